@@ -13,7 +13,7 @@ use crate::{
 use std::collections::{HashMap, HashSet};
 
 /// Where a file keeps its header.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum FileKind {
     /// A `.cl` file: in a `/*! ... !*/` comment.
     Source,

@@ -62,7 +62,9 @@ pub struct DeviceNeeds {
 }
 
 /// An OpenCL or OpenCL C version, as ten times the major number plus the minor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Default, serde::Serialize, serde::Deserialize,
+)]
 pub struct Version(pub u8);
 
 impl Version {

@@ -1,0 +1,89 @@
+//! What a device is and can do, as plain data.
+
+use kernlit_parser::Version;
+use kernlit_reports::Limits;
+use serde::{Deserialize, Serialize};
+
+/// Where a device stands in the loader's lists.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Address {
+    pub platform: usize,
+    pub device: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DeviceKind {
+    #[default]
+    Cpu,
+    Gpu,
+    Accelerator,
+}
+
+/// The largest images, in pixels.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct ImageLimits {
+    pub plane: [u64; 2],
+    pub volume: [u64; 3],
+    pub layers: u64,
+}
+
+/// Sizes of memory are in bytes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct DeviceFacts {
+    pub address: Address,
+    pub name: String,
+    pub platform: String,
+    /// The platform's vendor.
+    pub vendor: String,
+    pub driver_version: String,
+    pub kind: DeviceKind,
+    pub version: Version,
+    /// `CL_DEVICE_OPENCL_C_VERSION`.
+    pub language: Version,
+    /// Empty below OpenCL 3.0, as are `features`.
+    pub all_languages: Vec<Version>,
+    pub features: Vec<String>,
+    pub extensions: Vec<String>,
+    pub platform_extensions: Vec<String>,
+    pub compute_units: u32,
+    pub max_group_size: u64,
+    pub max_item_sizes: [u64; 3],
+    pub local_memory: u64,
+    pub global_memory: u64,
+    pub max_allocation: u64,
+    pub base_alignment: u64,
+    pub images: Option<ImageLimits>,
+    pub non_uniform_groups: bool,
+    pub spirv: bool,
+}
+
+/// What the drivers listed.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Inventory {
+    pub devices: Vec<DeviceFacts>,
+    /// Why a driver or a platform has no device here.
+    pub notes: Vec<String>,
+}
+
+impl DeviceFacts {
+    pub fn is_oclgrind(&self) -> bool {
+        self.platform == "Oclgrind"
+    }
+
+    pub fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        limits.kind = ["CPU", "GPU", "accelerator"][self.kind as usize].into();
+        limits.opencl_version = self.version.to_string();
+        limits.opencl_c_version = self.language.to_string();
+        limits.compute_units = self.compute_units;
+        limits.max_work_group_size = self.max_group_size;
+        limits.max_work_item_sizes = self.max_item_sizes;
+        limits.local_memory = self.local_memory;
+        limits.global_memory = self.global_memory;
+        limits.max_allocation = self.max_allocation;
+        limits.images = self.images.is_some();
+        limits.non_uniform_groups = self.non_uniform_groups;
+        limits.spirv = self.spirv;
+        limits
+    }
+}

@@ -1,0 +1,306 @@
+//! Gets one answer from a worker, and sees that a fault lands on the case that caused it.
+
+use super::lane::Post;
+use super::queue::Work;
+use super::{Halt, Timings};
+use crate::execute::{BuildChoice, Health, Outcome, SweptSize, with_file_name};
+use crate::suite::Outline;
+use crate::worker::{Fault, MAX_OUTSIDE_KILLS, Printed, Reply, Request, Worker};
+use kernlit_reports::{Status, text};
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+/// After this many failures in a row to open the device, a lane gives up.
+const MAX_FAILED_STARTS: u32 = 3;
+
+#[derive(Clone, Debug, Default)]
+pub struct Observation {
+    pub outcome: Outcome,
+    /// Whether the file as a whole was skipped or failed, before the case could start.
+    pub whole_file: bool,
+    pub build_log: String,
+}
+
+impl From<Outcome> for Observation {
+    fn from(outcome: Outcome) -> Self {
+        Observation { outcome, ..Default::default() }
+    }
+}
+
+pub enum Answer {
+    Sizes(Vec<SweptSize>),
+    Observed(Box<Observation>),
+}
+
+pub struct Question<'a> {
+    pub work: &'a Work<'a>,
+    pub case: &'a Outline,
+    /// `None` asks only for the build.
+    pub request: Option<Request>,
+    pub timeout: Duration,
+    pub build_timeout: Duration,
+}
+
+/// The program that a worker holds.
+struct Held {
+    file_number: usize,
+    /// `None` after a build that failed.
+    choice: Option<BuildChoice>,
+    log: String,
+}
+
+struct Hired {
+    worker: Worker,
+    held: Option<Held>,
+}
+
+/// A place for one worker at a time.
+pub struct Seat<'a> {
+    post: &'a Post<'a>,
+    hired: Option<Hired>,
+    pub timings: Timings,
+}
+
+/// A fault, with what the worker printed before it.
+struct Trouble {
+    fault: Fault,
+    printed: Printed,
+    is_in_build: bool,
+}
+
+impl<'a> Seat<'a> {
+    pub fn new(post: &'a Post<'a>, worker: Option<Worker>) -> Self {
+        let timings = Timings { workers: usize::from(worker.is_some()), ..Default::default() };
+        Seat {
+            post,
+            hired: worker.map(|worker| Hired { worker: worker.obeying(post.stop), held: None }),
+            timings,
+        }
+    }
+
+    pub fn dismiss(&mut self) {
+        self.hired = None;
+    }
+
+    pub fn hire(&mut self) -> Result<(), Halt> {
+        let (start, mut failures) = (Instant::now(), 0);
+        while self.hired.is_none() {
+            match Worker::open(self.post.device, None, self.post.stop) {
+                Ok(worker) => self.hired = Some(Hired { worker, held: None }),
+                Err(Fault::Stopped) => return Err(Halt::Stopped),
+                Err(fault) if failures + 1 == MAX_FAILED_STARTS => {
+                    return Err(Halt::NoWorker(fault.to_string()));
+                }
+                Err(_) => {
+                    failures += 1;
+                    // A GPU may need a moment to recover from the fault that ended the last worker.
+                    std::thread::sleep(Duration::from_millis(250) * failures);
+                    continue;
+                }
+            }
+            self.timings += Timings { workers: 1, starting: start.elapsed(), ..Default::default() };
+        }
+        Ok(())
+    }
+
+    pub fn ask(&mut self, question: &Question) -> Result<Answer, Halt> {
+        let (mut outside_kills, mut unconfirmed) = (0, None);
+        loop {
+            self.hire()?;
+            let Some(mut hired) = self.hired.take() else { continue };
+            let was_fresh = hired.held.is_none();
+            let mut answer = match self.ask_once(&mut hired, question) {
+                Ok(answer) => answer,
+                Err(trouble) if matches!(trouble.fault, Fault::Stopped) => return Err(Halt::Stopped),
+                Err(trouble) if trouble.fault.is_from_outside() && outside_kills < MAX_OUTSIDE_KILLS => {
+                    outside_kills += 1;
+                    continue;
+                }
+                Err(trouble) => Answer::Observed(trouble.observation().into()),
+            };
+            let outcome = if let Answer::Observed(observation) = &mut answer {
+                Some(&mut observation.outcome)
+            } else {
+                None
+            };
+            let health = outcome.as_ref().map_or(Health::Sound, |outcome| outcome.health);
+            if health == Health::Sound && hired.worker.memory_growth() <= self.post.settings.worker_memory {
+                self.hired = Some(hired);
+            }
+            match (outcome, health) {
+                (Some(outcome), Health::Faulted) if !was_fresh => {
+                    unconfirmed = Some(std::mem::take(&mut outcome.message))
+                }
+                (Some(outcome), Health::Sound | Health::Tainted) if unconfirmed.is_some() => {
+                    let warning = |fault| {
+                        format!(
+                            "{}: in a worker that had run other cases, {fault}; a fresh worker did not repeat that",
+                            question.case.id
+                        )
+                    };
+                    outcome.warnings.extend(unconfirmed.map(warning));
+                    return Ok(answer);
+                }
+                _ => return Ok(answer),
+            }
+        }
+    }
+
+    fn ask_once(&mut self, hired: &mut Hired, question: &Question) -> Result<Answer, Box<Trouble>> {
+        let built = self.build(hired, question)?;
+        let Some(request) = question.request.as_ref().filter(|_| built.outcome.status == Status::Pass) else {
+            return Ok(Answer::Observed(built.into()));
+        };
+        let reply = hired.worker.ask(request, question.timeout);
+        let printed = hired.worker.take_printed();
+        match reply {
+            Ok(Reply::Sizes(sizes)) => Ok(Answer::Sizes(sizes)),
+            Ok(Reply::Ran(mut outcome)) => {
+                self.timings.add_case(&outcome.times);
+                if self.post.device.facts.is_oclgrind() {
+                    judge_oclgrind(&mut outcome, &printed, &question.work.job.test.name);
+                }
+                judge_stdout(&mut outcome, &printed, question.case);
+                add_printed(&mut outcome, &printed, !self.post.device.facts.is_oclgrind());
+                Ok(Answer::Observed(
+                    Observation { outcome: *outcome, whole_file: false, build_log: built.build_log }.into(),
+                ))
+            }
+            other => Err(Trouble {
+                fault: other.err().unwrap_or_else(Fault::out_of_turn),
+                printed,
+                is_in_build: false,
+            }
+            .into()),
+        }
+    }
+
+    fn build(&mut self, hired: &mut Hired, question: &Question) -> Result<Observation, Box<Trouble>> {
+        let job = question.work.job;
+        let choice = BuildChoice { variant: job.variant, non_uniform: question.case.non_uniform.is_some() };
+        let held = hired.held.as_ref().filter(|held| held.file_number == job.file_number);
+        if let Some(held) = held.filter(|held| held.choice == Some(choice)) {
+            return Ok(Observation { build_log: held.log.clone(), ..Outcome::pass().into() });
+        }
+        let start = Instant::now();
+        let reply = hired.worker.ask(
+            &Request::Build { test: held.is_none().then(|| job.test.clone()), choice },
+            question.build_timeout,
+        );
+        self.timings.building += start.elapsed();
+        let printed = hired.worker.take_printed();
+        let Ok(Reply::Built(report)) = reply else {
+            return Err(Trouble {
+                fault: reply.err().unwrap_or_else(Fault::out_of_turn),
+                printed,
+                is_in_build: true,
+            }
+            .into());
+        };
+        question.work.note_built();
+        let mut outcome = report.outcome;
+        let is_built = outcome.status == Status::Pass;
+        let said = [
+            text::capped(&report.log, 16 << 10).into_owned(),
+            printed.stdout.excerpt(),
+            printed.stderr.excerpt(),
+        ];
+        let log = said.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
+        if !is_built && report.log.is_empty() {
+            add_printed(&mut outcome, &printed, true);
+        }
+        outcome.detail = text::capped(&outcome.detail, 32 << 10).into();
+        hired.held =
+            Some(Held { file_number: job.file_number, choice: is_built.then_some(choice), log: log.clone() });
+        Ok(Observation {
+            outcome,
+            whole_file: !is_built,
+            build_log: if is_built { log } else { String::new() },
+        })
+    }
+}
+
+impl Trouble {
+    fn observation(&self) -> Observation {
+        let status =
+            if matches!(self.fault, Fault::TimedOut { .. }) { Status::Timeout } else { Status::Crash };
+        let mut outcome = Outcome { health: Health::Faulted, ..Outcome::new(status, &self.fault) };
+        add_printed(&mut outcome, &self.printed, true);
+        Observation { whole_file: self.is_in_build, ..outcome.into() }
+    }
+}
+
+fn add_printed(outcome: &mut Outcome, printed: &Printed, with_stderr: bool) {
+    let stderr = with_stderr.then_some(("the driver said", &printed.stderr));
+    for (title, capture) in [("the kernel printed", &printed.stdout)].into_iter().chain(stderr) {
+        let text = capture.excerpt();
+        if !text.is_empty() {
+            outcome.add_detail(&format!("{title}:\n{text}"));
+        }
+    }
+}
+
+/// A line that is expected twice must be printed twice.
+fn judge_stdout(outcome: &mut Outcome, printed: &Printed, case: &Outline) {
+    if outcome.status != Status::Pass || case.stdout_lines.is_empty() {
+        return;
+    }
+    let mut missing: HashMap<&str, usize> = HashMap::new();
+    let expected = || {
+        case.settings
+            .expect_stdout
+            .iter()
+            .flat_map(|it| it.value.split('\n').map(str::trim).zip(std::iter::repeat(it.span)))
+    };
+    expected().for_each(|(line, _)| *missing.entry(line).or_default() += 1);
+    for line in printed.stdout.text().lines() {
+        missing.get_mut(line.trim()).into_iter().for_each(|count| *count = count.saturating_sub(1));
+    }
+    if let Some((line, span)) = expected().find(|(line, _)| missing[line] > 0) {
+        let often =
+            if expected().filter(|it| it.0 == line).count() > 1 { " as often as expected" } else { "" };
+        let nothing = if printed.stdout.text().is_empty() { "; it printed nothing" } else { "" };
+        outcome.line = case
+            .settings
+            .expect_stdout
+            .iter()
+            .position(|it| it.span == span)
+            .map_or(0, |at| case.stdout_lines[at]);
+        (outcome.status, outcome.message) =
+            (Status::Fail, format!("the kernel did not print the line `{line}`{often}{nothing}"));
+    }
+}
+
+/// Oclgrind leaves every status at success, and says what it found on standard error.
+fn judge_oclgrind(outcome: &mut Outcome, printed: &Printed, file: &str) {
+    let findings = printed.stderr.excerpt();
+    let Some(first) = findings.lines().map(str::trim).find(|line| !line.is_empty()) else { return };
+    let place = findings.lines().find_map(|line| line.trim().strip_prefix("At line "));
+    let line: Option<u32> =
+        place.and_then(|place| place.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
+    let source = place
+        .and_then(|place| place.rsplit_once(" of "))
+        .map(|(_, source)| source.trim_end_matches(':'))
+        .filter(|it| *it != "input.cl");
+    let mut found = Outcome::new(Status::Fail, format!("Oclgrind: {first}"));
+    if let Some(line) = line {
+        found.message += &format!(", at line {line} of {}", source.unwrap_or(file));
+        found.line = if source.is_none() { line } else { 0 };
+    }
+    // One bug is reported for every work-item, so the first few reports say it all.
+    let reports: Vec<_> =
+        findings.trim().split("\n\n\n").flat_map(|it| it.split("\n\t\n\n")).take(2).collect();
+    found.add_detail(
+        &with_file_name(&reports.join("\n\n"), file).replace(" of input.cl:", &format!(" of {file}:")),
+    );
+    if outcome.status != Status::Pass {
+        found.add_detail(&format!("{}\n{}", outcome.message, outcome.detail));
+    }
+    // It stops reporting after a thousand findings, which would hide those of later cases.
+    *outcome = Outcome {
+        health: Health::Tainted,
+        times: outcome.times,
+        mismatches: std::mem::take(&mut outcome.mismatches),
+        ..found
+    };
+}

@@ -1,0 +1,63 @@
+//! Ways into the parsers that the library does not export, for the targets under `fuzz/`.
+
+use crate::data::{Array, Layout};
+use crate::devices::{DeviceFacts, Matcher};
+use crate::expression::{Compiled, Frame, Names, Value};
+use crate::judge::Baseline;
+use kernlit_parser::{Diagnostic, ExprKind, Scalar, Span, Type};
+use std::sync::Arc;
+
+struct FewNames;
+
+impl Names for FewNames {
+    type Error = Diagnostic;
+
+    fn value(&self, name: &str, _: Span) -> Result<Value, Diagnostic> {
+        Ok(if name.starts_with('f') { Value::Real(-0.75) } else { Value::Integer(name.len() as i128 - 2) })
+    }
+
+    fn array(&self, name: &str, _: Span) -> Result<Arc<Array>, Diagnostic> {
+        let ty = Type::Vector { scalar: Scalar::ALL[name.len() % Scalar::ALL.len()], width: 3 };
+        Ok(Array::zeros(Layout::new(&ty), 2).into())
+    }
+}
+
+/// Parses, compiles and evaluates.
+pub fn expression(text: &str) {
+    let Ok(sizes) = kernlit_parser::parse_global_size(&format!("({text})")) else { return };
+    let Ok(compiled) = Compiled::new(&sizes.along[0], &FewNames, true) else { return };
+    // A sum may rightly take for ever; in a run the timeout ends it.
+    let is_short = |it: &kernlit_parser::Expr| it.as_integer().is_some_and(|bound| bound.abs() < 100);
+    let sums = text.to_lowercase().matches("sum").count();
+    if sums == 0
+        || (sums == 1
+            && matches!(&sizes.along[0].kind, ExprKind::Sum { from, to, .. } if is_short(from) && is_short(to)))
+    {
+        for (index, scalar) in Scalar::ALL.into_iter().enumerate() {
+            assert!(compiled.bits(&mut Frame::default(), index, scalar) <= scalar.mask());
+        }
+    }
+}
+
+/// As a matcher string, and as a whole `kernlit.toml`.
+pub fn matcher(text: &str) {
+    if let Ok(matcher) = text.parse::<Matcher>() {
+        let facts = DeviceFacts { vendor: text.into(), driver_version: text.into(), ..Default::default() };
+        matcher.matches(&crate::platform::system(), &facts);
+        matcher.to_string();
+    }
+    if let Err(mistake) = crate::config::ConfigFile::parse(text) {
+        mistake.render("kernlit.toml", &kernlit_parser::Source::new(text.into()));
+    }
+}
+
+/// What is read must read the same once it is written.
+pub fn baseline(text: &str) {
+    if let Ok(baseline) = Baseline::parse(text) {
+        assert_eq!(Baseline::parse(&baseline.to_string()), Ok(baseline));
+    }
+}
+
+pub fn journal(bytes: &[u8]) {
+    let _ = crate::journal::parse(bytes);
+}

@@ -1,0 +1,184 @@
+//! Buffers, images and samplers.
+
+use super::{Context, Handle, Result, named};
+use kernlit_parser::{ImageKind, ImageSpec};
+use opencl3::command_queue::*;
+use opencl3::event::release_event;
+use opencl3::memory::*;
+use opencl3::types::{CL_BLOCKING, cl_buffer_region, cl_image_desc, cl_image_format};
+use std::mem::ManuallyDrop;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
+
+pub struct MemoryObject {
+    pub(super) handle: Handle,
+    image: Option<ImageRegion>,
+}
+
+#[derive(Clone, Copy)]
+struct ImageRegion {
+    extent: [usize; 3],
+    bytes: usize,
+}
+
+pub struct Sampler(ManuallyDrop<opencl3::memory::Sampler>);
+
+impl Sampler {
+    pub(super) fn raw(&self) -> *mut std::ffi::c_void {
+        self.0.get()
+    }
+}
+
+impl Drop for Sampler {
+    fn drop(&mut self) {
+        // SAFETY: nothing uses the sampler after this. Its own `drop` panics if the device is lost.
+        let _ = catch_unwind(AssertUnwindSafe(|| unsafe { ManuallyDrop::drop(&mut self.0) }));
+    }
+}
+
+fn image_type(kind: ImageKind) -> u32 {
+    match kind {
+        ImageKind::Line => CL_MEM_OBJECT_IMAGE1D,
+        ImageKind::Plane => CL_MEM_OBJECT_IMAGE2D,
+        ImageKind::Volume => CL_MEM_OBJECT_IMAGE3D,
+        ImageKind::LineArray => CL_MEM_OBJECT_IMAGE1D_ARRAY,
+        ImageKind::PlaneArray => CL_MEM_OBJECT_IMAGE2D_ARRAY,
+    }
+}
+
+impl Context {
+    pub fn buffer(&self, bytes: usize) -> Result<MemoryObject> {
+        // SAFETY: there is no host pointer.
+        let made = unsafe { create_buffer(self.context.raw, CL_MEM_READ_WRITE, bytes, ptr::null_mut()) };
+        Ok(MemoryObject { handle: Handle::new("clCreateBuffer", made, release_mem_object)?, image: None })
+    }
+
+    pub fn sub_buffer(&self, parent: &MemoryObject, origin: usize, size: usize) -> Result<MemoryObject> {
+        let region = cl_buffer_region { origin, size };
+        // SAFETY: the pointer is to a live region, as this type of sub-buffer wants.
+        let made = unsafe {
+            create_sub_buffer(
+                parent.handle.raw,
+                CL_MEM_READ_WRITE,
+                CL_BUFFER_CREATE_TYPE_REGION,
+                (&raw const region).cast(),
+            )
+        };
+        Ok(MemoryObject { handle: Handle::new("clCreateSubBuffer", made, release_mem_object)?, image: None })
+    }
+
+    fn image_flags(is_written: bool) -> u64 {
+        if is_written { CL_MEM_READ_WRITE } else { CL_MEM_READ_ONLY }
+    }
+
+    pub fn supports_image(&self, spec: &ImageSpec, is_written: bool) -> bool {
+        let formats = get_supported_image_formats(
+            self.context.raw,
+            Self::image_flags(is_written),
+            image_type(spec.kind),
+        );
+        let wanted = (spec.order.code, spec.channel_type.code);
+        formats
+            .unwrap_or_default()
+            .iter()
+            .any(|it| (it.image_channel_order, it.image_channel_data_type) == wanted)
+    }
+
+    /// `extent` is along the kind's axes, filled up with ones.
+    pub fn image(&self, spec: &ImageSpec, extent: [u64; 3], is_written: bool) -> Result<MemoryObject> {
+        let extent = extent.map(|size| size as usize);
+        let along =
+            |name| spec.kind.axes().iter().position(|axis| *axis == name).map_or(0, |axis| extent[axis]);
+        let format = cl_image_format {
+            image_channel_order: spec.order.code,
+            image_channel_data_type: spec.channel_type.code,
+        };
+        let description = cl_image_desc {
+            image_type: image_type(spec.kind),
+            image_width: along("image_width"),
+            image_height: along("image_height"),
+            image_depth: along("image_depth"),
+            image_array_size: along("image_array_size"),
+            image_row_pitch: 0,
+            image_slice_pitch: 0,
+            num_mip_levels: 0,
+            num_samples: 0,
+            buffer: ptr::null_mut(),
+        };
+        // SAFETY: both pointers are to live values, and there is no host pointer.
+        let made = unsafe {
+            create_image(
+                self.context.raw,
+                Self::image_flags(is_written),
+                &format,
+                &description,
+                ptr::null_mut(),
+            )
+        };
+        let image = Some(ImageRegion { extent, bytes: extent.iter().product::<usize>() * spec.pixel_size() });
+        Ok(MemoryObject { handle: Handle::new("clCreateImage", made, release_mem_object)?, image })
+    }
+
+    pub fn sampler(&self, sampler: &kernlit_parser::Sampler) -> Result<Sampler> {
+        // opencl3 makes samplers only for its own type of context, which must not release ours.
+        let borrowed = ManuallyDrop::new(opencl3::context::Context::new(self.context.raw, &[]));
+        let (addressing, filter) = (sampler.addressing_mode.code, sampler.filter_mode.code);
+        #[allow(deprecated, reason = "its successor is missing from OpenCL 1.2")]
+        let made =
+            opencl3::memory::Sampler::create(&borrowed, sampler.normalized_coords.into(), addressing, filter);
+        named("clCreateSampler", made.map_err(|error| error.0)).map(|made| Sampler(ManuallyDrop::new(made)))
+    }
+
+    /// An image is written whole.
+    pub fn write(&self, object: &MemoryObject, offset: usize, bytes: &[u8]) -> Result<()> {
+        let (queue, raw, from) = (self.queue.raw, object.handle.raw, bytes.as_ptr().cast_mut().cast());
+        assert!(object.image.is_none_or(|image| image.bytes == bytes.len()));
+        // SAFETY: the call blocks, and reads just the slice.
+        let event = unsafe {
+            match &object.image {
+                None => {
+                    enqueue_write_buffer(queue, raw, CL_BLOCKING, offset, bytes.len(), from, 0, ptr::null())
+                }
+                Some(image) => enqueue_write_image(
+                    queue,
+                    raw,
+                    CL_BLOCKING,
+                    [0; 3].as_ptr(),
+                    image.extent.as_ptr(),
+                    0,
+                    0,
+                    from,
+                    0,
+                    ptr::null(),
+                ),
+            }
+        };
+        Handle::new("writing to the device", event, release_event).map(drop)
+    }
+
+    /// An image is read whole.
+    pub fn read(&self, object: &MemoryObject, offset: usize, length: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        let (queue, raw, to) = (self.queue.raw, object.handle.raw, bytes.as_mut_ptr().cast());
+        assert!(object.image.is_none_or(|image| image.bytes == length));
+        // SAFETY: the call blocks, and writes just the vector.
+        let event = unsafe {
+            match &object.image {
+                None => enqueue_read_buffer(queue, raw, CL_BLOCKING, offset, length, to, 0, ptr::null()),
+                Some(image) => enqueue_read_image(
+                    queue,
+                    raw,
+                    CL_BLOCKING,
+                    [0; 3].as_ptr(),
+                    image.extent.as_ptr(),
+                    0,
+                    0,
+                    to,
+                    0,
+                    ptr::null(),
+                ),
+            }
+        };
+        Handle::new("reading from the device", event, release_event).map(|_| bytes)
+    }
+}
