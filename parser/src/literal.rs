@@ -2,8 +2,8 @@
 
 use crate::{Scalar, float};
 use nom::branch::alt;
-use nom::bytes::complete::{tag_no_case, take_while_m_n};
-use nom::character::complete::{char, digit0, digit1, hex_digit0, hex_digit1, one_of};
+use nom::bytes::complete::{tag_no_case, take_while, take_while_m_n};
+use nom::character::complete::{char, digit1, hex_digit1, one_of};
 use nom::combinator::{all_consuming, opt, recognize, value, verify};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
@@ -24,14 +24,19 @@ pub(crate) struct Literal {
     pub too_wide: bool,
 }
 
+/// At the end of the input, nom 8.0's `digit0` leaves a rest that misleads `recognize`: `0.3` would read as `0.`.
+fn digits0<'a>(radix: u32) -> impl Parser<&'a str, Output = &'a str, Error = ()> {
+    take_while(move |c: char| c.is_digit(radix))
+}
+
 pub(crate) fn number(input: &str) -> IResult<&str, Number<'_>, ()> {
     let exponent = || recognize((opt(one_of("+-")), digit1));
     let float_suffix = || opt(one_of("fFhHlL"));
     let integer_suffix = || take_while_m_n(0, 3, |c| matches!(c, 'u' | 'U' | 'l' | 'L'));
     let hex_float = verify(
         (
-            hex_digit0,
-            opt(preceded(char('.'), hex_digit0)),
+            digits0(16),
+            opt(preceded(char('.'), digits0(16))),
             opt(terminated(preceded(one_of("pP"), exponent()), float_suffix())),
         ),
         |&(whole, fraction, exponent): &(&str, Option<&str>, Option<&str>)| {
@@ -45,7 +50,8 @@ pub(crate) fn number(input: &str) -> IResult<&str, Number<'_>, ()> {
     });
     let hex_integer =
         terminated(hex_digit1, integer_suffix()).map(|digits| Number::Integer { digits, radix: 16 });
-    let significand = alt((recognize((digit1, opt((char('.'), digit0)))), recognize((char('.'), digit1))));
+    let significand =
+        alt((recognize((digit1, opt((char('.'), digits0(10))))), recognize((char('.'), digit1))));
     let decimal = |input| {
         let (rest, text): (&str, &str) =
             recognize((significand, opt((one_of("eE"), exponent())))).parse(input)?;

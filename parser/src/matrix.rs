@@ -63,7 +63,7 @@ impl<'a> Matrix<'a> {
             values.push(value.value);
             cursor.symbol(",");
         }
-        if self.by_name.insert(name, self.axes.len()).is_some() {
+        if *self.by_name.entry(name).or_insert(self.axes.len()) != self.axes.len() {
             return Err(Diagnostic::new(span, format!("matrix name `{name}` is declared twice")));
         }
         self.axes.push(Axis { name, span, values });
