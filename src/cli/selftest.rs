@@ -14,6 +14,7 @@ use kernlit_reports::text;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
+#[group(skip)]
 #[command(mut_arg("paths", |it| it.hide(true)), mut_arg("bless", |it| it.hide(true)))]
 pub struct Arguments {
     /// Also require that the driver's choice for a NULL local size is the kernel's largest group

@@ -118,7 +118,7 @@ mod tests {
     fn the_sequence_is_the_same_in_every_release() {
         let first = [Scalar::UChar, Scalar::Int, Scalar::Double]
             .map(|scalar| draws(scalar, None).unwrap()[..2].to_vec());
-        insta::assert_compact_debug_snapshot!(first, @"");
+        insta::assert_compact_debug_snapshot!(first, @"[[220.0, 94.0], [1558455292.0, -566121720.0], [0.7257122977221173, -0.2636209686966611]]");
     }
 
     #[test]

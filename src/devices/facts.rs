@@ -63,6 +63,8 @@ pub struct Inventory {
     pub devices: Vec<DeviceFacts>,
     /// Why a driver or a platform has no device here.
     pub notes: Vec<String>,
+    /// Registered drivers that the loader passed over in silence.
+    pub unloaded: Vec<String>,
 }
 
 impl DeviceFacts {

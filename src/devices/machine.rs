@@ -32,11 +32,14 @@ impl Machine {
         match Worker::list(&environment, stop) {
             Ok((worker, mut inventory)) => {
                 inventory.devices.retain(|facts| facts.is_oclgrind() || !on_oclgrind);
+                let unloaded = std::mem::take(&mut inventory.unloaded);
                 machine.add(inventory, &environment, lists);
                 machine.spare = Some(worker);
+                // Two drivers may need different versions of one library, so that only the first of them loads.
+                machine.add_each_alone(if on_oclgrind { Vec::new() } else { unloaded }, lists, stop);
             }
             Err(fault @ (Fault::Died { .. } | Fault::TimedOut { .. })) if !on_oclgrind => {
-                machine.add_each_driver_alone(lists, stop);
+                machine.add_each_alone(platform::driver_libraries(), lists, stop);
                 if machine.warnings.is_empty() {
                     machine.warnings.push(format!("with all drivers loaded together, {fault}"));
                 }
@@ -49,11 +52,20 @@ impl Machine {
         Ok(machine)
     }
 
-    fn add_each_driver_alone(&mut self, lists: &DeviceLists, stop: &StopFlag) {
-        for library in platform::driver_libraries() {
+    fn add_each_alone(&mut self, libraries: Vec<String>, lists: &DeviceLists, stop: &StopFlag) {
+        for library in libraries {
             let environment = platform::only_driver(&library);
             match Worker::list(&environment, stop) {
-                Ok((_, inventory)) => self.add(inventory, &environment, lists),
+                Ok((_, mut inventory)) => {
+                    inventory
+                        .devices
+                        .retain(|new| self.devices.iter().all(|known| known.facts.platform != new.platform));
+                    inventory
+                        .notes
+                        .iter_mut()
+                        .for_each(|note| *note = format!("with {library} alone, {note}"));
+                    self.add(inventory, &environment, lists);
+                }
                 Err(fault) => self.warnings.push(format!("the driver {library} is left out: {fault}")),
             }
         }
@@ -83,6 +95,8 @@ fn oclgrind_environment() -> Result<Environment, NoDevice> {
     let mut environment = platform::only_driver(platform::oclgrind_library().ok_or(NoDevice::NoOclgrind)?);
     environment
         .extend(["OCLGRIND_DATA_RACES", "OCLGRIND_UNINITIALIZED"].map(|check| (check.into(), "1".into())));
+    // It reports a race last, so other findings must not use up its allowance first.
+    environment.push(("OCLGRIND_MAX_ERRORS".into(), "30000".into()));
     // Its findings must reach standard error, wherever the user's own setting sends them.
     environment.push(("OCLGRIND_LOG".into(), "/dev/stderr".into()));
     Ok(environment)

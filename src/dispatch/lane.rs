@@ -74,10 +74,7 @@ impl<'a> Lane<'a> {
     }
 
     fn start(&mut self) -> Result<(), Halt> {
-        let start = Instant::now();
-        self.seat
-            .hire()
-            .map(|()| self.tell(Event::Ready { device: self.post.index, start_cost: start.elapsed() }))
+        self.seat.hire().map(|()| self.tell(Event::Ready { device: self.post.index }))
     }
 
     fn drain(&mut self) -> Result<(), Halt> {

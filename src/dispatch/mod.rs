@@ -3,6 +3,7 @@
 mod crew;
 mod lane;
 mod observe;
+mod printed;
 mod queue;
 mod repeat;
 mod timings;
@@ -27,6 +28,8 @@ use std::time::{Duration, Instant};
 
 /// How often the loop considers another worker, and looks for a signal.
 const TICK: Duration = Duration::from_millis(10);
+/// NVIDIA starts one context at a time, so more than a few at once only delay the first.
+const MAX_STARTING: usize = 3;
 
 /// Where a case's results stand in the reports.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +53,6 @@ struct CaseReport {
 enum Event {
     Ready {
         device: usize,
-        start_cost: Duration,
     },
     Case(CaseReport),
     /// A lane has nothing more to do, or cannot go on.
@@ -87,9 +89,24 @@ pub struct Finished {
 struct Pool {
     lanes: usize,
     ceiling: usize,
-    is_starting: bool,
+    /// How many of `lanes` have no worker yet.
+    starting: usize,
     start_cost: Duration,
     lost: Option<String>,
+}
+
+impl Pool {
+    /// A lane pays only if it saves more than it costs to start. Beyond that, workers on a GPU slow each other down.
+    fn should_grow(&self, backlog: Duration) -> bool {
+        let saving = backlog.mul_f64(
+            (self.lanes - self.starting.min(self.lanes)) as f64
+                / (self.lanes * (self.lanes + 1)).max(1) as f64,
+        );
+        self.lanes < self.ceiling
+            && self.starting < MAX_STARTING
+            && self.lost.is_none()
+            && saving > self.start_cost
+    }
 }
 
 /// Runs every case on every device of the crew. `observe` gets each case's results as they come.
@@ -142,13 +159,7 @@ pub fn run(
         };
         for (device, worker) in workers.into_iter().enumerate() {
             let lost = worker.and_then(|worker| start_lane(device, Some(worker))).err();
-            pools.push(Pool {
-                lanes: usize::from(lost.is_none()),
-                ceiling,
-                is_starting: false,
-                start_cost,
-                lost,
-            });
+            pools.push(Pool { lanes: usize::from(lost.is_none()), ceiling, starting: 0, start_cost, lost });
         }
         let mut last_look = Instant::now();
         while pools.iter().any(|pool| pool.lanes > 0) {
@@ -163,12 +174,8 @@ pub fn run(
             let passed = std::mem::replace(&mut last_look, Instant::now()).elapsed();
             for (post, pool) in posts.iter().zip(&mut pools) {
                 let backlog = post.queue.backlog(passed);
-                let may_grow = pool.lanes < pool.ceiling
-                    && !pool.is_starting
-                    && pool.lost.is_none()
-                    && !stop.is_raised();
-                if may_grow && backlog > pool.start_cost * 2 && start_lane(post.index, None).is_ok() {
-                    (pool.lanes, pool.is_starting) = (pool.lanes + 1, true);
+                if pool.should_grow(backlog) && !stop.is_raised() && start_lane(post.index, None).is_ok() {
+                    (pool.lanes, pool.starting) = (pool.lanes + 1, pool.starting + 1);
                 }
             }
         }
@@ -216,9 +223,7 @@ struct Gathered {
 impl Gathered {
     fn take(&mut self, event: Event, pools: &mut [Pool], observe: &mut dyn FnMut(&[TestResult])) {
         match event {
-            Event::Ready { device, start_cost } => {
-                (pools[device].is_starting, pools[device].start_cost) = (false, start_cost)
-            }
+            Event::Ready { device } => pools[device].starting -= 1,
             Event::Case(case) => {
                 observe(&case.results);
                 self.cases.push(case);

@@ -1,13 +1,13 @@
 //! Gets one answer from a worker, and sees that a fault lands on the case that caused it.
 
 use super::lane::Post;
+use super::printed::{add_printed, judge_oclgrind, judge_stdout};
 use super::queue::Work;
 use super::{Halt, Timings};
-use crate::execute::{BuildChoice, Health, Outcome, SweptSize, with_file_name};
+use crate::execute::{BuildChoice, Health, Outcome, SweptSize};
 use crate::suite::Outline;
 use crate::worker::{Fault, MAX_OUTSIDE_KILLS, Printed, Reply, Request, Worker};
 use kernlit_reports::{Status, text};
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 /// After this many failures in a row to open the device, a lane gives up.
@@ -228,79 +228,4 @@ impl Trouble {
         add_printed(&mut outcome, &self.printed, true);
         Observation { whole_file: self.is_in_build, ..outcome.into() }
     }
-}
-
-fn add_printed(outcome: &mut Outcome, printed: &Printed, with_stderr: bool) {
-    let stderr = with_stderr.then_some(("the driver said", &printed.stderr));
-    for (title, capture) in [("the kernel printed", &printed.stdout)].into_iter().chain(stderr) {
-        let text = capture.excerpt();
-        if !text.is_empty() {
-            outcome.add_detail(&format!("{title}:\n{text}"));
-        }
-    }
-}
-
-/// A line that is expected twice must be printed twice.
-fn judge_stdout(outcome: &mut Outcome, printed: &Printed, case: &Outline) {
-    if outcome.status != Status::Pass || case.stdout_lines.is_empty() {
-        return;
-    }
-    let mut missing: HashMap<&str, usize> = HashMap::new();
-    let expected = || {
-        case.settings
-            .expect_stdout
-            .iter()
-            .flat_map(|it| it.value.split('\n').map(str::trim).zip(std::iter::repeat(it.span)))
-    };
-    expected().for_each(|(line, _)| *missing.entry(line).or_default() += 1);
-    for line in printed.stdout.text().lines() {
-        missing.get_mut(line.trim()).into_iter().for_each(|count| *count = count.saturating_sub(1));
-    }
-    if let Some((line, span)) = expected().find(|(line, _)| missing[line] > 0) {
-        let often =
-            if expected().filter(|it| it.0 == line).count() > 1 { " as often as expected" } else { "" };
-        let nothing = if printed.stdout.text().is_empty() { "; it printed nothing" } else { "" };
-        outcome.line = case
-            .settings
-            .expect_stdout
-            .iter()
-            .position(|it| it.span == span)
-            .map_or(0, |at| case.stdout_lines[at]);
-        (outcome.status, outcome.message) =
-            (Status::Fail, format!("the kernel did not print the line `{line}`{often}{nothing}"));
-    }
-}
-
-/// Oclgrind leaves every status at success, and says what it found on standard error.
-fn judge_oclgrind(outcome: &mut Outcome, printed: &Printed, file: &str) {
-    let findings = printed.stderr.excerpt();
-    let Some(first) = findings.lines().map(str::trim).find(|line| !line.is_empty()) else { return };
-    let place = findings.lines().find_map(|line| line.trim().strip_prefix("At line "));
-    let line: Option<u32> =
-        place.and_then(|place| place.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
-    let source = place
-        .and_then(|place| place.rsplit_once(" of "))
-        .map(|(_, source)| source.trim_end_matches(':'))
-        .filter(|it| *it != "input.cl");
-    let mut found = Outcome::new(Status::Fail, format!("Oclgrind: {first}"));
-    if let Some(line) = line {
-        found.message += &format!(", at line {line} of {}", source.unwrap_or(file));
-        found.line = if source.is_none() { line } else { 0 };
-    }
-    // One bug is reported for every work-item, so the first few reports say it all.
-    let reports: Vec<_> =
-        findings.trim().split("\n\n\n").flat_map(|it| it.split("\n\t\n\n")).take(2).collect();
-    found.add_detail(
-        &with_file_name(&reports.join("\n\n"), file).replace(" of input.cl:", &format!(" of {file}:")),
-    );
-    if outcome.status != Status::Pass {
-        found.add_detail(&format!("{}\n{}", outcome.message, outcome.detail));
-    }
-    // It stops reporting after a thousand findings, which would hide those of later cases.
-    *outcome = Outcome {
-        health: Health::Tainted,
-        times: outcome.times,
-        mismatches: std::mem::take(&mut outcome.mismatches),
-        ..found
-    };
 }

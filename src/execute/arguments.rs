@@ -177,7 +177,7 @@ impl Scope<'_> {
             Some(contents) => self.expand(contents, &extent, 1 << 20 | index)?,
             None => poison.fill(extent.layout.clone(), extent.length(), None).array,
         };
-        let memory = Memory::buffer(self.bench, &start.bytes, 1 << 20 | index, buffer.name.span)?.into();
+        let memory = Memory::buffer(self.bench, &start.bytes, !index, buffer.name.span)?.into();
         Ok(NamedMemory {
             memory,
             extent,

@@ -3,6 +3,7 @@
 use super::options::{BuildOptions, stated_language};
 use super::outcome::Stop;
 use super::{BuildChoice, BuildReport, Executor, Health, Loaded, Outcome, Parameter};
+use crate::digest::Digest;
 use crate::files;
 use crate::opencl::{self, Context, DriverError, Kernel, Program, ProgramInput};
 use crate::plan::Language;
@@ -14,6 +15,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::LazyLock;
+use std::time::SystemTime;
 
 const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
 
@@ -83,7 +85,7 @@ fn try_build(
     })?;
     let language = Language::choose(&executor.facts, &config.device, choice.non_uniform)?;
     let written = program_of(loaded, config);
-    let input = read_program(loaded, &written)?;
+    let mut input = read_program(loaded, &written)?;
     let source_file = if let Written::SourceFile(file) = &written { Some(file.value.as_str()) } else { None };
     let options = match input {
         ProgramInput::Source(_) => {
@@ -94,6 +96,9 @@ fn try_build(
         _ => BuildOptions::as_written(config),
     };
 
+    if config.build_options.contains("-Werror") {
+        input = salted(input, Digest::default().with(&config.build_options));
+    }
     let wants_parameters = !variant.cases.is_empty() && executor.facts.version >= Version(12);
     let described_options = format!("{} {ARGUMENT_INFO}", options.text);
     let mut stand_in = None;
@@ -113,6 +118,14 @@ fn try_build(
         }
     }
 
+    let has_wanted_log =
+        config.expect_build_log.as_ref().is_none_or(|pattern| pattern.value.is_match(&tried.log));
+    if tried.program.is_ok() && (config.expect_build_fail || !has_wanted_log) {
+        input = salted(input, Digest::default().with(format!("{:?}", SystemTime::now())));
+        let afresh = attempt(context, &input, &options.text);
+        tried = Attempt { program: afresh.program.and(tried.program), log: afresh.log };
+    }
+
     let log = with_file_name(&tried.log, source_file.unwrap_or(&loaded.test.name));
     let mut outcome = judge(config, tried.program.as_ref().err(), &log, loaded);
     if outcome.status != Status::Pass && !log.is_empty() {
@@ -130,6 +143,16 @@ fn try_build(
         parameters: RefCell::default(),
     });
     Ok((BuildReport { outcome, log }, built))
+}
+
+/// NVIDIA's cache keeps no log and takes no note of `-Werror`. One more declaration makes it compile again.
+fn salted(input: ProgramInput, salt: Digest) -> ProgramInput {
+    match input {
+        ProgramInput::Source(text) => {
+            ProgramInput::Source(format!("typedef int kernlit_{salt};\n#line 1\n{text}"))
+        }
+        other => other,
+    }
 }
 
 fn program_of(loaded: &Loaded, config: &Config) -> Written {
@@ -207,7 +230,7 @@ fn judge(config: &Config, error: Option<&DriverError>, log: &str, loaded: &Loade
 }
 
 /// Each compiler has its own name for source that it got as a string.
-pub fn with_file_name(log: &str, name: &str) -> String {
+fn with_file_name(log: &str, name: &str) -> String {
     static UNNAMED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m-u)(?:[!-~]*tempfile[-\w]*\.cl|<kernel>|\binput\.cl|^\d+)(:\d+:\d+)").unwrap()
     });

@@ -3,7 +3,7 @@
 use super::Step;
 use super::arguments::is_null;
 use super::call::FreshKernel;
-use super::memory::{Memory, Overrun, SMALL_BYTES};
+use super::memory::{Memory, Overrun};
 use super::outcome::Stop;
 use super::scope::Scope;
 use super::signature::{ParameterKind, Slot};
@@ -43,7 +43,7 @@ impl Scope<'_> {
         for (slot @ Slot { parameter, given, .. }, memory) in self.call.slots.iter().zip(memories) {
             let set = |argument| kernel.object.set(parameter.index, argument);
             let outcome = match (&given.kind, memory) {
-                (_, Some(memory)) => set(KernelArgument::Memory(&memory.object)),
+                (_, Some(memory)) => set(KernelArgument::Memory(memory.object())),
                 (ArgumentKind::Value { ty, .. }, _) => match kernel.object.set(
                     parameter.index,
                     KernelArgument::Bytes(&self.input(parameter.index, given.span)?.bytes),
@@ -76,7 +76,7 @@ impl Scope<'_> {
         Ok(samplers)
     }
 
-    /// Runs the kernel, and reads back the slots that are `wanted`. Others come back empty.
+    /// Runs the kernel, and reads back the slots that are `wanted`. Others may come back empty.
     pub fn launch(
         &self,
         kernel: &FreshKernel,
@@ -90,6 +90,7 @@ impl Scope<'_> {
             .context
             .launch(&kernel.object, &range)
             .map_err(|error| self.refusal(kernel, &range, error))?;
+        let ahead: Vec<_> = memories.iter().map(|memory| memory.as_ref()?.read_ahead(bench)).collect();
         let on_device = running.wait().map_err(|error| Stop::Failure {
             span,
             message: format!("the device failed while it ran `{}`: {error}", kernel.name),
@@ -103,17 +104,17 @@ impl Scope<'_> {
             times
         });
         // Telling the parent costs more than comparing a small output.
-        if memories.iter().flatten().any(|memory| memory.bytes > SMALL_BYTES) {
+        if memories.iter().flatten().any(|memory| !memory.is_small()) {
             (bench.announce)(Step::Comparing);
         }
-        let read_back = |(slot, memory): (&Slot, &Option<Rc<Memory>>)| {
+        let read_back = |((slot, memory), ahead): ((&Slot, &Option<Rc<Memory>>), _)| {
             let Some(memory) = memory else { return Ok(Vec::new()) };
-            let inspection = memory.inspect(bench, wanted(slot))?;
+            let inspection = memory.inspect(bench, ahead, wanted(slot))?;
             inspection
                 .overrun
                 .map_or(Ok(inspection.contents), |overrun| Err(self.out_of_bounds(kernel, slot, overrun)))
         };
-        self.call.slots.iter().zip(memories).map(read_back).collect()
+        self.call.slots.iter().zip(memories).zip(ahead).map(read_back).collect()
     }
 
     fn refusal(&self, kernel: &FreshKernel, range: &Range, error: DriverError) -> Stop {

@@ -3,30 +3,57 @@
 use super::outcome::Stop;
 use super::{Bench, Health};
 use crate::digest::mix;
-use crate::opencl::{DriverError, MemoryObject};
+use crate::opencl::{DriverError, MemoryObject, Transfer};
 use crate::plan::Shape;
 use kernlit_parser::{ImageSpec, Span};
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
 
 const LEAST_GUARD_BYTES: usize = 4096;
 /// Up to this size, one transfer with a copy on the host beats three without.
-pub const SMALL_BYTES: usize = 256 << 10;
+const SMALL_BYTES: usize = 256 << 10;
+/// How many small buffers wait to be used again.
+const MAX_SPARE: usize = 64;
 
-struct Guards {
-    parent: MemoryObject,
-    /// What lies on each side.
-    pattern: Vec<u8>,
+/// A buffer, and the larger one that it lies in if it has guards.
+struct Allocation {
+    object: MemoryObject,
+    parent: Option<MemoryObject>,
+    bytes: usize,
+}
+
+/// Small guarded buffers of earlier cases. On a GPU, making one costs more than running a case.
+#[derive(Default)]
+pub struct Spares(RefCell<VecDeque<Rc<Allocation>>>);
+
+impl Spares {
+    fn get<E>(
+        &self,
+        bytes: usize,
+        allocate: impl Fn() -> Result<Rc<Allocation>, E>,
+    ) -> Result<Rc<Allocation>, E> {
+        let mut spares = self.0.borrow_mut();
+        let unused = spares.iter().position(|it| it.bytes == bytes && Rc::strong_count(it) == 1);
+        let allocation = unused.and_then(|at| spares.remove(at)).map_or_else(allocate, Ok)?;
+        spares.truncate(MAX_SPARE - 1);
+        spares.push_front(allocation.clone());
+        Ok(allocation)
+    }
 }
 
 pub struct Memory {
-    pub object: MemoryObject,
-    guards: Option<Guards>,
-    pub bytes: usize,
+    /// The write that fills a small buffer. Nothing waits for it but the launch.
+    _filling: Option<Transfer>,
+    allocation: Rc<Allocation>,
+    /// What lies on each side. Empty without guards.
+    pattern: Vec<u8>,
     span: Span,
 }
 
 /// What a launch left in and around a buffer.
 pub struct Inspection {
-    /// Empty unless it was asked for.
+    /// It may be empty unless it was asked for.
     pub contents: Vec<u8>,
     pub overrun: Option<Overrun>,
 }
@@ -38,45 +65,43 @@ pub struct Overrun {
     pub health: Health,
 }
 
-/// Each buffer has its own, so that a copy that overruns both its buffers is seen. No byte is one that kernels often write.
+/// The bytes are from 0x8b to 0xaa, which kernels seldom write. They differ between seeds at every
+/// place, so that a copy that overruns both its buffers is seen.
 fn pattern(seed: usize, length: usize) -> Vec<u8> {
-    let word = |at: usize| {
-        (mix((seed as u64) << 32 | (at as u64 + 1)) & 0x1f1f_1f1f_1f1f_1f1f | 0x8080_8080_8080_8080)
-            + 0x0b0b_0b0b_0b0b_0b0b
-    };
-    (0..length / 8).flat_map(|at| word(at).to_le_bytes()).collect()
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    let word = |at: u64| (((mix(at + 1) & each(31)) + each(seed as u8 % 32)) & each(31)) + each(0x8b);
+    (0..length as u64 / 8).flat_map(|at| word(at).to_le_bytes()).collect()
 }
 
 impl Memory {
     /// `seed` differs between the buffers of one launch.
     pub(super) fn buffer(bench: &Bench, contents: &[u8], seed: usize, span: Span) -> Result<Self, Stop> {
-        let (context, bytes) = (bench.context, contents.len());
-        let guard = guard_bytes(bench);
+        let (context, bytes, guard) = (bench.context, contents.len(), guard_bytes(bench));
+        let allocate = || {
+            let parent = context.buffer(bytes + 2 * guard)?;
+            Ok(Rc::new(Allocation {
+                object: context.sub_buffer(&parent, guard, bytes)?,
+                parent: Some(parent),
+                bytes,
+            }))
+        };
         let make = || {
             if !has_guards(bench, bytes as u128) {
-                let object = context.buffer(bytes)?;
-                return context.write(&object, 0, contents).map(|()| Memory {
-                    object,
-                    guards: None,
-                    bytes,
-                    span,
-                });
+                return Memory::unguarded(bench, context.buffer(bytes)?, contents, span);
             }
-            // The parent is filled by a write: on NVIDIA, guards made from a host pointer see nothing.
-            let (parent, pattern) = (context.buffer(bytes + 2 * guard)?, pattern(seed, guard));
-            if bytes <= SMALL_BYTES {
-                context.write(&parent, 0, &[&pattern, contents, &pattern].concat())?;
-            } else {
-                context.write(&parent, 0, &pattern)?;
-                context.write(&parent, guard, contents)?;
-                context.write(&parent, guard + bytes, &pattern)?;
+            let (pattern, is_small) = (pattern(seed, guard), bytes <= SMALL_BYTES);
+            let allocation = if is_small { bench.spares.get(bytes, allocate) } else { allocate() }?;
+            // The parent is filled by writes: on NVIDIA, guards made from a host pointer see nothing.
+            let parent = allocation.parent.as_ref().unwrap_or(&allocation.object);
+            let filling = is_small
+                .then(|| context.start_write(parent, [&pattern, contents, &pattern].concat()))
+                .transpose()?;
+            if !is_small {
+                context.write(parent, 0, &pattern)?;
+                context.write(parent, guard, contents)?;
+                context.write(parent, guard + bytes, &pattern)?;
             }
-            Ok(Memory {
-                object: context.sub_buffer(&parent, guard, bytes)?,
-                guards: Some(Guards { parent, pattern }),
-                bytes,
-                span,
-            })
+            Ok(Memory { _filling: filling, allocation, pattern, span })
         };
         make().map_err(|error| Stop::driver(span, &format!("cannot make a buffer of {bytes} bytes"), error))
     }
@@ -92,13 +117,31 @@ impl Memory {
         let made = bench
             .context
             .image(spec, extent, is_written)
-            .and_then(|object| bench.context.write(&object, 0, contents).map(|()| object));
+            .and_then(|object| Memory::unguarded(bench, object, contents, span));
+        made.map_err(|error| Stop::driver(span, "cannot make this image", error))
+    }
+
+    fn unguarded(
+        bench: &Bench,
+        object: MemoryObject,
+        contents: &[u8],
+        span: Span,
+    ) -> Result<Self, DriverError> {
+        bench.context.write(&object, 0, contents)?;
         Ok(Memory {
-            object: made.map_err(|error| Stop::driver(span, "cannot make this image", error))?,
-            guards: None,
-            bytes: contents.len(),
+            _filling: None,
+            allocation: Allocation { object, parent: None, bytes: contents.len() }.into(),
+            pattern: Vec::new(),
             span,
         })
+    }
+
+    pub fn object(&self) -> &MemoryObject {
+        &self.allocation.object
+    }
+
+    pub fn is_small(&self) -> bool {
+        self.allocation.bytes <= SMALL_BYTES
     }
 
     fn unreadable(&self, error: DriverError) -> Stop {
@@ -106,28 +149,34 @@ impl Memory {
     }
 
     pub(super) fn read(&self, bench: &Bench) -> Result<Vec<u8>, Stop> {
-        bench.context.read(&self.object, 0, self.bytes).map_err(|error| self.unreadable(error))
+        bench.context.read(self.object(), 0, self.allocation.bytes).map_err(|error| self.unreadable(error))
     }
 
-    pub(super) fn inspect(&self, bench: &Bench, wants_contents: bool) -> Result<Inspection, Stop> {
-        let whole = || if wants_contents { self.read(bench) } else { Ok(Vec::new()) };
-        let Some(Guards { parent, pattern }) = &self.guards else {
-            return Ok(Inspection { contents: whole()?, overrun: None });
-        };
-        let (guard, end) = (pattern.len(), pattern.len() + self.bytes);
-        let read = |offset, length| {
-            bench.context.read(parent, offset, length).map_err(|error| self.unreadable(error))
-        };
-        Ok(if self.bytes <= SMALL_BYTES {
-            let all = read(0, end + guard)?;
-            let contents = if wants_contents { all[guard..end].to_vec() } else { Vec::new() };
-            Inspection { contents, overrun: overrun(pattern, &all[..guard], &all[end..], self.bytes) }
-        } else {
-            Inspection {
-                overrun: overrun(pattern, &read(0, guard)?, &read(end, guard)?, self.bytes),
-                contents: whole()?,
-            }
-        })
+    /// Queues the read of a small buffer and its guards behind the kernel, so that the device is waited for only once.
+    pub(super) fn read_ahead(&self, bench: &Bench) -> Option<Transfer> {
+        let parent = self.allocation.parent.as_ref().filter(|_| self.is_small())?;
+        bench.context.start_read(parent, 0, self.allocation.bytes + 2 * self.pattern.len()).ok()
+    }
+
+    pub(super) fn inspect(
+        &self,
+        bench: &Bench,
+        ahead: Option<Transfer>,
+        wants_contents: bool,
+    ) -> Result<Inspection, Stop> {
+        let (pattern, bytes) = (&self.pattern, self.allocation.bytes);
+        let (guard, end) = (pattern.len(), pattern.len() + bytes);
+        if let Some(transfer) = ahead {
+            let all = transfer.wait().map_err(|error| self.unreadable(error))?;
+            return Ok(Inspection {
+                contents: all[guard..end].to_vec(),
+                overrun: overrun(pattern, &all[..guard], &all[end..], bytes),
+            });
+        }
+        let contents = if wants_contents { self.read(bench)? } else { Vec::new() };
+        let Some(parent) = &self.allocation.parent else { return Ok(Inspection { contents, overrun: None }) };
+        let read = |offset| bench.context.read(parent, offset, guard).map_err(|error| self.unreadable(error));
+        Ok(Inspection { contents, overrun: overrun(pattern, &read(0)?, &read(end)?, bytes) })
     }
 }
 

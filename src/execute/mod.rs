@@ -16,7 +16,6 @@ mod scope;
 mod signature;
 mod sizing;
 
-pub use build::with_file_name;
 pub use describe::{Description, KernelDescription, TypeFacts};
 pub use outcome::{CaseTimes, Health, Outcome};
 pub use proposal::{Change, Edit, Proposal};
@@ -29,6 +28,7 @@ use crate::test_source::{Parsed, TestSource};
 use build::Built;
 use kernlit_parser::{Case, Span};
 use kernlit_reports::Status;
+use memory::Spares;
 use outcome::Stop;
 use serde::{Deserialize, Serialize};
 use std::cell::Cell;
@@ -100,6 +100,7 @@ pub struct Executor {
     home: PathBuf,
     loaded: Option<Loaded>,
     built: Option<Built>,
+    spares: Spares,
 }
 
 /// All that one case works with.
@@ -108,6 +109,7 @@ struct Bench<'a> {
     facts: &'a DeviceFacts,
     loaded: &'a Loaded,
     built: &'a Built,
+    spares: &'a Spares,
     case: &'a Case,
     options: &'a CaseOptions,
     announce: &'a dyn Fn(Step),
@@ -122,6 +124,7 @@ impl Executor {
             home: std::env::current_dir().unwrap_or_default(),
             loaded: None,
             built: None,
+            spares: Spares::default(),
         }
     }
 
@@ -155,6 +158,7 @@ impl Executor {
             case,
             options,
             announce,
+            spares: &self.spares,
             times: Cell::default(),
         })
     }

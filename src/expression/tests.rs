@@ -1,1 +1,105 @@
+use super::*;
+use crate::data::Layout;
+use kernlit_parser::{Type, parse_global_size};
 
+/// `n` is 5, `half_one` is 0.5, and `x` holds the `int3`s 0 1 2 and 3 4 5.
+struct Sample;
+
+impl Names for Sample {
+    type Error = Diagnostic;
+
+    fn value(&self, name: &str, span: Span) -> Result<Value, Diagnostic> {
+        match name {
+            "n" => Ok(Value::Integer(5)),
+            "half_one" => Ok(Value::Real(0.5)),
+            _ => Err(Diagnostic::new(span, "unknown")),
+        }
+    }
+
+    fn array(&self, _: &str, _: Span) -> Result<Arc<Array>, Diagnostic> {
+        let mut array = Array::zeros(Layout::new(&Type::Vector { scalar: Scalar::Int, width: 3 }), 2);
+        array.fill(|index, _| index as u64);
+        Ok(array.into())
+    }
+}
+
+/// The value, or else the fault's message and the text that it points at.
+fn value_of(text: &str) -> Result<Value, String> {
+    let text = format!("({text})");
+    evaluate(&parse_global_size(&text).unwrap().along[0], &Sample)
+        .map_err(|fault| format!("{}: {fault}", &text[fault.span.range()]))
+}
+
+#[test]
+fn integers_follow_c_and_are_exact() {
+    let cases = [
+        ("1 + 2 * 3 - 4", 3),
+        ("-7 / 2", -3),
+        ("-7 % 2", -1),
+        ("1 << 100 >> 98", 4),
+        ("-8 >> 1", -4),
+        ("1 | 2 ^ 7 & 5", 7),
+        ("1 < 2 == 1", 1),
+        ("~n + !n", -6),
+        ("0xffffffffffffffff * 3 / 3", u64::MAX.into()),
+        ("-3 * -4", 12),
+        ("0 ? 1 / 0 : n > 4 ? 8 : 9", 8),
+        ("0 && 1 / 0 || 2", 1),
+        ("(uchar)300 + (char)200 + (int)-2.9", -14),
+        ("min(n, 3) + max(-1, abs(-4))", 7),
+        ("round_up(10, 4) + round_up(8, 4) + round_up(-5, 4)", 16),
+        ("next_prime(7) + next_prime(-3)", 13),
+        ("next_prime(3215031750)", 3_215_031_767),
+        ("x[3] + x[floor(5.5)]", 8),
+        ("sum(k, 0, n, sum(j, 0, k, j))", 10),
+        ("sum(n, 2, 0, 1 / 0)", 0),
+    ];
+    for (text, value) in cases {
+        assert_eq!(value_of(text), Ok(Value::Integer(value)), "{text}");
+    }
+}
+
+#[test]
+fn anything_with_a_float_is_a_double() {
+    let cases = [
+        ("7 / 2.0", 3.5),
+        ("1 ? 1 : half_one", 1.0),
+        ("pow(2, 10) + sqrt(9)", 1027.0),
+        ("ceil(-1.5)", -1.0),
+        ("(float)0.1", 0.1f32.into()),
+        ("sum(k, 0, 4, k * half_one)", 3.0),
+        ("exp(0) + log(1) + sin(0) + cos(0)", 2.0),
+    ];
+    for (text, value) in cases {
+        assert_eq!(value_of(text), Ok(Value::Real(value)), "{text}");
+    }
+}
+
+#[test]
+fn a_fault_points_at_its_place() {
+    let cases = [
+        ("2 + 1 / 0", "1 / 0: division by zero"),
+        ("n % 0", "n % 0: division by zero"),
+        ("1 / 0.0", "1 / 0.0: division by zero"),
+        ("1 + x[6]", "x[6]: index 6 is out of range: `x` has 6 values"),
+        ("x[-1]", "x[-1]: index -1"),
+        ("x[0.5]", "0.5: this must be a whole number"),
+        ("1 << 127", "1 << 127: overflow"),
+        ("1 << -1", "1 << -1: overflow"),
+        ("pow(2, 70) > 0 && (int)3e9", "(int)3e9: overflow"),
+        ("0x7fffffffffffffffffffffffffffffff + 1", "0x7fffffffffffffffffffffffffffffff + 1: overflow"),
+        ("1.5 % 2", "1.5 % 2: this operator takes integers"),
+        ("1 + i", "i: unknown"),
+    ];
+    for (text, start) in cases {
+        let fault = value_of(text).unwrap_err();
+        assert!(fault.starts_with(start), "{text}: {fault}");
+    }
+}
+
+#[test]
+fn primes_agree_with_trial_division() {
+    for n in 0..3000u64 {
+        assert_eq!(is_prime(n), n > 1 && (2..n).all(|divisor| n % divisor != 0), "{n}");
+    }
+}

@@ -66,15 +66,21 @@ impl Context {
     }
 }
 
+impl Handle {
+    /// Waits for an event. The wait itself can miss a failure, so the event's status is read too.
+    pub(super) fn wait(&self) -> Result<()> {
+        let waited = named("clWaitForEvents", wait_for_events(&[self.raw]));
+        match Answer::of(get_event_data(self.raw, CL_EVENT_COMMAND_EXECUTION_STATUS)).number() as i32 {
+            code @ ..0 => Err(DriverError { call: "its event", code }),
+            _ => waited,
+        }
+    }
+}
+
 impl Running {
     /// Waits for the kernel, and says how long it ran.
     pub fn wait(self) -> Result<Duration> {
-        let event = self.0.raw;
-        let waited = named("clWaitForEvents", wait_for_events(&[event]));
-        match Answer::of(get_event_data(event, CL_EVENT_COMMAND_EXECUTION_STATUS)).number() as i32 {
-            code @ ..0 => return Err(DriverError { call: "the kernel's event", code }),
-            _ => waited?,
-        }
+        let event = self.0.wait().map(|()| self.0.raw)?;
         let moment = |name| Answer::of(get_event_profiling_data(event, name)).number();
         Ok(Duration::from_nanos(
             moment(CL_PROFILING_COMMAND_END).saturating_sub(moment(CL_PROFILING_COMMAND_START)),

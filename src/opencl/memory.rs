@@ -2,10 +2,8 @@
 
 use super::{Context, Handle, Result, named};
 use kernlit_parser::{ImageKind, ImageSpec};
-use opencl3::command_queue::*;
-use opencl3::event::release_event;
 use opencl3::memory::*;
-use opencl3::types::{CL_BLOCKING, cl_buffer_region, cl_image_desc, cl_image_format};
+use opencl3::types::{cl_buffer_region, cl_image_desc, cl_image_format};
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
@@ -19,6 +17,13 @@ pub struct MemoryObject {
 struct ImageRegion {
     extent: [usize; 3],
     bytes: usize,
+}
+
+impl MemoryObject {
+    /// The extent, if this is an image. A transfer of another size than the image's would overrun the host's bytes.
+    pub(super) fn image_extent(&self, transfer_bytes: usize) -> Option<[usize; 3]> {
+        self.image.inspect(|image| assert_eq!(image.bytes, transfer_bytes)).map(|image| image.extent)
+    }
 }
 
 pub struct Sampler(ManuallyDrop<opencl3::memory::Sampler>);
@@ -127,58 +132,5 @@ impl Context {
         let made =
             opencl3::memory::Sampler::create(&borrowed, sampler.normalized_coords.into(), addressing, filter);
         named("clCreateSampler", made.map_err(|error| error.0)).map(|made| Sampler(ManuallyDrop::new(made)))
-    }
-
-    /// An image is written whole.
-    pub fn write(&self, object: &MemoryObject, offset: usize, bytes: &[u8]) -> Result<()> {
-        let (queue, raw, from) = (self.queue.raw, object.handle.raw, bytes.as_ptr().cast_mut().cast());
-        assert!(object.image.is_none_or(|image| image.bytes == bytes.len()));
-        // SAFETY: the call blocks, and reads just the slice.
-        let event = unsafe {
-            match &object.image {
-                None => {
-                    enqueue_write_buffer(queue, raw, CL_BLOCKING, offset, bytes.len(), from, 0, ptr::null())
-                }
-                Some(image) => enqueue_write_image(
-                    queue,
-                    raw,
-                    CL_BLOCKING,
-                    [0; 3].as_ptr(),
-                    image.extent.as_ptr(),
-                    0,
-                    0,
-                    from,
-                    0,
-                    ptr::null(),
-                ),
-            }
-        };
-        Handle::new("writing to the device", event, release_event).map(drop)
-    }
-
-    /// An image is read whole.
-    pub fn read(&self, object: &MemoryObject, offset: usize, length: usize) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; length];
-        let (queue, raw, to) = (self.queue.raw, object.handle.raw, bytes.as_mut_ptr().cast());
-        assert!(object.image.is_none_or(|image| image.bytes == length));
-        // SAFETY: the call blocks, and writes just the vector.
-        let event = unsafe {
-            match &object.image {
-                None => enqueue_read_buffer(queue, raw, CL_BLOCKING, offset, length, to, 0, ptr::null()),
-                Some(image) => enqueue_read_image(
-                    queue,
-                    raw,
-                    CL_BLOCKING,
-                    [0; 3].as_ptr(),
-                    image.extent.as_ptr(),
-                    0,
-                    0,
-                    to,
-                    0,
-                    ptr::null(),
-                ),
-            }
-        };
-        Handle::new("reading from the device", event, release_event).map(|_| bytes)
     }
 }

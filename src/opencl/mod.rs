@@ -7,11 +7,13 @@ mod context;
 mod devices;
 mod memory;
 mod program;
+mod transfer;
 
 pub use context::{Context, Range};
 pub use devices::list_devices;
 pub use memory::{MemoryObject, Sampler};
 pub use program::{Kernel, KernelArgument, Program, ProgramInput};
+pub use transfer::Transfer;
 
 use opencl3::error_codes::{self, error_text};
 use std::ffi::c_void;

@@ -33,6 +33,13 @@ pub enum KernelArgument<'a> {
     Sampler(&'a Sampler),
 }
 
+/// PoCL puts this before any name that a built-in function has too, such as `length` or `step`.
+const RENAMED: &str = "_cl_";
+
+fn as_written(name: &str) -> String {
+    name.strip_prefix(RENAMED).unwrap_or(name).into()
+}
+
 impl Context {
     pub fn program(&self, input: &ProgramInput) -> Result<Program> {
         let context = self.context.raw;
@@ -73,7 +80,7 @@ impl Program {
                 .text()
                 .split(';')
                 .filter(|it| !it.is_empty())
-                .map(String::from)
+                .map(as_written)
                 .collect(),
             // OpenCL 1.1 has neither query.
             Err(_) => {
@@ -87,9 +94,12 @@ impl Program {
     }
 
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let made = CString::new(name)
-            .map_err(|_| CL_INVALID_KERNEL_NAME)
-            .and_then(|name| create_kernel(self.handle.raw, &name));
+        let make = |name: &str| {
+            CString::new(name)
+                .map_err(|_| CL_INVALID_KERNEL_NAME)
+                .and_then(|name| create_kernel(self.handle.raw, &name))
+        };
+        let made = make(name).or_else(|code| make(&format!("{RENAMED}{name}")).map_err(|_| code));
         Ok(Kernel { handle: Handle::new("clCreateKernel", made, release_kernel)?, device: self.device })
     }
 }
@@ -126,7 +136,7 @@ impl Kernel {
             || ask(CL_KERNEL_ARG_TYPE_QUALIFIER).number() & u64::from(CL_KERNEL_ARG_TYPE_CONST) != 0;
         Parameter {
             index: index as usize,
-            name: ask(CL_KERNEL_ARG_NAME).text(),
+            name: as_written(&ask(CL_KERNEL_ARG_NAME).text()),
             type_name,
             kind,
             is_read_only,

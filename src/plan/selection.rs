@@ -83,7 +83,7 @@ mod tests {
         for index in 1..=4 {
             assert!((200..300).contains(&shards.iter().filter(|it| **it == index).count()));
         }
-        insta::assert_compact_debug_snapshot!(shards[..12], @"");
+        insta::assert_compact_debug_snapshot!(shards[..12], @"[2, 4, 4, 1, 2, 2, 3, 2, 3, 1, 2, 3]");
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! What this system is called, and where it keeps things.
 
 use std::env;
-use std::ffi::{CStr, OsString};
+use std::ffi::{CStr, CString, OsString};
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
@@ -74,6 +74,13 @@ pub fn driver_libraries() -> Vec<String> {
         }
     }
     libraries
+}
+
+pub fn is_loaded(library: &str) -> bool {
+    // SAFETY: the name ends in a NUL, and with this flag no code is loaded or run.
+    CString::new(library).is_ok_and(|name| {
+        !unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }.is_null()
+    })
 }
 
 pub fn oclgrind_library() -> Option<PathBuf> {

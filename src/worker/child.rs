@@ -29,7 +29,14 @@ pub fn serve(link: Link) {
 
 fn answer(request: Request, executor: &mut Option<Executor>, link: &Link) -> Reply {
     match (request, executor) {
-        (Request::ListDevices, _) => Reply::Devices(opencl::list_devices()),
+        (Request::ListDevices, _) => {
+            let mut inventory = opencl::list_devices();
+            inventory.unloaded = platform::driver_libraries()
+                .into_iter()
+                .filter(|library| !platform::is_loaded(library))
+                .collect();
+            Reply::Devices(inventory)
+        }
         (Request::Open(facts), executor) => match Context::open(&facts) {
             Ok(context) => {
                 *executor = Some(Executor::new(context, Arc::unwrap_or_clone(facts)));

@@ -89,6 +89,7 @@ impl Fault {
 
 pub struct Worker {
     process: WorkerProcess,
+    environment: Environment,
     inbox: Inbox,
     stop: StopFlag,
     printed: Printed,
@@ -101,6 +102,7 @@ impl Worker {
         let process = WorkerProcess::spawn(environment)?;
         Ok(Worker {
             process,
+            environment: environment.clone(),
             inbox: Inbox::default(),
             stop: stop.clone(),
             printed: Printed::default(),
@@ -123,7 +125,8 @@ impl Worker {
     /// A worker with a context on `device`. It is `spare`, if that is given and still lives.
     pub fn open(device: &Device, mut spare: Option<Worker>, stop: &StopFlag) -> Result<Self, Fault> {
         despite_outside_kills(|| {
-            let mut worker = spare.take().map_or_else(|| Worker::spawn(&device.environment, stop), Ok)?;
+            let fitting = spare.take().filter(|spare| spare.environment == device.environment);
+            let mut worker = fitting.map_or_else(|| Worker::spawn(&device.environment, stop), Ok)?;
             worker.ask(&Request::Open(device.facts.clone()), START_TIMEOUT)?;
             worker.take_printed();
             worker.first_memory = Some(worker.last_memory);
