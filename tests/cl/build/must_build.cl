@@ -1,0 +1,5 @@
+/*!
+[config]
+name: a header without a test only builds
+!*/
+kernel void nothing() {}
