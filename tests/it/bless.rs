@@ -1,0 +1,115 @@
+//! `kernlit new` and `--bless`.
+
+use crate::support::*;
+use kernlit::Status::*;
+use std::fs;
+
+fn case(at: i64, value: &str, expected: &str) -> String {
+    format!("[test]\narg_in: at long {at}\narg_in: value int {value}\narg_out: out buffer {expected}\n")
+}
+
+#[test]
+fn blessing_changes_the_wrong_values_and_no_other_byte() {
+    let project = Project::new();
+    let file = |value: &str| {
+        test_file(
+            &format!(
+                "# café\n{}",
+                case(1, "0x3dcccccd", &format!("float[3] _, \\ # why\n\t{value} _  # note"))
+            ),
+            STORE,
+        )
+        .replace('\n', "\r\n")
+    };
+    let encodings: [fn(String) -> Vec<u8>; 3] = [
+        |text| format!("\u{feff}{text}").into(),
+        |text| text.chars().map(|c| c as u8).collect(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ];
+    for encode in encodings {
+        project.write("a.cl", encode(file("7.5f")));
+        assert!(
+            project
+                .reported("run a.cl --bless")
+                .expect(&[(Pass, "")])
+                .text
+                .contains("blessed a.cl:6: changed 1 value: 7.5f -> 0.1")
+        );
+        assert_eq!(fs::read(project.path("a.cl")).unwrap(), encode(file("0.1")));
+    }
+}
+
+#[test]
+fn any_float_comes_back_bit_for_bit() {
+    let bits = ["1", "0x7f7fffff", "0x80000000", "0xff800000", "0x7fc00001", "0xfbadbeef", "0x3f800001"];
+    let header: String = bits
+        .iter()
+        .flat_map(|bits| {
+            ["float[1] ?", "half[2] ?"].map(|ty| case(0, bits, &format!("{ty} tolerance exact")))
+        })
+        .collect();
+    Project::new().run(&header, STORE, "--bless").expect(&[(Pass, ""); 14]);
+}
+
+#[test]
+fn data_files_are_made_or_rewritten() {
+    let project = Project::new();
+    project.write("old.bin", [9; 4]);
+    project
+        .run(
+            &(case(0, "258", "short[2] file old.bin") + &case(0, "258", "short[2] file golden/new.npy")),
+            STORE,
+            "--bless",
+        )
+        .expect(&[(Pass, ""); 2]);
+    assert_eq!(fs::read(project.path("old.bin")).unwrap(), [2, 1, 0, 0]);
+    assert!(fs::read(project.path("golden/new.npy")).unwrap().ends_with(b"\n\x02\x01\0\0"));
+}
+
+#[test]
+fn what_is_not_to_be_trusted_is_not_blessed() {
+    let project = Project::new();
+    let matrix = "[config]\nmatrix: V = 1 2\n";
+    for (header, words) in [
+        (case(0, "1", "int[2] 0 0"), "never written, the first being out[1]"),
+        (case(0, "1", "uchar[3] ?"), "out of bounds"),
+        (format!("{matrix}{}", case(0, "${V}", "int[1] 7")), "disagree"),
+        (format!("{matrix}{}", case(0, "${V}", "int[1] 1")), "disagree"),
+        (format!("{matrix}{}", case(0, "5", "int[1] ${V}")), "comes from the matrix"),
+        (case(0, "1", "int[1] (1 + 1)"), "expression"),
+    ] {
+        let ran = project.run(&header, STORE, "--bless");
+        assert!(
+            ran.text.lines().any(|line| line.starts_with("not blessed") && line.contains(words))
+                && !ran.run.succeeded(),
+            "{}",
+            ran.text
+        );
+        assert_eq!(project.read("a.cl"), test_file(&header, STORE));
+    }
+}
+
+#[test]
+fn a_skeleton_fills_in_every_kind_of_argument_and_fails_until_it_is_blessed() {
+    let project = Project::new();
+    project.write(
+        "src/mix.cl",
+        "typedef float real; typedef struct { int id; float mass; } item;\n\
+         kernel void scale(real by, global const real *in, global item *out, local int *scratch, item extra, uint2 n) { out[get_global_id(0)].mass = by * in[get_global_id(0)] * GAIN; }\n\
+         __attribute__((reqd_work_group_size(2, 2, 1))) kernel void paint(read_only image2d_t in, sampler_t how, write_only image2d_t out) {\n\
+         int2 at = (int2)(get_global_id(0), get_global_id(1)); write_imagef(out, at, read_imagef(in, how, at)); }\n\
+         kernel void quiet() {}",
+    );
+    project.kernlit("new src/mix.cl").expect(1, "GAIN");
+    project.kernlit("new src/mix.cl --build-options -DGAIN=3").expect(0, "src/mix_test.cl, with 3 cases");
+    insta::assert_snapshot!(project.read("src/mix_test.cl"));
+    project.reported("run src").expect(&[
+        (Fail, "no expected values"),
+        (Fail, "no expected values"),
+        (Fail, "did not print"),
+    ]);
+    project.reported("run src --bless").expect(&[(Pass, ""), (Pass, ""), (Fail, "")]);
+    let blessed = project.read("src/mix_test.cl");
+    project.kernlit("new src/mix.cl").expect(2, "never overwritten");
+    assert_eq!(project.read("src/mix_test.cl"), blessed);
+}

@@ -1,0 +1,120 @@
+//! Data files, references and several launches.
+
+use crate::support::*;
+use kernlit::Status::*;
+
+fn npy(descr: &str, is_fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
+    let header = format!(
+        "{{'descr': '{descr}', 'fortran_order': {}, 'shape': {shape}, }}\n",
+        if is_fortran { "True" } else { "False" }
+    );
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
+}
+
+#[test]
+fn a_data_file_is_converted_where_that_is_clear_and_refused_elsewhere() {
+    let project = Project::new();
+    let little = [1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0];
+    project
+        .write("raw.bin", little)
+        .write("short.bin", &little[..11])
+        .write("plain.npy", npy("<i2", false, "(6,)", &little));
+    project.write("big.npy", npy(">i2", false, "(6,)", &[0, 1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6]));
+    project.write("fortran.npy", npy("<i2", true, "(2, 3)", &[1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6, 0]));
+    project
+        .write("half.npy", npy("<f2", false, "(6,)", &little))
+        .write("cut.npy", npy("<i2", false, "(6,)", &little[..4]));
+    project.write("long.npy", npy("<i2", false, "(7,)", &little)).write("junk.npy", "junk");
+    project.write("vast.npy", npy("<i2", false, "(4294967296, 4294967296, 2)", &little));
+    let from = |ty: &str, file: &str| {
+        format!(
+            "arg_in: at long -1000\narg_in: value int 0\narg_in: out buffer {ty} file {file}\narg_out: out buffer {ty} 1 2 3 4 5 6"
+        )
+    };
+    let six = |file| from("short[6]", file);
+    assert_cases(
+        &project,
+        "",
+        STORE,
+        &[
+            (&six("raw.bin"), Pass, ""),
+            (&six("big.npy"), Pass, ""),
+            (&six("fortran.npy"), Pass, ""),
+            (&from("short3[2]", "plain.npy"), Pass, ""),
+            (&six("absent.npy"), Error, "absent.npy: cannot read"),
+            (&six("short.bin"), Error, "11 bytes of data, but short[6] takes 12"),
+            (&six("cut.npy"), Error, "4 bytes of data"),
+            (&six("half.npy"), Error, "'<f2', but short needs '<i2'"),
+            (&six("long.npy"), Error, "7 values"),
+            (&six("junk.npy"), Error, "no .npy file"),
+            (&six("vast.npy"), Error, "vast.npy"),
+        ],
+    );
+}
+
+#[test]
+fn a_reference_runs_on_copies_and_must_write_everything() {
+    let source = "kernel void twice(global int *x, global int *y) { x[0] *= 2; y[0] = x[0]; y[1] = 0xa5c3a5c3; }\n\
+        kernel void same(global int *x, global int *y) { x[0] += x[0]; y[0] = x[0]; y[1] = 0xa5c3a5c3; }\n\
+        kernel void lazy(global int *x, global int *y) { y[0] = 1; }\n\
+        kernel void other(global int *x, int y) {}";
+    let against = |name: &str| {
+        format!(
+            "arg_in: x buffer int[1] 3\narg_out: x buffer int[1] reference {name}\narg_out: y buffer int[2] reference {name}"
+        )
+    };
+    assert_cases(
+        &Project::new(),
+        "[config]\nkernel_name: twice",
+        source,
+        &[
+            (&against("same"), Pass, ""),
+            (
+                "buffer: x int[1] 3\nbuffer: y int[2]\narg_out: x @x reference same\narg_out: y @y reference same",
+                Pass,
+                "",
+            ),
+            (&format!("kernel_name: lazy\n{}", against("same")), Fail, "x[0]: expected 6, got 3"),
+            (&against("lazy"), Error, "unwritten, the first in y[1]"),
+            (&against("twice"), Error, "its own reference"),
+            (&against("other"), Error, "same parameters"),
+            (&against("absent"), Error, "no kernel `absent`"),
+        ],
+    );
+}
+
+#[test]
+fn launches_share_named_buffers_and_stop_at_the_first_failure() {
+    let launch = |at: i64, value: &str, expected: &str| {
+        format!("[launch]\narg_in: at long {at}\narg_in: value int {value}\narg_out: out @b {expected}\n")
+    };
+    let case = |launches: &[String]| format!("buffer: b int[2]\n{}", launches.concat());
+    assert_cases(
+        &Project::new(),
+        "",
+        STORE,
+        &[
+            (
+                &case(&[
+                    launch(0, "4", "4 _"),
+                    launch(1, "(out[0] + 1)", "4 5"),
+                    launch(0, "4", "unchanged"),
+                ]),
+                Pass,
+                "",
+            ),
+            (&case(&[launch(0, "4", ""), launch(0, "5", "5 0")]), Fail, "out[1]: expected 0, never written"),
+            (&case(&[launch(0, "4", "5 _"), launch(1 << 44, "0", "")]), Fail, "expected 5, got 4"),
+            (
+                &case(&[launch(0, "4", ""), launch(1, "4", ""), launch(0, "9", "unchanged")]),
+                Fail,
+                "expected 4, got 9",
+            ),
+            (
+                "arg_in: at long 0\narg_in: value int 0\narg_out: out buffer int[1] unchanged",
+                Error,
+                "needs an `arg_in`",
+            ),
+        ],
+    );
+}
