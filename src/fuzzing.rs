@@ -2,7 +2,7 @@
 
 use crate::data::{Array, Layout};
 use crate::devices::{DeviceFacts, Matcher};
-use crate::expression::{Compiled, Frame, Names, Value};
+use crate::expression::{Compiled, Names, Value};
 use crate::judge::Baseline;
 use kernlit_parser::{Diagnostic, ExprKind, Scalar, Span, Type};
 use std::sync::Arc;
@@ -34,7 +34,8 @@ pub fn expression(text: &str) {
             && matches!(&sizes.along[0].kind, ExprKind::Sum { from, to, .. } if is_short(from) && is_short(to)))
     {
         for (index, scalar) in Scalar::ALL.into_iter().enumerate() {
-            assert!(compiled.bits(&mut Frame::default(), index, scalar) <= scalar.mask());
+            let bits = compiled.bits(index..index + 3, &Layout::new(&Type::Vector { scalar, width: 1 }));
+            assert!(bits.unwrap_or_default().iter().all(|bits| *bits <= scalar.mask()));
         }
     }
 }

@@ -5,7 +5,7 @@ use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteSpanCont
 use std::collections::HashSet;
 
 /// Past this many, mistakes are counted but not kept.
-const MAX_KEPT: usize = 1000;
+pub(crate) const MAX_KEPT: usize = 1000;
 /// A source line is cut to this many characters on each side of the place.
 const CONTEXT_CHARS: usize = 70;
 const MAX_MESSAGE_CHARS: usize = 400;

@@ -1,7 +1,7 @@
 //! Splits a header into sections of `key: value` entries.
 
 use crate::cursor::{Cursor, Origin, identifier};
-use crate::diagnostic::Findings;
+use crate::diagnostic::{Findings, MAX_KEPT};
 use crate::{Diagnostic, Span};
 use nom::Parser;
 use nom::bytes::complete::take_till;
@@ -109,11 +109,16 @@ impl Header {
 
     pub fn sections(&self, findings: &mut Findings) -> Vec<Section<'_>> {
         let mut sections: Vec<Section> = Vec::new();
-        let mut tests = 0;
+        let (mut tests, mut unknown) = (0, 0);
         for line in self.text.split('\n').map(str::trim).filter(|line| !line.is_empty()) {
+            // Past so many mistakes this is no header, and reading on would only fill the memory.
+            if unknown > MAX_KEPT || findings.is_full() {
+                break;
+            }
             let span = self.span_of(line);
             if let Some(SectionLine { kind, name }) = section_line(line) {
                 tests += usize::from(kind == SectionKind::Test);
+                unknown += usize::from(kind == SectionKind::Unknown);
                 if tests > crate::MAX_RESULTS {
                     let limit = crate::MAX_RESULTS;
                     findings.error(Diagnostic::new(span, format!("a file may have at most {limit} results")));
@@ -121,6 +126,8 @@ impl Header {
                 }
                 sections.push(Section { kind, name, span, entries: Vec::new() });
             } else if let Ok((value, key)) = terminated(identifier, (space0, char(':'))).parse(line) {
+                unknown +=
+                    usize::from(crate::keys::find(key).is_none() && !key.eq_ignore_ascii_case("field"));
                 let origin = Origin::at(self.span_of(value).start as usize);
                 let entry = Entry { key, key_span: self.span_of(key), value: value.into(), origin };
                 match sections.last_mut() {

@@ -31,35 +31,36 @@ impl Scalar {
         Self::ALL.into_iter().find(|scalar| scalar.name().eq_ignore_ascii_case(name))
     }
 
-    #[inline]
-    pub fn size(self) -> usize {
+    #[inline(always)]
+    pub const fn size(self) -> usize {
         [1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8][self as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_float(self) -> bool {
         matches!(self, Half | Float | Double)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_signed(self) -> bool {
         !matches!(self, UChar | UShort | UInt | ULong)
     }
 
     /// All of the type's bits, set.
-    #[inline]
+    #[inline(always)]
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - 8 * self.size())
     }
 
     /// The values of an integer type.
+    #[inline(always)]
     pub fn range(self) -> std::ops::RangeInclusive<i128> {
         let all = i128::from(self.mask());
         if self.is_signed() { -(all / 2) - 1..=all / 2 } else { 0..=all }
     }
 
     /// The bits of a floating type's significand, the hidden one included.
-    #[inline]
+    #[inline(always)]
     pub fn precision(self) -> u32 {
         match self {
             Half => 11,
@@ -69,7 +70,7 @@ impl Scalar {
     }
 
     /// The exponent of a floating type's smallest normal value.
-    #[inline]
+    #[inline(always)]
     pub fn min_exponent(self) -> i32 {
         match self {
             Half => -14,
@@ -79,14 +80,14 @@ impl Scalar {
     }
 
     /// The value of an integer type's bits.
-    #[inline]
+    #[inline(always)]
     pub fn integer(self, bits: u64) -> i128 {
         let spare = 64 - 8 * self.size();
         if self.is_signed() { i128::from((bits << spare) as i64 >> spare) } else { i128::from(bits) }
     }
 
     /// The value of any type's bits. Only 64-bit integers may be rounded.
-    #[inline]
+    #[inline(always)]
     pub fn real(self, bits: u64) -> f64 {
         match self {
             Half => half::f16::from_bits(bits as u16).to_f64(),
@@ -98,7 +99,7 @@ impl Scalar {
     }
 
     /// Converts as C does: integer types wrap, and floating types round to nearest even.
-    #[inline]
+    #[inline(always)]
     pub fn bits_of_integer(self, value: i128) -> u64 {
         match (self, i64::try_from(value)) {
             // The 64-bit conversions are single instructions; the 128-bit ones are not.
@@ -111,7 +112,7 @@ impl Scalar {
     }
 
     /// The nearest value of a floating type, ties to even.
-    #[inline]
+    #[inline(always)]
     pub fn bits_of_real(self, value: f64) -> u64 {
         match self {
             Half => float::half_from_double(value),

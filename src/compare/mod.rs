@@ -9,7 +9,7 @@ mod unordered;
 pub use explain::{Explanation, ImageView, Subject};
 pub use poison::{Poison, Round, Suspects};
 
-use crate::data::{Array, Bits};
+use crate::data::{Array, Bits, with_scalar};
 use kernlit_parser::{Contents, Data, Tolerance};
 use std::sync::Arc;
 
@@ -137,8 +137,14 @@ fn in_order(expectation: &Expectation, actual: &Array, suspects: &Suspects, comp
         actual.bytes.chunks(elements * size).zip(expectation.array.bytes.chunks(elements * size)).enumerate();
     let faulty = crate::parallel::map(stretches, |(stretch, (got, wanted))| {
         let range = stretch * elements..stretch * elements + got.len() / size;
-        let is_clean =
-            (!has_suspects && got == wanted) || (range.start * width..range.end * width).all(is_right);
+        let mut components = range.start * width..range.end * width;
+        let is_clean = (!has_suspects && got == wanted)
+            || match actual.layout.dense.filter(|_| !has_suspects && !expectation.has_wildcards()) {
+                Some(scalar) => with_scalar!(scalar, TYPE => components.all(|index| {
+                    tolerance::accepts(&expectation.tolerances, TYPE, expectation.array.get_dense(index, TYPE).bits, actual.get_dense(index, TYPE).bits)
+                })),
+                None => components.all(is_right),
+            };
         (!is_clean).then_some(range)
     });
     for element in faulty.into_iter().flatten().flatten() {

@@ -2,7 +2,7 @@
 
 use super::Expectation;
 use crate::data::{Array, Layout};
-use kernlit_parser::Scalar;
+use kernlit_parser::{Scalar, Tolerance};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// A case runs a second time, with other poison, only to settle a doubt.
@@ -20,7 +20,7 @@ pub struct Poison {
 }
 
 /// Floats are huge, so that a kernel that adds to its output without clearing it is caught too.
-#[inline]
+#[inline(always)]
 fn usual(scalar: Scalar) -> u64 {
     match scalar {
         Scalar::Half => 0xfbad,
@@ -33,6 +33,23 @@ fn usual(scalar: Scalar) -> u64 {
 #[inline]
 fn sign(scalar: Scalar) -> u64 {
     1 << (8 * scalar.size() - 1)
+}
+
+impl Expectation {
+    /// Whether it is dense, and takes the usual poison only for a value within a factor of two of that.
+    fn is_narrow(&self) -> bool {
+        let is_narrow = |tolerance: &Tolerance, scalar: Scalar| match *tolerance {
+            Tolerance::Ulp { bound, .. } if scalar.is_float() => {
+                bound < (1u64 << (scalar.precision() - 3)) as f64
+            }
+            Tolerance::Absolute { bound, .. } | Tolerance::Ulp { bound, .. } => {
+                bound < scalar.real(usual(scalar)).abs() / 4.0
+            }
+            Tolerance::Relative(share) => share < 0.25,
+            Tolerance::Exact => true,
+        };
+        self.array.layout.dense.is_some_and(|scalar| self.tolerances.iter().all(|it| is_narrow(it, scalar)))
+    }
 }
 
 impl Poison {
@@ -62,12 +79,23 @@ impl Poison {
     pub fn fill(self, layout: Layout, length: usize, expectation: Option<&Expectation>) -> Poisoned {
         let (mut array, may_match) =
             (Array::zeros(layout, length), AtomicBool::new(!self.is_tailored || self.round == Round::Second));
-        array.fill(|index, scalar| {
-            self.tailored(index, scalar, expectation).unwrap_or_else(|| {
-                may_match.store(true, Ordering::Relaxed);
-                usual(scalar)
-            }) ^ self.flipped(scalar)
-        });
+        let expected = expectation.filter(|it| self.is_tailored && it.is_narrow()).map(|it| &*it.array);
+        array.fill(
+            #[inline(always)]
+            |index, scalar| {
+                // Most expected values are nowhere near the poison, and that is quick to see.
+                let is_far = expected.is_some_and(|it| {
+                    !(0.5..=2.0)
+                        .contains(&(it.get_dense(index, scalar).real() * (1.0 / scalar.real(usual(scalar)))))
+                });
+                let first =
+                    if is_far { Some(usual(scalar)) } else { self.tailored(index, scalar, expectation) };
+                first.unwrap_or_else(|| {
+                    may_match.store(true, Ordering::Relaxed);
+                    usual(scalar)
+                }) ^ self.flipped(scalar)
+            },
+        );
         Poisoned { array, may_match: may_match.into_inner() }
     }
 }

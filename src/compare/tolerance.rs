@@ -2,7 +2,7 @@
 
 use kernlit_parser::{Scalar, Tolerance};
 
-#[inline]
+#[inline(always)]
 pub fn accepts(tolerances: &[Tolerance], scalar: Scalar, expected: u64, actual: u64) -> bool {
     const NONE: Tolerance = Tolerance::Absolute { bound: 0.0, whole: 0 };
     let holds = |tolerance: &Tolerance| match scalar.is_float() {
@@ -36,7 +36,7 @@ fn accepts_integer(tolerance: Tolerance, expected: i128, actual: i128) -> bool {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn accepts_real(tolerance: Tolerance, scalar: Scalar, expected: f64, actual: f64) -> bool {
     match tolerance {
         Tolerance::Exact => false,

@@ -1,12 +1,31 @@
 //! Bytes as a device lays them out, read and written by scalar component.
 
-use crate::parallel;
+use crate::{parallel, platform};
 use kernlit_parser::{Component, Scalar, Type};
 use std::convert::Infallible;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// About this many components are one thread's piece of work.
 const PIECE: usize = 1 << 16;
+/// And this many are worked out together, which keeps them in the cache.
+const BLOCK: usize = 1 << 10;
+
+/// Compiles `$body` once for each scalar type, with `$name` a constant. A loop in it then has no branches on the type.
+macro_rules! with_scalar {
+    ($scalar:expr, $name:ident => $body:expr) => {
+        with_scalar!($scalar, $name, $body, Char UChar Short UShort Int UInt Long ULong Half Float Double)
+    };
+    ($scalar:expr, $name:ident, $body:expr, $($each:ident)*) => {
+        match $scalar {
+            $(kernlit_parser::Scalar::$each => {
+                const $name: kernlit_parser::Scalar = kernlit_parser::Scalar::$each;
+                $body
+            })*
+        }
+    };
+}
+pub(crate) use with_scalar;
 
 /// One scalar value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,7 +107,7 @@ pub struct Array {
 
 impl Array {
     pub fn zeros(layout: Layout, length: usize) -> Self {
-        Array { bytes: vec![0; layout.size * length], layout }
+        Array { bytes: platform::zeros(layout.size * length), layout }
     }
 
     /// In elements.
@@ -102,7 +121,17 @@ impl Array {
 
     #[inline]
     pub fn get(&self, index: usize) -> Bits {
-        let Component { offset, scalar } = self.layout.place(index);
+        self.read(self.layout.place(index))
+    }
+
+    /// For a dense array of `scalar`.
+    #[inline(always)]
+    pub fn get_dense(&self, index: usize, scalar: Scalar) -> Bits {
+        self.read(Component { offset: index * scalar.size(), scalar })
+    }
+
+    #[inline(always)]
+    fn read(&self, Component { offset, scalar }: Component) -> Bits {
         let at = &self.bytes[offset..];
         let bits = match scalar.size() {
             1 => at[0].into(),
@@ -114,34 +143,51 @@ impl Array {
     }
 
     pub fn fill(&mut self, bits_at: impl Fn(usize, Scalar) -> u64 + Sync) {
-        let Ok(()) = self.try_fill(|| (), |(), index, scalar| Ok::<_, Infallible>(bits_at(index, scalar)));
+        let layout = self.layout.clone();
+        let Ok(()) = self.try_fill(|indices| {
+            Ok::<_, Infallible>(match layout.dense {
+                Some(scalar) => {
+                    with_scalar!(scalar, TYPE => indices.map(|index| bits_at(index, TYPE)).collect())
+                }
+                None => indices.map(|index| bits_at(index, layout.scalar(index))).collect(),
+            })
+        });
     }
 
-    /// Sets every component, on many threads with one `state` each. The error is that of the lowest index.
-    pub fn try_fill<S, E: Send>(
+    /// Sets every component, a block at a time and on many threads. The error is that of the lowest block.
+    pub fn try_fill<E: Send>(
         &mut self,
-        state: impl Fn() -> S + Sync,
-        bits_at: impl Fn(&mut S, usize, Scalar) -> Result<u64, E> + Sync,
+        bits_at: impl Fn(Range<usize>) -> Result<Vec<u64>, E> + Sync,
     ) -> Result<(), E> {
         let layout = &self.layout;
-        let elements = PIECE.div_ceil(layout.width());
+        let [per_piece, per_block] = [PIECE, BLOCK].map(|components| components.div_ceil(layout.width()));
         let fill_piece = |(piece, bytes): (usize, &mut [u8])| {
-            let (mut state, first) = (state(), piece * elements * layout.width());
-            for index in 0..bytes.len() / layout.size * layout.width() {
-                let Component { offset, scalar } = layout.place(index);
-                let (bits, at) =
-                    (bits_at(&mut state, first + index, scalar)?.to_le_bytes(), &mut bytes[offset..]);
-                match scalar.size() {
-                    1 => at[0] = bits[0],
-                    2 => at[..2].copy_from_slice(&bits[..2]),
-                    4 => at[..4].copy_from_slice(&bits[..4]),
-                    _ => at[..8].copy_from_slice(&bits),
-                }
+            for (block, bytes) in bytes.chunks_mut(per_block * layout.size).enumerate() {
+                let first = (piece * per_piece + block * per_block) * layout.width();
+                store(layout, &bits_at(first..first + bytes.len() / layout.size * layout.width())?, bytes);
             }
             Ok(())
         };
-        parallel::map(self.bytes.chunks_mut(elements * layout.size).enumerate(), fill_piece)
+        parallel::map(self.bytes.chunks_mut(per_piece * layout.size).enumerate(), fill_piece)
             .into_iter()
             .collect()
+    }
+}
+
+fn store(layout: &Layout, values: &[u64], bytes: &mut [u8]) {
+    fn densely<const SIZE: usize>(values: &[u64], bytes: &mut [u8]) {
+        bytes
+            .as_chunks_mut::<SIZE>()
+            .0
+            .iter_mut()
+            .zip(values)
+            .for_each(|(slot, bits)| slot.copy_from_slice(&bits.to_le_bytes()[..SIZE]));
+    }
+    match layout.dense {
+        Some(scalar) => with_scalar!(scalar, TYPE => densely::<{ TYPE.size() }>(values, bytes)),
+        None => values.iter().enumerate().for_each(|(index, bits)| {
+            let Component { offset, scalar } = layout.place(index);
+            bytes[offset..][..scalar.size()].copy_from_slice(&bits.to_le_bytes()[..scalar.size()]);
+        }),
     }
 }

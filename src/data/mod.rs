@@ -4,10 +4,11 @@ mod array;
 mod file;
 mod random;
 
+pub(crate) use array::with_scalar;
 pub use array::{Array, Bits, Layout};
 pub use file::{file_bytes, read_file};
 
-use crate::expression::{self, Compiled, Frame, Names, Value};
+use crate::expression::{self, Compiled, Names, Value};
 use kernlit_parser::{Contents, Data, Diagnostic, Expr, Values};
 use random::Random;
 use std::path::Path;
@@ -34,13 +35,8 @@ pub fn expand<N: Names>(contents: &Contents, site: Site, names: &N) -> Result<Ar
     match &contents.data {
         Data::List(values) | Data::Repeat(values) => cycle(&mut array, values, names)?,
         Data::Expr(expr) => {
-            let compiled = Compiled::new(expr, names, true)?;
-            array
-                .try_fill(Frame::default, |frame, index, scalar| {
-                    let bits = compiled.bits(frame, index, scalar);
-                    if frame.has_fault() { Err(fault_at(frame, index)) } else { Ok(bits) }
-                })
-                .map_err(|fault| *fault)?;
+            let (compiled, layout) = (Compiled::new(expr, names, true)?, array.layout.clone());
+            array.try_fill(|indices| compiled.bits(indices, &layout))?;
         }
         Data::Random { seed, range } => {
             let value = |expr: &Expr| expression::evaluate(expr, names);
@@ -55,7 +51,10 @@ pub fn expand<N: Names>(contents: &Contents, site: Site, names: &N) -> Result<Ar
                 .transpose()?;
             let random = Random::new(seed, range, &array.layout)
                 .map_err(|problem| Diagnostic::new(contents.span, problem))?;
-            array.fill(|index, scalar| random.bits(index, scalar));
+            array.fill(
+                #[inline(always)]
+                |index, scalar| random.bits(index, scalar),
+            );
         }
         Data::Text(bytes) | Data::Hex(bytes) => array.bytes[..bytes.len()].copy_from_slice(bytes),
         _ => {}
@@ -63,19 +62,12 @@ pub fn expand<N: Names>(contents: &Contents, site: Site, names: &N) -> Result<Ar
     Ok(array)
 }
 
-#[cold]
-fn fault_at(frame: &mut Frame, index: usize) -> Box<Diagnostic> {
-    let mut fault = frame.take_fault().unwrap_or_else(|| Diagnostic::new(Default::default(), "a fault"));
-    fault.message += &format!(", at i = {index}");
-    fault.into()
-}
-
 fn cycle<N: Names>(array: &mut Array, values: &Values, names: &N) -> Result<(), N::Error> {
     let mut bits = std::borrow::Cow::from(&values.bits);
     for computed in &values.computed {
-        let (compiled, mut frame) = (Compiled::new(&computed.expr, names, false)?, Frame::default());
-        bits.to_mut()[computed.index] = compiled.bits(&mut frame, 0, array.layout.scalar(computed.index));
-        frame.take_fault().map_or(Ok(()), Err)?;
+        let place = computed.index..computed.index + 1;
+        bits.to_mut()[computed.index] =
+            Compiled::new(&computed.expr, names, false)?.bits(place, &array.layout)?[0];
     }
     match &*bits {
         [only] => array.fill(|_, _| *only),

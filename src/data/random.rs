@@ -36,7 +36,7 @@ impl Random {
         Ok(Random { origin: mix(seed.wrapping_add(GOLDEN_STEP)), by_scalar })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bits(&self, index: usize, scalar: Scalar) -> u64 {
         let mut draw = mix(self.origin.wrapping_add((index as u64).wrapping_mul(GOLDEN_STEP)));
         match self.by_scalar[scalar as usize] {

@@ -1,12 +1,15 @@
 //! Compiles an expression once into closures, to be evaluated for millions of elements.
 
+mod columns;
 mod operators;
 mod primes;
 
 pub use primes::is_prime;
 
-use crate::data::Array;
+use crate::data::{Array, Layout};
 use kernlit_parser::{BinaryOp, Diagnostic, Expr, ExprKind, MAX_DEPTH, Scalar, Span};
+use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,7 +40,7 @@ pub trait Names {
 }
 
 /// The state of one evaluation. A fault is noted here, so that results can stay in registers.
-pub struct Frame {
+struct Frame {
     /// `i`, and then the counter of each enclosing `sum`.
     variables: [i128; MAX_DEPTH + 2],
     fault: Option<Diagnostic>,
@@ -54,16 +57,6 @@ impl Frame {
     fn fail<T: Default>(&mut self, span: Span, message: impl Into<String>) -> T {
         self.fault.get_or_insert_with(|| Diagnostic::new(span, message));
         T::default()
-    }
-
-    /// The first fault since the last call, if there was one.
-    pub fn take_fault(&mut self) -> Option<Diagnostic> {
-        self.fault.take()
-    }
-
-    #[inline]
-    pub fn has_fault(&self) -> bool {
-        self.fault.is_some()
     }
 }
 
@@ -118,29 +111,63 @@ impl Term {
     }
 }
 
-pub struct Compiled {
-    term: Term,
-    span: Span,
+/// What the names in one expression stand for.
+#[derive(Default)]
+struct Bindings {
+    values: HashMap<String, Value>,
+    arrays: HashMap<String, Arc<Array>>,
 }
 
-impl Compiled {
+pub struct Compiled<'a> {
+    expr: &'a Expr,
+    term: Term,
+    bindings: Bindings,
+    has_index: bool,
+}
+
+impl<'a> Compiled<'a> {
     /// `has_index` says whether `i` has a meaning.
-    pub fn new<N: Names>(expr: &Expr, names: &N, has_index: bool) -> Result<Self, N::Error> {
-        let mut compiler = Compiler { names, variables: vec![if has_index { "i" } else { "" }] };
-        Ok(Compiled { term: compiler.term(expr)?, span: expr.span })
+    pub fn new<N: Names>(expr: &'a Expr, names: &'a N, has_index: bool) -> Result<Self, N::Error> {
+        let mut compiler = Compiler {
+            names,
+            variables: vec![if has_index { "i" } else { "" }],
+            bindings: Bindings::default(),
+        };
+        Ok(Compiled { expr, term: compiler.term(expr)?, bindings: compiler.bindings, has_index })
     }
 
-    /// The value for `i = index`, converted as in C. A fault is left in `frame`.
-    #[inline]
-    pub fn bits(&self, frame: &mut Frame, index: usize, scalar: Scalar) -> u64 {
-        frame.variables[0] = index as i128;
-        match &self.term {
-            Term::Integer(code) => scalar.bits_of_integer(code(frame)),
-            Term::Real(code) => {
-                let value = code(frame);
-                operators::convert_real(value, scalar, frame, self.span)
+    /// The components at `indices` of an array with this layout, converted as in C.
+    pub fn bits(&self, indices: Range<usize>, layout: &Layout) -> Result<Vec<u64>, Diagnostic> {
+        let quickly = |scalar| columns::evaluate(self.expr, &self.bindings, &indices)?.into_bits(scalar);
+        layout
+            .dense
+            .filter(|_| self.has_index)
+            .and_then(quickly)
+            .map_or_else(|| self.exact_bits(indices.clone(), layout), Ok)
+    }
+
+    fn exact_bits(&self, indices: Range<usize>, layout: &Layout) -> Result<Vec<u64>, Diagnostic> {
+        let mut frame = Frame::default();
+        let one = |index: usize| {
+            frame.variables[0] = index as i128;
+            let bits = match &self.term {
+                Term::Integer(code) => layout.scalar(index).bits_of_integer(code(&mut frame)),
+                Term::Real(code) => operators::convert_real(
+                    code(&mut frame),
+                    layout.scalar(index),
+                    &mut frame,
+                    self.expr.span,
+                ),
+            };
+            match frame.fault.take() {
+                None => Ok(bits),
+                Some(fault) if self.has_index => {
+                    Err(Diagnostic { message: format!("{fault}, at i = {index}"), ..fault })
+                }
+                Some(fault) => Err(fault),
             }
-        }
+        };
+        indices.map(one).collect()
     }
 }
 
@@ -160,6 +187,7 @@ pub fn evaluate<N: Names>(expr: &Expr, names: &N) -> Result<Value, N::Error> {
 struct Compiler<'a, N> {
     names: &'a N,
     variables: Vec<&'a str>,
+    bindings: Bindings,
 }
 
 impl<'a, N: Names> Compiler<'a, N> {
@@ -170,7 +198,9 @@ impl<'a, N: Names> Compiler<'a, N> {
             ExprKind::Real(value) => Term::constant(Value::Real(*value)),
             ExprKind::Name(name) => match self.variables.iter().rposition(|known| known == name) {
                 Some(slot) => integer(move |frame| frame.variables[slot]),
-                None => Term::constant(self.names.value(name, span)?),
+                None => Term::constant(
+                    *self.bindings.values.entry(name.clone()).or_insert(self.names.value(name, span)?),
+                ),
             },
             ExprKind::Index { name, index } => self.element(name, index, span)?,
             ExprKind::Unary(op, operand) => operators::unary(*op, self.term(operand)?, span)?,
@@ -209,6 +239,7 @@ impl<'a, N: Names> Compiler<'a, N> {
 
     fn element(&mut self, name: &str, index: &'a Expr, span: Span) -> Result<Term, N::Error> {
         let array = self.names.array(name, span)?;
+        self.bindings.arrays.insert(name.into(), array.clone());
         let count = array.component_count();
         let has_floats = match index.as_integer().and_then(|at| usize::try_from(at).ok()) {
             Some(at) => array.layout.scalar(at).is_float(),
@@ -240,7 +271,7 @@ fn sum<T: Default + 'static>(
             frame.variables[slot] = counter;
             total =
                 add(total, term(frame)).unwrap_or_else(|| operators::overflow(BinaryOp::Add, frame, span));
-            if frame.has_fault() {
+            if frame.fault.is_some() {
                 break;
             }
         }

@@ -159,16 +159,7 @@ fn call_with_one(function: Function, argument: Term, span: Span) -> Term {
             })
         }
         (_, argument) => {
-            let compute = match function {
-                Function::Abs => f64::abs,
-                Function::Floor => f64::floor,
-                Function::Ceil => f64::ceil,
-                Function::Sqrt => f64::sqrt,
-                Function::Exp => f64::exp,
-                Function::Log => f64::ln,
-                Function::Sin => f64::sin,
-                _ => f64::cos,
-            };
+            let compute = real_function(function);
             let a = argument.into_real();
             real(move |frame| compute(a(frame)))
         }
@@ -190,13 +181,30 @@ fn call_with_two(function: Function, first: Term, second: Term, span: Span) -> T
             })
         }
         (_, first, second) => {
-            let compute = match function {
-                Function::Min => f64::min,
-                Function::Max => f64::max,
-                _ => f64::powf,
-            };
+            let compute = real_pair_function(function);
             let (a, b) = (first.into_real(), second.into_real());
             real(move |frame| compute(a(frame), b(frame)))
         }
+    }
+}
+
+pub(super) fn real_function(function: Function) -> fn(f64) -> f64 {
+    match function {
+        Function::Abs => f64::abs,
+        Function::Floor => f64::floor,
+        Function::Ceil => f64::ceil,
+        Function::Sqrt => f64::sqrt,
+        Function::Exp => f64::exp,
+        Function::Log => f64::ln,
+        Function::Sin => f64::sin,
+        _ => f64::cos,
+    }
+}
+
+pub(super) fn real_pair_function(function: Function) -> fn(f64, f64) -> f64 {
+    match function {
+        Function::Min => f64::min,
+        Function::Max => f64::max,
+        _ => f64::powf,
     }
 }

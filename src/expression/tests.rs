@@ -1,8 +1,10 @@
 use super::*;
-use crate::data::Layout;
 use kernlit_parser::{Type, parse_global_size};
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 
-/// `n` is 5, `half_one` is 0.5, and `x` holds the `int3`s 0 1 2 and 3 4 5.
+/// `n` is 5, `half_one` is 0.5, and `x` holds the `int3`s 0 1 2 and 3 4 5. Any other array is two `int4`s.
 struct Sample;
 
 impl Names for Sample {
@@ -16,8 +18,9 @@ impl Names for Sample {
         }
     }
 
-    fn array(&self, _: &str, _: Span) -> Result<Arc<Array>, Diagnostic> {
-        let mut array = Array::zeros(Layout::new(&Type::Vector { scalar: Scalar::Int, width: 3 }), 2);
+    fn array(&self, name: &str, _: Span) -> Result<Arc<Array>, Diagnostic> {
+        let width = if name == "x" { 3 } else { 4 };
+        let mut array = Array::zeros(Layout::new(&Type::Vector { scalar: Scalar::Int, width }), 2);
         array.fill(|index, _| index as u64);
         Ok(array.into())
     }
@@ -101,5 +104,33 @@ fn a_fault_points_at_its_place() {
 fn primes_agree_with_trial_division() {
     for n in 0..3000u64 {
         assert_eq!(is_prime(n), n > 1 && (2..n).all(|divisor| n % divisor != 0), "{n}");
+    }
+}
+
+fn any_expression() -> impl Strategy<Value = String> {
+    let leaves =
+        ["i", "n", "half_one", "0", "-3", "7", "63", "2.5", "1e30", "0x7fffffffffffffff", "16777217", "y[i]"];
+    let operators =
+        ["+", "-", "*", "/", "%", "<<", ">>", "<", "<=", ">", ">=", "==", "!=", "&", "^", "|", "&&", "||"];
+    select(leaves.to_vec()).prop_map(String::from).prop_recursive(3, 12, 3, move |inner| {
+        prop_oneof![
+            4 => (inner.clone(), select(operators.to_vec()), inner.clone()).prop_map(|(a, op, b)| format!("({a} {op} {b})")),
+            1 => (inner.clone(), inner.clone(), inner.clone()).prop_map(|(a, b, c)| format!("({a} ? {b} : {c})")),
+            1 => (select(vec!["min", "max", "pow", "round_up"]), inner.clone(), inner.clone()).prop_map(|(name, a, b)| format!("{name}({a}, {b})")),
+            1 => (select(vec!["-", "abs", "floor", "sqrt", "cos"]), inner.clone()).prop_map(|(name, a)| format!("{name}({a})")),
+            1 => inner.prop_map(|a| format!("y[{a}]")),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn blocks_give_what_the_exact_evaluator_gives(text in any_expression(), scalar in select(&Scalar::ALL[..])) {
+        let (sizes, layout) = (parse_global_size(&format!("(1 ? {text} : 1)")).unwrap(), Layout::new(&Type::Vector { scalar, width: 1 }));
+        if let Ok(compiled) = Compiled::new(&sizes.along[0], &Sample, true) {
+            prop_assert_eq!(compiled.bits(0..5, &layout), compiled.exact_bits(0..5, &layout));
+        }
     }
 }

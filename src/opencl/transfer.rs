@@ -81,7 +81,7 @@ impl Context {
 
     /// An image is read whole.
     pub fn start_read(&self, object: &MemoryObject, offset: usize, length: usize) -> Result<Transfer> {
-        let mut bytes = vec![0; length];
+        let mut bytes = crate::platform::zeros(length);
         let (queue, raw, to, none) =
             (self.queue.raw, object.handle.raw, bytes.as_mut_ptr().cast(), ptr::null());
         // SAFETY: the driver writes just the vector, which the transfer keeps.

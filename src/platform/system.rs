@@ -107,3 +107,15 @@ impl FolderAlias {
         format!("/dev/fd/{}", self.0.as_raw_fd())
     }
 }
+
+/// Zeroed bytes. Large ones ask for huge pages, since touching them a small page at a time costs more than filling them.
+pub fn zeros(length: usize) -> Vec<u8> {
+    let mut bytes = vec![0; length];
+    #[cfg(target_os = "linux")]
+    if length >= 8 << 20 {
+        let pages = bytes.as_mut_ptr().map_addr(|address| address.next_multiple_of(1 << 16));
+        // SAFETY: the range lies within the vector, and this advice changes none of its bytes.
+        unsafe { libc::madvise(pages.cast(), length - (2 << 16), libc::MADV_HUGEPAGE) };
+    }
+    bytes
+}
