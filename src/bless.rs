@@ -6,7 +6,8 @@ use crate::files;
 use crate::test_source::TestSource;
 use kernlit_parser::{Source, Span};
 use kernlit_reports::text::counted;
-use std::collections::BTreeMap;
+use kernlit_reports::{Run, Status, TestResult};
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 /// A new list is wrapped to about this many characters a line.
@@ -33,16 +34,22 @@ struct Verdict<'a> {
     change: Result<&'a Change, &'a str>,
 }
 
-pub fn apply(proposals: &[Proposed]) -> Vec<Note> {
+pub fn apply(proposals: &[Proposed], run: &Run) -> Vec<Note> {
+    let is_unheard = |result: &&TestResult| {
+        result.whole_file && result.status != Status::Skip
+            || result.observed.unwrap_or(result.status) > Status::Fail
+    };
+    let unheard: HashSet<_> =
+        run.results.iter().filter(is_unheard).map(|result| (result.file.as_str(), result.case)).collect();
     let mut by_target: BTreeMap<Target, Vec<&Proposed>> = BTreeMap::new();
-    for proposed @ Proposed { test, proposal } in proposals {
+    for proposed @ Proposed { test, proposal, .. } in proposals {
         let target = match proposal.file.as_ref().map(|file| test.folder().join(file)) {
             Some(path) => Target::DataFile(path.canonicalize().unwrap_or(path)),
             None => Target::Header { file: &test.name, span: proposal.span },
         };
         by_target.entry(target).or_default().push(proposed);
     }
-    let mut verdicts: Vec<Verdict> = by_target.values().filter_map(|alike| agree(alike)).collect();
+    let mut verdicts: Vec<Verdict> = by_target.values().filter_map(|alike| agree(alike, &unheard)).collect();
     verdicts.sort_by_key(|verdict| (&verdict.first.test.name, verdict.first.proposal.span));
     verdicts
         .chunk_by(|a, b| a.first.test.name == b.first.test.name)
@@ -50,7 +57,8 @@ pub fn apply(proposals: &[Proposed]) -> Vec<Note> {
         .collect()
 }
 
-fn agree<'a>(alike: &[&'a Proposed]) -> Option<Verdict<'a>> {
+/// `unheard` are the files and cases of which some variant gave no outputs.
+fn agree<'a>(alike: &[&'a Proposed], unheard: &HashSet<(&str, u32)>) -> Option<Verdict<'a>> {
     let first = *alike.iter().find(|it| it.proposal.change != Change::None)?;
     let refusal = alike.iter().find_map(|it| {
         if let Change::Refused(why) = &it.proposal.change { Some(why.as_str()) } else { None }
@@ -59,7 +67,14 @@ fn agree<'a>(alike: &[&'a Proposed]) -> Option<Verdict<'a>> {
         .iter()
         .any(|it| it.proposal.change != first.proposal.change)
         .then_some("its variants, sizes or devices disagree on the values");
-    Some(Verdict { first, change: refusal.or(disagreement).map_or(Ok(&first.proposal.change), Err) })
+    let silence = alike
+        .iter()
+        .any(|it| unheard.contains(&(it.test.name.as_str(), it.case)))
+        .then_some("another of its variants, sizes or devices gave no values");
+    Some(Verdict {
+        first,
+        change: refusal.or(silence).or(disagreement).map_or(Ok(&first.proposal.change), Err),
+    })
 }
 
 fn apply_to_file(test: &TestSource, verdicts: &[Verdict]) -> Vec<Note> {

@@ -18,7 +18,10 @@ pub fn open(path: &Path) -> io::Result<File> {
 
 /// Reads a file that is within the limit on size.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let file = open(path)?;
+    read_whole(open(path)?)
+}
+
+fn read_whole(file: File) -> io::Result<Vec<u8>> {
     let length = file.metadata()?.len();
     if length > MAX_FILE_BYTES as u64 {
         return Err(io::Error::other(kernlit_parser::DecodeError::TooLarge));
@@ -28,9 +31,9 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Reads text in any of the encodings and line ends that people save it in.
+/// Reads text in any of the encodings and line ends that people save it in. It may come through a pipe.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    Ok(Source::decode(&read(path)?).map_err(io::Error::other)?.for_compiler(0))
+    Ok(Source::decode(&read_whole(File::open(path)?)?).map_err(io::Error::other)?.for_compiler(0))
 }
 
 pub fn folder_of(path: &Path) -> &Path {

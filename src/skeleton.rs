@@ -1,13 +1,10 @@
 //! Writes a first test for a program's kernels, from their signatures.
 
 use crate::execute::{Description, KernelDescription, Parameter, ParameterKind, TypeFacts};
-use crate::plan::{items, shape_name};
+use crate::plan::shape_name;
 use kernlit_parser::{ImageKind, Type};
 
-/// The global size, and the value of integer arguments, which are most often that count.
-const USUAL_SIZE: u128 = 8;
-
-pub fn write(source_name: &str, build_options: &str, description: &Description) -> String {
+pub fn write(source_name: &str, source: &str, build_options: &str, description: &Description) -> String {
     let mut text = String::from(
         "/*!\n# Set the sizes and inputs. Then replace each ? with the right values,\n# or check what `kernlit run` shows and accept it with --bless.\n",
     );
@@ -27,7 +24,7 @@ pub fn write(source_name: &str, build_options: &str, description: &Description) 
             );
         }
     }
-    text.extend(description.kernels.iter().map(|kernel| case(kernel, description)));
+    text.extend(description.kernels.iter().map(|kernel| case(kernel, source, description)));
     text + &format!("!*/\n#include \"{source_name}\"\n")
 }
 
@@ -39,26 +36,30 @@ fn struct_name(type_name: &str) -> String {
     format!("{name}{}", if is_taken { "_struct" } else { "" })
 }
 
-fn case(kernel: &KernelDescription, description: &Description) -> String {
+/// Roughly: from the kernel's name to the next kernel.
+fn body_of<'a>(kernel: &str, source: &'a str) -> &'a str {
+    source
+        .split("kernel void")
+        .find(|part| part.split('(').next().is_some_and(|name| name.trim() == kernel))
+        .unwrap_or_default()
+}
+
+fn case(kernel: &KernelDescription, source: &str, description: &Description) -> String {
     let KernelDescription { name, parameters, required_size } = kernel;
     let mut text = format!("\n[test]\nname: {name}\nkernel_name: {name}\n");
-    let dimensions =
-        parameters.iter().filter_map(Parameter::image_kind).map(|kind| kind.axes().len()).max().unwrap_or(1);
-    let count = required_size.map_or(USUAL_SIZE, items);
-    text += &match required_size {
-        Some(size) => {
-            let used = size.iter().rposition(|along| *along > 1).map_or(1, |last| last + 1);
-            format!(
-                "dimensions: {used}\nglobal_size: {0}\nlocal_size: {0}\n",
-                shape_name(*size, used).replace('x', " ")
-            )
-        }
-        None if dimensions > 1 => format!(
-            "dimensions: {dimensions}\nglobal_size: {0}\nlocal_size: {0}\n",
-            ["2"; 3][..dimensions].join(" ")
-        ),
-        None => format!("global_size: {count}\nlocal_size: {count}\n"),
-    };
+    let of_images = parameters.iter().filter_map(Parameter::image_kind).map(|kind| kind.axes().len()).max();
+    let size = required_size.unwrap_or(match of_images {
+        Some(dimensions) => std::array::from_fn(|axis| if axis < dimensions { 2 } else { 1 }),
+        None if body_of(name, source).contains("_id(1)") => [4, 4, 1],
+        None => [8, 1, 1],
+    });
+    let dimensions = size.iter().rposition(|along| *along > 1).map_or(1, |last| last + 1);
+    if dimensions > 1 {
+        text += &format!("dimensions: {dimensions}\n");
+    }
+    text += &format!("global_size: {0}\nlocal_size: {0}\n", shape_name(size, dimensions).replace('x', " "));
+    // An integer is most often a count, or the side of a matrix.
+    let count = size[..dimensions].iter().copied().min().unwrap_or(1);
     let lines: String = parameters.iter().map(|parameter| arguments(parameter, description, count)).collect();
     let reminder = if lines.contains("arg_out") {
         ""
@@ -68,7 +69,7 @@ fn case(kernel: &KernelDescription, description: &Description) -> String {
     text + &lines + reminder
 }
 
-fn arguments(parameter: &Parameter, description: &Description, count: u128) -> String {
+fn arguments(parameter: &Parameter, description: &Description, count: u64) -> String {
     let target = if parameter.name.is_empty() { parameter.index.to_string() } else { parameter.name.clone() };
     let bare = parameter.type_name.trim_end_matches(['*', ' ']);
     let (built_in, facts) = (parameter.built_in_type(), description.types.get(bare));

@@ -9,6 +9,7 @@ use kernlit_parser::{
     Case, CaseSettings, DeviceNeeds, Diagnostic, FileKind, LocalSize, NonUniform, Program, Variant,
     parse_local_size,
 };
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -123,7 +124,7 @@ impl Suite {
             discover::discover(paths, &settings.root).unwrap_or_default().into_iter().map(|it| it.name)
         };
         settings.selection.is_everything() && settings.own_command.is_none() && {
-            let taken: std::collections::HashSet<String> = found(&settings.paths).collect();
+            let taken: HashSet<String> = found(&settings.paths).collect();
             found(&settings.project_paths).all(|name| taken.contains(&name))
         }
     }
@@ -166,11 +167,21 @@ fn outline(test: TestSource, is_named: bool, settings: &Settings) -> Part {
         Err(why) => return broken(test, why, settings),
     };
     let test = Arc::new(test);
-    let job = |(number, variant): (usize, &Variant)| {
-        let mut cases = outlines(&test.name, &parsed, variant, settings);
-        cases.retain(|case| {
-            settings.selection.takes_case(&case.id, &case.settings.tags, case.swept != Swept::None)
-        });
+    let is_taken = |case: &Outline| {
+        settings.selection.takes_case(&case.id, &case.settings.tags, case.swept != Swept::None)
+    };
+    let variants: Vec<_> = parsed
+        .file
+        .variants
+        .iter()
+        .map(|variant| (variant, outlines(&test.name, &parsed, variant, settings)))
+        .collect();
+    // A case's variants share its expectations, so blessing must hear them all.
+    let to_bless =
+        variants.iter().flat_map(|(_, cases)| cases).filter(|case| settings.case.bless && is_taken(case));
+    let to_bless: HashSet<u32> = to_bless.map(|case| case.number).collect();
+    let job = |(number, (variant, mut cases)): (usize, (&Variant, Vec<Outline>))| {
+        cases.retain(|case| is_taken(case) || to_bless.contains(&case.number));
         let config = &variant.config;
         let is_spirv = matches!(config.program, Program::IlFile(_));
         (!cases.is_empty()).then(|| Job {
@@ -184,7 +195,7 @@ fn outline(test: TestSource, is_named: bool, settings: &Settings) -> Part {
             cases,
         })
     };
-    Part { jobs: parsed.file.variants.iter().enumerate().filter_map(job).collect(), is_not_a_test: false }
+    Part { jobs: variants.into_iter().enumerate().filter_map(job).collect(), is_not_a_test: false }
 }
 
 fn outlines(file: &str, parsed: &Parsed, variant: &Variant, settings: &Settings) -> Vec<Outline> {

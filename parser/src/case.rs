@@ -64,10 +64,7 @@ pub(crate) fn read(
     };
     let findings = &mut *reader.data.findings;
     case.launches.iter().for_each(|launch| launch.work.validate(findings));
-    let mut arguments =
-        case.launches[0].inherited.iter().chain(case.launches.iter().flat_map(|launch| &launch.arguments));
-    let has_output = arguments.any(|it| it.direction == Direction::Out && it.contents().is_some());
-    if !has_output && findings.is_clean() {
+    if case.contents(Direction::Out).next().is_none() && findings.is_clean() {
         if case.settings.expect_test_fail {
             findings
                 .error(Diagnostic::new(test.span, "`expect_test_fail` needs an `arg_out` that can mismatch"));

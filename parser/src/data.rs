@@ -88,7 +88,13 @@ impl Contents {
             }
             _ => return Ok(()),
         };
-        Err(Diagnostic::new(self.span, message))
+        let mistake = Diagnostic::new(self.span, message);
+        Err(match &self.data {
+            Data::List(list) if list.bits.len() == 1 => {
+                mistake.help("to fill it with one value, write `repeat` before the value")
+            }
+            _ => mistake,
+        })
     }
 
     /// Every expression in the data.
@@ -204,6 +210,8 @@ fn random(cursor: &mut Cursor) -> Parsed<Data> {
             let low = expr::number_or_parentheses(cursor, "the range's low end")?;
             cursor.symbol(",");
             range = Some([low, expr::number_or_parentheses(cursor, "the range's high end")?].into());
+        } else if cursor.rest().starts_with(|c: char| c.is_ascii_digit() || c == '-') {
+            return Err(cursor.expected("`seed` or `range`").help("write `random range LO HI`"));
         } else {
             return Ok(Data::Random { seed, range });
         }

@@ -63,9 +63,9 @@ impl FileReader {
         let mut sections = header.sections(&mut self.findings);
         let inline = self.take_program(&mut sections, &header, text);
         self.keep_those_in_order(&mut sections);
+        let matrix = Matrix::read(&sections, &mut self.findings);
         let general = std::mem::take(&mut self.findings.warnings);
 
-        let matrix = Matrix::read(&sections, &mut self.findings);
         let mut variants = Vec::new();
         let mut results = 0;
         for number in 0..self.findings.keep(matrix.size(&sections, header.len()))? {

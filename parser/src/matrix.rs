@@ -36,6 +36,16 @@ impl<'a> Matrix<'a> {
         for entry in configs.flat_map(|section| &section.entries).filter(|entry| is_matrix(entry)) {
             findings.keep(matrix.add_axis(entry));
         }
+        let values = || sections.iter().flat_map(|section| &section.entries).map(|entry| &*entry.value);
+        let used: HashSet<&str> = values()
+            .flat_map(|value| value.split("${").skip(1).filter_map(|rest| rest.split('}').next()))
+            .collect();
+        for Axis { name, span, .. } in matrix.axes.iter().filter(|axis| !used.contains(axis.name)) {
+            findings.warn(Diagnostic::new(
+                *span,
+                format!("`${{{name}}}` stands nowhere in the header, so each variant is the same test"),
+            ));
+        }
         matrix
     }
 

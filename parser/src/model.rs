@@ -1,6 +1,6 @@
 //! A test file as the runner sees it: inheritance applied, data not yet expanded.
 
-use crate::{Argument, Array, Contents, Diagnostic, Expr, LocalSize, Span, Spanned, WorkSpec};
+use crate::{Argument, Array, Contents, Diagnostic, Direction, Expr, LocalSize, Span, Spanned, WorkSpec};
 use regex::Regex;
 use std::fmt;
 use std::sync::Arc;
@@ -112,6 +112,19 @@ pub struct Case {
     /// At least one.
     pub launches: Vec<Launch>,
     pub warnings: Vec<Diagnostic>,
+}
+
+impl Case {
+    /// All data that the case gives its kernels, or all that it expects of them.
+    pub fn contents(&self, direction: Direction) -> impl Iterator<Item = &Contents> {
+        let arguments =
+            self.launches.iter().flat_map(|launch| launch.inherited.iter().chain(&launch.arguments));
+        let named = self
+            .buffers
+            .iter()
+            .filter_map(move |buffer| buffer.contents.as_ref().filter(|_| direction == Direction::In));
+        arguments.filter(move |it| it.direction == direction).filter_map(Argument::contents).chain(named)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

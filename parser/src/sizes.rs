@@ -88,7 +88,8 @@ impl WorkSpec {
                         format!("this part of `{key}` is ignored, because `dimensions` is {dimensions}");
                     findings.warn(Diagnostic::new(size.span, message));
                 } else if axis < dimensions && value == Some(0) && neutral == 1 {
-                    let message = format!("`{key}` is zero in dimension {}, so nothing would run", axis + 1);
+                    let message =
+                        format!("`{key}` is zero along {}, so nothing would run", ["x", "y", "z"][axis]);
                     findings.error(Diagnostic::new(size.span, message));
                 }
             }

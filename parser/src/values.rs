@@ -80,32 +80,42 @@ impl ListReader<'_> {
                 Item::Word("_") => {
                     return Err(Diagnostic::new(span, "`_` may stand only among expected values"));
                 }
-                Item::Word(word) => match literal::parse(word, scalar) {
-                    Ok(literal) => {
-                        bits = literal.bits;
-                        if scalar.is_float() {
-                            refuse_decimal_comma(&start, word)?;
+                Item::Word(word) => {
+                    match literal::parse(word, scalar) {
+                        Ok(literal) => {
+                            bits = literal.bits;
+                            if scalar.is_float() {
+                                refuse_decimal_comma(&start, word)?;
+                            }
+                            if literal.too_wide && warnings < MAX_REMARKS {
+                                warnings += 1;
+                                let (name, result) = (scalar.name(), scalar.format(bits));
+                                let message = format!("{word} does not fit in {name}, and becomes {result}");
+                                self.findings.warn(Diagnostic::new(span, message));
+                            }
                         }
-                        if literal.too_wide && warnings < MAX_REMARKS {
-                            warnings += 1;
-                            let (name, result) = (scalar.name(), scalar.format(bits));
-                            let message = format!("{word} does not fit in {name}, and becomes {result}");
-                            self.findings.warn(Diagnostic::new(span, message));
+                        Err(message) if word.starts_with("//") => {
+                            return Err(
+                                Diagnostic::new(span, message).help("a comment in a header starts with `#`")
+                            );
+                        }
+                        Err(message) if word == "i" || word.contains(['[', '*', '/', '%']) => {
+                            return Err(Diagnostic::new(span, message).help("write `expr` before a formula for all values, or parentheses around one value"));
+                        }
+                        // What follows a misspelt keyword is no list, so reading on would only add noise.
+                        Err(message)
+                            if errors == MAX_REMARKS
+                                || identifier(word).is_ok_and(|(_, name)| name.len() > 2) =>
+                        {
+                            let keywords = self.stop_words.iter().chain(&crate::data::SOURCES).copied();
+                            return Err(Diagnostic::new(span, message).suggest(word, keywords));
+                        }
+                        Err(message) => {
+                            errors += 1;
+                            self.findings.error(Diagnostic::new(span, message));
                         }
                     }
-                    // What follows a misspelt keyword is no list, so reading on would only add noise.
-                    Err(message)
-                        if errors == MAX_REMARKS
-                            || identifier(word).is_ok_and(|(_, name)| name.len() > 2) =>
-                    {
-                        let keywords = self.stop_words.iter().chain(&crate::data::SOURCES).copied();
-                        return Err(Diagnostic::new(span, message).suggest(word, keywords));
-                    }
-                    Err(message) => {
-                        errors += 1;
-                        self.findings.error(Diagnostic::new(span, message));
-                    }
-                },
+                }
             }
             values.bits.push(bits);
             values.spans.extend(self.is_expected.then_some(span));

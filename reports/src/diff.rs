@@ -3,7 +3,7 @@
 use crate::terminal::paint;
 use crate::text::line;
 use crate::{Run, Status, TestResult};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -36,6 +36,15 @@ pub fn compare<'a>(old: &'a Run, new: &'a Run) -> Vec<Change<'a>> {
     }
     let missing = old.results.iter().filter(|result| unmatched.contains_key(&key(result)));
     changes.extend(missing.map(|result| Change { kind: Kind::Missing, old: Some(result), new: None }));
+    // A sweep that no longer builds, or a file that no longer parses, fails under a shorter id than it passed under.
+    let lost = changes.iter().filter(|change| change.kind == Kind::Missing).filter_map(|change| change.old);
+    let passed: HashSet<&str> =
+        lost.filter(|it| it.status == Status::Pass).flat_map(|it| [it.case_id(), &it.file]).collect();
+    for change in changes.iter_mut().filter(|change| change.kind == Kind::New) {
+        if change.new.is_some_and(|now| now.status >= Status::Fail && passed.contains(now.id.as_str())) {
+            change.kind = Kind::Regression;
+        }
+    }
     changes
 }
 

@@ -45,6 +45,11 @@ impl Run {
     }
 }
 
+/// An id without its last ` [local=...]`.
+pub fn without_swept_size(id: &str) -> &str {
+    id.rsplit_once(" [local=").map_or(id, |(case, _)| case)
+}
+
 /// The order of files in every report: folder by folder, by name.
 pub fn compare_files(a: &str, b: &str) -> Ordering {
     a.split('/').cmp(b.split('/'))
@@ -163,7 +168,7 @@ impl TestResult {
     /// The id without the swept size.
     pub fn case_id(&self) -> &str {
         match &self.swept_size {
-            Some(_) => self.id.rsplit_once(" [local=").map_or(&self.id, |(case, _)| case),
+            Some(_) => without_swept_size(&self.id),
             None => &self.id,
         }
     }

@@ -35,7 +35,7 @@ pub struct Arguments {
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let Arguments { source, build_options, device, config } = arguments;
-    files::open(&source).map_err(|error| Error::cannot("read", &source, error))?;
+    let code = files::read_text(&source).map_err(|error| Error::cannot("read", &source, error))?;
     let name = source
         .file_name()
         .and_then(|name| name.to_str())
@@ -75,7 +75,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
             return Ok(Exit::Failure);
         }
     };
-    files::write_new(&target, skeleton::write(name, &build_options, &description).as_bytes())
+    files::write_new(&target, skeleton::write(name, &code, &build_options, &description).as_bytes())
         .map_err(|error| Error::cannot("write", &target, error))?;
     let (target, cases) = (target.display().to_string(), text::counted(description.kernels.len(), "case"));
     console::print(&format!(

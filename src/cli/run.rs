@@ -38,7 +38,7 @@ fn bless(settings: &Settings, stop: &StopFlag) -> Result<(), Error> {
         console::warning("nothing is blessed, since the run stopped before all variants were seen");
         return Ok(());
     }
-    let notes = bless::apply(&finished.proposals);
+    let notes = bless::apply(&finished.proposals, &finished.run);
     for note in &notes {
         let label = if note.is_written {
             terminal::paint(Status::Pass, "blessed")
@@ -94,6 +94,13 @@ impl Session {
             return Err(Error::no_tests("no test is selected: no size of a sweep passes the filters"));
         }
         let written = self.publisher.write(run);
+        if finished.resumed > 0 {
+            console::print(&format!(
+                "\n{} of {} came from the journal, and did not run now\n",
+                finished.resumed,
+                text::counted(run.results.len(), "result")
+            ));
+        }
         console::print(&terminal::summary(run));
         if settings.timings {
             console::print(&format!("\n{}", finished.timings.table(self.start.elapsed())));

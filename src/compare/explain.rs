@@ -1,6 +1,6 @@
 //! Puts a comparison into words.
 
-use super::{Comparison, Expectation, Mismatch, picture, tolerance};
+use super::{Comparison, Expectation, Mismatch, Suspects, picture, tolerance};
 use crate::data::{Array, Bits};
 use crate::plan::Shape;
 use kernlit_parser::{ImageKind, ImageSpec, Tolerance};
@@ -55,17 +55,8 @@ impl Subject<'_> {
     }
 }
 
-/// One element as a header would write it.
-fn element_text(array: &Array, element: usize) -> String {
-    let width = array.layout.width();
-    let parts: Vec<_> =
-        (0..width.min(16)).map(|part| array.get(element * width + part).to_string()).collect();
-    if width == 1 {
-        parts.concat()
-    } else {
-        format!("{{{}{}}}", parts.join(" "), if width > 16 { " ..." } else { "" })
-    }
-}
+/// How many components of one element, and how many elements of a pending output, are shown.
+const MAX_SHOWN: usize = 16;
 
 fn amount(value: f64) -> String {
     match value {
@@ -124,17 +115,25 @@ impl Comparison {
         };
         let mut lines: Vec<String> = self.first.iter().map(|mismatch| describe(mismatch, subject)).collect();
         if let Some(leftovers) = &self.leftovers {
-            let missing: Vec<_> =
-                leftovers.expected.iter().map(|&at| element_text(&expectation.array, at)).collect();
+            let missing: Vec<_> = leftovers
+                .expected
+                .iter()
+                .map(|&at| expectation.array.element_text(at, MAX_SHOWN, |it| expectation.is_wildcard(it)))
+                .collect();
             lines.push(format!("expected in any order, but missing: {}", missing.join(", ")));
             let surplus = |&at: &usize| {
                 format!(
                     "{}[{at}]: got {}, which is left over",
                     subject.name,
-                    element_text(subject.actual, at)
+                    subject.actual.element_text(at, MAX_SHOWN, |_| false)
                 )
             };
             lines.extend(leftovers.actual.iter().map(surplus));
+            lines.extend(
+                leftovers
+                    .gave_up
+                    .then(|| "the search for a pairing gave up, so some of these may have a partner".into()),
+            );
         }
         let message = format!("{}: {count}; {}", subject.title, lines[0]);
         if self.wrong > self.first.len() && self.leftovers.is_none() {
@@ -162,14 +161,20 @@ impl Comparison {
 
 impl Subject<'_> {
     /// For an output whose expectation is still `?`.
-    pub fn explain_pending(&self) -> Explanation {
-        let shown: Vec<_> =
-            (0..self.actual.length().min(16)).map(|at| element_text(self.actual, at)).collect();
+    pub fn explain_pending(&self, unwritten: &Suspects) -> Explanation {
+        let shown: Vec<_> = (0..self.actual.length().min(MAX_SHOWN))
+            .map(|at| self.actual.element_text(at, MAX_SHOWN, |it| unwritten.contains(it)))
+            .collect();
         let more = if self.actual.length() > shown.len() { " ..." } else { "" };
+        let advice = if unwritten.first().is_some() {
+            "; `_` is a value that it never wrote"
+        } else {
+            ", or accept this with --bless"
+        };
         Explanation {
             message: format!("{} has no expected values yet", self.title),
             detail: format!(
-                "the kernel produced: {}{more}\nwrite what it should produce, or accept this with --bless",
+                "the kernel produced: {}{more}\nwrite what it should produce{advice}",
                 shown.join(" ")
             ),
             map: None,

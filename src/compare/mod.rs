@@ -8,6 +8,7 @@ mod unordered;
 
 pub use explain::{Explanation, ImageView, Subject};
 pub use poison::{Poison, Round, Suspects};
+pub use unordered::sorted;
 
 use crate::data::{Array, Bits, with_scalar};
 use kernlit_parser::{Contents, Data, Tolerance};
@@ -183,7 +184,7 @@ fn in_any_order(expectation: &Expectation, actual: &Array, suspects: &Suspects, 
     // tolerance that is no risk to take: other poison gives other values, and those cannot match twice.
     let trusts_values =
         expectation.tolerances.is_empty() && actual.layout.scalars().any(|scalar| scalar.size() < 4);
-    let leftovers = unordered::pair(expectation, actual, |element| trusts_values || !is_suspect(element));
+    let leftovers = unordered::pair(expectation, actual, |index| !trusts_values && suspects.contains(index));
     comparison.is_in_doubt = suspects.first().is_some();
     for &element in leftovers.actual.iter().take(leftovers.expected.len()) {
         comparison.count(element);
@@ -193,6 +194,7 @@ fn in_any_order(expectation: &Expectation, actual: &Array, suspects: &Suspects, 
     comparison.leftovers = Some(unordered::Leftovers {
         expected: leftovers.expected.into_iter().take(MAX_LISTED).collect(),
         actual: written.take(MAX_LISTED).collect(),
+        gave_up: leftovers.gave_up,
     });
 }
 

@@ -12,6 +12,12 @@ pub enum Round {
     Second,
 }
 
+impl Round {
+    pub fn other(self) -> Self {
+        if self == Round::First { Round::Second } else { Round::First }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Poison {
     pub round: Round,

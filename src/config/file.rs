@@ -52,13 +52,26 @@ impl ConfigFile {
     }
 }
 
+/// serde speaks of Rust's types.
+fn plainly(message: &str) -> String {
+    let words = [
+        ("map, expected a sequence", "a table, expected a list; a list of tables is written `[[name]]`"),
+        ("expected a string", "expected a text in quotes, such as \"30s\""),
+        ("a nonzero usize", "a number from 1"),
+        ("a nonzero u64", "a number from 1"),
+    ];
+    words.iter().fold(message.into(), |text: String, (theirs, ours)| text.replace(theirs, ours))
+}
+
 /// serde lists every name that it knows, where one suggestion serves better.
 fn explain(span: Span, message: &str) -> Diagnostic {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let what = [("unknown field", "key"), ("unknown variant", "value")]
         .into_iter()
         .find(|(start, _)| message.starts_with(start));
-    let (Some((_, what)), Some(word)) = (what, quoted.next()) else { return Diagnostic::new(span, message) };
+    let (Some((_, what)), Some(word)) = (what, quoted.next()) else {
+        return Diagnostic::new(span, plainly(message));
+    };
     let known: Vec<&str> = quoted.collect();
     Diagnostic::new(span, format!("unknown {what} `{word}`"))
         .help(format!("the {what}s here are {}", known.join(", ")))

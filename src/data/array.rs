@@ -83,7 +83,7 @@ impl Layout {
     }
 
     pub fn scalar(&self, index: usize) -> Scalar {
-        self.place(index).scalar
+        self.dense.unwrap_or_else(|| self.components[index % self.width()].scalar)
     }
 
     /// Where component `index` of a whole array lies.
@@ -140,6 +140,14 @@ impl Array {
             _ => at.first_chunk().map_or(0, |it| u64::from_le_bytes(*it)),
         };
         Bits { scalar, bits }
+    }
+
+    /// One element as a header writes it, with `_` for each component that `is_blank`. It is cut after `most` components.
+    pub fn element_text(&self, element: usize, most: usize, is_blank: impl Fn(usize) -> bool) -> String {
+        let width = self.layout.width();
+        let text = |index| if is_blank(index) { "_".into() } else { self.get(index).to_string() };
+        let parts = (element * width..).take(width.min(most)).map(text).collect::<Vec<_>>().join(" ");
+        if width == 1 { parts } else { format!("{{{parts}{}}}", if width > most { " ..." } else { "" }) }
     }
 
     pub fn fill(&mut self, bits_at: impl Fn(usize, Scalar) -> u64 + Sync) {

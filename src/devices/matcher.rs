@@ -128,7 +128,7 @@ impl FromStr for Matcher {
         fields.push(field);
         let count = fields.len();
         let [os, os_version, vendor, device, min, max] = &<[String; 6]>::try_from(fields).map_err(|_| {
-            format!("this has {count} fields, but needs 6: OS/OS VERSION/VENDOR/DEVICE/DRIVER MIN/DRIVER MAX")
+            format!("this needs 6 fields, not {count}: OS/OS VERSION/VENDOR/DEVICE/DRIVER MIN/DRIVER MAX")
         })?;
         fn given<T: FromStr>(field: &str) -> Result<Option<T>, T::Err> {
             (!matches!(field.trim(), "" | "*")).then(|| field.parse()).transpose()
@@ -253,7 +253,7 @@ mod tests {
     #[test]
     fn a_bad_string_says_what_is_wrong() {
         for (text, says) in [
-            ("Linux/*", "2 fields"),
+            ("Linux/*", "not 2"),
             (r"a\b/////", "escapes"),
             ("////2/1", "empty"),
             ("////new/", "no driver version"),

@@ -94,6 +94,7 @@ impl<'a> Lane<'a> {
             results: Vec::with_capacity(1),
             proposals: Vec::new(),
             is_whole: false,
+            resumed: 0,
         };
         let ending = self.fill_report(Task { work, case, size: None, id: &case.id }, &mut report);
         report.is_whole = ending.is_ok();
@@ -108,7 +109,7 @@ impl<'a> Lane<'a> {
         let mut clock = SweepClock::default();
         for size in self.settle(task, &mut clock, report)? {
             let id = format!("{} [local={}]", task.id, size.name);
-            if self.post.settings.selection.takes_size(task.id, &id) {
+            if self.post.settings.case.bless || self.post.settings.selection.takes_size(task.id, &id) {
                 self.settle(Task { size: Some(&size), id: &id, ..task }, &mut clock, report)?;
             }
         }
@@ -133,8 +134,10 @@ impl<'a> Lane<'a> {
         let start = Instant::now();
         let mut observation = match post.journal.and_then(|journal| journal.take_earlier(&key())) {
             Some(Earlier::Sweep(sizes)) => return Ok(sizes),
-            Some(Earlier::Finished(result)) => {
+            Some(Earlier::Finished(mut result)) => {
+                post.judge.judge(&mut result);
                 report.results.push(*result);
+                report.resumed += 1;
                 return Ok(Vec::new());
             }
             Some(Earlier::InFlight) => Outcome::new(Status::Crash, "the run was killed, or the machine went down, while this case was in flight; it was not run again").into(),
@@ -150,8 +153,10 @@ impl<'a> Lane<'a> {
             },
         };
         report.proposals.append(&mut observation.outcome.proposals);
-        let result = self.result(task, observation, start.elapsed());
+        let mut result = self.result(task, observation, start.elapsed());
         let recorded = record(&|| Entry::Result(result.clone().into()));
+        // The journal holds what was observed, so that a resumed run judges by its own expectations.
+        post.judge.judge(&mut result);
         report.results.push(result);
         recorded.map(|()| Vec::new())
     }
@@ -276,7 +281,6 @@ impl<'a> Lane<'a> {
         if went_wrong && work.job.broken.is_none() {
             result.repeat = repeat::command(self.post.settings, self.post.device, work.job, case, size);
         }
-        self.post.judge.judge(&mut result);
         result
     }
 }

@@ -48,6 +48,8 @@ struct CaseReport {
     proposals: Vec<Proposal>,
     /// False for a sweep that was stopped part way.
     is_whole: bool,
+    /// How many of `results` come from the journal.
+    resumed: usize,
 }
 
 enum Event {
@@ -74,6 +76,7 @@ enum Halt {
 /// What `--bless` could write into one test file and its data files.
 pub struct Proposed {
     pub test: Arc<TestSource>,
+    pub case: u32,
     pub proposal: Proposal,
 }
 
@@ -81,6 +84,8 @@ pub struct Finished {
     pub run: Run,
     pub proposals: Vec<Proposed>,
     pub timings: Timings,
+    /// How many results come from the journal.
+    pub resumed: usize,
     /// Why the run stopped early, if that was no test's doing and no signal.
     pub error: Option<Error>,
 }
@@ -198,19 +203,21 @@ pub fn run(
     run.warnings.extend(lost);
     run.devices = devices.iter().map(|device| device.report.clone()).collect();
     gathered.cases.sort_by_key(|case| case.place);
-    let mut proposals = Vec::new();
+    let (mut proposals, resumed) = (Vec::new(), gathered.cases.iter().map(|case| case.resumed).sum());
     run.results.reserve_exact(gathered.cases.iter().map(|case| case.results.len()).sum());
     for case in gathered.cases {
         run.results.extend(case.results);
-        proposals.extend(
-            case.proposals.into_iter().map(|proposal| Proposed { test: case.test.clone(), proposal }),
-        );
+        proposals.extend(case.proposals.into_iter().map(|proposal| Proposed {
+            test: case.test.clone(),
+            case: case.place.case,
+            proposal,
+        }));
     }
     let unused = settings.expectations.unused(&run);
     if !unused.is_empty() && run.not_run == 0 && suite.is_everything(settings) {
         run.warnings.extend(unused);
     }
-    Ok(Finished { run, proposals, timings: gathered.timings, error: gathered.error })
+    Ok(Finished { run, proposals, resumed, timings: gathered.timings, error: gathered.error })
 }
 
 #[derive(Default)]

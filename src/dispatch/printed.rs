@@ -70,7 +70,11 @@ pub fn judge_oclgrind(outcome: &mut Outcome, printed: &Printed, file: &str) {
         found.line = if source.is_none() { line } else { 0 };
     }
     found.add_detail(
-        &text::capped(&reports.join("\n\n"), 16 << 10).replace(" of input.cl:", &format!(" of {file}:")),
+        &text::capped(
+            &reports.iter().map(|report| without_false_quotes(report)).collect::<Vec<_>>().join("\n\n"),
+            16 << 10,
+        )
+        .replace(" of input.cl:", &format!(" of {file}:")),
     );
     if outcome.status != Status::Pass {
         found.add_detail(&format!("{}\n{}", outcome.message, outcome.detail));
@@ -82,6 +86,17 @@ pub fn judge_oclgrind(outcome: &mut Outcome, printed: &Printed, file: &str) {
         mismatches: std::mem::take(&mut outcome.mismatches),
         ..found
     };
+}
+
+/// Oclgrind quotes a line of the main file even where it names a line of an included one.
+fn without_false_quotes(report: &str) -> String {
+    let is_elsewhere = |line: &str| line.trim().starts_with("At line ") && !line.ends_with(" of input.cl:");
+    let after_each = report.lines().zip(std::iter::once("").chain(report.lines()));
+    after_each
+        .filter(|(_, before)| !is_elsewhere(before))
+        .map(|(line, _)| line)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Each report starts at the margin, and its other lines are indented.

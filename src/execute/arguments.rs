@@ -1,6 +1,6 @@
 //! The sizes and the contents of a launch's arguments.
 
-use super::memory::Memory;
+use super::memory::{GuardSeed, Memory};
 use super::outcome::Stop;
 use super::scope::Scope;
 use super::signature::{ParameterKind, Slot};
@@ -177,7 +177,8 @@ impl Scope<'_> {
             Some(contents) => self.expand(contents, &extent, 1 << 20 | index)?,
             None => poison.fill(extent.layout.clone(), extent.length(), None).array,
         };
-        let memory = Memory::buffer(self.bench, &start.bytes, !index, buffer.name.span)?.into();
+        let memory =
+            Memory::buffer(self.bench, &start.bytes, GuardSeed::new(!index, round), buffer.name.span)?.into();
         Ok(NamedMemory {
             memory,
             extent,

@@ -2,7 +2,8 @@
 
 use super::options::{BuildOptions, stated_language};
 use super::outcome::Stop;
-use super::{BuildChoice, BuildReport, Executor, Health, Loaded, Outcome, Parameter};
+use super::{BuildChoice, BuildReport, Executor, Health, Loaded, Outcome, Parameter, TypeFacts, describe};
+use crate::devices::DeviceFacts;
 use crate::digest::Digest;
 use crate::files;
 use crate::opencl::{self, Context, DriverError, Kernel, Program, ProgramInput};
@@ -29,11 +30,21 @@ pub struct Built {
     stand_in: Option<Program>,
     kernel_names: OnceCell<Vec<String>>,
     parameters: RefCell<HashMap<String, Rc<[Parameter]>>>,
+    types: RefCell<HashMap<String, Option<TypeFacts>>>,
 }
 
 impl Built {
     pub fn kernel_names(&self) -> &[String] {
         self.kernel_names.get_or_init(|| self.program.kernel_names())
+    }
+
+    /// What a typedef or a struct is, if the compiler will say. Asking costs a build.
+    pub fn type_facts(&self, context: &Context, facts: &DeviceFacts, name: &str) -> Option<TypeFacts> {
+        self.types
+            .borrow_mut()
+            .entry(name.into())
+            .or_insert_with(|| describe::probe(context, facts, self, name))
+            .clone()
     }
 
     pub fn parameters(&self, name: &str, kernel: &Kernel) -> opencl::Result<Rc<[Parameter]>> {
@@ -141,6 +152,7 @@ fn try_build(
         stand_in,
         kernel_names: OnceCell::new(),
         parameters: RefCell::default(),
+        types: RefCell::default(),
     });
     Ok((BuildReport { outcome, log }, built))
 }
@@ -179,7 +191,10 @@ fn read_program(loaded: &Loaded, written: &Written) -> Result<ProgramInput, Stop
         Written::BinaryFile(file) => ProgramInput::Binary(bytes_of(file)?),
         Written::IlFile(file) => ProgramInput::Il(bytes_of(file)?),
         Written::SourceFile(file) => {
-            match files::read_text(Path::new(&file.value)).map_err(|error| refuse(file, error.to_string()))? {
+            match files::open(Path::new(&file.value))
+                .and_then(|_| files::read_text(Path::new(&file.value)))
+                .map_err(|error| refuse(file, error.to_string()))?
+            {
                 text if text.contains('\0') => {
                     return Err(refuse(file, "it holds a NUL byte, so it is no source".into()));
                 }

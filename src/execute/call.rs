@@ -72,6 +72,9 @@ impl<'a> Call<'a> {
         let call = |launch: &'a Launch| {
             let kernel = FreshKernel::new(bench, launch.kernel.as_deref(), launch.span)?;
             let slots = signature::bind(launch, &kernel.name, &kernel.parameters)?;
+            slots.iter().try_for_each(|slot| {
+                slot.check_named_type(|name| bench.built.type_facts(bench.context, bench.facts, name))
+            })?;
             Call::new(bench, launch, kernel.into(), slots, &launch.work)
         };
         bench.case.launches.iter().map(call).collect()

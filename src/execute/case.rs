@@ -13,6 +13,8 @@ use kernlit_reports::Status;
 use std::rc::Rc;
 use std::time::Instant;
 
+const UNSTEADY: &str = "two runs give different values. Does the kernel read an output that has no `arg_in`, read out of bounds, or race?";
+
 /// A launch with its local size settled.
 struct Sized<'a> {
     call: Call<'a>,
@@ -76,7 +78,20 @@ impl<'a> Plan<'a> {
             return Ok(first);
         }
         (self.bench.announce)(Step::Preparing);
-        let second = platform::without_stdout(|| self.pass(Round::Second, &first))?;
+        let mut second = platform::without_stdout(|| self.pass(Round::Second, &first))?;
+        let proposals = first
+            .checks
+            .iter()
+            .flatten()
+            .zip(second.checks.iter_mut().flatten())
+            .filter_map(|(a, b)| a.proposal.as_ref().zip(b.proposal.as_mut()));
+        for (before, now) in proposals {
+            if before.change != now.change
+                && ![&before.change, &now.change].iter().any(|it| matches!(it, Change::Refused(_)))
+            {
+                now.change = Change::Refused(UNSTEADY.into());
+            }
+        }
         // A kernel that is right only with one of the poisons is not right.
         Ok(if !second.any(|check| check.fault.is_some()) && first.any(|check| check.is_surely_wrong) {
             first
@@ -165,9 +180,7 @@ fn check_limits(bench: &Bench, scopes: &[Scope], owners: &[Scope]) -> Result<Vec
 fn stopped(bench: &Bench, stop: Stop) -> Outcome {
     let mut outcome = bench.loaded.outcome(stop);
     if bench.options.bless && outcome.status == Status::Fail {
-        let arguments =
-            bench.case.launches.iter().flat_map(|launch| launch.inherited.iter().chain(&launch.arguments));
-        let expected = arguments.filter(|it| it.direction == Direction::Out).filter_map(|it| it.contents());
+        let expected = bench.case.contents(Direction::Out);
         outcome.proposals = expected
             .filter_map(|contents| Proposal::new(contents, || Change::Refused(outcome.message.clone())))
             .collect();

@@ -3,7 +3,7 @@
 use super::arguments::{Extent, is_null};
 use super::launch::Memories;
 use super::outcome::Stop;
-use super::proposal::{self, Proposal};
+use super::proposal::Proposal;
 use super::reference::reference_of;
 use super::scope::Scope;
 use super::signature::Slot;
@@ -43,7 +43,7 @@ struct Output<'a> {
 impl<'a> Scope<'a> {
     /// `earlier` are the checks of this launch in the first round, if this is the second.
     pub fn run_and_check(&self, round: Round, earlier: &[Check]) -> Result<Vec<Check>, Stop> {
-        let mut outputs = self.outputs()?;
+        let mut outputs = self.outputs(round)?;
         let memories = self.memories(&mut outputs, round)?;
         let _samplers = self.set_arguments(&self.call.kernel, &memories)?;
         self.inputs.iter().for_each(|input| input.forget());
@@ -66,7 +66,7 @@ impl<'a> Scope<'a> {
         Ok(checks)
     }
 
-    fn outputs(&self) -> Result<Vec<Output<'a>>, Stop> {
+    fn outputs(&self, round: Round) -> Result<Vec<Output<'a>>, Stop> {
         let mut from_references: Vec<Option<Array>> = vec![None; self.call.slots.len()];
         let mut outputs = Vec::new();
         for (index, slot) in self.call.slots.iter().enumerate() {
@@ -76,7 +76,7 @@ impl<'a> Scope<'a> {
                 continue;
             };
             if let Some(name) = reference_of(slot).filter(|_| from_references[index].is_none()) {
-                for (known, new) in from_references.iter_mut().zip(self.run_reference(name)?) {
+                for (known, new) in from_references.iter_mut().zip(self.run_reference(name, round)?) {
                     *known = new.or(known.take());
                 }
                 (self.bench.announce)(super::Step::Preparing);
@@ -141,10 +141,10 @@ impl<'a> Scope<'a> {
                     let poisoned =
                         poison.fill(output.extent.layout.clone(), output.extent.length(), expectation);
                     (output.poison, output.poison_may_match) = (Some(poison), poisoned.may_match);
-                    Some(self.upload(slot, &poisoned.array.bytes)?)
+                    Some(self.upload(slot, &poisoned.array.bytes, round)?)
                 }
                 (ArgumentKind::Buffer { .. } | ArgumentKind::Image { .. }, _) if !is_null(given) => {
-                    Some(self.upload(slot, &self.input(index, given.span)?.bytes)?)
+                    Some(self.upload(slot, &self.input(index, given.span)?.bytes, round)?)
                 }
                 _ => None,
             })
@@ -178,29 +178,21 @@ impl<'a> Scope<'a> {
             Some((expectation, comparison)) => {
                 (comparison.wrong > 0).then(|| comparison.explain(expectation, &subject))
             }
-            None => Some(subject.explain_pending()),
+            None => Some(subject.explain_pending(&suspects)),
         };
         let is_blessing = self.bench.options.bless && !self.bench.case.settings.expect_test_fail;
-        let folder = self.bench.loaded.test.folder();
+        let proposal = is_blessing
+            .then(|| self.propose(output.contents, expectation, &subject, fault.is_some(), &suspects))
+            .flatten();
         Check {
             span: output.argument.span,
             is_surely_wrong,
+            // What is to be blessed must come out the same with other poison and guards.
             is_in_doubt: comparison.is_some_and(|it| it.is_in_doubt)
-                || (is_blessing && suspects.first().is_some()),
+                || (proposal.is_some() && fault.is_some()),
             is_pending: expectation.is_none(),
             checks_nothing: expectation.is_some_and(Expectation::checks_nothing),
-            proposal: is_blessing
-                .then(|| {
-                    proposal::propose(
-                        output.contents,
-                        expectation,
-                        &subject,
-                        fault.is_some(),
-                        &suspects,
-                        folder,
-                    )
-                })
-                .flatten(),
+            proposal,
             suspects,
             fault,
         }

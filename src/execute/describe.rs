@@ -2,7 +2,8 @@
 
 use super::build::{self, Built};
 use super::{Executor, Parameter, ParameterKind};
-use crate::opencl::{KernelArgument, ProgramInput, Range};
+use crate::devices::DeviceFacts;
+use crate::opencl::{Context, KernelArgument, ProgramInput, Range};
 use crate::plan::Shape;
 use kernlit_parser::{Scalar, Type};
 use serde::{Deserialize, Serialize};
@@ -52,16 +53,20 @@ pub(super) fn describe(executor: &Executor, built: &Built) -> Description {
     let mut types = BTreeMap::new();
     for name in unknown.map(|it| it.type_name.trim_end_matches(['*', ' '])).filter(|name| *name != "void") {
         if !types.contains_key(name) {
-            types.extend(probe(executor, built, name).map(|facts| (name.to_owned(), facts)));
+            types.extend(
+                built
+                    .type_facts(&executor.context, &executor.facts, name)
+                    .map(|facts| (name.to_owned(), facts)),
+            );
         }
     }
     Description { kernels, types }
 }
 
 /// Drivers do not resolve typedefs, but their compilers will say.
-fn probe(executor: &Executor, built: &Built, name: &str) -> Option<TypeFacts> {
+pub(super) fn probe(context: &Context, facts: &DeviceFacts, built: &Built, name: &str) -> Option<TypeFacts> {
     let ProgramInput::Source(source) = &built.input else { return None };
-    let has = |extension: &str| executor.facts.extensions.iter().any(|it| it == extension);
+    let has = |extension: &str| facts.extensions.iter().any(|it| it == extension);
     let is_available = |ty: &Type| match ty.component(0).scalar {
         Scalar::Half => has("cl_khr_fp16"),
         Scalar::Double => has("cl_khr_fp64"),
@@ -81,7 +86,6 @@ fn probe(executor: &Executor, built: &Built, name: &str) -> Option<TypeFacts> {
         "{source}\n{}kernel void kernlit_probe(global uint *out) {{ out[0] = sizeof({name}); out[1] = 0{tests}; }}",
         enable.collect::<String>()
     );
-    let context = &executor.context;
     let program = build::attempt(context, &ProgramInput::Source(text), &built.options.text).program.ok()?;
     let (kernel, out) = (program.kernel("kernlit_probe").ok()?, context.buffer(8).ok()?);
     kernel.set(0, KernelArgument::Memory(&out)).ok()?;

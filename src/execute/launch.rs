@@ -3,14 +3,15 @@
 use super::Step;
 use super::arguments::is_null;
 use super::call::FreshKernel;
-use super::memory::{Memory, Overrun};
+use super::memory::{GuardSeed, Memory, Overrun};
 use super::outcome::Stop;
 use super::scope::Scope;
 use super::signature::{ParameterKind, Slot};
 use super::sizing::divides;
+use crate::compare::Round;
 use crate::opencl::{DriverError, KernelArgument, Range, Sampler};
 use crate::plan::{SkipReason, items, shape_name};
-use kernlit_parser::{ArgumentKind, Diagnostic, Type};
+use kernlit_parser::{ArgumentKind, Type};
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -19,7 +20,7 @@ pub type Memories = Vec<Option<Rc<Memory>>>;
 
 impl Scope<'_> {
     /// A new buffer or image for a slot.
-    pub fn upload(&self, slot: &Slot, contents: &[u8]) -> Result<Rc<Memory>, Stop> {
+    pub fn upload(&self, slot: &Slot, contents: &[u8], round: Round) -> Result<Rc<Memory>, Stop> {
         let Slot { parameter, given, output } = slot;
         Ok(Rc::new(match &given.kind {
             ArgumentKind::Image { spec, .. } => {
@@ -33,7 +34,7 @@ impl Scope<'_> {
                     given.span,
                 )?
             }
-            _ => Memory::buffer(self.bench, contents, parameter.index, given.span)?,
+            _ => Memory::buffer(self.bench, contents, GuardSeed::new(parameter.index, round), given.span)?,
         }))
     }
 
@@ -48,7 +49,9 @@ impl Scope<'_> {
                     parameter.index,
                     KernelArgument::Bytes(&self.input(parameter.index, given.span)?.bytes),
                 ) {
-                    Err(error) if error.is_wrong_argument_size() => return Err(wrong_size(slot, ty).into()),
+                    Err(error) if error.is_wrong_argument_size() => {
+                        return Err(slot.wrong_size(ty, None).into());
+                    }
                     outcome => outcome,
                 },
                 (ArgumentKind::Sampler(sampler), _) => {
@@ -181,18 +184,5 @@ impl Scope<'_> {
             detail += &format!("\n{}", layout.describe_layout());
         }
         Stop::Failure { span: argument.span, message, detail, health: overrun.health }
-    }
-}
-
-fn wrong_size(slot: &Slot, ty: &Type) -> Diagnostic {
-    let Slot { parameter, given, .. } = slot;
-    let message = format!(
-        "the driver refuses {ty}, of {} bytes, for {parameter}: `{}` has another size",
-        ty.size(),
-        parameter.type_name
-    );
-    match ty {
-        Type::Struct(layout) => Diagnostic::new(given.span, message).help(layout.describe_layout()),
-        Type::Vector { .. } => Diagnostic::new(given.span, message),
     }
 }

@@ -2,6 +2,7 @@
 
 use super::outcome::Stop;
 use super::{Bench, Health};
+use crate::compare::Round;
 use crate::digest::mix;
 use crate::opencl::{DriverError, MemoryObject, Transfer};
 use crate::plan::Shape;
@@ -65,17 +66,26 @@ pub struct Overrun {
     pub health: Health,
 }
 
+/// Picks one of 32 guard patterns, so that they differ between a launch's buffers and between rounds.
+#[derive(Clone, Copy)]
+pub struct GuardSeed(u8);
+
+impl GuardSeed {
+    pub fn new(buffer: usize, round: Round) -> Self {
+        GuardSeed((buffer % 32 + 16 * round as usize) as u8 % 32)
+    }
+}
+
 /// The bytes are from 0x8b to 0xaa, which kernels seldom write. They differ between seeds at every
 /// place, so that a copy that overruns both its buffers is seen.
-fn pattern(seed: usize, length: usize) -> Vec<u8> {
+fn pattern(seed: GuardSeed, length: usize) -> Vec<u8> {
     let each = |byte: u8| u64::from_le_bytes([byte; 8]);
-    let word = |at: u64| (((mix(at + 1) & each(31)) + each(seed as u8 % 32)) & each(31)) + each(0x8b);
+    let word = |at: u64| (((mix(at + 1) & each(31)) + each(seed.0)) & each(31)) + each(0x8b);
     (0..length as u64 / 8).flat_map(|at| word(at).to_le_bytes()).collect()
 }
 
 impl Memory {
-    /// `seed` differs between the buffers of one launch.
-    pub(super) fn buffer(bench: &Bench, contents: &[u8], seed: usize, span: Span) -> Result<Self, Stop> {
+    pub(super) fn buffer(bench: &Bench, contents: &[u8], seed: GuardSeed, span: Span) -> Result<Self, Stop> {
         let (context, bytes, guard) = (bench.context, contents.len(), guard_bytes(bench));
         let allocate = || {
             let parent = context.buffer(bytes + 2 * guard)?;

@@ -1,10 +1,10 @@
 //! What `--bless` would have to write for one `arg_out` to match.
 
-use crate::compare::{Expectation, Subject, Suspects};
-use crate::data;
-use kernlit_parser::{Contents, Data, Span, Values};
+use super::scope::Scope;
+use crate::compare::{self, Expectation, Subject, Suspects};
+use crate::data::{self, Array};
+use kernlit_parser::{Contents, Data, Direction, Span, Values};
 use serde::{Deserialize, Serialize};
-use std::path::Path;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Proposal {
@@ -44,48 +44,66 @@ impl Proposal {
     }
 }
 
-pub fn propose(
-    contents: &Contents,
-    expectation: Option<&Expectation>,
-    subject: &Subject,
-    is_wrong: bool,
-    unwritten: &Suspects,
-    folder: &Path,
-) -> Option<Proposal> {
-    let actual = subject.actual;
-    Proposal::new(contents, || match (&contents.data, expectation, unwritten.first()) {
-        _ if !is_wrong => Change::None,
-        (_, _, Some(first)) => Change::Refused(format!(
-            "{} of its values were never written, the first being {}",
-            unwritten.count(),
-            subject.place(first)
-        )),
-        (Data::File(path), ..) => data::file_bytes(&folder.join(path), actual)
-            .map_or_else(|problem| Change::Refused(problem.to_string()), Change::File),
-        (Data::List(values), Some(expectation), _) => edits(values, expectation, subject),
-        _ => {
-            let width = actual.layout.width();
-            let element = |at: usize| {
-                let parts: Vec<_> =
-                    (at * width..(at + 1) * width).map(|index| actual.get(index).to_string()).collect();
-                if width == 1 { parts.concat() } else { format!("{{{}}}", parts.join(" ")) }
-            };
-            Change::List((0..actual.length()).map(element).collect())
+impl Scope<'_> {
+    pub fn propose(
+        &self,
+        contents: &Contents,
+        expectation: Option<&Expectation>,
+        subject: &Subject,
+        is_wrong: bool,
+        unwritten: &Suspects,
+    ) -> Option<Proposal> {
+        Proposal::new(contents, || match unwritten.first() {
+            _ if !is_wrong => Change::None,
+            Some(first) => Change::Refused(format!(
+                "{} of its values were never written, the first being {}",
+                unwritten.count(),
+                subject.place(first)
+            )),
+            // The order may differ from run to run, and variants must agree.
+            None if contents.unordered => {
+                self.change(contents, expectation, &compare::sorted(subject.actual))
+            }
+            None => self.change(contents, expectation, subject.actual),
+        })
+    }
+
+    fn change(&self, contents: &Contents, expectation: Option<&Expectation>, actual: &Array) -> Change {
+        match (&contents.data, expectation) {
+            (Data::File(path), _) if self.is_input(path) => {
+                Change::Refused(format!("{path} is an input too"))
+            }
+            (Data::File(path), _) => data::file_bytes(&self.bench.loaded.test.folder().join(path), actual)
+                .map_or_else(|problem| Change::Refused(problem.to_string()), Change::File),
+            (Data::List(values), Some(expectation)) => edits(values, expectation, actual),
+            _ => Change::List(
+                (0..actual.length()).map(|at| actual.element_text(at, usize::MAX, |_| false)).collect(),
+            ),
         }
-    })
+    }
+
+    /// Whether any case of this test file reads the data file at `path`.
+    fn is_input(&self, path: &str) -> bool {
+        let cases = self.bench.loaded.parsed.file.variants.iter().flat_map(|variant| &variant.cases);
+        let real = |path: &str| {
+            self.bench.loaded.test.folder().join(path).canonicalize().unwrap_or_else(|_| path.into())
+        };
+        cases
+            .flat_map(|case| case.contents(Direction::In))
+            .any(|it| matches!(&it.data, Data::File(read) if real(read) == real(path)))
+    }
 }
 
 /// Only the values that are wrong change, so comments and layout stay.
-fn edits(values: &Values, expectation: &Expectation, subject: &Subject) -> Change {
-    let is_wrong = |index: usize| {
-        !expectation.is_wildcard(index) && !expectation.accepts(index, subject.actual.get(index).bits)
-    };
+fn edits(values: &Values, expectation: &Expectation, actual: &Array) -> Change {
+    let is_wrong =
+        |index: usize| !expectation.is_wildcard(index) && !expectation.accepts(index, actual.get(index).bits);
     if expectation.unordered && !values.wildcards.is_empty() {
         return Change::Refused("with `_` in an unordered list, no value has a place of its own".into());
     }
     if values.computed.iter().any(|computed| is_wrong(computed.index)) {
         return Change::Refused("a value that is wrong is written as an expression".into());
     }
-    let edit = |index: usize| Edit { span: values.spans[index], text: subject.actual.get(index).to_string() };
+    let edit = |index: usize| Edit { span: values.spans[index], text: actual.get(index).to_string() };
     Change::Values((0..values.spans.len()).filter(|&index| is_wrong(index)).map(edit).collect())
 }

@@ -17,11 +17,12 @@ pub fn reference_of<'a>(slot: &Slot<'a>) -> Option<&'a Spanned<String>> {
 
 impl Scope<'_> {
     /// For each slot that expects it, what the kernel `name` leaves there.
-    pub fn run_reference(&self, name: &Spanned<String>) -> Result<Vec<Option<Array>>, Stop> {
+    pub fn run_reference(&self, name: &Spanned<String>, tested: Round) -> Result<Vec<Option<Array>>, Stop> {
         let kernel = self.reference_kernel(name)?;
         let is_wanted = |slot: &Slot| reference_of(slot).is_some_and(|it| it.value == name.value);
         let mut earlier: Vec<Option<Suspects>> = vec![None; self.call.slots.len()];
-        let mut round = Round::First;
+        // With the tested kernel's poison and guards, two kernels that both read them would agree.
+        let mut round = tested.other();
         loop {
             let poison = Poison { round, is_tailored: false };
             let memories = self.copies(poison)?;
@@ -36,7 +37,7 @@ impl Scope<'_> {
                 let array = Array { layout: self.extent_of(output)?.layout, bytes };
                 if self.starts_poisoned(slot)? {
                     let suspects = earlier.insert(Suspects::find(&array, poison, None, earlier.as_ref()));
-                    if let Some(first) = suspects.first().filter(|_| round == Round::Second) {
+                    if let Some(first) = suspects.first().filter(|_| round == tested) {
                         let place =
                             format!("{}[{}]", slot.parameter.short_name(), first / array.layout.width());
                         let message = format!(
@@ -55,7 +56,7 @@ impl Scope<'_> {
             if !is_in_doubt {
                 return Ok(outputs);
             }
-            round = Round::Second;
+            round = tested;
         }
     }
 
@@ -111,9 +112,10 @@ impl Scope<'_> {
                     Some(self.upload(
                         slot,
                         &poison.fill(extent.layout.clone(), extent.length(), None).array.bytes,
+                        poison.round,
                     )?)
                 }
-                _ => Some(self.upload(slot, &self.input(index, slot.given.span)?.bytes)?),
+                _ => Some(self.upload(slot, &self.input(index, slot.given.span)?.bytes, poison.round)?),
             });
         }
         Ok(memories)

@@ -1,5 +1,6 @@
 //! Matches a launch's arguments to its kernel's parameters. A driver would crash on some mismatches.
 
+use super::TypeFacts;
 use kernlit_parser::{Argument, ArgumentKind, Data, Diagnostic, Direction, ImageKind, Launch, Target, Type};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -61,6 +62,46 @@ pub struct Slot<'a> {
     /// The `arg_in`, or else the `arg_out`.
     pub given: &'a Argument,
     pub output: Option<&'a Argument>,
+}
+
+impl Slot<'_> {
+    /// Checks a value for a typedef or a struct, of which `resolve` tells more. Some drivers take a value of any size.
+    pub fn check_named_type(
+        &self,
+        resolve: impl FnOnce(&str) -> Option<TypeFacts>,
+    ) -> Result<(), Diagnostic> {
+        let (Slot { parameter, given, .. }, name) = (self, &self.parameter.type_name);
+        let ArgumentKind::Value { ty, .. } = &given.kind else { return Ok(()) };
+        let is_named = parameter.kind == ParameterKind::Value && parameter.built_in_type().is_none();
+        match is_named.then(|| resolve(name)).flatten() {
+            Some(TypeFacts::Opaque { bytes }) if bytes != ty.size() as u64 => {
+                Err(self.wrong_size(ty, Some(bytes)))
+            }
+            Some(TypeFacts::Alias(alias))
+                if Type::built_in(&alias).is_some_and(|it| !differ_at_most_in_sign(ty, &it)) =>
+            {
+                Err(Diagnostic::new(
+                    given.span,
+                    format!("{parameter} is `{name}`, which is {alias}, but is given a value of type {ty}"),
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn wrong_size(&self, ty: &Type, wanted: Option<u64>) -> Diagnostic {
+        let Slot { parameter, given, .. } = self;
+        let wanted = wanted.map_or("has another size".into(), |bytes| format!("has {bytes}"));
+        let mistake = Diagnostic::new(
+            given.span,
+            format!(
+                "{ty} has {} bytes, but `{}`, the type of {parameter}, {wanted}",
+                ty.size(),
+                parameter.type_name
+            ),
+        );
+        if let Type::Struct(layout) = ty { mistake.help(layout.describe_layout()) } else { mistake }
+    }
 }
 
 pub fn bind<'a>(

@@ -31,7 +31,7 @@ pub(super) fn convert_real(value: f64, scalar: Scalar, frame: &mut Frame, span: 
 
 fn needs_integers(span: Span) -> Diagnostic {
     Diagnostic::new(span, "this operator takes integers, not floats")
-        .help("convert with a cast, such as `(int)x`")
+        .help("for a power write `pow(x, y)`; to convert, write a cast such as `(int)x`")
 }
 
 pub(super) fn unary(op: UnaryOp, operand: Term, span: Span) -> Result<Term, Diagnostic> {

@@ -86,6 +86,7 @@ fn a_fault_points_at_its_place() {
         ("1 / 0.0", "1 / 0.0: division by zero"),
         ("1 + x[6]", "x[6]: index 6 is out of range: `x` has 6 values"),
         ("x[-1]", "x[-1]: index -1"),
+        ("x[0x7fffffffffffffff]", "x[0x7fffffffffffffff]: index 9223372036854775807"),
         ("x[0.5]", "0.5: this must be a whole number"),
         ("1 << 127", "1 << 127: overflow"),
         ("1 << -1", "1 << -1: overflow"),

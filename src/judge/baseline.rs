@@ -4,7 +4,7 @@ use super::patterns::entries;
 use crate::error::LineMistake;
 use crate::{Error, files};
 use kernlit_parser::did_you_mean;
-use kernlit_reports::{Run, Status, text};
+use kernlit_reports::{Run, Status, text, without_swept_size};
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
@@ -82,13 +82,22 @@ impl Baseline {
         Baseline(baseline)
     }
 
+    /// An entry for a swept case holds for each of its sizes.
     pub(super) fn status_of(&self, id: &str) -> Option<Status> {
-        if self.0.is_empty() { None } else { self.0.get(&spelt(id)).copied() }
+        if self.0.is_empty() {
+            None
+        } else {
+            [id, without_swept_size(id)].into_iter().find_map(|id| self.0.get(&spelt(id))).copied()
+        }
     }
 
     pub(super) fn unused(&self, run: &Run) -> Option<String> {
-        let ids: HashSet<String> =
-            run.results.iter().take_while(|_| !self.0.is_empty()).map(|result| spelt(&result.id)).collect();
+        let ids: HashSet<String> = run
+            .results
+            .iter()
+            .take_while(|_| !self.0.is_empty())
+            .flat_map(|result| [&result.id, result.case_id()].map(spelt))
+            .collect();
         let mut unused = self.0.keys().filter(|id| !ids.contains(*id));
         let first = unused.next()?;
         Some(format!(

@@ -2,7 +2,7 @@
 
 use crate::config::{Pattern, Timeout};
 use crate::devices::Matcher;
-use kernlit_reports::Status;
+use kernlit_reports::{Status, without_swept_size};
 use serde::Deserialize;
 use std::num::NonZeroU64;
 
@@ -42,10 +42,9 @@ pub struct Override {
 impl Override {
     /// A pattern that ends at a case's name covers the sizes of its sweep too.
     pub(super) fn covers(&self, id: &str) -> bool {
-        let case = id.rsplit_once(" [local=").map(|(case, _)| case);
         self.tests
             .as_ref()
-            .is_none_or(|tests| tests.0.is_match(id) || case.is_some_and(|case| tests.0.is_match(case)))
+            .is_none_or(|tests| tests.0.is_match(id) || tests.0.is_match(without_swept_size(id)))
     }
 
     pub(super) fn source(&self) -> String {

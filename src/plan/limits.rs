@@ -55,7 +55,10 @@ impl GroupLimits {
     pub fn check(&self, local: Shape) -> Result<(), SkipReason> {
         for (axis, (size, limit)) in local.into_iter().zip(self.along).enumerate() {
             require(size <= limit, || {
-                format!("local size {size} in dimension {} exceeds the device's limit of {limit}", axis + 1)
+                format!(
+                    "local size {size} along {} exceeds the device's limit of {limit}",
+                    ["x", "y", "z"][axis]
+                )
             })?;
         }
         let whose = if self.is_configured { "the configured max_local_size" } else { "the device's limit" };

@@ -77,10 +77,10 @@ pub fn driver_libraries() -> Vec<String> {
 }
 
 pub fn is_loaded(library: &str) -> bool {
+    let Ok(name) = CString::new(library) else { return false };
     // SAFETY: the name ends in a NUL, and with this flag no code is loaded or run.
-    CString::new(library).is_ok_and(|name| {
-        !unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }.is_null()
-    })
+    let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
+    !handle.is_null()
 }
 
 pub fn oclgrind_library() -> Option<PathBuf> {

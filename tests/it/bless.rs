@@ -90,6 +90,44 @@ fn what_is_not_to_be_trusted_is_not_blessed() {
 }
 
 #[test]
+fn blessing_spares_inputs_and_variants_that_are_filtered_out_and_values_made_from_poison() {
+    let project = Project::new();
+    let refusal = |header: &str, source: &str, flags: &str| {
+        project.run(header, source, &format!("--bless {flags}")).text.lines().next().unwrap().to_owned()
+    };
+    let adding = "kernel void add(global int *in, global int *out) { *out += *in; }";
+    assert!(
+        refusal("[test]\narg_in: in buffer int[1] 1\narg_out: out buffer int[1] ?", adding, "")
+            .contains("two runs give different values")
+    );
+    project.write("d.bin", [1, 0, 0, 0]);
+    assert!(refusal("[test]\narg_in: in buffer int[1] 1\narg_in: out buffer int[1] file d.bin\narg_out: out buffer int[1] file ./d.bin", adding, "").contains("is an input too"));
+    assert!(
+        refusal(
+            &format!("[config]\nmatrix: V = 1 2\n{}", case(0, "${V}", "int[1] 2")),
+            STORE,
+            "--exclude V=2"
+        )
+        .contains("disagree")
+    );
+    assert!(
+        refusal(
+            "[config]\nmatrix: V = 0 2\n[test]\narg_in: 1 buffer int[1] ${V}\narg_out: 0 buffer int[1] 7",
+            MOODY,
+            ""
+        )
+        .contains("gave no values")
+    );
+}
+
+#[test]
+fn a_skeleton_for_a_matrix_kernel_stays_within_its_buffers() {
+    let project = Project::new();
+    project.write("flip.cl", "kernel void flip(global const int *in, global int *out, int n) { int x = get_global_id(0), y = get_global_id(1); out[x * n + y] = in[y * n + x]; }");
+    project.shell("kernlit new flip.cl && kernlit run --bless flip_test.cl").expect(0, "wrote 16 elements");
+}
+
+#[test]
 fn a_skeleton_fills_in_every_kind_of_argument_and_fails_until_it_is_blessed() {
     let project = Project::new();
     project.write(

@@ -110,7 +110,7 @@ fn a_mistake_in_the_configuration_has_its_line_and_a_suggestion() {
     for (text, words) in [
         ("[run]\ntimout = '1s'", "did you mean `timeout`?"),
         ("[run]\ntimeout = 'soon'", "is not a timeout"),
-        ("[run]\njobs = 'two'", "expected a nonzero"),
+        ("[run]\njobs = 'two'", "expected a number from 1"),
         ("[devices]\ndeny = [{ vendr = 'x' }]", "did you mean `vendor`?"),
         ("[devices]\ndeny = ['a/b']", "needs 6"),
         ("[[override]]\nexpect = 'flakey'", "did you mean `flaky`?"),

@@ -84,6 +84,26 @@ fn a_reference_runs_on_copies_and_must_write_everything() {
 }
 
 #[test]
+fn a_reference_that_shares_a_kernel_s_bad_read_does_not_vouch_for_it() {
+    let kernel = |name: &str| {
+        format!(
+            "kernel void {name}(global int *x, global int *y, int at, int keeps) {{ *y = keeps * *y + x[at]; }}\n"
+        )
+    };
+    let case = |at: u8, keeps: u8| {
+        format!(
+            "arg_in: x buffer int[1] 3\narg_in: at int {at}\narg_in: keeps int {keeps}\narg_out: y buffer int[1] reference twin"
+        )
+    };
+    assert_cases(
+        &Project::new(),
+        "[config]\nkernel_name: tested",
+        &(kernel("tested") + &kernel("twin")),
+        &[(&case(0, 0), Pass, ""), (&case(0, 1), Fail, ""), (&case(1, 0), Fail, "")],
+    );
+}
+
+#[test]
 fn launches_share_named_buffers_and_stop_at_the_first_failure() {
     let launch = |at: i64, value: &str, expected: &str| {
         format!("[launch]\narg_in: at long {at}\narg_in: value int {value}\narg_out: out @b {expected}\n")

@@ -44,6 +44,26 @@ fn diff_exits_1_only_on_a_regression() {
     project.write("a.cl", moody(&[Good, Good, Good])).kernlit("run . --json new.json");
     project.kernlit("diff old.json new.json").expect(0, "fail -> pass  a.cl::case 1").expect(0, "new: 1");
     project.kernlit("diff new.json old.json").expect(1, "regressions: 1").expect(1, "missing: 1");
+    let swept = moody(&[Good]).replace("[test]", "[test]\nglobal_size: 1\nlocal_size: sweep 1");
+    project.write("a.cl", &swept).kernlit("run . --json old.json");
+    for broken in [format!("{swept} oops"), swept.replace("[test]", "[test]\noops")] {
+        project.write("a.cl", broken).kernlit("run . --json new.json");
+        project.kernlit("diff old.json new.json").expect(1, "regressions: 1");
+    }
+}
+
+#[test]
+fn a_resumed_run_judges_by_its_own_expectations() {
+    let project = Project::new();
+    project.write("a.cl", moody(&[Wrong])).write("known.csv", "a.cl::case 1,Fail");
+    project.reported("run . --journal journal --baseline known.csv").expect(&[(Xfail, "")]);
+    assert!(
+        project
+            .reported("run . --journal journal --resume")
+            .expect(&[(Fail, "")])
+            .text
+            .contains("1 of 1 result came from the journal")
+    );
 }
 
 #[test]

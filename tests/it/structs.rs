@@ -72,7 +72,7 @@ fn random_structs_are_laid_out_as_the_compiler_does() {
 
 #[test]
 fn a_struct_of_the_wrong_size_shows_its_layout() {
-    let Some(project) = Project::on(&[Driver::Intel]) else { return };
+    let project = Project::new();
     let source = "typedef struct { char a; long b; } pair; kernel void k(pair p) {}";
     project
         .run("[struct pair]\nfield: a char\nfield: b int\n[test]\narg_in: p pair 1 2", source, "")

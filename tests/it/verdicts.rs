@@ -69,6 +69,7 @@ fn a_kernel_may_write_the_very_value_of_the_poison() {
             (&store(0, poison, "uint[1] 0xa5c3a5c3 unordered"), Pass, ""),
             (&store(0, "0xc3c3c3c3", "uchar[4] repeat 128 tolerance 200"), Pass, ""),
             (&store(0, "0xc3c3c3c3", "uchar[4] repeat 1"), Fail, "got 195"),
+            (&store(2, "5", "int2[2] 5 _ _ _ unordered"), Pass, ""),
             (
                 "buffer: b uint[1]\narg_in: at long 0\narg_in: value int 0xa5c3a5c3\narg_out: out @b 0xa5c3a5c3",
                 Pass,
@@ -143,6 +144,22 @@ fn arguments_must_fit_the_signature() {
 }
 
 #[test]
+fn a_value_for_a_typedef_is_checked_against_what_the_typedef_is() {
+    let source = "typedef float real; kernel void k(real a, global real *out) { *out = a; }";
+    let given = |value: &str| format!("arg_in: a {value}\narg_out: out buffer float[1] 2");
+    assert_cases(
+        &Project::new(),
+        "",
+        source,
+        &[
+            (&given("float 2"), Pass, ""),
+            (&given("int 2"), Error, "which is float"),
+            (&given("float2 2 3"), Error, "which is float"),
+        ],
+    );
+}
+
+#[test]
 fn kernels_and_parameters_may_share_names_with_built_in_functions() {
     let source = "kernel void mix(int length, global int *all) { *all = length; }";
     assert_cases(
@@ -172,7 +189,7 @@ fn what_the_device_cannot_run_is_skipped_with_both_figures() {
             (
                 &format!("global_size: 4097\nlocal_size: 4097\n{usual}"),
                 Skip,
-                "4097 in dimension 1 exceeds the device's limit of 4096",
+                "4097 along x exceeds the device's limit of 4096",
             ),
             (
                 &format!("global_size: 65 64\nlocal_size: 65 64\n{usual}"),
