@@ -32,14 +32,21 @@ fn trials(mut settings: Settings, arguments: &Arguments) -> Result<Vec<Trial>, E
     let mut suite = Suite::load(&settings)?;
     let ids: Vec<String> = suite.cases().map(|case| case.id.clone()).collect();
     for job in &mut suite.jobs {
-        job.cases.retain(|case| !arguments.is_filtered_out(&Trial::test(text::line(&case.id), || Ok(()))));
+        let stand_in = |id: &str| Trial::test(text::line(id), || Ok(())).with_ignored_flag(arguments.ignored);
+        job.cases.retain(|case| !arguments.is_filtered_out(&stand_in(&case.id)));
     }
     suite.jobs.retain(|job| !job.cases.is_empty());
     settings.jobs = arguments.test_threads.unwrap_or(settings.jobs).max(1);
+    // nextest has no outcome for a test that finds that it must skip, and would show it as passed.
+    // So when it asks which tests are ignored, they are built and checked against the device's limits.
+    settings.case.is_dry = arguments.list && arguments.ignored;
     let shared = Arc::new(Shared { settings, suite, results: OnceLock::new() });
     let trial = |id: String| {
         let shared = shared.clone();
+        let will_skip = shared.settings.case.is_dry
+            && shared.results(&id).is_ok_and(|all| all.iter().all(|it| it.status == Status::Skip));
         Trial::ignorable_test(text::line(&id).into_owned(), move || shared.verdict(&id))
+            .with_ignored_flag(will_skip)
     };
     Ok(ids.into_iter().map(trial).collect())
 }
@@ -61,13 +68,17 @@ impl Shared {
         Ok(by_case)
     }
 
-    fn verdict(&self, id: &str) -> Result<Completion, Failed> {
-        let results = self
+    fn results(&self, id: &str) -> Result<&[TestResult], Failed> {
+        Ok(self
             .results
             .get_or_init(|| self.run())
             .as_ref()?
             .get(id)
-            .ok_or("the run stopped before this case")?;
+            .ok_or("the run stopped before this case")?)
+    }
+
+    fn verdict(&self, id: &str) -> Result<Completion, Failed> {
+        let results = self.results(id)?;
         if let Some(failure) = results.iter().find(|result| result.status.is_failure()) {
             let mut said = String::new();
             for on_one_device in results.chunk_by(|a, b| a.device == b.device) {
@@ -81,5 +92,20 @@ impl Shared {
         } else {
             Completion::ignored_with(text::line(&results[0].message))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::RunOptions;
+
+    #[test]
+    fn a_case_that_will_skip_is_listed_as_ignored() {
+        let mut options = RunOptions::default();
+        options.select.paths.push("tests/cl/sizes/fixed.cl".into());
+        let arguments = Arguments { list: true, ignored: true, ..Default::default() };
+        let trials = trials(Settings::resolve(options, None).unwrap(), &arguments).unwrap();
+        assert_eq!(trials.iter().map(Trial::has_ignored_flag).collect::<Vec<_>>(), [false, false, true]);
     }
 }

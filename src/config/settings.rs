@@ -79,6 +79,7 @@ impl Settings {
                 local_size: sizes.local_size.map(|size| size.0),
                 global_size: sizes.global_size.map(|size| size.0),
                 max_local_size: None,
+                is_dry: false,
             },
             jobs: running.jobs.map_or_else(parallel::cores, usize::from),
             timeout: running.timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0),

@@ -109,6 +109,9 @@ impl<'a> Plan<'a> {
             rounded_up: scopes.iter().any(Scope::is_rounded_up),
             checks: Vec::new(),
         };
+        if bench.options.is_dry {
+            return Ok(pass);
+        }
         let named: Rc<[NamedMemory]> = owners
             .into_iter()
             .enumerate()

@@ -41,6 +41,8 @@ pub struct CaseOptions {
     pub no_guards: bool,
     pub sweep: bool,
     pub bless: bool,
+    /// Only finds out whether a case would skip. Any other outcome means nothing.
+    pub is_dry: bool,
     /// In the header's syntax, as is `global_size`.
     pub local_size: Option<String>,
     pub global_size: Option<String>,
