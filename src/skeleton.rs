@@ -6,7 +6,8 @@ use kernlit_parser::{ImageKind, Type};
 
 pub fn write(source_name: &str, source: &str, build_options: &str, description: &Description) -> String {
     let mut text = String::from(
-        "/*!\n# Set the sizes and inputs. Then replace each ? with the right values,\n# or check what `kernlit run` shows and accept it with --bless.\n",
+        "/*!\n# Set the sizes and inputs. Then replace each ? with the right values,\n\
+         # or check what `kernlit run` shows and accept it with --bless.\n",
     );
     if !build_options.is_empty() {
         text += &format!("\n[config]\nbuild_options: {build_options}\n");

@@ -100,7 +100,8 @@ impl ListReader<'_> {
                             );
                         }
                         Err(message) if word == "i" || word.contains(['[', '*', '/', '%']) => {
-                            return Err(Diagnostic::new(span, message).help("write `expr` before a formula for all values, or parentheses around one value"));
+                            let help = "write `expr` before a formula, or parentheses around one value";
+                            return Err(Diagnostic::new(span, message).help(help));
                         }
                         // What follows a misspelt keyword is no list, so reading on would only add noise.
                         Err(message)

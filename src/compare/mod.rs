@@ -142,7 +142,8 @@ fn in_order(expectation: &Expectation, actual: &Array, suspects: &Suspects, comp
         let is_clean = (!has_suspects && got == wanted)
             || match actual.layout.dense.filter(|_| !has_suspects && !expectation.has_wildcards()) {
                 Some(scalar) => with_scalar!(scalar, TYPE => components.all(|index| {
-                    tolerance::accepts(&expectation.tolerances, TYPE, expectation.array.get_dense(index, TYPE).bits, actual.get_dense(index, TYPE).bits)
+                    let [wanted, got] = [&*expectation.array, actual].map(|it| it.get_dense(index, TYPE).bits);
+                    tolerance::accepts(&expectation.tolerances, TYPE, wanted, got)
                 })),
                 None => components.all(is_right),
             };

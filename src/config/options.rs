@@ -33,7 +33,15 @@ pub struct ConfigChoice {
 
 /// Declares groups of options, and one flat table of them all for the file.
 macro_rules! options {
-    ($($(#[$group_meta:meta])* $group:ident: $name:ident { $($(#[doc = $help:literal])* #[arg $arg:tt] $(#[serde $serde:tt])? $field:ident: $kind:ident<$ty:ty>,)* })*) => {
+    ($(
+        $(#[$group_meta:meta])*
+        $group:ident: $name:ident {$(
+            $(#[doc = $help:literal])*
+            #[arg $arg:tt]
+            $(#[serde $serde:tt])?
+            $field:ident: $kind:ident<$ty:ty>,
+        )*}
+    )*) => {
         $(
             #[derive(Args, Clone, Debug, Default)]
             $(#[$group_meta])*
@@ -50,7 +58,14 @@ macro_rules! options {
         impl RunOptions {
             /// These options, and those of `weaker` where these are not set.
             fn filled_from(self, weaker: Self) -> Self {
-                RunOptions { $($group: $name { $($field: if self.$group.$field.iter().len() > 0 { self.$group.$field } else { weaker.$group.$field },)* },)* }
+                RunOptions {$(
+                    $group: $name {$(
+                        $field: match self.$group.$field.iter().next() {
+                            Some(_) => self.$group.$field,
+                            None => weaker.$group.$field,
+                        },
+                    )*},
+                )*}
             }
         }
 
@@ -94,7 +109,8 @@ options! {
 
     #[command(next_help_heading = "Devices")]
     devices: DeviceOptions {
-        /// Part of a device's or platform's name, or `best`; repeatable [env: KERNLIT_DEVICE] [default: the first GPU, else the first device]
+        /// Part of a device's or platform's name, or `best`; repeatable [env: KERNLIT_DEVICE]
+        /// [default: the first GPU, else the first device]
         #[arg(long, value_name = "TEXT")]
         #[serde(deserialize_with = "one_or_many")]
         device: Vec<String>,

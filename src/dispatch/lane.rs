@@ -1,8 +1,9 @@
 //! One thread with one worker: it takes cases, sweeps and retries them, and has them judged and recorded.
 
+use super::gathered::{CaseReport, Place};
 use super::observe::{Answer, Observation, Question, Seat};
 use super::queue::{Queue, Work};
-use super::{CaseReport, Event, Halt, Place, repeat};
+use super::{Event, Halt, repeat};
 use crate::config::Settings;
 use crate::devices::Device;
 use crate::execute::{CaseOptions, Outcome, SweptSize};
@@ -15,6 +16,9 @@ use kernlit_reports::{Status, TestResult};
 use std::sync::mpsc::Sender;
 use std::thread::Thread;
 use std::time::{Duration, Instant};
+
+const IN_FLIGHT: &str =
+    "the run was killed, or the machine went down, while this case was in flight; it was not run again";
 
 /// What the lanes of one device share.
 pub struct Post<'a> {
@@ -140,14 +144,20 @@ impl<'a> Lane<'a> {
                 report.resumed += 1;
                 return Ok(Vec::new());
             }
-            Some(Earlier::InFlight) => Outcome::new(Status::Crash, "the run was killed, or the machine went down, while this case was in flight; it was not run again").into(),
+            Some(Earlier::InFlight) => Outcome::new(Status::Crash, IN_FLIGHT).into(),
             None => match self.foregone(task, clock) {
                 Some(observation) => observation,
                 None => {
                     record(&|| Entry::Started(key()))?;
-                    match self.observe(task, clock).or_else(|halt| record(&|| Entry::Abandoned(key())).and(Err(halt)))? {
+                    match self
+                        .observe(task, clock)
+                        .or_else(|halt| record(&|| Entry::Abandoned(key())).and(Err(halt)))?
+                    {
                         Answer::Observed(observation) => *observation,
-                        Answer::Sizes(sizes) => return record(&|| Entry::Sweep { case: key(), sizes: sizes.clone() }).map(|()| sizes),
+                        Answer::Sizes(sizes) => {
+                            return record(&|| Entry::Sweep { case: key(), sizes: sizes.clone() })
+                                .map(|()| sizes);
+                        }
                     }
                 }
             },

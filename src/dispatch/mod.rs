@@ -1,57 +1,36 @@
 //! The one loop of a run: it starts lanes as they are needed, and gathers what they report.
 
 mod crew;
+mod gathered;
 mod lane;
 mod observe;
+mod pool;
 mod printed;
 mod queue;
 mod repeat;
 mod timings;
 
 pub use crew::Crew;
+pub use gathered::{Finished, Proposed};
 pub use timings::Timings;
 
 use crate::Error;
 use crate::config::Settings;
 use crate::devices::Device;
 use crate::digest::Digest;
-use crate::execute::Proposal;
 use crate::journal::{Header, Journal};
 use crate::suite::Suite;
-use crate::test_source::TestSource;
 use crate::worker::{StopFlag, Worker};
-use kernlit_reports::{Run, Shard, TestResult};
+use gathered::{CaseReport, Gathered};
+use kernlit_reports::TestResult;
 use lane::{Lane, Post};
+use pool::Pool;
 use queue::Queue;
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 /// How often the loop considers another worker, and looks for a signal.
 const TICK: Duration = Duration::from_millis(10);
-/// NVIDIA starts one context at a time, so more than a few at once only delay the first.
-const MAX_STARTING: usize = 3;
-
-/// Where a case's results stand in the reports.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
-    file: usize,
-    device: usize,
-    case: u32,
-    variant: usize,
-}
-
-/// All that one case gave on one device.
-struct CaseReport {
-    place: Place,
-    test: Arc<TestSource>,
-    results: Vec<TestResult>,
-    proposals: Vec<Proposal>,
-    /// False for a sweep that was stopped part way.
-    is_whole: bool,
-    /// How many of `results` come from the journal.
-    resumed: usize,
-}
-
 enum Event {
     Ready {
         device: usize,
@@ -73,47 +52,6 @@ enum Halt {
     Journal(Error),
 }
 
-/// What `--bless` could write into one test file and its data files.
-pub struct Proposed {
-    pub test: Arc<TestSource>,
-    pub case: u32,
-    pub proposal: Proposal,
-}
-
-pub struct Finished {
-    pub run: Run,
-    pub proposals: Vec<Proposed>,
-    pub timings: Timings,
-    /// How many results come from the journal.
-    pub resumed: usize,
-    /// Why the run stopped early, if that was no test's doing and no signal.
-    pub error: Option<Error>,
-}
-
-/// The lanes of one device.
-struct Pool {
-    lanes: usize,
-    ceiling: usize,
-    /// How many of `lanes` have no worker yet.
-    starting: usize,
-    start_cost: Duration,
-    lost: Option<String>,
-}
-
-impl Pool {
-    /// A lane pays only if it saves more than it costs to start. Beyond that, workers on a GPU slow each other down.
-    fn should_grow(&self, backlog: Duration) -> bool {
-        let saving = backlog.mul_f64(
-            (self.lanes - self.starting.min(self.lanes)) as f64
-                / (self.lanes * (self.lanes + 1)).max(1) as f64,
-        );
-        self.lanes < self.ceiling
-            && self.starting < MAX_STARTING
-            && self.lost.is_none()
-            && saving > self.start_cost
-    }
-}
-
 /// Runs every case on every device of the crew. `observe` gets each case's results as they come.
 pub fn run(
     suite: &Suite,
@@ -122,7 +60,7 @@ pub fn run(
     interrupt: &StopFlag,
     observe: &mut dyn FnMut(&[TestResult]),
 ) -> Result<Finished, Error> {
-    let Crew { devices, workers, start_cost, warnings } = crew;
+    let Crew { devices, workers, start_cost, mut warnings } = crew;
     let journal = settings
         .journal
         .as_deref()
@@ -171,7 +109,22 @@ pub fn run(
             // Waking for each case would take the cores from the workers, so events are taken in batches.
             std::thread::park_timeout(TICK);
             for event in events.try_iter() {
-                gathered.take(event, &mut pools, observe);
+                match event {
+                    Event::Ready { device } => pools[device].starting -= 1,
+                    Event::Case(case) => {
+                        observe(&case.results);
+                        gathered.cases.push(case);
+                    }
+                    Event::Ended { device, timings, ending } => {
+                        pools[device].lanes -= 1;
+                        gathered.timings += timings;
+                        match ending {
+                            Ok(()) | Err(Halt::Stopped) => {}
+                            Err(Halt::NoWorker(why)) => pools[device].lost = Some(why),
+                            Err(Halt::Journal(error)) => gathered.error = Some(error),
+                        }
+                    }
+                }
             }
             if gathered.error.is_some() {
                 stop.raise();
@@ -186,66 +139,11 @@ pub fn run(
         }
     });
 
-    let mut run = Run::default();
-    run.not_run =
-        suite.cases().count() * devices.len() - gathered.cases.iter().filter(|case| case.is_whole).count();
-    run.interrupted = interrupt.is_raised() && run.not_run > 0;
-    run.not_tests = suite.not_tests;
-    run.shard = settings.selection.shard.map(|shard| Shard {
-        index: shard.index,
-        count: shard.count,
-        tests: suite.ids.to_string(),
-    });
-    run.warnings = warnings;
     let lost = devices.iter().zip(pools).filter_map(|(device, pool)| {
         Some(format!("a worker could not open {}: {}", device.report.name, pool.lost?))
     });
-    run.warnings.extend(lost);
-    run.devices = devices.iter().map(|device| device.report.clone()).collect();
-    gathered.cases.sort_by_key(|case| case.place);
-    let (mut proposals, resumed) = (Vec::new(), gathered.cases.iter().map(|case| case.resumed).sum());
-    run.results.reserve_exact(gathered.cases.iter().map(|case| case.results.len()).sum());
-    for case in gathered.cases {
-        run.results.extend(case.results);
-        proposals.extend(case.proposals.into_iter().map(|proposal| Proposed {
-            test: case.test.clone(),
-            case: case.place.case,
-            proposal,
-        }));
-    }
-    let unused = settings.expectations.unused(&run);
-    if !unused.is_empty() && run.not_run == 0 && suite.is_everything(settings) {
-        run.warnings.extend(unused);
-    }
-    Ok(Finished { run, proposals, resumed, timings: gathered.timings, error: gathered.error })
-}
-
-#[derive(Default)]
-struct Gathered {
-    cases: Vec<CaseReport>,
-    timings: Timings,
-    error: Option<Error>,
-}
-
-impl Gathered {
-    fn take(&mut self, event: Event, pools: &mut [Pool], observe: &mut dyn FnMut(&[TestResult])) {
-        match event {
-            Event::Ready { device } => pools[device].starting -= 1,
-            Event::Case(case) => {
-                observe(&case.results);
-                self.cases.push(case);
-            }
-            Event::Ended { device, timings, ending } => {
-                pools[device].lanes -= 1;
-                self.timings += timings;
-                match ending {
-                    Ok(()) | Err(Halt::Stopped) => {}
-                    Err(Halt::NoWorker(why)) => pools[device].lost = Some(why),
-                    Err(Halt::Journal(error)) => self.error = Some(error),
-                }
-            }
-        }
-    }
+    warnings.extend(lost);
+    Ok(gathered.finish(suite, &devices, settings, warnings, interrupt.is_raised()))
 }
 
 fn journal_header(suite: &Suite, devices: &[Device], settings: &Settings) -> Header {

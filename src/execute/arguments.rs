@@ -89,7 +89,12 @@ impl Scope<'_> {
 
     pub fn named(&self, buffer: usize, used_at: Span) -> Result<&NamedMemory, Stop> {
         let named = self.named.get().map(|all| &all[buffer]);
-        named.ok_or_else(|| Stop::mistake(used_at, "sizes and named buffers are settled before the first launch, so they cannot read a named buffer"))
+        named.ok_or_else(|| {
+            Stop::mistake(
+                used_at,
+                "this is settled before the first launch, so it cannot read a named buffer",
+            )
+        })
     }
 
     pub fn expand(&self, contents: &Contents, extent: &Extent, stream: usize) -> Result<Array, Stop> {

@@ -13,7 +13,8 @@ use kernlit_reports::Status;
 use std::rc::Rc;
 use std::time::Instant;
 
-const UNSTEADY: &str = "two runs give different values. Does the kernel read an output that has no `arg_in`, read out of bounds, or race?";
+const UNSTEADY: &str = "two runs give different values. \
+    Does the kernel read an output that has no `arg_in`, read out of bounds, or race?";
 
 /// A launch with its local size settled.
 struct Sized<'a> {

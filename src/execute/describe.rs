@@ -86,7 +86,10 @@ pub(super) fn probe(context: &Context, facts: &DeviceFacts, built: &Built, name:
         "{source}\n{}kernel void kernlit_probe(global uint *out) {{ out[0] = sizeof({name}); out[1] = 0{tests}; }}",
         enable.collect::<String>()
     );
-    let program = build::attempt(context, &ProgramInput::Source(text), &built.options.text).program.ok()?;
+    // The first build has given the warnings, and these would land in a case's output.
+    let program = build::attempt(context, &ProgramInput::Source(text), &format!("{} -w", built.options.text))
+        .program
+        .ok()?;
     let (kernel, out) = (program.kernel("kernlit_probe").ok()?, context.buffer(8).ok()?);
     kernel.set(0, KernelArgument::Memory(&out)).ok()?;
     context

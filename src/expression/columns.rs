@@ -59,7 +59,10 @@ pub(super) fn evaluate(expr: &Expr, names: &Bindings, indices: &Range<usize>) ->
             places.iter().all(|&at| (at as u64) < count).then(|| {
                 with_scalar!(scalar, TYPE => {
                     let values = places.into_iter().map(|at| array.get_dense(at as usize, TYPE));
-                    if TYPE.is_float() { Real(values.map(|it| it.real()).collect()) } else { Whole(values.map(|it| it.integer() as i64).collect()) }
+                    match TYPE.is_float() {
+                        true => Real(values.map(|it| it.real()).collect()),
+                        false => Whole(values.map(|it| it.integer() as i64).collect()),
+                    }
                 })
             })
         }

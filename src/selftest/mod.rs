@@ -93,7 +93,8 @@ fn case(shape: &Shape, family: &Family, strictness: Strictness) -> String {
         _ => "arg_out: chosen buffer uint[4] _ _ _ (max_local)\n",
     };
     format!(
-        "\n[test]\nname: {name}\nkernel_name: {}\ndimensions: {}\nlocal_size: {local_size}\nglobal_size: {}\nglobal_offset: {offset}\n\
+        "\n[test]\nname: {name}\nkernel_name: {}\ndimensions: {}\nlocal_size: {local_size}\n\
+         global_size: {}\nglobal_offset: {offset}\n\
          arg_in:  host buffer uint[7] (global_x) (global_y) (global_z) (offset_x) (offset_y) (offset_z) {}\n\
          arg_in:  chosen buffer uint[4] repeat 0\n{chosen}{}{}",
         kernel_name(required),
@@ -122,13 +123,15 @@ fn barriers(is_local_size_known: bool) -> String {
     // Some drivers choose a larger group than they state for the kernel.
     let capacity = if is_local_size_known { "local" } else { "max(max_local, 1024)" };
     format!(
-        "arg_in:  capacity uint ({capacity})\narg_in:  through_local local uint[capacity]\narg_out: through_global buffer uint[global] expr i + 1\n{}{}",
+        "arg_in:  capacity uint ({capacity})\narg_in:  through_local local uint[capacity]\n\
+         arg_out: through_global buffer uint[global] expr i + 1\n{}{}",
         no_item("wrong_through_local"),
         no_item("wrong_through_global"),
     )
 }
 
-/// Each output has three values for each of the eight corners; bit `d` of a corner's number means the far end of dimension `d`.
+/// Each output has three values for each of the eight corners.
+/// Bit `d` of a corner's number means the far end of dimension `d`.
 fn basic(is_local_size_known: bool) -> String {
     const FROM_OFFSET: &str = "((i / 3 >> i % 3 & 1) * (host[i % 3] - 1))";
     let (global, offset, local) =
