@@ -1,16 +1,16 @@
-# Both targets first install PoCL if the machine has no OpenCL device.
+# Both targets install PoCL if the machine has no OpenCL device.
 
-.PHONY: run test device
+KERNLIT := $(or $(CARGO_TARGET_DIR),target)/debug/kernlit
 
-run: device
-	cargo run --quiet --locked -- run tests/cl --junit target/junit.xml
-	@echo "The JUnit report is target/junit.xml."
+.PHONY: run test
+
+run:
+	cargo build --locked
+	@scripts/ensure-device "$(KERNLIT)"
+	"$(KERNLIT)" run tests/cl --junit target/junit.xml
 
 # The tests that crash and hang on purpose need PoCL, whatever other devices there are.
-test: device
-	@scripts/ensure-device pocl
+test:
+	cargo test --workspace --locked --no-run
+	@scripts/ensure-device "$(KERNLIT)" "Portable Computing Language"
 	cargo test --workspace --locked
-
-device:
-	cargo build --locked
-	@scripts/ensure-device
