@@ -22,6 +22,8 @@ pub struct Job {
     pub variant: usize,
     pub needs: DeviceNeeds,
     pub is_spirv: bool,
+    /// Whether the compiler's warnings can change the verdict.
+    pub heeds_warnings: bool,
     /// What `[config]` sets.
     pub defaults: CaseSettings,
     /// A broken file has one case, which stands for it.
@@ -151,6 +153,7 @@ fn broken(test: TestSource, broken: Broken, settings: &Settings) -> Part {
         variant: 0,
         needs: DeviceNeeds::default(),
         is_spirv: false,
+        heeds_warnings: false,
         defaults: CaseSettings::default(),
         broken: Some(broken),
         cases: vec![case],
@@ -190,6 +193,7 @@ fn outline(test: TestSource, is_named: bool, settings: &Settings) -> Part {
             variant: number,
             needs: config.device.clone(),
             is_spirv,
+            heeds_warnings: config.makes_warnings_errors() || config.expect_build_log.is_some(),
             defaults: config.defaults.clone(),
             broken: None,
             cases,

@@ -38,6 +38,12 @@ pub struct Config {
     pub defaults: CaseSettings,
 }
 
+impl Config {
+    pub fn makes_warnings_errors(&self) -> bool {
+        self.build_options.contains("-Werror")
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Program {
     /// The file itself, header and all.

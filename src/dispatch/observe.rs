@@ -52,6 +52,8 @@ struct Held {
 struct Hired {
     worker: Worker,
     held: Option<Held>,
+    /// Whether it has built a program whose warnings did not matter, and so may have been turned off.
+    may_be_quiet: bool,
 }
 
 /// A place for one worker at a time.
@@ -73,7 +75,11 @@ impl<'a> Seat<'a> {
         let timings = Timings { workers: usize::from(worker.is_some()), ..Default::default() };
         Seat {
             post,
-            hired: worker.map(|worker| Hired { worker: worker.obeying(post.stop), held: None }),
+            hired: worker.map(|worker| Hired {
+                worker: worker.obeying(post.stop),
+                held: None,
+                may_be_quiet: false,
+            }),
             timings,
         }
     }
@@ -86,7 +92,7 @@ impl<'a> Seat<'a> {
         let (start, mut failures) = (Instant::now(), 0);
         while self.hired.is_none() {
             match Worker::open(self.post.device, None, self.post.stop) {
-                Ok(worker) => self.hired = Some(Hired { worker, held: None }),
+                Ok(worker) => self.hired = Some(Hired { worker, held: None, may_be_quiet: false }),
                 Err(Fault::Stopped) => return Err(Halt::Stopped),
                 Err(fault) if failures + 1 == MAX_FAILED_STARTS => {
                     return Err(Halt::NoWorker(fault.to_string()));
@@ -105,6 +111,8 @@ impl<'a> Seat<'a> {
 
     pub fn ask(&mut self, question: &Question) -> Result<Answer, Halt> {
         let (mut outside_kills, mut unconfirmed) = (0, None);
+        // On NVIDIA one build's `-w` lasts for the whole process.
+        self.hired.take_if(|hired| hired.may_be_quiet && question.work.job.heeds_warnings);
         loop {
             self.hire()?;
             let Some(mut hired) = self.hired.take() else { continue };
@@ -198,6 +206,7 @@ impl<'a> Seat<'a> {
             .into());
         };
         question.work.note_built();
+        hired.may_be_quiet |= !job.heeds_warnings;
         let mut outcome = report.outcome;
         let is_built = outcome.status == Status::Pass;
         let said = [

@@ -107,7 +107,7 @@ fn try_build(
         _ => BuildOptions::as_written(config),
     };
 
-    if config.build_options.contains("-Werror") {
+    if config.makes_warnings_errors() {
         input = salted(input, Digest::default().with(&config.build_options));
     }
     let wants_parameters = !variant.cases.is_empty() && executor.facts.version >= Version(12);
@@ -157,7 +157,7 @@ fn try_build(
     Ok((BuildReport { outcome, log }, built))
 }
 
-/// NVIDIA's cache keeps no log and takes no note of `-Werror`. One more declaration makes it compile again.
+/// A program from NVIDIA's cache comes without its warnings. One more declaration makes it compile again.
 fn salted(input: ProgramInput, salt: Digest) -> ProgramInput {
     match input {
         ProgramInput::Source(text) => {

@@ -86,10 +86,12 @@ pub(super) fn probe(context: &Context, facts: &DeviceFacts, built: &Built, name:
         "{source}\n{}kernel void kernlit_probe(global uint *out) {{ out[0] = sizeof({name}); out[1] = 0{tests}; }}",
         enable.collect::<String>()
     );
-    // The first build has given the warnings, and these would land in a case's output.
-    let program = build::attempt(context, &ProgramInput::Source(text), &format!("{} -w", built.options.text))
-        .program
-        .ok()?;
+    // Any warning would count as a finding on Oclgrind. Elsewhere `-w` may outlast this build.
+    let quiet = if facts.is_oclgrind() { " -w" } else { "" };
+    let program =
+        build::attempt(context, &ProgramInput::Source(text), &format!("{}{quiet}", built.options.text))
+            .program
+            .ok()?;
     let (kernel, out) = (program.kernel("kernlit_probe").ok()?, context.buffer(8).ok()?);
     kernel.set(0, KernelArgument::Memory(&out)).ok()?;
     context

@@ -246,6 +246,15 @@ fn builds_are_judged_both_ways() {
 }
 
 #[test]
+fn a_build_that_heeds_warnings_never_shares_a_worker_with_one_that_may_have_silenced_them() {
+    let (project, source) = (Project::new(), "#warning careful\nkernel void k() {}");
+    project.write("a.cl", test_file("[config]\nbuild_options: -w", source));
+    project.write("b.cl", test_file("[config]\nbuild_options: -Werror\nexpect_build_fail: true", source));
+    project.write("c.cl", test_file("[config]\nexpect_build_log: careful", source));
+    assert!(project.reported("run . -j 1 --timings").expect(&[(Pass, ""); 3]).text.contains("2 workers,"));
+}
+
+#[test]
 fn printed_lines_are_checked_and_belong_to_their_own_case() {
     let source = r#"kernel void say(int n) { printf("n = %d%c]]>\n", n, n); printf("done\n"); }"#;
     assert_cases(
