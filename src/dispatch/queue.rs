@@ -3,6 +3,7 @@
 use super::observe::Observation;
 use crate::suite::{Job, Outline};
 use crate::worker::StopFlag;
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
@@ -71,7 +72,8 @@ impl<'a> Queue<'a> {
     pub fn new(jobs: &'a [Job], longest_first: bool) -> Self {
         let mut waiting: Vec<&Job> = jobs.iter().collect();
         if longest_first {
-            waiting.sort_by_key(|job| std::cmp::Reverse((job.cases.len(), job.test.bytes.len())));
+            // Jobs that heed warnings need a worker that has built nothing else, so they go before all.
+            waiting.sort_by_key(|job| Reverse((job.heeds_warnings, job.cases.len(), job.test.bytes.len())));
         }
         let total_weight = jobs.iter().map(weight).sum();
         Queue {
