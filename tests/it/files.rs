@@ -74,13 +74,19 @@ fn includes_are_found_from_any_folder_and_with_spaces() {
     project.run("[config]\ninclude_dirs: absent", STORE, "").expect(&[(Error, "no folder `absent`")]);
 }
 
+fn compiled_by_pocl(source: &str) -> Vec<u8> {
+    use opencl3::{context::Context, device, platform, program::Program};
+    let mut platforms = platform::get_platforms().unwrap().into_iter();
+    let pocl = platforms.find(|it| it.name().unwrap() == "Portable Computing Language").unwrap();
+    let device = device::Device::new(pocl.get_devices(device::CL_DEVICE_TYPE_ALL).unwrap()[0]);
+    let context = Context::from_device(&device).unwrap();
+    Program::create_and_build_from_source(&context, source, "").unwrap().get_binaries().unwrap().remove(0)
+}
+
 #[test]
 fn a_binary_runs_and_a_corrupt_one_costs_only_itself() {
     let (project, source) = (Project::new(), "kernel void five(global int *out) { *out = 5; }");
-    let Some(poclcc) = program("poclcc") else { return };
-    project.write("five.txt", source).write("junk.bin", "junk");
-    Said::from(project.command_for(poclcc).args(["-o", "five.bin", "five.txt"]).output().unwrap())
-        .expect(0, "");
+    project.write("five.bin", compiled_by_pocl(source)).write("junk.bin", "junk");
     let case = "[test]\narg_out: 0 buffer int[1] 5\n";
     project.write("a.program_test", format!("[config]\nprogram_binary_file: junk.bin\n{case}"));
     project.write("b.program_test", format!("[config]\nprogram_binary_file: five.bin\n{case}"));
