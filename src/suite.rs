@@ -22,8 +22,7 @@ pub struct Job {
     pub variant: usize,
     pub needs: DeviceNeeds,
     pub is_spirv: bool,
-    /// Whether the compiler's warnings can change the verdict.
-    pub heeds_warnings: bool,
+    pub warnings: Warnings,
     /// What `[config]` sets.
     pub defaults: CaseSettings,
     /// A broken file has one case, which stands for it.
@@ -44,6 +43,14 @@ pub struct Outline {
     pub non_uniform: Option<NonUniform>,
     pub swept: Swept,
     pub warnings: Vec<String>,
+}
+
+/// What a job makes of the compiler's warnings.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Warnings {
+    Ignored,
+    Matched,
+    Errors,
 }
 
 /// Which of a case's launches are swept.
@@ -153,7 +160,7 @@ fn broken(test: TestSource, broken: Broken, settings: &Settings) -> Part {
         variant: 0,
         needs: DeviceNeeds::default(),
         is_spirv: false,
-        heeds_warnings: false,
+        warnings: Warnings::Ignored,
         defaults: CaseSettings::default(),
         broken: Some(broken),
         cases: vec![case],
@@ -193,7 +200,11 @@ fn outline(test: TestSource, is_named: bool, settings: &Settings) -> Part {
             variant: number,
             needs: config.device.clone(),
             is_spirv,
-            heeds_warnings: config.makes_warnings_errors() || config.expect_build_log.is_some(),
+            warnings: match () {
+                _ if config.makes_warnings_errors() => Warnings::Errors,
+                _ if config.expect_build_log.is_some() => Warnings::Matched,
+                _ => Warnings::Ignored,
+            },
             defaults: config.defaults.clone(),
             broken: None,
             cases,

@@ -5,7 +5,7 @@ use super::printed::{add_printed, judge_oclgrind, judge_stdout};
 use super::queue::Work;
 use super::{Halt, Timings};
 use crate::execute::{BuildChoice, Health, Outcome, SweptSize};
-use crate::suite::Outline;
+use crate::suite::{Outline, Warnings};
 use crate::worker::{Fault, MAX_OUTSIDE_KILLS, Printed, Reply, Request, Worker};
 use kernlit_reports::{Status, text};
 use std::time::{Duration, Instant};
@@ -52,8 +52,8 @@ struct Held {
 struct Hired {
     worker: Worker,
     held: Option<Held>,
-    /// Whether it has built a program whose warnings did not matter, and so may have been turned off.
-    may_be_quiet: bool,
+    /// How warnings counted in all that it has built.
+    warnings: Option<Warnings>,
 }
 
 /// A place for one worker at a time.
@@ -78,7 +78,7 @@ impl<'a> Seat<'a> {
             hired: worker.map(|worker| Hired {
                 worker: worker.obeying(post.stop),
                 held: None,
-                may_be_quiet: false,
+                warnings: None,
             }),
             timings,
         }
@@ -92,7 +92,7 @@ impl<'a> Seat<'a> {
         let (start, mut failures) = (Instant::now(), 0);
         while self.hired.is_none() {
             match Worker::open(self.post.device, None, self.post.stop) {
-                Ok(worker) => self.hired = Some(Hired { worker, held: None, may_be_quiet: false }),
+                Ok(worker) => self.hired = Some(Hired { worker, held: None, warnings: None }),
                 Err(Fault::Stopped) => return Err(Halt::Stopped),
                 Err(fault) if failures + 1 == MAX_FAILED_STARTS => {
                     return Err(Halt::NoWorker(fault.to_string()));
@@ -111,8 +111,8 @@ impl<'a> Seat<'a> {
 
     pub fn ask(&mut self, question: &Question) -> Result<Answer, Halt> {
         let (mut outside_kills, mut unconfirmed) = (0, None);
-        // On NVIDIA one build's `-w` lasts for the whole process.
-        self.hired.take_if(|hired| hired.may_be_quiet && question.work.job.heeds_warnings);
+        // On NVIDIA one build's `-w` or `-Werror` lasts for the whole process.
+        self.hired.take_if(|hired| hired.warnings.is_some_and(|it| it != question.work.job.warnings));
         loop {
             self.hire()?;
             let Some(mut hired) = self.hired.take() else { continue };
@@ -206,7 +206,7 @@ impl<'a> Seat<'a> {
             .into());
         };
         question.work.note_built();
-        hired.may_be_quiet |= !job.heeds_warnings;
+        hired.warnings = Some(job.warnings);
         let mut outcome = report.outcome;
         let is_built = outcome.status == Status::Pass;
         let said = [

@@ -72,8 +72,8 @@ impl<'a> Queue<'a> {
     pub fn new(jobs: &'a [Job], longest_first: bool) -> Self {
         let mut waiting: Vec<&Job> = jobs.iter().collect();
         if longest_first {
-            // Jobs that heed warnings need a worker that has built nothing else, so they go before all.
-            waiting.sort_by_key(|job| Reverse((job.heeds_warnings, job.cases.len(), job.test.bytes.len())));
+            // A change in how warnings count costs a new worker, so such jobs stay together.
+            waiting.sort_by_key(|job| Reverse((job.warnings, job.cases.len(), job.test.bytes.len())));
         }
         let total_weight = jobs.iter().map(weight).sum();
         Queue {

@@ -246,12 +246,13 @@ fn builds_are_judged_both_ways() {
 }
 
 #[test]
-fn a_build_that_heeds_warnings_never_shares_a_worker_with_one_that_may_have_silenced_them() {
+fn builds_that_count_warnings_differently_never_share_a_worker() {
     let (project, source) = (Project::new(), "#warning careful\nkernel void k() {}");
     project.write("a.cl", test_file("[config]\nbuild_options: -w", source));
     project.write("b.cl", test_file("[config]\nbuild_options: -Werror\nexpect_build_fail: true", source));
     project.write("c.cl", test_file("[config]\nexpect_build_log: careful", source));
-    assert!(project.reported("run . -j 1 --timings").expect(&[(Pass, ""); 3]).text.contains("2 workers,"));
+    project.write("d.cl", test_file("[config]", source));
+    assert!(project.reported("run . -j 1 --timings").expect(&[(Pass, ""); 4]).text.contains("4 workers,"));
 }
 
 #[test]
