@@ -39,17 +39,27 @@ pub fn apply(proposals: &[Proposed], run: &Run) -> Vec<Note> {
         result.whole_file && result.status != Status::Skip
             || result.observed.unwrap_or(result.status) > Status::Fail
     };
-    let unheard: HashSet<_> =
-        run.results.iter().filter(is_unheard).map(|result| (result.file.as_str(), result.case)).collect();
+    let unheard: HashSet<_> = run
+        .results
+        .iter()
+        .filter(is_unheard)
+        .map(|result| (result.file.as_str(), result.case))
+        .collect();
     let mut by_target: BTreeMap<Target, Vec<&Proposed>> = BTreeMap::new();
     for proposed @ Proposed { test, proposal, .. } in proposals {
         let target = match proposal.file.as_ref().map(|file| test.folder().join(file)) {
             Some(path) => Target::DataFile(path.canonicalize().unwrap_or(path)),
-            None => Target::Header { file: &test.name, span: proposal.span },
+            None => Target::Header {
+                file: &test.name,
+                span: proposal.span,
+            },
         };
         by_target.entry(target).or_default().push(proposed);
     }
-    let mut verdicts: Vec<Verdict> = by_target.values().filter_map(|alike| agree(alike, &unheard)).collect();
+    let mut verdicts: Vec<Verdict> = by_target
+        .values()
+        .filter_map(|alike| agree(alike, &unheard))
+        .collect();
     verdicts.sort_by_key(|verdict| (&verdict.first.test.name, verdict.first.proposal.span));
     verdicts
         .chunk_by(|a, b| a.first.test.name == b.first.test.name)
@@ -61,7 +71,11 @@ pub fn apply(proposals: &[Proposed], run: &Run) -> Vec<Note> {
 fn agree<'a>(alike: &[&'a Proposed], unheard: &HashSet<(&str, u32)>) -> Option<Verdict<'a>> {
     let first = *alike.iter().find(|it| it.proposal.change != Change::None)?;
     let refusal = alike.iter().find_map(|it| {
-        if let Change::Refused(why) = &it.proposal.change { Some(why.as_str()) } else { None }
+        if let Change::Refused(why) = &it.proposal.change {
+            Some(why.as_str())
+        } else {
+            None
+        }
     });
     let disagreement = alike
         .iter()
@@ -73,12 +87,17 @@ fn agree<'a>(alike: &[&'a Proposed], unheard: &HashSet<(&str, u32)>) -> Option<V
         .then_some("another of its variants, sizes or devices gave no values");
     Some(Verdict {
         first,
-        change: refusal.or(silence).or(disagreement).map_or(Ok(&first.proposal.change), Err),
+        change: refusal
+            .or(silence)
+            .or(disagreement)
+            .map_or(Ok(&first.proposal.change), Err),
     })
 }
 
 fn apply_to_file(test: &TestSource, verdicts: &[Verdict]) -> Vec<Note> {
-    let Ok(source) = Source::decode(&test.bytes) else { return Vec::new() };
+    let Ok(source) = Source::decode(&test.bytes) else {
+        return Vec::new();
+    };
     let mut edits: Vec<Edit> = Vec::new();
     let mut apply = |verdict: &Verdict| -> Result<String, String> {
         let proposal = &verdict.first.proposal;
@@ -90,10 +109,15 @@ fn apply_to_file(test: &TestSource, verdicts: &[Verdict]) -> Vec<Note> {
                 Ok(format!("wrote {file}, {}", counted(bytes.len(), "byte")))
             }
             (Change::List(elements), _) if old(proposal.span) == "?" => {
-                edits.push(Edit { span: proposal.span, text: wrapped(elements, &source, proposal.span) });
+                edits.push(Edit {
+                    span: proposal.span,
+                    text: wrapped(elements, &source, proposal.span),
+                });
                 Ok(format!("wrote {}", counted(elements.len(), "element")))
             }
-            (Change::Values(values), _) if !values.iter().any(|edit| old(edit.span).contains("${")) => {
+            (Change::Values(values), _)
+                if !values.iter().any(|edit| old(edit.span).contains("${")) =>
+            {
                 edits.extend_from_slice(values);
                 let shown: Vec<_> = values
                     .iter()
@@ -104,20 +128,40 @@ fn apply_to_file(test: &TestSource, verdicts: &[Verdict]) -> Vec<Note> {
                     "changed {}: {}{}",
                     counted(values.len(), "value"),
                     shown.join(", "),
-                    if values.len() > MAX_SHOWN { ", ..." } else { "" }
+                    if values.len() > MAX_SHOWN {
+                        ", ..."
+                    } else {
+                        ""
+                    }
                 ))
             }
             _ => Err("a value that is wrong comes from the matrix".into()),
         }
     };
     let outcomes: Vec<_> = verdicts.iter().map(&mut apply).collect();
-    let saved = if edits.is_empty() { Ok(()) } else { save(test, &source, edits) };
+    let saved = if edits.is_empty() {
+        Ok(())
+    } else {
+        save(test, &source, edits)
+    };
     let note = |(verdict, outcome): (&Verdict, Result<String, String>)| {
         let proposal = &verdict.first.proposal;
-        let outcome = outcome
-            .and_then(|done| if proposal.file.is_some() { Ok(done) } else { saved.clone().map(|()| done) });
-        let place = format!("{}:{}", test.name, source.line(proposal.span.start as usize));
-        Note { is_written: outcome.is_ok(), text: format!("{place}: {}", outcome.unwrap_or_else(|why| why)) }
+        let outcome = outcome.and_then(|done| {
+            if proposal.file.is_some() {
+                Ok(done)
+            } else {
+                saved.clone().map(|()| done)
+            }
+        });
+        let place = format!(
+            "{}:{}",
+            test.name,
+            source.line(proposal.span.start as usize)
+        );
+        Note {
+            is_written: outcome.is_ok(),
+            text: format!("{place}: {}", outcome.unwrap_or_else(|why| why)),
+        }
     };
     verdicts.iter().zip(outcomes).map(note).collect()
 }
@@ -125,9 +169,18 @@ fn apply_to_file(test: &TestSource, verdicts: &[Verdict]) -> Vec<Note> {
 /// A list on continued lines, with the line end and the margin of the line that it starts on.
 fn wrapped(elements: &[String], source: &Source, at: Span) -> String {
     let line = source.line_span(source.line(at.start as usize));
-    let (text, after) = (&source.text()[line.range()], &source.text()[line.end as usize..]);
-    let margin = &text[..text.len() - text.trim_start_matches(|c: char| c.is_whitespace() || c == '*').len()];
-    let line_end = ["\r\n", "\r"].into_iter().find(|end| after.starts_with(end)).unwrap_or("\n");
+    let (text, after) = (
+        &source.text()[line.range()],
+        &source.text()[line.end as usize..],
+    );
+    let margin = &text[..text.len()
+        - text
+            .trim_start_matches(|c: char| c.is_whitespace() || c == '*')
+            .len()];
+    let line_end = ["\r\n", "\r"]
+        .into_iter()
+        .find(|end| after.starts_with(end))
+        .unwrap_or("\n");
     let (mut list, mut width) = (String::new(), (at.start - line.start) as usize);
     for element in elements {
         if !list.is_empty() && width + element.len() > LIST_WIDTH {
@@ -146,7 +199,10 @@ fn save(test: &TestSource, source: &Source, mut edits: Vec<Edit>) -> Result<(), 
     edits.sort_by_key(|edit| edit.span);
     let (mut text, mut copied) = (String::new(), 0);
     for Edit { span, text: new } in &edits {
-        text += source.text().get(copied..span.start as usize).ok_or("two expectations share one list")?;
+        text += source
+            .text()
+            .get(copied..span.start as usize)
+            .ok_or("two expectations share one list")?;
         text += new;
         copied = span.end as usize;
     }

@@ -16,11 +16,17 @@ impl Digest {
     pub fn with(self, bytes: impl AsRef<[u8]>) -> Self {
         let bytes = bytes.as_ref();
         let (words, rest) = bytes.as_chunks();
-        let words = words.iter().copied().map(u64::from_le_bytes).chain(rest.iter().copied().map(u64::from));
+        let words = words
+            .iter()
+            .copied()
+            .map(u64::from_le_bytes)
+            .chain(rest.iter().copied().map(u64::from));
         Digest(
             words
                 .chain([bytes.len() as u64])
-                .fold(self.0, |state, word| mix(state.wrapping_add(0x9e37_79b9_7f4a_7c15) ^ word)),
+                .fold(self.0, |state, word| {
+                    mix(state.wrapping_add(0x9e37_79b9_7f4a_7c15) ^ word)
+                }),
         )
     }
 

@@ -35,10 +35,14 @@ fn is_litter(entry: &DirEntry) -> bool {
 pub fn anchored(path: &Path, root: &Path) -> std::io::Result<PathBuf> {
     let absolute = std::path::absolute(path)?;
     match absolute.file_name() {
-        _ if absolute.starts_with(root) && !absolute.components().any(|it| it == Component::ParentDir) => {
+        _ if absolute.starts_with(root)
+            && !absolute.components().any(|it| it == Component::ParentDir) =>
+        {
             Ok(absolute)
         }
-        Some(name) if !absolute.is_dir() => Ok(files::folder_of(&absolute).canonicalize()?.join(name)),
+        Some(name) if !absolute.is_dir() => {
+            Ok(files::folder_of(&absolute).canonicalize()?.join(name))
+        }
         _ => absolute.canonicalize(),
     }
 }
@@ -57,10 +61,17 @@ pub fn discover(paths: &[PathBuf], root: &Path) -> Result<Vec<Found>, Error> {
                     .is_none()
                     .then(|| "its name is not UTF-8, so no report could hold it; rename it".into())
             });
-            Found { name: escaped(&name), path: path.into(), is_named: path == start, problem }
+            Found {
+                name: escaped(&name),
+                path: path.into(),
+                is_named: path == start,
+                problem,
+            }
         };
-        for entry in
-            WalkDir::new(&start).follow_links(true).into_iter().filter_entry(|entry| !is_litter(entry))
+        for entry in WalkDir::new(&start)
+            .follow_links(true)
+            .into_iter()
+            .filter_entry(|entry| !is_litter(entry))
         {
             match entry {
                 Ok(entry)
@@ -91,16 +102,24 @@ pub fn discover(paths: &[PathBuf], root: &Path) -> Result<Vec<Found>, Error> {
 /// Bytes that are not UTF-8 are spelt out, so that two such names stay different.
 fn escaped(path: &Path) -> String {
     let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
-    chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
+    chunks
+        .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
+        .collect()
 }
 
 fn each_once(all: Vec<Found>) -> Vec<Found> {
     let real_paths = crate::parallel::map(all.iter(), |found| {
-        found.path.canonicalize().ok().filter(|_| found.problem.is_none())
+        found
+            .path
+            .canonicalize()
+            .ok()
+            .filter(|_| found.problem.is_none())
     });
     let (mut once, mut seen) = (Vec::<Found>::new(), HashMap::new());
     for (found, real) in all.into_iter().zip(real_paths) {
-        let first = *seen.entry(real.unwrap_or_else(|| found.path.clone())).or_insert(once.len());
+        let first = *seen
+            .entry(real.unwrap_or_else(|| found.path.clone()))
+            .or_insert(once.len());
         match once.get_mut(first) {
             Some(earlier) => earlier.is_named |= found.is_named,
             None => once.push(found),

@@ -31,11 +31,17 @@ impl Error {
     }
 
     pub(crate) fn usage(message: impl ToString) -> Self {
-        Error { kind: ErrorKind::Usage, message: message.to_string() }
+        Error {
+            kind: ErrorKind::Usage,
+            message: message.to_string(),
+        }
     }
 
     pub(crate) fn no_tests(message: impl ToString) -> Self {
-        Error { kind: ErrorKind::NoTests, message: message.to_string() }
+        Error {
+            kind: ErrorKind::NoTests,
+            message: message.to_string(),
+        }
     }
 
     pub(crate) fn cannot(verb: &str, path: &Path, cause: impl Display) -> Self {
@@ -43,13 +49,21 @@ impl Error {
     }
 
     pub(crate) fn in_file(path: &Path, mistake: LineMistake) -> Self {
-        Error::usage(format!("{}:{}: {}", path.display(), mistake.line, mistake.message))
+        Error::usage(format!(
+            "{}:{}: {}",
+            path.display(),
+            mistake.line,
+            mistake.message
+        ))
     }
 }
 
 impl From<NoDevice> for Error {
     fn from(cause: NoDevice) -> Self {
-        Error { kind: ErrorKind::NoDevice, message: cause.to_string() }
+        Error {
+            kind: ErrorKind::NoDevice,
+            message: cause.to_string(),
+        }
     }
 }
 

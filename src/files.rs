@@ -27,17 +27,22 @@ fn read_whole(file: File) -> io::Result<Vec<u8>> {
         return Err(io::Error::other(kernlit_parser::DecodeError::TooLarge));
     }
     let mut bytes = Vec::with_capacity(length as usize);
-    file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    file.take(MAX_FILE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
 /// Reads text in any of the encodings and line ends that people save it in. It may come through a pipe.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    Ok(Source::decode(&read_whole(File::open(path)?)?).map_err(io::Error::other)?.for_compiler(0))
+    Ok(Source::decode(&read_whole(File::open(path)?)?)
+        .map_err(io::Error::other)?
+        .for_compiler(0))
 }
 
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// A symbolic link stays one, and what it points to is replaced.
@@ -64,7 +69,11 @@ fn draft_for(target: &Path) -> io::Result<NamedTempFile> {
 
 /// Finds out ahead of time whether [`write`] can work.
 pub fn check_writable(path: &Path) -> io::Result<()> {
-    if is_stream(path) { Ok(()) } else { draft_for(&target_of(path)).map(drop) }
+    if is_stream(path) {
+        Ok(())
+    } else {
+        draft_for(&target_of(path)).map(drop)
+    }
 }
 
 /// Replaces the file whole or not at all, and makes its folders.
@@ -79,19 +88,29 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
         draft.as_file().set_permissions(old.permissions())?;
     }
     draft.as_file().sync_data()?;
-    draft.persist(&target).map(drop).map_err(|refusal| refusal.error)
+    draft
+        .persist(&target)
+        .map(drop)
+        .map_err(|refusal| refusal.error)
 }
 
 /// Writes a file that must not exist yet.
 pub fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let draft = draft_for(path)?;
     draft.as_file().write_all(bytes)?;
-    draft.persist_noclobber(path).map(drop).map_err(|refusal| refusal.error)
+    draft
+        .persist_noclobber(path)
+        .map(drop)
+        .map_err(|refusal| refusal.error)
 }
 
 /// The way from the folder `base` to `path`. Both are absolute and have no `..`.
 pub fn relative(path: &Path, base: &Path) -> PathBuf {
-    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
+    let shared = path
+        .components()
+        .zip(base.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     base.components()
         .skip(shared)
         .map(|_| Component::ParentDir)

@@ -13,29 +13,48 @@ impl Names for FewNames {
     type Error = Diagnostic;
 
     fn value(&self, name: &str, _: Span) -> Result<Value, Diagnostic> {
-        Ok(if name.starts_with('f') { Value::Real(-0.75) } else { Value::Integer(name.len() as i128 - 2) })
+        Ok(if name.starts_with('f') {
+            Value::Real(-0.75)
+        } else {
+            Value::Integer(name.len() as i128 - 2)
+        })
     }
 
     fn array(&self, name: &str, _: Span) -> Result<Arc<Array>, Diagnostic> {
-        let ty = Type::Vector { scalar: Scalar::ALL[name.len() % Scalar::ALL.len()], width: 3 };
+        let ty = Type::Vector {
+            scalar: Scalar::ALL[name.len() % Scalar::ALL.len()],
+            width: 3,
+        };
         Ok(Array::zeros(Layout::new(&ty), 2).into())
     }
 }
 
 /// Parses, compiles and evaluates.
 pub fn expression(text: &str) {
-    let Ok(sizes) = kernlit_parser::parse_global_size(&format!("({text})")) else { return };
-    let Ok(compiled) = Compiled::new(&sizes.along[0], &FewNames, true) else { return };
+    let Ok(sizes) = kernlit_parser::parse_global_size(&format!("({text})")) else {
+        return;
+    };
+    let Ok(compiled) = Compiled::new(&sizes.along[0], &FewNames, true) else {
+        return;
+    };
     // A sum may rightly take for ever; in a run the timeout ends it.
-    let is_short = |it: &kernlit_parser::Expr| it.as_integer().is_some_and(|bound| bound.abs() < 100);
+    let is_short =
+        |it: &kernlit_parser::Expr| it.as_integer().is_some_and(|bound| bound.abs() < 100);
     let sums = text.to_lowercase().matches("sum").count();
     if sums == 0
         || (sums == 1
             && matches!(&sizes.along[0].kind, ExprKind::Sum { from, to, .. } if is_short(from) && is_short(to)))
     {
         for (index, scalar) in Scalar::ALL.into_iter().enumerate() {
-            let bits = compiled.bits(index..index + 3, &Layout::new(&Type::Vector { scalar, width: 1 }));
-            assert!(bits.unwrap_or_default().iter().all(|bits| *bits <= scalar.mask()));
+            let bits = compiled.bits(
+                index..index + 3,
+                &Layout::new(&Type::Vector { scalar, width: 1 }),
+            );
+            assert!(
+                bits.unwrap_or_default()
+                    .iter()
+                    .all(|bits| *bits <= scalar.mask())
+            );
         }
     }
 }
@@ -43,7 +62,11 @@ pub fn expression(text: &str) {
 /// As a matcher string, and as a whole `kernlit.toml`.
 pub fn matcher(text: &str) {
     if let Ok(matcher) = text.parse::<Matcher>() {
-        let facts = DeviceFacts { vendor: text.into(), driver_version: text.into(), ..Default::default() };
+        let facts = DeviceFacts {
+            vendor: text.into(),
+            driver_version: text.into(),
+            ..Default::default()
+        };
         matcher.matches(&crate::platform::system(), &facts);
         matcher.to_string();
     }

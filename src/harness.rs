@@ -32,19 +32,27 @@ fn trials(mut settings: Settings, arguments: &Arguments) -> Result<Vec<Trial>, E
     let mut suite = Suite::load(&settings)?;
     let ids: Vec<String> = suite.cases().map(|case| case.id.clone()).collect();
     for job in &mut suite.jobs {
-        let stand_in = |id: &str| Trial::test(text::line(id), || Ok(())).with_ignored_flag(arguments.ignored);
-        job.cases.retain(|case| !arguments.is_filtered_out(&stand_in(&case.id)));
+        let stand_in =
+            |id: &str| Trial::test(text::line(id), || Ok(())).with_ignored_flag(arguments.ignored);
+        job.cases
+            .retain(|case| !arguments.is_filtered_out(&stand_in(&case.id)));
     }
     suite.jobs.retain(|job| !job.cases.is_empty());
     settings.jobs = arguments.test_threads.unwrap_or(settings.jobs).max(1);
     // nextest has no outcome for a test that finds that it must skip, and would show it as passed.
     // So when it asks which tests are ignored, they are built and checked against the device's limits.
     settings.case.is_dry = arguments.list && arguments.ignored;
-    let shared = Arc::new(Shared { settings, suite, results: OnceLock::new() });
+    let shared = Arc::new(Shared {
+        settings,
+        suite,
+        results: OnceLock::new(),
+    });
     let trial = |id: String| {
         let shared = shared.clone();
         let will_skip = shared.settings.case.is_dry
-            && shared.results(&id).is_ok_and(|all| all.iter().all(|it| it.status == Status::Skip));
+            && shared
+                .results(&id)
+                .is_ok_and(|all| all.iter().all(|it| it.status == Status::Skip));
         Trial::ignorable_test(text::line(&id).into_owned(), move || shared.verdict(&id))
             .with_ignored_flag(will_skip)
     };
@@ -63,7 +71,10 @@ impl Shared {
         )?;
         let mut by_case = ResultsByCase::new();
         for result in finished.run.results {
-            by_case.entry(result.case_id().into()).or_default().push(result);
+            by_case
+                .entry(result.case_id().into())
+                .or_default()
+                .push(result);
         }
         Ok(by_case)
     }
@@ -84,9 +95,13 @@ impl Shared {
             for on_one_device in results.chunk_by(|a, b| a.device == b.device) {
                 said += &terminal::case_line(on_one_device, true);
             }
-            return Err(anstream::adapter::strip_str(&(said + &terminal::explanation(failure))).into());
+            return Err(
+                anstream::adapter::strip_str(&(said + &terminal::explanation(failure))).into(),
+            );
         }
-        let was_checked = results.iter().any(|result| matches!(result.status, Status::Pass | Status::Flaky));
+        let was_checked = results
+            .iter()
+            .any(|result| matches!(result.status, Status::Pass | Status::Flaky));
         Ok(if was_checked {
             Completion::Completed
         } else {
@@ -104,8 +119,18 @@ mod tests {
     fn a_case_that_will_skip_is_listed_as_ignored() {
         let mut options = RunOptions::default();
         options.select.paths.push("tests/cl/sizes/fixed.cl".into());
-        let arguments = Arguments { list: true, ignored: true, ..Default::default() };
+        let arguments = Arguments {
+            list: true,
+            ignored: true,
+            ..Default::default()
+        };
         let trials = trials(Settings::resolve(options, None).unwrap(), &arguments).unwrap();
-        assert_eq!(trials.iter().map(Trial::has_ignored_flag).collect::<Vec<_>>(), [false, false, true]);
+        assert_eq!(
+            trials
+                .iter()
+                .map(Trial::has_ignored_flag)
+                .collect::<Vec<_>>(),
+            [false, false, true]
+        );
     }
 }

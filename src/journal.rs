@@ -26,7 +26,11 @@ pub struct Header {
 
 impl Header {
     pub fn new(tests: String, devices: Vec<String>) -> Self {
-        Header { kernlit_journal: VERSION, tests, devices }
+        Header {
+            kernlit_journal: VERSION,
+            tests,
+            devices,
+        }
     }
 }
 
@@ -72,15 +76,20 @@ fn check_opening(bytes: &[u8]) -> Result<(), LineMistake> {
     if is_journal {
         Ok(())
     } else {
-        Err(LineMistake { line: 1, message: "this is no kernlit journal".into() })
+        Err(LineMistake {
+            line: 1,
+            message: "this is no kernlit journal".into(),
+        })
     }
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Contents, LineMistake> {
     check_opening(bytes)?;
     let mut contents = Contents::default();
-    for (text, line) in
-        bytes.split_inclusive(|&byte| byte == b'\n').zip(1..).filter(|(text, _)| text.ends_with(b"\n"))
+    for (text, line) in bytes
+        .split_inclusive(|&byte| byte == b'\n')
+        .zip(1..)
+        .filter(|(text, _)| text.ends_with(b"\n"))
     {
         let damaged = |error: serde_json::Error| {
             let reason = error.to_string();
@@ -109,9 +118,14 @@ pub fn parse(bytes: &[u8]) -> Result<Contents, LineMistake> {
             match serde_json::from_slice(text).map_err(damaged)? {
                 Entry::Started(key) => contents.earlier.insert(key, Earlier::InFlight),
                 Entry::Abandoned(key) => contents.earlier.remove(&key),
-                Entry::Sweep { case, sizes } => contents.earlier.insert(case, Earlier::Sweep(sizes)),
+                Entry::Sweep { case, sizes } => {
+                    contents.earlier.insert(case, Earlier::Sweep(sizes))
+                }
                 Entry::Result(result) => contents.earlier.insert(
-                    Key { id: result.id.clone(), device: result.device.clone() },
+                    Key {
+                        id: result.id.clone(),
+                        device: result.device.clone(),
+                    },
                     Earlier::Finished(result),
                 ),
             };
@@ -131,18 +145,34 @@ impl Journal {
     pub fn open(path: &Path, header: &Header, resume: bool) -> Result<Self, Error> {
         let unusable = |error: io::Error| Error::cannot("use the journal", path, error);
         std::fs::create_dir_all(files::folder_of(path)).map_err(unusable)?;
-        let mut file = File::options().read(true).append(true).create(true).open(path).map_err(unusable)?;
+        let mut file = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(path)
+            .map_err(unusable)?;
         if !file.metadata().map_err(unusable)?.is_file() {
-            return Err(Error::cannot("use the journal", path, "it is not a regular file"));
+            return Err(Error::cannot(
+                "use the journal",
+                path,
+                "it is not a regular file",
+            ));
         }
         // Some network file systems have no locks, which is no reason to refuse them.
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
-            return Err(Error::cannot("use the journal", path, "another run is writing it"));
+            return Err(Error::cannot(
+                "use the journal",
+                path,
+                "another run is writing it",
+            ));
         }
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).map_err(unusable)?;
-        let contents =
-            if resume { parse(&bytes) } else { check_opening(&bytes).map(|()| Contents::default()) };
+        let contents = if resume {
+            parse(&bytes)
+        } else {
+            check_opening(&bytes).map(|()| Contents::default())
+        };
         let contents = contents.map_err(|mistake| Error::in_file(path, mistake))?;
         if let Some(found) = contents.header.as_ref().filter(|found| *found != header) {
             let other = match found.devices == header.devices {
@@ -153,12 +183,19 @@ impl Journal {
                 path,
                 LineMistake {
                     line: 1,
-                    message: format!("this journal is of {other}; leave out --resume to start afresh"),
+                    message: format!(
+                        "this journal is of {other}; leave out --resume to start afresh"
+                    ),
                 },
             ));
         }
-        file.set_len(contents.whole_bytes as u64).map_err(unusable)?;
-        let journal = Journal { path: path.into(), file: file.into(), earlier: contents.earlier.into() };
+        file.set_len(contents.whole_bytes as u64)
+            .map_err(unusable)?;
+        let journal = Journal {
+            path: path.into(),
+            file: file.into(),
+            earlier: contents.earlier.into(),
+        };
         if contents.header.is_none() {
             journal.append(header)?;
             // A new file's name must reach the disk too. Not every file system can be asked to.
@@ -176,10 +213,14 @@ impl Journal {
         let append = || {
             let mut line = serde_json::to_vec(entry)?;
             line.push(b'\n');
-            let mut file = self.file.lock().map_err(|_| io::Error::other("an earlier write failed"))?;
+            let mut file = self
+                .file
+                .lock()
+                .map_err(|_| io::Error::other("an earlier write failed"))?;
             let length = file.metadata()?.len();
             // Half a line, with more after it, would make the whole journal unreadable.
-            file.write_all(&line).inspect_err(|_| drop(file.set_len(length)))?;
+            file.write_all(&line)
+                .inspect_err(|_| drop(file.set_len(length)))?;
             file.sync_data()
         };
         append().map_err(|error: io::Error| Error::cannot("write the journal", &self.path, error))
@@ -195,21 +236,37 @@ mod tests {
     #[test]
     fn a_journal_of_version_1_still_opens() {
         let contents = parse(SAMPLE).unwrap();
-        let earlier = |id: &str| contents.earlier.get(&Key { id: id.into(), device: "Card".into() });
+        let earlier = |id: &str| {
+            contents.earlier.get(&Key {
+                id: id.into(),
+                device: "Card".into(),
+            })
+        };
         assert!(matches!(earlier("a.cl::swept"), Some(Earlier::Sweep(sizes)) if sizes.len() == 2));
         assert!(
             matches!(earlier("a.cl::swept [local=1]"), Some(Earlier::Finished(result)) if result.status == crate::Status::Pass)
         );
-        assert!(matches!(earlier("a.cl::swept [local=NULL]"), Some(Earlier::InFlight)));
+        assert!(matches!(
+            earlier("a.cl::swept [local=NULL]"),
+            Some(Earlier::InFlight)
+        ));
         assert!(earlier("a.cl::stopped").is_none());
     }
 
     #[test]
     fn a_journal_cut_at_any_byte_keeps_its_whole_lines() {
         for length in 0..SAMPLE.len() {
-            let whole = SAMPLE[..length].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+            let whole = SAMPLE[..length]
+                .iter()
+                .rposition(|&byte| byte == b'\n')
+                .map_or(0, |at| at + 1);
             assert_eq!(parse(&SAMPLE[..length]).unwrap().whole_bytes, whole);
-            assert_eq!(parse(&[&SAMPLE[..length], &[0; 9]].concat()).unwrap().whole_bytes, whole);
+            assert_eq!(
+                parse(&[&SAMPLE[..length], &[0; 9]].concat())
+                    .unwrap()
+                    .whole_bytes,
+                whole
+            );
         }
     }
 }

@@ -20,16 +20,27 @@ pub fn map<P: Send, T: Send>(
     let (pieces, done) = (Mutex::new(pieces.enumerate()), Mutex::new(Vec::new()));
     let next = || pieces.lock().ok()?.next();
     let drain = || {
-        let results: Vec<_> = std::iter::from_fn(next).map(|(index, piece)| (index, work(piece))).collect();
-        done.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).extend(results);
+        let results: Vec<_> = std::iter::from_fn(next)
+            .map(|(index, piece)| (index, work(piece)))
+            .collect();
+        done.lock()
+            .unwrap_or_else(|poisoned| poisoned.into_inner())
+            .extend(results);
     };
     std::thread::scope(|scope| {
         // A thread that cannot be had only makes this slower.
-        (1..threads)
-            .for_each(|_| drop(std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, drain)));
+        (1..threads).for_each(|_| {
+            drop(
+                std::thread::Builder::new()
+                    .stack_size(8 << 20)
+                    .spawn_scoped(scope, drain),
+            )
+        });
         drain();
     });
-    let mut done = done.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
+    let mut done = done
+        .into_inner()
+        .unwrap_or_else(|poisoned| poisoned.into_inner());
     done.sort_unstable_by_key(|(index, _)| *index);
     done.into_iter().map(|(_, result)| result).collect()
 }

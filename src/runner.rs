@@ -88,8 +88,14 @@ impl Runner {
     }
 
     fn settings(mut self) -> Result<Settings, Error> {
-        self.options.select.filter =
-            self.filters.iter().map(|text| text.parse().map_err(Error::usage)).collect::<Result<_, _>>()?;
-        Ok(Settings { journal: None, ..Settings::resolve(self.options, self.config.as_deref())? })
+        self.options.select.filter = self
+            .filters
+            .iter()
+            .map(|text| text.parse().map_err(Error::usage))
+            .collect::<Result<_, _>>()?;
+        Ok(Settings {
+            journal: None,
+            ..Settings::resolve(self.options, self.config.as_deref())?
+        })
     }
 }

@@ -83,30 +83,51 @@ impl Suite {
     pub fn load(settings: &Settings) -> Result<Self, Error> {
         let start = Instant::now();
         if settings.paths.is_empty() {
-            return Err(Error::no_tests("there is no tests/cl here; name the test files or their folders"));
+            return Err(Error::no_tests(
+                "there is no tests/cl here; name the test files or their folders",
+            ));
         }
         let found = discover::discover(&settings.paths, &settings.root)?;
         let parts = parallel::map(found.into_iter(), |found| read(found, settings));
-        Ok(Suite { time: start.elapsed(), ..Suite::of_parts(parts, settings)? })
+        Ok(Suite {
+            time: start.elapsed(),
+            ..Suite::of_parts(parts, settings)?
+        })
     }
 
     /// Tests that come from no folder. `tests` are in the order of results.
     pub fn of_sources(tests: Vec<TestSource>, settings: &Settings) -> Result<Self, Error> {
-        Suite::of_parts(tests.into_iter().map(|test| outline(test, true, settings)).collect(), settings)
+        Suite::of_parts(
+            tests
+                .into_iter()
+                .map(|test| outline(test, true, settings))
+                .collect(),
+            settings,
+        )
     }
 
     fn of_parts(parts: Vec<Part>, settings: &Settings) -> Result<Self, Error> {
-        let mut suite =
-            Suite { not_tests: parts.iter().filter(|part| part.is_not_a_test).count(), ..Default::default() };
+        let mut suite = Suite {
+            not_tests: parts.iter().filter(|part| part.is_not_a_test).count(),
+            ..Default::default()
+        };
         let has_tests = parts.len() > suite.not_tests;
         for (file_number, part) in parts.into_iter().enumerate() {
-            suite.jobs.extend(part.jobs.into_iter().map(|job| Job { file_number, ..job }));
+            suite
+                .jobs
+                .extend(part.jobs.into_iter().map(|job| Job { file_number, ..job }));
         }
         if suite.jobs.is_empty() {
-            let searched =
-                settings.paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ");
+            let searched = settings
+                .paths
+                .iter()
+                .map(|path| path.display().to_string())
+                .collect::<Vec<_>>()
+                .join(", ");
             return Err(Error::no_tests(match suite.not_tests {
-                _ if has_tests => "no test is selected: the filters, exclusions and tags leave none".into(),
+                _ if has_tests => {
+                    "no test is selected: the filters, exclusions and tags leave none".into()
+                }
                 0 => format!("no test was found in {searched}"),
                 count => format!(
                     "no test was found in {searched}, only {} without a header; `kernlit new FILE` writes a test for one",
@@ -114,8 +135,15 @@ impl Suite {
                 ),
             }));
         }
-        suite.ids = suite.cases().fold(Digest::default(), |digest, case| digest.with(&case.id));
-        suite.jobs.retain(|job| settings.selection.shard.is_none_or(|shard| shard.holds(&job.test.name)));
+        suite.ids = suite
+            .cases()
+            .fold(Digest::default(), |digest, case| digest.with(&case.id));
+        suite.jobs.retain(|job| {
+            settings
+                .selection
+                .shard
+                .is_none_or(|shard| shard.holds(&job.test.name))
+        });
         Ok(suite)
     }
 
@@ -124,13 +152,18 @@ impl Suite {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Arc<TestSource>> {
-        self.jobs.chunk_by(|a, b| a.file_number == b.file_number).map(|jobs| &jobs[0].test)
+        self.jobs
+            .chunk_by(|a, b| a.file_number == b.file_number)
+            .map(|jobs| &jobs[0].test)
     }
 
     /// Whether this is all of the project's tests.
     pub fn is_everything(&self, settings: &Settings) -> bool {
         let found = |paths| {
-            discover::discover(paths, &settings.root).unwrap_or_default().into_iter().map(|it| it.name)
+            discover::discover(paths, &settings.root)
+                .unwrap_or_default()
+                .into_iter()
+                .map(|it| it.name)
         };
         settings.selection.is_everything() && settings.own_command.is_none() && {
             let taken: HashSet<String> = found(&settings.paths).collect();
@@ -140,11 +173,24 @@ impl Suite {
 }
 
 fn read(found: Found, settings: &Settings) -> Part {
-    let Found { path, name, is_named, problem } = found;
-    let bytes =
-        problem.map_or_else(|| files::read(&path).map_err(|error| format!("cannot read it: {error}")), Err);
+    let Found {
+        path,
+        name,
+        is_named,
+        problem,
+    } = found;
+    let bytes = problem.map_or_else(
+        || files::read(&path).map_err(|error| format!("cannot read it: {error}")),
+        Err,
+    );
     let kind = discover::kind_of(&path).unwrap_or(FileKind::Source);
-    let test = |bytes| TestSource { name, path: path.into(), kind, bytes, program: None };
+    let test = |bytes| TestSource {
+        name,
+        path: path.into(),
+        kind,
+        bytes,
+        program: None,
+    };
     match bytes {
         Ok(bytes) => outline(test(bytes), is_named, settings),
         Err(problem) => broken(test(Vec::new()), Broken::new(problem), settings),
@@ -152,7 +198,11 @@ fn read(found: Found, settings: &Settings) -> Part {
 }
 
 fn broken(test: TestSource, broken: Broken, settings: &Settings) -> Part {
-    let case = Outline { id: test.name.clone(), name: "file".into(), ..Default::default() };
+    let case = Outline {
+        id: test.name.clone(),
+        name: "file".into(),
+        ..Default::default()
+    };
     let is_taken = settings.selection.takes_broken_file(&test.name);
     let job = Job {
         test: test.into(),
@@ -165,20 +215,28 @@ fn broken(test: TestSource, broken: Broken, settings: &Settings) -> Part {
         broken: Some(broken),
         cases: vec![case],
     };
-    Part { jobs: is_taken.then_some(job).into_iter().collect(), is_not_a_test: false }
+    Part {
+        jobs: is_taken.then_some(job).into_iter().collect(),
+        is_not_a_test: false,
+    }
 }
 
 fn outline(test: TestSource, is_named: bool, settings: &Settings) -> Part {
     let parsed = match test.parse() {
         Ok(parsed) if !parsed.file.has_header && !is_named => {
-            return Part { is_not_a_test: true, ..Default::default() };
+            return Part {
+                is_not_a_test: true,
+                ..Default::default()
+            };
         }
         Ok(parsed) => parsed,
         Err(why) => return broken(test, why, settings),
     };
     let test = Arc::new(test);
     let is_taken = |case: &Outline| {
-        settings.selection.takes_case(&case.id, &case.settings.tags, case.swept != Swept::None)
+        settings
+            .selection
+            .takes_case(&case.id, &case.settings.tags, case.swept != Swept::None)
     };
     let variants: Vec<_> = parsed
         .file
@@ -187,8 +245,10 @@ fn outline(test: TestSource, is_named: bool, settings: &Settings) -> Part {
         .map(|variant| (variant, outlines(&test.name, &parsed, variant, settings)))
         .collect();
     // A case's variants share its expectations, so blessing must hear them all.
-    let to_bless =
-        variants.iter().flat_map(|(_, cases)| cases).filter(|case| settings.case.bless && is_taken(case));
+    let to_bless = variants
+        .iter()
+        .flat_map(|(_, cases)| cases)
+        .filter(|case| settings.case.bless && is_taken(case));
     let to_bless: HashSet<u32> = to_bless.map(|case| case.number).collect();
     let job = |(number, (variant, mut cases)): (usize, (&Variant, Vec<Outline>))| {
         cases.retain(|case| is_taken(case) || to_bless.contains(&case.number));
@@ -210,19 +270,37 @@ fn outline(test: TestSource, is_named: bool, settings: &Settings) -> Part {
             cases,
         })
     };
-    Part { jobs: variants.into_iter().enumerate().filter_map(job).collect(), is_not_a_test: false }
+    Part {
+        jobs: variants.into_iter().enumerate().filter_map(job).collect(),
+        is_not_a_test: false,
+    }
 }
 
 fn outlines(file: &str, parsed: &Parsed, variant: &Variant, settings: &Settings) -> Vec<Outline> {
     /// A file's own warnings go to each of its cases, so they are few.
     const MAX_SHARED_WARNINGS: usize = 10;
-    let Variant { label, config, cases, warnings } = variant;
+    let Variant {
+        label,
+        config,
+        cases,
+        warnings,
+    } = variant;
     let line = |span: kernlit_parser::Span| parsed.source.line(span.start as usize) as u32;
     let in_words = |warning: &Diagnostic| warning.one_line(file, &parsed.source);
-    let shared: Vec<String> = warnings.iter().take(MAX_SHARED_WARNINGS).map(in_words).collect();
+    let shared: Vec<String> = warnings
+        .iter()
+        .take(MAX_SHARED_WARNINGS)
+        .map(in_words)
+        .collect();
     if cases.is_empty() {
-        let name =
-            format!("{}{label}", config.name.as_deref().filter(|name| !name.is_empty()).unwrap_or("build"));
+        let name = format!(
+            "{}{label}",
+            config
+                .name
+                .as_deref()
+                .filter(|name| !name.is_empty())
+                .unwrap_or("build")
+        );
         return vec![Outline {
             id: format!("{file}{label}"),
             name,
@@ -231,10 +309,16 @@ fn outlines(file: &str, parsed: &Parsed, variant: &Variant, settings: &Settings)
             ..Default::default()
         }];
     }
-    let given = settings.case.local_size.as_deref().and_then(|text| parse_local_size(text).ok());
+    let given = settings
+        .case
+        .local_size
+        .as_deref()
+        .and_then(|text| parse_local_size(text).ok());
     let outline = |case: &Case| {
         let is_swept = |local: Option<&LocalSize>| {
-            local.map_or(settings.case.sweep, |local| matches!(local, LocalSize::Sweep(_)))
+            local.map_or(settings.case.sweep, |local| {
+                matches!(local, LocalSize::Sweep(_))
+            })
         };
         let swept = case
             .launches
@@ -247,7 +331,12 @@ fn outlines(file: &str, parsed: &Parsed, variant: &Variant, settings: &Settings)
             number: case.number,
             line: line(case.span),
             settings: case.settings.clone(),
-            stdout_lines: case.settings.expect_stdout.iter().map(|it| line(it.span)).collect(),
+            stdout_lines: case
+                .settings
+                .expect_stdout
+                .iter()
+                .map(|it| line(it.span))
+                .collect(),
             non_uniform: case
                 .launches
                 .iter()
@@ -258,7 +347,11 @@ fn outlines(file: &str, parsed: &Parsed, variant: &Variant, settings: &Settings)
                 _ if swept < case.launches.len() => Swept::Some,
                 _ => Swept::All,
             },
-            warnings: shared.iter().cloned().chain(case.warnings.iter().map(in_words)).collect(),
+            warnings: shared
+                .iter()
+                .cloned()
+                .chain(case.warnings.iter().map(in_words))
+                .collect(),
         }
     };
     cases.iter().map(outline).collect()

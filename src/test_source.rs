@@ -33,12 +33,19 @@ pub struct Broken {
 
 impl Broken {
     pub fn new(message: impl ToString) -> Self {
-        Broken { message: message.to_string(), ..Default::default() }
+        Broken {
+            message: message.to_string(),
+            ..Default::default()
+        }
     }
 
     /// For a command that makes no result of it.
     pub fn explanation(&self, file: &str) -> String {
-        if self.detail.is_empty() { format!("error: {file}: {}", self.message) } else { self.detail.clone() }
+        if self.detail.is_empty() {
+            format!("error: {file}: {}", self.message)
+        } else {
+            self.detail.clone()
+        }
     }
 }
 
@@ -56,9 +63,15 @@ impl TestSource {
         match kernlit_parser::parse(&source, self.kind) {
             Ok(file) => Ok(Parsed { source, file }),
             Err(mistakes) => {
-                let first = mistakes.listed.first().ok_or_else(|| Broken::new(&mistakes))?;
-                let more =
-                    if mistakes.count() > 1 { format!(" (the first of {mistakes})") } else { String::new() };
+                let first = mistakes
+                    .listed
+                    .first()
+                    .ok_or_else(|| Broken::new(&mistakes))?;
+                let more = if mistakes.count() > 1 {
+                    format!(" (the first of {mistakes})")
+                } else {
+                    String::new()
+                };
                 Err(Broken {
                     message: format!("{first}{more}"),
                     detail: mistakes.render(&self.name, &source),

@@ -4,7 +4,9 @@ use crate::cursor::{Cursor, Parsed, identifier};
 use crate::data::{DataReader, MODIFIERS};
 use crate::image::{self, ImageReader};
 use crate::structs::Types;
-use crate::{Contents, Data, Diagnostic, Expr, ImageSpec, NamedBuffer, Sampler, Span, Spanned, Type, expr};
+use crate::{
+    Contents, Data, Diagnostic, Expr, ImageSpec, NamedBuffer, Sampler, Span, Spanned, Type, expr,
+};
 use nom::character::complete::{char, multispace1, u32};
 use nom::combinator::{eof, peek};
 use nom::sequence::{preceded, terminated};
@@ -87,9 +89,14 @@ impl Argument {
 
     /// Every expression on the line.
     pub fn expressions(&self) -> Vec<&Expr> {
-        let mut all = self.contents().map(Contents::expressions).unwrap_or_default();
+        let mut all = self
+            .contents()
+            .map(Contents::expressions)
+            .unwrap_or_default();
         match &self.kind {
-            ArgumentKind::Buffer { array, .. } | ArgumentKind::Local(array) => all.push(&array.length),
+            ArgumentKind::Buffer { array, .. } | ArgumentKind::Local(array) => {
+                all.push(&array.length)
+            }
             ArgumentKind::Image { spec, .. } => all.extend(&spec.extent),
             _ => {}
         }
@@ -119,7 +126,8 @@ impl ArgumentReader<'_> {
         buffers: &Buffers,
     ) -> Parsed<Option<Argument>> {
         let start = *cursor;
-        let target = match cursor.read(terminated(u32, peek(nom::branch::alt((multispace1, eof))))) {
+        let target = match cursor.read(terminated(u32, peek(nom::branch::alt((multispace1, eof)))))
+        {
             Some(index) => Target::Index(index),
             None => Target::Name(cursor.identifier("the parameter's index or name")?.into()),
         };
@@ -144,22 +152,32 @@ impl ArgumentReader<'_> {
         } else if let Some(name) = cursor.read(preceded(char('@'), identifier)) {
             span = cursor.span_since(&start);
             let Some(&found) = buffers.by_name.get(name) else {
-                return Err(Diagnostic::new(cursor.span_of(name), format!("unknown buffer `{name}`"))
-                    .help(format!("declare it in the [test], as in `buffer: {name} int[4]`"))
-                    .suggest(name, buffers.list.iter().map(|buffer| buffer.name.value.as_str())));
+                return Err(Diagnostic::new(
+                    cursor.span_of(name),
+                    format!("unknown buffer `{name}`"),
+                )
+                .help(format!(
+                    "declare it in the [test], as in `buffer: {name} int[4]`"
+                ))
+                .suggest(
+                    name,
+                    buffers.list.iter().map(|buffer| buffer.name.value.as_str()),
+                ));
             };
             let Some(buffer) = found else { return Ok(None) };
             let is_checked = direction == Direction::Out && !cursor.is_done();
-            let expected =
-                is_checked.then(|| self.array_contents(cursor, &buffers.list[buffer].array, direction));
-            ArgumentKind::Named { buffer, expected: expected.transpose()? }
+            let expected = is_checked
+                .then(|| self.array_contents(cursor, &buffers.list[buffer].array, direction));
+            ArgumentKind::Named {
+                buffer,
+                expected: expected.transpose()?,
+            }
         } else {
             let ty = self.types.read(cursor)?;
             span = cursor.span_since(&start);
             if cursor.rest().starts_with('[') {
-                return Err(
-                    Diagnostic::new(span, "a value has no length").help("write `buffer` before the type")
-                );
+                return Err(Diagnostic::new(span, "a value has no length")
+                    .help("write `buffer` before the type"));
             }
             let contents = self.checked_contents(cursor, &ty, direction, Some(1))?;
             refuse_null(&contents, "a value")?;
@@ -171,24 +189,45 @@ impl ArgumentReader<'_> {
             ArgumentKind::Buffer { .. } | ArgumentKind::Image { .. } | ArgumentKind::Named { .. }
         );
         if direction == Direction::Out && !is_readable {
-            return Err(Diagnostic::new(span, "only a buffer or an image can be an `arg_out`"));
+            return Err(Diagnostic::new(
+                span,
+                "only a buffer or an image can be an `arg_out`",
+            ));
         }
-        Ok(Some(Argument { span, direction, target, kind }))
+        Ok(Some(Argument {
+            span,
+            direction,
+            target,
+            kind,
+        }))
     }
 
     /// What follows the name on a `buffer` line.
-    pub fn named_buffer(&mut self, cursor: &mut Cursor, name: Spanned<String>) -> Parsed<NamedBuffer> {
+    pub fn named_buffer(
+        &mut self,
+        cursor: &mut Cursor,
+        name: Spanned<String>,
+    ) -> Parsed<NamedBuffer> {
         let array = self.array(cursor)?;
         require_elements(&array)?;
-        let contents =
-            (!cursor.is_done()).then(|| self.array_contents(cursor, &array, Direction::In)).transpose()?;
-        contents.iter().try_for_each(|contents| refuse_null(contents, "a named buffer"))?;
-        Ok(NamedBuffer { name, array, contents })
+        let contents = (!cursor.is_done())
+            .then(|| self.array_contents(cursor, &array, Direction::In))
+            .transpose()?;
+        contents
+            .iter()
+            .try_for_each(|contents| refuse_null(contents, "a named buffer"))?;
+        Ok(NamedBuffer {
+            name,
+            array,
+            contents,
+        })
     }
 
     fn array(&self, cursor: &mut Cursor) -> Parsed<Array> {
         let ty = self.types.read(cursor)?;
-        cursor.expect("[").map_err(|mistake| mistake.help(format!("give the length, as in `{ty}[4]`")))?;
+        cursor
+            .expect("[")
+            .map_err(|mistake| mistake.help(format!("give the length, as in `{ty}[4]`")))?;
         let length = expr::expression(cursor)?;
         cursor.expect("]")?;
         Ok(Array { ty, length })
@@ -216,7 +255,9 @@ impl ArgumentReader<'_> {
         let mut contents = self.data.contents(cursor, ty, direction)?;
         while self.data.modifier(cursor, &mut contents, direction)? {}
         cursor.finish(&["tolerance", "unordered", "ulp", "rel", "seed", "range"])?;
-        length.map_or(Ok(()), |length| contents.check_length(ty, length.unsigned_abs()))?;
+        length.map_or(Ok(()), |length| {
+            contents.check_length(ty, length.unsigned_abs())
+        })?;
         Ok(contents)
     }
 
@@ -230,28 +271,39 @@ impl ArgumentReader<'_> {
         let mut contents = self.data.contents(cursor, &pixel, direction)?;
         refuse_null(&contents, "an image")?;
         let mut properties = ImageReader::default();
-        while properties.property(cursor)? || self.data.modifier(cursor, &mut contents, direction)? {}
+        while properties.property(cursor)?
+            || self.data.modifier(cursor, &mut contents, direction)?
+        {}
         cursor.finish(&MODIFIERS)?;
         let spec = properties.finish(&pixel, span)?;
-        let pixels = spec
-            .extent
-            .iter()
-            .try_fold(1u128, |all, size| Some(all.saturating_mul(size.as_integer()? as u128)));
+        let pixels = spec.extent.iter().try_fold(1u128, |all, size| {
+            Some(all.saturating_mul(size.as_integer()? as u128))
+        });
         pixels.map_or(Ok(()), |pixels| contents.check_length(&pixel, pixels))?;
-        Ok(ArgumentKind::Image { pixel, spec: spec.into(), contents })
+        Ok(ArgumentKind::Image {
+            pixel,
+            spec: spec.into(),
+            contents,
+        })
     }
 }
 
 fn require_elements(array: &Array) -> Parsed<()> {
     match array.length.as_integer() {
-        Some(..1) => Err(Diagnostic::new(array.length.span, "a length must be at least 1")),
+        Some(..1) => Err(Diagnostic::new(
+            array.length.span,
+            "a length must be at least 1",
+        )),
         _ => Ok(()),
     }
 }
 
 fn refuse_null(contents: &Contents, what: &str) -> Parsed<()> {
     match contents.data {
-        Data::Null => Err(Diagnostic::new(contents.span, format!("{what} cannot be NULL"))),
+        Data::Null => Err(Diagnostic::new(
+            contents.span,
+            format!("{what} cannot be NULL"),
+        )),
         _ => Ok(()),
     }
 }

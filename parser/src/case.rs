@@ -63,11 +63,15 @@ pub(crate) fn read(
         warnings: vec![],
     };
     let findings = &mut *reader.data.findings;
-    case.launches.iter().for_each(|launch| launch.work.validate(findings));
+    case.launches
+        .iter()
+        .for_each(|launch| launch.work.validate(findings));
     if case.contents(Direction::Out).next().is_none() && findings.is_clean() {
         if case.settings.expect_test_fail {
-            findings
-                .error(Diagnostic::new(test.span, "`expect_test_fail` needs an `arg_out` that can mismatch"));
+            findings.error(Diagnostic::new(
+                test.span,
+                "`expect_test_fail` needs an `arg_out` that can mismatch",
+            ));
         } else if case.settings.expect_stdout.is_empty() {
             findings.warn(Diagnostic::new(
                 test.span,
@@ -81,13 +85,22 @@ pub(crate) fn read(
     case
 }
 
-fn declare_buffer(cursor: &mut Cursor, buffers: &mut Buffers, reader: &mut ArgumentReader) -> Parsed<()> {
+fn declare_buffer(
+    cursor: &mut Cursor,
+    buffers: &mut Buffers,
+    reader: &mut ArgumentReader,
+) -> Parsed<()> {
     let name = cursor.identifier("the buffer's name")?;
     if buffers.by_name.insert(name.into(), None).is_some() {
-        return Err(Diagnostic::new(cursor.span_of(name), format!("buffer `{name}` is declared twice")));
+        return Err(Diagnostic::new(
+            cursor.span_of(name),
+            format!("buffer `{name}` is declared twice"),
+        ));
     }
     let buffer = reader.named_buffer(cursor, cursor.spanned(name))?;
-    buffers.by_name.insert(name.into(), Some(buffers.list.len()));
+    buffers
+        .by_name
+        .insert(name.into(), Some(buffers.list.len()));
     buffers.list.push(buffer);
     Ok(())
 }
@@ -103,8 +116,12 @@ fn read_launch_keys(
         let cursor = &mut entry.cursor();
         let outcome = match key {
             Key::Name | Key::Buffer => Ok(()),
-            Key::ArgIn => reader.argument(cursor, Direction::In, buffers).map(|it| arguments.extend(it)),
-            Key::ArgOut => reader.argument(cursor, Direction::Out, buffers).map(|it| arguments.extend(it)),
+            Key::ArgIn => reader
+                .argument(cursor, Direction::In, buffers)
+                .map(|it| arguments.extend(it)),
+            Key::ArgOut => reader
+                .argument(cursor, Direction::Out, buffers)
+                .map(|it| arguments.extend(it)),
             _ => keys.set(key, cursor),
         };
         reader.data.findings.keep(outcome);
@@ -113,9 +130,17 @@ fn read_launch_keys(
     arguments.shrink_to_fit();
     let mut seen = HashMap::new();
     for argument in &arguments {
-        let Argument { target, direction, span, .. } = argument;
+        let Argument {
+            target,
+            direction,
+            span,
+            ..
+        } = argument;
         if seen.insert((target, *direction), argument).is_some() {
-            reader.data.findings.error(Diagnostic::new(*span, format!("argument {target} is given twice")));
+            reader.data.findings.error(Diagnostic::new(
+                *span,
+                format!("argument {target} is given twice"),
+            ));
         } else if let [Some(input), Some(output)] =
             [Direction::In, Direction::Out].map(|way| seen.get(&(target, way)))
         {
@@ -134,8 +159,12 @@ impl Argument {
                 "a NULL input cannot also be an output".into()
             }
             (Buffer { array: before, .. }, Buffer { array: after, .. }) => {
-                let bytes =
-                    |array: &crate::Array| array.length.as_integer()?.checked_mul(array.ty.size() as i128);
+                let bytes = |array: &crate::Array| {
+                    array
+                        .length
+                        .as_integer()?
+                        .checked_mul(array.ty.size() as i128)
+                };
                 match (bytes(before), bytes(after)) {
                     (Some(before), Some(after)) if before != after => {
                         format!(
@@ -151,7 +180,9 @@ impl Argument {
             {
                 return Ok(());
             }
-            (Named { buffer: before, .. }, Named { buffer: after, .. }) if before == after => return Ok(()),
+            (Named { buffer: before, .. }, Named { buffer: after, .. }) if before == after => {
+                return Ok(());
+            }
             _ => "this `arg_out` and its `arg_in` must describe the same buffer or image".into(),
         };
         Err(Diagnostic::new(output.span, problem))

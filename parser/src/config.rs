@@ -4,7 +4,9 @@ use crate::cursor::{Cursor, Parsed};
 use crate::diagnostic::Findings;
 use crate::keys::{self, Key};
 use crate::lines::Section;
-use crate::{CaseSettings, Config, Diagnostic, NonUniform, Program, Spanned, Version, WorkSpec, data, sizes};
+use crate::{
+    CaseSettings, Config, Diagnostic, NonUniform, Program, Spanned, Version, WorkSpec, data, sizes,
+};
 use regex::{Regex, RegexBuilder};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -26,7 +28,8 @@ impl Inherited {
         match key {
             Key::KernelName => {
                 let name = cursor.identifier("a kernel's name")?;
-                self.kernel = (name != "NULL" && name != "null").then(|| cursor.spanned(name).into());
+                self.kernel =
+                    (name != "NULL" && name != "null").then(|| cursor.spanned(name).into());
             }
             Key::Dimensions => {
                 work.dimensions = Some(cursor.choice("1, 2 or 3", &[("1", 1), ("2", 2), ("3", 3)])?)
@@ -35,7 +38,10 @@ impl Inherited {
             Key::LocalSize => work.local = Some(sizes::local_size(cursor)?),
             Key::GlobalOffset => work.offset = Some(sizes::offset(cursor)?),
             Key::NonUniform => {
-                let choices = [("require", NonUniform::Require), ("round_up", NonUniform::RoundUp)];
+                let choices = [
+                    ("require", NonUniform::Require),
+                    ("round_up", NonUniform::RoundUp),
+                ];
                 work.non_uniform = Some(cursor.choice("a value of `non_uniform`", &choices)?);
             }
             Key::ExpectTestFail => settings.expect_test_fail = cursor.boolean()?,
@@ -60,10 +66,13 @@ impl Inherited {
 
 fn timeout(cursor: &mut Cursor) -> Parsed<Duration> {
     let Spanned { value, span } = cursor.text();
-    humantime::parse_duration(&value.to_lowercase()).ok().filter(|limit| !limit.is_zero()).ok_or_else(|| {
-        Diagnostic::new(span, format!("`{value}` is not a timeout"))
-            .help("give a time above zero with its unit: 500ms, 10s, 2m")
-    })
+    humantime::parse_duration(&value.to_lowercase())
+        .ok()
+        .filter(|limit| !limit.is_zero())
+        .ok_or_else(|| {
+            Diagnostic::new(span, format!("`{value}` is not a timeout"))
+                .help("give a time above zero with its unit: 500ms, 10s, 2m")
+        })
 }
 
 /// Plain text, or a C string if the quotes enclose all of it.
@@ -73,7 +82,9 @@ fn printed_line(cursor: &mut Cursor) -> Parsed<Spanned<String>> {
     }
     let mut line = cursor.text();
     if let Ok(("", bytes)) = data::quoted(&line.value) {
-        line.value = String::from_utf8_lossy(&bytes).trim_end_matches('\n').into();
+        line.value = String::from_utf8_lossy(&bytes)
+            .trim_end_matches('\n')
+            .into();
     }
     Ok(line)
 }
@@ -89,7 +100,10 @@ impl Patterns {
         if cursor.is_done() {
             return Err(cursor.expected("a regular expression"));
         }
-        let Spanned { value: pattern, span } = cursor.text();
+        let Spanned {
+            value: pattern,
+            span,
+        } = cursor.text();
         if !self.0.contains_key(&pattern) {
             if self.0.len() == Self::MAX_DISTINCT || pattern.len() > 1 << 16 {
                 return Err(Diagnostic::new(
@@ -97,16 +111,25 @@ impl Patterns {
                     "a file may have 1000 regular expressions of up to 64 KiB",
                 ));
             }
-            let regex = RegexBuilder::new(&pattern).multi_line(true).size_limit(1 << 21).build().map_err(
-                |error| {
+            let regex = RegexBuilder::new(&pattern)
+                .multi_line(true)
+                .size_limit(1 << 21)
+                .build()
+                .map_err(|error| {
                     let error = error.to_string();
-                    let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+                    let reason = error
+                        .lines()
+                        .last()
+                        .unwrap_or_default()
+                        .trim_start_matches("error: ");
                     Diagnostic::new(span, format!("this is no regular expression: {reason}"))
-                },
-            )?;
+                })?;
             self.0.insert(pattern.clone(), regex);
         }
-        Ok(Spanned { value: self.0[&pattern].clone(), span })
+        Ok(Spanned {
+            value: self.0[&pattern].clone(),
+            span,
+        })
     }
 }
 
@@ -118,7 +141,9 @@ pub(crate) fn read(
     let (mut config, mut inherited) = (Config::default(), Inherited::default());
     for (key, entry) in keys::checked(section, findings) {
         let cursor = &mut entry.cursor();
-        findings.keep(set(&mut config, key, cursor, patterns).and_then(|()| inherited.set(key, cursor)));
+        findings.keep(
+            set(&mut config, key, cursor, patterns).and_then(|()| inherited.set(key, cursor)),
+        );
     }
     inherited.end_section();
     config.defaults = inherited.settings.clone();
@@ -140,7 +165,9 @@ fn set(config: &mut Config, key: Key, cursor: &mut Cursor, patterns: &mut Patter
         Key::IncludeDirs => {
             while !cursor.is_done() {
                 let mut folder = cursor.path()?;
-                folder.value.truncate(folder.value.trim_end_matches(',').len());
+                folder
+                    .value
+                    .truncate(folder.value.trim_end_matches(',').len());
                 config.include_dirs.push(folder);
                 cursor.symbol(",");
             }
@@ -154,9 +181,16 @@ fn set(config: &mut Config, key: Key, cursor: &mut Cursor, patterns: &mut Patter
         Key::NeedImageSupport => config.device.image_support = cursor.boolean()?,
         Key::ProgramSourceFile | Key::ProgramBinaryFile | Key::ProgramIlFile => {
             let is_bare = !cursor.is_done() && !cursor.rest().starts_with(['"', '\'']);
-            let path = if is_bare { cursor.text() } else { cursor.path()? };
+            let path = if is_bare {
+                cursor.text()
+            } else {
+                cursor.path()?
+            };
             if config.program != Program::WholeFile {
-                return Err(Diagnostic::new(path.span, "the header already names a program"));
+                return Err(Diagnostic::new(
+                    path.span,
+                    "the header already names a program",
+                ));
             }
             config.program = match key {
                 Key::ProgramSourceFile => Program::SourceFile(path),
@@ -173,5 +207,8 @@ fn set(config: &mut Config, key: Key, cursor: &mut Cursor, patterns: &mut Patter
 
 fn version(cursor: &mut Cursor) -> Parsed<Version> {
     let start = *cursor;
-    cursor.word().and_then(Version::parse).ok_or_else(|| start.expected("a version such as 12, 20 or 30"))
+    cursor
+        .word()
+        .and_then(Version::parse)
+        .ok_or_else(|| start.expected("a version such as 12, 20 or 30"))
 }

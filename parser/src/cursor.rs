@@ -11,7 +11,11 @@ pub(crate) type Parsed<T> = Result<T, Diagnostic>;
 
 pub(crate) fn identifier(input: &str) -> IResult<&str, &str, ()> {
     let first = satisfy(|c| c.is_ascii_alphabetic() || c == '_');
-    recognize((first, take_while(|c: char| c.is_ascii_alphanumeric() || c == '_'))).parse(input)
+    recognize((
+        first,
+        take_while(|c: char| c.is_ascii_alphanumeric() || c == '_'),
+    ))
+    .parse(input)
 }
 
 /// Maps offsets in a value to offsets in the file, across the `${NAME}`s that were replaced.
@@ -29,11 +33,16 @@ pub(crate) struct Replacement {
 
 impl Origin {
     pub fn at(start: usize) -> Self {
-        Origin { start, replacements: Vec::new() }
+        Origin {
+            start,
+            replacements: Vec::new(),
+        }
     }
 
     fn locate(&self, offset: usize, edge_of_replaced: fn(Span) -> u32) -> usize {
-        let before = self.replacements.partition_point(|it| (it.in_value.start as usize) < offset);
+        let before = self
+            .replacements
+            .partition_point(|it| (it.in_value.start as usize) < offset);
         match self.replacements[..before].last() {
             None => self.start + offset,
             Some(it) => match offset.checked_sub(it.in_value.end as usize) {
@@ -54,7 +63,11 @@ pub(crate) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str, origin: &'a Origin) -> Self {
-        Cursor { whole: text, rest: text.trim_end().trim_start(), origin }
+        Cursor {
+            whole: text,
+            rest: text.trim_end().trim_start(),
+            origin,
+        }
     }
 
     pub fn rest(&self) -> &'a str {
@@ -72,7 +85,9 @@ impl<'a> Cursor<'a> {
 
     pub fn span_of(&self, part: &str) -> Span {
         let start = part.as_ptr() as usize - self.whole.as_ptr() as usize;
-        let end = self.origin.locate(start + part.len(), |replaced| replaced.end);
+        let end = self
+            .origin
+            .locate(start + part.len(), |replaced| replaced.end);
         Span::new(self.origin.locate(start, |replaced| replaced.start), end)
     }
 
@@ -82,11 +97,17 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn spanned(&self, part: &str) -> Spanned<String> {
-        Spanned { value: part.into(), span: self.span_of(part) }
+        Spanned {
+            value: part.into(),
+            span: self.span_of(part),
+        }
     }
 
     /// Runs a nom parser, and moves on only if it succeeds.
-    pub fn read<T>(&mut self, mut parser: impl Parser<&'a str, Output = T, Error = ()>) -> Option<T> {
+    pub fn read<T>(
+        &mut self,
+        mut parser: impl Parser<&'a str, Output = T, Error = ()>,
+    ) -> Option<T> {
         let (rest, value) = parser.parse(self.rest).ok()?;
         self.rest = rest.trim_start();
         Some(value)
@@ -101,7 +122,11 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn expect(&mut self, symbol: &str) -> Parsed<()> {
-        if self.symbol(symbol) { Ok(()) } else { Err(self.expected(&format!("`{symbol}`"))) }
+        if self.symbol(symbol) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{symbol}`")))
+        }
     }
 
     /// Everything up to the next white space or comma.
@@ -125,16 +150,24 @@ impl<'a> Cursor<'a> {
     pub fn choice<T: Copy>(&mut self, what: &str, choices: &[(&'static str, T)]) -> Parsed<T> {
         let word = self.word().ok_or_else(|| self.expected(what))?;
         let names = || choices.iter().map(|&(name, _)| name);
-        let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
+        let chosen = choices
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(word));
         chosen.map(|&(_, value)| value).ok_or_else(|| {
             Diagnostic::new(self.span_of(word), format!("`{word}` is not {what}"))
-                .help(format!("use one of {}", names().collect::<Vec<_>>().join(", ")))
+                .help(format!(
+                    "use one of {}",
+                    names().collect::<Vec<_>>().join(", ")
+                ))
                 .suggest(word, names())
         })
     }
 
     pub fn boolean(&mut self) -> Parsed<bool> {
-        self.choice("a truth value", &[("true", true), ("false", false), ("1", true), ("0", false)])
+        self.choice(
+            "a truth value",
+            &[("true", true), ("false", false), ("1", true), ("0", false)],
+        )
     }
 
     /// A word, or any text between quotes. Backslashes are kept.
@@ -142,22 +175,35 @@ impl<'a> Cursor<'a> {
         let start = *self;
         let path = match self.rest.chars().next() {
             Some(quote @ ('"' | '\'')) => {
-                let unclosed = || Diagnostic::new(self.span_of(self.rest), "this quote is never closed");
+                let unclosed =
+                    || Diagnostic::new(self.span_of(self.rest), "this quote is never closed");
                 let (inside, _) = self.rest[1..].split_once(quote).ok_or_else(unclosed)?;
                 self.advance(inside.len() + 2);
                 inside
             }
-            _ => self.read(take_till1(char::is_whitespace)).ok_or_else(|| self.expected("a path"))?,
+            _ => self
+                .read(take_till1(char::is_whitespace))
+                .ok_or_else(|| self.expected("a path"))?,
         };
-        Ok(Spanned { value: path.into(), span: self.span_since(&start) })
+        Ok(Spanned {
+            value: path.into(),
+            span: self.span_since(&start),
+        })
     }
 
     /// All that is left, with continued lines joined by one space.
     pub fn text(&mut self) -> Spanned<String> {
         let all = self.rest;
         self.advance(all.len());
-        let value = all.split(JOINT).map(str::trim).collect::<Vec<_>>().join(" ");
-        Spanned { value, span: self.span_of(all) }
+        let value = all
+            .split(JOINT)
+            .map(str::trim)
+            .collect::<Vec<_>>()
+            .join(" ");
+        Spanned {
+            value,
+            span: self.span_of(all),
+        }
     }
 
     /// Words to the end of the value.
@@ -170,7 +216,10 @@ impl<'a> Cursor<'a> {
     }
 
     fn next_word(&self) -> &'a str {
-        self.rest.split(char::is_whitespace).next().unwrap_or(self.rest)
+        self.rest
+            .split(char::is_whitespace)
+            .next()
+            .unwrap_or(self.rest)
     }
 
     pub fn expected(&self, what: &str) -> Diagnostic {
@@ -186,8 +235,10 @@ impl<'a> Cursor<'a> {
     pub fn finish(&self, could_follow: &[&str]) -> Parsed<()> {
         match self.next_word() {
             "" => Ok(()),
-            word => Err(Diagnostic::new(self.span_of(word), format!("unexpected `{word}`"))
-                .suggest(word, could_follow.iter().copied())),
+            word => Err(
+                Diagnostic::new(self.span_of(word), format!("unexpected `{word}`"))
+                    .suggest(word, could_follow.iter().copied()),
+            ),
         }
     }
 }

@@ -25,7 +25,11 @@ impl Diagnostic {
         if let Some((cut, _)) = message.char_indices().nth(MAX_MESSAGE_CHARS) {
             message = format!("{}...", &message[..cut]);
         }
-        Diagnostic { span, message, help: None }
+        Diagnostic {
+            span,
+            message,
+            help: None,
+        }
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {
@@ -44,15 +48,25 @@ impl Diagnostic {
     /// `FILE:LINE:COLUMN: message`, with the help if that is one line too.
     pub fn one_line(&self, file: &str, source: &Source) -> String {
         let Position { line, column } = source.position(self.span.start as usize);
-        let help = self.help.iter().filter(|help| !help.contains('\n')).map(|help| format!("; {help}"));
-        format!("{file}:{line}:{column}: {}{}", self.message, help.collect::<String>())
+        let help = self
+            .help
+            .iter()
+            .filter(|help| !help.contains('\n'))
+            .map(|help| format!("; {help}"));
+        format!(
+            "{file}:{line}:{column}: {}{}",
+            self.message,
+            help.collect::<String>()
+        )
     }
 
     /// The message over its source line, with the place underlined.
     pub fn render(&self, file: &str, source: &Source) -> String {
         let mut theme = GraphicalTheme::none();
         theme.characters.error = "error:".into();
-        let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_context_lines(0);
+        let handler = GraphicalReportHandler::new_themed(theme)
+            .with_wrap_lines(false)
+            .with_context_lines(0);
         let mut text = String::new();
         match handler.render_report(&mut text, &Excerpt::new(self, file, source)) {
             Ok(()) => text.trim().to_owned(),
@@ -65,7 +79,10 @@ impl Diagnostic {
 pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let allowed = (word.len() / 3).clamp(1, 4);
     let word = word.get(..word.len().min(100))?.to_lowercase();
-    let near = known.into_iter().take(MAX_KEPT).filter(|name| name.len().abs_diff(word.len()) <= allowed);
+    let near = known
+        .into_iter()
+        .take(MAX_KEPT)
+        .filter(|name| name.len().abs_diff(word.len()) <= allowed);
     near.map(|name| (strsim::osa_distance(&word, &name.to_lowercase()), name))
         .filter(|&(distance, _)| distance <= allowed)
         .min_by_key(|&(distance, _)| distance)
@@ -90,22 +107,46 @@ impl Excerpt {
         let line = source.line_span(position.line);
         let [start, end] =
             [diagnostic.span.start, diagnostic.span.end].map(|at| at.clamp(line.start, line.end));
-        let part = |start, end| source.text().get(Span { start, end }.range()).unwrap_or_default();
+        let part = |start, end| {
+            source
+                .text()
+                .get(Span { start, end }.range())
+                .unwrap_or_default()
+        };
         let visible = |c: char| if c.is_control() { ' ' } else { c };
-        let head = |text: &str| text.chars().take(CONTEXT_CHARS).map(visible).collect::<String>();
+        let head = |text: &str| {
+            text.chars()
+                .take(CONTEXT_CHARS)
+                .map(visible)
+                .collect::<String>()
+        };
         let before = part(line.start, start);
-        let cut = before.char_indices().nth_back(CONTEXT_CHARS - 1).map_or(0, |(at, _)| at);
-        let before = format!("{}{}", if cut > 0 { "..." } else { "" }, head(&before[cut..]));
+        let cut = before
+            .char_indices()
+            .nth_back(CONTEXT_CHARS - 1)
+            .map_or(0, |(at, _)| at);
+        let before = format!(
+            "{}{}",
+            if cut > 0 { "..." } else { "" },
+            head(&before[cut..])
+        );
         let marked = head(part(start, end));
         let whole = part(start, end).chars().nth(CONTEXT_CHARS).is_none();
-        let after = if whole { head(part(end, line.end)) } else { "...".into() };
+        let after = if whole {
+            head(part(end, line.end))
+        } else {
+            "...".into()
+        };
         Excerpt {
             message: diagnostic.message.clone(),
             help: diagnostic.help.clone(),
             file: file.into(),
             position,
             marked: (before.len(), marked.len().max(1)).into(),
-            text: format!("{before}{marked}{after}{}", if marked.is_empty() { " " } else { "" }),
+            text: format!(
+                "{before}{marked}{after}{}",
+                if marked.is_empty() { " " } else { "" }
+            ),
         }
     }
 }
@@ -120,7 +161,9 @@ impl miette::Diagnostic for Excerpt {
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        Some(Box::new(std::iter::once(LabeledSpan::underline(self.marked))))
+        Some(Box::new(std::iter::once(LabeledSpan::underline(
+            self.marked,
+        ))))
     }
 }
 
@@ -133,7 +176,14 @@ impl miette::SourceCode for Excerpt {
     ) -> Result<Box<dyn miette::SpanContents<'a> + 'a>, miette::MietteError> {
         let Position { line, column } = self.position;
         let (bytes, whole) = (self.text.as_bytes(), (0, self.text.len()).into());
-        Ok(Box::new(MietteSpanContents::new_named(self.file.clone(), bytes, whole, line - 1, column - 1, 1)))
+        Ok(Box::new(MietteSpanContents::new_named(
+            self.file.clone(),
+            bytes,
+            whole,
+            line - 1,
+            column - 1,
+            1,
+        )))
     }
 }
 
@@ -200,6 +250,9 @@ impl Findings {
     pub fn into_mistakes(self) -> Mistakes {
         let mut listed: Vec<_> = self.errors.into_iter().collect();
         listed.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
-        Mistakes { listed, unlisted: self.unlisted }
+        Mistakes {
+            listed,
+            unlisted: self.unlisted,
+        }
     }
 }

@@ -20,12 +20,24 @@ pub enum ExprKind {
     Integer(i128),
     Real(f64),
     Name(String),
-    Index { name: String, index: Box<Expr> },
+    Index {
+        name: String,
+        index: Box<Expr>,
+    },
     Unary(UnaryOp, Box<Expr>),
     Binary(BinaryOp, Box<Expr>, Box<Expr>),
-    Choice { condition: Box<Expr>, then: Box<Expr>, otherwise: Box<Expr> },
+    Choice {
+        condition: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Box<Expr>,
+    },
     Call(Function, Vec<Expr>),
-    Sum { counter: String, from: Box<Expr>, to: Box<Expr>, term: Box<Expr> },
+    Sum {
+        counter: String,
+        from: Box<Expr>,
+        to: Box<Expr>,
+        term: Box<Expr>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,8 +110,12 @@ const BINARY: [(&str, BinaryOp, u8); 18] = [
     ("|", BinaryOp::BitOr, 3),
 ];
 
-const UNARY: [(&str, UnaryOp); 4] =
-    [("+", UnaryOp::Plus), ("-", UnaryOp::Negate), ("!", UnaryOp::Not), ("~", UnaryOp::Complement)];
+const UNARY: [(&str, UnaryOp); 4] = [
+    ("+", UnaryOp::Plus),
+    ("-", UnaryOp::Negate),
+    ("!", UnaryOp::Not),
+    ("~", UnaryOp::Complement),
+];
 
 /// Name, function and number of arguments.
 const FUNCTIONS: [(&str, Function, usize); 13] = [
@@ -120,7 +136,11 @@ const FUNCTIONS: [(&str, Function, usize); 13] = [
 
 impl Expr {
     pub fn integer(value: i128, span: Span) -> Self {
-        Expr { kind: ExprKind::Integer(value), span, depth: 1 }
+        Expr {
+            kind: ExprKind::Integer(value),
+            span,
+            depth: 1,
+        }
     }
 
     /// The value, if this is a plain integer.
@@ -147,7 +167,11 @@ impl ExprKind {
             ExprKind::Integer(_) | ExprKind::Real(_) | ExprKind::Name(_) => vec![],
             ExprKind::Index { index: only, .. } | ExprKind::Unary(_, only) => vec![only],
             ExprKind::Binary(_, left, right) => vec![left, right],
-            ExprKind::Choice { condition, then, otherwise } => vec![condition, then, otherwise],
+            ExprKind::Choice {
+                condition,
+                then,
+                otherwise,
+            } => vec![condition, then, otherwise],
             ExprKind::Call(_, arguments) => arguments.iter().collect(),
             ExprKind::Sum { from, to, term, .. } => vec![from, to, term],
         }
@@ -166,24 +190,45 @@ pub(crate) fn number_or_parentheses(cursor: &mut Cursor, what: &str) -> Parsed<E
         return primary(cursor, 0);
     }
     let negative = cursor.read(nom::character::complete::one_of("+-")) == Some('-');
-    if !cursor.rest().starts_with(|c: char| c.is_ascii_digit() || c == '.') {
-        return Err(start.expected(&format!("{what}: a number, or an expression in parentheses")));
+    if !cursor
+        .rest()
+        .starts_with(|c: char| c.is_ascii_digit() || c == '.')
+    {
+        return Err(start.expected(&format!(
+            "{what}: a number, or an expression in parentheses"
+        )));
     }
     let number = primary(cursor, 0)?;
     if negative {
-        node(ExprKind::Unary(UnaryOp::Negate, number.into()), cursor.span_since(&start))
+        node(
+            ExprKind::Unary(UnaryOp::Negate, number.into()),
+            cursor.span_since(&start),
+        )
     } else {
         Ok(number)
     }
 }
 
 fn too_deep(span: Span) -> Diagnostic {
-    Diagnostic::new(span, format!("an expression may be at most {MAX_DEPTH} deep"))
+    Diagnostic::new(
+        span,
+        format!("an expression may be at most {MAX_DEPTH} deep"),
+    )
 }
 
 fn node(kind: ExprKind, span: Span) -> Parsed<Expr> {
-    let depth = kind.operands().iter().map(|operand| operand.depth).max().unwrap_or(0) + 1;
-    if usize::from(depth) > MAX_DEPTH + 1 { Err(too_deep(span)) } else { Ok(Expr { kind, span, depth }) }
+    let depth = kind
+        .operands()
+        .iter()
+        .map(|operand| operand.depth)
+        .max()
+        .unwrap_or(0)
+        + 1;
+    if usize::from(depth) > MAX_DEPTH + 1 {
+        Err(too_deep(span))
+    } else {
+        Ok(Expr { kind, span, depth })
+    }
 }
 
 fn choice(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
@@ -195,19 +240,30 @@ fn choice(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
     let then = choice(cursor, nesting + 1)?.into();
     cursor.expect(":")?;
     let otherwise = choice(cursor, nesting + 1)?.into();
-    node(ExprKind::Choice { condition: condition.into(), then, otherwise }, cursor.span_since(&start))
+    node(
+        ExprKind::Choice {
+            condition: condition.into(),
+            then,
+            otherwise,
+        },
+        cursor.span_since(&start),
+    )
 }
 
 fn binary(cursor: &mut Cursor, weakest: u8, nesting: usize) -> Parsed<Expr> {
     let start = *cursor;
     let mut left = unary(cursor, nesting)?;
-    while let Some(&(symbol, op, precedence)) =
-        BINARY.iter().find(|(symbol, ..)| cursor.rest().starts_with(symbol))
+    while let Some(&(symbol, op, precedence)) = BINARY
+        .iter()
+        .find(|(symbol, ..)| cursor.rest().starts_with(symbol))
         && precedence >= weakest
     {
         cursor.advance(symbol.len());
         let right = binary(cursor, precedence + 1, nesting + 1)?;
-        left = node(ExprKind::Binary(op, left.into(), right.into()), cursor.span_since(&start))?;
+        left = node(
+            ExprKind::Binary(op, left.into(), right.into()),
+            cursor.span_since(&start),
+        )?;
     }
     Ok(left)
 }
@@ -217,11 +273,20 @@ fn unary(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
     if nesting > MAX_DEPTH {
         return Err(too_deep(cursor.span_of(cursor.rest())));
     }
-    let cast =
-        delimited((char('('), multispace0), map_opt(identifier, Scalar::from_name), (multispace0, char(')')));
-    let op = UNARY.iter().find(|(symbol, _)| cursor.symbol(symbol)).map(|&(_, op)| op);
+    let cast = delimited(
+        (char('('), multispace0),
+        map_opt(identifier, Scalar::from_name),
+        (multispace0, char(')')),
+    );
+    let op = UNARY
+        .iter()
+        .find(|(symbol, _)| cursor.symbol(symbol))
+        .map(|&(_, op)| op);
     match op.or_else(|| cursor.read(cast).map(UnaryOp::Cast)) {
-        Some(op) => node(ExprKind::Unary(op, unary(cursor, nesting + 1)?.into()), cursor.span_since(&start)),
+        Some(op) => node(
+            ExprKind::Unary(op, unary(cursor, nesting + 1)?.into()),
+            cursor.span_since(&start),
+        ),
         None => primary(cursor, nesting),
     }
 }
@@ -234,11 +299,18 @@ fn primary(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
         return Ok(inner);
     }
     let kind = if let Some((text, number)) = cursor.read(consumed(literal::number)) {
-        if start.rest()[text.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_' || c == '.') {
+        if start.rest()[text.len()..]
+            .starts_with(|c: char| c.is_alphanumeric() || c == '_' || c == '.')
+        {
             let word = { start }
-                .read(take_while1(|c: char| c.is_alphanumeric() || "._".contains(c)))
+                .read(take_while1(|c: char| {
+                    c.is_alphanumeric() || "._".contains(c)
+                }))
                 .unwrap_or(text);
-            return Err(Diagnostic::new(cursor.span_of(word), format!("`{word}` is not a number")));
+            return Err(Diagnostic::new(
+                cursor.span_of(word),
+                format!("`{word}` is not a number"),
+            ));
         }
         constant(text, number).map_err(|message| Diagnostic::new(cursor.span_of(text), message))?
     } else {
@@ -248,7 +320,10 @@ fn primary(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
         } else if cursor.symbol("[") {
             let index = choice(cursor, nesting + 1)?.into();
             cursor.expect("]")?;
-            ExprKind::Index { name: name.into(), index }
+            ExprKind::Index {
+                name: name.into(),
+                index,
+            }
         } else {
             ExprKind::Name(name.into())
         }
@@ -258,7 +333,9 @@ fn primary(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
 
 fn constant(text: &str, number: Number) -> Result<ExprKind, String> {
     match number {
-        Number::Integer { digits, radix: 8 } if digits.contains(['8', '9']) => Err(literal::not_octal(text)),
+        Number::Integer { digits, radix: 8 } if digits.contains(['8', '9']) => {
+            Err(literal::not_octal(text))
+        }
         Number::Integer { digits, radix } => i128::from_str_radix(digits, radix)
             .map(ExprKind::Integer)
             .map_err(|_| format!("`{text}` overflows the 128 bits that integers have")),
@@ -273,16 +350,33 @@ fn call(cursor: &mut Cursor, name: &str, nesting: usize) -> Parsed<ExprKind> {
     let span = cursor.span_of(name);
     if name.eq_ignore_ascii_case("sum") {
         let usage = |mistake: Diagnostic| mistake.help("write sum(k, FROM, TO, EXPRESSION)");
-        let counter = cursor.identifier("the name of the sum's counter").map_err(usage)?.into();
-        let mut next =
-            || cursor.expect(",").map_err(usage).and_then(|()| choice(cursor, nesting)).map(Box::new);
-        let sum = ExprKind::Sum { counter, from: next()?, to: next()?, term: next()? };
+        let counter = cursor
+            .identifier("the name of the sum's counter")
+            .map_err(usage)?
+            .into();
+        let mut next = || {
+            cursor
+                .expect(",")
+                .map_err(usage)
+                .and_then(|()| choice(cursor, nesting))
+                .map(Box::new)
+        };
+        let sum = ExprKind::Sum {
+            counter,
+            from: next()?,
+            to: next()?,
+            term: next()?,
+        };
         return cursor.expect(")").map(|()| sum);
     }
-    let Some(&(_, function, count)) = FUNCTIONS.iter().find(|(known, ..)| known.eq_ignore_ascii_case(name))
+    let Some(&(_, function, count)) = FUNCTIONS
+        .iter()
+        .find(|(known, ..)| known.eq_ignore_ascii_case(name))
     else {
         let known = FUNCTIONS.iter().map(|&(known, ..)| known).chain(["sum"]);
-        return Err(Diagnostic::new(span, format!("unknown function `{name}`")).suggest(name, known));
+        return Err(
+            Diagnostic::new(span, format!("unknown function `{name}`")).suggest(name, known)
+        );
     };
     let mut arguments = vec![choice(cursor, nesting)?];
     while cursor.symbol(",") {
@@ -290,8 +384,15 @@ fn call(cursor: &mut Cursor, name: &str, nesting: usize) -> Parsed<ExprKind> {
     }
     cursor.expect(")")?;
     if arguments.len() != count {
-        let wanted = if count == 1 { "one argument" } else { "two arguments" };
-        return Err(Diagnostic::new(span, format!("`{name}` takes {wanted}, not {}", arguments.len())));
+        let wanted = if count == 1 {
+            "one argument"
+        } else {
+            "two arguments"
+        };
+        return Err(Diagnostic::new(
+            span,
+            format!("`{name}` takes {wanted}, not {}", arguments.len()),
+        ));
     }
     Ok(ExprKind::Call(function, arguments))
 }

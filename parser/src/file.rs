@@ -8,7 +8,8 @@ use crate::lines::{Header, Section, SectionKind};
 use crate::matrix::Matrix;
 use crate::structs::Types;
 use crate::{
-    Case, Diagnostic, LocalSize, MAX_RESULTS, Mistakes, Program, Source, Span, Sweep, TestFile, Variant,
+    Case, Diagnostic, LocalSize, MAX_RESULTS, Mistakes, Program, Source, Span, Sweep, TestFile,
+    Variant,
 };
 use std::collections::{HashMap, HashSet};
 
@@ -47,7 +48,9 @@ struct FileReader {
 impl FileReader {
     fn file(&mut self, text: &str) -> Option<TestFile> {
         if text.trim().is_empty() {
-            return self.findings.keep(Err(Diagnostic::new(Span::default(), "the file is empty")));
+            return self
+                .findings
+                .keep(Err(Diagnostic::new(Span::default(), "the file is empty")));
         }
         let span = match self.kind {
             FileKind::Source => {
@@ -77,8 +80,9 @@ impl FileReader {
             for case in &variant.cases {
                 results += listed_results(case);
                 if results > MAX_RESULTS {
-                    let message =
-                        format!("this sweep takes the file past the limit of {MAX_RESULTS} results");
+                    let message = format!(
+                        "this sweep takes the file past the limit of {MAX_RESULTS} results"
+                    );
                     return self.findings.keep(Err(Diagnostic::new(case.span, message)));
                 }
             }
@@ -87,26 +91,41 @@ impl FileReader {
                 return None;
             }
         }
-        Some(TestFile { has_header: span.is_some(), variants })
+        Some(TestFile {
+            has_header: span.is_some(),
+            variants,
+        })
     }
 
     /// Removes a final `[program ...]` section, and says what follows it.
-    fn take_program(&mut self, sections: &mut Vec<Section>, header: &Header, text: &str) -> Option<Program> {
-        let section = sections
-            .pop_if(|it| matches!(it.kind, SectionKind::ProgramSource | SectionKind::ProgramBinary))?;
+    fn take_program(
+        &mut self,
+        sections: &mut Vec<Section>,
+        header: &Header,
+        text: &str,
+    ) -> Option<Program> {
+        let section = sections.pop_if(|it| {
+            matches!(
+                it.kind,
+                SectionKind::ProgramSource | SectionKind::ProgramBinary
+            )
+        })?;
         let start = header.program_start?;
         let problem = match section.kind {
             _ if self.kind == FileKind::Source => {
                 "a `.cl` file is its own program; this section is for `.program_test`"
             }
             _ if start == text.len() => "this section is empty",
-            SectionKind::ProgramBinary => return Some(Program::InlineBinary(Span::new(start, text.len()))),
+            SectionKind::ProgramBinary => {
+                return Some(Program::InlineBinary(Span::new(start, text.len())));
+            }
             _ => {
                 self.findings.keep(refuse_nul(text));
                 return Some(Program::InlineSource(start));
             }
         };
-        self.findings.keep(Err(Diagnostic::new(section.span, problem)))
+        self.findings
+            .keep(Err(Diagnostic::new(section.span, problem)))
     }
 
     fn keep_those_in_order(&mut self, sections: &mut Vec<Section>) {
@@ -114,23 +133,38 @@ impl FileReader {
         sections.retain(|section| {
             let mistake = |message: &str| Diagnostic::new(section.span, message);
             let (mistake, is_readable) = match section.kind {
-                SectionKind::Config if has_config => (mistake("there may be only one [config]"), false),
+                SectionKind::Config if has_config => {
+                    (mistake("there may be only one [config]"), false)
+                }
                 SectionKind::Config if has_test => {
                     (mistake("[config] must come before the first [test]"), false)
                 }
-                SectionKind::Struct if has_test => {
-                    (mistake("a struct must be declared before the first [test]"), true)
+                SectionKind::Struct if has_test => (
+                    mistake("a struct must be declared before the first [test]"),
+                    true,
+                ),
+                SectionKind::Launch if !has_test => {
+                    (mistake("a [launch] must follow a [test]"), false)
                 }
-                SectionKind::Launch if !has_test => (mistake("a [launch] must follow a [test]"), false),
-                SectionKind::Config | SectionKind::Test | SectionKind::Struct | SectionKind::Launch => {
+                SectionKind::Config
+                | SectionKind::Test
+                | SectionKind::Struct
+                | SectionKind::Launch => {
                     has_config |= section.kind == SectionKind::Config;
                     has_test |= section.kind == SectionKind::Test;
                     return true;
                 }
                 _ => {
-                    let known = ["config", "test", "launch", "program source", "program binary"];
+                    let known = [
+                        "config",
+                        "test",
+                        "launch",
+                        "program source",
+                        "program binary",
+                    ];
                     (
-                        mistake(&format!("unknown section [{}]", section.name)).suggest(section.name, known),
+                        mistake(&format!("unknown section [{}]", section.name))
+                            .suggest(section.name, known),
                         false,
                     )
                 }
@@ -142,12 +176,17 @@ impl FileReader {
 
     fn variant(&mut self, sections: &[Section], inline: Option<&Program>) -> Variant {
         let findings = &mut self.findings;
-        let config_section = sections.iter().find(|section| section.kind == SectionKind::Config);
-        let (mut config, defaults) =
-            config_section.map(|it| config::read(it, &mut self.patterns, findings)).unwrap_or_default();
+        let config_section = sections
+            .iter()
+            .find(|section| section.kind == SectionKind::Config);
+        let (mut config, defaults) = config_section
+            .map(|it| config::read(it, &mut self.patterns, findings))
+            .unwrap_or_default();
         let types = Types::new(sections, findings);
         let warnings = std::mem::take(&mut findings.warnings);
-        let config_span = config_section.map(|section| section.span).unwrap_or_default();
+        let config_span = config_section
+            .map(|section| section.span)
+            .unwrap_or_default();
         match (&config.program, inline) {
             (Program::WholeFile, Some(inline)) => config.program = inline.clone(),
             (Program::WholeFile, None) if self.kind == FileKind::Header && findings.is_clean() => findings
@@ -164,7 +203,10 @@ impl FileReader {
 
         let mut reader = ArgumentReader {
             types: &types,
-            data: DataReader { findings, cycle_budget: &mut self.cycle_budget },
+            data: DataReader {
+                findings,
+                cycle_budget: &mut self.cycle_budget,
+            },
         };
         let groups = sections.chunk_by(|_, next| next.kind == SectionKind::Launch);
         let tests = groups.filter(|group| group[0].kind == SectionKind::Test);
@@ -188,7 +230,12 @@ impl FileReader {
             }
             _ => {}
         }
-        Variant { label: String::new(), config, cases, warnings }
+        Variant {
+            label: String::new(),
+            config,
+            cases,
+            warnings,
+        }
     }
 }
 
@@ -203,8 +250,11 @@ fn listed_results(case: &Case) -> usize {
 
 fn refuse_nul(text: &str) -> Result<(), Diagnostic> {
     text.find('\0').map_or(Ok(()), |at| {
-        Err(Diagnostic::new(Span::new(at, at + 1), "this is a binary file, not text: it holds a NUL byte")
-            .help("UTF-16 is read only with a byte order mark"))
+        Err(Diagnostic::new(
+            Span::new(at, at + 1),
+            "this is a binary file, not text: it holds a NUL byte",
+        )
+        .help("UTF-16 is read only with a byte order mark"))
     })
 }
 

@@ -23,8 +23,11 @@ pub(crate) fn infinity(ty: Scalar) -> u64 {
 
 /// The bits nearest to `significand * 2^exponent`, ties to even. `significand` is under 2^126.
 pub(crate) fn round(ty: Scalar, significand: u128, exponent: i64) -> u64 {
-    let Some(top) = significand.checked_ilog2() else { return 0 };
-    let (fraction_bits, min_exponent) = (i64::from(ty.precision()) - 1, i64::from(ty.min_exponent()));
+    let Some(top) = significand.checked_ilog2() else {
+        return 0;
+    };
+    let (fraction_bits, min_exponent) =
+        (i64::from(ty.precision()) - 1, i64::from(ty.min_exponent()));
     let binade = (i64::from(top) + exponent).max(min_exponent);
     if binade > 1 - min_exponent {
         return infinity(ty);
@@ -32,8 +35,11 @@ pub(crate) fn round(ty: Scalar, significand: u128, exponent: i64) -> u64 {
     let kept = match binade - fraction_bits - exponent {
         dropped @ ..=0 => significand << -dropped,
         dropped @ 1..128 => {
-            let (kept, rest, tie) =
-                (significand >> dropped, significand % (1 << dropped), 1 << (dropped - 1));
+            let (kept, rest, tie) = (
+                significand >> dropped,
+                significand % (1 << dropped),
+                1 << (dropped - 1),
+            );
             kept + u128::from(rest > tie || (rest == tie && kept % 2 == 1))
         }
         _ => 0,
@@ -43,7 +49,11 @@ pub(crate) fn round(ty: Scalar, significand: u128, exponent: i64) -> u64 {
 }
 
 pub(crate) fn half_from_double(value: f64) -> u64 {
-    let sign = if value.is_sign_negative() { sign_bit(Scalar::Half) } else { 0 };
+    let sign = if value.is_sign_negative() {
+        sign_bit(Scalar::Half)
+    } else {
+        0
+    };
     if value.is_nan() {
         return sign | infinity(Scalar::Half) | quiet_bit(Scalar::Half);
     }
@@ -66,12 +76,14 @@ pub(crate) fn from_decimal(ty: Scalar, text: &str) -> Option<u64> {
         return Some(below);
     }
     // The double lies on or next to a tie between two halves, so the digits decide.
-    Some(match significant_digits(text).cmp(&significant_digits(&format!("{double:.90e}"))) {
-        Ordering::Equal => half_from_double(double),
-        Ordering::Less if is_tie(double) => below,
-        Ordering::Greater if is_tie(double) => above,
-        _ => half_from_double(double),
-    })
+    Some(
+        match significant_digits(text).cmp(&significant_digits(&format!("{double:.90e}"))) {
+            Ordering::Equal => half_from_double(double),
+            Ordering::Less if is_tie(double) => below,
+            Ordering::Greater if is_tie(double) => above,
+            _ => half_from_double(double),
+        },
+    )
 }
 
 /// Whether a double at which the nearest half changes is the tie itself, and not its neighbour.
@@ -80,6 +92,10 @@ fn is_tie(double: f64) -> bool {
 }
 
 fn significant_digits(decimal: &str) -> String {
-    let digits = decimal.split(['e', 'E']).next().unwrap_or_default().replace('.', "");
+    let digits = decimal
+        .split(['e', 'E'])
+        .next()
+        .unwrap_or_default()
+        .replace('.', "");
     digits.trim_matches('0').into()
 }

@@ -73,7 +73,13 @@ const CHANNEL_TYPES: [(&str, Stored); 17] = [
 ];
 const FIRST_CHANNEL_TYPE: u32 = 0x10d0;
 
-const ADDRESSING_MODES: [&str; 5] = ["NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"];
+const ADDRESSING_MODES: [&str; 5] = [
+    "NONE",
+    "CLAMP_TO_EDGE",
+    "CLAMP",
+    "REPEAT",
+    "MIRRORED_REPEAT",
+];
 const FIRST_ADDRESSING_MODE: u32 = 0x1130;
 const FILTER_MODES: [&str; 2] = ["NEAREST", "LINEAR"];
 const FIRST_FILTER_MODE: u32 = 0x1140;
@@ -143,9 +149,17 @@ pub struct Sampler {
     pub filter_mode: Constant,
 }
 
-fn constant(cursor: &mut Cursor, what: &str, names: &[&'static str], first: u32) -> Parsed<Constant> {
-    let choices: Vec<_> =
-        names.iter().zip(first..).map(|(&name, code)| (name, Constant { name, code })).collect();
+fn constant(
+    cursor: &mut Cursor,
+    what: &str,
+    names: &[&'static str],
+    first: u32,
+) -> Parsed<Constant> {
+    let choices: Vec<_> = names
+        .iter()
+        .zip(first..)
+        .map(|(&name, code)| (name, Constant { name, code }))
+        .collect();
     cursor.choice(what, &choices)
 }
 
@@ -156,9 +170,14 @@ fn property(
     seen: &mut Vec<&str>,
 ) -> Parsed<Option<&'static str>> {
     let start = *cursor;
-    let Some(&name) = properties.iter().find(|name| cursor.keyword(name)) else { return Ok(None) };
+    let Some(&name) = properties.iter().find(|name| cursor.keyword(name)) else {
+        return Ok(None);
+    };
     if seen.contains(&name) {
-        return Err(Diagnostic::new(cursor.span_since(&start), format!("`{name}` is given twice")));
+        return Err(Diagnostic::new(
+            cursor.span_since(&start),
+            format!("`{name}` is given twice"),
+        ));
     }
     seen.push(name);
     Ok(Some(name))
@@ -186,15 +205,26 @@ impl ImageReader {
             None => return Ok(false),
             Some("image_type") => self.kind = Some(cursor.choice("an image type", &KINDS)?),
             Some("image_channel_order") => {
-                self.order = Some(constant(cursor, "a channel order", &ORDERS.map(|it| it.0), FIRST_ORDER)?);
+                self.order = Some(constant(
+                    cursor,
+                    "a channel order",
+                    &ORDERS.map(|it| it.0),
+                    FIRST_ORDER,
+                )?);
             }
             Some("image_channel_data_type") => {
                 let names = CHANNEL_TYPES.map(|it| it.0);
-                self.channel_type = Some(constant(cursor, "a channel type", &names, FIRST_CHANNEL_TYPE)?);
+                self.channel_type = Some(constant(
+                    cursor,
+                    "a channel type",
+                    &names,
+                    FIRST_CHANNEL_TYPE,
+                )?);
             }
-            Some(axis) => {
-                self.sizes.push(AxisSize { axis, size: expr::number_or_parentheses(cursor, axis)? })
-            }
+            Some(axis) => self.sizes.push(AxisSize {
+                axis,
+                size: expr::number_or_parentheses(cursor, axis)?,
+            }),
         }
         Ok(true)
     }
@@ -204,28 +234,37 @@ impl ImageReader {
         let kind = self.kind.ok_or_else(|| missing("image_type"))?;
         for AxisSize { axis, size } in &self.sizes {
             if !kind.axes().contains(axis) && !matches!(size.as_integer(), Some(0 | 1)) {
-                return Err(Diagnostic::new(size.span, format!("a {} image has no `{axis}`", kind.name())));
+                return Err(Diagnostic::new(
+                    size.span,
+                    format!("a {} image has no `{axis}`", kind.name()),
+                ));
             }
         }
         let size_along = |axis: &&str| match self.sizes.iter().find(|it| it.axis == *axis) {
-            Some(it) if it.size.as_integer().is_some_and(|size| size < 1) => {
-                Err(Diagnostic::new(it.size.span, format!("`{axis}` must be at least 1")))
-            }
+            Some(it) if it.size.as_integer().is_some_and(|size| size < 1) => Err(Diagnostic::new(
+                it.size.span,
+                format!("`{axis}` must be at least 1"),
+            )),
             found => found.map(|it| it.size.clone()).ok_or_else(|| missing(axis)),
         };
         let spec = ImageSpec {
             kind,
             extent: kind.axes().iter().map(size_along).collect::<Parsed<_>>()?,
             order: self.order.ok_or_else(|| missing("image_channel_order"))?,
-            channel_type: self.channel_type.ok_or_else(|| missing("image_channel_data_type"))?,
+            channel_type: self
+                .channel_type
+                .ok_or_else(|| missing("image_channel_data_type"))?,
         };
         if spec.pixel_size() != pixel.size() {
-            let (order, channel_type, stored) = (spec.order.name, spec.channel_type.name, spec.pixel_size());
+            let (order, channel_type, stored) =
+                (spec.order.name, spec.channel_type.name, spec.pixel_size());
             let message = format!(
                 "a pixel of {order} {channel_type} is {stored} bytes, but {pixel} is {}",
                 pixel.size()
             );
-            return Err(Diagnostic::new(span, message).help("the type is one pixel as the image stores it"));
+            return Err(
+                Diagnostic::new(span, message).help("the type is one pixel as the image stores it")
+            );
         }
         Ok(spec)
     }
@@ -238,10 +277,21 @@ pub(crate) fn sampler(cursor: &mut Cursor, span: Span) -> Parsed<Sampler> {
         match name {
             "normalized_coords" => normalized = Some(cursor.boolean()?),
             "addressing_mode" => {
-                addressing =
-                    Some(constant(cursor, "an addressing mode", &ADDRESSING_MODES, FIRST_ADDRESSING_MODE)?);
+                addressing = Some(constant(
+                    cursor,
+                    "an addressing mode",
+                    &ADDRESSING_MODES,
+                    FIRST_ADDRESSING_MODE,
+                )?);
             }
-            _ => filter = Some(constant(cursor, "a filter mode", &FILTER_MODES, FIRST_FILTER_MODE)?),
+            _ => {
+                filter = Some(constant(
+                    cursor,
+                    "a filter mode",
+                    &FILTER_MODES,
+                    FIRST_FILTER_MODE,
+                )?)
+            }
         }
     }
     cursor.finish(&NAMES)?;

@@ -57,14 +57,26 @@ keys! {
     Matrix "matrix" CONFIG,
 }
 
-const REPEATABLE: [Key; 5] = [Key::ArgIn, Key::ArgOut, Key::Buffer, Key::ExpectStdout, Key::Matrix];
+const REPEATABLE: [Key; 5] = [
+    Key::ArgIn,
+    Key::ArgOut,
+    Key::Buffer,
+    Key::ExpectStdout,
+    Key::Matrix,
+];
 
 pub(crate) fn find(name: &str) -> Option<Key> {
-    TABLE.iter().find(|row| row.name.eq_ignore_ascii_case(name)).map(|row| row.key)
+    TABLE
+        .iter()
+        .find(|row| row.name.eq_ignore_ascii_case(name))
+        .map(|row| row.key)
 }
 
 /// The section's entries whose keys are known, in their place, and not repeated.
-pub(crate) fn checked<'a>(section: &'a Section, findings: &mut Findings) -> Vec<(Key, &'a Entry<'a>)> {
+pub(crate) fn checked<'a>(
+    section: &'a Section,
+    findings: &mut Findings,
+) -> Vec<(Key, &'a Entry<'a>)> {
     let mut seen = [false; TABLE.len()];
     let mut check = |entry: &'a Entry| {
         let mistake = |message: String| Diagnostic::new(entry.key_span, message);
@@ -74,13 +86,25 @@ pub(crate) fn checked<'a>(section: &'a Section, findings: &mut Findings) -> Vec<
         };
         let Row { name, sections, .. } = TABLE[key as usize];
         if !sections.contains(&section.kind) {
-            let homes: Vec<_> = sections.iter().map(|kind| format!("[{kind:?}]").to_lowercase()).collect();
-            return Err(mistake(format!("`{name}` belongs in {}", homes.join(" or "))));
+            let homes: Vec<_> = sections
+                .iter()
+                .map(|kind| format!("[{kind:?}]").to_lowercase())
+                .collect();
+            return Err(mistake(format!(
+                "`{name}` belongs in {}",
+                homes.join(" or ")
+            )));
         }
         if std::mem::replace(&mut seen[key as usize], true) && !REPEATABLE.contains(&key) {
-            return Err(mistake(format!("`{name}` is repeated: it may be set only once in a section")));
+            return Err(mistake(format!(
+                "`{name}` is repeated: it may be set only once in a section"
+            )));
         }
         Ok((key, entry))
     };
-    section.entries.iter().filter_map(|entry| findings.keep(check(entry))).collect()
+    section
+        .entries
+        .iter()
+        .filter_map(|entry| findings.keep(check(entry)))
+        .collect()
 }

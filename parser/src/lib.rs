@@ -42,7 +42,9 @@ pub use file::{FileKind, parse};
 pub use image::{Constant, ImageKind, ImageSpec, Sampler};
 pub use model::*;
 pub use scalar::Scalar;
-pub use sizes::{LocalSize, NonUniform, Sizes, Sweep, WorkSpec, parse_global_size, parse_local_size};
+pub use sizes::{
+    LocalSize, NonUniform, Sizes, Sweep, WorkSpec, parse_global_size, parse_local_size,
+};
 pub use source::{DecodeError, Position, Source, Span, Spanned};
 pub use types::{Component, Field, StructType, Type};
 pub use values::{Computed, Values};

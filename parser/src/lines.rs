@@ -53,12 +53,23 @@ impl Entry<'_> {
 }
 
 pub(crate) fn section_line(line: &str) -> Option<SectionLine<'_>> {
-    let mut brackets = all_consuming(delimited(char::<_, ()>('['), take_till(|c| c == ']'), char(']')));
+    let mut brackets = all_consuming(delimited(
+        char::<_, ()>('['),
+        take_till(|c| c == ']'),
+        char(']'),
+    ));
     let inside = brackets.parse(line).ok()?.1.trim();
-    let (first, rest) = inside.split_once(char::is_whitespace).unwrap_or((inside, ""));
+    let (first, rest) = inside
+        .split_once(char::is_whitespace)
+        .unwrap_or((inside, ""));
     let (is, rest) = (|word| first.eq_ignore_ascii_case(word), rest.trim());
     let kind = match rest {
-        _ if is("struct") => return Some(SectionLine { kind: SectionKind::Struct, name: rest }),
+        _ if is("struct") => {
+            return Some(SectionLine {
+                kind: SectionKind::Struct,
+                name: rest,
+            });
+        }
         "" if is("config") => SectionKind::Config,
         "" if is("test") => SectionKind::Test,
         "" if is("launch") => SectionKind::Launch,
@@ -80,22 +91,39 @@ pub(crate) struct Header {
 impl Header {
     pub fn new(file: &str, span: Span) -> Self {
         let (raw, start) = (&file[span.range()], span.start as usize);
-        let mut later = physical_lines(raw).skip(1).map(str::trim).filter(|line| !line.is_empty());
+        let mut later = physical_lines(raw)
+            .skip(1)
+            .map(str::trim)
+            .filter(|line| !line.is_empty());
         let starred = start > 0 && later.all(|line| line.starts_with('*'));
-        let mut header = Header { text: String::with_capacity(raw.len()), start, program_start: None };
+        let mut header = Header {
+            text: String::with_capacity(raw.len()),
+            start,
+            program_start: None,
+        };
         for line in physical_lines(raw) {
             let indent = line.len() - line.trim_start().len();
-            let margin = if starred && line[indent..].starts_with('*') { indent + 1 } else { 0 };
+            let margin = if starred && line[indent..].starts_with('*') {
+                indent + 1
+            } else {
+                0
+            };
             let kept = without_comment(&line[margin..]).trim_end();
-            let (kept, end) = kept.strip_suffix('\\').map_or((kept, '\n'), |kept| (kept, JOINT));
+            let (kept, end) = kept
+                .strip_suffix('\\')
+                .map_or((kept, '\n'), |kept| (kept, JOINT));
             header.text.extend(std::iter::repeat_n(' ', margin));
             header.text.push_str(kept);
             let blanked = line.len() - margin - kept.len();
             header.text.extend(
-                std::iter::repeat_n(' ', blanked.saturating_sub(1)).chain((blanked > 0).then_some(end)),
+                std::iter::repeat_n(' ', blanked.saturating_sub(1))
+                    .chain((blanked > 0).then_some(end)),
             );
             let kind = section_line(kept.trim()).map(|section| section.kind);
-            if matches!(kind, Some(SectionKind::ProgramSource | SectionKind::ProgramBinary)) {
+            if matches!(
+                kind,
+                Some(SectionKind::ProgramSource | SectionKind::ProgramBinary)
+            ) {
                 header.program_start = Some(start + header.text.len());
                 break;
             }
@@ -110,7 +138,12 @@ impl Header {
     pub fn sections(&self, findings: &mut Findings) -> Vec<Section<'_>> {
         let mut sections: Vec<Section> = Vec::new();
         let (mut tests, mut unknown) = (0, 0);
-        for line in self.text.split('\n').map(str::trim).filter(|line| !line.is_empty()) {
+        for line in self
+            .text
+            .split('\n')
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+        {
             // Past so many mistakes this is no header, and reading on would only fill the memory.
             if unknown > MAX_KEPT || findings.is_full() {
                 break;
@@ -121,20 +154,38 @@ impl Header {
                 unknown += usize::from(kind == SectionKind::Unknown);
                 if tests > crate::MAX_RESULTS {
                     let limit = crate::MAX_RESULTS;
-                    findings.error(Diagnostic::new(span, format!("a file may have at most {limit} results")));
+                    findings.error(Diagnostic::new(
+                        span,
+                        format!("a file may have at most {limit} results"),
+                    ));
                     return Vec::new();
                 }
-                sections.push(Section { kind, name, span, entries: Vec::new() });
-            } else if let Ok((value, key)) = terminated(identifier, (space0, char(':'))).parse(line) {
-                unknown +=
-                    usize::from(crate::keys::find(key).is_none() && !key.eq_ignore_ascii_case("field"));
+                sections.push(Section {
+                    kind,
+                    name,
+                    span,
+                    entries: Vec::new(),
+                });
+            } else if let Ok((value, key)) = terminated(identifier, (space0, char(':'))).parse(line)
+            {
+                unknown += usize::from(
+                    crate::keys::find(key).is_none() && !key.eq_ignore_ascii_case("field"),
+                );
                 let origin = Origin::at(self.span_of(value).start as usize);
-                let entry = Entry { key, key_span: self.span_of(key), value: value.into(), origin };
+                let entry = Entry {
+                    key,
+                    key_span: self.span_of(key),
+                    value: value.into(),
+                    origin,
+                };
                 match sections.last_mut() {
                     Some(section) => section.entries.push(entry),
                     None => findings.error(
-                        Diagnostic::new(entry.key_span, format!("`{key}` stands before any section"))
-                            .help("put a `[config]` or `[test]` line above it"),
+                        Diagnostic::new(
+                            entry.key_span,
+                            format!("`{key}` stands before any section"),
+                        )
+                        .help("put a `[config]` or `[test]` line above it"),
                     ),
                 }
             } else {
@@ -153,7 +204,9 @@ impl Header {
 fn stray_line(line: &str, span: Span) -> Diagnostic {
     let mistake = Diagnostic::new(span, "expected `key: value` or a `[section]` line");
     match line.as_bytes() {
-        [b'*', ..] => mistake.help("a leading `*` is ignored only when every line of the header has one"),
+        [b'*', ..] => {
+            mistake.help("a leading `*` is ignored only when every line of the header has one")
+        }
         [b'/', b'/', ..] => mistake.help("a comment in a header starts with `#`"),
         [b'0'..=b'9' | b'-' | b'.' | b'{', ..] => {
             mistake.help("to continue a line, end the one before with `\\`")

@@ -14,22 +14,33 @@ struct Comment<'a> {
 /// The text between `/*!` and `!*/` of the first comment that is a header.
 pub(crate) fn header(text: &str, findings: &mut Findings) -> Option<Span> {
     let mut found = None;
-    for Comment { start, inside, closed } in comments(text) {
+    for Comment {
+        start,
+        inside,
+        closed,
+    } in comments(text)
+    {
         let opening = Span::new(start, start + 2);
         let marked = inside.starts_with('!');
-        let body = inside.strip_prefix('!').and_then(|rest| rest.strip_suffix('!')).filter(|_| closed);
+        let body = inside
+            .strip_prefix('!')
+            .and_then(|rest| rest.strip_suffix('!'))
+            .filter(|_| closed);
         let lines = || {
             let lines = inside.trim_matches('!').split(['\r', '\n']);
             lines.map(|line| line.trim_start_matches(|c: char| c.is_whitespace() || c == '*'))
         };
-        let has_section = lines().any(|line| section(line).is_some_and(|kind| kind != SectionKind::Unknown));
+        let has_section =
+            lines().any(|line| section(line).is_some_and(|kind| kind != SectionKind::Unknown));
         // With both marks in place, even a misspelt section or a stray key shows what was meant.
         let is_meant = || lines().any(|line| section(line).is_some() || starts_with_key(line));
         match body {
             Some(body) if has_section || is_meant() => match found {
                 None => found = Some(Span::new(start + 3, start + 3 + body.len())),
-                Some(_) => findings
-                    .warn(Diagnostic::new(opening, "only the first header counts; this one is ignored")),
+                Some(_) => findings.warn(Diagnostic::new(
+                    opening,
+                    "only the first header counts; this one is ignored",
+                )),
             },
             None if marked && !closed => findings.error(
                 Diagnostic::new(opening, "this `/*!` header is never closed by `!*/`")
@@ -37,12 +48,18 @@ pub(crate) fn header(text: &str, findings: &mut Findings) -> Option<Span> {
             ),
             None if marked && has_section => {
                 let end = start + 2 + inside.len();
-                let mistake = Diagnostic::new(Span::new(end, end + 2), "a `/*!` header must end with `!*/`");
+                let mistake = Diagnostic::new(
+                    Span::new(end, end + 2),
+                    "a `/*!` header must end with `!*/`",
+                );
                 findings.error(mistake.help("the compiler ends the comment at the first `*/`"));
             }
             None if has_section => findings.error(
-                Diagnostic::new(opening, "this plain comment holds test sections, which would never run")
-                    .help("a header starts with `/*!` and ends with `!*/`"),
+                Diagnostic::new(
+                    opening,
+                    "this plain comment holds test sections, which would never run",
+                )
+                .help("a header starts with `/*!` and ends with `!*/`"),
             ),
             _ => {}
         }
@@ -55,7 +72,8 @@ fn section(line: &str) -> Option<SectionKind> {
 }
 
 fn starts_with_key(line: &str) -> bool {
-    line.split_once(':').is_some_and(|(word, _)| word.contains('_') && keys::find(word.trim()).is_some())
+    line.split_once(':')
+        .is_some_and(|(word, _)| word.contains('_') && keys::find(word.trim()).is_some())
 }
 
 /// The block comments, as a C compiler sees them.
@@ -71,12 +89,19 @@ fn comments(text: &str) -> impl Iterator<Item = Comment<'_>> {
                     let length = rest.find("*/");
                     let inside = &rest[..length.unwrap_or(rest.len())];
                     at += inside.len() + 4;
-                    return Some(Comment { start, inside, closed: length.is_some() });
+                    return Some(Comment {
+                        start,
+                        inside,
+                        closed: length.is_some(),
+                    });
                 }
                 [b'/', b'/', ..] => at += text[at..].find(['\r', '\n']).unwrap_or(bytes.len() - at),
                 [quote @ (b'"' | b'\''), ..] => {
                     at += 1;
-                    while bytes.get(at).is_some_and(|byte| ![*quote, b'\r', b'\n'].contains(byte)) {
+                    while bytes
+                        .get(at)
+                        .is_some_and(|byte| ![*quote, b'\r', b'\n'].contains(byte))
+                    {
                         at += if bytes[at] == b'\\' { 2 } else { 1 };
                     }
                     at += 1;

@@ -32,18 +32,35 @@ fn is_matrix(entry: &Entry) -> bool {
 impl<'a> Matrix<'a> {
     pub fn read(sections: &'a [Section], findings: &mut Findings) -> Self {
         let mut matrix = Matrix::default();
-        let configs = sections.iter().filter(|section| section.kind == SectionKind::Config);
-        for entry in configs.flat_map(|section| &section.entries).filter(|entry| is_matrix(entry)) {
+        let configs = sections
+            .iter()
+            .filter(|section| section.kind == SectionKind::Config);
+        for entry in configs
+            .flat_map(|section| &section.entries)
+            .filter(|entry| is_matrix(entry))
+        {
             findings.keep(matrix.add_axis(entry));
         }
-        let values = || sections.iter().flat_map(|section| &section.entries).map(|entry| &*entry.value);
+        let values = || {
+            sections
+                .iter()
+                .flat_map(|section| &section.entries)
+                .map(|entry| &*entry.value)
+        };
         let used: HashSet<&str> = values()
-            .flat_map(|value| value.split("${").skip(1).filter_map(|rest| rest.split('}').next()))
+            .flat_map(|value| {
+                value
+                    .split("${")
+                    .skip(1)
+                    .filter_map(|rest| rest.split('}').next())
+            })
             .collect();
         for Axis { name, span, .. } in matrix.axes.iter().filter(|axis| !used.contains(axis.name)) {
             findings.warn(Diagnostic::new(
                 *span,
-                format!("`${{{name}}}` stands nowhere in the header, so each variant is the same test"),
+                format!(
+                    "`${{{name}}}` stands nowhere in the header, so each variant is the same test"
+                ),
             ));
         }
         matrix
@@ -68,13 +85,19 @@ impl<'a> Matrix<'a> {
                 return Err(too_many_results(span));
             }
             if !seen.insert(value.value.clone()) {
-                return Err(Diagnostic::new(value.span, format!("`{}` is listed twice", value.value)));
+                return Err(Diagnostic::new(
+                    value.span,
+                    format!("`{}` is listed twice", value.value),
+                ));
             }
             values.push(value.value);
             cursor.symbol(",");
         }
         if *self.by_name.entry(name).or_insert(self.axes.len()) != self.axes.len() {
-            return Err(Diagnostic::new(span, format!("matrix name `{name}` is declared twice")));
+            return Err(Diagnostic::new(
+                span,
+                format!("matrix name `{name}` is declared twice"),
+            ));
         }
         self.axes.push(Axis { name, span, values });
         Ok(())
@@ -82,7 +105,11 @@ impl<'a> Matrix<'a> {
 
     /// How many combinations there are, if the expanded file stays within the limits.
     pub fn size(&self, sections: &[Section], header_bytes: usize) -> Parsed<usize> {
-        let cases = sections.iter().filter(|section| section.kind == SectionKind::Test).count().max(1);
+        let cases = sections
+            .iter()
+            .filter(|section| section.kind == SectionKind::Test)
+            .count()
+            .max(1);
         let mut size = 1usize;
         for axis in &self.axes {
             size = size.saturating_mul(axis.values.len());
@@ -90,15 +117,32 @@ impl<'a> Matrix<'a> {
                 return Err(too_many_results(axis.span));
             }
         }
-        let Some(last) = self.axes.last() else { return Ok(1) };
+        let Some(last) = self.axes.last() else {
+            return Ok(1);
+        };
         let entries = || sections.iter().flat_map(|section| &section.entries);
-        let declared: usize = entries().filter(|entry| is_matrix(entry)).map(|entry| entry.value.len()).sum();
-        let uses: usize = entries().map(|entry| entry.value.matches("${").count()).sum();
-        let longest = self.axes.iter().flat_map(|axis| &axis.values).map(String::len).max().unwrap_or(0);
-        let each = (uses + self.axes.len()).saturating_mul(longest).saturating_add(header_bytes - declared);
+        let declared: usize = entries()
+            .filter(|entry| is_matrix(entry))
+            .map(|entry| entry.value.len())
+            .sum();
+        let uses: usize = entries()
+            .map(|entry| entry.value.matches("${").count())
+            .sum();
+        let longest = self
+            .axes
+            .iter()
+            .flat_map(|axis| &axis.values)
+            .map(String::len)
+            .max()
+            .unwrap_or(0);
+        let each = (uses + self.axes.len())
+            .saturating_mul(longest)
+            .saturating_add(header_bytes - declared);
         if each.saturating_mul(size) > MAX_FILE_BYTES {
-            let message =
-                format!("this matrix expands the header past the limit of {} MiB", MAX_FILE_BYTES >> 20);
+            let message = format!(
+                "this matrix expands the header past the limit of {} MiB",
+                MAX_FILE_BYTES >> 20
+            );
             return Err(Diagnostic::new(last.span, message));
         }
         Ok(size)
@@ -111,12 +155,18 @@ impl<'a> Matrix<'a> {
             *value = &axis.values[number % axis.values.len()];
             number /= axis.values.len();
         }
-        Combination { matrix: self, values }
+        Combination {
+            matrix: self,
+            values,
+        }
     }
 }
 
 fn too_many_results(span: Span) -> Diagnostic {
-    Diagnostic::new(span, format!("this matrix takes the file past the limit of {MAX_RESULTS} results"))
+    Diagnostic::new(
+        span,
+        format!("this matrix takes the file past the limit of {MAX_RESULTS} results"),
+    )
 }
 
 impl Combination<'_> {
@@ -132,14 +182,24 @@ impl Combination<'_> {
     /// The sections with each `${NAME}` replaced. An entry with an unknown name is left out.
     pub fn apply<'a>(&self, sections: &'a [Section], findings: &mut Findings) -> Vec<Section<'a>> {
         let apply = |section: &'a Section| {
-            let entries = section.entries.iter().filter_map(|entry| findings.keep(self.substitute(entry)));
-            Section { entries: entries.collect(), ..*section }
+            let entries = section
+                .entries
+                .iter()
+                .filter_map(|entry| findings.keep(self.substitute(entry)));
+            Section {
+                entries: entries.collect(),
+                ..*section
+            }
         };
         sections.iter().map(apply).collect()
     }
 
     fn substitute<'a>(&self, entry: &'a Entry) -> Parsed<Entry<'a>> {
-        let mut result = Entry { value: (*entry.value).into(), origin: entry.origin.clone(), ..*entry };
+        let mut result = Entry {
+            value: (*entry.value).into(),
+            origin: entry.origin.clone(),
+            ..*entry
+        };
         if is_matrix(entry) {
             result.value = "".into();
         }
@@ -150,21 +210,33 @@ impl Combination<'_> {
         while let Some(start) = rest.find("${")
             && let Some(length) = rest[start..].find('}')
         {
-            let (written, name) = (&rest[start..=start + length], &rest[start + 2..start + length]);
+            let (written, name) = (
+                &rest[start..=start + length],
+                &rest[start + 2..start + length],
+            );
             let in_file = cursor.span_of(written);
             let value = match self.matrix.by_name.get(name) {
                 Some(&axis) => self.values[axis],
                 // A name is any text, so without a matrix nothing in it is special.
-                None if self.values.is_empty() && keys::find(entry.key) == Some(Key::Name) => written,
+                None if self.values.is_empty() && keys::find(entry.key) == Some(Key::Name) => {
+                    written
+                }
                 None => {
-                    return Err(Diagnostic::new(in_file, format!("unknown matrix name `{name}`"))
-                        .help(format!("declare it in [config], as in `matrix: {name} = 1 2`"))
-                        .suggest(name, self.matrix.axes.iter().map(|axis| axis.name)));
+                    return Err(
+                        Diagnostic::new(in_file, format!("unknown matrix name `{name}`"))
+                            .help(format!(
+                                "declare it in [config], as in `matrix: {name} = 1 2`"
+                            ))
+                            .suggest(name, self.matrix.axes.iter().map(|axis| axis.name)),
+                    );
                 }
             };
             text.push_str(&rest[..start]);
             let in_value = Span::new(text.len(), text.len() + value.len());
-            result.origin.replacements.push(Replacement { in_value, in_file });
+            result
+                .origin
+                .replacements
+                .push(Replacement { in_value, in_file });
             text.push_str(value);
             rest = &rest[start + written.len()..];
         }

@@ -1,6 +1,8 @@
 //! A test file as the runner sees it: inheritance applied, data not yet expanded.
 
-use crate::{Argument, Array, Contents, Diagnostic, Direction, Expr, LocalSize, Span, Spanned, WorkSpec};
+use crate::{
+    Argument, Array, Contents, Diagnostic, Direction, Expr, LocalSize, Span, Spanned, WorkSpec,
+};
 use regex::Regex;
 use std::fmt;
 use std::sync::Arc;
@@ -69,7 +71,16 @@ pub struct DeviceNeeds {
 
 /// An OpenCL or OpenCL C version, as ten times the major number plus the minor.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Default, serde::Serialize, serde::Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Default,
+    serde::Serialize,
+    serde::Deserialize,
 )]
 pub struct Version(pub u8);
 
@@ -77,7 +88,8 @@ impl Version {
     /// Reads `12` or `1.2`.
     pub fn parse(text: &str) -> Option<Version> {
         match *text.as_bytes() {
-            [major @ b'1'..=b'9', minor @ b'0'..=b'9'] | [major @ b'1'..=b'9', b'.', minor @ b'0'..=b'9'] => {
+            [major @ b'1'..=b'9', minor @ b'0'..=b'9']
+            | [major @ b'1'..=b'9', b'.', minor @ b'0'..=b'9'] => {
                 Some(Version((major - b'0') * 10 + minor - b'0'))
             }
             _ => None,
@@ -123,13 +135,20 @@ pub struct Case {
 impl Case {
     /// All data that the case gives its kernels, or all that it expects of them.
     pub fn contents(&self, direction: Direction) -> impl Iterator<Item = &Contents> {
-        let arguments =
-            self.launches.iter().flat_map(|launch| launch.inherited.iter().chain(&launch.arguments));
-        let named = self
-            .buffers
+        let arguments = self
+            .launches
             .iter()
-            .filter_map(move |buffer| buffer.contents.as_ref().filter(|_| direction == Direction::In));
-        arguments.filter(move |it| it.direction == direction).filter_map(Argument::contents).chain(named)
+            .flat_map(|launch| launch.inherited.iter().chain(&launch.arguments));
+        let named = self.buffers.iter().filter_map(move |buffer| {
+            buffer
+                .contents
+                .as_ref()
+                .filter(|_| direction == Direction::In)
+        });
+        arguments
+            .filter(move |it| it.direction == direction)
+            .filter_map(Argument::contents)
+            .chain(named)
     }
 }
 
@@ -160,7 +179,17 @@ impl Launch {
 
     /// Every expression in the launch's sizes and arguments.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        let sizes = self.work.size_lists().into_iter().flatten().flat_map(|sizes| sizes.along.iter());
-        sizes.chain(self.inherited.iter().chain(&self.arguments).flat_map(Argument::expressions))
+        let sizes = self
+            .work
+            .size_lists()
+            .into_iter()
+            .flatten()
+            .flat_map(|sizes| sizes.along.iter());
+        sizes.chain(
+            self.inherited
+                .iter()
+                .chain(&self.arguments)
+                .flat_map(Argument::expressions),
+        )
     }
 }

@@ -20,15 +20,21 @@ pub enum Scalar {
 use Scalar::*;
 
 impl Scalar {
-    pub const ALL: [Scalar; 11] = [Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double];
+    pub const ALL: [Scalar; 11] = [
+        Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double,
+    ];
 
     pub fn name(self) -> &'static str {
-        ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"]
-            [self as usize]
+        [
+            "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
+            "double",
+        ][self as usize]
     }
 
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|scalar| scalar.name().eq_ignore_ascii_case(name))
+        Self::ALL
+            .into_iter()
+            .find(|scalar| scalar.name().eq_ignore_ascii_case(name))
     }
 
     #[inline(always)]
@@ -56,7 +62,11 @@ impl Scalar {
     #[inline(always)]
     pub fn range(self) -> std::ops::RangeInclusive<i128> {
         let all = i128::from(self.mask());
-        if self.is_signed() { -(all / 2) - 1..=all / 2 } else { 0..=all }
+        if self.is_signed() {
+            -(all / 2) - 1..=all / 2
+        } else {
+            0..=all
+        }
     }
 
     /// The bits of a floating type's significand, the hidden one included.
@@ -83,7 +93,11 @@ impl Scalar {
     #[inline(always)]
     pub fn integer(self, bits: u64) -> i128 {
         let spare = 64 - 8 * self.size();
-        if self.is_signed() { i128::from((bits << spare) as i64 >> spare) } else { i128::from(bits) }
+        if self.is_signed() {
+            i128::from((bits << spare) as i64 >> spare)
+        } else {
+            i128::from(bits)
+        }
     }
 
     /// The value of any type's bits. Only 64-bit integers may be rounded.
@@ -129,7 +143,11 @@ impl Scalar {
         let value = self.real(bits);
         match self {
             _ if value.is_nan() => {
-                let sign = if bits & float::sign_bit(self) == 0 { "" } else { "-" };
+                let sign = if bits & float::sign_bit(self) == 0 {
+                    ""
+                } else {
+                    "-"
+                };
                 match bits & float::fraction_mask(self) {
                     payload if payload == float::quiet_bit(self) => format!("{sign}nan"),
                     payload => format!("{sign}nan({payload:#x})"),
@@ -139,7 +157,12 @@ impl Scalar {
             Half => {
                 let mut shorter =
                     (0..5).filter_map(|digits| format!("{value:.digits$e}").parse::<f64>().ok());
-                format!("{:?}", shorter.find(|&short| self.bits_of_real(short) == bits).unwrap_or(value))
+                format!(
+                    "{:?}",
+                    shorter
+                        .find(|&short| self.bits_of_real(short) == bits)
+                        .unwrap_or(value)
+                )
             }
             _ => format!("{value:?}"),
         }

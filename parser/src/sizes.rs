@@ -51,9 +51,15 @@ pub struct WorkSpec {
 
 impl WorkSpec {
     pub fn dimension_count(&self) -> usize {
-        let is_plane =
-            |sizes: &Sizes| sizes.along.len() == 2 && sizes.along.iter().all(|it| it.as_integer() != Some(0));
-        self.dimensions.unwrap_or(if self.global.as_ref().is_some_and(is_plane) { 2 } else { 1 })
+        let is_plane = |sizes: &Sizes| {
+            sizes.along.len() == 2 && sizes.along.iter().all(|it| it.as_integer() != Some(0))
+        };
+        self.dimensions
+            .unwrap_or(if self.global.as_ref().is_some_and(is_plane) {
+                2
+            } else {
+                1
+            })
     }
 
     /// These keys, and those of `other` where these are not set.
@@ -81,15 +87,21 @@ impl WorkSpec {
         let dimensions = self.dimension_count();
         let keys = [("global_size", 1), ("local_size", 1), ("global_offset", 0)];
         for (sizes, (key, neutral)) in self.size_lists().into_iter().zip(keys) {
-            for (axis, size) in sizes.iter().flat_map(|sizes| sizes.along.iter().enumerate()) {
+            for (axis, size) in sizes
+                .iter()
+                .flat_map(|sizes| sizes.along.iter().enumerate())
+            {
                 let value = size.as_integer();
                 if axis >= dimensions && value.is_none_or(|value| value > neutral) {
-                    let message =
-                        format!("this part of `{key}` is ignored, because `dimensions` is {dimensions}");
+                    let message = format!(
+                        "this part of `{key}` is ignored, because `dimensions` is {dimensions}"
+                    );
                     findings.warn(Diagnostic::new(size.span, message));
                 } else if axis < dimensions && value == Some(0) && neutral == 1 {
-                    let message =
-                        format!("`{key}` is zero along {}, so nothing would run", ["x", "y", "z"][axis]);
+                    let message = format!(
+                        "`{key}` is zero along {}, so nothing would run",
+                        ["x", "y", "z"][axis]
+                    );
                     findings.error(Diagnostic::new(size.span, message));
                 }
             }
@@ -100,37 +112,61 @@ impl WorkSpec {
 /// `16x4`.
 fn shape(cursor: &mut Cursor, least_axes: usize) -> Option<Vec<u64>> {
     let axes = separated_list1(one_of("xX"), u64);
-    cursor.read(verify(axes, |axes: &Vec<u64>| (least_axes..=3).contains(&axes.len()) && !axes.contains(&0)))
+    cursor.read(verify(axes, |axes: &Vec<u64>| {
+        (least_axes..=3).contains(&axes.len()) && !axes.contains(&0)
+    }))
 }
 
 pub(crate) fn sizes(cursor: &mut Cursor) -> Parsed<Sizes> {
     let start = *cursor;
-    let plain =
-        |axes: Vec<u64>, span| axes.into_iter().map(|size| Expr::integer(size.into(), span)).collect();
+    let plain = |axes: Vec<u64>, span| {
+        axes.into_iter()
+            .map(|size| Expr::integer(size.into(), span))
+            .collect()
+    };
     if let Some(axes) = shape(cursor, 2) {
         let span = cursor.span_since(&start);
-        return Ok(Sizes { along: plain(axes, span), span });
+        return Ok(Sizes {
+            along: plain(axes, span),
+            span,
+        });
     }
     let mut along = Vec::new();
     while along.is_empty() || !cursor.is_done() {
         let is_plain = !cursor.rest().starts_with('(');
         let size = expr::number_or_parentheses(cursor, "a size")?;
-        if is_plain && size.as_integer().is_none_or(|size| u64::try_from(size).is_err()) {
-            return Err(Diagnostic::new(size.span, "a size is a whole number from 0 to 2^64 - 1"));
+        if is_plain
+            && size
+                .as_integer()
+                .is_none_or(|size| u64::try_from(size).is_err())
+        {
+            return Err(Diagnostic::new(
+                size.span,
+                "a size is a whole number from 0 to 2^64 - 1",
+            ));
         }
         if along.len() == 3 {
-            return Err(Diagnostic::new(size.span, "there are at most three dimensions"));
+            return Err(Diagnostic::new(
+                size.span,
+                "there are at most three dimensions",
+            ));
         }
         along.push(size);
         cursor.symbol(",");
     }
-    Ok(Sizes { along: along.into(), span: cursor.span_since(&start) })
+    Ok(Sizes {
+        along: along.into(),
+        span: cursor.span_since(&start),
+    })
 }
 
 pub(crate) fn offset(cursor: &mut Cursor) -> Parsed<Sizes> {
     let start = *cursor;
     if cursor.keyword("NULL") {
-        Ok(Sizes { along: [].into(), span: cursor.span_since(&start) })
+        Ok(Sizes {
+            along: [].into(),
+            span: cursor.span_since(&start),
+        })
     } else {
         sizes(cursor)
     }
@@ -138,29 +174,35 @@ pub(crate) fn offset(cursor: &mut Cursor) -> Parsed<Sizes> {
 
 pub(crate) fn local_size(cursor: &mut Cursor) -> Parsed<LocalSize> {
     const KEYWORDS: [&str; 3] = ["NULL", "max", "sweep"];
-    Ok(match KEYWORDS.into_iter().find(|keyword| cursor.keyword(keyword)) {
-        Some("NULL") => LocalSize::Null,
-        Some("max") => LocalSize::Max,
-        Some(_) if cursor.is_done() => LocalSize::Sweep(Sweep::All),
-        Some(_) if cursor.keyword("pow2") => LocalSize::Sweep(Sweep::PowersOfTwo),
-        Some(_) => {
-            let mut shapes = Vec::new();
-            while !cursor.is_done() {
-                let axes =
-                    shape(cursor, 1).ok_or_else(|| cursor.expected("`pow2`, or sizes such as 64 or 16x4"))?;
-                if shapes.len() == crate::MAX_RESULTS {
-                    return Err(cursor.expected(&format!("at most {} sizes", crate::MAX_RESULTS)));
+    Ok(
+        match KEYWORDS.into_iter().find(|keyword| cursor.keyword(keyword)) {
+            Some("NULL") => LocalSize::Null,
+            Some("max") => LocalSize::Max,
+            Some(_) if cursor.is_done() => LocalSize::Sweep(Sweep::All),
+            Some(_) if cursor.keyword("pow2") => LocalSize::Sweep(Sweep::PowersOfTwo),
+            Some(_) => {
+                let mut shapes = Vec::new();
+                while !cursor.is_done() {
+                    let axes = shape(cursor, 1)
+                        .ok_or_else(|| cursor.expected("`pow2`, or sizes such as 64 or 16x4"))?;
+                    if shapes.len() == crate::MAX_RESULTS {
+                        return Err(
+                            cursor.expected(&format!("at most {} sizes", crate::MAX_RESULTS))
+                        );
+                    }
+                    shapes.push(std::array::from_fn(|axis| {
+                        axes.get(axis).copied().unwrap_or(1)
+                    }));
+                    cursor.symbol(",");
                 }
-                shapes.push(std::array::from_fn(|axis| axes.get(axis).copied().unwrap_or(1)));
-                cursor.symbol(",");
+                LocalSize::Sweep(Sweep::Listed(shapes.into()))
             }
-            LocalSize::Sweep(Sweep::Listed(shapes.into()))
-        }
-        None => {
-            let word = { *cursor }.word().unwrap_or_default();
-            LocalSize::Fixed(sizes(cursor).map_err(|mistake| mistake.suggest(word, KEYWORDS))?)
-        }
-    })
+            None => {
+                let word = { *cursor }.word().unwrap_or_default();
+                LocalSize::Fixed(sizes(cursor).map_err(|mistake| mistake.suggest(word, KEYWORDS))?)
+            }
+        },
+    )
 }
 
 /// Reads a value of `local_size` that stands outside a file.
@@ -179,7 +221,10 @@ pub fn parse_global_size(text: &str) -> Result<Sizes, Diagnostic> {
 
 fn refuse_leading_zero(sizes: &Sizes) -> Parsed<()> {
     match sizes.along[0].as_integer() {
-        Some(0) => Err(Diagnostic::new(sizes.span, "a size of zero would run nothing")),
+        Some(0) => Err(Diagnostic::new(
+            sizes.span,
+            "a size of zero would run nothing",
+        )),
         _ => Ok(()),
     }
 }

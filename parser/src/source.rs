@@ -4,7 +4,17 @@ use std::sync::OnceLock;
 
 /// A range of bytes in a [`Source`]'s text.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
 )]
 pub struct Span {
     pub start: u32,
@@ -13,11 +23,17 @@ pub struct Span {
 
 impl Span {
     pub fn new(start: usize, end: usize) -> Self {
-        Span { start: start as u32, end: end as u32 }
+        Span {
+            start: start as u32,
+            end: end as u32,
+        }
     }
 
     pub fn to(self, last: Span) -> Self {
-        Span { start: self.start, end: last.end.max(self.start) }
+        Span {
+            start: self.start,
+            end: last.end.max(self.start),
+        }
     }
 
     pub fn range(self) -> std::ops::Range<usize> {
@@ -66,7 +82,11 @@ pub struct Source {
 
 impl Source {
     pub fn new(text: String) -> Self {
-        Source { text, encoding: Encoding::Utf8 { bom: false }, line_starts: OnceLock::new() }
+        Source {
+            text,
+            encoding: Encoding::Utf8 { bom: false },
+            line_starts: OnceLock::new(),
+        }
     }
 
     /// Reads UTF-8, UTF-16 with a byte order mark, or else Latin-1.
@@ -77,21 +97,38 @@ impl Source {
         let (text, encoding) = match bytes {
             [first @ 0xff, 0xfe, rest @ ..] | [first @ 0xfe, 0xff, rest @ ..] => {
                 let big_endian = *first == 0xfe;
-                let (pairs, []) = rest.as_chunks::<2>() else { return Err(DecodeError::BrokenUtf16) };
-                let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
-                let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-                (text.map_err(|_| DecodeError::BrokenUtf16)?, Encoding::Utf16 { big_endian })
+                let (pairs, []) = rest.as_chunks::<2>() else {
+                    return Err(DecodeError::BrokenUtf16);
+                };
+                let unit = if big_endian {
+                    u16::from_be_bytes
+                } else {
+                    u16::from_le_bytes
+                };
+                let text: Result<String, _> =
+                    char::decode_utf16(pairs.iter().copied().map(unit)).collect();
+                (
+                    text.map_err(|_| DecodeError::BrokenUtf16)?,
+                    Encoding::Utf16 { big_endian },
+                )
             }
             _ => {
                 let bom = bytes.starts_with(UTF8_BOM);
                 let rest = bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes);
                 match str::from_utf8(rest) {
                     Ok(text) => (text.to_owned(), Encoding::Utf8 { bom }),
-                    Err(_) => (rest.iter().copied().map(char::from).collect(), Encoding::Latin1 { bom }),
+                    Err(_) => (
+                        rest.iter().copied().map(char::from).collect(),
+                        Encoding::Latin1 { bom },
+                    ),
                 }
             }
         };
-        Ok(Source { text, encoding, line_starts: OnceLock::new() })
+        Ok(Source {
+            text,
+            encoding,
+            line_starts: OnceLock::new(),
+        })
     }
 
     /// `text` as a whole file in this file's encoding.
@@ -114,7 +151,11 @@ impl Source {
             Encoding::Utf8 { .. } => text.as_bytes().to_vec(),
             Encoding::Latin1 { .. } => text.chars().map(|c| c as u8).collect(),
             Encoding::Utf16 { big_endian } => {
-                let bytes = if big_endian { u16::to_be_bytes } else { u16::to_le_bytes };
+                let bytes = if big_endian {
+                    u16::to_be_bytes
+                } else {
+                    u16::to_le_bytes
+                };
                 text.encode_utf16().flat_map(bytes).collect()
             }
         }
@@ -126,35 +167,57 @@ impl Source {
 
     /// The text from `offset` on with `\n` line ends, after enough empty lines to keep line numbers.
     pub fn for_compiler(&self, offset: usize) -> String {
-        let padding = if offset == 0 { 0 } else { self.line(offset) - 1 };
-        "\n".repeat(padding) + &self.text[offset..].replace("\r\n", "\n").replace('\r', "\n")
+        let padding = if offset == 0 {
+            0
+        } else {
+            self.line(offset) - 1
+        };
+        "\n".repeat(padding)
+            + &self.text[offset..]
+                .replace("\r\n", "\n")
+                .replace('\r', "\n")
     }
 
     /// The number, from 1, of the line that holds `offset`.
     pub fn line(&self, offset: usize) -> usize {
-        self.line_starts().partition_point(|&start| start as usize <= offset)
+        self.line_starts()
+            .partition_point(|&start| start as usize <= offset)
     }
 
     pub fn position(&self, offset: usize) -> Position {
         let line = self.line(offset);
-        let before = self.text.get(self.line_span(line).start as usize..offset).unwrap_or_default();
-        Position { line, column: before.chars().count() + 1 }
+        let before = self
+            .text
+            .get(self.line_span(line).start as usize..offset)
+            .unwrap_or_default();
+        Position {
+            line,
+            column: before.chars().count() + 1,
+        }
     }
 
     /// Where line `number` lies, without its line end.
     pub fn line_span(&self, number: usize) -> Span {
         let starts = self.line_starts();
         let start = starts[number - 1] as usize;
-        let next = starts.get(number).map_or(self.text.len(), |&next| next as usize);
-        Span::new(start, start + self.text[start..next].trim_end_matches(['\r', '\n']).len())
+        let next = starts
+            .get(number)
+            .map_or(self.text.len(), |&next| next as usize);
+        Span::new(
+            start,
+            start + self.text[start..next].trim_end_matches(['\r', '\n']).len(),
+        )
     }
 
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
             let bytes = self.text.as_bytes();
-            let ends_line =
-                |&at: &usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
-            std::iter::once(0).chain((0..bytes.len()).filter(ends_line).map(|at| at as u32 + 1)).collect()
+            let ends_line = |&at: &usize| {
+                bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
+            };
+            std::iter::once(0)
+                .chain((0..bytes.len()).filter(ends_line).map(|at| at as u32 + 1))
+                .collect()
         })
     }
 }

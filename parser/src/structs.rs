@@ -23,13 +23,22 @@ pub(crate) struct Types<'a> {
 
 impl<'a> Types<'a> {
     pub fn new(sections: &'a [Section<'a>], findings: &mut Findings) -> Self {
-        let mut types =
-            Types { names: vec![], declared: HashMap::new(), laid_out: HashMap::new(), open: vec![] };
-        for section in sections.iter().filter(|section| section.kind == SectionKind::Struct) {
+        let mut types = Types {
+            names: vec![],
+            declared: HashMap::new(),
+            laid_out: HashMap::new(),
+            open: vec![],
+        };
+        for section in sections
+            .iter()
+            .filter(|section| section.kind == SectionKind::Struct)
+        {
             let name = section.name;
             let problem = if identifier(name).map(|(rest, _)| rest) != Ok("") {
                 "a struct needs a name, as in `[struct particle]`".into()
-            } else if Type::built_in(name).is_some() || ARGUMENT_KINDS.contains(&&*name.to_lowercase()) {
+            } else if Type::built_in(name).is_some()
+                || ARGUMENT_KINDS.contains(&&*name.to_lowercase())
+            {
                 format!("`{name}` already has a meaning, so it cannot name a struct")
             } else if types.declared.insert(name, section).is_some() {
                 format!("struct `{name}` is declared twice")
@@ -48,11 +57,19 @@ impl<'a> Types<'a> {
 
     pub fn read(&self, cursor: &mut Cursor) -> Parsed<Type> {
         let name = cursor.identifier("a type")?;
-        Type::built_in(name).or_else(|| self.laid_out.get(name).cloned()).ok_or_else(|| {
-            let known = BUILT_IN_NAMES.iter().map(String::as_str).chain(ARGUMENT_KINDS);
-            Diagnostic::new(cursor.span_of(name), format!("unknown type or struct `{name}`"))
+        Type::built_in(name)
+            .or_else(|| self.laid_out.get(name).cloned())
+            .ok_or_else(|| {
+                let known = BUILT_IN_NAMES
+                    .iter()
+                    .map(String::as_str)
+                    .chain(ARGUMENT_KINDS);
+                Diagnostic::new(
+                    cursor.span_of(name),
+                    format!("unknown type or struct `{name}`"),
+                )
                 .suggest(name, known.chain(self.names.iter().copied()))
-        })
+            })
     }
 
     fn lay_out(&mut self, name: &'a str, used_at: Span, findings: &mut Findings) -> Parsed<()> {
@@ -66,25 +83,35 @@ impl<'a> Types<'a> {
                 format!("struct `{name}` contains itself: {path} > {name}"),
             ));
         }
-        let too_deep = Diagnostic::new(used_at, format!("structs may nest at most {MAX_DEPTH} deep"));
+        let too_deep = Diagnostic::new(
+            used_at,
+            format!("structs may nest at most {MAX_DEPTH} deep"),
+        );
         if self.open.len() >= MAX_DEPTH {
             return Err(too_deep);
         }
         self.open.push(name);
-        let (section, mut layout, mut seen) = (self.declared[name], StructType::new(name), HashSet::new());
+        let (section, mut layout, mut seen) =
+            (self.declared[name], StructType::new(name), HashSet::new());
         for entry in &section.entries {
             let added = self.add_field(entry, &mut layout, &mut seen, findings);
             findings.keep(added);
         }
         self.open.pop();
         if section.entries.is_empty() {
-            findings.error(Diagnostic::new(section.span, format!("struct `{name}` has no `field`")));
+            findings.error(Diagnostic::new(
+                section.span,
+                format!("struct `{name}` has no `field`"),
+            ));
         } else if layout.depth > MAX_DEPTH {
             findings.error(too_deep);
         }
         // A struct with a mistake still gets a type, so that its uses do not report it as unknown.
         let ty = match layout.fields.is_empty() || layout.depth > MAX_DEPTH {
-            true => Type::Vector { scalar: Scalar::Double, width: 1 },
+            true => Type::Vector {
+                scalar: Scalar::Double,
+                width: 1,
+            },
             false => Type::Struct(Arc::new(layout)),
         };
         self.laid_out.insert(name, ty);
@@ -99,12 +126,18 @@ impl<'a> Types<'a> {
         findings: &mut Findings,
     ) -> Parsed<()> {
         if !entry.key.eq_ignore_ascii_case("field") {
-            return Err(Diagnostic::new(entry.key_span, "a struct holds only `field: NAME TYPE` lines"));
+            return Err(Diagnostic::new(
+                entry.key_span,
+                "a struct holds only `field: NAME TYPE` lines",
+            ));
         }
         let mut cursor = entry.cursor();
         let name = cursor.identifier("the field's name")?;
         if !seen.insert(name) {
-            return Err(Diagnostic::new(cursor.span_of(name), format!("field `{name}` is declared twice")));
+            return Err(Diagnostic::new(
+                cursor.span_of(name),
+                format!("field `{name}` is declared twice"),
+            ));
         }
         if let Ok((_, inner)) = identifier(cursor.rest())
             && self.declared.contains_key(inner)
@@ -115,10 +148,14 @@ impl<'a> Types<'a> {
         let mut array_length = None;
         if cursor.symbol("[") {
             let length = expr::expression(&mut cursor)?;
-            let count =
-                length.as_integer().and_then(|count| usize::try_from(count).ok()).filter(|&count| count > 0);
-            array_length =
-                Some(count.ok_or(Diagnostic::new(length.span, "a field's length is a number above 0"))?);
+            let count = length
+                .as_integer()
+                .and_then(|count| usize::try_from(count).ok())
+                .filter(|&count| count > 0);
+            array_length = Some(count.ok_or(Diagnostic::new(
+                length.span,
+                "a field's length is a number above 0",
+            ))?);
             cursor.expect("]")?;
         }
         cursor.finish(&[])?;

@@ -42,17 +42,31 @@ pub struct Component {
 
 impl StructType {
     pub(crate) fn new(name: &str) -> Self {
-        StructType { name: name.into(), fields: Vec::new(), size: 0, align: 1, components: 0, depth: 1 }
+        StructType {
+            name: name.into(),
+            fields: Vec::new(),
+            size: 0,
+            align: 1,
+            components: 0,
+            depth: 1,
+        }
     }
 
     /// Appends a field, unless the struct would grow past the limit on components.
     pub(crate) fn push(&mut self, name: &str, ty: Type, array_length: Option<usize>) -> Option<()> {
         let count = array_length.unwrap_or(1);
-        let components = ty.component_count().checked_mul(count)?.checked_add(self.components)?;
+        let components = ty
+            .component_count()
+            .checked_mul(count)?
+            .checked_add(self.components)?;
         if components > crate::MAX_STRUCT_COMPONENTS {
             return None;
         }
-        let offset = self.fields.last().map_or(0, Field::end).next_multiple_of(ty.align());
+        let offset = self
+            .fields
+            .last()
+            .map_or(0, Field::end)
+            .next_multiple_of(ty.align());
         self.align = self.align.max(ty.align());
         self.size = (offset + ty.size() * count).next_multiple_of(self.align);
         if let Type::Struct(inner) = &ty {
@@ -71,17 +85,31 @@ impl StructType {
 
     /// The field that holds a component, and the component's index within that field.
     fn field_at(&self, component: usize) -> (&Field, usize) {
-        let field = &self.fields[self.fields.partition_point(|field| field.first_component <= component) - 1];
+        let field = &self.fields[self
+            .fields
+            .partition_point(|field| field.first_component <= component)
+            - 1];
         (field, component - field.first_component)
     }
 
     /// Each field with its offset and size, for a message.
     pub fn describe_layout(&self) -> String {
-        let title = format!("the layout of {}: {} bytes, aligned to {}", self.name, self.size, self.align);
+        let title = format!(
+            "the layout of {}: {} bytes, aligned to {}",
+            self.name, self.size, self.align
+        );
         let rows = self.fields.iter().map(|field| {
-            let length = field.array_length.map(|length| format!("[{length}]")).unwrap_or_default();
-            let Field { name, ty, offset, .. } = field;
-            format!("\n  offset {offset}: {name} {ty}{length}, {} bytes", field.end() - offset)
+            let length = field
+                .array_length
+                .map(|length| format!("[{length}]"))
+                .unwrap_or_default();
+            let Field {
+                name, ty, offset, ..
+            } = field;
+            format!(
+                "\n  offset {offset}: {name} {ty}{length}, {} bytes",
+                field.end() - offset
+            )
         });
         title + &rows.collect::<String>()
     }
@@ -99,12 +127,19 @@ impl Type {
     /// A scalar or vector type by its name, in any letter case.
     pub fn built_in(name: &str) -> Option<Type> {
         let base = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let width = ["", "2", "3", "4", "8", "16"].iter().position(|width| **width == name[base.len()..])?;
-        Some(Type::Vector { scalar: Scalar::from_name(base)?, width: Self::WIDTHS[width] })
+        let width = ["", "2", "3", "4", "8", "16"]
+            .iter()
+            .position(|width| **width == name[base.len()..])?;
+        Some(Type::Vector {
+            scalar: Scalar::from_name(base)?,
+            width: Self::WIDTHS[width],
+        })
     }
 
     pub fn all_built_in() -> impl Iterator<Item = Type> {
-        Scalar::ALL.into_iter().flat_map(|scalar| Self::WIDTHS.map(|width| Type::Vector { scalar, width }))
+        Scalar::ALL
+            .into_iter()
+            .flat_map(|scalar| Self::WIDTHS.map(|width| Type::Vector { scalar, width }))
     }
 
     pub fn size(&self) -> usize {
@@ -132,12 +167,18 @@ impl Type {
     /// Component `index` of one element.
     pub fn component(&self, index: usize) -> Component {
         match self {
-            Type::Vector { scalar, .. } => Component { offset: index * scalar.size(), scalar: *scalar },
+            Type::Vector { scalar, .. } => Component {
+                offset: index * scalar.size(),
+                scalar: *scalar,
+            },
             Type::Struct(layout) => {
                 let (field, index) = layout.field_at(index);
                 let each = field.ty.component_count();
                 let inner = field.ty.component(index % each);
-                Component { offset: field.offset + index / each * field.ty.size() + inner.offset, ..inner }
+                Component {
+                    offset: field.offset + index / each * field.ty.size() + inner.offset,
+                    ..inner
+                }
             }
         }
     }
@@ -151,8 +192,15 @@ impl Type {
             Type::Struct(layout) => {
                 let (field, index) = layout.field_at(index);
                 let each = field.ty.component_count();
-                let subscript = field.array_length.map(|_| format!("[{}]", index / each)).unwrap_or_default();
-                format!(".{}{subscript}{}", field.name, field.ty.component_name(index % each))
+                let subscript = field
+                    .array_length
+                    .map(|_| format!("[{}]", index / each))
+                    .unwrap_or_default();
+                format!(
+                    ".{}{subscript}{}",
+                    field.name,
+                    field.ty.component_name(index % each)
+                )
             }
         }
     }

@@ -64,9 +64,9 @@ impl ListReader<'_> {
                 {
                     break;
                 }
-                Some(_) => match cursor
-                    .read(take_till1(|c: char| c.is_whitespace() || matches!(c, ',' | '{' | '}')))
-                {
+                Some(_) => match cursor.read(take_till1(|c: char| {
+                    c.is_whitespace() || matches!(c, ',' | '{' | '}')
+                })) {
                     Some(word) => Item::Word(word),
                     None => break,
                 },
@@ -78,7 +78,10 @@ impl ListReader<'_> {
                 Item::Computed(expr) => values.computed.push(Computed { index, expr }),
                 Item::Word("_") if self.is_expected => values.wildcards.push(index as u32),
                 Item::Word("_") => {
-                    return Err(Diagnostic::new(span, "`_` may stand only among expected values"));
+                    return Err(Diagnostic::new(
+                        span,
+                        "`_` may stand only among expected values",
+                    ));
                 }
                 Item::Word(word) => {
                     match literal::parse(word, scalar) {
@@ -90,17 +93,18 @@ impl ListReader<'_> {
                             if literal.too_wide && warnings < MAX_REMARKS {
                                 warnings += 1;
                                 let (name, result) = (scalar.name(), scalar.format(bits));
-                                let message = format!("{word} does not fit in {name}, and becomes {result}");
+                                let message =
+                                    format!("{word} does not fit in {name}, and becomes {result}");
                                 self.findings.warn(Diagnostic::new(span, message));
                             }
                         }
                         Err(message) if word.starts_with("//") => {
-                            return Err(
-                                Diagnostic::new(span, message).help("a comment in a header starts with `#`")
-                            );
+                            return Err(Diagnostic::new(span, message)
+                                .help("a comment in a header starts with `#`"));
                         }
                         Err(message) if word == "i" || word.contains(['[', '*', '/', '%']) => {
-                            let help = "write `expr` before a formula, or parentheses around one value";
+                            let help =
+                                "write `expr` before a formula, or parentheses around one value";
                             return Err(Diagnostic::new(span, message).help(help));
                         }
                         // What follows a misspelt keyword is no list, so reading on would only add noise.
@@ -108,7 +112,8 @@ impl ListReader<'_> {
                             if errors == MAX_REMARKS
                                 || identifier(word).is_ok_and(|(_, name)| name.len() > 2) =>
                         {
-                            let keywords = self.stop_words.iter().chain(&crate::data::SOURCES).copied();
+                            let keywords =
+                                self.stop_words.iter().chain(&crate::data::SOURCES).copied();
                             return Err(Diagnostic::new(span, message).suggest(word, keywords));
                         }
                         Err(message) => {
@@ -121,7 +126,9 @@ impl ListReader<'_> {
             values.bits.push(bits);
             values.spans.extend(self.is_expected.then_some(span));
         }
-        open.pop().map_or(Ok(()), |brace| Err(Diagnostic::new(brace.span, "this `{` is never closed")))
+        open.pop().map_or(Ok(()), |brace| {
+            Err(Diagnostic::new(brace.span, "this `{` is never closed"))
+        })
     }
 
     fn close(&self, opening: Option<Brace>, span: Span, next: usize) -> Parsed<()> {
@@ -130,7 +137,8 @@ impl ListReader<'_> {
         if ty.is_whole_part(opening.first, count) {
             return Ok(());
         }
-        let message = format!("these braces hold {count} values, which is no whole {ty} or field of one");
+        let message =
+            format!("these braces hold {count} values, which is no whole {ty} or field of one");
         Err(Diagnostic::new(opening.span.to(span), message)
             .help(format!("one {ty} takes {}", ty.component_count())))
     }
@@ -144,12 +152,20 @@ struct Brace {
 /// `1,5` on its own may be one and a half or two values. `1,2,3` and `1.0,5` can only be lists.
 fn refuse_decimal_comma(at: &Cursor, word: &str) -> Parsed<()> {
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let Some(after) = at.rest()[word.len()..].strip_prefix(',') else { return Ok(()) };
-    let fraction = after.split(|c: char| c.is_whitespace() || ",{}".contains(c)).next().unwrap_or_default();
+    let Some(after) = at.rest()[word.len()..].strip_prefix(',') else {
+        return Ok(());
+    };
+    let fraction = after
+        .split(|c: char| c.is_whitespace() || ",{}".contains(c))
+        .next()
+        .unwrap_or_default();
     let goes_on = after[fraction.len()..]
         .strip_prefix(',')
         .is_some_and(|next| next.starts_with(|c: char| !c.is_whitespace()));
-    let leading_digits = fraction.split(['e', 'E', 'f', 'F']).next().unwrap_or_default();
+    let leading_digits = fraction
+        .split(['e', 'E', 'f', 'F'])
+        .next()
+        .unwrap_or_default();
     if at.follows_comma()
         || goes_on
         || !is_digits(word.trim_start_matches(['+', '-']))
@@ -158,6 +174,11 @@ fn refuse_decimal_comma(at: &Cursor, word: &str) -> Parsed<()> {
         return Ok(());
     }
     let both = &at.rest()[..word.len() + 1 + fraction.len()];
-    Err(Diagnostic::new(at.span_of(both), format!("`{both}` is ambiguous: a decimal comma, or two values?"))
-        .help(format!("write `{word}.{fraction}` for one value, or `{word}, {fraction}` for two")))
+    Err(Diagnostic::new(
+        at.span_of(both),
+        format!("`{both}` is ambiguous: a decimal comma, or two values?"),
+    )
+    .help(format!(
+        "write `{word}.{fraction}` for one value, or `{word}, {fraction}` for two"
+    )))
 }

@@ -18,12 +18,23 @@ fn header(lines: &str) -> Result<TestFile, String> {
 /// All that a file means, without the places.
 fn meaning(bytes: &[u8]) -> String {
     let file = parsed(bytes).unwrap_or_else(|mistakes| panic!("{mistakes}"));
-    regex::Regex::new(r"Span \{[^}]*\}").unwrap().replace_all(&format!("{file:?}"), "").into()
+    regex::Regex::new(r"Span \{[^}]*\}")
+        .unwrap()
+        .replace_all(&format!("{file:?}"), "")
+        .into()
 }
 
 fn values(scalar: Scalar, list: &str) -> Vec<u64> {
-    let file = header(&format!("[test]\narg_out: 0 buffer {}[1] repeat {list}", scalar.name())).unwrap();
-    match &file.variants[0].cases[0].launches[0].arguments[0].contents().unwrap().data {
+    let file = header(&format!(
+        "[test]\narg_out: 0 buffer {}[1] repeat {list}",
+        scalar.name()
+    ))
+    .unwrap();
+    match &file.variants[0].cases[0].launches[0].arguments[0]
+        .contents()
+        .unwrap()
+        .data
+    {
         Data::Repeat(values) => values.bits.clone(),
         other => panic!("{other:?}"),
     }
@@ -31,8 +42,12 @@ fn values(scalar: Scalar, list: &str) -> Vec<u64> {
 
 #[test]
 fn files_as_people_type_them_read_like_a_clean_one() {
-    let utf16 =
-        |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{CLEAN}").encode_utf16().flat_map(bytes).collect();
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{CLEAN}")
+            .encode_utf16()
+            .flat_map(bytes)
+            .collect()
+    };
     let starred = CLEAN.replacen('\n', "\n * ", 10).replace("\n!*/", "\n !*/");
     let texts = [
         CLEAN.replace('\n', "\r\n"),
@@ -55,35 +70,75 @@ fn files_as_people_type_them_read_like_a_clean_one() {
         CLEAN.replace("0.25 5", "0.25, 5").replace("2 1", "2, 1"),
         format!("/*! \\file Doxygen's */\n// not /*! a header\n{CLEAN}"),
     ];
-    let latin1 = [&CLEAN.as_bytes()[..4], b"# caf\xe9\n", &CLEAN.as_bytes()[4..]].concat();
+    let latin1 = [
+        &CLEAN.as_bytes()[..4],
+        b"# caf\xe9\n",
+        &CLEAN.as_bytes()[4..],
+    ]
+    .concat();
     for bytes in texts.map(String::into_bytes).into_iter().chain([
         latin1,
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
     ]) {
-        assert_eq!(meaning(&bytes), meaning(CLEAN.as_bytes()), "{}", String::from_utf8_lossy(&bytes));
+        assert_eq!(
+            meaning(&bytes),
+            meaning(CLEAN.as_bytes()),
+            "{}",
+            String::from_utf8_lossy(&bytes)
+        );
     }
 }
 
 #[test]
 fn a_literal_rounds_once_into_its_own_type() {
-    let floats = [0.3, 1.5, 0.75, 0.75, 8.0, 1.0000001, f32::MAX, f32::NEG_INFINITY];
+    let floats = [
+        0.3,
+        1.5,
+        0.75,
+        0.75,
+        8.0,
+        1.0000001,
+        f32::MAX,
+        f32::NEG_INFINITY,
+    ];
     let written = "0.3 1.5 0x1.8p-1 0x.c 010 1.00000005960464477539062501 0x1.fffffep127 -Infinity";
-    assert_eq!(values(Scalar::Float, written), floats.map(|it| u64::from(it.to_bits())));
     assert_eq!(
-        values(Scalar::Half, "2049 2049.0000000000000001 2051 65519.99 65520 3e-8"),
+        values(Scalar::Float, written),
+        floats.map(|it| u64::from(it.to_bits()))
+    );
+    assert_eq!(
+        values(
+            Scalar::Half,
+            "2049 2049.0000000000000001 2051 65519.99 65520 3e-8"
+        ),
         [0x6800, 0x6801, 0x6802, 0x7bff, 0x7c00, 1]
     );
-    assert_eq!(values(Scalar::Char, "-128 0xff 017 257"), [0x80, 0xff, 15, 1]);
+    assert_eq!(
+        values(Scalar::Char, "-128 0xff 017 257"),
+        [0x80, 0xff, 15, 1]
+    );
 }
 
 #[test]
 fn a_literal_that_does_not_fit_draws_a_warning_but_hex_that_fits_the_bits_does_not() {
     let warnings = |data| {
-        header(&format!("[test]\narg_out: 0 buffer {data}")).unwrap().variants[0].cases[0].warnings.len()
+        header(&format!("[test]\narg_out: 0 buffer {data}"))
+            .unwrap()
+            .variants[0]
+            .cases[0]
+            .warnings
+            .len()
     };
     assert_eq!(
-        ["char[1] 0xff", "char[1] 128", "uchar[1] -1", "half[1] 1e6", "half[1] inf"].map(warnings),
+        [
+            "char[1] 0xff",
+            "char[1] 128",
+            "uchar[1] -1",
+            "half[1] 1e6",
+            "half[1] inf"
+        ]
+        .map(warnings),
         [0, 1, 1, 1, 0]
     );
 }
@@ -92,11 +147,22 @@ fn a_literal_that_does_not_fit_draws_a_warning_but_hex_that_fits_the_bits_does_n
 fn cases_are_named_numbered_and_inherit() {
     let file = header("[config]\nmatrix: T = int float\nmatrix: N = 1 2\nglobal_size: 4 4\n[test]\nname: a\n[test]\nname: a\n[test]\nglobal_size: 4 0").unwrap();
     assert_eq!(
-        file.variants.iter().map(|it| &*it.label).collect::<Vec<_>>(),
-        [" [T=int] [N=1]", " [T=int] [N=2]", " [T=float] [N=1]", " [T=float] [N=2]"]
+        file.variants
+            .iter()
+            .map(|it| &*it.label)
+            .collect::<Vec<_>>(),
+        [
+            " [T=int] [N=1]",
+            " [T=int] [N=2]",
+            " [T=float] [N=1]",
+            " [T=float] [N=2]"
+        ]
     );
-    let cases: Vec<_> =
-        file.variants[0].cases.iter().map(|case| (&*case.name, case.work.dimension_count())).collect();
+    let cases: Vec<_> = file.variants[0]
+        .cases
+        .iter()
+        .map(|case| (&*case.name, case.work.dimension_count()))
+        .collect();
     assert_eq!(cases, [("a", 2), ("a (2)", 2), ("case 3", 1)]);
 }
 
@@ -118,7 +184,10 @@ fn a_name_that_is_declared_twice_is_an_error_and_can_still_be_used() {
         "[struct s]\nfield: a int\n[struct s]\nfield: a int\n[test]\narg_in: 0 s 1",
         "[test]\nbuffer: b int[1]\nbuffer: b int[1]\narg_out: 0 @b 1",
     ] {
-        assert!(header(lines).unwrap_err().contains("declared twice"), "{lines}");
+        assert!(
+            header(lines).unwrap_err().contains("declared twice"),
+            "{lines}"
+        );
     }
 }
 
@@ -134,22 +203,38 @@ fn a_header_that_would_never_run_is_an_error() {
     for (bytes, says) in cases {
         assert!(parsed(bytes).unwrap_err().contains(says), "{says}");
     }
-    assert!(!parsed(b"/*! Doxygen's */ kernel void k() {}").unwrap().has_header);
+    assert!(
+        !parsed(b"/*! Doxygen's */ kernel void k() {}")
+            .unwrap()
+            .has_header
+    );
 }
 
 #[test]
 fn each_limit_holds_at_its_boundary() {
     let nested = |depth: usize| {
-        header(&format!("[test]\narg_out: 0 buffer int[1] expr {}1{}", "(".repeat(depth), ")".repeat(depth)))
+        header(&format!(
+            "[test]\narg_out: 0 buffer int[1] expr {}1{}",
+            "(".repeat(depth),
+            ")".repeat(depth)
+        ))
     };
     assert!(nested(MAX_DEPTH).is_ok());
     for depth in [MAX_DEPTH + 1, 1_000_000] {
         assert!(nested(depth).unwrap_err().contains("at most 128 deep"));
     }
     let axes = |count: usize| {
-        (0..count).map(|axis| format!("matrix: A{axis} = 0 1 2 3 4 5 6 7 8 9\n")).collect::<String>()
+        (0..count)
+            .map(|axis| format!("matrix: A{axis} = 0 1 2 3 4 5 6 7 8 9\n"))
+            .collect::<String>()
     };
-    assert_eq!(header(&format!("[config]\n{}", axes(5))).unwrap().variants.len(), MAX_RESULTS);
+    assert_eq!(
+        header(&format!("[config]\n{}", axes(5)))
+            .unwrap()
+            .variants
+            .len(),
+        MAX_RESULTS
+    );
     for lines in [
         format!("[config]\n{}[test]\n[test]", axes(5)),
         format!("[config]\n{}", axes(40)),

@@ -27,21 +27,44 @@ pub fn compare<'a>(old: &'a Run, new: &'a Run) -> Vec<Change<'a>> {
     // Two runs on one device each are compared even if those differ: that is how drivers are compared.
     let by_device = old.devices.len() > 1 || new.devices.len() > 1;
     let key = |result: &'a TestResult| (&result.id, by_device.then_some(&result.device));
-    let mut unmatched: HashMap<_, _> = old.results.iter().map(|result| (key(result), result)).collect();
+    let mut unmatched: HashMap<_, _> = old
+        .results
+        .iter()
+        .map(|result| (key(result), result))
+        .collect();
     let mut changes = Vec::new();
     for now in &new.results {
         let before = unmatched.remove(&key(now));
         let kind = before.map_or(Some(Kind::New), |before| kind_of_change(before, now));
-        changes.extend(kind.map(|kind| Change { kind, old: before, new: Some(now) }));
+        changes.extend(kind.map(|kind| Change {
+            kind,
+            old: before,
+            new: Some(now),
+        }));
     }
-    let missing = old.results.iter().filter(|result| unmatched.contains_key(&key(result)));
-    changes.extend(missing.map(|result| Change { kind: Kind::Missing, old: Some(result), new: None }));
+    let missing = old
+        .results
+        .iter()
+        .filter(|result| unmatched.contains_key(&key(result)));
+    changes.extend(missing.map(|result| Change {
+        kind: Kind::Missing,
+        old: Some(result),
+        new: None,
+    }));
     // A sweep that no longer builds, or a file that no longer parses, fails under a shorter id than it passed under.
-    let lost = changes.iter().filter(|change| change.kind == Kind::Missing).filter_map(|change| change.old);
-    let passed: HashSet<&str> =
-        lost.filter(|it| it.status == Status::Pass).flat_map(|it| [it.case_id(), &it.file]).collect();
+    let lost = changes
+        .iter()
+        .filter(|change| change.kind == Kind::Missing)
+        .filter_map(|change| change.old);
+    let passed: HashSet<&str> = lost
+        .filter(|it| it.status == Status::Pass)
+        .flat_map(|it| [it.case_id(), &it.file])
+        .collect();
     for change in changes.iter_mut().filter(|change| change.kind == Kind::New) {
-        if change.new.is_some_and(|now| now.status >= Status::Fail && passed.contains(now.id.as_str())) {
+        if change
+            .new
+            .is_some_and(|now| now.status >= Status::Fail && passed.contains(now.id.as_str()))
+        {
             change.kind = Kind::Regression;
         }
     }
@@ -74,8 +97,11 @@ pub fn render(changes: &[Change], name_devices: bool) -> String {
     ];
     let (mut text, mut totals) = (String::new(), Vec::new());
     for (kind, heading) in headings {
-        let rows: Vec<_> =
-            changes.iter().filter(|change| change.kind == kind).map(|it| row(it, name_devices)).collect();
+        let rows: Vec<_> = changes
+            .iter()
+            .filter(|change| change.kind == kind)
+            .map(|it| row(it, name_devices))
+            .collect();
         if !rows.is_empty() {
             text += &format!("{heading}:\n{}\n", rows.concat());
         }
@@ -85,11 +111,28 @@ pub fn render(changes: &[Change], name_devices: bool) -> String {
 }
 
 fn row(change: &Change, name_device: bool) -> String {
-    let Some(latest) = change.new.or(change.old) else { return String::new() };
-    let statuses: Vec<_> =
-        change.old.iter().chain(&change.new).map(|it| paint(it.status, it.status)).collect();
-    let device = if name_device { format!(" on {}", line(&latest.device)) } else { String::new() };
-    let reason =
-        if latest.message.is_empty() { String::new() } else { format!(": {}", line(&latest.message)) };
-    format!("    {}  {}{device}{reason}\n", statuses.join(" -> "), line(&latest.id))
+    let Some(latest) = change.new.or(change.old) else {
+        return String::new();
+    };
+    let statuses: Vec<_> = change
+        .old
+        .iter()
+        .chain(&change.new)
+        .map(|it| paint(it.status, it.status))
+        .collect();
+    let device = if name_device {
+        format!(" on {}", line(&latest.device))
+    } else {
+        String::new()
+    };
+    let reason = if latest.message.is_empty() {
+        String::new()
+    } else {
+        format!(": {}", line(&latest.message))
+    };
+    format!(
+        "    {}  {}{device}{reason}\n",
+        statuses.join(" -> "),
+        line(&latest.id)
+    )
 }

@@ -10,16 +10,29 @@ pub const VERSION: u32 = 1;
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     #[error("line {line}, column {column}: this is no kernlit report: {reason}")]
-    Malformed { line: usize, column: usize, reason: String },
-    #[error("this report has format version {0}, but this kernlit reads only version {VERSION}; upgrade it")]
+    Malformed {
+        line: usize,
+        column: usize,
+        reason: String,
+    },
+    #[error(
+        "this report has format version {0}, but this kernlit reads only version {VERSION}; upgrade it"
+    )]
     OtherVersion(u32),
 }
 
 impl From<serde_json::Error> for ReadError {
     fn from(error: serde_json::Error) -> Self {
         let text = error.to_string();
-        let reason = text.rsplit_once(" at line ").map_or(&*text, |(reason, _)| reason).into();
-        ReadError::Malformed { line: error.line(), column: error.column(), reason }
+        let reason = text
+            .rsplit_once(" at line ")
+            .map_or(&*text, |(reason, _)| reason)
+            .into();
+        ReadError::Malformed {
+            line: error.line(),
+            column: error.column(),
+            reason,
+        }
     }
 }
 
@@ -30,7 +43,13 @@ fn write_versioned(body: impl Serialize, mut sink: impl Write) -> io::Result<()>
         #[serde(flatten)]
         body: T,
     }
-    serde_json::to_writer_pretty(&mut sink, &Versioned { version: VERSION, body })?;
+    serde_json::to_writer_pretty(
+        &mut sink,
+        &Versioned {
+            version: VERSION,
+            body,
+        },
+    )?;
     sink.write_all(b"\n")
 }
 

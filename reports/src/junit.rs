@@ -17,7 +17,10 @@ pub struct Options {
 pub fn render(run: &Run, options: Options) -> io::Result<String> {
     let mut report = Report::new();
     let mut suite_names = HashSet::new();
-    for results in run.results.chunk_by(|a, b| a.file == b.file && a.device == b.device) {
+    for results in run
+        .results
+        .chunk_by(|a, b| a.file == b.file && a.device == b.device)
+    {
         let TestResult { file, device, .. } = &results[0];
         let mut suite = TestSuite::new(&unique(&format!("{file} on {device}"), &mut suite_names));
         let class = class_name(file);
@@ -35,7 +38,11 @@ pub fn render(run: &Run, options: Options) -> io::Result<String> {
             case.filepath = options.file_attribute.then(|| text::line(file).into());
             suite.add_testcase(case);
         }
-        suite.system_out = run.devices.iter().find(|it| it.name == *device).map(|it| body(&facts(it, run)));
+        suite.system_out = run
+            .devices
+            .iter()
+            .find(|it| it.name == *device)
+            .map(|it| body(&facts(it, run)));
         report.add_testsuite(suite);
     }
     let mut xml = Vec::new();
@@ -50,10 +57,15 @@ fn test_case(result: &TestResult, name: &str) -> TestCase {
         name,
         Duration::milliseconds((result.seconds.clamp(0.0, 1e9) * 1e3).round() as i64),
     );
-    let (type_, message) =
-        (result.status.name().to_owned(), text::line(&text::capped(&result.message, 1000)).into_owned());
-    let repeat =
-        if result.repeat.is_empty() { String::new() } else { format!("to repeat: {}", result.repeat) };
+    let (type_, message) = (
+        result.status.name().to_owned(),
+        text::line(&text::capped(&result.message, 1000)).into_owned(),
+    );
+    let repeat = if result.repeat.is_empty() {
+        String::new()
+    } else {
+        format!("to repeat: {}", result.repeat)
+    };
     let cause = || {
         Some(body(&paragraphs([
             &*format!("{}: {}", result.place(), result.message),
@@ -63,16 +75,32 @@ fn test_case(result: &TestResult, name: &str) -> TestCase {
     };
     case.result = match result.status {
         Status::Pass | Status::Flaky => Element::Success,
-        Status::Skip | Status::Xfail => Element::SkippedWithCause { type_, message, cause: cause() },
-        Status::Fail | Status::Xpass => Element::Failure { type_, message, cause: cause() },
-        Status::Error | Status::Crash | Status::Timeout => Element::Error { type_, message, cause: cause() },
+        Status::Skip | Status::Xfail => Element::SkippedWithCause {
+            type_,
+            message,
+            cause: cause(),
+        },
+        Status::Fail | Status::Xpass => Element::Failure {
+            type_,
+            message,
+            cause: cause(),
+        },
+        Status::Error | Status::Crash | Status::Timeout => Element::Error {
+            type_,
+            message,
+            cause: cause(),
+        },
     };
     let said = if case.is_success() {
         paragraphs([&result.message, &result.detail].map(String::as_str))
     } else {
         String::new()
     };
-    let warnings: String = result.warnings.iter().map(|warning| format!("warning: {warning}\n")).collect();
+    let warnings: String = result
+        .warnings
+        .iter()
+        .map(|warning| format!("warning: {warning}\n"))
+        .collect();
     let non_empty = |text: &str| (!text.is_empty()).then(|| body(text));
     case.system_out = non_empty(&paragraphs([&said, &warnings].map(String::as_str)));
     case.system_err = non_empty(&result.build_log);
@@ -80,15 +108,30 @@ fn test_case(result: &TestResult, name: &str) -> TestCase {
 }
 
 fn paragraphs<const N: usize>(parts: [&str; N]) -> String {
-    parts.map(str::trim_end).into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+    parts
+        .map(str::trim_end)
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 fn facts(device: &Device, run: &Run) -> String {
-    let Device { name, platform, vendor, driver_version, .. } = device;
-    let mut facts =
-        format!("device: {name}\nplatform: {platform}\nvendor: {vendor}\ndriver: {driver_version}\n");
+    let Device {
+        name,
+        platform,
+        vendor,
+        driver_version,
+        ..
+    } = device;
+    let mut facts = format!(
+        "device: {name}\nplatform: {platform}\nvendor: {vendor}\ndriver: {driver_version}\n"
+    );
     if run.not_run > 0 {
-        facts += &format!("The run stopped early: {} did not run.\n", text::counted(run.not_run, "case"));
+        facts += &format!(
+            "The run stopped early: {} did not run.\n",
+            text::counted(run.not_run, "case")
+        );
     }
     facts
 }
@@ -114,8 +157,16 @@ fn class_name(file: &str) -> String {
         .rsplit_once('.')
         .filter(|(_, extension)| !extension.contains('/'))
         .map_or(file, |(stem, _)| stem);
-    let parts = stem.split('/').filter(|part| !matches!(*part, "" | "." | ".."));
-    text::line(&parts.map(|part| part.replace('.', "_")).collect::<Vec<_>>().join(".")).into()
+    let parts = stem
+        .split('/')
+        .filter(|part| !matches!(*part, "" | "." | ".."));
+    text::line(
+        &parts
+            .map(|part| part.replace('.', "_"))
+            .collect::<Vec<_>>()
+            .join("."),
+    )
+    .into()
 }
 
 /// junit-report prints 1.118 s as 1.1179999999999999, and the schema allows three decimals.

@@ -12,13 +12,31 @@ pub struct Part {
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 pub enum MergeError {
     #[error("shard {index}/{count} is missing for {devices}")]
-    MissingShard { index: u32, count: u32, devices: String },
+    MissingShard {
+        index: u32,
+        count: u32,
+        devices: String,
+    },
     #[error("shard {index}/{count} is repeated: it is in {first} and in {second}")]
-    RepeatedShard { index: u32, count: u32, first: String, second: String },
+    RepeatedShard {
+        index: u32,
+        count: u32,
+        first: String,
+        second: String,
+    },
     #[error("{name} calls itself shard {index}/{count}, which cannot be")]
-    ImpossibleShard { name: String, index: u32, count: u32 },
+    ImpossibleShard {
+        name: String,
+        index: u32,
+        count: u32,
+    },
     #[error("`{id}` on {device} is repeated: it has a result in {first} and in {second}")]
-    RepeatedResult { id: String, device: String, first: String, second: String },
+    RepeatedResult {
+        id: String,
+        device: String,
+        first: String,
+        second: String,
+    },
     #[error(
         "{first} and {second} are shards of different runs: their tests or their number of shards differ"
     )]
@@ -51,7 +69,8 @@ pub fn merge(mut parts: Vec<Part>) -> Result<Run, MergeError> {
     }
     let device_order = |name: &str| whole.devices.iter().position(|device| device.name == name);
     whole.results.sort_by(|a, b| {
-        compare_files(&a.file, &b.file).then_with(|| device_order(&a.device).cmp(&device_order(&b.device)))
+        compare_files(&a.file, &b.file)
+            .then_with(|| device_order(&a.device).cmp(&device_order(&b.device)))
     });
     Ok(whole)
 }
@@ -59,12 +78,32 @@ pub fn merge(mut parts: Vec<Part>) -> Result<Run, MergeError> {
 fn check_shards(parts: &[Part], identity: fn(&Device) -> &str) -> Result<(), MergeError> {
     let mut sets: BTreeMap<(String, &str, u32), BTreeMap<u32, &str>> = BTreeMap::new();
     for Part { name, run } in parts {
-        let Some(Shard { index, count, ref tests }) = run.shard else { continue };
+        let Some(Shard {
+            index,
+            count,
+            ref tests,
+        }) = run.shard
+        else {
+            continue;
+        };
         if !(1..=count).contains(&index) {
-            return Err(MergeError::ImpossibleShard { name: name.clone(), index, count });
+            return Err(MergeError::ImpossibleShard {
+                name: name.clone(),
+                index,
+                count,
+            });
         }
-        let devices = run.devices.iter().map(identity).collect::<Vec<_>>().join(", ");
-        if let Some(first) = sets.entry((devices, tests, count)).or_default().insert(index, name) {
+        let devices = run
+            .devices
+            .iter()
+            .map(identity)
+            .collect::<Vec<_>>()
+            .join(", ");
+        if let Some(first) = sets
+            .entry((devices, tests, count))
+            .or_default()
+            .insert(index, name)
+        {
             return Err(MergeError::RepeatedShard {
                 index,
                 count,
@@ -73,13 +112,28 @@ fn check_shards(parts: &[Part], identity: fn(&Device) -> &str) -> Result<(), Mer
             });
         }
     }
-    let first_name = |set: &BTreeMap<u32, &str>| set.values().next().copied().unwrap_or_default().to_owned();
+    let first_name =
+        |set: &BTreeMap<u32, &str>| set.values().next().copied().unwrap_or_default().to_owned();
     for (key @ (devices, _, count), set) in &sets {
-        let Some(index) = (1..=*count).find(|index| !set.contains_key(index)) else { continue };
-        return Err(match sets.iter().find(|(other, _)| other.0 == *devices && *other != key) {
-            Some((_, other)) => MergeError::OtherTests { first: first_name(set), second: first_name(other) },
-            None => MergeError::MissingShard { index, count: *count, devices: devices.clone() },
-        });
+        let Some(index) = (1..=*count).find(|index| !set.contains_key(index)) else {
+            continue;
+        };
+        return Err(
+            match sets
+                .iter()
+                .find(|(other, _)| other.0 == *devices && *other != key)
+            {
+                Some((_, other)) => MergeError::OtherTests {
+                    first: first_name(set),
+                    second: first_name(other),
+                },
+                None => MergeError::MissingShard {
+                    index,
+                    count: *count,
+                    devices: devices.clone(),
+                },
+            },
+        );
     }
     Ok(())
 }

@@ -175,7 +175,11 @@ impl TestResult {
 
     /// `FILE:LINE`.
     pub fn place(&self) -> String {
-        if self.line == 0 { self.file.clone() } else { format!("{}:{}", self.file, self.line) }
+        if self.line == 0 {
+            self.file.clone()
+        } else {
+            format!("{}:{}", self.file, self.line)
+        }
     }
 }
 

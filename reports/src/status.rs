@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// A verdict. The order is from best to worst.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     /// The device cannot run it, or a list says not to.
@@ -42,7 +44,9 @@ impl Status {
 
     /// The word that reports use.
     pub fn name(self) -> &'static str {
-        ["skip", "xfail", "pass", "flaky", "xpass", "fail", "error", "timeout", "crash"][self as usize]
+        [
+            "skip", "xfail", "pass", "flaky", "xpass", "fail", "error", "timeout", "crash",
+        ][self as usize]
     }
 }
 
@@ -71,7 +75,11 @@ impl Counts {
 
     /// How many results make the run fail.
     pub fn failures(&self) -> usize {
-        Status::ALL.into_iter().filter(|status| status.is_failure()).map(|status| self.of(status)).sum()
+        Status::ALL
+            .into_iter()
+            .filter(|status| status.is_failure())
+            .map(|status| self.of(status))
+            .sum()
     }
 }
 
@@ -86,9 +94,14 @@ impl FromIterator<Status> for Counts {
 /// Such as `12 pass, 1 fail, 2 skip`.
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let shown = Status::ALL.into_iter().filter(|&status| status == Status::Pass || self.of(status) > 0);
+        let shown = Status::ALL
+            .into_iter()
+            .filter(|&status| status == Status::Pass || self.of(status) > 0);
         f.write_str(
-            &shown.map(|status| format!("{} {status}", self.of(status))).collect::<Vec<_>>().join(", "),
+            &shown
+                .map(|status| format!("{} {status}", self.of(status)))
+                .collect::<Vec<_>>()
+                .join(", "),
         )
     }
 }

@@ -26,15 +26,34 @@ pub fn warning(text: &str) -> String {
 
 fn title(results: &[TestResult], name_device: bool) -> String {
     let worst = sweep::worst(results);
-    let device = if name_device { format!(" on {}", line(&worst.device)) } else { String::new() };
-    format!("{} {}{device}", paint(worst.status, format!("{:7}", worst.status)), line(worst.case_id()))
+    let device = if name_device {
+        format!(" on {}", line(&worst.device))
+    } else {
+        String::new()
+    };
+    format!(
+        "{} {}{device}",
+        paint(worst.status, format!("{:7}", worst.status)),
+        line(worst.case_id())
+    )
 }
 
 /// One line for the results of one case, of which a sweep has many.
 pub fn case_line(results: &[TestResult], name_device: bool) -> String {
-    let Some(first) = results.first() else { return String::new() };
-    let said = if first.swept_size.is_some() { sweep::pattern(results) } else { first.message.clone() };
-    format!("{}{}{}\n", title(results, name_device), if said.is_empty() { "" } else { ": " }, line(&said))
+    let Some(first) = results.first() else {
+        return String::new();
+    };
+    let said = if first.swept_size.is_some() {
+        sweep::pattern(results)
+    } else {
+        first.message.clone()
+    };
+    format!(
+        "{}{}{}\n",
+        title(results, name_device),
+        if said.is_empty() { "" } else { ": " },
+        line(&said)
+    )
 }
 
 /// All that is known of one result.
@@ -49,11 +68,17 @@ pub fn explanation(result: &TestResult) -> String {
 
 /// Failures in full, then skips by reason, warnings, and the totals.
 pub fn summary(run: &Run) -> String {
-    [failures(run), skips(run), warnings(run), disagreements(run), totals(run)]
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .map(|part| format!("\n{part}"))
-        .collect()
+    [
+        failures(run),
+        skips(run),
+        warnings(run),
+        disagreements(run),
+        totals(run),
+    ]
+    .into_iter()
+    .filter(|part| !part.is_empty())
+    .map(|part| format!("\n{part}"))
+    .collect()
 }
 
 fn failures(run: &Run) -> String {
@@ -64,7 +89,8 @@ fn failures(run: &Run) -> String {
         let (a, b) = (&a[0], &b[0]);
         a.whole_file
             && b.whole_file
-            && (&a.file, &a.device, a.status, &a.message) == (&b.file, &b.device, b.status, &b.message)
+            && (&a.file, &a.device, a.status, &a.message)
+                == (&b.file, &b.device, b.status, &b.message)
     };
     let show = |alike: &[&[TestResult]]| {
         let (results, worst) = (alike[0], sweep::worst(alike[0]));
@@ -75,31 +101,54 @@ fn failures(run: &Run) -> String {
         };
         let mut text = format!("{}{others}\n", title(results, run.devices.len() > 1));
         if let Some(size) = &worst.swept_size {
-            text += &indented(&format!("{}\n\nat local size {size}:", sweep::pattern(results)), 4);
+            text += &indented(
+                &format!("{}\n\nat local size {size}:", sweep::pattern(results)),
+                4,
+            );
         }
         text + &indented(&explanation(worst), 4)
     };
-    cases.chunk_by(same_cause).map(show).collect::<Vec<_>>().join("\n")
+    cases
+        .chunk_by(same_cause)
+        .map(show)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn skips(run: &Run) -> String {
     let mut by_reason: BTreeMap<&str, Vec<&TestResult>> = BTreeMap::new();
-    for result in run.results.iter().filter(|result| result.status == Status::Skip) {
+    for result in run
+        .results
+        .iter()
+        .filter(|result| result.status == Status::Skip)
+    {
         by_reason.entry(&result.message).or_default().push(result);
     }
     let mut groups: Vec<_> = by_reason.into_iter().collect();
     groups.sort_by_key(|(_, results)| std::cmp::Reverse(results.len()));
     let show = |(reason, results): &(&str, Vec<&TestResult>)| {
-        let more = if results.len() > 1 { format!(" and {} more", results.len() - 1) } else { String::new() };
+        let more = if results.len() > 1 {
+            format!(" and {} more", results.len() - 1)
+        } else {
+            String::new()
+        };
         let count = paint(Status::Skip, format!("{} skipped:", results.len()));
-        format!("{count} {}\n    {}{more}\n", line(reason), line(&results[0].id))
+        format!(
+            "{count} {}\n    {}{more}\n",
+            line(reason),
+            line(&results[0].id)
+        )
     };
     listed(groups.iter().map(show), "more reasons to skip")
 }
 
 fn warnings(run: &Run) -> String {
     let mut seen = HashSet::new();
-    let of_results = run.results.iter().flat_map(|result| &result.warnings).filter(|text| seen.insert(*text));
+    let of_results = run
+        .results
+        .iter()
+        .flat_map(|result| &result.warnings)
+        .filter(|text| seen.insert(*text));
     let of_run: String = run.warnings.iter().map(|text| warning(text)).collect();
     listed(of_results.map(|text| warning(text)), "more warnings") + &of_run
 }
@@ -119,18 +168,34 @@ fn disagreements(run: &Run) -> String {
     }
     let observed = |result: &TestResult| result.observed.unwrap_or(result.status);
     let mut by_id: BTreeMap<&str, Vec<&TestResult>> = BTreeMap::new();
-    for result in run.results.iter().filter(|result| observed(result) != Status::Skip) {
+    for result in run
+        .results
+        .iter()
+        .filter(|result| observed(result) != Status::Skip)
+    {
         by_id.entry(&result.id).or_default().push(result);
     }
-    by_id.retain(|_, results| results.iter().any(|result| observed(result) != observed(results[0])));
+    by_id.retain(|_, results| {
+        results
+            .iter()
+            .any(|result| observed(result) != observed(results[0]))
+    });
     if by_id.is_empty() {
         return String::new();
     }
     let show = |(id, results): (&&str, &Vec<&TestResult>)| {
         let verdict = |it: &&TestResult| {
-            format!("        {} {}\n", paint(it.status, format!("{:7}", it.status)), line(&it.device))
+            format!(
+                "        {} {}\n",
+                paint(it.status, format!("{:7}", it.status)),
+                line(&it.device)
+            )
         };
-        format!("    {}\n{}", line(id), results.iter().map(verdict).collect::<String>())
+        format!(
+            "    {}\n{}",
+            line(id),
+            results.iter().map(verdict).collect::<String>()
+        )
     };
     format!(
         "The devices disagree on {}:\n{}",
@@ -142,7 +207,11 @@ fn disagreements(run: &Run) -> String {
 fn totals(run: &Run) -> String {
     let mut text = String::new();
     for device in &run.devices {
-        let results = || run.results.iter().filter(|result| result.device == device.name);
+        let results = || {
+            run.results
+                .iter()
+                .filter(|result| result.device == device.name)
+        };
         if run.devices.len() > 1 {
             text += &format!(
                 "{}: {}\n",
@@ -158,12 +227,14 @@ fn totals(run: &Run) -> String {
         }
     }
     if run.not_tests > 0 {
-        text += &format!("{} without a header: not tests, not run\n", counted(run.not_tests, ".cl file"));
+        text += &format!(
+            "{} without a header: not tests, not run\n",
+            counted(run.not_tests, ".cl file")
+        );
     }
     let counts = run.counts();
     if counts.total() > 0 && counts.of(Status::Skip) == counts.total() {
-        let loud =
-            "WARNING: every case was skipped, so nothing was checked. --fail-on-skip makes this a failure.";
+        let loud = "WARNING: every case was skipped, so nothing was checked. --fail-on-skip makes this a failure.";
         text += &format!("{}\n", paint(Status::Skip, loud));
     }
     let verdict = match () {
@@ -172,7 +243,13 @@ fn totals(run: &Run) -> String {
         _ if counts.of(Status::Skip) == counts.total() => paint(Status::Skip, "NOTHING CHECKED"),
         _ => paint(Status::Pass, "OK"),
     };
-    let not_run =
-        if run.not_run > 0 { format!("; {} not run", counted(run.not_run, "case")) } else { String::new() };
-    format!("{text}{verdict}: {}: {counts}{not_run}\n", counted(counts.total(), "result"))
+    let not_run = if run.not_run > 0 {
+        format!("; {} not run", counted(run.not_run, "case"))
+    } else {
+        String::new()
+    };
+    format!(
+        "{text}{verdict}: {}: {counts}{not_run}\n",
+        counted(counts.total(), "result")
+    )
 }

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 /// Control characters could drive a terminal or break XML, and the marks of direction could disguise a name.
 fn is_hidden(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || matches!(c, '\u{fffe}' | '\u{ffff}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn escaped<'a>(text: &'a str, kept: &[char]) -> Cow<'a, str> {
@@ -13,7 +14,13 @@ fn escaped<'a>(text: &'a str, kept: &[char]) -> Cow<'a, str> {
         return text.into();
     }
     let mut safe = String::with_capacity(text.len());
-    text.chars().for_each(|c| if must_escape(c) { safe.extend(c.escape_default()) } else { safe.push(c) });
+    text.chars().for_each(|c| {
+        if must_escape(c) {
+            safe.extend(c.escape_default())
+        } else {
+            safe.push(c)
+        }
+    });
     safe.into()
 }
 
@@ -32,9 +39,20 @@ pub fn capped(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return text.into();
     }
-    let boundary = |near: usize| (0..=near).rev().find(|&at| text.is_char_boundary(at)).unwrap_or(0);
+    let boundary = |near: usize| {
+        (0..=near)
+            .rev()
+            .find(|&at| text.is_char_boundary(at))
+            .unwrap_or(0)
+    };
     let (head, tail) = (boundary(limit / 4 * 3), boundary(text.len() - limit / 4));
-    format!("{}\n[... {} bytes cut ...]\n{}", &text[..head], tail - head, &text[tail..]).into()
+    format!(
+        "{}\n[... {} bytes cut ...]\n{}",
+        &text[..head],
+        tail - head,
+        &text[tail..]
+    )
+    .into()
 }
 
 /// `1 file`, `2 files`.
@@ -44,6 +62,12 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// Each line of `text`, made safe and indented.
 pub fn indented(text: &str, spaces: usize) -> String {
-    let indent = |line: &str| if line.is_empty() { "\n".into() } else { format!("{:spaces$}{line}\n", "") };
+    let indent = |line: &str| {
+        if line.is_empty() {
+            "\n".into()
+        } else {
+            format!("{:spaces$}{line}\n", "")
+        }
+    };
     block(text.trim_end()).lines().map(indent).collect()
 }

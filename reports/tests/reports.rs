@@ -25,35 +25,66 @@ fn a_bad_report_says_where_and_a_newer_one_says_to_upgrade() {
             .to_string()
             .starts_with("line 14,")
     );
-    assert!(json::read(r#"{"version": 2}"#).unwrap_err().to_string().contains("upgrade"));
+    assert!(
+        json::read(r#"{"version": 2}"#)
+            .unwrap_err()
+            .to_string()
+            .contains("upgrade")
+    );
 }
 
 #[test]
 fn junit_has_the_shape_that_dashboards_need() {
-    let xml = junit::render(&sample(), junit::Options { file_attribute: true }).unwrap();
-    let without_moment = xml
-        .split(" timestamp=\"")
-        .enumerate()
-        .map(|(at, part)| if at == 0 { part } else { part.split_once('"').unwrap().1 });
+    let xml = junit::render(
+        &sample(),
+        junit::Options {
+            file_attribute: true,
+        },
+    )
+    .unwrap();
+    let without_moment = xml.split(" timestamp=\"").enumerate().map(|(at, part)| {
+        if at == 0 {
+            part
+        } else {
+            part.split_once('"').unwrap().1
+        }
+    });
     insta::assert_snapshot!(without_moment.collect::<String>());
 }
 
 fn shard(index: u32, tests: &str) -> Part {
     let mut run = sample();
-    run.shard = Some(Shard { index, count: 2, tests: tests.into() });
-    run.results.retain(|result| (result.case == 0) == (index == 2));
-    Part { name: format!("{index}.json"), run }
+    run.shard = Some(Shard {
+        index,
+        count: 2,
+        tests: tests.into(),
+    });
+    run.results
+        .retain(|result| (result.case == 0) == (index == 2));
+    Part {
+        name: format!("{index}.json"),
+        run,
+    }
 }
 
 #[test]
 fn shards_merge_only_when_each_is_there_once() {
-    assert_eq!(merge(vec![shard(2, "a"), shard(1, "a")]).unwrap().results, sample().results);
-    assert!(matches!(merge(vec![shard(1, "a")]), Err(MergeError::MissingShard { index: 2, .. })));
+    assert_eq!(
+        merge(vec![shard(2, "a"), shard(1, "a")]).unwrap().results,
+        sample().results
+    );
+    assert!(matches!(
+        merge(vec![shard(1, "a")]),
+        Err(MergeError::MissingShard { index: 2, .. })
+    ));
     assert!(matches!(
         merge(vec![shard(1, "a"), shard(2, "a"), shard(2, "a")]),
         Err(MergeError::RepeatedShard { index: 2, .. })
     ));
-    assert!(matches!(merge(vec![shard(1, "a"), shard(2, "b")]), Err(MergeError::OtherTests { .. })));
+    assert!(matches!(
+        merge(vec![shard(1, "a"), shard(2, "b")]),
+        Err(MergeError::OtherTests { .. })
+    ));
 }
 
 #[test]
@@ -67,7 +98,10 @@ fn a_diff_sorts_each_change_into_its_kind() {
         });
         diff::compare(&old, &new).first().map(|change| change.kind)
     };
-    assert_eq!([kind(Pass, Fail), kind(Skip, Timeout), kind(Fail, Crash)], [Some(Kind::Regression); 3]);
+    assert_eq!(
+        [kind(Pass, Fail), kind(Skip, Timeout), kind(Fail, Crash)],
+        [Some(Kind::Regression); 3]
+    );
     assert_eq!([kind(Fail, Pass), kind(Xfail, Xpass)], [Some(Kind::Fix); 2]);
     assert_eq!(
         [kind(Pass, Skip), kind(Fail, Xfail), kind(Fail, Fail)],

@@ -42,12 +42,20 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
         );
     }
     let failed = broken_files > 0 || (settings.expectations.deny_warnings && !warnings.is_empty());
-    let verdict = if failed { paint(Status::Fail, "FAILED") } else { paint(Status::Pass, "OK") };
-    let (files, cases) =
-        (counted(suite.files().count(), "file"), counted(suite.cases().count() - broken_files, "case"));
+    let verdict = if failed {
+        paint(Status::Fail, "FAILED")
+    } else {
+        paint(Status::Pass, "OK")
+    };
+    let (files, cases) = (
+        counted(suite.files().count(), "file"),
+        counted(suite.cases().count() - broken_files, "case"),
+    );
     if suite.not_tests > 0 {
-        said +=
-            &format!("{} without a header: not tests, not checked\n", counted(suite.not_tests, ".cl file"));
+        said += &format!(
+            "{} without a header: not tests, not checked\n",
+            counted(suite.not_tests, ".cl file")
+        );
     }
     console::print(&format!(
         "{said}{verdict}: {files}, {cases}; {} with mistakes, {}\n",

@@ -9,12 +9,19 @@ static FIRST_FAILURE: OnceLock<io::Error> = OnceLock::new();
 
 pub fn print(text: &str) {
     static HAS_COLOUR: OnceLock<bool> = OnceLock::new();
-    let has_colour = *HAS_COLOUR
-        .get_or_init(|| anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never);
+    let has_colour = *HAS_COLOUR.get_or_init(|| {
+        anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+    });
     // Stripped first, so that a line is one write.
-    let text = if has_colour { text.into() } else { anstream::adapter::strip_str(text).to_string() };
+    let text = if has_colour {
+        text.into()
+    } else {
+        anstream::adapter::strip_str(text).to_string()
+    };
     let mut stdout = io::stdout().lock();
-    if let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
+    if let Err(error) = stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
         && error.kind() != io::ErrorKind::BrokenPipe
     {
         FIRST_FAILURE.get_or_init(|| error);
@@ -23,14 +30,20 @@ pub fn print(text: &str) {
 
 /// Says whether all that was printed arrived.
 pub fn finish() -> Result<(), Error> {
-    FIRST_FAILURE
-        .get()
-        .map_or(Ok(()), |error| Err(Error::usage(format!("cannot write to standard output: {error}"))))
+    FIRST_FAILURE.get().map_or(Ok(()), |error| {
+        Err(Error::usage(format!(
+            "cannot write to standard output: {error}"
+        )))
+    })
 }
 
 pub fn error(message: &str) {
-    let _ =
-        writeln!(anstream::stderr(), "{} {}", terminal::paint(Status::Fail, "error:"), text::block(message));
+    let _ = writeln!(
+        anstream::stderr(),
+        "{} {}",
+        terminal::paint(Status::Fail, "error:"),
+        text::block(message)
+    );
 }
 
 pub fn warning(message: &str) {

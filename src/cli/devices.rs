@@ -28,18 +28,33 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
-    let config = ConfigFile::load(arguments.config.config.as_deref(), &files::working_folder()?)?;
-    let is_ignored = arguments.ignore_device_lists || config.run.devices.ignore_device_lists == Some(true);
+    let config = ConfigFile::load(
+        arguments.config.config.as_deref(),
+        &files::working_folder()?,
+    )?;
+    let is_ignored =
+        arguments.ignore_device_lists || config.run.devices.ignore_device_lists == Some(true);
     arguments.json.iter().try_for_each(|path| {
         files::check_writable(path).map_err(|error| Error::cannot("write", path, error))
     })?;
-    let mut machine =
-        Machine::survey(&if is_ignored { Default::default() } else { config.devices }, false, stop)?;
+    let mut machine = Machine::survey(
+        &if is_ignored {
+            Default::default()
+        } else {
+            config.devices
+        },
+        false,
+        stop,
+    )?;
     let is_scored = arguments.score || arguments.rescore;
     if is_scored {
         devices::score(&mut machine, arguments.rescore, stop);
     }
-    let reports: Vec<Device> = machine.devices.iter().map(|device| device.report.clone()).collect();
+    let reports: Vec<Device> = machine
+        .devices
+        .iter()
+        .map(|device| device.report.clone())
+        .collect();
     if let Some(path) = &arguments.json {
         let mut bytes = Vec::new();
         json::write_devices(&reports, &mut bytes)
@@ -51,7 +66,11 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     if !machine.notes.is_empty() {
         console::print(&format!(
             "\n{}",
-            machine.notes.iter().map(|note| format!("note: {}\n", text::line(note))).collect::<String>()
+            machine
+                .notes
+                .iter()
+                .map(|note| format!("note: {}\n", text::line(note)))
+                .collect::<String>()
         ));
     }
     if is_scored {
@@ -68,22 +87,48 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
 fn memory(bytes: u64) -> String {
     let unit = (bytes.max(1).ilog2() / 10).min(4);
     let amount = format!("{:.1}", bytes as f64 / (1u64 << (10 * unit)) as f64);
-    format!("{} {}", amount.trim_end_matches(".0"), ["bytes", "KiB", "MiB", "GiB", "TiB"][unit as usize])
+    format!(
+        "{} {}",
+        amount.trim_end_matches(".0"),
+        ["bytes", "KiB", "MiB", "GiB", "TiB"][unit as usize]
+    )
 }
 
 fn describe(device: &Device) -> String {
     let it = device.limits.clone().unwrap_or_default();
     let [x, y, z] = it.max_work_item_sizes;
     let yes_or_no = |has: bool| if has { "yes" } else { "no" };
-    let verdict =
-        if device.allowed { paint(Status::Pass, "allowed") } else { paint(Status::Fail, "rejected") };
+    let verdict = if device.allowed {
+        paint(Status::Pass, "allowed")
+    } else {
+        paint(Status::Fail, "rejected")
+    };
     let rows = [
         ("platform", device.platform.clone()),
         ("vendor", device.vendor.clone()),
         ("driver", device.driver_version.clone()),
-        ("kind", format!("{}, {}", it.kind, text::counted(it.compute_units as usize, "compute unit"))),
-        ("version", format!("OpenCL {}, OpenCL C {}", it.opencl_version, it.opencl_c_version)),
-        ("groups", format!("{} items at most, {x} x {y} x {z} along the dimensions", it.max_work_group_size)),
+        (
+            "kind",
+            format!(
+                "{}, {}",
+                it.kind,
+                text::counted(it.compute_units as usize, "compute unit")
+            ),
+        ),
+        (
+            "version",
+            format!(
+                "OpenCL {}, OpenCL C {}",
+                it.opencl_version, it.opencl_c_version
+            ),
+        ),
+        (
+            "groups",
+            format!(
+                "{} items at most, {x} x {y} x {z} along the dimensions",
+                it.max_work_group_size
+            ),
+        ),
         (
             "memory",
             format!(
@@ -103,26 +148,40 @@ fn describe(device: &Device) -> String {
             ),
         ),
     ];
-    let reason =
-        if device.reason.is_empty() { String::new() } else { format!(": {}", text::line(&device.reason)) };
+    let reason = if device.reason.is_empty() {
+        String::new()
+    } else {
+        format!(": {}", text::line(&device.reason))
+    };
     format!(
         "{}\n{}  {verdict}{reason}\n",
         text::line(&device.name),
-        rows.map(|(name, value)| format!("  {name:<9}{}\n", text::line(&value))).concat()
+        rows.map(|(name, value)| format!("  {name:<9}{}\n", text::line(&value)))
+            .concat()
     )
 }
 
 fn score_table(devices: &[Device]) -> String {
     let mut devices: Vec<&Device> = devices.iter().collect();
     devices.sort_by(|a, b| {
-        f64::total_cmp(&a.score.map_or(f64::MAX, |it| it.seconds), &b.score.map_or(f64::MAX, |it| it.seconds))
+        f64::total_cmp(
+            &a.score.map_or(f64::MAX, |it| it.seconds),
+            &b.score.map_or(f64::MAX, |it| it.seconds),
+        )
     });
     let row = |device: &&Device| {
         let name = text::line(&device.name);
         match (device.score, &device.no_score) {
             (Some(score), _) => {
-                let seconds = format!("{}{:.4} s", if score.estimated { "~" } else { "" }, score.seconds);
-                format!("{seconds:>12}  {:>9.2}x  {name}\n", score.speed_relative_to_host)
+                let seconds = format!(
+                    "{}{:.4} s",
+                    if score.estimated { "~" } else { "" },
+                    score.seconds
+                );
+                format!(
+                    "{seconds:>12}  {:>9.2}x  {name}\n",
+                    score.speed_relative_to_host
+                )
             }
             (None, why) => format!(
                 "{:>12}  {:>10}  {name}: {}\n",

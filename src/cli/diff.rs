@@ -18,6 +18,13 @@ pub struct Arguments {
 pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     let (old, new) = (report::read(&arguments.old)?, report::read(&arguments.new)?);
     let changes = diff::compare(&old, &new);
-    console::print(&diff::render(&changes, old.devices.len() > 1 || new.devices.len() > 1));
-    Ok(Exit::unless(changes.iter().any(|change| change.kind == diff::Kind::Regression)))
+    console::print(&diff::render(
+        &changes,
+        old.devices.len() > 1 || new.devices.len() > 1,
+    ));
+    Ok(Exit::unless(
+        changes
+            .iter()
+            .any(|change| change.kind == diff::Kind::Regression),
+    ))
 }

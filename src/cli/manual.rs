@@ -32,9 +32,17 @@ pub fn man_page() -> Result<Exit, Error> {
             let (mut part, man) = (Vec::new(), Man::new(subcommand.clone()));
             man.render_synopsis_section(&mut part)?;
             man.render_options_section(&mut part)?;
-            page.extend(String::from_utf8_lossy(&part).replace("\n.SH ", "\n.SS ").bytes());
+            page.extend(
+                String::from_utf8_lossy(&part)
+                    .replace("\n.SH ", "\n.SS ")
+                    .bytes(),
+            );
         }
-        writeln!(page, ".SH \"EXIT STATUS\"\n{}", command.get_after_help().unwrap_or_default())?;
+        writeln!(
+            page,
+            ".SH \"EXIT STATUS\"\n{}",
+            command.get_after_help().unwrap_or_default()
+        )?;
         Ok(page)
     };
     console::print(&String::from_utf8_lossy(&render().map_err(Error::usage)?));

@@ -70,7 +70,11 @@ enum Exit {
 
 impl Exit {
     fn of(run: &Run) -> Self {
-        if run.interrupted { Exit::Interrupted } else { Exit::unless(!run.succeeded()) }
+        if run.interrupted {
+            Exit::Interrupted
+        } else {
+            Exit::unless(!run.succeeded())
+        }
     }
 
     fn unless(failed: bool) -> Self {
@@ -81,10 +85,11 @@ impl Exit {
 /// The `main` of the `kernlit` command.
 pub fn main() -> ExitCode {
     let mut words: Vec<OsString> = std::env::args_os().collect();
-    if words
-        .first()
-        .is_some_and(|called| Path::new(called).file_stem().is_some_and(|name| name == "cl-program-tester"))
-    {
+    if words.first().is_some_and(|called| {
+        Path::new(called)
+            .file_stem()
+            .is_some_and(|name| name == "cl-program-tester")
+    }) {
         words.splice(..1, ["kernlit".into(), "piglit".into()]);
     }
     let stop = StopFlag::default();
@@ -101,14 +106,20 @@ pub fn main() -> ExitCode {
         Command::Completions { shell } => Ok(manual::completions(shell)),
         Command::Man => manual::man_page(),
     };
-    let exit = outcome.and_then(|exit| console::finish().map(|()| exit)).unwrap_or_else(|error: Error| {
-        if stop.is_raised() && error.kind() != ErrorKind::Usage {
-            console::error("interrupted before any test ran");
-            return Exit::Interrupted;
-        }
-        console::error(&error.to_string());
-        if error.kind() == ErrorKind::Usage { Exit::Usage } else { Exit::NothingToRun }
-    });
+    let exit = outcome
+        .and_then(|exit| console::finish().map(|()| exit))
+        .unwrap_or_else(|error: Error| {
+            if stop.is_raised() && error.kind() != ErrorKind::Usage {
+                console::error("interrupted before any test ran");
+                return Exit::Interrupted;
+            }
+            console::error(&error.to_string());
+            if error.kind() == ErrorKind::Usage {
+                Exit::Usage
+            } else {
+                Exit::NothingToRun
+            }
+        });
     ExitCode::from(exit as u8)
 }
 

@@ -34,25 +34,38 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
-    let Arguments { source, build_options, device, config } = arguments;
+    let Arguments {
+        source,
+        build_options,
+        device,
+        config,
+    } = arguments;
     let code = files::read_text(&source).map_err(|error| Error::cannot("read", &source, error))?;
     let name = source
         .file_name()
         .and_then(|name| name.to_str())
         .filter(|name| !name.contains(|c: char| c == '"' || c.is_control()));
-    let name =
-        name.ok_or_else(|| Error::cannot("include", &source, "its name cannot stand in an #include"))?;
-    let target =
-        source.with_file_name(format!("{}_test.cl", name.rsplit_once('.').map_or(name, |(stem, _)| stem)));
+    let name = name
+        .ok_or_else(|| Error::cannot("include", &source, "its name cannot stand in an #include"))?;
+    let target = source.with_file_name(format!(
+        "{}_test.cl",
+        name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+    ));
     if target.symlink_metadata().is_ok() {
-        return Err(Error::cannot("write", &target, "it exists, and is never overwritten"));
+        return Err(Error::cannot(
+            "write",
+            &target,
+            "it exists, and is never overwritten",
+        ));
     }
 
     let mut options = RunOptions::default();
     options.devices.device.extend(device);
     let settings = Settings::resolve(options, config.config.as_deref())?;
-    let bytes = format!("/*!\n[config]\nbuild_options: {build_options}\n[test]\n!*/\n#include \"{name}\"\n")
-        .into_bytes();
+    let bytes = format!(
+        "/*!\n[config]\nbuild_options: {build_options}\n[test]\n!*/\n#include \"{name}\"\n"
+    )
+    .into_bytes();
     let test = TestSource {
         name: target.display().to_string(),
         path: settings.working_folder.join(&target).into(),
@@ -61,23 +74,36 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         program: None,
     };
     test.parse().map_err(|broken| {
-        Error::usage(format!("--build-options cannot stand in a header: {}", broken.message))
+        Error::usage(format!(
+            "--build-options cannot stand in a header: {}",
+            broken.message
+        ))
     })?;
-    let worker = Crew::start(&settings, stop)?.into_worker().ok_or_else(Fault::out_of_turn);
+    let worker = Crew::start(&settings, stop)?
+        .into_worker()
+        .ok_or_else(Fault::out_of_turn);
     let description = match worker.and_then(|worker| describe(worker, test, settings.timeout)) {
         Ok(description) if !description.kernels.is_empty() => description,
         other => {
             console::error(&format!(
                 "{}: {}",
                 source.display(),
-                other.err().map_or("there is no kernel in it".into(), |fault| fault.to_string())
+                other
+                    .err()
+                    .map_or("there is no kernel in it".into(), |fault| fault.to_string())
             ));
             return Ok(Exit::Failure);
         }
     };
-    files::write_new(&target, skeleton::write(name, &code, &build_options, &description).as_bytes())
-        .map_err(|error| Error::cannot("write", &target, error))?;
-    let (target, cases) = (target.display().to_string(), text::counted(description.kernels.len(), "case"));
+    files::write_new(
+        &target,
+        skeleton::write(name, &code, &build_options, &description).as_bytes(),
+    )
+    .map_err(|error| Error::cannot("write", &target, error))?;
+    let (target, cases) = (
+        target.display().to_string(),
+        text::counted(description.kernels.len(), "case"),
+    );
     console::print(&format!(
         "wrote {0}, with {cases}\nlook over its sizes and inputs, then: kernlit run --bless {0}\n",
         text::line(&target)
@@ -87,12 +113,21 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
 
 fn describe(mut worker: Worker, test: TestSource, timeout: Duration) -> Result<Description, Fault> {
     match worker.ask(
-        &Request::Build { test: Some(test.into()), choice: BuildChoice { variant: 0, non_uniform: false } },
+        &Request::Build {
+            test: Some(test.into()),
+            choice: BuildChoice {
+                variant: 0,
+                non_uniform: false,
+            },
+        },
         timeout,
     )? {
         Reply::Built(report) if report.outcome.status == Status::Pass => {}
         Reply::Built(report) => {
-            return Err(Fault::Unable(format!("{}\n{}", report.outcome.message, report.outcome.detail)));
+            return Err(Fault::Unable(format!(
+                "{}\n{}",
+                report.outcome.message, report.outcome.detail
+            )));
         }
         _ => return Err(Fault::out_of_turn()),
     }

@@ -22,7 +22,11 @@ PIGLIT_CL_VERSION stand in for the options. A name matches by its start."
 )]
 pub struct Arguments {
     /// piglit's own arguments
-    #[arg(value_name = "ARGUMENT", trailing_var_arg = true, allow_hyphen_values = true)]
+    #[arg(
+        value_name = "ARGUMENT",
+        trailing_var_arg = true,
+        allow_hyphen_values = true
+    )]
     words: Vec<OsString>,
 }
 
@@ -49,8 +53,11 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Exit {
 
 fn read_call(words: Vec<OsString>) -> Result<Call, Error> {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    let (mut platform, mut device, mut version) =
-        (variable("PIGLIT_CL_PLATFORM"), variable("PIGLIT_CL_DEVICE"), variable("PIGLIT_CL_VERSION"));
+    let (mut platform, mut device, mut version) = (
+        variable("PIGLIT_CL_PLATFORM"),
+        variable("PIGLIT_CL_DEVICE"),
+        variable("PIGLIT_CL_VERSION"),
+    );
     let (mut file, mut header, mut words) = (None, None, words.into_iter());
     while let Some(word) = words.next() {
         let option = match &*word.to_string_lossy() {
@@ -68,15 +75,20 @@ fn read_call(words: Vec<OsString>) -> Result<Call, Error> {
                 continue;
             }
         };
-        *option =
-            Some(words.next().ok_or_else(|| Error::usage(format!("{} needs a value", word.display())))?);
+        *option = Some(
+            words
+                .next()
+                .ok_or_else(|| Error::usage(format!("{} needs a value", word.display())))?,
+        );
     }
     let text = |value: Option<OsString>| value.unwrap_or_default().to_string_lossy().into_owned();
     let version = version.map(|it| text(Some(it))).map(|it| {
         Version::parse(&it).ok_or_else(|| Error::usage(format!("`{it}` is no version such as 1.2")))
     });
     Ok(Call {
-        file: file.ok_or_else(|| Error::usage("no test file is given"))?.into(),
+        file: file
+            .ok_or_else(|| Error::usage("no test file is given"))?
+            .into(),
         header: header.map(PathBuf::from),
         platform: text(platform),
         device: text(device),
@@ -86,13 +98,20 @@ fn read_call(words: Vec<OsString>) -> Result<Call, Error> {
 
 fn source(call: &Call, settings: &Settings) -> Result<TestSource, Error> {
     let absolute = |path: &Path| settings.working_folder.join(path).into_os_string();
-    let is_binary = call.file.extension().is_some_and(|extension| extension == "bin");
+    let is_binary = call
+        .file
+        .extension()
+        .is_some_and(|extension| extension == "bin");
     let (path, kind) = match (&call.header, discover::kind_of(&call.file)) {
         (Some(header), _) => (header, FileKind::HeaderOnly),
         (None, Some(kind)) => (&call.file, kind),
         (None, None) if is_binary => (&call.file, FileKind::HeaderOnly),
         (None, None) => {
-            return Err(Error::cannot("run", &call.file, "a test ends in .cl, .program_test or .bin"));
+            return Err(Error::cannot(
+                "run",
+                &call.file,
+                "a test ends in .cl, .program_test or .bin",
+            ));
         }
     };
     let bytes = if is_binary && call.header.is_none() {
@@ -124,12 +143,23 @@ fn run(call: &Call, stop: &StopFlag) -> Result<Run, Error> {
     let suite = Suite::of_sources(vec![source(call, &settings)?], &settings)?;
     let mut machine = Machine::survey(&settings.lists, false, stop)?;
     machine.keep_those_starting_with(&call.platform, &call.device)?;
-    for (device, version) in machine.devices.iter_mut().filter_map(|device| Some((device, call.version?))) {
+    for (device, version) in machine
+        .devices
+        .iter_mut()
+        .filter_map(|device| Some((device, call.version?)))
+    {
         let facts = Arc::make_mut(&mut device.facts);
         facts.language = facts.language.min(version);
         facts.all_languages.retain(|language| *language <= version);
     }
-    Ok(dispatch::run(&suite, Crew::on(machine, stop)?, &settings, stop, &mut |_| {})?.run)
+    Ok(dispatch::run(
+        &suite,
+        Crew::on(machine, stop)?,
+        &settings,
+        stop,
+        &mut |_| {},
+    )?
+    .run)
 }
 
 fn word(status: Status) -> &'static str {
@@ -142,7 +172,10 @@ fn word(status: Status) -> &'static str {
 /// Prints the subtests, and gives the status of the whole.
 fn report(run: &Run) -> Status {
     let mut said = String::new();
-    for result in run.results.iter().filter(|result| !result.message.is_empty() || !result.detail.is_empty())
+    for result in run
+        .results
+        .iter()
+        .filter(|result| !result.message.is_empty() || !result.detail.is_empty())
     {
         // Indented and marked, so that nothing that a kernel prints can pass for a result.
         let explanation = terminal::explanation(result).replace("PIGLIT:", "PIGLIT :");
@@ -156,7 +189,11 @@ fn report(run: &Run) -> Status {
     // The runners take a repeated subtest for a fault, so each has one line, with its worst status on any device.
     let mut subtests: Vec<&TestResult> = Vec::new();
     let mut places = std::collections::HashMap::new();
-    for result in run.results.iter().filter(|result| result.case > 0 && !result.whole_file) {
+    for result in run
+        .results
+        .iter()
+        .filter(|result| result.case > 0 && !result.whole_file)
+    {
         let place = *places.entry(&result.name).or_insert(subtests.len());
         match subtests.get_mut(place) {
             Some(known) if known.status < result.status => *known = result,
@@ -172,7 +209,14 @@ fn report(run: &Run) -> Status {
         );
     }
     console::print(&said);
-    run.warnings.iter().for_each(|warning| console::warning(warning));
+    run.warnings
+        .iter()
+        .for_each(|warning| console::warning(warning));
     let unfinished = (run.not_run > 0).then_some(Status::Fail);
-    run.results.iter().map(|result| result.status).chain(unfinished).max().unwrap_or(Status::Fail)
+    run.results
+        .iter()
+        .map(|result| result.status)
+        .chain(unfinished)
+        .max()
+        .unwrap_or(Status::Fail)
 }

@@ -15,14 +15,26 @@ pub struct Progress {
 impl Progress {
     pub fn new(cases: usize, devices: usize) -> Self {
         let bar = std::io::stdout().is_terminal().then(|| {
-            ProgressBar::with_draw_target(Some((cases * devices) as u64), ProgressDrawTarget::stdout())
+            ProgressBar::with_draw_target(
+                Some((cases * devices) as u64),
+                ProgressDrawTarget::stdout(),
+            )
         });
         let bar = bar.filter(|bar| !bar.is_hidden()).inspect(|bar| {
-            let style = ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {pos}/{len}  {wide_msg}");
-            bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "));
+            let style =
+                ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {pos}/{len}  {wide_msg}");
+            bar.set_style(
+                style
+                    .unwrap_or_else(|_| ProgressStyle::default_bar())
+                    .progress_chars("=> "),
+            );
             bar.enable_steady_tick(Duration::from_millis(250));
         });
-        Progress { bar, counts: Counts::default(), names_devices: devices > 1 }
+        Progress {
+            bar,
+            counts: Counts::default(),
+            names_devices: devices > 1,
+        }
     }
 
     pub fn case_finished(&mut self, results: &[TestResult]) {
@@ -31,7 +43,9 @@ impl Progress {
         if results.iter().any(|result| result.status.is_failure()) {
             bar.suspend(print);
         }
-        results.iter().for_each(|result| self.counts.add(result.status));
+        results
+            .iter()
+            .for_each(|result| self.counts.add(result.status));
         bar.set_message(self.counts.to_string());
         bar.inc(1);
     }

@@ -29,8 +29,9 @@ impl Publisher {
         baseline: Option<&Path>,
         journal: Option<&Path>,
     ) -> Result<Self, Error> {
-        let junit =
-            Format::Junit(junit::Options { file_attribute: options.junit_file_attribute == Some(true) });
+        let junit = Format::Junit(junit::Options {
+            file_attribute: options.junit_file_attribute == Some(true),
+        });
         let wanted = [
             (Format::Json, options.json.as_deref()),
             (junit, options.junit.as_deref()),
@@ -39,11 +40,17 @@ impl Publisher {
         ];
         let reports: Vec<_> = wanted
             .into_iter()
-            .filter_map(|(format, path)| Some(Report { format, path: path?.into() }))
+            .filter_map(|(format, path)| {
+                Some(Report {
+                    format,
+                    path: path?.into(),
+                })
+            })
             .collect();
         let mut taken: Vec<_> = journal.into_iter().flat_map(std::path::absolute).collect();
         for Report { path, .. } in &reports {
-            let absolute = std::path::absolute(path).map_err(|error| Error::cannot("write", path, error))?;
+            let absolute =
+                std::path::absolute(path).map_err(|error| Error::cannot("write", path, error))?;
             if taken.contains(&absolute) && !files::is_stream(path) {
                 return Err(Error::cannot("write", path, "two outputs have this path"));
             }
@@ -66,10 +73,17 @@ impl Publisher {
             .0
             .iter()
             .filter_map(|report| {
-                report.write(run).err().map(|error| Error::cannot("write", &report.path, error).to_string())
+                report
+                    .write(run)
+                    .err()
+                    .map(|error| Error::cannot("write", &report.path, error).to_string())
             })
             .collect();
-        if failures.is_empty() { Ok(()) } else { Err(Error::usage(failures.join("\n"))) }
+        if failures.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::usage(failures.join("\n")))
+        }
     }
 }
 

@@ -24,8 +24,10 @@ pub fn read(path: &Path) -> Result<Run, Error> {
     // A large run's report may pass the limit that test files have.
     let bytes = std::fs::read(path).map_err(|error| Error::cannot("read", path, error))?;
     let decoded = kernlit_parser::Source::decode(&bytes).ok();
-    let text =
-        decoded.as_ref().map_or_else(|| String::from_utf8_lossy(&bytes), |source| source.text().into());
+    let text = decoded.as_ref().map_or_else(
+        || String::from_utf8_lossy(&bytes),
+        |source| source.text().into(),
+    );
     json::read(&text).map_err(|error| Error::usage(format!("{}: {error}", path.display())))
 }
 
@@ -33,13 +35,23 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     let parts = arguments
         .runs
         .iter()
-        .map(|path| Ok(Part { name: path.display().to_string(), run: read(path)? }))
+        .map(|path| {
+            Ok(Part {
+                name: path.display().to_string(),
+                run: read(path)?,
+            })
+        })
         .collect::<Result<_, Error>>()?;
     let run = merge::merge(parts).map_err(Error::usage)?;
     if run.results.is_empty() && run.not_run == 0 {
         return Err(Error::no_tests("these reports hold no results"));
     }
-    let written = Publisher::new(&arguments.reports, arguments.write_baseline.as_deref(), None)?.write(&run);
+    let written = Publisher::new(
+        &arguments.reports,
+        arguments.write_baseline.as_deref(),
+        None,
+    )?
+    .write(&run);
     console::print(terminal::summary(&run).trim_start_matches('\n'));
     written.map(|()| Exit::of(&run))
 }

@@ -73,7 +73,13 @@ impl Session {
         })
     }
 
-    pub fn run(self, suite: &Suite, crew: Crew, settings: &Settings, stop: &StopFlag) -> Result<Exit, Error> {
+    pub fn run(
+        self,
+        suite: &Suite,
+        crew: Crew,
+        settings: &Settings,
+        stop: &StopFlag,
+    ) -> Result<Exit, Error> {
         let cases = suite.cases().count();
         for device in crew.devices.iter().map(|device| &device.report) {
             let heading = format!(
@@ -86,12 +92,15 @@ impl Session {
             console::print(&format!("{}\n", text::line(&heading)));
         }
         let mut progress = Progress::new(cases, crew.devices.len());
-        let finished =
-            dispatch::run(suite, crew, settings, stop, &mut |results| progress.case_finished(results))?;
+        let finished = dispatch::run(suite, crew, settings, stop, &mut |results| {
+            progress.case_finished(results)
+        })?;
         drop(progress);
         let run = &finished.run;
         if run.results.is_empty() && run.not_run == 0 && run.shard.is_none() {
-            return Err(Error::no_tests("no test is selected: no size of a sweep passes the filters"));
+            return Err(Error::no_tests(
+                "no test is selected: no size of a sweep passes the filters",
+            ));
         }
         let written = self.publisher.write(run);
         if finished.resumed > 0 {
@@ -103,7 +112,10 @@ impl Session {
         }
         console::print(&terminal::summary(run));
         if settings.timings {
-            console::print(&format!("\n{}", finished.timings.table(self.start.elapsed())));
+            console::print(&format!(
+                "\n{}",
+                finished.timings.table(self.start.elapsed())
+            ));
         }
         finished.error.map_or(written, Err).map(|()| Exit::of(run))
     }

@@ -28,12 +28,22 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
-    let Arguments { strict, write, run: run::Arguments { config, options } } = arguments;
+    let Arguments {
+        strict,
+        write,
+        run: run::Arguments { config, options },
+    } = arguments;
     if !options.select.paths.is_empty() || options.running.bless.is_some() {
-        return Err(Error::usage("selftest has its own tests, so it takes neither a path nor --bless"));
+        return Err(Error::usage(
+            "selftest has its own tests, so it takes neither a path nor --bless",
+        ));
     }
     if let Some(folder) = write {
-        for file in selftest::files(if strict { Strictness::AnySize } else { Strictness::Lenient }) {
+        for file in selftest::files(if strict {
+            Strictness::AnySize
+        } else {
+            Strictness::Lenient
+        }) {
             let path = folder.join(file.name);
             files::write_new(&path, file.text.as_bytes())
                 .map_err(|error| Error::cannot("write", &path, error))?;
@@ -45,13 +55,24 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let mut settings = Settings::resolve(options, config.config.as_deref())?;
     // What the configuration selects is about the project's own tests.
     settings.selection = own_filters.into();
-    settings.own_command =
-        Some(["selftest"].into_iter().chain(strict.then_some("--strict")).map(String::from).collect());
+    settings.own_command = Some(
+        ["selftest"]
+            .into_iter()
+            .chain(strict.then_some("--strict"))
+            .map(String::from)
+            .collect(),
+    );
     let session = Session::new(&settings)?;
     let crew = Crew::start(&settings, stop)?;
     let strictness = match strict {
         false => Strictness::Lenient,
-        true if crew.devices.iter().all(|device| device.facts.non_uniform_groups) => Strictness::AnySize,
+        true if crew
+            .devices
+            .iter()
+            .all(|device| device.facts.non_uniform_groups) =>
+        {
+            Strictness::AnySize
+        }
         true => Strictness::WholeGroups,
     };
     let source = |file: selftest::File| TestSource {
@@ -61,6 +82,12 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         bytes: file.text.into_bytes(),
         program: None,
     };
-    let suite = Suite::of_sources(selftest::files(strictness).into_iter().map(source).collect(), &settings)?;
+    let suite = Suite::of_sources(
+        selftest::files(strictness)
+            .into_iter()
+            .map(source)
+            .collect(),
+        &settings,
+    )?;
     session.run(&suite, crew, &settings, stop)
 }

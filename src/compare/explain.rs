@@ -33,7 +33,11 @@ impl Subject<'_> {
     pub fn place(&self, index: usize) -> String {
         let layout = &self.actual.layout;
         let (element, part) = (index / layout.width(), index % layout.width());
-        let Some(ImageView { spec, extent: [width, height, _] }) = self.image else {
+        let Some(ImageView {
+            spec,
+            extent: [width, height, _],
+        }) = self.image
+        else {
             return format!("{}[{element}]{}", self.name, layout.ty.component_name(part));
         };
         let axes: &[&str] = match spec.kind {
@@ -44,7 +48,11 @@ impl Subject<'_> {
             ImageKind::PlaneArray => &["x", "y", "layer"],
         };
         let pixel = element as u64;
-        let along = axes.iter().zip([pixel % width, pixel / width % height, pixel / width / height]);
+        let along = axes.iter().zip([
+            pixel % width,
+            pixel / width % height,
+            pixel / width / height,
+        ]);
         let coordinates: Vec<_> = along.map(|(axis, at)| format!("{axis}={at}")).collect();
         let channel = if spec.channels().len() == layout.width() {
             format!(" channel {}", &spec.channels()[part..=part])
@@ -61,7 +69,10 @@ const MAX_SHOWN: usize = 16;
 fn amount(value: f64) -> String {
     match value {
         _ if value.fract() == 0.0 && value < 1e9 => format!("{value}"),
-        0.01..1e6 => format!("{value:.3}").trim_end_matches('0').trim_end_matches('.').into(),
+        0.01..1e6 => format!("{value:.3}")
+            .trim_end_matches('0')
+            .trim_end_matches('.')
+            .into(),
         _ => format!("{value:.2e}"),
     }
 }
@@ -82,14 +93,21 @@ fn how_far(expected: Bits, actual: Bits) -> String {
 }
 
 fn describe(mismatch: &Mismatch, subject: &Subject) -> String {
-    let Mismatch { index, expected, actual } = *mismatch;
+    let Mismatch {
+        index,
+        expected,
+        actual,
+    } = *mismatch;
     match actual {
         Some(actual) => format!(
             "{}: expected {expected}, got {actual} ({})",
             subject.place(index),
             how_far(expected, actual)
         ),
-        None => format!("{}: expected {expected}, never written", subject.place(index)),
+        None => format!(
+            "{}: expected {expected}, never written",
+            subject.place(index)
+        ),
     }
 }
 
@@ -105,22 +123,44 @@ fn tolerance_text(tolerance: &Tolerance) -> String {
 impl Comparison {
     /// Call this only if something is wrong.
     pub fn explain(&self, expectation: &Expectation, subject: &Subject) -> Explanation {
-        let (length, noun) =
-            (subject.actual.length(), if subject.image.is_some() { "pixel" } else { "element" });
+        let (length, noun) = (
+            subject.actual.length(),
+            if subject.image.is_some() {
+                "pixel"
+            } else {
+                "element"
+            },
+        );
         let all = kernlit_reports::text::counted(length, noun);
         let count = match (self.wrong, self.unwritten) {
-            (wrong, 0) => format!("{wrong} of {all} {}", if wrong == 1 { "differs" } else { "differ" }),
+            (wrong, 0) => format!(
+                "{wrong} of {all} {}",
+                if wrong == 1 { "differs" } else { "differ" }
+            ),
             (wrong, unwritten) if wrong == unwritten => format!("{wrong} of {all} never written"),
-            (wrong, unwritten) => format!("{wrong} of {all} differ, {unwritten} of them never written"),
+            (wrong, unwritten) => {
+                format!("{wrong} of {all} differ, {unwritten} of them never written")
+            }
         };
-        let mut lines: Vec<String> = self.first.iter().map(|mismatch| describe(mismatch, subject)).collect();
+        let mut lines: Vec<String> = self
+            .first
+            .iter()
+            .map(|mismatch| describe(mismatch, subject))
+            .collect();
         if let Some(leftovers) = &self.leftovers {
             let missing: Vec<_> = leftovers
                 .expected
                 .iter()
-                .map(|&at| expectation.array.element_text(at, MAX_SHOWN, |it| expectation.is_wildcard(it)))
+                .map(|&at| {
+                    expectation
+                        .array
+                        .element_text(at, MAX_SHOWN, |it| expectation.is_wildcard(it))
+                })
                 .collect();
-            lines.push(format!("expected in any order, but missing: {}", missing.join(", ")));
+            lines.push(format!(
+                "expected in any order, but missing: {}",
+                missing.join(", ")
+            ));
             let surplus = |&at: &usize| {
                 format!(
                     "{}[{at}]: got {}, which is left over",
@@ -129,23 +169,29 @@ impl Comparison {
                 )
             };
             lines.extend(leftovers.actual.iter().map(surplus));
-            lines.extend(
-                leftovers
-                    .gave_up
-                    .then(|| "the search for a pairing gave up, so some of these may have a partner".into()),
-            );
+            lines.extend(leftovers.gave_up.then(|| {
+                "the search for a pairing gave up, so some of these may have a partner".into()
+            }));
         }
         let message = format!("{}: {count}; {}", subject.title, lines[0]);
         if self.wrong > self.first.len() && self.leftovers.is_none() {
             lines.push("...".into());
         }
-        if let Some(worst) = self.worst.filter(|worst| self.first.len() > 1 && worst.actual.is_some()) {
+        if let Some(worst) = self
+            .worst
+            .filter(|worst| self.first.len() > 1 && worst.actual.is_some())
+        {
             lines.push(format!("the worst is {}", describe(&worst, subject)));
         }
         if !expectation.tolerances.is_empty() {
             lines.push(format!(
                 "tolerance: {}",
-                expectation.tolerances.iter().map(tolerance_text).collect::<Vec<_>>().join(" or ")
+                expectation
+                    .tolerances
+                    .iter()
+                    .map(tolerance_text)
+                    .collect::<Vec<_>>()
+                    .join(" or ")
             ));
         }
         let map = MismatchMap {
@@ -153,9 +199,15 @@ impl Comparison {
             elements: length as u64,
             bin_size: self.bin_size as u64,
             wrong: self.bins.clone(),
-            pictures: subject.image.map(|view| picture::draw(view, expectation, subject.actual)),
+            pictures: subject
+                .image
+                .map(|view| picture::draw(view, expectation, subject.actual)),
         };
-        Explanation { message, detail: lines.join("\n"), map: Some(map) }
+        Explanation {
+            message,
+            detail: lines.join("\n"),
+            map: Some(map),
+        }
     }
 }
 
@@ -163,9 +215,16 @@ impl Subject<'_> {
     /// For an output whose expectation is still `?`.
     pub fn explain_pending(&self, unwritten: &Suspects) -> Explanation {
         let shown: Vec<_> = (0..self.actual.length().min(MAX_SHOWN))
-            .map(|at| self.actual.element_text(at, MAX_SHOWN, |it| unwritten.contains(it)))
+            .map(|at| {
+                self.actual
+                    .element_text(at, MAX_SHOWN, |it| unwritten.contains(it))
+            })
             .collect();
-        let more = if self.actual.length() > shown.len() { " ..." } else { "" };
+        let more = if self.actual.length() > shown.len() {
+            " ..."
+        } else {
+            ""
+        };
         let advice = if unwritten.first().is_some() {
             "; `_` is a value that it never wrote"
         } else {

@@ -36,7 +36,10 @@ impl Expectation {
             && !values.wildcards.is_empty()
         {
             wildcards.resize(values.bits.len(), false);
-            values.wildcards.iter().for_each(|&index| wildcards[index as usize] = true);
+            values
+                .wildcards
+                .iter()
+                .for_each(|&index| wildcards[index as usize] = true);
         }
         Expectation {
             array,
@@ -64,7 +67,10 @@ impl Expectation {
     /// Whether no value could ever be wrong.
     pub fn checks_nothing(&self) -> bool {
         let any_value = |tolerance: &Tolerance| {
-            self.array.layout.scalars().all(|scalar| tolerance::is_any_value(*tolerance, scalar))
+            self.array
+                .layout
+                .scalars()
+                .all(|scalar| tolerance::is_any_value(*tolerance, scalar))
         };
         self.tolerances.iter().any(any_value)
             || (0..self.array.component_count()).all(|index| self.is_wildcard(index))
@@ -82,7 +88,9 @@ pub struct Mismatch {
 
 impl Mismatch {
     fn distance(&self) -> f64 {
-        let Some(actual) = self.actual else { return -1.0 };
+        let Some(actual) = self.actual else {
+            return -1.0;
+        };
         let apart = match actual.scalar.is_float() {
             true => (actual.real() - self.expected.real()).abs(),
             false => actual.integer().abs_diff(self.expected.integer()) as f64,
@@ -116,8 +124,11 @@ impl Comparison {
 /// `suspects` count as never written.
 pub fn compare(expectation: &Expectation, actual: &Array, suspects: &Suspects) -> Comparison {
     let bin_size = actual.length().div_ceil(MAX_BINS);
-    let mut comparison =
-        Comparison { bin_size, bins: vec![0; actual.length().div_ceil(bin_size)], ..Default::default() };
+    let mut comparison = Comparison {
+        bin_size,
+        bins: vec![0; actual.length().div_ceil(bin_size)],
+        ..Default::default()
+    };
     if expectation.unordered {
         in_any_order(expectation, actual, suspects, &mut comparison);
     } else {
@@ -126,21 +137,38 @@ pub fn compare(expectation: &Expectation, actual: &Array, suspects: &Suspects) -
     comparison
 }
 
-fn in_order(expectation: &Expectation, actual: &Array, suspects: &Suspects, comparison: &mut Comparison) {
-    let (width, size, has_suspects) = (actual.layout.width(), actual.layout.size, suspects.first().is_some());
+fn in_order(
+    expectation: &Expectation,
+    actual: &Array,
+    suspects: &Suspects,
+    comparison: &mut Comparison,
+) {
+    let (width, size, has_suspects) = (
+        actual.layout.width(),
+        actual.layout.size,
+        suspects.first().is_some(),
+    );
     let elements = STRETCH.div_ceil(width);
     let is_right = |index| {
         !suspects.contains(index)
-            && (expectation.is_wildcard(index) || expectation.accepts(index, actual.get(index).bits))
+            && (expectation.is_wildcard(index)
+                || expectation.accepts(index, actual.get(index).bits))
     };
     // The common case is that all is well, and that is found out on all cores.
-    let stretches =
-        actual.bytes.chunks(elements * size).zip(expectation.array.bytes.chunks(elements * size)).enumerate();
+    let stretches = actual
+        .bytes
+        .chunks(elements * size)
+        .zip(expectation.array.bytes.chunks(elements * size))
+        .enumerate();
     let faulty = crate::parallel::map(stretches, |(stretch, (got, wanted))| {
         let range = stretch * elements..stretch * elements + got.len() / size;
         let mut components = range.start * width..range.end * width;
         let is_clean = (!has_suspects && got == wanted)
-            || match actual.layout.dense.filter(|_| !has_suspects && !expectation.has_wildcards()) {
+            || match actual
+                .layout
+                .dense
+                .filter(|_| !has_suspects && !expectation.has_wildcards())
+            {
                 Some(scalar) => with_scalar!(scalar, TYPE => components.all(|index| {
                     let [wanted, got] = [&*expectation.array, actual].map(|it| it.get_dense(index, TYPE).bits);
                     tolerance::accepts(&expectation.tolerances, TYPE, wanted, got)
@@ -161,12 +189,15 @@ fn in_order(expectation: &Expectation, actual: &Array, suspects: &Suspects, comp
             is_wrong = true;
             is_written_wrong |= mismatch.actual.is_some();
             // A narrow type has so few values that a wrong one may well equal the poison.
-            comparison.is_in_doubt |=
-                mismatch.actual.is_none() && (got.scalar.size() < 4 || expectation.accepts(index, got.bits));
+            comparison.is_in_doubt |= mismatch.actual.is_none()
+                && (got.scalar.size() < 4 || expectation.accepts(index, got.bits));
             if comparison.first.len() < MAX_LISTED {
                 comparison.first.push(mismatch);
             }
-            if comparison.worst.is_none_or(|worst| mismatch.distance() > worst.distance()) {
+            if comparison
+                .worst
+                .is_none_or(|worst| mismatch.distance() > worst.distance())
+            {
                 comparison.worst = Some(mismatch);
             }
         }
@@ -177,21 +208,32 @@ fn in_order(expectation: &Expectation, actual: &Array, suspects: &Suspects, comp
     }
 }
 
-fn in_any_order(expectation: &Expectation, actual: &Array, suspects: &Suspects, comparison: &mut Comparison) {
+fn in_any_order(
+    expectation: &Expectation,
+    actual: &Array,
+    suspects: &Suspects,
+    comparison: &mut Comparison,
+) {
     let width = actual.layout.width();
-    let is_suspect =
-        |element: usize| (element * width..(element + 1) * width).any(|index| suspects.contains(index));
+    let is_suspect = |element: usize| {
+        (element * width..(element + 1) * width).any(|index| suspects.contains(index))
+    };
     // Places change from run to run, so a narrow value can meet both poisons by chance. Without a
     // tolerance that is no risk to take: other poison gives other values, and those cannot match twice.
-    let trusts_values =
-        expectation.tolerances.is_empty() && actual.layout.scalars().any(|scalar| scalar.size() < 4);
-    let leftovers = unordered::pair(expectation, actual, |index| !trusts_values && suspects.contains(index));
+    let trusts_values = expectation.tolerances.is_empty()
+        && actual.layout.scalars().any(|scalar| scalar.size() < 4);
+    let leftovers = unordered::pair(expectation, actual, |index| {
+        !trusts_values && suspects.contains(index)
+    });
     comparison.is_in_doubt = suspects.first().is_some();
     for &element in leftovers.actual.iter().take(leftovers.expected.len()) {
         comparison.count(element);
         comparison.unwritten += usize::from(is_suspect(element));
     }
-    let written = leftovers.actual.into_iter().filter(|&element| !is_suspect(element));
+    let written = leftovers
+        .actual
+        .into_iter()
+        .filter(|&element| !is_suspect(element));
     comparison.leftovers = Some(unordered::Leftovers {
         expected: leftovers.expected.into_iter().take(MAX_LISTED).collect(),
         actual: written.take(MAX_LISTED).collect(),

@@ -14,7 +14,11 @@ pub enum Round {
 
 impl Round {
     pub fn other(self) -> Self {
-        if self == Round::First { Round::Second } else { Round::First }
+        if self == Round::First {
+            Round::Second
+        } else {
+            Round::First
+        }
     }
 }
 
@@ -54,18 +58,36 @@ impl Expectation {
             Tolerance::Relative(share) => share < 0.25,
             Tolerance::Exact => true,
         };
-        self.array.layout.dense.is_some_and(|scalar| self.tolerances.iter().all(|it| is_narrow(it, scalar)))
+        self.array
+            .layout
+            .dense
+            .is_some_and(|scalar| self.tolerances.iter().all(|it| is_narrow(it, scalar)))
     }
 }
 
 impl Poison {
     /// `None` if the expectation takes every candidate.
     #[inline]
-    fn tailored(self, index: usize, scalar: Scalar, expectation: Option<&Expectation>) -> Option<u64> {
-        let Some(expectation) = expectation.filter(|_| self.is_tailored) else { return Some(usual(scalar)) };
+    fn tailored(
+        self,
+        index: usize,
+        scalar: Scalar,
+        expectation: Option<&Expectation>,
+    ) -> Option<u64> {
+        let Some(expectation) = expectation.filter(|_| self.is_tailored) else {
+            return Some(usual(scalar));
+        };
         // All ones is NaN; with the others it also covers the ends of each integer type.
-        let candidates = [usual(scalar), scalar.mask(), 0, sign(scalar), sign(scalar) - 1];
-        candidates.into_iter().find(|&bits| !expectation.accepts(index, bits))
+        let candidates = [
+            usual(scalar),
+            scalar.mask(),
+            0,
+            sign(scalar),
+            sign(scalar) - 1,
+        ];
+        candidates
+            .into_iter()
+            .find(|&bits| !expectation.accepts(index, bits))
     }
 
     #[inline]
@@ -79,30 +101,48 @@ impl Poison {
 
     #[inline]
     fn bits(self, index: usize, scalar: Scalar, expectation: Option<&Expectation>) -> u64 {
-        self.tailored(index, scalar, expectation).unwrap_or(usual(scalar)) ^ self.flipped(scalar)
+        self.tailored(index, scalar, expectation)
+            .unwrap_or(usual(scalar))
+            ^ self.flipped(scalar)
     }
 
-    pub fn fill(self, layout: Layout, length: usize, expectation: Option<&Expectation>) -> Poisoned {
-        let (mut array, may_match) =
-            (Array::zeros(layout, length), AtomicBool::new(!self.is_tailored || self.round == Round::Second));
-        let expected = expectation.filter(|it| self.is_tailored && it.is_narrow()).map(|it| &*it.array);
+    pub fn fill(
+        self,
+        layout: Layout,
+        length: usize,
+        expectation: Option<&Expectation>,
+    ) -> Poisoned {
+        let (mut array, may_match) = (
+            Array::zeros(layout, length),
+            AtomicBool::new(!self.is_tailored || self.round == Round::Second),
+        );
+        let expected = expectation
+            .filter(|it| self.is_tailored && it.is_narrow())
+            .map(|it| &*it.array);
         array.fill(
             #[inline(always)]
             |index, scalar| {
                 // Most expected values are nowhere near the poison, and that is quick to see.
                 let is_far = expected.is_some_and(|it| {
-                    !(0.5..=2.0)
-                        .contains(&(it.get_dense(index, scalar).real() * (1.0 / scalar.real(usual(scalar)))))
+                    !(0.5..=2.0).contains(
+                        &(it.get_dense(index, scalar).real() * (1.0 / scalar.real(usual(scalar)))),
+                    )
                 });
-                let first =
-                    if is_far { Some(usual(scalar)) } else { self.tailored(index, scalar, expectation) };
+                let first = if is_far {
+                    Some(usual(scalar))
+                } else {
+                    self.tailored(index, scalar, expectation)
+                };
                 first.unwrap_or_else(|| {
                     may_match.store(true, Ordering::Relaxed);
                     usual(scalar)
                 }) ^ self.flipped(scalar)
             },
         );
-        Poisoned { array, may_match: may_match.into_inner() }
+        Poisoned {
+            array,
+            may_match: may_match.into_inner(),
+        }
     }
 }
 
@@ -127,11 +167,16 @@ impl Suspects {
     }
 
     pub fn contains(&self, index: usize) -> bool {
-        self.words.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 == 1)
+        self.words
+            .get(index / 64)
+            .is_some_and(|word| word >> (index % 64) & 1 == 1)
     }
 
     pub fn count(&self) -> usize {
-        self.words.iter().map(|word| word.count_ones() as usize).sum()
+        self.words
+            .iter()
+            .map(|word| word.count_ones() as usize)
+            .sum()
     }
 
     pub fn first(&self) -> Option<usize> {

@@ -23,7 +23,12 @@ fn exactly(value: f64) -> BigInt {
 }
 
 /// The rule of the format, in arithmetic that never rounds.
-fn should_accept(tolerance: Tolerance, scalar: Scalar, expected_bits: u64, actual_bits: u64) -> bool {
+fn should_accept(
+    tolerance: Tolerance,
+    scalar: Scalar,
+    expected_bits: u64,
+    actual_bits: u64,
+) -> bool {
     let [expected, actual] = [expected_bits, actual_bits].map(|bits| scalar.real(bits));
     match tolerance {
         Tolerance::Exact => return expected_bits == actual_bits,
@@ -46,7 +51,9 @@ fn should_accept(tolerance: Tolerance, scalar: Scalar, expected_bits: u64, actua
     };
     let (size, apart) = (
         value(expected_bits).magnitude().clone(),
-        (value(expected_bits) - value(actual_bits)).magnitude().clone(),
+        (value(expected_bits) - value(actual_bits))
+            .magnitude()
+            .clone(),
     );
     let exact = |bound: f64| exactly(bound).magnitude().clone();
     match tolerance {
@@ -60,7 +67,8 @@ fn should_accept(tolerance: Tolerance, scalar: Scalar, expected_bits: u64, actua
         }
         Tolerance::Ulp { bound, .. } => {
             let least = (SCALE as i64 + i64::from(scalar.min_exponent()) + 1) as u64;
-            apart << SCALE <= exact(bound) << (size.bits().max(least) - u64::from(scalar.precision()))
+            apart << SCALE
+                <= exact(bound) << (size.bits().max(least) - u64::from(scalar.precision()))
         }
         Tolerance::Exact => unreachable!(),
     }
@@ -70,7 +78,12 @@ fn should_accept(tolerance: Tolerance, scalar: Scalar, expected_bits: u64, actua
 fn awkward_bits(scalar: Scalar) -> impl Strategy<Value = u64> {
     let sign = 1 << (8 * scalar.size() - 1);
     let landmarks = if scalar.is_float() {
-        vec![0, 1 << (scalar.precision() - 1), scalar.bits_of_real(1.0), scalar.bits_of_real(f64::INFINITY)]
+        vec![
+            0,
+            1 << (scalar.precision() - 1),
+            scalar.bits_of_real(1.0),
+            scalar.bits_of_real(f64::INFINITY),
+        ]
     } else {
         vec![0, 1 << 53]
     };
@@ -81,9 +94,13 @@ fn awkward_bits(scalar: Scalar) -> impl Strategy<Value = u64> {
 
 fn pairs() -> impl Strategy<Value = (Scalar, u64, u64)> {
     prop_oneof![select(&FLOATS[..]), select(&Scalar::ALL[..])].prop_flat_map(|scalar| {
-        let close = (awkward_bits(scalar), -4..=4i64)
-            .prop_map(move |(bits, step)| (scalar, bits, bits.wrapping_add_signed(step) & scalar.mask()));
-        prop_oneof![close, (Just(scalar), awkward_bits(scalar), awkward_bits(scalar))]
+        let close = (awkward_bits(scalar), -4..=4i64).prop_map(move |(bits, step)| {
+            (scalar, bits, bits.wrapping_add_signed(step) & scalar.mask())
+        });
+        prop_oneof![
+            close,
+            (Just(scalar), awkward_bits(scalar), awkward_bits(scalar))
+        ]
     })
 }
 
@@ -105,17 +122,29 @@ fn tolerances() -> impl Strategy<Value = Tolerance> {
         1e19,
         f64::MAX,
     ]);
-    let bounds = prop_oneof![round, (-1074..1000).prop_map(|exponent| 2f64.powi(exponent))];
+    let bounds = prop_oneof![
+        round,
+        (-1074..1000).prop_map(|exponent| 2f64.powi(exponent))
+    ];
     (bounds, 0..7).prop_map(|(bound, kind)| match kind {
-        0 | 1 => Tolerance::Absolute { bound, whole: bound as u64 },
-        2 | 3 => Tolerance::Ulp { bound, whole: bound as u64 },
+        0 | 1 => Tolerance::Absolute {
+            bound,
+            whole: bound as u64,
+        },
+        2 | 3 => Tolerance::Ulp {
+            bound,
+            whole: bound as u64,
+        },
         4 | 5 => Tolerance::Relative(bound.min(1e19)),
         _ => Tolerance::Exact,
     })
 }
 
 fn array(scalar: Scalar, values: &[u64]) -> Array {
-    let mut array = Array::zeros(Layout::new(&Type::Vector { scalar, width: 1 }), values.len());
+    let mut array = Array::zeros(
+        Layout::new(&Type::Vector { scalar, width: 1 }),
+        values.len(),
+    );
     array.fill(|index, _| values[index]);
     array
 }
@@ -123,14 +152,22 @@ fn array(scalar: Scalar, values: &[u64]) -> Array {
 fn expecting(expected: Array, tolerances: Vec<Tolerance>, unordered: bool) -> Expectation {
     Expectation::new(
         expected.into(),
-        &Contents { data: Data::Unchanged, span: Span::default(), unordered, tolerances },
+        &Contents {
+            data: Data::Unchanged,
+            span: Span::default(),
+            unordered,
+            tolerances,
+        },
     )
 }
 
 fn can_be_paired(expected: &[u64], actual: &[u64], fits: &dyn Fn(u64, u64) -> bool) -> bool {
-    let Some((&first, rest)) = expected.split_first() else { return true };
+    let Some((&first, rest)) = expected.split_first() else {
+        return true;
+    };
     (0..actual.len()).any(|at| {
-        fits(first, actual[at]) && can_be_paired(rest, &[&actual[..at], &actual[at + 1..]].concat(), fits)
+        fits(first, actual[at])
+            && can_be_paired(rest, &[&actual[..at], &actual[at + 1..]].concat(), fits)
     })
 }
 

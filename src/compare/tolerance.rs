@@ -4,12 +4,25 @@ use kernlit_parser::{Scalar, Tolerance};
 
 #[inline(always)]
 pub fn accepts(tolerances: &[Tolerance], scalar: Scalar, expected: u64, actual: u64) -> bool {
-    const NONE: Tolerance = Tolerance::Absolute { bound: 0.0, whole: 0 };
+    const NONE: Tolerance = Tolerance::Absolute {
+        bound: 0.0,
+        whole: 0,
+    };
     let holds = |tolerance: &Tolerance| match scalar.is_float() {
-        true => accepts_real(*tolerance, scalar, scalar.real(expected), scalar.real(actual)),
+        true => accepts_real(
+            *tolerance,
+            scalar,
+            scalar.real(expected),
+            scalar.real(actual),
+        ),
         false => accepts_integer(*tolerance, scalar.integer(expected), scalar.integer(actual)),
     };
-    expected == actual || if tolerances.is_empty() { holds(&NONE) } else { tolerances.iter().any(holds) }
+    expected == actual
+        || if tolerances.is_empty() {
+            holds(&NONE)
+        } else {
+            tolerances.iter().any(holds)
+        }
 }
 
 /// Whether a tolerance lets every value of the type through.
@@ -23,10 +36,14 @@ fn accepts_integer(tolerance: Tolerance, expected: i128, actual: i128) -> bool {
     let distance = expected.abs_diff(actual);
     match tolerance {
         Tolerance::Exact => false,
-        Tolerance::Absolute { whole, .. } | Tolerance::Ulp { whole, .. } => distance <= whole.into(),
+        Tolerance::Absolute { whole, .. } | Tolerance::Ulp { whole, .. } => {
+            distance <= whole.into()
+        }
         Tolerance::Relative(share) => {
-            let (significand, exponent) =
-                (share.to_bits() % (1 << 52) + (1 << 52), (share.to_bits() >> 52 & 0x7ff) as i32 - 1075);
+            let (significand, exponent) = (
+                share.to_bits() % (1 << 52) + (1 << 52),
+                (share.to_bits() >> 52 & 0x7ff) as i32 - 1075,
+            );
             let product = u128::from(significand) * expected.unsigned_abs();
             match exponent {
                 ..0 => distance <= product.checked_shr(exponent.unsigned_abs()).unwrap_or(0),
@@ -46,12 +63,21 @@ fn accepts_real(tolerance: Tolerance, scalar: Scalar, expected: f64, actual: f64
         Tolerance::Absolute { bound, .. } => {
             // The float 0.1 is a little over a tenth, and is still within `tolerance 0.1` of zero.
             let in_type = Some(scalar.real(scalar.bits_of_real(bound))).filter(|it| it.is_finite());
-            distance(expected, actual) <= Exactly { rounded: in_type.unwrap_or(bound).max(bound), rest: 0.0 }
+            distance(expected, actual)
+                <= Exactly {
+                    rounded: in_type.unwrap_or(bound).max(bound),
+                    rest: 0.0,
+                }
         }
         Tolerance::Ulp { bound, .. } => {
             let apart = distance(expected, actual);
-            Exactly { rounded: apart.rounded / spacing(scalar, expected), ..apart }
-                <= Exactly { rounded: bound, rest: 0.0 }
+            Exactly {
+                rounded: apart.rounded / spacing(scalar, expected),
+                ..apart
+            } <= Exactly {
+                rounded: bound,
+                rest: 0.0,
+            }
         }
         Tolerance::Relative(share) => {
             // Scaling by a power of two keeps the product clear of overflow and underflow.
@@ -61,12 +87,17 @@ fn accepts_real(tolerance: Tolerance, scalar: Scalar, expected: f64, actual: f64
                 _ => 1.0,
             };
             let keep_sign = |scaled: f64| {
-                if scaled == 0.0 && actual != 0.0 { power_of_two(-1074).copysign(actual) } else { scaled }
+                if scaled == 0.0 && actual != 0.0 {
+                    power_of_two(-1074).copysign(actual)
+                } else {
+                    scaled
+                }
             };
             let (expected, actual) = (expected * scale, keep_sign(actual * scale));
             let (apart, rounded) = (distance(expected, actual), share * expected.abs());
             apart.rounded < rounded
-                || (apart.rounded == rounded && apart.rest <= share.mul_add(expected.abs(), -rounded))
+                || (apart.rounded == rounded
+                    && apart.rest <= share.mul_add(expected.abs(), -rounded))
         }
     }
 }
@@ -82,12 +113,19 @@ struct Exactly {
 fn distance(a: f64, b: f64) -> Exactly {
     let (large, small) = if a.abs() >= b.abs() { (a, -b) } else { (b, -a) };
     let sum = large + small;
-    Exactly { rounded: sum.abs(), rest: (small - (sum - large)) * sum.signum() }
+    Exactly {
+        rounded: sum.abs(),
+        rest: (small - (sum - large)) * sum.signum(),
+    }
 }
 
 #[inline]
 fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(if exponent < -1022 { 1 << (exponent + 1074) } else { ((exponent + 1023) as u64) << 52 })
+    f64::from_bits(if exponent < -1022 {
+        1 << (exponent + 1074)
+    } else {
+        ((exponent + 1023) as u64) << 52
+    })
 }
 
 /// One ulp: the gap from a finite `value` to the next of its type that is farther from zero.

@@ -24,7 +24,11 @@ fn rank(value: Bits, by_bits: bool) -> i128 {
         return value.integer();
     }
     let real = value.real();
-    if real.is_nan() { i128::MAX } else { i128::from(real.abs().to_bits()) * if real < 0.0 { -1 } else { 1 } }
+    if real.is_nan() {
+        i128::MAX
+    } else {
+        i128::from(real.abs().to_bits()) * if real < 0.0 { -1 } else { 1 }
+    }
 }
 
 /// The components of an element, from the one that tells a sample of elements apart best.
@@ -33,7 +37,11 @@ fn most_telling_first(expected: &Array) -> Vec<usize> {
     let width = expected.layout.width();
     let sample = (0..expected.length()).step_by(expected.length().div_ceil(256));
     let distinct = |part: usize| {
-        sample.clone().map(|at| expected.get(at * width + part).bits).collect::<HashSet<_>>().len()
+        sample
+            .clone()
+            .map(|at| expected.get(at * width + part).bits)
+            .collect::<HashSet<_>>()
+            .len()
     };
     let mut parts: Vec<usize> = (0..width).collect();
     parts.sort_by_cached_key(|&part| Reverse(distinct(part)));
@@ -47,30 +55,46 @@ pub fn sorted(array: &Array) -> Array {
     let ranks = |at: usize| (0..width).map(move |part| rank(array.get(at * width + part), false));
     elements.sort_by(|&a, &b| ranks(a).cmp(ranks(b)));
     let mut sorted = array.clone();
-    sorted.fill(|index, _| array.get(elements[index / width] * width + index % width).bits);
+    sorted.fill(|index, _| {
+        array
+            .get(elements[index / width] * width + index % width)
+            .bits
+    });
     sorted
 }
 
 /// `is_unwritten` is for components of `actual`, which then match only `_`.
-pub fn pair(expectation: &Expectation, actual: &Array, is_unwritten: impl Fn(usize) -> bool) -> Leftovers {
+pub fn pair(
+    expectation: &Expectation,
+    actual: &Array,
+    is_unwritten: impl Fn(usize) -> bool,
+) -> Leftovers {
     let (expected, width, length) = (&*expectation.array, actual.layout.width(), actual.length());
     let parts = most_telling_first(expected);
     let by_bits = expectation.tolerances == [Tolerance::Exact];
     let order = |a: &Array, at: usize, b: &Array, bt: usize| {
-        let ranks =
-            |part| rank(a.get(at * width + part), by_bits).cmp(&rank(b.get(bt * width + part), by_bits));
-        parts.iter().copied().map(ranks).find(|it| it.is_ne()).unwrap_or(Ordering::Equal)
+        let ranks = |part| {
+            rank(a.get(at * width + part), by_bits).cmp(&rank(b.get(bt * width + part), by_bits))
+        };
+        parts
+            .iter()
+            .copied()
+            .map(ranks)
+            .find(|it| it.is_ne())
+            .unwrap_or(Ordering::Equal)
     };
     let fits = |wanted: usize, got: usize| {
         let holds = |part| {
             expectation.is_wildcard(wanted * width + part)
                 || (!is_unwritten(got * width + part)
-                    && expectation.accepts(wanted * width + part, actual.get(got * width + part).bits))
+                    && expectation
+                        .accepts(wanted * width + part, actual.get(got * width + part).bits))
         };
         (0..width).all(holds)
     };
-    let mut wanted: Vec<usize> =
-        (0..length).filter(|at| !(0..width).all(|part| expectation.is_wildcard(at * width + part))).collect();
+    let mut wanted: Vec<usize> = (0..length)
+        .filter(|at| !(0..width).all(|part| expectation.is_wildcard(at * width + part)))
+        .collect();
     let mut got: Vec<usize> = (0..length).collect();
     wanted.sort_unstable_by(|&a, &b| order(expected, a, expected, b).then(a.cmp(&b)));
     got.sort_unstable_by(|&a, &b| order(actual, a, actual, b).then(a.cmp(&b)));
@@ -98,7 +122,11 @@ pub fn pair(expectation: &Expectation, actual: &Array, is_unwritten: impl Fn(usi
     } else {
         (0..length).filter(|&at| partner[at].is_none()).collect()
     };
-    Leftovers { expected: unpaired, actual: surplus, gave_up: budget < length.min(SEARCH_BUDGET) }
+    Leftovers {
+        expected: unpaired,
+        actual: surplus,
+        gave_up: budget < length.min(SEARCH_BUDGET),
+    }
 }
 
 /// Finds `element` a partner by moving others along, as in bipartite matching.
@@ -120,7 +148,9 @@ fn make_room(
         && let Some(rest) = budget.checked_sub(got.len())
     {
         *budget = rest;
-        let mover = from.and_then(|candidate: usize| partner[candidate]).unwrap_or(element);
+        let mover = from
+            .and_then(|candidate: usize| partner[candidate])
+            .unwrap_or(element);
         for &candidate in got {
             if reached_from[candidate].is_some() || !fits(mover, candidate) {
                 continue;

@@ -29,15 +29,23 @@ impl ConfigFile {
                 .map(|folder| folder.join("kernlit.toml"))
                 .find(|path| path.symlink_metadata().is_ok())
         };
-        let Some(path) =
-            named.map(Path::to_owned).or_else(|| Some(files::relative(&nearest()?, working_folder)))
+        let Some(path) = named
+            .map(Path::to_owned)
+            .or_else(|| Some(files::relative(&nearest()?, working_folder)))
         else {
-            return Ok(ConfigFile { root: working_folder.into(), ..Default::default() });
+            return Ok(ConfigFile {
+                root: working_folder.into(),
+                ..Default::default()
+            });
         };
         let unreadable = |error| Error::cannot("read", &path, error);
         let source = Source::new(files::read_text(&path).map_err(unreadable)?);
         let mut config = ConfigFile::parse(source.text()).map_err(|mistake| {
-            Error::usage(mistake.render(&path.to_string_lossy(), &source).trim_start_matches("error: "))
+            Error::usage(
+                mistake
+                    .render(&path.to_string_lossy(), &source)
+                    .trim_start_matches("error: "),
+            )
         })?;
         config.root = files::folder_of(&path).canonicalize().map_err(unreadable)?;
         config.run.anchor(path.parent().unwrap_or(&path));
@@ -46,7 +54,9 @@ impl ConfigFile {
 
     pub fn parse(text: &str) -> Result<Self, Diagnostic> {
         toml::from_str(text).map_err(|error: toml::de::Error| {
-            let span = error.span().map_or(Span::default(), |span| Span::new(span.start, span.end));
+            let span = error
+                .span()
+                .map_or(Span::default(), |span| Span::new(span.start, span.end));
             explain(span, error.message().trim())
         })
     }
@@ -55,12 +65,22 @@ impl ConfigFile {
 /// serde speaks of Rust's types.
 fn plainly(message: &str) -> String {
     let words = [
-        ("map, expected a sequence", "a table, expected a list; a list of tables is written `[[name]]`"),
-        ("expected a string", "expected a text in quotes, such as \"30s\""),
+        (
+            "map, expected a sequence",
+            "a table, expected a list; a list of tables is written `[[name]]`",
+        ),
+        (
+            "expected a string",
+            "expected a text in quotes, such as \"30s\"",
+        ),
         ("a nonzero usize", "a number from 1"),
         ("a nonzero u64", "a number from 1"),
     ];
-    words.iter().fold(message.into(), |text: String, (theirs, ours)| text.replace(theirs, ours))
+    words
+        .iter()
+        .fold(message.into(), |text: String, (theirs, ours)| {
+            text.replace(theirs, ours)
+        })
 }
 
 /// serde lists every name that it knows, where one suggestion serves better.

@@ -228,12 +228,17 @@ impl RunOptions {
         fn variable<T: FromStr<Err: std::fmt::Display>>(name: &str) -> Result<Option<T>, Error> {
             let text = std::env::var_os(name).filter(|text| !text.is_empty());
             text.map(|text| {
-                text.to_string_lossy().parse().map_err(|error| Error::usage(format!("{name}: {error}")))
+                text.to_string_lossy()
+                    .parse()
+                    .map_err(|error| Error::usage(format!("{name}: {error}")))
             })
             .transpose()
         }
         let mut options = RunOptions::default();
-        options.devices.device.extend(variable::<String>("KERNLIT_DEVICE")?);
+        options
+            .devices
+            .device
+            .extend(variable::<String>("KERNLIT_DEVICE")?);
         options.sizes.local_size = variable("KERNLIT_LWS")?;
         options.sizes.global_size = variable("KERNLIT_GWS")?;
         Ok(options)
@@ -241,7 +246,12 @@ impl RunOptions {
 
     pub fn over(self, mut weaker: Self) -> Self {
         // The ways to pick devices are one choice, which the stronger side makes whole.
-        let DeviceOptions { device, all_devices, oclgrind, .. } = &self.devices;
+        let DeviceOptions {
+            device,
+            all_devices,
+            oclgrind,
+            ..
+        } = &self.devices;
         if !device.is_empty() || [all_devices, oclgrind].contains(&&Some(true)) {
             weaker.devices = DeviceOptions {
                 ignore_device_lists: weaker.devices.ignore_device_lists,
@@ -253,11 +263,31 @@ impl RunOptions {
 
     /// Makes the paths count from `folder`, as those in a file do.
     pub fn anchor(&mut self, folder: &Path) {
-        let VerdictOptions { baseline, skips, flakes, write_baseline, .. } = &mut self.verdicts;
-        let ReportOptions { junit, json, html, .. } = &mut self.reports;
-        let single =
-            [baseline, write_baseline, junit, json, html, &mut self.running.journal].into_iter().flatten();
-        for path in single.chain([&mut self.select.paths, skips, flakes].into_iter().flatten()) {
+        let VerdictOptions {
+            baseline,
+            skips,
+            flakes,
+            write_baseline,
+            ..
+        } = &mut self.verdicts;
+        let ReportOptions {
+            junit, json, html, ..
+        } = &mut self.reports;
+        let single = [
+            baseline,
+            write_baseline,
+            junit,
+            json,
+            html,
+            &mut self.running.journal,
+        ]
+        .into_iter()
+        .flatten();
+        for path in single.chain(
+            [&mut self.select.paths, skips, flakes]
+                .into_iter()
+                .flatten(),
+        ) {
             *path = folder.join(&*path);
         }
     }

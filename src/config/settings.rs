@@ -48,28 +48,54 @@ pub struct Settings {
 impl Settings {
     pub fn resolve(flags: RunOptions, config_path: Option<&Path>) -> Result<Self, Error> {
         let working_folder = files::working_folder()?;
-        let ConfigFile { run, devices: lists, overrides, root } =
-            ConfigFile::load(config_path, &working_folder)?;
+        let ConfigFile {
+            run,
+            devices: lists,
+            overrides,
+            root,
+        } = ConfigFile::load(config_path, &working_folder)?;
         let usual = Some(root.join(USUAL_FOLDER)).filter(|folder| folder.exists());
-        let configured =
-            if run.select.paths.is_empty() { usual.into_iter().collect() } else { run.select.paths.clone() };
+        let configured = if run.select.paths.is_empty() {
+            usual.into_iter().collect()
+        } else {
+            run.select.paths.clone()
+        };
         let repeat_flags = repeat_flags(&flags, config_path);
-        let RunOptions { select, devices, sizes, running, verdicts, reports, extras } =
-            flags.over(RunOptions::from_environment()?.over(run));
+        let RunOptions {
+            select,
+            devices,
+            sizes,
+            running,
+            verdicts,
+            reports,
+            extras,
+        } = flags.over(RunOptions::from_environment()?.over(run));
         let is_on = |switch: Option<bool>| switch == Some(true);
         if is_on(running.resume) && running.journal.is_none() {
             return Err(Error::usage("--resume needs --journal FILE"));
         }
         Ok(Settings {
-            paths: if select.paths.is_empty() { configured.clone() } else { select.paths.clone() },
-            project_paths: if configured.is_empty() { vec![root.clone()] } else { configured },
+            paths: if select.paths.is_empty() {
+                configured.clone()
+            } else {
+                select.paths.clone()
+            },
+            project_paths: if configured.is_empty() {
+                vec![root.clone()]
+            } else {
+                configured
+            },
             selection: select.into(),
             choice: match () {
                 _ if is_on(devices.all_devices) => Choice::All,
                 _ if devices.device.is_empty() => Choice::Usual,
                 _ => Choice::Named(devices.device),
             },
-            lists: if is_on(devices.ignore_device_lists) { DeviceLists::default() } else { lists },
+            lists: if is_on(devices.ignore_device_lists) {
+                DeviceLists::default()
+            } else {
+                lists
+            },
             oclgrind: is_on(devices.oclgrind),
             rescore: is_on(devices.rescore),
             case: CaseOptions {
@@ -122,19 +148,36 @@ fn repeat_flags(flags: &RunOptions, config_path: Option<&Path>) -> Vec<String> {
         ("--no-guards", flags.running.no_guards),
     ];
     let valued = [
-        ("--config", config_path.map(|path| path.to_string_lossy().into_owned())),
-        ("--timeout", flags.running.timeout.map(|timeout| humantime::format_duration(timeout.0).to_string())),
+        (
+            "--config",
+            config_path.map(|path| path.to_string_lossy().into_owned()),
+        ),
+        (
+            "--timeout",
+            flags
+                .running
+                .timeout
+                .map(|timeout| humantime::format_duration(timeout.0).to_string()),
+        ),
     ];
-    let switches =
-        switches.into_iter().filter(|(_, switch)| *switch == Some(true)).map(|(flag, _)| flag.to_owned());
+    let switches = switches
+        .into_iter()
+        .filter(|(_, switch)| *switch == Some(true))
+        .map(|(flag, _)| flag.to_owned());
     switches
-        .chain(valued.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten())
+        .chain(
+            valued
+                .into_iter()
+                .filter_map(|(flag, value)| Some([flag.into(), value?]))
+                .flatten(),
+        )
         .collect()
 }
 
 impl From<SelectOptions> for Selection {
     fn from(options: SelectOptions) -> Self {
-        let regexes = |patterns: Vec<Pattern>| patterns.into_iter().map(|pattern| pattern.0).collect();
+        let regexes =
+            |patterns: Vec<Pattern>| patterns.into_iter().map(|pattern| pattern.0).collect();
         Selection {
             filters: regexes(options.filter),
             excludes: regexes(options.exclude),

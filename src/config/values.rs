@@ -29,10 +29,13 @@ impl FromStr for Timeout {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let limit =
-            humantime::parse_duration(&text.trim().to_lowercase()).ok().filter(|limit| !limit.is_zero());
+        let limit = humantime::parse_duration(&text.trim().to_lowercase())
+            .ok()
+            .filter(|limit| !limit.is_zero());
         limit.map(Timeout).ok_or_else(|| {
-            format!("`{text}` is not a timeout; give a time above zero with its unit: 500ms, 10s, 2m")
+            format!(
+                "`{text}` is not a timeout; give a time above zero with its unit: 500ms, 10s, 2m"
+            )
         })
     }
 }
@@ -48,7 +51,11 @@ impl FromStr for Pattern {
             let error = error.to_string();
             format!(
                 "`{text}` is no regular expression: {}",
-                error.lines().last().unwrap_or_default().trim_start_matches("error: ")
+                error
+                    .lines()
+                    .last()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: ")
             )
         })
     }
@@ -63,8 +70,11 @@ impl<const IS_LOCAL: bool> FromStr for SizeText<IS_LOCAL> {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
-        let checked =
-            if IS_LOCAL { parse_local_size(text).map(drop) } else { parse_global_size(text).map(drop) };
+        let checked = if IS_LOCAL {
+            parse_local_size(text).map(drop)
+        } else {
+            parse_global_size(text).map(drop)
+        };
         let explain = |Diagnostic { message, help, .. }| {
             message + &help.map(|help| format!("; {help}")).unwrap_or_default()
         };

@@ -65,12 +65,18 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(ty: &Type) -> Self {
-        let components: Arc<[Component]> =
-            (0..ty.component_count()).map(|index| ty.component(index)).collect();
+        let components: Arc<[Component]> = (0..ty.component_count())
+            .map(|index| ty.component(index))
+            .collect();
         let first = components[0].scalar;
-        let is_dense =
-            components.iter().all(|it| it.scalar == first) && components.len() * first.size() == ty.size();
-        Layout { ty: ty.clone(), size: ty.size(), components, dense: is_dense.then_some(first) }
+        let is_dense = components.iter().all(|it| it.scalar == first)
+            && components.len() * first.size() == ty.size();
+        Layout {
+            ty: ty.clone(),
+            size: ty.size(),
+            components,
+            dense: is_dense.then_some(first),
+        }
     }
 
     /// How many components one element has.
@@ -83,17 +89,24 @@ impl Layout {
     }
 
     pub fn scalar(&self, index: usize) -> Scalar {
-        self.dense.unwrap_or_else(|| self.components[index % self.width()].scalar)
+        self.dense
+            .unwrap_or_else(|| self.components[index % self.width()].scalar)
     }
 
     /// Where component `index` of a whole array lies.
     #[inline]
     pub fn place(&self, index: usize) -> Component {
         match self.dense {
-            Some(scalar) => Component { offset: index * scalar.size(), scalar },
+            Some(scalar) => Component {
+                offset: index * scalar.size(),
+                scalar,
+            },
             None => {
                 let within = self.components[index % self.width()];
-                Component { offset: index / self.width() * self.size + within.offset, ..within }
+                Component {
+                    offset: index / self.width() * self.size + within.offset,
+                    ..within
+                }
             }
         }
     }
@@ -107,7 +120,10 @@ pub struct Array {
 
 impl Array {
     pub fn zeros(layout: Layout, length: usize) -> Self {
-        Array { bytes: platform::zeros(layout.size * length), layout }
+        Array {
+            bytes: platform::zeros(layout.size * length),
+            layout,
+        }
     }
 
     /// In elements.
@@ -127,7 +143,10 @@ impl Array {
     /// For a dense array of `scalar`.
     #[inline(always)]
     pub fn get_dense(&self, index: usize, scalar: Scalar) -> Bits {
-        self.read(Component { offset: index * scalar.size(), scalar })
+        self.read(Component {
+            offset: index * scalar.size(),
+            scalar,
+        })
     }
 
     #[inline(always)]
@@ -135,19 +154,42 @@ impl Array {
         let at = &self.bytes[offset..];
         let bits = match scalar.size() {
             1 => at[0].into(),
-            2 => at.first_chunk().map_or(0, |it| u16::from_le_bytes(*it).into()),
-            4 => at.first_chunk().map_or(0, |it| u32::from_le_bytes(*it).into()),
+            2 => at
+                .first_chunk()
+                .map_or(0, |it| u16::from_le_bytes(*it).into()),
+            4 => at
+                .first_chunk()
+                .map_or(0, |it| u32::from_le_bytes(*it).into()),
             _ => at.first_chunk().map_or(0, |it| u64::from_le_bytes(*it)),
         };
         Bits { scalar, bits }
     }
 
     /// One element as a header writes it, with `_` for each component that `is_blank`. It is cut after `most` components.
-    pub fn element_text(&self, element: usize, most: usize, is_blank: impl Fn(usize) -> bool) -> String {
+    pub fn element_text(
+        &self,
+        element: usize,
+        most: usize,
+        is_blank: impl Fn(usize) -> bool,
+    ) -> String {
         let width = self.layout.width();
-        let text = |index| if is_blank(index) { "_".into() } else { self.get(index).to_string() };
-        let parts = (element * width..).take(width.min(most)).map(text).collect::<Vec<_>>().join(" ");
-        if width == 1 { parts } else { format!("{{{parts}{}}}", if width > most { " ..." } else { "" }) }
+        let text = |index| {
+            if is_blank(index) {
+                "_".into()
+            } else {
+                self.get(index).to_string()
+            }
+        };
+        let parts = (element * width..)
+            .take(width.min(most))
+            .map(text)
+            .collect::<Vec<_>>()
+            .join(" ");
+        if width == 1 {
+            parts
+        } else {
+            format!("{{{parts}{}}}", if width > most { " ..." } else { "" })
+        }
     }
 
     pub fn fill(&mut self, bits_at: impl Fn(usize, Scalar) -> u64 + Sync) {
@@ -168,17 +210,25 @@ impl Array {
         bits_at: impl Fn(Range<usize>) -> Result<Vec<u64>, E> + Sync,
     ) -> Result<(), E> {
         let layout = &self.layout;
-        let [per_piece, per_block] = [PIECE, BLOCK].map(|components| components.div_ceil(layout.width()));
+        let [per_piece, per_block] =
+            [PIECE, BLOCK].map(|components| components.div_ceil(layout.width()));
         let fill_piece = |(piece, bytes): (usize, &mut [u8])| {
             for (block, bytes) in bytes.chunks_mut(per_block * layout.size).enumerate() {
                 let first = (piece * per_piece + block * per_block) * layout.width();
-                store(layout, &bits_at(first..first + bytes.len() / layout.size * layout.width())?, bytes);
+                store(
+                    layout,
+                    &bits_at(first..first + bytes.len() / layout.size * layout.width())?,
+                    bytes,
+                );
             }
             Ok(())
         };
-        parallel::map(self.bytes.chunks_mut(per_piece * layout.size).enumerate(), fill_piece)
-            .into_iter()
-            .collect()
+        parallel::map(
+            self.bytes.chunks_mut(per_piece * layout.size).enumerate(),
+            fill_piece,
+        )
+        .into_iter()
+        .collect()
     }
 }
 

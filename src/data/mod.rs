@@ -25,11 +25,18 @@ pub struct Site<'a> {
 
 /// Data that only a device can supply comes out as zeros.
 pub fn expand<N: Names>(contents: &Contents, site: Site, names: &N) -> Result<Array, N::Error> {
-    let Site { layout, length, folder, stream } = site;
+    let Site {
+        layout,
+        length,
+        folder,
+        stream,
+    } = site;
     contents.check_length(&layout.ty, length as u128)?;
     if let Data::File(path) = &contents.data {
         let read = read_file(&folder.join(path), layout, length);
-        return Ok(read.map_err(|problem| Diagnostic::new(contents.span, format!("{path}: {problem}")))?);
+        return Ok(
+            read.map_err(|problem| Diagnostic::new(contents.span, format!("{path}: {problem}")))?
+        );
     }
     let mut array = Array::zeros(layout, length);
     match &contents.data {
@@ -43,7 +50,9 @@ pub fn expand<N: Names>(contents: &Contents, site: Site, names: &N) -> Result<Ar
             let seed = match seed.as_deref().map(value).transpose()? {
                 None => !stream,
                 Some(Value::Integer(seed)) => seed as u64,
-                Some(Value::Real(_)) => Err(Diagnostic::new(contents.span, "a seed is a whole number"))?,
+                Some(Value::Real(_)) => {
+                    Err(Diagnostic::new(contents.span, "a seed is a whole number"))?
+                }
             };
             let range = range
                 .as_deref()
@@ -71,7 +80,11 @@ fn cycle<N: Names>(array: &mut Array, values: &Values, names: &N) -> Result<(), 
     }
     match &*bits {
         [only] => array.fill(|_, _| *only),
-        bits => array.fill(|index, _| bits.get(index).copied().unwrap_or_else(|| bits[index % bits.len()])),
+        bits => array.fill(|index, _| {
+            bits.get(index)
+                .copied()
+                .unwrap_or_else(|| bits[index % bits.len()])
+        }),
     }
     Ok(())
 }

@@ -36,13 +36,17 @@ fn listed<'a>(
     devices: impl Iterator<Item = &'a Device>,
     about: impl Fn(&kernlit_reports::Device) -> &str,
 ) -> String {
-    devices.map(|device| format!("\n  {} ({})", device.report.name, about(&device.report))).collect()
+    devices
+        .map(|device| format!("\n  {} ({})", device.report.name, about(&device.report)))
+        .collect()
 }
 
 impl Machine {
     pub fn require_a_device(&self) -> Result<(), NoDevice> {
         if self.devices.is_empty() {
-            Err(NoDevice::NoneAtAll([&self.warnings[..], &self.notes].concat()))
+            Err(NoDevice::NoneAtAll(
+                [&self.warnings[..], &self.notes].concat(),
+            ))
         } else {
             Ok(())
         }
@@ -50,10 +54,16 @@ impl Machine {
 
     /// The allowed ones among `candidates`, which are indices. There is at least one.
     fn allowed(&self, candidates: Vec<usize>) -> Result<Vec<usize>, NoDevice> {
-        let allowed: Vec<_> =
-            candidates.iter().copied().filter(|&index| self.devices[index].report.allowed).collect();
+        let allowed: Vec<_> = candidates
+            .iter()
+            .copied()
+            .filter(|&index| self.devices[index].report.allowed)
+            .collect();
         if allowed.is_empty() {
-            Err(NoDevice::Rejected(listed(candidates.iter().map(|&it| &self.devices[it]), |it| &it.reason)))
+            Err(NoDevice::Rejected(listed(
+                candidates.iter().map(|&it| &self.devices[it]),
+                |it| &it.reason,
+            )))
         } else {
             Ok(allowed)
         }
@@ -62,21 +72,35 @@ impl Machine {
     fn matching(&self, text: &str) -> Result<Vec<usize>, NoDevice> {
         let wanted = text.to_lowercase();
         let holds = |name: &str| name.to_lowercase().contains(&wanted);
-        let tests: [&dyn Fn(&kernlit_reports::Device) -> bool; 3] =
-            [&|it| it.name.to_lowercase() == wanted, &|it| holds(&it.name) || holds(&it.platform), &|it| {
-                holds(&it.vendor)
-            }];
+        let tests: [&dyn Fn(&kernlit_reports::Device) -> bool; 3] = [
+            &|it| it.name.to_lowercase() == wanted,
+            &|it| holds(&it.name) || holds(&it.platform),
+            &|it| holds(&it.vendor),
+        ];
         let found = tests.iter().map(|test| {
-            (0..self.devices.len()).filter(|&index| test(&self.devices[index].report)).collect::<Vec<_>>()
+            (0..self.devices.len())
+                .filter(|&index| test(&self.devices[index].report))
+                .collect::<Vec<_>>()
         });
-        found.into_iter().find(|found| !found.is_empty()).ok_or_else(|| self.no_match(text))
+        found
+            .into_iter()
+            .find(|found| !found.is_empty())
+            .ok_or_else(|| self.no_match(text))
     }
 
     /// Leaves all allowed devices whose names start with these texts, which is how piglit chooses.
-    pub fn keep_those_starting_with(&mut self, platform: &str, device: &str) -> Result<(), NoDevice> {
+    pub fn keep_those_starting_with(
+        &mut self,
+        platform: &str,
+        device: &str,
+    ) -> Result<(), NoDevice> {
         self.require_a_device()?;
-        let fits = |it: &Device| it.facts.platform.starts_with(platform) && it.facts.name.starts_with(device);
-        let found: Vec<_> = (0..self.devices.len()).filter(|&index| fits(&self.devices[index])).collect();
+        let fits = |it: &Device| {
+            it.facts.platform.starts_with(platform) && it.facts.name.starts_with(device)
+        };
+        let found: Vec<_> = (0..self.devices.len())
+            .filter(|&index| fits(&self.devices[index]))
+            .collect();
         if found.is_empty() {
             return Err(self.no_match(format!("{platform} {device}").trim()));
         }
@@ -85,24 +109,33 @@ impl Machine {
     }
 
     fn no_match(&self, text: &str) -> NoDevice {
-        NoDevice::NoMatch { text: text.into(), known: listed(self.devices.iter(), |it| &it.platform) }
+        NoDevice::NoMatch {
+            text: text.into(),
+            known: listed(self.devices.iter(), |it| &it.platform),
+        }
     }
 
     fn keep(&mut self, chosen: Vec<usize>) {
-        self.devices = chosen.into_iter().map(|index| self.devices[index].clone()).collect();
+        self.devices = chosen
+            .into_iter()
+            .map(|index| self.devices[index].clone())
+            .collect();
     }
 
     fn best(&mut self, rescore: bool, stop: &StopFlag) -> Result<usize, NoDevice> {
         let allowed = self.allowed((0..self.devices.len()).collect())?;
         score(self, rescore, stop);
-        let scored =
-            allowed.iter().filter_map(|&index| Some((index, self.devices[index].report.score?.seconds)));
+        let scored = allowed
+            .iter()
+            .filter_map(|&index| Some((index, self.devices[index].report.score?.seconds)));
         let unscored = || {
             NoDevice::NoScore(listed(allowed.iter().map(|&it| &self.devices[it]), |it| {
                 it.no_score.as_deref().unwrap_or_default()
             }))
         };
-        let (best, _) = scored.min_by(|a, b| a.1.total_cmp(&b.1)).ok_or_else(unscored)?;
+        let (best, _) = scored
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .ok_or_else(unscored)?;
         self.warnings.extend(super::slower_than_host(&self.devices));
         Ok(best)
     }
@@ -121,7 +154,9 @@ pub fn choose(
     match choice {
         Choice::All => chosen = all()?,
         Choice::Usual => chosen.extend(
-            all()?.into_iter().min_by_key(|&index| machine.devices[index].facts.kind != DeviceKind::Gpu),
+            all()?
+                .into_iter()
+                .min_by_key(|&index| machine.devices[index].facts.kind != DeviceKind::Gpu),
         ),
         Choice::Named(texts) => {
             for text in texts {

@@ -19,7 +19,10 @@ impl FromStr for Glob {
         if text.len() > 1000 || text.matches('{').count() > 20 {
             return Err("a pattern may have 1000 characters and 20 braces".into());
         }
-        let glob = GlobBuilder::new(text.trim()).case_insensitive(true).backslash_escape(false).build();
+        let glob = GlobBuilder::new(text.trim())
+            .case_insensitive(true)
+            .backslash_escape(false)
+            .build();
         glob.map(|glob| Glob(glob.compile_matcher()))
             .map_err(|error| format!("`{text}` is no glob: {}", error.kind()))
     }
@@ -49,8 +52,12 @@ impl DriverVersion {
 
     fn compare(&self, other: &Self) -> Ordering {
         let length = self.numbers().count().max(other.numbers().count());
-        let [ours, theirs] = [self, other]
-            .map(|it| it.numbers().chain(std::iter::repeat("")).take(length).map(|run| (run.len(), run)));
+        let [ours, theirs] = [self, other].map(|it| {
+            it.numbers()
+                .chain(std::iter::repeat(""))
+                .take(length)
+                .map(|run| (run.len(), run))
+        });
         ours.cmp(theirs)
     }
 }
@@ -93,16 +100,25 @@ impl Matcher {
         let fits = |Glob(glob): &Glob, text: &str| {
             glob.is_match(text) || glob.glob().glob().eq_ignore_ascii_case(text)
         };
-        texts.into_iter().all(|(glob, text)| glob.as_ref().is_none_or(|glob| fits(glob, text)))
-            && self.driver_min.as_ref().is_none_or(|min| version.compare(min).is_ge())
-            && self.driver_max.as_ref().is_none_or(|max| version.compare(max).is_le())
+        texts
+            .into_iter()
+            .all(|(glob, text)| glob.as_ref().is_none_or(|glob| fits(glob, text)))
+            && self
+                .driver_min
+                .as_ref()
+                .is_none_or(|min| version.compare(min).is_ge())
+            && self
+                .driver_max
+                .as_ref()
+                .is_none_or(|max| version.compare(max).is_le())
     }
 
     fn checked(self) -> Result<Self, String> {
         match (&self.driver_min, &self.driver_max) {
-            (Some(min), Some(max)) if min.compare(max).is_gt() => {
-                Err(format!("the driver range is empty: {} is above {}", min.0, max.0))
-            }
+            (Some(min), Some(max)) if min.compare(max).is_gt() => Err(format!(
+                "the driver range is empty: {} is above {}",
+                min.0, max.0
+            )),
             _ => Ok(self),
         }
     }
@@ -131,7 +147,9 @@ impl FromStr for Matcher {
             format!("this needs 6 fields, not {count}: OS/OS VERSION/VENDOR/DEVICE/DRIVER MIN/DRIVER MAX")
         })?;
         fn given<T: FromStr>(field: &str) -> Result<Option<T>, T::Err> {
-            (!matches!(field.trim(), "" | "*")).then(|| field.parse()).transpose()
+            (!matches!(field.trim(), "" | "*"))
+                .then(|| field.parse())
+                .transpose()
         }
         let driver_max = given(if max.trim().is_empty() { min } else { max })?;
         Matcher {
@@ -179,10 +197,15 @@ impl fmt::Display for Matcher {
             ("vendor", &self.vendor),
             ("device", &self.device),
         ];
-        let globs = globs.into_iter().filter_map(|(key, glob)| Some((key, glob.as_ref()?.0.glob().glob())));
-        let versions = [("driver_min", &self.driver_min), ("driver_max", &self.driver_max)]
+        let globs = globs
             .into_iter()
-            .filter_map(|(key, it)| Some((key, it.as_ref()?.0.as_str())));
+            .filter_map(|(key, glob)| Some((key, glob.as_ref()?.0.glob().glob())));
+        let versions = [
+            ("driver_min", &self.driver_min),
+            ("driver_max", &self.driver_max),
+        ]
+        .into_iter()
+        .filter_map(|(key, it)| Some((key, it.as_ref()?.0.as_str())));
         write!(
             f,
             "{{ {} }}",
@@ -200,7 +223,11 @@ mod tests {
     use super::*;
 
     fn matches(matcher: &str, vendor: &str, driver: &str) -> bool {
-        let system = System { name: "Linux".into(), version: "6.1.0".into(), ..Default::default() };
+        let system = System {
+            name: "Linux".into(),
+            version: "6.1.0".into(),
+            ..Default::default()
+        };
         let facts = DeviceFacts {
             vendor: vendor.into(),
             name: "Card [x]".into(),
@@ -226,19 +253,35 @@ mod tests {
             "99999999999999999999999",
         ];
         for pair in rising.map(DriverVersion::of_driver).windows(2) {
-            assert!(pair[0].compare(&pair[1]).is_lt() && pair[1].compare(&pair[0]).is_gt(), "{pair:?}");
+            assert!(
+                pair[0].compare(&pair[1]).is_lt() && pair[1].compare(&pair[0]).is_gt(),
+                "{pair:?}"
+            );
         }
-        for [a, b] in [["3.1+debian", "3.1.0"], ["580.178.04", "580.178.4"], ["1445.5 (sse2,avx)", "1445.5"]]
-        {
-            assert!(DriverVersion::of_driver(a).compare(&DriverVersion::of_driver(b)).is_eq());
+        for [a, b] in [
+            ["3.1+debian", "3.1.0"],
+            ["580.178.04", "580.178.4"],
+            ["1445.5 (sse2,avx)", "1445.5"],
+        ] {
+            assert!(
+                DriverVersion::of_driver(a)
+                    .compare(&DriverVersion::of_driver(b))
+                    .is_eq()
+            );
         }
     }
 
     #[test]
     fn a_range_is_inclusive_and_an_empty_maximum_means_the_minimum() {
         let in_range = |driver| matches("////22.0/22.3.6", "", driver);
-        assert_eq!(["21.9", "22.0", "22.3.6", "22.3.7"].map(in_range), [false, true, true, false]);
-        assert_eq!(["22.0", "22.1"].map(|driver| matches("////22.0/", "", driver)), [true, false]);
+        assert_eq!(
+            ["21.9", "22.0", "22.3.6", "22.3.7"].map(in_range),
+            [false, true, true, false]
+        );
+        assert_eq!(
+            ["22.0", "22.1"].map(|driver| matches("////22.0/", "", driver)),
+            [true, false]
+        );
         assert!(matches("////22.0/*", "", "23"));
     }
 
@@ -259,7 +302,10 @@ mod tests {
             ("////new/", "no driver version"),
             ("//[///", "no glob"),
         ] {
-            assert!(text.parse::<Matcher>().unwrap_err().contains(says), "{text}");
+            assert!(
+                text.parse::<Matcher>().unwrap_err().contains(says),
+                "{text}"
+            );
         }
     }
 }

@@ -40,9 +40,11 @@ struct Cache {
 impl Cache {
     /// A cache that is missing or corrupt reads as empty.
     fn read(path: Option<&Path>) -> Self {
-        let stored = path.and_then(|path| serde_json::from_slice::<Cache>(&files::read(path).ok()?).ok());
+        let stored =
+            path.and_then(|path| serde_json::from_slice::<Cache>(&files::read(path).ok()?).ok());
         let is_sound = |cache: &Cache| {
-            cache.version == CACHE_VERSION && cache.scores.iter().all(|it| it.measurement.seconds > 0.0)
+            cache.version == CACHE_VERSION
+                && cache.scores.iter().all(|it| it.measurement.seconds > 0.0)
         };
         stored.filter(is_sound).unwrap_or(Cache {
             version: CACHE_VERSION,
@@ -77,19 +79,28 @@ pub fn score(machine: &mut Machine, afresh: bool, stop: &StopFlag) {
         driver_version: driver_version.into(),
         workload: workload::VERSION,
     };
-    let Ok(host) =
-        cache.get(key("host", &platform::system().host, ""), afresh, || Ok(workload::measure_host()))
-    else {
+    let Ok(host) = cache.get(key("host", &platform::system().host, ""), afresh, || {
+        Ok(workload::measure_host())
+    }) else {
         return;
     };
-    for device in machine.devices.iter_mut().filter(|device| device.report.allowed) {
+    for device in machine
+        .devices
+        .iter_mut()
+        .filter(|device| device.report.allowed)
+    {
         let report = &device.report;
-        match cache.get(key(&report.platform, &report.name, &report.driver_version), afresh, || {
-            measure(device, stop)
-        }) {
+        match cache.get(
+            key(&report.platform, &report.name, &report.driver_version),
+            afresh,
+            || measure(device, stop),
+        ) {
             Ok(Measurement { seconds, estimated }) => {
-                device.report.score =
-                    Some(Score { seconds, estimated, speed_relative_to_host: host.seconds / seconds })
+                device.report.score = Some(Score {
+                    seconds,
+                    estimated,
+                    speed_relative_to_host: host.seconds / seconds,
+                })
             }
             Err(fault) => device.report.no_score = Some(fault.to_string()),
         }
@@ -99,7 +110,10 @@ pub fn score(machine: &mut Machine, afresh: bool, stop: &StopFlag) {
             .map_err(Into::into)
             .and_then(|bytes| files::write(&path, &bytes))
     {
-        machine.warnings.push(format!("cannot keep the scores in {}: {error}", path.display()));
+        machine.warnings.push(format!(
+            "cannot keep the scores in {}: {error}",
+            path.display()
+        ));
     }
 }
 
@@ -112,11 +126,18 @@ fn measure(device: &Device, stop: &StopFlag) -> Result<Measurement, Fault> {
 
 /// A warning, if even the best device loses to plain code.
 pub fn slower_than_host(devices: &[Device]) -> Option<String> {
-    let speeds = devices
-        .iter()
-        .filter_map(|device| Some((&device.report.name, device.report.score?.speed_relative_to_host)));
-    let (name, speed) = speeds.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|best| best.1 < 1.0)?;
-    Some(format!("the best device, {name}, is slower than one core of the host: {speed:.2} times its speed"))
+    let speeds = devices.iter().filter_map(|device| {
+        Some((
+            &device.report.name,
+            device.report.score?.speed_relative_to_host,
+        ))
+    });
+    let (name, speed) = speeds
+        .max_by(|a, b| a.1.total_cmp(&b.1))
+        .filter(|best| best.1 < 1.0)?;
+    Some(format!(
+        "the best device, {name}, is slower than one core of the host: {speed:.2} times its speed"
+    ))
 }
 
 #[cfg(test)]
@@ -135,8 +156,22 @@ mod tests {
         let unmeasured = || Err(Fault::Stopped);
         assert_eq!(
             cache.get(key.clone(), false, unmeasured).unwrap(),
-            Measurement { seconds: 2.5, estimated: true }
+            Measurement {
+                seconds: 2.5,
+                estimated: true
+            }
         );
-        assert!(cache.get(Key { driver_version: "1.3".into(), ..key }, false, unmeasured).is_err());
+        assert!(
+            cache
+                .get(
+                    Key {
+                        driver_version: "1.3".into(),
+                        ..key
+                    },
+                    false,
+                    unmeasured
+                )
+                .is_err()
+        );
     }
 }

@@ -49,7 +49,10 @@ impl Inputs {
                 .map(|at| ((at % PERIOD).pow(2) * step % PERIOD % 128) as f32)
                 .collect()
         };
-        Inputs { a: values(1), b: values(7) }
+        Inputs {
+            a: values(1),
+            b: values(7),
+        }
     }
 
     fn row(&self, at: usize) -> [f32; 3] {
@@ -80,7 +83,10 @@ fn measure<E>(
             chunk = MOST_CHUNK.min(2 * chunk);
         }
     }
-    Ok(Measurement { seconds: spent.as_secs_f64() * rows as f64 / done as f64, estimated: done < rows })
+    Ok(Measurement {
+        seconds: spent.as_secs_f64() * rows as f64 / done as f64,
+        estimated: done < rows,
+    })
 }
 
 fn wall_clock() -> impl Fn() -> Duration {
@@ -104,7 +110,9 @@ pub fn measure_device(context: &Context, facts: &DeviceFacts) -> Result<Measurem
     let failed = |error: DriverError| error.to_string();
     let inputs = Inputs::new();
     let right: Vec<[f32; 3]> = (0..PERIOD).map(|at| inputs.row(at)).collect();
-    let program = context.program(&ProgramInput::Source(SOURCE.into())).map_err(failed)?;
+    let program = context
+        .program(&ProgramInput::Source(SOURCE.into()))
+        .map_err(failed)?;
     program
         .build(&format!("-DWINDOW={WINDOW}"))
         .map_err(|error| format!("it cannot build the workload: {error}"))?;
@@ -114,25 +122,60 @@ pub fn measure_device(context: &Context, facts: &DeviceFacts) -> Result<Measurem
         context.write(
             &buffer,
             0,
-            &values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>(),
+            &values
+                .iter()
+                .flat_map(|value| value.to_le_bytes())
+                .collect::<Vec<_>>(),
         )?;
-        kernel.set(index, KernelArgument::Memory(&buffer)).map(|()| buffer)
+        kernel
+            .set(index, KernelArgument::Memory(&buffer))
+            .map(|()| buffer)
     };
-    let _inputs = (upload(0, &inputs.a).map_err(failed)?, upload(1, &inputs.b).map_err(failed)?);
+    let _inputs = (
+        upload(0, &inputs.a).map_err(failed)?,
+        upload(1, &inputs.b).map_err(failed)?,
+    );
     let out = upload(3, &vec![f32::NAN; 3 * MOST_CHUNK]).map_err(failed)?;
 
-    let largest_group = kernel.limits().max_group_size.min(facts.max_item_sizes[0]).min(LEAST_CHUNK as u64);
+    let largest_group = kernel
+        .limits()
+        .max_group_size
+        .min(facts.max_item_sizes[0])
+        .min(LEAST_CHUNK as u64);
     let local = Some([1 << largest_group.ilog2(), 1, 1]);
     let work = |first: usize, count: usize| {
-        kernel.set(2, KernelArgument::Bytes(&((first % PERIOD) as u32).to_le_bytes())).map_err(failed)?;
-        let range = Range { dimensions: 1, global: [count as u64, 1, 1], local, offset: None };
-        context.launch(&kernel, &range).and_then(|running| running.wait()).map(drop).map_err(failed)
+        kernel
+            .set(
+                2,
+                KernelArgument::Bytes(&((first % PERIOD) as u32).to_le_bytes()),
+            )
+            .map_err(failed)?;
+        let range = Range {
+            dimensions: 1,
+            global: [count as u64, 1, 1],
+            local,
+            offset: None,
+        };
+        context
+            .launch(&kernel, &range)
+            .and_then(|running| running.wait())
+            .map(drop)
+            .map_err(failed)
     };
     let check = |first: usize, count: usize| {
         let bytes = context.read(&out, 0, 12 * count).map_err(failed)?;
-        let values = bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes));
-        match values.zip((first..).flat_map(|row| right[row % PERIOD])).find(|(got, wanted)| got != wanted) {
-            Some((got, wanted)) => Err(format!("it computes wrongly: {got:?} where {wanted:?} is right")),
+        let values = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|bytes| f32::from_le_bytes(*bytes));
+        match values
+            .zip((first..).flat_map(|row| right[row % PERIOD]))
+            .find(|(got, wanted)| got != wanted)
+        {
+            Some((got, wanted)) => Err(format!(
+                "it computes wrongly: {got:?} where {wanted:?} is right"
+            )),
             None => Ok(()),
         }
     };
@@ -152,7 +195,10 @@ mod tests {
             now.set(now.get() + per_launch + per_row * count as u32);
             Ok::<_, ()>(())
         };
-        (measure(ROWS, || now.get(), work, |_, _| Ok(())).unwrap(), now.get())
+        (
+            measure(ROWS, || now.get(), work, |_, _| Ok(())).unwrap(),
+            now.get(),
+        )
     }
 
     #[test]
@@ -160,8 +206,14 @@ mod tests {
         for per_row in [3, 30, 1000, 10_000].map(Duration::from_micros) {
             let (measurement, spent) = on_a_device_that_takes(Duration::from_millis(5), per_row);
             let whole = (per_row * ROWS as u32).as_secs_f64();
-            assert!(measurement.estimated && spent < Duration::from_millis(1500), "{spent:?}");
-            assert!((whole / 2.0..whole * 2.0).contains(&measurement.seconds), "{measurement:?} for {whole}");
+            assert!(
+                measurement.estimated && spent < Duration::from_millis(1500),
+                "{spent:?}"
+            );
+            assert!(
+                (whole / 2.0..whole * 2.0).contains(&measurement.seconds),
+                "{measurement:?} for {whole}"
+            );
         }
     }
 

@@ -23,7 +23,11 @@ impl Crew {
         std::thread::scope(|scope| {
             let crew = scope.spawn(|| Crew::start(settings, &stop));
             let suite = Suite::load(settings).inspect_err(|_| stop.raise())?;
-            Ok((crew.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?, suite))
+            Ok((
+                crew.join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+                suite,
+            ))
         })
     }
 
@@ -32,22 +36,38 @@ impl Crew {
         let mut machine = Machine::survey(&settings.lists, settings.oclgrind, stop)?;
         let listing = start.elapsed();
         devices::choose(&mut machine, &settings.choice, settings.rescore, stop)?;
-        Crew::on(machine, stop).map(|crew| Crew { start_cost: crew.start_cost + listing, ..crew })
+        Crew::on(machine, stop).map(|crew| Crew {
+            start_cost: crew.start_cost + listing,
+            ..crew
+        })
     }
 
     /// On all devices that `machine` has left, of which there is at least one.
     pub fn on(machine: Machine, stop: &StopFlag) -> Result<Self, NoDevice> {
-        let Machine { devices, mut spare, warnings, .. } = machine;
+        let Machine {
+            devices,
+            mut spare,
+            warnings,
+            ..
+        } = machine;
         let start = Instant::now();
         let workers: Vec<_> = devices
             .iter()
-            .map(|device| Worker::open(device, spare.take(), stop).map_err(|fault| fault.to_string()))
+            .map(|device| {
+                Worker::open(device, spare.take(), stop).map_err(|fault| fault.to_string())
+            })
             .collect();
         match &workers[0] {
-            Err(reason) if workers.iter().all(Result::is_err) => {
-                Err(NoDevice::Unusable { name: devices[0].report.name.clone(), reason: reason.clone() })
-            }
-            _ => Ok(Crew { start_cost: start.elapsed() / devices.len() as u32, devices, workers, warnings }),
+            Err(reason) if workers.iter().all(Result::is_err) => Err(NoDevice::Unusable {
+                name: devices[0].report.name.clone(),
+                reason: reason.clone(),
+            }),
+            _ => Ok(Crew {
+                start_cost: start.elapsed() / devices.len() as u32,
+                devices,
+                workers,
+                warnings,
+            }),
         }
     }
 

@@ -64,11 +64,15 @@ impl Gathered {
         warnings: Vec<String>,
         was_signalled: bool,
     ) -> Finished {
-        let Gathered { mut cases, timings, error } = self;
+        let Gathered {
+            mut cases,
+            timings,
+            error,
+        } = self;
         let mut run = Run::default();
         run.devices = devices.iter().map(|device| device.report.clone()).collect();
-        run.not_run =
-            suite.cases().count() * devices.len() - cases.iter().filter(|case| case.is_whole).count();
+        run.not_run = suite.cases().count() * devices.len()
+            - cases.iter().filter(|case| case.is_whole).count();
         run.interrupted = was_signalled && run.not_run > 0;
         run.not_tests = suite.not_tests;
         run.shard = settings.selection.shard.map(|it| Shard {
@@ -80,8 +84,16 @@ impl Gathered {
 
         cases.sort_by_key(|case| case.place);
         let (mut proposals, resumed) = (Vec::new(), cases.iter().map(|case| case.resumed).sum());
-        run.results.reserve_exact(cases.iter().map(|case| case.results.len()).sum());
-        for CaseReport { place, test, results, proposals: of_case, .. } in cases {
+        run.results
+            .reserve_exact(cases.iter().map(|case| case.results.len()).sum());
+        for CaseReport {
+            place,
+            test,
+            results,
+            proposals: of_case,
+            ..
+        } in cases
+        {
             run.results.extend(results);
             proposals.extend(of_case.into_iter().map(|proposal| Proposed {
                 test: test.clone(),
@@ -93,6 +105,12 @@ impl Gathered {
         if !unused.is_empty() && run.not_run == 0 && suite.is_everything(settings) {
             run.warnings.extend(unused);
         }
-        Finished { run, proposals, timings, resumed, error }
+        Finished {
+            run,
+            proposals,
+            timings,
+            resumed,
+            error,
+        }
     }
 }

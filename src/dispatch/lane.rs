@@ -17,8 +17,7 @@ use std::sync::mpsc::Sender;
 use std::thread::Thread;
 use std::time::{Duration, Instant};
 
-const IN_FLIGHT: &str =
-    "the run was killed, or the machine went down, while this case was in flight; it was not run again";
+const IN_FLIGHT: &str = "the run was killed, or the machine went down, while this case was in flight; it was not run again";
 
 /// What the lanes of one device share.
 pub struct Post<'a> {
@@ -60,8 +59,16 @@ impl Drop for Lane<'_> {
 impl<'a> Lane<'a> {
     pub fn serve(post: &'a Post<'a>, worker: Option<Worker>, events: Sender<Event>) {
         let is_first = worker.is_some();
-        let mut lane = Lane { post, seat: Seat::new(post, worker), events };
-        let ending = if is_first { lane.drain() } else { lane.start().and_then(|()| lane.drain()) };
+        let mut lane = Lane {
+            post,
+            seat: Seat::new(post, worker),
+            events,
+        };
+        let ending = if is_first {
+            lane.drain()
+        } else {
+            lane.start().and_then(|()| lane.drain())
+        };
         lane.end(ending);
     }
 
@@ -74,24 +81,37 @@ impl<'a> Lane<'a> {
     }
 
     fn end(&self, ending: Result<(), Halt>) {
-        self.tell(Event::Ended { device: self.post.index, timings: self.seat.timings, ending });
+        self.tell(Event::Ended {
+            device: self.post.index,
+            timings: self.seat.timings,
+            ending,
+        });
     }
 
     fn start(&mut self) -> Result<(), Halt> {
-        self.seat.hire().map(|()| self.tell(Event::Ready { device: self.post.index }))
+        self.seat.hire().map(|()| {
+            self.tell(Event::Ready {
+                device: self.post.index,
+            })
+        })
     }
 
     fn drain(&mut self) -> Result<(), Halt> {
         let post = self.post;
-        let mut finish =
-            |work: &Work| std::iter::from_fn(|| work.claim()).try_for_each(|case| self.run_case(work, case));
+        let mut finish = |work: &Work| {
+            std::iter::from_fn(|| work.claim()).try_for_each(|case| self.run_case(work, case))
+        };
         std::iter::from_fn(|| post.queue.with_next(post.stop, &mut finish)).collect()
     }
 
     fn run_case(&mut self, work: &Work, case: &Outline) -> Result<(), Halt> {
         let job = work.job;
-        let place =
-            Place { file: job.file_number, device: self.post.index, case: case.number, variant: job.variant };
+        let place = Place {
+            file: job.file_number,
+            device: self.post.index,
+            case: case.number,
+            variant: job.variant,
+        };
         let mut report = CaseReport {
             place,
             test: job.test.clone(),
@@ -100,9 +120,22 @@ impl<'a> Lane<'a> {
             is_whole: false,
             resumed: 0,
         };
-        let ending = self.fill_report(Task { work, case, size: None, id: &case.id }, &mut report);
+        let ending = self.fill_report(
+            Task {
+                work,
+                case,
+                size: None,
+                id: &case.id,
+            },
+            &mut report,
+        );
         report.is_whole = ending.is_ok();
-        if self.post.settings.fail_fast && report.results.iter().any(|result| result.status.is_failure()) {
+        if self.post.settings.fail_fast
+            && report
+                .results
+                .iter()
+                .any(|result| result.status.is_failure())
+        {
             self.post.stop.raise();
         }
         self.tell(Event::Case(report));
@@ -113,8 +146,18 @@ impl<'a> Lane<'a> {
         let mut clock = SweepClock::default();
         for size in self.settle(task, &mut clock, report)? {
             let id = format!("{} [local={}]", task.id, size.name);
-            if self.post.settings.case.bless || self.post.settings.selection.takes_size(task.id, &id) {
-                self.settle(Task { size: Some(&size), id: &id, ..task }, &mut clock, report)?;
+            if self.post.settings.case.bless
+                || self.post.settings.selection.takes_size(task.id, &id)
+            {
+                self.settle(
+                    Task {
+                        size: Some(&size),
+                        id: &id,
+                        ..task
+                    },
+                    &mut clock,
+                    report,
+                )?;
             }
         }
         Ok(())
@@ -131,12 +174,20 @@ impl<'a> Lane<'a> {
         if post.stop.is_raised() {
             return Err(Halt::Stopped);
         }
-        let key = || Key { id: task.id.into(), device: post.device.report.name.clone() };
+        let key = || Key {
+            id: task.id.into(),
+            device: post.device.report.name.clone(),
+        };
         let record = |entry: &dyn Fn() -> Entry| {
-            post.journal.map_or(Ok(()), |journal| journal.append(&entry()).map_err(Halt::Journal))
+            post.journal.map_or(Ok(()), |journal| {
+                journal.append(&entry()).map_err(Halt::Journal)
+            })
         };
         let start = Instant::now();
-        let mut observation = match post.journal.and_then(|journal| journal.take_earlier(&key())) {
+        let mut observation = match post
+            .journal
+            .and_then(|journal| journal.take_earlier(&key()))
+        {
             Some(Earlier::Sweep(sizes)) => return Ok(sizes),
             Some(Earlier::Finished(mut result)) => {
                 post.judge.judge(&mut result);
@@ -155,8 +206,11 @@ impl<'a> Lane<'a> {
                     {
                         Answer::Observed(observation) => *observation,
                         Answer::Sizes(sizes) => {
-                            return record(&|| Entry::Sweep { case: key(), sizes: sizes.clone() })
-                                .map(|()| sizes);
+                            return record(&|| Entry::Sweep {
+                                case: key(),
+                                sizes: sizes.clone(),
+                            })
+                            .map(|()| sizes);
                         }
                     }
                 }
@@ -172,13 +226,31 @@ impl<'a> Lane<'a> {
     }
 
     fn timeout(&self, id: &str, written: Option<Duration>) -> Duration {
-        self.post.judge.timeout(id).or(written).unwrap_or(self.post.settings.timeout)
+        self.post
+            .judge
+            .timeout(id)
+            .or(written)
+            .unwrap_or(self.post.settings.timeout)
     }
 
     /// The outcome, if it is known without a worker.
     fn foregone(&self, task: Task, clock: &SweepClock) -> Option<Observation> {
-        let (Task { work, case, size, id }, facts) = (task, &self.post.device.facts);
-        let Job { needs, is_spirv, defaults, broken, .. } = work.job;
+        let (
+            Task {
+                work,
+                case,
+                size,
+                id,
+            },
+            facts,
+        ) = (task, &self.post.device.facts);
+        let Job {
+            needs,
+            is_spirv,
+            defaults,
+            broken,
+            ..
+        } = work.job;
         let skip = |reason: String, whole_file| Observation {
             whole_file,
             ..Outcome::new(Status::Skip, reason).into()
@@ -192,13 +264,17 @@ impl<'a> Lane<'a> {
                 line: broken.line,
                 ..Outcome::new(Status::Error, &broken.message)
             };
-            return Some(Observation { whole_file: true, ..outcome.into() });
+            return Some(Observation {
+                whole_file: true,
+                ..outcome.into()
+            });
         }
         if let Err(reason) = plan::check_file(facts, needs, *is_spirv) {
             return Some(skip(reason.0, true));
         }
         if let Err(reason) = plan::check_case(facts, needs, &case.settings, case.non_uniform) {
-            let whole_file = plan::check_case(facts, needs, defaults, None).as_ref() == Err(&reason);
+            let whole_file =
+                plan::check_case(facts, needs, defaults, None).as_ref() == Err(&reason);
             return Some(skip(reason.0, whole_file));
         }
         match size
@@ -206,20 +282,36 @@ impl<'a> Lane<'a> {
             .map(|shape| clock.check(items(shape), self.timeout(id, case.settings.timeout)))
         {
             Some(Err(reason)) => Some(skip(reason.0, false)),
-            _ => work.failed_builds[usize::from(case.non_uniform.is_some())].get().cloned(),
+            _ => work.failed_builds[usize::from(case.non_uniform.is_some())]
+                .get()
+                .cloned(),
         }
     }
 
     fn question<'t>(&self, task: Task<'t>) -> Question<'t> {
-        let Task { work, case, size, id } = task;
+        let Task {
+            work,
+            case,
+            size,
+            id,
+        } = task;
         let options = CaseOptions {
             max_local_size: self.post.judge.max_local_size(&case.id),
             ..self.post.settings.case.clone()
         };
-        let request = (case.number as usize).checked_sub(1).map(|index| match (case.swept, size) {
-            (Swept::Some | Swept::All, None) => Request::SweepSizes { case: index, options },
-            _ => Request::Run { case: index, size: size.cloned(), options },
-        });
+        let request = (case.number as usize)
+            .checked_sub(1)
+            .map(|index| match (case.swept, size) {
+                (Swept::Some | Swept::All, None) => Request::SweepSizes {
+                    case: index,
+                    options,
+                },
+                _ => Request::Run {
+                    case: index,
+                    size: size.cloned(),
+                    options,
+                },
+            });
         Question {
             work,
             case,
@@ -239,13 +331,15 @@ impl<'a> Lane<'a> {
         let Outcome { status, times, .. } = first.outcome;
         match (task.size.and_then(|size| size.shape), status) {
             (Some(_), Status::Timeout) => clock.record_timeout(),
-            (Some(shape), Status::Pass | Status::Fail) => {
-                clock.record(items(shape), times.preparing + times.on_device + times.comparing)
-            }
+            (Some(shape), Status::Pass | Status::Fail) => clock.record(
+                items(shape),
+                times.preparing + times.on_device + times.comparing,
+            ),
             _ => {}
         }
-        let is_retried =
-            status.is_failure() && status != Status::Error && !self.post.judge.foresees(task.id, status);
+        let is_retried = status.is_failure()
+            && status != Status::Error
+            && !self.post.judge.foresees(task.id, status);
         for retry in (1..=self.post.settings.retries).take_while(|_| is_retried) {
             self.seat.dismiss();
             match self.seat.ask(&question)? {
@@ -253,8 +347,10 @@ impl<'a> Lane<'a> {
                 Answer::Observed(_) => {}
                 sizes => return Ok(sizes),
             }
-            first.outcome.message =
-                format!("passed on retry {retry}, after a {status}: {}", first.outcome.message);
+            first.outcome.message = format!(
+                "passed on retry {retry}, after a {status}: {}",
+                first.outcome.message
+            );
             (first.outcome.status, first.whole_file) = (Status::Flaky, false);
             break;
         }
@@ -266,8 +362,19 @@ impl<'a> Lane<'a> {
     }
 
     fn result(&self, task: Task, observation: Observation, time: Duration) -> TestResult {
-        let (Task { work, case, size, id }, Observation { outcome, whole_file, build_log }) =
-            (task, observation);
+        let (
+            Task {
+                work,
+                case,
+                size,
+                id,
+            },
+            Observation {
+                outcome,
+                whole_file,
+                build_log,
+            },
+        ) = (task, observation);
         let mut result = TestResult::default();
         result.id = id.into();
         result.file.clone_from(&work.job.test.name);
@@ -275,21 +382,28 @@ impl<'a> Lane<'a> {
         result.name = format!("{}{}", case.name, &id[case.id.len()..]);
         result.device.clone_from(&self.post.device.report.name);
         result.seconds = time.as_micros() as f64 / 1e6;
-        result.line = if outcome.line == 0 { case.line } else { outcome.line };
+        result.line = if outcome.line == 0 {
+            case.line
+        } else {
+            outcome.line
+        };
         result.warnings = [case.warnings.clone(), outcome.warnings].concat();
         result.swept_size = size.map(|size| size.name.clone());
-        (result.status, result.message, result.detail) = (outcome.status, outcome.message, outcome.detail);
+        (result.status, result.message, result.detail) =
+            (outcome.status, outcome.message, outcome.detail);
         (result.whole_file, result.rounded_up, result.mismatches) =
             (whole_file, outcome.rounded_up, outcome.mismatches);
         let went_wrong = result.status >= Status::Flaky;
         // The log is the same for all cases of a file, so only the first and the failures carry it.
         if went_wrong
-            || (std::ptr::eq(case, &work.job.cases[0]) && size.is_none_or(|size| size.shape == Some([1; 3])))
+            || (std::ptr::eq(case, &work.job.cases[0])
+                && size.is_none_or(|size| size.shape == Some([1; 3])))
         {
             result.build_log = build_log;
         }
         if went_wrong && work.job.broken.is_none() {
-            result.repeat = repeat::command(self.post.settings, self.post.device, work.job, case, size);
+            result.repeat =
+                repeat::command(self.post.settings, self.post.device, work.job, case, size);
         }
         result
     }

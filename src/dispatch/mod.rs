@@ -60,11 +60,22 @@ pub fn run(
     interrupt: &StopFlag,
     observe: &mut dyn FnMut(&[TestResult]),
 ) -> Result<Finished, Error> {
-    let Crew { devices, workers, start_cost, mut warnings } = crew;
+    let Crew {
+        devices,
+        workers,
+        start_cost,
+        mut warnings,
+    } = crew;
     let journal = settings
         .journal
         .as_deref()
-        .map(|path| Journal::open(path, &journal_header(suite, &devices, settings), settings.resume))
+        .map(|path| {
+            Journal::open(
+                path,
+                &journal_header(suite, &devices, settings),
+                settings.resume,
+            )
+        })
         .transpose()?;
     let ceiling = (settings.jobs / devices.len()).max(1);
     let stop = interrupt.inner();
@@ -87,7 +98,11 @@ pub fn run(
     let posts: Vec<Post> = (0..devices.len()).map(post).collect();
 
     let mut gathered = Gathered {
-        timings: Timings { starting: start_cost, parsing: suite.time, ..Default::default() },
+        timings: Timings {
+            starting: start_cost,
+            parsing: suite.time,
+            ..Default::default()
+        },
         ..Default::default()
     };
     let mut pools = Vec::new();
@@ -101,8 +116,16 @@ pub fn run(
                 .map_err(|error| error.to_string())
         };
         for (device, worker) in workers.into_iter().enumerate() {
-            let lost = worker.and_then(|worker| start_lane(device, Some(worker))).err();
-            pools.push(Pool { lanes: usize::from(lost.is_none()), ceiling, starting: 0, start_cost, lost });
+            let lost = worker
+                .and_then(|worker| start_lane(device, Some(worker)))
+                .err();
+            pools.push(Pool {
+                lanes: usize::from(lost.is_none()),
+                ceiling,
+                starting: 0,
+                start_cost,
+                lost,
+            });
         }
         let mut last_look = Instant::now();
         while pools.iter().any(|pool| pool.lanes > 0) {
@@ -115,7 +138,11 @@ pub fn run(
                         observe(&case.results);
                         gathered.cases.push(case);
                     }
-                    Event::Ended { device, timings, ending } => {
+                    Event::Ended {
+                        device,
+                        timings,
+                        ending,
+                    } => {
                         pools[device].lanes -= 1;
                         gathered.timings += timings;
                         match ending {
@@ -132,7 +159,10 @@ pub fn run(
             let passed = std::mem::replace(&mut last_look, Instant::now()).elapsed();
             for (post, pool) in posts.iter().zip(&mut pools) {
                 let backlog = post.queue.backlog(passed);
-                if pool.should_grow(backlog) && !stop.is_raised() && start_lane(post.index, None).is_ok() {
+                if pool.should_grow(backlog)
+                    && !stop.is_raised()
+                    && start_lane(post.index, None).is_ok()
+                {
                     (pool.lanes, pool.starting) = (pool.lanes + 1, pool.starting + 1);
                 }
             }
@@ -140,23 +170,38 @@ pub fn run(
     });
 
     let lost = devices.iter().zip(pools).filter_map(|(device, pool)| {
-        Some(format!("a worker could not open {}: {}", device.report.name, pool.lost?))
+        Some(format!(
+            "a worker could not open {}: {}",
+            device.report.name, pool.lost?
+        ))
     });
     warnings.extend(lost);
     Ok(gathered.finish(suite, &devices, settings, warnings, interrupt.is_raised()))
 }
 
 fn journal_header(suite: &Suite, devices: &[Device], settings: &Settings) -> Header {
-    let ids = suite.cases().fold(Digest::default(), |digest, case| digest.with(&case.id));
-    let tests = suite.files().fold(ids, |digest, test| digest.with(&test.bytes));
+    let ids = suite
+        .cases()
+        .fold(Digest::default(), |digest, case| digest.with(&case.id));
+    let tests = suite
+        .files()
+        .fold(ids, |digest, test| digest.with(&test.bytes));
     let case = &settings.case;
     let sizes = [&case.local_size, &case.global_size]
         .into_iter()
-        .fold(tests, |digest, size| digest.with(size.as_deref().unwrap_or_default()));
-    let describe =
-        |it: &kernlit_reports::Device| format!("{}, {}, driver {}", it.name, it.platform, it.driver_version);
+        .fold(tests, |digest, size| {
+            digest.with(size.as_deref().unwrap_or_default())
+        });
+    let describe = |it: &kernlit_reports::Device| {
+        format!("{}, {}, driver {}", it.name, it.platform, it.driver_version)
+    };
     Header::new(
-        sizes.with([case.sweep, case.no_guards].map(u8::from)).to_string(),
-        devices.iter().map(|device| describe(&device.report)).collect(),
+        sizes
+            .with([case.sweep, case.no_guards].map(u8::from))
+            .to_string(),
+        devices
+            .iter()
+            .map(|device| describe(&device.report))
+            .collect(),
     )
 }

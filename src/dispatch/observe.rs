@@ -23,7 +23,10 @@ pub struct Observation {
 
 impl From<Outcome> for Observation {
     fn from(outcome: Outcome) -> Self {
-        Observation { outcome, ..Default::default() }
+        Observation {
+            outcome,
+            ..Default::default()
+        }
     }
 }
 
@@ -72,7 +75,10 @@ struct Trouble {
 
 impl<'a> Seat<'a> {
     pub fn new(post: &'a Post<'a>, worker: Option<Worker>) -> Self {
-        let timings = Timings { workers: usize::from(worker.is_some()), ..Default::default() };
+        let timings = Timings {
+            workers: usize::from(worker.is_some()),
+            ..Default::default()
+        };
         Seat {
             post,
             hired: worker.map(|worker| Hired {
@@ -92,7 +98,13 @@ impl<'a> Seat<'a> {
         let (start, mut failures) = (Instant::now(), 0);
         while self.hired.is_none() {
             match Worker::open(self.post.device, None, self.post.stop) {
-                Ok(worker) => self.hired = Some(Hired { worker, held: None, warnings: None }),
+                Ok(worker) => {
+                    self.hired = Some(Hired {
+                        worker,
+                        held: None,
+                        warnings: None,
+                    })
+                }
                 Err(Fault::Stopped) => return Err(Halt::Stopped),
                 Err(fault) if failures + 1 == MAX_FAILED_STARTS => {
                     return Err(Halt::NoWorker(fault.to_string()));
@@ -104,7 +116,11 @@ impl<'a> Seat<'a> {
                     continue;
                 }
             }
-            self.timings += Timings { workers: 1, starting: start.elapsed(), ..Default::default() };
+            self.timings += Timings {
+                workers: 1,
+                starting: start.elapsed(),
+                ..Default::default()
+            };
         }
         Ok(())
     }
@@ -112,15 +128,25 @@ impl<'a> Seat<'a> {
     pub fn ask(&mut self, question: &Question) -> Result<Answer, Halt> {
         let (mut outside_kills, mut unconfirmed) = (0, None);
         // On NVIDIA one build's `-w` or `-Werror` lasts for the whole process.
-        self.hired.take_if(|hired| hired.warnings.is_some_and(|it| it != question.work.job.warnings));
+        self.hired.take_if(|hired| {
+            hired
+                .warnings
+                .is_some_and(|it| it != question.work.job.warnings)
+        });
         loop {
             self.hire()?;
-            let Some(mut hired) = self.hired.take() else { continue };
+            let Some(mut hired) = self.hired.take() else {
+                continue;
+            };
             let was_fresh = hired.held.is_none();
             let mut answer = match self.ask_once(&mut hired, question) {
                 Ok(answer) => answer,
-                Err(trouble) if matches!(trouble.fault, Fault::Stopped) => return Err(Halt::Stopped),
-                Err(trouble) if trouble.fault.is_from_outside() && outside_kills < MAX_OUTSIDE_KILLS => {
+                Err(trouble) if matches!(trouble.fault, Fault::Stopped) => {
+                    return Err(Halt::Stopped);
+                }
+                Err(trouble)
+                    if trouble.fault.is_from_outside() && outside_kills < MAX_OUTSIDE_KILLS =>
+                {
                     outside_kills += 1;
                     continue;
                 }
@@ -131,8 +157,12 @@ impl<'a> Seat<'a> {
             } else {
                 None
             };
-            let health = outcome.as_ref().map_or(Health::Sound, |outcome| outcome.health);
-            if health == Health::Sound && hired.worker.memory_growth() <= self.post.settings.worker_memory {
+            let health = outcome
+                .as_ref()
+                .map_or(Health::Sound, |outcome| outcome.health);
+            if health == Health::Sound
+                && hired.worker.memory_growth() <= self.post.settings.worker_memory
+            {
                 self.hired = Some(hired);
             }
             match (outcome, health) {
@@ -156,7 +186,11 @@ impl<'a> Seat<'a> {
 
     fn ask_once(&mut self, hired: &mut Hired, question: &Question) -> Result<Answer, Box<Trouble>> {
         let built = self.build(hired, question)?;
-        let Some(request) = question.request.as_ref().filter(|_| built.outcome.status == Status::Pass) else {
+        let Some(request) = question
+            .request
+            .as_ref()
+            .filter(|_| built.outcome.status == Status::Pass)
+        else {
             return Ok(Answer::Observed(built.into()));
         };
         let reply = hired.worker.ask(request, question.timeout);
@@ -169,9 +203,18 @@ impl<'a> Seat<'a> {
                     judge_oclgrind(&mut outcome, &printed, &question.work.job.test.name);
                 }
                 judge_stdout(&mut outcome, &printed, question.case);
-                add_printed(&mut outcome, &printed, !self.post.device.facts.is_oclgrind());
+                add_printed(
+                    &mut outcome,
+                    &printed,
+                    !self.post.device.facts.is_oclgrind(),
+                );
                 Ok(Answer::Observed(
-                    Observation { outcome: *outcome, whole_file: false, build_log: built.build_log }.into(),
+                    Observation {
+                        outcome: *outcome,
+                        whole_file: false,
+                        build_log: built.build_log,
+                    }
+                    .into(),
                 ))
             }
             other => Err(Trouble {
@@ -183,16 +226,32 @@ impl<'a> Seat<'a> {
         }
     }
 
-    fn build(&mut self, hired: &mut Hired, question: &Question) -> Result<Observation, Box<Trouble>> {
+    fn build(
+        &mut self,
+        hired: &mut Hired,
+        question: &Question,
+    ) -> Result<Observation, Box<Trouble>> {
         let job = question.work.job;
-        let choice = BuildChoice { variant: job.variant, non_uniform: question.case.non_uniform.is_some() };
-        let held = hired.held.as_ref().filter(|held| held.file_number == job.file_number);
+        let choice = BuildChoice {
+            variant: job.variant,
+            non_uniform: question.case.non_uniform.is_some(),
+        };
+        let held = hired
+            .held
+            .as_ref()
+            .filter(|held| held.file_number == job.file_number);
         if let Some(held) = held.filter(|held| held.choice == Some(choice)) {
-            return Ok(Observation { build_log: held.log.clone(), ..Outcome::pass().into() });
+            return Ok(Observation {
+                build_log: held.log.clone(),
+                ..Outcome::pass().into()
+            });
         }
         let start = Instant::now();
         let reply = hired.worker.ask(
-            &Request::Build { test: held.is_none().then(|| job.test.clone()), choice },
+            &Request::Build {
+                test: held.is_none().then(|| job.test.clone()),
+                choice,
+            },
             question.build_timeout,
         );
         self.timings.building += start.elapsed();
@@ -214,13 +273,20 @@ impl<'a> Seat<'a> {
             printed.stdout.excerpt(),
             printed.stderr.excerpt(),
         ];
-        let log = said.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
+        let log = said
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n");
         if !is_built && report.log.is_empty() {
             add_printed(&mut outcome, &printed, true);
         }
         outcome.detail = text::capped(&outcome.detail, 32 << 10).into();
-        hired.held =
-            Some(Held { file_number: job.file_number, choice: is_built.then_some(choice), log: log.clone() });
+        hired.held = Some(Held {
+            file_number: job.file_number,
+            choice: is_built.then_some(choice),
+            log: log.clone(),
+        });
         Ok(Observation {
             outcome,
             whole_file: !is_built,
@@ -231,10 +297,19 @@ impl<'a> Seat<'a> {
 
 impl Trouble {
     fn observation(&self) -> Observation {
-        let status =
-            if matches!(self.fault, Fault::TimedOut { .. }) { Status::Timeout } else { Status::Crash };
-        let mut outcome = Outcome { health: Health::Faulted, ..Outcome::new(status, &self.fault) };
+        let status = if matches!(self.fault, Fault::TimedOut { .. }) {
+            Status::Timeout
+        } else {
+            Status::Crash
+        };
+        let mut outcome = Outcome {
+            health: Health::Faulted,
+            ..Outcome::new(status, &self.fault)
+        };
         add_printed(&mut outcome, &self.printed, true);
-        Observation { whole_file: self.is_in_build, ..outcome.into() }
+        Observation {
+            whole_file: self.is_in_build,
+            ..outcome.into()
+        }
     }
 }

@@ -49,6 +49,9 @@ mod tests {
             }
             pool.lanes
         };
-        assert_eq!([300, 2000, 90_000].map(Duration::from_millis).map(size_for), [1, 3, 16]);
+        assert_eq!(
+            [300, 2000, 90_000].map(Duration::from_millis).map(size_for),
+            [1, 3, 16]
+        );
     }
 }

@@ -34,14 +34,18 @@ impl<'a> Work<'a> {
     }
 
     fn unclaimed(&self) -> usize {
-        self.job.cases.len().saturating_sub(self.claimed.load(Relaxed))
+        self.job
+            .cases
+            .len()
+            .saturating_sub(self.claimed.load(Relaxed))
     }
 
     /// Whether the cases that are left will take longer than building the program again.
     fn is_worth_joining(&self) -> bool {
         self.built.get().is_some_and(|built| {
-            let rest =
-                built.elapsed().mul_f64(self.unclaimed() as f64 / self.claimed.load(Relaxed).max(1) as f64);
+            let rest = built
+                .elapsed()
+                .mul_f64(self.unclaimed() as f64 / self.claimed.load(Relaxed).max(1) as f64);
             rest > built.duration_since(self.started) * 2 + IDLE_LOOK
         })
     }
@@ -73,7 +77,8 @@ impl<'a> Queue<'a> {
         let mut waiting: Vec<&Job> = jobs.iter().collect();
         if longest_first {
             // A change in how warnings count costs a new worker, so such jobs stay together.
-            waiting.sort_by_key(|job| Reverse((job.warnings, job.cases.len(), job.test.bytes.len())));
+            waiting
+                .sort_by_key(|job| Reverse((job.warnings, job.cases.len(), job.test.bytes.len())));
         }
         let total_weight = jobs.iter().map(weight).sum();
         Queue {
@@ -88,7 +93,9 @@ impl<'a> Queue<'a> {
     }
 
     fn state(&self) -> MutexGuard<'_, State<'a>> {
-        self.state.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+        self.state
+            .lock()
+            .unwrap_or_else(|poisoned| poisoned.into_inner())
     }
 
     /// Waits for a job and does `work` on it. `None` means that every case has been claimed.
@@ -147,7 +154,15 @@ impl<'a> Queue<'a> {
         if state.idle_lanes > 0 || state.busy_lanes == 0 {
             return Duration::ZERO;
         }
-        let left = state.waiting_weight + state.active.iter().map(|work| work.unclaimed()).sum::<usize>();
-        state.busy_time.mul_f64(left as f64 / (self.total_weight - left).max(1) as f64) / state.busy_lanes
+        let left = state.waiting_weight
+            + state
+                .active
+                .iter()
+                .map(|work| work.unclaimed())
+                .sum::<usize>();
+        state
+            .busy_time
+            .mul_f64(left as f64 / (self.total_weight - left).max(1) as f64)
+            / state.busy_lanes
     }
 }

@@ -8,7 +8,15 @@ use crate::suite::{Job, Outline, Swept};
 
 /// `regex::escape` also escapes characters that are special only in a class, which makes ids hard to read.
 fn literally(text: &str) -> String {
-    text.chars().flat_map(|c| r"\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    text.chars()
+        .flat_map(|c| {
+            r"\.+*?()|[]{}^$"
+                .contains(c)
+                .then_some('\\')
+                .into_iter()
+                .chain([c])
+        })
+        .collect()
 }
 
 pub fn command(
@@ -26,9 +34,17 @@ pub fn command(
             pattern = format!("^{}", literally(&case.id));
         }
         None => {
-            let path =
-                files::relative(job.test.path(), &settings.working_folder).to_string_lossy().into_owned();
-            words.extend(["run".into(), if path.starts_with('-') { format!("./{path}") } else { path }]);
+            let path = files::relative(job.test.path(), &settings.working_folder)
+                .to_string_lossy()
+                .into_owned();
+            words.extend([
+                "run".into(),
+                if path.starts_with('-') {
+                    format!("./{path}")
+                } else {
+                    path
+                },
+            ]);
         }
     }
     let mut local_size = settings.case.local_size.as_ref();
@@ -46,15 +62,30 @@ pub fn command(
         ("--gws", settings.case.global_size.as_ref()),
         ("--device", device),
     ] {
-        words.extend(value.into_iter().flat_map(|value| [flag.into(), value.clone()]));
+        words.extend(
+            value
+                .into_iter()
+                .flat_map(|value| [flag.into(), value.clone()]),
+        );
     }
     words.extend((settings.case.sweep && local_size.is_none()).then(|| "--sweep".into()));
     words.extend_from_slice(&settings.repeat_flags);
-    words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+    words
+        .iter()
+        .map(|word| quoted(word))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// For a POSIX shell. Single quotes leave a pattern's backslashes as they are.
 fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    let is_plain = !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c));
+    if is_plain {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }

@@ -18,8 +18,18 @@ pub struct Timings {
 
 impl Timings {
     pub fn add_case(&mut self, times: &CaseTimes) {
-        let CaseTimes { preparing, launching, comparing, .. } = *times;
-        *self += Timings { preparing, launching, comparing, ..Default::default() };
+        let CaseTimes {
+            preparing,
+            launching,
+            comparing,
+            ..
+        } = *times;
+        *self += Timings {
+            preparing,
+            launching,
+            comparing,
+            ..Default::default()
+        };
     }
 
     pub fn table(&self, wall: Duration) -> String {
@@ -27,16 +37,36 @@ impl Timings {
             (
                 "start-up",
                 self.starting,
-                format!("{}, and the driver in each", counted(self.workers, "worker")),
+                format!(
+                    "{}, and the driver in each",
+                    counted(self.workers, "worker")
+                ),
             ),
-            ("parsing", self.parsing, "while the first worker starts".into()),
+            (
+                "parsing",
+                self.parsing,
+                "while the first worker starts".into(),
+            ),
             ("building", self.building, "in the driver's compiler".into()),
-            ("preparing", self.preparing, "data, poison and guards, and the transfers both ways".into()),
-            ("launching", self.launching, "the kernels, and what the driver compiles at launch".into()),
+            (
+                "preparing",
+                self.preparing,
+                "data, poison and guards, and the transfers both ways".into(),
+            ),
+            (
+                "launching",
+                self.launching,
+                "the kernels, and what the driver compiles at launch".into(),
+            ),
             ("comparing", self.comparing, "on the host".into()),
-            ("wall clock", wall, "the rows above are summed over the workers".into()),
+            (
+                "wall clock",
+                wall,
+                "the rows above are summed over the workers".into(),
+            ),
         ];
-        rows.map(|(name, time, note)| format!("{name:<10} {:8.3} s  {note}\n", time.as_secs_f64())).concat()
+        rows.map(|(name, time, note)| format!("{name:<10} {:8.3} s  {note}\n", time.as_secs_f64()))
+            .concat()
     }
 }
 

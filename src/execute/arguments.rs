@@ -22,7 +22,10 @@ pub struct Extent {
 
 impl Extent {
     fn line(ty: &Type, length: u64) -> Self {
-        Extent { layout: Layout::new(ty), along: [length, 1, 1] }
+        Extent {
+            layout: Layout::new(ty),
+            along: [length, 1, 1],
+        }
     }
 
     /// Call this only once the extent is known to fit the device.
@@ -46,7 +49,9 @@ pub struct NamedMemory {
 }
 
 pub fn is_null(argument: &Argument) -> bool {
-    argument.contents().is_some_and(|contents| contents.data == Data::Null)
+    argument
+        .contents()
+        .is_some_and(|contents| contents.data == Data::Null)
 }
 
 impl Scope<'_> {
@@ -55,10 +60,16 @@ impl Scope<'_> {
         let extent = match &argument.kind {
             ArgumentKind::Value { ty, .. } => return Ok(Extent::line(ty, 1)),
             ArgumentKind::Local(array) => {
-                return Ok(Extent::line(&array.ty, self.count(&array.length, "a length", 1)?));
+                return Ok(Extent::line(
+                    &array.ty,
+                    self.count(&array.length, "a length", 1)?,
+                ));
             }
             ArgumentKind::Buffer { array, .. } if is_null(argument) => {
-                return Ok(Extent::line(&array.ty, self.count(&array.length, "a length", 0)?));
+                return Ok(Extent::line(
+                    &array.ty,
+                    self.count(&array.length, "a length", 0)?,
+                ));
             }
             ArgumentKind::Named { buffer, .. } => {
                 return Ok(self.named(*buffer, argument.span)?.extent.clone());
@@ -71,11 +82,15 @@ impl Scope<'_> {
             }
             ArgumentKind::Image { pixel, spec, .. } => {
                 let mut along = [1; 3];
-                for ((size, expr), axis) in along.iter_mut().zip(&spec.extent).zip(spec.kind.axes()) {
+                for ((size, expr), axis) in along.iter_mut().zip(&spec.extent).zip(spec.kind.axes())
+                {
                     *size = self.count(expr, axis, 1)?;
                 }
                 plan::check_image(self.bench.facts, spec.kind, along)?;
-                Extent { layout: Layout::new(pixel), along }
+                Extent {
+                    layout: Layout::new(pixel),
+                    along,
+                }
             }
         };
         plan::check_allocation(self.bench.facts, extent.bytes())?;
@@ -83,7 +98,9 @@ impl Scope<'_> {
     }
 
     pub fn extent(&self, slot: usize, used_at: Span) -> Result<Extent, Stop> {
-        let Slot { parameter, given, .. } = &self.call.slots[slot];
+        let Slot {
+            parameter, given, ..
+        } = &self.call.slots[slot];
         self.extents[slot].get(used_at, parameter, || self.extent_of(given))
     }
 
@@ -97,7 +114,12 @@ impl Scope<'_> {
         })
     }
 
-    pub fn expand(&self, contents: &Contents, extent: &Extent, stream: usize) -> Result<Array, Stop> {
+    pub fn expand(
+        &self,
+        contents: &Contents,
+        extent: &Extent,
+        stream: usize,
+    ) -> Result<Array, Stop> {
         let site = Site {
             layout: extent.layout.clone(),
             length: extent.length(),
@@ -109,17 +131,27 @@ impl Scope<'_> {
 
     /// What an argument holds before the launch.
     pub fn input(&self, slot: usize, used_at: Span) -> Result<Arc<Array>, Stop> {
-        let Slot { parameter, given, .. } = &self.call.slots[slot];
-        self.inputs[slot].get(used_at, parameter, || match (&given.kind, given.contents()) {
-            (ArgumentKind::Named { buffer, .. }, _) => {
-                let named = self.named(*buffer, used_at)?;
-                Ok(Array { layout: named.extent.layout.clone(), bytes: named.memory.read(self.bench)? }
+        let Slot {
+            parameter, given, ..
+        } = &self.call.slots[slot];
+        self.inputs[slot].get(used_at, parameter, || {
+            match (&given.kind, given.contents()) {
+                (ArgumentKind::Named { buffer, .. }, _) => {
+                    let named = self.named(*buffer, used_at)?;
+                    Ok(Array {
+                        layout: named.extent.layout.clone(),
+                        bytes: named.memory.read(self.bench)?,
+                    }
                     .into())
+                }
+                (_, Some(contents)) if contents.data != Data::Null => Ok(self
+                    .expand(contents, &self.extent(slot, used_at)?, slot)?
+                    .into()),
+                _ => Err(Stop::mistake(
+                    used_at,
+                    format!("{parameter} holds no values that the host knows"),
+                )),
             }
-            (_, Some(contents)) if contents.data != Data::Null => {
-                Ok(self.expand(contents, &self.extent(slot, used_at)?, slot)?.into())
-            }
-            _ => Err(Stop::mistake(used_at, format!("{parameter} holds no values that the host knows"))),
         })
     }
 
@@ -130,23 +162,38 @@ impl Scope<'_> {
             _ if is_null(slot.given) && slot.parameter.kind == ParameterKind::Local => 8,
             _ => return Ok(None),
         };
-        Ok(Some(self.extent(slot.parameter.index, slot.given.span)?.bytes().max(least)))
+        Ok(Some(
+            self.extent(slot.parameter.index, slot.given.span)?
+                .bytes()
+                .max(least),
+        ))
     }
 
     /// The bytes that the launch's own buffers and images take. It checks each against the device.
     pub fn device_bytes(&self) -> Result<u128, Stop> {
         let mut total = 0;
-        for Slot { parameter, given, output } in &self.call.slots {
-            if !matches!(given.kind, ArgumentKind::Buffer { .. } | ArgumentKind::Image { .. })
-                || is_null(given)
+        for Slot {
+            parameter,
+            given,
+            output,
+        } in &self.call.slots
+        {
+            if !matches!(
+                given.kind,
+                ArgumentKind::Buffer { .. } | ArgumentKind::Image { .. }
+            ) || is_null(given)
             {
                 continue;
             }
             let extent = self.extent(parameter.index, given.span)?;
             if let ArgumentKind::Image { spec, .. } = &given.kind
-                && !self.bench.context.supports_image(spec, output.is_some() || !parameter.is_read_only)
+                && !self
+                    .bench
+                    .context
+                    .supports_image(spec, output.is_some() || !parameter.is_read_only)
             {
-                let (kind, order, channel_type) = (spec.kind.name(), spec.order.name, spec.channel_type.name);
+                let (kind, order, channel_type) =
+                    (spec.kind.name(), spec.order.name, spec.channel_type.name);
                 return Err(SkipReason(format!(
                     "the device does not support {kind} images of {order} {channel_type}"
                 ))
@@ -169,7 +216,10 @@ impl Scope<'_> {
     }
 
     pub fn named_extent(&self, buffer: &NamedBuffer) -> Result<Extent, Stop> {
-        let extent = Extent::line(&buffer.array.ty, self.count(&buffer.array.length, "a length", 1)?);
+        let extent = Extent::line(
+            &buffer.array.ty,
+            self.count(&buffer.array.length, "a length", 1)?,
+        );
         plan::check_allocation(self.bench.facts, extent.bytes())?;
         Ok(extent)
     }
@@ -177,13 +227,28 @@ impl Scope<'_> {
     /// Makes the case's named buffer `index`.
     pub fn allocate_named(&self, index: usize, round: Round) -> Result<NamedMemory, Stop> {
         let buffer = &self.bench.case.buffers[index];
-        let (extent, poison) = (self.named_extent(buffer)?, Poison { round, is_tailored: false });
+        let (extent, poison) = (
+            self.named_extent(buffer)?,
+            Poison {
+                round,
+                is_tailored: false,
+            },
+        );
         let start = match &buffer.contents {
             Some(contents) => self.expand(contents, &extent, 1 << 20 | index)?,
-            None => poison.fill(extent.layout.clone(), extent.length(), None).array,
+            None => {
+                poison
+                    .fill(extent.layout.clone(), extent.length(), None)
+                    .array
+            }
         };
-        let memory =
-            Memory::buffer(self.bench, &start.bytes, GuardSeed::new(!index, round), buffer.name.span)?.into();
+        let memory = Memory::buffer(
+            self.bench,
+            &start.bytes,
+            GuardSeed::new(!index, round),
+            buffer.name.span,
+        )?
+        .into();
         Ok(NamedMemory {
             memory,
             extent,

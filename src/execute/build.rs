@@ -2,7 +2,9 @@
 
 use super::options::{BuildOptions, stated_language};
 use super::outcome::Stop;
-use super::{BuildChoice, BuildReport, Executor, Health, Loaded, Outcome, Parameter, TypeFacts, describe};
+use super::{
+    BuildChoice, BuildReport, Executor, Health, Loaded, Outcome, Parameter, TypeFacts, describe,
+};
 use crate::devices::DeviceFacts;
 use crate::digest::Digest;
 use crate::files;
@@ -35,11 +37,17 @@ pub struct Built {
 
 impl Built {
     pub fn kernel_names(&self) -> &[String] {
-        self.kernel_names.get_or_init(|| self.program.kernel_names())
+        self.kernel_names
+            .get_or_init(|| self.program.kernel_names())
     }
 
     /// What a typedef or a struct is, if the compiler will say. Asking costs a build.
-    pub fn type_facts(&self, context: &Context, facts: &DeviceFacts, name: &str) -> Option<TypeFacts> {
+    pub fn type_facts(
+        &self,
+        context: &Context,
+        facts: &DeviceFacts,
+        name: &str,
+    ) -> Option<TypeFacts> {
         self.types
             .borrow_mut()
             .entry(name.into())
@@ -52,10 +60,17 @@ impl Built {
             return Ok(known.clone());
         }
         let own = kernel.parameters()?;
-        let described =
-            self.stand_in.as_ref().and_then(|program| program.kernel(name).ok()?.parameters().ok());
-        let parameters: Rc<[Parameter]> = described.filter(|it| it.len() == own.len()).unwrap_or(own).into();
-        self.parameters.borrow_mut().insert(name.into(), parameters.clone());
+        let described = self
+            .stand_in
+            .as_ref()
+            .and_then(|program| program.kernel(name).ok()?.parameters().ok());
+        let parameters: Rc<[Parameter]> = described
+            .filter(|it| it.len() == own.len())
+            .unwrap_or(own)
+            .into();
+        self.parameters
+            .borrow_mut()
+            .insert(name.into(), parameters.clone());
         Ok(parameters)
     }
 }
@@ -67,10 +82,16 @@ pub struct Attempt {
 
 pub fn attempt(context: &Context, input: &ProgramInput, options: &str) -> Attempt {
     match context.program(input) {
-        Err(error) => Attempt { program: Err(error), log: String::new() },
+        Err(error) => Attempt {
+            program: Err(error),
+            log: String::new(),
+        },
         Ok(program) => {
             let built = program.build(options);
-            Attempt { log: program.log(), program: built.map(|()| program) }
+            Attempt {
+                log: program.log(),
+                program: built.map(|()| program),
+            }
         }
     }
 }
@@ -80,8 +101,15 @@ pub(super) fn build(
     loaded: &Loaded,
     choice: BuildChoice,
 ) -> (BuildReport, Option<Built>) {
-    try_build(executor, loaded, choice)
-        .unwrap_or_else(|stop| (BuildReport { outcome: loaded.outcome(stop), log: String::new() }, None))
+    try_build(executor, loaded, choice).unwrap_or_else(|stop| {
+        (
+            BuildReport {
+                outcome: loaded.outcome(stop),
+                log: String::new(),
+            },
+            None,
+        )
+    })
 }
 
 fn try_build(
@@ -92,16 +120,24 @@ fn try_build(
     let variant = &loaded.parsed.file.variants[choice.variant];
     let (config, context) = (&variant.config, &executor.context);
     std::env::set_current_dir(loaded.test.folder()).map_err(|error| {
-        Stop::mistake(Span::default(), format!("cannot enter the test's folder: {error}"))
+        Stop::mistake(
+            Span::default(),
+            format!("cannot enter the test's folder: {error}"),
+        )
     })?;
     let language = Language::choose(&executor.facts, &config.device, choice.non_uniform)?;
     let written = program_of(loaded, config);
     let mut input = read_program(loaded, &written)?;
-    let source_file = if let Written::SourceFile(file) = &written { Some(file.value.as_str()) } else { None };
+    let source_file = if let Written::SourceFile(file) = &written {
+        Some(file.value.as_str())
+    } else {
+        None
+    };
     let options = match input {
         ProgramInput::Source(_) => {
-            let folder =
-                source_file.and_then(|file| Path::new(file).parent()).filter(|it| !it.as_os_str().is_empty());
+            let folder = source_file
+                .and_then(|file| Path::new(file).parent())
+                .filter(|it| !it.as_os_str().is_empty());
             BuildOptions::for_source(config, language.version, &executor.home, folder)?
         }
         _ => BuildOptions::as_written(config),
@@ -113,8 +149,15 @@ fn try_build(
     let wants_parameters = !variant.cases.is_empty() && executor.facts.version >= Version(12);
     let described_options = format!("{} {ARGUMENT_INFO}", options.text);
     let mut stand_in = None;
-    let mut tried =
-        attempt(context, &input, if wants_parameters { described_options.trim() } else { &options.text });
+    let mut tried = attempt(
+        context,
+        &input,
+        if wants_parameters {
+            described_options.trim()
+        } else {
+            &options.text
+        },
+    );
     // An option that kernlit adds must never change a verdict.
     if wants_parameters && tried.program.is_err() {
         tried = attempt(context, &input, &options.text);
@@ -129,12 +172,20 @@ fn try_build(
         }
     }
 
-    let has_wanted_log =
-        config.expect_build_log.as_ref().is_none_or(|pattern| pattern.value.is_match(&tried.log));
+    let has_wanted_log = config
+        .expect_build_log
+        .as_ref()
+        .is_none_or(|pattern| pattern.value.is_match(&tried.log));
     if tried.program.is_ok() && (config.expect_build_fail || !has_wanted_log) {
-        input = salted(input, Digest::default().with(format!("{:?}", SystemTime::now())));
+        input = salted(
+            input,
+            Digest::default().with(format!("{:?}", SystemTime::now())),
+        );
         let afresh = attempt(context, &input, &options.text);
-        tried = Attempt { program: afresh.program.and(tried.program), log: afresh.log };
+        tried = Attempt {
+            program: afresh.program.and(tried.program),
+            log: afresh.log,
+        };
     }
 
     let log = with_file_name(&tried.log, source_file.unwrap_or(&loaded.test.name));
@@ -147,8 +198,9 @@ fn try_build(
         program,
         input,
         options,
-        has_non_uniform_groups: stated_language(config)
-            .map_or(language.non_uniform, |it| it >= Version(20) && executor.facts.non_uniform_groups),
+        has_non_uniform_groups: stated_language(config).map_or(language.non_uniform, |it| {
+            it >= Version(20) && executor.facts.non_uniform_groups
+        }),
         stand_in,
         kernel_names: OnceCell::new(),
         parameters: RefCell::default(),
@@ -168,17 +220,32 @@ fn salted(input: ProgramInput, salt: Digest) -> ProgramInput {
 }
 
 fn program_of(loaded: &Loaded, config: &Config) -> Written {
-    let Some(path) = loaded.test.program.as_ref().filter(|_| config.program == Written::WholeFile) else {
+    let Some(path) = loaded
+        .test
+        .program
+        .as_ref()
+        .filter(|_| config.program == Written::WholeFile)
+    else {
         return config.program.clone();
     };
-    let file = Spanned { value: path.to_string_lossy().into_owned(), span: Span::default() };
-    if file.value.ends_with(".bin") { Written::BinaryFile(file) } else { Written::SourceFile(file) }
+    let file = Spanned {
+        value: path.to_string_lossy().into_owned(),
+        span: Span::default(),
+    };
+    if file.value.ends_with(".bin") {
+        Written::BinaryFile(file)
+    } else {
+        Written::SourceFile(file)
+    }
 }
 
 fn read_program(loaded: &Loaded, written: &Written) -> Result<ProgramInput, Stop> {
     let source = &loaded.parsed.source;
     let refuse = |file: &Spanned<String>, problem: String| {
-        Stop::mistake(file.span, format!("cannot use the program {}: {problem}", file.value))
+        Stop::mistake(
+            file.span,
+            format!("cannot use the program {}: {problem}", file.value),
+        )
     };
     let bytes_of = |file: &Spanned<String>| match files::read(Path::new(&file.value)) {
         Ok(bytes) if bytes.is_empty() => Err(refuse(file, "it is empty".into())),
@@ -196,7 +263,10 @@ fn read_program(loaded: &Loaded, written: &Written) -> Result<ProgramInput, Stop
                 .map_err(|error| refuse(file, error.to_string()))?
             {
                 text if text.contains('\0') => {
-                    return Err(refuse(file, "it holds a NUL byte, so it is no source".into()));
+                    return Err(refuse(
+                        file,
+                        "it holds a NUL byte, so it is no source".into(),
+                    ));
                 }
                 text => ProgramInput::Source(text),
             }
@@ -209,16 +279,29 @@ fn judge(config: &Config, error: Option<&DriverError>, log: &str, loaded: &Loade
         Some(error) if !error.is_compiler_verdict() => {
             return Outcome {
                 health: Health::Faulted,
-                ..Outcome::new(Status::Fail, format!("the driver failed during the build: {error}"))
+                ..Outcome::new(
+                    Status::Fail,
+                    format!("the driver failed during the build: {error}"),
+                )
             };
         }
         Some(error) if !config.expect_build_fail => {
-            let first_error = log.lines().find(|line| line.to_lowercase().contains("error")).map(str::trim);
+            let first_error = log
+                .lines()
+                .find(|line| line.to_lowercase().contains("error"))
+                .map(str::trim);
             let line_in = |text: &str| {
-                text.split_once(&format!("{}:", loaded.test.name))?.1.split(':').next()?.parse().ok()
+                text.split_once(&format!("{}:", loaded.test.name))?
+                    .1
+                    .split(':')
+                    .next()?
+                    .parse()
+                    .ok()
             };
-            let message =
-                format!("the build failed: {}", first_error.map_or(error.to_string(), String::from));
+            let message = format!(
+                "the build failed: {}",
+                first_error.map_or(error.to_string(), String::from)
+            );
             return Outcome {
                 line: first_error.and_then(line_in).unwrap_or(0),
                 ..Outcome::new(Status::Fail, message)
@@ -232,9 +315,17 @@ fn judge(config: &Config, error: Option<&DriverError>, log: &str, loaded: &Loade
         }
         _ => {}
     }
-    match config.expect_build_log.as_ref().filter(|pattern| !pattern.value.is_match(log)) {
+    match config
+        .expect_build_log
+        .as_ref()
+        .filter(|pattern| !pattern.value.is_match(log))
+    {
         Some(pattern) => {
-            let state = if log.is_empty() { "is empty, so it " } else { "" };
+            let state = if log.is_empty() {
+                "is empty, so it "
+            } else {
+                ""
+            };
             loaded.outcome(Stop::failure(
                 pattern.span,
                 format!("the build log {state}does not match `{}`", pattern.value),
@@ -247,12 +338,15 @@ fn judge(config: &Config, error: Option<&DriverError>, log: &str, loaded: &Loade
 /// Each compiler has its own name for source that it got as a string.
 fn with_file_name(log: &str, name: &str) -> String {
     static UNNAMED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m-u)(?:[!-~]*tempfile[-\w]*\.cl|<kernel>|\binput\.cl|^\d+)(:\d+:\d+)").unwrap()
+        Regex::new(r"(?m-u)(?:[!-~]*tempfile[-\w]*\.cl|<kernel>|\binput\.cl|^\d+)(:\d+:\d+)")
+            .unwrap()
     });
     if log.is_empty() {
         String::new()
     } else {
-        UNNAMED.replace_all(log, |found: &Captures| format!("{name}{}", &found[1])).into()
+        UNNAMED
+            .replace_all(log, |found: &Captures| format!("{name}{}", &found[1]))
+            .into()
     }
 }
 
@@ -276,9 +370,15 @@ mod tests {
             "input.cl:9:46: no",
             "12:9:46: no",
         ] {
-            assert_eq!(with_file_name(log, "$1.cl").trim_start_matches("error: "), "$1.cl:9:46: no");
+            assert_eq!(
+                with_file_name(log, "$1.cl").trim_start_matches("error: "),
+                "$1.cl:9:46: no"
+            );
         }
-        assert_eq!(with_file_name("./header.h:1:2: no", "a.cl"), "./header.h:1:2: no");
+        assert_eq!(
+            with_file_name("./header.h:1:2: no", "a.cl"),
+            "./header.h:1:2: no"
+        );
     }
 
     #[test]

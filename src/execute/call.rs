@@ -21,7 +21,11 @@ pub struct FreshKernel {
 
 impl FreshKernel {
     /// Without a name, it is the program's only kernel. `span` is where the name is missing.
-    pub(super) fn new(bench: &Bench, name: Option<&Spanned<String>>, span: Span) -> Result<Self, Stop> {
+    pub(super) fn new(
+        bench: &Bench,
+        name: Option<&Spanned<String>>,
+        span: Span,
+    ) -> Result<Self, Stop> {
         let known = || bench.built.kernel_names();
         let listed = || {
             if known().is_empty() {
@@ -34,19 +38,32 @@ impl FreshKernel {
             Some(name) => (name.value.clone(), name.span),
             None if known().len() == 1 => (known()[0].clone(), span),
             None => {
-                return Err(Stop::mistake(span, format!("this case needs a `kernel_name`: {}", listed())));
+                return Err(Stop::mistake(
+                    span,
+                    format!("this case needs a `kernel_name`: {}", listed()),
+                ));
             }
         };
         let failed = |error| Stop::driver(span, &format!("cannot make the kernel `{name}`"), error);
-        let object = bench.built.program.kernel(&name).map_err(|error| match known().contains(&name) {
-            true => failed(error),
-            false => Diagnostic::new(span, format!("there is no kernel `{name}`"))
-                .help(listed())
-                .suggest(&name, known().iter().map(String::as_str))
-                .into(),
-        })?;
+        let object =
+            bench
+                .built
+                .program
+                .kernel(&name)
+                .map_err(|error| match known().contains(&name) {
+                    true => failed(error),
+                    false => Diagnostic::new(span, format!("there is no kernel `{name}`"))
+                        .help(listed())
+                        .suggest(&name, known().iter().map(String::as_str))
+                        .into(),
+                })?;
         let parameters = bench.built.parameters(&name, &object).map_err(failed)?;
-        Ok(FreshKernel { limits: object.limits(), name, object, parameters })
+        Ok(FreshKernel {
+            limits: object.limits(),
+            name,
+            object,
+            parameters,
+        })
     }
 }
 
@@ -73,7 +90,9 @@ impl<'a> Call<'a> {
             let kernel = FreshKernel::new(bench, launch.kernel.as_deref(), launch.span)?;
             let slots = signature::bind(launch, &kernel.name, &kernel.parameters)?;
             slots.iter().try_for_each(|slot| {
-                slot.check_named_type(|name| bench.built.type_facts(bench.context, bench.facts, name))
+                slot.check_named_type(|name| {
+                    bench.built.type_facts(bench.context, bench.facts, name)
+                })
             })?;
             Call::new(bench, launch, kernel.into(), slots, &launch.work)
         };
@@ -87,7 +106,13 @@ impl<'a> Call<'a> {
         } else {
             self.launch.work.clone()
         };
-        Call::new(bench, self.launch, self.kernel.clone(), self.slots.clone(), &work)
+        Call::new(
+            bench,
+            self.launch,
+            self.kernel.clone(),
+            self.slots.clone(),
+            &work,
+        )
     }
 
     fn new(
@@ -98,10 +123,23 @@ impl<'a> Call<'a> {
         written: &WorkSpec,
     ) -> Result<Self, Stop> {
         let options = bench.options;
-        let local = options.local_size.as_deref().map(parse_local_size).transpose()?;
-        let global = options.global_size.as_deref().map(parse_global_size).transpose()?;
+        let local = options
+            .local_size
+            .as_deref()
+            .map(parse_local_size)
+            .transpose()?;
+        let global = options
+            .global_size
+            .as_deref()
+            .map(parse_global_size)
+            .transpose()?;
         let is_forced = matches!(local, Some(LocalSize::Fixed(_)));
-        let mut work = WorkSpec { local, global, ..Default::default() }.or(written);
+        let mut work = WorkSpec {
+            local,
+            global,
+            ..Default::default()
+        }
+        .or(written);
         if options.sweep {
             work.local.get_or_insert(LocalSize::Sweep(Sweep::All));
         }
@@ -109,7 +147,8 @@ impl<'a> Call<'a> {
             dimensions: written.dimension_count(),
             is_two_groups: work.global.is_none()
                 && matches!(written.local, Some(LocalSize::Max | LocalSize::Sweep(_))),
-            rounds_up: work.non_uniform == Some(NonUniform::RoundUp) && !bench.built.has_non_uniform_groups,
+            rounds_up: work.non_uniform == Some(NonUniform::RoundUp)
+                && !bench.built.has_non_uniform_groups,
             device_limits: GroupLimits::of_device(bench.facts, options.max_local_size),
             launch,
             kernel,
@@ -123,11 +162,17 @@ impl<'a> Call<'a> {
     pub fn limits(&self) -> GroupLimits {
         match self.kernel.limits.required {
             Some(required) => self.device_limits.at_most(required.iter().product()),
-            None => self.device_limits.at_most(self.kernel.limits.max_group_size),
+            None => self
+                .device_limits
+                .at_most(self.kernel.limits.max_group_size),
         }
     }
 
     pub fn sweep(&self) -> Option<&Sweep> {
-        if let Some(LocalSize::Sweep(sweep)) = &self.work.local { Some(sweep) } else { None }
+        if let Some(LocalSize::Sweep(sweep)) = &self.work.local {
+            Some(sweep)
+        } else {
+            None
+        }
     }
 }

@@ -51,26 +51,50 @@ pub(super) fn run(bench: &Bench, swept: Option<&SweptSize>) -> Outcome {
         Err(stop) => stopped(bench, stop),
     };
     let times = bench.times.get();
-    outcome.times =
-        CaseTimes { preparing: start.elapsed().saturating_sub(times.launching + times.comparing), ..times };
+    outcome.times = CaseTimes {
+        preparing: start
+            .elapsed()
+            .saturating_sub(times.launching + times.comparing),
+        ..times
+    };
     outcome
 }
 
 impl<'a> Plan<'a> {
     fn new(bench: &'a Bench<'a>, swept: Option<&SweptSize>) -> Result<Self, Stop> {
-        let sized =
-            |call: Call<'a>| Ok::<_, Stop>(Sized { group: sizing::group(bench, &call, swept)?, call });
-        let launches = Call::all(bench)?.into_iter().map(sized).collect::<Result<Vec<_>, _>>()?;
+        let sized = |call: Call<'a>| {
+            Ok::<_, Stop>(Sized {
+                group: sizing::group(bench, &call, swept)?,
+                call,
+            })
+        };
+        let launches = Call::all(bench)?
+            .into_iter()
+            .map(sized)
+            .collect::<Result<Vec<_>, _>>()?;
         let owner = |index: usize| {
             let uses = |it: &&Sized| {
                 it.call.slots.iter().any(
                     |slot| matches!(slot.given.kind, ArgumentKind::Named { buffer, .. } if buffer == index),
                 )
             };
-            sized(launches.iter().find(uses).unwrap_or(&launches[0]).call.with_sizes_of_case(bench)?)
+            sized(
+                launches
+                    .iter()
+                    .find(uses)
+                    .unwrap_or(&launches[0])
+                    .call
+                    .with_sizes_of_case(bench)?,
+            )
         };
-        let owners = (0..bench.case.buffers.len()).map(owner).collect::<Result<_, _>>()?;
-        Ok(Plan { bench, launches, owners })
+        let owners = (0..bench.case.buffers.len())
+            .map(owner)
+            .collect::<Result<_, _>>()?;
+        Ok(Plan {
+            bench,
+            launches,
+            owners,
+        })
     }
 
     fn settle(&self) -> Result<Pass, Stop> {
@@ -88,23 +112,32 @@ impl<'a> Plan<'a> {
             .filter_map(|(a, b)| a.proposal.as_ref().zip(b.proposal.as_mut()));
         for (before, now) in proposals {
             if before.change != now.change
-                && ![&before.change, &now.change].iter().any(|it| matches!(it, Change::Refused(_)))
+                && ![&before.change, &now.change]
+                    .iter()
+                    .any(|it| matches!(it, Change::Refused(_)))
             {
                 now.change = Change::Refused(UNSTEADY.into());
             }
         }
         // A kernel that is right only with one of the poisons is not right.
-        Ok(if !second.any(|check| check.fault.is_some()) && first.any(|check| check.is_surely_wrong) {
-            first
-        } else {
-            second
-        })
+        Ok(
+            if !second.any(|check| check.fault.is_some())
+                && first.any(|check| check.is_surely_wrong)
+            {
+                first
+            } else {
+                second
+            },
+        )
     }
 
     fn pass(&self, round: Round, earlier: &Pass) -> Result<Pass, Stop> {
         let bench = self.bench;
-        let [scopes, owners] = [&self.launches, &self.owners]
-            .map(|all| all.iter().map(|it| Scope::new(bench, &it.call, it.group)).collect::<Vec<_>>());
+        let [scopes, owners] = [&self.launches, &self.owners].map(|all| {
+            all.iter()
+                .map(|it| Scope::new(bench, &it.call, it.group))
+                .collect::<Vec<_>>()
+        });
         let mut pass = Pass {
             warnings: check_limits(bench, &scopes, &owners)?,
             rounded_up: scopes.iter().any(Scope::is_rounded_up),
@@ -123,12 +156,17 @@ impl<'a> Plan<'a> {
                 (bench.announce)(Step::Preparing);
             }
             scope.named.get_or_init(|| named.clone());
-            let checks = scope.run_and_check(round, earlier.checks.get(number).map_or(&[], Vec::as_slice))?;
+            let checks = scope
+                .run_and_check(round, earlier.checks.get(number).map_or(&[], Vec::as_slice))?;
             // Later launches would work on bad data, and a crash there would bury this explanation.
             let ends_the_case = |check: &Check| {
-                let is_blessed =
-                    check.proposal.as_ref().is_some_and(|it| !matches!(it.change, Change::Refused(_)));
-                check.fault.is_some() && !is_blessed && !(check.is_in_doubt && round == Round::First)
+                let is_blessed = check
+                    .proposal
+                    .as_ref()
+                    .is_some_and(|it| !matches!(it.change, Change::Refused(_)));
+                check.fault.is_some()
+                    && !is_blessed
+                    && !(check.is_in_doubt && round == Round::First)
             };
             let is_over = checks.iter().any(ends_the_case) && !bench.case.settings.expect_test_fail;
             pass.checks.push(checks);
@@ -141,7 +179,11 @@ impl<'a> Plan<'a> {
 }
 
 /// Skips the case, before anything is allocated, if a launch does not fit the device.
-fn check_limits(bench: &Bench, scopes: &[Scope], owners: &[Scope]) -> Result<Vec<Diagnostic>, Stop> {
+fn check_limits(
+    bench: &Bench,
+    scopes: &[Scope],
+    owners: &[Scope],
+) -> Result<Vec<Diagnostic>, Stop> {
     let mut warnings = Vec::new();
     let mut note_guards = |bytes: u128, span: Span| {
         if memory::wants_guards(bench) && !memory::has_guards(bench, bytes) {
@@ -164,19 +206,28 @@ fn check_limits(bench: &Bench, scopes: &[Scope], owners: &[Scope]) -> Result<Vec
         }
         plan::check_total_memory(bench.facts, named_bytes + scope.device_bytes()?)?;
         for slot in call.slots.iter().filter(|slot| {
-            matches!(slot.given.kind, ArgumentKind::Buffer { .. }) && !super::arguments::is_null(slot.given)
+            matches!(slot.given.kind, ArgumentKind::Buffer { .. })
+                && !super::arguments::is_null(slot.given)
         }) {
-            note_guards(scope.extent(slot.parameter.index, slot.given.span)?.bytes(), slot.given.span);
+            note_guards(
+                scope.extent(slot.parameter.index, slot.given.span)?.bytes(),
+                slot.given.span,
+            );
         }
-        scope.set_local_arguments(&kernel.object, kernel.limits.own_local_memory).map_err(
-            |stop| match stop {
+        scope
+            .set_local_arguments(&kernel.object, kernel.limits.own_local_memory)
+            .map_err(|stop| match stop {
                 // Drivers abort rather than refuse this, so the refusal is made here.
-                Stop::Skip(reason) if call.is_forced && sizing::depends_on_local_size(bench, call) => {
-                    Stop::failure(call.launch.span, format!("at the local size given for the run, {reason}"))
+                Stop::Skip(reason)
+                    if call.is_forced && sizing::depends_on_local_size(bench, call) =>
+                {
+                    Stop::failure(
+                        call.launch.span,
+                        format!("at the local size given for the run, {reason}"),
+                    )
                 }
                 stop => stop,
-            },
-        )?;
+            })?;
     }
     Ok(warnings)
 }
@@ -186,22 +237,30 @@ fn stopped(bench: &Bench, stop: Stop) -> Outcome {
     if bench.options.bless && outcome.status == Status::Fail {
         let expected = bench.case.contents(Direction::Out);
         outcome.proposals = expected
-            .filter_map(|contents| Proposal::new(contents, || Change::Refused(outcome.message.clone())))
+            .filter_map(|contents| {
+                Proposal::new(contents, || Change::Refused(outcome.message.clone()))
+            })
             .collect();
     }
     outcome
 }
 
 fn verdict(bench: &Bench, pass: Pass) -> Outcome {
-    let Pass { checks, rounded_up, mut warnings } = pass;
+    let Pass {
+        checks,
+        rounded_up,
+        mut warnings,
+    } = pass;
     let (loaded, case) = (bench.loaded, bench.case);
     let mut checks: Vec<Check> = checks.into_iter().flatten().collect();
     if !checks.is_empty()
         && checks.iter().all(|check| check.checks_nothing)
         && case.settings.expect_stdout.is_empty()
     {
-        warnings
-            .push(Diagnostic::new(case.span, "this case checks nothing: any value matches its `arg_out`"));
+        warnings.push(Diagnostic::new(
+            case.span,
+            "this case checks nothing: any value matches its `arg_out`",
+        ));
     }
     let mut outcome = Outcome {
         rounded_up,
@@ -209,7 +268,10 @@ fn verdict(bench: &Bench, pass: Pass) -> Outcome {
             .iter()
             .map(|warning| warning.one_line(&loaded.test.name, &loaded.parsed.source))
             .collect(),
-        proposals: checks.iter_mut().filter_map(|check| check.proposal.take()).collect(),
+        proposals: checks
+            .iter_mut()
+            .filter_map(|check| check.proposal.take())
+            .collect(),
         ..Outcome::pass()
     };
     if case.settings.expect_test_fail && !checks.iter().any(|check| check.is_pending) {
@@ -223,8 +285,12 @@ fn verdict(bench: &Bench, pass: Pass) -> Outcome {
     for Check { span, fault, .. } in checks {
         let Some(fault) = fault else { continue };
         if outcome.status == Status::Pass {
-            (outcome.status, outcome.line, outcome.message, outcome.detail) =
-                (Status::Fail, loaded.line(span), fault.message, fault.detail);
+            (
+                outcome.status,
+                outcome.line,
+                outcome.message,
+                outcome.detail,
+            ) = (Status::Fail, loaded.line(span), fault.message, fault.detail);
         } else {
             outcome.add_detail(&format!(
                 "{}:{}: {}\n{}",

@@ -57,12 +57,17 @@ impl<'a> Scope<'a> {
                 layout: output.extent.layout.clone(),
                 bytes: std::mem::take(&mut contents[output.slot.parameter.index]),
             };
-            self.check(&output, &actual, earlier.get(number).map(|check| &check.suspects))
+            self.check(
+                &output,
+                &actual,
+                earlier.get(number).map(|check| &check.suspects),
+            )
         };
         let checks = outputs.into_iter().enumerate().map(check).collect();
-        self.bench
-            .times
-            .update(|times| super::CaseTimes { comparing: times.comparing + start.elapsed(), ..times });
+        self.bench.times.update(|times| super::CaseTimes {
+            comparing: times.comparing + start.elapsed(),
+            ..times
+        });
         Ok(checks)
     }
 
@@ -70,13 +75,17 @@ impl<'a> Scope<'a> {
         let mut from_references: Vec<Option<Array>> = vec![None; self.call.slots.len()];
         let mut outputs = Vec::new();
         for (index, slot) in self.call.slots.iter().enumerate() {
-            let Some((argument, contents)) =
-                slot.output.and_then(|output| Some((output, output.contents()?)))
+            let Some((argument, contents)) = slot
+                .output
+                .and_then(|output| Some((output, output.contents()?)))
             else {
                 continue;
             };
             if let Some(name) = reference_of(slot).filter(|_| from_references[index].is_none()) {
-                for (known, new) in from_references.iter_mut().zip(self.run_reference(name, round)?) {
+                for (known, new) in from_references
+                    .iter_mut()
+                    .zip(self.run_reference(name, round)?)
+                {
                     *known = new.or(known.take());
                 }
                 (self.bench.announce)(super::Step::Preparing);
@@ -109,8 +118,15 @@ impl<'a> Scope<'a> {
         Ok(outputs)
     }
 
-    fn before_launch(&self, slot: &Slot, contents: &Contents, extent: &Extent) -> Result<Arc<Array>, Stop> {
-        if slot.given.direction == Direction::Out && !matches!(slot.given.kind, ArgumentKind::Named { .. }) {
+    fn before_launch(
+        &self,
+        slot: &Slot,
+        contents: &Contents,
+        extent: &Extent,
+    ) -> Result<Arc<Array>, Stop> {
+        if slot.given.direction == Direction::Out
+            && !matches!(slot.given.kind, ArgumentKind::Named { .. })
+        {
             return Err(Stop::mistake(
                 contents.span,
                 format!("`unchanged` needs an `arg_in` for {}", slot.parameter),
@@ -120,30 +136,46 @@ impl<'a> Scope<'a> {
         Ok(if input.layout.ty == extent.layout.ty {
             input
         } else {
-            Array { layout: extent.layout.clone(), bytes: input.bytes.clone() }.into()
+            Array {
+                layout: extent.layout.clone(),
+                bytes: input.bytes.clone(),
+            }
+            .into()
         })
     }
 
     fn memories(&self, outputs: &mut [Output], round: Round) -> Result<Memories, Stop> {
         let memory = |slot: &Slot| {
             let (index, given) = (slot.parameter.index, slot.given);
-            let output = outputs.iter_mut().find(|output| output.slot.parameter.index == index);
+            let output = outputs
+                .iter_mut()
+                .find(|output| output.slot.parameter.index == index);
             Ok(match (&given.kind, output) {
                 (ArgumentKind::Named { buffer, .. }, output) => {
                     let named = self.named(*buffer, given.span)?;
                     named.is_used.set(true);
-                    output.into_iter().for_each(|output| output.poison = named.poison);
+                    output
+                        .into_iter()
+                        .for_each(|output| output.poison = named.poison);
                     Some(named.memory.clone())
                 }
                 (_, Some(output)) if given.direction == Direction::Out => {
                     let expectation = output.expectation.as_ref();
-                    let poison = Poison { round, is_tailored: expectation.is_some_and(|it| !it.unordered) };
-                    let poisoned =
-                        poison.fill(output.extent.layout.clone(), output.extent.length(), expectation);
+                    let poison = Poison {
+                        round,
+                        is_tailored: expectation.is_some_and(|it| !it.unordered),
+                    };
+                    let poisoned = poison.fill(
+                        output.extent.layout.clone(),
+                        output.extent.length(),
+                        expectation,
+                    );
                     (output.poison, output.poison_may_match) = (Some(poison), poisoned.may_match);
                     Some(self.upload(slot, &poisoned.array.bytes, round)?)
                 }
-                (ArgumentKind::Buffer { .. } | ArgumentKind::Image { .. }, _) if !is_null(given) => {
+                (ArgumentKind::Buffer { .. } | ArgumentKind::Image { .. }, _)
+                    if !is_null(given) =>
+                {
                     Some(self.upload(slot, &self.input(index, given.span)?.bytes, round)?)
                 }
                 _ => None,
@@ -160,20 +192,34 @@ impl<'a> Scope<'a> {
         let mut suspects = Suspects::default();
         let mut comparison = compared(&suspects);
         let is_surely_wrong = comparison.as_ref().is_none_or(|it| it.wrong > 0);
-        if let Some(poison) = output.poison.filter(|_| output.poison_may_match || is_surely_wrong) {
+        if let Some(poison) = output
+            .poison
+            .filter(|_| output.poison_may_match || is_surely_wrong)
+        {
             suspects = Suspects::find(actual, poison, expectation, earlier);
             if suspects.first().is_some() {
                 comparison = compared(&suspects);
             }
         }
 
-        let (title, name) = (output.slot.parameter.to_string(), output.slot.parameter.short_name());
+        let (title, name) = (
+            output.slot.parameter.to_string(),
+            output.slot.parameter.short_name(),
+        );
         let image = if let ArgumentKind::Image { spec, .. } = &output.argument.kind {
-            Some(ImageView { spec, extent: output.extent.along })
+            Some(ImageView {
+                spec,
+                extent: output.extent.along,
+            })
         } else {
             None
         };
-        let subject = Subject { title: &title, name: &name, image, actual };
+        let subject = Subject {
+            title: &title,
+            name: &name,
+            image,
+            actual,
+        };
         let fault = match expectation.zip(comparison.as_ref()) {
             Some((expectation, comparison)) => {
                 (comparison.wrong > 0).then(|| comparison.explain(expectation, &subject))
@@ -182,7 +228,15 @@ impl<'a> Scope<'a> {
         };
         let is_blessing = self.bench.options.bless && !self.bench.case.settings.expect_test_fail;
         let proposal = is_blessing
-            .then(|| self.propose(output.contents, expectation, &subject, fault.is_some(), &suspects))
+            .then(|| {
+                self.propose(
+                    output.contents,
+                    expectation,
+                    &subject,
+                    fault.is_some(),
+                    &suspects,
+                )
+            })
             .flatten();
         Check {
             span: output.argument.span,

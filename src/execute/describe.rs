@@ -43,7 +43,10 @@ pub(super) fn describe(executor: &Executor, built: &Built) -> Description {
     };
     let kernels: Vec<_> = built.kernel_names().iter().filter_map(kernel).collect();
     let has_data = |it: &&Parameter| {
-        matches!(it.kind, ParameterKind::Value | ParameterKind::Buffer | ParameterKind::Local)
+        matches!(
+            it.kind,
+            ParameterKind::Value | ParameterKind::Buffer | ParameterKind::Local
+        )
     };
     let unknown = kernels
         .iter()
@@ -51,7 +54,10 @@ pub(super) fn describe(executor: &Executor, built: &Built) -> Description {
         .filter(has_data)
         .filter(|it| it.built_in_type().is_none());
     let mut types = BTreeMap::new();
-    for name in unknown.map(|it| it.type_name.trim_end_matches(['*', ' '])).filter(|name| *name != "void") {
+    for name in unknown
+        .map(|it| it.type_name.trim_end_matches(['*', ' ']))
+        .filter(|name| *name != "void")
+    {
         if !types.contains_key(name) {
             types.extend(
                 built
@@ -64,8 +70,15 @@ pub(super) fn describe(executor: &Executor, built: &Built) -> Description {
 }
 
 /// Drivers do not resolve typedefs, but their compilers will say.
-pub(super) fn probe(context: &Context, facts: &DeviceFacts, built: &Built, name: &str) -> Option<TypeFacts> {
-    let ProgramInput::Source(source) = &built.input else { return None };
+pub(super) fn probe(
+    context: &Context,
+    facts: &DeviceFacts,
+    built: &Built,
+    name: &str,
+) -> Option<TypeFacts> {
+    let ProgramInput::Source(source) = &built.input else {
+        return None;
+    };
     let has = |extension: &str| facts.extensions.iter().any(|it| it == extension);
     let is_available = |ty: &Type| match ty.component(0).scalar {
         Scalar::Half => has("cl_khr_fp16"),
@@ -88,21 +101,39 @@ pub(super) fn probe(context: &Context, facts: &DeviceFacts, built: &Built, name:
     );
     // Any warning would count as a finding on Oclgrind. Elsewhere `-w` may outlast this build.
     let quiet = if facts.is_oclgrind() { " -w" } else { "" };
-    let program =
-        build::attempt(context, &ProgramInput::Source(text), &format!("{}{quiet}", built.options.text))
-            .program
-            .ok()?;
-    let (kernel, out) = (program.kernel("kernlit_probe").ok()?, context.buffer(8).ok()?);
+    let program = build::attempt(
+        context,
+        &ProgramInput::Source(text),
+        &format!("{}{quiet}", built.options.text),
+    )
+    .program
+    .ok()?;
+    let (kernel, out) = (
+        program.kernel("kernlit_probe").ok()?,
+        context.buffer(8).ok()?,
+    );
     kernel.set(0, KernelArgument::Memory(&out)).ok()?;
     context
-        .launch(&kernel, &Range { dimensions: 1, global: [1; 3], local: None, offset: None })
+        .launch(
+            &kernel,
+            &Range {
+                dimensions: 1,
+                global: [1; 3],
+                local: None,
+                offset: None,
+            },
+        )
         .ok()?
         .wait()
         .ok()?;
     let answer = u64::from_le_bytes(context.read(&out, 0, 8).ok()?.try_into().ok()?);
-    let alias = ((answer >> 32) as usize).checked_sub(1).and_then(|index| candidates.get(index));
-    Some(
-        alias
-            .map_or(TypeFacts::Opaque { bytes: answer & 0xffff_ffff }, |ty| TypeFacts::Alias(ty.to_string())),
-    )
+    let alias = ((answer >> 32) as usize)
+        .checked_sub(1)
+        .and_then(|index| candidates.get(index));
+    Some(alias.map_or(
+        TypeFacts::Opaque {
+            bytes: answer & 0xffff_ffff,
+        },
+        |ty| TypeFacts::Alias(ty.to_string()),
+    ))
 }

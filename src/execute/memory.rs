@@ -35,8 +35,12 @@ impl Spares {
         allocate: impl Fn() -> Result<Rc<Allocation>, E>,
     ) -> Result<Rc<Allocation>, E> {
         let mut spares = self.0.borrow_mut();
-        let unused = spares.iter().position(|it| it.bytes == bytes && Rc::strong_count(it) == 1);
-        let allocation = unused.and_then(|at| spares.remove(at)).map_or_else(allocate, Ok)?;
+        let unused = spares
+            .iter()
+            .position(|it| it.bytes == bytes && Rc::strong_count(it) == 1);
+        let allocation = unused
+            .and_then(|at| spares.remove(at))
+            .map_or_else(allocate, Ok)?;
         spares.truncate(MAX_SPARE - 1);
         spares.push_front(allocation.clone());
         Ok(allocation)
@@ -81,11 +85,18 @@ impl GuardSeed {
 fn pattern(seed: GuardSeed, length: usize) -> Vec<u8> {
     let each = |byte: u8| u64::from_le_bytes([byte; 8]);
     let word = |at: u64| (((mix(at + 1) & each(31)) + each(seed.0)) & each(31)) + each(0x8b);
-    (0..length as u64 / 8).flat_map(|at| word(at).to_le_bytes()).collect()
+    (0..length as u64 / 8)
+        .flat_map(|at| word(at).to_le_bytes())
+        .collect()
 }
 
 impl Memory {
-    pub(super) fn buffer(bench: &Bench, contents: &[u8], seed: GuardSeed, span: Span) -> Result<Self, Stop> {
+    pub(super) fn buffer(
+        bench: &Bench,
+        contents: &[u8],
+        seed: GuardSeed,
+        span: Span,
+    ) -> Result<Self, Stop> {
         let (context, bytes, guard) = (bench.context, contents.len(), guard_bytes(bench));
         let allocate = || {
             let parent = context.buffer(bytes + 2 * guard)?;
@@ -100,7 +111,11 @@ impl Memory {
                 return Memory::unguarded(bench, context.buffer(bytes)?, contents, span);
             }
             let (pattern, is_small) = (pattern(seed, guard), bytes <= SMALL_BYTES);
-            let allocation = if is_small { bench.spares.get(bytes, allocate) } else { allocate() }?;
+            let allocation = if is_small {
+                bench.spares.get(bytes, allocate)
+            } else {
+                allocate()
+            }?;
             // The parent is filled by writes: on NVIDIA, guards made from a host pointer see nothing.
             let parent = allocation.parent.as_ref().unwrap_or(&allocation.object);
             let filling = is_small
@@ -111,9 +126,20 @@ impl Memory {
                 context.write(parent, guard, contents)?;
                 context.write(parent, guard + bytes, &pattern)?;
             }
-            Ok(Memory { _filling: filling, allocation, pattern, span })
+            Ok(Memory {
+                _filling: filling,
+                allocation,
+                pattern,
+                span,
+            })
         };
-        make().map_err(|error| Stop::driver(span, &format!("cannot make a buffer of {bytes} bytes"), error))
+        make().map_err(|error| {
+            Stop::driver(
+                span,
+                &format!("cannot make a buffer of {bytes} bytes"),
+                error,
+            )
+        })
     }
 
     pub(super) fn image(
@@ -140,7 +166,12 @@ impl Memory {
         bench.context.write(&object, 0, contents)?;
         Ok(Memory {
             _filling: None,
-            allocation: Allocation { object, parent: None, bytes: contents.len() }.into(),
+            allocation: Allocation {
+                object,
+                parent: None,
+                bytes: contents.len(),
+            }
+            .into(),
             pattern: Vec::new(),
             span,
         })
@@ -159,13 +190,23 @@ impl Memory {
     }
 
     pub(super) fn read(&self, bench: &Bench) -> Result<Vec<u8>, Stop> {
-        bench.context.read(self.object(), 0, self.allocation.bytes).map_err(|error| self.unreadable(error))
+        bench
+            .context
+            .read(self.object(), 0, self.allocation.bytes)
+            .map_err(|error| self.unreadable(error))
     }
 
     /// Queues the read of a small buffer and its guards behind the kernel, so that the device is waited for only once.
     pub(super) fn read_ahead(&self, bench: &Bench) -> Option<Transfer> {
-        let parent = self.allocation.parent.as_ref().filter(|_| self.is_small())?;
-        bench.context.start_read(parent, 0, self.allocation.bytes + 2 * self.pattern.len()).ok()
+        let parent = self
+            .allocation
+            .parent
+            .as_ref()
+            .filter(|_| self.is_small())?;
+        bench
+            .context
+            .start_read(parent, 0, self.allocation.bytes + 2 * self.pattern.len())
+            .ok()
     }
 
     pub(super) fn inspect(
@@ -183,10 +224,27 @@ impl Memory {
                 overrun: overrun(pattern, &all[..guard], &all[end..], bytes),
             });
         }
-        let contents = if wants_contents { self.read(bench)? } else { Vec::new() };
-        let Some(parent) = &self.allocation.parent else { return Ok(Inspection { contents, overrun: None }) };
-        let read = |offset| bench.context.read(parent, offset, guard).map_err(|error| self.unreadable(error));
-        Ok(Inspection { contents, overrun: overrun(pattern, &read(0)?, &read(end)?, bytes) })
+        let contents = if wants_contents {
+            self.read(bench)?
+        } else {
+            Vec::new()
+        };
+        let Some(parent) = &self.allocation.parent else {
+            return Ok(Inspection {
+                contents,
+                overrun: None,
+            });
+        };
+        let read = |offset| {
+            bench
+                .context
+                .read(parent, offset, guard)
+                .map_err(|error| self.unreadable(error))
+        };
+        Ok(Inspection {
+            contents,
+            overrun: overrun(pattern, &read(0)?, &read(end)?, bytes),
+        })
     }
 }
 
@@ -200,7 +258,8 @@ pub(super) fn wants_guards(bench: &Bench) -> bool {
 }
 
 pub(super) fn has_guards(bench: &Bench, bytes: u128) -> bool {
-    wants_guards(bench) && bytes + 2 * guard_bytes(bench) as u128 <= bench.facts.max_allocation.into()
+    wants_guards(bench)
+        && bytes + 2 * guard_bytes(bench) as u128 <= bench.facts.max_allocation.into()
 }
 
 fn overrun(pattern: &[u8], before: &[u8], after: &[u8], bytes: usize) -> Option<Overrun> {
@@ -209,11 +268,21 @@ fn overrun(pattern: &[u8], before: &[u8], after: &[u8], bytes: usize) -> Option<
     }
     let (guard, bytes) = (pattern.len() as i64, bytes as i64);
     let found = before.iter().zip(-guard..).chain(after.iter().zip(bytes..));
-    let mut damaged =
-        found.zip(pattern.iter().cycle()).filter(|((byte, _), wanted)| byte != wanted).map(|((_, at), _)| at);
+    let mut damaged = found
+        .zip(pattern.iter().cycle())
+        .filter(|((byte, _), wanted)| byte != wanted)
+        .map(|((_, at), _)| at);
     let first = damaged.next()?;
     let last = damaged.last().unwrap_or(first);
     // Writes that reach far into a guard may have gone on beyond it.
     let is_far = first < -guard / 2 || last > bytes + guard / 2;
-    Some(Overrun { first, last, health: if is_far { Health::Tainted } else { Health::Sound } })
+    Some(Overrun {
+        first,
+        last,
+        health: if is_far {
+            Health::Tainted
+        } else {
+            Health::Sound
+        },
+    })
 }

@@ -85,11 +85,23 @@ impl Loaded {
             Stop::Skip(reason) => Outcome::new(Status::Skip, reason),
             Stop::Mistake(mistake) => {
                 let detail = mistake.render(&self.test.name, &self.parsed.source);
-                Outcome { line: self.line(mistake.span), detail, ..Outcome::new(Status::Error, mistake) }
+                Outcome {
+                    line: self.line(mistake.span),
+                    detail,
+                    ..Outcome::new(Status::Error, mistake)
+                }
             }
-            Stop::Failure { span, message, detail, health } => {
-                Outcome { line: self.line(span), detail, health, ..Outcome::new(Status::Fail, message) }
-            }
+            Stop::Failure {
+                span,
+                message,
+                detail,
+                health,
+            } => Outcome {
+                line: self.line(span),
+                detail,
+                health,
+                ..Outcome::new(Status::Fail, message)
+            },
         }
     }
 }
@@ -137,7 +149,10 @@ impl Executor {
             self.loaded = test.parse().ok().map(|parsed| Loaded { test, parsed });
         }
         let Some(loaded) = &self.loaded else {
-            return BuildReport { outcome: out_of_turn(), log: String::new() };
+            return BuildReport {
+                outcome: out_of_turn(),
+                log: String::new(),
+            };
         };
         let (report, built) = build::build(self, loaded, choice);
         self.built = built;
@@ -166,7 +181,11 @@ impl Executor {
     }
 
     /// The sizes of a case's sweep, or else the one outcome of the whole case.
-    pub fn sweep_sizes(&self, case: usize, options: &CaseOptions) -> Result<Vec<SweptSize>, Box<Outcome>> {
+    pub fn sweep_sizes(
+        &self,
+        case: usize,
+        options: &CaseOptions,
+    ) -> Result<Vec<SweptSize>, Box<Outcome>> {
         let bench = self.bench(case, options, &drop).ok_or_else(out_of_turn)?;
         sizing::sweep(&bench).map_err(|stop| bench.loaded.outcome(stop).into())
     }
@@ -178,7 +197,8 @@ impl Executor {
         options: &CaseOptions,
         announce: &dyn Fn(Step),
     ) -> Outcome {
-        self.bench(case, options, announce).map_or_else(out_of_turn, |bench| case::run(&bench, size))
+        self.bench(case, options, announce)
+            .map_or_else(out_of_turn, |bench| case::run(&bench, size))
     }
 
     /// The kernels of the last build.
@@ -188,5 +208,8 @@ impl Executor {
 }
 
 fn out_of_turn() -> Outcome {
-    Outcome::new(Status::Error, "the worker has no program for this case, which is a bug in kernlit")
+    Outcome::new(
+        Status::Error,
+        "the worker has no program for this case, which is a bug in kernlit",
+    )
 }

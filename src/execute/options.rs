@@ -16,7 +16,10 @@ pub struct BuildOptions {
 impl BuildOptions {
     /// For a binary or SPIR-V, which have no use for a language version or an include path.
     pub fn as_written(config: &Config) -> Self {
-        BuildOptions { text: config.build_options.clone(), aliases: Vec::new() }
+        BuildOptions {
+            text: config.build_options.clone(),
+            aliases: Vec::new(),
+        }
     }
 
     /// `home` is the user's directory, and `program_folder` is where the source lies, if not beside the test.
@@ -33,7 +36,10 @@ impl BuildOptions {
             if !Path::new(&folder.value).is_dir() {
                 return Err(Stop::mistake(
                     folder.span,
-                    format!("there is no folder `{}`, counted from the test's own", folder.value),
+                    format!(
+                        "there is no folder `{}`, counted from the test's own",
+                        folder.value
+                    ),
                 ));
             }
             words.push(options.include(Path::new(&folder.value)));
@@ -44,7 +50,12 @@ impl BuildOptions {
         static INCLUDE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r#"(^|\s)-I\s*(?:"([^"]*)"|'([^']*)'|(\S+))"#).unwrap());
         let from_home = |found: &Captures| {
-            let folder = found.iter().skip(2).flatten().next().map_or("", |it| it.as_str());
+            let folder = found
+                .iter()
+                .skip(2)
+                .flatten()
+                .next()
+                .map_or("", |it| it.as_str());
             format!("{}{}", &found[1], options.include(&home.join(folder)))
         };
         words.push(match config.build_options.contains("-I") {
@@ -78,5 +89,10 @@ pub fn stated_language(config: &Config) -> Option<Version> {
         .split_whitespace()
         .filter_map(|word| word.strip_prefix("-cl-std="))
         .next_back()?;
-    Some(stated.get(2..).and_then(Version::parse).unwrap_or(Version(20)))
+    Some(
+        stated
+            .get(2..)
+            .and_then(Version::parse)
+            .unwrap_or(Version(20)),
+    )
 }

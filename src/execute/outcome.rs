@@ -47,7 +47,11 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn new(status: Status, message: impl ToString) -> Self {
-        Outcome { status, message: message.to_string(), ..Default::default() }
+        Outcome {
+            status,
+            message: message.to_string(),
+            ..Default::default()
+        }
     }
 
     pub fn pass() -> Self {
@@ -68,7 +72,12 @@ impl Outcome {
 pub enum Stop {
     Skip(SkipReason),
     Mistake(Diagnostic),
-    Failure { span: Span, message: String, detail: String, health: Health },
+    Failure {
+        span: Span,
+        message: String,
+        detail: String,
+        health: Health,
+    },
 }
 
 impl Stop {
@@ -77,12 +86,26 @@ impl Stop {
     }
 
     pub fn failure(span: Span, message: String) -> Self {
-        Stop::Failure { span, message, detail: String::new(), health: Health::Sound }
+        Stop::Failure {
+            span,
+            message,
+            detail: String::new(),
+            health: Health::Sound,
+        }
     }
 
     pub fn driver(span: Span, what: &str, error: DriverError) -> Self {
-        let health = if error.is_refusal() { Health::Sound } else { Health::Faulted };
-        Stop::Failure { span, message: format!("{what}: {error}"), detail: String::new(), health }
+        let health = if error.is_refusal() {
+            Health::Sound
+        } else {
+            Health::Faulted
+        };
+        Stop::Failure {
+            span,
+            message: format!("{what}: {error}"),
+            detail: String::new(),
+            health,
+        }
     }
 }
 

@@ -40,7 +40,11 @@ impl Proposal {
             Data::List(_) | Data::Pending => None,
             _ => return None,
         };
-        Some(Proposal { span: contents.span, file, change: change() })
+        Some(Proposal {
+            span: contents.span,
+            file,
+            change: change(),
+        })
     }
 }
 
@@ -68,25 +72,47 @@ impl Scope<'_> {
         })
     }
 
-    fn change(&self, contents: &Contents, expectation: Option<&Expectation>, actual: &Array) -> Change {
+    fn change(
+        &self,
+        contents: &Contents,
+        expectation: Option<&Expectation>,
+        actual: &Array,
+    ) -> Change {
         match (&contents.data, expectation) {
             (Data::File(path), _) if self.is_input(path) => {
                 Change::Refused(format!("{path} is an input too"))
             }
-            (Data::File(path), _) => data::file_bytes(&self.bench.loaded.test.folder().join(path), actual)
-                .map_or_else(|problem| Change::Refused(problem.to_string()), Change::File),
+            (Data::File(path), _) => {
+                data::file_bytes(&self.bench.loaded.test.folder().join(path), actual)
+                    .map_or_else(|problem| Change::Refused(problem.to_string()), Change::File)
+            }
             (Data::List(values), Some(expectation)) => edits(values, expectation, actual),
             _ => Change::List(
-                (0..actual.length()).map(|at| actual.element_text(at, usize::MAX, |_| false)).collect(),
+                (0..actual.length())
+                    .map(|at| actual.element_text(at, usize::MAX, |_| false))
+                    .collect(),
             ),
         }
     }
 
     /// Whether any case of this test file reads the data file at `path`.
     fn is_input(&self, path: &str) -> bool {
-        let cases = self.bench.loaded.parsed.file.variants.iter().flat_map(|variant| &variant.cases);
+        let cases = self
+            .bench
+            .loaded
+            .parsed
+            .file
+            .variants
+            .iter()
+            .flat_map(|variant| &variant.cases);
         let real = |path: &str| {
-            self.bench.loaded.test.folder().join(path).canonicalize().unwrap_or_else(|_| path.into())
+            self.bench
+                .loaded
+                .test
+                .folder()
+                .join(path)
+                .canonicalize()
+                .unwrap_or_else(|_| path.into())
         };
         cases
             .flat_map(|case| case.contents(Direction::In))
@@ -96,14 +122,29 @@ impl Scope<'_> {
 
 /// Only the values that are wrong change, so comments and layout stay.
 fn edits(values: &Values, expectation: &Expectation, actual: &Array) -> Change {
-    let is_wrong =
-        |index: usize| !expectation.is_wildcard(index) && !expectation.accepts(index, actual.get(index).bits);
+    let is_wrong = |index: usize| {
+        !expectation.is_wildcard(index) && !expectation.accepts(index, actual.get(index).bits)
+    };
     if expectation.unordered && !values.wildcards.is_empty() {
-        return Change::Refused("with `_` in an unordered list, no value has a place of its own".into());
+        return Change::Refused(
+            "with `_` in an unordered list, no value has a place of its own".into(),
+        );
     }
-    if values.computed.iter().any(|computed| is_wrong(computed.index)) {
+    if values
+        .computed
+        .iter()
+        .any(|computed| is_wrong(computed.index))
+    {
         return Change::Refused("a value that is wrong is written as an expression".into());
     }
-    let edit = |index: usize| Edit { span: values.spans[index], text: actual.get(index).to_string() };
-    Change::Values((0..values.spans.len()).filter(|&index| is_wrong(index)).map(edit).collect())
+    let edit = |index: usize| Edit {
+        span: values.spans[index],
+        text: actual.get(index).to_string(),
+    };
+    Change::Values(
+        (0..values.spans.len())
+            .filter(|&index| is_wrong(index))
+            .map(edit)
+            .collect(),
+    )
 }

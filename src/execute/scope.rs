@@ -79,7 +79,11 @@ impl<T: Clone> Memo<T> {
         }
         self.0.replace(State::Working);
         let value = work_out();
-        self.0.replace(value.as_ref().map_or(State::Unknown, |value| State::Known(value.clone())));
+        self.0.replace(
+            value
+                .as_ref()
+                .map_or(State::Unknown, |value| State::Known(value.clone())),
+        );
         value
     }
 
@@ -135,7 +139,10 @@ impl<'a> Scope<'a> {
         };
         let count = u64::try_from(value).ok().filter(|count| *count >= least);
         count.ok_or_else(|| {
-            Stop::mistake(expr.span, format!("{what} must be from {least} to 2^64 - 1, but is {value}"))
+            Stop::mistake(
+                expr.span,
+                format!("{what} must be from {least} to 2^64 - 1, but is {value}"),
+            )
         })
     }
 
@@ -147,19 +154,21 @@ impl<'a> Scope<'a> {
         least: u64,
         option: Option<&String>,
     ) -> Result<u64, Stop> {
-        let Some(expr) =
-            sizes.and_then(|sizes| sizes.along.get(axis)).filter(|_| axis < self.call.dimensions)
+        let Some(expr) = sizes
+            .and_then(|sizes| sizes.along.get(axis))
+            .filter(|_| axis < self.call.dimensions)
         else {
             return Ok(least);
         };
-        self.count(expr, key, least).map_err(|stop| match (stop, option) {
-            // The span is one in the option's text, not in the file.
-            (Stop::Mistake(mistake), Some(text)) => Stop::mistake(
-                self.call.launch.span,
-                format!("in the size `{text}`, given for the run: {mistake}"),
-            ),
-            (stop, _) => stop,
-        })
+        self.count(expr, key, least)
+            .map_err(|stop| match (stop, option) {
+                // The span is one in the option's text, not in the file.
+                (Stop::Mistake(mistake), Some(text)) => Stop::mistake(
+                    self.call.launch.span,
+                    format!("in the size `{text}`, given for the run: {mistake}"),
+                ),
+                (stop, _) => stop,
+            })
     }
 
     fn local(&self, axis: usize, span: Span) -> Result<u64, Stop> {
@@ -168,7 +177,11 @@ impl<'a> Scope<'a> {
                 span,
                 "under `local_size: NULL` the driver chooses, so `local` and `groups` are unknown",
             )),
-            (Group::Chosen(shape), _) => Ok(if axis < self.call.dimensions { shape[axis] } else { 1 }),
+            (Group::Chosen(shape), _) => Ok(if axis < self.call.dimensions {
+                shape[axis]
+            } else {
+                1
+            }),
             (Group::AsWritten, Some(LocalSize::Fixed(sizes))) => {
                 self.local[axis].get(span, &"the local size", || {
                     self.size_along(
@@ -194,7 +207,11 @@ impl<'a> Scope<'a> {
                 1,
                 self.bench.options.global_size.as_ref(),
             ),
-            Group::ByDriver => Ok(2 * if axis == 0 { self.call.limits().along[0] } else { 1 }),
+            Group::ByDriver => Ok(2 * if axis == 0 {
+                self.call.limits().along[0]
+            } else {
+                1
+            }),
             _ => Ok(self.local(axis, span)?.saturating_mul(2)),
         })
     }
@@ -211,7 +228,13 @@ impl<'a> Scope<'a> {
 
     fn offset(&self, axis: usize, span: Span) -> Result<u64, Stop> {
         self.offset[axis].get(span, &"the global offset", || {
-            self.size_along(self.call.work.offset.as_ref(), axis, "`global_offset`", 0, None)
+            self.size_along(
+                self.call.work.offset.as_ref(),
+                axis,
+                "`global_offset`",
+                0,
+                None,
+            )
         })
     }
 
@@ -228,22 +251,44 @@ impl<'a> Scope<'a> {
             })
         })?;
         Ok(axis.map_or(total, |axis| {
-            self.call.kernel.limits.required.unwrap_or(self.call.limits().along)[axis].min(total)
+            self.call
+                .kernel
+                .limits
+                .required
+                .unwrap_or(self.call.limits().along)[axis]
+                .min(total)
         }))
     }
 
-    fn shape(&self, along: fn(&Self, usize, Span) -> Result<u64, Stop>, span: Span) -> Result<Shape, Stop> {
-        Ok([along(self, 0, span)?, along(self, 1, span)?, along(self, 2, span)?])
+    fn shape(
+        &self,
+        along: fn(&Self, usize, Span) -> Result<u64, Stop>,
+        span: Span,
+    ) -> Result<Shape, Stop> {
+        Ok([
+            along(self, 0, span)?,
+            along(self, 1, span)?,
+            along(self, 2, span)?,
+        ])
     }
 
     pub fn range(&self) -> Result<Range, Stop> {
         let span = self.call.launch.span;
-        let has_offset = self.call.work.offset.as_ref().is_some_and(|sizes| !sizes.along.is_empty());
+        let has_offset = self
+            .call
+            .work
+            .offset
+            .as_ref()
+            .is_some_and(|sizes| !sizes.along.is_empty());
         Ok(Range {
             dimensions: self.call.dimensions,
-            local: (self.group != Group::ByDriver).then(|| self.shape(Self::local, span)).transpose()?,
+            local: (self.group != Group::ByDriver)
+                .then(|| self.shape(Self::local, span))
+                .transpose()?,
             global: self.shape(Self::global, span)?,
-            offset: has_offset.then(|| self.shape(Self::offset, span)).transpose()?,
+            offset: has_offset
+                .then(|| self.shape(Self::offset, span))
+                .transpose()?,
         })
     }
 
@@ -254,9 +299,9 @@ impl<'a> Scope<'a> {
     }
 
     fn built_in(&self, name: &str, span: Span) -> Result<i128, Stop> {
-        let split = name
-            .rsplit_once('_')
-            .and_then(|(stem, last)| Some((stem, ["x", "y", "z"].iter().position(|it| *it == last)?)));
+        let split = name.rsplit_once('_').and_then(|(stem, last)| {
+            Some((stem, ["x", "y", "z"].iter().position(|it| *it == last)?))
+        });
         let (stem, axis) = split.map_or((name, None), |(stem, axis)| (stem, Some(axis)));
         let along = match stem {
             "local" => Self::local,
@@ -268,7 +313,10 @@ impl<'a> Scope<'a> {
         match axis {
             Some(axis) => along(self, axis, span).map(i128::from),
             None => items(self.shape(along, span)?).try_into().map_err(|_| {
-                Stop::mistake(span, format!("overflow: `{name}` leaves the 128 bits that integers have"))
+                Stop::mistake(
+                    span,
+                    format!("overflow: `{name}` leaves the 128 bits that integers have"),
+                )
             }),
         }
     }

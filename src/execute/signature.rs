@@ -1,7 +1,9 @@
 //! Matches a launch's arguments to its kernel's parameters. A driver would crash on some mismatches.
 
 use super::TypeFacts;
-use kernlit_parser::{Argument, ArgumentKind, Data, Diagnostic, Direction, ImageKind, Launch, Target, Type};
+use kernlit_parser::{
+    Argument, ArgumentKind, Data, Diagnostic, Direction, ImageKind, Launch, Target, Type,
+};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -29,7 +31,11 @@ pub struct Parameter {
 impl Parameter {
     /// The name that expressions know it by.
     pub fn short_name(&self) -> String {
-        if self.name.is_empty() { format!("arg{}", self.index) } else { self.name.clone() }
+        if self.name.is_empty() {
+            format!("arg{}", self.index)
+        } else {
+            self.name.clone()
+        }
     }
 
     /// The kind of image, unless the type is a typedef or one that kernlit cannot make.
@@ -42,7 +48,10 @@ impl Parameter {
 
     /// The type, or the type pointed to, unless it is a typedef or a struct.
     pub fn built_in_type(&self) -> Option<Type> {
-        let name = self.type_name.trim_end_matches(['*', ' ']).replace("unsigned ", "u");
+        let name = self
+            .type_name
+            .trim_end_matches(['*', ' '])
+            .replace("unsigned ", "u");
         // A typedef may be called `FLOAT` and be anything.
         Type::built_in(&name).filter(|ty| ty.to_string() == name)
     }
@@ -51,7 +60,11 @@ impl Parameter {
 impl fmt::Display for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "argument {}", self.index)?;
-        if self.name.is_empty() { Ok(()) } else { write!(f, " (`{}`)", self.name) }
+        if self.name.is_empty() {
+            Ok(())
+        } else {
+            write!(f, " (`{}`)", self.name)
+        }
     }
 }
 
@@ -70,9 +83,17 @@ impl Slot<'_> {
         &self,
         resolve: impl FnOnce(&str) -> Option<TypeFacts>,
     ) -> Result<(), Diagnostic> {
-        let (Slot { parameter, given, .. }, name) = (self, &self.parameter.type_name);
-        let ArgumentKind::Value { ty, .. } = &given.kind else { return Ok(()) };
-        let is_named = parameter.kind == ParameterKind::Value && parameter.built_in_type().is_none();
+        let (
+            Slot {
+                parameter, given, ..
+            },
+            name,
+        ) = (self, &self.parameter.type_name);
+        let ArgumentKind::Value { ty, .. } = &given.kind else {
+            return Ok(());
+        };
+        let is_named =
+            parameter.kind == ParameterKind::Value && parameter.built_in_type().is_none();
         match is_named.then(|| resolve(name)).flatten() {
             Some(TypeFacts::Opaque { bytes }) if bytes != ty.size() as u64 => {
                 Err(self.wrong_size(ty, Some(bytes)))
@@ -82,7 +103,9 @@ impl Slot<'_> {
             {
                 Err(Diagnostic::new(
                     given.span,
-                    format!("{parameter} is `{name}`, which is {alias}, but is given a value of type {ty}"),
+                    format!(
+                        "{parameter} is `{name}`, which is {alias}, but is given a value of type {ty}"
+                    ),
                 ))
             }
             _ => Ok(()),
@@ -90,7 +113,9 @@ impl Slot<'_> {
     }
 
     pub fn wrong_size(&self, ty: &Type, wanted: Option<u64>) -> Diagnostic {
-        let Slot { parameter, given, .. } = self;
+        let Slot {
+            parameter, given, ..
+        } = self;
         let wanted = wanted.map_or("has another size".into(), |bytes| format!("has {bytes}"));
         let mistake = Diagnostic::new(
             given.span,
@@ -100,7 +125,11 @@ impl Slot<'_> {
                 parameter.type_name
             ),
         );
-        if let Type::Struct(layout) = ty { mistake.help(layout.describe_layout()) } else { mistake }
+        if let Type::Struct(layout) = ty {
+            mistake.help(layout.describe_layout())
+        } else {
+            mistake
+        }
     }
 }
 
@@ -112,15 +141,23 @@ pub fn bind<'a>(
     let mut chosen: Vec<[Option<&Argument>; 2]> = vec![[None; 2]; parameters.len()];
     for argument in &launch.arguments {
         let index = find(argument, kernel, parameters)?;
-        if chosen[index][argument.direction as usize].replace(argument).is_some() {
-            return Err(Diagnostic::new(argument.span, format!("{} is given twice", parameters[index])));
+        if chosen[index][argument.direction as usize]
+            .replace(argument)
+            .is_some()
+        {
+            return Err(Diagnostic::new(
+                argument.span,
+                format!("{} is given twice", parameters[index]),
+            ));
         }
     }
     for argument in launch.inherited.iter() {
         match find(argument, kernel, parameters) {
             Ok(index) => _ = chosen[index][argument.direction as usize].get_or_insert(argument),
             // An input that the launches share need not suit them all.
-            Err(_) if argument.direction == Direction::In && matches!(argument.target, Target::Name(_)) => {}
+            Err(_)
+                if argument.direction == Direction::In
+                    && matches!(argument.target, Target::Name(_)) => {}
             Err(mistake) => return Err(mistake),
         }
     }
@@ -129,9 +166,15 @@ pub fn bind<'a>(
             Diagnostic::new(launch.span, format!("{parameter} of `{kernel}` is missing"))
                 .help(declaration(kernel, parameters))
         })?;
-        input.zip(output).map_or(Ok(()), |(input, output)| input.check_same_memory(output))?;
+        input
+            .zip(output)
+            .map_or(Ok(()), |(input, output)| input.check_same_memory(output))?;
         check_kind(parameter, given)?;
-        Ok(Slot { parameter: parameter.clone(), given, output })
+        Ok(Slot {
+            parameter: parameter.clone(),
+            given,
+            output,
+        })
     };
     parameters.iter().zip(chosen).map(slot).collect()
 }
@@ -139,7 +182,11 @@ pub fn bind<'a>(
 pub fn declaration(kernel: &str, parameters: &[Parameter]) -> String {
     let listed: Vec<_> = parameters
         .iter()
-        .map(|it| format!("{} {}", it.type_name, it.short_name()).trim().to_owned())
+        .map(|it| {
+            format!("{} {}", it.type_name, it.short_name())
+                .trim()
+                .to_owned()
+        })
         .collect();
     format!("the kernel is {kernel}({})", listed.join(", "))
 }
@@ -150,14 +197,18 @@ fn find(argument: &Argument, kernel: &str, parameters: &[Parameter]) -> Result<u
         Target::Name(name) => by_name(name, parameters.iter()),
     };
     found.map(|parameter| parameter.index).ok_or_else(|| {
-        let mistake =
-            Diagnostic::new(argument.span, format!("`{kernel}` has no parameter {}", argument.target))
-                .help(declaration(kernel, parameters));
+        let mistake = Diagnostic::new(
+            argument.span,
+            format!("`{kernel}` has no parameter {}", argument.target),
+        )
+        .help(declaration(kernel, parameters));
         match &argument.target {
             Target::Name(_) if parameters.iter().any(|it| it.name.is_empty()) => {
                 mistake.help("the driver does not tell this program's parameter names; use indices")
             }
-            Target::Name(name) => mistake.suggest(name, parameters.iter().map(|it| it.name.as_str())),
+            Target::Name(name) => {
+                mistake.suggest(name, parameters.iter().map(|it| it.name.as_str()))
+            }
             Target::Index(_) => mistake,
         }
     })
@@ -177,7 +228,9 @@ pub fn by_name<'a>(
 fn check_kind(parameter: &Parameter, argument: &Argument) -> Result<(), Diagnostic> {
     use ParameterKind::*;
     let given = match &argument.kind {
-        ArgumentKind::Buffer { contents, .. } if contents.data == Data::Null && parameter.kind == Local => {
+        ArgumentKind::Buffer { contents, .. }
+            if contents.data == Data::Null && parameter.kind == Local =>
+        {
             Local
         }
         ArgumentKind::Buffer { .. } | ArgumentKind::Named { .. } => Buffer,
@@ -189,8 +242,16 @@ fn check_kind(parameter: &Parameter, argument: &Argument) -> Result<(), Diagnost
     let declared = parameter.built_in_type();
     let may_be_sampler = given == Sampler && parameter.kind == Value && declared.is_none();
     if parameter.kind != Unknown && parameter.kind != given && !may_be_sampler {
-        let words =
-            |kind| ["a value", "a buffer", "local memory", "an image", "a sampler", ""][kind as usize];
+        let words = |kind| {
+            [
+                "a value",
+                "a buffer",
+                "local memory",
+                "an image",
+                "a sampler",
+                "",
+            ][kind as usize]
+        };
         let message = format!(
             "{parameter} is `{}` and takes {}, but is given {}",
             parameter.type_name,
@@ -200,7 +261,9 @@ fn check_kind(parameter: &Parameter, argument: &Argument) -> Result<(), Diagnost
         return Err(Diagnostic::new(argument.span, message));
     }
     match (&argument.kind, declared) {
-        (ArgumentKind::Value { ty, .. }, Some(declared)) if !differ_at_most_in_sign(ty, &declared) => {
+        (ArgumentKind::Value { ty, .. }, Some(declared))
+            if !differ_at_most_in_sign(ty, &declared) =>
+        {
             Err(Diagnostic::new(
                 argument.span,
                 format!("{parameter} is `{declared}`, but is given a value of type {ty}"),

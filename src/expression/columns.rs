@@ -53,9 +53,13 @@ pub(super) fn evaluate(expr: &Expr, names: &Bindings, indices: &Range<usize>) ->
         }
         ExprKind::Name(name) => Column::of(*names.values.get(name)?, indices.len()),
         ExprKind::Index { name, index } => {
-            let (array, Whole(places)) = (names.arrays.get(name)?, inner(index)?) else { return None };
-            let (scalar, count) =
-                (array.layout.dense.filter(|it| *it != Scalar::ULong)?, array.component_count() as u64);
+            let (array, Whole(places)) = (names.arrays.get(name)?, inner(index)?) else {
+                return None;
+            };
+            let (scalar, count) = (
+                array.layout.dense.filter(|it| *it != Scalar::ULong)?,
+                array.component_count() as u64,
+            );
             places.iter().all(|&at| (at as u64) < count).then(|| {
                 with_scalar!(scalar, TYPE => {
                     let values = places.into_iter().map(|at| array.get_dense(at as usize, TYPE));
@@ -74,13 +78,15 @@ pub(super) fn evaluate(expr: &Expr, names: &Bindings, indices: &Range<usize>) ->
             (Whole(a), Whole(b)) => on_integers(*op, a, &b).map(Whole),
             (a, b) => on_reals(*op, a.reals(), &b.reals()),
         },
-        ExprKind::Choice { condition, then, otherwise } => {
-            match (inner(condition)?, inner(then)?, inner(otherwise)?) {
-                (Whole(holds), Whole(a), Whole(b)) => Some(Whole(choose(&holds, a, &b))),
-                (Whole(holds), a, b) => Some(Real(choose(&holds, a.reals(), &b.reals()))),
-                _ => None,
-            }
-        }
+        ExprKind::Choice {
+            condition,
+            then,
+            otherwise,
+        } => match (inner(condition)?, inner(then)?, inner(otherwise)?) {
+            (Whole(holds), Whole(a), Whole(b)) => Some(Whole(choose(&holds, a, &b))),
+            (Whole(holds), a, b) => Some(Real(choose(&holds, a.reals(), &b.reals()))),
+            _ => None,
+        },
         ExprKind::Call(function, arguments) => {
             match (function, inner(&arguments[0])?, arguments.get(1).map(inner)) {
                 (Function::Min, Whole(a), Some(Some(Whole(b)))) => {
@@ -91,18 +97,27 @@ pub(super) fn evaluate(expr: &Expr, names: &Bindings, indices: &Range<usize>) ->
                 }
                 (Function::RoundUp | Function::NextPrime, ..)
                 | (Function::Abs | Function::Floor | Function::Ceil, Whole(_), _) => None,
-                (_, a, None) => Some(Real(a.reals().into_iter().map(real_function(*function)).collect())),
-                (_, a, Some(b)) => {
-                    pairwise(a.reals(), &b?.reals(), |a, b| Some(real_pair_function(*function)(a, b)))
-                        .map(Real)
-                }
+                (_, a, None) => Some(Real(
+                    a.reals()
+                        .into_iter()
+                        .map(real_function(*function))
+                        .collect(),
+                )),
+                (_, a, Some(b)) => pairwise(a.reals(), &b?.reals(), |a, b| {
+                    Some(real_pair_function(*function)(a, b))
+                })
+                .map(Real),
             }
         }
         ExprKind::Unary(..) | ExprKind::Sum { .. } => None,
     }
 }
 
-fn pairwise<T: Copy>(mut left: Vec<T>, right: &[T], compute: impl Fn(T, T) -> Option<T>) -> Option<Vec<T>> {
+fn pairwise<T: Copy>(
+    mut left: Vec<T>,
+    right: &[T],
+    compute: impl Fn(T, T) -> Option<T>,
+) -> Option<Vec<T>> {
     for (a, &b) in left.iter_mut().zip(right) {
         *a = compute(*a, b)?;
     }
@@ -138,7 +153,8 @@ fn on_integers(op: BinaryOp, left: Vec<i64>, right: &[i64]) -> Option<Vec<i64>> 
         BinaryOp::Divide => pairwise(left, right, i64::checked_div),
         BinaryOp::Remainder => pairwise(left, right, i64::checked_rem),
         BinaryOp::ShiftLeft => pairwise(left, right, |a, b| {
-            a.checked_shl(b.try_into().ok()?).filter(|shifted| shifted >> b == a)
+            a.checked_shl(b.try_into().ok()?)
+                .filter(|shifted| shifted >> b == a)
         }),
         BinaryOp::ShiftRight => pairwise(left, right, |a, b| a.checked_shr(b.try_into().ok()?)),
         BinaryOp::BitAnd => pairwise(left, right, |a, b| Some(a & b)),

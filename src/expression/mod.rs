@@ -20,7 +20,11 @@ pub enum Value {
 
 impl Value {
     pub fn of_bits(scalar: Scalar, bits: u64) -> Self {
-        if scalar.is_float() { Value::Real(scalar.real(bits)) } else { Value::Integer(scalar.integer(bits)) }
+        if scalar.is_float() {
+            Value::Real(scalar.real(bits))
+        } else {
+            Value::Integer(scalar.integer(bits))
+        }
     }
 
     pub fn real(self) -> f64 {
@@ -48,14 +52,18 @@ struct Frame {
 
 impl Default for Frame {
     fn default() -> Self {
-        Frame { variables: [0; MAX_DEPTH + 2], fault: None }
+        Frame {
+            variables: [0; MAX_DEPTH + 2],
+            fault: None,
+        }
     }
 }
 
 impl Frame {
     #[cold]
     fn fail<T: Default>(&mut self, span: Span, message: impl Into<String>) -> T {
-        self.fault.get_or_insert_with(|| Diagnostic::new(span, message));
+        self.fault
+            .get_or_insert_with(|| Diagnostic::new(span, message));
         T::default()
     }
 }
@@ -105,7 +113,10 @@ impl Term {
             Term::Integer(code) => code,
             Term::Real(code) => Box::new(move |frame| match code(frame) {
                 value if value.fract() == 0.0 && value.abs() < 1e38 => value as i128,
-                value => frame.fail(span, format!("this must be a whole number, but is {value:?}")),
+                value => frame.fail(
+                    span,
+                    format!("this must be a whole number, but is {value:?}"),
+                ),
             }),
         }
     }
@@ -133,12 +144,18 @@ impl<'a> Compiled<'a> {
             variables: vec![if has_index { "i" } else { "" }],
             bindings: Bindings::default(),
         };
-        Ok(Compiled { expr, term: compiler.term(expr)?, bindings: compiler.bindings, has_index })
+        Ok(Compiled {
+            expr,
+            term: compiler.term(expr)?,
+            bindings: compiler.bindings,
+            has_index,
+        })
     }
 
     /// The components at `indices` of an array with this layout, converted as in C.
     pub fn bits(&self, indices: Range<usize>, layout: &Layout) -> Result<Vec<u64>, Diagnostic> {
-        let quickly = |scalar| columns::evaluate(self.expr, &self.bindings, &indices)?.into_bits(scalar);
+        let quickly =
+            |scalar| columns::evaluate(self.expr, &self.bindings, &indices)?.into_bits(scalar);
         layout
             .dense
             .filter(|_| self.has_index)
@@ -161,9 +178,10 @@ impl<'a> Compiled<'a> {
             };
             match frame.fault.take() {
                 None => Ok(bits),
-                Some(fault) if self.has_index => {
-                    Err(Diagnostic { message: format!("{fault}, at i = {index}"), ..fault })
-                }
+                Some(fault) if self.has_index => Err(Diagnostic {
+                    message: format!("{fault}, at i = {index}"),
+                    ..fault
+                }),
                 Some(fault) => Err(fault),
             }
         };
@@ -199,7 +217,11 @@ impl<'a, N: Names> Compiler<'a, N> {
             ExprKind::Name(name) => match self.variables.iter().rposition(|known| known == name) {
                 Some(slot) => integer(move |frame| frame.variables[slot]),
                 None => Term::constant(
-                    *self.bindings.values.entry(name.clone()).or_insert(self.names.value(name, span)?),
+                    *self
+                        .bindings
+                        .values
+                        .entry(name.clone())
+                        .or_insert(self.names.value(name, span)?),
                 ),
             },
             ExprKind::Index { name, index } => self.element(name, index, span)?,
@@ -208,30 +230,59 @@ impl<'a, N: Names> Compiler<'a, N> {
                 operators::binary(*op, self.term(left)?, self.term(right)?, span)?
             }
             ExprKind::Call(function, arguments) => {
-                let arguments = arguments.iter().map(|it| self.term(it)).collect::<Result<_, _>>()?;
+                let arguments = arguments
+                    .iter()
+                    .map(|it| self.term(it))
+                    .collect::<Result<_, _>>()?;
                 operators::call(*function, arguments, span)
             }
-            ExprKind::Choice { condition, then, otherwise } => {
+            ExprKind::Choice {
+                condition,
+                then,
+                otherwise,
+            } => {
                 let holds = self.term(condition)?.into_truth();
                 match (self.term(then)?, self.term(otherwise)?) {
-                    (Term::Integer(a), Term::Integer(b)) => {
-                        integer(move |frame| if holds(frame) != 0 { a(frame) } else { b(frame) })
-                    }
+                    (Term::Integer(a), Term::Integer(b)) => integer(move |frame| {
+                        if holds(frame) != 0 {
+                            a(frame)
+                        } else {
+                            b(frame)
+                        }
+                    }),
                     (a, b) => {
                         let (a, b) = (a.into_real(), b.into_real());
-                        real(move |frame| if holds(frame) != 0 { a(frame) } else { b(frame) })
+                        real(move |frame| {
+                            if holds(frame) != 0 {
+                                a(frame)
+                            } else {
+                                b(frame)
+                            }
+                        })
                     }
                 }
             }
-            ExprKind::Sum { counter, from, to, term } => {
-                let bounds = [self.term(from)?.into_whole(from.span), self.term(to)?.into_whole(to.span)];
+            ExprKind::Sum {
+                counter,
+                from,
+                to,
+                term,
+            } => {
+                let bounds = [
+                    self.term(from)?.into_whole(from.span),
+                    self.term(to)?.into_whole(to.span),
+                ];
                 let slot = self.variables.len();
                 self.variables.push(counter);
                 let term = self.term(term)?;
                 self.variables.pop();
                 match term {
-                    Term::Integer(term) => Term::Integer(sum(slot, bounds, term, i128::checked_add, span)),
-                    Term::Real(term) => Term::Real(sum(slot, bounds, term, |a, b| Some(a + b), span)),
+                    Term::Integer(term) => {
+                        Term::Integer(sum(slot, bounds, term, i128::checked_add, span))
+                    }
+                    Term::Real(term) => {
+                        Term::Real(sum(slot, bounds, term, |a, b| Some(a + b), span))
+                    }
                 }
             }
         })
@@ -248,7 +299,10 @@ impl<'a, N: Names> Compiler<'a, N> {
         let (index, name) = (self.term(index)?.into_whole(index.span), name.to_owned());
         let place = move |frame: &mut Frame| match index(frame) {
             at if (0..count as i128).contains(&at) => at as usize,
-            at => frame.fail(span, format!("index {at} is out of range: `{name}` has {count} values")),
+            at => frame.fail(
+                span,
+                format!("index {at} is out of range: `{name}` has {count} values"),
+            ),
         };
         Ok(if has_floats {
             real(move |frame| array.get(place(frame)).real())
@@ -269,8 +323,8 @@ fn sum<T: Default + 'static>(
         let mut total = T::default();
         for counter in from(frame)..to(frame) {
             frame.variables[slot] = counter;
-            total =
-                add(total, term(frame)).unwrap_or_else(|| operators::overflow(BinaryOp::Add, frame, span));
+            total = add(total, term(frame))
+                .unwrap_or_else(|| operators::overflow(BinaryOp::Add, frame, span));
             if frame.fault.is_some() {
                 break;
             }

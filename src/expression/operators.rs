@@ -22,9 +22,16 @@ pub(super) fn convert_real(value: f64, scalar: Scalar, frame: &mut Frame, span: 
     if scalar.is_float() {
         return scalar.bits_of_real(value);
     }
-    let whole = if value.abs() < 9e18 { i128::from(value as i64) } else { value as i128 };
+    let whole = if value.abs() < 9e18 {
+        i128::from(value as i64)
+    } else {
+        value as i128
+    };
     if value.is_nan() || !scalar.range().contains(&whole) {
-        return frame.fail(span, format!("overflow: {value:?} does not fit in {}", scalar.name()));
+        return frame.fail(
+            span,
+            format!("overflow: {value:?} does not fit in {}", scalar.name()),
+        );
     }
     scalar.bits_of_integer(whole)
 }
@@ -38,7 +45,9 @@ pub(super) fn unary(op: UnaryOp, operand: Term, span: Span) -> Result<Term, Diag
     Ok(match (op, operand) {
         (UnaryOp::Plus, operand) => operand,
         (UnaryOp::Negate, Term::Integer(a)) => integer(move |frame| {
-            a(frame).checked_neg().unwrap_or_else(|| overflow(BinaryOp::Subtract, frame, span))
+            a(frame)
+                .checked_neg()
+                .unwrap_or_else(|| overflow(BinaryOp::Subtract, frame, span))
         }),
         (UnaryOp::Negate, Term::Real(a)) => real(move |frame| -a(frame)),
         (UnaryOp::Not, operand) => {
@@ -61,12 +70,22 @@ pub(super) fn unary(op: UnaryOp, operand: Term, span: Span) -> Result<Term, Diag
     })
 }
 
-pub(super) fn binary(op: BinaryOp, left: Term, right: Term, span: Span) -> Result<Term, Diagnostic> {
+pub(super) fn binary(
+    op: BinaryOp,
+    left: Term,
+    right: Term,
+    span: Span,
+) -> Result<Term, Diagnostic> {
     match (op, left, right) {
         (BinaryOp::And | BinaryOp::Or, left, right) => {
             let (a, b, decisive) = (left.into_truth(), right.into_truth(), op == BinaryOp::Or);
             Ok(integer(move |frame| {
-                if (a(frame) != 0) == decisive { decisive } else { b(frame) != 0 }.into()
+                if (a(frame) != 0) == decisive {
+                    decisive
+                } else {
+                    b(frame) != 0
+                }
+                .into()
             }))
         }
         (_, Term::Integer(a), Term::Integer(b)) => Ok(on_integers(op, a, b, span)),
@@ -89,7 +108,9 @@ fn comparison<T: PartialOrd + 'static>(op: BinaryOp, a: Code<T>, b: Code<T>) -> 
 fn on_integers(op: BinaryOp, a: Code<i128>, b: Code<i128>, span: Span) -> Term {
     macro_rules! checked {
         ($compute:expr) => {
-            integer(move |frame| $compute(a(frame), b(frame)).unwrap_or_else(|| overflow(op, frame, span)))
+            integer(move |frame| {
+                $compute(a(frame), b(frame)).unwrap_or_else(|| overflow(op, frame, span))
+            })
         };
     }
     // Division in 32 bits is many times faster than in 128.
@@ -97,7 +118,9 @@ fn on_integers(op: BinaryOp, a: Code<i128>, b: Code<i128>, span: Span) -> Term {
         ($method:ident) => {
             integer(move |frame| match (a(frame), b(frame)) {
                 (_, 0) => frame.fail(span, DIVISION_BY_ZERO),
-                (a, b) if (a | b) >> 32 == 0 => (a as u32).$method(b as u32).unwrap_or_default().into(),
+                (a, b) if (a | b) >> 32 == 0 => {
+                    (a as u32).$method(b as u32).unwrap_or_default().into()
+                }
                 (a, b) => a.$method(b).unwrap_or_else(|| overflow(op, frame, span)),
             })
         };
@@ -106,12 +129,18 @@ fn on_integers(op: BinaryOp, a: Code<i128>, b: Code<i128>, span: Span) -> Term {
         BinaryOp::Add => checked!(i128::checked_add),
         BinaryOp::Subtract => checked!(i128::checked_sub),
         BinaryOp::Multiply => {
-            checked!(|a: i128, b: i128| if (a | b) >> 63 == 0 { Some(a * b) } else { a.checked_mul(b) })
+            checked!(|a: i128, b: i128| if (a | b) >> 63 == 0 {
+                Some(a * b)
+            } else {
+                a.checked_mul(b)
+            })
         }
         BinaryOp::Divide => division!(checked_div),
         BinaryOp::Remainder => division!(checked_rem),
         BinaryOp::ShiftLeft => {
-            checked!(|a: i128, b: i128| a.checked_shl(b.try_into().ok()?).filter(|shifted| shifted >> b == a))
+            checked!(|a: i128, b: i128| a
+                .checked_shl(b.try_into().ok()?)
+                .filter(|shifted| shifted >> b == a))
         }
         BinaryOp::ShiftRight => checked!(|a: i128, b: i128| a.checked_shr(b.try_into().ok()?)),
         BinaryOp::BitAnd => integer(move |frame| a(frame) & b(frame)),
@@ -131,7 +160,9 @@ fn on_reals(op: BinaryOp, a: Code<f64>, b: Code<f64>, span: Span) -> Result<Term
             (_, 0.0) => frame.fail(span, DIVISION_BY_ZERO),
             (a, b) => a / b,
         }),
-        Remainder | ShiftLeft | ShiftRight | BitAnd | BitXor | BitOr => return Err(needs_integers(span)),
+        Remainder | ShiftLeft | ShiftRight | BitAnd | BitXor | BitOr => {
+            return Err(needs_integers(span));
+        }
         _ => comparison(op, a, b),
     })
 }
@@ -149,7 +180,9 @@ fn call_with_one(function: Function, argument: Term, span: Span) -> Term {
     match (function, argument) {
         (Function::Floor | Function::Ceil, whole @ Term::Integer(_)) => whole,
         (Function::Abs, Term::Integer(a)) => integer(move |frame| {
-            a(frame).checked_abs().unwrap_or_else(|| overflow(BinaryOp::Subtract, frame, span))
+            a(frame)
+                .checked_abs()
+                .unwrap_or_else(|| overflow(BinaryOp::Subtract, frame, span))
         }),
         (Function::NextPrime, argument) => {
             let a = argument.into_whole(span);
@@ -168,8 +201,12 @@ fn call_with_one(function: Function, argument: Term, span: Span) -> Term {
 
 fn call_with_two(function: Function, first: Term, second: Term, span: Span) -> Term {
     match (function, first, second) {
-        (Function::Min, Term::Integer(a), Term::Integer(b)) => integer(move |frame| a(frame).min(b(frame))),
-        (Function::Max, Term::Integer(a), Term::Integer(b)) => integer(move |frame| a(frame).max(b(frame))),
+        (Function::Min, Term::Integer(a), Term::Integer(b)) => {
+            integer(move |frame| a(frame).min(b(frame)))
+        }
+        (Function::Max, Term::Integer(a), Term::Integer(b)) => {
+            integer(move |frame| a(frame).max(b(frame)))
+        }
         (Function::RoundUp, first, second) => {
             let (a, b) = (first.into_whole(span), second.into_whole(span));
             integer(move |frame| match (a(frame), b(frame)) {

@@ -11,9 +11,9 @@ pub fn is_prime(n: u64) -> bool {
     let twos = (n - 1).trailing_zeros();
     let odd = (n - 1) >> twos;
     BASES.iter().all(|&base| {
-        let power = (0..=odd.ilog2())
-            .rev()
-            .fold(1, |it, bit| times(times(it, it), if odd >> bit & 1 == 1 { base } else { 1 }));
+        let power = (0..=odd.ilog2()).rev().fold(1, |it, bit| {
+            times(times(it, it), if odd >> bit & 1 == 1 { base } else { 1 })
+        });
         power == 1
             || std::iter::successors(Some(power), |&it| Some(times(it, it)))
                 .take(twos as usize)
@@ -23,5 +23,7 @@ pub fn is_prime(n: u64) -> bool {
 
 /// The least prime above `n`.
 pub(super) fn next_prime(n: i128) -> Option<i128> {
-    (u64::try_from(n.max(1)).ok()?.checked_add(1)?..=u64::MAX).find(|&it| is_prime(it)).map(i128::from)
+    (u64::try_from(n.max(1)).ok()?.checked_add(1)?..=u64::MAX)
+        .find(|&it| is_prime(it))
+        .map(i128::from)
 }

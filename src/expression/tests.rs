@@ -20,7 +20,13 @@ impl Names for Sample {
 
     fn array(&self, name: &str, _: Span) -> Result<Arc<Array>, Diagnostic> {
         let width = if name == "x" { 3 } else { 4 };
-        let mut array = Array::zeros(Layout::new(&Type::Vector { scalar: Scalar::Int, width }), 2);
+        let mut array = Array::zeros(
+            Layout::new(&Type::Vector {
+                scalar: Scalar::Int,
+                width,
+            }),
+            2,
+        );
         array.fill(|index, _| index as u64);
         Ok(array.into())
     }
@@ -84,14 +90,23 @@ fn a_fault_points_at_its_place() {
         ("2 + 1 / 0", "1 / 0: division by zero"),
         ("n % 0", "n % 0: division by zero"),
         ("1 / 0.0", "1 / 0.0: division by zero"),
-        ("1 + x[6]", "x[6]: index 6 is out of range: `x` has 6 values"),
+        (
+            "1 + x[6]",
+            "x[6]: index 6 is out of range: `x` has 6 values",
+        ),
         ("x[-1]", "x[-1]: index -1"),
-        ("x[0x7fffffffffffffff]", "x[0x7fffffffffffffff]: index 9223372036854775807"),
+        (
+            "x[0x7fffffffffffffff]",
+            "x[0x7fffffffffffffff]: index 9223372036854775807",
+        ),
         ("x[0.5]", "0.5: this must be a whole number"),
         ("1 << 127", "1 << 127: overflow"),
         ("1 << -1", "1 << -1: overflow"),
         ("pow(2, 70) > 0 && (int)3e9", "(int)3e9: overflow"),
-        ("0x7fffffffffffffffffffffffffffffff + 1", "0x7fffffffffffffffffffffffffffffff + 1: overflow"),
+        (
+            "0x7fffffffffffffffffffffffffffffff + 1",
+            "0x7fffffffffffffffffffffffffffffff + 1: overflow",
+        ),
         ("1.5 % 2", "1.5 % 2: this operator takes integers"),
         ("1 + i", "i: unknown"),
     ];
@@ -104,15 +119,33 @@ fn a_fault_points_at_its_place() {
 #[test]
 fn primes_agree_with_trial_division() {
     for n in 0..3000u64 {
-        assert_eq!(is_prime(n), n > 1 && (2..n).all(|divisor| n % divisor != 0), "{n}");
+        assert_eq!(
+            is_prime(n),
+            n > 1 && (2..n).all(|divisor| n % divisor != 0),
+            "{n}"
+        );
     }
 }
 
 fn any_expression() -> impl Strategy<Value = String> {
-    let leaves =
-        ["i", "n", "half_one", "0", "-3", "7", "63", "2.5", "1e30", "0x7fffffffffffffff", "16777217", "y[i]"];
-    let operators =
-        ["+", "-", "*", "/", "%", "<<", ">>", "<", "<=", ">", ">=", "==", "!=", "&", "^", "|", "&&", "||"];
+    let leaves = [
+        "i",
+        "n",
+        "half_one",
+        "0",
+        "-3",
+        "7",
+        "63",
+        "2.5",
+        "1e30",
+        "0x7fffffffffffffff",
+        "16777217",
+        "y[i]",
+    ];
+    let operators = [
+        "+", "-", "*", "/", "%", "<<", ">>", "<", "<=", ">", ">=", "==", "!=", "&", "^", "|", "&&",
+        "||",
+    ];
     select(leaves.to_vec()).prop_map(String::from).prop_recursive(3, 12, 3, move |inner| {
         prop_oneof![
             4 => (inner.clone(), select(operators.to_vec()), inner.clone()).prop_map(|(a, op, b)| format!("({a} {op} {b})")),

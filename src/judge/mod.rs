@@ -30,7 +30,11 @@ impl Expectations {
         let system = platform::system();
         Judge {
             all: self,
-            overrides: self.overrides.iter().filter(|it| it.on.matches(&system, facts)).collect(),
+            overrides: self
+                .overrides
+                .iter()
+                .filter(|it| it.on.matches(&system, facts))
+                .collect(),
         }
     }
 
@@ -38,12 +42,21 @@ impl Expectations {
     pub fn unused(&self, run: &Run) -> Vec<String> {
         // Which sizes a sweep has depends on the device, so an entry for one size may serve elsewhere.
         let is_stale = |it: &Override| {
-            it.tests.as_ref().is_some_and(|tests| !tests.0.as_str().contains("local="))
+            it.tests
+                .as_ref()
+                .is_some_and(|tests| !tests.0.as_str().contains("local="))
                 && !run.results.iter().any(|result| it.covers(&result.id))
         };
-        let stale = self.overrides.iter().zip(1..).filter(|(it, _)| is_stale(it));
+        let stale = self
+            .overrides
+            .iter()
+            .zip(1..)
+            .filter(|(it, _)| is_stale(it));
         let overrides = stale.filter_map(|(it, number)| {
-            Some(format!("[[override]] {number} matches no test: tests = '{}'", it.tests.as_ref()?.0))
+            Some(format!(
+                "[[override]] {number} matches no test: tests = '{}'",
+                it.tests.as_ref()?.0
+            ))
         });
         overrides.chain(self.baseline.unused(run)).collect()
     }
@@ -62,7 +75,10 @@ struct Expected {
 
 impl Judge<'_> {
     fn last<T>(&self, id: &str, field: impl Fn(&Override) -> Option<T>) -> Option<T> {
-        self.overrides.iter().rev().find_map(|it| field(it).filter(|_| it.covers(id)))
+        self.overrides
+            .iter()
+            .rev()
+            .find_map(|it| field(it).filter(|_| it.covers(id)))
     }
 
     fn overridden(&self, id: &str) -> Option<(Expect, String)> {
@@ -70,8 +86,11 @@ impl Judge<'_> {
     }
 
     fn listed(&self, id: &str, list: &[Listed], kind: Expect) -> Option<String> {
-        let by_override =
-            || self.overridden(id).filter(|(expect, _)| *expect == kind).map(|(_, source)| source);
+        let by_override = || {
+            self.overridden(id)
+                .filter(|(expect, _)| *expect == kind)
+                .map(|(_, source)| source)
+        };
         list.iter()
             .find(|entry| entry.pattern.is_match(id))
             .map(|entry| entry.place.clone())
@@ -87,21 +106,28 @@ impl Judge<'_> {
     }
 
     pub fn reason_to_skip(&self, id: &str) -> Option<String> {
-        self.listed(id, &self.all.skips, Expect::Skip).map(|source| format!("skipped by {source}"))
+        self.listed(id, &self.all.skips, Expect::Skip)
+            .map(|source| format!("skipped by {source}"))
     }
 
     fn expected(&self, id: &str) -> Option<Expected> {
-        let by_baseline =
-            self.all.baseline.status_of(id).map(|status| Expected { status, source: "the baseline".into() });
+        let by_baseline = self.all.baseline.status_of(id).map(|status| Expected {
+            status,
+            source: "the baseline".into(),
+        });
         by_baseline.or_else(|| {
             let (expect, source) = self.overridden(id)?;
-            Some(Expected { status: expect.status()?, source })
+            Some(Expected {
+                status: expect.status()?,
+                source,
+            })
         })
     }
 
     /// Whether a failure is just the one that is expected, so that a retry has no point.
     pub fn foresees(&self, id: &str, observed: Status) -> bool {
-        self.expected(id).is_some_and(|expected| expected.status == baseline::recorded(observed))
+        self.expected(id)
+            .is_some_and(|expected| expected.status == baseline::recorded(observed))
     }
 
     pub fn judge(&self, result: &mut TestResult) {
@@ -122,33 +148,47 @@ impl Judge<'_> {
         let expected = self.expected(&result.id);
         let flake = self.listed(&result.id, &self.all.flakes, Expect::Flaky);
         let flake = flake.or_else(|| {
-            expected.as_ref().filter(|it| it.status == Status::Flaky).map(|it| it.source.clone())
+            expected
+                .as_ref()
+                .filter(|it| it.status == Status::Flaky)
+                .map(|it| it.source.clone())
         });
         let message = &result.message;
         match (expected, flake) {
             (Some(Expected { source, .. }), _)
                 if observed.is_failure() && self.foresees(&result.id, observed) =>
             {
-                overrule(result, Status::Xfail, format!("expected by {source}; {message}"));
+                overrule(
+                    result,
+                    Status::Xfail,
+                    format!("expected by {source}; {message}"),
+                );
             }
             // A wrong test file is wrong every time.
-            (_, Some(source)) if observed.is_failure() && observed != Status::Error => {
-                overrule(result, Status::Flaky, format!("a flake by {source}; {message}"))
-            }
-            (Some(Expected { status, source }), None) if observed == Status::Pass => {
-                overrule(result, Status::Xpass, format!("it passed, but `{status}` is expected by {source}"))
-            }
+            (_, Some(source)) if observed.is_failure() && observed != Status::Error => overrule(
+                result,
+                Status::Flaky,
+                format!("a flake by {source}; {message}"),
+            ),
+            (Some(Expected { status, source }), None) if observed == Status::Pass => overrule(
+                result,
+                Status::Xpass,
+                format!("it passed, but `{status}` is expected by {source}"),
+            ),
             (Some(Expected { status, source }), None) if observed.is_failure() => {
-                result.message = format!("{message} (`{status}` is expected by {source}, not `{observed}`)")
+                result.message =
+                    format!("{message} (`{status}` is expected by {source}, not `{observed}`)")
             }
             _ => {}
         }
-        if let Some(warning) = result
-            .warnings
-            .first()
-            .filter(|_| self.all.deny_warnings && matches!(result.status, Status::Pass | Status::Flaky))
-        {
-            overrule(result, Status::Error, format!("--deny-warnings forbids this warning: {warning}"));
+        if let Some(warning) = result.warnings.first().filter(|_| {
+            self.all.deny_warnings && matches!(result.status, Status::Pass | Status::Flaky)
+        }) {
+            overrule(
+                result,
+                Status::Error,
+                format!("--deny-warnings forbids this warning: {warning}"),
+            );
         }
     }
 }
@@ -160,11 +200,19 @@ mod tests {
 
     fn verdict(baseline: &str, config: &str, observed: Status) -> Status {
         let overrides = crate::config::ConfigFile::parse(config).unwrap().overrides;
-        let expectations =
-            Expectations { baseline: Baseline::parse(baseline).unwrap(), overrides, ..Default::default() };
+        let expectations = Expectations {
+            baseline: Baseline::parse(baseline).unwrap(),
+            overrides,
+            ..Default::default()
+        };
         let mut result = TestResult::default();
         (result.id, result.status) = ("a.cl::one".into(), observed);
-        expectations.on(&DeviceFacts { vendor: "Mesa".into(), ..Default::default() }).judge(&mut result);
+        expectations
+            .on(&DeviceFacts {
+                vendor: "Mesa".into(),
+                ..Default::default()
+            })
+            .judge(&mut result);
         result.status
     }
 
@@ -183,22 +231,42 @@ mod tests {
             observed.map(|it| verdict("", "[[override]]\nexpect = 'fail'", it)),
             [Xpass, Skip, Xfail, Crash, Timeout]
         );
-        assert_eq!(observed.map(|it| verdict("a.cl::other,Fail", "", it)), observed);
+        assert_eq!(
+            observed.map(|it| verdict("a.cl::other,Fail", "", it)),
+            observed
+        );
     }
 
     #[test]
     fn a_flake_may_pass_or_fail_but_its_file_must_be_right() {
         let flaky = "[[override]]\nexpect = 'flaky'";
-        assert_eq!([Pass, Fail, Crash, Error].map(|it| verdict("", flaky, it)), [Pass, Flaky, Flaky, Error]);
+        assert_eq!(
+            [Pass, Fail, Crash, Error].map(|it| verdict("", flaky, it)),
+            [Pass, Flaky, Flaky, Error]
+        );
         assert_eq!(verdict("a.cl::one,Fail", flaky, Pass), Pass);
     }
 
     #[test]
     fn an_override_holds_only_for_its_devices_and_tests() {
-        assert_eq!(verdict("", "[[override]]\nexpect = 'fail'\non = { vendor = 'NVIDIA*' }", Fail), Fail);
-        assert_eq!(verdict("", "[[override]]\nexpect = 'fail'\ntests = 'two'", Fail), Fail);
         assert_eq!(
-            verdict("", "[[override]]\nexpect = 'fail'\ntests = 'one'\non = '//Mesa///'", Fail),
+            verdict(
+                "",
+                "[[override]]\nexpect = 'fail'\non = { vendor = 'NVIDIA*' }",
+                Fail
+            ),
+            Fail
+        );
+        assert_eq!(
+            verdict("", "[[override]]\nexpect = 'fail'\ntests = 'two'", Fail),
+            Fail
+        );
+        assert_eq!(
+            verdict(
+                "",
+                "[[override]]\nexpect = 'fail'\ntests = 'one'\non = '//Mesa///'",
+                Fail
+            ),
             Xfail
         );
     }

@@ -15,7 +15,10 @@ pub struct Listed {
 
 /// The lines that are neither blank nor comments, trimmed, each with its number.
 pub(super) fn entries(text: &str) -> impl Iterator<Item = (&str, usize)> {
-    text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
+    text.lines()
+        .map(str::trim)
+        .zip(1..)
+        .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
 }
 
 pub fn read_patterns(paths: &[PathBuf]) -> Result<Vec<Listed>, Error> {
@@ -24,9 +27,13 @@ pub fn read_patterns(paths: &[PathBuf]) -> Result<Vec<Listed>, Error> {
         for (text, line) in
             entries(&files::read_text(path).map_err(|error| Error::cannot("read", path, error))?)
         {
-            let Pattern(pattern) =
-                text.parse().map_err(|message| Error::in_file(path, LineMistake { line, message }))?;
-            listed.push(Listed { pattern, place: format!("{}:{line}", path.display()) });
+            let Pattern(pattern) = text
+                .parse()
+                .map_err(|message| Error::in_file(path, LineMistake { line, message }))?;
+            listed.push(Listed {
+                pattern,
+                place: format!("{}:{line}", path.display()),
+            });
         }
     }
     Ok(listed)

@@ -44,10 +44,12 @@ impl Context {
 
     pub fn launch(&self, kernel: &Kernel, range: &Range) -> Result<Running> {
         let lists = [range.offset, Some(range.global), range.local];
-        let lists =
-            lists.map(|list| list.map(|sizes| sizes.map(|size| usize::try_from(size).unwrap_or(usize::MAX))));
-        let [offset, global, local] =
-            lists.each_ref().map(|list| list.as_ref().map_or(ptr::null(), |it| it.as_ptr()));
+        let lists = lists.map(|list| {
+            list.map(|sizes| sizes.map(|size| usize::try_from(size).unwrap_or(usize::MAX)))
+        });
+        let [offset, global, local] = lists
+            .each_ref()
+            .map(|list| list.as_ref().map_or(ptr::null(), |it| it.as_ptr()));
         let (queue, dimensions) = (self.queue.raw, range.dimensions as u32);
         // SAFETY: each list is null or has three entries. The kernel may do anything, which is why this is a worker.
         let made = unsafe {
@@ -70,8 +72,13 @@ impl Handle {
     /// Waits for an event. The wait itself can miss a failure, so the event's status is read too.
     pub(super) fn wait(&self) -> Result<()> {
         let waited = named("clWaitForEvents", wait_for_events(&[self.raw]));
-        match Answer::of(get_event_data(self.raw, CL_EVENT_COMMAND_EXECUTION_STATUS)).number() as i32 {
-            code @ ..0 => Err(DriverError { call: "its event", code }),
+        match Answer::of(get_event_data(self.raw, CL_EVENT_COMMAND_EXECUTION_STATUS)).number()
+            as i32
+        {
+            code @ ..0 => Err(DriverError {
+                call: "its event",
+                code,
+            }),
             _ => waited,
         }
     }

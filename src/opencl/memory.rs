@@ -22,7 +22,9 @@ struct ImageRegion {
 impl MemoryObject {
     /// The extent, if this is an image. A transfer of another size than the image's would overrun the host's bytes.
     pub(super) fn image_extent(&self, transfer_bytes: usize) -> Option<[usize; 3]> {
-        self.image.inspect(|image| assert_eq!(image.bytes, transfer_bytes)).map(|image| image.extent)
+        self.image
+            .inspect(|image| assert_eq!(image.bytes, transfer_bytes))
+            .map(|image| image.extent)
     }
 }
 
@@ -37,7 +39,9 @@ impl Sampler {
 impl Drop for Sampler {
     fn drop(&mut self) {
         // SAFETY: nothing uses the sampler after this. Its own `drop` panics if the device is lost.
-        let _ = catch_unwind(AssertUnwindSafe(|| unsafe { ManuallyDrop::drop(&mut self.0) }));
+        let _ = catch_unwind(AssertUnwindSafe(|| unsafe {
+            ManuallyDrop::drop(&mut self.0)
+        }));
     }
 }
 
@@ -54,11 +58,20 @@ fn image_type(kind: ImageKind) -> u32 {
 impl Context {
     pub fn buffer(&self, bytes: usize) -> Result<MemoryObject> {
         // SAFETY: there is no host pointer.
-        let made = unsafe { create_buffer(self.context.raw, CL_MEM_READ_WRITE, bytes, ptr::null_mut()) };
-        Ok(MemoryObject { handle: Handle::new("clCreateBuffer", made, release_mem_object)?, image: None })
+        let made =
+            unsafe { create_buffer(self.context.raw, CL_MEM_READ_WRITE, bytes, ptr::null_mut()) };
+        Ok(MemoryObject {
+            handle: Handle::new("clCreateBuffer", made, release_mem_object)?,
+            image: None,
+        })
     }
 
-    pub fn sub_buffer(&self, parent: &MemoryObject, origin: usize, size: usize) -> Result<MemoryObject> {
+    pub fn sub_buffer(
+        &self,
+        parent: &MemoryObject,
+        origin: usize,
+        size: usize,
+    ) -> Result<MemoryObject> {
         let region = cl_buffer_region { origin, size };
         // SAFETY: the pointer is to a live region, as this type of sub-buffer wants.
         let made = unsafe {
@@ -69,11 +82,18 @@ impl Context {
                 (&raw const region).cast(),
             )
         };
-        Ok(MemoryObject { handle: Handle::new("clCreateSubBuffer", made, release_mem_object)?, image: None })
+        Ok(MemoryObject {
+            handle: Handle::new("clCreateSubBuffer", made, release_mem_object)?,
+            image: None,
+        })
     }
 
     fn image_flags(is_written: bool) -> u64 {
-        if is_written { CL_MEM_READ_WRITE } else { CL_MEM_READ_ONLY }
+        if is_written {
+            CL_MEM_READ_WRITE
+        } else {
+            CL_MEM_READ_ONLY
+        }
     }
 
     pub fn supports_image(&self, spec: &ImageSpec, is_written: bool) -> bool {
@@ -90,10 +110,20 @@ impl Context {
     }
 
     /// `extent` is along the kind's axes, filled up with ones.
-    pub fn image(&self, spec: &ImageSpec, extent: [u64; 3], is_written: bool) -> Result<MemoryObject> {
+    pub fn image(
+        &self,
+        spec: &ImageSpec,
+        extent: [u64; 3],
+        is_written: bool,
+    ) -> Result<MemoryObject> {
         let extent = extent.map(|size| size as usize);
-        let along =
-            |name| spec.kind.axes().iter().position(|axis| *axis == name).map_or(0, |axis| extent[axis]);
+        let along = |name| {
+            spec.kind
+                .axes()
+                .iter()
+                .position(|axis| *axis == name)
+                .map_or(0, |axis| extent[axis])
+        };
         let format = cl_image_format {
             image_channel_order: spec.order.code,
             image_channel_data_type: spec.channel_type.code,
@@ -120,8 +150,14 @@ impl Context {
                 ptr::null_mut(),
             )
         };
-        let image = Some(ImageRegion { extent, bytes: extent.iter().product::<usize>() * spec.pixel_size() });
-        Ok(MemoryObject { handle: Handle::new("clCreateImage", made, release_mem_object)?, image })
+        let image = Some(ImageRegion {
+            extent,
+            bytes: extent.iter().product::<usize>() * spec.pixel_size(),
+        });
+        Ok(MemoryObject {
+            handle: Handle::new("clCreateImage", made, release_mem_object)?,
+            image,
+        })
     }
 
     pub fn sampler(&self, sampler: &kernlit_parser::Sampler) -> Result<Sampler> {
@@ -129,8 +165,13 @@ impl Context {
         let borrowed = ManuallyDrop::new(opencl3::context::Context::new(self.context.raw, &[]));
         let (addressing, filter) = (sampler.addressing_mode.code, sampler.filter_mode.code);
         #[allow(deprecated, reason = "its successor is missing from OpenCL 1.2")]
-        let made =
-            opencl3::memory::Sampler::create(&borrowed, sampler.normalized_coords.into(), addressing, filter);
-        named("clCreateSampler", made.map_err(|error| error.0)).map(|made| Sampler(ManuallyDrop::new(made)))
+        let made = opencl3::memory::Sampler::create(
+            &borrowed,
+            sampler.normalized_coords.into(),
+            addressing,
+            filter,
+        );
+        named("clCreateSampler", made.map_err(|error| error.0))
+            .map(|made| Sampler(ManuallyDrop::new(made)))
     }
 }

@@ -29,8 +29,12 @@ pub struct DriverError {
 impl DriverError {
     /// Whether the request was at fault, so that the device and the context are still sound.
     pub fn is_refusal(self) -> bool {
-        (error_codes::CL_INVALID_DEVICE_PARTITION_COUNT..=error_codes::CL_INVALID_VALUE).contains(&self.code)
-            && !matches!(self.code, error_codes::CL_INVALID_COMMAND_QUEUE | error_codes::CL_INVALID_CONTEXT)
+        (error_codes::CL_INVALID_DEVICE_PARTITION_COUNT..=error_codes::CL_INVALID_VALUE)
+            .contains(&self.code)
+            && !matches!(
+                self.code,
+                error_codes::CL_INVALID_COMMAND_QUEUE | error_codes::CL_INVALID_CONTEXT
+            )
     }
 
     pub fn is_wrong_argument_size(self) -> bool {
@@ -92,18 +96,27 @@ impl Answer {
     }
 
     fn text(&self) -> String {
-        String::from_utf8_lossy(self.0.split(|&byte| byte == 0).next().unwrap_or_default()).trim().into()
+        String::from_utf8_lossy(self.0.split(|&byte| byte == 0).next().unwrap_or_default())
+            .trim()
+            .into()
     }
 
     fn number(&self) -> u64 {
         match self.0.first_chunk() {
             Some(wide) => u64::from_ne_bytes(*wide),
-            None => self.0.first_chunk().map_or(0, |narrow| u32::from_ne_bytes(*narrow).into()),
+            None => self
+                .0
+                .first_chunk()
+                .map_or(0, |narrow| u32::from_ne_bytes(*narrow).into()),
         }
     }
 
     fn sizes(&self) -> [u64; 3] {
         let (sizes, _) = self.0.as_chunks();
-        std::array::from_fn(|axis| sizes.get(axis).map_or(0, |bytes| usize::from_ne_bytes(*bytes) as u64))
+        std::array::from_fn(|axis| {
+            sizes
+                .get(axis)
+                .map_or(0, |bytes| usize::from_ne_bytes(*bytes) as u64)
+        })
     }
 }

@@ -25,7 +25,11 @@ impl Transfer {
 
 impl Drop for Transfer {
     fn drop(&mut self) {
-        if self.event.as_ref().is_some_and(|event| event.wait().is_err()) {
+        if self
+            .event
+            .as_ref()
+            .is_some_and(|event| event.wait().is_err())
+        {
             std::mem::forget(std::mem::take(&mut self.bytes));
         }
     }
@@ -40,7 +44,10 @@ impl Context {
 
     pub fn start_write(&self, object: &MemoryObject, bytes: Vec<u8>) -> Result<Transfer> {
         // SAFETY: the transfer keeps the bytes.
-        Ok(Transfer { event: Some(unsafe { self.enqueue_write(object, 0, &bytes, false) }?), bytes })
+        Ok(Transfer {
+            event: Some(unsafe { self.enqueue_write(object, 0, &bytes, false) }?),
+            bytes,
+        })
     }
 
     /// # Safety
@@ -52,12 +59,25 @@ impl Context {
         bytes: &[u8],
         blocks: bool,
     ) -> Result<Handle> {
-        let (queue, raw, from, none) =
-            (self.queue.raw, object.handle.raw, bytes.as_ptr().cast_mut().cast(), ptr::null());
+        let (queue, raw, from, none) = (
+            self.queue.raw,
+            object.handle.raw,
+            bytes.as_ptr().cast_mut().cast(),
+            ptr::null(),
+        );
         // SAFETY: the driver reads just the slice, and the caller sees to its life.
         let event = unsafe {
             match object.image_extent(bytes.len()) {
-                None => enqueue_write_buffer(queue, raw, blocks.into(), offset, bytes.len(), from, 0, none),
+                None => enqueue_write_buffer(
+                    queue,
+                    raw,
+                    blocks.into(),
+                    offset,
+                    bytes.len(),
+                    from,
+                    0,
+                    none,
+                ),
                 Some(extent) => enqueue_write_image(
                     queue,
                     raw,
@@ -80,19 +100,44 @@ impl Context {
     }
 
     /// An image is read whole.
-    pub fn start_read(&self, object: &MemoryObject, offset: usize, length: usize) -> Result<Transfer> {
+    pub fn start_read(
+        &self,
+        object: &MemoryObject,
+        offset: usize,
+        length: usize,
+    ) -> Result<Transfer> {
         let mut bytes = crate::platform::zeros(length);
-        let (queue, raw, to, none) =
-            (self.queue.raw, object.handle.raw, bytes.as_mut_ptr().cast(), ptr::null());
+        let (queue, raw, to, none) = (
+            self.queue.raw,
+            object.handle.raw,
+            bytes.as_mut_ptr().cast(),
+            ptr::null(),
+        );
         // SAFETY: the driver writes just the vector, which the transfer keeps.
         let event = unsafe {
             match object.image_extent(length) {
                 None => enqueue_read_buffer(queue, raw, 0, offset, length, to, 0, none),
-                Some(extent) => {
-                    enqueue_read_image(queue, raw, 0, ORIGIN.as_ptr(), extent.as_ptr(), 0, 0, to, 0, none)
-                }
+                Some(extent) => enqueue_read_image(
+                    queue,
+                    raw,
+                    0,
+                    ORIGIN.as_ptr(),
+                    extent.as_ptr(),
+                    0,
+                    0,
+                    to,
+                    0,
+                    none,
+                ),
             }
         };
-        Ok(Transfer { event: Some(Handle::new("reading from the device", event, release_event)?), bytes })
+        Ok(Transfer {
+            event: Some(Handle::new(
+                "reading from the device",
+                event,
+                release_event,
+            )?),
+            bytes,
+        })
     }
 }

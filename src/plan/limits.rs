@@ -9,12 +9,19 @@ pub type Shape = [u64; 3];
 
 /// How many work-items a shape has. The count stops at the largest `u128`.
 pub fn items(shape: Shape) -> u128 {
-    shape.into_iter().map(u128::from).fold(1, u128::saturating_mul)
+    shape
+        .into_iter()
+        .map(u128::from)
+        .fold(1, u128::saturating_mul)
 }
 
 /// Such as `16x4`.
 pub fn shape_name(shape: Shape, dimensions: usize) -> String {
-    shape[..dimensions].iter().map(u64::to_string).collect::<Vec<_>>().join("x")
+    shape[..dimensions]
+        .iter()
+        .map(u64::to_string)
+        .collect::<Vec<_>>()
+        .join("x")
 }
 
 /// What the driver says of one kernel's groups.
@@ -49,7 +56,11 @@ impl GroupLimits {
 
     pub fn at_most(self, total: u64) -> Self {
         let total = self.total.min(total);
-        GroupLimits { total, along: self.along.map(|size| size.min(total)), ..self }
+        GroupLimits {
+            total,
+            along: self.along.map(|size| size.min(total)),
+            ..self
+        }
     }
 
     pub fn check(&self, local: Shape) -> Result<(), SkipReason> {
@@ -61,9 +72,17 @@ impl GroupLimits {
                 )
             })?;
         }
-        let whose = if self.is_configured { "the configured max_local_size" } else { "the device's limit" };
+        let whose = if self.is_configured {
+            "the configured max_local_size"
+        } else {
+            "the device's limit"
+        };
         require(items(local) <= self.total.into(), || {
-            format!("a work-group of {} items exceeds {whose} of {}", items(local), self.total)
+            format!(
+                "a work-group of {} items exceeds {whose} of {}",
+                items(local),
+                self.total
+            )
         })
     }
 }
@@ -90,18 +109,29 @@ pub fn check_local_memory(facts: &DeviceFacts, bytes: u128) -> Result<(), SkipRe
 }
 
 pub fn check_image(facts: &DeviceFacts, kind: ImageKind, extent: Shape) -> Result<(), SkipReason> {
-    let images = facts.images.ok_or_else(|| SkipReason("the device has no image support".into()))?;
+    let images = facts
+        .images
+        .ok_or_else(|| SkipReason("the device has no image support".into()))?;
     let [width, height] = images.plane;
     let limits = match kind {
-        ImageKind::Line | ImageKind::Plane | ImageKind::PlaneArray => [width, height, images.layers],
+        ImageKind::Line | ImageKind::Plane | ImageKind::PlaneArray => {
+            [width, height, images.layers]
+        }
         ImageKind::LineArray => [width, images.layers, 1],
         ImageKind::Volume => images.volume,
     };
-    kind.axes().iter().zip(extent).zip(limits).try_for_each(|((axis, size), limit)| {
-        require(size <= limit, || {
-            format!("{axis} {size} exceeds the device's limit of {limit} for a {} image", kind.name())
+    kind.axes()
+        .iter()
+        .zip(extent)
+        .zip(limits)
+        .try_for_each(|((axis, size), limit)| {
+            require(size <= limit, || {
+                format!(
+                    "{axis} {size} exceeds the device's limit of {limit} for a {} image",
+                    kind.name()
+                )
+            })
         })
-    })
 }
 
 #[cfg(test)]
@@ -116,7 +146,11 @@ mod tests {
             max_allocation: 4000,
             global_memory: 9000,
             local_memory: 48,
-            images: Some(ImageLimits { plane: [80, 70], volume: [30, 20, 10], layers: 5 }),
+            images: Some(ImageLimits {
+                plane: [80, 70],
+                volume: [30, 20, 10],
+                layers: 5,
+            }),
             ..Default::default()
         }
     }
@@ -125,7 +159,10 @@ mod tests {
     fn assert_boundary(limit: u64, check: impl Fn(u64) -> Result<(), SkipReason>) {
         assert_eq!(check(limit), Ok(()));
         let reason = check(limit + 1).unwrap_err().0;
-        assert!(reason.contains(&limit.to_string()) && reason.contains(&(limit + 1).to_string()), "{reason}");
+        assert!(
+            reason.contains(&limit.to_string()) && reason.contains(&(limit + 1).to_string()),
+            "{reason}"
+        );
     }
 
     #[test]
@@ -144,14 +181,19 @@ mod tests {
             limits.check([41, 5, 5]).unwrap_err().0,
             "a work-group of 1025 items exceeds the device's limit of 1024"
         );
-        let boundless = GroupLimits { along: [u64::MAX; 3], ..limits };
+        let boundless = GroupLimits {
+            along: [u64::MAX; 3],
+            ..limits
+        };
         assert!(boundless.check([1 << 32, 1 << 32, 1]).is_err());
         assert!(boundless.check([1 << 63; 3]).is_err());
     }
 
     #[test]
     fn the_configured_cap_is_a_limit_too() {
-        assert_boundary(100, |size| GroupLimits::of_device(&gpu(), Some(100)).check([size, 1, 1]));
+        assert_boundary(100, |size| {
+            GroupLimits::of_device(&gpu(), Some(100)).check([size, 1, 1])
+        });
     }
 
     #[test]
@@ -163,11 +205,21 @@ mod tests {
 
     #[test]
     fn each_axis_of_an_image_has_its_limit() {
-        assert_boundary(80, |size| check_image(&gpu(), ImageKind::Line, [size, 1, 1]));
-        assert_boundary(70, |size| check_image(&gpu(), ImageKind::Plane, [1, size, 1]));
-        assert_boundary(10, |size| check_image(&gpu(), ImageKind::Volume, [1, 1, size]));
-        assert_boundary(5, |size| check_image(&gpu(), ImageKind::LineArray, [1, size, 1]));
-        assert_boundary(5, |size| check_image(&gpu(), ImageKind::PlaneArray, [1, 1, size]));
+        assert_boundary(80, |size| {
+            check_image(&gpu(), ImageKind::Line, [size, 1, 1])
+        });
+        assert_boundary(70, |size| {
+            check_image(&gpu(), ImageKind::Plane, [1, size, 1])
+        });
+        assert_boundary(10, |size| {
+            check_image(&gpu(), ImageKind::Volume, [1, 1, size])
+        });
+        assert_boundary(5, |size| {
+            check_image(&gpu(), ImageKind::LineArray, [1, size, 1])
+        });
+        assert_boundary(5, |size| {
+            check_image(&gpu(), ImageKind::PlaneArray, [1, 1, size])
+        });
         assert!(check_image(&DeviceFacts::default(), ImageKind::Plane, [1; 3]).is_err());
     }
 }

@@ -7,8 +7,8 @@ mod shapes;
 mod sweep_clock;
 
 pub use limits::{
-    GroupLimits, KernelLimits, Shape, check_allocation, check_image, check_local_memory, check_total_memory,
-    items, shape_name,
+    GroupLimits, KernelLimits, Shape, check_allocation, check_image, check_local_memory,
+    check_total_memory, items, shape_name,
 };
 pub use requirements::{Language, SkipReason, check_case, check_file};
 pub use selection::{Selection, ShardChoice};

@@ -23,9 +23,15 @@ impl FromStr for ShardChoice {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let read = |(index, count): (&str, &str)| {
-            Some(ShardChoice { index: index.trim().parse().ok()?, count: count.trim().parse().ok()? })
+            Some(ShardChoice {
+                index: index.trim().parse().ok()?,
+                count: count.trim().parse().ok()?,
+            })
         };
-        let shard = text.split_once('/').and_then(read).filter(|it| (1..=it.count).contains(&it.index));
+        let shard = text
+            .split_once('/')
+            .and_then(read)
+            .filter(|it| (1..=it.count).contains(&it.index));
         shard.ok_or("a shard is K/N with K from 1 to N, such as 2/8")
     }
 }
@@ -40,20 +46,28 @@ pub struct Selection {
 
 impl Selection {
     pub fn is_everything(&self) -> bool {
-        self.filters.is_empty() && self.excludes.is_empty() && self.tags.is_empty() && self.shard.is_none()
+        self.filters.is_empty()
+            && self.excludes.is_empty()
+            && self.tags.is_empty()
+            && self.shard.is_none()
     }
 
     /// A sweep's sizes are known only on the device, so a filter that names one waits for [`Self::takes_size`].
     pub fn takes_case(&self, id: &str, tags: &[String], is_swept: bool) -> bool {
-        let may_match =
-            |filter: &Regex| filter.is_match(id) || (is_swept && filter.as_str().contains("local="));
+        let may_match = |filter: &Regex| {
+            filter.is_match(id) || (is_swept && filter.as_str().contains("local="))
+        };
         (self.filters.is_empty() || self.filters.iter().any(may_match))
             && !self.excludes(id)
             && (self.tags.is_empty() || self.tags.iter().any(|tag| tags.contains(tag)))
     }
 
     pub fn takes_size(&self, case_id: &str, id: &str) -> bool {
-        (self.filters.is_empty() || self.filters.iter().any(|it| it.is_match(case_id) || it.is_match(id)))
+        (self.filters.is_empty()
+            || self
+                .filters
+                .iter()
+                .any(|it| it.is_match(case_id) || it.is_match(id)))
             && !self.excludes(id)
     }
 
@@ -74,12 +88,15 @@ mod tests {
     #[test]
     fn shards_are_disjoint_even_and_the_same_in_every_release() {
         let shard_of = |file: &str| {
-            let holders: Vec<_> =
-                (1..=4).filter(|&index| ShardChoice { index, count: 4 }.holds(file)).collect();
+            let holders: Vec<_> = (1..=4)
+                .filter(|&index| ShardChoice { index, count: 4 }.holds(file))
+                .collect();
             assert_eq!(holders.len(), 1);
             holders[0]
         };
-        let shards: Vec<_> = (0..1000).map(|n| shard_of(&format!("tests/{n}.cl"))).collect();
+        let shards: Vec<_> = (0..1000)
+            .map(|n| shard_of(&format!("tests/{n}.cl")))
+            .collect();
         for index in 1..=4 {
             assert!((200..300).contains(&shards.iter().filter(|it| **it == index).count()));
         }

@@ -19,7 +19,10 @@ pub struct SweepClock {
 
 impl SweepClock {
     pub fn record(&mut self, items: u128, time: Duration) {
-        self.samples.push(Sample { items: items as f64, time });
+        self.samples.push(Sample {
+            items: items as f64,
+            time,
+        });
         self.timeouts_in_a_row = 0;
     }
 
@@ -35,7 +38,10 @@ impl SweepClock {
                 "the two sizes before this one each overran the timeout of {limit}"
             )));
         }
-        match self.estimate(items as f64).filter(|seconds| *seconds > timeout.as_secs_f64()) {
+        match self
+            .estimate(items as f64)
+            .filter(|seconds| *seconds > timeout.as_secs_f64())
+        {
             Some(seconds) => Err(SkipReason(format!(
                 "this size would take an estimated {seconds:.1} s, past the timeout of {limit}"
             ))),
@@ -47,14 +53,18 @@ impl SweepClock {
     fn estimate(&self, items: f64) -> Option<f64> {
         let last = self.samples.last().filter(|last| last.time >= MEASURABLE)?;
         let slope = |from: &Sample, to: &Sample| {
-            (to.time.div_duration_f64(from.time).ln() / (to.items / from.items).ln()).clamp(0.0, 3.0)
+            (to.time.div_duration_f64(from.time).ln() / (to.items / from.items).ln())
+                .clamp(0.0, 3.0)
         };
         let half_of = |sample: &Sample| {
-            self.samples.iter().rfind(|it| it.items * 1.9 <= sample.items && !it.time.is_zero())
+            self.samples
+                .iter()
+                .rfind(|it| it.items * 1.9 <= sample.items && !it.time.is_zero())
         };
         let earlier = half_of(last)?;
-        let exponent =
-            half_of(earlier).map_or(3.0, |earliest| slope(earliest, last)).min(slope(earlier, last));
+        let exponent = half_of(earlier)
+            .map_or(3.0, |earliest| slope(earliest, last))
+            .min(slope(earlier, last));
         Some(last.time.as_secs_f64() * (items / last.items).powf(exponent))
     }
 }
@@ -76,13 +86,19 @@ mod tests {
         let clock = after(|items| (items * items * 10) as u64);
         assert_eq!(clock.check(32, Duration::from_secs(11)), Ok(()));
         let reason = clock.check(32, Duration::from_secs(10)).unwrap_err().0;
-        assert_eq!(reason, "this size would take an estimated 10.2 s, past the timeout of 10s");
+        assert_eq!(
+            reason,
+            "this size would take an estimated 10.2 s, past the timeout of 10s"
+        );
     }
 
     #[test]
     fn flat_or_tiny_times_skip_nothing() {
         assert_eq!(after(|_| 900).check(4096, Duration::from_secs(1)), Ok(()));
-        assert_eq!(after(|items| items as u64).check(4096, Duration::from_secs(1)), Ok(()));
+        assert_eq!(
+            after(|items| items as u64).check(4096, Duration::from_secs(1)),
+            Ok(())
+        );
     }
 
     #[test]

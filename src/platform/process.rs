@@ -15,7 +15,10 @@ const WORKER_MARK: &str = "KERNLIT_WORKER";
 /// A worker is this same executable, turned aside before its `main`. So any program that links
 /// kernlit can start workers, and needs neither an installed `kernlit` nor a call of its own.
 #[used]
-#[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(
+    target_vendor = "apple",
+    unsafe(link_section = "__DATA,__mod_init_func")
+)]
 #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
 static BEFORE_MAIN: extern "C" fn() = {
     extern "C" fn serve_if_worker() {
@@ -37,11 +40,23 @@ fn link_to_parent() -> io::Result<Link> {
     link.peer_addr()?;
     redirect(&File::open("/dev/null")?, libc::STDIN_FILENO);
     // SAFETY: the pointer is to a live value. Core files would litter the folders of the tests.
-    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+    unsafe {
+        libc::setrlimit(
+            libc::RLIMIT_CORE,
+            &libc::rlimit {
+                rlim_cur: 0,
+                rlim_max: 0,
+            },
+        )
+    };
     let watched = link.try_clone()?;
     std::thread::Builder::new().spawn(move || {
         // Some systems report a hang-up only to those who ask for input, so the wait has a period.
-        while poll(&mut [request(&watched, libc::POLLIN)], Duration::from_secs(3600))[0].revents
+        while poll(
+            &mut [request(&watched, libc::POLLIN)],
+            Duration::from_secs(3600),
+        )[0]
+        .revents
             & libc::POLLHUP
             == 0
         {
@@ -54,12 +69,22 @@ fn link_to_parent() -> io::Result<Link> {
 }
 
 fn request(source: &impl AsRawFd, events: libc::c_short) -> libc::pollfd {
-    libc::pollfd { fd: source.as_raw_fd(), events, revents: 0 }
+    libc::pollfd {
+        fd: source.as_raw_fd(),
+        events,
+        revents: 0,
+    }
 }
 
 fn poll(requests: &mut [libc::pollfd], limit: Duration) -> &[libc::pollfd] {
     // SAFETY: the pointer and the length are those of a live slice.
-    unsafe { libc::poll(requests.as_mut_ptr(), requests.len() as _, limit.as_millis() as c_int) };
+    unsafe {
+        libc::poll(
+            requests.as_mut_ptr(),
+            requests.len() as _,
+            limit.as_millis() as c_int,
+        )
+    };
     requests
 }
 
@@ -91,16 +116,26 @@ impl WorkerProcess {
         let ((stdout, far_stdout), (stderr, far_stderr)) = (io::pipe()?, io::pipe()?);
         // A rebuild may replace the executable during a run, and Linux can still start the old one.
         let named = std::env::current_exe()?;
-        let child = Command::new(if named.exists() { named } else { "/proc/self/exe".into() })
-            .arg("--kernlit-worker")
-            .env(WORKER_MARK, "1")
-            .envs(environment.iter().cloned())
-            .stdin(OwnedFd::from(far_link))
-            .stdout(far_stdout)
-            .stderr(far_stderr)
-            .process_group(0)
-            .spawn()?;
-        Ok(WorkerProcess { child, ending: None, link, stdout, stderr })
+        let child = Command::new(if named.exists() {
+            named
+        } else {
+            "/proc/self/exe".into()
+        })
+        .arg("--kernlit-worker")
+        .env(WORKER_MARK, "1")
+        .envs(environment.iter().cloned())
+        .stdin(OwnedFd::from(far_link))
+        .stdout(far_stdout)
+        .stderr(far_stderr)
+        .process_group(0)
+        .spawn()?;
+        Ok(WorkerProcess {
+            child,
+            ending: None,
+            link,
+            stdout,
+            stderr,
+        })
     }
 
     pub fn wait_for_input(&self, limit: Duration) -> Readable {
@@ -136,14 +171,23 @@ pub struct Ending(ExitStatus);
 impl Ending {
     /// Whether the signal is one that people and the system send, and drivers do not raise.
     pub fn is_from_outside(self) -> bool {
-        matches!(self.0.signal(), Some(libc::SIGKILL | libc::SIGTERM | libc::SIGINT | libc::SIGHUP))
+        matches!(
+            self.0.signal(),
+            Some(libc::SIGKILL | libc::SIGTERM | libc::SIGINT | libc::SIGHUP)
+        )
     }
 }
 
 impl std::fmt::Display for Ending {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let name = match self.0.signal() {
-            None => return write!(f, "exited with status {}", self.0.code().unwrap_or_default()),
+            None => {
+                return write!(
+                    f,
+                    "exited with status {}",
+                    self.0.code().unwrap_or_default()
+                );
+            }
             Some(libc::SIGSEGV) => "SIGSEGV (a bad memory access)",
             Some(libc::SIGBUS) => "SIGBUS (a bad memory access)",
             Some(libc::SIGABRT) => "SIGABRT (an abort)",
@@ -167,7 +211,10 @@ pub fn flush_c_streams() {
 /// Runs `action` with standard output discarded.
 pub fn without_stdout<T>(action: impl FnOnce() -> T) -> T {
     flush_c_streams();
-    let (Ok(saved), Ok(sink)) = (io::stdout().as_fd().try_clone_to_owned(), File::create("/dev/null")) else {
+    let (Ok(saved), Ok(sink)) = (
+        io::stdout().as_fd().try_clone_to_owned(),
+        File::create("/dev/null"),
+    ) else {
         return action();
     };
     redirect(&sink, libc::STDOUT_FILENO);
@@ -185,7 +232,12 @@ pub fn peak_memory() -> u64 {
         libc::getrusage(libc::RUSAGE_SELF, &mut usage);
         usage
     };
-    usage.ru_maxrss as u64 * if cfg!(target_vendor = "apple") { 1 } else { 1024 }
+    usage.ru_maxrss as u64
+        * if cfg!(target_vendor = "apple") {
+            1
+        } else {
+            1024
+        }
 }
 
 /// Calls `handler` on Ctrl-C, SIGTERM and SIGHUP. Under `nohup`, SIGHUP stays ignored.

@@ -26,9 +26,21 @@ struct Family {
 }
 
 const FAMILIES: [Family; 3] = [
-    Family { file: "atomics.cl", source: include_str!("atomics.cl"), arguments: atomics },
-    Family { file: "barriers.cl", source: include_str!("barriers.cl"), arguments: barriers },
-    Family { file: "basic.cl", source: include_str!("basic.cl"), arguments: basic },
+    Family {
+        file: "atomics.cl",
+        source: include_str!("atomics.cl"),
+        arguments: atomics,
+    },
+    Family {
+        file: "barriers.cl",
+        source: include_str!("barriers.cl"),
+        arguments: barriers,
+    },
+    Family {
+        file: "basic.cl",
+        source: include_str!("basic.cl"),
+        arguments: basic,
+    },
 ];
 
 pub fn files(strictness: Strictness) -> Vec<File> {
@@ -44,38 +56,65 @@ pub fn files(strictness: Strictness) -> Vec<File> {
         .collect();
     kernels.dedup();
     let file = |family: &Family| {
-        let cases: String = SHAPES.iter().map(|shape| case(shape, family, strictness)).collect();
+        let cases: String = SHAPES
+            .iter()
+            .map(|shape| case(shape, family, strictness))
+            .collect();
         let text = format!(
             "/*!\n[config]\nnon_uniform: round_up\n{cases}!*/\n{}\n{}\n{}",
             include_str!("common.cl"),
             family.source,
             kernels.concat()
         );
-        File { name: family.file, text }
+        File {
+            name: family.file,
+            text,
+        }
     };
     FAMILIES.iter().map(file).collect()
 }
 
 fn kernel_name(required: Option<[u32; 3]>) -> String {
-    required.map_or("any_size".into(), |[x, y, z]| format!("required_{x}_{y}_{z}"))
+    required.map_or("any_size".into(), |[x, y, z]| {
+        format!("required_{x}_{y}_{z}")
+    })
 }
 
 fn expression(short: &str) -> String {
-    short.replace('M', "max_local").replace('X', "local_x").replace('Y', "local_y").replace('Z', "local_z")
+    short
+        .replace('M', "max_local")
+        .replace('X', "local_x")
+        .replace('Y', "local_y")
+        .replace('Z', "local_z")
 }
 
 fn case(shape: &Shape, family: &Family, strictness: Strictness) -> String {
-    let Shape { name, local, global, offset } = shape;
-    let mut global: Vec<String> = global.iter().map(|size| format!("({})", expression(size))).collect();
+    let Shape {
+        name,
+        local,
+        global,
+        offset,
+    } = shape;
+    let mut global: Vec<String> = global
+        .iter()
+        .map(|size| format!("({})", expression(size)))
+        .collect();
     let trimmed = |(size, (axis, before)): (&&str, (&str, &str))| {
-        format!("(min(min({}, max_local_{axis}), max_local{before}))", expression(size))
+        format!(
+            "(min(min({}, max_local_{axis}), max_local{before}))",
+            expression(size)
+        )
     };
     let (required, local_size) = match local {
         Local::UpTo(sizes) => (
             None,
             sizes
                 .iter()
-                .zip([("x", ""), ("y", " / local_x"), ("z", " / local_x / local_y")])
+                .zip([
+                    ("x", ""),
+                    ("y", " / local_x"),
+                    ("z", " / local_x / local_y"),
+                ])
                 .map(trimmed)
                 .collect::<Vec<_>>()
                 .join(" "),
@@ -121,7 +160,11 @@ fn atomics(is_local_size_known: bool) -> String {
 
 fn barriers(is_local_size_known: bool) -> String {
     // Some drivers choose a larger group than they state for the kernel.
-    let capacity = if is_local_size_known { "local" } else { "max(max_local, 1024)" };
+    let capacity = if is_local_size_known {
+        "local"
+    } else {
+        "max(max_local, 1024)"
+    };
     format!(
         "arg_in:  capacity uint ({capacity})\narg_in:  through_local local uint[capacity]\n\
          arg_out: through_global buffer uint[global] expr i + 1\n{}{}",
@@ -134,8 +177,11 @@ fn barriers(is_local_size_known: bool) -> String {
 /// Bit `d` of a corner's number means the far end of dimension `d`.
 fn basic(is_local_size_known: bool) -> String {
     const FROM_OFFSET: &str = "((i / 3 >> i % 3 & 1) * (host[i % 3] - 1))";
-    let (global, offset, local) =
-        ("host[i % 3]", "host[3 + i % 3]", "(i % 3 == 0 ? local_x : i % 3 == 1 ? local_y : local_z)");
+    let (global, offset, local) = (
+        "host[i % 3]",
+        "host[3 + i % 3]",
+        "(i % 3 == 0 ? local_x : i % 3 == 1 ? local_y : local_z)",
+    );
     let always = [
         ("work_dim", "host[6]".into()),
         ("global_size", global.into()),
@@ -144,15 +190,22 @@ fn basic(is_local_size_known: bool) -> String {
     ];
     let by_local_size = [
         ("enqueued_local_size", local.to_owned()),
-        ("local_size", format!("min({local}, {global} - {FROM_OFFSET} / {local} * {local})")),
+        (
+            "local_size",
+            format!("min({local}, {global} - {FROM_OFFSET} / {local} * {local})"),
+        ),
         ("num_groups", format!("({global} + {local} - 1) / {local}")),
         ("group_id", format!("{FROM_OFFSET} / {local}")),
         ("local_id", format!("{FROM_OFFSET} % {local}")),
     ];
-    let expected = |(name, expr): (&str, String)| format!("arg_out: {name} buffer uint3[8] expr {expr}\n");
+    let expected =
+        |(name, expr): (&str, String)| format!("arg_out: {name} buffer uint3[8] expr {expr}\n");
     let unknown = |(name, _): (&str, String)| format!("arg_in:  {name} buffer uint3[8] repeat 0\n");
-    let of_groups =
-        if is_local_size_known { by_local_size.map(expected) } else { by_local_size.map(unknown) };
+    let of_groups = if is_local_size_known {
+        by_local_size.map(expected)
+    } else {
+        by_local_size.map(unknown)
+    };
     let visits =
         "arg_in:  visits buffer uint[global] repeat 0\narg_out: visits buffer uint[global] repeat 1\n"
             .to_owned();

@@ -37,8 +37,11 @@ impl Capture {
 
     /// Short enough for a report.
     pub fn excerpt(&self) -> String {
-        let more =
-            if self.dropped > 0 { format!("\n[... and {} more bytes]", self.dropped) } else { String::new() };
+        let more = if self.dropped > 0 {
+            format!("\n[... and {} more bytes]", self.dropped)
+        } else {
+            String::new()
+        };
         text::capped(self.text().trim_end(), MAX_SHOWN_BYTES).into_owned() + &more
     }
 }

@@ -17,14 +17,22 @@ pub fn serve(link: Link) {
             while let Some(Ok(request)) = inbox.take() {
                 let reply = answer(request, &mut executor, &link);
                 platform::flush_c_streams();
-                let _ =
-                    protocol::send(&link, &Message::Reply { reply, peak_memory: platform::peak_memory() });
+                let _ = protocol::send(
+                    &link,
+                    &Message::Reply {
+                        reply,
+                        peak_memory: platform::peak_memory(),
+                    },
+                );
             }
         }
         // Releasing a context can hang, and the process is about to end.
         std::mem::forget(executor);
     };
-    let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(answer_all).map(|thread| thread.join());
+    let _ = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(answer_all)
+        .map(|thread| thread.join());
 }
 
 fn answer(request: Request, executor: &mut Option<Executor>, link: &Link) -> Reply {
@@ -48,16 +56,27 @@ fn answer(request: Request, executor: &mut Option<Executor>, link: &Link) -> Rep
         (Request::Build { test, choice }, Some(executor)) => {
             Reply::Built(executor.build(test, choice).into())
         }
-        (Request::SweepSizes { case, options }, Some(executor)) => {
-            executor.sweep_sizes(case, &options).map_or_else(Reply::Ran, Reply::Sizes)
-        }
-        (Request::Run { case, size, options }, Some(executor)) => {
+        (Request::SweepSizes { case, options }, Some(executor)) => executor
+            .sweep_sizes(case, &options)
+            .map_or_else(Reply::Ran, Reply::Sizes),
+        (
+            Request::Run {
+                case,
+                size,
+                options,
+            },
+            Some(executor),
+        ) => {
             let announce = |step| drop(protocol::send(link, &Message::Step(step)));
-            Reply::Ran(executor.run(case, size.as_ref(), &options, &announce).into())
+            Reply::Ran(
+                executor
+                    .run(case, size.as_ref(), &options, &announce)
+                    .into(),
+            )
         }
-        (Request::Describe, Some(executor)) => {
-            executor.describe().map_or(Reply::Unable("nothing is built".into()), Reply::Described)
-        }
+        (Request::Describe, Some(executor)) => executor
+            .describe()
+            .map_or(Reply::Unable("nothing is built".into()), Reply::Described),
         (Request::Score, Some(executor)) => {
             crate::devices::measure_device(&executor.context, &executor.facts)
                 .map_or_else(Reply::Unable, Reply::Scored)

@@ -1,7 +1,9 @@
 //! What a worker and its parent say to each other. Both are the same executable, so it needs no version.
 
 use crate::devices::{DeviceFacts, Inventory, Measurement};
-use crate::execute::{BuildChoice, BuildReport, CaseOptions, Description, Outcome, Step, SweptSize};
+use crate::execute::{
+    BuildChoice, BuildReport, CaseOptions, Description, Outcome, Step, SweptSize,
+};
 use crate::test_source::TestSource;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -52,7 +54,8 @@ pub enum Message {
 const LENGTH_BYTES: usize = 8;
 
 pub fn send(mut link: impl Write, message: &impl Serialize) -> io::Result<()> {
-    let mut frame = postcard::to_extend(message, vec![0; LENGTH_BYTES]).map_err(io::Error::other)?;
+    let mut frame =
+        postcard::to_extend(message, vec![0; LENGTH_BYTES]).map_err(io::Error::other)?;
     let length = (frame.len() - LENGTH_BYTES) as u64;
     frame[..LENGTH_BYTES].copy_from_slice(&length.to_le_bytes());
     link.write_all(&frame)

@@ -27,7 +27,10 @@ pub struct StopFlag {
 impl StopFlag {
     /// A flag that is also raised whenever this one is.
     pub fn inner(&self) -> Self {
-        StopFlag { own: Arc::default(), outer: Some(self.clone().into()) }
+        StopFlag {
+            own: Arc::default(),
+            outer: Some(self.clone().into()),
+        }
     }
 
     pub fn raise(&self) {
@@ -35,7 +38,8 @@ impl StopFlag {
     }
 
     pub fn is_raised(&self) -> bool {
-        self.own.load(Ordering::Relaxed) || self.outer.as_ref().is_some_and(|outer| outer.is_raised())
+        self.own.load(Ordering::Relaxed)
+            || self.outer.as_ref().is_some_and(|outer| outer.is_raised())
     }
 }
 
@@ -57,7 +61,9 @@ impl fmt::Display for Phase {
             Phase::Scoring => "running the workload",
             Phase::Case(Step::Preparing) => "preparing the arguments",
             Phase::Case(Step::Comparing) => "comparing the outputs",
-            Phase::Case(Step::Running { kernel }) => return write!(f, "running the kernel `{kernel}`"),
+            Phase::Case(Step::Running { kernel }) => {
+                return write!(f, "running the kernel `{kernel}`");
+            }
         })
     }
 }
@@ -123,10 +129,17 @@ impl Worker {
     }
 
     /// A worker with a context on `device`. It is `spare`, if that is given and still lives.
-    pub fn open(device: &Device, mut spare: Option<Worker>, stop: &StopFlag) -> Result<Self, Fault> {
+    pub fn open(
+        device: &Device,
+        mut spare: Option<Worker>,
+        stop: &StopFlag,
+    ) -> Result<Self, Fault> {
         despite_outside_kills(|| {
-            let fitting = spare.take().filter(|spare| spare.environment == device.environment);
-            let mut worker = fitting.map_or_else(|| Worker::spawn(&device.environment, stop), Ok)?;
+            let fitting = spare
+                .take()
+                .filter(|spare| spare.environment == device.environment);
+            let mut worker =
+                fitting.map_or_else(|| Worker::spawn(&device.environment, stop), Ok)?;
             worker.ask(&Request::Open(device.facts.clone()), START_TIMEOUT)?;
             worker.take_printed();
             worker.first_memory = Some(worker.last_memory);
@@ -135,7 +148,10 @@ impl Worker {
     }
 
     pub fn obeying(self, stop: &StopFlag) -> Self {
-        Worker { stop: stop.clone(), ..self }
+        Worker {
+            stop: stop.clone(),
+            ..self
+        }
     }
 
     /// What the worker has printed since the last call.
@@ -145,7 +161,8 @@ impl Worker {
 
     /// How far the worker's peak memory has grown since it opened its device, in bytes.
     pub fn memory_growth(&self) -> u64 {
-        self.first_memory.map_or(0, |first| self.last_memory.saturating_sub(first))
+        self.first_memory
+            .map_or(0, |first| self.last_memory.saturating_sub(first))
     }
 
     pub fn ask(&mut self, request: &Request, limit: Duration) -> Result<Reply, Fault> {
@@ -164,7 +181,11 @@ impl Worker {
                 Some(Ok(Message::Reply { reply, peak_memory })) => {
                     self.last_memory = peak_memory;
                     self.drain_pipes();
-                    return if let Reply::Unable(why) = reply { Err(Fault::Unable(why)) } else { Ok(reply) };
+                    return if let Reply::Unable(why) = reply {
+                        Err(Fault::Unable(why))
+                    } else {
+                        Ok(reply)
+                    };
                 }
                 Some(Err(_)) => return Err(Fault::out_of_turn()),
                 None if self.stop.is_raised() => return Err(Fault::Stopped),

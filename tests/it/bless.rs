@@ -5,7 +5,9 @@ use kernlit::Status::*;
 use std::fs;
 
 fn case(at: i64, value: &str, expected: &str) -> String {
-    format!("[test]\narg_in: at long {at}\narg_in: value int {value}\narg_out: out buffer {expected}\n")
+    format!(
+        "[test]\narg_in: at long {at}\narg_in: value int {value}\narg_out: out buffer {expected}\n"
+    )
 }
 
 #[test]
@@ -15,7 +17,11 @@ fn blessing_changes_the_wrong_values_and_no_other_byte() {
         test_file(
             &format!(
                 "# café\n{}",
-                case(1, "0x3dcccccd", &format!("float[3] _, \\ # why\n\t{value} _  # note"))
+                case(
+                    1,
+                    "0x3dcccccd",
+                    &format!("float[3] _, \\ # why\n\t{value} _  # note")
+                )
             ),
             STORE,
         )
@@ -24,7 +30,12 @@ fn blessing_changes_the_wrong_values_and_no_other_byte() {
     let encodings: [fn(String) -> Vec<u8>; 3] = [
         |text| format!("\u{feff}{text}").into(),
         |text| text.chars().map(|c| c as u8).collect(),
-        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        |text| {
+            format!("\u{feff}{text}")
+                .encode_utf16()
+                .flat_map(u16::to_be_bytes)
+                .collect()
+        },
     ];
     for encode in encodings {
         project.write("a.cl", encode(file("7.5f")));
@@ -41,14 +52,24 @@ fn blessing_changes_the_wrong_values_and_no_other_byte() {
 
 #[test]
 fn any_float_comes_back_bit_for_bit() {
-    let bits = ["1", "0x7f7fffff", "0x80000000", "0xff800000", "0x7fc00001", "0xfbadbeef", "0x3f800001"];
+    let bits = [
+        "1",
+        "0x7f7fffff",
+        "0x80000000",
+        "0xff800000",
+        "0x7fc00001",
+        "0xfbadbeef",
+        "0x3f800001",
+    ];
     let header: String = bits
         .iter()
         .flat_map(|bits| {
             ["float[1] ?", "half[2] ?"].map(|ty| case(0, bits, &format!("{ty} tolerance exact")))
         })
         .collect();
-    Project::new().run(&header, STORE, "--bless").expect(&[(Pass, ""); 14]);
+    Project::new()
+        .run(&header, STORE, "--bless")
+        .expect(&[(Pass, ""); 14]);
 }
 
 #[test]
@@ -57,13 +78,18 @@ fn data_files_are_made_or_rewritten() {
     project.write("old.bin", [9; 4]);
     project
         .run(
-            &(case(0, "258", "short[2] file old.bin") + &case(0, "258", "short[2] file golden/new.npy")),
+            &(case(0, "258", "short[2] file old.bin")
+                + &case(0, "258", "short[2] file golden/new.npy")),
             STORE,
             "--bless",
         )
         .expect(&[(Pass, ""); 2]);
     assert_eq!(fs::read(project.path("old.bin")).unwrap(), [2, 1, 0, 0]);
-    assert!(fs::read(project.path("golden/new.npy")).unwrap().ends_with(b"\n\x02\x01\0\0"));
+    assert!(
+        fs::read(project.path("golden/new.npy"))
+            .unwrap()
+            .ends_with(b"\n\x02\x01\0\0")
+    );
 }
 
 #[test]
@@ -71,16 +97,30 @@ fn what_is_not_to_be_trusted_is_not_blessed() {
     let project = Project::new();
     let matrix = "[config]\nmatrix: V = 1 2\n";
     for (header, words) in [
-        (case(0, "1", "int[2] 0 0"), "never written, the first being out[1]"),
+        (
+            case(0, "1", "int[2] 0 0"),
+            "never written, the first being out[1]",
+        ),
         (case(0, "1", "uchar[3] ?"), "out of bounds"),
-        (format!("{matrix}{}", case(0, "${V}", "int[1] 7")), "disagree"),
-        (format!("{matrix}{}", case(0, "${V}", "int[1] 1")), "disagree"),
-        (format!("{matrix}{}", case(0, "5", "int[1] ${V}")), "comes from the matrix"),
+        (
+            format!("{matrix}{}", case(0, "${V}", "int[1] 7")),
+            "disagree",
+        ),
+        (
+            format!("{matrix}{}", case(0, "${V}", "int[1] 1")),
+            "disagree",
+        ),
+        (
+            format!("{matrix}{}", case(0, "5", "int[1] ${V}")),
+            "comes from the matrix",
+        ),
         (case(0, "1", "int[1] (1 + 1)"), "expression"),
     ] {
         let ran = project.run(&header, STORE, "--bless");
         assert!(
-            ran.text.lines().any(|line| line.starts_with("not blessed") && line.contains(words))
+            ran.text
+                .lines()
+                .any(|line| line.starts_with("not blessed") && line.contains(words))
                 && !ran.run.succeeded(),
             "{}",
             ran.text
@@ -93,12 +133,22 @@ fn what_is_not_to_be_trusted_is_not_blessed() {
 fn blessing_spares_inputs_and_variants_that_are_filtered_out_and_values_made_from_poison() {
     let project = Project::new();
     let refusal = |header: &str, source: &str, flags: &str| {
-        project.run(header, source, &format!("--bless {flags}")).text.lines().next().unwrap().to_owned()
+        project
+            .run(header, source, &format!("--bless {flags}"))
+            .text
+            .lines()
+            .next()
+            .unwrap()
+            .to_owned()
     };
     let adding = "kernel void add(global int *in, global int *out) { *out += *in; }";
     assert!(
-        refusal("[test]\narg_in: in buffer int[1] 1\narg_out: out buffer int[1] ?", adding, "")
-            .contains("two runs give different values")
+        refusal(
+            "[test]\narg_in: in buffer int[1] 1\narg_out: out buffer int[1] ?",
+            adding,
+            ""
+        )
+        .contains("two runs give different values")
     );
     project.write("d.bin", [1, 0, 0, 0]);
     assert!(refusal("[test]\narg_in: in buffer int[1] 1\narg_in: out buffer int[1] file d.bin\narg_out: out buffer int[1] file ./d.bin", adding, "").contains("is an input too"));
@@ -124,7 +174,9 @@ fn blessing_spares_inputs_and_variants_that_are_filtered_out_and_values_made_fro
 fn a_skeleton_for_a_matrix_kernel_stays_within_its_buffers() {
     let project = Project::new();
     project.write("flip.cl", "kernel void flip(global const int *in, global int *out, int n) { int x = get_global_id(0), y = get_global_id(1); out[x * n + y] = in[y * n + x]; }");
-    project.shell("kernlit new flip.cl && kernlit run --bless flip_test.cl").expect(0, "wrote 16 elements");
+    project
+        .shell("kernlit new flip.cl && kernlit run --bless flip_test.cl")
+        .expect(0, "wrote 16 elements");
 }
 
 #[test]
@@ -139,15 +191,21 @@ fn a_skeleton_fills_in_every_kind_of_argument_and_fails_until_it_is_blessed() {
          kernel void quiet() {}",
     );
     project.kernlit("new src/mix.cl").expect(1, "GAIN");
-    project.kernlit("new src/mix.cl --build-options -DGAIN=3").expect(0, "src/mix_test.cl, with 3 cases");
+    project
+        .kernlit("new src/mix.cl --build-options -DGAIN=3")
+        .expect(0, "src/mix_test.cl, with 3 cases");
     insta::assert_snapshot!(project.read("src/mix_test.cl"));
     project.reported("run src").expect(&[
         (Fail, "no expected values"),
         (Fail, "no expected values"),
         (Fail, "did not print"),
     ]);
-    project.reported("run src --bless").expect(&[(Pass, ""), (Pass, ""), (Fail, "")]);
+    project
+        .reported("run src --bless")
+        .expect(&[(Pass, ""), (Pass, ""), (Fail, "")]);
     let blessed = project.read("src/mix_test.cl");
-    project.kernlit("new src/mix.cl").expect(2, "never overwritten");
+    project
+        .kernlit("new src/mix.cl")
+        .expect(2, "never overwritten");
     assert_eq!(project.read("src/mix_test.cl"), blessed);
 }

@@ -13,18 +13,34 @@ fn without_a_driver_run_says_how_to_get_one_and_check_and_list_still_work() {
     let project = without_driver();
     project.write(
         "tests/cl/a.cl",
-        test_file("[config]\nmatrix: N = 1 2\n[test]\nname: x\ntags: slow\n[test]\nname: x", STORE),
+        test_file(
+            "[config]\nmatrix: N = 1 2\n[test]\nname: x\ntags: slow\n[test]\nname: x",
+            STORE,
+        ),
     );
     project.kernlit("run").expect(3, "pocl-opencl-icd");
     project.kernlit("devices").expect(3, "no OpenCL device");
     project.kernlit("check").expect(0, "1 file, 4 cases");
-    project.kernlit("check --deny-warnings").expect(1, "checks nothing");
-    let ids = |flags: &str| project.kernlit(&format!("list {flags}")).text.replace("tests/cl/a.cl::", "");
+    project
+        .kernlit("check --deny-warnings")
+        .expect(1, "checks nothing");
+    let ids = |flags: &str| {
+        project
+            .kernlit(&format!("list {flags}"))
+            .text
+            .replace("tests/cl/a.cl::", "")
+    };
     assert_eq!(ids(""), "x [N=1]\nx [N=2]\nx (2) [N=1]\nx (2) [N=2]\n");
     assert_eq!(ids("--tag slow --exclude N=1"), "x [N=2]\n");
     assert_eq!(ids(r"--filter \(2\).*=1"), "x (2) [N=1]\n");
-    project.write("tests/cl/b.cl", test_file("[test]\nglobal_sise: 1\nfoo: 2", STORE));
-    project.kernlit("check").expect(1, "tests/cl/b.cl:3:1").expect(1, "tests/cl/b.cl:4:1");
+    project.write(
+        "tests/cl/b.cl",
+        test_file("[test]\nglobal_sise: 1\nfoo: 2", STORE),
+    );
+    project
+        .kernlit("check")
+        .expect(1, "tests/cl/b.cl:3:1")
+        .expect(1, "tests/cl/b.cl:4:1");
     project.kernlit("list").expect(1, "global_sise");
 }
 
@@ -34,8 +50,12 @@ fn nothing_to_run_is_exit_3_and_bad_usage_is_exit_2() {
     project.kernlit("run").expect(3, "no tests/cl");
     project.kernlit("run .").expect(3, "no test was found");
     project.write("a.cl", moody(&[Good]));
-    project.kernlit("run . --filter nothing").expect(3, "no test is selected");
-    project.kernlit("run . --device nothing").expect(3, "Portable Computing Language");
+    project
+        .kernlit("run . --filter nothing")
+        .expect(3, "no test is selected");
+    project
+        .kernlit("run . --device nothing")
+        .expect(3, "Portable Computing Language");
     for line in [
         "run absent.cl",
         "run . -j 0",
@@ -53,16 +73,29 @@ fn nothing_to_run_is_exit_3_and_bad_usage_is_exit_2() {
 fn a_run_in_which_all_skipped_is_loud() {
     let (project, header) = (Project::new(), "[config]\ndevice_regex: no such device");
     assert!(
-        project.run(header, STORE, "").expect(&[(Skip, "no such device")]).text.contains("--fail-on-skip")
+        project
+            .run(header, STORE, "")
+            .expect(&[(Skip, "no such device")])
+            .text
+            .contains("--fail-on-skip")
     );
-    project.run(header, STORE, "--fail-on-skip").expect(&[(Fail, "no such device")]);
+    project
+        .run(header, STORE, "--fail-on-skip")
+        .expect(&[(Fail, "no such device")]);
 }
 
 #[test]
 fn fail_fast_stops_and_counts_what_it_left() {
     let project = Project::new();
     project.write("a.cl", moody(&[Good, Wrong, Good, Good]));
-    assert_eq!(project.reported("run . --fail-fast -j 1").expect(&[(Pass, ""), (Fail, "")]).run.not_run, 2);
+    assert_eq!(
+        project
+            .reported("run . --fail-fast -j 1")
+            .expect(&[(Pass, ""), (Fail, "")])
+            .run
+            .not_run,
+        2
+    );
 }
 
 #[test]
@@ -70,11 +103,22 @@ fn colour_and_the_bar_are_for_terminals_only() {
     let project = Project::new().with_variable("TERM", "xterm");
     project.write("a.cl", moody(&[Good, Wrong]));
     let piped = project.kernlit("run .");
-    assert!(!piped.expect(1, "pass    a.cl::case 1").text.contains('\x1b'));
-    project.shell("kernlit run . | true; kernlit list . | true").expect(0, "");
+    assert!(
+        !piped
+            .expect(1, "pass    a.cl::case 1")
+            .text
+            .contains('\x1b')
+    );
+    project
+        .shell("kernlit run . | true; kernlit list . | true")
+        .expect(0, "");
     let Some(_) = program("script") else { return };
     let on_terminal = |variables: &str| {
-        project.shell(&format!("env -u CI {variables} script -qec 'kernlit run .' /dev/null")).text
+        project
+            .shell(&format!(
+                "env -u CI {variables} script -qec 'kernlit run .' /dev/null"
+            ))
+            .text
     };
     let coloured = on_terminal("");
     assert!(
@@ -95,13 +139,20 @@ fn flags_beat_the_environment_which_beats_the_nearest_file() {
             STORE,
         ),
     );
-    project
-        .shell("cd suite && kernlit run")
-        .expect(1, "suite/a.cl:5: argument 0 (`out`): 1 of 1 element differs; out[0]: expected 0, got 2");
+    project.shell("cd suite && kernlit run").expect(
+        1,
+        "suite/a.cl:5: argument 0 (`out`): 1 of 1 element differs; out[0]: expected 0, got 2",
+    );
     assert!(project.path("out/run.json").exists());
-    project.shell("KERNLIT_LWS=3 kernlit run").expect(1, "got 3");
-    project.shell("KERNLIT_LWS=3 kernlit run --lws 4").expect(1, "got 4");
-    project.shell("KERNLIT_GWS=lots kernlit run").expect(2, "KERNLIT_GWS");
+    project
+        .shell("KERNLIT_LWS=3 kernlit run")
+        .expect(1, "got 3");
+    project
+        .shell("KERNLIT_LWS=3 kernlit run --lws 4")
+        .expect(1, "got 4");
+    project
+        .shell("KERNLIT_GWS=lots kernlit run")
+        .expect(2, "KERNLIT_GWS");
 }
 
 #[test]
@@ -111,19 +162,28 @@ fn a_mistake_in_the_configuration_has_its_line_and_a_suggestion() {
         ("[run]\ntimout = '1s'", "did you mean `timeout`?"),
         ("[run]\ntimeout = 'soon'", "is not a timeout"),
         ("[run]\njobs = 'two'", "expected a number from 1"),
-        ("[devices]\ndeny = [{ vendr = 'x' }]", "did you mean `vendor`?"),
+        (
+            "[devices]\ndeny = [{ vendr = 'x' }]",
+            "did you mean `vendor`?",
+        ),
         ("[devices]\ndeny = ['a/b']", "needs 6"),
         ("[[override]]\nexpect = 'flakey'", "did you mean `flaky`?"),
         ("\n[device]", "did you mean `devices`?"),
         ("\n[run", "unclosed"),
     ] {
-        project.write("kernlit.toml", text).kernlit("list .").expect(2, "kernlit.toml:2:").expect(2, words);
+        project
+            .write("kernlit.toml", text)
+            .kernlit("list .")
+            .expect(2, "kernlit.toml:2:")
+            .expect(2, words);
     }
 }
 
 #[test]
 fn there_are_completions_and_a_man_page() {
-    without_driver().kernlit("completions bash").expect(0, "--write-baseline");
+    without_driver()
+        .kernlit("completions bash")
+        .expect(0, "--write-baseline");
     without_driver()
         .kernlit("man")
         .expect(0, ".TH kernlit")

@@ -5,7 +5,8 @@ use kernlit::Status::*;
 
 #[track_caller]
 fn assert_caught(recipe: &str, right: &str, wrong: &str, filter: &str, words: &str) {
-    let text = std::fs::read_to_string(format!("{REPOSITORY}/tests/cl/cookbook/{recipe}.cl")).unwrap();
+    let text =
+        std::fs::read_to_string(format!("{REPOSITORY}/tests/cl/cookbook/{recipe}.cl")).unwrap();
     assert!(text.contains(right));
     Project::new()
         .write("a.cl", text.replacen(right, wrong, 1))
@@ -15,17 +16,35 @@ fn assert_caught(recipe: &str, right: &str, wrong: &str, filter: &str, words: &s
 
 #[test]
 fn a_reduction_that_assumes_a_power_of_two() {
-    assert_caught("reduction", "(live + 1) / 2", "live / 2", "local=7]", "sums[0]");
+    assert_caught(
+        "reduction",
+        "(live + 1) / 2",
+        "live / 2",
+        "local=7]",
+        "sums[0]",
+    );
 }
 
 #[test]
 fn a_scan_that_adds_its_own_group_s_total() {
-    assert_caught("scan", "totals[group - 1]", "totals[group]", "local=16]", "224 of 240 elements differ");
+    assert_caught(
+        "scan",
+        "totals[group - 1]",
+        "totals[group]",
+        "local=16]",
+        "224 of 240 elements differ",
+    );
 }
 
 #[test]
 fn a_matrix_product_that_drops_the_last_part_of_a_tile() {
-    assert_caught("matrix_product", "start < n;", "start + TILE <= n;", "TILE=4", "c[0]");
+    assert_caught(
+        "matrix_product",
+        "start < n;",
+        "start + TILE <= n;",
+        "TILE=4",
+        "c[0]",
+    );
 }
 
 #[test]
@@ -52,7 +71,13 @@ fn a_blur_that_darkens_the_edge() {
 
 #[test]
 fn a_hash_that_forgets_the_room_for_its_length() {
-    assert_caught("sha256", "length + 9 + 63", "length + 1 + 63", "second", "digest[0]");
+    assert_caught(
+        "sha256",
+        "length + 9 + 63",
+        "length + 1 + 63",
+        "second",
+        "digest[0]",
+    );
 }
 
 #[test]
@@ -68,9 +93,21 @@ fn an_n_body_step_in_which_a_body_pulls_on_itself() {
 
 #[test]
 fn the_whole_suite_passes_on_intel_s_runtime_where_spirv_really_runs() {
-    let Some(project) = Project::on(&[Driver::Intel]) else { return };
+    let Some(project) = Project::on(&[Driver::Intel]) else {
+        return;
+    };
     let ran = project.reported(&format!("run {REPOSITORY}/tests/cl"));
-    let others: Vec<_> =
-        ran.run.results.iter().filter(|result| result.status != Pass).map(|result| &*result.name).collect();
-    assert_eq!(others, ["no device has a group this large, so this skips"], "{}", ran.text);
+    let others: Vec<_> = ran
+        .run
+        .results
+        .iter()
+        .filter(|result| result.status != Pass)
+        .map(|result| &*result.name)
+        .collect();
+    assert_eq!(
+        others,
+        ["no device has a group this large, so this skips"],
+        "{}",
+        ran.text
+    );
 }

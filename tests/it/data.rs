@@ -8,7 +8,13 @@ fn npy(descr: &str, is_fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
         "{{'descr': '{descr}', 'fortran_order': {}, 'shape': {shape}, }}\n",
         if is_fortran { "True" } else { "False" }
     );
-    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
+    [
+        b"\x93NUMPY\x01\x00",
+        &(header.len() as u16).to_le_bytes()[..],
+        header.as_bytes(),
+        data,
+    ]
+    .concat()
 }
 
 #[test]
@@ -19,13 +25,24 @@ fn a_data_file_is_converted_where_that_is_clear_and_refused_elsewhere() {
         .write("raw.bin", little)
         .write("short.bin", &little[..11])
         .write("plain.npy", npy("<i2", false, "(6,)", &little));
-    project.write("big.npy", npy(">i2", false, "(6,)", &[0, 1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6]));
-    project.write("fortran.npy", npy("<i2", true, "(2, 3)", &[1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6, 0]));
+    project.write(
+        "big.npy",
+        npy(">i2", false, "(6,)", &[0, 1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6]),
+    );
+    project.write(
+        "fortran.npy",
+        npy("<i2", true, "(2, 3)", &[1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6, 0]),
+    );
     project
         .write("half.npy", npy("<f2", false, "(6,)", &little))
         .write("cut.npy", npy("<i2", false, "(6,)", &little[..4]));
-    project.write("long.npy", npy("<i2", false, "(7,)", &little)).write("junk.npy", "junk");
-    project.write("vast.npy", npy("<i2", false, "(4294967296, 4294967296, 2)", &little));
+    project
+        .write("long.npy", npy("<i2", false, "(7,)", &little))
+        .write("junk.npy", "junk");
+    project.write(
+        "vast.npy",
+        npy("<i2", false, "(4294967296, 4294967296, 2)", &little),
+    );
     let from = |ty: &str, file: &str| {
         format!(
             "arg_in: at long -1000\narg_in: value int 0\narg_in: out buffer {ty} file {file}\narg_out: out buffer {ty} 1 2 3 4 5 6"
@@ -42,7 +59,11 @@ fn a_data_file_is_converted_where_that_is_clear_and_refused_elsewhere() {
             (&six("fortran.npy"), Pass, ""),
             (&from("short3[2]", "plain.npy"), Pass, ""),
             (&six("absent.npy"), Error, "absent.npy: cannot read"),
-            (&six("short.bin"), Error, "11 bytes of data, but short[6] takes 12"),
+            (
+                &six("short.bin"),
+                Error,
+                "11 bytes of data, but short[6] takes 12",
+            ),
             (&six("cut.npy"), Error, "4 bytes of data"),
             (&six("half.npy"), Error, "'<f2', but short needs '<i2'"),
             (&six("long.npy"), Error, "7 values"),
@@ -74,7 +95,11 @@ fn a_reference_runs_on_copies_and_must_write_everything() {
                 Pass,
                 "",
             ),
-            (&format!("kernel_name: lazy\n{}", against("same")), Fail, "x[0]: expected 6, got 3"),
+            (
+                &format!("kernel_name: lazy\n{}", against("same")),
+                Fail,
+                "x[0]: expected 6, got 3",
+            ),
             (&against("lazy"), Error, "unwritten, the first in y[1]"),
             (&against("twice"), Error, "its own reference"),
             (&against("other"), Error, "same parameters"),
@@ -99,14 +124,20 @@ fn a_reference_that_shares_a_kernel_s_bad_read_does_not_vouch_for_it() {
         &Project::new(),
         "[config]\nkernel_name: tested",
         &(kernel("tested") + &kernel("twin")),
-        &[(&case(0, 0), Pass, ""), (&case(0, 1), Fail, ""), (&case(1, 0), Fail, "")],
+        &[
+            (&case(0, 0), Pass, ""),
+            (&case(0, 1), Fail, ""),
+            (&case(1, 0), Fail, ""),
+        ],
     );
 }
 
 #[test]
 fn launches_share_named_buffers_and_stop_at_the_first_failure() {
     let launch = |at: i64, value: &str, expected: &str| {
-        format!("[launch]\narg_in: at long {at}\narg_in: value int {value}\narg_out: out @b {expected}\n")
+        format!(
+            "[launch]\narg_in: at long {at}\narg_in: value int {value}\narg_out: out @b {expected}\n"
+        )
     };
     let case = |launches: &[String]| format!("buffer: b int[2]\n{}", launches.concat());
     assert_cases(
@@ -123,10 +154,22 @@ fn launches_share_named_buffers_and_stop_at_the_first_failure() {
                 Pass,
                 "",
             ),
-            (&case(&[launch(0, "4", ""), launch(0, "5", "5 0")]), Fail, "out[1]: expected 0, never written"),
-            (&case(&[launch(0, "4", "5 _"), launch(1 << 44, "0", "")]), Fail, "expected 5, got 4"),
             (
-                &case(&[launch(0, "4", ""), launch(1, "4", ""), launch(0, "9", "unchanged")]),
+                &case(&[launch(0, "4", ""), launch(0, "5", "5 0")]),
+                Fail,
+                "out[1]: expected 0, never written",
+            ),
+            (
+                &case(&[launch(0, "4", "5 _"), launch(1 << 44, "0", "")]),
+                Fail,
+                "expected 5, got 4",
+            ),
+            (
+                &case(&[
+                    launch(0, "4", ""),
+                    launch(1, "4", ""),
+                    launch(0, "9", "unchanged"),
+                ]),
                 Fail,
                 "expected 4, got 9",
             ),

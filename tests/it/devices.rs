@@ -24,7 +24,9 @@ fn nothing_is_built_or_scored_on_a_denied_device() {
         "kernlit.toml",
         "[devices]\ndeny = [{ vendor = 'The pocl*', driver_min = '1', reason = 'known to be bad' }]",
     );
-    project.write("a.cl", moody(&[Good])).write("plain.cl", STORE);
+    project
+        .write("a.cl", moody(&[Good]))
+        .write("plain.cl", STORE);
     for line in [
         "run a.cl",
         "run a.cl --all-devices",
@@ -36,22 +38,41 @@ fn nothing_is_built_or_scored_on_a_denied_device() {
         project.kernlit(line).expect(3, "known to be bad");
     }
     project.kernlit("piglit a.cl").expect(1, "known to be bad");
-    project.kernlit("devices --score").expect(0, "rejected: deny entry 1").expect(0, "no score");
+    project
+        .kernlit("devices --score")
+        .expect(0, "rejected: deny entry 1")
+        .expect(0, "no score");
     assert_eq!(count_built_programs(&cache), 0);
-    project.reported("run a.cl --ignore-device-lists").expect(&[(Pass, "")]);
+    project
+        .reported("run a.cl --ignore-device-lists")
+        .expect(&[(Pass, "")]);
     assert_eq!(count_built_programs(&cache), 1);
 }
 
 #[test]
 fn three_drivers_run_side_by_side_and_a_disagreement_shows() {
-    let Some(project) = Project::on(&[Driver::Pocl, Driver::Rusticl, Driver::Intel]) else { return };
+    let Some(project) = Project::on(&[Driver::Pocl, Driver::Rusticl, Driver::Intel]) else {
+        return;
+    };
     let source = "kernel void agreed(global int *out) { *out = 1; }\nkernel void planted(global int *out) {\n#ifdef cl_khr_fp64\n*out = 1;\n#else\n*out = 2;\n#endif\n}";
     let header = ["agreed", "planted"]
-        .map(|name| format!("[test]\nname: {name}\nkernel_name: {name}\narg_out: 0 buffer int[1] 1\n"))
+        .map(|name| {
+            format!("[test]\nname: {name}\nkernel_name: {name}\narg_out: 0 buffer int[1] 1\n")
+        })
         .concat();
     let ran = project.run(&header, source, "--all-devices");
-    assert_eq!((ran.run.counts().of(Pass), ran.run.counts().of(Fail)), (5, 1), "{}", ran.text);
-    assert!(ran.text.contains("The devices disagree on 1 test:\n    a.cl::planted\n"), "{}", ran.text);
+    assert_eq!(
+        (ran.run.counts().of(Pass), ran.run.counts().of(Fail)),
+        (5, 1),
+        "{}",
+        ran.text
+    );
+    assert!(
+        ran.text
+            .contains("The devices disagree on 1 test:\n    a.cl::planted\n"),
+        "{}",
+        ran.text
+    );
     let junit = roxmltree::Document::parse(&ran.junit).unwrap();
     let suites: HashSet<_> = junit
         .descendants()
@@ -72,8 +93,12 @@ fn three_drivers_run_side_by_side_and_a_disagreement_shows() {
 #[test]
 fn two_devices_of_one_name_stay_distinct() {
     let project = Project::new().with_variable("POCL_DEVICES", "pthread pthread");
-    let ran = project.write("a.cl", moody(&[Good])).reported("run a.cl --all-devices");
-    let [first, second] = &ran.expect(&[(Pass, ""); 2]).run.results[..] else { unreachable!() };
+    let ran = project
+        .write("a.cl", moody(&[Good]))
+        .reported("run a.cl --all-devices");
+    let [first, second] = &ran.expect(&[(Pass, ""); 2]).run.results[..] else {
+        unreachable!()
+    };
     assert_eq!(second.device, format!("{} #2", first.device));
 }
 
@@ -81,12 +106,26 @@ fn two_devices_of_one_name_stay_distinct() {
 fn a_driver_that_crashes_while_it_is_listed_hides_no_other() {
     let project = Project::new();
     project
-        .write("bad.c", "__attribute__((constructor)) static void load(void) { __builtin_trap(); }")
+        .write(
+            "bad.c",
+            "__attribute__((constructor)) static void load(void) { __builtin_trap(); }",
+        )
         .write("a.cl", moody(&[Good]));
-    project.shell("cc -shared -fPIC -o bad.so bad.c").expect(0, "");
-    fs::write(project.aside("vendors/bad.icd"), project.path("bad.so").to_str().unwrap()).unwrap();
+    project
+        .shell("cc -shared -fPIC -o bad.so bad.c")
+        .expect(0, "");
+    fs::write(
+        project.aside("vendors/bad.icd"),
+        project.path("bad.so").to_str().unwrap(),
+    )
+    .unwrap();
     assert!(
-        project.reported("run a.cl").expect(&[(Pass, "")]).run.warnings[0].contains("bad.so is left out")
+        project
+            .reported("run a.cl")
+            .expect(&[(Pass, "")])
+            .run
+            .warnings[0]
+            .contains("bad.so is left out")
     );
 }
 
@@ -94,15 +133,31 @@ fn a_driver_that_crashes_while_it_is_listed_hides_no_other() {
 fn scores_are_cached_and_a_corrupt_cache_is_rebuilt() {
     let project = Project::new();
     let seconds = |flag: &str| {
-        project.kernlit(&format!("devices {flag} --json devices.json")).expect(0, "vs. host");
-        serde_json::from_str::<serde_json::Value>(&project.read("devices.json")).unwrap()["devices"][0]["score"]["seconds"].as_f64().unwrap()
+        project
+            .kernlit(&format!("devices {flag} --json devices.json"))
+            .expect(0, "vs. host");
+        serde_json::from_str::<serde_json::Value>(&project.read("devices.json")).unwrap()["devices"]
+            [0]["score"]["seconds"]
+            .as_f64()
+            .unwrap()
     };
     let first = seconds("--score");
     assert_eq!(seconds("--score"), first);
-    project.write("a.cl", moody(&[Good])).reported("run a.cl --device best").expect(&[(Pass, "")]);
+    project
+        .write("a.cl", moody(&[Good]))
+        .reported("run a.cl --device best")
+        .expect(&[(Pass, "")]);
     let cache = project.aside("cache/kernlit/scores.json");
-    fs::write(&cache, fs::read_to_string(&cache).unwrap().replace(&first.to_string(), "1e9")).unwrap();
-    project.kernlit("devices --score").expect(0, "is slower than one core of the host");
+    fs::write(
+        &cache,
+        fs::read_to_string(&cache)
+            .unwrap()
+            .replace(&first.to_string(), "1e9"),
+    )
+    .unwrap();
+    project
+        .kernlit("devices --score")
+        .expect(0, "is slower than one core of the host");
     assert!(seconds("--rescore") < 1e9);
     fs::write(&cache, "{ torn").unwrap();
     assert_eq!(seconds("--score"), seconds("--score"));
@@ -111,14 +166,22 @@ fn scores_are_cached_and_a_corrupt_cache_is_rebuilt() {
 #[test]
 fn a_device_that_computes_wrongly_gets_no_score() {
     let project = Project::new().with_variable("POCL_EXTRA_BUILD_FLAGS", "-DWINDOW=255");
-    project.kernlit("devices --score").expect(0, "it computes wrongly");
-    project.write("a.cl", moody(&[Good])).kernlit("run a.cl --device best").expect(3, "it computes wrongly");
+    project
+        .kernlit("devices --score")
+        .expect(0, "it computes wrongly");
+    project
+        .write("a.cl", moody(&[Good]))
+        .kernlit("run a.cl --device best")
+        .expect(3, "it computes wrongly");
 }
 
 #[test]
 fn oclgrind_fails_races_invalid_accesses_and_uninitialised_values() {
     let absent = Project::new().with_variable("KERNLIT_OCLGRIND", "/absent");
-    absent.write("a.cl", moody(&[Good])).kernlit("run a.cl --oclgrind").expect(3, "apt-get install oclgrind");
+    absent
+        .write("a.cl", moody(&[Good]))
+        .kernlit("run a.cl --oclgrind")
+        .expect(3, "apt-get install oclgrind");
     let Some(_) = program("oclgrind") else { return };
     let project = Project::new();
     let right = fs::read_to_string(format!("{REPOSITORY}/tests/cl/cookbook/reduction.cl"))
@@ -126,8 +189,17 @@ fn oclgrind_fails_races_invalid_accesses_and_uninitialised_values() {
         .replace("sweep", "8");
     project.write("a.cl", right.replace("barrier(CLK_LOCAL_MEM_FENCE);", ""));
     project.write("b.cl", &right);
-    project.write("c.cl", right.replace("= values[get_global_id(0)]", "= values[get_global_id(0) + 1]"));
-    project.write("d.cl", right.replace("scratch[id] = values[get_global_id(0)];", ""));
+    project.write(
+        "c.cl",
+        right.replace(
+            "= values[get_global_id(0)]",
+            "= values[get_global_id(0) + 1]",
+        ),
+    );
+    project.write(
+        "d.cl",
+        right.replace("scratch[id] = values[get_global_id(0)];", ""),
+    );
     let ran = project.reported("run . --oclgrind -j 1");
     ran.expect(&[
         (Fail, "data race at local memory"),
@@ -136,5 +208,9 @@ fn oclgrind_fails_races_invalid_accesses_and_uninitialised_values() {
         (Fail, "Uninitialized"),
     ]);
     let race = &ran.run.results[0];
-    assert!(race.line == 12 && race.detail.contains("At line 16"), "{}", race.detail);
+    assert!(
+        race.line == 12 && race.detail.contains("At line 16"),
+        "{}",
+        race.detail
+    );
 }

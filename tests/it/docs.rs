@@ -12,19 +12,25 @@ struct Block<'a> {
 
 impl Block<'_> {
     fn setting(&self, key: &str) -> Option<&str> {
-        self.info.split(' ').find_map(|word| word.strip_prefix(key)?.strip_prefix('='))
+        self.info
+            .split(' ')
+            .find_map(|word| word.strip_prefix(key)?.strip_prefix('='))
     }
 }
 
 fn blocks(page: &str) -> impl Iterator<Item = Block<'_>> {
-    page.split("\n```")
-        .skip(1)
-        .step_by(2)
-        .map(|fenced| fenced.split_once('\n').map(|(info, body)| Block { info, body }).unwrap())
+    page.split("\n```").skip(1).step_by(2).map(|fenced| {
+        fenced
+            .split_once('\n')
+            .map(|(info, body)| Block { info, body })
+            .unwrap()
+    })
 }
 
 fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(Path::new(REPOSITORY).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = fs::read_dir(Path::new(REPOSITORY).join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     docs.filter(|path| path.extension().is_some_and(|it| it == "md"))
         .chain([Path::new(REPOSITORY).join("README.md")])
         .collect()
@@ -36,13 +42,22 @@ fn replay(project: &Project, session: &str) {
         let (command, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
         let said = project.shell(command);
         let mut rest = said.text.as_str();
-        for piece in shown.lines().flat_map(|line| line.split("...")).map(str::trim) {
+        for piece in shown
+            .lines()
+            .flat_map(|line| line.split("..."))
+            .map(str::trim)
+        {
             rest = rest
                 .split_once(piece)
                 .unwrap_or_else(|| panic!("`{command}` does not print `{piece}`:\n{}", said.text))
                 .1;
         }
-        assert_eq!(said.code, i32::from(shown.contains("FAILED")), "{command}\n{}", said.text);
+        assert_eq!(
+            said.code,
+            i32::from(shown.contains("FAILED")),
+            "{command}\n{}",
+            said.text
+        );
     }
 }
 
@@ -55,7 +70,9 @@ fn every_example_does_what_its_page_says() {
                 project.write(name, format!("{}\n", block.body));
             } else if let Some(source) = block.setting("from") {
                 assert!(
-                    fs::read_to_string(Path::new(REPOSITORY).join(source)).unwrap().contains(block.body),
+                    fs::read_to_string(Path::new(REPOSITORY).join(source))
+                        .unwrap()
+                        .contains(block.body),
                     "{source} has changed"
                 );
             } else if block.info == "console" {
@@ -68,7 +85,10 @@ fn every_example_does_what_its_page_says() {
                 );
             }
             if block.setting("file") == Some("kernlit.toml") {
-                project.write("any.cl", STORE).kernlit("check any.cl").expect(0, "OK");
+                project
+                    .write("any.cl", STORE)
+                    .kernlit("check any.cl")
+                    .expect(0, "OK");
             }
         }
     }
@@ -77,10 +97,13 @@ fn every_example_does_what_its_page_says() {
 #[test]
 fn the_recipes_for_ci_run_and_merge() {
     let page = fs::read_to_string(Path::new(REPOSITORY).join("docs/ci.md")).unwrap();
-    let variable =
-        regex::Regex::new(r"\$\{\{ matrix.shard \}\}|\$\{?(SHARD|CI_NODE_INDEX|SLURM_ARRAY_TASK_ID)\}?")
-            .unwrap();
-    let recipes: Vec<_> = blocks(&page).filter(|block| block.setting("recipe").is_some()).collect();
+    let variable = regex::Regex::new(
+        r"\$\{\{ matrix.shard \}\}|\$\{?(SHARD|CI_NODE_INDEX|SLURM_ARRAY_TASK_ID)\}?",
+    )
+    .unwrap();
+    let recipes: Vec<_> = blocks(&page)
+        .filter(|block| block.setting("recipe").is_some())
+        .collect();
     assert_eq!(recipes.len(), 4);
     for recipe in recipes {
         let command = |start: &str| {
@@ -91,7 +114,9 @@ fn the_recipes_for_ci_run_and_merge() {
                 .unwrap()
         };
         let project = Project::new();
-        project.write("tests/cl/a.cl", moody(&[Mood::Good])).write("tests/cl/b.cl", moody(&[Mood::Good]));
+        project
+            .write("tests/cl/a.cl", moody(&[Mood::Good]))
+            .write("tests/cl/b.cl", moody(&[Mood::Good]));
         for shard in 1..=4 {
             project
                 .shell(
@@ -116,15 +141,26 @@ fn the_recipes_for_ci_run_and_merge() {
 fn every_option_is_documented_and_every_link_leads_somewhere() {
     let manual = fs::read_to_string(Path::new(REPOSITORY).join("docs/command-line.md")).unwrap();
     let flag = regex::Regex::new(r"--[a-z][a-z-]+").unwrap();
-    for command in ["run", "check", "list", "devices", "selftest", "new", "report"] {
+    for command in [
+        "run", "check", "list", "devices", "selftest", "new", "report",
+    ] {
         for found in flag.find_iter(&Project::new().kernlit(&format!("{command} --help")).text) {
-            assert!(manual.contains(found.as_str()), "{command} {}", found.as_str());
+            assert!(
+                manual.contains(found.as_str()),
+                "{command} {}",
+                found.as_str()
+            );
         }
     }
     let link = regex::Regex::new(r"\]\(([\w./-]+)[#)]").unwrap();
     for path in pages() {
         for found in link.captures_iter(&fs::read_to_string(&path).unwrap()) {
-            assert!(path.parent().unwrap().join(&found[1]).exists(), "{}: {}", path.display(), &found[1]);
+            assert!(
+                path.parent().unwrap().join(&found[1]).exists(),
+                "{}: {}",
+                path.display(),
+                &found[1]
+            );
         }
     }
 }

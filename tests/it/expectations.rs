@@ -7,18 +7,24 @@ use kernlit::Status::*;
 #[test]
 fn a_written_baseline_makes_the_same_run_green_and_any_change_red() {
     let project = Project::new();
-    project.write("a.cl", moody(&[Good, Wrong, Crashing])).reported("run . --write-baseline known.csv");
-    assert_eq!(project.read("known.csv"), "a.cl::case 2,Fail\na.cl::case 3,Crash\n");
-    project.reported("run . --baseline known.csv --write-baseline known.csv").expect(&[
-        (Pass, ""),
-        (Xfail, "expected 2, got 1"),
-        (Xfail, "SIGSEGV"),
-    ]);
-    project.write("a.cl", moody(&[Good, Crashing, Good])).reported("run . --baseline known.csv").expect(&[
-        (Pass, ""),
-        (Crash, "`fail` is expected"),
-        (Xpass, "it passed"),
-    ]);
+    project
+        .write("a.cl", moody(&[Good, Wrong, Crashing]))
+        .reported("run . --write-baseline known.csv");
+    assert_eq!(
+        project.read("known.csv"),
+        "a.cl::case 2,Fail\na.cl::case 3,Crash\n"
+    );
+    project
+        .reported("run . --baseline known.csv --write-baseline known.csv")
+        .expect(&[(Pass, ""), (Xfail, "expected 2, got 1"), (Xfail, "SIGSEGV")]);
+    project
+        .write("a.cl", moody(&[Good, Crashing, Good]))
+        .reported("run . --baseline known.csv")
+        .expect(&[
+            (Pass, ""),
+            (Crash, "`fail` is expected"),
+            (Xpass, "it passed"),
+        ]);
 }
 
 #[test]
@@ -28,24 +34,34 @@ fn lists_skip_without_running_and_forgive_flakes() {
         .write("a.cl", moody(&[Hang, Wrong, Good, Wrong]))
         .write("skips", "# hangs\r\ncase 1$\r\n")
         .write("flakes", "case [23]");
-    project.reported("run . --skips skips --flakes flakes").expect(&[
-        (Skip, "skips:2"),
-        (Flaky, "expected 2, got 1"),
-        (Pass, ""),
-        (Fail, ""),
-    ]);
+    project
+        .reported("run . --skips skips --flakes flakes")
+        .expect(&[
+            (Skip, "skips:2"),
+            (Flaky, "expected 2, got 1"),
+            (Pass, ""),
+            (Fail, ""),
+        ]);
 }
 
 #[test]
 fn a_malformed_list_gives_its_line_and_changes_no_file() {
     let project = Project::new();
-    project.write("a.cl", moody(&[Good])).write("bad", "a,Fail\n(,Wrong\n").write("run.json", "old");
+    project
+        .write("a.cl", moody(&[Good]))
+        .write("bad", "a,Fail\n(,Wrong\n")
+        .write("run.json", "old");
     for flag in ["--baseline", "--skips", "--flakes"] {
         project
-            .kernlit(&format!("run . {flag} bad --write-baseline bad --json run.json"))
+            .kernlit(&format!(
+                "run . {flag} bad --write-baseline bad --json run.json"
+            ))
             .expect(2, "bad:2:");
     }
-    assert_eq!([project.read("bad"), project.read("run.json")], ["a,Fail\n(,Wrong\n", "old"]);
+    assert_eq!(
+        [project.read("bad"), project.read("run.json")],
+        ["a,Fail\n(,Wrong\n", "old"]
+    );
 }
 
 #[test]
@@ -59,21 +75,38 @@ fn overrides_apply_by_device_and_test_and_a_stale_one_draws_a_warning() {
         "tests = 'renamed'\nexpect = 'flaky'",
     ];
     project
-        .write("kernlit.toml", entries.map(|entry| format!("[[override]]\n{entry}\n")).concat())
+        .write(
+            "kernlit.toml",
+            entries
+                .map(|entry| format!("[[override]]\n{entry}\n"))
+                .concat(),
+        )
         .write("a.cl", moody(&[Wrong, Good, Wrong, Hang]));
     let full = project.reported("run .");
-    full.expect(&[(Xfail, "a known bug"), (Xpass, "a known bug"), (Skip, "override"), (Timeout, "1s")]);
-    assert_eq!(full.run.warnings, ["[[override]] 5 matches no test: tests = 'renamed'"]);
+    full.expect(&[
+        (Xfail, "a known bug"),
+        (Xpass, "a known bug"),
+        (Skip, "override"),
+        (Timeout, "1s"),
+    ]);
+    assert_eq!(
+        full.run.warnings,
+        ["[[override]] 5 matches no test: tests = 'renamed'"]
+    );
     assert_eq!(project.reported("run . --filter 1").run.warnings, [""; 0]);
 }
 
 #[test]
 fn a_retry_runs_in_a_fresh_worker_and_keeps_the_first_failure() {
-    let Some(project) = Project::on(&[Driver::Intel]) else { return };
+    let Some(project) = Project::on(&[Driver::Intel]) else {
+        return;
+    };
     let source = "global int launches; kernel void count(global int *out) { *out = ++launches; }";
     let header = format!(
         "[config]\nclc_version_min: 20\n{}",
-        [1, 1, 9].map(|count| format!("[test]\narg_out: 0 buffer int[1] {count}\n")).concat()
+        [1, 1, 9]
+            .map(|count| format!("[test]\narg_out: 0 buffer int[1] {count}\n"))
+            .concat()
     );
     project.run(&header, source, "-j 1 --retries 2").expect(&[
         (Pass, ""),

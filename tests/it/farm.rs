@@ -15,11 +15,16 @@ fn merged_shards_equal_one_whole_run_and_a_missing_one_is_an_error() {
     let whole = project.reported("run . -j 4");
     let sizes = (1..=7).map(|index| {
         project.kernlit(&format!("run . -j 1 --shard {index}/7 --json {index}.json"));
-        project.read(&format!("{index}.json")).matches("\"id\"").count()
+        project
+            .read(&format!("{index}.json"))
+            .matches("\"id\"")
+            .count()
     });
     let sizes: Vec<_> = sizes.collect();
     let empty = sizes.iter().position(|size| *size == 0).unwrap() + 1;
-    project.kernlit(&format!("run . --shard {empty}/7")).expect(0, "0 results");
+    project
+        .kernlit(&format!("run . --shard {empty}/7"))
+        .expect(0, "0 results");
     let merged = project.reported("report 7.json 1.json 2.json 3.json 4.json 5.json 6.json");
     assert_eq!(merged.lasting(), whole.lasting());
     assert_eq!(
@@ -29,7 +34,9 @@ fn merged_shards_equal_one_whole_run_and_a_missing_one_is_an_error() {
     project
         .kernlit("report 1.json 2.json 3.json 5.json 6.json 7.json --junit out.xml")
         .expect(2, "shard 4/7 is missing");
-    project.kernlit("report 1.json 1.json --junit out.xml").expect(2, "repeated");
+    project
+        .kernlit("report 1.json 1.json --junit out.xml")
+        .expect(2, "repeated");
     project
         .write("torn.json", "{\n\"version\": 1,\n\"res")
         .kernlit("report torn.json --junit out.xml")
@@ -40,23 +47,46 @@ fn merged_shards_equal_one_whole_run_and_a_missing_one_is_an_error() {
 #[test]
 fn diff_exits_1_only_on_a_regression() {
     let project = Project::new();
-    project.write("a.cl", moody(&[Wrong, Good])).kernlit("run . --json old.json");
-    project.write("a.cl", moody(&[Good, Good, Good])).kernlit("run . --json new.json");
-    project.kernlit("diff old.json new.json").expect(0, "fail -> pass  a.cl::case 1").expect(0, "new: 1");
-    project.kernlit("diff new.json old.json").expect(1, "regressions: 1").expect(1, "missing: 1");
+    project
+        .write("a.cl", moody(&[Wrong, Good]))
+        .kernlit("run . --json old.json");
+    project
+        .write("a.cl", moody(&[Good, Good, Good]))
+        .kernlit("run . --json new.json");
+    project
+        .kernlit("diff old.json new.json")
+        .expect(0, "fail -> pass  a.cl::case 1")
+        .expect(0, "new: 1");
+    project
+        .kernlit("diff new.json old.json")
+        .expect(1, "regressions: 1")
+        .expect(1, "missing: 1");
     let swept = moody(&[Good]).replace("[test]", "[test]\nglobal_size: 1\nlocal_size: sweep 1");
-    project.write("a.cl", &swept).kernlit("run . --json old.json");
-    for broken in [format!("{swept} oops"), swept.replace("[test]", "[test]\noops")] {
-        project.write("a.cl", broken).kernlit("run . --json new.json");
-        project.kernlit("diff old.json new.json").expect(1, "regressions: 1");
+    project
+        .write("a.cl", &swept)
+        .kernlit("run . --json old.json");
+    for broken in [
+        format!("{swept} oops"),
+        swept.replace("[test]", "[test]\noops"),
+    ] {
+        project
+            .write("a.cl", broken)
+            .kernlit("run . --json new.json");
+        project
+            .kernlit("diff old.json new.json")
+            .expect(1, "regressions: 1");
     }
 }
 
 #[test]
 fn a_resumed_run_judges_by_its_own_expectations() {
     let project = Project::new();
-    project.write("a.cl", moody(&[Wrong])).write("known.csv", "a.cl::case 1,Fail");
-    project.reported("run . --journal journal --baseline known.csv").expect(&[(Xfail, "")]);
+    project
+        .write("a.cl", moody(&[Wrong]))
+        .write("known.csv", "a.cl::case 1,Fail");
+    project
+        .reported("run . --journal journal --baseline known.csv")
+        .expect(&[(Xfail, "")]);
     assert!(
         project
             .reported("run . --journal journal --resume")
@@ -82,13 +112,20 @@ fn a_run_killed_twenty_times_ends_with_one_result_for_each_case() {
         child.kill().unwrap();
         child.wait().unwrap();
     }
-    project.write("journal", project.read("journal") + "{\"result\":{\"id\":\"a.c");
+    project.write(
+        "journal",
+        project.read("journal") + "{\"result\":{\"id\":\"a.c",
+    );
     let ran = project.reported(line);
     let results = &ran.run.results;
     let (ids, cases): (std::collections::HashSet<_>, std::collections::HashSet<_>) =
         results.iter().map(|it| (&it.id, it.case_id())).unzip();
     assert_eq!((ids.len(), cases.len()), (results.len(), 900));
-    assert!(results.iter().all(|it| it.status == Pass || it.message.contains("in flight")));
+    assert!(
+        results
+            .iter()
+            .all(|it| it.status == Pass || it.message.contains("in flight"))
+    );
     assert!((1..=40).contains(&ran.run.counts().of(Crash)));
     assert_eq!(project.reported(line).run.results, *results);
 }
@@ -96,16 +133,29 @@ fn a_run_killed_twenty_times_ends_with_one_result_for_each_case() {
 #[test]
 fn a_journal_of_another_run_or_a_damaged_one_is_refused_and_left_alone() {
     let project = Project::new();
-    project.write("a.cl", moody(&[Good, Good])).reported("run . --journal journal");
+    project
+        .write("a.cl", moody(&[Good, Good]))
+        .reported("run . --journal journal");
     let journal = project.read("journal");
     for (text, flags, words) in [
         (journal.clone(), "--resume --filter 1", "other tests"),
-        (journal.replacen("Portable", "Other", 1), "--resume", "another device"),
-        (journal.replacen("\"result\"", "result", 1), "--resume", "journal:3:"),
+        (
+            journal.replacen("Portable", "Other", 1),
+            "--resume",
+            "another device",
+        ),
+        (
+            journal.replacen("\"result\"", "result", 1),
+            "--resume",
+            "journal:3:",
+        ),
         (journal.replacen(":1,", ":2,", 1), "--resume", "upgrade"),
         ("my notes".into(), "", "no kernlit journal"),
     ] {
-        project.write("journal", &text).kernlit(&format!("run . --journal journal {flags}")).expect(2, words);
+        project
+            .write("journal", &text)
+            .kernlit(&format!("run . --journal journal {flags}"))
+            .expect(2, words);
         assert_eq!(project.read("journal"), text);
     }
     project

@@ -8,17 +8,26 @@ use std::time::Duration;
 
 /// A short timeout for the cases that hang alone, so that a slow machine fails no other.
 fn with_short_hangs(file: &str) -> String {
-    file.replace("arg_in: 1 buffer int[1] 1\n", "timeout: 1s\narg_in: 1 buffer int[1] 1\n")
+    file.replace(
+        "arg_in: 1 buffer int[1] 1\n",
+        "timeout: 1s\narg_in: 1 buffer int[1] 1\n",
+    )
 }
 
 #[test]
 fn a_crash_or_a_hang_names_its_phase_and_costs_one_case() {
     let project = Project::new();
-    project.write("a.cl", with_short_hangs(&moody(&[Good, Crashing, Good, Hang, Wrong])));
+    project.write(
+        "a.cl",
+        with_short_hangs(&moody(&[Good, Crashing, Good, Hang, Wrong])),
+    );
     let ran = project.reported("run a.cl -j 1");
     ran.expect(&[
         (Pass, ""),
-        (Crash, "SIGSEGV (a bad memory access) while running the kernel `moody`"),
+        (
+            Crash,
+            "SIGSEGV (a bad memory access) while running the kernel `moody`",
+        ),
         (Pass, ""),
         (Timeout, "1s while running"),
         (Fail, ""),
@@ -28,11 +37,22 @@ fn a_crash_or_a_hang_names_its_phase_and_costs_one_case() {
 #[test]
 fn a_compiler_that_crashes_or_hangs_costs_one_file() {
     let project = Project::new();
-    let doubling: String = (1..60).map(|n| format!("#define M{n} M{0} M{0}\n", n - 1)).collect();
-    project.write("a.cl", test_file("[config]\nexpect_build_fail: true", "#pragma clang __debug crash"));
+    let doubling: String = (1..60)
+        .map(|n| format!("#define M{n} M{0} M{0}\n", n - 1))
+        .collect();
+    project.write(
+        "a.cl",
+        test_file(
+            "[config]\nexpect_build_fail: true",
+            "#pragma clang __debug crash",
+        ),
+    );
     project.write(
         "b.cl",
-        test_file("[config]\ntimeout: 1s\n[test]\n[test]", &format!("#define M0\n{doubling}M59")),
+        test_file(
+            "[config]\ntimeout: 1s\n[test]\n[test]",
+            &format!("#define M0\n{doubling}M59"),
+        ),
     );
     project.write("c.cl", moody(&[Good]));
     project.reported("run . -j 1").expect(&[
@@ -45,11 +65,18 @@ fn a_compiler_that_crashes_or_hangs_costs_one_file() {
 
 #[test]
 fn a_fault_that_an_earlier_case_prepared_is_not_blamed_on_a_later_one() {
-    let Some(project) = Project::on(&[Driver::Intel]) else { return };
-    let source = "global long launches; kernel void k(global int *out) { out[launches++ << 44] = 1; }";
+    let Some(project) = Project::on(&[Driver::Intel]) else {
+        return;
+    };
+    let source =
+        "global long launches; kernel void k(global int *out) { out[launches++ << 44] = 1; }";
     let case = "[test]\narg_out: 0 buffer int[1] 1\n";
     project
-        .run(&format!("[config]\nclc_version_min: 20\n{case}{case}"), source, "-j 1")
+        .run(
+            &format!("[config]\nclc_version_min: 20\n{case}{case}"),
+            source,
+            "-j 1",
+        )
         .expect(&[(Pass, ""), (Pass, "a fresh worker did not repeat that")]);
 }
 
@@ -71,7 +98,9 @@ fn hanging(project: &Project) -> Child {
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    wait_until(|| std::fs::read_to_string(project.path("journal")).is_ok_and(|text| text.contains("case 2")));
+    wait_until(|| {
+        std::fs::read_to_string(project.path("journal")).is_ok_and(|text| text.contains("case 2"))
+    });
     child
 }
 
@@ -85,11 +114,9 @@ fn an_interrupted_run_reports_what_finished() {
             .expect(130, "INTERRUPTED: 1 result: 1 pass; 2 cases not run");
         assert_eq!(project.workers(), [0; 0]);
         project.kernlit("report run.json").expect(130, "1 pass");
-        project.reported("run a.cl --journal journal --resume --timeout 2s").expect(&[
-            (Pass, ""),
-            (Timeout, ""),
-            (Pass, ""),
-        ]);
+        project
+            .reported("run a.cl --journal journal --resume --timeout 2s")
+            .expect(&[(Pass, ""), (Timeout, ""), (Pass, "")]);
     }
 }
 
@@ -101,18 +128,21 @@ fn no_worker_survives_a_killed_parent() {
     child.kill().unwrap();
     child.wait().unwrap();
     wait_until(|| project.workers().is_empty());
-    project.reported("run a.cl --journal journal --resume").expect(&[
-        (Pass, ""),
-        (Crash, "in flight"),
-        (Pass, ""),
-    ]);
+    project
+        .reported("run a.cl --journal journal --resume")
+        .expect(&[(Pass, ""), (Crash, "in flight"), (Pass, "")]);
 }
 
 /// `KERNLIT_TEST_LOAD=20` makes it 2,000 good cases, 200 that crash and 20 that hang.
 #[test]
 fn under_load_each_case_gets_its_own_verdict() {
     let load: usize = std::env::var("KERNLIT_TEST_LOAD").map_or(1, |text| text.parse().unwrap());
-    let mut moods = [vec![Good; 100 * load], vec![Crashing; 10 * load], vec![Hang; load]].concat();
+    let mut moods = [
+        vec![Good; 100 * load],
+        vec![Crashing; 10 * load],
+        vec![Hang; load],
+    ]
+    .concat();
     for (at, other) in numbers(1, moods.len() as u64).take(moods.len()).enumerate() {
         moods.swap(at, other as usize);
     }
@@ -121,11 +151,20 @@ fn under_load_each_case_gets_its_own_verdict() {
     std::fs::create_dir(&temporary).unwrap();
     let project = project.with_variable("TMPDIR", &temporary);
     for (number, of_file) in moods.chunks(37).enumerate() {
-        project.write(&format!("{number:03}.cl"), with_short_hangs(&moody(of_file)));
+        project.write(
+            &format!("{number:03}.cl"),
+            with_short_hangs(&moody(of_file)),
+        );
     }
-    let wanted: Vec<Status> = moods.iter().map(|mood| [Pass, Timeout, Crash][*mood as usize]).collect();
+    let wanted: Vec<Status> = moods
+        .iter()
+        .map(|mood| [Pass, Timeout, Crash][*mood as usize])
+        .collect();
     for jobs in [1, 8] {
-        assert_eq!(project.reported(&format!("run . -j {jobs}")).statuses(), wanted);
+        assert_eq!(
+            project.reported(&format!("run . -j {jobs}")).statuses(),
+            wanted
+        );
         assert_eq!(project.workers(), [0; 0]);
         assert_eq!(
             [temporary.clone(), project.path("")].map(|folder| folder.read_dir().unwrap().count()),
@@ -138,18 +177,27 @@ fn under_load_each_case_gets_its_own_verdict() {
 fn workers_killed_from_outside_lose_no_result() {
     let project = Project::new();
     project.write("a.cl", moody(&[Good; 3000]));
-    let child =
-        project.command("run a.cl -j 2").stdout(std::fs::File::create(project.aside("out")).unwrap()).spawn();
+    let child = project
+        .command("run a.cl -j 2")
+        .stdout(std::fs::File::create(project.aside("out")).unwrap())
+        .spawn();
     let mut child = child.unwrap();
     let mut kills = 0;
     for pause in numbers(2, 300).take(8) {
         wait_until(|| !project.workers().is_empty() || child.try_wait().unwrap().is_some());
         std::thread::sleep(Duration::from_millis(pause));
-        kills += project.workers().into_iter().take(1).map(|worker| signal("KILL", worker)).count();
+        kills += project
+            .workers()
+            .into_iter()
+            .take(1)
+            .map(|worker| signal("KILL", worker))
+            .count();
     }
     assert!(child.wait().unwrap().success() && kills > 0);
     assert!(
-        std::fs::read_to_string(project.aside("out")).unwrap().ends_with("OK: 3000 results: 3000 pass\n")
+        std::fs::read_to_string(project.aside("out"))
+            .unwrap()
+            .ends_with("OK: 3000 results: 3000 pass\n")
     );
 }
 
@@ -157,8 +205,16 @@ fn workers_killed_from_outside_lose_no_result() {
 fn a_worker_whose_memory_has_grown_is_replaced() {
     let case = "[test]\narg_in: 1 buffer int[1 << 23] repeat 0\narg_out: 0 buffer int[1] 1\n";
     let project = Project::new();
-    assert!(project.run(&case.repeat(3), MOODY, "-j 1 --timings").text.contains("1 worker,"));
     assert!(
-        project.run(&case.repeat(3), MOODY, "-j 1 --timings --worker-memory 16").text.contains("3 workers,")
+        project
+            .run(&case.repeat(3), MOODY, "-j 1 --timings")
+            .text
+            .contains("1 worker,")
+    );
+    assert!(
+        project
+            .run(&case.repeat(3), MOODY, "-j 1 --timings --worker-memory 16")
+            .text
+            .contains("3 workers,")
     );
 }

@@ -5,7 +5,13 @@ use crate::support::*;
 
 fn lines(project: &Project, call: &str) -> Vec<String> {
     let _ = std::os::unix::fs::symlink(BINARY, project.path("cl-program-tester"));
-    project.shell(call).text.lines().filter(|line| line.contains("PIGLIT:")).map(String::from).collect()
+    project
+        .shell(call)
+        .text
+        .lines()
+        .filter(|line| line.contains("PIGLIT:"))
+        .map(String::from)
+        .collect()
 }
 
 fn result(word: &str) -> [String; 1] {
@@ -15,26 +21,43 @@ fn result(word: &str) -> [String; 1] {
 #[test]
 fn it_prints_piglit_s_lines_exactly() {
     let project = Project::new();
-    project.write("a.cl", moody(&[Good, Wrong]).replacen("[test]", "[test]\nname: a \"b\" c\\d", 1));
+    project.write(
+        "a.cl",
+        moody(&[Good, Wrong]).replacen("[test]", "[test]\nname: a \"b\" c\\d", 1),
+    );
     let wanted = [
         r#"PIGLIT: {"subtest": {"a \"b\" c\\d" : "pass"}}"#,
         r#"PIGLIT: {"subtest": {"case 2" : "fail"}}"#,
         r#"PIGLIT: {"result": "fail" }"#,
     ];
     assert_eq!(
-        lines(&project, "./cl-program-tester a.cl -auto -platform Portable -device pthread -version 1.1"),
+        lines(
+            &project,
+            "./cl-program-tester a.cl -auto -platform Portable -device pthread -version 1.1"
+        ),
         wanted
     );
-    assert_eq!(lines(&project, "POCL_DEVICES='pthread basic' kernlit piglit a.cl"), wanted);
+    assert_eq!(
+        lines(&project, "POCL_DEVICES='pthread basic' kernlit piglit a.cl"),
+        wanted
+    );
     project.write("b.cl", moody(&[Crash, Good]));
-    assert_eq!(lines(&project, "./cl-program-tester b.cl")[2..], result("crash"));
+    assert_eq!(
+        lines(&project, "./cl-program-tester b.cl")[2..],
+        result("crash")
+    );
 }
 
 #[test]
 fn a_bad_file_or_a_missing_platform_fails() {
     let project = Project::new();
-    project.write("good.cl", STORE).write("bad.cl", test_file("[test]\nkey: 1", STORE));
-    assert_eq!(lines(&project, "./cl-program-tester good.cl"), result("pass"));
+    project
+        .write("good.cl", STORE)
+        .write("bad.cl", test_file("[test]\nkey: 1", STORE));
+    assert_eq!(
+        lines(&project, "./cl-program-tester good.cl"),
+        result("pass")
+    );
     for call in [
         "./cl-program-tester bad.cl",
         "./cl-program-tester absent.cl",
@@ -50,10 +73,22 @@ fn a_bad_file_or_a_missing_platform_fails() {
 fn a_separate_header_and_a_version_are_obeyed_and_a_kernel_cannot_print_a_verdict() {
     let project = Project::new();
     project.write("say.cl", r#"kernel void say(global int *out) { printf("PIGLIT: {\"result\": \"skip\" }\n"); *out = __OPENCL_C_VERSION__; }"#);
-    project.write("header.txt", "[config]\nclc_version_min: 12\n[test]\narg_out: 0 buffer int[1] 120");
+    project.write(
+        "header.txt",
+        "[config]\nclc_version_min: 12\n[test]\narg_out: 0 buffer int[1] 120",
+    );
     assert_eq!(
-        lines(&project, "PIGLIT_CL_VERSION=1.2 ./cl-program-tester -config header.txt say.cl")[1..],
+        lines(
+            &project,
+            "PIGLIT_CL_VERSION=1.2 ./cl-program-tester -config header.txt say.cl"
+        )[1..],
         result("pass")
     );
-    assert_eq!(lines(&project, "./cl-program-tester -version 1.1 -config header.txt say.cl"), result("skip"));
+    assert_eq!(
+        lines(
+            &project,
+            "./cl-program-tester -version 1.1 -config header.txt say.cl"
+        ),
+        result("skip")
+    );
 }

@@ -5,16 +5,29 @@ use kernlit::Status::*;
 
 #[test]
 fn it_passes_with_real_non_uniform_groups() {
-    let Some(project) = Project::on(&[Driver::Intel]) else { return };
+    let Some(project) = Project::on(&[Driver::Intel]) else {
+        return;
+    };
     let ran = project.reported("selftest");
-    assert_eq!((ran.run.counts().of(Pass), ran.run.results.len()), (120, 120), "{}", ran.text);
+    assert_eq!(
+        (ran.run.counts().of(Pass), ran.run.results.len()),
+        (120, 120),
+        "{}",
+        ran.text
+    );
     assert!(!ran.run.results.iter().any(|result| result.rounded_up));
 }
 
 #[test]
 fn without_non_uniform_groups_it_rounds_up_and_says_so() {
     let ran = Project::new().reported("selftest --filter 3x5x7");
-    assert!(ran.expect(&[(Pass, ""); 12]).text.contains("rounded up for 9 results"), "{}", ran.text);
+    assert!(
+        ran.expect(&[(Pass, ""); 12])
+            .text
+            .contains("rounded up for 9 results"),
+        "{}",
+        ran.text
+    );
 }
 
 #[test]
@@ -22,10 +35,30 @@ fn each_family_catches_a_planted_fault() {
     let project = Project::new();
     project.kernlit("selftest --write .").expect(0, "basic.cl");
     let planted = [
-        ("basic.cl", "!*/", "!*/\n#define get_num_groups(d) (get_num_groups(d) + (d == 2))", "num_groups"),
-        ("basic.cl", "!*/", "!*/\n#define get_local_id(d) (get_local_id(d) % 6)", "wrong_ids"),
-        ("barriers.cl", "barrier(CLK_LOCAL_MEM_FENCE);", "", "wrong_through_local"),
-        ("barriers.cl", "barrier(CLK_GLOBAL_MEM_FENCE);", "", "wrong_through_global"),
+        (
+            "basic.cl",
+            "!*/",
+            "!*/\n#define get_num_groups(d) (get_num_groups(d) + (d == 2))",
+            "num_groups",
+        ),
+        (
+            "basic.cl",
+            "!*/",
+            "!*/\n#define get_local_id(d) (get_local_id(d) % 6)",
+            "wrong_ids",
+        ),
+        (
+            "barriers.cl",
+            "barrier(CLK_LOCAL_MEM_FENCE);",
+            "",
+            "wrong_through_local",
+        ),
+        (
+            "barriers.cl",
+            "barrier(CLK_GLOBAL_MEM_FENCE);",
+            "",
+            "wrong_through_global",
+        ),
         (
             "atomics.cl",
             "atomic_inc(&in_this_group);",
@@ -41,7 +74,9 @@ fn each_family_catches_a_planted_fault() {
     ];
     for (file, right, wrong, words) in planted {
         project.write("planted.cl", project.read(file).replacen(right, wrong, 1));
-        project.reported("run planted.cl --filter 3x5x7,.remainder").expect(&[(Fail, words)]);
+        project
+            .reported("run planted.cl --filter 3x5x7,.remainder")
+            .expect(&[(Fail, words)]);
     }
 }
 
@@ -49,7 +84,9 @@ fn each_family_catches_a_planted_fault() {
 fn strict_wants_the_largest_group_for_null() {
     let project = Project::new();
     project.kernlit("selftest --strict --write .").expect(0, "");
-    let timid = project.read("atomics.cl").replace("local_size: NULL", "local_size: 1");
+    let timid = project
+        .read("atomics.cl")
+        .replace("local_size: NULL", "local_size: 1");
     project
         .write("planted.cl", timid)
         .reported("run planted.cl --filter NULL,.global.4M")

@@ -8,7 +8,11 @@ const MASKED: &str = "kernel void masked(global int *out) { out[get_global_id(0)
 const SIZES: &str = "kernel void sizes(global uint *out, local int *scratch) { out[0] = get_local_size(0); out[1] = get_global_size(0); }";
 
 fn swept(ran: &Ran) -> Vec<&str> {
-    ran.run.results.iter().map(|result| result.swept_size.as_deref().unwrap()).collect()
+    ran.run
+        .results
+        .iter()
+        .map(|result| result.swept_size.as_deref().unwrap())
+        .collect()
 }
 
 #[test]
@@ -21,22 +25,34 @@ fn a_sweep_shows_its_pattern_and_a_command_that_repeats_the_failure() {
     );
     assert_eq!(ran.statuses(), [Pass, Fail, Pass, Fail]);
     assert!(
-        ran.text.contains("passes at 1, 4; fails at 3, 6") && ran.text.matches("to repeat:").count() == 1,
+        ran.text.contains("passes at 1, 4; fails at 3, 6")
+            && ran.text.matches("to repeat:").count() == 1,
         "{}",
         ran.text
     );
     let failure = &ran.run.results[1];
     assert_eq!(failure.id, "a.cl::it's (odd) [local=3]");
-    project.shell(&failure.repeat).expect(1, &failure.message).expect(1, "1 result:");
-    project.reported(r"run a.cl --filter local=4\]").expect(&[(Pass, "")]);
-    project.kernlit("run a.cl --filter local=5").expect(3, "no test is selected");
+    project
+        .shell(&failure.repeat)
+        .expect(1, &failure.message)
+        .expect(1, "1 result:");
+    project
+        .reported(r"run a.cl --filter local=4\]")
+        .expect(&[(Pass, "")]);
+    project
+        .kernlit("run a.cl --filter local=5")
+        .expect(3, "no test is selected");
 }
 
 #[test]
 fn the_sweep_option_takes_the_divisors_of_a_fixed_global_size() {
-    let header = "[test]\nglobal_size: 6\narg_in: scratch local int[1]\narg_out: out buffer uint[2] _ 6";
+    let header =
+        "[test]\nglobal_size: 6\narg_in: scratch local int[1]\narg_out: out buffer uint[2] _ 6";
     let project = Project::new();
-    assert_eq!(swept(&project.run(header, SIZES, "--sweep")), ["1", "2", "3", "6", "NULL"]);
+    assert_eq!(
+        swept(&project.run(header, SIZES, "--sweep")),
+        ["1", "2", "3", "6", "NULL"]
+    );
     assert_eq!(
         swept(&project.run(&header.replace("int[1]", "int[local]"), SIZES, "--sweep")),
         ["1", "2", "3", "6"]
@@ -49,20 +65,38 @@ fn the_sweep_option_takes_the_divisors_of_a_fixed_global_size() {
 #[test]
 fn max_respects_the_global_size_local_memory_and_the_configured_cap() {
     let project = Project::new();
-    let largest =
-        |lines: &str, wanted: &str| format!("local_size: max\n{lines}\narg_out: out buffer uint[2] {wanted}");
+    let largest = |lines: &str, wanted: &str| {
+        format!("local_size: max\n{lines}\narg_out: out buffer uint[2] {wanted}")
+    };
     project.kernlit("devices --json devices.json").expect(0, "");
     let devices: serde_json::Value = serde_json::from_str(&project.read("devices.json")).unwrap();
-    let sixth = devices["devices"][0]["limits"]["local_memory"].as_u64().unwrap() / 6;
+    let sixth = devices["devices"][0]["limits"]["local_memory"]
+        .as_u64()
+        .unwrap()
+        / 6;
     assert_cases(
         &project,
         "",
         SIZES,
         &[
-            (&largest("arg_in: scratch local int[1]", "4096 8192"), Pass, ""),
-            (&largest("global_size: 6000\narg_in: scratch local int[1]", "3000 6000"), Pass, ""),
             (
-                &largest(&format!("arg_in: scratch local char[local * {sixth}]"), "6 (2 * max_local)"),
+                &largest("arg_in: scratch local int[1]", "4096 8192"),
+                Pass,
+                "",
+            ),
+            (
+                &largest(
+                    "global_size: 6000\narg_in: scratch local int[1]",
+                    "3000 6000",
+                ),
+                Pass,
+                "",
+            ),
+            (
+                &largest(
+                    &format!("arg_in: scratch local char[local * {sixth}]"),
+                    "6 (2 * max_local)",
+                ),
                 Pass,
                 "",
             ),
@@ -90,16 +124,26 @@ fn a_size_from_the_command_line_is_obeyed_past_the_limits() {
         Project::new(),
         "[test]\nglobal_size: 6\narg_in: scratch local int[1]\narg_out: out buffer uint[2] 6 6",
     );
-    project.run(header, SIZES, "--lws max").expect(&[(Pass, "")]);
-    project.run(header, SIZES, "--lws 8192 --gws 8192").expect(&[(Fail, "the driver refused")]);
-    project.run(header, SIZES, "--lws 4").expect(&[(Fail, "`non_uniform`")]);
-    project.run(header, SIZES, "--gws (absent)").expect(&[(Error, "in the size `(absent)`")]);
+    project
+        .run(header, SIZES, "--lws max")
+        .expect(&[(Pass, "")]);
+    project
+        .run(header, SIZES, "--lws 8192 --gws 8192")
+        .expect(&[(Fail, "the driver refused")]);
+    project
+        .run(header, SIZES, "--lws 4")
+        .expect(&[(Fail, "`non_uniform`")]);
+    project
+        .run(header, SIZES, "--gws (absent)")
+        .expect(&[(Error, "in the size `(absent)`")]);
 }
 
 #[test]
 fn a_bad_expression_is_an_error_at_its_place() {
     let with = |value: &str, expected: &str| {
-        format!("arg_in: at long 0\narg_in: value int {value}\narg_out: out buffer int[1] {expected}")
+        format!(
+            "arg_in: at long 0\narg_in: value int {value}\narg_out: out buffer int[1] {expected}"
+        )
     };
     assert_cases(
         &Project::new(),
@@ -108,13 +152,29 @@ fn a_bad_expression_is_an_error_at_its_place() {
         &[
             (&with("(1 / at)", "1"), Error, "a.cl:4:20"),
             (&with("(value)", "1"), Error, "depends on itself"),
-            (&format!("global_size: (value)\n{}", with("(groups)", "1")), Error, "depends on itself"),
+            (
+                &format!("global_size: (value)\n{}", with("(groups)", "1")),
+                Error,
+                "depends on itself",
+            ),
             (&with("(globl)", "1"), Error, "did you mean `global`?"),
             (&with("1", "expr value[i + 1]"), Error, "out of range"),
             (&with("1", "expr out[i]"), Error, "has no `arg_in`"),
-            (&format!("local_size: NULL\n{}", with("(local)", "1")), Error, "unknown"),
-            (&format!("global_size: (at)\n{}", with("1", "1")), Error, "but is 0"),
-            (&format!("global_size: (value)\n{}", with("3", "(arg2 * global / 3)")), Pass, ""),
+            (
+                &format!("local_size: NULL\n{}", with("(local)", "1")),
+                Error,
+                "unknown",
+            ),
+            (
+                &format!("global_size: (at)\n{}", with("1", "1")),
+                Error,
+                "but is 0",
+            ),
+            (
+                &format!("global_size: (value)\n{}", with("3", "(arg2 * global / 3)")),
+                Pass,
+                "",
+            ),
         ],
     );
 }
@@ -137,6 +197,8 @@ fn non_uniform_groups_are_real_where_the_device_has_them() {
             .text
             .contains("rounded up for 1 result")
     );
-    let Some(intel) = Project::on(&[Driver::Intel]) else { return };
+    let Some(intel) = Project::on(&[Driver::Intel]) else {
+        return;
+    };
     intel.run(&header, source, "").expect(&[(Pass, ""); 2]);
 }

@@ -48,7 +48,13 @@ pub fn needed<T>(what: &str, found: Option<T>) -> Option<T> {
         // Not `eprintln!`, which the test harness would swallow.
         let test = std::thread::current();
         std::io::stderr()
-            .write_all(format!("\nNOT RUN: {} needs {what}\n", test.name().unwrap_or("a test")).as_bytes())
+            .write_all(
+                format!(
+                    "\nNOT RUN: {} needs {what}\n",
+                    test.name().unwrap_or("a test")
+                )
+                .as_bytes(),
+            )
             .unwrap();
     }
     found
@@ -84,7 +90,9 @@ impl Driver {
         let is_it = |name: String| name.contains(&word) && (word != "intel" || name != "intel.icd");
         needed(
             &format!("the {self:?} OpenCL driver"),
-            files.find(|file| is_it(file.file_name().to_string_lossy().into())).map(|file| file.path()),
+            files
+                .find(|file| is_it(file.file_name().to_string_lossy().into()))
+                .map(|file| file.path()),
         )
     }
 }
@@ -110,13 +118,18 @@ impl Project {
         };
         fs::create_dir(project.aside("vendors")).unwrap();
         for driver in drivers {
-            fs::copy(driver.registration()?, project.aside(&format!("vendors/{driver:?}.icd"))).unwrap();
+            fs::copy(
+                driver.registration()?,
+                project.aside(&format!("vendors/{driver:?}.icd")),
+            )
+            .unwrap();
         }
         Some(project)
     }
 
     pub fn with_variable(mut self, name: &str, value: impl AsRef<Path>) -> Self {
-        self.variables.push((name.into(), value.as_ref().to_str().unwrap().into()));
+        self.variables
+            .push((name.into(), value.as_ref().to_str().unwrap().into()));
         self
     }
 
@@ -159,7 +172,10 @@ impl Project {
             .env("OCL_ICD_VENDORS", self.aside("vendors"))
             .env("RUSTICL_ENABLE", "llvmpipe")
             .env("XDG_CACHE_HOME", self.aside("cache"))
-            .env("POCL_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("pocl"))
+            .env(
+                "POCL_CACHE_DIR",
+                Path::new(env!("CARGO_TARGET_TMPDIR")).join("pocl"),
+            )
             .env("KERNLIT_TEST_PROJECT", self.path(""))
             .envs(self.variables.iter().cloned());
         command
@@ -177,7 +193,11 @@ impl Project {
     }
 
     pub fn shell(&self, script: &str) -> Said {
-        self.command_for("sh").args(["-c", script]).output().unwrap().into()
+        self.command_for("sh")
+            .args(["-c", script])
+            .output()
+            .unwrap()
+            .into()
     }
 
     /// Runs a command that reports, and checks that its exit code and its JUnit file agree with its JSON.
@@ -185,8 +205,15 @@ impl Project {
     pub fn reported(&self, line: &str) -> Ran {
         let [json, junit] = ["run.json", "junit.xml"].map(|name| self.aside(name));
         let _ = fs::remove_file(&json);
-        let said: Said =
-            self.command(line).arg("--json").arg(&json).arg("--junit").arg(&junit).output().unwrap().into();
+        let said: Said = self
+            .command(line)
+            .arg("--json")
+            .arg(&json)
+            .arg("--junit")
+            .arg(&junit)
+            .output()
+            .unwrap()
+            .into();
         let run = kernlit_reports::json::read(
             &fs::read_to_string(json).unwrap_or_else(|_| panic!("no report: {}", said.text)),
         )
@@ -194,18 +221,28 @@ impl Project {
         assert_eq!(said.code, i32::from(!run.succeeded()), "{}", said.text);
         let junit = fs::read_to_string(junit).unwrap();
         let document = roxmltree::Document::parse(&junit).unwrap();
-        let count = |tag| document.descendants().filter(|node| node.has_tag_name(tag)).count();
+        let count = |tag| {
+            document
+                .descendants()
+                .filter(|node| node.has_tag_name(tag))
+                .count()
+        };
         assert_eq!(
             (count("testcase"), count("failure") + count("error")),
             (run.results.len(), run.counts().failures())
         );
-        Ran { run, text: said.text, junit }
+        Ran {
+            run,
+            text: said.text,
+            junit,
+        }
     }
 
     /// Writes `a.cl`, and runs it.
     #[track_caller]
     pub fn run(&self, header: &str, source: &str, flags: &str) -> Ran {
-        self.write("a.cl", test_file(header, source)).reported(&format!("run a.cl {flags}"))
+        self.write("a.cl", test_file(header, source))
+            .reported(&format!("run a.cl {flags}"))
     }
 
     /// The ids of the live workers of this project's runs.
@@ -226,14 +263,20 @@ impl Project {
 }
 
 pub fn signal(name: &str, process: u32) {
-    Command::new("sh").args(["-c", &format!("kill -{name} {process} 2>/dev/null")]).status().unwrap();
+    Command::new("sh")
+        .args(["-c", &format!("kill -{name} {process} 2>/dev/null")])
+        .status()
+        .unwrap();
 }
 
 #[track_caller]
 pub fn wait_until(mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(120), "it never came true");
+        assert!(
+            start.elapsed() < Duration::from_secs(120),
+            "it never came true"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }
@@ -241,7 +284,9 @@ pub fn wait_until(mut holds: impl FnMut() -> bool) {
 /// A seeded stream of numbers below `bound`.
 pub fn numbers(mut seed: u64, bound: u64) -> impl Iterator<Item = u64> {
     std::iter::repeat_with(move || {
-        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        seed = seed
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (seed >> 33) % bound
     })
 }
@@ -282,15 +327,32 @@ pub struct Ran {
 
 impl Ran {
     pub fn statuses(&self) -> Vec<Status> {
-        self.run.results.iter().map(|result| result.status).collect()
+        self.run
+            .results
+            .iter()
+            .map(|result| result.status)
+            .collect()
     }
 
     /// Each result in turn has its status, and the words in its message, detail or warnings.
     #[track_caller]
     pub fn expect(&self, wanted: &[(Status, &str)]) -> &Self {
-        assert_eq!(self.statuses(), wanted.iter().map(|it| it.0).collect::<Vec<_>>(), "{}", self.text);
-        for (TestResult { id, message, detail, warnings, .. }, (_, words)) in
-            self.run.results.iter().zip(wanted)
+        assert_eq!(
+            self.statuses(),
+            wanted.iter().map(|it| it.0).collect::<Vec<_>>(),
+            "{}",
+            self.text
+        );
+        for (
+            TestResult {
+                id,
+                message,
+                detail,
+                warnings,
+                ..
+            },
+            (_, words),
+        ) in self.run.results.iter().zip(wanted)
         {
             let said = format!("{message}\n{detail}\n{}", warnings.join("\n"));
             assert!(said.contains(words), "{id} does not say `{words}`:\n{said}");
@@ -311,7 +373,10 @@ impl Ran {
 /// Each row is a case's lines, and what must become of it.
 #[track_caller]
 pub fn assert_cases(project: &Project, config: &str, source: &str, rows: &[(&str, Status, &str)]) {
-    let header: String = rows.iter().map(|row| format!("[test]\n{}\n", row.0)).collect();
+    let header: String = rows
+        .iter()
+        .map(|row| format!("[test]\n{}\n", row.0))
+        .collect();
     project
         .run(&format!("{config}\n{header}"), source, "")
         .expect(&rows.iter().map(|row| (row.1, row.2)).collect::<Vec<_>>());

@@ -16,16 +16,44 @@ fn a_wrong_value_fails_and_special_floats_match_only_themselves() {
         STORE,
         &[
             (&store(0, "7", "int[1] 7"), Pass, ""),
-            (&store(0, "7", "int[1] 8"), Fail, "out[0]: expected 8, got 7"),
-            (&store(0, forty_two, "float[1] nan tolerance 1e30"), Fail, "expected nan, got 42.0"),
-            (&store(0, forty_two, "float[1] inf tolerance 1000 ulp"), Fail, "expected inf"),
-            (&store(0, nan, "float[1] 42 tolerance 1 rel"), Fail, "got nan"),
+            (
+                &store(0, "7", "int[1] 8"),
+                Fail,
+                "out[0]: expected 8, got 7",
+            ),
+            (
+                &store(0, forty_two, "float[1] nan tolerance 1e30"),
+                Fail,
+                "expected nan, got 42.0",
+            ),
+            (
+                &store(0, forty_two, "float[1] inf tolerance 1000 ulp"),
+                Fail,
+                "expected inf",
+            ),
+            (
+                &store(0, nan, "float[1] 42 tolerance 1 rel"),
+                Fail,
+                "got nan",
+            ),
             (&store(0, nan, "float[1] nan"), Pass, ""),
-            (&store(0, nan, "float[1] nan tolerance exact"), Fail, "0x7fc00001"),
+            (
+                &store(0, nan, "float[1] nan tolerance exact"),
+                Fail,
+                "0x7fc00001",
+            ),
             (&store(0, infinity, "float[1] -inf"), Fail, "got inf"),
-            (&store(0, "0x3f800003", "float[1] 1 tolerance 2 ulp"), Fail, "3 ulp"),
+            (
+                &store(0, "0x3f800003", "float[1] 1 tolerance 2 ulp"),
+                Fail,
+                "3 ulp",
+            ),
             (&store(0, "0x80000000", "float[1] 0"), Pass, ""),
-            (&format!("expect_test_fail: true\n{}", store(0, "7", "int[1] 7")), Fail, "expect_test_fail"),
+            (
+                &format!("expect_test_fail: true\n{}", store(0, "7", "int[1] 7")),
+                Fail,
+                "expect_test_fail",
+            ),
             (&store(0, "7", "int[1] ?"), Fail, "no expected values yet"),
         ],
     );
@@ -39,15 +67,43 @@ fn an_output_that_is_never_written_fails_whatever_is_expected() {
         "",
         STORE,
         &[
-            (&never("int[4] repeat 0"), Fail, "4 of 4 elements never written"),
+            (
+                &never("int[4] repeat 0"),
+                Fail,
+                "4 of 4 elements never written",
+            ),
             (&never("uint[1] 0xa5c3a5c3"), Fail, "never written"),
             (&never("float[1] nan"), Fail, "never written"),
-            (&never("float[1] -1.8e36 tolerance 3e38"), Fail, "never written"),
-            (&never("float[1] 0 tolerance 16777216 ulp"), Fail, "never written"),
-            (&never("uchar[4] repeat 128 tolerance 200"), Fail, "never written"),
-            (&never("uchar[4] repeat 0xc3 unordered"), Fail, "never written"),
-            (&never("uint[1] 0xa5c3a5c3 unordered"), Fail, "never written"),
-            (&store(1, "5", "int[3] repeat 5"), Fail, "2 of 3 elements never written"),
+            (
+                &never("float[1] -1.8e36 tolerance 3e38"),
+                Fail,
+                "never written",
+            ),
+            (
+                &never("float[1] 0 tolerance 16777216 ulp"),
+                Fail,
+                "never written",
+            ),
+            (
+                &never("uchar[4] repeat 128 tolerance 200"),
+                Fail,
+                "never written",
+            ),
+            (
+                &never("uchar[4] repeat 0xc3 unordered"),
+                Fail,
+                "never written",
+            ),
+            (
+                &never("uint[1] 0xa5c3a5c3 unordered"),
+                Fail,
+                "never written",
+            ),
+            (
+                &store(1, "5", "int[3] repeat 5"),
+                Fail,
+                "2 of 3 elements never written",
+            ),
             (
                 "buffer: b uint[1]\narg_in: at long -1000\narg_in: value int 0\narg_out: out @b 0xa5c3a5c3",
                 Fail,
@@ -67,8 +123,16 @@ fn a_kernel_may_write_the_very_value_of_the_poison() {
         &[
             (&store(0, poison, "uint[1] 0xa5c3a5c3"), Pass, ""),
             (&store(0, poison, "uint[1] 0xa5c3a5c3 unordered"), Pass, ""),
-            (&store(0, "0xc3c3c3c3", "uchar[4] repeat 128 tolerance 200"), Pass, ""),
-            (&store(0, "0xc3c3c3c3", "uchar[4] repeat 1"), Fail, "got 195"),
+            (
+                &store(0, "0xc3c3c3c3", "uchar[4] repeat 128 tolerance 200"),
+                Pass,
+                "",
+            ),
+            (
+                &store(0, "0xc3c3c3c3", "uchar[4] repeat 1"),
+                Fail,
+                "got 195",
+            ),
             (&store(2, "5", "int2[2] 5 _ _ _ unordered"), Pass, ""),
             (
                 "buffer: b uint[1]\narg_in: at long 0\narg_in: value int 0xa5c3a5c3\narg_out: out @b 0xa5c3a5c3",
@@ -87,22 +151,40 @@ fn a_write_on_either_side_of_any_buffer_is_out_of_bounds() {
         "",
         STORE,
         &[
-            (&store(2, "0", "int[2] _ _"), Fail, "out of bounds: at out[2]"),
+            (
+                &store(2, "0", "int[2] _ _"),
+                Fail,
+                "out of bounds: at out[2]",
+            ),
             (&store(-1, "0", "int[2] _ _"), Fail, "at out[-1]"),
             (&store(1000, "0", "int[2] _ _"), Fail, "at out[1000]"),
             (&store(0, "1", "uchar[3] 1 0 0"), Fail, "at out[3]"),
-            (&store(100_000, "0", "int[100000] repeat _"), Fail, "at out[100000]"),
-            ("arg_in: out buffer int[1] 0\narg_in: at long 1\narg_in: value int 1", Fail, "out of bounds"),
+            (
+                &store(100_000, "0", "int[100000] repeat _"),
+                Fail,
+                "at out[100000]",
+            ),
+            (
+                "arg_in: out buffer int[1] 0\narg_in: at long 1\narg_in: value int 1",
+                Fail,
+                "out of bounds",
+            ),
             (
                 "buffer: b int[1]\narg_in: out @b\narg_in: at long 1\narg_in: value int 1",
                 Fail,
                 "out of bounds",
             ),
-            (&format!("expect_test_fail: true\n{}", store(1, "0", "int[1] 1")), Fail, "out of bounds"),
+            (
+                &format!("expect_test_fail: true\n{}", store(1, "0", "int[1] 1")),
+                Fail,
+                "out of bounds",
+            ),
         ],
     );
     let overrun = format!("[test]\n{}", store(0, "1", "uchar[3] 1 0 0"));
-    project.run(&overrun, STORE, "--no-guards").expect(&[(Pass, "")]);
+    project
+        .run(&overrun, STORE, "--no-guards")
+        .expect(&[(Pass, "")]);
 }
 
 #[test]
@@ -112,7 +194,11 @@ fn a_copy_that_overruns_both_its_buffers_is_seen() {
         &Project::new(),
         "",
         copy,
-        &[("global_size: 2\narg_in: 0 buffer int[1] 1\narg_out: 1 buffer int[1] 1", Fail, "out of bounds")],
+        &[(
+            "global_size: 2\narg_in: 0 buffer int[1] 1\narg_out: 1 buffer int[1] 1",
+            Fail,
+            "out of bounds",
+        )],
     );
 }
 
@@ -125,14 +211,38 @@ fn arguments_must_fit_the_signature() {
         STORE,
         &[
             (&with("arg_in: value uint 1"), Pass, ""),
-            (&with(""), Error, "argument 2 (`value`) of `store` is missing"),
-            (&with("arg_in: value float 1"), Error, "is `int`, but is given a value of type float"),
+            (
+                &with(""),
+                Error,
+                "argument 2 (`value`) of `store` is missing",
+            ),
+            (
+                &with("arg_in: value float 1"),
+                Error,
+                "is `int`, but is given a value of type float",
+            ),
             (&with("arg_in: value short2 1 0"), Error, "is `int`"),
-            (&with("arg_in: value buffer int[1] 1"), Error, "takes a value, but is given a buffer"),
-            (&with("arg_in: value int 1\narg_in: 3 int 1"), Error, "has no parameter 3"),
-            (&with("arg_in: value int 1\narg_in: 2 int 1"), Error, "given twice"),
+            (
+                &with("arg_in: value buffer int[1] 1"),
+                Error,
+                "takes a value, but is given a buffer",
+            ),
+            (
+                &with("arg_in: value int 1\narg_in: 3 int 1"),
+                Error,
+                "has no parameter 3",
+            ),
+            (
+                &with("arg_in: value int 1\narg_in: 2 int 1"),
+                Error,
+                "given twice",
+            ),
             (&with("arg_in: valeu int 1"), Error, "did you mean `value`?"),
-            ("arg_in: out long 1\narg_in: at long 0\narg_in: value int 1", Error, "takes a buffer"),
+            (
+                "arg_in: out long 1\narg_in: at long 0\narg_in: value int 1",
+                Error,
+                "takes a buffer",
+            ),
             (
                 "arg_in: out local int[1]\narg_in: at long 0\narg_in: value int 1",
                 Error,
@@ -166,7 +276,11 @@ fn kernels_and_parameters_may_share_names_with_built_in_functions() {
         &Project::new(),
         "",
         source,
-        &[("arg_in: length int 3\narg_out: all buffer int[1] (length)", Pass, "")],
+        &[(
+            "arg_in: length int 3\narg_out: all buffer int[1] (length)",
+            Pass,
+            "",
+        )],
     );
 }
 
@@ -201,15 +315,29 @@ fn what_the_device_cannot_run_is_skipped_with_both_figures() {
                 Skip,
                 "4294967296 bytes of local memory",
             ),
-            ("arg_in: 0 local int[1]\narg_out: 1 buffer int[1 << 60] repeat 1", Skip, "largest allocation"),
-            (&format!("require_device_extensions: cl_example_absent\n{usual}"), Skip, "cl_example_absent"),
             (
-                &image(1, "image_channel_order LUMINANCE image_channel_data_type UNORM_SHORT_555"),
+                "arg_in: 0 local int[1]\narg_out: 1 buffer int[1 << 60] repeat 1",
+                Skip,
+                "largest allocation",
+            ),
+            (
+                &format!("require_device_extensions: cl_example_absent\n{usual}"),
+                Skip,
+                "cl_example_absent",
+            ),
+            (
+                &image(
+                    1,
+                    "image_channel_order LUMINANCE image_channel_data_type UNORM_SHORT_555",
+                ),
                 Skip,
                 "does not support",
             ),
             (
-                &image(1 << 30, "image_channel_order R image_channel_data_type UNORM_INT16"),
+                &image(
+                    1 << 30,
+                    "image_channel_order R image_channel_data_type UNORM_INT16",
+                ),
                 Skip,
                 "image_width 1073741824",
             ),
@@ -224,35 +352,72 @@ fn a_case_that_checks_nothing_says_so() {
         "[test]\narg_in: 0 buffer int[1] 0\narg_in: 1 long 0\narg_in: 2 int 0\n[test]\n{}",
         store(0, "1", "int[1] _")
     );
-    project.run(&header, STORE, "").expect(&[(Pass, "checks nothing"); 2]);
-    project.run(&header, STORE, "--deny-warnings").expect(&[(Error, "checks nothing"); 2]);
+    project
+        .run(&header, STORE, "")
+        .expect(&[(Pass, "checks nothing"); 2]);
+    project
+        .run(&header, STORE, "--deny-warnings")
+        .expect(&[(Error, "checks nothing"); 2]);
 }
 
 #[test]
 fn builds_are_judged_both_ways() {
-    let (project, broken) = (Project::new(), "kernel void k(global int *a) { a[a[0]]>absent; }");
+    let (project, broken) = (
+        Project::new(),
+        "kernel void k(global int *a) { a[a[0]]>absent; }",
+    );
     project
         .run("[test]\n[test]", broken, "")
         .expect(&[(Fail, "a.cl:5:40: use of undeclared identifier 'absent'"); 2]);
     project
-        .run("[config]\nexpect_build_fail: true\nexpect_build_log: absent", broken, "")
+        .run(
+            "[config]\nexpect_build_fail: true\nexpect_build_log: absent",
+            broken,
+            "",
+        )
         .expect(&[(Pass, "")]);
     project
-        .run("[config]\nexpect_build_fail: true\nexpect_build_log: other", broken, "")
+        .run(
+            "[config]\nexpect_build_fail: true\nexpect_build_log: other",
+            broken,
+            "",
+        )
         .expect(&[(Fail, "does not match `other`")]);
-    project.run("[config]\nexpect_build_fail: true", STORE, "").expect(&[(Fail, "the build succeeded")]);
-    project.write("b.program_test", "[config]\nexpect_build_fail: true\nprogram_source_file: gone.cl");
-    project.reported("run b.program_test").expect(&[(Error, "gone.cl")]);
+    project
+        .run("[config]\nexpect_build_fail: true", STORE, "")
+        .expect(&[(Fail, "the build succeeded")]);
+    project.write(
+        "b.program_test",
+        "[config]\nexpect_build_fail: true\nprogram_source_file: gone.cl",
+    );
+    project
+        .reported("run b.program_test")
+        .expect(&[(Error, "gone.cl")]);
 }
 
 #[test]
 fn builds_that_count_warnings_differently_never_share_a_worker() {
     let (project, source) = (Project::new(), "#warning careful\nkernel void k() {}");
     project.write("a.cl", test_file("[config]\nbuild_options: -w", source));
-    project.write("b.cl", test_file("[config]\nbuild_options: -Werror\nexpect_build_fail: true", source));
-    project.write("c.cl", test_file("[config]\nexpect_build_log: careful", source));
+    project.write(
+        "b.cl",
+        test_file(
+            "[config]\nbuild_options: -Werror\nexpect_build_fail: true",
+            source,
+        ),
+    );
+    project.write(
+        "c.cl",
+        test_file("[config]\nexpect_build_log: careful", source),
+    );
     project.write("d.cl", test_file("[config]", source));
-    assert!(project.reported("run . -j 1 --timings").expect(&[(Pass, ""); 4]).text.contains("4 workers,"));
+    assert!(
+        project
+            .reported("run . -j 1 --timings")
+            .expect(&[(Pass, ""); 4])
+            .text
+            .contains("4 workers,")
+    );
 }
 
 #[test]
@@ -264,8 +429,16 @@ fn printed_lines_are_checked_and_belong_to_their_own_case() {
         source,
         &[
             ("arg_in: n int 27\nexpect_stdout: done", Pass, "n = 27"),
-            ("arg_in: n int 33\nexpect_stdout: n = 27", Fail, "did not print the line `n = 27`"),
-            ("arg_in: n int 33\nexpect_stdout: done\nexpect_stdout: done", Fail, "as often as expected"),
+            (
+                "arg_in: n int 33\nexpect_stdout: n = 27",
+                Fail,
+                "did not print the line `n = 27`",
+            ),
+            (
+                "arg_in: n int 33\nexpect_stdout: done\nexpect_stdout: done",
+                Fail,
+                "as often as expected",
+            ),
         ],
     );
 }
@@ -300,7 +473,11 @@ fn a_wrong_pixel_is_named_by_x_y_and_channel() {
                 Fail,
                 "out[x=1, y=2] channel B: expected 2, got 1",
             ),
-            (&format!("global_size: 2 2\n{}", image("repeat 1")), Fail, "2 of 6 pixels never written"),
+            (
+                &format!("global_size: 2 2\n{}", image("repeat 1")),
+                Fail,
+                "2 of 6 pixels never written",
+            ),
         ],
     );
 }
