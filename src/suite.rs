@@ -284,6 +284,7 @@ fn outlines(file: &str, parsed: &Parsed, variant: &Variant, settings: &Settings)
         config,
         cases,
         warnings,
+        ..
     } = variant;
     let line = |span: kernlit_parser::Span| parsed.source.line(span.start as usize) as u32;
     let in_words = |warning: &Diagnostic| warning.one_line(file, &parsed.source);

@@ -56,7 +56,7 @@ pub enum Data {
     Pending,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Tolerance {
     /// `whole` is the bound for integers, which a double cannot always hold.
     Absolute {

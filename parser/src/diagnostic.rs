@@ -10,7 +10,9 @@ pub(crate) const MAX_KEPT: usize = 1000;
 const CONTEXT_CHARS: usize = 70;
 const MAX_MESSAGE_CHARS: usize = 400;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Hash, thiserror::Error, serde::Serialize, serde::Deserialize,
+)]
 #[error("{message}")]
 pub struct Diagnostic {
     pub span: Span,

@@ -76,6 +76,7 @@ impl FileReader {
             let sections = combination.apply(&sections, &mut self.findings);
             let mut variant = self.variant(&sections, inline.as_ref());
             variant.label = combination.label();
+            variant.matrix = combination.values();
             variant.warnings.extend(general.iter().take(10).cloned());
             for case in &variant.cases {
                 results += listed_results(case);
@@ -232,6 +233,7 @@ impl FileReader {
         }
         Variant {
             label: String::new(),
+            matrix: Vec::new(),
             config,
             cases,
             warnings,

@@ -4,7 +4,7 @@ use crate::cursor::{Parsed, Replacement};
 use crate::diagnostic::Findings;
 use crate::keys::{self, Key};
 use crate::lines::{Entry, Section, SectionKind};
-use crate::{Diagnostic, MAX_FILE_BYTES, MAX_RESULTS, Span};
+use crate::{Diagnostic, MAX_FILE_BYTES, MAX_RESULTS, MatrixValue, Span};
 use std::collections::{HashMap, HashSet};
 
 struct Axis<'a> {
@@ -170,6 +170,16 @@ fn too_many_results(span: Span) -> Diagnostic {
 }
 
 impl Combination<'_> {
+    pub fn values(&self) -> Vec<MatrixValue> {
+        let pairs = self.matrix.axes.iter().zip(&self.values);
+        pairs
+            .map(|(axis, &value)| MatrixValue {
+                name: axis.name.into(),
+                value: value.into(),
+            })
+            .collect()
+    }
+
     pub fn label(&self) -> String {
         self.matrix
             .axes

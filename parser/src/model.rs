@@ -20,11 +20,23 @@ pub struct TestFile {
 pub struct Variant {
     /// Such as ` [T=float] [N=4]`; empty without a matrix.
     pub label: String,
+    /// The values that `label` spells out, in the order of the `matrix` keys.
+    pub matrix: Vec<MatrixValue>,
     pub config: Config,
     /// None for a build test.
     pub cases: Vec<Case>,
     /// Warnings that concern no single case.
     pub warnings: Vec<Diagnostic>,
+}
+
+/// The value that one `matrix` name has in a variant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MatrixValue {
+    /// The name that `${NAME}` refers to.
+    pub name: String,
+    /// The text that stands in its place.
+    pub value: String,
 }
 
 #[derive(Clone, Debug, Default)]
