@@ -1,9 +1,10 @@
 //! Ways into the parsers that the library does not export, for the targets under `fuzz/`.
 
-use crate::data::{Array, Layout};
-use crate::devices::{DeviceFacts, Matcher};
-use crate::expression::{Compiled, Names, Value};
-use crate::judge::Baseline;
+use crate::common::model::DeviceFacts;
+use crate::parent::config::Matcher;
+use crate::parent::config::expectations::Baseline;
+use crate::worker::values::data::{Array, Layout};
+use crate::worker::values::expression::{Compiled, Names, Value};
 use kernlit_parser::{Diagnostic, ExprKind, Scalar, Span, Type};
 use std::sync::Arc;
 
@@ -67,10 +68,10 @@ pub fn matcher(text: &str) {
             driver_version: text.into(),
             ..Default::default()
         };
-        matcher.matches(&crate::platform::system(), &facts);
+        matcher.matches(&crate::common::sys::system(), &facts);
         matcher.to_string();
     }
-    if let Err(mistake) = crate::config::ConfigFile::parse(text) {
+    if let Err(mistake) = crate::parent::config::ConfigFile::parse(text) {
         mistake.render("kernlit.toml", &kernlit_parser::Source::new(text.into()));
     }
 }
@@ -83,5 +84,5 @@ pub fn baseline(text: &str) {
 }
 
 pub fn journal(bytes: &[u8]) {
-    let _ = crate::journal::parse(bytes);
+    let _ = crate::parent::session::journal::parse(bytes);
 }

@@ -13,38 +13,15 @@
 //! processes, which are copies of your own executable, so no `kernlit` needs to be installed.
 #![warn(missing_docs)]
 
-mod bless;
-mod cli;
-mod compare;
-mod config;
-mod data;
-mod devices;
-mod digest;
-mod discover;
-mod dispatch;
-mod error;
-mod execute;
-mod expression;
-mod files;
-mod harness;
-mod journal;
-mod judge;
-mod opencl;
-mod parallel;
-mod plan;
-mod platform;
-mod runner;
-mod selftest;
-mod skeleton;
-mod suite;
-mod test_source;
+mod common;
+mod parent;
 mod worker;
 
-#[doc(hidden)]
-pub use cli::main as command_line;
-pub use error::{Error, ErrorKind};
 pub use kernlit_reports::{Counts, Device, Run, Status, TestResult};
-pub use runner::Runner;
+#[doc(hidden)]
+pub use parent::commands::cli::main as command_line;
+pub use parent::commands::runner::Runner;
+pub use parent::error::{Error, ErrorKind};
 
 #[cfg(fuzzing)]
 #[doc(hidden)]

@@ -1,9 +1,9 @@
 //! A worker's own loop.
 
-use super::protocol::{self, Inbox, Message, Reply, Request};
-use crate::execute::Executor;
-use crate::opencl::{self, Context};
-use crate::platform::{self, Link};
+use crate::common::model::protocol::{self, Inbox, Message, Reply, Request};
+use crate::common::sys::{self, Link};
+use crate::worker::execute::Executor;
+use crate::worker::opencl::{self, Context};
 use std::sync::Arc;
 
 /// Compilers recurse deeply, and so do arguments whose expressions use one another.
@@ -16,12 +16,12 @@ pub fn serve(link: Link) {
         while inbox.fill(&link) {
             while let Some(Ok(request)) = inbox.take() {
                 let reply = answer(request, &mut executor, &link);
-                platform::flush_c_streams();
+                sys::flush_c_streams();
                 let _ = protocol::send(
                     &link,
                     &Message::Reply {
                         reply,
-                        peak_memory: platform::peak_memory(),
+                        peak_memory: sys::peak_memory(),
                     },
                 );
             }
@@ -39,9 +39,9 @@ fn answer(request: Request, executor: &mut Option<Executor>, link: &Link) -> Rep
     match (request, executor) {
         (Request::ListDevices, _) => {
             let mut inventory = opencl::list_devices();
-            inventory.unloaded = platform::driver_libraries()
+            inventory.unloaded = sys::driver_libraries()
                 .into_iter()
-                .filter(|library| !platform::is_loaded(library))
+                .filter(|library| !sys::is_loaded(library))
                 .collect();
             Reply::Devices(inventory)
         }
@@ -78,7 +78,7 @@ fn answer(request: Request, executor: &mut Option<Executor>, link: &Link) -> Rep
             .describe()
             .map_or(Reply::Unable("nothing is built".into()), Reply::Described),
         (Request::Score, Some(executor)) => {
-            crate::devices::measure_device(&executor.context, &executor.facts)
+            crate::common::model::measure_device(&executor.context, &executor.facts)
                 .map_or_else(Reply::Unable, Reply::Scored)
         }
     }

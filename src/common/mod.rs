@@ -1,0 +1,8 @@
+//! What runs in both kinds of process: the parent and its workers.
+//!
+//! Nothing here imports `parent` or `worker`, and nothing here calls OpenCL.
+
+pub mod digest;
+pub mod model;
+pub mod parallel;
+pub mod sys;

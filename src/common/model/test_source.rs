@@ -1,0 +1,83 @@
+//! A test file's bytes and names, as they travel to a worker.
+
+use kernlit_parser::{FileKind, Source, TestFile};
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+use std::path::Path;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TestSource {
+    /// The path as ids and reports give it.
+    pub name: String,
+    /// Absolute. An `OsString`, since serde refuses a `PathBuf` that is not UTF-8.
+    pub path: OsString,
+    pub kind: FileKind,
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    /// The program, for a header that names none.
+    pub program: Option<OsString>,
+}
+
+pub struct Parsed {
+    pub source: Source,
+    pub file: TestFile,
+}
+
+/// Why a file is no test.
+#[derive(Clone, Debug, Default)]
+pub struct Broken {
+    pub message: String,
+    pub detail: String,
+    pub line: u32,
+}
+
+impl Broken {
+    pub fn new(message: impl ToString) -> Self {
+        Broken {
+            message: message.to_string(),
+            ..Default::default()
+        }
+    }
+
+    /// For a command that makes no result of it.
+    pub fn explanation(&self, file: &str) -> String {
+        if self.detail.is_empty() {
+            format!("error: {file}: {}", self.message)
+        } else {
+            self.detail.clone()
+        }
+    }
+}
+
+impl TestSource {
+    pub fn path(&self) -> &Path {
+        Path::new(&self.path)
+    }
+
+    pub fn folder(&self) -> &Path {
+        crate::common::sys::files::folder_of(self.path())
+    }
+
+    pub fn parse(&self) -> Result<Parsed, Broken> {
+        let source = Source::decode(&self.bytes).map_err(Broken::new)?;
+        match kernlit_parser::parse(&source, self.kind) {
+            Ok(file) => Ok(Parsed { source, file }),
+            Err(mistakes) => {
+                let first = mistakes
+                    .listed
+                    .first()
+                    .ok_or_else(|| Broken::new(&mistakes))?;
+                let more = if mistakes.count() > 1 {
+                    format!(" (the first of {mistakes})")
+                } else {
+                    String::new()
+                };
+                Err(Broken {
+                    message: format!("{first}{more}"),
+                    detail: mistakes.render(&self.name, &source),
+                    line: source.line(first.span.start as usize) as u32,
+                })
+            }
+        }
+    }
+}

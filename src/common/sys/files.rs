@@ -1,0 +1,125 @@
+//! Reads and writes whole files, safely.
+
+use crate::common::sys;
+use kernlit_parser::{MAX_FILE_BYTES, Source};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Component, Path, PathBuf};
+use tempfile::NamedTempFile;
+
+/// Opens a regular file. A pipe or a device might never end.
+pub fn open(path: &Path) -> io::Result<File> {
+    if fs::metadata(path)?.is_file() {
+        File::open(path)
+    } else {
+        Err(io::Error::other("it is not a regular file"))
+    }
+}
+
+/// Reads a file that is within the limit on size.
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    read_whole(open(path)?)
+}
+
+fn read_whole(file: File) -> io::Result<Vec<u8>> {
+    let length = file.metadata()?.len();
+    if length > MAX_FILE_BYTES as u64 {
+        return Err(io::Error::other(kernlit_parser::DecodeError::TooLarge));
+    }
+    let mut bytes = Vec::with_capacity(length as usize);
+    file.take(MAX_FILE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Reads text in any of the encodings and line ends that people save it in. It may come through a pipe.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    Ok(Source::decode(&read_whole(File::open(path)?)?)
+        .map_err(io::Error::other)?
+        .for_compiler(0))
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
+}
+
+/// A symbolic link stays one, and what it points to is replaced.
+fn target_of(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
+}
+
+pub fn is_stream(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|it| !it.is_file() && !it.is_dir())
+}
+
+fn draft_for(target: &Path) -> io::Result<NamedTempFile> {
+    if target.is_dir() || target.to_string_lossy().ends_with(std::path::is_separator) {
+        return Err(io::Error::other("it is a folder"));
+    }
+    fs::create_dir_all(folder_of(target))?;
+    let draft = tempfile::Builder::new()
+        .prefix(".kernlit-")
+        .permissions(sys::new_file_permissions())
+        .tempfile_in(folder_of(target));
+    // The error would name the draft, which means nothing to the user.
+    draft.map_err(|error| error.kind().into())
+}
+
+/// Finds out ahead of time whether [`write`] can work.
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    if is_stream(path) {
+        Ok(())
+    } else {
+        draft_for(&target_of(path)).map(drop)
+    }
+}
+
+/// Replaces the file whole or not at all, and makes its folders.
+pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if is_stream(path) {
+        return File::options().write(true).open(path)?.write_all(bytes);
+    }
+    let target = target_of(path);
+    let draft = draft_for(&target)?;
+    draft.as_file().write_all(bytes)?;
+    if let Ok(old) = fs::metadata(&target) {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.as_file().sync_data()?;
+    draft
+        .persist(&target)
+        .map(drop)
+        .map_err(|refusal| refusal.error)
+}
+
+/// Writes a file that must not exist yet.
+pub fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let draft = draft_for(path)?;
+    draft.as_file().write_all(bytes)?;
+    draft
+        .persist_noclobber(path)
+        .map(drop)
+        .map_err(|refusal| refusal.error)
+}
+
+/// The way from the folder `base` to `path`. Both are absolute and have no `..`.
+pub fn relative(path: &Path, base: &Path) -> PathBuf {
+    let shared = path
+        .components()
+        .zip(base.components())
+        .take_while(|(a, b)| a == b)
+        .count();
+    base.components()
+        .skip(shared)
+        .map(|_| Component::ParentDir)
+        .chain(path.components().skip(shared))
+        .collect()
+}
+
+pub fn working_folder() -> Result<PathBuf, crate::parent::error::Error> {
+    std::env::current_dir().map_err(|error| {
+        crate::parent::error::Error::usage(format!("there is no working directory: {error}"))
+    })
+}

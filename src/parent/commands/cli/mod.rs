@@ -1,0 +1,133 @@
+//! The command line: one file for each command.
+
+mod check;
+mod console;
+mod devices;
+mod diff;
+mod list;
+mod manual;
+mod new;
+mod piglit;
+mod progress;
+mod publish;
+mod report;
+mod run;
+mod selftest;
+
+use crate::parent::error::{Error, ErrorKind};
+use crate::parent::session::StopFlag;
+use clap::{Parser, Subcommand};
+use kernlit_reports::Run;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+#[derive(Parser)]
+#[command(name = "kernlit", version, max_term_width = 110)]
+/// Runs declarative OpenCL kernel tests
+#[command(
+    after_help = "Exit codes: 0 nothing failed; 1 something failed; 2 bad usage, configuration or report path; \
+3 no usable device, or no test; 130 interrupted."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run test files and folders
+    Run(run::Arguments),
+    /// Parse and validate tests; needs no driver
+    Check(check::Arguments),
+    /// Print each test's id; needs no driver
+    List(list::Arguments),
+    /// Show each device, its limits, and whether it is allowed
+    Devices(devices::Arguments),
+    /// Check a device's work-groups with the built-in suite
+    Selftest(selftest::Arguments),
+    /// Write a test skeleton from a file's kernels
+    New(new::Arguments),
+    /// Merge JSON reports, and exit as the whole run would
+    Report(report::Arguments),
+    /// Compare two JSON reports; exits 1 on a regression
+    Diff(diff::Arguments),
+    /// Stand in for piglit's cl-program-tester
+    Piglit(piglit::Arguments),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Success = 0,
+    Failure = 1,
+    Usage = 2,
+    NothingToRun = 3,
+    Interrupted = 130,
+}
+
+impl Exit {
+    fn of(run: &Run) -> Self {
+        if run.interrupted {
+            Exit::Interrupted
+        } else {
+            Exit::unless(!run.succeeded())
+        }
+    }
+
+    fn unless(failed: bool) -> Self {
+        if failed { Exit::Failure } else { Exit::Success }
+    }
+}
+
+/// The `main` of the `kernlit` command.
+pub fn main() -> ExitCode {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    if words.first().is_some_and(|called| {
+        Path::new(called)
+            .file_stem()
+            .is_some_and(|name| name == "cl-program-tester")
+    }) {
+        words.splice(..1, ["kernlit".into(), "piglit".into()]);
+    }
+    let stop = StopFlag::default();
+    let outcome = match Cli::parse_from(words).command {
+        Command::Run(arguments) => run::main(arguments, on_signal(&stop)),
+        Command::Check(arguments) => check::main(arguments),
+        Command::List(arguments) => list::main(arguments),
+        Command::Devices(arguments) => devices::main(arguments, &stop),
+        Command::Selftest(arguments) => selftest::main(arguments, on_signal(&stop)),
+        Command::New(arguments) => new::main(arguments, &stop),
+        Command::Report(arguments) => report::main(arguments),
+        Command::Diff(arguments) => diff::main(arguments),
+        Command::Piglit(arguments) => Ok(piglit::main(arguments, &stop)),
+        Command::Completions { shell } => Ok(manual::completions(shell)),
+        Command::Man => manual::man_page(),
+    };
+    let exit = outcome
+        .and_then(|exit| console::finish().map(|()| exit))
+        .unwrap_or_else(|error: Error| {
+            if stop.is_raised() && error.kind() != ErrorKind::Usage {
+                console::error("interrupted before any test ran");
+                return Exit::Interrupted;
+            }
+            console::error(&error.to_string());
+            if error.kind() == ErrorKind::Usage {
+                Exit::Usage
+            } else {
+                Exit::NothingToRun
+            }
+        });
+    ExitCode::from(exit as u8)
+}
+
+/// Has Ctrl-C, SIGTERM and SIGHUP raise the flag, so that the reports are still written.
+fn on_signal(stop: &StopFlag) -> &StopFlag {
+    let flag = stop.clone();
+    // Without the handler a signal still ends the run, and the workers with it.
+    let _ = crate::common::sys::on_termination(move || flag.raise());
+    stop
+}

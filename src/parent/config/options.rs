@@ -1,0 +1,294 @@
+//! The options of `run`. Each is a flag and, unless it concerns one run only, a key under `[run]`.
+
+use super::values::{Pattern, SizeText, Timeout, one_or_many};
+use crate::parent::config::ShardChoice;
+use crate::parent::error::Error;
+use clap::Args;
+use serde::Deserialize;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+/// Makes a flag that `--flag=false` can also turn off, against the file.
+trait Switch {
+    fn switch(self, _: bool) -> Self;
+}
+
+impl Switch for clap::Arg {
+    fn switch(self, _: bool) -> Self {
+        self.num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true")
+            .value_name("BOOL")
+            .hide_possible_values(true)
+    }
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct ConfigChoice {
+    /// The configuration [default: the nearest kernlit.toml upwards]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+/// Declares groups of options, and one flat table of them all for the file.
+macro_rules! options {
+    ($(
+        $(#[$group_meta:meta])*
+        $group:ident: $name:ident {$(
+            $(#[doc = $help:literal])*
+            #[arg $arg:tt]
+            $(#[serde $serde:tt])?
+            $field:ident: $kind:ident<$ty:ty>,
+        )*}
+    )*) => {
+        $(
+            #[derive(Args, Clone, Debug, Default)]
+            $(#[$group_meta])*
+            pub struct $name {
+                $($(#[doc = $help])* #[arg $arg] pub $field: $kind<$ty>,)*
+            }
+        )*
+
+        #[derive(Args, Clone, Debug, Default)]
+        pub struct RunOptions {
+            $(#[command(flatten)] pub $group: $name,)*
+        }
+
+        impl RunOptions {
+            /// These options, and those of `weaker` where these are not set.
+            fn filled_from(self, weaker: Self) -> Self {
+                RunOptions {$(
+                    $group: $name {$(
+                        $field: match self.$group.$field.iter().next() {
+                            Some(_) => self.$group.$field,
+                            None => weaker.$group.$field,
+                        },
+                    )*},
+                )*}
+            }
+        }
+
+        impl<'de> Deserialize<'de> for RunOptions {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                #[derive(Deserialize, Default)]
+                #[serde(deny_unknown_fields, default, expecting = "a table of options")]
+                struct Table {
+                    $($($(#[serde $serde])? $field: $kind<$ty>,)*)*
+                }
+                let table = Table::deserialize(deserializer)?;
+                Ok(RunOptions { $($group: $name { $($field: table.$field,)* },)* })
+            }
+        }
+    };
+}
+
+options! {
+    #[command(next_help_heading = "Tests")]
+    select: SelectOptions {
+        /// Test files, and folders to search [default: run.paths in kernlit.toml, else tests/cl]
+        #[arg(value_name = "PATH")]
+        #[serde(deserialize_with = "one_or_many")]
+        paths: Vec<PathBuf>,
+        /// Take only tests whose id matches; repeatable
+        #[arg(long, value_name = "REGEX")]
+        #[serde(deserialize_with = "one_or_many")]
+        filter: Vec<Pattern>,
+        /// Leave out tests whose id matches; repeatable
+        #[arg(long, value_name = "REGEX")]
+        #[serde(deserialize_with = "one_or_many")]
+        exclude: Vec<Pattern>,
+        /// Take only cases with this tag; repeatable
+        #[arg(long, value_name = "WORD")]
+        #[serde(deserialize_with = "one_or_many", alias = "tags")]
+        tag: Vec<String>,
+        /// Take the K-th of N disjoint parts of the files, from 1
+        #[arg(long, value_name = "K/N")]
+        shard: Option<ShardChoice>,
+    }
+
+    #[command(next_help_heading = "Devices")]
+    devices: DeviceOptions {
+        /// Part of a device's or platform's name, or `best`; repeatable [env: KERNLIT_DEVICE]
+        /// [default: the first GPU, else the first device]
+        #[arg(long, value_name = "TEXT")]
+        #[serde(deserialize_with = "one_or_many")]
+        device: Vec<String>,
+        /// Run on every allowed device
+        #[arg(long, switch = true, conflicts_with = "device")]
+        all_devices: Option<bool>,
+        /// Run on the Oclgrind simulator, which finds races, invalid accesses and uninitialised values
+        #[arg(long, switch = true)]
+        oclgrind: Option<bool>,
+        /// Use devices that the allow and deny lists reject
+        #[arg(long, switch = true)]
+        ignore_device_lists: Option<bool>,
+        /// Measure again for `--device best`, though scores are cached
+        #[arg(long, switch = true)]
+        #[serde(skip)]
+        rescore: Option<bool>,
+    }
+
+    #[command(next_help_heading = "Work sizes")]
+    sizes: SizeOptions {
+        /// Sweep every case that sets no local_size
+        #[arg(long, switch = true)]
+        sweep: Option<bool>,
+        /// The local size of every case, such as 64, 16x4, max or NULL; obeyed past the limits [env: KERNLIT_LWS]
+        #[arg(long, visible_alias = "lws", value_name = "SIZE")]
+        local_size: Option<SizeText<true>>,
+        /// The global size of every case [env: KERNLIT_GWS]
+        #[arg(long, visible_alias = "gws", value_name = "SIZE")]
+        global_size: Option<SizeText<false>>,
+    }
+
+    #[command(next_help_heading = "Running")]
+    running: RunningOptions {
+        /// The most workers at once [default: the number of cores]
+        #[arg(short, long, value_name = "N")]
+        jobs: Option<NonZeroUsize>,
+        /// For each build and each case that sets none [default: 60s]
+        #[arg(long, value_name = "DURATION")]
+        timeout: Option<Timeout>,
+        /// Run a failing case again, up to N times; one that then passes is flaky
+        #[arg(long, value_name = "N")]
+        retries: Option<u32>,
+        /// Stop at the first failure
+        #[arg(long, switch = true)]
+        fail_fast: Option<bool>,
+        /// Put no guards around buffers, so that writes out of bounds go unseen
+        #[arg(long, switch = true)]
+        no_guards: Option<bool>,
+        /// Replace a worker once its memory has grown by this much [default: 1024]
+        #[arg(long, value_name = "MIB")]
+        worker_memory: Option<NonZeroU64>,
+        /// Write what the kernels produce into failing lists and files, then run again
+        #[arg(long, switch = true, conflicts_with_all = ["journal", "shard"])]
+        #[serde(skip)]
+        bless: Option<bool>,
+        /// Append each result to this file as it comes
+        #[arg(long, value_name = "FILE")]
+        journal: Option<PathBuf>,
+        /// Go on from the journal; what was in flight counts as a crash
+        #[arg(long, switch = true)]
+        resume: Option<bool>,
+    }
+
+    #[command(next_help_heading = "Verdicts")]
+    verdicts: VerdictOptions {
+        /// Expected failures, as `ID,Fail` lines
+        #[arg(long, value_name = "FILE")]
+        baseline: Option<PathBuf>,
+        /// Tests not to run, as one regex a line; repeatable
+        #[arg(long, value_name = "FILE")]
+        #[serde(deserialize_with = "one_or_many")]
+        skips: Vec<PathBuf>,
+        /// Tests whose failures do not count, as one regex a line; repeatable
+        #[arg(long, value_name = "FILE")]
+        #[serde(deserialize_with = "one_or_many")]
+        flakes: Vec<PathBuf>,
+        /// Write this run's failures as a baseline
+        #[arg(long, value_name = "FILE")]
+        write_baseline: Option<PathBuf>,
+        /// Make a passing case that has a warning an error
+        #[arg(long, switch = true)]
+        deny_warnings: Option<bool>,
+        /// Make a skipped case a failure
+        #[arg(long, switch = true)]
+        fail_on_skip: Option<bool>,
+    }
+
+    #[command(next_help_heading = "Reports")]
+    reports: ReportOptions {
+        /// Write JUnit XML
+        #[arg(long, value_name = "FILE")]
+        junit: Option<PathBuf>,
+        /// Give JUnit's cases the `file` attribute, which GitLab and GitHub use but Jenkins' schema forbids
+        #[arg(long, switch = true)]
+        junit_file_attribute: Option<bool>,
+        /// Write JSON
+        #[arg(long, value_name = "FILE")]
+        json: Option<PathBuf>,
+        /// Write one self-contained page
+        #[arg(long, value_name = "FILE")]
+        html: Option<PathBuf>,
+    }
+
+    #[command(next_help_heading = "Reports")]
+    extras: ExtraOptions {
+        /// Print where the time went
+        #[arg(long, switch = true)]
+        timings: Option<bool>,
+    }
+}
+
+impl RunOptions {
+    /// An empty variable counts as unset.
+    pub fn from_environment() -> Result<Self, Error> {
+        fn variable<T: FromStr<Err: std::fmt::Display>>(name: &str) -> Result<Option<T>, Error> {
+            let text = std::env::var_os(name).filter(|text| !text.is_empty());
+            text.map(|text| {
+                text.to_string_lossy()
+                    .parse()
+                    .map_err(|error| Error::usage(format!("{name}: {error}")))
+            })
+            .transpose()
+        }
+        let mut options = RunOptions::default();
+        options
+            .devices
+            .device
+            .extend(variable::<String>("KERNLIT_DEVICE")?);
+        options.sizes.local_size = variable("KERNLIT_LWS")?;
+        options.sizes.global_size = variable("KERNLIT_GWS")?;
+        Ok(options)
+    }
+
+    pub fn over(self, mut weaker: Self) -> Self {
+        // The ways to pick devices are one choice, which the stronger side makes whole.
+        let DeviceOptions {
+            device,
+            all_devices,
+            oclgrind,
+            ..
+        } = &self.devices;
+        if !device.is_empty() || [all_devices, oclgrind].contains(&&Some(true)) {
+            weaker.devices = DeviceOptions {
+                ignore_device_lists: weaker.devices.ignore_device_lists,
+                ..Default::default()
+            };
+        }
+        self.filled_from(weaker)
+    }
+
+    /// Makes the paths count from `folder`, as those in a file do.
+    pub fn anchor(&mut self, folder: &Path) {
+        let VerdictOptions {
+            baseline,
+            skips,
+            flakes,
+            write_baseline,
+            ..
+        } = &mut self.verdicts;
+        let ReportOptions {
+            junit, json, html, ..
+        } = &mut self.reports;
+        let single = [
+            baseline,
+            write_baseline,
+            junit,
+            json,
+            html,
+            &mut self.running.journal,
+        ]
+        .into_iter()
+        .flatten();
+        for path in single.chain(
+            [&mut self.select.paths, skips, flakes]
+                .into_iter()
+                .flatten(),
+        ) {
+            *path = folder.join(&*path);
+        }
+    }
+}

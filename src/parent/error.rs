@@ -1,0 +1,75 @@
+//! Why a command could not do its job. A failing test is a result, not an error.
+
+use crate::parent::session::NoDevice;
+use std::fmt::Display;
+use std::path::Path;
+
+/// What kind of thing stood in the way of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An option, the configuration, or a file that one of them names is wrong.
+    Usage,
+    /// There is no device, or none that may be used.
+    NoDevice,
+    /// No test was found or selected.
+    NoTests,
+}
+
+/// Why there are no results. Its text is ready to be shown.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+impl Error {
+    /// What kind of error this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    pub(crate) fn usage(message: impl ToString) -> Self {
+        Error {
+            kind: ErrorKind::Usage,
+            message: message.to_string(),
+        }
+    }
+
+    pub(crate) fn no_tests(message: impl ToString) -> Self {
+        Error {
+            kind: ErrorKind::NoTests,
+            message: message.to_string(),
+        }
+    }
+
+    pub(crate) fn cannot(verb: &str, path: &Path, cause: impl Display) -> Self {
+        Error::usage(format!("cannot {verb} {}: {cause}", path.display()))
+    }
+
+    pub(crate) fn in_file(path: &Path, mistake: LineMistake) -> Self {
+        Error::usage(format!(
+            "{}:{}: {}",
+            path.display(),
+            mistake.line,
+            mistake.message
+        ))
+    }
+}
+
+impl From<NoDevice> for Error {
+    fn from(cause: NoDevice) -> Self {
+        Error {
+            kind: ErrorKind::NoDevice,
+            message: cause.to_string(),
+        }
+    }
+}
+
+/// A mistake in a file that is read line by line.
+#[derive(Debug, PartialEq, Eq)]
+pub struct LineMistake {
+    pub line: usize,
+    pub message: String,
+}

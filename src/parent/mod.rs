@@ -1,0 +1,10 @@
+//! What runs in the process that the user started: the *parent*.
+//!
+//! The parent never loads a driver, because drivers crash and hang. So nothing here imports
+//! `worker`, and whatever needs a device is a request to a worker process.
+
+pub mod commands;
+pub mod config;
+pub mod error;
+pub mod session;
+pub mod suite;

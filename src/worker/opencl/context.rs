@@ -1,0 +1,96 @@
+//! A context with one device and one queue, and launches on it.
+
+use super::{Answer, DriverError, Handle, Kernel, Result, devices, named};
+use crate::common::model::DeviceFacts;
+use opencl3::command_queue::*;
+use opencl3::context::context::{create_context, release_context};
+use opencl3::event::*;
+use std::ffi::c_void;
+use std::ptr;
+use std::time::Duration;
+
+pub struct Context {
+    pub(super) queue: Handle,
+    pub(super) context: Handle,
+    pub(super) device: *mut c_void,
+}
+
+/// The work-items of one launch. Unused dimensions have size 1 and offset 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Range {
+    pub dimensions: usize,
+    pub global: [u64; 3],
+    /// `None` leaves it to the driver.
+    pub local: Option<[u64; 3]>,
+    pub offset: Option<[u64; 3]>,
+}
+
+/// A kernel that the driver has accepted.
+pub struct Running(Handle);
+
+impl Context {
+    pub fn open(facts: &DeviceFacts) -> Result<Self> {
+        let device = devices::find(facts)?;
+        let made = create_context(&[device], ptr::null(), None, ptr::null_mut());
+        let context = Handle::new("clCreateContext", made, release_context)?;
+        // SAFETY: the context is live and holds the device.
+        let made = unsafe { create_command_queue(context.raw, device, CL_QUEUE_PROFILING_ENABLE) };
+        Ok(Context {
+            queue: Handle::new("clCreateCommandQueue", made, release_command_queue)?,
+            context,
+            device,
+        })
+    }
+
+    pub fn launch(&self, kernel: &Kernel, range: &Range) -> Result<Running> {
+        let lists = [range.offset, Some(range.global), range.local];
+        let lists = lists.map(|list| {
+            list.map(|sizes| sizes.map(|size| usize::try_from(size).unwrap_or(usize::MAX)))
+        });
+        let [offset, global, local] = lists
+            .each_ref()
+            .map(|list| list.as_ref().map_or(ptr::null(), |it| it.as_ptr()));
+        let (queue, dimensions) = (self.queue.raw, range.dimensions as u32);
+        // SAFETY: each list is null or has three entries. The kernel may do anything, which is why this is a worker.
+        let made = unsafe {
+            enqueue_nd_range_kernel(
+                queue,
+                kernel.handle.raw,
+                dimensions,
+                offset,
+                global,
+                local,
+                0,
+                ptr::null(),
+            )
+        };
+        Handle::new("clEnqueueNDRangeKernel", made, release_event).map(Running)
+    }
+}
+
+impl Handle {
+    /// Waits for an event. The wait itself can miss a failure, so the event's status is read too.
+    pub(super) fn wait(&self) -> Result<()> {
+        let waited = named("clWaitForEvents", wait_for_events(&[self.raw]));
+        match Answer::of(get_event_data(self.raw, CL_EVENT_COMMAND_EXECUTION_STATUS)).number()
+            as i32
+        {
+            code @ ..0 => Err(DriverError {
+                call: "its event",
+                code,
+            }),
+            _ => waited,
+        }
+    }
+}
+
+impl Running {
+    /// Waits for the kernel, and says how long it ran.
+    pub fn wait(self) -> Result<Duration> {
+        let event = self.0.wait().map(|()| self.0.raw)?;
+        let moment = |name| Answer::of(get_event_profiling_data(event, name)).number();
+        Ok(Duration::from_nanos(
+            moment(CL_PROFILING_COMMAND_END).saturating_sub(moment(CL_PROFILING_COMMAND_START)),
+        ))
+    }
+}

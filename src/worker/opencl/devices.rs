@@ -1,0 +1,153 @@
+//! Asks the drivers which devices there are, and what each can do.
+
+use super::{Answer, DriverError, Result, named};
+use crate::common::model::{Address, DeviceFacts, DeviceKind, ImageLimits, Inventory};
+use kernlit_parser::Version;
+use opencl3::device::*;
+use opencl3::error_codes::{
+    CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED,
+};
+use opencl3::platform::platform::*;
+use std::ffi::c_void;
+
+pub fn list_devices() -> Inventory {
+    let mut inventory = Inventory::default();
+    let platforms = named("clGetPlatformIDs", get_platform_ids()).unwrap_or_else(|error| {
+        inventory.notes.push(match error.code {
+            DLOPEN_RUNTIME_LOAD_FAILED => "the OpenCL loader library is not installed".into(),
+            CL_PLATFORM_NOT_FOUND_KHR => "the OpenCL loader finds no driver".into(),
+            _ => error.to_string(),
+        });
+        Vec::new()
+    });
+    for (platform_index, &platform) in platforms.iter().enumerate() {
+        let name = Answer::of(get_platform_data(platform, CL_PLATFORM_NAME)).text();
+        match devices_of(platform) {
+            Ok(devices) if devices.is_empty() => inventory
+                .notes
+                .push(format!("the platform {name} has no devices")),
+            Ok(devices) => {
+                inventory
+                    .devices
+                    .extend(devices.iter().enumerate().map(|(index, &device)| {
+                        facts(
+                            platform,
+                            device,
+                            Address {
+                                platform: platform_index,
+                                device: index,
+                            },
+                        )
+                    }))
+            }
+            Err(error) => inventory.notes.push(format!(
+                "the platform {name} cannot list its devices: {error}"
+            )),
+        }
+    }
+    inventory
+}
+
+fn devices_of(platform: *mut c_void) -> Result<Vec<*mut c_void>> {
+    named(
+        "clGetDeviceIDs",
+        get_device_ids(platform, CL_DEVICE_TYPE_ALL),
+    )
+}
+
+/// The device that another worker listed as `wanted`.
+pub(super) fn find(wanted: &DeviceFacts) -> Result<*mut c_void> {
+    let gone = DriverError {
+        call: "clGetDeviceIDs",
+        code: CL_DEVICE_NOT_FOUND,
+    };
+    let platform = *named("clGetPlatformIDs", get_platform_ids())?
+        .get(wanted.address.platform)
+        .ok_or(gone)?;
+    let device = *devices_of(platform)?
+        .get(wanted.address.device)
+        .ok_or(gone)?;
+    if Answer::of(get_device_data(device, CL_DEVICE_NAME)).text() == wanted.name {
+        Ok(device)
+    } else {
+        Err(gone)
+    }
+}
+
+fn facts(platform: *mut c_void, device: *mut c_void, address: Address) -> DeviceFacts {
+    let of_platform = |name| Answer::of(get_platform_data(platform, name)).text();
+    let ask = |name| Answer::of(get_device_data(device, name));
+    let words = |text: String| text.split_whitespace().map(String::from).collect();
+    let version_in = |name| {
+        ask(name)
+            .text()
+            .split_whitespace()
+            .find_map(|word| Version::parse(word.get(..3)?))
+    };
+    let version = version_in(CL_DEVICE_VERSION).unwrap_or(Version(10));
+    // Some older devices answer the queries of 3.0, but do not stand by the answers.
+    let ask_from = |first, name| {
+        if version >= Version(first) {
+            ask(name)
+        } else {
+            Answer(Vec::new())
+        }
+    };
+    let kind = ask(CL_DEVICE_TYPE).number();
+    DeviceFacts {
+        address,
+        name: ask(CL_DEVICE_NAME).text(),
+        platform: of_platform(CL_PLATFORM_NAME),
+        vendor: of_platform(CL_PLATFORM_VENDOR),
+        driver_version: ask(CL_DRIVER_VERSION).text(),
+        kind: match () {
+            _ if kind & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
+            _ if kind & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
+            _ => DeviceKind::Accelerator,
+        },
+        version,
+        language: version_in(CL_DEVICE_OPENCL_C_VERSION).unwrap_or(Version(10)),
+        all_languages: named_versions(&ask_from(30, CL_DEVICE_OPENCL_C_ALL_VERSIONS))
+            .map(|it| it.1)
+            .collect(),
+        features: named_versions(&ask_from(30, CL_DEVICE_OPENCL_C_FEATURES))
+            .map(|it| it.0)
+            .collect(),
+        extensions: words(ask(CL_DEVICE_EXTENSIONS).text()),
+        platform_extensions: words(of_platform(CL_PLATFORM_EXTENSIONS)),
+        compute_units: ask(CL_DEVICE_MAX_COMPUTE_UNITS).number() as u32,
+        max_group_size: ask(CL_DEVICE_MAX_WORK_GROUP_SIZE).number(),
+        max_item_sizes: ask(CL_DEVICE_MAX_WORK_ITEM_SIZES)
+            .sizes()
+            .map(|size| size.max(1)),
+        local_memory: ask(CL_DEVICE_LOCAL_MEM_SIZE).number(),
+        global_memory: ask(CL_DEVICE_GLOBAL_MEM_SIZE).number(),
+        max_allocation: ask(CL_DEVICE_MAX_MEM_ALLOC_SIZE).number(),
+        base_alignment: ask(CL_DEVICE_MEM_BASE_ADDR_ALIGN).number() / 8,
+        images: (ask(CL_DEVICE_IMAGE_SUPPORT).number() != 0).then(|| ImageLimits {
+            plane: [CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT]
+                .map(|name| ask(name).number()),
+            volume: [
+                CL_DEVICE_IMAGE3D_MAX_WIDTH,
+                CL_DEVICE_IMAGE3D_MAX_HEIGHT,
+                CL_DEVICE_IMAGE3D_MAX_DEPTH,
+            ]
+            .map(|name| ask(name).number()),
+            layers: ask(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE).number(),
+        }),
+        non_uniform_groups: (20..30).contains(&version.0)
+            || ask_from(30, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT).number() != 0,
+        spirv: ask_from(21, CL_DEVICE_IL_VERSION).text().contains("SPIR-V"),
+    }
+}
+
+/// Reads an array of `cl_name_version`.
+fn named_versions(answer: &Answer) -> impl Iterator<Item = (String, Version)> {
+    answer.0.as_chunks::<68>().0.iter().map(|entry| {
+        let packed = Answer(entry[..4].into()).number();
+        (
+            Answer(entry[4..].into()).text(),
+            Version(((packed >> 22) * 10 + (packed >> 12) % 1024) as u8),
+        )
+    })
+}

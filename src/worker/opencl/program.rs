@@ -1,0 +1,221 @@
+//! Programs and kernels.
+
+use super::{Answer, Context, Handle, MemoryObject, Result, Sampler, named};
+use crate::common::model::KernelLimits;
+use crate::worker::execute::{Parameter, ParameterKind};
+use opencl3::error_codes::{CL_INVALID_BUILD_OPTIONS, CL_INVALID_KERNEL_NAME};
+use opencl3::kernel::*;
+use opencl3::program::*;
+use std::ffi::{CString, c_void};
+use std::ptr;
+
+pub enum ProgramInput {
+    Source(String),
+    Binary(Vec<u8>),
+    Il(Vec<u8>),
+}
+
+pub struct Program {
+    handle: Handle,
+    device: *mut c_void,
+}
+
+pub struct Kernel {
+    pub(super) handle: Handle,
+    device: *mut c_void,
+}
+
+pub enum KernelArgument<'a> {
+    Bytes(&'a [u8]),
+    Memory(&'a MemoryObject),
+    Null,
+    Local(u64),
+    Sampler(&'a Sampler),
+}
+
+/// PoCL puts this before any name that a built-in function has too, such as `length` or `step`.
+const RENAMED: &str = "_cl_";
+
+fn as_written(name: &str) -> String {
+    name.strip_prefix(RENAMED).unwrap_or(name).into()
+}
+
+impl Context {
+    pub fn program(&self, input: &ProgramInput) -> Result<Program> {
+        let context = self.context.raw;
+        let (call, made) = match input {
+            // opencl3 passes only one string soundly, and an empty one crashes drivers.
+            ProgramInput::Source(text) => (
+                "clCreateProgramWithSource",
+                create_program_with_source(context, &[&format!("{text}\n")]),
+            ),
+            // SAFETY: the context holds the device.
+            ProgramInput::Binary(bytes) => ("clCreateProgramWithBinary", unsafe {
+                create_program_with_binary(context, &[self.device], &[bytes])
+            }),
+            ProgramInput::Il(bytes) => (
+                "clCreateProgramWithIL",
+                create_program_with_il(context, bytes),
+            ),
+        };
+        Ok(Program {
+            handle: Handle::new(call, made, release_program)?,
+            device: self.device,
+        })
+    }
+}
+
+impl Program {
+    pub fn build(&self, options: &str) -> Result<()> {
+        let options = CString::new(options).map_err(|_| CL_INVALID_BUILD_OPTIONS);
+        named(
+            "clBuildProgram",
+            options.and_then(|it| {
+                build_program(self.handle.raw, &[self.device], &it, None, ptr::null_mut())
+            }),
+        )
+    }
+
+    pub fn log(&self) -> String {
+        Answer::of(get_program_build_data(
+            self.handle.raw,
+            self.device,
+            CL_PROGRAM_BUILD_LOG,
+        ))
+        .text()
+    }
+
+    pub fn kernel_names(&self) -> Vec<String> {
+        let ask = |name| Answer::of(get_program_data(self.handle.raw, name));
+        match get_program_data(self.handle.raw, CL_PROGRAM_NUM_KERNELS)
+            .map(|count| Answer(count).number())
+        {
+            // PoCL lists garbage for a program without kernels.
+            Ok(0) => Vec::new(),
+            Ok(_) => ask(CL_PROGRAM_KERNEL_NAMES)
+                .text()
+                .split(';')
+                .filter(|it| !it.is_empty())
+                .map(as_written)
+                .collect(),
+            // OpenCL 1.1 has neither query.
+            Err(_) => {
+                let kernels = create_kernels_in_program(self.handle.raw)
+                    .unwrap_or_default()
+                    .into_iter();
+                let kernels = kernels.map(|raw| Handle {
+                    raw,
+                    release: release_kernel,
+                });
+                kernels
+                    .map(|kernel| {
+                        Answer::of(get_kernel_data(kernel.raw, CL_KERNEL_FUNCTION_NAME)).text()
+                    })
+                    .collect()
+            }
+        }
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let make = |name: &str| {
+            CString::new(name)
+                .map_err(|_| CL_INVALID_KERNEL_NAME)
+                .and_then(|name| create_kernel(self.handle.raw, &name))
+        };
+        let made = make(name).or_else(|code| make(&format!("{RENAMED}{name}")).map_err(|_| code));
+        Ok(Kernel {
+            handle: Handle::new("clCreateKernel", made, release_kernel)?,
+            device: self.device,
+        })
+    }
+}
+
+impl Kernel {
+    /// The parameters, as far as the driver tells. It always tells how many there are.
+    pub fn parameters(&self) -> Result<Vec<Parameter>> {
+        let count = Answer(named(
+            "clGetKernelInfo",
+            get_kernel_data(self.handle.raw, CL_KERNEL_NUM_ARGS),
+        )?)
+        .number();
+        Ok((0..count as u32)
+            .map(|index| self.parameter(index))
+            .collect())
+    }
+
+    fn parameter(&self, index: u32) -> Parameter {
+        let ask = |name| Answer::of(get_kernel_arg_data(self.handle.raw, index, name));
+        let type_name = ask(CL_KERNEL_ARG_TYPE_NAME).text();
+        let access = ask(CL_KERNEL_ARG_ACCESS_QUALIFIER).number() as u32;
+        let has_access =
+            (CL_KERNEL_ARG_ACCESS_READ_ONLY..=CL_KERNEL_ARG_ACCESS_READ_WRITE).contains(&access);
+        let space = ask(CL_KERNEL_ARG_ADDRESS_QUALIFIER).number() as u32;
+        let kind = match space {
+            _ if type_name == "sampler_t" => ParameterKind::Sampler,
+            _ if has_access
+                && !type_name.ends_with('*')
+                && (space == CL_KERNEL_ARG_ADDRESS_GLOBAL || type_name.starts_with("image")) =>
+            {
+                ParameterKind::Image
+            }
+            CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT => ParameterKind::Buffer,
+            CL_KERNEL_ARG_ADDRESS_LOCAL => ParameterKind::Local,
+            CL_KERNEL_ARG_ADDRESS_PRIVATE => ParameterKind::Value,
+            _ => ParameterKind::Unknown,
+        };
+        let is_read_only = space == CL_KERNEL_ARG_ADDRESS_CONSTANT
+            || (kind == ParameterKind::Image && access == CL_KERNEL_ARG_ACCESS_READ_ONLY)
+            || ask(CL_KERNEL_ARG_TYPE_QUALIFIER).number() & u64::from(CL_KERNEL_ARG_TYPE_CONST)
+                != 0;
+        Parameter {
+            index: index as usize,
+            name: as_written(&ask(CL_KERNEL_ARG_NAME).text()),
+            type_name,
+            kind,
+            is_read_only,
+        }
+    }
+
+    fn ask(&self, name: u32) -> Answer {
+        Answer::of(get_kernel_work_group_data(
+            self.handle.raw,
+            self.device,
+            name,
+        ))
+    }
+
+    pub fn limits(&self) -> KernelLimits {
+        KernelLimits {
+            max_group_size: self.ask(CL_KERNEL_WORK_GROUP_SIZE).number().max(1),
+            preferred_multiple: self
+                .ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)
+                .number()
+                .max(1),
+            required: Some(self.ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).sizes())
+                .filter(|sizes| !sizes.contains(&0)),
+            own_local_memory: self.local_memory(),
+        }
+    }
+
+    /// In bytes, with the `local` arguments that are set.
+    pub fn local_memory(&self) -> u64 {
+        self.ask(CL_KERNEL_LOCAL_MEM_SIZE).number()
+    }
+
+    pub fn set(&self, index: usize, argument: KernelArgument) -> Result<()> {
+        let handle = match argument {
+            KernelArgument::Memory(object) => object.handle.raw,
+            KernelArgument::Sampler(sampler) => sampler.raw(),
+            _ => ptr::null_mut(),
+        };
+        let (size, value) = match argument {
+            KernelArgument::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+            KernelArgument::Local(bytes) => (bytes as usize, ptr::null()),
+            _ => (size_of_val(&handle), (&raw const handle).cast()),
+        };
+        // SAFETY: `value` is null or points to `size` live bytes, which the driver copies.
+        named("clSetKernelArg", unsafe {
+            set_kernel_arg(self.handle.raw, index as u32, size, value)
+        })
+    }
+}

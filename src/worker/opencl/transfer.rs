@@ -1,0 +1,143 @@
+//! Moves bytes between the host and a device.
+
+use super::{Context, Handle, MemoryObject, Result};
+use opencl3::command_queue::*;
+use opencl3::event::release_event;
+use std::ptr;
+
+const ORIGIN: [usize; 3] = [0; 3];
+
+/// A transfer that may still be under way. It keeps the host's bytes alive until it is over.
+pub struct Transfer {
+    /// `None` once it is over.
+    event: Option<Handle>,
+    bytes: Vec<u8>,
+}
+
+impl Transfer {
+    pub fn wait(mut self) -> Result<Vec<u8>> {
+        // After a failure the driver may still hold the bytes, so `drop` gets to look again.
+        self.event.as_ref().map_or(Ok(()), Handle::wait)?;
+        self.event = None;
+        Ok(std::mem::take(&mut self.bytes))
+    }
+}
+
+impl Drop for Transfer {
+    fn drop(&mut self) {
+        if self
+            .event
+            .as_ref()
+            .is_some_and(|event| event.wait().is_err())
+        {
+            std::mem::forget(std::mem::take(&mut self.bytes));
+        }
+    }
+}
+
+impl Context {
+    /// An image is written whole.
+    pub fn write(&self, object: &MemoryObject, offset: usize, bytes: &[u8]) -> Result<()> {
+        // SAFETY: the call blocks.
+        unsafe { self.enqueue_write(object, offset, bytes, true) }.map(drop)
+    }
+
+    pub fn start_write(&self, object: &MemoryObject, bytes: Vec<u8>) -> Result<Transfer> {
+        // SAFETY: the transfer keeps the bytes.
+        Ok(Transfer {
+            event: Some(unsafe { self.enqueue_write(object, 0, &bytes, false) }?),
+            bytes,
+        })
+    }
+
+    /// # Safety
+    /// Unless it blocks, `bytes` must live until the event is over.
+    unsafe fn enqueue_write(
+        &self,
+        object: &MemoryObject,
+        offset: usize,
+        bytes: &[u8],
+        blocks: bool,
+    ) -> Result<Handle> {
+        let (queue, raw, from, none) = (
+            self.queue.raw,
+            object.handle.raw,
+            bytes.as_ptr().cast_mut().cast(),
+            ptr::null(),
+        );
+        // SAFETY: the driver reads just the slice, and the caller sees to its life.
+        let event = unsafe {
+            match object.image_extent(bytes.len()) {
+                None => enqueue_write_buffer(
+                    queue,
+                    raw,
+                    blocks.into(),
+                    offset,
+                    bytes.len(),
+                    from,
+                    0,
+                    none,
+                ),
+                Some(extent) => enqueue_write_image(
+                    queue,
+                    raw,
+                    blocks.into(),
+                    ORIGIN.as_ptr(),
+                    extent.as_ptr(),
+                    0,
+                    0,
+                    from,
+                    0,
+                    none,
+                ),
+            }
+        };
+        Handle::new("writing to the device", event, release_event)
+    }
+
+    pub fn read(&self, object: &MemoryObject, offset: usize, length: usize) -> Result<Vec<u8>> {
+        self.start_read(object, offset, length)?.wait()
+    }
+
+    /// An image is read whole.
+    pub fn start_read(
+        &self,
+        object: &MemoryObject,
+        offset: usize,
+        length: usize,
+    ) -> Result<Transfer> {
+        let mut bytes = crate::common::sys::zeros(length);
+        let (queue, raw, to, none) = (
+            self.queue.raw,
+            object.handle.raw,
+            bytes.as_mut_ptr().cast(),
+            ptr::null(),
+        );
+        // SAFETY: the driver writes just the vector, which the transfer keeps.
+        let event = unsafe {
+            match object.image_extent(length) {
+                None => enqueue_read_buffer(queue, raw, 0, offset, length, to, 0, none),
+                Some(extent) => enqueue_read_image(
+                    queue,
+                    raw,
+                    0,
+                    ORIGIN.as_ptr(),
+                    extent.as_ptr(),
+                    0,
+                    0,
+                    to,
+                    0,
+                    none,
+                ),
+            }
+        };
+        Ok(Transfer {
+            event: Some(Handle::new(
+                "reading from the device",
+                event,
+                release_event,
+            )?),
+            bytes,
+        })
+    }
+}

@@ -1,0 +1,7 @@
+//! The contents of buffers on the host: how they are made, computed and compared.
+//!
+//! Nothing here needs a device.
+
+pub mod compare;
+pub mod data;
+pub mod expression;
