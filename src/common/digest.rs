@@ -1,4 +1,10 @@
-//! A hash that is the same on every machine and in every release. Shards, journals and `random` rely on that.
+//! A hash that is the same on every machine and in every release.
+//!
+//! Shards, journals and blessed `random` data are stored by users and depend on its values, so it
+//! must never change.
+
+/// The step of the SplitMix64 generator: 2^64 divided by the golden ratio.
+pub const GOLDEN_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// Stirs the bits, as SplitMix64 does with its state.
 #[inline]
@@ -13,21 +19,23 @@ pub fn mix(mut bits: u64) -> u64 {
 pub struct Digest(u64);
 
 impl Digest {
-    pub fn with(self, bytes: impl AsRef<[u8]>) -> Self {
+    /// The digest of all that came before, and then `bytes`.
+    pub fn with(mut self, bytes: impl AsRef<[u8]>) -> Self {
         let bytes = bytes.as_ref();
         let (words, rest) = bytes.as_chunks();
-        let words = words
-            .iter()
-            .copied()
-            .map(u64::from_le_bytes)
-            .chain(rest.iter().copied().map(u64::from));
-        Digest(
-            words
-                .chain([bytes.len() as u64])
-                .fold(self.0, |state, word| {
-                    mix(state.wrapping_add(0x9e37_79b9_7f4a_7c15) ^ word)
-                }),
-        )
+        for &word in words {
+            self.add(u64::from_le_bytes(word));
+        }
+        for &byte in rest {
+            self.add(byte.into());
+        }
+        // The length keeps "ab" then "c" apart from "a" then "bc".
+        self.add(bytes.len() as u64);
+        self
+    }
+
+    fn add(&mut self, word: u64) {
+        self.0 = mix(self.0.wrapping_add(GOLDEN_STEP) ^ word);
     }
 
     pub fn value(self) -> u64 {

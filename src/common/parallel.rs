@@ -1,46 +1,35 @@
 //! Spreads independent pieces of work over the cores.
+//!
+//! kernlit is also a library, so it keeps a thread pool of its own and leaves rayon's global one
+//! to the program that links it.
 
-use std::sync::{LazyLock, Mutex};
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::sync::LazyLock;
+
+/// Parsing and evaluating recurse as deep as a test's expressions nest.
+const STACK_BYTES: usize = 8 << 20;
+
+/// `None` if the system has no threads to spare, which only makes the work slower.
+static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+    let builder = ThreadPoolBuilder::new().num_threads(cores());
+    builder.stack_size(STACK_BYTES).build().ok()
+});
 
 pub fn cores() -> usize {
-    static CORES: LazyLock<usize> =
-        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    *CORES
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// `work` of each piece, in the pieces' order.
+/// `work` of each piece, in the pieces' order. A single piece starts no thread.
 pub fn map<P: Send, T: Send>(
-    pieces: impl ExactSizeIterator<Item = P> + Send,
+    pieces: impl ExactSizeIterator<Item = P>,
     work: impl Fn(P) -> T + Sync,
 ) -> Vec<T> {
-    if pieces.len() < 2 {
-        return pieces.map(work).collect();
+    if pieces.len() > 1
+        && let Some(pool) = &*POOL
+    {
+        let pieces: Vec<P> = pieces.collect();
+        return pool.install(|| pieces.into_par_iter().map(&work).collect());
     }
-    let threads = cores().min(pieces.len());
-    let (pieces, done) = (Mutex::new(pieces.enumerate()), Mutex::new(Vec::new()));
-    let next = || pieces.lock().ok()?.next();
-    let drain = || {
-        let results: Vec<_> = std::iter::from_fn(next)
-            .map(|(index, piece)| (index, work(piece)))
-            .collect();
-        done.lock()
-            .unwrap_or_else(|poisoned| poisoned.into_inner())
-            .extend(results);
-    };
-    std::thread::scope(|scope| {
-        // A thread that cannot be had only makes this slower.
-        (1..threads).for_each(|_| {
-            drop(
-                std::thread::Builder::new()
-                    .stack_size(8 << 20)
-                    .spawn_scoped(scope, drain),
-            )
-        });
-        drain();
-    });
-    let mut done = done
-        .into_inner()
-        .unwrap_or_else(|poisoned| poisoned.into_inner());
-    done.sort_unstable_by_key(|(index, _)| *index);
-    done.into_iter().map(|(_, result)| result).collect()
+    pieces.map(work).collect()
 }

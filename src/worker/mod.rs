@@ -6,4 +6,19 @@ pub mod execute;
 pub mod opencl;
 pub mod values;
 
-pub use child::serve;
+use crate::common::sys;
+
+ctor::declarative::ctor! {
+    /// A worker is the parent's own executable, started again. This runs before its `main` and
+    /// takes the process over, so any program that links kernlit can start workers without an
+    /// installed `kernlit` or a call of its own.
+    #[ctor(unsafe)]
+    fn serve_if_worker() {
+        if sys::is_worker() {
+            if let Ok(link) = sys::link_to_parent() {
+                child::serve(link);
+            }
+            sys::exit_at_once();
+        }
+    }
+}

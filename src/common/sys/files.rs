@@ -1,10 +1,11 @@
-//! Reads and writes whole files, safely.
+//! Reads and writes whole files.
+//!
+//! A read never takes more than the limit on size, and a write never leaves half a file.
 
-use crate::common::sys;
 use kernlit_parser::{MAX_FILE_BYTES, Source};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 /// Opens a regular file. A pipe or a device might never end.
@@ -39,6 +40,7 @@ pub fn read_text(path: &Path) -> io::Result<String> {
         .for_compiler(0))
 }
 
+/// The folder that holds `path`, which is `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent()
         .filter(|parent| !parent.as_os_str().is_empty())
@@ -50,10 +52,12 @@ fn target_of(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
+/// Whether `path` is a pipe or a device, which must be written to and not replaced.
 pub fn is_stream(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|it| !it.is_file() && !it.is_dir())
 }
 
+/// A temporary file beside `target`, which can take its place in one step.
 fn draft_for(target: &Path) -> io::Result<NamedTempFile> {
     if target.is_dir() || target.to_string_lossy().ends_with(std::path::is_separator) {
         return Err(io::Error::other("it is a folder"));
@@ -61,7 +65,7 @@ fn draft_for(target: &Path) -> io::Result<NamedTempFile> {
     fs::create_dir_all(folder_of(target))?;
     let draft = tempfile::Builder::new()
         .prefix(".kernlit-")
-        .permissions(sys::new_file_permissions())
+        .permissions(super::native::host::new_file_permissions())
         .tempfile_in(folder_of(target));
     // The error would name the draft, which means nothing to the user.
     draft.map_err(|error| error.kind().into())
@@ -106,20 +110,5 @@ pub fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// The way from the folder `base` to `path`. Both are absolute and have no `..`.
 pub fn relative(path: &Path, base: &Path) -> PathBuf {
-    let shared = path
-        .components()
-        .zip(base.components())
-        .take_while(|(a, b)| a == b)
-        .count();
-    base.components()
-        .skip(shared)
-        .map(|_| Component::ParentDir)
-        .chain(path.components().skip(shared))
-        .collect()
-}
-
-pub fn working_folder() -> Result<PathBuf, crate::parent::error::Error> {
-    std::env::current_dir().map_err(|error| {
-        crate::parent::error::Error::usage(format!("there is no working directory: {error}"))
-    })
+    pathdiff::diff_paths(path, base).unwrap_or_else(|| path.into())
 }

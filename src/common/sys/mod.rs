@@ -1,11 +1,30 @@
-//! Everything that depends on the operating system. The rest of kernlit is portable.
+//! The only code that knows the operating system.
+//!
+//! The list below is the whole interface that a system must provide. No item in it shows a type of
+//! one system, so the rest of kernlit is portable as it stands.
 
 #[cfg(not(unix))]
-compile_error!("kernlit's `platform` module is written for Unix-like systems only");
+compile_error!("kernlit's `sys` module is written for Unix-like systems only");
 
 pub mod files;
-mod process;
-mod system;
+#[cfg(unix)]
+mod unix;
 
-pub use process::*;
-pub use system::*;
+#[cfg(unix)]
+use unix as native;
+
+pub use native::host::{
+    FolderAlias, System, cache_folder, on_termination, shell_quoted, system, zeros,
+};
+pub use native::inside_worker::{
+    STANDARD_ERROR_PATH, exit_at_once, flush_c_streams, is_worker, link_to_parent, peak_memory,
+    without_stdout,
+};
+pub use native::loader::{
+    HOW_TO_INSTALL_A_DRIVER, HOW_TO_INSTALL_OCLGRIND, driver_libraries, is_loaded,
+    oclgrind_library, only_driver,
+};
+pub use native::process::{Ending, Link, WorkerProcess};
+
+/// Variables to set in a worker, each with its value.
+pub type Environment = Vec<(std::ffi::OsString, std::ffi::OsString)>;

@@ -98,3 +98,9 @@ fn explain(span: Span, message: &str) -> Diagnostic {
         .help(format!("the {what}s here are {}", known.join(", ")))
         .suggest(word, known)
 }
+
+/// The folder that the user is in, from which the search for the file starts.
+pub fn working_folder() -> Result<PathBuf, Error> {
+    std::env::current_dir()
+        .map_err(|error| Error::usage(format!("there is no working directory: {error}")))
+}

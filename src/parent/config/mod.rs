@@ -10,7 +10,7 @@ mod settings;
 mod values;
 
 pub use device_lists::DeviceLists;
-pub use file::ConfigFile;
+pub use file::{ConfigFile, working_folder};
 pub use matcher::Matcher;
 pub use options::{ConfigChoice, ReportOptions, RunOptions, SelectOptions};
 pub use selection::{Selection, ShardChoice};

@@ -1,8 +1,7 @@
 //! The plain settings of one run.
 
-use super::{ConfigFile, Pattern, ReportOptions, RunOptions, SelectOptions};
+use super::{ConfigFile, Pattern, ReportOptions, RunOptions, SelectOptions, working_folder};
 use crate::common::parallel;
-use crate::common::sys::files;
 use crate::parent::config::expectations::{self, Expectations};
 use crate::parent::config::{DeviceLists, Selection};
 use crate::parent::error::Error;
@@ -49,7 +48,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn resolve(flags: RunOptions, config_path: Option<&Path>) -> Result<Self, Error> {
-        let working_folder = files::working_folder()?;
+        let working_folder = working_folder()?;
         let ConfigFile {
             run,
             devices: lists,

@@ -134,6 +134,6 @@ fn oclgrind_environment() -> Result<Environment, NoDevice> {
     // It reports a race last, so other findings must not use up its allowance first.
     environment.push(("OCLGRIND_MAX_ERRORS".into(), "30000".into()));
     // Its findings must reach standard error, wherever the user's own setting sends them.
-    environment.push(("OCLGRIND_LOG".into(), "/dev/stderr".into()));
+    environment.push(("OCLGRIND_LOG".into(), sys::STANDARD_ERROR_PATH.into()));
     Ok(environment)
 }

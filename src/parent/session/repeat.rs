@@ -1,6 +1,6 @@
 //! The command that runs one result again.
 
-use crate::common::sys::files;
+use crate::common::sys::{self, files};
 use crate::parent::config::Settings;
 use crate::parent::session::{Choice, Device};
 use crate::parent::suite::{Job, Outline, Swept};
@@ -72,20 +72,7 @@ pub fn command(
     words.extend_from_slice(&settings.repeat_flags);
     words
         .iter()
-        .map(|word| quoted(word))
+        .map(|word| sys::shell_quoted(word))
         .collect::<Vec<_>>()
         .join(" ")
-}
-
-/// For a POSIX shell. Single quotes leave a pattern's backslashes as they are.
-fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty()
-        && word
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c));
-    if is_plain {
-        word.into()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
 }

@@ -2,7 +2,7 @@
 
 use super::{Exit, console};
 use crate::common::sys::files;
-use crate::parent::config::{ConfigChoice, ConfigFile};
+use crate::parent::config::{ConfigChoice, ConfigFile, working_folder};
 use crate::parent::error::Error;
 use crate::parent::session::{self, Machine, StopFlag};
 use kernlit_reports::terminal::paint;
@@ -28,10 +28,7 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
-    let config = ConfigFile::load(
-        arguments.config.config.as_deref(),
-        &files::working_folder()?,
-    )?;
+    let config = ConfigFile::load(arguments.config.config.as_deref(), &working_folder()?)?;
     let is_ignored =
         arguments.ignore_device_lists || config.run.devices.ignore_device_lists == Some(true);
     arguments.json.iter().try_for_each(|path| {

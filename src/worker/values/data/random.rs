@@ -1,11 +1,9 @@
 //! Random values that depend only on the seed and the index, so that they are the same on every run.
 
 use super::Layout;
-use crate::common::digest::mix;
+use crate::common::digest::{GOLDEN_STEP, mix};
 use crate::worker::values::expression::Value;
 use kernlit_parser::Scalar;
-
-const GOLDEN_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
 
 #[derive(Clone, Copy)]
 enum Spread {

@@ -1,0 +1,99 @@
+//! What a worker does to its own process: its link, its streams, its memory and its end.
+//!
+//! A worker never outlives its parent, even one that was killed with no time to tidy up.
+
+use super::process::{Link, WORKER_MARK};
+use rustix::event::{PollFd, PollFlags};
+use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process_group, setrlimit};
+use rustix::stdio::{dup2_stdin, dup2_stdout};
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+/// A path that a driver can open to write to the worker's standard error.
+pub const STANDARD_ERROR_PATH: &str = "/dev/stderr";
+
+const NOWHERE: &str = "/dev/null";
+
+/// Whether this process was started as a worker.
+pub fn is_worker() -> bool {
+    std::env::var_os(WORKER_MARK).is_some()
+}
+
+/// Takes over the link that the parent passed, and ends the process when the parent hangs up.
+pub fn link_to_parent() -> io::Result<Link> {
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    // This fails unless standard input is a connected socket.
+    socket.peer_addr()?;
+    dup2_stdin(File::open(NOWHERE)?)?;
+    // Core files would litter the folders of the tests.
+    let none = Rlimit {
+        current: Some(0),
+        maximum: Some(0),
+    };
+    let _ = setrlimit(Resource::Core, none);
+    let watched = socket.try_clone()?;
+    std::thread::Builder::new().spawn(move || {
+        wait_for_hang_up(&watched);
+        // The group is this worker and the tools that its driver started.
+        let _ = kill_process_group(getpid(), Signal::KILL);
+    })?;
+    Ok(Link(socket))
+}
+
+fn wait_for_hang_up(socket: &UnixStream) {
+    loop {
+        // Some systems report a hang-up only to those who ask for input.
+        let mut watched = [PollFd::new(socket, PollFlags::IN)];
+        let _ = rustix::event::poll(&mut watched, None);
+        if watched[0].revents().contains(PollFlags::HUP) {
+            return;
+        }
+        // The input is a request, which another thread will read.
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+/// Ends the process without running the drivers' exit handlers, which can hang.
+pub fn exit_at_once() -> ! {
+    // SAFETY: the call takes no pointer, and does not return.
+    unsafe { libc::_exit(1) }
+}
+
+/// Some drivers leave a kernel's `printf` in the C library's buffer.
+pub fn flush_c_streams() {
+    // SAFETY: a null stream means all streams.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+}
+
+/// Runs `action` with standard output discarded.
+pub fn without_stdout<T>(action: impl FnOnce() -> T) -> T {
+    flush_c_streams();
+    let saved = io::stdout().as_fd().try_clone_to_owned();
+    let (Ok(saved), Ok(sink)) = (saved, File::create(NOWHERE)) else {
+        return action();
+    };
+    let _ = dup2_stdout(sink);
+    let value = action();
+    flush_c_streams();
+    let _ = dup2_stdout(saved);
+    value
+}
+
+/// The most memory that this process has held, in bytes.
+pub fn peak_memory() -> u64 {
+    const UNIT: u64 = if cfg!(target_vendor = "apple") {
+        1
+    } else {
+        1024
+    };
+    // SAFETY: zeros are a valid `rusage`, and the pointer is to a live one.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage
+    };
+    usage.ru_maxrss as u64 * UNIT
+}

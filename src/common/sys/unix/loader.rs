@@ -1,0 +1,83 @@
+//! Where this system keeps its OpenCL drivers, and how its loader is told which to use.
+//!
+//! Nothing here loads a driver, so the parent may call it.
+
+use crate::common::sys::Environment;
+use std::env;
+use std::ffi::{CString, OsString};
+use std::path::{Path, PathBuf};
+
+pub const HOW_TO_INSTALL_A_DRIVER: &str = "\
+Install your GPU's OpenCL driver, or PoCL, which runs on any CPU:
+  Debian, Ubuntu  sudo apt-get install pocl-opencl-icd
+  Fedora          sudo dnf install pocl ocl-icd
+  Arch            sudo pacman -S pocl ocl-icd";
+
+pub const HOW_TO_INSTALL_OCLGRIND: &str = "\
+Install it (Debian, Ubuntu: sudo apt-get install oclgrind), \
+or set KERNLIT_OCLGRIND to the path of its liboclgrind-rt-icd.so";
+
+/// Makes the OpenCL loader see one driver, named by its library.
+pub fn only_driver(library: impl Into<OsString>) -> Environment {
+    let library = library.into();
+    // Loaders differ in which of the two they obey.
+    vec![
+        ("OCL_ICD_VENDORS".into(), library.clone()),
+        ("OCL_ICD_FILENAMES".into(), library),
+    ]
+}
+
+/// The libraries of the drivers that the loader would load, each once.
+pub fn driver_libraries() -> Vec<String> {
+    let named = env::var("OCL_ICD_FILENAMES").unwrap_or_default();
+    let named = named.split(':').map(String::from);
+    let mut libraries = Vec::new();
+    for library in named.chain(registered_libraries()) {
+        if !library.is_empty() && !libraries.contains(&library) {
+            libraries.push(library);
+        }
+    }
+    libraries
+}
+
+/// Each `.icd` file in the vendors' folder names one library.
+fn registered_libraries() -> Vec<String> {
+    let folder = env::var_os("OCL_ICD_VENDORS")
+        .filter(|folder| !folder.is_empty())
+        .unwrap_or("/etc/OpenCL/vendors".into());
+    let Ok(entries) = std::fs::read_dir(folder) else {
+        return Vec::new();
+    };
+    let mut files: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "icd"));
+    files.sort();
+    let texts = files.iter().flat_map(std::fs::read_to_string);
+    texts.map(|text| text.trim().to_owned()).collect()
+}
+
+/// Whether this process has loaded the library.
+pub fn is_loaded(library: &str) -> bool {
+    let Ok(name) = CString::new(library) else {
+        return false;
+    };
+    // SAFETY: the name ends in a NUL, and with this flag no code is loaded or run.
+    let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
+    !handle.is_null()
+}
+
+/// Oclgrind's driver: the one that `KERNLIT_OCLGRIND` names, or the one beside its command.
+pub fn oclgrind_library() -> Option<PathBuf> {
+    if let Some(named) = env::var_os("KERNLIT_OCLGRIND").filter(|path| !path.is_empty()) {
+        return Path::new(&named).canonicalize().ok();
+    }
+    let search = env::var_os("PATH").unwrap_or_default();
+    for bin in env::split_paths(&search).filter(|bin| bin.join("oclgrind").is_file()) {
+        for folder in ["lib/oclgrind", "lib", "lib64/oclgrind", "lib64"] {
+            let library = bin.join("..").join(folder).join("liboclgrind-rt-icd.so");
+            if let Ok(library) = library.canonicalize() {
+                return Some(library);
+            }
+        }
+    }
+    None
+}
