@@ -26,7 +26,7 @@ pub struct Change<'a> {
 pub fn compare<'a>(old: &'a Run, new: &'a Run) -> Vec<Change<'a>> {
     // Two runs on one device each are compared even if those differ: that is how drivers are compared.
     let by_device = old.devices.len() > 1 || new.devices.len() > 1;
-    let key = |result: &'a TestResult| (&result.id, by_device.then_some(&result.device));
+    let key = |result: &'a TestResult| (result.key(), by_device.then_some(&result.device));
     let mut unmatched: HashMap<_, _> = old
         .results
         .iter()

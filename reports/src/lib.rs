@@ -5,6 +5,7 @@
 
 pub mod diff;
 pub mod html;
+mod id;
 pub mod json;
 pub mod junit;
 pub mod merge;
@@ -14,5 +15,8 @@ mod sweep;
 pub mod terminal;
 pub mod text;
 
+#[allow(deprecated, reason = "it was released, so it stays")]
+pub use id::without_swept_size;
+pub use id::{MatrixValue, TestId};
 pub use model::*;
 pub use status::{Counts, Status};

@@ -142,7 +142,7 @@ fn check_results(parts: &[Part]) -> Result<(), MergeError> {
     let mut seen = HashMap::new();
     for Part { name, run } in parts {
         for result in &run.results {
-            if let Some(first) = seen.insert((&result.id, &result.device), name) {
+            if let Some(first) = seen.insert((result.key(), &result.device), name) {
                 let (id, device) = (result.id.clone(), result.device.clone());
                 return Err(MergeError::RepeatedResult {
                     id,

@@ -1,5 +1,6 @@
 //! A run and its results. These types are the JSON format: fields may be added, never changed.
 
+use crate::id::{ResultKey, size_label};
 use crate::{Counts, Status};
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
@@ -43,11 +44,6 @@ impl Run {
     pub fn succeeded(&self) -> bool {
         !self.interrupted && self.not_run == 0 && self.counts().failures() == 0
     }
-}
-
-/// An id without its last ` [local=...]`.
-pub fn without_swept_size(id: &str) -> &str {
-    id.rsplit_once(" [local=").map_or(id, |(case, _)| case)
 }
 
 /// The order of files in every report: folder by folder, by name.
@@ -120,7 +116,7 @@ pub struct Score {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TestResult {
-    /// `FILE::NAME`, or `FILE` alone for a build test or a file that cannot be parsed.
+    /// The printed [`TestId`](crate::TestId).
     pub id: String,
     pub file: String,
     /// Counts `[test]` sections from 1; 0 where the id is the file alone.
@@ -167,9 +163,17 @@ pub struct TestResult {
 impl TestResult {
     /// The id without the swept size.
     pub fn case_id(&self) -> &str {
-        match &self.swept_size {
-            Some(_) => without_swept_size(&self.id),
-            None => &self.id,
+        // Reports store the printed id and the size, so exactly that size's label comes off.
+        let label = self.swept_size.as_deref().map(size_label);
+        label
+            .and_then(|label| self.id.strip_suffix(&label))
+            .unwrap_or(&self.id)
+    }
+
+    pub(crate) fn key(&self) -> ResultKey<'_> {
+        ResultKey {
+            case_id: self.case_id(),
+            swept_size: self.swept_size.as_deref(),
         }
     }
 

@@ -167,13 +167,16 @@ fn disagreements(run: &Run) -> String {
         return String::new();
     }
     let observed = |result: &TestResult| result.observed.unwrap_or(result.status);
-    let mut by_id: BTreeMap<&str, Vec<&TestResult>> = BTreeMap::new();
+    let mut by_id: BTreeMap<_, Vec<&TestResult>> = BTreeMap::new();
     for result in run
         .results
         .iter()
         .filter(|result| observed(result) != Status::Skip)
     {
-        by_id.entry(&result.id).or_default().push(result);
+        by_id
+            .entry((&result.id, result.key()))
+            .or_default()
+            .push(result);
     }
     by_id.retain(|_, results| {
         results
@@ -183,7 +186,7 @@ fn disagreements(run: &Run) -> String {
     if by_id.is_empty() {
         return String::new();
     }
-    let show = |(id, results): (&&str, &Vec<&TestResult>)| {
+    let show = |results: &Vec<&TestResult>| {
         let verdict = |it: &&TestResult| {
             format!(
                 "        {} {}\n",
@@ -193,14 +196,14 @@ fn disagreements(run: &Run) -> String {
         };
         format!(
             "    {}\n{}",
-            line(id),
+            line(&results[0].id),
             results.iter().map(verdict).collect::<String>()
         )
     };
     format!(
         "The devices disagree on {}:\n{}",
         counted(by_id.len(), "test"),
-        listed(by_id.iter().map(show), "more")
+        listed(by_id.values().map(show), "more")
     )
 }
 

@@ -1,7 +1,9 @@
 // Draws the report from the embedded run. Text from the run only ever becomes text nodes.
 "use strict";
 
-const run = JSON.parse(document.getElementById("data").textContent);
+const data = JSON.parse(document.getElementById("data").textContent);
+const { run } = data;
+run.results.forEach((result, place) => (result.caseId = data.swept_cases[place] ?? result.id));
 const WORST_FIRST = ["crash", "timeout", "error", "fail", "xpass", "flaky", "xfail", "skip", "pass"];
 const FAILURES = new Set(WORST_FIRST.slice(0, 5));
 // Rows are drawn a page at a time, which keeps 100,000 results quick.
@@ -11,8 +13,8 @@ const OPEN_AT_FIRST = 3;
 const byId = (id) => document.getElementById(id);
 const count = (number) => number.toLocaleString("en");
 const time = (seconds) => (seconds < 1 ? `${(seconds * 1000).toFixed(1)} ms` : `${seconds.toFixed(2)} s`);
-const caseId = (result) => (result.swept_size ? result.id.slice(0, result.id.lastIndexOf(" [local=")) : result.id);
-const sweepKey = (result) => `${result.device}\n${caseId(result)}`;
+const testKey = (result) => JSON.stringify([result.caseId, result.swept_size]);
+const sweepKey = (result) => JSON.stringify([result.caseId, result.device]);
 
 function element(tag, attributes, ...children) {
   const node = document.createElement(tag);
@@ -37,7 +39,7 @@ function groupBy(items, key) {
 const byStatus = groupBy(run.results, (result) => result.status);
 const present = WORST_FIRST.filter((status) => byStatus.has(status));
 const worstFirst = present.flatMap((status) => byStatus.get(status));
-const byTest = groupBy(run.results, (result) => result.id);
+const byTest = groupBy(run.results, testKey);
 const sweeps = groupBy(run.results.filter((result) => result.swept_size), sweepKey);
 const searchText = new Map(run.results.map((result) => [result, `${result.id}\n${result.message}`.toLowerCase()]));
 const state = { view: "Results", statuses: new Set(), rows: [], drawn: 0 };
@@ -146,14 +148,14 @@ const VIEWS = {
     draw: (result, index) => resultRow(result, index < OPEN_AT_FIRST && FAILURES.has(result.status)),
   },
   "By device": {
-    rows: (results) => [...new Set(results.map((result) => byTest.get(result.id)))],
+    rows: (results) => [...new Set(results.map((result) => byTest.get(testKey(result))))],
     draw: gridRow,
     frame: () => element("table", {}, tableHead(["Test", ...run.devices.map((device) => device.name)]), element("tbody", {})),
   },
   Sweeps: {
     rows: (results) => [...new Set(results.filter((result) => result.swept_size).map((result) => sweeps.get(sweepKey(result))))],
     draw: (results) =>
-      element("div", { class: "sweep" }, caseId(results[0]), element("span", { class: "faint" }, ` on ${results[0].device}`), strip(results)),
+      element("div", { class: "sweep" }, results[0].caseId, element("span", { class: "faint" }, ` on ${results[0].device}`), strip(results)),
   },
   Slowest: {
     rows: (results) => results.sort((a, b) => b.seconds - a.seconds),

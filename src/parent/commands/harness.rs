@@ -29,12 +29,12 @@ pub fn run(settings: Result<Settings, Error>) -> ExitCode {
 
 fn trials(mut settings: Settings, arguments: &Arguments) -> Result<Vec<Trial>, Error> {
     let mut suite = Suite::load(&settings)?;
-    let ids: Vec<String> = suite.cases().map(|case| case.id.clone()).collect();
+    let ids: Vec<String> = suite.cases().map(|case| case.id.to_string()).collect();
     for job in &mut suite.jobs {
         let stand_in =
             |id: &str| Trial::test(text::line(id), || Ok(())).with_ignored_flag(arguments.ignored);
         job.cases
-            .retain(|case| !arguments.is_filtered_out(&stand_in(&case.id)));
+            .retain(|case| !arguments.is_filtered_out(&stand_in(&case.id.to_string())));
     }
     suite.jobs.retain(|job| !job.cases.is_empty());
     settings.jobs = arguments.test_threads.unwrap_or(settings.jobs).max(1);

@@ -3,6 +3,7 @@
 mod device_lists;
 pub mod expectations;
 mod file;
+mod id_pattern;
 mod matcher;
 mod options;
 mod selection;
@@ -11,9 +12,10 @@ mod values;
 
 pub use device_lists::DeviceLists;
 pub use file::{ConfigFile, working_folder};
+pub use id_pattern::IdPattern;
 pub use matcher::Matcher;
 pub use options::{ConfigChoice, ReportOptions, RunOptions, SelectOptions};
 pub use selection::{Selection, ShardChoice};
 pub use settings::Settings;
+pub use values::Timeout;
 pub(crate) use values::deserialize_from_text;
-pub use values::{Pattern, Timeout};

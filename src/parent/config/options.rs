@@ -1,7 +1,7 @@
 //! The options of `run`. Each is a flag and, unless it concerns one run only, a key under `[run]`.
 
-use super::values::{Pattern, SizeText, Timeout, one_or_many};
-use crate::parent::config::ShardChoice;
+use super::values::{SizeText, Timeout, one_or_many};
+use super::{IdPattern, ShardChoice};
 use crate::parent::error::Error;
 use clap::Args;
 use serde::Deserialize;
@@ -93,11 +93,11 @@ options! {
         /// Take only tests whose id matches; repeatable
         #[arg(long, value_name = "REGEX")]
         #[serde(deserialize_with = "one_or_many")]
-        filter: Vec<Pattern>,
+        filter: Vec<IdPattern>,
         /// Leave out tests whose id matches; repeatable
         #[arg(long, value_name = "REGEX")]
         #[serde(deserialize_with = "one_or_many")]
-        exclude: Vec<Pattern>,
+        exclude: Vec<IdPattern>,
         /// Take only cases with this tag; repeatable
         #[arg(long, value_name = "WORD")]
         #[serde(deserialize_with = "one_or_many", alias = "tags")]

@@ -1,7 +1,10 @@
 //! Which files and cases a run takes.
+//!
+//! When in doubt a test is taken: leaving out one that the user asked for could hide a failure.
 
+use super::IdPattern;
 use crate::common::digest::Digest;
-use regex::Regex;
+use kernlit_reports::TestId;
 use std::str::FromStr;
 
 /// The K-th of N parts.
@@ -22,24 +25,22 @@ impl FromStr for ShardChoice {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let read = |(index, count): (&str, &str)| {
-            Some(ShardChoice {
-                index: index.trim().parse().ok()?,
-                count: count.trim().parse().ok()?,
-            })
-        };
-        let shard = text
-            .split_once('/')
-            .and_then(read)
-            .filter(|it| (1..=it.count).contains(&it.index));
-        shard.ok_or("a shard is K/N with K from 1 to N, such as 2/8")
+        const USAGE: &str = "a shard is K/N with K from 1 to N, such as 2/8";
+        let (index, count) = text.split_once('/').ok_or(USAGE)?;
+        match (index.trim().parse(), count.trim().parse()) {
+            (Ok(index), Ok(count)) if (1..=count).contains(&index) => {
+                Ok(ShardChoice { index, count })
+            }
+            _ => Err(USAGE),
+        }
     }
 }
 
+/// The filters, exclusions, tags and shard of a run. An empty list takes everything.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
-    pub filters: Vec<Regex>,
-    pub excludes: Vec<Regex>,
+    pub filters: Vec<IdPattern>,
+    pub excludes: Vec<IdPattern>,
     pub tags: Vec<String>,
     pub shard: Option<ShardChoice>,
 }
@@ -52,32 +53,33 @@ impl Selection {
             && self.shard.is_none()
     }
 
-    /// A sweep's sizes are known only on the device, so a filter that names one waits for [`Self::takes_size`].
-    pub fn takes_case(&self, id: &str, tags: &[String], is_swept: bool) -> bool {
-        let may_match = |filter: &Regex| {
-            filter.is_match(id) || (is_swept && filter.as_str().contains("local="))
-        };
-        (self.filters.is_empty() || self.filters.iter().any(may_match))
+    /// A swept case is taken if a filter could match one of its sizes. [`Self::takes_size`] then
+    /// decides, once the device has told what the sizes are.
+    pub fn takes_case(&self, id: &TestId, tags: &[String], is_swept: bool) -> bool {
+        let has_tag = self.tags.is_empty() || self.tags.iter().any(|tag| tags.contains(tag));
+        has_tag
             && !self.excludes(id)
-            && (self.tags.is_empty() || self.tags.iter().any(|tag| tags.contains(tag)))
+            && self.any_filter(|filter| {
+                filter.matches(id) || (is_swept && filter.may_match_a_size_of(id))
+            })
     }
 
-    pub fn takes_size(&self, case_id: &str, id: &str) -> bool {
-        (self.filters.is_empty()
-            || self
-                .filters
-                .iter()
-                .any(|it| it.is_match(case_id) || it.is_match(id)))
-            && !self.excludes(id)
+    pub fn takes_size(&self, id: &TestId) -> bool {
+        self.any_filter(|filter| filter.covers(id)) && !self.excludes(id)
     }
 
-    /// A file that cannot be parsed may hold cases that a filter or a tag wants, so only an exclusion drops it.
-    pub fn takes_broken_file(&self, file: &str) -> bool {
+    /// A file that cannot be parsed may hold cases that a filter or a tag wants, so only an
+    /// exclusion drops it.
+    pub fn takes_broken_file(&self, file: &TestId) -> bool {
         !self.excludes(file)
     }
 
-    fn excludes(&self, id: &str) -> bool {
-        self.excludes.iter().any(|exclude| exclude.is_match(id))
+    fn any_filter(&self, takes: impl Fn(&IdPattern) -> bool) -> bool {
+        self.filters.is_empty() || self.filters.iter().any(takes)
+    }
+
+    fn excludes(&self, id: &TestId) -> bool {
+        self.excludes.iter().any(|exclude| exclude.matches(id))
     }
 }
 

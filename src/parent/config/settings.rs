@@ -1,6 +1,6 @@
 //! The plain settings of one run.
 
-use super::{ConfigFile, Pattern, ReportOptions, RunOptions, SelectOptions, working_folder};
+use super::{ConfigFile, ReportOptions, RunOptions, SelectOptions, working_folder};
 use crate::common::parallel;
 use crate::parent::config::expectations::{self, Expectations};
 use crate::parent::config::{DeviceLists, Selection};
@@ -177,11 +177,9 @@ fn repeat_flags(flags: &RunOptions, config_path: Option<&Path>) -> Vec<String> {
 
 impl From<SelectOptions> for Selection {
     fn from(options: SelectOptions) -> Self {
-        let regexes =
-            |patterns: Vec<Pattern>| patterns.into_iter().map(|pattern| pattern.0).collect();
         Selection {
-            filters: regexes(options.filter),
-            excludes: regexes(options.exclude),
+            filters: options.filter,
+            excludes: options.exclude,
             tags: options.tag,
             shard: options.shard,
         }

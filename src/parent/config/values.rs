@@ -1,8 +1,7 @@
 //! Values that read the same in a flag, a variable and `kernlit.toml`.
 
-use crate::parent::config::ShardChoice;
+use super::{IdPattern, ShardChoice};
 use kernlit_parser::{Diagnostic, parse_global_size, parse_local_size};
-use regex::Regex;
 use serde::{Deserialize, Deserializer, de};
 use std::marker::PhantomData;
 use std::str::FromStr;
@@ -20,7 +19,7 @@ macro_rules! deserialize_from_text {
 }
 pub(crate) use deserialize_from_text;
 
-deserialize_from_text!(Timeout, Pattern, ShardChoice);
+deserialize_from_text!(Timeout, IdPattern, ShardChoice);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Timeout(pub Duration);
@@ -35,27 +34,6 @@ impl FromStr for Timeout {
         limit.map(Timeout).ok_or_else(|| {
             format!(
                 "`{text}` is not a timeout; give a time above zero with its unit: 500ms, 10s, 2m"
-            )
-        })
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Pattern(pub Regex);
-
-impl FromStr for Pattern {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        Regex::new(text).map(Pattern).map_err(|error| {
-            let error = error.to_string();
-            format!(
-                "`{text}` is no regular expression: {}",
-                error
-                    .lines()
-                    .last()
-                    .unwrap_or_default()
-                    .trim_start_matches("error: ")
             )
         })
     }

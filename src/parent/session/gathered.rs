@@ -3,9 +3,10 @@
 use super::Timings;
 use crate::common::model::TestSource;
 use crate::parent::config::Settings;
+use crate::parent::config::expectations::KnownCase;
 use crate::parent::error::Error;
 use crate::parent::session::Device;
-use crate::parent::suite::Suite;
+use crate::parent::suite::{self, Suite};
 use crate::worker::execute::Proposal;
 use kernlit_reports::{Run, Shard, TestResult};
 use std::sync::Arc;
@@ -101,8 +102,15 @@ impl Gathered {
                 proposal,
             }));
         }
-        let unused = settings.expectations.unused(&run);
-        if !unused.is_empty() && run.not_run == 0 && suite.is_everything(settings) {
+        let cases: Vec<_> = suite
+            .cases()
+            .map(|case| KnownCase {
+                id: &case.id,
+                is_swept: case.is_swept(),
+            })
+            .collect();
+        let unused = settings.expectations.unused(&cases, &run);
+        if !unused.is_empty() && run.not_run == 0 && suite::is_everything(settings) {
             run.warnings.extend(unused);
         }
         Finished {

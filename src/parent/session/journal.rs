@@ -3,7 +3,7 @@
 use crate::common::sys::files;
 use crate::parent::error::{Error, LineMistake};
 use crate::worker::execute::SweptSize;
-use kernlit_reports::TestResult;
+use kernlit_reports::{TestId, TestResult};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::fs::{File, TryLockError};
@@ -34,10 +34,32 @@ impl Header {
     }
 }
 
+/// Names one result of a run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Key {
-    pub id: String,
-    pub device: String,
+    id: String,
+    device: String,
+    /// Tells the case `x` at size 3 from a case that is named `x [local=3]`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    swept_size: Option<String>,
+}
+
+impl Key {
+    pub fn new(id: &TestId, device: &str) -> Self {
+        Key {
+            id: id.to_string(),
+            device: device.into(),
+            swept_size: id.swept_size.clone(),
+        }
+    }
+
+    fn of_result(result: &TestResult) -> Self {
+        Key {
+            id: result.id.clone(),
+            device: result.device.clone(),
+            swept_size: result.swept_size.clone(),
+        }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -67,6 +89,21 @@ pub struct Contents {
     earlier: HashMap<Key, Earlier>,
     /// Where a torn last line starts.
     whole_bytes: usize,
+}
+
+impl Contents {
+    fn take(&mut self, key: &Key) -> Option<Earlier> {
+        if let Some(earlier) = self.earlier.remove(key) {
+            return Some(earlier);
+        }
+        // In a journal of kernlit 0.1.0, the start of a swept size has only its printed id.
+        let as_printed = Key {
+            swept_size: None,
+            ..key.clone()
+        };
+        matches!(self.earlier.get(&as_printed), Some(Earlier::InFlight))
+            .then_some(Earlier::InFlight)
+    }
 }
 
 fn check_opening(bytes: &[u8]) -> Result<(), LineMistake> {
@@ -121,13 +158,9 @@ pub fn parse(bytes: &[u8]) -> Result<Contents, LineMistake> {
                 Entry::Sweep { case, sizes } => {
                     contents.earlier.insert(case, Earlier::Sweep(sizes))
                 }
-                Entry::Result(result) => contents.earlier.insert(
-                    Key {
-                        id: result.id.clone(),
-                        device: result.device.clone(),
-                    },
-                    Earlier::Finished(result),
-                ),
+                Entry::Result(result) => contents
+                    .earlier
+                    .insert(Key::of_result(&result), Earlier::Finished(result)),
             };
         }
     }
@@ -137,7 +170,7 @@ pub fn parse(bytes: &[u8]) -> Result<Contents, LineMistake> {
 pub struct Journal {
     path: PathBuf,
     file: Mutex<File>,
-    earlier: Mutex<HashMap<Key, Earlier>>,
+    earlier: Mutex<Contents>,
 }
 
 impl Journal {
@@ -191,12 +224,13 @@ impl Journal {
         }
         file.set_len(contents.whole_bytes as u64)
             .map_err(unusable)?;
+        let is_new = contents.header.is_none();
         let journal = Journal {
             path: path.into(),
             file: file.into(),
-            earlier: contents.earlier.into(),
+            earlier: contents.into(),
         };
-        if contents.header.is_none() {
+        if is_new {
             journal.append(header)?;
             // A new file's name must reach the disk too. Not every file system can be asked to.
             let _ = File::open(files::folder_of(path)).and_then(|folder| folder.sync_all());
@@ -205,7 +239,7 @@ impl Journal {
     }
 
     pub fn take_earlier(&self, key: &Key) -> Option<Earlier> {
-        self.earlier.lock().ok()?.remove(key)
+        self.earlier.lock().ok()?.take(key)
     }
 
     /// It returns once the line is on the disk.
@@ -235,22 +269,20 @@ mod tests {
 
     #[test]
     fn a_journal_of_version_1_still_opens() {
-        let contents = parse(SAMPLE).unwrap();
-        let earlier = |id: &str| {
-            contents.earlier.get(&Key {
-                id: id.into(),
-                device: "Card".into(),
-            })
-        };
-        assert!(matches!(earlier("a.cl::swept"), Some(Earlier::Sweep(sizes)) if sizes.len() == 2));
-        assert!(
-            matches!(earlier("a.cl::swept [local=1]"), Some(Earlier::Finished(result)) if result.status == kernlit_reports::Status::Pass)
-        );
+        let mut contents = parse(SAMPLE).unwrap();
+        let mut earlier = |id: TestId| contents.take(&Key::new(&id, "Card"));
+        let file = TestId::of_file("a.cl");
+        let swept = file.with_case("swept");
+        assert!(matches!(earlier(swept.clone()), Some(Earlier::Sweep(sizes)) if sizes.len() == 2));
         assert!(matches!(
-            earlier("a.cl::swept [local=NULL]"),
+            earlier(swept.at_size("1")),
+            Some(Earlier::Finished(result)) if result.status == kernlit_reports::Status::Pass
+        ));
+        assert!(matches!(
+            earlier(swept.at_size("NULL")),
             Some(Earlier::InFlight)
         ));
-        assert!(earlier("a.cl::stopped").is_none());
+        assert!(earlier(file.with_case("stopped")).is_none());
     }
 
     #[test]

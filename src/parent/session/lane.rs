@@ -10,9 +10,9 @@ use crate::parent::config::expectations::Judge;
 use crate::parent::session::journal::{Earlier, Entry, Journal, Key};
 use crate::parent::session::sweep_clock::SweepClock;
 use crate::parent::session::{Device, StopFlag, Worker};
-use crate::parent::suite::{Job, Outline, Swept};
+use crate::parent::suite::{CaseOutline, Job, Swept};
 use crate::worker::execute::{CaseOptions, Outcome, SweptSize};
-use kernlit_reports::{Status, TestResult};
+use kernlit_reports::{Status, TestId, TestResult};
 use std::sync::mpsc::Sender;
 use std::thread::Thread;
 use std::time::{Duration, Instant};
@@ -41,9 +41,9 @@ pub struct Lane<'a> {
 #[derive(Clone, Copy)]
 struct Task<'a> {
     work: &'a Work<'a>,
-    case: &'a Outline,
+    case: &'a CaseOutline,
     size: Option<&'a SweptSize>,
-    id: &'a str,
+    id: &'a TestId,
 }
 
 /// Tells the dispatcher that a lane has ended, even if that was by a panic.
@@ -104,7 +104,7 @@ impl<'a> Lane<'a> {
         std::iter::from_fn(|| post.queue.with_next(post.stop, &mut finish)).collect()
     }
 
-    fn run_case(&mut self, work: &Work, case: &Outline) -> Result<(), Halt> {
+    fn run_case(&mut self, work: &Work, case: &CaseOutline) -> Result<(), Halt> {
         let job = work.job;
         let place = Place {
             file: job.file_number,
@@ -145,10 +145,8 @@ impl<'a> Lane<'a> {
     fn fill_report(&mut self, task: Task, report: &mut CaseReport) -> Result<(), Halt> {
         let mut clock = SweepClock::default();
         for size in self.settle(task, &mut clock, report)? {
-            let id = format!("{} [local={}]", task.id, size.name);
-            if self.post.settings.case.bless
-                || self.post.settings.selection.takes_size(task.id, &id)
-            {
+            let id = task.id.at_size(&size.name);
+            if self.post.settings.case.bless || self.post.settings.selection.takes_size(&id) {
                 self.settle(
                     Task {
                         size: Some(&size),
@@ -174,10 +172,7 @@ impl<'a> Lane<'a> {
         if post.stop.is_raised() {
             return Err(Halt::Stopped);
         }
-        let key = || Key {
-            id: task.id.into(),
-            device: post.device.report.name.clone(),
-        };
+        let key = || Key::new(task.id, &post.device.report.name);
         let record = |entry: &dyn Fn() -> Entry| {
             post.journal.map_or(Ok(()), |journal| {
                 journal.append(&entry()).map_err(Halt::Journal)
@@ -190,7 +185,7 @@ impl<'a> Lane<'a> {
         {
             Some(Earlier::Sweep(sizes)) => return Ok(sizes),
             Some(Earlier::Finished(mut result)) => {
-                post.judge.judge(&mut result);
+                post.judge.judge(task.id, &mut result);
                 report.results.push(*result);
                 report.resumed += 1;
                 return Ok(Vec::new());
@@ -220,12 +215,12 @@ impl<'a> Lane<'a> {
         let mut result = self.result(task, observation, start.elapsed());
         let recorded = record(&|| Entry::Result(result.clone().into()));
         // The journal holds what was observed, so that a resumed run judges by its own expectations.
-        post.judge.judge(&mut result);
+        post.judge.judge(task.id, &mut result);
         report.results.push(result);
         recorded.map(|()| Vec::new())
     }
 
-    fn timeout(&self, id: &str, written: Option<Duration>) -> Duration {
+    fn timeout(&self, id: &TestId, written: Option<Duration>) -> Duration {
         self.post
             .judge
             .timeout(id)
@@ -376,10 +371,10 @@ impl<'a> Lane<'a> {
             },
         ) = (task, observation);
         let mut result = TestResult::default();
-        result.id = id.into();
+        result.id = id.to_string();
         result.file.clone_from(&work.job.test.name);
         result.case = case.number;
-        result.name = format!("{}{}", case.name, &id[case.id.len()..]);
+        result.name = format!("{}{}", case.name, id.labels());
         result.device.clone_from(&self.post.device.report.name);
         result.seconds = time.as_micros() as f64 / 1e6;
         result.line = if outcome.line == 0 {

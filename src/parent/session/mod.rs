@@ -26,7 +26,6 @@ pub use machine::{Device, Machine};
 pub use score::{score, slower_than_host};
 pub use timings::Timings;
 
-use crate::common::digest::Digest;
 use crate::parent::config::Settings;
 use crate::parent::error::Error;
 use crate::parent::session::journal::{Header, Journal};
@@ -190,9 +189,7 @@ pub fn run(
 }
 
 fn journal_header(suite: &Suite, devices: &[Device], settings: &Settings) -> Header {
-    let ids = suite
-        .cases()
-        .fold(Digest::default(), |digest, case| digest.with(&case.id));
+    let ids = suite.digest_of_ids();
     let tests = suite
         .files()
         .fold(ids, |digest, test| digest.with(&test.bytes));

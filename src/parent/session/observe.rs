@@ -6,7 +6,7 @@ use super::queue::Work;
 use super::{Halt, Timings};
 use crate::common::model::{Reply, Request};
 use crate::parent::session::{Fault, MAX_OUTSIDE_KILLS, Printed, Worker};
-use crate::parent::suite::{Outline, Warnings};
+use crate::parent::suite::{CaseOutline, Warnings};
 use crate::worker::execute::{BuildChoice, Health, Outcome, SweptSize};
 use kernlit_reports::{Status, text};
 use std::time::{Duration, Instant};
@@ -38,7 +38,7 @@ pub enum Answer {
 
 pub struct Question<'a> {
     pub work: &'a Work<'a>,
-    pub case: &'a Outline,
+    pub case: &'a CaseOutline,
     /// `None` asks only for the build.
     pub request: Option<Request>,
     pub timeout: Duration,

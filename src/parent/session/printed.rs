@@ -1,7 +1,7 @@
 //! Judges what a worker printed during a case, and adds it to the outcome.
 
 use crate::parent::session::Printed;
-use crate::parent::suite::Outline;
+use crate::parent::suite::CaseOutline;
 use crate::worker::execute::{Health, Outcome};
 use kernlit_reports::{Status, text};
 use std::collections::{HashMap, HashSet};
@@ -20,7 +20,7 @@ pub fn add_printed(outcome: &mut Outcome, printed: &Printed, with_stderr: bool) 
 }
 
 /// A line that is expected twice must be printed twice.
-pub fn judge_stdout(outcome: &mut Outcome, printed: &Printed, case: &Outline) {
+pub fn judge_stdout(outcome: &mut Outcome, printed: &Printed, case: &CaseOutline) {
     if outcome.status != Status::Pass || case.stdout_lines.is_empty() {
         return;
     }

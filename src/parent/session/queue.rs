@@ -2,7 +2,7 @@
 
 use super::observe::Observation;
 use crate::parent::session::StopFlag;
-use crate::parent::suite::{Job, Outline};
+use crate::parent::suite::{CaseOutline, Job};
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -25,7 +25,7 @@ pub struct Work<'a> {
 }
 
 impl<'a> Work<'a> {
-    pub fn claim(&self) -> Option<&'a Outline> {
+    pub fn claim(&self) -> Option<&'a CaseOutline> {
         self.job.cases.get(self.claimed.fetch_add(1, Relaxed))
     }
 

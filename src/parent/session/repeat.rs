@@ -3,7 +3,7 @@
 use crate::common::sys::{self, files};
 use crate::parent::config::Settings;
 use crate::parent::session::{Choice, Device};
-use crate::parent::suite::{Job, Outline, Swept};
+use crate::parent::suite::{CaseOutline, Job, Swept};
 use crate::worker::execute::SweptSize;
 
 /// `regex::escape` also escapes characters that are special only in a class, which makes ids hard to read.
@@ -23,15 +23,18 @@ pub fn command(
     settings: &Settings,
     device: &Device,
     job: &Job,
-    case: &Outline,
+    case: &CaseOutline,
     size: Option<&SweptSize>,
 ) -> String {
     let mut words = vec!["kernlit".to_owned()];
-    let mut pattern = format!("::{}", literally(&case.name));
+    let mut pattern = format!(
+        "::{}",
+        literally(&format!("{}{}", case.name, case.id.labels()))
+    );
     match &settings.own_command {
         Some(command) => {
             words.extend_from_slice(command);
-            pattern = format!("^{}", literally(&case.id));
+            pattern = format!("^{}", literally(&case.id.to_string()));
         }
         None => {
             let path = files::relative(job.test.path(), &settings.working_folder)

@@ -32,7 +32,7 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     console::print(
         &cases
             .iter()
-            .map(|(_, case)| format!("{}\n", text::line(&case.id)))
+            .map(|(_, case)| format!("{}\n", text::line(&case.id.to_string())))
             .collect::<String>(),
     );
     let mut exit = Exit::Success;

@@ -1,10 +1,12 @@
 //! Expected failures, in deqp-runner's format: `ID,Fail` lines.
+//!
+//! Whatever kernlit writes here reads back as the same tests, whatever their ids hold.
 
 use super::patterns::entries;
 use crate::common::sys::files;
 use crate::parent::error::{Error, LineMistake};
 use kernlit_parser::did_you_mean;
-use kernlit_reports::{Run, Status, text, without_swept_size};
+use kernlit_reports::{Run, Status, TestId, text};
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
@@ -22,6 +24,7 @@ const WORDS: [(&str, Status); 10] = [
     ("Skip", Status::Pass),
 ];
 
+/// The status that is expected of each id, with the ids as lines spell them.
 #[derive(Debug, Default, PartialEq)]
 pub struct Baseline(BTreeMap<String, Status>);
 
@@ -49,86 +52,70 @@ fn spelt(id: &str) -> String {
 
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        Baseline::parse(
-            &files::read_text(path).map_err(|error| Error::cannot("read", path, error))?,
-        )
-        .map_err(|mistake| Error::in_file(path, mistake))
+        let text = files::read_text(path).map_err(|error| Error::cannot("read", path, error))?;
+        Baseline::parse(&text).map_err(|mistake| Error::in_file(path, mistake))
     }
 
     pub fn parse(text: &str) -> Result<Self, LineMistake> {
-        let mut baseline = BTreeMap::new();
+        let mut baseline = Baseline::default();
         for (entry, line) in entries(text) {
-            let mistake = |message: String| LineMistake {
+            baseline.add_line(entry).map_err(|message| LineMistake {
                 line,
                 message: text::capped(&message, 400).into(),
-            };
-            let fields = entry
-                .rsplit_once(',')
-                .map(|(id, word)| (id.trim(), word.trim()))
-                .filter(|(id, _)| !id.is_empty());
-            let (id, word) = fields
-                .ok_or_else(|| mistake(format!("a line is `ID,Fail`, but this is `{entry}`")))?;
-            let &(_, status) = WORDS
-                .iter()
-                .find(|(known, _)| known.eq_ignore_ascii_case(word))
-                .ok_or_else(|| {
-                    let help = did_you_mean(word, WORDS.map(|it| it.0))
-                        .map_or("write Fail, Crash or Timeout".into(), |close| {
-                            format!("did you mean `{close}`?")
-                        });
-                    mistake(format!("unknown status `{word}`; {help}"))
-                })?;
-            if baseline
-                .insert(spelt(id), status)
-                .is_some_and(|earlier| earlier != status)
-            {
-                return Err(mistake(format!(
-                    "`{id}` is listed before, with another status"
-                )));
-            }
+            })?;
         }
-        baseline.retain(|_, status| *status != Status::Pass);
-        Ok(Baseline(baseline))
+        baseline.0.retain(|_, status| *status != Status::Pass);
+        Ok(baseline)
     }
 
-    /// What failed in a run, whether expected or not. Flakes are left out, since they would pass next time.
+    fn add_line(&mut self, entry: &str) -> Result<(), String> {
+        // An id may hold commas, and a status cannot.
+        let (id, word) = entry.rsplit_once(',').unwrap_or_default();
+        let id = id.trim();
+        if id.is_empty() {
+            return Err(format!("a line is `ID,Fail`, but this is `{entry}`"));
+        }
+        let status = status_named(word.trim())?;
+        match self.0.insert(spelt(id), status) {
+            Some(earlier) if earlier != status => {
+                Err(format!("`{id}` is listed before, with another status"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// What failed in a run, whether expected or not. A flake is left out, since it may pass next.
     pub fn of_run(run: &Run) -> Self {
         let mut baseline = BTreeMap::new();
-        for result in run
-            .results
-            .iter()
-            .filter(|result| result.status != Status::Flaky)
-        {
+        for result in &run.results {
             let status = recorded(result.observed.unwrap_or(result.status));
-            if status.is_failure() {
-                baseline
-                    .entry(spelt(&result.id))
-                    .and_modify(|known: &mut Status| *known = status.max(*known))
-                    .or_insert(status);
+            if status.is_failure() && result.status != Status::Flaky {
+                // Several devices may fail in different ways.
+                let worst = baseline.entry(spelt(&result.id)).or_insert(status);
+                *worst = status.max(*worst);
             }
         }
         Baseline(baseline)
     }
 
     /// An entry for a swept case holds for each of its sizes.
-    pub(super) fn status_of(&self, id: &str) -> Option<Status> {
+    pub(super) fn status_of(&self, id: &TestId) -> Option<Status> {
         if self.0.is_empty() {
-            None
-        } else {
-            [id, without_swept_size(id)]
-                .into_iter()
-                .find_map(|id| self.0.get(&spelt(id)))
-                .copied()
+            return None;
         }
+        let listed = |id: &TestId| self.0.get(&spelt(&id.to_string())).copied();
+        listed(id).or_else(|| listed(&id.without_size()))
     }
 
+    /// A warning, if some entries name no result of `run`.
     pub(super) fn unused(&self, run: &Run) -> Option<String> {
-        let ids: HashSet<String> = run
-            .results
-            .iter()
-            .take_while(|_| !self.0.is_empty())
-            .flat_map(|result| [&result.id, result.case_id()].map(spelt))
-            .collect();
+        if self.0.is_empty() {
+            return None;
+        }
+        let mut ids = HashSet::new();
+        for result in &run.results {
+            ids.extend([spelt(&result.id), spelt(result.case_id())]);
+        }
         let mut unused = self.0.keys().filter(|id| !ids.contains(*id));
         let first = unused.next()?;
         Some(format!(
@@ -138,17 +125,26 @@ impl Baseline {
     }
 }
 
+fn status_named(word: &str) -> Result<Status, String> {
+    for (known, status) in WORDS {
+        if known.eq_ignore_ascii_case(word) {
+            return Ok(status);
+        }
+    }
+    let help = match did_you_mean(word, WORDS.map(|(known, _)| known)) {
+        Some(close) => format!("did you mean `{close}`?"),
+        None => "write Fail, Crash or Timeout".into(),
+    };
+    Err(format!("unknown status `{word}`; {help}"))
+}
+
 impl std::fmt::Display for Baseline {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let word = |status| {
-            WORDS
-                .iter()
-                .find(|it| it.1 == status)
-                .map_or("Fail", |it| it.0)
-        };
-        self.0
-            .iter()
-            .try_for_each(|(id, status)| writeln!(f, "{id},{}", word(*status)))
+        for (id, status) in &self.0 {
+            let word = WORDS.iter().find(|(_, meaning)| meaning == status);
+            writeln!(f, "{id},{}", word.map_or("Fail", |(word, _)| word))?;
+        }
+        Ok(())
     }
 }
 
@@ -175,9 +171,18 @@ mod tests {
         assert!(
             run.results
                 .iter()
-                .all(|result| read.status_of(&result.id) == Some(Status::Crash))
+                .all(|result| read.status_of(&TestId::of_file(&result.id)) == Some(Status::Crash))
         );
         assert_eq!(read.unused(&run), None);
+    }
+
+    #[test]
+    fn a_case_s_line_covers_its_sizes_but_not_a_name_that_looks_like_one() {
+        let baseline = Baseline::parse("a.cl::x,Fail").unwrap();
+        let file = TestId::of_file("a.cl");
+        let swept = file.with_case("x").at_size("3");
+        assert_eq!(baseline.status_of(&swept), Some(Status::Fail));
+        assert_eq!(baseline.status_of(&file.with_case("x [local=3]")), None);
     }
 
     #[test]
@@ -203,9 +208,12 @@ mod tests {
     fn the_first_release_s_sample_still_opens() {
         let baseline = Baseline::read(Path::new("tests/fixtures/baseline-v1.csv")).unwrap();
         assert_eq!(
-            baseline.status_of("sum.cl::a, b [local=3]"),
+            baseline.status_of(&TestId::of_file("sum.cl").with_case("a, b").at_size("3")),
             Some(Status::Fail)
         );
-        assert_eq!(baseline.status_of("#odd.cl"), Some(Status::Timeout));
+        assert_eq!(
+            baseline.status_of(&TestId::of_file("#odd.cl")),
+            Some(Status::Timeout)
+        );
     }
 }

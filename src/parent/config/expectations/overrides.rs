@@ -1,7 +1,9 @@
-//! `[[override]]` in `kernlit.toml`.
+//! `[[override]]` in `kernlit.toml`: what to expect of some tests on some devices.
+//!
+//! A key that an override leaves out changes nothing, so several overrides can add up.
 
-use crate::parent::config::{Matcher, Pattern, Timeout};
-use kernlit_reports::{Status, without_swept_size};
+use crate::parent::config::{IdPattern, Matcher, Timeout};
+use kernlit_reports::{Status, TestId};
 use serde::Deserialize;
 use std::num::NonZeroU64;
 
@@ -31,7 +33,7 @@ impl Expect {
 #[serde(deny_unknown_fields, default)]
 pub struct Override {
     pub(super) on: Matcher,
-    pub(super) tests: Option<Pattern>,
+    pub(super) tests: Option<IdPattern>,
     pub(super) expect: Option<Expect>,
     pub(super) timeout: Option<Timeout>,
     pub(super) max_local_size: Option<NonZeroU64>,
@@ -40,12 +42,11 @@ pub struct Override {
 
 impl Override {
     /// A pattern that ends at a case's name covers the sizes of its sweep too.
-    pub(super) fn covers(&self, id: &str) -> bool {
-        self.tests
-            .as_ref()
-            .is_none_or(|tests| tests.0.is_match(id) || tests.0.is_match(without_swept_size(id)))
+    pub(super) fn covers(&self, id: &TestId) -> bool {
+        self.tests.as_ref().is_none_or(|tests| tests.covers(id))
     }
 
+    /// What to call this override in a result's message.
     pub(super) fn source(&self) -> String {
         match self.reason.as_ref().or(self.on.reason.as_ref()) {
             Some(reason) => format!("an override ({reason})"),

@@ -1,0 +1,131 @@
+//! What a test is called.
+//!
+//! An id is printed from its parts and never read back from its text, because a case's name may
+//! hold anything, even text that looks like a matrix value or a swept size.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// Names one test. It prints as `FILE::CASE [NAME=VALUE] [local=SIZE]`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct TestId {
+    /// The test file's path, counted from the project's root.
+    pub file: Arc<str>,
+    /// The case's name. A build test has none, and neither has a file that cannot be parsed.
+    pub case: Option<Arc<str>>,
+    /// The value of each `matrix` name, in the order of the header.
+    pub matrix: Arc<[MatrixValue]>,
+    /// The local size, such as `16x4` or `NULL`, if this is one result of a sweep.
+    pub swept_size: Option<String>,
+}
+
+/// The value that one `matrix` name has in a test.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct MatrixValue {
+    /// The name that the header declares.
+    pub name: String,
+    /// One of the values that the header lists for it.
+    pub value: String,
+}
+
+impl MatrixValue {
+    /// `name` with one of its values.
+    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
+        MatrixValue {
+            name: name.into(),
+            value: value.into(),
+        }
+    }
+}
+
+impl TestId {
+    /// The text before the size in the id of a swept size.
+    pub const BEFORE_SIZE: &str = " [local=";
+    /// The text after the size, with which the id ends.
+    pub const AFTER_SIZE: &str = "]";
+
+    /// The id of a whole file.
+    pub fn of_file(file: &str) -> Self {
+        TestId {
+            file: file.into(),
+            case: None,
+            matrix: Arc::default(),
+            swept_size: None,
+        }
+    }
+
+    /// The id of the case `name` in this file and variant.
+    pub fn with_case(&self, name: &str) -> Self {
+        TestId {
+            case: Some(name.into()),
+            ..self.clone()
+        }
+    }
+
+    /// The id of one variant of this file or case.
+    pub fn with_matrix(&self, matrix: impl IntoIterator<Item = MatrixValue>) -> Self {
+        TestId {
+            matrix: matrix.into_iter().collect(),
+            ..self.clone()
+        }
+    }
+
+    /// The id of one size in this case's sweep.
+    pub fn at_size(&self, size: &str) -> Self {
+        TestId {
+            swept_size: Some(size.into()),
+            ..self.clone()
+        }
+    }
+
+    /// The id of the case that this swept size belongs to. Any other id stays as it is.
+    pub fn without_size(&self) -> Self {
+        TestId {
+            swept_size: None,
+            ..self.clone()
+        }
+    }
+
+    /// What follows the case's name: the matrix values and the swept size, each after a space.
+    pub fn labels(&self) -> String {
+        let mut labels = String::new();
+        for MatrixValue { name, value } in self.matrix.iter() {
+            labels += &format!(" [{name}={value}]");
+        }
+        labels.extend(self.swept_size.as_deref().map(size_label));
+        labels
+    }
+}
+
+impl fmt::Display for TestId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.file)?;
+        if let Some(case) = &self.case {
+            write!(f, "::{case}")?;
+        }
+        f.write_str(&self.labels())
+    }
+}
+
+/// What a swept size adds to its case's id.
+pub(crate) fn size_label(size: &str) -> String {
+    [TestId::BEFORE_SIZE, size, TestId::AFTER_SIZE].concat()
+}
+
+/// Tells the results of one device apart, also those that were read from a report.
+///
+/// The printed id cannot: the case `x` at size 3 prints like a case that is named `x [local=3]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ResultKey<'a> {
+    pub case_id: &'a str,
+    pub swept_size: Option<&'a str>,
+}
+
+/// An id without its last ` [local=...]`.
+#[deprecated(note = "it also cuts a case's own name; use `TestResult::case_id` or `TestId`")]
+pub fn without_swept_size(id: &str) -> &str {
+    id.rsplit_once(TestId::BEFORE_SIZE)
+        .map_or(id, |(case, _)| case)
+}

@@ -1,0 +1,83 @@
+//! What the parent knows of a test file: enough to select, skip and schedule its cases.
+//!
+//! Nothing here grows with the size of a test's data.
+
+use crate::common::model::{Broken, TestSource};
+use kernlit_parser::{CaseSettings, DeviceNeeds, NonUniform};
+use kernlit_reports::TestId;
+use std::sync::Arc;
+
+/// A *job* is one variant of one file: a program, and the selected cases that run on it.
+#[derive(Clone)]
+pub struct Job {
+    pub test: Arc<TestSource>,
+    /// The file's place in the order of results.
+    pub file_number: usize,
+    /// Which combination of the file's matrix values this is, from 0.
+    pub variant: usize,
+    pub needs: DeviceNeeds,
+    pub is_spirv: bool,
+    pub warnings: Warnings,
+    /// What `[config]` sets.
+    pub defaults: CaseSettings,
+    /// Why the file is no test. It then has one case, which stands for it.
+    pub broken: Option<Broken>,
+    pub cases: Vec<CaseOutline>,
+}
+
+/// What a job makes of the compiler's warnings.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Warnings {
+    Ignored,
+    Matched,
+    Errors,
+}
+
+/// The *outline* of a case is the case without its sizes and arguments.
+#[derive(Clone)]
+pub struct CaseOutline {
+    pub id: TestId,
+    /// Without the matrix values. A build test has a name too, though its id has none.
+    pub name: Arc<str>,
+    /// Counts `[test]` sections from 1. 0 is a build test.
+    pub number: u32,
+    /// The line of its `[test]`, or 0.
+    pub line: u32,
+    pub settings: CaseSettings,
+    /// The line of each `expect_stdout`.
+    pub stdout_lines: Vec<u32>,
+    /// The strictest that any of its launches asks for.
+    pub non_uniform: Option<NonUniform>,
+    pub swept: Swept,
+    /// The parser's warnings, in words.
+    pub warnings: Vec<String>,
+}
+
+impl CaseOutline {
+    /// The one case of a file that has no `[test]`.
+    pub(super) fn of_whole_file(id: TestId, name: &str) -> Self {
+        CaseOutline {
+            id,
+            name: name.into(),
+            number: 0,
+            line: 0,
+            settings: CaseSettings::default(),
+            stdout_lines: Vec::new(),
+            non_uniform: None,
+            swept: Swept::None,
+            warnings: Vec::new(),
+        }
+    }
+
+    pub fn is_swept(&self) -> bool {
+        self.swept != Swept::None
+    }
+}
+
+/// Which of a case's launches are swept.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Swept {
+    None,
+    Some,
+    All,
+}

@@ -1,0 +1,209 @@
+//! Parses one test file, and keeps the outlines of the cases that are selected.
+//!
+//! A file that cannot be read or parsed still becomes a job, so that the run reports it.
+
+use super::discover::{self, Found};
+use super::job::{CaseOutline, Job, Swept, Warnings};
+use crate::common::model::{Broken, Parsed, TestSource};
+use crate::common::sys::files;
+use crate::parent::config::Settings;
+use kernlit_parser::{
+    Case, CaseSettings, Config, DeviceNeeds, Diagnostic, FileKind, LocalSize, NonUniform, Program,
+    Source, Variant, parse_local_size,
+};
+use kernlit_reports::{MatrixValue, TestId};
+use std::collections::HashSet;
+use std::sync::Arc;
+
+/// A file's own warnings go to each of its cases, so only a few are kept.
+const MAX_SHARED_WARNINGS: usize = 10;
+
+/// What one file adds to a suite.
+pub enum FileOutline {
+    /// Plain source that was met in a folder.
+    NotATest,
+    /// There are none if no case is selected.
+    Jobs(Vec<Job>),
+}
+
+pub fn read(found: Found, settings: &Settings) -> FileOutline {
+    let bytes = match found.problem {
+        Some(problem) => Err(problem),
+        None => files::read(&found.path).map_err(|error| format!("cannot read it: {error}")),
+    };
+    let mut test = TestSource {
+        name: found.name,
+        kind: discover::kind_of(&found.path).unwrap_or(FileKind::Source),
+        path: found.path.into(),
+        bytes: Vec::new(),
+        program: None,
+    };
+    match bytes {
+        Ok(bytes) => test.bytes = bytes,
+        Err(problem) => return of_broken(test, Broken::new(problem), settings),
+    }
+    match test.parse() {
+        Ok(parsed) if !parsed.file.has_header && !found.is_named => FileOutline::NotATest,
+        Ok(parsed) => of_parsed(test, &parsed, settings),
+        Err(why) => of_broken(test, why, settings),
+    }
+}
+
+/// A source that was asked for by name is a test even if it has no header.
+pub fn of_named_source(test: TestSource, settings: &Settings) -> FileOutline {
+    match test.parse() {
+        Ok(parsed) => of_parsed(test, &parsed, settings),
+        Err(why) => of_broken(test, why, settings),
+    }
+}
+
+fn of_broken(test: TestSource, why: Broken, settings: &Settings) -> FileOutline {
+    let id = TestId::of_file(&test.name);
+    if !settings.selection.takes_broken_file(&id) {
+        return FileOutline::Jobs(Vec::new());
+    }
+    FileOutline::Jobs(vec![Job {
+        test: test.into(),
+        file_number: 0,
+        variant: 0,
+        needs: DeviceNeeds::default(),
+        is_spirv: false,
+        warnings: Warnings::Ignored,
+        defaults: CaseSettings::default(),
+        broken: Some(why),
+        cases: vec![CaseOutline::of_whole_file(id, "file")],
+    }])
+}
+
+fn of_parsed(test: TestSource, parsed: &Parsed, settings: &Settings) -> FileOutline {
+    let test = Arc::new(test);
+    let outliner = Outliner {
+        file: TestId::of_file(&test.name),
+        source: &parsed.source,
+        settings,
+    };
+    let mut jobs = Vec::new();
+    for (number, variant) in parsed.file.variants.iter().enumerate() {
+        let config = &variant.config;
+        jobs.push(Job {
+            test: test.clone(),
+            file_number: 0,
+            variant: number,
+            needs: config.device.clone(),
+            is_spirv: matches!(config.program, Program::IlFile(_)),
+            warnings: warnings_of(config),
+            defaults: config.defaults.clone(),
+            broken: None,
+            cases: outliner.cases(variant),
+        });
+    }
+    keep_selected(&mut jobs, settings);
+    FileOutline::Jobs(jobs)
+}
+
+fn warnings_of(config: &Config) -> Warnings {
+    if config.makes_warnings_errors() {
+        Warnings::Errors
+    } else if config.expect_build_log.is_some() {
+        Warnings::Matched
+    } else {
+        Warnings::Ignored
+    }
+}
+
+fn keep_selected(jobs: &mut Vec<Job>, settings: &Settings) {
+    let is_selected = |case: &CaseOutline| {
+        let selection = &settings.selection;
+        selection.takes_case(&case.id, &case.settings.tags, case.is_swept())
+    };
+    // A case's variants share its expectations, so blessing needs the outputs of them all.
+    let mut to_bless = HashSet::new();
+    if settings.case.bless {
+        let cases = jobs.iter().flat_map(|job| &job.cases);
+        let selected = cases.filter(|case| is_selected(case));
+        to_bless.extend(selected.map(|case| case.number));
+    }
+    for job in jobs.iter_mut() {
+        job.cases
+            .retain(|case| to_bless.contains(&case.number) || is_selected(case));
+    }
+    jobs.retain(|job| !job.cases.is_empty());
+}
+
+/// Makes the outlines of one file.
+struct Outliner<'a> {
+    file: TestId,
+    source: &'a Source,
+    settings: &'a Settings,
+}
+
+impl Outliner<'_> {
+    fn cases(&self, variant: &Variant) -> Vec<CaseOutline> {
+        let values = variant.matrix.iter();
+        let values = values.map(|it| MatrixValue::new(&it.name, &it.value));
+        let id = self.file.with_matrix(values);
+        let shared = &variant.warnings[..variant.warnings.len().min(MAX_SHARED_WARNINGS)];
+        let shared: Vec<String> = self.in_words(shared).collect();
+        if variant.cases.is_empty() {
+            let name = variant.config.name.as_deref();
+            let name = name.filter(|name| !name.is_empty()).unwrap_or("build");
+            return vec![CaseOutline {
+                settings: variant.config.defaults.clone(),
+                warnings: shared,
+                ..CaseOutline::of_whole_file(id, name)
+            }];
+        }
+        let outline = |case| self.case(case, &id, &shared);
+        variant.cases.iter().map(outline).collect()
+    }
+
+    fn case(&self, case: &Case, variant: &TestId, shared_warnings: &[String]) -> CaseOutline {
+        let modes = case.launches.iter().flat_map(|it| it.work.non_uniform);
+        let mut warnings = shared_warnings.to_vec();
+        warnings.extend(self.in_words(&case.warnings));
+        CaseOutline {
+            id: variant.with_case(&case.name),
+            name: case.name.as_str().into(),
+            number: case.number,
+            line: self.source.line(case.span.start as usize) as u32,
+            settings: case.settings.clone(),
+            stdout_lines: case
+                .settings
+                .expect_stdout
+                .iter()
+                .map(|it| self.source.line(it.span.start as usize) as u32)
+                .collect(),
+            non_uniform: modes.min_by_key(|mode| *mode != NonUniform::Require),
+            swept: self.swept(case),
+            warnings,
+        }
+    }
+
+    fn swept(&self, case: &Case) -> Swept {
+        let given = self
+            .settings
+            .case
+            .local_size
+            .as_deref()
+            .and_then(|text| parse_local_size(text).ok());
+        let is_swept = |local: Option<&LocalSize>| {
+            local.map_or(self.settings.case.sweep, |local| {
+                matches!(local, LocalSize::Sweep(_))
+            })
+        };
+        let swept = case
+            .launches
+            .iter()
+            .filter(|launch| is_swept(given.as_ref().or(launch.work.local.as_ref())));
+        match swept.count() {
+            0 => Swept::None,
+            count if count < case.launches.len() => Swept::Some,
+            _ => Swept::All,
+        }
+    }
+
+    fn in_words(&self, warnings: &[Diagnostic]) -> impl Iterator<Item = String> {
+        let in_words = |warning: &Diagnostic| warning.one_line(&self.file.file, self.source);
+        warnings.iter().map(in_words)
+    }
+}
