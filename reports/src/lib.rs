@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 pub mod diff;
+mod ending;
 pub mod html;
 mod id;
 pub mod json;
@@ -15,6 +16,7 @@ mod sweep;
 pub mod terminal;
 pub mod text;
 
+pub use ending::Ending;
 #[allow(deprecated, reason = "it was released, so it stays")]
 pub use id::without_swept_size;
 pub use id::{MatrixValue, TestId};

@@ -39,11 +39,6 @@ impl Run {
     pub fn counts(&self) -> Counts {
         self.results.iter().map(|result| result.status).collect()
     }
-
-    /// Whether the run finished, and nothing failed.
-    pub fn succeeded(&self) -> bool {
-        !self.interrupted && self.not_run == 0 && self.counts().failures() == 0
-    }
 }
 
 /// The order of files in every report: folder by folder, by name.

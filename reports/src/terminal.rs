@@ -3,7 +3,7 @@
 //! It holds colour codes; the stream that prints it drops them where they do not belong.
 
 use crate::text::{counted, indented, line};
-use crate::{Counts, Run, Status, TestResult, sweep};
+use crate::{Counts, Ending, Run, Status, TestResult, sweep};
 use anstyle::{AnsiColor, Style};
 use std::collections::{BTreeMap, HashSet};
 
@@ -236,15 +236,16 @@ fn totals(run: &Run) -> String {
         );
     }
     let counts = run.counts();
-    if counts.total() > 0 && counts.of(Status::Skip) == counts.total() {
+    // A run that stopped early gets this warning too, so only the results are asked.
+    if Ending::of(&run.results, 0) == Ending::AllSkipped {
         let loud = "WARNING: every case was skipped, so nothing was checked. --fail-on-skip makes this a failure.";
         text += &format!("{}\n", paint(Status::Skip, loud));
     }
-    let verdict = match () {
-        _ if run.interrupted => paint(Status::Fail, "INTERRUPTED"),
-        _ if !run.succeeded() => paint(Status::Fail, "FAILED"),
-        _ if counts.of(Status::Skip) == counts.total() => paint(Status::Skip, "NOTHING CHECKED"),
-        _ => paint(Status::Pass, "OK"),
+    let verdict = match run.ending() {
+        Ending::Passed | Ending::FailedAsExpected => paint(Status::Pass, "OK"),
+        Ending::AllSkipped | Ending::NothingToRun => paint(Status::Skip, "NOTHING CHECKED"),
+        Ending::Failed(_) | Ending::Unfinished => paint(Status::Fail, "FAILED"),
+        Ending::Interrupted => paint(Status::Fail, "INTERRUPTED"),
     };
     let not_run = if run.not_run > 0 {
         format!("; {} not run", counted(run.not_run, "case"))

@@ -2,7 +2,7 @@
 "use strict";
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const { run } = data;
+const { run, verdict } = data;
 run.results.forEach((result, place) => (result.caseId = data.swept_cases[place] ?? result.id));
 const WORST_FIRST = ["crash", "timeout", "error", "fail", "xpass", "flaky", "xfail", "skip", "pass"];
 const FAILURES = new Set(WORST_FIRST.slice(0, 5));
@@ -189,12 +189,6 @@ function redraw() {
 }
 
 function drawTotals() {
-  const failures = worstFirst.filter((result) => FAILURES.has(result.status)).length;
-  const total = count(run.results.length);
-  let verdict = { tone: "pass", text: `${total} results, none failed` };
-  if (failures) verdict = { tone: "fail", text: `${count(failures)} of ${total} results failed` };
-  else if (run.interrupted || run.not_run) verdict = { tone: "fail", text: `stopped early after ${total} results` };
-  else if (present.every((status) => status === "skip")) verdict = { tone: "flaky", text: "nothing was checked" };
   byId("verdict").className = verdict.tone;
   byId("verdict").textContent = verdict.text;
   byId("bar").append(...present.map((status) => element("span", { class: status, style: `flex: ${byStatus.get(status).length}` })));
