@@ -5,4 +5,5 @@
 pub mod digest;
 pub mod model;
 pub mod parallel;
+pub mod quirks;
 pub mod sys;

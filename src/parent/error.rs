@@ -1,6 +1,7 @@
-//! Why a command could not do its job. A failing test is a result, not an error.
+//! Why a command could not do its job.
+//!
+//! A failing test is a result, and never an error.
 
-use crate::parent::session::NoDevice;
 use std::fmt::Display;
 use std::path::Path;
 
@@ -37,6 +38,13 @@ impl Error {
         }
     }
 
+    pub(crate) fn no_device(message: impl ToString) -> Self {
+        Error {
+            kind: ErrorKind::NoDevice,
+            message: message.to_string(),
+        }
+    }
+
     pub(crate) fn no_tests(message: impl ToString) -> Self {
         Error {
             kind: ErrorKind::NoTests,
@@ -55,15 +63,6 @@ impl Error {
             mistake.line,
             mistake.message
         ))
-    }
-}
-
-impl From<NoDevice> for Error {
-    fn from(cause: NoDevice) -> Self {
-        Error {
-            kind: ErrorKind::NoDevice,
-            message: cause.to_string(),
-        }
     }
 }
 

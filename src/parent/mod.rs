@@ -5,6 +5,9 @@
 
 pub mod commands;
 pub mod config;
+mod devices;
 pub mod error;
+mod handle;
 pub mod session;
-pub mod suite;
+mod suite;
+mod verdict;

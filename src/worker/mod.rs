@@ -1,9 +1,14 @@
 //! What runs in a *worker*: a child process that loads a driver, so that a crash or a hang costs
 //! only one case.
+//!
+//! A worker reports what it finds and gives no status. It imports nothing from `parent`.
 
-mod child;
-pub mod execute;
-pub mod opencl;
+mod case;
+mod opencl;
+mod program;
+mod score;
+mod serve;
+mod trial;
 pub mod values;
 
 use crate::common::sys;
@@ -16,7 +21,7 @@ ctor::declarative::ctor! {
     fn serve_if_worker() {
         if sys::is_worker() {
             if let Ok(link) = sys::link_to_parent() {
-                child::serve(link);
+                serve::serve(link);
             }
             sys::exit_at_once();
         }

@@ -1,4 +1,6 @@
 //! What a device is and can do, as plain data.
+//!
+//! A worker asks the driver once. Every decision about a device is then made from these facts.
 
 use kernlit_parser::Version;
 use kernlit_reports::Limits;
@@ -51,7 +53,9 @@ pub struct DeviceFacts {
     pub local_memory: u64,
     pub global_memory: u64,
     pub max_allocation: u64,
+    /// Where a sub-buffer may start.
     pub base_alignment: u64,
+    /// `None` if the device has no images.
     pub images: Option<ImageLimits>,
     pub non_uniform_groups: bool,
     pub spirv: bool,
@@ -68,13 +72,15 @@ pub struct Inventory {
 }
 
 impl DeviceFacts {
-    pub fn is_oclgrind(&self) -> bool {
-        self.platform == "Oclgrind"
-    }
-
+    /// The facts that reports show.
     pub fn limits(&self) -> Limits {
         let mut limits = Limits::default();
-        limits.kind = ["CPU", "GPU", "accelerator"][self.kind as usize].into();
+        limits.kind = match self.kind {
+            DeviceKind::Cpu => "CPU",
+            DeviceKind::Gpu => "GPU",
+            DeviceKind::Accelerator => "accelerator",
+        }
+        .into();
         limits.opencl_version = self.version.to_string();
         limits.opencl_c_version = self.language.to_string();
         limits.compute_units = self.compute_units;

@@ -3,18 +3,30 @@
 //! Nothing here touches a device or starts a process.
 
 mod device;
-mod limits;
+mod finding;
+mod mismatch;
+mod outcome;
+mod point;
+mod proposal;
 pub mod protocol;
 mod requirements;
+mod shape;
+mod signature;
 mod test_source;
 pub mod workload;
 
 pub use device::{Address, DeviceFacts, DeviceKind, ImageLimits, Inventory};
-pub use limits::{
-    GroupLimits, KernelLimits, Shape, check_allocation, check_image, check_local_memory,
-    check_total_memory, items, shape_name,
+pub use finding::{
+    BuildProblem, DriverCall, DriverFailure, Finding, GuardDamage, LineShortfall, Operation,
+    Overrun, RefusalCause, SimulatorReport, SkipReason, Warning, WorkerFailure,
 };
-pub use protocol::{Reply, Request};
-pub use requirements::{Language, SkipReason, check_case, check_file};
+pub use mismatch::{Distance, Leftovers, PendingOutput, WrongValue, WrongValues};
+pub use outcome::{CaseTimes, Health, Outcome};
+pub use point::{
+    GivenSize, Goal, Guards, Point, ProgramChoice, Round, SizeOverrides, SweptSize, UnsetLocalSize,
+};
+pub use proposal::{Change, Edit, Proposal};
+pub use requirements::{Language, check_case, check_file};
+pub use shape::{Range, Shape, divides, items, shape_name};
+pub use signature::{Description, KernelLimits, Parameter, ParameterKind, Signature, TypeFacts};
 pub use test_source::{Broken, Parsed, TestSource};
-pub use workload::{Measurement, measure_device};

@@ -1,34 +1,42 @@
-//! What a worker and its parent say to each other. Both are the same executable, so it needs no version.
+//! What a worker and its parent say to each other.
+//!
+//! The parent asks, and the worker answers each request with one reply. Both are the same
+//! executable, so the messages need no version.
 
-use crate::common::model::{DeviceFacts, Inventory, Measurement, TestSource};
-use crate::worker::execute::{
-    BuildChoice, BuildReport, CaseOptions, Description, Outcome, Step, SweptSize,
+use super::workload::Measurement;
+use super::{
+    Description, DeviceFacts, Finding, Goal, Inventory, Outcome, Point, ProgramChoice, SweptSize,
+    TestSource,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::fmt;
 use std::io::{self, Write};
 use std::sync::Arc;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
     ListDevices,
+    /// Makes the context that all later requests use.
     Open(Arc<DeviceFacts>),
     /// Without `test`, it is the file of the last build.
     Build {
         test: Option<Arc<TestSource>>,
-        choice: BuildChoice,
+        program: ProgramChoice,
     },
-    /// `case` is an index into the cases of the last build.
+    /// `case` is an index into the cases of the last build, here and in `Run`.
     SweepSizes {
         case: usize,
-        options: CaseOptions,
+        point: Point,
     },
     Run {
         case: usize,
-        size: Option<SweptSize>,
-        options: CaseOptions,
+        point: Point,
+        goal: Goal,
     },
+    /// Lists the kernels of the last build.
     Describe,
+    /// Times the scoring workload.
     Score,
 }
 
@@ -38,20 +46,75 @@ pub enum Reply {
     Opened,
     Built(Box<BuildReport>),
     Sizes(Vec<SweptSize>),
+    /// It also answers `SweepSizes`, for a case that cannot run at any size.
     Ran(Box<Outcome>),
     Described(Description),
     Scored(Measurement),
+    /// The request cannot be met, for this reason.
     Unable(String),
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Message {
-    Step(Step),
-    Reply { reply: Reply, peak_memory: u64 },
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct BuildReport {
+    /// `None` if the build ended as the test expects.
+    pub finding: Option<Finding>,
+    pub log: String,
 }
 
+/// What a worker sends.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Message {
+    /// It has moved on within a request. If it never answers, the parent can say where it was.
+    Entered(Phase),
+    Reply {
+        reply: Reply,
+        peak_memory: u64,
+    },
+}
+
+/// What a worker is doing. It prints as the end of "the worker died while ...".
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Phase {
+    Listing,
+    Opening,
+    Building,
+    Scoring,
+    Preparing,
+    Running { kernel: String },
+    Comparing,
+}
+
+impl Request {
+    /// The phase in which a worker starts on this request.
+    pub fn first_phase(&self) -> Phase {
+        match self {
+            Request::ListDevices => Phase::Listing,
+            Request::Open(_) => Phase::Opening,
+            Request::Build { .. } | Request::Describe => Phase::Building,
+            Request::SweepSizes { .. } | Request::Run { .. } => Phase::Preparing,
+            Request::Score => Phase::Scoring,
+        }
+    }
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Phase::Listing => "listing devices",
+            Phase::Opening => "opening the device",
+            Phase::Building => "building the program",
+            Phase::Scoring => "running the workload",
+            Phase::Preparing => "preparing the arguments",
+            Phase::Comparing => "comparing the outputs",
+            Phase::Running { kernel } => return write!(f, "running the kernel `{kernel}`"),
+        })
+    }
+}
+
+/// Each message starts with its length, in this many bytes.
 const LENGTH_BYTES: usize = 8;
 
+/// Sends a message in one write.
 pub fn send(mut link: impl Write, message: &impl Serialize) -> io::Result<()> {
     let mut frame =
         postcard::to_extend(message, vec![0; LENGTH_BYTES]).map_err(io::Error::other)?;
@@ -77,6 +140,7 @@ impl Inbox {
         }
     }
 
+    /// The next message, if all of it has arrived.
     pub fn take<T: DeserializeOwned>(&mut self) -> Option<postcard::Result<T>> {
         let (length, rest) = self.0.split_first_chunk::<LENGTH_BYTES>()?;
         let body = rest.get(..usize::try_from(u64::from_le_bytes(*length)).ok()?)?;

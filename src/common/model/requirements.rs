@@ -1,19 +1,9 @@
 //! Whether a device meets what a header asks for, and which language version it gets.
+//!
+//! All of it follows from the device's facts, so the parent can skip a case without a worker.
 
-use crate::common::model::DeviceFacts;
+use super::{DeviceFacts, SkipReason};
 use kernlit_parser::{CaseSettings, DeviceNeeds, NonUniform, Version};
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct SkipReason(pub String);
-
-pub(super) fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), SkipReason> {
-    if holds {
-        Ok(())
-    } else {
-        Err(SkipReason(otherwise()))
-    }
-}
 
 /// How a program is built.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +14,7 @@ pub struct Language {
 }
 
 impl Language {
+    /// The device's usual version, moved as far as the header needs and the device allows.
     pub fn choose(
         facts: &DeviceFacts,
         needs: &DeviceNeeds,
@@ -32,7 +23,7 @@ impl Language {
         let ceiling = needs.clc_version_max.unwrap_or(Version(u8::MAX));
         let mut version = facts.language.min(ceiling);
         if let Some(floor) = needs.clc_version_min.filter(|floor| version < *floor) {
-            require(facts.all_languages.contains(&floor), || {
+            SkipReason::unless(facts.all_languages.contains(&floor), || {
                 format!(
                     "the test needs OpenCL C {floor}, and the device has {}",
                     facts.language
@@ -54,7 +45,7 @@ impl Language {
     }
 }
 
-/// What holds for a whole file.
+/// Checks what holds for a whole file.
 pub fn check_file(
     facts: &DeviceFacts,
     needs: &DeviceNeeds,
@@ -65,20 +56,21 @@ pub fn check_file(
         ("device", &needs.device_regex, &facts.name),
     ] {
         if let Some(regex) = regex {
-            require(regex.is_match(name), || {
+            SkipReason::unless(regex.is_match(name), || {
                 format!("the {what} `{name}` does not match `{regex}`")
             })?;
         }
     }
-    require(facts.images.is_some() || !needs.image_support, || {
+    SkipReason::unless(facts.images.is_some() || !needs.image_support, || {
         "the device has no image support".into()
     })?;
-    require(facts.spirv || !is_spirv, || {
+    SkipReason::unless(facts.spirv || !is_spirv, || {
         "the device takes no SPIR-V".into()
     })?;
     Language::choose(facts, needs, false).map(drop)
 }
 
+/// Checks what one case needs beyond that.
 pub fn check_case(
     facts: &DeviceFacts,
     needs: &DeviceNeeds,
@@ -86,31 +78,32 @@ pub fn check_case(
     non_uniform: Option<NonUniform>,
 ) -> Result<(), SkipReason> {
     for name in case.device_extensions.iter() {
-        require(facts.extensions.contains(name), || {
+        SkipReason::unless(facts.extensions.contains(name), || {
             format!("the device lacks the extension {name}")
         })?;
     }
     for name in case.platform_extensions.iter() {
-        require(facts.platform_extensions.contains(name), || {
+        SkipReason::unless(facts.platform_extensions.contains(name), || {
             format!("the platform lacks the extension {name}")
         })?;
     }
+    // Features came with OpenCL 3.0. Before that, nothing was optional in this way.
     for name in case
         .device_features
         .iter()
         .filter(|_| facts.version >= Version(30))
     {
         let name = format!("__opencl_c_{}", name.trim_start_matches("__opencl_c_"));
-        require(facts.features.contains(&name), || {
+        SkipReason::unless(facts.features.contains(&name), || {
             format!("the device lacks the feature {name}")
         })?;
     }
     if non_uniform == Some(NonUniform::Require) {
-        require(facts.non_uniform_groups, || {
+        SkipReason::unless(facts.non_uniform_groups, || {
             "the device has no non-uniform work-groups".into()
         })?;
         let language = Language::choose(facts, needs, true)?;
-        require(language.non_uniform, || {
+        SkipReason::unless(language.non_uniform, || {
             format!(
                 "non-uniform work-groups need OpenCL C 2.0, and this file gets {}",
                 language.version

@@ -1,4 +1,7 @@
 //! A test file's bytes and names, as they travel to a worker.
+//!
+//! A worker parses the bytes that the parent read, so both see the same test even if the file
+//! changes during the run.
 
 use kernlit_parser::{FileKind, Source, TestFile};
 use serde::{Deserialize, Serialize};
@@ -18,16 +21,20 @@ pub struct TestSource {
     pub program: Option<OsString>,
 }
 
+/// A test file as text, and what it says.
 pub struct Parsed {
     pub source: Source,
     pub file: TestFile,
 }
 
 /// Why a file is no test.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Broken {
+    /// The first mistake, on one line.
     pub message: String,
+    /// Every mistake over its source line.
     pub detail: String,
+    /// The line of the first mistake, or 0.
     pub line: u32,
 }
 

@@ -1,34 +1,25 @@
-//! The fixed workload that scores a device: an average, a minimum and a sum of products for each row.
+//! The fixed workload that scores a device: an average, a minimum and a sum of products a row.
+//!
+//! The parent times it on the host and a worker on a device, both with the code here, so that the
+//! two figures can be compared.
 
-use super::DeviceFacts;
-use crate::worker::opencl::{Context, DriverError, KernelArgument, ProgramInput, Range};
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
 
 /// Raise this with any change to the work, so that cached scores are not compared with new ones.
 pub const VERSION: u32 = 1;
 
-const ROWS: usize = 1 << 20;
+pub const ROWS: usize = 1 << 20;
 /// Row `r` covers the `WINDOW` values from `r` on.
-const WINDOW: usize = 256;
+pub const WINDOW: usize = 256;
 /// The inputs repeat after this many values, so the right answers are cheap to know.
-const PERIOD: usize = 509;
-const LEAST_CHUNK: usize = 64;
-const MOST_CHUNK: usize = 1 << 15;
+pub const PERIOD: usize = 509;
+/// The rows are timed in chunks, which grow from the least size to the most.
+pub const LEAST_CHUNK: usize = 64;
+pub const MOST_CHUNK: usize = 1 << 15;
 const TIME_LIMIT: Duration = Duration::from_secs(1);
 
-const SOURCE: &str = "
-kernel void score(global const float *a, global const float *b, uint start, global float *out) {
-    uint row = get_global_id(0);
-    float sum = 0, least = INFINITY, products = 0;
-    for (uint k = start + row; k < start + row + WINDOW; k++) {
-        sum += a[k];
-        least = fmin(least, a[k] - b[k]);
-        products += a[k] * b[k];
-    }
-    vstore3((float3)(sum * (1.0f / WINDOW), least, products), row, out);
-}";
-
+/// How long the whole workload takes. The score cache stores it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {
     pub seconds: f64,
@@ -37,13 +28,13 @@ pub struct Measurement {
 }
 
 /// Small whole numbers, so that every order of summing gives the same floats.
-struct Inputs {
-    a: Vec<f32>,
-    b: Vec<f32>,
+pub struct Inputs {
+    pub a: Vec<f32>,
+    pub b: Vec<f32>,
 }
 
 impl Inputs {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let values = |step: usize| {
             (0..PERIOD + MOST_CHUNK + WINDOW)
                 .map(|at| ((at % PERIOD).pow(2) * step % PERIOD % 128) as f32)
@@ -55,7 +46,8 @@ impl Inputs {
         }
     }
 
-    fn row(&self, at: usize) -> [f32; 3] {
+    /// The right answers for the row that starts at `at`.
+    pub fn row(&self, at: usize) -> [f32; 3] {
         let pairs = self.a[at..at + WINDOW].iter().zip(&self.b[at..]);
         let step = |[sum, least, products]: [f32; 3], (a, b): (&f32, &f32)| {
             [sum + a, least.min(a - b), products + a * b]
@@ -65,8 +57,9 @@ impl Inputs {
     }
 }
 
-/// Does `rows` of work in growing chunks, and stops near the time limit. Only `work` is timed, by `clock`.
-fn measure<E>(
+/// Does `rows` of work in growing chunks, and stops near the time limit. `work` and `check` get a
+/// chunk's first row and its length. Only `work` is timed.
+pub fn measure<E>(
     rows: usize,
     clock: impl Fn() -> Duration,
     mut work: impl FnMut(usize, usize) -> Result<(), E>,
@@ -78,7 +71,8 @@ fn measure<E>(
         work(done, count)?;
         let took = clock() - start;
         check(done, count)?;
-        (done, spent) = (done + count, spent + took);
+        done += count;
+        spent += took;
         if took < TIME_LIMIT / 8 {
             chunk = MOST_CHUNK.min(2 * chunk);
         }
@@ -89,7 +83,7 @@ fn measure<E>(
     })
 }
 
-fn wall_clock() -> impl Fn() -> Duration {
+pub fn wall_clock() -> impl Fn() -> Duration {
     let start = Instant::now();
     move || start.elapsed()
 }
@@ -98,90 +92,13 @@ fn wall_clock() -> impl Fn() -> Duration {
 pub fn measure_host() -> Measurement {
     let inputs = Inputs::new();
     let work = |first: usize, count: usize| {
-        (0..count).for_each(|row| _ = std::hint::black_box(inputs.row(first % PERIOD + row)));
+        for row in 0..count {
+            std::hint::black_box(inputs.row(first % PERIOD + row));
+        }
         Ok::<_, std::convert::Infallible>(())
     };
     let Ok(measurement) = measure(ROWS, wall_clock(), work, |_, _| Ok(()));
     measurement
-}
-
-/// The error says why the device gets no score.
-pub fn measure_device(context: &Context, facts: &DeviceFacts) -> Result<Measurement, String> {
-    let failed = |error: DriverError| error.to_string();
-    let inputs = Inputs::new();
-    let right: Vec<[f32; 3]> = (0..PERIOD).map(|at| inputs.row(at)).collect();
-    let program = context
-        .program(&ProgramInput::Source(SOURCE.into()))
-        .map_err(failed)?;
-    program
-        .build(&format!("-DWINDOW={WINDOW}"))
-        .map_err(|error| format!("it cannot build the workload: {error}"))?;
-    let kernel = program.kernel("score").map_err(failed)?;
-    let upload = |index: usize, values: &[f32]| {
-        let buffer = context.buffer(size_of_val(values))?;
-        context.write(
-            &buffer,
-            0,
-            &values
-                .iter()
-                .flat_map(|value| value.to_le_bytes())
-                .collect::<Vec<_>>(),
-        )?;
-        kernel
-            .set(index, KernelArgument::Memory(&buffer))
-            .map(|()| buffer)
-    };
-    let _inputs = (
-        upload(0, &inputs.a).map_err(failed)?,
-        upload(1, &inputs.b).map_err(failed)?,
-    );
-    let out = upload(3, &vec![f32::NAN; 3 * MOST_CHUNK]).map_err(failed)?;
-
-    let largest_group = kernel
-        .limits()
-        .max_group_size
-        .min(facts.max_item_sizes[0])
-        .min(LEAST_CHUNK as u64);
-    let local = Some([1 << largest_group.ilog2(), 1, 1]);
-    let work = |first: usize, count: usize| {
-        kernel
-            .set(
-                2,
-                KernelArgument::Bytes(&((first % PERIOD) as u32).to_le_bytes()),
-            )
-            .map_err(failed)?;
-        let range = Range {
-            dimensions: 1,
-            global: [count as u64, 1, 1],
-            local,
-            offset: None,
-        };
-        context
-            .launch(&kernel, &range)
-            .and_then(|running| running.wait())
-            .map(drop)
-            .map_err(failed)
-    };
-    let check = |first: usize, count: usize| {
-        let bytes = context.read(&out, 0, 12 * count).map_err(failed)?;
-        let values = bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|bytes| f32::from_le_bytes(*bytes));
-        match values
-            .zip((first..).flat_map(|row| right[row % PERIOD]))
-            .find(|(got, wanted)| got != wanted)
-        {
-            Some((got, wanted)) => Err(format!(
-                "it computes wrongly: {got:?} where {wanted:?} is right"
-            )),
-            None => Ok(()),
-        }
-    };
-    // Some drivers compile at the first launch.
-    work(1, LEAST_CHUNK)?;
-    measure(ROWS, wall_clock(), work, check)
 }
 
 #[cfg(test)]

@@ -24,7 +24,7 @@ pub use native::loader::{
     HOW_TO_INSTALL_A_DRIVER, HOW_TO_INSTALL_OCLGRIND, driver_libraries, is_loaded,
     oclgrind_library, only_driver,
 };
-pub use native::process::{Ending, Link, WorkerProcess};
+pub use native::process::{Link, Readable, WorkerProcess};
 
 /// Variables to set in a worker, each with its value.
 pub type Environment = Vec<(std::ffi::OsString, std::ffi::OsString)>;

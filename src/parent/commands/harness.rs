@@ -1,111 +1,143 @@
 //! Makes each case a test for `cargo test` and `cargo nextest run`.
+//!
+//! A test passes only if its case was checked and all of it ran. One that checked nothing shows as
+//! ignored.
 
+use crate::common::model::Goal;
 use crate::parent::config::Settings;
 use crate::parent::error::Error;
-use crate::parent::session::{self, Crew, StopFlag};
+use crate::parent::handle::StopFlag;
+use crate::parent::session::Session;
 use crate::parent::suite::Suite;
-use kernlit_reports::{Status, TestResult, terminal, text};
-use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use kernlit_reports::{Ending, TestResult, terminal, text};
+use libtest_mimic::{Arguments, Completion, Failed, Trial as Test};
 use std::collections::HashMap;
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 
-type ResultsByCase = HashMap<String, Vec<TestResult>>;
-
 /// All chosen cases are one run, which the first test starts. So they share workers and builds.
-struct Shared {
+struct SharedRun {
     settings: Settings,
     suite: Suite,
-    results: OnceLock<Result<ResultsByCase, Error>>,
+    /// By the case's id.
+    cases: OnceLock<Result<HashMap<String, CaseResults>, Error>>,
+}
+
+/// One case on all devices.
+#[derive(Default)]
+struct CaseResults {
+    results: Vec<TestResult>,
+    /// On how many devices it did not run to its end.
+    not_run: usize,
 }
 
 pub fn run(settings: Result<Settings, Error>) -> ExitCode {
     let arguments = Arguments::from_args();
-    let trials = settings
-        .and_then(|settings| trials(settings, &arguments))
-        .unwrap_or_else(|error| vec![Trial::test("kernlit", move || Err(error.into()))]);
-    libtest_mimic::run(&arguments, trials).exit_code()
+    let tests = match settings.and_then(|settings| tests(settings, &arguments)) {
+        Ok(tests) => tests,
+        Err(error) => vec![Test::test("kernlit", move || Err(error.into()))],
+    };
+    libtest_mimic::run(&arguments, tests).exit_code()
 }
 
-fn trials(mut settings: Settings, arguments: &Arguments) -> Result<Vec<Trial>, Error> {
+fn tests(mut settings: Settings, arguments: &Arguments) -> Result<Vec<Test>, Error> {
     let mut suite = Suite::load(&settings)?;
+    // libtest counts the tests that its filters leave out, so it is given them all.
     let ids: Vec<String> = suite.cases().map(|case| case.id.to_string()).collect();
     for job in &mut suite.jobs {
-        let stand_in =
-            |id: &str| Trial::test(text::line(id), || Ok(())).with_ignored_flag(arguments.ignored);
         job.cases
-            .retain(|case| !arguments.is_filtered_out(&stand_in(&case.id.to_string())));
+            .retain(|case| is_chosen(&case.id.to_string(), arguments));
     }
     suite.jobs.retain(|job| !job.cases.is_empty());
     settings.jobs = arguments.test_threads.unwrap_or(settings.jobs).max(1);
-    // nextest has no outcome for a test that finds that it must skip, and would show it as passed.
-    // So when it asks which tests are ignored, they are built and checked against the device's limits.
-    settings.case.is_dry = arguments.list && arguments.ignored;
-    let shared = Arc::new(Shared {
+    // nextest would show a test that skips as passed. So when it asks which tests are ignored, they
+    // are built and measured against the device's limits.
+    let lists_skips = arguments.list && arguments.ignored;
+    if lists_skips {
+        settings.goal = Goal::FindSkips;
+        settings.fail_fast = false;
+    }
+    let shared = Arc::new(SharedRun {
         settings,
         suite,
-        results: OnceLock::new(),
+        cases: OnceLock::new(),
     });
-    let trial = |id: String| {
-        let shared = shared.clone();
-        let will_skip = shared.settings.case.is_dry
-            && shared
-                .results(&id)
-                .is_ok_and(|all| all.iter().all(|it| it.status == Status::Skip));
-        Trial::ignorable_test(text::line(&id).into_owned(), move || shared.verdict(&id))
-            .with_ignored_flag(will_skip)
-    };
-    Ok(ids.into_iter().map(trial).collect())
+    let mut tests = Vec::new();
+    for id in ids {
+        let will_skip = lists_skips && shared.will_skip(&id);
+        let (name, shared) = (text::line(&id).into_owned(), shared.clone());
+        let test = Test::ignorable_test(name, move || shared.completion(&id));
+        tests.push(test.with_ignored_flag(will_skip));
+    }
+    Ok(tests)
 }
 
-impl Shared {
-    fn run(&self) -> Result<ResultsByCase, Error> {
+/// Whether libtest's filters take the case.
+fn is_chosen(id: &str, arguments: &Arguments) -> bool {
+    let stand_in = Test::test(text::line(id), || Ok(())).with_ignored_flag(arguments.ignored);
+    !arguments.is_filtered_out(&stand_in)
+}
+
+impl SharedRun {
+    fn run(&self) -> Result<HashMap<String, CaseResults>, Error> {
         let stop = StopFlag::default();
-        let finished = session::run(
-            &self.suite,
-            Crew::start(&self.settings, &stop)?,
-            &self.settings,
-            &stop,
-            &mut |_| {},
-        )?;
-        let mut by_case = ResultsByCase::new();
+        let session = Session::start(&self.settings, &stop)?;
+        let finished = session.run(&self.suite, &self.settings, &stop, &mut |_| {})?;
+        let mut cases: HashMap<String, CaseResults> = HashMap::new();
+        for case in self.suite.cases() {
+            cases.insert(case.id.to_string(), CaseResults::default());
+        }
         for result in finished.run.results {
-            by_case
-                .entry(result.case_id().into())
-                .or_default()
-                .push(result);
+            let case = cases.entry(result.case_id().into()).or_default();
+            case.results.push(result);
         }
-        Ok(by_case)
+        for id in finished.not_run {
+            cases.entry(id.to_string()).or_default().not_run += 1;
+        }
+        Ok(cases)
     }
 
-    fn results(&self, id: &str) -> Result<&[TestResult], Failed> {
-        Ok(self
-            .results
-            .get_or_init(|| self.run())
-            .as_ref()?
-            .get(id)
-            .ok_or("the run stopped before this case")?)
+    fn case(&self, id: &str) -> Result<&CaseResults, Failed> {
+        let cases = self.cases.get_or_init(|| self.run()).as_ref()?;
+        Ok(cases.get(id).ok_or("this case was not selected")?)
     }
 
-    fn verdict(&self, id: &str) -> Result<Completion, Failed> {
-        let results = self.results(id)?;
-        if let Some(failure) = results.iter().find(|result| result.status.is_failure()) {
-            let mut said = String::new();
-            for on_one_device in results.chunk_by(|a, b| a.device == b.device) {
-                said += &terminal::case_line(on_one_device, true);
-            }
-            return Err(
-                anstream::adapter::strip_str(&(said + &terminal::explanation(failure))).into(),
-            );
+    fn will_skip(&self, id: &str) -> bool {
+        let ending = self.case(id).map(CaseResults::ending);
+        matches!(ending, Ok(Ending::AllSkipped | Ending::NothingToRun))
+    }
+
+    fn completion(&self, id: &str) -> Result<Completion, Failed> {
+        let case = self.case(id)?;
+        match case.ending() {
+            Ending::Passed => Ok(Completion::Completed),
+            Ending::AllSkipped | Ending::FailedAsExpected => Ok(Completion::ignored_with(
+                text::line(&case.results[0].message),
+            )),
+            Ending::NothingToRun => Ok(Completion::ignored_with(
+                "no size of its sweep passes the filters",
+            )),
+            Ending::Failed(_) => Err(case.explanation().into()),
+            _ => Err("the run stopped before this case was done".into()),
         }
-        let was_checked = results
-            .iter()
-            .any(|result| matches!(result.status, Status::Pass | Status::Flaky));
-        Ok(if was_checked {
-            Completion::Completed
-        } else {
-            Completion::ignored_with(text::line(&results[0].message))
-        })
+    }
+}
+
+impl CaseResults {
+    fn ending(&self) -> Ending {
+        Ending::of(&self.results, self.not_run)
+    }
+
+    /// A line for each device, and then the first failure in full.
+    fn explanation(&self) -> String {
+        let mut said = String::new();
+        for on_one_device in self.results.chunk_by(|a, b| a.device == b.device) {
+            said += &terminal::case_line(on_one_device, true);
+        }
+        if let Some(failure) = self.results.iter().find(|it| it.status.is_failure()) {
+            said += &terminal::explanation(failure);
+        }
+        anstream::adapter::strip_str(&said).to_string()
     }
 }
 
@@ -123,13 +155,8 @@ mod tests {
             ignored: true,
             ..Default::default()
         };
-        let trials = trials(Settings::resolve(options, None).unwrap(), &arguments).unwrap();
-        assert_eq!(
-            trials
-                .iter()
-                .map(Trial::has_ignored_flag)
-                .collect::<Vec<_>>(),
-            [false, false, true]
-        );
+        let tests = tests(Settings::resolve(options, None).unwrap(), &arguments).unwrap();
+        let ignored: Vec<bool> = tests.iter().map(Test::has_ignored_flag).collect();
+        assert_eq!(ignored, [false, false, true]);
     }
 }

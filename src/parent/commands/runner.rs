@@ -1,8 +1,12 @@
 //! The library's way to run tests.
+//!
+//! It prints nothing and writes no file: the results go to the caller.
 
+use super::harness;
 use crate::parent::config::{RunOptions, Settings, Timeout};
 use crate::parent::error::Error;
-use crate::parent::session::{self, Crew, StopFlag};
+use crate::parent::handle::StopFlag;
+use crate::parent::session::Session;
 use kernlit_reports::Run;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -75,8 +79,8 @@ impl Runner {
     /// Runs the tests. One that fails, crashes or hangs is a result, not an error.
     pub fn run(self) -> Result<Run, Error> {
         let (settings, stop) = (self.settings()?, StopFlag::default());
-        let (crew, suite) = Crew::with_suite(&settings, &stop)?;
-        Ok(session::run(&suite, crew, &settings, &stop, &mut |_| {})?.run)
+        let (session, suite) = Session::with_suite(&settings, &stop)?;
+        Ok(session.run(&suite, &settings, &stop, &mut |_| {})?.run)
     }
 
     /// Acts as the `main` of a test target with `harness = false`, in which each case is one test.
@@ -84,15 +88,14 @@ impl Runner {
     /// It takes libtest's arguments. A skipped case shows as ignored, and a sweep is one test.
     #[must_use = "a failure shows only if `main` returns this"]
     pub fn harness(self) -> ExitCode {
-        crate::parent::commands::harness::run(self.settings())
+        harness::run(self.settings())
     }
 
     fn settings(mut self) -> Result<Settings, Error> {
-        self.options.select.filter = self
-            .filters
-            .iter()
-            .map(|text| text.parse().map_err(Error::usage))
-            .collect::<Result<_, _>>()?;
+        for text in &self.filters {
+            let pattern = text.parse().map_err(Error::usage)?;
+            self.options.select.filter.push(pattern);
+        }
         Ok(Settings {
             journal: None,
             ..Settings::resolve(self.options, self.config.as_deref())?

@@ -1,8 +1,18 @@
 //! Writes a first test for a program's kernels, from their signatures.
+//!
+//! Every expectation in it is `?`, so it cannot pass until someone has looked at the values.
 
-use crate::common::model::shape_name;
-use crate::worker::execute::{Description, KernelDescription, Parameter, ParameterKind, TypeFacts};
+use crate::common::model::{
+    Description, Parameter, ParameterKind, Shape, Signature, TypeFacts, shape_name,
+};
 use kernlit_parser::{ImageKind, Type};
+
+const ADVICE: &str = "\
+# Set the sizes and inputs. Then replace each ? with the right values,
+# or check what `kernlit run` shows and accept it with --bless.
+";
+const SAMPLER: &str =
+    "sampler normalized_coords false addressing_mode CLAMP_TO_EDGE filter_mode NEAREST";
 
 pub fn write(
     source_name: &str,
@@ -10,33 +20,30 @@ pub fn write(
     build_options: &str,
     description: &Description,
 ) -> String {
-    let mut text = String::from(
-        "/*!\n# Set the sizes and inputs. Then replace each ? with the right values,\n\
-         # or check what `kernlit run` shows and accept it with --bless.\n",
-    );
+    let mut text = format!("/*!\n{ADVICE}");
     if !build_options.is_empty() {
         text += &format!("\n[config]\nbuild_options: {build_options}\n");
     }
     for (name, facts) in &description.types {
         if let TypeFacts::Opaque { bytes } = facts {
-            let field = if bytes % 4 == 0 {
-                format!("words uint[{}]", bytes / 4)
-            } else {
-                format!("bytes uchar[{bytes}]")
-            };
-            text += &format!(
-                "\n[struct {}]\nfield: {field}    # replace this with the real fields\n",
-                struct_name(name)
-            );
+            text += &struct_section(name, *bytes);
         }
     }
-    text.extend(
-        description
-            .kernels
-            .iter()
-            .map(|kernel| case(kernel, source, description)),
-    );
+    for kernel in &description.kernels {
+        text += &case(kernel, source, description);
+    }
     text + &format!("!*/\n#include \"{source_name}\"\n")
+}
+
+/// A struct of the right size, whose fields the user has yet to write.
+fn struct_section(type_name: &str, bytes: u64) -> String {
+    let field = if bytes.is_multiple_of(4) {
+        format!("words uint[{}]", bytes / 4)
+    } else {
+        format!("bytes uchar[{bytes}]")
+    };
+    let name = struct_name(type_name);
+    format!("\n[struct {name}]\nfield: {field}    # replace this with the real fields\n")
 }
 
 /// `struct particle` becomes `particle`, and a name that the format has a use for gets a suffix.
@@ -47,129 +54,120 @@ fn struct_name(type_name: &str) -> String {
     format!("{name}{}", if is_taken { "_struct" } else { "" })
 }
 
-/// Roughly: from the kernel's name to the next kernel.
-fn body_of<'a>(kernel: &str, source: &'a str) -> &'a str {
-    source
-        .split("kernel void")
-        .find(|part| {
-            part.split('(')
-                .next()
-                .is_some_and(|name| name.trim() == kernel)
-        })
-        .unwrap_or_default()
-}
-
-fn case(kernel: &KernelDescription, source: &str, description: &Description) -> String {
-    let KernelDescription {
-        name,
-        parameters,
-        required_size,
-    } = kernel;
+fn case(kernel: &Signature, source: &str, description: &Description) -> String {
+    let name = &kernel.name;
     let mut text = format!("\n[test]\nname: {name}\nkernel_name: {name}\n");
-    let of_images = parameters
-        .iter()
-        .filter_map(Parameter::image_kind)
-        .map(|kind| kind.axes().len())
-        .max();
-    let size = required_size.unwrap_or(match of_images {
-        Some(dimensions) => std::array::from_fn(|axis| if axis < dimensions { 2 } else { 1 }),
-        None if body_of(name, source).contains("_id(1)") => [4, 4, 1],
-        None => [8, 1, 1],
-    });
-    let dimensions = size
-        .iter()
-        .rposition(|along| *along > 1)
-        .map_or(1, |last| last + 1);
+    let size = work_size(kernel, source);
+    let last_axis = size.iter().rposition(|along| *along > 1);
+    let dimensions = last_axis.unwrap_or(0) + 1;
     if dimensions > 1 {
         text += &format!("dimensions: {dimensions}\n");
     }
-    text += &format!(
-        "global_size: {0}\nlocal_size: {0}\n",
-        shape_name(size, dimensions).replace('x', " ")
-    );
+    let written = shape_name(size, dimensions).replace('x', " ");
+    text += &format!("global_size: {written}\nlocal_size: {written}\n");
+
     // An integer is most often a count, or the side of a matrix.
     let count = size[..dimensions].iter().copied().min().unwrap_or(1);
-    let lines: String = parameters
-        .iter()
-        .map(|parameter| arguments(parameter, description, count))
-        .collect();
-    let reminder = if lines.contains("arg_out") {
-        ""
-    } else {
-        "expect_stdout: this kernel has no output, so put a line that it prints here\n"
-    };
-    text + &lines + reminder
+    let mut has_output = false;
+    for parameter in &kernel.parameters {
+        let target = if parameter.name.is_empty() {
+            parameter.index.to_string()
+        } else {
+            parameter.name.clone()
+        };
+        let argument = argument(parameter, description, count);
+        text += &format!("arg_in:  {target} {}\n", argument.input);
+        if let Some(output) = argument.output
+            && !parameter.is_read_only
+        {
+            text += &format!("arg_out: {target} {output}\n");
+            has_output = true;
+        }
+    }
+    if !has_output {
+        text += "expect_stdout: this kernel has no output, so put a line that it prints here\n";
+    }
+    text
 }
 
-fn arguments(parameter: &Parameter, description: &Description, count: u64) -> String {
-    let target = if parameter.name.is_empty() {
-        parameter.index.to_string()
-    } else {
-        parameter.name.clone()
-    };
-    let bare = parameter.type_name.trim_end_matches(['*', ' ']);
-    let (built_in, facts) = (parameter.built_in_type(), description.types.get(bare));
-    let built_in = built_in.or_else(|| {
-        if let Some(TypeFacts::Alias(name)) = facts {
-            Type::built_in(name)
-        } else {
-            None
-        }
+/// One small group, with as many dimensions as the kernel seems to use.
+fn work_size(kernel: &Signature, source: &str) -> Shape {
+    if let Some(required) = kernel.limits.required {
+        return required;
+    }
+    let images = kernel.parameters.iter().filter_map(Parameter::image_kind);
+    match images.map(|kind| kind.axes().len()).max() {
+        Some(dimensions) => std::array::from_fn(|axis| if axis < dimensions { 2 } else { 1 }),
+        None if body_of(&kernel.name, source).contains("_id(1)") => [4, 4, 1],
+        None => [8, 1, 1],
+    }
+}
+
+/// Roughly the source from the kernel's name to the next kernel.
+fn body_of<'a>(kernel: &str, source: &'a str) -> &'a str {
+    let is_named = |part: &&str| part.split('(').next().map(str::trim) == Some(kernel);
+    source.split("kernel void").find(is_named).unwrap_or("")
+}
+
+/// The text after the parameter's name in its `arg_in`, and in its `arg_out` if it can have one.
+struct Argument {
+    input: String,
+    output: Option<String>,
+}
+
+impl Argument {
+    fn input(input: String) -> Self {
+        let output = None;
+        Argument { input, output }
+    }
+}
+
+/// An integer gets the value `count`.
+fn argument(parameter: &Parameter, description: &Description, count: u64) -> Argument {
+    let declared = parameter.element_type_name();
+    let facts = description.types.get(declared);
+    let built_in = parameter.built_in_type().or_else(|| match facts {
+        Some(TypeFacts::Alias(name)) => Type::built_in(name),
+        _ => None,
     });
-    let ty = built_in.as_ref().map_or_else(
-        || {
-            if facts.is_some() {
-                struct_name(bare)
-            } else {
-                "uint".into()
-            }
-        },
-        Type::to_string,
-    );
-    let input = |rest: String| format!("arg_in:  {target} {rest}\n");
-    let output = |rest: String| {
-        if parameter.is_read_only {
-            String::new()
-        } else {
-            format!("arg_out: {target} {rest}\n")
-        }
+    let ty = match (&built_in, facts) {
+        (Some(built_in), _) => built_in.to_string(),
+        (None, Some(_)) => struct_name(declared),
+        (None, None) => "uint".into(),
     };
-    match (parameter.kind, &built_in) {
+    match (parameter.kind, built_in) {
         (ParameterKind::Value, Some(Type::Vector { scalar, width })) => {
             let value = if scalar.is_float() {
                 "2.0".into()
             } else {
+                // Even a `char` holds this.
                 count.min(127).to_string()
             };
-            input(format!("{ty} {}", vec![value; *width].join(" ")))
+            Argument::input(format!("{ty} {}", vec![value; width].join(" ")))
         }
-        (ParameterKind::Value, _) => input(format!("{ty} repeat 0")),
-        (ParameterKind::Local, _) => input(format!("local {ty}[local]")),
-        (ParameterKind::Sampler, _) => input(
-            "sampler normalized_coords false addressing_mode CLAMP_TO_EDGE filter_mode NEAREST"
-                .into(),
-        ),
-        (ParameterKind::Image, _) => {
-            let kind = parameter.image_kind().unwrap_or(ImageKind::Plane);
-            let extent: String = kind
-                .axes()
-                .iter()
-                .map(|axis| format!(" {axis} 2"))
-                .collect();
-            let image = |data: &str| {
-                format!(
-                    "image float4 {data} \\\n    image_type {}{extent} image_channel_order RGBA image_channel_data_type FLOAT",
-                    kind.name()
-                )
-            };
-            input(image(if parameter.is_read_only {
-                "expr i"
-            } else {
-                "repeat 0"
-            })) + &output(image("?"))
+        (ParameterKind::Value, _) => Argument::input(format!("{ty} repeat 0")),
+        (ParameterKind::Local, _) => Argument::input(format!("local {ty}[local]")),
+        (ParameterKind::Sampler, _) => Argument::input(SAMPLER.into()),
+        (ParameterKind::Image, _) if parameter.is_read_only => {
+            Argument::input(image(parameter, "expr i"))
         }
-        (ParameterKind::Buffer | ParameterKind::Unknown, _) => {
-            input(format!("buffer {ty}[global] expr i")) + &output(format!("buffer {ty}[global] ?"))
-        }
+        (ParameterKind::Image, _) => Argument {
+            input: image(parameter, "repeat 0"),
+            output: Some(image(parameter, "?")),
+        },
+        (ParameterKind::Buffer | ParameterKind::Unknown, _) => Argument {
+            input: format!("buffer {ty}[global] expr i"),
+            output: Some(format!("buffer {ty}[global] ?")),
+        },
     }
+}
+
+/// An image of floats, with two pixels along each axis.
+fn image(parameter: &Parameter, data: &str) -> String {
+    let kind = parameter.image_kind().unwrap_or(ImageKind::Plane);
+    let mut text = format!("image float4 {data} \\\n    image_type {}", kind.name());
+    for axis in kind.axes() {
+        text += &format!(" {axis} 2");
+    }
+    text + " image_channel_order RGBA image_channel_data_type FLOAT"
 }

@@ -16,6 +16,6 @@ pub use id_pattern::IdPattern;
 pub use matcher::Matcher;
 pub use options::{ConfigChoice, ReportOptions, RunOptions, SelectOptions};
 pub use selection::{Selection, ShardChoice};
-pub use settings::Settings;
+pub use settings::{DeviceChoice, Settings};
 pub use values::Timeout;
 pub(crate) use values::deserialize_from_text;

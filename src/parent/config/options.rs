@@ -1,9 +1,14 @@
-//! The options of `run`. Each is a flag and, unless it concerns one run only, a key under `[run]`.
+//! The options of `run`.
+//!
+//! Each is declared once, and is then a flag and, unless it concerns one run only, a key under
+//! `[run]`. A flag wins over a variable, and a variable over the file.
 
-use super::values::{SizeText, Timeout, one_or_many};
+use super::values::{Timeout, one_or_many, size};
 use super::{IdPattern, ShardChoice};
+use crate::common::model::GivenSize;
 use crate::parent::error::Error;
 use clap::Args;
+use kernlit_parser::{LocalSize, Sizes};
 use serde::Deserialize;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
@@ -70,13 +75,13 @@ macro_rules! options {
         }
 
         impl<'de> Deserialize<'de> for RunOptions {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
                 #[derive(Deserialize, Default)]
                 #[serde(deny_unknown_fields, default, expecting = "a table of options")]
                 struct Table {
                     $($($(#[serde $serde])? $field: $kind<$ty>,)*)*
                 }
-                let table = Table::deserialize(deserializer)?;
+                let table = Table::deserialize(input)?;
                 Ok(RunOptions { $($group: $name { $($field: table.$field,)* },)* })
             }
         }
@@ -117,7 +122,8 @@ options! {
         /// Run on every allowed device
         #[arg(long, switch = true, conflicts_with = "device")]
         all_devices: Option<bool>,
-        /// Run on the Oclgrind simulator, which finds races, invalid accesses and uninitialised values
+        /// Run on the Oclgrind simulator, which finds races, invalid accesses and uninitialised
+        /// values
         #[arg(long, switch = true)]
         oclgrind: Option<bool>,
         /// Use devices that the allow and deny lists reject
@@ -134,12 +140,15 @@ options! {
         /// Sweep every case that sets no local_size
         #[arg(long, switch = true)]
         sweep: Option<bool>,
-        /// The local size of every case, such as 64, 16x4, max or NULL; obeyed past the limits [env: KERNLIT_LWS]
+        /// The local size of every case, such as 64, 16x4, max or NULL; obeyed past the limits
+        /// [env: KERNLIT_LWS]
         #[arg(long, visible_alias = "lws", value_name = "SIZE")]
-        local_size: Option<SizeText<true>>,
+        #[serde(deserialize_with = "size")]
+        local_size: Option<GivenSize<LocalSize>>,
         /// The global size of every case [env: KERNLIT_GWS]
         #[arg(long, visible_alias = "gws", value_name = "SIZE")]
-        global_size: Option<SizeText<false>>,
+        #[serde(deserialize_with = "size")]
+        global_size: Option<GivenSize<Sizes>>,
     }
 
     #[command(next_help_heading = "Running")]
@@ -203,7 +212,8 @@ options! {
         /// Write JUnit XML
         #[arg(long, value_name = "FILE")]
         junit: Option<PathBuf>,
-        /// Give JUnit's cases the `file` attribute, which GitLab and GitHub use but Jenkins' schema forbids
+        /// Give JUnit's cases the `file` attribute, which GitLab and GitHub use but Jenkins' schema
+        /// forbids
         #[arg(long, switch = true)]
         junit_file_attribute: Option<bool>,
         /// Write JSON
@@ -223,36 +233,19 @@ options! {
 }
 
 impl RunOptions {
-    /// An empty variable counts as unset.
     pub fn from_environment() -> Result<Self, Error> {
-        fn variable<T: FromStr<Err: std::fmt::Display>>(name: &str) -> Result<Option<T>, Error> {
-            let text = std::env::var_os(name).filter(|text| !text.is_empty());
-            text.map(|text| {
-                text.to_string_lossy()
-                    .parse()
-                    .map_err(|error| Error::usage(format!("{name}: {error}")))
-            })
-            .transpose()
-        }
         let mut options = RunOptions::default();
-        options
-            .devices
-            .device
-            .extend(variable::<String>("KERNLIT_DEVICE")?);
+        options.devices.device = variable("KERNLIT_DEVICE")?.into_iter().collect();
         options.sizes.local_size = variable("KERNLIT_LWS")?;
         options.sizes.global_size = variable("KERNLIT_GWS")?;
         Ok(options)
     }
 
+    /// These options, and those of `weaker` that they leave open.
     pub fn over(self, mut weaker: Self) -> Self {
         // The ways to pick devices are one choice, which the stronger side makes whole.
-        let DeviceOptions {
-            device,
-            all_devices,
-            oclgrind,
-            ..
-        } = &self.devices;
-        if !device.is_empty() || [all_devices, oclgrind].contains(&&Some(true)) {
+        let own = &self.devices;
+        if !own.device.is_empty() || is_on(own.all_devices) || is_on(own.oclgrind) {
             weaker.devices = DeviceOptions {
                 ignore_device_lists: weaker.devices.ignore_device_lists,
                 ..Default::default()
@@ -263,32 +256,34 @@ impl RunOptions {
 
     /// Makes the paths count from `folder`, as those in a file do.
     pub fn anchor(&mut self, folder: &Path) {
-        let VerdictOptions {
-            baseline,
-            skips,
-            flakes,
-            write_baseline,
-            ..
-        } = &mut self.verdicts;
-        let ReportOptions {
-            junit, json, html, ..
-        } = &mut self.reports;
-        let single = [
-            baseline,
-            write_baseline,
-            junit,
-            json,
-            html,
-            &mut self.running.journal,
-        ]
-        .into_iter()
-        .flatten();
-        for path in single.chain(
-            [&mut self.select.paths, skips, flakes]
-                .into_iter()
-                .flatten(),
-        ) {
+        let mut paths: Vec<&mut PathBuf> = Vec::new();
+        paths.extend(&mut self.select.paths);
+        paths.extend(&mut self.running.journal);
+        paths.extend(&mut self.verdicts.baseline);
+        paths.extend(&mut self.verdicts.skips);
+        paths.extend(&mut self.verdicts.flakes);
+        paths.extend(&mut self.verdicts.write_baseline);
+        paths.extend(&mut self.reports.junit);
+        paths.extend(&mut self.reports.json);
+        paths.extend(&mut self.reports.html);
+        for path in paths {
             *path = folder.join(&*path);
         }
+    }
+}
+
+/// A switch that nobody set is off.
+pub fn is_on(switch: Option<bool>) -> bool {
+    switch == Some(true)
+}
+
+/// An empty variable counts as unset.
+fn variable<T: FromStr<Err: std::fmt::Display>>(name: &str) -> Result<Option<T>, Error> {
+    let Some(text) = std::env::var_os(name).filter(|text| !text.is_empty()) else {
+        return Ok(None);
+    };
+    match text.to_string_lossy().parse() {
+        Ok(value) => Ok(Some(value)),
+        Err(error) => Err(Error::usage(format!("{name}: {error}"))),
     }
 }

@@ -1,18 +1,31 @@
 //! The plain settings of one run.
+//!
+//! All defaults are applied here, so no later code knows where a setting came from.
 
-use super::{ConfigFile, ReportOptions, RunOptions, SelectOptions, working_folder};
+use super::expectations::{self, Baseline, Expectations, Override};
+use super::options::{DeviceOptions, SizeOptions, VerdictOptions, is_on};
+use super::{
+    ConfigFile, DeviceLists, ReportOptions, RunOptions, SelectOptions, Selection, working_folder,
+};
+use crate::common::model::{Goal, Guards, SizeOverrides, UnsetLocalSize};
 use crate::common::parallel;
-use crate::parent::config::expectations::{self, Expectations};
-use crate::parent::config::{DeviceLists, Selection};
 use crate::parent::error::Error;
-use crate::parent::session::Choice;
-use crate::worker::execute::CaseOptions;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const DEFAULT_WORKER_MIB: u64 = 1024;
 const USUAL_FOLDER: &str = "tests/cl";
+
+/// Which devices a run uses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DeviceChoice {
+    /// The first GPU, else the first device.
+    Usual,
+    All,
+    /// One device for each text.
+    Named(Vec<String>),
+}
 
 pub struct Settings {
     pub working_folder: PathBuf,
@@ -23,11 +36,13 @@ pub struct Settings {
     /// Where all of the project's tests are.
     pub project_paths: Vec<PathBuf>,
     pub selection: Selection,
-    pub choice: Choice,
+    pub devices: DeviceChoice,
     pub lists: DeviceLists,
     pub oclgrind: bool,
     pub rescore: bool,
-    pub case: CaseOptions,
+    pub sizes: SizeOverrides,
+    pub guards: Guards,
+    pub goal: Goal,
     pub jobs: usize,
     pub timeout: Duration,
     pub retries: u32,
@@ -47,132 +62,139 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Puts `flags` over the environment, and both over the configuration file.
     pub fn resolve(flags: RunOptions, config_path: Option<&Path>) -> Result<Self, Error> {
         let working_folder = working_folder()?;
-        let ConfigFile {
-            run,
-            devices: lists,
-            overrides,
-            root,
-        } = ConfigFile::load(config_path, &working_folder)?;
-        let usual = Some(root.join(USUAL_FOLDER)).filter(|folder| folder.exists());
-        let configured = if run.select.paths.is_empty() {
-            usual.into_iter().collect()
-        } else {
-            run.select.paths.clone()
-        };
+        let file = ConfigFile::load(config_path, &working_folder)?;
+        let configured_paths = configured_paths(&file);
         let repeat_flags = repeat_flags(&flags, config_path);
-        let RunOptions {
-            select,
-            devices,
-            sizes,
-            running,
-            verdicts,
-            reports,
-            extras,
-        } = flags.over(RunOptions::from_environment()?.over(run));
-        let is_on = |switch: Option<bool>| switch == Some(true);
+        let options = flags.over(RunOptions::from_environment()?.over(file.run));
+        let running = options.running;
         if is_on(running.resume) && running.journal.is_none() {
             return Err(Error::usage("--resume needs --journal FILE"));
         }
+        let is_blessing = is_on(running.bless);
+        let worker_mib = running.worker_memory.map_or(DEFAULT_WORKER_MIB, u64::from);
         Ok(Settings {
-            paths: if select.paths.is_empty() {
-                configured.clone()
+            paths: if options.select.paths.is_empty() {
+                configured_paths.clone()
             } else {
-                select.paths.clone()
+                options.select.paths.clone()
             },
-            project_paths: if configured.is_empty() {
-                vec![root.clone()]
+            project_paths: if configured_paths.is_empty() {
+                vec![file.root.clone()]
             } else {
-                configured
+                configured_paths
             },
-            selection: select.into(),
-            choice: match () {
-                _ if is_on(devices.all_devices) => Choice::All,
-                _ if devices.device.is_empty() => Choice::Usual,
-                _ => Choice::Named(devices.device),
-            },
-            lists: if is_on(devices.ignore_device_lists) {
+            selection: options.select.into(),
+            devices: device_choice(&options.devices),
+            lists: if is_on(options.devices.ignore_device_lists) {
                 DeviceLists::default()
             } else {
-                lists
+                file.devices
             },
-            oclgrind: is_on(devices.oclgrind),
-            rescore: is_on(devices.rescore),
-            case: CaseOptions {
-                no_guards: is_on(running.no_guards),
-                sweep: is_on(sizes.sweep),
-                bless: is_on(running.bless),
-                local_size: sizes.local_size.map(|size| size.0),
-                global_size: sizes.global_size.map(|size| size.0),
-                max_local_size: None,
-                is_dry: false,
+            oclgrind: is_on(options.devices.oclgrind),
+            rescore: is_on(options.devices.rescore),
+            sizes: size_overrides(options.sizes),
+            guards: if is_on(running.no_guards) {
+                Guards::Off
+            } else {
+                Guards::On
+            },
+            goal: if is_blessing {
+                Goal::Bless
+            } else {
+                Goal::Check
             },
             jobs: running.jobs.map_or_else(parallel::cores, usize::from),
             timeout: running.timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0),
             retries: running.retries.unwrap_or(0),
             fail_fast: is_on(running.fail_fast),
-            worker_memory: running
-                .worker_memory
-                .map_or(DEFAULT_WORKER_MIB, u64::from)
-                .saturating_mul(1 << 20),
-            journal: running.journal.filter(|_| !is_on(running.bless)),
+            worker_memory: worker_mib.saturating_mul(1 << 20),
+            // Blessing changes the tests, so no journal would fit both of its runs.
+            journal: running.journal.filter(|_| !is_blessing),
             resume: is_on(running.resume),
-            expectations: Expectations {
-                baseline: verdicts
-                    .baseline
-                    .as_deref()
-                    .map(expectations::Baseline::read)
-                    .transpose()?
-                    .unwrap_or_default(),
-                skips: expectations::read_patterns(&verdicts.skips)?,
-                flakes: expectations::read_patterns(&verdicts.flakes)?,
-                overrides,
-                deny_warnings: is_on(verdicts.deny_warnings),
-                fail_on_skip: is_on(verdicts.fail_on_skip),
-            },
-            write_baseline: verdicts.write_baseline,
-            timings: is_on(extras.timings),
+            expectations: read_expectations(&options.verdicts, file.overrides)?,
+            write_baseline: options.verdicts.write_baseline,
+            reports: options.reports,
+            timings: is_on(options.extras.timings),
             own_command: None,
-            reports,
             repeat_flags,
             working_folder,
-            root,
+            root: file.root,
         })
     }
 }
 
+/// The paths that the file names, or else the usual folder if it exists.
+fn configured_paths(file: &ConfigFile) -> Vec<PathBuf> {
+    let mut paths = file.run.select.paths.clone();
+    let usual = file.root.join(USUAL_FOLDER);
+    if paths.is_empty() && usual.exists() {
+        paths.push(usual);
+    }
+    paths
+}
+
+fn device_choice(options: &DeviceOptions) -> DeviceChoice {
+    if is_on(options.all_devices) {
+        DeviceChoice::All
+    } else if options.device.is_empty() {
+        DeviceChoice::Usual
+    } else {
+        DeviceChoice::Named(options.device.clone())
+    }
+}
+
+fn size_overrides(options: SizeOptions) -> SizeOverrides {
+    SizeOverrides {
+        local: options.local_size,
+        global: options.global_size,
+        unset_local: if is_on(options.sweep) {
+            UnsetLocalSize::Sweep
+        } else {
+            UnsetLocalSize::One
+        },
+        max_local: None,
+    }
+}
+
+fn read_expectations(
+    options: &VerdictOptions,
+    overrides: Vec<Override>,
+) -> Result<Expectations, Error> {
+    Ok(Expectations {
+        baseline: match &options.baseline {
+            Some(path) => Baseline::read(path)?,
+            None => Baseline::default(),
+        },
+        skips: expectations::read_patterns(&options.skips)?,
+        flakes: expectations::read_patterns(&options.flakes)?,
+        overrides,
+        deny_warnings: is_on(options.deny_warnings),
+        fail_on_skip: is_on(options.fail_on_skip),
+    })
+}
+
 fn repeat_flags(flags: &RunOptions, config_path: Option<&Path>) -> Vec<String> {
-    let switches = [
+    let mut words = Vec::new();
+    for (flag, switch) in [
         ("--oclgrind", flags.devices.oclgrind),
         ("--ignore-device-lists", flags.devices.ignore_device_lists),
         ("--no-guards", flags.running.no_guards),
-    ];
-    let valued = [
-        (
-            "--config",
-            config_path.map(|path| path.to_string_lossy().into_owned()),
-        ),
-        (
-            "--timeout",
-            flags
-                .running
-                .timeout
-                .map(|timeout| humantime::format_duration(timeout.0).to_string()),
-        ),
-    ];
-    let switches = switches
-        .into_iter()
-        .filter(|(_, switch)| *switch == Some(true))
-        .map(|(flag, _)| flag.to_owned());
-    switches
-        .chain(
-            valued
-                .into_iter()
-                .filter_map(|(flag, value)| Some([flag.into(), value?]))
-                .flatten(),
-        )
-        .collect()
+    ] {
+        if is_on(switch) {
+            words.push(flag.into());
+        }
+    }
+    if let Some(path) = config_path {
+        words.extend(["--config".into(), path.to_string_lossy().into()]);
+    }
+    if let Some(timeout) = flags.running.timeout {
+        let limit = humantime::format_duration(timeout.0);
+        words.extend(["--timeout".into(), limit.to_string()]);
+    }
+    words
 }
 
 impl From<SelectOptions> for Selection {

@@ -1,7 +1,8 @@
-//! Values that read the same in a flag, a variable and `kernlit.toml`.
+//! The values of options that are more than a word or a number.
+//!
+//! Each has one parser, so it reads the same in a flag, a variable and `kernlit.toml`.
 
 use super::{IdPattern, ShardChoice};
-use kernlit_parser::{Diagnostic, parse_global_size, parse_local_size};
 use serde::{Deserialize, Deserializer, de};
 use std::marker::PhantomData;
 use std::str::FromStr;
@@ -11,8 +12,9 @@ use std::time::Duration;
 macro_rules! deserialize_from_text {
     ($($name:ty),*) => {$(
         impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                <String as serde::Deserialize>::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+                let text = <String as serde::Deserialize>::deserialize(input)?;
+                text.parse().map_err(serde::de::Error::custom)
             }
         }
     )*};
@@ -21,6 +23,7 @@ pub(crate) use deserialize_from_text;
 
 deserialize_from_text!(Timeout, IdPattern, ShardChoice);
 
+/// A time above zero, written with its unit.
 #[derive(Clone, Copy, Debug)]
 pub struct Timeout(pub Duration);
 
@@ -28,47 +31,27 @@ impl FromStr for Timeout {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let limit = humantime::parse_duration(&text.trim().to_lowercase())
-            .ok()
-            .filter(|limit| !limit.is_zero());
-        limit.map(Timeout).ok_or_else(|| {
-            format!(
+        match humantime::parse_duration(&text.trim().to_lowercase()) {
+            Ok(limit) if !limit.is_zero() => Ok(Timeout(limit)),
+            _ => Err(format!(
                 "`{text}` is not a timeout; give a time above zero with its unit: 500ms, 10s, 2m"
-            )
-        })
-    }
-}
-
-/// A work size in the header's syntax, known to parse.
-#[derive(Clone, Debug)]
-pub struct SizeText<const IS_LOCAL: bool>(pub String);
-
-impl<const IS_LOCAL: bool> FromStr for SizeText<IS_LOCAL> {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let text = text.trim();
-        let checked = if IS_LOCAL {
-            parse_local_size(text).map(drop)
-        } else {
-            parse_global_size(text).map(drop)
-        };
-        let explain = |Diagnostic { message, help, .. }| {
-            message + &help.map(|help| format!("; {help}")).unwrap_or_default()
-        };
-        checked.map(|()| SizeText(text.into())).map_err(explain)
-    }
-}
-
-impl<'de, const IS_LOCAL: bool> Deserialize<'de> for SizeText<IS_LOCAL> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match toml::Value::deserialize(deserializer)? {
-            toml::Value::String(text) => text.parse(),
-            toml::Value::Integer(size) => size.to_string().parse(),
-            _ => Err("a size is a number, or a text such as \"16x4\"".into()),
+            )),
         }
-        .map_err(de::Error::custom)
     }
+}
+
+/// Reads a work size from a text, or from a bare number.
+pub fn size<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: FromStr<Err = String>,
+{
+    let size = match toml::Value::deserialize(deserializer)? {
+        toml::Value::String(text) => text.parse(),
+        toml::Value::Integer(size) => size.to_string().parse(),
+        _ => Err("a size is a number, or a text such as \"16x4\"".into()),
+    };
+    size.map(Some).map_err(de::Error::custom)
 }
 
 /// Reads a list, or one text as a list of one.

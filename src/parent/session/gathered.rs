@@ -1,23 +1,37 @@
-//! Puts what the lanes reported into one run, in an order that does not depend on the lanes.
+//! Puts what the supervisors reported into one run.
+//!
+//! The order of the results depends only on the tests and the devices, and a case that lacks any of
+//! its results counts as not run.
 
-use super::Timings;
-use crate::common::model::TestSource;
+use super::timings::Timings;
+use crate::common::model::{Proposal, TestSource};
 use crate::parent::config::Settings;
 use crate::parent::config::expectations::KnownCase;
+use crate::parent::devices::Device;
 use crate::parent::error::Error;
-use crate::parent::session::Device;
-use crate::parent::suite::{self, Suite};
-use crate::worker::execute::Proposal;
-use kernlit_reports::{Run, Shard, TestResult};
+use crate::parent::suite::{self, CaseOutline, Job, Suite};
+use kernlit_reports::{Run, Shard, TestId, TestResult};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 /// Where a case's results stand in the reports.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
     pub file: usize,
     pub device: usize,
     pub case: u32,
     pub variant: usize,
+}
+
+impl Place {
+    pub fn of(job: &Job, case: &CaseOutline, device: usize) -> Self {
+        Place {
+            file: job.file_number,
+            device,
+            case: case.number,
+            variant: job.variant,
+        }
+    }
 }
 
 /// All that one case gave on one device.
@@ -32,15 +46,32 @@ pub struct CaseReport {
     pub resumed: usize,
 }
 
-/// What `--bless` could write into one test file and its data files.
+impl CaseReport {
+    pub fn new(place: Place, test: Arc<TestSource>) -> Self {
+        CaseReport {
+            place,
+            test,
+            // Most cases have one result, and a run keeps thousands of these lists.
+            results: Vec::with_capacity(1),
+            proposals: Vec::new(),
+            is_whole: false,
+            resumed: 0,
+        }
+    }
+}
+
+/// A proposal for `--bless`, with the file and the case that it is for.
 pub struct Proposed {
     pub test: Arc<TestSource>,
     pub case: u32,
     pub proposal: Proposal,
 }
 
+/// All that came of a run.
 pub struct Finished {
     pub run: Run,
+    /// The cases that lack results, once for each device on which they do.
+    pub not_run: Vec<TestId>,
     pub proposals: Vec<Proposed>,
     pub timings: Timings,
     /// How many results come from the journal.
@@ -49,76 +80,85 @@ pub struct Finished {
     pub error: Option<Error>,
 }
 
+/// What has been reported so far, in the order in which it came.
 #[derive(Default)]
 pub struct Gathered {
     pub cases: Vec<CaseReport>,
     pub timings: Timings,
+    pub warnings: Vec<String>,
     pub error: Option<Error>,
 }
 
 impl Gathered {
-    pub fn finish(
-        self,
-        suite: &Suite,
-        devices: &[Device],
-        settings: &Settings,
-        warnings: Vec<String>,
-        was_signalled: bool,
-    ) -> Finished {
-        let Gathered {
-            mut cases,
-            timings,
-            error,
-        } = self;
+    pub fn finish(mut self, suite: &Suite, devices: &[Device], settings: &Settings) -> Finished {
+        let not_run = self.not_run(suite, devices.len());
         let mut run = Run::default();
         run.devices = devices.iter().map(|device| device.report.clone()).collect();
-        run.not_run = suite.cases().count() * devices.len()
-            - cases.iter().filter(|case| case.is_whole).count();
-        run.interrupted = was_signalled && run.not_run > 0;
+        run.not_run = not_run.len();
         run.not_tests = suite.not_tests;
         run.shard = settings.selection.shard.map(|it| Shard {
             index: it.index,
             count: it.count,
             tests: suite.ids.to_string(),
         });
-        run.warnings = warnings;
+        run.warnings = self.warnings;
 
-        cases.sort_by_key(|case| case.place);
-        let (mut proposals, resumed) = (Vec::new(), cases.iter().map(|case| case.resumed).sum());
-        run.results
-            .reserve_exact(cases.iter().map(|case| case.results.len()).sum());
-        for CaseReport {
-            place,
-            test,
-            results,
-            proposals: of_case,
-            ..
-        } in cases
-        {
-            run.results.extend(results);
-            proposals.extend(of_case.into_iter().map(|proposal| Proposed {
-                test: test.clone(),
-                case: place.case,
-                proposal,
-            }));
+        self.cases.sort_by_key(|case| case.place);
+        let count = self.cases.iter().map(|case| case.results.len()).sum();
+        run.results.reserve_exact(count);
+        let mut proposals = Vec::new();
+        let mut resumed = 0;
+        for report in self.cases {
+            run.results.extend(report.results);
+            resumed += report.resumed;
+            for proposal in report.proposals {
+                proposals.push(Proposed {
+                    test: report.test.clone(),
+                    case: report.place.case,
+                    proposal,
+                });
+            }
         }
-        let cases: Vec<_> = suite
-            .cases()
-            .map(|case| KnownCase {
-                id: &case.id,
-                is_swept: case.is_swept(),
-            })
-            .collect();
-        let unused = settings.expectations.unused(&cases, &run);
-        if !unused.is_empty() && run.not_run == 0 && suite::is_everything(settings) {
-            run.warnings.extend(unused);
-        }
+        run.warnings.extend(unused_lines(&run, suite, settings));
         Finished {
             run,
+            not_run,
             proposals,
-            timings,
+            timings: self.timings,
             resumed,
-            error,
+            error: self.error,
         }
+    }
+
+    fn not_run(&self, suite: &Suite, devices: usize) -> Vec<TestId> {
+        let whole = self.cases.iter().filter(|report| report.is_whole);
+        let whole: HashSet<Place> = whole.map(|report| report.place).collect();
+        let mut ids = Vec::new();
+        for device in 0..devices {
+            for job in &suite.jobs {
+                let is_missing =
+                    |case: &&CaseOutline| !whole.contains(&Place::of(job, case, device));
+                ids.extend(job.cases.iter().filter(is_missing).map(|it| it.id.clone()));
+            }
+        }
+        ids
+    }
+}
+
+/// Warnings of lines in a baseline or a list that match no test. Only a whole run can tell.
+fn unused_lines(run: &Run, suite: &Suite, settings: &Settings) -> Vec<String> {
+    let mut cases = Vec::new();
+    for case in suite.cases() {
+        cases.push(KnownCase {
+            id: &case.id,
+            is_swept: case.is_swept(),
+        });
+    }
+    let unused = settings.expectations.unused(&cases, run);
+    // The last test searches the folders again, so it is made only if it matters.
+    if !unused.is_empty() && run.not_run == 0 && suite::is_everything(settings) {
+        unused
+    } else {
+        Vec::new()
     }
 }

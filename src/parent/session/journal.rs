@@ -1,9 +1,15 @@
-//! A run's progress on disk, one JSON value a line, so that it can go on after a kill or a power cut.
+//! A run's progress on disk, one JSON value a line, so that it can go on after a power cut.
+//!
+//! A line counts only once it is whole, and a file that is no journal of this run is never changed.
 
+use crate::common::model::{Guards, SweptSize, UnsetLocalSize};
 use crate::common::sys::files;
+use crate::parent::config::Settings;
+use crate::parent::devices::Device;
 use crate::parent::error::{Error, LineMistake};
-use crate::worker::execute::SweptSize;
+use crate::parent::suite::Suite;
 use kernlit_reports::{TestId, TestResult};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::fs::{File, TryLockError};
@@ -25,13 +31,51 @@ pub struct Header {
 }
 
 impl Header {
-    pub fn new(tests: String, devices: Vec<String>) -> Self {
+    pub(super) fn of_run(suite: &Suite, devices: &[Device], settings: &Settings) -> Self {
+        let describe = |device: &Device| {
+            let it = &device.report;
+            format!("{}, {}, driver {}", it.name, it.platform, it.driver_version)
+        };
         Header {
             kernlit_journal: VERSION,
-            tests,
-            devices,
+            tests: digest_of_tests(suite, settings),
+            devices: devices.iter().map(describe).collect(),
         }
     }
+
+    /// Refuses a journal that starts with `found`, unless it is of this very run.
+    fn require_same(&self, found: &Header) -> Result<(), LineMistake> {
+        if found == self {
+            return Ok(());
+        }
+        let other = if found.devices == self.devices {
+            "other tests, or of other work sizes".into()
+        } else {
+            format!("another device: {}", found.devices.join("; "))
+        };
+        Err(LineMistake {
+            line: 1,
+            message: format!("this journal is of {other}; leave out --resume to start afresh"),
+        })
+    }
+}
+
+/// Stored journals hold this value, so what goes into it, and in which order, must not change.
+fn digest_of_tests(suite: &Suite, settings: &Settings) -> String {
+    let mut digest = suite.digest_of_ids();
+    for test in suite.files() {
+        digest = digest.with(&test.bytes);
+    }
+    let sizes = &settings.sizes;
+    let switches = [
+        sizes.unset_local == UnsetLocalSize::Sweep,
+        settings.guards == Guards::Off,
+    ];
+    digest
+        .with(sizes.local.as_ref().map_or("", |given| &given.text))
+        .with(sizes.global.as_ref().map_or("", |given| &given.text))
+        .with(switches.map(u8::from))
+        .to_string()
 }
 
 /// Names one result of a run.
@@ -62,6 +106,7 @@ impl Key {
     }
 }
 
+/// Any line but the first.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Entry {
@@ -83,15 +128,28 @@ pub enum Earlier {
     Finished(Box<TestResult>),
 }
 
+/// What a stored journal says.
 #[derive(Debug, Default)]
 pub struct Contents {
     header: Option<Header>,
     earlier: HashMap<Key, Earlier>,
-    /// Where a torn last line starts.
+    /// The length of all whole lines. A power cut may leave a part of one after them.
     whole_bytes: usize,
 }
 
 impl Contents {
+    fn add(&mut self, entry: Entry) {
+        match entry {
+            Entry::Started(key) => self.earlier.insert(key, Earlier::InFlight),
+            Entry::Abandoned(key) => self.earlier.remove(&key),
+            Entry::Sweep { case, sizes } => self.earlier.insert(case, Earlier::Sweep(sizes)),
+            Entry::Result(result) => {
+                let key = Key::of_result(&result);
+                self.earlier.insert(key, Earlier::Finished(result))
+            }
+        };
+    }
+
     fn take(&mut self, key: &Key) -> Option<Earlier> {
         if let Some(earlier) = self.earlier.remove(key) {
             return Some(earlier);
@@ -106,67 +164,59 @@ impl Contents {
     }
 }
 
+/// Refuses a file that is no journal. After a power cut, one may end at any byte, and then in zeros.
 fn check_opening(bytes: &[u8]) -> Result<(), LineMistake> {
     let written = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
-    let is_journal = written.starts_with(OPENING)
-        || (OPENING.starts_with(written) && bytes[written.len()..].iter().all(|&byte| byte == 0));
-    if is_journal {
-        Ok(())
-    } else {
-        Err(LineMistake {
-            line: 1,
-            message: "this is no kernlit journal".into(),
-        })
+    let ends_in_zeros = bytes[written.len()..].iter().all(|&byte| byte == 0);
+    if written.starts_with(OPENING) || (OPENING.starts_with(written) && ends_in_zeros) {
+        return Ok(());
     }
+    Err(LineMistake {
+        line: 1,
+        message: "this is no kernlit journal".into(),
+    })
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Contents, LineMistake> {
     check_opening(bytes)?;
     let mut contents = Contents::default();
-    for (text, line) in bytes
-        .split_inclusive(|&byte| byte == b'\n')
-        .zip(1..)
-        .filter(|(text, _)| text.ends_with(b"\n"))
-    {
-        let damaged = |error: serde_json::Error| {
-            let reason = error.to_string();
-            LineMistake {
-                line,
-                message: format!(
-                    "the journal is damaged: {}",
-                    reason.rsplit_once(" at line ").map_or(&*reason, |it| it.0)
-                ),
-            }
-        };
+    for (text, line) in bytes.split_inclusive(|&byte| byte == b'\n').zip(1..) {
+        if !text.ends_with(b"\n") {
+            break;
+        }
         contents.whole_bytes += text.len();
+        let in_this_line = |message| LineMistake { line, message };
         if line == 1 {
-            let version =
-                serde_json::from_slice::<serde_json::Value>(text).map_err(damaged)?["kernlit_journal"].take();
-            if version != VERSION {
-                return Err(LineMistake {
-                    line,
-                    message: format!(
-                        "this journal has version {version}, but this kernlit reads only version {VERSION}; upgrade it"
-                    ),
-                });
-            }
-            contents.header = Some(serde_json::from_slice(text).map_err(damaged)?);
+            contents.header = Some(parse_header(text).map_err(in_this_line)?);
         } else if !text.trim_ascii().is_empty() {
-            match serde_json::from_slice(text).map_err(damaged)? {
-                Entry::Started(key) => contents.earlier.insert(key, Earlier::InFlight),
-                Entry::Abandoned(key) => contents.earlier.remove(&key),
-                Entry::Sweep { case, sizes } => {
-                    contents.earlier.insert(case, Earlier::Sweep(sizes))
-                }
-                Entry::Result(result) => contents
-                    .earlier
-                    .insert(Key::of_result(&result), Earlier::Finished(result)),
-            };
+            contents.add(parse_line(text).map_err(in_this_line)?);
         }
     }
     Ok(contents)
 }
 
+/// The version is read first, since a later one may have other fields.
+fn parse_header(text: &[u8]) -> Result<Header, String> {
+    let version = &parse_line::<serde_json::Value>(text)?["kernlit_journal"];
+    if *version != VERSION {
+        return Err(format!(
+            "this journal has version {version}, but this kernlit reads only version {VERSION}; \
+             upgrade it"
+        ));
+    }
+    parse_line(text)
+}
+
+fn parse_line<T: DeserializeOwned>(text: &[u8]) -> Result<T, String> {
+    serde_json::from_slice(text).map_err(|error| {
+        // serde counts lines from the start of `text`, which would mislead.
+        let whole = error.to_string();
+        let (reason, _) = whole.rsplit_once(" at line ").unwrap_or((&whole, ""));
+        format!("the journal is damaged: {reason}")
+    })
+}
+
+/// A journal that is open for writing, and locked against other runs.
 pub struct Journal {
     path: PathBuf,
     file: Mutex<File>,
@@ -177,50 +227,17 @@ impl Journal {
     /// Without `resume` it starts afresh. A file that it refuses stays as it was.
     pub fn open(path: &Path, header: &Header, resume: bool) -> Result<Self, Error> {
         let unusable = |error: io::Error| Error::cannot("use the journal", path, error);
-        std::fs::create_dir_all(files::folder_of(path)).map_err(unusable)?;
-        let mut file = File::options()
-            .read(true)
-            .append(true)
-            .create(true)
-            .open(path)
-            .map_err(unusable)?;
-        if !file.metadata().map_err(unusable)?.is_file() {
-            return Err(Error::cannot(
-                "use the journal",
-                path,
-                "it is not a regular file",
-            ));
-        }
-        // Some network file systems have no locks, which is no reason to refuse them.
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
-            return Err(Error::cannot(
-                "use the journal",
-                path,
-                "another run is writing it",
-            ));
-        }
+        let refused = |mistake| Error::in_file(path, mistake);
+        let mut file = open_locked(path).map_err(unusable)?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).map_err(unusable)?;
-        let contents = if resume {
-            parse(&bytes)
-        } else {
-            check_opening(&bytes).map(|()| Contents::default())
-        };
-        let contents = contents.map_err(|mistake| Error::in_file(path, mistake))?;
-        if let Some(found) = contents.header.as_ref().filter(|found| *found != header) {
-            let other = match found.devices == header.devices {
-                true => "other tests, or of other work sizes".into(),
-                false => format!("another device: {}", found.devices.join("; ")),
-            };
-            return Err(Error::in_file(
-                path,
-                LineMistake {
-                    line: 1,
-                    message: format!(
-                        "this journal is of {other}; leave out --resume to start afresh"
-                    ),
-                },
-            ));
+        check_opening(&bytes).map_err(refused)?;
+        let mut contents = Contents::default();
+        if resume {
+            contents = parse(&bytes).map_err(refused)?;
+        }
+        if let Some(found) = &contents.header {
+            header.require_same(found).map_err(refused)?;
         }
         file.set_len(contents.whole_bytes as u64)
             .map_err(unusable)?;
@@ -244,21 +261,38 @@ impl Journal {
 
     /// It returns once the line is on the disk.
     pub fn append(&self, entry: &impl Serialize) -> Result<(), Error> {
-        let append = || {
-            let mut line = serde_json::to_vec(entry)?;
-            line.push(b'\n');
-            let mut file = self
-                .file
-                .lock()
-                .map_err(|_| io::Error::other("an earlier write failed"))?;
-            let length = file.metadata()?.len();
-            // Half a line, with more after it, would make the whole journal unreadable.
-            file.write_all(&line)
-                .inspect_err(|_| drop(file.set_len(length)))?;
-            file.sync_data()
-        };
-        append().map_err(|error: io::Error| Error::cannot("write the journal", &self.path, error))
+        self.write_line(entry)
+            .map_err(|error| Error::cannot("write the journal", &self.path, error))
     }
+
+    fn write_line(&self, entry: &impl Serialize) -> io::Result<()> {
+        let mut line = serde_json::to_vec(entry)?;
+        line.push(b'\n');
+        let Ok(mut file) = self.file.lock() else {
+            return Err(io::Error::other("an earlier write failed"));
+        };
+        let length = file.metadata()?.len();
+        if let Err(error) = file.write_all(&line) {
+            // Half a line, with more after it, would make the whole journal unreadable.
+            let _ = file.set_len(length);
+            return Err(error);
+        }
+        file.sync_data()
+    }
+}
+
+fn open_locked(path: &Path) -> io::Result<File> {
+    std::fs::create_dir_all(files::folder_of(path))?;
+    let mut options = File::options();
+    let file = options.read(true).append(true).create(true).open(path)?;
+    if !file.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    // Some network file systems have no locks, which is no reason to refuse them.
+    if let Err(TryLockError::WouldBlock) = file.try_lock() {
+        return Err(io::Error::other("another run is writing it"));
+    }
+    Ok(file)
 }
 
 #[cfg(test)]

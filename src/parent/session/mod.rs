@@ -1,214 +1,150 @@
-//! The one loop of a run: it starts lanes as they are needed, and gathers what they report.
+//! Runs a suite on the chosen devices.
+//!
+//! Whatever a driver does, each case ends with a result or is counted as not run, and the order of
+//! results does not depend on which worker ran what.
+//!
+//! The *dispatcher* is the thread that calls [`Session::run`]. It starts *supervisors*: threads
+//! that each keep one worker busy with cases from their device's queue.
 
-mod capture;
-mod choose;
-mod crew;
+mod device_run;
+mod dispatcher;
 mod gathered;
-mod handle;
 pub mod journal;
-mod lane;
-mod machine;
-mod observe;
 mod pool;
 mod printed;
 mod queue;
 mod repeat;
-mod score;
+mod slot;
+mod supervisor;
 mod sweep_clock;
+mod task;
 mod timings;
 
-pub use capture::Printed;
-pub use choose::{Choice, NoDevice, choose};
-pub use crew::Crew;
 pub use gathered::{Finished, Proposed};
-pub use handle::{Fault, MAX_OUTSIDE_KILLS, StopFlag, Worker};
-pub use machine::{Device, Machine};
-pub use score::{score, slower_than_host};
-pub use timings::Timings;
 
-use crate::parent::config::Settings;
-use crate::parent::error::Error;
-use crate::parent::session::journal::{Header, Journal};
-use crate::parent::suite::Suite;
-use gathered::{CaseReport, Gathered};
+use super::config::Settings;
+use super::devices::{Device, Machine, NoDevice};
+use super::error::Error;
+use super::handle::{StopFlag, WorkerHandle};
+use super::suite::Suite;
+use device_run::DeviceRun;
+use journal::{Header, Journal};
 use kernlit_reports::TestResult;
-use lane::{Lane, Post};
-use pool::Pool;
-use queue::Queue;
-use std::sync::mpsc;
+use queue::{Order, Queue};
 use std::time::{Duration, Instant};
 
-/// How often the loop considers another worker, and looks for a signal.
-const TICK: Duration = Duration::from_millis(10);
-enum Event {
-    Ready {
-        device: usize,
-    },
-    Case(CaseReport),
-    /// A lane has nothing more to do, or cannot go on.
-    Ended {
-        device: usize,
-        timings: Timings,
-        ending: Result<(), Halt>,
-    },
+/// A *session* is the chosen devices, each with its first worker.
+pub struct Session {
+    /// At least one.
+    pub devices: Vec<Device>,
+    /// For each device, its worker or why it has none. At least one has a worker.
+    workers: Vec<Result<WorkerHandle, String>>,
+    /// How long it takes to start one more worker.
+    start_cost: Duration,
+    warnings: Vec<String>,
 }
 
-/// Why a lane stops before its work is done.
-#[derive(Debug)]
-enum Halt {
-    Stopped,
-    NoWorker(String),
-    Journal(Error),
-}
-
-/// Runs every case on every device of the crew. `observe` gets each case's results as they come.
-pub fn run(
-    suite: &Suite,
-    crew: Crew,
-    settings: &Settings,
-    interrupt: &StopFlag,
-    observe: &mut dyn FnMut(&[TestResult]),
-) -> Result<Finished, Error> {
-    let Crew {
-        devices,
-        workers,
-        start_cost,
-        mut warnings,
-    } = crew;
-    let journal = settings
-        .journal
-        .as_deref()
-        .map(|path| {
-            Journal::open(
-                path,
-                &journal_header(suite, &devices, settings),
-                settings.resume,
-            )
-        })
-        .transpose()?;
-    let ceiling = (settings.jobs / devices.len()).max(1);
-    let stop = interrupt.inner();
-    let dispatcher = std::thread::current();
-    let post = |index: usize| {
-        let device = &devices[index];
-        // Long files go first, unless the order shows.
-        let queue = Queue::new(&suite.jobs, ceiling > 1 && !settings.fail_fast);
-        Post {
-            index,
-            device,
-            queue,
-            judge: settings.expectations.on(&device.facts),
-            settings,
-            journal: journal.as_ref(),
-            stop: &stop,
-            dispatcher: &dispatcher,
-        }
-    };
-    let posts: Vec<Post> = (0..devices.len()).map(post).collect();
-
-    let mut gathered = Gathered {
-        timings: Timings {
-            starting: start_cost,
-            parsing: suite.time,
-            ..Default::default()
-        },
-        ..Default::default()
-    };
-    let mut pools = Vec::new();
-    std::thread::scope(|scope| {
-        let (sender, events) = mpsc::channel();
-        let start_lane = |device: usize, worker: Option<Worker>| {
-            let (post, sender) = (&posts[device], sender.clone());
-            std::thread::Builder::new()
-                .spawn_scoped(scope, move || Lane::serve(post, worker, sender))
-                .map(drop)
-                .map_err(|error| error.to_string())
+impl Session {
+    /// Starts on the devices that `settings` choose.
+    pub fn start(settings: &Settings, stop: &StopFlag) -> Result<Self, NoDevice> {
+        let start = Instant::now();
+        let mut machine = if settings.oclgrind {
+            Machine::of_oclgrind(&settings.lists, stop)?
+        } else {
+            Machine::survey(&settings.lists, stop)
         };
-        for (device, worker) in workers.into_iter().enumerate() {
-            let lost = worker
-                .and_then(|worker| start_lane(device, Some(worker)))
-                .err();
-            pools.push(Pool {
-                lanes: usize::from(lost.is_none()),
-                ceiling,
-                starting: 0,
-                start_cost,
-                lost,
+        let loading = start.elapsed();
+        machine.choose(&settings.devices, settings.rescore, stop)?;
+        let mut session = Session::on(machine, stop)?;
+        // The first worker had loaded its driver before it was asked to open a device.
+        session.start_cost += loading;
+        Ok(session)
+    }
+
+    /// Starts, and reads the tests while the driver loads.
+    pub fn with_suite(settings: &Settings, stop: &StopFlag) -> Result<(Session, Suite), Error> {
+        let stop = stop.inner();
+        std::thread::scope(|scope| {
+            let starting = scope.spawn(|| Session::start(settings, &stop));
+            let suite = Suite::load(settings).inspect_err(|_| stop.raise())?;
+            match starting.join() {
+                Ok(session) => Ok((session?, suite)),
+                Err(panic) => std::panic::resume_unwind(panic),
+            }
+        })
+    }
+
+    /// Starts on all devices that `machine` has left, of which there is at least one.
+    pub fn on(mut machine: Machine, stop: &StopFlag) -> Result<Self, NoDevice> {
+        let start = Instant::now();
+        let mut workers = Vec::new();
+        for device in &machine.devices {
+            let worker = device.open_worker(machine.spare.take(), stop);
+            workers.push(worker.map_err(|fault| fault.to_string()));
+        }
+        if let Err(reason) = &workers[0]
+            && workers.iter().all(Result::is_err)
+        {
+            return Err(NoDevice::Unusable {
+                name: machine.devices[0].report.name.clone(),
+                reason: reason.clone(),
             });
         }
-        let mut last_look = Instant::now();
-        while pools.iter().any(|pool| pool.lanes > 0) {
-            // Waking for each case would take the cores from the workers, so events are taken in batches.
-            std::thread::park_timeout(TICK);
-            for event in events.try_iter() {
-                match event {
-                    Event::Ready { device } => pools[device].starting -= 1,
-                    Event::Case(case) => {
-                        observe(&case.results);
-                        gathered.cases.push(case);
-                    }
-                    Event::Ended {
-                        device,
-                        timings,
-                        ending,
-                    } => {
-                        pools[device].lanes -= 1;
-                        gathered.timings += timings;
-                        match ending {
-                            Ok(()) | Err(Halt::Stopped) => {}
-                            Err(Halt::NoWorker(why)) => pools[device].lost = Some(why),
-                            Err(Halt::Journal(error)) => gathered.error = Some(error),
-                        }
-                    }
-                }
-            }
-            if gathered.error.is_some() {
-                stop.raise();
-            }
-            let passed = std::mem::replace(&mut last_look, Instant::now()).elapsed();
-            for (post, pool) in posts.iter().zip(&mut pools) {
-                let backlog = post.queue.backlog(passed);
-                if pool.should_grow(backlog)
-                    && !stop.is_raised()
-                    && start_lane(post.index, None).is_ok()
-                {
-                    (pool.lanes, pool.starting) = (pool.lanes + 1, pool.starting + 1);
-                }
-            }
+        Ok(Session {
+            start_cost: start.elapsed() / machine.devices.len() as u32,
+            devices: machine.devices,
+            workers,
+            warnings: machine.warnings,
+        })
+    }
+
+    /// The first worker that opened, for a command that runs no tests.
+    pub fn into_worker(self) -> Option<WorkerHandle> {
+        self.workers.into_iter().flatten().next()
+    }
+
+    /// Runs every case on every device. `observe` gets each case's results as they come.
+    pub fn run(
+        self,
+        suite: &Suite,
+        settings: &Settings,
+        interrupt: &StopFlag,
+        observe: &mut dyn FnMut(&[TestResult]),
+    ) -> Result<Finished, Error> {
+        let mut journal = None;
+        if let Some(path) = &settings.journal {
+            let header = Header::of_run(suite, &self.devices, settings);
+            journal = Some(Journal::open(path, &header, settings.resume)?);
         }
-    });
+        // `--fail-fast` raises this one, which is no interruption.
+        let stop = interrupt.inner();
+        let max_workers = (settings.jobs / self.devices.len()).max(1);
+        let order = if max_workers > 1 && !settings.fail_fast {
+            Order::LongestFirst
+        } else {
+            Order::AsGiven
+        };
+        let mut runs = Vec::new();
+        for (index, device) in self.devices.iter().enumerate() {
+            runs.push(DeviceRun {
+                index,
+                device,
+                queue: Queue::new(&suite.jobs, order),
+                judge: settings.expectations.on(&device.facts),
+                settings,
+                journal: journal.as_ref(),
+                stop: &stop,
+                max_workers,
+                start_cost: self.start_cost,
+            });
+        }
 
-    let lost = devices.iter().zip(pools).filter_map(|(device, pool)| {
-        Some(format!(
-            "a worker could not open {}: {}",
-            device.report.name, pool.lost?
-        ))
-    });
-    warnings.extend(lost);
-    Ok(gathered.finish(suite, &devices, settings, warnings, interrupt.is_raised()))
-}
-
-fn journal_header(suite: &Suite, devices: &[Device], settings: &Settings) -> Header {
-    let ids = suite.digest_of_ids();
-    let tests = suite
-        .files()
-        .fold(ids, |digest, test| digest.with(&test.bytes));
-    let case = &settings.case;
-    let sizes = [&case.local_size, &case.global_size]
-        .into_iter()
-        .fold(tests, |digest, size| {
-            digest.with(size.as_deref().unwrap_or_default())
-        });
-    let describe = |it: &kernlit_reports::Device| {
-        format!("{}, {}, driver {}", it.name, it.platform, it.driver_version)
-    };
-    Header::new(
-        sizes
-            .with([case.sweep, case.no_guards].map(u8::from))
-            .to_string(),
-        devices
-            .iter()
-            .map(|device| describe(&device.report))
-            .collect(),
-    )
+        let mut gathered = dispatcher::dispatch(&runs, self.workers, observe);
+        gathered.timings.starting += self.start_cost;
+        gathered.timings.parsing = suite.time;
+        gathered.warnings.splice(..0, self.warnings);
+        let mut finished = gathered.finish(suite, &self.devices, settings);
+        finished.run.interrupted = interrupt.is_raised() && finished.run.not_run > 0;
+        Ok(finished)
+    }
 }

@@ -1,31 +1,42 @@
 //! Decides when a device gets another worker.
+//!
+//! A worker is added only if it saves more time than it takes to start. Beyond that, the workers on
+//! a GPU only slow each other down.
 
+use crate::common::quirks::nvidia::MAX_STARTING_WORKERS;
 use std::time::Duration;
 
-/// NVIDIA starts one context at a time, so more than a few at once only delay the first.
-const MAX_STARTING: usize = 3;
-
-/// The lanes of one device.
+/// The supervisors of one device, counted.
 pub struct Pool {
-    pub lanes: usize,
-    pub ceiling: usize,
-    /// How many of `lanes` have no worker yet.
+    pub supervisors: usize,
+    /// How many of `supervisors` have no worker yet.
     pub starting: usize,
-    pub start_cost: Duration,
-    /// Why a lane could get no worker. No more are started then.
-    pub lost: Option<String>,
+    /// Why a supervisor could get no worker. No more are started then.
+    pub failure: Option<String>,
+    max_workers: usize,
+    start_cost: Duration,
 }
 
 impl Pool {
-    /// A lane pays only if it saves more than it costs to start. Beyond that, workers on a GPU slow each other down.
+    pub fn new(max_workers: usize, start_cost: Duration) -> Self {
+        Pool {
+            supervisors: 0,
+            starting: 0,
+            failure: None,
+            max_workers,
+            start_cost,
+        }
+    }
+
+    /// `backlog` is how long the workers that are ready would need for all that is left.
     pub fn should_grow(&self, backlog: Duration) -> bool {
-        let saving = backlog.mul_f64(
-            (self.lanes - self.starting.min(self.lanes)) as f64
-                / (self.lanes * (self.lanes + 1)).max(1) as f64,
-        );
-        self.lanes < self.ceiling
-            && self.starting < MAX_STARTING
-            && self.lost.is_none()
+        let count = self.supervisors;
+        let work = backlog.mul_f64(count.saturating_sub(self.starting) as f64);
+        // This is `work / count - work / (count + 1)`.
+        let saving = work.div_f64((count * (count + 1)).max(1) as f64);
+        count < self.max_workers
+            && self.starting < MAX_STARTING_WORKERS
+            && self.failure.is_none()
             && saving > self.start_cost
     }
 }
@@ -34,24 +45,18 @@ impl Pool {
 mod tests {
     use super::*;
 
+    fn size_for(work_in_milliseconds: u64) -> usize {
+        let work = Duration::from_millis(work_in_milliseconds);
+        let mut pool = Pool::new(16, Duration::from_millis(200));
+        pool.supervisors = 1;
+        while pool.should_grow(work / pool.supervisors as u32) {
+            pool.supervisors += 1;
+        }
+        pool.supervisors
+    }
+
     #[test]
-    fn it_grows_while_work_is_slow_and_never_past_its_ceiling() {
-        let size_for = |work: Duration| {
-            let mut pool = Pool {
-                lanes: 1,
-                ceiling: 16,
-                starting: 0,
-                start_cost: Duration::from_millis(200),
-                lost: None,
-            };
-            while pool.should_grow(work / pool.lanes as u32) {
-                pool.lanes += 1;
-            }
-            pool.lanes
-        };
-        assert_eq!(
-            [300, 2000, 90_000].map(Duration::from_millis).map(size_for),
-            [1, 3, 16]
-        );
+    fn it_grows_while_work_is_slow_and_never_past_its_limit() {
+        assert_eq!([300, 2000, 90_000].map(size_for), [1, 3, 16]);
     }
 }

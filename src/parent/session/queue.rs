@@ -1,30 +1,48 @@
-//! Hands one device's jobs to its lanes. A lane keeps a job, so that it is built once; idle lanes join long ones.
+//! Hands one device's jobs to its supervisors.
+//!
+//! Each case is handed out once. A supervisor keeps a job to its end, so that the program is built
+//! once, and an idle one joins a job only if that is worth a second build.
 
-use super::observe::Observation;
-use crate::parent::session::StopFlag;
+use crate::common::model::ProgramChoice;
+use crate::parent::handle::StopFlag;
 use crate::parent::suite::{CaseOutline, Job};
+use crate::parent::verdict::{Observation, TestText};
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 /// A build is taken to cost as much as this many cases.
 const BUILD_WEIGHT: usize = 10;
-/// How often an idle lane looks for a job that is worth joining.
-const IDLE_LOOK: Duration = Duration::from_millis(10);
+/// How often an idle supervisor looks for a job that is worth joining.
+const IDLE_CHECK: Duration = Duration::from_millis(10);
 
-/// A job that some lane has begun.
-pub struct Work<'a> {
+/// A job that some supervisor has begun.
+pub struct ActiveJob<'a> {
     pub job: &'a Job,
+    pub text: TestText<'a>,
+    /// How many cases were asked for. It may run past their number.
     claimed: AtomicUsize,
     started: Instant,
     built: OnceLock<Instant>,
-    /// Without and with non-uniform groups. A compiler that hangs then costs one timeout, not one for each case.
-    pub failed_builds: [OnceLock<Observation>; 2],
+    /// For the programs without and with non-uniform groups.
+    failed_builds: [OnceLock<Observation>; 2],
 }
 
-impl<'a> Work<'a> {
+impl<'a> ActiveJob<'a> {
+    fn new(job: &'a Job) -> Self {
+        ActiveJob {
+            job,
+            text: TestText::new(&job.test),
+            claimed: 0.into(),
+            started: Instant::now(),
+            built: OnceLock::new(),
+            failed_builds: Default::default(),
+        }
+    }
+
+    /// The next case that no supervisor has.
     pub fn claim(&self) -> Option<&'a CaseOutline> {
         self.job.cases.get(self.claimed.fetch_add(1, Relaxed))
     }
@@ -33,33 +51,35 @@ impl<'a> Work<'a> {
         self.built.get_or_init(Instant::now);
     }
 
+    /// Where a program's failure to build is kept for its other cases. A compiler that hangs then
+    /// costs one timeout, and not one for each case.
+    pub fn failed_build(&self, program: ProgramChoice) -> &OnceLock<Observation> {
+        &self.failed_builds[usize::from(program.non_uniform)]
+    }
+
     fn unclaimed(&self) -> usize {
-        self.job
-            .cases
-            .len()
-            .saturating_sub(self.claimed.load(Relaxed))
+        let claimed = self.claimed.load(Relaxed);
+        self.job.cases.len().saturating_sub(claimed)
     }
 
     /// Whether the cases that are left will take longer than building the program again.
     fn is_worth_joining(&self) -> bool {
-        self.built.get().is_some_and(|built| {
-            let rest = built
-                .elapsed()
-                .mul_f64(self.unclaimed() as f64 / self.claimed.load(Relaxed).max(1) as f64);
-            rest > built.duration_since(self.started) * 2 + IDLE_LOOK
-        })
+        let Some(built) = self.built.get() else {
+            return false;
+        };
+        let done = self.claimed.load(Relaxed).max(1);
+        let share_left = self.unclaimed() as f64 / done as f64;
+        let build_time = built.duration_since(self.started);
+        built.elapsed().mul_f64(share_left) > build_time * 2 + IDLE_CHECK
     }
 }
 
-#[derive(Default)]
-struct State<'a> {
-    waiting: VecDeque<&'a Job>,
-    waiting_weight: usize,
-    active: Vec<Arc<Work<'a>>>,
-    busy_lanes: u32,
-    idle_lanes: u32,
-    /// Summed over the lanes.
-    busy_time: Duration,
+/// The order in which jobs are begun.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    AsGiven,
+    /// With several workers, this keeps one long job from running alone at the end.
+    LongestFirst,
 }
 
 pub struct Queue<'a> {
@@ -68,17 +88,47 @@ pub struct Queue<'a> {
     total_weight: usize,
 }
 
+#[derive(Default)]
+struct State<'a> {
+    waiting: VecDeque<&'a Job>,
+    waiting_weight: usize,
+    active: Vec<Arc<ActiveJob<'a>>>,
+    /// How many supervisors have a job.
+    busy: u32,
+    /// How many supervisors wait for one.
+    idle: u32,
+    /// Summed over the supervisors.
+    busy_time: Duration,
+}
+
+/// A guess at a job's cost, in cases.
 fn weight(job: &Job) -> usize {
     BUILD_WEIGHT + job.cases.len()
 }
 
+impl<'a> State<'a> {
+    /// A job that nobody has begun, or else the active one that most needs help.
+    fn pick(&mut self) -> Option<Arc<ActiveJob<'a>>> {
+        if let Some(job) = self.waiting.pop_front() {
+            let active = Arc::new(ActiveJob::new(job));
+            self.waiting_weight -= weight(job);
+            self.active.push(active.clone());
+            return Some(active);
+        }
+        // With nobody busy, what is left was dropped by a supervisor that lost its worker.
+        let active = self.active.iter();
+        let candidates = active.filter(|job| self.busy == 0 || job.is_worth_joining());
+        candidates.max_by_key(|job| job.unclaimed()).cloned()
+    }
+}
+
 impl<'a> Queue<'a> {
-    pub fn new(jobs: &'a [Job], longest_first: bool) -> Self {
+    pub fn new(jobs: &'a [Job], order: Order) -> Self {
         let mut waiting: Vec<&Job> = jobs.iter().collect();
-        if longest_first {
-            // A change in how warnings count costs a new worker, so such jobs stay together.
-            waiting
-                .sort_by_key(|job| Reverse((job.warnings, job.cases.len(), job.test.bytes.len())));
+        if order == Order::LongestFirst {
+            // A change of the warning mode costs a new worker, so jobs of one mode stay together.
+            let rank = |job: &&Job| (job.warning_mode, job.cases.len(), job.test.bytes.len());
+            waiting.sort_by_key(|job| Reverse(rank(job)));
         }
         let total_weight = jobs.iter().map(weight).sum();
         Queue {
@@ -93,76 +143,48 @@ impl<'a> Queue<'a> {
     }
 
     fn state(&self) -> MutexGuard<'_, State<'a>> {
-        self.state
-            .lock()
-            .unwrap_or_else(|poisoned| poisoned.into_inner())
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Waits for a job and does `work` on it. `None` means that every case has been claimed.
-    pub fn with_next<T>(&self, stop: &StopFlag, work: impl FnOnce(&Work<'a>) -> T) -> Option<T> {
-        let next = self.next(stop)?;
-        let value = work(&next);
-        self.state().busy_lanes -= 1;
-        self.changed.notify_all();
-        Some(value)
-    }
-
-    fn next(&self, stop: &StopFlag) -> Option<Arc<Work<'a>>> {
+    /// Waits for a job. `None` means that every case is claimed, or that the run is stopped.
+    ///
+    /// The caller counts as busy until it calls `leave_job`.
+    pub fn next_job(&self, stop: &StopFlag) -> Option<Arc<ActiveJob<'a>>> {
         let mut state = self.state();
         while !stop.is_raised() {
-            state.active.retain(|work| work.unclaimed() > 0);
-            let found = if let Some(job) = state.waiting.pop_front() {
-                let work = Arc::new(Work {
-                    job,
-                    claimed: 0.into(),
-                    started: Instant::now(),
-                    built: OnceLock::new(),
-                    failed_builds: Default::default(),
-                });
-                state.waiting_weight -= weight(job);
-                state.active.push(work.clone());
-                Some(work)
-            } else {
-                // With no lane busy, what is left was dropped by a lane that lost its worker.
-                state
-                    .active
-                    .iter()
-                    .filter(|work| work.is_worth_joining() || state.busy_lanes == 0)
-                    .max_by_key(|work| work.unclaimed())
-                    .cloned()
-            };
-            if found.is_some() || state.active.is_empty() {
-                state.busy_lanes += u32::from(found.is_some());
-                return found;
+            state.active.retain(|job| job.unclaimed() > 0);
+            if let Some(job) = state.pick() {
+                state.busy += 1;
+                return Some(job);
             }
-            state.idle_lanes += 1;
-            state = self
-                .changed
-                .wait_timeout(state, IDLE_LOOK)
-                .unwrap_or_else(|poisoned| poisoned.into_inner())
-                .0;
-            state.idle_lanes -= 1;
+            if state.active.is_empty() {
+                break;
+            }
+            state.idle += 1;
+            let woken = self.changed.wait_timeout(state, IDLE_CHECK);
+            (state, _) = woken.unwrap_or_else(PoisonError::into_inner);
+            state.idle -= 1;
         }
         None
     }
 
-    /// How long the present lanes will need for what none has claimed, at their pace so far.
+    pub fn leave_job(&self) {
+        self.state().busy -= 1;
+        self.changed.notify_all();
+    }
+
+    /// How long the busy supervisors will need for all that is unclaimed, at their pace so far.
     /// `passed` is the time since the last call.
     pub fn backlog(&self, passed: Duration) -> Duration {
         let mut state = self.state();
-        state.busy_time = state.busy_time + passed * state.busy_lanes;
-        if state.idle_lanes > 0 || state.busy_lanes == 0 {
+        let busy = state.busy;
+        state.busy_time += passed * busy;
+        if state.idle > 0 || busy == 0 {
             return Duration::ZERO;
         }
-        let left = state.waiting_weight
-            + state
-                .active
-                .iter()
-                .map(|work| work.unclaimed())
-                .sum::<usize>();
-        state
-            .busy_time
-            .mul_f64(left as f64 / (self.total_weight - left).max(1) as f64)
-            / state.busy_lanes
+        let unclaimed: usize = state.active.iter().map(|job| job.unclaimed()).sum();
+        let left = state.waiting_weight + unclaimed;
+        let done = (self.total_weight - left).max(1);
+        state.busy_time.mul_f64(left as f64 / done as f64) / busy
     }
 }

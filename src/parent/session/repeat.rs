@@ -1,23 +1,12 @@
 //! The command that runs one result again.
+//!
+//! It works when pasted into a shell in the same folder, and selects nothing else.
 
+use crate::common::model::{SweptSize, UnsetLocalSize};
 use crate::common::sys::{self, files};
-use crate::parent::config::Settings;
-use crate::parent::session::{Choice, Device};
+use crate::parent::config::{DeviceChoice, Settings};
+use crate::parent::devices::Device;
 use crate::parent::suite::{CaseOutline, Job, Swept};
-use crate::worker::execute::SweptSize;
-
-/// `regex::escape` also escapes characters that are special only in a class, which makes ids hard to read.
-fn literally(text: &str) -> String {
-    text.chars()
-        .flat_map(|c| {
-            r"\.+*?()|[]{}^$"
-                .contains(c)
-                .then_some('\\')
-                .into_iter()
-                .chain([c])
-        })
-        .collect()
-}
 
 pub fn command(
     settings: &Settings,
@@ -27,55 +16,67 @@ pub fn command(
     size: Option<&SweptSize>,
 ) -> String {
     let mut words = vec!["kernlit".to_owned()];
-    let mut pattern = format!(
-        "::{}",
-        literally(&format!("{}{}", case.name, case.id.labels()))
-    );
     match &settings.own_command {
-        Some(command) => {
-            words.extend_from_slice(command);
-            pattern = format!("^{}", literally(&case.id.to_string()));
-        }
-        None => {
-            let path = files::relative(job.test.path(), &settings.working_folder)
-                .to_string_lossy()
-                .into_owned();
-            words.extend([
-                "run".into(),
-                if path.starts_with('-') {
-                    format!("./{path}")
-                } else {
-                    path
-                },
-            ]);
-        }
+        Some(command) => words.extend_from_slice(command),
+        None => words.extend(["run".into(), path_of(job, settings)]),
     }
-    let mut local_size = settings.case.local_size.as_ref();
-    match size {
-        Some(size) if case.swept == Swept::All => local_size = Some(&size.name),
-        // `--lws` would change the launches that are not swept, too.
-        Some(size) => pattern += &literally(&format!(" [local={}]", size.name)),
-        None => {}
+    // `--lws` is the plainer way to name a size, but it would change launches that are not swept.
+    let size_in_flag = size.filter(|_| case.swept == Swept::All);
+    let size_in_filter = size.filter(|_| case.swept != Swept::All);
+    if case.number > 0 {
+        words.extend(["--filter".into(), filter(settings, case, size_in_filter)]);
     }
-    let filter = (case.number > 0).then(|| pattern + "$");
-    let device = (!matches!(settings.choice, Choice::Usual)).then_some(&device.report.name);
-    for (flag, value) in [
-        ("--filter", filter.as_ref()),
-        ("--lws", local_size),
-        ("--gws", settings.case.global_size.as_ref()),
-        ("--device", device),
-    ] {
-        words.extend(
-            value
-                .into_iter()
-                .flat_map(|value| [flag.into(), value.clone()]),
-        );
+    let sizes = &settings.sizes;
+    let given_local = sizes.local.as_ref().map(|given| &given.text);
+    let local = size_in_flag.map(|size| &size.name).or(given_local);
+    if let Some(local) = local {
+        words.extend(["--lws".into(), local.clone()]);
     }
-    words.extend((settings.case.sweep && local_size.is_none()).then(|| "--sweep".into()));
+    if let Some(global) = &sizes.global {
+        words.extend(["--gws".into(), global.text.clone()]);
+    }
+    if settings.devices != DeviceChoice::Usual {
+        words.extend(["--device".into(), device.report.name.clone()]);
+    }
+    if sizes.unset_local == UnsetLocalSize::Sweep && local.is_none() {
+        words.push("--sweep".into());
+    }
     words.extend_from_slice(&settings.repeat_flags);
-    words
-        .iter()
-        .map(|word| sys::shell_quoted(word))
-        .collect::<Vec<_>>()
-        .join(" ")
+    let quoted: Vec<_> = words.iter().map(|word| sys::shell_quoted(word)).collect();
+    quoted.join(" ")
+}
+
+/// The test's path, spelt so that it cannot be taken for a flag.
+fn path_of(job: &Job, settings: &Settings) -> String {
+    let path = files::relative(job.test.path(), &settings.working_folder);
+    let path = path.to_string_lossy();
+    if path.starts_with('-') {
+        format!("./{path}")
+    } else {
+        path.into()
+    }
+}
+
+/// A pattern for the case's id. Where the command names the file, the rest of the id is enough.
+fn filter(settings: &Settings, case: &CaseOutline, size: Option<&SweptSize>) -> String {
+    let id = match size {
+        Some(size) => case.id.at_size(&size.name),
+        None => case.id.clone(),
+    };
+    match settings.own_command {
+        Some(_) => format!("^{}$", literally(&id.to_string())),
+        None => format!("::{}{}$", literally(&case.name), literally(&id.labels())),
+    }
+}
+
+/// `regex::escape` also escapes what is special only in a class, which makes ids hard to read.
+fn literally(text: &str) -> String {
+    let mut pattern = String::new();
+    for c in text.chars() {
+        if r"\.+*?()|[]{}^$".contains(c) {
+            pattern.push('\\');
+        }
+        pattern.push(c);
+    }
+    pattern
 }

@@ -1,11 +1,16 @@
-//! Foresees how long the next size of a sweep will take.
+//! Foresees how long the next size of a sweep will take, so that one past the timeout is skipped.
+//!
+//! In doubt it lets the size run, since a skip would hide a bug at that size.
 
 use crate::common::model::SkipReason;
 use std::time::Duration;
 
 /// Shorter times are mostly noise.
 const MEASURABLE: Duration = Duration::from_millis(20);
+/// No kernel's time is taken to grow faster than the cube of its group's size.
+const MAX_EXPONENT: f64 = 3.0;
 
+/// How long one size took.
 struct Sample {
     items: f64,
     time: Duration,
@@ -38,35 +43,37 @@ impl SweepClock {
                 "the two sizes before this one each overran the timeout of {limit}"
             )));
         }
-        match self
-            .estimate(items as f64)
-            .filter(|seconds| *seconds > timeout.as_secs_f64())
-        {
-            Some(seconds) => Err(SkipReason(format!(
+        match self.estimate(items as f64) {
+            Some(seconds) if seconds > timeout.as_secs_f64() => Err(SkipReason(format!(
                 "this size would take an estimated {seconds:.1} s, past the timeout of {limit}"
             ))),
-            None => Ok(()),
+            _ => Ok(()),
         }
     }
 
-    /// Fits a power law. It takes the gentlest of the recent slopes, so that one slow moment skips nothing.
+    /// The time in seconds, by a power law. Of two recent slopes it takes the gentler, so that one
+    /// slow moment skips nothing.
     fn estimate(&self, items: f64) -> Option<f64> {
         let last = self.samples.last().filter(|last| last.time >= MEASURABLE)?;
-        let slope = |from: &Sample, to: &Sample| {
-            (to.time.div_duration_f64(from.time).ln() / (to.items / from.items).ln())
-                .clamp(0.0, 3.0)
-        };
-        let half_of = |sample: &Sample| {
-            self.samples
-                .iter()
-                .rfind(|it| it.items * 1.9 <= sample.items && !it.time.is_zero())
-        };
-        let earlier = half_of(last)?;
-        let exponent = half_of(earlier)
-            .map_or(3.0, |earliest| slope(earliest, last))
-            .min(slope(earlier, last));
+        let half = self.about_half_of(last)?;
+        let mut exponent = exponent_between(half, last);
+        if let Some(quarter) = self.about_half_of(half) {
+            exponent = exponent.min(exponent_between(quarter, last));
+        }
         Some(last.time.as_secs_f64() * (items / last.items).powf(exponent))
     }
+
+    /// The latest sample with no more than about half as many items.
+    fn about_half_of(&self, sample: &Sample) -> Option<&Sample> {
+        let mut samples = self.samples.iter();
+        samples.rfind(|it| it.items * 1.9 <= sample.items && !it.time.is_zero())
+    }
+}
+
+/// The power of the size by which the time grew.
+fn exponent_between(from: &Sample, to: &Sample) -> f64 {
+    let growth = to.time.div_duration_f64(from.time);
+    (growth.ln() / (to.items / from.items).ln()).clamp(0.0, MAX_EXPONENT)
 }
 
 #[cfg(test)]
@@ -75,9 +82,9 @@ mod tests {
 
     fn after(milliseconds: impl Fn(u128) -> u64) -> SweepClock {
         let mut clock = SweepClock::default();
-        [1, 2, 4, 8, 16]
-            .into_iter()
-            .for_each(|items| clock.record(items, Duration::from_millis(milliseconds(items))));
+        for items in [1, 2, 4, 8, 16] {
+            clock.record(items, Duration::from_millis(milliseconds(items)));
+        }
         clock
     }
 

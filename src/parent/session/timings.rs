@@ -1,6 +1,8 @@
-//! Where a run's time went.
+//! Where a run's time went, for `--timings`.
+//!
+//! These figures are only shown, and decide nothing.
 
-use crate::worker::execute::CaseTimes;
+use crate::common::model::CaseTimes;
 use kernlit_reports::text::counted;
 use std::time::Duration;
 
@@ -18,55 +20,32 @@ pub struct Timings {
 
 impl Timings {
     pub fn add_case(&mut self, times: &CaseTimes) {
-        let CaseTimes {
-            preparing,
-            launching,
-            comparing,
-            ..
-        } = *times;
-        *self += Timings {
-            preparing,
-            launching,
-            comparing,
-            ..Default::default()
-        };
+        self.preparing += times.preparing;
+        self.launching += times.launching;
+        self.comparing += times.comparing;
     }
 
     pub fn table(&self, wall: Duration) -> String {
-        let rows = [
-            (
-                "start-up",
-                self.starting,
-                format!(
-                    "{}, and the driver in each",
-                    counted(self.workers, "worker")
-                ),
-            ),
-            (
-                "parsing",
-                self.parsing,
-                "while the first worker starts".into(),
-            ),
-            ("building", self.building, "in the driver's compiler".into()),
-            (
-                "preparing",
-                self.preparing,
-                "data, poison and guards, and the transfers both ways".into(),
-            ),
-            (
-                "launching",
-                self.launching,
-                "the kernels, and what the driver compiles at launch".into(),
-            ),
-            ("comparing", self.comparing, "on the host".into()),
-            (
-                "wall clock",
-                wall,
-                "the rows above are summed over the workers".into(),
-            ),
-        ];
-        rows.map(|(name, time, note)| format!("{name:<10} {:8.3} s  {note}\n", time.as_secs_f64()))
-            .concat()
+        let mut table = String::new();
+        let mut row = |name: &str, time: Duration, note: &str| {
+            table += &format!("{name:<10} {:8.3} s  {note}\n", time.as_secs_f64());
+        };
+        let workers = counted(self.workers, "worker");
+        let starting = format!("{workers}, and the driver in each");
+        let preparing = "data, poison and guards, and the transfers both ways";
+        let launching = "the kernels, and what the driver compiles at launch";
+        row("start-up", self.starting, &starting);
+        row("parsing", self.parsing, "while the first worker starts");
+        row("building", self.building, "in the driver's compiler");
+        row("preparing", self.preparing, preparing);
+        row("launching", self.launching, launching);
+        row("comparing", self.comparing, "on the host");
+        row(
+            "wall clock",
+            wall,
+            "the rows above are summed over the workers",
+        );
+        table
     }
 }
 

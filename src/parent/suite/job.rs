@@ -3,6 +3,7 @@
 //! Nothing here grows with the size of a test's data.
 
 use crate::common::model::{Broken, TestSource};
+use crate::common::quirks::nvidia::WarningMode;
 use kernlit_parser::{CaseSettings, DeviceNeeds, NonUniform};
 use kernlit_reports::TestId;
 use std::sync::Arc;
@@ -17,20 +18,12 @@ pub struct Job {
     pub variant: usize,
     pub needs: DeviceNeeds,
     pub is_spirv: bool,
-    pub warnings: Warnings,
+    pub warning_mode: WarningMode,
     /// What `[config]` sets.
     pub defaults: CaseSettings,
     /// Why the file is no test. It then has one case, which stands for it.
     pub broken: Option<Broken>,
     pub cases: Vec<CaseOutline>,
-}
-
-/// What a job makes of the compiler's warnings.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Warnings {
-    Ignored,
-    Matched,
-    Errors,
 }
 
 /// The *outline* of a case is the case without its sizes and arguments.
@@ -44,8 +37,6 @@ pub struct CaseOutline {
     /// The line of its `[test]`, or 0.
     pub line: u32,
     pub settings: CaseSettings,
-    /// The line of each `expect_stdout`.
-    pub stdout_lines: Vec<u32>,
     /// The strictest that any of its launches asks for.
     pub non_uniform: Option<NonUniform>,
     pub swept: Swept,
@@ -62,7 +53,6 @@ impl CaseOutline {
             number: 0,
             line: 0,
             settings: CaseSettings::default(),
-            stdout_lines: Vec::new(),
             non_uniform: None,
             swept: Swept::None,
             warnings: Vec::new(),

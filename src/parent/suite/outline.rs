@@ -3,13 +3,14 @@
 //! A file that cannot be read or parsed still becomes a job, so that the run reports it.
 
 use super::discover::{self, Found};
-use super::job::{CaseOutline, Job, Swept, Warnings};
-use crate::common::model::{Broken, Parsed, TestSource};
+use super::job::{CaseOutline, Job, Swept};
+use crate::common::model::{Broken, Goal, Parsed, TestSource};
+use crate::common::quirks::nvidia::WarningMode;
 use crate::common::sys::files;
 use crate::parent::config::Settings;
 use kernlit_parser::{
-    Case, CaseSettings, Config, DeviceNeeds, Diagnostic, FileKind, LocalSize, NonUniform, Program,
-    Source, Variant, parse_local_size,
+    Case, CaseSettings, DeviceNeeds, Diagnostic, FileKind, LocalSize, NonUniform, Program, Source,
+    Variant,
 };
 use kernlit_reports::{MatrixValue, TestId};
 use std::collections::HashSet;
@@ -68,7 +69,7 @@ fn of_broken(test: TestSource, why: Broken, settings: &Settings) -> FileOutline 
         variant: 0,
         needs: DeviceNeeds::default(),
         is_spirv: false,
-        warnings: Warnings::Ignored,
+        warning_mode: WarningMode::Ignored,
         defaults: CaseSettings::default(),
         broken: Some(why),
         cases: vec![CaseOutline::of_whole_file(id, "file")],
@@ -91,7 +92,7 @@ fn of_parsed(test: TestSource, parsed: &Parsed, settings: &Settings) -> FileOutl
             variant: number,
             needs: config.device.clone(),
             is_spirv: matches!(config.program, Program::IlFile(_)),
-            warnings: warnings_of(config),
+            warning_mode: WarningMode::of(config),
             defaults: config.defaults.clone(),
             broken: None,
             cases: outliner.cases(variant),
@@ -101,16 +102,6 @@ fn of_parsed(test: TestSource, parsed: &Parsed, settings: &Settings) -> FileOutl
     FileOutline::Jobs(jobs)
 }
 
-fn warnings_of(config: &Config) -> Warnings {
-    if config.makes_warnings_errors() {
-        Warnings::Errors
-    } else if config.expect_build_log.is_some() {
-        Warnings::Matched
-    } else {
-        Warnings::Ignored
-    }
-}
-
 fn keep_selected(jobs: &mut Vec<Job>, settings: &Settings) {
     let is_selected = |case: &CaseOutline| {
         let selection = &settings.selection;
@@ -118,7 +109,7 @@ fn keep_selected(jobs: &mut Vec<Job>, settings: &Settings) {
     };
     // A case's variants share its expectations, so blessing needs the outputs of them all.
     let mut to_bless = HashSet::new();
-    if settings.case.bless {
+    if settings.goal == Goal::Bless {
         let cases = jobs.iter().flat_map(|job| &job.cases);
         let selected = cases.filter(|case| is_selected(case));
         to_bless.extend(selected.map(|case| case.number));
@@ -167,12 +158,6 @@ impl Outliner<'_> {
             number: case.number,
             line: self.source.line(case.span.start as usize) as u32,
             settings: case.settings.clone(),
-            stdout_lines: case
-                .settings
-                .expect_stdout
-                .iter()
-                .map(|it| self.source.line(it.span.start as usize) as u32)
-                .collect(),
             non_uniform: modes.min_by_key(|mode| *mode != NonUniform::Require),
             swept: self.swept(case),
             warnings,
@@ -180,21 +165,10 @@ impl Outliner<'_> {
     }
 
     fn swept(&self, case: &Case) -> Swept {
-        let given = self
-            .settings
-            .case
-            .local_size
-            .as_deref()
-            .and_then(|text| parse_local_size(text).ok());
-        let is_swept = |local: Option<&LocalSize>| {
-            local.map_or(self.settings.case.sweep, |local| {
-                matches!(local, LocalSize::Sweep(_))
-            })
-        };
-        let swept = case
-            .launches
-            .iter()
-            .filter(|launch| is_swept(given.as_ref().or(launch.work.local.as_ref())));
+        let swept = case.launches.iter().filter(|launch| {
+            let local = self.settings.sizes.local_size(launch.work.local.as_ref());
+            matches!(local, Some(LocalSize::Sweep(_)))
+        });
         match swept.count() {
             0 => Swept::None,
             count if count < case.launches.len() => Swept::Some,

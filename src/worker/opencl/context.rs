@@ -1,7 +1,9 @@
 //! A context with one device and one queue, and launches on it.
+//!
+//! The queue is in order, so a command may be queued behind another without waiting for it.
 
 use super::{Answer, DriverError, Handle, Kernel, Result, devices, named};
-use crate::common::model::DeviceFacts;
+use crate::common::model::{DeviceFacts, Range};
 use opencl3::command_queue::*;
 use opencl3::context::context::{create_context, release_context};
 use opencl3::event::*;
@@ -13,16 +15,6 @@ pub struct Context {
     pub(super) queue: Handle,
     pub(super) context: Handle,
     pub(super) device: *mut c_void,
-}
-
-/// The work-items of one launch. Unused dimensions have size 1 and offset 0.
-#[derive(Clone, Copy, Debug)]
-pub struct Range {
-    pub dimensions: usize,
-    pub global: [u64; 3],
-    /// `None` leaves it to the driver.
-    pub local: Option<[u64; 3]>,
-    pub offset: Option<[u64; 3]>,
 }
 
 /// A kernel that the driver has accepted.
@@ -51,7 +43,8 @@ impl Context {
             .each_ref()
             .map(|list| list.as_ref().map_or(ptr::null(), |it| it.as_ptr()));
         let (queue, dimensions) = (self.queue.raw, range.dimensions as u32);
-        // SAFETY: each list is null or has three entries. The kernel may do anything, which is why this is a worker.
+        // SAFETY: each list is null or has three entries. The kernel may do anything, which is why
+        // this is a worker.
         let made = unsafe {
             enqueue_nd_range_kernel(
                 queue,
@@ -69,7 +62,7 @@ impl Context {
 }
 
 impl Handle {
-    /// Waits for an event. The wait itself can miss a failure, so the event's status is read too.
+    /// Waits for an event. The wait can miss a failure, so the event's status is read too.
     pub(super) fn wait(&self) -> Result<()> {
         let waited = named("clWaitForEvents", wait_for_events(&[self.raw]));
         match Answer::of(get_event_data(self.raw, CL_EVENT_COMMAND_EXECUTION_STATUS)).number()

@@ -1,4 +1,6 @@
 //! Asks the drivers which devices there are, and what each can do.
+//!
+//! A platform that fails becomes a note, and hides no other platform's devices.
 
 use super::{Answer, DriverError, Result, named};
 use crate::common::model::{Address, DeviceFacts, DeviceKind, ImageLimits, Inventory};
@@ -93,18 +95,13 @@ fn facts(platform: *mut c_void, device: *mut c_void, address: Address) -> Device
             Answer(Vec::new())
         }
     };
-    let kind = ask(CL_DEVICE_TYPE).number();
     DeviceFacts {
         address,
         name: ask(CL_DEVICE_NAME).text(),
         platform: of_platform(CL_PLATFORM_NAME),
         vendor: of_platform(CL_PLATFORM_VENDOR),
         driver_version: ask(CL_DRIVER_VERSION).text(),
-        kind: match () {
-            _ if kind & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
-            _ if kind & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
-            _ => DeviceKind::Accelerator,
-        },
+        kind: kind_of(ask(CL_DEVICE_TYPE).number()),
         version,
         language: version_in(CL_DEVICE_OPENCL_C_VERSION).unwrap_or(Version(10)),
         all_languages: named_versions(&ask_from(30, CL_DEVICE_OPENCL_C_ALL_VERSIONS))
@@ -123,6 +120,7 @@ fn facts(platform: *mut c_void, device: *mut c_void, address: Address) -> Device
         local_memory: ask(CL_DEVICE_LOCAL_MEM_SIZE).number(),
         global_memory: ask(CL_DEVICE_GLOBAL_MEM_SIZE).number(),
         max_allocation: ask(CL_DEVICE_MAX_MEM_ALLOC_SIZE).number(),
+        // The driver gives it in bits.
         base_alignment: ask(CL_DEVICE_MEM_BASE_ADDR_ALIGN).number() / 8,
         images: (ask(CL_DEVICE_IMAGE_SUPPORT).number() != 0).then(|| ImageLimits {
             plane: [CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT]
@@ -135,13 +133,25 @@ fn facts(platform: *mut c_void, device: *mut c_void, address: Address) -> Device
             .map(|name| ask(name).number()),
             layers: ask(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE).number(),
         }),
+        // OpenCL 2 requires them, and 3 makes them optional.
         non_uniform_groups: (20..30).contains(&version.0)
             || ask_from(30, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT).number() != 0,
         spirv: ask_from(21, CL_DEVICE_IL_VERSION).text().contains("SPIR-V"),
     }
 }
 
-/// Reads an array of `cl_name_version`.
+/// A simulator claims every type at once, and counts as a CPU.
+fn kind_of(type_bits: u64) -> DeviceKind {
+    if type_bits & CL_DEVICE_TYPE_CPU != 0 {
+        DeviceKind::Cpu
+    } else if type_bits & CL_DEVICE_TYPE_GPU != 0 {
+        DeviceKind::Gpu
+    } else {
+        DeviceKind::Accelerator
+    }
+}
+
+/// Reads an array of `cl_name_version`: four bytes of version, and 64 of name.
 fn named_versions(answer: &Answer) -> impl Iterator<Item = (String, Version)> {
     answer.0.as_chunks::<68>().0.iter().map(|entry| {
         let packed = Answer(entry[..4].into()).number();

@@ -1,4 +1,6 @@
 //! Buffers, images and samplers.
+//!
+//! None is made from a host pointer: see `quirks::nvidia`.
 
 use super::{Context, Handle, Result, named};
 use kernlit_parser::{ImageKind, ImageSpec};
@@ -8,6 +10,7 @@ use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
+/// A buffer or an image.
 pub struct MemoryObject {
     pub(super) handle: Handle,
     image: Option<ImageRegion>,
@@ -20,7 +23,8 @@ struct ImageRegion {
 }
 
 impl MemoryObject {
-    /// The extent, if this is an image. A transfer of another size than the image's would overrun the host's bytes.
+    /// The extent, if this is an image. The driver moves an image whole, so a transfer of any
+    /// other size would overrun the host's bytes.
     pub(super) fn image_extent(&self, transfer_bytes: usize) -> Option<[usize; 3]> {
         self.image
             .inspect(|image| assert_eq!(image.bytes, transfer_bytes))

@@ -1,5 +1,6 @@
-//! The only code that calls OpenCL. Only workers use it.
+//! The only code that calls OpenCL.
 //!
+//! It gives out handles of its own and plain data, and knows nothing of tests or verdicts.
 //! It calls opencl3's plain functions and owns the handles itself, because opencl3's own
 //! types panic when a failing driver refuses a release.
 
@@ -9,12 +10,13 @@ mod memory;
 mod program;
 mod transfer;
 
-pub use context::{Context, Range};
+pub use context::Context;
 pub use devices::list_devices;
 pub use memory::{MemoryObject, Sampler};
 pub use program::{Kernel, KernelArgument, Program, ProgramInput};
 pub use transfer::Transfer;
 
+use crate::common::model::DriverFailure;
 use opencl3::error_codes::{self, error_text};
 use std::ffi::c_void;
 
@@ -56,8 +58,18 @@ impl DriverError {
     }
 }
 
+impl From<DriverError> for DriverFailure {
+    fn from(error: DriverError) -> Self {
+        DriverFailure {
+            text: error.to_string(),
+            is_refusal: error.is_refusal(),
+        }
+    }
+}
+
 pub type Result<T> = std::result::Result<T, DriverError>;
 
+/// Gives an error code the name of the call that it came from.
 fn named<T>(call: &'static str, result: std::result::Result<T, i32>) -> Result<T> {
     result.map_err(|code| DriverError { call, code })
 }
@@ -101,6 +113,7 @@ impl Answer {
             .into()
     }
 
+    /// An integer of 64 or 32 bits.
     fn number(&self) -> u64 {
         match self.0.first_chunk() {
             Some(wide) => u64::from_ne_bytes(*wide),
@@ -111,6 +124,7 @@ impl Answer {
         }
     }
 
+    /// Three `size_t`s. One that is missing reads as zero.
     fn sizes(&self) -> [u64; 3] {
         let (sizes, _) = self.0.as_chunks();
         std::array::from_fn(|axis| {

@@ -1,17 +1,21 @@
 //! Programs and kernels.
+//!
+//! Names go in and come out as the source spells them, whatever the driver makes of them.
 
 use super::{Answer, Context, Handle, MemoryObject, Result, Sampler, named};
-use crate::common::model::KernelLimits;
-use crate::worker::execute::{Parameter, ParameterKind};
+use crate::common::model::{KernelLimits, Parameter, ParameterKind};
+use crate::common::quirks::pocl;
 use opencl3::error_codes::{CL_INVALID_BUILD_OPTIONS, CL_INVALID_KERNEL_NAME};
 use opencl3::kernel::*;
 use opencl3::program::*;
 use std::ffi::{CString, c_void};
 use std::ptr;
 
+/// What a program is made from.
 pub enum ProgramInput {
     Source(String),
     Binary(Vec<u8>),
+    /// SPIR-V.
     Il(Vec<u8>),
 }
 
@@ -29,15 +33,9 @@ pub enum KernelArgument<'a> {
     Bytes(&'a [u8]),
     Memory(&'a MemoryObject),
     Null,
+    /// So many bytes of local memory.
     Local(u64),
     Sampler(&'a Sampler),
-}
-
-/// PoCL puts this before any name that a built-in function has too, such as `length` or `step`.
-const RENAMED: &str = "_cl_";
-
-fn as_written(name: &str) -> String {
-    name.strip_prefix(RENAMED).unwrap_or(name).into()
 }
 
 impl Context {
@@ -90,13 +88,13 @@ impl Program {
         match get_program_data(self.handle.raw, CL_PROGRAM_NUM_KERNELS)
             .map(|count| Answer(count).number())
         {
-            // PoCL lists garbage for a program without kernels.
+            // The names are not to be trusted then: see `quirks::pocl`.
             Ok(0) => Vec::new(),
             Ok(_) => ask(CL_PROGRAM_KERNEL_NAMES)
                 .text()
                 .split(';')
                 .filter(|it| !it.is_empty())
-                .map(as_written)
+                .map(|name| pocl::name_as_written(name).into())
                 .collect(),
             // OpenCL 1.1 has neither query.
             Err(_) => {
@@ -116,13 +114,14 @@ impl Program {
         }
     }
 
+    /// A new kernel object, with no argument set.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let make = |name: &str| {
             CString::new(name)
                 .map_err(|_| CL_INVALID_KERNEL_NAME)
                 .and_then(|name| create_kernel(self.handle.raw, &name))
         };
-        let made = make(name).or_else(|code| make(&format!("{RENAMED}{name}")).map_err(|_| code));
+        let made = make(name).or_else(|code| make(&pocl::renamed(name)).map_err(|_| code));
         Ok(Kernel {
             handle: Handle::new("clCreateKernel", made, release_kernel)?,
             device: self.device,
@@ -150,6 +149,7 @@ impl Kernel {
         let has_access =
             (CL_KERNEL_ARG_ACCESS_READ_ONLY..=CL_KERNEL_ARG_ACCESS_READ_WRITE).contains(&access);
         let space = ask(CL_KERNEL_ARG_ADDRESS_QUALIFIER).number() as u32;
+        // An image has an access qualifier, but some drivers give one to pointers as well.
         let kind = match space {
             _ if type_name == "sampler_t" => ParameterKind::Sampler,
             _ if has_access
@@ -169,7 +169,7 @@ impl Kernel {
                 != 0;
         Parameter {
             index: index as usize,
-            name: as_written(&ask(CL_KERNEL_ARG_NAME).text()),
+            name: pocl::name_as_written(&ask(CL_KERNEL_ARG_NAME).text()).into(),
             type_name,
             kind,
             is_read_only,

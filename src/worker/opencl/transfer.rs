@@ -1,4 +1,6 @@
 //! Moves bytes between the host and a device.
+//!
+//! The host's bytes are never freed while the driver may still use them.
 
 use super::{Context, Handle, MemoryObject, Result};
 use opencl3::command_queue::*;
@@ -44,10 +46,8 @@ impl Context {
 
     pub fn start_write(&self, object: &MemoryObject, bytes: Vec<u8>) -> Result<Transfer> {
         // SAFETY: the transfer keeps the bytes.
-        Ok(Transfer {
-            event: Some(unsafe { self.enqueue_write(object, 0, &bytes, false) }?),
-            bytes,
-        })
+        let event = Some(unsafe { self.enqueue_write(object, 0, &bytes, false) }?);
+        Ok(Transfer { event, bytes })
     }
 
     /// # Safety

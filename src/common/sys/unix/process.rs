@@ -39,7 +39,7 @@ impl Write for &Link {
 /// A worker as its parent sees it. Dropping it ends the worker and all that the worker started.
 pub struct WorkerProcess {
     child: Child,
-    ending: Option<Ending>,
+    ending: Option<ProcessEnd>,
     pub link: Link,
     pub stdout: PipeReader,
     pub stderr: PipeReader,
@@ -94,11 +94,11 @@ impl WorkerProcess {
     }
 
     /// Kills the worker unless it has died, and says how it ended.
-    pub fn end(&mut self) -> Ending {
+    pub fn end(&mut self) -> ProcessEnd {
         *self.ending.get_or_insert_with(|| {
             // The child is not yet reaped, so its id cannot have gone to another process.
             let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
-            Ending(self.child.wait().unwrap_or_default())
+            ProcessEnd(self.child.wait().unwrap_or_default())
         })
     }
 }
@@ -121,9 +121,9 @@ fn own_executable() -> io::Result<PathBuf> {
 
 /// How a worker ended. It prints as the end of a sentence, such as "died of SIGSEGV".
 #[derive(Clone, Copy, Debug)]
-pub struct Ending(ExitStatus);
+pub struct ProcessEnd(ExitStatus);
 
-impl Ending {
+impl ProcessEnd {
     fn signal(self) -> Option<Signal> {
         Signal::from_named_raw(self.0.signal()?)
     }
@@ -137,7 +137,7 @@ impl Ending {
     }
 }
 
-impl std::fmt::Display for Ending {
+impl std::fmt::Display for ProcessEnd {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let Some(number) = self.0.signal() else {
             let status = self.0.code().unwrap_or_default();

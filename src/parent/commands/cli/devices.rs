@@ -1,13 +1,17 @@
 //! `kernlit devices`.
+//!
+//! It shows rejected devices too, each with its reason.
 
 use super::{Exit, console};
 use crate::common::sys::files;
-use crate::parent::config::{ConfigChoice, ConfigFile, working_folder};
+use crate::parent::config::{ConfigChoice, ConfigFile, DeviceLists, working_folder};
+use crate::parent::devices::{Machine, slower_than_host};
 use crate::parent::error::Error;
-use crate::parent::session::{self, Machine, StopFlag};
+use crate::parent::handle::StopFlag;
 use kernlit_reports::terminal::paint;
-use kernlit_reports::{Device, Status, json, text};
-use std::path::PathBuf;
+use kernlit_reports::{Device, Limits, Status, json, text};
+use std::io;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,174 +33,130 @@ pub struct Arguments {
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let config = ConfigFile::load(arguments.config.config.as_deref(), &working_folder()?)?;
-    let is_ignored =
-        arguments.ignore_device_lists || config.run.devices.ignore_device_lists == Some(true);
-    arguments.json.iter().try_for_each(|path| {
-        files::check_writable(path).map_err(|error| Error::cannot("write", path, error))
-    })?;
-    let mut machine = Machine::survey(
-        &if is_ignored {
-            Default::default()
-        } else {
-            config.devices
-        },
-        false,
-        stop,
-    )?;
+    let mut lists = config.devices;
+    if arguments.ignore_device_lists || config.run.devices.ignore_device_lists == Some(true) {
+        lists = DeviceLists::default();
+    }
+    if let Some(path) = &arguments.json {
+        files::check_writable(path).map_err(|error| Error::cannot("write", path, error))?;
+    }
+    let mut machine = Machine::survey(&lists, stop);
     let is_scored = arguments.score || arguments.rescore;
     if is_scored {
-        session::score(&mut machine, arguments.rescore, stop);
+        machine.score(arguments.rescore, stop);
     }
-    let reports: Vec<Device> = machine
-        .devices
-        .iter()
-        .map(|device| device.report.clone())
-        .collect();
+    let reports: Vec<Device> = machine.devices.iter().map(|it| it.report.clone()).collect();
     if let Some(path) = &arguments.json {
-        let mut bytes = Vec::new();
-        json::write_devices(&reports, &mut bytes)
-            .and_then(|()| files::write(path, &bytes))
-            .map_err(|error| Error::cannot("write", path, error))?;
+        write_json(path, &reports).map_err(|error| Error::cannot("write", path, error))?;
     }
     machine.require_a_device()?;
-    console::print(&reports.iter().map(describe).collect::<Vec<_>>().join("\n"));
+
+    let descriptions: Vec<String> = reports.iter().map(describe).collect();
+    console::print(&descriptions.join("\n"));
     if !machine.notes.is_empty() {
-        console::print(&format!(
-            "\n{}",
-            machine
-                .notes
-                .iter()
-                .map(|note| format!("note: {}\n", text::line(note)))
-                .collect::<String>()
-        ));
+        console::print("\n");
+    }
+    for note in &machine.notes {
+        console::print(&format!("note: {}\n", text::line(note)));
     }
     if is_scored {
         console::print(&score_table(&reports));
     }
-    machine
-        .warnings
-        .iter()
-        .chain(&session::slower_than_host(&machine.devices))
-        .for_each(|warning| console::warning(warning));
+    machine.warnings.extend(slower_than_host(&machine.devices));
+    for warning in &machine.warnings {
+        console::warning(warning);
+    }
     Ok(Exit::Success)
 }
 
-fn memory(bytes: u64) -> String {
-    let unit = (bytes.max(1).ilog2() / 10).min(4);
-    let amount = format!("{:.1}", bytes as f64 / (1u64 << (10 * unit)) as f64);
-    format!(
-        "{} {}",
-        amount.trim_end_matches(".0"),
-        ["bytes", "KiB", "MiB", "GiB", "TiB"][unit as usize]
-    )
+fn write_json(path: &Path, devices: &[Device]) -> io::Result<()> {
+    let mut bytes = Vec::new();
+    json::write_devices(devices, &mut bytes)?;
+    files::write(path, &bytes)
 }
 
 fn describe(device: &Device) -> String {
-    let it = device.limits.clone().unwrap_or_default();
-    let [x, y, z] = it.max_work_item_sizes;
-    let yes_or_no = |has: bool| if has { "yes" } else { "no" };
-    let verdict = if device.allowed {
+    let limits = device.limits.clone().unwrap_or_default();
+    let units = text::counted(limits.compute_units as usize, "compute unit");
+    let (opencl, language) = (&limits.opencl_version, &limits.opencl_c_version);
+    let mut said = format!("{}\n", text::line(&device.name));
+    let mut row = |name: &str, value: &str| said += &format!("  {name:<9}{}\n", text::line(value));
+    row("platform", &device.platform);
+    row("vendor", &device.vendor);
+    row("driver", &device.driver_version);
+    row("kind", &format!("{}, {units}", limits.kind));
+    row("version", &format!("OpenCL {opencl}, OpenCL C {language}"));
+    row("groups", &groups(&limits));
+    row("memory", &memory(&limits));
+    row("features", &features(&limits));
+
+    said += "  ";
+    said += &if device.allowed {
         paint(Status::Pass, "allowed")
     } else {
         paint(Status::Fail, "rejected")
     };
-    let rows = [
-        ("platform", device.platform.clone()),
-        ("vendor", device.vendor.clone()),
-        ("driver", device.driver_version.clone()),
-        (
-            "kind",
-            format!(
-                "{}, {}",
-                it.kind,
-                text::counted(it.compute_units as usize, "compute unit")
-            ),
-        ),
-        (
-            "version",
-            format!(
-                "OpenCL {}, OpenCL C {}",
-                it.opencl_version, it.opencl_c_version
-            ),
-        ),
-        (
-            "groups",
-            format!(
-                "{} items at most, {x} x {y} x {z} along the dimensions",
-                it.max_work_group_size
-            ),
-        ),
-        (
-            "memory",
-            format!(
-                "{} local, {} global, {} in one buffer",
-                memory(it.local_memory),
-                memory(it.global_memory),
-                memory(it.max_allocation)
-            ),
-        ),
-        (
-            "features",
-            format!(
-                "images {}, non-uniform groups {}, SPIR-V {}",
-                yes_or_no(it.images),
-                yes_or_no(it.non_uniform_groups),
-                yes_or_no(it.spirv)
-            ),
-        ),
-    ];
-    let reason = if device.reason.is_empty() {
-        String::new()
-    } else {
-        format!(": {}", text::line(&device.reason))
-    };
+    if !device.reason.is_empty() {
+        said += &format!(": {}", text::line(&device.reason));
+    }
+    said + "\n"
+}
+
+fn groups(limits: &Limits) -> String {
+    let (items, [x, y, z]) = (limits.max_work_group_size, limits.max_work_item_sizes);
+    format!("{items} items at most, {x} x {y} x {z} along the dimensions")
+}
+
+fn memory(limits: &Limits) -> String {
     format!(
-        "{}\n{}  {verdict}{reason}\n",
-        text::line(&device.name),
-        rows.map(|(name, value)| format!("  {name:<9}{}\n", text::line(&value)))
-            .concat()
+        "{} local, {} global, {} in one buffer",
+        in_units(limits.local_memory),
+        in_units(limits.global_memory),
+        in_units(limits.max_allocation)
     )
 }
 
-fn score_table(devices: &[Device]) -> String {
-    let mut devices: Vec<&Device> = devices.iter().collect();
-    devices.sort_by(|a, b| {
-        f64::total_cmp(
-            &a.score.map_or(f64::MAX, |it| it.seconds),
-            &b.score.map_or(f64::MAX, |it| it.seconds),
-        )
-    });
-    let row = |device: &&Device| {
-        let name = text::line(&device.name);
-        match (device.score, &device.no_score) {
-            (Some(score), _) => {
-                let seconds = format!(
-                    "{}{:.4} s",
-                    if score.estimated { "~" } else { "" },
-                    score.seconds
-                );
-                format!(
-                    "{seconds:>12}  {:>9.2}x  {name}\n",
-                    score.speed_relative_to_host
-                )
-            }
-            (None, why) => format!(
-                "{:>12}  {:>10}  {name}: {}\n",
-                "no score",
-                "",
-                text::line(why.as_deref().unwrap_or("rejected"))
-            ),
-        }
-    };
-    let legend = devices
-        .iter()
-        .any(|it| it.score.is_some_and(|score| score.estimated))
-        .then_some("~ is an estimate from the part done in one second\n");
+/// Such as `1.5 MiB`.
+fn in_units(bytes: u64) -> String {
+    let power = (bytes.max(1).ilog2() / 10).min(4);
+    let amount = format!("{:.1}", bytes as f64 / (1u64 << (10 * power)) as f64);
+    let unit = ["bytes", "KiB", "MiB", "GiB", "TiB"][power as usize];
+    format!("{} {unit}", amount.trim_end_matches(".0"))
+}
+
+fn features(limits: &Limits) -> String {
+    let yes_or_no = |has: bool| if has { "yes" } else { "no" };
     format!(
-        "\n{:>12}  {:>10}  device\n{}{}",
-        "workload",
-        "vs. host",
-        devices.iter().map(row).collect::<String>(),
-        legend.unwrap_or_default()
+        "images {}, non-uniform groups {}, SPIR-V {}",
+        yes_or_no(limits.images),
+        yes_or_no(limits.non_uniform_groups),
+        yes_or_no(limits.spirv)
     )
+}
+
+/// The fastest device comes first, and those without a score come last.
+fn score_table(devices: &[Device]) -> String {
+    let seconds = |device: &Device| device.score.map_or(f64::MAX, |score| score.seconds);
+    let mut devices: Vec<&Device> = devices.iter().collect();
+    devices.sort_by(|a, b| seconds(a).total_cmp(&seconds(b)));
+    let row = |time: &str, speed: &str, name: &str| format!("{time:>12}  {speed:>10}  {name}\n");
+    let mut table = format!("\n{}", row("workload", "vs. host", "device"));
+    let mut has_estimate = false;
+    for device in devices {
+        let name = text::line(&device.name);
+        let Some(score) = device.score else {
+            let reason = text::line(device.no_score.as_deref().unwrap_or("rejected"));
+            table += &row("no score", "", &format!("{name}: {reason}"));
+            continue;
+        };
+        has_estimate |= score.estimated;
+        let mark = if score.estimated { "~" } else { "" };
+        let time = format!("{mark}{:.4} s", score.seconds);
+        let speed = format!("{:.2}x", score.speed_relative_to_host);
+        table += &row(&time, &speed, &name);
+    }
+    if has_estimate {
+        table += "~ is an estimate from the part done in one second\n";
+    }
+    table
 }

@@ -1,4 +1,6 @@
 //! The command line: one file for each command.
+//!
+//! Every command returns its exit code or an error, and only this file ends the process.
 
 mod check;
 mod console;
@@ -14,10 +16,11 @@ mod report;
 mod run;
 mod selftest;
 
+use crate::common::sys;
 use crate::parent::error::{Error, ErrorKind};
-use crate::parent::session::StopFlag;
+use crate::parent::handle::StopFlag;
 use clap::{Parser, Subcommand};
-use kernlit_reports::Run;
+use kernlit_reports::{Ending, Run};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
@@ -25,10 +28,8 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(name = "kernlit", version, max_term_width = 110)]
 /// Runs declarative OpenCL kernel tests
-#[command(
-    after_help = "Exit codes: 0 nothing failed; 1 something failed; 2 bad usage, configuration or report path; \
-3 no usable device, or no test; 130 interrupted."
-)]
+#[command(after_help = "Exit codes: 0 nothing failed; 1 something failed; \
+    2 bad usage, configuration or report path; 3 no usable device, or no test; 130 interrupted.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -71,10 +72,9 @@ enum Exit {
 
 impl Exit {
     fn of(run: &Run) -> Self {
-        if run.interrupted {
-            Exit::Interrupted
-        } else {
-            Exit::unless(!run.succeeded())
+        match run.ending() {
+            Ending::Interrupted => Exit::Interrupted,
+            ending => Exit::unless(!ending.is_success()),
         }
     }
 
@@ -86,11 +86,8 @@ impl Exit {
 /// The `main` of the `kernlit` command.
 pub fn main() -> ExitCode {
     let mut words: Vec<OsString> = std::env::args_os().collect();
-    if words.first().is_some_and(|called| {
-        Path::new(called)
-            .file_stem()
-            .is_some_and(|name| name == "cl-program-tester")
-    }) {
+    let called = words.first().and_then(|path| Path::new(path).file_stem());
+    if called.is_some_and(|name| name == "cl-program-tester") {
         words.splice(..1, ["kernlit".into(), "piglit".into()]);
     }
     let stop = StopFlag::default();
@@ -107,27 +104,28 @@ pub fn main() -> ExitCode {
         Command::Completions { shell } => Ok(manual::completions(shell)),
         Command::Man => manual::man_page(),
     };
-    let exit = outcome
-        .and_then(|exit| console::finish().map(|()| exit))
-        .unwrap_or_else(|error: Error| {
-            if stop.is_raised() && error.kind() != ErrorKind::Usage {
-                console::error("interrupted before any test ran");
-                return Exit::Interrupted;
-            }
-            console::error(&error.to_string());
-            if error.kind() == ErrorKind::Usage {
-                Exit::Usage
-            } else {
-                Exit::NothingToRun
-            }
-        });
-    ExitCode::from(exit as u8)
+    let exit = outcome.and_then(|exit| console::finish().map(|()| exit));
+    ExitCode::from(exit.unwrap_or_else(|error| show_error(&error, &stop)) as u8)
+}
+
+fn show_error(error: &Error, stop: &StopFlag) -> Exit {
+    if error.kind() == ErrorKind::Usage {
+        console::error(&error.to_string());
+        Exit::Usage
+    } else if stop.is_raised() {
+        // The signal is why no device answered.
+        console::error("interrupted before any test ran");
+        Exit::Interrupted
+    } else {
+        console::error(&error.to_string());
+        Exit::NothingToRun
+    }
 }
 
 /// Has Ctrl-C, SIGTERM and SIGHUP raise the flag, so that the reports are still written.
 fn on_signal(stop: &StopFlag) -> &StopFlag {
     let flag = stop.clone();
     // Without the handler a signal still ends the run, and the workers with it.
-    let _ = crate::common::sys::on_termination(move || flag.raise());
+    let _ = sys::on_termination(move || flag.raise());
     stop
 }

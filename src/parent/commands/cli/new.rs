@@ -1,16 +1,21 @@
 //! `kernlit new`.
+//!
+//! It never overwrites a file.
 
 use super::{Exit, console};
-use crate::common::model::{Reply, Request, TestSource};
+use crate::common::model::protocol::{Reply, Request};
+use crate::common::model::{Description, ProgramChoice, TestSource};
 use crate::common::sys::files;
 use crate::parent::commands::skeleton;
 use crate::parent::config::{ConfigChoice, RunOptions, Settings};
 use crate::parent::error::Error;
-use crate::parent::session::{Crew, Fault, StopFlag, Worker};
-use crate::worker::execute::{BuildChoice, Description};
+use crate::parent::handle::{Fault, StopFlag};
+use crate::parent::session::Session;
+use crate::parent::verdict::{self, TestText};
 use kernlit_parser::FileKind;
-use kernlit_reports::{Status, text};
-use std::path::PathBuf;
+use kernlit_reports::text;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -42,98 +47,94 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         config,
     } = arguments;
     let code = files::read_text(&source).map_err(|error| Error::cannot("read", &source, error))?;
-    let name = source
-        .file_name()
-        .and_then(|name| name.to_str())
-        .filter(|name| !name.contains(|c: char| c == '"' || c.is_control()));
-    let name = name
-        .ok_or_else(|| Error::cannot("include", &source, "its name cannot stand in an #include"))?;
-    let target = source.with_file_name(format!(
-        "{}_test.cl",
-        name.rsplit_once('.').map_or(name, |(stem, _)| stem)
-    ));
+    let name = name_to_include(&source)?;
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let target = source.with_file_name(format!("{stem}_test.cl"));
     if target.symlink_metadata().is_ok() {
-        return Err(Error::cannot(
-            "write",
-            &target,
-            "it exists, and is never overwritten",
-        ));
+        let reason = "it exists, and is never overwritten";
+        return Err(Error::cannot("write", &target, reason));
     }
 
     let mut options = RunOptions::default();
     options.devices.device.extend(device);
     let settings = Settings::resolve(options, config.config.as_deref())?;
-    let bytes = format!(
-        "/*!\n[config]\nbuild_options: {build_options}\n[test]\n!*/\n#include \"{name}\"\n"
-    )
-    .into_bytes();
-    let test = TestSource {
-        name: target.display().to_string(),
-        path: settings.working_folder.join(&target).into(),
-        kind: FileKind::Source,
-        bytes,
-        program: None,
-    };
-    test.parse().map_err(|broken| {
-        Error::usage(format!(
-            "--build-options cannot stand in a header: {}",
-            broken.message
-        ))
-    })?;
-    let worker = Crew::start(&settings, stop)?
-        .into_worker()
-        .ok_or_else(Fault::out_of_turn);
-    let description = match worker.and_then(|worker| describe(worker, test, settings.timeout)) {
-        Ok(description) if !description.kernels.is_empty() => description,
-        other => {
-            console::error(&format!(
-                "{}: {}",
-                source.display(),
-                other
-                    .err()
-                    .map_or("there is no kernel in it".into(), |fault| fault.to_string())
-            ));
+    let test = empty_test(name, &build_options, &target, &settings)?;
+    let description = match describe(Session::start(&settings, stop)?, test, settings.timeout) {
+        Ok(description) => description,
+        Err(fault) => {
+            console::error(&format!("{}: {fault}", source.display()));
             return Ok(Exit::Failure);
         }
     };
-    files::write_new(
-        &target,
-        skeleton::write(name, &code, &build_options, &description).as_bytes(),
-    )
-    .map_err(|error| Error::cannot("write", &target, error))?;
-    let (target, cases) = (
-        target.display().to_string(),
-        text::counted(description.kernels.len(), "case"),
-    );
+    let skeleton = skeleton::write(name, &code, &build_options, &description);
+    files::write_new(&target, skeleton.as_bytes())
+        .map_err(|error| Error::cannot("write", &target, error))?;
+
+    let target = target.to_string_lossy();
+    let target = text::line(&target);
+    let cases = text::counted(description.kernels.len(), "case");
     console::print(&format!(
-        "wrote {0}, with {cases}\nlook over its sizes and inputs, then: kernlit run --bless {0}\n",
-        text::line(&target)
+        "wrote {target}, with {cases}\n\
+         look over its sizes and inputs, then: kernlit run --bless {target}\n"
     ));
     Ok(Exit::Success)
 }
 
-fn describe(mut worker: Worker, test: TestSource, timeout: Duration) -> Result<Description, Fault> {
-    match worker.ask(
-        &Request::Build {
-            test: Some(test.into()),
-            choice: BuildChoice {
-                variant: 0,
-                non_uniform: false,
-            },
-        },
-        timeout,
-    )? {
-        Reply::Built(report) if report.outcome.status == Status::Pass => {}
-        Reply::Built(report) => {
-            return Err(Fault::Unable(format!(
-                "{}\n{}",
-                report.outcome.message, report.outcome.detail
-            )));
+fn name_to_include(source: &Path) -> Result<&str, Error> {
+    match source.file_name().and_then(|name| name.to_str()) {
+        Some(name) if !name.contains(|c: char| c == '"' || c.is_control()) => Ok(name),
+        _ => {
+            let reason = "its name cannot stand in an #include";
+            Err(Error::cannot("include", source, reason))
         }
-        _ => return Err(Fault::out_of_turn()),
+    }
+}
+
+/// A test that builds the source as the finished one will.
+fn empty_test(
+    name: &str,
+    build_options: &str,
+    target: &Path,
+    settings: &Settings,
+) -> Result<TestSource, Error> {
+    let header = format!("/*!\n[config]\nbuild_options: {build_options}\n[test]\n!*/");
+    let test = TestSource {
+        name: target.display().to_string(),
+        path: settings.working_folder.join(target).into(),
+        kind: FileKind::Source,
+        bytes: format!("{header}\n#include \"{name}\"\n").into(),
+        program: None,
+    };
+    match test.parse() {
+        Ok(_) => Ok(test),
+        Err(broken) => Err(Error::usage(format!(
+            "--build-options cannot stand in a header: {}",
+            broken.message
+        ))),
+    }
+}
+
+/// The kernels of the test's program, of which there is at least one.
+fn describe(session: Session, test: TestSource, timeout: Duration) -> Result<Description, Fault> {
+    let mut worker = session.into_worker().ok_or_else(Fault::senseless_reply)?;
+    let test = Arc::new(test);
+    let build = Request::Build {
+        test: Some(test.clone()),
+        program: ProgramChoice::default(),
+    };
+    let Reply::Built(report) = worker.ask(&build, timeout)? else {
+        return Err(Fault::senseless_reply());
+    };
+    if let Some(finding) = report.finding {
+        let words = verdict::words(&finding, &TestText::new(&test));
+        let (message, detail) = (words.message, words.detail);
+        return Err(Fault::unable(format!("{message}\n{detail}")));
     }
     match worker.ask(&Request::Describe, timeout)? {
+        Reply::Described(it) if it.kernels.is_empty() => {
+            Err(Fault::unable("there is no kernel in it"))
+        }
         Reply::Described(description) => Ok(description),
-        _ => Err(Fault::out_of_turn()),
+        _ => Err(Fault::senseless_reply()),
     }
 }

@@ -1,23 +1,29 @@
 //! `kernlit piglit`, which takes the arguments of piglit's `cl-program-tester` and prints its lines.
+//!
+//! The last line is always a result, and nothing that a kernel prints can pass for one.
 
 use super::{Exit, console};
 use crate::common::model::TestSource;
 use crate::common::sys::files;
 use crate::parent::config::{RunOptions, Settings};
+use crate::parent::devices::Machine;
 use crate::parent::error::Error;
-use crate::parent::session::{self, Crew, Machine, StopFlag};
+use crate::parent::handle::StopFlag;
+use crate::parent::session::Session;
 use crate::parent::suite::{Suite, discover};
 use kernlit_parser::{FileKind, Version};
-use kernlit_reports::{Run, Status, TestResult, terminal, text};
+use kernlit_reports::{Ending, Run, Status, TestResult, terminal, text};
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 #[derive(clap::Args)]
 #[command(
-    override_usage = "kernlit piglit FILE [-config HEADER] [-platform NAME] [-device NAME] [-version X.Y]",
-    after_help = "A symbolic link named cl-program-tester does the same. PIGLIT_CL_PLATFORM, PIGLIT_CL_DEVICE and \
-PIGLIT_CL_VERSION stand in for the options. A name matches by its start."
+    override_usage = "kernlit piglit FILE [-config HEADER] [-platform NAME] [-device NAME] \
+    [-version X.Y]",
+    after_help = "A symbolic link named cl-program-tester does the same. PIGLIT_CL_PLATFORM, \
+    PIGLIT_CL_DEVICE and PIGLIT_CL_VERSION stand in for the options. A name matches by its start."
 )]
 pub struct Arguments {
     /// piglit's own arguments
@@ -29,35 +35,44 @@ pub struct Arguments {
     words: Vec<OsString>,
 }
 
-#[derive(Default)]
+/// What piglit's arguments and variables ask for.
 struct Call {
     file: PathBuf,
     header: Option<PathBuf>,
     platform: String,
     device: String,
+    /// The latest version of OpenCL C that may be used.
     version: Option<Version>,
 }
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Exit {
-    let worst = match read_call(arguments.words).and_then(|call| run(&call, stop)) {
-        Ok(run) => report(&run),
+    let ending = match read_call(arguments.words).and_then(|call| run(&call, stop)) {
+        Ok(run) => {
+            print_results(&run);
+            run.ending()
+        }
         Err(error) => {
             console::error(&error.to_string());
-            Status::Fail
+            Ending::Unfinished
         }
     };
-    console::print(&format!("PIGLIT: {{\"result\": \"{}\" }}\n", word(worst)));
-    Exit::unless(worst.is_failure())
+    let status = match ending {
+        Ending::Passed => Status::Pass,
+        Ending::AllSkipped => Status::Skip,
+        Ending::Failed(worst) => worst,
+        _ => Status::Fail,
+    };
+    console::print(&format!("PIGLIT: {{\"result\": \"{}\" }}\n", word(status)));
+    Exit::unless(status.is_failure())
 }
 
 fn read_call(words: Vec<OsString>) -> Result<Call, Error> {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    let (mut platform, mut device, mut version) = (
-        variable("PIGLIT_CL_PLATFORM"),
-        variable("PIGLIT_CL_DEVICE"),
-        variable("PIGLIT_CL_VERSION"),
-    );
-    let (mut file, mut header, mut words) = (None, None, words.into_iter());
+    let mut platform = variable("PIGLIT_CL_PLATFORM");
+    let mut device = variable("PIGLIT_CL_DEVICE");
+    let mut version = variable("PIGLIT_CL_VERSION");
+    let (mut file, mut header) = (None, None);
+    let mut words = words.into_iter();
     while let Some(word) = words.next() {
         let option = match &*word.to_string_lossy() {
             "-config" => &mut header,
@@ -74,45 +89,39 @@ fn read_call(words: Vec<OsString>) -> Result<Call, Error> {
                 continue;
             }
         };
-        *option = Some(
-            words
-                .next()
-                .ok_or_else(|| Error::usage(format!("{} needs a value", word.display())))?,
-        );
+        *option = words.next();
+        if option.is_none() {
+            return Err(Error::usage(format!("{} needs a value", word.display())));
+        }
     }
-    let text = |value: Option<OsString>| value.unwrap_or_default().to_string_lossy().into_owned();
-    let version = version.map(|it| text(Some(it))).map(|it| {
-        Version::parse(&it).ok_or_else(|| Error::usage(format!("`{it}` is no version such as 1.2")))
-    });
+    let file = file.ok_or_else(|| Error::usage("no test file is given"))?;
     Ok(Call {
-        file: file
-            .ok_or_else(|| Error::usage("no test file is given"))?
-            .into(),
+        file: file.into(),
         header: header.map(PathBuf::from),
-        platform: text(platform),
-        device: text(device),
-        version: version.transpose()?,
+        platform: platform.unwrap_or_default().to_string_lossy().into(),
+        device: device.unwrap_or_default().to_string_lossy().into(),
+        version: version.map(read_version).transpose()?,
     })
+}
+
+fn read_version(word: OsString) -> Result<Version, Error> {
+    let text = word.to_string_lossy();
+    Version::parse(&text).ok_or_else(|| Error::usage(format!("`{text}` is no version such as 1.2")))
 }
 
 fn source(call: &Call, settings: &Settings) -> Result<TestSource, Error> {
     let absolute = |path: &Path| settings.working_folder.join(path).into_os_string();
-    let is_binary = call
-        .file
-        .extension()
-        .is_some_and(|extension| extension == "bin");
+    let is_binary = call.file.extension().is_some_and(|it| it == "bin");
     let (path, kind) = match (&call.header, discover::kind_of(&call.file)) {
         (Some(header), _) => (header, FileKind::HeaderOnly),
         (None, Some(kind)) => (&call.file, kind),
         (None, None) if is_binary => (&call.file, FileKind::HeaderOnly),
         (None, None) => {
-            return Err(Error::cannot(
-                "run",
-                &call.file,
-                "a test ends in .cl, .program_test or .bin",
-            ));
+            let rule = "a test ends in .cl, .program_test or .bin";
+            return Err(Error::cannot("run", &call.file, rule));
         }
     };
+    // A binary without a header is a build test.
     let bytes = if is_binary && call.header.is_none() {
         b"[config]".into()
     } else {
@@ -129,7 +138,6 @@ fn source(call: &Call, settings: &Settings) -> Result<TestSource, Error> {
 
 fn run(call: &Call, stop: &StopFlag) -> Result<Run, Error> {
     // piglit's runners have their own selection, expectations and parallelism.
-    let configured = Settings::resolve(RunOptions::default(), None)?;
     let settings = Settings {
         selection: Default::default(),
         expectations: Default::default(),
@@ -137,30 +145,23 @@ fn run(call: &Call, stop: &StopFlag) -> Result<Run, Error> {
         fail_fast: false,
         retries: 0,
         jobs: 1,
-        ..configured
+        ..Settings::resolve(RunOptions::default(), None)?
     };
     let suite = Suite::of_sources(vec![source(call, &settings)?], &settings)?;
-    let mut machine = Machine::survey(&settings.lists, false, stop)?;
+    let mut machine = Machine::survey(&settings.lists, stop);
     machine.keep_those_starting_with(&call.platform, &call.device)?;
-    for (device, version) in machine
-        .devices
-        .iter_mut()
-        .filter_map(|device| Some((device, call.version?)))
-    {
-        let facts = Arc::make_mut(&mut device.facts);
-        facts.language = facts.language.min(version);
-        facts.all_languages.retain(|language| *language <= version);
+    if let Some(version) = call.version {
+        for device in &mut machine.devices {
+            let facts = Arc::make_mut(&mut device.facts);
+            facts.language = facts.language.min(version);
+            facts.all_languages.retain(|language| *language <= version);
+        }
     }
-    Ok(session::run(
-        &suite,
-        Crew::on(machine, stop)?,
-        &settings,
-        stop,
-        &mut |_| {},
-    )?
-    .run)
+    let session = Session::on(machine, stop)?;
+    Ok(session.run(&suite, &settings, stop, &mut |_| {})?.run)
 }
 
+/// piglit's word for a status.
 fn word(status: Status) -> &'static str {
     match status {
         Status::Pass | Status::Skip | Status::Crash | Status::Timeout => status.name(),
@@ -168,54 +169,41 @@ fn word(status: Status) -> &'static str {
     }
 }
 
-/// Prints the subtests, and gives the status of the whole.
-fn report(run: &Run) -> Status {
+fn print_results(run: &Run) {
     let mut said = String::new();
-    for result in run
-        .results
-        .iter()
-        .filter(|result| !result.message.is_empty() || !result.detail.is_empty())
-    {
-        // Indented and marked, so that nothing that a kernel prints can pass for a result.
-        let explanation = terminal::explanation(result).replace("PIGLIT:", "PIGLIT :");
-        said += &format!(
-            "> {} on {}\n{}",
-            result.status,
-            text::line(&result.device),
-            text::indented(&explanation, 4)
-        );
-    }
-    // The runners take a repeated subtest for a fault, so each has one line, with its worst status on any device.
-    let mut subtests: Vec<&TestResult> = Vec::new();
-    let mut places = std::collections::HashMap::new();
-    for result in run
-        .results
-        .iter()
-        .filter(|result| result.case > 0 && !result.whole_file)
-    {
-        let place = *places.entry(&result.name).or_insert(subtests.len());
-        match subtests.get_mut(place) {
-            Some(known) if known.status < result.status => *known = result,
-            Some(_) => {}
-            None => subtests.push(result),
+    for result in &run.results {
+        if result.message.is_empty() && result.detail.is_empty() {
+            continue;
         }
+        let explanation = terminal::explanation(result).replace("PIGLIT:", "PIGLIT :");
+        said += &format!("> {} on {}\n", result.status, text::line(&result.device));
+        said += &text::indented(&explanation, 4);
     }
-    for result in subtests {
-        said += &format!(
-            "PIGLIT: {{\"subtest\": {{{} : \"{}\"}}}}\n",
-            serde_json::Value::from(&*text::line(&result.name)),
-            word(result.status)
-        );
+    for result in subtests(run) {
+        let name = serde_json::Value::from(&*text::line(&result.name));
+        let word = word(result.status);
+        said += &format!("PIGLIT: {{\"subtest\": {{{name} : \"{word}\"}}}}\n");
     }
     console::print(&said);
-    run.warnings
-        .iter()
-        .for_each(|warning| console::warning(warning));
-    let unfinished = (run.not_run > 0).then_some(Status::Fail);
-    run.results
-        .iter()
-        .map(|result| result.status)
-        .chain(unfinished)
-        .max()
-        .unwrap_or(Status::Fail)
+    for warning in &run.warnings {
+        console::warning(warning);
+    }
+}
+
+/// The worst result of each case on any device. piglit takes a repeated subtest for a fault.
+fn subtests(run: &Run) -> Vec<&TestResult> {
+    let mut worst: Vec<&TestResult> = Vec::new();
+    let mut places = HashMap::new();
+    for result in &run.results {
+        if result.case == 0 || result.whole_file {
+            continue;
+        }
+        let place = *places.entry(&result.name).or_insert(worst.len());
+        match worst.get_mut(place) {
+            None => worst.push(result),
+            Some(known) if known.status < result.status => *known = result,
+            Some(_) => {}
+        }
+    }
+    worst
 }

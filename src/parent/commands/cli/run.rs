@@ -1,14 +1,19 @@
 //! `kernlit run`.
+//!
+//! The reports' paths are checked before any test runs, and the reports are written before the
+//! summary is printed.
 
 use super::progress::Progress;
 use super::publish::Publisher;
 use super::{Exit, console};
+use crate::common::model::Goal;
 use crate::parent::commands::bless;
 use crate::parent::config::{ConfigChoice, RunOptions, Settings};
 use crate::parent::error::Error;
-use crate::parent::session::{self, Crew, StopFlag};
+use crate::parent::handle::StopFlag;
+use crate::parent::session::{Finished, Session};
 use crate::parent::suite::Suite;
-use kernlit_reports::{Status, terminal, text};
+use kernlit_reports::{Ending, Status, terminal, text};
 use std::time::Instant;
 
 #[derive(clap::Args)]
@@ -21,19 +26,19 @@ pub struct Arguments {
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let mut settings = Settings::resolve(arguments.options, arguments.config.config.as_deref())?;
-    let session = Session::new(&settings)?;
-    if settings.case.bless {
+    let reported = ReportedRun::new(&settings)?;
+    // A first run finds the values. The run after it checks what was written.
+    if settings.goal == Goal::Bless {
         bless(&settings, stop)?;
-        settings.case.bless = false;
+        settings.goal = Goal::Check;
     }
-    let (crew, suite) = Crew::with_suite(&settings, stop)?;
-    session.run(&suite, crew, &settings, stop)
+    let (session, suite) = Session::with_suite(&settings, stop)?;
+    reported.run(&suite, session, &settings, stop)
 }
 
-/// A first run finds the values. The run after it checks what was written.
 fn bless(settings: &Settings, stop: &StopFlag) -> Result<(), Error> {
-    let (crew, suite) = Crew::with_suite(settings, stop)?;
-    let finished = session::run(&suite, crew, settings, stop, &mut |_| {})?;
+    let (session, suite) = Session::with_suite(settings, stop)?;
+    let finished = session.run(&suite, settings, stop, &mut |_| {})?;
     if finished.run.not_run > 0 {
         console::warning("nothing is blessed, since the run stopped before all variants were seen");
         return Ok(());
@@ -47,57 +52,41 @@ fn bless(settings: &Settings, stop: &StopFlag) -> Result<(), Error> {
         };
         console::print(&format!("{label} {}\n", text::line(&note.text)));
     }
-    console::print(if notes.is_empty() {
-        "nothing to bless: no list or file of expected values differs\n\n"
-    } else {
-        "\n"
-    });
+    if notes.is_empty() {
+        console::print("nothing to bless: no list or file of expected values differs\n");
+    }
+    console::print("\n");
     Ok(())
 }
 
 /// A run that is shown on the console and written to reports.
-pub struct Session {
+pub struct ReportedRun {
     start: Instant,
     publisher: Publisher,
 }
 
-impl Session {
+impl ReportedRun {
     pub fn new(settings: &Settings) -> Result<Self, Error> {
-        Ok(Session {
-            start: Instant::now(),
-            publisher: Publisher::new(
-                &settings.reports,
-                settings.write_baseline.as_deref(),
-                settings.journal.as_deref(),
-            )?,
-        })
+        let start = Instant::now();
+        let publisher = Publisher::new(
+            &settings.reports,
+            settings.write_baseline.as_deref(),
+            settings.journal.as_deref(),
+        )?;
+        Ok(ReportedRun { start, publisher })
     }
 
     pub fn run(
         self,
         suite: &Suite,
-        crew: Crew,
+        session: Session,
         settings: &Settings,
         stop: &StopFlag,
     ) -> Result<Exit, Error> {
-        let cases = suite.cases().count();
-        for device in crew.devices.iter().map(|device| &device.report) {
-            let heading = format!(
-                "{} on {} ({}, driver {})",
-                text::counted(cases, "case"),
-                device.name,
-                device.platform,
-                device.driver_version
-            );
-            console::print(&format!("{}\n", text::line(&heading)));
-        }
-        let mut progress = Progress::new(cases, crew.devices.len());
-        let finished = session::run(suite, crew, settings, stop, &mut |results| {
-            progress.case_finished(results)
-        })?;
-        drop(progress);
+        let finished = run_with_progress(suite, session, settings, stop)?;
         let run = &finished.run;
-        if run.results.is_empty() && run.not_run == 0 && run.shard.is_none() {
+        // Only a shard may be empty, since the other shards hold the tests.
+        if run.ending() == Ending::NothingToRun && run.shard.is_none() {
             return Err(Error::no_tests(
                 "no test is selected: no size of a sweep passes the filters",
             ));
@@ -112,11 +101,36 @@ impl Session {
         }
         console::print(&terminal::summary(run));
         if settings.timings {
-            console::print(&format!(
-                "\n{}",
-                finished.timings.table(self.start.elapsed())
-            ));
+            let table = finished.timings.table(self.start.elapsed());
+            console::print(&format!("\n{table}"));
         }
-        finished.error.map_or(written, Err).map(|()| Exit::of(run))
+        if let Some(error) = finished.error {
+            return Err(error);
+        }
+        written?;
+        Ok(Exit::of(run))
     }
+}
+
+fn run_with_progress(
+    suite: &Suite,
+    session: Session,
+    settings: &Settings,
+    stop: &StopFlag,
+) -> Result<Finished, Error> {
+    let cases = suite.cases().count();
+    for device in session.devices.iter().map(|device| &device.report) {
+        let heading = format!(
+            "{} on {} ({}, driver {})",
+            text::counted(cases, "case"),
+            device.name,
+            device.platform,
+            device.driver_version
+        );
+        console::print(&format!("{}\n", text::line(&heading)));
+    }
+    let mut progress = Progress::new(cases, session.devices.len());
+    session.run(suite, settings, stop, &mut |results| {
+        progress.case_finished(results)
+    })
 }

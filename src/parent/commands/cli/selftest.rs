@@ -1,17 +1,20 @@
 //! `kernlit selftest`.
+//!
+//! It runs the built-in suite as `kernlit run` would, and leaves the project's own tests alone.
 
-use super::run::{self, Session};
+use super::run::{self, ReportedRun};
 use super::{Exit, console};
 use crate::common::model::TestSource;
 use crate::common::sys::files;
 use crate::parent::commands::selftest::{self, Strictness};
 use crate::parent::config::Settings;
 use crate::parent::error::Error;
-use crate::parent::session::{Crew, StopFlag};
+use crate::parent::handle::StopFlag;
+use crate::parent::session::Session;
 use crate::parent::suite::Suite;
 use kernlit_parser::FileKind;
 use kernlit_reports::text;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -39,55 +42,52 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         ));
     }
     if let Some(folder) = write {
-        for file in selftest::files(if strict {
-            Strictness::AnySize
-        } else {
-            Strictness::Lenient
-        }) {
-            let path = folder.join(file.name);
-            files::write_new(&path, file.text.as_bytes())
-                .map_err(|error| Error::cannot("write", &path, error))?;
-            console::print(&format!("wrote {}\n", text::line(&path.to_string_lossy())));
-        }
+        write_files(&folder, strict)?;
         return Ok(Exit::Success);
     }
     let own_filters = options.select.clone();
     let mut settings = Settings::resolve(options, config.config.as_deref())?;
     // What the configuration selects is about the project's own tests.
     settings.selection = own_filters.into();
-    settings.own_command = Some(
-        ["selftest"]
-            .into_iter()
-            .chain(strict.then_some("--strict"))
-            .map(String::from)
-            .collect(),
-    );
-    let session = Session::new(&settings)?;
-    let crew = Crew::start(&settings, stop)?;
-    let strictness = match strict {
-        false => Strictness::Lenient,
-        true if crew
-            .devices
-            .iter()
-            .all(|device| device.facts.non_uniform_groups) =>
-        {
-            Strictness::AnySize
-        }
-        true => Strictness::WholeGroups,
+    let mut command = vec!["selftest".into()];
+    if strict {
+        command.push("--strict".into());
+    }
+    settings.own_command = Some(command);
+    let reported = ReportedRun::new(&settings)?;
+    let session = Session::start(&settings, stop)?;
+    let strictness = if !strict {
+        Strictness::Lenient
+    } else if session.devices.iter().all(|it| it.facts.non_uniform_groups) {
+        Strictness::AnySize
+    } else {
+        Strictness::WholeGroups
     };
-    let source = |file: selftest::File| TestSource {
-        name: format!("selftest/{}", file.name),
-        path: settings.working_folder.join(file.name).into(),
-        kind: FileKind::Source,
-        bytes: file.text.into_bytes(),
-        program: None,
+    let mut tests = Vec::new();
+    for file in selftest::files(strictness) {
+        tests.push(TestSource {
+            name: format!("selftest/{}", file.name),
+            path: settings.working_folder.join(file.name).into(),
+            kind: FileKind::Source,
+            bytes: file.text.into_bytes(),
+            program: None,
+        });
+    }
+    let suite = Suite::of_sources(tests, &settings)?;
+    reported.run(&suite, session, &settings, stop)
+}
+
+fn write_files(folder: &Path, strict: bool) -> Result<(), Error> {
+    let strictness = if strict {
+        Strictness::AnySize
+    } else {
+        Strictness::Lenient
     };
-    let suite = Suite::of_sources(
-        selftest::files(strictness)
-            .into_iter()
-            .map(source)
-            .collect(),
-        &settings,
-    )?;
-    session.run(&suite, crew, &settings, stop)
+    for file in selftest::files(strictness) {
+        let path = folder.join(file.name);
+        files::write_new(&path, file.text.as_bytes())
+            .map_err(|error| Error::cannot("write", &path, error))?;
+        console::print(&format!("wrote {}\n", text::line(&path.to_string_lossy())));
+    }
+    Ok(())
 }

@@ -1,26 +1,33 @@
-//! Compares what a kernel produced with what is expected. It needs no device.
+//! Compares what a kernel produced with what is expected.
+//!
+//! A *component* is one number: an element of `float4` has four. A component is right only if the
+//! kernel wrote it, and its value is within a tolerance or is not compared.
 
-mod explain;
 mod picture;
 mod poison;
+mod subject;
 mod tolerance;
 mod unordered;
 
-pub use explain::{Explanation, ImageView, Subject};
-pub use poison::{Poison, Round, Suspects};
+pub use poison::{Poison, Unwritten};
+pub use subject::{ImageView, Subject};
 pub use unordered::sorted;
 
+use crate::common::parallel;
 use crate::worker::values::data::{Array, Bits, with_scalar};
-use kernlit_parser::{Contents, Data, Tolerance};
+use kernlit_parser::{Contents, Data, Scalar, Tolerance};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// How many wrong values are spelt out.
 const MAX_LISTED: usize = 8;
 /// How many parts the map of an output has.
 const MAX_BINS: usize = 256;
-/// Equal stretches of this many components are passed over at once.
+/// Outputs are searched in stretches of about this many components, each on one core.
 const STRETCH: usize = 1 << 14;
 
+/// What one output must hold, and how closely.
+#[derive(Clone)]
 pub struct Expectation {
     pub array: Arc<Array>,
     pub unordered: bool,
@@ -36,10 +43,9 @@ impl Expectation {
             && !values.wildcards.is_empty()
         {
             wildcards.resize(values.bits.len(), false);
-            values
-                .wildcards
-                .iter()
-                .for_each(|&index| wildcards[index as usize] = true);
+            for &index in &values.wildcards {
+                wildcards[index as usize] = true;
+            }
         }
         Expectation {
             array,
@@ -66,13 +72,11 @@ impl Expectation {
 
     /// Whether no value could ever be wrong.
     pub fn checks_nothing(&self) -> bool {
-        let any_value = |tolerance: &Tolerance| {
-            self.array
-                .layout
-                .scalars()
-                .all(|scalar| tolerance::is_any_value(*tolerance, scalar))
+        let takes_any_value = |tolerance: &Tolerance| {
+            let mut scalars = self.array.layout.scalars();
+            scalars.all(|scalar| tolerance::is_any_value(*tolerance, scalar))
         };
-        self.tolerances.iter().any(any_value)
+        self.tolerances.iter().any(takes_any_value)
             || (0..self.array.component_count()).all(|index| self.is_wildcard(index))
     }
 }
@@ -87,19 +91,21 @@ pub struct Mismatch {
 }
 
 impl Mismatch {
+    /// For finding the worst. One that was never written ranks below any wrong value.
     fn distance(&self) -> f64 {
         let Some(actual) = self.actual else {
             return -1.0;
         };
-        let apart = match actual.scalar.is_float() {
-            true => (actual.real() - self.expected.real()).abs(),
-            false => actual.integer().abs_diff(self.expected.integer()) as f64,
+        let apart = if actual.scalar.is_float() {
+            (actual.real() - self.expected.real()).abs()
+        } else {
+            actual.integer().abs_diff(self.expected.integer()) as f64
         };
         if apart.is_nan() { f64::INFINITY } else { apart }
     }
 }
 
-/// Counts are of elements.
+/// How one output differs from its expectation. Counts are of elements.
 #[derive(Debug, Default)]
 pub struct Comparison {
     pub wrong: usize,
@@ -108,137 +114,168 @@ pub struct Comparison {
     first: Vec<Mismatch>,
     worst: Option<Mismatch>,
     leftovers: Option<unordered::Leftovers>,
+    /// How many elements each of `bins` covers.
     bin_size: usize,
+    /// How many elements are wrong in each part of the output.
     bins: Vec<u64>,
-    /// Whether the kernel may have written its poison on purpose, so that only a second round can tell.
+    /// Whether the kernel may have written its poison on purpose. Only other poison can tell.
     pub is_in_doubt: bool,
 }
 
 impl Comparison {
-    fn count(&mut self, element: usize) {
+    fn add_wrong_element(&mut self, element: usize, is_only_unwritten: bool) {
         self.wrong += 1;
+        self.unwritten += usize::from(is_only_unwritten);
         self.bins[element / self.bin_size] += 1;
+    }
+
+    fn add_sample(&mut self, mismatch: Mismatch) {
+        if self.first.len() < MAX_LISTED {
+            self.first.push(mismatch);
+        }
+        let is_worse = |worst: Mismatch| mismatch.distance() > worst.distance();
+        if self.worst.is_none_or(is_worse) {
+            self.worst = Some(mismatch);
+        }
     }
 }
 
-/// `suspects` count as never written.
-pub fn compare(expectation: &Expectation, actual: &Array, suspects: &Suspects) -> Comparison {
+/// The components in `unwritten` count as never written, whatever they hold.
+pub fn compare(expectation: &Expectation, actual: &Array, unwritten: &Unwritten) -> Comparison {
     let bin_size = actual.length().div_ceil(MAX_BINS);
     let mut comparison = Comparison {
         bin_size,
         bins: vec![0; actual.length().div_ceil(bin_size)],
         ..Default::default()
     };
+    let comparer = Comparer {
+        expectation,
+        actual,
+        unwritten,
+    };
     if expectation.unordered {
-        in_any_order(expectation, actual, suspects, &mut comparison);
+        comparer.in_any_order(&mut comparison);
     } else {
-        in_order(expectation, actual, suspects, &mut comparison);
+        comparer.in_order(&mut comparison);
     }
     comparison
 }
 
-fn in_order(
-    expectation: &Expectation,
-    actual: &Array,
-    suspects: &Suspects,
-    comparison: &mut Comparison,
-) {
-    let (width, size, has_suspects) = (
-        actual.layout.width(),
-        actual.layout.size,
-        suspects.first().is_some(),
-    );
-    let elements = STRETCH.div_ceil(width);
-    let is_right = |index| {
-        !suspects.contains(index)
+/// The two sides of one comparison.
+struct Comparer<'a> {
+    expectation: &'a Expectation,
+    actual: &'a Array,
+    unwritten: &'a Unwritten,
+}
+
+impl Comparer<'_> {
+    fn components(&self, elements: Range<usize>) -> Range<usize> {
+        let width = self.actual.layout.width();
+        elements.start * width..elements.end * width
+    }
+
+    fn is_right(&self, index: usize) -> bool {
+        let expectation = self.expectation;
+        !self.unwritten.contains(index)
             && (expectation.is_wildcard(index)
-                || expectation.accepts(index, actual.get(index).bits))
-    };
-    // The common case is that all is well, and that is found out on all cores.
-    let stretches = actual
-        .bytes
-        .chunks(elements * size)
-        .zip(expectation.array.bytes.chunks(elements * size))
-        .enumerate();
-    let faulty = crate::common::parallel::map(stretches, |(stretch, (got, wanted))| {
-        let range = stretch * elements..stretch * elements + got.len() / size;
-        let mut components = range.start * width..range.end * width;
-        let is_clean = (!has_suspects && got == wanted)
-            || match actual
-                .layout
-                .dense
-                .filter(|_| !has_suspects && !expectation.has_wildcards())
+                || expectation.accepts(index, self.actual.get(index).bits))
+    }
+
+    fn in_order(&self, comparison: &mut Comparison) {
+        let length = self.actual.length();
+        let step = STRETCH.div_ceil(self.actual.layout.width());
+        // Most often all is well, and that is found out on all cores.
+        let faulty_stretches = parallel::map((0..length).step_by(step), |start| {
+            let elements = start..length.min(start + step);
+            (!self.are_all_right(elements.clone())).then_some(elements)
+        });
+        for elements in faulty_stretches.into_iter().flatten() {
+            for element in elements {
+                self.compare_element(element, comparison);
+            }
+        }
+    }
+
+    /// The same as `is_right` for each component, but much faster in the common cases.
+    fn are_all_right(&self, elements: Range<usize>) -> bool {
+        let (expectation, actual) = (self.expectation, self.actual);
+        let size = actual.layout.size;
+        let bytes = elements.start * size..elements.end * size;
+        let mut components = self.components(elements);
+        if self.unwritten.is_empty() {
+            if actual.bytes[bytes.clone()] == expectation.array.bytes[bytes] {
+                return true;
+            }
+            if let Some(scalar) = actual.layout.dense
+                && !expectation.has_wildcards()
             {
-                Some(scalar) => with_scalar!(scalar, TYPE => components.all(|index| {
-                    let [wanted, got] = [&*expectation.array, actual].map(|it| it.get_dense(index, TYPE).bits);
+                let expected = &*expectation.array;
+                return with_scalar!(scalar, TYPE => components.all(|index| {
+                    let wanted = expected.get_dense(index, TYPE).bits;
+                    let got = actual.get_dense(index, TYPE).bits;
                     tolerance::accepts(&expectation.tolerances, TYPE, wanted, got)
-                })),
-                None => components.all(is_right),
-            };
-        (!is_clean).then_some(range)
-    });
-    for element in faulty.into_iter().flatten().flatten() {
-        let (mut is_wrong, mut is_written_wrong) = (false, false);
-        for index in (element * width..(element + 1) * width).filter(|&index| !is_right(index)) {
-            let got = actual.get(index);
-            let mismatch = Mismatch {
+                }));
+            }
+        }
+        components.all(|index| self.is_right(index))
+    }
+
+    fn compare_element(&self, element: usize, comparison: &mut Comparison) {
+        let mut has_unwritten = false;
+        let mut has_wrong_value = false;
+        for index in self.components(element..element + 1) {
+            if self.is_right(index) {
+                continue;
+            }
+            let got = self.actual.get(index);
+            let is_written = !self.unwritten.contains(index);
+            if is_written {
+                has_wrong_value = true;
+            } else {
+                has_unwritten = true;
+                // A narrow type has so few values that a wrong one may well equal the poison.
+                comparison.is_in_doubt |=
+                    is_narrow(got.scalar) || self.expectation.accepts(index, got.bits);
+            }
+            comparison.add_sample(Mismatch {
                 index,
-                expected: expectation.array.get(index),
-                actual: (!suspects.contains(index)).then_some(got),
-            };
-            is_wrong = true;
-            is_written_wrong |= mismatch.actual.is_some();
-            // A narrow type has so few values that a wrong one may well equal the poison.
-            comparison.is_in_doubt |= mismatch.actual.is_none()
-                && (got.scalar.size() < 4 || expectation.accepts(index, got.bits));
-            if comparison.first.len() < MAX_LISTED {
-                comparison.first.push(mismatch);
-            }
-            if comparison
-                .worst
-                .is_none_or(|worst| mismatch.distance() > worst.distance())
-            {
-                comparison.worst = Some(mismatch);
-            }
+                expected: self.expectation.array.get(index),
+                actual: is_written.then_some(got),
+            });
         }
-        if is_wrong {
-            comparison.count(element);
-            comparison.unwritten += usize::from(!is_written_wrong);
+        if has_unwritten || has_wrong_value {
+            comparison.add_wrong_element(element, !has_wrong_value);
         }
+    }
+
+    fn in_any_order(&self, comparison: &mut Comparison) {
+        let (expectation, actual, unwritten) = (self.expectation, self.actual, self.unwritten);
+        let is_unwritten = |element: usize| {
+            let mut components = self.components(element..element + 1);
+            components.any(|index| unwritten.contains(index))
+        };
+        // Values change places from run to run, so one of a narrow type may equal the poison of its
+        // place in every round. Without a tolerance it can be taken as written: poison that was
+        // left there differs from round to round, and so cannot match in all of them.
+        let trusts_values =
+            expectation.tolerances.is_empty() && actual.layout.scalars().any(is_narrow);
+        let mut leftovers = unordered::pair(expectation, actual, |index| {
+            !trusts_values && unwritten.contains(index)
+        });
+        comparison.is_in_doubt = !unwritten.is_empty();
+        for &element in leftovers.actual.iter().take(leftovers.expected.len()) {
+            comparison.add_wrong_element(element, is_unwritten(element));
+        }
+        leftovers.actual.retain(|&element| !is_unwritten(element));
+        leftovers.actual.truncate(MAX_LISTED);
+        leftovers.expected.truncate(MAX_LISTED);
+        comparison.leftovers = Some(leftovers);
     }
 }
 
-fn in_any_order(
-    expectation: &Expectation,
-    actual: &Array,
-    suspects: &Suspects,
-    comparison: &mut Comparison,
-) {
-    let width = actual.layout.width();
-    let is_suspect = |element: usize| {
-        (element * width..(element + 1) * width).any(|index| suspects.contains(index))
-    };
-    // Places change from run to run, so a narrow value can meet both poisons by chance. Without a
-    // tolerance that is no risk to take: other poison gives other values, and those cannot match twice.
-    let trusts_values = expectation.tolerances.is_empty()
-        && actual.layout.scalars().any(|scalar| scalar.size() < 4);
-    let leftovers = unordered::pair(expectation, actual, |index| {
-        !trusts_values && suspects.contains(index)
-    });
-    comparison.is_in_doubt = suspects.first().is_some();
-    for &element in leftovers.actual.iter().take(leftovers.expected.len()) {
-        comparison.count(element);
-        comparison.unwritten += usize::from(is_suspect(element));
-    }
-    let written = leftovers
-        .actual
-        .into_iter()
-        .filter(|&element| !is_suspect(element));
-    comparison.leftovers = Some(unordered::Leftovers {
-        expected: leftovers.expected.into_iter().take(MAX_LISTED).collect(),
-        actual: written.take(MAX_LISTED).collect(),
-        gave_up: leftovers.gave_up,
-    });
+/// Whether a type has so few values that two may well be equal by chance.
+fn is_narrow(scalar: Scalar) -> bool {
+    scalar.size() < 4
 }
 
 #[cfg(test)]

@@ -1,27 +1,15 @@
 //! What an output holds before the kernel runs, so that an element it never writes shows.
+//!
+//! Poison differs at every place from one round to the next, so a value that a kernel wrote on
+//! purpose cannot pass for poison in both.
 
 use super::Expectation;
-use crate::worker::values::data::{Array, Layout};
+use crate::common::model::Round;
+use crate::worker::values::data::{Array, Bits, Layout};
 use kernlit_parser::{Scalar, Tolerance};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// A case runs a second time, with other poison, only to settle a doubt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Round {
-    First,
-    Second,
-}
-
-impl Round {
-    pub fn other(self) -> Self {
-        if self == Round::First {
-            Round::Second
-        } else {
-            Round::First
-        }
-    }
-}
-
+/// *Poison* is what memory holds that the test gave no contents for.
 #[derive(Clone, Copy, Debug)]
 pub struct Poison {
     pub round: Round,
@@ -45,10 +33,28 @@ fn sign(scalar: Scalar) -> u64 {
     1 << (8 * scalar.size() - 1)
 }
 
-impl Expectation {
-    /// Whether it is dense, and takes the usual poison only for a value within a factor of two of that.
-    fn is_narrow(&self) -> bool {
-        let is_narrow = |tolerance: &Tolerance, scalar: Scalar| match *tolerance {
+/// The bits of one component's poison that `round` turns over.
+#[inline]
+fn flipped(round: Round, scalar: Scalar) -> u64 {
+    if round.0.is_multiple_of(2) {
+        0
+    } else if scalar.is_float() {
+        sign(scalar) | 1
+    } else {
+        scalar.mask()
+    }
+}
+
+/// Whether the expectation has one type, and could take the usual poison only in place of a value
+/// that `is_near_poison`.
+fn is_strict(expectation: &Expectation) -> bool {
+    let Some(scalar) = expectation.array.layout.dense else {
+        return false;
+    };
+    expectation
+        .tolerances
+        .iter()
+        .all(|tolerance| match *tolerance {
             Tolerance::Ulp { bound, .. } if scalar.is_float() => {
                 bound < (1u64 << (scalar.precision() - 3)) as f64
             }
@@ -57,16 +63,26 @@ impl Expectation {
             }
             Tolerance::Relative(share) => share < 0.25,
             Tolerance::Exact => true,
-        };
-        self.array
-            .layout
-            .dense
-            .is_some_and(|scalar| self.tolerances.iter().all(|it| is_narrow(it, scalar)))
-    }
+        })
+}
+
+/// Whether a value is within a factor of two of the usual poison.
+#[inline(always)]
+fn is_near_poison(value: Bits) -> bool {
+    let ratio = value.real() * (1.0 / value.scalar.real(usual(value.scalar)));
+    (0.5..=2.0).contains(&ratio)
 }
 
 impl Poison {
-    /// `None` if the expectation takes every candidate.
+    /// Poison that takes no account of what is expected.
+    pub fn plain(round: Round) -> Self {
+        Poison {
+            round,
+            is_tailored: false,
+        }
+    }
+
+    /// One component in the first round. `None` if the expectation takes every candidate.
     #[inline]
     fn tailored(
         self,
@@ -91,52 +107,36 @@ impl Poison {
     }
 
     #[inline]
-    fn flipped(self, scalar: Scalar) -> u64 {
-        match self.round {
-            Round::First => 0,
-            Round::Second if scalar.is_float() => sign(scalar) | 1,
-            Round::Second => scalar.mask(),
-        }
-    }
-
-    #[inline]
     fn bits(self, index: usize, scalar: Scalar, expectation: Option<&Expectation>) -> u64 {
-        self.tailored(index, scalar, expectation)
-            .unwrap_or(usual(scalar))
-            ^ self.flipped(scalar)
+        let first = self.tailored(index, scalar, expectation);
+        first.unwrap_or(usual(scalar)) ^ flipped(self.round, scalar)
     }
 
+    /// An array of `length` elements, in which each component is what `bits` gives.
     pub fn fill(
         self,
         layout: Layout,
         length: usize,
         expectation: Option<&Expectation>,
     ) -> Poisoned {
-        let (mut array, may_match) = (
-            Array::zeros(layout, length),
-            AtomicBool::new(!self.is_tailored || self.round == Round::Second),
-        );
-        let expected = expectation
-            .filter(|it| self.is_tailored && it.is_narrow())
-            .map(|it| &*it.array);
+        let may_match = AtomicBool::new(!self.is_tailored || self.round != Round(0));
+        let strict = expectation.filter(|it| self.is_tailored && is_strict(it));
+        let strictly_expected = strict.map(|it| &*it.array);
+        let mut array = Array::zeros(layout, length);
         array.fill(
             #[inline(always)]
             |index, scalar| {
                 // Most expected values are nowhere near the poison, and that is quick to see.
-                let is_far = expected.is_some_and(|it| {
-                    !(0.5..=2.0).contains(
-                        &(it.get_dense(index, scalar).real() * (1.0 / scalar.real(usual(scalar)))),
-                    )
-                });
-                let first = if is_far {
-                    Some(usual(scalar))
-                } else {
-                    self.tailored(index, scalar, expectation)
-                };
-                first.unwrap_or_else(|| {
-                    may_match.store(true, Ordering::Relaxed);
-                    usual(scalar)
-                }) ^ self.flipped(scalar)
+                let is_far = strictly_expected
+                    .is_some_and(|expected| !is_near_poison(expected.get_dense(index, scalar)));
+                let mut first = usual(scalar);
+                if !is_far {
+                    match self.tailored(index, scalar, expectation) {
+                        Some(refused) => first = refused,
+                        None => may_match.store(true, Ordering::Relaxed),
+                    }
+                }
+                first ^ flipped(self.round, scalar)
             },
         );
         Poisoned {
@@ -146,6 +146,7 @@ impl Poison {
     }
 }
 
+/// An output as it starts.
 pub struct Poisoned {
     pub array: Array,
     /// Unless this is set, an output that matches its expectation was written.
@@ -154,11 +155,12 @@ pub struct Poisoned {
 
 /// The components of an output that still held their poison after a run.
 #[derive(Clone, Debug, Default)]
-pub struct Suspects {
+pub struct Unwritten {
+    /// One bit for each component, up to the last that is set.
     words: Vec<u64>,
 }
 
-impl Suspects {
+impl Unwritten {
     pub fn insert(&mut self, index: usize) {
         if self.words.len() <= index / 64 {
             self.words.resize(index / 64 + 1, 0);
@@ -172,28 +174,28 @@ impl Suspects {
             .is_some_and(|word| word >> (index % 64) & 1 == 1)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty()
+    }
+
     pub fn count(&self) -> usize {
-        self.words
-            .iter()
-            .map(|word| word.count_ones() as usize)
-            .sum()
+        let counts = self.words.iter().map(|word| word.count_ones() as usize);
+        counts.sum()
     }
 
     pub fn first(&self) -> Option<usize> {
-        self.words
-            .iter()
-            .position(|word| *word != 0)
-            .map(|at| at * 64 + self.words[at].trailing_zeros() as usize)
+        let at = self.words.iter().position(|word| *word != 0)?;
+        Some(at * 64 + self.words[at].trailing_zeros() as usize)
     }
 
-    /// Those that hold `poison` now, and were suspects in the `earlier` round if there was one.
+    /// Those that hold `poison` now, and were unwritten in the `earlier` round if there was one.
     pub fn find(
         actual: &Array,
         poison: Poison,
         expectation: Option<&Expectation>,
-        earlier: Option<&Suspects>,
+        earlier: Option<&Unwritten>,
     ) -> Self {
-        let mut found = Suspects::default();
+        let mut found = Unwritten::default();
         for index in 0..actual.component_count() {
             let value = actual.get(index);
             if value.bits == poison.bits(index, value.scalar, expectation)

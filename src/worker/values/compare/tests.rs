@@ -1,5 +1,6 @@
 use super::tolerance::accepts;
 use super::*;
+use crate::common::model::Round;
 use crate::worker::values::data::Layout;
 use kernlit_parser::{Scalar, Span, Type};
 use num_bigint::{BigInt, BigUint};
@@ -188,13 +189,13 @@ proptest! {
     #[test]
     fn an_output_that_is_never_written_never_passes((scalar, expected, _) in pairs(), tolerance in tolerances()) {
         let expectation = expecting(array(scalar, &[expected]), vec![tolerance], false);
-        let poison = Poison { round: Round::First, is_tailored: true };
+        let poison = Poison { round: Round(0), is_tailored: true };
         let untouched = poison.fill(expectation.array.layout.clone(), 1, Some(&expectation));
         let matches = expectation.accepts(0, untouched.array.get(0).bits);
         prop_assert_eq!(matches, untouched.may_match);
         prop_assert!(!matches || !scalar.is_float() || tolerance::is_any_value(tolerance, scalar));
-        let suspects = Suspects::find(&untouched.array, poison, Some(&expectation), None);
-        prop_assert_eq!(compare(&expectation, &untouched.array, &suspects).unwritten, 1);
+        let unwritten = Unwritten::find(&untouched.array, poison, Some(&expectation), None);
+        prop_assert_eq!(compare(&expectation, &untouched.array, &unwritten).unwritten, 1);
     }
 
     #[test]
@@ -203,6 +204,6 @@ proptest! {
         let tolerances = if share == 0.0 { vec![] } else { vec![Tolerance::Relative(share)] };
         let exists = can_be_paired(&expected, &actual, &|wanted, got| accepts(&tolerances, Scalar::Int, wanted, got));
         let expectation = expecting(array(Scalar::Int, &expected), tolerances, true);
-        prop_assert_eq!(compare(&expectation, &array(Scalar::Int, &actual), &Suspects::default()).wrong == 0, exists);
+        prop_assert_eq!(compare(&expectation, &array(Scalar::Int, &actual), &Unwritten::default()).wrong == 0, exists);
     }
 }

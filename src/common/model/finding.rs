@@ -1,0 +1,233 @@
+//! Each reason why a case does not pass, as data.
+//!
+//! Whoever notices something only says what it was. The parent's `verdict` module alone turns
+//! findings into a status and words.
+
+use super::protocol::Phase;
+use super::{Broken, Parameter, PendingOutput, Range, Shape, WrongValues};
+use kernlit_parser::{Diagnostic, Span};
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+
+/// A *finding* is one reason why a case does not pass. Spans are places in the test file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Finding {
+    /// The device cannot run the case, or a list says not to.
+    Skipped(SkipReason),
+    /// The case was only measured against the device's limits, and fits them.
+    NotLaunched,
+
+    /// The file cannot be read or parsed.
+    BrokenFile(Broken),
+    /// The test has a mistake that only its program or its values show.
+    Mistake(Diagnostic),
+
+    /// The build did not end as the test expects.
+    Build {
+        problem: BuildProblem,
+        log: String,
+    },
+    /// The driver refused a call, or failed in it.
+    Driver(Box<DriverCall>),
+    /// A local size from the command line needs more local memory than there is.
+    ForcedSizeTooLarge {
+        span: Span,
+        reason: SkipReason,
+    },
+
+    OutOfBounds(Box<Overrun>),
+    WrongValues(Box<WrongValues>),
+    /// An output's expectation is still `?`.
+    Pending(Box<PendingOutput>),
+    /// This `arg_out` matches under `expect_test_fail`.
+    UnexpectedMatch(Span),
+    /// An `expect_stdout` is not met.
+    NotPrinted {
+        span: Span,
+        line: String,
+        shortfall: LineShortfall,
+    },
+    Simulator(SimulatorReport),
+
+    WorkerFailed(WorkerFailure),
+    /// The journal shows that the case had started when an earlier run was killed.
+    InFlight,
+}
+
+/// Something that is worth knowing about a case, but does not fail it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Warning {
+    /// This buffer is so large that there is no room for guards.
+    NoGuards(Span),
+    /// Any value matches each `arg_out` of this case.
+    ChecksNothing(Span),
+    /// A worker that had run other cases found this, and a fresh one did not.
+    NotRepeated(Finding),
+}
+
+/// Why a case does not run here. Where a limit is the reason, it gives both figures.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+#[error("{0}")]
+pub struct SkipReason(pub String);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum BuildProblem {
+    /// The driver failed before its compiler could judge the program.
+    DriverFailed(DriverFailure),
+    Rejected(DriverFailure),
+    /// It built under `expect_build_fail`.
+    Accepted,
+    /// The log does not match this `expect_build_log`.
+    OtherLog {
+        span: Span,
+        pattern: String,
+    },
+}
+
+/// An OpenCL call that gave an error code.
+#[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
+#[error("{text}")]
+pub struct DriverFailure {
+    /// Names the call and the code.
+    pub text: String,
+    /// Whether the request was at fault, so that the device and the context are still sound.
+    pub is_refusal: bool,
+}
+
+/// A failed call, with what kernlit was doing for which line.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DriverCall {
+    pub span: Span,
+    pub operation: Operation,
+    pub failure: DriverFailure,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Operation {
+    MakeKernel(String),
+    MakeBuffer {
+        bytes: usize,
+    },
+    MakeImage,
+    SetArgument(Parameter),
+    Launch {
+        range: Range,
+        cause: Option<RefusalCause>,
+    },
+    /// Waiting for the kernel with this name.
+    Run(String),
+    ReadBack,
+}
+
+/// Why a driver would refuse a launch. Its error code seldom says.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum RefusalCause {
+    GroupTooLarge(SkipReason),
+    RequiredSize {
+        kernel: String,
+        required: Shape,
+    },
+    /// The local size does not divide the global size, and the program was built to need that.
+    UniformGroupsOnly,
+    /// It does not divide it, and the driver refuses although the program may have such groups.
+    Undivided,
+}
+
+/// A kernel's write outside one of its buffers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Overrun {
+    pub span: Span,
+    pub kernel: String,
+    pub parameter: Parameter,
+    pub element_type: String,
+    pub element_bytes: usize,
+    /// The buffer's length in elements.
+    pub length: usize,
+    /// The fields and their offsets, if the elements are structs.
+    pub layout: Option<String>,
+    pub damage: GuardDamage,
+}
+
+/// The first and the last byte of a buffer's guards that changed, counted from the buffer's start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GuardDamage {
+    pub first: i64,
+    pub last: i64,
+    /// Whether it reaches so far into a guard that the writes may have gone on beyond it.
+    pub is_far: bool,
+}
+
+/// In what way an expected line is missing from what a kernel printed.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct LineShortfall {
+    pub is_expected_again: bool,
+    pub printed_nothing: bool,
+}
+
+/// Why a worker gave no answer to a request.
+#[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
+pub enum WorkerFailure {
+    #[error("the worker {how} while {phase}")]
+    Died {
+        /// Such as "died of SIGSEGV".
+        how: String,
+        /// Whether a person or the system killed it, so that the test is not to blame.
+        is_from_outside: bool,
+        phase: Phase,
+    },
+    #[error("no answer in {} while {phase}", humantime::format_duration(*limit))]
+    TimedOut { limit: Duration, phase: Phase },
+    /// It could not start, or gave this in place of an answer.
+    #[error("{0}")]
+    Unable(String),
+}
+
+/// What the Oclgrind simulator found during one case.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SimulatorReport {
+    /// The first line of the report that is most likely the cause.
+    pub headline: String,
+    /// The line of the kernel's source that this report names.
+    pub line: Option<u32>,
+    /// The file that holds that line, unless it is the test file.
+    pub included_file: Option<String>,
+    /// One report of each kind, in the simulator's words.
+    pub reports: String,
+}
+
+impl Finding {
+    pub fn mistake(span: Span, message: impl Into<String>) -> Self {
+        Finding::Mistake(Diagnostic::new(span, message))
+    }
+
+    pub fn driver(span: Span, operation: Operation, failure: impl Into<DriverFailure>) -> Self {
+        Finding::Driver(Box::new(DriverCall {
+            span,
+            operation,
+            failure: failure.into(),
+        }))
+    }
+}
+
+impl From<Diagnostic> for Finding {
+    fn from(mistake: Diagnostic) -> Self {
+        Finding::Mistake(mistake)
+    }
+}
+
+impl From<SkipReason> for Finding {
+    fn from(reason: SkipReason) -> Self {
+        Finding::Skipped(reason)
+    }
+}
+
+impl SkipReason {
+    /// Succeeds if `holds`, and otherwise gives the reason.
+    pub fn unless(holds: bool, reason: impl FnOnce() -> String) -> Result<(), SkipReason> {
+        if holds {
+            Ok(())
+        } else {
+            Err(SkipReason(reason()))
+        }
+    }
+}

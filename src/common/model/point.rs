@@ -1,0 +1,150 @@
+//! All that can differ between two runs of one case.
+//!
+//! A new way to run a case is a new way to choose points, not a flag that each step must look at.
+
+use super::Shape;
+use kernlit_parser::{Diagnostic, LocalSize, Sizes, Sweep, parse_global_size, parse_local_size};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::str::FromStr;
+
+/// A *point* fixes everything about one run of a case that its file leaves open.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Point {
+    /// Chooses the program. The other fields choose the run.
+    pub program: ProgramChoice,
+    pub sizes: SizeOverrides,
+    /// The local size of the launches that are swept.
+    pub swept: Option<SweptSize>,
+    pub guards: Guards,
+    pub round: Round,
+}
+
+/// Which of a file's programs is meant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProgramChoice {
+    /// Which combination of the matrix values, from 0.
+    pub variant: usize,
+    /// Whether it is built as a language version that has non-uniform groups, if there is one.
+    pub non_uniform: bool,
+}
+
+/// Why a case is run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Goal {
+    /// To compare its outputs with what it expects.
+    #[default]
+    Check,
+    /// To do that, and to propose its outputs as what it should expect.
+    Bless,
+    /// To see only whether it fits the device. No kernel is launched, so no case can pass.
+    FindSkips,
+}
+
+/// A *round* is one run through a case's launches. Rounds count from 0, and differ in what the
+/// memory that the test did not give holds beforehand.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Round(pub u32);
+
+impl Round {
+    pub fn next(self) -> Self {
+        Round(self.0 + 1)
+    }
+}
+
+/// Whether each buffer lies between two *guards*: known bytes, which show a write out of bounds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Guards {
+    #[default]
+    On,
+    Off,
+}
+
+/// One local size of a sweep. Journals store it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SweptSize {
+    /// `None` is the driver's choice.
+    pub shape: Option<Shape>,
+    /// Such as `16x4` or `NULL`.
+    pub name: String,
+}
+
+/// The work sizes that the command line and the configuration put in place of the header's.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SizeOverrides {
+    pub local: Option<GivenSize<LocalSize>>,
+    pub global: Option<GivenSize<Sizes>>,
+    pub unset_local: UnsetLocalSize,
+    /// The most work-items in a group, if the device is to be held to fewer than it takes.
+    pub max_local: Option<u64>,
+}
+
+impl SizeOverrides {
+    /// The local size of a launch whose header says `written`.
+    pub fn local_size<'a>(&'a self, written: Option<&'a LocalSize>) -> Option<&'a LocalSize> {
+        let unset = match self.unset_local {
+            UnsetLocalSize::One => None,
+            UnsetLocalSize::Sweep => Some(&LocalSize::Sweep(Sweep::All)),
+        };
+        let given = self.local.as_ref().map(|given| &given.size);
+        given.or(written).or(unset)
+    }
+}
+
+/// The local size of a launch that sets none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum UnsetLocalSize {
+    #[default]
+    One,
+    Sweep,
+}
+
+/// A work size in the header's syntax that was given outside a header. It travels as its text.
+#[derive(Clone, Debug)]
+pub struct GivenSize<T> {
+    pub text: String,
+    pub size: T,
+}
+
+impl<T> GivenSize<T> {
+    fn read(text: &str, parse: fn(&str) -> Result<T, Diagnostic>) -> Result<Self, String> {
+        let text = text.trim();
+        let size = parse(text).map_err(|mistake| match mistake.help {
+            Some(help) => format!("{}; {help}", mistake.message),
+            None => mistake.message,
+        })?;
+        let text = text.into();
+        Ok(GivenSize { text, size })
+    }
+}
+
+impl FromStr for GivenSize<LocalSize> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        GivenSize::read(text, parse_local_size)
+    }
+}
+
+impl FromStr for GivenSize<Sizes> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        GivenSize::read(text, parse_global_size)
+    }
+}
+
+impl<T> Serialize for GivenSize<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.text.serialize(serializer)
+    }
+}
+
+impl<'de, T> Deserialize<'de> for GivenSize<T>
+where
+    Self: FromStr<Err = String>,
+{
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        text.parse().map_err(serde::de::Error::custom)
+    }
+}

@@ -1,0 +1,35 @@
+//! Sizes in up to three dimensions.
+//!
+//! A shape always has three numbers. Along a dimension that is not used, the size is 1.
+
+use serde::{Deserialize, Serialize};
+
+/// A size along x, y and z.
+pub type Shape = [u64; 3];
+
+/// The work-items of one launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Range {
+    pub dimensions: usize,
+    pub global: Shape,
+    /// `None` leaves it to the driver.
+    pub local: Option<Shape>,
+    pub offset: Option<[u64; 3]>,
+}
+
+/// How many work-items a shape has. The count stops at the largest `u128`.
+pub fn items(shape: Shape) -> u128 {
+    let sizes = shape.into_iter().map(u128::from);
+    sizes.fold(1, u128::saturating_mul)
+}
+
+/// Whether `global` is a whole number of groups along every dimension.
+pub fn divides(local: Shape, global: Shape) -> bool {
+    (0..3).all(|axis| global[axis].is_multiple_of(local[axis]))
+}
+
+/// Such as `16x4`.
+pub fn shape_name(shape: Shape, dimensions: usize) -> String {
+    let sizes: Vec<_> = shape[..dimensions].iter().map(u64::to_string).collect();
+    sizes.join("x")
+}

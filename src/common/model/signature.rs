@@ -1,0 +1,146 @@
+//! What a driver tells of a program's kernels.
+//!
+//! Drivers tell little of some programs, such as binaries, so every name and type here may be
+//! missing. Only the number of parameters is always known.
+
+use super::Shape;
+use kernlit_parser::{Diagnostic, ImageKind, Span, Type};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fmt;
+
+/// One kernel: its parameters, and the groups that it can run in.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Signature {
+    pub name: String,
+    pub parameters: Vec<Parameter>,
+    pub limits: KernelLimits,
+}
+
+impl Signature {
+    /// A parameter by its own name, or else as `argN`.
+    pub fn parameter_named(&self, name: &str) -> Option<&Parameter> {
+        let by_own_name = self.parameters.iter().find(|it| it.name == name);
+        by_own_name.or_else(|| {
+            let index: usize = name.strip_prefix("arg")?.parse().ok()?;
+            self.parameters.get(index)
+        })
+    }
+
+    /// A sentence that shows the parameters, for the help under a mistake.
+    pub fn declaration(&self) -> String {
+        let declared = |it: &Parameter| {
+            let text = format!("{} {}", it.type_name, it.short_name());
+            text.trim().to_owned()
+        };
+        let listed: Vec<_> = self.parameters.iter().map(declared).collect();
+        format!("the kernel is {}({})", self.name, listed.join(", "))
+    }
+}
+
+/// What the driver says of one kernel's groups.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct KernelLimits {
+    pub max_group_size: u64,
+    pub preferred_multiple: u64,
+    /// The kernel's `reqd_work_group_size`.
+    pub required: Option<Shape>,
+    /// In bytes, without `local` arguments.
+    pub own_local_memory: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ParameterKind {
+    Value,
+    /// A pointer to global or constant memory.
+    Buffer,
+    Local,
+    Image,
+    Sampler,
+    /// The driver does not tell.
+    Unknown,
+}
+
+/// One parameter of a kernel. It prints as ``argument 0 (`out`)``.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Parameter {
+    pub index: usize,
+    /// Empty if the driver does not tell.
+    pub name: String,
+    /// As the source spells it, without qualifiers. Empty if the driver does not tell.
+    pub type_name: String,
+    pub kind: ParameterKind,
+    pub is_read_only: bool,
+}
+
+impl Parameter {
+    /// The name that expressions know it by.
+    pub fn short_name(&self) -> String {
+        if self.name.is_empty() {
+            format!("arg{}", self.index)
+        } else {
+            self.name.clone()
+        }
+    }
+
+    /// The kind of image, unless the type is a typedef or one that kernlit cannot make.
+    pub fn image_kind(&self) -> Option<ImageKind> {
+        use ImageKind::*;
+        [Line, Plane, Volume, LineArray, PlaneArray]
+            .into_iter()
+            .find(|kind| self.type_name == format!("image{}_t", kind.name()))
+    }
+
+    /// The name of the type, or of the type pointed to.
+    pub fn element_type_name(&self) -> &str {
+        self.type_name.trim_end_matches(['*', ' '])
+    }
+
+    /// The type, or the type pointed to, unless it is a typedef or a struct.
+    pub fn built_in_type(&self) -> Option<Type> {
+        let name = self.element_type_name().replace("unsigned ", "u");
+        // Headers take types in any letter case, but a typedef called `FLOAT` may be anything.
+        Type::built_in(&name).filter(|ty| ty.to_string() == name)
+    }
+
+    /// The mistake of giving this parameter a value of type `given`. `wanted` is its own size.
+    pub fn wrong_size(&self, span: Span, given: &Type, wanted: Option<u64>) -> Diagnostic {
+        let wanted = wanted.map_or("another size".into(), |bytes| bytes.to_string());
+        let message = format!(
+            "{given} has {} bytes, but `{}`, the type of {self}, has {wanted}",
+            given.size(),
+            self.type_name
+        );
+        match given {
+            Type::Struct(layout) => Diagnostic::new(span, message).help(layout.describe_layout()),
+            _ => Diagnostic::new(span, message),
+        }
+    }
+}
+
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "argument {}", self.index)?;
+        if !self.name.is_empty() {
+            write!(f, " (`{}`)", self.name)?;
+        }
+        Ok(())
+    }
+}
+
+/// What the compiler says that a typedef or a struct is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum TypeFacts {
+    /// A typedef of the built-in type with this name.
+    Alias(String),
+    /// Anything else, of which only the size is known.
+    Opaque { bytes: u64 },
+}
+
+/// All kernels of a program, from which `kernlit new` writes a test.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Description {
+    pub kernels: Vec<Signature>,
+    /// The typedefs and structs among the parameters, by name.
+    pub types: BTreeMap<String, TypeFacts>,
+}

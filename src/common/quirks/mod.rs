@@ -1,0 +1,8 @@
+//! What each driver does that OpenCL does not lead one to expect, and how kernlit works around it.
+//!
+//! Each driver has one file, which names all of its quirks. A workaround that does no harm
+//! elsewhere applies to every driver, since another may share the quirk. None may change a verdict.
+
+pub mod nvidia;
+pub mod oclgrind;
+pub mod pocl;

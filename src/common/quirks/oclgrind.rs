@@ -1,0 +1,149 @@
+//! The quirks of the Oclgrind simulator.
+//!
+//! It leaves every status at success, and says what it found only on standard error. So all that
+//! it prints there during a case counts as a finding.
+
+use crate::common::model::{DeviceFacts, Guards, SimulatorReport};
+use crate::common::sys::{self, Environment};
+use kernlit_reports::text;
+use std::collections::HashSet;
+
+/// Its name for source that it got as a string.
+const MAIN_SOURCE: &str = "input.cl";
+/// How many kinds of report one case shows.
+const MAX_REPORTS: usize = 4;
+const MAX_REPORT_BYTES: usize = 16 << 10;
+
+/// Whether the device is Oclgrind's.
+pub fn simulates(facts: &DeviceFacts) -> bool {
+    facts.platform == "Oclgrind"
+}
+
+/// What a worker needs set to see only Oclgrind, with its checks on. `None` if it is not installed.
+pub fn environment() -> Option<Environment> {
+    let mut environment = sys::only_driver(sys::oclgrind_library()?);
+    let settings = [
+        ("OCLGRIND_DATA_RACES", "1"),
+        ("OCLGRIND_UNINITIALIZED", "1"),
+        // It reports a race last, so other findings must not use up its allowance first.
+        ("OCLGRIND_MAX_ERRORS", "30000"),
+        // Its findings must reach standard error, wherever the user's own setting sends them.
+        ("OCLGRIND_LOG", sys::STANDARD_ERROR_PATH),
+    ];
+    environment.extend(settings.map(|(name, value)| (name.into(), value.into())));
+    Some(environment)
+}
+
+/// It finds overruns itself, and guards would hide them from it.
+pub fn guards_on(facts: &DeviceFacts, wanted: Guards) -> Guards {
+    if simulates(facts) {
+        Guards::Off
+    } else {
+        wanted
+    }
+}
+
+/// What to add to the options of a build that kernlit makes for itself during a case.
+///
+/// A compiler's warning would count as a finding. On other drivers `-w` may outlast the build.
+pub fn quiet_build_option(facts: &DeviceFacts) -> &'static str {
+    if simulates(facts) { " -w" } else { "" }
+}
+
+/// Reads what it printed during one case of the test `file`.
+pub fn read_report(printed: &str, file: &str) -> Option<SimulatorReport> {
+    let reports = one_of_each_kind(printed);
+    let first = reports.first()?;
+    // A place reads "At line 12 (column 5) of input.cl:".
+    let place = first.lines().find_map(place_in).unwrap_or_default();
+    let source = place.rsplit_once(" of ").map(|(_, source)| source);
+    let shown: Vec<String> = reports.iter().map(|it| without_false_quotes(it)).collect();
+    Some(SimulatorReport {
+        headline: first.lines().next().unwrap_or_default().into(),
+        line: place.split(' ').next().and_then(|line| line.parse().ok()),
+        included_file: source
+            .map(|source| source.trim_end_matches(':').to_owned())
+            .filter(|source| source != MAIN_SOURCE),
+        reports: text::capped(&shown.join("\n\n"), MAX_REPORT_BYTES)
+            .replace(&format!(" of {MAIN_SOURCE}:"), &format!(" of {file}:")),
+    })
+}
+
+fn place_in(line: &str) -> Option<&str> {
+    line.trim().strip_prefix("At line ")
+}
+
+/// One bug is reported for every work-item, so the first report of each kind says it all.
+fn one_of_each_kind(mut printed: &str) -> Vec<&str> {
+    let mut kinds = HashSet::new();
+    let mut reports = Vec::new();
+    printed = printed.trim_start();
+    while !printed.is_empty() && reports.len() < MAX_REPORTS {
+        let (report, rest) = printed.split_at(end_of_report(printed));
+        printed = rest.trim_start();
+        let report = report.trim_end();
+        // Reports of one kind are alike up to their address.
+        if kinds.insert(report.split("address").next()) {
+            reports.push(report);
+        }
+    }
+    // A race often brings uninitialised values with it, and is their cause.
+    reports.sort_by_key(|report| report.starts_with("Uninitialized"));
+    reports
+}
+
+/// Each report starts at the margin, and its other lines are indented.
+fn end_of_report(printed: &str) -> usize {
+    for (at, _) in printed.match_indices('\n') {
+        if printed[at + 1..].starts_with(|c: char| !c.is_whitespace()) {
+            return at;
+        }
+    }
+    printed.len()
+}
+
+/// It quotes a line of the main file even where it names a line of an included one.
+fn without_false_quotes(report: &str) -> String {
+    let mut kept = Vec::new();
+    let mut is_false_quote = false;
+    for line in report.lines() {
+        if !is_false_quote {
+            kept.push(line);
+        }
+        is_false_quote =
+            place_in(line).is_some() && !line.ends_with(&format!(" of {MAIN_SOURCE}:"));
+    }
+    kept.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn silence_is_no_finding() {
+        assert!(read_report(" \n", "a.cl").is_none());
+    }
+
+    #[test]
+    fn the_cause_comes_first_and_each_kind_once() {
+        let read = "Invalid read at address 0x10\n\tAt line 7 (column 1) of input.cl:\n\t  x[9];\n";
+        let printed = format!(
+            "\nUninitialized value\n\tKernel: k\n\n{read}\n{}",
+            read.replace("0x10", "0x14")
+        );
+        let report = read_report(&printed, "a.cl").unwrap();
+        assert_eq!(report.headline, "Invalid read at address 0x10");
+        assert_eq!((report.line, report.included_file), (Some(7), None));
+        let wanted = format!("{read}\nUninitialized value\n\tKernel: k");
+        assert_eq!(report.reports, wanted.replace("input.cl", "a.cl"));
+    }
+
+    #[test]
+    fn a_line_of_an_included_file_is_named_but_not_quoted() {
+        let printed = "Invalid write\n\tAt line 2 (column 1) of ./sum.h:\n\t  [test]\n\tKernel: k";
+        let report = read_report(printed, "a.cl").unwrap();
+        assert_eq!(report.included_file.as_deref(), Some("./sum.h"));
+        assert_eq!(report.reports, printed.replace("\t  [test]\n", ""));
+    }
+}

@@ -1,0 +1,32 @@
+//! The quirks of PoCL.
+//!
+//! Three of them are met by checks that every driver gets:
+//!
+//! - It aborts on too much local memory. So the sum is checked before a launch.
+//! - It takes a value of any size for a struct or a typedef, and crashes on a value for a pointer.
+//!   So arguments are checked against the signature first.
+//! - It lists garbage for the kernels of a program that has none. So their number is asked first.
+
+use std::path::Path;
+
+/// It puts this before any name that a built-in function has too, such as `length` or `step`.
+const RENAMED: &str = "_cl_";
+
+/// The name that the source gives a kernel or a parameter.
+pub fn name_as_written(reported: &str) -> &str {
+    reported.strip_prefix(RENAMED).unwrap_or(reported)
+}
+
+/// The name under which the driver may know the kernel that the source calls `written`.
+pub fn renamed(written: &str) -> String {
+    format!("{RENAMED}{written}")
+}
+
+/// The folder's path, if it can follow `-I` as it stands.
+///
+/// PoCL fails on any quoted `-I`, and the other drivers need quotes for a space. So builds run in
+/// the test's folder, and any other folder that would need quotes gets another name.
+pub fn unquoted_include_path(folder: &Path) -> Option<&str> {
+    let needs_quotes = |c: char| c.is_whitespace() || "\"'\\".contains(c);
+    folder.to_str().filter(|path| !path.contains(needs_quotes))
+}

@@ -1,0 +1,144 @@
+//! Lists this machine's devices.
+//!
+//! All drivers are first loaded into one worker, which is quickest. A driver that fails there gets
+//! a worker of its own.
+
+use super::NoDevice;
+use crate::common::model::{DeviceFacts, Inventory, WorkerFailure};
+use crate::common::quirks::oclgrind;
+use crate::common::sys::{self, Environment};
+use crate::parent::config::DeviceLists;
+use crate::parent::handle::{Fault, StopFlag, WorkerHandle};
+use std::sync::Arc;
+
+#[derive(Clone, Debug)]
+pub struct Device {
+    pub facts: Arc<DeviceFacts>,
+    /// What a worker needs set to find the device.
+    pub environment: Environment,
+    /// As reports show it, with the lists' verdict and a name that is unique.
+    pub report: kernlit_reports::Device,
+}
+
+impl Device {
+    /// A worker with a context on this device. It is `spare`, if that fits and still lives.
+    pub fn open_worker(
+        &self,
+        spare: Option<WorkerHandle>,
+        stop: &StopFlag,
+    ) -> Result<WorkerHandle, Fault> {
+        WorkerHandle::open(&self.facts, &self.environment, spare, stop)
+    }
+}
+
+/// The devices that are there. Choosing among them removes the others.
+#[derive(Default)]
+pub struct Machine {
+    pub devices: Vec<Device>,
+    /// Why a driver or a platform has no device here.
+    pub notes: Vec<String>,
+    /// Drivers that failed.
+    pub warnings: Vec<String>,
+    /// The worker that listed the devices. Starting another would cost as much again.
+    pub spare: Option<WorkerHandle>,
+}
+
+impl Machine {
+    /// The devices of all installed drivers. There may be none.
+    pub fn survey(lists: &DeviceLists, stop: &StopFlag) -> Self {
+        let mut machine = Machine::default();
+        let environment = Environment::new();
+        match WorkerHandle::list(&environment, stop) {
+            Ok((worker, mut inventory)) => {
+                machine.spare = Some(worker);
+                // Two drivers may need different versions of one library, so that only the first
+                // of them loads.
+                let unloaded = std::mem::take(&mut inventory.unloaded);
+                machine.add(inventory, &environment, lists);
+                machine.add_each_alone(unloaded, lists, stop);
+            }
+            Err(Fault::Worker(
+                failure @ (WorkerFailure::Died { .. } | WorkerFailure::TimedOut { .. }),
+            )) => {
+                machine.add_each_alone(sys::driver_libraries(), lists, stop);
+                if machine.warnings.is_empty() {
+                    let warning = format!("with all drivers loaded together, {failure}");
+                    machine.warnings.push(warning);
+                }
+            }
+            Err(fault) => machine.warnings.push(fault.to_string()),
+        }
+        machine
+    }
+
+    /// Only the Oclgrind simulator, which need not be registered as a driver.
+    pub fn of_oclgrind(lists: &DeviceLists, stop: &StopFlag) -> Result<Self, NoDevice> {
+        let environment = oclgrind::environment().ok_or(NoDevice::NoOclgrind)?;
+        let (worker, mut inventory) =
+            WorkerHandle::list(&environment, stop).map_err(|_| NoDevice::NoOclgrind)?;
+        inventory.devices.retain(oclgrind::simulates);
+        if inventory.devices.is_empty() {
+            return Err(NoDevice::NoOclgrind);
+        }
+        let mut machine = Machine {
+            spare: Some(worker),
+            ..Default::default()
+        };
+        machine.add(inventory, &environment, lists);
+        Ok(machine)
+    }
+
+    fn add_each_alone(&mut self, libraries: Vec<String>, lists: &DeviceLists, stop: &StopFlag) {
+        for library in libraries {
+            let environment = sys::only_driver(&library);
+            let mut inventory = match WorkerHandle::list(&environment, stop) {
+                Ok((_, inventory)) => inventory,
+                Err(fault) => {
+                    let warning = format!("the driver {library} is left out: {fault}");
+                    self.warnings.push(warning);
+                    continue;
+                }
+            };
+            inventory.devices.retain(|new| !self.has_platform_of(new));
+            for note in &mut inventory.notes {
+                *note = format!("with {library} alone, {note}");
+            }
+            self.add(inventory, &environment, lists);
+        }
+    }
+
+    fn has_platform_of(&self, new: &DeviceFacts) -> bool {
+        let mut known = self.devices.iter();
+        known.any(|known| known.facts.platform == new.platform)
+    }
+
+    fn add(&mut self, inventory: Inventory, environment: &Environment, lists: &DeviceLists) {
+        self.notes.extend(inventory.notes);
+        let system = sys::system();
+        for facts in inventory.devices {
+            let verdict = lists.judge(&system, &facts);
+            let mut report = kernlit_reports::Device::default();
+            report.name = self.unique_name(&facts.name);
+            report.platform.clone_from(&facts.platform);
+            report.vendor.clone_from(&facts.vendor);
+            report.driver_version.clone_from(&facts.driver_version);
+            report.allowed = verdict.allowed;
+            report.reason = verdict.reason;
+            report.limits = Some(facts.limits());
+            self.devices.push(Device {
+                facts: facts.into(),
+                environment: environment.clone(),
+                report,
+            });
+        }
+    }
+
+    /// The second device with one name is `NAME #2`.
+    fn unique_name(&self, name: &str) -> String {
+        let alike = self.devices.iter().filter(|it| it.facts.name == name);
+        match alike.count() {
+            0 => name.into(),
+            count => format!("{name} #{}", count + 1),
+        }
+    }
+}

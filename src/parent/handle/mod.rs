@@ -1,0 +1,221 @@
+//! One worker as its parent sees it: the parent asks, waits, and notices a death or a hang.
+//!
+//! No wait here is without a time limit, and nothing that a worker sends or prints is trusted.
+
+mod capture;
+mod stop;
+
+pub use capture::Printed;
+pub use stop::StopFlag;
+
+use crate::common::model::protocol::{self, Inbox, Message, Reply, Request};
+use crate::common::model::{DeviceFacts, Inventory, WorkerFailure};
+use crate::common::sys::{Environment, Readable, WorkerProcess};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// How long a driver may take to list its devices, or to open one.
+const START_TIMEOUT: Duration = Duration::from_secs(30);
+/// How often a waiting parent looks at the stop flag.
+const STOP_CHECK: Duration = Duration::from_millis(25);
+/// A pipe holds little, so this many reads empty it unless something is still printing.
+const MAX_DRAINING_READS: usize = 32;
+/// How often in a row a worker may be killed from outside before that counts as a crash.
+pub const MAX_OUTSIDE_KILLS: u32 = 10;
+
+/// Why a request got no answer. The worker is of no more use.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error(transparent)]
+    Worker(#[from] WorkerFailure),
+    #[error("the run was stopped")]
+    Stopped,
+}
+
+impl Fault {
+    /// Whether a person or the system killed the worker, so that another may well succeed.
+    pub fn is_from_outside(&self) -> bool {
+        match self {
+            Fault::Worker(WorkerFailure::Died {
+                is_from_outside, ..
+            }) => *is_from_outside,
+            _ => false,
+        }
+    }
+
+    pub fn unable(reason: impl Into<String>) -> Self {
+        WorkerFailure::Unable(reason.into()).into()
+    }
+
+    /// For a reply that does not fit its request.
+    pub fn senseless_reply() -> Self {
+        Fault::unable("the worker's answer makes no sense, so its memory may be damaged")
+    }
+}
+
+/// Dropping the handle ends the worker.
+pub struct WorkerHandle {
+    process: WorkerProcess,
+    environment: Environment,
+    inbox: Inbox,
+    stop: StopFlag,
+    printed: Printed,
+    /// The worker's peak memory when it had opened its device, in bytes.
+    memory_at_start: Option<u64>,
+    peak_memory: u64,
+}
+
+/// What came of one wait for the worker.
+enum Received {
+    Bytes,
+    Nothing,
+    HangUp,
+}
+
+impl WorkerHandle {
+    fn spawn(environment: &Environment, stop: &StopFlag) -> Result<Self, Fault> {
+        let process = WorkerProcess::spawn(environment)
+            .map_err(|error| Fault::unable(format!("cannot start a worker: {error}")))?;
+        Ok(WorkerHandle {
+            process,
+            environment: environment.clone(),
+            inbox: Inbox::default(),
+            stop: stop.clone(),
+            printed: Printed::default(),
+            memory_at_start: None,
+            peak_memory: 0,
+        })
+    }
+
+    /// Starts a worker and has it list the devices. It can then open one of them.
+    pub fn list(environment: &Environment, stop: &StopFlag) -> Result<(Self, Inventory), Fault> {
+        despite_outside_kills(|| {
+            let mut worker = WorkerHandle::spawn(environment, stop)?;
+            match worker.ask(&Request::ListDevices, START_TIMEOUT)? {
+                Reply::Devices(inventory) => Ok((worker, inventory)),
+                _ => Err(Fault::senseless_reply()),
+            }
+        })
+    }
+
+    /// A worker with a context on the device. It is `spare`, if that fits and still lives.
+    pub fn open(
+        device: &Arc<DeviceFacts>,
+        environment: &Environment,
+        mut spare: Option<WorkerHandle>,
+        stop: &StopFlag,
+    ) -> Result<Self, Fault> {
+        despite_outside_kills(|| {
+            let mut worker = match spare.take() {
+                Some(spare) if spare.environment == *environment => spare,
+                _ => WorkerHandle::spawn(environment, stop)?,
+            };
+            worker.ask(&Request::Open(device.clone()), START_TIMEOUT)?;
+            // What a driver prints as it starts belongs to no test.
+            worker.take_printed();
+            worker.memory_at_start = Some(worker.peak_memory);
+            Ok(worker)
+        })
+    }
+
+    /// The same worker, whose waits end when `stop` is raised.
+    pub fn obeying(self, stop: &StopFlag) -> Self {
+        WorkerHandle {
+            stop: stop.clone(),
+            ..self
+        }
+    }
+
+    /// What the worker has printed since the last call.
+    pub fn take_printed(&mut self) -> Printed {
+        std::mem::take(&mut self.printed)
+    }
+
+    /// How far the worker's peak memory has grown since it opened its device, in bytes.
+    pub fn memory_growth(&self) -> u64 {
+        self.memory_at_start
+            .map_or(0, |at_start| self.peak_memory.saturating_sub(at_start))
+    }
+
+    /// Sends a request, and waits for its reply for no longer than `limit`.
+    pub fn ask(&mut self, request: &Request, limit: Duration) -> Result<Reply, Fault> {
+        let start = Instant::now();
+        let mut phase = request.first_phase();
+        let mut is_alive = protocol::send(&self.process.link, request).is_ok();
+        while is_alive {
+            match self.inbox.take() {
+                Some(Ok(Message::Entered(next))) => phase = next,
+                Some(Ok(Message::Reply { reply, peak_memory })) => {
+                    self.peak_memory = peak_memory;
+                    self.drain_pipes();
+                    return match reply {
+                        Reply::Unable(reason) => Err(Fault::unable(reason)),
+                        reply => Ok(reply),
+                    };
+                }
+                Some(Err(_)) => return Err(Fault::senseless_reply()),
+                None if self.stop.is_raised() => return Err(Fault::Stopped),
+                None => {
+                    // It looks once more after the limit, since an answer that is waiting counts
+                    // even if the parent itself was held up.
+                    let left = limit.saturating_sub(start.elapsed());
+                    match self.receive(left.clamp(Duration::from_millis(1), STOP_CHECK)) {
+                        Received::HangUp => is_alive = false,
+                        Received::Nothing if left.is_zero() => {
+                            self.process.end();
+                            self.drain_pipes();
+                            return Err(WorkerFailure::TimedOut { limit, phase }.into());
+                        }
+                        Received::Nothing | Received::Bytes => {}
+                    }
+                }
+            }
+        }
+        let end = self.process.end();
+        self.drain_pipes();
+        Err(Fault::Worker(WorkerFailure::Died {
+            how: end.to_string(),
+            is_from_outside: end.is_from_outside(),
+            phase,
+        }))
+    }
+
+    fn receive(&mut self, limit: Duration) -> Received {
+        let readable = self.process.wait_for_input(limit);
+        self.read_pipes(&readable);
+        if !readable.link {
+            Received::Nothing
+        } else if self.inbox.fill(&self.process.link) {
+            Received::Bytes
+        } else {
+            Received::HangUp
+        }
+    }
+
+    /// Reads once from each pipe that is ready, and says whether anything came.
+    fn read_pipes(&mut self, readable: &Readable) -> bool {
+        let stdout = readable.stdout && self.printed.stdout.fill(&self.process.stdout);
+        let stderr = readable.stderr && self.printed.stderr.fill(&self.process.stderr);
+        stdout || stderr
+    }
+
+    fn drain_pipes(&mut self) {
+        for _ in 0..MAX_DRAINING_READS {
+            let readable = self.process.wait_for_input(Duration::ZERO);
+            if !self.read_pipes(&readable) {
+                break;
+            }
+        }
+    }
+}
+
+/// Calls `start` again while its worker is killed from outside.
+fn despite_outside_kills<T>(mut start: impl FnMut() -> Result<T, Fault>) -> Result<T, Fault> {
+    for _ in 0..MAX_OUTSIDE_KILLS {
+        match start() {
+            Err(fault) if fault.is_from_outside() => {}
+            result => return result,
+        }
+    }
+    start()
+}

@@ -1,0 +1,319 @@
+//! Gets an answer for one task from a worker, and replaces the worker when it must.
+//!
+//! A fault lands only on the case that caused it: one that shows in a worker which has run other
+//! cases is tried again in a fresh worker, and counts only if it shows there too.
+
+use super::device_run::{DeviceRun, Halt};
+use super::printed;
+use super::task::Task;
+use super::timings::Timings;
+use crate::common::model::protocol::{Reply, Request};
+use crate::common::model::{Finding, Health, Outcome, ProgramChoice, SweptSize, Warning};
+use crate::common::quirks::nvidia::WarningMode;
+use crate::common::quirks::oclgrind;
+use crate::parent::handle::{Fault, MAX_OUTSIDE_KILLS, Printed, WorkerHandle};
+use crate::parent::verdict::Observation;
+use kernlit_reports::text;
+use std::time::{Duration, Instant};
+
+/// After this many failures in a row to open the device, a supervisor gives up.
+const MAX_FAILED_STARTS: u32 = 3;
+/// A GPU may need a moment to recover from the fault that ended the last worker.
+const PAUSE_AFTER_FAILED_START: Duration = Duration::from_millis(250);
+const MAX_LOG_BYTES: usize = 16 << 10;
+
+/// What a task comes to.
+pub enum Answer {
+    /// The case is swept, and each of these sizes is a task of its own.
+    Sizes(Vec<SweptSize>),
+    Observed(Box<Observation>),
+}
+
+impl From<Observation> for Answer {
+    fn from(observation: Observation) -> Self {
+        Answer::Observed(observation.into())
+    }
+}
+
+/// A place for one worker at a time.
+pub struct WorkerSlot<'a> {
+    run: &'a DeviceRun<'a>,
+    worker: Option<ActiveWorker>,
+    pub timings: Timings,
+}
+
+/// A worker, and what its parent remembers of it.
+struct ActiveWorker {
+    handle: WorkerHandle,
+    /// `None` until its first build.
+    last_build: Option<LastBuild>,
+}
+
+struct LastBuild {
+    file_number: usize,
+    /// `None` if the build failed.
+    program: Option<ProgramChoice>,
+    warning_mode: WarningMode,
+    log: String,
+}
+
+/// A request that got no reply, with what the worker printed before that.
+struct Unanswered {
+    fault: Fault,
+    printed: Printed,
+    is_build: bool,
+}
+
+impl<'a> WorkerSlot<'a> {
+    pub fn new(run: &'a DeviceRun<'a>, handle: Option<WorkerHandle>) -> Self {
+        let timings = Timings {
+            workers: usize::from(handle.is_some()),
+            ..Default::default()
+        };
+        let worker = handle.map(|handle| ActiveWorker::new(handle.obeying(run.stop)));
+        WorkerSlot {
+            run,
+            worker,
+            timings,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.worker.is_none()
+    }
+
+    /// Starts a worker now, and not at the first task.
+    pub fn fill(&mut self) -> Result<(), Halt> {
+        self.worker = Some(self.start_worker()?);
+        Ok(())
+    }
+
+    /// The next task gets a fresh worker.
+    pub fn end_worker(&mut self) {
+        self.worker = None;
+    }
+
+    pub fn ask(&mut self, task: Task) -> Result<Answer, Halt> {
+        let mode = task.active.job.warning_mode;
+        self.worker.take_if(|worker| !worker.can_build_in(mode));
+        let mut outside_kills = 0;
+        // What a used worker found, and a fresh one has yet to find too.
+        let mut unconfirmed: Option<Finding> = None;
+        loop {
+            let mut worker = match self.worker.take() {
+                Some(worker) => worker,
+                None => self.start_worker()?,
+            };
+            let was_fresh = worker.last_build.is_none();
+            let mut observation = match self.ask_once(&mut worker, task) {
+                Ok(Answer::Observed(observation)) => observation,
+                Ok(sizes) => {
+                    self.keep_unless_grown(worker);
+                    return Ok(sizes);
+                }
+                Err(it) if it.fault.is_from_outside() && outside_kills < MAX_OUTSIDE_KILLS => {
+                    outside_kills += 1;
+                    continue;
+                }
+                Err(unanswered) => unanswered.into_observation()?.into(),
+            };
+            let outcome = &mut observation.outcome;
+            let health = outcome.health();
+            if health == Health::Faulted && !was_fresh {
+                unconfirmed = outcome.findings.first().cloned();
+                continue;
+            }
+            if health != Health::Faulted {
+                outcome
+                    .warnings
+                    .extend(unconfirmed.map(Warning::NotRepeated));
+            }
+            if health == Health::Sound {
+                self.keep_unless_grown(worker);
+            }
+            return Ok(Answer::Observed(observation));
+        }
+    }
+
+    /// Drivers leak, so a worker is kept only until its memory has grown by the limit.
+    fn keep_unless_grown(&mut self, worker: ActiveWorker) {
+        if worker.handle.memory_growth() <= self.run.settings.worker_memory {
+            self.worker = Some(worker);
+        }
+    }
+
+    fn start_worker(&mut self) -> Result<ActiveWorker, Halt> {
+        let start = Instant::now();
+        let mut failures = 0;
+        loop {
+            let fault = match self.run.device.open_worker(None, self.run.stop) {
+                Ok(handle) => {
+                    self.timings.workers += 1;
+                    self.timings.starting += start.elapsed();
+                    return Ok(ActiveWorker::new(handle));
+                }
+                Err(Fault::Stopped) => return Err(Halt::Stopped),
+                Err(fault) => fault,
+            };
+            failures += 1;
+            if failures == MAX_FAILED_STARTS {
+                return Err(Halt::NoWorker(fault.to_string()));
+            }
+            std::thread::sleep(PAUSE_AFTER_FAILED_START * failures);
+        }
+    }
+
+    fn ask_once(
+        &mut self,
+        worker: &mut ActiveWorker,
+        task: Task,
+    ) -> Result<Answer, Box<Unanswered>> {
+        let built = self.build(worker, task)?;
+        if built.whole_file {
+            return Ok(built.into());
+        }
+        let Some(request) = task.request() else {
+            return Ok(built.into());
+        };
+        let reply = worker.handle.ask(&request, task.timeout());
+        let printed = worker.handle.take_printed();
+        match reply {
+            Ok(Reply::Sizes(sizes)) => Ok(Answer::Sizes(sizes)),
+            Ok(Reply::Ran(outcome)) => {
+                self.timings.add_case(&outcome.times);
+                Ok(Answer::from(Observation {
+                    build_log: built.build_log,
+                    ..with_printed(*outcome, &printed, task)
+                }))
+            }
+            other => Err(Box::new(Unanswered {
+                fault: other.err().unwrap_or_else(Fault::senseless_reply),
+                printed,
+                is_build: false,
+            })),
+        }
+    }
+
+    /// Has the worker build the task's program, unless it holds that already.
+    fn build(
+        &mut self,
+        worker: &mut ActiveWorker,
+        task: Task,
+    ) -> Result<Observation, Box<Unanswered>> {
+        let (job, program) = (task.active.job, task.program());
+        let last = worker.last_build.as_ref();
+        let of_this_file = last.filter(|last| last.file_number == job.file_number);
+        if let Some(last) = of_this_file
+            && last.program == Some(program)
+        {
+            return Ok(successful_build(last.log.clone()));
+        }
+
+        let test = of_this_file.is_none().then(|| job.test.clone());
+        let request = Request::Build { test, program };
+        let start = Instant::now();
+        let reply = worker.handle.ask(&request, task.build_timeout());
+        self.timings.building += start.elapsed();
+        let printed = worker.handle.take_printed();
+        let Ok(Reply::Built(report)) = reply else {
+            return Err(Box::new(Unanswered {
+                fault: reply.err().unwrap_or_else(Fault::senseless_reply),
+                printed,
+                is_build: true,
+            }));
+        };
+        task.active.note_built();
+        let log = whole_log(&report.log, &printed);
+        worker.last_build = Some(LastBuild {
+            file_number: job.file_number,
+            program: report.finding.is_none().then_some(program),
+            warning_mode: job.warning_mode,
+            log: log.clone(),
+        });
+        let Some(finding) = report.finding else {
+            return Ok(successful_build(log));
+        };
+        // Compilers repeat their log on standard error, so what they print matters only without one.
+        let mut failed = if report.log.is_empty() {
+            with_excerpts(finding.into(), &printed)
+        } else {
+            Observation::from(finding)
+        };
+        failed.whole_file = true;
+        Ok(failed)
+    }
+}
+
+impl ActiveWorker {
+    fn new(handle: WorkerHandle) -> Self {
+        ActiveWorker {
+            handle,
+            last_build: None,
+        }
+    }
+
+    fn can_build_in(&self, mode: WarningMode) -> bool {
+        let last = self.last_build.as_ref();
+        last.is_none_or(|last| last.warning_mode == mode)
+    }
+}
+
+impl Unanswered {
+    fn into_observation(self) -> Result<Observation, Halt> {
+        let Fault::Worker(failure) = self.fault else {
+            return Err(Halt::Stopped);
+        };
+        Ok(Observation {
+            whole_file: self.is_build,
+            ..with_excerpts(Finding::WorkerFailed(failure).into(), &self.printed)
+        })
+    }
+}
+
+fn successful_build(build_log: String) -> Observation {
+    Observation {
+        build_log,
+        ..Default::default()
+    }
+}
+
+/// The build log, and whatever the compiler printed beside it.
+fn whole_log(log: &str, printed: &Printed) -> String {
+    let mut parts = vec![
+        text::capped(log, MAX_LOG_BYTES).into_owned(),
+        printed.stdout.excerpt(),
+        printed.stderr.excerpt(),
+    ];
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
+}
+
+fn with_excerpts(outcome: Outcome, printed: &Printed) -> Observation {
+    Observation {
+        outcome,
+        stdout: printed.stdout.excerpt(),
+        stderr: printed.stderr.excerpt(),
+        ..Default::default()
+    }
+}
+
+/// A worker's outcome, with the findings that only its printed output shows.
+fn with_printed(outcome: Outcome, printed: &Printed, task: Task) -> Observation {
+    let mut observation = with_excerpts(outcome, printed);
+    let outcome = &mut observation.outcome;
+    if oclgrind::simulates(&task.run.device.facts) {
+        let file = &task.active.job.test.name;
+        if let Some(report) = oclgrind::read_report(&printed.stderr.text(), file) {
+            // It is the likeliest cause of wrong values, and such values are not to be blessed.
+            outcome.findings.insert(0, Finding::Simulator(report));
+            outcome.proposals.clear();
+        }
+        observation.stderr.clear();
+    }
+    if outcome.findings.is_empty() {
+        let expected = &task.case.settings.expect_stdout;
+        let missing = printed::missing_line(expected, &printed.stdout.text());
+        outcome.findings.extend(missing);
+    }
+    observation
+}

@@ -1,0 +1,155 @@
+//! One result that is to be got: what to ask a worker for it, and how to write it down.
+//!
+//! Nothing here waits for a worker.
+
+use super::device_run::DeviceRun;
+use super::journal::Key;
+use super::queue::ActiveJob;
+use super::repeat;
+use super::sweep_clock::SweepClock;
+use crate::common::model::protocol::Request;
+use crate::common::model::{
+    self, Finding, Point, ProgramChoice, SizeOverrides, SkipReason, SweptSize, items,
+};
+use crate::common::quirks::oclgrind;
+use crate::parent::suite::CaseOutline;
+use crate::parent::verdict::{self, Observation, Verdict};
+use kernlit_reports::{Status, TestId, TestResult};
+use std::time::Duration;
+
+/// A *task* is one case on one device, at one size if it is swept. A swept case first has a task
+/// without a size, which finds its sizes.
+#[derive(Clone, Copy)]
+pub struct Task<'a, 'run> {
+    pub run: &'a DeviceRun<'run>,
+    pub active: &'a ActiveJob<'a>,
+    pub case: &'a CaseOutline,
+    pub size: Option<&'a SweptSize>,
+    /// The case's id, with the size if there is one.
+    pub id: &'a TestId,
+}
+
+impl Task<'_, '_> {
+    pub fn journal_key(&self) -> Key {
+        Key::new(self.id, &self.run.device.report.name)
+    }
+
+    /// The work-items in a group of the swept size, unless the driver chooses.
+    pub fn group_items(&self) -> Option<u128> {
+        self.size?.shape.map(items)
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.timeout_given(self.case.settings.timeout)
+    }
+
+    pub fn build_timeout(&self) -> Duration {
+        self.timeout_given(self.active.job.defaults.timeout)
+    }
+
+    /// An override wins over the header, and the header over the run's own timeout.
+    fn timeout_given(&self, written: Option<Duration>) -> Duration {
+        let overridden = self.run.judge.timeout(self.id);
+        overridden.or(written).unwrap_or(self.run.settings.timeout)
+    }
+
+    pub fn program(&self) -> ProgramChoice {
+        ProgramChoice {
+            variant: self.active.job.variant,
+            non_uniform: self.case.non_uniform.is_some(),
+        }
+    }
+
+    /// What to ask a worker that has built the program. A build test asks nothing more.
+    pub fn request(&self) -> Option<Request> {
+        let case = (self.case.number as usize).checked_sub(1)?;
+        let (run, settings) = (self.run, self.run.settings);
+        let point = Point {
+            program: self.program(),
+            sizes: SizeOverrides {
+                max_local: run.judge.max_local_size(&self.case.id),
+                ..settings.sizes.clone()
+            },
+            swept: self.size.cloned(),
+            guards: oclgrind::guards_on(&run.device.facts, settings.guards),
+            ..Default::default()
+        };
+        if self.case.is_swept() && self.size.is_none() {
+            return Some(Request::SweepSizes { case, point });
+        }
+        let goal = settings.goal;
+        Some(Request::Run { case, point, goal })
+    }
+
+    /// What the task comes to, if that is known without a worker.
+    pub fn known_beforehand(&self, clock: &SweepClock) -> Option<Observation> {
+        let (job, case, facts) = (self.active.job, self.case, &self.run.device.facts);
+        let of_whole_file = |finding: Finding| Observation {
+            whole_file: true,
+            ..finding.into()
+        };
+        if let Some(reason) = self.run.judge.reason_to_skip(self.id) {
+            return Some(Finding::Skipped(SkipReason(reason)).into());
+        }
+        if let Some(broken) = &job.broken {
+            return Some(of_whole_file(Finding::BrokenFile(broken.clone())));
+        }
+        if let Err(reason) = model::check_file(facts, &job.needs, job.is_spirv) {
+            return Some(of_whole_file(reason.into()));
+        }
+        if let Err(reason) = model::check_case(facts, &job.needs, &case.settings, case.non_uniform)
+        {
+            let by_config_alone = model::check_case(facts, &job.needs, &job.defaults, None);
+            return Some(Observation {
+                whole_file: by_config_alone.as_ref() == Err(&reason),
+                ..Finding::Skipped(reason).into()
+            });
+        }
+        if let Some(items) = self.group_items()
+            && let Err(reason) = clock.check(items, self.timeout())
+        {
+            return Some(Finding::Skipped(reason).into());
+        }
+        self.active.failed_build(self.program()).get().cloned()
+    }
+
+    pub fn verdict(&self, observation: &Observation) -> Verdict {
+        verdict::verdict(observation, &self.case.id, &self.active.text)
+    }
+
+    /// The result as it was observed, before any baseline or list is applied.
+    pub fn result(&self, observation: Observation, verdict: Verdict, time: Duration) -> TestResult {
+        let (job, case) = (self.active.job, self.case);
+        let mut result = TestResult::default();
+        result.id = self.id.to_string();
+        result.file.clone_from(&job.test.name);
+        result.case = case.number;
+        result.name = format!("{}{}", case.name, self.id.labels());
+        result.swept_size = self.size.map(|size| size.name.clone());
+        result.device.clone_from(&self.run.device.report.name);
+        result.seconds = time.as_micros() as f64 / 1e6;
+        result.status = verdict.status;
+        result.message = verdict.words.message;
+        result.detail = verdict.words.detail;
+        result.line = verdict.words.line.unwrap_or(case.line);
+        result.warnings = [case.warnings.clone(), verdict.warnings].concat();
+        result.mismatches = verdict.mismatches;
+        result.whole_file = observation.whole_file;
+        result.rounded_up = observation.outcome.rounded_up;
+        let went_wrong = result.status >= Status::Flaky;
+        // The log is the same for all cases of a job, so only the first and the failures carry it.
+        if went_wrong || self.is_first_of_job() {
+            result.build_log = observation.build_log;
+        }
+        if went_wrong && job.broken.is_none() {
+            let (settings, device) = (self.run.settings, self.run.device);
+            result.repeat = repeat::command(settings, device, job, case, self.size);
+        }
+        result
+    }
+
+    fn is_first_of_job(&self) -> bool {
+        self.case.number == self.active.job.cases[0].number
+            && (self.size.is_none() || self.group_items() == Some(1))
+    }
+}

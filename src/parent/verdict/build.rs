@@ -1,0 +1,51 @@
+//! The words for a build that did not end as its test expects.
+//!
+//! The message quotes the compiler's first error, and the detail holds its log.
+
+use super::{TestText, Words};
+use crate::common::model::{BuildProblem, DriverFailure};
+use kernlit_reports::text::capped;
+
+const MAX_DETAIL_BYTES: usize = 32 << 10;
+
+pub(super) fn words(problem: &BuildProblem, log: &str, text: &TestText) -> Words {
+    let mut words = match problem {
+        BuildProblem::DriverFailed(failure) => {
+            Words::new(format!("the driver failed during the build: {failure}"))
+        }
+        BuildProblem::Rejected(failure) => rejected(failure, log, text.name()),
+        BuildProblem::Accepted => {
+            Words::new("the build succeeded, but `expect_build_fail` says that it must fail")
+        }
+        BuildProblem::OtherLog { span, pattern } => {
+            let state = if log.is_empty() {
+                "is empty, so it "
+            } else {
+                ""
+            };
+            Words::new(format!("the build log {state}does not match `{pattern}`")).at(*span, text)
+        }
+    };
+    if !log.is_empty() {
+        let detail = format!("build log:\n{}", log.trim_end());
+        words.detail = capped(&detail, MAX_DETAIL_BYTES).into();
+    }
+    words
+}
+
+fn rejected(failure: &DriverFailure, log: &str, file: &str) -> Words {
+    let is_error = |line: &&str| line.to_lowercase().contains("error");
+    let Some(error) = log.lines().find(is_error) else {
+        return Words::new(format!("the build failed: {failure}"));
+    };
+    Words {
+        line: line_named_in(error, file),
+        ..Words::new(format!("the build failed: {}", error.trim()))
+    }
+}
+
+/// The number in `FILE:12:5: ...`.
+fn line_named_in(error: &str, file: &str) -> Option<u32> {
+    let (_, rest) = error.split_once(&format!("{file}:"))?;
+    rest.split(':').next()?.parse().ok()
+}

@@ -1,0 +1,252 @@
+//! Turns findings into a status and words. No other code does.
+//!
+//! A case passes only if there is no finding. A verdict says what was observed; what a baseline or
+//! a list makes of it is left to `config::expectations`.
+
+mod build;
+mod launch;
+mod test_text;
+#[cfg(test)]
+mod tests;
+mod values;
+
+pub use test_text::TestText;
+
+use crate::common::model::{
+    Finding, LineShortfall, Outcome, SimulatorReport, Warning, WorkerFailure,
+};
+use kernlit_parser::{Diagnostic, Span};
+use kernlit_reports::{MismatchMap, Status, TestId};
+
+/// All that is known of one case after it was tried.
+#[derive(Clone, Debug, Default)]
+pub struct Observation {
+    pub outcome: Outcome,
+    /// Whether the file as a whole was skipped or failed, before the case could start.
+    pub whole_file: bool,
+    /// What the compiler said of a program that built.
+    pub build_log: String,
+    /// The start of what the kernels printed.
+    pub stdout: String,
+    /// The start of what the driver printed.
+    pub stderr: String,
+    /// Which retry had no finding, counted from 1, if one had none.
+    pub passed_on_retry: Option<u32>,
+}
+
+impl From<Finding> for Observation {
+    fn from(finding: Finding) -> Self {
+        Observation {
+            outcome: finding.into(),
+            ..Default::default()
+        }
+    }
+}
+
+/// An observation as a result gives it.
+pub struct Verdict {
+    pub status: Status,
+    pub words: Words,
+    pub warnings: Vec<String>,
+    pub mismatches: Vec<MismatchMap>,
+}
+
+/// What is said of one finding, or of all of a case's findings.
+#[derive(Debug, Default, PartialEq)]
+pub struct Words {
+    /// One line.
+    pub message: String,
+    /// Paragraphs, with an empty line between them.
+    pub detail: String,
+    /// The line of the test file that is to blame, if one is.
+    pub line: Option<u32>,
+}
+
+impl Words {
+    fn new(message: impl ToString) -> Self {
+        Words {
+            message: message.to_string(),
+            ..Default::default()
+        }
+    }
+
+    fn at(mut self, span: Span, text: &TestText) -> Self {
+        self.line = Some(text.line(span));
+        self
+    }
+
+    fn with_detail(mut self, paragraph: &str) -> Self {
+        self.add_detail(paragraph);
+        self
+    }
+
+    fn add_detail(&mut self, paragraph: &str) {
+        if !self.detail.is_empty() {
+            self.detail += "\n\n";
+        }
+        self.detail += paragraph.trim_end();
+    }
+}
+
+/// The status that an outcome has by itself.
+pub fn status(outcome: &Outcome) -> Status {
+    match leading(&outcome.findings) {
+        Some(index) => status_of(&outcome.findings[index]),
+        None => Status::Pass,
+    }
+}
+
+/// The verdict on the case `id` of the file `text`.
+pub fn verdict(observation: &Observation, id: &TestId, text: &TestText) -> Verdict {
+    let outcome = &observation.outcome;
+    let mut status = status(outcome);
+    let mut words = words_of_all(&outcome.findings, text);
+    let printed = [
+        ("the kernel printed", &observation.stdout),
+        ("the driver said", &observation.stderr),
+    ];
+    for (title, excerpt) in printed {
+        if !excerpt.is_empty() {
+            words.add_detail(&format!("{title}:\n{excerpt}"));
+        }
+    }
+    if let Some(retry) = observation.passed_on_retry {
+        let first = &words.message;
+        words.message = format!("passed on retry {retry}, after a {status}: {first}");
+        status = Status::Flaky;
+    }
+    let mut mismatches = Vec::new();
+    for finding in &outcome.findings {
+        if let Finding::WrongValues(wrong) = finding {
+            mismatches.push(wrong.map.clone());
+        }
+    }
+    let warnings = outcome.warnings.iter();
+    Verdict {
+        status,
+        words,
+        warnings: warnings.map(|it| warning_text(it, id, text)).collect(),
+        mismatches,
+    }
+}
+
+/// The finding that gives the status and the message: the first that is a failure, if any is.
+fn leading(findings: &[Finding]) -> Option<usize> {
+    let failure = findings.iter().position(|it| status_of(it).is_failure());
+    failure.or((!findings.is_empty()).then_some(0))
+}
+
+fn status_of(finding: &Finding) -> Status {
+    match finding {
+        Finding::Skipped(_) => Status::Skip,
+        Finding::NotLaunched | Finding::BrokenFile(_) | Finding::Mistake(_) => Status::Error,
+        Finding::Build { .. }
+        | Finding::Driver(_)
+        | Finding::ForcedSizeTooLarge { .. }
+        | Finding::OutOfBounds(_)
+        | Finding::WrongValues(_)
+        | Finding::Pending(_)
+        | Finding::UnexpectedMatch(_)
+        | Finding::NotPrinted { .. }
+        | Finding::Simulator(_) => Status::Fail,
+        Finding::WorkerFailed(WorkerFailure::TimedOut { .. }) => Status::Timeout,
+        Finding::WorkerFailed(_) | Finding::InFlight => Status::Crash,
+    }
+}
+
+/// The words of the leading finding, with each other finding as a paragraph of the detail.
+fn words_of_all(findings: &[Finding], text: &TestText) -> Words {
+    let Some(lead) = leading(findings) else {
+        return Words::default();
+    };
+    let mut all = words(&findings[lead], text);
+    for (index, finding) in findings.iter().enumerate() {
+        if index != lead {
+            let other = words(finding, text);
+            let place = other.line.map(|line| format!("{}:{line}: ", text.name()));
+            let place = place.unwrap_or_default();
+            all.add_detail(&format!("{place}{}\n{}", other.message, other.detail));
+        }
+    }
+    all
+}
+
+/// What to say of one finding.
+pub fn words(finding: &Finding, text: &TestText) -> Words {
+    match finding {
+        Finding::Skipped(reason) => Words::new(reason),
+        Finding::NotLaunched => Words::new("it fits the device, but it was not run"),
+        Finding::BrokenFile(broken) => Words {
+            message: broken.message.clone(),
+            detail: broken.detail.clone(),
+            line: (broken.line > 0).then_some(broken.line),
+        },
+        Finding::Mistake(mistake) => Words::new(mistake)
+            .at(mistake.span, text)
+            .with_detail(&mistake.render(text.name(), text.source())),
+        Finding::Build { problem, log } => build::words(problem, log, text),
+        Finding::Driver(call) => launch::failed_call(call).at(call.span, text),
+        Finding::ForcedSizeTooLarge { span, reason } => {
+            Words::new(format!("at the local size given for the run, {reason}")).at(*span, text)
+        }
+        Finding::OutOfBounds(overrun) => launch::out_of_bounds(overrun).at(overrun.span, text),
+        Finding::WrongValues(wrong) => values::wrong(wrong).at(wrong.span, text),
+        Finding::Pending(output) => values::pending(output).at(output.span, text),
+        Finding::UnexpectedMatch(span) => {
+            Words::new("this `arg_out` matches, but `expect_test_fail` says that each must differ")
+                .at(*span, text)
+        }
+        Finding::NotPrinted {
+            span,
+            line,
+            shortfall,
+        } => not_printed(line, *shortfall).at(*span, text),
+        Finding::Simulator(report) => simulator(report, text),
+        Finding::WorkerFailed(failure) => Words::new(failure),
+        Finding::InFlight => Words::new(
+            "the run was killed, or the machine went down, while this case was in flight; \
+             it was not run again",
+        ),
+    }
+}
+
+fn not_printed(line: &str, shortfall: LineShortfall) -> Words {
+    let mut message = format!("the kernel did not print the line `{line}`");
+    if shortfall.is_expected_again {
+        message += " as often as expected";
+    }
+    if shortfall.printed_nothing {
+        message += "; it printed nothing";
+    }
+    Words::new(message)
+}
+
+fn simulator(report: &SimulatorReport, text: &TestText) -> Words {
+    let mut words = Words::new(format!("Oclgrind: {}", report.headline));
+    if let Some(line) = report.line {
+        let file = report.included_file.as_deref();
+        words.message += &format!(", at line {line} of {}", file.unwrap_or(text.name()));
+        words.line = file.is_none().then_some(line);
+    }
+    words.with_detail(&report.reports)
+}
+
+fn warning_text(warning: &Warning, id: &TestId, text: &TestText) -> String {
+    let at = |span: Span, message: &str| {
+        Diagnostic::new(span, message).one_line(text.name(), text.source())
+    };
+    match warning {
+        Warning::NoGuards(span) => at(
+            *span,
+            "this buffer is so near the largest allocation that it has no guards",
+        ),
+        Warning::ChecksNothing(span) => at(
+            *span,
+            "this case checks nothing: any value matches its `arg_out`",
+        ),
+        Warning::NotRepeated(finding) => format!(
+            "{id}: in a worker that had run other cases, {}; a fresh worker did not repeat that",
+            words(finding, text).message
+        ),
+    }
+}

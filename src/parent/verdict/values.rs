@@ -1,0 +1,106 @@
+//! The words for an output that is not as expected.
+//!
+//! The message gives the count and the first wrong value, and the detail gives the other samples.
+
+use super::Words;
+use crate::common::model::{Distance, Leftovers, PendingOutput, WrongValue, WrongValues};
+use kernlit_parser::Tolerance;
+use kernlit_reports::text::counted;
+
+pub(super) fn wrong(values: &WrongValues) -> Words {
+    let mut lines: Vec<String> = values.first.iter().map(one_value).collect();
+    match &values.leftovers {
+        Some(leftovers) => lines.extend(unpaired(leftovers, &values.parameter.short_name())),
+        None if values.wrong > values.first.len() => lines.push("...".into()),
+        None => {}
+    }
+    let first = lines.first().map_or("", String::as_str);
+    let message = format!("{}: {}; {first}", values.parameter, how_many(values));
+    if let Some(worst) = &values.worst
+        && values.first.len() > 1
+        && worst.actual.is_some()
+    {
+        lines.push(format!("the worst is {}", one_value(worst)));
+    }
+    if !values.tolerances.is_empty() {
+        let each: Vec<String> = values.tolerances.iter().map(tolerance).collect();
+        lines.push(format!("tolerance: {}", each.join(" or ")));
+    }
+    Words::new(message).with_detail(&lines.join("\n"))
+}
+
+/// For an output whose expectation is still `?`.
+pub(super) fn pending(output: &PendingOutput) -> Words {
+    let mut produced = output.first.join(" ");
+    if output.length > output.first.len() {
+        produced += " ...";
+    }
+    let advice = if output.has_unwritten {
+        "; `_` is a value that it never wrote"
+    } else {
+        ", or accept this with --bless"
+    };
+    let detail = format!("the kernel produced: {produced}\nwrite what it should produce{advice}");
+    Words::new(format!("{} has no expected values yet", output.parameter)).with_detail(&detail)
+}
+
+/// Such as "2 of 8 elements differ".
+fn how_many(values: &WrongValues) -> String {
+    let noun = if values.is_image { "pixel" } else { "element" };
+    let all = counted(values.map.elements as usize, noun);
+    match (values.wrong, values.unwritten) {
+        (1, 0) => format!("1 of {all} differs"),
+        (wrong, 0) => format!("{wrong} of {all} differ"),
+        (wrong, unwritten) if wrong == unwritten => format!("{wrong} of {all} never written"),
+        (wrong, unwritten) => format!("{wrong} of {all} differ, {unwritten} of them never written"),
+    }
+}
+
+fn one_value(value: &WrongValue) -> String {
+    let found = match &value.actual {
+        Some((actual, distance)) => format!("got {actual} ({})", how_far(*distance)),
+        None => "never written".into(),
+    };
+    format!("{}: expected {}, {found}", value.place, value.expected)
+}
+
+fn unpaired(leftovers: &Leftovers, name: &str) -> Vec<String> {
+    let missing = leftovers.missing.join(", ");
+    let mut lines = vec![format!("expected in any order, but missing: {missing}")];
+    for (index, value) in &leftovers.surplus {
+        lines.push(format!("{name}[{index}]: got {value}, which is left over"));
+    }
+    if leftovers.gave_up {
+        lines.push("the search for a pairing gave up, so some of these may have a partner".into());
+    }
+    lines
+}
+
+fn how_far(distance: Distance) -> String {
+    match distance {
+        Distance::Integer(apart) => format!("off by {apart}"),
+        Distance::Real { apart, ulps } => format!("off by {}, {} ulp", amount(apart), amount(ulps)),
+        Distance::Bits { expected, actual } => format!("bits {expected:#x} and {actual:#x}"),
+    }
+}
+
+/// A distance, to about three digits.
+fn amount(value: f64) -> String {
+    if value.fract() == 0.0 && value < 1e9 {
+        format!("{value}")
+    } else if (0.01..1e6).contains(&value) {
+        let fixed = format!("{value:.3}");
+        fixed.trim_end_matches('0').trim_end_matches('.').into()
+    } else {
+        format!("{value:.2e}")
+    }
+}
+
+fn tolerance(tolerance: &Tolerance) -> String {
+    match tolerance {
+        Tolerance::Absolute { bound, .. } => format!("{bound:?}"),
+        Tolerance::Ulp { bound, .. } => format!("{bound} ulp"),
+        Tolerance::Relative(share) => format!("{share:?} rel"),
+        Tolerance::Exact => "exact".into(),
+    }
+}

@@ -1,0 +1,77 @@
+//! Finds the source, the binary or the SPIR-V that a test's header names.
+//!
+//! Paths count from the working directory, which during a build is the test's folder.
+
+use crate::common::model::{Finding, Parsed, TestSource};
+use crate::common::sys::files;
+use crate::worker::opencl::ProgramInput;
+use kernlit_parser::{Config, Program, Span, Spanned};
+use std::fmt::Display;
+use std::path::Path;
+use std::sync::Arc;
+
+/// The test file that a worker has in hand.
+pub struct LoadedTest {
+    pub source: Arc<TestSource>,
+    pub parsed: Parsed,
+}
+
+impl LoadedTest {
+    /// The parent sends only files that it has parsed itself, so this should always succeed.
+    pub fn parse(source: Arc<TestSource>) -> Option<Self> {
+        let parsed = source.parse().ok()?;
+        Some(LoadedTest { source, parsed })
+    }
+
+    /// Where the program is. A bare header gets the one that came with it on the command line.
+    pub(super) fn program_of(&self, config: &Config) -> Program {
+        let (Program::WholeFile, Some(path)) = (&config.program, &self.source.program) else {
+            return config.program.clone();
+        };
+        let file = Spanned {
+            value: path.to_string_lossy().into_owned(),
+            span: Span::default(),
+        };
+        if file.value.ends_with(".bin") {
+            Program::BinaryFile(file)
+        } else {
+            Program::SourceFile(file)
+        }
+    }
+
+    pub(super) fn read(&self, program: &Program) -> Result<ProgramInput, Finding> {
+        let text = &self.parsed.source;
+        Ok(match program {
+            Program::WholeFile => ProgramInput::Source(text.for_compiler(0)),
+            Program::InlineSource(start) => ProgramInput::Source(text.for_compiler(*start)),
+            Program::InlineBinary(span) => ProgramInput::Binary(text.bytes_at(*span)),
+            Program::SourceFile(file) => ProgramInput::Source(read_source(file)?),
+            Program::BinaryFile(file) => ProgramInput::Binary(read_bytes(file)?),
+            Program::IlFile(file) => ProgramInput::Il(read_bytes(file)?),
+        })
+    }
+}
+
+fn read_source(file: &Spanned<String>) -> Result<String, Finding> {
+    let path = Path::new(&file.value);
+    // Reading text would also take a pipe, which might never end.
+    files::open(path).map_err(|error| unusable(file, error))?;
+    let text = files::read_text(path).map_err(|error| unusable(file, error))?;
+    if text.contains('\0') {
+        return Err(unusable(file, "it holds a NUL byte, so it is no source"));
+    }
+    Ok(text)
+}
+
+fn read_bytes(file: &Spanned<String>) -> Result<Vec<u8>, Finding> {
+    let bytes = files::read(Path::new(&file.value)).map_err(|error| unusable(file, error))?;
+    if bytes.is_empty() {
+        return Err(unusable(file, "it is empty"));
+    }
+    Ok(bytes)
+}
+
+fn unusable(file: &Spanned<String>, problem: impl Display) -> Finding {
+    let message = format!("cannot use the program {}: {problem}", file.value);
+    Finding::mistake(file.span, message)
+}

@@ -1,0 +1,13 @@
+//! Builds a test's program, and answers questions about it.
+//!
+//! An option that kernlit adds to a build must never change a verdict.
+
+mod build;
+mod built;
+mod input;
+mod options;
+mod types;
+
+pub use build::build;
+pub use built::BuiltProgram;
+pub use input::LoadedTest;

@@ -1,0 +1,94 @@
+//! Puts the compiler's options together.
+//!
+//! The compiler runs in the test's folder, and no path in the options has quotes, since drivers
+//! disagree about those.
+
+use crate::common::model::Finding;
+use crate::common::quirks::pocl;
+use crate::common::sys::FolderAlias;
+use kernlit_parser::{Config, Version};
+use regex::{Captures, Regex};
+use std::path::Path;
+use std::sync::LazyLock;
+
+#[derive(Default)]
+pub struct BuildOptions {
+    pub text: String,
+    /// The other names that `text` uses for folders. They last as long as these values do.
+    aliases: Vec<FolderAlias>,
+}
+
+impl BuildOptions {
+    /// For a binary or SPIR-V, which have no use for a language version or an include path.
+    pub fn as_written(config: &Config) -> Self {
+        BuildOptions {
+            text: config.build_options.clone(),
+            aliases: Vec::new(),
+        }
+    }
+
+    /// `home` is the user's directory. `program_folder` holds the source, if the test's does not.
+    pub fn for_source(
+        config: &Config,
+        language: Version,
+        home: &Path,
+        program_folder: Option<&Path>,
+    ) -> Result<Self, Finding> {
+        let mut options = BuildOptions::default();
+        let mut words = vec!["-I .".to_owned()];
+        words.extend(program_folder.map(|folder| options.include(folder)));
+        for folder in &config.include_dirs {
+            let name = &folder.value;
+            if !Path::new(name).is_dir() {
+                let message = format!("there is no folder `{name}`, counted from the test's own");
+                return Err(Finding::mistake(folder.span, message));
+            }
+            words.push(options.include(Path::new(name)));
+        }
+        // OpenCL C 1.0 has no option of its own.
+        if language > Version(10) && stated_language(config).is_none() {
+            words.push(format!("-cl-std=CL{language}"));
+        }
+        words.push(options.with_includes_from(home, &config.build_options));
+        options.text = words.join(" ").trim().into();
+        Ok(options)
+    }
+
+    /// The user's options, with each `-I` made to count from `home`.
+    fn with_includes_from(&mut self, home: &Path, written: &str) -> String {
+        static INCLUDE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"(^|\s)-I\s*(?:"([^"]*)"|'([^']*)'|(\S+))"#).unwrap());
+        // Compiling the pattern would cost a short run more than all else here.
+        if !written.contains("-I") {
+            return written.into();
+        }
+        let from_home = |found: &Captures| {
+            let (_, [space, folder]) = found.extract();
+            format!("{space}{}", self.include(&home.join(folder)))
+        };
+        INCLUDE.replace_all(written, from_home).into()
+    }
+
+    /// The option that adds `folder` to the include path.
+    fn include(&mut self, folder: &Path) -> String {
+        if let Some(path) = pocl::unquoted_include_path(folder) {
+            return format!("-I {path}");
+        }
+        // Compilers pass over a folder that does not exist, too.
+        let Ok(alias) = FolderAlias::new(folder) else {
+            return String::new();
+        };
+        let option = format!("-I {}", alias.name());
+        self.aliases.push(alias);
+        option
+    }
+}
+
+/// The version in the header's own `-cl-std`. One that is no plain version, such as C++, counts
+/// as 2.0.
+pub fn stated_language(config: &Config) -> Option<Version> {
+    let mut last_first = config.build_options.split_whitespace().rev();
+    let stated = last_first.find_map(|word| word.strip_prefix("-cl-std="))?;
+    let number = stated.get("CL".len()..).and_then(Version::parse);
+    Some(number.unwrap_or(Version(20)))
+}

@@ -1,0 +1,140 @@
+//! A worker's loop: it answers its parent's requests, one at a time.
+//!
+//! A worker keeps its context for all files, and its program for all cases that use it. Nothing
+//! else lasts from one request to the next.
+
+use super::case::CaseRunner;
+use super::opencl::{self, Context};
+use super::program::{self, BuiltProgram, LoadedTest};
+use super::score;
+use super::trial::run::OpenDevice;
+use crate::common::model::protocol::{self, Inbox, Message, Phase, Reply, Request};
+use crate::common::model::{DeviceFacts, Point, ProgramChoice, TestSource};
+use crate::common::sys::{self, Link};
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// Compilers recurse deeply, and so do arguments whose expressions use one another.
+const STACK_BYTES: usize = 64 << 20;
+
+const NO_DEVICE: &str = "no device is open";
+const NO_PROGRAM: &str = "the worker has no program for this case, which is a bug in kernlit";
+
+/// Answers requests until the parent hangs up.
+pub fn serve(link: Link) {
+    let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
+    if let Ok(thread) = builder.spawn(move || answer_all(&link)) {
+        // After a panic the process ends, and the parent reports what it printed.
+        let _ = thread.join();
+    }
+}
+
+fn answer_all(link: &Link) {
+    let mut inbox = Inbox::default();
+    let mut worker = Worker {
+        home: std::env::current_dir().unwrap_or_default(),
+        device: None,
+        test: None,
+        program: None,
+    };
+    // A message that cannot be sent needs no handling: the parent is gone, and the loop ends.
+    let announce = |phase| drop(protocol::send(link, &Message::Entered(phase)));
+    while inbox.fill(link) {
+        while let Some(Ok(request)) = inbox.take() {
+            let reply = worker.answer(request, &announce);
+            let reply = reply.unwrap_or_else(Reply::Unable);
+            sys::flush_c_streams();
+            let peak_memory = sys::peak_memory();
+            let _ = protocol::send(link, &Message::Reply { reply, peak_memory });
+        }
+    }
+    // Releasing a context can hang, and the process is about to end.
+    std::mem::forget(worker);
+}
+
+/// All that a worker remembers.
+struct Worker {
+    /// The user's working directory. A build leaves it for the test's folder.
+    home: PathBuf,
+    device: Option<Rc<OpenDevice>>,
+    test: Option<LoadedTest>,
+    program: Option<BuiltProgram>,
+}
+
+impl Worker {
+    /// The error says why the request cannot be met.
+    fn answer(&mut self, request: Request, announce: &dyn Fn(Phase)) -> Result<Reply, String> {
+        match request {
+            Request::ListDevices => Ok(list_devices()),
+            Request::Open(facts) => self.open(Arc::unwrap_or_clone(facts)),
+            Request::Build { test, program } => self.build(test, program),
+            Request::SweepSizes { case, point } => {
+                Ok(match self.case(case, &point, announce)?.sweep_sizes() {
+                    Ok(sizes) => Reply::Sizes(sizes),
+                    Err(finding) => Reply::Ran(Box::new(finding.into())),
+                })
+            }
+            Request::Run { case, point, goal } => {
+                let outcome = self.case(case, &point, announce)?.run(goal);
+                Ok(Reply::Ran(outcome.into()))
+            }
+            Request::Describe => {
+                let program = self.program.as_ref().ok_or(NO_PROGRAM)?;
+                Ok(Reply::Described(program.describe()))
+            }
+            Request::Score => {
+                let device = self.device.as_ref().ok_or(NO_DEVICE)?;
+                score::measure(&device.context, &device.facts).map(Reply::Scored)
+            }
+        }
+    }
+
+    fn open(&mut self, facts: DeviceFacts) -> Result<Reply, String> {
+        let context = Context::open(&facts).map_err(|error| error.to_string())?;
+        self.device = Some(OpenDevice::new(context, facts).into());
+        Ok(Reply::Opened)
+    }
+
+    fn build(
+        &mut self,
+        test: Option<Arc<TestSource>>,
+        choice: ProgramChoice,
+    ) -> Result<Reply, String> {
+        let device = self.device.as_ref().ok_or(NO_DEVICE)?;
+        self.program = None;
+        if let Some(test) = test {
+            self.test = LoadedTest::parse(test);
+        }
+        let test = self.test.as_ref().ok_or(NO_PROGRAM)?;
+        let (report, program) = program::build(device, test, choice, &self.home);
+        self.program = program;
+        Ok(Reply::Built(report.into()))
+    }
+
+    fn case<'a>(
+        &'a self,
+        index: usize,
+        point: &'a Point,
+        announce: &'a dyn Fn(Phase),
+    ) -> Result<CaseRunner<'a>, String> {
+        let (Some(test), Some(program)) = (&self.test, &self.program) else {
+            return Err(NO_PROGRAM.into());
+        };
+        if program.choice != point.program {
+            return Err(NO_PROGRAM.into());
+        }
+        let cases = &test.parsed.file.variants[point.program.variant].cases;
+        let case = cases.get(index).ok_or(NO_PROGRAM)?;
+        Ok(CaseRunner::new(test, program, case, point, announce))
+    }
+}
+
+fn list_devices() -> Reply {
+    let mut inventory = opencl::list_devices();
+    inventory.unloaded = sys::driver_libraries();
+    inventory
+        .unloaded
+        .retain(|library| !sys::is_loaded(library));
+    Reply::Devices(inventory)
+}

@@ -1,0 +1,122 @@
+//! Checks that a launch ran to its end and stayed within its buffers.
+//!
+//! If it did not, its outputs mean nothing and are not compared.
+
+use crate::common::model::{
+    DriverFailure, Finding, GuardDamage, Operation, Overrun, RefusalCause, SkipReason, divides,
+    items,
+};
+use crate::worker::trial::types::{Extent, NewMemory, Observed, Trial, Value};
+use crate::worker::values::data::Array;
+use kernlit_parser::Type;
+
+/// What a launch left in one output.
+pub struct Produced {
+    pub array: Array,
+    /// Whether the expectation refuses every poison value that the output started with.
+    pub poison_cannot_match: bool,
+}
+
+/// What is in each of the trial's outputs, or else why the launch does not count.
+pub fn produced(trial: &Trial, observed: Observed) -> Result<Vec<Produced>, Finding> {
+    let mut memories = match observed {
+        Observed::Finished { memories, .. } => memories,
+        Observed::Refused(failure) => return Err(refusal(trial, failure)),
+        Observed::Failed(failure) => {
+            let operation = Operation::Run(trial.kernel.name.clone());
+            return Err(Finding::driver(trial.span, operation, failure));
+        }
+    };
+    for (index, memory) in memories.iter().enumerate() {
+        if let Some(damage) = memory.damage {
+            return Err(out_of_bounds(trial, index, damage));
+        }
+    }
+    let mut all = Vec::new();
+    for output in &trial.outputs {
+        let memory = std::mem::take(&mut memories[output.index]);
+        all.push(Produced {
+            array: Array {
+                layout: output.extent.layout.clone(),
+                bytes: memory.bytes,
+            },
+            poison_cannot_match: memory.poison_cannot_match,
+        });
+    }
+    Ok(all)
+}
+
+fn refusal(trial: &Trial, failure: DriverFailure) -> Finding {
+    match cause_of_refusal(trial) {
+        Ok(cause) => {
+            let range = trial.range;
+            Finding::driver(trial.span, Operation::Launch { range, cause }, failure)
+        }
+        Err(reason) => reason.into(),
+    }
+}
+
+/// The error is for the one refusal that is no failure: a group that only this kernel cannot have.
+fn cause_of_refusal(trial: &Trial) -> Result<Option<RefusalCause>, SkipReason> {
+    let (kernel, range, rules) = (&trial.kernel, &trial.range, &trial.group_rules);
+    if let Some(Err(reason)) = range.local.map(|local| rules.device.check(local)) {
+        return Ok(Some(RefusalCause::GroupTooLarge(reason)));
+    }
+    if let Some(required) = kernel.limits.required
+        && range.local != Some(required)
+    {
+        let kernel = kernel.name.clone();
+        return Ok(Some(RefusalCause::RequiredSize { kernel, required }));
+    }
+    let Some(local) = range.local else {
+        return Ok(None);
+    };
+    let is_divided = divides(local, range.global);
+    if !is_divided && !rules.allows_non_uniform {
+        return Ok(Some(RefusalCause::UniformGroupsOnly));
+    }
+    let limit = kernel.limits.max_group_size;
+    if items(local) > limit.into() {
+        let reason = SkipReason(format!(
+            "a work-group of {} items exceeds the limit of {limit} that `{}` has on this device",
+            items(local),
+            kernel.name
+        ));
+        if !rules.is_forced {
+            return Err(reason);
+        }
+        return Ok(Some(RefusalCause::GroupTooLarge(reason)));
+    }
+    Ok((!is_divided).then_some(RefusalCause::Undivided))
+}
+
+fn out_of_bounds(trial: &Trial, index: usize, damage: GuardDamage) -> Finding {
+    let argument = &trial.arguments[index];
+    // An `arg_out` may give the buffer another type than its `arg_in`, and is about the writes.
+    let (span, extent) = match trial.output_for(index) {
+        Some(output) => (output.span, &output.extent),
+        None => (argument.span, extent_of(trial, &argument.value)),
+    };
+    let ty = &extent.layout.ty;
+    Finding::OutOfBounds(Box::new(Overrun {
+        span,
+        kernel: trial.kernel.name.clone(),
+        parameter: trial.parameter(index).clone(),
+        element_type: ty.to_string(),
+        element_bytes: extent.layout.size,
+        length: extent.length(),
+        layout: match ty {
+            Type::Struct(layout) => Some(layout.describe_layout()),
+            Type::Vector { .. } => None,
+        },
+        damage,
+    }))
+}
+
+fn extent_of<'t>(trial: &'t Trial, buffer: &'t Value) -> &'t Extent {
+    match buffer {
+        Value::New(NewMemory { extent, .. }) | Value::Named { extent, .. } => extent,
+        Value::SameAs(first) => extent_of(trial, &trial.arguments[*first].value),
+        _ => unreachable!("only buffers have guards"),
+    }
+}

@@ -1,0 +1,95 @@
+//! Works out what `--bless` would have to write for one `arg_out` to match.
+//!
+//! Only the values that are wrong change, so that comments and layout stay.
+
+use crate::common::model::{Change, Edit, Proposal};
+use crate::worker::trial::types::Output;
+use crate::worker::values::compare::{self, Expectation, Subject, Unwritten};
+use crate::worker::values::data::{self, Array};
+use kernlit_parser::{Data, Direction, TestFile, Values};
+use std::path::{Path, PathBuf};
+
+/// The test file that is being blessed.
+pub struct Blessing<'a> {
+    pub file: &'a TestFile,
+    pub folder: &'a Path,
+}
+
+impl Blessing<'_> {
+    /// `None` for an expectation that is not written out.
+    pub(super) fn propose(
+        &self,
+        output: &Output,
+        subject: &Subject,
+        is_wrong: bool,
+        unwritten: &Unwritten,
+    ) -> Option<Proposal> {
+        Proposal::new(output.written, || {
+            if !is_wrong {
+                Change::None
+            } else if let Some(first) = unwritten.first() {
+                Change::Refused(format!(
+                    "{} of its values were never written, the first being {}",
+                    unwritten.count(),
+                    subject.place(first)
+                ))
+            } else if output.written.unordered {
+                // The order may differ from run to run, and variants must agree.
+                self.change(output, &compare::sorted(subject.actual))
+            } else {
+                self.change(output, subject.actual)
+            }
+        })
+    }
+
+    fn change(&self, output: &Output, actual: &Array) -> Change {
+        match (&output.written.data, &output.expectation) {
+            (Data::File(path), _) if self.is_input(path) => {
+                Change::Refused(format!("{path} is an input too"))
+            }
+            (Data::File(path), _) => match data::file_bytes(&self.folder.join(path), actual) {
+                Ok(bytes) => Change::File(bytes),
+                Err(problem) => Change::Refused(problem.to_string()),
+            },
+            (Data::List(values), Some(expectation)) => edits(values, expectation, actual),
+            _ => {
+                let text = |element| actual.element_text(element, usize::MAX, |_| false);
+                Change::List((0..actual.length()).map(text).collect())
+            }
+        }
+    }
+
+    /// Whether any case of this test file reads the data file at `path`.
+    fn is_input(&self, path: &str) -> bool {
+        let wanted = self.real_path(path);
+        let cases = self.file.variants.iter().flat_map(|variant| &variant.cases);
+        let mut inputs = cases.flat_map(|case| case.contents(Direction::In));
+        inputs.any(|it| matches!(&it.data, Data::File(read) if self.real_path(read) == wanted))
+    }
+
+    fn real_path(&self, path: &str) -> PathBuf {
+        let real = self.folder.join(path).canonicalize();
+        real.unwrap_or_else(|_| path.into())
+    }
+}
+
+fn edits(values: &Values, expectation: &Expectation, actual: &Array) -> Change {
+    if expectation.unordered && !values.wildcards.is_empty() {
+        let reason = "with `_` in an unordered list, no value has a place of its own";
+        return Change::Refused(reason.into());
+    }
+    let is_wrong = |index: usize| {
+        !expectation.is_wildcard(index) && !expectation.accepts(index, actual.get(index).bits)
+    };
+    if values.computed.iter().any(|it| is_wrong(it.index)) {
+        return Change::Refused("a value that is wrong is written as an expression".into());
+    }
+    let mut edits = Vec::new();
+    for (index, &span) in values.spans.iter().enumerate() {
+        if is_wrong(index) {
+            let text = actual.get(index).to_string();
+            edits.push(Edit { span, text });
+        }
+    }
+    Change::Values(edits)
+}

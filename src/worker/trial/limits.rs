@@ -1,0 +1,195 @@
+//! Whether a launch fits a device.
+//!
+//! Each reason to skip gives both figures: what the case asks for, and the limit.
+
+use crate::common::model::{DeviceFacts, Shape, SkipReason, items};
+use kernlit_parser::ImageKind;
+
+/// The largest groups.
+#[derive(Clone, Copy, Debug)]
+pub struct GroupLimits {
+    /// The most work-items in all.
+    pub total: u64,
+    /// The most along each dimension.
+    pub along: Shape,
+    /// Whether `total` comes from the configuration rather than the device.
+    is_configured: bool,
+}
+
+impl GroupLimits {
+    /// `cap` is the configured `max_local_size`.
+    pub fn of_device(facts: &DeviceFacts, cap: Option<u64>) -> Self {
+        let cap = cap.filter(|cap| *cap < facts.max_group_size);
+        GroupLimits {
+            total: cap.unwrap_or(facts.max_group_size),
+            along: facts.max_item_sizes,
+            is_configured: cap.is_some(),
+        }
+    }
+
+    /// These limits, held to `total` work-items.
+    pub fn at_most(self, total: u64) -> Self {
+        let total = self.total.min(total);
+        GroupLimits {
+            total,
+            along: self.along.map(|size| size.min(total)),
+            ..self
+        }
+    }
+
+    pub fn check(&self, local: Shape) -> Result<(), SkipReason> {
+        for (axis, (size, limit)) in local.into_iter().zip(self.along).enumerate() {
+            SkipReason::unless(size <= limit, || {
+                format!(
+                    "local size {size} along {} exceeds the device's limit of {limit}",
+                    ["x", "y", "z"][axis]
+                )
+            })?;
+        }
+        let whose = if self.is_configured {
+            "the configured max_local_size"
+        } else {
+            "the device's limit"
+        };
+        SkipReason::unless(items(local) <= self.total.into(), || {
+            format!(
+                "a work-group of {} items exceeds {whose} of {}",
+                items(local),
+                self.total
+            )
+        })
+    }
+}
+
+pub fn check_allocation(facts: &DeviceFacts, bytes: u128) -> Result<(), SkipReason> {
+    let limit = facts.max_allocation;
+    SkipReason::unless(bytes <= limit.into(), || {
+        format!("a buffer of {bytes} bytes exceeds the device's largest allocation of {limit}")
+    })
+}
+
+pub fn check_total_memory(facts: &DeviceFacts, bytes: u128) -> Result<(), SkipReason> {
+    let limit = facts.global_memory;
+    SkipReason::unless(bytes <= limit.into(), || {
+        format!("buffers of {bytes} bytes in all exceed the device's global memory of {limit}")
+    })
+}
+
+pub fn check_local_memory(facts: &DeviceFacts, bytes: u128) -> Result<(), SkipReason> {
+    let limit = facts.local_memory;
+    SkipReason::unless(bytes <= limit.into(), || {
+        format!("the kernel needs {bytes} bytes of local memory, and the device has {limit}")
+    })
+}
+
+pub fn check_image(facts: &DeviceFacts, kind: ImageKind, extent: Shape) -> Result<(), SkipReason> {
+    let images = facts
+        .images
+        .ok_or_else(|| SkipReason("the device has no image support".into()))?;
+    let [width, height] = images.plane;
+    let limits = match kind {
+        ImageKind::Line | ImageKind::Plane | ImageKind::PlaneArray => {
+            [width, height, images.layers]
+        }
+        ImageKind::LineArray => [width, images.layers, 1],
+        ImageKind::Volume => images.volume,
+    };
+    for (axis, name) in kind.axes().iter().enumerate() {
+        let (size, limit) = (extent[axis], limits[axis]);
+        SkipReason::unless(size <= limit, || {
+            let kind = kind.name();
+            format!("{name} {size} exceeds the device's limit of {limit} for a {kind} image")
+        })?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::common::model::ImageLimits;
+
+    fn gpu() -> DeviceFacts {
+        DeviceFacts {
+            max_group_size: 1024,
+            max_item_sizes: [1024, 512, 64],
+            max_allocation: 4000,
+            global_memory: 9000,
+            local_memory: 48,
+            images: Some(ImageLimits {
+                plane: [80, 70],
+                volume: [30, 20, 10],
+                layers: 5,
+            }),
+            ..Default::default()
+        }
+    }
+
+    #[track_caller]
+    fn assert_boundary(limit: u64, check: impl Fn(u64) -> Result<(), SkipReason>) {
+        assert_eq!(check(limit), Ok(()));
+        let reason = check(limit + 1).unwrap_err().0;
+        assert!(
+            reason.contains(&limit.to_string()) && reason.contains(&(limit + 1).to_string()),
+            "{reason}"
+        );
+    }
+
+    #[test]
+    fn each_dimension_has_its_own_limit() {
+        let limits = GroupLimits::of_device(&gpu(), None);
+        assert_boundary(1024, |size| limits.check([size, 1, 1]));
+        assert_boundary(512, |size| limits.check([1, size, 1]));
+        assert_boundary(64, |size| limits.check([1, 1, size]));
+    }
+
+    #[test]
+    fn the_product_has_a_limit_and_may_overflow() {
+        let limits = GroupLimits::of_device(&gpu(), None);
+        assert_eq!(limits.check([16, 16, 4]), Ok(()));
+        assert_eq!(
+            limits.check([41, 5, 5]).unwrap_err().0,
+            "a work-group of 1025 items exceeds the device's limit of 1024"
+        );
+        let boundless = GroupLimits {
+            along: [u64::MAX; 3],
+            ..limits
+        };
+        assert!(boundless.check([1 << 32, 1 << 32, 1]).is_err());
+        assert!(boundless.check([1 << 63; 3]).is_err());
+    }
+
+    #[test]
+    fn the_configured_cap_is_a_limit_too() {
+        assert_boundary(100, |size| {
+            GroupLimits::of_device(&gpu(), Some(100)).check([size, 1, 1])
+        });
+    }
+
+    #[test]
+    fn each_kind_of_memory_has_its_limit() {
+        assert_boundary(4000, |bytes| check_allocation(&gpu(), bytes.into()));
+        assert_boundary(9000, |bytes| check_total_memory(&gpu(), bytes.into()));
+        assert_boundary(48, |bytes| check_local_memory(&gpu(), bytes.into()));
+    }
+
+    #[test]
+    fn each_axis_of_an_image_has_its_limit() {
+        assert_boundary(80, |size| {
+            check_image(&gpu(), ImageKind::Line, [size, 1, 1])
+        });
+        assert_boundary(70, |size| {
+            check_image(&gpu(), ImageKind::Plane, [1, size, 1])
+        });
+        assert_boundary(10, |size| {
+            check_image(&gpu(), ImageKind::Volume, [1, 1, size])
+        });
+        assert_boundary(5, |size| {
+            check_image(&gpu(), ImageKind::LineArray, [1, size, 1])
+        });
+        assert_boundary(5, |size| {
+            check_image(&gpu(), ImageKind::PlaneArray, [1, 1, size])
+        });
+        assert!(check_image(&DeviceFacts::default(), ImageKind::Plane, [1; 3]).is_err());
+    }
+}

@@ -1,0 +1,18 @@
+//! One launch of a kernel, in three steps.
+//!
+//! ```text
+//! resolve(launch, signature, limits, buffers so far, point) -> Trial      no device
+//! run(&Trial)                                               -> Observed
+//! check(&Trial, Observed, earlier rounds)                   -> findings   no device
+//! ```
+//!
+//! The steps share nothing but the values in `types`, and only `run` may import `opencl`.
+
+pub mod check;
+mod guards;
+mod limits;
+pub mod resolve;
+pub mod run;
+#[cfg(test)]
+mod tests;
+pub mod types;

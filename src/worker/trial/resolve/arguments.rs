@@ -1,0 +1,226 @@
+//! The extents and the contents of a launch's arguments, and what is expected of them.
+//!
+//! An extent is checked against the device before any data of that size is made.
+
+use super::binding::{Binding, is_null};
+use super::scope::{Scope, Stage};
+use super::{CaseContext, LocalArgument, ReadNamed};
+use crate::common::model::{Finding, Goal, ParameterKind, Signature, SkipReason};
+use crate::worker::trial::limits;
+use crate::worker::trial::types::{Extent, ImageUse, NewMemory, Value};
+use crate::worker::values::compare::Expectation;
+use crate::worker::values::data::{self, Array, Layout, Site};
+use kernlit_parser::{Argument, ArgumentKind, Contents, Data, Span};
+use std::sync::Arc;
+
+/// What `NULL` gives a local parameter whose declared size is smaller.
+const LEAST_NULL_LOCAL_BYTES: u128 = 8;
+
+/// It skips the case if the argument is too large for the device.
+pub fn extent_of(scope: &Scope, argument: &Argument) -> Result<Extent, Finding> {
+    let line = |array: &kernlit_parser::Array, least| {
+        let length = scope.count(&array.length, "a length", least)?;
+        Ok(Extent::line(&array.ty, length))
+    };
+    match &argument.kind {
+        ArgumentKind::Value { ty, .. } => Ok(Extent::line(ty, 1)),
+        ArgumentKind::Local(array) => line(array, 1),
+        ArgumentKind::Buffer { array, .. } if is_null(argument) => line(array, 0),
+        ArgumentKind::Buffer { array, .. } => buffer_extent(scope, array),
+        ArgumentKind::Named { buffer, .. } => {
+            let (extents, _) = named_buffers(scope, argument.span)?;
+            Ok(extents[*buffer].clone())
+        }
+        ArgumentKind::Sampler(_) => {
+            Err(Finding::mistake(argument.span, "a sampler holds no values"))
+        }
+        ArgumentKind::Image { pixel, spec, .. } => {
+            let mut along = [1; 3];
+            for (axis, name) in spec.kind.axes().iter().enumerate() {
+                along[axis] = scope.count(&spec.extent[axis], name, 1)?;
+            }
+            limits::check_image(scope.context.device, spec.kind, along)?;
+            let layout = Layout::new(pixel);
+            let extent = Extent { layout, along };
+            limits::check_allocation(scope.context.device, extent.bytes())?;
+            Ok(extent)
+        }
+    }
+}
+
+pub fn buffer_extent(scope: &Scope, array: &kernlit_parser::Array) -> Result<Extent, Finding> {
+    let extent = Extent::line(&array.ty, scope.count(&array.length, "a length", 1)?);
+    limits::check_allocation(scope.context.device, extent.bytes())?;
+    Ok(extent)
+}
+
+fn named_buffers<'s>(
+    scope: &Scope<'s, '_>,
+    used_at: Span,
+) -> Result<(&'s [Extent], ReadNamed<'s>), Finding> {
+    match scope.stage {
+        Stage::Launching { extents, read } => Ok((extents, read)),
+        Stage::Searching | Stage::Planning => Err(Finding::mistake(
+            used_at,
+            "this is settled before the first launch, so it cannot read a named buffer",
+        )),
+    }
+}
+
+/// `stream` makes `random` without a seed differ from one argument to the next.
+pub fn expand(
+    scope: &Scope,
+    contents: &Contents,
+    extent: &Extent,
+    stream: usize,
+) -> Result<Array, Finding> {
+    let site = Site {
+        layout: extent.layout.clone(),
+        length: extent.length(),
+        folder: scope.context.folder,
+        stream: stream as u64,
+    };
+    data::expand(contents, site, scope)
+}
+
+/// What an argument holds before the launch.
+pub fn input_of(scope: &Scope, binding: &Binding, used_at: Span) -> Result<Array, Finding> {
+    let parameter = &binding.parameter;
+    if let Some(buffer) = binding.named_buffer() {
+        let (extents, read) = named_buffers(scope, used_at)?;
+        let layout = extents[buffer].layout.clone();
+        let bytes = read(buffer)?;
+        return Ok(Array { layout, bytes });
+    }
+    match binding.given.contents() {
+        Some(contents) if contents.data != Data::Null => {
+            let extent = scope.extent(parameter.index, used_at)?;
+            expand(scope, contents, &extent, parameter.index)
+        }
+        _ => {
+            let message = format!("{parameter} holds no values that the host knows");
+            Err(Finding::mistake(used_at, message))
+        }
+    }
+}
+
+/// The local memory that a parameter is given, if it is given any.
+pub fn local_argument(scope: &Scope, binding: &Binding) -> Result<Option<LocalArgument>, Finding> {
+    let (index, given) = (binding.parameter.index, binding.given);
+    let least = match given.kind {
+        ArgumentKind::Local(_) => 1,
+        _ if is_null(given) && binding.parameter.kind == ParameterKind::Local => {
+            LEAST_NULL_LOCAL_BYTES
+        }
+        _ => return Ok(None),
+    };
+    let bytes = scope.extent(index, given.span)?.bytes().max(least);
+    Ok(Some(LocalArgument { index, bytes }))
+}
+
+/// Drivers abort on too much local memory rather than refuse it, so the refusal is made here.
+pub fn check_local_memory(
+    context: CaseContext,
+    kernel: &Signature,
+    arguments: &[LocalArgument],
+) -> Result<(), SkipReason> {
+    let sizes = arguments.iter().map(|argument| argument.bytes);
+    let sum = sizes.fold(kernel.limits.own_local_memory.into(), u128::saturating_add);
+    limits::check_local_memory(context.device, sum)?;
+    // The driver may need more than the sum, to align the arguments.
+    if !arguments.is_empty()
+        && let Some(needed) = context.program.local_memory(&kernel.name, arguments)
+    {
+        limits::check_local_memory(context.device, needed.into())?;
+    }
+    Ok(())
+}
+
+/// What the kernel is given for a parameter. `is_blank` says which named buffers hold only poison.
+pub fn value_of<'a>(
+    scope: &Scope<'_, 'a>,
+    binding: &Binding<'a>,
+    is_blank: &dyn Fn(usize) -> bool,
+) -> Result<Value<'a>, Finding> {
+    if let Some(local) = local_argument(scope, binding)? {
+        return Ok(Value::Local(local.bytes as u64));
+    }
+    let (index, given) = (binding.parameter.index, binding.given);
+    let extent = || scope.extent(index, given.span);
+    let image = match &given.kind {
+        ArgumentKind::Value { .. } => return Ok(Value::Plain(scope.input(index, given.span)?)),
+        ArgumentKind::Sampler(sampler) => return Ok(Value::Sampler(*sampler)),
+        &ArgumentKind::Named { buffer, .. } => {
+            return Ok(Value::Named {
+                buffer,
+                extent: extent()?,
+                is_blank: is_blank(buffer),
+            });
+        }
+        _ if is_null(given) && binding.parameter.kind == ParameterKind::Unknown => {
+            let most = scope.context.device.local_memory.into();
+            let bytes = extent()?.bytes().min(most).max(LEAST_NULL_LOCAL_BYTES);
+            return Ok(Value::LocalOrNull(bytes as u64));
+        }
+        _ if is_null(given) => return Ok(Value::Null),
+        ArgumentKind::Image { spec, .. } => Some(ImageUse {
+            spec,
+            is_written: binding.is_written(),
+        }),
+        ArgumentKind::Buffer { .. } | ArgumentKind::Local(_) => None,
+    };
+    let contents = if binding.has_input() {
+        Some(scope.input(index, given.span)?)
+    } else {
+        None
+    };
+    Ok(Value::New(NewMemory {
+        extent: extent()?,
+        image,
+        contents,
+    }))
+}
+
+/// What an `arg_out` expects, as far as the header and its files say.
+pub fn expectation_of(
+    scope: &Scope,
+    binding: &Binding,
+    contents: &Contents,
+    extent: &Extent,
+) -> Result<Option<Expectation>, Finding> {
+    let array = match &contents.data {
+        Data::Pending | Data::Reference(_) => return Ok(None),
+        Data::Unchanged => before_launch(scope, binding, contents.span, extent)?,
+        // Blessing may make the file, or replace one that does not fit.
+        Data::File(path) if scope.context.goal == Goal::Bless => {
+            let path = scope.context.folder.join(path);
+            match data::read_file(&path, extent.layout.clone(), extent.length()) {
+                Ok(array) => array.into(),
+                Err(_) => return Ok(None),
+            }
+        }
+        _ => expand(scope, contents, extent, binding.parameter.index)?.into(),
+    };
+    Ok(Some(Expectation::new(array, contents)))
+}
+
+/// The input's bytes, read as the output's type.
+fn before_launch(
+    scope: &Scope,
+    binding: &Binding,
+    span: Span,
+    extent: &Extent,
+) -> Result<Arc<Array>, Finding> {
+    if !binding.has_input() {
+        let message = format!("`unchanged` needs an `arg_in` for {}", binding.parameter);
+        return Err(Finding::mistake(span, message));
+    }
+    let input = scope.input(binding.parameter.index, span)?;
+    if input.layout.ty == extent.layout.ty {
+        return Ok(input);
+    }
+    Ok(Arc::new(Array {
+        layout: extent.layout.clone(),
+        bytes: input.bytes.clone(),
+    }))
+}

@@ -1,0 +1,136 @@
+//! One launch tied to its kernel.
+//!
+//! The point's sizes replace the header's here and nowhere else.
+
+use super::CaseContext;
+use super::binding::{self, Binding};
+use crate::common::model::{Finding, Operation, Signature};
+use crate::worker::trial::limits::GroupLimits;
+use crate::worker::trial::types::GroupRules;
+use kernlit_parser::{Diagnostic, Launch, LocalSize, NonUniform, Span, Spanned, Sweep, WorkSpec};
+use std::rc::Rc;
+
+/// A launch whose arguments fit its kernel. Its sizes are still expressions.
+#[derive(Clone)]
+pub struct BoundLaunch<'a> {
+    pub written: &'a Launch,
+    pub kernel: Rc<Signature>,
+    /// One for each parameter.
+    pub bindings: Vec<Binding<'a>>,
+    /// The size keys, with the point's in place of the header's.
+    pub work: WorkSpec,
+    pub dimensions: usize,
+    /// Whether the global size is two groups, for want of any other.
+    pub is_two_groups: bool,
+    /// Whether the global size is rounded up to whole groups.
+    pub rounds_up: bool,
+    pub rules: GroupRules,
+}
+
+impl<'a> BoundLaunch<'a> {
+    /// Each launch of the case, in order.
+    pub fn all(context: CaseContext<'a>) -> Result<Vec<Self>, Finding> {
+        let mut launches = Vec::new();
+        for launch in &context.case.launches {
+            let kernel = find_kernel(context, launch.kernel.as_deref(), launch.span)?;
+            let bindings = binding::bind(launch, &kernel, context.program)?;
+            launches.push(Self::new(context, launch, kernel, bindings, &launch.work));
+        }
+        Ok(launches)
+    }
+
+    /// The same launch with the size keys of its `[test]`, if that has a global size.
+    pub fn with_sizes_of_case(&self, context: CaseContext) -> Self {
+        let of_case = &context.case.work;
+        if of_case.global.is_none() {
+            return self.clone();
+        }
+        let (kernel, bindings) = (self.kernel.clone(), self.bindings.clone());
+        let work = of_case.or(&self.written.work);
+        Self::new(context, self.written, kernel, bindings, &work)
+    }
+
+    fn new(
+        context: CaseContext,
+        launch: &'a Launch,
+        kernel: Rc<Signature>,
+        bindings: Vec<Binding<'a>>,
+        written: &WorkSpec,
+    ) -> Self {
+        let sizes = &context.point.sizes;
+        let mut work = written.clone();
+        work.local = sizes.local_size(written.local.as_ref()).cloned();
+        if let Some(given) = &sizes.global {
+            work.global = Some(given.size.clone());
+        }
+        let given_local = sizes.local.as_ref().map(|given| &given.size);
+        let rules = GroupRules {
+            device: GroupLimits::of_device(context.device, sizes.max_local),
+            is_forced: matches!(given_local, Some(LocalSize::Fixed(_))),
+            allows_non_uniform: context.program.has_non_uniform_groups(),
+        };
+        BoundLaunch {
+            written: launch,
+            kernel,
+            bindings,
+            dimensions: written.dimension_count(),
+            is_two_groups: work.global.is_none()
+                && matches!(written.local, Some(LocalSize::Max | LocalSize::Sweep(_))),
+            rounds_up: work.non_uniform == Some(NonUniform::RoundUp) && !rules.allows_non_uniform,
+            work,
+            rules,
+        }
+    }
+
+    /// The largest groups that both the device and the kernel take.
+    pub fn limits(&self) -> GroupLimits {
+        let limits = &self.kernel.limits;
+        self.rules.device.at_most(match limits.required {
+            Some(required) => required.iter().product(),
+            None => limits.max_group_size,
+        })
+    }
+
+    pub fn sweep(&self) -> Option<&Sweep> {
+        match &self.work.local {
+            Some(LocalSize::Sweep(sweep)) => Some(sweep),
+            _ => None,
+        }
+    }
+
+    /// Whether one of its parameters is given the named buffer with this index.
+    pub fn uses(&self, buffer: usize) -> bool {
+        let mut bindings = self.bindings.iter();
+        bindings.any(|binding| binding.named_buffer() == Some(buffer))
+    }
+}
+
+/// Without a name, it is the program's only kernel. `span` is where the name is missing.
+pub fn find_kernel(
+    context: CaseContext,
+    name: Option<&Spanned<String>>,
+    span: Span,
+) -> Result<Rc<Signature>, Finding> {
+    let known = || context.program.kernel_names();
+    let listed = || match known() {
+        [] => "the program has no kernels".into(),
+        names => format!("the program has {}", names.join(", ")),
+    };
+    let (name, span) = match name {
+        Some(name) => (&name.value, name.span),
+        None if known().len() == 1 => (&known()[0], span),
+        None => {
+            let message = format!("this case needs a `kernel_name`: {}", listed());
+            return Err(Finding::mistake(span, message));
+        }
+    };
+    context.program.signature(name).map_err(|failure| {
+        if known().contains(name) {
+            return Finding::driver(span, Operation::MakeKernel(name.clone()), failure);
+        }
+        Diagnostic::new(span, format!("there is no kernel `{name}`"))
+            .help(listed())
+            .suggest(name, known().iter().map(String::as_str))
+            .into()
+    })
+}

@@ -1,0 +1,47 @@
+//! A value that is worked out once, when it is first needed.
+//!
+//! Unlike a `OnceCell`, it notices when working it out needs the value itself.
+
+use crate::common::model::Finding;
+use kernlit_parser::Span;
+use std::cell::RefCell;
+use std::fmt::Display;
+
+enum State<T> {
+    Unknown,
+    Working,
+    Known(T),
+}
+
+pub struct Memo<T>(RefCell<State<T>>);
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Memo(RefCell::new(State::Unknown))
+    }
+}
+
+impl<T: Clone> Memo<T> {
+    /// `span` is where the value is needed, and `what` names it in a mistake.
+    pub fn get(
+        &self,
+        span: Span,
+        what: &dyn Display,
+        work_out: impl FnOnce() -> Result<T, Finding>,
+    ) -> Result<T, Finding> {
+        match &*self.0.borrow() {
+            State::Known(value) => return Ok(value.clone()),
+            State::Working => {
+                return Err(Finding::mistake(span, format!("{what} depends on itself")));
+            }
+            State::Unknown => {}
+        }
+        self.0.replace(State::Working);
+        let result = work_out();
+        self.0.replace(match &result {
+            Ok(value) => State::Known(value.clone()),
+            Err(_) => State::Unknown,
+        });
+        result
+    }
+}

@@ -1,0 +1,21 @@
+//! Turns a case into trials: it binds arguments to parameters, settles sizes and expands data.
+//!
+//! Nothing here runs on a device. What only a driver knows comes through [`ProgramFacts`], and
+//! every reason to skip that the sizes show is found before anything is allocated.
+
+mod arguments;
+mod binding;
+mod built_in;
+mod context;
+mod launch;
+mod memo;
+mod plan;
+mod reference;
+mod scope;
+mod shapes;
+mod sizing;
+
+pub use context::{CaseContext, LocalArgument, ProgramFacts, ReadNamed};
+pub use plan::CasePlan;
+pub use reference::reference_trial;
+pub use sizing::sweep_sizes;

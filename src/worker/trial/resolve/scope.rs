@@ -1,0 +1,305 @@
+//! The names that one launch's expressions see: its sizes and its arguments.
+//!
+//! Each is worked out when it is first needed, so any may use any other. One that needs itself is
+//! a mistake in the test.
+
+use super::built_in::{BuiltIn, Size};
+use super::launch::BoundLaunch;
+use super::memo::Memo;
+use super::{CaseContext, ReadNamed, arguments, sizing};
+use crate::common::model::{Finding, Range, Shape, items};
+use crate::worker::trial::types::Extent;
+use crate::worker::values::data::Array;
+use crate::worker::values::expression::{self, Names, Value};
+use kernlit_parser::{ArgumentKind, Diagnostic, Expr, LocalSize, Sizes, Span};
+use std::sync::Arc;
+
+/// Where a launch's local size comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    /// The numbers in `local_size`, or its default.
+    AsWritten,
+    Chosen(Shape),
+    ByDriver,
+}
+
+/// How far the case has got, which decides what its expressions can see.
+#[derive(Clone, Copy)]
+pub enum Stage<'s> {
+    /// Local sizes are being tried, so `max_local` must not start a search of its own.
+    Searching,
+    /// The sizes are being settled. The named buffers do not exist yet.
+    Planning,
+    Launching {
+        extents: &'s [Extent],
+        read: ReadNamed<'s>,
+    },
+}
+
+/// One launch at one local size.
+pub struct Scope<'s, 'a> {
+    pub context: CaseContext<'a>,
+    pub launch: &'s BoundLaunch<'a>,
+    pub stage: Stage<'s>,
+    group: Group,
+    inputs: Vec<Memo<Arc<Array>>>,
+    extents: Vec<Memo<Extent>>,
+    local: [Memo<u64>; 3],
+    global: [Memo<u64>; 3],
+    offset: [Memo<u64>; 3],
+    max_local: Memo<u64>,
+}
+
+/// One of the launch's sizes along an axis. The span is where it is asked for.
+type SizeAlong<S> = fn(&S, usize, Span) -> Result<u64, Finding>;
+
+impl<'s, 'a> Scope<'s, 'a> {
+    pub fn new(
+        context: CaseContext<'a>,
+        launch: &'s BoundLaunch<'a>,
+        group: Group,
+        stage: Stage<'s>,
+    ) -> Self {
+        Scope {
+            context,
+            launch,
+            stage,
+            group,
+            inputs: launch.bindings.iter().map(|_| Memo::default()).collect(),
+            extents: launch.bindings.iter().map(|_| Memo::default()).collect(),
+            local: Default::default(),
+            global: Default::default(),
+            offset: Default::default(),
+            max_local: Memo::default(),
+        }
+    }
+
+    /// The extent of what the parameter with this index is given.
+    pub fn extent(&self, index: usize, used_at: Span) -> Result<Extent, Finding> {
+        let binding = &self.launch.bindings[index];
+        let work_out = || arguments::extent_of(self, binding.given);
+        self.extents[index].get(used_at, &binding.parameter, work_out)
+    }
+
+    /// What the parameter with this index holds before the launch.
+    pub fn input(&self, index: usize, used_at: Span) -> Result<Arc<Array>, Finding> {
+        let binding = &self.launch.bindings[index];
+        let work_out = || arguments::input_of(self, binding, used_at).map(Arc::new);
+        self.inputs[index].get(used_at, &binding.parameter, work_out)
+    }
+
+    /// A size or a length, which is at least `least`. `what` names it in a mistake.
+    pub fn count(&self, expr: &Expr, what: &str, least: u64) -> Result<u64, Finding> {
+        let mistake = |problem| Finding::mistake(expr.span, format!("{what} must be {problem}"));
+        let value = match expression::evaluate(expr, self)? {
+            Value::Integer(value) => value,
+            Value::Real(value) if value.fract() == 0.0 => value as i128,
+            Value::Real(value) => return Err(mistake(format!("a whole number, but is {value:?}"))),
+        };
+        match u64::try_from(value) {
+            Ok(count) if count >= least => Ok(count),
+            _ => Err(mistake(format!("from {least} to 2^64 - 1, but is {value}"))),
+        }
+    }
+
+    pub fn range(&self) -> Result<Range, Finding> {
+        let span = self.launch.written.span;
+        let local = match self.group {
+            Group::ByDriver => None,
+            _ => Some(self.shape(Self::local, span)?),
+        };
+        let global = self.shape(Self::global, span)?;
+        let offset = match &self.launch.work.offset {
+            Some(sizes) if !sizes.along.is_empty() => Some(self.shape(Self::offset, span)?),
+            _ => None,
+        };
+        Ok(Range {
+            dimensions: self.launch.dimensions,
+            global,
+            local,
+            offset,
+        })
+    }
+
+    /// Whether the global size is larger than the test asks for, to make whole groups.
+    pub fn is_rounded_up(&self) -> bool {
+        let span = self.launch.written.span;
+        self.launch.rounds_up
+            && self.shape(Self::global, span).ok() != self.shape(Self::written_global, span).ok()
+    }
+
+    fn shape(&self, along: SizeAlong<Self>, span: Span) -> Result<Shape, Finding> {
+        Ok([
+            along(self, 0, span)?,
+            along(self, 1, span)?,
+            along(self, 2, span)?,
+        ])
+    }
+
+    /// One number of a size key. An axis that is not used or not given has `least`.
+    fn size_along(
+        &self,
+        sizes: Option<&Sizes>,
+        axis: usize,
+        key: &str,
+        least: u64,
+    ) -> Result<u64, Finding> {
+        match sizes.and_then(|sizes| sizes.along.get(axis)) {
+            Some(expr) if axis < self.launch.dimensions => self.count(expr, key, least),
+            _ => Ok(least),
+        }
+    }
+
+    /// A mistake in a size from the command line has no place in the file, so it quotes the size.
+    fn quoting(&self, given: Option<&String>, finding: Finding) -> Finding {
+        match (given, finding) {
+            (Some(text), Finding::Mistake(mistake)) => Finding::mistake(
+                self.launch.written.span,
+                format!("in the size `{text}`, given for the run: {mistake}"),
+            ),
+            (_, finding) => finding,
+        }
+    }
+
+    fn local(&self, axis: usize, span: Span) -> Result<u64, Finding> {
+        match (self.group, &self.launch.work.local) {
+            (Group::ByDriver, _) => Err(Finding::mistake(
+                span,
+                "under `local_size: NULL` the driver chooses, so `local` and `groups` are unknown",
+            )),
+            (Group::Chosen(shape), _) if axis < self.launch.dimensions => Ok(shape[axis]),
+            (Group::AsWritten, Some(LocalSize::Fixed(sizes))) => {
+                let given = self.context.point.sizes.local.as_ref();
+                self.local[axis].get(span, &"the local size", || {
+                    self.size_along(Some(sizes), axis, "`local_size`", 1)
+                        .map_err(|finding| self.quoting(given.map(|it| &it.text), finding))
+                })
+            }
+            _ => Ok(1),
+        }
+    }
+
+    /// The global size before any rounding.
+    fn written_global(&self, axis: usize, span: Span) -> Result<u64, Finding> {
+        let launch = self.launch;
+        self.global[axis].get(span, &"the global size", || {
+            if !launch.is_two_groups || axis >= launch.dimensions {
+                let given = self.context.point.sizes.global.as_ref();
+                return self
+                    .size_along(launch.work.global.as_ref(), axis, "`global_size`", 1)
+                    .map_err(|finding| self.quoting(given.map(|it| &it.text), finding));
+            }
+            let group = match (self.group, axis) {
+                (Group::ByDriver, 0) => launch.limits().along[0],
+                (Group::ByDriver, _) => 1,
+                _ => self.local(axis, span)?,
+            };
+            Ok(group.saturating_mul(2))
+        })
+    }
+
+    fn global(&self, axis: usize, span: Span) -> Result<u64, Finding> {
+        let written = self.written_global(axis, span)?;
+        if !self.launch.rounds_up || self.group == Group::ByDriver {
+            return Ok(written);
+        }
+        written
+            .checked_next_multiple_of(self.local(axis, span)?)
+            .ok_or_else(|| Finding::mistake(span, "overflow: the global size cannot be rounded up"))
+    }
+
+    fn offset(&self, axis: usize, span: Span) -> Result<u64, Finding> {
+        self.offset[axis].get(span, &"the global offset", || {
+            self.size_along(self.launch.work.offset.as_ref(), axis, "`global_offset`", 0)
+        })
+    }
+
+    fn groups(&self, axis: usize, span: Span) -> Result<u64, Finding> {
+        Ok(self.global(axis, span)?.div_ceil(self.local(axis, span)?))
+    }
+
+    fn max_local(&self, axis: Option<usize>, span: Span) -> Result<u64, Finding> {
+        let limits = self.launch.limits();
+        let total = self.max_local.get(span, &"`max_local`", || {
+            Ok(match self.stage {
+                Stage::Searching => limits.total,
+                _ => sizing::max_local(self.context, self.launch),
+            })
+        })?;
+        let along = self.launch.kernel.limits.required.unwrap_or(limits.along);
+        Ok(axis.map_or(total, |axis| along[axis].min(total)))
+    }
+
+    /// `None` if the value is too large for an expression.
+    fn built_in(
+        &self,
+        BuiltIn { size, axis }: BuiltIn,
+        span: Span,
+    ) -> Result<Option<i128>, Finding> {
+        let along: SizeAlong<Self> = match size {
+            Size::Local => Self::local,
+            Size::Global => Self::global,
+            Size::Groups => Self::groups,
+            Size::Offset => Self::offset,
+            Size::MaxLocal => return Ok(Some(self.max_local(axis, span)?.into())),
+        };
+        Ok(match axis {
+            Some(axis) => Some(along(self, axis, span)?.into()),
+            None => items(self.shape(along, span)?).try_into().ok(),
+        })
+    }
+
+    /// The index of the parameter that an expression reads as `name`.
+    fn readable_parameter(&self, name: &str, span: Span) -> Result<usize, Finding> {
+        let kernel = &self.launch.kernel;
+        let Some(parameter) = kernel.parameter_named(name) else {
+            let mistake = Diagnostic::new(span, format!("unknown name `{name}`"));
+            if name == "i" {
+                return Err(mistake.help("`i` has a meaning only after `expr`").into());
+            }
+            let parameters = kernel.parameters.iter().map(|it| it.name.as_str());
+            let known = parameters.chain(BuiltIn::names());
+            return Err(mistake.suggest(name, known).into());
+        };
+        if !self.launch.bindings[parameter.index].has_input() {
+            let message =
+                format!("`{name}` has no `arg_in`, so it holds nothing before the launch");
+            return Err(Finding::mistake(span, message));
+        }
+        Ok(parameter.index)
+    }
+}
+
+impl Names for Scope<'_, '_> {
+    type Error = Finding;
+
+    fn value(&self, name: &str, span: Span) -> Result<Value, Finding> {
+        if let Some(built_in) = BuiltIn::named(name) {
+            let value = self.built_in(built_in, span)?.ok_or_else(|| {
+                let message = format!("overflow: `{name}` leaves the 128 bits that integers have");
+                Finding::mistake(span, message)
+            })?;
+            return Ok(Value::Integer(value));
+        }
+        let index = self.readable_parameter(name, span)?;
+        match &self.launch.bindings[index].given.kind {
+            ArgumentKind::Value { ty, .. } if ty.component_count() == 1 => {
+                let only = self.input(index, span)?.get(0);
+                Ok(Value::of_bits(only.scalar, only.bits))
+            }
+            _ => Err(Diagnostic::new(span, format!("`{name}` is not one number"))
+                .help(format!("take one of its values, as in `{name}[0]`"))
+                .into()),
+        }
+    }
+
+    fn array(&self, name: &str, span: Span) -> Result<Arc<Array>, Finding> {
+        if BuiltIn::named(name).is_some() {
+            return Err(Finding::mistake(
+                span,
+                format!("`{name}` is a built-in number; call a parameter of that name `argN`"),
+            ));
+        }
+        self.input(self.readable_parameter(name, span)?, span)
+    }
+}

@@ -1,0 +1,60 @@
+//! The device that a worker has open, and the small buffers that it keeps for reuse.
+//!
+//! A reused buffer is always written whole, guards included, so nothing of an earlier case shows.
+
+use crate::common::model::DeviceFacts;
+use crate::worker::opencl::{self, Context, MemoryObject};
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+/// How many small buffers are kept.
+const MAX_KEPT: usize = 64;
+
+pub struct OpenDevice {
+    pub context: Context,
+    pub facts: DeviceFacts,
+    /// The most recently used comes first. On a GPU, making one costs more than running a case.
+    small_buffers: RefCell<VecDeque<Rc<Allocation>>>,
+}
+
+/// A buffer or an image on the device.
+pub(super) struct Allocation {
+    pub object: MemoryObject,
+    /// The larger buffer that it lies in, if it has guards.
+    pub with_guards: Option<MemoryObject>,
+    pub bytes: usize,
+}
+
+impl OpenDevice {
+    pub fn new(context: Context, facts: DeviceFacts) -> Self {
+        OpenDevice {
+            context,
+            facts,
+            small_buffers: RefCell::default(),
+        }
+    }
+
+    /// A new buffer with room for a guard on each side.
+    pub(super) fn allocate(&self, bytes: usize, guard: usize) -> opencl::Result<Rc<Allocation>> {
+        let whole = self.context.buffer(bytes + 2 * guard)?;
+        Ok(Rc::new(Allocation {
+            object: self.context.sub_buffer(&whole, guard, bytes)?,
+            with_guards: Some(whole),
+            bytes,
+        }))
+    }
+
+    /// The same, but an earlier case's buffer if one of this size is free.
+    pub(super) fn reuse(&self, bytes: usize, guard: usize) -> opencl::Result<Rc<Allocation>> {
+        let mut kept = self.small_buffers.borrow_mut();
+        let is_free = |it: &Rc<Allocation>| it.bytes == bytes && Rc::strong_count(it) == 1;
+        let allocation = match kept.iter().position(is_free).and_then(|at| kept.remove(at)) {
+            Some(free) => free,
+            None => self.allocate(bytes, guard)?,
+        };
+        kept.truncate(MAX_KEPT - 1);
+        kept.push_front(allocation.clone());
+        Ok(allocation)
+    }
+}
