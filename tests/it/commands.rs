@@ -109,9 +109,6 @@ fn colour_and_the_bar_are_for_terminals_only() {
             .text
             .contains('\x1b')
     );
-    project
-        .shell("kernlit run . | true; kernlit list . | true")
-        .expect(0, "");
     let Some(_) = program("script") else { return };
     let on_terminal = |variables: &str| {
         project
@@ -126,6 +123,27 @@ fn colour_and_the_bar_are_for_terminals_only() {
         "{coloured}"
     );
     assert!(!on_terminal("NO_COLOR=1").contains("\x1b[31m"));
+}
+
+#[test]
+fn a_closed_pipe_changes_no_exit_code_and_draws_no_complaint() {
+    let project = Project::new();
+    project
+        .write("good.cl", moody(&[Good]))
+        .write("wrong.cl", moody(&[Good, Wrong]));
+    for (line, code) in [
+        ("run good.cl", 0),
+        ("run wrong.cl --json run.json", 1),
+        ("report run.json", 1),
+        ("list .", 0),
+        ("man", 0),
+    ] {
+        // The reading end is closed before kernlit starts, so its very first write fails.
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let said = Said::from(project.command(line).stdout(writer).output().unwrap());
+        assert_eq!((said.code, said.text.as_str()), (code, ""), "{line}");
+    }
 }
 
 #[test]
