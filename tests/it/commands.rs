@@ -115,7 +115,9 @@ fn colour_and_the_bar_are_for_terminals_only() {
             .shell(&format!(
                 "env -u CI {variables} script -qec 'kernlit run .' /dev/null"
             ))
+            .expect(1, "1 fail")
             .text
+            .clone()
     };
     let coloured = on_terminal("");
     assert!(

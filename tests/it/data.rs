@@ -68,7 +68,7 @@ fn a_data_file_is_converted_where_that_is_clear_and_refused_elsewhere() {
             (&six("half.npy"), Error, "'<f2', but short needs '<i2'"),
             (&six("long.npy"), Error, "7 values"),
             (&six("junk.npy"), Error, "no .npy file"),
-            (&six("vast.npy"), Error, "vast.npy"),
+            (&six("vast.npy"), Error, "its header is impossible"),
         ],
     );
 }

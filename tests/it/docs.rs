@@ -144,7 +144,8 @@ fn every_option_is_documented_and_every_link_leads_somewhere() {
     for command in [
         "run", "check", "list", "devices", "selftest", "new", "report",
     ] {
-        for found in flag.find_iter(&Project::new().kernlit(&format!("{command} --help")).text) {
+        let help = Project::new().kernlit(&format!("{command} --help"));
+        for found in flag.find_iter(&help.expect(0, "--help").text) {
             assert!(
                 manual.contains(found.as_str()),
                 "{command} {}",

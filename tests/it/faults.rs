@@ -81,12 +81,10 @@ fn a_fault_that_an_earlier_case_prepared_is_not_blamed_on_a_later_one() {
 }
 
 #[test]
-fn a_kernel_that_prints_without_end_is_capped() {
-    let source = r#"kernel void k(global volatile int *go) { while (*go) printf("%0100d\n", 0); }"#;
-    let project = Project::new();
-    project.run("[test]\narg_in: 0 buffer int[1] 0", source, "");
-    let ran = project.run("[test]\ntimeout: 3s\narg_in: 0 buffer int[1] 1", source, "");
-    assert_eq!(ran.statuses(), [Timeout]);
+fn what_a_kernel_prints_is_capped() {
+    let source = r#"kernel void k() { for (int i = 0; i < 5000; i++) printf("%0100d\n", i); }"#;
+    let ran = Project::new().run("[test]\nexpect_stdout: absent", source, "");
+    ran.expect(&[(Fail, &"0".repeat(100))]);
     assert!(ran.run.results[0].detail.len() < 20_000 && ran.junit.len() < 30_000);
 }
 
@@ -109,7 +107,7 @@ fn an_interrupted_run_reports_what_finished() {
     for name in ["INT", "TERM"] {
         let project = Project::new();
         let child = hanging(&project);
-        signal(name, child.id());
+        assert!(signal(name, child.id()));
         Said::from(child.wait_with_output().unwrap())
             .expect(130, "INTERRUPTED: 1 result: 1 pass; 2 cases not run");
         assert_eq!(project.workers(), [0; 0]);
@@ -186,12 +184,9 @@ fn workers_killed_from_outside_lose_no_result() {
     for pause in numbers(2, 300).take(8) {
         wait_until(|| !project.workers().is_empty() || child.try_wait().unwrap().is_some());
         std::thread::sleep(Duration::from_millis(pause));
-        kills += project
-            .workers()
-            .into_iter()
-            .take(1)
-            .map(|worker| signal("KILL", worker))
-            .count();
+        if let Some(&worker) = project.workers().first() {
+            kills += usize::from(signal("KILL", worker));
+        }
     }
     assert!(child.wait().unwrap().success() && kills > 0);
     assert!(

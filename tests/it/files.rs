@@ -31,11 +31,11 @@ fn a_bad_file_is_an_error_and_the_others_still_run() {
     symlink("/proc/self/mem", project.path("unreadable.cl")).unwrap();
     let ran = project.reported("run .");
     ran.expect(&[
-        (Error, "binary"),
-        (Error, "empty"),
+        (Error, "a binary file, not text"),
+        (Error, "the file is empty"),
         (Pass, ""),
         (Error, "256 MiB"),
-        (Error, "loop"),
+        (Error, "leads back to a folder that holds it"),
         (Error, "cannot read"),
         (Error, "not UTF-8"),
         (Error, "not a regular file"),

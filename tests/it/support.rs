@@ -1,5 +1,6 @@
 //! A scratch project, and the drivers that tests can ask for.
 
+use kernlit::Status::{Flaky, Pass, Skip, Xfail};
 use kernlit::{Run, Status, TestResult};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -218,7 +219,15 @@ impl Project {
             &fs::read_to_string(json).unwrap_or_else(|_| panic!("no report: {}", said.text)),
         )
         .unwrap();
-        assert_eq!(said.code, i32::from(!run.succeeded()), "{}", said.text);
+        // Counted here, because kernlit's own count is what decides its exit code.
+        let failures = run
+            .results
+            .iter()
+            .filter(|result| !matches!(result.status, Pass | Skip | Xfail | Flaky))
+            .count();
+        let has_failed = failures > 0 || run.not_run > 0;
+        assert_eq!(said.code, i32::from(has_failed), "{}", said.text);
+        assert_eq!(run.succeeded(), !has_failed, "{}", said.text);
         let junit = fs::read_to_string(junit).unwrap();
         let document = roxmltree::Document::parse(&junit).unwrap();
         let count = |tag| {
@@ -229,7 +238,7 @@ impl Project {
         };
         assert_eq!(
             (count("testcase"), count("failure") + count("error")),
-            (run.results.len(), run.counts().failures())
+            (run.results.len(), failures)
         );
         Ran {
             run,
@@ -262,11 +271,12 @@ impl Project {
     }
 }
 
-pub fn signal(name: &str, process: u32) {
+pub fn signal(name: &str, process: u32) -> bool {
     Command::new("sh")
         .args(["-c", &format!("kill -{name} {process} 2>/dev/null")])
         .status()
-        .unwrap();
+        .unwrap()
+        .success()
 }
 
 #[track_caller]

@@ -392,7 +392,7 @@ fn builds_are_judged_both_ways() {
     );
     project
         .reported("run b.program_test")
-        .expect(&[(Error, "gone.cl")]);
+        .expect(&[(Error, "gone.cl: No such file")]);
 }
 
 #[test]
