@@ -2,6 +2,7 @@
 //! `file=NAME` writes it, and `from=PATH` finds it in that file. A `console` block is replayed.
 
 use crate::support::*;
+use regex::Regex;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -36,28 +37,66 @@ fn pages() -> Vec<PathBuf> {
         .collect()
 }
 
-/// Each line shown must be printed, in that order. `...` stands for anything.
-fn replay(project: &Project, session: &str) {
-    for exchange in format!("\n{session}").split("\n$ ").skip(1) {
-        let (command, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
-        let said = project.shell(command);
-        let mut rest = said.text.as_str();
-        for piece in shown
-            .lines()
-            .flat_map(|line| line.split("..."))
-            .map(str::trim)
-        {
-            rest = rest
-                .split_once(piece)
-                .unwrap_or_else(|| panic!("`{command}` does not print `{piece}`:\n{}", said.text))
-                .1;
+/// Whether `shown` is all of `printed`, line for line. Within a line, `...` stands for any text.
+/// Alone on a line, it stands for any number of lines.
+fn shows(shown: &str, printed: &str) -> bool {
+    let mut pattern = String::new();
+    for line in shown.lines() {
+        if line.trim() == "..." {
+            pattern += r"(?:.*\n)*";
+        } else {
+            let pieces: Vec<String> = line.split("...").map(regex::escape).collect();
+            pattern += &pieces.join(".*");
+            pattern += r"\n";
         }
-        assert_eq!(
-            said.code,
-            i32::from(shown.contains("FAILED")),
-            "{command}\n{}",
-            said.text
+    }
+    let whole = Regex::new(&format!(r"\A{pattern}\z")).unwrap();
+    whole.is_match(printed)
+}
+
+/// Runs each `$ ` line of a `console` block, and checks its output against the lines that follow.
+/// A command must exit with 1 if those lines say `FAILED`, and otherwise with 0.
+fn replay(project: &Project, block: &str) {
+    assert!(block.starts_with("$ "), "no command starts:\n{block}");
+    for exchange in format!("\n{block}").split("\n$ ").skip(1) {
+        let (command, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
+        // One stream keeps the order that a reader would see.
+        let Said { code, text } = project.shell(&format!("exec 2>&1; {command}"));
+        assert!(
+            shows(shown, &text),
+            "the docs show, for `{command}`:\n{shown}\n\nbut it prints:\n{text}"
         );
+        let wanted = i32::from(shown.contains("FAILED"));
+        assert_eq!(code, wanted, "{command}\n{text}");
+    }
+}
+
+#[test]
+fn an_example_must_show_every_line_whole() {
+    let printed = "one (1)\n\n  two\nthree\n";
+    for shown in [
+        "one (1)\n\n  two\nthree",
+        "one (...)\n\n  t...\n...ee",
+        "one (1)...\n...\nthree",
+        "...\none (1)\n\n  ...\n  two\nthree\n...",
+    ] {
+        assert!(shows(shown, printed), "{shown:?}");
+    }
+    for (fault, shown) in [
+        ("the first line is left out", "\n  two\nthree"),
+        ("a middle line is left out", "one (1)\n\nthree"),
+        ("the last line is left out", "one (1)\n\n  two"),
+        ("the blank line is left out", "one (1)\n  two\nthree"),
+        ("all lines are left out", ""),
+        ("a line is never printed", "one (1)\n\n  two\nthree\nfour"),
+        ("a line lacks its start", "(1)\n\n  two\nthree"),
+        ("a line lacks its end", "one\n\n  two\nthree"),
+        ("a line lacks its indent", "one (1)\n\ntwo\nthree"),
+        ("the order is wrong", "...\nthree\n...\n  two\n..."),
+        ("dots within a line cover several lines", "one...three"),
+        ("one dot is a wildcard", "on. (1)\n\n  two\nthree"),
+    ] {
+        assert!(!shows(shown, printed), "it matches though {fault}");
     }
 }
 
@@ -97,10 +136,9 @@ fn every_example_does_what_its_page_says() {
 #[test]
 fn the_recipes_for_ci_run_and_merge() {
     let page = fs::read_to_string(Path::new(REPOSITORY).join("docs/ci.md")).unwrap();
-    let variable = regex::Regex::new(
-        r"\$\{\{ matrix.shard \}\}|\$\{?(SHARD|CI_NODE_INDEX|SLURM_ARRAY_TASK_ID)\}?",
-    )
-    .unwrap();
+    let variable =
+        Regex::new(r"\$\{\{ matrix.shard \}\}|\$\{?(SHARD|CI_NODE_INDEX|SLURM_ARRAY_TASK_ID)\}?")
+            .unwrap();
     let recipes: Vec<_> = blocks(&page)
         .filter(|block| block.setting("recipe").is_some())
         .collect();
@@ -140,7 +178,7 @@ fn the_recipes_for_ci_run_and_merge() {
 #[test]
 fn every_option_is_documented_and_every_link_leads_somewhere() {
     let manual = fs::read_to_string(Path::new(REPOSITORY).join("docs/command-line.md")).unwrap();
-    let flag = regex::Regex::new(r"--[a-z][a-z-]+").unwrap();
+    let flag = Regex::new(r"--[a-z][a-z-]+").unwrap();
     for command in [
         "run", "check", "list", "devices", "selftest", "new", "report",
     ] {
@@ -153,7 +191,7 @@ fn every_option_is_documented_and_every_link_leads_somewhere() {
             );
         }
     }
-    let link = regex::Regex::new(r"\]\(([\w./-]+)[#)]").unwrap();
+    let link = Regex::new(r"\]\(([\w./-]+)[#)]").unwrap();
     for path in pages() {
         for found in link.captures_iter(&fs::read_to_string(&path).unwrap()) {
             assert!(
