@@ -5,7 +5,7 @@ use crate::support::*;
 use kernlit::Status::*;
 
 fn without_driver() -> Project {
-    Project::on(&[]).unwrap()
+    Project::on(&[])
 }
 
 #[test]
@@ -99,25 +99,26 @@ fn fail_fast_stops_and_counts_what_it_left() {
 }
 
 #[test]
-fn colour_and_the_bar_are_for_terminals_only() {
+fn a_pipe_gets_a_line_for_each_case_and_no_colour() {
+    let project = Project::new().with_variable("TERM", "xterm");
+    let piped = project
+        .write("a.cl", moody(&[Good, Wrong]))
+        .kernlit("run .");
+    piped.expect(1, "pass    a.cl::case 1");
+    assert!(!piped.text.contains('\x1b'), "{}", piped.text);
+}
+
+#[test]
+fn a_terminal_gets_colour_and_a_progress_bar(script: Script) {
     let project = Project::new().with_variable("TERM", "xterm");
     project.write("a.cl", moody(&[Good, Wrong]));
-    let piped = project.kernlit("run .");
-    assert!(
-        !piped
-            .expect(1, "pass    a.cl::case 1")
-            .text
-            .contains('\x1b')
-    );
-    let Some(_) = program("script") else { return };
     let on_terminal = |variables: &str| {
-        project
-            .shell(&format!(
-                "env -u CI {variables} script -qec 'kernlit run .' /dev/null"
-            ))
-            .expect(1, "1 fail")
-            .text
-            .clone()
+        let line = format!("env -u CI {variables} kernlit run .");
+        let mut command = project.command_for(&script);
+        command.args(["-qec", &line, "/dev/null"]);
+        let said = Said::from(command.output().unwrap());
+        said.expect(1, "1 fail");
+        said.text
     };
     let coloured = on_terminal("");
     assert!(

@@ -92,10 +92,8 @@ fn an_n_body_step_in_which_a_body_pulls_on_itself() {
 }
 
 #[test]
-fn the_whole_suite_passes_on_intel_s_runtime_where_spirv_really_runs() {
-    let Some(project) = Project::on(&[Driver::Intel]) else {
-        return;
-    };
+fn the_whole_suite_passes_on_intel_s_runtime_where_spirv_really_runs(intel: Intel) {
+    let project = Project::on(&[&intel]);
     let ran = project.reported(&format!("run {REPOSITORY}/tests/cl"));
     let others: Vec<_> = ran
         .run

@@ -50,10 +50,12 @@ fn nothing_is_built_or_scored_on_a_denied_device() {
 }
 
 #[test]
-fn three_drivers_run_side_by_side_and_a_disagreement_shows() {
-    let Some(project) = Project::on(&[Driver::Pocl, Driver::Rusticl, Driver::Intel]) else {
-        return;
-    };
+fn three_drivers_run_side_by_side_and_a_disagreement_shows(
+    pocl: Pocl,
+    rusticl: Rusticl,
+    intel: Intel,
+) {
+    let project = Project::on(&[&pocl, &rusticl, &intel]);
     let source = "kernel void agreed(global int *out) { *out = 1; }\nkernel void planted(global int *out) {\n#ifdef cl_khr_fp64\n*out = 1;\n#else\n*out = 2;\n#endif\n}";
     let header = ["agreed", "planted"]
         .map(|name| {
@@ -176,14 +178,17 @@ fn a_device_that_computes_wrongly_gets_no_score() {
 }
 
 #[test]
-fn oclgrind_fails_races_invalid_accesses_and_uninitialised_values() {
-    let absent = Project::new().with_variable("KERNLIT_OCLGRIND", "/absent");
-    absent
+fn without_oclgrind_its_option_says_how_to_get_it() {
+    Project::new()
+        .with_variable("KERNLIT_OCLGRIND", "/absent")
         .write("a.cl", moody(&[Good]))
         .kernlit("run a.cl --oclgrind")
         .expect(3, "apt-get install oclgrind");
-    let Some(_) = program("oclgrind") else { return };
-    let project = Project::new();
+}
+
+#[test]
+fn oclgrind_fails_races_invalid_accesses_and_uninitialised_values(pocl: Pocl, oclgrind: Oclgrind) {
+    let project = Project::on(&[&pocl, &oclgrind]);
     let right = fs::read_to_string(format!("{REPOSITORY}/tests/cl/cookbook/reduction.cl"))
         .unwrap()
         .replace("sweep", "8");

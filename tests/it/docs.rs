@@ -166,13 +166,19 @@ fn the_recipes_for_ci_run_and_merge() {
         }
         project.shell(command("kernlit report")).expect(0, "2 pass");
         assert!(project.path("junit.xml").exists());
-        if recipe.setting("recipe") == Some("github") && program("actionlint").is_some() {
-            project
-                .write("workflow.yml", format!("{}\n", recipe.body))
-                .shell("actionlint workflow.yml")
-                .expect(0, "");
-        }
     }
+}
+
+#[test]
+fn the_recipe_for_github_is_a_valid_workflow(actionlint: Actionlint) {
+    let page = fs::read_to_string(Path::new(REPOSITORY).join("docs/ci.md")).unwrap();
+    let recipe = blocks(&page)
+        .find(|block| block.setting("recipe") == Some("github"))
+        .unwrap();
+    let project = Project::on(&[]);
+    project.write("workflow.yml", format!("{}\n", recipe.body));
+    let mut command = project.command_for(actionlint);
+    Said::from(command.arg("workflow.yml").output().unwrap()).expect(0, "");
 }
 
 #[test]

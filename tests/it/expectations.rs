@@ -97,10 +97,8 @@ fn overrides_apply_by_device_and_test_and_a_stale_one_draws_a_warning() {
 }
 
 #[test]
-fn a_retry_runs_in_a_fresh_worker_and_keeps_the_first_failure() {
-    let Some(project) = Project::on(&[Driver::Intel]) else {
-        return;
-    };
+fn a_retry_runs_in_a_fresh_worker_and_keeps_the_first_failure(intel: Intel) {
+    let project = Project::on(&[&intel]);
     let source = "global int launches; kernel void count(global int *out) { *out = ++launches; }";
     let header = format!(
         "[config]\nclc_version_min: 20\n{}",

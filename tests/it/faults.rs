@@ -64,10 +64,8 @@ fn a_compiler_that_crashes_or_hangs_costs_one_file() {
 }
 
 #[test]
-fn a_fault_that_an_earlier_case_prepared_is_not_blamed_on_a_later_one() {
-    let Some(project) = Project::on(&[Driver::Intel]) else {
-        return;
-    };
+fn a_fault_that_an_earlier_case_prepared_is_not_blamed_on_a_later_one(intel: Intel) {
+    let project = Project::on(&[&intel]);
     let source =
         "global long launches; kernel void k(global int *out) { out[launches++ << 44] = 1; }";
     let case = "[test]\narg_out: 0 buffer int[1] 1\n";

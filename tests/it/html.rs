@@ -4,8 +4,7 @@ use crate::support::*;
 use kernlit::{Run, Status, TestResult};
 
 /// Opens the page with `script` added, and gives what the script returns.
-fn in_browser(project: &Project, script: &str) -> Option<String> {
-    let browser = program("chromium")?;
+fn in_browser(browser: &Chromium, project: &Project, script: &str) -> String {
     let probe = format!(
         "<script>document.documentElement.textContent = (() => {{ {script} }})();</script></body>"
     );
@@ -29,7 +28,7 @@ fn in_browser(project: &Project, script: &str) -> Option<String> {
         .arg(project.path("probe.html"))
         .output()
         .unwrap();
-    Some(String::from_utf8(output.stdout).unwrap())
+    String::from_utf8(output.stdout).unwrap()
 }
 
 const HELPERS: &str = "const count = (selector) => document.querySelectorAll(selector).length;
@@ -41,7 +40,7 @@ const HELPERS: &str = "const count = (selector) => document.querySelectorAll(sel
     };";
 
 #[test]
-fn failures_come_first_with_their_maps_pictures_and_strips_and_names_stay_text() {
+fn failures_come_first_with_their_maps_pictures_and_strips_and_names_stay_text(browser: Chromium) {
     let project = Project::new();
     let recipe = |name: &str| {
         std::fs::read_to_string(format!("{REPOSITORY}/tests/cl/cookbook/{name}.cl")).unwrap()
@@ -64,14 +63,12 @@ fn failures_come_first_with_their_maps_pictures_and_strips_and_names_stay_text()
         press('Slowest'); press('2 fail'); seen.push(count('details'));
         press('2 fail'); search('<img'); seen.push(count('details'));
         return seen.join(' ');";
-    let Some(page) = in_browser(&project, &format!("{HELPERS}{script}")) else {
-        return;
-    };
+    let page = in_browser(&browser, &project, &format!("{HELPERS}{script}"));
     assert!(page.contains(">failblur.cl 4 3 2 0 4 2 1 2 1<"), "{page}");
 }
 
 #[test]
-fn a_hundred_thousand_results_are_drawn_a_page_at_a_time() {
+fn a_hundred_thousand_results_are_drawn_a_page_at_a_time(browser: Chromium) {
     let (project, mut run) = (Project::new(), Run::default());
     run.results.extend((0..100_000).map(|number| {
         let mut result = TestResult::default();
@@ -91,8 +88,6 @@ fn a_hundred_thousand_results_are_drawn_a_page_at_a_time() {
         press('Show more'); seen.push(count('details'));
         search('n4242'); seen.push(count('details'));
         return seen.join(' ');";
-    let Some(page) = in_browser(&project, &format!("{HELPERS}{script}")) else {
-        return;
-    };
+    let page = in_browser(&browser, &project, &format!("{HELPERS}{script}"));
     assert!(page.contains(">crasha.cl::n99999 200 400 11<"), "{page}");
 }

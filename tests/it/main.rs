@@ -1,4 +1,10 @@
 //! Drives the real command on real drivers.
+//!
+//! A test that needs an optional driver or tool takes it as a parameter: see `support/needs.rs`.
+
+// Replaces `#[test]` in every module.
+#[macro_use]
+extern crate kernlit_test_attribute;
 
 mod bless;
 mod commands;
@@ -11,9 +17,14 @@ mod farm;
 mod faults;
 mod files;
 mod html;
+mod needs;
 mod piglit;
 mod selftest;
 mod sizes;
 mod structs;
 mod support;
 mod verdicts;
+
+fn main() -> std::process::ExitCode {
+    support::runner::main()
+}

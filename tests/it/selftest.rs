@@ -4,10 +4,8 @@ use crate::support::*;
 use kernlit::Status::*;
 
 #[test]
-fn it_passes_with_real_non_uniform_groups() {
-    let Some(project) = Project::on(&[Driver::Intel]) else {
-        return;
-    };
+fn it_passes_with_real_non_uniform_groups(intel: Intel) {
+    let project = Project::on(&[&intel]);
     let ran = project.reported("selftest");
     assert_eq!(
         (ran.run.counts().of(Pass), ran.run.results.len()),

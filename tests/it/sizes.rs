@@ -179,26 +179,26 @@ fn a_bad_expression_is_an_error_at_its_place() {
     );
 }
 
-#[test]
-fn non_uniform_groups_are_real_where_the_device_has_them() {
+/// Runs ten items in groups of four, under `non_uniform: require` and then `round_up`.
+fn run_with_a_remainder(project: &Project) -> Ran {
     let case = |mode: &str| {
         format!(
-            "[test]\nnon_uniform: {mode}\nlocal_size: 4\nglobal_size: 10\narg_out: out buffer uint[1] 10\n"
+            "[test]\nnon_uniform: {mode}\nlocal_size: 4\nglobal_size: 10\n\
+             arg_out: out buffer uint[1] 10\n"
         )
     };
-    let (header, source) = (
-        case("require") + &case("round_up"),
-        "kernel void k(global uint *out) { *out = get_global_size(0); }",
-    );
-    let rounded = Project::new().run(&header, source, "");
-    assert!(
-        rounded
-            .expect(&[(Skip, "no non-uniform"), (Fail, "got 12")])
-            .text
-            .contains("rounded up for 1 result")
-    );
-    let Some(intel) = Project::on(&[Driver::Intel]) else {
-        return;
-    };
-    intel.run(&header, source, "").expect(&[(Pass, ""); 2]);
+    let source = "kernel void k(global uint *out) { *out = get_global_size(0); }";
+    project.run(&(case("require") + &case("round_up")), source, "")
+}
+
+#[test]
+fn non_uniform_groups_skip_or_round_up_where_the_device_lacks_them() {
+    let ran = run_with_a_remainder(&Project::new());
+    ran.expect(&[(Skip, "no non-uniform"), (Fail, "got 12")]);
+    assert!(ran.text.contains("rounded up for 1 result"), "{}", ran.text);
+}
+
+#[test]
+fn non_uniform_groups_are_real_where_the_device_has_them(intel: Intel) {
+    run_with_a_remainder(&Project::on(&[&intel])).expect(&[(Pass, ""); 2]);
 }

@@ -1,8 +1,13 @@
 //! A scratch project, and the drivers that tests can ask for.
 
+mod needs;
+pub mod runner;
+
+pub use needs::*;
+pub(crate) use runner::register;
+
 use kernlit::Status::{Flaky, Pass, Skip, Xfail};
 use kernlit::{Run, Status, TestResult};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
@@ -11,6 +16,10 @@ use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_kernlit");
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
+/// Names Oclgrind's library. If it is empty, kernlit searches `PATH`.
+const OCLGRIND_VARIABLE: &str = "KERNLIT_OCLGRIND";
+/// Its value for every test that has not declared Oclgrind.
+const NO_OCLGRIND: &str = "/oclgrind/is/not/declared";
 
 /// Writes `value` at `at`, if `at` is not negative. One kernel for many tests keeps the driver's cache warm.
 pub const STORE: &str =
@@ -42,62 +51,6 @@ pub fn test_file(header: &str, source: &str) -> String {
     format!("/*!\n{}\n!*/\n{source}\n", header.trim())
 }
 
-/// Passes on what a test needs. If that is missing it says so aloud, and in CI it fails.
-pub fn needed<T>(what: &str, found: Option<T>) -> Option<T> {
-    if found.is_none() {
-        assert!(env::var_os("CI").is_none(), "{what} is missing");
-        // Not `eprintln!`, which the test harness would swallow.
-        let test = std::thread::current();
-        std::io::stderr()
-            .write_all(
-                format!(
-                    "\nNOT RUN: {} needs {what}\n",
-                    test.name().unwrap_or("a test")
-                )
-                .as_bytes(),
-            )
-            .unwrap();
-    }
-    found
-}
-
-pub fn program(name: &str) -> Option<PathBuf> {
-    needed(
-        name,
-        env::split_paths(&env::var_os("PATH").unwrap())
-            .map(|folder| folder.join(name))
-            .find(|path| path.is_file()),
-    )
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Driver {
-    Pocl,
-    Rusticl,
-    Intel,
-}
-
-impl Driver {
-    /// The driver's `.icd` file.
-    fn registration(self) -> Option<PathBuf> {
-        let word = format!("{self:?}").to_lowercase();
-        let folders = [
-            Path::new("/etc/OpenCL/vendors").into(),
-            Path::new(REPOSITORY).join("target/intel-opencl/etc/OpenCL/vendors"),
-        ];
-        let mut files = folders
-            .into_iter()
-            .flat_map(|folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten());
-        let is_it = |name: String| name.contains(&word) && (word != "intel" || name != "intel.icd");
-        needed(
-            &format!("the {self:?} OpenCL driver"),
-            files
-                .find(|file| is_it(file.file_name().to_string_lossy().into()))
-                .map(|file| file.path()),
-        )
-    }
-}
-
 pub struct Project {
     folder: TempDir,
     /// Drivers' registrations, the user's cache, and reports.
@@ -108,24 +61,28 @@ pub struct Project {
 impl Project {
     /// On PoCL, which `make test` installs: only there is it safe to crash and hang.
     pub fn new() -> Self {
-        Project::on(&[Driver::Pocl]).expect("these tests need PoCL; `make test` installs it")
+        let pocl = Pocl::find().unwrap_or_else(|| panic!("this test needs {}", Pocl::NAME));
+        Project::on(&[&pocl])
     }
 
-    pub fn on(drivers: &[Driver]) -> Option<Self> {
-        let project = Project {
+    /// On these drivers and no others.
+    pub fn on(drivers: &[&dyn Driver]) -> Self {
+        let mut project = Project {
             folder: TempDir::new().unwrap(),
             aside: TempDir::new().unwrap(),
             variables: Vec::new(),
         };
-        fs::create_dir(project.aside("vendors")).unwrap();
+        let vendors = project.aside("vendors");
+        fs::create_dir(&vendors).unwrap();
         for driver in drivers {
-            fs::copy(
-                driver.registration()?,
-                project.aside(&format!("vendors/{driver:?}.icd")),
-            )
-            .unwrap();
+            match driver.access() {
+                Access::Registered(file) => {
+                    fs::copy(file, vendors.join(file.file_name().unwrap())).unwrap();
+                }
+                Access::OclgrindOnPath => project = project.with_variable(OCLGRIND_VARIABLE, ""),
+            }
         }
-        Some(project)
+        project
     }
 
     pub fn with_variable(mut self, name: &str, value: impl AsRef<Path>) -> Self {
@@ -158,7 +115,6 @@ impl Project {
             "KERNLIT_DEVICE",
             "KERNLIT_LWS",
             "KERNLIT_GWS",
-            "OCL_ICD_FILENAMES",
             "CLICOLOR_FORCE",
             "NO_COLOR",
         ] {
