@@ -86,6 +86,14 @@ fn what_a_kernel_prints_is_capped() {
     assert!(ran.run.results[0].detail.len() < 20_000 && ran.junit.len() < 30_000);
 }
 
+#[test]
+fn a_launch_that_prints_without_end_times_out_and_is_capped() {
+    let project = Project::new().with_fault("clEnqueueNDRangeKernel", 1.., Fault::Babble);
+    let ran = project.run("[test]\ntimeout: 3s", "kernel void k() {}", "");
+    ran.expect(&[(Timeout, "the driver babbles")]);
+    assert!(ran.run.results[0].detail.len() < 20_000 && ran.junit.len() < 30_000);
+}
+
 /// A run that has finished one case and hangs in the next.
 fn hanging(project: &Project) -> Child {
     project.write("a.cl", moody(&[Good, Hang, Good]));
@@ -191,23 +199,5 @@ fn workers_killed_from_outside_lose_no_result() {
         std::fs::read_to_string(project.aside("out"))
             .unwrap()
             .ends_with("OK: 3000 results: 3000 pass\n")
-    );
-}
-
-#[test]
-fn a_worker_whose_memory_has_grown_is_replaced() {
-    let case = "[test]\narg_in: 1 buffer int[1 << 23] repeat 0\narg_out: 0 buffer int[1] 1\n";
-    let project = Project::new();
-    assert!(
-        project
-            .run(&case.repeat(3), MOODY, "-j 1 --timings")
-            .text
-            .contains("1 worker,")
-    );
-    assert!(
-        project
-            .run(&case.repeat(3), MOODY, "-j 1 --timings --worker-memory 16")
-            .text
-            .contains("3 workers,")
     );
 }

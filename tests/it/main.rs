@@ -24,6 +24,7 @@ mod sizes;
 mod structs;
 mod support;
 mod verdicts;
+mod workers;
 
 fn main() -> std::process::ExitCode {
     support::runner::main()

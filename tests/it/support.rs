@@ -2,9 +2,11 @@
 
 mod needs;
 pub mod runner;
+mod shim;
 
 pub use needs::*;
 pub(crate) use runner::register;
+pub use shim::Fault;
 
 use kernlit::Status::{Flaky, Pass, Skip, Xfail};
 use kernlit::{Run, Status, TestResult};
@@ -257,6 +259,12 @@ pub fn numbers(mut seed: u64, bound: u64) -> impl Iterator<Item = u64> {
     })
 }
 
+/// Asserts that `text` holds `words`, and shows both if it does not.
+#[track_caller]
+pub fn assert_contains(text: &str, words: &str) {
+    assert!(text.contains(words), "wanted `{words}` in:\n{text}");
+}
+
 pub struct Said {
     pub code: i32,
     /// Standard output, then standard error.
@@ -324,6 +332,16 @@ impl Ran {
             assert!(said.contains(words), "{id} does not say `{words}`:\n{said}");
         }
         self
+    }
+
+    /// How many workers the run started. It must have had `--timings`.
+    #[track_caller]
+    pub fn workers_started(&self) -> usize {
+        let row = regex::Regex::new(r"(?m)^start-up .* (\d+) workers?,").unwrap();
+        let Some(found) = row.captures(&self.text) else {
+            panic!("no timings in:\n{}", self.text);
+        };
+        found[1].parse().unwrap()
     }
 
     /// The results without what differs from one run to the next.

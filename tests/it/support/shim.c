@@ -1,0 +1,61 @@
+/* Stands between kernlit and the OpenCL loader, and spoils chosen calls of one function. Every other
+ * call reaches the real driver. shim.rs builds it, and defines:
+ *
+ *   FUNCTION     the function's name, in quotes
+ *   FIRST, LAST  the calls to spoil, counted from 1 over all processes
+ *   COUNTER      a file that gains a byte with each call
+ *   FAULT        refuse(CODE), crash() or babble()
+ *
+ * To offer another function, add a wrapper like those at the end. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define REAL(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
+
+static inline int32_t refuse(int32_t code) { return code; }
+
+static inline int32_t crash(void) { abort(); }
+
+static inline int32_t babble(void) {
+    for (;;) puts("the driver babbles");
+    return 0;
+}
+
+/* Appending is atomic, so processes that call at the same moment get different numbers. */
+static off_t count_call(void) {
+    int file = open(COUNTER, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (file < 0 || write(file, ".", 1) != 1) abort();
+    off_t number = lseek(file, 0, SEEK_CUR);
+    close(file);
+    return number;
+}
+
+/* The error code with which this call is to fail, or 0 if it is to reach the driver. */
+static int32_t spoil(const char *function) {
+    if (strcmp(function, FUNCTION) != 0) return 0;
+    off_t number = count_call();
+    return FIRST <= number && number <= LAST ? FAULT : 0;
+}
+
+void *clCreateContext(const void *properties, uint32_t count, const void *devices, void *notify,
+                      void *data, int32_t *error) {
+    int32_t code = spoil(__func__);
+    if (code == 0) return REAL(clCreateContext)(properties, count, devices, notify, data, error);
+    if (error) *error = code;
+    return NULL;
+}
+
+int32_t clEnqueueNDRangeKernel(void *queue, void *kernel, uint32_t dimensions, const size_t *offset,
+                               const size_t *global, const size_t *local, uint32_t count,
+                               const void *awaited, void *event) {
+    int32_t code = spoil(__func__);
+    if (code != 0) return code;
+    return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local, count,
+                                        awaited, event);
+}
