@@ -16,6 +16,7 @@ mod expectations;
 mod farm;
 mod faults;
 mod files;
+mod harness;
 mod html;
 mod needs;
 mod piglit;
@@ -27,5 +28,8 @@ mod verdicts;
 mod workers;
 
 fn main() -> std::process::ExitCode {
+    if std::env::var_os(harness::AS_USERS_TARGET).is_some() {
+        return kernlit::Runner::new().harness();
+    }
     support::runner::main()
 }
