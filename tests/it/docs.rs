@@ -182,21 +182,7 @@ fn the_recipe_for_github_is_a_valid_workflow(actionlint: Actionlint) {
 }
 
 #[test]
-fn every_option_is_documented_and_every_link_leads_somewhere() {
-    let manual = fs::read_to_string(Path::new(REPOSITORY).join("docs/command-line.md")).unwrap();
-    let flag = Regex::new(r"--[a-z][a-z-]+").unwrap();
-    for command in [
-        "run", "check", "list", "devices", "selftest", "new", "report",
-    ] {
-        let help = Project::new().kernlit(&format!("{command} --help"));
-        for found in flag.find_iter(&help.expect(0, "--help").text) {
-            assert!(
-                manual.contains(found.as_str()),
-                "{command} {}",
-                found.as_str()
-            );
-        }
-    }
+fn every_link_leads_somewhere() {
     let link = Regex::new(r"\]\(([\w./-]+)[#)]").unwrap();
     for path in pages() {
         for found in link.captures_iter(&fs::read_to_string(&path).unwrap()) {

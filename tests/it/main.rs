@@ -18,6 +18,7 @@ mod faults;
 mod files;
 mod harness;
 mod html;
+mod manual;
 mod needs;
 mod piglit;
 mod selftest;

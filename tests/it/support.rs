@@ -49,6 +49,15 @@ pub fn moody(moods: &[Mood]) -> String {
     test_file(&moods.iter().map(case).collect::<String>(), MOODY)
 }
 
+/// The text of a file, by its path from the top of the repository.
+#[track_caller]
+pub fn repository_file(path: &str) -> String {
+    match fs::read_to_string(Path::new(REPOSITORY).join(path)) {
+        Ok(text) => text,
+        Err(error) => panic!("cannot read {path}: {error}"),
+    }
+}
+
 pub fn test_file(header: &str, source: &str) -> String {
     format!("/*!\n{}\n!*/\n{source}\n", header.trim())
 }
