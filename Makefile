@@ -1,8 +1,9 @@
-# Both targets install PoCL if the machine has no OpenCL device.
+# `run` and `test` install PoCL if the machine has no OpenCL device.
 
-KERNLIT := $(or $(CARGO_TARGET_DIR),target)/debug/kernlit
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+KERNLIT := $(TARGET)/debug/kernlit
 
-.PHONY: run test
+.PHONY: run test check-fuzz
 
 run:
 	cargo build --locked
@@ -14,3 +15,12 @@ test:
 	cargo test --workspace --locked --no-run
 	@scripts/ensure-device "$(KERNLIT)" "Portable Computing Language"
 	cargo test --workspace --locked
+
+# The fuzz targets are a workspace of their own, so no other check sees them. Their lock file starts
+# from the project's, and the last line lints the library's own code for them.
+check-fuzz:
+	cp Cargo.lock fuzz/Cargo.lock
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	RUSTFLAGS="--cfg fuzzing" cargo clippy --manifest-path fuzz/Cargo.toml \
+		--target-dir "$(TARGET)/fuzz" --no-default-features -- -D warnings
+	cargo clippy --lib --locked -- --cfg fuzzing -D warnings
