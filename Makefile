@@ -3,7 +3,7 @@
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 KERNLIT := $(TARGET)/debug/kernlit
 
-.PHONY: run test check-fuzz
+.PHONY: run test check-fuzz check-scripts
 
 run:
 	cargo build --locked
@@ -24,3 +24,10 @@ check-fuzz:
 	RUSTFLAGS="--cfg fuzzing" cargo clippy --manifest-path fuzz/Cargo.toml \
 		--target-dir "$(TARGET)/fuzz" --no-default-features -- -D warnings
 	cargo clippy --lib --locked -- --cfg fuzzing -D warnings
+
+# Needs shellcheck, ruff and mypy on PATH. `.ci/run` installs them under target/linters.
+check-scripts:
+	shellcheck .ci/run scripts/*
+	ruff format --no-cache --check bench
+	ruff check --no-cache bench
+	mypy --strict --cache-dir "$(TARGET)/mypy" bench/*.py

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Times kernlit beside piglit's cl-program-tester under piglit-runner, on the same files, cold and warm.
+"""Times kernlit beside piglit's cl-program-tester on the same files, cold and warm.
 
-Needs Debian's piglit and `cargo install deqp-runner`. Select one driver through the environment,
-such as OCL_ICD_VENDORS=pocl.icd: piglit runs on every device that it finds.
+Needs Debian's piglit, and piglit-runner from `cargo install deqp-runner`. Select one driver through
+the environment, such as OCL_ICD_VENDORS=pocl.icd: piglit runs on every device that it finds.
 """
+
 import argparse
 import json
 import os
@@ -39,7 +40,10 @@ def tree_memory_mib(root: int) -> float:
     for stat in Path("/proc").glob("[0-9]*/stat"):
         try:
             fields = stat.read_text().rpartition(")")[2].split()
-            parents[int(stat.parent.name)], pages[int(stat.parent.name)] = int(fields[1]), int(fields[21])
+            parents[int(stat.parent.name)], pages[int(stat.parent.name)] = (
+                int(fields[1]),
+                int(fields[21]),
+            )
         except (OSError, IndexError):
             continue
     tree = {root}
@@ -54,7 +58,9 @@ def timed(command: list[str], folder: Path, cache: Path) -> Measured:
     samples = [0.0]
     ended = threading.Event()
     start = time.monotonic()
-    process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    process = subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
 
     def sample() -> None:
         while not ended.wait(0.25):
@@ -64,7 +70,8 @@ def timed(command: list[str], folder: Path, cache: Path) -> Measured:
     output, _ = process.communicate()
     ended.set()
     if process.returncode not in (0, 1):
-        sys.exit(f"{command[0]} exited with {process.returncode}:\n{output.decode(errors='replace')[-2000:]}")
+        tail = output.decode(errors="replace")[-2000:]
+        sys.exit(f"{command[0]} exited with {process.returncode}:\n{tail}")
     return Measured(time.monotonic() - start, max(samples), 0, output.decode(errors="replace"))
 
 
@@ -77,9 +84,20 @@ class Bench:
 
     def run_kernlit(self, files: list[Path], cache: str) -> Measured:
         report = self.scratch / "run.json"
-        command = [str(self.kernlit), "run", *map(str, files), "--json", str(report), "--junit", str(self.scratch / "junit.xml"), "--timings"]
+        command = [
+            str(self.kernlit),
+            "run",
+            *map(str, files),
+            "--json",
+            str(report),
+            "--junit",
+            str(self.scratch / "junit.xml"),
+            "--timings",
+        ]
         measured = timed(command, self.piglit, self.scratch / cache)
-        measured.cases = sum(result["status"] != "skip" for result in json.loads(report.read_text())["results"])
+        measured.cases = sum(
+            result["status"] != "skip" for result in json.loads(report.read_text())["results"]
+        )
         measured.note = measured.note.rpartition("\n\n")[2]
         return measured
 
@@ -90,15 +108,35 @@ class Bench:
         for part in ("bin", "lib"):
             (folder / part).symlink_to(self.piglit / part)
         tests = "".join(
-            f'<Test type="cl_prog" name="t{number}"><option name="filename" value={quoteattr(repr(str(self.piglit / file)))}/></Test>'
+            f'<Test type="cl_prog" name="t{number}">'
+            f'<option name="filename" value={quoteattr(repr(str(self.piglit / file)))}/></Test>'
             for number, file in enumerate(files)
         )
-        (folder / "tests/cl.xml").write_text(f'<PiglitTestList count="{len(files)}" name="cl">{tests}</PiglitTestList>')
-        command = [self.runner, "run", "--profile", "cl", "--piglit-folder", str(folder), "--output", str(folder / "out"), "--timeout", "600", "-j", str(jobs)]
+        (folder / "tests/cl.xml").write_text(
+            f'<PiglitTestList count="{len(files)}" name="cl">{tests}</PiglitTestList>'
+        )
+        command = [
+            self.runner,
+            "run",
+            "--profile",
+            "cl",
+            "--piglit-folder",
+            str(folder),
+            "--output",
+            str(folder / "out"),
+            "--timeout",
+            "600",
+            "-j",
+            str(jobs),
+        ]
         measured = timed(command, folder, self.scratch / cache)
-        rows = [line.rsplit(",", 2) for line in (folder / "out/results.csv").read_text().splitlines()]
+        rows = [
+            line.rsplit(",", 2) for line in (folder / "out/results.csv").read_text().splitlines()
+        ]
         with_subtests = {name.partition("@")[0] for name, _, _ in rows if "@" in name}
-        measured.cases = sum(status != "Skip" and name not in with_subtests for name, status, _ in rows)
+        measured.cases = sum(
+            status != "Skip" and name not in with_subtests for name, status, _ in rows
+        )
         return measured
 
     def best_jobs(self, files: list[Path]) -> dict[str, int]:
@@ -107,40 +145,81 @@ class Bench:
         choices = sorted({max(1, cores // 4), max(1, cores // 2), cores, 2 * cores})
         seconds: dict[str, dict[int, float]] = {"cold": {}, "warm": {}}
         for jobs in choices:
-            for state, by_jobs in seconds.items():
+            for by_jobs in seconds.values():
                 by_jobs[jobs] = self.run_piglit(trial, f"trial-{jobs}", jobs).seconds
-            print(f"piglit on {len(trial)} files at -j {jobs}: {seconds['cold'][jobs]:.1f} s cold, {seconds['warm'][jobs]:.1f} s warm", flush=True)
+            print(
+                f"piglit on {len(trial)} files at -j {jobs}: "
+                f"{seconds['cold'][jobs]:.1f} s cold, {seconds['warm'][jobs]:.1f} s warm",
+                flush=True,
+            )
         return {state: min(choices, key=by_jobs.__getitem__) for state, by_jobs in seconds.items()}
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--kernlit", type=Path, help="the binary [default: build one in release mode]")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--kernlit", type=Path, help="the binary [default: build one in release mode]"
+    )
     parser.add_argument("--runner", default="piglit-runner", help="deqp-runner's piglit-runner")
-    parser.add_argument("--piglit", type=Path, default=next(Path("/usr/lib").glob("*/piglit"), None), help="piglit's folder")
+    parser.add_argument(
+        "--piglit",
+        type=Path,
+        default=next(Path("/usr/lib").glob("*/piglit"), None),
+        help="piglit's folder",
+    )
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth file")
-    parser.add_argument("--piglit-jobs", type=int, metavar="N", help="skip the search for piglit's best -j")
+    parser.add_argument(
+        "--piglit-jobs", type=int, metavar="N", help="skip the search for piglit's best -j"
+    )
     options = parser.parse_args()
     runner = shutil.which(options.runner)
     if not options.piglit or not runner:
-        parser.error("piglit or piglit-runner is missing: apt-get install piglit; cargo install deqp-runner")
+        parser.error(
+            "piglit or piglit-runner is missing: apt-get install piglit; cargo install deqp-runner"
+        )
     if not options.kernlit:
         subprocess.run(["cargo", "build", "--release", "--locked"], cwd=REPOSITORY, check=True)
     piglit = options.piglit.resolve()
-    corpus = (path for folder in CORPUS for path in (piglit / folder).rglob("*") if path.suffix in (".cl", ".program_test"))
+    corpus = (
+        path
+        for folder in CORPUS
+        for path in (piglit / folder).rglob("*")
+        if path.suffix in (".cl", ".program_test")
+    )
     files = sorted(path.relative_to(piglit) for path in corpus)[:: options.every]
 
     is_fair = True
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench((options.kernlit or REPOSITORY / "target/release/kernlit").resolve(), os.path.abspath(runner), piglit, Path(scratch))
-        jobs = dict.fromkeys(("cold", "warm"), options.piglit_jobs) if options.piglit_jobs else bench.best_jobs(files)
+        bench = Bench(
+            (options.kernlit or REPOSITORY / "target/release/kernlit").resolve(),
+            os.path.abspath(runner),
+            piglit,
+            Path(scratch),
+        )
+        jobs = (
+            dict.fromkeys(("cold", "warm"), options.piglit_jobs)
+            if options.piglit_jobs
+            else bench.best_jobs(files)
+        )
         for state in ("cold", "warm"):
-            ours, theirs = bench.run_kernlit(files, "kernlit"), bench.run_piglit(files, "piglit", jobs[state])
+            ours, theirs = (
+                bench.run_kernlit(files, "kernlit"),
+                bench.run_piglit(files, "piglit", jobs[state]),
+            )
             print(f"\n{state}, {len(files)} files")
             for name, it in (("kernlit", ours), (f"piglit -j {jobs[state]}", theirs)):
-                print(f"  {name:13} {it.seconds:7.2f} s  {it.peak_mib:6.0f} MiB at peak  {it.cases} cases run")
+                print(
+                    f"  {name:13} {it.seconds:7.2f} s  {it.peak_mib:6.0f} MiB at peak  "
+                    f"{it.cases} cases run"
+                )
             is_fair &= ours.cases >= theirs.cases > 0
-            ratio = f"{theirs.seconds / ours.seconds:.1f} times as fast" if ours.cases >= theirs.cases > 0 else "no ratio: kernlit ran fewer cases, or piglit ran none"
+            ratio = (
+                f"{theirs.seconds / ours.seconds:.1f} times as fast"
+                if ours.cases >= theirs.cases > 0
+                else "no ratio: kernlit ran fewer cases, or piglit ran none"
+            )
             print(f"  {ratio}\n{ours.note}", flush=True)
     return 0 if is_fair else 1
 

@@ -1,17 +1,23 @@
 #!/usr/bin/env python3
-"""Measures kernlit on very small and very large inputs, and at its stated limits. It needs GNU time."""
+"""Measures kernlit on very small and very large inputs, and at its stated limits.
+
+It needs GNU time.
+"""
+
 import argparse
 import re
 import resource
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-COPY = "kernel void k(global const float *in, global float *out) { out[get_global_id(0)] = in[get_global_id(0)] * 2; }"
+COPY = (
+    "kernel void k(global const float *in, global float *out) "
+    "{ out[get_global_id(0)] = in[get_global_id(0)] * 2; }"
+)
 CASE = "[test]\narg_in: 0 buffer float[1] 1\narg_out: 1 buffer float[1] 2\n"
 # A refusal must come within these.
 LIMIT_BYTES = 2 << 30
@@ -20,6 +26,10 @@ LIMIT_SECONDS = 20
 
 def test_file(header: str) -> str:
     return f"/*!\n{header}\n!*/\n{COPY}\n"
+
+
+def limit_memory() -> None:
+    resource.setrlimit(resource.RLIMIT_AS, (LIMIT_BYTES, LIMIT_BYTES))
 
 
 @dataclass
@@ -34,50 +44,104 @@ class Bench:
         return folder
 
     def run(self, title: str, text: str, files: int = 1) -> None:
-        """The parent's peak is watched while it lives; GNU time gives the largest of all processes."""
+        """The parent's peak is watched while it lives; GNU time gives the largest of all."""
         folder = self.folder(files, text)
-        command = [str(self.kernlit), "run", "--timings", "--json", "run.json", "--junit", "junit.xml"]
-        subprocess.run([*command, "0.cl", "--filter", "::case 1$|tile"], cwd=folder, stdout=subprocess.DEVNULL, check=True)
+        command = [
+            str(self.kernlit),
+            "run",
+            "--timings",
+            "--json",
+            "run.json",
+            "--junit",
+            "junit.xml",
+        ]
+        subprocess.run(
+            [*command, "0.cl", "--filter", "::case 1$|tile"],
+            cwd=folder,
+            stdout=subprocess.DEVNULL,
+            check=True,
+        )
         parent_kib = 0
         with (folder / "out").open("w") as out:
-            timer = subprocess.Popen(["time", "-f", "%M", "-o", "peak", *command, "."], cwd=folder, stdout=out)
+            timer = subprocess.Popen(
+                ["time", "-f", "%M", "-o", "peak", *command, "."], cwd=folder, stdout=out
+            )
             while timer.poll() is None:
                 try:
-                    parent = Path(f"/proc/{timer.pid}/task/{timer.pid}/children").read_text().split()[0]
-                    parent_kib = int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{parent}/status").read_text())[0])
+                    parent = (
+                        Path(f"/proc/{timer.pid}/task/{timer.pid}/children").read_text().split()[0]
+                    )
+                    parent_kib = int(
+                        re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{parent}/status").read_text())[0]
+                    )
                 except (OSError, IndexError):
                     pass
                 time.sleep(0.02)
         assert timer.returncode == 0, title
-        times = {name: float(value) for name, value in re.findall(r"^([a-z -]+?) +([\d.]+) s  ", (folder / "out").read_text(), re.M)}
-        host, largest = times["preparing"] + times["comparing"], int((folder / "peak").read_text()) / 1024
-        print(f"{title:42} {times['wall clock']:7.2f} s, {host:5.2f} s of data; parent {parent_kib / 1024:4.0f} MiB, largest process {largest:5.0f} MiB", flush=True)
+        times = {
+            name: float(value)
+            for name, value in re.findall(
+                r"^([a-z -]+?) +([\d.]+) s  ", (folder / "out").read_text(), re.M
+            )
+        }
+        host, largest = (
+            times["preparing"] + times["comparing"],
+            int((folder / "peak").read_text()) / 1024,
+        )
+        print(
+            f"{title:42} {times['wall clock']:7.2f} s, {host:5.2f} s of data; "
+            f"parent {parent_kib / 1024:4.0f} MiB, largest process {largest:5.0f} MiB",
+            flush=True,
+        )
 
     def refuse(self, title: str, text: str) -> None:
         folder, start = self.folder(1, text), time.monotonic()
-        cap: Callable[[], None] = lambda: resource.setrlimit(resource.RLIMIT_AS, (LIMIT_BYTES, LIMIT_BYTES))
-        done = subprocess.run([self.kernlit, "check", "."], cwd=folder, capture_output=True, text=True, timeout=LIMIT_SECONDS, preexec_fn=cap)
+        done = subprocess.run(
+            [self.kernlit, "check", "."],
+            cwd=folder,
+            capture_output=True,
+            text=True,
+            timeout=LIMIT_SECONDS,
+            preexec_fn=limit_memory,
+            check=False,
+        )
         assert done.returncode == 1, (title, done.returncode, done.stderr[-300:])
-        print(f"{title:42} {time.monotonic() - start:7.2f} s: {done.stdout.splitlines()[0][:70]}", flush=True)
+        print(
+            f"{title:42} {time.monotonic() - start:7.2f} s: {done.stdout.splitlines()[0][:70]}",
+            flush=True,
+        )
 
 
 def data(bench: Bench) -> None:
     def doubling(count: int, source: str) -> str:
         sizes = f"[test]\nglobal_size: {count}\nlocal_size: NULL\n"
-        return test_file(f"{sizes}arg_in: in buffer float[global] {source}\narg_out: out buffer float[global] expr 2 * in[i] tolerance 1 ulp")
+        return test_file(
+            f"{sizes}arg_in: in buffer float[global] {source}\n"
+            "arg_out: out buffer float[global] expr 2 * in[i] tolerance 1 ulp"
+        )
 
     bench.run("one element", doubling(1, "expr i % 7 + 1"))
     bench.run("2^20 elements, expr in and out", doubling(1 << 20, "expr i % 7 + 1"))
     bench.run("2^26 elements, expr in and out", doubling(1 << 26, "expr i % 7 + 1"))
     bench.run("2^26 elements, random in and expr out", doubling(1 << 26, "random"))
     product = (REPOSITORY / "tests/cl/cookbook/matrix_product.cl").read_text()
-    bench.run("512x512 product against its reference", product.replace("uint 37", "uint 512").replace("4 16", "16").replace("1e-5", "1e-3"))
+    bench.run(
+        "512x512 product against its reference",
+        product.replace("uint 37", "uint 512").replace("4 16", "16").replace("1e-5", "1e-3"),
+    )
 
 
 def growth(bench: Bench) -> None:
     for count in (1_000_000, 10_000_000):
         values = f"buffer float[{count // 2}]"
-        bench.run(f"{count} literals", test_file(f"[test]\nglobal_size: {count // 2}\nlocal_size: NULL\narg_in: 0 {values} {'1.5 ' * (count // 2)}\narg_out: 1 {values} {'3.0 ' * (count // 2)}"))
+        bench.run(
+            f"{count} literals",
+            test_file(
+                f"[test]\nglobal_size: {count // 2}\nlocal_size: NULL\n"
+                f"arg_in: 0 {values} {'1.5 ' * (count // 2)}\n"
+                f"arg_out: 1 {values} {'3.0 ' * (count // 2)}"
+            ),
+        )
     for count in (10_000, 100_000):
         bench.run(f"{count} cases in one file", test_file(CASE * count))
     for count in (1_000, 10_000):
@@ -91,13 +155,26 @@ def limits(bench: Bench) -> None:
     bench.refuse("ten million empty cases", test_file("[test]\n" * 10_000_000))
     bench.refuse("ten million bad lines", test_file("[test]\n" + "a: b\n" * 10_000_000))
     bench.refuse("a matrix of 200,000 results", test_file(f"[config]\n{axes}[test]\n[test]"))
-    bench.refuse("a matrix that expands past 256 MiB", test_file(f"[config]\n{axes}name: {'x' * 10_000}"))
-    for title, text in (("parentheses", "(" * 10**6), ("signs", "-" * 10**6), ("additions", "1+" * 10**6)):
-        bench.refuse(f"a million {title}", test_file(f"[test]\narg_out: 0 buffer int[1] expr {text}1"))
+    bench.refuse(
+        "a matrix that expands past 256 MiB", test_file(f"[config]\n{axes}name: {'x' * 10_000}")
+    )
+    for title, text in (
+        ("parentheses", "(" * 10**6),
+        ("signs", "-" * 10**6),
+        ("additions", "1+" * 10**6),
+    ):
+        bench.refuse(
+            f"a million {title}", test_file(f"[test]\narg_out: 0 buffer int[1] expr {text}1")
+        )
     nested = "".join(f"[struct s{level}]\nfield: inner s{level + 1}\n" for level in range(10_000))
     bench.refuse("structs 10,000 deep", test_file(nested + "[struct s10000]\nfield: a int"))
-    bench.refuse("a struct of 2^40 components", test_file("[struct s]\nfield: a int[1099511627776]"))
-    bench.refuse("a regular expression that explodes", test_file("[config]\ndevice_regex: ((a{1000}){1000}){1000}"))
+    bench.refuse(
+        "a struct of 2^40 components", test_file("[struct s]\nfield: a int[1099511627776]")
+    )
+    bench.refuse(
+        "a regular expression that explodes",
+        test_file("[config]\ndevice_regex: ((a{1000}){1000}){1000}"),
+    )
 
 
 def main() -> None:
