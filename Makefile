@@ -3,7 +3,7 @@
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 KERNLIT := $(TARGET)/debug/kernlit
 
-.PHONY: run test check-fuzz check-scripts
+.PHONY: run test check-fuzz check-scripts check-api record-api api-json
 
 run:
 	cargo build --locked
@@ -31,3 +31,23 @@ check-scripts:
 	ruff format --no-cache --check bench
 	ruff check --no-cache bench
 	mypy --strict --cache-dir "$(TARGET)/mypy" bench/*.py
+
+API_TOOL := --locked --manifest-path api/Cargo.toml --target-dir "$(TARGET)/api"
+
+# Compares the public API of the three crates with api/released, after checking the tool that does so.
+check-api: api-json
+	cargo fmt --manifest-path api/Cargo.toml --check
+	cargo clippy $(API_TOOL) --all-targets -- -D warnings
+	cargo test $(API_TOOL)
+	cargo run $(API_TOOL) -- check "$(TARGET)/api-json/doc"
+
+# Replaces api/released with the API as it is now. Run it only at a release.
+record-api: api-json
+	cargo run $(API_TOOL) -- record "$(TARGET)/api-json/doc"
+
+# rustdoc's JSON is unstable. The variable that unlocks it would make cargo rebuild the usual target
+# folder, so this has its own.
+api-json:
+	RUSTC_BOOTSTRAP=1 RUSTDOCFLAGS="-Z unstable-options --output-format json" \
+		cargo doc --locked --no-deps --lib --target-dir "$(TARGET)/api-json" \
+		--package kernlit --package kernlit-parser --package kernlit-reports
