@@ -2,7 +2,7 @@
 //!
 //! The `half` crate narrows doubles by way of float, which rounds twice.
 
-use crate::Scalar;
+use super::Scalar;
 use std::cmp::Ordering;
 
 pub(crate) fn sign_bit(ty: Scalar) -> u64 {

@@ -1,12 +1,11 @@
 //! Reads `[config]`, and the keys that cases and launches inherit from it.
 
-use crate::cursor::{Cursor, Parsed};
-use crate::diagnostic::Findings;
-use crate::keys::{self, Key};
-use crate::lines::Section;
-use crate::{
-    CaseSettings, Config, Diagnostic, NonUniform, Program, Spanned, Version, WorkSpec, data, sizes,
-};
+use super::cursor::{Cursor, Parsed};
+use super::keys::{self, Key};
+use super::lines::Section;
+use super::{data, sizes};
+use crate::diagnostics::{Diagnostic, Findings, Spanned};
+use crate::model::{CaseSettings, Config, NonUniform, Program, Version, WorkSpec};
 use regex::{Regex, RegexBuilder};
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -1,92 +1,13 @@
 //! The syntax of expressions. Names get their meaning when a case runs.
 
-use crate::cursor::{Cursor, Parsed, identifier};
-use crate::literal::{self, Number};
-use crate::{Diagnostic, MAX_DEPTH, Scalar, Span};
+use super::cursor::{Cursor, Parsed, identifier};
+use super::literal::{self, Number};
+use crate::diagnostics::{Diagnostic, Span};
+use crate::model::{BinaryOp, Expr, ExprKind, Function, MAX_DEPTH, Scalar, UnaryOp};
 use nom::bytes::complete::take_while1;
 use nom::character::complete::{char, multispace0};
 use nom::combinator::{consumed, map_opt};
 use nom::sequence::delimited;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Expr {
-    pub kind: ExprKind,
-    pub span: Span,
-    depth: u8,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum ExprKind {
-    Integer(i128),
-    Real(f64),
-    Name(String),
-    Index {
-        name: String,
-        index: Box<Expr>,
-    },
-    Unary(UnaryOp, Box<Expr>),
-    Binary(BinaryOp, Box<Expr>, Box<Expr>),
-    Choice {
-        condition: Box<Expr>,
-        then: Box<Expr>,
-        otherwise: Box<Expr>,
-    },
-    Call(Function, Vec<Expr>),
-    Sum {
-        counter: String,
-        from: Box<Expr>,
-        to: Box<Expr>,
-        term: Box<Expr>,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum UnaryOp {
-    Plus,
-    Negate,
-    Not,
-    Complement,
-    Cast(Scalar),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BinaryOp {
-    Multiply,
-    Divide,
-    Remainder,
-    Add,
-    Subtract,
-    ShiftLeft,
-    ShiftRight,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    Equal,
-    NotEqual,
-    BitAnd,
-    BitXor,
-    BitOr,
-    And,
-    Or,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Function {
-    Min,
-    Max,
-    Abs,
-    Floor,
-    Ceil,
-    Sqrt,
-    Exp,
-    Log,
-    Sin,
-    Cos,
-    Pow,
-    RoundUp,
-    NextPrime,
-}
 
 /// Symbol, operator and precedence. Longer symbols come before their prefixes.
 const BINARY: [(&str, BinaryOp, u8); 18] = [
@@ -134,50 +55,6 @@ const FUNCTIONS: [(&str, Function, usize); 13] = [
     ("next_prime", Function::NextPrime, 1),
 ];
 
-impl Expr {
-    pub fn integer(value: i128, span: Span) -> Self {
-        Expr {
-            kind: ExprKind::Integer(value),
-            span,
-            depth: 1,
-        }
-    }
-
-    /// The value, if this is a plain integer.
-    pub fn as_integer(&self) -> Option<i128> {
-        match &self.kind {
-            ExprKind::Integer(value) => Some(*value),
-            ExprKind::Unary(UnaryOp::Negate, inner) => inner.as_integer()?.checked_neg(),
-            _ => None,
-        }
-    }
-
-    /// Whether any plain name in the expression passes `test`.
-    pub fn mentions(&self, test: &dyn Fn(&str) -> bool) -> bool {
-        match &self.kind {
-            ExprKind::Name(name) => test(name),
-            kind => kind.operands().iter().any(|operand| operand.mentions(test)),
-        }
-    }
-}
-
-impl ExprKind {
-    fn operands(&self) -> Vec<&Expr> {
-        match self {
-            ExprKind::Integer(_) | ExprKind::Real(_) | ExprKind::Name(_) => vec![],
-            ExprKind::Index { index: only, .. } | ExprKind::Unary(_, only) => vec![only],
-            ExprKind::Binary(_, left, right) => vec![left, right],
-            ExprKind::Choice {
-                condition,
-                then,
-                otherwise,
-            } => vec![condition, then, otherwise],
-            ExprKind::Call(_, arguments) => arguments.iter().collect(),
-            ExprKind::Sum { from, to, term, .. } => vec![from, to, term],
-        }
-    }
-}
-
 /// Reads as much as makes an expression, and stops before anything else.
 pub(crate) fn expression(cursor: &mut Cursor) -> Parsed<Expr> {
     choice(cursor, 0)
@@ -217,18 +94,7 @@ fn too_deep(span: Span) -> Diagnostic {
 }
 
 fn node(kind: ExprKind, span: Span) -> Parsed<Expr> {
-    let depth = kind
-        .operands()
-        .iter()
-        .map(|operand| operand.depth)
-        .max()
-        .unwrap_or(0)
-        + 1;
-    if usize::from(depth) > MAX_DEPTH + 1 {
-        Err(too_deep(span))
-    } else {
-        Ok(Expr { kind, span, depth })
-    }
+    Expr::new(kind, span).ok_or_else(|| too_deep(span))
 }
 
 fn choice(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {

@@ -1,9 +1,10 @@
 //! Reads `[struct NAME]` sections, and looks types up by name.
 
-use crate::cursor::{Cursor, Parsed, identifier};
-use crate::diagnostic::Findings;
-use crate::lines::{Entry, Section, SectionKind};
-use crate::{Diagnostic, MAX_DEPTH, MAX_STRUCT_COMPONENTS, Scalar, Span, StructType, Type, expr};
+use super::cursor::{Cursor, Parsed, identifier};
+use super::expr;
+use super::lines::{Entry, Section, SectionKind};
+use crate::diagnostics::{Diagnostic, Findings, Span};
+use crate::model::{MAX_DEPTH, MAX_STRUCT_COMPONENTS, Scalar, StructType, Type};
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 

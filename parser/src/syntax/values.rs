@@ -1,30 +1,13 @@
 //! Reads a list of literal values.
 
-use crate::cursor::{Cursor, Parsed, identifier};
-use crate::diagnostic::Findings;
-use crate::{Diagnostic, Expr, Span, Type, expr, literal};
+use super::cursor::{Cursor, Parsed, identifier};
+use super::{data, expr, literal};
+use crate::diagnostics::{Diagnostic, Findings, Span};
+use crate::model::{Computed, Expr, Type, Values};
 use nom::bytes::complete::take_till1;
 
 /// One list draws at most this many warnings, and as many errors.
 const MAX_REMARKS: usize = 20;
-
-/// Scalar components in order, padding skipped.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Values {
-    pub bits: Vec<u64>,
-    /// Indices, ascending, that were written as `_`.
-    pub wildcards: Vec<u32>,
-    /// Values written as `(EXPRESSION)`. Their `bits` are zero.
-    pub computed: Vec<Computed>,
-    /// Where each value stands. Only expected values have this; `--bless` rewrites them.
-    pub spans: Vec<Span>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Computed {
-    pub index: usize,
-    pub expr: Expr,
-}
 
 enum Item<'a> {
     Word(&'a str),
@@ -112,8 +95,7 @@ impl ListReader<'_> {
                             if errors == MAX_REMARKS
                                 || identifier(word).is_ok_and(|(_, name)| name.len() > 2) =>
                         {
-                            let keywords =
-                                self.stop_words.iter().chain(&crate::data::SOURCES).copied();
+                            let keywords = self.stop_words.iter().chain(&data::SOURCES).copied();
                             return Err(Diagnostic::new(span, message).suggest(word, keywords));
                         }
                         Err(message) => {

@@ -1,10 +1,10 @@
 //! Reads `matrix` keys, and fills in `${NAME}` for each combination of their values.
 
-use crate::cursor::{Parsed, Replacement};
-use crate::diagnostic::Findings;
-use crate::keys::{self, Key};
-use crate::lines::{Entry, Section, SectionKind};
-use crate::{Diagnostic, MAX_FILE_BYTES, MAX_RESULTS, MatrixValue, Span};
+use super::cursor::{Parsed, Replacement};
+use super::keys::{self, Key};
+use super::lines::{Entry, Section, SectionKind};
+use crate::diagnostics::{Diagnostic, Findings, MAX_FILE_BYTES, Span};
+use crate::model::{MAX_RESULTS, MatrixValue};
 use std::collections::{HashMap, HashSet};
 
 struct Axis<'a> {

@@ -1,108 +1,18 @@
 //! Reads `arg_in`, `arg_out` and `buffer` lines.
 
-use crate::cursor::{Cursor, Parsed, identifier};
-use crate::data::{DataReader, MODIFIERS};
-use crate::image::{self, ImageReader};
-use crate::structs::Types;
-use crate::{
-    Contents, Data, Diagnostic, Expr, ImageSpec, NamedBuffer, Sampler, Span, Spanned, Type, expr,
+use super::cursor::{Cursor, Parsed, identifier};
+use super::data::{DataReader, MODIFIERS};
+use super::expr;
+use super::image::{self, ImageReader};
+use super::structs::Types;
+use crate::diagnostics::{Diagnostic, Span, Spanned};
+use crate::model::{
+    Argument, ArgumentKind, Array, Contents, Data, Direction, NamedBuffer, Target, Type,
 };
 use nom::character::complete::{char, multispace1, u32};
 use nom::combinator::{eof, peek};
 use nom::sequence::{preceded, terminated};
 use std::collections::HashMap;
-use std::fmt;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Direction {
-    In,
-    Out,
-}
-
-/// The parameter that an argument is for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Target {
-    Index(u32),
-    Name(String),
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Target::Index(index) => write!(f, "{index}"),
-            Target::Name(name) => write!(f, "`{name}`"),
-        }
-    }
-}
-
-/// One `arg_in` or `arg_out` line.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Argument {
-    /// The index or name, and the kind and type after it.
-    pub span: Span,
-    pub direction: Direction,
-    pub target: Target,
-    pub kind: ArgumentKind,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum ArgumentKind {
-    Value {
-        ty: Type,
-        contents: Contents,
-    },
-    Buffer {
-        array: Array,
-        contents: Contents,
-    },
-    Local(Array),
-    Image {
-        pixel: Type,
-        spec: Box<ImageSpec>,
-        contents: Contents,
-    },
-    Sampler(Sampler),
-    /// `@NAME`: an index into the case's buffers, and what is expected there.
-    Named {
-        buffer: usize,
-        expected: Option<Contents>,
-    },
-}
-
-/// `TYPE[LENGTH]`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Array {
-    pub ty: Type,
-    pub length: Expr,
-}
-
-impl Argument {
-    pub fn contents(&self) -> Option<&Contents> {
-        match &self.kind {
-            ArgumentKind::Value { contents, .. }
-            | ArgumentKind::Buffer { contents, .. }
-            | ArgumentKind::Image { contents, .. } => Some(contents),
-            ArgumentKind::Named { expected, .. } => expected.as_ref(),
-            ArgumentKind::Local(_) | ArgumentKind::Sampler(_) => None,
-        }
-    }
-
-    /// Every expression on the line.
-    pub fn expressions(&self) -> Vec<&Expr> {
-        let mut all = self
-            .contents()
-            .map(Contents::expressions)
-            .unwrap_or_default();
-        match &self.kind {
-            ArgumentKind::Buffer { array, .. } | ArgumentKind::Local(array) => {
-                all.push(&array.length)
-            }
-            ArgumentKind::Image { spec, .. } => all.extend(&spec.extent),
-            _ => {}
-        }
-        all
-    }
-}
 
 /// The named buffers of one case.
 #[derive(Default)]

@@ -1,7 +1,7 @@
 //! Walks along one entry's value, and knows where in the file each piece of it stands.
 
-use crate::lines::JOINT;
-use crate::{Diagnostic, Span, Spanned};
+use super::lines::JOINT;
+use crate::diagnostics::{Diagnostic, Span, Spanned};
 use nom::bytes::complete::{take_till1, take_while};
 use nom::character::complete::satisfy;
 use nom::combinator::recognize;

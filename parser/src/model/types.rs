@@ -1,6 +1,6 @@
 //! Element types, and how OpenCL C lays them out in memory.
 
-use crate::Scalar;
+use super::{MAX_STRUCT_COMPONENTS, Scalar};
 use std::fmt;
 use std::sync::Arc;
 
@@ -59,7 +59,7 @@ impl StructType {
             .component_count()
             .checked_mul(count)?
             .checked_add(self.components)?;
-        if components > crate::MAX_STRUCT_COMPONENTS {
+        if components > MAX_STRUCT_COMPONENTS {
             return None;
         }
         let offset = self

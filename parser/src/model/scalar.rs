@@ -1,6 +1,6 @@
 //! OpenCL's scalar types. A value travels as its bits, in the low end of a `u64`.
 
-use crate::float;
+use super::float;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Scalar {

@@ -1,8 +1,7 @@
 //! The keys, and the sections that each may stand in.
 
-use crate::Diagnostic;
-use crate::diagnostic::Findings;
-use crate::lines::{Entry, Section, SectionKind};
+use super::lines::{Entry, Section, SectionKind};
+use crate::diagnostics::{Diagnostic, Findings};
 
 macro_rules! keys {
     ($($key:ident $name:literal $sections:ident,)*) => {

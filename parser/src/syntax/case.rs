@@ -1,11 +1,13 @@
 //! Reads one `[test]` and its `[launch]` sections.
 
-use crate::argument::{ArgumentReader, Buffers};
-use crate::config::Inherited;
-use crate::cursor::{Cursor, Parsed};
-use crate::keys::{self, Key};
-use crate::lines::{Entry, Section};
-use crate::{Argument, ArgumentKind, Case, Data, Diagnostic, Direction, Launch};
+use super::argument::{ArgumentReader, Buffers};
+use super::config::Inherited;
+use super::cursor::{Cursor, Parsed};
+use super::keys::{self, Key};
+use super::lines::{Entry, Section};
+use super::sizes;
+use crate::diagnostics::Diagnostic;
+use crate::model::{Argument, Case, Direction, Launch};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -65,7 +67,7 @@ pub(crate) fn read(
     let findings = &mut *reader.data.findings;
     case.launches
         .iter()
-        .for_each(|launch| launch.work.validate(findings));
+        .for_each(|launch| sizes::validate(&launch.work, findings));
     if case.contents(Direction::Out).next().is_none() && findings.is_clean() {
         if case.settings.expect_test_fail {
             findings.error(Diagnostic::new(
@@ -148,43 +150,4 @@ fn read_launch_keys(
         }
     }
     (keys, arguments)
-}
-
-impl Argument {
-    /// Checks that this `arg_in` and an `arg_out` for the same parameter can be one buffer or image.
-    pub fn check_same_memory(&self, output: &Argument) -> Result<(), Diagnostic> {
-        use ArgumentKind::{Buffer, Image, Named};
-        let problem = match (&self.kind, &output.kind) {
-            (Buffer { contents, .. }, _) if contents.data == Data::Null => {
-                "a NULL input cannot also be an output".into()
-            }
-            (Buffer { array: before, .. }, Buffer { array: after, .. }) => {
-                let bytes = |array: &crate::Array| {
-                    array
-                        .length
-                        .as_integer()?
-                        .checked_mul(array.ty.size() as i128)
-                };
-                match (bytes(before), bytes(after)) {
-                    (Some(before), Some(after)) if before != after => {
-                        format!(
-                            "this `arg_out` is {after} bytes, but its `arg_in`, the same buffer, is {before}"
-                        )
-                    }
-                    _ => return Ok(()),
-                }
-            }
-            (Image { spec: before, .. }, Image { spec: after, .. })
-                if (before.kind, before.order, before.channel_type)
-                    == (after.kind, after.order, after.channel_type) =>
-            {
-                return Ok(());
-            }
-            (Named { buffer: before, .. }, Named { buffer: after, .. }) if before == after => {
-                return Ok(());
-            }
-            _ => "this `arg_out` and its `arg_in` must describe the same buffer or image".into(),
-        };
-        Err(Diagnostic::new(output.span, problem))
-    }
 }

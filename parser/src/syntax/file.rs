@@ -1,28 +1,15 @@
 //! Puts a whole file together from its sections.
 
-use crate::argument::ArgumentReader;
-use crate::config::{self, Patterns};
-use crate::data::{CYCLE_BUDGET, DataReader};
-use crate::diagnostic::Findings;
-use crate::lines::{Header, Section, SectionKind};
-use crate::matrix::Matrix;
-use crate::structs::Types;
-use crate::{
-    Case, Diagnostic, LocalSize, MAX_RESULTS, Mistakes, Program, Source, Span, Sweep, TestFile,
-    Variant,
-};
+use super::argument::ArgumentReader;
+use super::config::{self, Patterns};
+use super::data::{CYCLE_BUDGET, DataReader};
+use super::lines::{Header, Section, SectionKind};
+use super::matrix::Matrix;
+use super::structs::Types;
+use super::{case, locate};
+use crate::diagnostics::{Diagnostic, Findings, Mistakes, Source, Span};
+use crate::model::{Case, FileKind, LocalSize, MAX_RESULTS, Program, Sweep, TestFile, Variant};
 use std::collections::{HashMap, HashSet};
-
-/// Where a file keeps its header.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum FileKind {
-    /// A `.cl` file: in a `/*! ... !*/` comment.
-    Source,
-    /// A `.program_test` file: it is the header.
-    Header,
-    /// A bare header whose program is named elsewhere, as with piglit's `-config`.
-    HeaderOnly,
-}
 
 /// Reads a test file, or finds all of its mistakes.
 pub fn parse(source: &Source, kind: FileKind) -> Result<TestFile, Mistakes> {
@@ -55,7 +42,7 @@ impl FileReader {
         let span = match self.kind {
             FileKind::Source => {
                 self.findings.keep(refuse_nul(text))?;
-                crate::locate::header(text, &mut self.findings)
+                locate::header(text, &mut self.findings)
             }
             _ => Some(Span::new(0, text.len())),
         };
@@ -213,7 +200,7 @@ impl FileReader {
         let tests = groups.filter(|group| group[0].kind == SectionKind::Test);
         let mut cases: Vec<Case> = tests
             .zip(1..)
-            .map(|(group, number)| crate::case::read(group, number, &defaults, &mut reader))
+            .map(|(group, number)| case::read(group, number, &defaults, &mut reader))
             .collect();
         number_repeats(&mut cases);
         match (cases.first(), config.defaults.expect_stdout.first()) {

@@ -1,8 +1,8 @@
 //! Finds the header among the comments of a `.cl` file.
 
-use crate::diagnostic::Findings;
-use crate::lines::{SectionKind, section_line};
-use crate::{Diagnostic, Span, keys};
+use super::keys;
+use super::lines::{SectionKind, section_line};
+use crate::diagnostics::{Diagnostic, Findings, Span};
 
 struct Comment<'a> {
     start: usize,

@@ -1,6 +1,6 @@
 //! One number as written, and its bits in a given type.
 
-use crate::{Scalar, float};
+use crate::model::{Scalar, float};
 use nom::branch::alt;
 use nom::bytes::complete::{tag_no_case, take_while, take_while_m_n};
 use nom::character::complete::{char, digit1, hex_digit1, one_of};

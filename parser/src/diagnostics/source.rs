@@ -1,59 +1,10 @@
 //! A file's bytes as text, without loss, and places within that text.
 
+use super::{Position, Span};
 use std::sync::OnceLock;
 
-/// A range of bytes in a [`Source`]'s text.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
-)]
-pub struct Span {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Span {
-    pub fn new(start: usize, end: usize) -> Self {
-        Span {
-            start: start as u32,
-            end: end as u32,
-        }
-    }
-
-    pub fn to(self, last: Span) -> Self {
-        Span {
-            start: self.start,
-            end: last.end.max(self.start),
-        }
-    }
-
-    pub fn range(self) -> std::ops::Range<usize> {
-        self.start as usize..self.end as usize
-    }
-}
-
-/// A value and where it was written.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Spanned<T> {
-    pub value: T,
-    pub span: Span,
-}
-
-/// A line and a column, both from 1. Columns count characters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Position {
-    pub line: usize,
-    pub column: usize,
-}
+/// The largest test file, and the largest header once its matrix is expanded.
+pub const MAX_FILE_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Encoding {
@@ -64,7 +15,7 @@ enum Encoding {
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 pub enum DecodeError {
-    #[error("the file is larger than the limit of {} MiB", crate::MAX_FILE_BYTES >> 20)]
+    #[error("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
     TooLarge,
     #[error("the file starts like UTF-16 text but is not; it may be truncated")]
     BrokenUtf16,
@@ -91,7 +42,7 @@ impl Source {
 
     /// Reads UTF-8, UTF-16 with a byte order mark, or else Latin-1.
     pub fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        if bytes.len() > crate::MAX_FILE_BYTES {
+        if bytes.len() > MAX_FILE_BYTES {
             return Err(DecodeError::TooLarge);
         }
         let (text, encoding) = match bytes {

@@ -1,8 +1,9 @@
 //! Splits a header into sections of `key: value` entries.
 
-use crate::cursor::{Cursor, Origin, identifier};
-use crate::diagnostic::{Findings, MAX_KEPT};
-use crate::{Diagnostic, Span};
+use super::cursor::{Cursor, Origin, identifier};
+use super::keys;
+use crate::diagnostics::{Diagnostic, Findings, MAX_KEPT, Span};
+use crate::model::MAX_RESULTS;
 use nom::Parser;
 use nom::bytes::complete::take_till;
 use nom::character::complete::{char, space0};
@@ -152,8 +153,8 @@ impl Header {
             if let Some(SectionLine { kind, name }) = section_line(line) {
                 tests += usize::from(kind == SectionKind::Test);
                 unknown += usize::from(kind == SectionKind::Unknown);
-                if tests > crate::MAX_RESULTS {
-                    let limit = crate::MAX_RESULTS;
+                if tests > MAX_RESULTS {
+                    let limit = MAX_RESULTS;
                     findings.error(Diagnostic::new(
                         span,
                         format!("a file may have at most {limit} results"),
@@ -168,9 +169,8 @@ impl Header {
                 });
             } else if let Ok((value, key)) = terminated(identifier, (space0, char(':'))).parse(line)
             {
-                unknown += usize::from(
-                    crate::keys::find(key).is_none() && !key.eq_ignore_ascii_case("field"),
-                );
+                unknown +=
+                    usize::from(keys::find(key).is_none() && !key.eq_ignore_ascii_case("field"));
                 let origin = Origin::at(self.span_of(value).start as usize);
                 let entry = Entry {
                     key,

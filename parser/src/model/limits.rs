@@ -1,0 +1,8 @@
+//! The limits of the format.
+
+/// The most results that one file may have.
+pub const MAX_RESULTS: usize = 100_000;
+/// The deepest that expressions and structs may nest.
+pub const MAX_DEPTH: usize = 128;
+/// The most scalar components in one struct.
+pub const MAX_STRUCT_COMPONENTS: usize = 65_536;

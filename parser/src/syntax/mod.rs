@@ -1,0 +1,21 @@
+//! Turns text into the model.
+
+mod argument;
+mod case;
+mod config;
+mod cursor;
+mod data;
+mod expr;
+mod file;
+mod image;
+mod keys;
+mod lines;
+mod literal;
+mod locate;
+mod matrix;
+mod sizes;
+mod structs;
+mod values;
+
+pub use file::parse;
+pub use sizes::{parse_global_size, parse_local_size};
