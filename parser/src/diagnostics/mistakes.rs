@@ -33,14 +33,14 @@ impl Mistakes {
 
 /// Collects what the parser finds, so that it can go on after a mistake.
 #[derive(Default)]
-pub(crate) struct Findings {
+pub(crate) struct Collector {
     // A set, because each variant of a matrix meets the same mistakes again.
     errors: HashSet<Diagnostic>,
     unlisted: usize,
     pub warnings: Vec<Diagnostic>,
 }
 
-impl Findings {
+impl Collector {
     pub fn error(&mut self, mistake: Diagnostic) {
         if self.errors.len() < MAX_KEPT {
             self.errors.insert(mistake);

@@ -10,6 +10,6 @@ mod span;
 
 pub use diagnostic::{Diagnostic, did_you_mean};
 pub use mistakes::Mistakes;
-pub(crate) use mistakes::{Findings, MAX_KEPT};
+pub(crate) use mistakes::{Collector, MAX_KEPT};
 pub use source::{DecodeError, MAX_FILE_BYTES, Source};
 pub use span::{Position, Span, Spanned};

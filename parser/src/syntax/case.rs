@@ -19,14 +19,14 @@ pub(crate) fn read(
     reader: &mut ArgumentReader,
 ) -> Case {
     let (test, launch_sections) = (&sections[0], &sections[1..]);
-    let entries = keys::checked(test, reader.data.findings);
+    let entries = keys::checked(test, reader.data.collector);
     let (mut name, mut buffers) = (String::new(), Buffers::default());
     for (key, entry) in &entries {
         match key {
             Key::Name => name = entry.cursor().text().value,
             Key::Buffer => {
                 let declared = declare_buffer(&mut entry.cursor(), &mut buffers, reader);
-                reader.data.findings.keep(declared);
+                reader.data.collector.keep(declared);
             }
             _ => {}
         }
@@ -44,7 +44,7 @@ pub(crate) fn read(
     } else {
         let shared: Arc<[Argument]> = arguments.into();
         let read_one = |section| {
-            let entries = keys::checked(section, reader.data.findings);
+            let entries = keys::checked(section, reader.data.collector);
             let (keys, arguments) = read_launch_keys(&entries, &own, &buffers, reader);
             launch(section, keys, shared.clone(), arguments)
         };
@@ -64,24 +64,24 @@ pub(crate) fn read(
         launches,
         warnings: vec![],
     };
-    let findings = &mut *reader.data.findings;
+    let collector = &mut *reader.data.collector;
     case.launches
         .iter()
-        .for_each(|launch| sizes::validate(&launch.work, findings));
-    if case.contents(Direction::Out).next().is_none() && findings.is_clean() {
+        .for_each(|launch| sizes::validate(&launch.work, collector));
+    if case.contents(Direction::Out).next().is_none() && collector.is_clean() {
         if case.settings.expect_test_fail {
-            findings.error(Diagnostic::new(
+            collector.error(Diagnostic::new(
                 test.span,
                 "`expect_test_fail` needs an `arg_out` that can mismatch",
             ));
         } else if case.settings.expect_stdout.is_empty() {
-            findings.warn(Diagnostic::new(
+            collector.warn(Diagnostic::new(
                 test.span,
                 "this case checks nothing: it has no `arg_out` or `expect_stdout`",
             ));
         }
     }
-    case.warnings = std::mem::take(&mut findings.warnings);
+    case.warnings = std::mem::take(&mut collector.warnings);
     case.warnings.sort_by_key(|warning| warning.span);
     case.warnings.dedup();
     case
@@ -126,7 +126,7 @@ fn read_launch_keys(
                 .map(|it| arguments.extend(it)),
             _ => keys.set(key, cursor),
         };
-        reader.data.findings.keep(outcome);
+        reader.data.collector.keep(outcome);
     }
     keys.end_section();
     arguments.shrink_to_fit();
@@ -139,14 +139,14 @@ fn read_launch_keys(
             ..
         } = argument;
         if seen.insert((target, *direction), argument).is_some() {
-            reader.data.findings.error(Diagnostic::new(
+            reader.data.collector.error(Diagnostic::new(
                 *span,
                 format!("argument {target} is given twice"),
             ));
         } else if let [Some(input), Some(output)] =
             [Direction::In, Direction::Out].map(|way| seen.get(&(target, way)))
         {
-            reader.data.findings.keep(input.check_same_memory(output));
+            reader.data.collector.keep(input.check_same_memory(output));
         }
     }
     (keys, arguments)

@@ -4,7 +4,7 @@ use super::cursor::{Cursor, Parsed};
 use super::keys::{self, Key};
 use super::lines::Section;
 use super::{data, sizes};
-use crate::diagnostics::{Diagnostic, Findings, Spanned};
+use crate::diagnostics::{Collector, Diagnostic, Spanned};
 use crate::model::{CaseSettings, Config, NonUniform, Program, Version, WorkSpec};
 use regex::{Regex, RegexBuilder};
 use std::collections::HashMap;
@@ -135,12 +135,12 @@ impl Patterns {
 pub(crate) fn read(
     section: &Section,
     patterns: &mut Patterns,
-    findings: &mut Findings,
+    collector: &mut Collector,
 ) -> (Config, Inherited) {
     let (mut config, mut inherited) = (Config::default(), Inherited::default());
-    for (key, entry) in keys::checked(section, findings) {
+    for (key, entry) in keys::checked(section, collector) {
         let cursor = &mut entry.cursor();
-        findings.keep(
+        collector.keep(
             set(&mut config, key, cursor, patterns).and_then(|()| inherited.set(key, cursor)),
         );
     }
@@ -149,7 +149,7 @@ pub(crate) fn read(
     if let (Some(min), Some(max)) = (config.device.clc_version_min, config.device.clc_version_max)
         && min > max
     {
-        findings.error(Diagnostic::new(
+        collector.error(Diagnostic::new(
             section.span,
             format!("clc_version_min ({min}) is above clc_version_max ({max})"),
         ));

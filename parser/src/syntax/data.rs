@@ -3,7 +3,7 @@
 use super::cursor::{Cursor, Parsed};
 use super::values::ListReader;
 use super::{expr, image, literal};
-use crate::diagnostics::{Diagnostic, Findings};
+use crate::diagnostics::{Collector, Diagnostic};
 use crate::model::{Contents, Data, Direction, Scalar, Tolerance, Type, Values};
 use nom::branch::alt;
 use nom::bytes::complete::{is_not, take_while_m_n};
@@ -36,7 +36,7 @@ pub(crate) const MODIFIERS: [&str; 9] = {
 pub(crate) const CYCLE_BUDGET: usize = 1 << 22;
 
 pub(crate) struct DataReader<'a> {
-    pub findings: &'a mut Findings,
+    pub collector: &'a mut Collector,
     pub cycle_budget: &'a mut usize,
 }
 
@@ -107,7 +107,7 @@ impl DataReader<'_> {
             ty,
             is_expected,
             stop_words: &MODIFIERS,
-            findings: self.findings,
+            collector: self.collector,
         }
         .read(cursor, &mut values)?;
         if values.bits.is_empty() {
@@ -156,7 +156,7 @@ impl DataReader<'_> {
             return Ok(false);
         }
         if direction == Direction::In {
-            self.findings.warn(Diagnostic::new(
+            self.collector.warn(Diagnostic::new(
                 cursor.span_since(&start),
                 "this has no effect on an input",
             ));

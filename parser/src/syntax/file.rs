@@ -7,7 +7,7 @@ use super::lines::{Header, Section, SectionKind};
 use super::matrix::Matrix;
 use super::structs::Types;
 use super::{case, locate};
-use crate::diagnostics::{Diagnostic, Findings, Mistakes, Source, Span};
+use crate::diagnostics::{Collector, Diagnostic, Mistakes, Source, Span};
 use crate::model::{Case, FileKind, LocalSize, MAX_RESULTS, Program, Sweep, TestFile, Variant};
 use std::collections::{HashMap, HashSet};
 
@@ -15,19 +15,19 @@ use std::collections::{HashMap, HashSet};
 pub fn parse(source: &Source, kind: FileKind) -> Result<TestFile, Mistakes> {
     let mut reader = FileReader {
         kind,
-        findings: Findings::default(),
+        collector: Collector::default(),
         patterns: Patterns::default(),
         cycle_budget: CYCLE_BUDGET,
     };
     match reader.file(source.text()) {
-        Some(file) if reader.findings.is_clean() => Ok(file),
-        _ => Err(reader.findings.into_mistakes()),
+        Some(file) if reader.collector.is_clean() => Ok(file),
+        _ => Err(reader.collector.into_mistakes()),
     }
 }
 
 struct FileReader {
     kind: FileKind,
-    findings: Findings,
+    collector: Collector,
     patterns: Patterns,
     cycle_budget: usize,
 }
@@ -36,31 +36,31 @@ impl FileReader {
     fn file(&mut self, text: &str) -> Option<TestFile> {
         if text.trim().is_empty() {
             return self
-                .findings
+                .collector
                 .keep(Err(Diagnostic::new(Span::default(), "the file is empty")));
         }
         let span = match self.kind {
             FileKind::Source => {
-                self.findings.keep(refuse_nul(text))?;
-                locate::header(text, &mut self.findings)
+                self.collector.keep(refuse_nul(text))?;
+                locate::header(text, &mut self.collector)
             }
             _ => Some(Span::new(0, text.len())),
         };
         let header = Header::new(text, span.unwrap_or_default());
         if self.kind != FileKind::Source {
-            self.findings.keep(refuse_nul(&text[..header.len()]))?;
+            self.collector.keep(refuse_nul(&text[..header.len()]))?;
         }
-        let mut sections = header.sections(&mut self.findings);
+        let mut sections = header.sections(&mut self.collector);
         let inline = self.take_program(&mut sections, &header, text);
         self.keep_those_in_order(&mut sections);
-        let matrix = Matrix::read(&sections, &mut self.findings);
-        let general = std::mem::take(&mut self.findings.warnings);
+        let matrix = Matrix::read(&sections, &mut self.collector);
+        let general = std::mem::take(&mut self.collector.warnings);
 
         let mut variants = Vec::new();
         let mut results = 0;
-        for number in 0..self.findings.keep(matrix.size(&sections, header.len()))? {
+        for number in 0..self.collector.keep(matrix.size(&sections, header.len()))? {
             let combination = matrix.combination(number);
-            let sections = combination.apply(&sections, &mut self.findings);
+            let sections = combination.apply(&sections, &mut self.collector);
             let mut variant = self.variant(&sections, inline.as_ref());
             variant.label = combination.label();
             variant.matrix = combination.values();
@@ -71,11 +71,13 @@ impl FileReader {
                     let message = format!(
                         "this sweep takes the file past the limit of {MAX_RESULTS} results"
                     );
-                    return self.findings.keep(Err(Diagnostic::new(case.span, message)));
+                    return self
+                        .collector
+                        .keep(Err(Diagnostic::new(case.span, message)));
                 }
             }
             variants.push(variant);
-            if self.findings.is_full() {
+            if self.collector.is_full() {
                 return None;
             }
         }
@@ -108,11 +110,11 @@ impl FileReader {
                 return Some(Program::InlineBinary(Span::new(start, text.len())));
             }
             _ => {
-                self.findings.keep(refuse_nul(text));
+                self.collector.keep(refuse_nul(text));
                 return Some(Program::InlineSource(start));
             }
         };
-        self.findings
+        self.collector
             .keep(Err(Diagnostic::new(section.span, problem)))
     }
 
@@ -157,32 +159,32 @@ impl FileReader {
                     )
                 }
             };
-            self.findings.error(mistake);
+            self.collector.error(mistake);
             is_readable
         });
     }
 
     fn variant(&mut self, sections: &[Section], inline: Option<&Program>) -> Variant {
-        let findings = &mut self.findings;
+        let collector = &mut self.collector;
         let config_section = sections
             .iter()
             .find(|section| section.kind == SectionKind::Config);
         let (mut config, defaults) = config_section
-            .map(|it| config::read(it, &mut self.patterns, findings))
+            .map(|it| config::read(it, &mut self.patterns, collector))
             .unwrap_or_default();
-        let types = Types::new(sections, findings);
-        let warnings = std::mem::take(&mut findings.warnings);
+        let types = Types::new(sections, collector);
+        let warnings = std::mem::take(&mut collector.warnings);
         let config_span = config_section
             .map(|section| section.span)
             .unwrap_or_default();
         match (&config.program, inline) {
             (Program::WholeFile, Some(inline)) => config.program = inline.clone(),
-            (Program::WholeFile, None) if self.kind == FileKind::Header && findings.is_clean() => findings
+            (Program::WholeFile, None) if self.kind == FileKind::Header && collector.is_clean() => collector
                 .error(
                     Diagnostic::new(config_span, "this header has no program")
                         .help("end the file with a [program source] section, or set `program_source_file`"),
                 ),
-            (_, Some(_)) => findings.error(Diagnostic::new(
+            (_, Some(_)) => collector.error(Diagnostic::new(
                 config_span,
                 "the header names a program file, and has a program too",
             )),
@@ -192,7 +194,7 @@ impl FileReader {
         let mut reader = ArgumentReader {
             types: &types,
             data: DataReader {
-                findings,
+                collector,
                 cycle_budget: &mut self.cycle_budget,
             },
         };
@@ -205,13 +207,13 @@ impl FileReader {
         number_repeats(&mut cases);
         match (cases.first(), config.defaults.expect_stdout.first()) {
             (Some(case), _) if config.expect_build_fail => {
-                self.findings.error(Diagnostic::new(
+                self.collector.error(Diagnostic::new(
                     case.span,
                     "a file with `expect_build_fail` cannot have a [test]",
                 ));
             }
-            (None, Some(line)) if self.findings.is_clean() => {
-                self.findings.error(Diagnostic::new(
+            (None, Some(line)) if self.collector.is_clean() => {
+                self.collector.error(Diagnostic::new(
                     line.span,
                     "without a [test] no kernel runs, so nothing can print this",
                 ));

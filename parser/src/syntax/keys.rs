@@ -1,7 +1,7 @@
 //! The keys, and the sections that each may stand in.
 
 use super::lines::{Entry, Section, SectionKind};
-use crate::diagnostics::{Diagnostic, Findings};
+use crate::diagnostics::{Collector, Diagnostic};
 
 macro_rules! keys {
     ($($key:ident $name:literal $sections:ident,)*) => {
@@ -74,7 +74,7 @@ pub(crate) fn find(name: &str) -> Option<Key> {
 /// The section's entries whose keys are known, in their place, and not repeated.
 pub(crate) fn checked<'a>(
     section: &'a Section,
-    findings: &mut Findings,
+    collector: &mut Collector,
 ) -> Vec<(Key, &'a Entry<'a>)> {
     let mut seen = [false; TABLE.len()];
     let mut check = |entry: &'a Entry| {
@@ -104,6 +104,6 @@ pub(crate) fn checked<'a>(
     section
         .entries
         .iter()
-        .filter_map(|entry| findings.keep(check(entry)))
+        .filter_map(|entry| collector.keep(check(entry)))
         .collect()
 }

@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, Origin, identifier};
 use super::keys;
-use crate::diagnostics::{Diagnostic, Findings, MAX_KEPT, Span};
+use crate::diagnostics::{Collector, Diagnostic, MAX_KEPT, Span};
 use crate::model::MAX_RESULTS;
 use nom::Parser;
 use nom::bytes::complete::take_till;
@@ -136,7 +136,7 @@ impl Header {
         self.text.len()
     }
 
-    pub fn sections(&self, findings: &mut Findings) -> Vec<Section<'_>> {
+    pub fn sections(&self, collector: &mut Collector) -> Vec<Section<'_>> {
         let mut sections: Vec<Section> = Vec::new();
         let (mut tests, mut unknown) = (0, 0);
         for line in self
@@ -146,7 +146,7 @@ impl Header {
             .filter(|line| !line.is_empty())
         {
             // Past so many mistakes this is no header, and reading on would only fill the memory.
-            if unknown > MAX_KEPT || findings.is_full() {
+            if unknown > MAX_KEPT || collector.is_full() {
                 break;
             }
             let span = self.span_of(line);
@@ -155,7 +155,7 @@ impl Header {
                 unknown += usize::from(kind == SectionKind::Unknown);
                 if tests > MAX_RESULTS {
                     let limit = MAX_RESULTS;
-                    findings.error(Diagnostic::new(
+                    collector.error(Diagnostic::new(
                         span,
                         format!("a file may have at most {limit} results"),
                     ));
@@ -180,7 +180,7 @@ impl Header {
                 };
                 match sections.last_mut() {
                     Some(section) => section.entries.push(entry),
-                    None => findings.error(
+                    None => collector.error(
                         Diagnostic::new(
                             entry.key_span,
                             format!("`{key}` stands before any section"),
@@ -189,7 +189,7 @@ impl Header {
                     ),
                 }
             } else {
-                findings.error(stray_line(line, span));
+                collector.error(stray_line(line, span));
             }
         }
         sections

@@ -2,7 +2,7 @@
 
 use super::keys;
 use super::lines::{SectionKind, section_line};
-use crate::diagnostics::{Diagnostic, Findings, Span};
+use crate::diagnostics::{Collector, Diagnostic, Span};
 
 struct Comment<'a> {
     start: usize,
@@ -12,7 +12,7 @@ struct Comment<'a> {
 }
 
 /// The text between `/*!` and `!*/` of the first comment that is a header.
-pub(crate) fn header(text: &str, findings: &mut Findings) -> Option<Span> {
+pub(crate) fn header(text: &str, collector: &mut Collector) -> Option<Span> {
     let mut found = None;
     for Comment {
         start,
@@ -37,12 +37,12 @@ pub(crate) fn header(text: &str, findings: &mut Findings) -> Option<Span> {
         match body {
             Some(body) if has_section || is_meant() => match found {
                 None => found = Some(Span::new(start + 3, start + 3 + body.len())),
-                Some(_) => findings.warn(Diagnostic::new(
+                Some(_) => collector.warn(Diagnostic::new(
                     opening,
                     "only the first header counts; this one is ignored",
                 )),
             },
-            None if marked && !closed => findings.error(
+            None if marked && !closed => collector.error(
                 Diagnostic::new(opening, "this `/*!` header is never closed by `!*/`")
                     .help("is the file truncated?"),
             ),
@@ -52,9 +52,9 @@ pub(crate) fn header(text: &str, findings: &mut Findings) -> Option<Span> {
                     Span::new(end, end + 2),
                     "a `/*!` header must end with `!*/`",
                 );
-                findings.error(mistake.help("the compiler ends the comment at the first `*/`"));
+                collector.error(mistake.help("the compiler ends the comment at the first `*/`"));
             }
-            None if has_section => findings.error(
+            None if has_section => collector.error(
                 Diagnostic::new(
                     opening,
                     "this plain comment holds test sections, which would never run",

@@ -3,7 +3,7 @@
 use super::cursor::{Parsed, Replacement};
 use super::keys::{self, Key};
 use super::lines::{Entry, Section, SectionKind};
-use crate::diagnostics::{Diagnostic, Findings, MAX_FILE_BYTES, Span};
+use crate::diagnostics::{Collector, Diagnostic, MAX_FILE_BYTES, Span};
 use crate::model::{MAX_RESULTS, MatrixValue};
 use std::collections::{HashMap, HashSet};
 
@@ -30,7 +30,7 @@ fn is_matrix(entry: &Entry) -> bool {
 }
 
 impl<'a> Matrix<'a> {
-    pub fn read(sections: &'a [Section], findings: &mut Findings) -> Self {
+    pub fn read(sections: &'a [Section], collector: &mut Collector) -> Self {
         let mut matrix = Matrix::default();
         let configs = sections
             .iter()
@@ -39,7 +39,7 @@ impl<'a> Matrix<'a> {
             .flat_map(|section| &section.entries)
             .filter(|entry| is_matrix(entry))
         {
-            findings.keep(matrix.add_axis(entry));
+            collector.keep(matrix.add_axis(entry));
         }
         let values = || {
             sections
@@ -56,7 +56,7 @@ impl<'a> Matrix<'a> {
             })
             .collect();
         for Axis { name, span, .. } in matrix.axes.iter().filter(|axis| !used.contains(axis.name)) {
-            findings.warn(Diagnostic::new(
+            collector.warn(Diagnostic::new(
                 *span,
                 format!(
                     "`${{{name}}}` stands nowhere in the header, so each variant is the same test"
@@ -190,12 +190,16 @@ impl Combination<'_> {
     }
 
     /// The sections with each `${NAME}` replaced. An entry with an unknown name is left out.
-    pub fn apply<'a>(&self, sections: &'a [Section], findings: &mut Findings) -> Vec<Section<'a>> {
+    pub fn apply<'a>(
+        &self,
+        sections: &'a [Section],
+        collector: &mut Collector,
+    ) -> Vec<Section<'a>> {
         let apply = |section: &'a Section| {
             let entries = section
                 .entries
                 .iter()
-                .filter_map(|entry| findings.keep(self.substitute(entry)));
+                .filter_map(|entry| collector.keep(self.substitute(entry)));
             Section {
                 entries: entries.collect(),
                 ..*section

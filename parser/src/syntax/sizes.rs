@@ -2,14 +2,14 @@
 
 use super::cursor::{Cursor, Origin, Parsed};
 use super::expr;
-use crate::diagnostics::{Diagnostic, Findings};
+use crate::diagnostics::{Collector, Diagnostic};
 use crate::model::{Expr, LocalSize, MAX_RESULTS, Sizes, Sweep, WorkSpec};
 use nom::character::complete::{one_of, u64};
 use nom::combinator::verify;
 use nom::multi::separated_list1;
 
 /// Checks the plain numbers against the number of dimensions, once inheritance has settled it.
-pub(crate) fn validate(work: &WorkSpec, findings: &mut Findings) {
+pub(crate) fn validate(work: &WorkSpec, collector: &mut Collector) {
     let dimensions = work.dimension_count();
     let keys = [("global_size", 1), ("local_size", 1), ("global_offset", 0)];
     for (sizes, (key, neutral)) in work.size_lists().into_iter().zip(keys) {
@@ -22,13 +22,13 @@ pub(crate) fn validate(work: &WorkSpec, findings: &mut Findings) {
                 let message = format!(
                     "this part of `{key}` is ignored, because `dimensions` is {dimensions}"
                 );
-                findings.warn(Diagnostic::new(size.span, message));
+                collector.warn(Diagnostic::new(size.span, message));
             } else if axis < dimensions && value == Some(0) && neutral == 1 {
                 let message = format!(
                     "`{key}` is zero along {}, so nothing would run",
                     ["x", "y", "z"][axis]
                 );
-                findings.error(Diagnostic::new(size.span, message));
+                collector.error(Diagnostic::new(size.span, message));
             }
         }
     }

@@ -3,7 +3,7 @@
 use super::cursor::{Cursor, Parsed, identifier};
 use super::expr;
 use super::lines::{Entry, Section, SectionKind};
-use crate::diagnostics::{Diagnostic, Findings, Span};
+use crate::diagnostics::{Collector, Diagnostic, Span};
 use crate::model::{MAX_DEPTH, MAX_STRUCT_COMPONENTS, Scalar, StructType, Type};
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
@@ -23,7 +23,7 @@ pub(crate) struct Types<'a> {
 }
 
 impl<'a> Types<'a> {
-    pub fn new(sections: &'a [Section<'a>], findings: &mut Findings) -> Self {
+    pub fn new(sections: &'a [Section<'a>], collector: &mut Collector) -> Self {
         let mut types = Types {
             names: vec![],
             declared: HashMap::new(),
@@ -47,11 +47,11 @@ impl<'a> Types<'a> {
                 types.names.push(name);
                 continue;
             };
-            findings.error(Diagnostic::new(section.span, problem));
+            collector.error(Diagnostic::new(section.span, problem));
         }
         for name in types.names.clone() {
-            let laid_out = types.lay_out(name, types.declared[name].span, findings);
-            findings.keep(laid_out);
+            let laid_out = types.lay_out(name, types.declared[name].span, collector);
+            collector.keep(laid_out);
         }
         types
     }
@@ -73,7 +73,7 @@ impl<'a> Types<'a> {
             })
     }
 
-    fn lay_out(&mut self, name: &'a str, used_at: Span, findings: &mut Findings) -> Parsed<()> {
+    fn lay_out(&mut self, name: &'a str, used_at: Span, collector: &mut Collector) -> Parsed<()> {
         if self.laid_out.contains_key(name) {
             return Ok(());
         }
@@ -95,17 +95,17 @@ impl<'a> Types<'a> {
         let (section, mut layout, mut seen) =
             (self.declared[name], StructType::new(name), HashSet::new());
         for entry in &section.entries {
-            let added = self.add_field(entry, &mut layout, &mut seen, findings);
-            findings.keep(added);
+            let added = self.add_field(entry, &mut layout, &mut seen, collector);
+            collector.keep(added);
         }
         self.open.pop();
         if section.entries.is_empty() {
-            findings.error(Diagnostic::new(
+            collector.error(Diagnostic::new(
                 section.span,
                 format!("struct `{name}` has no `field`"),
             ));
         } else if layout.depth > MAX_DEPTH {
-            findings.error(too_deep);
+            collector.error(too_deep);
         }
         // A struct with a mistake still gets a type, so that its uses do not report it as unknown.
         let ty = match layout.fields.is_empty() || layout.depth > MAX_DEPTH {
@@ -124,7 +124,7 @@ impl<'a> Types<'a> {
         entry: &'a Entry,
         layout: &mut StructType,
         seen: &mut HashSet<&'a str>,
-        findings: &mut Findings,
+        collector: &mut Collector,
     ) -> Parsed<()> {
         if !entry.key.eq_ignore_ascii_case("field") {
             return Err(Diagnostic::new(
@@ -143,7 +143,7 @@ impl<'a> Types<'a> {
         if let Ok((_, inner)) = identifier(cursor.rest())
             && self.declared.contains_key(inner)
         {
-            self.lay_out(inner, cursor.span_of(inner), findings)?;
+            self.lay_out(inner, cursor.span_of(inner), collector)?;
         }
         let ty = self.read(&mut cursor)?;
         let mut array_length = None;

@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, Parsed, identifier};
 use super::{data, expr, literal};
-use crate::diagnostics::{Diagnostic, Findings, Span};
+use crate::diagnostics::{Collector, Diagnostic, Span};
 use crate::model::{Computed, Expr, Type, Values};
 use nom::bytes::complete::take_till1;
 
@@ -19,7 +19,7 @@ pub(crate) struct ListReader<'a> {
     pub is_expected: bool,
     /// Words that end the list.
     pub stop_words: &'a [&'a str],
-    pub findings: &'a mut Findings,
+    pub collector: &'a mut Collector,
 }
 
 impl ListReader<'_> {
@@ -78,7 +78,7 @@ impl ListReader<'_> {
                                 let (name, result) = (scalar.name(), scalar.format(bits));
                                 let message =
                                     format!("{word} does not fit in {name}, and becomes {result}");
-                                self.findings.warn(Diagnostic::new(span, message));
+                                self.collector.warn(Diagnostic::new(span, message));
                             }
                         }
                         Err(message) if word.starts_with("//") => {
@@ -100,7 +100,7 @@ impl ListReader<'_> {
                         }
                         Err(message) => {
                             errors += 1;
-                            self.findings.error(Diagnostic::new(span, message));
+                            self.collector.error(Diagnostic::new(span, message));
                         }
                     }
                 }
