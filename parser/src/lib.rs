@@ -20,4 +20,4 @@ pub use diagnostics::{
     did_you_mean,
 };
 pub use model::*;
-pub use syntax::{parse, parse_global_size, parse_local_size};
+pub use syntax::{key_names, parse, parse_global_size, parse_local_size};

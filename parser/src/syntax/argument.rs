@@ -74,7 +74,10 @@ impl ArgumentReader<'_> {
                     buffers.list.iter().map(|buffer| buffer.name.value.as_str()),
                 ));
             };
-            let Some(buffer) = found else { return Ok(None) };
+            let Some(buffer) = found else {
+                cursor.advance(cursor.rest().len());
+                return Ok(None);
+            };
             let is_checked = direction == Direction::Out && !cursor.is_done();
             let expected = is_checked
                 .then(|| self.array_contents(cursor, &buffers.list[buffer].array, direction));

@@ -1,153 +1,187 @@
-//! Reads one `[test]` and its `[launch]` sections.
+//! Reads one `[test]` and the `[launch]` sections that follow it.
+//!
+//! Every case comes out with at least one launch, and with all that it inherits filled in, so the
+//! runner never has to look at the section above.
 
 use super::argument::{ArgumentReader, Buffers};
-use super::config::Inherited;
-use super::cursor::{Cursor, Parsed};
-use super::keys::{self, Key};
+use super::keys::{self, Handler};
 use super::lines::{Entry, Section};
 use super::sizes;
-use crate::diagnostics::Diagnostic;
-use crate::model::{Argument, Case, Direction, Launch};
+use super::targets::{ArgumentKeys, CaseKeys, LaunchKeys};
+use crate::diagnostics::{Collector, Diagnostic};
+use crate::model::{Argument, Case, CaseSettings, Direction, Launch};
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// `sections` is a `[test]` and the launches after it.
+/// What every case inherits from `[config]`.
+pub(crate) struct Defaults<'a> {
+    pub settings: &'a CaseSettings,
+    pub launch: &'a LaunchKeys,
+}
+
+/// What a `[test]` section says by itself, without its `[launch]` sections.
+struct TestSection {
+    case: CaseKeys,
+    launch: LaunchKeys,
+    arguments: Vec<Argument>,
+    buffers: Buffers,
+}
+
+/// Reads case `number`. `sections` is its `[test]` and the launches after it.
 pub(crate) fn read(
     sections: &[Section],
     number: u32,
-    defaults: &Inherited,
+    defaults: &Defaults,
     reader: &mut ArgumentReader,
 ) -> Case {
-    let (test, launch_sections) = (&sections[0], &sections[1..]);
-    let entries = keys::checked(test, reader.data.collector);
-    let (mut name, mut buffers) = (String::new(), Buffers::default());
-    for (key, entry) in &entries {
-        match key {
-            Key::Name => name = entry.cursor().text().value,
-            Key::Buffer => {
-                let declared = declare_buffer(&mut entry.cursor(), &mut buffers, reader);
-                reader.data.collector.keep(declared);
-            }
-            _ => {}
-        }
-    }
-    let (own, arguments) = read_launch_keys(&entries, defaults, &buffers, reader);
-    let launch = |section: &Section, keys: Inherited, inherited, arguments| Launch {
-        span: section.span,
-        kernel: keys.kernel,
-        work: keys.work,
-        inherited,
-        arguments,
-    };
-    let launches: Vec<Launch> = if launch_sections.is_empty() {
-        vec![launch(test, own.clone(), Arc::default(), arguments)]
+    let span = sections[0].span;
+    let launch_sections = &sections[1..];
+    let test = read_test(&sections[0], defaults, reader);
+    let launches = if launch_sections.is_empty() {
+        vec![Launch {
+            span,
+            kernel: test.launch.kernel,
+            work: test.launch.work.clone(),
+            inherited: Arc::default(),
+            arguments: test.arguments,
+        }]
     } else {
-        let shared: Arc<[Argument]> = arguments.into();
-        let read_one = |section| {
-            let entries = keys::checked(section, reader.data.collector);
-            let (keys, arguments) = read_launch_keys(&entries, &own, &buffers, reader);
-            launch(section, keys, shared.clone(), arguments)
-        };
-        launch_sections.iter().map(read_one).collect()
+        let shared: Arc<[Argument]> = test.arguments.into();
+        launch_sections
+            .iter()
+            .map(|section| read_launch(section, &test.launch, &shared, &test.buffers, reader))
+            .collect()
     };
-    if name.is_empty() {
-        name = format!("case {number}");
-    }
-    let Inherited { settings, work, .. } = own;
+    let (name, settings) = test.case.finish();
+    let name = match name {
+        Some(name) if !name.is_empty() => name,
+        _ => format!("case {number}"),
+    };
     let mut case = Case {
         number,
         name,
-        span: test.span,
+        span,
         settings,
-        work,
-        buffers: buffers.list,
+        work: test.launch.work,
+        buffers: test.buffers.list,
         launches,
-        warnings: vec![],
+        warnings: Vec::new(),
     };
+
     let collector = &mut *reader.data.collector;
-    case.launches
-        .iter()
-        .for_each(|launch| sizes::validate(&launch.work, collector));
-    if case.contents(Direction::Out).next().is_none() && collector.is_clean() {
-        if case.settings.expect_test_fail {
-            collector.error(Diagnostic::new(
-                test.span,
-                "`expect_test_fail` needs an `arg_out` that can mismatch",
-            ));
-        } else if case.settings.expect_stdout.is_empty() {
-            collector.warn(Diagnostic::new(
-                test.span,
-                "this case checks nothing: it has no `arg_out` or `expect_stdout`",
-            ));
-        }
+    for launch in &case.launches {
+        sizes::validate(&launch.work, collector);
     }
+    report_if_nothing_is_checked(&case, collector);
     case.warnings = std::mem::take(&mut collector.warnings);
+    // Launches that inherit the same size each warn about it.
     case.warnings.sort_by_key(|warning| warning.span);
     case.warnings.dedup();
     case
 }
 
-fn declare_buffer(
-    cursor: &mut Cursor,
-    buffers: &mut Buffers,
-    reader: &mut ArgumentReader,
-) -> Parsed<()> {
-    let name = cursor.identifier("the buffer's name")?;
-    if buffers.by_name.insert(name.into(), None).is_some() {
-        return Err(Diagnostic::new(
-            cursor.span_of(name),
-            format!("buffer `{name}` is declared twice"),
-        ));
-    }
-    let buffer = reader.named_buffer(cursor, cursor.spanned(name))?;
-    buffers
-        .by_name
-        .insert(name.into(), Some(buffers.list.len()));
-    buffers.list.push(buffer);
-    Ok(())
-}
-
-fn read_launch_keys(
-    entries: &[(Key, &Entry)],
-    parent: &Inherited,
-    buffers: &Buffers,
-    reader: &mut ArgumentReader,
-) -> (Inherited, Vec<Argument>) {
-    let (mut keys, mut arguments) = (parent.clone(), Vec::new());
-    for &(key, entry) in entries {
-        let cursor = &mut entry.cursor();
-        let outcome = match key {
-            Key::Name | Key::Buffer => Ok(()),
-            Key::ArgIn => reader
-                .argument(cursor, Direction::In, buffers)
-                .map(|it| arguments.extend(it)),
-            Key::ArgOut => reader
-                .argument(cursor, Direction::Out, buffers)
-                .map(|it| arguments.extend(it)),
-            _ => keys.set(key, cursor),
+fn read_test(section: &Section, defaults: &Defaults, reader: &mut ArgumentReader) -> TestSection {
+    let entries = keys::checked(section, reader.data.collector);
+    let buffers = read_declarations(&entries, reader);
+    let mut case = CaseKeys::inheriting(defaults.settings);
+    let mut launch = defaults.launch.clone();
+    let mut given = ArgumentKeys::new(&buffers);
+    for (handler, entry) in entries {
+        let outcome = match handler {
+            Handler::Case(handle) => entry.read(|cursor| handle(&mut case, cursor)),
+            Handler::Launch(handle) => entry.read(|cursor| handle(&mut launch, cursor)),
+            Handler::Argument(handle) => entry.read(|cursor| handle(&mut given, reader, cursor)),
+            Handler::Declaration(_) => continue,
+            Handler::File(_) | Handler::Matrix(_) | Handler::Struct(_) => {
+                unreachable!("`keys::checked` leaves out the keys of other sections")
+            }
         };
         reader.data.collector.keep(outcome);
     }
-    keys.end_section();
-    arguments.shrink_to_fit();
-    let mut seen = HashMap::new();
-    for argument in &arguments {
-        let Argument {
-            target,
-            direction,
-            span,
-            ..
-        } = argument;
-        if seen.insert((target, *direction), argument).is_some() {
-            reader.data.collector.error(Diagnostic::new(
-                *span,
-                format!("argument {target} is given twice"),
-            ));
-        } else if let [Some(input), Some(output)] =
-            [Direction::In, Direction::Out].map(|way| seen.get(&(target, way)))
-        {
-            reader.data.collector.keep(input.check_same_memory(output));
+    let arguments = checked_arguments(given.arguments, reader.data.collector);
+    TestSection {
+        case,
+        launch,
+        arguments,
+        buffers,
+    }
+}
+
+/// Reads the named buffers ahead of the other keys, so that a use may stand above its declaration.
+fn read_declarations(entries: &[(Handler, &Entry)], reader: &mut ArgumentReader) -> Buffers {
+    let mut buffers = Buffers::default();
+    for (handler, entry) in entries {
+        if let Handler::Declaration(handle) = handler {
+            let outcome = entry.read(|cursor| handle(&mut buffers, reader, cursor));
+            reader.data.collector.keep(outcome);
         }
     }
-    (keys, arguments)
+    buffers
+}
+
+fn read_launch(
+    section: &Section,
+    test_keys: &LaunchKeys,
+    test_arguments: &Arc<[Argument]>,
+    buffers: &Buffers,
+    reader: &mut ArgumentReader,
+) -> Launch {
+    let mut launch = test_keys.clone();
+    let mut given = ArgumentKeys::new(buffers);
+    for (handler, entry) in keys::checked(section, reader.data.collector) {
+        let outcome = match handler {
+            Handler::Launch(handle) => entry.read(|cursor| handle(&mut launch, cursor)),
+            Handler::Argument(handle) => entry.read(|cursor| handle(&mut given, reader, cursor)),
+            Handler::File(_)
+            | Handler::Case(_)
+            | Handler::Declaration(_)
+            | Handler::Matrix(_)
+            | Handler::Struct(_) => {
+                unreachable!("`keys::checked` leaves out the keys of other sections")
+            }
+        };
+        reader.data.collector.keep(outcome);
+    }
+    Launch {
+        span: section.span,
+        kernel: launch.kernel,
+        work: launch.work,
+        inherited: Arc::clone(test_arguments),
+        arguments: checked_arguments(given.arguments, reader.data.collector),
+    }
+}
+
+/// Reports a parameter that one section gives twice, or whose input and output cannot be one thing.
+fn checked_arguments(mut arguments: Vec<Argument>, collector: &mut Collector) -> Vec<Argument> {
+    let mut seen = HashMap::new();
+    for argument in &arguments {
+        let target = &argument.target;
+        let earlier = seen.insert((target, argument.direction), argument);
+        if earlier.is_some() {
+            let message = format!("argument {target} is given twice");
+            collector.error(Diagnostic::new(argument.span, message));
+        } else if let Some(input) = seen.get(&(target, Direction::In))
+            && let Some(output) = seen.get(&(target, Direction::Out))
+        {
+            collector.keep(input.check_same_memory(output));
+        }
+    }
+    // A file may have 100,000 cases, so spare capacity adds up.
+    arguments.shrink_to_fit();
+    arguments
+}
+
+fn report_if_nothing_is_checked(case: &Case, collector: &mut Collector) {
+    let has_expectation = case.contents(Direction::Out).next().is_some();
+    // After a mistake, an `arg_out` may be missing only because its line could not be read.
+    if has_expectation || !collector.is_clean() {
+        return;
+    }
+    if case.settings.expect_test_fail {
+        let message = "`expect_test_fail` needs an `arg_out` that can mismatch";
+        collector.error(Diagnostic::new(case.span, message));
+    } else if case.settings.expect_stdout.is_empty() {
+        let message = "this case checks nothing: it has no `arg_out` or `expect_stdout`";
+        collector.warn(Diagnostic::new(case.span, message));
+    }
 }

@@ -1,10 +1,11 @@
 //! Puts a whole file together from its sections.
 
 use super::argument::ArgumentReader;
-use super::config::{self, Patterns};
+use super::config;
 use super::data::{CYCLE_BUDGET, DataReader};
 use super::lines::{Header, Section, SectionKind};
 use super::matrix::Matrix;
+use super::patterns::Patterns;
 use super::structs::Types;
 use super::{case, locate};
 use crate::diagnostics::{Collector, Diagnostic, Mistakes, Source, Span};
@@ -58,9 +59,12 @@ impl FileReader {
 
         let mut variants = Vec::new();
         let mut results = 0;
-        for number in 0..self.collector.keep(matrix.size(&sections, header.len()))? {
+        for number in 0..self
+            .collector
+            .keep(matrix.combination_count(&sections, header.len()))?
+        {
             let combination = matrix.combination(number);
-            let sections = combination.apply(&sections, &mut self.collector);
+            let sections = combination.expand(&sections, &mut self.collector);
             let mut variant = self.variant(&sections, inline.as_ref());
             variant.label = combination.label();
             variant.matrix = combination.values();
@@ -169,7 +173,7 @@ impl FileReader {
         let config_section = sections
             .iter()
             .find(|section| section.kind == SectionKind::Config);
-        let (mut config, defaults) = config_section
+        let (mut config, launch) = config_section
             .map(|it| config::read(it, &mut self.patterns, collector))
             .unwrap_or_default();
         let types = Types::new(sections, collector);
@@ -197,6 +201,10 @@ impl FileReader {
                 collector,
                 cycle_budget: &mut self.cycle_budget,
             },
+        };
+        let defaults = case::Defaults {
+            settings: &config.defaults,
+            launch: &launch,
         };
         let groups = sections.chunk_by(|_, next| next.kind == SectionKind::Launch);
         let tests = groups.filter(|group| group[0].kind == SectionKind::Test);

@@ -1,6 +1,6 @@
 //! Splits a header into sections of `key: value` entries.
 
-use super::cursor::{Cursor, Origin, identifier};
+use super::cursor::{Cursor, Origin, Parsed, identifier};
 use super::keys;
 use crate::diagnostics::{Collector, Diagnostic, MAX_KEPT, Span};
 use crate::model::MAX_RESULTS;
@@ -50,6 +50,13 @@ pub(crate) struct Entry<'a> {
 impl Entry<'_> {
     pub fn cursor(&self) -> Cursor<'_> {
         Cursor::new(&self.value, &self.origin)
+    }
+
+    /// Runs a key's handler over the value. Any word that the handler leaves is a mistake.
+    pub fn read<'a>(&'a self, handle: impl FnOnce(&mut Cursor<'a>) -> Parsed<()>) -> Parsed<()> {
+        let mut cursor = self.cursor();
+        handle(&mut cursor)?;
+        cursor.finish(&[])
     }
 }
 
@@ -169,8 +176,7 @@ impl Header {
                 });
             } else if let Ok((value, key)) = terminated(identifier, (space0, char(':'))).parse(line)
             {
-                unknown +=
-                    usize::from(keys::find(key).is_none() && !key.eq_ignore_ascii_case("field"));
+                unknown += usize::from(keys::find(key).is_none());
                 let origin = Origin::at(self.span_of(value).start as usize);
                 let entry = Entry {
                     key,

@@ -1,154 +1,116 @@
 //! Reads `matrix` keys, and fills in `${NAME}` for each combination of their values.
+//!
+//! Only values are expanded, and each replacement is recorded, so a mistake in expanded text still
+//! points at what the user wrote. The size of the expansion is checked before any of it is made.
 
-use super::cursor::{Parsed, Replacement};
-use super::keys::{self, Key};
+use super::cursor::{Cursor, Parsed, Replacement};
+use super::keys::{self, Handler};
 use super::lines::{Entry, Section, SectionKind};
-use crate::diagnostics::{Collector, Diagnostic, MAX_FILE_BYTES, Span};
+use crate::diagnostics::{Collector, Diagnostic, MAX_FILE_BYTES, Span, Spanned};
 use crate::model::{MAX_RESULTS, MatrixValue};
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
+/// An axis is one `matrix` key: a name, and the values that it takes in turn.
 struct Axis<'a> {
     name: &'a str,
     span: Span,
     values: Vec<String>,
 }
 
+/// All the axes of a file. Without any, there is one combination, which is empty.
 #[derive(Default)]
 pub(crate) struct Matrix<'a> {
     axes: Vec<Axis<'a>>,
+    /// The index in `axes` of each name.
     by_name: HashMap<&'a str, usize>,
 }
 
-/// One value for each axis.
+/// A combination is one value for each axis. Each becomes a variant of the file.
 pub(crate) struct Combination<'a> {
     matrix: &'a Matrix<'a>,
     values: Vec<&'a str>,
 }
 
-fn is_matrix(entry: &Entry) -> bool {
-    keys::find(entry.key) == Some(Key::Matrix)
-}
-
 impl<'a> Matrix<'a> {
+    /// Reads the axes that `[config]` declares.
     pub fn read(sections: &'a [Section], collector: &mut Collector) -> Self {
         let mut matrix = Matrix::default();
-        let configs = sections
-            .iter()
-            .filter(|section| section.kind == SectionKind::Config);
-        for entry in configs
-            .flat_map(|section| &section.entries)
-            .filter(|entry| is_matrix(entry))
-        {
-            collector.keep(matrix.add_axis(entry));
+        for section in sections {
+            if section.kind != SectionKind::Config {
+                continue;
+            }
+            for entry in &section.entries {
+                if let Some(Handler::Matrix(handle)) = keys::find(entry.key) {
+                    collector.keep(entry.read(|cursor| handle(&mut matrix, cursor)));
+                }
+            }
         }
-        let values = || {
-            sections
-                .iter()
-                .flat_map(|section| &section.entries)
-                .map(|entry| &*entry.value)
-        };
-        let used: HashSet<&str> = values()
-            .flat_map(|value| {
-                value
-                    .split("${")
-                    .skip(1)
-                    .filter_map(|rest| rest.split('}').next())
-            })
-            .collect();
-        for Axis { name, span, .. } in matrix.axes.iter().filter(|axis| !used.contains(axis.name)) {
-            collector.warn(Diagnostic::new(
-                *span,
-                format!(
-                    "`${{{name}}}` stands nowhere in the header, so each variant is the same test"
-                ),
-            ));
-        }
+        matrix.warn_of_unused_axes(sections, collector);
         matrix
     }
 
-    fn add_axis(&mut self, entry: &'a Entry) -> Parsed<()> {
-        let usage = |mistake: Diagnostic| mistake.help("write `matrix: NAME = VALUE VALUE ...`");
-        let mut cursor = entry.cursor();
-        let name = cursor.identifier("a name").map_err(usage)?;
-        let span = cursor.span_of(name);
-        cursor.expect("=").map_err(usage)?;
-        let (mut values, mut seen) = (Vec::new(), HashSet::new());
-        while values.is_empty() || !cursor.is_done() {
-            let value = match cursor.rest().starts_with(['"', '\'']) {
-                true => cursor.path()?,
-                false => cursor
-                    .word()
-                    .map(|word| cursor.spanned(word))
-                    .ok_or_else(|| usage(cursor.expected("a value")))?,
-            };
-            if values.len() == MAX_RESULTS {
-                return Err(too_many_results(span));
+    fn warn_of_unused_axes(&self, sections: &[Section], collector: &mut Collector) {
+        let mut used = HashSet::new();
+        for entry in all_entries(sections) {
+            for after_opening in entry.value.split("${").skip(1) {
+                used.insert(after_opening.split('}').next().unwrap_or_default());
             }
-            if !seen.insert(value.value.clone()) {
-                return Err(Diagnostic::new(
-                    value.span,
-                    format!("`{}` is listed twice", value.value),
-                ));
+        }
+        for Axis { name, span, .. } in &self.axes {
+            if !used.contains(name) {
+                let message = format!(
+                    "`${{{name}}}` stands nowhere in the header, so each variant is the same test"
+                );
+                collector.warn(Diagnostic::new(*span, message));
             }
-            values.push(value.value);
-            cursor.symbol(",");
         }
-        if *self.by_name.entry(name).or_insert(self.axes.len()) != self.axes.len() {
-            return Err(Diagnostic::new(
-                span,
-                format!("matrix name `{name}` is declared twice"),
-            ));
-        }
-        self.axes.push(Axis { name, span, values });
-        Ok(())
     }
 
     /// How many combinations there are, if the expanded file stays within the limits.
-    pub fn size(&self, sections: &[Section], header_bytes: usize) -> Parsed<usize> {
-        let cases = sections
+    pub fn combination_count(&self, sections: &[Section], header_bytes: usize) -> Parsed<usize> {
+        let Some(last_axis) = self.axes.last() else {
+            return Ok(1);
+        };
+        // A file without cases still has one result, which is its build.
+        let results_each = sections
             .iter()
             .filter(|section| section.kind == SectionKind::Test)
             .count()
             .max(1);
-        let mut size = 1usize;
+        let mut count = 1usize;
         for axis in &self.axes {
-            size = size.saturating_mul(axis.values.len());
-            if size.saturating_mul(cases) > MAX_RESULTS {
+            count = count.saturating_mul(axis.values.len());
+            if count.saturating_mul(results_each) > MAX_RESULTS {
                 return Err(too_many_results(axis.span));
             }
         }
-        let Some(last) = self.axes.last() else {
-            return Ok(1);
-        };
-        let entries = || sections.iter().flat_map(|section| &section.entries);
-        let declared: usize = entries()
-            .filter(|entry| is_matrix(entry))
-            .map(|entry| entry.value.len())
-            .sum();
-        let uses: usize = entries()
-            .map(|entry| entry.value.matches("${").count())
-            .sum();
-        let longest = self
-            .axes
-            .iter()
-            .flat_map(|axis| &axis.values)
-            .map(String::len)
-            .max()
-            .unwrap_or(0);
-        let each = (uses + self.axes.len())
-            .saturating_mul(longest)
-            .saturating_add(header_bytes - declared);
-        if each.saturating_mul(size) > MAX_FILE_BYTES {
-            let message = format!(
-                "this matrix expands the header past the limit of {} MiB",
-                MAX_FILE_BYTES >> 20
-            );
-            return Err(Diagnostic::new(last.span, message));
+        let bytes_each = self.most_bytes_of_a_variant(sections, header_bytes);
+        if bytes_each.saturating_mul(count) > MAX_FILE_BYTES {
+            let limit = MAX_FILE_BYTES >> 20;
+            let message = format!("this matrix expands the header past the limit of {limit} MiB");
+            return Err(Diagnostic::new(last_axis.span, message));
         }
-        Ok(size)
+        Ok(count)
     }
 
-    /// Combination `number`, with the last axis changing fastest.
+    /// An upper bound on one expanded header and its label, as if every value were the longest.
+    fn most_bytes_of_a_variant(&self, sections: &[Section], header_bytes: usize) -> usize {
+        let mut copied_bytes = header_bytes;
+        // The label holds one value of each axis.
+        let mut uses = self.axes.len();
+        for entry in all_entries(sections) {
+            uses += entry.value.matches("${").count();
+            if is_matrix(entry) {
+                copied_bytes -= entry.value.len();
+            }
+        }
+        let values = self.axes.iter().flat_map(|axis| &axis.values);
+        let longest = values.map(String::len).max().unwrap_or(0);
+        uses.saturating_mul(longest).saturating_add(copied_bytes)
+    }
+
+    /// Combination `number`, from 0, with the last axis changing fastest.
     pub fn combination(&self, mut number: usize) -> Combination<'_> {
         let mut values = vec![""; self.axes.len()];
         for (value, axis) in values.iter_mut().zip(&self.axes).rev() {
@@ -162,14 +124,64 @@ impl<'a> Matrix<'a> {
     }
 }
 
+/// The handler of `matrix`, whose value is `NAME = VALUE VALUE ...`.
+pub(crate) fn add_axis<'a>(matrix: &mut Matrix<'a>, cursor: &mut Cursor<'a>) -> Parsed<()> {
+    let name = cursor.identifier("a name").map_err(with_usage)?;
+    let span = cursor.span_of(name);
+    cursor.expect("=").map_err(with_usage)?;
+    let mut values = Vec::new();
+    let mut seen = HashSet::new();
+    while values.is_empty() || !cursor.is_done() {
+        let value = axis_value(cursor)?;
+        if values.len() == MAX_RESULTS {
+            return Err(too_many_results(span));
+        }
+        if !seen.insert(value.value.clone()) {
+            let message = format!("`{}` is listed twice", value.value);
+            return Err(Diagnostic::new(value.span, message));
+        }
+        values.push(value.value);
+        cursor.symbol(",");
+    }
+    if matrix.by_name.contains_key(name) {
+        let message = format!("matrix name `{name}` is declared twice");
+        return Err(Diagnostic::new(span, message));
+    }
+    matrix.by_name.insert(name, matrix.axes.len());
+    matrix.axes.push(Axis { name, span, values });
+    Ok(())
+}
+
+/// Reads one word, or any text between quotes.
+fn axis_value(cursor: &mut Cursor) -> Parsed<Spanned<String>> {
+    if cursor.rest().starts_with(['"', '\'']) {
+        return cursor.path();
+    }
+    match cursor.word() {
+        Some(word) => Ok(cursor.spanned(word)),
+        None => Err(with_usage(cursor.expected("a value"))),
+    }
+}
+
+fn with_usage(mistake: Diagnostic) -> Diagnostic {
+    mistake.help("write `matrix: NAME = VALUE VALUE ...`")
+}
+
 fn too_many_results(span: Span) -> Diagnostic {
-    Diagnostic::new(
-        span,
-        format!("this matrix takes the file past the limit of {MAX_RESULTS} results"),
-    )
+    let message = format!("this matrix takes the file past the limit of {MAX_RESULTS} results");
+    Diagnostic::new(span, message)
+}
+
+fn all_entries<'a>(sections: &'a [Section]) -> impl Iterator<Item = &'a Entry<'a>> {
+    sections.iter().flat_map(|section| &section.entries)
+}
+
+fn is_matrix(entry: &Entry) -> bool {
+    matches!(keys::find(entry.key), Some(Handler::Matrix(_)))
 }
 
 impl Combination<'_> {
+    /// Each axis's name with its value.
     pub fn values(&self) -> Vec<MatrixValue> {
         let pairs = self.matrix.axes.iter().zip(&self.values);
         pairs
@@ -180,81 +192,82 @@ impl Combination<'_> {
             .collect()
     }
 
+    /// The text that a result's name ends with, such as ` [T=int] [N=4]`.
     pub fn label(&self) -> String {
-        self.matrix
-            .axes
-            .iter()
-            .zip(&self.values)
+        let pairs = self.matrix.axes.iter().zip(&self.values);
+        pairs
             .map(|(axis, value)| format!(" [{}={value}]", axis.name))
             .collect()
     }
 
     /// The sections with each `${NAME}` replaced. An entry with an unknown name is left out.
-    pub fn apply<'a>(
+    pub fn expand<'a>(
         &self,
         sections: &'a [Section],
         collector: &mut Collector,
     ) -> Vec<Section<'a>> {
-        let apply = |section: &'a Section| {
-            let entries = section
-                .entries
-                .iter()
-                .filter_map(|entry| collector.keep(self.substitute(entry)));
-            Section {
-                entries: entries.collect(),
-                ..*section
+        let mut expanded = Vec::with_capacity(sections.len());
+        for section in sections {
+            let mut entries = Vec::with_capacity(section.entries.len());
+            for entry in &section.entries {
+                match self.expand_entry(entry) {
+                    Ok(entry) => entries.push(entry),
+                    Err(mistake) => collector.error(mistake),
+                }
             }
-        };
-        sections.iter().map(apply).collect()
+            expanded.push(Section {
+                entries,
+                ..*section
+            });
+        }
+        expanded
     }
 
-    fn substitute<'a>(&self, entry: &'a Entry) -> Parsed<Entry<'a>> {
-        let mut result = Entry {
-            value: (*entry.value).into(),
+    fn expand_entry<'a>(&self, entry: &'a Entry) -> Parsed<Entry<'a>> {
+        // A value may be as long as the file, so it is borrowed unless something in it changes.
+        let mut expanded = Entry {
+            value: Cow::Borrowed(&entry.value),
             origin: entry.origin.clone(),
             ..*entry
         };
+        // The matrix has been read. Its entries stay only so that a misplaced one is reported.
         if is_matrix(entry) {
-            result.value = "".into();
+            expanded.value = Cow::Borrowed("");
         }
-        if !result.value.contains("${") {
-            return Ok(result);
+        if !expanded.value.contains("${") {
+            return Ok(expanded);
         }
-        let (cursor, mut rest, mut text) = (entry.cursor(), &*entry.value, String::new());
+        // A name is any text, so without a matrix nothing in it is special.
+        let keeps_unknown = self.values.is_empty() && entry.key.eq_ignore_ascii_case("name");
+        let cursor = entry.cursor();
+        let mut rest = &*entry.value;
+        let mut text = String::new();
         while let Some(start) = rest.find("${")
             && let Some(length) = rest[start..].find('}')
         {
-            let (written, name) = (
-                &rest[start..=start + length],
-                &rest[start + 2..start + length],
-            );
+            let written = &rest[start..=start + length];
+            let name = &rest[start + 2..start + length];
             let in_file = cursor.span_of(written);
             let value = match self.matrix.by_name.get(name) {
                 Some(&axis) => self.values[axis],
-                // A name is any text, so without a matrix nothing in it is special.
-                None if self.values.is_empty() && keys::find(entry.key) == Some(Key::Name) => {
-                    written
-                }
-                None => {
-                    return Err(
-                        Diagnostic::new(in_file, format!("unknown matrix name `{name}`"))
-                            .help(format!(
-                                "declare it in [config], as in `matrix: {name} = 1 2`"
-                            ))
-                            .suggest(name, self.matrix.axes.iter().map(|axis| axis.name)),
-                    );
-                }
+                None if keeps_unknown => written,
+                None => return Err(self.unknown_name(name, in_file)),
             };
             text.push_str(&rest[..start]);
             let in_value = Span::new(text.len(), text.len() + value.len());
-            result
-                .origin
-                .replacements
-                .push(Replacement { in_value, in_file });
+            let replacement = Replacement { in_value, in_file };
+            expanded.origin.replacements.push(replacement);
             text.push_str(value);
             rest = &rest[start + written.len()..];
         }
-        result.value = (text + rest).into();
-        Ok(result)
+        expanded.value = Cow::Owned(text + rest);
+        Ok(expanded)
+    }
+
+    fn unknown_name(&self, name: &str, span: Span) -> Diagnostic {
+        let help = format!("declare it in [config], as in `matrix: {name} = 1 2`");
+        Diagnostic::new(span, format!("unknown matrix name `{name}`"))
+            .help(help)
+            .suggest(name, self.matrix.axes.iter().map(|axis| axis.name))
     }
 }

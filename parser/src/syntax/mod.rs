@@ -13,9 +13,12 @@ mod lines;
 mod literal;
 mod locate;
 mod matrix;
+mod patterns;
 mod sizes;
 mod structs;
+mod targets;
 mod values;
 
 pub use file::parse;
+pub use keys::key_names;
 pub use sizes::{parse_global_size, parse_local_size};

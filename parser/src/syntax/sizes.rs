@@ -3,7 +3,7 @@
 use super::cursor::{Cursor, Origin, Parsed};
 use super::expr;
 use crate::diagnostics::{Collector, Diagnostic};
-use crate::model::{Expr, LocalSize, MAX_RESULTS, Sizes, Sweep, WorkSpec};
+use crate::model::{Expr, LocalSize, MAX_RESULTS, NonUniform, Sizes, Sweep, WorkSpec};
 use nom::character::complete::{one_of, u64};
 use nom::combinator::verify;
 use nom::multi::separated_list1;
@@ -83,6 +83,20 @@ pub(crate) fn sizes(cursor: &mut Cursor) -> Parsed<Sizes> {
         along: along.into(),
         span: cursor.span_since(&start),
     })
+}
+
+/// Reads the value of `dimensions`.
+pub(crate) fn dimensions(cursor: &mut Cursor) -> Parsed<usize> {
+    cursor.choice("1, 2 or 3", &[("1", 1), ("2", 2), ("3", 3)])
+}
+
+/// Reads the value of `non_uniform`.
+pub(crate) fn non_uniform(cursor: &mut Cursor) -> Parsed<NonUniform> {
+    let choices = [
+        ("require", NonUniform::Require),
+        ("round_up", NonUniform::RoundUp),
+    ];
+    cursor.choice("a value of `non_uniform`", &choices)
 }
 
 pub(crate) fn offset(cursor: &mut Cursor) -> Parsed<Sizes> {

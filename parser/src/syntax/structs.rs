@@ -1,7 +1,11 @@
 //! Reads `[struct NAME]` sections, and looks types up by name.
+//!
+//! A field may use a struct that is declared further down, so a struct is laid out when it is first
+//! needed. A struct with a mistake still gets a type, so that its uses do not report it as unknown.
 
 use super::cursor::{Cursor, Parsed, identifier};
 use super::expr;
+use super::keys::{Handler, KeyChecker};
 use super::lines::{Entry, Section, SectionKind};
 use crate::diagnostics::{Collector, Diagnostic, Span};
 use crate::model::{MAX_DEPTH, MAX_STRUCT_COMPONENTS, Scalar, StructType, Type};
@@ -11,160 +15,185 @@ use std::sync::{Arc, LazyLock};
 /// Words that start another kind of argument, and so cannot name a type.
 const ARGUMENT_KINDS: [&str; 4] = ["buffer", "image", "local", "sampler"];
 
+/// Stands in for a struct that could not be laid out. Any number is a valid value of it.
+const PLACEHOLDER: Type = Type::Vector {
+    scalar: Scalar::Double,
+    width: 1,
+};
+
 static BUILT_IN_NAMES: LazyLock<Vec<String>> =
     LazyLock::new(|| Type::all_built_in().map(|ty| ty.to_string()).collect());
 
 /// The types that one header may use.
+#[derive(Default)]
 pub(crate) struct Types<'a> {
+    /// The structs' names in the file's order.
     names: Vec<&'a str>,
     declared: HashMap<&'a str, &'a Section<'a>>,
     laid_out: HashMap<&'a str, Type>,
-    open: Vec<&'a str>,
+    /// The structs that are being laid out, the outermost first.
+    in_progress: Vec<&'a str>,
 }
 
 impl<'a> Types<'a> {
+    /// Lays out every struct that `sections` declare.
     pub fn new(sections: &'a [Section<'a>], collector: &mut Collector) -> Self {
-        let mut types = Types {
-            names: vec![],
-            declared: HashMap::new(),
-            laid_out: HashMap::new(),
-            open: vec![],
-        };
-        for section in sections
-            .iter()
-            .filter(|section| section.kind == SectionKind::Struct)
-        {
-            let name = section.name;
-            let problem = if identifier(name).map(|(rest, _)| rest) != Ok("") {
-                "a struct needs a name, as in `[struct particle]`".into()
-            } else if Type::built_in(name).is_some()
-                || ARGUMENT_KINDS.contains(&&*name.to_lowercase())
-            {
-                format!("`{name}` already has a meaning, so it cannot name a struct")
-            } else if types.declared.insert(name, section).is_some() {
-                format!("struct `{name}` is declared twice")
-            } else {
-                types.names.push(name);
-                continue;
-            };
-            collector.error(Diagnostic::new(section.span, problem));
+        let mut types = Types::default();
+        for section in sections {
+            if section.kind == SectionKind::Struct {
+                collector.keep(types.declare(section));
+            }
         }
         for name in types.names.clone() {
-            let laid_out = types.lay_out(name, types.declared[name].span, collector);
-            collector.keep(laid_out);
+            let outcome = types.lay_out(name, types.declared[name].span, collector);
+            collector.keep(outcome);
         }
         types
     }
 
+    /// Reads the name of a built-in type or of a struct.
     pub fn read(&self, cursor: &mut Cursor) -> Parsed<Type> {
         let name = cursor.identifier("a type")?;
-        Type::built_in(name)
-            .or_else(|| self.laid_out.get(name).cloned())
-            .ok_or_else(|| {
-                let known = BUILT_IN_NAMES
-                    .iter()
-                    .map(String::as_str)
-                    .chain(ARGUMENT_KINDS);
-                Diagnostic::new(
-                    cursor.span_of(name),
-                    format!("unknown type or struct `{name}`"),
-                )
-                .suggest(name, known.chain(self.names.iter().copied()))
-            })
+        if let Some(ty) = Type::built_in(name) {
+            return Ok(ty);
+        }
+        if let Some(ty) = self.laid_out.get(name) {
+            return Ok(ty.clone());
+        }
+        let known = BUILT_IN_NAMES
+            .iter()
+            .map(String::as_str)
+            .chain(ARGUMENT_KINDS)
+            .chain(self.names.iter().copied());
+        let message = format!("unknown type or struct `{name}`");
+        Err(Diagnostic::new(cursor.span_of(name), message).suggest(name, known))
     }
 
+    fn declare(&mut self, section: &'a Section<'a>) -> Parsed<()> {
+        let name = section.name;
+        if !matches!(identifier(name), Ok(("", _))) {
+            let message = "a struct needs a name, as in `[struct particle]`";
+            return Err(Diagnostic::new(section.span, message));
+        }
+        if Type::built_in(name).is_some() || ARGUMENT_KINDS.contains(&&*name.to_lowercase()) {
+            let message = format!("`{name}` already has a meaning, so it cannot name a struct");
+            return Err(Diagnostic::new(section.span, message));
+        }
+        if self.declared.insert(name, section).is_some() {
+            let message = format!("struct `{name}` is declared twice");
+            return Err(Diagnostic::new(section.span, message));
+        }
+        self.names.push(name);
+        Ok(())
+    }
+
+    /// Gives a declared struct its type. A cycle or too deep a nesting is reported at `used_at`.
     fn lay_out(&mut self, name: &'a str, used_at: Span, collector: &mut Collector) -> Parsed<()> {
         if self.laid_out.contains_key(name) {
             return Ok(());
         }
-        if let Some(first) = self.open.iter().position(|open| *open == name) {
-            let path = self.open[first..].join(" > ");
-            return Err(Diagnostic::new(
-                used_at,
-                format!("struct `{name}` contains itself: {path} > {name}"),
-            ));
+        if let Some(first) = self.in_progress.iter().position(|outer| *outer == name) {
+            let path = self.in_progress[first..].join(" > ");
+            let message = format!("struct `{name}` contains itself: {path} > {name}");
+            return Err(Diagnostic::new(used_at, message));
         }
-        let too_deep = Diagnostic::new(
-            used_at,
-            format!("structs may nest at most {MAX_DEPTH} deep"),
-        );
-        if self.open.len() >= MAX_DEPTH {
-            return Err(too_deep);
+        if self.in_progress.len() >= MAX_DEPTH {
+            return Err(too_deep(used_at));
         }
-        self.open.push(name);
-        let (section, mut layout, mut seen) =
-            (self.declared[name], StructType::new(name), HashSet::new());
-        for entry in &section.entries {
-            let added = self.add_field(entry, &mut layout, &mut seen, collector);
-            collector.keep(added);
-        }
-        self.open.pop();
+        let section = self.declared[name];
+        self.in_progress.push(name);
+        let layout = self.read_fields(section, collector);
+        self.in_progress.pop();
+
         if section.entries.is_empty() {
-            collector.error(Diagnostic::new(
-                section.span,
-                format!("struct `{name}` has no `field`"),
-            ));
+            let message = format!("struct `{name}` has no `field`");
+            collector.error(Diagnostic::new(section.span, message));
         } else if layout.depth > MAX_DEPTH {
-            collector.error(too_deep);
+            collector.error(too_deep(used_at));
         }
-        // A struct with a mistake still gets a type, so that its uses do not report it as unknown.
-        let ty = match layout.fields.is_empty() || layout.depth > MAX_DEPTH {
-            true => Type::Vector {
-                scalar: Scalar::Double,
-                width: 1,
-            },
-            false => Type::Struct(Arc::new(layout)),
+        let ty = if layout.fields.is_empty() || layout.depth > MAX_DEPTH {
+            PLACEHOLDER
+        } else {
+            Type::Struct(Arc::new(layout))
         };
         self.laid_out.insert(name, ty);
         Ok(())
     }
 
-    fn add_field(
-        &mut self,
-        entry: &'a Entry,
-        layout: &mut StructType,
-        seen: &mut HashSet<&'a str>,
-        collector: &mut Collector,
-    ) -> Parsed<()> {
-        if !entry.key.eq_ignore_ascii_case("field") {
-            return Err(Diagnostic::new(
-                entry.key_span,
-                "a struct holds only `field: NAME TYPE` lines",
-            ));
+    fn read_fields(&mut self, section: &'a Section<'a>, collector: &mut Collector) -> StructType {
+        let mut reader = StructReader {
+            types: self,
+            collector,
+            layout: StructType::new(section.name),
+            field_names: HashSet::new(),
+            keys: KeyChecker::new(SectionKind::Struct),
+        };
+        for entry in &section.entries {
+            let outcome = reader.read_entry(entry);
+            reader.collector.keep(outcome);
         }
-        let mut cursor = entry.cursor();
-        let name = cursor.identifier("the field's name")?;
-        if !seen.insert(name) {
-            return Err(Diagnostic::new(
-                cursor.span_of(name),
-                format!("field `{name}` is declared twice"),
-            ));
-        }
-        if let Ok((_, inner)) = identifier(cursor.rest())
-            && self.declared.contains_key(inner)
-        {
-            self.lay_out(inner, cursor.span_of(inner), collector)?;
-        }
-        let ty = self.read(&mut cursor)?;
-        let mut array_length = None;
-        if cursor.symbol("[") {
-            let length = expr::expression(&mut cursor)?;
-            let count = length
-                .as_integer()
-                .and_then(|count| usize::try_from(count).ok())
-                .filter(|&count| count > 0);
-            array_length = Some(count.ok_or(Diagnostic::new(
-                length.span,
-                "a field's length is a number above 0",
-            ))?);
-            cursor.expect("]")?;
-        }
-        cursor.finish(&[])?;
-        layout.push(name, ty, array_length).ok_or_else(|| {
-            Diagnostic::new(
-                cursor.span_of(name),
-                format!("a struct may hold at most {MAX_STRUCT_COMPONENTS} values"),
-            )
-        })
+        reader.layout
     }
+}
+
+fn too_deep(span: Span) -> Diagnostic {
+    Diagnostic::new(span, format!("structs may nest at most {MAX_DEPTH} deep"))
+}
+
+/// One struct while its fields are read. `'a` is the lifetime of the header's text.
+pub(crate) struct StructReader<'r, 'a> {
+    types: &'r mut Types<'a>,
+    collector: &'r mut Collector,
+    layout: StructType,
+    field_names: HashSet<&'a str>,
+    keys: KeyChecker,
+}
+
+impl<'a> StructReader<'_, 'a> {
+    fn read_entry(&mut self, entry: &'a Entry) -> Parsed<()> {
+        let Handler::Struct(handle) = self.keys.check(entry)? else {
+            unreachable!("the checker refuses the keys of other sections")
+        };
+        entry.read(|cursor| handle(self, cursor))
+    }
+}
+
+/// The handler of `field`, whose value is `NAME TYPE` or `NAME TYPE[LENGTH]`.
+pub(crate) fn add_field<'a>(
+    reader: &mut StructReader<'_, 'a>,
+    cursor: &mut Cursor<'a>,
+) -> Parsed<()> {
+    let name = cursor.identifier("the field's name")?;
+    if !reader.field_names.insert(name) {
+        let message = format!("field `{name}` is declared twice");
+        return Err(Diagnostic::new(cursor.span_of(name), message));
+    }
+    if let Ok((_, inner)) = identifier(cursor.rest())
+        && reader.types.declared.contains_key(inner)
+    {
+        let used_at = cursor.span_of(inner);
+        reader.types.lay_out(inner, used_at, reader.collector)?;
+    }
+    let ty = reader.types.read(cursor)?;
+    let array_length = array_length(cursor)?;
+    // A line with words left over adds no field, so they are looked for before the field is added.
+    cursor.finish(&[])?;
+    reader.layout.push(name, ty, array_length).ok_or_else(|| {
+        let message = format!("a struct may hold at most {MAX_STRUCT_COMPONENTS} values");
+        Diagnostic::new(cursor.span_of(name), message)
+    })
+}
+
+/// Reads a field's `[LENGTH]`, if it has one. The layout depends on it, so it is a plain number.
+fn array_length(cursor: &mut Cursor) -> Parsed<Option<usize>> {
+    if !cursor.symbol("[") {
+        return Ok(None);
+    }
+    let length = expr::expression(cursor)?;
+    let Some(Ok(count @ 1..)) = length.as_integer().map(usize::try_from) else {
+        let message = "a field's length is a number above 0";
+        return Err(Diagnostic::new(length.span, message));
+    };
+    cursor.expect("]")?;
+    Ok(Some(count))
 }

@@ -1,0 +1,213 @@
+//! Says what a header key is, and checks a section's entries against the table of keys.
+//!
+//! A key is declared once, as a row in `table.rs`. The row's [`Handler`] decides both where the key
+//! may stand and what it may write to, so the two cannot disagree.
+
+mod handlers;
+mod table;
+
+use super::argument::{ArgumentReader, Buffers};
+use super::cursor::{Cursor, Parsed};
+use super::lines::{Entry, Section, SectionKind};
+use super::matrix::Matrix;
+use super::structs::StructReader;
+use super::targets::{ArgumentKeys, CaseKeys, FileKeys, LaunchKeys};
+use crate::diagnostics::{Collector, Diagnostic};
+use table::KEYS;
+
+/// One row of the table of keys.
+pub(crate) struct Key {
+    /// The name in lower case. A header may write it in any case.
+    name: &'static str,
+    times: Times,
+    pub handler: Handler,
+}
+
+/// How often a key may stand in one section.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Times {
+    Once,
+    Many,
+}
+
+/// A handler is the function that reads a key's value and stores it.
+///
+/// Each variant stands for a set of sections, and its function is given only what all of those
+/// sections have. A handler may stop before the end of the value; what it leaves is a mistake.
+#[derive(Clone, Copy)]
+pub(crate) enum Handler {
+    /// A key of `[config]`, which holds for the whole file.
+    File(FileHandler),
+    /// A key of `[config]` or `[test]`, which holds for a case.
+    Case(CaseHandler),
+    /// A key of `[config]`, `[test]` or `[launch]`, which holds for a launch.
+    Launch(LaunchHandler),
+    /// A key of `[test]` or `[launch]`, which gives a kernel's argument.
+    Argument(ArgumentHandler),
+    /// A key of `[test]` that is read before the others, because they may refer to it.
+    Declaration(DeclarationHandler),
+    /// A key of `[config]` that is read once, before any `${NAME}` is replaced.
+    Matrix(MatrixHandler),
+    /// A key of `[struct]`.
+    Struct(StructHandler),
+}
+
+type FileHandler = fn(&mut FileKeys, &mut Cursor) -> Parsed<()>;
+type CaseHandler = fn(&mut CaseKeys, &mut Cursor) -> Parsed<()>;
+type LaunchHandler = fn(&mut LaunchKeys, &mut Cursor) -> Parsed<()>;
+type ArgumentHandler = fn(&mut ArgumentKeys, &mut ArgumentReader, &mut Cursor) -> Parsed<()>;
+type DeclarationHandler = fn(&mut Buffers, &mut ArgumentReader, &mut Cursor) -> Parsed<()>;
+type MatrixHandler = for<'a> fn(&mut Matrix<'a>, &mut Cursor<'a>) -> Parsed<()>;
+type StructHandler = for<'a> fn(&mut StructReader<'_, 'a>, &mut Cursor<'a>) -> Parsed<()>;
+
+impl Handler {
+    /// The sections that a key with this handler may stand in.
+    fn sections(self) -> &'static [SectionKind] {
+        use SectionKind::{Config, Launch, Struct, Test};
+        match self {
+            Handler::File(_) | Handler::Matrix(_) => &[Config],
+            Handler::Case(_) => &[Config, Test],
+            Handler::Launch(_) => &[Config, Test, Launch],
+            Handler::Argument(_) => &[Test, Launch],
+            Handler::Declaration(_) => &[Test],
+            Handler::Struct(_) => &[Struct],
+        }
+    }
+}
+
+/// These make the rows of the table. Each is named after the sections that its key may stand in.
+impl Key {
+    const fn config(name: &'static str, times: Times, handler: FileHandler) -> Key {
+        Key::new(name, times, Handler::File(handler))
+    }
+
+    const fn config_or_test(name: &'static str, times: Times, handler: CaseHandler) -> Key {
+        Key::new(name, times, Handler::Case(handler))
+    }
+
+    const fn config_test_or_launch(
+        name: &'static str,
+        times: Times,
+        handler: LaunchHandler,
+    ) -> Key {
+        Key::new(name, times, Handler::Launch(handler))
+    }
+
+    const fn test_or_launch(name: &'static str, times: Times, handler: ArgumentHandler) -> Key {
+        Key::new(name, times, Handler::Argument(handler))
+    }
+
+    const fn test(name: &'static str, times: Times, handler: DeclarationHandler) -> Key {
+        Key::new(name, times, Handler::Declaration(handler))
+    }
+
+    const fn config_unexpanded(name: &'static str, times: Times, handler: MatrixHandler) -> Key {
+        Key::new(name, times, Handler::Matrix(handler))
+    }
+
+    const fn in_struct(name: &'static str, times: Times, handler: StructHandler) -> Key {
+        Key::new(name, times, Handler::Struct(handler))
+    }
+
+    const fn new(name: &'static str, times: Times, handler: Handler) -> Key {
+        Key {
+            name,
+            times,
+            handler,
+        }
+    }
+}
+
+/// The name of every key that a header may hold, in lower case and in no particular order.
+///
+/// ```
+/// assert!(kernlit_parser::key_names().any(|name| name == "global_size"));
+/// ```
+pub fn key_names() -> impl Iterator<Item = &'static str> {
+    KEYS.iter().map(|key| key.name)
+}
+
+/// The handler of the key with this name, in any letter case.
+pub(crate) fn find(name: &str) -> Option<Handler> {
+    row_of(name).map(|row| KEYS[row].handler)
+}
+
+fn row_of(name: &str) -> Option<usize> {
+    KEYS.iter()
+        .position(|key| key.name.eq_ignore_ascii_case(name))
+}
+
+/// The entries that may stand in this section, each with its handler.
+///
+/// An entry whose key is unknown, misplaced or repeated is reported and left out.
+pub(crate) fn checked<'a>(
+    section: &'a Section,
+    collector: &mut Collector,
+) -> Vec<(Handler, &'a Entry<'a>)> {
+    let mut checker = KeyChecker::new(section.kind);
+    let mut entries = Vec::new();
+    for entry in &section.entries {
+        match checker.check(entry) {
+            Ok(handler) => entries.push((handler, entry)),
+            Err(mistake) => collector.error(mistake),
+        }
+    }
+    entries
+}
+
+/// Checks the keys of one section, an entry at a time.
+pub(crate) struct KeyChecker {
+    section: SectionKind,
+    /// For each row of the table, whether the section has had that key.
+    seen: [bool; KEYS.len()],
+}
+
+impl KeyChecker {
+    pub fn new(section: SectionKind) -> Self {
+        KeyChecker {
+            section,
+            seen: [false; KEYS.len()],
+        }
+    }
+
+    /// The entry's handler, unless its key is unknown, misplaced or repeated.
+    pub fn check(&mut self, entry: &Entry) -> Parsed<Handler> {
+        // A struct describes a type and not a test, so neither knows the keys of the other.
+        let in_struct = self.section == SectionKind::Struct;
+        let row = match row_of(entry.key) {
+            Some(row) if is_struct_key(&KEYS[row]) == in_struct => row,
+            _ if in_struct => {
+                let message = "a struct holds only `field: NAME TYPE` lines";
+                return Err(Diagnostic::new(entry.key_span, message));
+            }
+            _ => return Err(unknown_key(entry)),
+        };
+        let key = &KEYS[row];
+        let name = key.name;
+        let homes = key.handler.sections();
+        if !homes.contains(&self.section) {
+            let homes: Vec<_> = homes
+                .iter()
+                .map(|kind| format!("[{kind:?}]").to_lowercase())
+                .collect();
+            let message = format!("`{name}` belongs in {}", homes.join(" or "));
+            return Err(Diagnostic::new(entry.key_span, message));
+        }
+        if self.seen[row] && key.times == Times::Once {
+            let message = format!("`{name}` is repeated: it may be set only once in a section");
+            return Err(Diagnostic::new(entry.key_span, message));
+        }
+        self.seen[row] = true;
+        Ok(key.handler)
+    }
+}
+
+fn is_struct_key(key: &Key) -> bool {
+    matches!(key.handler, Handler::Struct(_))
+}
+
+fn unknown_key(entry: &Entry) -> Diagnostic {
+    let known = KEYS.iter().filter(|key| !is_struct_key(key));
+    Diagnostic::new(entry.key_span, format!("unknown key `{}`", entry.key))
+        .suggest(entry.key, known.map(|key| key.name))
+}

@@ -1,0 +1,135 @@
+//! The table of keys, which is the only place where a key is declared.
+//!
+//! To add a key, add a field to the model, a row here, and a line to `docs/format.md`. The function
+//! that makes the row names the sections that the key may stand in, and decides what the handler
+//! is given to write to:
+//!
+//! | The row is made by           | The handler writes to                                    |
+//! | ---------------------------- | -------------------------------------------------------- |
+//! | `Key::config`                | `file.config`, a `Config`                                |
+//! | `Key::config_or_test`        | `case.settings`, a `CaseSettings`                        |
+//! | `Key::config_test_or_launch` | `launch.work`, a `WorkSpec`, or `launch.kernel`          |
+//! | `Key::test_or_launch`        | The section's arguments                                  |
+//! | `Key::test`                  | The case's named buffers                                 |
+//! | `Key::config_unexpanded`     | The matrix, before any `${NAME}` is replaced             |
+//! | `Key::in_struct`             | The struct that the section declares                     |
+//!
+//! Inheritance, repeats, words left over and "did you mean" need no code for each key. A new field
+//! of `WorkSpec` also needs a line in `WorkSpec::or`, which the compiler asks for.
+
+use super::Times::{Many, Once};
+use super::{Key, handlers};
+use crate::model::Program;
+use crate::syntax::{matrix, sizes, structs};
+
+/// Every key. If a misspelt key is equally close to two of them, the earlier one is suggested.
+pub(super) const KEYS: &[Key] = &[
+    // The arguments of a kernel.
+    Key::test_or_launch("arg_in", Many, handlers::arg_in),
+    Key::test_or_launch("arg_out", Many, handlers::arg_out),
+    // The name of a file or of a case.
+    Key::config_or_test("name", Once, |case, cursor| {
+        case.name = Some(cursor.text().value);
+        Ok(())
+    }),
+    // Which kernel is launched, and at which sizes.
+    Key::config_test_or_launch("kernel_name", Once, handlers::kernel_name),
+    Key::config_test_or_launch("global_size", Once, |launch, cursor| {
+        launch.work.global = Some(sizes::sizes(cursor)?);
+        Ok(())
+    }),
+    Key::config_test_or_launch("local_size", Once, |launch, cursor| {
+        launch.work.local = Some(sizes::local_size(cursor)?);
+        Ok(())
+    }),
+    Key::config_test_or_launch("dimensions", Once, |launch, cursor| {
+        launch.work.dimensions = Some(sizes::dimensions(cursor)?);
+        Ok(())
+    }),
+    Key::config_test_or_launch("global_offset", Once, |launch, cursor| {
+        launch.work.offset = Some(sizes::offset(cursor)?);
+        Ok(())
+    }),
+    Key::config_test_or_launch("non_uniform", Once, |launch, cursor| {
+        launch.work.non_uniform = Some(sizes::non_uniform(cursor)?);
+        Ok(())
+    }),
+    // What holds for a case as a whole.
+    Key::test("buffer", Many, handlers::buffer),
+    Key::config_or_test("expect_test_fail", Once, |case, cursor| {
+        case.settings.expect_test_fail = cursor.boolean()?;
+        Ok(())
+    }),
+    Key::config_or_test("expect_stdout", Many, |case, cursor| {
+        case.printed_lines.push(handlers::printed_line(cursor)?);
+        Ok(())
+    }),
+    Key::config_or_test("timeout", Once, |case, cursor| {
+        case.settings.timeout = Some(handlers::timeout(cursor)?);
+        Ok(())
+    }),
+    Key::config_or_test("tags", Once, |case, cursor| {
+        case.settings.tags = cursor.words().into();
+        Ok(())
+    }),
+    Key::config_or_test("require_device_extensions", Once, |case, cursor| {
+        case.settings.device_extensions = cursor.words().into();
+        Ok(())
+    }),
+    Key::config_or_test("require_platform_extensions", Once, |case, cursor| {
+        case.settings.platform_extensions = cursor.words().into();
+        Ok(())
+    }),
+    Key::config_or_test("require_device_features", Once, |case, cursor| {
+        case.settings.device_features = cursor.words().into();
+        Ok(())
+    }),
+    // How the program is built.
+    Key::config("build_options", Once, |file, cursor| {
+        file.config.build_options = cursor.text().value;
+        Ok(())
+    }),
+    Key::config("include_dirs", Once, handlers::include_dirs),
+    Key::config("expect_build_fail", Once, |file, cursor| {
+        file.config.expect_build_fail = cursor.boolean()?;
+        Ok(())
+    }),
+    Key::config("expect_build_log", Once, |file, cursor| {
+        file.config.expect_build_log = Some(file.patterns.read(cursor)?);
+        Ok(())
+    }),
+    // What the file asks of a device.
+    Key::config("clc_version_min", Once, |file, cursor| {
+        file.config.device.clc_version_min = Some(handlers::version(cursor)?);
+        Ok(())
+    }),
+    Key::config("clc_version_max", Once, |file, cursor| {
+        file.config.device.clc_version_max = Some(handlers::version(cursor)?);
+        Ok(())
+    }),
+    Key::config("platform_regex", Once, |file, cursor| {
+        file.config.device.platform_regex = Some(file.patterns.read(cursor)?.value);
+        Ok(())
+    }),
+    Key::config("device_regex", Once, |file, cursor| {
+        file.config.device.device_regex = Some(file.patterns.read(cursor)?.value);
+        Ok(())
+    }),
+    Key::config("need_image_support", Once, |file, cursor| {
+        file.config.device.image_support = cursor.boolean()?;
+        Ok(())
+    }),
+    // Where the program is.
+    Key::config("program_source_file", Once, |file, cursor| {
+        handlers::program_file(file, cursor, Program::SourceFile)
+    }),
+    Key::config("program_binary_file", Once, |file, cursor| {
+        handlers::program_file(file, cursor, Program::BinaryFile)
+    }),
+    Key::config("program_il_file", Once, |file, cursor| {
+        handlers::program_file(file, cursor, Program::IlFile)
+    }),
+    // Variants and types.
+    Key::config_unexpanded("matrix", Many, matrix::add_axis),
+    Key::in_struct("field", Many, structs::add_field),
+];

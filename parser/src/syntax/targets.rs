@@ -1,0 +1,67 @@
+//! What the handlers of keys write to while a section is read.
+//!
+//! Each type holds only what its keys may set. A section inherits by starting from a copy of what
+//! the section above it left: `[test]` from `[config]`, and `[launch]` from `[test]`.
+
+use super::argument::Buffers;
+use super::patterns::Patterns;
+use crate::diagnostics::Spanned;
+use crate::model::{Argument, CaseSettings, Config, WorkSpec};
+use std::sync::Arc;
+
+/// What the keys for a whole file have set.
+pub(crate) struct FileKeys<'a> {
+    pub config: Config,
+    pub patterns: &'a mut Patterns,
+}
+
+/// What one section's keys for a whole case have set.
+#[derive(Default)]
+pub(crate) struct CaseKeys {
+    /// The section's own name. A name is not inherited.
+    pub name: Option<String>,
+    pub settings: CaseSettings,
+    /// The section's own `expect_stdout` lines. If there are any, they replace the inherited ones.
+    pub printed_lines: Vec<Spanned<String>>,
+}
+
+impl CaseKeys {
+    pub fn inheriting(settings: &CaseSettings) -> Self {
+        CaseKeys {
+            name: None,
+            settings: settings.clone(),
+            printed_lines: Vec::new(),
+        }
+    }
+
+    /// The name and the settings, once the section's last key has been read.
+    pub fn finish(mut self) -> (Option<String>, CaseSettings) {
+        if !self.printed_lines.is_empty() {
+            self.settings.expect_stdout = self.printed_lines.into();
+        }
+        (self.name, self.settings)
+    }
+}
+
+/// What the keys for a launch have set, apart from its arguments.
+#[derive(Clone, Default)]
+pub(crate) struct LaunchKeys {
+    pub kernel: Option<Arc<Spanned<String>>>,
+    pub work: WorkSpec,
+}
+
+/// The arguments that one section has given.
+pub(crate) struct ArgumentKeys<'a> {
+    pub arguments: Vec<Argument>,
+    /// The named buffers that an argument may refer to.
+    pub buffers: &'a Buffers,
+}
+
+impl<'a> ArgumentKeys<'a> {
+    pub fn new(buffers: &'a Buffers) -> Self {
+        ArgumentKeys {
+            arguments: Vec::new(),
+            buffers,
+        }
+    }
+}
