@@ -1,25 +1,36 @@
-//! A mistake or a warning with its place, and how it is shown.
+//! A mistake or a warning with its place, and the ways to show it.
+//!
+//! A message may quote a word, and a word may be as long as the file. So the length of a message is
+//! limited, and so is the work spent on a suggestion.
 
 use super::excerpt::Excerpt;
-use super::{MAX_KEPT, Position, Source, Span};
+use super::{Position, Source, Span};
 use miette::{GraphicalReportHandler, GraphicalTheme};
 
 const MAX_MESSAGE_CHARS: usize = 400;
+/// A suggestion compares at most this many bytes of the word.
+const MAX_WORD_BYTES: usize = 100;
+/// A suggestion compares at most this many names, since a file may declare any number of them.
+const MAX_CANDIDATES: usize = 1000;
 
+/// A mistake or a warning about one place in a file.
 #[derive(
     Clone, Debug, PartialEq, Eq, Hash, thiserror::Error, serde::Serialize, serde::Deserialize,
 )]
 #[error("{message}")]
 pub struct Diagnostic {
+    /// The text that the message is about.
     pub span: Span,
+    /// What is wrong there.
     pub message: String,
+    /// Advice on how to correct it, which may have several lines.
     pub help: Option<String>,
 }
 
 impl Diagnostic {
+    /// Makes a diagnostic without help. A message of more than 400 characters is cut short.
     pub fn new(span: Span, message: impl Into<String>) -> Self {
         let mut message = message.into();
-        // A message may quote a word, and a word may be as long as the file.
         if let Some((cut, _)) = message.char_indices().nth(MAX_MESSAGE_CHARS) {
             message = format!("{}...", &message[..cut]);
         }
@@ -30,12 +41,13 @@ impl Diagnostic {
         }
     }
 
+    /// Sets the help, in place of any earlier help.
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
         self
     }
 
-    /// Adds "did you mean" if one of `known` is close to `word`.
+    /// Sets the help to "did you mean ...?" if one of `known` is close to `word`.
     pub fn suggest<'a>(self, word: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         match did_you_mean(word, known) {
             Some(close) => self.help(format!("did you mean `{close}`?")),
@@ -43,22 +55,20 @@ impl Diagnostic {
         }
     }
 
-    /// `FILE:LINE:COLUMN: message`, with the help if that is one line too.
+    /// Formats this as `FILE:LINE:COLUMN: message`, followed by the help if that is one line.
     pub fn one_line(&self, file: &str, source: &Source) -> String {
         let Position { line, column } = source.position(self.span.start as usize);
-        let help = self
-            .help
-            .iter()
-            .filter(|help| !help.contains('\n'))
-            .map(|help| format!("; {help}"));
-        format!(
-            "{file}:{line}:{column}: {}{}",
-            self.message,
-            help.collect::<String>()
-        )
+        let mut text = format!("{file}:{line}:{column}: {}", self.message);
+        if let Some(help) = &self.help
+            && !help.contains('\n')
+        {
+            text += "; ";
+            text += help;
+        }
+        text
     }
 
-    /// The message over its source line, with the place underlined.
+    /// Draws the message above its source line, with the place underlined.
     pub fn render(&self, file: &str, source: &Source) -> String {
         let mut theme = GraphicalTheme::none();
         theme.characters.error = "error:".into();
@@ -73,16 +83,24 @@ impl Diagnostic {
     }
 }
 
-/// The name among `known` that `word` is most likely a slip for.
+/// Finds the name among `known` that `word` most likely misspells, if any is close enough.
+///
+/// Letter case is ignored. Of several names that are equally close, the first is chosen.
 pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let allowed = (word.len() / 3).clamp(1, 4);
-    let word = word.get(..word.len().min(100))?.to_lowercase();
-    let near = known
-        .into_iter()
-        .take(MAX_KEPT)
-        .filter(|name| name.len().abs_diff(word.len()) <= allowed);
-    near.map(|name| (strsim::osa_distance(&word, &name.to_lowercase()), name))
-        .filter(|&(distance, _)| distance <= allowed)
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, name)| name)
+    // A longer word may hold more typing errors and still be recognised.
+    let allowed_edits = (word.len() / 3).clamp(1, 4);
+    let word = word.get(..word.len().min(MAX_WORD_BYTES))?.to_lowercase();
+    let mut closest = None;
+    let mut fewest_edits = allowed_edits + 1;
+    for name in known.into_iter().take(MAX_CANDIDATES) {
+        if name.len().abs_diff(word.len()) > allowed_edits {
+            continue;
+        }
+        let edits = strsim::osa_distance(&word, &name.to_lowercase());
+        if edits < fewest_edits {
+            fewest_edits = edits;
+            closest = Some(name);
+        }
+    }
+    closest
 }

@@ -1,4 +1,7 @@
-//! All the mistakes of one file.
+//! Collects the mistakes and warnings of one file.
+//!
+//! A mistake makes a file invalid, and a warning does not. The parser goes on after a mistake, so
+//! that a user sees all of them at once, but it keeps only a limited number.
 
 use super::{Diagnostic, Source};
 use std::collections::HashSet;
@@ -10,33 +13,38 @@ pub(crate) const MAX_KEPT: usize = 1000;
 #[derive(Clone, Debug, Default, thiserror::Error)]
 #[error("{} mistakes", self.count())]
 pub struct Mistakes {
+    /// The mistakes that were kept, which are at most 1,000.
     pub listed: Vec<Diagnostic>,
     /// How many more there are than `listed` holds.
     pub unlisted: usize,
 }
 
 impl Mistakes {
+    /// The number of mistakes, whether they are listed or not.
     pub fn count(&self) -> usize {
         self.listed.len() + self.unlisted
     }
 
+    /// Draws each listed mistake above its source line, and ends with the number of the others.
     pub fn render(&self, file: &str, source: &Source) -> String {
-        let rest = (self.unlisted > 0).then(|| format!("and {} more mistakes", self.unlisted));
-        self.listed
-            .iter()
-            .map(|mistake| mistake.render(file, source))
-            .chain(rest)
-            .collect::<Vec<_>>()
-            .join("\n\n")
+        let mut paragraphs = Vec::new();
+        for mistake in &self.listed {
+            paragraphs.push(mistake.render(file, source));
+        }
+        if self.unlisted > 0 {
+            paragraphs.push(format!("and {} more mistakes", self.unlisted));
+        }
+        paragraphs.join("\n\n")
     }
 }
 
 /// Collects what the parser finds, so that it can go on after a mistake.
 #[derive(Default)]
 pub(crate) struct Collector {
-    // A set, because each variant of a matrix meets the same mistakes again.
+    /// This is a set, because each variant of a matrix meets the same mistakes again.
     errors: HashSet<Diagnostic>,
     unlisted: usize,
+    /// The warnings that have not yet been moved to a case or a variant.
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -53,15 +61,23 @@ impl Collector {
         self.warnings.push(warning);
     }
 
-    /// The value, or else `None` with the mistake noted.
+    /// Returns the value of `result`, or records its mistake and returns `None`.
     pub fn keep<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
-        result.map_err(|mistake| self.error(mistake)).ok()
+        match result {
+            Ok(value) => Some(value),
+            Err(mistake) => {
+                self.error(mistake);
+                None
+            }
+        }
     }
 
+    /// Whether there has been no mistake so far. Warnings do not count.
     pub fn is_clean(&self) -> bool {
         self.errors.is_empty()
     }
 
+    /// Whether further mistakes would only be counted, so that the parser may as well stop.
     pub fn is_full(&self) -> bool {
         self.errors.len() >= MAX_KEPT
     }

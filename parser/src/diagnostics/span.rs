@@ -1,4 +1,7 @@
 //! Places within the text of a file.
+//!
+//! A place is kept as byte offsets, which are small and cheap to compare. Lines and columns are
+//! worked out only when a message is shown.
 
 /// A range of bytes in a [`Source`](super::Source)'s text.
 #[derive(
@@ -15,11 +18,14 @@
     serde::Deserialize,
 )]
 pub struct Span {
+    /// The offset of the first byte.
     pub start: u32,
+    /// The offset just past the last byte.
     pub end: u32,
 }
 
 impl Span {
+    /// The span from `start` up to `end`. The limit on a file's size keeps both within 32 bits.
     pub fn new(start: usize, end: usize) -> Self {
         Span {
             start: start as u32,
@@ -27,6 +33,7 @@ impl Span {
         }
     }
 
+    /// The span from the start of this one to the end of `last`.
     pub fn to(self, last: Span) -> Self {
         Span {
             start: self.start,
@@ -34,6 +41,7 @@ impl Span {
         }
     }
 
+    /// The span as a range, for slicing the text.
     pub fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -42,13 +50,17 @@ impl Span {
 /// A value and where it was written.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spanned<T> {
+    /// What was read.
     pub value: T,
+    /// Where it stands in the file.
     pub span: Span,
 }
 
 /// A line and a column, both from 1. Columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
+    /// The line's number.
     pub line: usize,
+    /// The column's number.
     pub column: usize,
 }
