@@ -1,19 +1,27 @@
 //! The arguments of a launch.
+//!
+//! An argument records what its line says. Whether it suits the kernel's parameter is checked only
+//! when the case runs, because the parser does not know the kernel's signature.
 
 use super::{Contents, Data, Expr, ImageSpec, Sampler, Type};
 use crate::diagnostics::{Diagnostic, Span};
 use std::fmt;
 
+/// Whether data is given to a kernel or expected of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
+    /// The data is given to the kernel, as by `arg_in`.
     In,
+    /// The data is expected after the launch, as by `arg_out`.
     Out,
 }
 
 /// The parameter that an argument is for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
+    /// The parameter's position in the kernel's signature, from 0.
     Index(u32),
+    /// The parameter's name in the kernel's source.
     Name(String),
 }
 
@@ -29,45 +37,74 @@ impl fmt::Display for Target {
 /// One `arg_in` or `arg_out` line.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Argument {
-    /// The index or name, and the kind and type after it.
+    /// Where the index or name stands, with the kind and type after it.
     pub span: Span,
+    /// Whether the line is an `arg_in` or an `arg_out`.
     pub direction: Direction,
+    /// The parameter that the line is for.
     pub target: Target,
+    /// What is passed or expected.
     pub kind: ArgumentKind,
 }
 
+/// What an argument passes to its parameter. Only buffers and images can be outputs.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ArgumentKind {
+    /// `TYPE VALUES`: a scalar, vector or struct that is passed by value.
     Value {
+        /// The type of the value.
         ty: Type,
+        /// The value's components.
         contents: Contents,
     },
+    /// `buffer TYPE[LENGTH] DATA`: the memory behind a `global` or `constant` pointer.
     Buffer {
+        /// The type and the number of the elements.
         array: Array,
+        /// What the buffer holds before the launch, or must hold after it.
         contents: Contents,
     },
+    /// `local TYPE[LENGTH]`: the memory behind a `local` pointer, which has no data.
     Local(Array),
+    /// `image TYPE DATA PROPERTIES`: an image.
     Image {
+        /// The type of one pixel as the image stores it.
         pixel: Type,
+        /// The image's shape and format.
         spec: Box<ImageSpec>,
+        /// What the image holds before the launch, or must hold after it.
         contents: Contents,
     },
+    /// `sampler PROPERTIES`: a sampler.
     Sampler(Sampler),
-    /// `@NAME`: an index into the case's buffers, and what is expected there.
+    /// `@NAME [DATA]`: a buffer that the launches of the case share.
     Named {
+        /// The buffer's index in [`Case::buffers`](super::Case::buffers).
         buffer: usize,
+        /// What the buffer must hold after the launch, if this is an `arg_out` with data.
         expected: Option<Contents>,
     },
 }
 
-/// `TYPE[LENGTH]`.
+/// The shape of a buffer, which is written `TYPE[LENGTH]`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {
+    /// The type of one element.
     pub ty: Type,
+    /// The number of elements.
     pub length: Expr,
 }
 
+impl Array {
+    /// The size in bytes, if the length is a plain number and the product does not overflow.
+    fn known_bytes(&self) -> Option<i128> {
+        let length = self.length.as_integer()?;
+        length.checked_mul(self.ty.size() as i128)
+    }
+}
+
 impl Argument {
+    /// The data that the line gives or expects, if it has any.
     pub fn contents(&self) -> Option<&Contents> {
         match &self.kind {
             ArgumentKind::Value { contents, .. }
@@ -80,10 +117,10 @@ impl Argument {
 
     /// Every expression on the line.
     pub fn expressions(&self) -> Vec<&Expr> {
-        let mut all = self
-            .contents()
-            .map(Contents::expressions)
-            .unwrap_or_default();
+        let mut all = match self.contents() {
+            Some(contents) => contents.expressions(),
+            None => Vec::new(),
+        };
         match &self.kind {
             ArgumentKind::Buffer { array, .. } | ArgumentKind::Local(array) => {
                 all.push(&array.length)
@@ -94,40 +131,40 @@ impl Argument {
         all
     }
 
-    /// Checks that this `arg_in` and an `arg_out` for the same parameter can be one buffer or image.
+    /// Checks that this `arg_in` and `output`, the same parameter's `arg_out`, can be one buffer or
+    /// image. A length that is not a plain number passes, because it is not known yet.
     pub fn check_same_memory(&self, output: &Argument) -> Result<(), Diagnostic> {
         use ArgumentKind::{Buffer, Image, Named};
-        let problem = match (&self.kind, &output.kind) {
+        let is_same = match (&self.kind, &output.kind) {
             (Buffer { contents, .. }, _) if contents.data == Data::Null => {
-                "a NULL input cannot also be an output".into()
+                let message = "a NULL input cannot also be an output";
+                return Err(Diagnostic::new(output.span, message));
             }
             (Buffer { array: before, .. }, Buffer { array: after, .. }) => {
-                let bytes = |array: &Array| {
-                    array
-                        .length
-                        .as_integer()?
-                        .checked_mul(array.ty.size() as i128)
-                };
-                match (bytes(before), bytes(after)) {
-                    (Some(before), Some(after)) if before != after => {
-                        format!(
-                            "this `arg_out` is {after} bytes, but its `arg_in`, the same buffer, is {before}"
-                        )
-                    }
-                    _ => return Ok(()),
+                if let Some(before) = before.known_bytes()
+                    && let Some(after) = after.known_bytes()
+                    && before != after
+                {
+                    let message = format!(
+                        "this `arg_out` is {after} bytes, \
+                         but its `arg_in`, the same buffer, is {before}"
+                    );
+                    return Err(Diagnostic::new(output.span, message));
                 }
+                true
             }
-            (Image { spec: before, .. }, Image { spec: after, .. })
-                if (before.kind, before.order, before.channel_type)
-                    == (after.kind, after.order, after.channel_type) =>
-            {
-                return Ok(());
+            (Image { spec: before, .. }, Image { spec: after, .. }) => {
+                before.kind == after.kind
+                    && before.order == after.order
+                    && before.channel_type == after.channel_type
             }
-            (Named { buffer: before, .. }, Named { buffer: after, .. }) if before == after => {
-                return Ok(());
-            }
-            _ => "this `arg_out` and its `arg_in` must describe the same buffer or image".into(),
+            (Named { buffer: before, .. }, Named { buffer: after, .. }) => before == after,
+            _ => false,
         };
-        Err(Diagnostic::new(output.span, problem))
+        if !is_same {
+            let message = "this `arg_out` and its `arg_in` must describe the same buffer or image";
+            return Err(Diagnostic::new(output.span, message));
+        }
+        Ok(())
     }
 }

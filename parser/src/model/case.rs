@@ -1,97 +1,114 @@
 //! A case and its launches.
+//!
+//! Settings, kernels and sizes already include what they inherit, so no reader has to look at the
+//! section above. A file may have 100,000 cases, so inherited lists are shared and not copied.
 
 use super::{Argument, Array, Contents, Direction, Expr, LocalSize, WorkSpec};
 use crate::diagnostics::{Diagnostic, Span, Spanned};
 use std::sync::Arc;
 use std::time::Duration;
 
-/// The keys that hold for a case as a whole. Lists are shared, since every case may inherit them.
+/// The keys that hold for a case as a whole.
 #[derive(Clone, Debug, Default)]
 pub struct CaseSettings {
+    /// Whether the case passes only if every `arg_out` differs from its expectation.
     pub expect_test_fail: bool,
+    /// How long the case may run. `None` leaves the limit to the runner.
     pub timeout: Option<Duration>,
+    /// The extensions that the device must have, or else the case is skipped.
     pub device_extensions: Arc<[String]>,
+    /// The extensions that the platform must have, or else the case is skipped.
     pub platform_extensions: Arc<[String]>,
+    /// The OpenCL C features that the device must have, such as `int64`.
     pub device_features: Arc<[String]>,
+    /// The lines that the kernels must print, in any order.
     pub expect_stdout: Arc<[Spanned<String>]>,
+    /// The words by which a user can select the case.
     pub tags: Arc<[String]>,
 }
 
+/// A case is one `[test]` section together with the `[launch]` sections that follow it.
 #[derive(Debug)]
 pub struct Case {
-    /// Counts `[test]` sections from 1.
+    /// The position of the `[test]` among those of the file, from 1.
     pub number: u32,
-    /// Unique within the variant.
+    /// The case's name, which is unique within the variant. It is `case N` if none was given.
     pub name: String,
-    /// The `[test]` line.
+    /// Where the `[test]` line stands.
     pub span: Span,
+    /// The keys that hold for all of the case's launches.
     pub settings: CaseSettings,
     /// The size keys of the `[test]` itself, with what it inherits.
     pub work: WorkSpec,
+    /// The buffers that the launches share, in the order of their declarations.
     pub buffers: Vec<NamedBuffer>,
-    /// At least one.
+    /// The launches in the order in which they run. There is at least one.
     pub launches: Vec<Launch>,
+    /// The warnings about this case, in the file's order.
     pub warnings: Vec<Diagnostic>,
 }
 
 impl Case {
     /// All data that the case gives its kernels, or all that it expects of them.
     pub fn contents(&self, direction: Direction) -> impl Iterator<Item = &Contents> {
-        let arguments = self
-            .launches
-            .iter()
-            .flat_map(|launch| launch.inherited.iter().chain(&launch.arguments));
-        let named = self.buffers.iter().filter_map(move |buffer| {
-            buffer
-                .contents
-                .as_ref()
-                .filter(|_| direction == Direction::In)
-        });
-        arguments
-            .filter(move |it| it.direction == direction)
-            .filter_map(Argument::contents)
-            .chain(named)
+        let arguments = self.launches.iter().flat_map(Launch::all_arguments);
+        // A named buffer's own data is an input. What is expected of it stands in an argument.
+        let buffers = match direction {
+            Direction::In => self.buffers.as_slice(),
+            Direction::Out => &[],
+        };
+        let of_buffers = buffers.iter().filter_map(|it| it.contents.as_ref());
+        let of_arguments = arguments
+            .filter(move |argument| argument.direction == direction)
+            .filter_map(Argument::contents);
+        of_arguments.chain(of_buffers)
     }
 }
 
+/// A buffer that a `buffer` key declares, and that a case's launches share as `@NAME`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct NamedBuffer {
+    /// The name, without the `@`.
     pub name: Spanned<String>,
+    /// The type and the number of the elements.
     pub array: Array,
-    /// `None` starts poisoned.
+    /// What the buffer holds at first. For `None` the runner fills it with poison: values by which
+    /// it can tell that an element was never written.
     pub contents: Option<Contents>,
 }
 
+/// A launch is one call of a kernel. A `[test]` without `[launch]` sections is one launch itself.
 #[derive(Debug)]
 pub struct Launch {
-    /// The `[launch]` line, or else the `[test]` line.
+    /// Where the `[launch]` line stands, or else the `[test]` line.
     pub span: Span,
-    /// `None` means the program's only kernel.
+    /// The kernel's name. `None` means the program's only kernel.
     pub kernel: Option<Arc<Spanned<String>>>,
+    /// The size keys, with those that the launch inherits.
     pub work: WorkSpec,
-    /// The arguments of the `[test]`. Those in `arguments` replace them.
+    /// The arguments that a `[launch]` inherits from its `[test]`. Those in `arguments` replace
+    /// them.
     pub inherited: Arc<[Argument]>,
+    /// The arguments of the launch's own section, in the file's order.
     pub arguments: Vec<Argument>,
 }
 
 impl Launch {
+    /// Whether the local size is a [`Sweep`](super::Sweep), so that several sizes are tried.
     pub fn is_swept(&self) -> bool {
         matches!(self.work.local, Some(LocalSize::Sweep(_)))
     }
 
     /// Every expression in the launch's sizes and arguments.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        let sizes = self
-            .work
-            .size_lists()
-            .into_iter()
-            .flatten()
-            .flat_map(|sizes| sizes.along.iter());
-        sizes.chain(
-            self.inherited
-                .iter()
-                .chain(&self.arguments)
-                .flat_map(Argument::expressions),
-        )
+        let size_lists = self.work.size_lists().into_iter().flatten();
+        let in_sizes = size_lists.flat_map(|sizes| sizes.along.iter());
+        let in_arguments = self.all_arguments().flat_map(Argument::expressions);
+        in_sizes.chain(in_arguments)
+    }
+
+    /// The inherited arguments, even those that are replaced, and then the launch's own.
+    fn all_arguments(&self) -> impl Iterator<Item = &Argument> {
+        self.inherited.iter().chain(&self.arguments)
     }
 }

@@ -1,49 +1,76 @@
-//! What a buffer, image or value holds.
+//! What a buffer, image or value holds, and how an expectation is compared.
+//!
+//! Data stays in the form in which it was written. Nothing here reads a file, repeats a list or
+//! draws a random number, so the model's size does not depend on the length of a buffer.
 
 use super::{Expr, Type};
 use crate::diagnostics::{Diagnostic, Span, Spanned};
 
+/// Where the values of an input or an expectation come from. The manual calls this `DATA`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Data {
+    /// `VALUES`: one value for each scalar component.
     List(Values),
+    /// `repeat VALUES`: values that are repeated until every component has one.
     Repeat(Values),
+    /// `expr EXPRESSION`: a formula that is evaluated for each component, whose index is `i`.
     Expr(Expr),
+    /// `random`: uniform values that are the same on every run. Only an input can be random.
     Random {
+        /// The seed. Without one, the values depend on the parameter's index.
         seed: Option<Box<Expr>>,
+        /// The low end, which is included, and the high end, which is not.
         range: Option<Box<[Expr; 2]>>,
     },
+    /// `NULL`: a null pointer in place of an input buffer.
     Null,
+    /// `file PATH`: a `.npy` file or raw bytes. The path is relative to the test file.
     File(String),
-    /// Padded with zeros to the buffer's size.
+    /// `text "..."`: the bytes of a string, to be padded with zeros to the buffer's size.
     Text(Vec<u8>),
+    /// `hex DIGITS`: bytes in memory order.
     Hex(Vec<u8>),
+    /// `unchanged`: the output must hold what it held before the launch.
     Unchanged,
+    /// `reference KERNEL`: the output must hold what that kernel makes of the same inputs.
     Reference(Spanned<String>),
     /// `?`: an expectation that is still to be written. It never passes.
     Pending,
 }
 
+/// How far a value may be from the expected one and still pass.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Tolerance {
-    /// `whole` is the bound for integers, which a double cannot always hold.
+    /// `tolerance X`: the difference may be at most `X`.
     Absolute {
+        /// The bound for floating types.
         bound: f64,
+        /// The bound for integer types, which a double cannot always hold exactly.
         whole: u64,
     },
+    /// `tolerance N ulp`: the difference may be at most `N` units in the last place.
     Ulp {
+        /// The bound for floating types.
         bound: f64,
+        /// The bound for integer types, which a double cannot always hold exactly.
         whole: u64,
     },
+    /// `tolerance X rel`: the difference may be at most `X` times the expected value.
     Relative(f64),
+    /// `tolerance exact`: the bits must be the same.
     Exact,
 }
 
-/// `DATA` with what follows it.
+/// An argument's data, together with the words after it that say how it is compared.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Contents {
+    /// Where the values come from.
     pub data: Data,
+    /// Where the data stands, without the words that follow it.
     pub span: Span,
+    /// Whether the elements may match the expected ones in any order.
     pub unordered: bool,
+    /// A value passes if any of these holds. Without any, it must equal the expected value.
     pub tolerances: Vec<Tolerance>,
 }
 
@@ -58,34 +85,30 @@ impl Contents {
             format!("{ty}[{length}]")
         };
         let noun = if values == 1 { "value" } else { "values" };
-        let message = match &self.data {
+        match &self.data {
             Data::List(list) if list.bits.len() as u128 != values => {
-                format!(
-                    "{shape} takes {values} {noun}, but the list has {}",
-                    list.bits.len()
-                )
+                let given = list.bits.len();
+                let message = format!("{shape} takes {values} {noun}, but the list has {given}");
+                let mut mistake = Diagnostic::new(self.span, message);
+                if given == 1 {
+                    let help = "to fill it with one value, write `repeat` before the value";
+                    mistake = mistake.help(help);
+                }
+                Err(mistake)
             }
             Data::Text(text) if text.len() as u128 > bytes => {
-                format!(
-                    "{shape} holds {bytes} bytes, but the text has {}",
-                    text.len()
-                )
+                let given = text.len();
+                let message = format!("{shape} holds {bytes} bytes, but the text has {given}");
+                Err(Diagnostic::new(self.span, message))
             }
             Data::Hex(hex) if hex.len() as u128 != bytes => {
-                format!(
-                    "{shape} holds {bytes} bytes, but the hex digits give {}",
-                    hex.len()
-                )
+                let given = hex.len();
+                let message =
+                    format!("{shape} holds {bytes} bytes, but the hex digits give {given}");
+                Err(Diagnostic::new(self.span, message))
             }
-            _ => return Ok(()),
-        };
-        let mistake = Diagnostic::new(self.span, message);
-        Err(match &self.data {
-            Data::List(list) if list.bits.len() == 1 => {
-                mistake.help("to fill it with one value, write `repeat` before the value")
-            }
-            _ => mistake,
-        })
+            _ => Ok(()),
+        }
     }
 
     /// Every expression in the data.
@@ -95,30 +118,37 @@ impl Contents {
                 values.computed.iter().map(|it| &it.expr).collect()
             }
             Data::Expr(expr) => vec![expr],
-            Data::Random { seed, range } => range
-                .iter()
-                .flat_map(|it| it.iter())
-                .chain(seed.as_deref())
-                .collect(),
+            Data::Random { seed, range } => {
+                let mut all = Vec::new();
+                if let Some([low, high]) = range.as_deref() {
+                    all.extend([low, high]);
+                }
+                all.extend(seed.as_deref());
+                all
+            }
             _ => Vec::new(),
         }
     }
 }
 
-/// Scalar components in order, padding skipped.
+/// A list of values as written, with one for each scalar component and none for padding.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Values {
+    /// The bits of each value in its component's [`Scalar`](super::Scalar) type.
     pub bits: Vec<u64>,
-    /// Indices, ascending, that were written as `_`.
+    /// The indices, ascending, of the values that were written as `_` and are not compared.
     pub wildcards: Vec<u32>,
-    /// Values written as `(EXPRESSION)`. Their `bits` are zero.
+    /// The values that were written as `(EXPRESSION)`. Their `bits` are zero.
     pub computed: Vec<Computed>,
-    /// Where each value stands. Only expected values have this; `--bless` rewrites them.
+    /// Where each value stands, so that `--bless` can rewrite it. This is empty for an input.
     pub spans: Vec<Span>,
 }
 
+/// A value in a list that is written as `(EXPRESSION)`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Computed {
+    /// The value's index in [`Values::bits`].
     pub index: usize,
+    /// The expression that gives the value.
     pub expr: Expr,
 }

@@ -1,4 +1,7 @@
-//! A test file as the runner sees it: inheritance applied, data not yet expanded.
+//! A whole test file, its variants and their configuration.
+//!
+//! A variant is complete by itself: its matrix values are already filled in, so it can be built and
+//! run without a look at any other variant.
 
 use super::{Case, CaseSettings, Version};
 use crate::diagnostics::{Diagnostic, Span, Spanned};
@@ -7,30 +10,34 @@ use regex::Regex;
 /// Where a file keeps its header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum FileKind {
-    /// A `.cl` file: in a `/*! ... !*/` comment.
+    /// A `.cl` file, whose header is a `/*! ... !*/` comment.
     Source,
-    /// A `.program_test` file: it is the header.
+    /// A `.program_test` file, which is a header that ends with its program or names it.
     Header,
     /// A bare header whose program is named elsewhere, as with piglit's `-config`.
     HeaderOnly,
 }
 
+/// A test file that has no mistakes. [`parse`](crate::parse) makes one.
 #[derive(Debug)]
 pub struct TestFile {
-    /// False for plain source, which is one build test.
+    /// Whether the file has a header. Source without one only tests that the program builds.
     pub has_header: bool,
-    /// One for each combination of `matrix` values, so at least one.
+    /// One variant for each combination of `matrix` values. There is at least one.
     pub variants: Vec<Variant>,
 }
 
+/// A variant is the file as it reads with one value filled in for each `matrix` name.
 #[derive(Debug)]
 pub struct Variant {
-    /// Such as ` [T=float] [N=4]`; empty without a matrix.
+    /// The matrix values as a result's name shows them, such as ` [T=float] [N=4]`. The label is
+    /// empty without a matrix.
     pub label: String,
     /// The values that `label` spells out, in the order of the `matrix` keys.
     pub matrix: Vec<MatrixValue>,
+    /// What the `[config]` section says, or the defaults if there is none.
     pub config: Config,
-    /// None for a build test.
+    /// The cases in the file's order. A variant without any only tests that the program builds.
     pub cases: Vec<Case>,
     /// Warnings that concern no single case.
     pub warnings: Vec<Diagnostic>,
@@ -46,44 +53,64 @@ pub struct MatrixValue {
     pub value: String,
 }
 
+/// The keys of `[config]`, which say how the program is built and on which devices.
 #[derive(Clone, Debug, Default)]
 pub struct Config {
+    /// The value of the section's `name` key. Cases do not inherit it.
     pub name: Option<String>,
+    /// Where the program is.
     pub program: Program,
+    /// The options for the compiler, as they were written.
     pub build_options: String,
+    /// The folders that `#include` searches, relative to the test file.
     pub include_dirs: Vec<Spanned<String>>,
+    /// Whether the build must fail. If so, the variant has no cases.
     pub expect_build_fail: bool,
+    /// A pattern that the build log must match.
     pub expect_build_log: Option<Spanned<Regex>>,
+    /// What a device must offer, or else the file is skipped.
     pub device: DeviceNeeds,
-    /// What a build test takes, and what cases inherit.
+    /// The settings that cases inherit. Without cases, they hold for the test of the build.
     pub defaults: CaseSettings,
 }
 
 impl Config {
+    /// Whether the build options contain `-Werror`.
     pub fn makes_warnings_errors(&self) -> bool {
         self.build_options.contains("-Werror")
     }
 }
 
+/// Where a test's program is. Paths are relative to the test file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Program {
-    /// The file itself, header and all.
+    /// The source is the test file itself, including its header.
     #[default]
     WholeFile,
-    /// The rest of the file, from this offset.
+    /// The source follows a `[program source]` line, from this offset to the end of the file.
     InlineSource(usize),
+    /// A binary follows a `[program binary]` line. [`Source::bytes_at`](crate::Source::bytes_at)
+    /// gives its bytes.
     InlineBinary(Span),
+    /// The source is in the file that `program_source_file` names.
     SourceFile(Spanned<String>),
+    /// A binary is in the file that `program_binary_file` names.
     BinaryFile(Spanned<String>),
+    /// A SPIR-V module is in the file that `program_il_file` names.
     IlFile(Spanned<String>),
 }
 
 /// What the whole file asks of a device.
 #[derive(Clone, Debug, Default)]
 pub struct DeviceNeeds {
+    /// The oldest version of OpenCL C that the program can be built as.
     pub clc_version_min: Option<Version>,
+    /// The newest version of OpenCL C that the program can be built as.
     pub clc_version_max: Option<Version>,
+    /// A pattern that must be found in the platform's name.
     pub platform_regex: Option<Regex>,
+    /// A pattern that must be found in the device's name.
     pub device_regex: Option<Regex>,
+    /// Whether the device must support images.
     pub image_support: bool,
 }

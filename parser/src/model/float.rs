@@ -1,6 +1,7 @@
-//! Correct rounding into half, float and double, without going through a wider type.
+//! Rounds numbers to the nearest half, float or double.
 //!
-//! The `half` crate narrows doubles by way of float, which rounds twice.
+//! Every result is what a single rounding of the exact number gives. The `half` crate cannot do
+//! this job, because it narrows a double by way of float, which rounds twice.
 
 use super::Scalar;
 use std::cmp::Ordering;
@@ -13,10 +14,12 @@ pub(crate) fn fraction_mask(ty: Scalar) -> u64 {
     (1 << (ty.precision() - 1)) - 1
 }
 
+/// The highest bit of the fraction, which makes a NaN quiet.
 pub(crate) fn quiet_bit(ty: Scalar) -> u64 {
     1 << (ty.precision() - 2)
 }
 
+/// The bits of positive infinity, which are also the mask of the exponent.
 pub(crate) fn infinity(ty: Scalar) -> u64 {
     (sign_bit(ty) - 1) & !fraction_mask(ty)
 }
@@ -26,21 +29,22 @@ pub(crate) fn round(ty: Scalar, significand: u128, exponent: i64) -> u64 {
     let Some(top) = significand.checked_ilog2() else {
         return 0;
     };
-    let (fraction_bits, min_exponent) =
-        (i64::from(ty.precision()) - 1, i64::from(ty.min_exponent()));
+    let fraction_bits = i64::from(ty.precision()) - 1;
+    let min_exponent = i64::from(ty.min_exponent());
+    // This is the exponent of the result. Subnormal values share that of the smallest normal one.
     let binade = (i64::from(top) + exponent).max(min_exponent);
     if binade > 1 - min_exponent {
         return infinity(ty);
     }
-    let kept = match binade - fraction_bits - exponent {
-        dropped @ ..=0 => significand << -dropped,
-        dropped @ 1..128 => {
-            let (kept, rest, tie) = (
-                significand >> dropped,
-                significand % (1 << dropped),
-                1 << (dropped - 1),
-            );
-            kept + u128::from(rest > tie || (rest == tie && kept % 2 == 1))
+    let dropped_bits = binade - fraction_bits - exponent;
+    let kept = match dropped_bits {
+        ..=0 => significand << -dropped_bits,
+        1..128 => {
+            let kept = significand >> dropped_bits;
+            let rest = significand % (1 << dropped_bits);
+            let tie = 1 << (dropped_bits - 1);
+            let rounds_up = rest > tie || (rest == tie && kept % 2 == 1);
+            kept + u128::from(rounds_up)
         }
         _ => 0,
     };
@@ -48,6 +52,7 @@ pub(crate) fn round(ty: Scalar, significand: u128, exponent: i64) -> u64 {
     (((binade - min_exponent) as u64) << fraction_bits) + kept as u64
 }
 
+/// The bits of the half that is nearest to `value`. A NaN keeps its sign but not its payload.
 pub(crate) fn half_from_double(value: f64) -> u64 {
     let sign = if value.is_sign_negative() {
         sign_bit(Scalar::Half)
@@ -58,8 +63,11 @@ pub(crate) fn half_from_double(value: f64) -> u64 {
         return sign | infinity(Scalar::Half) | quiet_bit(Scalar::Half);
     }
     let bits = value.abs().to_bits();
-    let significand = bits & fraction_mask(Scalar::Double) | 1 << 52;
-    sign | round(Scalar::Half, significand.into(), (bits >> 52) as i64 - 1075)
+    // Zero and subnormal doubles have no hidden bit, but they round to zero even with one.
+    let significand = (bits & fraction_mask(Scalar::Double)) | (1 << 52);
+    // The stored exponent has a bias of 1023, and the significand is scaled by 2^52.
+    let exponent = (bits >> 52) as i64 - 1023 - 52;
+    sign | round(Scalar::Half, significand.into(), exponent)
 }
 
 /// The bits nearest to an unsigned decimal such as `1.5e3`.
@@ -71,31 +79,31 @@ pub(crate) fn from_decimal(ty: Scalar, text: &str) -> Option<u64> {
     if ty == Scalar::Double {
         return Some(double.to_bits());
     }
-    let [below, above] = [double.next_down().max(0.0), double.next_up()].map(half_from_double);
+    let below = half_from_double(double.next_down().max(0.0));
+    let above = half_from_double(double.next_up());
     if below == above {
         return Some(below);
     }
     // The double lies on or next to a tie between two halves, so the digits decide.
-    Some(
-        match significant_digits(text).cmp(&significant_digits(&format!("{double:.90e}"))) {
-            Ordering::Equal => half_from_double(double),
-            Ordering::Less if is_tie(double) => below,
-            Ordering::Greater if is_tie(double) => above,
-            _ => half_from_double(double),
-        },
-    )
+    let written = significant_digits(text);
+    let of_double = significant_digits(&format!("{double:.90e}"));
+    match written.cmp(&of_double) {
+        Ordering::Less if is_tie(double) => Some(below),
+        Ordering::Greater if is_tie(double) => Some(above),
+        _ => Some(half_from_double(double)),
+    }
 }
 
-/// Whether a double at which the nearest half changes is the tie itself, and not its neighbour.
+/// Whether a double that is on or next to a tie between two halves is exactly on it.
+///
+/// A tie has at most 12 significant bits, so its low bits are zero. Those of its neighbours are
+/// not.
 fn is_tie(double: f64) -> bool {
     double.to_bits().trailing_zeros() >= 40
 }
 
+/// The digits of a decimal, without its point, its exponent and the zeros at both ends.
 fn significant_digits(decimal: &str) -> String {
-    let digits = decimal
-        .split(['e', 'E'])
-        .next()
-        .unwrap_or_default()
-        .replace('.', "");
-    digits.trim_matches('0').into()
+    let significand = decimal.split(['e', 'E']).next().unwrap_or_default();
+    significand.replace('.', "").trim_matches('0').into()
 }

@@ -1,15 +1,20 @@
-//! Images and samplers.
+//! The shapes and formats of images, and samplers.
+//!
+//! Each table of names is in the order of OpenCL's codes, so a name's code is the first code plus
+//! its index, and this crate needs no OpenCL headers.
 
 use super::Expr;
 
-/// One of OpenCL's enumerated values, with its name less the prefix.
+/// One of OpenCL's enumerated values, such as a channel order or a filter mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Constant {
+    /// The name without its prefix, such as `RGBA` for `CL_RGBA`.
     pub name: &'static str,
+    /// The number that OpenCL's headers give it.
     pub code: u32,
 }
 
-/// Names in the order of their codes, from `CL_R`, each with its channels as stored.
+/// The channel orders from `CL_R` on, each with its channels as they are stored.
 pub(crate) const ORDERS: [(&str, &str); 20] = [
     ("R", "R"),
     ("A", "A"),
@@ -34,13 +39,16 @@ pub(crate) const ORDERS: [(&str, &str); 20] = [
 ];
 pub(crate) const FIRST_ORDER: u32 = 0x10b0;
 
+/// How many bytes a channel type takes.
 #[derive(Clone, Copy)]
 pub(crate) enum Stored {
+    /// Each channel takes this many bytes.
     PerChannel(usize),
+    /// All the channels of a pixel share this many bytes.
     Packed(usize),
 }
 
-/// Names in the order of their codes, from `CL_SNORM_INT8`, each with its bytes.
+/// The channel types from `CL_SNORM_INT8` on, each with its size.
 pub(crate) const CHANNEL_TYPES: [(&str, Stored); 17] = [
     ("SNORM_INT8", Stored::PerChannel(1)),
     ("SNORM_INT16", Stored::PerChannel(2)),
@@ -73,15 +81,22 @@ pub(crate) const FIRST_ADDRESSING_MODE: u32 = 0x1130;
 pub(crate) const FILTER_MODES: [&str; 2] = ["NEAREST", "LINEAR"];
 pub(crate) const FIRST_FILTER_MODE: u32 = 0x1140;
 
+/// The value of `image_type`, which decides the axes that an image has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ImageKind {
+    /// `1d`: a row of pixels.
     Line,
+    /// `2d`: an image with a width and a height.
     Plane,
+    /// `3d`: an image with a width, a height and a depth.
     Volume,
+    /// `1d_array`: an array of `1d` images.
     LineArray,
+    /// `2d_array`: an array of `2d` images.
     PlaneArray,
 }
 
+/// The word for each kind. [`ImageKind::name`] relies on these being in the order of the variants.
 pub(crate) const KINDS: [(&str, ImageKind); 5] = [
     ("1d", ImageKind::Line),
     ("2d", ImageKind::Plane),
@@ -108,12 +123,16 @@ impl ImageKind {
     }
 }
 
+/// The shape and the format of an image.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ImageSpec {
+    /// Which axes the image has.
     pub kind: ImageKind,
     /// One size for each of [`ImageKind::axes`].
     pub extent: Vec<Expr>,
+    /// The value of `image_channel_order`, such as `RGBA`.
     pub order: Constant,
+    /// The value of `image_channel_data_type`, such as `UNORM_INT8`.
     pub channel_type: Constant,
 }
 
@@ -123,17 +142,23 @@ impl ImageSpec {
         ORDERS[(self.order.code - FIRST_ORDER) as usize].1
     }
 
+    /// The number of bytes that one pixel takes.
     pub fn pixel_size(&self) -> usize {
-        match CHANNEL_TYPES[(self.channel_type.code - FIRST_CHANNEL_TYPE) as usize].1 {
+        let (_, stored) = CHANNEL_TYPES[(self.channel_type.code - FIRST_CHANNEL_TYPE) as usize];
+        match stored {
             Stored::PerChannel(bytes) => bytes * self.channels().len(),
             Stored::Packed(bytes) => bytes,
         }
     }
 }
 
+/// A sampler, which says how a kernel reads an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sampler {
+    /// Whether coordinates run from 0 to 1 instead of counting pixels.
     pub normalized_coords: bool,
+    /// What a read outside the image gives, such as `CLAMP_TO_EDGE`.
     pub addressing_mode: Constant,
+    /// What a read between pixels gives: `NEAREST` or `LINEAR`.
     pub filter_mode: Constant,
 }

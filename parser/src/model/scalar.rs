@@ -1,58 +1,93 @@
-//! OpenCL's scalar types. A value travels as its bits, in the low end of a `u64`.
+//! OpenCL's scalar types, and conversions to and from their bits.
+//!
+//! A value of any type is held as its bits, in the low end of a `u64`. That keeps 64-bit integers
+//! and the payloads of NaNs exact, which a double would not.
 
 use super::float;
 
+/// One of OpenCL C's scalar types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Scalar {
+    /// A signed integer of 8 bits.
     Char,
+    /// An unsigned integer of 8 bits.
     UChar,
+    /// A signed integer of 16 bits.
     Short,
+    /// An unsigned integer of 16 bits.
     UShort,
+    /// A signed integer of 32 bits.
     Int,
+    /// An unsigned integer of 32 bits.
     UInt,
+    /// A signed integer of 64 bits.
     Long,
+    /// An unsigned integer of 64 bits.
     ULong,
+    /// An IEEE 754 floating type of 16 bits.
     Half,
+    /// An IEEE 754 floating type of 32 bits.
     Float,
+    /// An IEEE 754 floating type of 64 bits.
     Double,
 }
 
 use Scalar::*;
 
 impl Scalar {
+    /// Every scalar type, with the integer types first.
     pub const ALL: [Scalar; 11] = [
         Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double,
     ];
 
+    /// The type's name in OpenCL C, such as `uchar`.
     pub fn name(self) -> &'static str {
-        [
-            "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
-            "double",
-        ][self as usize]
+        match self {
+            Char => "char",
+            UChar => "uchar",
+            Short => "short",
+            UShort => "ushort",
+            Int => "int",
+            UInt => "uint",
+            Long => "long",
+            ULong => "ulong",
+            Half => "half",
+            Float => "float",
+            Double => "double",
+        }
     }
 
+    /// The type with this name, in any letter case.
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL
             .into_iter()
             .find(|scalar| scalar.name().eq_ignore_ascii_case(name))
     }
 
+    /// The number of bytes that one value takes.
     #[inline(always)]
     pub const fn size(self) -> usize {
-        [1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8][self as usize]
+        match self {
+            Char | UChar => 1,
+            Short | UShort | Half => 2,
+            Int | UInt | Float => 4,
+            Long | ULong | Double => 8,
+        }
     }
 
+    /// Whether this is `half`, `float` or `double`.
     #[inline(always)]
     pub fn is_float(self) -> bool {
         matches!(self, Half | Float | Double)
     }
 
+    /// Whether the type has negative values, as every floating type does.
     #[inline(always)]
     pub fn is_signed(self) -> bool {
         !matches!(self, UChar | UShort | UInt | ULong)
     }
 
-    /// All of the type's bits, set.
+    /// A number in which all of the type's bits are set, and no others.
     #[inline(always)]
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - 8 * self.size())
@@ -141,30 +176,37 @@ impl Scalar {
             return self.integer(bits).to_string();
         }
         let value = self.real(bits);
+        if value.is_nan() {
+            return self.format_nan(bits);
+        }
         match self {
-            _ if value.is_nan() => {
-                let sign = if bits & float::sign_bit(self) == 0 {
-                    ""
-                } else {
-                    "-"
-                };
-                match bits & float::fraction_mask(self) {
-                    payload if payload == float::quiet_bit(self) => format!("{sign}nan"),
-                    payload => format!("{sign}nan({payload:#x})"),
-                }
-            }
+            Half => format!("{:?}", shortest_half(value, bits)),
             Float => format!("{:?}", value as f32),
-            Half => {
-                let mut shorter =
-                    (0..5).filter_map(|digits| format!("{value:.digits$e}").parse::<f64>().ok());
-                format!(
-                    "{:?}",
-                    shorter
-                        .find(|&short| self.bits_of_real(short) == bits)
-                        .unwrap_or(value)
-                )
-            }
             _ => format!("{value:?}"),
         }
     }
+
+    fn format_nan(self, bits: u64) -> String {
+        let is_negative = bits & float::sign_bit(self) != 0;
+        let sign = if is_negative { "-" } else { "" };
+        let payload = bits & float::fraction_mask(self);
+        if payload == float::quiet_bit(self) {
+            format!("{sign}nan")
+        } else {
+            format!("{sign}nan({payload:#x})")
+        }
+    }
+}
+
+/// Rounds a half's `value` to the fewest decimal digits that still read back as `bits`.
+fn shortest_half(value: f64, bits: u64) -> f64 {
+    // Five significant digits are enough to tell any two halves apart.
+    for decimals in 0..5 {
+        if let Ok(short) = format!("{value:.decimals$e}").parse()
+            && Half.bits_of_real(short) == bits
+        {
+            return short;
+        }
+    }
+    value
 }

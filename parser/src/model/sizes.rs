@@ -1,61 +1,85 @@
 //! The work sizes of a launch.
+//!
+//! A key that nothing set stays `None` and does not get its default here, so that sizes from
+//! several places can be combined with [`WorkSpec::or`].
 
 use super::Expr;
 use crate::diagnostics::Span;
 use std::sync::Arc;
 
-/// One to three numbers.
+/// A global size, local size or offset, as one to three numbers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sizes {
+    /// The numbers along x, y and z, as far as they are given.
     pub along: Arc<[Expr]>,
+    /// Where the whole list stands.
     pub span: Span,
 }
 
+/// The value of `local_size`, which decides the size of a work-group.
 #[derive(Clone, Debug, PartialEq)]
 pub enum LocalSize {
+    /// The size is given as numbers or expressions.
     Fixed(Sizes),
-    /// The driver chooses.
+    /// `NULL`: the driver chooses the size.
     Null,
+    /// `max`: the runner chooses the largest size that the launch can have on the device.
     Max,
+    /// `sweep`: the case runs at several sizes.
     Sweep(Sweep),
 }
 
+/// A sweep runs a case once for each of several local sizes. This type says which sizes.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Sweep {
+    /// `sweep` alone: the runner chooses the sizes to suit the device and the kernel.
     All,
+    /// `sweep pow2`: the runner tries only powers of two.
     PowersOfTwo,
-    /// Shapes such as `16` or `16x4`, filled up with ones.
+    /// The sizes are listed, as in `sweep 16 16x4`. An axis that was left out is 1.
     Listed(Arc<[[u64; 3]]>),
 }
 
+/// What happens if the local size does not divide the global size, on a device that needs all
+/// work-groups to be the same size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NonUniform {
+    /// `require`: the case is skipped.
     Require,
+    /// `round_up`: the global size is rounded up to a multiple of the local size.
     RoundUp,
 }
 
-/// The size keys of one launch. `None` is a key that nothing set.
+/// The size keys of one launch. A field is `None` if no section set its key.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct WorkSpec {
+    /// The value of `dimensions`, from 1 to 3. See also [`WorkSpec::dimension_count`].
     pub dimensions: Option<usize>,
+    /// The value of `global_size`, which is the number of work-items along each axis.
     pub global: Option<Sizes>,
+    /// The value of `local_size`.
     pub local: Option<LocalSize>,
-    /// `NULL` is a list without numbers.
+    /// The value of `global_offset`. `NULL` is stored as a list without numbers.
     pub offset: Option<Sizes>,
+    /// The value of `non_uniform`.
     pub non_uniform: Option<NonUniform>,
 }
 
 impl WorkSpec {
+    /// The number of dimensions. Without a `dimensions` key it is 2 if the global size has exactly
+    /// two numbers and neither is zero, and otherwise 1.
     pub fn dimension_count(&self) -> usize {
-        let is_plane = |sizes: &Sizes| {
-            sizes.along.len() == 2 && sizes.along.iter().all(|it| it.as_integer() != Some(0))
-        };
-        self.dimensions
-            .unwrap_or(if self.global.as_ref().is_some_and(is_plane) {
-                2
-            } else {
-                1
-            })
+        if let Some(dimensions) = self.dimensions {
+            return dimensions;
+        }
+        if let Some(global) = &self.global
+            && let [x, y] = &*global.along
+            && x.as_integer() != Some(0)
+            && y.as_integer() != Some(0)
+        {
+            return 2;
+        }
+        1
     }
 
     /// These keys, and those of `other` where these are not set.

@@ -1,42 +1,61 @@
 //! Element types, and how OpenCL C lays them out in memory.
+//!
+//! Values are counted in components, which skip padding, and memory is counted in bytes, which
+//! include it. [`Type::component`] leads from the first count to the second.
 
 use super::{MAX_STRUCT_COMPONENTS, Scalar};
 use std::fmt;
 use std::sync::Arc;
 
+/// The type of one element of a buffer, of a pixel, or of an argument that is passed by value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
-    /// A scalar is a vector of width 1.
+    /// A built-in type. A scalar is a vector of width 1.
     Vector {
+        /// The type of each component.
         scalar: Scalar,
+        /// The number of components, which is one of [`Type::WIDTHS`].
         width: usize,
     },
+    /// A struct that the header declares.
     Struct(Arc<StructType>),
 }
 
+/// A struct that a `[struct NAME]` section declares, with its layout in memory.
 #[derive(Debug, PartialEq)]
 pub struct StructType {
+    /// The struct's name in the header.
     pub name: String,
+    /// The fields in the order of their declarations. There is at least one.
     pub fields: Vec<Field>,
     size: usize,
     align: usize,
     components: usize,
+    /// How deep structs nest here, which is 1 if no field is a struct.
     pub(crate) depth: usize,
 }
 
+/// One field of a struct.
 #[derive(Debug, PartialEq)]
 pub struct Field {
+    /// The field's name, which is unique within the struct.
     pub name: String,
+    /// The field's type, or that of its elements if it is an array.
     pub ty: Type,
+    /// The number of elements, if the field is an array.
     pub array_length: Option<usize>,
+    /// The distance in bytes from the start of the struct.
     pub offset: usize,
+    /// The index of the field's first component among those of the struct.
     first_component: usize,
 }
 
-/// One scalar within an element.
+/// A component is one scalar within an element, such as the `y` of a `float4`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Component {
+    /// The distance in bytes from the start of the element.
     pub offset: usize,
+    /// The component's type.
     pub scalar: Scalar,
 }
 
@@ -62,11 +81,8 @@ impl StructType {
         if components > MAX_STRUCT_COMPONENTS {
             return None;
         }
-        let offset = self
-            .fields
-            .last()
-            .map_or(0, Field::end)
-            .next_multiple_of(ty.align());
+        let end_of_fields = self.fields.last().map_or(0, Field::end);
+        let offset = end_of_fields.next_multiple_of(ty.align());
         self.align = self.align.max(ty.align());
         self.size = (offset + ty.size() * count).next_multiple_of(self.align);
         if let Type::Struct(inner) = &ty {
@@ -85,33 +101,27 @@ impl StructType {
 
     /// The field that holds a component, and the component's index within that field.
     fn field_at(&self, component: usize) -> (&Field, usize) {
-        let field = &self.fields[self
+        let next = self
             .fields
-            .partition_point(|field| field.first_component <= component)
-            - 1];
+            .partition_point(|field| field.first_component <= component);
+        let field = &self.fields[next - 1];
         (field, component - field.first_component)
     }
 
-    /// Each field with its offset and size, for a message.
+    /// Lists each field with its offset and size, one to a line, for use in a message.
     pub fn describe_layout(&self) -> String {
-        let title = format!(
+        let mut text = format!(
             "the layout of {}: {} bytes, aligned to {}",
             self.name, self.size, self.align
         );
-        let rows = self.fields.iter().map(|field| {
-            let length = field
-                .array_length
-                .map(|length| format!("[{length}]"))
-                .unwrap_or_default();
-            let Field {
-                name, ty, offset, ..
-            } = field;
-            format!(
-                "\n  offset {offset}: {name} {ty}{length}, {} bytes",
-                field.end() - offset
-            )
-        });
-        title + &rows.collect::<String>()
+        for field in &self.fields {
+            text += &format!("\n  offset {}: {} {}", field.offset, field.name, field.ty);
+            if let Some(length) = field.array_length {
+                text += &format!("[{length}]");
+            }
+            text += &format!(", {} bytes", field.end() - field.offset);
+        }
+        text
     }
 }
 
@@ -122,26 +132,33 @@ impl Field {
 }
 
 impl Type {
+    /// The widths that OpenCL C's vectors have, and 1 for a scalar.
     pub const WIDTHS: [usize; 6] = [1, 2, 3, 4, 8, 16];
 
     /// A scalar or vector type by its name, in any letter case.
     pub fn built_in(name: &str) -> Option<Type> {
         let base = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let width = ["", "2", "3", "4", "8", "16"]
-            .iter()
-            .position(|width| **width == name[base.len()..])?;
-        Some(Type::Vector {
-            scalar: Scalar::from_name(base)?,
-            width: Self::WIDTHS[width],
-        })
+        let width = match &name[base.len()..] {
+            "" => 1,
+            "2" => 2,
+            "3" => 3,
+            "4" => 4,
+            "8" => 8,
+            "16" => 16,
+            _ => return None,
+        };
+        let scalar = Scalar::from_name(base)?;
+        Some(Type::Vector { scalar, width })
     }
 
+    /// Every scalar and vector type.
     pub fn all_built_in() -> impl Iterator<Item = Type> {
         Scalar::ALL
             .into_iter()
             .flat_map(|scalar| Self::WIDTHS.map(|width| Type::Vector { scalar, width }))
     }
 
+    /// The bytes that one element takes, with its padding. A 3-vector is as large as a 4-vector.
     pub fn size(&self) -> usize {
         match self {
             Type::Vector { scalar, width } => scalar.size() * width.next_power_of_two(),
@@ -149,6 +166,8 @@ impl Type {
         }
     }
 
+    /// The alignment in bytes. A vector is aligned to its size, and a struct to its strictest
+    /// field.
     pub fn align(&self) -> usize {
         match self {
             Type::Vector { .. } => self.size(),
@@ -164,7 +183,7 @@ impl Type {
         }
     }
 
-    /// Component `index` of one element.
+    /// The place and type of component `index`, which must be below [`Type::component_count`].
     pub fn component(&self, index: usize) -> Component {
         match self {
             Type::Vector { scalar, .. } => Component {
@@ -192,10 +211,10 @@ impl Type {
             Type::Struct(layout) => {
                 let (field, index) = layout.field_at(index);
                 let each = field.ty.component_count();
-                let subscript = field
-                    .array_length
-                    .map(|_| format!("[{}]", index / each))
-                    .unwrap_or_default();
+                let subscript = match field.array_length {
+                    Some(_) => format!("[{}]", index / each),
+                    None => String::new(),
+                };
                 format!(
                     ".{}{subscript}{}",
                     field.name,
@@ -209,13 +228,15 @@ impl Type {
     pub(crate) fn is_whole_part(&self, first: usize, count: usize) -> bool {
         let each = self.component_count();
         let first = first % each;
+        if first == 0 && count.is_multiple_of(each) {
+            return true;
+        }
         match self {
-            _ if first == 0 && count.is_multiple_of(each) => true,
             Type::Vector { .. } => false,
             Type::Struct(layout) => {
                 let (field, first) = layout.field_at(first);
-                first + count <= field.ty.component_count() * field.array_length.unwrap_or(1)
-                    && field.ty.is_whole_part(first, count)
+                let in_field = field.ty.component_count() * field.array_length.unwrap_or(1);
+                first + count <= in_field && field.ty.is_whole_part(first, count)
             }
         }
     }

@@ -1,4 +1,6 @@
 //! Versions of OpenCL and of OpenCL C.
+//!
+//! A version is one number, so versions compare in the order of their releases.
 
 use std::fmt;
 
