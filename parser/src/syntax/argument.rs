@@ -1,4 +1,7 @@
 //! Reads `arg_in`, `arg_out` and `buffer` lines.
+//!
+//! Only what the line itself shows is checked here. A length that is an expression, and the fit of
+//! an argument to its parameter, are left to the runner.
 
 use super::cursor::{Cursor, Parsed, identifier};
 use super::data::{DataReader, MODIFIERS};
@@ -7,8 +10,9 @@ use super::image::{self, ImageReader};
 use super::structs::Types;
 use crate::diagnostics::{Diagnostic, Span, Spanned};
 use crate::model::{
-    Argument, ArgumentKind, Array, Contents, Data, Direction, NamedBuffer, Target, Type,
+    Argument, ArgumentKind, Array, Contents, Data, Direction, ImageSpec, NamedBuffer, Target, Type,
 };
+use nom::branch::alt;
 use nom::character::complete::{char, multispace1, u32};
 use nom::combinator::{eof, peek};
 use nom::sequence::{preceded, terminated};
@@ -18,17 +22,21 @@ use std::collections::HashMap;
 #[derive(Default)]
 pub(crate) struct Buffers {
     pub list: Vec<NamedBuffer>,
-    /// `None` for a buffer whose line has a mistake.
+    /// The index in `list` of each name, or `None` for a buffer whose line has a mistake.
     pub by_name: HashMap<String, Option<usize>>,
 }
 
+/// What reading an argument needs besides its line: the header's types, and a reader for data.
 pub(crate) struct ArgumentReader<'a> {
     pub types: &'a Types<'a>,
     pub data: DataReader<'a>,
 }
 
 impl ArgumentReader<'_> {
-    /// `None` if the line only suffers from a mistake that was reported elsewhere.
+    /// Reads the value of an `arg_in` or `arg_out`.
+    ///
+    /// The result is `None` if the line uses a named buffer whose own line has a mistake. That
+    /// mistake has been reported already.
     pub fn argument(
         &mut self,
         cursor: &mut Cursor,
@@ -36,11 +44,7 @@ impl ArgumentReader<'_> {
         buffers: &Buffers,
     ) -> Parsed<Option<Argument>> {
         let start = *cursor;
-        let target = match cursor.read(terminated(u32, peek(nom::branch::alt((multispace1, eof)))))
-        {
-            Some(index) => Target::Index(index),
-            None => Target::Name(cursor.identifier("the parameter's index or name")?.into()),
-        };
+        let target = target(cursor)?;
         let span;
         let kind = if cursor.keyword("buffer") {
             let array = self.array(cursor)?;
@@ -62,29 +66,18 @@ impl ArgumentReader<'_> {
         } else if let Some(name) = cursor.read(preceded(char('@'), identifier)) {
             span = cursor.span_since(&start);
             let Some(&found) = buffers.by_name.get(name) else {
-                return Err(Diagnostic::new(
-                    cursor.span_of(name),
-                    format!("unknown buffer `{name}`"),
-                )
-                .help(format!(
-                    "declare it in the [test], as in `buffer: {name} int[4]`"
-                ))
-                .suggest(
-                    name,
-                    buffers.list.iter().map(|buffer| buffer.name.value.as_str()),
-                ));
+                return Err(unknown_buffer(name, cursor.span_of(name), buffers));
             };
             let Some(buffer) = found else {
                 cursor.advance(cursor.rest().len());
                 return Ok(None);
             };
-            let is_checked = direction == Direction::Out && !cursor.is_done();
-            let expected = is_checked
-                .then(|| self.array_contents(cursor, &buffers.list[buffer].array, direction));
-            ArgumentKind::Named {
-                buffer,
-                expected: expected.transpose()?,
+            let mut expected = None;
+            if direction == Direction::Out && !cursor.is_done() {
+                let array = &buffers.list[buffer].array;
+                expected = Some(self.array_contents(cursor, array, direction)?);
             }
+            ArgumentKind::Named { buffer, expected }
         } else {
             let ty = self.types.read(cursor)?;
             span = cursor.span_since(&start);
@@ -115,7 +108,7 @@ impl ArgumentReader<'_> {
         }))
     }
 
-    /// What follows the name on a `buffer` line.
+    /// Reads what follows the name on a `buffer` line.
     pub fn named_buffer(
         &mut self,
         cursor: &mut Cursor,
@@ -123,12 +116,12 @@ impl ArgumentReader<'_> {
     ) -> Parsed<NamedBuffer> {
         let array = self.array(cursor)?;
         require_elements(&array)?;
-        let contents = (!cursor.is_done())
-            .then(|| self.array_contents(cursor, &array, Direction::In))
-            .transpose()?;
-        contents
-            .iter()
-            .try_for_each(|contents| refuse_null(contents, "a named buffer"))?;
+        let mut contents = None;
+        if !cursor.is_done() {
+            let given = self.array_contents(cursor, &array, Direction::In)?;
+            refuse_null(&given, "a named buffer")?;
+            contents = Some(given);
+        }
         Ok(NamedBuffer {
             name,
             array,
@@ -136,16 +129,18 @@ impl ArgumentReader<'_> {
         })
     }
 
+    /// Reads `TYPE[LENGTH]`.
     fn array(&self, cursor: &mut Cursor) -> Parsed<Array> {
         let ty = self.types.read(cursor)?;
-        cursor
-            .expect("[")
-            .map_err(|mistake| mistake.help(format!("give the length, as in `{ty}[4]`")))?;
+        if let Err(mistake) = cursor.expect("[") {
+            return Err(mistake.help(format!("give the length, as in `{ty}[4]`")));
+        }
         let length = expr::expression(cursor)?;
         cursor.expect("]")?;
         Ok(Array { ty, length })
     }
 
+    /// Reads a buffer's data. Only a `NULL` buffer may have a length below 1.
     fn array_contents(
         &mut self,
         cursor: &mut Cursor,
@@ -158,6 +153,7 @@ impl ArgumentReader<'_> {
         self.checked_contents(cursor, &array.ty, direction, array.length.as_integer())
     }
 
+    /// Reads data and its modifiers to the end of the line, and checks it against a known `length`.
     fn checked_contents(
         &mut self,
         cursor: &mut Cursor,
@@ -168,12 +164,13 @@ impl ArgumentReader<'_> {
         let mut contents = self.data.contents(cursor, ty, direction)?;
         while self.data.modifier(cursor, &mut contents, direction)? {}
         cursor.finish(&["tolerance", "unordered", "ulp", "rel", "seed", "range"])?;
-        length.map_or(Ok(()), |length| {
-            contents.check_length(ty, length.unsigned_abs())
-        })?;
+        if let Some(length) = length {
+            contents.check_length(ty, length.unsigned_abs())?;
+        }
         Ok(contents)
     }
 
+    /// Reads what follows an image's type: its data, and then its properties and modifiers.
     fn image(
         &mut self,
         cursor: &mut Cursor,
@@ -184,21 +181,53 @@ impl ArgumentReader<'_> {
         let mut contents = self.data.contents(cursor, &pixel, direction)?;
         refuse_null(&contents, "an image")?;
         let mut properties = ImageReader::default();
-        while properties.property(cursor)?
-            || self.data.modifier(cursor, &mut contents, direction)?
-        {}
+        // Properties and modifiers may be mixed in any order.
+        loop {
+            if properties.property(cursor)? {
+                continue;
+            }
+            if !self.data.modifier(cursor, &mut contents, direction)? {
+                break;
+            }
+        }
         cursor.finish(&MODIFIERS)?;
         let spec = properties.finish(&pixel, span)?;
-        let pixels = spec.extent.iter().try_fold(1u128, |all, size| {
-            Some(all.saturating_mul(size.as_integer()? as u128))
-        });
-        pixels.map_or(Ok(()), |pixels| contents.check_length(&pixel, pixels))?;
+        if let Some(pixels) = known_pixel_count(&spec) {
+            contents.check_length(&pixel, pixels)?;
+        }
         Ok(ArgumentKind::Image {
             pixel,
             spec: spec.into(),
             contents,
         })
     }
+}
+
+/// Reads a parameter's index or name.
+fn target(cursor: &mut Cursor) -> Parsed<Target> {
+    let end_of_word = peek(alt((multispace1, eof)));
+    if let Some(index) = cursor.read(terminated(u32, end_of_word)) {
+        return Ok(Target::Index(index));
+    }
+    let name = cursor.identifier("the parameter's index or name")?;
+    Ok(Target::Name(name.into()))
+}
+
+fn unknown_buffer(name: &str, span: Span, buffers: &Buffers) -> Diagnostic {
+    let help = format!("declare it in the [test], as in `buffer: {name} int[4]`");
+    let known = buffers.list.iter().map(|buffer| buffer.name.value.as_str());
+    Diagnostic::new(span, format!("unknown buffer `{name}`"))
+        .help(help)
+        .suggest(name, known)
+}
+
+/// The number of an image's pixels, if all its sizes are plain numbers.
+fn known_pixel_count(spec: &ImageSpec) -> Option<u128> {
+    let mut pixels = 1u128;
+    for size in &spec.extent {
+        pixels = pixels.saturating_mul(size.as_integer()? as u128);
+    }
+    Some(pixels)
 }
 
 fn require_elements(array: &Array) -> Parsed<()> {

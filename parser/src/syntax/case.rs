@@ -47,10 +47,12 @@ pub(crate) fn read(
         }]
     } else {
         let shared: Arc<[Argument]> = test.arguments.into();
-        launch_sections
-            .iter()
-            .map(|section| read_launch(section, &test.launch, &shared, &test.buffers, reader))
-            .collect()
+        let mut launches = Vec::with_capacity(launch_sections.len());
+        for section in launch_sections {
+            let launch = read_launch(section, &test.launch, &shared, &test.buffers, reader);
+            launches.push(launch);
+        }
+        launches
     };
     let (name, settings) = test.case.finish();
     let name = match name {

@@ -1,14 +1,19 @@
 //! Walks along one entry's value, and knows where in the file each piece of it stands.
+//!
+//! Every piece that a cursor returns is a slice of that value, so its address gives its offset.
+//! [`Cursor::span_of`] relies on this, and must not be given any other text.
 
-use super::lines::JOINT;
+use super::header::JOINT;
 use crate::diagnostics::{Diagnostic, Span, Spanned};
 use nom::bytes::complete::{take_till1, take_while};
 use nom::character::complete::satisfy;
 use nom::combinator::recognize;
 use nom::{IResult, Parser};
 
+/// What was read, or the mistake that ended the reading of an entry.
 pub(crate) type Parsed<T> = Result<T, Diagnostic>;
 
+/// Parses a name as C spells it, in ASCII.
 pub(crate) fn identifier(input: &str) -> IResult<&str, &str, ()> {
     let first = satisfy(|c| c.is_ascii_alphabetic() || c == '_');
     recognize((
@@ -18,13 +23,16 @@ pub(crate) fn identifier(input: &str) -> IResult<&str, &str, ()> {
     .parse(input)
 }
 
-/// Maps offsets in a value to offsets in the file, across the `${NAME}`s that were replaced.
+/// An origin maps offsets in a value to offsets in the file, across any replaced `${NAME}`.
 #[derive(Clone, Default)]
 pub(crate) struct Origin {
+    /// The offset in the file at which the value starts.
     start: usize,
+    /// The replacements from left to right.
     pub replacements: Vec<Replacement>,
 }
 
+/// Where a matrix value stands in the expanded text, and where its `${NAME}` stands in the file.
 #[derive(Clone)]
 pub(crate) struct Replacement {
     pub in_value: Span,
@@ -39,20 +47,25 @@ impl Origin {
         }
     }
 
-    fn locate(&self, offset: usize, edge_of_replaced: fn(Span) -> u32) -> usize {
+    /// The offset in the file of `offset` in the value.
+    ///
+    /// Text that replaced a `${NAME}` is not in the file. An offset within it is moved to the edge
+    /// of the `${NAME}` that `edge` picks.
+    fn locate(&self, offset: usize, edge: fn(Span) -> u32) -> usize {
         let before = self
             .replacements
             .partition_point(|it| (it.in_value.start as usize) < offset);
-        match self.replacements[..before].last() {
-            None => self.start + offset,
-            Some(it) => match offset.checked_sub(it.in_value.end as usize) {
-                Some(past) => it.in_file.end as usize + past,
-                None => edge_of_replaced(it.in_file) as usize,
-            },
+        let Some(nearest) = self.replacements[..before].last() else {
+            return self.start + offset;
+        };
+        match offset.checked_sub(nearest.in_value.end as usize) {
+            Some(past) => nearest.in_file.end as usize + past,
+            None => edge(nearest.in_file) as usize,
         }
     }
 }
 
+/// A cursor is a position in one entry's value. A copy of it marks a place to come back to.
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor<'a> {
     whole: &'a str,
@@ -80,18 +93,22 @@ impl<'a> Cursor<'a> {
 
     /// Whether a comma stands directly before the cursor.
     pub fn follows_comma(&self) -> bool {
-        self.whole[..self.rest.as_ptr() as usize - self.whole.as_ptr() as usize].ends_with(',')
+        self.whole[..self.offset_of(self.rest)].ends_with(',')
     }
 
+    /// Where in the file `part`, a slice of the value, stands.
     pub fn span_of(&self, part: &str) -> Span {
-        let start = part.as_ptr() as usize - self.whole.as_ptr() as usize;
-        let end = self
-            .origin
-            .locate(start + part.len(), |replaced| replaced.end);
-        Span::new(self.origin.locate(start, |replaced| replaced.start), end)
+        let offset = self.offset_of(part);
+        let start = self.origin.locate(offset, |name| name.start);
+        let end = self.origin.locate(offset + part.len(), |name| name.end);
+        Span::new(start, end)
     }
 
-    /// From where `earlier` stood to the end of the last thing read.
+    fn offset_of(&self, part: &str) -> usize {
+        part.as_ptr() as usize - self.whole.as_ptr() as usize
+    }
+
+    /// The span from where `earlier` stood to the end of the last thing read.
     pub fn span_since(&self, earlier: &Cursor) -> Span {
         self.span_of(earlier.rest[..earlier.rest.len() - self.rest.len()].trim_end())
     }
@@ -113,14 +130,17 @@ impl<'a> Cursor<'a> {
         Some(value)
     }
 
+    /// Skips `bytes`, and the white space after them.
     pub fn advance(&mut self, bytes: usize) {
         self.rest = self.rest[bytes..].trim_start();
     }
 
+    /// Reads `symbol` if it is next, and says whether it was.
     pub fn symbol(&mut self, symbol: &str) -> bool {
         self.read(nom::bytes::complete::tag(symbol)).is_some()
     }
 
+    /// Reads `symbol`, which must be next.
     pub fn expect(&mut self, symbol: &str) -> Parsed<()> {
         if self.symbol(symbol) {
             Ok(())
@@ -129,38 +149,51 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Everything up to the next white space or comma.
+    /// Reads everything up to the next white space or comma.
     pub fn word(&mut self) -> Option<&'a str> {
         self.read(take_till1(|c: char| c.is_whitespace() || c == ','))
     }
 
+    /// What [`Cursor::word`] would read, or an empty string. The cursor does not move.
+    pub fn peek_word(&self) -> &'a str {
+        let mut ahead = *self;
+        ahead.word().unwrap_or_default()
+    }
+
+    /// Reads a name, which must be next. `what` describes the name in the message if it is not.
     pub fn identifier(&mut self, what: &str) -> Parsed<&'a str> {
         self.read(identifier).ok_or_else(|| self.expected(what))
     }
 
+    /// Whether the next name is `keyword`, in any letter case.
     pub fn at_keyword(&self, keyword: &str) -> bool {
         identifier(self.rest).is_ok_and(|(_, word)| word.eq_ignore_ascii_case(keyword))
     }
 
+    /// Reads `keyword` if it is next, and says whether it was.
     pub fn keyword(&mut self, keyword: &str) -> bool {
         self.at_keyword(keyword) && self.read(identifier).is_some()
     }
 
-    /// One of `choices`, by its name in any letter case.
+    /// Reads one of `keywords` if it is next, and returns it as the list spells it.
+    pub fn any_keyword(&mut self, keywords: &[&'static str]) -> Option<&'static str> {
+        let keyword = keywords.iter().find(|keyword| self.at_keyword(keyword))?;
+        self.advance(keyword.len());
+        Some(keyword)
+    }
+
+    /// Reads one of `choices` by its name, in any letter case.
     pub fn choice<T: Copy>(&mut self, what: &str, choices: &[(&'static str, T)]) -> Parsed<T> {
         let word = self.word().ok_or_else(|| self.expected(what))?;
-        let names = || choices.iter().map(|&(name, _)| name);
-        let chosen = choices
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(word));
-        chosen.map(|&(_, value)| value).ok_or_else(|| {
-            Diagnostic::new(self.span_of(word), format!("`{word}` is not {what}"))
-                .help(format!(
-                    "use one of {}",
-                    names().collect::<Vec<_>>().join(", ")
-                ))
-                .suggest(word, names())
-        })
+        for &(name, value) in choices {
+            if name.eq_ignore_ascii_case(word) {
+                return Ok(value);
+            }
+        }
+        let names: Vec<_> = choices.iter().map(|&(name, _)| name).collect();
+        let mistake = Diagnostic::new(self.span_of(word), format!("`{word}` is not {what}"));
+        let help = format!("use one of {}", names.join(", "));
+        Err(mistake.help(help).suggest(word, names))
     }
 
     pub fn boolean(&mut self) -> Parsed<bool> {
@@ -170,14 +203,15 @@ impl<'a> Cursor<'a> {
         )
     }
 
-    /// A word, or any text between quotes. Backslashes are kept.
+    /// Reads a word, or any text between quotes. Backslashes are kept.
     pub fn path(&mut self) -> Parsed<Spanned<String>> {
         let start = *self;
         let path = match self.rest.chars().next() {
             Some(quote @ ('"' | '\'')) => {
-                let unclosed =
-                    || Diagnostic::new(self.span_of(self.rest), "this quote is never closed");
-                let (inside, _) = self.rest[1..].split_once(quote).ok_or_else(unclosed)?;
+                let Some((inside, _)) = self.rest[1..].split_once(quote) else {
+                    let span = self.span_of(self.rest);
+                    return Err(Diagnostic::new(span, "this quote is never closed"));
+                };
                 self.advance(inside.len() + 2);
                 inside
             }
@@ -191,22 +225,18 @@ impl<'a> Cursor<'a> {
         })
     }
 
-    /// All that is left, with continued lines joined by one space.
+    /// Reads all that is left, with continued lines joined by one space.
     pub fn text(&mut self) -> Spanned<String> {
         let all = self.rest;
         self.advance(all.len());
-        let value = all
-            .split(JOINT)
-            .map(str::trim)
-            .collect::<Vec<_>>()
-            .join(" ");
+        let lines: Vec<_> = all.split(JOINT).map(str::trim).collect();
         Spanned {
-            value,
+            value: lines.join(" "),
             span: self.span_of(all),
         }
     }
 
-    /// Words to the end of the value.
+    /// Reads all that is left as words, which white space or commas separate.
     pub fn words(&mut self) -> Vec<String> {
         let text = self.text().value;
         text.split(|c: char| c.is_whitespace() || c == ',')
@@ -215,6 +245,7 @@ impl<'a> Cursor<'a> {
             .collect()
     }
 
+    /// The text up to the next white space, which is what a message quotes.
     fn next_word(&self) -> &'a str {
         self.rest
             .split(char::is_whitespace)
@@ -222,6 +253,7 @@ impl<'a> Cursor<'a> {
             .unwrap_or(self.rest)
     }
 
+    /// The mistake that `what` should be next, but is not.
     pub fn expected(&self, what: &str) -> Diagnostic {
         let found = self.next_word();
         let message = match found {
@@ -231,14 +263,14 @@ impl<'a> Cursor<'a> {
         Diagnostic::new(self.span_of(found), message)
     }
 
-    /// Succeeds at the end of the value. `could_follow` is what a leftover word may be a slip for.
+    /// Checks that the value has ended. A word that is left over is a mistake, for which a close
+    /// name from `could_follow` is suggested.
     pub fn finish(&self, could_follow: &[&str]) -> Parsed<()> {
-        match self.next_word() {
-            "" => Ok(()),
-            word => Err(
-                Diagnostic::new(self.span_of(word), format!("unexpected `{word}`"))
-                    .suggest(word, could_follow.iter().copied()),
-            ),
+        let word = self.next_word();
+        if word.is_empty() {
+            return Ok(());
         }
+        let mistake = Diagnostic::new(self.span_of(word), format!("unexpected `{word}`"));
+        Err(mistake.suggest(word, could_follow.iter().copied()))
     }
 }

@@ -1,15 +1,18 @@
-//! The syntax of expressions. Names get their meaning when a case runs.
+//! Reads expressions, with C's operators and precedence. Names get their meaning when a case runs.
+//!
+//! The functions here call each other recursively. Each passes on `nesting`, the depth so far, and
+//! `unary` refuses to go past [`MAX_DEPTH`], so no input can overflow the stack.
 
 use super::cursor::{Cursor, Parsed, identifier};
 use super::literal::{self, Number};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::model::{BinaryOp, Expr, ExprKind, Function, MAX_DEPTH, Scalar, UnaryOp};
-use nom::bytes::complete::take_while1;
-use nom::character::complete::{char, multispace0};
+use nom::character::complete::{char, multispace0, one_of};
 use nom::combinator::{consumed, map_opt};
 use nom::sequence::delimited;
 
-/// Symbol, operator and precedence. Longer symbols come before their prefixes.
+/// Each binary operator with its symbol and its precedence, of which a higher one binds tighter.
+/// Longer symbols come before their prefixes, because the first match is taken.
 const BINARY: [(&str, BinaryOp, u8); 18] = [
     ("<<", BinaryOp::ShiftLeft, 8),
     (">>", BinaryOp::ShiftRight, 8),
@@ -38,7 +41,7 @@ const UNARY: [(&str, UnaryOp); 4] = [
     ("~", UnaryOp::Complement),
 ];
 
-/// Name, function and number of arguments.
+/// Each function with its name and the number of its arguments.
 const FUNCTIONS: [(&str, Function, usize); 13] = [
     ("min", Function::Min, 2),
     ("max", Function::Max, 2),
@@ -60,13 +63,15 @@ pub(crate) fn expression(cursor: &mut Cursor) -> Parsed<Expr> {
     choice(cursor, 0)
 }
 
-/// A number with its sign, or an expression in parentheses.
+/// Reads a number with its sign, or an expression in parentheses.
+///
+/// This is the form for lists, where `1 -2` must be two values and not a subtraction.
 pub(crate) fn number_or_parentheses(cursor: &mut Cursor, what: &str) -> Parsed<Expr> {
     let start = *cursor;
     if cursor.rest().starts_with('(') {
         return primary(cursor, 0);
     }
-    let negative = cursor.read(nom::character::complete::one_of("+-")) == Some('-');
+    let negative = cursor.read(one_of("+-")) == Some('-');
     if !cursor
         .rest()
         .starts_with(|c: char| c.is_ascii_digit() || c == '.')
@@ -97,6 +102,7 @@ fn node(kind: ExprKind, span: Span) -> Parsed<Expr> {
     Expr::new(kind, span).ok_or_else(|| too_deep(span))
 }
 
+/// Reads `CONDITION ? THEN : OTHERWISE`, or any expression that binds tighter.
 fn choice(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
     let start = *cursor;
     let condition = binary(cursor, 1, nesting)?;
@@ -116,14 +122,14 @@ fn choice(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
     )
 }
 
+/// Reads operands that are joined by operators whose precedence is at least `weakest`.
 fn binary(cursor: &mut Cursor, weakest: u8, nesting: usize) -> Parsed<Expr> {
     let start = *cursor;
     let mut left = unary(cursor, nesting)?;
-    while let Some(&(symbol, op, precedence)) = BINARY
-        .iter()
-        .find(|(symbol, ..)| cursor.rest().starts_with(symbol))
-        && precedence >= weakest
-    {
+    while let Some((symbol, op, precedence)) = next_binary_operator(cursor) {
+        if precedence < weakest {
+            break;
+        }
         cursor.advance(symbol.len());
         let right = binary(cursor, precedence + 1, nesting + 1)?;
         left = node(
@@ -134,29 +140,47 @@ fn binary(cursor: &mut Cursor, weakest: u8, nesting: usize) -> Parsed<Expr> {
     Ok(left)
 }
 
+/// Reads an operand with the unary operators and casts before it.
 fn unary(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
     let start = *cursor;
     if nesting > MAX_DEPTH {
         return Err(too_deep(cursor.span_of(cursor.rest())));
+    }
+    let Some(op) = unary_operator(cursor) else {
+        return primary(cursor, nesting);
+    };
+    let operand = unary(cursor, nesting + 1)?;
+    node(
+        ExprKind::Unary(op, operand.into()),
+        cursor.span_since(&start),
+    )
+}
+
+/// The row of [`BINARY`] whose symbol is next. The cursor does not move.
+fn next_binary_operator(cursor: &Cursor) -> Option<(&'static str, BinaryOp, u8)> {
+    let rest = cursor.rest();
+    BINARY
+        .iter()
+        .find(|(symbol, ..)| rest.starts_with(symbol))
+        .copied()
+}
+
+/// Reads a unary operator or a cast, if one is next.
+fn unary_operator(cursor: &mut Cursor) -> Option<UnaryOp> {
+    for (symbol, op) in UNARY {
+        if cursor.symbol(symbol) {
+            return Some(op);
+        }
     }
     let cast = delimited(
         (char('('), multispace0),
         map_opt(identifier, Scalar::from_name),
         (multispace0, char(')')),
     );
-    let op = UNARY
-        .iter()
-        .find(|(symbol, _)| cursor.symbol(symbol))
-        .map(|&(_, op)| op);
-    match op.or_else(|| cursor.read(cast).map(UnaryOp::Cast)) {
-        Some(op) => node(
-            ExprKind::Unary(op, unary(cursor, nesting + 1)?.into()),
-            cursor.span_since(&start),
-        ),
-        None => primary(cursor, nesting),
-    }
+    cursor.read(cast).map(UnaryOp::Cast)
 }
 
+/// Reads a number, a name, a call, an indexed name or an expression in parentheses.
 fn primary(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
     let start = *cursor;
     if cursor.symbol("(") {
@@ -165,19 +189,7 @@ fn primary(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
         return Ok(inner);
     }
     let kind = if let Some((text, number)) = cursor.read(consumed(literal::number)) {
-        if start.rest()[text.len()..]
-            .starts_with(|c: char| c.is_alphanumeric() || c == '_' || c == '.')
-        {
-            let word = { start }
-                .read(take_while1(|c: char| {
-                    c.is_alphanumeric() || "._".contains(c)
-                }))
-                .unwrap_or(text);
-            return Err(Diagnostic::new(
-                cursor.span_of(word),
-                format!("`{word}` is not a number"),
-            ));
-        }
+        refuse_trailing_letters(&start, text)?;
         constant(text, number).map_err(|message| Diagnostic::new(cursor.span_of(text), message))?
     } else {
         let name = cursor.identifier("a number, a name or `(`")?;
@@ -197,6 +209,20 @@ fn primary(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
     node(kind, cursor.span_since(&start))
 }
 
+/// Refuses a word such as `12ab` or `1.2.3`, of which only the first part, `number`, is a number.
+fn refuse_trailing_letters(start: &Cursor, number: &str) -> Parsed<()> {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
+    let rest = start.rest();
+    if !rest[number.len()..].starts_with(is_in_word) {
+        return Ok(());
+    }
+    let length = rest.find(|c| !is_in_word(c)).unwrap_or(rest.len());
+    let word = &rest[..length];
+    let message = format!("`{word}` is not a number");
+    Err(Diagnostic::new(start.span_of(word), message))
+}
+
+/// The value of `number`, which was written as `text`, or else the message of its mistake.
 fn constant(text: &str, number: Number) -> Result<ExprKind, String> {
     match number {
         Number::Integer { digits, radix: 8 } if digits.contains(['8', '9']) => {
@@ -212,28 +238,11 @@ fn constant(text: &str, number: Number) -> Result<ExprKind, String> {
     }
 }
 
+/// Reads what follows a function's name and its `(`.
 fn call(cursor: &mut Cursor, name: &str, nesting: usize) -> Parsed<ExprKind> {
     let span = cursor.span_of(name);
     if name.eq_ignore_ascii_case("sum") {
-        let usage = |mistake: Diagnostic| mistake.help("write sum(k, FROM, TO, EXPRESSION)");
-        let counter = cursor
-            .identifier("the name of the sum's counter")
-            .map_err(usage)?
-            .into();
-        let mut next = || {
-            cursor
-                .expect(",")
-                .map_err(usage)
-                .and_then(|()| choice(cursor, nesting))
-                .map(Box::new)
-        };
-        let sum = ExprKind::Sum {
-            counter,
-            from: next()?,
-            to: next()?,
-            term: next()?,
-        };
-        return cursor.expect(")").map(|()| sum);
+        return sum(cursor, nesting);
     }
     let Some(&(_, function, count)) = FUNCTIONS
         .iter()
@@ -261,4 +270,30 @@ fn call(cursor: &mut Cursor, name: &str, nesting: usize) -> Parsed<ExprKind> {
         ));
     }
     Ok(ExprKind::Call(function, arguments))
+}
+
+/// Reads what follows `sum(`. Its first argument is a name, so it is not read as a function is.
+fn sum(cursor: &mut Cursor, nesting: usize) -> Parsed<ExprKind> {
+    let counter = cursor
+        .identifier("the name of the sum's counter")
+        .map_err(with_sum_usage)?;
+    let from = sum_argument(cursor, nesting)?;
+    let to = sum_argument(cursor, nesting)?;
+    let term = sum_argument(cursor, nesting)?;
+    cursor.expect(")")?;
+    Ok(ExprKind::Sum {
+        counter: counter.into(),
+        from,
+        to,
+        term,
+    })
+}
+
+fn sum_argument(cursor: &mut Cursor, nesting: usize) -> Parsed<Box<Expr>> {
+    cursor.expect(",").map_err(with_sum_usage)?;
+    Ok(Box::new(choice(cursor, nesting)?))
+}
+
+fn with_sum_usage(mistake: Diagnostic) -> Diagnostic {
+    mistake.help("write sum(k, FROM, TO, EXPRESSION)")
 }

@@ -1,18 +1,31 @@
 //! Puts a whole file together from its sections.
+//!
+//! The result is a file without mistakes or a list of mistakes, and never a part of a file. So what
+//! is built after a mistake only serves to find further ones, and is then thrown away.
 
 use super::argument::ArgumentReader;
 use super::config;
 use super::data::{CYCLE_BUDGET, DataReader};
-use super::lines::{Header, Section, SectionKind};
+use super::header::Header;
+use super::lines::{self, Section};
 use super::matrix::Matrix;
 use super::patterns::Patterns;
+use super::section_line::SectionKind;
 use super::structs::Types;
 use super::{case, locate};
 use crate::diagnostics::{Collector, Diagnostic, Mistakes, Source, Span};
-use crate::model::{Case, FileKind, LocalSize, MAX_RESULTS, Program, Sweep, TestFile, Variant};
+use crate::model::{
+    Case, Config, FileKind, LocalSize, MAX_RESULTS, Program, Sweep, TestFile, Variant,
+};
 use std::collections::{HashMap, HashSet};
 
+/// Each variant repeats at most this many of the warnings about the file as a whole.
+const MAX_FILE_WARNINGS: usize = 10;
+
 /// Reads a test file, or finds all of its mistakes.
+///
+/// `kind` says where the file keeps its header. Warnings do not make a file invalid: they are in
+/// [`Variant::warnings`] and [`Case::warnings`].
 pub fn parse(source: &Source, kind: FileKind) -> Result<TestFile, Mistakes> {
     let mut reader = FileReader {
         kind,
@@ -26,6 +39,7 @@ pub fn parse(source: &Source, kind: FileKind) -> Result<TestFile, Mistakes> {
     }
 }
 
+/// The state that all variants of a file share, so that the limits hold for the file as a whole.
 struct FileReader {
     kind: FileKind,
     collector: Collector,
@@ -34,11 +48,12 @@ struct FileReader {
 }
 
 impl FileReader {
+    /// Reads the file. The result is `None` if a mistake made it pointless to go on.
     fn file(&mut self, text: &str) -> Option<TestFile> {
         if text.trim().is_empty() {
-            return self
-                .collector
-                .keep(Err(Diagnostic::new(Span::default(), "the file is empty")));
+            let mistake = Diagnostic::new(Span::default(), "the file is empty");
+            self.collector.error(mistake);
+            return None;
         }
         let span = match self.kind {
             FileKind::Source => {
@@ -48,36 +63,36 @@ impl FileReader {
             _ => Some(Span::new(0, text.len())),
         };
         let header = Header::new(text, span.unwrap_or_default());
+        // An inline binary may hold NUL bytes, so only the text above it is checked.
         if self.kind != FileKind::Source {
             self.collector.keep(refuse_nul(&text[..header.len()]))?;
         }
-        let mut sections = header.sections(&mut self.collector);
+        let mut sections = lines::sections(&header, &mut self.collector);
         let inline = self.take_program(&mut sections, &header, text);
-        self.keep_those_in_order(&mut sections);
+        let sections = self.check_order(sections);
         let matrix = Matrix::read(&sections, &mut self.collector);
-        let general = std::mem::take(&mut self.collector.warnings);
+        let mut file_warnings = std::mem::take(&mut self.collector.warnings);
+        file_warnings.truncate(MAX_FILE_WARNINGS);
+        let count = matrix.combination_count(&sections, header.len());
+        let count = self.collector.keep(count)?;
 
         let mut variants = Vec::new();
         let mut results = 0;
-        for number in 0..self
-            .collector
-            .keep(matrix.combination_count(&sections, header.len()))?
-        {
+        for number in 0..count {
             let combination = matrix.combination(number);
             let sections = combination.expand(&sections, &mut self.collector);
             let mut variant = self.variant(&sections, inline.as_ref());
             variant.label = combination.label();
             variant.matrix = combination.values();
-            variant.warnings.extend(general.iter().take(10).cloned());
+            variant.warnings.extend_from_slice(&file_warnings);
             for case in &variant.cases {
                 results += listed_results(case);
                 if results > MAX_RESULTS {
                     let message = format!(
                         "this sweep takes the file past the limit of {MAX_RESULTS} results"
                     );
-                    return self
-                        .collector
-                        .keep(Err(Diagnostic::new(case.span, message)));
+                    self.collector.error(Diagnostic::new(case.span, message));
+                    return None;
                 }
             }
             variants.push(variant);
@@ -91,114 +106,71 @@ impl FileReader {
         })
     }
 
-    /// Removes a final `[program ...]` section, and says what follows it.
+    /// Removes a final `[program ...]` section, and returns the program that follows it.
     fn take_program(
         &mut self,
         sections: &mut Vec<Section>,
         header: &Header,
         text: &str,
     ) -> Option<Program> {
-        let section = sections.pop_if(|it| {
-            matches!(
-                it.kind,
-                SectionKind::ProgramSource | SectionKind::ProgramBinary
-            )
-        })?;
+        let section = sections.pop_if(|last| last.kind.is_program())?;
         let start = header.program_start?;
-        let problem = match section.kind {
-            _ if self.kind == FileKind::Source => {
-                "a `.cl` file is its own program; this section is for `.program_test`"
-            }
-            _ if start == text.len() => "this section is empty",
-            SectionKind::ProgramBinary => {
-                return Some(Program::InlineBinary(Span::new(start, text.len())));
-            }
-            _ => {
-                self.collector.keep(refuse_nul(text));
-                return Some(Program::InlineSource(start));
-            }
-        };
-        self.collector
-            .keep(Err(Diagnostic::new(section.span, problem)))
-    }
-
-    fn keep_those_in_order(&mut self, sections: &mut Vec<Section>) {
-        let (mut has_config, mut has_test) = (false, false);
-        sections.retain(|section| {
-            let mistake = |message: &str| Diagnostic::new(section.span, message);
-            let (mistake, is_readable) = match section.kind {
-                SectionKind::Config if has_config => {
-                    (mistake("there may be only one [config]"), false)
-                }
-                SectionKind::Config if has_test => {
-                    (mistake("[config] must come before the first [test]"), false)
-                }
-                SectionKind::Struct if has_test => (
-                    mistake("a struct must be declared before the first [test]"),
-                    true,
-                ),
-                SectionKind::Launch if !has_test => {
-                    (mistake("a [launch] must follow a [test]"), false)
-                }
-                SectionKind::Config
-                | SectionKind::Test
-                | SectionKind::Struct
-                | SectionKind::Launch => {
-                    has_config |= section.kind == SectionKind::Config;
-                    has_test |= section.kind == SectionKind::Test;
-                    return true;
-                }
-                _ => {
-                    let known = [
-                        "config",
-                        "test",
-                        "launch",
-                        "program source",
-                        "program binary",
-                    ];
-                    (
-                        mistake(&format!("unknown section [{}]", section.name))
-                            .suggest(section.name, known),
-                        false,
-                    )
-                }
-            };
-            self.collector.error(mistake);
-            is_readable
-        });
-    }
-
-    fn variant(&mut self, sections: &[Section], inline: Option<&Program>) -> Variant {
-        let collector = &mut self.collector;
-        let config_section = sections
-            .iter()
-            .find(|section| section.kind == SectionKind::Config);
-        let (mut config, launch) = config_section
-            .map(|it| config::read(it, &mut self.patterns, collector))
-            .unwrap_or_default();
-        let types = Types::new(sections, collector);
-        let warnings = std::mem::take(&mut collector.warnings);
-        let config_span = config_section
-            .map(|section| section.span)
-            .unwrap_or_default();
-        match (&config.program, inline) {
-            (Program::WholeFile, Some(inline)) => config.program = inline.clone(),
-            (Program::WholeFile, None) if self.kind == FileKind::Header && collector.is_clean() => collector
-                .error(
-                    Diagnostic::new(config_span, "this header has no program")
-                        .help("end the file with a [program source] section, or set `program_source_file`"),
-                ),
-            (_, Some(_)) => collector.error(Diagnostic::new(
-                config_span,
-                "the header names a program file, and has a program too",
-            )),
-            _ => {}
+        if self.kind == FileKind::Source {
+            let message = "a `.cl` file is its own program; this section is for `.program_test`";
+            self.collector.error(Diagnostic::new(section.span, message));
+            return None;
         }
+        if start == text.len() {
+            let message = "this section is empty";
+            self.collector.error(Diagnostic::new(section.span, message));
+            return None;
+        }
+        if section.kind == SectionKind::ProgramBinary {
+            return Some(Program::InlineBinary(Span::new(start, text.len())));
+        }
+        self.collector.keep(refuse_nul(text));
+        Some(Program::InlineSource(start))
+    }
+
+    /// Reports the sections that are unknown or out of order, and returns those that can be read.
+    fn check_order<'a>(&mut self, sections: Vec<Section<'a>>) -> Vec<Section<'a>> {
+        let mut readable = Vec::with_capacity(sections.len());
+        let mut has_config = false;
+        let mut has_test = false;
+        for section in sections {
+            if let Some(mistake) = misplaced(&section, has_config, has_test) {
+                self.collector.error(mistake);
+                // A late struct is still read, so that its uses do not report it as unknown.
+                if section.kind != SectionKind::Struct {
+                    continue;
+                }
+            }
+            match section.kind {
+                SectionKind::Config => has_config = true,
+                SectionKind::Test => has_test = true,
+                _ => {}
+            }
+            readable.push(section);
+        }
+        readable
+    }
+
+    /// Reads the sections of one variant, in which the matrix values are already filled in.
+    fn variant(&mut self, sections: &[Section], inline: Option<&Program>) -> Variant {
+        let config_section = sections.iter().find(|it| it.kind == SectionKind::Config);
+        let (mut config, launch) = match config_section {
+            Some(section) => config::read(section, &mut self.patterns, &mut self.collector),
+            None => Default::default(),
+        };
+        let types = Types::new(sections, &mut self.collector);
+        let warnings = std::mem::take(&mut self.collector.warnings);
+        let config_span = config_section.map(|it| it.span).unwrap_or_default();
+        self.choose_program(&mut config, inline, config_span);
 
         let mut reader = ArgumentReader {
             types: &types,
             data: DataReader {
-                collector,
+                collector: &mut self.collector,
                 cycle_budget: &mut self.cycle_budget,
             },
         };
@@ -206,28 +178,16 @@ impl FileReader {
             settings: &config.defaults,
             launch: &launch,
         };
-        let groups = sections.chunk_by(|_, next| next.kind == SectionKind::Launch);
-        let tests = groups.filter(|group| group[0].kind == SectionKind::Test);
-        let mut cases: Vec<Case> = tests
-            .zip(1..)
-            .map(|(group, number)| case::read(group, number, &defaults, &mut reader))
-            .collect();
-        number_repeats(&mut cases);
-        match (cases.first(), config.defaults.expect_stdout.first()) {
-            (Some(case), _) if config.expect_build_fail => {
-                self.collector.error(Diagnostic::new(
-                    case.span,
-                    "a file with `expect_build_fail` cannot have a [test]",
-                ));
+        let mut cases = Vec::new();
+        // Each group is one section together with the `[launch]` sections that follow it.
+        for group in sections.chunk_by(|_, next| next.kind == SectionKind::Launch) {
+            if group[0].kind == SectionKind::Test {
+                let number = cases.len() as u32 + 1;
+                cases.push(case::read(group, number, &defaults, &mut reader));
             }
-            (None, Some(line)) if self.collector.is_clean() => {
-                self.collector.error(Diagnostic::new(
-                    line.span,
-                    "without a [test] no kernel runs, so nothing can print this",
-                ));
-            }
-            _ => {}
         }
+        number_repeats(&mut cases);
+        self.check_expectations(&config, &cases);
         Variant {
             label: String::new(),
             matrix: Vec::new(),
@@ -236,28 +196,88 @@ impl FileReader {
             warnings,
         }
     }
+
+    /// Gives `config` the inline program if there is one, and checks that it has just one program.
+    fn choose_program(&mut self, config: &mut Config, inline: Option<&Program>, span: Span) {
+        let names_a_file = config.program != Program::WholeFile;
+        if let Some(inline) = inline {
+            if names_a_file {
+                let message = "the header names a program file, and has a program too";
+                self.collector.error(Diagnostic::new(span, message));
+            } else {
+                config.program = inline.clone();
+            }
+        } else if !names_a_file && self.kind == FileKind::Header && self.collector.is_clean() {
+            // After a mistake, the program may be missing only because its line could not be read.
+            let help = "end the file with a [program source] section, or set `program_source_file`";
+            let mistake = Diagnostic::new(span, "this header has no program").help(help);
+            self.collector.error(mistake);
+        }
+    }
+
+    /// Reports an expectation of `[config]` that cannot be met with these cases, or without any.
+    fn check_expectations(&mut self, config: &Config, cases: &[Case]) {
+        if let Some(case) = cases.first() {
+            if config.expect_build_fail {
+                let message = "a file with `expect_build_fail` cannot have a [test]";
+                self.collector.error(Diagnostic::new(case.span, message));
+            }
+        } else if let Some(line) = config.defaults.expect_stdout.first()
+            && self.collector.is_clean()
+        {
+            let message = "without a [test] no kernel runs, so nothing can print this";
+            self.collector.error(Diagnostic::new(line.span, message));
+        }
+    }
+}
+
+/// The mistake, if the section is unknown or cannot follow the sections that came before it.
+fn misplaced(section: &Section, has_config: bool, has_test: bool) -> Option<Diagnostic> {
+    use SectionKind::{Config, Launch, ProgramBinary, ProgramSource, Struct, Test, Unknown};
+    let message = match section.kind {
+        Config if has_config => "there may be only one [config]",
+        Config if has_test => "[config] must come before the first [test]",
+        Struct if has_test => "a struct must be declared before the first [test]",
+        Launch if !has_test => "a [launch] must follow a [test]",
+        Config | Test | Struct | Launch => return None,
+        ProgramSource | ProgramBinary | Unknown => return Some(unknown_section(section)),
+    };
+    Some(Diagnostic::new(section.span, message))
+}
+
+fn unknown_section(section: &Section) -> Diagnostic {
+    let known = [
+        "config",
+        "test",
+        "launch",
+        "program source",
+        "program binary",
+    ];
+    let message = format!("unknown section [{}]", section.name);
+    Diagnostic::new(section.span, message).suggest(section.name, known)
 }
 
 /// How many results a case has, as far as the file alone tells.
 fn listed_results(case: &Case) -> usize {
-    let sizes = case.launches.iter().map(|launch| match &launch.work.local {
-        Some(LocalSize::Sweep(Sweep::Listed(shapes))) => shapes.len(),
-        _ => 1,
-    });
-    sizes.max().unwrap_or(1)
+    let mut results = 1;
+    for launch in &case.launches {
+        if let Some(LocalSize::Sweep(Sweep::Listed(shapes))) = &launch.work.local {
+            results = results.max(shapes.len());
+        }
+    }
+    results
 }
 
 fn refuse_nul(text: &str) -> Result<(), Diagnostic> {
-    text.find('\0').map_or(Ok(()), |at| {
-        Err(Diagnostic::new(
-            Span::new(at, at + 1),
-            "this is a binary file, not text: it holds a NUL byte",
-        )
-        .help("UTF-16 is read only with a byte order mark"))
-    })
+    let Some(at) = text.find('\0') else {
+        return Ok(());
+    };
+    let message = "this is a binary file, not text: it holds a NUL byte";
+    let help = "UTF-16 is read only with a byte order mark";
+    Err(Diagnostic::new(Span::new(at, at + 1), message).help(help))
 }
 
-/// Gives the second `name` the name `name (2)`, and so on, avoiding names that are taken.
+/// Renames the second case called `x` to `x (2)`, and so on, avoiding names that are taken.
 fn number_repeats(cases: &mut [Case]) {
     let mut taken: HashSet<String> = cases.iter().map(|case| case.name.clone()).collect();
     if taken.len() == cases.len() {
@@ -267,7 +287,10 @@ fn number_repeats(cases: &mut [Case]) {
     for case in cases {
         let count = counts.entry(case.name.clone()).or_default();
         *count += 1;
-        while *count > 1 {
+        if *count == 1 {
+            continue;
+        }
+        loop {
             let numbered = format!("{} ({count})", case.name);
             if taken.insert(numbered.clone()) {
                 case.name = numbered;

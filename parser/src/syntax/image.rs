@@ -1,4 +1,7 @@
 //! Reads the properties of images and samplers.
+//!
+//! Properties may come in any order, but each only once. So they are collected first, and checked
+//! against each other when the line has ended.
 
 use super::cursor::{Cursor, Parsed};
 use super::expr;
@@ -9,6 +12,7 @@ use crate::model::image::{
 };
 use crate::model::{Constant, Expr, ImageKind, ImageSpec, Sampler, Type};
 
+/// The keywords that describe an image.
 pub(crate) const PROPERTIES: [&str; 7] = [
     "image_type",
     "image_width",
@@ -19,28 +23,30 @@ pub(crate) const PROPERTIES: [&str; 7] = [
     "image_channel_data_type",
 ];
 
+/// Reads one of `names`, whose codes count up from `first`.
 fn constant(
     cursor: &mut Cursor,
     what: &str,
     names: &[&'static str],
     first: u32,
 ) -> Parsed<Constant> {
-    let choices: Vec<_> = names
-        .iter()
-        .zip(first..)
-        .map(|(&name, code)| (name, Constant { name, code }))
-        .collect();
+    let mut choices = Vec::with_capacity(names.len());
+    for (index, &name) in names.iter().enumerate() {
+        let code = first + index as u32;
+        choices.push((name, Constant { name, code }));
+    }
     cursor.choice(what, &choices)
 }
 
-/// Reads the next of `properties` that is not in `seen`, and adds it there.
+/// Reads the name of one of `properties` if one is next, and adds it to `seen`. A name that is
+/// already in `seen` is a mistake.
 fn property(
     cursor: &mut Cursor,
     properties: &[&'static str],
     seen: &mut Vec<&str>,
 ) -> Parsed<Option<&'static str>> {
     let start = *cursor;
-    let Some(&name) = properties.iter().find(|name| cursor.keyword(name)) else {
+    let Some(name) = cursor.any_keyword(properties) else {
         return Ok(None);
     };
     if seen.contains(&name) {
@@ -53,7 +59,7 @@ fn property(
     Ok(Some(name))
 }
 
-/// An image's properties, which come in any order.
+/// The properties of one image that have been read so far.
 #[derive(Default)]
 pub(crate) struct ImageReader {
     seen: Vec<&'static str>,
@@ -63,33 +69,26 @@ pub(crate) struct ImageReader {
     channel_type: Option<Constant>,
 }
 
+/// A size, with the name of the property that gave it, such as `image_width`.
 struct AxisSize {
     axis: &'static str,
     size: Expr,
 }
 
 impl ImageReader {
-    /// Reads one property, if one is next.
+    /// Reads one property if one is next, and says whether one was.
     pub fn property(&mut self, cursor: &mut Cursor) -> Parsed<bool> {
         match property(cursor, &PROPERTIES, &mut self.seen)? {
             None => return Ok(false),
             Some("image_type") => self.kind = Some(cursor.choice("an image type", &KINDS)?),
             Some("image_channel_order") => {
-                self.order = Some(constant(
-                    cursor,
-                    "a channel order",
-                    &ORDERS.map(|it| it.0),
-                    FIRST_ORDER,
-                )?);
+                let names = ORDERS.map(|(name, _)| name);
+                self.order = Some(constant(cursor, "a channel order", &names, FIRST_ORDER)?);
             }
             Some("image_channel_data_type") => {
-                let names = CHANNEL_TYPES.map(|it| it.0);
-                self.channel_type = Some(constant(
-                    cursor,
-                    "a channel type",
-                    &names,
-                    FIRST_CHANNEL_TYPE,
-                )?);
+                let names = CHANNEL_TYPES.map(|(name, _)| name);
+                let channel_type = constant(cursor, "a channel type", &names, FIRST_CHANNEL_TYPE)?;
+                self.channel_type = Some(channel_type);
             }
             Some(axis) => self.sizes.push(AxisSize {
                 axis,
@@ -99,9 +98,11 @@ impl ImageReader {
         Ok(true)
     }
 
+    /// Checks that the properties are complete, and that they suit each other and the type `pixel`.
     pub fn finish(self, pixel: &Type, span: Span) -> Parsed<ImageSpec> {
         let missing = |name: &str| Diagnostic::new(span, format!("this image needs `{name}`"));
         let kind = self.kind.ok_or_else(|| missing("image_type"))?;
+        // An axis that the image lacks may still be given as 0 or 1, since that adds no pixels.
         for AxisSize { axis, size } in &self.sizes {
             if !kind.axes().contains(axis) && !matches!(size.as_integer(), Some(0 | 1)) {
                 return Err(Diagnostic::new(
@@ -110,24 +111,29 @@ impl ImageReader {
                 ));
             }
         }
-        let size_along = |axis: &&str| match self.sizes.iter().find(|it| it.axis == *axis) {
-            Some(it) if it.size.as_integer().is_some_and(|size| size < 1) => Err(Diagnostic::new(
-                it.size.span,
-                format!("`{axis}` must be at least 1"),
-            )),
-            found => found.map(|it| it.size.clone()).ok_or_else(|| missing(axis)),
-        };
+        let mut extent = Vec::with_capacity(kind.axes().len());
+        for &axis in kind.axes() {
+            let Some(given) = self.sizes.iter().find(|given| given.axis == axis) else {
+                return Err(missing(axis));
+            };
+            if given.size.as_integer().is_some_and(|size| size < 1) {
+                let message = format!("`{axis}` must be at least 1");
+                return Err(Diagnostic::new(given.size.span, message));
+            }
+            extent.push(given.size.clone());
+        }
         let spec = ImageSpec {
             kind,
-            extent: kind.axes().iter().map(size_along).collect::<Parsed<_>>()?,
+            extent,
             order: self.order.ok_or_else(|| missing("image_channel_order"))?,
             channel_type: self
                 .channel_type
                 .ok_or_else(|| missing("image_channel_data_type"))?,
         };
         if spec.pixel_size() != pixel.size() {
-            let (order, channel_type, stored) =
-                (spec.order.name, spec.channel_type.name, spec.pixel_size());
+            let order = spec.order.name;
+            let channel_type = spec.channel_type.name;
+            let stored = spec.pixel_size();
             let message = format!(
                 "a pixel of {order} {channel_type} is {stored} bytes, but {pixel} is {}",
                 pixel.size()
@@ -140,9 +146,13 @@ impl ImageReader {
     }
 }
 
+/// Reads a sampler's three properties. A missing one is reported at `span`.
 pub(crate) fn sampler(cursor: &mut Cursor, span: Span) -> Parsed<Sampler> {
     const NAMES: [&str; 3] = ["normalized_coords", "addressing_mode", "filter_mode"];
-    let (mut seen, mut normalized, mut addressing, mut filter) = (Vec::new(), None, None, None);
+    let mut seen = Vec::new();
+    let mut normalized = None;
+    let mut addressing = None;
+    let mut filter = None;
     while let Some(name) = property(cursor, &NAMES, &mut seen)? {
         match name {
             "normalized_coords" => normalized = Some(cursor.boolean()?),

@@ -1,48 +1,36 @@
 //! Splits a header into sections of `key: value` entries.
+//!
+//! No value is read here. Each keeps its text and its place in the file, so that a matrix can
+//! expand it first and its handler can still point at a mistake.
 
 use super::cursor::{Cursor, Origin, Parsed, identifier};
+use super::header::Header;
 use super::keys;
+use super::section_line::{SectionKind, SectionLine, section_line};
 use crate::diagnostics::{Collector, Diagnostic, MAX_KEPT, Span};
 use crate::model::MAX_RESULTS;
 use nom::Parser;
-use nom::bytes::complete::take_till;
 use nom::character::complete::{char, space0};
-use nom::combinator::all_consuming;
-use nom::sequence::{delimited, terminated};
+use nom::sequence::terminated;
 use std::borrow::Cow;
 
-/// Stands where a `\` joined two lines. It is white space to every parser here.
-pub(crate) const JOINT: char = '\x0c';
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SectionKind {
-    Config,
-    Test,
-    Launch,
-    Struct,
-    ProgramSource,
-    ProgramBinary,
-    Unknown,
-}
-
-pub(crate) struct SectionLine<'a> {
-    pub kind: SectionKind,
-    /// A struct's name; otherwise all that the brackets hold.
-    pub name: &'a str,
-}
-
+/// A section is a line in brackets, such as `[test]`, with the entries below it.
 #[derive(Clone)]
 pub(crate) struct Section<'a> {
     pub kind: SectionKind,
+    /// A struct's name, or else all that the brackets hold.
     pub name: &'a str,
+    /// Where the line in brackets stands.
     pub span: Span,
     pub entries: Vec<Entry<'a>>,
 }
 
+/// An entry is one `key: value` line, together with the lines that continue it.
 #[derive(Clone)]
 pub(crate) struct Entry<'a> {
     pub key: &'a str,
     pub key_span: Span,
+    /// The text after the colon. It is owned only if a `${NAME}` in it was replaced.
     pub value: Cow<'a, str>,
     pub origin: Origin,
 }
@@ -60,153 +48,68 @@ impl Entry<'_> {
     }
 }
 
-pub(crate) fn section_line(line: &str) -> Option<SectionLine<'_>> {
-    let mut brackets = all_consuming(delimited(
-        char::<_, ()>('['),
-        take_till(|c| c == ']'),
-        char(']'),
-    ));
-    let inside = brackets.parse(line).ok()?.1.trim();
-    let (first, rest) = inside
-        .split_once(char::is_whitespace)
-        .unwrap_or((inside, ""));
-    let (is, rest) = (|word| first.eq_ignore_ascii_case(word), rest.trim());
-    let kind = match rest {
-        _ if is("struct") => {
-            return Some(SectionLine {
-                kind: SectionKind::Struct,
-                name: rest,
-            });
+/// Splits the header into its sections, and reports the lines that belong in none.
+pub(crate) fn sections<'a>(header: &'a Header, collector: &mut Collector) -> Vec<Section<'a>> {
+    let mut sections: Vec<Section> = Vec::new();
+    let mut tests = 0;
+    let mut unknown_names = 0;
+    for line in header.lines() {
+        // Past so many mistakes this is no header, and reading on would only fill the memory.
+        if unknown_names > MAX_KEPT || collector.is_full() {
+            break;
         }
-        "" if is("config") => SectionKind::Config,
-        "" if is("test") => SectionKind::Test,
-        "" if is("launch") => SectionKind::Launch,
-        _ if is("program") && rest.eq_ignore_ascii_case("source") => SectionKind::ProgramSource,
-        _ if is("program") && rest.eq_ignore_ascii_case("binary") => SectionKind::ProgramBinary,
-        _ => SectionKind::Unknown,
-    };
-    Some(SectionLine { kind, name: inside })
-}
-
-/// A header with its comments blanked and its lines joined. Every byte keeps its offset.
-pub(crate) struct Header {
-    text: String,
-    start: usize,
-    /// Where the text after a `[program source]` or `[program binary]` line starts.
-    pub program_start: Option<usize>,
-}
-
-impl Header {
-    pub fn new(file: &str, span: Span) -> Self {
-        let (raw, start) = (&file[span.range()], span.start as usize);
-        let mut later = physical_lines(raw)
-            .skip(1)
-            .map(str::trim)
-            .filter(|line| !line.is_empty());
-        let starred = start > 0 && later.all(|line| line.starts_with('*'));
-        let mut header = Header {
-            text: String::with_capacity(raw.len()),
-            start,
-            program_start: None,
-        };
-        for line in physical_lines(raw) {
-            let indent = line.len() - line.trim_start().len();
-            let margin = if starred && line[indent..].starts_with('*') {
-                indent + 1
-            } else {
-                0
-            };
-            let kept = without_comment(&line[margin..]).trim_end();
-            let (kept, end) = kept
-                .strip_suffix('\\')
-                .map_or((kept, '\n'), |kept| (kept, JOINT));
-            header.text.extend(std::iter::repeat_n(' ', margin));
-            header.text.push_str(kept);
-            let blanked = line.len() - margin - kept.len();
-            header.text.extend(
-                std::iter::repeat_n(' ', blanked.saturating_sub(1))
-                    .chain((blanked > 0).then_some(end)),
-            );
-            let kind = section_line(kept.trim()).map(|section| section.kind);
-            if matches!(
+        let span = header.span_of(line);
+        if let Some(SectionLine { kind, name }) = section_line(line) {
+            match kind {
+                SectionKind::Test => tests += 1,
+                SectionKind::Unknown => unknown_names += 1,
+                _ => {}
+            }
+            if tests > MAX_RESULTS {
+                let message = format!("a file may have at most {MAX_RESULTS} results");
+                collector.error(Diagnostic::new(span, message));
+                return Vec::new();
+            }
+            sections.push(Section {
                 kind,
-                Some(SectionKind::ProgramSource | SectionKind::ProgramBinary)
-            ) {
-                header.program_start = Some(start + header.text.len());
-                break;
+                name,
+                span,
+                entries: Vec::new(),
+            });
+        } else if let Some(entry) = entry(header, line) {
+            if keys::find(entry.key).is_none() {
+                unknown_names += 1;
             }
+            match sections.last_mut() {
+                Some(section) => section.entries.push(entry),
+                None => collector.error(before_any_section(&entry)),
+            }
+        } else {
+            collector.error(stray_line(line, span));
         }
-        header
     }
-
-    pub fn len(&self) -> usize {
-        self.text.len()
-    }
-
-    pub fn sections(&self, collector: &mut Collector) -> Vec<Section<'_>> {
-        let mut sections: Vec<Section> = Vec::new();
-        let (mut tests, mut unknown) = (0, 0);
-        for line in self
-            .text
-            .split('\n')
-            .map(str::trim)
-            .filter(|line| !line.is_empty())
-        {
-            // Past so many mistakes this is no header, and reading on would only fill the memory.
-            if unknown > MAX_KEPT || collector.is_full() {
-                break;
-            }
-            let span = self.span_of(line);
-            if let Some(SectionLine { kind, name }) = section_line(line) {
-                tests += usize::from(kind == SectionKind::Test);
-                unknown += usize::from(kind == SectionKind::Unknown);
-                if tests > MAX_RESULTS {
-                    let limit = MAX_RESULTS;
-                    collector.error(Diagnostic::new(
-                        span,
-                        format!("a file may have at most {limit} results"),
-                    ));
-                    return Vec::new();
-                }
-                sections.push(Section {
-                    kind,
-                    name,
-                    span,
-                    entries: Vec::new(),
-                });
-            } else if let Ok((value, key)) = terminated(identifier, (space0, char(':'))).parse(line)
-            {
-                unknown += usize::from(keys::find(key).is_none());
-                let origin = Origin::at(self.span_of(value).start as usize);
-                let entry = Entry {
-                    key,
-                    key_span: self.span_of(key),
-                    value: value.into(),
-                    origin,
-                };
-                match sections.last_mut() {
-                    Some(section) => section.entries.push(entry),
-                    None => collector.error(
-                        Diagnostic::new(
-                            entry.key_span,
-                            format!("`{key}` stands before any section"),
-                        )
-                        .help("put a `[config]` or `[test]` line above it"),
-                    ),
-                }
-            } else {
-                collector.error(stray_line(line, span));
-            }
-        }
-        sections
-    }
-
-    fn span_of(&self, part: &str) -> Span {
-        let start = self.start + (part.as_ptr() as usize - self.text.as_ptr() as usize);
-        Span::new(start, start + part.len())
-    }
+    sections
 }
 
+/// Reads one of the header's lines as `key: value`, if it has that form.
+fn entry<'a>(header: &Header, line: &'a str) -> Option<Entry<'a>> {
+    let (value, key) = terminated(identifier, (space0, char(':')))
+        .parse(line)
+        .ok()?;
+    Some(Entry {
+        key,
+        key_span: header.span_of(key),
+        value: value.into(),
+        origin: Origin::at(header.span_of(value).start as usize),
+    })
+}
+
+fn before_any_section(entry: &Entry) -> Diagnostic {
+    let message = format!("`{}` stands before any section", entry.key);
+    Diagnostic::new(entry.key_span, message).help("put a `[config]` or `[test]` line above it")
+}
+
+/// The mistake for a line that is neither a section nor an entry, with a guess at its cause.
 fn stray_line(line: &str, span: Span) -> Diagnostic {
     let mistake = Diagnostic::new(span, "expected `key: value` or a `[section]` line");
     match line.as_bytes() {
@@ -220,36 +123,4 @@ fn stray_line(line: &str, span: Span) -> Diagnostic {
         [b'[', ..] => mistake.help("a section's name stands alone between `[` and `]`"),
         _ => mistake,
     }
-}
-
-/// Lines with their ends, whether those are LF, CRLF or CR.
-fn physical_lines(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let end = match text.bytes().position(|byte| byte == b'\r' || byte == b'\n') {
-            Some(at) if text[at..].starts_with("\r\n") => at + 2,
-            Some(at) => at + 1,
-            None => text.len(),
-        };
-        let (line, rest) = text.split_at(end);
-        text = rest;
-        (!line.is_empty()).then_some(line)
-    })
-}
-
-/// Cuts at the first `#` that is not between quotes. A quote without a partner is plain text.
-fn without_comment(line: &str) -> &str {
-    if !line.contains('#') {
-        return line;
-    }
-    let (mut quoted, mut escaped, mut hash_in_quotes) = (false, false, None);
-    for (at, byte) in line.bytes().enumerate() {
-        match byte {
-            b'#' if quoted => hash_in_quotes = hash_in_quotes.or(Some(at)),
-            b'#' => return &line[..at],
-            b'"' if !escaped => (quoted, hash_in_quotes) = (!quoted, None),
-            _ => {}
-        }
-        escaped = quoted && !escaped && byte == b'\\';
-    }
-    &line[..hash_in_quotes.unwrap_or(line.len())]
 }

@@ -1,14 +1,16 @@
-//! One number as written, and its bits in a given type.
+//! Reads one number as C writes it, and gives its bits in a scalar type.
+//!
+//! A number keeps its digits until its type is known, so it is rounded only once, and to that type.
 
 use crate::model::{Scalar, float};
 use nom::branch::alt;
 use nom::bytes::complete::{tag_no_case, take_while, take_while_m_n};
 use nom::character::complete::{char, digit1, hex_digit1, one_of};
-use nom::combinator::{all_consuming, opt, recognize, value, verify};
+use nom::combinator::{all_consuming, opt, recognize, value};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
-/// A number without its sign.
+/// A number as it was written, without its sign and its suffix.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Number<'a> {
     Integer {
@@ -27,87 +29,88 @@ pub(crate) enum Number<'a> {
     },
 }
 
+/// A number's value in one scalar type.
 pub(crate) struct Literal {
     pub bits: u64,
-    /// The number did not fit: it wrapped, or became infinite.
+    /// Whether the number did not fit the type, so that it wrapped or became infinite.
     pub too_wide: bool,
 }
 
-/// At the end of the input, nom 8.0's `digit0` leaves a rest that misleads `recognize`: `0.3` would read as `0.`.
-fn digits0<'a>(radix: u32) -> impl Parser<&'a str, Output = &'a str, Error = ()> {
-    take_while(move |c: char| c.is_digit(radix))
+/// Parses a number without its sign, with any of C's suffixes. `inf` and `nan` are not included.
+pub(crate) fn number(input: &str) -> IResult<&str, Number<'_>, ()> {
+    let hex = preceded(tag_no_case("0x"), alt((hex_float, hex_integer)));
+    alt((hex, decimal_or_octal)).parse(input)
 }
 
-pub(crate) fn number(input: &str) -> IResult<&str, Number<'_>, ()> {
-    let exponent = || recognize((opt(one_of("+-")), digit1));
-    let float_suffix = || opt(one_of("fFhHlL"));
-    let integer_suffix = || take_while_m_n(0, 3, |c| matches!(c, 'u' | 'U' | 'l' | 'L'));
-    let hex_float = verify(
-        (
-            digits0(16),
-            opt(preceded(char('.'), digits0(16))),
-            opt(terminated(
-                preceded(one_of("pP"), exponent()),
-                float_suffix(),
-            )),
-        ),
-        |&(whole, fraction, exponent): &(&str, Option<&str>, Option<&str>)| {
-            (fraction.is_some() || exponent.is_some())
-                && whole.len() + fraction.map_or(0, str::len) > 0
-        },
-    )
-    .map(|(whole, fraction, exponent)| Number::HexFloat {
+/// Parses what follows `0x`, if it has a point or an exponent.
+fn hex_float(input: &str) -> IResult<&str, Number<'_>, ()> {
+    let (rest, whole) = digits0(16).parse(input)?;
+    let (rest, fraction) = opt(preceded(char('.'), digits0(16))).parse(rest)?;
+    let (rest, exponent) = opt(delimited(one_of("pP"), exponent, float_suffix)).parse(rest)?;
+    let is_integer = fraction.is_none() && exponent.is_none();
+    let fraction = fraction.unwrap_or_default();
+    if is_integer || (whole.is_empty() && fraction.is_empty()) {
+        return Err(nom::Err::Error(()));
+    }
+    let number = Number::HexFloat {
         whole,
-        fraction: fraction.unwrap_or_default(),
+        fraction,
         exponent: exponent.unwrap_or("0"),
-    });
-    let hex_integer = terminated(hex_digit1, integer_suffix())
-        .map(|digits| Number::Integer { digits, radix: 16 });
+    };
+    Ok((rest, number))
+}
+
+fn hex_integer(input: &str) -> IResult<&str, Number<'_>, ()> {
+    let (rest, digits) = terminated(hex_digit1, integer_suffix).parse(input)?;
+    Ok((rest, Number::Integer { digits, radix: 16 }))
+}
+
+fn decimal_or_octal(input: &str) -> IResult<&str, Number<'_>, ()> {
     let significand = alt((
         recognize((digit1, opt((char('.'), digits0(10))))),
         recognize((char('.'), digit1)),
     ));
-    let decimal = |input| {
-        let (rest, text): (&str, &str) =
-            recognize((significand, opt((one_of("eE"), exponent())))).parse(input)?;
-        if text.bytes().all(|byte| byte.is_ascii_digit()) && !rest.starts_with(['f', 'F', 'h', 'H'])
-        {
-            let radix = if text.len() > 1 && text.starts_with('0') {
-                8
-            } else {
-                10
-            };
-            value(
-                Number::Integer {
-                    digits: text,
-                    radix,
-                },
-                integer_suffix(),
-            )
-            .parse(rest)
-        } else {
-            value(Number::Decimal(text), float_suffix()).parse(rest)
-        }
-    };
-    preceded(tag_no_case("0x"), alt((hex_float, hex_integer)))
-        .parse(input)
-        .or_else(|_| decimal(input))
+    let (rest, digits) = recognize((significand, opt((one_of("eE"), exponent)))).parse(input)?;
+    let has_only_digits = digits.bytes().all(|byte| byte.is_ascii_digit());
+    if !has_only_digits || rest.starts_with(['f', 'F', 'h', 'H']) {
+        let (rest, _) = float_suffix(rest)?;
+        return Ok((rest, Number::Decimal(digits)));
+    }
+    let is_octal = digits.len() > 1 && digits.starts_with('0');
+    let radix = if is_octal { 8 } else { 10 };
+    let (rest, _) = integer_suffix(rest)?;
+    Ok((rest, Number::Integer { digits, radix }))
 }
 
+/// Parses any number of digits, even none.
+///
+/// nom 8.0's own `digit0` cannot be used. At the end of the input it leaves a rest that misleads
+/// `recognize`, so that `0.3` would read as `0.`.
+fn digits0<'a>(radix: u32) -> impl Parser<&'a str, Output = &'a str, Error = ()> {
+    take_while(move |c: char| c.is_digit(radix))
+}
+
+fn exponent(input: &str) -> IResult<&str, &str, ()> {
+    recognize((opt(one_of("+-")), digit1)).parse(input)
+}
+
+fn float_suffix(input: &str) -> IResult<&str, Option<char>, ()> {
+    opt(one_of("fFhHlL")).parse(input)
+}
+
+fn integer_suffix(input: &str) -> IResult<&str, &str, ()> {
+    take_while_m_n(0, 3, |c| matches!(c, 'u' | 'U' | 'l' | 'L')).parse(input)
+}
+
+/// Parses `inf`, `infinity`, `nan` or `nan(0xPAYLOAD)`, in any letter case.
 fn special(input: &str) -> IResult<&str, Number<'_>, ()> {
     let payload = opt(delimited(tag_no_case("(0x"), hex_digit1, char(')')));
     let nan = preceded(tag_no_case("nan"), payload).map(|payload| Number::NaN { payload });
-    alt((
-        value(
-            Number::Infinity,
-            alt((tag_no_case("infinity"), tag_no_case("inf"))),
-        ),
-        nan,
-    ))
-    .parse(input)
+    let infinity = alt((tag_no_case("infinity"), tag_no_case("inf")));
+    alt((value(Number::Infinity, infinity), nan)).parse(input)
 }
 
-/// Reads a whole word as a value of `ty`. The error says why it is none.
+/// Reads a whole word as a value of `ty`. The error is a message that says why it is not one.
 pub(crate) fn parse(word: &str, ty: Scalar) -> Result<Literal, String> {
     let Ok((_, (sign, number))) =
         all_consuming((opt(one_of("+-")), alt((number, special)))).parse(word)
@@ -116,43 +119,60 @@ pub(crate) fn parse(word: &str, ty: Scalar) -> Result<Literal, String> {
     };
     let negative = sign == Some('-');
     if ty.is_float() {
-        let bits = number
-            .float_bits(ty)
-            .ok_or_else(|| format!("`{word}` is not a {}", ty.name()))?;
-        let too_wide = bits == float::infinity(ty) && !matches!(number, Number::Infinity);
-        return Ok(Literal {
-            bits: bits | if negative { float::sign_bit(ty) } else { 0 },
-            too_wide,
-        });
+        float_literal(word, number, negative, ty)
+    } else {
+        integer_literal(word, number, negative, ty)
     }
+}
+
+fn float_literal(
+    word: &str,
+    number: Number,
+    negative: bool,
+    ty: Scalar,
+) -> Result<Literal, String> {
+    let Some(mut bits) = number.float_bits(ty) else {
+        return Err(format!("`{word}` is not a {}", ty.name()));
+    };
+    let too_wide = bits == float::infinity(ty) && !matches!(number, Number::Infinity);
+    if negative {
+        bits |= float::sign_bit(ty);
+    }
+    Ok(Literal { bits, too_wide })
+}
+
+fn integer_literal(
+    word: &str,
+    number: Number,
+    negative: bool,
+    ty: Scalar,
+) -> Result<Literal, String> {
     let Number::Integer { digits, radix } = number else {
         return Err(format!(
             "`{word}` is not an integer, as the type {} needs",
             ty.name()
         ));
     };
-    let wrapping_step = |sum: u64, c: char| {
-        Some(
-            sum.wrapping_mul(radix.into())
-                .wrapping_add(c.to_digit(radix)?.into()),
-        )
+    // A number of any length wraps into its type, so only the low 64 bits matter.
+    let mut bits = 0u64;
+    for c in digits.chars() {
+        let Some(digit) = c.to_digit(radix) else {
+            return Err(not_octal(word));
+        };
+        bits = bits.wrapping_mul(radix.into()).wrapping_add(digit.into());
+    }
+    if negative {
+        bits = bits.wrapping_neg();
+    }
+    let fits = match i128::from_str_radix(digits, radix) {
+        Ok(magnitude) if negative => ty.range().contains(&-magnitude),
+        // Hex spells out bits, so it may set the sign bit of a signed type.
+        Ok(magnitude) if radix == 16 => magnitude <= ty.mask().into(),
+        Ok(magnitude) => ty.range().contains(&magnitude),
+        Err(_) => false,
     };
-    let low_bits = digits
-        .chars()
-        .try_fold(0, wrapping_step)
-        .ok_or_else(|| not_octal(word))?;
-    let fits = i128::from_str_radix(digits, radix).is_ok_and(|magnitude| {
-        ty.range()
-            .contains(&if negative { -magnitude } else { magnitude })
-            || (radix == 16 && !negative && magnitude <= ty.mask().into())
-    });
     Ok(Literal {
-        bits: ty.mask()
-            & if negative {
-                low_bits.wrapping_neg()
-            } else {
-                low_bits
-            },
+        bits: bits & ty.mask(),
         too_wide: !fits,
     })
 }
@@ -162,6 +182,7 @@ pub(crate) fn not_octal(word: &str) -> String {
 }
 
 impl Number<'_> {
+    /// The nearest value of the floating type `ty`, or `None` if a NaN's payload does not suit it.
     pub fn float_bits(self, ty: Scalar) -> Option<u64> {
         match self {
             Number::Integer { digits, radix: 16 } => {
@@ -178,33 +199,33 @@ impl Number<'_> {
                 fraction,
                 exponent,
             } => {
-                let far = if exponent.starts_with('-') {
-                    i32::MIN
-                } else {
-                    i32::MAX
+                // An exponent too large for 32 bits gives zero or infinity, as the limit does.
+                let written = match exponent.parse() {
+                    Ok(written) => written,
+                    Err(_) if exponent.starts_with('-') => i32::MIN,
+                    Err(_) => i32::MAX,
                 };
-                let exponent =
-                    i64::from(exponent.parse().unwrap_or(far)) - 4 * fraction.len() as i64;
-                Some(from_binary_digits(
-                    ty,
-                    whole.chars().chain(fraction.chars()),
-                    16,
-                    exponent,
-                ))
+                let exponent = i64::from(written) - 4 * fraction.len() as i64;
+                let digits = whole.chars().chain(fraction.chars());
+                Some(from_binary_digits(ty, digits, 16, exponent))
             }
             Number::Infinity => Some(float::infinity(ty)),
             Number::NaN { payload } => {
-                let payload = payload.map_or(Some(float::quiet_bit(ty)), |hex| {
-                    u64::from_str_radix(hex, 16).ok()
-                })?;
-                (1..=float::fraction_mask(ty))
-                    .contains(&payload)
-                    .then(|| float::infinity(ty) | payload)
+                let payload = match payload {
+                    Some(hex) => u64::from_str_radix(hex, 16).ok()?,
+                    None => float::quiet_bit(ty),
+                };
+                // A payload of zero would give the bits of infinity.
+                if payload == 0 || payload > float::fraction_mask(ty) {
+                    return None;
+                }
+                Some(float::infinity(ty) | payload)
             }
         }
     }
 }
 
+/// The bits nearest to `digits * 2^exponent`. The radix must be a power of two.
 fn from_binary_digits(
     ty: Scalar,
     digits: impl Iterator<Item = char>,

@@ -5,7 +5,8 @@
 
 use super::cursor::{Cursor, Parsed, Replacement};
 use super::keys::{self, Handler};
-use super::lines::{Entry, Section, SectionKind};
+use super::lines::{Entry, Section};
+use super::section_line::SectionKind;
 use crate::diagnostics::{Collector, Diagnostic, MAX_FILE_BYTES, Span, Spanned};
 use crate::model::{MAX_RESULTS, MatrixValue};
 use std::borrow::Cow;
@@ -183,21 +184,23 @@ fn is_matrix(entry: &Entry) -> bool {
 impl Combination<'_> {
     /// Each axis's name with its value.
     pub fn values(&self) -> Vec<MatrixValue> {
-        let pairs = self.matrix.axes.iter().zip(&self.values);
-        pairs
-            .map(|(axis, &value)| MatrixValue {
+        let mut values = Vec::with_capacity(self.values.len());
+        for (axis, &value) in self.matrix.axes.iter().zip(&self.values) {
+            values.push(MatrixValue {
                 name: axis.name.into(),
                 value: value.into(),
-            })
-            .collect()
+            });
+        }
+        values
     }
 
     /// The text that a result's name ends with, such as ` [T=int] [N=4]`.
     pub fn label(&self) -> String {
-        let pairs = self.matrix.axes.iter().zip(&self.values);
-        pairs
-            .map(|(axis, value)| format!(" [{}={value}]", axis.name))
-            .collect()
+        let mut label = String::new();
+        for (axis, value) in self.matrix.axes.iter().zip(&self.values) {
+            label += &format!(" [{}={value}]", axis.name);
+        }
+        label
     }
 
     /// The sections with each `${NAME}` replaced. An entry with an unknown name is left out.

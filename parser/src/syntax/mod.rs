@@ -1,4 +1,9 @@
 //! Turns text into the model.
+//!
+//! `file` leads the work. `locate` finds the header, `header` blanks its comments, `lines` splits
+//! it into sections of entries, `matrix` expands those for each variant, and `keys` gives each
+//! entry to its handler. A mistake in one entry does not stop the others from being read, so that a
+//! user sees all the mistakes at once.
 
 mod argument;
 mod case;
@@ -7,6 +12,7 @@ mod cursor;
 mod data;
 mod expr;
 mod file;
+mod header;
 mod image;
 mod keys;
 mod lines;
@@ -14,6 +20,8 @@ mod literal;
 mod locate;
 mod matrix;
 mod patterns;
+mod quoted;
+mod section_line;
 mod sizes;
 mod structs;
 mod targets;

@@ -6,7 +6,8 @@
 use super::cursor::{Cursor, Parsed, identifier};
 use super::expr;
 use super::keys::{Handler, KeyChecker};
-use super::lines::{Entry, Section, SectionKind};
+use super::lines::{Entry, Section};
+use super::section_line::SectionKind;
 use crate::diagnostics::{Collector, Diagnostic, Span};
 use crate::model::{MAX_DEPTH, MAX_STRUCT_COMPONENTS, Scalar, StructType, Type};
 use std::collections::{HashMap, HashSet};

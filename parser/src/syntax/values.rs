@@ -1,121 +1,155 @@
 //! Reads a list of literal values.
+//!
+//! A list goes on after a bad number, so that all of them are reported at once. It ends at a word
+//! that shows that the rest is no list at all, where reading on would only add false mistakes.
 
 use super::cursor::{Cursor, Parsed, identifier};
 use super::{data, expr, literal};
 use crate::diagnostics::{Collector, Diagnostic, Span};
-use crate::model::{Computed, Expr, Type, Values};
+use crate::model::{Computed, Direction, Scalar, Type, Values};
 use nom::bytes::complete::take_till1;
 
-/// One list draws at most this many warnings, and as many errors.
-const MAX_REMARKS: usize = 20;
+/// One list reports at most this many warnings, and goes on after at most this many mistakes.
+const MAX_REPORTS: usize = 20;
 
-enum Item<'a> {
-    Word(&'a str),
-    Computed(Expr),
+/// A `{` that has not been closed yet.
+struct Brace {
+    span: Span,
+    /// The index of the first value after the brace.
+    first: usize,
 }
 
+/// One list while it is read.
 pub(crate) struct ListReader<'a> {
-    pub ty: &'a Type,
-    pub is_expected: bool,
-    /// Words that end the list.
-    pub stop_words: &'a [&'a str],
-    pub collector: &'a mut Collector,
+    ty: &'a Type,
+    is_expected: bool,
+    collector: &'a mut Collector,
+    open_braces: Vec<Brace>,
+    mistake_count: usize,
+    warning_count: usize,
 }
 
-impl ListReader<'_> {
-    /// Appends the list at `cursor` to `values`, whose length decides the type of the next one.
-    pub fn read(&mut self, cursor: &mut Cursor, values: &mut Values) -> Parsed<()> {
-        let (mut errors, mut warnings, mut open) = (0, 0, Vec::new());
-        let each = self.ty.component_count();
-        loop {
-            let (start, index) = (*cursor, values.bits.len());
-            let item = match cursor.rest().as_bytes().first() {
-                None => break,
-                Some(punctuation @ (b',' | b'{' | b'}')) => {
+impl<'a> ListReader<'a> {
+    pub fn new(ty: &'a Type, direction: Direction, collector: &'a mut Collector) -> Self {
+        ListReader {
+            ty,
+            is_expected: direction == Direction::Out,
+            collector,
+            open_braces: Vec::new(),
+            mistake_count: 0,
+            warning_count: 0,
+        }
+    }
+
+    /// Appends the list at `cursor` to `values`, whose length decides the type of the next value.
+    pub fn read(mut self, cursor: &mut Cursor, values: &mut Values) -> Parsed<()> {
+        while let Some(next) = cursor.rest().bytes().next() {
+            let start = *cursor;
+            let index = values.bits.len();
+            match next {
+                b',' => cursor.advance(1),
+                b'{' => {
                     cursor.advance(1);
                     let span = cursor.span_since(&start);
-                    match punctuation {
-                        b'{' => open.push(Brace { span, first: index }),
-                        b'}' => self.close(open.pop(), span, index)?,
-                        _ => {}
-                    }
-                    continue;
+                    self.open_braces.push(Brace { span, first: index });
                 }
-                Some(b'(') => Item::Computed(expr::number_or_parentheses(cursor, "a value")?),
-                Some(b'a'..=b'z' | b'A'..=b'Z')
-                    if self.stop_words.iter().any(|word| cursor.at_keyword(word)) =>
-                {
-                    break;
+                b'}' => {
+                    cursor.advance(1);
+                    self.close_brace(cursor.span_since(&start), index)?;
                 }
-                Some(_) => match cursor.read(take_till1(|c: char| {
-                    c.is_whitespace() || matches!(c, ',' | '{' | '}')
-                })) {
-                    Some(word) => Item::Word(word),
-                    None => break,
-                },
-            };
-            let span = cursor.span_since(&start);
-            let scalar = self.ty.component(index % each).scalar;
-            let mut bits = 0;
-            match item {
-                Item::Computed(expr) => values.computed.push(Computed { index, expr }),
-                Item::Word("_") if self.is_expected => values.wildcards.push(index as u32),
-                Item::Word("_") => {
-                    return Err(Diagnostic::new(
-                        span,
-                        "`_` may stand only among expected values",
-                    ));
+                b'(' => {
+                    let expr = expr::number_or_parentheses(cursor, "a value")?;
+                    values.computed.push(Computed { index, expr });
+                    self.push(values, 0, cursor.span_since(&start));
                 }
-                Item::Word(word) => {
-                    match literal::parse(word, scalar) {
-                        Ok(literal) => {
-                            bits = literal.bits;
-                            if scalar.is_float() {
-                                refuse_decimal_comma(&start, word)?;
-                            }
-                            if literal.too_wide && warnings < MAX_REMARKS {
-                                warnings += 1;
-                                let (name, result) = (scalar.name(), scalar.format(bits));
-                                let message =
-                                    format!("{word} does not fit in {name}, and becomes {result}");
-                                self.collector.warn(Diagnostic::new(span, message));
-                            }
-                        }
-                        Err(message) if word.starts_with("//") => {
-                            return Err(Diagnostic::new(span, message)
-                                .help("a comment in a header starts with `#`"));
-                        }
-                        Err(message) if word == "i" || word.contains(['[', '*', '/', '%']) => {
-                            let help =
-                                "write `expr` before a formula, or parentheses around one value";
-                            return Err(Diagnostic::new(span, message).help(help));
-                        }
-                        // What follows a misspelt keyword is no list, so reading on would only add noise.
-                        Err(message)
-                            if errors == MAX_REMARKS
-                                || identifier(word).is_ok_and(|(_, name)| name.len() > 2) =>
-                        {
-                            let keywords = self.stop_words.iter().chain(&data::SOURCES).copied();
-                            return Err(Diagnostic::new(span, message).suggest(word, keywords));
-                        }
-                        Err(message) => {
-                            errors += 1;
-                            self.collector.error(Diagnostic::new(span, message));
-                        }
+                // Most values are numbers, and those need not be compared with the keywords.
+                b'a'..=b'z' | b'A'..=b'Z' if data::at_modifier(cursor) => break,
+                _ => {
+                    let Some(word) = cursor.read(take_till1(ends_value)) else {
+                        break;
+                    };
+                    let span = cursor.span_since(&start);
+                    if word == "_" {
+                        self.push_wildcard(values, span)?;
+                    } else {
+                        let scalar = self.ty.component(index % self.ty.component_count()).scalar;
+                        let bits = self.number(&start, word, span, scalar)?;
+                        self.push(values, bits, span);
                     }
                 }
             }
-            values.bits.push(bits);
-            values.spans.extend(self.is_expected.then_some(span));
         }
-        open.pop().map_or(Ok(()), |brace| {
-            Err(Diagnostic::new(brace.span, "this `{` is never closed"))
-        })
+        match self.open_braces.last() {
+            Some(brace) => Err(Diagnostic::new(brace.span, "this `{` is never closed")),
+            None => Ok(()),
+        }
     }
 
-    fn close(&self, opening: Option<Brace>, span: Span, next: usize) -> Parsed<()> {
-        let opening = opening.ok_or_else(|| Diagnostic::new(span, "this `}` closes nothing"))?;
-        let (ty, count) = (self.ty, next - opening.first);
+    fn push(&self, values: &mut Values, bits: u64, span: Span) {
+        values.bits.push(bits);
+        if self.is_expected {
+            values.spans.push(span);
+        }
+    }
+
+    fn push_wildcard(&self, values: &mut Values, span: Span) -> Parsed<()> {
+        if !self.is_expected {
+            let message = "`_` may stand only among expected values";
+            return Err(Diagnostic::new(span, message));
+        }
+        values.wildcards.push(values.bits.len() as u32);
+        self.push(values, 0, span);
+        Ok(())
+    }
+
+    /// The bits of `word`, which starts at `start`. A bad number that the list survives gives zero.
+    fn number(&mut self, start: &Cursor, word: &str, span: Span, scalar: Scalar) -> Parsed<u64> {
+        let literal = match literal::parse(word, scalar) {
+            Ok(literal) => literal,
+            Err(message) => {
+                self.report_bad_number(word, Diagnostic::new(span, message))?;
+                return Ok(0);
+            }
+        };
+        if scalar.is_float() {
+            refuse_decimal_comma(start, word)?;
+        }
+        if literal.too_wide && self.warning_count < MAX_REPORTS {
+            self.warning_count += 1;
+            let name = scalar.name();
+            let result = scalar.format(literal.bits);
+            let message = format!("{word} does not fit in {name}, and becomes {result}");
+            self.collector.warn(Diagnostic::new(span, message));
+        }
+        Ok(literal.bits)
+    }
+
+    /// Records the mistake if the list can go on after `word`, and otherwise returns it with help.
+    fn report_bad_number(&mut self, word: &str, mistake: Diagnostic) -> Parsed<()> {
+        if word.starts_with("//") {
+            return Err(mistake.help("a comment in a header starts with `#`"));
+        }
+        if word == "i" || word.contains(['[', '*', '/', '%']) {
+            let help = "write `expr` before a formula, or parentheses around one value";
+            return Err(mistake.help(help));
+        }
+        let may_be_keyword = identifier(word).is_ok_and(|(_, name)| name.len() > 2);
+        if may_be_keyword || self.mistake_count == MAX_REPORTS {
+            let keywords = data::MODIFIERS.into_iter().chain(data::SOURCES);
+            return Err(mistake.suggest(word, keywords));
+        }
+        self.mistake_count += 1;
+        self.collector.error(mistake);
+        Ok(())
+    }
+
+    /// Checks the values that the `}` at `span` encloses. `next` is the index of the one after it.
+    fn close_brace(&mut self, span: Span, next: usize) -> Parsed<()> {
+        let Some(opening) = self.open_braces.pop() else {
+            return Err(Diagnostic::new(span, "this `}` closes nothing"));
+        };
+        let ty = self.ty;
+        let count = next - opening.first;
         if ty.is_whole_part(opening.first, count) {
             return Ok(());
         }
@@ -126,21 +160,19 @@ impl ListReader<'_> {
     }
 }
 
-struct Brace {
-    span: Span,
-    first: usize,
+fn ends_value(c: char) -> bool {
+    c.is_whitespace() || matches!(c, ',' | '{' | '}')
 }
 
-/// `1,5` on its own may be one and a half or two values. `1,2,3` and `1.0,5` can only be lists.
+/// Refuses a pair such as `1,5` among floats, which may be one and a half or two values.
+///
+/// `1,2,3` and `1.0,5` can only be lists, so they pass. `word` is the text that starts at `at`.
 fn refuse_decimal_comma(at: &Cursor, word: &str) -> Parsed<()> {
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let Some(after) = at.rest()[word.len()..].strip_prefix(',') else {
         return Ok(());
     };
-    let fraction = after
-        .split(|c: char| c.is_whitespace() || ",{}".contains(c))
-        .next()
-        .unwrap_or_default();
+    let fraction = after.split(ends_value).next().unwrap_or_default();
     let goes_on = after[fraction.len()..]
         .strip_prefix(',')
         .is_some_and(|next| next.starts_with(|c: char| !c.is_whitespace()));

@@ -1,12 +1,13 @@
 //! The handlers and value readers that are too long to stand in the table of keys.
 //!
-//! Each reads only the value. The key's place, its repeats and words left over are checked for it.
+//! Each reads only the value. Its caller checks the key's section, its repeats and any words left
+//! over.
 
 use crate::diagnostics::{Diagnostic, Spanned};
 use crate::model::{Direction, Program, Version};
 use crate::syntax::argument::{ArgumentReader, Buffers};
 use crate::syntax::cursor::{Cursor, Parsed};
-use crate::syntax::data;
+use crate::syntax::quoted::quoted;
 use crate::syntax::targets::{ArgumentKeys, FileKeys, LaunchKeys};
 use std::sync::Arc;
 use std::time::Duration;
@@ -111,7 +112,7 @@ pub(super) fn printed_line(cursor: &mut Cursor) -> Parsed<Spanned<String>> {
         return Err(cursor.expected("the line that the kernel prints"));
     }
     let mut line = cursor.text();
-    if let Ok(("", bytes)) = data::quoted(&line.value) {
+    if let Ok(("", bytes)) = quoted(&line.value) {
         let unescaped = String::from_utf8_lossy(&bytes);
         line.value = unescaped.trim_end_matches('\n').into();
     }

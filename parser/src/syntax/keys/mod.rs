@@ -8,8 +8,9 @@ mod table;
 
 use super::argument::{ArgumentReader, Buffers};
 use super::cursor::{Cursor, Parsed};
-use super::lines::{Entry, Section, SectionKind};
+use super::lines::{Entry, Section};
 use super::matrix::Matrix;
+use super::section_line::SectionKind;
 use super::structs::StructReader;
 use super::targets::{ArgumentKeys, CaseKeys, FileKeys, LaunchKeys};
 use crate::diagnostics::{Collector, Diagnostic};

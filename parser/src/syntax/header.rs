@@ -1,0 +1,139 @@
+//! Prepares a header's text by blanking its comments and joining its continued lines.
+//!
+//! Nothing is removed, only overwritten with white space. So every byte keeps its offset, and a
+//! place in the prepared text is a place in the file.
+
+use super::section_line::section_line;
+use crate::diagnostics::Span;
+
+/// Stands for the line end where a `\` joined two lines. Every reader takes it for white space.
+pub(crate) const JOINT: char = '\x0c';
+
+/// A header is the part of a file that describes its tests. This is its prepared text.
+pub(crate) struct Header {
+    text: String,
+    /// The offset in the file at which the text starts.
+    start: usize,
+    /// Where the text after a `[program source]` or `[program binary]` line starts.
+    pub program_start: Option<usize>,
+}
+
+impl Header {
+    /// Prepares the text at `span`, up to the line that starts a program if there is one.
+    pub fn new(file: &str, span: Span) -> Self {
+        let mut rest = &file[span.range()];
+        let start = span.start as usize;
+        // Only a header within a comment can have a margin, and such a header never starts at 0.
+        let has_margin = start > 0 && has_star_margin(rest);
+        let mut header = Header {
+            text: String::with_capacity(rest.len()),
+            start,
+            program_start: None,
+        };
+        while let Some(line) = take_line(&mut rest) {
+            let kept = header.push_line(line, has_margin);
+            if let Some(section) = section_line(kept.trim())
+                && section.kind.is_program()
+            {
+                header.program_start = Some(start + header.text.len());
+                break;
+            }
+        }
+        header
+    }
+
+    /// Appends as many bytes as `line` has, and returns the part of it that was not blanked.
+    fn push_line<'a>(&mut self, line: &'a str, has_margin: bool) -> &'a str {
+        let mut margin = 0;
+        if has_margin && let Some(after_star) = line.trim_start().strip_prefix('*') {
+            margin = line.len() - after_star.len();
+        }
+        let mut kept = without_comment(&line[margin..]).trim_end();
+        let mut line_end = '\n';
+        if let Some(continued) = kept.strip_suffix('\\') {
+            kept = continued;
+            line_end = JOINT;
+        }
+        self.push_spaces(margin);
+        self.text.push_str(kept);
+        // The last line may have no line end, and then there may be no byte left to overwrite.
+        let blanked = line.len() - margin - kept.len();
+        if blanked > 0 {
+            self.push_spaces(blanked - 1);
+            self.text.push(line_end);
+        }
+        kept
+    }
+
+    fn push_spaces(&mut self, count: usize) {
+        self.text.extend(std::iter::repeat_n(' ', count));
+    }
+
+    /// The header's length in bytes, without any program.
+    pub fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    /// The lines that are not blank, trimmed. Lines that were joined count as one.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        let lines = self.text.split('\n').map(str::trim);
+        lines.filter(|line| !line.is_empty())
+    }
+
+    /// Where in the file `part`, a slice of one of [`Header::lines`], stands.
+    pub fn span_of(&self, part: &str) -> Span {
+        let start = self.start + (part.as_ptr() as usize - self.text.as_ptr() as usize);
+        Span::new(start, start + part.len())
+    }
+}
+
+/// Whether every line but the first is blank or starts with `*`, as is common in C's comments.
+fn has_star_margin(mut text: &str) -> bool {
+    take_line(&mut text);
+    while let Some(line) = take_line(&mut text) {
+        let line = line.trim_start();
+        if !line.is_empty() && !line.starts_with('*') {
+            return false;
+        }
+    }
+    true
+}
+
+/// Removes the first line from `text`, and returns it with its end, which is LF, CRLF or CR.
+fn take_line<'a>(text: &mut &'a str) -> Option<&'a str> {
+    if text.is_empty() {
+        return None;
+    }
+    let end = match text.bytes().position(|byte| byte == b'\r' || byte == b'\n') {
+        Some(at) if text[at..].starts_with("\r\n") => at + 2,
+        Some(at) => at + 1,
+        None => text.len(),
+    };
+    let (line, rest) = text.split_at(end);
+    *text = rest;
+    Some(line)
+}
+
+/// Cuts at the first `#` that is not between quotes. A quote without a partner is plain text.
+fn without_comment(line: &str) -> &str {
+    if !line.contains('#') {
+        return line;
+    }
+    let mut quoted = false;
+    let mut escaped = false;
+    // The first `#` after an opening quote starts the comment if that quote is never closed.
+    let mut hash_in_quotes = None;
+    for (at, byte) in line.bytes().enumerate() {
+        match byte {
+            b'#' if !quoted => return &line[..at],
+            b'#' if hash_in_quotes.is_none() => hash_in_quotes = Some(at),
+            b'"' if !escaped => {
+                quoted = !quoted;
+                hash_in_quotes = None;
+            }
+            _ => {}
+        }
+        escaped = quoted && !escaped && byte == b'\\';
+    }
+    &line[..hash_in_quotes.unwrap_or(line.len())]
+}

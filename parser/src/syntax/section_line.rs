@@ -1,0 +1,68 @@
+//! Recognises a line in brackets, such as `[test]`, which starts a section.
+//!
+//! Any name in brackets counts, even an unknown one. A misspelt section is then reported once, and
+//! its entries are not taken for those of the section above it.
+
+/// What a section is for, as its line says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SectionKind {
+    Config,
+    Test,
+    Launch,
+    Struct,
+    ProgramSource,
+    ProgramBinary,
+    Unknown,
+}
+
+impl SectionKind {
+    /// Whether the rest of the file after this section's line is the program.
+    pub fn is_program(self) -> bool {
+        matches!(
+            self,
+            SectionKind::ProgramSource | SectionKind::ProgramBinary
+        )
+    }
+}
+
+/// The line that starts a section.
+pub(crate) struct SectionLine<'a> {
+    pub kind: SectionKind,
+    /// A struct's name, or else all that the brackets hold.
+    pub name: &'a str,
+}
+
+/// Reads a trimmed line as the start of a section, if one pair of brackets encloses all of it.
+pub(crate) fn section_line(line: &str) -> Option<SectionLine<'_>> {
+    let inside = line.strip_prefix('[')?.strip_suffix(']')?.trim();
+    if inside.contains(']') {
+        return None;
+    }
+    let (first, rest) = inside
+        .split_once(char::is_whitespace)
+        .unwrap_or((inside, ""));
+    let rest = rest.trim();
+    if first.eq_ignore_ascii_case("struct") {
+        return Some(SectionLine {
+            kind: SectionKind::Struct,
+            name: rest,
+        });
+    }
+    let is = |word: &str, second_word: &str| {
+        first.eq_ignore_ascii_case(word) && rest.eq_ignore_ascii_case(second_word)
+    };
+    let kind = if is("config", "") {
+        SectionKind::Config
+    } else if is("test", "") {
+        SectionKind::Test
+    } else if is("launch", "") {
+        SectionKind::Launch
+    } else if is("program", "source") {
+        SectionKind::ProgramSource
+    } else if is("program", "binary") {
+        SectionKind::ProgramBinary
+    } else {
+        SectionKind::Unknown
+    };
+    Some(SectionLine { kind, name: inside })
+}
