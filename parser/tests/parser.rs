@@ -3,8 +3,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-const CLEAN: &str = "/*!\n[config]\nkernel_name: k\n\n[test]\nname: one\nglobal_size: 2 1\narg_in: 1 float 0.5\n\
-    arg_in: 2 buffer uint[2] 7 \\\n  8\narg_out: 0 buffer float[2] 0.25 5 tolerance 2 ulp\n!*/\nkernel void k() {}\n";
+const CLEAN: &str = "/*!\n[config]\nkernel_name: k\n\n[test]\nname: one\nglobal_size: 2 1\n\
+    arg_in: 1 float 0.5\narg_in: 2 buffer uint[2] 7 \\\n  8\n\
+    arg_out: 0 buffer float[2] 0.25 5 tolerance 2 ulp\n!*/\nkernel void k() {}\n";
 
 fn parsed(bytes: &[u8]) -> Result<TestFile, String> {
     let source = Source::decode(bytes).map_err(|error| error.to_string())?;
@@ -145,7 +146,11 @@ fn a_literal_that_does_not_fit_draws_a_warning_but_hex_that_fits_the_bits_does_n
 
 #[test]
 fn cases_are_named_numbered_and_inherit() {
-    let file = header("[config]\nmatrix: T = int float\nmatrix: N = 1 2\nglobal_size: 4 4\n[test]\nname: a\n[test]\nname: a\n[test]\nglobal_size: 4 0").unwrap();
+    let file = header(
+        "[config]\nmatrix: T = int float\nmatrix: N = 1 2\nglobal_size: 4 4\n\
+         [test]\nname: a\n[test]\nname: a\n[test]\nglobal_size: 4 0",
+    )
+    .unwrap();
     assert_eq!(
         file.variants
             .iter()
@@ -169,10 +174,13 @@ fn cases_are_named_numbered_and_inherit() {
 #[test]
 fn every_mistake_is_reported_with_its_place() {
     let mistakes = header(
-        "[config]\nkernel_nmae: k\ntimeout: 5\nmatrix: T = int\n[struct node]\nfield: next node\n[test]\nglobal_size: 0\nglobal_size: 1\nlocal_size: swep\n\
-         arg_in: 0 flaot 1\narg_in: 1 buffer float[2] 1,5\narg_in: 2 buffer int[3] 1 2\narg_in: 3 @absent\narg_in: 4 ${U} 1\narg_in: 5 int (1 +)\n\
+        "[config]\nkernel_nmae: k\ntimeout: 5\nmatrix: T = int\n[struct node]\nfield: next node\n\
+         [test]\nglobal_size: 0\nglobal_size: 1\nlocal_size: swep\n\
+         arg_in: 0 flaot 1\narg_in: 1 buffer float[2] 1,5\narg_in: 2 buffer int[3] 1 2\n\
+         arg_in: 3 @absent\narg_in: 4 ${U} 1\narg_in: 5 int (1 +)\n\
          arg_out: 6 buffer int[1] random\narg_out: 7 buffer int[1] 1 tolerence 2\n\
-         arg_in: 8 image float 1 image_type 1d image_width 1 image_channel_order RGBA image_channel_data_type FLOAT\n[tset]",
+         arg_in: 8 image float 1 image_type 1d image_width 1 \
+         image_channel_order RGBA image_channel_data_type FLOAT\n[tset]",
     );
     insta::assert_snapshot!(mistakes.unwrap_err());
 }
@@ -245,7 +253,12 @@ fn each_limit_holds_at_its_boundary() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn any_value_reads_back_as_it_is_printed(scalar in select(&Scalar::ALL[..]), bits: u64) {
@@ -254,13 +267,20 @@ proptest! {
     }
 
     #[test]
-    fn decimals_read_as_rust_reads_them(text in r"-?(0|[1-9][0-9]{0,5})\.[0-9]{0,12}(e-?[0-9]{1,2})?") {
-        prop_assert_eq!(values(Scalar::Float, &text), [u64::from(text.parse::<f32>().unwrap().to_bits())]);
+    fn decimals_read_as_rust_reads_them(
+        text in r"-?(0|[1-9][0-9]{0,5})\.[0-9]{0,12}(e-?[0-9]{1,2})?",
+    ) {
+        let float_bits = u64::from(text.parse::<f32>().unwrap().to_bits());
+        prop_assert_eq!(values(Scalar::Float, &text), [float_bits]);
         prop_assert_eq!(values(Scalar::Double, &text), [text.parse::<f64>().unwrap().to_bits()]);
     }
 
     #[test]
-    fn a_damaged_file_parses_or_says_why_not(at in 0..CLEAN.len(), cut in 0..12usize, junk in r"[\[\](){}\\#:,$@_?*/!é\n\r 0-9a-z.-]{0,6}") {
+    fn a_damaged_file_parses_or_says_why_not(
+        at in 0..CLEAN.len(),
+        cut in 0..12usize,
+        junk in r"[\[\](){}\\#:,$@_?*/!é\n\r 0-9a-z.-]{0,6}",
+    ) {
         let text = format!("{}{junk}{}", &CLEAN[..at], &CLEAN[(at + cut).min(CLEAN.len())..]);
         if let Err(mistakes) = parsed(text.as_bytes()) {
             prop_assert!(mistakes.contains("a.cl:"), "{}", mistakes);
@@ -268,7 +288,10 @@ proptest! {
     }
 
     #[test]
-    fn decoding_loses_no_byte(mark in select(vec![&b""[..], b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"]), rest: Vec<u8>) {
+    fn decoding_loses_no_byte(
+        mark in select(vec![&b""[..], b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"]),
+        rest: Vec<u8>,
+    ) {
         let bytes = [mark, &rest].concat();
         if let Ok(source) = Source::decode(&bytes) {
             prop_assert_eq!(source.encode(source.text()), bytes);
