@@ -41,11 +41,15 @@ pub fn expression(text: &str) {
     // A sum may rightly take for ever; in a run the timeout ends it.
     let is_short =
         |it: &kernlit_parser::Expr| it.as_integer().is_some_and(|bound| bound.abs() < 100);
-    let sums = text.to_lowercase().matches("sum").count();
-    if sums == 0
-        || (sums == 1
-            && matches!(&sizes.along[0].kind, ExprKind::Sum { from, to, .. } if is_short(from) && is_short(to)))
-    {
+    let is_quick = match (
+        text.to_lowercase().matches("sum").count(),
+        &sizes.along[0].kind,
+    ) {
+        (0, _) => true,
+        (1, ExprKind::Sum { from, to, .. }) => is_short(from) && is_short(to),
+        _ => false,
+    };
+    if is_quick {
         for (index, scalar) in Scalar::ALL.into_iter().enumerate() {
             let bits = compiled.bits(
                 index..index + 3,

@@ -1,4 +1,5 @@
-//! Runs declarative OpenCL kernel tests: `.cl` files whose header gives the inputs and the expected outputs.
+//! Runs declarative OpenCL kernel tests: `.cl` files whose header gives the inputs and the
+//! expected outputs.
 //!
 //! To make each case a test under `cargo test` and `cargo nextest run`, add a test target with
 //! `harness = false` and this `main`:

@@ -75,12 +75,12 @@ impl DeviceFacts {
     /// The facts that reports show.
     pub fn limits(&self) -> Limits {
         let mut limits = Limits::default();
-        limits.kind = match self.kind {
+        let kind = match self.kind {
             DeviceKind::Cpu => "CPU",
             DeviceKind::Gpu => "GPU",
             DeviceKind::Accelerator => "accelerator",
-        }
-        .into();
+        };
+        limits.kind = kind.into();
         limits.opencl_version = self.version.to_string();
         limits.opencl_c_version = self.language.to_string();
         limits.compute_units = self.compute_units;

@@ -164,7 +164,7 @@ impl Contents {
     }
 }
 
-/// Refuses a file that is no journal. After a power cut, one may end at any byte, and then in zeros.
+/// Refuses a file that is no journal. A power cut may end one at any byte, with zeros after it.
 fn check_opening(bytes: &[u8]) -> Result<(), LineMistake> {
     let written = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
     let ends_in_zeros = bytes[written.len()..].iter().all(|&byte| byte == 0);

@@ -233,7 +233,7 @@ impl<'a> WorkerSlot<'a> {
         let Some(finding) = report.finding else {
             return Ok(successful_build(log));
         };
-        // Compilers repeat their log on standard error, so what they print matters only without one.
+        // Compilers repeat their log on standard error, so that matters only if there is no log.
         let mut failed = if report.log.is_empty() {
             with_excerpts(finding.into(), &printed)
         } else {

@@ -1,4 +1,4 @@
-//! One thread that keeps one worker busy: it takes cases, sweeps and retries them, and records them.
+//! One thread that keeps one worker busy: it takes cases, sweeps, retries and records them.
 //!
 //! It speaks to the dispatcher only through events. The journal knows of a case before the worker
 //! does, so that a case which takes the machine down is found on resuming.

@@ -65,22 +65,20 @@ impl Handle {
     /// Waits for an event. The wait can miss a failure, so the event's status is read too.
     pub(super) fn wait(&self) -> Result<()> {
         let waited = named("clWaitForEvents", wait_for_events(&[self.raw]));
-        match Answer::of(get_event_data(self.raw, CL_EVENT_COMMAND_EXECUTION_STATUS)).number()
-            as i32
-        {
-            code @ ..0 => Err(DriverError {
-                call: "its event",
-                code,
-            }),
-            _ => waited,
+        let status = Answer::of(get_event_data(self.raw, CL_EVENT_COMMAND_EXECUTION_STATUS));
+        let (call, code) = ("its event", status.number() as i32);
+        if code < 0 {
+            return Err(DriverError { call, code });
         }
+        waited
     }
 }
 
 impl Running {
     /// Waits for the kernel, and says how long it ran.
     pub fn wait(self) -> Result<Duration> {
-        let event = self.0.wait().map(|()| self.0.raw)?;
+        self.0.wait()?;
+        let event = self.0.raw;
         let moment = |name| Answer::of(get_event_profiling_data(event, name)).number();
         Ok(Duration::from_nanos(
             moment(CL_PROFILING_COMMAND_END).saturating_sub(moment(CL_PROFILING_COMMAND_START)),

@@ -24,27 +24,24 @@ pub fn list_devices() -> Inventory {
     });
     for (platform_index, &platform) in platforms.iter().enumerate() {
         let name = Answer::of(get_platform_data(platform, CL_PLATFORM_NAME)).text();
-        match devices_of(platform) {
-            Ok(devices) if devices.is_empty() => inventory
-                .notes
-                .push(format!("the platform {name} has no devices")),
-            Ok(devices) => {
-                inventory
-                    .devices
-                    .extend(devices.iter().enumerate().map(|(index, &device)| {
-                        facts(
-                            platform,
-                            device,
-                            Address {
-                                platform: platform_index,
-                                device: index,
-                            },
-                        )
-                    }))
+        let devices = match devices_of(platform) {
+            Ok(devices) => devices,
+            Err(error) => {
+                let note = format!("the platform {name} cannot list its devices: {error}");
+                inventory.notes.push(note);
+                continue;
             }
-            Err(error) => inventory.notes.push(format!(
-                "the platform {name} cannot list its devices: {error}"
-            )),
+        };
+        if devices.is_empty() {
+            let note = format!("the platform {name} has no devices");
+            inventory.notes.push(note);
+        }
+        for (device_index, &device) in devices.iter().enumerate() {
+            let address = Address {
+                platform: platform_index,
+                device: device_index,
+            };
+            inventory.devices.push(facts(platform, device, address));
         }
     }
     inventory
@@ -105,10 +102,10 @@ fn facts(platform: *mut c_void, device: *mut c_void, address: Address) -> Device
         version,
         language: version_in(CL_DEVICE_OPENCL_C_VERSION).unwrap_or(Version(10)),
         all_languages: named_versions(&ask_from(30, CL_DEVICE_OPENCL_C_ALL_VERSIONS))
-            .map(|it| it.1)
+            .map(|it| it.version)
             .collect(),
         features: named_versions(&ask_from(30, CL_DEVICE_OPENCL_C_FEATURES))
-            .map(|it| it.0)
+            .map(|it| it.name)
             .collect(),
         extensions: words(ask(CL_DEVICE_EXTENSIONS).text()),
         platform_extensions: words(of_platform(CL_PLATFORM_EXTENSIONS)),
@@ -151,13 +148,20 @@ fn kind_of(type_bits: u64) -> DeviceKind {
     }
 }
 
+struct NamedVersion {
+    name: String,
+    version: Version,
+}
+
 /// Reads an array of `cl_name_version`: four bytes of version, and 64 of name.
-fn named_versions(answer: &Answer) -> impl Iterator<Item = (String, Version)> {
-    answer.0.as_chunks::<68>().0.iter().map(|entry| {
+fn named_versions(answer: &Answer) -> impl Iterator<Item = NamedVersion> {
+    let (entries, _) = answer.0.as_chunks::<68>();
+    entries.iter().map(|entry| {
         let packed = Answer(entry[..4].into()).number();
-        (
-            Answer(entry[4..].into()).text(),
-            Version(((packed >> 22) * 10 + (packed >> 12) % 1024) as u8),
-        )
+        let (major, minor) = (packed >> 22, (packed >> 12) % 1024);
+        NamedVersion {
+            name: Answer(entry[4..].into()).text(),
+            version: Version((major * 10 + minor) as u8),
+        }
     })
 }

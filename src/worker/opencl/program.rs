@@ -65,13 +65,17 @@ impl Context {
 
 impl Program {
     pub fn build(&self, options: &str) -> Result<()> {
-        let options = CString::new(options).map_err(|_| CL_INVALID_BUILD_OPTIONS);
-        named(
-            "clBuildProgram",
-            options.and_then(|it| {
-                build_program(self.handle.raw, &[self.device], &it, None, ptr::null_mut())
-            }),
-        )
+        let built = match CString::new(options) {
+            Ok(text) => build_program(
+                self.handle.raw,
+                &[self.device],
+                &text,
+                None,
+                ptr::null_mut(),
+            ),
+            Err(_) => Err(CL_INVALID_BUILD_OPTIONS),
+        };
+        named("clBuildProgram", built)
     }
 
     pub fn log(&self) -> String {
@@ -84,34 +88,27 @@ impl Program {
     }
 
     pub fn kernel_names(&self) -> Vec<String> {
-        let ask = |name| Answer::of(get_program_data(self.handle.raw, name));
-        match get_program_data(self.handle.raw, CL_PROGRAM_NUM_KERNELS)
-            .map(|count| Answer(count).number())
-        {
-            // The names are not to be trusted then: see `quirks::pocl`.
-            Ok(0) => Vec::new(),
-            Ok(_) => ask(CL_PROGRAM_KERNEL_NAMES)
-                .text()
-                .split(';')
-                .filter(|it| !it.is_empty())
-                .map(|name| pocl::name_as_written(name).into())
-                .collect(),
-            // OpenCL 1.1 has neither query.
-            Err(_) => {
-                let kernels = create_kernels_in_program(self.handle.raw)
-                    .unwrap_or_default()
-                    .into_iter();
-                let kernels = kernels.map(|raw| Handle {
-                    raw,
-                    release: release_kernel,
-                });
-                kernels
-                    .map(|kernel| {
-                        Answer::of(get_kernel_data(kernel.raw, CL_KERNEL_FUNCTION_NAME)).text()
-                    })
-                    .collect()
-            }
+        let Ok(count) = get_program_data(self.handle.raw, CL_PROGRAM_NUM_KERNELS) else {
+            return self.names_of_all_kernel_objects();
+        };
+        // The names are not to be trusted then: see `quirks::pocl`.
+        if Answer(count).number() == 0 {
+            return Vec::new();
         }
+        let list = Answer::of(get_program_data(self.handle.raw, CL_PROGRAM_KERNEL_NAMES)).text();
+        let names = list.split(';').filter(|name| !name.is_empty());
+        names.map(|it| pocl::name_as_written(it).into()).collect()
+    }
+
+    /// OpenCL 1.1 has no query for a program's kernels.
+    fn names_of_all_kernel_objects(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for raw in create_kernels_in_program(self.handle.raw).unwrap_or_default() {
+            let release = release_kernel;
+            let kernel = Handle { raw, release };
+            names.push(Answer::of(get_kernel_data(kernel.raw, CL_KERNEL_FUNCTION_NAME)).text());
+        }
+        names
     }
 
     /// A new kernel object, with no argument set.
@@ -132,14 +129,9 @@ impl Program {
 impl Kernel {
     /// The parameters, as far as the driver tells. It always tells how many there are.
     pub fn parameters(&self) -> Result<Vec<Parameter>> {
-        let count = Answer(named(
-            "clGetKernelInfo",
-            get_kernel_data(self.handle.raw, CL_KERNEL_NUM_ARGS),
-        )?)
-        .number();
-        Ok((0..count as u32)
-            .map(|index| self.parameter(index))
-            .collect())
+        let answer = get_kernel_data(self.handle.raw, CL_KERNEL_NUM_ARGS);
+        let count = Answer(named("clGetKernelInfo", answer)?).number() as u32;
+        Ok((0..count).map(|index| self.parameter(index)).collect())
     }
 
     fn parameter(&self, index: u32) -> Parameter {
@@ -150,14 +142,12 @@ impl Kernel {
             (CL_KERNEL_ARG_ACCESS_READ_ONLY..=CL_KERNEL_ARG_ACCESS_READ_WRITE).contains(&access);
         let space = ask(CL_KERNEL_ARG_ADDRESS_QUALIFIER).number() as u32;
         // An image has an access qualifier, but some drivers give one to pointers as well.
+        let is_image = has_access
+            && !type_name.ends_with('*')
+            && (space == CL_KERNEL_ARG_ADDRESS_GLOBAL || type_name.starts_with("image"));
         let kind = match space {
             _ if type_name == "sampler_t" => ParameterKind::Sampler,
-            _ if has_access
-                && !type_name.ends_with('*')
-                && (space == CL_KERNEL_ARG_ADDRESS_GLOBAL || type_name.starts_with("image")) =>
-            {
-                ParameterKind::Image
-            }
+            _ if is_image => ParameterKind::Image,
             CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT => ParameterKind::Buffer,
             CL_KERNEL_ARG_ADDRESS_LOCAL => ParameterKind::Local,
             CL_KERNEL_ARG_ADDRESS_PRIVATE => ParameterKind::Value,

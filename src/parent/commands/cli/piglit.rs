@@ -1,4 +1,4 @@
-//! `kernlit piglit`, which takes the arguments of piglit's `cl-program-tester` and prints its lines.
+//! `kernlit piglit`, which stands in for piglit's `cl-program-tester`.
 //!
 //! The last line is always a result, and nothing that a kernel prints can pass for one.
 

@@ -75,7 +75,8 @@ fn should_accept(
     }
 }
 
-/// Any bits, but most often those at the ends of a type: zero, subnormals, the largest values, infinities and NaNs.
+/// Any bits, but most often those at the ends of a type: zero, subnormals, the largest values,
+/// infinities and NaNs.
 fn awkward_bits(scalar: Scalar) -> impl Strategy<Value = u64> {
     let sign = 1 << (8 * scalar.size() - 1);
     let landmarks = if scalar.is_float() {
@@ -172,22 +173,39 @@ fn can_be_paired(expected: &[u64], actual: &[u64], fits: &dyn Fn(u64, u64) -> bo
     })
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 20_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn comparison_agrees_with_exact_arithmetic((scalar, expected, actual) in pairs(), tolerance in tolerances()) {
-        prop_assert_eq!(accepts(&[tolerance], scalar, expected, actual), should_accept(tolerance, scalar, expected, actual));
-        let none = Tolerance::Absolute { bound: 0.0, whole: 0 };
-        prop_assert_eq!(accepts(&[], scalar, expected, actual), should_accept(none, scalar, expected, actual));
+fn seeded(cases: u32, seed: u64) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(seed),
+        failure_persistence: None,
+        ..ProptestConfig::default()
     }
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(20_000, 1))]
 
     #[test]
-    fn an_output_that_is_never_written_never_passes((scalar, expected, _) in pairs(), tolerance in tolerances()) {
+    fn comparison_agrees_with_exact_arithmetic(
+        (scalar, expected, actual) in pairs(),
+        tolerance in tolerances(),
+    ) {
+        let wanted = should_accept(tolerance, scalar, expected, actual);
+        prop_assert_eq!(accepts(&[tolerance], scalar, expected, actual), wanted);
+        let none = Tolerance::Absolute { bound: 0.0, whole: 0 };
+        let wanted = should_accept(none, scalar, expected, actual);
+        prop_assert_eq!(accepts(&[], scalar, expected, actual), wanted);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(3000, 2))]
+
+    #[test]
+    fn an_output_that_is_never_written_never_passes(
+        (scalar, expected, _) in pairs(),
+        tolerance in tolerances(),
+    ) {
         let expectation = expecting(array(scalar, &[expected]), vec![tolerance], false);
         let poison = Poison { round: Round(0), is_tailored: true };
         let untouched = poison.fill(expectation.array.layout.clone(), 1, Some(&expectation));
@@ -199,11 +217,16 @@ proptest! {
     }
 
     #[test]
-    fn any_order_finds_a_pairing_whenever_there_is_one(values in prop::collection::vec((1..14u64, 1..14u64), 1..6), share in select(vec![0.0, 0.3, 1.5])) {
+    fn any_order_finds_a_pairing_whenever_there_is_one(
+        values in prop::collection::vec((1..14u64, 1..14u64), 1..6),
+        share in select(vec![0.0, 0.3, 1.5]),
+    ) {
         let (expected, actual): (Vec<_>, Vec<_>) = values.into_iter().unzip();
         let tolerances = if share == 0.0 { vec![] } else { vec![Tolerance::Relative(share)] };
-        let exists = can_be_paired(&expected, &actual, &|wanted, got| accepts(&tolerances, Scalar::Int, wanted, got));
+        let fits = |wanted, got| accepts(&tolerances, Scalar::Int, wanted, got);
+        let exists = can_be_paired(&expected, &actual, &fits);
         let expectation = expecting(array(Scalar::Int, &expected), tolerances, true);
-        prop_assert_eq!(compare(&expectation, &array(Scalar::Int, &actual), &Unwritten::default()).wrong == 0, exists);
+        let comparison = compare(&expectation, &array(Scalar::Int, &actual), &Unwritten::default());
+        prop_assert_eq!(comparison.wrong == 0, exists);
     }
 }
