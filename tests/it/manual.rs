@@ -125,10 +125,26 @@ fn missing_config_keys(project: &Project) -> Vec<String> {
     missing
 }
 
+/// A line for each key of a header that the manual lacks.
+fn missing_header_keys() -> Vec<String> {
+    let keys: BTreeSet<String> = kernlit_parser::key_names().map(String::from).collect();
+    assert_includes(&keys, &["arg_in", "matrix", "field"]);
+    let known = terms(&repository_file("docs/format.md"));
+    let missing = keys.difference(&known);
+    missing
+        .map(|key| format!("docs/format.md lacks `{key}`"))
+        .collect()
+}
+
 #[test]
 fn every_flag_and_key_is_in_the_manual() {
     let project = Project::on(&[]);
-    let missing = [missing_flags(&project), missing_config_keys(&project)].concat();
+    let missing = [
+        missing_flags(&project),
+        missing_config_keys(&project),
+        missing_header_keys(),
+    ]
+    .concat();
     assert!(missing.is_empty(), "\n{}", missing.join("\n"));
 }
 
