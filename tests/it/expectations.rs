@@ -112,3 +112,16 @@ fn a_retry_runs_in_a_fresh_worker_and_keeps_the_first_failure(intel: Intel) {
         (Fail, "expected 9, got 2"),
     ]);
 }
+
+#[test]
+fn a_line_for_one_case_does_not_forgive_another_that_is_named_like_its_size() {
+    let project = Project::new();
+    let case = |keys: &str| {
+        format!("[test]\n{keys}\narg_in: 1 long 0\narg_in: 2 int 1\narg_out: 0 buffer int[1] 2\n")
+    };
+    let header = case("name: x\nlocal_size: sweep 2") + &case("name: x [local=3]");
+    project.write("known.csv", "a.cl::x,Fail\n");
+    project
+        .run(&header, STORE, "--baseline known.csv")
+        .expect(&[(Xfail, "the baseline"), (Fail, "expected 2, got 1")]);
+}

@@ -164,3 +164,20 @@ fn a_journal_of_another_run_or_a_damaged_one_is_refused_and_left_alone() {
         .kernlit("run . --journal journal --resume")
         .expect(2, "other tests");
 }
+
+/// A journal is resumed only if this digest is the same, so a change would cost users their runs.
+#[test]
+fn a_journal_s_digest_of_its_tests_is_that_of_the_first_release() {
+    let project = Project::new();
+    let header = "[test]\nname: one\narg_out: 0 buffer int[1] 1";
+    let source = "kernel void k(global int *o) { *o = 1; }";
+    for (flags, digest) in [
+        ("", "2d341bab3ad7a941"),
+        ("--lws 1 --gws 2", "c0d16aedaab7d69f"),
+        ("--sweep", "a586bbb6d57fb23b"),
+        ("--no-guards", "bbb4df7b9c18ab7a"),
+    ] {
+        project.run(header, source, &format!("--journal journal {flags}"));
+        assert_contains(&project.read("journal"), &format!(r#""tests":"{digest}""#));
+    }
+}

@@ -133,3 +133,18 @@ fn a_case_that_is_left_without_a_worker_is_a_failing_test() {
     said.expect(101, "FAILED. 0 passed; 2 failed");
     assert_eq!(outcomes(&said)[1], "tests/cl/a.cl::case 2 ... FAILED");
 }
+
+#[test]
+fn a_sweep_that_stops_after_its_first_sizes_passed_is_a_failing_test() {
+    let refusal = Fault::Refuse(CL_OUT_OF_RESOURCES);
+    let project = Project::new().with_fault("clCreateContext", 2.., refusal);
+    let header = "[test]\nlocal_size: sweep 1 2\narg_out: 0 buffer int[1] 1";
+    let crashing_at_2 = "kernel void k(global int *o) { o[(get_local_size(0) - 1) << 44] = 1; }";
+    project.write("tests/cl/a.cl", test_file(header, crashing_at_2));
+    let said = cargo_test(&project, "");
+    said.expect(101, "FAILED. 0 passed; 1 failed");
+    assert_contains(
+        explanation(&said, "tests/cl/a.cl::case 1"),
+        "the run stopped",
+    );
+}

@@ -4,8 +4,10 @@ use crate::support::*;
 use kernlit::Status::*;
 
 /// Right only where the local size is a power of two.
-const MASKED: &str = "kernel void masked(global int *out) { out[get_global_id(0)] = get_global_id(0) & (get_local_size(0) - 1); }";
-const SIZES: &str = "kernel void sizes(global uint *out, local int *scratch) { out[0] = get_local_size(0); out[1] = get_global_size(0); }";
+const MASKED: &str = "kernel void masked(global int *out) { \
+    out[get_global_id(0)] = get_global_id(0) & (get_local_size(0) - 1); }";
+const SIZES: &str = "kernel void sizes(global uint *out, local int *scratch) { \
+    out[0] = get_local_size(0); out[1] = get_global_size(0); }";
 
 fn swept(ran: &Ran) -> Vec<&str> {
     ran.run
@@ -19,7 +21,8 @@ fn swept(ran: &Ran) -> Vec<&str> {
 fn a_sweep_shows_its_pattern_and_a_command_that_repeats_the_failure() {
     let project = Project::new();
     let ran = project.run(
-        "[test]\nname: it's (odd)\nlocal_size: sweep 4 3 1 6\narg_out: out buffer int[global] expr i % local",
+        "[test]\nname: it's (odd)\nlocal_size: sweep 4 3 1 6\n\
+         arg_out: out buffer int[global] expr i % local",
         MASKED,
         "",
     );
@@ -110,7 +113,8 @@ fn max_respects_the_global_size_local_memory_and_the_configured_cap() {
         &[
             (&largest("arg_in: scratch local int[1]", "3 6"), Pass, ""),
             (
-                "global_size: 4\nlocal_size: 4\narg_in: scratch local int[1]\narg_out: out buffer uint[2] 4 4",
+                "global_size: 4\nlocal_size: 4\narg_in: scratch local int[1]\n\
+                 arg_out: out buffer uint[2] 4 4",
                 Skip,
                 "max_local_size of 3",
             ),
@@ -201,4 +205,13 @@ fn non_uniform_groups_skip_or_round_up_where_the_device_lacks_them() {
 #[test]
 fn non_uniform_groups_are_real_where_the_device_has_them(intel: Intel) {
     run_with_a_remainder(&Project::on(&[&intel])).expect(&[(Pass, ""); 2]);
+}
+
+#[test]
+fn a_filter_that_matches_only_a_size_s_label_selects_that_size() {
+    let arguments = "arg_in: 1 long 0\narg_in: 2 int 1\narg_out: 0 buffer int[1] 1";
+    let header = format!("[test]\nlocal_size: sweep 1 2 12\n{arguments}\n[test]\n{arguments}");
+    let ran = Project::new().run(&header, STORE, r"--filter =2\]");
+    let ids: Vec<_> = ran.run.results.iter().map(|result| &result.id).collect();
+    assert_eq!(ids, ["a.cl::case 1 [local=2]"]);
 }
