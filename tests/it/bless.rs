@@ -151,7 +151,15 @@ fn blessing_spares_inputs_and_variants_that_are_filtered_out_and_values_made_fro
         .contains("two runs give different values")
     );
     project.write("d.bin", [1, 0, 0, 0]);
-    assert!(refusal("[test]\narg_in: in buffer int[1] 1\narg_in: out buffer int[1] file d.bin\narg_out: out buffer int[1] file ./d.bin", adding, "").contains("is an input too"));
+    assert!(
+        refusal(
+            "[test]\narg_in: in buffer int[1] 1\narg_in: out buffer int[1] file d.bin\n\
+        arg_out: out buffer int[1] file ./d.bin",
+            adding,
+            ""
+        )
+        .contains("is an input too")
+    );
     assert!(
         refusal(
             &format!("[config]\nmatrix: V = 1 2\n{}", case(0, "${V}", "int[1] 2")),
@@ -162,7 +170,8 @@ fn blessing_spares_inputs_and_variants_that_are_filtered_out_and_values_made_fro
     );
     assert!(
         refusal(
-            "[config]\nmatrix: V = 0 2\n[test]\narg_in: 1 buffer int[1] ${V}\narg_out: 0 buffer int[1] 7",
+            "[config]\nmatrix: V = 0 2\n[test]\narg_in: 1 buffer int[1] ${V}\n\
+             arg_out: 0 buffer int[1] 7",
             MOODY,
             ""
         )
@@ -173,7 +182,11 @@ fn blessing_spares_inputs_and_variants_that_are_filtered_out_and_values_made_fro
 #[test]
 fn a_skeleton_for_a_matrix_kernel_stays_within_its_buffers() {
     let project = Project::new();
-    project.write("flip.cl", "kernel void flip(global const int *in, global int *out, int n) { int x = get_global_id(0), y = get_global_id(1); out[x * n + y] = in[y * n + x]; }");
+    project.write(
+        "flip.cl",
+        "kernel void flip(global const int *in, global int *out, int n) { \
+        int x = get_global_id(0), y = get_global_id(1); out[x * n + y] = in[y * n + x]; }",
+    );
     project
         .shell("kernlit new flip.cl && kernlit run --bless flip_test.cl")
         .expect(0, "wrote 16 elements");
@@ -185,9 +198,12 @@ fn a_skeleton_fills_in_every_kind_of_argument_and_fails_until_it_is_blessed() {
     project.write(
         "src/mix.cl",
         "typedef float real; typedef struct { int id; float mass; } item;\n\
-         kernel void scale(real by, global const real *in, global item *out, local int *scratch, item extra, uint2 n) { out[get_global_id(0)].mass = by * in[get_global_id(0)] * GAIN; }\n\
-         __attribute__((reqd_work_group_size(2, 2, 1))) kernel void paint(read_only image2d_t in, sampler_t how, write_only image2d_t out) {\n\
-         int2 at = (int2)(get_global_id(0), get_global_id(1)); write_imagef(out, at, read_imagef(in, how, at)); }\n\
+         kernel void scale(real by, global const real *in, global item *out, local int *scratch, \
+         item extra, uint2 n) { out[get_global_id(0)].mass = by * in[get_global_id(0)] * GAIN; }\n\
+         __attribute__((reqd_work_group_size(2, 2, 1))) kernel void paint(read_only image2d_t in, \
+         sampler_t how, write_only image2d_t out) {\n\
+         int2 at = (int2)(get_global_id(0), get_global_id(1)); \
+         write_imagef(out, at, read_imagef(in, how, at)); }\n\
          kernel void quiet() {}",
     );
     project.kernlit("new src/mix.cl").expect(1, "GAIN");

@@ -152,7 +152,11 @@ fn a_closed_pipe_changes_no_exit_code_and_draws_no_complaint() {
 #[test]
 fn flags_beat_the_environment_which_beats_the_nearest_file() {
     let project = Project::new();
-    project.write("kernlit.toml", "\u{feff}[run]\r\npaths = 'suite'\r\nlocal_size = 2\r\nglobal_size = '24'\r\njson = 'out/run.json'\r\n");
+    project.write(
+        "kernlit.toml",
+        "\u{feff}[run]\r\npaths = 'suite'\r\nlocal_size = 2\r\n\
+        global_size = '24'\r\njson = 'out/run.json'\r\n",
+    );
     project.write(
         "suite/a.cl",
         test_file(

@@ -45,7 +45,8 @@ fn a_data_file_is_converted_where_that_is_clear_and_refused_elsewhere() {
     );
     let from = |ty: &str, file: &str| {
         format!(
-            "arg_in: at long -1000\narg_in: value int 0\narg_in: out buffer {ty} file {file}\narg_out: out buffer {ty} 1 2 3 4 5 6"
+            "arg_in: at long -1000\narg_in: value int 0\narg_in: out buffer {ty} file {file}\n\
+             arg_out: out buffer {ty} 1 2 3 4 5 6"
         )
     };
     let six = |file| from("short[6]", file);
@@ -75,13 +76,16 @@ fn a_data_file_is_converted_where_that_is_clear_and_refused_elsewhere() {
 
 #[test]
 fn a_reference_runs_on_copies_and_must_write_everything() {
-    let source = "kernel void twice(global int *x, global int *y) { x[0] *= 2; y[0] = x[0]; y[1] = 0xa5c3a5c3; }\n\
-        kernel void same(global int *x, global int *y) { x[0] += x[0]; y[0] = x[0]; y[1] = 0xa5c3a5c3; }\n\
+    let source = "kernel void twice(global int *x, global int *y) { x[0] *= 2; y[0] = x[0]; \
+        y[1] = 0xa5c3a5c3; }\n\
+        kernel void same(global int *x, global int *y) { x[0] += x[0]; y[0] = x[0]; \
+        y[1] = 0xa5c3a5c3; }\n\
         kernel void lazy(global int *x, global int *y) { y[0] = 1; }\n\
         kernel void other(global int *x, int y) {}";
     let against = |name: &str| {
         format!(
-            "arg_in: x buffer int[1] 3\narg_out: x buffer int[1] reference {name}\narg_out: y buffer int[2] reference {name}"
+            "arg_in: x buffer int[1] 3\narg_out: x buffer int[1] reference {name}\n\
+             arg_out: y buffer int[2] reference {name}"
         )
     };
     assert_cases(
@@ -91,7 +95,8 @@ fn a_reference_runs_on_copies_and_must_write_everything() {
         &[
             (&against("same"), Pass, ""),
             (
-                "buffer: x int[1] 3\nbuffer: y int[2]\narg_out: x @x reference same\narg_out: y @y reference same",
+                "buffer: x int[1] 3\nbuffer: y int[2]\narg_out: x @x reference same\n\
+                 arg_out: y @y reference same",
                 Pass,
                 "",
             ),
@@ -112,12 +117,14 @@ fn a_reference_runs_on_copies_and_must_write_everything() {
 fn a_reference_that_shares_a_kernel_s_bad_read_does_not_vouch_for_it() {
     let kernel = |name: &str| {
         format!(
-            "kernel void {name}(global int *x, global int *y, int at, int keeps) {{ *y = keeps * *y + x[at]; }}\n"
+            "kernel void {name}(global int *x, global int *y, int at, int keeps) {{ \
+             *y = keeps * *y + x[at]; }}\n"
         )
     };
     let case = |at: u8, keeps: u8| {
         format!(
-            "arg_in: x buffer int[1] 3\narg_in: at int {at}\narg_in: keeps int {keeps}\narg_out: y buffer int[1] reference twin"
+            "arg_in: x buffer int[1] 3\narg_in: at int {at}\narg_in: keeps int {keeps}\n\
+             arg_out: y buffer int[1] reference twin"
         )
     };
     assert_cases(
@@ -136,7 +143,8 @@ fn a_reference_that_shares_a_kernel_s_bad_read_does_not_vouch_for_it() {
 fn launches_share_named_buffers_and_stop_at_the_first_failure() {
     let launch = |at: i64, value: &str, expected: &str| {
         format!(
-            "[launch]\narg_in: at long {at}\narg_in: value int {value}\narg_out: out @b {expected}\n"
+            "[launch]\narg_in: at long {at}\narg_in: value int {value}\n\
+             arg_out: out @b {expected}\n"
         )
     };
     let case = |launches: &[String]| format!("buffer: b int[2]\n{}", launches.concat());

@@ -22,7 +22,8 @@ fn nothing_is_built_or_scored_on_a_denied_device() {
     let project = project.with_variable("POCL_CACHE_DIR", &cache);
     project.write(
         "kernlit.toml",
-        "[devices]\ndeny = [{ vendor = 'The pocl*', driver_min = '1', reason = 'known to be bad' }]",
+        "[devices]\ndeny = [{ \
+         vendor = 'The pocl*', driver_min = '1', reason = 'known to be bad' }]",
     );
     project
         .write("a.cl", moody(&[Good]))
@@ -56,7 +57,9 @@ fn three_drivers_run_side_by_side_and_a_disagreement_shows(
     intel: Intel,
 ) {
     let project = Project::on(&[&pocl, &rusticl, &intel]);
-    let source = "kernel void agreed(global int *out) { *out = 1; }\nkernel void planted(global int *out) {\n#ifdef cl_khr_fp64\n*out = 1;\n#else\n*out = 2;\n#endif\n}";
+    let source = "kernel void agreed(global int *out) { *out = 1; }\n\
+        kernel void planted(global int *out) {\n#ifdef cl_khr_fp64\n*out = 1;\n#else\n*out = 2;\n\
+        #endif\n}";
     let header = ["agreed", "planted"]
         .map(|name| {
             format!("[test]\nname: {name}\nkernel_name: {name}\narg_out: 0 buffer int[1] 1\n")

@@ -77,8 +77,16 @@ fn includes_are_found_from_any_folder_and_with_spaces() {
         .write("my tests/own.h", "#define A 1")
         .write("the app/app.h", "#define B 20")
         .write("users/user.h", "#define C 300");
-    let header = "[config]\ninclude_dirs: \"../the app\"\nbuild_options: -I users\n[test]\narg_out: 0 buffer int[1] 321";
-    project.write("my tests/a.cl", test_file(header, "#include \"own.h\"\n#include \"app.h\"\n#include \"user.h\"\nkernel void k(global int *out) { *out = A + B + C; }"));
+    let header = "[config]\ninclude_dirs: \"../the app\"\nbuild_options: -I users\n[test]\n\
+        arg_out: 0 buffer int[1] 321";
+    project.write(
+        "my tests/a.cl",
+        test_file(
+            header,
+            "#include \"own.h\"\n#include \"app.h\"\n\
+        #include \"user.h\"\nkernel void k(global int *out) { *out = A + B + C; }",
+        ),
+    );
     project.reported("run .").expect(&[(Pass, "")]);
     project
         .run("[config]\ninclude_dirs: absent", STORE, "")

@@ -32,7 +32,8 @@ fn in_browser(browser: &Chromium, project: &Project, script: &str) -> String {
 }
 
 const HELPERS: &str = "const count = (selector) => document.querySelectorAll(selector).length;
-    const press = (text) => [...document.querySelectorAll('button')].find((it) => it.textContent.endsWith(text)).click();
+    const press = (text) => [...document.querySelectorAll('button')].find((it) => \
+    it.textContent.endsWith(text)).click();
     const search = (text) => {
         document.body.dispatchEvent(new KeyboardEvent('keydown', { key: '/', bubbles: true }));
         document.activeElement.value = text;
@@ -57,7 +58,8 @@ fn failures_come_first_with_their_maps_pictures_and_strips_and_names_stay_text(b
             .replace("(live + 1) / 2", "live / 2"),
     );
     project.reported("run . --html report.html");
-    let script = "const seen = [document.querySelector('summary').textContent.slice(0, 11), count('details'), count('canvas'), count('.map'), count('img')];
+    let script = "const seen = [document.querySelector('summary').textContent.slice(0, 11), \
+        count('details'), count('canvas'), count('.map'), count('img')];
         press('By device'); seen.push(count('#view tbody tr'));
         press('Sweeps'); seen.push(count('.strip button'), count('.strip .wrong'));
         press('Slowest'); press('2 fail'); seen.push(count('details'));
@@ -83,8 +85,8 @@ fn a_hundred_thousand_results_are_drawn_a_page_at_a_time(browser: Chromium) {
         result
     }));
     project.write("report.html", kernlit_reports::html::render(&run).unwrap());
-    let script =
-        "const seen = [document.querySelector('summary').textContent.slice(0, 17), count('details')];
+    let script = "const seen = [document.querySelector('summary').textContent.slice(0, 17), \
+         count('details')];
         press('Show more'); seen.push(count('details'));
         search('n4242'); seen.push(count('details'));
         return seen.join(' ');";

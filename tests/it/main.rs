@@ -6,7 +6,9 @@
 #[macro_use]
 extern crate kernlit_test_attribute;
 
+mod arguments;
 mod bless;
+mod builds;
 mod commands;
 mod cookbook;
 mod data;

@@ -14,7 +14,8 @@ struct Field {
     length: Option<usize>,
 }
 
-/// The kernel gives each scalar its own number, so a wrong offset is a wrong value. Then it writes the
+/// The kernel gives each scalar its own number, so a wrong offset is a wrong value. Then it writes
+/// the
 /// second element, so a wrong size is one too.
 #[test]
 fn random_structs_are_laid_out_as_the_compiler_does() {
@@ -85,13 +86,15 @@ fn random_structs_are_laid_out_as_the_compiler_does() {
             own.iter().enumerate().map(write).collect::<String>()
         );
         cases += &format!(
-            "[test]\nglobal_size: 2\narg_in: which int {number}\narg_out: out buffer s{number}[2] expr i % {} % 100\n",
+            "[test]\nglobal_size: 2\narg_in: which int {number}\n\
+             arg_out: out buffer s{number}[2] expr i % {} % 100\n",
             own.len()
         );
         scalars.push(own);
     }
     source += &format!(
-        "kernel void fill(int which, global char *out) {{ int e = get_global_id(0); switch (which) {{\n{branches}}} }}"
+        "kernel void fill(int which, global char *out) {{ int e = get_global_id(0); \
+         switch (which) {{\n{branches}}} }}"
     );
     Project::new()
         .run(&(header + &cases), &source, "")

@@ -23,11 +23,13 @@ const OCLGRIND_VARIABLE: &str = "KERNLIT_OCLGRIND";
 /// Its value for every test that has not declared Oclgrind.
 const NO_OCLGRIND: &str = "/oclgrind/is/not/declared";
 
-/// Writes `value` at `at`, if `at` is not negative. One kernel for many tests keeps the driver's cache warm.
+/// Writes `value` at `at`, if `at` is not negative. One kernel for many tests keeps the driver's
+/// cache warm.
 pub const STORE: &str =
     "kernel void store(global int *out, long at, int value) { if (at != -1000) out[at] = value; }";
 /// Spins on 1, crashes on 2, and writes 1 otherwise.
-pub const MOODY: &str = "kernel void moody(global int *out, global volatile int *mood) { while (*mood == 1) {} out[(long)(*mood == 2) << 44] = 1; }";
+pub const MOODY: &str = "kernel void moody(global int *out, global volatile int *mood) { \
+    while (*mood == 1) {} out[(long)(*mood == 2) << 44] = 1; }";
 
 #[derive(Clone, Copy)]
 pub enum Mood {
@@ -168,7 +170,8 @@ impl Project {
             .into()
     }
 
-    /// Runs a command that reports, and checks that its exit code and its JUnit file agree with its JSON.
+    /// Runs a command that reports, and checks that its exit code and its JUnit file agree with its
+    /// JSON.
     #[track_caller]
     pub fn reported(&self, line: &str) -> Ran {
         let [json, junit] = ["run.json", "junit.xml"].map(|name| self.aside(name));

@@ -105,7 +105,8 @@ fn an_output_that_is_never_written_fails_whatever_is_expected() {
                 "2 of 3 elements never written",
             ),
             (
-                "buffer: b uint[1]\narg_in: at long -1000\narg_in: value int 0\narg_out: out @b 0xa5c3a5c3",
+                "buffer: b uint[1]\narg_in: at long -1000\narg_in: value int 0\n\
+                 arg_out: out @b 0xa5c3a5c3",
                 Fail,
                 "never written",
             ),
@@ -135,7 +136,8 @@ fn a_kernel_may_write_the_very_value_of_the_poison() {
             ),
             (&store(2, "5", "int2[2] 5 _ _ _ unordered"), Pass, ""),
             (
-                "buffer: b uint[1]\narg_in: at long 0\narg_in: value int 0xa5c3a5c3\narg_out: out @b 0xa5c3a5c3",
+                "buffer: b uint[1]\narg_in: at long 0\narg_in: value int 0xa5c3a5c3\n\
+                 arg_out: out @b 0xa5c3a5c3",
                 Pass,
                 "",
             ),
@@ -189,7 +191,8 @@ fn a_write_on_either_side_of_any_buffer_is_out_of_bounds() {
 
 #[test]
 fn a_copy_that_overruns_both_its_buffers_is_seen() {
-    let copy = "kernel void copy(global const int *in, global int *out) { out[get_global_id(0)] = in[get_global_id(0)]; }";
+    let copy = "kernel void copy(global const int *in, global int *out) { \
+        out[get_global_id(0)] = in[get_global_id(0)]; }";
     assert_cases(
         &Project::new(),
         "",
@@ -203,95 +206,15 @@ fn a_copy_that_overruns_both_its_buffers_is_seen() {
 }
 
 #[test]
-fn arguments_must_fit_the_signature() {
-    let with = |rest: &str| format!("arg_out: out buffer int[1] 1\narg_in: at long 0\n{rest}");
-    assert_cases(
-        &Project::new(),
-        "",
-        STORE,
-        &[
-            (&with("arg_in: value uint 1"), Pass, ""),
-            (
-                &with(""),
-                Error,
-                "argument 2 (`value`) of `store` is missing",
-            ),
-            (
-                &with("arg_in: value float 1"),
-                Error,
-                "is `int`, but is given a value of type float",
-            ),
-            (&with("arg_in: value short2 1 0"), Error, "is `int`"),
-            (
-                &with("arg_in: value buffer int[1] 1"),
-                Error,
-                "takes a value, but is given a buffer",
-            ),
-            (
-                &with("arg_in: value int 1\narg_in: 3 int 1"),
-                Error,
-                "has no parameter 3",
-            ),
-            (
-                &with("arg_in: value int 1\narg_in: 2 int 1"),
-                Error,
-                "given twice",
-            ),
-            (&with("arg_in: valeu int 1"), Error, "did you mean `value`?"),
-            (
-                "arg_in: out long 1\narg_in: at long 0\narg_in: value int 1",
-                Error,
-                "takes a buffer",
-            ),
-            (
-                "arg_in: out local int[1]\narg_in: at long 0\narg_in: value int 1",
-                Error,
-                "is given local memory",
-            ),
-            ("kernel_name: stroe", Error, "did you mean `store`?"),
-        ],
-    );
-}
-
-#[test]
-fn a_value_for_a_typedef_is_checked_against_what_the_typedef_is() {
-    let source = "typedef float real; kernel void k(real a, global real *out) { *out = a; }";
-    let given = |value: &str| format!("arg_in: a {value}\narg_out: out buffer float[1] 2");
-    assert_cases(
-        &Project::new(),
-        "",
-        source,
-        &[
-            (&given("float 2"), Pass, ""),
-            (&given("int 2"), Error, "which is float"),
-            (&given("float2 2 3"), Error, "which is float"),
-        ],
-    );
-}
-
-#[test]
-fn kernels_and_parameters_may_share_names_with_built_in_functions() {
-    let source = "kernel void mix(int length, global int *all) { *all = length; }";
-    assert_cases(
-        &Project::new(),
-        "",
-        source,
-        &[(
-            "arg_in: length int 3\narg_out: all buffer int[1] (length)",
-            Pass,
-            "",
-        )],
-    );
-}
-
-#[test]
 fn what_the_device_cannot_run_is_skipped_with_both_figures() {
     let source = "kernel void k(local int *scratch, global int *out) { *out = 1; }\n\
         kernel void picture(read_only image2d_t in) {}";
     let usual = "arg_in: 0 local int[1]\narg_out: 1 buffer int[1] 1";
     let image = |size: u32, format: &str| {
         format!(
-            "kernel_name: picture\narg_in: 0 image ushort repeat 0 image_type 2d image_width {size} image_height 1 {format}"
+            "kernel_name: picture\n\
+             arg_in: 0 image ushort repeat 0 image_type 2d image_width {size} image_height 1 \
+             {format}"
         )
     };
     assert_cases(
@@ -361,66 +284,6 @@ fn a_case_that_checks_nothing_says_so() {
 }
 
 #[test]
-fn builds_are_judged_both_ways() {
-    let (project, broken) = (
-        Project::new(),
-        "kernel void k(global int *a) { a[a[0]]>absent; }",
-    );
-    project
-        .run("[test]\n[test]", broken, "")
-        .expect(&[(Fail, "a.cl:5:40: use of undeclared identifier 'absent'"); 2]);
-    project
-        .run(
-            "[config]\nexpect_build_fail: true\nexpect_build_log: absent",
-            broken,
-            "",
-        )
-        .expect(&[(Pass, "")]);
-    project
-        .run(
-            "[config]\nexpect_build_fail: true\nexpect_build_log: other",
-            broken,
-            "",
-        )
-        .expect(&[(Fail, "does not match `other`")]);
-    project
-        .run("[config]\nexpect_build_fail: true", STORE, "")
-        .expect(&[(Fail, "the build succeeded")]);
-    project.write(
-        "b.program_test",
-        "[config]\nexpect_build_fail: true\nprogram_source_file: gone.cl",
-    );
-    project
-        .reported("run b.program_test")
-        .expect(&[(Error, "gone.cl: No such file")]);
-}
-
-#[test]
-fn builds_that_count_warnings_differently_never_share_a_worker() {
-    let (project, source) = (Project::new(), "#warning careful\nkernel void k() {}");
-    project.write("a.cl", test_file("[config]\nbuild_options: -w", source));
-    project.write(
-        "b.cl",
-        test_file(
-            "[config]\nbuild_options: -Werror\nexpect_build_fail: true",
-            source,
-        ),
-    );
-    project.write(
-        "c.cl",
-        test_file("[config]\nexpect_build_log: careful", source),
-    );
-    project.write("d.cl", test_file("[config]", source));
-    assert!(
-        project
-            .reported("run . -j 1 --timings")
-            .expect(&[(Pass, ""); 4])
-            .text
-            .contains("4 workers,")
-    );
-}
-
-#[test]
 fn printed_lines_are_checked_and_belong_to_their_own_case() {
     let source = r#"kernel void say(int n) { printf("n = %d%c]]>\n", n, n); printf("done\n"); }"#;
     assert_cases(
@@ -446,21 +309,25 @@ fn printed_lines_are_checked_and_belong_to_their_own_case() {
 #[test]
 fn failures_explain_themselves() {
     let header = "[struct item]\nfield: id uint\nfield: at float2\n\
-        [test]\nname: floats\nglobal_size: 12\narg_out: out buffer float[13] expr i tolerance 1 ulp\n\
+        [test]\nname: floats\nglobal_size: 12\n\
+        arg_out: out buffer float[13] expr i tolerance 1 ulp\n\
         [test]\nname: struct\nglobal_size: 4\narg_out: out buffer item[1] { 0 2 3 }\n\
         [test]\nname: any order\nglobal_size: 3\narg_out: out buffer float[3] 5 0 6 unordered\n\
         [test]\nname: expression\narg_out: out buffer float[3] expr 1 / (2 - i)";
-    let source = "kernel void drift(global float *out) { int i = get_global_id(0); out[i] = as_float(as_int((float)i) + i); }";
+    let source = "kernel void drift(global float *out) { int i = get_global_id(0); \
+        out[i] = as_float(as_int((float)i) + i); }";
     let text = Project::new().run(header, source, "-j 1").text;
     insta::assert_snapshot!(text.split_once("\n\n").unwrap().1);
 }
 
 #[test]
 fn a_wrong_pixel_is_named_by_x_y_and_channel() {
-    let source = "kernel void paint(write_only image2d_t out) { write_imageui(out, (int2)(get_global_id(0), get_global_id(1)), (uint4)(1)); }";
+    let source = "kernel void paint(write_only image2d_t out) { \
+        write_imageui(out, (int2)(get_global_id(0), get_global_id(1)), (uint4)(1)); }";
     let image = |data: &str| {
         format!(
-            "arg_out: out image uchar4 {data} image_type 2d image_width 2 image_height 3 image_channel_order RGBA image_channel_data_type UNSIGNED_INT8"
+            "arg_out: out image uchar4 {data} image_type 2d image_width 2 image_height 3 \
+             image_channel_order RGBA image_channel_data_type UNSIGNED_INT8"
         )
     };
     assert_cases(
