@@ -1,84 +1,115 @@
 //! Compares two runs, test by test.
+//!
+//! Regressions and fixes are judged by what happened, not by what a baseline made of it. A test
+//! that the old run lacks is no regression even if it fails, unless it takes the place of tests
+//! that passed.
 
 use crate::terminal::paint;
 use crate::text::line;
 use crate::{Run, Status, TestResult};
 use std::collections::{HashMap, HashSet};
 
+/// How a test differs between two runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// It fails now and did not before, or it now brings the driver down.
+    /// The test fails now and did not before, or its failure has become a crash or a timeout.
     Regression,
+    /// The test failed before and passes now.
     Fix,
     /// Any other change of status, such as a pass that became a skip.
     Other,
+    /// Only the new run has the test.
     New,
+    /// Only the old run has the test.
     Missing,
 }
 
+/// One test that differs between two runs.
 #[derive(Debug)]
 pub struct Change<'a> {
+    /// How the test differs.
     pub kind: Kind,
+    /// Its result in the old run, if that has one.
     pub old: Option<&'a TestResult>,
+    /// Its result in the new run, if that has one.
     pub new: Option<&'a TestResult>,
 }
 
+/// The changes from `old` to `new`, in the order of the new run, and then the missing tests.
 pub fn compare<'a>(old: &'a Run, new: &'a Run) -> Vec<Change<'a>> {
-    // Two runs on one device each are compared even if those differ: that is how drivers are compared.
+    // Two runs on one device each are matched even if the devices differ, so that people can
+    // compare two drivers.
     let by_device = old.devices.len() > 1 || new.devices.len() > 1;
     let key = |result: &'a TestResult| (result.key(), by_device.then_some(&result.device));
-    let mut unmatched: HashMap<_, _> = old
-        .results
-        .iter()
-        .map(|result| (key(result), result))
-        .collect();
+    let mut unmatched = HashMap::new();
+    for before in &old.results {
+        unmatched.insert(key(before), before);
+    }
+
     let mut changes = Vec::new();
     for now in &new.results {
         let before = unmatched.remove(&key(now));
-        let kind = before.map_or(Some(Kind::New), |before| kind_of_change(before, now));
-        changes.extend(kind.map(|kind| Change {
-            kind,
-            old: before,
-            new: Some(now),
-        }));
+        let kind = match before {
+            Some(before) => kind_of_change(before, now),
+            None => Some(Kind::New),
+        };
+        if let Some(kind) = kind {
+            changes.push(Change {
+                kind,
+                old: before,
+                new: Some(now),
+            });
+        }
     }
-    let missing = old
-        .results
-        .iter()
-        .filter(|result| unmatched.contains_key(&key(result)));
-    changes.extend(missing.map(|result| Change {
-        kind: Kind::Missing,
-        old: Some(result),
-        new: None,
-    }));
-    // A sweep that no longer builds, or a file that no longer parses, fails under a shorter id than it passed under.
-    let lost = changes
-        .iter()
-        .filter(|change| change.kind == Kind::Missing)
-        .filter_map(|change| change.old);
-    let passed: HashSet<&str> = lost
-        .filter(|it| it.status == Status::Pass)
-        .flat_map(|it| [it.case_id(), &it.file])
-        .collect();
-    for change in changes.iter_mut().filter(|change| change.kind == Kind::New) {
-        if change
-            .new
-            .is_some_and(|now| now.status >= Status::Fail && passed.contains(now.id.as_str()))
+    for before in &old.results {
+        if unmatched.contains_key(&key(before)) {
+            changes.push(Change {
+                kind: Kind::Missing,
+                old: Some(before),
+                new: None,
+            });
+        }
+    }
+    mark_failures_that_replace_passes(&mut changes);
+    changes
+}
+
+/// A sweep that no longer builds fails under its case's id, and a file that no longer parses fails
+/// under its own name. Such a failure looks like a new test, but it is a regression if a test of
+/// that case or file passed and is now missing.
+fn mark_failures_that_replace_passes(changes: &mut [Change]) {
+    let mut lost_a_pass: HashSet<&str> = HashSet::new();
+    for change in changes.iter() {
+        if change.kind == Kind::Missing
+            && let Some(before) = change.old
+            && before.status == Status::Pass
+        {
+            lost_a_pass.insert(before.case_id());
+            lost_a_pass.insert(&before.file);
+        }
+    }
+    for change in changes {
+        if change.kind == Kind::New
+            && let Some(now) = change.new
+            && now.status >= Status::Fail
+            && lost_a_pass.contains(now.id.as_str())
         {
             change.kind = Kind::Regression;
         }
     }
-    changes
 }
 
-fn kind_of_change(before: &TestResult, now: &TestResult) -> Option<Kind> {
-    // What a baseline made of a result is no change in the code under test.
-    let observed = |result: &TestResult| match result.status {
+/// The status that a result would have if no failure had been expected.
+fn without_expectation(result: &TestResult) -> Status {
+    match result.status {
         Status::Xfail => result.observed.unwrap_or(Status::Fail),
         Status::Xpass => Status::Pass,
         status => status,
-    };
-    match (observed(before), observed(now)) {
+    }
+}
+
+fn kind_of_change(before: &TestResult, now: &TestResult) -> Option<Kind> {
+    match (without_expectation(before), without_expectation(now)) {
         (was, is) if was == is => (before.status != now.status).then_some(Kind::Other),
         (was, is) if is.is_failure() && !was.is_failure() => Some(Kind::Regression),
         (Status::Fail | Status::Error, Status::Crash | Status::Timeout) => Some(Kind::Regression),
@@ -87,6 +118,7 @@ fn kind_of_change(before: &TestResult, now: &TestResult) -> Option<Kind> {
     }
 }
 
+/// Lists the changes kind by kind for a terminal, and ends with the number of each kind.
 pub fn render(changes: &[Change], name_devices: bool) -> String {
     let headings = [
         (Kind::Regression, "regressions"),
@@ -95,13 +127,15 @@ pub fn render(changes: &[Change], name_devices: bool) -> String {
         (Kind::New, "new"),
         (Kind::Missing, "missing"),
     ];
-    let (mut text, mut totals) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut totals = Vec::new();
     for (kind, heading) in headings {
-        let rows: Vec<_> = changes
-            .iter()
-            .filter(|change| change.kind == kind)
-            .map(|it| row(it, name_devices))
-            .collect();
+        let mut rows = Vec::new();
+        for change in changes {
+            if change.kind == kind {
+                rows.push(row(change, name_devices));
+            }
+        }
         if !rows.is_empty() {
             text += &format!("{heading}:\n{}\n", rows.concat());
         }
@@ -114,25 +148,16 @@ fn row(change: &Change, name_device: bool) -> String {
     let Some(latest) = change.new.or(change.old) else {
         return String::new();
     };
-    let statuses: Vec<_> = change
-        .old
-        .iter()
-        .chain(&change.new)
-        .map(|it| paint(it.status, it.status))
-        .collect();
-    let device = if name_device {
-        format!(" on {}", line(&latest.device))
-    } else {
-        String::new()
-    };
-    let reason = if latest.message.is_empty() {
-        String::new()
-    } else {
-        format!(": {}", line(&latest.message))
-    };
-    format!(
-        "    {}  {}{device}{reason}\n",
-        statuses.join(" -> "),
-        line(&latest.id)
-    )
+    let mut statuses = Vec::new();
+    for result in [change.old, change.new].into_iter().flatten() {
+        statuses.push(paint(result.status, result.status));
+    }
+    let mut row = format!("    {}  {}", statuses.join(" -> "), line(&latest.id));
+    if name_device {
+        row += &format!(" on {}", line(&latest.device));
+    }
+    if !latest.message.is_empty() {
+        row += &format!(": {}", line(&latest.message));
+    }
+    row + "\n"
 }

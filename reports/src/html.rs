@@ -88,11 +88,13 @@ fn with_commas(number: usize) -> String {
 }
 
 fn swept_cases(results: &[TestResult]) -> BTreeMap<usize, &str> {
-    let numbered = results.iter().enumerate();
-    numbered
-        .filter(|(_, result)| result.swept_size.is_some())
-        .map(|(place, result)| (place, result.case_id()))
-        .collect()
+    let mut cases = BTreeMap::new();
+    for (place, result) in results.iter().enumerate() {
+        if result.swept_size.is_some() {
+            cases.insert(place, result.case_id());
+        }
+    }
+    cases
 }
 
 #[cfg(test)]

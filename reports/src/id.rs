@@ -94,7 +94,9 @@ impl TestId {
         for MatrixValue { name, value } in self.matrix.iter() {
             labels += &format!(" [{name}={value}]");
         }
-        labels.extend(self.swept_size.as_deref().map(size_label));
+        if let Some(size) = &self.swept_size {
+            labels += &size_label(size);
+        }
         labels
     }
 }
@@ -116,7 +118,8 @@ pub(crate) fn size_label(size: &str) -> String {
 
 /// Tells the results of one device apart, also those that were read from a report.
 ///
-/// The printed id cannot: the case `x` at size 3 prints like a case that is named `x [local=3]`.
+/// The printed id is not enough for that, because the case `x` at size 3 prints like a case that is
+/// named `x [local=3]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ResultKey<'a> {
     pub case_id: &'a str,
@@ -126,6 +129,8 @@ pub(crate) struct ResultKey<'a> {
 /// An id without its last ` [local=...]`.
 #[deprecated(note = "it also cuts a case's own name; use `TestResult::case_id` or `TestId`")]
 pub fn without_swept_size(id: &str) -> &str {
-    id.rsplit_once(TestId::BEFORE_SIZE)
-        .map_or(id, |(case, _)| case)
+    match id.rsplit_once(TestId::BEFORE_SIZE) {
+        Some((case, _size)) => case,
+        None => id,
+    }
 }

@@ -1,4 +1,7 @@
 //! Writes and reads the JSON report.
+//!
+//! Each document states the version of its format, and reading checks that first. A report from a
+//! newer release is thus refused as such, and not for some field that has changed.
 
 use crate::{Device, Run};
 use serde::{Deserialize, Serialize};
@@ -7,16 +10,23 @@ use std::io::{self, Write};
 /// The version of the format that this release writes.
 pub const VERSION: u32 = 1;
 
+/// Why a text cannot be read as a report.
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
+    /// The text is not JSON, or it does not have the shape of a report.
     #[error("line {line}, column {column}: this is no kernlit report: {reason}")]
     Malformed {
+        /// The line where reading stopped, counted from 1.
         line: usize,
+        /// The column where reading stopped.
         column: usize,
+        /// What is wrong at that place.
         reason: String,
     },
+    /// The report has this version of the format, which is not [`VERSION`].
     #[error(
-        "this report has format version {0}, but this kernlit reads only version {VERSION}; upgrade it"
+        "this report has format version {0}, \
+         but this kernlit reads only version {VERSION}; upgrade it"
     )]
     OtherVersion(u32),
 }
@@ -24,10 +34,11 @@ pub enum ReadError {
 impl From<serde_json::Error> for ReadError {
     fn from(error: serde_json::Error) -> Self {
         let text = error.to_string();
-        let reason = text
-            .rsplit_once(" at line ")
-            .map_or(&*text, |(reason, _)| reason)
-            .into();
+        // serde_json ends its message with the place, which our own message already gives.
+        let reason = match text.rsplit_once(" at line ") {
+            Some((reason, _place)) => reason.to_owned(),
+            None => text,
+        };
         ReadError::Malformed {
             line: error.line(),
             column: error.column(),
@@ -43,21 +54,20 @@ fn write_versioned(body: impl Serialize, mut sink: impl Write) -> io::Result<()>
         #[serde(flatten)]
         body: T,
     }
-    serde_json::to_writer_pretty(
-        &mut sink,
-        &Versioned {
-            version: VERSION,
-            body,
-        },
-    )?;
+    let document = Versioned {
+        version: VERSION,
+        body,
+    };
+    serde_json::to_writer_pretty(&mut sink, &document)?;
     sink.write_all(b"\n")
 }
 
+/// Writes the report of `run`.
 pub fn write(run: &Run, sink: impl Write) -> io::Result<()> {
     write_versioned(run, sink)
 }
 
-/// The same document without `results`.
+/// Writes a document that has only the `version` and the `devices` of a report.
 pub fn write_devices(devices: &[Device], sink: impl Write) -> io::Result<()> {
     #[derive(Serialize)]
     struct Devices<'a> {
@@ -66,6 +76,7 @@ pub fn write_devices(devices: &[Device], sink: impl Write) -> io::Result<()> {
     write_versioned(Devices { devices }, sink)
 }
 
+/// Reads a report that [`write()`] wrote.
 pub fn read(text: &str) -> Result<Run, ReadError> {
     #[derive(Deserialize)]
     #[serde(expecting = "an object with a version")]

@@ -1,7 +1,9 @@
 //! The results of a kernlit run, and the reports made from them.
 //!
-//! This crate knows neither OpenCL nor the test format.
+//! This crate knows neither OpenCL nor the test format. Each report is made from a [`Run`] alone,
+//! so a run that was read back from JSON gives the same reports as the run itself.
 #![forbid(unsafe_code)]
+#![warn(missing_docs)]
 
 pub mod diff;
 mod ending;

@@ -1,10 +1,14 @@
-//! A run and its results. These types are the JSON format: fields may be added, never changed.
+//! A run and its results.
+//!
+//! These types are the JSON format, and users keep their reports. So a field may be added, but an
+//! existing field never changes its name or its meaning.
 
 use crate::id::{ResultKey, size_label};
 use crate::{Counts, Status};
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 
+/// Lets the JSON leave out a field that has nothing to say.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -15,7 +19,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 pub struct Run {
     /// The devices that the tests ran on.
     pub devices: Vec<Device>,
-    /// Ordered by file, device, case, matrix values and swept size.
+    /// The results, ordered by file, device, case, matrix values and swept size.
     pub results: Vec<TestResult>,
     /// Which part of the tests this is, if they were split.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -23,10 +27,10 @@ pub struct Run {
     /// Whether a signal ended the run.
     #[serde(default, skip_serializing_if = "is_default")]
     pub interrupted: bool,
-    /// Cases without a result, because the run stopped early.
+    /// How many cases have no result, because the run stopped early.
     #[serde(default, skip_serializing_if = "is_default")]
     pub not_run: usize,
-    /// `.cl` files that were found in folders and have no header.
+    /// How many `.cl` files were found in folders and have no header.
     #[serde(default, skip_serializing_if = "is_default")]
     pub not_tests: usize,
     /// Warnings about the run as a whole.
@@ -49,8 +53,9 @@ pub fn compare_files(a: &str, b: &str) -> Ordering {
 /// One of several disjoint parts of a run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
-    /// From 1.
+    /// Which part this is, counted from 1.
     pub index: u32,
+    /// How many parts there are.
     pub count: u32,
     /// A digest of the tests in all parts, which shows whether two parts belong together.
     pub tests: String,
@@ -60,18 +65,23 @@ pub struct Shard {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Device {
-    /// Unique on its machine: the second of two alike ends in ` #2`.
+    /// The name is unique on its machine, because the second of two equal names ends in ` #2`.
     pub name: String,
+    /// The name of the OpenCL platform.
     pub platform: String,
     /// The platform's vendor.
     pub vendor: String,
+    /// The version that the driver states.
     pub driver_version: String,
+    /// Whether the allow and deny lists let tests run on the device.
     pub allowed: bool,
     /// The list entry that allowed or rejected the device.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reason: String,
+    /// What the device is and can do, if the report describes it in full.
     #[serde(default, skip_serializing_if = "is_default")]
     pub limits: Option<Limits>,
+    /// How fast the device is, if it was scored.
     #[serde(default, skip_serializing_if = "is_default")]
     pub score: Option<Score>,
     /// Why a device that was to be scored has no score.
@@ -84,26 +94,40 @@ pub struct Device {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Limits {
+    /// The type of the device, such as a CPU or a GPU.
     pub kind: String,
+    /// The version of OpenCL that the device supports.
     pub opencl_version: String,
+    /// The version of OpenCL C that its compiler supports.
     pub opencl_c_version: String,
+    /// How many compute units the device has.
     pub compute_units: u32,
+    /// The most work-items in one group.
     pub max_work_group_size: u64,
+    /// The most work-items of a group along each dimension.
     pub max_work_item_sizes: [u64; 3],
+    /// The size of the local memory.
     pub local_memory: u64,
+    /// The size of the global memory.
     pub global_memory: u64,
+    /// The size of the largest buffer.
     pub max_allocation: u64,
+    /// Whether the device supports images.
     pub images: bool,
+    /// Whether the device takes a global size that the local size does not divide.
     pub non_uniform_groups: bool,
+    /// Whether the device takes programs in SPIR-V.
     pub spirv: bool,
 }
 
 /// How fast a device ran the scoring workload.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Score {
+    /// How long the workload took.
     pub seconds: f64,
     /// Whether `seconds` was extrapolated from a part of the workload.
     pub estimated: bool,
+    /// How many times as fast as the host's own code the device was.
     pub speed_relative_to_host: f64,
 }
 
@@ -113,27 +137,33 @@ pub struct Score {
 pub struct TestResult {
     /// The printed [`TestId`](crate::TestId).
     pub id: String,
+    /// The test file's path, counted from the project's root.
     pub file: String,
-    /// Counts `[test]` sections from 1; 0 where the id is the file alone.
+    /// The number of the `[test]` section, from 1. It is 0 if the id is the file alone.
     pub case: u32,
+    /// What the test is called within its file.
     pub name: String,
-    /// The [`Device::name`].
+    /// The [`Device::name`] of the device that the test ran on.
     pub device: String,
+    /// What became of the test.
     pub status: Status,
+    /// How long the test took.
     #[serde(default)]
     pub seconds: f64,
-    /// One line.
+    /// The reason for the status, in one line.
     #[serde(default)]
     pub message: String,
     /// The full explanation, and what the kernel printed.
     #[serde(default)]
     pub detail: String,
+    /// Warnings about this test.
     #[serde(default)]
     pub warnings: Vec<String>,
-    /// The line of the file that the message is about, or else the case's first. 0 if there is none.
+    /// The line of the file that the message is about, or else the case's first line. It is 0 if
+    /// there is neither.
     #[serde(default)]
     pub line: u32,
-    /// What happened, where an expectation or an option made the status another.
+    /// The status that the test itself had, if an expectation or an option changed it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub observed: Option<Status>,
     /// The local size, if this is one result of a sweep.
@@ -148,9 +178,10 @@ pub struct TestResult {
     /// Whether the file as a whole was skipped or failed, before this case could start.
     #[serde(default, skip_serializing_if = "is_default")]
     pub whole_file: bool,
-    /// Whether the global size was rounded up, for want of non-uniform groups.
+    /// Whether the global size was rounded up, because the device has no non-uniform groups.
     #[serde(default, skip_serializing_if = "is_default")]
     pub rounded_up: bool,
+    /// A map of each output that has wrong elements.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mismatches: Vec<MismatchMap>,
 }
@@ -158,11 +189,11 @@ pub struct TestResult {
 impl TestResult {
     /// The id without the swept size.
     pub fn case_id(&self) -> &str {
-        // Reports store the printed id and the size, so exactly that size's label comes off.
-        let label = self.swept_size.as_deref().map(size_label);
-        label
-            .and_then(|label| self.id.strip_suffix(&label))
-            .unwrap_or(&self.id)
+        let Some(size) = &self.swept_size else {
+            return &self.id;
+        };
+        // A case's own name may end like a label, so only the label of this very size comes off.
+        self.id.strip_suffix(&size_label(size)).unwrap_or(&self.id)
     }
 
     pub(crate) fn key(&self) -> ResultKey<'_> {
@@ -172,7 +203,7 @@ impl TestResult {
         }
     }
 
-    /// `FILE:LINE`.
+    /// Where the result points to, as `FILE:LINE`, or as `FILE` if it has no line.
     pub fn place(&self) -> String {
         if self.line == 0 {
             self.file.clone()
@@ -185,21 +216,31 @@ impl TestResult {
 /// Where in one output the wrong elements lie.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct MismatchMap {
+    /// The kernel's argument that holds the output.
     pub argument: String,
+    /// How many elements the output has.
     pub elements: u64,
-    /// How many elements each of `wrong` covers. The last may cover fewer.
+    /// How many elements each *bin*, or part of the output, covers. The last may cover fewer.
     pub bin_size: u64,
+    /// How many elements are wrong in each bin.
     pub wrong: Vec<u64>,
+    /// The pictures of the output, if it is an image.
     pub pictures: Option<Pictures>,
 }
 
 /// An image that came out wrong, scaled down if it is large.
+///
+/// Each picture lists its pixels row by row. A pixel is six hex digits for red, green and blue.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pictures {
+    /// The width of each picture, in pixels.
     pub width: u32,
+    /// The height of each picture, in pixels.
     pub height: u32,
-    /// Each picture is rows of pixels, a pixel being six hex digits of red, green and blue.
+    /// The image that the test expects.
     pub expected: String,
+    /// The image that the kernel wrote.
     pub actual: String,
+    /// The expected image in dark grey, with the wrong pixels in red.
     pub difference: String,
 }

@@ -1,25 +1,28 @@
-//! What became of a test, and how many of each there are.
+//! What became of a test, and how many tests had each outcome.
+//!
+//! Statuses are ordered, so the status of several results together is the greatest of theirs.
 
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// A verdict. The order is from best to worst.
+/// What became of one test. A later status outweighs an earlier one, and those from
+/// [`Status::Xpass`] on are failures.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
-    /// The device cannot run it, or a list says not to.
+    /// The device cannot run the test, or a list says not to run it.
     Skip,
-    /// Failed as a baseline or the configuration expects.
+    /// The test failed, as a baseline or the configuration expects.
     Xfail,
-    /// Checked and right.
+    /// The test was checked and is right.
     Pass,
-    /// Passed on a retry, or failed and is a listed flake.
+    /// The test passed on a retry, or it failed and is listed as flaky.
     Flaky,
-    /// Passed against an expectation.
+    /// The test passed, although it was expected to fail.
     Xpass,
-    /// A wrong result, a write out of bounds, or a failed build or launch.
+    /// A result was wrong, a write was out of bounds, or a build or launch failed.
     Fail,
     /// The test file is wrong.
     #[default]
@@ -31,7 +34,7 @@ pub enum Status {
 }
 
 impl Status {
-    /// In the order that summaries use.
+    /// All statuses, in the order that summaries use.
     pub const ALL: [Status; 9] = {
         use Status::*;
         [Pass, Fail, Error, Crash, Timeout, Xpass, Xfail, Flaky, Skip]
@@ -42,11 +45,19 @@ impl Status {
         self >= Status::Xpass
     }
 
-    /// The word that reports use.
+    /// The word that reports use for this status.
     pub fn name(self) -> &'static str {
-        [
-            "skip", "xfail", "pass", "flaky", "xpass", "fail", "error", "timeout", "crash",
-        ][self as usize]
+        match self {
+            Status::Skip => "skip",
+            Status::Xfail => "xfail",
+            Status::Pass => "pass",
+            Status::Flaky => "flaky",
+            Status::Xpass => "xpass",
+            Status::Fail => "fail",
+            Status::Error => "error",
+            Status::Timeout => "timeout",
+            Status::Crash => "crash",
+        }
     }
 }
 
@@ -61,14 +72,17 @@ impl fmt::Display for Status {
 pub struct Counts([usize; 9]);
 
 impl Counts {
+    /// Counts one more result.
     pub fn add(&mut self, status: Status) {
         self.0[status as usize] += 1;
     }
 
+    /// How many results have `status`.
     pub fn of(&self, status: Status) -> usize {
         self.0[status as usize]
     }
 
+    /// How many results there are.
     pub fn total(&self) -> usize {
         self.0.iter().sum()
     }
@@ -86,22 +100,23 @@ impl Counts {
 impl FromIterator<Status> for Counts {
     fn from_iter<I: IntoIterator<Item = Status>>(statuses: I) -> Self {
         let mut counts = Counts::default();
-        statuses.into_iter().for_each(|status| counts.add(status));
+        for status in statuses {
+            counts.add(status);
+        }
         counts
     }
 }
 
-/// Such as `12 pass, 1 fail, 2 skip`.
+/// Prints as `12 pass, 1 fail, 2 skip`. Only the passes are named even if there are none.
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let shown = Status::ALL
-            .into_iter()
-            .filter(|&status| status == Status::Pass || self.of(status) > 0);
-        f.write_str(
-            &shown
-                .map(|status| format!("{} {status}", self.of(status)))
-                .collect::<Vec<_>>()
-                .join(", "),
-        )
+        let mut parts = Vec::new();
+        for status in Status::ALL {
+            let count = self.of(status);
+            if count > 0 || status == Status::Pass {
+                parts.push(format!("{count} {status}"));
+            }
+        }
+        f.write_str(&parts.join(", "))
     }
 }

@@ -1,62 +1,69 @@
-//! Text for people: a line for each case, and the summary of a run.
+//! Writes text for people: a line for each case, and the summary of a run.
 //!
-//! It holds colour codes; the stream that prints it drops them where they do not belong.
+//! The text always holds colour codes, and the stream that prints it drops them where they do not
+//! belong. All that a test or a driver wrote passes through [`crate::text`] first, so that it
+//! cannot drive the terminal.
 
+use crate::id::ResultKey;
 use crate::text::{counted, indented, line};
-use crate::{Counts, Ending, Run, Status, TestResult, sweep};
+use crate::{Counts, Device, Ending, Run, Status, TestResult, sweep};
 use anstyle::{AnsiColor, Style};
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-/// Lists of ids and warnings stop after this many. Reports hold them all.
+/// Lists of ids and warnings stop after this many entries. The report files hold them all.
 const MAX_LISTED: usize = 20;
 
+/// `text` in bold, in the colour of `status`.
 pub fn paint(status: Status, text: impl std::fmt::Display) -> String {
-    let colour = match status {
-        Status::Pass => AnsiColor::Green,
-        _ if status.is_failure() => AnsiColor::Red,
-        _ => AnsiColor::Yellow,
+    let colour = if status == Status::Pass {
+        AnsiColor::Green
+    } else if status.is_failure() {
+        AnsiColor::Red
+    } else {
+        AnsiColor::Yellow
     };
     let style = Style::new().bold().fg_color(Some(colour.into()));
     format!("{style}{text}{style:#}")
 }
 
+/// The line that shows `text` as a warning.
 pub fn warning(text: &str) -> String {
     format!("{} {}\n", paint(Status::Skip, "warning:"), line(text))
 }
 
-fn title(results: &[TestResult], name_device: bool) -> String {
-    let worst = sweep::worst(results);
-    let device = if name_device {
-        format!(" on {}", line(&worst.device))
-    } else {
-        String::new()
-    };
-    format!(
-        "{} {}{device}",
-        paint(worst.status, format!("{:7}", worst.status)),
-        line(worst.case_id())
-    )
+/// The name of a status, padded so that what follows it forms a column.
+fn status_column(status: Status) -> String {
+    paint(status, format!("{status:7}"))
 }
 
-/// One line for the results of one case, of which a sweep has many.
+/// The worst status among the results of one case, and the case's id.
+fn title(results: &[TestResult], name_device: bool) -> String {
+    let worst = sweep::worst(results);
+    let mut title = format!("{} {}", status_column(worst.status), line(worst.case_id()));
+    if name_device {
+        title += &format!(" on {}", line(&worst.device));
+    }
+    title
+}
+
+/// One line for the results of one case. A case has several results if it is swept.
 pub fn case_line(results: &[TestResult], name_device: bool) -> String {
     let Some(first) = results.first() else {
         return String::new();
     };
-    let said = if first.swept_size.is_some() {
-        sweep::pattern(results)
-    } else {
-        first.message.clone()
+    let message = match first.swept_size {
+        Some(_) => sweep::pattern(results),
+        None => first.message.clone(),
     };
-    format!(
-        "{}{}{}\n",
-        title(results, name_device),
-        if said.is_empty() { "" } else { ": " },
-        line(&said)
-    )
+    let mut text = title(results, name_device);
+    if !message.is_empty() {
+        text += &format!(": {}", line(&message));
+    }
+    text + "\n"
 }
 
-/// All that is known of one result.
+/// The place, message and detail of one result, and the command that repeats it.
 pub fn explanation(result: &TestResult) -> String {
     let mut text = format!("{}: {}\n", line(&result.place()), line(&result.message));
     text += &indented(&result.detail, 0);
@@ -66,194 +73,215 @@ pub fn explanation(result: &TestResult) -> String {
     text
 }
 
-/// Failures in full, then skips by reason, warnings, and the totals.
+/// The failures in full, then the skips by reason, the warnings, the tests on which the devices
+/// disagree, and the totals. An empty line comes before each part.
 pub fn summary(run: &Run) -> String {
-    [
+    let parts = [
         failures(run),
         skips(run),
         warnings(run),
         disagreements(run),
         totals(run),
-    ]
-    .into_iter()
-    .filter(|part| !part.is_empty())
-    .map(|part| format!("\n{part}"))
-    .collect()
-}
-
-fn failures(run: &Run) -> String {
-    let is_shown = |results: &&[TestResult]| sweep::worst(results).status >= Status::Flaky;
-    let cases: Vec<&[TestResult]> = sweep::by_case(&run.results).filter(is_shown).collect();
-    // A failed build is one failure, however many cases it costs.
-    let same_cause = |a: &&[TestResult], b: &&[TestResult]| {
-        let (a, b) = (&a[0], &b[0]);
-        a.whole_file
-            && b.whole_file
-            && (&a.file, &a.device, a.status, &a.message)
-                == (&b.file, &b.device, b.status, &b.message)
-    };
-    let show = |alike: &[&[TestResult]]| {
-        let (results, worst) = (alike[0], sweep::worst(alike[0]));
-        let others = if alike.len() > 1 {
-            format!(", and {} more in this file", alike.len() - 1)
-        } else {
-            String::new()
-        };
-        let mut text = format!("{}{others}\n", title(results, run.devices.len() > 1));
-        if let Some(size) = &worst.swept_size {
-            text += &indented(
-                &format!("{}\n\nat local size {size}:", sweep::pattern(results)),
-                4,
-            );
+    ];
+    let mut text = String::new();
+    for part in parts {
+        if !part.is_empty() {
+            text += "\n";
+            text += &part;
         }
-        text + &indented(&explanation(worst), 4)
-    };
-    cases
-        .chunk_by(same_cause)
-        .map(show)
-        .collect::<Vec<_>>()
-        .join("\n")
+    }
+    text
 }
 
+/// Explains each case that failed or was flaky.
+fn failures(run: &Run) -> String {
+    let cases: Vec<&[TestResult]> = sweep::by_case(&run.results)
+        .filter(|results| sweep::worst(results).status >= Status::Flaky)
+        .collect();
+    let name_device = run.devices.len() > 1;
+    let mut entries = Vec::new();
+    for alike in cases.chunk_by(|a, b| have_one_cause(&a[0], &b[0])) {
+        entries.push(failure(alike[0], alike.len() - 1, name_device));
+    }
+    entries.join("\n")
+}
+
+/// Whether both results come from one fault of their whole file, such as a failed build. Such a
+/// fault is explained once, however many cases it costs.
+fn have_one_cause(a: &TestResult, b: &TestResult) -> bool {
+    a.whole_file
+        && b.whole_file
+        && a.file == b.file
+        && a.device == b.device
+        && a.status == b.status
+        && a.message == b.message
+}
+
+/// Explains the worst result of one case. `others` more cases failed for the same cause.
+fn failure(results: &[TestResult], others: usize, name_device: bool) -> String {
+    let worst = sweep::worst(results);
+    let mut text = title(results, name_device);
+    if others > 0 {
+        text += &format!(", and {others} more in this file");
+    }
+    text += "\n";
+    if let Some(size) = &worst.swept_size {
+        let pattern = sweep::pattern(results);
+        text += &indented(&format!("{pattern}\n\nat local size {size}:"), 4);
+    }
+    text + &indented(&explanation(worst), 4)
+}
+
+/// Lists the reasons to skip, from the most common one, each with one test as an example.
 fn skips(run: &Run) -> String {
     let mut by_reason: BTreeMap<&str, Vec<&TestResult>> = BTreeMap::new();
-    for result in run
-        .results
-        .iter()
-        .filter(|result| result.status == Status::Skip)
-    {
-        by_reason.entry(&result.message).or_default().push(result);
+    for result in &run.results {
+        if result.status == Status::Skip {
+            by_reason.entry(&result.message).or_default().push(result);
+        }
     }
-    let mut groups: Vec<_> = by_reason.into_iter().collect();
-    groups.sort_by_key(|(_, results)| std::cmp::Reverse(results.len()));
-    let show = |(reason, results): &(&str, Vec<&TestResult>)| {
-        let more = if results.len() > 1 {
-            format!(" and {} more", results.len() - 1)
-        } else {
-            String::new()
-        };
-        let count = paint(Status::Skip, format!("{} skipped:", results.len()));
-        format!(
-            "{count} {}\n    {}{more}\n",
-            line(reason),
-            line(&results[0].id)
-        )
-    };
-    listed(groups.iter().map(show), "more reasons to skip")
+    let mut groups: Vec<Vec<&TestResult>> = by_reason.into_values().collect();
+    groups.sort_by_key(|results| Reverse(results.len()));
+    let entries = groups.iter().map(|results| skip(results));
+    listed(entries, "more reasons to skip")
 }
 
+/// The entry for results that were all skipped for one reason.
+fn skip(results: &[&TestResult]) -> String {
+    let count = paint(Status::Skip, format!("{} skipped:", results.len()));
+    let first = results[0];
+    let mut text = format!("{count} {}\n    {}", line(&first.message), line(&first.id));
+    if results.len() > 1 {
+        text += &format!(" and {} more", results.len() - 1);
+    }
+    text + "\n"
+}
+
+/// Lists each distinct warning of the results, and then all warnings about the run as a whole.
 fn warnings(run: &Run) -> String {
     let mut seen = HashSet::new();
-    let of_results = run
-        .results
-        .iter()
-        .flat_map(|result| &result.warnings)
-        .filter(|text| seen.insert(*text));
-    let of_run: String = run.warnings.iter().map(|text| warning(text)).collect();
-    listed(of_results.map(|text| warning(text)), "more warnings") + &of_run
-}
-
-fn listed(mut lines: impl Iterator<Item = String>, rest: &str) -> String {
-    let shown: String = lines.by_ref().take(MAX_LISTED).collect();
-    match lines.count() {
-        0 => shown,
-        more => format!("{shown}... and {more} {rest}; --json and --html list them all\n"),
+    let mut entries = Vec::new();
+    for result in &run.results {
+        for message in &result.warnings {
+            if seen.insert(message) {
+                entries.push(warning(message));
+            }
+        }
     }
+    let mut text = listed(entries.into_iter(), "more warnings");
+    for message in &run.warnings {
+        text += &warning(message);
+    }
+    text
 }
 
-/// Tests that are right on one device and wrong on another. A skip is no opinion.
+/// The first entries of a list, and a line that counts the others and calls them `rest`.
+fn listed(entries: impl ExactSizeIterator<Item = String>, rest: &str) -> String {
+    let left_out = entries.len().saturating_sub(MAX_LISTED);
+    let mut text: String = entries.take(MAX_LISTED).collect();
+    if left_out > 0 {
+        text += &format!("... and {left_out} {rest}; --json and --html list them all\n");
+    }
+    text
+}
+
+/// What happened to a test, before any expectation changed its status.
+fn observed(result: &TestResult) -> Status {
+    result.observed.unwrap_or(result.status)
+}
+
+/// Lists the tests that came out differently on different devices. A device that skipped a test
+/// does not disagree with any other.
 fn disagreements(run: &Run) -> String {
     if run.devices.len() < 2 {
         return String::new();
     }
-    let observed = |result: &TestResult| result.observed.unwrap_or(result.status);
-    let mut by_id: BTreeMap<_, Vec<&TestResult>> = BTreeMap::new();
-    for result in run
-        .results
-        .iter()
-        .filter(|result| observed(result) != Status::Skip)
-    {
-        by_id
-            .entry((&result.id, result.key()))
-            .or_default()
-            .push(result);
+    // The printed id gives the order, and the key keeps apart two tests whose ids print alike.
+    let mut by_test: BTreeMap<(&str, ResultKey), Vec<&TestResult>> = BTreeMap::new();
+    for result in &run.results {
+        if observed(result) != Status::Skip {
+            let test = (result.id.as_str(), result.key());
+            by_test.entry(test).or_default().push(result);
+        }
     }
-    by_id.retain(|_, results| {
-        results
-            .iter()
-            .any(|result| observed(result) != observed(results[0]))
+    by_test.retain(|_, results| {
+        let first = observed(results[0]);
+        results.iter().any(|result| observed(result) != first)
     });
-    if by_id.is_empty() {
+    if by_test.is_empty() {
         return String::new();
     }
-    let show = |results: &Vec<&TestResult>| {
-        let verdict = |it: &&TestResult| {
-            format!(
-                "        {} {}\n",
-                paint(it.status, format!("{:7}", it.status)),
-                line(&it.device)
-            )
-        };
-        format!(
-            "    {}\n{}",
-            line(&results[0].id),
-            results.iter().map(verdict).collect::<String>()
-        )
-    };
-    format!(
-        "The devices disagree on {}:\n{}",
-        counted(by_id.len(), "test"),
-        listed(by_id.values().map(show), "more")
-    )
+    let tests = counted(by_test.len(), "test");
+    let entries = by_test.values().map(|results| disagreement(results));
+    let list = listed(entries, "more");
+    format!("The devices disagree on {tests}:\n{list}")
 }
 
+/// The id of one test, and its status on each device.
+fn disagreement(results: &[&TestResult]) -> String {
+    let mut text = format!("    {}\n", line(&results[0].id));
+    for result in results {
+        let status = status_column(result.status);
+        text += &format!("        {status} {}\n", line(&result.device));
+    }
+    text
+}
+
+/// The notes on each device and on what was not checked, and then the line with the verdict.
 fn totals(run: &Run) -> String {
     let mut text = String::new();
     for device in &run.devices {
-        let results = || {
-            run.results
-                .iter()
-                .filter(|result| result.device == device.name)
-        };
-        if run.devices.len() > 1 {
-            text += &format!(
-                "{}: {}\n",
-                line(&device.name),
-                results().map(|result| result.status).collect::<Counts>()
-            );
-        }
-        if let rounded @ 1.. = results().filter(|result| result.rounded_up).count() {
-            let (name, results) = (line(&device.name), counted(rounded, "result"));
-            text += &format!(
-                "{name} has no non-uniform work-groups, so the global size was rounded up for {results}\n"
-            );
-        }
+        text += &device_totals(run, device);
     }
     if run.not_tests > 0 {
-        text += &format!(
-            "{} without a header: not tests, not run\n",
-            counted(run.not_tests, ".cl file")
-        );
+        let files = counted(run.not_tests, ".cl file");
+        text += &format!("{files} without a header: not tests, not run\n");
     }
-    let counts = run.counts();
     // A run that stopped early gets this warning too, so only the results are asked.
     if Ending::of(&run.results, 0) == Ending::AllSkipped {
-        let loud = "WARNING: every case was skipped, so nothing was checked. --fail-on-skip makes this a failure.";
-        text += &format!("{}\n", paint(Status::Skip, loud));
+        let all_skipped = "WARNING: every case was skipped, so nothing was checked. \
+                           --fail-on-skip makes this a failure.";
+        text += &format!("{}\n", paint(Status::Skip, all_skipped));
     }
-    let verdict = match run.ending() {
+    let counts = run.counts();
+    let results = counted(counts.total(), "result");
+    text += &format!("{}: {results}: {counts}", verdict(run.ending()));
+    if run.not_run > 0 {
+        text += &format!("; {} not run", counted(run.not_run, "case"));
+    }
+    text + "\n"
+}
+
+/// The counts of one device if the run has several, and a note if it rounded global sizes up.
+fn device_totals(run: &Run, device: &Device) -> String {
+    let mut counts = Counts::default();
+    let mut rounded_up = 0;
+    for result in &run.results {
+        if result.device == device.name {
+            counts.add(result.status);
+            rounded_up += usize::from(result.rounded_up);
+        }
+    }
+    let name = line(&device.name);
+    let mut text = String::new();
+    if run.devices.len() > 1 {
+        text += &format!("{name}: {counts}\n");
+    }
+    if rounded_up > 0 {
+        let results = counted(rounded_up, "result");
+        text += &format!(
+            "{name} has no non-uniform work-groups, \
+             so the global size was rounded up for {results}\n"
+        );
+    }
+    text
+}
+
+fn verdict(ending: Ending) -> String {
+    match ending {
         Ending::Passed | Ending::FailedAsExpected => paint(Status::Pass, "OK"),
         Ending::AllSkipped | Ending::NothingToRun => paint(Status::Skip, "NOTHING CHECKED"),
         Ending::Failed(_) | Ending::Unfinished => paint(Status::Fail, "FAILED"),
         Ending::Interrupted => paint(Status::Fail, "INTERRUPTED"),
-    };
-    let not_run = if run.not_run > 0 {
-        format!("; {} not run", counted(run.not_run, "case"))
-    } else {
-        String::new()
-    };
-    format!(
-        "{text}{verdict}: {}: {counts}{not_run}\n",
-        counted(counts.total(), "result")
-    )
+    }
 }

@@ -1,73 +1,83 @@
-//! Makes users' text safe to show, and keeps it to a size.
+//! Makes the text of tests and drivers safe to show, and limits its size.
+//!
+//! A character that could do harm is spelt out as an escape and never dropped, so that the reader
+//! still sees that it is there.
 
 use std::borrow::Cow;
 
-/// Control characters could drive a terminal or break XML, and the marks of direction could disguise a name.
+/// Whether `c` must not be shown as it is. A control character could drive a terminal or break
+/// XML, and a mark that changes the direction of text could disguise a name.
 fn is_hidden(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{fffe}' | '\u{ffff}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// `text` with each hidden character spelt out, except for those in `kept`.
 fn escaped<'a>(text: &'a str, kept: &[char]) -> Cow<'a, str> {
     let must_escape = |c: char| is_hidden(c) && !kept.contains(&c);
     if !text.contains(must_escape) {
         return text.into();
     }
     let mut safe = String::with_capacity(text.len());
-    text.chars().for_each(|c| {
+    for c in text.chars() {
         if must_escape(c) {
-            safe.extend(c.escape_default())
+            safe.extend(c.escape_default());
         } else {
-            safe.push(c)
+            safe.push(c);
         }
-    });
+    }
     safe.into()
 }
 
-/// `text` on one line, with control characters spelt out.
+/// `text` on one line, with its control characters spelt out.
 pub fn line(text: &str) -> Cow<'_, str> {
     escaped(text, &[])
 }
 
-/// `text` with its lines and tabs, and other control characters spelt out.
+/// `text` with its line ends and tabs kept, and its other control characters spelt out.
 pub fn block(text: &str) -> Cow<'_, str> {
     escaped(text, &['\n', '\t'])
 }
 
-/// The start and end of `text`, in about `limit` bytes.
+/// `text` if it has at most `limit` bytes, or else its start and its end in about that many.
 pub fn capped(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return text.into();
     }
-    let boundary = |near: usize| {
-        (0..=near)
-            .rev()
-            .find(|&at| text.is_char_boundary(at))
-            .unwrap_or(0)
-    };
-    let (head, tail) = (boundary(limit / 4 * 3), boundary(text.len() - limit / 4));
-    format!(
-        "{}\n[... {} bytes cut ...]\n{}",
-        &text[..head],
-        tail - head,
-        &text[tail..]
-    )
-    .into()
+    let quarter = limit / 4;
+    let cut_start = start_of_char(text, 3 * quarter);
+    let cut_end = start_of_char(text, text.len() - quarter);
+    let (head, tail) = (&text[..cut_start], &text[cut_end..]);
+    let cut = cut_end - cut_start;
+    format!("{head}\n[... {cut} bytes cut ...]\n{tail}").into()
 }
 
-/// `1 file`, `2 files`.
+/// Where the character starts that holds the byte `at`.
+fn start_of_char(text: &str, mut at: usize) -> usize {
+    while !text.is_char_boundary(at) {
+        at -= 1;
+    }
+    at
+}
+
+/// A number and its noun, such as `1 file` or `2 files`.
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    match count {
+        1 => format!("1 {noun}"),
+        _ => format!("{count} {noun}s"),
+    }
 }
 
-/// Each line of `text`, made safe and indented.
+/// `text` made safe, with `spaces` spaces before each line that is not empty.
 pub fn indented(text: &str, spaces: usize) -> String {
-    let indent = |line: &str| {
-        if line.is_empty() {
-            "\n".into()
-        } else {
-            format!("{:spaces$}{line}\n", "")
+    let indent = " ".repeat(spaces);
+    let mut lines = String::new();
+    for line in block(text.trim_end()).lines() {
+        if !line.is_empty() {
+            lines += &indent;
+            lines += line;
         }
-    };
-    block(text.trim_end()).lines().map(indent).collect()
+        lines += "\n";
+    }
+    lines
 }

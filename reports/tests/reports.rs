@@ -1,7 +1,10 @@
+//! The reports as their readers see them, made from one stored run.
+
 use kernlit_reports::merge::{MergeError, Part, merge};
 use kernlit_reports::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use std::collections::HashSet;
 
 const VERSION_1: &str = include_str!("run-v1.json");
 
@@ -19,37 +22,28 @@ fn a_report_of_version_1_opens_whole() {
 
 #[test]
 fn a_bad_report_says_where_and_a_newer_one_says_to_upgrade() {
-    assert!(
-        json::read(&VERSION_1.replace("\"xfail\"", "\"odd\""))
-            .unwrap_err()
-            .to_string()
-            .starts_with("line 14,")
-    );
-    assert!(
-        json::read(r#"{"version": 2}"#)
-            .unwrap_err()
-            .to_string()
-            .contains("upgrade")
-    );
+    let error_of = |text: &str| json::read(text).unwrap_err().to_string();
+    let damaged = VERSION_1.replace("\"xfail\"", "\"odd\"");
+    assert!(error_of(&damaged).starts_with("line 14,"));
+    assert!(error_of(r#"{"version": 2}"#).contains("upgrade"));
+}
+
+fn junit_with_files(run: &Run) -> String {
+    let options = junit::Options {
+        file_attribute: true,
+    };
+    junit::render(run, options).unwrap()
 }
 
 #[test]
 fn junit_has_the_shape_that_dashboards_need() {
-    let xml = junit::render(
-        &sample(),
-        junit::Options {
-            file_attribute: true,
-        },
-    )
-    .unwrap();
-    let without_moment = xml.split(" timestamp=\"").enumerate().map(|(at, part)| {
-        if at == 0 {
-            part
-        } else {
-            part.split_once('"').unwrap().1
-        }
-    });
-    insta::assert_snapshot!(without_moment.collect::<String>());
+    let mut xml = junit_with_files(&sample());
+    // The timestamps differ from run to run, so they are cut out.
+    while let Some((before, rest)) = xml.split_once(" timestamp=\"") {
+        let (_timestamp, after) = rest.split_once('"').unwrap();
+        xml = format!("{before}{after}");
+    }
+    insta::assert_snapshot!(xml);
 }
 
 fn shard(index: u32, tests: &str) -> Part {
@@ -109,20 +103,32 @@ fn a_diff_sorts_each_change_into_its_kind() {
     );
 }
 
+/// Matches text that is made of the pieces most likely to break XML, HTML or a terminal.
+const AWKWARD_TEXT: &str =
+    r#"(\]\]>|<!\[CDATA\[|</script>| time="|[<>&"'\x00-\x20\x7f-\x9f\u{ffff}a-c1.]){0,12}"#;
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 300,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn any_text_stays_text(text in r#"(\]\]>|<!\[CDATA\[|</script>| time="|[<>&"'\x00-\x20\x7f-\x9f\u{ffff}a-c1.]){0,12}"#) {
+    fn any_text_stays_text(text in AWKWARD_TEXT) {
         let mut run = sample();
         for result in &mut run.results {
-            for field in [&mut result.name, &mut result.file, &mut result.message, &mut result.detail, &mut result.build_log] {
-                field.clone_from(&text);
-            }
+            result.name.clone_from(&text);
+            result.file.clone_from(&text);
+            result.message.clone_from(&text);
+            result.detail.clone_from(&text);
+            result.build_log.clone_from(&text);
         }
-        let xml = junit::render(&run, junit::Options { file_attribute: true }).unwrap();
+        let xml = junit_with_files(&run);
         let document = roxmltree::Document::parse(&xml).unwrap();
-        let names: std::collections::HashSet<_> = document.descendants().filter(|it| it.has_tag_name("testcase")).map(|it| it.attribute("name")).collect();
+        let cases = document.descendants().filter(|node| node.has_tag_name("testcase"));
+        let names: HashSet<_> = cases.map(|case| case.attribute("name")).collect();
         prop_assert_eq!(names.len(), 3);
         prop_assert_eq!(html::render(&run).unwrap().matches("</script>").count(), 2);
         let shown = terminal::explanation(&run.results[1]);
