@@ -1,13 +1,17 @@
-//! Evaluates plain arithmetic for a block of elements at once, in 64 bits.
+//! Evaluates plain arithmetic for a whole block of elements at once, in 64 bits.
 //!
-//! It gives up on any fault, overflow or rarer construct. The exact evaluator then takes that block.
+//! This is only a shortcut. Each function here returns `None` on any fault, overflow or rarer
+//! construct, and the exact evaluator then takes that block. So no result and no message depends on
+//! which evaluator ran.
 
-use super::operators::{real_function, real_pair_function};
-use super::{Bindings, Value};
-use crate::worker::values::data::with_scalar;
+use super::Value;
+use super::compiler::Bindings;
+use super::operators::{FITS_I64, real_function, real_pair_function};
+use crate::worker::values::data::{Array, with_scalar};
 use kernlit_parser::{BinaryOp, Expr, ExprKind, Function, Scalar, UnaryOp};
 use std::ops::Range;
 
+/// A *column* holds the value of one part of an expression for each index of a block.
 pub(super) enum Column {
     Whole(Vec<i64>),
     Real(Vec<f64>),
@@ -16,11 +20,14 @@ pub(super) enum Column {
 use Column::{Real, Whole};
 
 impl Column {
-    fn of(value: Value, length: usize) -> Option<Self> {
-        Some(match value {
-            Value::Integer(value) => Whole(vec![value.try_into().ok()?; length]),
-            Value::Real(value) => Real(vec![value; length]),
-        })
+    fn constant(value: Value, length: usize) -> Option<Self> {
+        match value {
+            Value::Integer(value) => {
+                let value = i64::try_from(value).ok()?;
+                Some(Whole(vec![value; length]))
+            }
+            Value::Real(value) => Some(Real(vec![value; length])),
+        }
     }
 
     fn reals(self) -> Vec<f64> {
@@ -30,50 +37,42 @@ impl Column {
         }
     }
 
-    /// Converts as in C.
+    /// Converts each value to `scalar` as C does.
     pub fn into_bits(self, scalar: Scalar) -> Option<Vec<u64>> {
         with_scalar!(scalar, TYPE => match self {
-            Whole(values) => Some(values.into_iter().map(|value| TYPE.bits_of_integer(value.into())).collect()),
-            Real(values) if TYPE.is_float() => Some(values.into_iter().map(|value| TYPE.bits_of_real(value)).collect()),
+            Whole(values) => {
+                let convert = |value: i64| TYPE.bits_of_integer(value.into());
+                Some(values.into_iter().map(convert).collect())
+            }
+            Real(values) if TYPE.is_float() => {
+                Some(values.into_iter().map(|value| TYPE.bits_of_real(value)).collect())
+            }
             Real(values) => {
-                let fits = |value: &f64| value.abs() < 9e18 && TYPE.range().contains(&(*value as i64).into());
-                values.iter().all(fits).then(|| values.into_iter().map(|value| value as i64 as u64 & TYPE.mask()).collect())
+                let fits = |&value: &f64| {
+                    value.abs() < FITS_I64 && TYPE.range().contains(&i128::from(value as i64))
+                };
+                if !values.iter().all(fits) {
+                    return None;
+                }
+                let truncate = |value: f64| (value as i64 as u64) & TYPE.mask();
+                Some(values.into_iter().map(truncate).collect())
             }
         })
     }
 }
 
+/// The values of `expr` for each `i` in `indices`.
 pub(super) fn evaluate(expr: &Expr, names: &Bindings, indices: &Range<usize>) -> Option<Column> {
     let inner = |expr| evaluate(expr, names, indices);
     match &expr.kind {
-        ExprKind::Integer(value) => Column::of(Value::Integer(*value), indices.len()),
-        ExprKind::Real(value) => Column::of(Value::Real(*value), indices.len()),
+        ExprKind::Integer(value) => Column::constant(Value::Integer(*value), indices.len()),
+        ExprKind::Real(value) => Column::constant(Value::Real(*value), indices.len()),
         ExprKind::Name(name) if name == "i" => {
             Some(Whole(indices.clone().map(|index| index as i64).collect()))
         }
-        ExprKind::Name(name) => Column::of(*names.values.get(name)?, indices.len()),
-        ExprKind::Index { name, index } => {
-            let (array, Whole(places)) = (names.arrays.get(name)?, inner(index)?) else {
-                return None;
-            };
-            let (scalar, count) = (
-                array.layout.dense.filter(|it| *it != Scalar::ULong)?,
-                array.component_count() as u64,
-            );
-            places.iter().all(|&at| (at as u64) < count).then(|| {
-                with_scalar!(scalar, TYPE => {
-                    let values = places.into_iter().map(|at| array.get_dense(at as usize, TYPE));
-                    match TYPE.is_float() {
-                        true => Real(values.map(|it| it.real()).collect()),
-                        false => Whole(values.map(|it| it.integer() as i64).collect()),
-                    }
-                })
-            })
-        }
-        ExprKind::Unary(UnaryOp::Negate, operand) => match inner(operand)? {
-            Whole(values) => pairwise(vec![0; values.len()], &values, i64::checked_sub).map(Whole),
-            Real(values) => Some(Real(values.into_iter().map(|value| -value).collect())),
-        },
+        ExprKind::Name(name) => Column::constant(*names.values.get(name)?, indices.len()),
+        ExprKind::Index { name, index } => gather(names.arrays.get(name)?, inner(index)?),
+        ExprKind::Unary(UnaryOp::Negate, operand) => negate(inner(operand)?),
         ExprKind::Binary(op, left, right) => match (inner(left)?, inner(right)?) {
             (Whole(a), Whole(b)) => on_integers(*op, a, &b).map(Whole),
             (a, b) => on_reals(*op, a.reals(), &b.reals()),
@@ -82,37 +81,84 @@ pub(super) fn evaluate(expr: &Expr, names: &Bindings, indices: &Range<usize>) ->
             condition,
             then,
             otherwise,
-        } => match (inner(condition)?, inner(then)?, inner(otherwise)?) {
-            (Whole(holds), Whole(a), Whole(b)) => Some(Whole(choose(&holds, a, &b))),
-            (Whole(holds), a, b) => Some(Real(choose(&holds, a.reals(), &b.reals()))),
-            _ => None,
-        },
+        } => {
+            let Whole(holds) = inner(condition)? else {
+                return None;
+            };
+            match (inner(then)?, inner(otherwise)?) {
+                (Whole(a), Whole(b)) => Some(Whole(choose(&holds, a, &b))),
+                (a, b) => Some(Real(choose(&holds, a.reals(), &b.reals()))),
+            }
+        }
         ExprKind::Call(function, arguments) => {
-            match (function, inner(&arguments[0])?, arguments.get(1).map(inner)) {
-                (Function::Min, Whole(a), Some(Some(Whole(b)))) => {
-                    pairwise(a, &b, |a, b| Some(a.min(b))).map(Whole)
-                }
-                (Function::Max, Whole(a), Some(Some(Whole(b)))) => {
-                    pairwise(a, &b, |a, b| Some(a.max(b))).map(Whole)
-                }
-                (Function::RoundUp | Function::NextPrime, ..)
-                | (Function::Abs | Function::Floor | Function::Ceil, Whole(_), _) => None,
-                (_, a, None) => Some(Real(
-                    a.reals()
-                        .into_iter()
-                        .map(real_function(*function))
-                        .collect(),
-                )),
-                (_, a, Some(b)) => pairwise(a.reals(), &b?.reals(), |a, b| {
-                    Some(real_pair_function(*function)(a, b))
-                })
-                .map(Real),
+            let first = inner(&arguments[0])?;
+            match arguments.get(1) {
+                Some(second) => call_with_two(*function, first, inner(second)?),
+                None => call_with_one(*function, first),
             }
         }
         ExprKind::Unary(..) | ExprKind::Sum { .. } => None,
     }
 }
 
+/// The components of `array` at `places`.
+fn gather(array: &Array, places: Column) -> Option<Column> {
+    let Whole(places) = places else {
+        return None;
+    };
+    let scalar = array.layout.dense?;
+    // A `ulong` may be too large for a column.
+    if scalar == Scalar::ULong {
+        return None;
+    }
+    // The cast makes a negative index huge, so one comparison checks both ends.
+    let count = array.component_count() as u64;
+    if places.iter().any(|&at| at as u64 >= count) {
+        return None;
+    }
+    with_scalar!(scalar, TYPE => {
+        let values = places.into_iter().map(|at| array.get_dense(at as usize, TYPE));
+        if TYPE.is_float() {
+            Some(Real(values.map(|value| value.real()).collect()))
+        } else {
+            Some(Whole(values.map(|value| value.integer() as i64).collect()))
+        }
+    })
+}
+
+fn negate(column: Column) -> Option<Column> {
+    match column {
+        Whole(values) => pairwise(vec![0; values.len()], &values, i64::checked_sub).map(Whole),
+        Real(values) => Some(Real(values.into_iter().map(|value| -value).collect())),
+    }
+}
+
+fn call_with_one(function: Function, argument: Column) -> Option<Column> {
+    match (function, argument) {
+        // These calls give integers, which the doubles below could not hold exactly.
+        (Function::NextPrime, _) | (Function::Abs | Function::Floor | Function::Ceil, Whole(_)) => {
+            None
+        }
+        (_, argument) => {
+            let compute = real_function(function);
+            Some(Real(argument.reals().into_iter().map(compute).collect()))
+        }
+    }
+}
+
+fn call_with_two(function: Function, first: Column, second: Column) -> Option<Column> {
+    match (function, first, second) {
+        (Function::Min, Whole(a), Whole(b)) => pairwise(a, &b, |a, b| Some(a.min(b))).map(Whole),
+        (Function::Max, Whole(a), Whole(b)) => pairwise(a, &b, |a, b| Some(a.max(b))).map(Whole),
+        (Function::RoundUp, ..) => None,
+        (_, a, b) => {
+            let compute = real_pair_function(function);
+            pairwise(a.reals(), &b.reals(), |a, b| Some(compute(a, b))).map(Real)
+        }
+    }
+}
+
+/// Combines two columns value by value, in the memory of the left one.
 fn pairwise<T: Copy>(
     mut left: Vec<T>,
     right: &[T],
@@ -124,14 +170,15 @@ fn pairwise<T: Copy>(
     Some(left)
 }
 
-fn choose<T: Copy>(holds: &[i64], then: Vec<T>, otherwise: &[T]) -> Vec<T> {
-    then.into_iter()
-        .zip(otherwise)
-        .zip(holds)
-        .map(|((a, &b), &holds)| if holds != 0 { a } else { b })
-        .collect()
+/// Takes each value from `then` where the condition holds, and from `otherwise` elsewhere.
+fn choose<T: Copy>(holds: &[i64], mut then: Vec<T>, otherwise: &[T]) -> Vec<T> {
+    for ((value, &other), &holds) in then.iter_mut().zip(otherwise).zip(holds) {
+        *value = if holds != 0 { *value } else { other };
+    }
+    then
 }
 
+/// Gives 1 where the comparison `op` holds and 0 elsewhere, or `None` if `op` is no comparison.
 fn compared<T: PartialOrd>(op: BinaryOp, left: &[T], right: &[T]) -> Option<Vec<i64>> {
     let pairs = left.iter().zip(right);
     Some(match op {
@@ -152,11 +199,8 @@ fn on_integers(op: BinaryOp, left: Vec<i64>, right: &[i64]) -> Option<Vec<i64>> 
         BinaryOp::Multiply => pairwise(left, right, i64::checked_mul),
         BinaryOp::Divide => pairwise(left, right, i64::checked_div),
         BinaryOp::Remainder => pairwise(left, right, i64::checked_rem),
-        BinaryOp::ShiftLeft => pairwise(left, right, |a, b| {
-            a.checked_shl(b.try_into().ok()?)
-                .filter(|shifted| shifted >> b == a)
-        }),
-        BinaryOp::ShiftRight => pairwise(left, right, |a, b| a.checked_shr(b.try_into().ok()?)),
+        BinaryOp::ShiftLeft => pairwise(left, right, shift_left),
+        BinaryOp::ShiftRight => pairwise(left, right, shift_right),
         BinaryOp::BitAnd => pairwise(left, right, |a, b| Some(a & b)),
         BinaryOp::BitXor => pairwise(left, right, |a, b| Some(a ^ b)),
         BinaryOp::BitOr => pairwise(left, right, |a, b| Some(a | b)),
@@ -164,6 +208,16 @@ fn on_integers(op: BinaryOp, left: Vec<i64>, right: &[i64]) -> Option<Vec<i64>> 
         BinaryOp::Or => pairwise(left, right, |a, b| Some((a != 0 || b != 0).into())),
         _ => compared(op, &left, right),
     }
+}
+
+/// Unlike `checked_shl`, this also refuses a shift that loses bits or changes the sign.
+fn shift_left(value: i64, by: i64) -> Option<i64> {
+    let shifted = value.checked_shl(by.try_into().ok()?)?;
+    (shifted >> by == value).then_some(shifted)
+}
+
+fn shift_right(value: i64, by: i64) -> Option<i64> {
+    value.checked_shr(by.try_into().ok()?)
 }
 
 fn on_reals(op: BinaryOp, left: Vec<f64>, right: &[f64]) -> Option<Column> {

@@ -1,10 +1,18 @@
-//! What each operator and function computes.
+//! What each operator and function computes in the exact evaluator.
+//!
+//! The operators are those of C, on integers of 128 bits and on doubles. Arithmetic never wraps: an
+//! overflow or a division by zero is a fault that points at its place in the expression.
 
-use super::{Code, Frame, Term, integer, primes, real};
+use super::primes;
+use super::term::{Code, Frame, Term, integer, real};
 use kernlit_parser::{BinaryOp, Diagnostic, Function, Scalar, Span, UnaryOp};
 
 const DIVISION_BY_ZERO: &str = "division by zero";
 
+/// A double of a smaller magnitude than this fits an `i64`.
+pub(super) const FITS_I64: f64 = 9e18;
+
+/// Notes that `op` overflowed, and returns a zero to go on with.
 #[cold]
 pub(super) fn overflow<T: Default>(op: BinaryOp, frame: &mut Frame, span: Span) -> T {
     let message = match op {
@@ -16,22 +24,22 @@ pub(super) fn overflow<T: Default>(op: BinaryOp, frame: &mut Frame, span: Span) 
     frame.fail(span, message)
 }
 
-/// C leaves a conversion undefined when the value does not fit an integer type, so here it is a fault.
+/// Converts `value` to the bits of `scalar`. C leaves the result undefined if the value does not
+/// fit an integer type, so here that is a fault.
 #[inline]
 pub(super) fn convert_real(value: f64, scalar: Scalar, frame: &mut Frame, span: Span) -> u64 {
     if scalar.is_float() {
         return scalar.bits_of_real(value);
     }
-    let whole = if value.abs() < 9e18 {
+    // The processor converts to 64 bits in one instruction, but needs a routine for 128.
+    let whole = if value.abs() < FITS_I64 {
         i128::from(value as i64)
     } else {
         value as i128
     };
     if value.is_nan() || !scalar.range().contains(&whole) {
-        return frame.fail(
-            span,
-            format!("overflow: {value:?} does not fit in {}", scalar.name()),
-        );
+        let message = format!("overflow: {value:?} does not fit in {}", scalar.name());
+        return frame.fail(span, message);
     }
     scalar.bits_of_integer(whole)
 }
@@ -44,10 +52,9 @@ fn needs_integers(span: Span) -> Diagnostic {
 pub(super) fn unary(op: UnaryOp, operand: Term, span: Span) -> Result<Term, Diagnostic> {
     Ok(match (op, operand) {
         (UnaryOp::Plus, operand) => operand,
-        (UnaryOp::Negate, Term::Integer(a)) => integer(move |frame| {
-            a(frame)
-                .checked_neg()
-                .unwrap_or_else(|| overflow(BinaryOp::Subtract, frame, span))
+        (UnaryOp::Negate, Term::Integer(a)) => integer(move |frame| match a(frame).checked_neg() {
+            Some(negated) => negated,
+            None => overflow(BinaryOp::Subtract, frame, span),
         }),
         (UnaryOp::Negate, Term::Real(a)) => real(move |frame| -a(frame)),
         (UnaryOp::Not, operand) => {
@@ -56,18 +63,21 @@ pub(super) fn unary(op: UnaryOp, operand: Term, span: Span) -> Result<Term, Diag
         }
         (UnaryOp::Complement, Term::Integer(a)) => integer(move |frame| !a(frame)),
         (UnaryOp::Complement, Term::Real(_)) => return Err(needs_integers(span)),
-        (UnaryOp::Cast(to), operand) => {
-            let bits: Code<u64> = match operand {
-                Term::Integer(a) => Box::new(move |frame| to.bits_of_integer(a(frame))),
-                Term::Real(a) => Box::new(move |frame| convert_real(a(frame), to, frame, span)),
-            };
-            if to.is_float() {
-                real(move |frame| to.real(bits(frame)))
-            } else {
-                integer(move |frame| to.integer(bits(frame)))
-            }
-        }
+        (UnaryOp::Cast(to), operand) => cast(to, operand, span),
     })
+}
+
+/// A cast passes the value through the bits of the type, so it wraps and rounds as C's does.
+fn cast(to: Scalar, operand: Term, span: Span) -> Term {
+    let bits: Code<u64> = match operand {
+        Term::Integer(a) => Box::new(move |frame| to.bits_of_integer(a(frame))),
+        Term::Real(a) => Box::new(move |frame| convert_real(a(frame), to, frame, span)),
+    };
+    if to.is_float() {
+        real(move |frame| to.real(bits(frame)))
+    } else {
+        integer(move |frame| to.integer(bits(frame)))
+    }
 }
 
 pub(super) fn binary(
@@ -77,15 +87,16 @@ pub(super) fn binary(
     span: Span,
 ) -> Result<Term, Diagnostic> {
     match (op, left, right) {
-        (BinaryOp::And | BinaryOp::Or, left, right) => {
-            let (a, b, decisive) = (left.into_truth(), right.into_truth(), op == BinaryOp::Or);
+        (BinaryOp::And, left, right) => {
+            let (a, b) = (left.into_truth(), right.into_truth());
             Ok(integer(move |frame| {
-                if (a(frame) != 0) == decisive {
-                    decisive
-                } else {
-                    b(frame) != 0
-                }
-                .into()
+                (a(frame) != 0 && b(frame) != 0).into()
+            }))
+        }
+        (BinaryOp::Or, left, right) => {
+            let (a, b) = (left.into_truth(), right.into_truth());
+            Ok(integer(move |frame| {
+                (a(frame) != 0 || b(frame) != 0).into()
             }))
         }
         (_, Term::Integer(a), Term::Integer(b)) => Ok(on_integers(op, a, b, span)),
@@ -93,6 +104,7 @@ pub(super) fn binary(
     }
 }
 
+/// `op` must be one of the six comparisons.
 fn comparison<T: PartialOrd + 'static>(op: BinaryOp, a: Code<T>, b: Code<T>) -> Term {
     let holds: fn(&T, &T) -> bool = match op {
         BinaryOp::Less => T::lt,
@@ -106,18 +118,20 @@ fn comparison<T: PartialOrd + 'static>(op: BinaryOp, a: Code<T>, b: Code<T>) -> 
 }
 
 fn on_integers(op: BinaryOp, a: Code<i128>, b: Code<i128>, span: Span) -> Term {
+    // These macros give each operator a closure of its own, with its arithmetic inlined.
     macro_rules! checked {
         ($compute:expr) => {
-            integer(move |frame| {
-                $compute(a(frame), b(frame)).unwrap_or_else(|| overflow(op, frame, span))
+            integer(move |frame| match $compute(a(frame), b(frame)) {
+                Some(result) => result,
+                None => overflow(op, frame, span),
             })
         };
     }
-    // Division in 32 bits is many times faster than in 128.
     macro_rules! division {
         ($method:ident) => {
             integer(move |frame| match (a(frame), b(frame)) {
                 (_, 0) => frame.fail(span, DIVISION_BY_ZERO),
+                // Division in 32 bits is many times faster than in 128.
                 (a, b) if (a | b) >> 32 == 0 => {
                     (a as u32).$method(b as u32).unwrap_or_default().into()
                 }
@@ -128,26 +142,38 @@ fn on_integers(op: BinaryOp, a: Code<i128>, b: Code<i128>, span: Span) -> Term {
     match op {
         BinaryOp::Add => checked!(i128::checked_add),
         BinaryOp::Subtract => checked!(i128::checked_sub),
-        BinaryOp::Multiply => {
-            checked!(|a: i128, b: i128| if (a | b) >> 63 == 0 {
-                Some(a * b)
-            } else {
-                a.checked_mul(b)
-            })
-        }
+        BinaryOp::Multiply => checked!(multiply),
         BinaryOp::Divide => division!(checked_div),
         BinaryOp::Remainder => division!(checked_rem),
-        BinaryOp::ShiftLeft => {
-            checked!(|a: i128, b: i128| a
-                .checked_shl(b.try_into().ok()?)
-                .filter(|shifted| shifted >> b == a))
-        }
-        BinaryOp::ShiftRight => checked!(|a: i128, b: i128| a.checked_shr(b.try_into().ok()?)),
+        BinaryOp::ShiftLeft => checked!(shift_left),
+        BinaryOp::ShiftRight => checked!(shift_right),
         BinaryOp::BitAnd => integer(move |frame| a(frame) & b(frame)),
         BinaryOp::BitXor => integer(move |frame| a(frame) ^ b(frame)),
         BinaryOp::BitOr => integer(move |frame| a(frame) | b(frame)),
         _ => comparison(op, a, b),
     }
+}
+
+#[inline]
+fn multiply(a: i128, b: i128) -> Option<i128> {
+    // The check for overflow is slow in 128 bits, and two factors of 63 bits do not need it.
+    if (a | b) >> 63 == 0 {
+        Some(a * b)
+    } else {
+        a.checked_mul(b)
+    }
+}
+
+/// Unlike `checked_shl`, this also refuses a shift that loses bits or changes the sign.
+#[inline]
+fn shift_left(value: i128, by: i128) -> Option<i128> {
+    let shifted = value.checked_shl(by.try_into().ok()?)?;
+    (shifted >> by == value).then_some(shifted)
+}
+
+#[inline]
+fn shift_right(value: i128, by: i128) -> Option<i128> {
+    value.checked_shr(by.try_into().ok()?)
 }
 
 fn on_reals(op: BinaryOp, a: Code<f64>, b: Code<f64>, span: Span) -> Result<Term, Diagnostic> {
@@ -167,7 +193,7 @@ fn on_reals(op: BinaryOp, a: Code<f64>, b: Code<f64>, span: Span) -> Result<Term
     })
 }
 
-/// The parser has checked the number of arguments.
+/// Compiles a call. The parser has checked that `function` takes this many arguments.
 pub(super) fn call(function: Function, mut arguments: Vec<Term>, span: Span) -> Term {
     let first = arguments.remove(0);
     match arguments.pop() {
@@ -179,16 +205,15 @@ pub(super) fn call(function: Function, mut arguments: Vec<Term>, span: Span) -> 
 fn call_with_one(function: Function, argument: Term, span: Span) -> Term {
     match (function, argument) {
         (Function::Floor | Function::Ceil, whole @ Term::Integer(_)) => whole,
-        (Function::Abs, Term::Integer(a)) => integer(move |frame| {
-            a(frame)
-                .checked_abs()
-                .unwrap_or_else(|| overflow(BinaryOp::Subtract, frame, span))
+        (Function::Abs, Term::Integer(a)) => integer(move |frame| match a(frame).checked_abs() {
+            Some(magnitude) => magnitude,
+            None => overflow(BinaryOp::Subtract, frame, span),
         }),
         (Function::NextPrime, argument) => {
             let a = argument.into_whole(span);
-            integer(move |frame| {
-                primes::next_prime(a(frame))
-                    .unwrap_or_else(|| frame.fail(span, "overflow: `next_prime` works below 2^64"))
+            integer(move |frame| match primes::next_prime(a(frame)) {
+                Some(prime) => prime,
+                None => frame.fail(span, "overflow: `next_prime` works below 2^64"),
             })
         }
         (_, argument) => {
@@ -209,13 +234,7 @@ fn call_with_two(function: Function, first: Term, second: Term, span: Span) -> T
         }
         (Function::RoundUp, first, second) => {
             let (a, b) = (first.into_whole(span), second.into_whole(span));
-            integer(move |frame| match (a(frame), b(frame)) {
-                (_, 0) => frame.fail(span, DIVISION_BY_ZERO),
-                (_, ..0) => frame.fail(span, "`round_up` needs a multiple above zero"),
-                (a, b) => a
-                    .checked_add((b - a.rem_euclid(b)) % b)
-                    .unwrap_or_else(|| overflow(BinaryOp::Add, frame, span)),
-            })
+            integer(move |frame| round_up(a(frame), b(frame), frame, span))
         }
         (_, first, second) => {
             let compute = real_pair_function(function);
@@ -225,6 +244,23 @@ fn call_with_two(function: Function, first: Term, second: Term, span: Span) -> T
     }
 }
 
+/// The least multiple of `multiple` that is not below `value`.
+#[inline]
+fn round_up(value: i128, multiple: i128, frame: &mut Frame, span: Span) -> i128 {
+    if multiple == 0 {
+        return frame.fail(span, DIVISION_BY_ZERO);
+    }
+    if multiple < 0 {
+        return frame.fail(span, "`round_up` needs a multiple above zero");
+    }
+    let missing = (multiple - value.rem_euclid(multiple)) % multiple;
+    match value.checked_add(missing) {
+        Some(rounded) => rounded,
+        None => overflow(BinaryOp::Add, frame, span),
+    }
+}
+
+/// What `function` computes. It must be one that takes one double.
 pub(super) fn real_function(function: Function) -> fn(f64) -> f64 {
     match function {
         Function::Abs => f64::abs,
@@ -238,6 +274,7 @@ pub(super) fn real_function(function: Function) -> fn(f64) -> f64 {
     }
 }
 
+/// What `function` computes. It must be one that takes two doubles.
 pub(super) fn real_pair_function(function: Function) -> fn(f64, f64) -> f64 {
     match function {
         Function::Min => f64::min,

@@ -1,10 +1,13 @@
+//! Checks the exact evaluator against known values, and the shortcut against the exact evaluator.
+
 use super::*;
 use kernlit_parser::{Type, parse_global_size};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-/// `n` is 5, `half_one` is 0.5, and `x` holds the `int3`s 0 1 2 and 3 4 5. Any other array is two `int4`s.
+/// `n` is 5, `half_one` is 0.5, and `x` holds the `int3`s 0 1 2 and 3 4 5.
+/// Any other array is two `int4`s.
 struct Sample;
 
 impl Names for Sample {
@@ -20,22 +23,21 @@ impl Names for Sample {
 
     fn array(&self, name: &str, _: Span) -> Result<Arc<Array>, Diagnostic> {
         let width = if name == "x" { 3 } else { 4 };
-        let mut array = Array::zeros(
-            Layout::new(&Type::Vector {
-                scalar: Scalar::Int,
-                width,
-            }),
-            2,
-        );
+        let mut array = Array::zeros(vector_layout(Scalar::Int, width), 2);
         array.fill(|index, _| index as u64);
         Ok(array.into())
     }
 }
 
+fn vector_layout(scalar: Scalar, width: usize) -> Layout {
+    Layout::new(&Type::Vector { scalar, width })
+}
+
 /// The value, or else the fault's message and the text that it points at.
 fn value_of(text: &str) -> Result<Value, String> {
     let text = format!("({text})");
-    evaluate(&parse_global_size(&text).unwrap().along[0], &Sample)
+    let sizes = parse_global_size(&text).unwrap();
+    evaluate(&sizes.along[0], &Sample)
         .map_err(|fault| format!("{}: {fault}", &text[fault.span.range()]))
 }
 
@@ -146,23 +148,37 @@ fn any_expression() -> impl Strategy<Value = String> {
         "+", "-", "*", "/", "%", "<<", ">>", "<", "<=", ">", ">=", "==", "!=", "&", "^", "|", "&&",
         "||",
     ];
-    select(leaves.to_vec()).prop_map(String::from).prop_recursive(3, 12, 3, move |inner| {
+    let leaf = select(leaves.to_vec()).prop_map(String::from);
+    leaf.prop_recursive(3, 12, 3, move |inner| {
+        let operator = select(operators.to_vec());
+        let takes_two = select(vec!["min", "max", "pow", "round_up"]);
+        let takes_one = select(vec!["-", "abs", "floor", "sqrt", "cos"]);
+        let any = || inner.clone();
         prop_oneof![
-            4 => (inner.clone(), select(operators.to_vec()), inner.clone()).prop_map(|(a, op, b)| format!("({a} {op} {b})")),
-            1 => (inner.clone(), inner.clone(), inner.clone()).prop_map(|(a, b, c)| format!("({a} ? {b} : {c})")),
-            1 => (select(vec!["min", "max", "pow", "round_up"]), inner.clone(), inner.clone()).prop_map(|(name, a, b)| format!("{name}({a}, {b})")),
-            1 => (select(vec!["-", "abs", "floor", "sqrt", "cos"]), inner.clone()).prop_map(|(name, a)| format!("{name}({a})")),
-            1 => inner.prop_map(|a| format!("y[{a}]")),
+            4 => (any(), operator, any()).prop_map(|(a, op, b)| format!("({a} {op} {b})")),
+            1 => (any(), any(), any()).prop_map(|(a, b, c)| format!("({a} ? {b} : {c})")),
+            1 => (takes_two, any(), any()).prop_map(|(name, a, b)| format!("{name}({a}, {b})")),
+            1 => (takes_one, any()).prop_map(|(name, a)| format!("{name}({a})")),
+            1 => any().prop_map(|a| format!("y[{a}]")),
         ]
     })
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 5000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn blocks_give_what_the_exact_evaluator_gives(text in any_expression(), scalar in select(&Scalar::ALL[..])) {
-        let (sizes, layout) = (parse_global_size(&format!("(1 ? {text} : 1)")).unwrap(), Layout::new(&Type::Vector { scalar, width: 1 }));
+    fn blocks_give_what_the_exact_evaluator_gives(
+        text in any_expression(),
+        scalar in select(&Scalar::ALL[..]),
+    ) {
+        let sizes = parse_global_size(&format!("(1 ? {text} : 1)")).unwrap();
+        let layout = vector_layout(scalar, 1);
         if let Ok(compiled) = Compiled::new(&sizes.along[0], &Sample, true) {
             prop_assert_eq!(compiled.bits(0..5, &layout), compiled.exact_bits(0..5, &layout));
         }

@@ -1,0 +1,98 @@
+//! The closures that an expression is compiled into, and the state that they share.
+//!
+//! A closure returns a bare number and never a `Result`, so that values can stay in registers. On
+//! a fault it notes the fault in the [`Frame`] and returns zero, and the evaluation goes on.
+
+use super::Value;
+use kernlit_parser::{Diagnostic, MAX_DEPTH, Scalar, Span};
+
+/// The place of `i` among a frame's variables.
+pub(super) const INDEX_SLOT: usize = 0;
+
+/// A *frame* is the state of one evaluation.
+pub(super) struct Frame {
+    /// The value of `i`, and then the counter of each enclosing `sum`.
+    pub variables: [i128; MAX_DEPTH + 2],
+    /// The first fault, such as a division by zero. The result means nothing if there is one.
+    pub fault: Option<Diagnostic>,
+}
+
+impl Default for Frame {
+    fn default() -> Self {
+        Frame {
+            variables: [0; MAX_DEPTH + 2],
+            fault: None,
+        }
+    }
+}
+
+impl Frame {
+    /// Notes a fault unless there is an earlier one, and returns a zero to go on with.
+    #[cold]
+    pub fn fail<T: Default>(&mut self, span: Span, message: impl Into<String>) -> T {
+        if self.fault.is_none() {
+            self.fault = Some(Diagnostic::new(span, message));
+        }
+        T::default()
+    }
+}
+
+/// A closure that computes one part of an expression.
+pub(super) type Code<T> = Box<dyn Fn(&mut Frame) -> T + Send + Sync>;
+
+/// A *term* is a compiled part of an expression. Its type is settled before it is evaluated.
+pub(super) enum Term {
+    Integer(Code<i128>),
+    Real(Code<f64>),
+}
+
+pub(super) fn integer(code: impl Fn(&mut Frame) -> i128 + Send + Sync + 'static) -> Term {
+    Term::Integer(Box::new(code))
+}
+
+pub(super) fn real(code: impl Fn(&mut Frame) -> f64 + Send + Sync + 'static) -> Term {
+    Term::Real(Box::new(code))
+}
+
+impl Term {
+    pub fn constant(value: Value) -> Self {
+        match value {
+            Value::Integer(value) => integer(move |_| value),
+            Value::Real(value) => real(move |_| value),
+        }
+    }
+
+    /// The term as a double, which is the nearest one if the term is an integer.
+    pub fn into_real(self) -> Code<f64> {
+        match self {
+            Term::Real(code) => code,
+            Term::Integer(code) => {
+                Box::new(move |frame| f64::from_bits(Scalar::Double.bits_of_integer(code(frame))))
+            }
+        }
+    }
+
+    /// The term as a condition, which holds unless it is zero.
+    pub fn into_truth(self) -> Code<i128> {
+        match self {
+            Term::Integer(code) => code,
+            Term::Real(code) => Box::new(move |frame| (code(frame) != 0.0).into()),
+        }
+    }
+
+    /// The term as a count or an index. `floor` and `pow` give doubles, so a double is accepted as
+    /// long as it is a whole number.
+    pub fn into_whole(self, span: Span) -> Code<i128> {
+        match self {
+            Term::Integer(code) => code,
+            Term::Real(code) => Box::new(move |frame| {
+                let value = code(frame);
+                if value.fract() == 0.0 && value.abs() < 1e38 {
+                    return value as i128;
+                }
+                let message = format!("this must be a whole number, but is {value:?}");
+                frame.fail(span, message)
+            }),
+        }
+    }
+}
