@@ -1,20 +1,28 @@
-//! Bytes as a device lays them out, read and written by scalar component.
+//! Holds an array as the bytes that a device sees, and reads and writes it by scalar component.
+//!
+//! Arrays can have many millions of components, so they are filled on all cores. What an array
+//! holds afterwards, and which error is reported, never depends on the number of threads.
 
+use super::Layout;
 use crate::common::{parallel, sys};
-use kernlit_parser::{Component, Scalar, Type};
+use kernlit_parser::{Component, Scalar};
 use std::convert::Infallible;
 use std::ops::Range;
-use std::sync::Arc;
 
-/// About this many components are one thread's piece of work.
+/// A *piece* is the work that a thread takes at a time. It has about this many components.
 const PIECE: usize = 1 << 16;
-/// And this many are worked out together, which keeps them in the cache.
+/// A *block* is the part of a piece that is computed in one go. With about this many components it
+/// stays in the cache.
 const BLOCK: usize = 1 << 10;
 
-/// Compiles `$body` once for each scalar type, with `$name` a constant. A loop in it then has no branches on the type.
+/// Compiles `$body` once for each scalar type, with `$name` as a constant for that type. A loop in
+/// the body then has no branches on the type.
 macro_rules! with_scalar {
     ($scalar:expr, $name:ident => $body:expr) => {
-        with_scalar!($scalar, $name, $body, Char UChar Short UShort Int UInt Long ULong Half Float Double)
+        with_scalar!(
+            $scalar, $name, $body,
+            Char UChar Short UShort Int UInt Long ULong Half Float Double
+        )
     };
     ($scalar:expr, $name:ident, $body:expr, $($each:ident)*) => {
         match $scalar {
@@ -27,7 +35,7 @@ macro_rules! with_scalar {
 }
 pub(crate) use with_scalar;
 
-/// One scalar value.
+/// One scalar value, as its type and the bits that stand for it in that type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bits {
     pub scalar: Scalar,
@@ -52,66 +60,7 @@ impl std::fmt::Display for Bits {
     }
 }
 
-/// A type with the place of each of its components worked out.
-#[derive(Clone, Debug)]
-pub struct Layout {
-    pub ty: Type,
-    /// Of one element, in bytes.
-    pub size: usize,
-    components: Arc<[Component]>,
-    /// The scalar type, if there is just one and no padding.
-    pub dense: Option<Scalar>,
-}
-
-impl Layout {
-    pub fn new(ty: &Type) -> Self {
-        let components: Arc<[Component]> = (0..ty.component_count())
-            .map(|index| ty.component(index))
-            .collect();
-        let first = components[0].scalar;
-        let is_dense = components.iter().all(|it| it.scalar == first)
-            && components.len() * first.size() == ty.size();
-        Layout {
-            ty: ty.clone(),
-            size: ty.size(),
-            components,
-            dense: is_dense.then_some(first),
-        }
-    }
-
-    /// How many components one element has.
-    pub fn width(&self) -> usize {
-        self.components.len()
-    }
-
-    pub fn scalars(&self) -> impl Iterator<Item = Scalar> {
-        self.components.iter().map(|component| component.scalar)
-    }
-
-    pub fn scalar(&self, index: usize) -> Scalar {
-        self.dense
-            .unwrap_or_else(|| self.components[index % self.width()].scalar)
-    }
-
-    /// Where component `index` of a whole array lies.
-    #[inline]
-    pub fn place(&self, index: usize) -> Component {
-        match self.dense {
-            Some(scalar) => Component {
-                offset: index * scalar.size(),
-                scalar,
-            },
-            None => {
-                let within = self.components[index % self.width()];
-                Component {
-                    offset: index / self.width() * self.size + within.offset,
-                    ..within
-                }
-            }
-        }
-    }
-}
-
+/// Elements of one type, as the bytes that a device would hold.
 #[derive(Clone, Debug)]
 pub struct Array {
     pub layout: Layout,
@@ -119,6 +68,7 @@ pub struct Array {
 }
 
 impl Array {
+    /// An array of `length` elements whose bytes are all zero.
     pub fn zeros(layout: Layout, length: usize) -> Self {
         Array {
             bytes: sys::zeros(layout.size * length),
@@ -126,7 +76,7 @@ impl Array {
         }
     }
 
-    /// In elements.
+    /// How many elements the array has.
     pub fn length(&self) -> usize {
         self.bytes.len() / self.layout.size
     }
@@ -135,12 +85,14 @@ impl Array {
         self.length() * self.layout.width()
     }
 
+    /// The component at `index`.
     #[inline]
     pub fn get(&self, index: usize) -> Bits {
         self.read(self.layout.place(index))
     }
 
-    /// For a dense array of `scalar`.
+    /// The component at `index` of a dense array of `scalar`. This is faster than [`Array::get`] if
+    /// `scalar` is a constant.
     #[inline(always)]
     pub fn get_dense(&self, index: usize, scalar: Scalar) -> Bits {
         self.read(Component {
@@ -151,21 +103,18 @@ impl Array {
 
     #[inline(always)]
     fn read(&self, Component { offset, scalar }: Component) -> Bits {
-        let at = &self.bytes[offset..];
+        let bytes = &self.bytes[offset..];
         let bits = match scalar.size() {
-            1 => at[0].into(),
-            2 => at
-                .first_chunk()
-                .map_or(0, |it| u16::from_le_bytes(*it).into()),
-            4 => at
-                .first_chunk()
-                .map_or(0, |it| u32::from_le_bytes(*it).into()),
-            _ => at.first_chunk().map_or(0, |it| u64::from_le_bytes(*it)),
+            1 => bytes[0].into(),
+            2 => u16::from_le_bytes(first_bytes(bytes)).into(),
+            4 => u32::from_le_bytes(first_bytes(bytes)).into(),
+            _ => u64::from_le_bytes(first_bytes(bytes)),
         };
         Bits { scalar, bits }
     }
 
-    /// One element as a header writes it, with `_` for each component that `is_blank`. It is cut after `most` components.
+    /// One element as a header would write it. It shows at most `most` components, and `_` for each
+    /// one that `is_blank`.
     pub fn element_text(
         &self,
         element: usize,
@@ -173,79 +122,97 @@ impl Array {
         is_blank: impl Fn(usize) -> bool,
     ) -> String {
         let width = self.layout.width();
-        let text = |index| {
+        let first = element * width;
+        let mut parts = Vec::new();
+        for index in first..first + width.min(most) {
             if is_blank(index) {
-                "_".into()
+                parts.push("_".to_owned());
             } else {
-                self.get(index).to_string()
+                parts.push(self.get(index).to_string());
             }
-        };
-        let parts = (element * width..)
-            .take(width.min(most))
-            .map(text)
-            .collect::<Vec<_>>()
-            .join(" ");
+        }
+        let text = parts.join(" ");
         if width == 1 {
-            parts
+            text
+        } else if width > most {
+            format!("{{{text} ...}}")
         } else {
-            format!("{{{parts}{}}}", if width > most { " ..." } else { "" })
+            format!("{{{text}}}")
         }
     }
 
+    /// Sets every component to the bits that `bits_at` gives for its index and its type.
     pub fn fill(&mut self, bits_at: impl Fn(usize, Scalar) -> u64 + Sync) {
         let layout = self.layout.clone();
-        let Ok(()) = self.try_fill(|indices| {
-            Ok::<_, Infallible>(match layout.dense {
-                Some(scalar) => {
-                    with_scalar!(scalar, TYPE => indices.map(|index| bits_at(index, TYPE)).collect())
-                }
-                None => indices.map(|index| bits_at(index, layout.scalar(index))).collect(),
-            })
+        let Ok(()) = self.try_fill::<Infallible>(|indices| {
+            let block = match layout.dense {
+                Some(scalar) => with_scalar!(scalar, TYPE => {
+                    indices.map(|index| bits_at(index, TYPE)).collect()
+                }),
+                None => indices
+                    .map(|index| bits_at(index, layout.scalar(index)))
+                    .collect(),
+            };
+            Ok(block)
         });
     }
 
-    /// Sets every component, a block at a time and on many threads. The error is that of the lowest block.
+    /// Sets every component, asking `bits_at` for a block of them at a time. If several blocks
+    /// fail, the error is that of the block with the lowest indices.
     pub fn try_fill<E: Send>(
         &mut self,
         bits_at: impl Fn(Range<usize>) -> Result<Vec<u64>, E> + Sync,
     ) -> Result<(), E> {
         let layout = &self.layout;
-        let [per_piece, per_block] =
-            [PIECE, BLOCK].map(|components| components.div_ceil(layout.width()));
-        let fill_piece = |(piece, bytes): (usize, &mut [u8])| {
-            for (block, bytes) in bytes.chunks_mut(per_block * layout.size).enumerate() {
-                let first = (piece * per_piece + block * per_block) * layout.width();
-                store(
-                    layout,
-                    &bits_at(first..first + bytes.len() / layout.size * layout.width())?,
-                    bytes,
-                );
-            }
-            Ok(())
-        };
-        parallel::map(
-            self.bytes.chunks_mut(per_piece * layout.size).enumerate(),
-            fill_piece,
-        )
-        .into_iter()
-        .collect()
+        let elements_per_piece = PIECE.div_ceil(layout.width());
+        let pieces = self.bytes.chunks_mut(elements_per_piece * layout.size);
+        let outcomes = parallel::map(pieces.enumerate(), |(number, piece)| {
+            let first_index = number * elements_per_piece * layout.width();
+            fill_piece(piece, first_index, layout, &bits_at)
+        });
+        outcomes.into_iter().collect()
     }
 }
 
-fn store(layout: &Layout, values: &[u64], bytes: &mut [u8]) {
-    fn densely<const SIZE: usize>(values: &[u64], bytes: &mut [u8]) {
-        bytes
-            .as_chunks_mut::<SIZE>()
-            .0
-            .iter_mut()
-            .zip(values)
-            .for_each(|(slot, bits)| slot.copy_from_slice(&bits.to_le_bytes()[..SIZE]));
+/// The first `SIZE` bytes, or zeros if there are fewer.
+#[inline(always)]
+fn first_bytes<const SIZE: usize>(bytes: &[u8]) -> [u8; SIZE] {
+    bytes.first_chunk().copied().unwrap_or([0; SIZE])
+}
+
+/// Fills one piece block by block. Its first component has `first_index` in the whole array.
+fn fill_piece<E>(
+    piece: &mut [u8],
+    first_index: usize,
+    layout: &Layout,
+    bits_at: &impl Fn(Range<usize>) -> Result<Vec<u64>, E>,
+) -> Result<(), E> {
+    let elements_per_block = BLOCK.div_ceil(layout.width());
+    let mut start = first_index;
+    for block in piece.chunks_mut(elements_per_block * layout.size) {
+        let end = start + block.len() / layout.size * layout.width();
+        store(layout, &bits_at(start..end)?, block);
+        start = end;
     }
-    match layout.dense {
-        Some(scalar) => with_scalar!(scalar, TYPE => densely::<{ TYPE.size() }>(values, bytes)),
-        None => values.iter().enumerate().for_each(|(index, bits)| {
-            let Component { offset, scalar } = layout.place(index);
-            bytes[offset..][..scalar.size()].copy_from_slice(&bits.to_le_bytes()[..scalar.size()]);
-        }),
+    Ok(())
+}
+
+/// Writes the components of whole elements to their places in `bytes`.
+fn store(layout: &Layout, values: &[u64], bytes: &mut [u8]) {
+    if let Some(scalar) = layout.dense {
+        with_scalar!(scalar, TYPE => store_dense::<{ TYPE.size() }>(values, bytes));
+        return;
+    }
+    for (index, bits) in values.iter().enumerate() {
+        let Component { offset, scalar } = layout.place(index);
+        let size = scalar.size();
+        bytes[offset..offset + size].copy_from_slice(&bits.to_le_bytes()[..size]);
+    }
+}
+
+fn store_dense<const SIZE: usize>(values: &[u64], bytes: &mut [u8]) {
+    let (slots, _) = bytes.as_chunks_mut::<SIZE>();
+    for (slot, bits) in slots.iter_mut().zip(values) {
+        slot.copy_from_slice(&bits.to_le_bytes()[..SIZE]);
     }
 }

@@ -1,11 +1,18 @@
-//! Reads and writes data files: NumPy's `.npy`, or raw little-endian bytes.
+//! Reads and writes data files, which are in NumPy's `.npy` format or hold raw little-endian bytes.
+//!
+//! A file must have exactly the type and the length that the test declares. Values are never
+//! converted, cut or padded, and the size is checked before any memory is taken for the data.
 
 use super::{Array, Layout};
-use kernlit_parser::Scalar;
+use crate::common::sys::files;
+use kernlit_parser::{Scalar, Type};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
+use std::fs::File;
 use std::io::{self, Read, Seek};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
+/// Why a data file cannot be read or written. A `shape` is a type and a length, as in `int[4]`.
 #[derive(Debug, thiserror::Error)]
 pub enum DataFileError {
     #[error("cannot read this data file: {0}")]
@@ -41,44 +48,52 @@ fn is_npy(path: &Path) -> bool {
         .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
 }
 
+/// Reads `length` elements from the file at `path`, whose extension tells its format.
 pub fn read_file(path: &Path, layout: Layout, length: usize) -> Result<Array, DataFileError> {
-    let mut file = crate::common::sys::files::open(path)?;
+    let mut file = files::open(path)?;
     let shape = format!("{}[{length}]", layout.ty);
-    let read_rest = |file: &mut std::fs::File, wanted: usize| {
-        let found = file
-            .metadata()?
-            .len()
-            .saturating_sub(file.stream_position()?);
-        if found != wanted as u64 {
-            return Err(DataFileError::WrongSize {
-                found,
-                wanted,
-                shape: shape.clone(),
-            });
-        }
-        let mut bytes = vec![0; wanted];
-        file.read_exact(&mut bytes)?;
-        Ok(bytes)
-    };
-    if !is_npy(path) {
-        return Ok(Array {
-            bytes: read_rest(&mut file, layout.size * length)?,
-            layout,
+    if is_npy(path) {
+        return read_npy(&mut file, layout, length, shape);
+    }
+    let bytes = read_rest(&mut file, layout.size * length, shape)?;
+    Ok(Array { layout, bytes })
+}
+
+/// Reads the rest of `file`, which must be exactly `wanted` bytes.
+fn read_rest(file: &mut File, wanted: usize, shape: String) -> Result<Vec<u8>, DataFileError> {
+    let file_size = file.metadata()?.len();
+    let found = file_size.saturating_sub(file.stream_position()?);
+    if found != wanted as u64 {
+        return Err(DataFileError::WrongSize {
+            found,
+            wanted,
+            shape,
         });
     }
-    let header = read_header(&mut file)?;
+    let mut bytes = vec![0; wanted];
+    file.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn read_npy(
+    file: &mut File,
+    layout: Layout,
+    length: usize,
+    shape: String,
+) -> Result<Array, DataFileError> {
+    let header = read_header(file)?;
     let scalar = only_scalar(&layout)?;
-    let (letter, wanted_type) = numpy_type(scalar);
     let endianness = match header.dtype() {
         DType::Plain(found)
-            if found.type_char() == letter && found.size_field() == scalar.size() as u64 =>
+            if found.type_char() == numpy_letter(scalar)
+                && found.size_field() == scalar.size() as u64 =>
         {
             found.endianness()
         }
         found => {
             return Err(DataFileError::WrongType {
                 found: found.descr(),
-                wanted: format!("'{wanted_type}'"),
+                wanted: format!("'{}'", numpy_type(scalar)),
                 ty: layout.ty.to_string(),
             });
         }
@@ -91,15 +106,18 @@ pub fn read_file(path: &Path, layout: Layout, length: usize) -> Result<Array, Da
             shape,
         });
     }
-    let mut bytes = read_rest(&mut file, wanted * scalar.size())?;
+    let mut bytes = read_rest(file, wanted * scalar.size(), shape)?;
     if endianness == Endianness::Big {
-        bytes.chunks_mut(scalar.size()).for_each(<[u8]>::reverse);
+        for value in bytes.chunks_mut(scalar.size()) {
+            value.reverse();
+        }
     }
     if layout.dense.is_some() && header.order() == Order::C {
         return Ok(Array { layout, bytes });
     }
+    // The type has padding or the file is in Fortran's order, so each value must be moved.
     let stored = Array {
-        layout: Layout::new(&kernlit_parser::Type::Vector { scalar, width: 1 }),
+        layout: Layout::new(&Type::Vector { scalar, width: 1 }),
         bytes,
     };
     let mut array = Array::zeros(layout, length);
@@ -107,83 +125,94 @@ pub fn read_file(path: &Path, layout: Layout, length: usize) -> Result<Array, Da
     Ok(array)
 }
 
-fn read_header(file: &mut std::fs::File) -> Result<NpyHeader, DataFileError> {
+fn read_header(file: &mut File) -> Result<NpyHeader, DataFileError> {
     // npyz panics on some damaged headers, such as a shape whose product overflows.
-    let read = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-        NpyHeader::from_reader(file)
-    }));
-    let read = read.map_err(|_| DataFileError::NotNpy("its header is impossible".into()))?;
-    read.map_err(|error| {
-        DataFileError::NotNpy(error.to_string().lines().next().unwrap_or_default().into())
-    })
+    match catch_unwind(AssertUnwindSafe(|| NpyHeader::from_reader(file))) {
+        Ok(Ok(header)) => Ok(header),
+        Ok(Err(error)) => {
+            let message = error.to_string();
+            let first_line = message.lines().next().unwrap_or_default();
+            Err(DataFileError::NotNpy(first_line.into()))
+        }
+        Err(_panic) => Err(DataFileError::NotNpy("its header is impossible".into())),
+    }
 }
 
-/// Where the file keeps the value that comes `index`th in C's order.
+/// Where the file keeps the value that has `index` in C's order, where the last axis runs fastest.
 fn stored_index(header: &NpyHeader, index: usize) -> usize {
-    let step = |(rest, at): (u64, u64), (size, stride): (&u64, &u64)| {
-        (rest / size, at + rest % size * stride)
-    };
-    header
-        .shape()
-        .iter()
-        .zip(header.strides())
-        .rev()
-        .fold((index as u64, 0), step)
-        .1 as usize
+    let mut rest = index as u64;
+    let mut stored = 0;
+    for (size, stride) in header.shape().iter().zip(header.strides()).rev() {
+        stored += rest % size * stride;
+        rest /= size;
+    }
+    stored as usize
 }
 
+/// The one type that all components must have for the array to fit a `.npy` file.
 fn only_scalar(layout: &Layout) -> Result<Scalar, DataFileError> {
     let first = layout.scalar(0);
-    if layout.scalars().all(|it| it == first) {
+    if layout.scalars().all(|scalar| scalar == first) {
         Ok(first)
     } else {
         Err(DataFileError::MixedStruct(layout.ty.to_string()))
     }
 }
 
-fn numpy_type(scalar: Scalar) -> (TypeChar, String) {
-    let letter = match scalar {
-        _ if scalar.is_float() => TypeChar::Float,
-        _ if scalar.is_signed() => TypeChar::Int,
-        _ => TypeChar::Uint,
-    };
-    (
-        letter,
-        format!(
-            "{}{}{}",
-            if scalar.size() == 1 { '|' } else { '<' },
-            letter.to_str(),
-            scalar.size()
-        ),
-    )
+fn numpy_letter(scalar: Scalar) -> TypeChar {
+    if scalar.is_float() {
+        TypeChar::Float
+    } else if scalar.is_signed() {
+        TypeChar::Int
+    } else {
+        TypeChar::Uint
+    }
 }
 
-/// What the file at `path` must hold to read back as `array`. A `.npy` file keeps its shape where that still fits.
+/// NumPy's name for `scalar` in little-endian order, such as `<f4`.
+fn numpy_type(scalar: Scalar) -> String {
+    let size = scalar.size();
+    let byte_order = if size == 1 { '|' } else { '<' };
+    format!("{byte_order}{}{size}", numpy_letter(scalar).to_str())
+}
+
+/// What the file at `path` must hold to be read back as `array`.
 pub fn file_bytes(path: &Path, array: &Array) -> Result<Vec<u8>, DataFileError> {
-    let count = array.component_count();
-    if !is_npy(path) {
-        // Padding holds whatever the kernel left, which would make equal results differ.
-        let mut clean = Array::zeros(array.layout.clone(), array.length());
-        clean.fill(|index, _| array.get(index).bits);
-        return Ok(clean.bytes);
+    if is_npy(path) {
+        return npy_bytes(path, array);
     }
+    // Padding holds whatever the kernel left there, which would make equal results differ.
+    let mut clean = Array::zeros(array.layout.clone(), array.length());
+    clean.fill(|index, _| array.get(index).bits);
+    Ok(clean.bytes)
+}
+
+fn npy_bytes(path: &Path, array: &Array) -> Result<Vec<u8>, DataFileError> {
     let scalar = only_scalar(&array.layout)?;
-    let old = crate::common::sys::files::open(path)
-        .ok()
-        .and_then(|mut file| read_header(&mut file).ok());
-    let shape = old
-        .filter(|old| old.len() == count as u64)
-        .map_or(vec![count as u64], |old| old.shape().to_vec());
-    let dtype = numpy_type(scalar)
-        .1
-        .parse()
-        .map_err(|error: npyz::ParseTypeStrError| DataFileError::NotNpy(error.to_string()))?;
+    let count = array.component_count();
+    let dtype = match numpy_type(scalar).parse::<npyz::TypeStr>() {
+        Ok(name) => DType::Plain(name),
+        Err(error) => return Err(DataFileError::NotNpy(error.to_string())),
+    };
     let mut bytes = npyz::WriteOptions::new_header_only()
-        .dtype(DType::Plain(dtype))
-        .shape(&shape)
+        .dtype(dtype)
+        .shape(&shape_to_write(path, count as u64))
         .writer(Vec::new())
         .write_header_only()?;
-    (0..count)
-        .for_each(|index| bytes.extend(&array.get(index).bits.to_le_bytes()[..scalar.size()]));
+    for index in 0..count {
+        let bits = array.get(index).bits;
+        bytes.extend(&bits.to_le_bytes()[..scalar.size()]);
+    }
     Ok(bytes)
+}
+
+/// The shape of the existing file at `path` if that has `count` values, or else a flat one.
+fn shape_to_write(path: &Path, count: u64) -> Vec<u64> {
+    if let Ok(mut file) = files::open(path)
+        && let Ok(old) = read_header(&mut file)
+        && old.len() == count
+    {
+        return old.shape().to_vec();
+    }
+    vec![count]
 }

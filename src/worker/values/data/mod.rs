@@ -1,69 +1,60 @@
-//! Expands what a header says of a buffer into its bytes.
+//! Expands what a header says about a buffer's contents into the buffer's bytes.
+//!
+//! This needs no device, and the same header and data files always give the same bytes.
 
 mod array;
 mod file;
+mod layout;
 mod random;
 
 pub(crate) use array::with_scalar;
-pub use array::{Array, Bits, Layout};
+pub use array::{Array, Bits};
 pub use file::{file_bytes, read_file};
+pub use layout::Layout;
 
 use crate::worker::values::expression::{self, Compiled, Names, Value};
-use kernlit_parser::{Contents, Data, Diagnostic, Expr, Values};
+use kernlit_parser::{Contents, Data, Diagnostic, Expr, Span, Values};
 use random::Random;
+use std::borrow::Cow;
 use std::path::Path;
 
-/// What data needs to know of where it stands.
+/// A *site* is the argument that some data is for, with all that the data itself does not say.
 pub struct Site<'a> {
     pub layout: Layout,
+    /// How many elements the argument has.
     pub length: usize,
-    /// The test file's folder.
+    /// The test file's folder, from which the paths of data files count.
     pub folder: &'a Path,
-    /// Makes `random` without a seed differ from one argument to the next.
+    /// A number that makes `random` without a seed differ from one argument to the next.
     pub stream: u64,
 }
 
-/// Data that only a device can supply comes out as zeros.
+/// The array that `contents` describes. Data that only a run can supply, such as the output of a
+/// reference kernel, comes out as zeros.
 pub fn expand<N: Names>(contents: &Contents, site: Site, names: &N) -> Result<Array, N::Error> {
-    let Site {
-        layout,
-        length,
-        folder,
-        stream,
-    } = site;
-    contents.check_length(&layout.ty, length as u128)?;
+    let span = contents.span;
+    contents.check_length(&site.layout.ty, site.length as u128)?;
     if let Data::File(path) = &contents.data {
-        let read = read_file(&folder.join(path), layout, length);
-        return Ok(
-            read.map_err(|problem| Diagnostic::new(contents.span, format!("{path}: {problem}")))?
-        );
+        return match read_file(&site.folder.join(path), site.layout, site.length) {
+            Ok(array) => Ok(array),
+            Err(problem) => Err(Diagnostic::new(span, format!("{path}: {problem}")).into()),
+        };
     }
-    let mut array = Array::zeros(layout, length);
+    let mut array = Array::zeros(site.layout, site.length);
     match &contents.data {
-        Data::List(values) | Data::Repeat(values) => cycle(&mut array, values, names)?,
+        Data::List(values) | Data::Repeat(values) => fill_with_list(&mut array, values, names)?,
         Data::Expr(expr) => {
-            let (compiled, layout) = (Compiled::new(expr, names, true)?, array.layout.clone());
+            let compiled = Compiled::new(expr, names, true)?;
+            let layout = array.layout.clone();
             array.try_fill(|indices| compiled.bits(indices, &layout))?;
         }
         Data::Random { seed, range } => {
-            let value = |expr: &Expr| expression::evaluate(expr, names);
-            let seed = match seed.as_deref().map(value).transpose()? {
-                None => !stream,
-                Some(Value::Integer(seed)) => seed as u64,
-                Some(Value::Real(_)) => {
-                    Err(Diagnostic::new(contents.span, "a seed is a whole number"))?
-                }
+            let seed = match seed {
+                Some(seed) => evaluate_seed(seed, span, names)?,
+                // Inverting keeps this seed apart from the small ones that people write.
+                None => !site.stream,
             };
-            let range = range
-                .as_deref()
-                .map(|[low, high]| Ok::<_, N::Error>([value(low)?, value(high)?]))
-                .transpose()?;
-            let random = Random::new(seed, range, &array.layout)
-                .map_err(|problem| Diagnostic::new(contents.span, problem))?;
-            array.fill(
-                #[inline(always)]
-                |index, scalar| random.bits(index, scalar),
-            );
+            fill_with_random(&mut array, seed, range.as_deref(), span, names)?;
         }
         Data::Text(bytes) | Data::Hex(bytes) => array.bytes[..bytes.len()].copy_from_slice(bytes),
         _ => {}
@@ -71,20 +62,55 @@ pub fn expand<N: Names>(contents: &Contents, site: Site, names: &N) -> Result<Ar
     Ok(array)
 }
 
-fn cycle<N: Names>(array: &mut Array, values: &Values, names: &N) -> Result<(), N::Error> {
-    let mut bits = std::borrow::Cow::from(&values.bits);
+/// Fills `array` with the listed values, which start over if the array is longer than the list.
+fn fill_with_list<N: Names>(array: &mut Array, values: &Values, names: &N) -> Result<(), N::Error> {
+    // A list may be long, so it is only copied if some of its values are expressions.
+    let mut list = Cow::from(&values.bits);
     for computed in &values.computed {
-        let place = computed.index..computed.index + 1;
-        bits.to_mut()[computed.index] =
-            Compiled::new(&computed.expr, names, false)?.bits(place, &array.layout)?[0];
+        let index = computed.index;
+        let compiled = Compiled::new(&computed.expr, names, false)?;
+        let bits = compiled.bits(index..index + 1, &array.layout)?;
+        list.to_mut()[index] = bits[0];
     }
-    match &*bits {
+    // A division for each component is slow, so it is left for the lists that do start over.
+    match &*list {
         [only] => array.fill(|_, _| *only),
-        bits => array.fill(|index, _| {
-            bits.get(index)
-                .copied()
-                .unwrap_or_else(|| bits[index % bits.len()])
+        list => array.fill(|index, _| match list.get(index) {
+            Some(&bits) => bits,
+            None => list[index % list.len()],
         }),
     }
+    Ok(())
+}
+
+fn evaluate_seed<N: Names>(seed: &Expr, span: Span, names: &N) -> Result<u64, N::Error> {
+    match expression::evaluate(seed, names)? {
+        Value::Integer(seed) => Ok(seed as u64),
+        Value::Real(_) => Err(Diagnostic::new(span, "a seed is a whole number").into()),
+    }
+}
+
+fn fill_with_random<N: Names>(
+    array: &mut Array,
+    seed: u64,
+    range: Option<&[Expr; 2]>,
+    span: Span,
+    names: &N,
+) -> Result<(), N::Error> {
+    let range = match range {
+        Some([low, high]) => {
+            let low = expression::evaluate(low, names)?;
+            let high = expression::evaluate(high, names)?;
+            Some([low, high])
+        }
+        None => None,
+    };
+    let random = Random::new(seed, range, &array.layout)
+        .map_err(|problem| Diagnostic::new(span, problem))?;
+    // Inlined, the generator is compiled for each scalar type and has no branches on the type.
+    array.fill(
+        #[inline(always)]
+        |index, scalar| random.bits(index, scalar),
+    );
     Ok(())
 }

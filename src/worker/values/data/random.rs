@@ -1,41 +1,52 @@
-//! Random values that depend only on the seed and the index, so that they are the same on every run.
+//! Makes the values of `random` data.
+//!
+//! A value depends only on the seed, the range, its type and its index, so threads can make values
+//! in any order. Users' blessed expectations depend on these values, so they must never change.
 
 use super::Layout;
 use crate::common::digest::{GOLDEN_STEP, mix};
 use crate::worker::values::expression::Value;
 use kernlit_parser::Scalar;
 
+/// How often a float is drawn before the least value of its range is taken instead.
+const MAX_DRAWS: usize = 16;
+
+/// A *spread* says how 64 random bits become a value of one scalar type.
 #[derive(Clone, Copy)]
 enum Spread {
-    Integers {
-        low: i128,
-        count: u128,
-    },
-    /// `least` is the bits of the least value of the type in the range.
+    /// The value is one of the `count` integers from `low` on.
+    Integers { low: i128, count: u128 },
+    /// The value is at least `low` and below `high`.
     Reals {
         low: f64,
         high: f64,
+        /// The bits of the type's least value in that range.
         least: u64,
     },
 }
 
+/// The SplitMix64 sequence of one seed, whose members can be computed in any order.
 pub struct Random {
+    /// The generator's state at index 0.
     origin: u64,
+    /// Only the entries for the scalar types of the layout have a meaning.
     by_scalar: [Spread; Scalar::ALL.len()],
 }
 
 impl Random {
+    /// `range` is the low end and the excluded high end, and it must suit each scalar type of
+    /// `layout`. Without it, an integer takes any value of its type, and a float one from -1 to 1.
     pub fn new(seed: u64, range: Option<[Value; 2]>, layout: &Layout) -> Result<Self, String> {
         let mut by_scalar = [Spread::Integers { low: 0, count: 1 }; Scalar::ALL.len()];
-        for scalar in Scalar::ALL
-            .into_iter()
-            .filter(|scalar| layout.scalars().any(|it| it == *scalar))
-        {
+        for scalar in Scalar::ALL {
+            if !layout.scalars().any(|used| used == scalar) {
+                continue;
+            }
             by_scalar[scalar as usize] = if scalar.is_float() {
-                reals(scalar, range)
+                reals(scalar, range)?
             } else {
-                integers(scalar, range)
-            }?;
+                integers(scalar, range)?
+            };
         }
         Ok(Random {
             origin: mix(seed.wrapping_add(GOLDEN_STEP)),
@@ -43,19 +54,21 @@ impl Random {
         })
     }
 
+    /// The component at `index`, whose type is `scalar`.
     #[inline(always)]
     pub fn bits(&self, index: usize, scalar: Scalar) -> u64 {
-        let mut draw = mix(self
-            .origin
-            .wrapping_add((index as u64).wrapping_mul(GOLDEN_STEP)));
+        let steps = (index as u64).wrapping_mul(GOLDEN_STEP);
+        let mut draw = mix(self.origin.wrapping_add(steps));
         match self.by_scalar[scalar as usize] {
             Spread::Integers { low, count } => {
-                scalar.bits_of_integer(low + ((u128::from(draw) * count) >> 64) as i128)
+                // The draw is read as a fraction of 2^64, which needs no division.
+                let above_low = (u128::from(draw) * count) >> 64;
+                scalar.bits_of_integer(low + above_low as i128)
             }
             Spread::Reals { low, high, least } => {
-                // Rounding may carry a value out of the range.
-                for _ in 0..16 {
-                    let share = (draw >> 11) as i64 as f64 / (1u64 << 53) as f64;
+                // Rounding to the type may carry a value out of the range. It is then drawn again.
+                for _ in 0..MAX_DRAWS {
+                    let share = fraction(draw);
                     let bits = scalar.bits_of_real(low * (1.0 - share) + high * share);
                     if (low..high).contains(&scalar.real(bits)) {
                         return bits;
@@ -66,6 +79,13 @@ impl Random {
             }
         }
     }
+}
+
+/// The top 53 bits of `draw`, as a number that is at least 0 and below 1.
+#[inline(always)]
+fn fraction(draw: u64) -> f64 {
+    // A signed integer converts to a double faster than an unsigned one.
+    (draw >> 11) as i64 as f64 / (1u64 << 53) as f64
 }
 
 fn empty(scalar: Scalar) -> String {
@@ -80,39 +100,51 @@ fn too_wide(scalar: Scalar) -> String {
 }
 
 fn integers(scalar: Scalar, range: Option<[Value; 2]>) -> Result<Spread, String> {
-    let (least, past_greatest) = (*scalar.range().start(), scalar.range().end() + 1);
-    let ceiling = |value| match value {
-        Value::Integer(value) => value,
-        Value::Real(value) => value.ceil() as i128,
+    let least = *scalar.range().start();
+    let past_greatest = scalar.range().end() + 1;
+    let [low, high] = match range {
+        Some(ends) => ends.map(ceiling),
+        None => [least, past_greatest],
     };
-    match range.map_or([least, past_greatest], |range| range.map(ceiling)) {
-        [low, high] if low >= high => Err(empty(scalar)),
-        [low, high] if low < least || high > past_greatest => Err(too_wide(scalar)),
-        [low, high] => Ok(Spread::Integers {
-            low,
-            count: (high - low) as u128,
-        }),
+    if low >= high {
+        return Err(empty(scalar));
+    }
+    if low < least || high > past_greatest {
+        return Err(too_wide(scalar));
+    }
+    let count = (high - low) as u128;
+    Ok(Spread::Integers { low, count })
+}
+
+/// Rounding both ends of a range up leaves the same integers in it.
+fn ceiling(end: Value) -> i128 {
+    match end {
+        Value::Integer(end) => end,
+        Value::Real(end) => end.ceil() as i128,
     }
 }
 
 fn reals(scalar: Scalar, range: Option<[Value; 2]>) -> Result<Spread, String> {
-    let [low, high] = range.map_or([-1.0, 1.0], |range| range.map(Value::real));
-    if [low, high]
-        .iter()
-        .any(|&end| !scalar.real(scalar.bits_of_real(end)).is_finite())
-    {
-        return Err(too_wide(scalar));
+    let [low, high] = match range {
+        Some(ends) => ends.map(Value::real),
+        None => [-1.0, 1.0],
+    };
+    for end in [low, high] {
+        let rounded = scalar.real(scalar.bits_of_real(end));
+        if !rounded.is_finite() {
+            return Err(too_wide(scalar));
+        }
     }
+    // If `low` rounds down, the least value in the range is the next one up. The bits of a negative
+    // float fall as its value rises.
     let nearest = scalar.bits_of_real(low);
     let next_up = if low < 0.0 { nearest - 1 } else { nearest + 1 };
-    let least = [nearest, next_up]
-        .into_iter()
-        .find(|&bits| (low..high).contains(&scalar.real(bits)));
-    Ok(Spread::Reals {
-        low,
-        high,
-        least: least.ok_or_else(|| empty(scalar))?,
-    })
+    for least in [nearest, next_up] {
+        if (low..high).contains(&scalar.real(least)) {
+            return Ok(Spread::Reals { low, high, least });
+        }
+    }
+    Err(empty(scalar))
 }
 
 #[cfg(test)]
@@ -135,45 +167,30 @@ mod tests {
                 values.iter().all(|value| (3.0..7.0).contains(value)),
                 "{scalar:?}"
             );
-            assert!(
-                (2300..2700).contains(&values.iter().filter(|value| **value >= 6.0).count()),
-                "{scalar:?}"
-            );
+            let in_top_quarter = values.iter().filter(|&&value| value >= 6.0).count();
+            assert!((2300..2700).contains(&in_top_quarter), "{scalar:?}");
         }
     }
 
-    /// Blessed expectations depend on these.
     #[test]
     fn the_sequence_is_the_same_in_every_release() {
-        let first = [Scalar::UChar, Scalar::Int, Scalar::Double]
-            .map(|scalar| draws(scalar, None).unwrap()[..2].to_vec());
-        insta::assert_compact_debug_snapshot!(first, @"[[220.0, 94.0], [1558455292.0, -566121720.0], [0.7257122977221173, -0.2636209686966611]]");
+        let first_two = |scalar| draws(scalar, None).unwrap()[..2].to_vec();
+        assert_eq!(first_two(Scalar::UChar), [220.0, 94.0]);
+        assert_eq!(first_two(Scalar::Int), [1558455292.0, -566121720.0]);
+        assert_eq!(
+            first_two(Scalar::Double),
+            [0.7257122977221173, -0.2636209686966611]
+        );
     }
 
     #[test]
     fn a_range_that_is_empty_or_too_wide_is_refused() {
-        assert!(draws(Scalar::Int, Some([Value::Integer(2); 2])).is_err());
-        assert!(
-            draws(
-                Scalar::UChar,
-                Some([Value::Integer(0), Value::Integer(256)])
-            )
-            .is_ok()
-        );
-        assert!(
-            draws(
-                Scalar::UChar,
-                Some([Value::Integer(0), Value::Integer(257)])
-            )
-            .is_err()
-        );
-        assert!(
-            draws(
-                Scalar::Half,
-                Some([Value::Real(1.0001), Value::Real(1.0002)])
-            )
-            .is_err()
-        );
-        assert!(draws(Scalar::Half, Some([Value::Real(0.0), Value::Real(1e6)])).is_err());
+        use Value::{Integer, Real};
+        let is_refused = |scalar, low, high| draws(scalar, Some([low, high])).is_err();
+        assert!(is_refused(Scalar::Int, Integer(2), Integer(2)));
+        assert!(!is_refused(Scalar::UChar, Integer(0), Integer(256)));
+        assert!(is_refused(Scalar::UChar, Integer(0), Integer(257)));
+        assert!(is_refused(Scalar::Half, Real(1.0001), Real(1.0002)));
+        assert!(is_refused(Scalar::Half, Real(0.0), Real(1e6)));
     }
 }

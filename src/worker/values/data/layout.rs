@@ -1,0 +1,73 @@
+//! Where the scalars of a type lie in memory.
+//!
+//! An array is made of *elements* of one type, and an element is made of scalar *components*: a
+//! `float4` has four. An index counts components through the whole array, and never names padding.
+
+use kernlit_parser::{Component, Scalar, Type};
+use std::sync::Arc;
+
+/// A type with the place of each of its components worked out.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub ty: Type,
+    /// The size of one element, in bytes.
+    pub size: usize,
+    components: Arc<[Component]>,
+    /// The scalar type if the layout is *dense*, which means that all components have that type
+    /// and that there is no padding. A dense array is a plain row of scalars.
+    pub dense: Option<Scalar>,
+}
+
+impl Layout {
+    pub fn new(ty: &Type) -> Self {
+        let components: Arc<[Component]> = (0..ty.component_count())
+            .map(|index| ty.component(index))
+            .collect();
+        let first = components[0].scalar;
+        let has_one_type = components.iter().all(|component| component.scalar == first);
+        let is_dense = has_one_type && components.len() * first.size() == ty.size();
+        Layout {
+            ty: ty.clone(),
+            size: ty.size(),
+            components,
+            dense: is_dense.then_some(first),
+        }
+    }
+
+    /// How many components one element has.
+    pub fn width(&self) -> usize {
+        self.components.len()
+    }
+
+    /// The type of each component of one element.
+    pub fn scalars(&self) -> impl Iterator<Item = Scalar> {
+        self.components.iter().map(|component| component.scalar)
+    }
+
+    /// The type of component `index` of a whole array.
+    pub fn scalar(&self, index: usize) -> Scalar {
+        match self.dense {
+            Some(scalar) => scalar,
+            None => self.components[index % self.width()].scalar,
+        }
+    }
+
+    /// Where component `index` of a whole array lies.
+    #[inline]
+    pub fn place(&self, index: usize) -> Component {
+        match self.dense {
+            Some(scalar) => Component {
+                offset: index * scalar.size(),
+                scalar,
+            },
+            None => {
+                let element = index / self.width();
+                let within = self.components[index % self.width()];
+                Component {
+                    offset: element * self.size + within.offset,
+                    ..within
+                }
+            }
+        }
+    }
+}
