@@ -1,134 +1,192 @@
-//! Whether one value is close enough to another. No rounding here ever changes an answer.
+//! Decides whether one value is close enough to another.
+//!
+//! Each answer is the one that exact arithmetic would give. Where a double must round, the part
+//! that it loses is kept and compared too.
 
 use kernlit_parser::{Scalar, Tolerance};
 
+/// What applies if a test gives no tolerance. Unlike `Exact`, it lets 0 match -0, and a NaN match
+/// any other NaN.
+const EQUAL_VALUES: Tolerance = Tolerance::Absolute {
+    bound: 0.0,
+    whole: 0,
+};
+
+/// Whether the bits `actual` are right. They are if they equal the bits `expected`, or if any one
+/// of the tolerances allows the difference.
 #[inline(always)]
 pub fn accepts(tolerances: &[Tolerance], scalar: Scalar, expected: u64, actual: u64) -> bool {
-    const NONE: Tolerance = Tolerance::Absolute {
-        bound: 0.0,
-        whole: 0,
-    };
-    let holds = |tolerance: &Tolerance| match scalar.is_float() {
-        true => accepts_real(
-            *tolerance,
+    if expected == actual {
+        return true;
+    }
+    // Most tests give at most one tolerance, and that is checked faster without a loop.
+    match tolerances {
+        [] => allows(EQUAL_VALUES, scalar, expected, actual),
+        [only] => allows(*only, scalar, expected, actual),
+        several => several
+            .iter()
+            .any(|&tolerance| allows(tolerance, scalar, expected, actual)),
+    }
+}
+
+/// Whether a tolerance lets every value of the type through, as a huge number of ulps does.
+pub fn is_any_value(tolerance: Tolerance, scalar: Scalar) -> bool {
+    match tolerance {
+        Tolerance::Ulp { bound, .. } if scalar.is_float() => {
+            bound >= (1u64 << scalar.precision()) as f64
+        }
+        _ => false,
+    }
+}
+
+/// Whether `tolerance` allows the difference between two values whose bits differ.
+#[inline(always)]
+fn allows(tolerance: Tolerance, scalar: Scalar, expected: u64, actual: u64) -> bool {
+    if scalar.is_float() {
+        allows_real(
+            tolerance,
             scalar,
             scalar.real(expected),
             scalar.real(actual),
-        ),
-        false => accepts_integer(*tolerance, scalar.integer(expected), scalar.integer(actual)),
-    };
-    expected == actual
-        || if tolerances.is_empty() {
-            holds(&NONE)
-        } else {
-            tolerances.iter().any(holds)
-        }
-}
-
-/// Whether a tolerance lets every value of the type through.
-pub fn is_any_value(tolerance: Tolerance, scalar: Scalar) -> bool {
-    scalar.is_float()
-        && matches!(tolerance, Tolerance::Ulp { bound, .. } if bound >= (1u64 << scalar.precision()) as f64)
+        )
+    } else {
+        allows_integer(tolerance, scalar.integer(expected), scalar.integer(actual))
+    }
 }
 
 #[inline]
-fn accepts_integer(tolerance: Tolerance, expected: i128, actual: i128) -> bool {
+fn allows_integer(tolerance: Tolerance, expected: i128, actual: i128) -> bool {
     let distance = expected.abs_diff(actual);
     match tolerance {
         Tolerance::Exact => false,
         Tolerance::Absolute { whole, .. } | Tolerance::Ulp { whole, .. } => {
             distance <= whole.into()
         }
-        Tolerance::Relative(share) => {
-            let (significand, exponent) = (
-                share.to_bits() % (1 << 52) + (1 << 52),
-                (share.to_bits() >> 52 & 0x7ff) as i32 - 1075,
-            );
-            let product = u128::from(significand) * expected.unsigned_abs();
-            match exponent {
-                ..0 => distance <= product.checked_shr(exponent.unsigned_abs()).unwrap_or(0),
-                _ => distance <= product.saturating_mul(1 << exponent.min(127)),
-            }
-        }
+        Tolerance::Relative(share) => distance <= share_of(share, expected.unsigned_abs()),
+    }
+}
+
+/// The product of `share` and `magnitude`, rounded down. A double cannot hold every 64-bit integer,
+/// so `share` is taken apart into `significand * 2^exponent` and the product is made in integers.
+#[inline]
+fn share_of(share: f64, magnitude: u128) -> u128 {
+    let bits = share.to_bits();
+    let significand = bits % (1 << 52) + (1 << 52);
+    let exponent = ((bits >> 52) & 0x7ff) as i32 - 1075;
+    let product = u128::from(significand) * magnitude;
+    if exponent < 0 {
+        product.checked_shr(exponent.unsigned_abs()).unwrap_or(0)
+    } else {
+        product.saturating_mul(1 << exponent.min(127))
     }
 }
 
 #[inline(always)]
-fn accepts_real(tolerance: Tolerance, scalar: Scalar, expected: f64, actual: f64) -> bool {
+fn allows_real(tolerance: Tolerance, scalar: Scalar, expected: f64, actual: f64) -> bool {
     match tolerance {
         Tolerance::Exact => false,
         _ if expected == actual || is_any_value(tolerance, scalar) => true,
+        // No bound reaches from a number to an infinity or a NaN.
         _ if !expected.is_finite() || !actual.is_finite() => expected.is_nan() && actual.is_nan(),
         Tolerance::Absolute { bound: 0.0, .. } => false,
-        Tolerance::Absolute { bound, .. } => {
-            // The float 0.1 is a little over a tenth, and is still within `tolerance 0.1` of zero.
-            let in_type = Some(scalar.real(scalar.bits_of_real(bound))).filter(|it| it.is_finite());
-            distance(expected, actual)
-                <= Exactly {
-                    rounded: in_type.unwrap_or(bound).max(bound),
-                    rest: 0.0,
-                }
-        }
-        Tolerance::Ulp { bound, .. } => {
-            let apart = distance(expected, actual);
-            Exactly {
-                rounded: apart.rounded / spacing(scalar, expected),
-                ..apart
-            } <= Exactly {
-                rounded: bound,
-                rest: 0.0,
-            }
-        }
-        Tolerance::Relative(share) => {
-            // Scaling by a power of two keeps the product clear of overflow and underflow.
-            let scale = match expected.abs() {
-                ..1e-150 => power_of_two(600),
-                1e150.. => power_of_two(-600),
-                _ => 1.0,
-            };
-            let keep_sign = |scaled: f64| {
-                if scaled == 0.0 && actual != 0.0 {
-                    power_of_two(-1074).copysign(actual)
-                } else {
-                    scaled
-                }
-            };
-            let (expected, actual) = (expected * scale, keep_sign(actual * scale));
-            let (apart, rounded) = (distance(expected, actual), share * expected.abs());
-            apart.rounded < rounded
-                || (apart.rounded == rounded
-                    && apart.rest <= share.mul_add(expected.abs(), -rounded))
-        }
+        Tolerance::Absolute { bound, .. } => is_within_bound(bound, scalar, expected, actual),
+        Tolerance::Ulp { bound, .. } => is_within_ulps(bound, scalar, expected, actual),
+        Tolerance::Relative(share) => is_within_share(share, expected, actual),
     }
 }
 
-/// A real number as its nearest double and what rounding left out.
+#[inline(always)]
+fn is_within_bound(bound: f64, scalar: Scalar, expected: f64, actual: f64) -> bool {
+    // The float 0.1 is a little over a tenth, and should still be within `tolerance 0.1` of zero.
+    // So the bound is rounded to the type as well, and the larger of the two counts.
+    let in_type = scalar.real(scalar.bits_of_real(bound));
+    let bound = if in_type.is_finite() {
+        in_type.max(bound)
+    } else {
+        bound
+    };
+    distance(expected, actual) <= Unrounded::of(bound)
+}
+
+#[inline(always)]
+fn is_within_ulps(bound: f64, scalar: Scalar, expected: f64, actual: f64) -> bool {
+    let apart = distance(expected, actual);
+    // The rest is compared with zero, so only its sign matters and it need not be divided.
+    let ulps = Unrounded {
+        rounded: apart.rounded / spacing(scalar, expected),
+        rest: apart.rest,
+    };
+    ulps <= Unrounded::of(bound)
+}
+
+#[inline(always)]
+fn is_within_share(share: f64, expected: f64, actual: f64) -> bool {
+    // Scaling by a power of two keeps the product below clear of overflow and underflow.
+    let scale = match expected.abs() {
+        ..1e-150 => power_of_two(600),
+        1e150.. => power_of_two(-600),
+        _ => 1.0,
+    };
+    let scaled_expected = expected * scale;
+    let mut scaled_actual = actual * scale;
+    // A tiny value must not vanish when it is scaled down, because its sign can decide a tie.
+    if scaled_actual == 0.0 && actual != 0.0 {
+        scaled_actual = power_of_two(-1074).copysign(actual);
+    }
+    let apart = distance(scaled_expected, scaled_actual);
+    let bound = share * scaled_expected.abs();
+    if apart.rounded != bound {
+        return apart.rounded < bound;
+    }
+    // A fused multiply-add gives exactly what the product lost in rounding.
+    let rest_of_bound = share.mul_add(scaled_expected.abs(), -bound);
+    apart.rest <= rest_of_bound
+}
+
+/// A real number as its nearest double, and the rest that rounding left out. The derived order
+/// compares the fields in turn, which is the order of the real numbers.
 #[derive(PartialEq, PartialOrd)]
-struct Exactly {
+struct Unrounded {
     rounded: f64,
     rest: f64,
 }
 
-#[inline]
-fn distance(a: f64, b: f64) -> Exactly {
-    let (large, small) = if a.abs() >= b.abs() { (a, -b) } else { (b, -a) };
-    let sum = large + small;
-    Exactly {
-        rounded: sum.abs(),
-        rest: (small - (sum - large)) * sum.signum(),
+impl Unrounded {
+    #[inline]
+    fn of(value: f64) -> Self {
+        Unrounded {
+            rounded: value,
+            rest: 0.0,
+        }
     }
 }
 
+/// The exact value of `|a - b|`, by Dekker's method for the rounding error of a sum.
+#[inline]
+fn distance(a: f64, b: f64) -> Unrounded {
+    let (large, small) = if a.abs() >= b.abs() { (a, -b) } else { (b, -a) };
+    let sum = large + small;
+    let lost = small - (sum - large);
+    Unrounded {
+        rounded: sum.abs(),
+        rest: lost * sum.signum(),
+    }
+}
+
+/// The double `2^exponent`, for an exponent from -1074 to 1023.
 #[inline]
 fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(if exponent < -1022 {
+    let is_subnormal = exponent < -1022;
+    let bits = if is_subnormal {
         1 << (exponent + 1074)
     } else {
         ((exponent + 1023) as u64) << 52
-    })
+    };
+    f64::from_bits(bits)
 }
 
-/// One ulp: the gap from a finite `value` to the next of its type that is farther from zero.
+/// The size of one *ulp* at a finite `value`, which is the gap to the next value of its type that
+/// is farther from zero.
 #[inline]
 pub fn spacing(scalar: Scalar, value: f64) -> f64 {
     let exponent = (value.abs().to_bits() >> 52) as i32 - 1023;

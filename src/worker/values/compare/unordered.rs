@@ -1,4 +1,7 @@
-//! Pairs expected elements with actual ones in any order.
+//! Pairs expected elements with actual ones, for an output whose order does not matter.
+//!
+//! Each element gets at most one partner. Sorting both sides finds most pairs, and a search finds
+//! the rest. That search has a budget, and the result says so if the budget ran out.
 
 use super::Expectation;
 use crate::worker::values::data::{Array, Bits};
@@ -8,165 +11,268 @@ use std::collections::{HashSet, VecDeque};
 
 /// The search for a better pairing stops after this many comparisons.
 const SEARCH_BUDGET: usize = 50_000_000;
+/// About this many elements are looked at to choose the components to sort by.
+const SAMPLE_SIZE: usize = 256;
 
-/// The elements that found no partner, by index.
+/// The *leftovers* are the elements that found no partner, by index.
 #[derive(Debug)]
 pub struct Leftovers {
     pub expected: Vec<usize>,
+    /// This is empty if every expected element has a partner.
     pub actual: Vec<usize>,
     /// Whether the search ended before it had tried everything.
     pub gave_up: bool,
 }
 
-/// Orders values by size, and makes those equal that compare as equal.
+/// A number to sort `value` by. Unless floats are compared `by_bits`, 0 and -0 get the same rank,
+/// and so do all NaNs.
 fn rank(value: Bits, by_bits: bool) -> i128 {
     if by_bits || !value.scalar.is_float() {
         return value.integer();
     }
     let real = value.real();
     if real.is_nan() {
-        i128::MAX
-    } else {
-        i128::from(real.abs().to_bits()) * if real < 0.0 { -1 } else { 1 }
+        return i128::MAX;
+    }
+    // The bits of a positive double rise with its value.
+    let magnitude = i128::from(real.abs().to_bits());
+    if real < 0.0 { -magnitude } else { magnitude }
+}
+
+/// An order of whole elements, which compares their components in turn.
+struct ElementOrder {
+    /// The place of each component within an element, in the order in which they are compared.
+    parts: Vec<usize>,
+    by_bits: bool,
+}
+
+impl ElementOrder {
+    /// Compares element `a` of `left` with element `b` of `right`.
+    #[inline]
+    fn compare(&self, left: &Array, a: usize, right: &Array, b: usize) -> Ordering {
+        let width = self.parts.len();
+        for part in &self.parts {
+            let left_rank = rank(left.get(a * width + part), self.by_bits);
+            let right_rank = rank(right.get(b * width + part), self.by_bits);
+            if left_rank != right_rank {
+                return left_rank.cmp(&right_rank);
+            }
+        }
+        Ordering::Equal
+    }
+
+    /// Sorts indices of elements of `array`. Equal elements are ordered by their index.
+    fn sort(&self, elements: &mut [usize], array: &Array) {
+        elements.sort_unstable_by(|&a, &b| self.compare(array, a, array, b).then(a.cmp(&b)));
     }
 }
 
-/// The components of an element, from the one that tells a sample of elements apart best.
-/// Sorting by one that is nearly constant would order close values by their noise.
-fn most_telling_first(expected: &Array) -> Vec<usize> {
-    let width = expected.layout.width();
-    let sample = (0..expected.length()).step_by(expected.length().div_ceil(256));
-    let distinct = |part: usize| {
-        sample
-            .clone()
-            .map(|at| expected.get(at * width + part).bits)
-            .collect::<HashSet<_>>()
-            .len()
-    };
-    let mut parts: Vec<usize> = (0..width).collect();
-    parts.sort_by_cached_key(|&part| Reverse(distinct(part)));
+/// The places of an element's components, from the one that has the most distinct values. Sorting
+/// by a component that is nearly constant would order the elements by its rounding errors.
+fn most_varied_first(expected: &Array) -> Vec<usize> {
+    let mut parts: Vec<usize> = (0..expected.layout.width()).collect();
+    parts.sort_by_cached_key(|&part| Reverse(distinct_in_sample(expected, part)));
     parts
 }
 
-/// The same elements in one order, whatever order they came in.
+/// How many distinct values the component at `part` has in a sample of the elements.
+fn distinct_in_sample(array: &Array, part: usize) -> usize {
+    let step = array.length().div_ceil(SAMPLE_SIZE);
+    let mut values = HashSet::new();
+    for element in (0..array.length()).step_by(step) {
+        values.insert(array.get(element * array.layout.width() + part).bits);
+    }
+    values.len()
+}
+
+/// The elements of `array` in rising order, so that the order in which they came does not show.
 pub fn sorted(array: &Array) -> Array {
     let width = array.layout.width();
+    let ranks = |element: usize| {
+        let components = element * width..(element + 1) * width;
+        components.map(|index| rank(array.get(index), false))
+    };
     let mut elements: Vec<usize> = (0..array.length()).collect();
-    let ranks = |at: usize| (0..width).map(move |part| rank(array.get(at * width + part), false));
     elements.sort_by(|&a, &b| ranks(a).cmp(ranks(b)));
     let mut sorted = array.clone();
     sorted.fill(|index, _| {
-        array
-            .get(elements[index / width] * width + index % width)
-            .bits
+        let source = elements[index / width];
+        array.get(source * width + index % width).bits
     });
     sorted
 }
 
-/// `is_unwritten` is for components of `actual`, which then match only `_`.
+/// Gives as many expected elements as it can a partner in `actual`. A component of `actual` whose
+/// index `is_unwritten` matches only `_`.
 pub fn pair(
     expectation: &Expectation,
     actual: &Array,
     is_unwritten: impl Fn(usize) -> bool,
 ) -> Leftovers {
-    let (expected, width, length) = (&*expectation.array, actual.layout.width(), actual.length());
-    let parts = most_telling_first(expected);
+    let expected = &*expectation.array;
+    let length = actual.length();
     let by_bits = expectation.tolerances == [Tolerance::Exact];
-    let order = |a: &Array, at: usize, b: &Array, bt: usize| {
-        let ranks = |part| {
-            rank(a.get(at * width + part), by_bits).cmp(&rank(b.get(bt * width + part), by_bits))
-        };
-        parts
-            .iter()
-            .copied()
-            .map(ranks)
-            .find(|it| it.is_ne())
-            .unwrap_or(Ordering::Equal)
+    let order = ElementOrder {
+        parts: most_varied_first(expected),
+        by_bits,
     };
-    let fits = |wanted: usize, got: usize| {
-        let holds = |part| {
-            expectation.is_wildcard(wanted * width + part)
-                || (!is_unwritten(got * width + part)
-                    && expectation
-                        .accepts(wanted * width + part, actual.get(got * width + part).bits))
-        };
-        (0..width).all(holds)
-    };
-    let mut wanted: Vec<usize> = (0..length)
-        .filter(|at| !(0..width).all(|part| expectation.is_wildcard(at * width + part)))
-        .collect();
-    let mut got: Vec<usize> = (0..length).collect();
-    wanted.sort_unstable_by(|&a, &b| order(expected, a, expected, b).then(a.cmp(&b)));
-    got.sort_unstable_by(|&a, &b| order(actual, a, actual, b).then(a.cmp(&b)));
+    let mut wanted = elements_to_find(expectation, actual);
+    order.sort(&mut wanted, expected);
+    let mut candidates: Vec<usize> = (0..length).collect();
+    order.sort(&mut candidates, actual);
 
-    let mut partner: Vec<Option<usize>> = vec![None; length];
-    let (mut unpaired, mut candidates) = (Vec::new(), got.iter().copied().peekable());
-    for &element in &wanted {
-        while candidates
-            .next_if(|&it| !fits(element, it) && order(actual, it, expected, element).is_le())
-            .is_some()
-        {}
-        match candidates.next_if(|&it| fits(element, it)) {
-            Some(candidate) => partner[candidate] = Some(element),
-            None => unpaired.push(element),
-        }
-    }
-    let mut budget = SEARCH_BUDGET;
-    // Sorting is not enough once "close" is not transitive.
-    if !(expectation.tolerances.is_empty() || by_bits) || expectation.has_wildcards() {
-        unpaired.retain(|&element| !make_room(element, &got, &mut partner, &fits, &mut budget));
+    let mut pairing = Pairing {
+        expectation,
+        actual,
+        width: actual.layout.width(),
+        is_unwritten,
+        candidates,
+        partners: vec![None; length],
+        budget: SEARCH_BUDGET,
+    };
+    let mut unpaired = pairing.pair_in_order(&wanted, &order);
+    // With a tolerance or a `_`, a candidate can fit elements that differ from each other. The walk
+    // may then have given a candidate away that another element needs.
+    let needs_equal_values = expectation.tolerances.is_empty() || by_bits;
+    if !needs_equal_values || expectation.has_wildcards() {
+        unpaired.retain(|&element| !pairing.make_room(element));
     }
     unpaired.sort_unstable();
-    let surplus = if unpaired.is_empty() {
-        Vec::new()
-    } else {
-        (0..length).filter(|&at| partner[at].is_none()).collect()
-    };
+
+    let mut surplus = Vec::new();
+    if !unpaired.is_empty() {
+        surplus.extend((0..length).filter(|&candidate| pairing.partners[candidate].is_none()));
+    }
     Leftovers {
         expected: unpaired,
         actual: surplus,
-        gave_up: budget < length.min(SEARCH_BUDGET),
+        gave_up: pairing.budget < length.min(SEARCH_BUDGET),
     }
 }
 
-/// Finds `element` a partner by moving others along, as in bipartite matching.
-fn make_room(
-    element: usize,
-    got: &[usize],
-    partner: &mut [Option<usize>],
-    fits: &impl Fn(usize, usize) -> bool,
-    budget: &mut usize,
-) -> bool {
-    if *budget < got.len() {
-        *budget = 0;
-        return false;
-    }
-    // For each candidate reached: the candidate whose partner would move to it, or `None` for `element` itself.
-    let mut reached_from: Vec<Option<Option<usize>>> = vec![None; partner.len()];
-    let mut queue = VecDeque::from([None]);
-    while let Some(from) = queue.pop_front()
-        && let Some(rest) = budget.checked_sub(got.len())
-    {
-        *budget = rest;
-        let mover = from
-            .and_then(|candidate: usize| partner[candidate])
-            .unwrap_or(element);
-        for &candidate in got {
-            if reached_from[candidate].is_some() || !fits(mover, candidate) {
-                continue;
-            }
-            reached_from[candidate] = Some(from);
-            if partner[candidate].is_none() {
-                let mut free = candidate;
-                while let Some(previous) = reached_from[free].flatten() {
-                    partner[free] = partner[previous];
-                    free = previous;
-                }
-                partner[free] = Some(element);
-                return true;
-            }
-            queue.push_back(Some(candidate));
+/// The expected elements that need a partner. One that is all `_` fits whatever is left over.
+fn elements_to_find(expectation: &Expectation, actual: &Array) -> Vec<usize> {
+    let width = actual.layout.width();
+    let mut elements = Vec::new();
+    for element in 0..actual.length() {
+        let mut components = element * width..(element + 1) * width;
+        if !components.all(|index| expectation.is_wildcard(index)) {
+            elements.push(element);
         }
     }
-    false
+    elements
+}
+
+/// The pairs that have been found so far. Here an *element* is the index of an expected element,
+/// and a *candidate* is the index of an actual one.
+struct Pairing<'a, F> {
+    expectation: &'a Expectation,
+    actual: &'a Array,
+    /// How many components an element has.
+    width: usize,
+    is_unwritten: F,
+    /// All candidates, sorted by their values.
+    candidates: Vec<usize>,
+    /// The element that each candidate is paired with.
+    partners: Vec<Option<usize>>,
+    /// How many more comparisons the search may make.
+    budget: usize,
+}
+
+/// An element that the search tries to give another candidate.
+#[derive(Clone, Copy)]
+enum Mover {
+    /// The element that has no partner yet.
+    Unpaired,
+    /// The element that is paired with this candidate, and would have to give it up.
+    PartnerOf(usize),
+}
+
+impl<F: Fn(usize) -> bool> Pairing<'_, F> {
+    /// Whether each component of `candidate` is right for the same component of `element`.
+    #[inline(always)]
+    fn fits(&self, element: usize, candidate: usize) -> bool {
+        (0..self.width).all(|part| {
+            let wanted = element * self.width + part;
+            let got = candidate * self.width + part;
+            if self.expectation.is_wildcard(wanted) {
+                return true;
+            }
+            !(self.is_unwritten)(got) && self.expectation.accepts(wanted, self.actual.get(got).bits)
+        })
+    }
+
+    /// Walks along the sorted elements and the sorted candidates together, and pairs those that
+    /// fit. It returns the elements that found no partner.
+    fn pair_in_order(&mut self, elements: &[usize], order: &ElementOrder) -> Vec<usize> {
+        let expected = &*self.expectation.array;
+        let mut unpaired = Vec::new();
+        let mut next = 0;
+        'elements: for &element in elements {
+            while let Some(&candidate) = self.candidates.get(next) {
+                if self.fits(element, candidate) {
+                    self.partners[candidate] = Some(element);
+                    next += 1;
+                    continue 'elements;
+                }
+                // A greater candidate is kept, because a later element may need it.
+                if order
+                    .compare(self.actual, candidate, expected, element)
+                    .is_gt()
+                {
+                    break;
+                }
+                next += 1;
+            }
+            unpaired.push(element);
+        }
+        unpaired
+    }
+
+    /// Tries to find `element` a partner by moving paired elements to other candidates. This is the
+    /// breadth-first search for an augmenting path that bipartite matching uses.
+    fn make_room(&mut self, element: usize) -> bool {
+        let cost_per_mover = self.candidates.len();
+        if self.budget < cost_per_mover {
+            self.budget = 0;
+            return false;
+        }
+        // For each candidate that the search has reached, this holds the mover that would take it.
+        let mut takers: Vec<Option<Mover>> = vec![None; self.partners.len()];
+        let mut queue = VecDeque::from([Mover::Unpaired]);
+        while let Some(mover) = queue.pop_front() {
+            if self.budget < cost_per_mover {
+                return false;
+            }
+            self.budget -= cost_per_mover;
+            let moving_element = match mover {
+                Mover::Unpaired => element,
+                Mover::PartnerOf(candidate) => {
+                    self.partners[candidate].expect("only a paired candidate is queued")
+                }
+            };
+            for &candidate in &self.candidates {
+                if takers[candidate].is_some() || !self.fits(moving_element, candidate) {
+                    continue;
+                }
+                takers[candidate] = Some(mover);
+                if self.partners[candidate].is_none() {
+                    self.move_along(candidate, &takers, element);
+                    return true;
+                }
+                queue.push_back(Mover::PartnerOf(candidate));
+            }
+        }
+        false
+    }
+
+    /// Gives the `free` candidate to its taker, which frees another candidate for its own taker,
+    /// and so on until `element` gets one.
+    fn move_along(&mut self, mut free: usize, takers: &[Option<Mover>], element: usize) {
+        while let Some(Mover::PartnerOf(given_up)) = takers[free] {
+            self.partners[free] = self.partners[given_up];
+            free = given_up;
+        }
+        self.partners[free] = Some(element);
+    }
 }
