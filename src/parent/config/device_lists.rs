@@ -1,10 +1,14 @@
-//! The allow and deny lists.
+//! Decides from the allow and deny lists whether a device may be used.
+//!
+//! The deny list wins over the allow list. If there is an allow list, even an empty one, it rejects
+//! each device that it does not match.
 
 use super::Matcher;
 use crate::common::model::DeviceFacts;
 use crate::common::sys::System;
 use serde::Deserialize;
 
+/// The `[devices]` table of `kernlit.toml`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct DeviceLists {
@@ -12,45 +16,50 @@ pub struct DeviceLists {
     allow: Option<Vec<Matcher>>,
 }
 
+/// What the lists say about one device.
 pub struct Verdict {
     pub allowed: bool,
-    /// Empty if no list has a say.
+    /// Which list or entry decided. It is empty if the device is allowed because none rejects it.
     pub reason: String,
 }
 
 impl DeviceLists {
     /// The one place that decides whether a device may be used.
     pub fn judge(&self, system: &System, facts: &DeviceFacts) -> Verdict {
-        let entry_in = |list: &[Matcher], name: &str| {
-            let (entry, number) = list
-                .iter()
-                .zip(1..)
-                .find(|(entry, _)| entry.matches(system, facts))?;
-            let reason = entry
-                .reason
-                .as_ref()
-                .map(|reason| format!(": {reason}"))
-                .unwrap_or_default();
-            Some(format!("{name} entry {number} {entry}{reason}"))
-        };
-        match (
-            entry_in(&self.deny, "deny"),
-            self.allow.as_deref().map(|allow| entry_in(allow, "allow")),
-        ) {
-            (Some(reason), _) => Verdict {
+        if let Some(entry) = matching_entry(&self.deny, system, facts) {
+            return Verdict {
                 allowed: false,
-                reason,
+                reason: format!("deny {entry}"),
+            };
+        }
+        let Some(allow) = &self.allow else {
+            return Verdict {
+                allowed: true,
+                reason: String::new(),
+            };
+        };
+        match matching_entry(allow, system, facts) {
+            Some(entry) => Verdict {
+                allowed: true,
+                reason: format!("allow {entry}"),
             },
-            (None, Some(None)) => Verdict {
+            None => Verdict {
                 allowed: false,
                 reason: "no entry of the allow list matches it".into(),
             },
-            (None, entry) => Verdict {
-                allowed: true,
-                reason: entry.flatten().unwrap_or_default(),
-            },
         }
     }
+}
+
+/// Describes the first entry of `list` that matches the device, for a message.
+fn matching_entry(list: &[Matcher], system: &System, facts: &DeviceFacts) -> Option<String> {
+    let index = list.iter().position(|entry| entry.matches(system, facts))?;
+    let entry = &list[index];
+    let mut text = format!("entry {} {entry}", index + 1);
+    if let Some(reason) = &entry.reason {
+        text += &format!(": {reason}");
+    }
+    Some(text)
 }
 
 #[cfg(test)]
@@ -64,10 +73,8 @@ mod tests {
                 vendor: "Mesa".into(),
                 ..Default::default()
             };
-            toml::from_str::<DeviceLists>(lists)
-                .unwrap()
-                .judge(&System::default(), &facts)
-                .allowed
+            let lists: DeviceLists = toml::from_str(lists).unwrap();
+            lists.judge(&System::default(), &facts).allowed
         };
         assert!(allowed(""));
         assert!(allowed("deny = [{ vendor = 'Intel*' }]"));

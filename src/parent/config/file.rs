@@ -1,4 +1,7 @@
 //! Finds and reads `kernlit.toml`.
+//!
+//! An unknown key is a mistake, so that a misspelt one cannot go unnoticed. Each mistake is shown
+//! at its place in the file, and in the words of TOML rather than those of Rust.
 
 use super::RunOptions;
 use crate::common::sys::files;
@@ -9,6 +12,7 @@ use kernlit_parser::{Diagnostic, Source, Span};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 
+/// What `kernlit.toml` says. A project without the file has the defaults.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct ConfigFile {
@@ -16,87 +20,105 @@ pub struct ConfigFile {
     pub devices: DeviceLists,
     #[serde(rename = "override")]
     pub overrides: Vec<Override>,
-    /// The file's folder, or else the working directory. Ids count from here.
+    /// The folder of the file, or else the working directory. The paths in ids count from here.
     #[serde(skip)]
     pub root: PathBuf,
 }
 
 impl ConfigFile {
-    /// Reads `named`, or else the nearest file upwards, if there is one.
+    /// Reads the file that is `named`, or else the nearest one in or above `working_folder`.
     pub fn load(named: Option<&Path>, working_folder: &Path) -> Result<Self, Error> {
-        let nearest = || {
-            working_folder
-                .ancestors()
-                .map(|folder| folder.join("kernlit.toml"))
-                .find(|path| path.symlink_metadata().is_ok())
+        let path = match named {
+            Some(path) => Some(path.to_owned()),
+            None => find_nearest(working_folder),
         };
-        let Some(path) = named
-            .map(Path::to_owned)
-            .or_else(|| Some(files::relative(&nearest()?, working_folder)))
-        else {
-            return Ok(ConfigFile {
+        match path {
+            Some(path) => ConfigFile::read(&path),
+            None => Ok(ConfigFile {
                 root: working_folder.into(),
                 ..Default::default()
-            });
+            }),
+        }
+    }
+
+    fn read(path: &Path) -> Result<Self, Error> {
+        let unreadable = |error| Error::cannot("read", path, error);
+        let source = Source::new(files::read_text(path).map_err(unreadable)?);
+        let mut config = match ConfigFile::parse(source.text()) {
+            Ok(config) => config,
+            Err(mistake) => {
+                let message = mistake.render(&path.to_string_lossy(), &source);
+                // Whoever prints the error puts this word in front of it again.
+                return Err(Error::usage(message.trim_start_matches("error: ")));
+            }
         };
-        let unreadable = |error| Error::cannot("read", &path, error);
-        let source = Source::new(files::read_text(&path).map_err(unreadable)?);
-        let mut config = ConfigFile::parse(source.text()).map_err(|mistake| {
-            Error::usage(
-                mistake
-                    .render(&path.to_string_lossy(), &source)
-                    .trim_start_matches("error: "),
-            )
-        })?;
-        config.root = files::folder_of(&path).canonicalize().map_err(unreadable)?;
-        config.run.anchor(path.parent().unwrap_or(&path));
+        config.root = files::folder_of(path).canonicalize().map_err(unreadable)?;
+        config.run.anchor(path.parent().unwrap_or(path));
         Ok(config)
     }
 
+    /// Parses the text of a file. It leaves `root` empty, and the paths as they are written.
     pub fn parse(text: &str) -> Result<Self, Diagnostic> {
-        toml::from_str(text).map_err(|error: toml::de::Error| {
-            let span = error
-                .span()
-                .map_or(Span::default(), |span| Span::new(span.start, span.end));
-            explain(span, error.message().trim())
-        })
+        toml::from_str(text).map_err(|error| explain(&error))
     }
 }
 
-/// serde speaks of Rust's types.
-fn plainly(message: &str) -> String {
-    let words = [
-        (
-            "map, expected a sequence",
-            "a table, expected a list; a list of tables is written `[[name]]`",
-        ),
-        (
-            "expected a string",
-            "expected a text in quotes, such as \"30s\"",
-        ),
-        ("a nonzero usize", "a number from 1"),
-        ("a nonzero u64", "a number from 1"),
-    ];
-    words
-        .iter()
-        .fold(message.into(), |text: String, (theirs, ours)| {
-            text.replace(theirs, ours)
-        })
+/// The way from `working_folder` to the nearest `kernlit.toml` in it or above it.
+fn find_nearest(working_folder: &Path) -> Option<PathBuf> {
+    for folder in working_folder.ancestors() {
+        let path = folder.join("kernlit.toml");
+        // A broken link counts as found, so that it is reported and not passed over.
+        if path.symlink_metadata().is_ok() {
+            return Some(files::relative(&path, working_folder));
+        }
+    }
+    None
 }
 
-/// serde lists every name that it knows, where one suggestion serves better.
-fn explain(span: Span, message: &str) -> Diagnostic {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    let what = [("unknown field", "key"), ("unknown variant", "value")]
-        .into_iter()
-        .find(|(start, _)| message.starts_with(start));
-    let (Some((_, what)), Some(word)) = (what, quoted.next()) else {
-        return Diagnostic::new(span, plainly(message));
+fn explain(error: &toml::de::Error) -> Diagnostic {
+    let span = match error.span() {
+        Some(range) => Span::new(range.start, range.end),
+        None => Span::default(),
     };
+    let message = error.message().trim();
+    match unknown_name(span, message) {
+        Some(mistake) => mistake,
+        None => Diagnostic::new(span, in_plain_words(message)),
+    }
+}
+
+/// Rewrites serde's message about an unknown key or value, so that it suggests the nearest known
+/// one. It returns `None` for any other message.
+fn unknown_name(span: Span, message: &str) -> Option<Diagnostic> {
+    let what = if message.starts_with("unknown field") {
+        "key"
+    } else if message.starts_with("unknown variant") {
+        "value"
+    } else {
+        return None;
+    };
+    // The message has the unknown name in backticks, and then each name that serde knows.
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let unknown = quoted.next()?;
     let known: Vec<&str> = quoted.collect();
-    Diagnostic::new(span, format!("unknown {what} `{word}`"))
-        .help(format!("the {what}s here are {}", known.join(", ")))
-        .suggest(word, known)
+    let mistake = Diagnostic::new(span, format!("unknown {what} `{unknown}`"))
+        .help(format!("the {what}s here are {}", known.join(", ")));
+    Some(mistake.suggest(unknown, known))
+}
+
+/// Replaces the names of Rust's types in a message of serde's.
+fn in_plain_words(message: &str) -> String {
+    message
+        .replace(
+            "map, expected a sequence",
+            "a table, expected a list; a list of tables is written `[[name]]`",
+        )
+        .replace(
+            "expected a string",
+            "expected a text in quotes, such as \"30s\"",
+        )
+        .replace("a nonzero usize", "a number from 1")
+        .replace("a nonzero u64", "a number from 1")
 }
 
 /// The folder that the user is in, from which the search for the file starts.

@@ -1,4 +1,7 @@
-//! Matches a device by system, vendor, name and driver version.
+//! Matches a device by its system, vendor, name and driver version.
+//!
+//! The device lists and the overrides share this one way to name devices. A matcher is checked in
+//! full when it is read, so matching itself cannot fail.
 
 use crate::common::model::DeviceFacts;
 use crate::common::sys::System;
@@ -8,8 +11,21 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
+/// A pattern such as `Mesa*`, which ignores case.
 #[derive(Clone, Debug)]
 struct Glob(GlobMatcher);
+
+impl Glob {
+    /// The pattern as it was written.
+    fn text(&self) -> &str {
+        self.0.glob().glob()
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        // A name such as `Foo [AMD]` is meant as it stands, though it reads as a glob too.
+        self.0.is_match(text) || self.text().eq_ignore_ascii_case(text)
+    }
+}
 
 impl FromStr for Glob {
     type Err = String;
@@ -19,20 +35,31 @@ impl FromStr for Glob {
         if text.len() > 1000 || text.matches('{').count() > 20 {
             return Err("a pattern may have 1000 characters and 20 braces".into());
         }
-        let glob = GlobBuilder::new(text.trim())
+        let built = GlobBuilder::new(text.trim())
             .case_insensitive(true)
             .backslash_escape(false)
             .build();
-        glob.map(|glob| Glob(glob.compile_matcher()))
-            .map_err(|error| format!("`{text}` is no glob: {}", error.kind()))
+        match built {
+            Ok(glob) => Ok(Glob(glob.compile_matcher())),
+            Err(error) => Err(format!("`{text}` is no glob: {}", error.kind())),
+        }
     }
 }
 
-/// Compares by runs of digits, so that 1.9 is below 1.10 and `3.1+debian` is 3.1.
+/// A driver's version. Only its runs of digits count, so 1.9 is below 1.10 and `3.1+debian` is 3.1.
 #[derive(Clone, Debug)]
 struct DriverVersion(String);
 
 impl DriverVersion {
+    /// Takes the first word that has a digit. Drivers add other words, as in `1445.5 (sse2,avx)`.
+    fn of_driver(text: &str) -> Self {
+        let has_digit = |word: &&str| word.contains(|c: char| c.is_ascii_digit());
+        let word = text.split_whitespace().find(has_digit);
+        DriverVersion(word.unwrap_or_default().into())
+    }
+
+    /// Each number without its leading zeros, which leaves zero empty. The numbers stay text,
+    /// because they may be too large for any integer type.
     fn numbers(&self) -> impl Iterator<Item = &str> {
         self.0
             .split(|c: char| !c.is_ascii_digit())
@@ -40,25 +67,20 @@ impl DriverVersion {
             .map(|run| run.trim_start_matches('0'))
     }
 
-    /// The numbers of the version proper: those of its first word that has a digit.
-    fn of_driver(text: &str) -> Self {
-        DriverVersion(
-            text.split_whitespace()
-                .find(|word| word.contains(|c: char| c.is_ascii_digit()))
-                .unwrap_or_default()
-                .into(),
-        )
-    }
-
+    /// Compares number by number. The shorter version goes on with zeros.
     fn compare(&self, other: &Self) -> Ordering {
-        let length = self.numbers().count().max(other.numbers().count());
-        let [ours, theirs] = [self, other].map(|it| {
-            it.numbers()
-                .chain(std::iter::repeat(""))
-                .take(length)
-                .map(|run| (run.len(), run))
-        });
-        ours.cmp(theirs)
+        let mut ours = self.numbers();
+        let mut theirs = other.numbers();
+        loop {
+            let (a, b) = match (ours.next(), theirs.next()) {
+                (None, None) => return Ordering::Equal,
+                (a, b) => (a.unwrap_or_default(), b.unwrap_or_default()),
+            };
+            if a != b {
+                // Without leading zeros, the number with more digits is the greater.
+                return a.len().cmp(&b.len()).then(a.cmp(b));
+            }
+        }
     }
 }
 
@@ -66,16 +88,19 @@ impl FromStr for DriverVersion {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        Some(Self::of_driver(text))
-            .filter(|it| !it.0.is_empty() && !text.contains('*'))
-            .ok_or_else(|| format!("`{text}` is no driver version, such as 22.3.6"))
+        let version = Self::of_driver(text);
+        if version.0.is_empty() || text.contains('*') {
+            return Err(format!("`{text}` is no driver version, such as 22.3.6"));
+        }
+        Ok(version)
     }
 }
 
 crate::parent::config::deserialize_from_text!(Glob, DriverVersion);
 
-/// A missing field matches anything.
+/// A *matcher* describes some devices. Each field that it has must fit, and the others fit all.
 #[derive(Clone, Debug, Default, Deserialize)]
+// `remote` makes the derived code a plain function, which the `Deserialize` below calls for tables.
 #[serde(deny_unknown_fields, remote = "Self")]
 pub struct Matcher {
     os: Option<Glob>,
@@ -84,87 +109,97 @@ pub struct Matcher {
     device: Option<Glob>,
     driver_min: Option<DriverVersion>,
     driver_max: Option<DriverVersion>,
+    /// Why these devices are singled out. Messages repeat it.
     pub reason: Option<String>,
 }
 
 impl Matcher {
     pub fn matches(&self, system: &System, facts: &DeviceFacts) -> bool {
-        let texts = [
-            (&self.os, &system.name),
-            (&self.os_version, &system.version),
-            (&self.vendor, &facts.vendor),
-            (&self.device, &facts.name),
-        ];
-        let version = DriverVersion::of_driver(&facts.driver_version);
-        // A name such as `Foo [AMD]` is meant as it stands, though it reads as a glob too.
-        let fits = |Glob(glob): &Glob, text: &str| {
-            glob.is_match(text) || glob.glob().glob().eq_ignore_ascii_case(text)
-        };
-        texts
-            .into_iter()
-            .all(|(glob, text)| glob.as_ref().is_none_or(|glob| fits(glob, text)))
-            && self
-                .driver_min
-                .as_ref()
-                .is_none_or(|min| version.compare(min).is_ge())
-            && self
-                .driver_max
-                .as_ref()
-                .is_none_or(|max| version.compare(max).is_le())
+        let fits =
+            |glob: &Option<Glob>, text: &str| glob.as_ref().is_none_or(|glob| glob.matches(text));
+        fits(&self.os, &system.name)
+            && fits(&self.os_version, &system.version)
+            && fits(&self.vendor, &facts.vendor)
+            && fits(&self.device, &facts.name)
+            && self.covers_driver(&DriverVersion::of_driver(&facts.driver_version))
     }
 
+    /// Whether `version` is in the range, which includes both of its ends.
+    fn covers_driver(&self, version: &DriverVersion) -> bool {
+        let is_below = |min: &DriverVersion| version.compare(min).is_lt();
+        let is_above = |max: &DriverVersion| version.compare(max).is_gt();
+        let too_old = self.driver_min.as_ref().is_some_and(is_below);
+        let too_new = self.driver_max.as_ref().is_some_and(is_above);
+        !too_old && !too_new
+    }
+
+    /// Refuses a range of drivers that no version could be in.
     fn checked(self) -> Result<Self, String> {
-        match (&self.driver_min, &self.driver_max) {
-            (Some(min), Some(max)) if min.compare(max).is_gt() => Err(format!(
-                "the driver range is empty: {} is above {}",
-                min.0, max.0
-            )),
-            _ => Ok(self),
+        if let (Some(min), Some(max)) = (&self.driver_min, &self.driver_max)
+            && min.compare(max).is_gt()
+        {
+            let (min, max) = (&min.0, &max.0);
+            return Err(format!("the driver range is empty: {min} is above {max}"));
         }
+        Ok(self)
     }
 }
 
-/// LibreOffice's form: `OS/OS VERSION/VENDOR/DEVICE/DRIVER MIN/DRIVER MAX`.
+/// Reads LibreOffice's form, which is `OS/OS VERSION/VENDOR/DEVICE/DRIVER MIN/DRIVER MAX`.
 impl FromStr for Matcher {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (mut fields, mut field, mut rest) = (Vec::new(), String::new(), text.chars());
-        while let Some(c) = rest.next() {
-            match c {
-                '/' => fields.push(std::mem::take(&mut field)),
-                '\\' => field.push(
-                    rest.next()
-                        .filter(|it| matches!(it, '/' | '\\'))
-                        .ok_or(r"the only escapes are \/ and \\")?,
-                ),
-                c => field.push(c),
-            }
-        }
-        fields.push(field);
-        let count = fields.len();
-        let [os, os_version, vendor, device, min, max] = &<[String; 6]>::try_from(fields).map_err(|_| {
-            format!("this needs 6 fields, not {count}: OS/OS VERSION/VENDOR/DEVICE/DRIVER MIN/DRIVER MAX")
-        })?;
-        fn given<T: FromStr>(field: &str) -> Result<Option<T>, T::Err> {
-            (!matches!(field.trim(), "" | "*"))
-                .then(|| field.parse())
-                .transpose()
-        }
-        let driver_max = given(if max.trim().is_empty() { min } else { max })?;
-        Matcher {
-            os: given(os)?,
-            os_version: given(os_version)?,
-            vendor: given(vendor)?,
-            device: given(device)?,
-            driver_min: given(min)?,
-            driver_max,
+        let fields = split_fields(text)?;
+        let [os, os_version, vendor, device, min, max] = fields.as_slice() else {
+            return Err(format!(
+                "this needs 6 fields, not {}: OS/OS VERSION/VENDOR/DEVICE/DRIVER MIN/DRIVER MAX",
+                fields.len()
+            ));
+        };
+        // In this form, an empty maximum means exactly the minimum.
+        let max = if max.trim().is_empty() { min } else { max };
+        let matcher = Matcher {
+            driver_max: parse_field(max)?,
+            os: parse_field(os)?,
+            os_version: parse_field(os_version)?,
+            vendor: parse_field(vendor)?,
+            device: parse_field(device)?,
+            driver_min: parse_field(min)?,
             reason: None,
-        }
-        .checked()
+        };
+        matcher.checked()
     }
 }
 
+/// Splits `text` at each `/` that is not escaped.
+fn split_fields(text: &str) -> Result<Vec<String>, String> {
+    let mut fields = Vec::new();
+    let mut field = String::new();
+    let mut chars = text.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            '/' => fields.push(std::mem::take(&mut field)),
+            '\\' => match chars.next() {
+                Some(escaped @ ('/' | '\\')) => field.push(escaped),
+                _ => return Err(r"the only escapes are \/ and \\".into()),
+            },
+            c => field.push(c),
+        }
+    }
+    fields.push(field);
+    Ok(fields)
+}
+
+/// A field that is empty or `*` counts as left out.
+fn parse_field<T: FromStr>(field: &str) -> Result<Option<T>, T::Err> {
+    match field.trim() {
+        "" | "*" => Ok(None),
+        _ => field.parse().map(Some),
+    }
+}
+
+/// Reads either a table or a text in LibreOffice's form.
 impl<'de> Deserialize<'de> for Matcher {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct EitherForm;
@@ -180,15 +215,15 @@ impl<'de> Deserialize<'de> for Matcher {
             }
 
             fn visit_map<A: de::MapAccess<'de>>(self, table: A) -> Result<Matcher, A::Error> {
-                Matcher::deserialize(de::value::MapAccessDeserializer::new(table))?
-                    .checked()
-                    .map_err(de::Error::custom)
+                let matcher = Matcher::deserialize(de::value::MapAccessDeserializer::new(table))?;
+                matcher.checked().map_err(de::Error::custom)
             }
         }
         deserializer.deserialize_any(EitherForm)
     }
 }
 
+/// Prints the matcher as a TOML table, without its reason.
 impl fmt::Display for Matcher {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let globs = [
@@ -197,24 +232,22 @@ impl fmt::Display for Matcher {
             ("vendor", &self.vendor),
             ("device", &self.device),
         ];
-        let globs = globs
-            .into_iter()
-            .filter_map(|(key, glob)| Some((key, glob.as_ref()?.0.glob().glob())));
         let versions = [
             ("driver_min", &self.driver_min),
             ("driver_max", &self.driver_max),
-        ]
-        .into_iter()
-        .filter_map(|(key, it)| Some((key, it.as_ref()?.0.as_str())));
-        write!(
-            f,
-            "{{ {} }}",
-            globs
-                .chain(versions)
-                .map(|(key, text)| format!("{key} = {text:?}"))
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
+        ];
+        let mut entries = Vec::new();
+        for (key, glob) in globs {
+            if let Some(glob) = glob {
+                entries.push(format!("{key} = {:?}", glob.text()));
+            }
+        }
+        for (key, version) in versions {
+            if let Some(DriverVersion(text)) = version {
+                entries.push(format!("{key} = {text:?}"));
+            }
+        }
+        write!(f, "{{ {} }}", entries.join(", "))
     }
 }
 
@@ -263,11 +296,8 @@ mod tests {
             ["580.178.04", "580.178.4"],
             ["1445.5 (sse2,avx)", "1445.5"],
         ] {
-            assert!(
-                DriverVersion::of_driver(a)
-                    .compare(&DriverVersion::of_driver(b))
-                    .is_eq()
-            );
+            let (a, b) = (DriverVersion::of_driver(a), DriverVersion::of_driver(b));
+            assert!(a.compare(&b).is_eq(), "{a:?} {b:?}");
         }
     }
 

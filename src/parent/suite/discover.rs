@@ -1,130 +1,176 @@
-//! Turns paths into a sorted list of test files, each once.
+//! Turns the paths that the user gave into a sorted list of test files, with each file once.
+//!
+//! A file or folder that cannot be read stays in the list with its problem. It thus becomes a
+//! failure, and a run cannot pass because some of its tests were overlooked.
 
+use crate::common::parallel;
 use crate::common::sys::files;
 use crate::parent::error::Error;
 use kernlit_parser::FileKind;
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::io;
 use std::path::{Component, Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
+/// A file that may be a test. It has not been read yet.
 pub struct Found {
-    /// Absolute.
+    /// The absolute path.
     pub path: PathBuf,
-    /// As ids give it.
+    /// The path from the project's root, as ids give it.
     pub name: String,
-    /// Whether it was named itself, as opposed to met in a folder.
+    /// Whether the user named this very file, and not just a folder that holds it.
     pub is_named: bool,
     /// Why it cannot be a test, if that is clear without reading it.
     pub problem: Option<String>,
 }
 
+/// The kind of test file that the extension of `path` stands for, if any.
 pub fn kind_of(path: &Path) -> Option<FileKind> {
-    match &*path.extension()?.to_string_lossy().to_lowercase() {
+    let extension = path.extension()?.to_string_lossy().to_lowercase();
+    match extension.as_str() {
         "cl" => Some(FileKind::Source),
         "program_test" => Some(FileKind::Header),
         _ => None,
     }
 }
 
-/// Git's own folder, and the shadows that Emacs and macOS put beside a file.
-fn is_litter(entry: &DirEntry) -> bool {
-    let name = entry.file_name().as_encoded_bytes();
-    entry.depth() > 0 && (name == b".git" || name.starts_with(b".#") || name.starts_with(b"._"))
-}
-
-/// Absolute and without `..`. Links below `root` stay as they were typed, so that ids are the same everywhere.
-pub fn anchored(path: &Path, root: &Path) -> std::io::Result<PathBuf> {
+/// Makes `path` absolute and free of `..`. Symbolic links below `root` stay as they were typed, so
+/// that ids are the same on every machine.
+pub fn anchored(path: &Path, root: &Path) -> io::Result<PathBuf> {
     let absolute = std::path::absolute(path)?;
-    match absolute.file_name() {
-        _ if absolute.starts_with(root)
-            && !absolute.components().any(|it| it == Component::ParentDir) =>
-        {
-            Ok(absolute)
-        }
-        Some(name) if !absolute.is_dir() => {
-            Ok(files::folder_of(&absolute).canonicalize()?.join(name))
-        }
-        _ => absolute.canonicalize(),
+    let goes_up = absolute
+        .components()
+        .any(|part| part == Component::ParentDir);
+    if absolute.starts_with(root) && !goes_up {
+        return Ok(absolute);
     }
+    // Only the folder is resolved, so that a file keeps its own name even if it is a link.
+    if let Some(name) = absolute.file_name()
+        && !absolute.is_dir()
+    {
+        let folder = files::folder_of(&absolute).canonicalize()?;
+        return Ok(folder.join(name));
+    }
+    absolute.canonicalize()
 }
 
+/// The files that `paths` name, and the test files in the folders that they name, in the order of
+/// reports. It is an error if one of `paths` does not exist.
 pub fn discover(paths: &[PathBuf], root: &Path) -> Result<Vec<Found>, Error> {
     let mut all = Vec::new();
     for given in paths {
-        let start = given
-            .symlink_metadata()
-            .and_then(|_| anchored(given, root))
-            .map_err(|error| Error::cannot("find", given, error))?;
-        let found = |path: &Path, problem: Option<String>| {
-            let name = files::relative(path, root);
-            let problem = problem.or_else(|| {
-                name.to_str()
-                    .is_none()
-                    .then(|| "its name is not UTF-8, so no report could hold it; rename it".into())
-            });
-            Found {
-                name: escaped(&name),
-                path: path.into(),
-                is_named: path == start,
-                problem,
+        let not_found = |error| Error::cannot("find", given, error);
+        given.symlink_metadata().map_err(not_found)?;
+        let start = anchored(given, root).map_err(not_found)?;
+        all.extend(
+            Walk {
+                start: &start,
+                root,
             }
-        };
-        for entry in WalkDir::new(&start)
-            .follow_links(true)
-            .into_iter()
-            .filter_entry(|entry| !is_litter(entry))
-        {
-            match entry {
-                Ok(entry)
-                    if entry.file_type().is_dir()
-                        || (entry.depth() > 0 && kind_of(entry.path()).is_none()) => {}
-                Ok(entry) => all.push(found(entry.path(), None)),
-                Err(error) => {
-                    let path = error.path().unwrap_or(&start);
-                    match error.io_error() {
-                        None => all.push(found(
-                            path,
-                            Some("this symbolic link leads back to a folder that holds it, in a loop".into()),
-                        )),
-                        Some(cause)
-                            if cause.kind() == std::io::ErrorKind::NotFound
-                                && kind_of(path).is_none()
-                                && path != start => {}
-                        Some(cause) => all.push(found(path, Some(format!("cannot read it: {cause}")))),
-                    }
-                }
-            }
-        }
+            .files(),
+        );
     }
     all.sort_by(|a, b| kernlit_reports::compare_files(&a.name, &b.name));
     Ok(each_once(all))
 }
 
-/// Bytes that are not UTF-8 are spelt out, so that two such names stay different.
-fn escaped(path: &Path) -> String {
-    let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
-    chunks
-        .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
-        .collect()
+/// The search from one path that the user gave.
+struct Walk<'a> {
+    start: &'a Path,
+    root: &'a Path,
 }
 
-fn each_once(all: Vec<Found>) -> Vec<Found> {
-    let real_paths = crate::common::parallel::map(all.iter(), |found| {
-        found
-            .path
-            .canonicalize()
-            .ok()
-            .filter(|_| found.problem.is_none())
-    });
-    let (mut once, mut seen) = (Vec::<Found>::new(), HashMap::new());
-    for (found, real) in all.into_iter().zip(real_paths) {
-        let first = *seen
-            .entry(real.unwrap_or_else(|| found.path.clone()))
-            .or_insert(once.len());
-        match once.get_mut(first) {
-            Some(earlier) => earlier.is_named |= found.is_named,
-            None => once.push(found),
+impl Walk<'_> {
+    fn files(&self) -> Vec<Found> {
+        let mut files = Vec::new();
+        let entries = WalkDir::new(self.start).follow_links(true).into_iter();
+        for entry in entries.filter_entry(|entry| !is_ignored(entry)) {
+            match entry {
+                Ok(entry) if may_be_test(&entry) => files.push(self.found(entry.path(), None)),
+                Ok(_) => {}
+                Err(error) => files.extend(self.unreadable(&error)),
+            }
+        }
+        files
+    }
+
+    fn found(&self, path: &Path, mut problem: Option<String>) -> Found {
+        let name = files::relative(path, self.root);
+        if problem.is_none() && name.to_str().is_none() {
+            problem = Some("its name is not UTF-8, so no report could hold it; rename it".into());
+        }
+        Found {
+            path: path.into(),
+            name: escaped(&name),
+            is_named: path == self.start,
+            problem,
         }
     }
-    once
+
+    /// The entry for a path that the walk could not read, unless that path cannot hide a test.
+    fn unreadable(&self, error: &walkdir::Error) -> Option<Found> {
+        let path = error.path().unwrap_or(self.start);
+        let Some(cause) = error.io_error() else {
+            let problem = "this symbolic link leads back to a folder that holds it, in a loop";
+            return Some(self.found(path, Some(problem.into())));
+        };
+        // A broken link in a folder only matters if it has the name of a test.
+        let is_missing = cause.kind() == io::ErrorKind::NotFound;
+        if is_missing && kind_of(path).is_none() && path != self.start {
+            return None;
+        }
+        Some(self.found(path, Some(format!("cannot read it: {cause}"))))
+    }
+}
+
+/// Whether `entry` is Git's own folder, or one of the hidden files that Emacs and macOS put beside
+/// a file. Those keep the file's extension, so they would pass for tests.
+fn is_ignored(entry: &DirEntry) -> bool {
+    let name = entry.file_name().as_encoded_bytes();
+    entry.depth() > 0 && (name == b".git" || name.starts_with(b".#") || name.starts_with(b"._"))
+}
+
+/// A file that the user named may have any extension, but one in a folder needs that of a test.
+fn may_be_test(entry: &DirEntry) -> bool {
+    let is_named = entry.depth() == 0;
+    !entry.file_type().is_dir() && (is_named || kind_of(entry.path()).is_some())
+}
+
+/// `path` as text. Bytes that are not UTF-8 are spelt out, so that two such names stay different.
+fn escaped(path: &Path) -> String {
+    let mut text = String::new();
+    for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
+        text += chunk.valid();
+        text += &chunk.invalid().escape_ascii().to_string();
+    }
+    text
+}
+
+/// Keeps the first of the entries that lead to one file, by whichever paths and links.
+fn each_once(all: Vec<Found>) -> Vec<Found> {
+    let identities = parallel::map(all.iter(), identity);
+    let mut kept: Vec<Found> = Vec::new();
+    let mut places: HashMap<PathBuf, usize> = HashMap::new();
+    for (found, identity) in all.into_iter().zip(identities) {
+        match places.entry(identity) {
+            Entry::Occupied(place) => kept[*place.get()].is_named |= found.is_named,
+            Entry::Vacant(place) => {
+                place.insert(kept.len());
+                kept.push(found);
+            }
+        }
+    }
+    kept
+}
+
+/// The path with its links resolved. An entry with a problem keeps its own path, so that the
+/// problem is not lost by merging the entry with another.
+fn identity(found: &Found) -> PathBuf {
+    if found.problem.is_none()
+        && let Ok(real) = found.path.canonicalize()
+    {
+        return real;
+    }
+    found.path.clone()
 }

@@ -7,6 +7,7 @@ use kernlit_reports::{Status, TestId};
 use serde::Deserialize;
 use std::num::NonZeroU64;
 
+/// The values that the `expect` key of an override can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Expect {
@@ -29,10 +30,13 @@ impl Expect {
     }
 }
 
+/// One `[[override]]` table.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Override {
+    /// The devices that it applies to.
     pub(super) on: Matcher,
+    /// The tests that it applies to. Without a pattern, it applies to all.
     pub(super) tests: Option<IdPattern>,
     pub(super) expect: Option<Expect>,
     pub(super) timeout: Option<Timeout>,
@@ -41,7 +45,8 @@ pub struct Override {
 }
 
 impl Override {
-    /// A pattern that ends at a case's name covers the sizes of its sweep too.
+    /// Whether this applies to the test `id`. A pattern that ends at a case's name covers the sizes
+    /// of that case's sweep too.
     pub(super) fn covers(&self, id: &TestId) -> bool {
         self.tests.as_ref().is_none_or(|tests| tests.covers(id))
     }
