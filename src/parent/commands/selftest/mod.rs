@@ -1,221 +1,144 @@
-//! The built-in check of a device's work-groups, generated as ordinary test files.
+//! Generates the built-in check of a device's work-groups.
+//!
+//! The check is made of ordinary test files, which run each kernel in `families` at each size in
+//! `shapes`. Nothing that runs them treats them specially, so users can write them out and edit
+//! them.
 
+mod families;
 mod shapes;
 
+use families::{FAMILIES, Family, fault_counter};
 use shapes::{Local, SHAPES, Shape};
 
+/// What is asked of the local size that a driver chooses when it is given none.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Strictness {
+    /// The driver may choose any local size.
     Lenient,
     /// The driver must choose the largest group, whatever the global size.
     AnySize,
-    /// The same, with global sizes that such a group divides.
+    /// The driver must choose the largest group, and gets global sizes that such a group divides.
     WholeGroups,
 }
 
+/// One generated test file.
 pub struct File {
     pub name: &'static str,
     pub text: String,
 }
 
-struct Family {
-    file: &'static str,
-    source: &'static str,
-    /// The lines of each case beside its sizes. The flag says whether the host knows the local size.
-    arguments: fn(bool) -> String,
-}
-
-const FAMILIES: [Family; 3] = [
-    Family {
-        file: "atomics.cl",
-        source: include_str!("atomics.cl"),
-        arguments: atomics,
-    },
-    Family {
-        file: "barriers.cl",
-        source: include_str!("barriers.cl"),
-        arguments: barriers,
-    },
-    Family {
-        file: "basic.cl",
-        source: include_str!("basic.cl"),
-        arguments: basic,
-    },
-];
-
+/// The test file of each family.
 pub fn files(strictness: Strictness) -> Vec<File> {
-    let mut kernels: Vec<String> = SHAPES
-        .iter()
-        .map(|shape| match shape.local {
-            Local::Required(size @ [x, y, z]) => format!(
-                "__attribute__((reqd_work_group_size({x}, {y}, {z}))) KERNEL({})\n",
-                kernel_name(Some(size))
-            ),
-            _ => format!("KERNEL({})\n", kernel_name(None)),
-        })
-        .collect();
-    kernels.dedup();
-    let file = |family: &Family| {
-        let cases: String = SHAPES
-            .iter()
-            .map(|shape| case(shape, family, strictness))
-            .collect();
-        let text = format!(
-            "/*!\n[config]\nnon_uniform: round_up\n{cases}!*/\n{}\n{}\n{}",
-            include_str!("common.cl"),
-            family.source,
-            kernels.concat()
-        );
-        File {
+    let common = include_str!("common.cl");
+    let kernels = kernels();
+    let mut files = Vec::new();
+    for family in &FAMILIES {
+        let mut text = String::from("/*!\n[config]\nnon_uniform: round_up\n");
+        for shape in &SHAPES {
+            text += &case(shape, family, strictness);
+        }
+        text += &format!("!*/\n{common}\n{}\n{kernels}", family.source);
+        files.push(File {
             name: family.file,
             text,
+        });
+    }
+    files
+}
+
+/// Calls a family's `KERNEL` macro once for each kernel that some shape needs.
+fn kernels() -> String {
+    let mut lines = Vec::new();
+    for shape in &SHAPES {
+        let mut line = String::new();
+        if let Local::Required([x, y, z]) = shape.local {
+            line += &format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) ");
         }
-    };
-    FAMILIES.iter().map(file).collect()
+        line += &format!("KERNEL({})\n", kernel_name(&shape.local));
+        if !lines.contains(&line) {
+            lines.push(line);
+        }
+    }
+    lines.concat()
 }
 
-fn kernel_name(required: Option<[u32; 3]>) -> String {
-    required.map_or("any_size".into(), |[x, y, z]| {
-        format!("required_{x}_{y}_{z}")
-    })
+fn kernel_name(local: &Local) -> String {
+    match local {
+        Local::Required([x, y, z]) => format!("required_{x}_{y}_{z}"),
+        Local::UpTo(_) | Local::Null => "any_size".into(),
+    }
 }
 
-fn expression(short: &str) -> String {
-    short
-        .replace('M', "max_local")
+/// The `[test]` section that runs the kernel of `family` at `shape`.
+fn case(shape: &Shape, family: &Family, strictness: Strictness) -> String {
+    let Shape { name, offset, .. } = shape;
+    let kernel = kernel_name(&shape.local);
+    let dimensions = shape.global.len();
+    let local = local_size(&shape.local);
+    let global = global_size(shape, strictness);
+    let mut text = format!(
+        "\n[test]\n\
+         name: {name}\n\
+         kernel_name: {kernel}\n\
+         dimensions: {dimensions}\n\
+         local_size: {local}\n\
+         global_size: {global}\n\
+         global_offset: {offset}\n\
+         arg_in:  host buffer uint[7] (global_x) (global_y) (global_z) \
+         (offset_x) (offset_y) (offset_z) {dimensions}\n\
+         arg_in:  chosen buffer uint[4] repeat 0\n"
+    );
+    // The kernel records in `chosen` the local size that it ran at, and the number of its items.
+    let is_local_size_known = !matches!(shape.local, Local::Null);
+    if is_local_size_known {
+        text += "arg_out: chosen buffer uint[4] (local_x) (local_y) (local_z) (local)\n";
+    } else if strictness != Strictness::Lenient {
+        text += "arg_out: chosen buffer uint[4] _ _ _ (max_local)\n";
+    }
+    text += &fault_counter("disagree_on_local_size");
+    text += &(family.arguments)(is_local_size_known);
+    text
+}
+
+/// The value of the header's `local_size`.
+fn local_size(local: &Local) -> String {
+    // Each dimension is held to its own limit, and to the room that the earlier ones have left.
+    const LIMITS: [[&str; 2]; 3] = [
+        ["max_local_x", "max_local"],
+        ["max_local_y", "max_local / local_x"],
+        ["max_local_z", "max_local / local_x / local_y"],
+    ];
+    match local {
+        Local::UpTo(sizes) => {
+            let mut trimmed = Vec::new();
+            for (size, [own_limit, room_left]) in sizes.iter().zip(LIMITS) {
+                let size = spelt_out(size);
+                trimmed.push(format!("(min(min({size}, {own_limit}), {room_left}))"));
+            }
+            trimmed.join(" ")
+        }
+        Local::Null => "NULL".into(),
+        // The largest group of such a kernel is the one that it requires.
+        Local::Required(_) => "max".into(),
+    }
+}
+
+/// The value of the header's `global_size`.
+fn global_size(shape: &Shape, strictness: Strictness) -> String {
+    let mut sizes = Vec::new();
+    for size in shape.global {
+        sizes.push(format!("({})", spelt_out(size)));
+    }
+    if matches!(shape.local, Local::Null) && strictness == Strictness::WholeGroups {
+        sizes[0] = format!("(round_up({}, max_local))", sizes[0]);
+    }
+    sizes.join(" ")
+}
+
+/// Replaces the letters that `shapes` uses with the names that a header knows.
+fn spelt_out(size: &str) -> String {
+    size.replace('M', "max_local")
         .replace('X', "local_x")
         .replace('Y', "local_y")
         .replace('Z', "local_z")
-}
-
-fn case(shape: &Shape, family: &Family, strictness: Strictness) -> String {
-    let Shape {
-        name,
-        local,
-        global,
-        offset,
-    } = shape;
-    let mut global: Vec<String> = global
-        .iter()
-        .map(|size| format!("({})", expression(size)))
-        .collect();
-    let trimmed = |(size, (axis, before)): (&&str, (&str, &str))| {
-        format!(
-            "(min(min({}, max_local_{axis}), max_local{before}))",
-            expression(size)
-        )
-    };
-    let (required, local_size) = match local {
-        Local::UpTo(sizes) => (
-            None,
-            sizes
-                .iter()
-                .zip([
-                    ("x", ""),
-                    ("y", " / local_x"),
-                    ("z", " / local_x / local_y"),
-                ])
-                .map(trimmed)
-                .collect::<Vec<_>>()
-                .join(" "),
-        ),
-        Local::Null => (None, "NULL".into()),
-        Local::Required(size) => (Some(*size), "max".into()),
-    };
-    let is_known = !matches!(local, Local::Null);
-    if !is_known && strictness == Strictness::WholeGroups {
-        global[0] = format!("(round_up({}, max_local))", global[0]);
-    }
-    let chosen = match strictness {
-        _ if is_known => "arg_out: chosen buffer uint[4] (local_x) (local_y) (local_z) (local)\n",
-        Strictness::Lenient => "",
-        _ => "arg_out: chosen buffer uint[4] _ _ _ (max_local)\n",
-    };
-    format!(
-        "\n[test]\nname: {name}\nkernel_name: {}\ndimensions: {}\nlocal_size: {local_size}\n\
-         global_size: {}\nglobal_offset: {offset}\n\
-         arg_in:  host buffer uint[7] (global_x) (global_y) (global_z) (offset_x) (offset_y) (offset_z) {}\n\
-         arg_in:  chosen buffer uint[4] repeat 0\n{chosen}{}{}",
-        kernel_name(required),
-        global.len(),
-        global.join(" "),
-        global.len(),
-        no_item("disagree_on_local_size"),
-        (family.arguments)(is_known),
-    )
-}
-
-/// A counter of the work-items that saw something wrong.
-fn no_item(name: &str) -> String {
-    format!("arg_in:  {name} buffer uint[1] 0\narg_out: {name} buffer uint[1] 0\n")
-}
-
-fn atomics(is_local_size_known: bool) -> String {
-    let groups = if is_local_size_known { "(groups)" } else { "_" };
-    format!(
-        "arg_in:  items_and_groups buffer uint[2] 0 0\narg_out: items_and_groups buffer uint[2] (global) {groups}\n{}",
-        no_item("wrong_local_count")
-    )
-}
-
-fn barriers(is_local_size_known: bool) -> String {
-    // Some drivers choose a larger group than they state for the kernel.
-    let capacity = if is_local_size_known {
-        "local"
-    } else {
-        "max(max_local, 1024)"
-    };
-    format!(
-        "arg_in:  capacity uint ({capacity})\narg_in:  through_local local uint[capacity]\n\
-         arg_out: through_global buffer uint[global] expr i + 1\n{}{}",
-        no_item("wrong_through_local"),
-        no_item("wrong_through_global"),
-    )
-}
-
-/// Each output has three values for each of the eight corners.
-/// Bit `d` of a corner's number means the far end of dimension `d`.
-fn basic(is_local_size_known: bool) -> String {
-    const FROM_OFFSET: &str = "((i / 3 >> i % 3 & 1) * (host[i % 3] - 1))";
-    let (global, offset, local) = (
-        "host[i % 3]",
-        "host[3 + i % 3]",
-        "(i % 3 == 0 ? local_x : i % 3 == 1 ? local_y : local_z)",
-    );
-    let always = [
-        ("work_dim", "host[6]".into()),
-        ("global_size", global.into()),
-        ("global_offset", offset.into()),
-        ("global_id", format!("{offset} + {FROM_OFFSET}")),
-    ];
-    let by_local_size = [
-        ("enqueued_local_size", local.to_owned()),
-        (
-            "local_size",
-            format!("min({local}, {global} - {FROM_OFFSET} / {local} * {local})"),
-        ),
-        ("num_groups", format!("({global} + {local} - 1) / {local}")),
-        ("group_id", format!("{FROM_OFFSET} / {local}")),
-        ("local_id", format!("{FROM_OFFSET} % {local}")),
-    ];
-    let expected =
-        |(name, expr): (&str, String)| format!("arg_out: {name} buffer uint3[8] expr {expr}\n");
-    let unknown = |(name, _): (&str, String)| format!("arg_in:  {name} buffer uint3[8] repeat 0\n");
-    let of_groups = if is_local_size_known {
-        by_local_size.map(expected)
-    } else {
-        by_local_size.map(unknown)
-    };
-    let visits =
-        "arg_in:  visits buffer uint[global] repeat 0\narg_out: visits buffer uint[global] repeat 1\n"
-            .to_owned();
-    [
-        always.map(expected).concat(),
-        of_groups.concat(),
-        visits,
-        no_item("wrong_sizes"),
-        no_item("wrong_ids"),
-        no_item("disagree_with_group"),
-    ]
-    .concat()
 }

@@ -1,18 +1,28 @@
-//! The work sizes that each family of the selftest runs at. `M` is the kernel's largest group.
+//! The work sizes that each family of the selftest runs at.
+//!
+//! The sizes are expressions in the header's syntax, so they adapt to each device. In them, `M` is
+//! the kernel's largest group, and `X`, `Y` and `Z` are the local size along each dimension.
 
+use Local::{Null, Required, UpTo};
+
+/// How a shape sets its local size.
 pub enum Local {
-    /// Each size is trimmed to what the device and the kernel allow.
+    /// Each of these sizes is trimmed to what the device and the kernel allow.
     UpTo(&'static [&'static str]),
+    /// The driver chooses the local size.
     Null,
     /// The kernel has this `reqd_work_group_size`.
     Required([u32; 3]),
 }
 
+/// A *shape* is the local size, global size and global offset of one case.
 pub struct Shape {
+    /// The name of the case.
     pub name: &'static str,
     pub local: Local,
-    /// In the header's syntax, with `M`, and with `X`, `Y` and `Z` for the local size.
+    /// The global size along each dimension.
     pub global: &'static [&'static str],
+    /// The value of the header's `global_offset`.
     pub offset: &'static str,
 }
 
@@ -28,8 +38,6 @@ const fn shape(name: &'static str, local: Local, global: &'static [&'static str]
 const fn offset(offset: &'static str, shape: Shape) -> Shape {
     Shape { offset, ..shape }
 }
-
-use Local::{Null, Required, UpTo};
 
 /// No shape needs a buffer of more than 1 MiB, which every device can allocate.
 pub const SHAPES: [Shape; 40] = [
