@@ -6,7 +6,7 @@
 /// The step of the SplitMix64 generator: 2^64 divided by the golden ratio.
 pub const GOLDEN_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// Stirs the bits, as SplitMix64 does with its state.
+/// Makes each bit of the result depend on every bit of `bits`, as SplitMix64 does with its state.
 #[inline]
 pub fn mix(mut bits: u64) -> u64 {
     bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -14,7 +14,8 @@ pub fn mix(mut bits: u64) -> u64 {
     bits ^ (bits >> 31)
 }
 
-/// Tells inputs apart that differ by accident. It does not resist an attacker.
+/// A *digest* is a 64-bit hash of a series of byte strings. It tells inputs apart that differ by
+/// accident, but it does not resist an attacker.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Digest(u64);
 
@@ -43,6 +44,7 @@ impl Digest {
     }
 }
 
+/// Prints the 16 hex digits that reports and journals store.
 impl std::fmt::Display for Digest {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{:016x}", self.0)

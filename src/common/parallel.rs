@@ -7,20 +7,23 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::LazyLock;
 
-/// Parsing and evaluating recurse as deep as a test's expressions nest.
+/// The threads need large stacks, because parsing and evaluating recurse as deep as a test's
+/// expressions nest.
 const STACK_BYTES: usize = 8 << 20;
 
-/// `None` if the system has no threads to spare, which only makes the work slower.
+/// This is `None` if the system has no threads to spare, which only makes the work slower.
 static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
     let builder = ThreadPoolBuilder::new().num_threads(cores());
     builder.stack_size(STACK_BYTES).build().ok()
 });
 
+/// How many threads this process can run at once.
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// `work` of each piece, in the pieces' order. A single piece starts no thread.
+/// Does `work` for each piece, and returns the results in the pieces' order. A single piece is
+/// worked on in the calling thread, so small jobs never start the pool.
 pub fn map<P: Send, T: Send>(
     pieces: impl ExactSizeIterator<Item = P>,
     work: impl Fn(P) -> T + Sync,

@@ -8,7 +8,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
-/// Opens a regular file. A pipe or a device might never end.
+/// Opens a regular file. It refuses a pipe or a device, because reading one might never end.
 pub fn open(path: &Path) -> io::Result<File> {
     if fs::metadata(path)?.is_file() {
         File::open(path)
@@ -17,7 +17,7 @@ pub fn open(path: &Path) -> io::Result<File> {
     }
 }
 
-/// Reads a file that is within the limit on size.
+/// Reads a regular file that is within the limit on size.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     read_whole(open(path)?)
 }
@@ -28,36 +28,39 @@ fn read_whole(file: File) -> io::Result<Vec<u8>> {
         return Err(io::Error::other(kernlit_parser::DecodeError::TooLarge));
     }
     let mut bytes = Vec::with_capacity(length as usize);
+    // A pipe states no length, so the read itself is limited too.
     file.take(MAX_FILE_BYTES as u64 + 1)
         .read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-/// Reads text in any of the encodings and line ends that people save it in. It may come through a pipe.
+/// Reads text in any of the encodings and line ends that people save it in. Unlike [`read`], this
+/// also reads from a pipe.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    Ok(Source::decode(&read_whole(File::open(path)?)?)
-        .map_err(io::Error::other)?
-        .for_compiler(0))
+    let bytes = read_whole(File::open(path)?)?;
+    let source = Source::decode(&bytes).map_err(io::Error::other)?;
+    Ok(source.for_compiler(0))
 }
 
 /// The folder that holds `path`, which is `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
+    match path.parent() {
+        Some(parent) if !parent.as_os_str().is_empty() => parent,
+        _ => Path::new("."),
+    }
 }
 
-/// A symbolic link stays one, and what it points to is replaced.
+/// The file that a write to `path` replaces. A symbolic link is followed, so that it stays a link.
 fn target_of(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
 /// Whether `path` is a pipe or a device, which must be written to and not replaced.
 pub fn is_stream(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|it| !it.is_file() && !it.is_dir())
+    fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 
-/// A temporary file beside `target`, which can take its place in one step.
+/// Makes a *draft*: a temporary file beside `target`, which can take its place in one step.
 fn draft_for(target: &Path) -> io::Result<NamedTempFile> {
     if target.is_dir() || target.to_string_lossy().ends_with(std::path::is_separator) {
         return Err(io::Error::other("it is a folder"));
@@ -71,13 +74,12 @@ fn draft_for(target: &Path) -> io::Result<NamedTempFile> {
     draft.map_err(|error| error.kind().into())
 }
 
-/// Finds out ahead of time whether [`write`] can work.
+/// Finds out ahead of time whether [`write()`] can work.
 pub fn check_writable(path: &Path) -> io::Result<()> {
-    if is_stream(path) {
-        Ok(())
-    } else {
-        draft_for(&target_of(path)).map(drop)
+    if !is_stream(path) {
+        draft_for(&target_of(path))?;
     }
+    Ok(())
 }
 
 /// Replaces the file whole or not at all, and makes its folders.
@@ -92,20 +94,16 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
         draft.as_file().set_permissions(old.permissions())?;
     }
     draft.as_file().sync_data()?;
-    draft
-        .persist(&target)
-        .map(drop)
-        .map_err(|refusal| refusal.error)
+    draft.persist(&target)?;
+    Ok(())
 }
 
 /// Writes a file that must not exist yet.
 pub fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let draft = draft_for(path)?;
     draft.as_file().write_all(bytes)?;
-    draft
-        .persist_noclobber(path)
-        .map(drop)
-        .map_err(|refusal| refusal.error)
+    draft.persist_noclobber(path)?;
+    Ok(())
 }
 
 /// The way from the folder `base` to `path`. Both are absolute and have no `..`.

@@ -1,4 +1,6 @@
-//! `kernlit check`.
+//! `kernlit check` parses and validates test files.
+//!
+//! It starts no worker, so it works on a machine that has no OpenCL driver.
 
 use super::{Exit, console};
 use crate::parent::config::{ConfigChoice, RunOptions, Settings};
@@ -28,40 +30,41 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     options.verdicts.deny_warnings = arguments.deny_warnings.then_some(true);
     let settings = Settings::resolve(options, arguments.config.config.as_deref())?;
     let suite = Suite::load(&settings)?;
-    let (mut said, mut broken_files, mut warnings) = (String::new(), 0, HashSet::new());
+
+    let mut output = String::new();
+    let mut broken_files = 0;
+    let mut warnings = HashSet::new();
     for job in &suite.jobs {
         if let Some(broken) = &job.broken {
             broken_files += 1;
-            said += &format!("{}\n\n", text::block(&broken.explanation(&job.test.name)));
+            output += &text::block(&broken.explanation(&job.test.name));
+            output += "\n\n";
         }
-        said.extend(
-            job.cases
-                .iter()
-                .flat_map(|case| &case.warnings)
-                .filter(|text| warnings.insert(*text))
-                .map(|text| warning(text)),
-        );
+        for case in &job.cases {
+            for message in &case.warnings {
+                if warnings.insert(message) {
+                    output += &warning(message);
+                }
+            }
+        }
     }
+    if suite.not_tests > 0 {
+        let files = counted(suite.not_tests, ".cl file");
+        output += &format!("{files} without a header: not tests, not checked\n");
+    }
+
     let failed = broken_files > 0 || (settings.expectations.deny_warnings && !warnings.is_empty());
     let verdict = if failed {
         paint(Status::Fail, "FAILED")
     } else {
         paint(Status::Pass, "OK")
     };
-    let (files, cases) = (
-        counted(suite.files().count(), "file"),
-        counted(suite.cases().count() - broken_files, "case"),
-    );
-    if suite.not_tests > 0 {
-        said += &format!(
-            "{} without a header: not tests, not checked\n",
-            counted(suite.not_tests, ".cl file")
-        );
-    }
-    console::print(&format!(
-        "{said}{verdict}: {files}, {cases}; {} with mistakes, {}\n",
-        counted(broken_files, "file"),
-        counted(warnings.len(), "warning")
-    ));
+    let files = counted(suite.files().count(), "file");
+    // A broken file has one case that only stands for the file.
+    let cases = counted(suite.cases().count() - broken_files, "case");
+    let broken = counted(broken_files, "file");
+    let warnings = counted(warnings.len(), "warning");
+    output += &format!("{verdict}: {files}, {cases}; {broken} with mistakes, {warnings}\n");
+    console::print(&output);
     Ok(Exit::unless(failed))
 }

@@ -1,51 +1,55 @@
-//! Prints, with colour only where it belongs. A closed pipe is no error.
+//! Prints the commands' output, and drops its colour codes where they do not belong.
+//!
+//! Printing never panics or stops a run. A closed pipe is no error, because its reader has seen
+//! enough. Any other failure to print is kept, and [`finish`] reports it at the end.
 
 use crate::parent::error::Error;
 use kernlit_reports::{Status, terminal, text};
 use std::io::{self, Write};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 static FIRST_FAILURE: OnceLock<io::Error> = OnceLock::new();
 
+static HAS_COLOUR: LazyLock<bool> =
+    LazyLock::new(|| anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never);
+
+/// Prints `text` to standard output at once.
 pub fn print(text: &str) {
-    static HAS_COLOUR: OnceLock<bool> = OnceLock::new();
-    let has_colour = *HAS_COLOUR.get_or_init(|| {
-        anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
-    });
-    // Stripped first, so that a line is one write.
-    let text = if has_colour {
-        text.into()
+    let written = if *HAS_COLOUR {
+        write_and_flush(text)
     } else {
-        anstream::adapter::strip_str(text).to_string()
+        // A stream that strips the codes as it goes would split one line into several writes.
+        write_and_flush(&anstream::adapter::strip_str(text).to_string())
     };
-    let mut stdout = io::stdout().lock();
-    if let Err(error) = stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
+    if let Err(error) = written
         && error.kind() != io::ErrorKind::BrokenPipe
     {
         FIRST_FAILURE.get_or_init(|| error);
     }
 }
 
-/// Says whether all that was printed arrived.
+fn write_and_flush(text: &str) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(text.as_bytes())?;
+    stdout.flush()
+}
+
+/// Returns an error if something that was printed could not be written.
 pub fn finish() -> Result<(), Error> {
-    FIRST_FAILURE.get().map_or(Ok(()), |error| {
-        Err(Error::usage(format!(
-            "cannot write to standard output: {error}"
-        )))
-    })
+    let Some(error) = FIRST_FAILURE.get() else {
+        return Ok(());
+    };
+    let message = format!("cannot write to standard output: {error}");
+    Err(Error::usage(message))
 }
 
+/// Prints an error to standard error. If that fails too, there is nowhere left to say so.
 pub fn error(message: &str) {
-    let _ = writeln!(
-        anstream::stderr(),
-        "{} {}",
-        terminal::paint(Status::Fail, "error:"),
-        text::block(message)
-    );
+    let label = terminal::paint(Status::Fail, "error:");
+    let _ = writeln!(anstream::stderr(), "{label} {}", text::block(message));
 }
 
+/// Prints a warning to standard error.
 pub fn warning(message: &str) {
     let _ = write!(anstream::stderr(), "{}", terminal::warning(message));
 }

@@ -1,8 +1,10 @@
-//! `kernlit diff`.
+//! `kernlit diff` shows what changed between two JSON reports.
+//!
+//! Only a regression makes it fail, so a test that fails in the same way in both runs does not.
 
 use super::{Exit, console, report};
 use crate::parent::error::Error;
-use kernlit_reports::diff;
+use kernlit_reports::diff::{self, Kind};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -16,15 +18,11 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<Exit, Error> {
-    let (old, new) = (report::read(&arguments.old)?, report::read(&arguments.new)?);
+    let old = report::read(&arguments.old)?;
+    let new = report::read(&arguments.new)?;
     let changes = diff::compare(&old, &new);
-    console::print(&diff::render(
-        &changes,
-        old.devices.len() > 1 || new.devices.len() > 1,
-    ));
-    Ok(Exit::unless(
-        changes
-            .iter()
-            .any(|change| change.kind == diff::Kind::Regression),
-    ))
+    let name_devices = old.devices.len() > 1 || new.devices.len() > 1;
+    console::print(&diff::render(&changes, name_devices));
+    let has_regression = changes.iter().any(|change| change.kind == Kind::Regression);
+    Ok(Exit::unless(has_regression))
 }

@@ -1,4 +1,7 @@
-//! `kernlit list`.
+//! `kernlit list` prints the id of each selected test, and needs no driver.
+//!
+//! Standard output holds only ids, one on each line, so that scripts can read it. The mistakes in
+//! files go to standard error.
 
 use super::{Exit, console};
 use crate::parent::config::{ConfigChoice, RunOptions, SelectOptions, Settings};
@@ -19,34 +22,35 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
         select: arguments.select,
         ..Default::default()
     };
-    let suite = Suite::load(&Settings::resolve(
-        options,
-        arguments.config.config.as_deref(),
-    )?)?;
-    let mut cases: Vec<_> = suite
-        .jobs
-        .iter()
-        .flat_map(|job| job.cases.iter().map(move |case| (job, case)))
-        .collect();
-    cases.sort_by_key(|(job, case)| (job.file_number, case.number, job.variant));
-    console::print(
-        &cases
-            .iter()
-            .map(|(_, case)| format!("{}\n", text::line(&case.id.to_string())))
-            .collect::<String>(),
-    );
+    let settings = Settings::resolve(options, arguments.config.config.as_deref())?;
+    let suite = Suite::load(&settings)?;
+    console::print(&ids(&suite));
+
     let mut exit = Exit::Success;
-    for (job, broken) in suite
-        .jobs
-        .iter()
-        .filter_map(|job| Some((job, job.broken.as_ref()?)))
-    {
-        console::error(
-            broken
-                .explanation(&job.test.name)
-                .trim_start_matches("error: "),
-        );
-        exit = Exit::Failure;
+    for job in &suite.jobs {
+        if let Some(broken) = &job.broken {
+            let explanation = broken.explanation(&job.test.name);
+            console::error(explanation.trim_start_matches("error: "));
+            exit = Exit::Failure;
+        }
     }
     Ok(exit)
+}
+
+/// A line for each case, in the order of reports. There the variants of one case stand together,
+/// although they belong to different jobs.
+fn ids(suite: &Suite) -> String {
+    let mut cases = Vec::new();
+    for job in &suite.jobs {
+        for case in &job.cases {
+            cases.push((job, case));
+        }
+    }
+    cases.sort_by_key(|(job, case)| (job.file_number, case.number, job.variant));
+    let mut lines = String::new();
+    for (_, case) in cases {
+        lines += &text::line(&case.id.to_string());
+        lines += "\n";
+    }
+    lines
 }

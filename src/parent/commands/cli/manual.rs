@@ -1,8 +1,10 @@
-//! `kernlit completions` and `kernlit man`.
+//! `kernlit completions` and `kernlit man` print a shell's completion script and the man page.
+//!
+//! Both are made from the definition of the command line, so they cannot fall out of date.
 
 use super::{Cli, Exit, console};
 use crate::parent::error::Error;
-use clap::CommandFactory;
+use clap::{Command, CommandFactory};
 use clap_mangen::Man;
 use std::io::{self, Write};
 
@@ -13,38 +15,40 @@ pub fn completions(shell: clap_complete::Shell) -> Exit {
     Exit::Success
 }
 
-/// One page for all commands.
+/// Prints one page that covers all commands.
 pub fn man_page() -> Result<Exit, Error> {
-    let render = || -> io::Result<Vec<u8>> {
-        let mut command = Cli::command().disable_help_subcommand(true);
-        command.build();
-        let (mut page, top) = (Vec::new(), Man::new(command.clone()));
-        top.render_title(&mut page)?;
-        top.render_name_section(&mut page)?;
-        top.render_synopsis_section(&mut page)?;
-        for subcommand in command.get_subcommands() {
-            writeln!(
-                page,
-                ".SH \"KERNLIT {}\"\n{}",
-                subcommand.get_name().to_uppercase(),
-                subcommand.get_about().unwrap_or_default()
-            )?;
-            let (mut part, man) = (Vec::new(), Man::new(subcommand.clone()));
-            man.render_synopsis_section(&mut part)?;
-            man.render_options_section(&mut part)?;
-            page.extend(
-                String::from_utf8_lossy(&part)
-                    .replace("\n.SH ", "\n.SS ")
-                    .bytes(),
-            );
-        }
-        writeln!(
-            page,
-            ".SH \"EXIT STATUS\"\n{}",
-            command.get_after_help().unwrap_or_default()
-        )?;
-        Ok(page)
-    };
-    console::print(&String::from_utf8_lossy(&render().map_err(Error::usage)?));
+    let page = render_page().map_err(Error::usage)?;
+    console::print(&String::from_utf8_lossy(&page));
     Ok(Exit::Success)
+}
+
+fn render_page() -> io::Result<Vec<u8>> {
+    let mut command = Cli::command().disable_help_subcommand(true);
+    command.build();
+    let mut page = Vec::new();
+    let man = Man::new(command.clone());
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    man.render_synopsis_section(&mut page)?;
+    for subcommand in command.get_subcommands() {
+        render_subcommand(subcommand, &mut page)?;
+    }
+    let exit_codes = command.get_after_help().unwrap_or_default();
+    writeln!(page, ".SH \"EXIT STATUS\"\n{exit_codes}")?;
+    Ok(page)
+}
+
+/// Adds the section of one subcommand to `page`.
+fn render_subcommand(subcommand: &Command, page: &mut Vec<u8>) -> io::Result<()> {
+    let name = subcommand.get_name().to_uppercase();
+    let about = subcommand.get_about().unwrap_or_default();
+    writeln!(page, ".SH \"KERNLIT {name}\"\n{about}")?;
+
+    let mut sections = Vec::new();
+    let man = Man::new(subcommand.clone());
+    man.render_synopsis_section(&mut sections)?;
+    man.render_options_section(&mut sections)?;
+    // clap_mangen writes sections (`.SH`) for a page of their own. Here they are subsections.
+    let subsections = String::from_utf8_lossy(&sections).replace("\n.SH ", "\n.SS ");
+    page.write_all(subsections.as_bytes())
 }

@@ -1,4 +1,7 @@
-//! Shows a run as it goes: a bar and the failures on a terminal, a line for each case elsewhere.
+//! Shows a run as it goes.
+//!
+//! A terminal gets a progress bar, and a line for each case that fails. Any other output, such as a
+//! log, gets a line for every case and nothing that is drawn over again.
 
 use super::console;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -6,6 +9,9 @@ use kernlit_reports::{Counts, TestResult, terminal};
 use std::io::IsTerminal;
 use std::time::Duration;
 
+const BAR_TEMPLATE: &str = "{elapsed:>4} [{bar:30}] {pos}/{len}  {wide_msg}";
+
+/// The display of one run. Dropping it clears the bar.
 pub struct Progress {
     bar: Option<ProgressBar>,
     counts: Counts,
@@ -14,38 +20,26 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(cases: usize, devices: usize) -> Self {
-        let bar = std::io::stdout().is_terminal().then(|| {
-            ProgressBar::with_draw_target(
-                Some((cases * devices) as u64),
-                ProgressDrawTarget::stdout(),
-            )
-        });
-        let bar = bar.filter(|bar| !bar.is_hidden()).inspect(|bar| {
-            let style =
-                ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {pos}/{len}  {wide_msg}");
-            bar.set_style(
-                style
-                    .unwrap_or_else(|_| ProgressStyle::default_bar())
-                    .progress_chars("=> "),
-            );
-            bar.enable_steady_tick(Duration::from_millis(250));
-        });
         Progress {
-            bar,
+            bar: start_bar(cases * devices),
             counts: Counts::default(),
             names_devices: devices > 1,
         }
     }
 
+    /// Shows the results of one case on one device.
     pub fn case_finished(&mut self, results: &[TestResult]) {
-        let print = || console::print(&terminal::case_line(results, self.names_devices));
-        let Some(bar) = &self.bar else { return print() };
+        let print_line = || console::print(&terminal::case_line(results, self.names_devices));
+        let Some(bar) = &self.bar else {
+            print_line();
+            return;
+        };
         if results.iter().any(|result| result.status.is_failure()) {
-            bar.suspend(print);
+            bar.suspend(print_line);
         }
-        results
-            .iter()
-            .for_each(|result| self.counts.add(result.status));
+        for result in results {
+            self.counts.add(result.status);
+        }
         bar.set_message(self.counts.to_string());
         bar.inc(1);
     }
@@ -53,6 +47,25 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        if let Some(bar) = &self.bar {
+            bar.finish_and_clear();
+        }
     }
+}
+
+/// Starts a bar of `steps` steps, if standard output is a terminal that can show one.
+fn start_bar(steps: usize) -> Option<ProgressBar> {
+    if !std::io::stdout().is_terminal() {
+        return None;
+    }
+    let bar = ProgressBar::with_draw_target(Some(steps as u64), ProgressDrawTarget::stdout());
+    if bar.is_hidden() {
+        return None;
+    }
+    let style =
+        ProgressStyle::with_template(BAR_TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
+    bar.set_style(style.progress_chars("=> "));
+    // The ticks keep the clock going while a slow case runs.
+    bar.enable_steady_tick(Duration::from_millis(250));
+    Some(bar)
 }

@@ -1,9 +1,13 @@
-//! Writes a run's reports.
+//! Writes the reports of a run to their files.
+//!
+//! Every path is checked before the run starts, so that a wrong one does not waste a long run.
 
+use super::console;
 use crate::common::sys::files;
 use crate::parent::config::ReportOptions;
 use crate::parent::config::expectations::Baseline;
 use crate::parent::error::Error;
+use crate::parent::suite::discover;
 use kernlit_reports::{Run, html, json, junit};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -21,10 +25,14 @@ struct Report {
     path: PathBuf,
 }
 
-pub struct Publisher(Vec<Report>);
+/// The *publisher* holds the reports that were asked for, until there is a run to write them from.
+pub struct Publisher {
+    reports: Vec<Report>,
+}
 
 impl Publisher {
-    /// It refuses a path that cannot be written, before any time is spent. `journal` is only kept apart from them.
+    /// Refuses a path that cannot be written, or that two outputs share. The `journal` is not
+    /// written here, and is only given so that no report takes its path.
     pub fn new(
         options: &ReportOptions,
         baseline: Option<&Path>,
@@ -39,53 +47,54 @@ impl Publisher {
             (Format::Html, options.html.as_deref()),
             (Format::Baseline, baseline),
         ];
-        let reports: Vec<_> = wanted
-            .into_iter()
-            .filter_map(|(format, path)| {
-                Some(Report {
-                    format,
-                    path: path?.into(),
-                })
-            })
-            .collect();
-        let mut taken: Vec<_> = journal.into_iter().flat_map(std::path::absolute).collect();
-        for Report { path, .. } in &reports {
-            let absolute =
-                std::path::absolute(path).map_err(|error| Error::cannot("write", path, error))?;
-            if taken.contains(&absolute) && !files::is_stream(path) {
-                return Err(Error::cannot("write", path, "two outputs have this path"));
-            }
-            if crate::parent::suite::discover::kind_of(path).is_some() {
-                return Err(Error::cannot(
-                    "write a report to",
-                    path,
-                    "that is the name of a test; is the report's own name missing?",
-                ));
-            }
-            files::check_writable(path).map_err(|error| Error::cannot("write", path, error))?;
+        let mut taken = Vec::new();
+        if let Some(journal) = journal
+            && let Ok(absolute) = std::path::absolute(journal)
+        {
             taken.push(absolute);
         }
-        Ok(Publisher(reports))
+        let mut reports = Vec::new();
+        for (format, path) in wanted {
+            if let Some(path) = path {
+                claim(path, &mut taken)?;
+                let path = path.to_owned();
+                reports.push(Report { format, path });
+            }
+        }
+        Ok(Publisher { reports })
     }
 
-    /// One report that fails does not hold back the others.
+    /// Writes every report. One that fails does not hold back the others.
     pub fn write(&self, run: &Run) -> Result<(), Error> {
-        let failures: Vec<_> = self
-            .0
-            .iter()
-            .filter_map(|report| {
-                report
-                    .write(run)
-                    .err()
-                    .map(|error| Error::cannot("write", &report.path, error).to_string())
-            })
-            .collect();
+        let mut failures = Vec::new();
+        for report in &self.reports {
+            if let Err(error) = report.write(run) {
+                failures.push(Error::cannot("write", &report.path, error).to_string());
+            }
+        }
         if failures.is_empty() {
             Ok(())
         } else {
             Err(Error::usage(failures.join("\n")))
         }
     }
+}
+
+/// Checks that a report can be written to `path`, and adds it to the absolute paths `taken`.
+fn claim(path: &Path, taken: &mut Vec<PathBuf>) -> Result<(), Error> {
+    let unwritable = |error| Error::cannot("write", path, error);
+    let absolute = std::path::absolute(path).map_err(unwritable)?;
+    if taken.contains(&absolute) && !files::is_stream(path) {
+        return Err(Error::cannot("write", path, "two outputs have this path"));
+    }
+    // `--json a.cl b.cl` must not replace the first test with the report of the second.
+    if discover::kind_of(path).is_some() {
+        let problem = "that is the name of a test; is the report's own name missing?";
+        return Err(Error::cannot("write a report to", path, problem));
+    }
+    files::check_writable(path).map_err(unwritable)?;
+    taken.push(absolute);
+    Ok(())
 }
 
 impl Report {
@@ -95,13 +104,14 @@ impl Report {
             Format::Html => html::render(run)?.into_bytes(),
             Format::Json => {
                 let mut bytes = Vec::new();
-                json::write(run, &mut bytes).map(|()| bytes)?
+                json::write(run, &mut bytes)?;
+                bytes
             }
+            // The new baseline would lose the known failures of the cases that did not run.
             Format::Baseline if run.not_run > 0 => {
-                super::console::warning(&format!(
-                    "{} is left as it was, since the run stopped early",
-                    self.path.display()
-                ));
+                let path = self.path.display();
+                let message = format!("{path} is left as it was, since the run stopped early");
+                console::warning(&message);
                 return Ok(());
             }
             Format::Baseline => Baseline::of_run(run).to_string().into_bytes(),
