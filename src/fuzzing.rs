@@ -3,7 +3,7 @@
 use crate::common::model::DeviceFacts;
 use crate::parent::config::Matcher;
 use crate::parent::config::expectations::Baseline;
-use crate::worker::values::data::{Array, Layout};
+use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::expression::{Compiled, Names, Value};
 use kernlit_parser::{Diagnostic, ExprKind, Scalar, Span, Type};
 use std::sync::Arc;

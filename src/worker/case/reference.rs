@@ -7,8 +7,8 @@ use crate::common::model::Finding;
 use crate::common::sys;
 use crate::worker::trial::check;
 use crate::worker::trial::types::{Observed, Output, Trial};
+use crate::worker::values::array::Array;
 use crate::worker::values::compare::{Expectation, Unwritten};
-use crate::worker::values::data::Array;
 use kernlit_parser::Spanned;
 
 /// A reference kernel that one of the trial's outputs still waits for.

@@ -6,8 +6,8 @@ use super::limits::GroupLimits;
 use crate::common::model::{
     DriverFailure, GuardDamage, Guards, Parameter, Range, Round, Shape, Signature, items,
 };
+use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::compare::{Expectation, Poison};
-use crate::worker::values::data::{Array, Layout};
 use kernlit_parser::{Contents, Data, ImageSpec, Sampler, Span, Spanned, Type};
 use std::rc::Rc;
 use std::sync::Arc;

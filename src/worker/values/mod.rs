@@ -2,6 +2,7 @@
 //!
 //! Nothing here needs a device.
 
+pub mod array;
 pub mod compare;
 pub mod data;
 pub mod expression;

@@ -7,7 +7,7 @@ use crate::common::model::{
     items,
 };
 use crate::worker::trial::types::{Extent, NewMemory, Observed, Trial, Value};
-use crate::worker::values::data::Array;
+use crate::worker::values::array::Array;
 use kernlit_parser::Type;
 
 /// What a launch left in one output.

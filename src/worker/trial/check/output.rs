@@ -7,8 +7,8 @@ use super::launch::{Produced, produced};
 use super::proposal::Blessing;
 use crate::common::model::{Finding, Proposal};
 use crate::worker::trial::types::{Observed, Output, Trial};
+use crate::worker::values::array::Array;
 use crate::worker::values::compare::{self, Comparison, ImageView, Subject, Unwritten};
-use crate::worker::values::data::Array;
 use kernlit_parser::Span;
 
 /// What one round found in one `arg_out`.

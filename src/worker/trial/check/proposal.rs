@@ -4,8 +4,9 @@
 
 use crate::common::model::{Change, Edit, Proposal};
 use crate::worker::trial::types::Output;
+use crate::worker::values::array::Array;
 use crate::worker::values::compare::{self, Expectation, Subject, Unwritten};
-use crate::worker::values::data::{self, Array};
+use crate::worker::values::data;
 use kernlit_parser::{Data, Direction, TestFile, Values};
 use std::path::{Path, PathBuf};
 

@@ -8,8 +8,9 @@ use super::{CaseContext, LocalArgument, ReadNamed};
 use crate::common::model::{Finding, Goal, ParameterKind, Signature, SkipReason};
 use crate::worker::trial::limits;
 use crate::worker::trial::types::{Extent, ImageUse, NewMemory, Value};
+use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::compare::Expectation;
-use crate::worker::values::data::{self, Array, Layout, Site};
+use crate::worker::values::data::{self, Site};
 use kernlit_parser::{Argument, ArgumentKind, Contents, Data, Span};
 use std::sync::Arc;
 

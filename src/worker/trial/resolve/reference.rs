@@ -5,7 +5,7 @@
 use super::{CaseContext, LocalArgument, ReadNamed, arguments, launch};
 use crate::common::model::{Finding, Parameter, ParameterKind, Signature};
 use crate::worker::trial::types::{Argument, NewMemory, OutputStart, Trial, Value};
-use crate::worker::values::data::Array;
+use crate::worker::values::array::Array;
 use kernlit_parser::{Diagnostic, Spanned};
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -9,7 +9,7 @@ use super::memo::Memo;
 use super::{CaseContext, ReadNamed, arguments, sizing};
 use crate::common::model::{Finding, Range, Shape, items};
 use crate::worker::trial::types::Extent;
-use crate::worker::values::data::Array;
+use crate::worker::values::array::Array;
 use crate::worker::values::expression::{self, Names, Value};
 use kernlit_parser::{ArgumentKind, Diagnostic, Expr, LocalSize, Sizes, Span};
 use std::sync::Arc;

@@ -14,7 +14,7 @@ pub use subject::{ImageView, Subject};
 pub use unordered::sorted;
 
 use crate::common::parallel;
-use crate::worker::values::data::{Array, Bits, with_scalar};
+use crate::worker::values::array::{Array, Bits, with_scalar};
 use kernlit_parser::{Contents, Data, Scalar, Tolerance};
 use std::ops::Range;
 use std::sync::Arc;

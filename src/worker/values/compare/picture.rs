@@ -4,7 +4,7 @@
 //! that holds any wrong pixel is shown by one of those.
 
 use super::{Expectation, ImageView};
-use crate::worker::values::data::Array;
+use crate::worker::values::array::Array;
 use kernlit_reports::Pictures;
 
 /// Larger images are scaled down to this many pixels a side.

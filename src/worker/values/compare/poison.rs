@@ -5,7 +5,7 @@
 
 use super::Expectation;
 use crate::common::model::Round;
-use crate::worker::values::data::{Array, Bits, Layout};
+use crate::worker::values::array::{Array, Bits, Layout};
 use kernlit_parser::{Scalar, Tolerance};
 use std::sync::atomic::{AtomicBool, Ordering};
 

@@ -6,7 +6,7 @@ use super::{Comparison, Expectation, Mismatch, Unwritten, picture, tolerance, un
 use crate::common::model::{
     Distance, Leftovers, Parameter, PendingOutput, Shape, WrongValue, WrongValues,
 };
-use crate::worker::values::data::{Array, Bits};
+use crate::worker::values::array::{Array, Bits};
 use kernlit_parser::{ImageKind, ImageSpec, Span};
 use kernlit_reports::MismatchMap;
 

@@ -1,7 +1,7 @@
 use super::tolerance::accepts;
 use super::*;
 use crate::common::model::Round;
-use crate::worker::values::data::Layout;
+use crate::worker::values::array::Layout;
 use kernlit_parser::{Scalar, Span, Type};
 use num_bigint::{BigInt, BigUint};
 use proptest::prelude::*;

@@ -4,7 +4,7 @@
 //! the rest. That search has a budget, and the result says so if the budget ran out.
 
 use super::Expectation;
-use crate::worker::values::data::{Array, Bits};
+use crate::worker::values::array::{Array, Bits};
 use kernlit_parser::Tolerance;
 use std::cmp::{Ordering, Reverse};
 use std::collections::{HashSet, VecDeque};

@@ -3,8 +3,8 @@
 //! A file must have exactly the type and the length that the test declares. Values are never
 //! converted, cut or padded, and the size is checked before any memory is taken for the data.
 
-use super::{Array, Layout};
 use crate::common::sys::files;
+use crate::worker::values::array::{Array, Layout};
 use kernlit_parser::{Scalar, Type};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
 use std::fs::File;

@@ -2,16 +2,12 @@
 //!
 //! This needs no device, and the same header and data files always give the same bytes.
 
-mod array;
 mod file;
-mod layout;
 mod random;
 
-pub(crate) use array::with_scalar;
-pub use array::{Array, Bits};
 pub use file::{file_bytes, read_file};
-pub use layout::Layout;
 
+use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::expression::{self, Compiled, Names, Value};
 use kernlit_parser::{Contents, Data, Diagnostic, Expr, Span, Values};
 use random::Random;

@@ -3,8 +3,8 @@
 //! A value depends only on the seed, the range, its type and its index, so threads can make values
 //! in any order. Users' blessed expectations depend on these values, so they must never change.
 
-use super::Layout;
 use crate::common::digest::{GOLDEN_STEP, mix};
+use crate::worker::values::array::Layout;
 use crate::worker::values::expression::Value;
 use kernlit_parser::Scalar;
 

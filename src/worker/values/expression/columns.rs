@@ -7,7 +7,7 @@
 use super::Value;
 use super::compiler::Bindings;
 use super::operators::{FITS_I64, real_function, real_pair_function};
-use crate::worker::values::data::{Array, with_scalar};
+use crate::worker::values::array::{Array, with_scalar};
 use kernlit_parser::{BinaryOp, Expr, ExprKind, Function, Scalar, UnaryOp};
 use std::ops::Range;
 

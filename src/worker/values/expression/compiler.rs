@@ -5,7 +5,7 @@
 
 use super::term::{Code, Frame, Term, integer, real};
 use super::{Names, Value, operators};
-use crate::worker::values::data::Array;
+use crate::worker::values::array::Array;
 use kernlit_parser::{BinaryOp, Expr, ExprKind, Scalar, Span};
 use std::collections::HashMap;
 use std::sync::Arc;

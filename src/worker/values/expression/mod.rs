@@ -12,7 +12,7 @@ mod term;
 
 pub use primes::is_prime;
 
-use crate::worker::values::data::{Array, Layout};
+use crate::worker::values::array::{Array, Layout};
 use compiler::{Bindings, Compiler};
 use kernlit_parser::{Diagnostic, Expr, Scalar, Span};
 use std::ops::Range;

@@ -3,7 +3,10 @@
 //! Arrays can have many millions of components, so they are filled on all cores. What an array
 //! holds afterwards, and which error is reported, never depends on the number of threads.
 
-use super::Layout;
+mod layout;
+
+pub use layout::Layout;
+
 use crate::common::{parallel, sys};
 use kernlit_parser::{Component, Scalar};
 use std::convert::Infallible;
