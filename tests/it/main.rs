@@ -20,6 +20,7 @@ mod faults;
 mod files;
 mod harness;
 mod html;
+mod layout;
 mod manual;
 mod needs;
 mod piglit;

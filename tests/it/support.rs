@@ -3,6 +3,7 @@
 mod needs;
 pub mod runner;
 mod shim;
+pub mod source_files;
 
 pub use needs::*;
 pub(crate) use runner::register;
