@@ -97,6 +97,13 @@ impl Key {
         }
     }
 
+    fn as_printed(&self) -> Self {
+        Key {
+            swept_size: None,
+            ..self.clone()
+        }
+    }
+
     fn of_result(result: &TestResult) -> Self {
         Key {
             id: result.id.clone(),
@@ -145,6 +152,9 @@ impl Contents {
             Entry::Sweep { case, sizes } => self.earlier.insert(case, Earlier::Sweep(sizes)),
             Entry::Result(result) => {
                 let key = Key::of_result(&result);
+                if self.has_start_as_printed(&key) {
+                    self.earlier.remove(&key.as_printed());
+                }
                 self.earlier.insert(key, Earlier::Finished(result))
             }
         };
@@ -154,13 +164,12 @@ impl Contents {
         if let Some(earlier) = self.earlier.remove(key) {
             return Some(earlier);
         }
-        // In a journal of kernlit 0.1.0, the start of a swept size has only its printed id.
-        let as_printed = Key {
-            swept_size: None,
-            ..key.clone()
-        };
-        matches!(self.earlier.get(&as_printed), Some(Earlier::InFlight))
-            .then_some(Earlier::InFlight)
+        self.has_start_as_printed(key).then_some(Earlier::InFlight)
+    }
+
+    /// In a journal of kernlit 0.1.0, the start of a swept size has only its printed id.
+    fn has_start_as_printed(&self, key: &Key) -> bool {
+        matches!(self.earlier.get(&key.as_printed()), Some(Earlier::InFlight))
     }
 }
 
@@ -317,6 +326,7 @@ mod tests {
             Some(Earlier::InFlight)
         ));
         assert!(earlier(file.with_case("stopped")).is_none());
+        assert!(earlier(file.with_case("swept [local=1]")).is_none());
     }
 
     #[test]
