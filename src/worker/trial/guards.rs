@@ -25,7 +25,9 @@ pub struct Seed(u8);
 impl Seed {
     /// For the buffer that is made for the parameter with this index.
     pub fn of_parameter(index: usize, round: Round) -> Self {
-        Seed(((index % SEEDS + SEEDS / 2 * round.0 as usize) % SEEDS) as u8)
+        // Each round moves about half way round, and no pattern returns within `SEEDS` rounds.
+        let round = round.0 as usize;
+        Seed(((index + SEEDS / 2 * round + round / 2) % SEEDS) as u8)
     }
 
     /// Named buffers count down from the last seed, so that they seldom meet a parameter's.

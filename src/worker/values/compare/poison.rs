@@ -36,12 +36,11 @@ fn sign(scalar: Scalar) -> u64 {
 /// The bits of one component's poison that `round` turns over.
 #[inline]
 fn flipped(round: Round, scalar: Scalar) -> u64 {
-    if round.0.is_multiple_of(2) {
-        0
-    } else if scalar.is_float() {
-        sign(scalar) | 1
-    } else {
-        scalar.mask()
+    match round.0 {
+        0 => 0,
+        1 if scalar.is_float() => sign(scalar) | 1,
+        1 => scalar.mask(),
+        later => u64::from(later) & scalar.mask(),
     }
 }
 
