@@ -129,7 +129,8 @@ fn missing_config_keys(project: &Project) -> Vec<String> {
 fn missing_header_keys() -> Vec<String> {
     let keys: BTreeSet<String> = kernlit_parser::key_names().map(String::from).collect();
     assert_includes(&keys, &["arg_in", "matrix", "field"]);
-    let known = terms(&repository_file("docs/format.md"));
+    // A word within a longer piece of code, such as `seed` in `random seed N`, is no key.
+    let known = find_all(r"`([a-z_]+)(?:`|: )", &repository_file("docs/format.md"));
     let missing = keys.difference(&known);
     missing
         .map(|key| format!("docs/format.md lacks `{key}`"))

@@ -95,10 +95,18 @@ impl WorkSpec {
 
     /// The global size, local size and offset, as far as they are given as numbers.
     pub fn size_lists(&self) -> [Option<&Sizes>; 3] {
-        let local = match &self.local {
+        // Every field is named, so that a new one with expressions cannot be forgotten here.
+        let WorkSpec {
+            global,
+            local,
+            offset,
+            dimensions: _,
+            non_uniform: _,
+        } = self;
+        let local = match local {
             Some(LocalSize::Fixed(sizes)) => Some(sizes),
             _ => None,
         };
-        [self.global.as_ref(), local, self.offset.as_ref()]
+        [global.as_ref(), local, offset.as_ref()]
     }
 }
