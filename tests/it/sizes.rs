@@ -215,3 +215,22 @@ fn a_filter_that_matches_only_a_size_s_label_selects_that_size() {
     let ids: Vec<_> = ran.run.results.iter().map(|result| &result.id).collect();
     assert_eq!(ids, ["a.cl::case 1 [local=2]"]);
 }
+
+#[test]
+fn a_filter_for_a_name_leaves_other_sweeps_alone_and_blessing_spares_them() {
+    let case = |keys: &str| {
+        format!("[test]\n{keys}\narg_in: 1 long 0\narg_in: 2 int 1\narg_out: 0 buffer int[1] 7\n")
+    };
+    let header = case("name: n=512") + &case("name: other\nlocal_size: sweep 1 2");
+    let project = Project::new();
+    project.write("a.cl", test_file(&header, STORE));
+    assert_eq!(project.kernlit("list . --filter 512").text, "a.cl::n=512\n");
+    let only_the_first = header.replacen("int[1] 7", "int[1] 1", 1);
+    for filter in ["512", "=512"] {
+        project.run(&header, STORE, &format!("--bless --filter {filter}"));
+        assert_eq!(project.read("a.cl"), test_file(&only_the_first, STORE));
+    }
+    project
+        .kernlit("run . --filter =999")
+        .expect(3, "no size of a sweep");
+}

@@ -90,6 +90,9 @@ fn target_of(proposed: &Proposed) -> Target<'_> {
 
 /// `incomplete` are the cases of which some variant, size or device gave no values.
 fn decide<'a>(alike: &[&'a Proposed], incomplete: &HashSet<CaseOfFile>) -> Option<Decision<'a>> {
+    if !alike.iter().any(|it| it.is_selected) {
+        return None;
+    }
     let proposed = *alike.iter().find(|it| it.proposal.change != Change::None)?;
     let is_incomplete = |it: &&Proposed| {
         let (file, case) = (it.test.name.as_str(), it.case);

@@ -1,7 +1,7 @@
 //! A regular expression on ids, as filters, lists and overrides give it.
 //!
 //! A sweep's sizes are known only on the device. Whether a pattern can match one of them is worked
-//! out from the pattern's automaton, and never guessed from its text.
+//! out from the pattern's automaton.
 
 use kernlit_reports::TestId;
 use regex::Regex;
@@ -57,6 +57,17 @@ impl IdPattern {
     /// Whether it matches the id, or the case that a swept size belongs to.
     pub fn covers(&self, id: &TestId) -> bool {
         self.matches(id) || (id.swept_size.is_some() && self.matches(&id.without_size()))
+    }
+
+    /// Whether it is worth asking the device for the sizes of the swept `case`, although the
+    /// pattern does not match the case's own id.
+    ///
+    /// Only a pattern with `=` is about sizes. Otherwise `512` or `x`, which are meant for names,
+    /// would take every sweep. One with `local=` does take every sweep, because stored journals and
+    /// shards hold a digest of the cases that were taken.
+    pub fn asks_for_sizes_of(&self, case: &TestId) -> bool {
+        let text = self.regex.as_str();
+        text.contains("local=") || (text.contains('=') && self.may_match_a_size_of(case))
     }
 
     /// Whether some size of a sweep of `case` would have an id that matches.
@@ -201,6 +212,19 @@ mod tests {
         ] {
             assert!(!may_match(pattern, "sum"), "{pattern}");
         }
+    }
+
+    #[test]
+    fn only_a_pattern_with_an_equals_sign_asks_for_sizes() {
+        let case = TestId::of_file("a.cl").with_case("sum");
+        let asks = |pattern: &str| {
+            pattern
+                .parse::<IdPattern>()
+                .unwrap()
+                .asks_for_sizes_of(&case)
+        };
+        assert_eq!([r"=2\]", "=NULL", "scan.*local=2"].map(asks), [true; 3]);
+        assert_eq!(["512", "x", "T=float"].map(asks), [false; 3]);
     }
 
     #[test]

@@ -53,17 +53,18 @@ impl Selection {
             && self.shard.is_none()
     }
 
-    /// A swept case is taken if a filter could match one of its sizes. [`Self::takes_size`] then
+    /// A swept case is taken if a filter asks for its sizes. [`Self::takes_size`] then
     /// decides, once the device has told what the sizes are.
     pub fn takes_case(&self, id: &TestId, tags: &[String], is_swept: bool) -> bool {
         let has_tag = self.tags.is_empty() || self.tags.iter().any(|tag| tags.contains(tag));
         has_tag
             && !self.excludes(id)
             && self.any_filter(|filter| {
-                filter.matches(id) || (is_swept && filter.may_match_a_size_of(id))
+                filter.matches(id) || (is_swept && filter.asks_for_sizes_of(id))
             })
     }
 
+    /// Whether the filters and exclusions take this very id, which may be that of a swept size.
     pub fn takes_size(&self, id: &TestId) -> bool {
         self.any_filter(|filter| filter.covers(id)) && !self.excludes(id)
     }
@@ -102,7 +103,7 @@ mod tests {
         for index in 1..=4 {
             assert!((200..300).contains(&shards.iter().filter(|it| **it == index).count()));
         }
-        insta::assert_compact_debug_snapshot!(shards[..12], @"[2, 4, 4, 1, 2, 2, 3, 2, 3, 1, 2, 3]");
+        assert_eq!(shards[..12], [2, 4, 4, 1, 2, 2, 3, 2, 3, 1, 2, 3]);
     }
 
     #[test]

@@ -42,6 +42,8 @@ pub struct CaseReport {
     pub proposals: Vec<Proposal>,
     /// False for a sweep that was stopped part way.
     pub is_whole: bool,
+    /// Whether the filters take any of its results. Blessing runs others too, to compare them.
+    pub is_selected: bool,
     /// How many of `results` come from the journal.
     pub resumed: usize,
 }
@@ -55,6 +57,7 @@ impl CaseReport {
             results: Vec::with_capacity(1),
             proposals: Vec::new(),
             is_whole: false,
+            is_selected: false,
             resumed: 0,
         }
     }
@@ -64,6 +67,8 @@ impl CaseReport {
 pub struct Proposed {
     pub test: Arc<TestSource>,
     pub case: u32,
+    /// If not, it can stand in the way of a change, but cannot ask for one.
+    pub is_selected: bool,
     pub proposal: Proposal,
 }
 
@@ -115,6 +120,7 @@ impl Gathered {
                 proposals.push(Proposed {
                     test: report.test.clone(),
                     case: report.place.case,
+                    is_selected: report.is_selected,
                     proposal,
                 });
             }

@@ -29,7 +29,7 @@ use super::handle::{StopFlag, WorkerHandle};
 use super::suite::Suite;
 use device_run::DeviceRun;
 use journal::{Header, Journal};
-use kernlit_reports::TestResult;
+use kernlit_reports::{Ending, TestResult};
 use queue::{Order, Queue};
 use std::time::{Duration, Instant};
 
@@ -145,6 +145,16 @@ impl Session {
         gathered.warnings.splice(..0, self.warnings);
         let mut finished = gathered.finish(suite, &self.devices, settings);
         finished.run.interrupted = interrupt.is_raised() && finished.run.not_run > 0;
+        // Only a shard may be empty, since the other shards hold the tests. A suite without jobs
+        // is such a shard, or one from which the harness's own filters took everything.
+        if finished.run.ending() == Ending::NothingToRun
+            && finished.run.shard.is_none()
+            && !suite.jobs.is_empty()
+        {
+            return Err(Error::no_tests(
+                "no test is selected: no size of a sweep passes the filters",
+            ));
+        }
         Ok(finished)
     }
 }

@@ -149,10 +149,13 @@ impl<'a> Supervisor<'a> {
 
     fn run_at_each_size(&mut self, task: Task, progress: &mut CaseProgress) -> Result<(), Halt> {
         let settings = self.run.settings;
+        progress.report.is_selected = settings.selection.takes_size(task.id);
         for size in self.run_task(task, progress)? {
             let id = task.id.at_size(&size.name);
+            let is_selected = settings.selection.takes_size(&id);
+            progress.report.is_selected |= is_selected;
             // All sizes share the case's expectations, so blessing needs the outputs of them all.
-            if settings.goal == Goal::Bless || settings.selection.takes_size(&id) {
+            if is_selected || settings.goal == Goal::Bless {
                 let at_size = Task {
                     size: Some(&size),
                     id: &id,

@@ -13,7 +13,7 @@ use crate::parent::error::Error;
 use crate::parent::handle::StopFlag;
 use crate::parent::session::{Finished, Session};
 use crate::parent::suite::Suite;
-use kernlit_reports::{Ending, Status, terminal, text};
+use kernlit_reports::{Status, terminal, text};
 use std::time::Instant;
 
 #[derive(clap::Args)]
@@ -85,12 +85,6 @@ impl ReportedRun {
     ) -> Result<Exit, Error> {
         let finished = run_with_progress(suite, session, settings, stop)?;
         let run = &finished.run;
-        // Only a shard may be empty, since the other shards hold the tests.
-        if run.ending() == Ending::NothingToRun && run.shard.is_none() {
-            return Err(Error::no_tests(
-                "no test is selected: no size of a sweep passes the filters",
-            ));
-        }
         let written = self.publisher.write(run);
         if finished.resumed > 0 {
             console::print(&format!(
