@@ -19,16 +19,23 @@ mod farm;
 mod faults;
 mod files;
 mod harness;
+mod headers;
 mod html;
+mod inputs;
 mod layout;
 mod manual;
 mod needs;
+mod oclgrind;
 mod piglit;
+mod rounds;
 mod selftest;
 mod sizes;
+mod specification;
 mod structs;
 mod support;
+mod tolerances;
 mod verdicts;
+mod warnings;
 mod workers;
 
 fn main() -> std::process::ExitCode {

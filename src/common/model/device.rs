@@ -2,7 +2,7 @@
 //!
 //! A worker asks the driver once. Every decision about a device is then made from these facts.
 
-use kernlit_parser::Version;
+use kernlit_parser::{Scalar, Version};
 use kernlit_reports::Limits;
 use serde::{Deserialize, Serialize};
 
@@ -53,12 +53,16 @@ pub struct DeviceFacts {
     pub local_memory: u64,
     pub global_memory: u64,
     pub max_allocation: u64,
+    /// The largest `constant` buffer.
+    pub constant_memory: u64,
     /// Where a sub-buffer may start.
     pub base_alignment: u64,
     /// `None` if the device has no images.
     pub images: Option<ImageLimits>,
     pub non_uniform_groups: bool,
     pub spirv: bool,
+    /// The float types for which the device reports denormals.
+    pub denormals: Vec<Scalar>,
 }
 
 /// What the drivers listed.

@@ -4,7 +4,9 @@
 //! findings into a status and words.
 
 use super::protocol::Phase;
-use super::{Broken, Parameter, PendingOutput, Range, Shape, WrongValues};
+use super::{
+    Broken, BuildProblem, Parameter, PendingOutput, Range, Shape, SimulatorReport, WrongValues,
+};
 use kernlit_parser::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -54,35 +56,10 @@ pub enum Finding {
     InFlight,
 }
 
-/// Something that is worth knowing about a case, but does not fail it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Warning {
-    /// This buffer is so large that there is no room for guards.
-    NoGuards(Span),
-    /// Any value matches each `arg_out` of this case.
-    ChecksNothing(Span),
-    /// A worker that had run other cases found this, and a fresh one did not.
-    NotRepeated(Finding),
-}
-
 /// Why a case does not run here. Where a limit is the reason, it gives both figures.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 #[error("{0}")]
 pub struct SkipReason(pub String);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum BuildProblem {
-    /// The driver failed before its compiler could judge the program.
-    DriverFailed(DriverFailure),
-    Rejected(DriverFailure),
-    /// It built under `expect_build_fail`.
-    Accepted,
-    /// The log does not match this `expect_build_log`.
-    OtherLog {
-        span: Span,
-        pattern: String,
-    },
-}
 
 /// An OpenCL call that gave an error code.
 #[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
@@ -157,6 +134,20 @@ pub struct GuardDamage {
     pub is_far: bool,
 }
 
+/// A kernel's write into a buffer or an image that has only an `arg_in`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct InputChange {
+    pub span: Span,
+    pub kernel: String,
+    pub parameter: Parameter,
+    pub is_image: bool,
+    pub element_type: String,
+    /// The argument's length in elements, as are the two fields that follow.
+    pub length: usize,
+    pub changed: usize,
+    pub first: usize,
+}
+
 /// In what way an expected line is missing from what a kernel printed.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct LineShortfall {
@@ -180,19 +171,6 @@ pub enum WorkerFailure {
     /// It could not start, or gave this in place of an answer.
     #[error("{0}")]
     Unable(String),
-}
-
-/// What the Oclgrind simulator found during one case.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SimulatorReport {
-    /// The first line of the report that is most likely the cause.
-    pub headline: String,
-    /// The line of the kernel's source that this report names.
-    pub line: Option<u32>,
-    /// The file that holds that line, unless it is the test file.
-    pub included_file: Option<String>,
-    /// One report of each kind, in the simulator's words.
-    pub reports: String,
 }
 
 impl Finding {

@@ -2,6 +2,7 @@
 //!
 //! Nothing here touches a device or starts a process.
 
+mod build_problem;
 mod device;
 mod finding;
 mod mismatch;
@@ -12,21 +13,27 @@ pub mod protocol;
 mod requirements;
 mod shape;
 mod signature;
+mod simulator;
 mod test_source;
+mod warning;
 pub mod workload;
 
+pub use build_problem::BuildProblem;
 pub use device::{Address, DeviceFacts, DeviceKind, ImageLimits, Inventory};
 pub use finding::{
-    BuildProblem, DriverCall, DriverFailure, Finding, GuardDamage, LineShortfall, Operation,
-    Overrun, RefusalCause, SimulatorReport, SkipReason, Warning, WorkerFailure,
+    DriverCall, DriverFailure, Finding, GuardDamage, InputChange, LineShortfall, Operation,
+    Overrun, RefusalCause, SkipReason, WorkerFailure,
 };
 pub use mismatch::{Distance, Leftovers, PendingOutput, WrongValue, WrongValues};
 pub use outcome::{CaseTimes, Health, Outcome};
 pub use point::{
-    GivenSize, Goal, Guards, Point, ProgramChoice, Round, SizeOverrides, SweptSize, UnsetLocalSize,
+    GivenSize, Goal, Guards, Point, ProgramChoice, Round, Rounds, SizeOverrides, SweptSize,
+    UnsetLocalSize,
 };
 pub use proposal::{Change, Edit, Proposal};
 pub use requirements::{Language, check_case, check_file};
 pub use shape::{Range, Shape, divides, items, shape_name};
 pub use signature::{Description, KernelLimits, Parameter, ParameterKind, Signature, TypeFacts};
+pub use simulator::SimulatorReport;
 pub use test_source::{Broken, Parsed, TestSource};
+pub use warning::Warning;

@@ -17,6 +17,7 @@ pub struct Point {
     pub swept: Option<SweptSize>,
     pub guards: Guards,
     pub round: Round,
+    pub rounds: Rounds,
 }
 
 /// Which of a file's programs is meant.
@@ -48,6 +49,55 @@ pub struct Round(pub u32);
 impl Round {
     pub fn next(self) -> Self {
         Round(self.0 + 1)
+    }
+}
+
+/// How many rounds a case runs. Three give every type a low, a high and an odd value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "i64", into = "i64")]
+pub struct Rounds(u32);
+
+impl Rounds {
+    const MOST: u32 = 1000;
+
+    pub fn count(self) -> u32 {
+        self.0
+    }
+
+    fn refusal() -> String {
+        format!("the number of rounds is from 1 to {}", Rounds::MOST)
+    }
+}
+
+impl Default for Rounds {
+    fn default() -> Self {
+        Rounds(3)
+    }
+}
+
+impl TryFrom<i64> for Rounds {
+    type Error = String;
+
+    fn try_from(count: i64) -> Result<Self, String> {
+        match u32::try_from(count) {
+            Ok(count @ 1..=Rounds::MOST) => Ok(Rounds(count)),
+            _ => Err(Rounds::refusal()),
+        }
+    }
+}
+
+impl From<Rounds> for i64 {
+    fn from(rounds: Rounds) -> i64 {
+        rounds.0.into()
+    }
+}
+
+impl FromStr for Rounds {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let count: i64 = text.trim().parse().map_err(|_| Rounds::refusal())?;
+        count.try_into()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Options from flags, the environment and `kernlit.toml`, resolved once into [`Settings`].
 
+mod allowed;
 mod device_lists;
 pub mod expectations;
 mod file;
@@ -10,6 +11,7 @@ mod selection;
 mod settings;
 mod values;
 
+pub use allowed::AllowedWarning;
 pub use device_lists::DeviceLists;
 pub use file::{ConfigFile, working_folder};
 pub use id_pattern::IdPattern;

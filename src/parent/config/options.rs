@@ -4,8 +4,8 @@
 //! `[run]`. A flag wins over a variable, and a variable over the file.
 
 use super::values::{Timeout, one_or_many, size};
-use super::{IdPattern, ShardChoice};
-use crate::common::model::GivenSize;
+use super::{AllowedWarning, IdPattern, ShardChoice};
+use crate::common::model::{GivenSize, Rounds};
 use crate::parent::error::Error;
 use clap::Args;
 use kernlit_parser::{LocalSize, Sizes};
@@ -165,6 +165,10 @@ options! {
         /// Stop at the first failure
         #[arg(long, switch = true)]
         fail_fast: Option<bool>,
+        /// Run each case N times, with other values in the memory that it does not give
+        /// [default: 3]
+        #[arg(long, value_name = "N")]
+        rounds: Option<Rounds>,
         /// Put no guards around buffers, so that writes out of bounds go unseen
         #[arg(long, switch = true)]
         no_guards: Option<bool>,
@@ -202,6 +206,10 @@ options! {
         /// Make a passing case that has a warning an error
         #[arg(long, switch = true)]
         deny_warnings: Option<bool>,
+        /// Accept the warnings of this kind; repeatable
+        #[arg(long, value_name = "NAME")]
+        #[serde(deserialize_with = "one_or_many")]
+        allow: Vec<AllowedWarning>,
         /// Make a skipped case a failure
         #[arg(long, switch = true)]
         fail_on_skip: Option<bool>,

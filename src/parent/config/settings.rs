@@ -5,9 +5,10 @@
 use super::expectations::{self, Baseline, Expectations, Override};
 use super::options::{DeviceOptions, SizeOptions, VerdictOptions, is_on};
 use super::{
-    ConfigFile, DeviceLists, ReportOptions, RunOptions, SelectOptions, Selection, working_folder,
+    AllowedWarning, ConfigFile, DeviceLists, ReportOptions, RunOptions, SelectOptions, Selection,
+    working_folder,
 };
-use crate::common::model::{Goal, Guards, SizeOverrides, UnsetLocalSize};
+use crate::common::model::{Goal, Guards, Rounds, SizeOverrides, UnsetLocalSize};
 use crate::common::parallel;
 use crate::parent::error::Error;
 use std::path::{Path, PathBuf};
@@ -42,6 +43,7 @@ pub struct Settings {
     pub rescore: bool,
     pub sizes: SizeOverrides,
     pub guards: Guards,
+    pub rounds: Rounds,
     pub goal: Goal,
     pub jobs: usize,
     pub timeout: Duration,
@@ -52,6 +54,7 @@ pub struct Settings {
     pub journal: Option<PathBuf>,
     pub resume: bool,
     pub expectations: Expectations,
+    pub allowed: Vec<AllowedWarning>,
     pub write_baseline: Option<PathBuf>,
     pub reports: ReportOptions,
     pub timings: bool,
@@ -101,6 +104,7 @@ impl Settings {
             } else {
                 Guards::On
             },
+            rounds: running.rounds.unwrap_or_default(),
             goal: if is_blessing {
                 Goal::Bless
             } else {
@@ -115,6 +119,7 @@ impl Settings {
             journal: running.journal.filter(|_| !is_blessing),
             resume: is_on(running.resume),
             expectations: read_expectations(&options.verdicts, file.overrides)?,
+            allowed: options.verdicts.allow,
             write_baseline: options.verdicts.write_baseline,
             reports: options.reports,
             timings: is_on(options.extras.timings),
@@ -189,6 +194,9 @@ fn repeat_flags(flags: &RunOptions, config_path: Option<&Path>) -> Vec<String> {
     }
     if let Some(path) = config_path {
         words.extend(["--config".into(), path.to_string_lossy().into()]);
+    }
+    if let Some(rounds) = flags.running.rounds {
+        words.extend(["--rounds".into(), rounds.count().to_string()]);
     }
     if let Some(timeout) = flags.running.timeout {
         let limit = humantime::format_duration(timeout.0);

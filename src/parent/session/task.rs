@@ -72,6 +72,7 @@ impl Task<'_, '_> {
             },
             swept: self.size.cloned(),
             guards: oclgrind::guards_on(&run.device.facts, settings.guards),
+            rounds: settings.rounds,
             ..Default::default()
         };
         if self.case.is_swept() && self.size.is_none() {
@@ -114,7 +115,7 @@ impl Task<'_, '_> {
     }
 
     pub fn verdict(&self, observation: &Observation) -> Verdict {
-        verdict::verdict(observation, &self.case.id, &self.active.text)
+        verdict::verdict(observation, &self.active.text)
     }
 
     /// The result as it was observed, before any baseline or list is applied.
@@ -132,7 +133,8 @@ impl Task<'_, '_> {
         result.message = verdict.words.message;
         result.detail = verdict.words.detail;
         result.line = verdict.words.line.unwrap_or(case.line);
-        result.warnings = [case.warnings.clone(), verdict.warnings].concat();
+        let (of_run, allowed) = (&observation.outcome.warnings, &self.run.settings.allowed);
+        verdict::warnings::add_to(&mut result, case, of_run, allowed, &self.active.text);
         result.mismatches = verdict.mismatches;
         result.whole_file = observation.whole_file;
         result.rounded_up = observation.outcome.rounded_up;

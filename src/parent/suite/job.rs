@@ -17,6 +17,7 @@ pub struct Job {
     /// Which combination of the file's matrix values this is, from 0.
     pub variant: usize,
     pub needs: DeviceNeeds,
+    pub build_options: String,
     pub is_spirv: bool,
     pub warning_mode: WarningMode,
     /// What `[config]` sets.

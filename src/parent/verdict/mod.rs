@@ -4,19 +4,20 @@
 //! a list makes of it is left to `config::expectations`.
 
 mod build;
+mod inputs;
 mod launch;
+mod simulator;
 mod test_text;
 #[cfg(test)]
 mod tests;
 mod values;
+pub mod warnings;
 
 pub use test_text::TestText;
 
-use crate::common::model::{
-    Finding, LineShortfall, Outcome, SimulatorReport, Warning, WorkerFailure,
-};
-use kernlit_parser::{Diagnostic, Span};
-use kernlit_reports::{MismatchMap, Status, TestId};
+use crate::common::model::{Finding, LineShortfall, Outcome, WorkerFailure};
+use kernlit_parser::Span;
+use kernlit_reports::{MismatchMap, Status};
 
 /// All that is known of one case after it was tried.
 #[derive(Clone, Debug, Default)]
@@ -47,7 +48,6 @@ impl From<Finding> for Observation {
 pub struct Verdict {
     pub status: Status,
     pub words: Words,
-    pub warnings: Vec<String>,
     pub mismatches: Vec<MismatchMap>,
 }
 
@@ -96,8 +96,8 @@ pub fn status(outcome: &Outcome) -> Status {
     }
 }
 
-/// The verdict on the case `id` of the file `text`.
-pub fn verdict(observation: &Observation, id: &TestId, text: &TestText) -> Verdict {
+/// The verdict on a case of the file `text`.
+pub fn verdict(observation: &Observation, text: &TestText) -> Verdict {
     let outcome = &observation.outcome;
     let mut status = status(outcome);
     let mut words = words_of_all(&outcome.findings, text);
@@ -121,11 +121,9 @@ pub fn verdict(observation: &Observation, id: &TestId, text: &TestText) -> Verdi
             mismatches.push(wrong.map.clone());
         }
     }
-    let warnings = outcome.warnings.iter();
     Verdict {
         status,
         words,
-        warnings: warnings.map(|it| warning_text(it, id, text)).collect(),
         mismatches,
     }
 }
@@ -201,7 +199,7 @@ pub fn words(finding: &Finding, text: &TestText) -> Words {
             line,
             shortfall,
         } => not_printed(line, *shortfall).at(*span, text),
-        Finding::Simulator(report) => simulator(report, text),
+        Finding::Simulator(report) => simulator::words(report, text),
         Finding::WorkerFailed(failure) => Words::new(failure),
         Finding::InFlight => Words::new(
             "the run was killed, or the machine went down, while this case was in flight; \
@@ -219,34 +217,4 @@ fn not_printed(line: &str, shortfall: LineShortfall) -> Words {
         message += "; it printed nothing";
     }
     Words::new(message)
-}
-
-fn simulator(report: &SimulatorReport, text: &TestText) -> Words {
-    let mut words = Words::new(format!("Oclgrind: {}", report.headline));
-    if let Some(line) = report.line {
-        let file = report.included_file.as_deref();
-        words.message += &format!(", at line {line} of {}", file.unwrap_or(text.name()));
-        words.line = file.is_none().then_some(line);
-    }
-    words.with_detail(&report.reports)
-}
-
-fn warning_text(warning: &Warning, id: &TestId, text: &TestText) -> String {
-    let at = |span: Span, message: &str| {
-        Diagnostic::new(span, message).one_line(text.name(), text.source())
-    };
-    match warning {
-        Warning::NoGuards(span) => at(
-            *span,
-            "this buffer is so near the largest allocation that it has no guards",
-        ),
-        Warning::ChecksNothing(span) => at(
-            *span,
-            "this case checks nothing: any value matches its `arg_out`",
-        ),
-        Warning::NotRepeated(finding) => format!(
-            "{id}: in a worker that had run other cases, {}; a fresh worker did not repeat that",
-            words(finding, text).message
-        ),
-    }
 }

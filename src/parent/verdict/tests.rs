@@ -15,7 +15,7 @@ fn judged(observation: &Observation) -> Verdict {
         bytes: b"one\ntwo\n".into(),
         program: None,
     };
-    verdict(observation, &TestId::of_file("a.cl"), &TestText::new(&test))
+    verdict(observation, &TestText::new(&test))
 }
 
 fn with_findings(findings: impl IntoIterator<Item = Finding>) -> Observation {

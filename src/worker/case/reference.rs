@@ -6,9 +6,10 @@
 use crate::common::model::Finding;
 use crate::common::sys;
 use crate::worker::trial::check;
+use crate::worker::trial::resolve::{self, CaseContext};
 use crate::worker::trial::types::{Observed, Output, Trial};
 use crate::worker::values::array::Array;
-use crate::worker::values::compare::{Expectation, Unwritten};
+use crate::worker::values::compare::Unwritten;
 use kernlit_parser::Spanned;
 
 /// A reference kernel that one of the trial's outputs still waits for.
@@ -19,6 +20,7 @@ pub fn next_needed<'a>(trial: &Trial<'a>) -> Option<&'a Spanned<String>> {
 
 /// Has `launch` run the trial of the reference `name`, and makes `tested` expect its outputs.
 pub fn supply(
+    context: CaseContext,
     tested: &mut Trial,
     mut reference: Trial,
     name: &Spanned<String>,
@@ -46,7 +48,7 @@ pub fn supply(
         require_written(&reference, output, &array, &unwritten, name)?;
         let mut all = tested.outputs.iter_mut();
         if let Some(waiting) = all.find(|waiting| waiting.index == output.index) {
-            waiting.expectation = Some(Expectation::new(array.into(), output.written));
+            waiting.expectation = Some(resolve::expectation_from(context, array, output.written));
         }
     }
     Ok(())

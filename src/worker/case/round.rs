@@ -81,7 +81,9 @@ impl<'a> RoundRunner<'_, 'a> {
         let mut trial = self.plan.resolve(number, round, &read)?;
         while let Some(name) = reference::next_needed(&trial) {
             let supplier = resolve::reference_trial(self.context, &trial, name, &read)?;
-            reference::supply(&mut trial, supplier, name, |it| self.launch(it, named))?;
+            reference::supply(self.context, &mut trial, supplier, name, |it| {
+                self.launch(it, named)
+            })?;
             (self.announce)(Phase::Preparing);
         }
         Ok(trial)

@@ -4,7 +4,7 @@
 
 use super::{Answer, DriverError, Result, named};
 use crate::common::model::{Address, DeviceFacts, DeviceKind, ImageLimits, Inventory};
-use kernlit_parser::Version;
+use kernlit_parser::{Scalar, Version};
 use opencl3::device::*;
 use opencl3::error_codes::{
     CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED,
@@ -117,6 +117,7 @@ fn facts(platform: *mut c_void, device: *mut c_void, address: Address) -> Device
         local_memory: ask(CL_DEVICE_LOCAL_MEM_SIZE).number(),
         global_memory: ask(CL_DEVICE_GLOBAL_MEM_SIZE).number(),
         max_allocation: ask(CL_DEVICE_MAX_MEM_ALLOC_SIZE).number(),
+        constant_memory: ask(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE).number(),
         // The driver gives it in bits.
         base_alignment: ask(CL_DEVICE_MEM_BASE_ADDR_ALIGN).number() / 8,
         images: (ask(CL_DEVICE_IMAGE_SUPPORT).number() != 0).then(|| ImageLimits {
@@ -134,7 +135,22 @@ fn facts(platform: *mut c_void, device: *mut c_void, address: Address) -> Device
         non_uniform_groups: (20..30).contains(&version.0)
             || ask_from(30, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT).number() != 0,
         spirv: ask_from(21, CL_DEVICE_IL_VERSION).text().contains("SPIR-V"),
+        denormals: types_with_denormals(device),
     }
+}
+
+fn types_with_denormals(device: *mut c_void) -> Vec<Scalar> {
+    let mut types = Vec::new();
+    for (scalar, name) in [
+        (Scalar::Half, CL_DEVICE_HALF_FP_CONFIG),
+        (Scalar::Float, CL_DEVICE_SINGLE_FP_CONFIG),
+        (Scalar::Double, CL_DEVICE_DOUBLE_FP_CONFIG),
+    ] {
+        if Answer::of(get_device_data(device, name)).number() & CL_FP_DENORM != 0 {
+            types.push(scalar);
+        }
+    }
+    types
 }
 
 /// A simulator claims every type at once, and counts as a CPU.

@@ -87,6 +87,12 @@ impl Program {
         .text()
     }
 
+    /// The bytes of its variables in global memory. It is 0 below OpenCL 2.0, which has none.
+    pub fn variable_bytes(&self) -> u64 {
+        let name = CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE;
+        Answer::of(get_program_build_data(self.handle.raw, self.device, name)).number()
+    }
+
     pub fn kernel_names(&self) -> Vec<String> {
         let Ok(count) = get_program_data(self.handle.raw, CL_PROGRAM_NUM_KERNELS) else {
             return self.names_of_all_kernel_objects();

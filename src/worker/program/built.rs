@@ -19,7 +19,7 @@ pub struct BuiltProgram {
     pub device: Rc<OpenDevice>,
     pub choice: ProgramChoice,
     pub program: Program,
-    recipe: Recipe,
+    pub(super) recipe: Recipe,
     /// A program with the same parameters, if `program` could not be built to describe them.
     stand_in: Option<Program>,
     kernel_names: OnceCell<Vec<String>>,

@@ -5,6 +5,7 @@
 mod build;
 mod built;
 mod input;
+mod instance;
 mod options;
 mod types;
 

@@ -65,6 +65,9 @@ fn outcome_of(case: &Case, checks: Vec<OutputCheck>) -> Outcome {
         return outcome;
     }
     for check in checks {
+        if check.would_take_zeros && !check.checks_nothing {
+            outcome.warnings.push(Warning::ZerosWouldPass(check.span));
+        }
         outcome.findings.extend(check.finding);
         outcome.proposals.extend(check.proposal);
     }

@@ -22,6 +22,7 @@ pub struct OutputCheck {
     pub is_in_doubt: bool,
     /// Whether any value at all would have matched.
     pub checks_nothing: bool,
+    pub would_take_zeros: bool,
     pub unwritten: Unwritten,
     pub proposal: Option<Proposal>,
 }
@@ -104,6 +105,7 @@ fn check_output(
         is_surely_wrong,
         is_in_doubt: comparison.is_some_and(|it| it.is_in_doubt) || is_to_be_blessed,
         checks_nothing: expectation.is_some_and(|it| it.checks_nothing()),
+        would_take_zeros: expectation.is_some_and(|it| it.would_take_zeros()),
         unwritten,
         proposal,
     }

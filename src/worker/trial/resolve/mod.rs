@@ -7,6 +7,7 @@ mod arguments;
 mod binding;
 mod built_in;
 mod context;
+mod expectation;
 mod launch;
 mod memo;
 mod plan;
@@ -16,6 +17,7 @@ mod shapes;
 mod sizing;
 
 pub use context::{CaseContext, LocalArgument, ProgramFacts, ReadNamed};
+pub use expectation::expectation_from;
 pub use plan::CasePlan;
 pub use reference::reference_trial;
 pub use sizing::sweep_sizes;

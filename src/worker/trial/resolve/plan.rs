@@ -5,7 +5,7 @@
 use super::binding::{Binding, is_null};
 use super::launch::BoundLaunch;
 use super::scope::{Group, Scope, Stage};
-use super::{CaseContext, ReadNamed, arguments, sizing};
+use super::{CaseContext, ReadNamed, arguments, expectation, sizing};
 use crate::common::model::{Finding, Guards, Round, SkipReason, Warning};
 use crate::worker::trial::types::{Argument, Extent, NewMemory, Output, OutputStart, Trial};
 use crate::worker::trial::{guards, limits};
@@ -150,7 +150,7 @@ fn output_of<'a>(
         index: binding.parameter.index,
         span: argument.span,
         written,
-        expectation: arguments::expectation_of(scope, binding, written, &extent)?,
+        expectation: expectation::expectation_of(scope, binding, written, &extent)?,
         extent,
         image: match &argument.kind {
             ArgumentKind::Image { spec, .. } => Some(spec),

@@ -3,21 +3,22 @@
 //! A *component* is one number: an element of `float4` has four. A component is right only if the
 //! kernel wrote it, and its value is within a tolerance or is not compared.
 
+mod expectation;
 mod picture;
 mod poison;
 mod subject;
 mod tolerance;
 mod unordered;
 
+pub use expectation::Expectation;
 pub use poison::{Poison, Unwritten};
 pub use subject::{ImageView, Subject};
 pub use unordered::sorted;
 
 use crate::common::parallel;
-use crate::worker::values::array::{Array, Bits, with_scalar};
-use kernlit_parser::{Contents, Data, Scalar, Tolerance};
+use crate::worker::values::array::{Array, Bits};
+use kernlit_parser::Scalar;
 use std::ops::Range;
-use std::sync::Arc;
 
 /// How many wrong values are spelt out.
 const MAX_LISTED: usize = 8;
@@ -25,61 +26,6 @@ const MAX_LISTED: usize = 8;
 const MAX_BINS: usize = 256;
 /// Outputs are searched in stretches of about this many components, each on one core.
 const STRETCH: usize = 1 << 14;
-
-/// What one output must hold, and how closely.
-#[derive(Clone)]
-pub struct Expectation {
-    pub array: Arc<Array>,
-    pub unordered: bool,
-    pub tolerances: Vec<Tolerance>,
-    /// Which components are `_`, over one period of a `repeat`. Empty if none is.
-    wildcards: Vec<bool>,
-}
-
-impl Expectation {
-    pub fn new(array: Arc<Array>, contents: &Contents) -> Self {
-        let mut wildcards = Vec::new();
-        if let Data::List(values) | Data::Repeat(values) = &contents.data
-            && !values.wildcards.is_empty()
-        {
-            wildcards.resize(values.bits.len(), false);
-            for &index in &values.wildcards {
-                wildcards[index as usize] = true;
-            }
-        }
-        Expectation {
-            array,
-            unordered: contents.unordered,
-            tolerances: contents.tolerances.clone(),
-            wildcards,
-        }
-    }
-
-    fn has_wildcards(&self) -> bool {
-        !self.wildcards.is_empty()
-    }
-
-    #[inline]
-    pub fn is_wildcard(&self, index: usize) -> bool {
-        self.has_wildcards() && self.wildcards[index % self.wildcards.len()]
-    }
-
-    #[inline]
-    pub fn accepts(&self, index: usize, bits: u64) -> bool {
-        let expected = self.array.get(index);
-        tolerance::accepts(&self.tolerances, expected.scalar, expected.bits, bits)
-    }
-
-    /// Whether no value could ever be wrong.
-    pub fn checks_nothing(&self) -> bool {
-        let takes_any_value = |tolerance: &Tolerance| {
-            let mut scalars = self.array.layout.scalars();
-            scalars.all(|scalar| tolerance::is_any_value(*tolerance, scalar))
-        };
-        self.tolerances.iter().any(takes_any_value)
-            || (0..self.array.component_count()).all(|index| self.is_wildcard(index))
-    }
-}
 
 /// One wrong component.
 #[derive(Clone, Copy, Debug)]
@@ -196,28 +142,11 @@ impl Comparer<'_> {
         }
     }
 
-    /// The same as `is_right` for each component, but much faster in the common cases.
     fn are_all_right(&self, elements: Range<usize>) -> bool {
-        let (expectation, actual) = (self.expectation, self.actual);
-        let size = actual.layout.size;
-        let bytes = elements.start * size..elements.end * size;
-        let mut components = self.components(elements);
         if self.unwritten.is_empty() {
-            if actual.bytes[bytes.clone()] == expectation.array.bytes[bytes] {
-                return true;
-            }
-            if let Some(scalar) = actual.layout.dense
-                && !expectation.has_wildcards()
-            {
-                let expected = &*expectation.array;
-                return with_scalar!(scalar, TYPE => components.all(|index| {
-                    let wanted = expected.get_dense(index, TYPE).bits;
-                    let got = actual.get_dense(index, TYPE).bits;
-                    tolerance::accepts(&expectation.tolerances, TYPE, wanted, got)
-                }));
-            }
+            return self.expectation.is_met_by(self.actual, elements);
         }
-        components.all(|index| self.is_right(index))
+        self.components(elements).all(|index| self.is_right(index))
     }
 
     fn compare_element(&self, element: usize, comparison: &mut Comparison) {

@@ -6,7 +6,7 @@
 use super::Expectation;
 use crate::common::model::Round;
 use crate::worker::values::array::{Array, Bits, Layout};
-use kernlit_parser::{Scalar, Tolerance};
+use kernlit_parser::Scalar;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// *Poison* is what memory holds that the test gave no contents for.
@@ -42,27 +42,6 @@ fn flipped(round: Round, scalar: Scalar) -> u64 {
         1 => scalar.mask(),
         later => u64::from(later) & scalar.mask(),
     }
-}
-
-/// Whether the expectation has one type, and could take the usual poison only in place of a value
-/// that `is_near_poison`.
-fn is_strict(expectation: &Expectation) -> bool {
-    let Some(scalar) = expectation.array.layout.dense else {
-        return false;
-    };
-    expectation
-        .tolerances
-        .iter()
-        .all(|tolerance| match *tolerance {
-            Tolerance::Ulp { bound, .. } if scalar.is_float() => {
-                bound < (1u64 << (scalar.precision() - 3)) as f64
-            }
-            Tolerance::Absolute { bound, .. } | Tolerance::Ulp { bound, .. } => {
-                bound < scalar.real(usual(scalar)).abs() / 4.0
-            }
-            Tolerance::Relative(share) => share < 0.25,
-            Tolerance::Exact => true,
-        })
 }
 
 /// Whether a value is within a factor of two of the usual poison.
@@ -119,7 +98,7 @@ impl Poison {
         expectation: Option<&Expectation>,
     ) -> Poisoned {
         let may_match = AtomicBool::new(!self.is_tailored || self.round != Round(0));
-        let strict = expectation.filter(|it| self.is_tailored && is_strict(it));
+        let strict = expectation.filter(|it| self.is_tailored && it.is_strict_around(usual));
         let strictly_expected = strict.map(|it| &*it.array);
         let mut array = Array::zeros(layout, length);
         array.fill(

@@ -1,12 +1,12 @@
 use super::tolerance::accepts;
 use super::*;
-use crate::common::model::Round;
 use crate::worker::values::array::Layout;
-use kernlit_parser::{Scalar, Span, Type};
+use kernlit_parser::{Contents, Data, Scalar, Span, Tolerance, Type};
 use num_bigint::{BigInt, BigUint};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
+use std::sync::Arc;
 
 const FLOATS: [Scalar; 3] = [Scalar::Half, Scalar::Float, Scalar::Double];
 /// Every double is a whole number of 2^-1074.
@@ -94,7 +94,7 @@ fn awkward_bits(scalar: Scalar) -> impl Strategy<Value = u64> {
     prop_oneof![near, any::<u64>()].prop_map(move |bits| bits & scalar.mask())
 }
 
-fn pairs() -> impl Strategy<Value = (Scalar, u64, u64)> {
+pub(super) fn pairs() -> impl Strategy<Value = (Scalar, u64, u64)> {
     prop_oneof![select(&FLOATS[..]), select(&Scalar::ALL[..])].prop_flat_map(|scalar| {
         let close = (awkward_bits(scalar), -4..=4i64).prop_map(move |(bits, step)| {
             (scalar, bits, bits.wrapping_add_signed(step) & scalar.mask())
@@ -106,7 +106,7 @@ fn pairs() -> impl Strategy<Value = (Scalar, u64, u64)> {
     })
 }
 
-fn tolerances() -> impl Strategy<Value = Tolerance> {
+pub(super) fn tolerances() -> impl Strategy<Value = Tolerance> {
     let round = select(vec![
         0.0,
         5e-324,
@@ -142,7 +142,7 @@ fn tolerances() -> impl Strategy<Value = Tolerance> {
     })
 }
 
-fn array(scalar: Scalar, values: &[u64]) -> Array {
+pub(super) fn array(scalar: Scalar, values: &[u64]) -> Array {
     let mut array = Array::zeros(
         Layout::new(&Type::Vector { scalar, width: 1 }),
         values.len(),
@@ -151,7 +151,11 @@ fn array(scalar: Scalar, values: &[u64]) -> Array {
     array
 }
 
-fn expecting(expected: Array, tolerances: Vec<Tolerance>, unordered: bool) -> Expectation {
+pub(super) fn expecting(
+    expected: Array,
+    tolerances: Vec<Tolerance>,
+    unordered: bool,
+) -> Expectation {
     Expectation::new(
         expected.into(),
         &Contents {
@@ -173,7 +177,7 @@ fn can_be_paired(expected: &[u64], actual: &[u64], fits: &dyn Fn(u64, u64) -> bo
     })
 }
 
-fn seeded(cases: u32, seed: u64) -> ProptestConfig {
+pub(super) fn seeded(cases: u32, seed: u64) -> ProptestConfig {
     ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(seed),
@@ -200,21 +204,6 @@ proptest! {
 
 proptest! {
     #![proptest_config(seeded(3000, 2))]
-
-    #[test]
-    fn an_output_that_is_never_written_never_passes(
-        (scalar, expected, _) in pairs(),
-        tolerance in tolerances(),
-    ) {
-        let expectation = expecting(array(scalar, &[expected]), vec![tolerance], false);
-        let poison = Poison { round: Round(0), is_tailored: true };
-        let untouched = poison.fill(expectation.array.layout.clone(), 1, Some(&expectation));
-        let matches = expectation.accepts(0, untouched.array.get(0).bits);
-        prop_assert_eq!(matches, untouched.may_match);
-        prop_assert!(!matches || !scalar.is_float() || tolerance::is_any_value(tolerance, scalar));
-        let unwritten = Unwritten::find(&untouched.array, poison, Some(&expectation), None);
-        prop_assert_eq!(compare(&expectation, &untouched.array, &unwritten).unwritten, 1);
-    }
 
     #[test]
     fn any_order_finds_a_pairing_whenever_there_is_one(

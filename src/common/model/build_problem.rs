@@ -1,0 +1,21 @@
+//! The ways in which a build can end otherwise than its test expects.
+//!
+//! Each is a finding, so no case of such a program runs.
+
+use super::DriverFailure;
+use kernlit_parser::Span;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum BuildProblem {
+    /// The driver failed before its compiler could judge the program.
+    DriverFailed(DriverFailure),
+    Rejected(DriverFailure),
+    /// It built under `expect_build_fail`.
+    Accepted,
+    /// The log does not match this `expect_build_log`.
+    OtherLog {
+        span: Span,
+        pattern: String,
+    },
+}

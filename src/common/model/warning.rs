@@ -1,0 +1,28 @@
+//! Each thing that is worth knowing about a case, but does not fail it.
+//!
+//! Like a finding, a warning is data, and the parent's `verdict` module gives it words.
+
+use super::{Finding, InputChange};
+use kernlit_parser::Span;
+use serde::{Deserialize, Serialize};
+
+/// Spans are places in the test file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Warning {
+    /// This buffer is so large that there is no room for guards.
+    NoGuards(Span),
+    /// Any value matches each `arg_out` of this case.
+    ChecksNothing(Span),
+    /// This `arg_out` expects more than zeros, but its tolerance takes them.
+    ZerosWouldPass(Span),
+    /// A formula uses a built-in name that the parameter with this index has too.
+    AmbiguousName {
+        span: Span,
+        name: String,
+        index: usize,
+    },
+    /// A kernel changed an argument that has no `arg_out`.
+    InputChanged(Box<InputChange>),
+    /// A worker that had run other cases found this, and a fresh one did not.
+    NotRepeated(Finding),
+}

@@ -1,0 +1,3 @@
+//! The kinds of warning that a whole run accepts.
+
+pub type AllowedWarning = String;

@@ -1,0 +1,57 @@
+//! Gives a result its warnings: those of the parser, and those of the run.
+//!
+//! A warning never changes a status here. `--deny-warnings` does that later.
+
+use super::{TestText, inputs, words};
+use crate::common::model::Warning;
+use crate::parent::config::AllowedWarning;
+use crate::parent::suite::CaseOutline;
+use kernlit_parser::{Diagnostic, Span};
+use kernlit_reports::{TestId, TestResult};
+
+/// `allowed` are the kinds that the whole run accepts.
+pub fn add_to(
+    result: &mut TestResult,
+    case: &CaseOutline,
+    of_run: &[Warning],
+    _allowed: &[AllowedWarning],
+    text: &TestText,
+) {
+    result.warnings.clone_from(&case.warnings);
+    for warning in of_run {
+        result.warnings.push(in_words(warning, &case.id, text));
+    }
+}
+
+fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
+    let at = |span: Span, message: &str| {
+        Diagnostic::new(span, message).one_line(text.name(), text.source())
+    };
+    match warning {
+        Warning::NoGuards(span) => at(
+            *span,
+            "this buffer is so near the largest allocation that it has no guards",
+        ),
+        Warning::ChecksNothing(span) => at(
+            *span,
+            "this case checks nothing: any value matches its `arg_out`",
+        ),
+        Warning::ZerosWouldPass(span) => at(
+            *span,
+            "this tolerance is so wide that a kernel which writes only zeros would pass; \
+             narrow it, or make it relative with `rel`",
+        ),
+        Warning::AmbiguousName { span, name, index } => at(
+            *span,
+            &format!(
+                "`{name}` here is the built-in size, and not the kernel's parameter of that name; \
+                 write `arg{index}` for the parameter"
+            ),
+        ),
+        Warning::InputChanged(change) => at(change.span, &inputs::undeclared(change)),
+        Warning::NotRepeated(finding) => format!(
+            "{id}: in a worker that had run other cases, {}; a fresh worker did not repeat that",
+            words(finding, text).message
+        ),
+    }
+}
