@@ -5,7 +5,7 @@
 
 use super::case::CaseRunner;
 use super::opencl::{self, Context};
-use super::program::{self, BuiltProgram, LoadedTest};
+use super::program::{self, BuiltProgram, Instances, LoadedTest};
 use super::score;
 use super::trial::run::OpenDevice;
 use crate::common::model::protocol::{self, Inbox, Message, Phase, Reply, Request};
@@ -59,7 +59,7 @@ struct Worker {
     home: PathBuf,
     device: Option<Rc<OpenDevice>>,
     test: Option<LoadedTest>,
-    program: Option<BuiltProgram>,
+    program: Option<(BuiltProgram, Instances)>,
 }
 
 impl Worker {
@@ -80,7 +80,7 @@ impl Worker {
                 Ok(Reply::Ran(outcome.into()))
             }
             Request::Describe => {
-                let program = self.program.as_ref().ok_or(NO_PROGRAM)?;
+                let (program, _) = self.program.as_ref().ok_or(NO_PROGRAM)?;
                 Ok(Reply::Described(program.describe()))
             }
             Request::Score => {
@@ -108,7 +108,10 @@ impl Worker {
         }
         let test = self.test.as_ref().ok_or(NO_PROGRAM)?;
         let (report, program) = program::build(device, test, choice, &self.home);
-        self.program = program;
+        if let Some(program) = program {
+            let instances = Instances::of(&program);
+            self.program = Some((program, instances));
+        }
         Ok(Reply::Built(report.into()))
     }
 
@@ -118,7 +121,7 @@ impl Worker {
         point: &'a Point,
         announce: &'a dyn Fn(Phase),
     ) -> Result<CaseRunner<'a>, String> {
-        let (Some(test), Some(program)) = (&self.test, &self.program) else {
+        let (Some(test), Some((program, instances))) = (&self.test, &self.program) else {
             return Err(NO_PROGRAM.into());
         };
         if program.choice != point.program {
@@ -126,7 +129,14 @@ impl Worker {
         }
         let cases = &test.parsed.file.variants[point.program.variant].cases;
         let case = cases.get(index).ok_or(NO_PROGRAM)?;
-        Ok(CaseRunner::new(test, program, case, point, announce))
+        Ok(CaseRunner {
+            test,
+            program,
+            instances,
+            case,
+            point,
+            announce,
+        })
     }
 }
 

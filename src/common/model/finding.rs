@@ -5,7 +5,8 @@
 
 use super::protocol::Phase;
 use super::{
-    Broken, BuildProblem, Parameter, PendingOutput, Range, Shape, SimulatorReport, WrongValues,
+    Broken, BuildProblem, Parameter, PendingOutput, Range, Shape, SimulatorReport, Unsteady,
+    WrongValues,
 };
 use kernlit_parser::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
@@ -38,7 +39,12 @@ pub enum Finding {
     },
 
     OutOfBounds(Box<Overrun>),
+    /// A kernel changed an input through a `const` or `constant` parameter.
+    ConstInputChanged(Box<InputChange>),
+    Unsteady(Box<Unsteady>),
     WrongValues(Box<WrongValues>),
+    /// It follows wrong values that unset local memory could explain, if the fill cannot show that.
+    LocalMemoryInDoubt,
     /// An output's expectation is still `?`.
     Pending(Box<PendingOutput>),
     /// This `arg_out` matches under `expect_test_fail`.
@@ -81,6 +87,9 @@ pub struct DriverCall {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Operation {
+    /// Building the program again, so that its variables start afresh.
+    Rebuild,
+    FillLocalMemory,
     MakeKernel(String),
     MakeBuffer {
         bytes: usize,

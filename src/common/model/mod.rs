@@ -4,6 +4,7 @@
 
 mod build_problem;
 mod device;
+mod fill;
 mod finding;
 mod mismatch;
 mod outcome;
@@ -20,6 +21,7 @@ pub mod workload;
 
 pub use build_problem::BuildProblem;
 pub use device::{Address, DeviceFacts, DeviceKind, ImageLimits, Inventory};
+pub use fill::{Fill, StrayRead, Unsteady, UnsteadyCause};
 pub use finding::{
     DriverCall, DriverFailure, Finding, GuardDamage, InputChange, LineShortfall, Operation,
     Overrun, RefusalCause, SkipReason, WorkerFailure,
@@ -27,8 +29,7 @@ pub use finding::{
 pub use mismatch::{Distance, Leftovers, PendingOutput, WrongValue, WrongValues};
 pub use outcome::{CaseTimes, Health, Outcome};
 pub use point::{
-    GivenSize, Goal, Guards, Point, ProgramChoice, Round, Rounds, SizeOverrides, SweptSize,
-    UnsetLocalSize,
+    GivenSize, Goal, Guards, Point, ProgramChoice, Rounds, SizeOverrides, SweptSize, UnsetLocalSize,
 };
 pub use proposal::{Change, Edit, Proposal};
 pub use requirements::{Language, check_case, check_file};

@@ -63,7 +63,7 @@ fn health_after(finding: &Finding) -> Health {
     }
 }
 
-/// Where a case's time went.
+/// Where a case's time went, over all of its runs.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct CaseTimes {
     pub preparing: Duration,
@@ -72,4 +72,6 @@ pub struct CaseTimes {
     /// The part of `launching` in which the device ran the kernel.
     pub on_device: Duration,
     pub comparing: Duration,
+    /// How often its launches were run.
+    pub runs: u32,
 }

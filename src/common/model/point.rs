@@ -16,7 +16,6 @@ pub struct Point {
     /// The local size of the launches that are swept.
     pub swept: Option<SweptSize>,
     pub guards: Guards,
-    pub round: Round,
     pub rounds: Rounds,
 }
 
@@ -41,18 +40,8 @@ pub enum Goal {
     FindSkips,
 }
 
-/// A *round* is one run through a case's launches. Rounds count from 0, and differ in what the
-/// memory that the test did not give holds beforehand.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Round(pub u32);
-
-impl Round {
-    pub fn next(self) -> Self {
-        Round(self.0 + 1)
-    }
-}
-
-/// How many rounds a case runs. Three give every type a low, a high and an odd value.
+/// How many rounds a case runs. A *round* is one run through its launches, with one fill in all
+/// memory that the test did not give. Three give every type a low, a high and an odd value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "i64", into = "i64")]
 pub struct Rounds(u32);

@@ -80,7 +80,12 @@ pub enum Phase {
     Building,
     Scoring,
     Preparing,
-    Running { kernel: String },
+    /// The case runs again with another fill. Its timeout starts afresh.
+    NextRound,
+    Running {
+        kernel: String,
+        is_first_round: bool,
+    },
     Comparing,
 }
 
@@ -99,15 +104,25 @@ impl Request {
 
 impl fmt::Display for Phase {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
+        let words = match self {
             Phase::Listing => "listing devices",
             Phase::Opening => "opening the device",
             Phase::Building => "building the program",
             Phase::Scoring => "running the workload",
-            Phase::Preparing => "preparing the arguments",
+            Phase::Preparing | Phase::NextRound => "preparing the arguments",
             Phase::Comparing => "comparing the outputs",
-            Phase::Running { kernel } => return write!(f, "running the kernel `{kernel}`"),
-        })
+            Phase::Running {
+                kernel,
+                is_first_round,
+            } => {
+                write!(f, "running the kernel `{kernel}`")?;
+                if *is_first_round {
+                    return Ok(());
+                }
+                " again, with other values in the memory that the test does not give"
+            }
+        };
+        f.write_str(words)
     }
 }
 

@@ -3,6 +3,7 @@
 //! Each driver has one file, which names all of its quirks. A workaround that does no harm
 //! elsewhere applies to every driver, since another may share the quirk. None may change a verdict.
 
+pub mod intel;
 pub mod nvidia;
 pub mod oclgrind;
 pub mod pocl;

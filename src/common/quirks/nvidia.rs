@@ -8,12 +8,38 @@
 //!   limit only after the driver has refused the launch.
 
 use crate::common::digest::Digest;
+use crate::common::model::DeviceFacts;
 use kernlit_parser::Config;
 use regex::Regex;
 use std::sync::LazyLock;
 
 /// It starts one context at a time, so starting more workers at once only delays the first.
 pub const MAX_STARTING_WORKERS: usize = 3;
+
+/// A kernel's own local memory, from the driver's figure. That is 1 for a kernel that has none.
+pub fn without_overhead(reported_bytes: u64) -> u64 {
+    if reported_bytes > 1 {
+        reported_bytes
+    } else {
+        0
+    }
+}
+
+/// Whether the driver may have kept variables for a program although it reports 0 bytes of them.
+pub fn hides_variables(facts: &DeviceFacts) -> bool {
+    facts.platform.starts_with("NVIDIA")
+}
+
+/// Whether the program with this binary has variables. The binary is PTX, in which each is declared
+/// `.global` at the start of a line, as are the string literals.
+pub fn binary_has_variables(ptx: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(ptx);
+    let is_variable = |line: &str| {
+        let mut directives = line.split(' ').take_while(|word| word.starts_with('.'));
+        directives.any(|word| word == ".global") && !line.contains("$_str")
+    };
+    text.lines().any(is_variable)
+}
 
 /// What a build makes of the compiler's warnings.
 ///
@@ -62,6 +88,16 @@ pub fn with_a_parameter_for_each_kernel(source: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_global_that_is_no_literal_is_a_variable() {
+        let rest = ".const .b8 t[1];\n.global .align 1 .b8 _$_str[1];\n\
+            \t.param .u64 .ptr .global .align 4 k_param_0\n\tst.global.u32 [%rd1], %r1;\n";
+        assert!(!binary_has_variables(rest.as_bytes()));
+        for variable in [".global .align 4 .u32 n;", ".visible .global .u32 k_$_n;"] {
+            assert!(binary_has_variables(format!("{rest}{variable}").as_bytes()));
+        }
+    }
 
     #[test]
     fn only_kernels_without_parameters_get_one() {

@@ -8,7 +8,7 @@ mod stop;
 pub use capture::Printed;
 pub use stop::StopFlag;
 
-use crate::common::model::protocol::{self, Inbox, Message, Reply, Request};
+use crate::common::model::protocol::{self, Inbox, Message, Phase, Reply, Request};
 use crate::common::model::{DeviceFacts, Inventory, WorkerFailure};
 use crate::common::sys::{Environment, Readable, WorkerProcess};
 use std::sync::Arc;
@@ -137,14 +137,19 @@ impl WorkerHandle {
             .map_or(0, |at_start| self.peak_memory.saturating_sub(at_start))
     }
 
-    /// Sends a request, and waits for its reply for no longer than `limit`.
+    /// Sends a request, and waits for its reply for no longer than `limit` in each round.
     pub fn ask(&mut self, request: &Request, limit: Duration) -> Result<Reply, Fault> {
-        let start = Instant::now();
+        let mut start = Instant::now();
         let mut phase = request.first_phase();
         let mut is_alive = protocol::send(&self.process.link, request).is_ok();
         while is_alive {
             match self.inbox.take() {
-                Some(Ok(Message::Entered(next))) => phase = next,
+                Some(Ok(Message::Entered(next))) => {
+                    if let Phase::NextRound = next {
+                        start = Instant::now();
+                    }
+                    phase = next;
+                }
                 Some(Ok(Message::Reply { reply, peak_memory })) => {
                     self.peak_memory = peak_memory;
                     self.drain_pipes();

@@ -272,7 +272,9 @@ fn note_time(clock: &mut SweepClock, items: u128, status: Status, outcome: &Outc
     match status {
         Status::Timeout => clock.record_timeout(),
         Status::Pass | Status::Fail => {
-            clock.record(items, times.preparing + times.on_device + times.comparing)
+            // The timeout holds for each run.
+            let all_runs = times.preparing + times.on_device + times.comparing;
+            clock.record(items, all_runs / times.runs.max(1))
         }
         _ => {}
     }

@@ -19,10 +19,15 @@ pub(super) fn undeclared(change: &InputChange) -> String {
     )
 }
 
+/// For a parameter that the kernel promises not to write.
+pub(super) fn forbidden(change: &InputChange) -> String {
+    format!("{}, which is declared read-only", what_changed(change))
+}
+
 fn what_changed(change: &InputChange) -> String {
     let noun = if change.is_image { "pixel" } else { "element" };
     format!(
-        "`{}` changed {} of {}, the first at index {}, in {}",
+        "`{}` changed {} of {}, from index {} on, in {}",
         change.kernel,
         change.changed,
         counted(change.length, noun),

@@ -7,6 +7,8 @@ use crate::common::model::{DriverCall, Operation, Overrun, Range, RefusalCause, 
 
 pub(super) fn failed_call(call: &DriverCall) -> Words {
     let what = match &call.operation {
+        Operation::Rebuild => "cannot build the program again, to reset its variables".into(),
+        Operation::FillLocalMemory => "cannot fill local memory before the launch".into(),
         Operation::MakeKernel(name) => format!("cannot make the kernel `{name}`"),
         Operation::MakeBuffer { bytes } => format!("cannot make a buffer of {bytes} bytes"),
         Operation::MakeImage => "cannot make this image".into(),

@@ -10,6 +10,7 @@ mod simulator;
 mod test_text;
 #[cfg(test)]
 mod tests;
+mod unsteady;
 mod values;
 pub mod warnings;
 
@@ -142,7 +143,10 @@ fn status_of(finding: &Finding) -> Status {
         | Finding::Driver(_)
         | Finding::ForcedSizeTooLarge { .. }
         | Finding::OutOfBounds(_)
+        | Finding::ConstInputChanged(_)
+        | Finding::Unsteady(_)
         | Finding::WrongValues(_)
+        | Finding::LocalMemoryInDoubt
         | Finding::Pending(_)
         | Finding::UnexpectedMatch(_)
         | Finding::NotPrinted { .. }
@@ -188,7 +192,15 @@ pub fn words(finding: &Finding, text: &TestText) -> Words {
             Words::new(format!("at the local size given for the run, {reason}")).at(*span, text)
         }
         Finding::OutOfBounds(overrun) => launch::out_of_bounds(overrun).at(overrun.span, text),
+        Finding::ConstInputChanged(change) => {
+            Words::new(inputs::forbidden(change)).at(change.span, text)
+        }
+        Finding::Unsteady(found) => unsteady::words(found).at(found.span, text),
         Finding::WrongValues(wrong) => values::wrong(wrong).at(wrong.span, text),
+        Finding::LocalMemoryInDoubt => Words::new(
+            "this driver overwrites a part of local memory by itself, so kernlit cannot tell \
+             whether the kernel reads local memory that it did not set; Oclgrind or PoCL can",
+        ),
         Finding::Pending(output) => values::pending(output).at(output.span, text),
         Finding::UnexpectedMatch(span) => {
             Words::new("this `arg_out` matches, but `expect_test_fail` says that each must differ")

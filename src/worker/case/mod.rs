@@ -1,51 +1,37 @@
-//! Runs one case: its launches in turn, in as many rounds as it takes to be sure.
+//! Runs one case: its launches in turn, once for each round.
 //!
 //! This is the only code that takes a trial through all three steps, and the only code that chooses
-//! rounds.
+//! fills.
 
+mod cause;
 mod reference;
-mod round;
+mod rounds;
+mod runs;
+#[cfg(test)]
+mod tests;
 
-use super::program::{BuiltProgram, LoadedTest};
-use super::trial::check::{self, Blessing, RoundChecks};
+use super::program::{BuiltProgram, Instances, LoadedTest};
+use super::trial::check::Blessing;
 use super::trial::resolve::{self, CaseContext, CasePlan};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{CaseTimes, Change, Finding, Goal, Outcome, Point, Proposal, SweptSize};
-use crate::common::sys;
+use crate::common::quirks::intel;
 use kernlit_parser::{Case, Direction};
-use round::RoundRunner;
-use std::cell::RefCell;
+use rounds::Runs;
+use runs::DeviceRuns;
 use std::time::Instant;
-
-/// A case runs again only while its poison leaves a doubt, and at most this many times in all.
-const MAX_ROUNDS: usize = 2;
 
 /// One case at one point.
 pub struct CaseRunner<'a> {
-    test: &'a LoadedTest,
-    program: &'a BuiltProgram,
-    case: &'a Case,
-    point: &'a Point,
-    announce: &'a dyn Fn(Phase),
+    pub test: &'a LoadedTest,
+    pub program: &'a BuiltProgram,
+    pub instances: &'a Instances,
+    pub case: &'a Case,
+    pub point: &'a Point,
+    pub announce: &'a dyn Fn(Phase),
 }
 
 impl<'a> CaseRunner<'a> {
-    pub fn new(
-        test: &'a LoadedTest,
-        program: &'a BuiltProgram,
-        case: &'a Case,
-        point: &'a Point,
-        announce: &'a dyn Fn(Phase),
-    ) -> Self {
-        CaseRunner {
-            test,
-            program,
-            case,
-            point,
-            announce,
-        }
-    }
-
     fn context(&self, goal: Goal) -> CaseContext<'a> {
         CaseContext {
             case: self.case,
@@ -64,12 +50,11 @@ impl<'a> CaseRunner<'a> {
 
     pub fn run(&self, goal: Goal) -> Outcome {
         let start = Instant::now();
-        let times = RefCell::new(CaseTimes::default());
-        let mut outcome = match self.run_rounds(goal, &times) {
+        let mut times = CaseTimes::default();
+        let mut outcome = match self.run_rounds(goal, &mut times) {
             Ok(outcome) => outcome,
             Err(finding) => self.stopped_by(finding, goal),
         };
-        let times = times.into_inner();
         outcome.times = CaseTimes {
             preparing: start
                 .elapsed()
@@ -80,7 +65,7 @@ impl<'a> CaseRunner<'a> {
     }
 
     /// The error is a finding that ends the case before all of its outputs are compared.
-    fn run_rounds(&self, goal: Goal, times: &RefCell<CaseTimes>) -> Result<Outcome, Finding> {
+    fn run_rounds(&self, goal: Goal, times: &mut CaseTimes) -> Result<Outcome, Finding> {
         let context = self.context(goal);
         let plan = CasePlan::new(context)?;
         if goal == Goal::FindSkips {
@@ -91,28 +76,20 @@ impl<'a> CaseRunner<'a> {
             folder: context.folder,
         };
         let is_blessed = goal == Goal::Bless && !self.case.settings.expect_test_fail;
-        let runner = RoundRunner {
-            context,
-            plan: &plan,
-            program: self.program,
-            blessing: is_blessed.then_some(&blessing),
-            announce: self.announce,
-            times,
+        let mut runs =
+            DeviceRuns::new(self, context, &plan, is_blessed.then_some(&blessing), times);
+        let count = self.point.rounds.count();
+        let mut outcome = if is_blessed {
+            rounds::bless(&mut runs, self.case, count)?
+        } else {
+            rounds::check(&mut runs, self.case, count)?
         };
-
-        let mut round = self.point.round;
-        let mut earlier: Vec<RoundChecks> = Vec::new();
-        let mut last = runner.run(round, None, MAX_ROUNDS > 1)?;
-        while earlier.len() + 1 < MAX_ROUNDS && last.all().any(|check| check.is_in_doubt) {
-            earlier.push(last);
-            round = round.next();
-            let may_repeat = earlier.len() + 1 < MAX_ROUNDS;
-            (self.announce)(Phase::Preparing);
-            // What a kernel prints counts once.
-            last = sys::without_stdout(|| runner.run(round, earlier.last(), may_repeat))?;
+        if let Some(Finding::WrongValues(_)) = outcome.findings.first()
+            && runs.uses_local_memory()
+            && intel::loses_local_fill(context.device)
+        {
+            outcome.findings.push(Finding::LocalMemoryInDoubt);
         }
-
-        let mut outcome = check::conclude(self.case, earlier, last);
         outcome.rounded_up = plan.rounded_up;
         outcome.warnings.splice(..0, plan.warnings);
         Ok(outcome)

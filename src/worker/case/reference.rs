@@ -1,11 +1,12 @@
 //! Gets a trial's expected values from a reference kernel.
 //!
-//! The reference runs with other poison and guards than the tested kernel. Otherwise two kernels
-//! that both read those would agree.
+//! The reference runs with a fill that no round has. Otherwise two kernels that both read the fill
+//! would agree.
 
-use crate::common::model::Finding;
+use crate::common::model::{Fill, Finding};
 use crate::common::sys;
 use crate::worker::trial::check;
+use crate::worker::trial::fills::Fills;
 use crate::worker::trial::resolve::{self, CaseContext};
 use crate::worker::trial::types::{Observed, Output, Trial};
 use crate::worker::values::array::Array;
@@ -22,30 +23,33 @@ pub fn next_needed<'a>(trial: &Trial<'a>) -> Option<&'a Spanned<String>> {
 pub fn supply(
     context: CaseContext,
     tested: &mut Trial,
-    mut reference: Trial,
+    reference: &Trial,
     name: &Spanned<String>,
-    launch: impl Fn(&Trial) -> Result<Observed, Finding>,
+    mut launch: impl FnMut(&Fills) -> Result<Observed, Finding>,
 ) -> Result<(), Finding> {
-    let mut arrays = Vec::new();
+    let mut arrays: Vec<Array> = Vec::new();
     let mut unwritten: Vec<Unwritten> = Vec::new();
-    // A value that looks like poison may be meant, and only other poison can tell.
-    for round in [tested.round.next(), tested.round] {
-        reference.round = round;
-        let observed = sys::without_stdout(|| launch(&reference))?;
-        let produced = check::produced(&reference, observed)?;
-        arrays = produced.into_iter().map(|it| it.array).collect();
+    // A value that looks like the fill may be meant, and only another fill can tell.
+    for fill in [Fill::OtherPoison, Fill::Poison] {
+        let fills = Fills::everywhere(fill);
+        let observed = sys::without_stdout(|| launch(&fills))?;
+        let produced = check::produced(reference, observed)?;
         let earlier = std::mem::take(&mut unwritten);
         for (number, output) in reference.outputs.iter().enumerate() {
-            let found =
-                check::never_written(&reference, output, &arrays[number], earlier.get(number));
-            unwritten.push(found);
+            let (actual, earlier) = (&produced[number].array, earlier.get(number));
+            unwritten.push(check::never_written(
+                reference, &fills, output, actual, earlier,
+            ));
+        }
+        if arrays.is_empty() {
+            arrays = produced.into_iter().map(|it| it.array).collect();
         }
         if unwritten.iter().all(Unwritten::is_empty) {
             break;
         }
     }
     for ((output, array), unwritten) in reference.outputs.iter().zip(arrays).zip(unwritten) {
-        require_written(&reference, output, &array, &unwritten, name)?;
+        require_written(reference, output, &array, &unwritten, name)?;
         let mut all = tested.outputs.iter_mut();
         if let Some(waiting) = all.find(|waiting| waiting.index == output.index) {
             waiting.expectation = Some(resolve::expectation_from(context, array, output.written));

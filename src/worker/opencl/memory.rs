@@ -23,6 +23,10 @@ struct ImageRegion {
 }
 
 impl MemoryObject {
+    pub fn is_image(&self) -> bool {
+        self.image.is_some()
+    }
+
     /// The extent, if this is an image. The driver moves an image whole, so a transfer of any
     /// other size would overrun the host's bytes.
     pub(super) fn image_extent(&self, transfer_bytes: usize) -> Option<[usize; 3]> {

@@ -87,6 +87,13 @@ impl Program {
         .text()
     }
 
+    /// What the driver compiled it to. It is empty if the driver does not tell.
+    pub fn binary(&self) -> Vec<u8> {
+        let answer = get_program_info(self.handle.raw, CL_PROGRAM_BINARIES);
+        let binaries = answer.map(Vec::<Vec<u8>>::from).unwrap_or_default();
+        binaries.into_iter().next().unwrap_or_default()
+    }
+
     /// The bytes of its variables in global memory. It is 0 below OpenCL 2.0, which has none.
     pub fn variable_bytes(&self) -> u64 {
         let name = CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE;

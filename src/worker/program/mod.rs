@@ -12,3 +12,4 @@ mod types;
 pub use build::build;
 pub use built::BuiltProgram;
 pub use input::LoadedTest;
+pub use instance::{Instance, Instances};

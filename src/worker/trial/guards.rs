@@ -1,13 +1,17 @@
-//! The bytes on both sides of a buffer, which show a write out of bounds.
+//! The bytes on both sides of a buffer, which show an access out of bounds.
 //!
-//! The pattern differs between the buffers of a launch at every place. Otherwise a kernel that
-//! copies past the end of one buffer into another would leave no trace.
+//! A write changes them, and a read makes the result follow their fill. With poison, they differ
+//! between the buffers of a launch in every component. Otherwise a kernel that copies past the end
+//! of one buffer into another would leave no trace.
 
+use super::fills::{Fills, Holder, Region};
 use crate::common::digest::mix;
-use crate::common::model::{DeviceFacts, GuardDamage, Guards, Round};
+use crate::common::model::{DeviceFacts, Fill, GuardDamage, Guards};
+use crate::worker::values::array::Layout;
+use crate::worker::values::fill;
 
 const LEAST_BYTES: usize = 4096;
-/// How many patterns there are.
+/// How many patterns of poison there are.
 const SEEDS: usize = 32;
 
 /// The length of each guard of a buffer of `bytes`. `None` if it gets none.
@@ -18,66 +22,125 @@ pub fn length_for(facts: &DeviceFacts, guards: Guards, bytes: u128) -> Option<us
     (guards == Guards::On && fits).then_some(length)
 }
 
-/// Picks a pattern, so that patterns differ between a launch's buffers and between rounds.
-#[derive(Clone, Copy)]
-pub struct Seed(u8);
+/// What lies on the two sides of one buffer. Both are empty if it has no guards.
+#[derive(Default)]
+pub struct GuardBytes {
+    pub before: Vec<u8>,
+    pub after: Vec<u8>,
+}
 
-impl Seed {
-    /// For the buffer that is made for the parameter with this index.
-    pub fn of_parameter(index: usize, round: Round) -> Self {
-        // Each round moves about half way round, and no pattern returns within `SEEDS` rounds.
-        let round = round.0 as usize;
-        Seed(((index + SEEDS / 2 * round + round / 2) % SEEDS) as u8)
+impl GuardBytes {
+    /// Each guard has `length` bytes, and continues the buffer's row of elements.
+    pub fn new(fills: &Fills, holder: Holder, layout: &Layout, length: usize) -> Self {
+        let side = |region| {
+            elements(
+                fills.of(region),
+                holder,
+                layout,
+                length.div_ceil(layout.size),
+            )
+        };
+        let mut before = side(Region::GuardBefore(holder));
+        let mut after = side(Region::GuardAfter(holder));
+        before.drain(..before.len() - length);
+        after.truncate(length);
+        GuardBytes { before, after }
     }
 
-    /// Named buffers count down from the last seed, so that they seldom meet a parameter's.
-    pub fn of_named_buffer(index: usize, round: Round) -> Self {
-        Seed::of_parameter(SEEDS - 1 - index % SEEDS, round)
+    /// Where the guards of a buffer of `bytes` differ from what is found `before` and `after` it.
+    pub fn damage(&self, before: &[u8], after: &[u8], bytes: usize) -> Option<GuardDamage> {
+        if before == self.before && after == self.after {
+            return None;
+        }
+        let (guard, bytes) = (self.before.len() as i64, bytes as i64);
+        let mut changed = Vec::new();
+        for (found, put, start) in [(before, &self.before, -guard), (after, &self.after, bytes)] {
+            let places = (0..put.len()).filter(|&at| found[at] != put[at]);
+            changed.extend(places.map(|at| start + at as i64));
+        }
+        let (first, last) = (*changed.first()?, *changed.last()?);
+        Some(GuardDamage {
+            first,
+            last,
+            is_far: first < -guard / 2 || last > bytes + guard / 2,
+        })
     }
 }
 
-/// The bytes of one guard. They are from 0x8b to 0xaa, which kernels seldom write.
-pub fn pattern(seed: Seed, length: usize) -> Vec<u8> {
+/// `count` elements that hold `fill`.
+fn elements(fill: Fill, holder: Holder, layout: &Layout, count: usize) -> Vec<u8> {
+    // Named buffers count down from the last seed, so that they seldom meet a parameter's.
+    let seed = match holder {
+        Holder::Argument { index, .. } => index % SEEDS,
+        Holder::Named(index) => SEEDS - 1 - index % SEEDS,
+    };
+    match fill {
+        Fill::Poison => poisoned(fill, seed, layout, count),
+        Fill::OtherPoison => poisoned(fill, (seed + SEEDS / 2) % SEEDS, layout, count),
+        _ => {
+            let mut element = pattern(seed, layout.size);
+            for part in 0..layout.width() {
+                let place = layout.place(part);
+                let bits = fill::bits(fill, seed + part, place.scalar).to_le_bytes();
+                let size = place.scalar.size();
+                element[place.offset..][..size].copy_from_slice(&bits[..size]);
+            }
+            element.repeat(count)
+        }
+    }
+}
+
+/// The seed's pattern, in which each float has the top byte of `fill`, and so is huge.
+fn poisoned(fill: Fill, seed: usize, layout: &Layout, count: usize) -> Vec<u8> {
+    let mut bytes = pattern(seed, count * layout.size);
+    for part in 0..layout.width() {
+        let place = layout.place(part);
+        if place.scalar.is_float() {
+            let top = place.scalar.size() - 1;
+            let byte = fill::bits(fill, 0, place.scalar).to_le_bytes()[top];
+            for element in bytes.chunks_exact_mut(layout.size) {
+                element[place.offset + top] = byte;
+            }
+        }
+    }
+    bytes
+}
+
+/// Bytes from 0x8b to 0xaa, which kernels seldom write. They differ between seeds at every place.
+fn pattern(seed: usize, length: usize) -> Vec<u8> {
     // Eight bytes are worked out at once.
     let each = |byte: u8| u64::from_le_bytes([byte; 8]);
-    let word = |at: u64| (((mix(at + 1) & each(31)) + each(seed.0)) & each(31)) + each(0x8b);
-    let words = (0..length as u64 / 8).map(word);
-    words.flat_map(u64::to_le_bytes).collect()
-}
-
-/// Where the guards `before` and `after` a buffer of `bytes` no longer hold `pattern`.
-pub fn damage(pattern: &[u8], before: &[u8], after: &[u8], bytes: usize) -> Option<GuardDamage> {
-    if before == pattern && after == pattern {
-        return None;
-    }
-    let (guard, bytes) = (pattern.len() as i64, bytes as i64);
-    let mut changed = Vec::new();
-    for (found, start) in [(before, -guard), (after, bytes)] {
-        let places = (0..pattern.len()).filter(|&at| found[at] != pattern[at]);
-        changed.extend(places.map(|at| start + at as i64));
-    }
-    let (first, last) = (*changed.first()?, *changed.last()?);
-    Some(GuardDamage {
-        first,
-        last,
-        is_far: first < -guard / 2 || last > bytes + guard / 2,
-    })
+    let word = |at: u64| (((mix(at + 1) & each(31)) + each(seed as u8)) & each(31)) + each(0x8b);
+    let words = (0..length.div_ceil(8) as u64).map(word);
+    let mut bytes: Vec<u8> = words.flat_map(u64::to_le_bytes).collect();
+    bytes.truncate(length);
+    bytes
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use kernlit_parser::Type;
+
+    fn guards(fill: Fill, holder: Holder, ty: &str, length: usize) -> GuardBytes {
+        let layout = Layout::new(&Type::built_in(ty).unwrap());
+        GuardBytes::new(&Fills::everywhere(fill), holder, &layout, length)
+    }
+
+    fn argument(index: usize) -> Holder {
+        Holder::Argument { launch: 0, index }
+    }
 
     #[test]
-    fn patterns_differ_at_every_place_between_buffers_and_between_rounds() {
-        let seeds = [
-            Seed::of_parameter(0, Round(0)),
-            Seed::of_parameter(1, Round(0)),
-            Seed::of_parameter(0, Round(1)),
-            Seed::of_named_buffer(0, Round(0)),
-            Seed::of_named_buffer(1, Round(0)),
+    fn poison_differs_at_every_place_between_buffers_and_from_the_other_poison() {
+        let patterns = [
+            (Fill::Poison, argument(0)),
+            (Fill::Poison, argument(1)),
+            (Fill::OtherPoison, argument(0)),
+            (Fill::Poison, Holder::Named(0)),
+            (Fill::Poison, Holder::Named(1)),
         ];
-        let patterns = seeds.map(|seed| pattern(seed, 4096));
+        let patterns = patterns.map(|(fill, holder)| guards(fill, holder, "char", 4096).after);
         for (number, one) in patterns.iter().enumerate() {
             assert!(one.iter().all(|byte| (0x8b..=0xaa).contains(byte)));
             for other in &patterns[..number] {
@@ -87,15 +150,32 @@ mod tests {
     }
 
     #[test]
+    fn the_elements_on_both_sides_hold_the_fill_in_the_buffer_s_type() {
+        // These guards end in the middle of an element.
+        let nearest = |fill| {
+            let GuardBytes { before, after } = guards(fill, argument(0), "float2", 22);
+            let float = |bytes: &[u8]| f32::from_le_bytes(bytes.try_into().unwrap());
+            [
+                float(&before[18..]),
+                float(&after[..4]),
+                float(&after[12..16]),
+            ]
+        };
+        assert!(nearest(Fill::Poison).iter().all(|it| *it < -1e36));
+        assert_eq!(nearest(Fill::Highest), [f32::INFINITY; 3]);
+        assert!(nearest(Fill::LowestOrNan).iter().all(|it| it.is_nan()));
+    }
+
+    #[test]
     fn damage_has_its_offsets_and_is_far_in_the_outer_half_of_a_guard() {
-        let whole = pattern(Seed(0), 16);
+        let whole = guards(Fill::Poison, argument(0), "char", 16);
         let with_changes = |before: &[usize], after: &[usize]| {
             let [before, after] = [before, after].map(|places| {
-                let mut guard = whole.clone();
+                let mut guard = whole.after.clone();
                 places.iter().for_each(|&at| guard[at] = 0);
                 guard
             });
-            let found = damage(&whole, &before, &after, 100)?;
+            let found = whole.damage(&before, &after, 100)?;
             Some((found.first, found.last, found.is_far))
         };
         assert_eq!(with_changes(&[], &[]), None);

@@ -2,13 +2,14 @@
 //!
 //! ```text
 //! resolve(launch, signature, limits, buffers so far, point) -> Trial      no device
-//! run(&Trial)                                               -> Observed
-//! check(&Trial, Observed, earlier rounds)                   -> findings   no device
+//! run(&Trial, fills)                                        -> Observed
+//! check(&Trial, fills, Observed, earlier runs)              -> findings   no device
 //! ```
 //!
 //! The steps share nothing but the values in `types`, and only `run` may import `opencl`.
 
 pub mod check;
+pub mod fills;
 mod guards;
 mod limits;
 pub mod resolve;

@@ -2,19 +2,24 @@
 //!
 //! They hold no handle of a driver, so a test can make and inspect them without one.
 
+use super::fills::{Fills, Holder, Region};
 use super::limits::GroupLimits;
 use crate::common::model::{
-    DriverFailure, GuardDamage, Guards, Parameter, Range, Round, Shape, Signature, items,
+    DriverFailure, Fill, GuardDamage, Guards, Parameter, Range, Shape, Signature, items,
 };
+use crate::common::quirks::nvidia;
 use crate::worker::values::array::{Array, Layout};
-use crate::worker::values::compare::{Expectation, Poison};
+use crate::worker::values::compare::{Blank, Expectation};
 use kernlit_parser::{Contents, Data, ImageSpec, Sampler, Span, Spanned, Type};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
 /// A *trial* is one launch, fully decided: its sizes, its arguments and what it must produce.
+#[derive(Clone)]
 pub struct Trial<'a> {
+    /// Its place among the launches of its case, from 0.
+    pub launch: usize,
     pub kernel: Rc<Signature>,
     /// The `[launch]` line, or else the `[test]` line.
     pub span: Span,
@@ -25,7 +30,6 @@ pub struct Trial<'a> {
     /// The arguments whose contents are compared afterwards.
     pub outputs: Vec<Output<'a>>,
     pub guards: Guards,
-    pub round: Round,
 }
 
 impl<'a> Trial<'a> {
@@ -36,6 +40,51 @@ impl<'a> Trial<'a> {
     /// What is expected of the parameter with this index, if anything is.
     pub fn output_for(&self, index: usize) -> Option<&Output<'a>> {
         self.outputs.iter().find(|output| output.index == index)
+    }
+
+    /// The buffer or image that the parameter with this index is given, if it is given one.
+    pub fn holder(&self, index: usize) -> Holder {
+        let launch = self.launch;
+        match self.arguments[index].value {
+            Value::Named { buffer, .. } => Holder::Named(buffer),
+            Value::SameAs(index) => Holder::Argument { launch, index },
+            _ => Holder::Argument { launch, index },
+        }
+    }
+
+    /// The extent of the buffer or image that the parameter with this index is given.
+    pub fn extent(&self, index: usize) -> Option<&Extent> {
+        match &self.arguments[index].value {
+            Value::New(NewMemory { extent, .. }) | Value::Named { extent, .. } => Some(extent),
+            Value::SameAs(first) => self.extent(*first),
+            _ => None,
+        }
+    }
+
+    /// How an output starts, unless the test gives its contents.
+    pub fn blank<'t>(&self, output: &'t Output, fills: &Fills) -> Option<Blank<'t>> {
+        let fill = fills.of(Region::Contents(self.holder(output.index)));
+        match (output.start, &output.expectation) {
+            (OutputStart::Given, _) => None,
+            // Only where each element has an expected value of its own can poison avoid that.
+            (OutputStart::OwnFill, Some(expected))
+                if fill == Fill::Poison && !expected.unordered =>
+            {
+                Some(Blank::Refused(expected))
+            }
+            _ => Some(Blank::Plain(fill)),
+        }
+    }
+
+    /// The bytes of local memory that the kernel uses, with its arguments.
+    pub fn local_memory(&self) -> u64 {
+        let mut bytes = nvidia::without_overhead(self.kernel.limits.own_local_memory);
+        for argument in &self.arguments {
+            if let Value::Local(more) | Value::LocalOrNull(more) = argument.value {
+                bytes += more;
+            }
+        }
+        bytes
     }
 }
 
@@ -71,7 +120,7 @@ pub enum Value<'a> {
     Named {
         buffer: usize,
         extent: Extent,
-        /// Whether it still holds nothing but its poison.
+        /// Whether it still holds nothing but its fill.
         is_blank: bool,
     },
     /// The very buffer that the parameter with this index is given.
@@ -84,7 +133,7 @@ pub struct NewMemory<'a> {
     pub extent: Extent,
     /// `None` for a buffer.
     pub image: Option<ImageUse<'a>>,
-    /// What it holds before the launch. `None` is poison.
+    /// What it holds before the launch. `None` is the fill.
     pub contents: Option<Arc<Array>>,
 }
 
@@ -140,10 +189,10 @@ pub struct Output<'a> {
 pub enum OutputStart {
     /// Data that the test gave.
     Given,
-    /// Poison that was made for this launch.
-    OwnPoison,
-    /// The poison of a named buffer, as far as earlier launches left it.
-    SharedPoison,
+    /// The fill, in memory that was made for this launch.
+    OwnFill,
+    /// The fill of a named buffer, as far as earlier launches left it.
+    SharedFill,
 }
 
 impl<'a> Output<'a> {
@@ -153,17 +202,6 @@ impl<'a> Output<'a> {
             Data::Reference(name) => Some(name),
             _ => None,
         }
-    }
-
-    /// The poison that the output starts with in `round`, if it starts with any.
-    pub fn poison(&self, round: Round) -> Option<Poison> {
-        let is_tailored = match self.start {
-            OutputStart::Given => return None,
-            OutputStart::SharedPoison => false,
-            // Only where each element has an expected value of its own can poison avoid that.
-            OutputStart::OwnPoison => self.expectation.as_ref().is_some_and(|it| !it.unordered),
-        };
-        Some(Poison { round, is_tailored })
     }
 }
 
@@ -186,8 +224,17 @@ pub struct Readback {
     /// It may be empty unless the argument is an output.
     pub bytes: Vec<u8>,
     pub damage: Option<GuardDamage>,
-    /// Whether the expectation refuses every poison value that the output started with.
-    pub poison_cannot_match: bool,
+    /// Whether the expectation refuses every value that the output started with.
+    pub fill_cannot_match: bool,
+    /// How an input that should stay as it was has changed.
+    pub change: Option<ChangedElements>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ChangedElements {
+    /// The index of the first.
+    pub first: usize,
+    pub count: usize,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -6,3 +6,4 @@ pub mod array;
 pub mod compare;
 pub mod data;
 pub mod expression;
+pub mod fill;

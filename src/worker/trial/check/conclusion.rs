@@ -1,54 +1,64 @@
-//! Draws one outcome from the checks of all of a case's rounds.
+//! Draws one outcome from the checks of a case's runs.
 //!
-//! A kernel that is right with only some of the poisons is not right.
+//! A kernel that is right with only some of the fills is not right.
 
-use super::OutputCheck;
-use crate::common::model::{Change, Finding, Outcome, Warning};
+use super::{LaunchCheck, OutputCheck};
+use crate::common::model::{Change, Finding, InputChange, Outcome, Proposal, Warning};
 use kernlit_parser::Case;
 
 const UNSTEADY: &str = "two runs give different values. \
     Does the kernel read an output that has no `arg_in`, read out of bounds, or race?";
 
-/// What one round found: the checks of each launch that ran.
+/// What one run through a case found: the checks of each launch that ran.
 #[derive(Default)]
-pub struct RoundChecks {
-    pub launches: Vec<Vec<OutputCheck>>,
+pub struct RunChecks {
+    pub launches: Vec<LaunchCheck>,
+    /// For each output whose expected values come from a named buffer, a digest of them.
+    pub expected: Vec<ExpectedDigest>,
 }
 
-impl RoundChecks {
-    pub fn all(&self) -> impl Iterator<Item = &OutputCheck> {
-        self.launches.iter().flatten()
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ExpectedDigest {
+    pub span: kernlit_parser::Span,
+    pub digest: u64,
 }
 
-/// `last` is the final round, which knows best what was never written.
-pub fn conclude(case: &Case, mut earlier: Vec<RoundChecks>, mut last: RoundChecks) -> Outcome {
-    for round in &earlier {
-        refuse_unsteady_proposals(round, &mut last);
+impl RunChecks {
+    pub fn outputs(&self) -> impl Iterator<Item = &OutputCheck> {
+        self.launches.iter().flat_map(|launch| &launch.outputs)
     }
-    let is_surely_wrong = |round: &RoundChecks| round.all().any(|check| check.is_surely_wrong);
-    if last.all().all(|check| check.finding.is_none())
-        && let Some(wrong) = earlier.iter().position(is_surely_wrong)
-    {
-        last = earlier.swap_remove(wrong);
-    }
-    outcome_of(case, last.launches.into_iter().flatten().collect())
-}
 
-fn refuse_unsteady_proposals(earlier: &RoundChecks, last: &mut RoundChecks) {
-    for (before, now) in earlier.all().zip(last.launches.iter_mut().flatten()) {
-        if let (Some(before), Some(now)) = (&before.proposal, &mut now.proposal)
-            && before.change != now.change
-            && !before.is_refused()
-            && !now.is_refused()
-        {
-            now.change = Change::Refused(UNSTEADY.into());
+    /// Whether the run shows by itself that the case fails.
+    pub fn has_failed(&self, case: &Case) -> bool {
+        // A `?` differs from nothing, so it cannot meet `expect_test_fail`.
+        if case.settings.expect_test_fail && !self.has_pending() {
+            self.outputs().any(|check| check.finding.is_none())
+        } else {
+            self.outputs().any(|check| check.is_surely_wrong)
         }
     }
+
+    pub fn has_pending(&self) -> bool {
+        let mut outputs = self.outputs();
+        outputs.any(|check| matches!(check.finding, Some(Finding::Pending(_))))
+    }
+
+    /// Whether two runs had the same expectations, and missed them in the same way if at all.
+    pub fn is_like(&self, other: &RunChecks) -> bool {
+        let fingerprint = |check: &OutputCheck| check.fingerprint;
+        self.expected == other.expected
+            && self
+                .outputs()
+                .map(fingerprint)
+                .eq(other.outputs().map(fingerprint))
+    }
 }
 
-fn outcome_of(case: &Case, checks: Vec<OutputCheck>) -> Outcome {
+/// The findings and warnings of the one run that is reported.
+pub fn conclude(case: &Case, run: RunChecks) -> Outcome {
     let mut outcome = Outcome::default();
+    let is_reversed = case.settings.expect_test_fail && !run.has_pending();
+    let checks: Vec<OutputCheck> = run.launches.into_iter().flat_map(|it| it.outputs).collect();
     // The parser has warned of a case that has no `arg_out` at all.
     if !checks.is_empty()
         && checks.iter().all(|check| check.checks_nothing)
@@ -56,9 +66,7 @@ fn outcome_of(case: &Case, checks: Vec<OutputCheck>) -> Outcome {
     {
         outcome.warnings.push(Warning::ChecksNothing(case.span));
     }
-    // A `?` differs from nothing, so it cannot meet `expect_test_fail`.
-    let is_pending = |check: &OutputCheck| matches!(check.finding, Some(Finding::Pending(_)));
-    if case.settings.expect_test_fail && !checks.iter().any(is_pending) {
+    if is_reversed {
         let matching = checks.iter().find(|check| check.finding.is_none());
         let finding = matching.map(|check| Finding::UnexpectedMatch(check.span));
         outcome.findings.extend(finding);
@@ -69,7 +77,48 @@ fn outcome_of(case: &Case, checks: Vec<OutputCheck>) -> Outcome {
             outcome.warnings.push(Warning::ZerosWouldPass(check.span));
         }
         outcome.findings.extend(check.finding);
-        outcome.proposals.extend(check.proposal);
     }
     outcome
+}
+
+/// One warning for each `arg_in` that any run changed.
+pub fn input_warnings(runs: &[RunChecks]) -> Vec<Warning> {
+    let mut changes: Vec<&InputChange> = Vec::new();
+    for launch in runs.iter().flat_map(|run| &run.launches) {
+        for change in &launch.changed_inputs {
+            if !changes.iter().any(|known| known.span == change.span) {
+                changes.push(change);
+            }
+        }
+    }
+    let warning = |change: &InputChange| Warning::InputChanged(change.clone().into());
+    changes.into_iter().map(warning).collect()
+}
+
+/// What all `runs` agree to propose. The last one knows best what was never written.
+pub fn agreed_proposals(runs: &[RunChecks]) -> Vec<Proposal> {
+    let Some((last, earlier)) = runs.split_last() else {
+        return Vec::new();
+    };
+    let mut proposals = Vec::new();
+    for (number, check) in last.outputs().enumerate() {
+        let Some(proposed) = &check.proposed else {
+            continue;
+        };
+        let mut proposal = proposed.proposal.clone();
+        let agrees = |run: &RunChecks| {
+            let theirs = run
+                .outputs()
+                .nth(number)
+                .and_then(|it| it.proposed.as_ref());
+            theirs.is_some_and(|theirs| theirs.proposal.change == proposal.change)
+        };
+        if let Some(objection) = &proposed.objection {
+            proposal.change = Change::Refused(objection.clone());
+        } else if !proposal.is_refused() && !earlier.iter().all(agrees) {
+            proposal.change = Change::Refused(UNSTEADY.into());
+        }
+        proposals.push(proposal);
+    }
+    proposals
 }

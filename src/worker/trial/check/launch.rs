@@ -1,20 +1,20 @@
-//! Checks that a launch ran to its end and stayed within its buffers.
+//! Checks that a launch ran to its end, stayed within its buffers, and left its inputs alone.
 //!
 //! If it did not, its outputs mean nothing and are not compared.
 
 use crate::common::model::{
-    DriverFailure, Finding, GuardDamage, Operation, Overrun, RefusalCause, SkipReason, divides,
-    items,
+    DriverFailure, Finding, GuardDamage, InputChange, Operation, Overrun, RefusalCause, SkipReason,
+    divides, items,
 };
-use crate::worker::trial::types::{Extent, NewMemory, Observed, Trial, Value};
+use crate::worker::trial::types::{NewMemory, Observed, Trial, Value};
 use crate::worker::values::array::Array;
 use kernlit_parser::Type;
 
 /// What a launch left in one output.
 pub struct Produced {
     pub array: Array,
-    /// Whether the expectation refuses every poison value that the output started with.
-    pub poison_cannot_match: bool,
+    /// Whether the expectation refuses every value that the output started with.
+    pub fill_cannot_match: bool,
 }
 
 /// What is in each of the trial's outputs, or else why the launch does not count.
@@ -40,7 +40,7 @@ pub fn produced(trial: &Trial, observed: Observed) -> Result<Vec<Produced>, Find
                 layout: output.extent.layout.clone(),
                 bytes: memory.bytes,
             },
-            poison_cannot_match: memory.poison_cannot_match,
+            fill_cannot_match: memory.fill_cannot_match,
         });
     }
     Ok(all)
@@ -95,7 +95,10 @@ fn out_of_bounds(trial: &Trial, index: usize, damage: GuardDamage) -> Finding {
     // An `arg_out` may give the buffer another type than its `arg_in`, and is about the writes.
     let (span, extent) = match trial.output_for(index) {
         Some(output) => (output.span, &output.extent),
-        None => (argument.span, extent_of(trial, &argument.value)),
+        None => (
+            argument.span,
+            trial.extent(index).expect("only buffers have guards"),
+        ),
     };
     let ty = &extent.layout.ty;
     Finding::OutOfBounds(Box::new(Overrun {
@@ -113,10 +116,27 @@ fn out_of_bounds(trial: &Trial, index: usize, damage: GuardDamage) -> Finding {
     }))
 }
 
-fn extent_of<'t>(trial: &'t Trial, buffer: &'t Value) -> &'t Extent {
-    match buffer {
-        Value::New(NewMemory { extent, .. }) | Value::Named { extent, .. } => extent,
-        Value::SameAs(first) => extent_of(trial, &trial.arguments[*first].value),
-        _ => unreachable!("only buffers have guards"),
+/// The inputs that the kernel changed.
+pub fn changed_inputs(trial: &Trial, observed: &Observed) -> Vec<InputChange> {
+    let Observed::Finished { memories, .. } = observed else {
+        return Vec::new();
+    };
+    let mut changes = Vec::new();
+    for (index, memory) in memories.iter().enumerate() {
+        let (Some(elements), Some(extent)) = (memory.change, trial.extent(index)) else {
+            continue;
+        };
+        let argument = &trial.arguments[index];
+        changes.push(InputChange {
+            span: argument.span,
+            kernel: trial.kernel.name.clone(),
+            parameter: trial.parameter(index).clone(),
+            is_image: matches!(argument.value, Value::New(NewMemory { image: Some(_), .. })),
+            element_type: extent.layout.ty.to_string(),
+            length: extent.length(),
+            changed: elements.count,
+            first: elements.first,
+        });
     }
+    changes
 }

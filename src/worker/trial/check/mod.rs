@@ -7,7 +7,7 @@ mod launch;
 mod output;
 mod proposal;
 
-pub use conclusion::{RoundChecks, conclude};
+pub use conclusion::{ExpectedDigest, RunChecks, agreed_proposals, conclude, input_warnings};
 pub use launch::produced;
-pub use output::{OutputCheck, check, never_written};
+pub use output::{LaunchCheck, OutputCheck, check, never_written};
 pub use proposal::Blessing;

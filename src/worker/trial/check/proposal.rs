@@ -16,6 +16,14 @@ pub struct Blessing<'a> {
     pub folder: &'a Path,
 }
 
+/// What one run proposes for one output.
+pub struct Proposed {
+    /// It takes the values as they are, so that runs can be compared.
+    pub proposal: Proposal,
+    /// Why the values are not to be blessed, if some were never written.
+    pub objection: Option<String>,
+}
+
 impl Blessing<'_> {
     /// `None` for an expectation that is not written out.
     pub(super) fn propose(
@@ -23,23 +31,27 @@ impl Blessing<'_> {
         output: &Output,
         subject: &Subject,
         is_wrong: bool,
-        unwritten: &Unwritten,
-    ) -> Option<Proposal> {
-        Proposal::new(output.written, || {
+        unwritten: Option<&Unwritten>,
+    ) -> Option<Proposed> {
+        let proposal = Proposal::new(output.written, || {
             if !is_wrong {
                 Change::None
-            } else if let Some(first) = unwritten.first() {
-                Change::Refused(format!(
-                    "{} of its values were never written, the first being {}",
-                    unwritten.count(),
-                    subject.place(first)
-                ))
             } else if output.written.unordered {
                 // The order may differ from run to run, and variants must agree.
                 self.change(output, &compare::sorted(subject.actual))
             } else {
                 self.change(output, subject.actual)
             }
+        })?;
+        let objection = unwritten.and_then(|unwritten| {
+            let (count, first) = (unwritten.count(), subject.place(unwritten.first()?));
+            Some(format!(
+                "{count} of its values were never written, the first being {first}"
+            ))
+        });
+        Some(Proposed {
+            proposal,
+            objection,
         })
     }
 

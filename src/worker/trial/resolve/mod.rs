@@ -19,5 +19,5 @@ mod sizing;
 pub use context::{CaseContext, LocalArgument, ProgramFacts, ReadNamed};
 pub use expectation::expectation_from;
 pub use plan::CasePlan;
-pub use reference::reference_trial;
+pub use reference::{on_copies, reference_trial};
 pub use sizing::sweep_sizes;

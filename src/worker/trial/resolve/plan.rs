@@ -6,7 +6,7 @@ use super::binding::{Binding, is_null};
 use super::launch::BoundLaunch;
 use super::scope::{Group, Scope, Stage};
 use super::{CaseContext, ReadNamed, arguments, expectation, sizing};
-use crate::common::model::{Finding, Guards, Round, SkipReason, Warning};
+use crate::common::model::{Finding, Guards, SkipReason, Warning};
 use crate::worker::trial::types::{Argument, Extent, NewMemory, Output, OutputStart, Trial};
 use crate::worker::trial::{guards, limits};
 use kernlit_parser::{ArgumentKind, Span};
@@ -95,12 +95,7 @@ impl<'a> CasePlan<'a> {
     }
 
     /// The trial of launch `number`, once the launches before it have run.
-    pub fn resolve(
-        &self,
-        number: usize,
-        round: Round,
-        read: ReadNamed,
-    ) -> Result<Trial<'a>, Finding> {
+    pub fn resolve(&self, number: usize, read: ReadNamed) -> Result<Trial<'a>, Finding> {
         let extents = &self.named_extents;
         let scope = self.launches[number].scope(self.context, Stage::Launching { extents, read });
         let launch = scope.launch;
@@ -121,6 +116,7 @@ impl<'a> CasePlan<'a> {
             });
         }
         Ok(Trial {
+            launch: number,
             kernel: launch.kernel.clone(),
             span: launch.written.span,
             range: scope.range()?,
@@ -128,7 +124,6 @@ impl<'a> CasePlan<'a> {
             arguments,
             outputs,
             guards: self.context.point.guards,
-            round,
         })
     }
 }
@@ -157,9 +152,9 @@ fn output_of<'a>(
             _ => None,
         },
         start: match binding.named_buffer() {
-            Some(buffer) if buffers[buffer].contents.is_none() => OutputStart::SharedPoison,
+            Some(buffer) if buffers[buffer].contents.is_none() => OutputStart::SharedFill,
             _ if binding.has_input() => OutputStart::Given,
-            _ => OutputStart::OwnPoison,
+            _ => OutputStart::OwnFill,
         },
     }))
 }

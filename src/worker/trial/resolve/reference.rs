@@ -38,7 +38,7 @@ pub fn reference_trial<'a>(
         // What an earlier launch has had counts as given, since its copy is.
         if let Value::Named { is_blank, .. } = tested.arguments[output.index].value {
             output.start = if is_blank {
-                OutputStart::OwnPoison
+                OutputStart::OwnFill
             } else {
                 OutputStart::Given
             };
@@ -49,6 +49,16 @@ pub fn reference_trial<'a>(
         arguments: with_named_buffers_copied(&tested.arguments, read)?,
         outputs,
         ..*tested
+    })
+}
+
+/// `trial` as it would run now, but on copies of its named buffers and with nothing expected.
+pub fn on_copies<'a>(trial: &Trial<'a>, read: ReadNamed) -> Result<Trial<'a>, Finding> {
+    Ok(Trial {
+        kernel: trial.kernel.clone(),
+        arguments: with_named_buffers_copied(&trial.arguments, read)?,
+        outputs: Vec::new(),
+        ..*trial
     })
 }
 

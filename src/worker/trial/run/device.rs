@@ -2,9 +2,10 @@
 //!
 //! A reused buffer is always written whole, guards included, so nothing of an earlier case shows.
 
+use super::local::LocalFiller;
 use crate::common::model::DeviceFacts;
 use crate::worker::opencl::{self, Context, MemoryObject};
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -14,6 +15,8 @@ const MAX_KEPT: usize = 64;
 pub struct OpenDevice {
     pub context: Context,
     pub facts: DeviceFacts,
+    /// Built when a kernel first uses local memory. `None` if it cannot be built.
+    pub(super) local_filler: OnceCell<Option<LocalFiller>>,
     /// The most recently used comes first. On a GPU, making one costs more than running a case.
     small_buffers: RefCell<VecDeque<Rc<Allocation>>>,
 }
@@ -31,6 +34,7 @@ impl OpenDevice {
         OpenDevice {
             context,
             facts,
+            local_filler: OnceCell::new(),
             small_buffers: RefCell::default(),
         }
     }

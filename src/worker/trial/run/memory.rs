@@ -4,23 +4,25 @@
 //! its own. So a case of small buffers waits for the device only once.
 
 use super::device::{Allocation, OpenDevice};
-use crate::common::model::{Finding, Guards, Operation, Shape};
+use crate::common::model::{Finding, Operation, Shape};
 use crate::worker::opencl::{self, Context, DriverError, MemoryObject, Transfer};
-use crate::worker::trial::guards::{self, Seed};
-use crate::worker::trial::types::{ImageUse, Readback};
+use crate::worker::trial::guards::GuardBytes;
+use crate::worker::trial::types::{ChangedElements, ImageUse, Readback};
+use crate::worker::values::array::Array;
 use kernlit_parser::Span;
 use std::rc::Rc;
 
 /// Up to this size, one transfer with a copy on the host beats three without.
 const SMALL_BYTES: usize = 256 << 10;
+/// A large input is compared in pieces of about this size, so that it needs no second copy.
+const PIECE_BYTES: usize = 1 << 20;
 
 /// A buffer or an image with its contents.
 pub struct Memory {
     /// The write that fills a small buffer. Only the launch waits for it.
     _filling: Option<Transfer>,
     allocation: Rc<Allocation>,
-    /// What lies on each side. It is empty without guards.
-    pattern: Vec<u8>,
+    guards: GuardBytes,
     /// The line that asks for it.
     span: Span,
 }
@@ -29,13 +31,12 @@ impl Memory {
     pub(super) fn buffer(
         device: &OpenDevice,
         contents: &[u8],
-        guards: Guards,
-        seed: Seed,
+        guards: Option<GuardBytes>,
         span: Span,
     ) -> Result<Self, Finding> {
         let bytes = contents.len();
-        let made = match guards::length_for(&device.facts, guards, bytes as u128) {
-            Some(guard) => Memory::guarded(device, contents, guards::pattern(seed, guard), span),
+        let made = match guards {
+            Some(guards) => Memory::guarded(device, contents, guards, span),
             None => Memory::unguarded(device, device.context.buffer(bytes), contents, span),
         };
         made.map_err(|error| Finding::driver(span, Operation::MakeBuffer { bytes }, error))
@@ -56,10 +57,10 @@ impl Memory {
     fn guarded(
         device: &OpenDevice,
         contents: &[u8],
-        pattern: Vec<u8>,
+        guards: GuardBytes,
         span: Span,
     ) -> opencl::Result<Self> {
-        let (context, bytes, guard) = (&device.context, contents.len(), pattern.len());
+        let (context, bytes, guard) = (&device.context, contents.len(), guards.before.len());
         let allocation = if bytes <= SMALL_BYTES {
             device.reuse(bytes, guard)?
         } else {
@@ -69,16 +70,17 @@ impl Memory {
         let whole = whole.unwrap_or(&allocation.object);
         let mut filling = None;
         if bytes <= SMALL_BYTES {
-            filling = Some(context.start_write(whole, [&pattern, contents, &pattern].concat())?);
+            let all = [&guards.before, contents, &guards.after].concat();
+            filling = Some(context.start_write(whole, all)?);
         } else {
-            context.write(whole, 0, &pattern)?;
+            context.write(whole, 0, &guards.before)?;
             context.write(whole, guard, contents)?;
-            context.write(whole, guard + bytes, &pattern)?;
+            context.write(whole, guard + bytes, &guards.after)?;
         }
         Ok(Memory {
             _filling: filling,
             allocation,
-            pattern,
+            guards,
             span,
         })
     }
@@ -99,7 +101,7 @@ impl Memory {
         Ok(Memory {
             _filling: None,
             allocation: allocation.into(),
-            pattern: Vec::new(),
+            guards: GuardBytes::default(),
             span,
         })
     }
@@ -124,40 +126,82 @@ impl Memory {
         if !self.is_small() {
             return None;
         }
-        let length = self.allocation.bytes + 2 * self.pattern.len();
+        let length = self.allocation.bytes + 2 * self.guards.before.len();
         context.start_read(whole, 0, length).ok()
     }
 
-    /// What a launch left. A large buffer's contents are read only if they are wanted.
-    pub(super) fn read_back(
+    /// What a launch left in the guards, and in a small buffer. `input` is what it must still hold.
+    pub(super) fn inspect(
         &self,
         context: &Context,
         early: Option<Transfer>,
-        wants_contents: bool,
+        input: Option<&Array>,
     ) -> Result<Readback, Finding> {
-        let (pattern, bytes) = (&self.pattern, self.allocation.bytes);
-        let (start, end) = (pattern.len(), pattern.len() + bytes);
+        let (guards, bytes) = (&self.guards, self.allocation.bytes);
+        let (start, end) = (guards.before.len(), guards.before.len() + bytes);
         let mut readback = Readback::default();
         if let Some(transfer) = early {
             let whole = transfer.wait().map_err(|error| self.unreadable(error))?;
             readback.bytes = whole[start..end].to_vec();
-            readback.damage = guards::damage(pattern, &whole[..start], &whole[end..], bytes);
+            readback.damage = guards.damage(&whole[..start], &whole[end..], bytes);
+            if let Some(input) = input {
+                note_changes(&mut readback.change, input, 0, &readback.bytes);
+            }
             return Ok(readback);
-        }
-        if wants_contents {
-            readback.bytes = self.read(context)?;
         }
         if let Some(whole) = &self.allocation.with_guards {
             let read_guard = |offset| {
-                let read = context.read(whole, offset, pattern.len());
+                let read = context.read(whole, offset, guards.before.len());
                 read.map_err(|error| self.unreadable(error))
             };
-            readback.damage = guards::damage(pattern, &read_guard(0)?, &read_guard(end)?, bytes);
+            readback.damage = guards.damage(&read_guard(0)?, &read_guard(end)?, bytes);
+        }
+        if let Some(input) = input {
+            readback.change = self.changes_from(context, input)?;
         }
         Ok(readback)
     }
 
+    fn changes_from(
+        &self,
+        context: &Context,
+        input: &Array,
+    ) -> Result<Option<ChangedElements>, Finding> {
+        let bytes = self.allocation.bytes;
+        // An image can only be read whole.
+        let step = if self.object().is_image() {
+            bytes
+        } else {
+            PIECE_BYTES.next_multiple_of(input.layout.size)
+        };
+        let mut change = None;
+        for offset in (0..bytes).step_by(step) {
+            let piece = context.read(self.object(), offset, step.min(bytes - offset));
+            let piece = piece.map_err(|error| self.unreadable(error))?;
+            note_changes(&mut change, input, offset, &piece);
+        }
+        Ok(change)
+    }
+
     fn unreadable(&self, error: DriverError) -> Finding {
         Finding::driver(self.span, Operation::ReadBack, error)
+    }
+}
+
+/// Adds to `change` the elements in which `piece` differs from `input` at this offset.
+fn note_changes(change: &mut Option<ChangedElements>, input: &Array, offset: usize, piece: &[u8]) {
+    let (before, size) = (
+        &input.bytes[offset..offset + piece.len()],
+        input.layout.size,
+    );
+    if piece == before {
+        return;
+    }
+    for (index, (now, before)) in piece.chunks(size).zip(before.chunks(size)).enumerate() {
+        if now != before {
+            let first = offset / size + index;
+            let change = change.get_or_insert(ChangedElements { first, count: 0 });
+            change.count += 1;
+        }
     }
 }

@@ -3,19 +3,23 @@
 //! It decides nothing: it passes what the trial says, launches once, and reads back what is there.
 
 mod device;
+mod local;
 mod memory;
 
 pub use device::OpenDevice;
 pub use memory::Memory;
 
-use super::guards::Seed;
-use super::types::{LaunchTimes, NewMemory, Observed, Output, Readback, Trial, Value};
+use super::fills::{Fills, Holder, Region};
+use super::guards::{self, GuardBytes};
+use super::types::{LaunchTimes, NewMemory, Observed, Readback, Trial, Value};
 use crate::common::model::protocol::Phase;
-use crate::common::model::{Finding, Guards, Operation, Round};
-use crate::worker::opencl::{DriverError, Kernel, KernelArgument, Program, Sampler};
-use crate::worker::values::compare::Poison;
+use crate::common::model::{Finding, Guards, Operation};
+use crate::worker::opencl::{DriverError, Kernel, KernelArgument, Program, Sampler, Transfer};
+use crate::worker::values::array::Array;
+use crate::worker::values::compare::Blank;
 use kernlit_parser::Span;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Instant;
 
 /// Where trials run.
@@ -26,137 +30,220 @@ pub struct Target<'a> {
     pub named: &'a [Rc<Memory>],
     /// Tells the parent what the worker is doing, for the message if it never ends.
     pub announce: &'a dyn Fn(Phase),
+    pub kind: RunKind,
+}
+
+/// Which of a case's runs a trial belongs to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RunKind {
+    First,
+    LaterRound,
+    /// The case has failed, and runs again to show why.
+    Search,
 }
 
 /// A buffer or an image that is ready for a launch.
 #[derive(Clone)]
 struct Prepared {
     memory: Rc<Memory>,
-    poison_cannot_match: bool,
+    fill_cannot_match: bool,
+    /// What it must still hold after the launch, if it is only an input.
+    input: Option<Arc<Array>>,
 }
 
-/// Makes a case's named buffer with this index.
-pub fn make_named(
-    device: &OpenDevice,
-    index: usize,
-    new: &NewMemory,
-    span: Span,
-    guards: Guards,
-    round: Round,
-) -> Result<Rc<Memory>, Finding> {
-    let seed = Seed::of_named_buffer(index, round);
-    let prepared = prepare(new, None, round, |bytes| {
-        Memory::buffer(device, bytes, guards, seed, span)
-    })?;
-    Ok(prepared.memory)
+/// A trial that has run, and whose large outputs are still on the device. Its caller can free
+/// memory before they are read.
+pub struct Launched {
+    observed: Observed,
+    /// Each with its parameter's index.
+    unread: Vec<(usize, Rc<Memory>)>,
+}
+
+impl Launched {
+    pub fn observe(mut self, device: &OpenDevice) -> Result<Observed, Finding> {
+        if let Observed::Finished { memories, .. } = &mut self.observed {
+            for (index, memory) in self.unread {
+                memories[index].bytes = memory.read(&device.context)?;
+            }
+        }
+        Ok(self.observed)
+    }
+}
+
+impl From<Observed> for Launched {
+    fn from(observed: Observed) -> Self {
+        let unread = Vec::new();
+        Launched { observed, unread }
+    }
+}
+
+/// Makes memory for one run.
+#[derive(Clone, Copy)]
+pub struct Allocator<'a> {
+    pub device: &'a OpenDevice,
+    pub guards: Guards,
+    pub fills: &'a Fills,
+}
+
+impl Allocator<'_> {
+    /// Makes a case's named buffer with this index.
+    pub fn named(self, index: usize, new: &NewMemory, span: Span) -> Result<Rc<Memory>, Finding> {
+        Ok(self.prepare(Holder::Named(index), new, None, span)?.memory)
+    }
+
+    /// Memory without given contents starts as `blank`, or else with its plain fill.
+    fn prepare(
+        self,
+        holder: Holder,
+        new: &NewMemory,
+        blank: Option<Blank>,
+        span: Span,
+    ) -> Result<Prepared, Finding> {
+        let (device, extent) = (self.device, &new.extent);
+        let mut fill_cannot_match = false;
+        let contents = new.contents.clone().unwrap_or_else(|| {
+            let blank = blank.unwrap_or(Blank::Plain(self.fills.of(Region::Contents(holder))));
+            let filled = blank.array(extent.layout.clone(), extent.length());
+            fill_cannot_match = !filled.may_match;
+            filled.array.into()
+        });
+        let memory = match new.image {
+            Some(image) => Memory::image(device, image, extent.along, &contents.bytes, span)?,
+            None => {
+                let length = guards::length_for(&device.facts, self.guards, extent.bytes());
+                let guards =
+                    length.map(|it| GuardBytes::new(self.fills, holder, &extent.layout, it));
+                Memory::buffer(device, &contents.bytes, guards, span)?
+            }
+        };
+        Ok(Prepared {
+            memory: memory.into(),
+            fill_cannot_match,
+            input: None,
+        })
+    }
 }
 
 /// An error means that the kernel could not be given its arguments, or that they cannot be read.
-pub fn run(trial: &Trial, target: &Target) -> Result<Observed, Finding> {
+pub fn run(trial: &Trial, fills: &Fills, target: &Target) -> Result<Launched, Finding> {
+    let failed = |operation, error| Finding::driver(trial.span, operation, error);
     let name = &trial.kernel.name;
     // A new kernel object, so that no argument lingers from another case.
     let kernel = target.program.kernel(name);
-    let kernel = kernel
-        .map_err(|error| Finding::driver(trial.span, Operation::MakeKernel(name.clone()), error))?;
-    let memories = prepare_all(trial, target)?;
+    let kernel = kernel.map_err(|error| failed(Operation::MakeKernel(name.clone()), error))?;
+    let memories = prepare_all(trial, fills, target)?;
     let _samplers = set_arguments(trial, target.device, &kernel, &memories)?;
 
     let context = &target.device.context;
     (target.announce)(Phase::Running {
         kernel: name.clone(),
+        is_first_round: target.kind == RunKind::First,
     });
     let start = Instant::now();
+    local::fill_for(trial, fills.of(Region::Local), target)
+        .map_err(|error| failed(Operation::FillLocalMemory, error))?;
     let running = match context.launch(&kernel, &trial.range) {
         Ok(running) => running,
-        Err(error) => return Ok(Observed::Refused(error.into())),
+        Err(error) => return Ok(Observed::Refused(error.into()).into()),
     };
-    let mut early_reads = Vec::new();
-    for prepared in &memories {
-        early_reads.push(
-            prepared
-                .as_ref()
-                .and_then(|it| it.memory.read_early(context)),
-        );
-    }
+    let read_early = |it: &Option<Prepared>| it.as_ref()?.memory.read_early(context);
+    let early_reads = memories.iter().map(read_early).collect();
     let on_device = match running.wait() {
         Ok(time) => time,
-        Err(error) => return Ok(Observed::Failed(error.into())),
+        Err(error) => return Ok(Observed::Failed(error.into()).into()),
     };
     let whole = start.elapsed();
     let times = LaunchTimes {
         whole,
         on_device: on_device.min(whole),
     };
+    inspect_all(trial, target, memories, early_reads, times)
+}
 
+fn inspect_all(
+    trial: &Trial,
+    target: &Target,
+    memories: Vec<Option<Prepared>>,
+    early_reads: Vec<Option<Transfer>>,
+    times: LaunchTimes,
+) -> Result<Launched, Finding> {
     // Telling the parent costs more than comparing a small output.
     if memories.iter().flatten().any(|it| !it.memory.is_small()) {
         (target.announce)(Phase::Comparing);
     }
     let mut readbacks = Vec::new();
-    for (index, (prepared, early)) in memories.iter().zip(early_reads).enumerate() {
-        let mut readback = Readback::default();
-        if let Some(prepared) = prepared {
-            let is_output = trial.output_for(index).is_some();
-            readback = prepared.memory.read_back(context, early, is_output)?;
-            readback.poison_cannot_match = prepared.poison_cannot_match;
+    let mut unread = Vec::new();
+    for (index, (prepared, early)) in memories.into_iter().zip(early_reads).enumerate() {
+        let Some(prepared) = prepared else {
+            readbacks.push(Readback::default());
+            continue;
+        };
+        if early.is_none() && trial.output_for(index).is_some() {
+            unread.push((index, prepared.memory.clone()));
         }
-        readbacks.push(readback);
+        let (context, input) = (&target.device.context, prepared.input.as_deref());
+        readbacks.push(Readback {
+            fill_cannot_match: prepared.fill_cannot_match,
+            ..prepared.memory.inspect(context, early, input)?
+        });
     }
-    Ok(Observed::Finished {
-        memories: readbacks,
-        times,
-    })
+    let memories = readbacks;
+    let observed = Observed::Finished { memories, times };
+    Ok(Launched { observed, unread })
 }
 
 /// For each parameter, its buffer or image if it has one.
-fn prepare_all(trial: &Trial, target: &Target) -> Result<Vec<Option<Prepared>>, Finding> {
-    let device = target.device;
+fn prepare_all(
+    trial: &Trial,
+    fills: &Fills,
+    target: &Target,
+) -> Result<Vec<Option<Prepared>>, Finding> {
+    let (device, guards) = (target.device, trial.guards);
+    let allocator = Allocator {
+        device,
+        guards,
+        fills,
+    };
     let mut memories: Vec<Option<Prepared>> = Vec::new();
     for (index, argument) in trial.arguments.iter().enumerate() {
-        let span = argument.span;
+        let output = trial.output_for(index);
         memories.push(match &argument.value {
             Value::New(new) => {
-                let seed = Seed::of_parameter(index, trial.round);
-                let upload = |bytes: &[u8]| match new.image {
-                    Some(image) => Memory::image(device, image, new.extent.along, bytes, span),
-                    None => Memory::buffer(device, bytes, trial.guards, seed, span),
-                };
-                Some(prepare(new, trial.output_for(index), trial.round, upload)?)
+                let blank = output.and_then(|output| trial.blank(output, fills));
+                let mut prepared =
+                    allocator.prepare(trial.holder(index), new, blank, argument.span)?;
+                prepared.input = new.contents.clone().filter(|_| output.is_none());
+                Some(prepared)
             }
             Value::Named { buffer, .. } => Some(Prepared {
                 memory: target.named[*buffer].clone(),
-                poison_cannot_match: false,
+                fill_cannot_match: false,
+                input: None,
             }),
             Value::SameAs(first) => memories[*first].clone(),
             _ => None,
         });
     }
+    // Launches pass a named buffer on by writing it, so only one that is read-only must not change.
+    for (index, prepared) in memories.iter_mut().enumerate() {
+        if let (Value::Named { extent, .. }, Some(prepared)) =
+            (&trial.arguments[index].value, prepared)
+            && is_read_only_for_all(trial, trial.holder(index))
+        {
+            let (layout, bytes) = (
+                extent.layout.clone(),
+                prepared.memory.read(&device.context)?,
+            );
+            prepared.input = Some(Arc::new(Array { layout, bytes }));
+        }
+    }
     Ok(memories)
 }
 
-/// Has `upload` make the memory from its given contents, or else from poison.
-fn prepare(
-    new: &NewMemory,
-    output: Option<&Output>,
-    round: Round,
-    upload: impl FnOnce(&[u8]) -> Result<Memory, Finding>,
-) -> Result<Prepared, Finding> {
-    if let Some(contents) = &new.contents {
-        return Ok(Prepared {
-            memory: upload(&contents.bytes)?.into(),
-            poison_cannot_match: false,
-        });
-    }
-    let poison = output.and_then(|output| output.poison(round));
-    let poisoned = poison.unwrap_or(Poison::plain(round)).fill(
-        new.extent.layout.clone(),
-        new.extent.length(),
-        output.and_then(|output| output.expectation.as_ref()),
-    );
-    Ok(Prepared {
-        memory: upload(&poisoned.array.bytes)?.into(),
-        poison_cannot_match: !poisoned.may_match,
-    })
+/// Whether each parameter that is given this buffer is read-only.
+fn is_read_only_for_all(trial: &Trial, holder: Holder) -> bool {
+    let mut parameters = trial.kernel.parameters.iter();
+    parameters.all(|it| it.is_read_only || trial.holder(it.index) != holder)
 }
 
 /// The samplers that it returns must live until the kernel has run.

@@ -11,10 +11,11 @@ mod tolerance;
 mod unordered;
 
 pub use expectation::Expectation;
-pub use poison::{Poison, Unwritten};
+pub use poison::{Blank, Unwritten};
 pub use subject::{ImageView, Subject};
 pub use unordered::sorted;
 
+use crate::common::digest::mix;
 use crate::common::parallel;
 use crate::worker::values::array::{Array, Bits};
 use kernlit_parser::Scalar;
@@ -64,8 +65,8 @@ pub struct Comparison {
     bin_size: usize,
     /// How many elements are wrong in each part of the output.
     bins: Vec<u64>,
-    /// Whether the kernel may have written its poison on purpose. Only other poison can tell.
-    pub is_in_doubt: bool,
+    /// It is the same for two comparisons that find the same values wrong in the same way.
+    pub fingerprint: u64,
 }
 
 impl Comparison {
@@ -73,6 +74,14 @@ impl Comparison {
         self.wrong += 1;
         self.unwritten += usize::from(is_only_unwritten);
         self.bins[element / self.bin_size] += 1;
+    }
+
+    /// `bits` is `None` for a component that was never written. The order of calls does not matter.
+    fn add_to_fingerprint(&mut self, place: usize, bits: Option<u64>) {
+        let value = bits.map_or(0, |bits| mix(bits) | 1);
+        self.fingerprint = self
+            .fingerprint
+            .wrapping_add(mix(mix(!(place as u64)) ^ value));
     }
 
     fn add_sample(&mut self, mismatch: Mismatch) {
@@ -158,14 +167,9 @@ impl Comparer<'_> {
             }
             let got = self.actual.get(index);
             let is_written = !self.unwritten.contains(index);
-            if is_written {
-                has_wrong_value = true;
-            } else {
-                has_unwritten = true;
-                // A narrow type has so few values that a wrong one may well equal the poison.
-                comparison.is_in_doubt |=
-                    is_narrow(got.scalar) || self.expectation.accepts(index, got.bits);
-            }
+            has_wrong_value |= is_written;
+            has_unwritten |= !is_written;
+            comparison.add_to_fingerprint(index, is_written.then_some(got.bits));
             comparison.add_sample(Mismatch {
                 index,
                 expected: self.expectation.array.get(index),
@@ -191,7 +195,12 @@ impl Comparer<'_> {
         let mut leftovers = unordered::pair(expectation, actual, |index| {
             !trusts_values && unwritten.contains(index)
         });
-        comparison.is_in_doubt = !unwritten.is_empty();
+        for &element in &leftovers.actual {
+            for (part, index) in self.components(element..element + 1).enumerate() {
+                let bits = (!unwritten.contains(index)).then(|| actual.get(index).bits);
+                comparison.add_to_fingerprint(part, bits);
+            }
+        }
         for &element in leftovers.actual.iter().take(leftovers.expected.len()) {
             comparison.add_wrong_element(element, is_unwritten(element));
         }

@@ -1,137 +1,93 @@
 //! What an output holds before the kernel runs, so that an element it never writes shows.
 //!
-//! Poison differs at every place from one round to the next, so a value that a kernel wrote on
-//! purpose cannot pass for poison in both.
+//! An element counts as never written only if it holds its fill in every run. A value that a kernel
+//! wrote on purpose cannot equal them all.
 
 use super::Expectation;
-use crate::common::model::Round;
+use crate::common::model::Fill;
 use crate::worker::values::array::{Array, Bits, Layout};
+use crate::worker::values::fill;
 use kernlit_parser::Scalar;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// *Poison* is what memory holds that the test gave no contents for.
-#[derive(Clone, Copy, Debug)]
-pub struct Poison {
-    pub round: Round,
-    /// Whether each component was chosen so that its expectation refuses it.
-    pub is_tailored: bool,
+/// How memory starts that the test gave no contents for.
+#[derive(Clone, Copy)]
+pub enum Blank<'a> {
+    Plain(Fill),
+    /// Poison, but another value wherever this expectation would take the poison.
+    Refused(&'a Expectation),
 }
 
-/// Floats are huge, so that a kernel that adds to its output without clearing it is caught too.
-#[inline(always)]
-fn usual(scalar: Scalar) -> u64 {
-    match scalar {
-        Scalar::Half => 0xfbad,
-        Scalar::Float => 0xfbad_beef,
-        Scalar::Double => 0xfbad_beef_fbad_beef,
-        _ => 0xa5c3_a5c3_a5c3_a5c3 & scalar.mask(),
-    }
-}
-
-#[inline]
-fn sign(scalar: Scalar) -> u64 {
-    1 << (8 * scalar.size() - 1)
-}
-
-/// The bits of one component's poison that `round` turns over.
-#[inline]
-fn flipped(round: Round, scalar: Scalar) -> u64 {
-    match round.0 {
-        0 => 0,
-        1 if scalar.is_float() => sign(scalar) | 1,
-        1 => scalar.mask(),
-        later => u64::from(later) & scalar.mask(),
-    }
-}
-
-/// Whether a value is within a factor of two of the usual poison.
+/// Whether a value is within a factor of two of the poison.
 #[inline(always)]
 fn is_near_poison(value: Bits) -> bool {
-    let ratio = value.real() * (1.0 / value.scalar.real(usual(value.scalar)));
+    let ratio = value.real() * (1.0 / value.scalar.real(fill::poison(value.scalar)));
     (0.5..=2.0).contains(&ratio)
 }
 
-impl Poison {
-    /// Poison that takes no account of what is expected.
-    pub fn plain(round: Round) -> Self {
-        Poison {
-            round,
-            is_tailored: false,
+/// A value that the expectation refuses at `index`. `None` if it takes every candidate.
+#[inline]
+fn refused_by(expectation: &Expectation, index: usize, scalar: Scalar) -> Option<u64> {
+    // All ones is NaN. With the others it also covers the ends of each integer type.
+    let sign = fill::sign_bit(scalar);
+    let candidates = [fill::poison(scalar), scalar.mask(), 0, sign, sign - 1];
+    let mut candidates = candidates.into_iter();
+    candidates.find(|&bits| !expectation.accepts(index, bits))
+}
+
+impl Blank<'_> {
+    #[inline]
+    fn bits(self, index: usize, scalar: Scalar) -> u64 {
+        match self {
+            Blank::Plain(fill) => fill::bits(fill, index, scalar),
+            Blank::Refused(expectation) => {
+                refused_by(expectation, index, scalar).unwrap_or(fill::poison(scalar))
+            }
         }
     }
 
-    /// One component in the first round. `None` if the expectation takes every candidate.
-    #[inline]
-    fn tailored(
-        self,
-        index: usize,
-        scalar: Scalar,
-        expectation: Option<&Expectation>,
-    ) -> Option<u64> {
-        let Some(expectation) = expectation.filter(|_| self.is_tailored) else {
-            return Some(usual(scalar));
-        };
-        // All ones is NaN; with the others it also covers the ends of each integer type.
-        let candidates = [
-            usual(scalar),
-            scalar.mask(),
-            0,
-            sign(scalar),
-            sign(scalar) - 1,
-        ];
-        candidates
-            .into_iter()
-            .find(|&bits| !expectation.accepts(index, bits))
-    }
-
-    #[inline]
-    fn bits(self, index: usize, scalar: Scalar, expectation: Option<&Expectation>) -> u64 {
-        let first = self.tailored(index, scalar, expectation);
-        first.unwrap_or(usual(scalar)) ^ flipped(self.round, scalar)
-    }
-
     /// An array of `length` elements, in which each component is what `bits` gives.
-    pub fn fill(
-        self,
-        layout: Layout,
-        length: usize,
-        expectation: Option<&Expectation>,
-    ) -> Poisoned {
-        let may_match = AtomicBool::new(!self.is_tailored || self.round != Round(0));
-        let strict = expectation.filter(|it| self.is_tailored && it.is_strict_around(usual));
-        let strictly_expected = strict.map(|it| &*it.array);
+    pub fn array(self, layout: Layout, length: usize) -> Filled {
         let mut array = Array::zeros(layout, length);
+        let expectation = match self {
+            Blank::Refused(expectation) => expectation,
+            Blank::Plain(fill) => {
+                array.fill(
+                    #[inline(always)]
+                    |index, scalar| fill::bits(fill, index, scalar),
+                );
+                let may_match = true;
+                return Filled { array, may_match };
+            }
+        };
+        let may_match = AtomicBool::new(false);
+        let is_strict = expectation.is_strict_around(fill::poison);
         array.fill(
             #[inline(always)]
             |index, scalar| {
                 // Most expected values are nowhere near the poison, and that is quick to see.
-                let is_far = strictly_expected
-                    .is_some_and(|expected| !is_near_poison(expected.get_dense(index, scalar)));
-                let mut first = usual(scalar);
-                if !is_far {
-                    match self.tailored(index, scalar, expectation) {
-                        Some(refused) => first = refused,
-                        None => may_match.store(true, Ordering::Relaxed),
-                    }
+                if is_strict && !is_near_poison(expectation.array.get_dense(index, scalar)) {
+                    return fill::poison(scalar);
                 }
-                first ^ flipped(self.round, scalar)
+                refused_by(expectation, index, scalar).unwrap_or_else(|| {
+                    may_match.store(true, Ordering::Relaxed);
+                    fill::poison(scalar)
+                })
             },
         );
-        Poisoned {
-            array,
-            may_match: may_match.into_inner(),
-        }
+        let may_match = may_match.into_inner();
+        Filled { array, may_match }
     }
 }
 
 /// An output as it starts.
-pub struct Poisoned {
+pub struct Filled {
     pub array: Array,
     /// Unless this is set, an output that matches its expectation was written.
     pub may_match: bool,
 }
 
-/// The components of an output that still held their poison after a run.
+/// The components of an output that still held their fill after every run.
 #[derive(Clone, Debug, Default)]
 pub struct Unwritten {
     /// One bit for each component, up to the last that is set.
@@ -166,23 +122,65 @@ impl Unwritten {
         Some(at * 64 + self.words[at].trailing_zeros() as usize)
     }
 
-    /// Those that hold `poison` now, and were unwritten in the `earlier` round if there was one.
+    /// Those that are `blank` now, and were unwritten in the `earlier` runs if there were any.
     pub fn find(
         actual: &Array,
-        poison: Poison,
+        blank: Blank,
         expectation: Option<&Expectation>,
         earlier: Option<&Unwritten>,
     ) -> Self {
         let mut found = Unwritten::default();
+        if earlier.is_some_and(Unwritten::is_empty) {
+            return found;
+        }
         for index in 0..actual.component_count() {
             let value = actual.get(index);
-            if value.bits == poison.bits(index, value.scalar, expectation)
-                && earlier.is_none_or(|earlier| earlier.contains(index))
+            if earlier.is_none_or(|earlier| earlier.contains(index))
+                && value.bits == blank.bits(index, value.scalar)
                 && !expectation.is_some_and(|it| !it.unordered && it.is_wildcard(index))
             {
                 found.insert(index);
             }
         }
         found
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::compare;
+    use super::super::tests::{array, expecting, pairs, seeded, tolerances};
+    use super::*;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(seeded(3000, 2))]
+
+        #[test]
+        fn an_output_that_is_never_written_never_passes(
+            (scalar, expected, _) in pairs(),
+            tolerance in tolerances(),
+        ) {
+            let expectation = expecting(array(scalar, &[expected]), vec![tolerance], false);
+            let blank = Blank::Refused(&expectation);
+            let untouched = blank.array(expectation.array.layout.clone(), 1);
+            let matches = expectation.accepts(0, untouched.array.get(0).bits);
+            prop_assert_eq!(matches, untouched.may_match);
+            prop_assert!(!matches || !scalar.is_float() || expectation.checks_nothing());
+            let unwritten = Unwritten::find(&untouched.array, blank, Some(&expectation), None);
+            prop_assert_eq!(compare(&expectation, &untouched.array, &unwritten).unwritten, 1);
+        }
+    }
+
+    #[test]
+    fn unwritten_components_are_counted_and_the_first_is_found() {
+        let mut unwritten = Unwritten::default();
+        assert_eq!((unwritten.first(), unwritten.count()), (None, 0));
+        for index in [200, 67, 68] {
+            unwritten.insert(index);
+        }
+        assert_eq!((unwritten.first(), unwritten.count()), (Some(67), 3));
+        let contained = (0..300).filter(|&index| unwritten.contains(index));
+        assert_eq!(contained.collect::<Vec<_>>(), [67, 68, 200]);
     }
 }

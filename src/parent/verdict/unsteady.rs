@@ -1,0 +1,67 @@
+//! The words for a case whose runs do not all come out the same.
+//!
+//! The message names the cause. The wrong values follow it as findings of their own.
+
+use super::Words;
+use crate::common::model::{Fill, StrayRead, Unsteady, UnsteadyCause};
+
+pub(super) fn words(found: &Unsteady) -> Words {
+    let mut words = match &found.cause {
+        UnsteadyCause::Fill { reads, fill } => following_the_fill(reads, *fill, found),
+        UnsteadyCause::Chance { uses_local_memory } => {
+            let mut advice = String::from("look for a race, such as a missing barrier or atomic");
+            if *uses_local_memory {
+                advice += ", or for local memory that it reads without setting it";
+            }
+            Words::new("the result varies from run to run, although nothing was changed")
+                .with_detail(&advice)
+        }
+        UnsteadyCause::Unknown => Words::new(
+            "the result differs between rounds, so the kernel races or reads memory that the test \
+             does not give",
+        )
+        .with_detail("the case is too slow to tell which; a smaller one would name the cause"),
+    };
+    if found.is_in_expectation {
+        words.add_detail(
+            "the output matches, but only because its formula or reference reads the same values",
+        );
+    }
+    words
+}
+
+fn following_the_fill(reads: &[StrayRead], fill: Fill, found: &Unsteady) -> Words {
+    let mut causes: Vec<String> = reads.iter().map(read).collect();
+    if causes.is_empty() {
+        causes.push("reads memory that the test does not give".into());
+    }
+    let mut words = Words::new(format!("the kernel {}", causes.join(", and ")));
+    let mut detail = String::from("the result changes with what that memory holds");
+    if !found.is_in_expectation {
+        detail += &format!("; the values below came with {}", name_of(fill));
+    }
+    if reads.iter().any(|it| matches!(it, StrayRead::Unwritten(_))) {
+        detail += "\nif the application sets it before the launch, give it those values here too";
+    }
+    words.add_detail(&detail);
+    words
+}
+
+fn read(read: &StrayRead) -> String {
+    match read {
+        StrayRead::Unwritten(name) => format!("reads `{name}` before writing it"),
+        StrayRead::BeforeStart(name) => format!("reads out of bounds before the start of `{name}`"),
+        StrayRead::PastEnd(name) => format!("reads past the end of `{name}`"),
+        StrayRead::LocalMemory => "reads local memory that it did not set".into(),
+    }
+}
+
+fn name_of(fill: Fill) -> &'static str {
+    match fill {
+        Fill::Poison | Fill::OtherPoison => "arbitrary large values in it",
+        Fill::Highest => "infinity or the highest integer in it",
+        Fill::LowestOrNan => "NaN, zero or the lowest integer in it",
+        Fill::Zero => "zeros in it",
+        Fill::Random(_) => "random bits in it",
+    }
+}

@@ -1,0 +1,108 @@
+//! Runs a case's rounds, and decides which run is reported.
+//!
+//! Every round must meet the expectation, and the expectation must not follow the fill.
+
+use super::cause::{self, Search};
+use crate::common::model::{Fill, Finding, Outcome, StrayRead, Unsteady, UnsteadyCause};
+use crate::worker::trial::check::{self, RunChecks};
+use crate::worker::trial::fills::{Fills, Region};
+use kernlit_parser::{Case, Span};
+
+/// A way to run one case again and again.
+pub trait Runs {
+    /// Runs the launches in turn, up to the first that fails. An error ends the whole case.
+    fn run(&mut self, fills: &Fills) -> Result<RunChecks, Finding>;
+
+    /// Each region that the runs so far have filled, with what a read of it would be.
+    fn regions(&self) -> Vec<(Region, StrayRead)>;
+
+    fn uses_local_memory(&self) -> bool {
+        self.regions()
+            .iter()
+            .any(|(region, _)| *region == Region::Local)
+    }
+}
+
+/// The outcome of `count` rounds.
+pub fn check(runs: &mut dyn Runs, case: &Case, count: u32) -> Result<Outcome, Finding> {
+    let mut done: Vec<RunChecks> = Vec::new();
+    let mut fill = Fill::of_round(0);
+    while needs_another(&done, count) && !done.last().is_some_and(|it| it.has_failed(case)) {
+        fill = Fill::of_round(done.len() as u32);
+        done.push(runs.run(&Fills::everywhere(fill))?);
+    }
+    let input_warnings = check::input_warnings(&done);
+    let last = done.pop().expect("there is at least one round");
+    let has_failed = last.has_failed(case);
+    let changed_expectation = first_change_of_expectation(&done, &last);
+
+    let mut search = Search::new(runs, count);
+    let mut outcome = if case.settings.expect_test_fail || last.has_pending() {
+        check::conclude(case, last)
+    } else if has_failed {
+        let (reported, cause) = search.explain_failure(last, fill, &done)?;
+        let wrong = reported.outputs().find(|check| check.finding.is_some());
+        let span = wrong.map_or(case.span, |check| check.span);
+        with_cause(check::conclude(case, reported), span, false, cause)
+    } else if let Some(span) = changed_expectation {
+        // An earlier launch may rightly leave its results in any order.
+        let cause = search.cause_of_differences(fill)?.filter(cause::is_fill);
+        with_cause(check::conclude(case, last), span, true, cause)
+    } else {
+        check::conclude(case, last)
+    };
+    outcome.warnings.extend(input_warnings);
+    Ok(outcome)
+}
+
+/// The outcome with the values that all rounds agree on. One round could not show that they do.
+pub fn bless(runs: &mut dyn Runs, case: &Case, count: u32) -> Result<Outcome, Finding> {
+    let mut done = Vec::new();
+    for round in 0..count.max(2) {
+        done.push(runs.run(&Fills::everywhere(Fill::of_round(round)))?);
+    }
+    let proposals = check::agreed_proposals(&done);
+    let last = done.pop().expect("there are at least two rounds");
+    let mut outcome = check::conclude(case, last);
+    outcome.proposals = proposals;
+    Ok(outcome)
+}
+
+/// A single round cannot tell a fill from a written value that equals it, so it may get a second.
+fn needs_another(done: &[RunChecks], count: u32) -> bool {
+    match done {
+        [only] if only.outputs().any(|check| check.is_in_doubt) => true,
+        _ => done.len() < count as usize,
+    }
+}
+
+/// The first `arg_out` whose expected values were not the same in every round.
+fn first_change_of_expectation(earlier: &[RunChecks], last: &RunChecks) -> Option<Span> {
+    for run in earlier {
+        let mut pairs = run.expected.iter().zip(&last.expected);
+        if let Some((changed, _)) = pairs.find(|(before, now)| before != now) {
+            return Some(changed.span);
+        }
+    }
+    None
+}
+
+/// The cause, if there is one, goes before the wrong values that it explains.
+fn with_cause(
+    mut outcome: Outcome,
+    span: Span,
+    is_in_expectation: bool,
+    cause: Option<UnsteadyCause>,
+) -> Outcome {
+    if let Some(cause) = cause {
+        let unsteady = Unsteady {
+            span,
+            is_in_expectation,
+            cause,
+        };
+        outcome
+            .findings
+            .insert(0, Finding::Unsteady(unsteady.into()));
+    }
+    outcome
+}

@@ -1,0 +1,321 @@
+//! Runs a case's launches on the device, as often as it is asked to.
+//!
+//! No run sees anything of an earlier one. Each launch is resolved only after the one before it has
+//! run, since its formulas may read what that one left in a named buffer.
+
+use super::rounds::Runs;
+use super::{CaseRunner, reference};
+use crate::common::digest::Digest;
+use crate::common::model::protocol::Phase;
+use crate::common::model::{CaseTimes, Finding, Guards, Operation, StrayRead};
+use crate::common::sys;
+use crate::worker::program::Instance;
+use crate::worker::trial::check::{self, Blessing, ExpectedDigest, OutputCheck, RunChecks};
+use crate::worker::trial::fills::{Fills, Holder, Region};
+use crate::worker::trial::resolve::{self, CaseContext, CasePlan};
+use crate::worker::trial::run::{self, Allocator, Launched, Memory, RunKind, Target};
+use crate::worker::trial::types::{Observed, Trial, Value};
+use crate::worker::values::compare::Unwritten;
+use kernlit_parser::{Data, Direction};
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Instant;
+
+/// A trial with more bytes than this that it changes in place is resolved again for each run.
+/// Keeping them would need a third copy on the host, beside the expected and the actual values.
+const MAX_KEPT_IN_PLACE_BYTES: u128 = 16 << 20;
+
+/// All that the runs of one case share.
+pub struct DeviceRuns<'r, 'a> {
+    runner: &'r CaseRunner<'a>,
+    context: CaseContext<'a>,
+    plan: &'r CasePlan<'a>,
+    blessing: Option<&'r Blessing<'a>>,
+    times: &'r mut CaseTimes,
+    /// One for each launch.
+    launches: Vec<LaunchHistory<'a>>,
+    regions: Vec<(Region, StrayRead)>,
+    /// That of the next run.
+    kind: RunKind,
+}
+
+/// What is remembered of one launch from run to run.
+#[derive(Default)]
+struct LaunchHistory<'a> {
+    /// Its trial, if that is the same in every run.
+    trial: Option<Trial<'a>>,
+    /// For each output, what no run has written.
+    unwritten: Vec<Unwritten>,
+    has_run: bool,
+}
+
+/// What lasts from one launch of a run to the next.
+struct RunState<'a> {
+    instance: Instance<'a>,
+    named: Vec<Rc<Memory>>,
+    /// The launches so far, if a reference needs them to set the program's variables.
+    to_replay: Vec<Trial<'a>>,
+}
+
+impl Runs for DeviceRuns<'_, '_> {
+    fn run(&mut self, fills: &Fills) -> Result<RunChecks, Finding> {
+        self.times.runs += 1;
+        let found = if self.kind == RunKind::First {
+            self.run_launches(fills)?
+        } else {
+            (self.runner.announce)(Phase::NextRound);
+            // What a kernel prints counts once.
+            sys::without_stdout(|| self.run_launches(fills))?
+        };
+        if found.has_failed(self.context.case) {
+            self.kind = RunKind::Search;
+        } else if self.kind == RunKind::First {
+            self.kind = RunKind::LaterRound;
+        }
+        Ok(found)
+    }
+
+    fn regions(&self) -> Vec<(Region, StrayRead)> {
+        self.regions.clone()
+    }
+}
+
+impl<'r, 'a> DeviceRuns<'r, 'a> {
+    pub fn new(
+        runner: &'r CaseRunner<'a>,
+        context: CaseContext<'a>,
+        plan: &'r CasePlan<'a>,
+        blessing: Option<&'r Blessing<'a>>,
+        times: &'r mut CaseTimes,
+    ) -> Self {
+        let launches = context.case.launches.iter();
+        DeviceRuns {
+            runner,
+            context,
+            plan,
+            blessing,
+            times,
+            launches: launches.map(|_| LaunchHistory::default()).collect(),
+            regions: Vec::new(),
+            kind: RunKind::First,
+        }
+    }
+
+    fn run_launches(&mut self, fills: &Fills) -> Result<RunChecks, Finding> {
+        let case = self.context.case;
+        let mut state = RunState {
+            instance: self.new_instance()?,
+            named: self.make_named_buffers(fills)?,
+            to_replay: Vec::new(),
+        };
+        let mut found = RunChecks::default();
+        for number in 0..case.launches.len() {
+            if number > 0 {
+                (self.runner.announce)(Phase::Preparing);
+            }
+            self.run_launch(number, fills, &mut state, &mut found)?;
+            // Later launches would work on bad data, and a crash there would bury the cause.
+            if !case.settings.expect_test_fail && found.outputs().any(has_failed) {
+                break;
+            }
+        }
+        Ok(found)
+    }
+
+    fn run_launch(
+        &mut self,
+        number: usize,
+        fills: &Fills,
+        state: &mut RunState<'a>,
+        found: &mut RunChecks,
+    ) -> Result<(), Finding> {
+        let device = &self.runner.program.device;
+        let reads_named = Cell::new(false);
+        let read = |buffer: usize| {
+            reads_named.set(true);
+            state.named[buffer].read(&device.context)
+        };
+        let mut trial = match self.launches[number].trial.take() {
+            Some(kept) => kept,
+            None => self.resolve(number, &read, &state.to_replay)?,
+        };
+        let mut is_kept = !reads_named.get();
+        if reads_named.get() {
+            found.expected.extend(digests_of_expected(&trial));
+        }
+        if self.must_replay() {
+            state.to_replay.push(resolve::on_copies(&trial, &read)?);
+        }
+        if !std::mem::replace(&mut self.launches[number].has_run, true) {
+            self.note_regions(&trial);
+        }
+
+        let launched = self.launch(&trial, fills, &state.instance, &state.named)?;
+        is_kept &= !drop_large_in_place_inputs(&mut trial);
+        let observed = self.observe(launched)?;
+        let start = Instant::now();
+        let history = &mut self.launches[number];
+        let checked = check::check(
+            &trial,
+            fills,
+            observed,
+            &mut history.unwritten,
+            self.blessing,
+        );
+        found.launches.push(checked?);
+        history.trial = is_kept.then_some(trial);
+        self.times.comparing += start.elapsed();
+        Ok(())
+    }
+
+    fn new_instance(&self) -> Result<Instance<'a>, Finding> {
+        let made = self.runner.instances.next(self.runner.program);
+        made.map_err(|failure| Finding::driver(self.context.case.span, Operation::Rebuild, failure))
+    }
+
+    /// A reference gets an instance of its own, so that it leaves nothing for the tested kernel.
+    /// That instance must first see the launches that came before.
+    fn must_replay(&self) -> bool {
+        let mut expected = self.context.case.contents(Direction::Out);
+        self.runner.instances.has_variables
+            && expected.any(|contents| matches!(contents.data, Data::Reference(_)))
+    }
+
+    fn make_named_buffers(&self, fills: &Fills) -> Result<Vec<Rc<Memory>>, Finding> {
+        let allocator = Allocator {
+            device: &self.runner.program.device,
+            guards: self.context.point.guards,
+            fills,
+        };
+        let mut named = Vec::new();
+        for (index, buffer) in self.context.case.buffers.iter().enumerate() {
+            let new = self.plan.named_buffer(index)?;
+            named.push(allocator.named(index, &new, buffer.name.span)?);
+        }
+        Ok(named)
+    }
+
+    /// The trial of launch `number`, with the expectations that its reference kernels supply.
+    fn resolve(
+        &mut self,
+        number: usize,
+        read: resolve::ReadNamed,
+        to_replay: &[Trial],
+    ) -> Result<Trial<'a>, Finding> {
+        let context = self.context;
+        let mut trial = self.plan.resolve(number, read)?;
+        while let Some(name) = reference::next_needed(&trial) {
+            let supplier = resolve::reference_trial(context, &trial, name, read)?;
+            reference::supply(context, &mut trial, &supplier, name, |fills| {
+                let instance = self.new_instance()?;
+                for earlier in to_replay {
+                    self.launch(earlier, fills, &instance, &[])?;
+                }
+                let launched = self.launch(&supplier, fills, &instance, &[])?;
+                self.observe(launched)
+            })?;
+            (self.runner.announce)(Phase::Preparing);
+        }
+        Ok(trial)
+    }
+
+    fn launch(
+        &self,
+        trial: &Trial,
+        fills: &Fills,
+        instance: &Instance,
+        named: &[Rc<Memory>],
+    ) -> Result<Launched, Finding> {
+        let target = Target {
+            device: &self.runner.program.device,
+            program: instance.program(),
+            named,
+            announce: self.runner.announce,
+            kind: self.kind,
+        };
+        run::run(trial, fills, &target)
+    }
+
+    fn observe(&mut self, launched: Launched) -> Result<Observed, Finding> {
+        let observed = launched.observe(&self.runner.program.device)?;
+        if let Observed::Finished { times, .. } = &observed {
+            self.times.launching += times.whole;
+            self.times.on_device += times.on_device;
+        }
+        Ok(observed)
+    }
+
+    fn note_regions(&mut self, trial: &Trial) {
+        let mut add = |region, read| {
+            if !self.regions.iter().any(|(known, _)| *known == region) {
+                self.regions.push((region, read));
+            }
+        };
+        for (index, argument) in trial.arguments.iter().enumerate() {
+            let holder = trial.holder(index);
+            let (name, is_blank, is_image) = match (&argument.value, holder) {
+                (_, Holder::Named(buffer)) => {
+                    let buffer = &self.context.case.buffers[buffer];
+                    let name = format!("@{}", buffer.name.value);
+                    (name, buffer.contents.is_none(), false)
+                }
+                (Value::New(new), _) => {
+                    let name = trial.parameter(index).short_name();
+                    (name, new.contents.is_none(), new.image.is_some())
+                }
+                _ => continue,
+            };
+            if is_blank {
+                add(Region::Contents(holder), StrayRead::Unwritten(name.clone()));
+            }
+            if trial.guards == Guards::On && !is_image {
+                add(Region::GuardAfter(holder), StrayRead::PastEnd(name.clone()));
+                add(Region::GuardBefore(holder), StrayRead::BeforeStart(name));
+            }
+        }
+        if trial.local_memory() > 0 {
+            add(Region::Local, StrayRead::LocalMemory);
+        }
+    }
+}
+
+/// An output that is about to be blessed has not failed.
+fn has_failed(check: &OutputCheck) -> bool {
+    let proposed = check.proposed.as_ref();
+    check.is_surely_wrong && proposed.is_none_or(|it| it.proposal.is_refused())
+}
+
+fn digests_of_expected(trial: &Trial) -> Vec<ExpectedDigest> {
+    let mut digests = Vec::new();
+    for output in &trial.outputs {
+        let Some(expectation) = &output.expectation else {
+            continue;
+        };
+        let array = &expectation.array;
+        let mut digest = Digest::default();
+        if array.layout.dense.is_some() {
+            digest = digest.with(&array.bytes);
+        } else {
+            // Padding may hold anything.
+            for index in 0..array.component_count() {
+                digest = digest.with(array.get(index).bits.to_le_bytes());
+            }
+        }
+        let (span, digest) = (output.span, digest.value());
+        digests.push(ExpectedDigest { span, digest });
+    }
+    digests
+}
+
+/// Says whether it dropped any. The trial cannot run again then.
+fn drop_large_in_place_inputs(trial: &mut Trial) -> bool {
+    let mut has_dropped = false;
+    for output in &trial.outputs {
+        if let Value::New(new) = &mut trial.arguments[output.index].value
+            && new.extent.bytes() > MAX_KEPT_IN_PLACE_BYTES
+        {
+            has_dropped |= new.contents.take().is_some();
+        }
+    }
+    has_dropped
+}
