@@ -1,8 +1,22 @@
-//! What the Oclgrind simulator says of a case.
+//! What the Oclgrind simulator looks for, and what it says of a case.
 //!
-//! The parent reads this from what a worker printed.
+//! The parent reads the report from what a worker printed.
 
 use serde::{Deserialize, Serialize};
+
+/// The checks that the simulator makes beside that of bounds, which it cannot do without.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SimulatorChecks {
+    pub races: bool,
+    pub uninit: bool,
+}
+
+impl SimulatorChecks {
+    pub const ALL: Self = SimulatorChecks {
+        races: true,
+        uninit: true,
+    };
+}
 
 /// What the Oclgrind simulator found during one case.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,15 +1,17 @@
 //! The quirks of the Oclgrind simulator.
 //!
 //! It leaves every status at success, and says what it found only on standard error. So all that
-//! it prints there during a case counts as a finding.
+//! it prints there during a case counts as a finding, up to the point where it gives up.
 
-use crate::common::model::{DeviceFacts, Guards, SimulatorReport};
+use crate::common::model::{DeviceFacts, Guards, SimulatorChecks, SimulatorReport, SkipReason};
 use crate::common::sys::{self, Environment};
 use kernlit_reports::text;
 use std::collections::HashSet;
 
 /// Its name for source that it got as a string.
 const MAIN_SOURCE: &str = "input.cl";
+/// The start of the line with which it abandons a kernel. The next line gives the reason.
+const FATAL_ERROR: &str = "OCLGRIND FATAL ERROR";
 /// How many kinds of report one case shows.
 const MAX_REPORTS: usize = 4;
 const MAX_REPORT_BYTES: usize = 16 << 10;
@@ -19,12 +21,14 @@ pub fn simulates(facts: &DeviceFacts) -> bool {
     facts.platform == "Oclgrind"
 }
 
-/// What a worker needs set to see only Oclgrind, with its checks on. `None` if it is not installed.
-pub fn environment() -> Option<Environment> {
+/// What a worker needs set to see only Oclgrind, with these checks. `None` if it is not installed.
+pub fn environment(checks: SimulatorChecks) -> Option<Environment> {
     let mut environment = sys::only_driver(sys::oclgrind_library()?);
+    // A check that is off is set too, because the user's own variables could turn it on.
+    let switch = |is_on| if is_on { "1" } else { "0" };
     let settings = [
-        ("OCLGRIND_DATA_RACES", "1"),
-        ("OCLGRIND_UNINITIALIZED", "1"),
+        ("OCLGRIND_DATA_RACES", switch(checks.races)),
+        ("OCLGRIND_UNINITIALIZED", switch(checks.uninit)),
         // It reports a race last, so other findings must not use up its allowance first.
         ("OCLGRIND_MAX_ERRORS", "30000"),
         // Its findings must reach standard error, wherever the user's own setting sends them.
@@ -50,9 +54,63 @@ pub fn quiet_build_option(facts: &DeviceFacts) -> &'static str {
     if simulates(facts) { " -w" } else { "" }
 }
 
-/// Reads what it printed during one case of the test `file`.
+/// Why the case cannot be judged, if `printed` shows that the simulator gave up on it.
+pub fn reason_for_giving_up(printed: &str) -> Option<SkipReason> {
+    let error = fatal_error(printed).filter(|error| !error.is_kernels_fault())?;
+    let reason = error.reason;
+    let mut words = format!("Oclgrind itself gave up, so the kernel was not checked: \"{reason}\"");
+    if error.origin.contains("Uninitialized") {
+        words += "; --oclgrind=bounds,races leaves out the check that gave up";
+    }
+    Some(SkipReason(words))
+}
+
+/// An error after which the simulator runs no more of a kernel.
+struct FatalError<'a> {
+    /// Where in the printed text it starts.
+    start: usize,
+    /// The place in the simulator's own source that raised it.
+    origin: &'a str,
+    reason: &'a str,
+}
+
+impl FatalError<'_> {
+    /// Whether the kernel would be wrong on any device, and has not just met a limit of this one.
+    fn is_kernels_fault(&self) -> bool {
+        match self.reason.strip_prefix("Undefined external function: ") {
+            // The names of built-in functions are mangled, or are the compiler's own.
+            Some(name) => !name.starts_with('_') && !name.starts_with("llvm."),
+            // This is how it speaks of a trap, and of code that was declared unreachable.
+            None => self.reason.starts_with("Encountered "),
+        }
+    }
+}
+
+fn fatal_error(printed: &str) -> Option<FatalError<'_>> {
+    for (start, _) in printed.match_indices(FATAL_ERROR) {
+        // A quoted line of the kernel may hold the same words, but is indented.
+        if start == 0 || printed[..start].ends_with('\n') {
+            let mut lines = printed[start..].lines();
+            return Some(FatalError {
+                start,
+                origin: lines.next().unwrap_or_default(),
+                reason: lines.next().unwrap_or_default(),
+            });
+        }
+    }
+    None
+}
+
+/// Reads what it found wrong with the kernel during one case of the test `file`.
 pub fn read_report(printed: &str, file: &str) -> Option<SimulatorReport> {
-    let reports = one_of_each_kind(printed);
+    let about_kernel = match fatal_error(printed) {
+        None => printed.to_owned(),
+        // The first line names only the simulator's source, so the reason is the better headline.
+        Some(error) if error.is_kernels_fault() => printed.replace(error.origin, ""),
+        // Later reports may come of the work that it left undone.
+        Some(error) => printed[..error.start].to_owned(),
+    };
+    let reports = one_of_each_kind(&about_kernel);
     let first = reports.first()?;
     // A place reads "At line 12 (column 5) of input.cl:".
     let place = first.lines().find_map(place_in).unwrap_or_default();
@@ -137,6 +195,22 @@ mod tests {
         assert_eq!((report.line, report.included_file), (Some(7), None));
         let wanted = format!("{read}\nUninitialized value\n\tKernel: k");
         assert_eq!(report.reports, wanted.replace("input.cl", "a.cl"));
+    }
+
+    #[test]
+    fn only_what_it_found_before_giving_up_counts() {
+        let fatal = "\nOCLGRIND FATAL ERROR (a.cpp:1)\nUnsupported instruction: x\n\tKernel: k\n";
+        let printed = format!("{fatal}\nUninitialized value\n");
+        assert!(read_report(&printed, "a.cl").is_none());
+        let reason = reason_for_giving_up(&printed).unwrap().0;
+        assert!(reason.ends_with("\"Unsupported instruction: x\""));
+        let report = read_report(&format!("Invalid read\n{printed}"), "a.cl").unwrap();
+        assert_eq!(report.reports, "Invalid read");
+    }
+
+    #[test]
+    fn a_quoted_line_cannot_make_it_give_up() {
+        assert!(reason_for_giving_up("Invalid read\n\t  // OCLGRIND FATAL ERROR\n").is_none());
     }
 
     #[test]

@@ -3,9 +3,9 @@
 //! Each is declared once, and is then a flag and, unless it concerns one run only, a key under
 //! `[run]`. A flag wins over a variable, and a variable over the file.
 
-use super::values::{Timeout, one_or_many, size};
+use super::values::{OclgrindChoice, Timeout, one_or_many, size};
 use super::{AllowedWarning, IdPattern, ShardChoice};
-use crate::common::model::{GivenSize, Rounds};
+use crate::common::model::{GivenSize, Rounds, SimulatorChecks};
 use crate::parent::error::Error;
 use clap::Args;
 use kernlit_parser::{LocalSize, Sizes};
@@ -122,10 +122,10 @@ options! {
         /// Run on every allowed device
         #[arg(long, switch = true, conflicts_with = "device")]
         all_devices: Option<bool>,
-        /// Run on the Oclgrind simulator, which finds races, invalid accesses and uninitialised
-        /// values
-        #[arg(long, switch = true)]
-        oclgrind: Option<bool>,
+        /// Run on the Oclgrind simulator, which finds invalid accesses, races and uninitialised
+        /// values; a list chooses its checks [default list: bounds,races,uninit]
+        #[arg(long, switch = true, value_name = "CHECKS")]
+        oclgrind: Option<OclgrindChoice>,
         /// Use devices that the allow and deny lists reject
         #[arg(long, switch = true)]
         ignore_device_lists: Option<bool>,
@@ -240,6 +240,13 @@ options! {
     }
 }
 
+impl DeviceOptions {
+    /// `None` unless the run is to be on Oclgrind.
+    pub fn simulator_checks(&self) -> Option<SimulatorChecks> {
+        self.oclgrind.and_then(|choice| choice.0)
+    }
+}
+
 impl RunOptions {
     pub fn from_environment() -> Result<Self, Error> {
         let mut options = RunOptions::default();
@@ -253,7 +260,7 @@ impl RunOptions {
     pub fn over(self, mut weaker: Self) -> Self {
         // The ways to pick devices are one choice, which the stronger side makes whole.
         let own = &self.devices;
-        if !own.device.is_empty() || is_on(own.all_devices) || is_on(own.oclgrind) {
+        if !own.device.is_empty() || is_on(own.all_devices) || own.simulator_checks().is_some() {
             weaker.devices = DeviceOptions {
                 ignore_device_lists: weaker.devices.ignore_device_lists,
                 ..Default::default()

@@ -8,7 +8,7 @@ use super::{
     AllowedWarning, ConfigFile, DeviceLists, ReportOptions, RunOptions, SelectOptions, Selection,
     working_folder,
 };
-use crate::common::model::{Goal, Guards, Rounds, SizeOverrides, UnsetLocalSize};
+use crate::common::model::{Goal, Guards, Rounds, SimulatorChecks, SizeOverrides, UnsetLocalSize};
 use crate::common::parallel;
 use crate::parent::error::Error;
 use std::path::{Path, PathBuf};
@@ -39,7 +39,8 @@ pub struct Settings {
     pub selection: Selection,
     pub devices: DeviceChoice,
     pub lists: DeviceLists,
-    pub oclgrind: bool,
+    /// `None` unless the run is on Oclgrind.
+    pub oclgrind: Option<SimulatorChecks>,
     pub rescore: bool,
     pub sizes: SizeOverrides,
     pub guards: Guards,
@@ -96,7 +97,7 @@ impl Settings {
             } else {
                 file.devices
             },
-            oclgrind: is_on(options.devices.oclgrind),
+            oclgrind: options.devices.simulator_checks(),
             rescore: is_on(options.devices.rescore),
             sizes: size_overrides(options.sizes),
             guards: if is_on(running.no_guards) {
@@ -183,8 +184,10 @@ fn read_expectations(
 
 fn repeat_flags(flags: &RunOptions, config_path: Option<&Path>) -> Vec<String> {
     let mut words = Vec::new();
+    if let Some(choice) = flags.devices.oclgrind {
+        words.push(choice.flag().into());
+    }
     for (flag, switch) in [
-        ("--oclgrind", flags.devices.oclgrind),
         ("--ignore-device-lists", flags.devices.ignore_device_lists),
         ("--no-guards", flags.running.no_guards),
     ] {

@@ -3,6 +3,7 @@
 //! Each has one parser, so it reads the same in a flag, a variable and `kernlit.toml`.
 
 use super::{IdPattern, ShardChoice};
+use crate::common::model::SimulatorChecks;
 use serde::{Deserialize, Deserializer, de};
 use std::marker::PhantomData;
 use std::str::FromStr;
@@ -37,6 +38,65 @@ impl FromStr for Timeout {
                 "`{text}` is not a timeout; give a time above zero with its unit: 500ms, 10s, 2m"
             )),
         }
+    }
+}
+
+/// Whether to run on Oclgrind, and with which checks. It is `true`, `false` or a list of checks.
+#[derive(Clone, Copy, Debug)]
+pub struct OclgrindChoice(pub Option<SimulatorChecks>);
+
+impl OclgrindChoice {
+    const ADVICE: &str = "give true, false, or some of the checks bounds, races and uninit";
+
+    fn of_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<Self, String> {
+        let mut checks = SimulatorChecks::default();
+        for name in names {
+            match name.trim() {
+                "bounds" => {}
+                "races" => checks.races = true,
+                "uninit" => checks.uninit = true,
+                "" => return Err(format!("a check's name is missing; {}", Self::ADVICE)),
+                other => return Err(format!("Oclgrind has no check `{other}`; {}", Self::ADVICE)),
+            }
+        }
+        Ok(OclgrindChoice(Some(checks)))
+    }
+
+    /// The flag that makes this choice.
+    pub fn flag(self) -> &'static str {
+        match self.0.map(|checks| (checks.races, checks.uninit)) {
+            None => "--oclgrind=false",
+            Some((true, true)) => "--oclgrind",
+            Some((true, false)) => "--oclgrind=bounds,races",
+            Some((false, true)) => "--oclgrind=bounds,uninit",
+            Some((false, false)) => "--oclgrind=bounds",
+        }
+    }
+}
+
+impl FromStr for OclgrindChoice {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "true" => Ok(OclgrindChoice(Some(SimulatorChecks::ALL))),
+            "false" => Ok(OclgrindChoice(None)),
+            list => Self::of_names(list.split(',')),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for OclgrindChoice {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let choice = match toml::Value::deserialize(input)? {
+            toml::Value::Boolean(is_on) => is_on.to_string().parse(),
+            toml::Value::String(text) => text.parse(),
+            toml::Value::Array(list) if !list.is_empty() => {
+                Self::of_names(list.iter().map(|name| name.as_str().unwrap_or_default()))
+            }
+            _ => Err(Self::ADVICE.into()),
+        };
+        choice.map_err(de::Error::custom)
     }
 }
 

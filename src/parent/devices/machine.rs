@@ -4,7 +4,7 @@
 //! a worker of its own.
 
 use super::NoDevice;
-use crate::common::model::{DeviceFacts, Inventory, WorkerFailure};
+use crate::common::model::{DeviceFacts, Inventory, SimulatorChecks, WorkerFailure};
 use crate::common::quirks::oclgrind;
 use crate::common::sys::{self, Environment};
 use crate::parent::config::DeviceLists;
@@ -72,8 +72,12 @@ impl Machine {
     }
 
     /// Only the Oclgrind simulator, which need not be registered as a driver.
-    pub fn of_oclgrind(lists: &DeviceLists, stop: &StopFlag) -> Result<Self, NoDevice> {
-        let environment = oclgrind::environment().ok_or(NoDevice::NoOclgrind)?;
+    pub fn of_oclgrind(
+        checks: SimulatorChecks,
+        lists: &DeviceLists,
+        stop: &StopFlag,
+    ) -> Result<Self, NoDevice> {
+        let environment = oclgrind::environment(checks).ok_or(NoDevice::NoOclgrind)?;
         let (worker, mut inventory) =
             WorkerHandle::list(&environment, stop).map_err(|_| NoDevice::NoOclgrind)?;
         inventory.devices.retain(oclgrind::simulates);

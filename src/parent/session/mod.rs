@@ -48,10 +48,9 @@ impl Session {
     /// Starts on the devices that `settings` choose.
     pub fn start(settings: &Settings, stop: &StopFlag) -> Result<Self, NoDevice> {
         let start = Instant::now();
-        let mut machine = if settings.oclgrind {
-            Machine::of_oclgrind(&settings.lists, stop)?
-        } else {
-            Machine::survey(&settings.lists, stop)
+        let mut machine = match settings.oclgrind {
+            Some(checks) => Machine::of_oclgrind(checks, &settings.lists, stop)?,
+            None => Machine::survey(&settings.lists, stop),
         };
         let loading = start.elapsed();
         machine.choose(&settings.devices, settings.rescore, stop)?;

@@ -47,6 +47,9 @@ struct ActiveWorker {
     handle: WorkerHandle,
     /// `None` until its first build.
     last_build: Option<LastBuild>,
+    /// Whether the simulator in it has given up on a kernel. That uses up reports which later cases
+    /// need, and leaves its checks half done.
+    has_given_up: bool,
 }
 
 struct LastBuild {
@@ -128,7 +131,7 @@ impl<'a> WorkerSlot<'a> {
                     .warnings
                     .extend(unconfirmed.map(Warning::NotRepeated));
             }
-            if health == Health::Sound {
+            if health == Health::Sound && !worker.has_given_up {
                 self.keep_unless_grown(worker);
             }
             return Ok(Answer::Observed(observation));
@@ -181,10 +184,15 @@ impl<'a> WorkerSlot<'a> {
             Ok(Reply::Sizes(sizes)) => Ok(Answer::Sizes(sizes)),
             Ok(Reply::Ran(outcome)) => {
                 self.timings.add_case(&outcome.times);
-                Ok(Answer::from(Observation {
+                let mut observation = Observation {
                     build_log: built.build_log,
-                    ..with_printed(*outcome, &printed, task)
-                }))
+                    ..with_excerpts(*outcome, &printed)
+                };
+                if oclgrind::simulates(&task.run.device.facts) {
+                    worker.has_given_up = add_simulator_findings(&mut observation, &printed, task);
+                }
+                add_missing_line(&mut observation.outcome, &printed, task);
+                Ok(observation.into())
             }
             other => Err(Box::new(Unanswered {
                 fault: other.err().unwrap_or_else(Fault::senseless_reply),
@@ -249,6 +257,7 @@ impl ActiveWorker {
         ActiveWorker {
             handle,
             last_build: None,
+            has_given_up: false,
         }
     }
 
@@ -297,23 +306,32 @@ fn with_excerpts(outcome: Outcome, printed: &Printed) -> Observation {
     }
 }
 
-/// A worker's outcome, with the findings that only its printed output shows.
-fn with_printed(outcome: Outcome, printed: &Printed, task: Task) -> Observation {
-    let mut observation = with_excerpts(outcome, printed);
-    let outcome = &mut observation.outcome;
-    if oclgrind::simulates(&task.run.device.facts) {
-        let file = &task.active.job.test.name;
-        if let Some(report) = oclgrind::read_report(&printed.stderr.text(), file) {
-            // It is the likeliest cause of wrong values, and such values are not to be blessed.
-            outcome.findings.insert(0, Finding::Simulator(report));
-            outcome.proposals.clear();
-        }
-        observation.stderr.clear();
+/// Adds the findings that the simulator printed, and says whether it gave up on the kernel.
+fn add_simulator_findings(observation: &mut Observation, printed: &Printed, task: Task) -> bool {
+    let (outcome, said) = (&mut observation.outcome, printed.stderr.text());
+    // It sets up a program's variables during the build, and can give up there too.
+    let reason = oclgrind::reason_for_giving_up(&observation.build_log)
+        .or_else(|| oclgrind::reason_for_giving_up(&said));
+    let has_given_up = reason.is_some();
+    if let Some(reason) = reason {
+        // The kernel did not run to its end, so its outputs say nothing about it.
+        outcome.findings = vec![Finding::Skipped(reason)];
+        outcome.proposals.clear();
     }
+    if let Some(report) = oclgrind::read_report(&said, &task.active.job.test.name) {
+        // It is the likeliest cause of wrong values, and such values are not to be blessed.
+        outcome.findings.insert(0, Finding::Simulator(report));
+        outcome.proposals.clear();
+    }
+    observation.stderr.clear();
+    has_given_up
+}
+
+/// Checks `expect_stdout`, unless something else is wrong already.
+fn add_missing_line(outcome: &mut Outcome, printed: &Printed, task: Task) {
     if outcome.findings.is_empty() {
         let expected = &task.case.settings.expect_stdout;
         let missing = printed::missing_line(expected, &printed.stdout.text());
         outcome.findings.extend(missing);
     }
-    observation
 }
