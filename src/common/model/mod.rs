@@ -27,6 +27,7 @@ pub use finding::{
     Overrun, RefusalCause, SkipReason, WorkerFailure,
 };
 pub use mismatch::{Distance, Leftovers, PendingOutput, WrongValue, WrongValues};
+pub use mismatch::{Flushing, Measure};
 pub use outcome::{CaseTimes, Health, Outcome};
 pub use point::{
     GivenSize, Goal, Guards, Point, ProgramChoice, Rounds, SizeOverrides, SweptSize, UnsetLocalSize,
