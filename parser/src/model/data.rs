@@ -59,6 +59,9 @@ pub enum Tolerance {
     Relative(f64),
     /// `tolerance exact`: the bits must be the same.
     Exact,
+    /// `tolerance N spec_ulp`: the difference from the unrounded expected value may be at most `N`
+    /// ulps, as the OpenCL specification measures them. Integers must be equal.
+    SpecUlp(f64),
 }
 
 /// An argument's data, together with the words after it that say how it is compared.
@@ -72,9 +75,17 @@ pub struct Contents {
     pub unordered: bool,
     /// A value passes if any of these holds. Without any, it must equal the expected value.
     pub tolerances: Vec<Tolerance>,
+    /// Whether zero may stand for a denormal, on a device that reports no denormals.
+    pub ftz: bool,
 }
 
 impl Contents {
+    /// Whether a tolerance measures from the values as they are before rounding to their type.
+    pub fn needs_unrounded(&self) -> bool {
+        let mut tolerances = self.tolerances.iter();
+        tolerances.any(|it| matches!(it, Tolerance::SpecUlp(_)))
+    }
+
     /// Checks that written-out data is as long as `length` elements of `ty`.
     pub fn check_length(&self, ty: &Type, length: u128) -> Result<(), Diagnostic> {
         let values = length.saturating_mul(ty.component_count() as u128);
@@ -136,6 +147,9 @@ impl Contents {
 pub struct Values {
     /// The bits of each value in its component's [`Scalar`](super::Scalar) type.
     pub bits: Vec<u64>,
+    /// The double that is nearest to each literal as it was written, with zero for `_` and for an
+    /// expression. This is empty unless the list is expected with a `spec_ulp` tolerance.
+    pub unrounded: Vec<f64>,
     /// The indices, ascending, of the values that were written as `_` and are not compared.
     pub wildcards: Vec<u32>,
     /// The values that were written as `(EXPRESSION)`. Their `bits` are zero.

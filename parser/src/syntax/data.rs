@@ -1,13 +1,13 @@
 //! Reads what a buffer, image or value holds, and how an expectation is compared.
 //!
-//! The words after the data, `tolerance` and `unordered`, are called modifiers. Data that makes
-//! sense in only one direction, such as `random` or `unchanged`, is refused in the other.
+//! The words after the data, `tolerance`, `ftz` and `unordered`, are called modifiers. Data that
+//! makes sense in only one direction, such as `random` or `unchanged`, is refused in the other.
 
 use super::cursor::{Cursor, Parsed};
 use super::quoted::quoted;
 use super::values::ListReader;
 use super::{expr, image, literal};
-use crate::diagnostics::{Collector, Diagnostic};
+use crate::diagnostics::{Collector, Diagnostic, Span};
 use crate::model::{Contents, Data, Direction, Scalar, Tolerance, Type, Values};
 
 /// The keywords that may start `DATA`.
@@ -24,11 +24,14 @@ pub(crate) const SOURCES: [&str; 9] = [
 ];
 
 /// The keywords that may follow `DATA`: the modifiers, and the properties of an image.
-pub(crate) const MODIFIERS: [&str; 9] = {
+pub(crate) const MODIFIERS: [&str; 10] = {
     // A constant cannot join two arrays, so the properties are taken out one by one.
     let [a, b, c, d, e, f, g] = image::PROPERTIES;
-    ["tolerance", "unordered", a, b, c, d, e, f, g]
+    ["tolerance", "unordered", "ftz", a, b, c, d, e, f, g]
 };
+
+/// The spellings of the specification's measure.
+const SPEC_ULP: [&str; 2] = ["spec_ulp", "spec_ulps"];
 
 /// How many bytes of `repeat` lists one file may read again to line them up with structs.
 pub(crate) const CYCLE_BUDGET: usize = 1 << 22;
@@ -40,6 +43,14 @@ pub(crate) struct DataReader<'a> {
     pub cycle_budget: &'a mut usize,
 }
 
+/// What a list is of, and what is kept of it.
+#[derive(Clone, Copy)]
+struct ListKind<'a> {
+    ty: &'a Type,
+    direction: Direction,
+    keeps_unrounded: bool,
+}
+
 impl DataReader<'_> {
     /// Reads `DATA`, but not the modifiers that follow it.
     pub fn contents(
@@ -49,27 +60,53 @@ impl DataReader<'_> {
         direction: Direction,
     ) -> Parsed<Contents> {
         let start = *cursor;
-        let data = self.data(cursor, ty, direction)?;
+        let mut budget_before = *self.cycle_budget;
+        let mut data = self.data(cursor, ty, direction, false)?;
         let span = cursor.span_since(&start);
         if let Some(reason) = why_misplaced(&data, direction) {
             let keyword = start.peek_word();
             return Err(Diagnostic::new(span, format!("`{keyword}` {reason}")));
+        }
+        if direction == Direction::Out
+            && let Some(word) = spec_ulp_ahead(cursor)
+        {
+            require_floats(ty, word)?;
+            // Few lists need their unrounded values, so only those are read again to get them.
+            // Their mistakes and warnings have been recorded already.
+            let mut again = DataReader {
+                collector: &mut Collector::default(),
+                cycle_budget: &mut budget_before,
+            };
+            let mut from_start = start;
+            data = again.data(&mut from_start, ty, direction, true)?;
         }
         Ok(Contents {
             data,
             span,
             unordered: false,
             tolerances: Vec::new(),
+            ftz: false,
         })
     }
 
-    fn data(&mut self, cursor: &mut Cursor, ty: &Type, direction: Direction) -> Parsed<Data> {
+    fn data(
+        &mut self,
+        cursor: &mut Cursor,
+        ty: &Type,
+        direction: Direction,
+        keeps_unrounded: bool,
+    ) -> Parsed<Data> {
         if cursor.symbol("?") {
             return Ok(Data::Pending);
         }
+        let kind = ListKind {
+            ty,
+            direction,
+            keeps_unrounded,
+        };
         let data = match cursor.any_keyword(&SOURCES) {
-            None => Data::List(self.list(cursor, ty, direction, Values::default())?),
-            Some("repeat") => Data::Repeat(self.cycle(cursor, ty, direction)?),
+            None => Data::List(self.list(cursor, kind, Values::default())?),
+            Some("repeat") => Data::Repeat(self.cycle(cursor, kind)?),
             Some("random") => random(cursor)?,
             Some("NULL") => Data::Null,
             Some("expr") => Data::Expr(expr::expression(cursor)?),
@@ -90,15 +127,11 @@ impl DataReader<'_> {
     }
 
     /// Reads a list, which must not be empty, and appends it to `values`.
-    fn list(
-        &mut self,
-        cursor: &mut Cursor,
-        ty: &Type,
-        direction: Direction,
-        mut values: Values,
-    ) -> Parsed<Values> {
+    fn list(&mut self, cursor: &mut Cursor, kind: ListKind, mut values: Values) -> Parsed<Values> {
         let start = *cursor;
-        ListReader::new(ty, direction, self.collector).read(cursor, &mut values)?;
+        ListReader::new(kind.ty, kind.direction, self.collector)
+            .keeping_unrounded(kind.keeps_unrounded)
+            .read(cursor, &mut values)?;
         if values.bits.is_empty() {
             Err(start.expected("values"))
         } else {
@@ -110,9 +143,9 @@ impl DataReader<'_> {
     ///
     /// Over a struct, one written value may fall on fields of several types, and has other bits in
     /// each. So the list is read again and again, until it ends where an element ends.
-    fn cycle(&mut self, cursor: &mut Cursor, ty: &Type, direction: Direction) -> Parsed<Values> {
-        let start = *cursor;
-        let mut values = self.list(cursor, ty, direction, Values::default())?;
+    fn cycle(&mut self, cursor: &mut Cursor, kind: ListKind) -> Parsed<Values> {
+        let (start, ty) = (*cursor, kind.ty);
+        let mut values = self.list(cursor, kind, Values::default())?;
         if !matches!(ty, Type::Struct(_)) {
             return Ok(values);
         }
@@ -125,12 +158,12 @@ impl DataReader<'_> {
             }
             *self.cycle_budget -= cost;
             let mut again = start;
-            values = self.list(&mut again, ty, direction, values)?;
+            values = self.list(&mut again, kind, values)?;
         }
         Ok(values)
     }
 
-    /// Reads one `tolerance ...` or `unordered` if one is next, and says whether one was.
+    /// Reads one modifier if one is next, and says whether one was.
     pub fn modifier(
         &mut self,
         cursor: &mut Cursor,
@@ -140,6 +173,8 @@ impl DataReader<'_> {
         let start = *cursor;
         if cursor.keyword("unordered") {
             contents.unordered = true;
+        } else if cursor.keyword("ftz") {
+            contents.ftz = true;
         } else if cursor.keyword("tolerance") {
             contents.tolerances.push(tolerance(cursor)?);
         } else {
@@ -164,6 +199,32 @@ fn why_misplaced(data: &Data, direction: Direction) -> Option<&'static str> {
         }
         _ => None,
     }
+}
+
+/// The place of the word in a `tolerance N spec_ulp` among the modifiers that start at `cursor`.
+fn spec_ulp_ahead(cursor: &Cursor) -> Option<Span> {
+    let mut ahead = *cursor;
+    while !ahead.is_done() {
+        if ahead.keyword("tolerance") {
+            ahead.word();
+            let start = ahead;
+            if ahead.any_keyword(&SPEC_ULP).is_some() {
+                return Some(ahead.span_since(&start));
+            }
+        } else if ahead.word().is_none() {
+            ahead.symbol(",");
+        }
+    }
+    None
+}
+
+/// Refuses the `spec_ulp` at `span` on a type where it could allow nothing.
+fn require_floats(ty: &Type, span: Span) -> Parsed<()> {
+    if (0..ty.component_count()).any(|index| ty.component(index).scalar.is_float()) {
+        return Ok(());
+    }
+    let message = format!("`spec_ulp` measures floating values, and {ty} has none");
+    Err(Diagnostic::new(span, message).help("for integers, write `tolerance N`"))
 }
 
 /// Reads what follows `random`: a seed and a range, each optional and in either order.
@@ -212,6 +273,8 @@ fn tolerance(cursor: &mut Cursor) -> Parsed<Tolerance> {
     };
     if cursor.keyword("ulp") || cursor.keyword("ulps") {
         Ok(Tolerance::Ulp { bound, whole })
+    } else if cursor.any_keyword(&SPEC_ULP).is_some() {
+        Ok(Tolerance::SpecUlp(bound))
     } else if cursor.keyword("rel") {
         Ok(Tolerance::Relative(bound))
     } else {

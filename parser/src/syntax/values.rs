@@ -23,6 +23,7 @@ struct Brace {
 pub(crate) struct ListReader<'a> {
     ty: &'a Type,
     is_expected: bool,
+    keeps_unrounded: bool,
     collector: &'a mut Collector,
     open_braces: Vec<Brace>,
     mistake_count: usize,
@@ -34,11 +35,18 @@ impl<'a> ListReader<'a> {
         ListReader {
             ty,
             is_expected: direction == Direction::Out,
+            keeps_unrounded: false,
             collector,
             open_braces: Vec::new(),
             mistake_count: 0,
             warning_count: 0,
         }
+    }
+
+    /// Makes the reader fill [`Values::unrounded`] too, if that `is_wanted`.
+    pub fn keeping_unrounded(mut self, is_wanted: bool) -> Self {
+        self.keeps_unrounded = is_wanted;
+        self
     }
 
     /// Appends the list at `cursor` to `values`, whose length decides the type of the next value.
@@ -75,6 +83,9 @@ impl<'a> ListReader<'a> {
                         let scalar = self.ty.component(index % self.ty.component_count()).scalar;
                         let bits = self.number(&start, word, span, scalar)?;
                         self.push(values, bits, span);
+                        if self.keeps_unrounded {
+                            values.unrounded[index] = nearest_double(word, scalar, bits);
+                        }
                     }
                 }
             }
@@ -89,6 +100,9 @@ impl<'a> ListReader<'a> {
         values.bits.push(bits);
         if self.is_expected {
             values.spans.push(span);
+        }
+        if self.keeps_unrounded {
+            values.unrounded.push(0.0);
         }
     }
 
@@ -157,6 +171,14 @@ impl<'a> ListReader<'a> {
             format!("these braces hold {count} values, which is no whole {ty} or field of one");
         Err(Diagnostic::new(opening.span.to(span), message)
             .help(format!("one {ty} takes {}", ty.component_count())))
+    }
+}
+
+/// The double that is nearest to `word`, which has these `bits` in the type `scalar`.
+fn nearest_double(word: &str, scalar: Scalar, bits: u64) -> f64 {
+    match literal::parse(word, Scalar::Double) {
+        Ok(literal) if scalar.is_float() => f64::from_bits(literal.bits),
+        _ => scalar.real(bits),
     }
 }
 

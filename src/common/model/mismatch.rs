@@ -22,7 +22,17 @@ pub struct WrongValues {
     /// What found no partner, if the order does not matter.
     pub leftovers: Option<Leftovers>,
     pub tolerances: Vec<Tolerance>,
+    pub flushing: Flushing,
     pub map: MismatchMap,
+}
+
+/// What `ftz` does for one output on one device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Flushing {
+    NotAsked,
+    Allowed,
+    /// The test says `ftz`, but this device must keep its denormals.
+    DeviceHasDenormals,
 }
 
 /// One wrong component. Values are spelt as a header would have them.
@@ -33,16 +43,25 @@ pub struct WrongValue {
     pub expected: String,
     /// The value, and how far off it is. `None` if it was never written.
     pub actual: Option<(String, Distance)>,
+    /// The error in each measure that the test uses and that gives a number for it.
+    pub errors: Vec<(f64, Measure)>,
+}
+
+/// The unit of a tolerance that scales with the expected value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Measure {
+    Ulp,
+    SpecUlp,
+    Relative,
 }
 
 /// How far a value is from the one that is expected.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Distance {
     Integer(u128),
-    Real {
-        apart: f64,
-        ulps: f64,
-    },
+    Real(f64),
+    /// An infinity, which `spec_ulp` takes for the number after the largest one.
+    Overflow,
     /// Floats that differ by no finite amount above zero, such as a NaN and a number.
     Bits {
         expected: u64,

@@ -3,7 +3,9 @@
 //! The message gives the count and the first wrong value, and the detail gives the other samples.
 
 use super::Words;
-use crate::common::model::{Distance, Leftovers, PendingOutput, WrongValue, WrongValues};
+use crate::common::model::{
+    Distance, Flushing, Leftovers, Measure, PendingOutput, WrongValue, WrongValues,
+};
 use kernlit_parser::Tolerance;
 use kernlit_reports::text::counted;
 
@@ -22,9 +24,15 @@ pub(super) fn wrong(values: &WrongValues) -> Words {
     {
         lines.push(format!("the worst is {}", one_value(worst)));
     }
-    if !values.tolerances.is_empty() {
-        let each: Vec<String> = values.tolerances.iter().map(tolerance).collect();
-        lines.push(format!("tolerance: {}", each.join(" or ")));
+    let mut allowed: Vec<String> = values.tolerances.iter().map(tolerance).collect();
+    if values.flushing == Flushing::Allowed {
+        allowed.push("ftz".into());
+    }
+    if !allowed.is_empty() {
+        lines.push(format!("tolerance: {}", allowed.join(" or ")));
+    }
+    if values.flushing == Flushing::DeviceHasDenormals {
+        lines.push("`ftz` has no effect here, because the device reports denormals".into());
     }
     Words::new(message).with_detail(&lines.join("\n"))
 }
@@ -58,7 +66,7 @@ fn how_many(values: &WrongValues) -> String {
 
 fn one_value(value: &WrongValue) -> String {
     let found = match &value.actual {
-        Some((actual, distance)) => format!("got {actual} ({})", how_far(*distance)),
+        Some((actual, distance)) => format!("got {actual} ({})", how_far(*distance, &value.errors)),
         None => "never written".into(),
     };
     format!("{}: expected {}, {found}", value.place, value.expected)
@@ -76,12 +84,21 @@ fn unpaired(leftovers: &Leftovers, name: &str) -> Vec<String> {
     lines
 }
 
-fn how_far(distance: Distance) -> String {
-    match distance {
+fn how_far(distance: Distance, errors: &[(f64, Measure)]) -> String {
+    let mut text = match distance {
         Distance::Integer(apart) => format!("off by {apart}"),
-        Distance::Real { apart, ulps } => format!("off by {}, {} ulp", amount(apart), amount(ulps)),
+        Distance::Real(apart) => format!("off by {}", amount(apart)),
+        Distance::Overflow => "an overflow".into(),
         Distance::Bits { expected, actual } => format!("bits {expected:#x} and {actual:#x}"),
+    };
+    for &(error, measure) in errors {
+        text += &match measure {
+            Measure::Ulp => format!(", {} ulp", amount(error)),
+            Measure::SpecUlp => format!(", {} spec_ulp", amount(error)),
+            Measure::Relative => format!(", {} rel", amount(error)),
+        };
     }
+    text
 }
 
 /// A distance, to about three digits.
@@ -100,6 +117,7 @@ fn tolerance(tolerance: &Tolerance) -> String {
     match tolerance {
         Tolerance::Absolute { bound, .. } => format!("{bound:?}"),
         Tolerance::Ulp { bound, .. } => format!("{bound} ulp"),
+        Tolerance::SpecUlp(bound) => format!("{bound} spec_ulp"),
         Tolerance::Relative(share) => format!("{share:?} rel"),
         Tolerance::Exact => "exact".into(),
     }

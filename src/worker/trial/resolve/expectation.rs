@@ -34,7 +34,16 @@ pub fn expectation_of(
         }
         _ => expand(scope, contents, extent, binding.parameter.index)?.into(),
     };
-    Ok(Some(Expectation::new(array, contents)))
+    let mut expectation = on_device(scope.context, array, contents);
+    if contents.needs_unrounded() {
+        expectation.unrounded = data::unrounded(contents, &expectation.array, scope)?.map(Arc::new);
+    }
+    // Few expectations come this far, so the others do not pay for a second look at the formula.
+    if expectation.would_take_zeros() {
+        expectation.is_rounding_noise =
+            data::is_rounding_noise(contents, &expectation.array, scope);
+    }
+    Ok(Some(expectation))
 }
 
 /// The input's bytes, read as the output's type.
@@ -60,6 +69,9 @@ fn before_launch(
 
 /// What an `arg_out` expects, once a reference kernel has supplied its values.
 pub fn expectation_from(context: CaseContext, values: Array, contents: &Contents) -> Expectation {
-    let _ = context;
-    Expectation::new(values.into(), contents)
+    on_device(context, values.into(), contents)
+}
+
+fn on_device(context: CaseContext, values: Arc<Array>, contents: &Contents) -> Expectation {
+    Expectation::new(values, contents).on_device_with_denormals(&context.device.denormals)
 }

@@ -2,8 +2,11 @@
 //!
 //! Every question of whether a value is right is answered here.
 
+mod too_wide;
+
 use super::tolerance;
-use crate::worker::values::array::{Array, with_scalar};
+use crate::common::model::Flushing;
+use crate::worker::values::array::{Array, Bits, with_scalar};
 use kernlit_parser::{Contents, Data, Scalar, Tolerance};
 use std::ops::Range;
 use std::sync::Arc;
@@ -16,6 +19,14 @@ pub struct Expectation {
     pub tolerances: Vec<Tolerance>,
     /// Which components are `_`, over one period of a `repeat`. Empty if none is.
     pub(super) wildcards: Vec<bool>,
+    /// The components as doubles, before they were rounded to their type, over one period of a
+    /// `repeat`. It is `None` unless `spec_ulp` needs them and the data has more digits to give.
+    pub unrounded: Option<Arc<Array>>,
+    /// Whether the values come of a formula whose true result is zero, but for its rounding.
+    pub is_rounding_noise: bool,
+    has_ftz: bool,
+    /// The types in which zero may stand for a denormal.
+    flushed: Vec<Scalar>,
 }
 
 impl Expectation {
@@ -34,7 +45,63 @@ impl Expectation {
             unordered: contents.unordered,
             tolerances: contents.tolerances.clone(),
             wildcards,
+            unrounded: None,
+            is_rounding_noise: false,
+            has_ftz: contents.ftz,
+            flushed: Vec::new(),
         }
+    }
+
+    /// Lets `ftz` hold for each floating type that is not among those that have `denormals`.
+    pub fn on_device_with_denormals(mut self, denormals: &[Scalar]) -> Self {
+        if self.has_ftz {
+            for scalar in self.array.layout.scalars() {
+                if scalar.is_float()
+                    && !denormals.contains(&scalar)
+                    && !self.flushed.contains(&scalar)
+                {
+                    self.flushed.push(scalar);
+                }
+            }
+        }
+        self
+    }
+
+    pub(super) fn flushing(&self) -> Flushing {
+        if !self.flushed.is_empty() {
+            Flushing::Allowed
+        } else if self.has_ftz && self.array.layout.scalars().any(Scalar::is_float) {
+            Flushing::DeviceHasDenormals
+        } else {
+            Flushing::NotAsked
+        }
+    }
+
+    /// Whether the rounded values and the tolerances are all that decides, as they mostly are.
+    #[inline]
+    pub(super) fn is_plain(&self) -> bool {
+        self.unrounded.is_none() && self.flushed.is_empty()
+    }
+
+    /// Component `index` as exactly as it is known.
+    pub(super) fn exact(&self, index: usize) -> f64 {
+        match &self.unrounded {
+            Some(doubles) => {
+                let period = doubles.bytes.len() / Scalar::Double.size();
+                doubles.get_dense(index % period, Scalar::Double).real()
+            }
+            None => self.array.get(index).real(),
+        }
+    }
+
+    /// The error of `actual` at `index` in `spec_ulp`, if the test uses that measure and the error
+    /// is a number.
+    pub(super) fn spec_ulps(&self, index: usize, actual: Bits) -> Option<f64> {
+        let mut tolerances = self.tolerances.iter();
+        if !actual.scalar.is_float() || !tolerances.any(|it| matches!(it, Tolerance::SpecUlp(_))) {
+            return None;
+        }
+        tolerance::spec_ulps(actual.scalar, self.exact(index), actual.real())
     }
 
     pub(super) fn has_wildcards(&self) -> bool {
@@ -48,8 +115,35 @@ impl Expectation {
 
     #[inline]
     pub fn accepts(&self, index: usize, bits: u64) -> bool {
+        if !self.is_plain() {
+            return self.tolerates(index, bits) || self.is_flushed_result(index, bits);
+        }
         let expected = self.array.get(index);
         tolerance::accepts(&self.tolerances, expected.scalar, expected.bits, bits)
+    }
+
+    /// Whether `bits` are right without the help of `ftz`.
+    fn tolerates(&self, index: usize, bits: u64) -> bool {
+        let (expected, tolerances) = (self.array.get(index), &self.tolerances);
+        if self.unrounded.is_none() {
+            return tolerance::accepts(tolerances, expected.scalar, expected.bits, bits);
+        }
+        let exact = self.exact(index);
+        tolerance::accepts_unrounded(tolerances, expected.scalar, expected.bits, exact, bits)
+    }
+
+    /// Whether `bits` are a zero, of either sign, in place of a denormal that would be right.
+    fn is_flushed_result(&self, index: usize, bits: u64) -> bool {
+        let scalar = self.array.layout.scalar(index);
+        if !self.flushed.contains(&scalar) || scalar.real(bits) != 0.0 {
+            return false;
+        }
+        let (exact, normal) = (self.exact(index), tolerance::smallest_normal(scalar));
+        if exact.abs() < normal {
+            return exact != 0.0;
+        }
+        let nearest_denormal = scalar.bits_of_real(normal.copysign(exact)) - 1;
+        self.tolerates(index, nearest_denormal)
     }
 
     /// Whether no value could ever be wrong.
@@ -66,12 +160,13 @@ impl Expectation {
     pub(super) fn is_met_by(&self, actual: &Array, elements: Range<usize>) -> bool {
         let (size, width) = (actual.layout.size, actual.layout.width());
         let bytes = elements.start * size..elements.end * size;
-        if actual.bytes[bytes.clone()] == self.array.bytes[bytes] {
+        // A `spec_ulp` below a half may refuse even the rounded value.
+        if self.unrounded.is_none() && actual.bytes[bytes.clone()] == self.array.bytes[bytes] {
             return true;
         }
         let mut components = elements.start * width..elements.end * width;
         match actual.layout.dense {
-            Some(scalar) if !self.has_wildcards() => {
+            Some(scalar) if !self.has_wildcards() && self.is_plain() => {
                 let expected = &*self.array;
                 with_scalar!(scalar, TYPE => components.all(|index| {
                     let wanted = expected.get_dense(index, TYPE).bits;
@@ -88,25 +183,22 @@ impl Expectation {
         let Some(scalar) = self.array.layout.dense else {
             return false;
         };
+        let size = scalar.real(far(scalar)).abs();
+        if !self.flushed.is_empty() && size == 0.0 {
+            return false;
+        }
         self.tolerances.iter().all(|tolerance| match *tolerance {
+            // Near the ends of the type, a few ulps reach from zero or from an infinity.
+            Tolerance::SpecUlp(bound) if scalar.is_float() => {
+                let ordinary = tolerance::smallest_normal(scalar)..tolerance::largest(scalar) / 2.0;
+                ordinary.contains(&size) && bound < (1u64 << (scalar.precision() - 3)) as f64
+            }
             Tolerance::Ulp { bound, .. } if scalar.is_float() => {
                 bound < (1u64 << (scalar.precision() - 3)) as f64
             }
-            Tolerance::Absolute { bound, .. } | Tolerance::Ulp { bound, .. } => {
-                bound < scalar.real(far(scalar)).abs() / 4.0
-            }
+            Tolerance::Absolute { bound, .. } | Tolerance::Ulp { bound, .. } => bound < size / 4.0,
             Tolerance::Relative(share) => share < 0.25,
-            Tolerance::Exact => true,
+            Tolerance::Exact | Tolerance::SpecUlp(_) => true,
         })
-    }
-
-    /// Whether an output of zeros would match, although that is not what is expected.
-    pub fn would_take_zeros(&self) -> bool {
-        let compared = (0..self.array.component_count()).filter(|&it| !self.is_wildcard(it));
-        !self.tolerances.is_empty()
-            && compared.clone().all(|index| self.accepts(index, 0))
-            && compared
-                .clone()
-                .any(|index| self.array.get(index).real() != 0.0)
     }
 }

@@ -4,10 +4,10 @@
 
 use super::{Comparison, Expectation, Mismatch, Unwritten, picture, tolerance, unordered};
 use crate::common::model::{
-    Distance, Leftovers, Parameter, PendingOutput, Shape, WrongValue, WrongValues,
+    Distance, Leftovers, Measure, Parameter, PendingOutput, Shape, WrongValue, WrongValues,
 };
 use crate::worker::values::array::{Array, Bits};
-use kernlit_parser::{ImageKind, ImageSpec, Span};
+use kernlit_parser::{ImageKind, ImageSpec, Span, Tolerance};
 use kernlit_reports::MismatchMap;
 
 /// How many components of one element, and how many elements of a pending output, are shown.
@@ -48,7 +48,7 @@ impl Subject<'_> {
 
     /// Call this only if the comparison found something wrong.
     pub fn wrong_values(&self, expectation: &Expectation, comparison: &Comparison) -> WrongValues {
-        let sample = |mismatch: &Mismatch| self.wrong_value(mismatch);
+        let sample = |mismatch: &Mismatch| self.wrong_value(expectation, mismatch);
         let pictures = |view| picture::draw(view, expectation, self.actual);
         let leftovers = comparison.leftovers.as_ref();
         WrongValues {
@@ -61,6 +61,7 @@ impl Subject<'_> {
             worst: comparison.worst.as_ref().map(sample),
             leftovers: leftovers.map(|leftovers| self.leftovers(expectation, leftovers)),
             tolerances: expectation.tolerances.clone(),
+            flushing: expectation.flushing(),
             map: MismatchMap {
                 argument: self.parameter.to_string(),
                 elements: self.actual.length() as u64,
@@ -85,14 +86,35 @@ impl Subject<'_> {
         }
     }
 
-    fn wrong_value(&self, mismatch: &Mismatch) -> WrongValue {
-        let expected = mismatch.expected;
-        let actual = mismatch.actual;
-        WrongValue {
-            place: self.place(mismatch.index),
-            expected: expected.to_string(),
-            actual: actual.map(|actual| (actual.to_string(), distance(expected, actual))),
+    fn wrong_value(&self, expectation: &Expectation, mismatch: &Mismatch) -> WrongValue {
+        let (index, expected) = (mismatch.index, mismatch.expected);
+        let exact = expectation.exact(index);
+        // An error of a fraction of an ulp shows only in more digits than the type needs.
+        let is_unrounded =
+            expected.scalar.is_float() && !exact.is_nan() && exact != expected.real();
+        let text = |value: Bits, real: f64| {
+            if is_unrounded && real.is_finite() {
+                format!("{real:?}")
+            } else {
+                value.to_string()
+            }
+        };
+        let mut wrong = WrongValue {
+            place: self.place(index),
+            expected: text(expected, exact),
+            actual: None,
+            errors: Vec::new(),
+        };
+        if let Some(actual) = mismatch.actual {
+            wrong.errors = errors(expectation, index, actual);
+            let distance = if actual.real().is_infinite() && !wrong.errors.is_empty() {
+                Distance::Overflow
+            } else {
+                distance(expected, exact, actual)
+            };
+            wrong.actual = Some((text(actual, actual.real()), distance));
         }
+        wrong
     }
 
     fn leftovers(&self, expectation: &Expectation, found: &unordered::Leftovers) -> Leftovers {
@@ -126,18 +148,46 @@ impl ImageView<'_> {
     }
 }
 
-fn distance(expected: Bits, actual: Bits) -> Distance {
+/// `exact` is the expected value as exactly as it is known.
+fn distance(expected: Bits, exact: f64, actual: Bits) -> Distance {
     if !expected.scalar.is_float() {
         return Distance::Integer(actual.integer().abs_diff(expected.integer()));
     }
-    let apart = (actual.real() - expected.real()).abs();
+    let apart = (actual.real() - exact).abs();
     if apart.is_finite() && apart > 0.0 {
-        let ulps = apart / tolerance::spacing(expected.scalar, expected.real());
-        Distance::Real { apart, ulps }
+        Distance::Real(apart)
     } else {
         Distance::Bits {
             expected: expected.bits,
             actual: actual.bits,
         }
     }
+}
+
+/// The error of `actual` in the measures that the test uses. Floats get `ulp` unless `spec_ulp` is
+/// used in its place, because that shows whether rounding could be the cause.
+fn errors(expectation: &Expectation, index: usize, actual: Bits) -> Vec<(f64, Measure)> {
+    let expected = expectation.array.get(index);
+    let uses = |is_it: fn(&Tolerance) -> bool| expectation.tolerances.iter().any(is_it);
+    let apart = match distance(expected, expected.real(), actual) {
+        Distance::Integer(apart) => apart as f64,
+        Distance::Real(apart) => apart,
+        Distance::Overflow | Distance::Bits { .. } => f64::NAN,
+    };
+    let mut errors = Vec::new();
+    let spec_ulps = expectation.spec_ulps(index, actual);
+    errors.extend(spec_ulps.map(|error| (error, Measure::SpecUlp)));
+    if apart.is_nan() {
+        return errors;
+    }
+    if actual.scalar.is_float()
+        && (spec_ulps.is_none() || uses(|it| matches!(it, Tolerance::Ulp { .. })))
+    {
+        let ulps = apart / tolerance::spacing(expected.scalar, expected.real());
+        errors.push((ulps, Measure::Ulp));
+    }
+    if expected.real() != 0.0 && uses(|it| matches!(it, Tolerance::Relative(_))) {
+        errors.push((apart / expected.real().abs(), Measure::Relative));
+    }
+    errors
 }

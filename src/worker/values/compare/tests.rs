@@ -1,3 +1,6 @@
+mod specification;
+mod too_wide;
+
 use super::tolerance::accepts;
 use super::*;
 use crate::worker::values::array::Layout;
@@ -33,6 +36,10 @@ fn should_accept(
     let [expected, actual] = [expected_bits, actual_bits].map(|bits| scalar.real(bits));
     match tolerance {
         Tolerance::Exact => return expected_bits == actual_bits,
+        Tolerance::SpecUlp(bound) if scalar.is_float() => {
+            return specification::is_within(bound, scalar, expected, actual);
+        }
+        Tolerance::SpecUlp(_) => return expected_bits == actual_bits,
         Tolerance::Ulp { bound, .. }
             if scalar.is_float() && bound >= 2f64.powi(scalar.precision() as i32) =>
         {
@@ -71,7 +78,7 @@ fn should_accept(
             apart << SCALE
                 <= exact(bound) << (size.bits().max(least) - u64::from(scalar.precision()))
         }
-        Tolerance::Exact => unreachable!(),
+        Tolerance::Exact | Tolerance::SpecUlp(_) => unreachable!(),
     }
 }
 
@@ -128,7 +135,7 @@ pub(super) fn tolerances() -> impl Strategy<Value = Tolerance> {
         round,
         (-1074..1000).prop_map(|exponent| 2f64.powi(exponent))
     ];
-    (bounds, 0..7).prop_map(|(bound, kind)| match kind {
+    (bounds, 0..9).prop_map(|(bound, kind)| match kind {
         0 | 1 => Tolerance::Absolute {
             bound,
             whole: bound as u64,
@@ -138,6 +145,7 @@ pub(super) fn tolerances() -> impl Strategy<Value = Tolerance> {
             whole: bound as u64,
         },
         4 | 5 => Tolerance::Relative(bound.min(1e19)),
+        6 | 7 => Tolerance::SpecUlp(bound),
         _ => Tolerance::Exact,
     })
 }
@@ -156,15 +164,21 @@ pub(super) fn expecting(
     tolerances: Vec<Tolerance>,
     unordered: bool,
 ) -> Expectation {
-    Expectation::new(
-        expected.into(),
-        &Contents {
-            data: Data::Unchanged,
-            span: Span::default(),
-            unordered,
-            tolerances,
-        },
-    )
+    let contents = Contents {
+        unordered,
+        ..within(tolerances)
+    };
+    Expectation::new(expected.into(), &contents)
+}
+
+fn within(tolerances: Vec<Tolerance>) -> Contents {
+    Contents {
+        data: Data::Unchanged,
+        span: Span::default(),
+        unordered: false,
+        tolerances,
+        ftz: false,
+    }
 }
 
 fn can_be_paired(expected: &[u64], actual: &[u64], fits: &dyn Fn(u64, u64) -> bool) -> bool {

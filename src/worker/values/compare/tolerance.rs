@@ -29,6 +29,22 @@ pub fn accepts(tolerances: &[Tolerance], scalar: Scalar, expected: u64, actual: 
     }
 }
 
+/// Like [`accepts`], but `spec_ulp` measures from `unrounded`, of which `expected` is the rounding.
+pub fn accepts_unrounded(
+    tolerances: &[Tolerance],
+    scalar: Scalar,
+    expected: u64,
+    unrounded: f64,
+    actual: u64,
+) -> bool {
+    tolerances.iter().any(|&tolerance| match tolerance {
+        Tolerance::SpecUlp(bound) if scalar.is_float() => {
+            is_within_spec_ulps(bound, scalar, unrounded, scalar.real(actual))
+        }
+        _ => expected == actual || allows(tolerance, scalar, expected, actual),
+    })
+}
+
 /// Whether a tolerance lets every value of the type through, as a huge number of ulps does.
 pub fn is_any_value(tolerance: Tolerance, scalar: Scalar) -> bool {
     match tolerance {
@@ -58,7 +74,7 @@ fn allows(tolerance: Tolerance, scalar: Scalar, expected: u64, actual: u64) -> b
 fn allows_integer(tolerance: Tolerance, expected: i128, actual: i128) -> bool {
     let distance = expected.abs_diff(actual);
     match tolerance {
-        Tolerance::Exact => false,
+        Tolerance::Exact | Tolerance::SpecUlp(_) => false,
         Tolerance::Absolute { whole, .. } | Tolerance::Ulp { whole, .. } => {
             distance <= whole.into()
         }
@@ -85,6 +101,7 @@ fn share_of(share: f64, magnitude: u128) -> u128 {
 fn allows_real(tolerance: Tolerance, scalar: Scalar, expected: f64, actual: f64) -> bool {
     match tolerance {
         Tolerance::Exact => false,
+        Tolerance::SpecUlp(bound) => is_within_spec_ulps(bound, scalar, expected, actual),
         _ if expected == actual || is_any_value(tolerance, scalar) => true,
         // No bound reaches from a number to an infinity or a NaN.
         _ if !expected.is_finite() || !actual.is_finite() => expected.is_nan() && actual.is_nan(),
@@ -117,6 +134,48 @@ fn is_within_ulps(bound: f64, scalar: Scalar, expected: f64, actual: f64) -> boo
         rest: apart.rest,
     };
     ulps <= Unrounded::of(bound)
+}
+
+/// This stays out of line, so that the loops for the other tolerances stay small.
+#[inline(never)]
+fn is_within_spec_ulps(bound: f64, scalar: Scalar, exact: f64, actual: f64) -> bool {
+    spec_error(scalar, exact, actual).is_some_and(|error| error <= Unrounded::of(bound))
+}
+
+/// The error of `actual` in the ulps of the OpenCL specification, or `None` if no bound covers it.
+pub fn spec_ulps(scalar: Scalar, exact: f64, actual: f64) -> Option<f64> {
+    spec_error(scalar, exact, actual).map(|error| error.rounded)
+}
+
+/// As with [`is_within_ulps`], only the sign of the result's rest has a meaning.
+fn spec_error(scalar: Scalar, exact: f64, actual: f64) -> Option<Unrounded> {
+    if !exact.is_finite() || actual.is_nan() {
+        let is_same = exact == actual || (exact.is_nan() && actual.is_nan());
+        return is_same.then_some(Unrounded::of(0.0));
+    }
+    // A step towards zero leaves a power of two on the side of its smaller gap, and changes the gap
+    // of no other value. Past the largest value, the last gap goes on.
+    let gap = spacing(scalar, exact.abs().next_down().min(largest(scalar)));
+    let mut apart = distance(exact, actual);
+    let mut scale = 1.0;
+    if !apart.rounded.is_finite() {
+        // The specification lets a result overflow if the number that would follow the largest one
+        // is within the bound. For a double, only half of that number can be held.
+        let mut half_of_actual = actual / 2.0;
+        if actual.is_infinite() {
+            let half_of_next = power_of_two(1 - scalar.min_exponent());
+            if exact == 0.0 || exact.signum() != actual.signum() {
+                return None;
+            }
+            half_of_actual = half_of_next.max(exact.abs() / 2.0).copysign(actual);
+        }
+        apart = distance(exact / 2.0, half_of_actual);
+        scale = 2.0;
+    }
+    Some(Unrounded {
+        rounded: apart.rounded / gap * scale,
+        rest: apart.rest,
+    })
 }
 
 #[inline(always)]
@@ -191,4 +250,14 @@ fn power_of_two(exponent: i32) -> f64 {
 pub fn spacing(scalar: Scalar, value: f64) -> f64 {
     let exponent = (value.abs().to_bits() >> 52) as i32 - 1023;
     power_of_two(exponent.max(scalar.min_exponent()) + 1 - scalar.precision() as i32)
+}
+
+/// The largest finite value of a floating type.
+pub fn largest(scalar: Scalar) -> f64 {
+    scalar.real(scalar.bits_of_real(f64::INFINITY) - 1)
+}
+
+/// The smallest positive value of a floating type that is no denormal.
+pub fn smallest_normal(scalar: Scalar) -> f64 {
+    power_of_two(scalar.min_exponent())
 }

@@ -65,6 +65,17 @@ impl ElementOrder {
     fn sort(&self, elements: &mut [usize], array: &Array) {
         elements.sort_unstable_by(|&a, &b| self.compare(array, a, array, b).then(a.cmp(&b)));
     }
+
+    /// Orders the sorted elements that round to the same values by their unrounded ones, since they
+    /// may need different partners.
+    fn refine(&self, elements: &mut [usize], expectation: &Expectation) {
+        let expected = &*expectation.array;
+        let exact = |element: usize| expectation.exact(element * self.parts.len() + self.parts[0]);
+        for alike in elements.chunk_by_mut(|&a, &b| self.compare(expected, a, expected, b).is_eq())
+        {
+            alike.sort_by(|&a, &b| exact(a).total_cmp(&exact(b)));
+        }
+    }
 }
 
 /// The places of an element's components, from the one that has the most distinct values. Sorting
@@ -111,13 +122,16 @@ pub fn pair(
 ) -> Leftovers {
     let expected = &*expectation.array;
     let length = actual.length();
-    let by_bits = expectation.tolerances == [Tolerance::Exact];
+    let by_bits = expectation.tolerances == [Tolerance::Exact] && expectation.is_plain();
     let order = ElementOrder {
         parts: most_varied_first(expected),
         by_bits,
     };
     let mut wanted = elements_to_find(expectation, actual);
     order.sort(&mut wanted, expected);
+    if expectation.unrounded.is_some() {
+        order.refine(&mut wanted, expectation);
+    }
     let mut candidates: Vec<usize> = (0..length).collect();
     order.sort(&mut candidates, actual);
 
@@ -133,7 +147,8 @@ pub fn pair(
     let mut unpaired = pairing.pair_in_order(&wanted, &order);
     // With a tolerance or a `_`, a candidate can fit elements that differ from each other. The walk
     // may then have given a candidate away that another element needs.
-    let needs_equal_values = expectation.tolerances.is_empty() || by_bits;
+    let needs_equal_values =
+        (expectation.tolerances.is_empty() && expectation.is_plain()) || by_bits;
     if !needs_equal_values || expectation.has_wildcards() {
         unpaired.retain(|&element| !pairing.make_room(element));
     }

@@ -4,8 +4,10 @@
 
 mod file;
 mod random;
+mod unrounded;
 
 pub use file::{file_bytes, read_file};
+pub use unrounded::{is_rounding_noise, unrounded};
 
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::expression::{self, Compiled, Names, Value};

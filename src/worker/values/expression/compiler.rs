@@ -5,6 +5,7 @@
 
 use super::term::{Code, Frame, Term, integer, real};
 use super::{Names, Value, operators};
+use crate::common::digest::mix;
 use crate::worker::values::array::Array;
 use kernlit_parser::{BinaryOp, Expr, ExprKind, Scalar, Span};
 use std::collections::HashMap;
@@ -23,6 +24,8 @@ pub(super) struct Compiler<'a, N> {
     variables: Vec<&'a str>,
     /// The names that have been looked up so far.
     pub bindings: Bindings,
+    /// If this is set, each step gives a result that is wrong by up to this share of it.
+    pub error_share: Option<f64>,
 }
 
 impl<'a, N: Names> Compiler<'a, N> {
@@ -34,10 +37,19 @@ impl<'a, N: Names> Compiler<'a, N> {
             names,
             variables: vec![index_name],
             bindings: Bindings::default(),
+            error_share: None,
         }
     }
 
     pub fn term(&mut self, expr: &'a Expr) -> Result<Term, N::Error> {
+        Ok(match (self.step(expr)?, self.error_share) {
+            (Term::Real(code), Some(share)) => real(move |frame| with_error(code(frame), share)),
+            (term, _) => term,
+        })
+    }
+
+    /// Compiles the outermost operation of `expr`.
+    fn step(&mut self, expr: &'a Expr) -> Result<Term, N::Error> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Integer(value) => Ok(Term::constant(Value::Integer(*value))),
@@ -147,6 +159,18 @@ impl<'a, N: Names> Compiler<'a, N> {
             Term::Real(term) => Term::Real(add_up(range, term, |a, b| Some(a + b), span)),
         })
     }
+}
+
+/// `value`, off by between half of `share` and all of it. The error depends on the value alone, so
+/// equal values stay equal. A whole number is taken to be exact, since it may serve as an index.
+fn with_error(value: f64, share: f64) -> f64 {
+    if value.fract() == 0.0 {
+        return value;
+    }
+    let draw = mix(value.to_bits());
+    let size = 0.5 + (draw >> 32) as f64 / (1u64 << 33) as f64;
+    let sign = if draw.is_multiple_of(2) { 1.0 } else { -1.0 };
+    value * (1.0 + sign * size * share)
 }
 
 /// Evaluates only the branch that is chosen, so that a fault in the other one does not count.

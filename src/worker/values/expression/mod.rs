@@ -129,5 +129,25 @@ pub fn evaluate<N: Names>(expr: &Expr, names: &N) -> Result<Value, N::Error> {
     }
 }
 
+/// The values of `expr` at `indices` if each of its steps were off by up to this `share`, as steps
+/// that round are. It is `None` if the expression then has a fault.
+pub fn with_errors<N: Names>(
+    expr: &Expr,
+    names: &N,
+    indices: &[usize],
+    share: f64,
+) -> Option<Vec<f64>> {
+    let mut compiler = Compiler::new(names, true);
+    compiler.error_share = Some(share);
+    let code = compiler.term(expr).ok()?.into_real();
+    let mut frame = Frame::default();
+    let mut values = Vec::new();
+    for &index in indices {
+        frame.variables[INDEX_SLOT] = index as i128;
+        values.push(code(&mut frame));
+    }
+    frame.fault.is_none().then_some(values)
+}
+
 #[cfg(test)]
 mod tests;

@@ -1,0 +1,94 @@
+//! Says what written-out values and formulas were before they were rounded to their type.
+//!
+//! Other data, such as a file or a reference kernel's output, has no more digits than its type.
+
+use crate::worker::values::array::{Array, Layout};
+use crate::worker::values::expression::{self, Compiled, Names};
+use kernlit_parser::{Contents, Data, Expr, Scalar, Type};
+
+/// To see whether a formula's result is noise, its steps are made this many roundings wrong.
+const ROUNDINGS: f64 = 16.0;
+/// About this many components of a formula are tried in that way.
+const SAMPLE_SIZE: usize = 64;
+
+/// The components of `rounded`, which is the expansion of `contents`, as doubles. A `repeat` gives
+/// only one period. It is `None` if doubles would hold no more than `rounded` does.
+pub fn unrounded<N: Names>(
+    contents: &Contents,
+    rounded: &Array,
+    names: &N,
+) -> Result<Option<Array>, N::Error> {
+    let mut scalars = rounded.layout.scalars();
+    if !scalars.any(|scalar| matches!(scalar, Scalar::Half | Scalar::Float)) {
+        return Ok(None);
+    }
+    let layout = Layout::new(&Type::Vector {
+        scalar: Scalar::Double,
+        width: 1,
+    });
+    match &contents.data {
+        Data::List(values) | Data::Repeat(values) if !values.unrounded.is_empty() => {
+            let mut list = values.unrounded.clone();
+            for computed in &values.computed {
+                list[computed.index] = expression::evaluate(&computed.expr, names)?.real();
+            }
+            let mut doubles = Array::zeros(layout, list.len());
+            doubles.fill(|index, _| list[index].to_bits());
+            Ok(Some(doubles))
+        }
+        Data::Expr(expr) => {
+            let compiled = Compiled::new(expr, names, true)?;
+            let mut doubles = Array::zeros(layout.clone(), rounded.component_count());
+            doubles.try_fill(|indices| compiled.bits(indices, &layout))?;
+            Ok(Some(doubles))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// Whether all of `rounded`, which is the expansion of `contents`, is zero but for rounding.
+///
+/// Size alone cannot tell: the sine of pi is 1e-16 and means zero, but `x * 1e-16` means what it
+/// gives. So a formula is worked out again with small errors in its steps. A result that is meant
+/// hardly moves, and noise moves by more than its own size. A literal is always meant.
+pub fn is_rounding_noise<N: Names>(contents: &Contents, rounded: &Array, names: &N) -> bool {
+    let count = rounded.component_count();
+    let size = |index: usize| rounded.get(index).real().abs();
+    match &contents.data {
+        Data::List(values) | Data::Repeat(values) => {
+            // The bits of `_` and of an expression are zero, so only literals can fail this.
+            let is_zero =
+                |index: usize| rounded.layout.scalar(index).real(values.bits[index]) == 0.0;
+            let mut computed = values.computed.iter().filter(|it| it.index < count);
+            (0..count.min(values.bits.len())).all(is_zero)
+                && computed.all(|it| size(it.index) <= noise(&it.expr, &[it.index], rounded, names))
+        }
+        Data::Expr(expr) => {
+            let largest = (0..count).max_by(|&a, &b| size(a).total_cmp(&size(b)));
+            let mut sample: Vec<usize> = (0..count).step_by(count.div_ceil(SAMPLE_SIZE)).collect();
+            sample.extend(largest);
+            largest.is_some_and(|index| size(index) <= noise(expr, &sample, rounded, names))
+        }
+        _ => false,
+    }
+}
+
+/// The most that errors of rounding move the components at `indices`, which `expr` gave.
+fn noise<N: Names>(expr: &Expr, indices: &[usize], rounded: &Array, names: &N) -> f64 {
+    // An integer is a count or an index, and one that is not zero is meant.
+    let floats = rounded.layout.scalars().filter(|it| it.is_float());
+    let Some(precision) = floats.map(Scalar::precision).min() else {
+        return 0.0;
+    };
+    let share = ROUNDINGS / (1u64 << precision) as f64;
+    let moved = expression::with_errors(expr, names, indices, share).unwrap_or_default();
+    let mut most: f64 = 0.0;
+    for (&index, moved) in indices.iter().zip(moved) {
+        let value = rounded.get(index);
+        if value.scalar.is_float() {
+            most = most.max((moved - value.real()).abs());
+        }
+    }
+    // The sine of a large angle moves a lot too, but only a tiny result can be meant as zero.
+    most.min(1.0 / (1u64 << (precision / 2)) as f64)
+}
