@@ -29,7 +29,7 @@ mod syntax;
 
 pub use diagnostics::{
     DecodeError, Diagnostic, MAX_FILE_BYTES, Mistakes, Position, Source, Span, Spanned,
-    did_you_mean,
+    WarningKind, did_you_mean,
 };
 pub use model::*;
 pub use syntax::{key_names, parse, parse_global_size, parse_local_size};

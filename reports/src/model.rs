@@ -159,6 +159,9 @@ pub struct TestResult {
     /// Warnings about this test.
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// The name of each warning's kind, in the order of `warnings`. An older report has none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub warning_kinds: Vec<String>,
     /// The line of the file that the message is about, or else the case's first line. It is 0 if
     /// there is neither.
     #[serde(default)]
@@ -194,6 +197,15 @@ impl TestResult {
         };
         // A case's own name may end like a label, so only the label of this very size comes off.
         self.id.strip_suffix(&size_label(size)).unwrap_or(&self.id)
+    }
+
+    /// Adds a warning, and the name of its kind.
+    pub fn add_warning(&mut self, kind: &str, text: String) {
+        // Earlier warnings may have no kind, and the two lists must stay in step.
+        self.warning_kinds
+            .resize(self.warnings.len(), String::new());
+        self.warning_kinds.push(kind.into());
+        self.warnings.push(text);
     }
 
     pub(crate) fn key(&self) -> ResultKey<'_> {

@@ -11,8 +11,10 @@ use anstyle::{AnsiColor, Style};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-/// Lists of ids and warnings stop after this many entries. The report files hold them all.
+/// Lists of ids and reasons stop after this many entries. The report files hold them all.
 const MAX_LISTED: usize = 20;
+/// A summary shows this many warnings of one kind, so that a common kind cannot bury a rare one.
+const MAX_LISTED_OF_A_KIND: usize = 5;
 
 /// `text` in bold, in the colour of `status`.
 pub fn paint(status: Status, text: impl std::fmt::Display) -> String {
@@ -30,6 +32,26 @@ pub fn paint(status: Status, text: impl std::fmt::Display) -> String {
 /// The line that shows `text` as a warning.
 pub fn warning(text: &str) -> String {
     format!("{} {}\n", paint(Status::Skip, "warning:"), line(text))
+}
+
+/// The line that counts warnings by kind, from the most common. `kinds` has the name of each
+/// warning's kind. Without any, the text is empty.
+pub fn warning_counts<'a>(kinds: impl IntoIterator<Item = &'a str>) -> String {
+    let mut by_kind: BTreeMap<&str, usize> = BTreeMap::new();
+    for kind in kinds {
+        *by_kind.entry(kind).or_default() += 1;
+    }
+    if by_kind.is_empty() {
+        return String::new();
+    }
+    let mut counts = Vec::from_iter(by_kind);
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    let mut entries = Vec::new();
+    for (kind, count) in counts {
+        entries.push(format!("{count} {}", line(kind)));
+    }
+    let title = paint(Status::Skip, "warnings by kind:");
+    format!("{title} {}\n", entries.join(", "))
 }
 
 /// The name of a status, padded so that what follows it forms a column.
@@ -143,7 +165,7 @@ fn skips(run: &Run) -> String {
     let mut groups: Vec<Vec<&TestResult>> = by_reason.into_values().collect();
     groups.sort_by_key(|results| Reverse(results.len()));
     let entries = groups.iter().map(|results| skip(results));
-    listed(entries, "more reasons to skip")
+    listed(entries, MAX_LISTED, "more reasons to skip")
 }
 
 /// The entry for results that were all skipped for one reason.
@@ -157,28 +179,46 @@ fn skip(results: &[&TestResult]) -> String {
     text + "\n"
 }
 
-/// Lists each distinct warning of the results, and then all warnings about the run as a whole.
+/// Lists the distinct warnings of the results by kind and counts them, and then lists all warnings
+/// about the run as a whole.
 fn warnings(run: &Run) -> String {
     let mut seen = HashSet::new();
-    let mut entries = Vec::new();
+    let mut by_kind: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    let mut kinds = Vec::new();
     for result in &run.results {
-        for message in &result.warnings {
-            if seen.insert(message) {
-                entries.push(warning(message));
+        for (index, message) in result.warnings.iter().enumerate() {
+            if !seen.insert(message) {
+                continue;
+            }
+            // An older report does not name the kinds.
+            let kind = result.warning_kinds.get(index).map_or("", String::as_str);
+            by_kind.entry(kind).or_default().push(message);
+            if !kind.is_empty() {
+                kinds.push(kind);
             }
         }
     }
-    let mut text = listed(entries.into_iter(), "more warnings");
+    let mut groups = Vec::from_iter(by_kind);
+    groups.sort_by_key(|(_, messages)| Reverse(messages.len()));
+    let mut text = String::new();
+    for (kind, messages) in groups {
+        let entries = messages.into_iter().map(warning);
+        text += &match kind {
+            "" => listed(entries, MAX_LISTED, "more warnings"),
+            _ => listed(entries, MAX_LISTED_OF_A_KIND, "more of this kind"),
+        };
+    }
+    text += &warning_counts(kinds);
     for message in &run.warnings {
         text += &warning(message);
     }
     text
 }
 
-/// The first entries of a list, and a line that counts the others and calls them `rest`.
-fn listed(entries: impl ExactSizeIterator<Item = String>, rest: &str) -> String {
-    let left_out = entries.len().saturating_sub(MAX_LISTED);
-    let mut text: String = entries.take(MAX_LISTED).collect();
+/// The first `most` entries of a list, and a line that counts the others and calls them `rest`.
+fn listed(entries: impl ExactSizeIterator<Item = String>, most: usize, rest: &str) -> String {
+    let left_out = entries.len().saturating_sub(most);
+    let mut text: String = entries.take(most).collect();
     if left_out > 0 {
         text += &format!("... and {left_out} {rest}; --json and --html list them all\n");
     }
@@ -213,7 +253,7 @@ fn disagreements(run: &Run) -> String {
     }
     let tests = counted(by_test.len(), "test");
     let entries = by_test.values().map(|results| disagreement(results));
-    let list = listed(entries, "more");
+    let list = listed(entries, MAX_LISTED, "more");
     format!("The devices disagree on {tests}:\n{list}")
 }
 

@@ -4,7 +4,7 @@
 //! limited, and so is the work spent on a suggestion.
 
 use super::excerpt::Excerpt;
-use super::{Position, Source, Span};
+use super::{Position, Source, Span, WarningKind};
 use miette::{GraphicalReportHandler, GraphicalTheme};
 
 const MAX_MESSAGE_CHARS: usize = 400;
@@ -25,6 +25,9 @@ pub struct Diagnostic {
     pub message: String,
     /// Advice on how to correct it, which may have several lines.
     pub help: Option<String>,
+    /// The kind of a warning. A mistake has none.
+    #[serde(default)]
+    pub kind: Option<WarningKind>,
 }
 
 impl Diagnostic {
@@ -38,6 +41,7 @@ impl Diagnostic {
             span,
             message,
             help: None,
+            kind: None,
         }
     }
 

@@ -3,7 +3,7 @@
 //! A mistake makes a file invalid, and a warning does not. The parser goes on after a mistake, so
 //! that a user sees all of them at once, but it keeps only a limited number.
 
-use super::{Diagnostic, Source};
+use super::{Diagnostic, Source, WarningKind};
 use std::collections::HashSet;
 
 /// Past this many, mistakes are counted but not kept.
@@ -57,8 +57,14 @@ impl Collector {
         }
     }
 
-    pub fn warn(&mut self, warning: Diagnostic) {
+    pub fn warn_of(&mut self, kind: WarningKind, mut warning: Diagnostic) {
+        warning.kind = Some(kind);
         self.warnings.push(warning);
+    }
+
+    /// Warns of words after an argument's data that have no effect.
+    pub fn warn(&mut self, warning: Diagnostic) {
+        self.warn_of(WarningKind::NoEffect, warning);
     }
 
     /// Returns the value of `result`, or records its mistake and returns `None`.

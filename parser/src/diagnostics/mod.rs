@@ -7,9 +7,11 @@ mod excerpt;
 mod mistakes;
 mod source;
 mod span;
+mod warning_kind;
 
 pub use diagnostic::{Diagnostic, did_you_mean};
 pub use mistakes::Mistakes;
 pub(crate) use mistakes::{Collector, MAX_KEPT};
 pub use source::{DecodeError, MAX_FILE_BYTES, Source};
 pub use span::{Position, Span, Spanned};
+pub use warning_kind::WarningKind;

@@ -4,11 +4,11 @@
 //! section above. A file may have 100,000 cases, so inherited lists are shared and not copied.
 
 use super::{Argument, Array, Contents, Direction, Expr, LocalSize, WorkSpec};
-use crate::diagnostics::{Diagnostic, Span, Spanned};
+use crate::diagnostics::{Diagnostic, Span, Spanned, WarningKind};
 use std::sync::Arc;
 use std::time::Duration;
 
-/// The keys that hold for a case as a whole.
+/// The keys that hold for a case as a whole. Each list starts with what `[config]` gives it.
 #[derive(Clone, Debug, Default)]
 pub struct CaseSettings {
     /// Whether the case passes only if every `arg_out` differs from its expectation.
@@ -25,6 +25,9 @@ pub struct CaseSettings {
     pub expect_stdout: Arc<[Spanned<String>]>,
     /// The words by which a user can select the case.
     pub tags: Arc<[String]>,
+    /// The kinds of warning that the case accepts. The parser still lists its warnings of these
+    /// kinds, and leaves it to the runner to drop them.
+    pub allowed_warnings: Arc<[WarningKind]>,
 }
 
 /// A case is one `[test]` section together with the `[launch]` sections that follow it.

@@ -4,11 +4,12 @@
 //! runner never has to look at the section above.
 
 use super::argument::{ArgumentReader, Buffers};
+use super::inherit;
 use super::keys::{self, Handler};
 use super::lines::{Entry, Section};
 use super::sizes;
 use super::targets::{ArgumentKeys, CaseKeys, LaunchKeys};
-use crate::diagnostics::{Collector, Diagnostic};
+use crate::diagnostics::{Collector, Diagnostic, WarningKind};
 use crate::model::{Argument, Case, CaseSettings, Direction, Launch};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -17,6 +18,8 @@ use std::sync::Arc;
 pub(crate) struct Defaults<'a> {
     pub settings: &'a CaseSettings,
     pub launch: &'a LaunchKeys,
+    /// What the file has left of [`COPY_BUDGET`](super::inherit::COPY_BUDGET).
+    pub copy_budget: &'a mut usize,
 }
 
 /// What a `[test]` section says by itself, without its `[launch]` sections.
@@ -31,7 +34,7 @@ struct TestSection {
 pub(crate) fn read(
     sections: &[Section],
     number: u32,
-    defaults: &Defaults,
+    defaults: &mut Defaults,
     reader: &mut ArgumentReader,
 ) -> Case {
     let span = sections[0].span;
@@ -54,7 +57,9 @@ pub(crate) fn read(
         }
         launches
     };
-    let (name, settings) = test.case.finish();
+    let (name, mut settings) = test.case.finish();
+    let added = inherit::add_lists(&mut settings, defaults.settings, defaults.copy_budget, span);
+    reader.data.collector.keep(added);
     let name = match name {
         Some(name) if !name.is_empty() => name,
         _ => format!("case {number}"),
@@ -184,6 +189,9 @@ fn report_if_nothing_is_checked(case: &Case, collector: &mut Collector) {
         collector.error(Diagnostic::new(case.span, message));
     } else if case.settings.expect_stdout.is_empty() {
         let message = "this case checks nothing: it has no `arg_out` or `expect_stdout`";
-        collector.warn(Diagnostic::new(case.span, message));
+        collector.warn_of(
+            WarningKind::ChecksNothing,
+            Diagnostic::new(case.span, message),
+        );
     }
 }

@@ -6,7 +6,9 @@
 use super::argument::ArgumentReader;
 use super::config;
 use super::data::{CYCLE_BUDGET, DataReader};
+use super::file_warnings::FileWarnings;
 use super::header::Header;
+use super::inherit::COPY_BUDGET;
 use super::lines::{self, Section};
 use super::matrix::Matrix;
 use super::patterns::Patterns;
@@ -19,9 +21,6 @@ use crate::model::{
 };
 use std::collections::{HashMap, HashSet};
 
-/// Each variant repeats at most this many of the warnings about the file as a whole.
-const MAX_FILE_WARNINGS: usize = 10;
-
 /// Reads a test file, or finds all of its mistakes.
 ///
 /// `kind` says where the file keeps its header. Warnings do not make a file invalid: they are in
@@ -32,6 +31,7 @@ pub fn parse(source: &Source, kind: FileKind) -> Result<TestFile, Mistakes> {
         collector: Collector::default(),
         patterns: Patterns::default(),
         cycle_budget: CYCLE_BUDGET,
+        copy_budget: COPY_BUDGET,
     };
     match reader.file(source.text()) {
         Some(file) if reader.collector.is_clean() => Ok(file),
@@ -45,6 +45,7 @@ struct FileReader {
     collector: Collector,
     patterns: Patterns,
     cycle_budget: usize,
+    copy_budget: usize,
 }
 
 impl FileReader {
@@ -71,8 +72,8 @@ impl FileReader {
         let inline = self.take_program(&mut sections, &header, text);
         let sections = self.check_order(sections);
         let matrix = Matrix::read(&sections, &mut self.collector);
-        let mut file_warnings = std::mem::take(&mut self.collector.warnings);
-        file_warnings.truncate(MAX_FILE_WARNINGS);
+        let warnings = std::mem::take(&mut self.collector.warnings);
+        let file_warnings = FileWarnings::new(warnings, &sections, &header);
         let count = matrix.combination_count(&sections, header.len());
         let count = self.collector.keep(count)?;
 
@@ -84,7 +85,7 @@ impl FileReader {
             let mut variant = self.variant(&sections, inline.as_ref());
             variant.label = combination.label();
             variant.matrix = combination.values();
-            variant.warnings.extend_from_slice(&file_warnings);
+            file_warnings.add_to(&mut variant);
             for case in &variant.cases {
                 results += listed_results(case);
                 if results > MAX_RESULTS {
@@ -174,16 +175,17 @@ impl FileReader {
                 cycle_budget: &mut self.cycle_budget,
             },
         };
-        let defaults = case::Defaults {
+        let mut defaults = case::Defaults {
             settings: &config.defaults,
             launch: &launch,
+            copy_budget: &mut self.copy_budget,
         };
         let mut cases = Vec::new();
         // Each group is one section together with the `[launch]` sections that follow it.
         for group in sections.chunk_by(|_, next| next.kind == SectionKind::Launch) {
             if group[0].kind == SectionKind::Test {
                 let number = cases.len() as u32 + 1;
-                cases.push(case::read(group, number, &defaults, &mut reader));
+                cases.push(case::read(group, number, &mut defaults, &mut reader));
             }
         }
         number_repeats(&mut cases);

@@ -74,6 +74,11 @@ impl Header {
         self.text.len()
     }
 
+    /// The offset in the file at which the header ends.
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
     /// The lines that are not blank, trimmed. Lines that were joined count as one.
     pub fn lines(&self) -> impl Iterator<Item = &str> {
         let lines = self.text.split('\n').map(str::trim);

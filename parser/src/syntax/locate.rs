@@ -5,7 +5,7 @@
 
 use super::keys;
 use super::section_line::{SectionKind, section_line};
-use crate::diagnostics::{Collector, Diagnostic, Span};
+use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
 
 /// A block comment of the source.
 struct Comment<'a> {
@@ -35,7 +35,10 @@ pub(crate) fn header(text: &str, collector: &mut Collector) -> Option<Span> {
             found = Some(body);
         } else {
             let message = "only the first header counts; this one is ignored";
-            collector.warn(Diagnostic::new(comment.opening(), message));
+            collector.warn_of(
+                WarningKind::IgnoredHeader,
+                Diagnostic::new(comment.opening(), message),
+            );
         }
     }
     found

@@ -7,7 +7,7 @@ use super::cursor::{Cursor, Parsed, Replacement};
 use super::keys::{self, Handler};
 use super::lines::{Entry, Section};
 use super::section_line::SectionKind;
-use crate::diagnostics::{Collector, Diagnostic, MAX_FILE_BYTES, Span, Spanned};
+use crate::diagnostics::{Collector, Diagnostic, MAX_FILE_BYTES, Span, Spanned, WarningKind};
 use crate::model::{MAX_RESULTS, MatrixValue};
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
@@ -63,7 +63,7 @@ impl<'a> Matrix<'a> {
                 let message = format!(
                     "`${{{name}}}` stands nowhere in the header, so each variant is the same test"
                 );
-                collector.warn(Diagnostic::new(*span, message));
+                collector.warn_of(WarningKind::UnusedMatrix, Diagnostic::new(*span, message));
             }
         }
     }

@@ -5,7 +5,7 @@
 
 use super::cursor::{Cursor, Origin, Parsed};
 use super::expr;
-use crate::diagnostics::{Collector, Diagnostic};
+use crate::diagnostics::{Collector, Diagnostic, WarningKind};
 use crate::model::{Expr, LocalSize, MAX_RESULTS, NonUniform, Sizes, Sweep, WorkSpec};
 use nom::character::complete::{one_of, u64};
 use nom::combinator::verify;
@@ -48,7 +48,7 @@ fn warn_of_ignored(
         if size.as_integer().is_none_or(|value| value > filler) {
             let message =
                 format!("this part of `{key}` is ignored, because `dimensions` is {dimensions}");
-            collector.warn(Diagnostic::new(size.span, message));
+            collector.warn_of(WarningKind::UnusedSize, Diagnostic::new(size.span, message));
         }
     }
 }

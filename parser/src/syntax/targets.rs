@@ -21,15 +21,24 @@ pub(crate) struct CaseKeys {
     /// The section's own name. A name is not inherited.
     pub name: Option<String>,
     pub settings: CaseSettings,
-    /// The section's own `expect_stdout` lines. If there are any, they replace the inherited ones.
+    /// The section's own `expect_stdout` lines.
     pub printed_lines: Vec<Spanned<String>>,
 }
 
 impl CaseKeys {
+    /// The lists start empty, because `inherit` adds those of `[config]` to them afterwards.
     pub fn inheriting(settings: &CaseSettings) -> Self {
         CaseKeys {
             name: None,
-            settings: settings.clone(),
+            settings: CaseSettings {
+                device_extensions: Arc::default(),
+                platform_extensions: Arc::default(),
+                device_features: Arc::default(),
+                expect_stdout: Arc::default(),
+                tags: Arc::default(),
+                allowed_warnings: Arc::default(),
+                ..*settings
+            },
             printed_lines: Vec::new(),
         }
     }

@@ -5,7 +5,7 @@
 
 use super::cursor::{Cursor, Parsed, identifier};
 use super::{data, expr, literal};
-use crate::diagnostics::{Collector, Diagnostic, Span};
+use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
 use crate::model::{Computed, Direction, Scalar, Type, Values};
 use nom::bytes::complete::take_till1;
 
@@ -133,7 +133,8 @@ impl<'a> ListReader<'a> {
             let name = scalar.name();
             let result = scalar.format(literal.bits);
             let message = format!("{word} does not fit in {name}, and becomes {result}");
-            self.collector.warn(Diagnostic::new(span, message));
+            self.collector
+                .warn_of(WarningKind::LiteralTooWide, Diagnostic::new(span, message));
         }
         Ok(literal.bits)
     }

@@ -3,7 +3,7 @@
 //! Like a finding, a warning is data, and the parent's `verdict` module gives it words.
 
 use super::{Finding, InputChange};
-use kernlit_parser::Span;
+use kernlit_parser::{Span, WarningKind};
 use serde::{Deserialize, Serialize};
 
 /// Spans are places in the test file.
@@ -25,4 +25,17 @@ pub enum Warning {
     InputChanged(Box<InputChange>),
     /// A worker that had run other cases found this, and a fresh one did not.
     NotRepeated(Finding),
+}
+
+impl Warning {
+    pub fn kind(&self) -> WarningKind {
+        match self {
+            Warning::NoGuards(_) => WarningKind::NoGuards,
+            Warning::ChecksNothing(_) => WarningKind::ChecksNothing,
+            Warning::ZerosWouldPass(_) => WarningKind::ZerosWouldPass,
+            Warning::AmbiguousName { .. } => WarningKind::AmbiguousName,
+            Warning::InputChanged(_) => WarningKind::InputChanged,
+            Warning::NotRepeated(_) => WarningKind::NotRepeated,
+        }
+    }
 }

@@ -4,7 +4,7 @@
 
 use crate::common::model::{Broken, TestSource};
 use crate::common::quirks::nvidia::WarningMode;
-use kernlit_parser::{CaseSettings, DeviceNeeds, NonUniform};
+use kernlit_parser::{CaseSettings, DeviceNeeds, NonUniform, WarningKind};
 use kernlit_reports::TestId;
 use std::sync::Arc;
 
@@ -41,8 +41,8 @@ pub struct CaseOutline {
     /// The strictest that any of its launches asks for.
     pub non_uniform: Option<NonUniform>,
     pub swept: Swept,
-    /// The parser's warnings, in words.
-    pub warnings: Vec<String>,
+    /// The parser's warnings, apart from those that the header or the run accepts.
+    pub warnings: Vec<WordedWarning>,
 }
 
 impl CaseOutline {
@@ -62,6 +62,21 @@ impl CaseOutline {
 
     pub fn is_swept(&self) -> bool {
         self.swept != Swept::None
+    }
+}
+
+/// A warning as reports show it.
+#[derive(Clone)]
+pub struct WordedWarning {
+    pub kind: WarningKind,
+    /// It ends with the kind's name, which is what a user needs to accept the warning.
+    pub text: String,
+}
+
+impl WordedWarning {
+    pub fn new(kind: WarningKind, words: &str) -> Self {
+        let text = format!("{words} [{kind}]");
+        WordedWarning { kind, text }
     }
 }
 

@@ -7,7 +7,7 @@ pub mod discover;
 mod job;
 mod outline;
 
-pub use job::{CaseOutline, Job, Swept};
+pub use job::{CaseOutline, Job, Swept, WordedWarning};
 
 use crate::common::digest::Digest;
 use crate::common::model::TestSource;

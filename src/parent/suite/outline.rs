@@ -3,11 +3,11 @@
 //! A file that cannot be read or parsed still becomes a job, so that the run reports it.
 
 use super::discover::{self, Found};
-use super::job::{CaseOutline, Job, Swept};
+use super::job::{CaseOutline, Job, Swept, WordedWarning};
 use crate::common::model::{Broken, Goal, Parsed, TestSource};
 use crate::common::quirks::nvidia::WarningMode;
 use crate::common::sys::files;
-use crate::parent::config::Settings;
+use crate::parent::config::{AllowedWarning, Settings};
 use kernlit_parser::{
     Case, CaseSettings, DeviceNeeds, Diagnostic, FileKind, LocalSize, NonUniform, Program, Source,
     Variant,
@@ -15,9 +15,6 @@ use kernlit_parser::{
 use kernlit_reports::{MatrixValue, TestId};
 use std::collections::HashSet;
 use std::sync::Arc;
-
-/// A file's own warnings go to each of its cases, so only a few are kept.
-const MAX_SHARED_WARNINGS: usize = 10;
 
 /// What one file adds to a suite.
 pub enum FileOutline {
@@ -135,25 +132,23 @@ impl Outliner<'_> {
         let values = variant.matrix.iter();
         let values = values.map(|it| MatrixValue::new(&it.name, &it.value));
         let id = self.file.with_matrix(values);
-        let shared = &variant.warnings[..variant.warnings.len().min(MAX_SHARED_WARNINGS)];
-        let shared: Vec<String> = self.in_words(shared).collect();
         if variant.cases.is_empty() {
             let name = variant.config.name.as_deref();
             let name = name.filter(|name| !name.is_empty()).unwrap_or("build");
             return vec![CaseOutline {
                 settings: variant.config.defaults.clone(),
-                warnings: shared,
+                warnings: self.in_words(&variant.warnings, &variant.config.defaults),
                 ..CaseOutline::of_whole_file(id, name)
             }];
         }
-        let outline = |case| self.case(case, &id, &shared);
+        let outline = |case| self.case(case, &id, &variant.warnings);
         variant.cases.iter().map(outline).collect()
     }
 
-    fn case(&self, case: &Case, variant: &TestId, shared_warnings: &[String]) -> CaseOutline {
+    fn case(&self, case: &Case, variant: &TestId, shared_warnings: &[Diagnostic]) -> CaseOutline {
         let modes = case.launches.iter().flat_map(|it| it.work.non_uniform);
-        let mut warnings = shared_warnings.to_vec();
-        warnings.extend(self.in_words(&case.warnings));
+        let mut warnings = self.in_words(shared_warnings, &case.settings);
+        warnings.extend(self.in_words(&case.warnings, &case.settings));
         CaseOutline {
             id: variant.with_case(&case.name),
             name: case.name.as_str().into(),
@@ -178,8 +173,16 @@ impl Outliner<'_> {
         }
     }
 
-    fn in_words(&self, warnings: &[Diagnostic]) -> impl Iterator<Item = String> {
-        let in_words = |warning: &Diagnostic| warning.one_line(&self.file.file, self.source);
-        warnings.iter().map(in_words)
+    /// Those of `warnings` that are not accepted for a case with these settings.
+    fn in_words(&self, warnings: &[Diagnostic], case: &CaseSettings) -> Vec<WordedWarning> {
+        let mut worded = Vec::new();
+        for warning in warnings {
+            let kind = warning.kind.expect("the parser gives each warning a kind");
+            if !AllowedWarning::covers(&self.settings.allowed, case, kind) {
+                let words = warning.one_line(&self.file.file, self.source);
+                worded.push(WordedWarning::new(kind, &words));
+            }
+        }
+        worded
     }
 }

@@ -5,7 +5,7 @@
 use super::{TestText, inputs, words};
 use crate::common::model::Warning;
 use crate::parent::config::AllowedWarning;
-use crate::parent::suite::CaseOutline;
+use crate::parent::suite::{CaseOutline, WordedWarning};
 use kernlit_parser::{Diagnostic, Span};
 use kernlit_reports::{TestId, TestResult};
 
@@ -14,12 +14,18 @@ pub fn add_to(
     result: &mut TestResult,
     case: &CaseOutline,
     of_run: &[Warning],
-    _allowed: &[AllowedWarning],
+    allowed: &[AllowedWarning],
     text: &TestText,
 ) {
-    result.warnings.clone_from(&case.warnings);
+    let mut warnings = case.warnings.clone();
     for warning in of_run {
-        result.warnings.push(in_words(warning, &case.id, text));
+        let kind = warning.kind();
+        if !AllowedWarning::covers(allowed, &case.settings, kind) {
+            warnings.push(WordedWarning::new(kind, &in_words(warning, &case.id, text)));
+        }
+    }
+    for warning in warnings {
+        result.add_warning(warning.kind.name(), warning.text);
     }
 }
 

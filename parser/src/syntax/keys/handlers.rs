@@ -3,12 +3,12 @@
 //! Each reads only the value. Its caller checks the key's section, its repeats and any words left
 //! over.
 
-use crate::diagnostics::{Diagnostic, Spanned};
+use crate::diagnostics::{Diagnostic, Spanned, WarningKind};
 use crate::model::{Direction, Program, Version};
 use crate::syntax::argument::{ArgumentReader, Buffers};
 use crate::syntax::cursor::{Cursor, Parsed};
 use crate::syntax::quoted::quoted;
-use crate::syntax::targets::{ArgumentKeys, FileKeys, LaunchKeys};
+use crate::syntax::targets::{ArgumentKeys, CaseKeys, FileKeys, LaunchKeys};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -57,6 +57,27 @@ pub(super) fn kernel_name(launch: &mut LaunchKeys, cursor: &mut Cursor) -> Parse
         "NULL" | "null" => None,
         name => Some(Arc::new(cursor.spanned(name))),
     };
+    Ok(())
+}
+
+/// Reads the names of what a case accepts, which are separated by white space and perhaps commas.
+pub(super) fn allow(case: &mut CaseKeys, cursor: &mut Cursor) -> Parsed<()> {
+    let mut kinds = Vec::new();
+    while kinds.is_empty() || !cursor.is_done() {
+        let Some(name) = cursor.word() else {
+            return Err(cursor.expected("the name of a warning"));
+        };
+        let Some(kind) = WarningKind::from_name(name) else {
+            let mistake =
+                Diagnostic::new(cursor.span_of(name), format!("unknown warning `{name}`"));
+            return Err(mistake.help(WarningKind::advice_for(name)));
+        };
+        if !kinds.contains(&kind) {
+            kinds.push(kind);
+        }
+        cursor.symbol(",");
+    }
+    case.settings.allowed_warnings = kinds.into();
     Ok(())
 }
 

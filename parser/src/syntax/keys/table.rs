@@ -15,7 +15,8 @@
 //! | `Key::in_struct`             | The struct that the section declares                     |
 //!
 //! Inheritance, repeats, words left over and "did you mean" need no code for each key. A new field
-//! of `WorkSpec` also needs a line in `WorkSpec::or`, which the compiler asks for.
+//! of `WorkSpec` also needs a line in `WorkSpec::or`, which the compiler asks for. A new list in
+//! `CaseSettings` needs one in `CaseKeys::inheriting` and in `inherit::add_lists`.
 
 use super::Times::{Many, Once};
 use super::{Key, handlers};
@@ -72,6 +73,7 @@ pub(super) const KEYS: &[Key] = &[
         case.settings.tags = cursor.words().into();
         Ok(())
     }),
+    Key::config_or_test("allow", Once, handlers::allow),
     Key::config_or_test("require_device_extensions", Once, |case, cursor| {
         case.settings.device_extensions = cursor.words().into();
         Ok(())

@@ -3,11 +3,11 @@
 //! It starts no worker, so it works on a machine that has no OpenCL driver.
 
 use super::{Exit, console};
-use crate::parent::config::{ConfigChoice, RunOptions, Settings};
+use crate::parent::config::{AllowedWarning, ConfigChoice, RunOptions, Settings};
 use crate::parent::error::Error;
 use crate::parent::suite::Suite;
 use kernlit_reports::Status;
-use kernlit_reports::terminal::{paint, warning};
+use kernlit_reports::terminal::{paint, warning, warning_counts};
 use kernlit_reports::text::{self, counted};
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -20,6 +20,9 @@ pub struct Arguments {
     /// Fail on a warning too
     #[arg(long)]
     deny_warnings: bool,
+    /// Accept the warnings of this kind; repeatable
+    #[arg(long, value_name = "NAME")]
+    allow: Vec<AllowedWarning>,
     #[command(flatten)]
     config: ConfigChoice,
 }
@@ -28,12 +31,14 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     let mut options = RunOptions::default();
     options.select.paths = arguments.paths;
     options.verdicts.deny_warnings = arguments.deny_warnings.then_some(true);
+    options.verdicts.allow = arguments.allow;
     let settings = Settings::resolve(options, arguments.config.config.as_deref())?;
     let suite = Suite::load(&settings)?;
 
     let mut output = String::new();
     let mut broken_files = 0;
     let mut warnings = HashSet::new();
+    let mut kinds = Vec::new();
     for job in &suite.jobs {
         if let Some(broken) = &job.broken {
             broken_files += 1;
@@ -41,13 +46,15 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
             output += "\n\n";
         }
         for case in &job.cases {
-            for message in &case.warnings {
-                if warnings.insert(message) {
-                    output += &warning(message);
+            for worded in &case.warnings {
+                if warnings.insert(&worded.text) {
+                    output += &warning(&worded.text);
+                    kinds.push(worded.kind.name());
                 }
             }
         }
     }
+    output += &warning_counts(kinds);
     if suite.not_tests > 0 {
         let files = counted(suite.not_tests, ".cl file");
         output += &format!("{files} without a header: not tests, not checked\n");

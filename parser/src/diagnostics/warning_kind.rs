@@ -1,0 +1,80 @@
+//! The kinds of warning, each with the name by which users accept it.
+//!
+//! Names stand in users' files, so a released name never changes. The kinds that only a run can
+//! find are here too, because a header's `allow` key may name them.
+
+use super::did_you_mean;
+use std::fmt;
+
+/// Declares each kind once, so that none can lack a name or be missing from the list.
+macro_rules! warning_kinds {
+    ($($(#[$doc:meta])* $kind:ident = $name:literal,)*) => {
+        /// What a warning is about.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        #[non_exhaustive]
+        pub enum WarningKind {
+            $($(#[$doc])* #[serde(rename = $name)] $kind,)*
+        }
+
+        impl WarningKind {
+            /// Every kind, in no particular order.
+            pub const ALL: &[WarningKind] = &[$(WarningKind::$kind,)*];
+
+            /// The name that reports show and that `allow` takes, such as `checks-nothing`.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(WarningKind::$kind => $name,)*
+                }
+            }
+        }
+    };
+}
+
+warning_kinds! {
+    /// A case has no expectation, or one that anything would meet.
+    ChecksNothing = "checks-nothing",
+    /// A comment that is not the header holds tests.
+    IgnoredHeader = "ignored-header",
+    /// A literal does not fit in its type.
+    LiteralTooWide = "literal-too-wide",
+    /// A word that says how to compare stands after an input.
+    NoEffect = "no-effect",
+    /// The variants of a `matrix` key are all the same test.
+    UnusedMatrix = "unused-matrix",
+    /// A size or an offset is given for a dimension that the launch does not have.
+    UnusedSize = "unused-size",
+    /// A formula uses a built-in name that one of the kernel's parameters has too.
+    AmbiguousName = "ambiguous-name",
+    /// A kernel changed an argument that has no `arg_out`.
+    InputChanged = "input-changed",
+    /// A buffer is too large to have guards.
+    NoGuards = "no-guards",
+    /// A fault in a worker that had run other cases did not happen again in a fresh one.
+    NotRepeated = "not-repeated",
+    /// A tolerance is so wide that an output of zeros would pass.
+    ZerosWouldPass = "zeros-would-pass",
+}
+
+impl WarningKind {
+    /// The kind with this name, in any letter case.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let mut kinds = Self::ALL.iter().copied();
+        kinds.find(|kind| kind.name().eq_ignore_ascii_case(name))
+    }
+
+    /// Advice for a user who wrote `word`, which is not the name of any kind.
+    pub fn advice_for(word: &str) -> String {
+        let mut names: Vec<_> = Self::ALL.iter().map(|kind| kind.name()).collect();
+        names.sort_unstable();
+        match did_you_mean(word, names.iter().copied()) {
+            Some(close) => format!("did you mean `{close}`?"),
+            None => format!("use one of {}", names.join(", ")),
+        }
+    }
+}
+
+impl fmt::Display for WarningKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
