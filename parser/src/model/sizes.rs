@@ -66,20 +66,21 @@ pub struct WorkSpec {
 }
 
 impl WorkSpec {
-    /// The number of dimensions. Without a `dimensions` key it is 2 if the global size has exactly
-    /// two numbers and neither is zero, and otherwise 1.
+    /// The number of dimensions. Without a `dimensions` key, the global size has one for each of its
+    /// numbers before the first zero. But `N 1 1` and `N 1 0` mean one, as in piglit's files.
     pub fn dimension_count(&self) -> usize {
         if let Some(dimensions) = self.dimensions {
             return dimensions;
         }
-        if let Some(global) = &self.global
-            && let [x, y] = &*global.along
-            && x.as_integer() != Some(0)
-            && y.as_integer() != Some(0)
-        {
-            return 2;
+        let Some(global) = &self.global else {
+            return 1;
+        };
+        let plain = |axis: usize| global.along.get(axis).and_then(Expr::as_integer);
+        match (global.along.len(), plain(1), plain(2)) {
+            (0 | 1, ..) | (_, Some(0), _) | (_, Some(1), Some(0 | 1)) => 1,
+            (2, ..) | (_, _, Some(0)) => 2,
+            _ => 3,
         }
-        1
     }
 
     /// These keys, and those of `other` where these are not set.
