@@ -4,7 +4,7 @@
 //! against each other when the line has ended.
 
 use super::cursor::{Cursor, Parsed};
-use super::expr;
+use super::{expr, image_rules};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::model::image::{
     ADDRESSING_MODES, CHANNEL_TYPES, FILTER_MODES, FIRST_ADDRESSING_MODE, FIRST_CHANNEL_TYPE,
@@ -130,6 +130,7 @@ impl ImageReader {
                 .channel_type
                 .ok_or_else(|| missing("image_channel_data_type"))?,
         };
+        image_rules::check_format(&spec, span)?;
         if spec.pixel_size() != pixel.size() {
             let order = spec.order.name;
             let channel_type = spec.channel_type.name;
@@ -176,9 +177,11 @@ pub(crate) fn sampler(cursor: &mut Cursor, span: Span) -> Parsed<Sampler> {
     }
     cursor.finish(&NAMES)?;
     let missing = |name: &str| Diagnostic::new(span, format!("this sampler needs `{name}`"));
-    Ok(Sampler {
+    let sampler = Sampler {
         normalized_coords: normalized.ok_or_else(|| missing(NAMES[0]))?,
         addressing_mode: addressing.ok_or_else(|| missing(NAMES[1]))?,
         filter_mode: filter.ok_or_else(|| missing(NAMES[2]))?,
-    })
+    };
+    image_rules::check_sampler(&sampler, span)?;
+    Ok(sampler)
 }

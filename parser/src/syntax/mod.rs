@@ -15,6 +15,7 @@ mod file;
 mod file_warnings;
 mod header;
 mod image;
+mod image_rules;
 mod inherit;
 mod keys;
 mod lines;
