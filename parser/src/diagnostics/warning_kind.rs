@@ -33,16 +33,30 @@ macro_rules! warning_kinds {
 warning_kinds! {
     /// A case has no expectation, or one that anything would meet.
     ChecksNothing = "checks-nothing",
+    /// A `#` that may be meant as text starts a comment, and so shortens an expectation.
+    CommentInValue = "comment-in-value",
+    /// The range of `random` holds only one value.
+    ConstantRandom = "constant-random",
     /// A comment that is not the header holds tests.
     IgnoredHeader = "ignored-header",
     /// A literal does not fit in its type.
     LiteralTooWide = "literal-too-wide",
     /// A word that says how to compare stands after an input.
     NoEffect = "no-effect",
+    /// A header describes a launch, but has no `[test]`.
+    NothingRuns = "nothing-runs",
+    /// Every launch of a case replaces one of the case's `arg_out` keys.
+    ReplacedCheck = "replaced-check",
+    /// What looks like a key is read as a part of another key's value.
+    SwallowedKey = "swallowed-key",
+    /// What looks like one number with commas is read as several.
+    ThousandsSeparator = "thousands-separator",
     /// The variants of a `matrix` key are all the same test.
     UnusedMatrix = "unused-matrix",
     /// A size or an offset is given for a dimension that the launch does not have.
     UnusedSize = "unused-size",
+    /// A `repeat` list has more values than its buffer holds.
+    UnusedValues = "unused-values",
     /// A formula uses a built-in name that one of the kernel's parameters has too.
     AmbiguousName = "ambiguous-name",
     /// A kernel changed an argument that has no `arg_out`.

@@ -7,6 +7,7 @@ use super::cursor::{Cursor, Parsed, identifier};
 use super::data::{DataReader, MODIFIERS};
 use super::expr;
 use super::image::{self, ImageReader};
+use super::slips;
 use super::structs::Types;
 use crate::diagnostics::{Diagnostic, Span, Spanned};
 use crate::model::{
@@ -167,6 +168,8 @@ impl ArgumentReader<'_> {
         if let Some(length) = length {
             contents.check_length(ty, length.unsigned_abs())?;
         }
+        let length = length.map(i128::unsigned_abs);
+        slips::meaning::check_data(&contents, ty, length, self.data.collector);
         Ok(contents)
     }
 
@@ -192,9 +195,11 @@ impl ArgumentReader<'_> {
         }
         cursor.finish(&MODIFIERS)?;
         let spec = properties.finish(&pixel, span)?;
-        if let Some(pixels) = known_pixel_count(&spec) {
+        let pixels = known_pixel_count(&spec);
+        if let Some(pixels) = pixels {
             contents.check_length(&pixel, pixels)?;
         }
+        slips::meaning::check_data(&contents, &pixel, pixels, self.data.collector);
         Ok(ArgumentKind::Image {
             pixel,
             spec: spec.into(),

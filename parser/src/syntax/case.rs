@@ -8,6 +8,7 @@ use super::inherit;
 use super::keys::{self, Handler};
 use super::lines::{Entry, Section};
 use super::sizes;
+use super::slips;
 use super::targets::{ArgumentKeys, CaseKeys, LaunchKeys};
 use crate::diagnostics::{Collector, Diagnostic, WarningKind};
 use crate::model::{Argument, Case, CaseSettings, Direction, Launch};
@@ -80,6 +81,7 @@ pub(crate) fn read(
         sizes::validate(&launch.work, collector);
     }
     report_if_nothing_is_checked(&case, collector);
+    slips::meaning::check_replaced_outputs(&case, collector);
     case.warnings = std::mem::take(&mut collector.warnings);
     // Launches that inherit the same size each warn about it.
     case.warnings.sort_by_key(|warning| warning.span);

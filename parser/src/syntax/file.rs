@@ -14,7 +14,7 @@ use super::matrix::Matrix;
 use super::patterns::Patterns;
 use super::section_line::SectionKind;
 use super::structs::Types;
-use super::{case, locate};
+use super::{case, locate, slips};
 use crate::diagnostics::{Collector, Diagnostic, Mistakes, Source, Span};
 use crate::model::{
     Case, Config, FileKind, LocalSize, MAX_RESULTS, Program, Sweep, TestFile, Variant,
@@ -63,12 +63,13 @@ impl FileReader {
             }
             _ => Some(Span::new(0, text.len())),
         };
-        let header = Header::new(text, span.unwrap_or_default());
+        let header = Header::new(text, span.unwrap_or_default(), &mut self.collector);
         // An inline binary may hold NUL bytes, so only the text above it is checked.
         if self.kind != FileKind::Source {
             self.collector.keep(refuse_nul(&text[..header.len()]))?;
         }
         let mut sections = lines::sections(&header, &mut self.collector);
+        slips::text::check(&mut sections, &mut self.collector);
         let inline = self.take_program(&mut sections, &header, text);
         let sections = self.check_order(sections);
         let matrix = Matrix::read(&sections, &mut self.collector);
@@ -130,6 +131,7 @@ impl FileReader {
             return Some(Program::InlineBinary(Span::new(start, text.len())));
         }
         self.collector.keep(refuse_nul(text));
+        locate::warn_of_checks_in_program(text, start, &mut self.collector);
         Some(Program::InlineSource(start))
     }
 
@@ -164,6 +166,10 @@ impl FileReader {
             None => Default::default(),
         };
         let types = Types::new(sections, &mut self.collector);
+        if let Some(section) = config_section {
+            let has_cases = sections.iter().any(|it| it.kind == SectionKind::Test);
+            slips::meaning::check_config(section, &config, has_cases, &mut self.collector);
+        }
         let warnings = std::mem::take(&mut self.collector.warnings);
         let config_span = config_section.map(|it| it.span).unwrap_or_default();
         self.choose_program(&mut config, inline, config_span);

@@ -3,8 +3,9 @@
 //! Nothing is removed, only overwritten with white space. So every byte keeps its offset, and a
 //! place in the prepared text is a place in the file.
 
+use super::comments::{advice_if_doubtful, without_comment};
 use super::section_line::section_line;
-use crate::diagnostics::Span;
+use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
 
 /// Stands for the line end where a `\` joined two lines. Every reader takes it for white space.
 pub(crate) const JOINT: char = '\x0c';
@@ -14,13 +15,15 @@ pub(crate) struct Header {
     text: String,
     /// The offset in the file at which the text starts.
     start: usize,
+    /// Whether the last line so far ends with a `\`.
+    is_continued: bool,
     /// Where the text after a `[program source]` or `[program binary]` line starts.
     pub program_start: Option<usize>,
 }
 
 impl Header {
     /// Prepares the text at `span`, up to the line that starts a program if there is one.
-    pub fn new(file: &str, span: Span) -> Self {
+    pub fn new(file: &str, span: Span, collector: &mut Collector) -> Self {
         let mut rest = &file[span.range()];
         let start = span.start as usize;
         // Only a header within a comment can have a margin, and such a header never starts at 0.
@@ -28,10 +31,17 @@ impl Header {
         let mut header = Header {
             text: String::with_capacity(rest.len()),
             start,
+            is_continued: false,
             program_start: None,
         };
+        // The key of the entry that the line starts or continues.
+        let mut key = "";
         while let Some(line) = take_line(&mut rest) {
-            let kept = header.push_line(line, has_margin);
+            let line = header.skip_margin(line, has_margin);
+            if !header.is_continued {
+                key = line.split_once(':').map_or("", |(key, _)| key.trim());
+            }
+            let kept = header.push_line(line, key, collector);
             if let Some(section) = section_line(kept.trim())
                 && section.kind.is_program()
             {
@@ -42,22 +52,36 @@ impl Header {
         header
     }
 
-    /// Appends as many bytes as `line` has, and returns the part of it that was not blanked.
-    fn push_line<'a>(&mut self, line: &'a str, has_margin: bool) -> &'a str {
-        let mut margin = 0;
+    /// Appends spaces for the line's margin if it has one, and returns the rest of the line.
+    fn skip_margin<'a>(&mut self, line: &'a str, has_margin: bool) -> &'a str {
         if has_margin && let Some(after_star) = line.trim_start().strip_prefix('*') {
-            margin = line.len() - after_star.len();
+            self.push_spaces(line.len() - after_star.len());
+            return after_star;
         }
-        let mut kept = without_comment(&line[margin..]).trim_end();
+        line
+    }
+
+    /// Appends as many bytes as `line` has, and returns the part of it that was not blanked.
+    fn push_line<'a>(&mut self, line: &'a str, key: &str, collector: &mut Collector) -> &'a str {
+        let before_comment = without_comment(line, key);
+        if let Some(comment) = line[before_comment.len()..].strip_prefix('#')
+            && let Some(help) = advice_if_doubtful(before_comment, comment, key)
+        {
+            let at = self.end() + before_comment.len();
+            let message = "this `#` starts a comment, so the rest of the line is not expected";
+            let warning = Diagnostic::new(Span::new(at, at + 1), message).help(help);
+            collector.warn_of(WarningKind::CommentInValue, warning);
+        }
+        let mut kept = before_comment.trim_end();
         let mut line_end = '\n';
         if let Some(continued) = kept.strip_suffix('\\') {
             kept = continued;
             line_end = JOINT;
         }
-        self.push_spaces(margin);
+        self.is_continued = line_end == JOINT;
         self.text.push_str(kept);
         // The last line may have no line end, and then there may be no byte left to overwrite.
-        let blanked = line.len() - margin - kept.len();
+        let blanked = line.len() - kept.len();
         if blanked > 0 {
             self.push_spaces(blanked - 1);
             self.text.push(line_end);
@@ -117,28 +141,4 @@ fn take_line<'a>(text: &mut &'a str) -> Option<&'a str> {
     let (line, rest) = text.split_at(end);
     *text = rest;
     Some(line)
-}
-
-/// Cuts at the first `#` that is not between quotes. A quote without a partner is plain text.
-fn without_comment(line: &str) -> &str {
-    if !line.contains('#') {
-        return line;
-    }
-    let mut quoted = false;
-    let mut escaped = false;
-    // The first `#` after an opening quote starts the comment if that quote is never closed.
-    let mut hash_in_quotes = None;
-    for (at, byte) in line.bytes().enumerate() {
-        match byte {
-            b'#' if !quoted => return &line[..at],
-            b'#' if hash_in_quotes.is_none() => hash_in_quotes = Some(at),
-            b'"' if !escaped => {
-                quoted = !quoted;
-                hash_in_quotes = None;
-            }
-            _ => {}
-        }
-        escaped = quoted && !escaped && byte == b'\\';
-    }
-    &line[..hash_in_quotes.unwrap_or(line.len())]
 }

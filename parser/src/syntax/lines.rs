@@ -120,6 +120,9 @@ fn stray_line(line: &str, span: Span) -> Diagnostic {
         [b'0'..=b'9' | b'-' | b'.' | b'{', ..] => {
             mistake.help("to continue a line, end the one before with `\\`")
         }
+        [b'[', ..] if line.contains(':') => {
+            mistake.help("a section and each of its keys need a line of their own")
+        }
         [b'[', ..] => mistake.help("a section's name stands alone between `[` and `]`"),
         _ => mistake,
     }

@@ -1,19 +1,21 @@
 //! Finds the header among the comments of a `.cl` file.
 //!
 //! A comment that looks like a header but has the wrong marks is a mistake, because its tests would
-//! otherwise be passed over in silence.
+//! otherwise be passed over in silence. A check in any other comment draws a warning.
 
 use super::keys;
 use super::section_line::{SectionKind, section_line};
 use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
 
-/// A block comment of the source.
+/// A comment of the source.
 struct Comment<'a> {
-    /// The offset of the `/*`.
+    /// The offset of the `/*` or `//`.
     start: usize,
-    /// What lies between `/*` and `*/`.
+    /// What lies between `/*` and `*/`, or between `//` and the end of the line.
     inside: &'a str,
-    /// Whether there is a `*/`. If not, the comment runs to the end of the file.
+    /// Whether it starts with `/*`.
+    is_block: bool,
+    /// Whether there is a `*/`. If not, a block comment runs to the end of the file.
     closed: bool,
 }
 
@@ -22,26 +24,29 @@ pub(crate) fn header(text: &str, collector: &mut Collector) -> Option<Span> {
     let mut found = None;
     let mut at = 0;
     while let Some(comment) = next_comment(text, at) {
-        at = comment.closing().end as usize;
-        let Some(body) = comment.marked_body() else {
-            collector.keep(comment.refuse_wrong_marks());
-            continue;
-        };
-        // With both marks in place, even a misspelt section or a stray key shows what was meant.
-        if !comment.lines().any(looks_like_header) {
-            continue;
-        }
-        if found.is_none() {
-            found = Some(body);
-        } else {
-            let message = "only the first header counts; this one is ignored";
-            collector.warn_of(
-                WarningKind::IgnoredHeader,
-                Diagnostic::new(comment.opening(), message),
-            );
+        at = comment.end();
+        match comment.header_body() {
+            Some(body) if found.is_none() => found = Some(body),
+            Some(_) => {
+                let message = "only the first header counts; this one is ignored";
+                let warning = Diagnostic::new(comment.opening(), message);
+                collector.warn_of(WarningKind::IgnoredHeader, warning);
+            }
+            None => match comment.refuse_wrong_marks() {
+                Ok(()) => comment.warn_of_check(collector),
+                Err(mistake) => collector.error(mistake),
+            },
         }
     }
     found
+}
+
+/// Warns of the checks in the comments of a `[program source]`, which starts at `at`.
+pub(crate) fn warn_of_checks_in_program(text: &str, mut at: usize, collector: &mut Collector) {
+    while let Some(comment) = next_comment(text, at) {
+        at = comment.end();
+        comment.warn_of_check(collector);
+    }
 }
 
 impl Comment<'_> {
@@ -54,6 +59,23 @@ impl Comment<'_> {
     fn closing(&self) -> Span {
         let start = self.start + 2 + self.inside.len();
         Span::new(start, start + 2)
+    }
+
+    /// The offset after the comment.
+    fn end(&self) -> usize {
+        let closing = self.closing();
+        (if self.closed {
+            closing.end
+        } else {
+            closing.start
+        }) as usize
+    }
+
+    /// What lies between `/*!` and `!*/`, if the comment is a header.
+    fn header_body(&self) -> Option<Span> {
+        let body = self.marked_body()?;
+        // With both marks in place, even a misspelt section or a stray key shows what was meant.
+        self.lines().any(looks_like_header).then_some(body)
     }
 
     /// What lies between `/*!` and `!*/`, if the comment has both of these marks.
@@ -74,12 +96,16 @@ impl Comment<'_> {
 
     /// Refuses a comment that lacks one of a header's marks, but seems meant as a header.
     fn refuse_wrong_marks(&self) -> Result<(), Diagnostic> {
+        if !self.is_block || self.marked_body().is_some() {
+            return Ok(());
+        }
         let opens_as_header = self.inside.starts_with('!');
         if opens_as_header && !self.closed {
             let message = "this `/*!` header is never closed by `!*/`";
             return Err(Diagnostic::new(self.opening(), message).help("is the file truncated?"));
         }
-        if !self.lines().any(is_known_section) {
+        let is_on_one_line = opens_as_header && self.lines().any(has_key_after_section);
+        if !is_on_one_line && !self.lines().any(is_known_section) {
             return Ok(());
         }
         if opens_as_header {
@@ -92,10 +118,40 @@ impl Comment<'_> {
             Err(Diagnostic::new(self.opening(), message).help(help))
         }
     }
+
+    /// Warns if this comment, which is not the header, holds a line that seems meant as a check.
+    fn warn_of_check(&self, collector: &mut Collector) {
+        for line in self.lines() {
+            let line = line.trim_start_matches(['/', '!', ' ', '\t']);
+            let starts_with_check = keys::starting(line).is_some_and(keys::is_check);
+            if starts_with_check || (line.starts_with('[') && has_key_after_section(line)) {
+                let message = "this comment is not the header, so what it expects is never checked";
+                let warning = Diagnostic::new(self.opening(), message);
+                collector.warn_of(WarningKind::IgnoredHeader, warning);
+                return;
+            }
+        }
+    }
 }
 
 fn looks_like_header(line: &str) -> bool {
-    section(line).is_some() || starts_with_key(line)
+    section(line).is_some() || starts_with_key(line) || has_key_after_section(line)
+}
+
+/// Whether a known section is followed by a key on the same line, as in `[test] name: one`.
+fn has_key_after_section(line: &str) -> bool {
+    let mut follows_section = false;
+    for piece in line.split_inclusive(']') {
+        if follows_section
+            && keys::starting(piece.trim_start_matches(['\\', ',', ';', ' '])).is_some()
+        {
+            return true;
+        }
+        follows_section = piece
+            .rfind('[')
+            .is_some_and(|at| is_known_section(&piece[at..]));
+    }
+    false
 }
 
 fn is_known_section(line: &str) -> bool {
@@ -108,12 +164,10 @@ fn section(line: &str) -> Option<SectionKind> {
 
 /// Whether the line starts with a key that has a `_`. Others, such as `name:`, occur in prose too.
 fn starts_with_key(line: &str) -> bool {
-    line.split_once(':')
-        .is_some_and(|(word, _)| word.contains('_') && keys::find(word.trim()).is_some())
+    keys::starting(line).is_some_and(|key| key.contains('_'))
 }
 
-/// The first block comment from `at` on. As for a C compiler, a `/*` in a string or in a line
-/// comment does not start one.
+/// The first comment from `at` on. As for a C compiler, a `/*` in a string does not start one.
 fn next_comment(text: &str, mut at: usize) -> Option<Comment<'_>> {
     let bytes = text.as_bytes();
     while at < bytes.len() {
@@ -124,10 +178,19 @@ fn next_comment(text: &str, mut at: usize) -> Option<Comment<'_>> {
                 return Some(Comment {
                     start: at,
                     inside: &rest[..length.unwrap_or(rest.len())],
+                    is_block: true,
                     closed: length.is_some(),
                 });
             }
-            [b'/', b'/', ..] => at += text[at..].find(['\r', '\n']).unwrap_or(bytes.len() - at),
+            [b'/', b'/', ..] => {
+                let rest = &text[at + 2..];
+                return Some(Comment {
+                    start: at,
+                    inside: &rest[..rest.find(['\r', '\n']).unwrap_or(rest.len())],
+                    is_block: false,
+                    closed: false,
+                });
+            }
             [b'"' | b'\'', ..] => at = end_of_quoted(bytes, at),
             _ => at += 1,
         }

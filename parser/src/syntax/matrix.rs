@@ -54,6 +54,13 @@ impl<'a> Matrix<'a> {
     fn warn_of_unused_axes(&self, sections: &[Section], collector: &mut Collector) {
         let mut used = HashSet::new();
         for entry in all_entries(sections) {
+            // These keys only label a case, so they do not make the variants differ.
+            if ["name", "tags"]
+                .iter()
+                .any(|key| entry.key.eq_ignore_ascii_case(key))
+            {
+                continue;
+            }
             for after_opening in entry.value.split("${").skip(1) {
                 used.insert(after_opening.split('}').next().unwrap_or_default());
             }
@@ -61,7 +68,7 @@ impl<'a> Matrix<'a> {
         for Axis { name, span, .. } in &self.axes {
             if !used.contains(name) {
                 let message = format!(
-                    "`${{{name}}}` stands nowhere in the header, so each variant is the same test"
+                    "`${{{name}}}` stands in no key that changes the test, so each variant is the same"
                 );
                 collector.warn_of(WarningKind::UnusedMatrix, Diagnostic::new(*span, message));
             }

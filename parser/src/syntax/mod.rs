@@ -3,10 +3,11 @@
 //! `file` leads the work. `locate` finds the header, `header` blanks its comments, `lines` splits
 //! it into sections of entries, `matrix` expands those for each variant, and `keys` gives each
 //! entry to its handler. A mistake in one entry does not stop the others from being read, so that a
-//! user sees all the mistakes at once.
+//! user sees all the mistakes at once. `slips` finds what is valid but unlikely to be meant.
 
 mod argument;
 mod case;
+mod comments;
 mod config;
 mod cursor;
 mod data;
@@ -26,6 +27,7 @@ mod patterns;
 mod quoted;
 mod section_line;
 mod sizes;
+mod slips;
 mod structs;
 mod targets;
 mod values;

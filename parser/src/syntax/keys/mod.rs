@@ -7,7 +7,7 @@ mod handlers;
 mod table;
 
 use super::argument::{ArgumentReader, Buffers};
-use super::cursor::{Cursor, Parsed};
+use super::cursor::{Cursor, Parsed, identifier};
 use super::lines::{Entry, Section};
 use super::matrix::Matrix;
 use super::section_line::SectionKind;
@@ -131,6 +131,20 @@ pub fn key_names() -> impl Iterator<Item = &'static str> {
 /// The handler of the key with this name, in any letter case.
 pub(crate) fn find(name: &str) -> Option<Handler> {
     row_of(name).map(|row| KEYS[row].handler)
+}
+
+/// The name in lower case of the key that `text` starts with, if a colon follows it.
+pub(crate) fn starting(text: &str) -> Option<&'static str> {
+    let (rest, word) = identifier(text.trim_start()).ok()?;
+    if !rest.trim_start().starts_with(':') {
+        return None;
+    }
+    row_of(word).map(|row| KEYS[row].name)
+}
+
+/// Whether the key with this name, in lower case, states something that can fail a test.
+pub(crate) fn is_check(name: &str) -> bool {
+    name == "arg_out" || name.starts_with("expect_")
 }
 
 fn row_of(name: &str) -> Option<usize> {

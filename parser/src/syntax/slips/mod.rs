@@ -1,0 +1,6 @@
+//! Finds slips: text that is valid, but tests less than its writer meant it to.
+//!
+//! A slip that nobody can mean is a mistake. Any other draws a warning, which `allow` can accept.
+
+pub(crate) mod meaning;
+pub(crate) mod text;
