@@ -66,8 +66,8 @@ pub struct WorkSpec {
 }
 
 impl WorkSpec {
-    /// The number of dimensions. Without a `dimensions` key, the global size has one for each of its
-    /// numbers before the first zero. But `N 1 1` and `N 1 0` mean one, as in piglit's files.
+    /// The number of dimensions. Without a `dimensions` key, the global size has one for each
+    /// number before its first zero. But `N 1 1` and `N 1 0` mean one, as in piglit's files.
     pub fn dimension_count(&self) -> usize {
         if let Some(dimensions) = self.dimensions {
             return dimensions;

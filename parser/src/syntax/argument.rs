@@ -5,9 +5,9 @@
 
 use super::cursor::{Cursor, Parsed, identifier};
 use super::data::{DataReader, MODIFIERS};
+use super::data_slips;
 use super::expr;
 use super::image::{self, ImageReader};
-use super::slips;
 use super::structs::Types;
 use crate::diagnostics::{Diagnostic, Span, Spanned};
 use crate::model::{
@@ -169,7 +169,7 @@ impl ArgumentReader<'_> {
             contents.check_length(ty, length.unsigned_abs())?;
         }
         let length = length.map(i128::unsigned_abs);
-        slips::meaning::check_data(&contents, ty, length, self.data.collector);
+        data_slips::check(&contents, ty, length, self.data.collector);
         Ok(contents)
     }
 
@@ -199,7 +199,7 @@ impl ArgumentReader<'_> {
         if let Some(pixels) = pixels {
             contents.check_length(&pixel, pixels)?;
         }
-        slips::meaning::check_data(&contents, &pixel, pixels, self.data.collector);
+        data_slips::check(&contents, &pixel, pixels, self.data.collector);
         Ok(ArgumentKind::Image {
             pixel,
             spec: spec.into(),

@@ -68,7 +68,7 @@ impl<'a> Matrix<'a> {
         for Axis { name, span, .. } in &self.axes {
             if !used.contains(name) {
                 let message = format!(
-                    "`${{{name}}}` stands in no key that changes the test, so each variant is the same"
+                    "`${{{name}}}` stands in no key that matters, so each variant is the same test"
                 );
                 collector.warn_of(WarningKind::UnusedMatrix, Diagnostic::new(*span, message));
             }

@@ -11,6 +11,7 @@ mod comments;
 mod config;
 mod cursor;
 mod data;
+mod data_slips;
 mod expr;
 mod file;
 mod file_warnings;
