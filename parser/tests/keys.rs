@@ -28,6 +28,7 @@ const RELEASED: &[(&str, &str, &[&str])] = &[
     ("name", "a", &[CONFIG, TEST]),
     ("timeout", "1s", &[CONFIG, TEST]),
     ("tags", "a", &[CONFIG, TEST]),
+    ("allow", "no-guards", &[CONFIG, TEST]),
     ("expect_test_fail", "false", &[CONFIG, TEST]),
     ("expect_stdout", "a", &[CONFIG, TEST]),
     ("require_device_extensions", "a", &[CONFIG, TEST]),
