@@ -13,6 +13,15 @@ pub enum BuildProblem {
     Rejected(DriverFailure),
     /// It built under `expect_build_fail`.
     Accepted,
+    /// It failed under `expect_build_fail`, but for want of the included file with this name.
+    MissingInclude(String),
+    /// It failed under `expect_build_fail`, but so would any program with these options.
+    NothingBuilds(DriverFailure),
+    /// This `expect_build_log` matches only the names of files, or the options, in the log.
+    OnlyEchoMatches {
+        span: Span,
+        pattern: String,
+    },
     /// The log does not match this `expect_build_log`.
     OtherLog {
         span: Span,

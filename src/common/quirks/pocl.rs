@@ -7,6 +7,8 @@
 //!   So arguments are checked against the signature first.
 //! - It lists garbage for the kernels of a program that has none. So their number is asked first.
 
+use crate::common::model::DeviceFacts;
+use kernlit_parser::Version;
 use std::path::Path;
 
 /// It puts this before any name that a built-in function has too, such as `length` or `step`.
@@ -20,6 +22,17 @@ pub fn name_as_written(reported: &str) -> &str {
 /// The name under which the driver may know the kernel that the source calls `written`.
 pub fn renamed(written: &str) -> String {
     format!("{RENAMED}{written}")
+}
+
+/// The option that keeps the image functions when kernlit asks for this language version.
+///
+/// PoCL 7 declares them only where a macro of OpenCL C 3.0 is defined. Without a `-cl-std` it
+/// builds as 3.0, so a program that it takes as it stands would fail for kernlit's option alone.
+pub fn option_to_keep_images(facts: &DeviceFacts, language: Version) -> Option<&'static str> {
+    let is_needed = facts.platform == "Portable Computing Language"
+        && facts.features.iter().any(|it| it == "__opencl_c_images")
+        && language < Version(30);
+    is_needed.then_some("-D__opencl_c_images=1")
 }
 
 /// The folder's path, if it can follow `-I` as it stands.

@@ -9,7 +9,7 @@ use super::repeat;
 use super::sweep_clock::SweepClock;
 use crate::common::model::protocol::Request;
 use crate::common::model::{
-    self, Finding, Point, ProgramChoice, SizeOverrides, SkipReason, SweptSize, items,
+    self, Finding, Language, Point, ProgramChoice, SizeOverrides, SkipReason, SweptSize, items,
 };
 use crate::common::quirks::oclgrind;
 use crate::parent::suite::CaseOutline;
@@ -54,9 +54,16 @@ impl Task<'_, '_> {
     }
 
     pub fn program(&self) -> ProgramChoice {
+        let (job, case) = (self.active.job, self.case);
         ProgramChoice {
-            variant: self.active.job.variant,
-            non_uniform: self.case.non_uniform.is_some(),
+            variant: job.variant,
+            non_uniform: Language::is_later_for(
+                &self.run.device.facts,
+                &job.needs,
+                &job.build_options,
+                &case.settings,
+                case.non_uniform,
+            ),
         }
     }
 
@@ -98,9 +105,11 @@ impl Task<'_, '_> {
         if let Err(reason) = model::check_file(facts, &job.needs, job.is_spirv) {
             return Some(of_whole_file(reason.into()));
         }
-        if let Err(reason) = model::check_case(facts, &job.needs, &case.settings, case.non_uniform)
-        {
-            let by_config_alone = model::check_case(facts, &job.needs, &job.defaults, None);
+        let check_case = |settings, non_uniform| {
+            model::check_case(facts, &job.needs, &job.build_options, settings, non_uniform)
+        };
+        if let Err(reason) = check_case(&case.settings, case.non_uniform) {
+            let by_config_alone = check_case(&job.defaults, None);
             return Some(Observation {
                 whole_file: by_config_alone.as_ref() == Err(&reason),
                 ..Finding::Skipped(reason).into()

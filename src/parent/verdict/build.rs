@@ -17,6 +17,20 @@ pub(super) fn words(problem: &BuildProblem, log: &str, text: &TestText) -> Words
         BuildProblem::Accepted => {
             Words::new("the build succeeded, but `expect_build_fail` says that it must fail")
         }
+        BuildProblem::MissingInclude(file) => Words::new(format!(
+            "the build failed because the included file `{file}` is missing, which does not meet \
+             `expect_build_fail`; if that is the test, add `expect_build_log: file not found`"
+        )),
+        BuildProblem::NothingBuilds(failure) => Words::new(format!(
+            "no program builds with these options ({failure}), which does not meet \
+             `expect_build_fail`; if a refused option is the test, match the refusal with \
+             `expect_build_log`"
+        )),
+        BuildProblem::OnlyEchoMatches { span, pattern } => Words::new(format!(
+            "the build log does not match `{pattern}`, except where it repeats a file's name or \
+             the options"
+        ))
+        .at(*span, text),
         BuildProblem::OtherLog { span, pattern } => {
             let state = if log.is_empty() {
                 "is empty, so it "

@@ -2,7 +2,7 @@
 //!
 //! Names go in and come out as the source spells them, whatever the driver makes of them.
 
-use super::{Answer, Context, Handle, MemoryObject, Result, Sampler, named};
+use super::{Answer, Context, DriverError, Handle, MemoryObject, Result, Sampler, named};
 use crate::common::model::{KernelLimits, Parameter, ParameterKind};
 use crate::common::quirks::pocl;
 use opencl3::error_codes::{CL_INVALID_BUILD_OPTIONS, CL_INVALID_KERNEL_NAME};
@@ -36,6 +36,13 @@ pub enum KernelArgument<'a> {
     /// So many bytes of local memory.
     Local(u64),
     Sampler(&'a Sampler),
+}
+
+impl DriverError {
+    /// Whether a build ended at its options. Some drivers give another code for that.
+    pub fn is_refused_option(self) -> bool {
+        self.code == CL_INVALID_BUILD_OPTIONS
+    }
 }
 
 impl Context {

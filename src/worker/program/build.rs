@@ -1,21 +1,20 @@
-//! Builds one variant of a file, and finds out whether the build ended as the test expects.
+//! Builds one variant of a file.
 //!
-//! A program is handed on only if it did.
+//! A program is handed on only if the build ended as the test expects.
 
 use super::built::BuiltProgram;
-use super::input::LoadedTest;
-use super::options::{BuildOptions, stated_language};
+use super::input::{self, LoadedTest};
+use super::options::BuildOptions;
+use super::{judge, log};
 use crate::common::digest::Digest;
 use crate::common::model::protocol::BuildReport;
-use crate::common::model::{BuildProblem, Finding, Language, ProgramChoice};
+use crate::common::model::{Finding, Language, ProgramChoice};
 use crate::common::quirks::nvidia;
 use crate::worker::opencl::{Context, DriverError, Program, ProgramInput};
 use crate::worker::trial::run::OpenDevice;
-use kernlit_parser::{Config, Span, Version};
-use regex::{Captures, Regex};
+use kernlit_parser::{Config, Span, Variant, Version};
 use std::path::Path;
 use std::rc::Rc;
-use std::sync::LazyLock;
 use std::time::SystemTime;
 
 /// Some drivers describe a kernel's parameters only with this option.
@@ -24,7 +23,7 @@ const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
 /// What one call of the compiler gave.
 pub(super) struct Attempt {
     pub program: Result<Program, DriverError>,
-    log: String,
+    pub log: String,
 }
 
 pub(super) fn attempt(context: &Context, input: &ProgramInput, options: &str) -> Attempt {
@@ -49,7 +48,7 @@ pub(super) struct Recipe {
     pub options: BuildOptions,
     pub has_non_uniform_groups: bool,
     /// What the log should call the source.
-    source_name: String,
+    pub source_name: String,
 }
 
 /// Builds the chosen program of `test`. `home` is the user's working directory.
@@ -60,55 +59,135 @@ pub fn build(
     home: &Path,
 ) -> (BuildReport, Option<BuiltProgram>) {
     let variant = &test.parsed.file.variants[choice.variant];
-    let config = &variant.config;
+    let (config, context) = (&variant.config, &device.context);
     let mut report = BuildReport::default();
-    let mut recipe = match Recipe::new(device, test, config, choice, home) {
-        Ok(recipe) => recipe,
+    let mut build = match Build::of_choice(device, test, choice, home) {
+        Ok(build) => build,
         Err(finding) => {
             report.finding = Some(finding);
             return (report, None);
         }
     };
-    let context = &device.context;
-    let (mut tried, stand_in) = if !variant.cases.is_empty() && device.facts.version >= Version(12)
-    {
-        attempt_with_parameters(context, &recipe)
-    } else {
-        (attempt(context, &recipe.input, &recipe.options.text), None)
-    };
+    let mut problem = judge::problem_with(context, config, &build.recipe, &build.tried);
     // A cached program may lack the warning that the test is about, so it is compiled once more.
-    if tried.program.is_ok() && problem_with(config, &tried.program, &tried.log).is_some() {
+    if build.tried.program.is_ok() && problem.is_some() {
+        let (recipe, tried) = (&mut build.recipe, &mut build.tried);
         recipe.add_salt(format!("{:?}", SystemTime::now()));
         let afresh = attempt(context, &recipe.input, &recipe.options.text);
-        tried.program = afresh.program.and(tried.program);
         tried.log = afresh.log;
+        if afresh.program.is_err() {
+            tried.program = afresh.program;
+        }
+        problem = judge::problem_with(context, config, recipe, tried);
     }
 
-    report.log = with_file_name(&tried.log, &recipe.source_name);
-    if let Some(problem) = problem_with(config, &tried.program, &report.log) {
+    report.log = log::with_file_name(&build.tried.log, &build.recipe.source_name);
+    if let Some(problem) = problem {
         let log = report.log.clone();
         report.finding = Some(Finding::Build { problem, log });
         return (report, None);
     }
-    let built = |program| BuiltProgram::new(device.clone(), choice, recipe, program, stand_in);
-    (report, tried.program.ok().map(built))
+    let Ok(program) = build.tried.program else {
+        return (report, None);
+    };
+    let built = BuiltProgram::new(
+        device.clone(),
+        choice,
+        build.recipe,
+        program,
+        build.stand_in,
+    );
+    (report, Some(built))
+}
+
+/// A recipe, and what came of it.
+struct Build {
+    recipe: Recipe,
+    tried: Attempt,
+    /// A program with the same parameters, if the real one could not be built to describe them.
+    stand_in: Option<Program>,
+}
+
+impl Build {
+    fn of_choice(
+        device: &OpenDevice,
+        test: &LoadedTest,
+        choice: ProgramChoice,
+        home: &Path,
+    ) -> Result<Self, Finding> {
+        let variant = &test.parsed.file.variants[choice.variant];
+        let config = &variant.config;
+        let (needs, options) = (&config.device, &config.build_options);
+        let language = Language::choose(&device.facts, needs, options, choice.non_uniform)?;
+        let build_as = |language| -> Result<Self, Finding> {
+            let recipe = Recipe::new(device, test, config, language, home)?;
+            Ok(Build::new(device, variant, recipe))
+        };
+        let first = build_as(Some(language))?;
+        // OpenCL builds as 1.x unless it is told otherwise. A later version has more keywords and
+        // other rules, so a program must not fail for one that only kernlit asked for.
+        if first.tried.program.is_err()
+            && matches!(first.recipe.input, ProgramInput::Source(_))
+            && language.version >= Version(20)
+            && !language.is_stated
+            && !relies_on_later_language(variant)
+        {
+            let second = build_as(None)?;
+            if second.tried.program.is_ok() {
+                return Ok(second);
+            }
+        }
+        Ok(first)
+    }
+
+    fn new(device: &OpenDevice, variant: &Variant, recipe: Recipe) -> Self {
+        let context = &device.context;
+        let has_arguments = !variant.cases.is_empty() && device.facts.version >= Version(12);
+        let (tried, stand_in) = if has_arguments {
+            attempt_with_parameters(context, &recipe)
+        } else {
+            (attempt(context, &recipe.input, &recipe.options.text), None)
+        };
+        Build {
+            recipe,
+            tried,
+            stand_in,
+        }
+    }
+}
+
+/// Whether anything in the header asks for more than OpenCL C 1.x.
+fn relies_on_later_language(variant: &Variant) -> bool {
+    let config = &variant.config;
+    let mut launches = variant.cases.iter().flat_map(|case| &case.launches);
+    let mut settings = variant.cases.iter().map(|case| &case.settings);
+    config.device.clc_version_min > Some(Version(12))
+        || !config.defaults.device_features.is_empty()
+        || settings.any(|it| !it.device_features.is_empty())
+        || launches.any(|launch| launch.work.non_uniform.is_some())
 }
 
 impl Recipe {
+    /// Without a `language`, the driver chooses one.
     fn new(
         device: &OpenDevice,
         test: &LoadedTest,
         config: &Config,
-        choice: ProgramChoice,
+        language: Option<Language>,
         home: &Path,
     ) -> Result<Self, Finding> {
         std::env::set_current_dir(test.source.folder()).map_err(|error| {
             let message = format!("cannot enter the test's folder: {error}");
             Finding::mistake(Span::default(), message)
         })?;
-        let language = Language::choose(&device.facts, &config.device, choice.non_uniform)?;
         let program = test.program_of(config);
-        let input = test.read(&program)?;
+        let mut input = test.read(&program)?;
+        if let ProgramInput::Source(text) = &mut input
+            && program == kernlit_parser::Program::WholeFile
+            && (config.expect_build_fail || config.expect_build_log.is_some())
+        {
+            *text = input::with_blank_header(text);
+        }
         let source_file = match &program {
             kernlit_parser::Program::SourceFile(file) => Some(file.value.as_str()),
             _ => None,
@@ -116,17 +195,15 @@ impl Recipe {
         let options = if let ProgramInput::Source(_) = input {
             let folder = source_file.and_then(|file| Path::new(file).parent());
             let folder = folder.filter(|folder| !folder.as_os_str().is_empty());
-            BuildOptions::for_source(config, language.version, home, folder)?
+            let version = language.filter(|it| !it.is_stated).map(|it| it.version);
+            BuildOptions::for_source(config, &device.facts, version, home, folder)?
         } else {
             BuildOptions::as_written(config)
         };
         let mut recipe = Recipe {
             input,
             options,
-            has_non_uniform_groups: match stated_language(config) {
-                Some(stated) => stated >= Version(20) && device.facts.non_uniform_groups,
-                None => language.non_uniform,
-            },
+            has_non_uniform_groups: language.is_some_and(|it| it.non_uniform),
             source_name: source_file.unwrap_or(&test.source.name).into(),
         };
         // The same source without `-Werror` must not answer for it from the driver's cache.
@@ -158,63 +235,4 @@ fn attempt_with_parameters(context: &Context, recipe: &Recipe) -> (Attempt, Opti
     };
     let stand_in = ProgramInput::Source(nvidia::with_a_parameter_for_each_kernel(text));
     (plain, attempt(context, &stand_in, &options).program.ok())
-}
-
-fn problem_with(
-    config: &Config,
-    built: &Result<Program, DriverError>,
-    log: &str,
-) -> Option<BuildProblem> {
-    match *built {
-        Err(error) if !error.is_compiler_verdict() => {
-            Some(BuildProblem::DriverFailed(error.into()))
-        }
-        Err(error) if !config.expect_build_fail => Some(BuildProblem::Rejected(error.into())),
-        Ok(_) if config.expect_build_fail => Some(BuildProblem::Accepted),
-        _ => match &config.expect_build_log {
-            Some(pattern) if !pattern.value.is_match(log) => Some(BuildProblem::OtherLog {
-                span: pattern.span,
-                pattern: pattern.value.to_string(),
-            }),
-            _ => None,
-        },
-    }
-}
-
-/// Each compiler has its own name for source that it got as a string.
-fn with_file_name(log: &str, name: &str) -> String {
-    static UNNAMED: LazyLock<Regex> = LazyLock::new(|| {
-        let names = r"[!-~]*tempfile[-\w]*\.cl|<kernel>|\binput\.cl|^\d+";
-        Regex::new(&format!(r"(?m-u)(?:{names})(:\d+:\d+)")).unwrap()
-    });
-    // Most logs are empty, and the pattern then need not be compiled.
-    if log.is_empty() {
-        return String::new();
-    }
-    let renamed = |found: &Captures| format!("{name}{}", &found[1]);
-    UNNAMED.replace_all(log, renamed).into()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_compiler_s_name_for_the_source_becomes_the_file_s() {
-        for log in [
-            "error: /home/me/.cache/pocl/kcache/tempfile_Ab3x.cl:9:46: no",
-            "<kernel>:9:46: no",
-            "input.cl:9:46: no",
-            "12:9:46: no",
-        ] {
-            assert_eq!(
-                with_file_name(log, "$1.cl").trim_start_matches("error: "),
-                "$1.cl:9:46: no"
-            );
-        }
-        assert_eq!(
-            with_file_name("./header.h:1:2: no", "a.cl"),
-            "./header.h:1:2: no"
-        );
-    }
 }

@@ -52,6 +52,35 @@ impl LoadedTest {
     }
 }
 
+/// The source with spaces for the text of a header that expects something of the build.
+///
+/// A compiler may warn of what is in a comment, and quote it. The header could then meet its own
+/// expectation. Every line and column stays where it was.
+pub(super) fn with_blank_header(source: &str) -> String {
+    let mut result = String::new();
+    for part in source.split_inclusive("*/") {
+        let header = part.strip_suffix("!*/").and_then(|it| it.split_once("/*!"));
+        match header {
+            Some((code, text)) if is_header(code, text) => {
+                let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
+                let blanks: String = text.bytes().map(blank).collect();
+                result += &format!("{code}/*!{blanks}!*/");
+            }
+            _ => result += part,
+        }
+    }
+    result
+}
+
+/// Whether the `text` after a `/*!` is such a header. `code` is what comes before the `/*!`, which
+/// starts no comment if it stands in a string or in a line comment.
+fn is_header(code: &str, text: &str) -> bool {
+    let same_line = code.rsplit('\n').next().unwrap_or_default();
+    !same_line.contains('"')
+        && !same_line.contains("//")
+        && text.to_ascii_lowercase().contains("expect_build_")
+}
+
 fn read_source(file: &Spanned<String>) -> Result<String, Finding> {
     let path = Path::new(&file.value);
     // Reading text would also take a pipe, which might never end.

@@ -6,6 +6,8 @@ mod build;
 mod built;
 mod input;
 mod instance;
+mod judge;
+mod log;
 mod options;
 mod types;
 

@@ -3,7 +3,7 @@
 //! The compiler runs in the test's folder, and no path in the options has quotes, since drivers
 //! disagree about those.
 
-use crate::common::model::Finding;
+use crate::common::model::{DeviceFacts, Finding};
 use crate::common::quirks::pocl;
 use crate::common::sys::FolderAlias;
 use kernlit_parser::{Config, Version};
@@ -27,10 +27,12 @@ impl BuildOptions {
         }
     }
 
-    /// `home` is the user's directory. `program_folder` holds the source, if the test's does not.
+    /// `language` is the version to ask for, if any. `home` is the user's directory.
+    /// `program_folder` holds the source, if the test's does not.
     pub fn for_source(
         config: &Config,
-        language: Version,
+        facts: &DeviceFacts,
+        language: Option<Version>,
         home: &Path,
         program_folder: Option<&Path>,
     ) -> Result<Self, Finding> {
@@ -46,8 +48,9 @@ impl BuildOptions {
             words.push(options.include(Path::new(name)));
         }
         // OpenCL C 1.0 has no option of its own.
-        if language > Version(10) && stated_language(config).is_none() {
+        if let Some(language) = language.filter(|version| *version > Version(10)) {
             words.push(format!("-cl-std=CL{language}"));
+            words.extend(pocl::option_to_keep_images(facts, language).map(String::from));
         }
         words.push(options.with_includes_from(home, &config.build_options));
         options.text = words.join(" ").trim().into();
@@ -82,13 +85,4 @@ impl BuildOptions {
         self.aliases.push(alias);
         option
     }
-}
-
-/// The version in the header's own `-cl-std`. One that is no plain version, such as C++, counts
-/// as 2.0.
-pub fn stated_language(config: &Config) -> Option<Version> {
-    let mut last_first = config.build_options.split_whitespace().rev();
-    let stated = last_first.find_map(|word| word.strip_prefix("-cl-std="))?;
-    let number = stated.get("CL".len()..).and_then(Version::parse);
-    Some(number.unwrap_or(Version(20)))
 }

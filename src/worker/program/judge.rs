@@ -1,0 +1,104 @@
+//! Decides whether a build ended as its test expects.
+//!
+//! Only the code under test can meet `expect_build_fail`. A missing include or a refused option
+//! fails every program alike, so it counts only where the test plainly asks for it.
+
+use super::build::{Attempt, Recipe, attempt};
+use super::log;
+use crate::common::model::{BuildProblem, Language};
+use crate::worker::opencl::{Context, DriverError, ProgramInput};
+use kernlit_parser::Config;
+
+/// A program that every compiler takes, unless something else than the program is wrong.
+const FLAWLESS: &str = "kernel void kernlit_flawless(global int *kernlit) { *kernlit = 0; }";
+
+/// What logs say of any failure. A pattern that matches this asks for no cause in particular.
+const ANY_FAILURE: &str = "_.cl:1:1: fatal error: \nCompilation failed\n\
+    Device failed to build the program\nError";
+
+/// `None` if the build ended as `config` expects.
+pub fn problem_with(
+    context: &Context,
+    config: &Config,
+    recipe: &Recipe,
+    tried: &Attempt,
+) -> Option<BuildProblem> {
+    let judge = Judge { config, recipe };
+    let log = log::with_file_name(&tried.log, &recipe.source_name);
+    let problem = match tried.program {
+        Err(error) if !error.is_compiler_verdict() => {
+            Some(BuildProblem::DriverFailed(error.into()))
+        }
+        Err(error) if !config.expect_build_fail => Some(BuildProblem::Rejected(error.into())),
+        Err(error) => judge.other_cause(context, error, &log),
+        Ok(_) if config.expect_build_fail => Some(BuildProblem::Accepted),
+        Ok(_) => None,
+    };
+    problem.or_else(|| judge.other_log(&log))
+}
+
+struct Judge<'a> {
+    config: &'a Config,
+    recipe: &'a Recipe,
+}
+
+impl Judge<'_> {
+    /// What failed the build in place of the code, if the test did not ask for that.
+    fn other_cause(
+        &self,
+        context: &Context,
+        error: DriverError,
+        log: &str,
+    ) -> Option<BuildProblem> {
+        let first_error = log::first_error(log).unwrap_or_default();
+        if let Some(file) = log::missing_include(first_error) {
+            let problem = BuildProblem::MissingInclude(file.into());
+            return (!self.asks_for(first_error)).then_some(problem);
+        }
+        if first_error.contains(&format!("{}:", self.recipe.source_name)) {
+            return None;
+        }
+        // Drivers report a refused option in many ways, but each then refuses any program.
+        let mut refusal = log.to_owned();
+        if !error.is_refused_option() {
+            let ProgramInput::Source(_) = self.recipe.input else {
+                return None;
+            };
+            let flawless = ProgramInput::Source(FLAWLESS.into());
+            let control = attempt(context, &flawless, &self.recipe.options.text);
+            if control.program.is_ok() {
+                return None;
+            }
+            refusal = log::with_file_name(&control.log, &self.recipe.source_name);
+        }
+        let is_meant = self.asks_for(&refusal) || states_no_language(&self.config.build_options);
+        (!is_meant).then(|| BuildProblem::NothingBuilds(error.into()))
+    }
+
+    /// Whether `expect_build_log` matches this part of a log, and would not match every failure.
+    fn asks_for(&self, part: &str) -> bool {
+        let Some(pattern) = &self.config.expect_build_log else {
+            return false;
+        };
+        self.other_log(part).is_none() && !pattern.value.is_match(ANY_FAILURE)
+    }
+
+    fn other_log(&self, log: &str) -> Option<BuildProblem> {
+        let written = self.config.expect_build_log.as_ref()?;
+        let (span, regex) = (written.span, &written.value);
+        let pattern = regex.to_string();
+        if !regex.is_match(log) {
+            return Some(BuildProblem::OtherLog { span, pattern });
+        }
+        let rest = log::without_echoes(log, &self.recipe.source_name, &pattern);
+        (!regex.is_match(&rest)).then_some(BuildProblem::OnlyEchoMatches { span, pattern })
+    }
+}
+
+/// Whether `-cl-std` has a value that looks nothing like a version. No slip of the hand gives such
+/// a value, so it is there to be refused.
+fn states_no_language(options: &str) -> bool {
+    Language::stated_in(options).is_some_and(|value| {
+        value.starts_with(char::is_alphabetic) && !value.to_ascii_uppercase().contains("CL")
+    })
+}

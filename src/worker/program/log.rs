@@ -1,0 +1,100 @@
+//! Reads a compiler's log.
+//!
+//! Besides what it says of the code, a log repeats the names of files and the options. Those are
+//! the test's own words, so they must not be what meets its `expect_build_log`.
+
+use regex::{Captures, Regex};
+use std::sync::LazyLock;
+
+/// Intel's runtime repeats the options on a line that starts so.
+const OPTIONS_LINE: &str = "Options used by";
+
+/// Each compiler has its own name for source that it got as a string.
+pub fn with_file_name(log: &str, name: &str) -> String {
+    static UNNAMED: LazyLock<Regex> = LazyLock::new(|| {
+        let names = r"[!-~]*tempfile[-\w]*\.cl|<kernel>|\binput\.cl|^\d+";
+        Regex::new(&format!(r"(?m-u)(?:{names})(:\d+:\d+)")).unwrap()
+    });
+    // Most logs are empty, and the pattern then need not be compiled.
+    if log.is_empty() {
+        return String::new();
+    }
+    let renamed = |found: &Captures| format!("{name}{}", &found[1]);
+    UNNAMED.replace_all(log, renamed).into()
+}
+
+/// The log without the options, and with `_` for the name of each file.
+///
+/// A name stays if `pattern` spells it out with its extension, and the options stay if it names
+/// their line. `source_name` is what the log calls the source.
+pub fn without_echoes(log: &str, source_name: &str, pattern: &str) -> String {
+    static PATH: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"([^\s:<>='"]+)(:\d+[:>]|' file not found)"#).unwrap());
+    let spelt = pattern.replace("[.]", ".").replace('\\', "");
+    let hidden = |path: &str| {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        match name.rsplit_once('.') {
+            Some(_) if spelt.contains(name) => path.to_owned(),
+            Some((_, extension)) => format!("_.{extension}"),
+            None => "_".to_owned(),
+        }
+    };
+    let mut kept = String::new();
+    for line in log.split_inclusive('\n') {
+        if !line.starts_with(OPTIONS_LINE) || spelt.contains(OPTIONS_LINE) {
+            kept += line;
+        }
+    }
+    // The source's own name may hold spaces, at which the search for other paths stops.
+    let place = format!("{source_name}:");
+    let kept = kept.replace(&place, &format!("{}:", hidden(source_name)));
+    let replaced = |found: &Captures| format!("{}{}", hidden(&found[1]), &found[2]);
+    PATH.replace_all(&kept, replaced).into()
+}
+
+/// The first line on which the compiler reports an error.
+pub fn first_error(log: &str) -> Option<&str> {
+    log.lines().find(|line| line.contains("error: "))
+}
+
+/// The file that this error says an `#include` cannot find.
+pub fn missing_include(error: &str) -> Option<&str> {
+    let (before, _) = error.split_once("' file not found")?;
+    Some(before.rsplit_once('\'')?.1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_compiler_s_name_for_the_source_becomes_the_file_s() {
+        for log in [
+            "error: /home/me/.cache/pocl/kcache/tempfile_Ab3x.cl:9:46: no",
+            "<kernel>:9:46: no",
+            "input.cl:9:46: no",
+            "12:9:46: no",
+        ] {
+            assert_eq!(
+                with_file_name(log, "$1.cl").trim_start_matches("error: "),
+                "$1.cl:9:46: no"
+            );
+        }
+        assert_eq!(
+            with_file_name("./header.h:1:2: no", "a.cl"),
+            "./header.h:1:2: no"
+        );
+    }
+
+    #[test]
+    fn a_file_s_name_is_hidden_unless_the_pattern_spells_it_out() {
+        let log = "In file included from my tests/a.cl:3:\n./deep/b.h:1:2: error: no\n";
+        let seen = |pattern| without_echoes(log, "my tests/a.cl", pattern);
+        assert_eq!(
+            seen("deep"),
+            "In file included from _.cl:3:\n_.h:1:2: error: no\n"
+        );
+        assert!(seen(r"a\.cl:3").contains("my tests/a.cl:3"));
+        assert!(seen(r"b\.h").contains("./deep/b.h:1"));
+    }
+}
