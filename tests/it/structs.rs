@@ -113,3 +113,81 @@ fn a_struct_of_the_wrong_size_shows_its_layout() {
         )
         .expect(&[(Error, "offset 4: b int, 4 bytes")]);
 }
+
+/// The header has `fields` for the struct, and gives it to a pointer and by value.
+fn assert_struct(project: &Project, fields: &str, status: kernlit::Status, words: &str) {
+    let source = "typedef struct { short x, y; } point;
+        struct item { int id; float weight; point corners[2]; float3 place; };
+        kernel void pointer(global struct item *v) {}
+        kernel void value(struct item v) {}
+        kernel void scratch(local struct item *v) {}";
+    let mut structs = String::new();
+    for line in fields.split(", ") {
+        let key = if line.starts_with('[') { "" } else { "field: " };
+        structs += &format!("{key}{line}\n");
+    }
+    let cases = [
+        "kernel_name: pointer\narg_in: v buffer item[1] repeat 0",
+        "kernel_name: pointer\nbuffer: b item[1] repeat 0\narg_in: v @b",
+        "kernel_name: value\narg_in: v item repeat 0",
+        "kernel_name: scratch\narg_in: v local item[1]",
+    ];
+    let rows = cases.map(|case| (case, status, words));
+    assert_cases(project, &structs, source, &rows);
+}
+
+const RIGHT: &str = "[struct point], x short, y short, \
+    [struct item], id int, weight float, corners point[2], place float3";
+
+#[test]
+fn a_struct_that_differs_from_the_kernel_s_is_an_error_with_both_figures() {
+    let project = Project::new();
+    assert_struct(&project, RIGHT, Pass, "");
+    for (right, wrong, words) in [
+        (", place float3", "", " 16 bytes"),
+        (
+            "id int, weight float",
+            "weight float, id int",
+            "`weight` is at offset 0 in the header, and at 4 in the kernel",
+        ),
+        (
+            "x short, y short",
+            "y short, x short",
+            "`corners[0].y` is at offset 8 in the header, and at 10",
+        ),
+        (
+            "weight float",
+            "weight int",
+            "`weight` is int in the header, and float",
+        ),
+        (
+            "point[2]",
+            "point[1]",
+            "`corners` has 4 bytes in the header, and 8",
+        ),
+    ] {
+        assert_struct(&project, &RIGHT.replace(right, wrong), Error, words);
+    }
+}
+
+fn assert_names_are_free(project: &Project) {
+    let renamed = RIGHT.replace("id int", "number uint");
+    assert_struct(project, &renamed, Pass, "");
+    let wrong = renamed.replace("x short, y short", "y short, x short");
+    assert_struct(project, &wrong, Error, "is at offset 8");
+}
+
+#[test]
+fn a_struct_need_not_have_the_source_s_names() {
+    let project = Project::new();
+    assert_names_are_free(&project);
+    assert_struct(&project, "[struct item], words uint[8]", Pass, "");
+    let unpadded = RIGHT.replace("float3", "float[3], padding float");
+    assert_struct(&project, &unpadded, Pass, "");
+}
+
+#[test]
+fn other_compilers_answer_for_structs_too(intel: Intel, rusticl: Rusticl) {
+    assert_names_are_free(&Project::on(&[&intel]));
+    assert_names_are_free(&Project::on(&[&rusticl]));
+}

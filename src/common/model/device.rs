@@ -55,6 +55,10 @@ pub struct DeviceFacts {
     pub max_allocation: u64,
     /// The largest `constant` buffer.
     pub constant_memory: u64,
+    /// The most `constant` parameters that a kernel may have.
+    pub constant_arguments: u64,
+    /// The width of the device's `size_t`.
+    pub address_bits: u32,
     /// Where a sub-buffer may start.
     pub base_alignment: u64,
     /// `None` if the device has no images.

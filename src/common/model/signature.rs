@@ -57,8 +57,22 @@ pub enum ParameterKind {
     Local,
     Image,
     Sampler,
+    Pipe,
+    /// A device-side queue.
+    Queue,
     /// The driver does not tell.
     Unknown,
+}
+
+impl ParameterKind {
+    /// The kind for a type that drivers describe as a value, though it is an object of theirs.
+    pub fn of_opaque_type(name: &str) -> Option<Self> {
+        match name {
+            "sampler_t" => Some(ParameterKind::Sampler),
+            "queue_t" => Some(ParameterKind::Queue),
+            _ => None,
+        }
+    }
 }
 
 /// One parameter of a kernel. It prints as ``argument 0 (`out`)``.
@@ -70,8 +84,27 @@ pub struct Parameter {
     /// As the source spells it, without qualifiers. Empty if the driver does not tell.
     pub type_name: String,
     pub kind: ParameterKind,
+    /// Whether it points to `const` or `constant` memory, or is a read-only image.
     pub is_read_only: bool,
+    /// Whether it points to `constant` memory.
+    pub is_constant: bool,
 }
+
+/// OpenCL C's image types, each with the kind of image that kernlit makes for it, if any.
+const IMAGE_TYPES: [(&str, Option<ImageKind>); 12] = [
+    ("image1d_t", Some(ImageKind::Line)),
+    ("image2d_t", Some(ImageKind::Plane)),
+    ("image3d_t", Some(ImageKind::Volume)),
+    ("image1d_array_t", Some(ImageKind::LineArray)),
+    ("image2d_array_t", Some(ImageKind::PlaneArray)),
+    ("image2d_depth_t", Some(ImageKind::Plane)),
+    ("image2d_array_depth_t", Some(ImageKind::PlaneArray)),
+    ("image1d_buffer_t", None),
+    ("image2d_msaa_t", None),
+    ("image2d_array_msaa_t", None),
+    ("image2d_msaa_depth_t", None),
+    ("image2d_array_msaa_depth_t", None),
+];
 
 impl Parameter {
     /// The name that expressions know it by.
@@ -83,12 +116,45 @@ impl Parameter {
         }
     }
 
+    /// The names of all of OpenCL C's image types.
+    pub fn image_types() -> impl Iterator<Item = &'static str> {
+        IMAGE_TYPES.iter().map(|&(name, _)| name)
+    }
+
     /// The kind of image, unless the type is a typedef or one that kernlit cannot make.
     pub fn image_kind(&self) -> Option<ImageKind> {
-        use ImageKind::*;
-        [Line, Plane, Volume, LineArray, PlaneArray]
-            .into_iter()
-            .find(|kind| self.type_name == format!("image{}_t", kind.name()))
+        let found = IMAGE_TYPES.iter().find(|(name, _)| *name == self.type_name);
+        found?.1
+    }
+
+    pub fn is_depth_image(&self) -> bool {
+        self.image_kind().is_some() && self.type_name.ends_with("_depth_t")
+    }
+
+    /// Whether it is an image whose type has a name of the program's own.
+    pub fn is_image_typedef(&self) -> bool {
+        self.kind == ParameterKind::Image && !Self::image_types().any(|it| it == self.type_name)
+    }
+
+    /// What the parameter takes, if that is something that no header can describe.
+    pub fn takes_what_cannot_be_made(&self) -> Option<String> {
+        match self.kind {
+            ParameterKind::Pipe => Some("a pipe".into()),
+            ParameterKind::Queue => Some("a device queue".into()),
+            ParameterKind::Image if !self.is_image_typedef() && self.image_kind().is_none() => {
+                Some(format!("an `{}`", self.type_name))
+            }
+            _ => None,
+        }
+    }
+
+    /// The parameter as if the source had written `meaning` in place of its typedef.
+    pub fn with_type(&self, meaning: &str) -> Parameter {
+        Parameter {
+            type_name: meaning.into(),
+            kind: ParameterKind::of_opaque_type(meaning).unwrap_or(self.kind),
+            ..self.clone()
+        }
     }
 
     /// The name of the type, or of the type pointed to.
@@ -131,7 +197,7 @@ impl fmt::Display for Parameter {
 /// What the compiler says that a typedef or a struct is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum TypeFacts {
-    /// A typedef of the built-in type with this name.
+    /// A typedef of the built-in type with this name, which may be a sampler, a queue or an image.
     Alias(String),
     /// Anything else, of which only the size is known.
     Opaque { bytes: u64 },

@@ -75,6 +75,11 @@ fn case(kernel: &Signature, source: &str, description: &Description) -> String {
         } else {
             parameter.name.clone()
         };
+        let parameter = &without_typedef(parameter, description);
+        if let Some(what) = parameter.takes_what_cannot_be_made() {
+            text += &format!("# {target} takes {what}, which kernlit cannot make\n");
+            continue;
+        }
         let argument = argument(parameter, description, count);
         text += &format!("arg_in:  {target} {}\n", argument.input);
         if let Some(output) = argument.output
@@ -88,6 +93,14 @@ fn case(kernel: &Signature, source: &str, description: &Description) -> String {
         text += "expect_stdout: this kernel has no output, so put a line that it prints here\n";
     }
     text
+}
+
+/// A typedef of an image, a sampler or a queue is replaced by what it stands for.
+fn without_typedef(parameter: &Parameter, description: &Description) -> Parameter {
+    match description.types.get(&parameter.type_name) {
+        Some(TypeFacts::Alias(name)) if Type::built_in(name).is_none() => parameter.with_type(name),
+        _ => parameter.clone(),
+    }
 }
 
 /// One small group, with as many dimensions as the kernel seems to use.
@@ -155,7 +168,7 @@ fn argument(parameter: &Parameter, description: &Description, count: u64) -> Arg
             input: image(parameter, "repeat 0"),
             output: Some(image(parameter, "?")),
         },
-        (ParameterKind::Buffer | ParameterKind::Unknown, _) => Argument {
+        _ => Argument {
             input: format!("buffer {ty}[global] expr i"),
             output: Some(format!("buffer {ty}[global] ?")),
         },
@@ -165,9 +178,14 @@ fn argument(parameter: &Parameter, description: &Description, count: u64) -> Arg
 /// An image of floats, with two pixels along each axis.
 fn image(parameter: &Parameter, data: &str) -> String {
     let kind = parameter.image_kind().unwrap_or(ImageKind::Plane);
-    let mut text = format!("image float4 {data} \\\n    image_type {}", kind.name());
+    let (pixel, order) = if parameter.is_depth_image() {
+        ("float", "DEPTH")
+    } else {
+        ("float4", "RGBA")
+    };
+    let mut text = format!("image {pixel} {data} \\\n    image_type {}", kind.name());
     for axis in kind.axes() {
         text += &format!(" {axis} 2");
     }
-    text + " image_channel_order RGBA image_channel_data_type FLOAT"
+    text + &format!(" image_channel_order {order} image_channel_data_type FLOAT")
 }

@@ -118,6 +118,8 @@ fn facts(platform: *mut c_void, device: *mut c_void, address: Address) -> Device
         global_memory: ask(CL_DEVICE_GLOBAL_MEM_SIZE).number(),
         max_allocation: ask(CL_DEVICE_MAX_MEM_ALLOC_SIZE).number(),
         constant_memory: ask(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE).number(),
+        constant_arguments: ask(CL_DEVICE_MAX_CONSTANT_ARGS).number(),
+        address_bits: ask(CL_DEVICE_ADDRESS_BITS).number() as u32,
         // The driver gives it in bits.
         base_alignment: ask(CL_DEVICE_MEM_BASE_ADDR_ALIGN).number() / 8,
         images: (ask(CL_DEVICE_IMAGE_SUPPORT).number() != 0).then(|| ImageLimits {

@@ -165,24 +165,28 @@ impl Kernel {
         let is_image = has_access
             && !type_name.ends_with('*')
             && (space == CL_KERNEL_ARG_ADDRESS_GLOBAL || type_name.starts_with("image"));
+        let qualifiers = ask(CL_KERNEL_ARG_TYPE_QUALIFIER).number() as u32;
         let kind = match space {
-            _ if type_name == "sampler_t" => ParameterKind::Sampler,
+            // A pipe has an access qualifier too, and the type of its packets.
+            _ if qualifiers & CL_KERNEL_ARG_TYPE_PIPE != 0 => ParameterKind::Pipe,
             _ if is_image => ParameterKind::Image,
             CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT => ParameterKind::Buffer,
             CL_KERNEL_ARG_ADDRESS_LOCAL => ParameterKind::Local,
             CL_KERNEL_ARG_ADDRESS_PRIVATE => ParameterKind::Value,
             _ => ParameterKind::Unknown,
         };
-        let is_read_only = space == CL_KERNEL_ARG_ADDRESS_CONSTANT
+        let kind = ParameterKind::of_opaque_type(&type_name).unwrap_or(kind);
+        let is_constant = space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+        let is_read_only = is_constant
             || (kind == ParameterKind::Image && access == CL_KERNEL_ARG_ACCESS_READ_ONLY)
-            || ask(CL_KERNEL_ARG_TYPE_QUALIFIER).number() & u64::from(CL_KERNEL_ARG_TYPE_CONST)
-                != 0;
+            || qualifiers & CL_KERNEL_ARG_TYPE_CONST != 0;
         Parameter {
             index: index as usize,
             name: pocl::name_as_written(&ask(CL_KERNEL_ARG_NAME).text()).into(),
             type_name,
             kind,
             is_read_only,
+            is_constant: is_constant && kind == ParameterKind::Buffer,
         }
     }
 

@@ -11,6 +11,7 @@ use crate::common::model::protocol::BuildReport;
 use crate::common::model::{Finding, Language, ProgramChoice};
 use crate::common::quirks::nvidia;
 use crate::worker::opencl::{Context, DriverError, Program, ProgramInput};
+use crate::worker::trial::resolve::TypeQuestions;
 use crate::worker::trial::run::OpenDevice;
 use kernlit_parser::{Config, Span, Variant, Version};
 use std::path::Path;
@@ -97,6 +98,8 @@ pub fn build(
         program,
         build.stand_in,
     );
+    // Asked now, all structs cost one build, and what the compiler prints belongs to no case.
+    built.learn(TypeQuestions::about_structs(&variant.cases, &built));
     (report, Some(built))
 }
 

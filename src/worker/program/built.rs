@@ -3,12 +3,12 @@
 //! Each question goes to the driver once, however many cases ask it.
 
 use super::build::Recipe;
-use super::types;
+use super::types::KnownTypes;
 use crate::common::model::{
     Description, DriverFailure, ParameterKind, ProgramChoice, Signature, TypeFacts,
 };
 use crate::worker::opencl::{KernelArgument, Program};
-use crate::worker::trial::resolve::{LocalArgument, ProgramFacts};
+use crate::worker::trial::resolve::{FieldFacts, LocalArgument, ProgramFacts, TypeQuestions};
 use crate::worker::trial::run::OpenDevice;
 use kernlit_parser::ImageSpec;
 use std::cell::{OnceCell, RefCell};
@@ -24,7 +24,7 @@ pub struct BuiltProgram {
     stand_in: Option<Program>,
     kernel_names: OnceCell<Vec<String>>,
     signatures: RefCell<HashMap<String, Rc<Signature>>>,
-    types: RefCell<HashMap<String, Option<TypeFacts>>>,
+    types: RefCell<KnownTypes>,
 }
 
 impl BuiltProgram {
@@ -47,9 +47,16 @@ impl BuiltProgram {
         }
     }
 
+    /// Has the compiler answer these questions in one build, unless it has done so before.
+    pub(super) fn learn(&self, questions: TypeQuestions) {
+        let mut known = self.types.borrow_mut();
+        known.learn(&self.device, &self.recipe, questions);
+    }
+
     /// Every kernel, and the typedefs and structs among their parameters.
     pub fn describe(&self) -> Description {
         let mut description = Description::default();
+        let mut questions = TypeQuestions::default();
         for name in self.kernel_names() {
             let Ok(signature) = self.signature(name) else {
                 continue;
@@ -57,15 +64,28 @@ impl BuiltProgram {
             for parameter in &signature.parameters {
                 use ParameterKind::{Buffer, Local, Value};
                 let name = parameter.element_type_name();
-                if matches!(parameter.kind, Value | Buffer | Local)
+                if parameter.is_image_typedef() {
+                    questions.images.insert(name.into());
+                } else if matches!(parameter.kind, Value | Buffer | Local)
                     && parameter.built_in_type().is_none()
                     && name != "void"
-                    && let Some(facts) = self.type_facts(name)
                 {
-                    description.types.insert(name.into(), facts);
+                    questions.types.insert(name.into());
                 }
             }
             description.kernels.push(Rc::unwrap_or_clone(signature));
+        }
+        let (types, images) = (questions.types.clone(), questions.images.clone());
+        self.learn(questions);
+        for name in types {
+            if let Some(facts) = self.type_facts(&name) {
+                description.types.insert(name, facts);
+            }
+        }
+        for name in images {
+            if let Some(meaning) = self.image_type(&name) {
+                description.types.insert(name, TypeFacts::Alias(meaning));
+            }
         }
         description
     }
@@ -105,9 +125,24 @@ impl ProgramFacts for BuiltProgram {
     }
 
     fn type_facts(&self, name: &str) -> Option<TypeFacts> {
-        let ask = || types::ask_compiler(&self.device, &self.recipe, name);
-        let mut known = self.types.borrow_mut();
-        known.entry(name.into()).or_insert_with(ask).clone()
+        self.learn(TypeQuestions {
+            types: [name.into()].into(),
+            ..Default::default()
+        });
+        self.types.borrow().types.get(name)?.clone()
+    }
+
+    fn image_type(&self, name: &str) -> Option<String> {
+        self.learn(TypeQuestions {
+            images: [name.into()].into(),
+            ..Default::default()
+        });
+        self.types.borrow().images.get(name)?.clone()
+    }
+
+    fn field_facts(&self, name: &str, path: &str) -> Option<FieldFacts> {
+        let field = (name.to_owned(), path.to_owned());
+        self.types.borrow().fields.get(&field)?.clone()
     }
 
     fn has_non_uniform_groups(&self) -> bool {

@@ -9,6 +9,7 @@ mod instance;
 mod judge;
 mod log;
 mod options;
+mod probe;
 mod types;
 
 pub use build::build;

@@ -1,14 +1,15 @@
 //! Finds out what a typedef or a struct is.
 //!
-//! Drivers do not resolve such names, but their compilers do. So the program is built again with
-//! one more kernel, which writes the answers into a buffer. That costs a build for each name.
+//! Drivers do not resolve such names, but their compilers do. Each time that the compiler is asked
+//! costs a build, so the answers are kept.
 
-use super::build::{Recipe, attempt};
-use crate::common::model::{DeviceFacts, Range, TypeFacts};
-use crate::common::quirks::oclgrind;
-use crate::worker::opencl::{self, Context, KernelArgument, ProgramInput};
+use super::build::Recipe;
+use super::probe;
+use crate::common::model::{DeviceFacts, Parameter, TypeFacts};
+use crate::worker::trial::resolve::{FieldFacts, TypeQuestions};
 use crate::worker::trial::run::OpenDevice;
 use kernlit_parser::{Scalar, Type};
+use std::collections::HashMap;
 
 /// The scalar types that need an extension.
 const OPTIONAL: [(Scalar, &str); 2] = [
@@ -16,60 +17,135 @@ const OPTIONAL: [(Scalar, &str); 2] = [
     (Scalar::Double, "cl_khr_fp64"),
 ];
 
-/// `None` if there is no source to add to, or the compiler will not say.
-pub fn ask_compiler(device: &OpenDevice, recipe: &Recipe, name: &str) -> Option<TypeFacts> {
-    let ProgramInput::Source(source) = &recipe.input else {
-        return None;
-    };
-    let mut text = format!("{source}\n");
-    let candidates = enable_all_types(&device.facts, &mut text);
-    // At most one term is not zero, and it numbers the candidate from 1.
-    let mut which = String::from("0");
-    for (ty, number) in candidates.iter().zip(1..) {
-        which += &format!(" + {number} * __builtin_types_compatible_p({name}, {ty})");
-    }
-    text += &format!(
-        "kernel void kernlit_probe(global uint *out) \
-         {{ out[0] = sizeof({name}); out[1] = {which}; }}"
-    );
-    let quiet = oclgrind::quiet_build_option(&device.facts);
-    let options = format!("{}{quiet}", recipe.options.text);
-    let [bytes, number] = run_probe(&device.context, text, &options).ok()?;
-    let index = (number as usize).checked_sub(1);
-    Some(match index.and_then(|index| candidates.get(index)) {
-        Some(ty) => TypeFacts::Alias(ty.to_string()),
-        None => TypeFacts::Opaque {
-            bytes: bytes.into(),
-        },
-    })
+/// What the compiler has said. An entry is `None` if it was asked, and would not say.
+#[derive(Default)]
+pub struct KnownTypes {
+    pub types: HashMap<String, Option<TypeFacts>>,
+    pub images: HashMap<String, Option<String>>,
+    pub fields: HashMap<(String, String), Option<FieldFacts>>,
 }
 
-/// Adds the pragmas for the device's optional types to `source`, and lists all types that it has.
-fn enable_all_types(facts: &DeviceFacts, source: &mut String) -> Vec<Type> {
+impl KnownTypes {
+    /// Asks all of the questions that are new, in one build.
+    pub fn learn(&mut self, device: &OpenDevice, recipe: &Recipe, mut questions: TypeQuestions) {
+        questions.types.retain(|it| !self.types.contains_key(it));
+        questions.images.retain(|it| !self.images.contains_key(it));
+        questions.fields.retain(|it| !self.fields.contains_key(it));
+        let mut expressions = Vec::new();
+        for name in &questions.types {
+            expressions.extend([format!("sizeof({name})"), which_value(name)]);
+        }
+        for name in &questions.images {
+            expressions.push(which_image(name));
+        }
+        for (name, path) in &questions.fields {
+            let field = format!("(({name} *)0)->{path}");
+            expressions.extend([
+                format!("__builtin_offsetof({name}, {path})"),
+                format!("sizeof({field})"),
+                which_value(&format!("__typeof__({field})")),
+            ]);
+        }
+        if expressions.is_empty() {
+            return;
+        }
+
+        let (preamble, candidates) = preamble(&device.facts);
+        let mut values = probe::evaluate(device, recipe, &preamble, &expressions).into_iter();
+        let mut next = || values.next().flatten().map(u64::from);
+        for name in questions.types {
+            let facts = match (next(), numbered(candidates.iter(), next())) {
+                (_, Some(alias)) => Some(TypeFacts::Alias(alias.clone())),
+                (bytes, None) => bytes.map(|bytes| TypeFacts::Opaque { bytes }),
+            };
+            self.types.insert(name, facts);
+        }
+        for name in questions.images {
+            let meaning = numbered(Parameter::image_types(), next());
+            self.images.insert(name, meaning.map(String::from));
+        }
+        for field in questions.fields {
+            let place = next().zip(next());
+            let ty = numbered(candidates.iter(), next()).and_then(|name| Type::built_in(name));
+            let facts = place.map(|(offset, bytes)| FieldFacts { offset, bytes, ty });
+            self.fields.insert(field, facts);
+        }
+    }
+}
+
+/// Candidates are numbered from 1, so that 0 stands for none of them.
+fn numbered<T>(mut candidates: impl Iterator<Item = T>, number: Option<u64>) -> Option<T> {
+    candidates.nth((number? as usize).checked_sub(1)?)
+}
+
+/// The start of a choice that gives `number` if the two types are the same.
+fn if_same(ty: &str, candidate: &str, number: usize) -> String {
+    format!("__builtin_types_compatible_p({ty}, {candidate}) ? {number} : ")
+}
+
+/// The expression for the number of the preamble's candidate that `ty` is.
+fn which_value(ty: &str) -> String {
+    // With the typedef, a type that does not exist causes one error and not one for each candidate.
+    format!("({{ typedef {ty} kernlit_type; KERNLIT_WHICH(kernlit_type); }})")
+}
+
+/// The source that enables the device's optional types and defines `KERNLIT_WHICH`, and the
+/// candidates that this macro numbers.
+fn preamble(facts: &DeviceFacts) -> (String, Vec<String>) {
+    let mut text = String::new();
     let mut types: Vec<Type> = Type::all_built_in().collect();
     for (scalar, extension) in OPTIONAL {
         if facts.extensions.iter().any(|it| it == extension) {
-            *source += &format!("#pragma OPENCL EXTENSION {extension} : enable\n");
+            text += &format!("#pragma OPENCL EXTENSION {extension} : enable\n");
         } else {
             types.retain(|ty| ty.component(0).scalar != scalar);
         }
     }
-    types
+    let mut candidates: Vec<String> = types.iter().map(Type::to_string).collect();
+    candidates.push("sampler_t".into());
+    let mut choices = String::new();
+    for (candidate, number) in candidates.iter().zip(1..) {
+        choices += &if_same("T", candidate, number);
+    }
+    candidates.push("queue_t".into());
+    let queue = if_same("T", "queue_t", candidates.len());
+    text += &format!(
+        "#if __OPENCL_C_VERSION__ == 200 \
+         || (__OPENCL_C_VERSION__ > 200 && defined(__opencl_c_device_enqueue))\n\
+         #define KERNLIT_WHICH(T) ({choices}{queue}0)\n\
+         #else\n\
+         #define KERNLIT_WHICH(T) ({choices}0)\n\
+         #endif\n"
+    );
+    (text, candidates)
 }
 
-fn run_probe(context: &Context, source: String, options: &str) -> opencl::Result<[u32; 2]> {
-    const ONE_ITEM: Range = Range {
-        dimensions: 1,
-        global: [1; 3],
-        local: None,
-        offset: None,
-    };
-    let program = attempt(context, &ProgramInput::Source(source), options).program?;
-    let kernel = program.kernel("kernlit_probe")?;
-    let out = context.buffer(size_of::<[u32; 2]>())?;
-    kernel.set(0, KernelArgument::Memory(&out))?;
-    context.launch(&kernel, &ONE_ITEM)?.wait()?;
-    let bytes = context.read(&out, 0, size_of::<[u32; 2]>())?;
-    let (words, _) = bytes.as_chunks();
-    Ok([0, 1].map(|index| u32::from_le_bytes(words[index])))
+/// The expression for the number of the image type that `name` is. The access qualifier is part of
+/// the type, and not every language has every type, so each candidate has its condition.
+fn which_image(name: &str) -> String {
+    let mut text = String::from("(\n");
+    for (image, number) in Parameter::image_types().zip(1..) {
+        let has_type = if image.contains("msaa") {
+            "defined(cl_khr_gl_msaa_sharing)"
+        } else if image.contains("depth") {
+            "defined(cl_khr_depth_images)"
+        } else {
+            "1"
+        };
+        let has_writes = match image {
+            "image3d_t" => "defined(cl_khr_3d_image_writes)",
+            _ => "1",
+        };
+        let has_both = "(__OPENCL_C_VERSION__ == 200 \
+            || (__OPENCL_C_VERSION__ > 200 && defined(__opencl_c_read_write_images)))";
+        for (access, has_access) in [
+            ("read_only", "1"),
+            ("write_only", has_writes),
+            ("read_write", has_both),
+        ] {
+            let choice = if_same(name, &format!("__{access} {image}"), number);
+            text += &format!("#if {has_type} && {has_access}\n{choice}\n#endif\n");
+        }
+    }
+    text + "0)"
 }

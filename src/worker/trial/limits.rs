@@ -1,9 +1,10 @@
 //! Whether a launch fits a device.
 //!
-//! Each reason to skip gives both figures: what the case asks for, and the limit.
+//! Each reason to skip gives both figures: what the case asks for, and the limit. A size that
+//! no device could take is a mistake in the test, since a skip would hide it everywhere.
 
-use crate::common::model::{DeviceFacts, Shape, SkipReason, items};
-use kernlit_parser::ImageKind;
+use crate::common::model::{DeviceFacts, Finding, Range, Shape, SkipReason, items};
+use kernlit_parser::{ImageKind, Span};
 
 /// The largest groups.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +62,51 @@ impl GroupLimits {
     }
 }
 
+/// Refuses an amount that no `size_t` can hold. `what` names it.
+pub fn check_overflow(amount: u128, what: &str, span: Span) -> Result<(), Finding> {
+    if amount <= u64::MAX.into() {
+        return Ok(());
+    }
+    // Products stop at the largest `u128`.
+    let about = if amount == u128::MAX { "over " } else { "" };
+    let message =
+        format!("overflow: {what} is {about}{amount}, and no device counts past 2^64 - 1");
+    Err(Finding::mistake(span, message))
+}
+
+/// Checks that the device's `size_t` can count the work-items, and hold their ids.
+pub fn check_range(facts: &DeviceFacts, range: &Range, span: Span) -> Result<(), Finding> {
+    check_overflow(items(range.global), "the number of work-items", span)?;
+    if let Some(local) = range.local {
+        check_overflow(items(local), "the number of items in a work-group", span)?;
+    }
+    let mut end = 0;
+    for (size, offset) in range.global.into_iter().zip(range.offset.unwrap_or([0; 3])) {
+        end = end.max(u128::from(size) + u128::from(offset));
+    }
+    let what = "the global size plus the offset";
+    check_overflow(end, what, span)?;
+    let limit = u32::MAX;
+    SkipReason::unless(facts.address_bits != 32 || end <= limit.into(), || {
+        format!("{what} is {end}, which exceeds this 32-bit device's limit of {limit}")
+    })?;
+    Ok(())
+}
+
+pub fn check_constant_buffer(facts: &DeviceFacts, bytes: u128) -> Result<(), SkipReason> {
+    let limit = facts.constant_memory;
+    SkipReason::unless(bytes <= limit.into(), || {
+        format!("a `constant` buffer of {bytes} bytes exceeds the device's limit of {limit}")
+    })
+}
+
+pub fn check_constant_arguments(facts: &DeviceFacts, count: u64) -> Result<(), SkipReason> {
+    let limit = facts.constant_arguments;
+    SkipReason::unless(count <= limit, || {
+        format!("{count} `constant` arguments exceed the device's limit of {limit}")
+    })
+}
+
 pub fn check_allocation(facts: &DeviceFacts, bytes: u128) -> Result<(), SkipReason> {
     let limit = facts.max_allocation;
     SkipReason::unless(bytes <= limit.into(), || {
@@ -116,6 +162,8 @@ mod tests {
             max_allocation: 4000,
             global_memory: 9000,
             local_memory: 48,
+            constant_memory: 64,
+            constant_arguments: 9,
             images: Some(ImageLimits {
                 plane: [80, 70],
                 volume: [30, 20, 10],
@@ -171,6 +219,29 @@ mod tests {
         assert_boundary(4000, |bytes| check_allocation(&gpu(), bytes.into()));
         assert_boundary(9000, |bytes| check_total_memory(&gpu(), bytes.into()));
         assert_boundary(48, |bytes| check_local_memory(&gpu(), bytes.into()));
+        assert_boundary(64, |bytes| check_constant_buffer(&gpu(), bytes.into()));
+        assert_boundary(9, |count| check_constant_arguments(&gpu(), count));
+    }
+
+    #[test]
+    fn ids_past_32_bits_are_a_skip_there_and_past_64_a_mistake() {
+        let check = |address_bits, offset| {
+            let facts = DeviceFacts {
+                address_bits,
+                ..gpu()
+            };
+            let range = Range {
+                dimensions: 1,
+                global: [2, 1, 1],
+                local: None,
+                offset: Some([offset, 0, 0]),
+            };
+            check_range(&facts, &range, Span::default())
+        };
+        assert!(check(32, (1 << 32) - 3).is_ok());
+        assert!(matches!(check(32, (1 << 32) - 2), Err(Finding::Skipped(_))));
+        assert!(check(64, u64::MAX - 2).is_ok());
+        assert!(matches!(check(64, u64::MAX - 1), Err(Finding::Mistake(_))));
     }
 
     #[test]

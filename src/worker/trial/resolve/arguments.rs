@@ -15,16 +15,14 @@ use kernlit_parser::{Argument, ArgumentKind, Contents, Data, Span};
 /// What `NULL` gives a local parameter whose declared size is smaller.
 const LEAST_NULL_LOCAL_BYTES: u128 = 8;
 
+const SIZE_IN_BYTES: &str = "the size in bytes";
+
 /// It skips the case if the argument is too large for the device.
 pub fn extent_of(scope: &Scope, argument: &Argument) -> Result<Extent, Finding> {
-    let line = |array: &kernlit_parser::Array, least| {
-        let length = scope.count(&array.length, "a length", least)?;
-        Ok(Extent::line(&array.ty, length))
-    };
     match &argument.kind {
         ArgumentKind::Value { ty, .. } => Ok(Extent::line(ty, 1)),
-        ArgumentKind::Local(array) => line(array, 1),
-        ArgumentKind::Buffer { array, .. } if is_null(argument) => line(array, 0),
+        ArgumentKind::Local(array) => array_extent(scope, array, 1),
+        ArgumentKind::Buffer { array, .. } if is_null(argument) => array_extent(scope, array, 0),
         ArgumentKind::Buffer { array, .. } => buffer_extent(scope, array),
         ArgumentKind::Named { buffer, .. } => {
             let (extents, _) = named_buffers(scope, argument.span)?;
@@ -38,17 +36,29 @@ pub fn extent_of(scope: &Scope, argument: &Argument) -> Result<Extent, Finding> 
             for (axis, name) in spec.kind.axes().iter().enumerate() {
                 along[axis] = scope.count(&spec.extent[axis], name, 1)?;
             }
-            limits::check_image(scope.context.device, spec.kind, along)?;
             let layout = Layout::new(pixel);
             let extent = Extent { layout, along };
+            limits::check_overflow(extent.bytes(), SIZE_IN_BYTES, argument.span)?;
+            limits::check_image(scope.context.device, spec.kind, along)?;
             limits::check_allocation(scope.context.device, extent.bytes())?;
             Ok(extent)
         }
     }
 }
 
+/// `least` is the shortest length that is no mistake.
+fn array_extent(
+    scope: &Scope,
+    array: &kernlit_parser::Array,
+    least: u64,
+) -> Result<Extent, Finding> {
+    let extent = Extent::line(&array.ty, scope.count(&array.length, "a length", least)?);
+    limits::check_overflow(extent.bytes(), SIZE_IN_BYTES, array.length.span)?;
+    Ok(extent)
+}
+
 pub fn buffer_extent(scope: &Scope, array: &kernlit_parser::Array) -> Result<Extent, Finding> {
-    let extent = Extent::line(&array.ty, scope.count(&array.length, "a length", 1)?);
+    let extent = array_extent(scope, array, 1)?;
     limits::check_allocation(scope.context.device, extent.bytes())?;
     Ok(extent)
 }

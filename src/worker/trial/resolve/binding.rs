@@ -1,11 +1,11 @@
 //! Matches a launch's arguments to its kernel's parameters.
 //!
-//! Drivers crash on some mismatches and pass others in silence, so every argument is checked here
-//! against all that the driver tells of its parameter.
+//! Drivers crash on some mismatches and pass others in silence, so no launch is bound unless
+//! each argument fits all that the driver tells of its parameter.
 
-use super::ProgramFacts;
-use crate::common::model::{Parameter, ParameterKind, Signature, TypeFacts};
-use kernlit_parser::{Argument, ArgumentKind, Data, Diagnostic, Direction, Launch, Target, Type};
+use super::{CaseContext, fit, structs};
+use crate::common::model::{Parameter, Signature};
+use kernlit_parser::{Argument, ArgumentKind, Data, Diagnostic, Direction, Launch, Target};
 
 /// A *binding* is one parameter with the lines of the header that are about it.
 #[derive(Clone)]
@@ -59,12 +59,14 @@ impl<'a> Lines<'a> {
 
 /// One binding for each parameter of `kernel`, in order.
 pub fn bind<'a>(
+    context: CaseContext,
     launch: &'a Launch,
     kernel: &Signature,
-    program: &dyn ProgramFacts,
 ) -> Result<Vec<Binding<'a>>, Diagnostic> {
     let mut bindings = Vec::new();
     for (parameter, lines) in kernel.parameters.iter().zip(lines_for(launch, kernel)?) {
+        let place = lines.input.or(lines.output).map(|given| given.span);
+        fit::check_can_be_made(parameter, place.unwrap_or(launch.span))?;
         let Some(given) = lines.input.or(lines.output) else {
             let message = format!("{parameter} of `{}` is missing", kernel.name);
             return Err(Diagnostic::new(launch.span, message).help(kernel.declaration()));
@@ -72,8 +74,7 @@ pub fn bind<'a>(
         if let (Some(input), Some(output)) = (lines.input, lines.output) {
             input.check_same_memory(output)?;
         }
-        check_kind(parameter, given)?;
-        check_built_in_type(parameter, given)?;
+        fit::check_declared(parameter, given)?;
         bindings.push(Binding {
             parameter: parameter.clone(),
             given,
@@ -82,7 +83,10 @@ pub fn bind<'a>(
     }
     // This comes last, because it may cost a build.
     for binding in &bindings {
-        check_named_type(&binding.parameter, binding.given, program)?;
+        fit::check_named_type(&binding.parameter, binding.given, context.program)?;
+        for argument in [Some(binding.given), binding.output].into_iter().flatten() {
+            structs::check(context, &binding.parameter, argument)?;
+        }
     }
     Ok(bindings)
 }
@@ -114,7 +118,7 @@ fn lines_for<'a>(launch: &'a Launch, kernel: &Signature) -> Result<Vec<Lines<'a>
     Ok(all)
 }
 
-fn parameter_for<'k>(
+pub fn parameter_for<'k>(
     argument: &Argument,
     kernel: &'k Signature,
 ) -> Result<&'k Parameter, Diagnostic> {
@@ -135,94 +139,4 @@ fn parameter_for<'k>(
         Target::Name(name) => mistake.suggest(name, names),
         Target::Index(_) => mistake,
     })
-}
-
-fn check_kind(parameter: &Parameter, argument: &Argument) -> Result<(), Diagnostic> {
-    use ParameterKind::*;
-    let given = match &argument.kind {
-        // piglit's way to give local memory.
-        ArgumentKind::Buffer { .. } if is_null(argument) && parameter.kind == Local => Local,
-        ArgumentKind::Buffer { .. } | ArgumentKind::Named { .. } => Buffer,
-        ArgumentKind::Value { .. } => Value,
-        ArgumentKind::Local(_) => Local,
-        ArgumentKind::Image { .. } => Image,
-        ArgumentKind::Sampler(_) => Sampler,
-    };
-    // A typedef of `sampler_t` looks like a value.
-    let may_be_sampler =
-        given == Sampler && parameter.kind == Value && parameter.built_in_type().is_none();
-    if parameter.kind == Unknown || parameter.kind == given || may_be_sampler {
-        return Ok(());
-    }
-    let words = |kind| match kind {
-        Value => "a value",
-        Buffer => "a buffer",
-        Local => "local memory",
-        Image => "an image",
-        Sampler => "a sampler",
-        Unknown => "anything",
-    };
-    let message = format!(
-        "{parameter} is `{}` and takes {}, but is given {}",
-        parameter.type_name,
-        words(parameter.kind),
-        words(given)
-    );
-    Err(Diagnostic::new(argument.span, message))
-}
-
-fn check_built_in_type(parameter: &Parameter, argument: &Argument) -> Result<(), Diagnostic> {
-    let message = match &argument.kind {
-        ArgumentKind::Value { ty, .. } => match parameter.built_in_type() {
-            Some(declared) if !differ_at_most_in_sign(ty, &declared) => {
-                format!("{parameter} is `{declared}`, but is given a value of type {ty}")
-            }
-            _ => return Ok(()),
-        },
-        ArgumentKind::Image { spec, .. }
-            if parameter.image_kind().is_some_and(|kind| kind != spec.kind) =>
-        {
-            let (declared, given) = (&parameter.type_name, spec.kind.name());
-            format!("{parameter} is `{declared}`, but is given a {given} image")
-        }
-        _ => return Ok(()),
-    };
-    Err(Diagnostic::new(argument.span, message))
-}
-
-/// Checks a value for a typedef or a struct, for which some drivers take a value of any size.
-fn check_named_type(
-    parameter: &Parameter,
-    argument: &Argument,
-    program: &dyn ProgramFacts,
-) -> Result<(), Diagnostic> {
-    let ArgumentKind::Value { ty, .. } = &argument.kind else {
-        return Ok(());
-    };
-    if parameter.kind != ParameterKind::Value || parameter.built_in_type().is_some() {
-        return Ok(());
-    }
-    let name = &parameter.type_name;
-    match program.type_facts(name) {
-        Some(TypeFacts::Opaque { bytes }) if bytes != ty.size() as u64 => {
-            Err(parameter.wrong_size(argument.span, ty, Some(bytes)))
-        }
-        Some(TypeFacts::Alias(alias))
-            if Type::built_in(&alias).is_some_and(|it| !differ_at_most_in_sign(ty, &it)) =>
-        {
-            let message = format!(
-                "{parameter} is `{name}`, which is {alias}, but is given a value of type {ty}"
-            );
-            Err(Diagnostic::new(argument.span, message))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn differ_at_most_in_sign(given: &Type, declared: &Type) -> bool {
-    let traits = |ty: &Type| match ty {
-        Type::Vector { scalar, width } => Some((scalar.is_float(), scalar.size(), *width)),
-        Type::Struct(_) => None,
-    };
-    traits(given) == traits(declared)
 }

@@ -41,8 +41,12 @@ const NAMES: [(&str, Size, Option<usize>); 19] = [
     ("max_local_z", Size::MaxLocal, Some(2)),
 ];
 
+/// With this before it, a name is plainly the built-in one, whatever the kernel's parameters are.
+const PLAINLY_BUILT_IN: &str = "builtin_";
+
 impl BuiltIn {
     pub fn named(name: &str) -> Option<Self> {
+        let name = name.strip_prefix(PLAINLY_BUILT_IN).unwrap_or(name);
         let &(_, size, axis) = NAMES.iter().find(|(known, ..)| *known == name)?;
         Some(BuiltIn { size, axis })
     }

@@ -5,7 +5,7 @@
 use crate::common::model::{
     DeviceFacts, DriverFailure, Finding, Goal, Point, Signature, TypeFacts,
 };
-use kernlit_parser::{Case, ImageSpec};
+use kernlit_parser::{Case, ImageSpec, Type};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -30,6 +30,15 @@ pub trait ProgramFacts {
     /// What a typedef or a struct is, if the compiler will say. Asking costs a build.
     fn type_facts(&self, name: &str) -> Option<TypeFacts>;
 
+    /// The image type that a typedef stands for, if the compiler will say. Asking costs a build.
+    fn image_type(&self, name: &str) -> Option<String>;
+
+    /// The field of the struct `name` that C reaches by `path`, as in `corners[0].x`.
+    ///
+    /// It is `None` if the struct has no such field, or if the field was not among the
+    /// [`TypeQuestions`](super::TypeQuestions) that followed the build.
+    fn field_facts(&self, name: &str, path: &str) -> Option<FieldFacts>;
+
     /// Whether the program was built so that its groups need not divide the global size.
     fn has_non_uniform_groups(&self) -> bool;
 
@@ -37,6 +46,16 @@ pub trait ProgramFacts {
     fn local_memory(&self, kernel: &str, arguments: &[LocalArgument]) -> Option<u64>;
 
     fn supports_image(&self, spec: &ImageSpec, is_written: bool) -> bool;
+}
+
+/// What the compiler says of one field of a struct.
+#[derive(Clone)]
+pub struct FieldFacts {
+    /// In bytes, from the start of the outermost struct.
+    pub offset: u64,
+    pub bytes: u64,
+    /// Its type, if that is a scalar or a vector.
+    pub ty: Option<Type>,
 }
 
 /// The local memory that the parameter with this index is given.

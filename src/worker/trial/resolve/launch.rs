@@ -20,6 +20,8 @@ pub struct BoundLaunch<'a> {
     /// The size keys, with the point's in place of the header's.
     pub work: WorkSpec,
     pub dimensions: usize,
+    /// How many of them the header names. The kernel's required group may add others.
+    pub named_dimensions: usize,
     /// Whether the global size is two groups, for want of any other.
     pub is_two_groups: bool,
     /// Whether the global size is rounded up to whole groups.
@@ -33,7 +35,7 @@ impl<'a> BoundLaunch<'a> {
         let mut launches = Vec::new();
         for launch in &context.case.launches {
             let kernel = find_kernel(context, launch.kernel.as_deref(), launch.span)?;
-            let bindings = binding::bind(launch, &kernel, context.program)?;
+            let bindings = binding::bind(context, launch, &kernel)?;
             launches.push(Self::new(context, launch, kernel, bindings, &launch.work));
         }
         Ok(launches)
@@ -69,11 +71,14 @@ impl<'a> BoundLaunch<'a> {
             is_forced: matches!(given_local, Some(LocalSize::Fixed(_))),
             allows_non_uniform: context.program.has_non_uniform_groups(),
         };
+        let named_dimensions = written.dimension_count();
+        let dimensions = named_dimensions.max(required_dimensions(&kernel, &work));
         BoundLaunch {
             written: launch,
             kernel,
             bindings,
-            dimensions: written.dimension_count(),
+            dimensions,
+            named_dimensions,
             is_two_groups: work.global.is_none()
                 && matches!(written.local, Some(LocalSize::Max | LocalSize::Sweep(_))),
             rounds_up: work.non_uniform == Some(NonUniform::RoundUp) && !rules.allows_non_uniform,
@@ -102,6 +107,19 @@ impl<'a> BoundLaunch<'a> {
     pub fn uses(&self, buffer: usize) -> bool {
         let mut bindings = self.bindings.iter();
         bindings.any(|binding| binding.named_buffer() == Some(buffer))
+    }
+}
+
+/// The dimensions of the kernel's `reqd_work_group_size`, where kernlit chooses the local size.
+fn required_dimensions(kernel: &Signature, work: &WorkSpec) -> usize {
+    let is_chosen = matches!(
+        work.local,
+        Some(LocalSize::Max | LocalSize::Sweep(Sweep::All | Sweep::PowersOfTwo))
+    );
+    match kernel.limits.required {
+        Some([_, _, z]) if is_chosen && z > 1 => 3,
+        Some([_, y, _]) if is_chosen && y > 1 => 2,
+        _ => 1,
     }
 }
 

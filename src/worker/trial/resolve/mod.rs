@@ -3,11 +3,13 @@
 //! Nothing here runs on a device. What only a driver knows comes through [`ProgramFacts`], and
 //! every reason to skip that the sizes show is found before anything is allocated.
 
+mod ambiguity;
 mod arguments;
 mod binding;
 mod built_in;
 mod context;
 mod expectation;
+mod fit;
 mod launch;
 mod memo;
 mod plan;
@@ -15,9 +17,11 @@ mod reference;
 mod scope;
 mod shapes;
 mod sizing;
+mod structs;
 
-pub use context::{CaseContext, LocalArgument, ProgramFacts, ReadNamed};
+pub use context::{CaseContext, FieldFacts, LocalArgument, ProgramFacts, ReadNamed};
 pub use expectation::expectation_from;
 pub use plan::CasePlan;
 pub use reference::{on_copies, reference_trial};
 pub use sizing::sweep_sizes;
+pub use structs::TypeQuestions;

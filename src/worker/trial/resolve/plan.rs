@@ -3,13 +3,13 @@
 //! A plan exists only for a case that fits the device.
 
 use super::binding::{Binding, is_null};
-use super::launch::BoundLaunch;
+use super::launch::{self, BoundLaunch};
 use super::scope::{Group, Scope, Stage};
-use super::{CaseContext, ReadNamed, arguments, expectation, sizing};
+use super::{CaseContext, ReadNamed, ambiguity, arguments, expectation, sizing};
 use crate::common::model::{Finding, Guards, SkipReason, Warning};
 use crate::worker::trial::types::{Argument, Extent, NewMemory, Output, OutputStart, Trial};
 use crate::worker::trial::{guards, limits};
-use kernlit_parser::{ArgumentKind, Span};
+use kernlit_parser::{ArgumentKind, Data, Span};
 
 /// Keeps `random` in a named buffer apart from `random` for the parameter with the same index.
 const NAMED_STREAMS: usize = 1 << 20;
@@ -59,14 +59,15 @@ impl<'a> CasePlan<'a> {
             let scope = owner.scope(context, Stage::Planning);
             let extent = arguments::buffer_extent(&scope, &buffer.array)?;
             warnings.extend(missing_guards(context, &extent, buffer.name.span));
+            ambiguity::check_buffer(&owner.launch, buffer, &mut warnings);
             named_extents.push(extent);
             owners.push(owner);
         }
-        let named_bytes = named_extents.iter().map(Extent::bytes).sum();
         let mut rounded_up = false;
         for sized in &launches {
             let scope = sized.scope(context, Stage::Planning);
-            check_limits(&scope, named_bytes, &mut warnings)?;
+            check_limits(&scope, &named_extents, &mut warnings)?;
+            ambiguity::check_launch(&sized.launch, &mut warnings);
             rounded_up |= scope.is_rounded_up();
         }
         Ok(CasePlan {
@@ -159,23 +160,29 @@ fn output_of<'a>(
     }))
 }
 
-/// Checks one launch against the device, on which the named buffers take `named_bytes`.
+/// Checks one launch against the device, on which the named buffers have the extents `named`.
 fn check_limits(
     scope: &Scope,
-    named_bytes: u128,
+    named: &[Extent],
     warnings: &mut Vec<Warning>,
 ) -> Result<(), Finding> {
     let (context, launch) = (scope.context, scope.launch);
-    if let Some(local) = scope.range()?.local
+    let range = scope.range()?;
+    limits::check_range(context.device, &range, launch.written.span)?;
+    if let Some(local) = range.local
         && !launch.rules.is_forced
     {
         launch.rules.device.check(local)?;
     }
-    let mut total = named_bytes;
+    let mut total = named.iter().map(Extent::bytes).sum();
+    let mut sizes = Vec::new();
     for binding in &launch.bindings {
-        total += check_memory(scope, binding, warnings)?;
+        let own = check_memory(scope, binding, warnings)?;
+        total += own;
+        sizes.push(binding.named_buffer().map_or(own, |it| named[it].bytes()));
     }
     limits::check_total_memory(context.device, total)?;
+    check_constant_memory(context, launch, &sizes)?;
 
     let mut local = Vec::new();
     for binding in &launch.bindings {
@@ -190,6 +197,34 @@ fn check_limits(
             reason.into()
         }
     })
+}
+
+/// Checks the launch's kernel and its references. `sizes` has the bytes of each argument's buffer.
+fn check_constant_memory(
+    context: CaseContext,
+    launch: &BoundLaunch,
+    sizes: &[u128],
+) -> Result<(), SkipReason> {
+    let mut kernels = vec![launch.kernel.clone()];
+    for binding in &launch.bindings {
+        if let Some(expected) = binding.output.and_then(|output| output.contents())
+            && let Data::Reference(name) = &expected.data
+        {
+            // A reference that does not exist is reported when it is about to run.
+            kernels.extend(launch::find_kernel(context, Some(name), name.span).ok());
+        }
+    }
+    for kernel in kernels {
+        let mut count = 0;
+        for (parameter, &bytes) in kernel.parameters.iter().zip(sizes) {
+            if parameter.is_constant {
+                limits::check_constant_buffer(context.device, bytes)?;
+                count += 1;
+            }
+        }
+        limits::check_constant_arguments(context.device, count)?;
+    }
+    Ok(())
 }
 
 /// Checks the buffer or image that is made for a parameter, if one is, and gives its bytes.

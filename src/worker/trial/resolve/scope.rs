@@ -145,7 +145,7 @@ impl<'s, 'a> Scope<'s, 'a> {
         least: u64,
     ) -> Result<u64, Finding> {
         match sizes.and_then(|sizes| sizes.along.get(axis)) {
-            Some(expr) if axis < self.launch.dimensions => self.count(expr, key, least),
+            Some(expr) if axis < self.launch.named_dimensions => self.count(expr, key, least),
             _ => Ok(least),
         }
     }
@@ -183,6 +183,12 @@ impl<'s, 'a> Scope<'s, 'a> {
     fn written_global(&self, axis: usize, span: Span) -> Result<u64, Finding> {
         let launch = self.launch;
         self.global[axis].get(span, &"the global size", || {
+            // Along an axis that only the kernel's required group has, there is one group.
+            if let Some(required) = launch.kernel.limits.required
+                && (launch.named_dimensions..launch.dimensions).contains(&axis)
+            {
+                return Ok(required[axis]);
+            }
             if !launch.is_two_groups || axis >= launch.dimensions {
                 let given = self.context.point.sizes.global.as_ref();
                 return self

@@ -3,7 +3,7 @@
 mod checking;
 mod resolving;
 
-use super::resolve::{CaseContext, CasePlan, LocalArgument, ProgramFacts};
+use super::resolve::{CaseContext, CasePlan, FieldFacts, LocalArgument, ProgramFacts};
 use super::types::Trial;
 use crate::common::model::{
     DeviceFacts, DriverFailure, Finding, Goal, KernelLimits, Parameter, ParameterKind, Point,
@@ -37,6 +37,14 @@ impl ProgramFacts for FakeProgram {
     }
 
     fn type_facts(&self, _: &str) -> Option<TypeFacts> {
+        None
+    }
+
+    fn image_type(&self, _: &str) -> Option<String> {
+        None
+    }
+
+    fn field_facts(&self, _: &str, _: &str) -> Option<FieldFacts> {
         None
     }
 
@@ -139,6 +147,7 @@ fn parameter((index, declaration): (usize, &str)) -> Parameter {
         type_name: type_name.trim_start_matches("local ").into(),
         kind,
         is_read_only: false,
+        is_constant: false,
     }
 }
 

@@ -1,0 +1,94 @@
+//! Has the compiler work out expressions about a program's types.
+//!
+//! The program is built again with one more kernel, the *probe*, which writes the values into a
+//! buffer. An expression that the compiler refuses has no value, and costs one more build.
+
+use super::build::{Recipe, attempt};
+use crate::common::model::Range;
+use crate::common::quirks::oclgrind;
+use crate::worker::opencl::{self, Context, KernelArgument, Program, ProgramInput};
+use crate::worker::trial::run::OpenDevice;
+
+/// Each expression is given line numbers of its own, so that an error shows which one it is about.
+/// They lie beyond those of any real source.
+const FIRST_LINE: usize = 100_000_000;
+const LINES_EACH: usize = 1000;
+
+/// A compiler may stop before it has listed every error, so a second try can fail as well.
+const MAX_BUILDS: usize = 4;
+
+/// The value of each expression, if the compiler gives one. `preamble` goes before the probe.
+pub fn evaluate(
+    device: &OpenDevice,
+    recipe: &Recipe,
+    preamble: &str,
+    expressions: &[String],
+) -> Vec<Option<u32>> {
+    let mut values = vec![None; expressions.len()];
+    let ProgramInput::Source(source) = &recipe.input else {
+        return values;
+    };
+    let quiet = oclgrind::quiet_build_option(&device.facts);
+    let options = format!("{}{quiet}", recipe.options.text);
+    let mut asked: Vec<usize> = (0..expressions.len()).collect();
+    for _ in 0..MAX_BUILDS {
+        if asked.is_empty() {
+            break;
+        }
+        let text = format!("{source}\n\n{preamble}{}", probe(expressions, &asked));
+        let tried = attempt(&device.context, &ProgramInput::Source(text), &options);
+        if let Ok(program) = &tried.program {
+            let written = run(&device.context, program, asked.len()).unwrap_or_default();
+            for (&index, value) in asked.iter().zip(written) {
+                values[index] = Some(value);
+            }
+            break;
+        }
+        let (refused, before) = (refused_in(&tried.log), asked.len());
+        asked.retain(|index| !refused.contains(index));
+        if asked.len() == before {
+            break;
+        }
+    }
+    values
+}
+
+/// The kernel that writes the expressions with these indices, one after another.
+fn probe(expressions: &[String], asked: &[usize]) -> String {
+    let mut text = String::from("kernel void kernlit_probe(global uint *kernlit_out) {\n");
+    for (slot, &index) in asked.iter().enumerate() {
+        let (line, expression) = (FIRST_LINE + index * LINES_EACH, &expressions[index]);
+        text += &format!("#line {line}\nkernlit_out[{slot}] = {expression};\n");
+    }
+    text + "}"
+}
+
+/// The indices of the expressions on whose lines the log has an error.
+fn refused_in(log: &str) -> Vec<usize> {
+    let mut refused = Vec::new();
+    for error in log.lines().filter(|line| line.contains("error")) {
+        for part in error.split(':') {
+            if let Ok(line @ FIRST_LINE..) = part.parse() {
+                refused.push((line - FIRST_LINE) / LINES_EACH);
+            }
+        }
+    }
+    refused
+}
+
+fn run(context: &Context, program: &Program, count: usize) -> opencl::Result<Vec<u32>> {
+    const ONE_ITEM: Range = Range {
+        dimensions: 1,
+        global: [1; 3],
+        local: None,
+        offset: None,
+    };
+    let kernel = program.kernel("kernlit_probe")?;
+    let size = count * size_of::<u32>();
+    let out = context.buffer(size)?;
+    kernel.set(0, KernelArgument::Memory(&out))?;
+    context.launch(&kernel, &ONE_ITEM)?.wait()?;
+    let bytes = context.read(&out, 0, size)?;
+    let (words, _) = bytes.as_chunks();
+    Ok(words.iter().copied().map(u32::from_le_bytes).collect())
+}

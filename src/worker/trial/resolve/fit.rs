@@ -1,0 +1,138 @@
+//! Whether one argument is of the kind and the type that its parameter takes.
+//!
+//! What the driver does not tell is not held against the argument.
+
+use super::ProgramFacts;
+use super::binding::is_null;
+use crate::common::model::{Parameter, ParameterKind, TypeFacts};
+use kernlit_parser::{Argument, ArgumentKind, Diagnostic, Span, Type};
+
+/// Refuses a parameter that no argument can fit.
+pub fn check_can_be_made(parameter: &Parameter, span: Span) -> Result<(), Diagnostic> {
+    let Some(what) = parameter.takes_what_cannot_be_made() else {
+        return Ok(());
+    };
+    let message = format!("{parameter} takes {what}, which kernlit cannot make");
+    Err(Diagnostic::new(span, message))
+}
+
+/// Checks all that the parameter's declaration shows.
+pub fn check_declared(parameter: &Parameter, argument: &Argument) -> Result<(), Diagnostic> {
+    check_kind(parameter, argument)?;
+    check_built_in_type(parameter, argument)
+}
+
+fn check_kind(parameter: &Parameter, argument: &Argument) -> Result<(), Diagnostic> {
+    use ParameterKind::*;
+    let given = match &argument.kind {
+        // piglit's way to give local memory.
+        ArgumentKind::Buffer { .. } if is_null(argument) && parameter.kind == Local => Local,
+        ArgumentKind::Buffer { .. } | ArgumentKind::Named { .. } => Buffer,
+        ArgumentKind::Value { .. } => Value,
+        ArgumentKind::Local(_) => Local,
+        ArgumentKind::Image { .. } => Image,
+        ArgumentKind::Sampler(_) => Sampler,
+    };
+    // A typedef of `sampler_t` looks like a value.
+    let may_be_sampler =
+        given == Sampler && parameter.kind == Value && parameter.built_in_type().is_none();
+    if parameter.kind == Unknown || parameter.kind == given || may_be_sampler {
+        return Ok(());
+    }
+    let words = |kind| match kind {
+        Value => "a value",
+        Buffer => "a buffer",
+        Local => "local memory",
+        Image => "an image",
+        Sampler => "a sampler",
+        Pipe => "a pipe",
+        Queue => "a device queue",
+        Unknown => "anything",
+    };
+    let message = format!(
+        "{parameter} is `{}` and takes {}, but is given {}",
+        parameter.type_name,
+        words(parameter.kind),
+        words(given)
+    );
+    Err(Diagnostic::new(argument.span, message))
+}
+
+fn check_built_in_type(parameter: &Parameter, argument: &Argument) -> Result<(), Diagnostic> {
+    let message = match &argument.kind {
+        ArgumentKind::Value { ty, .. } => match parameter.built_in_type() {
+            Some(declared) if !differ_at_most_in_sign(ty, &declared) => {
+                format!("{parameter} is `{declared}`, but is given a value of type {ty}")
+            }
+            _ => return Ok(()),
+        },
+        ArgumentKind::Image { spec, .. }
+            if parameter.image_kind().is_some_and(|kind| kind != spec.kind) =>
+        {
+            let (declared, given) = (&parameter.type_name, spec.kind.name());
+            format!("{parameter} is `{declared}`, but is given a {given} image")
+        }
+        ArgumentKind::Image { spec, .. }
+            if parameter.is_depth_image() && !spec.order.name.starts_with("DEPTH") =>
+        {
+            let (declared, given) = (&parameter.type_name, spec.order.name);
+            format!("{parameter} is `{declared}`, but is given an image of {given}, not DEPTH")
+        }
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::new(argument.span, message))
+}
+
+/// Checks the argument for a typedef or a struct, for which some drivers take anything.
+pub fn check_named_type(
+    parameter: &Parameter,
+    argument: &Argument,
+    program: &dyn ProgramFacts,
+) -> Result<(), Diagnostic> {
+    let name = &parameter.type_name;
+    let facts = if parameter.is_image_typedef() {
+        program.image_type(name).map(TypeFacts::Alias)
+    } else if parameter.kind == ParameterKind::Value && parameter.built_in_type().is_none() {
+        program.type_facts(name)
+    } else {
+        None
+    };
+    let Some(facts) = facts else {
+        return Ok(());
+    };
+    let message = match (facts, &argument.kind) {
+        (TypeFacts::Alias(alias), kind) => match (Type::built_in(&alias), kind) {
+            (None, _) => {
+                let plain = parameter.with_type(&alias);
+                check_can_be_made(&plain, argument.span)?;
+                return check_declared(&plain, argument);
+            }
+            (Some(declared), ArgumentKind::Value { ty, .. }) => {
+                if differ_at_most_in_sign(ty, &declared) {
+                    return Ok(());
+                }
+                format!("`{name}`, which is {alias}, but is given a value of type {ty}")
+            }
+            (Some(_), _) => format!("`{name}`, which is {alias}, but is given a sampler"),
+        },
+        (TypeFacts::Opaque { bytes }, ArgumentKind::Value { ty, .. }) => {
+            if bytes == ty.size() as u64 {
+                return Ok(());
+            }
+            return Err(parameter.wrong_size(argument.span, ty, Some(bytes)));
+        }
+        (TypeFacts::Opaque { .. }, _) => {
+            format!("`{name}` and takes a value, but is given a sampler")
+        }
+    };
+    let message = format!("{parameter} is {message}");
+    Err(Diagnostic::new(argument.span, message))
+}
+
+pub fn differ_at_most_in_sign(given: &Type, declared: &Type) -> bool {
+    let traits = |ty: &Type| match ty {
+        Type::Vector { scalar, width } => Some((scalar.is_float(), scalar.size(), *width)),
+        Type::Struct(_) => None,
+    };
+    traits(given) == traits(declared)
+}
