@@ -62,3 +62,83 @@ fn builds_that_count_warnings_differently_never_share_a_worker() {
             .contains("4 workers,")
     );
 }
+
+const MUST_FAIL: &str = "[config]\nexpect_build_fail: true";
+const NO_SEMICOLON: &str = "kernel void k(global int *out) { *out = 1 }";
+const UNDECLARED: &str = "kernel void k(global int *out) { *out = absent; }";
+
+#[test]
+fn a_file_s_name_does_not_meet_an_expected_log() {
+    let project = Project::new();
+    let run = |pattern: &str, source: &str| {
+        let header = format!("{MUST_FAIL}\nexpect_build_log: {pattern}");
+        project
+            .write("undeclared/a.cl", test_file(&header, source))
+            .reported("run undeclared/a.cl")
+    };
+    run("undeclared", NO_SEMICOLON).expect(&[(Fail, "except where it repeats a file's name")]);
+    run("undeclared", UNDECLARED).expect(&[(Pass, "")]);
+    run(r"undeclared/a\.cl:6:.*expected", NO_SEMICOLON).expect(&[(Pass, "")]);
+    project.write("undeclared/undeclared.h", NO_SEMICOLON);
+    run("undeclared", "#include \"undeclared.h\"").expect(&[(Fail, "does not match")]);
+}
+
+#[test]
+fn a_header_s_own_text_does_not_meet_its_expectations(intel: Intel) {
+    // Compilers warn of a `/*` in a comment, and Intel's quotes the line and repeats the options.
+    let project = Project::on(&[&intel]);
+    let header = format!("{MUST_FAIL}\nexpect_build_log: undeclared  # as in src/*.cl");
+    let ran = project.run(&header, NO_SEMICOLON, "");
+    ran.expect(&[(Fail, "does not match")]);
+    project.run(&header, UNDECLARED, "").expect(&[(Pass, "")]);
+
+    let header = format!("{MUST_FAIL}\nbuild_options: -Werror  # as for src/*.cl");
+    let ran = project.run(&header, STORE, "");
+    ran.expect(&[(Fail, "the build succeeded")]);
+
+    let header = "[config]\nbuild_options: -Dcareful\nexpect_build_log: careful";
+    let ran = project.run(header, STORE, "");
+    ran.expect(&[(Fail, "does not match")]);
+    let ran = project.run(header, &format!("#warning be careful\n{STORE}"), "");
+    ran.expect(&[(Pass, "")]);
+}
+
+#[test]
+fn a_missing_include_is_an_expected_failure_only_if_the_test_says_so() {
+    let (project, source) = (Project::new(), "#include \"broken.h\"");
+    for (lines, status, words) in [
+        ("", Fail, "`broken.h` is missing"),
+        ("expect_build_log: error", Fail, "`broken.h` is missing"),
+        ("expect_build_log: broken", Fail, "`broken.h` is missing"),
+        ("expect_build_log: file not found", Pass, ""),
+    ] {
+        let ran = project.run(&format!("{MUST_FAIL}\n{lines}"), source, "");
+        ran.expect(&[(status, words)]);
+    }
+    project.write("broken.h", UNDECLARED);
+    project.run(MUST_FAIL, source, "").expect(&[(Pass, "")]);
+}
+
+#[test]
+fn a_refused_option_is_an_expected_failure_only_if_the_test_says_so() {
+    let project = Project::new();
+    for (options, status, words) in [
+        ("-Werorr", Fail, "no program builds"),
+        ("-cl-std=CL2.2", Fail, "no program builds"),
+        ("-D1=2", Fail, "no program builds"),
+        ("-Werorr\nexpect_build_log: Invalid build option", Pass, ""),
+        ("-cl-std=nonsense", Pass, ""),
+        ("-Werror", Pass, ""),
+    ] {
+        let header = format!("{MUST_FAIL}\nbuild_options: {options}");
+        let ran = project.run(&header, "#warning careful\nkernel void k() {}", "");
+        ran.expect(&[(status, words)]);
+    }
+}
+
+#[test]
+fn a_refused_option_is_seen_where_the_error_code_blames_the_program(rusticl: Rusticl) {
+    Project::on(&[&rusticl])
+        .run(&format!("{MUST_FAIL}\nbuild_options: -absent"), STORE, "")
+        .expect(&[(Fail, "no program builds")]);
+}

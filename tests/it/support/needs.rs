@@ -43,6 +43,8 @@ macro_rules! needs {
 needs! {
     /// PoCL. Every test may use it undeclared through `Project::new`, and fails without it.
     Pocl, "PoCL, which `make test` installs", icd_file(|name| name.contains("pocl"));
+    /// A later PoCL than Debian's, which `.ci/run` installs.
+    Pocl7, "PoCL 7.1", installed_icd_file("pocl-7", "pocl.icd");
     /// Mesa's driver, on the CPU. It has no `double`.
     Rusticl, "Mesa's rusticl", icd_file(|name| name.contains("rusticl"));
     /// Intel's CPU runtime, which has non-uniform groups and SPIR-V. `intel.icd` is for its GPUs.
@@ -72,6 +74,12 @@ pub enum Access<'a> {
 }
 
 impl Driver for Pocl {
+    fn access(&self) -> Access<'_> {
+        Access::Registered(&self.0)
+    }
+}
+
+impl Driver for Pocl7 {
     fn access(&self) -> Access<'_> {
         Access::Registered(&self.0)
     }
@@ -109,6 +117,12 @@ fn icd_file(is_its_name: fn(&str) -> bool) -> Option<PathBuf> {
         }
     }
     None
+}
+
+/// The `.icd` file with this name that `.ci/run` installs under `target/FOLDER`.
+fn installed_icd_file(folder: &str, name: &str) -> Option<PathBuf> {
+    let file = format!("{REPOSITORY}/target/{folder}/etc/OpenCL/vendors/{name}");
+    Some(PathBuf::from(file)).filter(|file| file.is_file())
 }
 
 /// A program on `PATH`.
