@@ -173,3 +173,13 @@ fn a_name_that_is_both_a_parameter_and_built_in_draws_a_warning() {
     let counts = ran.run.results.iter().map(|it| it.warnings.len());
     assert_eq!(counts.collect::<Vec<_>>(), [1, 1, 0, 0, 0]);
 }
+
+#[test]
+fn a_check_that_launches_inherit_is_not_lost_under_another_name() {
+    let source = "kernel void k(global int *out) { *out = 1; }";
+    let right = "arg_out: 0 buffer int[1] 1\n";
+    let twice = format!("{right}arg_out: out buffer int[1] 2\n[launch]");
+    let once = format!("{right}[launch]");
+    let rows = [(&*twice, Error, "given twice"), (&*once, Pass, "")];
+    assert_cases(&Project::new(), "", source, &rows);
+}

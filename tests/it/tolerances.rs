@@ -226,3 +226,32 @@ fn an_answer_that_is_zero_but_for_rounding_draws_no_warning() {
     let ran = Project::new().run(&header.concat(), source, "--deny-warnings");
     ran.expect(&[(Pass, ""); 4]);
 }
+
+#[test]
+fn a_useless_output_beside_a_good_one_draws_a_warning() {
+    let source = "kernel void k(global int *good, global float *other) { *good = 1; *other = 5; }";
+    for (bound, status, words) in [("16777216", Error, "so wide"), ("2", Pass, "")] {
+        let header = format!(
+            "[test]\narg_out: good buffer int[1] 1\n\
+            arg_out: other buffer float[1] 5 tolerance {bound} ulp"
+        );
+        let ran = Project::new().run(&header, source, "--deny-warnings");
+        ran.expect(&[(status, words)]);
+    }
+}
+
+#[test]
+fn the_worst_value_is_the_worst_in_spec_ulps() {
+    let header = "[test]\nglobal_size: 2\narg_in: x float 1\n\
+        arg_out: out buffer float[2] 3 0.5 tolerance 1 spec_ulp";
+    let ran = Project::new().run(header, COPY, "");
+    ran.expect(&[(Fail, "the worst is out[1]")]);
+}
+
+#[test]
+fn blessing_refuses_a_bound_that_its_literals_could_miss() {
+    let header = "[test]\narg_in: x float 0.1\narg_out: out buffer float[1] ? tolerance 0 spec_ulp";
+    let project = Project::new();
+    assert_contains(&project.run(header, COPY, "--bless").text, "below 0.5");
+    assert_eq!(project.read("a.cl"), test_file(header, COPY));
+}

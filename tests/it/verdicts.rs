@@ -251,7 +251,7 @@ fn what_the_device_cannot_run_is_skipped_with_both_figures() {
             (
                 &image(
                     1,
-                    "image_channel_order LUMINANCE image_channel_data_type UNORM_SHORT_555",
+                    "image_channel_order LUMINANCE image_channel_data_type UNORM_INT16",
                 ),
                 Skip,
                 "does not support",

@@ -62,11 +62,6 @@ impl Collector {
         self.warnings.push(warning);
     }
 
-    /// Warns of words after an argument's data that have no effect.
-    pub fn warn(&mut self, warning: Diagnostic) {
-        self.warn_of(WarningKind::NoEffect, warning);
-    }
-
     /// Returns the value of `result`, or records its mistake and returns `None`.
     pub fn keep<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
         match result {

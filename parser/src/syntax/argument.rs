@@ -164,7 +164,16 @@ impl ArgumentReader<'_> {
     ) -> Parsed<Contents> {
         let mut contents = self.data.contents(cursor, ty, direction)?;
         while self.data.modifier(cursor, &mut contents, direction)? {}
-        cursor.finish(&["tolerance", "unordered", "ulp", "rel", "seed", "range"])?;
+        cursor.finish(&[
+            "tolerance",
+            "unordered",
+            "ftz",
+            "ulp",
+            "spec_ulp",
+            "rel",
+            "seed",
+            "range",
+        ])?;
         if let Some(length) = length {
             contents.check_length(ty, length.unsigned_abs())?;
         }

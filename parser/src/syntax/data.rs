@@ -7,7 +7,7 @@ use super::cursor::{Cursor, Parsed};
 use super::quoted::quoted;
 use super::values::ListReader;
 use super::{expr, image, literal};
-use crate::diagnostics::{Collector, Diagnostic, Span};
+use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
 use crate::model::{Contents, Data, Direction, Scalar, Tolerance, Type, Values};
 
 /// The keywords that may start `DATA`.
@@ -181,10 +181,10 @@ impl DataReader<'_> {
             return Ok(false);
         }
         if direction == Direction::In {
-            self.collector.warn(Diagnostic::new(
-                cursor.span_since(&start),
-                "this has no effect on an input",
-            ));
+            self.collector.warn_of(
+                WarningKind::NoEffect,
+                Diagnostic::new(cursor.span_since(&start), "this has no effect on an input"),
+            );
         }
         Ok(true)
     }

@@ -24,8 +24,8 @@ pub struct Point {
 pub struct ProgramChoice {
     /// Which combination of the matrix values, from 0.
     pub variant: usize,
-    /// Whether it is built as a language version that has non-uniform groups, if there is one.
-    pub non_uniform: bool,
+    /// Whether it is built as a later language version, for non-uniform groups or for a feature.
+    pub later_language: bool,
 }
 
 /// Why a case is run.

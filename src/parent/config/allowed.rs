@@ -11,6 +11,10 @@ use std::str::FromStr;
 pub struct AllowedWarning(WarningKind);
 
 impl AllowedWarning {
+    pub fn name(self) -> &'static str {
+        self.0.name()
+    }
+
     /// Whether the run or the case's own header accepts the warnings of this kind.
     pub fn covers(of_run: &[AllowedWarning], case: &CaseSettings, kind: WarningKind) -> bool {
         of_run.contains(&AllowedWarning(kind)) || case.allowed_warnings.contains(&kind)

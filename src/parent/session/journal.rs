@@ -2,7 +2,7 @@
 //!
 //! A line counts only once it is whole, and a file that is no journal of this run is never changed.
 
-use crate::common::model::{Guards, SweptSize, UnsetLocalSize};
+use crate::common::model::{Guards, Rounds, SweptSize, UnsetLocalSize};
 use crate::common::sys::files;
 use crate::parent::config::Settings;
 use crate::parent::devices::Device;
@@ -49,7 +49,7 @@ impl Header {
             return Ok(());
         }
         let other = if found.devices == self.devices {
-            "other tests, or of other work sizes".into()
+            "other tests, or of other work sizes or checks".into()
         } else {
             format!("another device: {}", found.devices.join("; "))
         };
@@ -71,6 +71,18 @@ fn digest_of_tests(suite: &Suite, settings: &Settings) -> String {
         sizes.unset_local == UnsetLocalSize::Sweep,
         settings.guards == Guards::Off,
     ];
+    // An option that journals of kernlit 0.1.0 lack adds nothing while it has its default.
+    if settings.rounds != Rounds::default() {
+        digest = digest.with(settings.rounds.count().to_le_bytes());
+    }
+    for kind in &settings.allowed {
+        digest = digest.with(kind.name());
+    }
+    if let Some(checks) = settings.oclgrind
+        && !(checks.races && checks.uninit)
+    {
+        digest = digest.with([checks.races, checks.uninit].map(u8::from));
+    }
     digest
         .with(sizes.local.as_ref().map_or("", |given| &given.text))
         .with(sizes.global.as_ref().map_or("", |given| &given.text))

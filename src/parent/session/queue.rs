@@ -26,7 +26,7 @@ pub struct ActiveJob<'a> {
     claimed: AtomicUsize,
     started: Instant,
     built: OnceLock<Instant>,
-    /// For the programs without and with non-uniform groups.
+    /// For the programs in the usual and in a later language version.
     failed_builds: [OnceLock<Observation>; 2],
 }
 
@@ -54,7 +54,7 @@ impl<'a> ActiveJob<'a> {
     /// Where a program's failure to build is kept for its other cases. A compiler that hangs then
     /// costs one timeout, and not one for each case.
     pub fn failed_build(&self, program: ProgramChoice) -> &OnceLock<Observation> {
-        &self.failed_builds[usize::from(program.non_uniform)]
+        &self.failed_builds[usize::from(program.later_language)]
     }
 
     fn unclaimed(&self) -> usize {

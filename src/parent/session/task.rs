@@ -57,7 +57,7 @@ impl Task<'_, '_> {
         let (job, case) = (self.active.job, self.case);
         ProgramChoice {
             variant: job.variant,
-            non_uniform: Language::is_later_for(
+            later_language: Language::is_later_for(
                 &self.run.device.facts,
                 &job.needs,
                 &job.build_options,
@@ -80,7 +80,6 @@ impl Task<'_, '_> {
             swept: self.size.cloned(),
             guards: oclgrind::guards_on(&run.device.facts, settings.guards),
             rounds: settings.rounds,
-            ..Default::default()
         };
         if self.case.is_swept() && self.size.is_none() {
             return Some(Request::SweepSizes { case, point });

@@ -1,6 +1,6 @@
 use super::*;
 use crate::common::model::protocol::Phase;
-use crate::common::model::{BuildProblem, DriverFailure, SkipReason, TestSource};
+use crate::common::model::{BuildProblem, DriverFailure, Health, SkipReason, TestSource};
 use kernlit_parser::FileKind;
 use std::time::Duration;
 
@@ -50,6 +50,12 @@ fn only_the_lack_of_findings_is_a_pass() {
     ] {
         assert_eq!(judged(&finding.into()).status, status);
     }
+}
+
+#[test]
+fn a_worker_that_failed_is_not_trusted_again() {
+    assert_eq!(Outcome::from(timed_out()).health(), Health::Faulted);
+    assert_eq!(Outcome::from(skipped()).health(), Health::Sound);
 }
 
 #[test]

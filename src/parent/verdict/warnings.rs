@@ -45,19 +45,23 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
         Warning::ZerosWouldPass(span) => at(
             *span,
             "this tolerance is so wide that a kernel which writes only zeros would pass; \
-             narrow it, or make it relative with `rel`",
+             narrow it, use `rel` with a bound below 1, or expect 0 if that is the answer",
         ),
-        Warning::AmbiguousName { span, name, index } => at(
-            *span,
-            &format!(
-                "`{name}` here is the built-in size, and not the kernel's parameter of that name; \
-                 write `arg{index}` for the parameter"
-            ),
-        ),
+        Warning::AmbiguousName { span, name, index } => at(*span, &ambiguous(name, *index)),
         Warning::InputChanged(change) => at(change.span, &inputs::undeclared(change)),
         Warning::NotRepeated(finding) => format!(
             "{id}: in a worker that had run other cases, {}; a fresh worker did not repeat that",
             words(finding, text).message
         ),
     }
+}
+
+fn ambiguous(name: &str, index: usize) -> String {
+    if name == "i" {
+        return format!("`i` here is the component's index; write `arg{index}` for the parameter");
+    }
+    format!(
+        "`{name}` here is the built-in, not the kernel's parameter; \
+         write `arg{index}` for the parameter, or `builtin_{name}` for the built-in"
+    )
 }

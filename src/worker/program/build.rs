@@ -121,7 +121,7 @@ impl Build {
         let variant = &test.parsed.file.variants[choice.variant];
         let config = &variant.config;
         let (needs, options) = (&config.device, &config.build_options);
-        let language = Language::choose(&device.facts, needs, options, choice.non_uniform)?;
+        let language = Language::choose(&device.facts, needs, options, choice.later_language)?;
         let build_as = |language| -> Result<Self, Finding> {
             let recipe = Recipe::new(device, test, config, language, home)?;
             Ok(Build::new(device, variant, recipe))

@@ -59,3 +59,10 @@ int32_t clEnqueueNDRangeKernel(void *queue, void *kernel, uint32_t dimensions, c
     return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local, count,
                                         awaited, event);
 }
+
+int32_t clBuildProgram(void *program, uint32_t count, const void *devices, const char *options,
+                       void *notify, void *data) {
+    int32_t code = spoil(__func__);
+    if (code != 0) return code;
+    return REAL(clBuildProgram)(program, count, devices, options, notify, data);
+}

@@ -193,6 +193,30 @@ mod tests {
     }
 
     #[test]
+    fn skips_timeouts_and_foreseen_failures_hold_only_for_their_own_test() {
+        let config = "[[override]]\ntests = 'slow'\ntimeout = '7s'\n\
+            [[override]]\ntests = 'bad'\nexpect = 'skip'\nreason = 'it hangs'";
+        let expectations = Expectations {
+            baseline: Baseline::parse("slow.cl,Fail").unwrap(),
+            overrides: crate::parent::config::ConfigFile::parse(config)
+                .unwrap()
+                .overrides,
+            ..Default::default()
+        };
+        let judge = expectations.on(&DeviceFacts::default());
+        let ids = ["slow.cl", "bad.cl"].map(TestId::of_file);
+        let [slow, bad] = &ids;
+        assert_eq!(judge.timeout(slow), Some(Duration::from_secs(7)));
+        assert_eq!(
+            (judge.timeout(bad), judge.reason_to_skip(slow)),
+            (None, None)
+        );
+        assert!(judge.reason_to_skip(bad).unwrap().contains("it hangs"));
+        assert!(judge.foresees(slow, Fail));
+        assert!(!judge.foresees(slow, Crash) && !judge.foresees(bad, Fail));
+    }
+
+    #[test]
     fn a_flake_may_pass_or_fail_but_its_file_must_be_right() {
         let flaky = "[[override]]\nexpect = 'flaky'";
         assert_eq!(

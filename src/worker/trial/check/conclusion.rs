@@ -4,7 +4,7 @@
 
 use super::{LaunchCheck, OutputCheck};
 use crate::common::model::{Change, Finding, InputChange, Outcome, Proposal, Warning};
-use kernlit_parser::Case;
+use kernlit_parser::{Case, Span};
 
 const UNSTEADY: &str = "two runs give different values. \
     Does the kernel read an output that has no `arg_in`, read out of bounds, or race?";
@@ -19,7 +19,7 @@ pub struct RunChecks {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ExpectedDigest {
-    pub span: kernlit_parser::Span,
+    pub span: Span,
     pub digest: u64,
 }
 
@@ -60,10 +60,10 @@ pub fn conclude(case: &Case, run: RunChecks) -> Outcome {
     let is_reversed = case.settings.expect_test_fail && !run.has_pending();
     let checks: Vec<OutputCheck> = run.launches.into_iter().flat_map(|it| it.outputs).collect();
     // The parser has warned of a case that has no `arg_out` at all.
-    if !checks.is_empty()
+    let checks_nothing = !checks.is_empty()
         && checks.iter().all(|check| check.checks_nothing)
-        && case.settings.expect_stdout.is_empty()
-    {
+        && case.settings.expect_stdout.is_empty();
+    if checks_nothing {
         outcome.warnings.push(Warning::ChecksNothing(case.span));
     }
     if is_reversed {
@@ -73,7 +73,7 @@ pub fn conclude(case: &Case, run: RunChecks) -> Outcome {
         return outcome;
     }
     for check in checks {
-        if check.would_take_zeros && !check.checks_nothing {
+        if check.would_take_zeros && !checks_nothing {
             outcome.warnings.push(Warning::ZerosWouldPass(check.span));
         }
         outcome.findings.extend(check.finding);

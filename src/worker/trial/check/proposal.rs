@@ -7,7 +7,7 @@ use crate::worker::trial::types::Output;
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::{self, Expectation, Subject, Unwritten};
 use crate::worker::values::data;
-use kernlit_parser::{Data, Direction, TestFile, Values};
+use kernlit_parser::{Contents, Data, Direction, TestFile, Tolerance, Values};
 use std::path::{Path, PathBuf};
 
 /// The test file that is being blessed.
@@ -36,6 +36,8 @@ impl Blessing<'_> {
         let proposal = Proposal::new(output.written, || {
             if !is_wrong {
                 Change::None
+            } else if needs_every_digit(output.written) {
+                Change::Refused("a `spec_ulp` below 0.5 would refuse the rounded literals".into())
             } else if output.written.unordered {
                 // The order may differ from run to run, and variants must agree.
                 self.change(output, &compare::sorted(subject.actual))
@@ -84,6 +86,14 @@ impl Blessing<'_> {
         let real = self.folder.join(path).canonicalize();
         real.unwrap_or_else(|_| path.into())
     }
+}
+
+/// Whether the shortest literal for a value may be too far from that value to accept it.
+fn needs_every_digit(written: &Contents) -> bool {
+    let is_below_half = |it: &Tolerance| matches!(it, Tolerance::SpecUlp(..0.5));
+    written.needs_unrounded()
+        && written.tolerances.iter().all(is_below_half)
+        && !matches!(written.data, Data::File(_))
 }
 
 fn edits(values: &Values, expectation: &Expectation, actual: &Array) -> Change {

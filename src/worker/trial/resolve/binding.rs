@@ -94,28 +94,39 @@ pub fn bind<'a>(
 fn lines_for<'a>(launch: &'a Launch, kernel: &Signature) -> Result<Vec<Lines<'a>>, Diagnostic> {
     let mut all = vec![Lines::default(); kernel.parameters.len()];
     for argument in &launch.arguments {
-        let parameter = parameter_for(argument, kernel)?;
-        let place = all[parameter.index].place_for(argument);
-        if place.replace(argument).is_some() {
-            let message = format!("{parameter} is given twice");
-            return Err(Diagnostic::new(argument.span, message));
-        }
+        put_once(&mut all, parameter_for(argument, kernel)?, argument)?;
     }
+    let mut inherited = vec![Lines::default(); kernel.parameters.len()];
     for argument in launch.inherited.iter() {
         // An input that the launches share by name need not suit them all.
         let is_optional =
             argument.direction == Direction::In && matches!(argument.target, Target::Name(_));
-        match parameter_for(argument, kernel) {
-            Ok(parameter) => {
-                all[parameter.index]
-                    .place_for(argument)
-                    .get_or_insert(argument);
-            }
-            Err(_) if is_optional => {}
+        let parameter = match parameter_for(argument, kernel) {
+            Ok(parameter) => parameter,
+            Err(_) if is_optional => continue,
             Err(mistake) => return Err(mistake),
-        }
+        };
+        put_once(&mut inherited, parameter, argument)?;
+        all[parameter.index]
+            .place_for(argument)
+            .get_or_insert(argument);
     }
     Ok(all)
+}
+
+/// Two lines may name one parameter in different ways, and one of them would then be lost.
+fn put_once<'a>(
+    all: &mut [Lines<'a>],
+    parameter: &Parameter,
+    argument: &'a Argument,
+) -> Result<(), Diagnostic> {
+    match all[parameter.index].place_for(argument).replace(argument) {
+        Some(_) => Err(Diagnostic::new(
+            argument.span,
+            format!("{parameter} is given twice"),
+        )),
+        None => Ok(()),
+    }
 }
 
 pub fn parameter_for<'k>(

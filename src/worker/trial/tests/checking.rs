@@ -1,50 +1,68 @@
 use super::{Fixture, bytes_of, refusal};
 use crate::common::model::{
-    Change, Finding, GuardDamage, Health, Operation, Outcome, RefusalCause, Round, Warning,
+    Change, Fill, Finding, GuardDamage, Health, Operation, Outcome, RefusalCause, Warning,
+    WrongValues,
 };
-use crate::worker::trial::check::{self, Blessing, RoundChecks};
-use crate::worker::trial::types::{LaunchTimes, Observed, Readback, Trial};
+use crate::worker::trial::check::{self, Blessing, LaunchCheck, RunChecks};
+use crate::worker::trial::fills::Fills;
+use crate::worker::trial::types::{ChangedElements, LaunchTimes, Observed, Readback, Trial};
 use std::path::Path;
 
-/// The poison of an `int` in the first round, unless that value is expected.
+/// The poison of an `int`, unless that value is expected.
 const POISON: i32 = 0xa5c3_a5c3_u32 as i32;
 
-/// Has `kernel` change the trial's only argument, which starts with its poison.
-fn observe(trial: &Trial, kernel: impl Fn(&mut [i32])) -> Observed {
+/// Has `kernel` change the trial's first argument, which starts with its fill.
+fn observe(trial: &Trial, fill: Fill, kernel: impl Fn(&mut [i32])) -> Observed {
     let output = &trial.outputs[0];
-    let (layout, length) = (output.extent.layout.clone(), output.extent.length());
-    let poison = output.poison(trial.round).unwrap();
-    let poisoned = poison.fill(layout, length, output.expectation.as_ref());
-    let as_int = |index| poisoned.array.get(index).bits as i32;
-    let mut values: Vec<i32> = (0..length).map(as_int).collect();
+    let blank = trial.blank(output, &Fills::everywhere(fill)).unwrap();
+    let filled = blank.array(output.extent.layout.clone(), output.extent.length());
+    let as_int = |index| filled.array.get(index).bits as i32;
+    let mut values: Vec<i32> = (0..filled.array.component_count()).map(as_int).collect();
     kernel(&mut values);
     Observed::Finished {
         memories: vec![Readback {
             bytes: bytes_of(&values),
-            damage: None,
-            poison_cannot_match: !poisoned.may_match,
+            fill_cannot_match: !filled.may_match,
+            ..Default::default()
         }],
         times: LaunchTimes::default(),
     }
 }
 
-/// The outcome of a case with one `int* out`, after so many rounds.
+/// Checks a launch's first run.
+fn check_once(trial: &Trial, observed: Observed) -> Result<LaunchCheck, Finding> {
+    let fills = Fills::everywhere(Fill::Poison);
+    check::check(trial, &fills, observed, &mut Vec::new(), None)
+}
+
+/// What the last of so many rounds says of a case with one `int* out`, and what they propose.
 fn outcome_after(rounds: u32, case: &str, kernel: impl Fn(&mut [i32])) -> Outcome {
     let fixture = Fixture::new("int* out", case);
     let blessing = Blessing {
         file: &fixture.file,
         folder: Path::new("."),
     };
-    let mut all: Vec<RoundChecks> = Vec::new();
-    for round in 0..rounds {
-        let trial = fixture.trial(Round(round));
-        let earlier = all.last().map_or(&[][..], |round| &round.launches[0]);
-        let checks = check::check(&trial, observe(&trial, &kernel), earlier, Some(&blessing));
-        let launches = vec![checks.unwrap()];
-        all.push(RoundChecks { launches });
+    let (trial, mut unwritten) = (fixture.trial(), Vec::new());
+    let mut runs: Vec<RunChecks> = Vec::new();
+    for fill in (0..rounds).map(Fill::of_round) {
+        let (fills, observed) = (Fills::everywhere(fill), observe(&trial, fill, &kernel));
+        let checked = check::check(&trial, &fills, observed, &mut unwritten, Some(&blessing));
+        runs.push(RunChecks {
+            launches: vec![checked.unwrap()],
+            ..Default::default()
+        });
     }
-    let last = all.pop().unwrap();
-    check::conclude(fixture.case(), all, last)
+    Outcome {
+        proposals: check::agreed_proposals(&runs),
+        ..check::conclude(fixture.case(), runs.pop().unwrap())
+    }
+}
+
+fn wrong_values(case: &str, kernel: impl Fn(&mut [i32])) -> WrongValues {
+    match outcome_after(1, case, kernel).findings.pop() {
+        Some(Finding::WrongValues(values)) => *values,
+        other => panic!("{other:?}"),
+    }
 }
 
 /// How many elements are wrong, and how many of those were never written.
@@ -59,7 +77,7 @@ fn counts(outcome: &Outcome) -> (usize, usize) {
 /// What checking finds when the driver refuses to launch the case.
 fn when_refused(fixture: &Fixture) -> Finding {
     let observed = Observed::Refused(refusal());
-    let checks = check::check(&fixture.trial(Round(0)), observed, &[], None);
+    let checks = check_once(&fixture.trial(), observed);
     checks.err().unwrap()
 }
 
@@ -101,12 +119,79 @@ fn a_second_round_tells_a_written_value_from_the_poison_that_it_equals() {
 }
 
 #[test]
-fn a_kernel_that_is_right_with_only_one_poison_fails() {
-    let case = "arg_out: out buffer int[1] 1";
-    for lucky_value in [POISON, !POISON] {
-        let kernel = |out: &mut [i32]| out[0] = i32::from(out[0] == lucky_value);
-        assert_eq!(counts(&outcome_after(2, case, kernel)), (1, 0));
-    }
+fn the_samples_are_the_first_and_the_worst_and_the_map_shows_where_they_lie() {
+    let values = wrong_values("arg_out: out buffer int[1024] repeat 0", |out| {
+        out.fill(0);
+        out[6..16].fill(1);
+        out[1000] = -9;
+        out[1001] = 9;
+    });
+    let places: Vec<&str> = values.first.iter().map(|it| it.place.as_str()).collect();
+    assert_eq!(
+        (places.len(), places[0], places[7]),
+        (8, "out[6]", "out[13]")
+    );
+    assert_eq!(values.worst.unwrap().place, "out[1000]");
+    let bins = values.map.wrong;
+    assert_eq!((&bins[..5], bins[250]), (&[0, 2, 4, 4, 0][..], 2));
+}
+
+#[test]
+fn an_element_that_is_partly_wrong_does_not_count_as_never_written() {
+    let values = wrong_values("arg_out: out buffer int2[3] repeat 1", |out| {
+        out[0] = 7;
+        out[2] = 1;
+    });
+    assert_eq!((values.wrong, values.unwritten), (3, 2));
+}
+
+#[test]
+fn in_any_order_whole_elements_are_paired_even_if_the_first_choice_was_wrong() {
+    let wrong = |expected: &str, actual: [i32; 6]| {
+        let case = format!("arg_out: out buffer int2[3] {expected} unordered");
+        counts(&outcome_after(1, &case, |out| out.copy_from_slice(&actual))).0
+    };
+    assert_eq!(wrong("1 2  1 3  4 2", [4, 2, 1, 3, 1, 2]), 0);
+    assert_eq!(wrong("1 2  1 3  4 2", [4, 3, 1, 2, 1, 2]), 1);
+    assert_eq!(wrong("1 _  _ 2  5 5", [1, 2, 1, 9, 5, 5]), 0);
+    assert_eq!(wrong("_ _  _ _  5 6", [1, 2, 5, 7, 5, 5]), 1);
+}
+
+#[test]
+fn a_change_through_const_fails_and_any_other_change_of_an_input_is_noted() {
+    let case = "arg_out: out buffer int[1] 1\narg_in: in buffer int[4] repeat 0";
+    let mut fixture = Fixture::new("int* out, int* in", case);
+    let after_a_change = |fixture: &Fixture| {
+        let trial = fixture.trial();
+        let mut observed = observe(&trial, Fill::Poison, |out| out.fill(1));
+        if let Observed::Finished { memories, .. } = &mut observed {
+            memories.push(Readback {
+                change: Some(ChangedElements { first: 2, count: 1 }),
+                ..Default::default()
+            });
+        }
+        check_once(&trial, observed)
+    };
+    assert_eq!(after_a_change(&fixture).unwrap().changed_inputs[0].first, 2);
+    fixture.program.parameters[1].is_read_only = true;
+    let finding = after_a_change(&fixture).err();
+    assert!(matches!(finding, Some(Finding::ConstInputChanged(_))));
+}
+
+#[test]
+fn blessing_edits_only_the_wrong_values_and_sorts_what_has_no_order() {
+    let proposed = |data: &str| {
+        let case = format!("arg_out: out buffer int2[2] {data}");
+        let mut outcome = outcome_after(2, &case, |out| out.copy_from_slice(&[3, 4, 3, 1]));
+        outcome.proposals.remove(0).change
+    };
+    let Change::Values(edits) = proposed("3 9 _ 1") else {
+        panic!("no edits");
+    };
+    assert_eq!(edits.iter().map(|it| &it.text).collect::<Vec<_>>(), ["4"]);
+    let sorted = Change::List(vec!["{3 1}".into(), "{3 4}".into()]);
+    assert_eq!(proposed("? unordered"), sorted);
+    assert!(matches!(proposed("3 9 _ 1 unordered"), Change::Refused(_)));
 }
 
 #[test]
@@ -142,14 +227,17 @@ fn only_values_that_are_written_and_steady_are_proposed() {
     assert!(matches!(proposed(|out| out[0] = 7), Change::Refused(_)));
     let reading_poison = |out: &mut [i32]| out.fill(out[0] / 2);
     assert!(matches!(proposed(reading_poison), Change::Refused(_)));
+    // In the first round this looks as if it wrote nothing.
+    let keeping_poison = |out: &mut [i32]| out.fill(if out[0] == POISON { POISON } else { 1 });
+    assert!(matches!(proposed(keeping_poison), Change::Refused(_)));
 }
 
 #[test]
 fn damaged_guards_fail_a_case_whose_values_are_right() {
     let fixture = Fixture::new("int* out", "arg_out: out buffer int[2] 1 1");
-    let trial = fixture.trial(Round(0));
+    let trial = fixture.trial();
     for (is_far, health) in [(false, Health::Sound), (true, Health::Tainted)] {
-        let mut observed = observe(&trial, |out| out.fill(1));
+        let mut observed = observe(&trial, Fill::Poison, |out| out.fill(1));
         if let Observed::Finished { memories, .. } = &mut observed {
             let (first, last) = (8, 11);
             memories[0].damage = Some(GuardDamage {
@@ -158,7 +246,7 @@ fn damaged_guards_fail_a_case_whose_values_are_right() {
                 is_far,
             });
         }
-        let finding = check::check(&trial, observed, &[], None).err().unwrap();
+        let finding = check_once(&trial, observed).err().unwrap();
         assert!(matches!(&finding, Finding::OutOfBounds(overrun) if overrun.length == 2));
         assert_eq!(Outcome::from(finding).health(), health);
     }
@@ -168,7 +256,7 @@ fn damaged_guards_fail_a_case_whose_values_are_right() {
 fn a_device_that_fails_during_a_launch_is_not_trusted_again() {
     let fixture = Fixture::new("int* out", "arg_out: out buffer int[1] 1");
     let observed = Observed::Failed(refusal());
-    let checks = check::check(&fixture.trial(Round(0)), observed, &[], None);
+    let checks = check_once(&fixture.trial(), observed);
     assert_eq!(
         Outcome::from(checks.err().unwrap()).health(),
         Health::Faulted

@@ -7,7 +7,7 @@ use super::resolve::{CaseContext, CasePlan, FieldFacts, LocalArgument, ProgramFa
 use super::types::Trial;
 use crate::common::model::{
     DeviceFacts, DriverFailure, Finding, Goal, KernelLimits, Parameter, ParameterKind, Point,
-    Round, Signature, TypeFacts,
+    Signature, TypeFacts,
 };
 use kernlit_parser::{Case, FileKind, ImageSpec, Source, TestFile};
 use std::path::Path;
@@ -125,10 +125,10 @@ impl Fixture {
     }
 
     /// The trial of the first launch.
-    fn trial(&self, round: Round) -> Trial<'_> {
+    fn trial(&self) -> Trial<'_> {
         let no_named_buffers = |_| unreachable!();
         let plan = self.plan().unwrap();
-        plan.resolve(0, round, &no_named_buffers).unwrap()
+        plan.resolve(0, &no_named_buffers).unwrap()
     }
 }
 

@@ -1,5 +1,5 @@
 use super::{Fixture, bytes_of};
-use crate::common::model::{Finding, Round, SweptSize, Warning};
+use crate::common::model::{Finding, SweptSize, Warning};
 use crate::worker::trial::resolve::{reference_trial, sweep_sizes};
 use crate::worker::trial::types::{NewMemory, OutputStart, Trial, Value};
 
@@ -41,14 +41,14 @@ fn a_trial_has_its_sizes_inputs_and_expectations() {
          arg_in: in buffer int[global] expr i * n
          arg_out: out buffer int[global] expr in[i] + local",
     );
-    let trial = fixture.trial(Round(0));
+    let trial = fixture.trial();
     assert_eq!(trial.range.global, [4, 1, 1]);
     assert_eq!(trial.range.local, Some([2, 1, 1]));
     assert_eq!(contents(&trial, 0), None);
     assert_eq!(contents(&trial, 1), Some(bytes_of(&[0, 10, 20, 30])));
     assert_eq!(contents(&trial, 2), Some(bytes_of(&[10])));
     assert_eq!(expected(&trial), bytes_of(&[2, 12, 22, 32]));
-    assert_eq!(trial.outputs[0].start, OutputStart::OwnPoison);
+    assert_eq!(trial.outputs[0].start, OutputStart::OwnFill);
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn the_point_s_sizes_replace_the_header_s_in_every_formula() {
     let mut fixture = Fixture::new("int* out", case);
     fixture.point.sizes.global = Some("2".parse().unwrap());
     fixture.point.sizes.local = Some("1".parse().unwrap());
-    assert_eq!(expected(&fixture.trial(Round(0))), bytes_of(&[1, 1]));
+    assert_eq!(expected(&fixture.trial()), bytes_of(&[1, 1]));
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn a_sweep_ends_at_the_kernel_s_limit_and_each_size_is_a_point() {
         shape: Some([3, 1, 1]),
         name: "3".into(),
     });
-    let trial = fixture.trial(Round(0));
+    let trial = fixture.trial();
     assert_eq!(trial.range.local, Some([3, 1, 1]));
     assert_eq!(expected(&trial), bytes_of(&[6]));
 }
@@ -106,7 +106,7 @@ fn a_forced_local_size_that_cannot_work_fails_and_does_not_skip() {
     let case = "global_size: 512\narg_in: tile local int[local]\narg_out: out buffer int[1] 0";
     let mut fixture = Fixture::new("int* out, local int* tile", case);
     fixture.point.sizes.local = Some("256".parse().unwrap());
-    assert_eq!(fixture.trial(Round(0)).range.local, Some([256, 1, 1]));
+    assert_eq!(fixture.trial().range.local, Some([256, 1, 1]));
     fixture.point.sizes.local = Some("512".parse().unwrap());
     let finding = fixture.plan().err();
     assert!(matches!(finding, Some(Finding::ForcedSizeTooLarge { .. })));
@@ -147,9 +147,9 @@ fn a_later_launch_s_formula_reads_what_the_earlier_one_left() {
          arg_out: data @shared expr data[i] * 2",
     );
     let read = |_| Ok(bytes_of(&[3, 4]));
-    let trial = fixture.plan().unwrap().resolve(1, Round(0), &read).unwrap();
+    let trial = fixture.plan().unwrap().resolve(1, &read).unwrap();
     assert_eq!(expected(&trial), bytes_of(&[6, 8]));
-    assert_eq!(trial.outputs[0].start, OutputStart::SharedPoison);
+    assert_eq!(trial.outputs[0].start, OutputStart::SharedFill);
 }
 
 #[test]
@@ -160,7 +160,7 @@ fn a_reference_gets_the_same_arguments_and_only_its_own_outputs() {
          arg_out: count buffer int[1] 1
          arg_out: out buffer int[2] reference other",
     );
-    let tested = fixture.trial(Round(0));
+    let tested = fixture.trial();
     let name = tested.outputs[1].reference().unwrap();
     let no_named_buffers = |_| unreachable!();
     let trial = reference_trial(fixture.context(), &tested, name, &no_named_buffers).unwrap();

@@ -39,10 +39,13 @@ pub struct Mismatch {
 
 impl Mismatch {
     /// For finding the worst. One that was never written ranks below any wrong value.
-    fn distance(&self) -> f64 {
+    fn distance(&self, expectation: &Expectation) -> f64 {
         let Some(actual) = self.actual else {
             return -1.0;
         };
+        if let Some(error) = expectation.spec_ulps(self.index, actual) {
+            return error;
+        }
         let apart = if actual.scalar.is_float() {
             (actual.real() - self.expected.real()).abs()
         } else {
@@ -84,11 +87,12 @@ impl Comparison {
             .wrapping_add(mix(mix(!(place as u64)) ^ value));
     }
 
-    fn add_sample(&mut self, mismatch: Mismatch) {
+    fn add_sample(&mut self, expectation: &Expectation, mismatch: Mismatch) {
         if self.first.len() < MAX_LISTED {
             self.first.push(mismatch);
         }
-        let is_worse = |worst: Mismatch| mismatch.distance() > worst.distance();
+        let is_worse =
+            |worst: Mismatch| mismatch.distance(expectation) > worst.distance(expectation);
         if self.worst.is_none_or(is_worse) {
             self.worst = Some(mismatch);
         }
@@ -170,11 +174,12 @@ impl Comparer<'_> {
             has_wrong_value |= is_written;
             has_unwritten |= !is_written;
             comparison.add_to_fingerprint(index, is_written.then_some(got.bits));
-            comparison.add_sample(Mismatch {
+            let mismatch = Mismatch {
                 index,
                 expected: self.expectation.array.get(index),
                 actual: is_written.then_some(got),
-            });
+            };
+            comparison.add_sample(self.expectation, mismatch);
         }
         if has_unwritten || has_wrong_value {
             comparison.add_wrong_element(element, !has_wrong_value);
