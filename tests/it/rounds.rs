@@ -157,7 +157,8 @@ fn neither_a_formula_nor_a_reference_can_agree_with_a_kernel_on_stray_values() {
 #[test]
 fn a_result_that_varies_by_itself_is_reported_as_that_and_may_pass() {
     // The processor's clock stands in for a race, whose outcome a test could not rely on.
-    let source = "kernel void k(global ulong *out) { *out = __builtin_readcyclecounter() | 1; }";
+    let source = r#"kernel void k(global ulong *out) {
+        uint low, high; __asm__ volatile("rdtsc" : "=a"(low), "=d"(high)); *out = low + 1ul; }"#;
     let rows = [
         (
             "arg_out: out buffer ulong[1] 0",
@@ -206,8 +207,8 @@ fn one_round_misses_what_three_find_and_a_wrong_number_is_refused() {
 #[test]
 fn the_timeout_holds_for_each_round_and_not_for_all_together() {
     // A round takes some 15 ms, so that all of them take about twice the timeout.
-    let source = "kernel void k(global int *out) { ulong start = __builtin_readcyclecounter();
-        while (__builtin_readcyclecounter() - start < 40000000) {} *out = 1; }";
+    let source = "kernel void k(global int *out) {
+        for (volatile uint x = 1, n = 0; n < 5000000; n++) x = x * x + n; *out = 1; }";
     let (project, header) = (Project::new(), "[test]\narg_out: out buffer int[1] 1");
     // The first run fills the driver's cache.
     for flags in ["--rounds 1", "--rounds 500 --timeout 4s"] {

@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 
 /// The search starts no run after this time.
 const TIME_LIMIT: Duration = Duration::from_secs(10);
-/// A race with two results, each as likely as the other, passes this many tests once in 4,096.
-const CONFIRMATIONS: usize = 6;
+/// The order in which two fills are tried again. It has no period, which a result that varies by
+/// itself could keep to. A race with two equally likely results passes once in 4,096 times.
+const CONFIRMATIONS: [usize; 12] = [1, 0, 0, 1, 0, 1, 1, 1, 0, 0, 0, 1];
 
 pub fn is_fill(cause: &UnsteadyCause) -> bool {
     matches!(cause, UnsteadyCause::Fill { .. })
@@ -115,14 +116,13 @@ impl<'a> Search<'a> {
         let Some(contrast) = self.contrast_to(base)? else {
             return Ok(None);
         };
-        for _ in 0..CONFIRMATIONS {
-            for sample in [base, &contrast] {
-                if !self
-                    .run(Fills::everywhere(sample.fill))?
-                    .is_like(&sample.run)
-                {
-                    return Ok(Some(self.chance()));
-                }
+        for which in CONFIRMATIONS {
+            let sample = [base, &contrast][which];
+            if !self
+                .run(Fills::everywhere(sample.fill))?
+                .is_like(&sample.run)
+            {
+                return Ok(Some(self.chance()));
             }
         }
         let mut reads = Vec::new();

@@ -152,7 +152,7 @@ fn in_any_order_whole_elements_are_paired_even_if_the_first_choice_was_wrong() {
         counts(&outcome_after(1, &case, |out| out.copy_from_slice(&actual))).0
     };
     assert_eq!(wrong("1 2  1 3  4 2", [4, 2, 1, 3, 1, 2]), 0);
-    assert_eq!(wrong("1 2  1 3  4 2", [4, 3, 1, 2, 1, 2]), 1);
+    assert_eq!(wrong("1 2  1 3  4 2", [4, 3, 1, 2, 1, 2]), 2);
     assert_eq!(wrong("1 _  _ 2  5 5", [1, 2, 1, 9, 5, 5]), 0);
     assert_eq!(wrong("_ _  _ _  5 6", [1, 2, 5, 7, 5, 5]), 1);
 }
