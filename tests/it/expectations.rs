@@ -97,20 +97,18 @@ fn overrides_apply_by_device_and_test_and_a_stale_one_draws_a_warning() {
 }
 
 #[test]
-fn a_retry_runs_in_a_fresh_worker_and_keeps_the_first_failure(intel: Intel) {
-    let project = Project::on(&[&intel]);
-    let source = "global int launches; kernel void count(global int *out) { *out = ++launches; }";
-    let header = format!(
-        "[config]\nclc_version_min: 20\n{}",
-        [1, 1, 9]
-            .map(|count| format!("[test]\narg_out: 0 buffer int[1] {count}\n"))
-            .concat()
-    );
-    project.run(&header, source, "-j 1 --retries 2").expect(&[
+fn a_retry_runs_in_a_fresh_worker_and_keeps_the_first_failure() {
+    const CL_INVALID_WORK_ITEM_SIZE: i32 = -55;
+    let refusal = Fault::Refuse(CL_INVALID_WORK_ITEM_SIZE);
+    let project = Project::new().with_fault("clEnqueueNDRangeKernel", 2..=2, refusal);
+    project.write("a.cl", moody(&[Good, Good, Wrong]));
+    let ran = project.reported("run . -j 1 --rounds 1 --retries 2 --timings");
+    ran.expect(&[
         (Pass, ""),
-        (Flaky, "expected 1, got 2"),
-        (Fail, "expected 9, got 2"),
+        (Flaky, "passed on retry 1, after a fail: the driver refused"),
+        (Fail, "expected 2, got 1"),
     ]);
+    assert_eq!(ran.workers_started(), 4);
 }
 
 #[test]

@@ -64,18 +64,11 @@ fn a_compiler_that_crashes_or_hangs_costs_one_file() {
 }
 
 #[test]
-fn a_fault_that_an_earlier_case_prepared_is_not_blamed_on_a_later_one(intel: Intel) {
-    let project = Project::on(&[&intel]);
-    let source =
-        "global long launches; kernel void k(global int *out) { out[launches++ << 44] = 1; }";
-    let case = "[test]\narg_out: 0 buffer int[1] 1\n";
-    project
-        .run(
-            &format!("[config]\nclc_version_min: 20\n{case}{case}"),
-            source,
-            "-j 1",
-        )
-        .expect(&[(Pass, ""), (Pass, "a fresh worker did not repeat that")]);
+fn a_fault_that_only_a_used_worker_has_is_not_blamed_on_the_case() {
+    let project = Project::new().with_fault("clEnqueueNDRangeKernel", 2..=2, Fault::Crash);
+    project.write("a.cl", moody(&[Mood::Good; 2]));
+    let ran = project.reported("run . -j 1 --rounds 1");
+    ran.expect(&[(Pass, ""), (Pass, "a fresh worker did not repeat that")]);
 }
 
 #[test]

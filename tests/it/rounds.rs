@@ -18,11 +18,26 @@ fn assert_caught(project: &Project, case: &str, source: &str, words: &str) -> Ra
 const FOLDS: [(&str, &[&str]); 4] = [
     (
         "float",
-        &["v + s", "v + 0 * s", "fmax(v, s)", "fmin(v, s)", "v * s"],
+        &[
+            "v + s",
+            "v + 0 * s",
+            "fmax(v, s)",
+            "fmin(v, s)",
+            "v * s",
+            "v + (s == 0)",
+        ],
     ),
     (
         "int",
-        &["v + s", "max(v, s)", "min(v, s)", "v | s", "v & s", "v ^ s"],
+        &[
+            "v + s",
+            "max(v, s)",
+            "min(v, s)",
+            "v | s",
+            "v & s",
+            "v ^ s",
+            "v + !s",
+        ],
     ),
     ("uint", &["max(v, s)", "min(v, s)"]),
     ("uchar", &["max(v, s)", "min(v, s)", "v | s", "v & s"]),
@@ -82,6 +97,7 @@ fn an_update_in_place_past_the_end_shows_whatever_it_does() {
         "fmax(y, 0)",
         "fmin(y, 6)",
         "floor(y)",
+        "fabs(y) < 0.1f ? 0 : y",
         "y",
     ];
     let mut source = String::from("kernel void k(global float *p, int how) { float y = p[1];\n");
@@ -133,6 +149,55 @@ fn local_memory_that_is_not_set_is_named(rusticl: Rusticl) {
 #[test]
 fn local_memory_that_is_not_set_is_caught_on_threads_of_their_own() {
     assert_unset_local_memory_is_caught(&Project::new(), "local memory");
+}
+
+#[test]
+fn local_memory_gets_both_ends_of_an_integer_s_range(rusticl: Rusticl) {
+    let source = "kernel void k(global int *out, local int *best, int value) {
+        if (FIXED) *best = value; *out = value > 0 ? max(*best, value) : min(*best, value); }";
+    for value in [i32::MAX - 1, i32::MIN + 1] {
+        let case = format!(
+            "arg_in: best local int[1]\narg_in: value int {value}\narg_out: out buffer int[1] {value}"
+        );
+        assert_caught(&Project::on(&[&rusticl]), &case, source, "local memory");
+    }
+}
+
+#[test]
+fn a_formula_cannot_share_what_was_never_written_even_if_the_rest_varies() {
+    let source = r#"kernel void make(global uint *t) {
+            uint low, high; __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
+            t[0] = low; if (FIXED) t[1] = 1; }
+        kernel void copy(global const uint *a, global uint *b) { b[0] = a[0]; b[1] = a[1] / 2; }"#;
+    let case = "buffer: t uint[2]\n[launch]\nkernel_name: make\narg_in: t @t\n\
+        [launch]\nkernel_name: copy\narg_in: a @t\narg_out: b buffer uint[2] expr a[i] / (i + 1)";
+    assert_caught(
+        &Project::new(),
+        case,
+        source,
+        "reads `@t` before writing it",
+    );
+}
+
+#[test]
+fn a_faulty_reference_is_named_and_the_kernel_is_not_blamed() {
+    let source = "kernel void k(global const float *x, global float *y) { *y = *x; }
+        kernel void right(global const float *x, global float *y) { *y = *x; }
+        kernel void adds(global const float *x, global float *y) { *y += *x; }
+        kernel void past(global const float *x, global float *y) { *y = x[0] + x[1]; }
+        kernel void overruns(global const float *x, global float *y) { *y = *x; y[1] += 1; }";
+    let (project, mut header) = (Project::new(), String::from("[config]\nkernel_name: k\n"));
+    for name in ["right", "adds", "past", "overruns"] {
+        header += &format!(
+            "[test]\narg_in: x buffer float[1] 2\narg_out: y buffer float[1] reference {name}\n"
+        );
+    }
+    project.run(&header, source, "").expect(&[
+        (Pass, ""),
+        (Error, "the reference `adds` reads memory"),
+        (Error, "the reference `past` reads memory"),
+        (Fail, "`overruns` wrote out of bounds"),
+    ]);
 }
 
 #[test]
@@ -189,7 +254,7 @@ fn what_a_kernel_prints_is_checked_and_shown_once() {
 }
 
 #[test]
-fn one_round_misses_what_three_find_and_a_wrong_number_is_refused() {
+fn one_round_misses_what_more_find_and_a_wrong_number_is_refused() {
     let source = "kernel void k(global int *out) { *out = max(*out, 5); }";
     let (project, header) = (Project::new(), "[test]\narg_out: out buffer int[1] 5");
     project

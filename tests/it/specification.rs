@@ -191,3 +191,20 @@ fn max_obeys_a_required_group_of_more_dimensions_than_the_case_names() {
         ],
     );
 }
+
+#[test]
+fn a_program_that_builds_only_without_the_device_s_language_draws_a_warning(intel: Intel) {
+    let source = "#if __OPENCL_C_VERSION__ >= 200\n#error not yet\n#endif\n\
+        kernel void k(global int *out) { *out = 1; }";
+    let (project, case) = (
+        Project::on(&[&intel]),
+        "[test]\narg_out: out buffer int[1] 1",
+    );
+    project
+        .run(case, source, "--deny-warnings")
+        .expect(&[(Error, "not yet")]);
+    let header = format!("[config]\nclc_version_max: 12\n{case}");
+    project
+        .run(&header, source, "--deny-warnings")
+        .expect(&[(Pass, "")]);
+}

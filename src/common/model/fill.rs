@@ -17,6 +17,7 @@ pub enum Fill {
     Highest,
     /// An integer type's lowest value, and NaN for floats.
     LowestOrNan,
+    /// For floats it is -0, which equals 0, but shows that a 0 was written over it.
     Zero,
     /// Random bits from this seed.
     Random(u32),
@@ -42,6 +43,8 @@ pub struct Unsteady {
     pub span: Span,
     /// Whether the outputs matched, but only because what is expected of them changed with them.
     pub is_in_expectation: bool,
+    /// How many launches the case has.
+    pub launches: usize,
     pub cause: UnsteadyCause,
 }
 

@@ -41,7 +41,7 @@ pub enum Goal {
 }
 
 /// How many rounds a case runs. A *round* is one run through its launches, with one fill in all
-/// memory that the test did not give. Three give every type a low, a high and an odd value.
+/// memory that the test did not give. Four give every type both of its ends, and zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "i64", into = "i64")]
 pub struct Rounds(u32);
@@ -60,7 +60,7 @@ impl Rounds {
 
 impl Default for Rounds {
     fn default() -> Self {
-        Rounds(3)
+        Rounds(4)
     }
 }
 

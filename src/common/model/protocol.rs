@@ -6,7 +6,7 @@
 use super::workload::Measurement;
 use super::{
     Description, DeviceFacts, Finding, Goal, Inventory, Outcome, Point, ProgramChoice, SweptSize,
-    TestSource,
+    TestSource, Warning,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -59,6 +59,8 @@ pub struct BuildReport {
     /// `None` if the build ended as the test expects.
     pub finding: Option<Finding>,
     pub log: String,
+    /// It goes to every case of the program.
+    pub warning: Option<Warning>,
 }
 
 /// What a worker sends.

@@ -3,7 +3,7 @@
 //! Like a finding, a warning is data, and the parent's `verdict` module gives it words.
 
 use super::{Finding, InputChange};
-use kernlit_parser::{Span, WarningKind};
+use kernlit_parser::{Span, Version, WarningKind};
 use serde::{Deserialize, Serialize};
 
 /// Spans are places in the test file.
@@ -23,6 +23,8 @@ pub enum Warning {
     },
     /// A kernel changed an argument that has no `arg_out`.
     InputChanged(Box<InputChange>),
+    /// The program did not build as this version, with this log, but did without `-cl-std`.
+    EarlierLanguage { version: Version, log: String },
     /// A worker that had run other cases found this, and a fresh one did not.
     NotRepeated(Finding),
 }
@@ -35,6 +37,7 @@ impl Warning {
             Warning::ZerosWouldPass(_) => WarningKind::ZerosWouldPass,
             Warning::AmbiguousName { .. } => WarningKind::AmbiguousName,
             Warning::InputChanged(_) => WarningKind::InputChanged,
+            Warning::EarlierLanguage { .. } => WarningKind::EarlierLanguage,
             Warning::NotRepeated(_) => WarningKind::NotRepeated,
         }
     }

@@ -166,7 +166,7 @@ options! {
         #[arg(long, switch = true)]
         fail_fast: Option<bool>,
         /// Run each case N times, with other values in the memory that it does not give
-        /// [default: 3]
+        /// [default: 4]
         #[arg(long, value_name = "N")]
         rounds: Option<Rounds>,
         /// Put no guards around buffers, so that writes out of bounds go unseen

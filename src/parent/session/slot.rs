@@ -58,6 +58,7 @@ struct LastBuild {
     program: Option<ProgramChoice>,
     warning_mode: WarningMode,
     log: String,
+    warning: Option<Warning>,
 }
 
 /// A request that got no reply, with what the worker printed before that.
@@ -182,7 +183,8 @@ impl<'a> WorkerSlot<'a> {
         let printed = worker.handle.take_printed();
         match reply {
             Ok(Reply::Sizes(sizes)) => Ok(Answer::Sizes(sizes)),
-            Ok(Reply::Ran(outcome)) => {
+            Ok(Reply::Ran(mut outcome)) => {
+                outcome.warnings.extend(built.outcome.warnings);
                 self.timings.add_case(&outcome.times);
                 let mut observation = Observation {
                     build_log: built.build_log,
@@ -214,7 +216,7 @@ impl<'a> WorkerSlot<'a> {
         if let Some(last) = of_this_file
             && last.program == Some(program)
         {
-            return Ok(successful_build(last.log.clone()));
+            return Ok(successful_build(last.log.clone(), last.warning.clone()));
         }
 
         let test = of_this_file.is_none().then(|| job.test.clone());
@@ -237,9 +239,10 @@ impl<'a> WorkerSlot<'a> {
             program: report.finding.is_none().then_some(program),
             warning_mode: job.warning_mode,
             log: log.clone(),
+            warning: report.warning.clone(),
         });
         let Some(finding) = report.finding else {
-            return Ok(successful_build(log));
+            return Ok(successful_build(log, report.warning));
         };
         // Compilers repeat their log on standard error, so that matters only if there is no log.
         let mut failed = if report.log.is_empty() {
@@ -279,11 +282,13 @@ impl Unanswered {
     }
 }
 
-fn successful_build(build_log: String) -> Observation {
-    Observation {
+fn successful_build(build_log: String, warning: Option<Warning>) -> Observation {
+    let mut observation = Observation {
         build_log,
         ..Default::default()
-    }
+    };
+    observation.outcome.warnings.extend(warning);
+    observation
 }
 
 /// The build log, and whatever the compiler printed beside it.

@@ -3,7 +3,10 @@
 //! A driver's error code is always given, but never alone.
 
 use super::Words;
-use crate::common::model::{DriverCall, Operation, Overrun, Range, RefusalCause, shape_name};
+use crate::common::model::protocol::Phase;
+use crate::common::model::{
+    DriverCall, Operation, Overrun, Range, RefusalCause, WorkerFailure, shape_name,
+};
 
 pub(super) fn failed_call(call: &DriverCall) -> Words {
     let what = match &call.operation {
@@ -21,6 +24,22 @@ pub(super) fn failed_call(call: &DriverCall) -> Words {
     if let Operation::Run(_) = call.operation {
         words.add_detail(
             "on a GPU this is most often an access far outside a buffer; --oclgrind finds those",
+        );
+    }
+    words
+}
+
+pub(super) fn lost_worker(failure: &WorkerFailure) -> Words {
+    let mut words = Words::new(failure);
+    if let WorkerFailure::Died {
+        phase: Phase::Running { .. },
+        is_from_outside: false,
+        ..
+    } = failure
+    {
+        words.add_detail(
+            "an index that is read out of bounds, or from an output without an `arg_in`, is huge \
+             and can cause this; --oclgrind finds the access",
         );
     }
     words

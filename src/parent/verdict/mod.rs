@@ -212,7 +212,7 @@ pub fn words(finding: &Finding, text: &TestText) -> Words {
             shortfall,
         } => not_printed(line, *shortfall).at(*span, text),
         Finding::Simulator(report) => simulator::words(report, text),
-        Finding::WorkerFailed(failure) => Words::new(failure),
+        Finding::WorkerFailed(failure) => launch::lost_worker(failure),
         Finding::InFlight => Words::new(
             "the run was killed, or the machine went down, while this case was in flight; \
              it was not run again",

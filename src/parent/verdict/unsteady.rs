@@ -35,13 +35,22 @@ fn following_the_fill(reads: &[StrayRead], fill: Fill, found: &Unsteady) -> Word
     if causes.is_empty() {
         causes.push("reads memory that the test does not give".into());
     }
-    let mut words = Words::new(format!("the kernel {}", causes.join(", and ")));
+    // A launch whose own output is not checked may be the one at fault.
+    let subject = if found.launches > 1 {
+        "one of the launches"
+    } else {
+        "the kernel"
+    };
+    let mut words = Words::new(format!("{subject} {}", causes.join(", and ")));
     let mut detail = String::from("the result changes with what that memory holds");
     if !found.is_in_expectation {
         detail += &format!("; the values below came with {}", name_of(fill));
     }
     if reads.iter().any(|it| matches!(it, StrayRead::Unwritten(_))) {
         detail += "\nif the application sets it before the launch, give it those values here too";
+        if found.launches > 1 {
+            detail += "; otherwise an earlier launch has left a part of it unwritten";
+        }
     }
     words.add_detail(&detail);
     words
@@ -60,7 +69,7 @@ fn name_of(fill: Fill) -> &'static str {
     match fill {
         Fill::Poison | Fill::OtherPoison => "arbitrary large values in it",
         Fill::Highest => "infinity or the highest integer in it",
-        Fill::LowestOrNan => "NaN, zero or the lowest integer in it",
+        Fill::LowestOrNan => "NaN or the lowest integer in it",
         Fill::Zero => "zeros in it",
         Fill::Random(_) => "random bits in it",
     }

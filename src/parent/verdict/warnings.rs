@@ -49,6 +49,15 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
         ),
         Warning::AmbiguousName { span, name, index } => at(*span, &ambiguous(name, *index)),
         Warning::InputChanged(change) => at(change.span, &inputs::undeclared(change)),
+        Warning::EarlierLanguage { version, log } => {
+            let error = log.lines().find(|line| line.contains("error"));
+            format!(
+                "{}: the program does not build as OpenCL C {version}, so it was built without \
+                 -cl-std; set `clc_version_max: 12` if that is meant ({})",
+                text.name(),
+                error.unwrap_or("the log is empty").trim()
+            )
+        }
         Warning::NotRepeated(finding) => format!(
             "{id}: in a worker that had run other cases, {}; a fresh worker did not repeat that",
             words(finding, text).message

@@ -8,11 +8,11 @@ use crate::worker::trial::check::RunChecks;
 use crate::worker::trial::fills::{Fills, Region};
 use std::time::{Duration, Instant};
 
-/// The search starts no run after this time.
+/// A search that only explains a failure starts no run after this time.
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// The order in which two fills are tried again. It has no period, which a result that varies by
 /// itself could keep to. A race with two equally likely results passes once in 4,096 times.
-const CONFIRMATIONS: [usize; 12] = [1, 0, 0, 1, 0, 1, 1, 1, 0, 0, 0, 1];
+pub const CONFIRMATIONS: [usize; 12] = [1, 0, 0, 1, 0, 1, 1, 1, 0, 0, 0, 1];
 
 pub fn is_fill(cause: &UnsteadyCause) -> bool {
     matches!(cause, UnsteadyCause::Fill { .. })
@@ -35,7 +35,8 @@ pub struct Search<'a> {
     runs: &'a mut dyn Runs,
     /// The fills to compare: zeros, with which most such kernels are right, and each round's.
     fills: Vec<Fill>,
-    start: Instant,
+    /// `None` while the verdict depends on the search.
+    deadline: Option<Instant>,
 }
 
 impl<'a> Search<'a> {
@@ -43,8 +44,12 @@ impl<'a> Search<'a> {
         let mut fills = vec![Fill::Zero];
         let of_rounds = (0..rounds.max(2)).map(Fill::of_round);
         fills.extend(of_rounds.filter(|fill| *fill != Fill::Zero));
-        let start = Instant::now();
-        Search { runs, fills, start }
+        let deadline = Some(Instant::now() + TIME_LIMIT);
+        Search {
+            runs,
+            fills,
+            deadline,
+        }
     }
 
     /// The run to report for a case that `failed` with `fill`, and why its runs differ if they do.
@@ -82,12 +87,17 @@ impl<'a> Search<'a> {
 
     /// Why runs with other fills differ from one with `fill`. `None` if they no longer do.
     pub fn cause_of_differences(&mut self, fill: Fill) -> Result<Option<UnsteadyCause>, Finding> {
+        // The answer decides whether the case fails, which must not depend on the machine's speed.
+        self.deadline = None;
         let first = self.run(Fills::everywhere(fill));
         settled(first.and_then(|run| self.cause_from(&Sample { fill, run })))
     }
 
     fn run(&mut self, fills: Fills) -> Result<RunChecks, Stop> {
-        if self.start.elapsed() > TIME_LIMIT {
+        if self
+            .deadline
+            .is_some_and(|deadline| Instant::now() > deadline)
+        {
             return Err(Stop::OutOfTime);
         }
         self.runs.run(&fills).map_err(Stop::Found)
@@ -125,6 +135,7 @@ impl<'a> Search<'a> {
                 return Ok(Some(self.chance()));
             }
         }
+        self.deadline.get_or_insert(Instant::now() + TIME_LIMIT);
         let mut reads = Vec::new();
         for (region, read) in self.runs.regions() {
             // Two regions may each spoil the result alone, so it is tried from both sides.

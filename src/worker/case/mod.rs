@@ -4,6 +4,7 @@
 //! fills.
 
 mod cause;
+mod named;
 mod reference;
 mod rounds;
 mod runs;

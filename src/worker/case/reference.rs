@@ -1,8 +1,9 @@
 //! Gets a trial's expected values from a reference kernel.
 //!
-//! The reference runs with a fill that no round has. Otherwise two kernels that both read the fill
-//! would agree.
+//! Its values come from a run with a fill that no round has, or else two kernels that both read the
+//! fill would agree. They must not follow that fill, or a right kernel would be blamed.
 
+use super::cause::CONFIRMATIONS;
 use crate::common::model::{Fill, Finding};
 use crate::common::sys;
 use crate::worker::trial::check;
@@ -12,6 +13,9 @@ use crate::worker::trial::types::{Observed, Output, Trial};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Unwritten;
 use kernlit_parser::Spanned;
+
+/// The second shows what was never written, and arithmetic on a guard.
+const FILLS: [Fill; 2] = [Fill::OtherPoison, Fill::LowestOrNan];
 
 /// A reference kernel that one of the trial's outputs still waits for.
 pub fn next_needed<'a>(trial: &Trial<'a>) -> Option<&'a Spanned<String>> {
@@ -27,35 +31,66 @@ pub fn supply(
     name: &Spanned<String>,
     mut launch: impl FnMut(&Fills) -> Result<Observed, Finding>,
 ) -> Result<(), Finding> {
-    let mut arrays: Vec<Array> = Vec::new();
-    let mut unwritten: Vec<Unwritten> = Vec::new();
-    // A value that looks like the fill may be meant, and only another fill can tell.
-    for fill in [Fill::OtherPoison, Fill::Poison] {
-        let fills = Fills::everywhere(fill);
-        let observed = sys::without_stdout(|| launch(&fills))?;
+    let mut run_with = |fill: Fill| -> Result<Vec<Array>, Finding> {
+        let observed = sys::without_stdout(|| launch(&Fills::everywhere(fill)))?;
         let produced = check::produced(reference, observed)?;
-        let earlier = std::mem::take(&mut unwritten);
-        for (number, output) in reference.outputs.iter().enumerate() {
-            let (actual, earlier) = (&produced[number].array, earlier.get(number));
-            unwritten.push(check::never_written(
-                reference, &fills, output, actual, earlier,
+        Ok(produced.into_iter().map(|it| it.array).collect())
+    };
+    let arrays = run_with(FILLS[0])?;
+    let others = run_with(FILLS[1])?;
+    for (number, output) in reference.outputs.iter().enumerate() {
+        let mut unwritten = None;
+        for (fill, array) in FILLS.into_iter().zip([&arrays[number], &others[number]]) {
+            let (fills, earlier) = (Fills::everywhere(fill), unwritten.as_ref());
+            unwritten = Some(check::never_written(
+                reference, &fills, output, array, earlier,
             ));
         }
-        if arrays.is_empty() {
-            arrays = produced.into_iter().map(|it| it.array).collect();
-        }
-        if unwritten.iter().all(Unwritten::is_empty) {
-            break;
-        }
+        require_written(
+            reference,
+            output,
+            &arrays[number],
+            &unwritten.unwrap_or_default(),
+            name,
+        )?;
     }
-    for ((output, array), unwritten) in reference.outputs.iter().zip(arrays).zip(unwritten) {
-        require_written(reference, output, &array, &unwritten, name)?;
+    let results = [digests(&arrays), digests(&others)];
+    drop(others);
+    if follows_the_fill(&results, run_with)? {
+        let message = format!(
+            "the reference `{}` reads memory that the test does not give, such as an output before \
+             writing it; test it as a kernel of its own to see which",
+            name.value
+        );
+        return Err(Finding::mistake(name.span, message));
+    }
+    for (output, array) in reference.outputs.iter().zip(arrays) {
         let mut all = tested.outputs.iter_mut();
         if let Some(waiting) = all.find(|waiting| waiting.index == output.index) {
             waiting.expectation = Some(resolve::expectation_from(context, array, output.written));
         }
     }
     Ok(())
+}
+
+fn digests(arrays: &[Array]) -> Vec<u64> {
+    arrays.iter().map(Array::digest).collect()
+}
+
+/// Whether each of `FILLS` gives its own result every time. A reference may vary by itself.
+fn follows_the_fill(
+    results: &[Vec<u64>; 2],
+    mut run_with: impl FnMut(Fill) -> Result<Vec<Array>, Finding>,
+) -> Result<bool, Finding> {
+    if results[0] == results[1] {
+        return Ok(false);
+    }
+    for which in CONFIRMATIONS {
+        if digests(&run_with(FILLS[which])?) != results[which] {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// A value that the reference never wrote is no expectation.

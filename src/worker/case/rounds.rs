@@ -43,11 +43,13 @@ pub fn check(runs: &mut dyn Runs, case: &Case, count: u32) -> Result<Outcome, Fi
         let (reported, cause) = search.explain_failure(last, fill, &done)?;
         let wrong = reported.outputs().find(|check| check.finding.is_some());
         let span = wrong.map_or(case.span, |check| check.span);
-        with_cause(check::conclude(case, reported), span, false, cause)
-    } else if let Some(span) = changed_expectation {
+        with_cause(case, reported, span, cause)
+    } else if let Some(span) = changed_expectation
+        && last.outputs().all(|check| check.finding.is_none())
+    {
         // An earlier launch may rightly leave its results in any order.
         let cause = search.cause_of_differences(fill)?.filter(cause::is_fill);
-        with_cause(check::conclude(case, last), span, true, cause)
+        with_cause(case, last, span, cause)
     } else {
         check::conclude(case, last)
     };
@@ -88,16 +90,13 @@ fn first_change_of_expectation(earlier: &[RunChecks], last: &RunChecks) -> Optio
 }
 
 /// The cause, if there is one, goes before the wrong values that it explains.
-fn with_cause(
-    mut outcome: Outcome,
-    span: Span,
-    is_in_expectation: bool,
-    cause: Option<UnsteadyCause>,
-) -> Outcome {
+fn with_cause(case: &Case, run: RunChecks, span: Span, cause: Option<UnsteadyCause>) -> Outcome {
+    let mut outcome = check::conclude(case, run);
     if let Some(cause) = cause {
         let unsteady = Unsteady {
             span,
-            is_in_expectation,
+            is_in_expectation: outcome.findings.is_empty(),
+            launches: case.launches.len(),
             cause,
         };
         outcome

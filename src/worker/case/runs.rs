@@ -3,9 +3,9 @@
 //! No run sees anything of an earlier one. Each launch is resolved only after the one before it has
 //! run, since its formulas may read what that one left in a named buffer.
 
+use super::named::{NamedBuffers, NamedHistory};
 use super::rounds::Runs;
 use super::{CaseRunner, reference};
-use crate::common::digest::Digest;
 use crate::common::model::protocol::Phase;
 use crate::common::model::{CaseTimes, Finding, Guards, Operation, StrayRead};
 use crate::common::sys;
@@ -46,13 +46,14 @@ struct LaunchHistory<'a> {
     trial: Option<Trial<'a>>,
     /// For each output, what no run has written.
     unwritten: Vec<Unwritten>,
+    named: Rc<NamedHistory>,
     has_run: bool,
 }
 
 /// What lasts from one launch of a run to the next.
 struct RunState<'a> {
     instance: Instance<'a>,
-    named: Vec<Rc<Memory>>,
+    named: NamedBuffers,
     /// The launches so far, if a reference needs them to set the program's variables.
     to_replay: Vec<Trial<'a>>,
 }
@@ -131,9 +132,10 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
     ) -> Result<(), Finding> {
         let device = &self.runner.program.device;
         let reads_named = Cell::new(false);
+        let seen = self.launches[number].named.clone();
         let read = |buffer: usize| {
             reads_named.set(true);
-            state.named[buffer].read(&device.context)
+            seen.read(&state.named, buffer, &device.context)
         };
         let mut trial = match self.launches[number].trial.take() {
             Some(kept) => kept,
@@ -150,7 +152,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             self.note_regions(&trial);
         }
 
-        let launched = self.launch(&trial, fills, &state.instance, &state.named)?;
+        let launched = self.launch(&trial, fills, &state.instance, &state.named.memories)?;
         is_kept &= !drop_large_in_place_inputs(&mut trial);
         let observed = self.observe(launched)?;
         let start = Instant::now();
@@ -181,16 +183,22 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             && expected.any(|contents| matches!(contents.data, Data::Reference(_)))
     }
 
-    fn make_named_buffers(&self, fills: &Fills) -> Result<Vec<Rc<Memory>>, Finding> {
+    fn make_named_buffers(&self, fills: &Fills) -> Result<NamedBuffers, Finding> {
         let allocator = Allocator {
             device: &self.runner.program.device,
             guards: self.context.point.guards,
             fills,
         };
-        let mut named = Vec::new();
+        let mut named = NamedBuffers::default();
         for (index, buffer) in self.context.case.buffers.iter().enumerate() {
             let new = self.plan.named_buffer(index)?;
-            named.push(allocator.named(index, &new, buffer.name.span)?);
+            named
+                .memories
+                .push(allocator.named(index, &new, buffer.name.span)?);
+            let fill = fills.of(Region::Contents(Holder::Named(index)));
+            named
+                .blanks
+                .push(new.contents.is_none().then_some((new.extent.layout, fill)));
         }
         Ok(named)
     }
@@ -291,17 +299,7 @@ fn digests_of_expected(trial: &Trial) -> Vec<ExpectedDigest> {
         let Some(expectation) = &output.expectation else {
             continue;
         };
-        let array = &expectation.array;
-        let mut digest = Digest::default();
-        if array.layout.dense.is_some() {
-            digest = digest.with(&array.bytes);
-        } else {
-            // Padding may hold anything.
-            for index in 0..array.component_count() {
-                digest = digest.with(array.get(index).bits.to_le_bytes());
-            }
-        }
-        let (span, digest) = (output.span, digest.value());
+        let (span, digest) = (output.span, expectation.array.digest());
         digests.push(ExpectedDigest { span, digest });
     }
     digests

@@ -8,7 +8,7 @@ use super::options::BuildOptions;
 use super::{judge, log};
 use crate::common::digest::Digest;
 use crate::common::model::protocol::BuildReport;
-use crate::common::model::{Finding, Language, ProgramChoice};
+use crate::common::model::{Finding, Language, ProgramChoice, Warning};
 use crate::common::quirks::nvidia;
 use crate::worker::opencl::{Context, DriverError, Program, ProgramInput};
 use crate::worker::trial::resolve::TypeQuestions;
@@ -91,6 +91,7 @@ pub fn build(
     let Ok(program) = build.tried.program else {
         return (report, None);
     };
+    report.warning = build.warning;
     let built = BuiltProgram::new(
         device.clone(),
         choice,
@@ -109,6 +110,7 @@ struct Build {
     tried: Attempt,
     /// A program with the same parameters, if the real one could not be built to describe them.
     stand_in: Option<Program>,
+    warning: Option<Warning>,
 }
 
 impl Build {
@@ -137,7 +139,10 @@ impl Build {
         {
             let second = build_as(None)?;
             if second.tried.program.is_ok() {
-                return Ok(second);
+                let log = log::with_file_name(&first.tried.log, &first.recipe.source_name);
+                let version = language.version;
+                let warning = Some(Warning::EarlierLanguage { version, log });
+                return Ok(Build { warning, ..second });
             }
         }
         Ok(first)
@@ -155,6 +160,7 @@ impl Build {
             recipe,
             tried,
             stand_in,
+            warning: None,
         }
     }
 }

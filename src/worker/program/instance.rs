@@ -77,9 +77,11 @@ fn may_declare_variables(source: &str, options: &str) -> bool {
         Regex::new(&format!(r"//.*|/\*(?s:.*?)\*/|{literals}")).unwrap()
     });
     let joined = source.replace("\\\r\n", "").replace("\\\n", "");
-    // A macro or an included file could hide a declaration.
+    // A macro, a condition or an included file could hide a declaration.
     let could_hide = |text: &str| {
-        let words = ["include", "static", "##", ";", "{", "}"];
+        let words = [
+            "include", "endif", "static", "constant", "##", ";", "{", "}",
+        ];
         words.iter().any(|word| text.contains(word))
     };
     let mut code = String::new();
@@ -107,6 +109,10 @@ fn has_variable(code: &str) -> bool {
                 depth = 0;
                 outside.clear();
             }
+            '}' if depth == 1 => {
+                depth = 0;
+                outside += " {} ";
+            }
             '}' => depth -= 1,
             ';' if depth == 0 => {
                 if !is_type_or_constant(&outside) {
@@ -125,7 +131,7 @@ fn is_type_or_constant(declaration: &str) -> bool {
     let head = declaration.split('=').next().unwrap_or_default();
     let words: Vec<&str> = head.split_whitespace().collect();
     match words[..] {
-        [] | ["typedef", ..] | ["struct" | "union" | "enum", _] | ["enum"] => true,
+        [] | ["typedef", ..] | ["struct" | "union" | "enum", .., "{}"] => true,
         // A pointer to constant memory is itself a variable.
         _ if declaration.contains('*') => false,
         _ => words
@@ -155,6 +161,8 @@ mod tests {
             "global int calls = 0;",
             "int table[2] = {1, 2};",
             "struct s { int a; } one;",
+            "struct { int a; } one;",
+            "#ifdef A\nconstant\n#endif\nint n = 1;",
             "constant int *global cursor;",
             "int f() { static global int n; return n++; }",
             "DECLARE(calls);",

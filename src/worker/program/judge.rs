@@ -99,6 +99,7 @@ impl Judge<'_> {
 /// a value, so it is there to be refused.
 fn states_no_language(options: &str) -> bool {
     Language::stated_in(options).is_some_and(|value| {
-        value.starts_with(char::is_alphabetic) && !value.to_ascii_uppercase().contains("CL")
+        let is_word = value.starts_with(char::is_alphabetic) && !value.contains(char::is_numeric);
+        is_word && !value.to_ascii_uppercase().contains("CL")
     })
 }

@@ -1,6 +1,6 @@
 //! The bits that each fill has in each type.
 //!
-//! Between them, the first three fills change any sum, product, minimum, maximum or bit operation
+//! Between them, the first four fills change any sum, product, minimum, maximum or bit operation
 //! that takes one of them in.
 
 use crate::common::digest::mix;
@@ -20,6 +20,7 @@ pub fn bits(fill: Fill, index: usize, scalar: Scalar) -> u64 {
         // The NaN is a signalling one, so any arithmetic that writes it back changes its bits.
         Fill::LowestOrNan if scalar.is_float() => infinity(scalar) | 0xa5,
         Fill::LowestOrNan if scalar.is_signed() => sign_bit(scalar),
+        Fill::Zero if scalar.is_float() => sign_bit(scalar),
         Fill::LowestOrNan | Fill::Zero => 0,
         Fill::Random(seed) => mix(mix(seed.into()).wrapping_add(index as u64)) & scalar.mask(),
     }
@@ -47,19 +48,17 @@ fn infinity(scalar: Scalar) -> u64 {
 }
 
 /// Eight bytes to repeat through local memory. No driver tells the types of a kernel's own arrays,
-/// so `likely` is a guess, and these bits also suit the other types of its size.
+/// so `likely` is a guess. In case it is wrong, the poison is that of a float of its size, which is
+/// a large negative integer too, and the zeros have no bit set.
 pub fn local_bytes(fill: Fill, likely: Scalar) -> u64 {
-    let scalar = match likely.size() {
-        2 => Scalar::Half,
-        8 => Scalar::Double,
-        _ => Scalar::Float,
+    let scalar = match (fill, likely.size()) {
+        (Fill::Zero, _) => return 0,
+        (Fill::Poison | Fill::OtherPoison, 2) => Scalar::Half,
+        (Fill::Poison | Fill::OtherPoison, 8) => Scalar::Double,
+        (Fill::Poison | Fill::OtherPoison, _) => Scalar::Float,
+        _ => likely,
     };
-    let one = match fill {
-        // The poison is negative already, but an unsigned minimum needs a zero.
-        Fill::LowestOrNan => 0,
-        _ => bits(fill, 0, scalar),
-    };
-    one * (u64::MAX / scalar.mask())
+    bits(fill, 0, scalar) * (u64::MAX / scalar.mask())
 }
 
 #[cfg(test)]
@@ -99,11 +98,15 @@ mod tests {
     }
 
     #[test]
-    fn local_memory_repeats_a_value_of_the_likely_size() {
+    fn local_memory_repeats_a_value_of_the_likely_type() {
         let highest = |scalar| local_bytes(Fill::Highest, scalar);
-        assert_eq!(highest(Scalar::Short), 0x7c00_7c00_7c00_7c00);
-        assert_eq!(highest(Scalar::UInt), 0x7f80_0000_7f80_0000);
+        assert_eq!(highest(Scalar::Short), 0x7fff_7fff_7fff_7fff);
+        assert_eq!(highest(Scalar::UInt), u64::MAX);
         assert_eq!(highest(Scalar::Double), f64::INFINITY.to_bits());
-        assert_eq!(local_bytes(Fill::LowestOrNan, Scalar::Float), 0);
+        assert_eq!(
+            local_bytes(Fill::Poison, Scalar::Int),
+            0xfbad_beef_fbad_beef
+        );
+        assert_eq!(local_bytes(Fill::Zero, Scalar::Float), 0);
     }
 }

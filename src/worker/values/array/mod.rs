@@ -7,6 +7,7 @@ mod layout;
 
 pub use layout::Layout;
 
+use crate::common::digest::Digest;
 use crate::common::{parallel, sys};
 use kernlit_parser::{Component, Scalar};
 use std::convert::Infallible;
@@ -86,6 +87,18 @@ impl Array {
 
     pub fn component_count(&self) -> usize {
         self.length() * self.layout.width()
+    }
+
+    /// It is the same for two arrays whose components are, whatever their padding holds.
+    pub fn digest(&self) -> u64 {
+        if self.layout.dense.is_some() {
+            return Digest::default().with(&self.bytes).value();
+        }
+        let mut digest = Digest::default();
+        for index in 0..self.component_count() {
+            digest = digest.with(self.get(index).bits.to_le_bytes());
+        }
+        digest.value()
     }
 
     /// The component at `index`.

@@ -1,0 +1,81 @@
+//! A case's named buffers, and what formulas and references see of them.
+//!
+//! They never see a part that no launch has written as the kernel sees it. Otherwise the two could
+//! agree on it, and where the rest of the buffer varies from run to run, nothing else would tell.
+
+use crate::common::model::{Fill, Finding};
+use crate::worker::opencl::Context;
+use crate::worker::trial::run::Memory;
+use crate::worker::values::array::{Array, Layout};
+use crate::worker::values::compare::{Blank, Unwritten};
+use crate::worker::values::fill;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+/// One run's named buffers.
+#[derive(Default)]
+pub struct NamedBuffers {
+    pub memories: Vec<Rc<Memory>>,
+    /// For each, its layout and its fill, unless the test gave its contents.
+    pub blanks: Vec<Option<(Layout, Fill)>>,
+}
+
+/// What the runs so far have seen of the named buffers before one launch.
+#[derive(Default)]
+pub struct NamedHistory {
+    /// By the buffer's index.
+    seen: RefCell<HashMap<usize, Seen>>,
+}
+
+struct Seen {
+    /// The components that held their fill every time.
+    unwritten: Unwritten,
+    first_fill: Fill,
+}
+
+impl NamedHistory {
+    /// The bytes of the buffer with this index, with another value wherever it was never written.
+    pub fn read(
+        &self,
+        named: &NamedBuffers,
+        index: usize,
+        context: &Context,
+    ) -> Result<Vec<u8>, Finding> {
+        let bytes = named.memories[index].read(context)?;
+        let Some((layout, fill)) = named.blanks[index].clone() else {
+            return Ok(bytes);
+        };
+        let mut array = Array { layout, bytes };
+        let mut all_seen = self.seen.borrow_mut();
+        let earlier = all_seen.remove(&index);
+        let first_fill = earlier.as_ref().map_or(fill, |seen| seen.first_fill);
+        let earlier = earlier.map(|seen| seen.unwritten);
+        let unwritten = Unwritten::find(&array, Blank::Plain(fill), None, earlier.as_ref());
+        // One fill alone may equal a value that was written.
+        if fill != first_fill && !unwritten.is_empty() {
+            array = with_other_values(&array, &unwritten);
+        }
+        all_seen.insert(
+            index,
+            Seen {
+                unwritten,
+                first_fill,
+            },
+        );
+        Ok(array.bytes)
+    }
+}
+
+/// Narrow values are left alone, since those that vary can equal two fills by chance.
+fn with_other_values(array: &Array, unwritten: &Unwritten) -> Array {
+    let mut changed = array.clone();
+    changed.fill(|index, scalar| {
+        if scalar.size() >= 4 && unwritten.contains(index) {
+            fill::bits(Fill::OtherPoison, index, scalar)
+        } else {
+            array.get(index).bits
+        }
+    });
+    changed
+}
