@@ -99,6 +99,8 @@ struct State<'a> {
     idle: u32,
     /// Summed over the supervisors.
     busy_time: Duration,
+    /// The part of that which more workers could not shorten.
+    discounted: Duration,
 }
 
 /// A guess at a job's cost, in cases.
@@ -173,6 +175,11 @@ impl<'a> Queue<'a> {
         self.changed.notify_all();
     }
 
+    /// Leaves out of the pace some time that more workers could not shorten.
+    pub fn discount(&self, time: Duration) {
+        self.state().discounted += time;
+    }
+
     /// How long the busy supervisors will need for all that is unclaimed, at their pace so far.
     /// `passed` is the time since the last call.
     pub fn backlog(&self, passed: Duration) -> Duration {
@@ -185,6 +192,7 @@ impl<'a> Queue<'a> {
         let unclaimed: usize = state.active.iter().map(|job| job.unclaimed()).sum();
         let left = state.waiting_weight + unclaimed;
         let done = (self.total_weight - left).max(1);
-        state.busy_time.mul_f64(left as f64 / done as f64) / busy
+        let time = state.busy_time.saturating_sub(state.discounted);
+        time.mul_f64(left as f64 / done as f64) / busy
     }
 }

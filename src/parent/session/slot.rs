@@ -8,7 +8,9 @@ use super::printed;
 use super::task::Task;
 use super::timings::Timings;
 use crate::common::model::protocol::{Reply, Request};
-use crate::common::model::{Finding, Health, Outcome, ProgramChoice, SweptSize, Warning};
+use crate::common::model::{
+    DeviceKind, Finding, Health, Outcome, ProgramChoice, SweptSize, Warning,
+};
 use crate::common::quirks::nvidia::WarningMode;
 use crate::common::quirks::oclgrind;
 use crate::parent::handle::{Fault, MAX_OUTSIDE_KILLS, Printed, WorkerHandle};
@@ -186,6 +188,10 @@ impl<'a> WorkerSlot<'a> {
             Ok(Reply::Ran(mut outcome)) => {
                 outcome.warnings.extend(built.outcome.warnings);
                 self.timings.add_case(&outcome.times);
+                // Workers take turns on a GPU, so their waits for it only grow with their number.
+                if self.run.device.facts.kind == DeviceKind::Gpu {
+                    self.run.queue.discount(outcome.times.launching);
+                }
                 let mut observation = Observation {
                     build_log: built.build_log,
                     ..with_excerpts(*outcome, &printed)

@@ -37,6 +37,8 @@ pub struct Search<'a> {
     fills: Vec<Fill>,
     /// `None` while the verdict depends on the search.
     deadline: Option<Instant>,
+    /// Otherwise only wrong values count, since an expectation may vary beside a real fault.
+    compares_expectations: bool,
 }
 
 impl<'a> Search<'a> {
@@ -49,6 +51,7 @@ impl<'a> Search<'a> {
             runs,
             fills,
             deadline,
+            compares_expectations: false,
         }
     }
 
@@ -56,10 +59,11 @@ impl<'a> Search<'a> {
     /// `passed` are the rounds before that one.
     pub fn explain_failure(
         &mut self,
-        failed: RunChecks,
+        mut failed: RunChecks,
         fill: Fill,
         passed: &[RunChecks],
     ) -> Result<(RunChecks, Option<UnsteadyCause>), Finding> {
+        failed.expected.clear();
         if passed.is_empty() {
             match self.is_like_with_other_fills(&failed, fill) {
                 Ok(true) | Err(Stop::OutOfTime) => return Ok((failed, None)),
@@ -89,6 +93,7 @@ impl<'a> Search<'a> {
     pub fn cause_of_differences(&mut self, fill: Fill) -> Result<Option<UnsteadyCause>, Finding> {
         // The answer decides whether the case fails, which must not depend on the machine's speed.
         self.deadline = None;
+        self.compares_expectations = true;
         let first = self.run(Fills::everywhere(fill));
         settled(first.and_then(|run| self.cause_from(&Sample { fill, run })))
     }
@@ -100,7 +105,11 @@ impl<'a> Search<'a> {
         {
             return Err(Stop::OutOfTime);
         }
-        self.runs.run(&fills).map_err(Stop::Found)
+        let mut run = self.runs.run(&fills).map_err(Stop::Found)?;
+        if !self.compares_expectations {
+            run.expected.clear();
+        }
+        Ok(run)
     }
 
     fn other_fills(&self, than: Fill) -> Vec<Fill> {

@@ -7,7 +7,7 @@ use super::named::{NamedBuffers, NamedHistory};
 use super::rounds::Runs;
 use super::{CaseRunner, reference};
 use crate::common::model::protocol::Phase;
-use crate::common::model::{CaseTimes, Finding, Guards, Operation, StrayRead};
+use crate::common::model::{CaseTimes, Fill, Finding, Guards, Operation, StrayRead};
 use crate::common::sys;
 use crate::worker::program::Instance;
 use crate::worker::trial::check::{self, Blessing, ExpectedDigest, OutputCheck, RunChecks};
@@ -25,6 +25,9 @@ use std::time::Instant;
 /// Keeping them would need a third copy on the host, beside the expected and the actual values.
 const MAX_KEPT_IN_PLACE_BYTES: u128 = 16 << 20;
 
+/// At most this many rounds are launched together.
+const MAX_ROUNDS_AT_ONCE: u32 = 4;
+
 /// All that the runs of one case share.
 pub struct DeviceRuns<'r, 'a> {
     runner: &'r CaseRunner<'a>,
@@ -37,6 +40,8 @@ pub struct DeviceRuns<'r, 'a> {
     regions: Vec<(Region, StrayRead)>,
     /// That of the next run.
     kind: RunKind,
+    /// Later rounds of the only launch, which ran together with the first.
+    ahead: Vec<(Fills, Launched)>,
 }
 
 /// What is remembered of one launch from run to run.
@@ -61,7 +66,8 @@ struct RunState<'a> {
 impl Runs for DeviceRuns<'_, '_> {
     fn run(&mut self, fills: &Fills) -> Result<RunChecks, Finding> {
         self.times.runs += 1;
-        let found = if self.kind == RunKind::First {
+        let has_run = self.ahead.iter().any(|(theirs, _)| theirs == fills);
+        let found = if self.kind == RunKind::First || has_run {
             self.run_launches(fills)?
         } else {
             (self.runner.announce)(Phase::NextRound);
@@ -70,6 +76,7 @@ impl Runs for DeviceRuns<'_, '_> {
         };
         if found.has_failed(self.context.case) {
             self.kind = RunKind::Search;
+            self.ahead.clear();
         } else if self.kind == RunKind::First {
             self.kind = RunKind::LaterRound;
         }
@@ -99,6 +106,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             launches: launches.map(|_| LaunchHistory::default()).collect(),
             regions: Vec::new(),
             kind: RunKind::First,
+            ahead: Vec::new(),
         }
     }
 
@@ -152,7 +160,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             self.note_regions(&trial);
         }
 
-        let launched = self.launch(&trial, fills, &state.instance, &state.named.memories)?;
+        let launched = self.launch_tested(&trial, fills, state)?;
         is_kept &= !drop_large_in_place_inputs(&mut trial);
         let observed = self.observe(launched)?;
         let start = Instant::now();
@@ -216,10 +224,11 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             let supplier = resolve::reference_trial(context, &trial, name, read)?;
             reference::supply(context, &mut trial, &supplier, name, |fills| {
                 let instance = self.new_instance()?;
+                let target = self.target(&instance, &[]);
                 for earlier in to_replay {
-                    self.launch(earlier, fills, &instance, &[])?;
+                    run::run(earlier, fills, &target)?;
                 }
-                let launched = self.launch(&supplier, fills, &instance, &[])?;
+                let launched = run::run(&supplier, fills, &target)?;
                 self.observe(launched)
             })?;
             (self.runner.announce)(Phase::Preparing);
@@ -227,21 +236,41 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         Ok(trial)
     }
 
-    fn launch(
-        &self,
+    /// The first run of a small case launches the following rounds too, which is much faster.
+    fn launch_tested(
+        &mut self,
         trial: &Trial,
         fills: &Fills,
-        instance: &Instance,
-        named: &[Rc<Memory>],
+        state: &RunState,
     ) -> Result<Launched, Finding> {
-        let target = Target {
+        if let Some(at) = self.ahead.iter().position(|(theirs, _)| theirs == fills) {
+            return Ok(self.ahead.swap_remove(at).1);
+        }
+        let (instances, rounds) = (self.runner.instances, self.context.point.rounds.count());
+        let mut all_fills = vec![*fills];
+        if self.kind == RunKind::First
+            && self.launches.len() == 1
+            && !instances.has_variables
+            && !instances.may_print
+            && run::is_small(trial)
+        {
+            let later = (1..rounds.min(MAX_ROUNDS_AT_ONCE)).map(Fill::of_round);
+            all_fills.extend(later.map(Fills::everywhere));
+        }
+        let target = self.target(&state.instance, &state.named.memories);
+        let launched = run::run_each(trial, &all_fills, &target)?;
+        self.ahead = all_fills.into_iter().zip(launched).collect();
+        Ok(self.ahead.remove(0).1)
+    }
+
+    fn target<'t>(&'t self, instance: &'t Instance, named: &'t [Rc<Memory>]) -> Target<'t> {
+        Target {
             device: &self.runner.program.device,
             program: instance.program(),
             named,
             announce: self.runner.announce,
             kind: self.kind,
-        };
-        run::run(trial, fills, &target)
+        }
     }
 
     fn observe(&mut self, launched: Launched) -> Result<Observed, Finding> {

@@ -75,6 +75,11 @@ impl Handle {
 }
 
 impl Running {
+    pub fn is_over(&self) -> bool {
+        let status = get_event_data(self.0.raw, CL_EVENT_COMMAND_EXECUTION_STATUS);
+        Answer::of(status).number() as i32 <= CL_COMPLETE
+    }
+
     /// Waits for the kernel, and says how long it ran.
     pub fn wait(self) -> Result<Duration> {
         self.0.wait()?;

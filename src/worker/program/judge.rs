@@ -99,7 +99,9 @@ impl Judge<'_> {
 /// a value, so it is there to be refused.
 fn states_no_language(options: &str) -> bool {
     Language::stated_in(options).is_some_and(|value| {
-        let is_word = value.starts_with(char::is_alphabetic) && !value.contains(char::is_numeric);
+        // Every version has two digits.
+        let is_word =
+            value.starts_with(char::is_alphabetic) && value.matches(char::is_numeric).count() < 2;
         is_word && !value.to_ascii_uppercase().contains("CL")
     })
 }

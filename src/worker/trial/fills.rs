@@ -23,7 +23,7 @@ pub enum Region {
     Local,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fills {
     all: Fill,
     exception: Option<(Region, Fill)>,

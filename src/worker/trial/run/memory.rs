@@ -13,7 +13,7 @@ use kernlit_parser::Span;
 use std::rc::Rc;
 
 /// Up to this size, one transfer with a copy on the host beats three without.
-const SMALL_BYTES: usize = 256 << 10;
+pub(super) const SMALL_BYTES: usize = 256 << 10;
 /// A large input is compared in pieces of about this size, so that it needs no second copy.
 const PIECE_BYTES: usize = 1 << 20;
 

@@ -1,6 +1,6 @@
 //! Runs a trial on a device.
 //!
-//! It decides nothing: it passes what the trial says, launches once, and reads back what is there.
+//! It decides nothing: it passes what the trial says, launches it, and reads back what is there.
 
 mod device;
 mod local;
@@ -20,7 +20,7 @@ use crate::worker::values::compare::Blank;
 use kernlit_parser::Span;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Where trials run.
 pub struct Target<'a> {
@@ -126,38 +126,88 @@ impl Allocator<'_> {
 
 /// An error means that the kernel could not be given its arguments, or that they cannot be read.
 pub fn run(trial: &Trial, fills: &Fills, target: &Target) -> Result<Launched, Finding> {
+    let mut only = run_each(trial, std::slice::from_ref(fills), target)?;
+    Ok(only.swap_remove(0))
+}
+
+/// Runs the trial once with each of `all_fills`, each time on memory of its own. If the driver
+/// refuses or loses any of the launches, that is the only result.
+///
+/// The kernels are queued back to back. A GPU that several workers share would otherwise turn to
+/// another worker after each, which takes longer than a small kernel does.
+pub fn run_each(
+    trial: &Trial,
+    all_fills: &[Fills],
+    target: &Target,
+) -> Result<Vec<Launched>, Finding> {
     let failed = |operation, error| Finding::driver(trial.span, operation, error);
-    let name = &trial.kernel.name;
+    let (name, context) = (&trial.kernel.name, &target.device.context);
     // A new kernel object, so that no argument lingers from another case.
     let kernel = target.program.kernel(name);
     let kernel = kernel.map_err(|error| failed(Operation::MakeKernel(name.clone()), error))?;
-    let memories = prepare_all(trial, fills, target)?;
-    let _samplers = set_arguments(trial, target.device, &kernel, &memories)?;
+    let mut all_memories = Vec::new();
+    for fills in all_fills {
+        all_memories.push(prepare_all(trial, fills, target)?);
+    }
 
-    let context = &target.device.context;
-    (target.announce)(Phase::Running {
-        kernel: name.clone(),
-        is_first_round: target.kind == RunKind::First,
-    });
+    let announce_running = |is_first_round| {
+        let kernel = name.clone();
+        (target.announce)(Phase::Running {
+            kernel,
+            is_first_round,
+        })
+    };
+    announce_running(target.kind == RunKind::First);
     let start = Instant::now();
-    local::fill_for(trial, fills.of(Region::Local), target)
-        .map_err(|error| failed(Operation::FillLocalMemory, error))?;
-    let running = match context.launch(&kernel, &trial.range) {
-        Ok(running) => running,
-        Err(error) => return Ok(Observed::Refused(error.into()).into()),
-    };
-    let read_early = |it: &Option<Prepared>| it.as_ref()?.memory.read_early(context);
-    let early_reads = memories.iter().map(read_early).collect();
-    let on_device = match running.wait() {
-        Ok(time) => time,
-        Err(error) => return Ok(Observed::Failed(error.into()).into()),
-    };
-    let whole = start.elapsed();
-    let times = LaunchTimes {
-        whole,
-        on_device: on_device.min(whole),
-    };
-    inspect_all(trial, target, memories, early_reads, times)
+    let (mut all_running, mut samplers) = (Vec::new(), Vec::new());
+    for (fills, memories) in all_fills.iter().zip(&all_memories) {
+        samplers.extend(set_arguments(trial, target.device, &kernel, memories)?);
+        local::fill_for(trial, fills.of(Region::Local), target)
+            .map_err(|error| failed(Operation::FillLocalMemory, error))?;
+        match context.launch(&kernel, &trial.range) {
+            Ok(running) => all_running.push(running),
+            Err(error) => return Ok(vec![Observed::Refused(error.into()).into()]),
+        }
+    }
+    let mut all_reads: Vec<Vec<Option<Transfer>>> = Vec::new();
+    for memories in &all_memories {
+        let read_early = |it: &Option<Prepared>| it.as_ref()?.memory.read_early(context);
+        all_reads.push(memories.iter().map(read_early).collect());
+    }
+
+    let mut all_times = Vec::new();
+    let mut waited = Duration::ZERO;
+    for (number, running) in all_running.into_iter().enumerate() {
+        if number > 0 && !running.is_over() {
+            (target.announce)(Phase::NextRound);
+            announce_running(false);
+        }
+        let on_device = match running.wait() {
+            Ok(time) => time,
+            Err(error) => return Ok(vec![Observed::Failed(error.into()).into()]),
+        };
+        let whole = start.elapsed() - waited;
+        waited += whole;
+        let on_device = on_device.min(whole);
+        all_times.push(LaunchTimes { whole, on_device });
+    }
+    let mut launched = Vec::new();
+    for ((memories, reads), times) in all_memories.into_iter().zip(all_reads).zip(all_times) {
+        launched.push(inspect_all(trial, target, memories, reads, times)?);
+    }
+    Ok(launched)
+}
+
+/// Whether all of the trial's memory is its own and small, so that several copies cost little.
+pub fn is_small(trial: &Trial) -> bool {
+    trial
+        .arguments
+        .iter()
+        .all(|argument| match &argument.value {
+            Value::New(new) => new.extent.bytes() <= memory::SMALL_BYTES as u128,
+            Value::Named { .. } => false,
+            _ => true,
+        })
 }
 
 fn inspect_all(
