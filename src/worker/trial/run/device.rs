@@ -17,6 +17,8 @@ pub struct OpenDevice {
     pub facts: DeviceFacts,
     /// Built when a kernel first uses local memory. `None` if it cannot be built.
     pub(super) local_filler: OnceCell<Option<LocalFiller>>,
+    /// The buffer that batches use, with its length. It only grows.
+    row: RefCell<Option<(Rc<MemoryObject>, usize)>>,
     /// The most recently used comes first. On a GPU, making one costs more than running a case.
     small_buffers: RefCell<VecDeque<Rc<Allocation>>>,
 }
@@ -35,8 +37,23 @@ impl OpenDevice {
             context,
             facts,
             local_filler: OnceCell::new(),
+            row: RefCell::default(),
             small_buffers: RefCell::default(),
         }
+    }
+
+    /// A buffer of at least `length` bytes, for one batch at a time.
+    pub(super) fn row(&self, length: usize) -> opencl::Result<Rc<MemoryObject>> {
+        let mut kept = self.row.borrow_mut();
+        if let Some((row, room)) = &*kept
+            && *room >= length
+        {
+            return Ok(row.clone());
+        }
+        let room = length.next_power_of_two();
+        let row = Rc::new(self.context.buffer(room)?);
+        *kept = Some((row.clone(), room));
+        Ok(row)
     }
 
     /// A new buffer with room for a guard on each side.

@@ -23,6 +23,8 @@ pub struct Memory {
     _filling: Option<Transfer>,
     allocation: Rc<Allocation>,
     guards: GuardBytes,
+    /// Where its first guard starts in the row of a batch, if it lies in one.
+    offset_in_batch: Option<usize>,
     /// The line that asks for it.
     span: Span,
 }
@@ -54,6 +56,27 @@ impl Memory {
             .map_err(|error| Finding::driver(span, Operation::MakeImage, error))
     }
 
+    pub(super) fn in_batch(
+        object: MemoryObject,
+        bytes: usize,
+        offset: usize,
+        guards: GuardBytes,
+        span: Span,
+    ) -> Self {
+        let allocation = Allocation {
+            object,
+            with_guards: None,
+            bytes,
+        };
+        Memory {
+            _filling: None,
+            allocation: allocation.into(),
+            guards,
+            offset_in_batch: Some(offset),
+            span,
+        }
+    }
+
     fn guarded(
         device: &OpenDevice,
         contents: &[u8],
@@ -81,6 +104,7 @@ impl Memory {
             _filling: filling,
             allocation,
             guards,
+            offset_in_batch: None,
             span,
         })
     }
@@ -102,6 +126,7 @@ impl Memory {
             _filling: None,
             allocation: allocation.into(),
             guards: GuardBytes::default(),
+            offset_in_batch: None,
             span,
         })
     }
@@ -130,18 +155,24 @@ impl Memory {
         context.start_read(whole, 0, length).ok()
     }
 
-    /// What a launch left in the guards, and in a small buffer. `input` is what it must still hold.
+    /// What a launch left in the guards, and in a small buffer. `batch` is the row of the
+    /// launch's batch as it was read back, and `input` is what the memory must still hold.
     pub(super) fn inspect(
         &self,
         context: &Context,
         early: Option<Transfer>,
+        batch: &[u8],
         input: Option<&Array>,
     ) -> Result<Readback, Finding> {
         let (guards, bytes) = (&self.guards, self.allocation.bytes);
         let (start, end) = (guards.before.len(), guards.before.len() + bytes);
         let mut readback = Readback::default();
-        if let Some(transfer) = early {
-            let whole = transfer.wait().map_err(|error| self.unreadable(error))?;
+        let own = early.map(Transfer::wait).transpose();
+        let own = own.map_err(|error| self.unreadable(error))?;
+        let in_batch = self
+            .offset_in_batch
+            .map(|offset| &batch[offset..][..end + start]);
+        if let Some(whole) = in_batch.or(own.as_deref()) {
             readback.bytes = whole[start..end].to_vec();
             readback.damage = guards.damage(&whole[..start], &whole[end..], bytes);
             if let Some(input) = input {

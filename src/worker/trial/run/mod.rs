@@ -2,24 +2,24 @@
 //!
 //! It decides nothing: it passes what the trial says, launches it, and reads back what is there.
 
+mod batch;
 mod device;
 mod local;
 mod memory;
+mod prepare;
 
 pub use device::OpenDevice;
 pub use memory::Memory;
+pub use prepare::{Allocator, is_small};
 
-use super::fills::{Fills, Holder, Region};
-use super::guards::{self, GuardBytes};
-use super::types::{LaunchTimes, NewMemory, Observed, Readback, Trial, Value};
+use super::fills::{Fills, Region};
+use super::types::{LaunchTimes, Observed, Readback, Trial, Value};
 use crate::common::model::protocol::Phase;
-use crate::common::model::{Finding, Guards, Operation};
+use crate::common::model::{Finding, Operation};
 use crate::worker::opencl::{DriverError, Kernel, KernelArgument, Program, Sampler, Transfer};
-use crate::worker::values::array::Array;
-use crate::worker::values::compare::Blank;
-use kernlit_parser::Span;
+use batch::Batch;
+use prepare::{Prepared, prepare_all, room_in_batch};
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Where trials run.
@@ -40,15 +40,6 @@ pub enum RunKind {
     LaterRound,
     /// The case has failed, and runs again to show why.
     Search,
-}
-
-/// A buffer or an image that is ready for a launch.
-#[derive(Clone)]
-struct Prepared {
-    memory: Rc<Memory>,
-    fill_cannot_match: bool,
-    /// What it must still hold after the launch, if it is only an input.
-    input: Option<Arc<Array>>,
 }
 
 /// A trial that has run, and whose large outputs are still on the device. Its caller can free
@@ -77,53 +68,6 @@ impl From<Observed> for Launched {
     }
 }
 
-/// Makes memory for one run.
-#[derive(Clone, Copy)]
-pub struct Allocator<'a> {
-    pub device: &'a OpenDevice,
-    pub guards: Guards,
-    pub fills: &'a Fills,
-}
-
-impl Allocator<'_> {
-    /// Makes a case's named buffer with this index.
-    pub fn named(self, index: usize, new: &NewMemory, span: Span) -> Result<Rc<Memory>, Finding> {
-        Ok(self.prepare(Holder::Named(index), new, None, span)?.memory)
-    }
-
-    /// Memory without given contents starts as `blank`, or else with its plain fill.
-    fn prepare(
-        self,
-        holder: Holder,
-        new: &NewMemory,
-        blank: Option<Blank>,
-        span: Span,
-    ) -> Result<Prepared, Finding> {
-        let (device, extent) = (self.device, &new.extent);
-        let mut fill_cannot_match = false;
-        let contents = new.contents.clone().unwrap_or_else(|| {
-            let blank = blank.unwrap_or(Blank::Plain(self.fills.of(Region::Contents(holder))));
-            let filled = blank.array(extent.layout.clone(), extent.length());
-            fill_cannot_match = !filled.may_match;
-            filled.array.into()
-        });
-        let memory = match new.image {
-            Some(image) => Memory::image(device, image, extent.along, &contents.bytes, span)?,
-            None => {
-                let length = guards::length_for(&device.facts, self.guards, extent.bytes());
-                let guards =
-                    length.map(|it| GuardBytes::new(self.fills, holder, &extent.layout, it));
-                Memory::buffer(device, &contents.bytes, guards, span)?
-            }
-        };
-        Ok(Prepared {
-            memory: memory.into(),
-            fill_cannot_match,
-            input: None,
-        })
-    }
-}
-
 /// An error means that the kernel could not be given its arguments, or that they cannot be read.
 pub fn run(trial: &Trial, fills: &Fills, target: &Target) -> Result<Launched, Finding> {
     let mut only = run_each(trial, std::slice::from_ref(fills), target)?;
@@ -145,10 +89,14 @@ pub fn run_each(
     // A new kernel object, so that no argument lingers from another case.
     let kernel = target.program.kernel(name);
     let kernel = kernel.map_err(|error| failed(Operation::MakeKernel(name.clone()), error))?;
+    let bytes = room_in_batch(trial, target.device) * all_fills.len();
+    let no_batch = |error| failed(Operation::MakeBuffer { bytes }, error);
+    let mut batch = Batch::new(target.device, bytes).map_err(no_batch)?;
     let mut all_memories = Vec::new();
     for fills in all_fills {
-        all_memories.push(prepare_all(trial, fills, target)?);
+        all_memories.push(prepare_all(trial, fills, target, &mut batch)?);
     }
+    let _writing = batch.start_write().map_err(no_batch)?;
 
     let announce_running = |is_first_round| {
         let kernel = name.clone();
@@ -169,6 +117,7 @@ pub fn run_each(
             Err(error) => return Ok(vec![Observed::Refused(error.into()).into()]),
         }
     }
+    let reading = batch.start_read();
     let mut all_reads: Vec<Vec<Option<Transfer>>> = Vec::new();
     for memories in &all_memories {
         let read_early = |it: &Option<Prepared>| it.as_ref()?.memory.read_early(context);
@@ -191,23 +140,13 @@ pub fn run_each(
         let on_device = on_device.min(whole);
         all_times.push(LaunchTimes { whole, on_device });
     }
+    let row = reading.and_then(|reading| reading.map_or(Ok(Vec::new()), Transfer::wait));
+    let row = row.map_err(|error| failed(Operation::ReadBack, error))?;
     let mut launched = Vec::new();
     for ((memories, reads), times) in all_memories.into_iter().zip(all_reads).zip(all_times) {
-        launched.push(inspect_all(trial, target, memories, reads, times)?);
+        launched.push(inspect_all(trial, target, memories, reads, &row, times)?);
     }
     Ok(launched)
-}
-
-/// Whether all of the trial's memory is its own and small, so that several copies cost little.
-pub fn is_small(trial: &Trial) -> bool {
-    trial
-        .arguments
-        .iter()
-        .all(|argument| match &argument.value {
-            Value::New(new) => new.extent.bytes() <= memory::SMALL_BYTES as u128,
-            Value::Named { .. } => false,
-            _ => true,
-        })
 }
 
 fn inspect_all(
@@ -215,6 +154,7 @@ fn inspect_all(
     target: &Target,
     memories: Vec<Option<Prepared>>,
     early_reads: Vec<Option<Transfer>>,
+    batch: &[u8],
     times: LaunchTimes,
 ) -> Result<Launched, Finding> {
     // Telling the parent costs more than comparing a small output.
@@ -228,72 +168,17 @@ fn inspect_all(
             readbacks.push(Readback::default());
             continue;
         };
-        if early.is_none() && trial.output_for(index).is_some() {
-            unread.push((index, prepared.memory.clone()));
-        }
         let (context, input) = (&target.device.context, prepared.input.as_deref());
-        readbacks.push(Readback {
-            fill_cannot_match: prepared.fill_cannot_match,
-            ..prepared.memory.inspect(context, early, input)?
-        });
+        let mut readback = prepared.memory.inspect(context, early, batch, input)?;
+        readback.fill_cannot_match = prepared.fill_cannot_match;
+        if readback.bytes.is_empty() && trial.output_for(index).is_some() {
+            unread.push((index, prepared.memory));
+        }
+        readbacks.push(readback);
     }
     let memories = readbacks;
     let observed = Observed::Finished { memories, times };
     Ok(Launched { observed, unread })
-}
-
-/// For each parameter, its buffer or image if it has one.
-fn prepare_all(
-    trial: &Trial,
-    fills: &Fills,
-    target: &Target,
-) -> Result<Vec<Option<Prepared>>, Finding> {
-    let (device, guards) = (target.device, trial.guards);
-    let allocator = Allocator {
-        device,
-        guards,
-        fills,
-    };
-    let mut memories: Vec<Option<Prepared>> = Vec::new();
-    for (index, argument) in trial.arguments.iter().enumerate() {
-        let output = trial.output_for(index);
-        memories.push(match &argument.value {
-            Value::New(new) => {
-                let blank = output.and_then(|output| trial.blank(output, fills));
-                let mut prepared =
-                    allocator.prepare(trial.holder(index), new, blank, argument.span)?;
-                prepared.input = new.contents.clone().filter(|_| output.is_none());
-                Some(prepared)
-            }
-            Value::Named { buffer, .. } => Some(Prepared {
-                memory: target.named[*buffer].clone(),
-                fill_cannot_match: false,
-                input: None,
-            }),
-            Value::SameAs(first) => memories[*first].clone(),
-            _ => None,
-        });
-    }
-    // Launches pass a named buffer on by writing it, so only one that is read-only must not change.
-    for (index, prepared) in memories.iter_mut().enumerate() {
-        if let (Value::Named { extent, .. }, Some(prepared)) =
-            (&trial.arguments[index].value, prepared)
-            && is_read_only_for_all(trial, trial.holder(index))
-        {
-            let (layout, bytes) = (
-                extent.layout.clone(),
-                prepared.memory.read(&device.context)?,
-            );
-            prepared.input = Some(Arc::new(Array { layout, bytes }));
-        }
-    }
-    Ok(memories)
-}
-
-/// Whether each parameter that is given this buffer is read-only.
-fn is_read_only_for_all(trial: &Trial, holder: Holder) -> bool {
-    let mut parameters = trial.kernel.parameters.iter();
-    parameters.all(|it| it.is_read_only || trial.holder(it.index) != holder)
 }
 
 /// The samplers that it returns must live until the kernel has run.
