@@ -48,14 +48,19 @@ pub(super) fn words(problem: &BuildProblem, log: &str, text: &TestText) -> Words
 }
 
 fn rejected(failure: &DriverFailure, log: &str, file: &str) -> Words {
-    let is_error = |line: &&str| line.to_lowercase().contains("error");
-    let Some(error) = log.lines().find(is_error) else {
+    let Some(error) = first_error(log) else {
         return Words::new(format!("the build failed: {failure}"));
     };
     Words {
         line: line_named_in(error, file),
-        ..Words::new(format!("the build failed: {}", error.trim()))
+        ..Words::new(format!("the build failed: {}", error))
     }
+}
+
+/// The first line of a build log that speaks of an error.
+pub(super) fn first_error(log: &str) -> Option<&str> {
+    let mut lines = log.lines().map(str::trim);
+    lines.find(|line| line.to_lowercase().contains("error"))
 }
 
 /// The number in `FILE:12:5: ...`.

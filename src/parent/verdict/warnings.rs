@@ -2,7 +2,7 @@
 //!
 //! A warning never changes a status here. `--deny-warnings` does that later.
 
-use super::{TestText, inputs, words};
+use super::{TestText, build, inputs, words};
 use crate::common::model::Warning;
 use crate::parent::config::AllowedWarning;
 use crate::parent::suite::{CaseOutline, WordedWarning};
@@ -50,12 +50,12 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
         Warning::AmbiguousName { span, name, index } => at(*span, &ambiguous(name, *index)),
         Warning::InputChanged(change) => at(change.span, &inputs::undeclared(change)),
         Warning::EarlierLanguage { version, log } => {
-            let error = log.lines().find(|line| line.contains("error"));
+            let error = build::first_error(log);
             format!(
                 "{}: the program does not build as OpenCL C {version}, so it was built without \
                  -cl-std; set `clc_version_max: 12` if that is meant ({})",
                 text.name(),
-                error.unwrap_or("the log is empty").trim()
+                error.unwrap_or("its log names no error")
             )
         }
         Warning::NotRepeated(finding) => format!(
