@@ -145,7 +145,7 @@ pub fn check_local_memory(
     Ok(())
 }
 
-/// What the kernel is given for a parameter. `is_blank` says which named buffers hold only poison.
+/// What the kernel is given for a parameter. `is_blank` says which named buffers are untouched.
 pub fn value_of<'a>(
     scope: &Scope<'_, 'a>,
     binding: &Binding<'a>,

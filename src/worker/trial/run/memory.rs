@@ -1,7 +1,7 @@
 //! Buffers between guards, and images.
 //!
-//! A small buffer is written and read with its guards in one transfer, and neither is waited for on
-//! its own. So a case of small buffers waits for the device only once.
+//! A launch's own small buffers travel in a batch. A small named buffer outlasts the batch, so it
+//! is written and read with its guards in one transfer of its own, which is queued with the kernel.
 
 use super::device::{Allocation, OpenDevice};
 use crate::common::model::{Finding, Operation, Shape};
