@@ -14,6 +14,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
@@ -28,8 +29,10 @@ TRIAL_FILES = 32
 class Measured:
     seconds: float
     peak_mib: float
-    # Cases and build tests that ran: skips do not count.
-    cases: int
+    # How many cases and build tests of each file ran: skips do not count.
+    cases: Counter[Path]
+    # How many of those passed.
+    passes: Counter[Path]
     note: str = ""
 
 
@@ -72,7 +75,8 @@ def timed(command: list[str], folder: Path, cache: Path) -> Measured:
     if process.returncode not in (0, 1):
         tail = output.decode(errors="replace")[-2000:]
         sys.exit(f"{command[0]} exited with {process.returncode}:\n{tail}")
-    return Measured(time.monotonic() - start, max(samples), 0, output.decode(errors="replace"))
+    seconds = time.monotonic() - start
+    return Measured(seconds, max(samples), Counter(), Counter(), output.decode(errors="replace"))
 
 
 @dataclass
@@ -95,9 +99,9 @@ class Bench:
             "--timings",
         ]
         measured = timed(command, self.piglit, self.scratch / cache)
-        measured.cases = sum(
-            result["status"] != "skip" for result in json.loads(report.read_text())["results"]
-        )
+        results = json.loads(report.read_text())["results"]
+        measured.cases = Counter(Path(it["file"]) for it in results if it["status"] != "skip")
+        measured.passes = Counter(Path(it["file"]) for it in results if it["status"] == "pass")
         measured.note = measured.note.rpartition("\n\n")[2]
         return measured
 
@@ -134,9 +138,11 @@ class Bench:
             line.rsplit(",", 2) for line in (folder / "out/results.csv").read_text().splitlines()
         ]
         with_subtests = {name.partition("@")[0] for name, _, _ in rows if "@" in name}
-        measured.cases = sum(
-            status != "Skip" and name not in with_subtests for name, status, _ in rows
-        )
+        for name, status, _ in rows:
+            if name not in with_subtests:
+                file = files[int(name.partition("@")[0].removeprefix("t"))]
+                measured.cases[file] += status != "Skip"
+                measured.passes[file] += status == "Pass"
         return measured
 
     def best_jobs(self, files: list[Path]) -> dict[str, int]:
@@ -212,13 +218,21 @@ def main() -> int:
             for name, it in (("kernlit", ours), (f"piglit -j {jobs[state]}", theirs)):
                 print(
                     f"  {name:13} {it.seconds:7.2f} s  {it.peak_mib:6.0f} MiB at peak  "
-                    f"{it.cases} cases run"
+                    f"{it.cases.total()} cases run, {it.passes.total()} passed"
                 )
-            is_fair &= ours.cases >= theirs.cases > 0
+            for file in theirs.cases - ours.cases:
+                print(
+                    f"  {file}: piglit tried {theirs.cases[file]} and passed "
+                    f"{theirs.passes[file]}, kernlit ran {ours.cases[file]}"
+                )
+            # piglit fails a launch that the device refuses, where kernlit skips it. So kernlit
+            # has dodged work only if a file has more passes under piglit than runs under kernlit.
+            has_ratio = theirs.passes.total() > 0 and theirs.passes <= ours.cases
+            is_fair &= has_ratio
             ratio = (
                 f"{theirs.seconds / ours.seconds:.1f} times as fast"
-                if ours.cases >= theirs.cases > 0
-                else "no ratio: kernlit ran fewer cases, or piglit ran none"
+                if has_ratio
+                else "no ratio: kernlit skipped a case that piglit passed, or piglit passed none"
             )
             print(f"  {ratio}\n{ours.note}", flush=True)
     return 0 if is_fair else 1
