@@ -251,7 +251,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         if self.kind == RunKind::First
             && self.launches.len() == 1
             && !instances.has_variables
-            && !instances.may_print
+            && !self.runner.program.may_print()
             && run::is_small(trial)
         {
             let later = (1..rounds.min(MAX_ROUNDS_AT_ONCE)).map(Fill::of_round);

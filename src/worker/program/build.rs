@@ -222,6 +222,16 @@ impl Recipe {
         Ok(recipe)
     }
 
+    /// It is false only for a source that plainly has no `printf`.
+    pub fn may_print(&self) -> bool {
+        let ProgramInput::Source(source) = &self.input else {
+            return true;
+        };
+        let signs = ["printf", "include", "##"];
+        let could_print = |text: &str| signs.iter().any(|sign| text.contains(sign));
+        could_print(source) || could_print(&self.options.text)
+    }
+
     /// Makes the source differ, for the driver's cache, from any with other `salt`.
     fn add_salt(&mut self, salt: impl AsRef<[u8]>) {
         if let ProgramInput::Source(text) = &mut self.input {

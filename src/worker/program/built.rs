@@ -23,6 +23,7 @@ pub struct BuiltProgram {
     /// A program with the same parameters, if `program` could not be built to describe them.
     stand_in: Option<Program>,
     kernel_names: OnceCell<Vec<String>>,
+    may_print: OnceCell<bool>,
     signatures: RefCell<HashMap<String, Rc<Signature>>>,
     types: RefCell<KnownTypes>,
 }
@@ -42,9 +43,15 @@ impl BuiltProgram {
             recipe,
             stand_in,
             kernel_names: OnceCell::new(),
+            may_print: OnceCell::new(),
             signatures: RefCell::default(),
             types: RefCell::default(),
         }
+    }
+
+    /// Whether a run may leave something on standard output.
+    pub fn may_print(&self) -> bool {
+        *self.may_print.get_or_init(|| self.recipe.may_print())
     }
 
     /// Has the compiler answer these questions in one build, unless it has done so before.

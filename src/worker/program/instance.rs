@@ -15,8 +15,6 @@ use std::sync::LazyLock;
 /// The source of the instances of one built program.
 pub struct Instances {
     pub has_variables: bool,
-    /// Whether a run may leave something on standard output.
-    pub may_print: bool,
     is_first_taken: Cell<bool>,
 }
 
@@ -39,7 +37,6 @@ impl Instances {
     pub fn of(built: &BuiltProgram) -> Self {
         Instances {
             has_variables: has_variables(built),
-            may_print: may_print(built),
             is_first_taken: Cell::new(false),
         }
     }
@@ -54,18 +51,6 @@ impl Instances {
         let rebuilt = attempt(&device.context, &recipe.input, &options).program?;
         Ok(Instance::Rebuilt(rebuilt))
     }
-}
-
-fn may_print(built: &BuiltProgram) -> bool {
-    let ProgramInput::Source(source) = &built.recipe.input else {
-        return true;
-    };
-    let could_print = |text: &String| {
-        ["printf", "include", "##"]
-            .iter()
-            .any(|it| text.contains(it))
-    };
-    could_print(source) || could_print(&built.recipe.options.text)
 }
 
 fn has_variables(built: &BuiltProgram) -> bool {
