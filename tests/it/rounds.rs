@@ -152,6 +152,19 @@ fn local_memory_that_is_not_set_is_caught_on_threads_of_their_own() {
 }
 
 #[test]
+fn a_case_is_warned_of_if_its_local_memory_cannot_be_filled() {
+    // The first build is the test's own.
+    let project = Project::new().with_fault("clBuildProgram", 2.., Fault::Refuse(-3));
+    let header = "[test]\nkernel_name: shared\narg_out: out buffer int[1] 1\n\
+                  [test]\nkernel_name: plain\narg_out: out buffer int[1] 1";
+    let source = "kernel void plain(global int *out) { *out = 1; }\n\
+                  kernel void shared(global int *out) { volatile local int a[1]; *out = *a = 1; }";
+    let ran = project.run(header, source, "-j 1 --deny-warnings");
+    ran.expect(&[(Fail, "CL_COMPILER_NOT_AVAILABLE"), (Pass, "")]);
+    assert_eq!(ran.run.results[0].warning_kinds, ["no-local-fill"]);
+}
+
+#[test]
 fn local_memory_gets_both_ends_of_an_integer_s_range(rusticl: Rusticl) {
     let source = "kernel void k(global int *out, local int *best, int value) {
         if (FIXED) *best = value; *out = value > 0 ? max(*best, value) : min(*best, value); }";

@@ -63,6 +63,8 @@ warning_kinds! {
     InputChanged = "input-changed",
     /// A buffer is too large to have guards.
     NoGuards = "no-guards",
+    /// The device cannot build the kernel that fills local memory.
+    NoLocalFill = "no-local-fill",
     /// A program builds only as an earlier version of OpenCL C than the device's own.
     EarlierLanguage = "earlier-language",
     /// A fault in a worker that had run other cases did not happen again in a fresh one.

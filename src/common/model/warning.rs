@@ -2,7 +2,7 @@
 //!
 //! Like a finding, a warning is data, and the parent's `verdict` module gives it words.
 
-use super::{Finding, InputChange};
+use super::{DriverFailure, Finding, InputChange};
 use kernlit_parser::{Span, Version, WarningKind};
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 pub enum Warning {
     /// This buffer is so large that there is no room for guards.
     NoGuards(Span),
+    /// This case uses local memory, and the kernel that fills it could not be built.
+    NoLocalFill(Span, DriverFailure),
     /// Any value matches each `arg_out` of this case.
     ChecksNothing(Span),
     /// This `arg_out` expects more than zeros, but its tolerance takes them.
@@ -33,6 +35,7 @@ impl Warning {
     pub fn kind(&self) -> WarningKind {
         match self {
             Warning::NoGuards(_) => WarningKind::NoGuards,
+            Warning::NoLocalFill(..) => WarningKind::NoLocalFill,
             Warning::ChecksNothing(_) => WarningKind::ChecksNothing,
             Warning::ZerosWouldPass(_) => WarningKind::ZerosWouldPass,
             Warning::AmbiguousName { .. } => WarningKind::AmbiguousName,

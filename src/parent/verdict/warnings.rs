@@ -38,6 +38,13 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
             *span,
             "this buffer is so near the largest allocation that it has no guards",
         ),
+        Warning::NoLocalFill(span, failure) => at(
+            *span,
+            &format!(
+                "this case ran without a check for local memory that it did not set, because the \
+                 device cannot build the kernel that fills it ({failure})"
+            ),
+        ),
         Warning::ChecksNothing(span) => at(
             *span,
             "this case checks nothing: any value matches its `arg_out`",

@@ -15,7 +15,9 @@ use super::program::{BuiltProgram, Instances, LoadedTest};
 use super::trial::check::Blessing;
 use super::trial::resolve::{self, CaseContext, CasePlan};
 use crate::common::model::protocol::Phase;
-use crate::common::model::{CaseTimes, Change, Finding, Goal, Outcome, Point, Proposal, SweptSize};
+use crate::common::model::{
+    CaseTimes, Change, Finding, Goal, Outcome, Point, Proposal, SweptSize, Warning,
+};
 use crate::common::quirks::intel;
 use kernlit_parser::{Case, Direction};
 use rounds::Runs;
@@ -90,6 +92,12 @@ impl<'a> CaseRunner<'a> {
             && intel::loses_local_fill(context.device)
         {
             outcome.findings.push(Finding::LocalMemoryInDoubt);
+        }
+        if runs.uses_local_memory()
+            && let Some(failure) = self.program.device.local_fill_failure()
+        {
+            let warning = Warning::NoLocalFill(self.case.span, failure.clone());
+            outcome.warnings.push(warning);
         }
         outcome.rounded_up = plan.rounded_up;
         outcome.warnings.splice(..0, plan.warnings);

@@ -3,7 +3,7 @@
 //! A reused buffer is always written whole, guards included, so nothing of an earlier case shows.
 
 use super::local::LocalFiller;
-use crate::common::model::DeviceFacts;
+use crate::common::model::{DeviceFacts, DriverFailure};
 use crate::worker::opencl::{self, Context, MemoryObject};
 use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
@@ -15,8 +15,8 @@ const MAX_KEPT: usize = 64;
 pub struct OpenDevice {
     pub context: Context,
     pub facts: DeviceFacts,
-    /// Built when a kernel first uses local memory. `None` if it cannot be built.
-    pub(super) local_filler: OnceCell<Option<LocalFiller>>,
+    /// Built when a kernel first uses local memory.
+    pub(super) local_filler: OnceCell<Result<LocalFiller, DriverFailure>>,
     /// The buffer that batches use, with its length. It only grows.
     row: RefCell<Option<(Rc<MemoryObject>, usize)>>,
     /// The most recently used comes first. On a GPU, making one costs more than running a case.
@@ -40,6 +40,11 @@ impl OpenDevice {
             row: RefCell::default(),
             small_buffers: RefCell::default(),
         }
+    }
+
+    /// Why launches that use local memory get no fill in it, if one has met that.
+    pub fn local_fill_failure(&self) -> Option<&DriverFailure> {
+        self.local_filler.get()?.as_ref().err()
     }
 
     /// A buffer of at least `length` bytes, for one batch at a time.

@@ -5,7 +5,7 @@
 //! where it fails, a kernel that reads such memory is only less likely to be caught.
 
 use super::{RunKind, Target};
-use crate::common::model::{DeviceKind, Fill, ParameterKind, Range};
+use crate::common::model::{DeviceKind, DriverFailure, Fill, ParameterKind, Range};
 use crate::common::quirks::oclgrind;
 use crate::worker::opencl::{self, Context, Kernel, KernelArgument, MemoryObject, ProgramInput};
 use crate::worker::trial::types::Trial;
@@ -73,9 +73,9 @@ pub fn fill_for(trial: &Trial, fill: Fill, target: &Target) -> opencl::Result<()
     if needed == 0 || oclgrind::simulates(facts) {
         return Ok(());
     }
-    // A device without a compiler can still run binaries, though not with this check.
-    let build = || LocalFiller::build(&device.context).ok();
-    let Some(filler) = device.local_filler.get_or_init(build) else {
+    // A device without a compiler can still run binaries, and their cases get a warning.
+    let build = || LocalFiller::build(&device.context).map_err(DriverFailure::from);
+    let Ok(filler) = device.local_filler.get_or_init(build) else {
         return Ok(());
     };
     let mut bytes = facts.local_memory.saturating_sub(filler.overhead);
