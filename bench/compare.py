@@ -3,6 +3,8 @@
 
 Needs Debian's piglit, and piglit-runner from `cargo install deqp-runner`. Select one driver through
 the environment, such as OCL_ICD_VENDORS=pocl.icd: piglit runs on every device that it finds.
+CUDA's loader adds OCL_ICD_FILENAMES to the registered drivers, so with that variable
+OCL_ICD_VENDORS must name an empty folder.
 """
 
 import argparse
@@ -85,6 +87,16 @@ class Bench:
     runner: str
     piglit: Path
     scratch: Path
+
+    def require_one_device(self) -> None:
+        """With two devices piglit does twice the work, and its runner then repeats every file."""
+        listing = self.scratch / "devices.json"
+        command = [str(self.kernlit), "devices", "--json", str(listing)]
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        names = [device["name"] for device in json.loads(listing.read_text())["devices"]]
+        if len(names) != 1:
+            sys.exit(f"select one driver through the environment; there are: {', '.join(names)}")
+        print(f"on {names[0]}", flush=True)
 
     def run_kernlit(self, files: list[Path], cache: str) -> Measured:
         report = self.scratch / "run.json"
@@ -204,6 +216,7 @@ def main() -> int:
             piglit,
             Path(scratch),
         )
+        bench.require_one_device()
         jobs = (
             dict.fromkeys(("cold", "warm"), options.piglit_jobs)
             if options.piglit_jobs
