@@ -6,13 +6,16 @@
 #![warn(missing_docs)]
 
 pub mod diff;
+mod disagreement;
 mod ending;
 pub mod html;
 mod id;
 pub mod json;
 pub mod junit;
 pub mod merge;
+mod mismatch;
 mod model;
+mod notices;
 mod status;
 mod sweep;
 pub mod terminal;
@@ -22,5 +25,6 @@ pub use ending::Ending;
 #[allow(deprecated, reason = "it was released, so it stays")]
 pub use id::without_swept_size;
 pub use id::{MatrixValue, TestId};
+pub use mismatch::*;
 pub use model::*;
 pub use status::{Counts, Status};

@@ -4,9 +4,9 @@
 //! belong. All that a test or a driver wrote passes through [`crate::text`] first, so that it
 //! cannot drive the terminal.
 
-use crate::id::ResultKey;
-use crate::text::{counted, indented, line};
-use crate::{Counts, Device, Ending, Run, Status, TestResult, sweep};
+use crate::notices::{self, Notice, Weight};
+use crate::text::{block, counted, indented, line};
+use crate::{Counts, Ending, Run, Status, TestResult, disagreement, sweep};
 use anstyle::{AnsiColor, Style};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
@@ -179,8 +179,7 @@ fn skip(results: &[&TestResult]) -> String {
     text + "\n"
 }
 
-/// Lists the distinct warnings of the results by kind and counts them, and then lists all warnings
-/// about the run as a whole.
+/// Lists the distinct warnings of the results by kind, and counts them.
 fn warnings(run: &Run) -> String {
     let mut seen = HashSet::new();
     let mut by_kind: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
@@ -208,11 +207,7 @@ fn warnings(run: &Run) -> String {
             _ => listed(entries, MAX_LISTED_OF_A_KIND, "more of this kind"),
         };
     }
-    text += &warning_counts(kinds);
-    for message in &run.warnings {
-        text += &warning(message);
-    }
-    text
+    text + &warning_counts(kinds)
 }
 
 /// The first `most` entries of a list, and a line that counts the others and calls them `rest`.
@@ -225,64 +220,39 @@ fn listed(entries: impl ExactSizeIterator<Item = String>, most: usize, rest: &st
     text
 }
 
-/// What happened to a test, before any expectation changed its status.
-fn observed(result: &TestResult) -> Status {
-    result.observed.unwrap_or(result.status)
-}
-
-/// Lists the tests that came out differently on different devices. A device that skipped a test
-/// does not disagree with any other.
+/// Lists the tests that came out differently on different devices.
 fn disagreements(run: &Run) -> String {
-    if run.devices.len() < 2 {
+    let tests = disagreement::find(run);
+    if tests.is_empty() {
         return String::new();
     }
-    // The printed id gives the order, and the key keeps apart two tests whose ids print alike.
-    let mut by_test: BTreeMap<(&str, ResultKey), Vec<&TestResult>> = BTreeMap::new();
-    for result in &run.results {
-        if observed(result) != Status::Skip {
-            let test = (result.id.as_str(), result.key());
-            by_test.entry(test).or_default().push(result);
-        }
-    }
-    by_test.retain(|_, results| {
-        let first = observed(results[0]);
-        results.iter().any(|result| observed(result) != first)
-    });
-    if by_test.is_empty() {
-        return String::new();
-    }
-    let tests = counted(by_test.len(), "test");
-    let entries = by_test.values().map(|results| disagreement(results));
+    let entries = tests.iter().map(|places| disagreement(run, places));
     let list = listed(entries, MAX_LISTED, "more");
+    let tests = counted(tests.len(), "test");
     format!("The devices disagree on {tests}:\n{list}")
 }
 
 /// The id of one test, and its status on each device.
-fn disagreement(results: &[&TestResult]) -> String {
-    let mut text = format!("    {}\n", line(&results[0].id));
-    for result in results {
+fn disagreement(run: &Run, places: &[usize]) -> String {
+    let mut text = format!("    {}\n", line(&run.results[places[0]].id));
+    for result in places.iter().map(|&place| &run.results[place]) {
         let status = status_column(result.status);
         text += &format!("        {status} {}\n", line(&result.device));
     }
     text
 }
 
-/// The notes on each device and on what was not checked, and then the line with the verdict.
+/// The counts of each device if the run has several, the notices, and the line with the verdict.
 fn totals(run: &Run) -> String {
     let mut text = String::new();
-    for device in &run.devices {
-        text += &device_totals(run, device);
+    if run.devices.len() > 1 {
+        for device in &run.devices {
+            let on_device = run.results.iter().filter(|it| it.device == device.name);
+            let counts: Counts = on_device.map(|result| result.status).collect();
+            text += &format!("{}: {counts}\n", line(&device.name));
+        }
     }
-    if run.not_tests > 0 {
-        let files = counted(run.not_tests, ".cl file");
-        text += &format!("{files} without a header: not tests, not run\n");
-    }
-    // A run that stopped early gets this warning too, so only the results are asked.
-    if Ending::of(&run.results, 0) == Ending::AllSkipped {
-        let all_skipped = "WARNING: every case was skipped, so nothing was checked. \
-                           --fail-on-skip makes this a failure.";
-        text += &format!("{}\n", paint(Status::Skip, all_skipped));
-    }
+    text.extend(notices::of(run).iter().map(notice));
     let counts = run.counts();
     let results = counted(counts.total(), "result");
     text += &format!("{}: {results}: {counts}", verdict(run.ending()));
@@ -292,29 +262,12 @@ fn totals(run: &Run) -> String {
     text + "\n"
 }
 
-/// The counts of one device if the run has several, and a note if it rounded global sizes up.
-fn device_totals(run: &Run, device: &Device) -> String {
-    let mut counts = Counts::default();
-    let mut rounded_up = 0;
-    for result in &run.results {
-        if result.device == device.name {
-            counts.add(result.status);
-            rounded_up += usize::from(result.rounded_up);
-        }
+fn notice(Notice { weight, text }: &Notice) -> String {
+    match weight {
+        Weight::Note => format!("{}\n", line(text)),
+        Weight::Warning => warning(text),
+        Weight::Error => format!("{} {}\n", paint(Status::Fail, "error:"), block(text)),
     }
-    let name = line(&device.name);
-    let mut text = String::new();
-    if run.devices.len() > 1 {
-        text += &format!("{name}: {counts}\n");
-    }
-    if rounded_up > 0 {
-        let results = counted(rounded_up, "result");
-        text += &format!(
-            "{name} has no non-uniform work-groups, \
-             so the global size was rounded up for {results}\n"
-        );
-    }
-    text
 }
 
 fn verdict(ending: Ending) -> String {
