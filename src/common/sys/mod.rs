@@ -14,7 +14,7 @@ mod unix;
 use unix as native;
 
 pub use native::host::{
-    FolderAlias, System, cache_folder, on_termination, shell_quoted, system, zeros,
+    FileId, FolderAlias, System, cache_folder, on_termination, shell_quoted, system, zeros,
 };
 pub use native::inside_worker::{
     STANDARD_ERROR_PATH, exit_at_once, flush_c_streams, is_worker, link_to_parent, peak_memory,

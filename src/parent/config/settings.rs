@@ -2,8 +2,8 @@
 //!
 //! All defaults are applied here, so no later code knows where a setting came from.
 
-use super::expectations::{self, Baseline, Expectations, Override};
-use super::options::{DeviceOptions, SizeOptions, VerdictOptions, is_on};
+use super::expectations::Expectations;
+use super::options::{DeviceOptions, SizeOptions, is_on};
 use super::{
     AllowedWarning, ConfigFile, DeviceLists, ReportOptions, RunOptions, SelectOptions, Selection,
     working_folder,
@@ -119,7 +119,7 @@ impl Settings {
             // Blessing changes the tests, so no journal would fit both of its runs.
             journal: running.journal.filter(|_| !is_blessing),
             resume: is_on(running.resume),
-            expectations: read_expectations(&options.verdicts, file.overrides)?,
+            expectations: Expectations::read(&options.verdicts, file.overrides)?,
             allowed: options.verdicts.allow,
             write_baseline: options.verdicts.write_baseline,
             reports: options.reports,
@@ -163,23 +163,6 @@ fn size_overrides(options: SizeOptions) -> SizeOverrides {
         },
         max_local: None,
     }
-}
-
-fn read_expectations(
-    options: &VerdictOptions,
-    overrides: Vec<Override>,
-) -> Result<Expectations, Error> {
-    Ok(Expectations {
-        baseline: match &options.baseline {
-            Some(path) => Baseline::read(path)?,
-            None => Baseline::default(),
-        },
-        skips: expectations::read_patterns(&options.skips)?,
-        flakes: expectations::read_patterns(&options.flakes)?,
-        overrides,
-        deny_warnings: is_on(options.deny_warnings),
-        fail_on_skip: is_on(options.fail_on_skip),
-    })
 }
 
 fn repeat_flags(flags: &RunOptions, config_path: Option<&Path>) -> Vec<String> {

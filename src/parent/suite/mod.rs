@@ -3,6 +3,7 @@
 //! The parent keeps only a file's text and its outline. Data is expanded in a worker when a case
 //! runs, so a suite takes little more memory than its files.
 
+pub mod dependencies;
 pub mod discover;
 mod job;
 mod outline;
@@ -14,6 +15,7 @@ use crate::common::model::TestSource;
 use crate::common::parallel;
 use crate::parent::config::Settings;
 use crate::parent::error::Error;
+use dependencies::{Dependency, Mentions, Scanner};
 use kernlit_reports::text::counted;
 use outline::FileOutline;
 use std::collections::HashSet;
@@ -25,6 +27,8 @@ use std::time::{Duration, Instant};
 pub struct Suite {
     /// In the order of the files, and of the variants within each.
     pub jobs: Vec<Job>,
+    /// What each file that was found names, selected or not, by the file's number.
+    pub mentions: Vec<Mentions>,
     /// How many `.cl` files were met in folders and have no header.
     pub not_tests: usize,
     /// A digest of the ids in all shards, which shows whether two shards belong together.
@@ -60,8 +64,12 @@ impl Suite {
         let mut has_tests = false;
         for (file_number, file) in files.into_iter().enumerate() {
             match file {
-                FileOutline::NotATest => suite.not_tests += 1,
-                FileOutline::Jobs(jobs) => {
+                FileOutline::NotATest => {
+                    suite.not_tests += 1;
+                    suite.mentions.push(Mentions::default());
+                }
+                FileOutline::Jobs(jobs, mentions) => {
+                    suite.mentions.push(mentions);
                     has_tests = true;
                     let numbered = jobs.into_iter().map(|job| Job { file_number, ..job });
                     suite.jobs.extend(numbered);
@@ -111,6 +119,42 @@ pub fn is_everything(settings: &Settings) -> bool {
     };
     let taken: HashSet<String> = names_under(&settings.paths).collect();
     names_under(&settings.project_paths).all(|name| taken.contains(&name))
+}
+
+/// A file that a test depends on, with the name of that test's file.
+pub struct UsedFile {
+    pub file: Dependency,
+    pub test: String,
+}
+
+/// What any test of the project depends on, whether this run takes the test or not.
+pub fn used_by_any_test(settings: &Settings) -> Vec<UsedFile> {
+    let mut paths = [settings.paths.as_slice(), &settings.project_paths].concat();
+    paths.retain(|path| path.exists());
+    let found = discover::discover(&paths, &settings.root).unwrap_or_default();
+    let mut all = Vec::new();
+    for outline in parallel::map(found.into_iter(), |found| outline::read(found, settings)) {
+        if let FileOutline::Jobs(_, mentions) = outline {
+            all.push(mentions);
+        }
+    }
+    used_by(&all)
+}
+
+/// What the files with these `mentions` depend on.
+pub fn used_by(mentions: &[Mentions]) -> Vec<UsedFile> {
+    let mut scanner = Scanner::default();
+    let mut seen = HashSet::new();
+    let mut used = Vec::new();
+    for of_test in mentions {
+        for file in scanner.dependencies(of_test).files {
+            if seen.insert((file.path.clone(), file.role)) {
+                let test = of_test.test.clone();
+                used.push(UsedFile { file, test });
+            }
+        }
+    }
+    used
 }
 
 fn none_found(paths: &[PathBuf], not_tests: usize) -> Error {

@@ -2,6 +2,7 @@
 //!
 //! A file that cannot be read or parsed still becomes a job, so that the run reports it.
 
+use super::dependencies::Mentions;
 use super::discover::{self, Found};
 use super::job::{CaseOutline, Job, Swept, WordedWarning};
 use crate::common::model::{Broken, Goal, Parsed, TestSource};
@@ -20,8 +21,8 @@ use std::sync::Arc;
 pub enum FileOutline {
     /// Plain source that was met in a folder.
     NotATest,
-    /// There are none if no case is selected.
-    Jobs(Vec<Job>),
+    /// There are no jobs if no case is selected.
+    Jobs(Vec<Job>, Mentions),
 }
 
 pub fn read(found: Found, settings: &Settings) -> FileOutline {
@@ -58,9 +59,9 @@ pub fn of_named_source(test: TestSource, settings: &Settings) -> FileOutline {
 fn of_broken(test: TestSource, why: Broken, settings: &Settings) -> FileOutline {
     let id = TestId::of_file(&test.name);
     if !settings.selection.takes_broken_file(&id) {
-        return FileOutline::Jobs(Vec::new());
+        return FileOutline::Jobs(Vec::new(), Mentions::default());
     }
-    FileOutline::Jobs(vec![Job {
+    let job = Job {
         test: test.into(),
         file_number: 0,
         variant: 0,
@@ -71,7 +72,8 @@ fn of_broken(test: TestSource, why: Broken, settings: &Settings) -> FileOutline 
         defaults: CaseSettings::default(),
         broken: Some(why),
         cases: vec![CaseOutline::of_whole_file(id, "file")],
-    }])
+    };
+    FileOutline::Jobs(vec![job], Mentions::default())
 }
 
 fn of_parsed(test: TestSource, parsed: &Parsed, settings: &Settings) -> FileOutline {
@@ -98,7 +100,7 @@ fn of_parsed(test: TestSource, parsed: &Parsed, settings: &Settings) -> FileOutl
         });
     }
     keep_selected(&mut jobs, settings);
-    FileOutline::Jobs(jobs)
+    FileOutline::Jobs(jobs, Mentions::of(&test, parsed, &settings.working_folder))
 }
 
 fn keep_selected(jobs: &mut Vec<Job>, settings: &Settings) {

@@ -4,10 +4,10 @@
 
 use std::env;
 use std::ffi::CStr;
-use std::fs::{File, Permissions};
+use std::fs::{File, Metadata, Permissions};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 /// What the system calls itself.
@@ -48,6 +48,27 @@ pub fn cache_folder() -> Option<PathBuf> {
 /// The permissions that a new file asks for. The user's mask narrows them.
 pub fn new_file_permissions() -> Permissions {
     Permissions::from_mode(0o666)
+}
+
+/// Tells a file from all others, by whichever path or link it is reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileId {
+    device: u64,
+    number: u64,
+}
+
+impl FileId {
+    /// `None` if `path` leads to nothing. The file is not opened, since a pipe would block that.
+    pub fn of(path: &Path) -> Option<Self> {
+        Some(FileId::from_metadata(&path.metadata().ok()?))
+    }
+
+    fn from_metadata(metadata: &Metadata) -> Self {
+        FileId {
+            device: metadata.dev(),
+            number: metadata.ino(),
+        }
+    }
 }
 
 /// Calls `handler` on Ctrl-C, SIGTERM and SIGHUP. Under `nohup`, SIGHUP stays ignored.

@@ -11,11 +11,12 @@ mod patterns;
 pub use baseline::Baseline;
 pub use judge::Judge;
 pub use overrides::Override;
-pub use patterns::read_patterns;
 
+use super::options::{VerdictOptions, is_on};
 use crate::common::model::DeviceFacts;
+use crate::parent::error::Error;
 use kernlit_reports::{Run, TestId};
-use patterns::ListEntry;
+use patterns::{ListEntry, read_patterns};
 
 #[derive(Debug, Default)]
 pub struct Expectations {
@@ -34,6 +35,21 @@ pub struct KnownCase<'a> {
 }
 
 impl Expectations {
+    /// Reads the baseline and the lists that `options` name.
+    pub fn read(options: &VerdictOptions, overrides: Vec<Override>) -> Result<Self, Error> {
+        Ok(Expectations {
+            baseline: match &options.baseline {
+                Some(path) => Baseline::read(path)?,
+                None => Baseline::default(),
+            },
+            skips: read_patterns(&options.skips)?,
+            flakes: read_patterns(&options.flakes)?,
+            overrides,
+            deny_warnings: is_on(options.deny_warnings),
+            fail_on_skip: is_on(options.fail_on_skip),
+        })
+    }
+
     /// The expectations that hold on one device.
     pub fn on(&self, facts: &DeviceFacts) -> Judge<'_> {
         Judge::new(self, facts)

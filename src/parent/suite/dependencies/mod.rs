@@ -1,0 +1,195 @@
+//! The files that a test depends on, beside its own.
+//!
+//! No compiler is asked, so when in doubt a file counts: an `#include` counts even under `#if 0`,
+//! and in every folder that might hold it.
+
+mod includes;
+
+use crate::common::model::{Parsed, TestSource};
+use crate::common::sys::files;
+use includes::Includes;
+use kernlit_parser::{Config, Data, Direction, Program};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+/// A file that a test reads, or would read if it were there.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Dependency {
+    /// As the test or a source spells it, which is the same on every machine.
+    pub name: String,
+    pub path: PathBuf,
+    pub role: Role,
+}
+
+/// What a test takes a file for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Role {
+    /// It may include other files.
+    Source,
+    /// A binary or SPIR-V.
+    Binary,
+    /// The data of an input.
+    Input,
+    /// The data that an output is compared with.
+    Expected,
+}
+
+/// What one test file names itself, in all of its variants. Making this reads no other file.
+#[derive(Debug, Default)]
+pub struct Mentions {
+    /// The test file's name, as ids give it.
+    pub test: String,
+    files: BTreeSet<Dependency>,
+    includes: Includes,
+    /// Where the compiler looks for an included file, beside the folder of the including one.
+    search: Vec<PathBuf>,
+}
+
+impl Mentions {
+    /// `home` is the user's working folder, from which an `-I` in the build options counts.
+    pub fn of(test: &TestSource, parsed: &Parsed, home: &Path) -> Self {
+        let folder = test.folder();
+        let mut mentions = Mentions {
+            test: test.name.clone(),
+            includes: Includes::in_source(parsed.source.text()),
+            search: vec![folder.into()],
+            ..Default::default()
+        };
+        if let Some(program) = &test.program {
+            mentions.add(&program.to_string_lossy(), folder, Role::Source);
+        }
+        for variant in &parsed.file.variants {
+            mentions.add_build(&variant.config, folder, home);
+            for case in &variant.cases {
+                for (direction, role) in [
+                    (Direction::In, Role::Input),
+                    (Direction::Out, Role::Expected),
+                ] {
+                    for contents in case.contents(direction) {
+                        if let Data::File(name) = &contents.data {
+                            mentions.add(name, folder, role);
+                        }
+                    }
+                }
+            }
+        }
+        mentions
+    }
+
+    fn add_build(&mut self, config: &Config, folder: &Path, home: &Path) {
+        match &config.program {
+            Program::SourceFile(file) => {
+                self.add(&file.value, folder, Role::Source);
+                self.search_in(files::folder_of(&folder.join(&file.value)).into());
+            }
+            Program::BinaryFile(file) | Program::IlFile(file) => {
+                self.add(&file.value, folder, Role::Binary);
+            }
+            Program::WholeFile | Program::InlineSource(_) | Program::InlineBinary(_) => {}
+        }
+        for named in &config.include_dirs {
+            self.search_in(folder.join(&named.value));
+        }
+        for named in includes::folders_in_options(&config.build_options) {
+            self.search_in(home.join(named));
+        }
+        self.includes.add_options(&config.build_options);
+    }
+
+    fn add(&mut self, name: &str, folder: &Path, role: Role) {
+        self.files.insert(Dependency {
+            name: name.into(),
+            path: folder.join(name),
+            role,
+        });
+    }
+
+    fn search_in(&mut self, folder: PathBuf) {
+        if !self.search.contains(&folder) {
+            self.search.push(folder);
+        }
+    }
+}
+
+/// All that one test file depends on.
+#[derive(Debug, Default)]
+pub struct Dependencies {
+    /// The files that the header names, whether they exist or not, and then the included files
+    /// that do exist. The order is the same on every machine.
+    pub files: Vec<Dependency>,
+    /// Whether a macro names an included file, so that `files` may lack it.
+    pub may_lack_some: bool,
+}
+
+/// Follows includes. It reads each source once, however many tests include it.
+#[derive(Default)]
+pub struct Scanner {
+    by_real_path: HashMap<PathBuf, Rc<Includes>>,
+}
+
+impl Scanner {
+    pub fn dependencies(&mut self, mentions: &Mentions) -> Dependencies {
+        let mut found = Dependencies {
+            files: mentions.files.iter().cloned().collect(),
+            may_lack_some: false,
+        };
+        let mut listed = HashSet::new();
+        found.add_included(&mentions.includes, None, &mentions.search, &mut listed);
+        let mut scanned = HashSet::new();
+        // The list grows while it is walked, until no source includes a new file.
+        let mut next = 0;
+        while let Some(file) = found.files.get(next).cloned() {
+            next += 1;
+            if file.role == Role::Source
+                && let Ok(real) = file.path.canonicalize()
+                && scanned.insert((real.clone(), real_folder_of(&file.path)))
+            {
+                let includes = self.includes_of(real);
+                let beside = Some(files::folder_of(&file.path));
+                found.add_included(&includes, beside, &mentions.search, &mut listed);
+            }
+        }
+        found
+    }
+
+    fn includes_of(&mut self, real_path: PathBuf) -> Rc<Includes> {
+        let scan = |path: &PathBuf| {
+            // A file that cannot be read fails the build, so what it includes does not matter.
+            let bytes = files::read(path).unwrap_or_default();
+            Rc::new(Includes::in_source(&String::from_utf8_lossy(&bytes)))
+        };
+        let entry = self.by_real_path.entry(real_path);
+        entry.or_insert_with_key(scan).clone()
+    }
+}
+
+/// A source that is reached by a link finds its includes beside the link.
+fn real_folder_of(path: &Path) -> Option<PathBuf> {
+    files::folder_of(path).canonicalize().ok()
+}
+
+impl Dependencies {
+    /// `beside` is the folder of the including file. `listed` are the paths that were tried before.
+    fn add_included(
+        &mut self,
+        includes: &Includes,
+        beside: Option<&Path>,
+        search: &[PathBuf],
+        listed: &mut HashSet<PathBuf>,
+    ) {
+        self.may_lack_some |= includes.has_computed_name;
+        for name in &includes.names {
+            for folder in beside
+                .into_iter()
+                .chain(search.iter().map(PathBuf::as_path))
+            {
+                let path = folder.join(name);
+                if listed.insert(path.clone()) && path.is_file() {
+                    let (name, role) = (name.clone(), Role::Source);
+                    self.files.push(Dependency { name, path, role });
+                }
+            }
+        }
+    }
+}
