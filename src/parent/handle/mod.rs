@@ -126,6 +126,11 @@ impl WorkerHandle {
         }
     }
 
+    /// Ends the worker, and does not wait until the system has cleared it away.
+    pub fn dismiss(mut self) {
+        self.process.end_within(Duration::ZERO);
+    }
+
     /// What the worker has printed since the last call.
     pub fn take_printed(&mut self) -> Printed {
         std::mem::take(&mut self.printed)

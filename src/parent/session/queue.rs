@@ -4,6 +4,7 @@
 //! once, and an idle one joins a job only if that is worth a second build.
 
 use crate::common::model::ProgramChoice;
+use crate::common::quirks::nvidia::WarningMode;
 use crate::parent::handle::StopFlag;
 use crate::parent::suite::{CaseOutline, Job};
 use crate::parent::verdict::{Observation, TestText};
@@ -88,9 +89,19 @@ pub struct Queue<'a> {
     total_weight: usize,
 }
 
+/// Whether a supervisor is the first of its device, or was added while the run went on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Seniority {
+    First,
+    Added,
+}
+
 #[derive(Default)]
 struct State<'a> {
     waiting: VecDeque<&'a Job>,
+    /// Jobs whose warning mode is not the usual one, if the order is free. Each change of mode
+    /// costs a new worker, so an added supervisor begins with these while its worker is fresh.
+    set_aside: VecDeque<&'a Job>,
     waiting_weight: usize,
     active: Vec<Arc<ActiveJob<'a>>>,
     /// How many supervisors have a job.
@@ -110,8 +121,12 @@ fn weight(job: &Job) -> usize {
 
 impl<'a> State<'a> {
     /// A job that nobody has begun, or else the active one that most needs help.
-    fn pick(&mut self) -> Option<Arc<ActiveJob<'a>>> {
-        if let Some(job) = self.waiting.pop_front() {
+    fn pick(&mut self, seniority: Seniority) -> Option<Arc<ActiveJob<'a>>> {
+        let (sooner, later) = match seniority {
+            Seniority::First => (&mut self.waiting, &mut self.set_aside),
+            Seniority::Added => (&mut self.set_aside, &mut self.waiting),
+        };
+        if let Some(job) = sooner.pop_front().or_else(|| later.pop_front()) {
             let active = Arc::new(ActiveJob::new(job));
             self.waiting_weight -= weight(job);
             self.active.push(active.clone());
@@ -127,15 +142,18 @@ impl<'a> State<'a> {
 impl<'a> Queue<'a> {
     pub fn new(jobs: &'a [Job], order: Order) -> Self {
         let mut waiting: Vec<&Job> = jobs.iter().collect();
+        let mut set_aside = Vec::new();
         if order == Order::LongestFirst {
-            // A change of the warning mode costs a new worker, so jobs of one mode stay together.
             let rank = |job: &&Job| (job.warning_mode, job.cases.len(), job.test.bytes.len());
             waiting.sort_by_key(|job| Reverse(rank(job)));
+            let is_unusual = |job: &&Job| job.warning_mode != WarningMode::default();
+            (set_aside, waiting) = waiting.into_iter().partition(is_unusual);
         }
         let total_weight = jobs.iter().map(weight).sum();
         Queue {
             state: Mutex::new(State {
                 waiting: waiting.into(),
+                set_aside: set_aside.into(),
                 waiting_weight: total_weight,
                 ..Default::default()
             }),
@@ -151,11 +169,11 @@ impl<'a> Queue<'a> {
     /// Waits for a job. `None` means that every case is claimed, or that the run is stopped.
     ///
     /// The caller counts as busy until it calls `leave_job`.
-    pub fn next_job(&self, stop: &StopFlag) -> Option<Arc<ActiveJob<'a>>> {
+    pub fn next_job(&self, seniority: Seniority, stop: &StopFlag) -> Option<Arc<ActiveJob<'a>>> {
         let mut state = self.state();
         while !stop.is_raised() {
             state.active.retain(|job| job.unclaimed() > 0);
-            if let Some(job) = state.pick() {
+            if let Some(job) = state.pick(seniority) {
                 state.busy += 1;
                 return Some(job);
             }

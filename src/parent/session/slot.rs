@@ -99,6 +99,16 @@ impl<'a> WorkerSlot<'a> {
         self.worker = None;
     }
 
+    /// Ends the worker when no other is to follow it. A GPU's driver takes a good part of a second
+    /// to clear a killed worker away, and nothing needs to wait for that.
+    pub fn dismiss_worker(&mut self) {
+        if let Some(worker) = self.worker.take()
+            && self.run.device.facts.kind == DeviceKind::Gpu
+        {
+            worker.handle.dismiss();
+        }
+    }
+
     pub fn ask(&mut self, task: Task) -> Result<Answer, Halt> {
         let mode = task.active.job.warning_mode;
         self.worker.take_if(|worker| !worker.can_build_in(mode));

@@ -6,7 +6,7 @@
 use super::device_run::{DeviceRun, Halt};
 use super::gathered::{CaseReport, Place};
 use super::journal::{Earlier, Entry};
-use super::queue::ActiveJob;
+use super::queue::{ActiveJob, Seniority};
 use super::slot::{Answer, WorkerSlot};
 use super::sweep_clock::SweepClock;
 use super::task::Task;
@@ -90,6 +90,7 @@ impl<'a> Supervisor<'a> {
             reporter,
         };
         let halt = supervisor.run_jobs().err();
+        supervisor.slot.dismiss_worker();
         supervisor.report_end(halt);
     }
 
@@ -103,11 +104,13 @@ impl<'a> Supervisor<'a> {
 
     fn run_jobs(&mut self) -> Result<(), Halt> {
         let run = self.run;
+        let mut seniority = Seniority::First;
         if self.slot.is_empty() {
+            seniority = Seniority::Added;
             self.slot.fill()?;
             self.reporter.send(Event::Ready { device: run.index });
         }
-        while let Some(job) = run.queue.next_job(run.stop) {
+        while let Some(job) = run.queue.next_job(seniority, run.stop) {
             let done = self.run_job(&job);
             run.queue.leave_job();
             done?;

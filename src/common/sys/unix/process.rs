@@ -12,10 +12,14 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus};
+use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
 
 /// The variable that tells a process to be a worker.
 pub(super) const WORKER_MARK: &str = "KERNLIT_WORKER";
+/// A GPU's driver takes up to a second to clear a worker away, and for ever if it is stuck.
+const LONGEST_DEATH: Duration = Duration::from_secs(5);
 
 /// One end of the connection that carries messages between a worker and its parent.
 pub struct Link(pub(super) UnixStream);
@@ -38,8 +42,9 @@ impl Write for &Link {
 
 /// A worker as its parent sees it. Dropping it ends the worker and all that the worker started.
 pub struct WorkerProcess {
-    child: Child,
-    ending: Option<ProcessEnd>,
+    /// `None` once it is killed.
+    child: Option<Child>,
+    ending: ProcessEnd,
     pub link: Link,
     pub stdout: PipeReader,
     pub stderr: PipeReader,
@@ -68,8 +73,8 @@ impl WorkerProcess {
             .process_group(0)
             .spawn()?;
         Ok(WorkerProcess {
-            child,
-            ending: None,
+            child: Some(child),
+            ending: ProcessEnd(None),
             link: Link(link),
             stdout,
             stderr,
@@ -95,11 +100,21 @@ impl WorkerProcess {
 
     /// Kills the worker unless it has died, and says how it ended.
     pub fn end(&mut self) -> ProcessEnd {
-        *self.ending.get_or_insert_with(|| {
+        self.end_within(LONGEST_DEATH)
+    }
+
+    /// Like [`Self::end`], but waits no longer than `limit` for the worker to be gone.
+    pub fn end_within(&mut self, limit: Duration) -> ProcessEnd {
+        if let Some(mut child) = self.child.take() {
             // The child is not yet reaped, so its id cannot have gone to another process.
-            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
-            ProcessEnd(self.child.wait().unwrap_or_default())
-        })
+            let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+            let (sender, ended) = mpsc::channel();
+            let _ = thread::Builder::new().spawn(move || sender.send(child.wait()));
+            if let Ok(Ok(status)) = ended.recv_timeout(limit) {
+                self.ending = ProcessEnd(Some(status));
+            }
+        }
+        self.ending
     }
 }
 
@@ -120,12 +135,13 @@ fn own_executable() -> io::Result<PathBuf> {
 }
 
 /// How a worker ended. It prints as the end of a sentence, such as "died of SIGSEGV".
+/// It has no status if the worker was not gone in time.
 #[derive(Clone, Copy, Debug)]
-pub struct ProcessEnd(ExitStatus);
+pub struct ProcessEnd(Option<ExitStatus>);
 
 impl ProcessEnd {
     fn signal(self) -> Option<Signal> {
-        Signal::from_named_raw(self.0.signal()?)
+        Signal::from_named_raw(self.0?.signal()?)
     }
 
     /// Whether the signal is one that people and the system send, and drivers do not raise.
@@ -139,9 +155,12 @@ impl ProcessEnd {
 
 impl std::fmt::Display for ProcessEnd {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Some(number) = self.0.signal() else {
-            let status = self.0.code().unwrap_or_default();
-            return write!(f, "exited with status {status}");
+        let Some(status) = self.0 else {
+            return write!(f, "hung up, and is stuck in the driver");
+        };
+        let Some(number) = status.signal() else {
+            let code = status.code().unwrap_or_default();
+            return write!(f, "exited with status {code}");
         };
         let name = match self.signal() {
             Some(Signal::SEGV) => "SIGSEGV (a bad memory access)",
