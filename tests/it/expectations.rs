@@ -123,3 +123,130 @@ fn a_line_for_one_case_does_not_forgive_another_that_is_named_like_its_size() {
         .run(&header, STORE, "--baseline known.csv")
         .expect(&[(Xfail, "the baseline"), (Fail, "expected 2, got 1")]);
 }
+
+const IN_PIGLIT: &str = "tests/cl/program/execute/Moody.cl";
+
+/// A project with one file in a folder of piglit's. Its first case is called `1D, First`.
+fn in_piglit(moods: &[Mood]) -> Project {
+    let project = Project::new();
+    let test = moody(moods).replacen("[test]", "[test]\nname: 1D, First", 1);
+    project.write(IN_PIGLIT, test);
+    project
+}
+
+#[test]
+fn piglit_s_names_match_and_its_line_for_a_file_forgives_no_subtest() {
+    let project = in_piglit(&[Wrong, Good, Wrong]);
+    let known = "api@other,Fail\nprogram@execute@moody,Fail\nprogram@execute@moody@1D- First,Fail";
+    let ran = project
+        .write("known", known)
+        .reported("run --baseline known");
+    ran.expect(&[(Xfail, "the baseline"), (Pass, ""), (Fail, "")]);
+    assert_eq!(
+        ran.run.warnings,
+        ["no test matches 1 line of the baseline: `api@other`"]
+    );
+    project.write("list", "program@execute@moody@1D- First");
+    let statuses = |flags: &str| project.reported(&format!("run {flags}")).statuses();
+    assert_eq!(statuses("--flakes list"), [Flaky, Pass, Fail]);
+    project.write("list", "^program@execute@moody$");
+    assert_eq!(statuses("--flakes list"), [Fail, Pass, Fail]);
+    assert_eq!(statuses("--skips list"), [Skip; 3]);
+}
+
+#[test]
+fn piglit_s_line_for_a_file_expects_a_crash_or_a_failed_build_until_it_is_mended() {
+    let project = in_piglit(&[Good, Crashing]);
+    let statuses = |flags: &str| {
+        let ran = project.reported(&format!("run --baseline known {flags}"));
+        ran.statuses()
+    };
+    project.write("known", "program@execute@moody,Crash");
+    assert_eq!(statuses(""), [Pass, Xfail]);
+    assert_eq!(statuses("--filter First"), [Pass]);
+    project.write("skips", "case 2");
+    assert_eq!(statuses("--skips skips"), [Pass, Skip]);
+
+    let good = moody(&[Good, Good]);
+    project.write("known", "program@execute@moody,Fail");
+    project.write(IN_PIGLIT, format!("{good}no C"));
+    assert_eq!(statuses(""), [Xfail, Xfail]);
+    project.write(IN_PIGLIT, good);
+    assert_eq!(statuses(""), [Xpass, Pass]);
+}
+
+#[test]
+fn a_line_that_is_an_id_means_only_that_test_whatever_is_selected() {
+    let project = Project::new();
+    let file = |config: &str, names: &[&str]| {
+        let arguments = "arg_in: 1 long 0\narg_in: 2 int 1\narg_out: 0 buffer int[1] 1";
+        let cases = names
+            .iter()
+            .map(|name| format!("[test]\nname: {name}\n{arguments}\n"));
+        test_file(
+            &format!("[config]\n{config}\n{}", cases.collect::<String>()),
+            STORE,
+        )
+    };
+    project
+        .write("a.cl", file("", &["f(x", "x|y", "y", "one", "one more"]))
+        .write("m.cl", file("matrix: T = int float", &["sum", "sum large"]))
+        .write(
+            "list",
+            "a.cl::f(x\na.cl::x|y\na.cl::one\nm.cl::sum [T=float]\nm.cl::sum [T=long]",
+        );
+    let ran = project.reported("run . --skips list");
+    let skipped = ran.run.results.iter().filter(|it| it.status == Skip);
+    assert_eq!(
+        Vec::from_iter(skipped.map(|it| &it.id)),
+        ["a.cl::f(x", "a.cl::x|y", "a.cl::one", "m.cl::sum [T=float]"]
+    );
+    assert_eq!(
+        ran.run.warnings,
+        ["no test matches 1 line of the skips: `m.cl::sum [T=long]` (list:5)"]
+    );
+    let filtered = project.reported("run . --skips list --filter more");
+    assert_eq!(
+        (filtered.statuses(), filtered.run.warnings),
+        (vec![Pass], vec![])
+    );
+}
+
+#[test]
+fn lines_that_match_nothing_are_named_briefly_and_only_if_the_run_can_tell() {
+    let project = Project::new();
+    project
+        .write("a.cl", moody(&[Good]))
+        .write("b.cl", moody(&[Good]))
+        .write("list", "w\nx\ny\nb.cl::case 1\na.cl::gone");
+    assert_eq!(
+        project.reported("run . --flakes list").run.warnings,
+        [
+            "no test matches 4 lines of the flakes: `a.cl::gone` (list:5), `w` (list:1), \
+          `x` (list:2) and 1 more"
+        ]
+    );
+    assert_eq!(
+        project.reported("run a.cl --flakes list").run.warnings,
+        ["no test matches 1 line of the flakes: `a.cl::gone` (list:5)"]
+    );
+}
+
+#[test]
+fn a_known_failure_that_now_skips_is_named_unless_a_list_skips_it() {
+    let project = Project::new();
+    let needy = "[test]\nrequire_device_extensions: cl_absent";
+    project
+        .write("a.cl", moody(&[Wrong, Good]).replacen("[test]", needy, 1))
+        .write("known", "a.cl::case 1,Fail")
+        .write("skips", "case 1");
+    let warnings = |flags: &str| {
+        let ran = project.reported(&format!("run . --baseline known {flags}"));
+        ran.run.warnings
+    };
+    assert_eq!(
+        warnings(""),
+        ["the run skipped 1 known failure: a.cl::case 1 (expected by the baseline)"]
+    );
+    assert_eq!(warnings("--skips skips"), [""; 0]);
+}

@@ -1,7 +1,9 @@
 //! The stand-in for `cl-program-tester`.
 
-use crate::support::Mood::{Crash, Good, Wrong};
+use crate::support::Mood::{Crash, Good, Hang, Wrong};
 use crate::support::*;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 
 fn lines(project: &Project, call: &str) -> Vec<String> {
     let _ = std::os::unix::fs::symlink(BINARY, project.path("cl-program-tester"));
@@ -27,7 +29,7 @@ fn it_prints_piglit_s_lines_exactly() {
     );
     let wanted = [
         r#"PIGLIT: {"subtest": {"a \"b\" c\\d" : "pass"}}"#,
-        r#"PIGLIT: {"subtest": {"case 2" : "fail"}}"#,
+        r#"PIGLIT: {"subtest": {"(null)" : "fail"}}"#,
         r#"PIGLIT: {"result": "fail" }"#,
     ];
     assert_eq!(
@@ -46,6 +48,28 @@ fn it_prints_piglit_s_lines_exactly() {
         lines(&project, "./cl-program-tester b.cl")[2..],
         result("crash")
     );
+}
+
+#[test]
+fn a_subtest_is_printed_while_a_later_one_still_hangs() {
+    let project = Project::new();
+    project
+        .write(
+            "a.cl",
+            moody(&[Good, Good, Good, Hang]).replacen("[test]", "[test]\nname: case 1", 1),
+        )
+        .write("kernlit.toml", "run.timeout = '30s'");
+    let mut command = project.command("piglit a.cl");
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    for name in ["case 1", "(null)", "case 3"] {
+        let wanted = format!(r#"PIGLIT: {{"subtest": {{"{name}" : "pass"}}}}"#);
+        assert_eq!(lines.next().unwrap().unwrap(), wanted);
+    }
+    assert!(signal("TERM", child.id()));
+    let rest: Vec<String> = lines.map(Result::unwrap).collect();
+    assert_eq!(rest, result("fail"));
+    child.wait().unwrap();
 }
 
 #[test]

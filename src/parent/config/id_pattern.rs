@@ -22,23 +22,25 @@ pub struct IdPattern {
     automaton: Arc<OnceLock<Option<DFA>>>,
 }
 
+/// Compiles a user's regular expression, or says in one line what is wrong with it.
+pub(super) fn compile(text: &str) -> Result<Regex, String> {
+    Regex::new(text).map_err(|error| {
+        // The lines before the last repeat the pattern.
+        let error = error.to_string();
+        let reason = error.lines().last().unwrap_or_default();
+        let reason = reason.trim_start_matches("error: ");
+        format!("`{text}` is no regular expression: {reason}")
+    })
+}
+
 impl FromStr for IdPattern {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match Regex::new(text) {
-            Ok(regex) => Ok(IdPattern {
-                regex,
-                automaton: Arc::default(),
-            }),
-            Err(error) => {
-                // The lines before the last repeat the pattern.
-                let error = error.to_string();
-                let reason = error.lines().last().unwrap_or_default();
-                let reason = reason.trim_start_matches("error: ");
-                Err(format!("`{text}` is no regular expression: {reason}"))
-            }
-        }
+        Ok(IdPattern {
+            regex: compile(text)?,
+            automaton: Arc::default(),
+        })
     }
 }
 
@@ -49,9 +51,18 @@ impl std::fmt::Display for IdPattern {
 }
 
 impl IdPattern {
+    pub fn as_str(&self) -> &str {
+        self.regex.as_str()
+    }
+
+    /// Whether the pattern is found in `name`.
+    pub fn is_in(&self, name: &str) -> bool {
+        self.regex.is_match(name)
+    }
+
     /// Whether the pattern is found in the printed id.
     pub fn matches(&self, id: &TestId) -> bool {
-        self.regex.is_match(&id.to_string())
+        self.is_in(&id.to_string())
     }
 
     /// Whether it matches the id, or the case that a swept size belongs to.

@@ -119,7 +119,7 @@ impl Settings {
             // Blessing changes the tests, so no journal would fit both of its runs.
             journal: running.journal.filter(|_| !is_blessing),
             resume: is_on(running.resume),
-            expectations: Expectations::read(&options.verdicts, file.overrides)?,
+            expectations: Expectations::read(&options.verdicts, file.overrides, &file.root)?,
             allowed: options.verdicts.allow,
             write_baseline: options.verdicts.write_baseline,
             reports: options.reports,

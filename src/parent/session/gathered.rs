@@ -6,7 +6,7 @@
 use super::timings::Timings;
 use crate::common::model::{Proposal, TestSource};
 use crate::parent::config::Settings;
-use crate::parent::config::expectations::KnownCase;
+use crate::parent::config::expectations::{Extent, KnownCase};
 use crate::parent::devices::Device;
 use crate::parent::error::Error;
 use crate::parent::suite::{self, CaseOutline, Job, Suite};
@@ -125,7 +125,7 @@ impl Gathered {
                 });
             }
         }
-        run.warnings.extend(unused_lines(&run, suite, settings));
+        review_expectations(&mut run, suite, devices, settings);
         Finished {
             run,
             not_run,
@@ -151,8 +151,12 @@ impl Gathered {
     }
 }
 
-/// Warnings of lines in a baseline or a list that match no test. Only a whole run can tell.
-fn unused_lines(run: &Run, suite: &Suite, settings: &Settings) -> Vec<String> {
+/// Holds the baseline, the lists and the overrides against the run as a whole.
+fn review_expectations(run: &mut Run, suite: &Suite, devices: &[Device], settings: &Settings) {
+    let expectations = &settings.expectations;
+    if expectations.has_no_entries() {
+        return;
+    }
     let mut cases = Vec::new();
     for case in suite.cases() {
         cases.push(KnownCase {
@@ -160,11 +164,20 @@ fn unused_lines(run: &Run, suite: &Suite, settings: &Settings) -> Vec<String> {
             is_swept: case.is_swept(),
         });
     }
-    let unused = settings.expectations.unused(&cases, run);
-    // The last test searches the folders again, so it is made only if it matters.
-    if !unused.is_empty() && run.not_run == 0 && suite::is_everything(settings) {
-        unused
+    // A shard holds whole files.
+    let mut selection = settings.selection.clone();
+    selection.shard = None;
+    let extent = if run.not_run > 0 || !selection.is_everything() || settings.own_command.is_some()
+    {
+        Extent::SomeCases
+    } else if suite::is_everything(settings) {
+        Extent::Everything
     } else {
-        Vec::new()
-    }
+        Extent::WholeFiles
+    };
+    let judges: Vec<_> = devices
+        .iter()
+        .map(|it| expectations.on(&it.facts))
+        .collect();
+    expectations.review(run, &cases, &judges, extent);
 }

@@ -1,19 +1,21 @@
 //! `kernlit piglit`, which stands in for piglit's `cl-program-tester`.
 //!
-//! The last line is always a result, and nothing that a kernel prints can pass for one.
+//! The last line is always a result, and nothing that a kernel prints can pass for one. Each
+//! subtest is printed as it ends, because piglit's runners start their timeout anew at each.
 
 use super::{Exit, console};
 use crate::common::model::TestSource;
 use crate::common::sys::files;
+use crate::parent::config::expectations::UNNAMED_SUBTEST;
 use crate::parent::config::{RunOptions, Settings};
 use crate::parent::devices::Machine;
 use crate::parent::error::Error;
 use crate::parent::handle::StopFlag;
 use crate::parent::session::Session;
-use crate::parent::suite::{Suite, discover};
+use crate::parent::suite::{CaseOutline, Suite, discover};
 use kernlit_parser::{FileKind, Version};
 use kernlit_reports::{Ending, Run, Status, TestResult, terminal, text};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -48,7 +50,9 @@ struct Call {
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Exit {
     let ending = match read_call(arguments.words).and_then(|call| run(&call, stop)) {
         Ok(run) => {
-            print_results(&run);
+            for warning in &run.warnings {
+                console::warning(warning);
+            }
             run.ending()
         }
         Err(error) => {
@@ -158,7 +162,14 @@ fn run(call: &Call, stop: &StopFlag) -> Result<Run, Error> {
         }
     }
     let session = Session::on(machine, stop)?;
-    Ok(session.run(&suite, &settings, stop, &mut |_| {})?.run)
+    let mut printer = Printer {
+        devices: session.devices.len(),
+        unnamed: first_unnamed(&suite),
+        waiting: BTreeMap::new(),
+    };
+    let finished = session.run(&suite, &settings, stop, &mut |results| printer.add(results));
+    printer.finish();
+    Ok(finished?.run)
 }
 
 /// piglit's word for a status.
@@ -169,9 +180,57 @@ fn word(status: Status) -> &'static str {
     }
 }
 
-fn print_results(run: &Run) {
+/// The number of the first case that has no `name`. Only that one gets piglit's name for such a
+/// case, because piglit's runners take a repeated subtest for a fault.
+fn first_unnamed(suite: &Suite) -> Option<u32> {
+    let text = String::from_utf8_lossy(&suite.files().next()?.bytes);
+    let name_keys = text
+        .lines()
+        .filter_map(|line| line.split('#').next()?.split_once(':'));
+    let written: HashSet<&str> = name_keys
+        .filter(|(key, _)| key.trim().eq_ignore_ascii_case("name"))
+        .map(|(_, name)| name.trim())
+        .collect();
+    let is_unnamed = |case: &&CaseOutline| {
+        *case.name == format!("case {}", case.number) && !written.contains(&*case.name)
+    };
+    suite.cases().find(is_unnamed).map(|case| case.number)
+}
+
+/// Prints a case's subtests as soon as every device has run it.
+struct Printer {
+    devices: usize,
+    unnamed: Option<u32>,
+    /// By the case's id, its results on each device that has run it.
+    waiting: BTreeMap<String, Vec<Vec<TestResult>>>,
+}
+
+impl Printer {
+    /// Takes the results of one case on one device.
+    fn add(&mut self, results: &[TestResult]) {
+        let Some(first) = results.first() else {
+            return;
+        };
+        print_explanations(results);
+        let by_device = self.waiting.entry(first.case_id().into()).or_default();
+        by_device.push(results.into());
+        if by_device.len() == self.devices {
+            print_subtests(&by_device.concat(), self.unnamed);
+            self.waiting.remove(first.case_id());
+        }
+    }
+
+    /// Prints the cases that some device never ran.
+    fn finish(self) {
+        for by_device in self.waiting.values() {
+            print_subtests(&by_device.concat(), self.unnamed);
+        }
+    }
+}
+
+fn print_explanations(results: &[TestResult]) {
     let mut said = String::new();
-    for result in &run.results {
+    for result in results {
         if result.message.is_empty() && result.detail.is_empty() {
             continue;
         }
@@ -179,22 +238,27 @@ fn print_results(run: &Run) {
         said += &format!("> {} on {}\n", result.status, text::line(&result.device));
         said += &text::indented(&explanation, 4);
     }
-    for result in subtests(run) {
-        let name = serde_json::Value::from(&*text::line(&result.name));
-        let word = word(result.status);
+    console::print(&said);
+}
+
+fn print_subtests(results: &[TestResult], unnamed: Option<u32>) {
+    let mut said = String::new();
+    for result in subtests(results) {
+        let mut name = text::line(&result.name).into_owned();
+        if unnamed == Some(result.case) {
+            name = name.replacen(&format!("case {}", result.case), UNNAMED_SUBTEST, 1);
+        }
+        let (name, word) = (serde_json::Value::from(name), word(result.status));
         said += &format!("PIGLIT: {{\"subtest\": {{{name} : \"{word}\"}}}}\n");
     }
     console::print(&said);
-    for warning in &run.warnings {
-        console::warning(warning);
-    }
 }
 
 /// The worst result of each case on any device. piglit takes a repeated subtest for a fault.
-fn subtests(run: &Run) -> Vec<&TestResult> {
+fn subtests(results: &[TestResult]) -> Vec<&TestResult> {
     let mut worst: Vec<&TestResult> = Vec::new();
     let mut places = HashMap::new();
-    for result in &run.results {
+    for result in results {
         if result.case == 0 || result.whole_file {
             continue;
         }

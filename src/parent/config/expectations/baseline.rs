@@ -1,53 +1,93 @@
 //! Expected failures, in deqp-runner's format: `ID,Fail` lines.
 //!
-//! Whatever kernlit writes here reads back as the same tests, whatever their ids hold.
+//! Whatever kernlit writes here reads back as the same tests, whatever their ids hold. A baseline
+//! keeps each line as it was read, so that an update changes only the lines that it must.
 
-use super::patterns::entries;
+use super::known::Known;
+use super::names::{Names, on_one_line};
+use super::rows::{self, SEPARATORS};
+use crate::common::digest::Digest;
 use crate::common::sys::files;
 use crate::parent::error::{Error, LineMistake};
-use kernlit_parser::did_you_mean;
-use kernlit_reports::{Run, Status, TestId, text};
-use std::collections::{BTreeMap, HashSet};
+use kernlit_reports::text;
+use std::collections::BTreeMap;
 use std::path::Path;
 
-/// kernlit writes the first three. deqp-runner's files hold the others too.
-const WORDS: [(&str, Status); 10] = [
-    ("Fail", Status::Fail),
-    ("Crash", Status::Crash),
-    ("Timeout", Status::Timeout),
-    ("Error", Status::Fail),
-    ("ExpectedFail", Status::Fail),
-    ("Flake", Status::Flaky),
-    ("KnownFlake", Status::Flaky),
-    ("Pass", Status::Pass),
-    ("UnexpectedPass", Status::Pass),
-    ("Skip", Status::Pass),
-];
-
-/// The status that is expected of each id, with the ids as lines spell them.
 #[derive(Debug, Default, PartialEq)]
-pub struct Baseline(BTreeMap<String, Status>);
+pub struct Baseline {
+    pub(super) lines: Vec<Line>,
+    by_name: BTreeMap<String, Known>,
+}
 
-/// The format has no word for a wrong test file.
-pub(super) fn recorded(observed: Status) -> Status {
-    if observed == Status::Error {
-        Status::Fail
-    } else {
-        observed
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Line {
+    text: String,
+    /// A comment or a blank line has none.
+    pub entry: Option<Entry>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Entry {
+    pub name: String,
+    pub known: Known,
+}
+
+impl Line {
+    /// The line that says `known` of the test `name`.
+    pub fn new(name: &str, known: Known) -> Self {
+        let spelt = match name.chars().next() {
+            // Neither may be taken for a comment, or for a spreadsheet's quotes.
+            Some('#') => format!("\\{name}"),
+            Some('"') => format!("\"{}\"", name.replace('"', "\"\"")),
+            _ => name.into(),
+        };
+        let name = name.into();
+        Line {
+            text: format!("{spelt},{}", known.word()),
+            entry: Some(Entry { name, known }),
+        }
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let entry = rows::is_entry(text).then(|| Entry::parse(text.trim()));
+        Ok(Line {
+            text: text.trim_end().into(),
+            entry: entry.transpose()?,
+        })
     }
 }
 
-/// An id as a line holds it: on one line, and never read as a comment.
-fn spelt(id: &str) -> String {
-    format!(
-        "{}{}",
-        if id.trim_start().starts_with('#') {
-            "\\"
-        } else {
-            ""
-        },
-        text::line(id).trim()
-    )
+impl Entry {
+    fn parse(line: &str) -> Result<Self, String> {
+        let mut first_mistake = None;
+        for separator in SEPARATORS {
+            let mut cells = rows::cells(line, separator);
+            // deqp-runner's results have the test's duration in a third column.
+            if cells.len() > 2 && cells.last().is_some_and(|cell| is_number(cell)) {
+                cells.pop();
+            }
+            // A name may hold separators, and a status cannot.
+            let word = cells.pop().unwrap_or_default();
+            let name = on_one_line(&cells.join(&separator.to_string()));
+            if name.is_empty() {
+                continue;
+            }
+            let name = match name.strip_prefix("\\#") {
+                Some(rest) => format!("#{rest}"),
+                None => name,
+            };
+            match Known::named(word.trim().trim_matches('"')) {
+                Ok(known) => return Ok(Entry { name, known }),
+                Err(mistake) => first_mistake.get_or_insert(mistake),
+            };
+        }
+        Err(first_mistake.unwrap_or_else(|| format!("a line is `ID,Fail`, but this is `{line}`")))
+    }
+}
+
+fn is_number(cell: &str) -> bool {
+    let with_point = cell.trim().trim_matches('"').replace(',', ".");
+    with_point.parse::<f64>().is_ok()
 }
 
 impl Baseline {
@@ -58,91 +98,73 @@ impl Baseline {
 
     pub fn parse(text: &str) -> Result<Self, LineMistake> {
         let mut baseline = Baseline::default();
-        for (entry, line) in entries(text) {
-            baseline.add_line(entry).map_err(|message| LineMistake {
-                line,
+        for (text, number) in text.lines().zip(1..) {
+            let mistake = |message: String| LineMistake {
+                line: number,
                 message: text::capped(&message, 400).into(),
-            })?;
+            };
+            let line = Line::parse(text).map_err(mistake)?;
+            if let Some(Entry { name, known }) = &line.entry
+                && baseline.by_name.get(name).is_some_and(|it| it != known)
+            {
+                let message = format!("`{name}` is listed before, with another status");
+                return Err(mistake(message));
+            }
+            baseline.push(line);
         }
-        baseline.0.retain(|_, status| *status != Status::Pass);
         Ok(baseline)
     }
 
-    fn add_line(&mut self, entry: &str) -> Result<(), String> {
-        // An id may hold commas, and a status cannot.
-        let (id, word) = entry.rsplit_once(',').unwrap_or_default();
-        let id = id.trim();
-        if id.is_empty() {
-            return Err(format!("a line is `ID,Fail`, but this is `{entry}`"));
+    pub(super) fn push(&mut self, line: Line) {
+        if let Some(Entry { name, known }) = &line.entry {
+            self.by_name.insert(name.clone(), *known);
         }
-        let status = status_named(word.trim())?;
-        match self.0.insert(spelt(id), status) {
-            Some(earlier) if earlier != status => {
-                Err(format!("`{id}` is listed before, with another status"))
-            }
-            _ => Ok(()),
-        }
+        self.lines.push(line);
     }
 
-    /// What failed in a run, whether expected or not. A flake is left out, since it may pass next.
-    pub fn of_run(run: &Run) -> Self {
-        let mut baseline = BTreeMap::new();
-        for result in &run.results {
-            let status = recorded(result.observed.unwrap_or(result.status));
-            if status.is_failure() && result.status != Status::Flaky {
-                // Several devices may fail in different ways.
-                let worst = baseline.entry(spelt(&result.id)).or_insert(status);
-                *worst = status.max(*worst);
-            }
-        }
-        Baseline(baseline)
+    pub(super) fn is_empty(&self) -> bool {
+        self.by_name.is_empty()
     }
 
-    /// An entry for a swept case holds for each of its sizes.
-    pub(super) fn status_of(&self, id: &TestId) -> Option<Status> {
-        if self.0.is_empty() {
-            return None;
-        }
-        let listed = |id: &TestId| self.0.get(&spelt(&id.to_string())).copied();
-        listed(id).or_else(|| listed(&id.without_size()))
+    /// The names that something is expected of, in their sorted order.
+    pub(super) fn entries(&self) -> impl Iterator<Item = (&String, Known)> {
+        let all = self.by_name.iter().map(|(name, known)| (name, *known));
+        all.filter(|(_, known)| *known != Known::Nothing)
     }
 
-    /// A warning, if some entries name no result of `run`.
-    pub(super) fn unused(&self, run: &Run) -> Option<String> {
-        if self.0.is_empty() {
-            return None;
-        }
-        let mut ids = HashSet::new();
-        for result in &run.results {
-            ids.extend([spelt(&result.id), spelt(result.case_id())]);
-        }
-        let mut unused = self.0.keys().filter(|id| !ids.contains(*id));
-        let first = unused.next()?;
-        Some(format!(
-            "the baseline names {} that this run does not have, such as {first}",
-            text::counted(1 + unused.count(), "test")
-        ))
+    /// How many of the names that something is expected of start with `start`.
+    pub(super) fn count_starting_with(&self, start: &str) -> usize {
+        let from_start = self.by_name.range(start.to_owned()..);
+        let entries = from_start.take_while(|(name, _)| name.starts_with(start));
+        entries.filter(|(_, it)| **it != Known::Nothing).count()
     }
-}
 
-fn status_named(word: &str) -> Result<Status, String> {
-    for (known, status) in WORDS {
-        if known.eq_ignore_ascii_case(word) {
-            return Ok(status);
-        }
+    fn of_name(&self, name: &str) -> Option<Known> {
+        let known = self.by_name.get(name).copied();
+        known.filter(|known| *known != Known::Nothing)
     }
-    let help = match did_you_mean(word, WORDS.map(|(known, _)| known)) {
-        Some(close) => format!("did you mean `{close}`?"),
-        None => "write Fail, Crash or Timeout".into(),
-    };
-    Err(format!("unknown status `{word}`; {help}"))
+
+    /// What the test's own line says. A line for a swept case holds for each of its sizes.
+    pub(super) fn of_test(&self, names: &Names) -> Option<Known> {
+        names.own().find_map(|name| self.of_name(name))
+    }
+
+    /// What the line says that has piglit's name for the test's whole file.
+    pub(super) fn of_file(&self, names: &Names) -> Option<Known> {
+        self.of_name(names.piglit_file.as_ref()?)
+    }
+
+    pub(super) fn digest(&self) -> Digest {
+        let add =
+            |digest: Digest, (name, known): (&String, Known)| digest.with(name).with(known.word());
+        self.entries().fold(Digest::default(), add)
+    }
 }
 
 impl std::fmt::Display for Baseline {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        for (id, status) in &self.0 {
-            let word = WORDS.iter().find(|(_, meaning)| meaning == status);
-            writeln!(f, "{id},{}", word.map_or("Fail", |(word, _)| word))?;
+        for line in &self.lines {
+            writeln!(f, "{}", line.text)?;
         }
         Ok(())
     }
@@ -151,29 +173,50 @@ impl std::fmt::Display for Baseline {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use kernlit_reports::TestResult;
+    use kernlit_reports::TestId;
+
+    fn known(baseline: &Baseline, id: &TestId) -> Option<Known> {
+        baseline.of_test(&Names::of(id))
+    }
 
     #[test]
     fn any_id_survives_being_written_and_read() {
-        let mut run = Run::default();
-        for id in [
+        let ids = [
             "a.cl::x, y",
             "#a.cl::hash",
             "new\nline.cl",
             " space.cl::b,Fail",
             "tab\t.cl",
-        ] {
-            let mut result = TestResult::default();
-            (result.id, result.status) = (id.into(), Status::Crash);
-            run.results.push(result);
+            "\"quoted\".cl::a, b",
+            "a.cl::say,\"b\"",
+            "a.cl::x;Fail;1,2",
+        ]
+        .map(TestId::of_file);
+        let mut written = Baseline::default();
+        for id in &ids {
+            written.push(Line::new(&Names::of(id).id, Known::Crash));
         }
-        let read = Baseline::parse(&Baseline::of_run(&run).to_string()).unwrap();
-        assert!(
-            run.results
-                .iter()
-                .all(|result| read.status_of(&TestId::of_file(&result.id)) == Some(Status::Crash))
-        );
-        assert_eq!(read.unused(&run), None);
+        let read = Baseline::parse(&written.to_string()).unwrap();
+        for id in &ids {
+            assert_eq!(known(&read, id), Some(Known::Crash), "{id}");
+        }
+    }
+
+    #[test]
+    fn deqp_runner_s_and_spreadsheets_forms_read_alike() {
+        let id = TestId::of_file("a.cl").with_case("x, \"y\"");
+        for text in [
+            r#"a.cl::x, "y",Crash"#,
+            r#"a.cl::x, "y",Crash,0.25"#,
+            r#"a.cl::x, "y" , crash ,,"#,
+            r#""a.cl::x, ""y""",Crash"#,
+            r#""a.cl::x, ""y""","Crash","1,5e-3""#,
+            r#""a.cl::x, ""y""";Crash;0,25"#,
+            "\"# a, b\",\n,,\na.cl::x, \"y\"\tCrash\t1",
+        ] {
+            let baseline = Baseline::parse(text).unwrap();
+            assert_eq!(known(&baseline, &id), Some(Known::Crash), "{text}");
+        }
     }
 
     #[test]
@@ -181,8 +224,8 @@ mod tests {
         let baseline = Baseline::parse("a.cl::x,Fail").unwrap();
         let file = TestId::of_file("a.cl");
         let swept = file.with_case("x").at_size("3");
-        assert_eq!(baseline.status_of(&swept), Some(Status::Fail));
-        assert_eq!(baseline.status_of(&file.with_case("x [local=3]")), None);
+        assert_eq!(known(&baseline, &swept), Some(Known::Fail));
+        assert_eq!(known(&baseline, &file.with_case("x [local=3]")), None);
     }
 
     #[test]
@@ -207,13 +250,9 @@ mod tests {
     #[test]
     fn the_first_release_s_sample_still_opens() {
         let baseline = Baseline::read(Path::new("tests/fixtures/baseline-v1.csv")).unwrap();
-        assert_eq!(
-            baseline.status_of(&TestId::of_file("sum.cl").with_case("a, b").at_size("3")),
-            Some(Status::Fail)
-        );
-        assert_eq!(
-            baseline.status_of(&TestId::of_file("#odd.cl")),
-            Some(Status::Timeout)
-        );
+        let swept = TestId::of_file("sum.cl").with_case("a, b").at_size("3");
+        assert_eq!(known(&baseline, &swept), Some(Known::Fail));
+        let odd = TestId::of_file("#odd.cl");
+        assert_eq!(known(&baseline, &odd), Some(Known::Timeout));
     }
 }

@@ -2,49 +2,69 @@
 //!
 //! Only the kind of failure that is expected is forgiven: a crash never passes for a wrong value.
 
+use super::known::Known;
+use super::names::Names;
 use super::overrides::Expect;
-use super::patterns::ListEntry;
-use super::{Expectations, Override, baseline};
+use super::{Expectations, Override};
 use crate::common::model::DeviceFacts;
 use crate::common::sys;
 use kernlit_reports::{Status, TestId, TestResult};
 use std::time::Duration;
 
+const BASELINE: &str = "the baseline";
+
 /// The expectations that hold on one device. Where overrides differ, the last one counts.
 pub struct Judge<'a> {
     all: &'a Expectations,
-    overrides: Vec<&'a Override>,
+    /// For each override, whether it is meant for this device.
+    is_for_device: Vec<bool>,
 }
 
-/// The status that a test is expected to have, and who says so.
+/// What is expected of a test, and who says so.
 struct Expected {
-    status: Status,
+    known: Known,
     source: String,
+}
+
+/// The status that the test itself had, whatever has been made of it since.
+pub(super) fn observed(result: &TestResult) -> Status {
+    result.observed.unwrap_or(result.status)
+}
+
+/// Whether piglit would report this for the test's file, and for none of its subtests. Only then
+/// does a line with piglit's name for the file speak of the test.
+pub(super) fn is_of_file(observed: Status, whole_file: bool) -> bool {
+    whole_file || matches!(observed, Status::Crash | Status::Timeout)
 }
 
 impl<'a> Judge<'a> {
     pub(super) fn new(all: &'a Expectations, facts: &DeviceFacts) -> Self {
         let system = sys::system();
-        let holds = |entry: &&Override| entry.on.matches(&system, facts);
+        let holds = |entry: &Override| entry.on.matches(&system, facts);
         Judge {
             all,
-            overrides: all.overrides.iter().filter(holds).collect(),
+            is_for_device: all.overrides.entries.iter().map(holds).collect(),
         }
     }
 
     /// The last override that covers `id` and sets the key in question.
     fn last(&self, id: &TestId, sets_key: impl Fn(&Override) -> bool) -> Option<&Override> {
-        let mut latest_first = self.overrides.iter().rev().copied();
-        latest_first.find(|entry| sets_key(entry) && entry.covers(id))
+        let overrides = &self.all.overrides;
+        let places = overrides.covering(id).into_iter();
+        let here = places.filter(|&place| self.is_for_device[place]);
+        here.map(|place| &overrides.entries[place])
+            .rfind(|entry| sets_key(entry))
     }
 
-    /// Who puts `id` on a list: one of its lines, or an override that expects `kind`.
-    fn listed_by(&self, id: &TestId, list: &[ListEntry], kind: Expect) -> Option<String> {
-        if let Some(entry) = list.iter().find(|entry| entry.pattern.matches(id)) {
-            return Some(entry.place.clone());
-        }
+    /// The override that has the last word on `id`, if it expects `kind`.
+    fn overridden_to(&self, id: &TestId, kind: Expect) -> Option<String> {
         let entry = self.last(id, |entry| entry.expect.is_some())?;
         (entry.expect == Some(kind)).then(|| entry.source())
+    }
+
+    /// The names of `id`, unless no line could have one of them.
+    fn names(&self, id: &TestId) -> Option<Names> {
+        self.all.names_tests().then(|| Names::of(id))
     }
 
     pub fn timeout(&self, id: &TestId) -> Option<Duration> {
@@ -57,35 +77,55 @@ impl<'a> Judge<'a> {
     }
 
     pub fn reason_to_skip(&self, id: &TestId) -> Option<String> {
-        let source = self.listed_by(id, &self.all.skips, Expect::Skip)?;
+        let line = self
+            .names(id)
+            .and_then(|it| self.all.skips.place_of(&it, true));
+        let source = line
+            .map(String::from)
+            .or_else(|| self.overridden_to(id, Expect::Skip))?;
         Some(format!("skipped by {source}"))
     }
 
-    fn expected(&self, id: &TestId) -> Option<Expected> {
-        if let Some(status) = self.all.baseline.status_of(id) {
-            let source = "the baseline".into();
-            return Some(Expected { status, source });
+    fn expected(&self, id: &TestId, is_of_file: bool) -> Option<Expected> {
+        if let Some(names) = self.names(id) {
+            let baseline = &self.all.baseline;
+            let of_file = || baseline.of_file(&names).filter(|_| is_of_file);
+            if let Some(known) = baseline.of_test(&names).or_else(of_file) {
+                let source = BASELINE.into();
+                return Some(Expected { known, source });
+            }
         }
         let entry = self.last(id, |entry| entry.expect.is_some())?;
         Some(Expected {
-            status: entry.expect?.status()?,
+            known: entry.expect?.known(),
             source: entry.source(),
         })
     }
 
+    /// Who says that `id` fails, if anyone does.
+    pub(super) fn expects_failure(&self, id: &TestId, is_of_file: bool) -> Option<String> {
+        let expected = self.expected(id, is_of_file)?;
+        expected.known.is_failure().then_some(expected.source)
+    }
+
     /// Who says that `id` may pass or fail, if anyone does.
-    fn flake_source(&self, id: &TestId) -> Option<String> {
-        if let Some(source) = self.listed_by(id, &self.all.flakes, Expect::Flaky) {
+    fn flake_source(&self, id: &TestId, is_of_file: bool) -> Option<String> {
+        if let Some(names) = self.names(id)
+            && let Some(place) = self.all.flakes.place_of(&names, is_of_file)
+        {
+            return Some(place.into());
+        }
+        if let Some(source) = self.overridden_to(id, Expect::Flaky) {
             return Some(source);
         }
-        let expected = self.expected(id)?;
-        (expected.status == Status::Flaky).then_some(expected.source)
+        let expected = self.expected(id, is_of_file)?;
+        (expected.known == Known::Flake).then_some(expected.source)
     }
 
     /// Whether a failure is just the one that is expected, so that a retry has no point.
     pub fn foresees(&self, id: &TestId, observed: Status) -> bool {
-        self.expected(id)
-            .is_some_and(|expected| expected.status == baseline::recorded(observed))
+        let expected = self.expected(id, is_of_file(observed, false));
+        expected.is_some_and(|expected| expected.known.foresees(observed))
     }
 
     /// Changes the result of the test `id` from what was observed to what counts.
@@ -109,10 +149,11 @@ impl<'a> Judge<'a> {
     }
 
     fn judge_pass(&self, id: &TestId, result: &mut TestResult) {
-        if let Some(Expected { status, source }) = self.expected(id)
-            && self.flake_source(id).is_none()
+        if let Some(Expected { known, source }) = self.expected(id, false)
+            && known.is_failure()
+            && self.flake_source(id, false).is_none()
         {
-            let message = format!("it passed, but `{status}` is expected by {source}");
+            let message = format!("it passed, but `{known}` is expected by {source}");
             overrule(result, Status::Xpass, message);
         }
     }
@@ -120,8 +161,12 @@ impl<'a> Judge<'a> {
     fn judge_failure(&self, id: &TestId, result: &mut TestResult) {
         let observed = result.status;
         let message = &result.message;
-        match (self.expected(id), self.flake_source(id)) {
-            (Some(Expected { status, source }), _) if status == baseline::recorded(observed) => {
+        let is_of_file = is_of_file(observed, result.whole_file);
+        match (
+            self.expected(id, is_of_file),
+            self.flake_source(id, is_of_file),
+        ) {
+            (Some(Expected { known, source }), _) if known.foresees(observed) => {
                 let message = format!("expected by {source}; {message}");
                 overrule(result, Status::Xfail, message);
             }
@@ -130,11 +175,39 @@ impl<'a> Judge<'a> {
                 let message = format!("a flake by {source}; {message}");
                 overrule(result, Status::Flaky, message);
             }
-            (Some(Expected { status, source }), None) => {
+            (Some(Expected { known, source }), None) if known.is_failure() => {
                 result.message =
-                    format!("{message} (`{status}` is expected by {source}, not `{observed}`)");
+                    format!("{message} (`{known}` is expected by {source}, not `{observed}`)");
             }
             _ => {}
+        }
+    }
+
+    /// Judges the baseline's line with piglit's name for a file, given all the file's `results`.
+    /// If the file did better than the line says, its first pass stands for it.
+    pub(super) fn judge_file(&self, results: &mut [TestResult]) {
+        let Some(names) = results.first().map(Names::of_result) else {
+            return;
+        };
+        let Some(known) = self.all.baseline.of_file(&names) else {
+            return;
+        };
+        // A failure that is not forgiven is news enough, and a flake proves nothing.
+        let is_explained = |result: &TestResult| {
+            known.foresees(observed(result))
+                || result.status == Status::Flaky
+                || (result.status.is_failure() && result.status != Status::Xpass)
+        };
+        if known.is_failure()
+            && !results.iter().any(is_explained)
+            && self.all.flakes.naming_file(&names).is_empty()
+            && let Some(first) = results.iter_mut().find(|it| it.status == Status::Pass)
+        {
+            let file = names.piglit_file.unwrap_or_default();
+            let message = format!(
+                "{BASELINE} expects `{known}` of {file}, but no case of the file ended that way"
+            );
+            overrule(first, Status::Xpass, message);
         }
     }
 }
@@ -148,16 +221,16 @@ fn overrule(result: &mut TestResult, status: Status, message: String) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::parent::config::ConfigFile;
     use crate::parent::config::expectations::Baseline;
+    use crate::parent::config::expectations::overrides::Overrides;
     use Status::*;
 
     fn verdict(baseline: &str, config: &str, observed: Status) -> Status {
-        let overrides = crate::parent::config::ConfigFile::parse(config)
-            .unwrap()
-            .overrides;
+        let overrides = ConfigFile::parse(config).unwrap().overrides;
         let expectations = Expectations {
             baseline: Baseline::parse(baseline).unwrap(),
-            overrides,
+            overrides: Overrides::new(overrides),
             ..Default::default()
         };
         let mut result = TestResult::default();
@@ -193,14 +266,33 @@ mod tests {
     }
 
     #[test]
+    fn each_of_deqp_runner_s_statuses_has_its_meaning() {
+        let observed = [Pass, Fail, Crash, Timeout];
+        for (word, verdicts) in [
+            ("ExpectedFail", [Xpass, Xfail, Xfail, Timeout]),
+            ("Missing", [Xpass, Fail, Crash, Timeout]),
+            ("KnownFlake", [Pass, Flaky, Flaky, Flaky]),
+            ("Warn", observed),
+            ("Skip", observed),
+            ("UnexpectedImprovement(Pass)", observed),
+            ("UnexpectedImprovement(Fail)", observed),
+        ] {
+            let line = format!("a.cl::one,{word},0.5");
+            assert_eq!(
+                observed.map(|it| verdict(&line, "", it)),
+                verdicts,
+                "{word}"
+            );
+        }
+    }
+
+    #[test]
     fn skips_timeouts_and_foreseen_failures_hold_only_for_their_own_test() {
         let config = "[[override]]\ntests = 'slow'\ntimeout = '7s'\n\
             [[override]]\ntests = 'bad'\nexpect = 'skip'\nreason = 'it hangs'";
         let expectations = Expectations {
             baseline: Baseline::parse("slow.cl,Fail").unwrap(),
-            overrides: crate::parent::config::ConfigFile::parse(config)
-                .unwrap()
-                .overrides,
+            overrides: Overrides::new(ConfigFile::parse(config).unwrap().overrides),
             ..Default::default()
         };
         let judge = expectations.on(&DeviceFacts::default());

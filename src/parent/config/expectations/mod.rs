@@ -5,46 +5,57 @@
 
 mod baseline;
 mod judge;
+mod known;
+mod list;
+mod names;
 mod overrides;
-mod patterns;
+mod pasted;
+mod pattern_index;
+mod review;
+mod rows;
+mod update;
 
 pub use baseline::Baseline;
 pub use judge::Judge;
-pub use overrides::Override;
+pub use names::UNNAMED_SUBTEST;
+pub use overrides::{KnownCase, Override};
+pub use review::Extent;
 
 use super::options::{VerdictOptions, is_on};
+use crate::common::digest::Digest;
 use crate::common::model::DeviceFacts;
 use crate::parent::error::Error;
-use kernlit_reports::{Run, TestId};
-use patterns::{ListEntry, read_patterns};
+use list::List;
+use overrides::Overrides;
+use pasted::PastedIds;
+use std::path::Path;
 
 #[derive(Debug, Default)]
 pub struct Expectations {
     pub baseline: Baseline,
-    pub skips: Vec<ListEntry>,
-    pub flakes: Vec<ListEntry>,
-    pub overrides: Vec<Override>,
+    skips: List,
+    flakes: List,
+    overrides: Overrides,
     pub deny_warnings: bool,
     pub fail_on_skip: bool,
 }
 
-/// A case of the suite, as far as overrides can name it.
-pub struct KnownCase<'a> {
-    pub id: &'a TestId,
-    pub is_swept: bool,
-}
-
 impl Expectations {
-    /// Reads the baseline and the lists that `options` name.
-    pub fn read(options: &VerdictOptions, overrides: Vec<Override>) -> Result<Self, Error> {
+    /// Reads the baseline and the lists that `options` name. The paths in ids count from `root`.
+    pub fn read(
+        options: &VerdictOptions,
+        overrides: Vec<Override>,
+        root: &Path,
+    ) -> Result<Self, Error> {
+        let mut ids = PastedIds::new(root);
         Ok(Expectations {
             baseline: match &options.baseline {
                 Some(path) => Baseline::read(path)?,
                 None => Baseline::default(),
             },
-            skips: read_patterns(&options.skips)?,
-            flakes: read_patterns(&options.flakes)?,
-            overrides,
+            skips: List::read(&options.skips, &mut ids)?,
+            flakes: List::read(&options.flakes, &mut ids)?,
+            overrides: Overrides::new(overrides),
             deny_warnings: is_on(options.deny_warnings),
             fail_on_skip: is_on(options.fail_on_skip),
         })
@@ -55,22 +66,82 @@ impl Expectations {
         Judge::new(self, facts)
     }
 
-    /// A warning for the entries that name no test. They are stale only if `run` had all tests.
-    pub fn unused(&self, cases: &[KnownCase], run: &Run) -> Vec<String> {
-        let mut warnings = Vec::new();
-        for (entry, number) in self.overrides.iter().zip(1..) {
-            let Some(tests) = &entry.tests else { continue };
-            // A sweep's sizes depend on the device, so an entry for one size may serve elsewhere.
-            let serves = |case: &KnownCase| {
-                tests.matches(case.id) || (case.is_swept && tests.may_match_a_size_of(case.id))
-            };
-            if !cases.iter().any(serves) {
-                warnings.push(format!(
-                    "[[override]] {number} matches no test: tests = '{tests}'"
-                ));
-            }
+    /// A digest of all that can change a verdict. It is the same on every machine, and paths,
+    /// comments, reasons and the order of lines do not count.
+    pub fn digest(&self) -> Digest {
+        let parts = [
+            self.baseline.digest(),
+            self.skips.digest(),
+            self.flakes.digest(),
+            self.overrides.digest(),
+        ];
+        let switches = [self.deny_warnings, self.fail_on_skip].map(u8::from);
+        let add = |digest: Digest, part: Digest| digest.with(part.to_string());
+        parts
+            .into_iter()
+            .fold(Digest::default(), add)
+            .with(switches)
+    }
+
+    /// Whether the baseline or a list has any line.
+    fn names_tests(&self) -> bool {
+        !(self.baseline.is_empty() && self.skips.is_empty() && self.flakes.is_empty())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::parent::config::ConfigFile;
+    use std::collections::HashSet;
+
+    /// The digest for a `kernlit.toml` that may name the file `list`, in a folder of its own.
+    fn digest(config: &str, list: &str) -> u64 {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("kernlit.toml"), config).unwrap();
+        std::fs::write(folder.path().join("list"), list).unwrap();
+        let path = folder.path().join("kernlit.toml");
+        let file = ConfigFile::load(Some(&path), folder.path()).unwrap();
+        let read = Expectations::read(&file.run.verdicts, file.overrides, &file.root);
+        read.unwrap().digest().value()
+    }
+
+    #[test]
+    fn the_digest_changes_with_all_that_can_change_a_verdict() {
+        let all = [
+            ("", ""),
+            ("run.deny_warnings = true", ""),
+            ("run.fail_on_skip = true", ""),
+            ("run.baseline = 'list'", "a,Fail"),
+            ("run.baseline = 'list'", "a,Crash"),
+            ("run.baseline = 'list'", "b,Fail"),
+            ("run.skips = 'list'", "a"),
+            ("run.skips = 'list'", "b"),
+            ("run.flakes = 'list'", "a"),
+            ("override = [{ expect = 'fail' }]", ""),
+            ("override = [{ expect = 'skip' }]", ""),
+            ("override = [{ expect = 'fail', tests = 'a' }]", ""),
+            ("override = [{ expect = 'fail', on = { os = 'a' } }]", ""),
+            ("override = [{ expect = 'fail', on = 'a////' }]", ""),
+            ("override = [{ expect = 'fail' }, { expect = 'skip' }]", ""),
+            ("override = [{ expect = 'skip' }, { expect = 'fail' }]", ""),
+            ("override = [{ timeout = '1s' }]", ""),
+            ("override = [{ timeout = '2s' }]", ""),
+            ("override = [{ max_local_size = 1 }]", ""),
+        ];
+        let digests = HashSet::from(all.map(|(config, list)| digest(config, list)));
+        assert_eq!(digests.len(), all.len());
+    }
+
+    #[test]
+    fn the_digest_ignores_paths_comments_reasons_and_the_order_of_lines() {
+        for config in ["run.baseline = 'list'", "run.skips = 'list'"] {
+            let reworked = digest(config, "# why\r\nb,Fail\r\n\r\n\"a\",\"Fail\"\r\n");
+            assert_eq!(digest(config, "a,Fail\nb,Fail"), reworked);
         }
-        warnings.extend(self.baseline.unused(run));
-        warnings
+        assert_eq!(
+            digest("override = [{ expect = 'fail', reason = 'a bug' }]", ""),
+            digest("override = [{ expect = 'fail' }]", "")
+        );
     }
 }

@@ -2,9 +2,13 @@
 //!
 //! A key that an override leaves out changes nothing, so several overrides can add up.
 
+use super::known::Known;
+use super::pattern_index::PatternIndex;
+use crate::common::digest::Digest;
 use crate::parent::config::{IdPattern, Matcher, Timeout};
-use kernlit_reports::{Status, TestId};
+use kernlit_reports::TestId;
 use serde::Deserialize;
+use std::collections::HashSet;
 use std::num::NonZeroU64;
 
 /// The values that the `expect` key of an override can have.
@@ -19,13 +23,14 @@ pub enum Expect {
 }
 
 impl Expect {
-    /// The failure that is expected, if it is one.
-    pub fn status(self) -> Option<Status> {
+    /// What it says of a test that runs.
+    pub(super) fn known(self) -> Known {
         match self {
-            Expect::Fail => Some(Status::Fail),
-            Expect::Crash => Some(Status::Crash),
-            Expect::Timeout => Some(Status::Timeout),
-            Expect::Skip | Expect::Flaky => None,
+            Expect::Fail => Known::Fail,
+            Expect::Crash => Known::Crash,
+            Expect::Timeout => Known::Timeout,
+            Expect::Flaky => Known::Flake,
+            Expect::Skip => Known::Nothing,
         }
     }
 }
@@ -37,7 +42,7 @@ pub struct Override {
     /// The devices that it applies to.
     pub(super) on: Matcher,
     /// The tests that it applies to. Without a pattern, it applies to all.
-    pub(super) tests: Option<IdPattern>,
+    tests: Option<IdPattern>,
     pub(super) expect: Option<Expect>,
     pub(super) timeout: Option<Timeout>,
     pub(super) max_local_size: Option<NonZeroU64>,
@@ -47,7 +52,7 @@ pub struct Override {
 impl Override {
     /// Whether this applies to the test `id`. A pattern that ends at a case's name covers the sizes
     /// of that case's sweep too.
-    pub(super) fn covers(&self, id: &TestId) -> bool {
+    fn covers(&self, id: &TestId) -> bool {
         self.tests.as_ref().is_none_or(|tests| tests.covers(id))
     }
 
@@ -57,5 +62,69 @@ impl Override {
             Some(reason) => format!("an override ({reason})"),
             None => "an override".into(),
         }
+    }
+}
+
+/// A case of the suite, as far as expectations can name it.
+pub struct KnownCase<'a> {
+    pub id: &'a TestId,
+    pub is_swept: bool,
+}
+
+/// All overrides, in the order of the file.
+#[derive(Debug, Default)]
+pub(super) struct Overrides {
+    pub entries: Vec<Override>,
+    index: PatternIndex,
+}
+
+impl Overrides {
+    pub fn new(entries: Vec<Override>) -> Self {
+        let index = PatternIndex::new(entries.iter().map(|entry| entry.tests.as_ref()));
+        Overrides { entries, index }
+    }
+
+    /// The places in `entries` of those that apply to the test `id`, in rising order.
+    pub fn covering(&self, id: &TestId) -> Vec<usize> {
+        if self.entries.is_empty() {
+            return Vec::new();
+        }
+        let mut places = self.index.candidates(&id.to_string());
+        places.retain(|&place| self.entries[place].covers(id));
+        places
+    }
+
+    /// A warning for each entry whose `tests` matches none of `cases`.
+    pub fn unused(&self, cases: &[KnownCase]) -> Vec<String> {
+        let used: HashSet<usize> = cases.iter().flat_map(|it| self.covering(it.id)).collect();
+        let swept: Vec<&KnownCase> = cases.iter().filter(|case| case.is_swept).collect();
+        let mut warnings = Vec::new();
+        for (place, entry) in self.entries.iter().enumerate() {
+            // A sweep's sizes depend on the device, so an entry for one size may serve elsewhere.
+            if let Some(tests) = &entry.tests
+                && !used.contains(&place)
+                && !swept.iter().any(|case| tests.may_match_a_size_of(case.id))
+            {
+                let number = place + 1;
+                warnings.push(format!(
+                    "[[override]] {number} matches no test: tests = '{tests}'"
+                ));
+            }
+        }
+        warnings
+    }
+
+    pub fn digest(&self) -> Digest {
+        let mut digest = Digest::default();
+        for entry in &self.entries {
+            let nanoseconds = entry.timeout.map_or(0, |timeout| timeout.0.as_nanos());
+            digest = digest
+                .with(entry.on.to_string())
+                .with(entry.tests.as_ref().map_or("", IdPattern::as_str))
+                .with(entry.expect.map_or("", |expect| expect.known().word()))
+                .with(nanoseconds.to_le_bytes())
+                .with(entry.max_local_size.map_or(0, u64::from).to_le_bytes());
+        }
+        digest
     }
 }

@@ -3,13 +3,17 @@
 //! The device lists and the overrides share this one way to name devices. A matcher is checked in
 //! full when it is read, so matching itself cannot fail.
 
+mod patterns;
+mod version;
+
 use crate::common::model::DeviceFacts;
 use crate::common::sys::System;
 use globset::{GlobBuilder, GlobMatcher};
+use patterns::Patterns;
 use serde::{Deserialize, Deserializer, de};
-use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
+use version::DriverVersion;
 
 /// A pattern such as `Mesa*`, which ignores case.
 #[derive(Clone, Debug)]
@@ -46,56 +50,6 @@ impl FromStr for Glob {
     }
 }
 
-/// A driver's version. Only its runs of digits count, so 1.9 is below 1.10 and `3.1+debian` is 3.1.
-#[derive(Clone, Debug)]
-struct DriverVersion(String);
-
-impl DriverVersion {
-    /// Takes the first word that has a digit. Drivers add other words, as in `1445.5 (sse2,avx)`.
-    fn of_driver(text: &str) -> Self {
-        let has_digit = |word: &&str| word.contains(|c: char| c.is_ascii_digit());
-        let word = text.split_whitespace().find(has_digit);
-        DriverVersion(word.unwrap_or_default().into())
-    }
-
-    /// Each number without its leading zeros, which leaves zero empty. The numbers stay text,
-    /// because they may be too large for any integer type.
-    fn numbers(&self) -> impl Iterator<Item = &str> {
-        self.0
-            .split(|c: char| !c.is_ascii_digit())
-            .filter(|run| !run.is_empty())
-            .map(|run| run.trim_start_matches('0'))
-    }
-
-    /// Compares number by number. The shorter version goes on with zeros.
-    fn compare(&self, other: &Self) -> Ordering {
-        let mut ours = self.numbers();
-        let mut theirs = other.numbers();
-        loop {
-            let (a, b) = match (ours.next(), theirs.next()) {
-                (None, None) => return Ordering::Equal,
-                (a, b) => (a.unwrap_or_default(), b.unwrap_or_default()),
-            };
-            if a != b {
-                // Without leading zeros, the number with more digits is the greater.
-                return a.len().cmp(&b.len()).then(a.cmp(b));
-            }
-        }
-    }
-}
-
-impl FromStr for DriverVersion {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let version = Self::of_driver(text);
-        if version.0.is_empty() || text.contains('*') {
-            return Err(format!("`{text}` is no driver version, such as 22.3.6"));
-        }
-        Ok(version)
-    }
-}
-
 crate::parent::config::deserialize_from_text!(Glob, DriverVersion);
 
 /// A *matcher* describes some devices. Each field that it has must fit, and the others fit all.
@@ -109,12 +63,18 @@ pub struct Matcher {
     device: Option<Glob>,
     driver_min: Option<DriverVersion>,
     driver_max: Option<DriverVersion>,
+    /// A matcher that has these has no other field.
+    #[serde(skip)]
+    patterns: Option<Patterns>,
     /// Why these devices are singled out. Messages repeat it.
     pub reason: Option<String>,
 }
 
 impl Matcher {
     pub fn matches(&self, system: &System, facts: &DeviceFacts) -> bool {
+        if let Some(patterns) = &self.patterns {
+            return patterns.matches(system, facts);
+        }
         let fits =
             |glob: &Option<Glob>, text: &str| glob.as_ref().is_none_or(|glob| glob.matches(text));
         fits(&self.os, &system.name)
@@ -145,15 +105,23 @@ impl Matcher {
     }
 }
 
-/// Reads LibreOffice's form, which is `OS/OS VERSION/VENDOR/DEVICE/DRIVER MIN/DRIVER MAX`.
+/// Reads either of LibreOffice's forms: [`Patterns`], or the earlier
+/// `OS/OS VERSION/VENDOR/DEVICE/DRIVER MIN/DRIVER MAX`.
 impl FromStr for Matcher {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        if Patterns::is_form_of(text) {
+            return Ok(Matcher {
+                patterns: Some(Patterns::parse(text)?),
+                ..Default::default()
+            });
+        }
         let fields = split_fields(text)?;
         let [os, os_version, vendor, device, min, max] = fields.as_slice() else {
             return Err(format!(
-                "this needs 6 fields, not {}: OS/OS VERSION/VENDOR/DEVICE/DRIVER MIN/DRIVER MAX",
+                "this needs 5 or 6 fields, not {}: OS/OS VERSION/VENDOR/DEVICE/, and then \
+                 DRIVER VERSION or DRIVER MIN/DRIVER MAX",
                 fields.len()
             ));
         };
@@ -166,7 +134,7 @@ impl FromStr for Matcher {
             vendor: parse_field(vendor)?,
             device: parse_field(device)?,
             driver_min: parse_field(min)?,
-            reason: None,
+            ..Default::default()
         };
         matcher.checked()
     }
@@ -199,7 +167,7 @@ fn parse_field<T: FromStr>(field: &str) -> Result<Option<T>, T::Err> {
     }
 }
 
-/// Reads either a table or a text in LibreOffice's form.
+/// Reads either a table or a text in one of LibreOffice's forms.
 impl<'de> Deserialize<'de> for Matcher {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct EitherForm;
@@ -207,7 +175,7 @@ impl<'de> Deserialize<'de> for Matcher {
             type Value = Matcher;
 
             fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("a table such as { vendor = \"Mesa*\" }, or six fields joined by /")
+                f.write_str("a table such as { vendor = \"Mesa*\" }, or fields joined by /")
             }
 
             fn visit_str<E: de::Error>(self, text: &str) -> Result<Matcher, E> {
@@ -223,9 +191,12 @@ impl<'de> Deserialize<'de> for Matcher {
     }
 }
 
-/// Prints the matcher as a TOML table, without its reason.
+/// Prints the matcher as a TOML value, without its reason.
 impl fmt::Display for Matcher {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(patterns) = &self.patterns {
+            return write!(f, "'{}'", patterns.text);
+        }
         let globs = [
             ("os", &self.os),
             ("os_version", &self.os_version),
@@ -271,37 +242,6 @@ mod tests {
     }
 
     #[test]
-    fn real_versions_order_by_their_numbers() {
-        let rising = [
-            "1.9",
-            "1.10",
-            "3.1+debian",
-            "3.1.1",
-            "9.17.10.2884",
-            "9.17.10.10000",
-            "580.95.05",
-            "580.178.04",
-            "1445.5 (sse2,avx)",
-            "1445.5.1",
-            "99999999999999999999999",
-        ];
-        for pair in rising.map(DriverVersion::of_driver).windows(2) {
-            assert!(
-                pair[0].compare(&pair[1]).is_lt() && pair[1].compare(&pair[0]).is_gt(),
-                "{pair:?}"
-            );
-        }
-        for [a, b] in [
-            ["3.1+debian", "3.1.0"],
-            ["580.178.04", "580.178.4"],
-            ["1445.5 (sse2,avx)", "1445.5"],
-        ] {
-            let (a, b) = (DriverVersion::of_driver(a), DriverVersion::of_driver(b));
-            assert!(a.compare(&b).is_eq(), "{a:?} {b:?}");
-        }
-    }
-
-    #[test]
     fn a_range_is_inclusive_and_an_empty_maximum_means_the_minimum() {
         let in_range = |driver| matches("////22.0/22.3.6", "", driver);
         assert_eq!(
@@ -313,6 +253,31 @@ mod tests {
             [true, false]
         );
         assert!(matches("////22.0/*", "", "23"));
+    }
+
+    #[test]
+    fn a_distribution_s_suffix_counts_only_against_another() {
+        for driver in ["23.2.1-1ubuntu3", "23.2.1+deb12u1", "23.2.1~bpo12+1"] {
+            assert!(matches("////23.2.1/23.2.1", "", driver), "{driver}");
+            assert!(!matches("/////23.2", "", driver), "{driver}");
+        }
+        assert!(!matches("////23.2.1/*", "", "23.2-5"));
+        let is_patched = |driver| matches("////23.2.1-1ubuntu3/*", "", driver);
+        assert_eq!(
+            ["23.2.1", "23.2.1-1ubuntu2", "23.2.1-1ubuntu3", "23.2.2"].map(is_patched),
+            [false, false, true, true]
+        );
+    }
+
+    #[test]
+    fn five_fields_are_regular_expressions_for_the_whole_text() {
+        let intel = r"Linux//Intel\(R\) Corporation//9\.17\..*";
+        assert!(matches(intel, "Intel(R) Corporation", "9.17.10"));
+        assert!(!matches(intel, "Intel(R) Corporation", "19.17.10"));
+        assert!(matches(r"//Mesa%2FX\.org|AMD/Card.*/", "Mesa/X.org", "1"));
+        for other in ["Windows////", r"/5\..*///", "//Mesa|AMD//", "///Card/"] {
+            assert!(!matches(other, "Mesa/X.org", "1"), "{other}");
+        }
     }
 
     #[test]
@@ -331,6 +296,8 @@ mod tests {
             ("////2/1", "empty"),
             ("////new/", "no driver version"),
             ("//[///", "no glob"),
+            ("Linux/*/Mesa*//", "six are globs"),
+            ("//a)(b//", "no regular expression"),
         ] {
             assert!(
                 text.parse::<Matcher>().unwrap_err().contains(says),

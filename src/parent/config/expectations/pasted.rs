@@ -1,0 +1,85 @@
+//! Tells a test's id from a regular expression, in a list that may hold both.
+//!
+//! The answer comes from the test's file and not from the run's selection, so a line means the same
+//! in every shard and under every filter.
+
+use super::names::on_one_line;
+use crate::common::model::TestSource;
+use crate::common::sys::files;
+use kernlit_parser::FileKind;
+use kernlit_reports::TestId;
+use regex::Regex;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::LazyLock;
+
+/// A line that starts like an id. The groups are the file and its extension.
+static FILE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"^(.*?\.((?i)cl|program_test))(?:::| \[|$)";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// The end of an id that has a matrix value or a swept size.
+static LABEL: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r" \[\w+=\S*\]$").expect("the pattern is valid"));
+
+pub(super) struct PastedIds<'a> {
+    /// Where the paths in ids count from.
+    root: &'a Path,
+    ids_by_file: HashMap<String, HashSet<String>>,
+}
+
+impl<'a> PastedIds<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        PastedIds {
+            root,
+            ids_by_file: HashMap::new(),
+        }
+    }
+
+    pub fn is_id(&mut self, line: &str) -> bool {
+        let Some(start) = FILE.captures(line) else {
+            return false;
+        };
+        // As a class of characters, a label would match other tests once its own is gone.
+        if LABEL.is_match(line) {
+            return true;
+        }
+        let kind = if start[2].eq_ignore_ascii_case("cl") {
+            FileKind::Source
+        } else {
+            FileKind::Header
+        };
+        let ids = self.ids_by_file.entry(start[1].into());
+        let ids = ids.or_insert_with(|| ids_in(self.root, &start[1], kind).unwrap_or_default());
+        ids.contains(line)
+    }
+}
+
+/// The ids without labels in the file `name`, unless it is absent or no test.
+fn ids_in(root: &Path, name: &str, kind: FileKind) -> Option<HashSet<String>> {
+    let path = root.join(name);
+    let test = TestSource {
+        name: name.into(),
+        bytes: files::read(&path).ok()?,
+        path: path.into(),
+        kind,
+        program: None,
+    };
+    let (file, parsed) = (TestId::of_file(name), test.parse().ok()?);
+    let mut ids = HashSet::new();
+    for variant in parsed
+        .file
+        .variants
+        .iter()
+        .filter(|it| it.matrix.is_empty())
+    {
+        if variant.cases.is_empty() {
+            ids.insert(on_one_line(name));
+        }
+        for case in &variant.cases {
+            ids.insert(on_one_line(&file.with_case(&case.name).to_string()));
+        }
+    }
+    Some(ids)
+}

@@ -1,0 +1,196 @@
+//! Writes down a run's failures as a baseline.
+//!
+//! A line changes only if the run shows it to be wrong, so a run of some tests loses nothing that
+//! is known of the others. A skip and a flake show nothing.
+
+use super::baseline::{Baseline, Entry, Line};
+use super::judge::{is_of_file, observed};
+use super::known::Known;
+use super::names::Names;
+use kernlit_reports::{Run, Status};
+use std::collections::{BTreeMap, HashMap};
+
+/// How one test came out, on the device where it did worst.
+struct Seen {
+    names: Names,
+    observed: Status,
+    /// Whether piglit would report the failure for the file, and for none of its subtests.
+    is_of_file: bool,
+    is_xpass: bool,
+}
+
+impl Baseline {
+    /// What failed in a run, whether expected or not. A flake is left out, since it may pass next.
+    pub fn of_run(run: &Run) -> Self {
+        Baseline::default().updated_by(run)
+    }
+
+    /// This baseline with the lines of the tests in `run` brought up to date. All other lines stay
+    /// where they are, and new failures come last.
+    pub fn updated_by(&self, run: &Run) -> Baseline {
+        let tests = seen_in(run);
+        let mut by_name: HashMap<&String, Vec<&Seen>> = HashMap::new();
+        let mut by_file: HashMap<&String, Vec<&Seen>> = HashMap::new();
+        for seen in &tests {
+            for name in seen.names.own() {
+                by_name.entry(name).or_default().push(seen);
+            }
+            if let Some(file) = &seen.names.piglit_file {
+                by_file.entry(file).or_default().push(seen);
+            }
+        }
+        let mut updated = Baseline::default();
+        for line in &self.lines {
+            let Some(entry) = &line.entry else {
+                updated.push(line.clone());
+                continue;
+            };
+            if let Some(tests) = by_name.get(&entry.name).filter(|it| !holds(entry, it)) {
+                if let Some(failure) = common_failure(tests) {
+                    updated.push(Line::new(&entry.name, failure));
+                }
+            } else if !by_file
+                .get(&entry.name)
+                .is_some_and(|it| self.is_mended(entry, it))
+            {
+                updated.push(line.clone());
+            }
+        }
+        for seen in &tests {
+            if let Some(failure) = Known::of_failure(seen.observed)
+                && !updated.foresees(seen)
+            {
+                updated.push(Line::new(&seen.names.id, failure));
+            }
+        }
+        updated
+    }
+
+    fn foresees(&self, seen: &Seen) -> bool {
+        let of_file = || self.of_file(&seen.names).filter(|_| seen.is_of_file);
+        let known = self.of_test(&seen.names).or_else(of_file);
+        known.is_some_and(|known| known == Known::Flake || known.foresees(seen.observed))
+    }
+
+    /// Whether the line for a whole file is out of date, although `tests` may be only a part of it.
+    fn is_mended(&self, file: &Entry, tests: &[&Seen]) -> bool {
+        if !file.known.is_failure() || tests.iter().any(|it| it.observed != Status::Pass) {
+            return false;
+        }
+        let listed = tests.iter().filter(|it| self.of_test(&it.names).is_some());
+        // A pass without a line of its own is unexpected only if the whole file ran.
+        let unexpected = tests.iter().filter(|it| it.is_xpass).count();
+        let listed = listed.count();
+        let subtests = self.count_starting_with(&format!("{}@", file.name));
+        unexpected > listed || (file.known == Known::Fail && listed > 0 && listed >= subtests)
+    }
+}
+
+/// Whether `entry` is right about all the tests that it names.
+fn holds(entry: &Entry, tests: &[&Seen]) -> bool {
+    tests.iter().all(|seen| match entry.known {
+        Known::Flake => true,
+        Known::Nothing => seen.observed == Status::Pass,
+        known => known.foresees(seen.observed),
+    })
+}
+
+/// The way in which all of `tests` failed, if there is one.
+fn common_failure(tests: &[&Seen]) -> Option<Known> {
+    let failure = Known::of_failure(tests.first()?.observed)?;
+    let is_common = tests.iter().all(|seen| failure.foresees(seen.observed));
+    is_common.then_some(failure)
+}
+
+/// The tests that passed or failed in `run`, in the order of their ids.
+fn seen_in(run: &Run) -> Vec<Seen> {
+    let mut worst: BTreeMap<String, Seen> = BTreeMap::new();
+    for result in &run.results {
+        let observed = observed(result);
+        if result.status == Status::Flaky || matches!(observed, Status::Skip | Status::Flaky) {
+            continue;
+        }
+        let seen = Seen {
+            names: Names::of_result(result),
+            observed,
+            is_of_file: is_of_file(observed, result.whole_file),
+            is_xpass: result.status == Status::Xpass,
+        };
+        if worst
+            .get(&seen.names.id)
+            .is_none_or(|it| it.observed < observed)
+        {
+            worst.insert(seen.names.id.clone(), seen);
+        }
+    }
+    worst.into_values().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use Status::*;
+    use kernlit_reports::TestResult;
+
+    const FILE: &str = "tests/cl/program/execute/a.cl";
+
+    /// `before`, updated by a run in which these cases of one file had these statuses.
+    fn updated(before: &str, cases: &[(&str, Status)]) -> String {
+        let mut run = Run::default();
+        for (case, status) in cases {
+            let mut result = TestResult::default();
+            result.file = FILE.into();
+            result.id = format!("{FILE}::{case}");
+            result.swept_size = case.split_once("local=").map(|it| it.1.replace(']', ""));
+            result.status = *status;
+            result.observed = (*status == Xpass).then_some(Pass);
+            run.results.push(result);
+        }
+        let before = Baseline::parse(&before.replace("A::", &format!("{FILE}::"))).unwrap();
+        let after = before.updated_by(&run).to_string();
+        assert!(Baseline::parse(&after).is_ok(), "{after}");
+        after.replace(FILE, "A")
+    }
+
+    #[test]
+    fn only_the_lines_that_the_run_disproves_change() {
+        let before = "# why\nA::same,Fail,0.5\n\nA::mended,Fail\nA::worse,Fail\nA::absent,Crash\n\
+            A::skipped,Fail\nA::flaky,Fail\nA::broke,Pass\n";
+        let run = [
+            ("same", Error),
+            ("mended", Xpass),
+            ("worse", Crash),
+            ("skipped", Skip),
+            ("flaky", Flaky),
+            ("broke", Fail),
+            ("new", Timeout),
+            ("good", Pass),
+        ];
+        let after = "# why\nA::same,Fail,0.5\n\nA::worse,Crash\nA::absent,Crash\n\
+            A::skipped,Fail\nA::flaky,Fail\nA::broke,Fail\nA::new,Timeout\n";
+        assert_eq!(updated(before, &run), after);
+    }
+
+    #[test]
+    fn the_worst_device_counts_and_a_sweep_that_differs_gets_a_line_for_each_size() {
+        let devices = [("x", Fail), ("x", Crash), ("x", Pass)];
+        assert_eq!(updated("", &devices), "A::x,Crash\n");
+        let sizes = |second| [("x [local=1]", Fail), ("x [local=2]", second)];
+        assert_eq!(updated("A::x,Fail", &sizes(Fail)), "A::x,Fail\n");
+        assert_eq!(updated("A::x,Fail", &sizes(Xpass)), "A::x [local=1],Fail\n");
+    }
+
+    #[test]
+    fn piglit_s_line_for_a_file_goes_with_the_last_of_its_failures() {
+        let [file, x, y] = ["", "@x", "@y"].map(|it| format!("program@execute@a{it},Fail\n"));
+        let all = format!("{file}{x}{y}");
+        assert_eq!(updated(&all, &[("x", Fail), ("y", Fail), ("z", Pass)]), all);
+        assert_eq!(updated(&all, &[("z", Pass)]), all);
+        assert_eq!(updated(&all, &[("x", Xpass)]), format!("{file}{y}"));
+        assert_eq!(updated(&all, &[("x", Xpass), ("y", Xpass)]), "");
+        let crash = "program@execute@a,Crash\n";
+        assert_eq!(updated(crash, &[("x", Pass), ("y", Crash)]), crash);
+        assert_eq!(updated(crash, &[("x", Pass)]), crash);
+        assert_eq!(updated(crash, &[("x", Xpass), ("y", Pass)]), "");
+    }
+}
