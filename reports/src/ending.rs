@@ -19,7 +19,7 @@ pub enum Ending {
     NothingToRun,
     /// Something failed. This is the worst status of any result.
     Failed(Status),
-    /// Nothing failed, but some cases did not run.
+    /// Nothing failed, but some cases did not run, or the run itself has an error.
     Unfinished,
     /// A signal stopped the run.
     Interrupted,
@@ -56,8 +56,13 @@ impl Run {
         if self.interrupted {
             Ending::Interrupted
         } else {
-            Ending::of(&self.results, self.not_run)
+            Ending::of(&self.results, self.not_run.max(self.errors.len()))
         }
+    }
+
+    /// Whether every case that was meant to run has all of its results.
+    pub fn is_whole(&self) -> bool {
+        !self.interrupted && self.not_run == 0 && self.errors.is_empty()
     }
 
     /// Whether the run finished, and nothing failed.
@@ -100,5 +105,6 @@ mod tests {
         ] {
             assert!(!ending.is_success());
         }
+        assert_eq!(Run::of_error("no device").ending(), Ending::Unfinished);
     }
 }

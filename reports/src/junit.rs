@@ -3,9 +3,13 @@
 //! Jenkins' schema must accept the XML, whatever the names and logs hold. The `junit-report` crate
 //! does not ensure that, so text is made safe before it goes in, and times are mended afterwards.
 
-use crate::{Device, Run, Status, TestResult, text};
+mod names;
+
+use crate::notices::{self, Weight};
+use crate::{Device, NotRun, Run, Status, TestResult, text};
 use junit_report::{Duration, Report, TestCase, TestSuite};
-use std::collections::HashSet;
+use names::{DeviceNames, class_name, page_name, unique};
+use std::collections::{HashMap, HashSet};
 use std::io;
 
 /// The most text in one element.
@@ -21,15 +25,33 @@ pub struct Options {
     pub file_attribute: bool,
 }
 
+/// What one file came to on one device.
+#[derive(Default)]
+struct Group<'a> {
+    file: &'a str,
+    device: &'a str,
+    results: Vec<&'a TestResult>,
+    not_run: Vec<&'a NotRun>,
+}
+
 /// The whole XML document.
 pub fn render(run: &Run, options: Options) -> io::Result<String> {
     let mut report = Report::new();
+    let groups = groups(run);
+    let device_names = DeviceNames::new(run, groups.iter().map(|it| (it.file, it.device)));
     let mut suite_names = HashSet::new();
-    let is_one_suite = |a: &TestResult, b: &TestResult| a.file == b.file && a.device == b.device;
-    for results in run.results.chunk_by(is_one_suite) {
-        let TestResult { file, device, .. } = &results[0];
-        let name = unique(&format!("{file} on {device}"), &mut suite_names);
-        report.add_testsuite(test_suite(&name, results, run, options));
+    for (index, group) in groups.iter().enumerate() {
+        let device = device_names.of(group.file, group.device);
+        let name = unique(&format!("{} on {device}", group.file), &mut suite_names);
+        // Some dashboards ignore the suite, and would merge the results of different devices.
+        let suffix = device_names.are_several(group.file).then_some(&*device);
+        let mut suite = test_suite(&name, group, suffix, options);
+        let device = run.devices.iter().find(|it| it.name == group.device);
+        suite.system_out = Some(body(&suite_facts(device, run, index == 0)));
+        report.add_testsuite(suite);
+    }
+    if !run.is_whole() {
+        report.add_testsuite(suite_of_unfinished(run));
     }
     let mut xml = Vec::new();
     report.write_xml(&mut xml).map_err(io::Error::other)?;
@@ -38,29 +60,93 @@ pub fn render(run: &Run, options: Options) -> io::Result<String> {
     Ok(tidied(&String::from_utf8_lossy(&xml)))
 }
 
-/// The suite for the `results` of one file on one device.
-fn test_suite(name: &str, results: &[TestResult], run: &Run, options: Options) -> TestSuite {
-    let TestResult { file, device, .. } = &results[0];
-    let class = class_name(file);
+/// In the order of the results. The groups without any come last.
+fn groups(run: &Run) -> Vec<Group<'_>> {
+    let of_results = run.results.iter().map(|it| (&it.file, &it.device));
+    let of_not_run = run.not_run_cases.iter().map(|it| (&it.file, &it.device));
+    let mut groups = Vec::new();
+    let mut places = HashMap::new();
+    for (file, device) in of_results.chain(of_not_run) {
+        places.entry((file, device)).or_insert_with(|| {
+            groups.push(Group {
+                file,
+                device,
+                ..Default::default()
+            });
+            groups.len() - 1
+        });
+    }
+    for result in &run.results {
+        let place = places[&(&result.file, &result.device)];
+        groups[place].results.push(result);
+    }
+    for case in &run.not_run_cases {
+        let place = places[&(&case.file, &case.device)];
+        groups[place].not_run.push(case);
+    }
+    groups
+}
+
+/// `device` is what the name of each case is to end in, if anything.
+fn test_suite(name: &str, group: &Group, device: Option<&str>, options: Options) -> TestSuite {
+    let class = class_name(group.file);
     let mut suite = TestSuite::new(name);
     suite.package.clone_from(&class);
-    let mut case_names = HashSet::new();
-    for result in results {
-        let mut case_name = result.name.clone();
-        // Some dashboards ignore the suite, and would merge the results of different devices.
-        if run.devices.len() > 1 {
-            case_name += &format!(" [{device}]");
-        }
-        let mut case = test_case(result, &unique(&case_name, &mut case_names));
+    let mut taken = HashSet::new();
+    let mut case_name = |name: &str| match device {
+        Some(device) => unique(&format!("{name} [{device}]"), &mut taken),
+        None => unique(&page_name(name), &mut taken),
+    };
+    let mut cases = Vec::new();
+    for result in &group.results {
+        cases.push(test_case(result, &case_name(&result.name)));
+    }
+    for case in &group.not_run {
+        cases.push(case_not_run(&case_name(&case.name)));
+    }
+    for mut case in cases {
         case.classname = Some(class.clone());
         if options.file_attribute {
-            case.filepath = Some(text::line(file).into());
+            case.filepath = Some(text::line(group.file).into());
         }
         suite.add_testcase(case);
     }
-    if let Some(device) = run.devices.iter().find(|known| known.name == *device) {
-        suite.system_out = Some(body(&suite_facts(device, run)));
+    suite
+}
+
+fn case_not_run(name: &str) -> TestCase {
+    let message = "not run, because the run stopped early";
+    let mut case = TestCase::success(name, Duration::ZERO);
+    case.result = junit_report::TestResult::SkippedWithCause {
+        type_: "not-run".into(),
+        message: message.into(),
+        cause: Some(message.into()),
+    };
+    case
+}
+
+/// One error that stands for all that the run lacks, since a dashboard shows skips as green.
+fn suite_of_unfinished(run: &Run) -> TestSuite {
+    let mut reasons = Vec::new();
+    for notice in notices::of(run) {
+        if notice.weight == Weight::Error {
+            reasons.push(notice.text);
+        }
     }
+    if run.interrupted {
+        reasons.push("a signal interrupted the run".into());
+    }
+    let reasons = reasons.join("\n");
+    let mut case = TestCase::success("the run is whole", Duration::ZERO);
+    case.classname = Some("kernlit".into());
+    case.result = junit_report::TestResult::Error {
+        type_: "unfinished".into(),
+        message: attribute(reasons.lines().next().unwrap_or_default()),
+        cause: Some(body(&reasons)),
+    };
+    let mut suite = TestSuite::new("kernlit");
+    suite.package = "kernlit".into();
+    suite.add_testcase(case);
     suite
 }
 
@@ -92,7 +178,7 @@ fn test_case(result: &TestResult, name: &str) -> TestCase {
 fn outcome(result: &TestResult) -> junit_report::TestResult {
     use junit_report::TestResult as Outcome;
     let type_ = result.status.name().to_owned();
-    let message = text::line(&text::capped(&result.message, MAX_MESSAGE_BYTES)).into_owned();
+    let message = attribute(&result.message);
     match result.status {
         Status::Pass | Status::Flaky => Outcome::Success,
         Status::Skip | Status::Xfail => Outcome::SkippedWithCause {
@@ -136,12 +222,24 @@ fn paragraphs(parts: &[&str]) -> String {
     kept.join("\n\n")
 }
 
-/// What a suite's output says about its device and about the run.
-fn suite_facts(device: &Device, run: &Run) -> String {
-    let mut facts = format!(
-        "device: {}\nplatform: {}\nvendor: {}\ndriver: {}\n",
-        device.name, device.platform, device.vendor, device.driver_version
-    );
+/// What a suite's output says about its device and about the run. The run's warnings may be many,
+/// so only the first suite has them.
+fn suite_facts(device: Option<&Device>, run: &Run, is_first: bool) -> String {
+    let mut facts = String::new();
+    if let Some(device) = device {
+        facts += &format!(
+            "device: {}\nplatform: {}\nvendor: {}\ndriver: {}\n",
+            device.name, device.platform, device.vendor, device.driver_version
+        );
+    }
+    if let Some(options) = notices::options(run) {
+        facts += &format!("{options}\n");
+    }
+    if is_first {
+        for warning in &run.warnings {
+            facts += &format!("warning: {warning}\n");
+        }
+    }
     if run.not_run > 0 {
         let cases = text::counted(run.not_run, "case");
         facts += &format!("The run stopped early: {cases} did not run.\n");
@@ -149,36 +247,15 @@ fn suite_facts(device: &Device, run: &Run) -> String {
     facts
 }
 
+/// Makes `text` fit to be a `message` attribute.
+fn attribute(text: &str) -> String {
+    text::line(&text::capped(text, MAX_MESSAGE_BYTES)).into_owned()
+}
+
 /// Makes `text` fit to be the content of an element. `junit-report` puts it into a CDATA section
 /// unchanged, so each `]]>`, which would end that section, is split over two sections.
 fn body(text: &str) -> String {
     text::block(&text::capped(text, MAX_BODY_BYTES)).replace("]]>", "]]]]><![CDATA[>")
-}
-
-/// Escapes `name`, and adds a number if the result is `taken`. Escaping can make two names alike,
-/// and GitLab would drop all but one of those tests.
-fn unique(name: &str, taken: &mut HashSet<String>) -> String {
-    let mut candidate = text::line(name).into_owned();
-    while !taken.insert(candidate.clone()) {
-        candidate = format!("{candidate} ({})", taken.len() + 1);
-    }
-    candidate
-}
-
-/// The file's path without its extension, and with dots for slashes. Jenkins splits a class name
-/// at its last dot, so the dots within names become underscores.
-fn class_name(file: &str) -> String {
-    let stem = match file.rsplit_once('.') {
-        Some((stem, extension)) if !extension.contains('/') => stem,
-        _ => file,
-    };
-    let mut parts = Vec::new();
-    for part in stem.split('/') {
-        if !matches!(part, "" | "." | "..") {
-            parts.push(part.replace('.', "_"));
-        }
-    }
-    text::line(&parts.join(".")).into()
 }
 
 /// Tidies the markup that `junit-report` wrote, and leaves its CDATA sections as they are.

@@ -1,10 +1,12 @@
 //! Joins the shards of a run, or runs on different devices, into one run.
 //!
-//! It refuses parts that are incomplete or that overlap, because the merged run could then pass
-//! although a test failed or never ran.
+//! Parts that are incomplete, overlap or tested different things never make a run that passes,
+//! because a test may then have failed or never run.
 
-use crate::{Device, Run, compare_files};
-use std::collections::{BTreeMap, HashMap};
+mod shards;
+
+use crate::{Run, compare_files};
+use std::collections::HashMap;
 
 /// One of the runs to merge.
 pub struct Part {
@@ -64,7 +66,7 @@ pub enum MergeError {
     /// Two parts ran on the same devices, but they are shards of different runs.
     #[error(
         "{first} and {second} are shards of different runs: \
-         their tests or their number of shards differ"
+         their tests, their options or their number of shards differ"
     )]
     OtherTests {
         /// The name of a part of the run that lacks a shard.
@@ -74,122 +76,113 @@ pub enum MergeError {
     },
 }
 
+/// Why some parts cannot be joined, even into a run that lacks shards.
+#[derive(Debug, thiserror::Error, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The parts overlap, or are shards of different runs.
+    #[error(transparent)]
+    Misfit(#[from] MergeError),
+    /// Two shards have the same ids, but something else that decides a verdict differs.
+    #[error("{first} and {second} differ in {what}, so one is out of date; run it again")]
+    OutOfDate {
+        /// The name of one part.
+        first: String,
+        /// The name of a part that differs from it.
+        second: String,
+        /// What differs, in words.
+        what: String,
+    },
+}
+
+/// A run that was joined from the parts that there are.
+#[non_exhaustive]
+pub struct Merged {
+    /// It has an error for each sharded run that lacks a shard.
+    pub run: Run,
+    /// The first missing shard of each sharded run.
+    pub missing: Vec<MergeError>,
+}
+
 /// The one run that `parts` make up together.
-pub fn merge(mut parts: Vec<Part>) -> Result<Run, MergeError> {
-    // The machines of a test farm may name their devices differently, so shards from one platform
-    // make a complete set. If they do not, each device must have a complete set of its own.
-    if check_shards(&parts, |device| &device.platform).is_err() {
-        check_shards(&parts, |device| &device.name)?;
+pub fn merge(parts: Vec<Part>) -> Result<Run, MergeError> {
+    let merged = merge_present(parts).map_err(|refusal| match refusal {
+        Refusal::Misfit(error) => error,
+        Refusal::OutOfDate { first, second, .. } => MergeError::OtherTests { first, second },
+    })?;
+    match merged.missing.into_iter().next() {
+        Some(missing) => Err(missing),
+        None => Ok(merged.run),
     }
+}
+
+/// Like [`merge`], but a missing shard is an error of the run, which keeps the others' results.
+pub fn merge_present(mut parts: Vec<Part>) -> Result<Merged, Refusal> {
+    let review = shards::review(&parts)?;
     check_results(&parts)?;
 
     parts.sort_by_key(|part| part.run.shard.as_ref().map(|shard| shard.index));
-    let mut whole = Run::default();
+    let mut whole = Run {
+        options: options_of_all(&parts),
+        warnings: review.warnings,
+        ..Default::default()
+    };
     for part in parts {
-        append(&mut whole, part.run);
+        append(&mut whole, part);
     }
     let device_order = |name: &str| whole.devices.iter().position(|device| device.name == name);
     whole.results.sort_by(|a, b| {
         compare_files(&a.file, &b.file)
             .then_with(|| device_order(&a.device).cmp(&device_order(&b.device)))
     });
-    Ok(whole)
+    let missing = review.missing;
+    whole.errors.extend(missing.iter().map(ToString::to_string));
+    Ok(Merged {
+        run: whole,
+        missing,
+    })
 }
 
-fn append(whole: &mut Run, part: Run) {
+fn append(whole: &mut Run, Part { name, run: part }: Part) {
     for device in part.devices {
         if !whole.devices.iter().any(|known| known.name == device.name) {
             whole.devices.push(device);
         }
     }
     for warning in part.warnings {
-        if !whole.warnings.contains(&warning) {
-            whole.warnings.push(warning);
-        }
+        add_once(&mut whole.warnings, warning);
+    }
+    for error in part.errors {
+        whole.errors.push(format!("{name}: {error}"));
     }
     whole.results.extend(part.results);
     whole.interrupted |= part.interrupted;
     whole.not_run = whole.not_run.saturating_add(part.not_run);
+    whole.not_run_cases.extend(part.not_run_cases);
     // Every shard counts the files of the whole run, so a sum would be too large.
     whole.not_tests = whole.not_tests.max(part.not_tests);
 }
 
-/// What all shards of one run have in common.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct ShardedRun<'a> {
-    devices: String,
-    /// The digest of the tests in all shards.
-    tests: &'a str,
-    count: u32,
-}
-
-/// The name of the part that holds each shard of one run, by the shard's index.
-type PartNames<'a> = BTreeMap<u32, &'a str>;
-
-/// Checks that each sharded run has each of its shards once. Two devices count as the same if
-/// `identity` gives the same text for both.
-fn check_shards(parts: &[Part], identity: fn(&Device) -> &str) -> Result<(), MergeError> {
-    let runs = group_shards(parts, identity)?;
-    for (run, names) in &runs {
-        let Some(missing) = (1..=run.count).find(|index| !names.contains_key(index)) else {
-            continue;
-        };
-        // If another run used the same devices, the two were probably meant to be one.
-        for (other, other_names) in &runs {
-            if other != run && other.devices == run.devices {
-                return Err(MergeError::OtherTests {
-                    first: first_name(names),
-                    second: first_name(other_names),
-                });
+/// The options of every part. One that only some of them had says where it held.
+fn options_of_all(parts: &[Part]) -> Vec<String> {
+    let started = || parts.iter().filter(|part| !part.run.devices.is_empty());
+    let mut all = Vec::new();
+    for part in started() {
+        for option in &part.run.options {
+            if started().all(|other| other.run.options.contains(option)) {
+                add_once(&mut all, option.clone());
+            } else {
+                all.push(format!("{option} in {}", part.name));
             }
         }
-        return Err(MergeError::MissingShard {
-            index: missing,
-            count: run.count,
-            devices: run.devices.clone(),
-        });
     }
-    Ok(())
+    all
 }
 
-/// Sorts the parts that are shards into their runs, and refuses an impossible or repeated shard.
-fn group_shards(
-    parts: &[Part],
-    identity: fn(&Device) -> &str,
-) -> Result<BTreeMap<ShardedRun<'_>, PartNames<'_>>, MergeError> {
-    let mut runs: BTreeMap<ShardedRun, PartNames> = BTreeMap::new();
-    for part in parts {
-        let Some(shard) = &part.run.shard else {
-            continue;
-        };
-        if !(1..=shard.count).contains(&shard.index) {
-            return Err(MergeError::ImpossibleShard {
-                name: part.name.clone(),
-                index: shard.index,
-                count: shard.count,
-            });
-        }
-        let devices: Vec<&str> = part.run.devices.iter().map(identity).collect();
-        let run = ShardedRun {
-            devices: devices.join(", "),
-            tests: &shard.tests,
-            count: shard.count,
-        };
-        let names = runs.entry(run).or_default();
-        if let Some(first) = names.insert(shard.index, &part.name) {
-            return Err(MergeError::RepeatedShard {
-                index: shard.index,
-                count: shard.count,
-                first: first.into(),
-                second: part.name.clone(),
-            });
-        }
+fn add_once(list: &mut Vec<String>, text: String) {
+    if !list.contains(&text) {
+        list.push(text);
     }
-    Ok(runs)
-}
-
-fn first_name(names: &PartNames) -> String {
-    names.values().next().copied().unwrap_or_default().into()
 }
 
 /// Checks that no test has two results on one device.

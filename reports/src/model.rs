@@ -30,15 +30,36 @@ pub struct Run {
     /// How many cases have no result, because the run stopped early.
     #[serde(default, skip_serializing_if = "is_default")]
     pub not_run: usize,
+    /// Which cases those are. An older report does not name them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub not_run_cases: Vec<NotRun>,
     /// How many `.cl` files were found in folders and have no header.
     #[serde(default, skip_serializing_if = "is_default")]
     pub not_tests: usize,
     /// Warnings about the run as a whole.
     #[serde(default, skip_serializing_if = "is_default")]
     pub warnings: Vec<String>,
+    /// What kept the run from being whole, if that was no test's doing. A run with an error never
+    /// succeeds, and may have neither devices nor results.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub errors: Vec<String>,
+    /// The options and variables that changed what was tested, such as `--gws 1`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub options: Vec<String>,
+    /// What a shard must have in common with the other shards. An older report has none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fingerprint: Option<Fingerprint>,
 }
 
 impl Run {
+    /// The run of a command that failed before it had results.
+    pub fn of_error(message: impl Into<String>) -> Self {
+        Run {
+            errors: vec![message.into()],
+            ..Default::default()
+        }
+    }
+
     /// How many results have each status.
     pub fn counts(&self) -> Counts {
         self.results.iter().map(|result| result.status).collect()
@@ -59,6 +80,32 @@ pub struct Shard {
     pub count: u32,
     /// A digest of the tests in all parts, which shows whether two parts belong together.
     pub tests: String,
+}
+
+/// Digests of what decides the verdicts of all shards of a run. They are the same on every machine.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fingerprint {
+    /// The test files, and the sources and data that they use.
+    pub files: String,
+    /// The options that change what a case does.
+    pub options: String,
+    /// The baseline, the lists of skips and flakes, and the overrides.
+    pub lists: String,
+}
+
+/// A case that lacks some or all of its results on one device.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NotRun {
+    /// The printed [`TestId`](crate::TestId).
+    pub id: String,
+    /// The test file's path, counted from the project's root.
+    pub file: String,
+    /// What the test is called within its file.
+    pub name: String,
+    /// The [`Device::name`] of the device that it was to run on.
+    pub device: String,
 }
 
 /// An OpenCL device.
@@ -87,6 +134,9 @@ pub struct Device {
     /// Why a device that was to be scored has no score.
     #[serde(default, skip_serializing_if = "is_default")]
     pub no_score: Option<String>,
+    /// What stands for the device in JUnit's names, if its own name is not to.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub label: Option<String>,
 }
 
 /// What a device is and can do. Sizes of memory are in bytes.

@@ -26,6 +26,9 @@ pub(crate) enum Weight {
 pub(crate) fn of(run: &Run) -> Vec<Notice> {
     let mut notices = Vec::new();
     let mut add = |weight, text| notices.push(Notice { weight, text });
+    if let Some(text) = options(run) {
+        add(Weight::Note, text);
+    }
     for device in &run.devices {
         let on_device = run.results.iter().filter(|it| it.device == device.name);
         let rounded_up = on_device.filter(|it| it.rounded_up).count();
@@ -57,5 +60,16 @@ pub(crate) fn of(run: &Run) -> Vec<Notice> {
         let text = format!("the run stopped early: {cases} did not run");
         add(Weight::Error, text);
     }
+    for error in &run.errors {
+        add(Weight::Error, error.clone());
+    }
     notices
+}
+
+/// The sentence that gives what changed the tests from outside their files, if anything did.
+pub(crate) fn options(run: &Run) -> Option<String> {
+    let shard = run.shard.as_ref();
+    let shard = shard.map(|it| format!("--shard {}/{}", it.index, it.count));
+    let all: Vec<String> = run.options.iter().cloned().chain(shard).collect();
+    (!all.is_empty()).then(|| format!("run with {}", all.join(", ")))
 }

@@ -136,7 +136,12 @@ fn have_one_cause(a: &TestResult, b: &TestResult) -> bool {
         && a.file == b.file
         && a.device == b.device
         && a.status == b.status
-        && a.message == b.message
+        && start_of(&a.message).eq(start_of(&b.message))
+}
+
+/// Only the first result of a fault is sure to have all of a long message.
+fn start_of(message: &str) -> impl Iterator<Item = u8> {
+    message.bytes().take(300)
 }
 
 /// Explains the worst result of one case. `others` more cases failed for the same cause.

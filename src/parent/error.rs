@@ -52,6 +52,11 @@ impl Error {
         }
     }
 
+    /// For a signal that came before there was a test to run.
+    pub(crate) fn interrupted() -> Self {
+        Error::no_tests("interrupted before any test ran")
+    }
+
     pub(crate) fn cannot(verb: &str, path: &Path, cause: impl Display) -> Self {
         Error::usage(format!("cannot {verb} {}: {cause}", path.display()))
     }

@@ -165,7 +165,14 @@ fn the_recipes_for_ci_run_and_merge() {
                 .expect(0, "");
         }
         project.shell(command("kernlit report")).expect(0, "2 pass");
-        assert!(project.path("junit.xml").exists());
+        assert_contains(&project.read("junit.xml"), "a.cl on ci");
+        let first = variable.replace_all(command("kernlit run"), "1");
+        let without_a_device = format!("KERNLIT_DEVICE=absent {first}");
+        for accident in [&without_a_device, "rm shard-1.json", "rm shard-*.json"] {
+            project.shell(&accident.replace("$CI_NODE_TOTAL", "4"));
+            project.shell(command("kernlit report")).expect(2, "shard");
+            assert_contains(&project.read("junit.xml"), "<error");
+        }
     }
 }
 

@@ -1,9 +1,7 @@
-//! Shards, merging, diffs and the journal.
+//! Shards, merging and diffs.
 
 use crate::support::Mood::{Good, Wrong};
 use crate::support::*;
-use kernlit::Status::*;
-use std::process::Stdio;
 
 #[test]
 fn merged_shards_equal_one_whole_run_and_a_missing_one_is_an_error() {
@@ -41,7 +39,7 @@ fn merged_shards_equal_one_whole_run_and_a_missing_one_is_an_error() {
         .write("torn.json", "{\n\"version\": 1,\n\"res")
         .kernlit("report torn.json --junit out.xml")
         .expect(2, "torn.json: line 3");
-    assert!(!project.path("out.xml").exists());
+    assert_contains(&project.read("out.xml"), "torn.json: line 3");
 }
 
 #[test]
@@ -78,106 +76,92 @@ fn diff_exits_1_only_on_a_regression() {
     }
 }
 
-#[test]
-fn a_resumed_run_judges_by_its_own_expectations() {
+/// A project whose two shards both have tests. One test uses a header and a data file.
+fn sharded_project() -> Project {
     let project = Project::new();
-    project
-        .write("a.cl", moody(&[Wrong]))
-        .write("known.csv", "a.cl::case 1,Fail");
-    project
-        .reported("run . --journal journal --baseline known.csv")
-        .expect(&[(Xfail, "")]);
-    assert!(
-        project
-            .reported("run . --journal journal --resume")
-            .expect(&[(Fail, "")])
-            .text
-            .contains("1 of 1 result came from the journal")
-    );
-}
-
-#[test]
-fn a_run_killed_twenty_times_ends_with_one_result_for_each_case() {
-    let project = Project::new();
-    project.write("a.cl", moody(&[Good; 600])).write(
-        "b.cl",
-        moody(&[Good; 300]).replace("[test]", "[test]\nglobal_size: 2\nlocal_size: sweep 1 2"),
-    );
-    let line = "run . -j 2 --journal journal --resume";
-    let length = || project.path("journal").metadata().map_or(0, |it| it.len());
-    for more in numbers(3, 8000).take(20) {
-        let goal = length() + more;
-        let mut child = project.command(line).stdout(Stdio::null()).spawn().unwrap();
-        wait_until(|| length() > goal || child.try_wait().unwrap().is_some());
-        child.kill().unwrap();
-        child.wait().unwrap();
+    for name in ["a", "b", "c", "d"] {
+        project.write(&format!("t/{name}.cl"), moody(&[Good]));
     }
-    project.write(
-        "journal",
-        project.read("journal") + "{\"result\":{\"id\":\"a.c",
-    );
-    let ran = project.reported(line);
-    let results = &ran.run.results;
-    let (ids, cases): (std::collections::HashSet<_>, std::collections::HashSet<_>) =
-        results.iter().map(|it| (&it.id, it.case_id())).unzip();
-    assert_eq!((ids.len(), cases.len()), (results.len(), 900));
-    assert!(
-        results
-            .iter()
-            .all(|it| it.status == Pass || it.message.contains("in flight"))
-    );
-    assert!((1..=40).contains(&ran.run.counts().of(Crash)));
-    assert_eq!(project.reported(line).run.results, *results);
+    let header = "[test]\narg_out: 0 buffer int[1] file one.bin";
+    project
+        .write("t/uses.cl", test_file(header, "#include \"k.h\""))
+        .write("t/k.h", "kernel void k(global int *o) { *o = 1; }")
+        .write("t/one.bin", [1, 0, 0, 0])
+        .write("list", "nothing");
+    project
 }
 
 #[test]
-fn a_journal_of_another_run_or_a_damaged_one_is_refused_and_left_alone() {
-    let project = Project::new();
+fn a_merge_refuses_shards_that_differ_in_anything_that_decides_a_verdict() {
+    let project = sharded_project();
     project
-        .write("a.cl", moody(&[Good, Good]))
-        .reported("run . --journal journal");
-    let journal = project.read("journal");
-    for (text, flags, words) in [
-        (journal.clone(), "--resume --filter 1", "other tests"),
-        (
-            journal.replacen("Portable", "Other", 1),
-            "--resume",
-            "another device",
-        ),
-        (
-            journal.replacen("\"result\"", "result", 1),
-            "--resume",
-            "journal:3:",
-        ),
-        (journal.replacen(":1,", ":2,", 1), "--resume", "upgrade"),
-        ("my notes".into(), "", "no kernlit journal"),
+        .kernlit("run t --shard 1/2 --json 1.json")
+        .expect(0, "");
+    let merge_after = |script: &str| {
+        project.shell(&format!("{script} --shard 2/2 --json 2.json"));
+        project.kernlit("report 1.json 2.json")
+    };
+    merge_after("kernlit run t -j 1 --timeout 9m").expect(0, "5 pass");
+    for (script, words) in [
+        ("kernlit run t --rounds 1", "(none; against --rounds 1)"),
+        ("KERNLIT_GWS=1 kernlit run t", "KERNLIT_GWS"),
+        ("POCL_EXTRA_BUILD_FLAGS=-DA kernlit run t", "-DA"),
+        ("kernlit run t --flakes list", "the lists"),
+        ("kernlit run t --fail-on-skip", "--fail-on-skip"),
     ] {
-        project
-            .write("journal", &text)
-            .kernlit(&format!("run . --journal journal {flags}"))
-            .expect(2, words);
-        assert_eq!(project.read("journal"), text);
+        merge_after(script).expect(2, words);
+    }
+    for file in ["a.cl", "b.cl", "c.cl", "d.cl", "k.h", "one.bin"] {
+        let before = project.read(&format!("t/{file}"));
+        merge_after(&format!("echo >> t/{file}; kernlit run t")).expect(2, "the test files");
+        project.write(&format!("t/{file}"), before);
+    }
+    merge_after("kernlit run t").expect(0, "5 pass");
+    let report = project.read("2.json");
+    let other_driver = report.replace(r#""driver_version": ""#, r#""driver_version": "new "#);
+    project
+        .write("2.json", other_driver)
+        .kernlit("report 1.json 2.json")
+        .expect(2, "the driver's version");
+    project
+        .write("2.json", report.replace("fingerprint", "unknown"))
+        .kernlit("report 1.json 2.json")
+        .expect(0, "an older kernlit wrote 2.json");
+}
+
+#[test]
+fn a_shard_that_could_not_start_makes_the_merged_reports_red_and_says_why() {
+    let project = sharded_project();
+    for index in [1, 2] {
+        let line = format!("run t --shard {index}/2 --json {index}.json");
+        project.kernlit(&line).expect(0, "");
     }
     project
-        .write("journal", &journal)
-        .write("a.cl", moody(&[Good, Wrong]))
-        .kernlit("run . --journal journal --resume")
-        .expect(2, "other tests");
+        .kernlit("run t --shard 2/2 --json 2.json --device absent")
+        .expect(3, "absent");
+    project
+        .kernlit("report 1.json 2.json --junit junit.xml")
+        .expect(2, "shard 2/2 is missing")
+        .expect(2, "error: 2.json: ");
+    let junit = project.read("junit.xml");
+    for words in ["<error", "absent", r#"name="case 1""#] {
+        assert_contains(&junit, words);
+    }
 }
 
-/// A journal is resumed only if this digest is the same, so a change would cost users their runs.
 #[test]
-fn a_journal_s_digest_of_its_tests_is_that_of_the_first_release() {
+fn diff_fails_over_a_run_that_stopped_early() {
     let project = Project::new();
-    let header = "[test]\nname: one\narg_out: 0 buffer int[1] 1";
-    let source = "kernel void k(global int *o) { *o = 1; }";
-    for (flags, digest) in [
-        ("", "2d341bab3ad7a941"),
-        ("--lws 1 --gws 2", "c0d16aedaab7d69f"),
-        ("--sweep", "a586bbb6d57fb23b"),
-        ("--no-guards", "bbb4df7b9c18ab7a"),
+    project.write("a.cl", moody(&[Wrong, Good]));
+    project.kernlit("run a.cl --json whole.json");
+    project.kernlit("run a.cl --json cut.json --fail-fast");
+    project.kernlit("run absent.cl --json error.json");
+    project.kernlit("diff whole.json whole.json").expect(0, "");
+    for (line, words) in [
+        ("diff whole.json cut.json", "1 case did not run"),
+        ("diff cut.json whole.json", "1 case did not run"),
+        ("diff whole.json error.json", "cannot find absent.cl"),
     ] {
-        project.run(header, source, &format!("--journal journal {flags}"));
-        assert_contains(&project.read("journal"), &format!(r#""tests":"{digest}""#));
+        project.kernlit(line).expect(1, words);
     }
 }

@@ -196,7 +196,8 @@ impl Project {
             .iter()
             .filter(|result| !matches!(result.status, Pass | Skip | Xfail | Flaky))
             .count();
-        let has_failed = failures > 0 || run.not_run > 0;
+        let is_unfinished = run.not_run > 0 || !run.errors.is_empty();
+        let has_failed = failures > 0 || is_unfinished;
         assert_eq!(said.code, i32::from(has_failed), "{}", said.text);
         assert_eq!(run.succeeded(), !has_failed, "{}", said.text);
         let junit = fs::read_to_string(junit).unwrap();
@@ -207,9 +208,11 @@ impl Project {
                 .filter(|node| node.has_tag_name(tag))
                 .count()
         };
+        // One more error stands for all that an unfinished run lacks.
+        let more = usize::from(is_unfinished);
         assert_eq!(
             (count("testcase"), count("failure") + count("error")),
-            (run.results.len(), failures)
+            (run.results.len() + run.not_run + more, failures + more)
         );
         Ran {
             run,

@@ -131,13 +131,17 @@ impl fmt::Display for Phase {
 /// Each message starts with its length, in this many bytes.
 const LENGTH_BYTES: usize = 8;
 
-/// Sends a message in one write.
-pub fn send(mut link: impl Write, message: &impl Serialize) -> io::Result<()> {
-    let mut frame =
-        postcard::to_extend(message, vec![0; LENGTH_BYTES]).map_err(io::Error::other)?;
+/// The bytes that carry a message.
+pub fn frame(message: &impl Serialize) -> postcard::Result<Vec<u8>> {
+    let mut frame = postcard::to_extend(message, vec![0; LENGTH_BYTES])?;
     let length = (frame.len() - LENGTH_BYTES) as u64;
     frame[..LENGTH_BYTES].copy_from_slice(&length.to_le_bytes());
-    link.write_all(&frame)
+    Ok(frame)
+}
+
+/// Sends a message in one write.
+pub fn send(mut link: impl Write, message: &impl Serialize) -> io::Result<()> {
+    link.write_all(&frame(message).map_err(io::Error::other)?)
 }
 
 /// Bytes that have arrived, and may not yet be a whole message.

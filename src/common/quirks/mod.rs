@@ -7,3 +7,25 @@ pub mod intel;
 pub mod nvidia;
 pub mod oclgrind;
 pub mod pocl;
+
+/// Drivers add the value of each to the options of every build, and do not say so.
+const BUILD_OPTION_VARIABLES: [&str; 6] = [
+    "AMD_OCL_BUILD_OPTIONS",
+    "AMD_OCL_BUILD_OPTIONS_APPEND",
+    "CLOVER_EXTRA_BUILD_OPTIONS",
+    "CLOVER_EXTRA_COMPILE_OPTIONS",
+    "OCLGRIND_BUILD_OPTIONS",
+    "POCL_EXTRA_BUILD_FLAGS",
+];
+
+/// The variables that change what is built, as `NAME=VALUE`, for each that is set.
+pub fn build_option_variables() -> Vec<String> {
+    let mut set = Vec::new();
+    for name in BUILD_OPTION_VARIABLES {
+        if let Some(value) = std::env::var_os(name).filter(|value| !value.is_empty()) {
+            let value = super::sys::shell_quoted(&value.to_string_lossy());
+            set.push(format!("{name}={value}"));
+        }
+    }
+    set
+}

@@ -2,11 +2,16 @@
 //!
 //! A read never takes more than the limit on size, and a write never leaves half a file.
 
+use super::FileId;
+use super::native::host::inherited_stream;
 use kernlit_parser::{MAX_FILE_BYTES, Source};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use tempfile::NamedTempFile;
+
+/// No system follows a longer chain of symbolic links.
+const MAX_LINKS: usize = 64;
 
 /// Opens a regular file. It refuses a pipe or a device, because reading one might never end.
 pub fn open(path: &Path) -> io::Result<File> {
@@ -50,20 +55,67 @@ pub fn folder_of(path: &Path) -> &Path {
     }
 }
 
-/// The file that a write to `path` replaces. A symbolic link is followed, so that it stays a link.
-fn target_of(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
+/// The file that a write to `path` replaces or makes. A symbolic link is followed, even to a file
+/// that does not exist yet, so that it stays a link.
+pub fn target_of(path: &Path) -> PathBuf {
+    let mut target = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        match target.read_link() {
+            Ok(next) => target = folder_of(&target).join(next),
+            Err(_) => break,
+        }
+    }
+    target
 }
 
-/// Whether `path` is a pipe or a device, which must be written to and not replaced.
+/// Which file a path means, however it is spelt.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Identity {
+    Existing(FileId),
+    /// It does not exist yet, and would be at this place.
+    New(PathBuf),
+}
+
+impl Identity {
+    pub fn of(path: &Path) -> Self {
+        let place = resolved(&target_of(path));
+        match FileId::of(path).or_else(|| FileId::of(&place)) {
+            Some(id) => Identity::Existing(id),
+            None => Identity::New(place),
+        }
+    }
+}
+
+/// `path` without links and `..`, as it will be once its missing folders are made.
+fn resolved(path: &Path) -> PathBuf {
+    let mut place = PathBuf::new();
+    for part in std::path::absolute(path).unwrap_or_default().components() {
+        if part == Component::ParentDir {
+            place.pop();
+        } else {
+            place.push(part);
+            place = place.canonicalize().unwrap_or(place);
+        }
+    }
+    place
+}
+
+/// Whether `path` must be written to and not replaced: it is a pipe, a device, or the file that
+/// standard output goes to.
 pub fn is_stream(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+        || inherited_stream(path).is_some()
 }
 
 /// Makes a *draft*: a temporary file beside `target`, which can take its place in one step.
 fn draft_for(target: &Path) -> io::Result<NamedTempFile> {
     if target.is_dir() || target.to_string_lossy().ends_with(std::path::is_separator) {
         return Err(io::Error::other("it is a folder"));
+    }
+    if target.is_symlink() {
+        return Err(io::Error::other(
+            "it is a symbolic link that leads to no file",
+        ));
     }
     fs::create_dir_all(folder_of(target))?;
     let draft = tempfile::Builder::new()
@@ -84,6 +136,9 @@ pub fn check_writable(path: &Path) -> io::Result<()> {
 
 /// Replaces the file whole or not at all, and makes its folders.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if let Some(mut stream) = inherited_stream(path) {
+        return stream.write_all(bytes);
+    }
     if is_stream(path) {
         return File::options().write(true).open(path)?.write_all(bytes);
     }

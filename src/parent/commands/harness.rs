@@ -42,6 +42,9 @@ pub fn run(settings: Result<Settings, Error>) -> ExitCode {
 
 fn tests(mut settings: Settings, arguments: &Arguments) -> Result<Vec<Test>, Error> {
     let mut suite = Suite::load(&settings)?;
+    for text in &suite.passed_over {
+        anstream::eprint!("{}", terminal::warning(text));
+    }
     // libtest counts the tests that its filters leave out, so it is given them all.
     let ids: Vec<String> = suite.cases().map(|case| case.id.to_string()).collect();
     for job in &mut suite.jobs {
@@ -83,6 +86,9 @@ impl SharedRun {
         let stop = StopFlag::default();
         let session = Session::start(&self.settings, &stop)?;
         let finished = session.run(&self.suite, &self.settings, &stop, &mut |_| {})?;
+        if let Some(error) = finished.run.errors.first() {
+            return Err(Error::usage(error));
+        }
         let mut cases: HashMap<String, CaseResults> = HashMap::new();
         for case in self.suite.cases() {
             cases.insert(case.id.to_string(), CaseResults::default());
@@ -91,8 +97,8 @@ impl SharedRun {
             let case = cases.entry(result.case_id().into()).or_default();
             case.results.push(result);
         }
-        for id in finished.not_run {
-            cases.entry(id.to_string()).or_default().not_run += 1;
+        for case in finished.run.not_run_cases {
+            cases.entry(case.id).or_default().not_run += 1;
         }
         Ok(cases)
     }

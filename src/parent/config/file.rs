@@ -3,7 +3,7 @@
 //! An unknown key is a mistake, so that a misspelt one cannot go unnoticed. Each mistake is shown
 //! at its place in the file, and in the words of TOML rather than those of Rust.
 
-use super::RunOptions;
+use super::{ReportOptions, RunOptions};
 use crate::common::sys::files;
 use crate::parent::config::DeviceLists;
 use crate::parent::config::expectations::Override;
@@ -11,6 +11,8 @@ use crate::parent::error::Error;
 use kernlit_parser::{Diagnostic, Source, Span};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
+
+pub const CONFIG_NAME: &str = "kernlit.toml";
 
 /// What `kernlit.toml` says. A project without the file has the defaults.
 #[derive(Debug, Default, Deserialize)]
@@ -23,16 +25,15 @@ pub struct ConfigFile {
     /// The folder of the file, or else the working directory. The paths in ids count from here.
     #[serde(skip)]
     pub root: PathBuf,
+    /// `None` if the project has no such file.
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
 }
 
 impl ConfigFile {
     /// Reads the file that is `named`, or else the nearest one in or above `working_folder`.
     pub fn load(named: Option<&Path>, working_folder: &Path) -> Result<Self, Error> {
-        let path = match named {
-            Some(path) => Some(path.to_owned()),
-            None => find_nearest(working_folder),
-        };
-        match path {
+        match locate(named, working_folder) {
             Some(path) => ConfigFile::read(&path),
             None => Ok(ConfigFile {
                 root: working_folder.into(),
@@ -54,7 +55,29 @@ impl ConfigFile {
         };
         config.root = files::folder_of(path).canonicalize().map_err(unreadable)?;
         config.run.anchor(path.parent().unwrap_or(path));
+        config.path = Some(path.into());
         Ok(config)
+    }
+
+    /// The reports that the file asks for, as far as that can be told if it has mistakes.
+    pub fn reports_despite_mistakes(named: Option<&Path>) -> ReportOptions {
+        let path = working_folder().ok().and_then(|here| locate(named, &here));
+        // A pipe has been read already, and a second read might never end.
+        let Some(path) = path.filter(|path| path.is_file()) else {
+            return ReportOptions::default();
+        };
+        let text = files::read_text(&path).unwrap_or_default();
+        let (table, _mistakes) = toml::de::DeTable::parse_recoverable(&text);
+        let report = |key: &str| {
+            let value = table.get_ref().get("run")?.get_ref().get(key)?;
+            Some(files::folder_of(&path).join(value.get_ref().as_str()?))
+        };
+        ReportOptions {
+            junit: report("junit"),
+            json: report("json"),
+            html: report("html"),
+            ..Default::default()
+        }
     }
 
     /// Parses the text of a file. It leaves `root` empty, and the paths as they are written.
@@ -63,10 +86,17 @@ impl ConfigFile {
     }
 }
 
+fn locate(named: Option<&Path>, working_folder: &Path) -> Option<PathBuf> {
+    match named {
+        Some(path) => Some(path.to_owned()),
+        None => find_nearest(working_folder),
+    }
+}
+
 /// The way from `working_folder` to the nearest `kernlit.toml` in it or above it.
 fn find_nearest(working_folder: &Path) -> Option<PathBuf> {
     for folder in working_folder.ancestors() {
-        let path = folder.join("kernlit.toml");
+        let path = folder.join(CONFIG_NAME);
         // A broken link counts as found, so that it is reported and not passed over.
         if path.symlink_metadata().is_ok() {
             return Some(files::relative(&path, working_folder));

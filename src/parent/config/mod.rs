@@ -1,6 +1,7 @@
 //! Options from flags, the environment and `kernlit.toml`, resolved once into [`Settings`].
 
 mod allowed;
+mod changes;
 mod device_lists;
 pub mod expectations;
 mod file;
@@ -13,11 +14,11 @@ mod values;
 
 pub use allowed::AllowedWarning;
 pub use device_lists::DeviceLists;
-pub use file::{ConfigFile, working_folder};
+pub use file::{CONFIG_NAME, ConfigFile, working_folder};
 pub use id_pattern::IdPattern;
 pub use matcher::Matcher;
 pub use options::{ConfigChoice, ReportOptions, RunOptions, SelectOptions};
 pub use selection::{Selection, ShardChoice};
-pub use settings::{DeviceChoice, Settings};
+pub use settings::{DeviceChoice, InputFile, Settings};
 pub use values::Timeout;
 pub(crate) use values::deserialize_from_text;

@@ -10,6 +10,7 @@ use crate::parent::error::Error;
 use clap::Args;
 use kernlit_parser::{LocalSize, Sizes};
 use serde::Deserialize;
+use std::mem::take;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -224,6 +225,10 @@ options! {
         /// forbids
         #[arg(long, switch = true)]
         junit_file_attribute: Option<bool>,
+        /// Put this in JUnit's names in place of the device's name, so that a dashboard keeps a
+        /// test's history from one machine to the next
+        #[arg(long, value_name = "TEXT")]
+        junit_label: Option<String>,
         /// Write JSON
         #[arg(long, value_name = "FILE")]
         json: Option<PathBuf>,
@@ -237,6 +242,10 @@ options! {
         /// Print where the time went
         #[arg(long, switch = true)]
         timings: Option<bool>,
+        /// Ignore the selection, skips, reports, journal and write_baseline of kernlit.toml
+        #[arg(long, switch = true)]
+        #[serde(skip)]
+        one_off: Option<bool>,
     }
 }
 
@@ -267,6 +276,26 @@ impl RunOptions {
             };
         }
         self.filled_from(weaker)
+    }
+
+    /// Removes what a run of a single test must not take from the file: what could leave that test
+    /// out, and the files that belong to the whole run. It says whether there was any.
+    pub fn drop_what_is_for_whole_runs(&mut self) -> bool {
+        let select = &mut self.select;
+        let dropped = [
+            !take(&mut select.filter).is_empty(),
+            !take(&mut select.exclude).is_empty(),
+            !take(&mut select.tag).is_empty(),
+            select.shard.take().is_some(),
+            !take(&mut self.verdicts.skips).is_empty(),
+            self.verdicts.write_baseline.take().is_some(),
+            self.running.journal.take().is_some(),
+            self.running.resume.take().is_some(),
+            self.reports.junit.take().is_some(),
+            self.reports.json.take().is_some(),
+            self.reports.html.take().is_some(),
+        ];
+        dropped.contains(&true)
     }
 
     /// Makes the paths count from `folder`, as those in a file do.

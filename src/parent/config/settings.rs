@@ -2,8 +2,9 @@
 //!
 //! All defaults are applied here, so no later code knows where a setting came from.
 
+use super::changes;
 use super::expectations::Expectations;
-use super::options::{DeviceOptions, SizeOptions, is_on};
+use super::options::{DeviceOptions, SizeOptions, VerdictOptions, is_on};
 use super::{
     AllowedWarning, ConfigFile, DeviceLists, ReportOptions, RunOptions, SelectOptions, Selection,
     working_folder,
@@ -28,6 +29,29 @@ pub enum DeviceChoice {
     Named(Vec<String>),
 }
 
+/// A file that a command reads, and that is no test and none that a test uses.
+pub struct InputFile {
+    pub path: PathBuf,
+    /// What it is read as, such as "the baseline".
+    pub role: &'static str,
+    /// A baseline is the one input that may be written too, to bring it up to date.
+    pub is_baseline: bool,
+}
+
+impl InputFile {
+    pub fn new(path: &Path, role: &'static str) -> Self {
+        InputFile {
+            path: path.into(),
+            role,
+            is_baseline: false,
+        }
+    }
+
+    pub fn configuration(path: &Path) -> Self {
+        InputFile::new(path, "the configuration")
+    }
+}
+
 pub struct Settings {
     pub working_folder: PathBuf,
     /// Ids count from here.
@@ -36,6 +60,11 @@ pub struct Settings {
     pub paths: Vec<PathBuf>,
     /// Where all of the project's tests are.
     pub project_paths: Vec<PathBuf>,
+    /// Whether anything says where the tests are, so that `project_paths` is more than a guess.
+    pub is_project: bool,
+    pub inputs: Vec<InputFile>,
+    /// What changes the tests from outside their files, in words.
+    pub changes: Vec<String>,
     pub selection: Selection,
     pub devices: DeviceChoice,
     pub lists: DeviceLists,
@@ -68,11 +97,37 @@ pub struct Settings {
 impl Settings {
     /// Puts `flags` over the environment, and both over the configuration file.
     pub fn resolve(flags: RunOptions, config_path: Option<&Path>) -> Result<Self, Error> {
-        let working_folder = working_folder()?;
-        let file = ConfigFile::load(config_path, &working_folder)?;
+        let file = ConfigFile::load(config_path, &working_folder()?)?;
+        Settings::over_file(flags, config_path, file)
+    }
+
+    /// For a command with tests of its own. What the file selects is about the project's tests.
+    pub fn for_own_tests(flags: RunOptions, config_path: Option<&Path>) -> Result<Self, Error> {
+        let mut file = ConfigFile::load(config_path, &working_folder()?)?;
+        file.run.select = SelectOptions {
+            paths: file.run.select.paths,
+            ..Default::default()
+        };
+        Settings::over_file(flags, config_path, file)
+    }
+
+    fn over_file(
+        flags: RunOptions,
+        config_path: Option<&Path>,
+        mut file: ConfigFile,
+    ) -> Result<Self, Error> {
         let configured_paths = configured_paths(&file);
-        let repeat_flags = repeat_flags(&flags, config_path);
-        let options = flags.over(RunOptions::from_environment()?.over(file.run));
+        let mut repeat_flags = repeat_flags(&flags, config_path);
+        let mut for_one_test = file.run.clone();
+        if for_one_test.drop_what_is_for_whole_runs() {
+            repeat_flags.push("--one-off".into());
+        }
+        if is_on(flags.extras.one_off) {
+            file.run = for_one_test;
+        }
+        let variables = RunOptions::from_environment()?;
+        let options = flags.clone().over(variables.clone().over(file.run));
+        let changes = changes::list(&options, &flags, &variables);
         let running = options.running;
         if is_on(running.resume) && running.journal.is_none() {
             return Err(Error::usage("--resume needs --journal FILE"));
@@ -80,6 +135,9 @@ impl Settings {
         let is_blessing = is_on(running.bless);
         let worker_mib = running.worker_memory.map_or(DEFAULT_WORKER_MIB, u64::from);
         Ok(Settings {
+            is_project: file.path.is_some() || !configured_paths.is_empty(),
+            inputs: inputs(file.path.as_deref(), &options.verdicts),
+            changes,
             paths: if options.select.paths.is_empty() {
                 configured_paths.clone()
             } else {
@@ -126,10 +184,37 @@ impl Settings {
             timings: is_on(options.extras.timings),
             own_command: None,
             repeat_flags,
-            working_folder,
+            working_folder: working_folder()?,
             root: file.root,
         })
     }
+
+    /// The paths of this run and of the project, as far as they exist.
+    pub fn places_of_tests(&self) -> Vec<PathBuf> {
+        let mut paths = self.paths.clone();
+        if self.is_project {
+            paths.extend_from_slice(&self.project_paths);
+        }
+        paths.retain(|path| path.exists());
+        paths
+    }
+}
+
+fn inputs(config: Option<&Path>, options: &VerdictOptions) -> Vec<InputFile> {
+    let mut inputs = Vec::from_iter(config.map(InputFile::configuration));
+    if let Some(path) = &options.baseline {
+        inputs.push(InputFile {
+            is_baseline: true,
+            ..InputFile::new(path, "the baseline")
+        });
+    }
+    for path in &options.skips {
+        inputs.push(InputFile::new(path, "a list of skips"));
+    }
+    for path in &options.flakes {
+        inputs.push(InputFile::new(path, "a list of flakes"));
+    }
+    inputs
 }
 
 /// The paths that the file names, or else the usual folder if it exists.
@@ -174,9 +259,14 @@ fn repeat_flags(flags: &RunOptions, config_path: Option<&Path>) -> Vec<String> {
         ("--ignore-device-lists", flags.devices.ignore_device_lists),
         ("--no-guards", flags.running.no_guards),
     ] {
-        if is_on(switch) {
-            words.push(flag.into());
+        match switch {
+            Some(true) => words.push(flag.into()),
+            Some(false) => words.push(format!("{flag}=false")),
+            None => {}
         }
+    }
+    if flags.sizes.sweep == Some(false) {
+        words.push("--sweep=false".into());
     }
     if let Some(path) = config_path {
         words.extend(["--config".into(), path.to_string_lossy().into()]);

@@ -11,13 +11,16 @@ pub use stop::StopFlag;
 use crate::common::model::protocol::{self, Inbox, Message, Phase, Reply, Request};
 use crate::common::model::{DeviceFacts, Inventory, WorkerFailure};
 use crate::common::sys::{Environment, Readable, WorkerProcess};
+use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use stop::STOP_CHECK;
 
 /// How long a driver may take to list its devices, or to open one.
 const START_TIMEOUT: Duration = Duration::from_secs(30);
-/// How often a waiting parent looks at the stop flag.
-const STOP_CHECK: Duration = Duration::from_millis(25);
+/// How long a worker may go on sending past its limit. An answer that is waiting counts, even if
+/// the parent itself was held up.
+const MAX_OVERDUE: Duration = Duration::from_secs(5);
 /// A pipe holds little, so this many reads empty it unless something is still printing.
 const MAX_DRAINING_READS: usize = 32;
 /// How often in a row a worker may be killed from outside before that counts as a crash.
@@ -146,12 +149,13 @@ impl WorkerHandle {
     pub fn ask(&mut self, request: &Request, limit: Duration) -> Result<Reply, Fault> {
         let mut start = Instant::now();
         let mut phase = request.first_phase();
-        let mut is_alive = protocol::send(&self.process.link, request).is_ok();
-        while is_alive {
+        self.send(request, limit)?;
+        let mut overdue_since = None;
+        loop {
             match self.inbox.take() {
                 Some(Ok(Message::Entered(next))) => {
                     if let Phase::NextRound = next {
-                        start = Instant::now();
+                        (start, overdue_since) = (Instant::now(), None);
                     }
                     phase = next;
                 }
@@ -166,28 +170,60 @@ impl WorkerHandle {
                 Some(Err(_)) => return Err(Fault::senseless_reply()),
                 None if self.stop.is_raised() => return Err(Fault::Stopped),
                 None => {
-                    // It looks once more after the limit, since an answer that is waiting counts
-                    // even if the parent itself was held up.
                     let left = limit.saturating_sub(start.elapsed());
-                    match self.receive(left.clamp(Duration::from_millis(1), STOP_CHECK)) {
-                        Received::HangUp => is_alive = false,
-                        Received::Nothing if left.is_zero() => {
-                            self.process.end();
-                            self.drain_pipes();
-                            return Err(WorkerFailure::TimedOut { limit, phase }.into());
+                    let received = self.receive(left.clamp(Duration::from_millis(1), STOP_CHECK));
+                    let is_too_late = match received {
+                        Received::HangUp => return Err(self.death(phase)),
+                        _ if !left.is_zero() => false,
+                        Received::Nothing => true,
+                        Received::Bytes => {
+                            overdue_since.get_or_insert_with(Instant::now).elapsed() > MAX_OVERDUE
                         }
-                        Received::Nothing | Received::Bytes => {}
+                    };
+                    if is_too_late {
+                        return Err(self.end_for_timeout(limit, phase));
                     }
                 }
             }
         }
+    }
+
+    /// A request may be larger than the link holds, and a stopped worker reads none of it.
+    fn send(&mut self, request: &Request, limit: Duration) -> Result<(), Fault> {
+        let frame = protocol::frame(request).map_err(|error| Fault::unable(error.to_string()))?;
+        let mut unsent = frame.as_slice();
+        let mut last_progress = Instant::now();
+        while !unsent.is_empty() {
+            match self.process.link.write_within(unsent, STOP_CHECK) {
+                Ok(length) => (unsent, last_progress) = (&unsent[length..], Instant::now()),
+                Err(it) if matches!(it.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+                Err(_) => return Err(self.death(request.first_phase())),
+            }
+            if self.stop.is_raised() {
+                return Err(Fault::Stopped);
+            }
+            if last_progress.elapsed() > limit {
+                return Err(self.end_for_timeout(limit, request.first_phase()));
+            }
+        }
+        Ok(())
+    }
+
+    fn end_for_timeout(&mut self, limit: Duration, phase: Phase) -> Fault {
+        self.process.end();
+        self.drain_pipes();
+        WorkerFailure::TimedOut { limit, phase }.into()
+    }
+
+    /// The fault of a worker that has hung up.
+    fn death(&mut self, phase: Phase) -> Fault {
         let end = self.process.end();
         self.drain_pipes();
-        Err(Fault::Worker(WorkerFailure::Died {
+        Fault::Worker(WorkerFailure::Died {
             how: end.to_string(),
             is_from_outside: end.is_from_outside(),
             phase,
-        }))
+        })
     }
 
     fn receive(&mut self, limit: Duration) -> Received {
@@ -228,4 +264,45 @@ fn despite_outside_kills<T>(mut start: impl FnMut() -> Result<T, Fault>) -> Resu
         }
     }
     start()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::common::model::{ProgramChoice, TestSource};
+
+    /// Asks a worker that SIGSTOP holds, with a request that is larger than the link.
+    fn ask_a_stopped_worker(stop: &StopFlag, limit: Duration) -> Fault {
+        let mut worker = WorkerHandle::spawn(&Vec::new(), stop).unwrap();
+        worker.process.pause();
+        let test = TestSource {
+            name: "large.cl".into(),
+            path: std::path::PathBuf::from("large.cl").into(),
+            kind: kernlit_parser::FileKind::Source,
+            bytes: vec![b' '; 16 << 20],
+            program: None,
+        };
+        let request = Request::Build {
+            test: Some(test.into()),
+            program: ProgramChoice::default(),
+        };
+        worker.ask(&request, limit).unwrap_err()
+    }
+
+    #[test]
+    fn sending_to_a_stopped_worker_ends_at_the_limit() {
+        let fault = ask_a_stopped_worker(&StopFlag::default(), Duration::from_millis(100));
+        assert!(matches!(
+            fault,
+            Fault::Worker(WorkerFailure::TimedOut { .. })
+        ));
+    }
+
+    #[test]
+    fn sending_to_a_stopped_worker_ends_with_the_run() {
+        let stop = StopFlag::default();
+        stop.raise();
+        let fault = ask_a_stopped_worker(&stop, Duration::from_secs(3600));
+        assert!(matches!(fault, Fault::Stopped));
+    }
 }

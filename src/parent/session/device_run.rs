@@ -4,11 +4,13 @@
 
 use super::journal::{Entry, Journal};
 use super::queue::Queue;
+use crate::common::digest::Digest;
 use crate::parent::config::Settings;
 use crate::parent::config::expectations::Judge;
 use crate::parent::devices::Device;
 use crate::parent::error::Error;
 use crate::parent::handle::StopFlag;
+use crate::parent::suite::Suite;
 use std::time::Duration;
 
 /// The part of a run that takes place on one device.
@@ -18,7 +20,10 @@ pub struct DeviceRun<'a> {
     pub device: &'a Device,
     pub queue: Queue<'a>,
     pub judge: Judge<'a>,
+    pub suite: &'a Suite,
     pub settings: &'a Settings,
+    /// Of the device and the options.
+    pub fingerprint: Digest,
     pub journal: Option<&'a Journal>,
     /// It stops the run on all devices.
     pub stop: &'a StopFlag,
@@ -38,6 +43,14 @@ pub enum Halt {
 }
 
 impl DeviceRun<'_> {
+    /// An override of the largest group changes what is tested, and no result says so.
+    pub fn note_on_limited_groups(&self) -> Option<String> {
+        let mut cases = self.suite.cases();
+        let is_limited = cases.any(|case| self.judge.max_local_size(&case.id).is_some());
+        let device = &self.device.report.name;
+        is_limited.then(|| format!("an override of max_local_size on {device}"))
+    }
+
     /// Adds a line to the journal. `entry` is called only if there is a journal.
     pub fn record(&self, entry: impl FnOnce() -> Entry) -> Result<(), Halt> {
         match self.journal {

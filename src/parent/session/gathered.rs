@@ -3,6 +3,7 @@
 //! The order of the results depends only on the tests and the devices, and a case that lacks any of
 //! its results counts as not run.
 
+use super::fingerprint;
 use super::timings::Timings;
 use crate::common::model::{Proposal, TestSource};
 use crate::parent::config::Settings;
@@ -10,7 +11,7 @@ use crate::parent::config::expectations::{Extent, KnownCase};
 use crate::parent::devices::Device;
 use crate::parent::error::Error;
 use crate::parent::suite::{self, CaseOutline, Job, Suite};
-use kernlit_reports::{Run, Shard, TestId, TestResult};
+use kernlit_reports::{NotRun, Run, Shard, TestResult};
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -46,6 +47,8 @@ pub struct CaseReport {
     pub is_selected: bool,
     /// How many of `results` come from the journal.
     pub resumed: usize,
+    /// How many of its results in the journal no longer held.
+    pub out_of_date: usize,
 }
 
 impl CaseReport {
@@ -59,6 +62,7 @@ impl CaseReport {
             is_whole: false,
             is_selected: false,
             resumed: 0,
+            out_of_date: 0,
         }
     }
 }
@@ -75,14 +79,14 @@ pub struct Proposed {
 /// All that came of a run.
 pub struct Finished {
     pub run: Run,
-    /// The cases that lack results, once for each device on which they do.
-    pub not_run: Vec<TestId>,
     pub proposals: Vec<Proposed>,
     pub timings: Timings,
     /// How many results come from the journal.
     pub resumed: usize,
-    /// Why the run stopped early, if that was no test's doing and no signal.
-    pub error: Option<Error>,
+    /// How many results in the journal no longer held.
+    pub out_of_date: usize,
+    /// Whether the run stopped because the journal could not be written.
+    pub has_lost_journal: bool,
 }
 
 /// What has been reported so far, in the order in which it came.
@@ -96,26 +100,39 @@ pub struct Gathered {
 
 impl Gathered {
     pub fn finish(mut self, suite: &Suite, devices: &[Device], settings: &Settings) -> Finished {
-        let not_run = self.not_run(suite, devices.len());
         let mut run = Run::default();
         run.devices = devices.iter().map(|device| device.report.clone()).collect();
-        run.not_run = not_run.len();
+        run.not_run_cases = self.not_run(suite, devices);
+        run.not_run = run.not_run_cases.len();
         run.not_tests = suite.not_tests;
         run.shard = settings.selection.shard.map(|it| Shard {
             index: it.index,
             count: it.count,
             tests: suite.ids.to_string(),
         });
+        if run.shard.is_some() {
+            run.fingerprint = Some(fingerprint::of_shards(suite, settings));
+        }
+        run.options.clone_from(&settings.changes);
         run.warnings = self.warnings;
+        run.errors.extend(self.error.as_ref().map(Error::to_string));
+        for text in &suite.passed_over {
+            if settings.expectations.deny_warnings {
+                run.errors.push(format!("{text} (--deny-warnings)"));
+            } else {
+                run.warnings.push(text.clone());
+            }
+        }
 
         self.cases.sort_by_key(|case| case.place);
         let count = self.cases.iter().map(|case| case.results.len()).sum();
         run.results.reserve_exact(count);
         let mut proposals = Vec::new();
-        let mut resumed = 0;
+        let (mut resumed, mut out_of_date) = (0, 0);
         for report in self.cases {
             run.results.extend(report.results);
             resumed += report.resumed;
+            out_of_date += report.out_of_date;
             for proposal in report.proposals {
                 proposals.push(Proposed {
                     test: report.test.clone(),
@@ -128,26 +145,33 @@ impl Gathered {
         review_expectations(&mut run, suite, devices, settings);
         Finished {
             run,
-            not_run,
             proposals,
             timings: self.timings,
             resumed,
-            error: self.error,
+            out_of_date,
+            has_lost_journal: self.error.is_some(),
         }
     }
 
-    fn not_run(&self, suite: &Suite, devices: usize) -> Vec<TestId> {
+    fn not_run(&self, suite: &Suite, devices: &[Device]) -> Vec<NotRun> {
         let whole = self.cases.iter().filter(|report| report.is_whole);
         let whole: HashSet<Place> = whole.map(|report| report.place).collect();
-        let mut ids = Vec::new();
-        for device in 0..devices {
+        let mut missing = Vec::new();
+        for (index, device) in devices.iter().enumerate() {
             for job in &suite.jobs {
                 let is_missing =
-                    |case: &&CaseOutline| !whole.contains(&Place::of(job, case, device));
-                ids.extend(job.cases.iter().filter(is_missing).map(|it| it.id.clone()));
+                    |case: &&CaseOutline| !whole.contains(&Place::of(job, case, index));
+                for case in job.cases.iter().filter(is_missing) {
+                    let mut entry = NotRun::default();
+                    entry.id = case.id.to_string();
+                    entry.file.clone_from(&job.test.name);
+                    entry.name = format!("{}{}", case.name, case.id.labels());
+                    entry.device.clone_from(&device.report.name);
+                    missing.push(entry);
+                }
             }
         }
-        ids
+        missing
     }
 }
 

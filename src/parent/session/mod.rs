@@ -8,12 +8,14 @@
 
 mod device_run;
 mod dispatcher;
+mod fingerprint;
 mod gathered;
 pub mod journal;
 mod pool;
 mod printed;
 mod queue;
 mod repeat;
+mod resume;
 mod slot;
 mod supervisor;
 mod sweep_clock;
@@ -130,7 +132,9 @@ impl Session {
                 device,
                 queue: Queue::new(&suite.jobs, order),
                 judge: settings.expectations.on(&device.facts),
+                suite,
                 settings,
+                fingerprint: fingerprint::of_device(&device.facts, settings),
                 journal: journal.as_ref(),
                 stop: &stop,
                 max_workers,
@@ -143,6 +147,10 @@ impl Session {
         gathered.timings.parsing = suite.time;
         gathered.warnings.splice(..0, self.warnings);
         let mut finished = gathered.finish(suite, &self.devices, settings);
+        finished
+            .run
+            .options
+            .extend(runs.iter().filter_map(DeviceRun::note_on_limited_groups));
         finished.run.interrupted = interrupt.is_raised() && finished.run.not_run > 0;
         // Only a shard may be empty, since the other shards hold the tests. A suite without jobs
         // is such a shard, or one from which the harness's own filters took everything.

@@ -4,9 +4,11 @@
 //! does, so that a case which takes the machine down is found on resuming.
 
 use super::device_run::{DeviceRun, Halt};
+use super::fingerprint;
 use super::gathered::{CaseReport, Place};
-use super::journal::{Earlier, Entry};
+use super::journal::{Earlier, Entry, Stamped, Sweep};
 use super::queue::{ActiveJob, Seniority};
+use super::resume::{self, Recalled};
 use super::slot::{Answer, WorkerSlot};
 use super::sweep_clock::SweepClock;
 use super::task::Task;
@@ -181,9 +183,14 @@ impl<'a> Supervisor<'a> {
             return Err(Halt::Stopped);
         }
         let start = Instant::now();
-        let earlier = run
-            .journal
-            .and_then(|it| it.take_earlier(&task.journal_key()));
+        let earlier = match resume::recall(task) {
+            Recalled::Valid(earlier) => Some(earlier),
+            Recalled::Nothing => None,
+            Recalled::OutOfDate => {
+                progress.report.out_of_date += 1;
+                None
+            }
+        };
         let answer = match earlier {
             Some(Earlier::Finished(mut result)) => {
                 run.judge.judge(task.id, &mut result);
@@ -210,7 +217,10 @@ impl<'a> Supervisor<'a> {
         }
         let mut result = task.result(observation, verdict, start.elapsed());
         // The journal holds what was observed, so that a resumed run judges by its own lists.
-        let recorded = run.record(|| Entry::Result(result.clone().into()));
+        let recorded = run.record(|| {
+            let fingerprint = fingerprint::of_result(task, &result);
+            Entry::Result(Stamped::new(result.clone().into(), fingerprint))
+        });
         run.judge.judge(task.id, &mut result);
         progress.report.results.push(result);
         recorded?;
@@ -220,13 +230,18 @@ impl<'a> Supervisor<'a> {
     /// Asks a worker, and tells the journal all but the result.
     fn ask_and_record(&mut self, task: Task, clock: &mut SweepClock) -> Result<Answer, Halt> {
         let run = self.run;
-        run.record(|| Entry::Started(task.journal_key()))?;
+        run.record(|| {
+            Entry::Started(Stamped::new(task.journal_key(), fingerprint::of_task(task)))
+        })?;
         let answer = self.ask_with_retries(task, clock);
         match &answer {
             Ok(Answer::Observed(_)) => {}
-            Ok(Answer::Sizes(sizes)) => run.record(|| Entry::Sweep {
-                case: task.journal_key(),
-                sizes: sizes.clone(),
+            Ok(Answer::Sizes(sizes)) => run.record(|| {
+                let (case, sizes) = (task.journal_key(), sizes.clone());
+                Entry::Sweep(Stamped::new(
+                    Sweep { case, sizes },
+                    fingerprint::of_task(task),
+                ))
             })?,
             Err(_) => run.record(|| Entry::Abandoned(task.journal_key()))?,
         }

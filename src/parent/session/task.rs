@@ -12,10 +12,14 @@ use crate::common::model::{
     self, Finding, Language, Point, ProgramChoice, SizeOverrides, SkipReason, SweptSize, items,
 };
 use crate::common::quirks::oclgrind;
-use crate::parent::suite::CaseOutline;
+use crate::parent::suite::{CaseOutline, Contents};
 use crate::parent::verdict::{self, Observation, Verdict};
-use kernlit_reports::{Status, TestId, TestResult};
+use kernlit_reports::{Status, TestId, TestResult, text};
 use std::time::Duration;
+
+/// What all cases of a job have in common, such as its build log, is given in full once. The other
+/// results have this much of it.
+const MAX_REPEATED_BYTES: usize = 500;
 
 /// A *task* is one case on one device, at one size if it is swept. A swept case first has a task
 /// without a size, which finds its sizes.
@@ -32,6 +36,11 @@ pub struct Task<'a, 'run> {
 impl Task<'_, '_> {
     pub fn journal_key(&self) -> Key {
         Key::new(self.id, &self.run.device.report.name)
+    }
+
+    /// `None` unless the run stores its results for later.
+    pub fn contents(&self) -> Option<&Contents> {
+        self.run.suite.contents.get(&self.active.job.file_number)
     }
 
     /// The work-items in a group of the swept size, unless the driver chooses.
@@ -119,7 +128,11 @@ impl Task<'_, '_> {
         {
             return Some(Finding::Skipped(reason).into());
         }
-        self.active.failed_build(self.program()).get().cloned()
+        let failed_build = self.active.failed_build(self.program()).get()?;
+        Some(Observation {
+            is_repeat: true,
+            ..failed_build.clone()
+        })
     }
 
     pub fn verdict(&self, observation: &Observation) -> Verdict {
@@ -147,9 +160,15 @@ impl Task<'_, '_> {
         result.whole_file = observation.whole_file;
         result.rounded_up = observation.outcome.rounded_up;
         let went_wrong = result.status >= Status::Flaky;
-        // The log is the same for all cases of a job, so only the first and the failures carry it.
-        if went_wrong || self.is_first_of_job() {
+        let excerpt = |text: &str| text::capped(text, MAX_REPEATED_BYTES).into_owned();
+        if self.is_first_of_job() {
             result.build_log = observation.build_log;
+        } else if went_wrong {
+            result.build_log = excerpt(&observation.build_log);
+        }
+        if observation.is_repeat {
+            result.message = excerpt(&result.message).replace('\n', " ");
+            result.detail = excerpt(&result.detail);
         }
         if went_wrong && job.broken.is_none() {
             let (settings, device) = (self.run.settings, self.run.device);

@@ -4,11 +4,12 @@
 //! failure, and a run cannot pass because some of its tests were overlooked.
 
 use crate::common::parallel;
-use crate::common::sys::files;
+use crate::common::sys::{FileId, files};
 use crate::parent::error::Error;
 use kernlit_parser::FileKind;
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
@@ -23,6 +24,17 @@ pub struct Found {
     pub is_named: bool,
     /// Why it cannot be a test, if that is clear without reading it.
     pub problem: Option<String>,
+    /// The places, among the paths that were given, of those that lead to it.
+    pub origins: Vec<usize>,
+}
+
+/// All that was met under some paths.
+#[derive(Default)]
+pub struct Search {
+    /// In the order of reports.
+    pub files: Vec<Found>,
+    /// The names of the links that lead to nothing. Each may have led to a folder of tests.
+    pub dangling: Vec<String>,
 }
 
 /// The kind of test file that the extension of `path` stands for, if any.
@@ -58,41 +70,59 @@ pub fn anchored(path: &Path, root: &Path) -> io::Result<PathBuf> {
 /// The files that `paths` name, and the test files in the folders that they name, in the order of
 /// reports. It is an error if one of `paths` does not exist.
 pub fn discover(paths: &[PathBuf], root: &Path) -> Result<Vec<Found>, Error> {
-    let mut all = Vec::new();
-    for given in paths {
+    Ok(search(paths, root)?.files)
+}
+
+/// Like [`discover`], with what was passed over.
+pub fn search(paths: &[PathBuf], root: &Path) -> Result<Search, Error> {
+    let mut all = Search::default();
+    for (origin, given) in paths.iter().enumerate() {
         let not_found = |error| Error::cannot("find", given, error);
         given.symlink_metadata().map_err(not_found)?;
-        let start = anchored(given, root).map_err(not_found)?;
-        all.extend(
-            Walk {
-                start: &start,
-                root,
-            }
-            .files(),
-        );
+        let start = &anchored(given, root).map_err(not_found)?;
+        let walk = Walk {
+            start,
+            origin,
+            root,
+        };
+        walk.add_to(&mut all);
     }
-    all.sort_by(|a, b| kernlit_reports::compare_files(&a.name, &b.name));
-    Ok(each_once(all))
+    let mut files = all.files;
+    files.sort_by(|a, b| kernlit_reports::compare_files(&a.name, &b.name));
+    all.files = each_once(files);
+    all.dangling.sort();
+    all.dangling.dedup();
+    Ok(all)
 }
 
 /// The search from one path that the user gave.
 struct Walk<'a> {
     start: &'a Path,
+    origin: usize,
     root: &'a Path,
 }
 
 impl Walk<'_> {
-    fn files(&self) -> Vec<Found> {
-        let mut files = Vec::new();
-        let entries = WalkDir::new(self.start).follow_links(true).into_iter();
-        for entry in entries.filter_entry(|entry| !is_ignored(entry)) {
+    fn add_to(&self, search: &mut Search) {
+        // Links can give a folder any number of paths. In a sorted walk the first one also comes
+        // first in reports, so that is the one that its files keep.
+        let walk = WalkDir::new(self.start).follow_links(true);
+        let mut folders = HashSet::new();
+        let is_worth_a_visit = |entry: &DirEntry| {
+            let is_ignored = entry.depth() > 0 && is_ignored(entry.file_name());
+            let mut is_new = || FileId::of(entry.path()).is_none_or(|id| folders.insert(id));
+            !is_ignored && (!entry.file_type().is_dir() || is_new())
+        };
+        let entries = walk.sort_by_file_name().into_iter();
+        for entry in entries.filter_entry(is_worth_a_visit) {
             match entry {
-                Ok(entry) if may_be_test(&entry) => files.push(self.found(entry.path(), None)),
+                Ok(entry) if may_be_test(&entry) => {
+                    search.files.push(self.found(entry.path(), None));
+                }
                 Ok(_) => {}
-                Err(error) => files.extend(self.unreadable(&error)),
+                Err(error) => self.add_unreadable(&error, search),
             }
         }
-        files
     }
 
     fn found(&self, path: &Path, mut problem: Option<String>) -> Found {
@@ -105,30 +135,38 @@ impl Walk<'_> {
             name: escaped(&name),
             is_named: path == self.start,
             problem,
+            origins: vec![self.origin],
         }
     }
 
-    /// The entry for a path that the walk could not read, unless that path cannot hide a test.
-    fn unreadable(&self, error: &walkdir::Error) -> Option<Found> {
+    fn add_unreadable(&self, error: &walkdir::Error, search: &mut Search) {
         let path = error.path().unwrap_or(self.start);
-        let Some(cause) = error.io_error() else {
-            let problem = "this symbolic link leads back to a folder that holds it, in a loop";
-            return Some(self.found(path, Some(problem.into())));
-        };
-        // A broken link in a folder only matters if it has the name of a test.
-        let is_missing = cause.kind() == io::ErrorKind::NotFound;
-        if is_missing && kind_of(path).is_none() && path != self.start {
-            return None;
+        let is_given = path == self.start;
+        if !is_given && path.file_name().is_some_and(is_ignored) {
+            return;
         }
-        Some(self.found(path, Some(format!("cannot read it: {cause}"))))
+        let problem = match error.io_error() {
+            None => "this symbolic link leads back to a folder that holds it, in a loop".into(),
+            // A broken link in a folder is a failure only if it has the name of a test.
+            Some(cause)
+                if cause.kind() == io::ErrorKind::NotFound
+                    && kind_of(path).is_none()
+                    && !is_given =>
+            {
+                search.dangling.push(self.found(path, None).name);
+                return;
+            }
+            Some(cause) => format!("cannot read it: {cause}"),
+        };
+        search.files.push(self.found(path, Some(problem)));
     }
 }
 
-/// Whether `entry` is Git's own folder, or one of the hidden files that Emacs and macOS put beside
+/// Whether `name` is Git's own folder, or one of the hidden files that Emacs and macOS put beside
 /// a file. Those keep the file's extension, so they would pass for tests.
-fn is_ignored(entry: &DirEntry) -> bool {
-    let name = entry.file_name().as_encoded_bytes();
-    entry.depth() > 0 && (name == b".git" || name.starts_with(b".#") || name.starts_with(b"._"))
+fn is_ignored(name: &OsStr) -> bool {
+    let name = name.as_encoded_bytes();
+    name == b".git" || name.starts_with(b".#") || name.starts_with(b"._")
 }
 
 /// A file that the user named may have any extension, but one in a folder needs that of a test.
@@ -154,7 +192,11 @@ fn each_once(all: Vec<Found>) -> Vec<Found> {
     let mut places: HashMap<PathBuf, usize> = HashMap::new();
     for (found, identity) in all.into_iter().zip(identities) {
         match places.entry(identity) {
-            Entry::Occupied(place) => kept[*place.get()].is_named |= found.is_named,
+            Entry::Occupied(place) => {
+                let first = &mut kept[*place.get()];
+                first.is_named |= found.is_named;
+                first.origins.extend(found.origins);
+            }
             Entry::Vacant(place) => {
                 place.insert(kept.len());
                 kept.push(found);

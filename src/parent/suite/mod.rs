@@ -3,11 +3,13 @@
 //! The parent keeps only a file's text and its outline. Data is expanded in a worker when a case
 //! runs, so a suite takes little more memory than its files.
 
+mod contents;
 pub mod dependencies;
 pub mod discover;
 mod job;
 mod outline;
 
+pub use contents::Contents;
 pub use job::{CaseOutline, Job, Swept, WordedWarning};
 
 use crate::common::digest::Digest;
@@ -16,9 +18,10 @@ use crate::common::parallel;
 use crate::parent::config::Settings;
 use crate::parent::error::Error;
 use dependencies::{Dependency, Mentions, Scanner};
+use discover::{Found, Search};
 use kernlit_reports::text::counted;
 use outline::FileOutline;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -29,6 +32,11 @@ pub struct Suite {
     pub jobs: Vec<Job>,
     /// What each file that was found names, selected or not, by the file's number.
     pub mentions: Vec<Mentions>,
+    /// A digest of each selected file of all shards, by the file's number. It is empty unless the
+    /// run is a shard or has a journal, since it takes reading all that the files use.
+    pub contents: BTreeMap<usize, Contents>,
+    /// Warnings of the places where tests may have been meant to be, and none is.
+    pub passed_over: Vec<String>,
     /// How many `.cl` files were met in folders and have no header.
     pub not_tests: usize,
     /// A digest of the ids in all shards, which shows whether two shards belong together.
@@ -46,9 +54,13 @@ impl Suite {
                 "there is no tests/cl here; name the test files or their folders",
             ));
         }
-        let found = discover::discover(&settings.paths, &settings.root)?;
-        let files = parallel::map(found.into_iter(), |found| outline::read(found, settings));
+        let Search { files, dangling } = discover::search(&settings.paths, &settings.root)?;
+        let origins: Vec<Vec<usize>> = files.iter().map(|it| it.origins.clone()).collect();
+        let files = parallel::map(files.into_iter(), |found| outline::read(found, settings));
+        let mut passed_over = without_tests(&settings.paths, &files, &origins);
+        passed_over.extend(dangling_links(&dangling));
         let mut suite = Suite::of_files(files, settings)?;
+        suite.passed_over = passed_over;
         suite.time = start.elapsed();
         Ok(suite)
     }
@@ -85,6 +97,9 @@ impl Suite {
             ));
         }
         suite.ids = suite.digest_of_ids();
+        if settings.selection.shard.is_some() || settings.journal.is_some() {
+            suite.contents = contents::of_files(&suite);
+        }
         if let Some(shard) = settings.selection.shard {
             suite.jobs.retain(|job| shard.holds(&job.test.name));
         }
@@ -132,6 +147,11 @@ pub fn used_by_any_test(settings: &Settings) -> Vec<UsedFile> {
     let mut paths = [settings.paths.as_slice(), &settings.project_paths].concat();
     paths.retain(|path| path.exists());
     let found = discover::discover(&paths, &settings.root).unwrap_or_default();
+    used_by_found(found, settings)
+}
+
+/// What the tests among these files depend on.
+pub fn used_by_found(found: Vec<Found>, settings: &Settings) -> Vec<UsedFile> {
     let mut all = Vec::new();
     for outline in parallel::map(found.into_iter(), |found| outline::read(found, settings)) {
         if let FileOutline::Jobs(_, mentions) = outline {
@@ -155,6 +175,33 @@ pub fn used_by(mentions: &[Mentions]) -> Vec<UsedFile> {
         }
     }
     used
+}
+
+/// A warning for each of `paths` that leads to no test. `origins` has those of each of `files`.
+fn without_tests(paths: &[PathBuf], files: &[FileOutline], origins: &[Vec<usize>]) -> Vec<String> {
+    let mut with_tests: HashSet<usize> = HashSet::new();
+    for (file, origins) in files.iter().zip(origins) {
+        if let FileOutline::Jobs(..) = file {
+            with_tests.extend(origins);
+        }
+    }
+    let mut warnings = Vec::new();
+    for (index, path) in paths.iter().enumerate() {
+        if !with_tests.contains(&index) {
+            warnings.push(format!("the folder {} holds no test", path.display()));
+        }
+    }
+    warnings
+}
+
+fn dangling_links(names: &[String]) -> Option<String> {
+    const MAX_NAMED: usize = 10;
+    let mut listed = names[..names.len().min(MAX_NAMED)].join(", ");
+    if names.len() > MAX_NAMED {
+        listed += &format!(" and {} more", names.len() - MAX_NAMED);
+    }
+    let links = counted(names.len(), "symbolic link");
+    (!names.is_empty()).then(|| format!("tests may be missing behind {links} to nothing: {listed}"))
 }
 
 fn none_found(paths: &[PathBuf], not_tests: usize) -> Error {

@@ -26,6 +26,8 @@ pub struct Observation {
     pub outcome: Outcome,
     /// Whether the file as a whole was skipped or failed, before the case could start.
     pub whole_file: bool,
+    /// Whether an earlier case met this very failure of the build, and explains it in full.
+    pub is_repeat: bool,
     /// What the compiler said of a program that built.
     pub build_log: String,
     /// The start of what the kernels printed.

@@ -2,11 +2,14 @@
 //!
 //! Each item is safe to use in the parent and in a worker alike.
 
+use kernlit_reports::text;
+use rustix::fs::OFlags;
+use rustix::io::FdFlags;
 use std::env;
 use std::ffi::CStr;
 use std::fs::{File, Metadata, Permissions};
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
@@ -71,6 +74,37 @@ impl FileId {
     }
 }
 
+/// The stream to the file at `path` that this process was started with, if there is one. Replacing
+/// that file would lose what others write to it, as with `--json /dev/stdout > log`.
+pub fn inherited_stream(path: &Path) -> Option<File> {
+    let wanted = FileId::of(path)?;
+    let mut numbers = vec![libc::STDOUT_FILENO, libc::STDERR_FILENO];
+    // Any other stream counts only if it is asked for, by a link such as `/dev/fd/3`.
+    if path.is_symlink() {
+        let open = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+        numbers.extend(open.filter_map(|it| it.file_name().to_str()?.parse::<RawFd>().ok()));
+    }
+    let mut streams = numbers.into_iter().filter_map(inherited_for_writing);
+    streams.find(|it| {
+        it.metadata()
+            .is_ok_and(|it| FileId::from_metadata(&it) == wanted)
+    })
+}
+
+fn inherited_for_writing(number: RawFd) -> Option<File> {
+    // SAFETY: the descriptor is only asked about and copied. If it is closed, that fails cleanly.
+    let stream = unsafe { BorrowedFd::borrow_raw(number) };
+    // All that kernlit opens itself has this flag.
+    let is_own = rustix::io::fcntl_getfd(stream)
+        .ok()?
+        .contains(FdFlags::CLOEXEC);
+    let mode = rustix::fs::fcntl_getfl(stream).ok()?;
+    if is_own || !mode.intersects(OFlags::WRONLY | OFlags::RDWR) {
+        return None;
+    }
+    stream.try_clone_to_owned().ok().map(File::from)
+}
+
 /// Calls `handler` on Ctrl-C, SIGTERM and SIGHUP. Under `nohup`, SIGHUP stays ignored.
 pub fn on_termination(handler: impl FnMut() + Send + 'static) -> io::Result<()> {
     // SAFETY: only the disposition changes, and no handler of ours is involved.
@@ -83,13 +117,25 @@ pub fn on_termination(handler: impl FnMut() + Send + 'static) -> io::Result<()> 
     Ok(())
 }
 
-/// One word of a command line. Single quotes keep a pattern's backslashes readable.
+/// One word of a command line, in characters that are safe to show. Single quotes keep a pattern's
+/// backslashes readable.
 pub fn shell_quoted(word: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./".contains(c);
     if !word.is_empty() && word.chars().all(is_plain) {
         word.into()
-    } else {
+    } else if text::line(word) == word {
         format!("'{}'", word.replace('\'', r"'\''"))
+    } else if let Some(start) = word.strip_suffix('\n') {
+        // `$(...)` would drop a last line end.
+        format!(r"{}$'\n'", shell_quoted(start))
+    } else {
+        // Every shell has `printf`, and not every shell has `$'...'`.
+        let spelt = |byte: u8| match byte {
+            b' ' | b'.' | b'/' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).into(),
+            _ => format!(r"\{byte:03o}"),
+        };
+        let format: String = word.bytes().map::<String, _>(spelt).collect();
+        format!(r#""$(printf '{format}')""#)
     }
 }
 

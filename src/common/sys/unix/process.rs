@@ -24,6 +24,14 @@ const LONGEST_DEATH: Duration = Duration::from_secs(5);
 /// One end of the connection that carries messages between a worker and its parent.
 pub struct Link(pub(super) UnixStream);
 
+impl Link {
+    /// Writes as much as there is room for. It is `WouldBlock` if none comes within `limit`.
+    pub fn write_within(&self, bytes: &[u8], limit: Duration) -> io::Result<usize> {
+        self.0.set_write_timeout(Some(limit))?;
+        (&self.0).write(bytes)
+    }
+}
+
 impl Read for &Link {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         (&self.0).read(bytes)
@@ -96,6 +104,13 @@ impl WorkerProcess {
             stdout,
             stderr,
         }
+    }
+
+    /// Stops the worker as a debugger or a job scheduler would.
+    #[cfg(test)]
+    pub fn pause(&self) {
+        let child = self.child.as_ref().unwrap();
+        kill_process_group(Pid::from_child(child), Signal::STOP).unwrap();
     }
 
     /// Kills the worker unless it has died, and says how it ended.

@@ -55,6 +55,10 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
         }
     }
     output += &warning_counts(kinds);
+    for text in &suite.passed_over {
+        warnings.insert(text);
+        output += &warning(text);
+    }
     if suite.not_tests > 0 {
         let files = counted(suite.not_tests, ".cl file");
         output += &format!("{files} without a header: not tests, not checked\n");

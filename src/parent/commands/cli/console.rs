@@ -1,20 +1,43 @@
 //! Prints the commands' output, and drops its colour codes where they do not belong.
 //!
-//! Printing never panics or stops a run. A closed pipe is no error, because its reader has seen
-//! enough. Any other failure to print is kept, and [`finish`] reports it at the end.
+//! Printing never panics, stops a run or holds it up: a thread of its own does the writing, since a
+//! reader may stall for ever. A closed pipe is no error, because its reader has seen enough. Any
+//! other failure to print is kept for the end.
 
 use crate::parent::error::Error;
+use crate::parent::handle::StopFlag;
 use kernlit_reports::{Status, terminal, text};
 use std::io::{self, Write};
+use std::sync::mpsc::{self, Sender};
 use std::sync::{LazyLock, OnceLock};
+
+type Output = Box<dyn FnOnce() + Send>;
+
+static QUEUE: LazyLock<Sender<Output>> = LazyLock::new(|| {
+    let (queue, outputs) = mpsc::channel::<Output>();
+    std::thread::spawn(move || outputs.into_iter().for_each(|write| write()));
+    queue
+});
 
 static FIRST_FAILURE: OnceLock<io::Error> = OnceLock::new();
 
 static HAS_COLOUR: LazyLock<bool> =
     LazyLock::new(|| anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never);
 
-/// Prints `text` to standard output at once.
+/// Has the console's thread call `write`, after all that was printed before.
+pub fn in_turn(write: impl FnOnce() + Send + 'static) {
+    // The thread never ends.
+    let _ = QUEUE.send(Box::new(write));
+}
+
+/// Prints `text` to standard output.
 pub fn print(text: &str) {
+    let text = text.to_owned();
+    in_turn(move || print_at_once(&text));
+}
+
+/// Like [`print`], for code that runs [`in_turn`].
+pub fn print_at_once(text: &str) {
     let written = if *HAS_COLOUR {
         write_and_flush(text)
     } else {
@@ -34,22 +57,32 @@ fn write_and_flush(text: &str) -> io::Result<()> {
     stdout.flush()
 }
 
-/// Returns an error if something that was printed could not be written.
-pub fn finish() -> Result<(), Error> {
-    let Some(error) = FIRST_FAILURE.get() else {
-        return Ok(());
-    };
-    let message = format!("cannot write to standard output: {error}");
-    Err(Error::usage(message))
+/// Waits until all that was printed is written. It is false if `stop` ended that wait.
+pub fn flush(stop: &StopFlag) -> bool {
+    let (sender, reached) = mpsc::channel();
+    in_turn(move || sender.send(()).unwrap_or_default());
+    stop.wait_for(&reached).is_some()
 }
 
-/// Prints an error to standard error. If that fails too, there is nowhere left to say so.
+/// Why some of what was printed could not be written, if that happened.
+pub fn failure() -> Option<Error> {
+    let error = FIRST_FAILURE.get()?;
+    let message = format!("cannot write to standard output: {error}");
+    Some(Error::usage(message))
+}
+
+/// Prints an error to standard error.
 pub fn error(message: &str) {
     let label = terminal::paint(Status::Fail, "error:");
-    let _ = writeln!(anstream::stderr(), "{label} {}", text::block(message));
+    print_aside(format!("{label} {}\n", text::block(message)));
 }
 
 /// Prints a warning to standard error.
 pub fn warning(message: &str) {
-    let _ = write!(anstream::stderr(), "{}", terminal::warning(message));
+    print_aside(terminal::warning(message));
+}
+
+/// If this fails, there is nowhere left to say so.
+fn print_aside(text: String) {
+    in_turn(move || drop(write!(anstream::stderr(), "{text}")));
 }

@@ -2,9 +2,10 @@
 //!
 //! It shows rejected devices too, each with its reason.
 
+use super::outputs::{Format, Output, Protected};
 use super::{Exit, console};
 use crate::common::sys::files;
-use crate::parent::config::{ConfigChoice, ConfigFile, DeviceLists, working_folder};
+use crate::parent::config::{ConfigChoice, ConfigFile, DeviceLists, InputFile, working_folder};
 use crate::parent::devices::{Machine, slower_than_host};
 use crate::parent::error::Error;
 use crate::parent::handle::StopFlag;
@@ -37,9 +38,11 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     if arguments.ignore_device_lists || config.run.devices.ignore_device_lists == Some(true) {
         lists = DeviceLists::default();
     }
-    if let Some(path) = &arguments.json {
-        files::check_writable(path).map_err(|error| Error::cannot("write", path, error))?;
-    }
+    let protected = Protected {
+        inputs: &Vec::from_iter(config.path.as_deref().map(InputFile::configuration)),
+        settings: None,
+    };
+    protected.check(Output::at(arguments.json.as_deref(), Format::Json).as_slice())?;
     let mut machine = Machine::survey(&lists, stop);
     let is_scored = arguments.score || arguments.rescore;
     if is_scored {

@@ -1,10 +1,12 @@
 //! `kernlit diff` shows what changed between two JSON reports.
 //!
-//! Only a regression makes it fail, so a test that fails in the same way in both runs does not.
+//! A test that fails in the same way in both runs does not make it fail. A regression does, and so
+//! does a run that is not whole, since that could hide one.
 
 use super::{Exit, console, report};
 use crate::parent::error::Error;
 use kernlit_reports::diff::{self, Kind};
+use kernlit_reports::{Run, text};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -24,5 +26,34 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     let name_devices = old.devices.len() > 1 || new.devices.len() > 1;
     console::print(&diff::render(&changes, name_devices));
     let has_regression = changes.iter().any(|change| change.kind == Kind::Regression);
-    Ok(Exit::unless(has_regression))
+    if old.options != new.options {
+        let (old, new) = (listed(&old.options), listed(&new.options));
+        console::warning(&format!("the runs' options differ: {old}; against {new}"));
+    }
+    for (path, run) in [(&arguments.old, &old), (&arguments.new, &new)] {
+        if !run.is_whole() {
+            let (path, why) = (path.display(), what_is_lacking(run));
+            console::error(&format!("{path} could hide a regression: {why}"));
+        }
+    }
+    Ok(Exit::unless(
+        has_regression || !old.is_whole() || !new.is_whole(),
+    ))
+}
+
+fn listed(options: &[String]) -> String {
+    match options {
+        [] => "none".into(),
+        _ => options.join(", "),
+    }
+}
+
+fn what_is_lacking(run: &Run) -> String {
+    match run.errors.first() {
+        Some(error) => error.clone(),
+        None => format!(
+            "it stopped early, and {} did not run",
+            text::counted(run.not_run, "case")
+        ),
+    }
 }

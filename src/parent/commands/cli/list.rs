@@ -25,6 +25,9 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     let settings = Settings::resolve(options, arguments.config.config.as_deref())?;
     let suite = Suite::load(&settings)?;
     console::print(&ids(&suite));
+    for text in &suite.passed_over {
+        console::warning(text);
+    }
 
     let mut exit = Exit::Success;
     for job in &suite.jobs {

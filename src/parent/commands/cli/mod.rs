@@ -9,6 +9,8 @@ mod diff;
 mod list;
 mod manual;
 mod new;
+mod no_results;
+mod outputs;
 mod piglit;
 mod progress;
 mod publish;
@@ -91,35 +93,65 @@ pub fn main() -> ExitCode {
         words.splice(..1, ["kernlit".into(), "piglit".into()]);
     }
     let stop = StopFlag::default();
-    let outcome = match Cli::parse_from(words).command {
-        Command::Run(arguments) => run::main(arguments, on_signal(&stop)),
-        Command::Check(arguments) => check::main(arguments),
-        Command::List(arguments) => list::main(arguments),
-        Command::Devices(arguments) => devices::main(arguments, &stop),
-        Command::Selftest(arguments) => selftest::main(arguments, on_signal(&stop)),
-        Command::New(arguments) => new::main(arguments, &stop),
-        Command::Report(arguments) => report::main(arguments),
-        Command::Diff(arguments) => diff::main(arguments),
-        Command::Piglit(arguments) => Ok(piglit::main(arguments, &stop)),
-        Command::Completions { shell } => Ok(manual::completions(shell)),
-        Command::Man => manual::man_page(),
+    let command = match Cli::try_parse_from(&words) {
+        Ok(cli) => cli.command,
+        Err(mistake) => {
+            if mistake.use_stderr() {
+                let text = mistake.to_string();
+                no_results::report(&words, &Run::of_error(text.trim_start_matches("error: ")));
+            }
+            mistake.exit()
+        }
     };
-    let exit = outcome.and_then(|exit| console::finish().map(|()| exit));
-    ExitCode::from(exit.unwrap_or_else(|error| show_error(&error, &stop)) as u8)
+    let exit = carry_out(command, &stop).unwrap_or_else(|error| fail(&error, &words, &stop));
+    ExitCode::from(after_printing(exit, &stop) as u8)
 }
 
-fn show_error(error: &Error, stop: &StopFlag) -> Exit {
-    if error.kind() == ErrorKind::Usage {
-        console::error(&error.to_string());
-        Exit::Usage
+/// An error means that the command has written none of its reports.
+fn carry_out(command: Command, stop: &StopFlag) -> Result<Exit, Error> {
+    match command {
+        Command::Run(arguments) => run::main(arguments, on_signal(stop)),
+        Command::Check(arguments) => check::main(arguments),
+        Command::List(arguments) => list::main(arguments),
+        Command::Devices(arguments) => devices::main(arguments, stop),
+        Command::Selftest(arguments) => selftest::main(arguments, on_signal(stop)),
+        Command::New(arguments) => new::main(arguments, stop),
+        Command::Report(arguments) => report::main(arguments, stop),
+        Command::Diff(arguments) => diff::main(arguments),
+        Command::Piglit(arguments) => Ok(piglit::main(arguments, stop)),
+        Command::Completions { shell } => Ok(manual::completions(shell)),
+        Command::Man => manual::man_page(),
+    }
+}
+
+/// Puts the error on the console, and into the reports that `words` ask for.
+fn fail(error: &Error, words: &[OsString], stop: &StopFlag) -> Exit {
+    let (exit, message) = if error.kind() == ErrorKind::Usage {
+        (Exit::Usage, error.to_string())
     } else if stop.is_raised() {
         // The signal is why no device answered.
-        console::error("interrupted before any test ran");
-        Exit::Interrupted
+        (Exit::Interrupted, Error::interrupted().to_string())
     } else {
-        console::error(&error.to_string());
-        Exit::NothingToRun
+        (Exit::NothingToRun, error.to_string())
+    };
+    console::error(&message);
+    let mut run = Run::of_error(message);
+    run.interrupted = exit == Exit::Interrupted;
+    no_results::report(words, &run);
+    exit
+}
+
+/// Waits for the console, and gives the exit code that then holds.
+fn after_printing(exit: Exit, stop: &StopFlag) -> Exit {
+    if !console::flush(stop) {
+        return Exit::Interrupted;
     }
+    let Some(error) = console::failure() else {
+        return exit;
+    };
+    console::error(&error.to_string());
+    console::flush(stop);
+    Exit::Usage
 }
 
 /// Has Ctrl-C, SIGTERM and SIGHUP raise the flag, so that the reports are still written.

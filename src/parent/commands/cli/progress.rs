@@ -29,26 +29,30 @@ impl Progress {
 
     /// Shows the results of one case on one device.
     pub fn case_finished(&mut self, results: &[TestResult]) {
-        let print_line = || console::print(&terminal::case_line(results, self.names_devices));
-        let Some(bar) = &self.bar else {
-            print_line();
+        let line = terminal::case_line(results, self.names_devices);
+        let Some(bar) = self.bar.clone() else {
+            console::print(&line);
             return;
         };
-        if results.iter().any(|result| result.status.is_failure()) {
-            bar.suspend(print_line);
-        }
+        let has_failed = results.iter().any(|result| result.status.is_failure());
         for result in results {
             self.counts.add(result.status);
         }
-        bar.set_message(self.counts.to_string());
-        bar.inc(1);
+        let counts = self.counts.to_string();
+        console::in_turn(move || {
+            if has_failed {
+                bar.suspend(|| console::print_at_once(&line));
+            }
+            bar.set_message(counts);
+            bar.inc(1);
+        });
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        if let Some(bar) = &self.bar {
-            bar.finish_and_clear();
+        if let Some(bar) = self.bar.take() {
+            console::in_turn(move || bar.finish_and_clear());
         }
     }
 }
@@ -66,6 +70,7 @@ fn start_bar(steps: usize) -> Option<ProgressBar> {
         ProgressStyle::with_template(BAR_TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
     bar.set_style(style.progress_chars("=> "));
     // The ticks keep the clock going while a slow case runs.
-    bar.enable_steady_tick(Duration::from_millis(250));
+    let ticking = bar.clone();
+    console::in_turn(move || ticking.enable_steady_tick(Duration::from_millis(250)));
     Some(bar)
 }

@@ -2,10 +2,13 @@
 //!
 //! Its summary, its reports and its exit code are those that one run of all the parts would give.
 
-use super::publish::Publisher;
+use super::outputs::{Format, Output, Protected};
+use super::publish::{self, Publisher};
 use super::{Exit, console};
-use crate::parent::config::ReportOptions;
+use crate::common::sys::files;
+use crate::parent::config::{InputFile, ReportOptions};
 use crate::parent::error::Error;
+use crate::parent::handle::StopFlag;
 use kernlit_parser::Source;
 use kernlit_reports::merge::{self, Part};
 use kernlit_reports::{Run, json, terminal};
@@ -34,7 +37,15 @@ pub fn read(path: &Path) -> Result<Run, Error> {
     run.map_err(|error| Error::usage(format!("{}: {error}", path.display())))
 }
 
-pub fn main(arguments: Arguments) -> Result<Exit, Error> {
+/// Whether a merge would put its JSON in place of a shard's, which can only be one of its parts.
+pub fn holds_shard(output: &Output) -> bool {
+    output.format == Format::Json
+        && !files::is_stream(&output.path)
+        && read(&output.path).is_ok_and(|run| run.shard.is_some())
+}
+
+pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
+    let publisher = publisher(&arguments)?;
     let mut parts = Vec::new();
     for path in &arguments.runs {
         parts.push(Part {
@@ -42,15 +53,31 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
             run: read(path)?,
         });
     }
-    let run = merge::merge(parts).map_err(Error::usage)?;
-    if run.results.is_empty() && run.not_run == 0 {
+    let mut merged = merge::merge_present(parts).map_err(Error::usage)?;
+    let run = &mut merged.run;
+    if run.results.is_empty() && run.is_whole() {
         return Err(Error::no_tests("these reports hold no results"));
     }
-    let baseline = arguments.write_baseline.as_deref();
-    let publisher = Publisher::new(&arguments.reports, baseline, None)?;
     // The summary is printed even if a report could not be written.
-    let written = publisher.write(&run);
-    console::print(terminal::summary(&run).trim_start_matches('\n'));
-    written?;
-    Ok(Exit::of(&run))
+    let written = publisher.write(run, stop);
+    console::print(terminal::summary(run).trim_start_matches('\n'));
+    Ok(match written {
+        Err(unwritten) => unwritten.show(stop),
+        Ok(()) if !merged.missing.is_empty() => Exit::Usage,
+        Ok(()) => Exit::of(run),
+    })
+}
+
+fn publisher(arguments: &Arguments) -> Result<Publisher, Error> {
+    if let Some(output) = publish::reports_of(&arguments.reports).find(holds_shard) {
+        let problem = "it holds the results of a shard; is the output's own name missing?";
+        return Err(Error::cannot("write", &output.path, problem));
+    }
+    let input = |path: &PathBuf| InputFile::new(path, "a run to merge");
+    let protected = Protected {
+        inputs: &Vec::from_iter(arguments.runs.iter().map(input)),
+        settings: None,
+    };
+    let baseline = arguments.write_baseline.as_deref();
+    Publisher::new(&arguments.reports, baseline, &protected)
 }

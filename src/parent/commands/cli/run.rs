@@ -3,6 +3,7 @@
 //! The reports' paths are checked before any test runs, and the reports are written before the
 //! summary is printed.
 
+use super::outputs::Protected;
 use super::progress::Progress;
 use super::publish::Publisher;
 use super::{Exit, console};
@@ -14,6 +15,7 @@ use crate::parent::handle::StopFlag;
 use crate::parent::session::{Finished, Session};
 use crate::parent::suite::Suite;
 use kernlit_reports::{Status, terminal, text};
+use std::path::Path;
 use std::time::Instant;
 
 #[derive(clap::Args)]
@@ -24,8 +26,20 @@ pub struct Arguments {
     pub options: RunOptions,
 }
 
+impl Arguments {
+    /// The configuration or a list may be a pipe, so reading them may block until a signal comes.
+    pub fn settings(
+        self,
+        resolve: fn(RunOptions, Option<&Path>) -> Result<Settings, Error>,
+        stop: &StopFlag,
+    ) -> Result<Settings, Error> {
+        let read = move || resolve(self.options, self.config.config.as_deref());
+        stop.unless_stuck(read).ok_or_else(Error::interrupted)?
+    }
+}
+
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
-    let mut settings = Settings::resolve(arguments.options, arguments.config.config.as_deref())?;
+    let mut settings = arguments.settings(Settings::resolve, stop)?;
     let reported = ReportedRun::new(&settings)?;
     // A first run finds the values. The run after it checks what was written.
     if settings.goal == Goal::Bless {
@@ -68,11 +82,12 @@ pub struct ReportedRun {
 impl ReportedRun {
     pub fn new(settings: &Settings) -> Result<Self, Error> {
         let start = Instant::now();
-        let publisher = Publisher::new(
-            &settings.reports,
-            settings.write_baseline.as_deref(),
-            settings.journal.as_deref(),
-        )?;
+        let protected = Protected {
+            inputs: &settings.inputs,
+            settings: Some(settings),
+        };
+        let baseline = settings.write_baseline.as_deref();
+        let publisher = Publisher::new(&settings.reports, baseline, &protected)?;
         Ok(ReportedRun { start, publisher })
     }
 
@@ -83,9 +98,15 @@ impl ReportedRun {
         settings: &Settings,
         stop: &StopFlag,
     ) -> Result<Exit, Error> {
-        let finished = run_with_progress(suite, session, settings, stop)?;
-        let run = &finished.run;
-        let written = self.publisher.write(run);
+        let mut finished = run_with_progress(suite, session, settings, stop)?;
+        let run = &mut finished.run;
+        let written = self.publisher.write(run, stop);
+        if finished.out_of_date > 0 {
+            console::print(&format!(
+                "\nthe journal had {} that may no longer hold, and did not count\n",
+                text::counted(finished.out_of_date, "result")
+            ));
+        }
         if finished.resumed > 0 {
             console::print(&format!(
                 "\n{} of {} came from the journal, and did not run now\n",
@@ -98,11 +119,11 @@ impl ReportedRun {
             let table = finished.timings.table(self.start.elapsed());
             console::print(&format!("\n{table}"));
         }
-        if let Some(error) = finished.error {
-            return Err(error);
-        }
-        written?;
-        Ok(Exit::of(run))
+        Ok(match written {
+            Err(unwritten) => unwritten.show(stop),
+            Ok(()) if finished.has_lost_journal => Exit::Usage,
+            Ok(()) => Exit::of(run),
+        })
     }
 }
 

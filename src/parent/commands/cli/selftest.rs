@@ -31,11 +31,8 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
-    let Arguments {
-        strict,
-        write,
-        run: run::Arguments { config, options },
-    } = arguments;
+    let Arguments { strict, write, run } = arguments;
+    let options = &run.options;
     if !options.select.paths.is_empty() || options.running.bless.is_some() {
         return Err(Error::usage(
             "selftest has its own tests, so it takes neither a path nor --bless",
@@ -45,10 +42,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         write_files(&folder, strict)?;
         return Ok(Exit::Success);
     }
-    let own_filters = options.select.clone();
-    let mut settings = Settings::resolve(options, config.config.as_deref())?;
-    // What the configuration selects is about the project's own tests.
-    settings.selection = own_filters.into();
+    let mut settings = run.settings(Settings::for_own_tests, stop)?;
     let mut command = vec!["selftest".into()];
     if strict {
         command.push("--strict".into());

@@ -13,7 +13,7 @@ use kernlit_reports::text;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Baseline {
     pub(super) lines: Vec<Line>,
     by_name: BTreeMap<String, Known>,

@@ -1,27 +1,27 @@
 //! A run's progress on disk, one JSON value a line, so that it can go on after a power cut.
 //!
-//! A line counts only once it is whole, and a file that is no journal of this run is never changed.
+//! A line counts only once it is whole, and a file that is no journal is never changed.
 
+mod file;
+
+pub use file::Journal;
+
+use crate::common::digest::Digest;
 use crate::common::model::{Guards, Rounds, SweptSize, UnsetLocalSize};
-use crate::common::sys::files;
 use crate::parent::config::Settings;
 use crate::parent::devices::Device;
-use crate::parent::error::{Error, LineMistake};
+use crate::parent::error::LineMistake;
 use crate::parent::suite::Suite;
 use kernlit_reports::{TestId, TestResult};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
-use std::fs::{File, TryLockError};
-use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 const VERSION: u32 = 1;
 /// How every journal starts.
-const OPENING: &[u8] = br#"{"kernlit_journal":"#;
+pub const OPENING: &[u8] = br#"{"kernlit_journal":"#;
 
-/// The first line. It says which run the journal is of.
+/// The first line. It says which run began the journal, for the entries that have no fingerprint.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     kernlit_journal: u32,
@@ -41,22 +41,6 @@ impl Header {
             tests: digest_of_tests(suite, settings),
             devices: devices.iter().map(describe).collect(),
         }
-    }
-
-    /// Refuses a journal that starts with `found`, unless it is of this very run.
-    fn require_same(&self, found: &Header) -> Result<(), LineMistake> {
-        if found == self {
-            return Ok(());
-        }
-        let other = if found.devices == self.devices {
-            "other tests, or of other work sizes or checks".into()
-        } else {
-            format!("another device: {}", found.devices.join("; "))
-        };
-        Err(LineMistake {
-            line: 1,
-            message: format!("this journal is of {other}; leave out --resume to start afresh"),
-        })
     }
 }
 
@@ -125,18 +109,48 @@ impl Key {
     }
 }
 
+/// An entry, with the fingerprint of all that it depends on. kernlit 0.1.0 wrote none.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Stamped<T> {
+    #[serde(flatten)]
+    pub entry: T,
+    #[serde(default)]
+    pub fingerprint: Option<String>,
+}
+
+impl<T> Stamped<T> {
+    pub fn new(entry: T, fingerprint: Digest) -> Self {
+        let fingerprint = Some(fingerprint.to_string());
+        Stamped { entry, fingerprint }
+    }
+}
+
+/// The sizes of a swept case.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Sweep {
+    pub case: Key,
+    pub sizes: Vec<SweptSize>,
+}
+
 /// Any line but the first.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Entry {
-    Started(Key),
+    Started(Stamped<Key>),
     /// It was stopped in good order, so it is not to blame.
     Abandoned(Key),
-    Sweep {
-        case: Key,
-        sizes: Vec<SweptSize>,
-    },
-    Result(Box<TestResult>),
+    Sweep(Stamped<Sweep>),
+    Result(Stamped<Box<TestResult>>),
+}
+
+impl Entry {
+    fn key(&self) -> Key {
+        match self {
+            Entry::Started(Stamped { entry: key, .. }) | Entry::Abandoned(key) => key.clone(),
+            Entry::Sweep(sweep) => sweep.entry.case.clone(),
+            Entry::Result(result) => Key::of_result(&result.entry),
+        }
+    }
 }
 
 /// The last that a journal says of an id.
@@ -151,37 +165,42 @@ pub enum Earlier {
 #[derive(Debug, Default)]
 pub struct Contents {
     header: Option<Header>,
-    earlier: HashMap<Key, Earlier>,
+    earlier: HashMap<Key, Stamped<Earlier>>,
     /// The length of all whole lines. A power cut may leave a part of one after them.
     whole_bytes: usize,
 }
 
 impl Contents {
-    fn add(&mut self, entry: Entry) {
-        match entry {
-            Entry::Started(key) => self.earlier.insert(key, Earlier::InFlight),
-            Entry::Abandoned(key) => self.earlier.remove(&key),
-            Entry::Sweep { case, sizes } => self.earlier.insert(case, Earlier::Sweep(sizes)),
-            Entry::Result(result) => {
-                let key = Key::of_result(&result);
+    fn add(&mut self, line: Entry) {
+        let key = line.key();
+        let (entry, fingerprint) = match line {
+            Entry::Started(it) => (Earlier::InFlight, it.fingerprint),
+            Entry::Abandoned(_) => return drop(self.earlier.remove(&key)),
+            Entry::Sweep(it) => (Earlier::Sweep(it.entry.sizes), it.fingerprint),
+            Entry::Result(it) => {
                 if self.has_start_as_printed(&key) {
                     self.earlier.remove(&key.as_printed());
                 }
-                self.earlier.insert(key, Earlier::Finished(result))
+                (Earlier::Finished(it.entry), it.fingerprint)
             }
         };
+        self.earlier.insert(key, Stamped { entry, fingerprint });
     }
 
-    fn take(&mut self, key: &Key) -> Option<Earlier> {
+    fn take(&mut self, key: &Key) -> Option<Stamped<Earlier>> {
         if let Some(earlier) = self.earlier.remove(key) {
             return Some(earlier);
         }
-        self.has_start_as_printed(key).then_some(Earlier::InFlight)
+        self.has_start_as_printed(key).then_some(Stamped {
+            entry: Earlier::InFlight,
+            fingerprint: None,
+        })
     }
 
     /// In a journal of kernlit 0.1.0, the start of a swept size has only its printed id.
     fn has_start_as_printed(&self, key: &Key) -> bool {
-        matches!(self.earlier.get(&key.as_printed()), Some(Earlier::InFlight))
+        let found = self.earlier.get(&key.as_printed());
+        found.is_some_and(|it| matches!(it.entry, Earlier::InFlight) && it.fingerprint.is_none())
     }
 }
 
@@ -237,95 +256,16 @@ fn parse_line<T: DeserializeOwned>(text: &[u8]) -> Result<T, String> {
     })
 }
 
-/// A journal that is open for writing, and locked against other runs.
-pub struct Journal {
-    path: PathBuf,
-    file: Mutex<File>,
-    earlier: Mutex<Contents>,
-}
-
-impl Journal {
-    /// Without `resume` it starts afresh. A file that it refuses stays as it was.
-    pub fn open(path: &Path, header: &Header, resume: bool) -> Result<Self, Error> {
-        let unusable = |error: io::Error| Error::cannot("use the journal", path, error);
-        let refused = |mistake| Error::in_file(path, mistake);
-        let mut file = open_locked(path).map_err(unusable)?;
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes).map_err(unusable)?;
-        check_opening(&bytes).map_err(refused)?;
-        let mut contents = Contents::default();
-        if resume {
-            contents = parse(&bytes).map_err(refused)?;
-        }
-        if let Some(found) = &contents.header {
-            header.require_same(found).map_err(refused)?;
-        }
-        file.set_len(contents.whole_bytes as u64)
-            .map_err(unusable)?;
-        let is_new = contents.header.is_none();
-        let journal = Journal {
-            path: path.into(),
-            file: file.into(),
-            earlier: contents.into(),
-        };
-        if is_new {
-            journal.append(header)?;
-            // A new file's name must reach the disk too. Not every file system can be asked to.
-            let _ = File::open(files::folder_of(path)).and_then(|folder| folder.sync_all());
-        }
-        Ok(journal)
-    }
-
-    pub fn take_earlier(&self, key: &Key) -> Option<Earlier> {
-        self.earlier.lock().ok()?.take(key)
-    }
-
-    /// It returns once the line is on the disk.
-    pub fn append(&self, entry: &impl Serialize) -> Result<(), Error> {
-        self.write_line(entry)
-            .map_err(|error| Error::cannot("write the journal", &self.path, error))
-    }
-
-    fn write_line(&self, entry: &impl Serialize) -> io::Result<()> {
-        let mut line = serde_json::to_vec(entry)?;
-        line.push(b'\n');
-        let Ok(mut file) = self.file.lock() else {
-            return Err(io::Error::other("an earlier write failed"));
-        };
-        let length = file.metadata()?.len();
-        if let Err(error) = file.write_all(&line) {
-            // Half a line, with more after it, would make the whole journal unreadable.
-            let _ = file.set_len(length);
-            return Err(error);
-        }
-        file.sync_data()
-    }
-}
-
-fn open_locked(path: &Path) -> io::Result<File> {
-    std::fs::create_dir_all(files::folder_of(path))?;
-    let mut options = File::options();
-    let file = options.read(true).append(true).create(true).open(path)?;
-    if !file.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    // Some network file systems have no locks, which is no reason to refuse them.
-    if let Err(TryLockError::WouldBlock) = file.try_lock() {
-        return Err(io::Error::other("another run is writing it"));
-    }
-    Ok(file)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const SAMPLE: &[u8] = include_bytes!("../../../tests/fixtures/journal-v1.jsonl");
+    const SAMPLE: &[u8] = include_bytes!("../../../../tests/fixtures/journal-v1.jsonl");
 
     #[test]
     fn a_journal_of_version_1_still_opens() {
         let mut contents = parse(SAMPLE).unwrap();
-        let mut earlier = |id: TestId| contents.take(&Key::new(&id, "Card"));
+        let mut earlier = |id: TestId| Some(contents.take(&Key::new(&id, "Card"))?.entry);
         let file = TestId::of_file("a.cl");
         let swept = file.with_case("swept");
         assert!(matches!(earlier(swept.clone()), Some(Earlier::Sweep(sizes)) if sizes.len() == 2));

@@ -1,0 +1,95 @@
+//! The reports of a command that failed before it had results.
+//!
+//! They carry the error, so that no dashboard publishes the last run's results as this one's. The
+//! command line or the configuration may be what is wrong, so both are read as far as they go, and
+//! nothing is replaced but an earlier report of the same format.
+
+use super::outputs::Output;
+use super::{publish, report};
+use crate::common::sys::files::{self, Identity};
+use crate::parent::config::{ConfigFile, ReportOptions};
+use kernlit_reports::Run;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// What a command line says about files.
+#[derive(Default)]
+struct Asked {
+    reports: ReportOptions,
+    config: Option<PathBuf>,
+    /// Whether the reports of the configuration are not wanted.
+    is_one_off: bool,
+    /// Every other word and value. Each may be a file that the command was to read.
+    others: Vec<PathBuf>,
+}
+
+/// Writes `run` to each report that the command line `words` asks for.
+pub fn report(words: &[OsString], run: &Run) {
+    let Some((command, arguments)) = words.get(1..).and_then(<[_]>::split_first) else {
+        return;
+    };
+    let is_merge = command == "report";
+    if !(is_merge || command == "run" || command == "selftest") {
+        return;
+    }
+    let mut asked = Asked::by(arguments);
+    if !is_merge && !asked.is_one_off {
+        let configured = ConfigFile::reports_despite_mistakes(asked.config.as_deref());
+        let reports = &mut asked.reports;
+        reports.json = reports.json.take().or(configured.json);
+        reports.junit = reports.junit.take().or(configured.junit);
+        reports.html = reports.html.take().or(configured.html);
+    }
+    let read = asked.others.iter().chain(&asked.config);
+    let read: Vec<Identity> = read.map(|path| Identity::of(path)).collect();
+    for output in publish::reports_of(&asked.reports) {
+        let is_input = read.contains(&Identity::of(&output.path))
+            || (is_merge && report::holds_shard(&output));
+        if !is_input && is_free(&output) {
+            publish::replace_old_report(&output, run);
+        }
+    }
+}
+
+/// Whether there is nothing to lose at the output's path.
+fn is_free(output: &Output) -> bool {
+    let is_empty = output.path.metadata().map_or(true, |it| it.len() == 0);
+    output.problem_with_name().is_none()
+        && !files::is_stream(&output.path)
+        && (is_empty || output.holds_its_format())
+}
+
+impl Asked {
+    fn by(arguments: &[OsString]) -> Self {
+        let mut asked = Asked::default();
+        let words = clap_lex::RawArgs::new(arguments);
+        let mut cursor = words.cursor();
+        while let Some(word) = words.next(&mut cursor) {
+            let Some((flag, value)) = word.to_long() else {
+                asked.others.push(word.to_value_os().into());
+                continue;
+            };
+            let path = match flag {
+                Ok("json") => &mut asked.reports.json,
+                Ok("junit") => &mut asked.reports.junit,
+                Ok("html") => &mut asked.reports.html,
+                Ok("config") => &mut asked.config,
+                _ => {
+                    // `selftest --write` runs nothing.
+                    asked.is_one_off |= matches!(flag, Ok("one-off" | "write"));
+                    asked.others.extend(value.map(PathBuf::from));
+                    continue;
+                }
+            };
+            let is_value = |next: clap_lex::ParsedArg| !next.is_long() && !next.is_short();
+            *path = match value {
+                Some(value) => Some(value.into()),
+                None if words.peek(&cursor).is_some_and(is_value) => {
+                    words.next_os(&mut cursor).map(PathBuf::from)
+                }
+                None => None,
+            };
+        }
+        asked
+    }
+}

@@ -1,0 +1,103 @@
+//! Digests of all that decides a verdict. A stored result counts only while they are the same.
+//!
+//! Journals and shards store them. So a change in what goes into one costs users a run, though it
+//! can never make a wrong result count.
+
+use super::task::Task;
+use crate::common::digest::Digest;
+use crate::common::model::{DeviceFacts, Guards, UnsetLocalSize};
+use crate::common::quirks;
+use crate::parent::config::Settings;
+use crate::parent::suite::Suite;
+use kernlit_reports::{Fingerprint, Status, TestResult};
+
+/// What all shards of a run must have in common.
+pub fn of_shards(suite: &Suite, settings: &Settings) -> Fingerprint {
+    let contents = suite.contents.values().map(|it| it.digest.to_string());
+    // These two also choose among the sizes of a sweep, which the digest of the ids cannot show.
+    let (filters, excludes) = (&settings.selection.filters, &settings.selection.excludes);
+    let options = with_set(
+        of_options(settings),
+        filters.iter().map(ToString::to_string),
+    );
+    let options = with_set(options, excludes.iter().map(ToString::to_string));
+    let mut fingerprint = Fingerprint::default();
+    fingerprint.files = contents.fold(Digest::default(), Digest::with).to_string();
+    fingerprint.options = options.to_string();
+    fingerprint.lists = settings.expectations.digest().to_string();
+    fingerprint
+}
+
+/// What all tasks on one device have in common. The size of global memory is left out, since a
+/// CPU's changes from one boot to the next.
+pub fn of_device(facts: &DeviceFacts, settings: &Settings) -> Digest {
+    let mut digest = of_options(settings)
+        .with(&facts.name)
+        .with(&facts.platform)
+        .with(&facts.driver_version)
+        .with(facts.max_group_size.to_le_bytes())
+        .with(facts.local_memory.to_le_bytes());
+    for names in [&facts.extensions, &facts.features] {
+        digest = with_set(digest, names.iter().cloned());
+    }
+    digest
+}
+
+/// The options that change what a case does, or what is observed of it.
+fn of_options(settings: &Settings) -> Digest {
+    let (sizes, simulator) = (&settings.sizes, settings.oclgrind);
+    let switches = [
+        sizes.unset_local == UnsetLocalSize::Sweep,
+        settings.guards == Guards::Off,
+        simulator.is_some_and(|checks| checks.races),
+        simulator.is_some_and(|checks| checks.uninit),
+    ];
+    let digest = Digest::default()
+        .with(sizes.local.as_ref().map_or("", |given| &given.text))
+        .with(sizes.global.as_ref().map_or("", |given| &given.text))
+        .with(switches.map(u8::from))
+        .with(settings.rounds.count().to_le_bytes());
+    let digest = with_set(digest, settings.allowed.iter().map(|it| it.name().into()));
+    with_set(digest, quirks::build_option_variables().into_iter())
+}
+
+/// Adds texts whose order means nothing.
+fn with_set(digest: Digest, texts: impl Iterator<Item = String>) -> Digest {
+    let mut texts = Vec::from_iter(texts);
+    texts.sort();
+    let count = texts.len() as u64;
+    texts
+        .iter()
+        .fold(digest.with(count.to_le_bytes()), Digest::with)
+}
+
+/// What decides how a task runs. Baselines and flakes are left out, because the journal holds what
+/// was observed, and a resumed run judges that anew.
+pub fn of_task(task: Task) -> Digest {
+    let judge = &task.run.judge;
+    let max_local = judge.max_local_size(&task.case.id).unwrap_or_default();
+    let contents = task.contents().map(|it| it.digest).unwrap_or_default();
+    (task.run.fingerprint)
+        .with(contents.to_string())
+        .with(max_local.to_le_bytes())
+        .with(judge.reason_to_skip(task.id).unwrap_or_default())
+}
+
+/// That, and those limits which could have made `result` another. So a longer timeout runs again
+/// what timed out, and leaves the passes alone.
+pub fn of_result(task: Task, result: &TestResult) -> Digest {
+    let mut digest = of_task(task);
+    let limits = [task.timeout(), task.build_timeout()];
+    // A sweep skips the sizes that it expects to take too long.
+    let is_skipped_size = result.status == Status::Skip && result.swept_size.is_some();
+    let was_slow = limits.iter().any(|it| result.seconds > it.as_secs_f64());
+    if result.status == Status::Timeout || is_skipped_size || was_slow {
+        for limit in limits {
+            digest = digest.with(limit.as_nanos().to_le_bytes());
+        }
+    }
+    if result.status >= Status::Flaky {
+        digest = digest.with(task.run.settings.retries.to_le_bytes());
+    }
+    digest
+}

@@ -1,0 +1,59 @@
+//! Digests of what test files hold and use, which show whether a stored result is still of them.
+
+use super::Suite;
+use super::dependencies::Scanner;
+use crate::common::digest::Digest;
+use crate::common::sys::files;
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, Read};
+use std::path::Path;
+
+/// Data files may be large, so they are read in pieces of this size.
+const PIECE_BYTES: u64 = 1 << 20;
+
+/// One test file, with the sources and data that it uses.
+#[derive(Clone, Copy)]
+pub struct Contents {
+    /// It is the same on every machine.
+    pub digest: Digest,
+    pub uses_other_files: bool,
+    /// Whether a macro names an included file, so that `digest` may lack it.
+    pub may_lack_some: bool,
+}
+
+/// The contents of each file that has a job, by the file's number.
+pub fn of_files(suite: &Suite) -> BTreeMap<usize, Contents> {
+    let mut scanner = Scanner::default();
+    let mut known = HashMap::new();
+    let mut all = BTreeMap::new();
+    for job in &suite.jobs {
+        all.entry(job.file_number).or_insert_with(|| {
+            let used = scanner.dependencies(&suite.mentions[job.file_number]);
+            let mut digest = Digest::default().with(&job.test.bytes);
+            for file in &used.files {
+                let of_file = known.entry(file.path.clone());
+                // A file that cannot be read differs from every file that can.
+                let of_file = of_file.or_insert_with_key(|path| digest_of(path).ok());
+                let of_file = of_file.map(|it| it.to_string()).unwrap_or_default();
+                digest = digest.with(&file.name).with(of_file);
+            }
+            Contents {
+                digest,
+                uses_other_files: !used.files.is_empty(),
+                may_lack_some: used.may_lack_some,
+            }
+        });
+    }
+    all
+}
+
+fn digest_of(path: &Path) -> io::Result<Digest> {
+    let file = files::open(path)?;
+    let mut digest = Digest::default();
+    let mut piece = Vec::new();
+    while (&file).take(PIECE_BYTES).read_to_end(&mut piece)? > 0 {
+        digest = digest.with(&piece);
+        piece.clear();
+    }
+    Ok(digest)
+}
