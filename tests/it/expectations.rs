@@ -188,22 +188,24 @@ fn a_line_that_is_an_id_means_only_that_test_whatever_is_selected() {
             STORE,
         )
     };
+    let matrix = "matrix: T = int float 'long long'";
+    let ids = [
+        "a.cl::f(x",
+        "a.cl::x|y",
+        "a.cl::one",
+        "m.cl::sum [T=float]",
+        "m.cl::sum [T=long long]",
+    ];
     project
         .write("a.cl", file("", &["f(x", "x|y", "y", "one", "one more"]))
-        .write("m.cl", file("matrix: T = int float", &["sum", "sum large"]))
-        .write(
-            "list",
-            "a.cl::f(x\na.cl::x|y\na.cl::one\nm.cl::sum [T=float]\nm.cl::sum [T=long]",
-        );
+        .write("m.cl", file(matrix, &["sum", "sum large"]))
+        .write("list", format!("{}\nm.cl::sum [T=long]", ids.join("\n")));
     let ran = project.reported("run . --skips list");
     let skipped = ran.run.results.iter().filter(|it| it.status == Skip);
-    assert_eq!(
-        Vec::from_iter(skipped.map(|it| &it.id)),
-        ["a.cl::f(x", "a.cl::x|y", "a.cl::one", "m.cl::sum [T=float]"]
-    );
+    assert_eq!(Vec::from_iter(skipped.map(|it| &it.id)), ids);
     assert_eq!(
         ran.run.warnings,
-        ["no test matches 1 line of the skips: `m.cl::sum [T=long]` (list:5)"]
+        ["no test matches 1 line of the skips: `m.cl::sum [T=long]` (list:6)"]
     );
     let filtered = project.reported("run . --skips list --filter more");
     assert_eq!(
@@ -249,4 +251,42 @@ fn a_known_failure_that_now_skips_is_named_unless_a_list_skips_it() {
         ["the run skipped 1 known failure: a.cl::case 1 (expected by the baseline)"]
     );
     assert_eq!(warnings("--skips skips"), [""; 0]);
+}
+
+#[test]
+fn lists_and_the_configuration_read_alike_as_windows_saves_them() {
+    let project = Project::new();
+    let test = moody(&[Wrong; 4]).replacen("[test]", "[test]\nname: größe, 1", 1);
+    project.write("a.cl", test);
+    let files = [
+        ("known", "\"a.cl::größe, 1\";Fail;0,25\r\n;;\r\n"),
+        ("skips", "# hangs\r\n\"a.cl::case 2\"\r\n"),
+        ("flakes", "a.cl::case 3\r\n"),
+        (
+            "kernlit.toml",
+            "[[override]]\r\ntests = 'case 4'\r\nexpect = 'fail'\r\nreason = 'größe'\r\n",
+        ),
+    ];
+    let encodings: [fn(&str) -> Vec<u8>; 3] = [
+        |text| format!("\u{feff}{text}").into(),
+        |text| {
+            let marked = format!("\u{feff}{text}");
+            marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        },
+        // Windows-1252 has these letters at their places in Unicode.
+        |text| text.chars().map(|c| c as u8).collect(),
+    ];
+    for encode in encodings {
+        for (name, text) in files {
+            project.write(name, encode(text));
+        }
+        project
+            .reported("run . --baseline known --skips skips --flakes flakes")
+            .expect(&[
+                (Xfail, "the baseline"),
+                (Skip, "skips:2"),
+                (Flaky, "flakes:1"),
+                (Xfail, "an override (größe)"),
+            ]);
+    }
 }

@@ -62,8 +62,9 @@ impl Entry {
         let mut first_mistake = None;
         for separator in SEPARATORS {
             let mut cells = rows::cells(line, separator);
-            // deqp-runner's results have the test's duration in a third column.
-            if cells.len() > 2 && cells.last().is_some_and(|cell| is_number(cell)) {
+            // deqp-runner's results have a duration in a third column, which a spreadsheet may
+            // write with commas.
+            while cells.len() > 2 && cells.last().is_some_and(|cell| is_number(cell)) {
                 cells.pop();
             }
             // A name may hold separators, and a status cannot.
@@ -86,8 +87,9 @@ impl Entry {
 }
 
 fn is_number(cell: &str) -> bool {
-    let with_point = cell.trim().trim_matches('"').replace(',', ".");
-    with_point.parse::<f64>().is_ok()
+    let is_sign = |c: char| c.is_whitespace() || "\"',.+-eE".contains(c);
+    let digits = cell.replace(is_sign, "");
+    !digits.is_empty() && digits.chars().all(|c| c.is_ascii_digit())
 }
 
 impl Baseline {
@@ -208,6 +210,7 @@ mod tests {
         for text in [
             r#"a.cl::x, "y",Crash"#,
             r#"a.cl::x, "y",Crash,0.25"#,
+            r#"a.cl::x, "y",Crash,"1 200,5""#,
             r#"a.cl::x, "y" , crash ,,"#,
             r#""a.cl::x, ""y""",Crash"#,
             r#""a.cl::x, ""y""","Crash","1,5e-3""#,

@@ -21,7 +21,7 @@ static FILE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The end of an id that has a matrix value or a swept size.
 static LABEL: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r" \[\w+=\S*\]$").expect("the pattern is valid"));
+    LazyLock::new(|| Regex::new(r" \[\w+=.*\]$").expect("the pattern is valid"));
 
 pub(super) struct PastedIds<'a> {
     /// Where the paths in ids count from.

@@ -71,9 +71,10 @@ pub(super) fn list_lines(list: &str) -> Vec<ListLine> {
 /// end of a line is a part of its pattern.
 fn is_padded(list: &str, separator: char) -> bool {
     let rows = || list.lines().map(str::trim).filter(|row| !row.is_empty());
-    let has_full_row = rows().any(|row| !row.ends_with(separator));
+    // Bare rows that all end in a separator could as well be patterns.
+    let has_telling_row = rows().any(|row| row.starts_with('"') || !row.ends_with(separator));
     let has_padded_row = rows().any(|row| row.ends_with(separator));
-    if !has_full_row || !has_padded_row {
+    if !has_telling_row || !has_padded_row {
         return false;
     }
     let mut lengths = rows().map(|row| csv_cells(row, separator).len());
@@ -93,6 +94,7 @@ mod tests {
     fn a_spreadsheet_s_quotes_and_padding_are_no_part_of_a_pattern() {
         assert_eq!(texts("\"# a, b\"\n\"x, \"\"y\"\"\"\n\"\"\n"), ["x, \"y\""]);
         assert_eq!(texts("# a, b\nslow,\n,\nx, y\n"), ["slow", "x, y"]);
+        assert_eq!(texts("\"x, y\",\nslow,\n"), ["x, y", "slow"]);
         assert_eq!(texts("\"# a\";\"b\"\n\"slow\";\n;\n"), ["slow"]);
     }
 
