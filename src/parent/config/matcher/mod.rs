@@ -118,6 +118,9 @@ impl FromStr for Matcher {
             });
         }
         let fields = split_fields(text)?;
+        if fields.len() == 5 {
+            return Err(r"five fields are regular expressions, with %2F in place of \/".into());
+        }
         let [os, os_version, vendor, device, min, max] = fields.as_slice() else {
             return Err(format!(
                 "this needs 5 or 6 fields, not {}: OS/OS VERSION/VENDOR/DEVICE/, and then \
@@ -297,6 +300,7 @@ mod tests {
             ("////new/", "no driver version"),
             ("//[///", "no glob"),
             ("Linux/*/Mesa*//", "six are globs"),
+            (r"//Mesa\/X.org//", "%2F"),
             ("//a)(b//", "no regular expression"),
         ] {
             assert!(
