@@ -67,8 +67,7 @@ fn a_subtest_is_printed_while_a_later_one_still_hangs() {
         assert_eq!(lines.next().unwrap().unwrap(), wanted);
     }
     assert!(signal("TERM", child.id()));
-    let rest: Vec<String> = lines.map(Result::unwrap).collect();
-    assert_eq!(rest, result("fail"));
+    assert!(lines.next().is_none(), "the hang had ended");
     child.wait().unwrap();
 }
 
