@@ -3,16 +3,36 @@
 //! The page's script draws it from the embedded run. The script decides nothing: what it needs to
 //! know beyond the run is worked out here.
 
-use crate::{Ending, Run, Status, TestResult};
+use crate::notices::{self, Weight};
+use crate::{Ending, Run, Status, TestResult, disagreement, text};
 use askama::Template;
 use serde::Serialize;
+use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io;
 
+/// A page holds pictures of at most this many cells in all, which take up to 28 MB.
+const MAX_CELLS: u64 = 1 << 20;
+
+/// The parts share one scope, and the last one starts the page.
+const SCRIPT: &str = concat!(
+    include_str!("../templates/elements.js"),
+    include_str!("../templates/run.js"),
+    include_str!("../templates/address.js"),
+    include_str!("../templates/pictures.js"),
+    include_str!("../templates/result.js"),
+    include_str!("../templates/report.js"),
+);
+
+/// The verdict and the notices are in the markup, so they show where scripts are forbidden.
 #[derive(Template)]
 #[template(path = "report.html")]
 struct Page<'a> {
-    headline: String,
+    verdict: Verdict,
+    counts: String,
+    shard: String,
+    notices: Vec<ShownNotice>,
     style: &'a str,
     script: &'a str,
     data: String,
@@ -22,30 +42,45 @@ struct Page<'a> {
 #[derive(Serialize)]
 struct Data<'a> {
     run: &'a Run,
-    verdict: Verdict,
+    /// Whether the run ended before all of its work was done.
+    is_cut_short: bool,
     /// The id of the case that each swept result belongs to, by the result's place in the run.
     swept_cases: BTreeMap<usize, &'a str>,
+    /// For each test on which the devices disagree, the places of its results.
+    disagreements: Vec<Vec<usize>>,
 }
 
 /// The words in the page's heading that say how the run ended.
-#[derive(Serialize)]
 struct Verdict {
     /// The status whose colour the words have.
     tone: Status,
     text: String,
 }
 
+struct ShownNotice {
+    /// It is also the notice's class in the style sheet.
+    label: &'static str,
+    text: String,
+}
+
 /// The whole page.
 pub fn render(run: &Run) -> io::Result<String> {
     let data = Data {
-        run,
-        verdict: verdict(run),
+        run: &with_pictures_up_to(MAX_CELLS, run),
+        is_cut_short: run.not_run > 0
+            || matches!(run.ending(), Ending::Unfinished | Ending::Interrupted),
         swept_cases: swept_cases(&run.results),
+        disagreements: disagreement::find(run),
     };
+    let shard = run.shard.as_ref();
+    let shard = shard.map(|it| format!("only shard {} of {}", it.index, it.count));
     let page = Page {
-        headline: run.counts().to_string(),
+        verdict: verdict(run),
+        counts: run.counts().to_string(),
+        shard: shard.unwrap_or_default(),
+        notices: shown_notices(run),
         style: include_str!("../templates/report.css"),
-        script: include_str!("../templates/report.js"),
+        script: SCRIPT,
         // Without a `<`, no name or log can end the script element that holds it.
         data: serde_json::to_string(&data)?.replace('<', "\\u003c"),
     };
@@ -54,29 +89,67 @@ pub fn render(run: &Run) -> io::Result<String> {
 
 fn verdict(run: &Run) -> Verdict {
     let counts = run.counts();
-    let failures = with_commas(counts.failures());
-    let total = with_commas(counts.total());
-    let some_failed = Verdict {
-        tone: Status::Fail,
-        text: format!("{failures} of {total} results failed"),
+    let results = match counts.total() {
+        0 => "no results".into(),
+        1 => "1 result".into(),
+        total => format!("{} results", with_commas(total)),
     };
-    match run.ending() {
-        Ending::Passed | Ending::FailedAsExpected => Verdict {
-            tone: Status::Pass,
-            text: format!("{total} results, none failed"),
-        },
-        Ending::AllSkipped | Ending::NothingToRun => Verdict {
-            tone: Status::Flaky,
-            text: "nothing was checked".into(),
-        },
-        Ending::Failed(_) => some_failed,
-        // The heading has room for one fact, and failures matter more than the interruption.
-        Ending::Interrupted if counts.failures() > 0 => some_failed,
-        Ending::Interrupted | Ending::Unfinished => Verdict {
-            tone: Status::Fail,
-            text: format!("stopped early after {total} results"),
-        },
+    let failed = format!("{} of {results} failed", with_commas(counts.failures()));
+    let (tone, text) = match run.ending() {
+        Ending::Passed | Ending::FailedAsExpected => {
+            (Status::Pass, format!("{results}, none failed"))
+        }
+        Ending::AllSkipped | Ending::NothingToRun => (Status::Flaky, "nothing was checked".into()),
+        Ending::Failed(_) => (Status::Fail, failed),
+        Ending::Interrupted if counts.failures() > 0 => {
+            (Status::Fail, format!("interrupted, and {failed}"))
+        }
+        Ending::Interrupted => (Status::Fail, format!("interrupted, with {results}")),
+        Ending::Unfinished => (Status::Fail, format!("unfinished, with {results}")),
+    };
+    Verdict { tone, text }
+}
+
+/// The weightiest come first, because a page is read from its top.
+fn shown_notices(run: &Run) -> Vec<ShownNotice> {
+    let all = notices::of(run);
+    let mut shown = Vec::new();
+    for (weight, label) in [
+        (Weight::Error, "error"),
+        (Weight::Warning, "warning"),
+        (Weight::Note, "note"),
+    ] {
+        for notice in all.iter().filter(|notice| notice.weight == weight) {
+            let text = text::block(&notice.text).into_owned();
+            shown.push(ShownNotice { label, text });
+        }
     }
+    shown
+}
+
+/// `run` with only as many pictures as have `most` cells. The worst results keep theirs. An output
+/// that lost its pictures keeps an empty set, so that the page can say so.
+fn with_pictures_up_to(most: u64, run: &Run) -> Cow<'_, Run> {
+    let mut places: Vec<usize> = (0..run.results.len()).collect();
+    places.sort_by_key(|&place| Reverse(run.results[place].status));
+    let mut kept = Cow::Borrowed(run);
+    let mut cells: u64 = 0;
+    for place in places {
+        let maps = run.results[place].mismatches.iter();
+        let pictures = maps.filter_map(|map| map.pictures.as_ref());
+        let sizes = pictures.map(|it| u64::from(it.width) * u64::from(it.height));
+        let needed = sizes.fold(0, u64::saturating_add);
+        if needed <= most - cells {
+            cells += needed;
+            continue;
+        }
+        let result = &mut kept.to_mut().results[place];
+        result.picture_guides.clear();
+        for map in &mut result.mismatches {
+            map.pictures = map.pictures.take().map(|_| Default::default());
+        }
+    }
+    kept
 }
 
 /// Writes 1234567 as `1,234,567`, as the script does with the page's other numbers.
@@ -100,6 +173,7 @@ fn swept_cases(results: &[TestResult]) -> BTreeMap<usize, &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{MismatchMap, Pictures};
     use Status::*;
 
     fn run_of(statuses: &[Status]) -> Run {
@@ -133,13 +207,39 @@ mod tests {
     }
 
     #[test]
-    fn the_verdict_names_an_early_stop_only_if_nothing_failed() {
-        let mut run = run_of(&[Pass, Skip]);
+    fn the_verdict_of_a_run_that_was_cut_short_is_a_failure() {
+        let mut run = run_of(&[]);
         run.not_run = 1;
-        assert_eq!(said(&run), "fail: stopped early after 2 results");
+        assert_eq!(said(&run), "fail: unfinished, with no results");
+        run.results = run_of(&[Pass, Skip]).results;
+        assert_eq!(said(&run), "fail: unfinished, with 2 results");
         run.interrupted = true;
-        assert_eq!(said(&run), "fail: stopped early after 2 results");
+        assert_eq!(said(&run), "fail: interrupted, with 2 results");
         run.results[0].status = Fail;
-        assert_eq!(said(&run), "fail: 1 of 2 results failed");
+        assert_eq!(said(&run), "fail: interrupted, and 1 of 2 results failed");
+    }
+
+    #[test]
+    fn when_pictures_do_not_all_fit_the_worst_results_keep_theirs() {
+        let mut run = run_of(&[Xfail, Fail, Fail]);
+        for result in &mut run.results {
+            let pictures = Pictures {
+                width: 5,
+                height: 2,
+                ..Default::default()
+            };
+            result.mismatches.push(MismatchMap {
+                pictures: Some(pictures),
+                ..Default::default()
+            });
+        }
+        let widths = |most| -> Vec<u32> {
+            let kept = with_pictures_up_to(most, &run);
+            let width = |it: &TestResult| it.mismatches[0].pictures.as_ref().unwrap().width;
+            kept.results.iter().map(width).collect()
+        };
+        assert_eq!(widths(30), [5, 5, 5]);
+        assert_eq!(widths(29), [0, 5, 5]);
+        assert_eq!(widths(10), [0, 5, 0]);
     }
 }

@@ -21,7 +21,8 @@ pub struct MismatchMap {
 
 /// An image that came out wrong, scaled down if it is large.
 ///
-/// Each picture lists its pixels row by row. A pixel is six hex digits for red, green and blue.
+/// Each picture lists its pixels row by row. A pixel is six hex digits for red, green and blue. A
+/// [`PictureGuide`] says what they stand for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pictures {
     /// The width of each picture, in pixels.
@@ -34,4 +35,72 @@ pub struct Pictures {
     pub actual: String,
     /// The expected image in dark grey, with the wrong pixels in red.
     pub difference: String,
+}
+
+/// How to read the [`Pictures`] of one output, and what their colours alone cannot show.
+///
+/// A pixel of a picture is called a *cell* here, since it may stand for many pixels of the image.
+/// Texts that have an entry for each cell list them in the order of the pictures.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct PictureGuide {
+    /// The place of the output in [`TestResult::mismatches`](crate::TestResult::mismatches).
+    pub mismatch: usize,
+    /// The image's width, its height, and the number of its layers.
+    pub image_size: [u64; 3],
+    /// Whether the layers are the slices of a 3D image.
+    pub is_volume: bool,
+    /// The layers that the pictures show, one below the other.
+    pub layers: Vec<u64>,
+    /// How many of all the layers have a wrong pixel.
+    pub wrong_layers: u64,
+    /// A cell is the mean of a square of pixels with this side. It is 1 unless they are scaled.
+    pub cell_side: u64,
+    /// Whether the pixels may come in any order.
+    pub unordered: bool,
+    /// How the expected and the actual picture were coloured.
+    pub colour: Shading,
+    /// The channel that the colours leave out, which is usually alpha.
+    pub extra: Option<ExtraChannel>,
+    /// One character for each cell, which names its most common fault: `w` is a wrong value, `n` a
+    /// wrong NaN, `u` a pixel that was never written, and `o` one that is left over when the order
+    /// does not matter. A cell without any has `.`, or `_` if most of it is not compared.
+    pub faults: String,
+    /// Two hex digits for each cell, which say how many 255ths of its pixels have a fault, rounded
+    /// up. It is empty unless the pictures are scaled.
+    pub shares: String,
+}
+
+/// How values became the levels of an expected and an actual picture.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Shading {
+    /// The names of the channels that give red, green and blue, in that order. A single channel is
+    /// drawn in grey.
+    pub channels: Vec<String>,
+    /// The value that has level 0 in both pictures.
+    pub low: f64,
+    /// The value that has level 255 in both pictures.
+    pub high: f64,
+    /// One character for each cell of the expected picture, which says what most of its pixels
+    /// are: `.` is a colour, `_` not compared, `p` not compared in some channels, `u` never
+    /// written, `n` NaN, `+` above the scale and `-` below it. It is empty if all are colours.
+    pub expected_marks: String,
+    /// The same for the actual picture.
+    pub actual_marks: String,
+}
+
+/// One channel of an image in grey, with two hex digits for each cell.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ExtraChannel {
+    /// The channel's own scale and marks.
+    pub shading: Shading,
+    /// The channel as the test expects it.
+    pub expected: String,
+    /// The channel as the kernel wrote it.
+    pub actual: String,
 }

@@ -4,7 +4,7 @@
 //! existing field never changes its name or its meaning.
 
 use crate::id::{ResultKey, size_label};
-use crate::{Counts, MismatchMap, Status};
+use crate::{Counts, MismatchMap, PictureGuide, Status};
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 
@@ -187,6 +187,9 @@ pub struct TestResult {
     /// A map of each output that has wrong elements.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mismatches: Vec<MismatchMap>,
+    /// How to read each of `mismatches` that has pictures. An older report has none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub picture_guides: Vec<PictureGuide>,
 }
 
 impl TestResult {

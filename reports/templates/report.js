@@ -1,348 +1,213 @@
-// Draws the report from the embedded run.
-//
-// Text from the run only ever becomes a text node or an attribute's value and is never parsed as
-// HTML, so no name or log can add markup to the page.
-"use strict";
+// Draws the totals, the controls and the views, and keeps them in step with the address.
 
-const data = JSON.parse(document.getElementById("data").textContent);
-const { run, verdict } = data;
-for (const [place, result] of run.results.entries()) {
-  result.caseId = data.swept_cases[place] ?? result.id;
-}
-
-const WORST_FIRST = [
-  "crash",
-  "timeout",
-  "error",
-  "fail",
-  "xpass",
-  "flaky",
-  "xfail",
-  "skip",
-  "pass",
-];
-const FAILURES = new Set(WORST_FIRST.slice(0, 5));
 // Rows are drawn a page at a time, which keeps 100,000 results quick.
 const PAGE = 200;
 // A failure among this many first rows starts with its details open.
 const OPEN_AT_FIRST = 3;
+// A warning names at most this many of the results that have it.
+const MAX_NAMED = 5;
 
-const byId = (id) => document.getElementById(id);
-const count = (number) => number.toLocaleString("en");
-const time = (seconds) =>
-  seconds < 1 ? `${(seconds * 1000).toFixed(1)} ms` : `${seconds.toFixed(2)} s`;
-const isSwept = (result) => Boolean(result.swept_size);
-const distinct = (items) => [...new Set(items)];
-const testKey = (result) => JSON.stringify([result.caseId, result.swept_size]);
-const sweepKey = (result) => JSON.stringify([result.caseId, result.device]);
+const disagree = (results) => results.some((result) => result.disagrees);
 
-// Makes an element. An attribute whose value is a function becomes a listener for that event.
-// Children may be nested in arrays, and a falsy child is left out.
-function element(tag, attributes, ...children) {
-  const node = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") node.addEventListener(name, value);
-    else node.setAttribute(name, value);
-  }
-  for (const child of children.flat(2)) if (child) node.append(child);
-  return node;
-}
-
-function groupBy(items, key) {
-  const groups = new Map();
-  for (const item of items) {
-    const group = groups.get(key(item));
-    if (group) group.push(item);
-    else groups.set(key(item), [item]);
-  }
-  return groups;
-}
-
-const byStatus = groupBy(run.results, (result) => result.status);
-const present = WORST_FIRST.filter((status) => byStatus.has(status));
-const worstFirst = present.flatMap((status) => byStatus.get(status));
-const byTest = groupBy(run.results, testKey);
-const sweeps = groupBy(run.results.filter(isSwept), sweepKey);
-const searchText = new Map(
-  run.results.map((result) => [result, `${result.id}\n${result.message}`.toLowerCase()]),
-);
-const state = { view: "Results", statuses: new Set(), rows: [], drawn: 0 };
-
-function section(title, text) {
-  return text && [element("h3", {}, title), element("pre", { tabindex: 0 }, text)];
-}
-
-function picture(caption, pixels, { width, height }) {
-  const canvas = element("canvas", {
-    width,
-    height,
-    role: "img",
-    "aria-label": `${caption} image`,
-  });
-  const image = new ImageData(width, height);
-  for (let pixel = 0; pixel < width * height; pixel++) {
-    const colour = parseInt(pixels.slice(pixel * 6, pixel * 6 + 6), 16);
-    image.data.set([colour >> 16, (colour >> 8) & 255, colour & 255, 255], pixel * 4);
-  }
-  canvas.getContext("2d").putImageData(image, 0, 0);
-  return element("figure", {}, canvas, element("figcaption", { class: "faint" }, caption));
-}
-
-function mismatchMap(map) {
-  const bins = map.wrong.map((wrong, index) => {
-    const first = index * map.bin_size;
-    const size = Math.min(map.bin_size, map.elements - first);
-    const title = `${wrong} wrong in elements ${first} to ${first + size - 1}`;
-    return element("span", { title, style: `opacity: ${wrong && 0.35 + (0.65 * wrong) / size}` });
-  });
-  const total = map.wrong.reduce((sum, wrong) => sum + wrong, 0);
-  const label = `${map.argument}: ${count(total)} of ${count(map.elements)} elements are wrong`;
-  const pictures =
-    map.pictures &&
-    ["expected", "actual", "difference"].map((name) =>
-      picture(name, map.pictures[name], map.pictures),
-    );
-  return [
-    element("h3", {}, label),
-    element("div", { class: "map", role: "img", "aria-label": label }, bins),
-    element(
-      "div",
-      { class: "scale faint" },
-      element("span", {}, "0"),
-      element("span", {}, count(map.elements - 1)),
-    ),
-    pictures && element("div", { class: "pictures" }, pictures),
-  ];
-}
-
-function body(result) {
-  const place = result.line ? `${result.file}:${result.line}` : result.file;
-  return element(
-    "div",
-    { class: "body" },
-    element("div", { class: "faint" }, `${place} on ${result.device}`),
-    result.swept_size && strip(sweeps.get(sweepKey(result))),
-    section("Detail", result.detail),
-    (result.mismatches ?? []).map(mismatchMap),
-    section("Warnings", result.warnings.join("\n")),
-    section("Build log", result.build_log),
-    section("To repeat", result.repeat),
-  );
-}
-
-function resultRow(result, open) {
-  const device =
-    run.devices.length > 1 && element("span", { class: "faint" }, ` on ${result.device}`);
-  const summary = element(
-    "summary",
-    {},
-    element("span", { class: `status ${result.status}` }, result.status),
-    element("span", {}, result.id, device),
-    element("span", { class: "faint" }, time(result.seconds)),
-    result.message && element("span", { class: "message" }, result.message),
-  );
-  // The body is only made when the row is first opened, because most rows never are.
-  const fill = () => {
-    if (row.children.length === 1) row.append(body(result));
-  };
-  const row = element("details", { toggle: fill }, summary);
-  row.open = open;
-  if (open) fill();
-  return row;
-}
-
-function showAlone(result) {
-  const close = element("form", { method: "dialog" }, element("button", {}, "Close"));
-  const dialog = element(
-    "dialog",
-    { "aria-label": result.id, close: () => dialog.remove() },
-    close,
-    resultRow(result, true),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
-}
-
-function resultButton(result, label) {
-  const wrong = FAILURES.has(result.status) ? "wrong" : "";
-  const title = `${result.status}: ${result.id}`;
-  return element(
-    "button",
-    {
-      type: "button",
-      class: `status ${result.status} ${wrong}`,
-      title,
-      click: () => showAlone(result),
-    },
-    label,
-  );
-}
-
-// A "strip" is a row of buttons, with one for each local size of a sweep.
-function strip(results) {
-  const mark = (status) => (FAILURES.has(status) ? "✗" : status === "pass" ? "✓" : "–");
-  const buttons = results.map((result) =>
-    resultButton(result, `${mark(result.status)} ${result.swept_size}`),
-  );
-  return element("div", { class: "strip", role: "group", "aria-label": "Local sizes" }, buttons);
-}
-
-// One test on every device. The row is marked if the devices that ran the test disagree.
+// One test on every device.
 function gridRow(results) {
-  const opinions = new Set(results.map((result) => result.observed ?? result.status));
-  opinions.delete("skip");
   const cells = run.devices.map((device) => {
     const result = results.find((result) => result.device === device.name);
     return element("td", {}, result && resultButton(result, result.status));
   });
-  return element(
-    "tr",
-    { class: opinions.size > 1 ? "disagree" : "" },
-    element("th", { scope: "row" }, results[0].id),
-    cells,
-  );
+  const name = element("th", { scope: "row" }, prose(results[0].id));
+  return element("tr", { class: disagree(results) ? "disagree" : "" }, name, cells);
 }
 
-function tableHead(titles) {
-  return element(
-    "thead",
-    {},
-    element(
-      "tr",
-      {},
-      titles.map((title) => element("th", { scope: "col" }, title)),
-    ),
+// Each distinct warning with its results. Those of one kind stand together, the rarest kind first.
+function warningRows(results) {
+  const all = results.flatMap((result) =>
+    result.warnings.map((text, at) => ({ text, kind: result.warning_kinds?.[at], result })),
   );
+  const rows = [...groupBy(all, (warning) => warning.text).values()];
+  const kinds = [...groupBy(rows, ([warning]) => warning.kind).values()];
+  return kinds.sort((a, b) => a.length - b.length).flat();
 }
 
-// `rows` turns the results that pass the filters into rows, and `draw` turns one row into a node.
+function warningRow(warnings) {
+  const [{ kind, text }] = warnings;
+  const named = warnings.slice(0, MAX_NAMED).map((warning) => warning.result);
+  const others = warnings.length - named.length;
+  const links = strip("Results", named, (result) => [prose(result.id), onDevice(result)]);
+  if (others > 0) links.append(faint(`and ${count(others)} more`));
+  const badge = kind && [element("span", { class: "badge warning" }, kind), " "];
+  return element("div", { class: "entry" }, badge, prose(text), links);
+}
+
+// The views by their names in the address. `rows` turns the results that pass the filters into
+// rows, and `draw` turns one row into a node.
 const VIEWS = {
-  Results: {
+  results: {
+    title: "Results",
     rows: (results) => results,
-    draw: (result, index) =>
-      resultRow(result, index < OPEN_AT_FIRST && FAILURES.has(result.status)),
+    draw: (result, index) => resultRow(result, index < OPEN_AT_FIRST && isFailure(result)),
   },
-  "By device": {
-    rows: (results) => distinct(results.map((result) => byTest.get(testKey(result)))),
+  devices: {
+    title: "By device",
+    rows: (results) => firstThose(disagree, distinct(results.map((it) => byTest.get(testKey(it))))),
     draw: gridRow,
-    frame: () =>
-      element(
-        "table",
-        {},
-        tableHead(["Test", ...run.devices.map((device) => device.name)]),
-        element("tbody", {}),
-      ),
+    frame: () => {
+      const head = tableHead(["Test", ...run.devices.map((device) => device.name)]);
+      return element("table", {}, head, element("tbody", {}));
+    },
   },
-  Sweeps: {
-    rows: (results) =>
-      distinct(results.filter(isSwept).map((result) => sweeps.get(sweepKey(result)))),
-    draw: (results) =>
-      element(
-        "div",
-        { class: "sweep" },
-        results[0].caseId,
-        element("span", { class: "faint" }, ` on ${results[0].device}`),
-        strip(results),
-      ),
+  sweeps: {
+    title: "Sweeps",
+    rows: (results) => distinct(results.filter(isSwept).map((it) => sweeps.get(sweepKey(it)))),
+    draw: (results) => {
+      const name = [prose(results[0].caseId), onDevice(results[0])];
+      return element("div", { class: "entry" }, name, sizeStrip(results));
+    },
   },
-  Slowest: {
+  slowest: {
+    title: "Slowest",
     rows: (results) => results.sort((a, b) => b.seconds - a.seconds),
     draw: (result) => resultRow(result, false),
   },
+  warnings: { title: "Warnings", rows: warningRows, draw: warningRow },
 };
+const viewNames = Object.keys(VIEWS).filter(
+  (name) => name !== "warnings" || presentTraits.includes("warnings"),
+);
+
+// What is on the page now.
+const shown = { address: undefined, view: undefined, rows: [], drawn: 0, open: undefined };
 
 function drawPage() {
   const parent = byId("view").querySelector("tbody") ?? byId("view");
-  const nodes = state.rows
-    .slice(state.drawn, state.drawn + PAGE)
-    .map((row, index) => VIEWS[state.view].draw(row, state.drawn + index));
+  const nodes = shown.rows
+    .slice(shown.drawn, shown.drawn + PAGE)
+    .map((row, index) => shown.view.draw(row, shown.drawn + index));
   parent.append(...nodes);
-  state.drawn += nodes.length;
-  byId("shown").textContent = state.rows.length
-    ? `Showing ${count(state.drawn)} of ${count(state.rows.length)}.`
+  shown.drawn += nodes.length;
+  byId("shown").textContent = shown.rows.length
+    ? `Showing ${count(shown.drawn)} of ${count(shown.rows.length)}.`
     : "Nothing matches.";
-  byId("more").lastElementChild.hidden = state.drawn === state.rows.length;
+  byId("more").lastElementChild.hidden = shown.drawn === shown.rows.length;
   return nodes;
 }
 
-function redraw() {
-  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const device = byId("device").value;
+function drawList({ view, search, device, statuses, traits }) {
+  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
   const passes = (result) =>
-    (!state.statuses.size || state.statuses.has(result.status)) &&
+    (!statuses.length || statuses.includes(result.status)) &&
     (!device || result.device === device) &&
-    words.every((word) => searchText.get(result).includes(word));
-  const view = VIEWS[state.view];
-  state.rows = view.rows(worstFirst.filter(passes));
-  state.drawn = 0;
-  byId("view").replaceChildren(view.frame?.() ?? "");
-  for (const button of byId("views").children)
-    button.setAttribute("aria-pressed", button.textContent === state.view);
+    traits.every((trait) => TRAITS.get(trait)(result)) &&
+    words.every((word) => result.searchText.includes(word));
+  shown.view = VIEWS[view];
+  shown.rows = shown.view.rows(inOrder.filter(passes));
+  shown.drawn = 0;
+  rowOf.clear();
+  byId("view").replaceChildren(shown.view.frame?.() ?? "");
   drawPage();
 }
 
-function drawTotals() {
-  byId("verdict").className = verdict.tone;
-  byId("verdict").textContent = verdict.text;
-  byId("bar").append(
-    ...present.map((status) =>
-      element("span", { class: status, style: `flex: ${byStatus.get(status).length}` }),
-    ),
-  );
+// Makes the controls, the list and the open result agree with the address.
+function drawState() {
+  const state = readAddress();
+  if (byId("search").value !== state.search) byId("search").value = state.search;
+  byId("device").value = state.device;
+  const pressed = [...state.statuses, ...state.traits];
+  for (const it of byId("toggles").children) {
+    it.setAttribute("aria-pressed", pressed.includes(it.value));
+  }
+  for (const it of byId("views").children) it.setAttribute("aria-pressed", it.value === state.view);
+  byId("lost").hidden = !state.isLost;
 
-  const rows = run.devices.map((device) => {
-    const counts = present.map(
-      (status) => byStatus.get(status).filter((result) => result.device === device.name).length,
-    );
-    const cells = [device.platform, device.driver_version, ...counts.map(count)].map((text) =>
-      element("td", {}, text),
-    );
-    return element("tr", {}, element("th", { scope: "row" }, device.name), cells);
+  const address = String(listAddress(state));
+  if (address !== shown.address) drawList(state);
+  shown.address = address;
+  // A linked result whose row is not drawn opens in the dialog too.
+  const isInList = !state.inDialog && rowOf.has(state.open);
+  shown.open = isInList ? state.open : undefined;
+  if (isInList) openRow(state.open);
+  drawDialog(isInList ? undefined : state.open);
+}
+
+// For an address that did not come from a control: a link, a reload, Back or Forward.
+function followAddress() {
+  const { open, inDialog } = readAddress();
+  if (rowOf.has(shown.open) && shown.open !== open && !inDialog) rowOf.get(shown.open).open = false;
+  drawState();
+  rowOf.get(shown.open)?.scrollIntoView();
+}
+
+function drawTotals() {
+  const part = (tone, size) => element("span", { class: tone, style: `flex: ${size}` });
+  byId("bar").append(...present.map((status) => part(status, byStatus.get(status).length)));
+  if (data.is_cut_short) byId("bar").append(part("missing", run.not_run ?? 1));
+
+  const rows = run.devices.map(({ name, platform, driver_version }) => {
+    const cells = present.map((status) => {
+      const results = byStatus.get(status).filter((result) => result.device === name);
+      return element("td", { class: "number" }, count(results.length));
+    });
+    const driver = element("small", { class: "faint" }, prose(`${platform} ${driver_version}`));
+    return element("tr", {}, element("th", { scope: "row" }, prose(name), driver), cells);
   });
-  byId("devices").append(
-    tableHead(["Device", "Platform", "Driver", ...present]),
-    element("tbody", {}, rows),
+  byId("devices").append(tableHead(["Device", ...present]), element("tbody", {}, rows));
+  byId("devices").hidden = rows.length === 0;
+
+  const everything = { search: "", device: "", statuses: [] };
+  const click = () => go({ ...everything, view: "devices", traits: ["disagree"] });
+  byId("disagreements").append(
+    `The devices disagree on ${counted(data.disagreements.length, "test")}. `,
+    button({ click }, "Compare them"),
   );
-  const notes = [
-    run.not_run && `The run stopped early: ${count(run.not_run)} cases did not run.`,
-    run.shard && `This is only shard ${run.shard.index} of ${run.shard.count}.`,
-    ...(run.warnings ?? []),
-  ];
-  byId("notes").append(...notes.filter(Boolean).map((note) => element("li", {}, note)));
+  byId("disagreements").hidden = data.disagreements.length === 0;
+}
+
+// A button that adds `value` to the state's `list` of filters, or takes it out.
+function toggleButton(list, value, tone, label) {
+  const click = () => {
+    const chosen = new Set(readAddress()[list]);
+    if (!chosen.delete(value)) chosen.add(value);
+    go({ [list]: [...chosen] });
+  };
+  return button({ value, class: `status ${tone}`, click }, label);
 }
 
 function drawControls() {
-  for (const status of present) {
-    const click = ({ currentTarget }) => {
-      if (!state.statuses.delete(status)) state.statuses.add(status);
-      currentTarget.setAttribute("aria-pressed", state.statuses.has(status));
-      redraw();
-    };
-    const label = `${count(byStatus.get(status).length)} ${status}`;
-    byId("statuses").append(
-      element(
-        "button",
-        { type: "button", class: `status ${status}`, "aria-pressed": false, click },
-        label,
-      ),
-    );
-  }
-  for (const name of Object.keys(VIEWS)) {
-    const click = () => {
-      state.view = name;
-      redraw();
-    };
-    byId("views").append(element("button", { type: "button", click }, name));
-  }
-  byId("device").append(
-    ...run.devices.map((device) => element("option", { value: device.name }, device.name)),
+  const toggles = present.map((status) =>
+    toggleButton("statuses", status, status, `${count(byStatus.get(status).length)} ${status}`),
   );
+  if (presentTraits.includes("disagree")) {
+    const label = counted(data.disagreements.length, "disagreement");
+    toggles.unshift(toggleButton("traits", "disagree", "fail", label));
+  }
+  if (presentTraits.includes("warnings")) {
+    const label = `${count(run.results.filter(hasWarnings).length)} with warnings`;
+    toggles.push(toggleButton("traits", "warnings", "warning", label));
+  }
+  byId("toggles").append(...toggles);
+  for (const view of viewNames) {
+    byId("views").append(button({ value: view, click: () => go({ view }) }, VIEWS[view].title));
+  }
+  byId("device").append(...run.devices.map(({ name }) => element("option", { value: name }, name)));
   byId("device").hidden = run.devices.length < 2;
-  byId("filters").addEventListener("input", redraw);
+  byId("results").hidden = run.results.length === 0;
+}
+
+function listen() {
+  // One search is one step for Back, however many keys it took.
+  byId("search").addEventListener("input", ({ target }) => {
+    const { search, open } = readAddress();
+    go({ search: target.value }, { replace: Boolean(search && target.value && !open) });
+  });
+  byId("device").addEventListener("change", ({ target }) => go({ device: target.value }));
   byId("filters").addEventListener("submit", (event) => event.preventDefault());
   byId("more").lastElementChild.addEventListener("click", () =>
     drawPage()[0]?.querySelector("summary, button").focus(),
   );
+  // A dialog that the address closed is empty by now, and needs no new address.
+  byId("dialog").addEventListener("close", ({ target }) => {
+    if (!target.open && byId("dialog-result").hasChildNodes()) go({});
+  });
   byId("theme").addEventListener("click", () => {
     const { style } = document.documentElement;
     const isDark = style.colorScheme
@@ -355,8 +220,10 @@ function drawControls() {
     event.preventDefault();
     byId("search").focus();
   });
+  window.addEventListener("hashchange", followAddress);
 }
 
 drawTotals();
 drawControls();
-redraw();
+listen();
+followAddress();

@@ -4,7 +4,7 @@
 
 use super::Parameter;
 use kernlit_parser::{Span, Tolerance};
-use kernlit_reports::MismatchMap;
+use kernlit_reports::{MismatchMap, PictureGuide};
 use serde::{Deserialize, Serialize};
 
 /// One `arg_out` that does not match. Counts are of elements.
@@ -24,6 +24,8 @@ pub struct WrongValues {
     pub tolerances: Vec<Tolerance>,
     pub flushing: Flushing,
     pub map: MismatchMap,
+    /// How to read the pictures in `map`, if it has any.
+    pub picture_guide: Option<PictureGuide>,
 }
 
 /// What `ftz` does for one output on one device.

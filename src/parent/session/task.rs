@@ -144,6 +144,7 @@ impl Task<'_, '_> {
         let (of_run, allowed) = (&observation.outcome.warnings, &self.run.settings.allowed);
         verdict::warnings::add_to(&mut result, case, of_run, allowed, &self.active.text);
         result.mismatches = verdict.mismatches;
+        result.picture_guides = verdict.picture_guides;
         result.whole_file = observation.whole_file;
         result.rounded_up = observation.outcome.rounded_up;
         let went_wrong = result.status >= Status::Flaky;

@@ -18,7 +18,7 @@ pub use test_text::TestText;
 
 use crate::common::model::{Finding, LineShortfall, Outcome, WorkerFailure};
 use kernlit_parser::Span;
-use kernlit_reports::{MismatchMap, Status};
+use kernlit_reports::{MismatchMap, PictureGuide, Status};
 
 /// All that is known of one case after it was tried.
 #[derive(Clone, Debug, Default)]
@@ -50,6 +50,7 @@ pub struct Verdict {
     pub status: Status,
     pub words: Words,
     pub mismatches: Vec<MismatchMap>,
+    pub picture_guides: Vec<PictureGuide>,
 }
 
 /// What is said of one finding, or of all of a case's findings.
@@ -117,8 +118,13 @@ pub fn verdict(observation: &Observation, text: &TestText) -> Verdict {
         status = Status::Flaky;
     }
     let mut mismatches = Vec::new();
+    let mut picture_guides = Vec::new();
     for finding in &outcome.findings {
         if let Finding::WrongValues(wrong) = finding {
+            if let Some(mut guide) = wrong.picture_guide.clone() {
+                guide.mismatch = mismatches.len();
+                picture_guides.push(guide);
+            }
             mismatches.push(wrong.map.clone());
         }
     }
@@ -126,6 +132,7 @@ pub fn verdict(observation: &Observation, text: &TestText) -> Verdict {
         status,
         words,
         mismatches,
+        picture_guides,
     }
 }
 

@@ -114,7 +114,7 @@ impl Checker<'_> {
             None => Some(Finding::Pending(subject.pending(&unwritten).into())),
             Some((_, comparison)) if comparison.wrong == 0 => None,
             Some((expectation, comparison)) => {
-                let wrong = subject.wrong_values(expectation, comparison);
+                let wrong = subject.wrong_values(expectation, comparison, &unwritten);
                 Some(Finding::WrongValues(wrong.into()))
             }
         };

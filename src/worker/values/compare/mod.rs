@@ -64,6 +64,9 @@ pub struct Comparison {
     first: Vec<Mismatch>,
     worst: Option<Mismatch>,
     leftovers: Option<unordered::Leftovers>,
+    /// All elements without a partner, in rising order, if the order does not matter. The first
+    /// `wrong` of them count as wrong, and the others stand for a `_`.
+    unpaired: Vec<usize>,
     /// How many elements each of `bins` covers.
     bin_size: usize,
     /// How many elements are wrong in each part of the output.
@@ -209,8 +212,10 @@ impl Comparer<'_> {
         for &element in leftovers.actual.iter().take(leftovers.expected.len()) {
             comparison.add_wrong_element(element, is_unwritten(element));
         }
-        leftovers.actual.retain(|&element| !is_unwritten(element));
-        leftovers.actual.truncate(MAX_LISTED);
+        comparison.unpaired = std::mem::take(&mut leftovers.actual);
+        let unpaired = comparison.unpaired.iter().copied();
+        let written = unpaired.filter(|&element| !is_unwritten(element));
+        leftovers.actual = written.take(MAX_LISTED).collect();
         leftovers.expected.truncate(MAX_LISTED);
         comparison.leftovers = Some(leftovers);
     }

@@ -2,7 +2,9 @@
 //!
 //! The result is data for a finding. The parent puts it into sentences.
 
-use super::{Comparison, Expectation, Mismatch, Unwritten, picture, tolerance, unordered};
+use super::{
+    Comparer, Comparison, Expectation, Mismatch, Unwritten, picture, tolerance, unordered,
+};
 use crate::common::model::{
     Distance, Leftovers, Measure, Parameter, PendingOutput, Shape, WrongValue, WrongValues,
 };
@@ -46,10 +48,21 @@ impl Subject<'_> {
         format!("{name}[{}]{channel}", image.coordinates(element as u64))
     }
 
-    /// Call this only if the comparison found something wrong.
-    pub fn wrong_values(&self, expectation: &Expectation, comparison: &Comparison) -> WrongValues {
+    /// Call this only if the comparison, which was given `unwritten`, found something wrong.
+    pub fn wrong_values(
+        &self,
+        expectation: &Expectation,
+        comparison: &Comparison,
+        unwritten: &Unwritten,
+    ) -> WrongValues {
         let sample = |mismatch: &Mismatch| self.wrong_value(expectation, mismatch);
-        let pictures = |view| picture::draw(view, expectation, self.actual);
+        let comparer = Comparer {
+            expectation,
+            actual: self.actual,
+            unwritten,
+        };
+        let draw = |view| picture::draw(view, &comparer, comparison);
+        let (pictures, picture_guide) = self.image.map(draw).unzip();
         let leftovers = comparison.leftovers.as_ref();
         WrongValues {
             span: self.span,
@@ -67,8 +80,9 @@ impl Subject<'_> {
                 elements: self.actual.length() as u64,
                 bin_size: comparison.bin_size as u64,
                 wrong: comparison.bins.clone(),
-                pictures: self.image.map(pictures),
+                pictures,
             },
+            picture_guide,
         }
     }
 
