@@ -3,7 +3,7 @@
 //! The page's script draws it from the embedded run. The script decides nothing: what it needs to
 //! know beyond the run is worked out here.
 
-use crate::notices::{self, Weight};
+use crate::notices::{self, Notice, Weight};
 use crate::{Ending, Run, Status, TestResult, disagreement, text};
 use askama::Template;
 use serde::Serialize;
@@ -60,15 +60,17 @@ struct Verdict {
 struct ShownNotice {
     /// It is also the notice's class in the style sheet.
     label: &'static str,
-    text: String,
+    first_line: String,
+    /// They may point at a place in a quoted line, so they are never wrapped.
+    other_lines: String,
 }
 
 /// The whole page.
 pub fn render(run: &Run) -> io::Result<String> {
+    let notices = notices::of(run);
     let data = Data {
         run: &with_pictures_up_to(MAX_CELLS, run),
-        is_cut_short: run.not_run > 0
-            || matches!(run.ending(), Ending::Unfinished | Ending::Interrupted),
+        is_cut_short: run.interrupted || notices.iter().any(|it| it.weight == Weight::Error),
         swept_cases: swept_cases(&run.results),
         disagreements: disagreement::find(run),
     };
@@ -78,7 +80,7 @@ pub fn render(run: &Run) -> io::Result<String> {
         verdict: verdict(run),
         counts: run.counts().to_string(),
         shard: shard.unwrap_or_default(),
-        notices: shown_notices(run),
+        notices: shown_notices(&notices),
         style: include_str!("../templates/report.css"),
         script: SCRIPT,
         // Without a `<`, no name or log can end the script element that holds it.
@@ -111,8 +113,7 @@ fn verdict(run: &Run) -> Verdict {
 }
 
 /// The weightiest come first, because a page is read from its top.
-fn shown_notices(run: &Run) -> Vec<ShownNotice> {
-    let all = notices::of(run);
+fn shown_notices(all: &[Notice]) -> Vec<ShownNotice> {
     let mut shown = Vec::new();
     for (weight, label) in [
         (Weight::Error, "error"),
@@ -120,8 +121,13 @@ fn shown_notices(run: &Run) -> Vec<ShownNotice> {
         (Weight::Note, "note"),
     ] {
         for notice in all.iter().filter(|notice| notice.weight == weight) {
-            let text = text::block(&notice.text).into_owned();
-            shown.push(ShownNotice { label, text });
+            let text = text::block(notice.text.trim_end());
+            let (first_line, other_lines) = text.split_once('\n').unwrap_or((&text, ""));
+            shown.push(ShownNotice {
+                label,
+                first_line: first_line.into(),
+                other_lines: other_lines.into(),
+            });
         }
     }
     shown
@@ -217,6 +223,15 @@ mod tests {
         assert_eq!(said(&run), "fail: interrupted, with 2 results");
         run.results[0].status = Fail;
         assert_eq!(said(&run), "fail: interrupted, and 1 of 2 results failed");
+    }
+
+    /// The command tells a page that it wrote from a user's file by this.
+    #[test]
+    fn the_title_is_near_the_start_whatever_the_run_holds() {
+        let mut run = run_of(&[Fail]);
+        run.warnings.push("long ".repeat(1000));
+        let page = render(&run).unwrap();
+        assert!(page.find("<title>kernlit: ").unwrap() < 1000);
     }
 
     #[test]

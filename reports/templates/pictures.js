@@ -23,6 +23,8 @@ const checks = (one, other) => (x, y) => ((x ^ y) & 4 ? one : other);
 const dotted = (colour) => (x, y) =>
   x & 2 || y & 2 ? colour : (x ^ y) & 4 ? [200, 200, 200] : [90, 90, 90];
 const mixed = (from, to, weight) => from.map((level, at) => level + (to[at] - level) * weight);
+// The look of a cell in the difference, of whose pixels `share` have a fault of this colour.
+const tinted = (colour, share) => plain(mixed(DARK, colour, FAINTEST + (1 - FAINTEST) * share));
 
 // The marks of the expected and the actual picture. `look` is given the cell's own colour.
 const MARKS = {
@@ -135,15 +137,13 @@ function shadedPair(layout, shading, expected, actual, suffix = "") {
 }
 
 function difference(layout, guide, expected) {
-  const tinted = (background, colour, share) =>
-    plain(mixed(background, colour, FAINTEST + (1 - FAINTEST) * share));
   const lookOf = (cell) => {
     const letter = guide.faults[cell];
     if (letter === "_") return MARKS._.look();
     if (!FAULTS[letter]) {
       return plain(guide.unordered ? DARK : Array(3).fill(expected(cell)[1] / 4));
     }
-    return tinted(DARK, FAULTS[letter].colour, guide.shares ? byteAt(guide.shares, cell) / 255 : 1);
+    return tinted(FAULTS[letter].colour, guide.shares ? byteAt(guide.shares, cell) / 255 : 1);
   };
   const wrong = [...guide.faults].flatMap((letter, cell) => (FAULTS[letter] ? [cell] : []));
   const ringed = layout.zoom < 6 && wrong.length <= MAX_RINGED ? wrong : [];
@@ -151,7 +151,7 @@ function difference(layout, guide, expected) {
   const shares = guide.shares ? [0, 0.5, 1] : [1];
   const entries = [{ name: "right", looks: [plain(DARK)] }];
   for (const [letter, { name, colour }] of Object.entries(FAULTS)) {
-    const looks = shares.map((share) => tinted(DARK, colour, share));
+    const looks = shares.map((share) => tinted(colour, share));
     if (guide.faults.includes(letter)) entries.push({ name, looks });
   }
   if (guide.faults.includes("_")) entries.push(markEntry(MARKS._));
@@ -159,7 +159,7 @@ function difference(layout, guide, expected) {
     figures: picture("difference", layout, lookOf, ringed),
     words: [
       legend(entries),
-      guide.shares && note("The shades mean that few, half or all of a square's pixels are so."),
+      guide.shares && note("The three shades mean that few, half or all of a square is wrong."),
       ringed.length > 0 && note("A ring is drawn around each wrong place."),
     ],
   };
@@ -172,7 +172,8 @@ function description({ image_size: [width, height, depth], ...guide }) {
   const cell = [width, height].map((size) => Math.min(size, guide.cell_side)).join(" × ");
   const sentences = [
     `The image has ${count(width)} × ${count(height)} pixels${layers}.`,
-    guide.cell_side > 1 && `The pictures are scaled down: each square is the mean of ${cell}.`,
+    guide.cell_side > 1 &&
+      `The pictures are scaled down: each square is the mean of ${cell} pixels.`,
     guide.layers.length < depth &&
       `Only ${noun}s with wrong pixels are drawn: ` +
         `${count(guide.layers.length)} of ${count(guide.wrong_layers)}.`,
@@ -188,36 +189,60 @@ function guidedPictures(pictures, guide) {
     shadedPair(layout, guide.colour, expected, actual),
     difference(layout, guide, expected),
   ];
+  let leftOut;
   if (guide.extra) {
     const { shading, expected, actual } = guide.extra;
-    const suffix = ` ${shading.channels[0] === "A" ? "alpha" : shading.channels[0]}`;
-    groups.push(shadedPair(layout, shading, inGrey(expected), inGrey(actual), suffix));
+    const name = shading.channels[0] === "A" ? "alpha" : shading.channels[0];
+    if (expected === actual && shading.expected_marks === shading.actual_marks) {
+      leftOut = note(`The pictures of ${name} look the same, and are left out.`);
+    } else {
+      groups.push(shadedPair(layout, shading, inGrey(expected), inGrey(actual), ` ${name}`));
+    }
   }
   const drawn = groups.map(({ figures, words }) =>
     element("div", { class: "group" }, element("div", { class: "figures" }, figures), words),
   );
-  return [description(guide), element("div", { class: "pictures" }, drawn)];
+  return [description(guide), element("div", { class: "pictures" }, drawn), leftOut];
 }
 
-// An older report has only the colours of its pictures.
-function unguidedPictures(pictures, pixelCount) {
-  const figures = ["expected", "actual", "difference"].map((name) =>
-    picture(name, layoutOf(pictures), (cell) => plain(inColour(pictures[name])(cell))),
-  );
-  const isScaled = pictures.width * pictures.height < pixelCount;
-  return [
-    note("An older kernlit drew these without a scale, so different values may look alike."),
-    isScaled && note("They are scaled down, and one wrong pixel makes its whole square red."),
-    element("div", { class: "figures" }, figures),
+// An older report has only the colours of its pictures. Its difference is red wherever a cell has
+// any pixel that is not as expected at that place, even if the order does not matter.
+function unguidedPictures({ pictures, elements }, wrongCount) {
+  const [layout, cellCount] = [layoutOf(pictures), pictures.width * pictures.height];
+  const stored = (name) => (cell) => plain(inColour(pictures[name])(cell));
+  const figures = ["expected", "actual"].map((name) => picture(name, layout, stored(name)));
+  const sentences = [
+    "An older kernlit drew these without a scale, so different values may look alike.",
+    "Alpha is left out, layers are not divided, and NaN, _ and unwritten pixels have colours.",
   ];
+  const isScaled = cellCount < elements;
+  if (isScaled) sentences.push("They are scaled down: a square shows a wrong pixel if it has one.");
+
+  const isRed = (cell) => pictures.difference.startsWith("ff3030", cell * 6);
+  const redCount = [...Array(cellCount).keys()].filter(isRed).length;
+  if (redCount > wrongCount) {
+    sentences.push("The difference is left out, because it marks pixels that are right.");
+  } else {
+    const share = Math.min(1, wrongCount / redCount / (elements / cellCount));
+    const red = tinted(FAULTS.w.colour, share);
+    const lookOf = (cell) => (isRed(cell) ? red : stored("difference")(cell));
+    figures.push(picture("difference", layout, lookOf));
+    if (isScaled) {
+      sentences.push(
+        "The shade of red gives the mean share of wrong pixels in such squares.",
+        "In an unordered output, red may also mark pixels that only changed places.",
+      );
+    }
+  }
+  return [note(sentences.join(" ")), element("div", { class: "figures" }, figures)];
 }
 
-function picturesOf({ pictures, elements }, guide) {
-  if (!pictures) return [];
-  if (!pictures.width || !pictures.height) {
+function picturesOf(map, guide, wrongCount) {
+  if (!map.pictures) return [];
+  if (!map.pictures.width || !map.pictures.height) {
     return note("This page has no room for more pictures. Run this test alone to see its own.");
   }
-  return guide ? guidedPictures(pictures, guide) : unguidedPictures(pictures, elements);
+  return guide ? guidedPictures(map.pictures, guide) : unguidedPictures(map, wrongCount);
 }
 
 // A share in percent. Rounding never turns some into none or all.
@@ -245,6 +270,6 @@ function mismatch(map, guide) {
     element("h3", {}, prose(label)),
     element("div", { class: "map", role: "img", "aria-label": label }, bars),
     element("div", { class: "scale" }, faint("0"), faint(count(map.elements - 1))),
-    picturesOf(map, guide),
+    picturesOf(map, guide, total),
   ];
 }

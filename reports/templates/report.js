@@ -138,6 +138,9 @@ function followAddress() {
 }
 
 function drawTotals() {
+  for (const line of byId("notices").querySelectorAll("span")) {
+    line.replaceChildren(...prose(line.textContent));
+  }
   const part = (tone, size) => element("span", { class: tone, style: `flex: ${size}` });
   byId("bar").append(...present.map((status) => part(status, byStatus.get(status).length)));
   if (data.is_cut_short) byId("bar").append(part("missing", run.not_run ?? 1));

@@ -20,7 +20,9 @@ const isSwept = (result) => Boolean(result.swept_size);
 const hasWarnings = (result) => result.warnings.length > 0;
 const testKey = (result) => JSON.stringify([result.caseId, result.swept_size]);
 const sweepKey = (result) => JSON.stringify([result.caseId, result.device]);
-const causeKey = (result) => JSON.stringify([result.file, result.device, result.message]);
+// Only the first result of a fault is sure to have all of a long message.
+const causeKey = ({ file, device, message }) =>
+  JSON.stringify([file, device, message.slice(0, 100)]);
 
 function groupBy(items, key) {
   const groups = new Map();

@@ -167,7 +167,7 @@ fn the_page_gives_the_notices_that_the_terminal_gives(browser: Chromium) {
     let mut page = show(&browser, &project, &run);
     let labels = ["error:", "warning:", "warning:", "note:", "note:"];
     page.expect("texts('#notices b')", labels);
-    let notices = page.get("all('#notices li').map((it) => it.lastChild.textContent.trim())");
+    let notices = page.get("texts('#notices li > span')");
     for notice in notices.as_array().unwrap() {
         assert_contains(&summary, notice.as_str().unwrap());
     }
@@ -191,6 +191,7 @@ fn a_result_with_an_excerpt_of_a_build_log_leads_to_the_whole_log(browser: Chrom
     for (id, detail) in [("first", "line 1\nline 2"), ("second", "line 1")] {
         let mut result = result(id, "", Fail);
         result.whole_file = true;
+        result.message = "the build failed; ".repeat(20) + detail;
         result.detail = detail.into();
         run.results.push(result);
     }
@@ -216,6 +217,8 @@ fn at_a_phone_s_width_numbers_and_lines_stay_whole(browser: Chromium) {
     let (project, mut run) = (Project::new(), run_on_two_devices());
     let many = (0..1200).map(|number| result(&format!("n{number}"), "cpu", Pass));
     run.results.extend(many);
+    let wide = "-1.1754944e-38 4294967295 ".repeat(9);
+    run.warnings.push(format!("{wide}\n{wide}\n^^^"));
     // All numbers on the page that lie on two lines, and all lines of a log that do.
     let broken = r"
         const found = [];
@@ -233,7 +236,7 @@ fn at_a_phone_s_width_numbers_and_lines_stay_whole(browser: Chromium) {
         found";
     let overflows = "const it = document.documentElement; it.scrollWidth > it.clientWidth";
     let mut page = show(&browser, &project, &run);
-    page.resize(320);
+    page.resize(320).expect("count('#notices pre')", 1);
     for view in ["Results", "By device", "Warnings"] {
         page.press(view).expect(broken, json!([]));
         page.expect(overflows, false);

@@ -2,7 +2,7 @@
 
 use super::page::Page;
 use crate::support::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 const FORMAT: &str = "image_channel_order RGBA image_channel_data_type FLOAT";
 
@@ -24,6 +24,10 @@ kernel void kinds(write_only image2d_t out) {
 kernel void sparse(write_only image2d_t out) {
     int2 at = (int2)(get_global_id(0), get_global_id(1));
     write_imagef(out, at, (float4)(BUG(at.x % 8 == 0 && at.y % 8 == 0) ? 0 : 1));
+}
+kernel void tail(write_only image2d_t out) {
+    int x = get_global_id(0);
+    write_imagef(out, (int2)(x, 0), (float4)((float3)(BUG(x > 990) ? 0 : 1), 1));
 }
 kernel void layered(write_only image2d_array_t out) {
     int4 at = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);
@@ -87,6 +91,21 @@ fn a_large_image_says_that_it_is_scaled_and_looks_only_slightly_wrong(browser: C
 }
 
 #[test]
+fn a_wide_picture_fits_a_phone_and_alpha_that_is_right_takes_no_room(browser: Chromium) {
+    let project = Project::new();
+    let case = "kernel_name: tail\nglobal_size: 1000 1\n\
+        arg_out: out image float4 repeat 1 1 1 1 image_type 2d image_width 1000 image_height 1";
+    let is_whole_and_square = "const it = canvas('difference'), box = it.getBoundingClientRect();
+        const height = (box.width - 2) * it.height / it.width;
+        box.right <= innerWidth && Math.abs(box.height - 2 - height) < 0.1";
+    report_of(&browser, &project, case)
+        .says("The pictures of alpha look the same")
+        .expect("texts('figcaption')", ["expected", "actual", "difference"])
+        .resize(320)
+        .expect(is_whole_and_square, true);
+}
+
+#[test]
 fn layers_are_drawn_apart_and_an_unordered_image_blames_only_what_is_left_over(browser: Chromium) {
     let project = Project::new();
     let case = "kernel_name: layered\nglobal_size: 4 2 3\n\
@@ -101,13 +120,34 @@ fn layers_are_drawn_apart_and_an_unordered_image_blames_only_what_is_left_over(b
         .expect(colours, json!([right, left_over, right]));
 }
 
-#[test]
-fn the_pictures_of_an_older_report_are_shown_with_a_caution(browser: Chromium) {
-    let project = Project::new();
-    project.write("old.json", repository_file("reports/tests/run-v1.json"));
+/// Opens the first release's sample, whose one wrong pixel of `elements` got this difference.
+fn older_report(browser: &Chromium, project: &Project, elements: u32, difference: &str) -> Page {
+    let mut run: Value = repository_file("reports/tests/run-v1.json")
+        .parse()
+        .unwrap();
+    let map = &mut run["results"][1]["mismatches"][0];
+    map["elements"] = json!(elements);
+    map["bin_size"] = json!(elements / 2);
+    map["pictures"] = json!({
+        "width": 2, "height": 1,
+        "expected": "000000000000", "actual": "000000ffffff", "difference": difference,
+    });
+    project.write("old.json", run.to_string());
     project.kernlit("report old.json --html report.html");
-    Page::open(&browser, &project)
+    Page::open(browser, project)
+}
+
+#[test]
+fn the_pictures_of_an_older_report_come_with_a_caution_and_claim_no_more(browser: Chromium) {
+    let red = "dot('difference', 64, 0)[0]";
+    older_report(&browser, &Project::new(), 2, "000000ff3030")
         .says("An older kernlit drew these without a scale")
+        .expect(red, 255);
+    older_report(&browser, &Project::new(), 128, "000000ff3030")
         .says("They are scaled down")
-        .expect("dot('difference', 0, 0).join()", "255,48,48,255");
+        .expect(red, 90);
+    // This is what the first release made of an unordered output.
+    older_report(&browser, &Project::new(), 2, "ff3030ff3030")
+        .says("The difference is left out")
+        .expect("texts('figcaption')", ["expected", "actual"]);
 }
