@@ -35,8 +35,7 @@ function warningRow(warnings) {
   const others = warnings.length - named.length;
   const links = strip("Results", named, (result) => [prose(result.id), onDevice(result)]);
   if (others > 0) links.append(faint(`and ${count(others)} more`));
-  const badge = kind && [element("span", { class: "badge warning" }, kind), " "];
-  return element("div", { class: "entry" }, badge, prose(text), links);
+  return element("div", { class: "entry" }, warningText(text, kind), links);
 }
 
 // The views by their names in the address. `rows` turns the results that pass the filters into

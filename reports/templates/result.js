@@ -65,6 +65,14 @@ function repeatCommand(command) {
   return [element("h3", {}, "To repeat ", button({ click }, "Copy"), " ", outcome), text];
 }
 
+// A warning's text ends with the name of its kind, which a badge shows instead.
+function warningText(text, kind) {
+  const suffix = ` [${kind}]`;
+  const words = kind && text.endsWith(suffix) ? text.slice(0, -suffix.length) : text;
+  const badge = kind && [element("span", { class: "badge warning" }, kind), " "];
+  return element("p", { class: "warning-text" }, badge, prose(words));
+}
+
 function body(result) {
   const place = result.line ? `${result.file}:${result.line}` : result.file;
   const observed = result.observed && `; the test's own status was ${result.observed}`;
@@ -78,7 +86,8 @@ function body(result) {
     section("Detail", result.detail),
     linkToWholeLog(result),
     result.mismatches?.map((map, index) => mismatch(map, guideOf(index))),
-    section("Warnings", result.warnings.join("\n")),
+    hasWarnings(result) && element("h3", {}, "Warnings"),
+    result.warnings.map((text, at) => warningText(text, result.warning_kinds?.[at])),
     section("Build log", result.build_log),
     result.repeat && repeatCommand(result.repeat),
   );

@@ -36,7 +36,7 @@ fn run_on_two_devices() -> Run {
         both.message = format!("expected{}", " -1.1754944e-38, not 4294967295;".repeat(9));
         both.detail = both.message.clone();
         let mut warns = result("warns", name, Pass);
-        warns.add_warning("unused-input", "nothing reads `in`".into());
+        warns.add_warning("unused-input", "nothing reads `in` [unused-input]".into());
         run.results.extend([
             both,
             result("differs & 100% #1", name, differs),
@@ -147,8 +147,10 @@ fn disagreements_come_first_and_they_and_warnings_have_a_count_and_a_filter(brow
     page.press("1 disagreement").expect(NAMES, [differs; 2]);
     page.press("1 disagreement").press("2 with warnings");
     page.expect(NAMES, ["warns"; 2]).says("1 warning");
-    page.press("Warnings").expect("count('.entry')", 1);
-    page.says("unused-input nothing reads `in`");
+    let warning = ["unused-input nothing reads `in`"];
+    page.click("summary", "warns");
+    page.expect("texts('.body p')", warning);
+    page.press("Warnings").expect("texts('.entry p')", warning);
     let tests = "texts('#view tbody th')";
     page.press("Compare them").expect(tests, [differs]);
     page.press("1 disagreement")

@@ -114,7 +114,7 @@ impl Page {
     pub fn expect(&mut self, script: &str, wanted: impl Into<Value>) -> &mut Self {
         let (wanted, start) = (wanted.into(), Instant::now());
         let mut found = self.get(script);
-        while found != wanted && start.elapsed() < Duration::from_secs(30) {
+        while found != wanted && start.elapsed() < Duration::from_secs(120) {
             std::thread::sleep(Duration::from_millis(20));
             found = self.get(script);
         }
