@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Measures kernlit on very small and very large inputs, and at its stated limits.
 
-It needs GNU time.
+The part `linear` fails if a cost grows faster than its input. The parts `data` and `growth` need
+GNU time.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import resource
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +24,10 @@ CASE = "[test]\narg_in: 0 buffer float[1] 1\narg_out: 1 buffer float[1] 2\n"
 # A refusal must come within these.
 LIMIT_BYTES = 2 << 30
 LIMIT_SECONDS = 20
+# An input this many times as large may cost SLACK times more than in proportion.
+FACTOR = 4
+SLACK = 1.5
+LINEAR_SECONDS = 120
 
 
 def test_file(header: str) -> str:
@@ -111,6 +117,48 @@ class Bench:
             flush=True,
         )
 
+    def seconds(self, folder: Path, *arguments: str, exit_code: int = 0) -> float:
+        start = time.monotonic()
+        done = subprocess.run(
+            [str(self.kernlit), *arguments],
+            cwd=folder,
+            capture_output=True,
+            text=True,
+            timeout=LINEAR_SECONDS,
+            check=False,
+        )
+        assert done.returncode == exit_code, (arguments, done.stdout[-300:], done.stderr[-300:])
+        return time.monotonic() - start
+
+    def best_seconds(self, folder: Path, *arguments: str) -> float:
+        """The best of three, so that neither a cold build nor a busy moment counts."""
+        return min(self.seconds(folder, *arguments) for _ in range(3))
+
+
+@dataclass
+class Growth:
+    """A cost that must grow no faster than the input. `{}` in the title stands for its size."""
+
+    title: str
+    size: int
+    unit: str
+    cost: Callable[[Bench, int], float]
+
+    def is_linear(self, bench: Bench) -> bool:
+        title = self.title.format(f"{self.size} and {self.size * FACTOR}")
+        try:
+            small, large = self.cost(bench, self.size), self.cost(bench, self.size * FACTOR)
+        except subprocess.TimeoutExpired:
+            print(f"{title:54} over {LINEAR_SECONDS} s: NOT LINEAR", flush=True)
+            return False
+        holds = large <= small * FACTOR * SLACK
+        print(
+            f"{title:54} {small:7.3f} and {large:7.3f} {self.unit}, "
+            f"{large / small:4.1f} times: {'linear' if holds else 'NOT LINEAR'}",
+            flush=True,
+        )
+        return holds
+
 
 def data(bench: Bench) -> None:
     def doubling(count: int, source: str) -> str:
@@ -148,6 +196,53 @@ def growth(bench: Bench) -> None:
         bench.run(f"{count} files of 10 cases", test_file(CASE * 10), count)
 
 
+def lists_against_cases(bench: Bench, count: int) -> float:
+    """The lists name other tests, so each case must be ruled out against all of their lines."""
+    folder = bench.folder(1, test_file(CASE * count))
+    lines = (f"other\\.cl::case {number}$\n" for number in range(count))
+    (folder / "list").write_text("".join(lines))
+    return bench.best_seconds(folder, "run", "-j1", "0.cl", "--skips", "list", "--flakes", "list")
+
+
+def linked_folders(bench: Bench, levels: int) -> float:
+    """Each level has two links to the next, so the paths to the only test double with each."""
+    below = bench.folder(1, test_file(CASE))
+    for _ in range(levels):
+        above = bench.folder(0, "")
+        for name in ("a", "b"):
+            (above / name).symlink_to(below)
+        below = above
+    return bench.best_seconds(below, "list", ".")
+
+
+def launches(bench: Bench, count: int) -> float:
+    folder = bench.folder(1, test_file(CASE + "[launch]\n" * count))
+    return bench.best_seconds(folder, "run", "0.cl")
+
+
+def log_against_cases(bench: Bench, count: int) -> float:
+    """The megabytes of JUnit for a failed build whose log grows with the number of cases."""
+    # A compiler stops after 20 errors, so the log grows by warnings.
+    warnings = f"#warning {'y' * 60}\n" * (count // 10)
+    folder = bench.folder(1, test_file(CASE * count) + warnings + "#error broken\n")
+    bench.seconds(folder, "run", "-j1", "0.cl", "--junit", "junit.xml", exit_code=1)
+    return (folder / "junit.xml").stat().st_size / 1e6
+
+
+GROWTHS = [
+    Growth("{} cases, and lines in each list", 2_500, "s", lists_against_cases),
+    Growth("{} levels of linked folders", 4, "s", linked_folders),
+    Growth("{} launches in one case", 5_000, "s", launches),
+    Growth("one failed build's log in {} cases", 750, "MB", log_against_cases),
+]
+
+
+def linear(bench: Bench) -> None:
+    too_steep = [check for check in GROWTHS if not check.is_linear(bench)]
+    if too_steep:
+        raise SystemExit(f"{len(too_steep)} of {len(GROWTHS)} costs grow faster than their input")
+
+
 def limits(bench: Bench) -> None:
     axes = "".join(f"matrix: A{axis} = 0 1 2 3 4 5 6 7 8 9\n" for axis in range(5))
     bench.refuse("a file past 256 MiB", " " * (256 << 20) + "x")
@@ -178,7 +273,7 @@ def limits(bench: Bench) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (data, growth, limits)}
+    parts = {part.__name__: part for part in (data, growth, linear, limits)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--kernlit", type=Path, default=REPOSITORY / "target/release/kernlit")

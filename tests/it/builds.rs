@@ -142,3 +142,48 @@ fn a_refused_option_is_seen_where_the_error_code_blames_the_program(rusticl: Rus
         .run(&format!("{MUST_FAIL}\nbuild_options: -absent"), STORE, "")
         .expect(&[(Fail, "no program builds")]);
 }
+
+#[test]
+fn a_driver_that_cannot_write_its_cache_meets_no_expected_failure() {
+    let project = Project::new();
+    project.write("a.cl", test_file(MUST_FAIL, UNDECLARED));
+    let any_log = format!("{MUST_FAIL}\nexpect_build_log: Device [a-z]");
+    project.write("b.cl", test_file(&any_log, UNDECLARED));
+    project.reported("run .").expect(&[(Pass, ""); 2]);
+    // A limit on the size of files stands in for a full disk.
+    let script = format!("trap '' XFSZ; ulimit -f 0; '{BINARY}' run .");
+    let said = project.shell(&script);
+    said.expect(1, "is the disk of its cache full")
+        .expect(1, "0 pass, 2 fail");
+}
+
+#[test]
+fn a_driver_that_fails_every_build_meets_no_expected_failure() {
+    const BUILD_PROGRAM_FAILURE: i32 = -11;
+    let header = format!("{MUST_FAIL}\nbuild_options: -cl-std=nonsense");
+    Project::new()
+        .with_fault("clBuildProgram", .., Fault::Refuse(BUILD_PROGRAM_FAILURE))
+        .run(&header, STORE, "")
+        .expect(&[(Fail, "before it could judge the program")]);
+}
+
+#[test]
+fn a_failure_to_link_is_an_expected_failure() {
+    let source = "int absent(void); kernel void k(global int *out) { *out = absent(); }";
+    Project::new()
+        .run(MUST_FAIL, source, "")
+        .expect(&[(Pass, "")]);
+}
+
+#[test]
+fn an_include_that_is_saved_as_utf_16_is_no_expected_failure() {
+    let (project, source) = (Project::new(), "#include \"a.h\"");
+    let text = format!("\u{feff}{STORE}");
+    let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    project.write("a.h", bytes);
+    project
+        .run(MUST_FAIL, source, "")
+        .expect(&[(Fail, "save that file as UTF-8")]);
+    project.write("a.h", format!("\u{feff}{UNDECLARED}\r\n"));
+    project.run(MUST_FAIL, source, "").expect(&[(Pass, "")]);
+}

@@ -88,3 +88,71 @@ fn a_sampler_that_opencl_forbids_is_an_error() {
         *out = read_imagef(picture, s, (float2)(0.5f)).x; }";
     assert_caught(header, source, ["false", "true"], (Error, "normalized"));
 }
+
+#[test]
+fn a_file_that_looks_like_a_test_is_not_passed_over_in_a_folder() {
+    let project = Project::new();
+    project.write(
+        "t/good.cl",
+        test_file(&format!("[test]\n{BOTH_RIGHT}"), FORGETFUL),
+    );
+    project.write(
+        "t/plain.cl",
+        format!("// The [test] is elsewhere.\n{FORGETFUL}"),
+    );
+    for lines in [
+        "// [test]\n// arg_out: a buffer int[1] 2",
+        "#if 0\n[test]\narg_out: a buffer int[1] 2\n#endif",
+        "/*!\n[config]\nkernel_name: absent\n!*/",
+    ] {
+        project.write("t/slip.cl", format!("{lines}\n{FORGETFUL}"));
+        let ran = project.reported("run t --deny-warnings");
+        ran.expect(&[(Pass, ""), (Error, "t/slip.cl:")]);
+        project
+            .kernlit("check t")
+            .expect(0, "2 files")
+            .expect(0, "1 warning");
+    }
+    project.write("t/slip.cl", "// arg_out: a buffer int[1] 2");
+    let accepted = project.reported("run t --deny-warnings --allow ignored-header");
+    accepted.expect(&[(Pass, "")]);
+}
+
+#[test]
+fn a_size_with_a_thousands_separator_is_refused() {
+    let source = "kernel void k(global int *out) { out[get_global_id(0)] = 1; }";
+    let header = "[test]\nglobal_size: %\narg_out: out buffer int[global] repeat 1";
+    assert_caught(header, source, ["1,024", "1024"], (Error, "ambiguous"));
+    let project = Project::new();
+    project.write("a.cl", test_file(&header.replace('%', "4"), source));
+    for flag in ["--gws", "--lws"] {
+        let said = project.kernlit(&format!("run a.cl {flag} 1,024"));
+        said.expect(2, "`1,024` is ambiguous");
+    }
+}
+
+#[test]
+fn quotes_and_capitals_in_a_requirement_do_not_skip_a_test() {
+    let header = format!("[config]\n%\n[test]\n{BOTH_RIGHT}");
+    for (key, absent, present) in [
+        (
+            "require_device_extensions",
+            "\"CL_KHR_ABSENT\"",
+            "\"CL_KHR_FP64\"",
+        ),
+        (
+            "require_platform_extensions",
+            "'Cl_Khr_Absent'",
+            "'Cl_Khr_Icd'",
+        ),
+        (
+            "require_device_features",
+            "“ABSENT”",
+            "“__OPENCL_C_INT64” FP64",
+        ),
+        ("platform_regex", "\"absent\"", "\"^portable computing\""),
+    ] {
+        let lines = [absent, present].map(|value| format!("{key}: {value}"));
+        assert_caught(&header, FORGETFUL, [&lines[0], &lines[1]], (Skip, "the "));
+    }
+}

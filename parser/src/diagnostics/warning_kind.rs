@@ -37,7 +37,7 @@ warning_kinds! {
     CommentInValue = "comment-in-value",
     /// The range of `random` holds only one value.
     ConstantRandom = "constant-random",
-    /// A comment that is not the header holds tests.
+    /// The lines of a test stand outside the header.
     IgnoredHeader = "ignored-header",
     /// A literal does not fit in its type.
     LiteralTooWide = "literal-too-wide",
@@ -71,6 +71,8 @@ warning_kinds! {
     NotRepeated = "not-repeated",
     /// A tolerance is so wide that an output of zeros would pass.
     ZerosWouldPass = "zeros-would-pass",
+    /// A requirement names something that no device can have.
+    AlwaysSkipped = "always-skipped",
 }
 
 impl WarningKind {

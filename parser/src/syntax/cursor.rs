@@ -13,6 +13,9 @@ use nom::{IResult, Parser};
 /// What was read, or the mistake that ended the reading of an entry.
 pub(crate) type Parsed<T> = Result<T, Diagnostic>;
 
+/// The quotes that people type, and those that editors make of them.
+pub(crate) const QUOTES: [char; 8] = ['"', '\'', '`', '“', '”', '„', '‘', '’'];
+
 /// Parses a name as C spells it, in ASCII.
 pub(crate) fn identifier(input: &str) -> IResult<&str, &str, ()> {
     let first = satisfy(|c| c.is_ascii_alphabetic() || c == '_');
@@ -236,13 +239,18 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Reads all that is left as words, which white space or commas separate.
+    /// Reads all that is left as words, which white space or commas separate. Quotes are dropped.
     pub fn words(&mut self) -> Vec<String> {
-        let text = self.text().value;
-        text.split(|c: char| c.is_whitespace() || c == ',')
-            .filter(|word| !word.is_empty())
-            .map(Into::into)
-            .collect()
+        let words = self.peek_words().map(Into::into).collect();
+        self.advance(self.rest.len());
+        words
+    }
+
+    /// What [`Cursor::words`] would read. The cursor does not move.
+    pub fn peek_words(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let words = self.rest.split(|c: char| c.is_whitespace() || c == ',');
+        let unquoted = words.map(|word| word.trim_matches(QUOTES));
+        unquoted.filter(|word| !word.is_empty())
     }
 
     /// The text up to the next white space, which is what a message quotes.

@@ -72,6 +72,10 @@ impl FileReader {
         slips::text::check(&mut sections, &mut self.collector);
         let inline = self.take_program(&mut sections, &header, text);
         let sections = self.check_order(sections);
+        if !sections.iter().any(|it| it.kind == SectionKind::Test) {
+            slips::meaning::check_unused_struct(&sections, &mut self.collector);
+            slips::unread::warn_of_disabled_case(text, header.span(), &mut self.collector);
+        }
         let matrix = Matrix::read(&sections, &mut self.collector);
         let warnings = std::mem::take(&mut self.collector.warnings);
         let file_warnings = FileWarnings::new(warnings, &sections, &header);

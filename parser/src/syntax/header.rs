@@ -103,6 +103,11 @@ impl Header {
         self.start + self.text.len()
     }
 
+    /// Where in the file the header stands, without any program.
+    pub fn span(&self) -> Span {
+        Span::new(self.start, self.end())
+    }
+
     /// The lines that are not blank, trimmed. Lines that were joined count as one.
     pub fn lines(&self) -> impl Iterator<Item = &str> {
         let lines = self.text.split('\n').map(str::trim);

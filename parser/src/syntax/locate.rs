@@ -1,10 +1,13 @@
 //! Finds the header among the comments of a `.cl` file.
 //!
 //! A comment that looks like a header but has the wrong marks is a mistake, because its tests would
-//! otherwise be passed over in silence. A check in any other comment draws a warning.
+//! otherwise be passed over in silence. A check in any other comment draws a warning, and so does a
+//! section anywhere else.
 
+use super::cursor::identifier;
 use super::keys;
 use super::section_line::{SectionKind, section_line};
+use super::slips::unread;
 use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
 
 /// A comment of the source.
@@ -38,14 +41,27 @@ pub(crate) fn header(text: &str, collector: &mut Collector) -> Option<Span> {
             },
         }
     }
+    let header = found.unwrap_or_default().range();
+    warn_of_section(text, Span::new(0, header.start), collector);
+    warn_of_section(text, Span::new(header.end, text.len()), collector);
     found
 }
 
-/// Warns of the checks in the comments of a `[program source]`, which starts at `at`.
-pub(crate) fn warn_of_checks_in_program(text: &str, mut at: usize, collector: &mut Collector) {
+/// Warns of the checks and the sections in a `[program source]`, which starts at `start`.
+pub(crate) fn warn_of_checks_in_program(text: &str, start: usize, collector: &mut Collector) {
+    let mut at = start;
     while let Some(comment) = next_comment(text, at) {
         at = comment.end();
         comment.warn_of_check(collector);
+    }
+    warn_of_section(text, Span::new(start, text.len()), collector);
+}
+
+/// A section mostly comes with a check, and one warning is enough for the two.
+fn warn_of_section(text: &str, part: Span, collector: &mut Collector) {
+    let kind = Some(WarningKind::IgnoredHeader);
+    if !collector.warnings.iter().any(|it| it.kind == kind) {
+        unread::warn_of_section(text, part, collector);
     }
 }
 
@@ -121,9 +137,16 @@ impl Comment<'_> {
 
     /// Warns if this comment, which is not the header, holds a line that seems meant as a check.
     fn warn_of_check(&self, collector: &mut Collector) {
-        for line in self.lines() {
-            let line = line.trim_start_matches(['/', '!', ' ', '\t']);
-            let starts_with_check = keys::starting(line).is_some_and(keys::is_check);
+        let is_marked = self.marked_body().is_some();
+        for line in self.lines().map(unread::without_margin) {
+            // Between a header's marks, the key's name shows what was meant even without its colon.
+            let key = match identifier(line) {
+                Ok((_, word)) if is_marked => {
+                    keys::key_names().find(|it| it.eq_ignore_ascii_case(word))
+                }
+                _ => keys::starting(line),
+            };
+            let starts_with_check = key.is_some_and(keys::is_check);
             if starts_with_check || (line.starts_with('[') && has_key_after_section(line)) {
                 let message = "this comment is not the header, so what it expects is never checked";
                 let warning = Diagnostic::new(self.opening(), message);

@@ -3,7 +3,7 @@
 //! Compiling is slow and a matrix repeats its keys for every variant, so each pattern is compiled
 //! once, and their number and size are limited.
 
-use super::cursor::{Cursor, Parsed};
+use super::cursor::{Cursor, Parsed, QUOTES};
 use crate::diagnostics::{Diagnostic, Span, Spanned};
 use regex::{Regex, RegexBuilder};
 use std::collections::HashMap;
@@ -12,32 +12,51 @@ const MAX_PATTERNS: usize = 1000;
 const MAX_PATTERN_BYTES: usize = 64 << 10;
 const MAX_COMPILED_BYTES: usize = 2 << 20;
 
+/// What a pattern is searched for in.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Subject {
+    /// A build log, in which quotes and letter case matter.
+    Log,
+    /// The name of a device or a platform. A miss only skips the test, so quotes around the
+    /// pattern and letter case must not cause one.
+    Name,
+}
+
 /// The patterns that a file has used so far, by their text.
 #[derive(Default)]
-pub(crate) struct Patterns(HashMap<String, Regex>);
+pub(crate) struct Patterns(HashMap<(String, Subject), Regex>);
 
 impl Patterns {
     /// Reads the rest of the value as a regular expression.
-    pub fn read(&mut self, cursor: &mut Cursor) -> Parsed<Spanned<Regex>> {
+    pub fn read(&mut self, cursor: &mut Cursor, subject: Subject) -> Parsed<Spanned<Regex>> {
         if cursor.is_done() {
             return Err(cursor.expected("a regular expression"));
         }
-        let Spanned { value: text, span } = cursor.text();
-        if !self.0.contains_key(&text) {
+        let Spanned { value, span } = cursor.text();
+        let unquoted = value
+            .strip_prefix(QUOTES)
+            .and_then(|it| it.strip_suffix(QUOTES));
+        let text = match unquoted {
+            Some(inside) if subject == Subject::Name => inside,
+            _ => &value,
+        };
+        let key = (text.to_owned(), subject);
+        if !self.0.contains_key(&key) {
             if self.0.len() == MAX_PATTERNS || text.len() > MAX_PATTERN_BYTES {
                 let message = "a file may have 1000 regular expressions of up to 64 KiB";
                 return Err(Diagnostic::new(span, message));
             }
-            self.0.insert(text.clone(), compile(&text, span)?);
+            self.0.insert(key.clone(), compile(text, subject, span)?);
         }
-        let value = self.0[&text].clone();
+        let value = self.0[&key].clone();
         Ok(Spanned { value, span })
     }
 }
 
-fn compile(pattern: &str, span: Span) -> Parsed<Regex> {
+fn compile(pattern: &str, subject: Subject, span: Span) -> Parsed<Regex> {
     let compiled = RegexBuilder::new(pattern)
         .multi_line(true)
+        .case_insensitive(subject == Subject::Name)
         .size_limit(MAX_COMPILED_BYTES)
         .build();
     compiled.map_err(|error| {

@@ -5,6 +5,7 @@
 
 use super::cursor::{Cursor, Origin, Parsed};
 use super::expr;
+use super::slips::thousands;
 use crate::diagnostics::{Collector, Diagnostic, WarningKind};
 use crate::model::{Expr, LocalSize, MAX_RESULTS, NonUniform, Sizes, Sweep, WorkSpec};
 use nom::character::complete::{one_of, u64};
@@ -204,6 +205,7 @@ fn refuse_leading_zero(sizes: &Sizes) -> Parsed<()> {
 fn standalone<T>(text: &str, read: fn(&mut Cursor) -> Parsed<T>) -> Parsed<T> {
     let origin = Origin::default();
     let mut cursor = Cursor::new(text, &origin);
+    thousands::check_standalone(&cursor)?;
     let value = read(&mut cursor)?;
     cursor.finish(&[])?;
     Ok(value)

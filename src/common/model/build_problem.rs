@@ -15,6 +15,10 @@ pub enum BuildProblem {
     Accepted,
     /// It failed under `expect_build_fail`, but for want of the included file with this name.
     MissingInclude(String),
+    /// It failed under `expect_build_fail`, but because an included file is saved as UTF-16.
+    UnreadableInclude,
+    /// It failed under `expect_build_fail`, but because the driver cannot work here.
+    DriverUnable(DriverFailure),
     /// It failed under `expect_build_fail`, but so would any program with these options.
     NothingBuilds(DriverFailure),
     /// This `expect_build_log` matches only the names of files, or the options, in the log.

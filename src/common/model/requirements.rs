@@ -172,18 +172,19 @@ pub fn check_case(
     non_uniform: Option<NonUniform>,
 ) -> Result<(), SkipReason> {
     for name in case.device_extensions.iter() {
-        SkipReason::unless(facts.extensions.contains(name), || {
+        SkipReason::unless(lists(&facts.extensions, name), || {
             format!("the device lacks the extension {name}")
         })?;
     }
     for name in case.platform_extensions.iter() {
-        SkipReason::unless(facts.platform_extensions.contains(name), || {
+        SkipReason::unless(lists(&facts.platform_extensions, name), || {
             format!("the platform lacks the extension {name}")
         })?;
     }
     let wants_later = Language::is_later_for(facts, needs, options, case, non_uniform);
     let language = Language::choose(facts, needs, options, wants_later)?;
     for name in case.device_features.iter() {
+        let name = name.to_ascii_lowercase();
         let name = name.trim_start_matches(FEATURE_PREFIX);
         check_feature(facts, language.version, name)?;
     }
@@ -204,11 +205,16 @@ pub fn check_case(
     Ok(())
 }
 
-/// `name` is without its prefix. Devices list their features from OpenCL 3.0 on.
+/// Some names have capitals, as `cl_APPLE_gl_sharing` does, but no two differ only in those.
+fn lists(offered: &[String], name: &str) -> bool {
+    offered.iter().any(|it| it.eq_ignore_ascii_case(name))
+}
+
+/// `name` is in lower case and without its prefix. Devices list their features from OpenCL 3.0 on.
 fn check_feature(facts: &DeviceFacts, language: Version, name: &str) -> Result<(), SkipReason> {
     let full_name = format!("{FEATURE_PREFIX}{name}");
     let is_offered = if facts.version >= Version(30) {
-        facts.features.contains(&full_name)
+        lists(&facts.features, &full_name)
     } else {
         exists_before_3_0(facts, facts.language, name)
     };

@@ -35,6 +35,17 @@ pub fn option_to_keep_images(facts: &DeviceFacts, language: Version) -> Option<&
     is_needed.then_some("-D__opencl_c_images=1")
 }
 
+/// Whether the log says that the build failed, and nothing else.
+///
+/// PoCL gives such a log, with the error code of a rejected program, when it cannot write the
+/// source to its cache. Its compiler and its linker always give their reasons.
+pub fn gives_no_reason(log: &str) -> bool {
+    let log = log.trim();
+    log.starts_with("Device ")
+        && log.ends_with(" failed to build the program")
+        && !log.contains('\n')
+}
+
 /// The folder's path, if it can follow `-I` as it stands.
 ///
 /// PoCL fails on any quoted `-I`, and the other drivers need quotes for a space. So builds run in

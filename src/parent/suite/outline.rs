@@ -42,10 +42,21 @@ pub fn read(found: Found, settings: &Settings) -> FileOutline {
         Err(problem) => return of_broken(test, Broken::new(problem), settings),
     }
     match test.parse() {
-        Ok(parsed) if !parsed.file.has_header && !found.is_named => FileOutline::NotATest,
+        Ok(parsed) if !found.is_named && is_plain_source(&parsed, settings) => {
+            FileOutline::NotATest
+        }
         Ok(parsed) => of_parsed(test, &parsed, settings),
         Err(why) => of_broken(test, why, settings),
     }
+}
+
+/// A file without a header has a warning only if it looks like a test. It is then taken for one, so
+/// that the warning is seen.
+fn is_plain_source(parsed: &Parsed, settings: &Settings) -> bool {
+    let is_accepted =
+        |kind| AllowedWarning::covers(&settings.allowed, &CaseSettings::default(), kind);
+    let warnings = parsed.file.variants.iter().flat_map(|it| &it.warnings);
+    !parsed.file.has_header && warnings.filter_map(|it| it.kind).all(is_accepted)
 }
 
 /// A source that was asked for by name is a test even if it has no header.

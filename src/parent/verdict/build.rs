@@ -21,6 +21,14 @@ pub(super) fn words(problem: &BuildProblem, log: &str, text: &TestText) -> Words
             "the build failed because the included file `{file}` is missing, which does not meet \
              `expect_build_fail`; if that is the test, add `expect_build_log: file not found`"
         )),
+        BuildProblem::UnreadableInclude => Words::new(
+            "the build failed because the compiler cannot read an included file's encoding, which \
+             does not meet `expect_build_fail`; save that file as UTF-8",
+        ),
+        BuildProblem::DriverUnable(failure) => Words::new(format!(
+            "the driver failed before it could judge the program ({failure}), which does not meet \
+             `expect_build_fail`; is the disk of its cache full or read-only?"
+        )),
         BuildProblem::NothingBuilds(failure) => Words::new(format!(
             "no program builds with these options ({failure}), which does not meet \
              `expect_build_fail`; if a refused option is the test, match the refusal with \

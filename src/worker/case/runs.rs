@@ -18,6 +18,7 @@ use crate::worker::trial::types::{Observed, Trial, Value};
 use crate::worker::values::compare::Unwritten;
 use kernlit_parser::{Data, Direction};
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -37,7 +38,12 @@ pub struct DeviceRuns<'r, 'a> {
     times: &'r mut CaseTimes,
     /// One for each launch.
     launches: Vec<LaunchHistory<'a>>,
+    /// In the order in which they were met.
     regions: Vec<(Region, StrayRead)>,
+    known_regions: HashSet<Region>,
+    /// A reference gets an instance of its own, so that it leaves nothing for the tested kernel.
+    /// If the program has variables, that instance must first see the launches that came before.
+    must_replay: bool,
     /// That of the next run.
     kind: RunKind,
     /// Later rounds of the only launch, which ran together with the first.
@@ -97,6 +103,9 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         times: &'r mut CaseTimes,
     ) -> Self {
         let launches = context.case.launches.iter();
+        let mut expected = context.case.contents(Direction::Out);
+        let must_replay = runner.instances.has_variables
+            && expected.any(|contents| matches!(contents.data, Data::Reference(_)));
         DeviceRuns {
             runner,
             context,
@@ -105,6 +114,8 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             times,
             launches: launches.map(|_| LaunchHistory::default()).collect(),
             regions: Vec::new(),
+            known_regions: HashSet::new(),
+            must_replay,
             kind: RunKind::First,
             ahead: Vec::new(),
         }
@@ -124,7 +135,8 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             }
             self.run_launch(number, fills, &mut state, &mut found)?;
             // Later launches would work on bad data, and a crash there would bury the cause.
-            if !case.settings.expect_test_fail && found.outputs().any(has_failed) {
+            let outputs = &found.launches[number].outputs;
+            if !case.settings.expect_test_fail && outputs.iter().any(has_failed) {
                 break;
             }
         }
@@ -153,7 +165,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         if reads_named.get() {
             found.expected.extend(digests_of_expected(&trial));
         }
-        if self.must_replay() {
+        if self.must_replay {
             state.to_replay.push(resolve::on_copies(&trial, &read)?);
         }
         if !std::mem::replace(&mut self.launches[number].has_run, true) {
@@ -181,14 +193,6 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
     fn new_instance(&self) -> Result<Instance<'a>, Finding> {
         let made = self.runner.instances.next(self.runner.program);
         made.map_err(|failure| Finding::driver(self.context.case.span, Operation::Rebuild, failure))
-    }
-
-    /// A reference gets an instance of its own, so that it leaves nothing for the tested kernel.
-    /// That instance must first see the launches that came before.
-    fn must_replay(&self) -> bool {
-        let mut expected = self.context.case.contents(Direction::Out);
-        self.runner.instances.has_variables
-            && expected.any(|contents| matches!(contents.data, Data::Reference(_)))
     }
 
     fn make_named_buffers(&self, fills: &Fills) -> Result<NamedBuffers, Finding> {
@@ -284,7 +288,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
 
     fn note_regions(&mut self, trial: &Trial) {
         let mut add = |region, read| {
-            if !self.regions.iter().any(|(known, _)| *known == region) {
+            if self.known_regions.insert(region) {
                 self.regions.push((region, read));
             }
         };

@@ -1,13 +1,17 @@
 //! Decides whether a build ended as its test expects.
 //!
 //! Only the code under test can meet `expect_build_fail`. A missing include or a refused option
-//! fails every program alike, so it counts only where the test plainly asks for it.
+//! fails every program alike, so it counts only where the test plainly asks for it. A driver that
+//! cannot work, as on a full disk, never counts.
 
 use super::build::{Attempt, Recipe, attempt};
 use super::log;
+use crate::common::digest::Digest;
 use crate::common::model::{BuildProblem, Language};
+use crate::common::quirks::{nvidia, pocl};
 use crate::worker::opencl::{Context, DriverError, ProgramInput};
 use kernlit_parser::Config;
+use std::time::SystemTime;
 
 /// A program that every compiler takes, unless something else than the program is wrong.
 const FLAWLESS: &str = "kernel void kernlit_flawless(global int *kernlit) { *kernlit = 0; }";
@@ -55,19 +59,29 @@ impl Judge<'_> {
             let problem = BuildProblem::MissingInclude(file.into());
             return (!self.asks_for(first_error)).then_some(problem);
         }
+        if log::is_about_encoding(first_error) {
+            return (!self.asks_for(first_error)).then_some(BuildProblem::UnreadableInclude);
+        }
         if first_error.contains(&format!("{}:", self.recipe.source_name)) {
             return None;
         }
+        let unable = || BuildProblem::DriverUnable(error.into());
         // Drivers report a refused option in many ways, but each then refuses any program.
         let mut refusal = log.to_owned();
         if !error.is_refused_option() {
             let ProgramInput::Source(_) = self.recipe.input else {
-                return None;
+                return builds_nothing(context).then(unable);
             };
-            let flawless = ProgramInput::Source(FLAWLESS.into());
-            let control = attempt(context, &flawless, &self.recipe.options.text);
+            // A disk that is nearly full may still take a smaller program.
+            if pocl::gives_no_reason(log) || log::blames_the_disk(log) {
+                return Some(unable());
+            }
+            let control = attempt_flawless(context, &self.recipe.options.text);
             if control.program.is_ok() {
                 return None;
+            }
+            if builds_nothing(context) {
+                return Some(unable());
             }
             refusal = log::with_file_name(&control.log, &self.recipe.source_name);
         }
@@ -93,6 +107,19 @@ impl Judge<'_> {
         let rest = log::without_echoes(log, &self.recipe.source_name, &pattern);
         (!regex.is_match(&rest)).then_some(BuildProblem::OnlyEchoMatches { span, pattern })
     }
+}
+
+/// The source differs each time, since a driver that can only read its cache may still have it.
+fn attempt_flawless(context: &Context, options: &str) -> Attempt {
+    let salt = Digest::default().with(format!("{:?}", SystemTime::now()));
+    let source = ProgramInput::Source(nvidia::salted(FLAWLESS, salt));
+    attempt(context, &source, options)
+}
+
+/// Whether the device has a compiler, and that fails even a flawless program without options.
+fn builds_nothing(context: &Context) -> bool {
+    let tried = attempt_flawless(context, "");
+    tried.program.is_err_and(DriverError::is_compiler_verdict)
 }
 
 /// Whether `-cl-std` has a value that looks nothing like a version. No slip of the hand gives such

@@ -63,6 +63,22 @@ pub fn missing_include(error: &str) -> Option<&str> {
     Some(before.rsplit_once('\'')?.1)
 }
 
+/// Whether this error says that an included file has an encoding that the compiler cannot read.
+pub fn is_about_encoding(error: &str) -> bool {
+    error.contains("byte order mark detected")
+}
+
+/// Whether the log quotes the system's words for a file that could not be written.
+pub fn blames_the_disk(log: &str) -> bool {
+    let causes = [
+        "No space left on device",
+        "Disk quota exceeded",
+        "Read-only file system",
+        "File too large",
+    ];
+    causes.iter().any(|cause| log.contains(cause))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,7 +5,7 @@
 use crate::common::model::Fill;
 
 /// A buffer or an image of a case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Holder {
     /// The one that is made for the parameter with this index in this launch.
     Argument { launch: usize, index: usize },
@@ -14,7 +14,7 @@ pub enum Holder {
 }
 
 /// A *region* is a part of memory that a test does not give.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Region {
     Contents(Holder),
     GuardBefore(Holder),

@@ -21,6 +21,7 @@
 use super::Times::{Many, Once};
 use super::{Key, handlers};
 use crate::model::Program;
+use crate::syntax::patterns::Subject;
 use crate::syntax::{matrix, sizes, structs};
 
 /// Every key. If a misspelt key is equally close to two of them, the earlier one is suggested.
@@ -97,7 +98,7 @@ pub(super) const KEYS: &[Key] = &[
         Ok(())
     }),
     Key::config("expect_build_log", Once, |file, cursor| {
-        file.config.expect_build_log = Some(file.patterns.read(cursor)?);
+        file.config.expect_build_log = Some(file.patterns.read(cursor, Subject::Log)?);
         Ok(())
     }),
     // What the file asks of a device.
@@ -110,11 +111,11 @@ pub(super) const KEYS: &[Key] = &[
         Ok(())
     }),
     Key::config("platform_regex", Once, |file, cursor| {
-        file.config.device.platform_regex = Some(file.patterns.read(cursor)?.value);
+        file.config.device.platform_regex = Some(file.patterns.read(cursor, Subject::Name)?.value);
         Ok(())
     }),
     Key::config("device_regex", Once, |file, cursor| {
-        file.config.device.device_regex = Some(file.patterns.read(cursor)?.value);
+        file.config.device.device_regex = Some(file.patterns.read(cursor, Subject::Name)?.value);
         Ok(())
     }),
     Key::config("need_image_support", Once, |file, cursor| {

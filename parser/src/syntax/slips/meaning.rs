@@ -5,6 +5,7 @@ use crate::diagnostics::{Collector, Diagnostic, WarningKind};
 use crate::model::{Argument, Case, Config, Direction, Target};
 use crate::syntax::keys::{self, Handler};
 use crate::syntax::lines::Section;
+use crate::syntax::section_line::SectionKind;
 use std::collections::HashMap;
 
 /// Warns of each `arg_out` of a `[test]` that all of its launches replace with their own.
@@ -68,6 +69,15 @@ impl<'a> Replacements<'a> {
 
     fn of(&self, target: &Target) -> (usize, usize) {
         self.counts.get(target).copied().unwrap_or_default()
+    }
+}
+
+/// Warns of a struct in a file without cases. Only an argument is compared with the kernel's.
+pub(crate) fn check_unused_struct(sections: &[Section], collector: &mut Collector) {
+    if let Some(section) = sections.iter().find(|it| it.kind == SectionKind::Struct) {
+        let message = "this struct is never checked: without a [test], only the build is tested";
+        let warning = Diagnostic::new(section.span, message);
+        collector.warn_of(WarningKind::NothingRuns, warning);
     }
 }
 

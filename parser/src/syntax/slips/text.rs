@@ -2,6 +2,7 @@
 //!
 //! Keys such as `name` take any text, so they would swallow a whole check without complaint.
 
+use super::thousands;
 use crate::diagnostics::{Collector, Diagnostic, WarningKind};
 use crate::syntax::header::JOINT;
 use crate::syntax::keys::{self, Handler};
@@ -13,17 +14,16 @@ use crate::syntax::section_line::{SectionKind, section_line};
 pub(crate) fn check(sections: &mut [Section], collector: &mut Collector) {
     for section in sections {
         section.entries.retain(|entry| {
-            let outcome = check_continued_lines(entry, collector);
+            let outcome = check_continued_lines(entry, collector)
+                .and_then(|()| thousands::check(entry, collector));
             collector.keep(outcome).is_some()
         });
         for entry in &section.entries {
             match keys::find(entry.key) {
-                Some(Handler::Argument(_) | Handler::Declaration(_)) => {
-                    warn_of_thousands(entry, repeated_values(&entry.value), collector);
-                }
-                Some(Handler::Launch(_)) => warn_of_thousands(entry, &entry.value, collector),
+                Some(Handler::Argument(_) | Handler::Declaration(_) | Handler::Launch(_)) => {}
                 _ => warn_of_check_within(entry, collector),
             }
+            warn_of_impossible_name(entry, collector);
         }
     }
 }
@@ -70,46 +70,32 @@ fn warn_of_check_within(entry: &Entry, collector: &mut Collector) {
     }
 }
 
-/// What follows `repeat` on an argument's line. Any other list must have the right length, which
-/// shows a number that was read as two.
-fn repeated_values(value: &str) -> &str {
-    // The word comes early, and a line of data may be as long as the file.
-    for word in value.split_whitespace().take(20) {
-        if word.eq_ignore_ascii_case("repeat") {
-            let start = word.as_ptr() as usize - value.as_ptr() as usize;
-            return &value[start..];
-        }
-    }
-    &value[..0]
-}
-
-/// Warns of the first number such as `1,024` in `text`, which is a part of the entry's value.
-fn warn_of_thousands(entry: &Entry, text: &str, collector: &mut Collector) {
-    let Some(word) = text.split_whitespace().find(|word| has_thousands(word)) else {
+/// Warns of a requirement that no device can meet, since no extension or feature has such a name.
+fn warn_of_impossible_name(entry: &Entry, collector: &mut Collector) {
+    let is_key = |key: &str| entry.key.eq_ignore_ascii_case(key);
+    let is_feature = is_key("require_device_features");
+    if !is_feature && !is_key("require_device_extensions") && !is_key("require_platform_extensions")
+    {
         return;
-    };
-    let message = format!("`{word}` is read as several numbers");
-    let help = "remove the commas for one number, or put a space after each for several";
-    let warning = Diagnostic::new(entry.cursor().span_of(word), message).help(help);
-    collector.warn_of(WarningKind::ThousandsSeparator, warning);
-}
-
-/// Whether `word` is more likely one number than a list, as `256,256` and `16,128` are not.
-fn has_thousands(word: &str) -> bool {
-    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-    let Some((first, rest)) = word.trim_start_matches('-').split_once(',') else {
-        return false;
-    };
-    if !(1..=3).contains(&first.len()) || !is_digits(first) || first.starts_with('0') {
-        return false;
     }
-    let mut is_likely = false;
-    for group in rest.split(',') {
-        if group.len() != 3 || !is_digits(group) {
-            return false;
+    let cursor = entry.cursor();
+    // A matrix has yet to fill in its names, and a swallowed key has its own warning.
+    let words = cursor.peek_words();
+    let words = words.take_while(|word| keys::starting(word).is_none());
+    for name in words.filter(|word| !word.contains("${")) {
+        let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let (is_possible, what) = if is_feature {
+            let is_extension = name.to_ascii_lowercase().starts_with("cl_");
+            (!is_extension, "feature, such as `int64`,")
+        } else {
+            let has_vendor = name.contains('_') && !name.starts_with('_');
+            (has_vendor, "extension, such as `cl_khr_fp64`,")
+        };
+        if !is_name || !is_possible {
+            let message = format!("`{name}` is not the name of any {what} so every device skips");
+            let warning = Diagnostic::new(cursor.span_of(name), message);
+            collector.warn_of(WarningKind::AlwaysSkipped, warning);
+            return;
         }
-        let is_power_of_two = group.parse().is_ok_and(u32::is_power_of_two);
-        is_likely |= group.starts_with('0') || (first.len() < 3 && !is_power_of_two);
     }
-    is_likely
 }

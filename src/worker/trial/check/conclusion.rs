@@ -5,6 +5,7 @@
 use super::{LaunchCheck, OutputCheck};
 use crate::common::model::{Change, Finding, InputChange, Outcome, Proposal, Warning};
 use kernlit_parser::{Case, Span};
+use std::collections::HashSet;
 
 const UNSTEADY: &str = "two runs give different values. \
     Does the kernel read an output that has no `arg_in`, read out of bounds, or race?";
@@ -84,9 +85,10 @@ pub fn conclude(case: &Case, run: RunChecks) -> Outcome {
 /// One warning for each `arg_in` that any run changed.
 pub fn input_warnings(runs: &[RunChecks]) -> Vec<Warning> {
     let mut changes: Vec<&InputChange> = Vec::new();
+    let mut known = HashSet::new();
     for launch in runs.iter().flat_map(|run| &run.launches) {
         for change in &launch.changed_inputs {
-            if !changes.iter().any(|known| known.span == change.span) {
+            if known.insert(change.span) {
                 changes.push(change);
             }
         }
@@ -101,16 +103,14 @@ pub fn agreed_proposals(runs: &[RunChecks]) -> Vec<Proposal> {
         return Vec::new();
     };
     let mut proposals = Vec::new();
+    let earlier: Vec<Vec<_>> = earlier.iter().map(|run| run.outputs().collect()).collect();
     for (number, check) in last.outputs().enumerate() {
         let Some(proposed) = &check.proposed else {
             continue;
         };
         let mut proposal = proposed.proposal.clone();
-        let agrees = |run: &RunChecks| {
-            let theirs = run
-                .outputs()
-                .nth(number)
-                .and_then(|it| it.proposed.as_ref());
+        let agrees = |outputs: &Vec<&OutputCheck>| {
+            let theirs = outputs.get(number).and_then(|it| it.proposed.as_ref());
             theirs.is_some_and(|theirs| theirs.proposal.change == proposal.change)
         };
         if let Some(objection) = &proposed.objection {

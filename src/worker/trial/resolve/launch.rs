@@ -102,12 +102,6 @@ impl<'a> BoundLaunch<'a> {
             _ => None,
         }
     }
-
-    /// Whether one of its parameters is given the named buffer with this index.
-    pub fn uses(&self, buffer: usize) -> bool {
-        let mut bindings = self.bindings.iter();
-        bindings.any(|binding| binding.named_buffer() == Some(buffer))
-    }
 }
 
 /// The dimensions of the kernel's `reqd_work_group_size`, where kernlit chooses the local size.

@@ -20,6 +20,8 @@ pub struct CasePlan<'a> {
     /// For each named buffer, the launch whose sizes and arguments its expressions see.
     owners: Vec<SizedLaunch<'a>>,
     named_extents: Vec<Extent>,
+    /// For each named buffer, the number of the first launch that is given it.
+    first_users: Vec<Option<usize>>,
     pub warnings: Vec<Warning>,
     /// Whether a global size was rounded up to whole groups.
     pub rounded_up: bool,
@@ -52,9 +54,9 @@ impl<'a> CasePlan<'a> {
         let mut warnings = Vec::new();
         let mut owners = Vec::new();
         let mut named_extents = Vec::new();
-        for (index, buffer) in context.case.buffers.iter().enumerate() {
-            let first_user = launches.iter().find(|sized| sized.launch.uses(index));
-            let owner = &first_user.unwrap_or(&launches[0]).launch;
+        let first_users = first_users(&launches, context.case.buffers.len());
+        for (buffer, first_user) in context.case.buffers.iter().zip(&first_users) {
+            let owner = &launches[first_user.unwrap_or(0)].launch;
             let owner = SizedLaunch::new(context, owner.with_sizes_of_case(context))?;
             let scope = owner.scope(context, Stage::Planning);
             let extent = arguments::buffer_extent(&scope, &buffer.array)?;
@@ -64,9 +66,10 @@ impl<'a> CasePlan<'a> {
             owners.push(owner);
         }
         let mut rounded_up = false;
+        let named_bytes = named_extents.iter().map(Extent::bytes).sum();
         for sized in &launches {
             let scope = sized.scope(context, Stage::Planning);
-            check_limits(&scope, &named_extents, &mut warnings)?;
+            check_limits(&scope, &named_extents, named_bytes, &mut warnings)?;
             ambiguity::check_launch(&sized.launch, &mut warnings);
             rounded_up |= scope.is_rounded_up();
         }
@@ -75,6 +78,7 @@ impl<'a> CasePlan<'a> {
             launches,
             owners,
             named_extents,
+            first_users,
             warnings,
             rounded_up,
         })
@@ -105,9 +109,8 @@ impl<'a> CasePlan<'a> {
             outputs.extend(output_of(&scope, binding)?);
         }
         let is_blank = |buffer: usize| {
-            let mut earlier = self.launches[..number].iter();
             self.context.case.buffers[buffer].contents.is_none()
-                && !earlier.any(|sized| sized.launch.uses(buffer))
+                && self.first_users[buffer].is_none_or(|first| first >= number)
         };
         let mut arguments = Vec::new();
         for binding in &launch.bindings {
@@ -127,6 +130,17 @@ impl<'a> CasePlan<'a> {
             guards: self.context.point.guards,
         })
     }
+}
+
+fn first_users(launches: &[SizedLaunch], buffer_count: usize) -> Vec<Option<usize>> {
+    let mut users = vec![None; buffer_count];
+    for (number, sized) in launches.iter().enumerate() {
+        let bindings = sized.launch.bindings.iter();
+        for buffer in bindings.filter_map(Binding::named_buffer) {
+            users[buffer].get_or_insert(number);
+        }
+    }
+    users
 }
 
 fn output_of<'a>(
@@ -160,10 +174,12 @@ fn output_of<'a>(
     }))
 }
 
-/// Checks one launch against the device, on which the named buffers have the extents `named`.
+/// Checks one launch against the device, on which the named buffers have the extents `named`, and
+/// `named_bytes` in all.
 fn check_limits(
     scope: &Scope,
     named: &[Extent],
+    named_bytes: u128,
     warnings: &mut Vec<Warning>,
 ) -> Result<(), Finding> {
     let (context, launch) = (scope.context, scope.launch);
@@ -174,7 +190,7 @@ fn check_limits(
     {
         launch.rules.device.check(local)?;
     }
-    let mut total = named.iter().map(Extent::bytes).sum();
+    let mut total = named_bytes;
     let mut sizes = Vec::new();
     for binding in &launch.bindings {
         let own = check_memory(scope, binding, warnings)?;

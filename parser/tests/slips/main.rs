@@ -1,45 +1,11 @@
 //! Plants slips in headers, and checks that each is reported and that its corrected twin is not.
 
+mod support;
+mod typed;
+
+use kernlit_parser::FileKind;
 use kernlit_parser::WarningKind::*;
-use kernlit_parser::{FileKind, Source, TestFile, WarningKind, parse};
-
-/// A line that keeps a case from checking nothing.
-const CHECK: &str = "arg_out: out buffer int[1] 1";
-
-/// The file, or its mistakes. `CHECK` in the text stands for that line.
-fn parsed(text: &str, kind: FileKind) -> Result<TestFile, String> {
-    let source = Source::new(text.replace("CHECK", CHECK));
-    parse(&source, kind).map_err(|mistakes| mistakes.render("a.cl", &source))
-}
-
-fn header(lines: &str) -> Result<TestFile, String> {
-    parsed(&format!("/*!\n{lines}\n!*/"), FileKind::Source)
-}
-
-/// The kind of each warning of the file's first variant.
-#[track_caller]
-fn kinds(file: Result<TestFile, String>) -> Vec<WarningKind> {
-    let file = file.unwrap_or_else(|mistakes| panic!("{mistakes}"));
-    let variant = &file.variants[0];
-    let of_cases = variant.cases.iter().flat_map(|case| &case.warnings);
-    let all = variant.warnings.iter().chain(of_cases);
-    all.map(|warning| warning.kind.unwrap()).collect()
-}
-
-/// The header draws one warning with `slip` in place of its `%`, and none with `twin`.
-#[track_caller]
-fn assert_warns(kind: WarningKind, lines: &str, slip: &str, twin: &str) {
-    assert_eq!(kinds(header(&lines.replace('%', slip))), [kind], "{slip}");
-    assert_eq!(kinds(header(&lines.replace('%', twin))), [], "{twin}");
-}
-
-/// The header is refused in these words with `slip` in place of its `%`, and is clean with `twin`.
-#[track_caller]
-fn assert_refuses(words: &str, lines: &str, slip: &str, twin: &str) {
-    let mistakes = header(&lines.replace('%', slip)).unwrap_err();
-    assert!(mistakes.contains(words), "{mistakes}");
-    assert_eq!(kinds(header(&lines.replace('%', twin))), [], "{twin}");
-}
+use support::*;
 
 #[test]
 fn a_header_on_one_line_is_refused() {
@@ -64,6 +30,14 @@ fn a_check_in_any_comment_but_the_header_draws_a_warning() {
         "/*\n * CHECK\n */",
         "// [test]\n// CHECK",
         "//! expect_build_fail: true",
+        "// [config]\n//\n// kernel_name: k",
+        "/*!\n# [test]\n# CHECK\n!*/",
+        "/*!\ntest\narg_out = out buffer int[1] 1\n!*/",
+        "// [test]",
+        "int x;\r\n  // [test]\r\n  // Adds two numbers.",
+        "#if 0\n[test]\n# Adds two numbers.\nCHECK\n#endif",
+        "[Test]  # one\rname: a\rCHECK\r[program source]",
+        "/*!\n[config]\n!*/\n#if 0\n[test]\nCHECK\n#endif",
         "/*!\n[test]\nCHECK\n!*/ /*!\n[test]\nCHECK\n!*/",
     ] {
         assert_eq!(
@@ -77,11 +51,25 @@ fn a_check_in_any_comment_but_the_header_draws_a_warning() {
         "/* out[test] name: a */",
         "// See arg_out: it checks",
         "//",
+        "int x = first ?\n  arg_out : 0;",
+        "x = table\n  [test];\nreturn x;",
+        "/*! local_size is 64 !*/",
+        "// [test] sections are in another file.",
     ] {
         assert_eq!(kinds(parsed(prose, FileKind::Source)), [], "{prose}");
     }
-    let inline = "[test]\nCHECK\n[program source]\n/*!\n[test]\nCHECK\n!*/";
-    assert_eq!(kinds(parsed(inline, FileKind::Header)), [IgnoredHeader]);
+    for program in ["/*!\n[test]\nCHECK\n!*/", "int x;\n[test]\nCHECK"] {
+        let inline = format!("[test]\nCHECK\n[program source]\n{program}");
+        assert_eq!(kinds(parsed(&inline, FileKind::Header)), [IgnoredHeader]);
+    }
+}
+
+#[test]
+fn what_is_left_of_a_case_draws_a_warning_if_only_the_build_is_tested() {
+    for rest in ["# [test]\n# CHECK", "#CHECK", "[struct s]\nfield: a int"] {
+        let lines = format!("[config]\n{rest}\n%");
+        assert_warns(NothingRuns, &lines, "", "[test]\nCHECK");
+    }
 }
 
 #[test]
@@ -192,20 +180,11 @@ fn data_that_is_not_what_it_seems_draws_a_warning() {
     );
     assert_warns(LiteralTooWide, input, "char[1] 128", "char[1] 127");
     assert_warns(NoEffect, input, "int[1] 1 unordered", "int[1] 1");
-    assert_warns(
-        ThousandsSeparator,
-        input,
-        "int[4] repeat 1,000",
-        "int[4] repeat 100,200",
-    );
-    let size = "[test]\nCHECK\nglobal_size: %";
-    assert_warns(ThousandsSeparator, size, "1,024", "1024");
-    assert_warns(ThousandsSeparator, size, "65,536", "16,128");
 }
 
 #[test]
 fn a_warning_about_a_line_of_a_case_belongs_to_that_case() {
-    let file = header("[test]\nCHECK\n[test]\nglobal_size: 1,024\nCHECK\n[test]\nCHECK").unwrap();
+    let file = header("[test]\nCHECK\n[test]\nglobal_size: 1,500\nCHECK\n[test]\nCHECK").unwrap();
     let cases = &file.variants[0].cases;
     let counts: Vec<_> = cases.iter().map(|case| case.warnings.len()).collect();
     assert_eq!(counts, [0, 1, 0]);
@@ -256,7 +235,7 @@ fn allow_takes_only_the_names_of_warnings() {
     let lines = "[config]\nallow: %";
     assert_refuses("did you mean `no-guards`?", lines, "no_guard", "no-guards");
     assert_refuses(
-        "use one of ambiguous-name, ",
+        "ambiguous-name, checks-nothing, ",
         lines,
         "all",
         "no-guards no-effect",

@@ -1,0 +1,177 @@
+//! Finds a number such as `1,024`, which would be read as several.
+//!
+//! Commas may also stand between values, so the digits decide. `1,024` is refused, `1,500` draws a
+//! warning, and `256,256` is a list. A list that must have a certain length gets no warning, since
+//! its length shows a number that was read as two.
+
+use super::offset_in;
+use crate::diagnostics::{Collector, Diagnostic, WarningKind};
+use crate::syntax::cursor::{Cursor, Parsed};
+use crate::syntax::keys::{self, Handler};
+use crate::syntax::lines::Entry;
+
+/// The word that says what kind of data an argument has stands among this many.
+const WORDS_BEFORE_DATA: usize = 20;
+
+/// Why digits in groups of three seem to be one number, from the weakest sign to the strongest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Sign {
+    /// A short first group is followed by one that is no power of two, as in `1,500`.
+    Uneven,
+    /// The whole is a power of two, as `65,536` is.
+    PowerOfTwo,
+    /// A group starts with 0, as in `1,024`. By itself it would be octal.
+    LeadingZero,
+}
+
+/// Refuses the first number of `entry` that is ambiguous, or warns of one that may be.
+pub(super) fn check(entry: &Entry, collector: &mut Collector) -> Parsed<()> {
+    let cursor = entry.cursor();
+    let value = cursor.rest();
+    let of_any_length = match keys::find(entry.key) {
+        Some(Handler::Launch(_)) => {
+            refuse_in_sizes(&cursor, Sign::PowerOfTwo)?;
+            value
+        }
+        Some(Handler::Matrix(_)) => value,
+        Some(Handler::Argument(_) | Handler::Declaration(_)) => {
+            let numbers = without_text(value);
+            refuse(&cursor, numbers, Sign::LeadingZero)?;
+            let repeat = word_offset(numbers, &["repeat"]);
+            &numbers[repeat.unwrap_or(numbers.len())..]
+        }
+        _ => return Ok(()),
+    };
+    // A line of data may be as long as the file, and most have no comma.
+    if !of_any_length.contains(',') {
+        return Ok(());
+    }
+    refuse_in_list(&cursor, of_any_length)?;
+    if let Some(number) = find(of_any_length, Sign::Uneven) {
+        let message = format!("`{number}` is read as several numbers");
+        let warning = Diagnostic::new(cursor.span_of(number), message).help(advice(number));
+        collector.warn_of(WarningKind::ThousandsSeparator, warning);
+    }
+    Ok(())
+}
+
+/// Checks a size that stands outside a file. No warning can be given there, so a doubt refuses it,
+/// except in a sweep, which is a list by nature.
+pub(crate) fn check_standalone(cursor: &Cursor) -> Parsed<()> {
+    let least = if cursor.at_keyword("sweep") {
+        Sign::PowerOfTwo
+    } else {
+        Sign::Uneven
+    };
+    refuse_in_sizes(cursor, least)
+}
+
+/// Sizes stand apart by spaces too, so this also refuses `1 024`.
+fn refuse_in_sizes(cursor: &Cursor, least: Sign) -> Parsed<()> {
+    let text = cursor.rest();
+    refuse(cursor, text, least)?;
+    let is_gap = |gap: &str| gap.chars().all(|c| c == ',' || c.is_whitespace());
+    let first = padded_pairs(text, is_gap).next();
+    first.map_or(Ok(()), |pair| Err(ambiguous(cursor, pair)))
+}
+
+/// Commas may stand both between and within the numbers of a list, as in `512,1,024`.
+fn refuse_in_list(cursor: &Cursor, list: &str) -> Parsed<()> {
+    refuse(cursor, list, Sign::PowerOfTwo)?;
+    let first = padded_pairs(list, |gap| gap == ",").find(|pair| starts_a_number(list, pair));
+    first.map_or(Ok(()), |pair| Err(ambiguous(cursor, pair)))
+}
+
+/// Each two numbers of which only the second is padded with zeros, to three digits. Nobody writes
+/// two numbers so. `is_gap` says what may stand between them.
+fn padded_pairs(text: &str, is_gap: fn(&str) -> bool) -> impl Iterator<Item = &str> {
+    let neighbours = groups(text).zip(groups(text).skip(1));
+    neighbours.filter_map(move |(first, second)| {
+        let (start, middle) = (offset_in(text, first), offset_in(text, second));
+        let pair = &text[start..middle + second.len()];
+        let is_padded = sign_of(pair) == Some(Sign::LeadingZero);
+        (is_padded && is_gap(&text[start + first.len()..middle])).then_some(pair)
+    })
+}
+
+/// An argument's line up to any data that is not numbers, such as a path.
+fn without_text(value: &str) -> &str {
+    let end = word_offset(value, &["file", "hex"]).or_else(|| value.find('"'));
+    &value[..end.unwrap_or(value.len())]
+}
+
+/// Where one of `keywords` stands on an argument's line. The first word is a name, so it is none.
+fn word_offset(value: &str, keywords: &[&str]) -> Option<usize> {
+    let mut words = value.split_whitespace().take(WORDS_BEFORE_DATA).skip(1);
+    let word = words.find(|word| keywords.iter().any(|it| it.eq_ignore_ascii_case(word)))?;
+    Some(offset_in(value, word))
+}
+
+/// `text` is a part of the cursor's value.
+fn refuse(cursor: &Cursor, text: &str, least: Sign) -> Parsed<()> {
+    find(text, least).map_or(Ok(()), |number| Err(ambiguous(cursor, number)))
+}
+
+fn ambiguous(cursor: &Cursor, number: &str) -> Diagnostic {
+    let message = format!("`{number}` is ambiguous: one number, or several?");
+    Diagnostic::new(cursor.span_of(number), message).help(advice(number))
+}
+
+fn advice(number: &str) -> String {
+    let unpadded = groups(number).map(|it| match it.trim_start_matches('0') {
+        "" => "0",
+        digits => digits,
+    });
+    let one: String = groups(number).collect();
+    let several = unpadded.collect::<Vec<_>>().join(", ");
+    format!("write `{one}` for one number, or `{several}` for several")
+}
+
+/// The first run of digits and commas that shows at least this sign of being one number.
+fn find(text: &str, least: Sign) -> Option<&str> {
+    if !text.contains(',') {
+        return None;
+    }
+    let runs = text.split(|c: char| !c.is_ascii_digit() && c != ',');
+    runs.map(|run| run.trim_matches(','))
+        .find(|run| sign_of(run) >= Some(least) && starts_a_number(text, run))
+}
+
+/// It is false if the digits of `part` end a name, a fraction or a hex number in `text`.
+fn starts_a_number(text: &str, part: &str) -> bool {
+    let is_in_word = |c: char| c.is_alphabetic() || matches!(c, '.' | '_');
+    !text[..offset_in(text, part)].ends_with(is_in_word)
+}
+
+fn groups(text: &str) -> impl Iterator<Item = &str> {
+    let pieces = text.split(|c: char| !c.is_ascii_digit());
+    pieces.filter(|digits| !digits.is_empty())
+}
+
+/// The strongest sign that `run` is one number, if it has the form of one at all.
+fn sign_of(run: &str) -> Option<Sign> {
+    let mut groups = groups(run);
+    let first = groups.next()?;
+    if first.len() > 3 || first.starts_with('0') {
+        return None;
+    }
+    let mut whole: u64 = first.parse().ok()?;
+    let mut sign = None;
+    for group in groups {
+        if group.len() != 3 {
+            return None;
+        }
+        let value: u64 = group.parse().ok()?;
+        // What no type could hold is not one number.
+        whole = whole.checked_mul(1000)?.checked_add(value)?;
+        if group.starts_with('0') {
+            sign = Some(Sign::LeadingZero);
+        } else if first.len() < 3 && !value.is_power_of_two() {
+            sign = sign.max(Some(Sign::Uneven));
+        }
+    }
+    if whole > 1000 && whole.is_power_of_two() {
+        sign = sign.max(Some(Sign::PowerOfTwo));
+    }
+    sign
+}
