@@ -32,4 +32,6 @@ pub use diagnostics::{
     WarningKind, did_you_mean,
 };
 pub use model::*;
-pub use syntax::{key_names, parse, parse_global_size, parse_local_size};
+pub use syntax::{
+    TypedNumber, key_names, parse, parse_global_size, parse_local_size, parse_number,
+};

@@ -3,7 +3,7 @@
 use crate::support::*;
 use kernlit::Status::*;
 
-fn npy(descr: &str, is_fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
+pub fn npy(descr: &str, is_fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!(
         "{{'descr': '{descr}', 'fortran_order': {}, 'shape': {shape}, }}\n",
         if is_fortran { "True" } else { "False" }
@@ -188,4 +188,50 @@ fn launches_share_named_buffers_and_stop_at_the_first_failure() {
             ),
         ],
     );
+}
+
+#[test]
+fn text_data_is_read_as_numbers_even_if_its_size_fits_as_bytes() {
+    let project = Project::new();
+    project
+        .write("in.csv", "1.0\n2.0\n3.0\n4.0\n")
+        .write("out.tsv", "x\ty\r\n2\t4\r\n6\t8\r\n")
+        .write("typo.txt", "2 4\n6 B\n");
+    let kernel = |name: &str, value: &str| {
+        format!(
+            "kernel void {name}(global float *a, global float *o) \
+             {{ int i = get_global_id(0); o[i] = {value}; }}\n"
+        )
+    };
+    let case = |name: &str, file: &str| {
+        format!(
+            "kernel_name: {name}\nglobal_size: 4\narg_in: a buffer float[4] file in.csv\n\
+             arg_out: o buffer float2[2] file {file}"
+        )
+    };
+    assert_cases(
+        &project,
+        "",
+        &(kernel("twice", "2 * a[i]") + &kernel("planted", "2 + a[i]")),
+        &[
+            (&case("twice", "out.tsv"), Pass, ""),
+            (&case("planted", "out.tsv"), Fail, "3.0"),
+            (&case("twice", "typo.txt"), Error, "typo.txt: line 2: `B`"),
+        ],
+    );
+}
+
+#[test]
+fn spec_ulp_counts_from_all_the_digits_of_text_data() {
+    let project = Project::new();
+    // This lies 0.4 ULP above 1, so the next float is 0.6 ULP from it.
+    project.write("exact.txt", "1.0000000476837158\n");
+    let case = |ulps: &str| {
+        format!(
+            "arg_in: at long 0\narg_in: value int 0x3f800001\n\
+             arg_out: out buffer float[1] file exact.txt tolerance {ulps} spec_ulp"
+        )
+    };
+    let rows = [(&*case("0.7"), Pass, ""), (&*case("0.5"), Fail, "")];
+    assert_cases(&project, "", STORE, &rows);
 }

@@ -222,3 +222,73 @@ fn oclgrind_fails_races_invalid_accesses_and_uninitialised_values(pocl: Pocl, oc
         race.detail
     );
 }
+
+#[test]
+fn two_releases_of_one_driver_both_run(pocl: Pocl, later: Pocl7) {
+    let project = Project::on(&[&pocl]);
+    fs::copy(later, project.aside("vendors/z.icd")).unwrap();
+    let ran = project
+        .write("a.cl", moody(&[Good]))
+        .reported("run a.cl --all-devices");
+    let [first, second] = &ran.expect(&[(Pass, ""); 2]).run.devices[..] else {
+        panic!("{}", ran.text)
+    };
+    assert_eq!(first.platform, second.platform);
+    assert_ne!(first.driver_version, second.driver_version);
+}
+
+#[test]
+fn a_driver_that_repeats_known_devices_is_named_as_left_out(pocl: Pocl) {
+    let project = Project::on(&[&pocl]);
+    fs::write(
+        project.aside("vendors/bad.icd"),
+        project.path("bad.so").to_str().unwrap(),
+    )
+    .unwrap();
+    // The crash has each driver loaded alone, and PoCL is then met under two names.
+    project
+        .write(
+            "bad.c",
+            "__attribute__((constructor)) static void load(void) { __builtin_trap(); }",
+        )
+        .write("a.cl", moody(&[Good]))
+        .shell("cc -shared -fPIC -o bad.so bad.c")
+        .expect(0, "");
+    let library = fs::read_to_string(pocl).unwrap();
+    let found = project.shell(&format!("cc -print-file-name={}", library.trim()));
+    let (folder, name) = found.text.trim().rsplit_once('/').unwrap();
+    let twin = format!("{folder}/./{name}");
+    fs::write(project.aside("vendors/twin.icd"), &twin).unwrap();
+    let ran = project.reported("run a.cl --all-devices");
+    let warnings = ran.expect(&[(Pass, "")]).run.warnings.join("\n");
+    assert_contains(&warnings, &format!("{twin} is left out: with it alone"));
+}
+
+#[test]
+fn the_loader_s_own_folder_is_obeyed() {
+    let project = Project::new();
+    project
+        .write("a.cl", moody(&[Good]))
+        .write("none/empty", "");
+    let run_with = |folder: &Path| {
+        let mut command = project.command("run a.cl");
+        command.env_remove("OCL_ICD_VENDORS");
+        Said::from(command.env("OPENCL_VENDOR_PATH", folder).output().unwrap())
+    };
+    run_with(&project.path("none")).expect(3, "");
+    run_with(&project.aside("vendors")).expect(0, "1 pass");
+    // The loader prefers `OCL_ICD_VENDORS`, which every project sets.
+    let none = project.path("none");
+    let project = project.with_variable("OPENCL_VENDOR_PATH", none);
+    project.reported("run a.cl").expect(&[(Pass, "")]);
+}
+
+#[test]
+fn a_stray_worker_variable_does_nothing() {
+    for value in ["", "0", "1"] {
+        let project = Project::new().with_variable("KERNLIT_WORKER", value);
+        project.kernlit("--version").expect(0, "kernlit");
+        project.write("a.cl", moody(&[Good]));
+        project.reported("run a.cl").expect(&[(Pass, "")]);
+    }
+}

@@ -24,7 +24,7 @@ pub enum Data {
     },
     /// `NULL`: a null pointer in place of an input buffer.
     Null,
-    /// `file PATH`: a `.npy` file or raw bytes. The path is relative to the test file.
+    /// `file PATH`: numbers as text, a `.npy` file or raw bytes. The path counts from the test.
     File(String),
     /// `text "..."`: the bytes of a string, to be padded with zeros to the buffer's size.
     Text(Vec<u8>),

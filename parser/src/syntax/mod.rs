@@ -24,6 +24,7 @@ mod lines;
 mod literal;
 mod locate;
 mod matrix;
+mod number;
 mod patterns;
 mod quoted;
 mod section_line;
@@ -35,4 +36,5 @@ mod values;
 
 pub use file::parse;
 pub use keys::key_names;
+pub use number::{TypedNumber, parse_number};
 pub use sizes::{parse_global_size, parse_local_size};

@@ -12,6 +12,8 @@ pub struct Proposal {
     /// The data file that it names, relative to the test's folder.
     pub file: Option<String>,
     pub change: Change,
+    /// Whether the case would pass with a kernel that does nothing, once it is blessed.
+    pub checks_nothing: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,6 +51,7 @@ impl Proposal {
             span: contents.span,
             file,
             change: change(),
+            checks_nothing: false,
         })
     }
 

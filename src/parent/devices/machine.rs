@@ -103,7 +103,14 @@ impl Machine {
                     continue;
                 }
             };
-            inventory.devices.retain(|new| !self.has_platform_of(new));
+            let had_devices = !inventory.devices.is_empty();
+            inventory.devices.retain(|new| !self.has_twin_of(new));
+            if had_devices && inventory.devices.is_empty() {
+                self.warnings.push(format!(
+                    "the driver {library} is left out: with it alone, the loader lists only \
+                     devices that are known already, with the same platform and driver version"
+                ));
+            }
             for note in &mut inventory.notes {
                 *note = format!("with {library} alone, {note}");
             }
@@ -111,9 +118,14 @@ impl Machine {
         }
     }
 
-    fn has_platform_of(&self, new: &DeviceFacts) -> bool {
-        let mut known = self.devices.iter();
-        known.any(|known| known.facts.platform == new.platform)
+    /// One library may be registered under two names, and a loader may list more than it was asked
+    /// for. The platform's name alone does not tell, since two releases of a driver share that.
+    fn has_twin_of(&self, new: &DeviceFacts) -> bool {
+        self.devices.iter().map(|it| &it.facts).any(|known| {
+            known.platform == new.platform
+                && known.driver_version == new.driver_version
+                && known.name == new.name
+        })
     }
 
     fn add(&mut self, inventory: Inventory, environment: &Environment, lists: &DeviceLists) {

@@ -15,7 +15,7 @@ use crate::common::model::TestSource;
 use crate::common::parallel;
 use crate::parent::config::Settings;
 use crate::parent::error::Error;
-use dependencies::{Dependency, Mentions, Scanner};
+use dependencies::{Dependency, Mentions, Role, Scanner};
 use kernlit_reports::text::counted;
 use outline::FileOutline;
 use std::collections::HashSet;
@@ -127,9 +127,9 @@ pub struct UsedFile {
     pub test: String,
 }
 
-/// What any test of the project depends on, whether this run takes the test or not.
-pub fn used_by_any_test(settings: &Settings) -> Vec<UsedFile> {
-    let mut paths = [settings.paths.as_slice(), &settings.project_paths].concat();
+/// What any test of the project or in `folders` depends on, whether this run takes it or not.
+pub fn used_by_any_test(settings: &Settings, folders: &[PathBuf]) -> Vec<UsedFile> {
+    let mut paths = [&settings.paths, &settings.project_paths, folders].concat();
     paths.retain(|path| path.exists());
     let found = discover::discover(&paths, &settings.root).unwrap_or_default();
     let mut all = Vec::new();
@@ -148,7 +148,8 @@ pub fn used_by(mentions: &[Mentions]) -> Vec<UsedFile> {
     let mut used = Vec::new();
     for of_test in mentions {
         for file in scanner.dependencies(of_test).files {
-            if seen.insert((file.path.clone(), file.role)) {
+            // Blessing must know every test that expects a file.
+            if file.role == Role::Expected || seen.insert((file.path.clone(), file.role)) {
                 let test = of_test.test.clone();
                 used.push(UsedFile { file, test });
             }

@@ -4,6 +4,7 @@
 //! fills.
 
 mod cause;
+mod given;
 mod named;
 mod reference;
 mod rounds;
@@ -75,7 +76,6 @@ impl<'a> CaseRunner<'a> {
             return Err(Finding::NotLaunched);
         }
         let blessing = Blessing {
-            file: &self.test.parsed.file,
             folder: context.folder,
         };
         let is_blessed = goal == Goal::Bless && !self.case.settings.expect_test_fail;

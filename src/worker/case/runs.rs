@@ -3,6 +3,7 @@
 //! No run sees anything of an earlier one. Each launch is resolved only after the one before it has
 //! run, since its formulas may read what that one left in a named buffer.
 
+use super::given::GivenOutputs;
 use super::named::{NamedBuffers, NamedHistory};
 use super::rounds::Runs;
 use super::{CaseRunner, reference};
@@ -160,9 +161,13 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             self.note_regions(&trial);
         }
 
+        let given = self.blessing.map(|_| GivenOutputs::of(&trial, self.plan));
         let launched = self.launch_tested(&trial, fills, state)?;
         is_kept &= !drop_large_in_place_inputs(&mut trial);
         let observed = self.observe(launched)?;
+        if let Some(given) = given {
+            found.has_changed_an_output |= given?.differ_from(&trial, &observed);
+        }
         let start = Instant::now();
         let history = &mut self.launches[number];
         let checked = check::check(

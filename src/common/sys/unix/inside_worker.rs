@@ -2,7 +2,7 @@
 //!
 //! A worker never outlives its parent, even one that was killed with no time to tidy up.
 
-use super::process::{Link, WORKER_MARK};
+use super::process::{Link, WORKER_ARGUMENT, WORKER_MARK};
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process_group, setrlimit};
 use rustix::stdio::{dup2_stdin, dup2_stdout};
@@ -17,16 +17,31 @@ pub const STANDARD_ERROR_PATH: &str = "/dev/stderr";
 
 const NOWHERE: &str = "/dev/null";
 
-/// Whether this process was started as a worker.
+/// Whether this process was started as a worker. The variable alone does not show that, since any
+/// process may inherit it.
 pub fn is_worker() -> bool {
-    std::env::var_os(WORKER_MARK).is_some()
+    if std::env::var_os(WORKER_MARK).is_none() {
+        return false;
+    }
+    let arguments: Vec<_> = std::env::args_os().collect();
+    match &arguments[..] {
+        // Some C libraries, such as musl, give no arguments before `main`.
+        [] => standard_input_as_socket().is_ok(),
+        [_, only] => only == WORKER_ARGUMENT,
+        _ => false,
+    }
+}
+
+/// This fails unless standard input is a connected socket.
+fn standard_input_as_socket() -> io::Result<UnixStream> {
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    socket.peer_addr()?;
+    Ok(socket)
 }
 
 /// Takes over the link that the parent passed, and ends the process when the parent hangs up.
 pub fn link_to_parent() -> io::Result<Link> {
-    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    // This fails unless standard input is a connected socket.
-    socket.peer_addr()?;
+    let socket = standard_input_as_socket()?;
     dup2_stdin(File::open(NOWHERE)?)?;
     // Core files would litter the folders of the tests.
     let none = Rlimit {

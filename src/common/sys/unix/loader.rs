@@ -40,12 +40,19 @@ pub fn driver_libraries() -> Vec<String> {
     libraries
 }
 
+/// Where the loader looks for `.icd` files. The variables are in the order of its own preference.
+fn vendors_folder() -> OsString {
+    let mut named = ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"]
+        .into_iter()
+        .filter_map(env::var_os);
+    let folder = named.find(|folder| !folder.is_empty());
+    folder.unwrap_or("/etc/OpenCL/vendors".into())
+}
+
 /// Each `.icd` file in the vendors' folder names one library.
 fn registered_libraries() -> Vec<String> {
-    let folder = env::var_os("OCL_ICD_VENDORS")
-        .filter(|folder| !folder.is_empty())
-        .unwrap_or("/etc/OpenCL/vendors".into());
-    let Ok(entries) = std::fs::read_dir(folder) else {
+    // `OCL_ICD_VENDORS` may name a single driver instead, and then no other is wanted.
+    let Ok(entries) = std::fs::read_dir(vendors_folder()) else {
         return Vec::new();
     };
     let mut files: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();

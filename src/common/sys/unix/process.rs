@@ -16,6 +16,8 @@ use std::time::Duration;
 
 /// The variable that tells a process to be a worker.
 pub(super) const WORKER_MARK: &str = "KERNLIT_WORKER";
+/// The only argument of a worker.
+pub(super) const WORKER_ARGUMENT: &str = "--kernlit-worker";
 
 /// One end of the connection that carries messages between a worker and its parent.
 pub struct Link(pub(super) UnixStream);
@@ -59,7 +61,7 @@ impl WorkerProcess {
         let (stdout, far_stdout) = io::pipe()?;
         let (stderr, far_stderr) = io::pipe()?;
         let child = Command::new(own_executable()?)
-            .arg("--kernlit-worker")
+            .arg(WORKER_ARGUMENT)
             .env(WORKER_MARK, "1")
             .envs(environment.iter().cloned())
             .stdin(OwnedFd::from(far_link))

@@ -38,12 +38,13 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
 
 fn bless(settings: &Settings, stop: &StopFlag) -> Result<(), Error> {
     let (session, suite) = Session::with_suite(settings, stop)?;
+    let devices = session.devices.clone();
     let finished = session.run(&suite, settings, stop, &mut |_| {})?;
     if finished.run.not_run > 0 {
         console::warning("nothing is blessed, since the run stopped before all variants were seen");
         return Ok(());
     }
-    let notes = bless::apply(&finished.proposals, &finished.run);
+    let notes = bless::apply(&finished, &suite, &devices, settings);
     for note in &notes {
         let label = if note.is_written {
             terminal::paint(Status::Pass, "blessed")
@@ -51,6 +52,9 @@ fn bless(settings: &Settings, stop: &StopFlag) -> Result<(), Error> {
             terminal::paint(Status::Fail, "not blessed")
         };
         console::print(&format!("{label} {}\n", text::line(&note.text)));
+        if let Some(warning) = &note.warning {
+            console::warning(warning);
+        }
     }
     if notes.is_empty() {
         console::print("nothing to bless: no list or file of expected values differs\n");

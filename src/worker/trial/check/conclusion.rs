@@ -15,6 +15,8 @@ pub struct RunChecks {
     pub launches: Vec<LaunchCheck>,
     /// For each output whose expected values come from a named buffer, a digest of them.
     pub expected: Vec<ExpectedDigest>,
+    /// Whether an output differs from what the test gave it. Only blessing finds this out.
+    pub has_changed_an_output: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

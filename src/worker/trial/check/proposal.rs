@@ -7,12 +7,11 @@ use crate::worker::trial::types::Output;
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::{self, Expectation, Subject, Unwritten};
 use crate::worker::values::data;
-use kernlit_parser::{Contents, Data, Direction, TestFile, Tolerance, Values};
-use std::path::{Path, PathBuf};
+use kernlit_parser::{Contents, Data, Tolerance, Values};
+use std::path::Path;
 
 /// The test file that is being blessed.
 pub struct Blessing<'a> {
-    pub file: &'a TestFile,
     pub folder: &'a Path,
 }
 
@@ -59,32 +58,19 @@ impl Blessing<'_> {
 
     fn change(&self, output: &Output, actual: &Array) -> Change {
         match (&output.written.data, &output.expectation) {
-            (Data::File(path), _) if self.is_input(path) => {
-                Change::Refused(format!("{path} is an input too"))
+            (Data::File(path), expectation) => {
+                let values = with_right_values_kept(expectation.as_ref(), actual);
+                match data::file_bytes(&self.folder.join(path), &values) {
+                    Ok(bytes) => Change::File(bytes),
+                    Err(problem) => Change::Refused(format!("{path}: {problem}")),
+                }
             }
-            (Data::File(path), _) => match data::file_bytes(&self.folder.join(path), actual) {
-                Ok(bytes) => Change::File(bytes),
-                Err(problem) => Change::Refused(problem.to_string()),
-            },
             (Data::List(values), Some(expectation)) => edits(values, expectation, actual),
             _ => {
                 let text = |element| actual.element_text(element, usize::MAX, |_| false);
                 Change::List((0..actual.length()).map(text).collect())
             }
         }
-    }
-
-    /// Whether any case of this test file reads the data file at `path`.
-    fn is_input(&self, path: &str) -> bool {
-        let wanted = self.real_path(path);
-        let cases = self.file.variants.iter().flat_map(|variant| &variant.cases);
-        let mut inputs = cases.flat_map(|case| case.contents(Direction::In));
-        inputs.any(|it| matches!(&it.data, Data::File(read) if self.real_path(read) == wanted))
-    }
-
-    fn real_path(&self, path: &str) -> PathBuf {
-        let real = self.folder.join(path).canonicalize();
-        real.unwrap_or_else(|_| path.into())
     }
 }
 
@@ -93,7 +79,19 @@ fn needs_every_digit(written: &Contents) -> bool {
     let is_below_half = |it: &Tolerance| matches!(it, Tolerance::SpecUlp(..0.5));
     written.needs_unrounded()
         && written.tolerances.iter().all(is_below_half)
-        && !matches!(written.data, Data::File(_))
+        && !matches!(&written.data, Data::File(path) if !data::is_text(Path::new(path)))
+}
+
+/// `actual`, with the expected value wherever that accepts the actual one.
+fn with_right_values_kept(expectation: Option<&Expectation>, actual: &Array) -> Array {
+    let mut values = actual.clone();
+    if let Some(expectation) = expectation.filter(|it| !it.unordered) {
+        values.fill(|index, _| match actual.get(index).bits {
+            bits if expectation.accepts(index, bits) => expectation.array.get(index).bits,
+            bits => bits,
+        });
+    }
+    values
 }
 
 fn edits(values: &Values, expectation: &Expectation, actual: &Array) -> Change {

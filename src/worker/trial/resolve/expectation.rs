@@ -24,7 +24,7 @@ pub fn expectation_of(
     let array = match &contents.data {
         Data::Pending | Data::Reference(_) => return Ok(None),
         Data::Unchanged => before_launch(scope, binding, contents.span, extent)?,
-        // Blessing may make the file, or replace one that does not fit.
+        // Blessing may make the file. If it is there but does not fit, blessing says so.
         Data::File(path) if scope.context.goal == Goal::Bless => {
             let path = scope.context.folder.join(path);
             match data::read_file(&path, extent.layout.clone(), extent.length()) {
@@ -36,7 +36,8 @@ pub fn expectation_of(
     };
     let mut expectation = on_device(scope.context, array, contents);
     if contents.needs_unrounded() {
-        expectation.unrounded = data::unrounded(contents, &expectation.array, scope)?.map(Arc::new);
+        let unrounded = data::unrounded(contents, &expectation.array, scope.context.folder, scope)?;
+        expectation.unrounded = unrounded.map(Arc::new);
     }
     // Few expectations come this far, so the others do not pay for a second look at the formula.
     if expectation.would_take_zeros() {

@@ -39,7 +39,6 @@ fn check_once(trial: &Trial, observed: Observed) -> Result<LaunchCheck, Finding>
 fn outcome_after(rounds: u32, case: &str, kernel: impl Fn(&mut [i32])) -> Outcome {
     let fixture = Fixture::new("int* out", case);
     let blessing = Blessing {
-        file: &fixture.file,
         folder: Path::new("."),
     };
     let (trial, mut unwritten) = (fixture.trial(), Vec::new());

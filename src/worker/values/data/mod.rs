@@ -6,7 +6,7 @@ mod file;
 mod random;
 mod unrounded;
 
-pub use file::{file_bytes, read_file};
+pub use file::{file_bytes, is_text, read_file};
 pub use unrounded::{is_rounding_noise, unrounded};
 
 use crate::worker::values::array::{Array, Layout};

@@ -1,10 +1,12 @@
 //! Says what written-out values and formulas were before they were rounded to their type.
 //!
-//! Other data, such as a file or a reference kernel's output, has no more digits than its type.
+//! Other data, such as a binary file or a reference's output, has no more digits than its type.
 
+use super::file::{is_text, read_file};
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::expression::{self, Compiled, Names};
-use kernlit_parser::{Contents, Data, Expr, Scalar, Type};
+use kernlit_parser::{Contents, Data, Diagnostic, Expr, Scalar, Type};
+use std::path::Path;
 
 /// To see whether a formula's result is noise, its steps are made this many roundings wrong.
 const ROUNDINGS: f64 = 16.0;
@@ -16,6 +18,7 @@ const SAMPLE_SIZE: usize = 64;
 pub fn unrounded<N: Names>(
     contents: &Contents,
     rounded: &Array,
+    folder: &Path,
     names: &N,
 ) -> Result<Option<Array>, N::Error> {
     let mut scalars = rounded.layout.scalars();
@@ -40,6 +43,11 @@ pub fn unrounded<N: Names>(
             let compiled = Compiled::new(expr, names, true)?;
             let mut doubles = Array::zeros(layout.clone(), rounded.component_count());
             doubles.try_fill(|indices| compiled.bits(indices, &layout))?;
+            Ok(Some(doubles))
+        }
+        Data::File(path) if is_text(Path::new(path)) => {
+            let doubles = read_file(&folder.join(path), layout, rounded.component_count())
+                .map_err(|problem| Diagnostic::new(contents.span, format!("{path}: {problem}")))?;
             Ok(Some(doubles))
         }
         _ => Ok(None),

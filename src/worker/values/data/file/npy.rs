@@ -1,81 +1,15 @@
-//! Reads and writes data files, which are in NumPy's `.npy` format or hold raw little-endian bytes.
-//!
-//! A file must have exactly the type and the length that the test declares. Values are never
-//! converted, cut or padded, and the size is checked before any memory is taken for the data.
+//! Reads and writes NumPy's `.npy` format.
 
+use super::{DataFileError, read_rest};
 use crate::common::sys::files;
 use crate::worker::values::array::{Array, Layout};
 use kernlit_parser::{Scalar, Type};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
 use std::fs::File;
-use std::io::{self, Read, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-/// Why a data file cannot be read or written. A `shape` is a type and a length, as in `int[4]`.
-#[derive(Debug, thiserror::Error)]
-pub enum DataFileError {
-    #[error("cannot read this data file: {0}")]
-    Unreadable(#[from] io::Error),
-    #[error("this is no .npy file, or it is damaged: {0}")]
-    NotNpy(String),
-    #[error("the file has {found} bytes of data, but {shape} takes {wanted}")]
-    WrongSize {
-        found: u64,
-        wanted: usize,
-        shape: String,
-    },
-    #[error("the file holds {found} values, but {shape} takes {wanted}")]
-    WrongLength {
-        found: u64,
-        wanted: usize,
-        shape: String,
-    },
-    #[error("the file's type is {found}, but {ty} needs {wanted}; convert it with NumPy's astype")]
-    WrongType {
-        found: String,
-        wanted: String,
-        ty: String,
-    },
-    #[error(
-        "{0} has fields of several types, so it needs a raw file; write one with NumPy's tofile"
-    )]
-    MixedStruct(String),
-}
-
-fn is_npy(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
-}
-
-/// Reads `length` elements from the file at `path`, whose extension tells its format.
-pub fn read_file(path: &Path, layout: Layout, length: usize) -> Result<Array, DataFileError> {
-    let mut file = files::open(path)?;
-    let shape = format!("{}[{length}]", layout.ty);
-    if is_npy(path) {
-        return read_npy(&mut file, layout, length, shape);
-    }
-    let bytes = read_rest(&mut file, layout.size * length, shape)?;
-    Ok(Array { layout, bytes })
-}
-
-/// Reads the rest of `file`, which must be exactly `wanted` bytes.
-fn read_rest(file: &mut File, wanted: usize, shape: String) -> Result<Vec<u8>, DataFileError> {
-    let file_size = file.metadata()?.len();
-    let found = file_size.saturating_sub(file.stream_position()?);
-    if found != wanted as u64 {
-        return Err(DataFileError::WrongSize {
-            found,
-            wanted,
-            shape,
-        });
-    }
-    let mut bytes = vec![0; wanted];
-    file.read_exact(&mut bytes)?;
-    Ok(bytes)
-}
-
-fn read_npy(
+pub fn read(
     file: &mut File,
     layout: Layout,
     length: usize,
@@ -176,18 +110,8 @@ fn numpy_type(scalar: Scalar) -> String {
     format!("{byte_order}{}{size}", numpy_letter(scalar).to_str())
 }
 
-/// What the file at `path` must hold to be read back as `array`.
-pub fn file_bytes(path: &Path, array: &Array) -> Result<Vec<u8>, DataFileError> {
-    if is_npy(path) {
-        return npy_bytes(path, array);
-    }
-    // Padding holds whatever the kernel left there, which would make equal results differ.
-    let mut clean = Array::zeros(array.layout.clone(), array.length());
-    clean.fill(|index, _| array.get(index).bits);
-    Ok(clean.bytes)
-}
-
-fn npy_bytes(path: &Path, array: &Array) -> Result<Vec<u8>, DataFileError> {
+/// The file that holds `array`, in the shape of the one at `path` if there is one.
+pub fn bytes(path: &Path, array: &Array) -> Result<Vec<u8>, DataFileError> {
     let scalar = only_scalar(&array.layout)?;
     let count = array.component_count();
     let dtype = match numpy_type(scalar).parse::<npyz::TypeStr>() {

@@ -1,0 +1,147 @@
+//! Decides which of the workers' proposals are to be written.
+//!
+//! A value is written only if all variants, sizes and devices agree on it, and none of them is
+//! known to get it wrong.
+
+use crate::common::model::Change;
+use crate::parent::config::expectations::Judge;
+use crate::parent::session::Proposed;
+use crate::parent::suite::Suite;
+use kernlit_parser::Span;
+use kernlit_reports::{Run, Status, TestResult};
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
+/// What a change would be written to.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Target<'a> {
+    Header { file: &'a str, span: Span },
+    DataFile(PathBuf),
+}
+
+/// What the proposals for one target come to, if one at least is a change.
+pub struct Decision<'a> {
+    /// The first that is a change.
+    pub proposed: &'a Proposed,
+    /// Why it is not to be made.
+    pub refusal: Option<String>,
+    /// Whether a kernel that does nothing would pass every case that has this expectation.
+    pub checks_nothing: bool,
+}
+
+/// A case, whatever its matrix values.
+#[derive(PartialEq, Eq, Hash)]
+struct CaseOfFile<'a> {
+    file: &'a str,
+    case: u32,
+}
+
+/// The cases whose values are not to be taken, because of one of their variants, sizes or devices.
+#[derive(Default)]
+pub struct Doubts<'a> {
+    known_to_fail: HashSet<CaseOfFile<'a>>,
+    flaky: HashSet<CaseOfFile<'a>>,
+    without_values: HashSet<CaseOfFile<'a>>,
+}
+
+impl<'a> Doubts<'a> {
+    /// `judges` hold the expectations of the run's devices.
+    pub fn of(run: &'a Run, suite: &'a Suite, judges: &[Judge]) -> Self {
+        let mut doubts = Doubts::default();
+        for result in &run.results {
+            let cases = match result.status {
+                Status::Xfail => &mut doubts.known_to_fail,
+                Status::Flaky => &mut doubts.flaky,
+                _ if gave_no_values(result) => &mut doubts.without_values,
+                _ => continue,
+            };
+            let (file, case) = (result.file.as_str(), result.case);
+            cases.insert(CaseOfFile { file, case });
+        }
+        // A case that is known to fail is no more to be trusted when it fails in another way.
+        for job in &suite.jobs {
+            for outline in &job.cases {
+                let foresees = |judge: &Judge| {
+                    let failures = [Status::Fail, Status::Crash, Status::Timeout];
+                    failures.iter().any(|&it| judge.foresees(&outline.id, it))
+                };
+                if judges.iter().any(foresees) {
+                    let (file, case) = (job.test.name.as_str(), outline.number);
+                    doubts.known_to_fail.insert(CaseOfFile { file, case });
+                }
+            }
+        }
+        doubts
+    }
+
+    /// Why the values of case number `case` of the test `file` are not to be taken.
+    pub fn about(&self, file: &str, case: u32) -> Option<&'static str> {
+        let case = CaseOfFile { file, case };
+        if self.known_to_fail.contains(&case) {
+            Some("it is a known failure; take it out of the baseline or the override first")
+        } else if self.flaky.contains(&case) {
+            Some("it is flaky, so these may be the values of a run that went wrong")
+        } else if self.without_values.contains(&case) {
+            Some("another of its variants, sizes or devices gave no values")
+        } else {
+            None
+        }
+    }
+}
+
+/// One decision for each expectation that is to change, in the order of the files and their lines.
+pub fn decide_all<'a>(proposals: &'a [Proposed], doubts: &Doubts) -> Vec<Decision<'a>> {
+    let mut by_target: BTreeMap<Target, Vec<&Proposed>> = BTreeMap::new();
+    for proposed in proposals {
+        let alike = by_target.entry(target_of(proposed)).or_default();
+        alike.push(proposed);
+    }
+    let mut decisions = Vec::new();
+    for alike in by_target.values() {
+        decisions.extend(decide(alike, doubts));
+    }
+    decisions.sort_by_key(|it| (&it.proposed.test.name, it.proposed.proposal.span));
+    decisions
+}
+
+/// Whether the result is of a case that should have run, but never got as far as its outputs.
+fn gave_no_values(result: &TestResult) -> bool {
+    let failed_to_build = result.whole_file && result.status != Status::Skip;
+    failed_to_build || result.observed.unwrap_or(result.status) > Status::Fail
+}
+
+fn target_of(proposed: &Proposed) -> Target<'_> {
+    let Proposed { test, proposal, .. } = proposed;
+    match &proposal.file {
+        Some(file) => {
+            let path = test.folder().join(file);
+            Target::DataFile(path.canonicalize().unwrap_or(path))
+        }
+        None => Target::Header {
+            file: &test.name,
+            span: proposal.span,
+        },
+    }
+}
+
+fn decide<'a>(alike: &[&'a Proposed], doubts: &Doubts) -> Option<Decision<'a>> {
+    if !alike.iter().any(|it| it.is_selected) {
+        return None;
+    }
+    let proposed = *alike.iter().find(|it| it.proposal.change != Change::None)?;
+    let refused = alike.iter().find_map(|it| match &it.proposal.change {
+        Change::Refused(reason) => Some(reason.as_str()),
+        _ => None,
+    });
+    let doubt = |it: &&Proposed| doubts.about(&it.test.name, it.case);
+    let mut refusal = refused.or_else(|| alike.iter().find_map(doubt));
+    let differs = |it: &&Proposed| it.proposal.change != proposed.proposal.change;
+    if refusal.is_none() && alike.iter().any(differs) {
+        refusal = Some("its variants, sizes or devices disagree on the values");
+    }
+    Some(Decision {
+        proposed,
+        refusal: refusal.map(String::from),
+        checks_nothing: alike.iter().all(|it| it.proposal.checks_nothing),
+    })
+}

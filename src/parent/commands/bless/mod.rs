@@ -1,0 +1,112 @@
+//! Writes what kernels produced into their tests.
+//!
+//! Blessing replaces only expectations that were read and found wrong. When in doubt, it leaves a
+//! file as it is and says why.
+
+mod decision;
+mod editor;
+mod protected;
+mod sharers;
+
+use crate::common::model::TestSource;
+use crate::parent::config::Settings;
+use crate::parent::devices::Device;
+use crate::parent::session::Finished;
+use crate::parent::suite::{self, Suite, UsedFile};
+use decision::{Decision, Doubts};
+use editor::Editor;
+use kernlit_parser::Source;
+use protected::Protected;
+use sharers::Sharers;
+
+const CHECKS_NOTHING: &str = "the kernel left every output as the test gave it, so the blessed \
+    test checks nothing. Give it inputs and sizes on which it does some work, or write `unchanged`";
+
+/// What was done about one expectation.
+pub struct Note {
+    pub is_written: bool,
+    pub text: String,
+    /// Why what was written makes a weak test.
+    pub warning: Option<String>,
+}
+
+pub fn apply(
+    finished: &Finished,
+    suite: &Suite,
+    devices: &[Device],
+    settings: &Settings,
+) -> Vec<Note> {
+    let judge = |device: &Device| settings.expectations.on(&device.facts);
+    let judges: Vec<_> = devices.iter().map(judge).collect();
+    let doubts = Doubts::of(&finished.run, suite, &judges);
+    let mut decisions = decision::decide_all(&finished.proposals, &doubts);
+
+    let used = files_in_use(&decisions, suite, settings);
+    let sharers = Sharers::among(&used, suite);
+    for decision in decisions.iter_mut().filter(|it| it.refusal.is_none()) {
+        decision.refusal = sharers.objection(decision.proposed, &doubts);
+    }
+    let protected = Protected::among(used);
+
+    let mut notes = Vec::new();
+    for of_file in decisions.chunk_by(|a, b| a.proposed.test.name == b.proposed.test.name) {
+        notes.extend(apply_to_file(
+            &of_file[0].proposed.test,
+            of_file,
+            &protected,
+        ));
+    }
+    notes
+}
+
+/// What tests depend on. If a data file is to change, that includes the tests outside this run.
+fn files_in_use(decisions: &[Decision], suite: &Suite, settings: &Settings) -> Vec<UsedFile> {
+    let mut folders = Vec::new();
+    for Decision { proposed, .. } in decisions {
+        if proposed.proposal.file.is_some() {
+            folders.push(proposed.test.folder().to_owned());
+        }
+    }
+    folders.sort();
+    folders.dedup();
+    let mut used = suite::used_by(&suite.mentions);
+    if !folders.is_empty() {
+        used.extend(suite::used_by_any_test(settings, &folders));
+    }
+    used
+}
+
+fn apply_to_file(test: &TestSource, decisions: &[Decision], protected: &Protected) -> Vec<Note> {
+    let Ok(source) = Source::decode(&test.bytes) else {
+        return Vec::new();
+    };
+    let mut editor = Editor::new(test, &source, protected);
+    let mut outcomes = Vec::new();
+    for decision in decisions {
+        outcomes.push(match &decision.refusal {
+            Some(reason) => Err(reason.clone()),
+            None => editor.make(&decision.proposed.proposal),
+        });
+    }
+    let saved = editor.save();
+
+    let mut notes = Vec::new();
+    for (decision, mut outcome) in decisions.iter().zip(outcomes) {
+        let proposal = &decision.proposed.proposal;
+        if outcome.is_ok()
+            && proposal.file.is_none()
+            && let Err(reason) = &saved
+        {
+            outcome = Err(reason.clone());
+        }
+        let line = source.line(proposal.span.start as usize);
+        let (Ok(words) | Err(words)) = &outcome;
+        notes.push(Note {
+            is_written: outcome.is_ok(),
+            text: format!("{}:{line}: {words}", test.name),
+            warning: (outcome.is_ok() && decision.checks_nothing)
+                .then(|| format!("{}:{line}: {CHECKS_NOTHING}", test.name)),
+        });
+    }
+    notes
+}

@@ -1,0 +1,109 @@
+//! Finds the cases that expect the same data file as one that is to be blessed.
+//!
+//! The file is their expectation too, so each of them must have run and must be free of doubt.
+
+use super::decision::Doubts;
+use crate::common::model::TestSource;
+use crate::common::sys::FileId;
+use crate::parent::session::Proposed;
+use crate::parent::suite::dependencies::Role;
+use crate::parent::suite::{Suite, UsedFile};
+use kernlit_parser::{Case, Data, Direction};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+/// A test file that is in the run, with the numbers of its cases that are.
+struct Taken<'a> {
+    test: &'a TestSource,
+    cases: HashSet<u32>,
+}
+
+/// A case that expects a data file.
+struct Sharer<'a> {
+    test: &'a str,
+    case: u32,
+    is_taken: bool,
+    is_meant_to_differ: bool,
+}
+
+#[derive(Default)]
+pub struct Sharers<'a> {
+    /// The cases of the run's test files, by the data file that they expect.
+    cases: HashMap<FileId, Vec<Sharer<'a>>>,
+    /// For a data file, one test outside the run that expects it.
+    outside: HashMap<FileId, String>,
+}
+
+impl<'a> Sharers<'a> {
+    pub fn among(used: &[UsedFile], suite: &'a Suite) -> Self {
+        let mut taken = HashMap::new();
+        for job in &suite.jobs {
+            let entry = taken.entry(job.test.name.as_str()).or_insert(Taken {
+                test: &job.test,
+                cases: HashSet::new(),
+            });
+            entry.cases.extend(job.cases.iter().map(|it| it.number));
+        }
+        let mut sharers = Sharers::default();
+        let mut inside = BTreeSet::new();
+        for UsedFile { file, test } in used.iter().filter(|it| it.file.role == Role::Expected) {
+            if taken.contains_key(test.as_str()) {
+                inside.insert(test.as_str());
+            } else if let Some(id) = FileId::of(&file.path) {
+                sharers.outside.entry(id).or_insert_with(|| test.clone());
+            }
+        }
+        for name in inside {
+            sharers.add_cases(&taken[name]);
+        }
+        sharers
+    }
+
+    fn add_cases(&mut self, taken: &Taken<'a>) {
+        let Ok(parsed) = taken.test.parse() else {
+            return;
+        };
+        for case in parsed.file.variants.iter().flat_map(|it| &it.cases) {
+            for id in expected_files(taken.test, case) {
+                self.cases.entry(id).or_default().push(Sharer {
+                    test: &taken.test.name,
+                    case: case.number,
+                    is_taken: taken.cases.contains(&case.number),
+                    is_meant_to_differ: case.settings.expect_test_fail,
+                });
+            }
+        }
+    }
+
+    /// Why the data file of `proposed` must stay as it is, for the sake of another case.
+    pub fn objection(&self, proposed: &Proposed, doubts: &Doubts) -> Option<String> {
+        const NOT_RUN: &str = "it is not in this run; bless them together";
+        let file = proposed.proposal.file.as_ref()?;
+        let id = FileId::of(&proposed.test.folder().join(file))?;
+        if let Some(test) = self.outside.get(&id) {
+            return Some(format!("{test} expects {file} too, and {NOT_RUN}"));
+        }
+        self.cases.get(&id)?.iter().find_map(|sharer| {
+            let Sharer { test, case, .. } = *sharer;
+            let reason = if sharer.is_meant_to_differ {
+                "it has `expect_test_fail`"
+            } else if sharer.is_taken {
+                doubts.about(test, case)?
+            } else {
+                NOT_RUN
+            };
+            Some(format!(
+                "case {case} of {test} expects {file} too, and {reason}"
+            ))
+        })
+    }
+}
+
+fn expected_files(test: &TestSource, case: &Case) -> Vec<FileId> {
+    let mut ids = Vec::new();
+    for contents in case.contents(Direction::Out) {
+        if let Data::File(path) = &contents.data {
+            ids.extend(FileId::of(&test.folder().join(path)));
+        }
+    }
+    ids
+}

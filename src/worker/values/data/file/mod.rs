@@ -1,0 +1,247 @@
+//! Reads and writes data files, which hold numbers as text, NumPy's arrays, or raw bytes.
+//!
+//! A file must have exactly the type and the length that the test declares. Values are never cut or
+//! padded, and the size is checked before any memory is taken for the array.
+
+mod npy;
+mod number;
+mod table;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use crate::common::sys::files;
+use crate::worker::values::array::{Array, Layout};
+use kernlit_reports::text::counted;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::Path;
+use table::Separator;
+use text::{TextError, TextFile};
+
+/// How the small file starts that Git LFS leaves in place of one that it has not fetched.
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+
+/// Why a data file cannot be read or written. A `shape` is a type and a length, as in `int[4]`.
+#[derive(Debug, thiserror::Error)]
+pub enum DataFileError {
+    #[error("cannot read this data file: {0}")]
+    Unreadable(#[from] io::Error),
+    #[error("this is no .npy file, or it is damaged: {0}")]
+    NotNpy(String),
+    #[error("the file has {found} bytes of data, but {shape} takes {wanted}")]
+    WrongSize {
+        found: u64,
+        wanted: usize,
+        shape: String,
+    },
+    #[error("the file holds {found} values, but {shape} takes {wanted}")]
+    WrongLength {
+        found: u64,
+        wanted: usize,
+        shape: String,
+    },
+    #[error("the file's type is {found}, but {ty} needs {wanted}; convert it with NumPy's astype")]
+    WrongType {
+        found: String,
+        wanted: String,
+        ty: String,
+    },
+    #[error(
+        "{0} has fields of several types, so it needs a raw file; write one with NumPy's tofile"
+    )]
+    MixedStruct(String),
+    #[error("the file is a Git LFS pointer, and not the data; fetch that with `git lfs pull`")]
+    LfsPointer,
+    #[error(transparent)]
+    Text(#[from] TextError),
+    #[error(
+        "{0}. The file is read as numbers because of its extension; \
+         to use its bytes as they are, rename it to end in .bin"
+    )]
+    TextOrRaw(TextError),
+    #[error(
+        "the file has {found} bytes, but {shape} takes {wanted}; and read as numbers, {as_numbers}"
+    )]
+    NeitherCharactersNorNumbers {
+        found: usize,
+        wanted: usize,
+        shape: String,
+        as_numbers: TextError,
+    },
+    #[error(
+        "the file fits {shape} as characters, but it reads as {}; for numbers, give one for each \
+         value and end the line, and for characters, rename it to end in .bin",
+        counted(*.numbers, "number")
+    )]
+    CharactersOrNumbers { shape: String, numbers: usize },
+    #[error("the new values would not be read back as they are")]
+    NotReadBack,
+    #[error("with the new values it could not be read again: {0}")]
+    WouldBeUnreadable(Box<DataFileError>),
+    #[error("it cannot be read as it is, so it is kept; delete it to have it made anew: {0}")]
+    Kept(Box<DataFileError>),
+}
+
+/// What a file's extension says that it holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Format {
+    Npy,
+    /// Numbers, with the separator that is usual for the extension.
+    Text(Separator),
+    Raw,
+}
+
+impl Format {
+    fn of(path: &Path) -> Self {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        match extension.to_str() {
+            Some("npy") => Format::Npy,
+            Some("csv") => Format::Text(Separator::Comma),
+            Some("tsv") => Format::Text(Separator::Tab),
+            Some("txt") => Format::Text(Separator::Space),
+            _ => Format::Raw,
+        }
+    }
+}
+
+/// Whether `path` has the extension of a file with numbers as text.
+pub fn is_text(path: &Path) -> bool {
+    matches!(Format::of(path), Format::Text(_))
+}
+
+/// Reads `length` elements from the file at `path`, whose extension tells its format.
+pub fn read_file(path: &Path, layout: Layout, length: usize) -> Result<Array, DataFileError> {
+    let mut file = files::open(path)?;
+    if is_lfs_pointer(&mut file)? {
+        return Err(DataFileError::LfsPointer);
+    }
+    let shape = shape_of(&layout, length);
+    match Format::of(path) {
+        Format::Npy => npy::read(&mut file, layout, length, shape),
+        Format::Raw => {
+            let bytes = read_rest(&mut file, layout.size * length, shape)?;
+            Ok(Array { layout, bytes })
+        }
+        Format::Text(usual) => read_text(files::read(path)?, usual, layout, length),
+    }
+}
+
+fn shape_of(layout: &Layout, length: usize) -> String {
+    format!("{}[{length}]", layout.ty)
+}
+
+/// Reads the `bytes` of a text file as numbers, unless they are just what a string's buffer takes.
+fn read_text(
+    bytes: Vec<u8>,
+    usual: Separator,
+    layout: Layout,
+    length: usize,
+) -> Result<Array, DataFileError> {
+    let shape = shape_of(&layout, length);
+    let (found, wanted) = (bytes.len(), layout.size * length);
+    let text = TextFile::parse(&bytes, usual);
+    if found == wanted && holds_characters(&layout) {
+        // Too few numbers may have the right size by chance.
+        return match text.map(|text| text.count_if_all_numbers()) {
+            Ok(Some(numbers @ 1..)) => Err(DataFileError::CharactersOrNumbers { shape, numbers }),
+            _ => Ok(Array { layout, bytes }),
+        };
+    }
+    match text.and_then(|text| text.array(&layout, length)) {
+        Ok(array) => Ok(array),
+        Err(problem @ TextError::WrongCount { found: 1.., .. }) => Err(problem.into()),
+        Err(problem) if found == wanted => Err(DataFileError::TextOrRaw(problem)),
+        Err(as_numbers) if holds_characters(&layout) => {
+            Err(DataFileError::NeitherCharactersNorNumbers {
+                found,
+                wanted,
+                shape,
+                as_numbers,
+            })
+        }
+        Err(problem) => Err(problem.into()),
+    }
+}
+
+fn is_lfs_pointer(file: &mut File) -> io::Result<bool> {
+    let mut start = Vec::new();
+    let length = LFS_POINTER.len() as u64;
+    file.by_ref().take(length).read_to_end(&mut start)?;
+    file.rewind()?;
+    Ok(start == LFS_POINTER)
+}
+
+/// Whether all components are `char` or `uchar`.
+fn holds_characters(layout: &Layout) -> bool {
+    layout.scalars().all(|scalar| scalar.size() == 1)
+}
+
+/// Reads the rest of `file`, which must be exactly `wanted` bytes.
+fn read_rest(file: &mut File, wanted: usize, shape: String) -> Result<Vec<u8>, DataFileError> {
+    let file_size = file.metadata()?.len();
+    let found = file_size.saturating_sub(file.stream_position()?);
+    if found != wanted as u64 {
+        return Err(DataFileError::WrongSize {
+            found,
+            wanted,
+            shape,
+        });
+    }
+    let mut bytes = vec![0; wanted];
+    file.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// What the file at `path` must hold to be read back as `array`, in the form that it has now.
+///
+/// A file that cannot be read as such an array is an error, since nobody knows what it holds.
+pub fn file_bytes(path: &Path, array: &Array) -> Result<Vec<u8>, DataFileError> {
+    let is_new = has_nothing_to_lose(path);
+    if !is_new {
+        read_file(path, array.layout.clone(), array.length())
+            .map_err(|problem| DataFileError::Kept(problem.into()))?;
+    }
+    match Format::of(path) {
+        Format::Npy => npy::bytes(path, array),
+        Format::Raw => Ok(raw_bytes(array)),
+        Format::Text(usual) if is_new => checked(text::new_file(array, usual), usual, array),
+        Format::Text(usual) => {
+            let old = files::read(path)?;
+            let new = if old.len() == array.bytes.len() && holds_characters(&array.layout) {
+                raw_bytes(array)
+            } else {
+                TextFile::parse(&old, usual)?.with_values(array)?
+            };
+            checked(new, usual, array)
+        }
+    }
+}
+
+/// Gives `text` back if it reads as `array`. It may have grown past the limit on size, or have lost
+/// the one number that showed its decimal mark.
+fn checked(text: Vec<u8>, usual: Separator, array: &Array) -> Result<Vec<u8>, DataFileError> {
+    let read = read_text(text.clone(), usual, array.layout.clone(), array.length());
+    match read {
+        Ok(read) if read.bytes == raw_bytes(array) => Ok(text),
+        Ok(_) => Err(DataFileError::NotReadBack),
+        Err(problem) => Err(DataFileError::WouldBeUnreadable(problem.into())),
+    }
+}
+
+/// Whether the file is absent or empty. A link that leads nowhere stands for data that is missing.
+fn has_nothing_to_lose(path: &Path) -> bool {
+    match path.symlink_metadata() {
+        Ok(_) => path
+            .metadata()
+            .is_ok_and(|it| it.is_file() && it.len() == 0),
+        Err(error) => error.kind() == io::ErrorKind::NotFound,
+    }
+}
+
+fn raw_bytes(array: &Array) -> Vec<u8> {
+    // Padding holds whatever the kernel left there, which would make equal results differ.
+    let mut clean = Array::zeros(array.layout.clone(), array.length());
+    clean.fill(|index, _| array.get(index).bits);
+    clean.bytes
+}

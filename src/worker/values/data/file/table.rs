@@ -1,0 +1,132 @@
+//! Finds where the values of a text data file stand.
+//!
+//! A *cell* is the place of one value, without its quotes. Headings and comments have no cells.
+
+use super::number;
+use super::text::TextError;
+use kernlit_parser::{Source, Span};
+
+const LINE_ENDS: [char; 2] = ['\r', '\n'];
+
+/// What stands between two values of one line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Separator {
+    Comma,
+    Semicolon,
+    Tab,
+    /// Any number of spaces and tabs.
+    Space,
+}
+
+impl Separator {
+    /// The one that `body` uses. `usual` is that of the file's extension.
+    fn of(body: &str, usual: Separator) -> Self {
+        let lines = || body.split(LINE_ENDS).map(str::trim);
+        if body.contains(';') {
+            Separator::Semicolon
+        } else if !body.contains(',') {
+            Separator::Space
+        } else if usual == Separator::Tab
+            || (lines().any(|line| line.contains('\t')) && !body.contains(",\t"))
+        {
+            Separator::Tab
+        } else {
+            Separator::Comma
+        }
+    }
+
+    pub fn byte(self) -> u8 {
+        match self {
+            Separator::Comma => b',',
+            Separator::Semicolon => b';',
+            Separator::Tab => b'\t',
+            Separator::Space => b' ',
+        }
+    }
+}
+
+pub struct Table {
+    pub separator: Separator,
+    /// Line by line.
+    pub cells: Vec<Span>,
+}
+
+impl Table {
+    pub fn of(source: &Source, usual: Separator) -> Result<Self, TextError> {
+        let body = only_data(source.text());
+        let separator = Separator::of(&body, usual);
+        let mut reader = csv::ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(separator.byte())
+            .from_reader(body.as_bytes());
+        let mut cells = Vec::new();
+        let mut record = csv::StringRecord::new();
+        // The reader does not say where a field stands, so each is found after the one before it.
+        let mut at = 0;
+        while reader.read_record(&mut record)? {
+            let end = reader.position().byte() as usize;
+            for word in words(&record, separator) {
+                let rest = body.get(at..end).unwrap_or_default();
+                let line = || source.line(at + rest.len() - rest.trim_start().len());
+                if word.is_empty() {
+                    return Err(TextError::EmptyCell { line: line() });
+                }
+                let Some(offset) = rest.find(word) else {
+                    return Err(TextError::StrayQuote { line: line() });
+                };
+                at += offset + word.len();
+                cells.push(Span::new(at - word.len(), at));
+            }
+            at = end;
+        }
+        Ok(Table { separator, cells })
+    }
+}
+
+/// `text` with a line end for each byte of its comments and headings, so that no offset changes.
+fn only_data(text: &str) -> String {
+    let mut body = String::with_capacity(text.len());
+    let mut has_begun = false;
+    for line in text.split_inclusive(LINE_ENDS) {
+        let is_comment = is_comment(line);
+        has_begun = has_begun || (!is_comment && has_a_value(line));
+        if has_begun && !is_comment {
+            body += line;
+        } else {
+            body.extend(std::iter::repeat_n('\n', line.len()));
+        }
+    }
+    body
+}
+
+/// The `#` must stand alone, because spreadsheets write errors such as `#N/A` in place of values.
+fn is_comment(line: &str) -> bool {
+    line.split_whitespace().next() == Some("#")
+}
+
+fn has_a_value(line: &str) -> bool {
+    line.split([',', ';', '\t']).any(number::is_meant)
+}
+
+/// The text of each value of a row. An empty one is a value that is missing.
+fn words(record: &csv::StringRecord, separator: Separator) -> Vec<&str> {
+    let mut words: Vec<&str> = match separator {
+        Separator::Space => record
+            .iter()
+            .flat_map(str::split_ascii_whitespace)
+            .collect(),
+        _ => record.iter().collect(),
+    };
+    for word in &mut words {
+        // The reader sees a quote only if no space stands before it.
+        let bare = word.trim();
+        let inside = bare.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
+        *word = inside.unwrap_or(bare);
+    }
+    // Spreadsheets fill short rows up with empty cells.
+    while words.last() == Some(&"") {
+        words.pop();
+    }
+    words
+}
