@@ -82,8 +82,9 @@ fn no_name_is_one_of_jenkins_own_pages() {
 }
 
 #[test]
-fn a_long_build_log_is_given_in_full_once() {
-    let project = Project::new();
+fn a_long_build_log_is_given_in_full_once(intel: Intel) {
+    // PoCL leaves the warnings out of the log of a build that succeeds.
+    let project = Project::on(&[&intel]);
     let long = "y".repeat(3000);
     let refused = format!("int f() {{ return {long}; }}");
     let warned = format!("#warning {long}");

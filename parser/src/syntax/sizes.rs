@@ -205,7 +205,7 @@ fn refuse_leading_zero(sizes: &Sizes) -> Parsed<()> {
 fn standalone<T>(text: &str, read: fn(&mut Cursor) -> Parsed<T>) -> Parsed<T> {
     let origin = Origin::default();
     let mut cursor = Cursor::new(text, &origin);
-    thousands::check_standalone(&cursor)?;
+    thousands::refuse_in_sizes(&cursor)?;
     let value = read(&mut cursor)?;
     cursor.finish(&[])?;
     Ok(value)

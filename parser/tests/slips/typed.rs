@@ -40,8 +40,6 @@ fn the_digits_tell_a_size_from_a_list_of_sizes() {
     let size = "[test]\nCHECK\nglobal_size: %";
     for (slip, twin) in [
         ("1,048,576", "1, 48, 576"),
-        ("65,536", "16,128"),
-        ("262,144", "256,256"),
         ("1 024", "1 24"),
         ("1, 024", "1, 24"),
         ("10\u{202f}000", "010 010"),
@@ -51,8 +49,14 @@ fn the_digits_tell_a_size_from_a_list_of_sizes() {
         assert!(parse_global_size(slip).is_err() && parse_local_size(slip).is_err());
         assert!(parse_global_size(twin).is_ok() && parse_local_size(twin).is_ok());
     }
-    assert_warns(ThousandsSeparator, size, "1,500", "1, 500");
-    assert!(parse_global_size("1,500").is_err());
+    for (slip, twin) in [
+        ("1,500", "1, 500"),
+        ("32,768", "16,128"),
+        ("262,144", "256,256"),
+    ] {
+        assert_warns(ThousandsSeparator, size, slip, twin);
+        assert!(parse_global_size(slip).is_ok());
+    }
     assert!(parse_local_size("sweep 96,192").is_ok());
 }
 

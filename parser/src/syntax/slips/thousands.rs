@@ -13,13 +13,12 @@ use crate::syntax::lines::Entry;
 /// The word that says what kind of data an argument has stands among this many.
 const WORDS_BEFORE_DATA: usize = 20;
 
-/// Why digits in groups of three seem to be one number, from the weakest sign to the strongest.
+/// How surely digits in groups of three are one number.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Sign {
-    /// A short first group is followed by one that is no power of two, as in `1,500`.
-    Uneven,
-    /// The whole is a power of two, as `65,536` is.
-    PowerOfTwo,
+    /// The whole is a power of two, as `32,768` is, or a short first group is followed by one that
+    /// is none, as in `1,500`. Both are sound lists too, so they must keep working.
+    Likely,
     /// A group starts with 0, as in `1,024`. By itself it would be octal.
     LeadingZero,
 }
@@ -30,13 +29,13 @@ pub(super) fn check(entry: &Entry, collector: &mut Collector) -> Parsed<()> {
     let value = cursor.rest();
     let of_any_length = match keys::find(entry.key) {
         Some(Handler::Launch(_)) => {
-            refuse_in_sizes(&cursor, Sign::PowerOfTwo)?;
+            refuse_in_sizes(&cursor)?;
             value
         }
         Some(Handler::Matrix(_)) => value,
         Some(Handler::Argument(_) | Handler::Declaration(_)) => {
             let numbers = without_text(value);
-            refuse(&cursor, numbers, Sign::LeadingZero)?;
+            refuse(&cursor, numbers)?;
             let repeat = word_offset(numbers, &["repeat"]);
             &numbers[repeat.unwrap_or(numbers.len())..]
         }
@@ -47,7 +46,7 @@ pub(super) fn check(entry: &Entry, collector: &mut Collector) -> Parsed<()> {
         return Ok(());
     }
     refuse_in_list(&cursor, of_any_length)?;
-    if let Some(number) = find(of_any_length, Sign::Uneven) {
+    if let Some(number) = find(of_any_length, Sign::Likely) {
         let message = format!("`{number}` is read as several numbers");
         let warning = Diagnostic::new(cursor.span_of(number), message).help(advice(number));
         collector.warn_of(WarningKind::ThousandsSeparator, warning);
@@ -55,21 +54,10 @@ pub(super) fn check(entry: &Entry, collector: &mut Collector) -> Parsed<()> {
     Ok(())
 }
 
-/// Checks a size that stands outside a file. No warning can be given there, so a doubt refuses it,
-/// except in a sweep, which is a list by nature.
-pub(crate) fn check_standalone(cursor: &Cursor) -> Parsed<()> {
-    let least = if cursor.at_keyword("sweep") {
-        Sign::PowerOfTwo
-    } else {
-        Sign::Uneven
-    };
-    refuse_in_sizes(cursor, least)
-}
-
 /// Sizes stand apart by spaces too, so this also refuses `1 024`.
-fn refuse_in_sizes(cursor: &Cursor, least: Sign) -> Parsed<()> {
+pub(crate) fn refuse_in_sizes(cursor: &Cursor) -> Parsed<()> {
     let text = cursor.rest();
-    refuse(cursor, text, least)?;
+    refuse(cursor, text)?;
     let is_gap = |gap: &str| gap.chars().all(|c| c == ',' || c.is_whitespace());
     let first = padded_pairs(text, is_gap).next();
     first.map_or(Ok(()), |pair| Err(ambiguous(cursor, pair)))
@@ -77,7 +65,7 @@ fn refuse_in_sizes(cursor: &Cursor, least: Sign) -> Parsed<()> {
 
 /// Commas may stand both between and within the numbers of a list, as in `512,1,024`.
 fn refuse_in_list(cursor: &Cursor, list: &str) -> Parsed<()> {
-    refuse(cursor, list, Sign::PowerOfTwo)?;
+    refuse(cursor, list)?;
     let first = padded_pairs(list, |gap| gap == ",").find(|pair| starts_a_number(list, pair));
     first.map_or(Ok(()), |pair| Err(ambiguous(cursor, pair)))
 }
@@ -108,8 +96,8 @@ fn word_offset(value: &str, keywords: &[&str]) -> Option<usize> {
 }
 
 /// `text` is a part of the cursor's value.
-fn refuse(cursor: &Cursor, text: &str, least: Sign) -> Parsed<()> {
-    find(text, least).map_or(Ok(()), |number| Err(ambiguous(cursor, number)))
+fn refuse(cursor: &Cursor, text: &str) -> Parsed<()> {
+    find(text, Sign::LeadingZero).map_or(Ok(()), |number| Err(ambiguous(cursor, number)))
 }
 
 fn ambiguous(cursor: &Cursor, number: &str) -> Diagnostic {
@@ -167,11 +155,11 @@ fn sign_of(run: &str) -> Option<Sign> {
         if group.starts_with('0') {
             sign = Some(Sign::LeadingZero);
         } else if first.len() < 3 && !value.is_power_of_two() {
-            sign = sign.max(Some(Sign::Uneven));
+            sign = sign.max(Some(Sign::Likely));
         }
     }
     if whole > 1000 && whole.is_power_of_two() {
-        sign = sign.max(Some(Sign::PowerOfTwo));
+        sign = sign.max(Some(Sign::Likely));
     }
     sign
 }

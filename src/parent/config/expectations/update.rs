@@ -20,13 +20,8 @@ struct Seen {
 }
 
 impl Baseline {
-    /// What failed in a run, whether expected or not. A flake is left out, since it may pass next.
-    pub fn of_run(run: &Run) -> Self {
-        Baseline::default().updated_by(run)
-    }
-
     /// This baseline with the lines of the tests in `run` brought up to date. All other lines stay
-    /// where they are, and new failures come last.
+    /// where they are, and new failures come last. A flake is left out, since it may pass next.
     pub fn updated_by(&self, run: &Run) -> Baseline {
         let tests = seen_in(run);
         let mut by_name: HashMap<&String, Vec<&Seen>> = HashMap::new();
