@@ -49,6 +49,9 @@ pub struct Run {
     /// What a shard must have in common with the other shards. An older report has none.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fingerprint: Option<Fingerprint>,
+    /// Whether `kernlit report` made it from other reports, so that it can be made again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_merged: bool,
 }
 
 impl Run {

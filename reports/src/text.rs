@@ -81,3 +81,13 @@ pub fn indented(text: &str, spaces: usize) -> String {
     }
     lines
 }
+
+/// A list with up to `most` of `all`, which says how many more there are. An empty one is `none`.
+pub fn first_few(all: &[impl ToString], most: usize) -> String {
+    let named: Vec<String> = all.iter().take(most).map(ToString::to_string).collect();
+    match all.len() - named.len() {
+        _ if all.is_empty() => "none".into(),
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}

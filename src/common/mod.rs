@@ -3,6 +3,7 @@
 //! Nothing here imports `parent` or `worker`, and nothing here calls OpenCL.
 
 pub mod digest;
+pub mod include_options;
 pub mod model;
 pub mod parallel;
 pub mod quirks;

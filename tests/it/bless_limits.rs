@@ -45,11 +45,13 @@ fn a_known_failure_keeps_its_expectation() {
         .write("a.cl", expecting("2"))
         .write("fail.csv", "a.cl::t,Fail\n")
         .write("crash.csv", "a.cl::t,Crash\n")
+        .write("missing.csv", "a.cl::t,Missing\n")
         .write("flakes.txt", "a.cl::t\n")
         .write("known.toml", "[[override]]\nexpect = 'fail'");
     for flags in [
         "--baseline fail.csv",
         "--baseline crash.csv",
+        "--baseline missing.csv",
         "--config known.toml",
     ] {
         assert_kept(&project, &format!("a.cl {flags}"), "a.cl", "known failure");
@@ -78,6 +80,8 @@ fn a_shared_expectation_changes_only_if_all_of_its_cases_agree() {
         .write("known.csv", "b.cl::t,Fail\n");
     assert_kept(&project, "a.cl", "d.bin", "b.cl expects d.bin too");
     assert_kept(&project, ". --baseline known.csv", "d.bin", "known failure");
+    project.write("skips", "b.cl");
+    assert_kept(&project, ". --skips skips", "d.bin", "it was skipped");
     assert_blessed(&project, ".", "d.bin", ONE);
 }
 
@@ -162,4 +166,13 @@ fn blessing_warns_if_the_kernel_changed_nothing() {
             assert_eq!(ran.text.contains("checks nothing"), is_idle, "{}", ran.text);
         }
     }
+}
+
+#[test]
+fn a_forgotten_variable_blesses_nothing() {
+    let project = Project::new().with_variable("KERNLIT_GWS", "1");
+    project.write("a.cl", expecting("2"));
+    let said = project.kernlit("run --bless a.cl");
+    said.expect(2, "unset that variable");
+    assert_eq!(project.read("a.cl"), expecting("2"));
 }

@@ -176,14 +176,19 @@ fn a_failure_to_link_is_an_expected_failure() {
 }
 
 #[test]
-fn an_include_that_is_saved_as_utf_16_is_no_expected_failure() {
+fn an_include_that_is_no_source_is_no_expected_failure() {
     let (project, source) = (Project::new(), "#include \"a.h\"");
     let text = format!("\u{feff}{STORE}");
     let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    project.write("a.h", bytes);
-    project
-        .run(MUST_FAIL, source, "")
-        .expect(&[(Fail, "save that file as UTF-8")]);
+    let pointer = b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n";
+    for contents in [&bytes, &bytes[2..], pointer] {
+        let ran = project.write("a.h", contents).run(MUST_FAIL, source, "");
+        ran.expect(&[(Fail, "cannot read an included file")]);
+    }
+    project.shell("rm a.h; ln -s a.h a.h");
+    let ran = project.run(MUST_FAIL, source, "");
+    ran.expect(&[(Fail, "does not meet `expect_build_fail`")]);
+    project.shell("rm a.h");
     project.write("a.h", format!("\u{feff}{UNDECLARED}\r\n"));
     project.run(MUST_FAIL, source, "").expect(&[(Pass, "")]);
 }

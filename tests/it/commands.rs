@@ -191,7 +191,7 @@ fn a_mistake_in_the_configuration_has_its_line_and_a_suggestion() {
             "[devices]\ndeny = [{ vendr = 'x' }]",
             "did you mean `vendor`?",
         ),
-        ("[devices]\ndeny = ['a/b']", "needs 6"),
+        ("[devices]\ndeny = ['a/b']", "needs 5 or 6"),
         ("[[override]]\nexpect = 'flakey'", "did you mean `flaky`?"),
         ("\n[device]", "did you mean `devices`?"),
         ("\n[run", "unclosed"),

@@ -20,7 +20,9 @@ fn no_output_replaces_an_input_however_its_path_is_spelt() {
     let project = Project::new();
     let header = "[test]\narg_out: 0 buffer int[1] file one.bin";
     project
-        .write("kernlit.toml", "run.paths = ['t']")
+        .write("kernlit.toml", "run.paths = ['t']\nrun.flakes = 'flaky'")
+        .write("flaky", "# none")
+        .write("t/two.csv", "2")
         .write("other.toml", "")
         .write("t/a.cl", moody(&[Good]))
         .write("t/uses.cl", test_file(header, "#include \"k.h\""))
@@ -36,6 +38,8 @@ fn no_output_replaces_an_input_however_its_path_is_spelt() {
             iconv -t utf-16 a.json > wide.json",
         )
         .expect(0, "");
+    let typo = "[test]\nglbal_size: 1\narg_in: 0 buffer int[1] file two.csv";
+    project.write("t/typo.cl", test_file(typo, STORE));
     let before = snapshot(&project);
     for (line, words) in [
         ("run --junit link", "name of a test"),
@@ -66,7 +70,12 @@ fn no_output_replaces_an_input_however_its_path_is_spelt() {
             "report --write-baseline a.json b.json",
             "the results of a run",
         ),
-        ("report --json shard.json b.json", "the results of a shard"),
+        ("report --json shard.json b.json", "the results of a run"),
+        ("report --json a.json b.json", "the results of a run"),
+        ("report --json a.json", "RUN.json"),
+        ("devices --json a.json", "the results of a run"),
+        ("report a.json --junit flaky", "a list of flakes"),
+        ("run t/a.cl --json t/two.csv", "t/typo.cl uses it"),
         ("report a.json --json ./a.json", "a run to merge"),
         ("report a.json --json a.json --oops", "--oops"),
         ("report a.json --junit t/k.h", "t/uses.cl uses it"),
@@ -129,4 +138,43 @@ fn a_link_a_pipe_and_an_open_stream_are_written_through() {
     assert!(project.read("third").starts_with("before\n{"));
     assert_contains(&project.read("new/file"), "<testsuites");
     assert_contains(&project.read("piped"), "</html>");
+}
+
+#[test]
+fn a_test_s_data_is_spared_outside_a_project_too() {
+    let project = Project::new();
+    let header = "[test]\narg_out: 0 buffer int[1] file e.csv";
+    project
+        .write("a.cl", moody(&[Good]))
+        .write("b.cl", test_file(header, STORE))
+        .write("e.csv", "1")
+        .kernlit("run a.cl --junit e.csv")
+        .expect(2, "b.cl uses it");
+}
+
+#[test]
+fn a_merge_replaces_an_earlier_merge_and_updates_the_configured_baseline() {
+    let project = Project::new();
+    project
+        .write("kernlit.toml", "run.baseline = 'known.csv'")
+        .write("a.cl", moody(&[Wrong]))
+        .write("known.csv", "# why\nb.cl::case 1,Fail\n")
+        .kernlit("run a.cl --json a.json");
+    for _ in 0..2 {
+        let merge = "report a.json --json all.json --write-baseline known.csv";
+        project.kernlit(merge).expect(1, "1 fail");
+    }
+    let updated = "# why\nb.cl::case 1,Fail\na.cl::case 1,Fail\n";
+    assert_eq!(project.read("known.csv"), updated);
+}
+
+#[test]
+fn every_report_that_a_wrong_command_line_names_gets_the_error() {
+    let project = Project::new();
+    project.write("a.cl", moody(&[Good]));
+    for line in ["--oops run a.cl --junit j", "run --junit j --junit k"] {
+        project.kernlit("run a.cl --junit j").expect(0, "");
+        project.kernlit(line).expect(2, "");
+        assert_contains(&project.read("j"), "<error");
+    }
 }

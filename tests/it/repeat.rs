@@ -40,7 +40,12 @@ fn it_neither_writes_nor_obeys_what_is_configured_for_whole_runs() {
     let run = kernlit_reports::json::read(&project.read("r.json")).unwrap();
     let command = &run.results[0].repeat;
     let said = project.shell(command);
-    assert!(!said.expect(1, "1 result: 0 pass, 1 fail").text.contains("journal"));
+    assert!(
+        !said
+            .expect(1, "1 result: 0 pass, 1 fail")
+            .text
+            .contains("journal")
+    );
     project.shell(&format!("rm a.cl; {command}")).expect(2, "");
     assert_eq!(outputs(), before);
 }

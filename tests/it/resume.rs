@@ -226,3 +226,51 @@ fn a_journal_s_digest_of_its_tests_is_that_of_the_first_release() {
         assert_contains(&project.read("journal"), &format!(r#""tests":"{digest}""#));
     }
 }
+
+#[test]
+fn an_include_counts_however_it_is_reached() {
+    let kernel = "#include \"v.h\"\nkernel void k(global int *o) { *o = VALUE; }";
+    let wide = format!("\u{feff}{kernel}");
+    let wide: Vec<u8> = wide.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let header = "[config]\nprogram_source_file: k.c\n[test]\narg_out: 0 buffer int[1] 1";
+    let project = Project::new().with_variable("POCL_EXTRA_BUILD_FLAGS", "-Iinc");
+    project
+        .write("a.cl", test_file(header, ""))
+        .write("k.c", wide);
+    for (value, status) in [(1, Pass), (2, Fail)] {
+        project.write("inc/v.h", format!("#define VALUE {value}"));
+        project.reported(RESUME).expect(&[(status, "")]);
+    }
+}
+
+#[test]
+fn a_result_is_not_kept_if_a_file_changed_while_the_run_went_on() {
+    let project = project_with_an_include();
+    project.write("0.cl", moody(&[Hang]));
+    project.write("value.h", "#define VALUE 2");
+    let line = format!("{RESUME} -j 1 --timeout 5s");
+    let mut running = project
+        .command(&line)
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    wait_until(|| project.path("journal").exists() && project.read("journal").contains("0.cl"));
+    project.write("value.h", "#define VALUE 1");
+    running.wait().unwrap();
+    let resumed = project.write("value.h", "#define VALUE 2").reported(&line);
+    assert_eq!(resumed.statuses(), [Timeout, Fail, Pass]);
+}
+
+#[test]
+fn shards_differ_if_a_file_that_a_macro_includes_has_changed() {
+    let project = project_with_an_include();
+    let kernel = "#define TEXT(x) #x\n#define NAME(x) TEXT(x.h)\n#include NAME(value)\n\
+                  kernel void k(global int *o) { *o = VALUE; }";
+    project.write("k.h", kernel);
+    project.kernlit("run . --shard 1/2 --json 1.json");
+    project.write("value.h", "#define VALUE 2");
+    project.kernlit("run . --shard 2/2 --json 2.json");
+    project
+        .kernlit("report 1.json 2.json")
+        .expect(2, "out of date");
+}

@@ -139,9 +139,14 @@ fn assert_unset_local_memory_is_caught(project: &Project, words: &str) {
     }
 }
 
+/// With one thread the fill reaches the kernel's memory however busy the machine is.
+fn on_one_thread(rusticl: &Rusticl) -> Project {
+    Project::on(&[rusticl]).with_variable("LP_NUM_THREADS", "1")
+}
+
 #[test]
 fn local_memory_that_is_not_set_is_named(rusticl: Rusticl) {
-    let project = Project::on(&[&rusticl]);
+    let project = on_one_thread(&rusticl);
     assert_unset_local_memory_is_caught(&project, "reads local memory that it did not set");
 }
 
@@ -160,7 +165,7 @@ fn a_case_is_warned_of_if_its_local_memory_cannot_be_filled() {
     let source = "kernel void plain(global int *out) { *out = 1; }\n\
                   kernel void shared(global int *out) { volatile local int a[1]; *out = *a = 1; }";
     let ran = project.run(header, source, "-j 1 --deny-warnings");
-    ran.expect(&[(Fail, "CL_COMPILER_NOT_AVAILABLE"), (Pass, "")]);
+    ran.expect(&[(Error, "CL_COMPILER_NOT_AVAILABLE"), (Pass, "")]);
     assert_eq!(ran.run.results[0].warning_kinds, ["no-local-fill"]);
 }
 
@@ -172,7 +177,7 @@ fn local_memory_gets_both_ends_of_an_integer_s_range(rusticl: Rusticl) {
         let case = format!(
             "arg_in: best local int[1]\narg_in: value int {value}\narg_out: out buffer int[1] {value}"
         );
-        assert_caught(&Project::on(&[&rusticl]), &case, source, "local memory");
+        assert_caught(&on_one_thread(&rusticl), &case, source, "local memory");
     }
 }
 

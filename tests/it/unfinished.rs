@@ -33,7 +33,6 @@ fn a_command_that_fails_replaces_the_last_reports_with_its_error() {
         ("run --oops a.cl", 2, "unexpected argument"),
         ("run a.cl --shard 9/2", 2, "a shard is K/N"),
         ("selftest --device absent", 3, "absent"),
-        ("report absent.json", 2, "cannot read absent.json"),
     ] {
         project
             .kernlit(&format!("run a.cl {REPORTS}"))
@@ -43,6 +42,11 @@ fn a_command_that_fails_replaces_the_last_reports_with_its_error() {
             .expect(code, words);
         assert_all_carry_an_error(&project, words);
     }
+    let merge = format!("kernlit run a.cl --json a.json && kernlit report a.json {REPORTS}");
+    project.shell(&merge).expect(0, "");
+    let said = project.kernlit(&format!("report absent.json {REPORTS}"));
+    said.expect(2, "cannot read absent.json");
+    assert_all_carry_an_error(&project, "cannot read absent.json");
 }
 
 #[test]
@@ -150,4 +154,15 @@ fn a_folder_is_searched_once_however_many_links_lead_to_it() {
     project.shell(script).expect(0, "");
     let listed = project.write("n30/t.cl", moody(&[Good])).kernlit("list n0");
     assert_eq!(listed.text, format!("n0/{}t.cl::case 1\n", "a/".repeat(30)));
+}
+
+#[test]
+fn diff_does_not_take_a_shard_for_a_whole_run() {
+    let project = Project::new();
+    project.write("a.cl", moody(&[Good]));
+    project.kernlit("run a.cl --json all.json");
+    project.kernlit("run a.cl --shard 1/2 --json 1.json");
+    let said = project.kernlit("diff all.json 1.json");
+    said.expect(1, "merge the shards first");
+    project.kernlit("diff 1.json 1.json").expect(0, "");
 }

@@ -16,6 +16,11 @@ pub(crate) type Parsed<T> = Result<T, Diagnostic>;
 /// The quotes that people type, and those that editors make of them.
 pub(crate) const QUOTES: [char; 8] = ['"', '\'', '`', '“', '”', '„', '‘', '’'];
 
+/// Where `part`, which is a slice of `text`, starts in it.
+pub(crate) fn offset_in(text: &str, part: &str) -> usize {
+    part.as_ptr() as usize - text.as_ptr() as usize
+}
+
 /// Parses a name as C spells it, in ASCII.
 pub(crate) fn identifier(input: &str) -> IResult<&str, &str, ()> {
     let first = satisfy(|c| c.is_ascii_alphabetic() || c == '_');

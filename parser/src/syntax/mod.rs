@@ -32,6 +32,7 @@ mod sizes;
 mod slips;
 mod structs;
 mod targets;
+mod thousands;
 mod values;
 
 pub use file::parse;

@@ -54,9 +54,11 @@ impl Patterns {
 }
 
 fn compile(pattern: &str, subject: Subject, span: Span) -> Parsed<Regex> {
+    // Ignoring case would make a class such as `[^A-Z]` match less.
+    let has_negation = ["[^", "[:^", r"\P"].iter().any(|it| pattern.contains(it));
     let compiled = RegexBuilder::new(pattern)
         .multi_line(true)
-        .case_insensitive(subject == Subject::Name)
+        .case_insensitive(subject == Subject::Name && !has_negation)
         .size_limit(MAX_COMPILED_BYTES)
         .build();
     compiled.map_err(|error| {

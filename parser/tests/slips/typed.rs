@@ -109,3 +109,12 @@ fn a_requirement_that_no_device_can_meet_draws_a_warning() {
     let features = "[config]\nmatrix: F = fp64 fp16\nrequire_device_features: ${F} %";
     assert_warns(AlwaysSkipped, features, "cl_khr_fp64", "3d_image_writes");
 }
+
+#[test]
+fn letter_case_never_makes_a_pattern_miss_a_device() {
+    for pattern in ["PTHREAD", "'pthread'", "^[^A-Z]+-"] {
+        let file = header(&format!("[config]\ndevice_regex: {pattern}")).unwrap();
+        let regex = file.variants[0].config.device.device_regex.as_ref();
+        assert!(regex.unwrap().is_match("pthread-Xeon"), "{pattern}");
+    }
+}

@@ -1,7 +1,7 @@
 //! Sorts shards into the runs that they are parts of, and checks that each run's shards agree.
 
 use super::{MergeError, Part, Refusal};
-use crate::{Device, Run};
+use crate::{Device, Run, text};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What is amiss with shards that can be joined all the same.
@@ -110,10 +110,7 @@ fn difference(a: &Run, b: &Run) -> Option<String> {
         return Some("the test files, or the sources and data that they use".into());
     }
     if of_a.options != of_b.options {
-        let listed = |run: &Run| match run.options.as_slice() {
-            [] => "none".into(),
-            options => options.join(", "),
-        };
+        let listed = |run: &Run| text::first_few(&run.options, usize::MAX);
         let (of_a, of_b) = (listed(a), listed(b));
         return Some(format!("their options ({of_a}; against {of_b})"));
     }

@@ -15,7 +15,7 @@ pub enum BuildProblem {
     Accepted,
     /// It failed under `expect_build_fail`, but for want of the included file with this name.
     MissingInclude(String),
-    /// It failed under `expect_build_fail`, but because an included file is saved as UTF-16.
+    /// It failed under `expect_build_fail`, but because an included file cannot be read as source.
     UnreadableInclude,
     /// It failed under `expect_build_fail`, but because the driver cannot work here.
     DriverUnable(DriverFailure),

@@ -18,14 +18,21 @@ const BUILD_OPTION_VARIABLES: [&str; 6] = [
     "POCL_EXTRA_BUILD_FLAGS",
 ];
 
+/// Each of those that is set, with its value.
+fn set_variables() -> impl Iterator<Item = (&'static str, String)> {
+    BUILD_OPTION_VARIABLES.into_iter().filter_map(|name| {
+        let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
+        Some((name, value.to_string_lossy().into()))
+    })
+}
+
 /// The variables that change what is built, as `NAME=VALUE`, for each that is set.
 pub fn build_option_variables() -> Vec<String> {
-    let mut set = Vec::new();
-    for name in BUILD_OPTION_VARIABLES {
-        if let Some(value) = std::env::var_os(name).filter(|value| !value.is_empty()) {
-            let value = super::sys::shell_quoted(&value.to_string_lossy());
-            set.push(format!("{name}={value}"));
-        }
-    }
-    set
+    let shown = |(name, value): (_, String)| format!("{name}={}", super::sys::shell_quoted(&value));
+    set_variables().map(shown).collect()
+}
+
+/// The options that those variables may add to a build.
+pub fn added_build_options() -> String {
+    set_variables().map(|(_, value)| value + " ").collect()
 }

@@ -10,6 +10,9 @@ use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 use tempfile::NamedTempFile;
 
+/// How the small file starts that Git LFS leaves in place of one that it has not fetched.
+pub const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+
 /// No system follows a longer chain of symbolic links.
 const MAX_LINKS: usize = 64;
 

@@ -52,8 +52,14 @@ fn as_flags(options: &RunOptions) -> Vec<String> {
     if let Some(rounds) = running.rounds.filter(|it| *it != Rounds::default()) {
         add("--rounds", &rounds.count());
     }
+    if let Some(retries) = running.retries.filter(|it| *it > 0) {
+        add("--retries", &retries);
+    }
     for kind in &options.verdicts.allow {
         add("--allow", &kind.name());
+    }
+    if is_on(running.bless) {
+        flags.push("--bless".into());
     }
     if is_on(sizes.sweep) {
         flags.push("--sweep".into());

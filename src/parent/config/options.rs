@@ -8,6 +8,7 @@ use super::{AllowedWarning, IdPattern, ShardChoice};
 use crate::common::model::{GivenSize, Rounds, SimulatorChecks};
 use crate::parent::error::Error;
 use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
 use kernlit_parser::{LocalSize, Sizes};
 use serde::Deserialize;
 use std::mem::take;
@@ -227,7 +228,7 @@ options! {
         junit_file_attribute: Option<bool>,
         /// Put this in JUnit's names in place of the device's name, so that a dashboard keeps a
         /// test's history from one machine to the next
-        #[arg(long, value_name = "TEXT")]
+        #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
         junit_label: Option<String>,
         /// Write JSON
         #[arg(long, value_name = "FILE")]

@@ -60,8 +60,6 @@ pub struct Settings {
     pub paths: Vec<PathBuf>,
     /// Where all of the project's tests are.
     pub project_paths: Vec<PathBuf>,
-    /// Whether anything says where the tests are, so that `project_paths` is more than a guess.
-    pub is_project: bool,
     pub inputs: Vec<InputFile>,
     /// What changes the tests from outside their files, in words.
     pub changes: Vec<String>,
@@ -101,6 +99,11 @@ impl Settings {
         Settings::over_file(flags, config_path, file)
     }
 
+    /// For a command that runs no tests, but must spare the project's files.
+    pub fn of_project(config_path: Option<&Path>) -> Option<Self> {
+        Settings::resolve(RunOptions::default(), config_path).ok()
+    }
+
     /// For a command with tests of its own. What the file selects is about the project's tests.
     pub fn for_own_tests(flags: RunOptions, config_path: Option<&Path>) -> Result<Self, Error> {
         let mut file = ConfigFile::load(config_path, &working_folder()?)?;
@@ -133,9 +136,14 @@ impl Settings {
             return Err(Error::usage("--resume needs --journal FILE"));
         }
         let is_blessing = is_on(running.bless);
+        let stray = changes.iter().find(|it| it.contains("(from KERNLIT_"));
+        if let Some(change) = stray.filter(|_| is_blessing) {
+            return Err(Error::usage(format!(
+                "--bless would record what the kernels do with {change}; unset that variable"
+            )));
+        }
         let worker_mib = running.worker_memory.map_or(DEFAULT_WORKER_MIB, u64::from);
         Ok(Settings {
-            is_project: file.path.is_some() || !configured_paths.is_empty(),
             inputs: inputs(file.path.as_deref(), &options.verdicts),
             changes,
             paths: if options.select.paths.is_empty() {
@@ -187,16 +195,6 @@ impl Settings {
             working_folder: working_folder()?,
             root: file.root,
         })
-    }
-
-    /// The paths of this run and of the project, as far as they exist.
-    pub fn places_of_tests(&self) -> Vec<PathBuf> {
-        let mut paths = self.paths.clone();
-        if self.is_project {
-            paths.extend_from_slice(&self.project_paths);
-        }
-        paths.retain(|path| path.exists());
-        paths
     }
 }
 

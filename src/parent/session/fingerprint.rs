@@ -1,14 +1,13 @@
 //! Digests of all that decides a verdict. A stored result counts only while they are the same.
 //!
-//! Journals and shards store them. So a change in what goes into one costs users a run, though it
-//! can never make a wrong result count.
+//! Journals and shards store them, so a change in what goes into one costs users a run.
 
 use super::task::Task;
 use crate::common::digest::Digest;
 use crate::common::model::{DeviceFacts, Guards, UnsetLocalSize};
 use crate::common::quirks;
 use crate::parent::config::Settings;
-use crate::parent::suite::Suite;
+use crate::parent::suite::{Contents, Suite};
 use kernlit_reports::{Fingerprint, Status, TestResult};
 
 /// What all shards of a run must have in common.
@@ -23,15 +22,20 @@ pub fn of_shards(suite: &Suite, settings: &Settings) -> Fingerprint {
     let options = with_set(options, excludes.iter().map(ToString::to_string));
     let mut fingerprint = Fingerprint::default();
     fingerprint.files = contents.fold(Digest::default(), Digest::with).to_string();
+    if suite.contents.values().any(Contents::has_changed) {
+        let index = settings.selection.shard.map_or(0, |it| it.index);
+        fingerprint.files = format!("changed while shard {index} ran");
+    }
     fingerprint.options = options.to_string();
     fingerprint.lists = settings.expectations.digest().to_string();
     fingerprint
 }
 
 /// What all tasks on one device have in common. The size of global memory is left out, since a
-/// CPU's changes from one boot to the next.
+/// CPU's changes from one boot to the next. A later kernlit may check more.
 pub fn of_device(facts: &DeviceFacts, settings: &Settings) -> Digest {
     let mut digest = of_options(settings)
+        .with(env!("CARGO_PKG_VERSION"))
         .with(&facts.name)
         .with(&facts.platform)
         .with(&facts.driver_version)
@@ -100,4 +104,12 @@ pub fn of_result(task: Task, result: &TestResult) -> Digest {
         digest = digest.with(task.run.settings.retries.to_le_bytes());
     }
     digest
+}
+
+/// What a new result is stored with. If a file has changed under it, no later run matches that.
+pub fn of_new_result(task: Task, result: &TestResult) -> Digest {
+    match task.contents() {
+        Some(contents) if contents.has_changed() => Digest::default(),
+        _ => of_result(task, result),
+    }
 }

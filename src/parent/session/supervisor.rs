@@ -218,7 +218,7 @@ impl<'a> Supervisor<'a> {
         let mut result = task.result(observation, verdict, start.elapsed());
         // The journal holds what was observed, so that a resumed run judges by its own lists.
         let recorded = run.record(|| {
-            let fingerprint = fingerprint::of_result(task, &result);
+            let fingerprint = fingerprint::of_new_result(task, &result);
             Entry::Result(Stamped::new(result.clone().into(), fingerprint))
         });
         run.judge.judge(task.id, &mut result);

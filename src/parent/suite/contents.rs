@@ -6,19 +6,48 @@ use crate::common::digest::Digest;
 use crate::common::sys::files;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 /// Data files may be large, so they are read in pieces of this size.
 const PIECE_BYTES: u64 = 1 << 20;
 
 /// One test file, with the sources and data that it uses.
-#[derive(Clone, Copy)]
 pub struct Contents {
     /// It is the same on every machine.
     pub digest: Digest,
-    pub uses_other_files: bool,
     /// Whether a macro names an included file, so that `digest` may lack it.
     pub may_lack_some: bool,
+    /// The other files that it uses, as they were before they were read for the digest.
+    used: Vec<Seen>,
+}
+
+/// A file, with its size and the time of its last change if it exists.
+#[derive(Clone, PartialEq)]
+struct Seen {
+    path: PathBuf,
+    state: Option<(u64, Option<SystemTime>)>,
+}
+
+impl Seen {
+    fn now(path: &Path) -> Self {
+        let metadata = path.metadata().ok();
+        Seen {
+            path: path.into(),
+            state: metadata.map(|it| (it.len(), it.modified().ok())),
+        }
+    }
+}
+
+impl Contents {
+    pub fn uses_other_files(&self) -> bool {
+        !self.used.is_empty()
+    }
+
+    /// A worker reads the files later, so it may have seen others than the digest is of.
+    pub fn has_changed(&self) -> bool {
+        self.used.iter().any(|it| Seen::now(&it.path) != *it)
+    }
 }
 
 /// The contents of each file that has a job, by the file's number.
@@ -30,17 +59,20 @@ pub fn of_files(suite: &Suite) -> BTreeMap<usize, Contents> {
         all.entry(job.file_number).or_insert_with(|| {
             let used = scanner.dependencies(&suite.mentions[job.file_number]);
             let mut digest = Digest::default().with(&job.test.bytes);
+            let mut all_seen = Vec::new();
             for file in &used.files {
-                let of_file = known.entry(file.path.clone());
+                let entry = known.entry(file.path.clone());
+                let look = |path: &PathBuf| (Seen::now(path), digest_of(path).ok());
+                let (seen, of_file) = entry.or_insert_with_key(look);
                 // A file that cannot be read differs from every file that can.
-                let of_file = of_file.or_insert_with_key(|path| digest_of(path).ok());
                 let of_file = of_file.map(|it| it.to_string()).unwrap_or_default();
                 digest = digest.with(&file.name).with(of_file);
+                all_seen.push(seen.clone());
             }
             Contents {
                 digest,
-                uses_other_files: !used.files.is_empty(),
                 may_lack_some: used.may_lack_some,
+                used: all_seen,
             }
         });
     }

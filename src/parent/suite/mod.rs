@@ -19,7 +19,7 @@ use crate::parent::config::Settings;
 use crate::parent::error::Error;
 use dependencies::{Dependency, Mentions, Role, Scanner};
 use discover::{Found, Search};
-use kernlit_reports::text::counted;
+use kernlit_reports::text::{counted, first_few};
 use outline::FileOutline;
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
@@ -142,12 +142,11 @@ pub struct UsedFile {
     pub test: String,
 }
 
-/// What any test of the project or in `folders` depends on, whether this run takes it or not.
-pub fn used_by_any_test(settings: &Settings, folders: &[PathBuf]) -> Vec<UsedFile> {
+/// Every test of the project or in `folders`, whether this run takes it or not.
+pub fn all_tests(settings: &Settings, folders: &[PathBuf]) -> Vec<Found> {
     let mut paths = [&settings.paths, &settings.project_paths, folders].concat();
     paths.retain(|path| path.exists());
-    let found = discover::discover(&paths, &settings.root).unwrap_or_default();
-    used_by_found(found, settings)
+    discover::discover(&paths, &settings.root).unwrap_or_default()
 }
 
 /// What the tests among these files depend on.
@@ -196,11 +195,7 @@ fn without_tests(paths: &[PathBuf], files: &[FileOutline], origins: &[Vec<usize>
 }
 
 fn dangling_links(names: &[String]) -> Option<String> {
-    const MAX_NAMED: usize = 10;
-    let mut listed = names[..names.len().min(MAX_NAMED)].join(", ");
-    if names.len() > MAX_NAMED {
-        listed += &format!(" and {} more", names.len() - MAX_NAMED);
-    }
+    let listed = first_few(names, 10);
     let links = counted(names.len(), "symbolic link");
     (!names.is_empty()).then(|| format!("tests may be missing behind {links} to nothing: {listed}"))
 }

@@ -69,8 +69,9 @@ pub fn of_named_source(test: TestSource, settings: &Settings) -> FileOutline {
 
 fn of_broken(test: TestSource, why: Broken, settings: &Settings) -> FileOutline {
     let id = TestId::of_file(&test.name);
+    let mentions = Mentions::guessed(&test);
     if !settings.selection.takes_broken_file(&id) {
-        return FileOutline::Jobs(Vec::new(), Mentions::default());
+        return FileOutline::Jobs(Vec::new(), mentions);
     }
     let job = Job {
         test: test.into(),
@@ -84,7 +85,7 @@ fn of_broken(test: TestSource, why: Broken, settings: &Settings) -> FileOutline 
         broken: Some(why),
         cases: vec![CaseOutline::of_whole_file(id, "file")],
     };
-    FileOutline::Jobs(vec![job], Mentions::default())
+    FileOutline::Jobs(vec![job], mentions)
 }
 
 fn of_parsed(test: TestSource, parsed: &Parsed, settings: &Settings) -> FileOutline {

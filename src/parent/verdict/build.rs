@@ -22,8 +22,9 @@ pub(super) fn words(problem: &BuildProblem, log: &str, text: &TestText) -> Words
              `expect_build_fail`; if that is the test, add `expect_build_log: file not found`"
         )),
         BuildProblem::UnreadableInclude => Words::new(
-            "the build failed because the compiler cannot read an included file's encoding, which \
-             does not meet `expect_build_fail`; save that file as UTF-8",
+            "the build failed because the compiler cannot read an included file as source, which \
+             does not meet `expect_build_fail`; check its permissions, fetch it if it is a Git LFS \
+             pointer, or save that file as UTF-8",
         ),
         BuildProblem::DriverUnable(failure) => Words::new(format!(
             "the driver failed before it could judge the program ({failure}), which does not meet \

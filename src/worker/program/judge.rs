@@ -9,8 +9,10 @@ use super::log;
 use crate::common::digest::Digest;
 use crate::common::model::{BuildProblem, Language};
 use crate::common::quirks::{nvidia, pocl};
+use crate::common::sys::files;
 use crate::worker::opencl::{Context, DriverError, ProgramInput};
 use kernlit_parser::Config;
+use std::path::Path;
 use std::time::SystemTime;
 
 /// A program that every compiler takes, unless something else than the program is wrong.
@@ -59,7 +61,7 @@ impl Judge<'_> {
             let problem = BuildProblem::MissingInclude(file.into());
             return (!self.asks_for(first_error)).then_some(problem);
         }
-        if log::is_about_encoding(first_error) {
+        if log::is_about_reading(first_error) || self.lies_in_no_source(first_error) {
             return (!self.asks_for(first_error)).then_some(BuildProblem::UnreadableInclude);
         }
         if first_error.contains(&format!("{}:", self.recipe.source_name)) {
@@ -87,6 +89,13 @@ impl Judge<'_> {
         }
         let is_meant = self.asks_for(&refusal) || states_no_language(&self.config.build_options);
         (!is_meant).then(|| BuildProblem::NothingBuilds(error.into()))
+    }
+
+    /// Whether the error is in an included file that holds something else than source.
+    fn lies_in_no_source(&self, error: &str) -> bool {
+        let included = log::file_of(error).filter(|file| *file != self.recipe.source_name);
+        let bytes = included.and_then(|file| files::read(Path::new(file)).ok());
+        bytes.is_some_and(|bytes| bytes.contains(&0) || bytes.starts_with(files::LFS_POINTER))
     }
 
     /// Whether `expect_build_log` matches this part of a log, and would not match every failure.

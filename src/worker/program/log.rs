@@ -63,9 +63,15 @@ pub fn missing_include(error: &str) -> Option<&str> {
     Some(before.rsplit_once('\'')?.1)
 }
 
-/// Whether this error says that an included file has an encoding that the compiler cannot read.
-pub fn is_about_encoding(error: &str) -> bool {
-    error.contains("byte order mark detected")
+/// Whether this error says that an included file cannot be opened, or has another encoding.
+pub fn is_about_reading(error: &str) -> bool {
+    error.contains("byte order mark detected") || error.contains("cannot open file")
+}
+
+/// The file in which this error lies.
+pub fn file_of(error: &str) -> Option<&str> {
+    let (file, _) = error.trim_start_matches("error: ").split_once(':')?;
+    Some(file)
 }
 
 /// Whether the log quotes the system's words for a file that could not be written.

@@ -3,13 +3,12 @@
 //! The compiler runs in the test's folder, and no path in the options has quotes, since drivers
 //! disagree about those.
 
+use crate::common::include_options;
 use crate::common::model::{DeviceFacts, Finding};
 use crate::common::quirks::pocl;
 use crate::common::sys::FolderAlias;
 use kernlit_parser::{Config, Version};
-use regex::{Captures, Regex};
 use std::path::Path;
-use std::sync::LazyLock;
 
 #[derive(Default)]
 pub struct BuildOptions {
@@ -59,17 +58,7 @@ impl BuildOptions {
 
     /// The user's options, with each `-I` made to count from `home`.
     fn with_includes_from(&mut self, home: &Path, written: &str) -> String {
-        static INCLUDE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"(^|\s)-I\s*(?:"([^"]*)"|'([^']*)'|(\S+))"#).unwrap());
-        // Compiling the pattern would cost a short run more than all else here.
-        if !written.contains("-I") {
-            return written.into();
-        }
-        let from_home = |found: &Captures| {
-            let (_, [space, folder]) = found.extract();
-            format!("{space}{}", self.include(&home.join(folder)))
-        };
-        INCLUDE.replace_all(written, from_home).into()
+        include_options::replace(written, |folder| self.include(&home.join(folder)))
     }
 
     /// The option that adds `folder` to the include path.

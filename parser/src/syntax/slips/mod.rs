@@ -6,8 +6,3 @@ pub(crate) mod meaning;
 pub(crate) mod text;
 pub(crate) mod thousands;
 pub(crate) mod unread;
-
-/// Where `part`, which is a slice of `text`, starts in it.
-fn offset_in(text: &str, part: &str) -> usize {
-    part.as_ptr() as usize - text.as_ptr() as usize
-}

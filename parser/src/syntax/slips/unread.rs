@@ -2,8 +2,8 @@
 //!
 //! Such a file would pass as a mere build, or be passed over in a folder.
 
-use super::offset_in;
 use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
+use crate::syntax::cursor::offset_in;
 use crate::syntax::keys;
 use crate::syntax::section_line::{SectionKind, section_line};
 

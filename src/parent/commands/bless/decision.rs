@@ -61,11 +61,7 @@ impl<'a> Doubts<'a> {
         // A case that is known to fail is no more to be trusted when it fails in another way.
         for job in &suite.jobs {
             for outline in &job.cases {
-                let foresees = |judge: &Judge| {
-                    let failures = [Status::Fail, Status::Crash, Status::Timeout];
-                    failures.iter().any(|&it| judge.foresees(&outline.id, it))
-                };
-                if judges.iter().any(foresees) {
+                if judges.iter().any(|it| it.has_known_failure(&outline.id)) {
                     let (file, case) = (job.test.name.as_str(), outline.number);
                     doubts.known_to_fail.insert(CaseOfFile { file, case });
                 }

@@ -42,7 +42,7 @@ pub fn apply(
     let mut decisions = decision::decide_all(&finished.proposals, &doubts);
 
     let used = files_in_use(&decisions, suite, settings);
-    let sharers = Sharers::among(&used, suite);
+    let sharers = Sharers::among(&used, suite, &finished.proposals);
     for decision in decisions.iter_mut().filter(|it| it.refusal.is_none()) {
         decision.refusal = sharers.objection(decision.proposed, &doubts);
     }
@@ -71,7 +71,8 @@ fn files_in_use(decisions: &[Decision], suite: &Suite, settings: &Settings) -> V
     folders.dedup();
     let mut used = suite::used_by(&suite.mentions);
     if !folders.is_empty() {
-        used.extend(suite::used_by_any_test(settings, &folders));
+        let tests = suite::all_tests(settings, &folders);
+        used.extend(suite::used_by_found(tests, settings));
     }
     used
 }

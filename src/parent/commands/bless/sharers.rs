@@ -11,7 +11,7 @@ use crate::parent::suite::{Suite, UsedFile};
 use kernlit_parser::{Case, Data, Direction};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-/// A test file that is in the run, with the numbers of its cases that are.
+/// A test file that is in the run, with the numbers of its cases that ran.
 struct Taken<'a> {
     test: &'a TestSource,
     cases: HashSet<u32>,
@@ -21,7 +21,8 @@ struct Taken<'a> {
 struct Sharer<'a> {
     test: &'a str,
     case: u32,
-    is_taken: bool,
+    /// Whether it ran, and so has said what it produces.
+    has_run: bool,
     is_meant_to_differ: bool,
 }
 
@@ -34,14 +35,16 @@ pub struct Sharers<'a> {
 }
 
 impl<'a> Sharers<'a> {
-    pub fn among(used: &[UsedFile], suite: &'a Suite) -> Self {
+    pub fn among(used: &[UsedFile], suite: &'a Suite, proposals: &[Proposed]) -> Self {
         let mut taken = HashMap::new();
-        for job in &suite.jobs {
-            let entry = taken.entry(job.test.name.as_str()).or_insert(Taken {
-                test: &job.test,
-                cases: HashSet::new(),
-            });
-            entry.cases.extend(job.cases.iter().map(|it| it.number));
+        for test in suite.files() {
+            let cases = HashSet::new();
+            taken.insert(test.name.as_str(), Taken { test, cases });
+        }
+        for proposed in proposals {
+            if let Some(of_test) = taken.get_mut(proposed.test.name.as_str()) {
+                of_test.cases.insert(proposed.case);
+            }
         }
         let mut sharers = Sharers::default();
         let mut inside = BTreeSet::new();
@@ -67,7 +70,7 @@ impl<'a> Sharers<'a> {
                 self.cases.entry(id).or_default().push(Sharer {
                     test: &taken.test.name,
                     case: case.number,
-                    is_taken: taken.cases.contains(&case.number),
+                    has_run: taken.cases.contains(&case.number),
                     is_meant_to_differ: case.settings.expect_test_fail,
                 });
             }
@@ -76,7 +79,7 @@ impl<'a> Sharers<'a> {
 
     /// Why the data file of `proposed` must stay as it is, for the sake of another case.
     pub fn objection(&self, proposed: &Proposed, doubts: &Doubts) -> Option<String> {
-        const NOT_RUN: &str = "it is not in this run; bless them together";
+        const NOT_RUN: &str = "it was skipped or left out; bless them together";
         let file = proposed.proposal.file.as_ref()?;
         let id = FileId::of(&proposed.test.folder().join(file))?;
         if let Some(test) = self.outside.get(&id) {
@@ -86,8 +89,10 @@ impl<'a> Sharers<'a> {
             let Sharer { test, case, .. } = *sharer;
             let reason = if sharer.is_meant_to_differ {
                 "it has `expect_test_fail`"
-            } else if sharer.is_taken {
-                doubts.about(test, case)?
+            } else if let Some(doubt) = doubts.about(test, case) {
+                doubt
+            } else if sharer.has_run {
+                return None;
             } else {
                 NOT_RUN
             };

@@ -27,8 +27,15 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     console::print(&diff::render(&changes, name_devices));
     let has_regression = changes.iter().any(|change| change.kind == Kind::Regression);
     if old.options != new.options {
-        let (old, new) = (listed(&old.options), listed(&new.options));
+        let [old, new] = [&old, &new].map(|run| text::first_few(&run.options, usize::MAX));
         console::warning(&format!("the runs' options differ: {old}; against {new}"));
+    }
+    let lacks_tests = new.shard.is_some() && part(&old) != part(&new);
+    if lacks_tests {
+        let (old, new) = (part(&old), part(&new));
+        console::error(&format!(
+            "{new} could hide a regression since {old}; merge the shards first"
+        ));
     }
     for (path, run) in [(&arguments.old, &old), (&arguments.new, &new)] {
         if !run.is_whole() {
@@ -37,14 +44,15 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
         }
     }
     Ok(Exit::unless(
-        has_regression || !old.is_whole() || !new.is_whole(),
+        has_regression || lacks_tests || !old.is_whole() || !new.is_whole(),
     ))
 }
 
-fn listed(options: &[String]) -> String {
-    match options {
-        [] => "none".into(),
-        _ => options.join(", "),
+/// Which shard a run is, in words.
+fn part(run: &Run) -> String {
+    match &run.shard {
+        Some(shard) => format!("shard {}/{}", shard.index, shard.count),
+        None => "a whole run".into(),
     }
 }
 

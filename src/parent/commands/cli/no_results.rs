@@ -4,10 +4,10 @@
 //! command line or the configuration may be what is wrong, so both are read as far as they go, and
 //! nothing is replaced but an earlier report of the same format.
 
-use super::outputs::Output;
+use super::outputs::{Format, Output};
 use super::{publish, report};
 use crate::common::sys::files::{self, Identity};
-use crate::parent::config::{ConfigFile, ReportOptions};
+use crate::parent::config::ConfigFile;
 use kernlit_reports::Run;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -15,7 +15,7 @@ use std::path::PathBuf;
 /// What a command line says about files.
 #[derive(Default)]
 struct Asked {
-    reports: ReportOptions,
+    outputs: Vec<Output>,
     config: Option<PathBuf>,
     /// Whether the reports of the configuration are not wanted.
     is_one_off: bool,
@@ -25,9 +25,11 @@ struct Asked {
 
 /// Writes `run` to each report that the command line `words` asks for.
 pub fn report(words: &[OsString], run: &Run) {
-    let Some((command, arguments)) = words.get(1..).and_then(<[_]>::split_first) else {
+    let is_flag = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
+    let Some(at) = words.iter().skip(1).position(|word| !is_flag(word)) else {
         return;
     };
+    let (command, arguments) = (&words[at + 1], &words[1..]);
     let is_merge = command == "report";
     if !(is_merge || command == "run" || command == "selftest") {
         return;
@@ -35,16 +37,15 @@ pub fn report(words: &[OsString], run: &Run) {
     let mut asked = Asked::by(arguments);
     if !is_merge && !asked.is_one_off {
         let configured = ConfigFile::reports_despite_mistakes(asked.config.as_deref());
-        let reports = &mut asked.reports;
-        reports.json = reports.json.take().or(configured.json);
-        reports.junit = reports.junit.take().or(configured.junit);
-        reports.html = reports.html.take().or(configured.html);
+        let is_named = |output: &Output| asked.outputs.iter().any(|it| it.format == output.format);
+        let unnamed = Vec::from_iter(publish::reports_of(&configured).filter(|it| !is_named(it)));
+        asked.outputs.extend(unnamed);
     }
     let read = asked.others.iter().chain(&asked.config);
     let read: Vec<Identity> = read.map(|path| Identity::of(path)).collect();
-    for output in publish::reports_of(&asked.reports) {
+    for output in asked.outputs {
         let is_input = read.contains(&Identity::of(&output.path))
-            || (is_merge && report::holds_shard(&output));
+            || (is_merge && report::unmerged_run_at(&output).is_some());
         if !is_input && is_free(&output) {
             publish::replace_old_report(&output, run);
         }
@@ -69,11 +70,11 @@ impl Asked {
                 asked.others.push(word.to_value_os().into());
                 continue;
             };
-            let path = match flag {
-                Ok("json") => &mut asked.reports.json,
-                Ok("junit") => &mut asked.reports.junit,
-                Ok("html") => &mut asked.reports.html,
-                Ok("config") => &mut asked.config,
+            let format = match flag {
+                Ok("json") => Some(Format::Json),
+                Ok("junit") => Some(Format::Junit),
+                Ok("html") => Some(Format::Html),
+                Ok("config") => None,
                 _ => {
                     // `selftest --write` runs nothing.
                     asked.is_one_off |= matches!(flag, Ok("one-off" | "write"));
@@ -82,13 +83,17 @@ impl Asked {
                 }
             };
             let is_value = |next: clap_lex::ParsedArg| !next.is_long() && !next.is_short();
-            *path = match value {
+            let path = match value {
                 Some(value) => Some(value.into()),
                 None if words.peek(&cursor).is_some_and(is_value) => {
                     words.next_os(&mut cursor).map(PathBuf::from)
                 }
                 None => None,
             };
+            match format {
+                Some(format) => asked.outputs.extend(Output::at(path.as_deref(), format)),
+                None => asked.config = path,
+            }
         }
         asked
     }

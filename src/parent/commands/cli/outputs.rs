@@ -5,7 +5,7 @@
 
 use super::report;
 use crate::common::sys::files::{self, Identity};
-use crate::parent::config::{CONFIG_NAME, InputFile, RunOptions, Settings};
+use crate::parent::config::{CONFIG_NAME, InputFile, Settings};
 use crate::parent::error::Error;
 use crate::parent::session::journal;
 use crate::parent::suite::{self, discover};
@@ -89,7 +89,7 @@ impl Output {
 pub struct Protected<'a> {
     /// The files that the command reads, apart from tests and what they use.
     pub inputs: &'a [InputFile],
-    /// They tell where the tests are. A command that runs none has none.
+    /// They tell where the tests and the lists are. There are none if the configuration is broken.
     pub settings: Option<&'a Settings>,
 }
 
@@ -108,6 +108,12 @@ impl Protected<'_> {
         Ok(())
     }
 
+    /// The command's own inputs, and those of the configuration.
+    pub fn all_inputs(&self) -> impl Iterator<Item = &InputFile> {
+        let configured = self.settings.into_iter().flat_map(|it| &it.inputs);
+        self.inputs.iter().chain(configured)
+    }
+
     fn problem(&self, output: &Output, earlier: &[Output]) -> Option<String> {
         let path = &output.path;
         // A pipe or a device holds nothing that could be lost.
@@ -119,10 +125,10 @@ impl Protected<'_> {
         }
         let identity = Identity::of(path);
         let is_same = |other: &Path| Identity::of(other) == identity;
-        for input in self.inputs.iter().filter(|input| is_same(&input.path)) {
+        for input in self.all_inputs().filter(|input| is_same(&input.path)) {
             let is_update = input.is_baseline && output.format == Format::Baseline;
             if !is_update {
-                return Some(format!("this command reads it as {}", input.role));
+                return Some(format!("kernlit reads it as {}", input.role));
             }
         }
         if files::is_stream(path) {
@@ -138,20 +144,15 @@ impl Protected<'_> {
             return Some("it holds the results of a run; is the output's own name missing?".into());
         }
         // This reads every test, so it comes last.
-        match self.settings {
-            Some(settings) => use_by_tests(settings, is_same),
-            None => use_by_tests(
-                &Settings::resolve(RunOptions::default(), None).ok()?,
-                is_same,
-            ),
-        }
+        use_by_tests(self.settings?, is_same)
     }
 }
 
 /// How the tests use the file for which `is_meant` holds, if they do.
 fn use_by_tests(settings: &Settings, is_meant: impl Fn(&Path) -> bool) -> Option<String> {
-    let paths = settings.places_of_tests();
-    let found = discover::discover(&paths, &settings.root).unwrap_or_default();
+    let files = settings.paths.iter().filter(|path| path.is_file());
+    let folders = Vec::from_iter(files.map(|path| files::folder_of(path).into()));
+    let found = suite::all_tests(settings, &folders);
     if let Some(test) = found.iter().find(|found| is_meant(&found.path)) {
         return Some(format!("it is the test {}", test.name));
     }

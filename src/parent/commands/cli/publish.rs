@@ -43,7 +43,7 @@ impl Publisher {
         let mut old_baseline = Baseline::default();
         if let Some(path) = baseline
             && let Some(settings) = protected.settings
-            && let Some(read) = protected.inputs.iter().find(|input| input.is_baseline)
+            && let Some(read) = protected.all_inputs().find(|input| input.is_baseline)
             && Identity::of(&read.path) == Identity::of(path)
         {
             old_baseline = settings.expectations.baseline.clone();

@@ -6,7 +6,7 @@ use super::outputs::{Format, Output, Protected};
 use super::publish::{self, Publisher};
 use super::{Exit, console};
 use crate::common::sys::files;
-use crate::parent::config::{InputFile, ReportOptions};
+use crate::parent::config::{InputFile, ReportOptions, Settings};
 use crate::parent::error::Error;
 use crate::parent::handle::StopFlag;
 use kernlit_parser::Source;
@@ -37,11 +37,16 @@ pub fn read(path: &Path) -> Result<Run, Error> {
     run.map_err(|error| Error::usage(format!("{}: {error}", path.display())))
 }
 
-/// Whether a merge would put its JSON in place of a shard's, which can only be one of its parts.
-pub fn holds_shard(output: &Output) -> bool {
-    output.format == Format::Json
-        && !files::is_stream(&output.path)
-        && read(&output.path).is_ok_and(|run| run.shard.is_some())
+/// The run that the file at `path` holds, if that has results or is a shard.
+pub fn results_at(path: &Path) -> Option<Run> {
+    let run = (!files::is_stream(path)).then(|| read(path).ok())??;
+    (!run.results.is_empty() || run.shard.is_some()).then_some(run)
+}
+
+/// The run that a merge would replace with its JSON, unless an earlier merge made that.
+pub fn unmerged_run_at(output: &Output) -> Option<Run> {
+    let run = (output.format == Format::Json).then(|| results_at(&output.path))??;
+    (!run.is_merged).then_some(run)
 }
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
@@ -55,6 +60,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     }
     let mut merged = merge::merge_present(parts).map_err(Error::usage)?;
     let run = &mut merged.run;
+    run.is_merged = true;
     if run.results.is_empty() && run.is_whole() {
         return Err(Error::no_tests("these reports hold no results"));
     }
@@ -63,21 +69,30 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     console::print(terminal::summary(run).trim_start_matches('\n'));
     Ok(match written {
         Err(unwritten) => unwritten.show(stop),
-        Ok(()) if !merged.missing.is_empty() => Exit::Usage,
+        Ok(()) if !merged.missing.is_empty() || run.devices.is_empty() => Exit::Usage,
         Ok(()) => Exit::of(run),
     })
 }
 
 fn publisher(arguments: &Arguments) -> Result<Publisher, Error> {
-    if let Some(output) = publish::reports_of(&arguments.reports).find(holds_shard) {
-        let problem = "it holds the results of a shard; is the output's own name missing?";
-        return Err(Error::cannot("write", &output.path, problem));
-    }
     let input = |path: &PathBuf| InputFile::new(path, "a run to merge");
+    let settings = Settings::of_project(None);
     let protected = Protected {
         inputs: &Vec::from_iter(arguments.runs.iter().map(input)),
-        settings: None,
+        settings: settings.as_ref(),
     };
+    for output in publish::reports_of(&arguments.reports) {
+        protected.check(std::slice::from_ref(&output))?;
+        // kernlit 0.1.0 did not mark its merges, but no other whole run is a part of sharded ones.
+        let is_shard = |path: &PathBuf| read(path).is_ok_and(|run| run.shard.is_some());
+        if let Some(run) = unmerged_run_at(&output)
+            && (run.shard.is_some() || !arguments.runs.iter().any(is_shard))
+        {
+            let problem = "it holds the results of a run, and not of an earlier merge; \
+                           is the output's own name missing?";
+            return Err(Error::cannot("write", &output.path, problem));
+        }
+    }
     let baseline = arguments.write_baseline.as_deref();
     Publisher::new(&arguments.reports, baseline, &protected)
 }

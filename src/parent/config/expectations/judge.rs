@@ -108,6 +108,11 @@ impl<'a> Judge<'a> {
         expected.known.is_failure().then_some(expected.source)
     }
 
+    /// Whether `id`, or its whole file, is known to fail in any way.
+    pub fn has_known_failure(&self, id: &TestId) -> bool {
+        self.expects_failure(id, false).is_some() || self.expects_failure(id, true).is_some()
+    }
+
     /// Who says that `id` may pass or fail, if anyone does.
     fn flake_source(&self, id: &TestId, is_of_file: bool) -> Option<String> {
         if let Some(names) = self.names(id)

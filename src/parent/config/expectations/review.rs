@@ -7,7 +7,7 @@ use super::judge::{Judge, observed};
 use super::list::List;
 use super::names::{Names, on_one_line, piglit_test};
 use super::{Expectations, KnownCase};
-use kernlit_reports::text::{self, counted};
+use kernlit_reports::text::{self, counted, first_few};
 use kernlit_reports::{Run, Status, TestId};
 use std::collections::{HashMap, HashSet};
 
@@ -72,7 +72,7 @@ impl Expectations {
         }
         if !now_skipped.is_empty() {
             let count = counted(now_skipped.len(), "known failure");
-            let some = briefly(&now_skipped);
+            let some = first_few(&now_skipped, MOST_NAMED);
             run.warnings
                 .push(format!("the run skipped {count}: {some}"));
         }
@@ -95,7 +95,7 @@ impl Expectations {
             }
             if !lines.is_empty() {
                 let count = counted(lines.len(), "line");
-                let some = briefly(&lines);
+                let some = first_few(&lines, MOST_NAMED);
                 warnings.push(format!("no test matches {count} of {what}: {some}"));
             }
         }
@@ -165,18 +165,5 @@ impl Files {
     fn are_named_by(&self, line: &str) -> bool {
         let mut ends = line.match_indices("::").chain(line.match_indices('@'));
         ends.any(|(end, _)| self.0.contains(&line[..end]))
-    }
-}
-
-/// The first few of `all`, and how many more there are.
-fn briefly(all: &[impl ToString]) -> String {
-    let named: Vec<String> = all
-        .iter()
-        .take(MOST_NAMED)
-        .map(ToString::to_string)
-        .collect();
-    match all.len() - named.len() {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
     }
 }

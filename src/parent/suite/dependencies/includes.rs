@@ -14,8 +14,6 @@ static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
 /// A word with an extension, which a macro may turn into the name of an included file.
 static FILE_NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[A-Za-z0-9_./-]+\.[A-Za-z]+").unwrap());
-static FOLDER_OPTION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?:^|\s)-I\s*(?:"([^"]*)"|'([^']*)'|(\S+))"#).unwrap());
 
 /// What one source includes.
 #[derive(Debug, Default)]
@@ -77,18 +75,6 @@ fn literal_name(text: &str) -> Option<&str> {
     Some(name)
 }
 
-/// The folders that `-I` adds to the search.
-pub fn folders_in_options(options: &str) -> Vec<&str> {
-    let mut folders = Vec::new();
-    if options.contains("-I") {
-        for found in FOLDER_OPTION.captures_iter(options) {
-            let (_, [folder]) = found.extract();
-            folders.push(folder);
-        }
-    }
-    folders
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -111,11 +97,5 @@ mod tests {
         includes.add_options("-DB=\"sub/b.cl\" -include c");
         assert_eq!(Vec::from_iter(includes.names), ["a.h", "c", "sub/b.cl"]);
         assert!(includes.has_computed_name);
-    }
-
-    #[test]
-    fn folders_come_from_each_form_of_the_option() {
-        let options = "-Ia -I b -DX-Iy -I \"c d\" -I'e'";
-        assert_eq!(folders_in_options(options), ["a", "b", "c d", "e"]);
     }
 }

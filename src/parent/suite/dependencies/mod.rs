@@ -7,8 +7,9 @@ mod includes;
 
 use crate::common::model::{Parsed, TestSource};
 use crate::common::sys::files;
+use crate::common::{include_options, quirks};
 use includes::Includes;
-use kernlit_parser::{Config, Data, Direction, Program};
+use kernlit_parser::{Config, Data, Direction, Program, Source};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -59,6 +60,12 @@ impl Mentions {
         if let Some(program) = &test.program {
             mentions.add(&program.to_string_lossy(), folder, Role::Source);
         }
+        // A driver adds these within the worker, which builds in the test's folder.
+        let added = quirks::added_build_options();
+        for named in include_options::folders(&added) {
+            mentions.search_in(folder.join(named));
+        }
+        mentions.includes.add_options(&added);
         for variant in &parsed.file.variants {
             mentions.add_build(&variant.config, folder, home);
             for case in &variant.cases {
@@ -72,6 +79,24 @@ impl Mentions {
                         }
                     }
                 }
+            }
+        }
+        mentions
+    }
+
+    /// For a test whose header does not parse. Any word may name a file, and each counts as an input.
+    pub fn guessed(test: &TestSource) -> Self {
+        let (text, folder) = (text_of(&test.bytes), test.folder());
+        let mut mentions = Mentions {
+            test: test.name.clone(),
+            includes: Includes::in_source(&text),
+            search: vec![folder.into()],
+            ..Default::default()
+        };
+        for line in text.lines().filter(|line| line.contains("file")) {
+            let quoted = line.split(['"', '\'']).skip(1).step_by(2);
+            for name in line.split_whitespace().chain(quoted) {
+                mentions.add(name, folder, Role::Input);
             }
         }
         mentions
@@ -91,7 +116,7 @@ impl Mentions {
         for named in &config.include_dirs {
             self.search_in(folder.join(&named.value));
         }
-        for named in includes::folders_in_options(&config.build_options) {
+        for named in include_options::folders(&config.build_options) {
             self.search_in(home.join(named));
         }
         self.includes.add_options(&config.build_options);
@@ -157,10 +182,18 @@ impl Scanner {
         let scan = |path: &PathBuf| {
             // A file that cannot be read fails the build, so what it includes does not matter.
             let bytes = files::read(path).unwrap_or_default();
-            Rc::new(Includes::in_source(&String::from_utf8_lossy(&bytes)))
+            Rc::new(Includes::in_source(&text_of(&bytes)))
         };
         let entry = self.by_real_path.entry(real_path);
         entry.or_insert_with_key(scan).clone()
+    }
+}
+
+/// A compiler takes some files that are no text to kernlit, such as one with a NUL in a comment.
+fn text_of(bytes: &[u8]) -> String {
+    match Source::decode(bytes) {
+        Ok(source) => source.text().into(),
+        Err(_) => String::from_utf8_lossy(bytes).into(),
     }
 }
 
@@ -179,12 +212,14 @@ impl Dependencies {
         listed: &mut HashSet<PathBuf>,
     ) {
         self.may_lack_some |= includes.has_computed_name;
-        for name in &includes.names {
-            for folder in beside
-                .into_iter()
-                .chain(search.iter().map(PathBuf::as_path))
-            {
-                let path = folder.join(name);
+        let searched = search.iter().map(PathBuf::as_path);
+        let folders: Vec<&Path> = beside.into_iter().chain(searched).collect();
+        let mut names = includes.names.clone();
+        if includes.has_computed_name {
+            names.extend(folders.iter().flat_map(|folder| sources_in(folder)));
+        }
+        for name in &names {
+            for path in folders.iter().map(|folder| folder.join(name)) {
                 if listed.insert(path.clone()) && path.is_file() {
                     let (name, role) = (name.clone(), Role::Source);
                     self.files.push(Dependency { name, path, role });
@@ -192,4 +227,12 @@ impl Dependencies {
             }
         }
     }
+}
+
+/// The names of the files in `folder` that a macro may well give to an `#include`.
+fn sources_in(folder: &Path) -> impl Iterator<Item = String> {
+    const EXTENSIONS: [&str; 8] = ["h", "cl", "clh", "c", "hpp", "inc", "inl", "def"];
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    names.filter(|name| EXTENSIONS.contains(&name.rsplit('.').next().unwrap_or_default()))
 }

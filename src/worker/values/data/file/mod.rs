@@ -10,7 +10,7 @@ mod table;
 mod tests;
 mod text;
 
-use crate::common::sys::files;
+use crate::common::sys::files::{self, LFS_POINTER};
 use crate::worker::values::array::{Array, Layout};
 use kernlit_reports::text::counted;
 use std::fs::File;
@@ -18,9 +18,6 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 use table::Separator;
 use text::{TextError, TextFile};
-
-/// How the small file starts that Git LFS leaves in place of one that it has not fetched.
-const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 /// Why a data file cannot be read or written. A `shape` is a type and a length, as in `int[4]`.
 #[derive(Debug, thiserror::Error)]
@@ -142,9 +139,14 @@ fn read_text(
     let (found, wanted) = (bytes.len(), layout.size * length);
     let text = TextFile::parse(&bytes, usual);
     if found == wanted && holds_characters(&layout) {
-        // Too few numbers may have the right size by chance.
+        // Too few numbers may have the right size by chance, but a `.txt` may well hold digits.
         return match text.map(|text| text.count_if_all_numbers()) {
-            Ok(Some(numbers @ 1..)) => Err(DataFileError::CharactersOrNumbers { shape, numbers }),
+            Ok(Some(numbers @ 1..)) if usual != Separator::Space => {
+                Err(DataFileError::CharactersOrNumbers { shape, numbers })
+            }
+            Err(problem @ TextError::EmptyCell { .. }) if usual != Separator::Space => {
+                Err(DataFileError::TextOrRaw(problem))
+            }
             _ => Ok(Array { layout, bytes }),
         };
     }

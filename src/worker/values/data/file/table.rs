@@ -21,14 +21,12 @@ pub enum Separator {
 impl Separator {
     /// The one that `body` uses. `usual` is that of the file's extension.
     fn of(body: &str, usual: Separator) -> Self {
-        let lines = || body.split(LINE_ENDS).map(str::trim);
+        let has_tabs = body.split(LINE_ENDS).any(|line| line.trim().contains('\t'));
         if body.contains(';') {
             Separator::Semicolon
-        } else if !body.contains(',') {
+        } else if !body.contains(',') && (!has_tabs || usual == Separator::Space) {
             Separator::Space
-        } else if usual == Separator::Tab
-            || (lines().any(|line| line.contains('\t')) && !body.contains(",\t"))
-        {
+        } else if usual == Separator::Tab || (has_tabs && !body.contains(",\t")) {
             Separator::Tab
         } else {
             Separator::Comma
@@ -80,8 +78,32 @@ impl Table {
             }
             at = end;
         }
+        if let Some(pair) = split_number(&body, &cells) {
+            return Err(TextError::SplitNumber {
+                line: source.line(pair.start as usize),
+                word: body[pair.range()].into(),
+            });
+        }
         Ok(Table { separator, cells })
     }
+}
+
+/// The first two cells that are likelier one number, as in `1,024`. Nobody pads only the second.
+fn split_number(body: &str, cells: &[Span]) -> Option<Span> {
+    let is_digits = |word: &str| word.bytes().all(|it| it.is_ascii_digit());
+    if cells.iter().all(|cell| cell.range().len() == 3) {
+        return None;
+    }
+    cells.windows(2).find_map(|pair| {
+        let (high, low) = (&body[pair[0].range()], &body[pair[1].range()]);
+        let (high, between) = (high.trim_start_matches('-'), pair[0].end..pair[1].start);
+        let is_split = matches!(
+            &body[between.start as usize..between.end as usize],
+            "," | " "
+        ) && (high.len() <= 3 && is_digits(high) && !high.starts_with('0'))
+            && (low.starts_with('0') && low.split('.').next().is_some_and(|it| it.len() == 3));
+        is_split.then(|| Span::new(pair[0].start as usize, pair[1].end as usize))
+    })
 }
 
 /// `text` with a line end for each byte of its comments and headings, so that no offset changes.

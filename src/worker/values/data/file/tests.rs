@@ -90,7 +90,7 @@ fn what_could_be_misread_is_refused_with_its_line() {
         ("0.5,\"1,024\"\n", Float, 2, "another decimal mark"),
         ("\"1,024.5\"\n", Float, 1, "digits in groups"),
         ("1\u{a0}024;7\n", Int, 2, "digits in groups"),
-        ("1,024\n2,048\n", Int, 2, "thousands separator must go"),
+        ("1,500\n2,750\n", Int, 2, "thousands separator must go"),
         ("1,5\n2,5\n", Float, 2, "a decimal comma needs quotes"),
         ("1,2\n3,,4\n", Int, 4, "line 2 has an empty cell"),
         ("1,2\n3\n", Int, 4, "which has 2, while line 2 has 1"),
@@ -102,6 +102,15 @@ fn what_could_be_misread_is_refused_with_its_line() {
             "holds 2 numbers, but int[3] takes 3",
         ),
         (",0\n0,5\n1,6\n", Int, 2, "line 1 has an empty cell"),
+        (
+            "1,024\n2,048\n",
+            Int,
+            4,
+            "line 1: `1,024` may be one number",
+        ),
+        ("7\n2 048\n", Int, 3, "line 2: `2 048` may be one number"),
+        ("1\t\t3\n4\t5\t6\n", Int, 5, "line 1 has an empty cell"),
+        ("1,,3\n", UChar, 5, "line 1 has an empty cell"),
         ("50%\n", Float, 1, "`50%` is not a number"),
         ("$5\n6\n", Int, 1, "`$5` is not a number"),
         ("1.5\n", Int, 1, "not a whole number"),
@@ -120,7 +129,8 @@ fn what_could_be_misread_is_refused_with_its_line() {
 fn a_string_s_buffer_takes_characters_unless_they_may_be_numbers() {
     assert_eq!(read("a.txt", "a 1\n", Char, 4), "97 32 49 10");
     assert_eq!(read("a.txt", "1 2 3 4\n", Char, 4), "1 2 3 4");
-    let said = read("a.txt", "1 2\n", Char, 4);
+    assert_eq!(read("a.txt", "123", Char, 3), "49 50 51");
+    let said = read("a.csv", "1,2\n", Char, 4);
     assert!(said.contains("but it reads as 2 numbers"), "{said}");
     let said = read("a.txt", "hello\n", Char, 5);
     assert!(said.contains("has 6 bytes, but char[5] takes 5"), "{said}");
@@ -166,7 +176,7 @@ fn nothing_is_written_that_would_not_be_read_back() {
         bytes: text.into(),
     };
     assert_eq!(rewritten("a.txt", Some("abc"), &characters("xyz")), "xyz");
-    let said = rewritten("a.txt", Some("abc"), &characters("123"));
+    let said = rewritten("a.csv", Some("abc"), &characters("123"));
     assert!(said.contains("could not be read again"), "{said}");
 }
 

@@ -23,6 +23,11 @@ pub enum TextError {
     EmptyCell { line: usize },
     #[error("line {line} has a quote within a value")]
     StrayQuote { line: usize },
+    #[error(
+        "line {line}: `{word}` may be one number or two; save the file without thousands separators, \
+         or without zeros in front"
+    )]
+    SplitNumber { line: usize, word: String },
     #[error("line {line}: `{word}` {problem}")]
     BadValue {
         line: usize,
