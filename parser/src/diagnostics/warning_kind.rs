@@ -73,6 +73,8 @@ warning_kinds! {
     ZerosWouldPass = "zeros-would-pass",
     /// A requirement names something that no device can have.
     AlwaysSkipped = "always-skipped",
+    /// The sanitizer has left something out.
+    NotSanitized = "not-sanitized",
 }
 
 impl WarningKind {

@@ -3,7 +3,7 @@
 //! Settings, kernels and sizes already include what they inherit, so no reader has to look at the
 //! section above. A file may have 100,000 cases, so inherited lists are shared and not copied.
 
-use super::{Argument, Array, Contents, Direction, Expr, LocalSize, WorkSpec};
+use super::{Argument, Array, Checks, Contents, Direction, Expr, LocalSize, WorkSpec};
 use crate::diagnostics::{Diagnostic, Span, Spanned, WarningKind};
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,6 +28,8 @@ pub struct CaseSettings {
     /// The kinds of warning that the case accepts. The parser still lists its warnings of these
     /// kinds, and leaves it to the runner to drop them.
     pub allowed_warnings: Arc<[WarningKind]>,
+    /// The sanitizer's checks whose findings the case accepts.
+    pub allowed_checks: Checks,
 }
 
 /// A case is one `[test]` section together with the `[launch]` sections that follow it.

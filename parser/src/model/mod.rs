@@ -6,6 +6,7 @@
 
 mod argument;
 mod case;
+mod checks;
 mod data;
 mod expr;
 mod file;
@@ -19,6 +20,7 @@ mod version;
 
 pub use argument::{Argument, ArgumentKind, Array, Direction, Target};
 pub use case::{Case, CaseSettings, Launch, NamedBuffer};
+pub use checks::{Check, Checks};
 pub use data::{Computed, Contents, Data, Tolerance, Values};
 pub use expr::{BinaryOp, Expr, ExprKind, Function, UnaryOp};
 pub use file::{Config, DeviceNeeds, FileKind, MatrixValue, Program, TestFile, Variant};

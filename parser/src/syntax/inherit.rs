@@ -19,6 +19,8 @@ pub(crate) fn add_lists(
     budget: &mut usize,
     span: Span,
 ) -> Parsed<()> {
+    let checks = own.allowed_checks.iter();
+    own.allowed_checks = checks.chain(config.allowed_checks.iter()).collect();
     let mut joiner = Joiner { budget, span };
     for (own, inherited) in [
         (&mut own.device_extensions, &config.device_extensions),

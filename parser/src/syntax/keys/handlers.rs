@@ -3,8 +3,8 @@
 //! Each reads only the value. Its caller checks the key's section, its repeats and any words left
 //! over.
 
-use crate::diagnostics::{Diagnostic, Spanned, WarningKind};
-use crate::model::{Direction, Program, Version};
+use crate::diagnostics::{Diagnostic, Spanned, WarningKind, did_you_mean};
+use crate::model::{Check, Direction, Program, Version};
 use crate::syntax::argument::{ArgumentReader, Buffers};
 use crate::syntax::cursor::{Cursor, Parsed};
 use crate::syntax::quoted::quoted;
@@ -62,23 +62,33 @@ pub(super) fn kernel_name(launch: &mut LaunchKeys, cursor: &mut Cursor) -> Parse
 
 /// Reads the names of what a case accepts, which are separated by white space and perhaps commas.
 pub(super) fn allow(case: &mut CaseKeys, cursor: &mut Cursor) -> Parsed<()> {
-    let mut kinds = Vec::new();
-    while kinds.is_empty() || !cursor.is_done() {
+    let (mut kinds, mut checks) = (Vec::new(), Vec::new());
+    while (kinds.is_empty() && checks.is_empty()) || !cursor.is_done() {
         let Some(name) = cursor.word() else {
             return Err(cursor.expected("the name of a warning"));
         };
-        let Some(kind) = WarningKind::from_name(name) else {
-            let mistake =
-                Diagnostic::new(cursor.span_of(name), format!("unknown warning `{name}`"));
-            return Err(mistake.help(WarningKind::advice_for(name)));
-        };
-        if !kinds.contains(&kind) {
-            kinds.push(kind);
+        match (WarningKind::from_name(name), Check::from_name(name)) {
+            (Some(kind), _) if kinds.contains(&kind) => {}
+            (Some(kind), _) => kinds.push(kind),
+            (None, Some(check)) => checks.push(check),
+            (None, None) => {
+                let mistake =
+                    Diagnostic::new(cursor.span_of(name), format!("unknown warning `{name}`"));
+                return Err(mistake.help(advice_for_allow(name)));
+            }
         }
         cursor.symbol(",");
     }
     case.settings.allowed_warnings = kinds.into();
+    case.settings.allowed_checks = checks.into_iter().collect();
     Ok(())
+}
+
+fn advice_for_allow(word: &str) -> String {
+    match did_you_mean(word, Check::ALL.iter().map(|check| check.name())) {
+        Some(close) => format!("did you mean `{close}`?"),
+        None => WarningKind::advice_for(word),
+    }
 }
 
 /// Adds folders, which are separated by white space and perhaps commas.

@@ -1,0 +1,81 @@
+//! The sanitizer's checks. They are here because a header's `allow` key may name them.
+
+use serde::{Deserialize, Serialize};
+
+/// One kind of fault that `kernlit run --sanitize` looks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Check {
+    /// An access outside its object.
+    Bounds,
+    /// An access through a pointer that is not aligned for its type.
+    Align,
+    /// A barrier that only some items of a group reach.
+    Barriers,
+    /// Two accesses to one place that nothing orders.
+    Races,
+    /// A read of local memory that no item has written.
+    Uninit,
+}
+
+impl Check {
+    /// Every check. A fault of an earlier one often causes faults of the later ones.
+    pub const ALL: &[Check] = &[
+        Check::Bounds,
+        Check::Align,
+        Check::Barriers,
+        Check::Races,
+        Check::Uninit,
+    ];
+
+    /// The name that `--sanitize` and `allow` take.
+    pub fn name(self) -> &'static str {
+        match self {
+            Check::Bounds => "bounds",
+            Check::Align => "align",
+            Check::Barriers => "barriers",
+            Check::Races => "races",
+            Check::Uninit => "uninit",
+        }
+    }
+
+    /// The check with this name, in any letter case.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let mut checks = Self::ALL.iter().copied();
+        checks.find(|check| check.name().eq_ignore_ascii_case(name))
+    }
+}
+
+/// A set of checks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Checks(u8);
+
+impl Checks {
+    /// Every check.
+    pub fn all() -> Self {
+        Check::ALL.iter().copied().collect()
+    }
+
+    /// Whether it has `check`.
+    pub fn contains(self, check: Check) -> bool {
+        self.0 & (1 << check as u8) != 0
+    }
+
+    /// Whether it has none.
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Its checks, in the order of [`Check::ALL`].
+    pub fn iter(self) -> impl Iterator<Item = Check> {
+        let all = Check::ALL.iter().copied();
+        all.filter(move |check| self.contains(*check))
+    }
+}
+
+impl FromIterator<Check> for Checks {
+    fn from_iter<I: IntoIterator<Item = Check>>(checks: I) -> Self {
+        let bits = checks.into_iter().map(|check| 1 << check as u8);
+        Checks(bits.fold(0, |all, bit| all | bit))
+    }
+}

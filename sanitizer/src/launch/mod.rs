@@ -1,0 +1,79 @@
+//! The host's side of a launch: it lays the state out, and reads what the kernel left in it.
+
+mod plan;
+mod reading;
+
+pub use plan::{NoRoom, Plan};
+pub use reading::Reading;
+
+use crate::findings::Channels;
+use std::collections::HashMap;
+
+/// One launch of an instrumented kernel.
+pub struct Launch<'a> {
+    /// The kernel's name.
+    pub kernel: &'a str,
+    /// The work-items along each dimension that is used.
+    pub global_size: &'a [u64],
+    /// The same for a whole group. The launch must state it.
+    pub local_size: &'a [u64],
+    /// The same for the first item's id.
+    pub offset: &'a [u64],
+    /// One for each parameter that the user wrote.
+    pub arguments: &'a [Argument],
+    /// What the driver says that the kernel's own local variables take. It is only a first guess.
+    pub own_local_bytes: u64,
+    /// How large the state may be.
+    pub room_bytes: u64,
+}
+
+/// What a parameter is given.
+#[derive(Clone, Copy, Debug)]
+pub enum Argument {
+    /// A plain value, or a null pointer.
+    Other,
+    /// A buffer.
+    Buffer {
+        /// Its size.
+        bytes: u64,
+        /// The index of the first parameter that is given this very buffer.
+        first_parameter: usize,
+        /// Whether this parameter lets the kernel write it.
+        is_writable: bool,
+    },
+    /// So many bytes of local memory.
+    Local(u64),
+    /// An image.
+    Image(Channels),
+    /// A sampler.
+    Sampler(SamplerModes),
+}
+
+/// What decides where a sampler may read.
+#[derive(Clone, Copy, Debug)]
+pub struct SamplerModes {
+    /// Whether coordinates run from 0 to 1.
+    pub is_normalized: bool,
+    /// Whether it blends neighbouring pixels.
+    pub is_linear: bool,
+    /// Whether it says nothing of coordinates outside the image.
+    pub is_unaddressed: bool,
+    /// Whether it wraps or mirrors them.
+    pub is_repeating: bool,
+}
+
+/// What earlier launches of a program have shown that its shadows need.
+#[derive(Default)]
+pub struct Lessons {
+    /// The finest grain that a buffer was accessed at, by the index of its parameter's variable.
+    buffer_grains: HashMap<usize, u32>,
+    /// By the kernel's name.
+    local: HashMap<String, LocalLesson>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct LocalLesson {
+    grain: Option<u32>,
+    /// What the kernel's own variables take of the shadow.
+    own_bytes: u64,
+}

@@ -1,0 +1,125 @@
+//! What rewriting has learnt of a program. It turns the runtime's numbers back into names and
+//! lines.
+
+use crate::SourceFile;
+use crate::findings::{Access, GapReason, Location, SourceLine};
+use crate::syntax::types::Space;
+use crate::token::{Place, Token, lines};
+use kernlit_parser::Checks;
+
+/// A longer line is cut where a finding quotes it.
+const MAX_QUOTED_CHARACTERS: usize = 200;
+
+#[derive(Default)]
+pub struct ProgramMap {
+    pub checks: Checks,
+    pub files: Vec<SourceFile>,
+    pub sites: Vec<Site>,
+    /// One for each of the program's variables and parameters.
+    pub variables: Vec<Named>,
+    pub kernels: Vec<Kernel>,
+    pub uses: Uses,
+    /// Those of all functions that a kernel reaches.
+    pub coverage: Coverage,
+}
+
+/// How many of a program's accesses and barriers have a check.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Coverage {
+    /// The accesses and barriers that have one.
+    pub checked: usize,
+    /// The places that draw a warning, since a check leaves something out there.
+    pub unchecked: usize,
+}
+
+/// What the runtime must provide for.
+#[derive(Default)]
+pub struct Uses {
+    pub atomics: bool,
+    pub images: bool,
+    /// Pointers that come from memory or from an integer.
+    pub untraced_pointers: bool,
+    pub null_pointers: bool,
+    pub global_variables: bool,
+}
+
+/// Where a token takes effect, and where it is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Position {
+    pub place: Place,
+    pub spelled: Place,
+}
+
+impl From<&Token> for Position {
+    fn from(token: &Token) -> Self {
+        Position {
+            place: token.place,
+            spelled: token.spelled,
+        }
+    }
+}
+
+/// A *site* is one check in the rewritten source.
+pub struct Site {
+    pub position: Position,
+    pub access: Access,
+    /// The array as it is written, if the check is of an index.
+    pub array: String,
+    /// Whether its function has a compare-and-swap, whose loop reads plainly what others swap.
+    pub may_poll: bool,
+}
+
+pub struct Named {
+    pub name: String,
+    pub dimensions: usize,
+    pub position: Position,
+}
+
+pub struct Kernel {
+    pub name: String,
+    pub position: Position,
+    pub parameters: Vec<Parameter>,
+    /// How many buffers and local objects it has.
+    pub objects: usize,
+    /// The size of the smallest scalar in its local memory, if it has any.
+    pub smallest_local_scalar: Option<u8>,
+    pub has_barriers: bool,
+    /// Whether races are told only between its sub-groups.
+    pub is_by_sub_group: bool,
+    pub unchecked: Vec<Unchecked>,
+}
+
+pub struct Parameter {
+    /// Its index in [`ProgramMap::variables`].
+    pub variable: usize,
+    /// Where it points.
+    pub space: Space,
+    pub smallest_scalar: u8,
+}
+
+#[derive(Clone)]
+pub struct Unchecked {
+    pub position: Position,
+    pub reason: GapReason,
+}
+
+impl ProgramMap {
+    pub fn location(&self, position: Position) -> Location {
+        let Position { place, spelled } = position;
+        Location {
+            line: self.line(place),
+            in_macro: (spelled != place && spelled.line > 0).then(|| self.line(spelled)),
+        }
+    }
+
+    fn line(&self, place: Place) -> SourceLine {
+        let file = &self.files[place.file as usize];
+        let text = lines(&file.text).nth((place.line as usize).saturating_sub(1));
+        let characters = text.unwrap_or_default().trim().chars();
+        SourceLine {
+            file: file.name.clone(),
+            number: place.line,
+            text: characters.take(MAX_QUOTED_CHARACTERS).collect(),
+        }
+    }
+}

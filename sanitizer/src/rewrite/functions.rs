@@ -1,0 +1,309 @@
+//! Gives functions their hidden parameters, and kernels their first steps.
+//!
+//! A function with a context takes that first, and then the origin of each parameter that has one.
+//! A kernel takes the state as its last argument, so a kernel that is also called gets a twin.
+
+use super::built_ins::BuiltIn;
+use super::lockstep::Lockstep;
+use super::printer::Replacement;
+use super::survey::Callee;
+use super::{Body, Notes, Rewriter};
+use crate::findings::{Access, GapReason};
+use crate::map::{Kernel, Parameter};
+use crate::syntax::tree::{Function, Stmt, StmtKind, Variable, VariableId};
+use crate::syntax::types::Space;
+use kernlit_parser::Check;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+/// How a function's body is entered.
+#[derive(Clone, Copy, PartialEq)]
+enum Entry {
+    Launched,
+    Called,
+}
+
+impl<'a> Rewriter<'a> {
+    pub(super) fn program(&mut self) -> String {
+        let (unit, survey) = (self.unit, self.survey);
+        self.patch_promises_and_calls();
+        self.map.uses.global_variables = unit.variables.iter().any(Variable::is_program_variable);
+        let kernels = unit.functions.iter().filter(|it| it.is_kernel);
+        let reached = survey.reached_by(kernels.flat_map(|it| survey.calls_in(&it.tokens)));
+        let called: HashSet<&str> = unit.calls.iter().map(|it| &*it.name).collect();
+        for function in unit.functions.iter().filter(|it| !it.is_kernel) {
+            self.patch_parameters(function);
+        }
+
+        let mut replacements = Vec::new();
+        let mut notes = HashMap::new();
+        for (index, function) in unit.functions.iter().enumerate() {
+            let code = if function.is_kernel {
+                self.kernel(function, called.contains(&*function.name))
+            } else if let Some(body) = &function.body {
+                let head = self.printer.text(function.tokens.start..body.tokens.start);
+                match reached.contains(&index) {
+                    true => format!("{head} {}", self.function_body(function, Entry::Called)),
+                    // Large programs include far more than they use.
+                    false => format!("{head};"),
+                }
+            } else {
+                continue;
+            };
+            notes.insert(index, std::mem::take(&mut self.body).notes);
+            replacements.push(Replacement {
+                tokens: function.tokens.clone(),
+                code: format!("\n{code}\n"),
+            });
+        }
+        self.describe_kernels(&notes);
+        self.printer.spliced(0..self.tokens.len(), replacements)
+    }
+
+    /// A call is patched for where it is printed as it stands, which is where it is not evaluated.
+    fn patch_promises_and_calls(&mut self) {
+        for &at in &self.unit.promises {
+            // A function that is too large to be inlined must have a definition of its own.
+            let is_inline = self.tokens[at].text.contains("inline");
+            self.printer
+                .patch(at, if is_inline { "" } else { "unused" });
+        }
+        for call in &self.unit.calls {
+            if let Callee::Own(function) = self.survey.callee(call)
+                && self.survey.has_context(function)
+            {
+                let comma = if call.origins.is_empty() { "" } else { ", " };
+                let hidden = self.stand_in_arguments(function);
+                self.printer.patch(call.open, format!("({hidden}{comma}"));
+                self.printer.patch(call.at, called_name(function));
+            }
+        }
+    }
+
+    /// Hidden arguments for a call that is not evaluated.
+    fn stand_in_arguments(&self, function: &Function) -> String {
+        let origins = self.parameters_with_origins(function).count();
+        format!("0{}", ", KERNLIT_NOTHING".repeat(origins))
+    }
+
+    fn parameters_with_origins<'f>(
+        &self,
+        function: &'f Function,
+    ) -> impl Iterator<Item = VariableId> + use<'f, 'a> {
+        let (unit, parameters) = (self.unit, function.signature.parameters.iter());
+        parameters
+            .copied()
+            .filter(move |id| unit.variable(*id).ty.has_origin())
+    }
+
+    fn hidden_parameters(&self, function: &Function) -> String {
+        let mut hidden = String::from("KERNLIT_CONTEXT");
+        for id in self.parameters_with_origins(function) {
+            hidden += &format!(", kernlit_object {}", self.origin_variable(id));
+        }
+        hidden
+    }
+
+    fn patch_parameters(&mut self, function: &Function) {
+        if !self.survey.has_context(function) {
+            return;
+        }
+        let (list, hidden) = (&function.signature.tokens, self.hidden_parameters(function));
+        if function.signature.parameters.is_empty() {
+            self.printer.patch(list.start, format!("({hidden}"));
+            for void in list.start + 1..list.end - 1 {
+                self.printer.patch(void, "");
+            }
+        } else {
+            self.printer.patch(list.start, format!("({hidden}, "));
+        }
+    }
+
+    /// A kernel's definition or its prototype, after that of its twin if it has one.
+    fn kernel(&mut self, kernel: &Function, is_called: bool) -> String {
+        let list = &kernel.signature.tokens;
+        let own = (!kernel.signature.parameters.is_empty())
+            .then(|| self.printer.text(list.start + 1..list.end - 1));
+        let mut code = String::new();
+        if is_called {
+            let all = [Some(self.hidden_parameters(kernel)), own.clone()];
+            let all = Vec::from_iter(all.into_iter().flatten()).join(", ");
+            let body = self.function_body(kernel, Entry::Called);
+            let end = if body.is_empty() { ";" } else { &body };
+            code = format!("void {}({all}) {end}\n", called_name(kernel));
+        }
+        let all = Vec::from_iter(own.into_iter().chain(["KERNLIT_STATE".into()]));
+        let parameters = Replacement {
+            tokens: list.clone(),
+            code: format!("({})", all.join(", ")),
+        };
+        let end = kernel.body.as_ref().map(|body| body.tokens.start);
+        let head = kernel.tokens.start..end.unwrap_or(kernel.tokens.end);
+        let head = self.printer.spliced(head, vec![parameters]);
+        format!(
+            "{code}{head} {}",
+            self.function_body(kernel, Entry::Launched)
+        )
+    }
+
+    /// It is empty for a prototype.
+    fn function_body(&mut self, function: &Function, entry: Entry) -> String {
+        let Some(body) = &function.body else {
+            return String::new();
+        };
+        let survey = self.survey;
+        self.body = Body {
+            has_context: survey.has_context(function),
+            may_poll: survey.calls_built_in(function, BuiltIn::compares_and_swaps),
+            ..Default::default()
+        };
+        if let Some(at) = survey.irregularity(function) {
+            self.leave_unchecked(at, GapReason::IrregularFlow);
+        }
+        // Some pragmas must be the first thing in their block.
+        let statements = body.as_statements();
+        let is_pragma = |it: &&Stmt| matches!(it.kind, StmtKind::Pragma);
+        let (pragmas, rest) = statements.split_at(statements.iter().take_while(is_pragma).count());
+        let pragmas = self.statements(pragmas);
+        let start = match entry {
+            Entry::Launched => self.first_steps(function),
+            Entry::Called => String::new(),
+        } + &self.remember_parameters(function);
+        let code = if survey.is_in_lockstep(function) {
+            self.body.lockstep = Some(Lockstep::new(entry == Entry::Called));
+            self.lockstep_body(rest, self.result_type(function))
+        } else {
+            self.statements(rest)
+        };
+        let mut origins = std::mem::take(&mut self.body.origins);
+        if entry == Entry::Called {
+            for id in self.parameters_with_origins(function) {
+                origins.remove(&self.origin_variable(id));
+            }
+        }
+        let declare = |name| format!("kernlit_object {name} = KERNLIT_NOTHING;\n");
+        let origins: String = origins.into_iter().map(declare).collect();
+        format!("{{\n{pragmas}{origins}{start}{code}}}")
+    }
+
+    /// It is `None` for `void`.
+    fn result_type(&self, function: &Function) -> Option<String> {
+        let mut arguments = self.stand_in_arguments(function);
+        for &id in &function.signature.parameters {
+            arguments += &format!(", {}", self.unit.variable(id).name);
+        }
+        let has_result = !function.signature.result.is_void();
+        has_result.then(|| format!("KERNLIT_TYPE({}({arguments}))", function.name))
+    }
+
+    /// Makes a kernel's context, and the objects of its arguments.
+    fn first_steps(&mut self, kernel: &Function) -> String {
+        let has_fences = self.reaches(kernel, BuiltIn::Fence);
+        let sub_group = match self.is_by_sub_group(kernel) {
+            true => "get_sub_group_id()",
+            false => "-1",
+        };
+        let mut code = format!(
+            "kernlit_context kernlit_own;\nkernlit_memo kernlit_own_memo;\n\
+             KERNLIT_CONTEXT = &kernlit_own;\n\
+             kernlit_begin(kernlit, kernlit_state, &kernlit_own_memo, {has_fences}, {sub_group});\n"
+        );
+        for (index, &id) in kernel.signature.parameters.iter().enumerate() {
+            let parameter = self.unit.variable(id);
+            let given = format!("kernlit_argument(kernlit, {index})[0]");
+            let start = format!("kernlit_address({})", parameter.name);
+            let facts = self.facts_of_argument(id);
+            let object = match parameter.ty.target() {
+                _ if !parameter.ty.has_origin() || parameter.name.is_empty() => continue,
+                Some(target) if target.space == Space::Local => {
+                    let site = self.site(parameter.at, Access::None);
+                    format!("kernlit_local(kernlit, {start}, {given}, {facts}, {site})")
+                }
+                Some(_) => format!("kernlit_buffer(kernlit, {index}, {start}, {facts})"),
+                None => format!("kernlit_object_at(0, {given}, {facts})"),
+            };
+            code += &format!("{} = {object};\n", self.declared_origin(id));
+        }
+        code
+    }
+
+    /// A parameter whose address is taken is a pointer in memory.
+    fn remember_parameters(&mut self, function: &Function) -> String {
+        let mut code = String::new();
+        for id in self.parameters_with_origins(function) {
+            let parameter = self.unit.variable(id);
+            if parameter.is_address_taken && parameter.ty.is_pointer() {
+                let (name, origin) = (&parameter.name, self.origin_variable(id));
+                code += &format!("kernlit_remember(kernlit, kernlit_address({name}), {origin});\n");
+            }
+        }
+        code
+    }
+
+    /// The indices of the functions that `kernel` calls, directly or not.
+    fn reached_from(&self, kernel: &Function) -> BTreeSet<usize> {
+        self.survey.reached_by(self.survey.calls_in(&kernel.tokens))
+    }
+
+    fn reaches(&self, kernel: &Function, wanted: BuiltIn) -> bool {
+        let reached = self.reached_from(kernel);
+        let called = reached.iter().map(|index| &self.unit.functions[*index]);
+        let mut all = called.chain([kernel]);
+        all.any(|function| self.survey.calls_built_in(function, |it| it == wanted))
+    }
+
+    fn is_by_sub_group(&self, kernel: &Function) -> bool {
+        self.checks(Check::Races) && self.reaches(kernel, BuiltIn::SubGroupBarrier)
+    }
+
+    /// `notes` are by the index of their function.
+    fn describe_kernels(&mut self, notes: &HashMap<usize, Notes>) {
+        for of_function in notes.values() {
+            self.map.coverage.checked += of_function.checked;
+            self.map.coverage.unchecked += of_function.unchecked.len();
+        }
+        for (index, function) in self.unit.functions.iter().enumerate() {
+            if function.is_kernel && function.body.is_some() {
+                let mut reached = self.reached_from(function);
+                reached.insert(index);
+                let reached: Vec<&Notes> = reached.iter().filter_map(|it| notes.get(it)).collect();
+                self.map.kernels.push(self.described(function, &reached));
+            }
+        }
+    }
+
+    fn described(&self, kernel: &Function, notes: &[&Notes]) -> Kernel {
+        let mut parameters = Vec::new();
+        for &id in &kernel.signature.parameters {
+            let target = self.unit.variable(id).ty.target();
+            parameters.push(Parameter {
+                variable: id.0,
+                space: target.map(|it| it.space).unwrap_or_default(),
+                smallest_scalar: target.map_or(1, |it| self.unit.smallest_scalar(it)),
+            });
+        }
+        let variables: Vec<u8> = notes
+            .iter()
+            .flat_map(|it| it.local_scalars.clone())
+            .collect();
+        let given = parameters.iter().filter(|it| it.space == Space::Local);
+        let scalars = given.map(|it| it.smallest_scalar);
+        Kernel {
+            name: kernel.name.to_string(),
+            position: self.position(kernel.at),
+            objects: parameters.len() + variables.len(),
+            smallest_local_scalar: scalars.chain(variables).min(),
+            parameters,
+            has_barriers: self.survey.has_barrier(&kernel.tokens),
+            is_by_sub_group: self.is_by_sub_group(kernel),
+            unchecked: notes.iter().flat_map(|it| it.unchecked.clone()).collect(),
+        }
+    }
+}
+
+/// The name by which other functions call this one.
+fn called_name(function: &Function) -> String {
+    match function.is_kernel {
+        true => format!("kernlit_called_{}", function.name),
+        false => function.name.to_string(),
+    }
+}

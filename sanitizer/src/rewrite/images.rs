@@ -1,0 +1,61 @@
+//! Rewrites the reads and writes of images.
+
+use super::Rewriter;
+use crate::findings::{Access, Channels};
+use crate::syntax::tree::Expr;
+use crate::syntax::types::{ImageShape, TypeKind};
+
+impl Rewriter<'_> {
+    /// It is `None` for a form that only an extension has, such as one with a level of detail.
+    pub(super) fn image_call(
+        &mut self,
+        expr: &Expr,
+        arguments: &[Expr],
+        channels: Channels,
+        access: Access,
+    ) -> Option<String> {
+        let TypeKind::Image(shape) = arguments.first()?.ty.kind else {
+            return None;
+        };
+        let sampler = match (access, arguments) {
+            (Access::Read, [_, sampler, _]) => Some(self.sampler_origin(sampler)),
+            (Access::Read, [_, _]) | (Access::Write, [_, _, _]) => None,
+            _ => return None,
+        };
+        self.map.uses.images = true;
+        let prepared = self.prepare(arguments);
+        let image = &prepared.arguments[0];
+        let coordinate = match sampler {
+            Some(_) => prepared.arguments[2].code.clone(),
+            None => {
+                let axes = shape.dimensions + usize::from(shape.has_layers);
+                let ty = ["int", "int2", "int4", "int4"][axes - 1];
+                format!("({ty})({})", prepared.arguments[1].code)
+            }
+        };
+        let check = format!(
+            "kernlit_pixel(kernlit, {}, {}, kernlit_widen({coordinate}), {}, {}, {})",
+            image.origin,
+            sampler.as_deref().unwrap_or("KERNLIT_NO_SAMPLER"),
+            extent(&image.code, shape, access),
+            channels as u8,
+            self.site(expr.at, access)
+        );
+        Some(self.call_if(expr, &prepared, &check, access == Access::Read))
+    }
+}
+
+/// The sizes along the axes that a coordinate must lie in, and their number.
+fn extent(image: &str, shape: ImageShape, access: Access) -> String {
+    let mut queries = ["width", "height", "depth"][..shape.dimensions].to_vec();
+    // A read takes the nearest layer that there is.
+    if shape.has_layers && access == Access::Write {
+        queries.push("array_size");
+    }
+    let size = |axis: usize| match queries.get(axis) {
+        Some(query) => format!("(int)get_image_{query}({image})"),
+        None => "1".into(),
+    };
+    let sizes = [size(0), size(1), size(2)].join(", ");
+    format!("(int4)({sizes}, {})", queries.len())
+}

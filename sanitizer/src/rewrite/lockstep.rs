@@ -1,0 +1,242 @@
+//! Rewrites a function with barriers so that every item of a group reaches each of them.
+//!
+//! A barrier that only some items reach may hang a device, or be miscompiled. So no item ever takes
+//! a branch around one. An item that would have done so becomes *idle* instead: it skips all other
+//! statements until its way joins the others' again, and says at each barrier that it is idle. A
+//! loop with a barrier goes on while any item of the group is active.
+
+use super::Rewriter;
+use super::statements::going_on;
+use crate::syntax::tree::{Expr, Loop, Stmt, StmtKind};
+
+pub struct Lockstep {
+    /// It is false only at the start of a kernel, where no statement needs a guard yet.
+    pub may_be_idle: bool,
+    /// What a `break` or a `continue` would leave. The innermost comes last.
+    exits: Vec<Exit>,
+    /// The label at the end of the current run of statements, once a jump has needed it.
+    end_of_run: Option<String>,
+}
+
+pub enum Exit {
+    /// It has no barrier, so it stays as it is.
+    OwnLoop,
+    OwnSwitch,
+    /// These are the variables that say whether an item has left it, or skips to its next round.
+    Loop {
+        left: String,
+        skips: String,
+    },
+    Switch {
+        left: String,
+    },
+}
+
+impl Lockstep {
+    pub fn new(may_be_idle: bool) -> Self {
+        Lockstep {
+            may_be_idle,
+            exits: Vec::new(),
+            end_of_run: None,
+        }
+    }
+}
+
+impl Rewriter<'_> {
+    pub(super) fn lockstep(&mut self) -> &mut Lockstep {
+        let state = self.body.lockstep.as_mut();
+        state.expect("only a function in lockstep gets here")
+    }
+
+    /// `result` is the type that the function returns, if it returns anything.
+    pub(super) fn lockstep_body(&mut self, all: &[Stmt], result: Option<String>) -> String {
+        let code = self.lockstep_statements(all.iter());
+        let (declaration, end) = match result {
+            Some(ty) => (
+                format!("{ty} kernlit_result;\n"),
+                "return kernlit_result;\n",
+            ),
+            None => (String::new(), ""),
+        };
+        format!(
+            "bool kernlit_entered = KERNLIT_ACTIVE;\n{declaration}{code}\
+             KERNLIT_ACTIVE = kernlit_entered;\n{end}"
+        )
+    }
+
+    /// Rewrites what lies within `exit`.
+    pub(super) fn leaving_by(&mut self, exit: Exit, write: impl Fn(&mut Self) -> String) -> String {
+        if self.body.lockstep.is_none() {
+            return write(self);
+        }
+        self.lockstep().exits.push(exit);
+        let code = write(self);
+        self.lockstep().exits.pop();
+        code
+    }
+
+    /// The code for a jump that would pass a barrier by, if `statement` is one.
+    pub(super) fn jump_in_lockstep(&mut self, statement: &Stmt) -> Option<String> {
+        let mut exits = self.body.lockstep.as_ref()?.exits.iter().rev();
+        let is_loop = |exit: &&Exit| matches!(exit, Exit::OwnLoop | Exit::Loop { .. });
+        let note = match &statement.kind {
+            StmtKind::Return(None) => String::new(),
+            StmtKind::Return(Some(value)) if value.ty.is_void() => self.value(value) + "; ",
+            StmtKind::Return(Some(value)) => format!("kernlit_result = {}; ", self.returned(value)),
+            StmtKind::Break => match exits.next()? {
+                Exit::Loop { left, .. } | Exit::Switch { left } => format!("{left} = true; "),
+                Exit::OwnLoop | Exit::OwnSwitch => return None,
+            },
+            StmtKind::Continue => match exits.find(is_loop)? {
+                Exit::Loop { skips, .. } => format!("{skips} = true; "),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let unused = self.new_name("end");
+        let end = self.lockstep().end_of_run.get_or_insert(unused);
+        Some(format!("{{ {note}KERNLIT_ACTIVE = false; goto {end}; }}\n"))
+    }
+
+    fn lockstep_statements<'s>(&mut self, all: impl Iterator<Item = &'s Stmt>) -> String {
+        let mut code = String::new();
+        let mut run = Vec::new();
+        for statement in all {
+            let declares = matches!(statement.kind, StmtKind::Declaration(_) | StmtKind::Pragma);
+            if declares || self.survey.has_meeting(&statement.tokens) {
+                code += &self.guarded_run(&std::mem::take(&mut run));
+                code += &self.lockstep_statement(statement);
+            } else {
+                run.push(statement);
+            }
+        }
+        code + &self.guarded_run(&run)
+    }
+
+    /// A *run* is statements without a barrier, which only an active item carries out.
+    fn guarded_run(&mut self, run: &[&Stmt]) -> String {
+        if run.is_empty() {
+            return String::new();
+        }
+        let guard = match self.lockstep().may_be_idle {
+            true => "if (KERNLIT_ACTIVE) ",
+            false => "",
+        };
+        let mut code: String = run.iter().map(|it| self.statement(it)).collect();
+        if let Some(end) = self.lockstep().end_of_run.take() {
+            code += &format!("{end}:;\n");
+            self.lockstep().may_be_idle = true;
+        }
+        format!("{guard}{{\n{code}}}\n")
+    }
+
+    fn lockstep_block(&mut self, statement: &Stmt) -> String {
+        let code = self.lockstep_statements(statement.as_statements().iter());
+        format!("{{\n{code}}}\n")
+    }
+
+    fn lockstep_statement(&mut self, statement: &Stmt) -> String {
+        match &statement.kind {
+            StmtKind::Declaration(all) => {
+                self.declaration(statement, all, |it, value, code| it.guarded(value, code))
+            }
+            StmtKind::Block(_) => self.lockstep_block(statement),
+            // Nothing jumps to it, since the function has no `goto`.
+            StmtKind::Labelled { then, .. } => self.lockstep_statement(then),
+            StmtKind::Expression(expr) if self.is_one_meeting(expr) => self.hoist(expr),
+            StmtKind::Expression(expr) | StmtKind::Return(Some(expr)) => {
+                let ahead = self.hoist(expr);
+                format!("{{\n{ahead}{}}}\n", self.guarded_run(&[statement]))
+            }
+            StmtKind::If {
+                condition,
+                then,
+                otherwise,
+            } => self.branches(
+                condition,
+                |it| it.lockstep_block(then),
+                |it| otherwise.iter().map(|arm| it.lockstep_block(arm)).collect(),
+            ),
+            StmtKind::Loop(repeated) => self.lockstep_loop(repeated),
+            StmtKind::Switch { value, body } => self.lockstep_switch(value, body),
+            _ => self.statement(statement),
+        }
+    }
+
+    /// All items go through both arms, and each is active in one at most.
+    fn branches(
+        &mut self,
+        condition: &Expr,
+        then: impl FnOnce(&mut Self) -> String,
+        otherwise: impl FnOnce(&mut Self) -> String,
+    ) -> String {
+        let (ahead, condition) = (self.hoist(condition), self.value(condition));
+        let (first, second) = (self.new_name("first"), self.new_name("second"));
+        self.lockstep().may_be_idle = true;
+        let (then, otherwise) = (then(self), otherwise(self));
+        format!(
+            "{{\n{ahead}bool {first} = KERNLIT_ACTIVE && ({condition}) != 0;\n\
+             bool {second} = KERNLIT_ACTIVE && !{first};\n\
+             KERNLIT_ACTIVE = {first};\n{then}{first} = KERNLIT_ACTIVE;\n\
+             KERNLIT_ACTIVE = {second};\n{otherwise}KERNLIT_ACTIVE |= {first};\n}}\n"
+        )
+    }
+
+    fn lockstep_loop(&mut self, repeated: &Loop) -> String {
+        let start = self.lockstep_statements(repeated.start.iter());
+        self.lockstep().may_be_idle = true;
+        let (left, skips) = (self.new_name("left"), self.new_name("skips"));
+        let condition = repeated.condition.as_ref();
+        let ahead: String = condition.iter().map(|it| self.hoist(it)).collect();
+        let condition = going_on(condition.map(|it| self.value(it)));
+        let test = format!(
+            "{ahead}if (KERNLIT_ACTIVE && !({condition})) \
+             {{ {left} = true; KERNLIT_ACTIVE = false; }}\n\
+             if (!kernlit_any(kernlit)) break;\n"
+        );
+        let exit = Exit::Loop {
+            left: left.clone(),
+            skips: skips.clone(),
+        };
+        let body = self.leaving_by(exit, |it| it.lockstep_block(&repeated.body));
+        let mut round = format!("bool {skips} = false;\n{body}KERNLIT_ACTIVE |= {skips};\n");
+        if let Some(step) = &repeated.step {
+            round += &self.hoist(step);
+            round += &format!("if (KERNLIT_ACTIVE) {};\n", self.effect(step));
+        }
+        let round = match repeated.tests_last {
+            true => round + &test,
+            false => test + &round,
+        };
+        format!(
+            "{{\n{start}bool {left} = false;\nfor (;;) {{\n{round}}}\n\
+             KERNLIT_ACTIVE = {left};\n}}\n"
+        )
+    }
+
+    /// The `switch` only picks the number of a label, and an item becomes active there.
+    fn lockstep_switch(&mut self, value: &Expr, body: &Stmt) -> String {
+        let (ahead, value) = (self.hoist(value), self.value(value));
+        let (arm, left) = (self.new_name("arm"), self.new_name("left"));
+        self.lockstep().may_be_idle = true;
+        self.lockstep()
+            .exits
+            .push(Exit::Switch { left: left.clone() });
+        let (mut choices, mut code) = (String::new(), String::new());
+        let is_labelled = |it: &Stmt| matches!(it.kind, StmtKind::Labelled { .. });
+        let arms = body.as_statements().chunk_by(|_, next| !is_labelled(next));
+        for (number, statements) in (1..).zip(arms) {
+            let first = &statements[0];
+            let labels = first.tokens.start..first.without_labels().tokens.start;
+            choices += &format!("{} {arm} = {number}; break;\n", self.printer.text(labels));
+            code += &format!("KERNLIT_ACTIVE |= {arm} == {number};\n");
+            code += &self.lockstep_statements(statements.iter().map(Stmt::without_labels));
+        }
+        self.lockstep().exits.pop();
+        format!(
+            "{{\n{ahead}int {arm} = 0;\nif (KERNLIT_ACTIVE) switch ({value}) {{\n{choices}}}\n\
+             bool {left} = KERNLIT_ACTIVE && {arm} == 0;\nKERNLIT_ACTIVE = false;\n\
+             {code}KERNLIT_ACTIVE |= {left};\n}}\n"
+        )
+    }
+}

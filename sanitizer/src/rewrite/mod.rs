@@ -1,0 +1,194 @@
+//! Writes a parsed program out again, with a check before each access.
+//!
+//! Three rules hold. An operand is evaluated once, whether its access is carried out or not. An
+//! access keeps the form in which it was written, so that the compiler still knows its alignment
+//! and its address space. And what gets no check is noted, so that its user is told.
+
+mod access;
+mod built_ins;
+mod calls;
+mod functions;
+mod hoisting;
+mod images;
+mod lockstep;
+mod origins;
+mod paths;
+mod printer;
+mod statements;
+mod survey;
+mod values;
+
+use crate::findings::{Access, GapReason};
+use crate::map::{Named, Position, ProgramMap, Site, Unchecked};
+use crate::syntax::tree::{Expr, ExprKind, Tokens, Unit};
+use crate::token::Token;
+use kernlit_parser::{Check, Checks};
+use lockstep::Lockstep;
+use origins::{Traced, veiled};
+use printer::Printer;
+use std::collections::{BTreeSet, HashMap};
+use survey::Survey;
+
+struct Rewriter<'a> {
+    unit: &'a Unit,
+    tokens: &'a [Token],
+    survey: &'a Survey<'a>,
+    printer: Printer<'a>,
+    map: ProgramMap,
+    /// What is known of the function that is being written.
+    body: Body,
+}
+
+#[derive(Default)]
+struct Body {
+    /// Whether it has a context. One without has nothing to check.
+    has_context: bool,
+    may_poll: bool,
+    /// The variables that hold origins. They are declared at its start.
+    origins: BTreeSet<String>,
+    /// How many names have been made up.
+    names: usize,
+    /// The expressions that have been evaluated ahead of their statement, by their tokens.
+    hoisted: HashMap<Tokens, Traced>,
+    /// The expression whose value the current statement drops.
+    dropped: Tokens,
+    /// `None` unless its barriers are checked.
+    lockstep: Option<Lockstep>,
+    notes: Notes,
+}
+
+/// What a function adds to each kernel that reaches it.
+#[derive(Clone, Default)]
+struct Notes {
+    checked: usize,
+    unchecked: Vec<Unchecked>,
+    /// The size of the smallest scalar in each of its local variables.
+    local_scalars: Vec<u8>,
+}
+
+/// The rewritten program, which needs the runtime before it.
+pub fn rewrite(unit: &Unit, tokens: &[Token], checks: Checks) -> (String, ProgramMap) {
+    let survey = Survey::new(unit, tokens, checks);
+    let variables = unit.variables.iter().map(|variable| Named {
+        name: variable.name.to_string(),
+        dimensions: variable.ty.dimensions(),
+        position: (&tokens[variable.at]).into(),
+    });
+    let mut rewriter = Rewriter {
+        unit,
+        tokens,
+        survey: &survey,
+        printer: Printer::new(tokens),
+        map: ProgramMap {
+            checks,
+            variables: variables.collect(),
+            ..Default::default()
+        },
+        body: Body::default(),
+    };
+    let text = rewriter.program();
+    (printer::indented(&text), rewriter.map)
+}
+
+impl Rewriter<'_> {
+    fn checks(&self, check: Check) -> bool {
+        self.map.checks.contains(check)
+    }
+
+    fn has_shadows(&self) -> bool {
+        self.checks(Check::Races) || self.checks(Check::Uninit)
+    }
+
+    fn position(&self, token: usize) -> Position {
+        (&self.tokens[token]).into()
+    }
+
+    /// The text of an expression's operator.
+    fn operator(&self, expr: &Expr) -> &str {
+        &self.tokens[expr.at].text
+    }
+
+    /// The number of a new site at this token.
+    fn site(&mut self, token: usize, access: Access) -> usize {
+        self.map.sites.push(Site {
+            position: self.position(token),
+            access,
+            array: String::new(),
+            may_poll: self.body.may_poll,
+        });
+        self.map.sites.len() - 1
+    }
+
+    /// Notes that something at this token has no check, if a chosen one would have seen to it.
+    fn leave_unchecked(&mut self, token: usize, reason: GapReason) {
+        if self.map.checks.iter().any(|check| reason.concerns(check)) {
+            let position = self.position(token);
+            let unchecked = Unchecked { position, reason };
+            self.body.notes.unchecked.push(unchecked);
+        }
+    }
+
+    /// A name that the function has no other use for.
+    fn new_name(&mut self, kind: &str) -> String {
+        self.body.names += 1;
+        format!("kernlit_{kind}{}", self.body.names)
+    }
+
+    /// An expression without checks. It is for places where nothing is evaluated.
+    fn plain(&self, expr: &Expr) -> String {
+        self.printer.text(expr.tokens.clone())
+    }
+
+    /// The type of an expression's value.
+    fn type_of(&self, expr: &Expr) -> String {
+        format!("KERNLIT_TYPE(({}))", self.plain(expr))
+    }
+
+    /// Adds to `setup` what evaluates `code`, which stands for `expr`, and gives a name for its
+    /// value. A literal or a private variable is its own name.
+    fn kept(&mut self, setup: &mut String, expr: &Expr, code: String) -> String {
+        let is_name = match expr.without_parentheses().kind {
+            ExprKind::Constant => true,
+            ExprKind::Variable(_) => [self.plain(expr), veiled(&self.plain(expr))].contains(&code),
+            _ => false,
+        };
+        if is_name {
+            return code;
+        }
+        let name = self.new_name("kept");
+        *setup += &format!("{} {name} = {code}; ", self.type_of(expr));
+        name
+    }
+
+    /// Statements that end in the value of `code` if `condition` holds, and else in zero.
+    fn or_zero(&mut self, ty: &ValueType, condition: &str, code: &str) -> String {
+        let (name, text) = (self.new_name("value"), &ty.text);
+        // A struct with a `const` field cannot be assigned, and an event cannot stand in `?:`.
+        match ty.is_record {
+            true => format!("{text} {name} = {{}}; {condition} ? ({code}) : {name};"),
+            false => format!("{text} {name} = 0; if ({condition}) {name} = ({code}); {name};"),
+        }
+    }
+}
+
+/// A type as the rewritten source spells it.
+struct ValueType {
+    text: String,
+    is_record: bool,
+}
+
+impl ValueType {
+    /// That of `code`, which has the same type as `expr`.
+    fn of(code: &str, expr: &Expr) -> Self {
+        ValueType {
+            text: format!("KERNLIT_TYPE(({code}))"),
+            is_record: expr.ty.is_record(),
+        }
+    }
+}
+
+/// An expression that runs `statements`, and has the value of the last.
+fn in_expression(statements: &str) -> String {
+    // Within one more pair of parentheses, it cannot be taken for the values of a vector literal.
+    format!("(({{ {statements} }}))")
+}

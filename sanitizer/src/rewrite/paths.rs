@@ -1,0 +1,244 @@
+//! Takes an lvalue apart into what must be evaluated once, and what is to be checked.
+//!
+//! A subscript of an array is held to that array's length. An access through a pointer is held to
+//! the whole object that the pointer was made from.
+
+use super::Rewriter;
+use crate::constant;
+use crate::findings::{Access, GapReason};
+use crate::syntax::tree::{Expr, ExprKind};
+use crate::syntax::types::{Length, Space, Type, TypeKind, swizzle};
+use crate::token::{Token, spelling};
+
+/// A *path* is an lvalue that has no side effects left, so that it can be written more than once.
+pub struct Path {
+    /// The statements that evaluate its pointer and its subscripts.
+    pub setup: String,
+    /// The lvalue up to any components of a vector, since those have no address.
+    pub whole: String,
+    /// What takes components of `whole`, as in `.xy`.
+    pub components: String,
+    pub lanes: Lanes,
+    pub index_checks: Vec<String>,
+    /// `None` for a literal.
+    pub origin: Option<String>,
+    /// The pointer that it starts from, if it does not start from a variable.
+    pub pointer: Option<String>,
+    /// Whether its subscripts alone do not keep it within its object, or the object has a shadow.
+    pub needs_object_check: bool,
+}
+
+/// Which components of a vector a path takes.
+pub enum Lanes {
+    All,
+    These(Vec<usize>),
+    /// The one with the index that this code gives.
+    At(String),
+}
+
+impl Path {
+    fn of(whole: String, origin: Option<String>) -> Self {
+        Path {
+            setup: String::new(),
+            whole,
+            components: String::new(),
+            lanes: Lanes::All,
+            index_checks: Vec::new(),
+            origin,
+            pointer: None,
+            needs_object_check: false,
+        }
+    }
+
+    pub fn lvalue(&self) -> String {
+        format!("{}{}", self.whole, self.components)
+    }
+
+    fn add_member(&mut self, of: &Type, name: &str) {
+        if of.is_record() {
+            self.whole += &format!(".{name}");
+            return;
+        }
+        let all = of.lanes().map(|count| (0..count.into()).collect());
+        let before = match &self.lanes {
+            Lanes::These(lanes) => Some(lanes.clone()),
+            _ => all.filter(|_| self.components.is_empty()),
+        };
+        let chosen = before.and_then(|before: Vec<usize>| {
+            let chosen = swizzle(name, before.len())?.into_iter();
+            Some(
+                chosen
+                    .filter_map(|lane| before.get(lane).copied())
+                    .collect(),
+            )
+        });
+        self.lanes = chosen.map_or(Lanes::All, Lanes::These);
+        self.components += &format!(".{name}");
+    }
+}
+
+impl Rewriter<'_> {
+    /// Whether `expr` is an lvalue that may not simply be used.
+    pub(super) fn needs_check(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Variable(id) => {
+                self.unit.variable(*id).space() == Space::Local && self.has_shadows()
+            }
+            ExprKind::Parenthesized(whole) | ExprKind::Member(whole) => self.needs_check(whole),
+            ExprKind::Arrow(_) | ExprKind::Dereference(_) => !expr.ty.is_void(),
+            ExprKind::Subscript { base, index } => {
+                !self.is_surely_inside(base, Some(index)) || self.needs_check(base)
+            }
+            _ => false,
+        }
+    }
+
+    /// No index stands for 0.
+    fn constant_index(&self, index: Option<&Expr>) -> Option<i64> {
+        index.map_or(Some(0), |it| {
+            constant::evaluate(&self.tokens[it.tokens.clone()])
+        })
+    }
+
+    fn is_surely_inside(&self, base: &Expr, index: Option<&Expr>) -> bool {
+        let length = match base.ty.kind {
+            TypeKind::Array(_, Length::Known(length)) => length,
+            _ => base.ty.lanes().map_or(0, i64::from),
+        };
+        let index = self.constant_index(index);
+        index.is_some_and(|index| (0..length).contains(&index))
+    }
+
+    pub(super) fn path(&mut self, expr: &Expr, access: Access) -> Path {
+        match &expr.kind {
+            _ if self.body.hoisted.contains_key(&expr.tokens) => Path::of(self.value(expr), None),
+            ExprKind::Parenthesized(inner) => self.path(inner, access),
+            ExprKind::Variable(id) => {
+                self.note_use(*id, expr.at);
+                let mut path = Path::of(self.plain(expr), Some(self.object_of(*id)));
+                path.needs_object_check = self.needs_check(expr);
+                path
+            }
+            ExprKind::Member(whole) => {
+                let mut path = self.path(whole, access);
+                path.add_member(&whole.ty, &self.tokens[expr.at + 1].text);
+                path
+            }
+            ExprKind::Arrow(base) => {
+                let mut path = self.element(expr, base, None, access);
+                let target = base.ty.target().cloned().unwrap_or_else(Type::plain);
+                path.add_member(&target, &self.tokens[expr.at + 1].text);
+                path
+            }
+            ExprKind::Dereference(base) => self.element(expr, base, None, access),
+            ExprKind::Subscript { base, index } if base.ty.target().is_none() => {
+                self.component(expr, base, index, access)
+            }
+            ExprKind::Subscript { base, index } => self.element(expr, base, Some(index), access),
+            // Only the access itself evaluates this, as it has no check of its address.
+            _ => Path::of(format!("({})", self.value(expr)), None),
+        }
+    }
+
+    /// `expr` is an element of `base`, which is a pointer or an array.
+    fn element(&mut self, expr: &Expr, base: &Expr, index: Option<&Expr>, access: Access) -> Path {
+        let mut path = match base.ty.is_array() {
+            true => self.path(base, access),
+            false => self.pointed_to(base),
+        };
+        let position = index.map_or("0".into(), |it| self.kept_value(&mut path.setup, it));
+        if base.ty.is_array() && !self.is_surely_inside(base, index) {
+            if self.may_be_overrun(base) && path.origin.is_some() {
+                path.needs_object_check = true;
+            } else {
+                let length = format!("KERNLIT_LENGTH({})", path.whole);
+                let check = self.index_check(expr, base, &position, &length, access);
+                path.index_checks.push(check);
+            }
+        }
+        path.whole += &format!("[{position}]");
+        path
+    }
+
+    fn pointed_to(&mut self, pointer: &Expr) -> Path {
+        let traced = self.traced(pointer);
+        let mut path = Path::of(String::new(), Some(traced.origin));
+        path.whole = self.kept(&mut path.setup, pointer, traced.code);
+        path.pointer = Some(path.whole.clone());
+        path.needs_object_check = true;
+        path
+    }
+
+    /// Whether programs index this array past its length on purpose. They do that to the first row
+    /// of a table, to walk all of it, and to an array of one element at the end of a struct.
+    fn may_be_overrun(&self, array: &Expr) -> bool {
+        let array = array.without_parentheses();
+        let is_open = matches!(
+            array.ty.kind,
+            TypeKind::Array(_, Length::Open | Length::Known(..=1))
+        );
+        match &array.kind {
+            ExprKind::Subscript { index, .. } => self.constant_index(Some(index)) == Some(0),
+            ExprKind::Dereference(_) => true,
+            ExprKind::Member(_) | ExprKind::Arrow(_) => is_open,
+            _ => false,
+        }
+    }
+
+    /// `expr` is a subscript of a vector.
+    fn component(&mut self, expr: &Expr, vector: &Expr, index: &Expr, access: Access) -> Path {
+        let mut path = self.path(vector, access);
+        let position = self.kept_value(&mut path.setup, index);
+        match vector.ty.lanes() {
+            Some(_) if self.is_surely_inside(vector, Some(index)) => {}
+            Some(lanes) => {
+                let check = self.index_check(expr, vector, &position, &lanes.to_string(), access);
+                path.index_checks.push(check);
+            }
+            None => self.leave_unchecked(expr.at, GapReason::UnknownSubscript),
+        }
+        if path.components.is_empty() && vector.ty.lanes().is_some() {
+            path.lanes = Lanes::At(position.clone());
+        }
+        path.components += &format!("[{position}]");
+        path
+    }
+
+    fn index_check(
+        &mut self,
+        expr: &Expr,
+        array: &Expr,
+        index: &str,
+        length: &str,
+        access: Access,
+    ) -> String {
+        let site = self.site(expr.at, access);
+        let written = &self.tokens[array.without_parentheses().tokens.clone()];
+        self.map.sites[site].array = as_written(written);
+        format!("kernlit_index(kernlit, {index}, {length}, {site})")
+    }
+
+    pub(super) fn kept_value(&mut self, setup: &mut String, expr: &Expr) -> String {
+        let code = self.value(expr);
+        self.kept(setup, expr, code)
+    }
+}
+
+/// An array as a finding names it. The user would not know a subscript that a macro has expanded.
+fn as_written(array: &[Token]) -> String {
+    let Some(open) = array.iter().position(|it| it.is("[")) else {
+        return spelling(array);
+    };
+    let (name, subscripts) = array.split_at(open);
+    let is_expanded = subscripts
+        .iter()
+        .any(|it| it.spelled != array[open].spelled);
+    let after = subscripts
+        .rsplit(|it| it.is("]"))
+        .next()
+        .unwrap_or_default();
+    match is_expanded {
+        true => format!("{}[...]{}", spelling(name), spelling(after)),
+        false => spelling(array),
+    }
+}

@@ -1,0 +1,137 @@
+//! Rewrites statements, and keeps their flow of control. Each result ends in a line end.
+
+use super::Rewriter;
+use super::lockstep::Exit;
+use super::printer::Replacement;
+use crate::findings::{Access, GapReason};
+use crate::syntax::tree::{Declared, Expr, Loop, Stmt, StmtKind};
+use crate::syntax::types::Space;
+
+impl Rewriter<'_> {
+    pub(super) fn statements(&mut self, all: &[Stmt]) -> String {
+        all.iter().map(|it| self.statement(it)).collect()
+    }
+
+    pub(super) fn statement(&mut self, statement: &Stmt) -> String {
+        if let Some(jump) = self.jump_in_lockstep(statement) {
+            return jump;
+        }
+        match &statement.kind {
+            StmtKind::Empty => ";\n".into(),
+            StmtKind::Expression(expr) => format!("{};\n", self.effect(expr)),
+            StmtKind::Declaration(all) => self.declaration(statement, all, |it, _, code| code(it)),
+            StmtKind::Block(_) => self.block(statement),
+            StmtKind::If {
+                condition,
+                then,
+                otherwise,
+            } => {
+                let mut code = format!("if ({}) {}", self.value(condition), self.block(then));
+                match otherwise.as_deref() {
+                    // Braces would make a long chain as deep as it is long.
+                    Some(next) if matches!(next.kind, StmtKind::If { .. }) => {
+                        code += &format!("else {}", self.statement(next));
+                    }
+                    Some(last) => code += &format!("else {}", self.block(last)),
+                    None => {}
+                }
+                code
+            }
+            StmtKind::Loop(repeated) => self.plain_loop(statement, repeated),
+            StmtKind::Switch { value, body } => {
+                let value = self.value(value);
+                let body = self.leaving_by(Exit::OwnSwitch, |it| it.block(body));
+                format!("switch ({value}) {body}")
+            }
+            StmtKind::Labelled { label, then } => {
+                let label = self.printer.text(label.clone());
+                format!("{label};\n{}", self.statement(then))
+            }
+            StmtKind::Return(Some(value)) => format!("return {};\n", self.returned(value)),
+            kind => {
+                if matches!(kind, StmtKind::Assembly) {
+                    self.leave_unchecked(statement.tokens.start, GapReason::Assembly);
+                }
+                self.printer.text(statement.tokens.clone()) + "\n"
+            }
+        }
+    }
+
+    fn block(&mut self, statement: &Stmt) -> String {
+        format!("{{\n{}}}\n", self.statements(statement.as_statements()))
+    }
+
+    pub(super) fn returned(&mut self, value: &Expr) -> String {
+        match value.ty.target() {
+            Some(_) => self.bound(value, "kernlit->returned"),
+            None => self.value(value),
+        }
+    }
+
+    fn plain_loop(&mut self, statement: &Stmt, repeated: &Loop) -> String {
+        let start = repeated.start.as_ref().map(|it| self.statement(it));
+        let mut condition = repeated.condition.as_ref().map(|it| self.value(it));
+        // If some items left a loop with a barrier, the others would wait for them.
+        if self.body.has_context && !self.survey.has_barrier(&statement.tokens) {
+            condition = Some(going_on(condition));
+        }
+        let condition = condition.unwrap_or_default();
+        let step = repeated.step.as_ref().map(|it| self.effect(it));
+        let body = self.leaving_by(Exit::OwnLoop, |it| it.block(&repeated.body));
+        if repeated.tests_last {
+            return format!("do {body}while ({condition});\n");
+        }
+        let start = start.as_deref().unwrap_or(";").trim_end();
+        format!(
+            "for ({start} {condition}; {}) {body}",
+            step.unwrap_or_default()
+        )
+    }
+
+    /// `guard` makes the code of one initializing value from the function that rewrites it.
+    pub(super) fn declaration(
+        &mut self,
+        statement: &Stmt,
+        all: &[Declared],
+        guard: Guard,
+    ) -> String {
+        let mut replacements = Vec::new();
+        let mut placings = String::new();
+        for Declared {
+            variable: id,
+            values,
+        } in all
+        {
+            let variable = self.unit.variable(*id);
+            if variable.space() == Space::Local {
+                let scalar = self.unit.smallest_scalar(&variable.ty);
+                self.body.notes.local_scalars.push(scalar);
+                let (origin, site) = (self.object_of(*id), self.site(variable.at, Access::None));
+                let extent = self.extent_of(*id);
+                placings += &format!("{origin} = kernlit_local(kernlit, {extent}, {site});\n");
+                self.body.origins.insert(origin);
+            }
+            for value in values.iter().filter(|_| variable.is_automatic) {
+                let code = guard(self, value, &|it| match it.companion_of(*id) {
+                    Some(origin) => it.bound(value, &origin),
+                    None => it.stored(value),
+                });
+                let tokens = value.tokens.clone();
+                replacements.push(Replacement { tokens, code });
+            }
+        }
+        let text = self.printer.spliced(statement.tokens.clone(), replacements);
+        format!("{text}\n{placings}")
+    }
+}
+
+/// Makes the code for an expression, given a function that rewrites it.
+pub type Guard = fn(&mut Rewriter, &Expr, &dyn Fn(&mut Rewriter) -> String) -> String;
+
+/// A loop's condition, which also ends it for an item that has been refused too often.
+pub fn going_on(condition: Option<String>) -> String {
+    match condition {
+        Some(condition) => format!("KERNLIT_GOES_ON && ({condition}) != 0"),
+        None => "KERNLIT_GOES_ON".into(),
+    }
+}

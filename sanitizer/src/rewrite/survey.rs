@@ -1,0 +1,217 @@
+//! What must be known of all functions before any is rewritten: who calls whom, who needs a
+//! context, and who has barriers.
+//!
+//! Overloads of one name are treated alike, since only the compiler can tell which a call means.
+
+use super::built_ins::BuiltIn;
+use crate::syntax::tree::{CallSite, Function, Stmt, StmtKind, Tokens, Unit};
+use crate::token::Token;
+use kernlit_parser::{Check, Checks};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+pub struct Survey<'a> {
+    unit: &'a Unit,
+    tokens: &'a [Token],
+    /// The indices of the functions that have a body, by their names.
+    definitions: HashMap<&'a str, Vec<usize>>,
+    with_context: HashSet<&'a str>,
+    /// The functions in which all items of a group go the same way, whether they are active or not.
+    in_lockstep: HashSet<&'a str>,
+    /// The tokens of all calls that lead to a barrier.
+    barrier_calls: BTreeSet<usize>,
+    /// Those of them that every item makes, where their function is in lockstep.
+    meetings: BTreeSet<usize>,
+}
+
+/// What a call calls.
+pub enum Callee<'a> {
+    Own(&'a Function),
+    BuiltIn(BuiltIn),
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(unit: &'a Unit, tokens: &'a [Token], checks: Checks) -> Self {
+        let mut survey = Survey {
+            unit,
+            tokens,
+            definitions: HashMap::new(),
+            with_context: HashSet::new(),
+            in_lockstep: HashSet::new(),
+            barrier_calls: BTreeSet::new(),
+            meetings: BTreeSet::new(),
+        };
+        for (index, function) in unit.functions.iter().enumerate() {
+            if function.body.is_some() {
+                let overloads = survey.definitions.entry(&function.name).or_default();
+                overloads.push(index);
+            }
+        }
+        let meets = |function: &Function| survey.calls_built_in(function, BuiltIn::is_meeting);
+        let needs_context = |function: &Function| survey.needs_context_itself(function);
+        let with_context = survey.with_callers(|it| meets(it) || needs_context(it), |_| true);
+        let with_barriers = survey.with_callers(meets, |_| true);
+        survey.barrier_calls = survey.meetings_through(&with_barriers);
+        survey.with_context = with_context;
+        if checks.contains(Check::Barriers) {
+            let is_irregular = |it: &&Function| survey.irregularity(it).is_some();
+            let irregular = survey.defined().filter(is_irregular);
+            let irregular: HashSet<&str> = irregular.map(|it| &*it.name).collect();
+            let meets = |function: &Function| survey.calls_built_in(function, BuiltIn::is_meeting);
+            survey.in_lockstep = survey.with_callers(meets, |name| !irregular.contains(name));
+            survey.meetings = survey.meetings_through(&survey.in_lockstep);
+        }
+        survey
+    }
+
+    fn defined(&self) -> impl Iterator<Item = &'a Function> + use<'a> {
+        self.unit.functions.iter().filter(|it| it.body.is_some())
+    }
+
+    /// The names of the functions that are `chosen`, and of those that call them, directly or not.
+    /// A name that is not `eligible` is left out, and passes nothing on.
+    fn with_callers(
+        &self,
+        chosen: impl Fn(&Function) -> bool,
+        eligible: impl Fn(&str) -> bool,
+    ) -> HashSet<&'a str> {
+        let mut callers: HashMap<&str, Vec<&'a str>> = HashMap::new();
+        for function in self.defined() {
+            for call in self.calls_in(&function.tokens) {
+                callers.entry(&call.name).or_default().push(&function.name);
+            }
+        }
+        let chosen = self.defined().filter(|it| chosen(it));
+        let mut waiting: Vec<&'a str> = chosen.map(|it| &*it.name).collect();
+        let mut found = HashSet::new();
+        while let Some(name) = waiting.pop() {
+            if eligible(name) && found.insert(name) {
+                waiting.extend(callers.get(name).into_iter().flatten());
+            }
+        }
+        found
+    }
+
+    fn meetings_through(&self, functions: &HashSet<&str>) -> BTreeSet<usize> {
+        let meets = |call: &&CallSite| match self.callee(call) {
+            Callee::Own(function) => functions.contains(&*function.name),
+            Callee::BuiltIn(built_in) => built_in.is_meeting(),
+        };
+        let calls = self.unit.calls.iter();
+        calls.filter(meets).map(|it| it.at).collect()
+    }
+
+    fn needs_context_itself(&self, function: &Function) -> bool {
+        let mut parameters = function.signature.parameters.iter();
+        function.is_kernel
+            || function.touches_memory
+            || function.signature.result.has_origin()
+            || parameters.any(|id| self.unit.variable(*id).ty.has_origin())
+    }
+
+    /// The calls within a whole function. No call reaches from one function into another, so they
+    /// are in order as far as that goes.
+    pub fn calls_in(&self, function: &Tokens) -> &'a [CallSite] {
+        let calls = &self.unit.calls;
+        let first = calls.partition_point(|it| it.at < function.start);
+        let end = calls.partition_point(|it| it.at < function.end);
+        calls.get(first..end).unwrap_or_default()
+    }
+
+    pub fn calls_built_in(&self, function: &Function, is_meant: impl Fn(BuiltIn) -> bool) -> bool {
+        let mut calls = self.calls_in(&function.tokens).iter();
+        calls.any(|call| matches!(self.callee(call), Callee::BuiltIn(it) if is_meant(it)))
+    }
+
+    /// Among overloads, any will do that has its pointers where the call has.
+    pub fn callee(&self, call: &CallSite) -> Callee<'a> {
+        let mut best = Callee::BuiltIn(BuiltIn::Other);
+        for &index in self.definitions.get(&*call.name).into_iter().flatten() {
+            let function = &self.unit.functions[index];
+            let parameters = function.signature.parameters.iter();
+            let origins = parameters.map(|id| self.unit.variable(*id).ty.has_origin());
+            if origins.clone().eq(call.origins.iter().copied()) {
+                return Callee::Own(function);
+            } else if origins.len() == call.origins.len() {
+                best = Callee::Own(function);
+            }
+        }
+        match best {
+            Callee::BuiltIn(_) => Callee::BuiltIn(BuiltIn::named(&call.name)),
+            own => own,
+        }
+    }
+
+    /// The indices of the functions that these calls lead to, directly or not.
+    pub fn reached_by(&self, calls: impl IntoIterator<Item = &'a CallSite>) -> BTreeSet<usize> {
+        let mut waiting: Vec<&CallSite> = calls.into_iter().collect();
+        let mut reached = BTreeSet::new();
+        while let Some(call) = waiting.pop() {
+            for &index in self.definitions.get(&*call.name).into_iter().flatten() {
+                if reached.insert(index) {
+                    waiting.extend(self.calls_in(&self.unit.functions[index].tokens));
+                }
+            }
+        }
+        reached
+    }
+
+    pub fn has_context(&self, function: &Function) -> bool {
+        self.with_context.contains(&*function.name)
+    }
+
+    pub fn is_in_lockstep(&self, function: &Function) -> bool {
+        self.in_lockstep.contains(&*function.name)
+    }
+
+    pub fn has_barrier(&self, tokens: &Tokens) -> bool {
+        self.barrier_calls.range(tokens.clone()).next().is_some()
+    }
+
+    pub fn has_meeting(&self, tokens: &Tokens) -> bool {
+        self.meetings.range(tokens.clone()).next().is_some()
+    }
+
+    pub fn is_meeting(&self, call: &CallSite) -> bool {
+        self.meetings.contains(&call.at)
+    }
+
+    /// The token that keeps a function with barriers from running in lockstep, if one does.
+    pub fn irregularity(&self, function: &Function) -> Option<usize> {
+        if !self.has_barrier(&function.tokens) {
+            return None;
+        }
+        // For each open bracket, whether it lies within `({ ... })`.
+        let mut open = vec![false];
+        for at in function.tokens.clone() {
+            let is_in_expression = open.last() == Some(&true);
+            match &*self.tokens[at].text {
+                "{" => open.push(is_in_expression || self.tokens[at - 1].is("(")),
+                "}" => drop(open.pop()),
+                "goto" => return Some(at),
+                "return" | "break" | "continue" if is_in_expression => return Some(at),
+                _ if is_in_expression && self.barrier_calls.contains(&at) => return Some(at),
+                _ => {}
+            }
+        }
+        self.buried_case(function.body.as_ref()?, false)
+    }
+
+    /// A `case` that does not stand directly in its `switch`, where that has barriers.
+    fn buried_case(&self, statement: &Stmt, is_buried: bool) -> Option<usize> {
+        let within = |inner: &Stmt| self.buried_case(inner, is_buried);
+        match &statement.kind {
+            StmtKind::Labelled { label, .. } if is_buried => Some(label.start),
+            StmtKind::Labelled { then, .. } => within(then),
+            StmtKind::Block(all) => all.iter().find_map(within),
+            StmtKind::Loop(repeated) => within(&repeated.body),
+            StmtKind::If {
+                then, otherwise, ..
+            } => within(then).or_else(|| within(otherwise.as_ref()?)),
+            StmtKind::Switch { body, .. } if self.has_barrier(&statement.tokens) => {
+                let mut arms = body.as_statements().iter().map(Stmt::without_labels);
+                arms.find_map(|arm| self.buried_case(arm, true))
+            }
+            _ => None,
+        }
+    }
+}

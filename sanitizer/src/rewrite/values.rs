@@ -1,0 +1,88 @@
+//! Rewrites an expression for its value.
+
+use super::printer::Replacement;
+use super::{Rewriter, in_expression};
+use crate::findings::GapReason;
+use crate::syntax::tree::{Expr, ExprKind, Stmt, StmtKind, VariableId};
+
+impl Rewriter<'_> {
+    pub(super) fn value(&mut self, expr: &Expr) -> String {
+        if let Some(done) = self.body.hoisted.get(&expr.tokens) {
+            return done.code.clone();
+        }
+        if !self.body.has_context {
+            return self.plain(expr);
+        }
+        match &expr.kind {
+            ExprKind::Constant | ExprKind::String => self.plain(expr),
+            ExprKind::Parenthesized(_) => self.with_values(expr),
+            ExprKind::Compound(values) => {
+                let parts = values.iter().map(|it| (it, self.stored(it))).collect();
+                self.with_parts(expr, parts)
+            }
+            _ if expr.ty.is_array() => self.located(expr).code,
+            _ if self.needs_check(expr) => self.read(expr),
+            ExprKind::Variable(id) => {
+                self.note_use(*id, expr.at);
+                self.plain(expr)
+            }
+            ExprKind::AddressOf(_) => self.traced(expr).code,
+            ExprKind::Assignment { target, value } => self.assignment(expr, target, value),
+            ExprKind::Step(target) => self.update(expr, target, None),
+            ExprKind::Call { site, arguments } => self.call(expr, *site, arguments).code,
+            ExprKind::Statements(statements) => self.statement_expression(statements, None),
+            // The integer may become a pointer again.
+            ExprKind::Cast(operand) if !expr.ty.has_origin() && !expr.ty.is_void() => {
+                let code = self.stored(operand);
+                self.with_parts(expr, vec![(operand, code)])
+            }
+            _ => self.with_values(expr),
+        }
+    }
+
+    /// The same, for an expression whose value nothing uses.
+    pub(super) fn effect(&mut self, expr: &Expr) -> String {
+        self.body.dropped = expr.without_parentheses().tokens.clone();
+        self.value(expr)
+    }
+
+    /// `expr` with each of its operands rewritten for its value.
+    pub(super) fn with_values(&mut self, expr: &Expr) -> String {
+        let operands = expr.operands().into_iter();
+        let parts = operands.map(|it| (it, self.value(it))).collect();
+        self.with_parts(expr, parts)
+    }
+
+    /// `expr` with this code for some of its operands.
+    pub(super) fn with_parts(&self, expr: &Expr, parts: Vec<(&Expr, String)>) -> String {
+        let replacements = parts.into_iter().map(|(part, code)| Replacement {
+            tokens: part.tokens.clone(),
+            code,
+        });
+        let tokens = expr.tokens.clone();
+        self.printer.spliced(tokens, replacements.collect())
+    }
+
+    pub(super) fn note_use(&mut self, id: VariableId, token: usize) {
+        let variable = self.unit.variable(id);
+        if variable.is_program_variable() {
+            let reason = GapReason::ProgramVariable(variable.name.to_string());
+            self.leave_unchecked(token, reason);
+        }
+    }
+
+    /// If it gives a pointer, `origin` may name a variable for that one's origin.
+    pub(super) fn statement_expression(&mut self, all: &[Stmt], origin: Option<&str>) -> String {
+        let code = match all.split_last().map(|(last, rest)| (&last.kind, rest)) {
+            Some((StmtKind::Expression(last), rest)) => {
+                let before = self.statements(rest);
+                match origin {
+                    Some(origin) => format!("{before}{};", self.bound(last, origin)),
+                    None => format!("{before}{};", self.value(last)),
+                }
+            }
+            _ => self.statements(all),
+        };
+        in_expression(&code)
+    }
+}

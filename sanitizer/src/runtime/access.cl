@@ -1,0 +1,63 @@
+// The checks that stand before an access. Each says whether it may be carried out.
+
+// Two arguments of `kernlit_access`: the pointer that is used, and its alignment.
+#define KERNLIT_THROUGH(pointer) kernlit_address(pointer), __alignof__(__typeof__(*(pointer)))
+#define KERNLIT_DIRECTLY 1, 1
+
+#define KERNLIT_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+KERNLIT_INLINE bool kernlit_index(KERNLIT_CONTEXT, long index, ulong count, uint site) {
+    if ((ulong)index < count) return true;
+    return kernlit_refuse(kernlit, site, KERNLIT_BAD_INDEX, index, count, 0, 0, 0);
+}
+
+KERNLIT_INLINE bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong address,
+                                   ulong size, ulong pointer, ulong alignment, uint site,
+                                   uint mode) {
+#if KERNLIT_LOOKS_UP
+    if (KERNLIT_ID(KERNLIT_FACTS(object)) == KERNLIT_UNKNOWN_ID) {
+        uint space = KERNLIT_SPACE(KERNLIT_FACTS(object));
+        int entry = kernlit_entry_around(kernlit->memo, address, size, space);
+        // In these spaces every object is known, so an access that is in none is outside.
+        bool knows_all =
+            space == KERNLIT_LOCAL || (space == KERNLIT_GLOBAL && KERNLIT_KNOWS_GLOBALS);
+        if (entry >= 0) {
+            object = vload4(0, kernlit->memo->objects[entry]);
+        } else if (!knows_all) {
+            kernlit_log(kernlit->state, 0, site, KERNLIT_UNTRACED, 0, 0, 0, 0, 0);
+            return true;
+        }
+    }
+#endif
+    ulong offset = address - KERNLIT_START(object), facts = KERNLIT_FACTS(object);
+    ulong offsets = size <= KERNLIT_SIZE(object) ? KERNLIT_SIZE(object) - size + 1 : 0;
+    if (offset >= offsets) {
+        return kernlit_refuse(kernlit, site, KERNLIT_OUTSIDE, facts, offset, size,
+                              KERNLIT_SIZE(object), pointer);
+    }
+    if (KERNLIT_CHECKS_ALIGN && (pointer & (alignment - 1)) != 0) {
+        return kernlit_refuse(kernlit, site, KERNLIT_MISALIGNED, facts,
+                              pointer - KERNLIT_START(object), alignment, 0, 0);
+    }
+#if KERNLIT_CELLS
+    if (KERNLIT_SHADOW(object) != 0) {
+        bool is_local = KERNLIT_SPACE(facts) == KERNLIT_LOCAL;
+        kernlit_cell own = (is_local ? kernlit->local_mark : kernlit->global_mark) | (site + 1);
+        if (mode != KERNLIT_READ || !kernlit_is_much_read(kernlit, object, offset, size, own)) {
+            kernlit_track(kernlit->state, kernlit->item, KERNLIT_SHADOW(object), facts, offset,
+                          size, own, mode | kernlit->doubts);
+        }
+    }
+#endif
+    return true;
+}
+
+// The work-items of a group share an asynchronous copy out among themselves.
+KERNLIT_INLINE size_t kernlit_first_to_copy(void) {
+    size_t row = get_local_id(1) + get_local_size(1) * get_local_id(2);
+    return get_local_id(0) + get_local_size(0) * row;
+}
+
+KERNLIT_INLINE size_t kernlit_copiers(void) {
+    return get_local_size(0) * get_local_size(1) * get_local_size(2);
+}

@@ -1,0 +1,67 @@
+// Barriers that every work-item of a group reaches, whether it is active or not.
+//
+// Items tell one another things through words of their group. Each meeting has a number, which an
+// item writes before the barrier and all read after it. The next meeting uses other words, so
+// nothing has to be cleared.
+
+#define KERNLIT_SOME_ARE_ACTIVE 0
+#define KERNLIT_SOME_ARE_IDLE 2
+#define KERNLIT_AN_IDLE_ITEM 4
+#define KERNLIT_ACQUIRED_SINCE 6
+
+typedef volatile __global uint *kernlit_words;
+
+KERNLIT_INLINE kernlit_words kernlit_words_of_group(KERNLIT_CONTEXT) {
+    ulong first = kernlit->state[KERNLIT_GROUPS] + kernlit_group(kernlit) * KERNLIT_GROUP_WORDS;
+    return (kernlit_words)(kernlit->state + first);
+}
+
+// Whether any item of the group is active.
+KERNLIT_INLINE bool kernlit_any(KERNLIT_CONTEXT) {
+    uint meeting = ++kernlit->meetings;
+    kernlit_words words = kernlit_words_of_group(kernlit) + meeting % 2;
+    if (KERNLIT_ACTIVE) words[KERNLIT_SOME_ARE_ACTIVE] = meeting;
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    return words[KERNLIT_SOME_ARE_ACTIVE] == meeting;
+}
+
+// The mark for after so many barriers. If it has no room for that, races can no longer be told.
+KERNLIT_INLINE kernlit_cell kernlit_next_mark(KERNLIT_CONTEXT, uint barriers, uint site) {
+    if (barriers > kernlit->state[KERNLIT_MOST_BARRIERS] && !(kernlit->doubts & KERNLIT_IS_BLIND)) {
+        kernlit->doubts |= KERNLIT_IS_BLIND;
+        kernlit_log(kernlit->state, 0, site, KERNLIT_TOO_MANY_BARRIERS, 0, 0, 0, 0, 0);
+    }
+    return kernlit_mark(kernlit, barriers);
+}
+
+// Stands for a barrier of the source. `fences` decide what counts as ordered by it.
+KERNLIT_INLINE void kernlit_barrier(KERNLIT_CONTEXT, uint fences, uint site) {
+    uint meeting = ++kernlit->meetings;
+    kernlit_words group = kernlit_words_of_group(kernlit), words = group + meeting % 2;
+    if (!KERNLIT_ACTIVE) {
+        words[KERNLIT_SOME_ARE_IDLE] = meeting;
+        words[KERNLIT_AN_IDLE_ITEM] = kernlit->item;
+    }
+    if (KERNLIT_USES_ATOMICS && (kernlit->doubts & KERNLIT_HAS_ACQUIRED)) {
+        atomic_cmpxchg(group + KERNLIT_ACQUIRED_SINCE, 0, meeting);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (KERNLIT_CHECKS_BARRIERS && KERNLIT_ACTIVE && words[KERNLIT_SOME_ARE_IDLE] == meeting) {
+        kernlit_log(kernlit->state, kernlit->item, site, KERNLIT_DIVERGENT,
+                    words[KERNLIT_AN_IDLE_ITEM], 0, 0, 0, 0);
+    }
+#if KERNLIT_CHECKS_RACES
+    if (KERNLIT_USES_ATOMICS && group[KERNLIT_ACQUIRED_SINCE] - 1 < meeting) {
+        kernlit->doubts |= KERNLIT_HAS_ACQUIRED;
+    }
+    // All items count, so that they agree again after a barrier that only some of them reached.
+    kernlit->local_barriers += (fences & CLK_LOCAL_MEM_FENCE) != 0;
+    kernlit->global_barriers += (fences & CLK_GLOBAL_MEM_FENCE) != 0;
+    if (KERNLIT_ACTIVE && (fences & CLK_LOCAL_MEM_FENCE)) {
+        kernlit->local_mark = kernlit_next_mark(kernlit, kernlit->local_barriers, site);
+    }
+    if (KERNLIT_ACTIVE && (fences & CLK_GLOBAL_MEM_FENCE)) {
+        kernlit->global_mark = kernlit_next_mark(kernlit, kernlit->global_barriers, site);
+    }
+#endif
+}

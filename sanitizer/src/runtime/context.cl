@@ -1,0 +1,149 @@
+// What every check needs: a work-item's context, the objects that pointers point into, and the log.
+//
+// The *state* is one buffer that the host adds to a kernel's arguments. `layout.rs` says what is
+// where in it, and defines the constants that are not defined here.
+
+#define KERNLIT_INLINE __attribute__((always_inline))
+#define KERNLIT_APART __attribute__((noinline))
+#define KERNLIT_OVERLOAD __attribute__((overloadable, always_inline))
+#define KERNLIT_STATE __global ulong *kernlit_state
+#define KERNLIT_CONTEXT __private kernlit_context *kernlit
+#define KERNLIT_ACTIVE (kernlit->is_active)
+
+// The type of an expression's value. The comma drops its qualifiers and its address space.
+#define KERNLIT_TYPE(value) __typeof__(((void)0, (value)))
+
+// A refused read gives 0, so a loop that waits for another value would never end.
+#define KERNLIT_GOES_ON (kernlit->refusals < KERNLIT_MOST_REFUSALS)
+
+#if KERNLIT_CELL_BITS == 64
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+typedef ulong kernlit_cell;
+#define KERNLIT_COMPARE_AND_SWAP atom_cmpxchg
+#define KERNLIT_SWAP atom_xchg
+#else
+typedef uint kernlit_cell;
+#define KERNLIT_COMPARE_AND_SWAP atomic_cmpxchg
+#define KERNLIT_SWAP atomic_xchg
+#endif
+
+// An object's address, its size, the index of its first shadow cell or 0, and its facts. Compilers
+// keep a vector in registers more readily than a struct.
+typedef ulong4 kernlit_object;
+#define KERNLIT_START(object) ((object).x)
+#define KERNLIT_SIZE(object) ((object).y)
+#define KERNLIT_SHADOW(object) ((object).z)
+#define KERNLIT_FACTS(object) ((object).w)
+#define KERNLIT_NOTHING ((kernlit_object)(0))
+
+// The facts are the object's id, its address space, the size of its elements and its grain.
+#define KERNLIT_ABOUT(id, space, element) \
+    ((ulong)(element) << KERNLIT_ELEMENT_AT | (id) << KERNLIT_ID_AT | (space) << KERNLIT_SPACE_AT)
+#define KERNLIT_ID(facts) ((uint)(facts) >> KERNLIT_ID_AT)
+#define KERNLIT_SPACE(facts) ((uint)(facts) >> KERNLIT_SPACE_AT & 7)
+#define KERNLIT_GRAIN(facts) ((uint)(facts) & 3)
+
+// With a generic address space, a pointer must give the same number before and after it is
+// converted.
+#if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_generic_address_space)
+#define KERNLIT_UNSTATED KERNLIT_ANY_SPACE
+KERNLIT_OVERLOAD ulong kernlit_address(const volatile void *pointer) { return (size_t)pointer; }
+#else
+#define KERNLIT_UNSTATED KERNLIT_PRIVATE
+KERNLIT_OVERLOAD ulong kernlit_address(const volatile __private void *it) { return (size_t)it; }
+KERNLIT_OVERLOAD ulong kernlit_address(const volatile __global void *it) { return (size_t)it; }
+KERNLIT_OVERLOAD ulong kernlit_address(const volatile __local void *it) { return (size_t)it; }
+#endif
+KERNLIT_OVERLOAD ulong kernlit_address(const volatile __constant void *it) { return (size_t)it; }
+
+// The pointers that a work-item has stored in memory, each with its object.
+typedef struct {
+    ulong values[KERNLIT_MEMO_ROOM];
+    ulong objects[KERNLIT_MEMO_ROOM][4];
+    uint count;
+} kernlit_memo;
+
+typedef struct {
+    // The object of the pointer that a function has just returned.
+    kernlit_object returned;
+    __global ulong *state;
+    __private kernlit_memo *memo;
+    // It is 0, which no compiler can know.
+    ulong zero;
+    // The number of its group, above its own number within the group.
+    ulong item;
+    // The same for whoever is held to account for its accesses, which may be its sub-group.
+    ulong actor;
+    // The first shadow cell of its group's local memory or 0, and how much of that has been placed.
+    ulong local_shadow, local_bytes;
+    // Its marks for shadow cells, without a site, and the bits that a group shares between
+    // barriers.
+    kernlit_cell local_mark, global_mark, period_bits;
+    uint local_barriers, global_barriers, meetings, refusals;
+    // What is added to the mode of each access.
+    uint doubts;
+    bool is_active, has_fences;
+} kernlit_context;
+
+// Counts a fault at its site, and logs the first one with up to five numbers that describe it.
+KERNLIT_APART void kernlit_log(KERNLIT_STATE, ulong item, uint site, uint fault, ulong a, ulong b,
+                               ulong c, ulong d, ulong e) {
+    uint slot = site * KERNLIT_FAULT_KINDS + fault;
+    volatile __global uint *count = (__global uint *)(kernlit_state + KERNLIT_COUNTS) + slot;
+    if (*count >= KERNLIT_MOST_COUNTED || atomic_inc(count) != 0) return;
+    uint number = atomic_inc((volatile __global uint *)(kernlit_state + KERNLIT_LOGGED));
+    if (number >= KERNLIT_LOG_ROOM) return;
+    volatile __global ulong *record = kernlit_state + KERNLIT_LOG + number * KERNLIT_RECORD_WORDS;
+    record[0] = slot;
+    record[1] = item;
+    record[2] = a;
+    record[3] = b;
+    record[4] = c;
+    record[5] = d;
+    record[6] = e;
+}
+
+// Logs the fault of an access that is not to be carried out.
+KERNLIT_INLINE bool kernlit_refuse(KERNLIT_CONTEXT, uint site, uint fault, ulong a, ulong b,
+                                   ulong c, ulong d, ulong e) {
+    kernlit->refusals++;
+    kernlit_log(kernlit->state, kernlit->item, site, fault, a, b, c, d, e);
+    return false;
+}
+
+KERNLIT_INLINE ulong kernlit_group(KERNLIT_CONTEXT) {
+    return kernlit->item >> kernlit->state[KERNLIT_LOCAL_BITS];
+}
+
+// The mark of this actor's accesses after so many barriers.
+KERNLIT_INLINE kernlit_cell kernlit_mark(KERNLIT_CONTEXT, ulong barriers) {
+    return (barriers << kernlit->state[KERNLIT_ITEM_BITS] | kernlit->actor) << KERNLIT_SITE_BITS;
+}
+
+// A kernel's first step. `sub_group` is negative unless sub-groups are held to account.
+KERNLIT_INLINE void kernlit_begin(KERNLIT_CONTEXT, KERNLIT_STATE, __private kernlit_memo *memo,
+                                  bool has_fences, int sub_group) {
+    ulong row = get_local_id(1) + kernlit_state[KERNLIT_GROUP_HEIGHT] * get_local_id(2);
+    ulong own = get_local_id(0) + kernlit_state[KERNLIT_GROUP_WIDTH] * row;
+    ulong group_row = get_group_id(1) + (ulong)get_num_groups(1) * get_group_id(2);
+    ulong group = get_group_id(0) + get_num_groups(0) * group_row;
+    ulong group_bits = group << kernlit_state[KERNLIT_LOCAL_BITS];
+    ulong shadow = kernlit_state[KERNLIT_LOCAL_SHADOW] + group * kernlit_state[KERNLIT_LOCAL_CELLS];
+    kernlit->returned = KERNLIT_NOTHING;
+    kernlit->state = kernlit_state;
+    kernlit->memo = memo;
+    kernlit->zero = kernlit_state[KERNLIT_ZERO];
+#if KERNLIT_LOOKS_UP
+    memo->count = 0;
+#endif
+    kernlit->item = group_bits | own;
+    kernlit->actor = group_bits | (sub_group < 0 ? own : (ulong)sub_group);
+    kernlit->local_shadow = group < kernlit_state[KERNLIT_SHADOWED_GROUPS] ? shadow : 0;
+    kernlit->local_bytes = 0;
+    kernlit->local_mark = kernlit->global_mark = kernlit_mark(kernlit, 0);
+    kernlit->period_bits = ~0ul << KERNLIT_SITE_BITS << kernlit_state[KERNLIT_LOCAL_BITS];
+    kernlit->local_barriers = kernlit->global_barriers = kernlit->meetings = kernlit->refusals = 0;
+    kernlit->doubts = kernlit_state[KERNLIT_FIRST_DOUBTS];
+    kernlit->is_active = true;
+    kernlit->has_fences = has_fences;
+}

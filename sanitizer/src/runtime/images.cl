@@ -1,0 +1,69 @@
+// Finds the image accesses that OpenCL leaves undefined.
+//
+// An image's object has the kind of its channels for a size, and a sampler's has its modes.
+
+#define KERNLIT_ADDRESSING \
+    (CLK_ADDRESS_NONE | CLK_ADDRESS_CLAMP | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_REPEAT | \
+     CLK_ADDRESS_MIRRORED_REPEAT)
+
+KERNLIT_INLINE kernlit_object kernlit_sampler(uint written) {
+    uint addressing = written & KERNLIT_ADDRESSING, modes = 0;
+    if (written & CLK_NORMALIZED_COORDS_TRUE) modes |= KERNLIT_NORMALIZED;
+    if ((written & (CLK_FILTER_NEAREST | CLK_FILTER_LINEAR)) == CLK_FILTER_LINEAR) {
+        modes |= KERNLIT_LINEAR;
+    }
+    if (addressing == CLK_ADDRESS_NONE) modes |= KERNLIT_UNADDRESSED;
+    if (addressing == CLK_ADDRESS_REPEAT || addressing == CLK_ADDRESS_MIRRORED_REPEAT) {
+        modes |= KERNLIT_REPEATING;
+    }
+    return kernlit_object_at(0, modes, 0);
+}
+
+#define KERNLIT_NO_SAMPLER kernlit_object_at(0, KERNLIT_UNADDRESSED, 0)
+
+KERNLIT_OVERLOAD int4 kernlit_widen(int at) { return (int4)(at, 0, 0, 0); }
+KERNLIT_OVERLOAD int4 kernlit_widen(int2 at) { return (int4)(at, 0, 0); }
+KERNLIT_OVERLOAD int4 kernlit_widen(int4 at) { return at; }
+KERNLIT_OVERLOAD float4 kernlit_widen(float at) { return (float4)(at, 0.0f, 0.0f, 0.0f); }
+KERNLIT_OVERLOAD float4 kernlit_widen(float2 at) { return (float4)(at, 0.0f, 0.0f); }
+KERNLIT_OVERLOAD float4 kernlit_widen(float4 at) { return at; }
+
+// `extent` has the sizes along the axes that count, and then their number. `at` is as the kernel
+// gave it, and `is_inside` says whether it lies in the image along each axis.
+KERNLIT_INLINE bool kernlit_sample(KERNLIT_CONTEXT, kernlit_object image, uint modes, uint4 at,
+                                   int4 is_inside, int4 extent, uint channels, uint site) {
+    ulong facts = KERNLIT_FACTS(image);
+    if (KERNLIT_SIZE(image) != 0 && KERNLIT_SIZE(image) != channels) {
+        return kernlit_refuse(kernlit, site, KERNLIT_WRONG_CHANNELS, facts, KERNLIT_SIZE(image),
+                              channels, 0, 0);
+    }
+    uint forbidden = modes & KERNLIT_NORMALIZED ? 0 : KERNLIT_REPEATING;
+    if (channels != KERNLIT_FLOAT_CHANNELS) forbidden |= KERNLIT_LINEAR;
+    if (modes & KERNLIT_AT_INTEGERS) forbidden |= KERNLIT_NORMALIZED | KERNLIT_LINEAR;
+    if (modes & forbidden) {
+        return kernlit_refuse(kernlit, site, KERNLIT_WRONG_SAMPLER, facts, modes, forbidden, 0, 0);
+    }
+    if (!(modes & KERNLIT_UNADDRESSED) ||
+        (is_inside.x && (extent.w < 2 || is_inside.y) && (extent.w < 3 || is_inside.z))) {
+        return true;
+    }
+    uint4 sizes = as_uint4(extent);
+    return kernlit_refuse(kernlit, site, KERNLIT_OUTSIDE_IMAGE, facts, upsample(at.y, at.x),
+                          upsample(modes, at.z), upsample(sizes.y, sizes.x),
+                          upsample(sizes.w, sizes.z));
+}
+
+KERNLIT_OVERLOAD bool kernlit_pixel(KERNLIT_CONTEXT, kernlit_object image, kernlit_object sampler,
+                                    int4 at, int4 extent, uint channels, uint site) {
+    uint modes = KERNLIT_SIZE(sampler) | KERNLIT_AT_INTEGERS;
+    int4 is_inside = as_uint4(at) < as_uint4(extent);
+    return kernlit_sample(kernlit, image, modes, as_uint4(at), is_inside, extent, channels, site);
+}
+
+KERNLIT_OVERLOAD bool kernlit_pixel(KERNLIT_CONTEXT, kernlit_object image, kernlit_object sampler,
+                                    float4 at, int4 extent, uint channels, uint site) {
+    uint modes = KERNLIT_SIZE(sampler);
+    float4 end = modes & KERNLIT_NORMALIZED ? (float4)(1.0f) : convert_float4(extent);
+    int4 is_inside = (at >= 0.0f) & (at < end);
+    return kernlit_sample(kernlit, image, modes, as_uint4(at), is_inside, extent, channels, site);
+}

@@ -1,0 +1,151 @@
+// Finds races, and reads of local memory that nobody has written.
+//
+// Each *grain* of a shared object has cells in global memory: one for its last plain write, two for
+// its readers, and two for atomics if the program has any. A cell holds a *mark*. From the top,
+// that is the number of barriers so far, the group, the actor within it, and the site plus 1.
+//
+// An access first leaves its mark, and then looks at those that it conflicts with. Of two accesses
+// at least one therefore sees the other, whichever comes first.
+
+#if KERNLIT_CELLS
+
+#define KERNLIT_WRITER 0
+#define KERNLIT_READERS 1
+#define KERNLIT_ATOMICS 3
+#define KERNLIT_HAS_ATOMICS (KERNLIT_CELLS > KERNLIT_ATOMICS)
+#define KERNLIT_SITE_MASK (((kernlit_cell)1 << KERNLIT_SITE_BITS) - 1)
+
+typedef volatile __global kernlit_cell *kernlit_cells;
+
+// `group` and `actor` have the bits of a mark that tell groups and actors apart.
+KERNLIT_INLINE bool kernlit_are_ordered(kernlit_cell other, kernlit_cell own, kernlit_cell group,
+                                        kernlit_cell actor) {
+    kernlit_cell differing = (other ^ own) & ~KERNLIT_SITE_MASK;
+    bool is_across_barrier = (differing & group) == 0 && (differing & ~actor) != 0;
+    return other == 0 || (differing & actor) == 0 || is_across_barrier;
+}
+
+// The mark in a pair that nothing orders with `own`, or 0.
+KERNLIT_INLINE kernlit_cell kernlit_rival_in(kernlit_cells pair, kernlit_cell own,
+                                             kernlit_cell group, kernlit_cell actor) {
+    kernlit_cell first = pair[0], second = pair[1];
+    if (!kernlit_are_ordered(first, own, group, actor)) return first;
+    return kernlit_are_ordered(second, own, group, actor) ? 0 : second;
+}
+
+// Leaves a mark in a pair. Two marks can stand for any number, because a later access can be by the
+// actor of only one of them: the first cell stays with one group, and the second goes to another
+// group if there is one, and else to another actor between the same barriers.
+KERNLIT_INLINE void kernlit_join(kernlit_cells pair, kernlit_cell own, kernlit_cell group,
+                                 kernlit_cell actor) {
+    kernlit_cell period = group | ~(actor | KERNLIT_SITE_MASK);
+    kernlit_cell first = pair[0];
+    while (first == 0 || (((first ^ own) & group) == 0 && ((first ^ own) & period) != 0)) {
+        kernlit_cell found = KERNLIT_COMPARE_AND_SWAP(pair, first, own);
+        if (found == first) return;
+        first = found;
+    }
+    if (((first ^ own) & actor) == 0) return;
+    kernlit_cell second = pair[1];
+    while (second == 0 || (((second ^ first) & group) == 0 && ((second ^ own) & period) != 0)) {
+        kernlit_cell found = KERNLIT_COMPARE_AND_SWAP(pair + 1, second, own);
+        if (found == second) return;
+        second = found;
+    }
+}
+
+// Records an access to one grain. It gives the mark of an access that races with it, or 0.
+KERNLIT_INLINE kernlit_cell kernlit_visit(kernlit_cells cells, kernlit_cell own, uint mode,
+                                          kernlit_cell group, kernlit_cell actor) {
+    bool is_atomic = mode & KERNLIT_ATOMIC, writes = mode & KERNLIT_WRITE;
+    kernlit_cell writer;
+    if (writes && !is_atomic) {
+        writer = KERNLIT_SWAP(cells + KERNLIT_WRITER, own);
+    } else {
+        // An atomic load leaves no mark. It can race only with a plain write, which it looks for.
+        if (writes || !is_atomic) {
+            kernlit_cells pair = cells + (is_atomic ? KERNLIT_ATOMICS : KERNLIT_READERS);
+            kernlit_join(pair, own, group, actor);
+        }
+        writer = cells[KERNLIT_WRITER];
+    }
+    if (!kernlit_are_ordered(writer, own, group, actor)) return writer;
+    kernlit_cell rival = writes ? kernlit_rival_in(cells + KERNLIT_READERS, own, group, actor) : 0;
+    if (KERNLIT_HAS_ATOMICS && rival == 0 && !is_atomic) {
+        rival = kernlit_rival_in(cells + KERNLIT_ATOMICS, own, group, actor);
+    }
+    return rival;
+}
+
+KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item, ulong shadow, ulong facts, ulong offset,
+                                 ulong size, kernlit_cell own, uint mode) {
+    uint site = (own & KERNLIT_SITE_MASK) - 1, grain = KERNLIT_GRAIN(facts);
+    if (mode & KERNLIT_THREE_LANES) size = size / 4 * 3;
+    if ((offset | size) & ((1 << grain) - 1)) {
+        kernlit_log(kernlit_state, item, site, KERNLIT_TOO_COARSE, facts, offset | size, 0, 0, 0);
+        return;
+    }
+    kernlit_cell group = kernlit_state[KERNLIT_GROUP_MASK];
+    kernlit_cell actor = kernlit_state[KERNLIT_ACTOR_MASK];
+    if (mode & KERNLIT_BY_COPY) own = (own & ~(actor ^ group)) | kernlit_state[KERNLIT_COPIER];
+    kernlit_cells cells = (kernlit_cells)kernlit_state + shadow + (offset >> grain) * KERNLIT_CELLS;
+    ulong unwritten = 0, first_unwritten = 0, rival_at = 0;
+    kernlit_cell rival = 0;
+    bool reads_local = (mode & KERNLIT_READ) && KERNLIT_SPACE(facts) == KERNLIT_LOCAL;
+    for (ulong at = offset; at < offset + size; at += 1 << grain, cells += KERNLIT_CELLS) {
+        if (KERNLIT_CHECKS_UNINIT && reads_local && cells[KERNLIT_WRITER] == 0 &&
+            !(KERNLIT_HAS_ATOMICS && cells[KERNLIT_ATOMICS] != 0)) {
+            if (unwritten++ == 0) first_unwritten = at;
+        }
+#if KERNLIT_CHECKS_RACES
+        kernlit_cell found = kernlit_visit(cells, own, mode, group, actor);
+        if (rival == 0) {
+            rival = found;
+            rival_at = at;
+        }
+#else
+        if (mode & KERNLIT_WRITE) cells[KERNLIT_WRITER] = own;
+#endif
+    }
+    // A struct may be copied with its padding, and with fields that nobody will use.
+    if (unwritten != 0 && (!(mode & KERNLIT_OF_STRUCT) || unwritten == size >> grain)) {
+        kernlit_log(kernlit_state, item, site, KERNLIT_UNWRITTEN, facts, first_unwritten, 0, 0, 0);
+    }
+    if (rival != 0 && !(mode & KERNLIT_IS_BLIND)) {
+        // Some races with atomics are accepted by the host, and must not hide the site's others.
+        cells = (kernlit_cells)kernlit_state + shadow + (rival_at >> grain) * KERNLIT_CELLS;
+        bool is_with_writer = rival == cells[KERNLIT_WRITER];
+        bool is_plain =
+            is_with_writer || (mode & (KERNLIT_WRITE | KERNLIT_ATOMIC)) == KERNLIT_WRITE;
+        uint fault = is_plain ? KERNLIT_RACE : KERNLIT_RACE_WITH_ATOMIC;
+        if (mode & KERNLIT_HAS_ACQUIRED) fault = KERNLIT_MAY_RACE;
+        kernlit_log(kernlit_state, item, site, fault, facts, rival_at, rival, own, 0);
+    }
+}
+
+// Whether a read of one grain has nothing to add, since two readers stand for it already.
+// A stale value of a cell can only cause needless work, so these loads may be cached.
+KERNLIT_INLINE bool kernlit_is_much_read(KERNLIT_CONTEXT, kernlit_object object, ulong offset,
+                                         ulong size, kernlit_cell own) {
+    uint grain = KERNLIT_GRAIN(KERNLIT_FACTS(object));
+    if (size > 1 << grain || (offset | size) & ((1 << grain) - 1)) return false;
+    __global kernlit_cell *cells = (__global kernlit_cell *)kernlit->state + KERNLIT_SHADOW(object);
+    cells += (offset >> grain) * KERNLIT_CELLS;
+#if KERNLIT_CHECKS_RACES
+    kernlit_cell second = cells[KERNLIT_READERS + 1];
+    if (second == 0) return false;
+    if (((second ^ own) & kernlit->period_bits) == 0) return true;
+    return KERNLIT_SPACE(KERNLIT_FACTS(object)) != KERNLIT_LOCAL &&
+           ((second ^ cells[KERNLIT_READERS]) & kernlit->state[KERNLIT_GROUP_MASK]) != 0;
+#else
+    return cells[KERNLIT_WRITER] != 0;
+#endif
+}
+
+#endif
+
+// Follows an atomic operation whose result is used. With an order or a fence, it may tell the
+// work-item that another one has finished, which the marks cannot show.
+KERNLIT_INLINE void kernlit_acquire(KERNLIT_CONTEXT, bool has_order) {
+    if (has_order || kernlit->has_fences) kernlit->doubts |= KERNLIT_HAS_ACQUIRED;
+}
