@@ -1,16 +1,21 @@
 //! A worker's loop: it answers its parent's requests, one at a time.
 //!
 //! A worker keeps its context for all files, and its program for all cases that use it. Nothing
-//! else lasts from one request to the next.
+//! of one case lasts for the next.
 
 use super::case::CaseRunner;
 use super::opencl::{self, Context};
-use super::program::{self, BuiltProgram, Instances, LoadedTest};
+use super::program::{
+    self, BuiltProgram, Instances, InstrumentedProgram, Instrumenter, LoadedTest,
+};
 use super::score;
 use super::trial::run::OpenDevice;
-use crate::common::model::protocol::{self, Inbox, Message, Phase, Reply, Request};
-use crate::common::model::{DeviceFacts, Point, ProgramChoice, TestSource};
+use crate::common::model::protocol::{self, BuildReport, Inbox, Message, Phase, Reply, Request};
+use crate::common::model::{
+    DeviceFacts, Finding, Instrumenting, NotSanitized, Point, ProgramChoice, TestSource,
+};
 use crate::common::sys::{self, Link};
+use kernlit_parser::Span;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -37,6 +42,8 @@ fn answer_all(link: &Link) {
         device: None,
         test: None,
         program: None,
+        instrumented: None,
+        instrumenter: Instrumenter::default(),
     };
     // A message that cannot be sent needs no handling: the parent is gone, and the loop ends.
     let announce = |phase| drop(protocol::send(link, &Message::Entered(phase)));
@@ -60,6 +67,9 @@ struct Worker {
     device: Option<Rc<OpenDevice>>,
     test: Option<LoadedTest>,
     program: Option<(BuiltProgram, Instances)>,
+    /// `None` unless the sanitizer is on.
+    instrumented: Option<Result<InstrumentedProgram, NotSanitized>>,
+    instrumenter: Instrumenter,
 }
 
 impl Worker {
@@ -68,7 +78,19 @@ impl Worker {
         match request {
             Request::ListDevices => Ok(list_devices()),
             Request::Open(facts) => self.open(Arc::unwrap_or_clone(facts)),
-            Request::Build { test, program } => self.build(test, program),
+            Request::Build {
+                test,
+                program,
+                instrumenting,
+            } => {
+                let mut report = self.build(test, program)?;
+                if let Some(wanted) = instrumenting
+                    && let Err(finding) = self.instrument(&wanted, announce)
+                {
+                    report.finding = Some(finding);
+                }
+                Ok(Reply::Built(report.into()))
+            }
             Request::SweepSizes { case, point } => {
                 Ok(match self.case(case, &point, announce)?.sweep_sizes() {
                     Ok(sizes) => Reply::Sizes(sizes),
@@ -100,9 +122,9 @@ impl Worker {
         &mut self,
         test: Option<Arc<TestSource>>,
         choice: ProgramChoice,
-    ) -> Result<Reply, String> {
+    ) -> Result<BuildReport, String> {
         let device = self.device.as_ref().ok_or(NO_DEVICE)?;
-        self.program = None;
+        (self.program, self.instrumented) = (None, None);
         if let Some(test) = test {
             self.test = LoadedTest::parse(test);
         }
@@ -112,7 +134,25 @@ impl Worker {
             let instances = Instances::of(&program);
             self.program = Some((program, instances));
         }
-        Ok(Reply::Built(report.into()))
+        Ok(report)
+    }
+
+    /// Adds the sanitizer's version of the program, if the last build gave one.
+    fn instrument(
+        &mut self,
+        wanted: &Instrumenting,
+        announce: &dyn Fn(Phase),
+    ) -> Result<(), Finding> {
+        let (Some(test), Some((plain, _))) = (&self.test, &self.program) else {
+            return Ok(());
+        };
+        announce(Phase::Instrumenting);
+        let built = self.instrumenter.build(&test.source, plain, wanted);
+        self.instrumented = Some(built.map_err(|error| {
+            let message = format!("cannot save the source in the folder of --keep-source: {error}");
+            Finding::mistake(Span::default(), message)
+        })?);
+        Ok(())
     }
 
     fn case<'a>(
@@ -133,6 +173,7 @@ impl Worker {
             test,
             program,
             instances,
+            instrumented: self.instrumented.as_ref(),
             case,
             point,
             announce,

@@ -33,6 +33,7 @@ mod piglit;
 mod repeat;
 mod resume;
 mod rounds;
+mod sanitize;
 mod selftest;
 mod signals;
 mod sizes;

@@ -5,8 +5,8 @@
 
 use super::protocol::Phase;
 use super::{
-    Broken, BuildProblem, Parameter, PendingOutput, Range, Shape, SimulatorReport, Unsteady,
-    WrongValues,
+    Broken, BuildProblem, NotSanitized, Parameter, PendingOutput, Range, SanitizerFault, Shape,
+    SimulatorReport, Unsteady, WrongValues,
 };
 use kernlit_parser::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,8 @@ pub enum Finding {
     Skipped(SkipReason),
     /// The case was only measured against the device's limits, and fits them.
     NotLaunched,
+    /// The plain kernel has no other finding, but the sanitizer could not check it.
+    NotSanitized(NotSanitized),
 
     /// The file cannot be read or parsed.
     BrokenFile(Broken),
@@ -56,6 +58,7 @@ pub enum Finding {
         shortfall: LineShortfall,
     },
     Simulator(SimulatorReport),
+    Sanitizer(Box<SanitizerFault>),
 
     WorkerFailed(WorkerFailure),
     /// The journal shows that the case had started when an earlier run was killed.
@@ -90,6 +93,8 @@ pub enum Operation {
     /// Building the program again, so that its variables start afresh.
     Rebuild,
     FillLocalMemory,
+    /// Making or reading the sanitizer's state, or asking for the group size that it needs.
+    Sanitize,
     MakeKernel(String),
     MakeBuffer {
         bytes: usize,

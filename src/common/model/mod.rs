@@ -12,6 +12,7 @@ mod point;
 mod proposal;
 pub mod protocol;
 mod requirements;
+mod sanitizer;
 mod shape;
 mod signature;
 mod simulator;
@@ -34,6 +35,7 @@ pub use point::{
 };
 pub use proposal::{Change, Edit, Proposal};
 pub use requirements::{Language, check_case, check_file};
+pub use sanitizer::{Instrumenting, NotSanitized, SanitizerFault};
 pub use shape::{Range, Shape, divides, items, shape_name};
 pub use signature::{Description, KernelLimits, Parameter, ParameterKind, Signature, TypeFacts};
 pub use simulator::SimulatorChecks;

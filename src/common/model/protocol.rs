@@ -5,8 +5,8 @@
 
 use super::workload::Measurement;
 use super::{
-    Description, DeviceFacts, Finding, Goal, Inventory, Outcome, Point, ProgramChoice, SweptSize,
-    TestSource, Warning,
+    Description, DeviceFacts, Finding, Goal, Instrumenting, Inventory, Outcome, Point,
+    ProgramChoice, SweptSize, TestSource, Warning,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,7 @@ pub enum Request {
     Build {
         test: Option<Arc<TestSource>>,
         program: ProgramChoice,
+        instrumenting: Option<Instrumenting>,
     },
     /// `case` is an index into the cases of the last build, here and in `Run`.
     SweepSizes {
@@ -80,14 +81,17 @@ pub enum Phase {
     Listing,
     Opening,
     Building,
+    /// The timeout starts afresh.
+    Instrumenting,
     Scoring,
     Preparing,
-    /// The case runs again with another fill. Its timeout starts afresh.
+    /// The case runs again, as with another fill. Its timeout starts afresh.
     NextRound,
     Running {
         kernel: String,
         is_first_round: bool,
     },
+    RunningInstrumented(String),
     Comparing,
 }
 
@@ -110,6 +114,10 @@ impl fmt::Display for Phase {
             Phase::Listing => "listing devices",
             Phase::Opening => "opening the device",
             Phase::Building => "building the program",
+            Phase::Instrumenting => "building the instrumented program",
+            Phase::RunningInstrumented(kernel) => {
+                return write!(f, "running the instrumented kernel `{kernel}`");
+            }
             Phase::Scoring => "running the workload",
             Phase::Preparing | Phase::NextRound => "preparing the arguments",
             Phase::Comparing => "comparing the outputs",

@@ -17,6 +17,15 @@ pub struct Range {
     pub offset: Option<[u64; 3]>,
 }
 
+impl Range {
+    pub const ONE_ITEM: Range = Range {
+        dimensions: 1,
+        global: [1; 3],
+        local: None,
+        offset: None,
+    };
+}
+
 /// How many work-items a shape has. The count stops at the largest `u128`.
 pub fn items(shape: Shape) -> u128 {
     let sizes = shape.into_iter().map(u128::from);

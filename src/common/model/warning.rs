@@ -4,6 +4,7 @@
 
 use super::{DriverFailure, Finding, InputChange};
 use kernlit_parser::{Span, Version, WarningKind};
+use kernlit_sanitizer::Gap;
 use serde::{Deserialize, Serialize};
 
 /// Spans are places in the test file.
@@ -29,6 +30,10 @@ pub enum Warning {
     EarlierLanguage { version: Version, log: String },
     /// A worker that had run other cases found this, and a fresh one did not.
     NotRepeated(Finding),
+    /// The sanitizer has left this out.
+    Gap(Box<Gap>),
+    /// The instrumented kernels of this case gave wrong values, and the plain ones did not.
+    InstrumentedDiffers(Span),
 }
 
 impl Warning {
@@ -42,6 +47,7 @@ impl Warning {
             Warning::InputChanged(_) => WarningKind::InputChanged,
             Warning::EarlierLanguage { .. } => WarningKind::EarlierLanguage,
             Warning::NotRepeated(_) => WarningKind::NotRepeated,
+            Warning::Gap(_) | Warning::InstrumentedDiffers(_) => WarningKind::NotSanitized,
         }
     }
 }

@@ -64,6 +64,9 @@ fn as_flags(options: &RunOptions) -> Vec<String> {
     if is_on(sizes.sweep) {
         flags.push("--sweep".into());
     }
+    if let Some(choice) = running.sanitize.filter(|choice| !choice.0.is_empty()) {
+        flags.push(choice.flag());
+    }
     if is_on(running.no_guards) {
         flags.push("--no-guards".into());
     }

@@ -8,6 +8,7 @@ mod file;
 mod id_pattern;
 mod matcher;
 mod options;
+mod sanitize;
 mod selection;
 mod settings;
 mod values;

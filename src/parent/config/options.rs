@@ -3,6 +3,7 @@
 //! Each is declared once, and is then a flag and, unless it concerns one run only, a key under
 //! `[run]`. A flag wins over a variable, and a variable over the file.
 
+use super::sanitize::SanitizeChoice;
 use super::values::{OclgrindChoice, Timeout, one_or_many, size};
 use super::{AllowedWarning, IdPattern, ShardChoice};
 use crate::common::model::{GivenSize, Rounds, SimulatorChecks};
@@ -171,6 +172,13 @@ options! {
         /// [default: 4]
         #[arg(long, value_name = "N")]
         rounds: Option<Rounds>,
+        /// First run each kernel with checks built in, which find memory errors and races; a list
+        /// chooses them [default list: bounds,align,barriers,races,uninit]
+        #[arg(long, switch = true, value_name = "CHECKS")]
+        sanitize: Option<SanitizeChoice>,
+        /// Save the sources that --sanitize builds in this folder
+        #[arg(long, value_name = "FOLDER")]
+        keep_source: Option<PathBuf>,
         /// Put no guards around buffers, so that writes out of bounds go unseen
         #[arg(long, switch = true)]
         no_guards: Option<bool>,
@@ -304,6 +312,7 @@ impl RunOptions {
         let mut paths: Vec<&mut PathBuf> = Vec::new();
         paths.extend(&mut self.select.paths);
         paths.extend(&mut self.running.journal);
+        paths.extend(&mut self.running.keep_source);
         paths.extend(&mut self.verdicts.baseline);
         paths.extend(&mut self.verdicts.skips);
         paths.extend(&mut self.verdicts.flakes);

@@ -12,6 +12,7 @@ use super::{
 use crate::common::model::{Goal, Guards, Rounds, SimulatorChecks, SizeOverrides, UnsetLocalSize};
 use crate::common::parallel;
 use crate::parent::error::Error;
+use kernlit_parser::Checks;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -72,6 +73,10 @@ pub struct Settings {
     pub sizes: SizeOverrides,
     pub guards: Guards,
     pub rounds: Rounds,
+    /// It is empty unless the sanitizer is on.
+    pub sanitize: Checks,
+    /// An absolute path.
+    pub keep_source: Option<PathBuf>,
     pub goal: Goal,
     pub jobs: usize,
     pub timeout: Duration,
@@ -135,6 +140,11 @@ impl Settings {
         if is_on(running.resume) && running.journal.is_none() {
             return Err(Error::usage("--resume needs --journal FILE"));
         }
+        let sanitize = running.sanitize.map(|it| it.0).unwrap_or_default();
+        if flags.running.keep_source.is_some() && sanitize.is_empty() {
+            return Err(Error::usage("--keep-source needs --sanitize"));
+        }
+        let home = working_folder()?;
         let is_blessing = is_on(running.bless);
         let stray = changes.iter().find(|it| it.contains("(from KERNLIT_"));
         if let Some(change) = stray.filter(|_| is_blessing) {
@@ -172,6 +182,8 @@ impl Settings {
                 Guards::On
             },
             rounds: running.rounds.unwrap_or_default(),
+            sanitize,
+            keep_source: running.keep_source.map(|folder| home.join(folder)),
             goal: if is_blessing {
                 Goal::Bless
             } else {
@@ -192,7 +204,7 @@ impl Settings {
             timings: is_on(options.extras.timings),
             own_command: None,
             repeat_flags,
-            working_folder: working_folder()?,
+            working_folder: home,
             root: file.root,
         })
     }
@@ -253,6 +265,7 @@ fn repeat_flags(flags: &RunOptions, config_path: Option<&Path>) -> Vec<String> {
     if let Some(choice) = flags.devices.oclgrind {
         words.push(choice.flag().into());
     }
+    words.extend(flags.running.sanitize.map(|choice| choice.flag()));
     for (flag, switch) in [
         ("--ignore-device-lists", flags.devices.ignore_device_lists),
         ("--no-guards", flags.running.no_guards),

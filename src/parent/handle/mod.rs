@@ -154,7 +154,7 @@ impl WorkerHandle {
         loop {
             match self.inbox.take() {
                 Some(Ok(Message::Entered(next))) => {
-                    if let Phase::NextRound = next {
+                    if let Phase::NextRound | Phase::Instrumenting = next {
                         (start, overdue_since) = (Instant::now(), None);
                     }
                     phase = next;
@@ -285,6 +285,7 @@ mod tests {
         let request = Request::Build {
             test: Some(test.into()),
             program: ProgramChoice::default(),
+            instrumenting: None,
         };
         worker.ask(&request, limit).unwrap_err()
     }

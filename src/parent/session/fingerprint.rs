@@ -62,6 +62,7 @@ fn of_options(settings: &Settings) -> Digest {
         .with(switches.map(u8::from))
         .with(settings.rounds.count().to_le_bytes());
     let digest = with_set(digest, settings.allowed.iter().map(|it| it.name().into()));
+    let digest = with_set(digest, settings.sanitize.iter().map(|it| it.name().into()));
     with_set(digest, quirks::build_option_variables().into_iter())
 }
 

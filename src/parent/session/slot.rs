@@ -236,7 +236,11 @@ impl<'a> WorkerSlot<'a> {
         }
 
         let test = of_this_file.is_none().then(|| job.test.clone());
-        let request = Request::Build { test, program };
+        let request = Request::Build {
+            test,
+            program,
+            instrumenting: task.instrumenting(),
+        };
         let start = Instant::now();
         let reply = worker.handle.ask(&request, task.build_timeout());
         self.timings.building += start.elapsed();
@@ -350,7 +354,8 @@ fn add_simulator_findings(observation: &mut Observation, printed: &Printed, task
 
 /// Checks `expect_stdout`, unless something else is wrong already.
 fn add_missing_line(outcome: &mut Outcome, printed: &Printed, task: Task) {
-    if outcome.findings.is_empty() {
+    let is_about_sanitizer = |it: &Finding| matches!(it, Finding::NotSanitized(_));
+    if outcome.findings.iter().all(is_about_sanitizer) {
         let expected = &task.case.settings.expect_stdout;
         let missing = printed::missing_line(expected, &printed.stdout.text());
         outcome.findings.extend(missing);

@@ -9,12 +9,14 @@ use super::repeat;
 use super::sweep_clock::SweepClock;
 use crate::common::model::protocol::Request;
 use crate::common::model::{
-    self, Finding, Language, Point, ProgramChoice, SizeOverrides, SkipReason, SweptSize, items,
+    self, Finding, Instrumenting, Language, Point, ProgramChoice, SizeOverrides, SkipReason,
+    SweptSize, items,
 };
 use crate::common::quirks::oclgrind;
 use crate::parent::suite::{CaseOutline, Contents};
 use crate::parent::verdict::{self, Observation, Verdict};
 use kernlit_reports::{Status, TestId, TestResult, text};
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// What all cases of a job have in common, such as its build log, is given in full once. The other
@@ -74,6 +76,34 @@ impl Task<'_, '_> {
                 case.non_uniform,
             ),
         }
+    }
+
+    /// A build test runs nothing, so it is instrumented only to be looked at.
+    pub fn instrumenting(&self) -> Option<Instrumenting> {
+        let settings = self.run.settings;
+        let folder = settings.keep_source.as_ref();
+        let kept_source = folder.map(|folder| folder.join(self.kept_name()).into());
+        let is_wanted = self.case.number > 0 || kept_source.is_some();
+        (is_wanted && !settings.sanitize.is_empty()).then_some(Instrumenting {
+            checks: settings.sanitize,
+            kept_source,
+        })
+    }
+
+    /// A relative path that no other program of the run has, and that is no test's.
+    fn kept_name(&self) -> PathBuf {
+        let (program, test) = (self.program(), &self.active.job.test.name);
+        let mut name = test.trim_start_matches('/').replace("../", "_/");
+        if program.variant > 0 {
+            name += &format!(".variant-{}", program.variant + 1);
+        }
+        if program.later_language {
+            name += ".later";
+        }
+        if self.run.index > 0 {
+            name += &format!(".device-{}", self.run.index + 1);
+        }
+        (name + ".sanitized").into()
     }
 
     /// What to ask a worker that has built the program. A build test asks nothing more.

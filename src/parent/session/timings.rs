@@ -15,6 +15,8 @@ pub struct Timings {
     pub building: Duration,
     pub preparing: Duration,
     pub launching: Duration,
+    /// The part of `launching` in which the device ran the tested kernels.
+    pub on_device: Duration,
     pub comparing: Duration,
 }
 
@@ -22,6 +24,7 @@ impl Timings {
     pub fn add_case(&mut self, times: &CaseTimes) {
         self.preparing += times.preparing;
         self.launching += times.launching;
+        self.on_device += times.on_device;
         self.comparing += times.comparing;
     }
 
@@ -33,12 +36,15 @@ impl Timings {
         let workers = counted(self.workers, "worker");
         let starting = format!("{workers}, and the driver in each");
         let preparing = "data, poison and guards, and the transfers both ways";
-        let launching = "the kernels, and what the driver compiles at launch";
+        let launching = format!(
+            "the kernels, which ran for {:.6} s, and what the driver compiles at launch",
+            self.on_device.as_secs_f64()
+        );
         row("start-up", self.starting, &starting);
         row("parsing", self.parsing, "while the first worker starts");
         row("building", self.building, "in the driver's compiler");
         row("preparing", self.preparing, preparing);
-        row("launching", self.launching, launching);
+        row("launching", self.launching, &launching);
         row("comparing", self.comparing, "on the host");
         row(
             "wall clock",
@@ -57,6 +63,7 @@ impl std::ops::AddAssign for Timings {
         self.building += other.building;
         self.preparing += other.preparing;
         self.launching += other.launching;
+        self.on_device += other.on_device;
         self.comparing += other.comparing;
     }
 }

@@ -12,6 +12,7 @@ pub(super) fn failed_call(call: &DriverCall) -> Words {
     let what = match &call.operation {
         Operation::Rebuild => "cannot build the program again, to reset its variables".into(),
         Operation::FillLocalMemory => "cannot fill local memory before the launch".into(),
+        Operation::Sanitize => "cannot set the sanitizer up for this launch".into(),
         Operation::MakeKernel(name) => format!("cannot make the kernel `{name}`"),
         Operation::MakeBuffer { bytes } => format!("cannot make a buffer of {bytes} bytes"),
         Operation::MakeImage => "cannot make this image".into(),
@@ -23,7 +24,7 @@ pub(super) fn failed_call(call: &DriverCall) -> Words {
     let mut words = Words::new(format!("{what}: {}", call.failure));
     if let Operation::Run(_) = call.operation {
         words.add_detail(
-            "on a GPU this is most often an access far outside a buffer; --oclgrind finds those",
+            "on a GPU this is most often an access far outside a buffer; --sanitize finds those",
         );
     }
     words
@@ -39,7 +40,17 @@ pub(super) fn lost_worker(failure: &WorkerFailure) -> Words {
     {
         words.add_detail(
             "an index that is read out of bounds, or from an output without an `arg_in`, is huge \
-             and can cause this; --oclgrind finds the access",
+             and can cause this; --sanitize finds the access",
+        );
+    }
+    if let WorkerFailure::TimedOut {
+        phase: Phase::Instrumenting | Phase::RunningInstrumented(_),
+        ..
+    } = failure
+    {
+        words.add_detail(
+            "an instrumented kernel takes many times as long to build and to run; raise the \
+             timeout, or choose fewer checks, as with --sanitize=bounds",
         );
     }
     words

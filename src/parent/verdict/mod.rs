@@ -6,6 +6,7 @@
 mod build;
 mod inputs;
 mod launch;
+mod sanitizer;
 mod simulator;
 mod test_text;
 #[cfg(test)]
@@ -146,7 +147,7 @@ fn leading(findings: &[Finding]) -> Option<usize> {
 
 fn status_of(finding: &Finding) -> Status {
     match finding {
-        Finding::Skipped(_) => Status::Skip,
+        Finding::Skipped(_) | Finding::NotSanitized(_) => Status::Skip,
         Finding::NotLaunched | Finding::BrokenFile(_) | Finding::Mistake(_) => Status::Error,
         Finding::Build { .. }
         | Finding::Driver(_)
@@ -159,6 +160,7 @@ fn status_of(finding: &Finding) -> Status {
         | Finding::Pending(_)
         | Finding::UnexpectedMatch(_)
         | Finding::NotPrinted { .. }
+        | Finding::Sanitizer(_)
         | Finding::Simulator(_) => Status::Fail,
         Finding::WorkerFailed(WorkerFailure::TimedOut { .. }) => Status::Timeout,
         Finding::WorkerFailed(_) | Finding::InFlight => Status::Crash,
@@ -221,6 +223,8 @@ pub fn words(finding: &Finding, text: &TestText) -> Words {
             shortfall,
         } => not_printed(line, *shortfall).at(*span, text),
         Finding::Simulator(report) => simulator::words(report, text),
+        Finding::Sanitizer(found) => sanitizer::fault(found, text),
+        Finding::NotSanitized(reason) => sanitizer::not_sanitized(reason, text),
         Finding::WorkerFailed(failure) => launch::lost_worker(failure),
         Finding::InFlight => Words::new(
             "the run was killed, or the machine went down, while this case was in flight; \

@@ -2,7 +2,7 @@
 //!
 //! A warning never changes a status here. `--deny-warnings` does that later.
 
-use super::{TestText, build, inputs, words};
+use super::{TestText, build, inputs, sanitizer, words};
 use crate::common::model::Warning;
 use crate::parent::config::AllowedWarning;
 use crate::parent::suite::{CaseOutline, WordedWarning};
@@ -65,6 +65,13 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
                 error.unwrap_or("its log names no error")
             )
         }
+        Warning::Gap(gap) => sanitizer::gap(gap),
+        Warning::InstrumentedDiffers(span) => at(
+            *span,
+            "the instrumented kernel gave wrong values and the plain one did not, so the checks \
+             may have missed some of what that does; look for a private variable that is read \
+             before it is set, or for a tolerance that only one compilation meets",
+        ),
         Warning::NotRepeated(finding) => format!(
             "{id}: in a worker that had run other cases, {}; a fresh worker did not repeat that",
             words(finding, text).message

@@ -9,15 +9,16 @@ mod named;
 mod reference;
 mod rounds;
 mod runs;
+mod sanitized;
 #[cfg(test)]
 mod tests;
 
-use super::program::{BuiltProgram, Instances, LoadedTest};
+use super::program::{BuiltProgram, Instances, InstrumentedProgram, LoadedTest};
 use super::trial::check::Blessing;
 use super::trial::resolve::{self, CaseContext, CasePlan};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
-    CaseTimes, Change, Finding, Goal, Outcome, Point, Proposal, SweptSize, Warning,
+    CaseTimes, Change, Finding, Goal, NotSanitized, Outcome, Point, Proposal, SweptSize, Warning,
 };
 use crate::common::quirks::intel;
 use kernlit_parser::{Case, Direction};
@@ -30,6 +31,8 @@ pub struct CaseRunner<'a> {
     pub test: &'a LoadedTest,
     pub program: &'a BuiltProgram,
     pub instances: &'a Instances,
+    /// `None` unless the sanitizer is on.
+    pub instrumented: Option<&'a Result<InstrumentedProgram, NotSanitized>>,
     pub case: &'a Case,
     pub point: &'a Point,
     pub announce: &'a dyn Fn(Phase),
@@ -57,7 +60,7 @@ impl<'a> CaseRunner<'a> {
         let mut times = CaseTimes::default();
         let mut outcome = match self.run_rounds(goal, &mut times) {
             Ok(outcome) => outcome,
-            Err(finding) => self.stopped_by(finding, goal),
+            Err(finding) => self.stopped_by(vec![finding], goal),
         };
         outcome.times = CaseTimes {
             preparing: start
@@ -79,8 +82,14 @@ impl<'a> CaseRunner<'a> {
             folder: context.folder,
         };
         let is_blessed = goal == Goal::Bless && !self.case.settings.expect_test_fail;
-        let mut runs =
-            DeviceRuns::new(self, context, &plan, is_blessed.then_some(&blessing), times);
+        let blessing = is_blessed.then_some(&blessing);
+        let mut sanitized = sanitized::run(self, context, &plan, blessing, times);
+        if !sanitized.findings.is_empty() {
+            let mut outcome = self.stopped_by(std::mem::take(&mut sanitized.findings), goal);
+            sanitized.add_to(&mut outcome);
+            return Ok(outcome);
+        }
+        let mut runs = DeviceRuns::new(self, context, &plan, blessing, times);
         let count = self.point.rounds.count();
         let mut outcome = if is_blessed {
             rounds::bless(&mut runs, self.case, count)?
@@ -101,11 +110,15 @@ impl<'a> CaseRunner<'a> {
         }
         outcome.rounded_up = plan.rounded_up;
         outcome.warnings.splice(..0, plan.warnings);
+        sanitized.add_to(&mut outcome);
         Ok(outcome)
     }
 
-    fn stopped_by(&self, finding: Finding, goal: Goal) -> Outcome {
-        let mut outcome = Outcome::from(finding);
+    fn stopped_by(&self, findings: Vec<Finding>, goal: Goal) -> Outcome {
+        let mut outcome = Outcome {
+            findings,
+            ..Default::default()
+        };
         if goal == Goal::Bless {
             for contents in self.case.contents(Direction::Out) {
                 let proposal = Proposal::new(contents, || Change::NoOutput);

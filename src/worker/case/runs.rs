@@ -10,11 +10,11 @@ use super::{CaseRunner, reference};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{CaseTimes, Fill, Finding, Guards, Operation, StrayRead};
 use crate::common::sys;
-use crate::worker::program::Instance;
+use crate::worker::program::{Instance, InstrumentedProgram};
 use crate::worker::trial::check::{self, Blessing, ExpectedDigest, OutputCheck, RunChecks};
 use crate::worker::trial::fills::{Fills, Holder, Region};
 use crate::worker::trial::resolve::{self, CaseContext, CasePlan};
-use crate::worker::trial::run::{self, Allocator, Launched, Memory, RunKind, Target};
+use crate::worker::trial::run::{self, Allocator, Launched, Memory, RunKind, Target, Watch};
 use crate::worker::trial::types::{Observed, Trial, Value};
 use crate::worker::values::compare::Unwritten;
 use kernlit_parser::{Data, Direction};
@@ -49,6 +49,8 @@ pub struct DeviceRuns<'r, 'a> {
     kind: RunKind,
     /// Later rounds of the only launch, which ran together with the first.
     ahead: Vec<(Fills, Launched)>,
+    /// What runs in place of the plain program, if anything does.
+    instrumented: Option<(&'a InstrumentedProgram, &'r Watch<'r>)>,
 }
 
 /// What is remembered of one launch from run to run.
@@ -119,7 +121,26 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             must_replay,
             kind: RunKind::First,
             ahead: Vec::new(),
+            instrumented: None,
         }
+    }
+
+    /// One run of the instrumented `program`. What it prints does not count.
+    pub fn run_instrumented(
+        mut self,
+        program: &'a InstrumentedProgram,
+        watch: &'r Watch<'r>,
+    ) -> Result<RunChecks, Finding> {
+        self.instrumented = Some((program, watch));
+        self.kind = RunKind::LaterRound;
+        self.run(&Fills::everywhere(Fill::of_round(0)))
+    }
+
+    /// A fault that is accepted may leave wrong values, and the later launches must still be
+    /// checked.
+    fn may_go_wrong(&self) -> bool {
+        let has_accepted = |(_, watch): (_, &Watch)| watch.seen.borrow().has_accepted_fault;
+        self.context.case.settings.expect_test_fail || self.instrumented.is_some_and(has_accepted)
     }
 
     fn run_launches(&mut self, fills: &Fills) -> Result<RunChecks, Finding> {
@@ -137,7 +158,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             self.run_launch(number, fills, &mut state, &mut found)?;
             // Later launches would work on bad data, and a crash there would bury the cause.
             let outputs = &found.launches[number].outputs;
-            if !case.settings.expect_test_fail && outputs.iter().any(has_failed) {
+            if !self.may_go_wrong() && outputs.iter().any(has_failed) {
                 break;
             }
         }
@@ -196,7 +217,10 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
     }
 
     fn new_instance(&self) -> Result<Instance<'a>, Finding> {
-        let made = self.runner.instances.next(self.runner.program);
+        let made = match self.instrumented {
+            Some((program, _)) => program.instances.next(&program.built),
+            None => self.runner.instances.next(self.runner.program),
+        };
         made.map_err(|failure| Finding::driver(self.context.case.span, Operation::Rebuild, failure))
     }
 
@@ -279,6 +303,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             named,
             announce: self.runner.announce,
             kind: self.kind,
+            watch: self.instrumented.map(|(_, watch)| watch),
         }
     }
 

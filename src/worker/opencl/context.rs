@@ -2,7 +2,7 @@
 //!
 //! The queue is in order, so a command may be queued behind another without waiting for it.
 
-use super::{Answer, DriverError, Handle, Kernel, Result, devices, named};
+use super::{Answer, DriverError, Handle, Kernel, KernelArgument, Result, devices, named};
 use crate::common::model::{DeviceFacts, Range};
 use opencl3::command_queue::*;
 use opencl3::context::context::{create_context, release_context};
@@ -58,6 +58,14 @@ impl Context {
             )
         };
         Handle::new("clEnqueueNDRangeKernel", made, release_event).map(Running)
+    }
+
+    /// Launches a kernel whose only argument is a new buffer of so many bytes, and gives those.
+    pub fn output_of(&self, kernel: &Kernel, range: &Range, bytes: usize) -> Result<Vec<u8>> {
+        let output = self.buffer(bytes)?;
+        kernel.set(0, KernelArgument::Memory(&output))?;
+        self.launch(kernel, range)?.wait()?;
+        self.read(&output, 0, bytes)
     }
 }
 

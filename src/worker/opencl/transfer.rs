@@ -44,6 +44,26 @@ impl Context {
         unsafe { self.enqueue_write(object, offset, bytes, true) }.map(drop)
     }
 
+    /// Queues the filling of a buffer's first `bytes` with zeros. It needs OpenCL 1.2.
+    pub fn clear(&self, buffer: &MemoryObject, bytes: usize) -> Result<()> {
+        let (queue, zero) = (self.queue.raw, 0u64);
+        let (pattern, size) = ((&raw const zero).cast(), size_of_val(&zero));
+        // SAFETY: the driver copies the pattern before the call returns.
+        let event = unsafe {
+            enqueue_fill_buffer(
+                queue,
+                buffer.handle.raw,
+                pattern,
+                size,
+                0,
+                bytes,
+                0,
+                ptr::null(),
+            )
+        };
+        Handle::new("clEnqueueFillBuffer", event, release_event).map(drop)
+    }
+
     pub fn start_write(&self, object: &MemoryObject, bytes: Vec<u8>) -> Result<Transfer> {
         // SAFETY: the transfer keeps the bytes.
         let event = Some(unsafe { self.enqueue_write(object, 0, &bytes, false) }?);

@@ -41,6 +41,14 @@ impl Instances {
         }
     }
 
+    /// Those of a program whose source has been parsed, which tells constants from variables.
+    pub(super) fn of_parsed(built: &BuiltProgram, declares_variables: bool) -> Self {
+        Instances {
+            has_variables: declares_variables && has_variables(built),
+            is_first_taken: Cell::new(false),
+        }
+    }
+
     pub fn next<'a>(&self, built: &'a BuiltProgram) -> Result<Instance<'a>, DriverFailure> {
         if !self.has_variables || !self.is_first_taken.replace(true) {
             return Ok(Instance::Original(&built.program));

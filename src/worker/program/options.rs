@@ -26,6 +26,14 @@ impl BuildOptions {
         }
     }
 
+    /// These options and `more`. They can be used only as long as these last.
+    pub fn followed_by(&self, more: &str) -> Self {
+        BuildOptions {
+            text: self.text.clone() + more,
+            aliases: Vec::new(),
+        }
+    }
+
     /// `language` is the version to ask for, if any. `home` is the user's directory.
     /// `program_folder` holds the source, if the test's does not.
     pub fn for_source(

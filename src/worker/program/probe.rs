@@ -6,7 +6,7 @@
 use super::build::{Recipe, attempt};
 use crate::common::model::Range;
 use crate::common::quirks::oclgrind;
-use crate::worker::opencl::{self, Context, KernelArgument, Program, ProgramInput};
+use crate::worker::opencl::{self, Context, Program, ProgramInput};
 use crate::worker::trial::run::OpenDevice;
 
 /// Each expression is given line numbers of its own, so that an error shows which one it is about.
@@ -77,18 +77,8 @@ fn refused_in(log: &str) -> Vec<usize> {
 }
 
 fn run(context: &Context, program: &Program, count: usize) -> opencl::Result<Vec<u32>> {
-    const ONE_ITEM: Range = Range {
-        dimensions: 1,
-        global: [1; 3],
-        local: None,
-        offset: None,
-    };
     let kernel = program.kernel("kernlit_probe")?;
-    let size = count * size_of::<u32>();
-    let out = context.buffer(size)?;
-    kernel.set(0, KernelArgument::Memory(&out))?;
-    context.launch(&kernel, &ONE_ITEM)?.wait()?;
-    let bytes = context.read(&out, 0, size)?;
+    let bytes = context.output_of(&kernel, &Range::ONE_ITEM, count * size_of::<u32>())?;
     let (words, _) = bytes.as_chunks();
     Ok(words.iter().copied().map(u32::from_le_bytes).collect())
 }

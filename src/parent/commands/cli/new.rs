@@ -121,6 +121,7 @@ fn describe(session: Session, test: TestSource, timeout: Duration) -> Result<Des
     let build = Request::Build {
         test: Some(test.clone()),
         program: ProgramChoice::default(),
+        instrumenting: None,
     };
     let Reply::Built(report) = worker.ask(&build, timeout)? else {
         return Err(Fault::senseless_reply());

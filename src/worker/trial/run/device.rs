@@ -4,7 +4,7 @@
 
 use super::local::LocalFiller;
 use crate::common::model::{DeviceFacts, DriverFailure};
-use crate::worker::opencl::{self, Context, MemoryObject};
+use crate::worker::opencl::{self, Context, Kernel, MemoryObject};
 use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -17,6 +17,8 @@ pub struct OpenDevice {
     pub facts: DeviceFacts,
     /// Built when a kernel first uses local memory.
     pub(super) local_filler: OnceCell<Result<LocalFiller, DriverFailure>>,
+    /// Built when the sanitizer first needs the driver's own choice of a local size.
+    pub(super) group_size_kernel: OnceCell<opencl::Result<Kernel>>,
     /// The buffer that batches use, with its length. It only grows.
     row: RefCell<Option<(Rc<MemoryObject>, usize)>>,
     /// The most recently used comes first. On a GPU, making one costs more than running a case.
@@ -37,6 +39,7 @@ impl OpenDevice {
             context,
             facts,
             local_filler: OnceCell::new(),
+            group_size_kernel: OnceCell::new(),
             row: RefCell::default(),
             small_buffers: RefCell::default(),
         }

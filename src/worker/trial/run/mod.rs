@@ -7,10 +7,12 @@ mod device;
 mod local;
 mod memory;
 mod prepare;
+mod watch;
 
 pub use device::OpenDevice;
 pub use memory::Memory;
 pub use prepare::{Allocator, is_small};
+pub use watch::{Ending, Seen, Watch};
 
 use super::fills::{Fills, Region};
 use super::types::{LaunchTimes, Observed, Readback, Trial, Value};
@@ -31,6 +33,8 @@ pub struct Target<'a> {
     /// Tells the parent what the worker is doing, for the message if it never ends.
     pub announce: &'a dyn Fn(Phase),
     pub kind: RunKind,
+    /// `None` unless `program` is instrumented.
+    pub watch: Option<&'a Watch<'a>>,
 }
 
 /// Which of a case's runs a trial belongs to.
@@ -100,11 +104,19 @@ pub fn run_each(
 
     let announce_running = |is_first_round| {
         let kernel = name.clone();
-        (target.announce)(Phase::Running {
-            kernel,
-            is_first_round,
+        (target.announce)(match target.watch {
+            Some(_) => Phase::RunningInstrumented(kernel),
+            None => Phase::Running {
+                kernel,
+                is_first_round,
+            },
         })
     };
+    let watched = target
+        .watch
+        .map(|it| it.start(trial, target.device, &kernel));
+    let watched = watched.transpose()?;
+    let range = watched.as_ref().map_or(trial.range, |it| it.range);
     announce_running(target.kind == RunKind::First);
     let start = Instant::now();
     let (mut all_running, mut samplers) = (Vec::new(), Vec::new());
@@ -112,7 +124,7 @@ pub fn run_each(
         samplers.extend(set_arguments(trial, target.device, &kernel, memories)?);
         local::fill_for(trial, fills.of(Region::Local), target)
             .map_err(|error| failed(Operation::FillLocalMemory, error))?;
-        match context.launch(&kernel, &trial.range) {
+        match context.launch(&kernel, &range) {
             Ok(running) => all_running.push(running),
             Err(error) => return Ok(vec![Observed::Refused(error.into()).into()]),
         }
@@ -142,6 +154,9 @@ pub fn run_each(
     }
     let row = reading.and_then(|reading| reading.map_or(Ok(Vec::new()), Transfer::wait));
     let row = row.map_err(|error| failed(Operation::ReadBack, error))?;
+    if let Some(watched) = watched {
+        watched.finish(trial, target.device)?;
+    }
     let mut launched = Vec::new();
     for ((memories, reads), times) in all_memories.into_iter().zip(all_reads).zip(all_times) {
         launched.push(inspect_all(trial, target, memories, reads, &row, times)?);

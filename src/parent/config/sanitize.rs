@@ -1,0 +1,63 @@
+//! The value of `--sanitize`, which reads the same in `kernlit.toml`.
+
+use kernlit_parser::{Check, Checks, did_you_mean};
+use serde::{Deserialize, Deserializer, de};
+use std::str::FromStr;
+
+const ADVICE: &str = "give true, false, or some of bounds, align, barriers, races and uninit";
+
+/// It is written as `true`, `false` or a list of checks.
+#[derive(Clone, Copy, Debug)]
+pub struct SanitizeChoice(pub Checks);
+
+impl SanitizeChoice {
+    /// The flag that makes this choice.
+    pub fn flag(self) -> String {
+        match self.0 {
+            checks if checks == Checks::all() => "--sanitize".into(),
+            checks if checks.is_empty() => "--sanitize=false".into(),
+            checks => {
+                let names: Vec<&str> = checks.iter().map(Check::name).collect();
+                format!("--sanitize={}", names.join(","))
+            }
+        }
+    }
+}
+
+fn check_named(name: &str) -> Result<Check, String> {
+    Check::from_name(name).ok_or_else(|| {
+        match did_you_mean(name, Check::ALL.iter().map(|check| check.name())) {
+            _ if name.is_empty() => format!("a check's name is missing; {ADVICE}"),
+            Some(close) => format!("there is no check `{name}`; did you mean `{close}`?"),
+            None => format!("there is no check `{name}`; {ADVICE}"),
+        }
+    })
+}
+
+impl FromStr for SanitizeChoice {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let names = text.split(',').map(str::trim);
+        Ok(SanitizeChoice(match text {
+            "true" | "all" => Checks::all(),
+            "false" => Checks::default(),
+            _ => names.map(check_named).collect::<Result<_, _>>()?,
+        }))
+    }
+}
+
+impl<'de> Deserialize<'de> for SanitizeChoice {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let text = match toml::Value::deserialize(input)? {
+            toml::Value::Boolean(is_on) => is_on.to_string(),
+            toml::Value::String(text) => text,
+            toml::Value::Array(list) => {
+                let names = list.iter().map(|name| name.as_str().unwrap_or_default());
+                Vec::from_iter(names).join(",")
+            }
+            _ => return Err(de::Error::custom(ADVICE)),
+        };
+        text.parse().map_err(de::Error::custom)
+    }
+}

@@ -1,0 +1,78 @@
+//! The words for what the sanitizer found, and for what it could not check.
+//!
+//! A fault's detail quotes its source line, since that may lie in an included file or a macro.
+
+mod faults;
+
+pub(super) use faults::fault;
+
+use super::{TestText, Words, build, words};
+use crate::common::model::NotSanitized;
+use kernlit_sanitizer::{Gap, GapReason};
+
+pub(super) fn not_sanitized(reason: &NotSanitized, text: &TestText) -> Words {
+    let why = match reason {
+        NotSanitized::NoSource => "the program is a binary or SPIR-V, and not source".into(),
+        NotSanitized::Simulator => "Oclgrind has its own checks; leave --sanitize out".into(),
+        NotSanitized::Obstacle(obstacle) => obstacle.clone(),
+        NotSanitized::Rejected(log) => format!(
+            "the driver does not build the instrumented program ({})",
+            build::first_error(log).unwrap_or("its log names no error")
+        ),
+        NotSanitized::Stopped(finding) => {
+            format!("in the instrumented run, {}", words(finding, text).message)
+        }
+    };
+    let words = Words::new(format!("it passes as it is, but was not sanitized: {why}"));
+    match reason {
+        NotSanitized::Rejected(log) => words
+            .with_detail(log)
+            .with_detail("--keep-source FOLDER saves the source that these lines count in"),
+        _ => words,
+    }
+}
+
+pub(super) fn gap(Gap { at, reason }: &Gap) -> String {
+    let why = match reason {
+        GapReason::UnknownFunction(name) => {
+            format!("what `{name}` does with its pointer or its image is not checked")
+        }
+        GapReason::Assembly => "inline assembly is not checked".into(),
+        GapReason::UnknownSubscript => {
+            "this subscript is not checked, since its vector's length is not known".into()
+        }
+        GapReason::Untraced => "this access is not checked, since its pointer came from memory or \
+            from an integer, and its object was not found"
+            .into(),
+        GapReason::IrregularFlow => "this jump or barrier keeps its function from being checked \
+            for barriers that only some work-items reach"
+            .into(),
+        GapReason::SubGroups => {
+            "because of this sub-group barrier, races within a sub-group are not checked".into()
+        }
+        GapReason::ProgramVariable(name) => {
+            format!("races on the program's variable `{name}` are not checked")
+        }
+        GapReason::MayRace(name) => format!(
+            "this access to `{name}` races with another, unless atomic operations order the two, \
+             which is not checked"
+        ),
+        GapReason::TooManyBarriers => {
+            "races are not checked after this barrier, since there is no room to count it".into()
+        }
+        GapReason::TooManyItems => {
+            "races are not checked, since there is no room to tell so many work-items apart".into()
+        }
+        GapReason::NoRoomForBuffer(name) => {
+            format!("races on `{name}` are not checked, since its shadow does not fit the device")
+        }
+        GapReason::NoRoomForGroups(groups) => format!(
+            "races and unset reads in local memory are checked in only the first {groups} \
+             work-groups, since a larger shadow does not fit the device"
+        ),
+        GapReason::TooManyFaults => {
+            "so many accesses were faulty that some of the rest may not have been checked".into()
+        }
+    };
+    format!("{}:{}: {why}", at.line.file, at.line.number)
+}

@@ -1,0 +1,112 @@
+#include "prelude.h"
+
+KERNEL(missing_barrier) {
+    scratch[LOCAL_ID] = ID;
+    if (!BUG) LOCAL_BARRIER;
+    // finds missing_barrier: no barrier with CLK_LOCAL_MEM_FENCE orders the two
+    out[ID] = scratch[3 - LOCAL_ID];
+}
+
+KERNEL(write_after_read) {
+    for (int round = 0; round < 2; round++) {
+        // finds write_after_read: has a race on scratch[
+        scratch[LOCAL_ID] = ID + round;
+        LOCAL_BARRIER;
+        out[ID] += scratch[3 - LOCAL_ID];
+        if (!BUG) LOCAL_BARRIER;
+    }
+}
+
+KERNEL(fence_for_global_memory) {
+    scratch[LOCAL_ID] = ID;
+    barrier(BUG ? CLK_GLOBAL_MEM_FENCE : CLK_LOCAL_MEM_FENCE);
+    // finds fence_for_global_memory: no barrier with CLK_LOCAL_MEM_FENCE
+    out[ID] = scratch[3 - LOCAL_ID];
+}
+
+KERNEL(fence_for_local_memory) {
+    int other = out[ID ^ 1];
+    barrier(BUG ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE);
+    // finds fence_for_local_memory: no barrier with CLK_GLOBAL_MEM_FENCE
+    out[ID] = other + 1;
+}
+
+KERNEL(between_groups) {
+    int other = out[ID ^ (BUG ? 4 : 1)];
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    // finds between_groups: no barrier can order two work-groups
+    out[ID] = other + 1;
+}
+
+KERNEL(counter) {
+    // finds counter: has a race on out[0]: one work-item updates it, and another updates it [races]
+    if (BUG) out[0]++;
+    else atomic_inc(out);
+}
+
+KERNEL(cleared_without_a_barrier) {
+    local int count;
+    // finds cleared_without_a_barrier: has a race on `count`
+    if (LOCAL_ID == 0) count = 0;
+    if (!BUG) LOCAL_BARRIER;
+    atomic_inc(&count);
+    LOCAL_BARRIER;
+    out[ID] = count;
+}
+
+KERNEL(read_beside_atomics) {
+    local int count;
+    if (LOCAL_ID == 0) count = 0;
+    LOCAL_BARRIER;
+    atomic_inc(&count);
+    if (!BUG) LOCAL_BARRIER;
+    // finds read_beside_atomics: atomically accesses it
+    out[ID] = count;
+}
+
+KERNEL(neighbouring_bytes) {
+    // finds neighbouring_bytes: has a race on out[
+    ((global char *)out)[ID / (1 + BUG)] = 1;
+}
+
+KERNEL(overlapping_vectors) {
+    // finds overlapping_vectors: has a race on out[1]
+    if (ID < 2) vstore2((int2)ID, 0, out + ID * (2 - BUG));
+}
+
+KERNEL(copy_not_waited_for) {
+    event_t done = async_work_group_copy(scratch, in, 4, 0);
+    if (!BUG) wait_group_events(1, &done);
+    // finds copy_not_waited_for: an asynchronous copy of group
+    out[ID] = scratch[LOCAL_ID];
+    if (BUG) wait_group_events(1, &done);
+}
+
+KERNEL(unset_argument) {
+    if (LOCAL_ID < 4 - BUG) scratch[LOCAL_ID] = ID;
+    LOCAL_BARRIER;
+    // finds unset_argument: reads local memory that no work-item has written: scratch[3] [uninit]
+    out[ID] = scratch[3 - LOCAL_ID] * 0;
+}
+
+KERNEL(unset_counter) {
+    local int count;
+    if (LOCAL_ID == 0 && !BUG) count = 0;
+    LOCAL_BARRIER;
+    // finds unset_counter: that no work-item has written: `count`
+    atomic_inc(&count);
+    out[ID] = 1;
+}
+
+KERNEL(set_by_the_other_group) {
+    if (ID < 4 || !BUG) scratch[LOCAL_ID] = 1;
+    // finds set_by_the_other_group: of group 1) reads
+    out[ID] = scratch[LOCAL_ID];
+}
+
+KERNEL(unset_component) {
+    local int2 pairs[4];
+    pairs[LOCAL_ID].x = ID;
+    // finds unset_component: that no work-item has written: pairs[
+    out[ID] = BUG ? pairs[LOCAL_ID].y : pairs[LOCAL_ID].x;
+}
