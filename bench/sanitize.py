@@ -27,6 +27,7 @@ kernel void tiled(uint n, global const float *a, global const float *b, global f
     for (uint start = 0; start < n; start += 16) {
         of_a[row][column] = a[y * n + start + column];
         of_b[row][column] = b[(start + row) * n + x];
+        if (mixes_phases) sum += 0 * of_a[row][column];
         barrier(CLK_LOCAL_MEM_FENCE);
         for (uint k = 0; k < 16; k++) sum += of_a[row][k] * of_b[k][column];
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -91,23 +92,27 @@ class Bench:
             results.append(Result(result["id"], result["status"], result.get("message", ""), gaps))
         return Ran(seconds, float(on_device[1]), results)
 
-    def product(self, size: int, *flags: str) -> Ran:
-        """One run of the product, which must pass with nothing left unchecked."""
+    def product(self, size: int, *flags: str, mixes_phases: bool = False) -> Ran:
+        """One run of the product, which must pass with nothing left unchecked.
+
+        With `mixes_phases` it reads and writes local memory between the same barriers, which costs
+        the sanitizer more.
+        """
         (self.scratch / "product.cl").write_text(
             f"/*!\n[test]\nglobal_size: {size} {size}\nlocal_size: 16 16\narg_in: n uint {size}\n"
             "arg_in: a buffer float[n * n] expr floor(i / n) % 3\n"
             "arg_in: b buffer float[n * n] expr i % n % 5\n"
             "arg_out: c buffer float[n * n] expr n * (floor(i / n) % 3) * (i % n % 5)\n"
-            f"!*/{PRODUCT}"
+            f"!*/\n#define mixes_phases {int(mixes_phases)}{PRODUCT}"
         )
         ran = self.run("product.cl", *flags)
         if [(result.status, result.gaps) for result in ran.results] != [("pass", [])]:
             raise SystemExit(f"the product does not pass with {flags}: {ran.results}")
         return ran
 
-    def warm_product(self, size: int, *flags: str) -> Ran:
+    def warm_product(self, size: int, *flags: str, mixes_phases: bool = False) -> Ran:
         """The median of several runs, after one that fills the driver's cache."""
-        runs = [self.product(size, *flags) for _ in range(REPEATS + 1)][1:]
+        runs = [self.product(size, *flags, mixes_phases=mixes_phases) for _ in range(REPEATS + 1)][1:]
         seconds = statistics.median(run.seconds for run in runs)
         return Ran(seconds, statistics.median(run.kernel_seconds for run in runs), [])
 
@@ -124,9 +129,10 @@ def slowdown(bench: Bench, size: int) -> None:
     """Compares the device's own times. A sanitized run has the plain kernel's too."""
     plain = bench.warm_product(size, "--rounds", "1").kernel_seconds
     print(f"{size}x{size}, plain: {plain * 1000:.2f} ms on the device")
-    for flag in ("--sanitize=bounds", "--sanitize"):
-        checked = bench.warm_product(size, "--rounds", "1", flag).kernel_seconds - plain
-        print(f"{flag}: {checked * 1000:.2f} ms, which is {checked / plain:.1f} times as long")
+    for flag, mixes in (("--sanitize=bounds", False), ("--sanitize", False), ("--sanitize", True)):
+        ran = bench.warm_product(size, "--rounds", "1", flag, mixes_phases=mixes)
+        checked, kind = ran.kernel_seconds - plain, ", with mixed phases" if mixes else ""
+        print(f"{flag}{kind}: {checked * 1000:.2f} ms, {checked / plain:.1f} times as long")
     print(f"the whole command with --sanitize: {bench.product(size, '--sanitize').seconds:.2f} s")
 
 

@@ -76,4 +76,5 @@ struct LocalLesson {
     grain: Option<u32>,
     /// What the kernel's own variables take of the shadow.
     own_bytes: u64,
+    has_mixed_phases: bool,
 }

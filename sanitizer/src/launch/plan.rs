@@ -291,6 +291,9 @@ impl Plan<'_> {
         self.set(Header::LocalBytes, bytes);
         self.set(Header::LocalGrain, grain.into());
         self.set(Header::ShadowedGroups, shadowed);
+        let has_phases = kernel.has_barriers && !learnt.has_mixed_phases;
+        let has_races = self.program.map.checks.contains(Check::Races);
+        self.set(Header::TrustsPhases, (has_phases && has_races).into());
     }
 }
 

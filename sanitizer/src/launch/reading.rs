@@ -16,7 +16,7 @@ const NEAR_NULL: u64 = 4096;
 
 /// What came of a launch.
 pub enum Reading {
-    /// Its shadows were too coarse or too small. The lessons now say so, and it must run again.
+    /// Its shadows were too coarse, too small, or not kept for readers. The lessons now say so, and it must run again.
     Again,
     /// It has been checked.
     Done {
@@ -117,6 +117,7 @@ impl<'a> Plan<'a> {
                 local.own_bytes = before.max(own);
                 own > before
             }
+            Logged::MixedPhase => !std::mem::replace(&mut local.has_mixed_phases, true),
             Logged::TooCoarse if facts.space() == Space::Local => {
                 refine(local.grain.get_or_insert(u32::MAX))
             }

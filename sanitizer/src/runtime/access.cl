@@ -43,7 +43,12 @@ KERNLIT_INLINE bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong
     if (KERNLIT_SHADOW(object) != 0) {
         bool is_local = KERNLIT_SPACE(facts) == KERNLIT_LOCAL;
         kernlit_cell own = (is_local ? kernlit->local_mark : kernlit->global_mark) | (site + 1);
-        if (mode != KERNLIT_READ || !kernlit_is_much_read(kernlit, object, offset, size, own)) {
+        uint use = mode & KERNLIT_WRITE ? KERNLIT_WRITE : KERNLIT_READ;
+        if (is_local && kernlit->trusts_phases && !(kernlit->uses_told & use)) {
+            kernlit->uses_told |= use;
+            kernlit_tell_use(kernlit->state, kernlit->item, own, use);
+        }
+        if (mode != KERNLIT_READ || !kernlit_needs_no_mark(kernlit, object, offset, size, own)) {
             kernlit_track(kernlit->state, kernlit->item, KERNLIT_SHADOW(object), facts, offset,
                           size, own, mode | kernlit->doubts);
         }

@@ -8,18 +8,20 @@
 #define KERNLIT_SOME_ARE_IDLE 2
 #define KERNLIT_AN_IDLE_ITEM 4
 #define KERNLIT_ACQUIRED_SINCE 6
+#define KERNLIT_LOCAL_USE 7
 
 typedef volatile __global uint *kernlit_words;
 
-KERNLIT_INLINE kernlit_words kernlit_words_of_group(KERNLIT_CONTEXT) {
-    ulong first = kernlit->state[KERNLIT_GROUPS] + kernlit_group(kernlit) * KERNLIT_GROUP_WORDS;
-    return (kernlit_words)(kernlit->state + first);
+KERNLIT_INLINE kernlit_words kernlit_words_of_group(KERNLIT_STATE, ulong item) {
+    ulong group = item >> kernlit_state[KERNLIT_LOCAL_BITS];
+    ulong first = kernlit_state[KERNLIT_GROUPS] + group * KERNLIT_GROUP_WORDS;
+    return (kernlit_words)(kernlit_state + first);
 }
 
 // Whether any item of the group is active.
 KERNLIT_INLINE bool kernlit_any(KERNLIT_CONTEXT) {
     uint meeting = ++kernlit->meetings;
-    kernlit_words words = kernlit_words_of_group(kernlit) + meeting % 2;
+    kernlit_words words = kernlit_words_of_group(kernlit->state, kernlit->item) + meeting % 2;
     if (KERNLIT_ACTIVE) words[KERNLIT_SOME_ARE_ACTIVE] = meeting;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     return words[KERNLIT_SOME_ARE_ACTIVE] == meeting;
@@ -37,7 +39,8 @@ KERNLIT_INLINE kernlit_cell kernlit_next_mark(KERNLIT_CONTEXT, uint barriers, ui
 // Stands for a barrier of the source. `fences` decide what counts as ordered by it.
 KERNLIT_INLINE void kernlit_barrier(KERNLIT_CONTEXT, uint fences, uint site) {
     uint meeting = ++kernlit->meetings;
-    kernlit_words group = kernlit_words_of_group(kernlit), words = group + meeting % 2;
+    kernlit_words group = kernlit_words_of_group(kernlit->state, kernlit->item);
+    kernlit_words words = group + meeting % 2;
     if (!KERNLIT_ACTIVE) {
         words[KERNLIT_SOME_ARE_IDLE] = meeting;
         words[KERNLIT_AN_IDLE_ITEM] = kernlit->item;
@@ -59,6 +62,7 @@ KERNLIT_INLINE void kernlit_barrier(KERNLIT_CONTEXT, uint fences, uint site) {
     kernlit->global_barriers += (fences & CLK_GLOBAL_MEM_FENCE) != 0;
     if (KERNLIT_ACTIVE && (fences & CLK_LOCAL_MEM_FENCE)) {
         kernlit->local_mark = kernlit_next_mark(kernlit, kernlit->local_barriers, site);
+        kernlit->uses_told = 0;
     }
     if (KERNLIT_ACTIVE && (fences & CLK_GLOBAL_MEM_FENCE)) {
         kernlit->global_mark = kernlit_next_mark(kernlit, kernlit->global_barriers, site);

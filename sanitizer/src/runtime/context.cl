@@ -82,7 +82,9 @@ typedef struct {
     uint local_barriers, global_barriers, meetings, refusals;
     // What is added to the mode of each access.
     uint doubts;
-    bool is_active, has_fences;
+    // Whether it has told its group of a read, and of a write, of local memory since its last barrier.
+    uint uses_told;
+    bool is_active, has_fences, trusts_phases;
 } kernlit_context;
 
 // Counts a fault at its site, and logs the first one with up to five numbers that describe it.
@@ -109,10 +111,6 @@ KERNLIT_INLINE bool kernlit_refuse(KERNLIT_CONTEXT, uint site, uint fault, ulong
     kernlit->refusals++;
     kernlit_log(kernlit->state, kernlit->item, site, fault, a, b, c, d, e);
     return false;
-}
-
-KERNLIT_INLINE ulong kernlit_group(KERNLIT_CONTEXT) {
-    return kernlit->item >> kernlit->state[KERNLIT_LOCAL_BITS];
 }
 
 // The mark of this actor's accesses after so many barriers.
@@ -144,6 +142,8 @@ KERNLIT_INLINE void kernlit_begin(KERNLIT_CONTEXT, KERNLIT_STATE, __private kern
     kernlit->period_bits = ~0ul << KERNLIT_SITE_BITS << kernlit_state[KERNLIT_LOCAL_BITS];
     kernlit->local_barriers = kernlit->global_barriers = kernlit->meetings = kernlit->refusals = 0;
     kernlit->doubts = kernlit_state[KERNLIT_FIRST_DOUBTS];
+    kernlit->uses_told = 0;
+    kernlit->trusts_phases = kernlit_state[KERNLIT_TRUSTS_PHASES];
     kernlit->is_active = true;
     kernlit->has_fences = has_fences;
 }

@@ -57,6 +57,8 @@ numbered! {
         LocalBytes = "LOCAL_BYTES",
         LocalGrain = "LOCAL_GRAIN",
         ShadowedGroups = "SHADOWED_GROUPS",
+        /// Whether reads of local memory leave no marks, until a phase turns out to be mixed.
+        TrustsPhases = "TRUSTS_PHASES",
     }
 }
 
@@ -83,6 +85,8 @@ numbered! {
         TooCoarse = "TOO_COARSE",
         /// Local memory is larger than its shadow was made for.
         NeedsRoom = "NEEDS_ROOM",
+        /// A group reads and writes local memory between the same two barriers.
+        MixedPhase = "MIXED_PHASE",
     }
 }
 

@@ -12,9 +12,9 @@ use layout::Layout;
 const PARTS: [&str; 5] = [
     include_str!("context.cl"),
     include_str!("objects.cl"),
+    include_str!("barriers.cl"),
     include_str!("shadow.cl"),
     include_str!("access.cl"),
-    include_str!("barriers.cl"),
 ];
 const IMAGES: &str = include_str!("images.cl");
 

@@ -123,23 +123,36 @@ KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item, ulong shadow, ulong 
     }
 }
 
-// Whether a read of one grain has nothing to add, since two readers stand for it already.
+// Many kernels use local memory in *phases*: between two barriers a group only writes it, or only
+// reads it. No read can then race, so none needs a mark. A launch trusts in that until a group mixes
+// the two, and the host then repeats it with all marks.
+KERNLIT_APART void kernlit_tell_use(KERNLIT_STATE, ulong item, kernlit_cell own, uint use) {
+    uint barriers = own >> KERNLIT_SITE_BITS >> kernlit_state[KERNLIT_ITEM_BITS];
+    uint phase = 2 * (barriers + 1) + (use == KERNLIT_WRITE), site = (own & KERNLIT_SITE_MASK) - 1;
+    kernlit_words word = kernlit_words_of_group(kernlit_state, item) + KERNLIT_LOCAL_USE;
+    if (*word == phase) return;
+    uint before = atomic_xchg(word, phase);
+    if (before != phase && before / 2 >= phase / 2) {
+        kernlit_log(kernlit_state, 0, site, KERNLIT_MIXED_PHASE, 0, 0, 0, 0, 0);
+    }
+}
+
+// Whether a read of one grain has nothing to add, as when two readers stand for it already.
 // A stale value of a cell can only cause needless work, so these loads may be cached.
-KERNLIT_INLINE bool kernlit_is_much_read(KERNLIT_CONTEXT, kernlit_object object, ulong offset,
-                                         ulong size, kernlit_cell own) {
+KERNLIT_INLINE bool kernlit_needs_no_mark(KERNLIT_CONTEXT, kernlit_object object, ulong offset,
+                                          ulong size, kernlit_cell own) {
     uint grain = KERNLIT_GRAIN(KERNLIT_FACTS(object));
     if (size > 1 << grain || (offset | size) & ((1 << grain) - 1)) return false;
     __global kernlit_cell *cells = (__global kernlit_cell *)kernlit->state + KERNLIT_SHADOW(object);
     cells += (offset >> grain) * KERNLIT_CELLS;
-#if KERNLIT_CHECKS_RACES
+    bool is_local = KERNLIT_SPACE(KERNLIT_FACTS(object)) == KERNLIT_LOCAL;
+    if (!KERNLIT_CHECKS_RACES || (is_local && kernlit->trusts_phases)) {
+        return !KERNLIT_CHECKS_UNINIT || cells[KERNLIT_WRITER] != 0;
+    }
     kernlit_cell second = cells[KERNLIT_READERS + 1];
     if (second == 0) return false;
     if (((second ^ own) & kernlit->period_bits) == 0) return true;
-    return KERNLIT_SPACE(KERNLIT_FACTS(object)) != KERNLIT_LOCAL &&
-           ((second ^ cells[KERNLIT_READERS]) & kernlit->state[KERNLIT_GROUP_MASK]) != 0;
-#else
-    return cells[KERNLIT_WRITER] != 0;
-#endif
+    return !is_local && ((second ^ cells[KERNLIT_READERS]) & kernlit->state[KERNLIT_GROUP_MASK]);
 }
 
 #endif
