@@ -244,7 +244,8 @@ impl GapReason {
             Assembly | TooManyFaults => true,
             IrregularFlow => check == Check::Barriers,
             NoRoomForGroups(_) => matches!(check, Check::Races | Check::Uninit),
-            SubGroups | ProgramVariable(_) | MayRace(_) | TooManyBarriers | TooManyItems
+            SubGroups => matches!(check, Check::Races | Check::Barriers),
+            ProgramVariable(_) | MayRace(_) | TooManyBarriers | TooManyItems
             | NoRoomForBuffer(_) => check == Check::Races,
         }
     }

@@ -36,6 +36,8 @@ pub struct Coverage {
 #[derive(Default)]
 pub struct Uses {
     pub atomics: bool,
+    pub atomic_loads: bool,
+    pub async_copies: bool,
     pub images: bool,
     /// Pointers that come from memory or from an integer.
     pub untraced_pointers: bool,
@@ -65,8 +67,6 @@ pub struct Site {
     pub access: Access,
     /// The array as it is written, if the check is of an index.
     pub array: String,
-    /// Whether its function has a compare-and-swap, whose loop reads plainly what others swap.
-    pub may_poll: bool,
 }
 
 pub struct Named {

@@ -7,6 +7,7 @@ pub use plan::{NoRoom, Plan};
 pub use reading::Reading;
 
 use crate::findings::Channels;
+use kernlit_parser::Checks;
 use std::collections::HashMap;
 
 /// One launch of an instrumented kernel.
@@ -23,6 +24,8 @@ pub struct Launch<'a> {
     pub arguments: &'a [Argument],
     /// What the driver says that the kernel's own local variables take. It is only a first guess.
     pub own_local_bytes: u64,
+    /// The checks whose faults and gaps count.
+    pub counted: Checks,
     /// How large the state may be.
     pub room_bytes: u64,
 }

@@ -9,7 +9,7 @@ use crate::map::{Kernel, Position, Unchecked};
 use crate::runtime::layout::{
     ARGUMENT_WORDS, GROUP_WORDS, Header, LARGEST_GRAIN, ModeBit, SamplerBit, bits_for,
 };
-use kernlit_parser::Check;
+use kernlit_parser::{Check, Checks};
 
 const WORD_BYTES: u64 = 8;
 
@@ -29,6 +29,7 @@ pub struct Plan<'a> {
     pub(super) program: &'a Instrumented,
     pub(super) kernel: &'a Kernel,
     pub(super) grid: Grid,
+    pub(super) counted: Checks,
     pub(super) unchecked: Vec<Unchecked>,
     /// What the `local` arguments take of the shadow.
     pub(super) given_local_bytes: u64,
@@ -117,6 +118,7 @@ impl Instrumented {
             program: self,
             kernel,
             grid: Grid::of(launch),
+            counted: launch.counted,
             unchecked: kernel.unchecked.clone(),
             given_local_bytes: 0,
             header: vec![0; self.layout.counts as usize],
@@ -128,6 +130,8 @@ impl Instrumented {
             let start = plan.allocate(words).ok_or(NoRoom::TooManyGroups)?;
             plan.set(Header::Groups, start);
         }
+        let refuses_misaligned = launch.counted.contains(Check::Align);
+        plan.set(Header::RefusesMisaligned, refuses_misaligned.into());
         let has_marks = plan.describe_marks();
         plan.describe_arguments(launch);
         if has_marks && self.map.checks.contains(Check::Races) {
@@ -291,8 +295,10 @@ impl Plan<'_> {
         self.set(Header::LocalBytes, bytes);
         self.set(Header::LocalGrain, grain.into());
         self.set(Header::ShadowedGroups, shadowed);
-        let has_phases = kernel.has_barriers && !learnt.has_mixed_phases;
-        let has_races = self.program.map.checks.contains(Check::Races);
+        let map = &self.program.map;
+        // A copy may last beyond its phase.
+        let has_phases = kernel.has_barriers && !learnt.has_mixed_phases && !map.uses.async_copies;
+        let has_races = map.checks.contains(Check::Races);
         self.set(Header::TrustsPhases, (has_phases && has_races).into());
     }
 }

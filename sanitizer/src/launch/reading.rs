@@ -24,6 +24,8 @@ pub enum Reading {
         faults: Vec<Fault>,
         /// What the checks left out.
         gaps: Vec<Gap>,
+        /// Whether there was a fault that does not count. Values may then be wrong.
+        has_accepted_fault: bool,
     },
 }
 
@@ -65,21 +67,28 @@ impl<'a> Plan<'a> {
             matches!(it.reason, Assembly | UnknownFunction(_) | Untraced)
         };
         let hides_writes = unchecked.iter().any(hides_writes);
-        let mut faults: Vec<Fault> = Vec::new();
+        let (mut faults, mut has_accepted_fault) = (Vec::new(), false);
         for record in &records {
             let is_doubtful = match record.kind {
                 Logged::Unwritten => hides_writes,
                 Logged::Divergent => has_given_up,
                 _ => false,
             };
-            if let Some(mut fault) = self.fault(record).filter(|_| !is_doubtful) {
-                fault.is_count_cut |= has_given_up;
-                add_once(&mut faults, fault);
+            let Some(mut fault) = self.fault(record).filter(|_| !is_doubtful) else {
+                continue;
+            };
+            fault.is_count_cut |= has_given_up;
+            match self.counted.contains(fault.problem.check()) {
+                true => add_once(&mut faults, fault),
+                false => has_accepted_fault = true,
             }
         }
         faults.sort_by_key(|it| it.problem.check());
-        let gaps = self.gaps(unchecked);
-        Reading::Done { faults, gaps }
+        Reading::Done {
+            faults,
+            gaps: self.gaps(unchecked),
+            has_accepted_fault,
+        }
     }
 
     /// A kernel that goes wrong where nothing checks it may have written anything into the log.
@@ -133,9 +142,7 @@ impl<'a> Plan<'a> {
         let reason = match record.kind {
             Logged::Untraced | Logged::TooCoarse | Logged::NeedsRoom => GapReason::Untraced,
             Logged::TooManyBarriers => GapReason::TooManyBarriers,
-            Logged::MayRace if !self.is_polling(record) => {
-                GapReason::MayRace(self.object(record.numbers[0])?.name?)
-            }
+            Logged::MayRace => GapReason::MayRace(self.object(record.numbers[0])?.name?),
             _ => return None,
         };
         let position = record.site.position;
@@ -143,6 +150,7 @@ impl<'a> Plan<'a> {
     }
 
     fn gaps(&self, mut unchecked: Vec<Unchecked>) -> Vec<Gap> {
+        unchecked.retain(|it| self.counted.iter().any(|check| it.reason.concerns(check)));
         unchecked.sort_by_key(|it| it.position);
         let mut gaps: Vec<Gap> = Vec::new();
         for Unchecked { position, reason } in unchecked {
@@ -232,7 +240,7 @@ impl<'a> Plan<'a> {
                 let absent = self.grid.item(group | self.grid.within_group(a));
                 Problem::Divergent { absent }
             }
-            Logged::Race | Logged::RaceWithAtomic if !self.is_polling(record) => Problem::Race {
+            Logged::Race => Problem::Race {
                 object: self.object(a)?,
                 offset: b,
                 other: self.rival(c)?.into(),
@@ -248,16 +256,6 @@ impl<'a> Plan<'a> {
     fn site_of(&self, mark: u64) -> Option<&'a Site> {
         let number = (mark & low_bits(self.program.layout.site_bits)).checked_sub(1)?;
         self.program.map.sites.get(number as usize)
-    }
-
-    /// Whether a race is between an atomic operation and the read of a compare-and-swap loop.
-    /// OpenCL 1 has no atomic load, so that is how such a loop is written.
-    fn is_polling(&self, race: &Record) -> bool {
-        let polls = |reader: &Site, other: &Site| {
-            reader.may_poll && reader.access == Access::Read && other.access == Access::Atomic
-        };
-        let other = self.site_of(race.numbers[2]);
-        other.is_some_and(|other| polls(race.site, other) || polls(other, race.site))
     }
 
     fn rival(&self, mark: u64) -> Option<Rival> {

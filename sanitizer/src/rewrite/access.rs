@@ -5,6 +5,9 @@ use super::paths::{Lanes, Path};
 use super::{Rewriter, ValueType, in_expression};
 use crate::findings::Access;
 use crate::syntax::tree::Expr;
+use crate::syntax::types::Type;
+
+pub const ATOMIC_LOAD: &str = "KERNLIT_ATOMIC | KERNLIT_READ";
 
 /// A range of memory that code touches. Its fields are code too.
 pub struct Touch {
@@ -45,6 +48,15 @@ pub fn mode_of(access: Access) -> &'static str {
         Access::Read => "KERNLIT_READ",
         Access::Write => "KERNLIT_WRITE",
         _ => "KERNLIT_READ | KERNLIT_WRITE",
+    }
+}
+
+/// What is added to the mode of an access to a whole value of this type.
+pub fn mode_for_padding(ty: &Type) -> &'static str {
+    match ty.lanes() {
+        _ if ty.is_record() => " | KERNLIT_OF_STRUCT",
+        Some(3) => " | KERNLIT_THREE_LANES",
+        _ => "",
     }
 }
 
@@ -106,7 +118,12 @@ impl Rewriter<'_> {
         let mut checks = path.index_checks.clone();
         if let Some(origin) = path.origin.as_ref().filter(|_| path.needs_object_check) {
             let site = self.site(place.without_parentheses().at, access);
-            let touches = touches(path, place, origin, access);
+            let mut mode = mode_of(access);
+            if access == Access::Read && self.body.polls.include(place) {
+                self.map.uses.atomic_loads = true;
+                mode = ATOMIC_LOAD;
+            }
+            let touches = touches(path, place, origin, mode);
             checks.extend(touches.iter().map(|it| it.check(site)));
         }
         self.body.notes.checked += usize::from(!checks.is_empty());
@@ -118,7 +135,7 @@ impl Rewriter<'_> {
 }
 
 /// One for each run of neighbouring components, or for the whole.
-fn touches(path: &Path, place: &Expr, origin: &str, access: Access) -> Vec<Touch> {
+fn touches(path: &Path, place: &Expr, origin: &str, mode: &str) -> Vec<Touch> {
     let whole = &path.whole;
     let touch = |offset: String, size: String, more_mode: &str| Touch {
         origin: origin.into(),
@@ -128,15 +145,14 @@ fn touches(path: &Path, place: &Expr, origin: &str, access: Access) -> Vec<Touch
             Some(pointer) => format!("KERNLIT_THROUGH({pointer})"),
             None => "KERNLIT_DIRECTLY".into(),
         },
-        mode: format!("{}{more_mode}", mode_of(access)),
+        mode: format!("{mode}{more_mode}"),
     };
     let lane = format!("sizeof({whole}.s0)");
     match &path.lanes {
         Lanes::All => {
-            let more_mode = match place.ty.lanes() {
-                _ if place.ty.is_record() => " | KERNLIT_OF_STRUCT",
-                Some(3) if path.components.is_empty() => " | KERNLIT_THREE_LANES",
-                _ => "",
+            let more_mode = match path.components.is_empty() {
+                true => mode_for_padding(&place.ty),
+                false => "",
             };
             vec![touch(String::new(), format!("sizeof({whole})"), more_mode)]
         }

@@ -76,7 +76,8 @@ impl BuiltIn {
 
     /// Whether all items of a group must reach it.
     pub fn is_meeting(self) -> bool {
-        matches!(self, BuiltIn::Barrier | BuiltIn::Wait | BuiltIn::Collective)
+        use BuiltIn::{AsyncCopy, Barrier, Collective, Wait};
+        matches!(self, Barrier | Wait | Collective | AsyncCopy)
     }
 
     pub fn compares_and_swaps(self) -> bool {

@@ -1,13 +1,13 @@
 //! Rewrites calls: of the program's own functions, and of the built-ins that touch memory.
 
-use super::access::{Touch, mode_of};
+use super::access::{ATOMIC_LOAD, Touch, mode_of};
 use super::built_ins::{AtomicAccess, BuiltIn, VectorAccess, has_memory_order};
 use super::origins::Traced;
 use super::survey::Callee;
 use super::{Rewriter, ValueType, in_expression};
 use crate::findings::{Access, GapReason};
 use crate::syntax::tree::{Expr, Function};
-use crate::syntax::types::{Space, TypeKind};
+use crate::syntax::types::TypeKind;
 use kernlit_parser::Check;
 
 /// A call of a built-in, whose arguments are evaluated before it is checked.
@@ -35,8 +35,7 @@ impl Rewriter<'_> {
                 let fences = self.value(&arguments[0]);
                 Some(self.barrier(expr, &fences))
             }
-            // Copies are made at once, and waiting for them is the barrier that orders them.
-            BuiltIn::Wait => Some(self.barrier(expr, "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE")),
+            BuiltIn::Wait => Some(self.wait(expr, arguments)),
             BuiltIn::Vector(access) if last > 0 && is_pointer(last) => {
                 Some(self.vector_call(expr, arguments, access))
             }
@@ -56,7 +55,8 @@ impl Rewriter<'_> {
         let code = code.unwrap_or_else(|| {
             if built_in == BuiltIn::SubGroupBarrier {
                 self.leave_unchecked(expr.at, GapReason::SubGroups);
-            } else if built_in != BuiltIn::Harmless && call.origins.contains(&true) {
+            } else if built_in != BuiltIn::Harmless && arguments.iter().any(|it| it.ty.has_origin())
+            {
                 self.leave_unchecked(expr.at, GapReason::UnknownFunction(call.name.to_string()));
             }
             self.with_values(expr)
@@ -175,11 +175,12 @@ impl Rewriter<'_> {
 
     fn atomic(&mut self, expr: &Expr, arguments: &[Expr], atomic: AtomicAccess) -> String {
         self.map.uses.atomics = true;
+        self.map.uses.atomic_loads |= atomic == AtomicAccess::Load;
         let is_used = self.body.dropped != expr.tokens;
         let prepared = self.prepare(arguments);
         let (access, mode) = match atomic {
             AtomicAccess::Initialize => (Access::Write, "KERNLIT_WRITE"),
-            AtomicAccess::Load => (Access::Atomic, "KERNLIT_ATOMIC | KERNLIT_READ"),
+            AtomicAccess::Load => (Access::Atomic, ATOMIC_LOAD),
             AtomicAccess::Store => (Access::Atomic, "KERNLIT_ATOMIC | KERNLIT_WRITE"),
             AtomicAccess::Exchange if !is_used => {
                 (Access::Atomic, "KERNLIT_ATOMIC | KERNLIT_WRITE")
@@ -214,44 +215,5 @@ impl Rewriter<'_> {
         let touch = Touch::at(&pointer.code, &pointer.origin, mode_of(Access::Write));
         let check = touch.check(self.site(expr.at, Access::Write));
         self.call_if(expr, &prepared, &check, true)
-    }
-
-    /// The group's items make the copy themselves, one checked element after another.
-    fn async_copy(&mut self, expr: &Expr, arguments: &[Expr]) -> String {
-        self.body.notes.checked += 1;
-        let Prepared {
-            setup,
-            arguments: given,
-        } = self.prepare(arguments);
-        let [to, from, count, stride @ .., event] = &given[..] else {
-            unreachable!("the caller has counted the arguments");
-        };
-        let (at, result) = (self.new_name("at"), self.new_name("event"));
-        // The stride is that of the side in global memory.
-        let strided = match stride.first() {
-            Some(stride) => format!("{at} * ({})", stride.code),
-            None => at.clone(),
-        };
-        let is_into_local = arguments[0]
-            .ty
-            .target()
-            .is_some_and(|it| it.space == Space::Local);
-        let (to_index, from_index) = match is_into_local {
-            true => (&at, &strided),
-            false => (&strided, &at),
-        };
-        let target = format!("{} + {to_index}", to.code);
-        let source = format!("{} + {from_index}", from.code);
-        let read = Touch::at(&source, &from.origin, "KERNLIT_BY_COPY | KERNLIT_READ");
-        let write = Touch::at(&target, &to.origin, "KERNLIT_BY_COPY | KERNLIT_WRITE");
-        let read = read.check(self.site(expr.at, Access::Read));
-        let write = write.check(self.site(expr.at, Access::Write));
-        let (count, event) = (&count.code, &event.code);
-        in_expression(&format!(
-            "{setup}for (size_t {at} = kernlit_first_to_copy(); \
-             KERNLIT_GOES_ON && {at} < (size_t)({count}); {at} += kernlit_copiers()) \
-             if ({read} && {write}) *({target}) = *({source}); \
-             event_t {result} = {event}; {result};"
-        ))
     }
 }

@@ -71,7 +71,7 @@ impl<'a> Rewriter<'a> {
             if let Callee::Own(function) = self.survey.callee(call)
                 && self.survey.has_context(function)
             {
-                let comma = if call.origins.is_empty() { "" } else { ", " };
+                let comma = if call.arguments.is_empty() { "" } else { ", " };
                 let hidden = self.stand_in_arguments(function);
                 self.printer.patch(call.open, format!("({hidden}{comma}"));
                 self.printer.patch(call.at, called_name(function));
@@ -153,7 +153,7 @@ impl<'a> Rewriter<'a> {
         let survey = self.survey;
         self.body = Body {
             has_context: survey.has_context(function),
-            may_poll: survey.calls_built_in(function, BuiltIn::compares_and_swaps),
+            polls: self.polls_in(body),
             ..Default::default()
         };
         if let Some(at) = survey.irregularity(function) {

@@ -30,6 +30,18 @@ impl Rewriter<'_> {
             (ExprKind::Call { site, arguments }, _) if self.is_one_meeting(expr) => {
                 self.hoist_call(expr, *site, arguments)
             }
+            // The commas of a vector literal are no operators.
+            (ExprKind::Cast(values), _) if expr.ty.lanes().is_some() => {
+                let (mut code, mut rest) = (String::new(), &**values);
+                if let ExprKind::Parenthesized(inner) = &rest.kind {
+                    rest = inner;
+                }
+                while let (ExprKind::Binary(left, last), ",") = (&rest.kind, self.operator(rest)) {
+                    code.insert_str(0, &self.hoist(last));
+                    rest = left;
+                }
+                self.hoist(rest) + &code
+            }
             (ExprKind::Binary(left, right), ",") if has_meeting(right) => {
                 self.evaluate_ahead(left) + &self.hoist(right)
             }
@@ -62,7 +74,8 @@ impl Rewriter<'_> {
             let all = [condition].into_iter().chain(arms.iter().map(|it| it.0));
             return all.map(|it| self.hoist(it)).collect();
         }
-        let mut code = self.evaluate_ahead(condition);
+        // A call in an arm may change what the condition reads.
+        let mut code = self.keep_ahead(condition);
         let (value, before) = (self.value(condition), self.new_name("before"));
         self.lockstep().may_be_idle = true;
         code += &format!("bool {before} = KERNLIT_ACTIVE;\n");
@@ -77,7 +90,7 @@ impl Rewriter<'_> {
         let mut code: String = arguments.iter().map(|it| self.evaluate_ahead(it)).collect();
         let gives_nothing = match self.survey.callee(&self.unit.calls[site]) {
             Callee::Own(_) => expr.ty.is_void(),
-            Callee::BuiltIn(BuiltIn::Collective) => {
+            Callee::BuiltIn(BuiltIn::Collective | BuiltIn::AsyncCopy) => {
                 code += &format!("{};\n", self.barrier(expr, "0"));
                 false
             }
@@ -89,9 +102,13 @@ impl Rewriter<'_> {
 
     /// Evaluates `expr` now, in an active item, unless that could as well be done at any time.
     fn evaluate_ahead(&mut self, expr: &Expr) -> String {
-        if self.is_inert(expr) {
-            return String::new();
+        match self.is_inert(expr) {
+            true => String::new(),
+            false => self.keep_ahead(expr),
         }
+    }
+
+    fn keep_ahead(&mut self, expr: &Expr) -> String {
         let ahead = self.hoist(expr);
         if self
             .body
@@ -154,7 +171,9 @@ impl Rewriter<'_> {
                 | ExprKind::Assignment { .. }
                 | ExprKind::Step(_)
                 | ExprKind::Statements(_) => true,
-                ExprKind::Binary(..) => matches!(self.operator(part), "/" | "%"),
+                ExprKind::Binary(_, ref divisor) if matches!(self.operator(part), "/" | "%") => {
+                    !self.unit.is_constant(divisor)
+                }
                 _ => self.needs_check(part),
             })
     }

@@ -7,12 +7,14 @@
 mod access;
 mod built_ins;
 mod calls;
+mod copies;
 mod functions;
 mod hoisting;
 mod images;
 mod lockstep;
 mod origins;
 mod paths;
+mod polling;
 mod printer;
 mod statements;
 mod survey;
@@ -25,6 +27,7 @@ use crate::token::Token;
 use kernlit_parser::{Check, Checks};
 use lockstep::Lockstep;
 use origins::{Traced, veiled};
+use polling::Polls;
 use printer::Printer;
 use std::collections::{BTreeSet, HashMap};
 use survey::Survey;
@@ -43,7 +46,7 @@ struct Rewriter<'a> {
 struct Body {
     /// Whether it has a context. One without has nothing to check.
     has_context: bool,
-    may_poll: bool,
+    polls: Polls,
     /// The variables that hold origins. They are declared at its start.
     origins: BTreeSet<String>,
     /// How many names have been made up.
@@ -114,7 +117,6 @@ impl Rewriter<'_> {
             position: self.position(token),
             access,
             array: String::new(),
-            may_poll: self.body.may_poll,
         });
         self.map.sites.len() - 1
     }

@@ -166,7 +166,10 @@ impl Rewriter<'_> {
             ExprKind::Cast(inner) if inner.ty.has_origin() => self.traced_through(expr, inner),
             ExprKind::Binary(left, right) => {
                 let is_left = left.ty.has_origin() && self.operator(expr) != ",";
-                self.traced_through(expr, if is_left { left } else { right })
+                let mut traced = self.traced_through(expr, if is_left { left } else { right });
+                // The left of a comma may assign the pointer.
+                traced.is_set_by_code |= self.operator(expr) == ",";
+                traced
             }
             ExprKind::Step(target) | ExprKind::Assignment { target, .. } => {
                 match self.companion(target) {

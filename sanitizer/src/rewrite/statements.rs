@@ -96,7 +96,8 @@ impl Rewriter<'_> {
         guard: Guard,
     ) -> String {
         let mut replacements = Vec::new();
-        let mut placings = String::new();
+        // The code that gives local variables their objects, and has not been written yet.
+        let mut placings = Vec::new();
         for Declared {
             variable: id,
             values,
@@ -108,19 +109,25 @@ impl Rewriter<'_> {
                 self.body.notes.local_scalars.push(scalar);
                 let (origin, site) = (self.object_of(*id), self.site(variable.at, Access::None));
                 let extent = self.extent_of(*id);
-                placings += &format!("{origin} = kernlit_local(kernlit, {extent}, {site});\n");
+                placings.push(format!(
+                    "{origin} = kernlit_local(kernlit, {extent}, {site})"
+                ));
                 self.body.origins.insert(origin);
             }
             for value in values.iter().filter(|_| variable.is_automatic) {
-                let code = guard(self, value, &|it| match it.companion_of(*id) {
+                let mut code = guard(self, value, &|it| match it.companion_of(*id) {
                     Some(origin) => it.bound(value, &origin),
                     None => it.stored(value),
                 });
+                if !placings.is_empty() && code != self.plain(value) && !self.is_null(value) {
+                    code = format!("({}, {code})", std::mem::take(&mut placings).join(", "));
+                }
                 let tokens = value.tokens.clone();
                 replacements.push(Replacement { tokens, code });
             }
         }
         let text = self.printer.spliced(statement.tokens.clone(), replacements);
+        let placings = String::from_iter(placings.iter().map(|it| format!("{it};\n")));
         format!("{text}\n{placings}")
     }
 }

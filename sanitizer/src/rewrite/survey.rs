@@ -5,6 +5,7 @@
 
 use super::built_ins::BuiltIn;
 use crate::syntax::tree::{CallSite, Function, Stmt, StmtKind, Tokens, Unit};
+use crate::syntax::types::Type;
 use crate::token::Token;
 use kernlit_parser::{Check, Checks};
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -104,6 +105,7 @@ impl<'a> Survey<'a> {
         let mut parameters = function.signature.parameters.iter();
         function.is_kernel
             || function.touches_memory
+            || self.calls_built_in(function, |it| it == BuiltIn::SubGroupBarrier)
             || function.signature.result.has_origin()
             || parameters.any(|id| self.unit.variable(*id).ty.has_origin())
     }
@@ -122,23 +124,29 @@ impl<'a> Survey<'a> {
         calls.any(|call| matches!(self.callee(call), Callee::BuiltIn(it) if is_meant(it)))
     }
 
-    /// Among overloads, any will do that has its pointers where the call has.
+    /// Among overloads, any will do that has its pointers where the call has. A program may also add
+    /// overloads to a built-in, such as `atomic_add` for floats.
     pub fn callee(&self, call: &CallSite) -> Callee<'a> {
-        let mut best = Callee::BuiltIn(BuiltIn::Other);
+        let built_in = BuiltIn::named(&call.name);
+        let mut best = Callee::BuiltIn(built_in);
         for &index in self.definitions.get(&*call.name).into_iter().flatten() {
             let function = &self.unit.functions[index];
             let parameters = function.signature.parameters.iter();
-            let origins = parameters.map(|id| self.unit.variable(*id).ty.has_origin());
-            if origins.clone().eq(call.origins.iter().copied()) {
-                return Callee::Own(function);
-            } else if origins.len() == call.origins.len() {
-                best = Callee::Own(function);
+            let types = parameters.map(|id| &self.unit.variable(*id).ty);
+            let pairs = || types.clone().zip(&call.arguments);
+            let cannot_take = |(own, given): (&Type, &Type)| {
+                own.is_record() != given.is_record()
+                    || (built_in != BuiltIn::Other && own.points_elsewhere_than(given))
+            };
+            if types.len() != call.arguments.len() || pairs().any(cannot_take) {
+                continue;
+            }
+            best = Callee::Own(function);
+            if pairs().all(|(own, given)| own.has_origin() == given.has_origin()) {
+                break;
             }
         }
-        match best {
-            Callee::BuiltIn(_) => Callee::BuiltIn(BuiltIn::named(&call.name)),
-            own => own,
-        }
+        best
     }
 
     /// The indices of the functions that these calls lead to, directly or not.

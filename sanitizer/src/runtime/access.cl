@@ -35,7 +35,8 @@ KERNLIT_INLINE bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong
         return kernlit_refuse(kernlit, site, KERNLIT_OUTSIDE, facts, offset, size,
                               KERNLIT_SIZE(object), pointer);
     }
-    if (KERNLIT_CHECKS_ALIGN && (pointer & (alignment - 1)) != 0) {
+    if (KERNLIT_CHECKS_ALIGN && (pointer & (alignment - 1)) != 0 &&
+        kernlit->state[KERNLIT_REFUSES_MISALIGNED]) {
         return kernlit_refuse(kernlit, site, KERNLIT_MISALIGNED, facts,
                               pointer - KERNLIT_START(object), alignment, 0, 0);
     }
@@ -50,7 +51,7 @@ KERNLIT_INLINE bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong
         }
         if (mode != KERNLIT_READ || !kernlit_needs_no_mark(kernlit, object, offset, size, own)) {
             kernlit_track(kernlit->state, kernlit->item, KERNLIT_SHADOW(object), facts, offset,
-                          size, own, mode | kernlit->doubts);
+                          size, own, mode | kernlit->doubts, kernlit->waits);
         }
     }
 #endif

@@ -27,13 +27,14 @@ KERNLIT_INLINE bool kernlit_any(KERNLIT_CONTEXT) {
     return words[KERNLIT_SOME_ARE_ACTIVE] == meeting;
 }
 
-// The mark for after so many barriers. If it has no room for that, races can no longer be told.
-KERNLIT_INLINE kernlit_cell kernlit_next_mark(KERNLIT_CONTEXT, uint barriers, uint site) {
-    if (barriers > kernlit->state[KERNLIT_MOST_BARRIERS] && !(kernlit->doubts & KERNLIT_IS_BLIND)) {
+// A mark counts barriers upwards and waits downwards. Once they meet, races can no longer be told.
+KERNLIT_INLINE void kernlit_check_room(KERNLIT_CONTEXT, uint site) {
+    ulong used = (ulong)max(kernlit->local_barriers, kernlit->global_barriers) + kernlit->waits;
+    bool is_full = used + KERNLIT_HAS_COPIES > kernlit->state[KERNLIT_MOST_BARRIERS];
+    if (is_full && !(kernlit->doubts & KERNLIT_IS_BLIND)) {
         kernlit->doubts |= KERNLIT_IS_BLIND;
         kernlit_log(kernlit->state, 0, site, KERNLIT_TOO_MANY_BARRIERS, 0, 0, 0, 0, 0);
     }
-    return kernlit_mark(kernlit, barriers);
 }
 
 // Stands for a barrier of the source. `fences` decide what counts as ordered by it.
@@ -61,11 +62,18 @@ KERNLIT_INLINE void kernlit_barrier(KERNLIT_CONTEXT, uint fences, uint site) {
     kernlit->local_barriers += (fences & CLK_LOCAL_MEM_FENCE) != 0;
     kernlit->global_barriers += (fences & CLK_GLOBAL_MEM_FENCE) != 0;
     if (KERNLIT_ACTIVE && (fences & CLK_LOCAL_MEM_FENCE)) {
-        kernlit->local_mark = kernlit_next_mark(kernlit, kernlit->local_barriers, site);
+        kernlit->local_mark = kernlit_mark(kernlit, kernlit->local_barriers);
         kernlit->uses_told = 0;
     }
     if (KERNLIT_ACTIVE && (fences & CLK_GLOBAL_MEM_FENCE)) {
-        kernlit->global_mark = kernlit_next_mark(kernlit, kernlit->global_barriers, site);
+        kernlit->global_mark = kernlit_mark(kernlit, kernlit->global_barriers);
     }
+    kernlit_check_room(kernlit, site);
 #endif
+}
+
+// Stands for `wait_group_events`. It ends all copies of the group, and orders nothing else.
+KERNLIT_INLINE void kernlit_wait(KERNLIT_CONTEXT, uint site) {
+    kernlit->waits += KERNLIT_ACTIVE;
+    kernlit_barrier(kernlit, 0, site);
 }

@@ -79,7 +79,7 @@ typedef struct {
     // Its marks for shadow cells, without a site, and the bits that a group shares between
     // barriers.
     kernlit_cell local_mark, global_mark, period_bits;
-    uint local_barriers, global_barriers, meetings, refusals;
+    uint local_barriers, global_barriers, waits, meetings, refusals;
     // What is added to the mode of each access.
     uint doubts;
     // Whether it has told its group of a read, and of a write, of local memory since its last barrier.
@@ -142,7 +142,7 @@ KERNLIT_INLINE void kernlit_begin(KERNLIT_CONTEXT, KERNLIT_STATE, __private kern
     kernlit->period_bits = ~0ul << KERNLIT_SITE_BITS << kernlit_state[KERNLIT_LOCAL_BITS];
     kernlit->local_barriers = kernlit->global_barriers = kernlit->meetings = kernlit->refusals = 0;
     kernlit->doubts = kernlit_state[KERNLIT_FIRST_DOUBTS];
-    kernlit->uses_told = 0;
+    kernlit->waits = kernlit->uses_told = 0;
     kernlit->trusts_phases = kernlit_state[KERNLIT_TRUSTS_PHASES];
     kernlit->is_active = true;
     kernlit->has_fences = has_fences;

@@ -57,6 +57,7 @@ numbered! {
         LocalBytes = "LOCAL_BYTES",
         LocalGrain = "LOCAL_GRAIN",
         ShadowedGroups = "SHADOWED_GROUPS",
+        RefusesMisaligned = "REFUSES_MISALIGNED",
         /// Whether reads of local memory leave no marks, until a phase turns out to be mixed.
         TrustsPhases = "TRUSTS_PHASES",
     }
@@ -73,8 +74,6 @@ numbered! {
         Misaligned = "MISALIGNED",
         Divergent = "DIVERGENT",
         Race = "RACE",
-        /// A race between a plain read and an atomic operation.
-        RaceWithAtomic = "RACE_WITH_ATOMIC",
         Unwritten = "UNWRITTEN",
         /// A race, unless atomic operations order it.
         MayRace = "MAY_RACE",
@@ -204,10 +203,11 @@ impl Layout {
             } else {
                 32
             },
-            cells: match (has_races, map.uses.atomics) {
-                (true, true) => 5,
-                (true, false) => 3,
-                (false, _) => map.checks.contains(Check::Uninit).into(),
+            cells: match has_races {
+                true if map.uses.atomic_loads => 7,
+                true if map.uses.atomics => 5,
+                true => 3,
+                false => map.checks.contains(Check::Uninit).into(),
             },
             site_bits: bits_for(map.sites.len() as u64),
         }

@@ -25,12 +25,18 @@ const STORED_POINTERS: usize = 32;
 pub fn source(map: &ProgramMap, layout: &Layout) -> String {
     let (uses, checks) = (&map.uses, map.checks);
     let objects = map.kernels.iter().map(|it| it.objects).max().unwrap_or(0);
+    let locals = map
+        .kernels
+        .iter()
+        .map(|it| it.objects - it.parameters.len());
+    let locals = locals.max().unwrap_or(0);
     let switches = [
         ("CHECKS_ALIGN", checks.contains(Check::Align)),
         ("CHECKS_RACES", checks.contains(Check::Races)),
         ("CHECKS_BARRIERS", checks.contains(Check::Barriers)),
         ("CHECKS_UNINIT", checks.contains(Check::Uninit)),
         ("USES_ATOMICS", uses.atomics),
+        ("HAS_COPIES", uses.async_copies),
         ("LOOKS_UP", uses.untraced_pointers),
         ("HAS_NULLS", uses.null_pointers || uses.untraced_pointers),
         ("KNOWS_GLOBALS", !uses.global_variables),
@@ -38,10 +44,11 @@ pub fn source(map: &ProgramMap, layout: &Layout) -> String {
     let mut constants = layout.constants();
     constants.extend(switches.map(|(name, is_on)| (name, is_on.into())));
     let memo_room = match uses.untraced_pointers {
-        true => objects + STORED_POINTERS,
+        true => objects + STORED_POINTERS + locals,
         false => 1,
     };
     constants.push(("MEMO_ROOM", memo_room as u64));
+    constants.push(("MOST_LOCALS", locals as u64));
 
     let mut source = String::new();
     for (name, value) in constants {

@@ -25,7 +25,7 @@ KERNLIT_INLINE bool kernlit_is_in_space(ulong facts, uint space) {
 // Nothing is ever forgotten, so an entry cannot be taken for another object's. A value that has
 // stood for two objects, such as the end of one and the start of the next, stands for neither.
 KERNLIT_APART void kernlit_note(__private kernlit_memo *memo, ulong value, ulong start, ulong size,
-                                ulong shadow, ulong facts) {
+                                ulong shadow, ulong facts, uint room) {
     bool is_known = KERNLIT_ID(facts) == KERNLIT_UNKNOWN_ID;
     for (uint at = 0; at < memo->count; at++) {
         __private ulong *other = memo->objects[at];
@@ -37,19 +37,27 @@ KERNLIT_APART void kernlit_note(__private kernlit_memo *memo, ulong value, ulong
             facts |= KERNLIT_IS_AMBIGUOUS;
         }
     }
-    if (is_known || memo->count == KERNLIT_MEMO_ROOM) return;
+    if (is_known || memo->count >= room) return;
     memo->values[memo->count] = value;
     vstore4((kernlit_object)(start, size, shadow, facts), 0, memo->objects[memo->count++]);
 }
 
-// The index of the entry for this pointer, or -1.
+// The index of the entry for this pointer, or -1. Another item may have stored it as the end of
+// some other object.
 KERNLIT_APART int kernlit_entry_of(__private kernlit_memo *memo, ulong value, uint space) {
+    int found = -1;
     for (uint at = 0; at < memo->count; at++) {
-        ulong facts = memo->objects[at][3];
-        bool is_clear = !(facts & KERNLIT_IS_AMBIGUOUS) && kernlit_is_in_space(facts, space);
-        if (memo->values[at] == value && is_clear) return at;
+        __private ulong *object = memo->objects[at];
+        if (!kernlit_is_in_space(object[3], space)) continue;
+        bool is_noted = memo->values[at] == value;
+        if (is_noted && !(object[3] & KERNLIT_IS_AMBIGUOUS)) found = at;
     }
-    return -1;
+    for (uint at = 0; found >= 0 && at < memo->count; at++) {
+        __private ulong *other = memo->objects[at];
+        bool ends_there = other[0] + other[1] == value && other[0] != memo->objects[found][0];
+        if (ends_there && kernlit_is_in_space(other[3], space)) return -1;
+    }
+    return found;
 }
 
 // The index of an entry whose object holds these bytes, or -1.
@@ -70,11 +78,17 @@ KERNLIT_INLINE kernlit_object kernlit_recall(KERNLIT_CONTEXT, ulong value, uint 
 
 #endif
 
-KERNLIT_INLINE void kernlit_remember(KERNLIT_CONTEXT, ulong value, kernlit_object object) {
+// `room` is how many entries the memo may have after it.
+KERNLIT_INLINE void kernlit_enter(KERNLIT_CONTEXT, ulong value, kernlit_object object, uint room) {
 #if KERNLIT_LOOKS_UP
     kernlit_note(kernlit->memo, value, KERNLIT_START(object), KERNLIT_SIZE(object),
-                 KERNLIT_SHADOW(object), KERNLIT_FACTS(object));
+                 KERNLIT_SHADOW(object), KERNLIT_FACTS(object), room);
 #endif
+}
+
+// A stored pointer leaves room for the local variables that are still to be declared.
+KERNLIT_INLINE void kernlit_remember(KERNLIT_CONTEXT, ulong value, kernlit_object object) {
+    kernlit_enter(kernlit, value, object, KERNLIT_MEMO_ROOM - KERNLIT_MOST_LOCALS);
 }
 
 // What the host says of the kernel's argument with this index.
@@ -86,7 +100,7 @@ KERNLIT_INLINE kernlit_object kernlit_buffer(KERNLIT_CONTEXT, uint index, ulong 
                                              ulong facts) {
     __global ulong *given = kernlit_argument(kernlit, index);
     kernlit_object object = (kernlit_object)(start, given[0], given[1], facts | (given[2] & 3));
-    kernlit_remember(kernlit, start, object);
+    kernlit_enter(kernlit, start, object, KERNLIT_MEMO_ROOM);
     return object;
 }
 
@@ -108,6 +122,6 @@ KERNLIT_INLINE kernlit_object kernlit_local(KERNLIT_CONTEXT, ulong start, ulong 
         object = (kernlit_object)(start, size, first_cell, facts | grain);
     }
 #endif
-    kernlit_remember(kernlit, start, object);
+    kernlit_enter(kernlit, start, object, KERNLIT_MEMO_ROOM);
     return object;
 }

@@ -1,8 +1,10 @@
 // Finds races, and reads of local memory that nobody has written.
 //
 // Each *grain* of a shared object has cells in global memory: one for its last plain write, two for
-// its readers, and two for atomics if the program has any. A cell holds a *mark*. From the top,
-// that is the number of barriers so far, the group, the actor within it, and the site plus 1.
+// its readers, and two each for atomic writes and atomic loads if the program has any. A cell holds
+// a *mark*. From the top, that is the number of barriers so far, the group, the actor within it, and
+// the site plus 1. An asynchronous copy has an actor of its own, and counts waits in place of
+// barriers, downwards from the highest number.
 //
 // An access first leaves its mark, and then looks at those that it conflicts with. Of two accesses
 // at least one therefore sees the other, whichever comes first.
@@ -12,32 +14,41 @@
 #define KERNLIT_WRITER 0
 #define KERNLIT_READERS 1
 #define KERNLIT_ATOMICS 3
+#define KERNLIT_LOADS 5
 #define KERNLIT_HAS_ATOMICS (KERNLIT_CELLS > KERNLIT_ATOMICS)
+#define KERNLIT_HAS_LOADS (KERNLIT_CELLS > KERNLIT_LOADS)
 #define KERNLIT_SITE_MASK (((kernlit_cell)1 << KERNLIT_SITE_BITS) - 1)
 
 typedef volatile __global kernlit_cell *kernlit_cells;
 
-// `group` and `actor` have the bits of a mark that tell groups and actors apart.
-KERNLIT_INLINE bool kernlit_are_ordered(kernlit_cell other, kernlit_cell own, kernlit_cell group,
-                                        kernlit_cell actor) {
-    kernlit_cell differing = (other ^ own) & ~KERNLIT_SITE_MASK;
-    bool is_across_barrier = (differing & group) == 0 && (differing & ~actor) != 0;
-    return other == 0 || (differing & actor) == 0 || is_across_barrier;
+// How one access sees the marks of others.
+typedef struct {
+    kernlit_cell own;
+    // The bits of a mark that tell groups and actors apart.
+    kernlit_cell group, actor;
+    // The mark of the copies that its group has not waited for, without a site.
+    kernlit_cell pending;
+} kernlit_view;
+
+KERNLIT_INLINE bool kernlit_is_ordered(kernlit_cell other, kernlit_view view) {
+    kernlit_cell differing = (other ^ view.own) & ~KERNLIT_SITE_MASK;
+    bool is_pending = KERNLIT_HAS_COPIES && (other & ~KERNLIT_SITE_MASK) == view.pending;
+    bool is_across_barrier = (differing & view.group) == 0 && (differing & ~view.actor) != 0;
+    return other == 0 || (differing & view.actor) == 0 || (is_across_barrier && !is_pending);
 }
 
-// The mark in a pair that nothing orders with `own`, or 0.
-KERNLIT_INLINE kernlit_cell kernlit_rival_in(kernlit_cells pair, kernlit_cell own,
-                                             kernlit_cell group, kernlit_cell actor) {
+// The mark in a pair that nothing orders with the access, or 0.
+KERNLIT_INLINE kernlit_cell kernlit_rival_in(kernlit_cells pair, kernlit_view view) {
     kernlit_cell first = pair[0], second = pair[1];
-    if (!kernlit_are_ordered(first, own, group, actor)) return first;
-    return kernlit_are_ordered(second, own, group, actor) ? 0 : second;
+    if (!kernlit_is_ordered(first, view)) return first;
+    return kernlit_is_ordered(second, view) ? 0 : second;
 }
 
 // Leaves a mark in a pair. Two marks can stand for any number, because a later access can be by the
 // actor of only one of them: the first cell stays with one group, and the second goes to another
 // group if there is one, and else to another actor between the same barriers.
-KERNLIT_INLINE void kernlit_join(kernlit_cells pair, kernlit_cell own, kernlit_cell group,
-                                 kernlit_cell actor) {
+KERNLIT_INLINE void kernlit_join(kernlit_cells pair, kernlit_cell own, kernlit_view view) {
+    kernlit_cell group = view.group, actor = view.actor;
     kernlit_cell period = group | ~(actor | KERNLIT_SITE_MASK);
     kernlit_cell first = pair[0];
     while (first == 0 || (((first ^ own) & group) == 0 && ((first ^ own) & period) != 0)) {
@@ -55,39 +66,43 @@ KERNLIT_INLINE void kernlit_join(kernlit_cells pair, kernlit_cell own, kernlit_c
 }
 
 // Records an access to one grain. It gives the mark of an access that races with it, or 0.
-KERNLIT_INLINE kernlit_cell kernlit_visit(kernlit_cells cells, kernlit_cell own, uint mode,
-                                          kernlit_cell group, kernlit_cell actor) {
+KERNLIT_INLINE kernlit_cell kernlit_visit(kernlit_cells cells, uint mode, kernlit_view view) {
     bool is_atomic = mode & KERNLIT_ATOMIC, writes = mode & KERNLIT_WRITE;
-    kernlit_cell writer;
+    kernlit_cell mark = view.own, writer;
+    if (mode & KERNLIT_BY_COPY) mark = view.pending | (mark & KERNLIT_SITE_MASK);
     if (writes && !is_atomic) {
-        writer = KERNLIT_SWAP(cells + KERNLIT_WRITER, own);
+        writer = KERNLIT_SWAP(cells + KERNLIT_WRITER, mark);
     } else {
-        // An atomic load leaves no mark. It can race only with a plain write, which it looks for.
-        if (writes || !is_atomic) {
-            kernlit_cells pair = cells + (is_atomic ? KERNLIT_ATOMICS : KERNLIT_READERS);
-            kernlit_join(pair, own, group, actor);
-        }
+        uint pair = !is_atomic ? KERNLIT_READERS : writes ? KERNLIT_ATOMICS : KERNLIT_LOADS;
+        kernlit_join(cells + pair, mark, view);
         writer = cells[KERNLIT_WRITER];
     }
-    if (!kernlit_are_ordered(writer, own, group, actor)) return writer;
-    kernlit_cell rival = writes ? kernlit_rival_in(cells + KERNLIT_READERS, own, group, actor) : 0;
+    if (!kernlit_is_ordered(writer, view)) return writer;
+    kernlit_cell rival = writes ? kernlit_rival_in(cells + KERNLIT_READERS, view) : 0;
     if (KERNLIT_HAS_ATOMICS && rival == 0 && !is_atomic) {
-        rival = kernlit_rival_in(cells + KERNLIT_ATOMICS, own, group, actor);
+        rival = kernlit_rival_in(cells + KERNLIT_ATOMICS, view);
+    }
+    if (KERNLIT_HAS_LOADS && rival == 0 && !is_atomic && writes) {
+        rival = kernlit_rival_in(cells + KERNLIT_LOADS, view);
     }
     return rival;
 }
 
 KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item, ulong shadow, ulong facts, ulong offset,
-                                 ulong size, kernlit_cell own, uint mode) {
+                                 ulong size, kernlit_cell own, uint mode, uint waits) {
     uint site = (own & KERNLIT_SITE_MASK) - 1, grain = KERNLIT_GRAIN(facts);
     if (mode & KERNLIT_THREE_LANES) size = size / 4 * 3;
     if ((offset | size) & ((1 << grain) - 1)) {
         kernlit_log(kernlit_state, item, site, KERNLIT_TOO_COARSE, facts, offset | size, 0, 0, 0);
         return;
     }
-    kernlit_cell group = kernlit_state[KERNLIT_GROUP_MASK];
-    kernlit_cell actor = kernlit_state[KERNLIT_ACTOR_MASK];
-    if (mode & KERNLIT_BY_COPY) own = (own & ~(actor ^ group)) | kernlit_state[KERNLIT_COPIER];
+    kernlit_view view = {own, kernlit_state[KERNLIT_GROUP_MASK], kernlit_state[KERNLIT_ACTOR_MASK]};
+    if (KERNLIT_HAS_COPIES) {
+        ulong count = kernlit_state[KERNLIT_MOST_BARRIERS] - waits;
+        view.pending = count << kernlit_state[KERNLIT_ITEM_BITS] << KERNLIT_SITE_BITS;
+        view.pending |= (own & view.group) | kernlit_state[KERNLIT_COPIER];
+    }
+    if (mode & KERNLIT_BY_COPY) view.own = (own & ~view.actor) | (view.pending & view.actor);
     kernlit_cells cells = (kernlit_cells)kernlit_state + shadow + (offset >> grain) * KERNLIT_CELLS;
     ulong unwritten = 0, first_unwritten = 0, rival_at = 0;
     kernlit_cell rival = 0;
@@ -98,7 +113,7 @@ KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item, ulong shadow, ulong 
             if (unwritten++ == 0) first_unwritten = at;
         }
 #if KERNLIT_CHECKS_RACES
-        kernlit_cell found = kernlit_visit(cells, own, mode, group, actor);
+        kernlit_cell found = kernlit_visit(cells, mode, view);
         if (rival == 0) {
             rival = found;
             rival_at = at;
@@ -112,13 +127,7 @@ KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item, ulong shadow, ulong 
         kernlit_log(kernlit_state, item, site, KERNLIT_UNWRITTEN, facts, first_unwritten, 0, 0, 0);
     }
     if (rival != 0 && !(mode & KERNLIT_IS_BLIND)) {
-        // Some races with atomics are accepted by the host, and must not hide the site's others.
-        cells = (kernlit_cells)kernlit_state + shadow + (rival_at >> grain) * KERNLIT_CELLS;
-        bool is_with_writer = rival == cells[KERNLIT_WRITER];
-        bool is_plain =
-            is_with_writer || (mode & (KERNLIT_WRITE | KERNLIT_ATOMIC)) == KERNLIT_WRITE;
-        uint fault = is_plain ? KERNLIT_RACE : KERNLIT_RACE_WITH_ATOMIC;
-        if (mode & KERNLIT_HAS_ACQUIRED) fault = KERNLIT_MAY_RACE;
+        uint fault = mode & KERNLIT_HAS_ACQUIRED ? KERNLIT_MAY_RACE : KERNLIT_RACE;
         kernlit_log(kernlit_state, item, site, fault, facts, rival_at, rival, own, 0);
     }
 }
@@ -146,9 +155,8 @@ KERNLIT_INLINE bool kernlit_needs_no_mark(KERNLIT_CONTEXT, kernlit_object object
     __global kernlit_cell *cells = (__global kernlit_cell *)kernlit->state + KERNLIT_SHADOW(object);
     cells += (offset >> grain) * KERNLIT_CELLS;
     bool is_local = KERNLIT_SPACE(KERNLIT_FACTS(object)) == KERNLIT_LOCAL;
-    if (!KERNLIT_CHECKS_RACES || (is_local && kernlit->trusts_phases)) {
-        return !KERNLIT_CHECKS_UNINIT || cells[KERNLIT_WRITER] != 0;
-    }
+    if (KERNLIT_CHECKS_UNINIT && is_local && cells[KERNLIT_WRITER] == 0) return false;
+    if (!KERNLIT_CHECKS_RACES || (is_local && kernlit->trusts_phases)) return true;
     kernlit_cell second = cells[KERNLIT_READERS + 1];
     if (second == 0) return false;
     if (((second ^ own) & kernlit->period_bits) == 0) return true;

@@ -32,6 +32,8 @@ pub struct Variable {
     /// Whether it lives in one call of a function, so that its initializer runs as code.
     pub is_automatic: bool,
     pub is_address_taken: bool,
+    /// Whether the compiler knows its value, so that it may stand in an array's length.
+    pub is_constant: bool,
     /// What a sampler is initialized with.
     pub sampler: Option<Expr>,
 }
@@ -70,8 +72,7 @@ pub struct CallSite {
     pub at: usize,
     /// The token of the opening parenthesis.
     pub open: usize,
-    /// For each argument, whether it is a pointer, an image or a sampler.
-    pub origins: Vec<bool>,
+    pub arguments: Vec<Type>,
 }
 
 #[derive(Clone, Debug)]
@@ -229,6 +230,18 @@ impl Unit {
         &self.variables[id.0]
     }
 
+    /// Whether `expr` has nothing but operators, literals and constant variables.
+    pub fn is_constant(&self, expr: &Expr) -> bool {
+        use ExprKind::*;
+        !expr.contains(&|part| match part.kind {
+            Variable(id) => !self.variable(id).is_constant,
+            Constant | Parenthesized(_) | Unary(_) | Cast(_) | Binary(..) | Conditional { .. } => {
+                false
+            }
+            _ => true,
+        })
+    }
+
     /// The size of the smallest scalar in `ty`. Accesses to it are mostly no smaller.
     pub fn smallest_scalar(&self, ty: &Type) -> u8 {
         match &ty.kind {
@@ -246,6 +259,33 @@ impl Stmt {
         match &self.kind {
             StmtKind::Block(statements) => statements,
             _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// The expressions and the statements that stand directly within it.
+    pub fn parts(&self) -> (Vec<&Expr>, Vec<&Stmt>) {
+        use StmtKind::*;
+        match &self.kind {
+            Expression(value) | Return(Some(value)) => (vec![value], Vec::new()),
+            Declaration(all) => (all.iter().flat_map(|it| &it.values).collect(), Vec::new()),
+            Block(all) => (Vec::new(), all.iter().collect()),
+            If {
+                condition,
+                then,
+                otherwise,
+            } => {
+                let arms = [&**then].into_iter().chain(otherwise.as_deref());
+                (vec![condition], arms.collect())
+            }
+            Loop(it) => (
+                it.condition.iter().chain(&it.step).collect(),
+                it.start.iter().chain([&it.body]).collect(),
+            ),
+            Switch { value, body } => (vec![value], vec![body]),
+            Labelled { then, .. } => (Vec::new(), vec![then]),
+            Empty | Pragma | Assembly | Break | Continue | Goto | Return(None) => {
+                Default::default()
+            }
         }
     }
 

@@ -61,12 +61,13 @@ pub enum TypeKind {
     Function(Rc<Signature>),
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Plain {
     /// The size of one component, if it is known.
     pub scalar_bytes: Option<u8>,
     /// The number of components, if it is known to be a vector.
     pub lanes: Option<u8>,
+    pub is_float: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -187,6 +188,23 @@ impl Type {
         self.target().is_some() || matches!(self.kind, TypeKind::Image(_) | TypeKind::Sampler)
     }
 
+    /// Whether both are pointers, and surely to different types or into different spaces.
+    pub fn points_elsewhere_than(&self, other: &Type) -> bool {
+        let (Some(own), Some(other)) = (self.target(), other.target()) else {
+            return false;
+        };
+        let spaces = [own.space, other.space];
+        let differs = match (&own.kind, &other.kind) {
+            (TypeKind::Plain(a), TypeKind::Plain(b)) => {
+                a != b && a.scalar_bytes.and(b.scalar_bytes).is_some()
+            }
+            (TypeKind::Plain(_), TypeKind::Record(_))
+            | (TypeKind::Record(_), TypeKind::Plain(_)) => true,
+            _ => false,
+        };
+        differs || (own.space != other.space && !spaces.contains(&Space::Unstated))
+    }
+
     pub fn lanes(&self) -> Option<u8> {
         match self.kind {
             TypeKind::Plain(plain) => plain.lanes,
@@ -211,7 +229,7 @@ impl Type {
         let scalar_bytes = match scalar.strip_prefix("atomic_").unwrap_or(scalar) {
             "char" | "uchar" | "bool" => Some(1),
             "short" | "ushort" | "half" => Some(2),
-            "int" | "uint" | "float" | "flag" if scalar != "flag" => Some(4),
+            "int" | "uint" | "float" => Some(4),
             "long" | "ulong" | "double" => Some(8),
             "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t" => None,
             _ if OPAQUE.contains(&name) => None,
@@ -220,13 +238,18 @@ impl Type {
         let plain = Plain {
             scalar_bytes,
             lanes,
+            is_float: matches!(
+                scalar.trim_start_matches("atomic_"),
+                "half" | "float" | "double"
+            ),
         };
         Some(TypeKind::Plain(plain).into())
     }
 }
 
-const OPAQUE: [&str; 11] = [
+const OPAQUE: [&str; 12] = [
     "event_t",
+    "atomic_flag",
     "cl_mem_fence_flags",
     "memory_order",
     "memory_scope",

@@ -97,9 +97,10 @@ fn a_shadow_that_does_not_fit_draws_a_warning() {
 #[test]
 fn sub_groups_and_half_are_checked(intel: Intel) {
     let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n\
+                  void meet(void) { sub_group_barrier(CLK_LOCAL_MEM_FENCE); }\n\
                   kernel void k(global const half *in, int n, global float *out) {\n\
                   local float parts[4];\nint id = get_local_id(0);\n\
-                  parts[id] = in[id % n] * (half)2;\nsub_group_barrier(CLK_LOCAL_MEM_FENCE);\n\
+                  parts[id] = in[id % n] * (half)2;\nmeet();\n\
                   out[id] = sub_group_reduce_max(parts[id]);\n}";
     let case = |n: u32| {
         format!(

@@ -104,6 +104,38 @@ fn a_header_accepts_only_the_checks_that_it_names() {
 }
 
 #[test]
+fn an_accepted_fault_hides_no_other() {
+    let source = "kernel void unset(local int *sum) { *sum += 1; }\n\
+                  kernel void askew(global char *all) { *(global int *)(all + 1) = 1; }";
+    let header = "[config]\nglobal_size: 2\nlocal_size: 2\n\
+                  [test]\nkernel_name: unset\narg_in: sum local int[1]\nallow: races\n\
+                  [test]\nkernel_name: askew\narg_out: all buffer char[8] repeat _\nallow: align";
+    Project::new()
+        .run(header, source, "--sanitize")
+        .expect(&[(Fail, "[uninit]"), (Fail, "[races]")]);
+}
+
+#[test]
+fn an_atomic_load_races_with_a_later_plain_write(intel: Intel) {
+    let source = "kernel void k(global atomic_int *flag, int writer) {\n\
+                  if (get_global_id(0) == 0) atomic_load(flag);\n\
+                  if (get_global_id(0) == writer) *(global int *)flag = 1;\n}";
+    let case = |writer: u32| {
+        format!(
+            "[test]\narg_in: 0 buffer int[1] 0\narg_out: 0 buffer int[1] 1\narg_in: 1 int {writer}\n"
+        )
+    };
+    let config = "[config]\nclc_version_min: 20\nglobal_size: 2\nlocal_size: 2\n";
+    Project::on(&[&intel])
+        .run(
+            &format!("{config}{}{}", case(0), case(1)),
+            source,
+            "--sanitize",
+        )
+        .expect(&[(Pass, ""), (Fail, "[races]")]);
+}
+
+#[test]
 fn a_wild_write_is_not_carried_out() {
     let project = Project::new();
     project.write("a.cl", moody(&[Mood::Crash, Mood::Good]));

@@ -92,6 +92,7 @@ impl Parser<'_> {
         let is_automatic = self.scopes.len() > 1
             && !specifiers.is_static
             && matches!(ty.space, Space::Unstated | Space::Private);
+        let is_fixed = specifiers.is_const || ty.space == Space::Constant;
         let is_sampler = matches!(ty.kind, TypeKind::Sampler);
         self.touches_memory |= ty.space == Space::Local;
         let variable = self.add_variable(Some(at), ty, is_automatic);
@@ -99,6 +100,8 @@ impl Parser<'_> {
         if self.accept("=") {
             self.initializer(&mut values)?;
         }
+        let is_known = matches!(&values[..], [value] if self.unit.is_constant(value));
+        self.unit.variables[variable.0].is_constant = is_fixed && is_known;
         // A sampler that is initialized with itself has no value.
         if is_sampler && values.iter().all(|it| it.variable() != Some(variable)) {
             self.unit.variables[variable.0].sampler = values.first().cloned();
@@ -118,6 +121,7 @@ impl Parser<'_> {
             ty,
             is_automatic,
             is_address_taken: false,
+            is_constant: false,
             sampler: None,
         });
         id
@@ -173,8 +177,8 @@ impl Parser<'_> {
                 }
             };
         }
-        if self.attributes()? {
-            ty = Type::plain().within(ty.space);
+        if let Some(vector) = self.attributes()? {
+            ty = vector.of(ty);
         }
         Ok(Declarator { name, ty })
     }

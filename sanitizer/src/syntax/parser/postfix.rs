@@ -106,7 +106,7 @@ impl Parser<'_> {
             name,
             at,
             open,
-            origins: arguments.iter().map(|it| it.ty.has_origin()).collect(),
+            arguments: arguments.iter().map(|it| it.ty.clone()).collect(),
         });
         Ok(self.finish(start, at, ExprKind::Call { site, arguments }, ty))
     }

@@ -1,6 +1,7 @@
 //! Parses the part of a declaration that comes before its declarators.
 
 use super::{Meaning, Parsed, Parser};
+use crate::constant;
 use crate::syntax::types::{Field, Plain, Record, Space, Type, TypeKind};
 use crate::token::TokenKind;
 
@@ -10,6 +11,23 @@ pub struct Specifiers {
     pub is_kernel: bool,
     /// Whether it has `static` or `extern`.
     pub is_static: bool,
+    pub is_const: bool,
+}
+
+/// An attribute that makes a vector type, with the number of components if that is known.
+pub struct VectorAttribute(Option<u8>);
+
+impl VectorAttribute {
+    pub fn of(self, component: Type) -> Type {
+        let plain = match component.kind {
+            TypeKind::Plain(plain) if self.0.is_some() => Plain {
+                lanes: self.0,
+                ..plain
+            },
+            _ => Plain::default(),
+        };
+        Type::from(TypeKind::Plain(plain)).within(component.space)
+    }
 }
 
 /// A word that may stand among the specifiers, other than the name of a type.
@@ -117,8 +135,9 @@ impl Parser<'_> {
             is_typedef: false,
             is_kernel: false,
             is_static: false,
+            is_const: false,
         };
-        let (mut named, mut space) = (None, Space::Unstated);
+        let (mut named, mut space, mut vector) = (None, Space::Unstated, None);
         loop {
             let Some(keyword) = self.keyword_ahead(0) else {
                 match self.type_ahead(0) {
@@ -129,13 +148,13 @@ impl Parser<'_> {
                 continue;
             };
             if keyword == Keyword::Attribute {
-                self.attributes()?;
+                vector = self.attributes()?.or(vector);
                 continue;
             }
             let word = self.peek();
             self.at += 1;
             match keyword {
-                Keyword::Qualifier | Keyword::Attribute => {}
+                Keyword::Qualifier | Keyword::Attribute => found.is_const |= word.contains("const"),
                 Keyword::Space(stated) => space = stated,
                 Keyword::Typedef => found.is_typedef = true,
                 Keyword::Static => found.is_static = true,
@@ -156,6 +175,9 @@ impl Parser<'_> {
             }
         }
         found.ty = named.unwrap_or(found.ty).within(space);
+        if let Some(vector) = vector {
+            found.ty = vector.of(found.ty);
+        }
         Ok(found)
     }
 
@@ -173,9 +195,9 @@ impl Parser<'_> {
         }
     }
 
-    /// Passes over any attributes, and says whether one of them makes a vector type.
-    pub(super) fn attributes(&mut self) -> Parsed<bool> {
-        let mut makes_vector = false;
+    /// Passes over any attributes, and gives the one that makes a vector type.
+    pub(super) fn attributes(&mut self) -> Parsed<Option<VectorAttribute>> {
+        let mut vector = None;
         while self.keyword_ahead(0) == Some(Keyword::Attribute) {
             self.at += 1;
             for at in self.skip_brackets()? {
@@ -183,12 +205,17 @@ impl Parser<'_> {
                     "const" | "pure" if self.tokens[at + 1].kind != TokenKind::Word => {
                         self.unit.promises.push(at);
                     }
-                    "ext_vector_type" | "vector_size" => makes_vector = true,
+                    "ext_vector_type" => {
+                        let count = self.tokens.get(at + 1..at + 4).and_then(constant::evaluate);
+                        let lanes = count.and_then(|it| u8::try_from(it).ok());
+                        vector = Some(VectorAttribute(lanes.filter(|it| *it > 1)));
+                    }
+                    "vector_size" => vector = Some(VectorAttribute(None)),
                     _ => {}
                 }
             }
         }
-        Ok(makes_vector)
+        Ok(vector)
     }
 
     fn type_of(&mut self) -> Parsed<Type> {

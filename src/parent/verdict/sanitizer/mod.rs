@@ -48,7 +48,9 @@ pub(super) fn gap(Gap { at, reason }: &Gap) -> String {
             for barriers that only some work-items reach"
             .into(),
         GapReason::SubGroups => {
-            "because of this sub-group barrier, races within a sub-group are not checked".into()
+            "races within a sub-group are not checked because of this sub-group barrier, nor is \
+             whether all of its items reach it"
+                .into()
         }
         GapReason::ProgramVariable(name) => {
             format!("races on the program's variable `{name}` are not checked")

@@ -84,6 +84,7 @@ impl Watch<'_> {
             offset: &range.offset.unwrap_or_default()[..range.dimensions],
             arguments: &Vec::from_iter(arguments),
             own_local_bytes: trial.kernel.limits.own_local_memory,
+            counted: self.checks,
             room_bytes: MAX_STATE_BYTES
                 .min(facts.max_allocation)
                 .min(facts.global_memory / 4),
@@ -113,16 +114,14 @@ impl Watched<'_> {
         let (watch, mut seen) = (self.watch, self.watch.seen.borrow_mut());
         seen.ending = match self.plan.read(&state, &mut watch.lessons.borrow_mut()) {
             Reading::Again => Some(Ending::Again),
-            Reading::Done { mut faults, gaps } => {
-                for gap in gaps {
-                    let matters = watch.checks.iter().any(|check| gap.reason.concerns(check));
-                    if matters && !seen.gaps.contains(&gap) {
-                        seen.gaps.push(gap);
-                    }
-                }
-                let all = faults.len();
-                faults.retain(|fault| watch.checks.contains(fault.problem.check()));
-                seen.has_accepted_fault |= faults.len() < all;
+            Reading::Done {
+                faults,
+                mut gaps,
+                has_accepted_fault,
+            } => {
+                gaps.retain(|gap| !seen.gaps.contains(gap));
+                seen.gaps.extend(gaps);
+                seen.has_accepted_fault |= has_accepted_fault;
                 (!faults.is_empty()).then(|| Ending::Faults {
                     kernel: trial.kernel.name.clone(),
                     launch: trial.launch,

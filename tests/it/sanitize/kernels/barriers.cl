@@ -67,3 +67,11 @@ int mirrored(local int *shared, int value) {
 KERNEL(in_a_helper) {
     out[ID] = 1 + (ID < 4 - BUG ? mirrored(scratch, in[ID]) : 0);
 }
+
+KERNEL(copy_by_one_item) {
+    event_t done = 0;
+    // finds copy_by_one_item: only some items
+    if (!BUG || LOCAL_ID == 0) done = async_work_group_copy(scratch, in, 4, 0);
+    wait_group_events(1, &done);
+    out[ID] = scratch[LOCAL_ID];
+}

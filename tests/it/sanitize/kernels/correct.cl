@@ -106,6 +106,19 @@ KERNEL(compare_and_swap_loop) {
     while (atomic_cmpxchg(out, seen, seen + ID) != seen);
 }
 
+// The built-in has no overload for floats.
+__attribute__((overloadable)) void atomic_add(volatile global float *sum, float more) {
+    volatile global int *bits = (volatile global int *)sum;
+    for (float seen = *sum;; seen = *sum) {
+        if (atomic_cmpxchg(bits, as_int(seen), as_int(seen + more)) == as_int(seen)) return;
+    }
+}
+
+KERNEL(own_overload_of_a_built_in) {
+    atomic_add(out, 1);
+    atomic_add((global float *)out + 1, 1.0f);
+}
+
 KERNEL(slots_from_a_counter) {
     local int count;
     if (LOCAL_ID == 0) count = 0;
@@ -139,6 +152,69 @@ KERNEL(copy_there_and_back) {
     LOCAL_BARRIER;
     done = async_work_group_copy(out + 4 * get_group_id(0), scratch, 4, 0);
     wait_group_events(1, &done);
+}
+
+KERNEL(copies_in_two_buffers) {
+    local int tiles[2][4];
+    event_t done[2];
+    int waited = 0;
+    done[0] = async_work_group_copy(tiles[0], in, 4, 0);
+    for (int at = 0; at < 4; at++) {
+        wait_group_events(1, &done[waited++ % 2]);
+        LOCAL_BARRIER;
+        int next = (at + 1) % 2;
+        if (at < 3) done[next] = async_work_group_copy(tiles[next], in + 4 * at + 4, 4, 0);
+        out[ID] += tiles[at % 2][3 - LOCAL_ID] * waited;
+    }
+}
+
+KERNEL(copy_of_padded_structs) {
+    local padded all[2];
+    if (LOCAL_ID < 2) all[LOCAL_ID].value = ID;
+    LOCAL_BARRIER;
+    event_t done = async_work_group_copy(out + 4 * get_group_id(0), (local int *)all, 4, 0);
+    wait_group_events(1, &done);
+    if (LOCAL_ID % 2 == 0) out[ID] = 0;
+}
+
+KERNEL(array_and_pointer_in_one_declaration) {
+    local int tile[4], *own = tile + LOCAL_ID;
+    *own = ID;
+    out[ID] = *own;
+}
+
+typedef int own_vector __attribute__((ext_vector_type(4)));
+
+KERNEL(components_of_an_own_vector) {
+    local own_vector shared;
+    if (LOCAL_ID == 0) shared.x = 1;
+    if (LOCAL_ID == 1) shared.y = 2;
+    LOCAL_BARRIER;
+    out[ID] = shared.x + shared.y;
+}
+
+int after_a_barrier(int *value) {
+    const int tile = 8, parts = 2, half_tile = tile / parts;
+    int few[half_tile];
+    LOCAL_BARRIER;
+    few[0] = (*value)--;
+    return few[0];
+}
+
+KERNEL(barriers_within_expressions) {
+    int left = 1, more = 5;
+    out[ID] = left && after_a_barrier(&left);
+    int2 both = (int2)(after_a_barrier(&more), after_a_barrier(&left));
+    out[ID] += 10 * both.x + both.y;
+}
+
+KERNEL(many_stored_pointers) {
+    global const int *all[48];
+    for (int at = 0; at < 48; at++) all[at] = in + at;
+    local int late[4];
+    local int *cursors[1] = {late + LOCAL_ID};
+    *cursors[0] = *all[ID];
+    out[ID] = late[LOCAL_ID];
 }
 
 KERNEL(jumps_without_barriers) {

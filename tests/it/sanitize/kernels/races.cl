@@ -82,6 +82,70 @@ KERNEL(copy_not_waited_for) {
     if (BUG) wait_group_events(1, &done);
 }
 
+KERNEL(copy_behind_a_barrier) {
+    event_t done = async_work_group_copy(scratch, in, 4, 0);
+    LOCAL_BARRIER;
+    if (!BUG) wait_group_events(1, &done);
+    // finds copy_behind_a_barrier: an asynchronous copy of group
+    out[ID] = scratch[LOCAL_ID];
+    if (BUG) wait_group_events(1, &done);
+}
+
+KERNEL(wait_in_place_of_a_barrier) {
+    local int own[4];
+    event_t done = async_work_group_copy(scratch, in, 4, 0);
+    own[LOCAL_ID] = ID;
+    wait_group_events(1, &done);
+    if (!BUG) LOCAL_BARRIER;
+    // finds wait_in_place_of_a_barrier: has a race on own[
+    out[ID] = own[3 - LOCAL_ID] + scratch[0];
+}
+
+void add_by_swapping(volatile local int *sum, int more) {
+    int seen = *sum;
+    while (atomic_cmpxchg(sum, seen, seen + more) != seen) seen = *sum;
+}
+
+KERNEL(read_beside_swaps) {
+    if (LOCAL_ID == 0) *scratch = 0;
+    LOCAL_BARRIER;
+    add_by_swapping(scratch, in[ID]);
+    if (!BUG) LOCAL_BARRIER;
+    // finds read_beside_swaps: has a race on scratch[0]
+    if (LOCAL_ID == 0) out[ID] = *scratch;
+}
+
+KERNEL(read_beside_an_unrelated_swap) {
+    if (LOCAL_ID == 0) *scratch = 0;
+    LOCAL_BARRIER;
+    atomic_inc(scratch);
+    if (!BUG) LOCAL_BARRIER;
+    // finds read_beside_an_unrelated_swap: has a race on scratch[0]
+    int count = *scratch;
+    atomic_cmpxchg(out + ID, 0, count);
+}
+
+KERNEL(write_beside_a_poll) {
+    if (LOCAL_ID == 0) *scratch = 1;
+    LOCAL_BARRIER;
+    // finds write_beside_a_poll: has a race on scratch[0]
+    if (LOCAL_ID == 0 && *scratch == 2) atomic_cmpxchg(scratch, 2, 3);
+    if (!BUG) LOCAL_BARRIER;
+    if (LOCAL_ID == 3) *scratch = 4;
+    out[ID] = 1;
+}
+
+KERNEL(unset_field_of_a_copied_struct) {
+    local struct pair { int set, other; } shared;
+    if (LOCAL_ID == 0) shared.set = 1;
+    if (LOCAL_ID == 0 && !BUG) shared.other = 2;
+    LOCAL_BARRIER;
+    struct pair copy = shared;
+    scratch[LOCAL_ID] = copy.set;
+    // finds unset_field_of_a_copied_struct: that no work-item has written
+    if (LOCAL_ID == 3) out[ID] = shared.other;
+}
+
 KERNEL(unset_argument) {
     if (LOCAL_ID < 4 - BUG) scratch[LOCAL_ID] = ID;
     LOCAL_BARRIER;
