@@ -72,6 +72,8 @@ pub struct Object {
     pub element_bytes: u64,
     /// How many subscripts lead to such an element.
     pub dimensions: usize,
+    /// Whether it is an image, whose elements are pixels.
+    pub is_image: bool,
 }
 
 /// The kind of an image's channels, which decides the function that may read or write it.
@@ -161,10 +163,11 @@ pub enum Problem {
     },
     /// This item of the same group does not reach the barrier.
     Divergent { absent: WorkItem },
-    /// Nothing orders the access with an earlier one.
+    /// Nothing orders the access, which may be a part of an asynchronous copy, with an earlier one.
     Race {
         object: Object,
         offset: u64,
+        is_by_copy: bool,
         other: Box<Rival>,
     },
     /// No item has written this local memory.

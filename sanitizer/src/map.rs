@@ -72,6 +72,7 @@ pub struct Site {
 pub struct Named {
     pub name: String,
     pub dimensions: usize,
+    pub is_image: bool,
     pub position: Position,
 }
 

@@ -47,7 +47,12 @@ pub enum Argument {
     /// So many bytes of local memory.
     Local(u64),
     /// An image.
-    Image(Channels),
+    Image {
+        /// The kind of its channels.
+        channels: Channels,
+        /// How many pixels it has, if the kernel may write them.
+        writable_pixels: Option<u64>,
+    },
     /// A sampler.
     Sampler(SamplerModes),
 }

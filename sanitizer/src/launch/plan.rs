@@ -136,6 +136,7 @@ impl Instrumented {
         plan.describe_arguments(launch);
         if has_marks && self.map.checks.contains(Check::Races) {
             plan.shadow_buffers(launch, lessons);
+            plan.shadow_images(launch);
         }
         plan.shadow_local_memory(launch, lessons);
         Ok(plan)
@@ -228,7 +229,7 @@ impl Plan<'_> {
                     self.given_local_bytes += bytes.next_multiple_of(LARGEST_GRAIN);
                     bytes
                 }
-                Argument::Image(channels) => channels as u64,
+                Argument::Image { channels, .. } => channels as u64,
                 Argument::Sampler(modes) => bits_of(modes),
             };
         }
@@ -260,17 +261,37 @@ impl Plan<'_> {
             if !is_written {
                 continue;
             }
-            let cells = bytes.div_ceil(1 << grain) * self.program.layout.cells;
-            let Some(first_cell) = self.allocate_cells(cells) else {
-                let named = &self.program.map.variables[self.kernel.parameters[first].variable];
-                let reason = GapReason::NoRoomForBuffer(named.name.clone());
-                self.leave_unchecked(named.position, reason);
+            let Some(first_cell) = self.allocate_shadow(first, bytes.div_ceil(1 << grain)) else {
                 continue;
             };
             for index in sharers {
                 self.argument(index)[1..3].copy_from_slice(&[first_cell, grain.into()]);
             }
         }
+    }
+
+    fn shadow_images(&mut self, launch: &Launch) {
+        for (index, argument) in launch.arguments.iter().enumerate() {
+            if let Argument::Image {
+                writable_pixels: Some(pixels),
+                ..
+            } = *argument
+                && let Some(first_cell) = self.allocate_shadow(index, pixels)
+            {
+                self.argument(index)[1..3].copy_from_slice(&[first_cell, pixels]);
+            }
+        }
+    }
+
+    /// The first cell of a shadow for what this parameter is given. If none fits, that is a gap.
+    fn allocate_shadow(&mut self, parameter: usize, grains: u64) -> Option<u64> {
+        let first_cell = self.allocate_cells(grains * self.program.layout.cells);
+        if first_cell.is_none() {
+            let named = &self.program.map.variables[self.kernel.parameters[parameter].variable];
+            let reason = GapReason::NoRoomForBuffer(named.name.clone());
+            self.leave_unchecked(named.position, reason);
+        }
+        first_cell
     }
 
     fn shadow_local_memory(&mut self, launch: &Launch, lessons: &Lessons) {

@@ -16,7 +16,8 @@ const NEAR_NULL: u64 = 4096;
 
 /// What came of a launch.
 pub enum Reading {
-    /// Its shadows were too coarse, too small, or not kept for readers. The lessons now say so, and it must run again.
+    /// Its shadows were too coarse, too small, or not kept for readers. The lessons now say so, and
+    /// it must run again.
     Again,
     /// It has been checked.
     Done {
@@ -181,6 +182,7 @@ impl<'a> Plan<'a> {
         Some(Object {
             name: named.map(|it| it.name.clone()),
             dimensions: named.map_or(1, |it| it.dimensions),
+            is_image: named.is_some_and(|it| it.is_image),
             space: facts.space(),
             element_bytes: facts.element_bytes().max(1),
         })
@@ -243,6 +245,7 @@ impl<'a> Plan<'a> {
             Logged::Race => Problem::Race {
                 object: self.object(a)?,
                 offset: b,
+                is_by_copy: matches!(self.rival(d)?.actor, Actor::Copy(_)),
                 other: self.rival(c)?.into(),
             },
             Logged::Unwritten => Problem::Unwritten {

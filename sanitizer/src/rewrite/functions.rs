@@ -219,7 +219,7 @@ impl<'a> Rewriter<'a> {
                     format!("kernlit_local(kernlit, {start}, {given}, {facts}, {site})")
                 }
                 Some(_) => format!("kernlit_buffer(kernlit, {index}, {start}, {facts})"),
-                None => format!("kernlit_object_at(0, {given}, {facts})"),
+                None => format!("kernlit_opaque(kernlit, {index}, {facts})"),
             };
             code += &format!("{} = {object};\n", self.declared_origin(id));
         }

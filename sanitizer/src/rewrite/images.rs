@@ -1,6 +1,7 @@
 //! Rewrites the reads and writes of images.
 
 use super::Rewriter;
+use super::access::mode_of;
 use crate::findings::{Access, Channels};
 use crate::syntax::tree::Expr;
 use crate::syntax::types::{ImageShape, TypeKind};
@@ -34,12 +35,13 @@ impl Rewriter<'_> {
             }
         };
         let check = format!(
-            "kernlit_pixel(kernlit, {}, {}, kernlit_widen({coordinate}), {}, {}, {})",
+            "kernlit_pixel(kernlit, {}, {}, kernlit_widen({coordinate}), {}, {}, {}, {})",
             image.origin,
             sampler.as_deref().unwrap_or("KERNLIT_NO_SAMPLER"),
             extent(&image.code, shape, access),
             channels as u8,
-            self.site(expr.at, access)
+            self.site(expr.at, access),
+            mode_of(access)
         );
         Some(self.call_if(expr, &prepared, &check, access == Access::Read))
     }

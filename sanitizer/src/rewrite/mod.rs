@@ -23,6 +23,7 @@ mod values;
 use crate::findings::{Access, GapReason};
 use crate::map::{Named, Position, ProgramMap, Site, Unchecked};
 use crate::syntax::tree::{Expr, ExprKind, Tokens, Unit};
+use crate::syntax::types::TypeKind;
 use crate::token::Token;
 use kernlit_parser::{Check, Checks};
 use lockstep::Lockstep;
@@ -75,6 +76,7 @@ pub fn rewrite(unit: &Unit, tokens: &[Token], checks: Checks) -> (String, Progra
     let variables = unit.variables.iter().map(|variable| Named {
         name: variable.name.to_string(),
         dimensions: variable.ty.dimensions(),
+        is_image: matches!(variable.ty.kind, TypeKind::Image(_)),
         position: (&tokens[variable.at]).into(),
     });
     let mut rewriter = Rewriter {

@@ -1,7 +1,7 @@
 //! Finds the reads of a compare-and-swap loop.
 //!
-//! OpenCL 1 has no atomic load, so such a loop reads plainly what it then swaps. That read counts as
-//! atomic. It goes through the swap's pointer or a copy of it, before the swap or in its loop.
+//! OpenCL 1 has no atomic load, so such a loop reads plainly what it then swaps. That read counts
+//! as atomic. It goes through the swap's pointer or a copy of it, before the swap or in its loop.
 
 use super::Rewriter;
 use super::built_ins::BuiltIn;

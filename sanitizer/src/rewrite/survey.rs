@@ -124,8 +124,8 @@ impl<'a> Survey<'a> {
         calls.any(|call| matches!(self.callee(call), Callee::BuiltIn(it) if is_meant(it)))
     }
 
-    /// Among overloads, any will do that has its pointers where the call has. A program may also add
-    /// overloads to a built-in, such as `atomic_add` for floats.
+    /// Among overloads, any will do that has its pointers where the call has. A program may also
+    /// add overloads to a built-in, such as `atomic_add` for floats.
     pub fn callee(&self, call: &CallSite) -> Callee<'a> {
         let built_in = BuiltIn::named(&call.name);
         let mut best = Callee::BuiltIn(built_in);

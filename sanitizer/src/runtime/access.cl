@@ -6,14 +6,20 @@
 
 #define KERNLIT_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
-KERNLIT_INLINE bool kernlit_index(KERNLIT_CONTEXT, long index, ulong count, uint site) {
+#if KERNLIT_IS_LARGE
+#define KERNLIT_CHECK KERNLIT_APART
+#else
+#define KERNLIT_CHECK KERNLIT_INLINE
+#endif
+
+KERNLIT_CHECK bool kernlit_index(KERNLIT_CONTEXT, long index, ulong count, uint site) {
     if ((ulong)index < count) return true;
     return kernlit_refuse(kernlit, site, KERNLIT_BAD_INDEX, index, count, 0, 0, 0);
 }
 
-KERNLIT_INLINE bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong address,
-                                   ulong size, ulong pointer, ulong alignment, uint site,
-                                   uint mode) {
+KERNLIT_CHECK bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong address,
+                                  ulong size, ulong pointer, ulong alignment, uint site,
+                                  uint mode) {
 #if KERNLIT_LOOKS_UP
     if (KERNLIT_ID(KERNLIT_FACTS(object)) == KERNLIT_UNKNOWN_ID) {
         uint space = KERNLIT_SPACE(KERNLIT_FACTS(object));

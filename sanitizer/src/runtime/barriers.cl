@@ -58,6 +58,9 @@ KERNLIT_INLINE void kernlit_barrier(KERNLIT_CONTEXT, uint fences, uint site) {
     if (KERNLIT_USES_ATOMICS && group[KERNLIT_ACQUIRED_SINCE] - 1 < meeting) {
         kernlit->doubts |= KERNLIT_HAS_ACQUIRED;
     }
+#ifdef CLK_IMAGE_MEM_FENCE
+    if (fences & CLK_IMAGE_MEM_FENCE) fences |= CLK_GLOBAL_MEM_FENCE;
+#endif
     // All items count, so that they agree again after a barrier that only some of them reached.
     kernlit->local_barriers += (fences & CLK_LOCAL_MEM_FENCE) != 0;
     kernlit->global_barriers += (fences & CLK_GLOBAL_MEM_FENCE) != 0;

@@ -82,7 +82,8 @@ typedef struct {
     uint local_barriers, global_barriers, waits, meetings, refusals;
     // What is added to the mode of each access.
     uint doubts;
-    // Whether it has told its group of a read, and of a write, of local memory since its last barrier.
+    // Whether it has told its group of a read, and of a write, of local memory since its last
+    // barrier.
     uint uses_told;
     bool is_active, has_fences, trusts_phases;
 } kernlit_context;

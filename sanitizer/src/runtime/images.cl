@@ -1,6 +1,7 @@
 // Finds the image accesses that OpenCL leaves undefined.
 //
-// An image's object has the kind of its channels for a size, and a sampler's has its modes.
+// An image's object has the number of its pixels for a start, and the kind of its channels for a
+// size. A sampler's has its modes for a size.
 
 #define KERNLIT_ADDRESSING \
     (CLK_ADDRESS_NONE | CLK_ADDRESS_CLAMP | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_REPEAT | \
@@ -54,14 +55,26 @@ KERNLIT_INLINE bool kernlit_sample(KERNLIT_CONTEXT, kernlit_object image, uint m
 }
 
 KERNLIT_OVERLOAD bool kernlit_pixel(KERNLIT_CONTEXT, kernlit_object image, kernlit_object sampler,
-                                    int4 at, int4 extent, uint channels, uint site) {
+                                    int4 at, int4 extent, uint channels, uint site, uint mode) {
     uint modes = KERNLIT_SIZE(sampler) | KERNLIT_AT_INTEGERS;
     int4 is_inside = as_uint4(at) < as_uint4(extent);
-    return kernlit_sample(kernlit, image, modes, as_uint4(at), is_inside, extent, channels, site);
+    if (!kernlit_sample(kernlit, image, modes, as_uint4(at), is_inside, extent, channels, site)) {
+        return false;
+    }
+#if KERNLIT_CHECKS_RACES
+    // An image that can be written has no sampler, and each of its pixels is a grain.
+    ulong pixel = at.x + extent.x * (at.y + (long)extent.y * at.z);
+    if (KERNLIT_SHADOW(image) != 0 && pixel < KERNLIT_START(image)) {
+        kernlit_track(kernlit->state, kernlit->item, KERNLIT_SHADOW(image), KERNLIT_FACTS(image),
+                      pixel, 1, kernlit->global_mark | (site + 1), mode | kernlit->doubts,
+                      kernlit->waits);
+    }
+#endif
+    return true;
 }
 
 KERNLIT_OVERLOAD bool kernlit_pixel(KERNLIT_CONTEXT, kernlit_object image, kernlit_object sampler,
-                                    float4 at, int4 extent, uint channels, uint site) {
+                                    float4 at, int4 extent, uint channels, uint site, uint mode) {
     uint modes = KERNLIT_SIZE(sampler);
     float4 end = modes & KERNLIT_NORMALIZED ? (float4)(1.0f) : convert_float4(extent);
     int4 is_inside = (at >= 0.0f) & (at < end);

@@ -96,7 +96,7 @@ numbered! {
         Write = "WRITE",
         Atomic = "ATOMIC",
         OfStruct = "OF_STRUCT",
-        /// The last quarter is padding.
+        /// The last quarter is padding, which a read ignores and a write may change.
         ThreeLanes = "THREE_LANES",
         ByCopy = "BY_COPY",
         HasAcquired = "HAS_ACQUIRED",

@@ -21,6 +21,9 @@ const IMAGES: &str = include_str!("images.cl");
 /// How many stored pointers a work-item remembers, besides its kernel's buffers and local objects.
 const STORED_POINTERS: usize = 32;
 
+/// Inlined checks run faster, but with more than these a build takes too long.
+const MOST_INLINED_SITES: usize = 500;
+
 /// The runtime for a program, with the constants that fit it.
 pub fn source(map: &ProgramMap, layout: &Layout) -> String {
     let (uses, checks) = (&map.uses, map.checks);
@@ -36,6 +39,7 @@ pub fn source(map: &ProgramMap, layout: &Layout) -> String {
         ("CHECKS_BARRIERS", checks.contains(Check::Barriers)),
         ("CHECKS_UNINIT", checks.contains(Check::Uninit)),
         ("USES_ATOMICS", uses.atomics),
+        ("IS_LARGE", map.sites.len() > MOST_INLINED_SITES),
         ("HAS_COPIES", uses.async_copies),
         ("LOOKS_UP", uses.untraced_pointers),
         ("HAS_NULLS", uses.null_pointers || uses.untraced_pointers),

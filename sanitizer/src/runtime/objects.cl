@@ -104,6 +104,12 @@ KERNLIT_INLINE kernlit_object kernlit_buffer(KERNLIT_CONTEXT, uint index, ulong 
     return object;
 }
 
+// An image or a sampler. `images.cl` says what the fields mean.
+KERNLIT_INLINE kernlit_object kernlit_opaque(KERNLIT_CONTEXT, uint index, ulong facts) {
+    __global ulong *given = kernlit_argument(kernlit, index);
+    return (kernlit_object)(given[2], given[0], given[1], facts);
+}
+
 // Only the compiler knows the sizes of local variables. So each work-item hands out its group's
 // shadow, in the same order as all the others, and tells the host if that is too small.
 KERNLIT_INLINE kernlit_object kernlit_local(KERNLIT_CONTEXT, ulong start, ulong size, ulong facts,

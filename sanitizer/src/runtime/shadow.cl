@@ -2,8 +2,8 @@
 //
 // Each *grain* of a shared object has cells in global memory: one for its last plain write, two for
 // its readers, and two each for atomic writes and atomic loads if the program has any. A cell holds
-// a *mark*. From the top, that is the number of barriers so far, the group, the actor within it, and
-// the site plus 1. An asynchronous copy has an actor of its own, and counts waits in place of
+// a *mark*. From the top, that is the number of barriers so far, the group, the actor within it,
+// and the site plus 1. An asynchronous copy has an actor of its own, and counts waits in place of
 // barriers, downwards from the highest number.
 //
 // An access first leaves its mark, and then looks at those that it conflicts with. Of two accesses
@@ -91,7 +91,7 @@ KERNLIT_INLINE kernlit_cell kernlit_visit(kernlit_cells cells, uint mode, kernli
 KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item, ulong shadow, ulong facts, ulong offset,
                                  ulong size, kernlit_cell own, uint mode, uint waits) {
     uint site = (own & KERNLIT_SITE_MASK) - 1, grain = KERNLIT_GRAIN(facts);
-    if (mode & KERNLIT_THREE_LANES) size = size / 4 * 3;
+    if ((mode & KERNLIT_THREE_LANES) && (mode & KERNLIT_READ)) size = size / 4 * 3;
     if ((offset | size) & ((1 << grain) - 1)) {
         kernlit_log(kernlit_state, item, site, KERNLIT_TOO_COARSE, facts, offset | size, 0, 0, 0);
         return;
@@ -128,13 +128,13 @@ KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item, ulong shadow, ulong 
     }
     if (rival != 0 && !(mode & KERNLIT_IS_BLIND)) {
         uint fault = mode & KERNLIT_HAS_ACQUIRED ? KERNLIT_MAY_RACE : KERNLIT_RACE;
-        kernlit_log(kernlit_state, item, site, fault, facts, rival_at, rival, own, 0);
+        kernlit_log(kernlit_state, item, site, fault, facts, rival_at, rival, view.own, 0);
     }
 }
 
 // Many kernels use local memory in *phases*: between two barriers a group only writes it, or only
-// reads it. No read can then race, so none needs a mark. A launch trusts in that until a group mixes
-// the two, and the host then repeats it with all marks.
+// reads it. No read can then race, so none needs a mark. A launch trusts in that until a group
+// mixes the two, and the host then repeats it with all marks.
 KERNLIT_APART void kernlit_tell_use(KERNLIT_STATE, ulong item, kernlit_cell own, uint use) {
     uint barriers = own >> KERNLIT_SITE_BITS >> kernlit_state[KERNLIT_ITEM_BITS];
     uint phase = 2 * (barriers + 1) + (use == KERNLIT_WRITE), site = (own & KERNLIT_SITE_MASK) - 1;

@@ -3,7 +3,7 @@
 //! A name reads the same in `--allow`, in `kernlit.toml` and in a header's `allow` key.
 
 use super::values::deserialize_from_text;
-use kernlit_parser::{CaseSettings, WarningKind};
+use kernlit_parser::{CaseSettings, Check, WarningKind};
 use std::str::FromStr;
 
 /// One value of `--allow`.
@@ -27,6 +27,10 @@ impl FromStr for AllowedWarning {
     fn from_str(name: &str) -> Result<Self, String> {
         match WarningKind::from_name(name) {
             Some(kind) => Ok(AllowedWarning(kind)),
+            None if Check::from_name(name).is_some() => Err(format!(
+                "`{name}` is a check of the sanitizer, which only a test's header can accept; \
+                 to leave it out, list the others, as in --sanitize=bounds,align"
+            )),
             None => Err(format!(
                 "unknown warning `{name}`; {}",
                 WarningKind::advice_for(name)

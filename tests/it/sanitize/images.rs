@@ -19,6 +19,9 @@ kernel void as_integers(read_only image2d_t in, global float *out) {
 }
 kernel void paint(write_only image2d_t out) {
     write_imagef(out, (int2)(get_global_id(0), get_global_id(1)), (float4)(1.0f));
+}
+kernel void paint_twice(write_only image2d_t out) {
+    write_imagef(out, (int2)(min((int)get_global_id(0), 2), get_global_id(1)), (float4)(1.0f));
 }";
 const IMAGE: &str = "image float4 repeat 1 image_type 2d image_width 3 image_height 2 \
     image_channel_order RGBA image_channel_data_type FLOAT";
@@ -38,7 +41,7 @@ fn assert_undefined_accesses_are_found(project: &Project) {
     };
     let paint =
         |size: &str| format!("kernel_name: paint\nglobal_size: {size}\narg_out: out {IMAGE}");
-    let rows: [(String, Status, &str); 10] = [
+    let rows: [(String, Status, &str); 11] = [
         (given(2, false, "NONE", "NEAREST"), Pass, ""),
         (given(3, false, "CLAMP_TO_EDGE", "NEAREST"), Pass, ""),
         (
@@ -69,6 +72,11 @@ fn assert_undefined_accesses_are_found(project: &Project) {
         ),
         (paint("3 2"), Pass, ""),
         (paint("3 3"), Fail, "writes outside the image `out`"),
+        (
+            paint("4 2").replace("paint", "paint_twice"),
+            Fail,
+            "has a race on pixel ",
+        ),
     ];
     let header = String::from_iter(rows.iter().map(|row| format!("[test]\n{}\n", row.0)));
     project

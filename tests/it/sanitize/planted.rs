@@ -40,30 +40,34 @@ pub fn run_with_bugs(project: &Project) -> Ran {
 }
 
 fn assert_bugs_are_found(project: &Project) {
-    let kernel = Regex::new(r"(?m)^KERNEL\((\w+)\)").unwrap();
-    let finds = Regex::new(r"// finds (\w+): (.*)").unwrap();
     for file in FILES {
         let source = repository_file(&format!("tests/it/sanitize/kernels/{file}"));
-        let names = kernel
-            .captures_iter(&source)
-            .map(|it| it.extract::<1>().1[0]);
-        assert_twins_pass(project, &header_for(names), &source);
-        if !source.contains("BUG") {
+        assert_bugs_are_found_in(project, &source);
+    }
+}
+
+fn assert_bugs_are_found_in(project: &Project, source: &str) {
+    let kernel = Regex::new(r"(?m)^KERNEL\((\w+)\)").unwrap();
+    let finds = Regex::new(r"// finds (\w+): (.*)").unwrap();
+    let names = kernel
+        .captures_iter(source)
+        .map(|it| it.extract::<1>().1[0]);
+    assert_twins_pass(project, &header_for(names), source);
+    if !source.contains("BUG") {
+        return;
+    }
+    let ran = run_with_bugs(project);
+    assert_eq!(ran.run.results.len(), finds.find_iter(source).count());
+    for (index, line) in project.read("a.cl").lines().enumerate() {
+        let Some((_, [name, words])) = finds.captures(line).map(|it| it.extract()) else {
             continue;
-        }
-        let ran = run_with_bugs(project);
-        assert_eq!(ran.run.results.len(), finds.find_iter(&source).count());
-        for (index, line) in project.read("a.cl").lines().enumerate() {
-            let Some((_, [name, words])) = finds.captures(line).map(|it| it.extract()) else {
-                continue;
-            };
-            let mut results = ran.run.results.iter();
-            let result = results.find(|it| it.id == format!("a.cl::{name}")).unwrap();
-            let said = format!("{}\n{}", result.message, result.detail);
-            assert_eq!(result.status, Fail, "{name}: {said}");
-            assert_contains(&said, words);
-            assert_contains(&said, &format!("at a.cl:{}:", index + 2));
-        }
+        };
+        let mut results = ran.run.results.iter();
+        let result = results.find(|it| it.id == format!("a.cl::{name}")).unwrap();
+        let said = format!("{}\n{}", result.message, result.detail);
+        assert_eq!(result.status, Fail, "{name}: {said}");
+        assert_contains(&said, words);
+        assert_contains(&said, &format!("at a.cl:{}:", index + 2));
     }
 }
 
@@ -85,4 +89,20 @@ fn planted_bugs_are_found_on_intel(intel: Intel) {
 #[test]
 fn planted_bugs_are_found_on_rusticl(rusticl: Rusticl) {
     assert_bugs_are_found(&Project::on(&[&rusticl]));
+}
+
+#[test]
+fn a_program_may_overload_a_built_in() {
+    let source = repository_file("tests/it/sanitize/kernels/overload.cl");
+    let header = header_for(["own_overload_of_a_built_in"].into_iter());
+    assert_twins_pass(&Project::new(), &header, &source);
+}
+
+/// Its checks are called, and not inlined.
+#[test]
+fn planted_bugs_are_found_in_a_large_program(intel: Intel) {
+    let source = repository_file("tests/it/sanitize/kernels/races.cl");
+    let accesses = "*out += 1;\n".repeat(500);
+    let source = format!("{source}kernel void large(global int *out) {{\n{accesses}}}");
+    assert_bugs_are_found_in(&Project::on(&[&intel]), &source);
 }

@@ -83,6 +83,9 @@ fn a_list_chooses_the_checks_on_the_command_line_and_in_the_file() {
     project
         .kernlit("run a.cl --sanitize=race")
         .expect(2, "did you mean `races`?");
+    project
+        .kernlit("run a.cl --allow races")
+        .expect(2, "only a test's header can accept");
 }
 
 #[test]

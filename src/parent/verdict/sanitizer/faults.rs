@@ -18,7 +18,13 @@ pub fn fault(found: &SanitizerFault, text: &TestText) -> Words {
     if let Some(number) = found.launch {
         message += &format!(", in launch {number}");
     }
-    let (actor, check) = (item(&fault.item), fault.problem.check().name());
+    let actor = match fault.problem {
+        Problem::Race {
+            is_by_copy: true, ..
+        } => copy(&fault.item.group),
+        _ => item(&fault.item),
+    };
+    let check = fault.problem.check().name();
     let mut detail = deed(&actor, verb(fault.access), &fault.at);
     if let Problem::Race { other, .. } = &fault.problem {
         detail += &deed(&rival(other), verb(other.access), &other.at);
@@ -100,17 +106,21 @@ fn headline(fault: &Fault) -> String {
         Problem::Race {
             object,
             offset,
+            is_by_copy,
             other,
-        } => format!(
-            "has a race on {}: one work-item {does} it, and {} {} it",
-            elements(object, *offset as i64, 1),
-            if matches!(other.actor, Actor::Copy(_)) {
-                "a copy"
-            } else {
-                "another"
-            },
-            verb(other.access)
-        ),
+        } => {
+            let (first, second) = match (is_by_copy, &other.actor) {
+                (false, Actor::Copy(_)) => ("one work-item", "a copy"),
+                (true, Actor::Item(_) | Actor::SubGroup(..)) => ("a copy", "a work-item"),
+                (true, _) => ("one copy", "another"),
+                (false, _) => ("one work-item", "another"),
+            };
+            format!(
+                "has a race on {}: {first} {does} it, and {second} {} it",
+                elements(object, *offset as i64, 1),
+                verb(other.access)
+            )
+        }
         Problem::Unwritten { object, offset } => format!(
             "{does} local memory that no work-item has written: {}",
             elements(object, *offset as i64, 1)
@@ -136,13 +146,17 @@ fn explanation(fault: &Fault) -> Option<String> {
              `__attribute__((aligned({alignment})))`"
         ),
         Problem::Misaligned { .. } => "`vload` and `vstore` need only a scalar's alignment".into(),
-        Problem::Divergent { absent } => format!("{} does not reach it", item(absent)),
+        Problem::Divergent { absent } => format!("{} does not reach it at that time", item(absent)),
         Problem::Race { object, other, .. } => {
             let (Actor::Item(WorkItem { group, .. })
             | Actor::SubGroup(_, group)
             | Actor::Copy(group)) = &other.actor;
             let cause = match object.space {
                 _ if *group != fault.item.group => "no barrier can order two work-groups",
+                _ if matches!(other.actor, Actor::Copy(_)) => {
+                    "a copy lasts until `wait_group_events`"
+                }
+                _ if object.is_image => "no barrier orders the two",
                 Space::Local => "no barrier with CLK_LOCAL_MEM_FENCE orders the two",
                 _ => "no barrier with CLK_GLOBAL_MEM_FENCE orders the two",
             };
@@ -187,8 +201,12 @@ fn rival(rival: &Rival) -> String {
     match &rival.actor {
         Actor::Item(other) => item(other),
         Actor::SubGroup(id, group) => format!("sub-group {id} of group {}", tuple(group)),
-        Actor::Copy(group) => format!("an asynchronous copy of group {}", tuple(group)),
+        Actor::Copy(group) => copy(group),
     }
+}
+
+fn copy(group: &[u64]) -> String {
+    format!("an asynchronous copy of group {}", tuple(group))
 }
 
 /// One number stands alone, and several in parentheses.
@@ -213,13 +231,15 @@ fn name(object: &Object) -> String {
     named.unwrap_or("a literal".into())
 }
 
-/// The elements that hold these bytes. Those of a table are counted through all of its rows.
+/// The elements that hold these bytes. Those of a table or an image are counted through all of its
+/// rows.
 fn elements(object: &Object, offset: i64, size: u64) -> String {
     let index_at = |byte: i128| byte.div_euclid(object.element_bytes.into());
     let first = index_at(offset.into());
     let last = index_at(i128::from(offset) + i128::from(size) - 1);
     let name = object.name.as_deref().unwrap_or("literal");
     match object.dimensions {
+        _ if object.is_image => format!("pixel {first} of `{name}`"),
         0 if (first, last) == (0, 0) => format!("`{name}`"),
         0 | 1 if first == last => format!("{name}[{first}]"),
         0 | 1 => format!("{name}[{first}] to {name}[{last}]"),

@@ -167,10 +167,16 @@ fn argument(trial: &Trial, index: usize) -> Argument {
     match (&trial.arguments[index].value, trial.extent(index)) {
         (
             Value::New(NewMemory {
-                image: Some(image), ..
+                image: Some(image),
+                extent,
+                ..
             }),
             _,
-        ) => Argument::Image(channels(image.spec)),
+        ) => Argument::Image {
+            channels: channels(image.spec),
+            writable_pixels: (!trial.parameter(index).is_read_only)
+                .then(|| extent.along.iter().product()),
+        },
         (_, Some(extent)) => {
             let is_same = |other: &usize| trial.holder(*other) == trial.holder(index);
             Argument::Buffer {

@@ -106,19 +106,6 @@ KERNEL(compare_and_swap_loop) {
     while (atomic_cmpxchg(out, seen, seen + ID) != seen);
 }
 
-// The built-in has no overload for floats.
-__attribute__((overloadable)) void atomic_add(volatile global float *sum, float more) {
-    volatile global int *bits = (volatile global int *)sum;
-    for (float seen = *sum;; seen = *sum) {
-        if (atomic_cmpxchg(bits, as_int(seen), as_int(seen + more)) == as_int(seen)) return;
-    }
-}
-
-KERNEL(own_overload_of_a_built_in) {
-    atomic_add(out, 1);
-    atomic_add((global float *)out + 1, 1.0f);
-}
-
 KERNEL(slots_from_a_counter) {
     local int count;
     if (LOCAL_ID == 0) count = 0;

@@ -74,6 +74,15 @@ KERNEL(overlapping_vectors) {
     if (ID < 2) vstore2((int2)ID, 0, out + ID * (2 - BUG));
 }
 
+// A vector of three is stored as four.
+KERNEL(packed_triples) {
+    // finds packed_triples: has a race on out[0]
+    if (ID == 0) *(global char3 *)out = 1;
+    if (ID == 1) ((global char *)out)[4 - BUG] = 2;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (ID == 0) out[0] = 0;
+}
+
 KERNEL(copy_not_waited_for) {
     event_t done = async_work_group_copy(scratch, in, 4, 0);
     if (!BUG) wait_group_events(1, &done);
@@ -86,7 +95,7 @@ KERNEL(copy_behind_a_barrier) {
     event_t done = async_work_group_copy(scratch, in, 4, 0);
     LOCAL_BARRIER;
     if (!BUG) wait_group_events(1, &done);
-    // finds copy_behind_a_barrier: an asynchronous copy of group
+    // finds copy_behind_a_barrier: a copy lasts until `wait_group_events`
     out[ID] = scratch[LOCAL_ID];
     if (BUG) wait_group_events(1, &done);
 }
