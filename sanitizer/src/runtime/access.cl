@@ -51,13 +51,14 @@ KERNLIT_CHECK bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong 
         bool is_local = KERNLIT_SPACE(facts) == KERNLIT_LOCAL;
         kernlit_cell own = (is_local ? kernlit->local_mark : kernlit->global_mark) | (site + 1);
         uint use = mode & KERNLIT_WRITE ? KERNLIT_WRITE : KERNLIT_READ;
-        if (is_local && kernlit->trusts_phases && !(kernlit->uses_told & use)) {
+        uint in_phase = is_local && kernlit->trusts_phases ? KERNLIT_IN_PHASE : 0;
+        if (in_phase && !(kernlit->uses_told & use)) {
             kernlit->uses_told |= use;
             kernlit_tell_use(kernlit->state, kernlit->item, own, use);
         }
         if (mode != KERNLIT_READ || !kernlit_needs_no_mark(kernlit, object, offset, size, own)) {
             kernlit_track(kernlit->state, kernlit->item, KERNLIT_SHADOW(object), facts, offset,
-                          size, own, mode | kernlit->doubts, kernlit->waits);
+                          size, own, mode | in_phase | kernlit->doubts, kernlit->waits);
         }
     }
 #endif

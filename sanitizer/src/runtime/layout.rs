@@ -99,6 +99,8 @@ numbered! {
         /// The last quarter is padding, which a read ignores and a write may change.
         ThreeLanes = "THREE_LANES",
         ByCopy = "BY_COPY",
+        /// It is to local memory, in a launch that trusts in phases.
+        InPhase = "IN_PHASE",
         HasAcquired = "HAS_ACQUIRED",
         /// Marks cannot be compared, so races are not reported.
         IsBlind = "IS_BLIND",

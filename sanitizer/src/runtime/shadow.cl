@@ -78,7 +78,8 @@ KERNLIT_INLINE kernlit_cell kernlit_visit(kernlit_cells cells, uint mode, kernli
         writer = cells[KERNLIT_WRITER];
     }
     if (!kernlit_is_ordered(writer, view)) return writer;
-    kernlit_cell rival = writes ? kernlit_rival_in(cells + KERNLIT_READERS, view) : 0;
+    bool may_meet_readers = writes && !(mode & KERNLIT_IN_PHASE);
+    kernlit_cell rival = may_meet_readers ? kernlit_rival_in(cells + KERNLIT_READERS, view) : 0;
     if (KERNLIT_HAS_ATOMICS && rival == 0 && !is_atomic) {
         rival = kernlit_rival_in(cells + KERNLIT_ATOMICS, view);
     }
