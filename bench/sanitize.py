@@ -77,7 +77,7 @@ class Bench:
 
     def run(self, *arguments: str | Path) -> Ran:
         report = self.scratch / "run.json"
-        command = [self.kernlit, "run", "--timings", "--timeout", "10m", "--json", report]
+        command = [str(self.kernlit), "run", "--timings", "--timeout", "10m", "--json", str(report)]
         start = time.monotonic()
         done = subprocess.run(
             [*command, *arguments], cwd=self.scratch, capture_output=True, text=True, check=False
@@ -112,7 +112,8 @@ class Bench:
 
     def warm_product(self, size: int, *flags: str, mixes_phases: bool = False) -> Ran:
         """The median of several runs, after one that fills the driver's cache."""
-        runs = [self.product(size, *flags, mixes_phases=mixes_phases) for _ in range(REPEATS + 1)][1:]
+        self.product(size, *flags, mixes_phases=mixes_phases)
+        runs = [self.product(size, *flags, mixes_phases=mixes_phases) for _ in range(REPEATS)]
         seconds = statistics.median(run.seconds for run in runs)
         return Ran(seconds, statistics.median(run.kernel_seconds for run in runs), [])
 
