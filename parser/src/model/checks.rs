@@ -48,6 +48,7 @@ impl Check {
 
 /// A set of checks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Checks(u8);
 
 impl Checks {
