@@ -220,7 +220,8 @@ pub enum GapReason {
     Untraced,
     /// A function with barriers has a `goto`, or a jump that is as hard to follow.
     IrregularFlow,
-    /// Sub-group barriers order some accesses, so races within a sub-group are not looked for.
+    /// Sub-group barriers order some accesses, so nothing is checked between the items of a
+    /// sub-group.
     SubGroups,
     /// The program's variable with this name has no shadow.
     ProgramVariable(String),

@@ -143,11 +143,13 @@ impl Worker {
         wanted: &Instrumenting,
         announce: &dyn Fn(Phase),
     ) -> Result<(), Finding> {
-        let (Some(test), Some((plain, _))) = (&self.test, &self.program) else {
+        let (Some(test), Some((plain, instances))) = (&self.test, &self.program) else {
             return Ok(());
         };
         announce(Phase::Instrumenting);
-        let built = self.instrumenter.build(&test.source, plain, wanted);
+        let built = self
+            .instrumenter
+            .build(&test.source, plain, instances, wanted);
         self.instrumented = Some(built.map_err(|error| {
             let message = format!("cannot save the source in the folder of --keep-source: {error}");
             Finding::mistake(Span::default(), message)

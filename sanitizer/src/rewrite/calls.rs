@@ -2,7 +2,7 @@
 
 use super::access::{ATOMIC_LOAD, Touch, mode_of};
 use super::built_ins::{AtomicAccess, BuiltIn, VectorAccess, has_memory_order};
-use super::origins::Traced;
+use super::origins::{NOTHING, Traced, UNKNOWN};
 use super::survey::Callee;
 use super::{Rewriter, ValueType, in_expression};
 use crate::findings::{Access, GapReason};
@@ -62,12 +62,12 @@ impl Rewriter<'_> {
             self.with_values(expr)
         });
         self.map.uses.untraced_pointers |= expr.ty.is_pointer();
-        Traced::fixed(code, "KERNLIT_UNKNOWN_IN(KERNLIT_ANY_SPACE)")
+        Traced::fixed(code, UNKNOWN)
     }
 
     fn own_call(&mut self, expr: &Expr, function: &Function, arguments: &[Expr]) -> Traced {
         if !self.survey.has_context(function) {
-            return Traced::fixed(self.with_values(expr), "KERNLIT_NOTHING");
+            return Traced::fixed(self.with_values(expr), NOTHING);
         }
         let mut setup = String::new();
         let (mut hidden, mut own) = (vec!["kernlit".to_owned()], Vec::new());
@@ -94,7 +94,7 @@ impl Rewriter<'_> {
             code = in_expression(&format!("{setup}{code};"));
         }
         if !expr.ty.is_pointer() {
-            return Traced::fixed(code, "KERNLIT_NOTHING");
+            return Traced::fixed(code, NOTHING);
         }
         let origin = self.new_origin();
         let code = self.followed_by(expr, code, |_| format!("{origin} = kernlit->returned"));
@@ -119,7 +119,7 @@ impl Rewriter<'_> {
                 TypeKind::Pointer(_) | TypeKind::Array(..) | TypeKind::Image(_) => {
                     self.traced(argument)
                 }
-                _ => Traced::fixed(self.value(argument), "KERNLIT_NOTHING"),
+                _ => Traced::fixed(self.value(argument), NOTHING),
             };
             traced.code = self.kept(&mut setup, argument, traced.code);
             prepared.push(traced);

@@ -27,11 +27,7 @@ impl Rewriter<'_> {
             Some(stride) => format!("{at} * ({})", stride.code),
             None => at.clone(),
         };
-        let element = arguments[0]
-            .ty
-            .target()
-            .cloned()
-            .unwrap_or_else(Type::plain);
+        let element = arguments[0].ty.pointee();
         let (to_index, from_index) = match element.space {
             Space::Local => (&at, &strided),
             _ => (&strided, &at),

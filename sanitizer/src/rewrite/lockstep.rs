@@ -152,11 +152,7 @@ impl Rewriter<'_> {
                 condition,
                 then,
                 otherwise,
-            } => self.branches(
-                condition,
-                |it| it.lockstep_block(then),
-                |it| otherwise.iter().map(|arm| it.lockstep_block(arm)).collect(),
-            ),
+            } => self.lockstep_if(condition, then, otherwise.as_deref()),
             StmtKind::Loop(repeated) => self.lockstep_loop(repeated),
             StmtKind::Switch { value, body } => self.lockstep_switch(value, body),
             _ => self.statement(statement),
@@ -164,16 +160,12 @@ impl Rewriter<'_> {
     }
 
     /// All items go through both arms, and each is active in one at most.
-    fn branches(
-        &mut self,
-        condition: &Expr,
-        then: impl FnOnce(&mut Self) -> String,
-        otherwise: impl FnOnce(&mut Self) -> String,
-    ) -> String {
+    fn lockstep_if(&mut self, condition: &Expr, then: &Stmt, otherwise: Option<&Stmt>) -> String {
         let (ahead, condition) = (self.hoist(condition), self.value(condition));
         let (first, second) = (self.new_name("first"), self.new_name("second"));
         self.lockstep().may_be_idle = true;
-        let (then, otherwise) = (then(self), otherwise(self));
+        let then = self.lockstep_block(then);
+        let otherwise = otherwise.map_or_else(String::new, |arm| self.lockstep_block(arm));
         format!(
             "{{\n{ahead}bool {first} = KERNLIT_ACTIVE && ({condition}) != 0;\n\
              bool {second} = KERNLIT_ACTIVE && !{first};\n\

@@ -10,7 +10,10 @@ use crate::runtime::layout::FIRST_VARIABLE_ID;
 use crate::syntax::tree::{Expr, ExprKind, VariableId};
 use crate::syntax::types::{Space, Type, TypeKind};
 
-const NOTHING: &str = "KERNLIT_NOTHING";
+/// The origin of what points into no object.
+pub const NOTHING: &str = "KERNLIT_NOTHING";
+/// That of a pointer whose object must be looked up when it is used.
+pub const UNKNOWN: &str = "KERNLIT_UNKNOWN_IN(KERNLIT_ANY_SPACE)";
 
 /// Code, and the origin of what it gives.
 #[derive(Clone)]
@@ -155,8 +158,7 @@ impl Rewriter<'_> {
             _ if expr.ty.is_array() => self.located(expr),
             _ if !expr.ty.is_pointer() => {
                 self.map.uses.untraced_pointers = true;
-                let origin = "KERNLIT_UNKNOWN_IN(KERNLIT_ANY_SPACE)";
-                Traced::fixed(self.value(expr), origin)
+                Traced::fixed(self.value(expr), UNKNOWN)
             }
             ExprKind::AddressOf(place) => {
                 let inner = self.located(place);
@@ -245,7 +247,7 @@ impl Rewriter<'_> {
             ExprKind::Compound(_) => Space::Private,
             _ => {
                 self.map.uses.untraced_pointers = true;
-                return Traced::fixed(code, "KERNLIT_UNKNOWN_IN(KERNLIT_ANY_SPACE)");
+                return Traced::fixed(code, UNKNOWN);
             }
         };
         let (origin, name) = (self.new_origin(), self.new_name("literal"));

@@ -126,8 +126,7 @@ impl Rewriter<'_> {
             }
             ExprKind::Arrow(base) => {
                 let mut path = self.element(expr, base, None, access);
-                let target = base.ty.target().cloned().unwrap_or_else(Type::plain);
-                path.add_member(&target, &self.tokens[expr.at + 1].text);
+                path.add_member(&base.ty.pointee(), &self.tokens[expr.at + 1].text);
                 path
             }
             ExprKind::Dereference(base) => self.element(expr, base, None, access),

@@ -1,7 +1,8 @@
 //! What must be known of all functions before any is rewritten: who calls whom, who needs a
 //! context, and who has barriers.
 //!
-//! Overloads of one name are treated alike, since only the compiler can tell which a call means.
+//! A program's overloads of one name are treated alike, since only the compiler can tell which a
+//! call means.
 
 use super::built_ins::BuiltIn;
 use crate::syntax::tree::{CallSite, Function, Stmt, StmtKind, Tokens, Unit};

@@ -159,6 +159,11 @@ impl Type {
         }
     }
 
+    /// Its target, or a plain type if it is not known to have one.
+    pub fn pointee(&self) -> Self {
+        self.target().cloned().unwrap_or_else(Type::plain)
+    }
+
     /// How many subscripts lead to its innermost elements. Those that are pointers end the count.
     pub fn dimensions(&self) -> usize {
         match &self.kind {

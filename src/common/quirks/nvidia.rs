@@ -25,9 +25,13 @@ pub fn without_overhead(reported_bytes: u64) -> u64 {
     }
 }
 
+fn is_nvidia(facts: &DeviceFacts) -> bool {
+    facts.platform.starts_with("NVIDIA")
+}
+
 /// Whether the driver may have kept variables for a program although it reports 0 bytes of them.
 pub fn hides_variables(facts: &DeviceFacts) -> bool {
-    facts.platform.starts_with("NVIDIA")
+    is_nvidia(facts)
 }
 
 /// Whether the program with this binary has variables. The binary is PTX, in which each is declared
@@ -86,7 +90,7 @@ pub fn unsalted(mut source: &str) -> &str {
 /// The option that keeps a kernel's registers few enough for the largest group. An instrumented
 /// kernel would otherwise be refused at a local size that the plain one takes.
 pub fn option_for_any_group(facts: &DeviceFacts) -> &'static str {
-    match facts.platform.starts_with("NVIDIA") {
+    match is_nvidia(facts) {
         true => " -cl-nv-maxrregcount=64",
         false => "",
     }

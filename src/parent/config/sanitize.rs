@@ -1,7 +1,8 @@
 //! The value of `--sanitize`, which reads the same in `kernlit.toml`.
 
+use super::values::switch_or_list;
 use kernlit_parser::{Check, Checks, did_you_mean};
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer};
 use std::str::FromStr;
 
 const ADVICE: &str = "give true, false, or some of bounds, align, barriers, races and uninit";
@@ -49,15 +50,6 @@ impl FromStr for SanitizeChoice {
 
 impl<'de> Deserialize<'de> for SanitizeChoice {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let text = match toml::Value::deserialize(input)? {
-            toml::Value::Boolean(is_on) => is_on.to_string(),
-            toml::Value::String(text) => text,
-            toml::Value::Array(list) => {
-                let names = list.iter().map(|name| name.as_str().unwrap_or_default());
-                Vec::from_iter(names).join(",")
-            }
-            _ => return Err(de::Error::custom(ADVICE)),
-        };
-        text.parse().map_err(de::Error::custom)
+        switch_or_list(input, ADVICE, |names| names.join(",").parse())
     }
 }

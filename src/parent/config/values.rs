@@ -88,16 +88,26 @@ impl FromStr for OclgrindChoice {
 
 impl<'de> Deserialize<'de> for OclgrindChoice {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let choice = match toml::Value::deserialize(input)? {
-            toml::Value::Boolean(is_on) => is_on.to_string().parse(),
-            toml::Value::String(text) => text.parse(),
-            toml::Value::Array(list) if !list.is_empty() => {
-                Self::of_names(list.iter().map(|name| name.as_str().unwrap_or_default()))
-            }
-            _ => Err(Self::ADVICE.into()),
-        };
-        choice.map_err(de::Error::custom)
+        switch_or_list(input, Self::ADVICE, |names| Self::of_names(names))
     }
+}
+
+/// Reads a choice of checks: `true`, `false`, the text of its flag, or a list of names.
+pub fn switch_or_list<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(
+    input: D,
+    advice: &str,
+    of_names: fn(Vec<&str>) -> Result<T, String>,
+) -> Result<T, D::Error> {
+    let choice = match toml::Value::deserialize(input)? {
+        toml::Value::Boolean(is_on) => is_on.to_string().parse(),
+        toml::Value::String(text) => text.parse(),
+        toml::Value::Array(list) if !list.is_empty() => {
+            let names = list.iter().map(|name| name.as_str().unwrap_or_default());
+            of_names(names.collect())
+        }
+        _ => Err(advice.into()),
+    };
+    choice.map_err(de::Error::custom)
 }
 
 /// Reads a work size from a text, or from a bare number.

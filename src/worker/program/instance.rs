@@ -41,10 +41,10 @@ impl Instances {
         }
     }
 
-    /// Those of a program whose source has been parsed, which tells constants from variables.
-    pub(super) fn of_parsed(built: &BuiltProgram, declares_variables: bool) -> Self {
+    /// Those of the instrumented program. Its parser has told constants from variables.
+    pub(super) fn for_instrumented(&self, declares_variables: bool) -> Self {
         Instances {
-            has_variables: declares_variables && has_variables(built),
+            has_variables: self.has_variables && declares_variables,
             is_first_taken: Cell::new(false),
         }
     }

@@ -36,6 +36,7 @@ impl Instrumenter {
         &mut self,
         test: &TestSource,
         plain: &BuiltProgram,
+        instances: &Instances,
         wanted: &Instrumenting,
     ) -> io::Result<Result<InstrumentedProgram, NotSanitized>> {
         let instrumented = match self.instrument(test, plain, wanted.checks) {
@@ -61,7 +62,7 @@ impl Instrumenter {
         };
         Ok(Ok(InstrumentedProgram {
             built: BuiltProgram::new(device.clone(), plain.choice, recipe, program, None),
-            instances: Instances::of_parsed(plain, instrumented.has_variables()),
+            instances: instances.for_instrumented(instrumented.has_variables()),
             checks: wanted.checks,
             instrumented,
             lessons: RefCell::default(),

@@ -114,7 +114,7 @@ impl Parser<'_> {
         self.at += 1;
         let operand = Box::new(self.nested(Self::unary)?);
         let (ty, kind) = match operator {
-            "*" => (pointee(&operand), ExprKind::Dereference(operand)),
+            "*" => (operand.ty.pointee(), ExprKind::Dereference(operand)),
             "&" => {
                 let mut target = operand.ty.clone();
                 if let Some(id) = operand.variable() {
@@ -172,10 +172,6 @@ impl Parser<'_> {
         let literal = self.finish(start, start, ExprKind::Cast(operand.into()), ty);
         self.postfix(literal)
     }
-}
-
-pub(super) fn pointee(pointer: &Expr) -> Type {
-    pointer.ty.target().cloned().unwrap_or_else(Type::plain)
 }
 
 /// The result is a vector if an operand is.

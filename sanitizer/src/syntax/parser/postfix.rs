@@ -1,6 +1,5 @@
 //! Parses names, literals and calls, and the subscripts and members that follow them.
 
-use super::expressions::pointee;
 use super::{Meaning, Parsed, Parser};
 use crate::syntax::tree::{CallSite, Expr, ExprKind, StmtKind};
 use crate::syntax::types::{Length, Plain, Space, Type, TypeKind, swizzle};
@@ -136,7 +135,7 @@ impl Parser<'_> {
                 "[" => self.subscript(operand)?,
                 "." => (self.member(&operand.ty)?, ExprKind::Member(operand.into())),
                 "->" => {
-                    let ty = self.member(&pointee(&operand))?;
+                    let ty = self.member(&operand.ty.pointee())?;
                     (ty, ExprKind::Arrow(operand.into()))
                 }
                 _ => (operand.ty.as_value(), ExprKind::Step(operand.into())),
@@ -153,7 +152,7 @@ impl Parser<'_> {
             Some(_) => (Box::new(inside), Box::new(before)),
             None => (Box::new(before), Box::new(inside)),
         };
-        Ok((pointee(&base), ExprKind::Subscript { base, index }))
+        Ok((base.ty.pointee(), ExprKind::Subscript { base, index }))
     }
 
     /// Reads the name of a member of `whole`, and gives its type.
