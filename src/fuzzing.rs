@@ -4,9 +4,18 @@ use crate::common::model::DeviceFacts;
 use crate::parent::config::Matcher;
 use crate::parent::config::expectations::Baseline;
 use crate::worker::values::array::{Array, Layout};
-use crate::worker::values::expression::{Compiled, Names, Value};
-use kernlit_parser::{Diagnostic, ExprKind, Scalar, Span, Type};
-use std::sync::Arc;
+use crate::worker::values::expression::{
+    Compiled, Components, Condition, FinalValues, Held, Mention, Names, Pixels, Place, Readable,
+    Value,
+};
+use kernlit_parser::{Diagnostic, Expr, ExprKind, Moment, Scalar, Span, Type};
+use std::rc::Rc;
+
+const PIXELS: Pixels = Pixels {
+    extent: [2, 1, 1],
+    axes: 2,
+    channels: 3,
+};
 
 struct FewNames;
 
@@ -21,46 +30,80 @@ impl Names for FewNames {
         })
     }
 
-    fn array(&self, name: &str, _: Span) -> Result<Arc<Array>, Diagnostic> {
-        let ty = Type::Vector {
-            scalar: Scalar::ALL[name.len() % Scalar::ALL.len()],
-            width: 3,
-        };
-        Ok(Array::zeros(Layout::new(&ty), 2).into())
+    fn definition(&self, _: &str) -> Option<&Expr> {
+        None
+    }
+
+    fn is_parameter(&self, _: &str) -> bool {
+        false
+    }
+
+    fn readable(&self, mention: Mention, _: Span) -> Result<Readable, Diagnostic> {
+        let array = Array::zeros(layout_for(mention.name), 2);
+        Ok(Readable {
+            layout: array.layout.clone(),
+            length: 2,
+            pixels: Some(PIXELS),
+            held: match mention.moment {
+                Moment::Final => Held::Later(Place::Named(mention.name.len())),
+                _ => Held::Now(array.into()),
+            },
+        })
     }
 }
 
-/// Parses, compiles and evaluates.
+fn layout_for(name: &str) -> Layout {
+    let scalar = Scalar::ALL[name.len() % Scalar::ALL.len()];
+    Layout::new(&Type::Vector { scalar, width: 3 })
+}
+
+/// Parses, compiles and evaluates, as a formula and as a condition.
 pub fn expression(text: &str) {
     let Ok(sizes) = kernlit_parser::parse_global_size(&format!("({text})")) else {
         return;
     };
-    let Ok(compiled) = Compiled::new(&sizes.along[0], &FewNames, true) else {
-        return;
+    let expr = &sizes.along[0];
+    let components = Components {
+        pixels: Some(PIXELS),
+        are_expected: true,
     };
-    // A sum may rightly take for ever; in a run the timeout ends it.
-    let is_short =
-        |it: &kernlit_parser::Expr| it.as_integer().is_some_and(|bound| bound.abs() < 100);
-    let is_quick = match (
-        text.to_lowercase().matches("sum").count(),
-        &sizes.along[0].kind,
+    let formula = Compiled::new(expr, &FewNames, Some(components));
+    let marks = Compiled::for_marks(expr, &FewNames, components);
+    let condition = Condition::new(expr, &FewNames);
+    if !is_quick(text, expr) {
+        return;
+    }
+    for compiled in formula.into_iter().chain(marks.unwrap_or_default()) {
+        for (index, scalar) in Scalar::ALL.into_iter().enumerate() {
+            let layout = Layout::new(&Type::Vector { scalar, width: 1 });
+            let bits = compiled.bits(index..index + 3, &layout).unwrap_or_default();
+            assert!(bits.iter().all(|bits| *bits <= scalar.mask()));
+        }
+    }
+    if let Ok(condition) = condition {
+        let finals = condition.finals().iter().map(|it| {
+            Rc::new(FinalValues {
+                array: Array::zeros(it.layout.clone(), 2),
+                is_unwritten: Box::new(|index| index == 5),
+            })
+        });
+        condition.evaluate(finals.collect());
+    }
+}
+
+/// A sum or its like may rightly take for ever. In a run, the timeout ends it.
+fn is_quick(text: &str, expr: &Expr) -> bool {
+    let is_short = |it: &Expr| it.as_integer().is_some_and(|bound| bound.abs() < 100);
+    let text = text.to_lowercase();
+    match (
+        text.matches("sum").count() + text.matches("_of").count(),
+        &expr.kind,
     ) {
         (0, _) => true,
-        (1, ExprKind::Sum { from, to, .. }) => is_short(from) && is_short(to),
-        _ => false,
-    };
-    if is_quick {
-        for (index, scalar) in Scalar::ALL.into_iter().enumerate() {
-            let bits = compiled.bits(
-                index..index + 3,
-                &Layout::new(&Type::Vector { scalar, width: 1 }),
-            );
-            assert!(
-                bits.unwrap_or_default()
-                    .iter()
-                    .all(|bits| *bits <= scalar.mask())
-            );
+        (1, ExprKind::Sum { from, to, .. } | ExprKind::Reduce { from, to, .. }) => {
+            is_short(from) && is_short(to)
         }
+        _ => false,
     }
 }
 

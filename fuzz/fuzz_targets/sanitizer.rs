@@ -5,6 +5,7 @@ use kernlit_sanitizer::{Answers, Obstacle, Program, Questionnaire, SourceFile, i
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
     let program = Program {
+        preceding: &[],
         name: "a.cl",
         source,
         options: "",

@@ -33,5 +33,6 @@ pub use diagnostics::{
 };
 pub use model::*;
 pub use syntax::{
-    TypedNumber, key_names, parse, parse_global_size, parse_local_size, parse_number,
+    ImageFile, LateFacts, TypedNumber, complete, key_names, parse, parse_global_size,
+    parse_local_size, parse_number,
 };

@@ -9,14 +9,15 @@ use std::collections::HashSet;
 const CONFIG: &str = "[config]";
 const TEST: &str = "[test]";
 const LAUNCH: &str = "[launch]";
+const LOOP: &str = "[loop]";
 const STRUCT: &str = "[struct s]";
-const SECTIONS: [&str; 4] = [CONFIG, TEST, LAUNCH, STRUCT];
+const SECTIONS: [&str; 5] = [CONFIG, TEST, LAUNCH, LOOP, STRUCT];
 
 /// Keys with a valid value and their sections. A `%` in the value stands for a number, so that two
 /// lines can differ.
 const RELEASED: &[(&str, &str, &[&str])] = &[
-    ("arg_in", "% int 1", &[TEST, LAUNCH]),
-    ("arg_out", "% buffer int[1] 1", &[TEST, LAUNCH]),
+    ("arg_in", "% int 1", &[CONFIG, TEST, LAUNCH]),
+    ("arg_out", "% buffer int[1] 1", &[CONFIG, TEST, LAUNCH]),
     ("buffer", "b% int[1]", &[TEST]),
     ("field", "f% int", &[STRUCT]),
     ("kernel_name", "k", &[CONFIG, TEST, LAUNCH]),
@@ -34,7 +35,7 @@ const RELEASED: &[(&str, &str, &[&str])] = &[
     ("require_device_extensions", "a", &[CONFIG, TEST]),
     ("require_platform_extensions", "a", &[CONFIG, TEST]),
     ("require_device_features", "a", &[CONFIG, TEST]),
-    ("build_options", "-w", &[CONFIG]),
+    ("build_options", "-w", &[CONFIG, TEST, LAUNCH]),
     ("include_dirs", "a", &[CONFIG]),
     ("matrix", "N% = 1 2", &[CONFIG]),
     ("expect_build_fail", "false", &[CONFIG]),
@@ -64,6 +65,8 @@ fn mistakes(section: &str, lines: &str) -> Vec<String> {
     let text = match section {
         CONFIG | STRUCT => format!("{section}\n{lines}\n[test]"),
         LAUNCH => format!("[test]\n{section}\n{lines}"),
+        LOOP if lines.starts_with("times") => format!("[test]\n[loop]\n{lines}\n[launch]\n[end]"),
+        LOOP => format!("[test]\n[loop]\n{lines}\ntimes: 1\n[launch]\n[end]"),
         _ => format!("{section}\n{lines}"),
     };
     match parse(&Source::new(text), FileKind::HeaderOnly) {

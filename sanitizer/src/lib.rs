@@ -19,6 +19,7 @@ mod constant;
 mod findings;
 mod launch;
 mod map;
+mod outline;
 mod preprocess;
 mod rewrite;
 mod runtime;
@@ -28,6 +29,7 @@ mod token;
 pub use findings::*;
 pub use launch::{Argument, Launch, Lessons, NoRoom, Plan, Reading, SamplerModes};
 pub use map::Coverage;
+pub use outline::{FieldOutline, StructOutline, outline_structs};
 pub use preprocess::driver::{Answers, Question, Questionnaire};
 pub use syntax::types::Space;
 
@@ -40,11 +42,14 @@ use std::path::Path;
 const STACK_BYTES: usize = 512 << 20;
 
 /// A program to be instrumented. The driver must have accepted it as it is.
+#[derive(Clone, Copy)]
 pub struct Program<'a> {
     /// What findings call the main file.
     pub name: &'a str,
     /// The text of the main file.
     pub source: &'a str,
+    /// The files that are read before it, in order.
+    pub preceding: &'a [SourceFile],
     /// The options that it is built with.
     pub options: &'a str,
     /// Gives an included file, or `None` if there is no such file.
@@ -90,6 +95,9 @@ pub enum Obstacle {
         line: u32,
         message: String,
     },
+    /// A struct has more fields than are worth asking a compiler about.
+    #[error("a struct has more than {0} fields at all of its depths")]
+    TooManyFields(usize),
     /// The thread that does the work could not start, or failed.
     #[error("the sanitizer failed on this source")]
     Failed,
@@ -106,9 +114,15 @@ pub struct Instrumented {
 
 /// Instruments `program`. `answers` are what its driver has said of its macros so far.
 pub fn instrument(program: &Program, answers: &Answers) -> Result<Instrumented, Obstacle> {
+    on_large_stack(|| instrument_here(program, answers))
+}
+
+fn on_large_stack<T: Send>(
+    work: impl FnOnce() -> Result<T, Obstacle> + Send,
+) -> Result<T, Obstacle> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let working = thread.spawn_scoped(scope, || instrument_here(program, answers));
+        let working = thread.spawn_scoped(scope, work);
         let done = working.ok().and_then(|working| working.join().ok());
         done.unwrap_or(Err(Obstacle::Failed))
     })

@@ -7,6 +7,7 @@ use proptest::test_runner::RngSeed;
 
 fn instrumented(source: &str, checks: Checks) -> Result<Instrumented, Obstacle> {
     let program = Program {
+        preceding: &[],
         name: "a.cl",
         source,
         options: "",

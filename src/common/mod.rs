@@ -2,8 +2,8 @@
 //!
 //! Nothing here imports `parent` or `worker`, and nothing here calls OpenCL.
 
+pub mod build_options;
 pub mod digest;
-pub mod include_options;
 pub mod model;
 pub mod parallel;
 pub mod quirks;

@@ -5,17 +5,12 @@
 
 use super::case::CaseRunner;
 use super::opencl::{self, Context};
-use super::program::{
-    self, BuiltProgram, Instances, InstrumentedProgram, Instrumenter, LoadedTest,
-};
+use super::program::{LoadedTest, ReadyVariant, SourceReader};
 use super::score;
 use super::trial::run::OpenDevice;
 use crate::common::model::protocol::{self, BuildReport, Inbox, Message, Phase, Reply, Request};
-use crate::common::model::{
-    DeviceFacts, Finding, Instrumenting, NotSanitized, Point, ProgramChoice, TestSource,
-};
+use crate::common::model::{DeviceFacts, Point, ProgramChoice, TestSource};
 use crate::common::sys::{self, Link};
-use kernlit_parser::Span;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -41,9 +36,8 @@ fn answer_all(link: &Link) {
         home: std::env::current_dir().unwrap_or_default(),
         device: None,
         test: None,
-        program: None,
-        instrumented: None,
-        instrumenter: Instrumenter::default(),
+        ready: None,
+        reader: SourceReader::default(),
     };
     // A message that cannot be sent needs no handling: the parent is gone, and the loop ends.
     let announce = |phase| drop(protocol::send(link, &Message::Entered(phase)));
@@ -66,10 +60,8 @@ struct Worker {
     home: PathBuf,
     device: Option<Rc<OpenDevice>>,
     test: Option<LoadedTest>,
-    program: Option<(BuiltProgram, Instances)>,
-    /// `None` unless the sanitizer is on.
-    instrumented: Option<Result<InstrumentedProgram, NotSanitized>>,
-    instrumenter: Instrumenter,
+    ready: Option<ReadyVariant>,
+    reader: SourceReader,
 }
 
 impl Worker {
@@ -84,10 +76,11 @@ impl Worker {
                 instrumenting,
             } => {
                 let mut report = self.build(test, program)?;
-                if let Some(wanted) = instrumenting
-                    && let Err(finding) = self.instrument(&wanted, announce)
+                if let (Some(wanted), Some(test), Some(ready)) =
+                    (instrumenting, &self.test, &mut self.ready)
                 {
-                    report.finding = Some(finding);
+                    announce(Phase::Instrumenting);
+                    report.finding = ready.instrument(test, &wanted, &mut self.reader).err();
                 }
                 Ok(Reply::Built(report.into()))
             }
@@ -102,8 +95,8 @@ impl Worker {
                 Ok(Reply::Ran(outcome.into()))
             }
             Request::Describe => {
-                let (program, _) = self.program.as_ref().ok_or(NO_PROGRAM)?;
-                Ok(Reply::Described(program.describe()))
+                let ready = self.ready.as_ref().ok_or(NO_PROGRAM)?;
+                Ok(Reply::Described(ready.describe()))
             }
             Request::Score => {
                 let device = self.device.as_ref().ok_or(NO_DEVICE)?;
@@ -124,37 +117,15 @@ impl Worker {
         choice: ProgramChoice,
     ) -> Result<BuildReport, String> {
         let device = self.device.as_ref().ok_or(NO_DEVICE)?;
-        (self.program, self.instrumented) = (None, None);
+        self.ready = None;
         if let Some(test) = test {
             self.test = LoadedTest::parse(test);
         }
         let test = self.test.as_ref().ok_or(NO_PROGRAM)?;
-        let (report, program) = program::build(device, test, choice, &self.home);
-        if let Some(program) = program {
-            let instances = Instances::of(&program);
-            self.program = Some((program, instances));
-        }
+        let (report, ready) =
+            ReadyVariant::build(device, test, choice, &self.home, &mut self.reader);
+        self.ready = ready;
         Ok(report)
-    }
-
-    /// Adds the sanitizer's version of the program, if the last build gave one.
-    fn instrument(
-        &mut self,
-        wanted: &Instrumenting,
-        announce: &dyn Fn(Phase),
-    ) -> Result<(), Finding> {
-        let (Some(test), Some((plain, instances))) = (&self.test, &self.program) else {
-            return Ok(());
-        };
-        announce(Phase::Instrumenting);
-        let built = self
-            .instrumenter
-            .build(&test.source, plain, instances, wanted);
-        self.instrumented = Some(built.map_err(|error| {
-            let message = format!("cannot save the source in the folder of --keep-source: {error}");
-            Finding::mistake(Span::default(), message)
-        })?);
-        Ok(())
     }
 
     fn case<'a>(
@@ -163,19 +134,19 @@ impl Worker {
         point: &'a Point,
         announce: &'a dyn Fn(Phase),
     ) -> Result<CaseRunner<'a>, String> {
-        let (Some(test), Some((program, instances))) = (&self.test, &self.program) else {
+        let (Some(device), Some(test), Some(ready)) = (&self.device, &self.test, &self.ready)
+        else {
             return Err(NO_PROGRAM.into());
         };
-        if program.choice != point.program {
+        if ready.choice != point.program {
             return Err(NO_PROGRAM.into());
         }
-        let cases = &test.parsed.file.variants[point.program.variant].cases;
-        let case = cases.get(index).ok_or(NO_PROGRAM)?;
+        let case = ready.variant(test).cases.get(index).ok_or(NO_PROGRAM)?;
+        let programs = case.launches.iter().map(|launch| ready.program_of(launch));
         Ok(CaseRunner {
             test,
-            program,
-            instances,
-            instrumented: self.instrumented.as_ref(),
+            device,
+            programs: programs.collect::<Option<_>>().ok_or(NO_PROGRAM)?,
             case,
             point,
             announce,

@@ -32,10 +32,7 @@ fn a_rare_warning_is_seen_among_many_of_another_kind() {
     let project = Project::new();
     let ran = project.run(&(TOO_WIDE.repeat(30) + UNCHECKED), ONE, "");
     assert_contains(&ran.text, "... and 25 more of this kind");
-    assert_contains(
-        &ran.text,
-        "any value matches its `arg_out` [checks-nothing]",
-    );
+    assert_contains(&ran.text, "whatever the kernel wrote [checks-nothing]");
     assert_contains(
         &ran.text,
         "by kind: 30 literal-too-wide, 1 checks-nothing\n",

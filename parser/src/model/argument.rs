@@ -77,13 +77,31 @@ pub enum ArgumentKind {
     },
     /// `sampler PROPERTIES`: a sampler.
     Sampler(Sampler),
-    /// `@NAME [DATA]`: a buffer that the launches of the case share.
+    /// `@NAME [DATA]`: a buffer or an image that the launches of the case share.
     Named {
         /// The buffer's index in [`Case::buffers`](super::Case::buffers).
         buffer: usize,
         /// What the buffer must hold after the launch, if this is an `arg_out` with data.
         expected: Option<Contents>,
+        /// What the buffer is set to before the launch, if this is an `arg_in` with data.
+        given: Option<Box<Contents>>,
+        /// The elements that are passed, unless the whole buffer is. The data is only of those.
+        part: Option<Box<BufferPart>>,
     },
+    /// What `other_args: zero` gives: a value of zeros, or a null pointer.
+    Zero,
+}
+
+/// The `[FROM:TO]` after a named buffer, whose elements are passed as a sub-buffer.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct BufferPart {
+    /// The first element. `None` is the buffer's first.
+    pub from: Option<Expr>,
+    /// The element after the last. `None` is the buffer's end.
+    pub to: Option<Expr>,
+    /// Where the brackets stand.
+    pub span: Span,
 }
 
 /// The shape of a buffer, which is written `TYPE[LENGTH]`.
@@ -98,7 +116,8 @@ pub struct Array {
 impl Array {
     /// The size in bytes, if the length is a plain number and the product does not overflow.
     fn known_bytes(&self) -> Option<i128> {
-        let length = self.length.as_integer()?;
+        let length = self.length.as_integer();
+        let length = length.filter(|_| !self.ty.is_provisional())?;
         length.checked_mul(self.ty.size() as i128)
     }
 }
@@ -110,8 +129,10 @@ impl Argument {
             ArgumentKind::Value { contents, .. }
             | ArgumentKind::Buffer { contents, .. }
             | ArgumentKind::Image { contents, .. } => Some(contents),
-            ArgumentKind::Named { expected, .. } => expected.as_ref(),
-            ArgumentKind::Local(_) | ArgumentKind::Sampler(_) => None,
+            ArgumentKind::Named {
+                expected, given, ..
+            } => expected.as_ref().or(given.as_deref()),
+            ArgumentKind::Local(_) | ArgumentKind::Sampler(_) | ArgumentKind::Zero => None,
         }
     }
 
@@ -126,6 +147,9 @@ impl Argument {
                 all.push(&array.length)
             }
             ArgumentKind::Image { spec, .. } => all.extend(&spec.extent),
+            ArgumentKind::Named {
+                part: Some(part), ..
+            } => all.extend(part.from.iter().chain(&part.to)),
             _ => {}
         }
         all
@@ -151,6 +175,11 @@ impl Argument {
                     );
                     return Err(Diagnostic::new(output.span, message));
                 }
+                true
+            }
+            (Image { pixel, .. }, Image { .. }) | (Image { .. }, Image { pixel, .. })
+                if pixel.is_provisional() =>
+            {
                 true
             }
             (Image { spec: before, .. }, Image { spec: after, .. }) => {

@@ -3,8 +3,12 @@
 //! Settings, kernels and sizes already include what they inherit, so no reader has to look at the
 //! section above. A file may have 100,000 cases, so inherited lists are shared and not copied.
 
-use super::{Argument, Array, Checks, Contents, Direction, Expr, LocalSize, WorkSpec};
+use super::{
+    Argument, ArgumentKind, Array, Checks, Contents, Definitions, Direction, Expr, ImageSpec,
+    LocalSize, Loop, WorkSpec,
+};
 use crate::diagnostics::{Diagnostic, Span, Spanned, WarningKind};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -49,6 +53,11 @@ pub struct Case {
     pub buffers: Vec<NamedBuffer>,
     /// The launches in the order in which they run. There is at least one.
     pub launches: Vec<Launch>,
+    /// The loops around some of the launches, in order. They do not overlap.
+    pub loops: Vec<Loop>,
+    /// The case's first mistake, if only [`complete`](crate::complete) could find it. Such a case
+    /// must not run.
+    pub late_mistake: Option<Diagnostic>,
     /// The warnings about this case, in the file's order.
     pub warnings: Vec<Diagnostic>,
 }
@@ -68,6 +77,27 @@ impl Case {
             .filter_map(Argument::contents);
         of_arguments.chain(of_buffers)
     }
+
+    /// The shape and the format of one of the case's arguments, if that is an image.
+    pub fn image_of<'a>(&'a self, argument: &'a Argument) -> Option<&'a ImageSpec> {
+        match &argument.kind {
+            ArgumentKind::Image { spec, .. } => Some(spec),
+            ArgumentKind::Named { buffer, .. } => self.buffers[*buffer].image.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// The different texts that the launches add to the file's build options, in the order in which
+    /// they are first needed. Each stands for one program, and there is at least one.
+    pub fn added_options(&self) -> Vec<String> {
+        let (mut all, mut seen) = (Vec::new(), HashSet::new());
+        for launch in &self.launches {
+            if seen.insert(&launch.build_options) {
+                all.push(launch.added_options());
+            }
+        }
+        all
+    }
 }
 
 /// A buffer that a `buffer` key declares, and that a case's launches share as `@NAME`.
@@ -75,8 +105,10 @@ impl Case {
 pub struct NamedBuffer {
     /// The name, without the `@`.
     pub name: Spanned<String>,
-    /// The type and the number of the elements.
+    /// The type and the number of the elements, which in an image are the pixels.
     pub array: Array,
+    /// The shape and the format, if it is an image.
+    pub image: Option<Box<ImageSpec>>,
     /// What the buffer holds at first. For `None` the runner fills it with poison: values by which
     /// it can tell that an element was never written.
     pub contents: Option<Contents>,
@@ -96,6 +128,17 @@ pub struct Launch {
     pub inherited: Arc<[Argument]>,
     /// The arguments of the launch's own section, in the file's order.
     pub arguments: Vec<Argument>,
+    /// The arguments of `[config]`. Each holds if the kernel has its parameter, unless `inherited`
+    /// or `arguments` replace it.
+    pub shared: Arc<[Argument]>,
+    /// What `other_args` gives the parameters that have no argument. Its target means nothing.
+    pub other_args: Option<Arc<Argument>>,
+    /// The names that `let` defines for the launch's expressions.
+    pub definitions: Definitions,
+    /// The conditions that must hold after the launch. The last launch has those of the `[test]`.
+    pub checks: Vec<Expr>,
+    /// The `build_options` of the `[test]` and of the `[launch]`, as far as they have any.
+    pub build_options: Vec<Arc<str>>,
 }
 
 impl Launch {
@@ -104,16 +147,24 @@ impl Launch {
         matches!(self.work.local, Some(LocalSize::Sweep(_)))
     }
 
-    /// Every expression in the launch's sizes and arguments.
+    /// What the launch adds to the file's build options.
+    pub fn added_options(&self) -> String {
+        self.build_options.join(" ")
+    }
+
+    /// Every expression in the launch's sizes, arguments, definitions and checks.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         let size_lists = self.work.size_lists().into_iter().flatten();
         let in_sizes = size_lists.flat_map(|sizes| sizes.along.iter());
         let in_arguments = self.all_arguments().flat_map(Argument::expressions);
-        in_sizes.chain(in_arguments)
+        let others = self.definitions.expressions().chain(&self.checks);
+        in_sizes.chain(in_arguments).chain(others)
     }
 
-    /// The inherited arguments, even those that are replaced, and then the launch's own.
-    fn all_arguments(&self) -> impl Iterator<Item = &Argument> {
-        self.inherited.iter().chain(&self.arguments)
+    /// The shared and the inherited arguments, even those that are replaced, and then the launch's
+    /// own.
+    pub fn all_arguments(&self) -> impl Iterator<Item = &Argument> {
+        let outer = self.shared.iter().chain(self.inherited.iter());
+        outer.chain(&self.arguments)
     }
 }

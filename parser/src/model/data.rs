@@ -24,7 +24,7 @@ pub enum Data {
     },
     /// `NULL`: a null pointer in place of an input buffer.
     Null,
-    /// `file PATH`: numbers as text, a `.npy` file or raw bytes. The path counts from the test.
+    /// `file PATH`: numbers as text, a `.npy` file, a PNG or raw bytes, counted from the test.
     File(String),
     /// `text "..."`: the bytes of a string, to be padded with zeros to the buffer's size.
     Text(Vec<u8>),
@@ -62,6 +62,9 @@ pub enum Tolerance {
     /// `tolerance N spec_ulp`: the difference from the unrounded expected value may be at most `N`
     /// ulps, as the OpenCL specification measures them. Integers must be equal.
     SpecUlp(f64),
+    /// `tolerance X nmse`: over the whole output, the sum of the squared differences may be at most
+    /// `X` times the sum of the squared expected values.
+    Nmse(f64),
 }
 
 /// An argument's data, together with the words after it that say how it is compared.
@@ -77,9 +80,23 @@ pub struct Contents {
     pub tolerances: Vec<Tolerance>,
     /// Whether zero may stand for a denormal, on a device that reports no denormals.
     pub ftz: bool,
+    /// The offsets, ascending, of the bytes of `hex` that were written as `__` and are not compared.
+    pub ignored_bytes: Vec<u32>,
 }
 
 impl Contents {
+    /// Data that stands at `span`, with no word after it.
+    pub fn new(data: Data, span: Span) -> Self {
+        Contents {
+            data,
+            span,
+            unordered: false,
+            tolerances: Vec::new(),
+            ftz: false,
+            ignored_bytes: Vec::new(),
+        }
+    }
+
     /// Whether a tolerance measures from the values as they are before rounding to their type.
     pub fn needs_unrounded(&self) -> bool {
         let mut tolerances = self.tolerances.iter();
@@ -97,6 +114,7 @@ impl Contents {
         };
         let noun = if values == 1 { "value" } else { "values" };
         match &self.data {
+            _ if ty.is_provisional() => Ok(()),
             Data::List(list) if list.bits.len() as u128 != values => {
                 let given = list.bits.len();
                 let message = format!("{shape} takes {values} {noun}, but the list has {given}");
@@ -154,7 +172,8 @@ pub struct Values {
     pub wildcards: Vec<u32>,
     /// The values that were written as `(EXPRESSION)`. Their `bits` are zero.
     pub computed: Vec<Computed>,
-    /// Where each value stands, so that `--bless` can rewrite it. This is empty for an input.
+    /// Where each value stands, so that `--bless` can rewrite it. This is empty for an input. A
+    /// value without text of its own, such as a field that is left out, has an empty span.
     pub spans: Vec<Span>,
 }
 

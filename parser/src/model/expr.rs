@@ -3,8 +3,8 @@
 //! The parser makes no tree that nests deeper than [`MAX_DEPTH`], so code may walk a tree by
 //! recursion without overflowing the stack.
 
-use super::{MAX_DEPTH, Scalar};
-use crate::diagnostics::Span;
+use super::{Function, MAX_DEPTH, Scalar};
+use crate::diagnostics::{Span, Spanned};
 
 /// An expression whose names have no meaning yet. The runner evaluates it when a case runs.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +59,21 @@ pub enum ExprKind {
         /// What is added for each value of the counter.
         term: Box<Expr>,
     },
+    /// `min_of`, `max_of`, `all_of` or `any_of`, which have the form of `sum`.
+    Reduce {
+        /// Which of them it is.
+        reduction: Reduction,
+        /// The name by which `term` refers to the current integer.
+        counter: String,
+        /// The counter's first value.
+        from: Box<Expr>,
+        /// The end of the range, which is not included.
+        to: Box<Expr>,
+        /// What is evaluated for each value of the counter.
+        term: Box<Expr>,
+    },
+    /// Any read that is more than [`ExprKind::Index`] can say.
+    Read(Box<Read>),
 }
 
 /// An operator with one operand. Each means what it does in C.
@@ -74,6 +89,8 @@ pub enum UnaryOp {
     Complement,
     /// A conversion to a scalar type, such as `(uchar)a`.
     Cast(Scalar),
+    /// The same bits in another type, such as `as_uint(a)`.
+    BitCast(Scalar),
 }
 
 /// An operator with two operands. Each has the meaning and the precedence that it has in C.
@@ -117,35 +134,57 @@ pub enum BinaryOp {
     Or,
 }
 
-/// A function that an expression may call.
+/// How the values of a term over a range become one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Function {
-    /// `min(a, b)` is the smaller of two numbers.
+#[non_exhaustive]
+pub enum Reduction {
+    /// `min_of`: the least of them.
     Min,
-    /// `max(a, b)` is the larger of two numbers.
+    /// `max_of`: the greatest of them.
     Max,
-    /// `abs(x)` is the absolute value.
-    Abs,
-    /// `floor(x)` rounds down to a whole number.
-    Floor,
-    /// `ceil(x)` rounds up to a whole number.
-    Ceil,
-    /// `sqrt(x)` is the square root.
-    Sqrt,
-    /// `exp(x)` is e to the power of `x`.
-    Exp,
-    /// `log(x)` is the natural logarithm.
-    Log,
-    /// `sin(x)` is the sine of an angle in radians.
-    Sin,
-    /// `cos(x)` is the cosine of an angle in radians.
-    Cos,
-    /// `pow(x, y)` is `x` to the power of `y`.
-    Pow,
-    /// `round_up(x, m)` is the least multiple of `m` that is not below `x`.
-    RoundUp,
-    /// `next_prime(x)` is the least prime above `x`.
-    NextPrime,
+    /// `all_of`: 1 if none of them is zero.
+    All,
+    /// `any_of`: 1 unless all of them are zero.
+    Any,
+}
+
+/// One number of an argument or a named buffer, such as `final(b)[i].q[1]` or `in[x, y, c]`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Read {
+    /// When it is read.
+    pub moment: Moment,
+    /// The name of the parameter or the named buffer, without any `@`.
+    pub name: String,
+    /// Whether an `@` says that the name is that of a named buffer.
+    pub is_named_buffer: bool,
+    /// What the first brackets hold. A single index counts elements if there are `steps`, and
+    /// otherwise components. Several are a pixel's coordinates and its channel.
+    pub indices: Vec<Expr>,
+    /// The way from an element to one of its components.
+    pub steps: Vec<Step>,
+}
+
+/// When an expression reads a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Moment {
+    /// `NAME`: before the launch.
+    Before,
+    /// `initial(NAME)`: as the case began.
+    Initial,
+    /// `final(NAME)`: after the launch.
+    Final,
+}
+
+/// One step into a struct, an array or a vector.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Step {
+    /// `.NAME`
+    Field(Spanned<String>),
+    /// `[INDEX]`
+    Subscript(Expr),
 }
 
 impl Expr {
@@ -188,7 +227,7 @@ impl Expr {
 }
 
 impl ExprKind {
-    fn operands(&self) -> Vec<&Expr> {
+    pub(crate) fn operands(&self) -> Vec<&Expr> {
         match self {
             ExprKind::Integer(_) | ExprKind::Real(_) | ExprKind::Name(_) => vec![],
             ExprKind::Index { index: only, .. } | ExprKind::Unary(_, only) => vec![only],
@@ -199,7 +238,16 @@ impl ExprKind {
                 otherwise,
             } => vec![condition, then, otherwise],
             ExprKind::Call(_, arguments) => arguments.iter().collect(),
-            ExprKind::Sum { from, to, term, .. } => vec![from, to, term],
+            ExprKind::Sum { from, to, term, .. } | ExprKind::Reduce { from, to, term, .. } => {
+                vec![from, to, term]
+            }
+            ExprKind::Read(read) => {
+                let subscripts = read.steps.iter().filter_map(|step| match step {
+                    Step::Subscript(index) => Some(index),
+                    Step::Field(_) => None,
+                });
+                read.indices.iter().chain(subscripts).collect()
+            }
         }
     }
 }

@@ -41,6 +41,10 @@ pub struct Variant {
     pub cases: Vec<Case>,
     /// Warnings that concern no single case.
     pub warnings: Vec<Diagnostic>,
+    /// Whether some of its types are known only to the source or to an image's file. Those types
+    /// and their lists of values are then mere stand-ins, until [`complete`](crate::complete) reads
+    /// the variant again.
+    pub is_provisional: bool,
 }
 
 /// The value that one `matrix` name has in a variant.
@@ -60,6 +64,10 @@ pub struct Config {
     pub name: Option<String>,
     /// Where the program is.
     pub program: Program,
+    /// The files whose text goes before that of the program, in order.
+    pub sources: Vec<JoinedSource>,
+    /// The names of the types that are taken from the source.
+    pub source_types: Vec<Spanned<String>>,
     /// The options for the compiler, as they were written.
     pub build_options: String,
     /// The folders that `#include` searches, relative to the test file.
@@ -72,6 +80,16 @@ pub struct Config {
     pub device: DeviceNeeds,
     /// The settings that cases inherit. Without cases, they hold for the test of the build.
     pub defaults: CaseSettings,
+}
+
+/// One file that `sources` names.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct JoinedSource {
+    /// Its path, relative to the test file.
+    pub path: Spanned<String>,
+    /// The name after `::`, which picks one of the file's C++ raw strings.
+    pub string_name: Option<String>,
 }
 
 impl Config {
@@ -98,6 +116,16 @@ pub enum Program {
     BinaryFile(Spanned<String>),
     /// A SPIR-V module is in the file that `program_il_file` names.
     IlFile(Spanned<String>),
+}
+
+impl Program {
+    /// Whether it is OpenCL C, and neither a binary nor SPIR-V.
+    pub fn is_source(&self) -> bool {
+        matches!(
+            self,
+            Program::WholeFile | Program::InlineSource(_) | Program::SourceFile(_)
+        )
+    }
 }
 
 /// What the whole file asks of a device.

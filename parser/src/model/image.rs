@@ -134,6 +134,8 @@ pub struct ImageSpec {
     pub order: Constant,
     /// The value of `image_channel_data_type`, such as `UNORM_INT8`.
     pub channel_type: Constant,
+    /// Whether a `.png` file is decoded for it. In piglit's form such a file is raw bytes.
+    pub decodes_png: bool,
 }
 
 impl ImageSpec {

@@ -8,24 +8,34 @@ mod argument;
 mod case;
 mod checks;
 mod data;
+mod definitions;
 mod expr;
 mod file;
 pub(crate) mod float;
+mod function;
 pub(crate) mod image;
 mod limits;
+mod loops;
+mod member;
 mod scalar;
 mod sizes;
 mod types;
 mod version;
 
-pub use argument::{Argument, ArgumentKind, Array, Direction, Target};
+pub use argument::{Argument, ArgumentKind, Array, BufferPart, Direction, Target};
 pub use case::{Case, CaseSettings, Launch, NamedBuffer};
 pub use checks::{Check, Checks};
 pub use data::{Computed, Contents, Data, Tolerance, Values};
-pub use expr::{BinaryOp, Expr, ExprKind, Function, UnaryOp};
-pub use file::{Config, DeviceNeeds, FileKind, MatrixValue, Program, TestFile, Variant};
+pub use definitions::Definitions;
+pub use expr::{BinaryOp, Expr, ExprKind, Moment, Read, Reduction, Step, UnaryOp};
+pub use file::{
+    Config, DeviceNeeds, FileKind, JoinedSource, MatrixValue, Program, TestFile, Variant,
+};
+pub use function::Function;
 pub use image::{Constant, ImageKind, ImageSpec, Sampler};
 pub use limits::{MAX_DEPTH, MAX_RESULTS, MAX_STRUCT_COMPONENTS};
+pub use loops::Loop;
+pub use member::Member;
 pub use scalar::Scalar;
 pub use sizes::{LocalSize, NonUniform, Sizes, Sweep, WorkSpec};
 pub use types::{Component, Field, StructType, Type};

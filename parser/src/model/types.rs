@@ -17,11 +17,11 @@ pub enum Type {
         /// The number of components, which is one of [`Type::WIDTHS`].
         width: usize,
     },
-    /// A struct that the header declares.
+    /// A struct that the header declares or names.
     Struct(Arc<StructType>),
 }
 
-/// A struct that a `[struct NAME]` section declares, with its layout in memory.
+/// A struct that a `[struct NAME]` section or the source declares, with its layout in memory.
 #[derive(Debug, PartialEq)]
 pub struct StructType {
     /// The struct's name in the header.
@@ -33,6 +33,8 @@ pub struct StructType {
     components: usize,
     /// How deep structs nest here, which is 1 if no field is a struct.
     pub(crate) depth: usize,
+    /// Whether this only stands in for a type that is not known yet.
+    is_provisional: bool,
 }
 
 /// One field of a struct.
@@ -44,10 +46,12 @@ pub struct Field {
     pub ty: Type,
     /// The number of elements, if the field is an array.
     pub array_length: Option<usize>,
+    /// The array's length along each of its dimensions. It is empty if the field is no array.
+    pub array_shape: Vec<usize>,
     /// The distance in bytes from the start of the struct.
     pub offset: usize,
     /// The index of the field's first component among those of the struct.
-    first_component: usize,
+    pub(super) first_component: usize,
 }
 
 /// A component is one scalar within an element, such as the `y` of a `float4`.
@@ -68,33 +72,49 @@ impl StructType {
             align: 1,
             components: 0,
             depth: 1,
+            is_provisional: false,
         }
     }
 
-    /// Appends a field, unless the struct would grow past the limit on components.
+    /// A struct whose layout a compiler has given. The fields must be in the order of their
+    /// offsets, and must not overlap. It is `None` if there is none, or if they hold more than
+    /// [`MAX_STRUCT_COMPONENTS`].
+    pub fn with_layout(name: &str, size: usize, align: usize, fields: Vec<Field>) -> Option<Self> {
+        let mut layout = StructType {
+            size,
+            align,
+            ..StructType::new(name)
+        };
+        for field in fields {
+            layout.add(field)?;
+        }
+        (layout.components > 0).then_some(layout)
+    }
+
+    /// Appends a field where OpenCL C would put it, unless the struct would grow past the limit on
+    /// components.
     pub(crate) fn push(&mut self, name: &str, ty: Type, array_length: Option<usize>) -> Option<()> {
-        let count = array_length.unwrap_or(1);
-        let components = ty
-            .component_count()
-            .checked_mul(count)?
-            .checked_add(self.components)?;
+        let end_of_fields = self.fields.last().map_or(0, Field::end);
+        let (offset, align) = (end_of_fields.next_multiple_of(ty.align()), ty.align());
+        self.add(Field::new(name, ty, Vec::from_iter(array_length), offset))?;
+        self.align = self.align.max(align);
+        self.size = self.fields.last()?.end().next_multiple_of(self.align);
+        Some(())
+    }
+
+    fn add(&mut self, mut field: Field) -> Option<()> {
+        let count = field.array_length.unwrap_or(1);
+        let own = field.ty.component_count().checked_mul(count)?;
+        let components = own.checked_add(self.components)?;
         if components > MAX_STRUCT_COMPONENTS {
             return None;
         }
-        let end_of_fields = self.fields.last().map_or(0, Field::end);
-        let offset = end_of_fields.next_multiple_of(ty.align());
-        self.align = self.align.max(ty.align());
-        self.size = (offset + ty.size() * count).next_multiple_of(self.align);
-        if let Type::Struct(inner) = &ty {
+        if let Type::Struct(inner) = &field.ty {
             self.depth = self.depth.max(inner.depth + 1);
+            self.is_provisional |= inner.is_provisional;
         }
-        self.fields.push(Field {
-            name: name.into(),
-            ty,
-            array_length,
-            offset,
-            first_component: self.components,
-        });
+        field.first_component = self.components;
+        self.fields.push(field);
         self.components = components;
         Some(())
     }
@@ -116,7 +136,7 @@ impl StructType {
         );
         for field in &self.fields {
             text += &format!("\n  offset {}: {} {}", field.offset, field.name, field.ty);
-            if let Some(length) = field.array_length {
+            for length in &field.array_shape {
                 text += &format!("[{length}]");
             }
             text += &format!(", {} bytes", field.end() - field.offset);
@@ -126,7 +146,20 @@ impl StructType {
 }
 
 impl Field {
-    fn end(&self) -> usize {
+    /// A field for [`StructType::with_layout`].
+    pub fn new(name: &str, ty: Type, array_shape: Vec<usize>, offset: usize) -> Self {
+        Field {
+            name: name.into(),
+            ty,
+            array_length: array_shape.iter().copied().reduce(usize::saturating_mul),
+            array_shape,
+            offset,
+            first_component: 0,
+        }
+    }
+
+    /// The offset just past the field's last byte.
+    pub fn end(&self) -> usize {
         self.offset + self.ty.size() * self.array_length.unwrap_or(1)
     }
 }
@@ -149,6 +182,19 @@ impl Type {
         };
         let scalar = Scalar::from_name(base)?;
         Some(Type::Vector { scalar, width })
+    }
+
+    /// What stands for the type `name` until [`complete`](crate::complete) learns it.
+    pub(crate) fn provisional(name: &str) -> Type {
+        let mut layout = StructType::new(name);
+        let (scalar, width) = (Scalar::UChar, 1);
+        layout.push("unknown", Type::Vector { scalar, width }, None);
+        layout.is_provisional = true;
+        Type::Struct(layout.into())
+    }
+
+    pub(crate) fn is_provisional(&self) -> bool {
+        matches!(self, Type::Struct(layout) if layout.is_provisional)
     }
 
     /// Every scalar and vector type.
@@ -211,10 +257,11 @@ impl Type {
             Type::Struct(layout) => {
                 let (field, index) = layout.field_at(index);
                 let each = field.ty.component_count();
-                let subscript = match field.array_length {
-                    Some(_) => format!("[{}]", index / each),
-                    None => String::new(),
-                };
+                let (mut subscript, mut element) = (String::new(), index / each);
+                for length in field.array_shape.iter().rev() {
+                    subscript.insert_str(0, &format!("[{}]", element % length));
+                    element /= length;
+                }
                 format!(
                     ".{}{subscript}{}",
                     field.name,

@@ -4,14 +4,15 @@
 //! an argument to its parameter, are left to the runner.
 
 use super::cursor::{Cursor, Parsed, identifier};
-use super::data::{DataReader, MODIFIERS};
-use super::data_slips;
-use super::expr;
-use super::image::{self, ImageReader};
+use super::data::DataReader;
+use super::late::LateFacts;
+use super::lines::Section;
 use super::structs::Types;
+use super::{data_slips, expr, image};
 use crate::diagnostics::{Diagnostic, Span, Spanned};
 use crate::model::{
-    Argument, ArgumentKind, Array, Contents, Data, Direction, ImageSpec, NamedBuffer, Target, Type,
+    Argument, ArgumentKind, Array, BufferPart, Contents, Data, Direction, Expr, NamedBuffer,
+    Target, Type, Values,
 };
 use nom::branch::alt;
 use nom::character::complete::{char, multispace1, u32};
@@ -27,13 +28,21 @@ pub(crate) struct Buffers {
     pub by_name: HashMap<String, Option<usize>>,
 }
 
-/// What reading an argument needs besides its line: the header's types, and a reader for data.
-pub(crate) struct ArgumentReader<'a> {
-    pub types: &'a Types<'a>,
-    pub data: DataReader<'a>,
+/// What reading an argument needs besides its line. `'a` is the lifetime of the header's text.
+pub(crate) struct ArgumentReader<'r, 'a> {
+    pub types: &'r Types<'a>,
+    pub data: DataReader<'r>,
+    /// `None` at the first reading.
+    pub facts: Option<&'r dyn LateFacts>,
+    /// The section that is being read and those above it, the outermost first.
+    pub sections: Vec<&'a Section<'a>>,
+    /// Whether the case has a `check`, so that an `arg_out` need not have data.
+    pub has_check: bool,
+    /// Whether anything so far has needed the `facts` in vain.
+    pub is_provisional: bool,
 }
 
-impl ArgumentReader<'_> {
+impl ArgumentReader<'_, '_> {
     /// Reads the value of an `arg_in` or `arg_out`.
     ///
     /// The result is `None` if the line uses a named buffer whose own line has a mistake. That
@@ -58,9 +67,16 @@ impl ArgumentReader<'_> {
             require_elements(&array)?;
             ArgumentKind::Local(array)
         } else if cursor.keyword("image") {
-            let pixel = self.types.read(cursor)?;
-            span = cursor.span_since(&start);
-            self.image(cursor, pixel, direction, span)?
+            let (image, contents) = self.image(cursor, &start, direction)?;
+            span = image.span;
+            ArgumentKind::Image {
+                contents: match contents {
+                    Some(contents) => contents,
+                    None => self.checked_contents(cursor, &image.pixel, direction, None)?,
+                },
+                pixel: image.pixel,
+                spec: image.spec.into(),
+            }
         } else if cursor.keyword("sampler") {
             span = cursor.span_since(&start);
             ArgumentKind::Sampler(image::sampler(cursor, span)?)
@@ -73,12 +89,7 @@ impl ArgumentReader<'_> {
                 cursor.advance(cursor.rest().len());
                 return Ok(None);
             };
-            let mut expected = None;
-            if direction == Direction::Out && !cursor.is_done() {
-                let array = &buffers.list[buffer].array;
-                expected = Some(self.array_contents(cursor, array, direction)?);
-            }
-            ArgumentKind::Named { buffer, expected }
+            self.named(cursor, buffer, &buffers.list[buffer], direction)?
         } else {
             let ty = self.types.read(cursor)?;
             span = cursor.span_since(&start);
@@ -115,6 +126,16 @@ impl ArgumentReader<'_> {
         cursor: &mut Cursor,
         name: Spanned<String>,
     ) -> Parsed<NamedBuffer> {
+        let start = *cursor;
+        if cursor.keyword("image") {
+            let (image, contents) = self.image(cursor, &start, Direction::In)?;
+            return Ok(NamedBuffer {
+                name,
+                array: image.pixels()?,
+                image: Some(image.spec.into()),
+                contents,
+            });
+        }
         let array = self.array(cursor)?;
         require_elements(&array)?;
         let mut contents = None;
@@ -126,7 +147,51 @@ impl ArgumentReader<'_> {
         Ok(NamedBuffer {
             name,
             array,
+            image: None,
             contents,
+        })
+    }
+
+    /// Reads what follows `@NAME`, which is the named buffer with this index.
+    fn named(
+        &mut self,
+        cursor: &mut Cursor,
+        index: usize,
+        buffer: &NamedBuffer,
+        direction: Direction,
+    ) -> Parsed<ArgumentKind> {
+        let part = buffer_part(cursor)?;
+        let mut length = buffer.array.length.as_integer();
+        if let Some(part) = &part {
+            if buffer.image.is_some() {
+                let message = "only a buffer can be passed in part, and this is an image";
+                return Err(Diagnostic::new(part.span, message));
+            }
+            let from = part.from.as_ref().map_or(Some(0), Expr::as_integer);
+            let to = part.to.as_ref().map_or(length, Expr::as_integer);
+            length = to.zip(from).map(|(to, from)| to.saturating_sub(from));
+            if length.is_some_and(|length| length < 1) {
+                let mistake = Diagnostic::new(part.span, "this part holds no element");
+                return Err(
+                    mistake.help("write `[FROM:TO]`, where TO is the first that is left out")
+                );
+            }
+        }
+        let mut contents = None;
+        if !cursor.is_done() {
+            let read = self.checked_contents(cursor, &buffer.array.ty, direction, length)?;
+            refuse_null(&read, "a named buffer")?;
+            contents = Some(read);
+        }
+        let (given, expected) = match direction {
+            Direction::In => (contents.map(Box::new), None),
+            Direction::Out => (None, contents),
+        };
+        Ok(ArgumentKind::Named {
+            buffer: index,
+            expected,
+            given,
+            part: part.map(Box::new),
         })
     }
 
@@ -155,13 +220,16 @@ impl ArgumentReader<'_> {
     }
 
     /// Reads data and its modifiers to the end of the line, and checks it against a known `length`.
-    fn checked_contents(
+    pub(super) fn checked_contents(
         &mut self,
         cursor: &mut Cursor,
         ty: &Type,
         direction: Direction,
         length: Option<i128>,
     ) -> Parsed<Contents> {
+        if cursor.is_done() && direction == Direction::Out && self.has_check {
+            return Ok(not_compared(cursor.span_of(cursor.rest())));
+        }
         let mut contents = self.data.contents(cursor, ty, direction)?;
         while self.data.modifier(cursor, &mut contents, direction)? {}
         cursor.finish(&[
@@ -171,6 +239,7 @@ impl ArgumentReader<'_> {
             "ulp",
             "spec_ulp",
             "rel",
+            "nmse",
             "seed",
             "range",
         ])?;
@@ -181,40 +250,37 @@ impl ArgumentReader<'_> {
         data_slips::check(&contents, ty, length, self.data.collector);
         Ok(contents)
     }
+}
 
-    /// Reads what follows an image's type: its data, and then its properties and modifiers.
-    fn image(
-        &mut self,
-        cursor: &mut Cursor,
-        pixel: Type,
-        direction: Direction,
-        span: Span,
-    ) -> Parsed<ArgumentKind> {
-        let mut contents = self.data.contents(cursor, &pixel, direction)?;
-        refuse_null(&contents, "an image")?;
-        let mut properties = ImageReader::default();
-        // Properties and modifiers may be mixed in any order.
-        loop {
-            if properties.property(cursor)? {
-                continue;
-            }
-            if !self.data.modifier(cursor, &mut contents, direction)? {
-                break;
-            }
-        }
-        cursor.finish(&MODIFIERS)?;
-        let spec = properties.finish(&pixel, span)?;
-        let pixels = known_pixel_count(&spec);
-        if let Some(pixels) = pixels {
-            contents.check_length(&pixel, pixels)?;
-        }
-        data_slips::check(&contents, &pixel, pixels, self.data.collector);
-        Ok(ArgumentKind::Image {
-            pixel,
-            spec: spec.into(),
-            contents,
-        })
+/// What `repeat _` gives, for an output that only a `check` reads.
+fn not_compared(span: Span) -> Contents {
+    let values = Values {
+        bits: vec![0],
+        wildcards: vec![0],
+        spans: vec![span],
+        ..Values::default()
+    };
+    Contents::new(Data::Repeat(values), span)
+}
+
+/// Reads `[FROM:TO]` if it is next. Either end may be left out.
+fn buffer_part(cursor: &mut Cursor) -> Parsed<Option<BufferPart>> {
+    let start = *cursor;
+    if !cursor.symbol("[") {
+        return Ok(None);
     }
+    let mut end_before = |symbol: &str| -> Parsed<Option<Expr>> {
+        if cursor.symbol(symbol) {
+            return Ok(None);
+        }
+        let end = expr::expression(cursor)?;
+        let closed = cursor.expect(symbol);
+        closed.map_err(|mistake| mistake.help("write `@NAME[FROM:TO]`"))?;
+        Ok(Some(end))
+    };
+    let (from, to) = (end_before(":")?, end_before("]")?);
+    let span = cursor.span_since(&start);
+    Ok(Some(BufferPart { from, to, span }))
 }
 
 /// Reads a parameter's index or name.
@@ -227,21 +293,12 @@ fn target(cursor: &mut Cursor) -> Parsed<Target> {
     Ok(Target::Name(name.into()))
 }
 
-fn unknown_buffer(name: &str, span: Span, buffers: &Buffers) -> Diagnostic {
+pub(super) fn unknown_buffer(name: &str, span: Span, buffers: &Buffers) -> Diagnostic {
     let help = format!("declare it in the [test], as in `buffer: {name} int[4]`");
     let known = buffers.list.iter().map(|buffer| buffer.name.value.as_str());
     Diagnostic::new(span, format!("unknown buffer `{name}`"))
         .help(help)
         .suggest(name, known)
-}
-
-/// The number of an image's pixels, if all its sizes are plain numbers.
-fn known_pixel_count(spec: &ImageSpec) -> Option<u128> {
-    let mut pixels = 1u128;
-    for size in &spec.extent {
-        pixels = pixels.saturating_mul(size.as_integer()? as u128);
-    }
-    Some(pixels)
 }
 
 fn require_elements(array: &Array) -> Parsed<()> {
@@ -254,7 +311,7 @@ fn require_elements(array: &Array) -> Parsed<()> {
     }
 }
 
-fn refuse_null(contents: &Contents, what: &str) -> Parsed<()> {
+pub(super) fn refuse_null(contents: &Contents, what: &str) -> Parsed<()> {
     match contents.data {
         Data::Null => Err(Diagnostic::new(
             contents.span,

@@ -4,14 +4,13 @@
 //! runner never has to look at the section above.
 
 use super::argument::{ArgumentReader, Buffers};
-use super::inherit;
 use super::keys::{self, Handler};
 use super::lines::{Entry, Section};
-use super::sizes;
-use super::slips;
+use super::section_line::SectionKind;
 use super::targets::{ArgumentKeys, CaseKeys, LaunchKeys};
-use crate::diagnostics::{Collector, Diagnostic, WarningKind};
-use crate::model::{Argument, Case, CaseSettings, Direction, Launch};
+use super::{inherit, loops, sizes, slips};
+use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
+use crate::model::{Argument, Case, CaseSettings, Direction, Expr, Launch};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -19,48 +18,68 @@ use std::sync::Arc;
 pub(crate) struct Defaults<'a> {
     pub settings: &'a CaseSettings,
     pub launch: &'a LaunchKeys,
+    /// Its `arg_in` and `arg_out` lines.
+    pub arguments: Vec<&'a Entry<'a>>,
     /// What the file has left of [`COPY_BUDGET`](super::inherit::COPY_BUDGET).
     pub copy_budget: &'a mut usize,
 }
 
-/// What a `[test]` section says by itself, without its `[launch]` sections.
-struct TestSection {
-    case: CaseKeys,
-    launch: LaunchKeys,
+/// What a `[test]` or a `[launch]` says of a launch.
+struct LaunchSection {
+    span: Span,
+    keys: LaunchKeys,
     arguments: Vec<Argument>,
-    buffers: Buffers,
+    checks: Vec<Expr>,
 }
 
-/// Reads case `number`. `sections` is its `[test]` and the launches after it.
-pub(crate) fn read(
-    sections: &[Section],
+impl LaunchSection {
+    fn into_launch(self, shared: &Arc<[Argument]>, inherited: &Arc<[Argument]>) -> Launch {
+        Launch {
+            span: self.span,
+            kernel: self.keys.kernel,
+            work: self.keys.work,
+            inherited: inherited.clone(),
+            arguments: self.arguments,
+            shared: shared.clone(),
+            other_args: self.keys.other_args,
+            definitions: self.keys.definitions,
+            checks: self.checks,
+            build_options: self.keys.build_options,
+        }
+    }
+}
+
+/// Reads case `number`. `sections` is its `[test]` and the launches and loops after it.
+pub(crate) fn read<'a>(
+    sections: &'a [Section<'a>],
     number: u32,
     defaults: &mut Defaults,
-    reader: &mut ArgumentReader,
+    reader: &mut ArgumentReader<'_, 'a>,
 ) -> Case {
-    let span = sections[0].span;
-    let launch_sections = &sections[1..];
-    let test = read_test(&sections[0], defaults, reader);
-    let launches = if launch_sections.is_empty() {
-        vec![Launch {
-            span,
-            kernel: test.launch.kernel,
-            work: test.launch.work.clone(),
-            inherited: Arc::default(),
-            arguments: test.arguments,
-        }]
-    } else {
-        let shared: Arc<[Argument]> = test.arguments.into();
-        let mut launches = Vec::with_capacity(launch_sections.len());
-        for section in launch_sections {
-            let launch = read_launch(section, &test.launch, &shared, &test.buffers, reader);
-            launches.push(launch);
+    let (section, later) = (&sections[0], &sections[1..]);
+    let span = section.span;
+    let mut all_entries = sections.iter().flat_map(|it| &it.entries);
+    reader.has_check = all_entries.any(|entry| entry.key.eq_ignore_ascii_case("check"));
+    reader.sections.push(section);
+    let entries = keys::checked(section, reader.data.collector);
+    let buffers = read_declarations(&entries, reader);
+    let shared = read_shared(defaults, span, &buffers, reader);
+    let mut case_keys = CaseKeys::inheriting(defaults.settings);
+    for (handler, entry) in &entries {
+        if let Handler::Case(handle) = handler {
+            let outcome = entry.read(|cursor| handle(&mut case_keys, cursor));
+            reader.data.collector.keep(outcome);
         }
-        launches
-    };
-    let (name, mut settings) = test.case.finish();
+    }
+    let test = read_launch(span, &entries, defaults.launch, &buffers, reader);
+    let work = test.keys.work.clone();
+    let launches = read_launches(test, later, &shared, &buffers, reader);
+    reader.sections.pop();
+
+    let collector = &mut *reader.data.collector;
+    let (name, mut settings) = case_keys.finish();
     let added = inherit::add_lists(&mut settings, defaults.settings, defaults.copy_budget, span);
-    reader.data.collector.keep(added);
+    collector.keep(added);
     let name = match name {
         Some(name) if !name.is_empty() => name,
         _ => format!("case {number}"),
@@ -70,13 +89,13 @@ pub(crate) fn read(
         name,
         span,
         settings,
-        work: test.launch.work,
-        buffers: test.buffers.list,
+        work,
+        loops: loops::read(later, &buffers, collector),
+        buffers: buffers.list,
         launches,
+        late_mistake: None,
         warnings: Vec::new(),
     };
-
-    let collector = &mut *reader.data.collector;
     for launch in &case.launches {
         sizes::validate(&launch.work, collector);
     }
@@ -87,33 +106,6 @@ pub(crate) fn read(
     case.warnings.sort_by_key(|warning| warning.span);
     case.warnings.dedup();
     case
-}
-
-fn read_test(section: &Section, defaults: &Defaults, reader: &mut ArgumentReader) -> TestSection {
-    let entries = keys::checked(section, reader.data.collector);
-    let buffers = read_declarations(&entries, reader);
-    let mut case = CaseKeys::inheriting(defaults.settings);
-    let mut launch = defaults.launch.clone();
-    let mut given = ArgumentKeys::new(&buffers);
-    for (handler, entry) in entries {
-        let outcome = match handler {
-            Handler::Case(handle) => entry.read(|cursor| handle(&mut case, cursor)),
-            Handler::Launch(handle) => entry.read(|cursor| handle(&mut launch, cursor)),
-            Handler::Argument(handle) => entry.read(|cursor| handle(&mut given, reader, cursor)),
-            Handler::Declaration(_) => continue,
-            Handler::File(_) | Handler::Matrix(_) | Handler::Struct(_) => {
-                unreachable!("`keys::checked` leaves out the keys of other sections")
-            }
-        };
-        reader.data.collector.keep(outcome);
-    }
-    let arguments = checked_arguments(given.arguments, reader.data.collector);
-    TestSection {
-        case,
-        launch,
-        arguments,
-        buffers,
-    }
 }
 
 /// Reads the named buffers ahead of the other keys, so that a use may stand above its declaration.
@@ -128,35 +120,86 @@ fn read_declarations(entries: &[(Handler, &Entry)], reader: &mut ArgumentReader)
     buffers
 }
 
-fn read_launch(
-    section: &Section,
-    test_keys: &LaunchKeys,
-    test_arguments: &Arc<[Argument]>,
+/// Reads the arguments of `[config]` for the case at `span`.
+fn read_shared(
+    defaults: &mut Defaults,
+    span: Span,
     buffers: &Buffers,
     reader: &mut ArgumentReader,
-) -> Launch {
-    let mut launch = test_keys.clone();
+) -> Arc<[Argument]> {
     let mut given = ArgumentKeys::new(buffers);
-    for (handler, entry) in keys::checked(section, reader.data.collector) {
+    for entry in &defaults.arguments {
+        // A value of two bytes of text takes eight in the model, and eight more for its place.
+        let bytes = size_of::<Argument>() + 8 * entry.value.len();
+        let spent = inherit::spend(defaults.copy_budget, bytes, span);
+        if reader.data.collector.keep(spent).is_none() {
+            break;
+        }
+        if let Some(Handler::Argument(handle)) = keys::find(entry.key) {
+            let outcome = entry.read(|cursor| handle(&mut given, reader, cursor));
+            reader.data.collector.keep(outcome);
+        }
+    }
+    checked_arguments(given.arguments, reader.data.collector).into()
+}
+
+/// The launches of `test`, which is one itself unless `later` has any.
+fn read_launches<'a>(
+    mut test: LaunchSection,
+    later: &'a [Section<'a>],
+    shared: &Arc<[Argument]>,
+    buffers: &Buffers,
+    reader: &mut ArgumentReader<'_, 'a>,
+) -> Vec<Launch> {
+    if !later.iter().any(|it| it.kind == SectionKind::Launch) {
+        return vec![test.into_launch(shared, &Arc::default())];
+    }
+    let inherited: Arc<[Argument]> = test.arguments.into();
+    let mut launches = Vec::with_capacity(later.len());
+    for section in later.iter().filter(|it| it.kind == SectionKind::Launch) {
+        let entries = keys::checked(section, reader.data.collector);
+        reader.sections.push(section);
+        let own = read_launch(section.span, &entries, &test.keys, buffers, reader);
+        reader.sections.pop();
+        launches.push(own.into_launch(shared, &inherited));
+    }
+    if let Some(last) = launches.last_mut() {
+        last.checks.append(&mut test.checks);
+    }
+    launches
+}
+
+/// Reads those of a section's `entries` that are about a launch. `outer` is what it inherits.
+fn read_launch(
+    span: Span,
+    entries: &[(Handler, &Entry)],
+    outer: &LaunchKeys,
+    buffers: &Buffers,
+    reader: &mut ArgumentReader,
+) -> LaunchSection {
+    let mut keys = outer.clone();
+    let mut given = ArgumentKeys::new(buffers);
+    let mut checks = Vec::new();
+    for (handler, entry) in entries {
         let outcome = match handler {
-            Handler::Launch(handle) => entry.read(|cursor| handle(&mut launch, cursor)),
+            Handler::Launch(handle) | Handler::Inherited(handle) => {
+                entry.read(|cursor| handle(&mut keys, cursor))
+            }
             Handler::Argument(handle) => entry.read(|cursor| handle(&mut given, reader, cursor)),
-            Handler::File(_)
-            | Handler::Case(_)
-            | Handler::Declaration(_)
-            | Handler::Matrix(_)
-            | Handler::Struct(_) => {
+            Handler::Check(read) => entry.read(|cursor| read(cursor).map(|it| checks.push(it))),
+            Handler::Case(_) | Handler::Declaration(_) => continue,
+            Handler::File(_) | Handler::Matrix(_) | Handler::Struct(_) | Handler::Loop(_) => {
                 unreachable!("`keys::checked` leaves out the keys of other sections")
             }
         };
         reader.data.collector.keep(outcome);
     }
-    Launch {
-        span: section.span,
-        kernel: launch.kernel,
-        work: launch.work,
-        inherited: Arc::clone(test_arguments),
+    keys.finish();
+    LaunchSection {
+        span,
+        keys,
         arguments: checked_arguments(given.arguments, reader.data.collector),
+        checks,
     }
 }
 
@@ -181,7 +224,15 @@ fn checked_arguments(mut arguments: Vec<Argument>, collector: &mut Collector) ->
 }
 
 fn report_if_nothing_is_checked(case: &Case, collector: &mut Collector) {
-    let has_expectation = case.contents(Direction::Out).next().is_some();
+    let check = case
+        .launches
+        .iter()
+        .find_map(|launch| launch.checks.first());
+    if let Some(check) = check.filter(|_| case.settings.expect_test_fail) {
+        let mistake = Diagnostic::new(check.span, "a `check` cannot go with `expect_test_fail`");
+        collector.error(mistake.help("state what must hold, with `!` if need be"));
+    }
+    let has_expectation = case.contents(Direction::Out).next().is_some() || check.is_some();
     // After a mistake, an `arg_out` may be missing only because its line could not be read.
     if has_expectation || !collector.is_clean() {
         return;
@@ -190,7 +241,7 @@ fn report_if_nothing_is_checked(case: &Case, collector: &mut Collector) {
         let message = "`expect_test_fail` needs an `arg_out` that can mismatch";
         collector.error(Diagnostic::new(case.span, message));
     } else if case.settings.expect_stdout.is_empty() {
-        let message = "this case checks nothing: it has no `arg_out` or `expect_stdout`";
+        let message = "this case checks nothing: it has no `arg_out`, `check` or `expect_stdout`";
         collector.warn_of(
             WarningKind::ChecksNothing,
             Diagnostic::new(case.span, message),

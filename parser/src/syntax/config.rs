@@ -26,18 +26,24 @@ pub(crate) fn read(
         let outcome = match handler {
             Handler::File(handle) => entry.read(|cursor| handle(&mut file, cursor)),
             Handler::Case(handle) => entry.read(|cursor| handle(&mut case, cursor)),
-            Handler::Launch(handle) => entry.read(|cursor| handle(&mut launch, cursor)),
+            Handler::Launch(handle) | Handler::Inherited(handle) => {
+                entry.read(|cursor| handle(&mut launch, cursor))
+            }
             // The matrix was read before the header was expanded.
             Handler::Matrix(_) => continue,
-            Handler::Argument(_) | Handler::Declaration(_) | Handler::Struct(_) => {
+            // Each case reads these, since they may refer to its buffers and images.
+            Handler::Argument(_) => continue,
+            Handler::Check(_) | Handler::Loop(_) | Handler::Declaration(_) | Handler::Struct(_) => {
                 unreachable!("`keys::checked` leaves out the keys of other sections")
             }
         };
         collector.keep(outcome);
     }
     let (name, defaults) = case.finish();
+    launch.finish();
     let config = Config {
         name,
+        build_options: std::mem::take(&mut launch.build_options).concat(),
         defaults,
         ..file.config
     };

@@ -3,7 +3,7 @@
 //! The words after the data, `tolerance`, `ftz` and `unordered`, are called modifiers. Data that
 //! makes sense in only one direction, such as `random` or `unchanged`, is refused in the other.
 
-use super::cursor::{Cursor, Parsed};
+use super::cursor::{Cursor, Parsed, identifier};
 use super::quoted::quoted;
 use super::values::ListReader;
 use super::{expr, image, literal};
@@ -33,7 +33,8 @@ pub(crate) const MODIFIERS: [&str; 10] = {
 /// The spellings of the specification's measure.
 const SPEC_ULP: [&str; 2] = ["spec_ulp", "spec_ulps"];
 
-/// How many bytes of `repeat` lists one file may read again to line them up with structs.
+/// How much work one file may cause beyond its own length: the bytes that are read again, for a
+/// `repeat` of structs or for `like`, and an eighth of the values that initializers leave out.
 pub(crate) const CYCLE_BUDGET: usize = 1 << 22;
 
 /// Reads data, and records the warnings and the mistakes after which a list can go on.
@@ -61,6 +62,13 @@ impl DataReader<'_> {
     ) -> Parsed<Contents> {
         let start = *cursor;
         let mut budget_before = *self.cycle_budget;
+        if cursor.keyword("hex") {
+            let contents = hex(cursor, &start, direction)?;
+            if let Some(word) = spec_ulp_ahead(cursor).filter(|_| direction == Direction::Out) {
+                require_floats(ty, word)?;
+            }
+            return Ok(contents);
+        }
         let mut data = self.data(cursor, ty, direction, false)?;
         let span = cursor.span_since(&start);
         if let Some(reason) = why_misplaced(&data, direction) {
@@ -80,13 +88,7 @@ impl DataReader<'_> {
             let mut from_start = start;
             data = again.data(&mut from_start, ty, direction, true)?;
         }
-        Ok(Contents {
-            data,
-            span,
-            unordered: false,
-            tolerances: Vec::new(),
-            ftz: false,
-        })
+        Ok(Contents::new(data, span))
     }
 
     fn data(
@@ -115,7 +117,6 @@ impl DataReader<'_> {
                 Some(bytes) => Data::Text(bytes),
                 None => return Err(cursor.expected("quoted text with C's escapes")),
             },
-            Some("hex") => Data::Hex(hex(cursor)?),
             Some("unchanged") => Data::Unchanged,
             Some("reference") => {
                 let kernel = cursor.identifier("the name of the reference kernel")?;
@@ -129,7 +130,11 @@ impl DataReader<'_> {
     /// Reads a list, which must not be empty, and appends it to `values`.
     fn list(&mut self, cursor: &mut Cursor, kind: ListKind, mut values: Values) -> Parsed<Values> {
         let start = *cursor;
-        ListReader::new(kind.ty, kind.direction, self.collector)
+        if kind.ty.is_provisional() {
+            pass_over_list(cursor)?;
+            return Ok(values);
+        }
+        ListReader::new(kind.ty, kind.direction, self)
             .keeping_unrounded(kind.keeps_unrounded)
             .read(cursor, &mut values)?;
         if values.bits.is_empty() {
@@ -150,17 +155,22 @@ impl DataReader<'_> {
             return Ok(values);
         }
         while !values.bits.len().is_multiple_of(ty.component_count()) {
-            let cost = start.rest().len();
-            if cost > *self.cycle_budget {
+            if !self.can_afford(start.rest().len()) {
                 let message = format!("these values take too long to line up with {ty}");
                 let mistake = Diagnostic::new(cursor.span_since(&start), message);
                 return Err(mistake.help("repeat whole elements"));
             }
-            *self.cycle_budget -= cost;
             let mut again = start;
             values = self.list(&mut again, kind, values)?;
         }
         Ok(values)
+    }
+
+    /// Takes `cost` from the file's budget, if that much is left.
+    pub fn can_afford(&mut self, cost: usize) -> bool {
+        let left = self.cycle_budget.checked_sub(cost);
+        *self.cycle_budget = left.unwrap_or(*self.cycle_budget);
+        left.is_some()
     }
 
     /// Reads one modifier if one is next, and says whether one was.
@@ -179,6 +189,12 @@ impl DataReader<'_> {
             contents.tolerances.push(tolerance(cursor)?);
         } else {
             return Ok(false);
+        }
+        let is_nmse = |it: &Tolerance| matches!(it, Tolerance::Nmse(_));
+        if contents.unordered && contents.tolerances.iter().any(is_nmse) {
+            let message =
+                "`nmse` compares values in their places, so it cannot go with `unordered`";
+            return Err(Diagnostic::new(cursor.span_since(&start), message));
         }
         if direction == Direction::In {
             self.collector.warn_of(
@@ -220,7 +236,8 @@ fn spec_ulp_ahead(cursor: &Cursor) -> Option<Span> {
 
 /// Refuses the `spec_ulp` at `span` on a type where it could allow nothing.
 fn require_floats(ty: &Type, span: Span) -> Parsed<()> {
-    if (0..ty.component_count()).any(|index| ty.component(index).scalar.is_float()) {
+    let is_float = |index| ty.component(index).scalar.is_float();
+    if ty.is_provisional() || (0..ty.component_count()).any(is_float) {
         return Ok(());
     }
     let message = format!("`spec_ulp` measures floating values, and {ty} has none");
@@ -275,6 +292,8 @@ fn tolerance(cursor: &mut Cursor) -> Parsed<Tolerance> {
         Ok(Tolerance::Ulp { bound, whole })
     } else if cursor.any_keyword(&SPEC_ULP).is_some() {
         Ok(Tolerance::SpecUlp(bound))
+    } else if cursor.keyword("nmse") {
+        Ok(Tolerance::Nmse(bound))
     } else if cursor.keyword("rel") {
         Ok(Tolerance::Relative(bound))
     } else {
@@ -289,21 +308,51 @@ fn tolerance_bound(word: &str) -> Option<f64> {
     (bound.is_finite() && bound >= 0.0).then_some(bound)
 }
 
-/// Reads words of hex digits, up to a modifier or the end of the value.
-fn hex(cursor: &mut Cursor) -> Parsed<Vec<u8>> {
-    let mut bytes = Vec::new();
+/// Moves to the end of a list whose type is not known yet.
+fn pass_over_list(cursor: &mut Cursor) -> Parsed<()> {
+    if cursor.is_done() || at_modifier(cursor) {
+        return Err(cursor.expected("values"));
+    }
+    // Within brackets, a word such as `tolerance` is the name of a field or a parameter.
+    let mut depth = 0usize;
+    while let Some(next) = cursor.rest().chars().next()
+        && (depth > 0 || !at_modifier(cursor))
+    {
+        if cursor.read(quoted).is_none() && cursor.read(identifier).is_none() {
+            match next {
+                '(' | '{' => depth += 1,
+                ')' | '}' => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            cursor.advance(next.len_utf8());
+        }
+    }
+    Ok(())
+}
+
+/// Reads words of hex digits, up to a modifier or the end of the value. The keyword is at `start`.
+fn hex(cursor: &mut Cursor, start: &Cursor, direction: Direction) -> Parsed<Contents> {
+    let (mut bytes, mut ignored_bytes) = (Vec::new(), Vec::new());
     while !at_modifier(cursor) {
         let Some(word) = cursor.word() else { break };
+        let mistake = |message| Err(Diagnostic::new(cursor.span_of(word), message));
         for pair in word.as_bytes().chunks(2) {
-            let Some(byte) = hex_byte(pair) else {
-                let message = "`hex` takes pairs of hex digits, without 0x";
-                return Err(Diagnostic::new(cursor.span_of(word), message));
-            };
-            bytes.push(byte);
+            match (hex_byte(pair), pair, direction) {
+                (Some(byte), ..) => bytes.push(byte),
+                (None, b"__", Direction::Out) => {
+                    ignored_bytes.push(bytes.len() as u32);
+                    bytes.push(0);
+                }
+                (None, b"__", _) => return mistake("`__` may stand only among expected bytes"),
+                (None, ..) => return mistake("`hex` takes pairs of hex digits, without 0x"),
+            }
         }
         cursor.symbol(",");
     }
-    Ok(bytes)
+    Ok(Contents {
+        ignored_bytes,
+        ..Contents::new(Data::Hex(bytes), cursor.span_since(start))
+    })
 }
 
 fn hex_byte(pair: &[u8]) -> Option<u8> {

@@ -6,10 +6,12 @@
 use super::cursor::{Cursor, Parsed, identifier};
 use super::literal::{self, Number};
 use crate::diagnostics::{Diagnostic, Span};
-use crate::model::{BinaryOp, Expr, ExprKind, Function, MAX_DEPTH, Scalar, UnaryOp};
+use crate::model::{
+    BinaryOp, Expr, ExprKind, Function, MAX_DEPTH, Moment, Read, Reduction, Scalar, Step, UnaryOp,
+};
 use nom::character::complete::{char, multispace0, one_of};
 use nom::combinator::{consumed, map_opt};
-use nom::sequence::delimited;
+use nom::sequence::{delimited, preceded};
 
 /// Each binary operator with its symbol and its precedence, of which a higher one binds tighter.
 /// Longer symbols come before their prefixes, because the first match is taken.
@@ -41,22 +43,53 @@ const UNARY: [(&str, UnaryOp); 4] = [
     ("~", UnaryOp::Complement),
 ];
 
-/// Each function with its name and the number of its arguments.
-const FUNCTIONS: [(&str, Function, usize); 13] = [
-    ("min", Function::Min, 2),
-    ("max", Function::Max, 2),
-    ("abs", Function::Abs, 1),
-    ("floor", Function::Floor, 1),
-    ("ceil", Function::Ceil, 1),
-    ("sqrt", Function::Sqrt, 1),
-    ("exp", Function::Exp, 1),
-    ("log", Function::Log, 1),
-    ("sin", Function::Sin, 1),
-    ("cos", Function::Cos, 1),
-    ("pow", Function::Pow, 2),
-    ("round_up", Function::RoundUp, 2),
-    ("next_prime", Function::NextPrime, 1),
+/// What has the form of `sum`, by its name. `sum` itself has no [`Reduction`].
+const REDUCTIONS: [(&str, Option<Reduction>); 5] = [
+    ("sum", None),
+    ("min_of", Some(Reduction::Min)),
+    ("max_of", Some(Reduction::Max)),
+    ("all_of", Some(Reduction::All)),
+    ("any_of", Some(Reduction::Any)),
 ];
+
+const MOMENTS: [(&str, Moment); 2] = [("initial", Moment::Initial), ("final", Moment::Final)];
+
+/// The entry of `table` that has this name, in any letter case.
+fn named<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
+    let mut entries = table.iter();
+    let found = entries.find(|(known, _)| known.eq_ignore_ascii_case(name));
+    found.map(|&(_, value)| value)
+}
+
+/// Reads an expression in which `a < b < c` is a mistake. In C that compares 0 or 1 with `c`, so a
+/// condition that has it would mostly hold whatever the values are.
+pub(crate) fn without_chains(cursor: &mut Cursor) -> Parsed<Expr> {
+    let expr = expression(cursor)?;
+    refuse_chains(&expr)?;
+    Ok(expr)
+}
+
+fn refuse_chains(expr: &Expr) -> Parsed<()> {
+    use BinaryOp::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
+    let compares = |op: &BinaryOp| {
+        matches!(
+            op,
+            Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual
+        )
+    };
+    // An operand in parentheses starts after the expression that it belongs to.
+    if let ExprKind::Binary(op, left, _) = &expr.kind
+        && let ExprKind::Binary(inner, ..) = &left.kind
+        && compares(op)
+        && compares(inner)
+        && left.span.start == expr.span.start
+    {
+        let message = "this compares the result of a comparison, which is 0 or 1";
+        let help = "write `a < b && b < c`, or put the first comparison in parentheses";
+        return Err(Diagnostic::new(expr.span, message).help(help));
+    }
+    expr.kind.operands().into_iter().try_for_each(refuse_chains)
+}
 
 /// Reads as much as makes an expression, and stops before anything else.
 pub(crate) fn expression(cursor: &mut Cursor) -> Parsed<Expr> {
@@ -98,7 +131,7 @@ fn too_deep(span: Span) -> Diagnostic {
     )
 }
 
-fn node(kind: ExprKind, span: Span) -> Parsed<Expr> {
+pub(crate) fn node(kind: ExprKind, span: Span) -> Parsed<Expr> {
     Expr::new(kind, span).ok_or_else(|| too_deep(span))
 }
 
@@ -195,18 +228,70 @@ fn primary(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
         let name = cursor.identifier("a number, a name or `(`")?;
         if cursor.symbol("(") {
             call(cursor, name, nesting + 1)?
-        } else if cursor.symbol("[") {
-            let index = choice(cursor, nesting + 1)?.into();
-            cursor.expect("]")?;
-            ExprKind::Index {
-                name: name.into(),
-                index,
-            }
         } else {
-            ExprKind::Name(name.into())
+            let read = read_of(name, Moment::Before, false);
+            plainest(with_place(cursor, read, nesting + 1)?)
         }
     };
     node(kind, cursor.span_since(&start))
+}
+
+fn read_of(name: &str, moment: Moment, is_named_buffer: bool) -> Read {
+    Read {
+        moment,
+        name: name.into(),
+        is_named_buffer,
+        indices: Vec::new(),
+        steps: Vec::new(),
+    }
+}
+
+/// Adds the brackets and the fields that follow a name.
+fn with_place(cursor: &mut Cursor, mut read: Read, nesting: usize) -> Parsed<Read> {
+    if cursor.symbol("[") {
+        read.indices = list(cursor, nesting)?;
+        cursor.expect("]")?;
+    }
+    read.steps = steps(cursor, nesting)?;
+    Ok(read)
+}
+
+/// Reads any number of `.NAME` and `[INDEX]`.
+pub(crate) fn steps(cursor: &mut Cursor, nesting: usize) -> Parsed<Vec<Step>> {
+    let mut steps = Vec::new();
+    loop {
+        if let Some(name) = cursor.read(preceded(char('.'), identifier)) {
+            steps.push(Step::Field(cursor.spanned(name)));
+        } else if cursor.symbol("[") {
+            steps.push(Step::Subscript(choice(cursor, nesting)?));
+            cursor.expect("]")?;
+        } else {
+            return Ok(steps);
+        }
+    }
+}
+
+/// The simplest form that says a read before the launch.
+fn plainest(mut read: Read) -> ExprKind {
+    if !read.steps.is_empty() || read.indices.len() > 1 {
+        return ExprKind::Read(read.into());
+    }
+    match read.indices.pop() {
+        Some(index) => ExprKind::Index {
+            name: read.name,
+            index: index.into(),
+        },
+        None => ExprKind::Name(read.name),
+    }
+}
+
+/// Reads one expression or more, with commas between them.
+fn list(cursor: &mut Cursor, nesting: usize) -> Parsed<Vec<Expr>> {
+    let mut all = vec![choice(cursor, nesting)?];
+    while cursor.symbol(",") {
+        all.push(choice(cursor, nesting)?);
+    }
+    Ok(all)
 }
 
 /// Refuses a word such as `12ab` or `1.2.3`, of which only the first part, `number`, is a number.
@@ -241,59 +326,80 @@ fn constant(text: &str, number: Number) -> Result<ExprKind, String> {
 /// Reads what follows a function's name and its `(`.
 fn call(cursor: &mut Cursor, name: &str, nesting: usize) -> Parsed<ExprKind> {
     let span = cursor.span_of(name);
-    if name.eq_ignore_ascii_case("sum") {
-        return sum(cursor, nesting);
+    if let Some(reduction) = named(&REDUCTIONS, name) {
+        return reduce(cursor, name, reduction, nesting);
     }
-    let Some(&(_, function, count)) = FUNCTIONS
-        .iter()
-        .find(|(known, ..)| known.eq_ignore_ascii_case(name))
-    else {
-        let known = FUNCTIONS.iter().map(|&(known, ..)| known).chain(["sum"]);
-        return Err(
-            Diagnostic::new(span, format!("unknown function `{name}`")).suggest(name, known)
-        );
+    if let Some(moment) = named(&MOMENTS, name) {
+        return read_at(cursor, name, moment, nesting);
+    }
+    if let Some(to) = name.strip_prefix("as_").and_then(Scalar::from_name) {
+        let operand = choice(cursor, nesting)?;
+        cursor.expect(")")?;
+        return Ok(ExprKind::Unary(UnaryOp::BitCast(to), operand.into()));
+    }
+    let mut functions = Function::ALL.iter().copied();
+    let Some(function) = functions.find(|it| it.name().eq_ignore_ascii_case(name)) else {
+        let known = Function::ALL.iter().map(|it| it.name());
+        let known = known.chain(REDUCTIONS.map(|(known, _)| known));
+        let known = known.chain(MOMENTS.map(|(known, _)| known));
+        let mistake = Diagnostic::new(span, format!("unknown function `{name}`"));
+        return Err(mistake.suggest(name, known));
     };
-    let mut arguments = vec![choice(cursor, nesting)?];
-    while cursor.symbol(",") {
-        arguments.push(choice(cursor, nesting)?);
-    }
+    let arguments = list(cursor, nesting)?;
     cursor.expect(")")?;
-    if arguments.len() != count {
-        let wanted = if count == 1 {
-            "one argument"
-        } else {
-            "two arguments"
-        };
-        return Err(Diagnostic::new(
-            span,
-            format!("`{name}` takes {wanted}, not {}", arguments.len()),
-        ));
+    if arguments.len() != function.argument_count() {
+        let counts = ["one argument", "two arguments", "three arguments"];
+        let wanted = counts[function.argument_count() - 1];
+        let message = format!("`{name}` takes {wanted}, not {}", arguments.len());
+        return Err(Diagnostic::new(span, message));
     }
     Ok(ExprKind::Call(function, arguments))
 }
 
-/// Reads what follows `sum(`. Its first argument is a name, so it is not read as a function is.
-fn sum(cursor: &mut Cursor, nesting: usize) -> Parsed<ExprKind> {
-    let counter = cursor
-        .identifier("the name of the sum's counter")
-        .map_err(with_sum_usage)?;
-    let from = sum_argument(cursor, nesting)?;
-    let to = sum_argument(cursor, nesting)?;
-    let term = sum_argument(cursor, nesting)?;
+/// Reads what follows `final(` or `initial(`, which is `word`.
+fn read_at(cursor: &mut Cursor, word: &str, moment: Moment, nesting: usize) -> Parsed<ExprKind> {
+    let with_usage = |mistake: Diagnostic| mistake.help(format!("write {word}(NAME)[INDEX]"));
+    let is_named_buffer = cursor.symbol("@");
+    let name = cursor.identifier("a buffer's name").map_err(with_usage)?;
+    cursor.expect(")").map_err(with_usage)?;
+    if !cursor.rest().starts_with(['[', '.']) {
+        return Err(with_usage(cursor.expected("`[`")));
+    }
+    let read = with_place(cursor, read_of(name, moment, is_named_buffer), nesting)?;
+    Ok(ExprKind::Read(read.into()))
+}
+
+/// Reads what follows `sum(` or one of its like. The first argument is a name, so it is not read
+/// as a function's is.
+fn reduce(
+    cursor: &mut Cursor,
+    name: &str,
+    reduction: Option<Reduction>,
+    nesting: usize,
+) -> Parsed<ExprKind> {
+    let with_usage =
+        |mistake: Diagnostic| mistake.help(format!("write {name}(k, FROM, TO, EXPRESSION)"));
+    let counter = cursor.identifier("the name of a counter");
+    let counter = counter.map_err(with_usage)?.into();
+    let mut argument = || -> Parsed<Box<Expr>> {
+        cursor.expect(",").map_err(with_usage)?;
+        Ok(choice(cursor, nesting)?.into())
+    };
+    let (from, to, term) = (argument()?, argument()?, argument()?);
     cursor.expect(")")?;
-    Ok(ExprKind::Sum {
-        counter: counter.into(),
-        from,
-        to,
-        term,
+    Ok(match reduction {
+        Some(reduction) => ExprKind::Reduce {
+            reduction,
+            counter,
+            from,
+            to,
+            term,
+        },
+        None => ExprKind::Sum {
+            counter,
+            from,
+            to,
+            term,
+        },
     })
-}
-
-fn sum_argument(cursor: &mut Cursor, nesting: usize) -> Parsed<Box<Expr>> {
-    cursor.expect(",").map_err(with_sum_usage)?;
-    Ok(Box::new(choice(cursor, nesting)?))
-}
-
-fn with_sum_usage(mistake: Diagnostic) -> Diagnostic {
-    mistake.help("write sum(k, FROM, TO, EXPRESSION)")
 }

@@ -9,7 +9,9 @@ use super::data::{CYCLE_BUDGET, DataReader};
 use super::file_warnings::FileWarnings;
 use super::header::Header;
 use super::inherit::COPY_BUDGET;
-use super::lines::{self, Section};
+use super::keys::{self, Handler};
+use super::late::LateFacts;
+use super::lines::{self, Entry, Section};
 use super::matrix::Matrix;
 use super::patterns::Patterns;
 use super::section_line::SectionKind;
@@ -26,31 +28,57 @@ use std::collections::{HashMap, HashSet};
 /// `kind` says where the file keeps its header. Warnings do not make a file invalid: they are in
 /// [`Variant::warnings`] and [`Case::warnings`].
 pub fn parse(source: &Source, kind: FileKind) -> Result<TestFile, Mistakes> {
-    let mut reader = FileReader {
-        kind,
-        collector: Collector::default(),
-        patterns: Patterns::default(),
-        cycle_budget: CYCLE_BUDGET,
-        copy_budget: COPY_BUDGET,
-    };
-    match reader.file(source.text()) {
+    let mut reader = FileReader::new(kind, None);
+    match reader.file(source.text(), None) {
         Some(file) if reader.collector.is_clean() => Ok(file),
         _ => Err(reader.collector.into_mistakes()),
     }
 }
 
-/// The state that all variants of a file share, so that the limits hold for the file as a whole.
-struct FileReader {
+/// Reads one variant of a file again, now that the types are known for which it was
+/// [provisional](Variant::is_provisional). [`parse`] must have accepted the file.
+///
+/// A mistake within a case becomes its [`Case::late_mistake`], so that the other cases can run.
+pub fn complete(
+    source: &Source,
     kind: FileKind,
+    variant: usize,
+    facts: &dyn LateFacts,
+) -> Result<Variant, Mistakes> {
+    let mut reader = FileReader::new(kind, Some(facts));
+    let file = reader.file(source.text(), Some(variant));
+    match file.and_then(|mut file| file.variants.pop()) {
+        Some(variant) if reader.collector.is_clean() => Ok(variant),
+        _ => Err(reader.collector.into_mistakes()),
+    }
+}
+
+/// The state that all variants of a file share, so that the limits hold for the file as a whole.
+struct FileReader<'f> {
+    kind: FileKind,
+    /// `None` at the first reading.
+    facts: Option<&'f dyn LateFacts>,
     collector: Collector,
     patterns: Patterns,
     cycle_budget: usize,
     copy_budget: usize,
 }
 
-impl FileReader {
-    /// Reads the file. The result is `None` if a mistake made it pointless to go on.
-    fn file(&mut self, text: &str) -> Option<TestFile> {
+impl<'f> FileReader<'f> {
+    fn new(kind: FileKind, facts: Option<&'f dyn LateFacts>) -> Self {
+        FileReader {
+            kind,
+            facts,
+            collector: Collector::default(),
+            patterns: Patterns::default(),
+            cycle_budget: CYCLE_BUDGET,
+            copy_budget: COPY_BUDGET,
+        }
+    }
+
+    /// Reads all variants, or `only` one. The result is `None` if a mistake made it pointless to go
+    /// on.
+    fn file(&mut self, text: &str, only: Option<usize>) -> Option<TestFile> {
         if text.trim().is_empty() {
             let mistake = Diagnostic::new(Span::default(), "the file is empty");
             self.collector.error(mistake);
@@ -84,10 +112,10 @@ impl FileReader {
 
         let mut variants = Vec::new();
         let mut results = 0;
-        for number in 0..count {
+        for number in only.map_or(0..count, |only| only..count.min(only + 1)) {
             let combination = matrix.combination(number);
             let sections = combination.expand(&sections, &mut self.collector);
-            let mut variant = self.variant(&sections, inline.as_ref());
+            let mut variant = self.variant(&sections, inline.as_ref(), text.len());
             variant.label = combination.label();
             variant.matrix = combination.values();
             file_warnings.add_to(&mut variant);
@@ -163,41 +191,63 @@ impl FileReader {
     }
 
     /// Reads the sections of one variant, in which the matrix values are already filled in.
-    fn variant(&mut self, sections: &[Section], inline: Option<&Program>) -> Variant {
+    /// The file ends at the offset `end`.
+    fn variant(&mut self, sections: &[Section], inline: Option<&Program>, end: usize) -> Variant {
         let config_section = sections.iter().find(|it| it.kind == SectionKind::Config);
         let (mut config, launch) = match config_section {
             Some(section) => config::read(section, &mut self.patterns, &mut self.collector),
             None => Default::default(),
         };
-        let types = Types::new(sections, &mut self.collector);
+        let types = Types::new(
+            sections,
+            &config.source_types,
+            self.facts,
+            &mut self.collector,
+        );
         if let Some(section) = config_section {
             let has_cases = sections.iter().any(|it| it.kind == SectionKind::Test);
             slips::meaning::check_config(section, &config, has_cases, &mut self.collector);
         }
         let warnings = std::mem::take(&mut self.collector.warnings);
         let config_span = config_section.map(|it| it.span).unwrap_or_default();
-        self.choose_program(&mut config, inline, config_span);
+        self.choose_program(&mut config, inline, config_span, end);
+        self.check_needs_source(&config);
 
         let mut reader = ArgumentReader {
             types: &types,
+            facts: self.facts,
+            sections: Vec::from_iter(config_section),
+            has_check: false,
+            is_provisional: self.facts.is_none() && !config.source_types.is_empty(),
             data: DataReader {
                 collector: &mut self.collector,
                 cycle_budget: &mut self.cycle_budget,
             },
         };
+        let entries = config_section.iter().flat_map(|it| &it.entries);
+        let is_argument = |it: &&Entry| matches!(keys::find(it.key), Some(Handler::Argument(_)));
         let mut defaults = case::Defaults {
+            arguments: entries.filter(is_argument).collect(),
             settings: &config.defaults,
             launch: &launch,
             copy_budget: &mut self.copy_budget,
         };
         let mut cases = Vec::new();
-        // Each group is one section together with the `[launch]` sections that follow it.
-        for group in sections.chunk_by(|_, next| next.kind == SectionKind::Launch) {
-            if group[0].kind == SectionKind::Test {
-                let number = cases.len() as u32 + 1;
-                cases.push(case::read(group, number, &mut defaults, &mut reader));
+        // Each group is one section together with the launches and loops that follow it.
+        for group in sections.chunk_by(|_, next| next.kind.is_part_of_case()) {
+            if group[0].kind != SectionKind::Test {
+                continue;
             }
+            let number = cases.len() as u32 + 1;
+            let was_clean = reader.data.collector.is_clean();
+            let mut case = case::read(group, number, &mut defaults, &mut reader);
+            if self.facts.is_some() && was_clean {
+                let mistakes = std::mem::take(reader.data.collector).into_mistakes();
+                case.late_mistake = mistakes.listed.into_iter().next();
+            }
+            cases.push(case);
         }
+        let is_provisional = reader.is_provisional;
         number_repeats(&mut cases);
         self.check_expectations(&config, &cases);
         Variant {
@@ -206,11 +256,18 @@ impl FileReader {
             config,
             cases,
             warnings,
+            is_provisional,
         }
     }
 
     /// Gives `config` the inline program if there is one, and checks that it has just one program.
-    fn choose_program(&mut self, config: &mut Config, inline: Option<&Program>, span: Span) {
+    fn choose_program(
+        &mut self,
+        config: &mut Config,
+        inline: Option<&Program>,
+        span: Span,
+        end: usize,
+    ) {
         let names_a_file = config.program != Program::WholeFile;
         if let Some(inline) = inline {
             if names_a_file {
@@ -219,11 +276,27 @@ impl FileReader {
             } else {
                 config.program = inline.clone();
             }
+        } else if !names_a_file && self.kind == FileKind::Header && !config.sources.is_empty() {
+            // The header has no code of its own to follow the sources.
+            config.program = Program::InlineSource(end);
         } else if !names_a_file && self.kind == FileKind::Header && self.collector.is_clean() {
             // After a mistake, the program may be missing only because its line could not be read.
             let help = "end the file with a [program source] section, or set `program_source_file`";
             let mistake = Diagnostic::new(span, "this header has no program").help(help);
             self.collector.error(mistake);
+        }
+    }
+
+    /// Reports the keys that cannot go with a binary or SPIR-V.
+    fn check_needs_source(&mut self, config: &Config) {
+        if config.program.is_source() {
+            return;
+        }
+        let joined = config.sources.first().map(|it| ("sources", it.path.span));
+        let types = config.source_types.first().map(|it| ("structs", it.span));
+        for (key, span) in joined.into_iter().chain(types) {
+            let message = format!("`{key}` needs a program that is source, and this one is not");
+            self.collector.error(Diagnostic::new(span, message));
         }
     }
 
@@ -245,13 +318,16 @@ impl FileReader {
 
 /// The mistake, if the section is unknown or cannot follow the sections that came before it.
 fn misplaced(section: &Section, has_config: bool, has_test: bool) -> Option<Diagnostic> {
-    use SectionKind::{Config, Launch, ProgramBinary, ProgramSource, Struct, Test, Unknown};
+    use SectionKind::{
+        Config, End, Launch, Loop, ProgramBinary, ProgramSource, Struct, Test, Unknown,
+    };
     let message = match section.kind {
         Config if has_config => "there may be only one [config]",
         Config if has_test => "[config] must come before the first [test]",
         Struct if has_test => "a struct must be declared before the first [test]",
         Launch if !has_test => "a [launch] must follow a [test]",
-        Config | Test | Struct | Launch => return None,
+        Loop | End if !has_test => "a loop must follow a [test]",
+        Config | Test | Struct | Launch | Loop | End => return None,
         ProgramSource | ProgramBinary | Unknown => return Some(unknown_section(section)),
     };
     Some(Diagnostic::new(section.span, message))
@@ -262,6 +338,8 @@ fn unknown_section(section: &Section) -> Diagnostic {
         "config",
         "test",
         "launch",
+        "loop",
+        "end",
         "program source",
         "program binary",
     ];

@@ -10,7 +10,7 @@ use crate::model::image::{
     ADDRESSING_MODES, CHANNEL_TYPES, FILTER_MODES, FIRST_ADDRESSING_MODE, FIRST_CHANNEL_TYPE,
     FIRST_FILTER_MODE, FIRST_ORDER, KINDS, ORDERS,
 };
-use crate::model::{Constant, Expr, ImageKind, ImageSpec, Sampler, Type};
+use crate::model::{Constant, Expr, ImageKind, ImageSpec, Sampler, Scalar, Type};
 
 /// The keywords that describe an image.
 pub(crate) const PROPERTIES: [&str; 7] = [
@@ -36,6 +36,66 @@ fn constant(
         choices.push((name, Constant { name, code }));
     }
     cursor.choice(what, &choices)
+}
+
+/// The channels that a format's short name starts with, and their order's name.
+const SHORT_ORDERS: [(&str, &str); 5] = [
+    ("r", "R"),
+    ("rg", "RG"),
+    ("rgba", "RGBA"),
+    ("bgra", "BGRA"),
+    ("srgba", "sRGBA"),
+];
+
+/// What a format's short name ends with, its channel type's name, and the type of one channel.
+const SHORT_TYPES: [(&str, &str, Scalar); 12] = [
+    ("8", "UNORM_INT8", Scalar::UChar),
+    ("16", "UNORM_INT16", Scalar::UShort),
+    ("16f", "HALF_FLOAT", Scalar::Half),
+    ("32f", "FLOAT", Scalar::Float),
+    ("8ui", "UNSIGNED_INT8", Scalar::UChar),
+    ("16ui", "UNSIGNED_INT16", Scalar::UShort),
+    ("32ui", "UNSIGNED_INT32", Scalar::UInt),
+    ("8i", "SIGNED_INT8", Scalar::Char),
+    ("16i", "SIGNED_INT16", Scalar::Short),
+    ("32i", "SIGNED_INT32", Scalar::Int),
+    ("8snorm", "SNORM_INT8", Scalar::Char),
+    ("16snorm", "SNORM_INT16", Scalar::Short),
+];
+
+/// How an image stores its pixels.
+#[derive(Clone)]
+pub(crate) struct Format {
+    pub pixel: Type,
+    pub order: Constant,
+    pub channel_type: Constant,
+}
+
+impl Format {
+    /// The format with this short name, such as `rgba8`, in any letter case.
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.to_ascii_lowercase();
+        let (channels, ending) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+        let (_, order) = SHORT_ORDERS.iter().find(|it| it.0 == channels)?;
+        let &(_, channel_type, scalar) = SHORT_TYPES.iter().find(|it| it.0 == ending)?;
+        if *order == "sRGBA" && ending != "8" {
+            return None;
+        }
+        let order = ORDERS.iter().position(|it| it.0 == *order)?;
+        let channel_type = CHANNEL_TYPES.iter().position(|it| it.0 == channel_type)?;
+        let width = ORDERS[order].1.len();
+        Some(Format {
+            pixel: Type::Vector { scalar, width },
+            order: Constant {
+                name: ORDERS[order].0,
+                code: FIRST_ORDER + order as u32,
+            },
+            channel_type: Constant {
+                name: CHANNEL_TYPES[channel_type].0,
+                code: FIRST_CHANNEL_TYPE + channel_type as u32,
+            },
+        })
+    }
 }
 
 /// Reads the name of one of `properties` if one is next, and adds it to `seen`. A name that is
@@ -129,9 +189,10 @@ impl ImageReader {
             channel_type: self
                 .channel_type
                 .ok_or_else(|| missing("image_channel_data_type"))?,
+            decodes_png: false,
         };
         image_rules::check_format(&spec, span)?;
-        if spec.pixel_size() != pixel.size() {
+        if spec.pixel_size() != pixel.size() && !pixel.is_provisional() {
             let order = spec.order.name;
             let channel_type = spec.channel_type.name;
             let stored = spec.pixel_size();

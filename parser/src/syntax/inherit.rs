@@ -60,7 +60,7 @@ impl Joiner<'_> {
         }
         let mut unmatched: HashMap<&str, usize> = HashMap::new();
         for item in inherited.iter() {
-            self.spend(size_of::<T>() + text_of(item).len())?;
+            spend(self.budget, size_of::<T>() + text_of(item).len(), self.span)?;
             *unmatched.entry(text_of(item)).or_default() += 1;
         }
         let mut joined = inherited.to_vec();
@@ -73,16 +73,17 @@ impl Joiner<'_> {
         *own = joined.into();
         Ok(())
     }
+}
 
-    fn spend(&mut self, bytes: usize) -> Parsed<()> {
-        if bytes > *self.budget {
-            *self.budget = 0;
-            let limit = COPY_BUDGET >> 20;
-            let message =
-                format!("the lists that the cases inherit grow past the limit of {limit} MiB");
-            return Err(Diagnostic::new(self.span, message));
-        }
-        *self.budget -= bytes;
-        Ok(())
+/// Takes `bytes` from what is left of [`COPY_BUDGET`], for the case at `span`.
+pub(crate) fn spend(budget: &mut usize, bytes: usize, span: Span) -> Parsed<()> {
+    if bytes > *budget {
+        *budget = 0;
+        let limit = COPY_BUDGET >> 20;
+        let message =
+            format!("the lists that the cases inherit grow past the limit of {limit} MiB");
+        return Err(Diagnostic::new(span, message));
     }
+    *budget -= bytes;
+    Ok(())
 }

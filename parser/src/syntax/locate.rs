@@ -146,7 +146,7 @@ impl Comment<'_> {
                 }
                 _ => keys::starting(line),
             };
-            let starts_with_check = key.is_some_and(keys::is_check);
+            let starts_with_check = key.is_some_and(|key| keys::is_check(key, line));
             if starts_with_check || (line.starts_with('[') && has_key_after_section(line)) {
                 let message = "this comment is not the header, so what it expects is never checked";
                 let warning = Diagnostic::new(self.opening(), message);
@@ -178,7 +178,7 @@ fn has_key_after_section(line: &str) -> bool {
 }
 
 fn is_known_section(line: &str) -> bool {
-    section(line).is_some_and(|kind| kind != SectionKind::Unknown)
+    section(line).is_some_and(SectionKind::is_sign_of_test)
 }
 
 fn section(line: &str) -> Option<SectionKind> {

@@ -12,22 +12,23 @@ use crate::model::{MAX_RESULTS, MatrixValue};
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-/// An axis is one `matrix` key: a name, and the values that it takes in turn.
+/// An axis is one `matrix` key: some names, and the values that they take together in turn.
 struct Axis<'a> {
-    name: &'a str,
+    names: Vec<&'a str>,
     span: Span,
-    values: Vec<String>,
+    /// Each has one value for each name.
+    rows: Vec<Vec<String>>,
 }
 
 /// All the axes of a file. Without any, there is one combination, which is empty.
 #[derive(Default)]
 pub(crate) struct Matrix<'a> {
     axes: Vec<Axis<'a>>,
-    /// The index in `axes` of each name.
+    /// The index of each name among those of all axes.
     by_name: HashMap<&'a str, usize>,
 }
 
-/// A combination is one value for each axis. Each becomes a variant of the file.
+/// A combination is one value for each name. Each becomes a variant of the file.
 pub(crate) struct Combination<'a> {
     matrix: &'a Matrix<'a>,
     values: Vec<&'a str>,
@@ -65,8 +66,9 @@ impl<'a> Matrix<'a> {
                 used.insert(after_opening.split('}').next().unwrap_or_default());
             }
         }
-        for Axis { name, span, .. } in &self.axes {
-            if !used.contains(name) {
+        for Axis { names, span, .. } in &self.axes {
+            if !names.iter().any(|name| used.contains(name)) {
+                let name = names[0];
                 let message = format!(
                     "`${{{name}}}` stands in no key that matters, so each variant is the same test"
                 );
@@ -88,7 +90,7 @@ impl<'a> Matrix<'a> {
             .max(1);
         let mut count = 1usize;
         for axis in &self.axes {
-            count = count.saturating_mul(axis.values.len());
+            count = count.saturating_mul(axis.rows.len());
             if count.saturating_mul(results_each) > MAX_RESULTS {
                 return Err(too_many_results(axis.span));
             }
@@ -105,26 +107,32 @@ impl<'a> Matrix<'a> {
     /// An upper bound on one expanded header and its label, as if every value were the longest.
     fn most_bytes_of_a_variant(&self, sections: &[Section], header_bytes: usize) -> usize {
         let mut copied_bytes = header_bytes;
-        // The label holds one value of each axis.
-        let mut uses = self.axes.len();
+        // The label holds one value of each name.
+        let mut uses = self.by_name.len();
         for entry in all_entries(sections) {
             uses += entry.value.matches("${").count();
             if is_matrix(entry) {
                 copied_bytes -= entry.value.len();
             }
         }
-        let values = self.axes.iter().flat_map(|axis| &axis.values);
+        let values = self.axes.iter().flat_map(|axis| &axis.rows).flatten();
         let longest = values.map(String::len).max().unwrap_or(0);
         uses.saturating_mul(longest).saturating_add(copied_bytes)
     }
 
+    fn names(&self) -> impl Iterator<Item = &'a str> {
+        self.axes.iter().flat_map(|axis| &axis.names).copied()
+    }
+
     /// Combination `number`, from 0, with the last axis changing fastest.
     pub fn combination(&self, mut number: usize) -> Combination<'_> {
-        let mut values = vec![""; self.axes.len()];
-        for (value, axis) in values.iter_mut().zip(&self.axes).rev() {
-            *value = &axis.values[number % axis.values.len()];
-            number /= axis.values.len();
+        let mut values = Vec::with_capacity(self.by_name.len());
+        for axis in self.axes.iter().rev() {
+            let row = &axis.rows[number % axis.rows.len()];
+            values.extend(row.iter().rev().map(String::as_str));
+            number /= axis.rows.len();
         }
+        values.reverse();
         Combination {
             matrix: self,
             values,
@@ -132,32 +140,80 @@ impl<'a> Matrix<'a> {
     }
 }
 
-/// The handler of `matrix`, whose value is `NAME = VALUE VALUE ...`.
+/// The handler of `matrix`, whose value is `NAME = VALUE ...` or `(NAME, ...) = (VALUE, ...) ...`.
 pub(crate) fn add_axis<'a>(matrix: &mut Matrix<'a>, cursor: &mut Cursor<'a>) -> Parsed<()> {
-    let name = cursor.identifier("a name").map_err(with_usage)?;
-    let span = cursor.span_of(name);
+    let start = *cursor;
+    let is_tied = cursor.symbol("(");
+    let mut names = vec![cursor.identifier("a name").map_err(with_usage)?];
+    while is_tied && !cursor.symbol(")") {
+        cursor.symbol(",");
+        names.push(cursor.identifier("a name or `)`").map_err(with_usage)?);
+    }
+    let span = cursor.span_since(&start);
     cursor.expect("=").map_err(with_usage)?;
-    let mut values = Vec::new();
+    let mut rows = Vec::new();
     let mut seen = HashSet::new();
-    while values.is_empty() || !cursor.is_done() {
-        let value = axis_value(cursor)?;
-        if values.len() == MAX_RESULTS {
+    while rows.is_empty() || !cursor.is_done() {
+        let start = *cursor;
+        let row = match is_tied {
+            true => tied_values(cursor, names.len())?,
+            false => vec![axis_value(cursor)?.value],
+        };
+        if rows.len() == MAX_RESULTS {
             return Err(too_many_results(span));
         }
-        if !seen.insert(value.value.clone()) {
-            let message = format!("`{}` is listed twice", value.value);
-            return Err(Diagnostic::new(value.span, message));
+        if !seen.insert(row.clone()) {
+            let message = format!("`{}` is listed twice", row.join(", "));
+            return Err(Diagnostic::new(cursor.span_since(&start), message));
         }
-        values.push(value.value);
+        rows.push(row);
         cursor.symbol(",");
     }
-    if matrix.by_name.contains_key(name) {
-        let message = format!("matrix name `{name}` is declared twice");
-        return Err(Diagnostic::new(span, message));
+    let mut own = HashSet::new();
+    for &name in &names {
+        if matrix.by_name.contains_key(name) || !own.insert(name) {
+            let message = format!("matrix name `{name}` is declared twice");
+            return Err(Diagnostic::new(cursor.span_of(name), message));
+        }
     }
-    matrix.by_name.insert(name, matrix.axes.len());
-    matrix.axes.push(Axis { name, span, values });
+    let first = matrix.by_name.len();
+    matrix.by_name.extend(names.iter().copied().zip(first..));
+    matrix.axes.push(Axis { names, span, rows });
     Ok(())
+}
+
+/// Reads `count` values between parentheses, with commas between them.
+fn tied_values(cursor: &mut Cursor, count: usize) -> Parsed<Vec<String>> {
+    let start = *cursor;
+    cursor.expect("(").map_err(with_usage)?;
+    let mut values = vec![tied_value(cursor)?];
+    while cursor.symbol(",") {
+        values.push(tied_value(cursor)?);
+    }
+    cursor.expect(")")?;
+    if values.len() != count {
+        let message = format!("there are {count} names, but this has {}", values.len());
+        let help = "put a comma between the values; a value may be empty, as in `(a, )`";
+        return Err(Diagnostic::new(cursor.span_since(&start), message).help(help));
+    }
+    Ok(values)
+}
+
+/// Reads text between quotes, or all up to a comma or a `)` that is not within parentheses.
+fn tied_value(cursor: &mut Cursor) -> Parsed<String> {
+    if cursor.rest().starts_with(['"', '\'']) {
+        return Ok(cursor.path()?.value);
+    }
+    let (rest, mut depth) = (cursor.rest(), 0);
+    let ends_value = |c: char| {
+        let is_end = depth == 0 && matches!(c, ',' | ')');
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        is_end
+    };
+    let length = rest.find(ends_value).unwrap_or(rest.len());
+    cursor.advance(length);
+    let words: Vec<_> = rest[..length].split_whitespace().collect();
+    Ok(words.join(" "))
 }
 
 /// Reads one word, or any text between quotes.
@@ -172,7 +228,7 @@ fn axis_value(cursor: &mut Cursor) -> Parsed<Spanned<String>> {
 }
 
 fn with_usage(mistake: Diagnostic) -> Diagnostic {
-    mistake.help("write `matrix: NAME = VALUE VALUE ...`")
+    mistake.help("write `matrix: NAME = VALUE VALUE ...`, or `matrix: (A, B) = (1, 2) (3, 4)`")
 }
 
 fn too_many_results(span: Span) -> Diagnostic {
@@ -189,12 +245,12 @@ fn is_matrix(entry: &Entry) -> bool {
 }
 
 impl Combination<'_> {
-    /// Each axis's name with its value.
+    /// Each name with its value.
     pub fn values(&self) -> Vec<MatrixValue> {
         let mut values = Vec::with_capacity(self.values.len());
-        for (axis, &value) in self.matrix.axes.iter().zip(&self.values) {
+        for (name, &value) in self.matrix.names().zip(&self.values) {
             values.push(MatrixValue {
-                name: axis.name.into(),
+                name: name.into(),
                 value: value.into(),
             });
         }
@@ -204,8 +260,8 @@ impl Combination<'_> {
     /// The text that a result's name ends with, such as ` [T=int] [N=4]`.
     pub fn label(&self) -> String {
         let mut label = String::new();
-        for (axis, value) in self.matrix.axes.iter().zip(&self.values) {
-            label += &format!(" [{}={value}]", axis.name);
+        for (name, value) in self.matrix.names().zip(&self.values) {
+            label += &format!(" [{name}={value}]");
         }
         label
     }
@@ -259,7 +315,7 @@ impl Combination<'_> {
             let name = &rest[start + 2..start + length];
             let in_file = cursor.span_of(written);
             let value = match self.matrix.by_name.get(name) {
-                Some(&axis) => self.values[axis],
+                Some(&index) => self.values[index],
                 None if keeps_unknown => written,
                 None => return Err(self.unknown_name(name, in_file)),
             };
@@ -278,6 +334,6 @@ impl Combination<'_> {
         let help = format!("declare it in [config], as in `matrix: {name} = 1 2`");
         Diagnostic::new(span, format!("unknown matrix name `{name}`"))
             .help(help)
-            .suggest(name, self.matrix.axes.iter().map(|axis| axis.name))
+            .suggest(name, self.matrix.names())
     }
 }

@@ -9,6 +9,8 @@ pub(crate) enum SectionKind {
     Config,
     Test,
     Launch,
+    Loop,
+    End,
     Struct,
     ProgramSource,
     ProgramBinary,
@@ -16,6 +18,23 @@ pub(crate) enum SectionKind {
 }
 
 impl SectionKind {
+    /// Whether it belongs to the `[test]` above it.
+    pub fn is_part_of_case(self) -> bool {
+        matches!(
+            self,
+            SectionKind::Launch | SectionKind::Loop | SectionKind::End
+        )
+    }
+
+    /// Whether such a line shows that a test was meant. `[loop]` and `[end]` occur in other
+    /// comments too.
+    pub fn is_sign_of_test(self) -> bool {
+        !matches!(
+            self,
+            SectionKind::Unknown | SectionKind::Loop | SectionKind::End
+        )
+    }
+
     /// Whether the rest of the file after this section's line is the program.
     pub fn is_program(self) -> bool {
         matches!(
@@ -57,6 +76,10 @@ pub(crate) fn section_line(line: &str) -> Option<SectionLine<'_>> {
         SectionKind::Test
     } else if is("launch", "") {
         SectionKind::Launch
+    } else if is("loop", "") {
+        SectionKind::Loop
+    } else if is("end", "") {
+        SectionKind::End
     } else if is("program", "source") {
         SectionKind::ProgramSource
     } else if is("program", "binary") {

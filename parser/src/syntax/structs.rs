@@ -6,11 +6,12 @@
 use super::cursor::{Cursor, Parsed, identifier};
 use super::expr;
 use super::keys::{Handler, KeyChecker};
+use super::late::LateFacts;
 use super::lines::{Entry, Section};
 use super::section_line::SectionKind;
-use crate::diagnostics::{Collector, Diagnostic, Span};
+use crate::diagnostics::{Collector, Diagnostic, Span, Spanned};
 use crate::model::{MAX_DEPTH, MAX_STRUCT_COMPONENTS, Scalar, StructType, Type};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
 /// Words that start another kind of argument, and so cannot name a type.
@@ -32,14 +33,24 @@ pub(crate) struct Types<'a> {
     names: Vec<&'a str>,
     declared: HashMap<&'a str, &'a Section<'a>>,
     laid_out: HashMap<&'a str, Type>,
+    from_source: BTreeMap<String, Type>,
     /// The structs that are being laid out, the outermost first.
     in_progress: Vec<&'a str>,
 }
 
 impl<'a> Types<'a> {
-    /// Lays out every struct that `sections` declare.
-    pub fn new(sections: &'a [Section<'a>], collector: &mut Collector) -> Self {
+    /// Lays out every struct that `sections` declare. Those in `from_source` are provisional unless
+    /// there are `facts`.
+    pub fn new(
+        sections: &'a [Section<'a>],
+        from_source: &[Spanned<String>],
+        facts: Option<&dyn LateFacts>,
+        collector: &mut Collector,
+    ) -> Self {
         let mut types = Types::default();
+        for name in from_source {
+            collector.keep(types.take_from_source(name, facts));
+        }
         for section in sections {
             if section.kind == SectionKind::Struct {
                 collector.keep(types.declare(section));
@@ -52,22 +63,57 @@ impl<'a> Types<'a> {
         types
     }
 
+    /// The built-in type or the struct that has this name.
+    pub fn named(&self, name: &str) -> Option<Type> {
+        let declared = || self.laid_out.get(name).or(self.from_source.get(name));
+        Type::built_in(name).or_else(|| declared().cloned())
+    }
+
     /// Reads the name of a built-in type or of a struct.
     pub fn read(&self, cursor: &mut Cursor) -> Parsed<Type> {
         let name = cursor.identifier("a type")?;
-        if let Some(ty) = Type::built_in(name) {
+        if let Some(ty) = self.named(name) {
             return Ok(ty);
-        }
-        if let Some(ty) = self.laid_out.get(name) {
-            return Ok(ty.clone());
         }
         let known = BUILT_IN_NAMES
             .iter()
             .map(String::as_str)
             .chain(ARGUMENT_KINDS)
-            .chain(self.names.iter().copied());
+            .chain(self.names.iter().copied())
+            .chain(self.from_source.keys().map(String::as_str));
         let message = format!("unknown type or struct `{name}`");
-        Err(Diagnostic::new(cursor.span_of(name), message).suggest(name, known))
+        let help = format!("if it is a type of the source, write `structs: {name}` in [config]");
+        let mistake = Diagnostic::new(cursor.span_of(name), message).help(help);
+        Err(mistake.suggest(name, known))
+    }
+
+    fn take_from_source(
+        &mut self,
+        name: &Spanned<String>,
+        facts: Option<&dyn LateFacts>,
+    ) -> Parsed<()> {
+        let Spanned { value: name, span } = name;
+        self.check_is_free(name, *span)?;
+        let ty = match facts {
+            Some(facts) => facts.source_type(name),
+            None => Some(Type::provisional(name)),
+        };
+        let unknown = || Diagnostic::new(*span, format!("the source has no type `{name}`"));
+        self.from_source
+            .insert(name.clone(), ty.ok_or_else(unknown)?);
+        Ok(())
+    }
+
+    fn check_is_free(&self, name: &str, span: Span) -> Parsed<()> {
+        let is_built_in = Type::built_in(name).is_some();
+        let message = if is_built_in || ARGUMENT_KINDS.contains(&&*name.to_lowercase()) {
+            format!("`{name}` already has a meaning, so it cannot name a struct")
+        } else if self.declared.contains_key(name) || self.from_source.contains_key(name) {
+            format!("struct `{name}` is declared twice")
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::new(span, message))
     }
 
     fn declare(&mut self, section: &'a Section<'a>) -> Parsed<()> {
@@ -76,14 +122,8 @@ impl<'a> Types<'a> {
             let message = "a struct needs a name, as in `[struct particle]`";
             return Err(Diagnostic::new(section.span, message));
         }
-        if Type::built_in(name).is_some() || ARGUMENT_KINDS.contains(&&*name.to_lowercase()) {
-            let message = format!("`{name}` already has a meaning, so it cannot name a struct");
-            return Err(Diagnostic::new(section.span, message));
-        }
-        if self.declared.insert(name, section).is_some() {
-            let message = format!("struct `{name}` is declared twice");
-            return Err(Diagnostic::new(section.span, message));
-        }
+        self.check_is_free(name, section.span)?;
+        self.declared.insert(name, section);
         self.names.push(name);
         Ok(())
     }

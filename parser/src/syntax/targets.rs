@@ -6,7 +6,8 @@
 use super::argument::Buffers;
 use super::patterns::Patterns;
 use crate::diagnostics::Spanned;
-use crate::model::{Argument, CaseSettings, Config, WorkSpec};
+use crate::model::{Argument, CaseSettings, Config, Definitions, Expr, WorkSpec};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// What the keys for a whole file have set.
@@ -57,6 +58,19 @@ impl CaseKeys {
 pub(crate) struct LaunchKeys {
     pub kernel: Option<Arc<Spanned<String>>>,
     pub work: WorkSpec,
+    pub other_args: Option<Arc<Argument>>,
+    pub build_options: Vec<Arc<str>>,
+    pub definitions: Definitions,
+    /// The `let` keys of the section that is being read.
+    pub own_definitions: BTreeMap<String, Expr>,
+}
+
+impl LaunchKeys {
+    /// Call this once the section's last key has been read.
+    pub fn finish(&mut self) {
+        let own = std::mem::take(&mut self.own_definitions);
+        self.definitions.add_level(own);
+    }
 }
 
 /// The arguments that one section has given.

@@ -4,9 +4,10 @@
 //! that shows that the rest is no list at all, where reading on would only add false mistakes.
 
 use super::cursor::{Cursor, Parsed, identifier};
-use super::{data, expr, literal};
-use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
-use crate::model::{Computed, Direction, Scalar, Type, Values};
+use super::data::{self, DataReader};
+use super::{expr, initializer, literal};
+use crate::diagnostics::{Diagnostic, Span, WarningKind};
+use crate::model::{Computed, Direction, Expr, Scalar, Type, Values};
 use nom::bytes::complete::take_till1;
 
 /// One list reports at most this many warnings, and goes on after at most this many mistakes.
@@ -20,23 +21,37 @@ struct Brace {
 }
 
 /// One list while it is read.
-pub(crate) struct ListReader<'a> {
-    ty: &'a Type,
+pub(crate) struct ListReader<'a, 'd> {
+    pub(super) ty: &'a Type,
     is_expected: bool,
     keeps_unrounded: bool,
-    collector: &'a mut Collector,
+    pub(super) data: &'a mut DataReader<'d>,
     open_braces: Vec<Brace>,
     mistake_count: usize,
     warning_count: usize,
 }
 
-impl<'a> ListReader<'a> {
-    pub fn new(ty: &'a Type, direction: Direction, collector: &'a mut Collector) -> Self {
+/// One value as it was written.
+#[derive(Clone)]
+pub(super) struct Item {
+    pub value: ItemValue,
+    pub span: Span,
+}
+
+#[derive(Clone)]
+pub(super) enum ItemValue {
+    Literal { bits: u64, unrounded: f64 },
+    Wildcard,
+    Computed(Box<Expr>),
+}
+
+impl<'a, 'd> ListReader<'a, 'd> {
+    pub fn new(ty: &'a Type, direction: Direction, data: &'a mut DataReader<'d>) -> Self {
         ListReader {
             ty,
             is_expected: direction == Direction::Out,
             keeps_unrounded: false,
-            collector,
+            data,
             open_braces: Vec::new(),
             mistake_count: 0,
             warning_count: 0,
@@ -56,6 +71,11 @@ impl<'a> ListReader<'a> {
             let index = values.bits.len();
             match next {
                 b',' => cursor.advance(1),
+                b'{' if initializer::is_next(cursor) => {
+                    for item in initializer::read(&mut self, cursor, index)? {
+                        self.push(values, item);
+                    }
+                }
                 b'{' => {
                     cursor.advance(1);
                     let span = cursor.span_since(&start);
@@ -65,28 +85,12 @@ impl<'a> ListReader<'a> {
                     cursor.advance(1);
                     self.close_brace(cursor.span_since(&start), index)?;
                 }
-                b'(' => {
-                    let expr = expr::number_or_parentheses(cursor, "a value")?;
-                    values.computed.push(Computed { index, expr });
-                    self.push(values, 0, cursor.span_since(&start));
-                }
                 // Most values are numbers, and those need not be compared with the keywords.
                 b'a'..=b'z' | b'A'..=b'Z' if data::at_modifier(cursor) => break,
                 _ => {
-                    let Some(word) = cursor.read(take_till1(ends_value)) else {
-                        break;
-                    };
-                    let span = cursor.span_since(&start);
-                    if word == "_" {
-                        self.push_wildcard(values, span)?;
-                    } else {
-                        let scalar = self.ty.component(index % self.ty.component_count()).scalar;
-                        let bits = self.number(&start, word, span, scalar)?;
-                        self.push(values, bits, span);
-                        if self.keeps_unrounded {
-                            values.unrounded[index] = nearest_double(word, scalar, bits);
-                        }
-                    }
+                    let scalar = self.ty.component(index % self.ty.component_count()).scalar;
+                    let item = self.item(cursor, scalar)?;
+                    self.push(values, item);
                 }
             }
         }
@@ -96,24 +100,53 @@ impl<'a> ListReader<'a> {
         }
     }
 
-    fn push(&self, values: &mut Values, bits: u64, span: Span) {
-        values.bits.push(bits);
-        if self.is_expected {
-            values.spans.push(span);
+    /// Reads one value of the type `scalar`: a number, `_`, or an expression in parentheses.
+    pub(super) fn item(&mut self, cursor: &mut Cursor, scalar: Scalar) -> Parsed<Item> {
+        let start = *cursor;
+        if cursor.rest().starts_with('(') {
+            let expr = expr::number_or_parentheses(cursor, "a value")?;
+            let (value, span) = (ItemValue::Computed(expr.into()), cursor.span_since(&start));
+            return Ok(Item { value, span });
         }
-        if self.keeps_unrounded {
-            values.unrounded.push(0.0);
-        }
-    }
-
-    fn push_wildcard(&self, values: &mut Values, span: Span) -> Parsed<()> {
-        if !self.is_expected {
+        let word = cursor.read(take_till1(ends_value));
+        let word = word.ok_or_else(|| start.expected("a value"))?;
+        let span = cursor.span_since(&start);
+        let value = if word != "_" {
+            let bits = self.number(&start, word, span, scalar)?;
+            let unrounded = match self.keeps_unrounded {
+                true => nearest_double(word, scalar, bits),
+                false => 0.0,
+            };
+            ItemValue::Literal { bits, unrounded }
+        } else if self.is_expected {
+            ItemValue::Wildcard
+        } else {
             let message = "`_` may stand only among expected values";
             return Err(Diagnostic::new(span, message));
+        };
+        Ok(Item { value, span })
+    }
+
+    fn push(&self, values: &mut Values, item: Item) {
+        let index = values.bits.len();
+        let (bits, unrounded) = match item.value {
+            ItemValue::Literal { bits, unrounded } => (bits, unrounded),
+            ItemValue::Wildcard => {
+                values.wildcards.push(index as u32);
+                (0, 0.0)
+            }
+            ItemValue::Computed(expr) => {
+                values.computed.push(Computed { index, expr: *expr });
+                (0, 0.0)
+            }
+        };
+        values.bits.push(bits);
+        if self.is_expected {
+            values.spans.push(item.span);
         }
-        values.wildcards.push(values.bits.len() as u32);
-        self.push(values, 0, span);
-        Ok(())
+        if self.keeps_unrounded {
+            values.unrounded.push(unrounded);
+        }
     }
 
     /// The bits of `word`, which starts at `start`. A bad number that the list survives gives zero.
@@ -133,7 +166,8 @@ impl<'a> ListReader<'a> {
             let name = scalar.name();
             let result = scalar.format(literal.bits);
             let message = format!("{word} does not fit in {name}, and becomes {result}");
-            self.collector
+            self.data
+                .collector
                 .warn_of(WarningKind::LiteralTooWide, Diagnostic::new(span, message));
         }
         Ok(literal.bits)
@@ -154,7 +188,7 @@ impl<'a> ListReader<'a> {
             return Err(mistake.suggest(word, keywords));
         }
         self.mistake_count += 1;
-        self.collector.error(mistake);
+        self.data.collector.error(mistake);
         Ok(())
     }
 

@@ -129,6 +129,12 @@ impl Preprocessor<'_> {
             self.define_from_option(option)?;
         }
         self.enter(tokenize(self.program.source, 0).into(), PathBuf::new());
+        // The file that is entered last is read first.
+        for file in self.program.preceding.iter().rev() {
+            let tokens = tokenize(&file.text, self.files.len() as u32);
+            self.files.push(file.clone());
+            self.enter(tokens.into(), PathBuf::new());
+        }
         let mut tokens = Vec::new();
         while let Some(token) = self.next_expanded()? {
             tokens.push(token);

@@ -18,6 +18,7 @@ fn run(source: &str, options: &str) -> Result<Preprocessed, Obstacle> {
         Some(SourceFile::new(*name, *text))
     };
     let program = Program {
+        preceding: &[],
         name: "a.cl",
         source,
         options,

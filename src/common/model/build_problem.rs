@@ -11,6 +11,8 @@ pub enum BuildProblem {
     /// The driver failed before its compiler could judge the program.
     DriverFailed(DriverFailure),
     Rejected(DriverFailure),
+    /// It failed because this `#include` finds the test itself.
+    IncludesItself(String),
     /// It built under `expect_build_fail`.
     Accepted,
     /// It failed under `expect_build_fail`, but for want of the included file with this name.

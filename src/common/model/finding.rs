@@ -5,8 +5,8 @@
 
 use super::protocol::Phase;
 use super::{
-    Broken, BuildProblem, NotSanitized, Parameter, PendingOutput, Range, SanitizerFault, Shape,
-    SimulatorReport, Unsteady, WrongValues,
+    Broken, BuildProblem, NotSanitized, Overwritten, Parameter, PendingOutput, Range,
+    SanitizerFault, Shape, SimulatorReport, UnmetCondition, Unsteady, WrongValues,
 };
 use kernlit_parser::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
@@ -45,6 +45,19 @@ pub enum Finding {
     ConstInputChanged(Box<InputChange>),
     Unsteady(Box<Unsteady>),
     WrongValues(Box<WrongValues>),
+    /// A kernel wrote where a formula says `unwritten`.
+    Overwritten(Box<Overwritten>),
+    CheckFailed(Box<UnmetCondition>),
+    /// A loop's `until` was still not met after this many iterations.
+    LoopUnfinished {
+        iterations: u64,
+        until: Box<UnmetCondition>,
+    },
+    /// It follows a finding that ended the loop at this place early.
+    InIteration {
+        span: Span,
+        iteration: u64,
+    },
     /// It follows wrong values that unset local memory could explain, if the fill cannot show that.
     LocalMemoryInDoubt,
     /// An output's expectation is still `?`.

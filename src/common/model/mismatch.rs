@@ -22,6 +22,8 @@ pub struct WrongValues {
     /// What found no partner, if the order does not matter.
     pub leftovers: Option<Leftovers>,
     pub tolerances: Vec<Tolerance>,
+    /// The squared error over the squared values, if that is more than the test allows.
+    pub nmse: Option<f64>,
     pub flushing: Flushing,
     pub map: MismatchMap,
     /// How to read the pictures in `map`, if it has any.
@@ -90,4 +92,14 @@ pub struct PendingOutput {
     pub first: Vec<String>,
     pub length: usize,
     pub has_unwritten: bool,
+}
+
+/// The components of one `arg_out` that were to stay unwritten, and did not.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Overwritten {
+    pub span: Span,
+    pub parameter: Parameter,
+    pub count: usize,
+    /// The first few, each as its place and the value that it has now.
+    pub first: Vec<(String, String)>,
 }

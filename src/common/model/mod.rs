@@ -3,6 +3,7 @@
 //! Nothing here touches a device or starts a process.
 
 mod build_problem;
+mod condition;
 mod device;
 mod fill;
 mod finding;
@@ -21,13 +22,14 @@ mod warning;
 pub mod workload;
 
 pub use build_problem::BuildProblem;
+pub use condition::{ConditionFault, SeenValue, UnmetCondition};
 pub use device::{Address, DeviceFacts, DeviceKind, ImageLimits, Inventory};
 pub use fill::{Fill, StrayRead, Unsteady, UnsteadyCause};
 pub use finding::{
     DriverCall, DriverFailure, Finding, GuardDamage, InputChange, LineShortfall, Operation,
     Overrun, RefusalCause, SkipReason, WorkerFailure,
 };
-pub use mismatch::{Distance, Leftovers, PendingOutput, WrongValue, WrongValues};
+pub use mismatch::{Distance, Leftovers, Overwritten, PendingOutput, WrongValue, WrongValues};
 pub use mismatch::{Flushing, Measure};
 pub use outcome::{CaseTimes, Health, Outcome};
 pub use point::{

@@ -19,13 +19,15 @@ pub struct Point {
     pub rounds: Rounds,
 }
 
-/// Which of a file's programs is meant.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// Which of a file's programs is meant. It is several if a case's launches differ in their options.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ProgramChoice {
     /// Which combination of the matrix values, from 0.
     pub variant: usize,
     /// Whether it is built as a later language version, for non-uniform groups or for a feature.
     pub later_language: bool,
+    /// The index of the first case whose launches add the same build options, unless they add none.
+    pub options_of_case: Option<usize>,
 }
 
 /// Why a case is run.

@@ -199,8 +199,8 @@ impl fmt::Display for Parameter {
 pub enum TypeFacts {
     /// A typedef of the built-in type with this name, which may be a sampler, a queue or an image.
     Alias(String),
-    /// Anything else, of which only the size is known.
-    Opaque { bytes: u64 },
+    /// Anything else, of which only the size and the alignment are known.
+    Opaque { bytes: u64, align: u64 },
 }
 
 /// All kernels of a program, from which `kernlit new` writes a test.

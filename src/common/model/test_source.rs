@@ -3,6 +3,7 @@
 //! A worker parses the bytes that the parent read, so both see the same test even if the file
 //! changes during the run.
 
+use crate::common::build_options::joined;
 use kernlit_parser::{FileKind, Source, TestFile};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -19,6 +20,8 @@ pub struct TestSource {
     pub bytes: Vec<u8>,
     /// The program, for a header that names none.
     pub program: Option<OsString>,
+    /// The run's build options, which go before those of each variant that is built from source.
+    pub run_options: String,
 }
 
 /// A test file as text, and what it says.
@@ -68,7 +71,14 @@ impl TestSource {
     pub fn parse(&self) -> Result<Parsed, Broken> {
         let source = Source::decode(&self.bytes).map_err(Broken::new)?;
         match kernlit_parser::parse(&source, self.kind) {
-            Ok(file) => Ok(Parsed { source, file }),
+            Ok(mut file) => {
+                for config in file.variants.iter_mut().map(|it| &mut it.config) {
+                    if config.program.is_source() {
+                        config.build_options = joined(&self.run_options, &config.build_options);
+                    }
+                }
+                Ok(Parsed { source, file })
+            }
             Err(mistakes) => {
                 let first = mistakes
                     .listed

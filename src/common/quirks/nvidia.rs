@@ -9,7 +9,7 @@
 
 use crate::common::digest::Digest;
 use crate::common::model::DeviceFacts;
-use kernlit_parser::Config;
+use kernlit_parser::Variant;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -58,8 +58,11 @@ pub enum WarningMode {
 }
 
 impl WarningMode {
-    pub fn of(config: &Config) -> Self {
-        if config.makes_warnings_errors() {
+    pub fn of(variant: &Variant) -> Self {
+        let config = &variant.config;
+        let launches = variant.cases.iter().flat_map(|case| &case.launches);
+        let mut added = launches.flat_map(|launch| &launch.build_options);
+        if config.makes_warnings_errors() || added.any(|it| it.contains("-Werror")) {
             WarningMode::Errors
         } else if config.expect_build_log.is_some() {
             WarningMode::Matched

@@ -25,7 +25,7 @@ pub fn write(
         text += &format!("\n[config]\nbuild_options: {build_options}\n");
     }
     for (name, facts) in &description.types {
-        if let TypeFacts::Opaque { bytes } = facts {
+        if let TypeFacts::Opaque { bytes, .. } = facts {
             text += &struct_section(name, *bytes);
         }
     }

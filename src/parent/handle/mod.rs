@@ -281,6 +281,7 @@ mod tests {
             kind: kernlit_parser::FileKind::Source,
             bytes: vec![b' '; 16 << 20],
             program: None,
+            run_options: String::new(),
         };
         let request = Request::Build {
             test: Some(test.into()),

@@ -9,6 +9,7 @@ use crate::parent::handle::StopFlag;
 use crate::parent::suite::{CaseOutline, Job};
 use crate::parent::verdict::{Observation, TestText};
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -27,8 +28,7 @@ pub struct ActiveJob<'a> {
     claimed: AtomicUsize,
     started: Instant,
     built: OnceLock<Instant>,
-    /// For the programs in the usual and in a later language version.
-    failed_builds: [OnceLock<Observation>; 2],
+    failed_builds: Mutex<HashMap<ProgramChoice, Observation>>,
 }
 
 impl<'a> ActiveJob<'a> {
@@ -52,10 +52,15 @@ impl<'a> ActiveJob<'a> {
         self.built.get_or_init(Instant::now);
     }
 
-    /// Where a program's failure to build is kept for its other cases. A compiler that hangs then
-    /// costs one timeout, and not one for each case.
-    pub fn failed_build(&self, program: ProgramChoice) -> &OnceLock<Observation> {
-        &self.failed_builds[usize::from(program.later_language)]
+    /// Keeps a program's failure to build for its other cases. A compiler that hangs then costs one
+    /// timeout, and not one for each case.
+    pub fn note_failed_build(&self, program: ProgramChoice, failure: &Observation) {
+        let mut failed = self.failed_builds.lock().unwrap();
+        failed.entry(program).or_insert_with(|| failure.clone());
+    }
+
+    pub fn failed_build(&self, program: ProgramChoice) -> Option<Observation> {
+        self.failed_builds.lock().unwrap().get(&program).cloned()
     }
 
     fn unclaimed(&self) -> usize {

@@ -277,8 +277,7 @@ impl<'a> Supervisor<'a> {
             }
         }
         if first.whole_file {
-            let failed_build = task.active.failed_build(task.program());
-            failed_build.get_or_init(|| (*first).clone());
+            task.active.note_failed_build(task.program(), &first);
         }
         Ok(Answer::Observed(first))
     }

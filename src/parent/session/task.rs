@@ -66,15 +66,14 @@ impl Task<'_, '_> {
 
     pub fn program(&self) -> ProgramChoice {
         let (job, case) = (self.active.job, self.case);
+        let is_later = |options: &String| {
+            let facts = &self.run.device.facts;
+            Language::is_later_for(facts, &job.needs, options, &case.settings, case.non_uniform)
+        };
         ProgramChoice {
             variant: job.variant,
-            later_language: Language::is_later_for(
-                &self.run.device.facts,
-                &job.needs,
-                &job.build_options,
-                &case.settings,
-                case.non_uniform,
-            ),
+            later_language: job.options_for(case).iter().any(is_later),
+            options_of_case: case.added_options.as_ref().map(|it| it.first_case),
         }
     }
 
@@ -96,6 +95,9 @@ impl Task<'_, '_> {
         let mut name = test.trim_start_matches('/').replace("../", "_/");
         if program.variant > 0 {
             name += &format!(".variant-{}", program.variant + 1);
+        }
+        if let Some(case) = program.options_of_case {
+            name += &format!(".case-{}", case + 1);
         }
         if program.later_language {
             name += ".later";
@@ -144,7 +146,10 @@ impl Task<'_, '_> {
             return Some(of_whole_file(reason.into()));
         }
         let check_case = |settings, non_uniform| {
-            model::check_case(facts, &job.needs, &job.build_options, settings, non_uniform)
+            let check = |options: &String| {
+                model::check_case(facts, &job.needs, options, settings, non_uniform)
+            };
+            job.options_for(case).iter().try_for_each(check)
         };
         if let Err(reason) = check_case(&case.settings, case.non_uniform) {
             let by_config_alone = check_case(&job.defaults, None);
@@ -158,10 +163,10 @@ impl Task<'_, '_> {
         {
             return Some(Finding::Skipped(reason).into());
         }
-        let failed_build = self.active.failed_build(self.program()).get()?;
+        let failed_build = self.active.failed_build(self.program())?;
         Some(Observation {
             is_repeat: true,
-            ..failed_build.clone()
+            ..failed_build
         })
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Nothing here grows with the size of a test's data.
 
+use crate::common::build_options;
 use crate::common::model::{Broken, TestSource};
 use crate::common::quirks::nvidia::WarningMode;
 use kernlit_parser::{CaseSettings, DeviceNeeds, NonUniform, WarningKind};
@@ -41,6 +42,8 @@ pub struct CaseOutline {
     /// The strictest that any of its launches asks for.
     pub non_uniform: Option<NonUniform>,
     pub swept: Swept,
+    /// What its launches add to the build options, unless they add nothing.
+    pub added_options: Option<Arc<AddedOptions>>,
     /// The parser's warnings, apart from those that the header or the run accepts.
     pub warnings: Vec<WordedWarning>,
 }
@@ -56,12 +59,32 @@ impl CaseOutline {
             settings: CaseSettings::default(),
             non_uniform: None,
             swept: Swept::None,
+            added_options: None,
             warnings: Vec::new(),
         }
     }
 
     pub fn is_swept(&self) -> bool {
         self.swept != Swept::None
+    }
+}
+
+/// The build options that the launches of some cases add. Those cases share their programs.
+pub struct AddedOptions {
+    /// The index of the first such case in its variant.
+    pub first_case: usize,
+    /// One text for each program.
+    pub texts: Vec<String>,
+}
+
+impl Job {
+    /// The build options of each of the programs that `case` needs.
+    pub fn options_for(&self, case: &CaseOutline) -> Vec<String> {
+        let with = |added: &String| build_options::joined(&self.build_options, added);
+        match &case.added_options {
+            Some(added) => added.texts.iter().map(with).collect(),
+            None => vec![self.build_options.clone()],
+        }
     }
 }
 

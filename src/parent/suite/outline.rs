@@ -4,7 +4,7 @@
 
 use super::dependencies::Mentions;
 use super::discover::{self, Found};
-use super::job::{CaseOutline, Job, Swept, WordedWarning};
+use super::job::{AddedOptions, CaseOutline, Job, Swept, WordedWarning};
 use crate::common::model::{Broken, Goal, Parsed, TestSource};
 use crate::common::quirks::nvidia::WarningMode;
 use crate::common::sys::files;
@@ -14,7 +14,7 @@ use kernlit_parser::{
     Variant,
 };
 use kernlit_reports::{MatrixValue, TestId};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 /// What one file adds to a suite.
@@ -36,6 +36,7 @@ pub fn read(found: Found, settings: &Settings) -> FileOutline {
         path: found.path.into(),
         bytes: Vec::new(),
         program: None,
+        run_options: String::new(),
     };
     match bytes {
         Ok(bytes) => test.bytes = bytes,
@@ -105,7 +106,7 @@ fn of_parsed(test: TestSource, parsed: &Parsed, settings: &Settings) -> FileOutl
             needs: config.device.clone(),
             build_options: config.build_options.clone(),
             is_spirv: matches!(config.program, Program::IlFile(_)),
-            warning_mode: WarningMode::of(config),
+            warning_mode: WarningMode::of(variant),
             defaults: config.defaults.clone(),
             broken: None,
             cases: outliner.cases(variant),
@@ -155,8 +156,22 @@ impl Outliner<'_> {
                 ..CaseOutline::of_whole_file(id, name)
             }];
         }
-        let outline = |case| self.case(case, &id, &variant.warnings);
-        variant.cases.iter().map(outline).collect()
+        let mut outlines = Vec::with_capacity(variant.cases.len());
+        let mut known_options = HashMap::new();
+        for (first_case, case) in variant.cases.iter().enumerate() {
+            let mut outline = self.case(case, &id, &variant.warnings);
+            if case.launches.iter().any(|it| !it.build_options.is_empty()) {
+                let shared = known_options
+                    .entry(case.added_options())
+                    .or_insert_with_key(|texts| {
+                        let texts = Vec::clone(texts);
+                        Arc::new(AddedOptions { first_case, texts })
+                    });
+                outline.added_options = Some(shared.clone());
+            }
+            outlines.push(outline);
+        }
+        outlines
     }
 
     fn case(&self, case: &Case, variant: &TestId, shared_warnings: &[Diagnostic]) -> CaseOutline {
@@ -171,6 +186,7 @@ impl Outliner<'_> {
             settings: case.settings.clone(),
             non_uniform: modes.min_by_key(|mode| *mode != NonUniform::Require),
             swept: self.swept(case),
+            added_options: None,
             warnings,
         }
     }

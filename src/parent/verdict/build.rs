@@ -14,6 +14,13 @@ pub(super) fn words(problem: &BuildProblem, log: &str, text: &TestText) -> Words
             Words::new(format!("the driver failed during the build: {failure}"))
         }
         BuildProblem::Rejected(failure) => rejected(failure, log, text.name()),
+        BuildProblem::IncludesItself(name) => {
+            return Words::new(format!(
+                "the test includes itself: it has the name of its source, and `{name}` is looked for \
+                 in the test's own folder first; rename the test, or name the source by its path in \
+                 `sources`"
+            ));
+        }
         BuildProblem::Accepted => {
             Words::new("the build succeeded, but `expect_build_fail` says that it must fail")
         }

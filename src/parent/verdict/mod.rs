@@ -4,6 +4,7 @@
 //! a list makes of it is left to `config::expectations`.
 
 mod build;
+mod conditions;
 mod inputs;
 mod launch;
 mod sanitizer;
@@ -156,6 +157,10 @@ fn status_of(finding: &Finding) -> Status {
         | Finding::ConstInputChanged(_)
         | Finding::Unsteady(_)
         | Finding::WrongValues(_)
+        | Finding::Overwritten(_)
+        | Finding::CheckFailed(_)
+        | Finding::LoopUnfinished { .. }
+        | Finding::InIteration { .. }
         | Finding::LocalMemoryInDoubt
         | Finding::Pending(_)
         | Finding::UnexpectedMatch(_)
@@ -208,6 +213,14 @@ pub fn words(finding: &Finding, text: &TestText) -> Words {
         }
         Finding::Unsteady(found) => unsteady::words(found).at(found.span, text),
         Finding::WrongValues(wrong) => values::wrong(wrong).at(wrong.span, text),
+        Finding::Overwritten(found) => values::overwritten(found).at(found.span, text),
+        Finding::CheckFailed(unmet) => conditions::failed_check(unmet, text),
+        Finding::LoopUnfinished { iterations, until } => {
+            conditions::unfinished_loop(*iterations, until, text)
+        }
+        Finding::InIteration { span, iteration } => {
+            Words::new(format!("that was in iteration {iteration} of this loop")).at(*span, text)
+        }
         Finding::LocalMemoryInDoubt => Words::new(
             "this driver overwrites a part of local memory by itself, so kernlit cannot tell \
              whether the kernel reads local memory that it did not set; Oclgrind or PoCL can",

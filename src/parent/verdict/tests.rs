@@ -14,6 +14,7 @@ fn judged(observation: &Observation) -> Verdict {
         kind: FileKind::Source,
         bytes: b"one\ntwo\n".into(),
         program: None,
+        run_options: String::new(),
     };
     verdict(observation, &TestText::new(&test))
 }

@@ -4,7 +4,7 @@
 
 use super::Words;
 use crate::common::model::{
-    Distance, Flushing, Leftovers, Measure, PendingOutput, WrongValue, WrongValues,
+    Distance, Flushing, Leftovers, Measure, Overwritten, PendingOutput, WrongValue, WrongValues,
 };
 use kernlit_parser::Tolerance;
 use kernlit_reports::text::counted;
@@ -17,7 +17,17 @@ pub(super) fn wrong(values: &WrongValues) -> Words {
         None => {}
     }
     let first = lines.first().map_or("", String::as_str);
-    let message = format!("{}: {}; {first}", values.parameter, how_many(values));
+    let message = match (values.nmse, &values.worst) {
+        (Some(error), Some(worst)) => {
+            format!(
+                "{}: its nmse is {}; the worst is {}",
+                values.parameter,
+                amount(error),
+                one_value(worst)
+            )
+        }
+        _ => format!("{}: {}; {first}", values.parameter, how_many(values)),
+    };
     if let Some(worst) = &values.worst
         && values.first.len() > 1
         && worst.actual.is_some()
@@ -33,6 +43,21 @@ pub(super) fn wrong(values: &WrongValues) -> Words {
     }
     if values.flushing == Flushing::DeviceHasDenormals {
         lines.push("`ftz` has no effect here, because the device reports denormals".into());
+    }
+    Words::new(message).with_detail(&lines.join("\n"))
+}
+
+pub(super) fn overwritten(found: &Overwritten) -> Words {
+    let line = |(place, value): &(String, String)| format!("{place} is now {value}");
+    let mut lines: Vec<String> = found.first.iter().map(line).collect();
+    let message = format!(
+        "{}: the kernel wrote {} that must stay `unwritten`; {}",
+        found.parameter,
+        counted(found.count, "value"),
+        lines[0]
+    );
+    if found.count > lines.len() {
+        lines.push("...".into());
     }
     Words::new(message).with_detail(&lines.join("\n"))
 }
@@ -119,6 +144,7 @@ fn tolerance(tolerance: &Tolerance) -> String {
         Tolerance::Ulp { bound, .. } => format!("{bound} ulp"),
         Tolerance::SpecUlp(bound) => format!("{bound} spec_ulp"),
         Tolerance::Relative(share) => format!("{share:?} rel"),
+        Tolerance::Nmse(bound) => format!("{bound:?} nmse"),
         Tolerance::Exact => "exact".into(),
     }
 }

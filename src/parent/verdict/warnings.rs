@@ -47,7 +47,7 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
         ),
         Warning::ChecksNothing(span) => at(
             *span,
-            "this case checks nothing: any value matches its `arg_out`",
+            "this case checks nothing: it would pass whatever the kernel wrote",
         ),
         Warning::ZerosWouldPass(span) => at(
             *span,

@@ -5,20 +5,23 @@
 
 mod cause;
 mod given;
+mod loops;
 mod named;
 mod reference;
+mod regions;
 mod rounds;
 mod runs;
 mod sanitized;
 #[cfg(test)]
 mod tests;
 
-use super::program::{BuiltProgram, Instances, InstrumentedProgram, LoadedTest};
+use super::program::{LoadedTest, ReadyProgram};
 use super::trial::check::Blessing;
-use super::trial::resolve::{self, CaseContext, CasePlan};
+use super::trial::resolve::{self, CaseContext, CasePlan, ProgramFacts};
+use super::trial::run::OpenDevice;
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
-    CaseTimes, Change, Finding, Goal, NotSanitized, Outcome, Point, Proposal, SweptSize, Warning,
+    CaseTimes, Change, Finding, Goal, Outcome, Point, Proposal, SweptSize, Warning,
 };
 use crate::common::quirks::intel;
 use kernlit_parser::{Case, Direction};
@@ -29,30 +32,33 @@ use std::time::Instant;
 /// One case at one point.
 pub struct CaseRunner<'a> {
     pub test: &'a LoadedTest,
-    pub program: &'a BuiltProgram,
-    pub instances: &'a Instances,
-    /// `None` unless the sanitizer is on.
-    pub instrumented: Option<&'a Result<InstrumentedProgram, NotSanitized>>,
+    pub device: &'a OpenDevice,
+    /// The program of each launch.
+    pub programs: Vec<&'a ReadyProgram>,
     pub case: &'a Case,
     pub point: &'a Point,
     pub announce: &'a dyn Fn(Phase),
 }
 
 impl<'a> CaseRunner<'a> {
-    fn context(&self, goal: Goal) -> CaseContext<'a> {
+    fn program_facts(&self) -> Vec<&'a dyn ProgramFacts> {
+        self.programs.iter().map(|it| &it.built as _).collect()
+    }
+
+    fn context<'c>(&'c self, goal: Goal, programs: &'c [&dyn ProgramFacts]) -> CaseContext<'c> {
         CaseContext {
             case: self.case,
             point: self.point,
             goal,
-            device: &self.program.device.facts,
-            program: self.program,
+            device: &self.device.facts,
+            programs,
             folder: self.test.source.folder(),
         }
     }
 
     /// The local sizes of the case's sweep.
     pub fn sweep_sizes(&self) -> Result<Vec<SweptSize>, Finding> {
-        resolve::sweep_sizes(self.context(Goal::Check))
+        resolve::sweep_sizes(self.context(Goal::Check, &self.program_facts()))
     }
 
     pub fn run(&self, goal: Goal) -> Outcome {
@@ -73,13 +79,15 @@ impl<'a> CaseRunner<'a> {
 
     /// The error is a finding that ends the case before all of its outputs are compared.
     fn run_rounds(&self, goal: Goal, times: &mut CaseTimes) -> Result<Outcome, Finding> {
-        let context = self.context(goal);
+        let programs = self.program_facts();
+        let context = self.context(goal, &programs);
         let plan = CasePlan::new(context)?;
         if goal == Goal::FindSkips {
             return Err(Finding::NotLaunched);
         }
         let blessing = Blessing {
             folder: context.folder,
+            case: self.case.span,
         };
         let is_blessed = goal == Goal::Bless && !self.case.settings.expect_test_fail;
         let blessing = is_blessed.then_some(&blessing);
@@ -91,19 +99,27 @@ impl<'a> CaseRunner<'a> {
         }
         let mut runs = DeviceRuns::new(self, context, &plan, blessing, times);
         let count = self.point.rounds.count();
-        let mut outcome = if is_blessed {
-            rounds::bless(&mut runs, self.case, count)?
+        let ran = if is_blessed {
+            rounds::bless(&mut runs, self.case, count)
         } else {
-            rounds::check(&mut runs, self.case, count)?
+            rounds::check(&mut runs, self.case, count)
         };
-        if let Some(Finding::WrongValues(_)) = outcome.findings.first()
+        let mut outcome = match ran {
+            Ok(outcome) => outcome,
+            Err(skip @ Finding::Skipped(_)) => return Err(skip),
+            Err(finding) => {
+                let findings = [finding].into_iter().chain(runs.unfinished_loop());
+                return Ok(self.stopped_by(findings.collect(), goal));
+            }
+        };
+        if let Some(Finding::WrongValues(_) | Finding::CheckFailed(_)) = outcome.findings.first()
             && runs.uses_local_memory()
             && intel::loses_local_fill(context.device)
         {
             outcome.findings.push(Finding::LocalMemoryInDoubt);
         }
         if runs.uses_local_memory()
-            && let Some(failure) = self.program.device.local_fill_failure()
+            && let Some(failure) = self.device.local_fill_failure()
         {
             let warning = Warning::NoLocalFill(self.case.span, failure.clone());
             outcome.warnings.push(warning);

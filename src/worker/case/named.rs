@@ -21,6 +21,14 @@ pub struct NamedBuffers {
     pub blanks: Vec<Option<(Layout, Fill)>>,
 }
 
+impl NamedBuffers {
+    /// Lets the two buffers with these indices change places.
+    pub fn swap(&mut self, [first, second]: [usize; 2]) {
+        self.memories.swap(first, second);
+        self.blanks.swap(first, second);
+    }
+}
+
 /// What the runs so far have seen of the named buffers before one launch.
 #[derive(Default)]
 pub struct NamedHistory {

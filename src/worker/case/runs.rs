@@ -5,21 +5,23 @@
 
 use super::given::GivenOutputs;
 use super::named::{NamedBuffers, NamedHistory};
+use super::regions::Regions;
 use super::rounds::Runs;
 use super::{CaseRunner, reference};
 use crate::common::model::protocol::Phase;
-use crate::common::model::{CaseTimes, Fill, Finding, Guards, Operation, StrayRead};
+use crate::common::model::{CaseTimes, Fill, Finding, Operation, StrayRead};
 use crate::common::sys;
 use crate::worker::program::{Instance, InstrumentedProgram};
 use crate::worker::trial::check::{self, Blessing, ExpectedDigest, OutputCheck, RunChecks};
 use crate::worker::trial::fills::{Fills, Holder, Region};
 use crate::worker::trial::resolve::{self, CaseContext, CasePlan};
-use crate::worker::trial::run::{self, Allocator, Launched, Memory, RunKind, Target, Watch};
-use crate::worker::trial::types::{Observed, Trial, Value};
+use crate::worker::trial::run::{self, Allocator, Launched, Memory, RunKind, Seen, Target, Watch};
+use crate::worker::trial::types::{Observed, Trial, Turn, Value};
 use crate::worker::values::compare::Unwritten;
-use kernlit_parser::{Data, Direction};
-use std::cell::Cell;
-use std::collections::HashSet;
+use kernlit_parser::{Checks, Data, Direction, Span};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -32,16 +34,14 @@ const MAX_ROUNDS_AT_ONCE: u32 = 4;
 
 /// All that the runs of one case share.
 pub struct DeviceRuns<'r, 'a> {
-    runner: &'r CaseRunner<'a>,
+    pub(super) runner: &'r CaseRunner<'a>,
     context: CaseContext<'a>,
-    plan: &'r CasePlan<'a>,
+    pub(super) plan: &'r CasePlan<'a>,
     blessing: Option<&'r Blessing<'a>>,
     times: &'r mut CaseTimes,
     /// One for each launch.
     launches: Vec<LaunchHistory<'a>>,
-    /// In the order in which they were met.
-    regions: Vec<(Region, StrayRead)>,
-    known_regions: HashSet<Region>,
+    regions: Regions,
     /// A reference gets an instance of its own, so that it leaves nothing for the tested kernel.
     /// If the program has variables, that instance must first see the launches that came before.
     must_replay: bool,
@@ -49,27 +49,53 @@ pub struct DeviceRuns<'r, 'a> {
     kind: RunKind,
     /// Later rounds of the only launch, which ran together with the first.
     ahead: Vec<(Fills, Launched)>,
-    /// What runs in place of the plain program, if anything does.
-    instrumented: Option<(&'a InstrumentedProgram, &'r Watch<'r>)>,
+    /// What runs in place of the plain programs, if anything does.
+    instrumented: Option<&'r InstrumentedRun<'r, 'a>>,
+    /// The place and the iteration of the loop that is under way.
+    pub(super) in_loop: Option<(Span, u64)>,
+}
+
+/// One run of a case's instrumented programs.
+pub struct InstrumentedRun<'r, 'a> {
+    /// That of each launch.
+    pub programs: &'r [&'a InstrumentedProgram],
+    /// The checks whose faults the case accepts.
+    pub allowed: Checks,
+    pub seen: RefCell<Seen>,
 }
 
 /// What is remembered of one launch from run to run.
 #[derive(Default)]
 struct LaunchHistory<'a> {
-    /// Its trial, if that is the same in every run.
-    trial: Option<Trial<'a>>,
-    /// For each output, what no run has written.
+    /// Its trials for a turn that is not checked and for one that is, if they are always the same.
+    trials: [Option<Trial<'a>>; 2],
+    /// For each output and each final, what no run has written.
     unwritten: Vec<Unwritten>,
     named: Rc<NamedHistory>,
     has_run: bool,
 }
 
 /// What lasts from one launch of a run to the next.
-struct RunState<'a> {
-    instance: Instance<'a>,
-    named: NamedBuffers,
-    /// The launches so far, if a reference needs them to set the program's variables.
+pub(super) struct RunState<'f, 'a> {
+    fills: &'f Fills,
+    /// That of each program that has been launched, by the program's number.
+    instances: HashMap<usize, Instance<'a>>,
+    pub named: NamedBuffers,
+    /// The launches so far, if a reference needs them to set a program's variables.
     to_replay: Vec<Trial<'a>>,
+    found: RunChecks,
+}
+
+/// A trial that has run, and whose outputs have not been compared yet.
+pub(super) struct Ran<'a> {
+    pub trial: Trial<'a>,
+    pub observed: Observed,
+    turn: Turn,
+    /// Whether the trial can serve for the same turn again.
+    is_kept: bool,
+    /// Whether its expectations may follow what earlier launches left.
+    reads_named: bool,
+    given: Option<GivenOutputs>,
 }
 
 impl Runs for DeviceRuns<'_, '_> {
@@ -93,7 +119,7 @@ impl Runs for DeviceRuns<'_, '_> {
     }
 
     fn regions(&self) -> Vec<(Region, StrayRead)> {
-        self.regions.clone()
+        self.regions.all.clone()
     }
 }
 
@@ -107,7 +133,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
     ) -> Self {
         let launches = context.case.launches.iter();
         let mut expected = context.case.contents(Direction::Out);
-        let must_replay = runner.instances.has_variables
+        let must_replay = runner.programs.iter().any(|it| it.instances.has_variables)
             && expected.any(|contents| matches!(contents.data, Data::Reference(_)));
         DeviceRuns {
             runner,
@@ -116,22 +142,21 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             blessing,
             times,
             launches: launches.map(|_| LaunchHistory::default()).collect(),
-            regions: Vec::new(),
-            known_regions: HashSet::new(),
+            regions: Regions::default(),
             must_replay,
             kind: RunKind::First,
             ahead: Vec::new(),
             instrumented: None,
+            in_loop: None,
         }
     }
 
-    /// One run of the instrumented `program`. What it prints does not count.
+    /// What it prints does not count.
     pub fn run_instrumented(
         mut self,
-        program: &'a InstrumentedProgram,
-        watch: &'r Watch<'r>,
+        run: &'r InstrumentedRun<'r, 'a>,
     ) -> Result<RunChecks, Finding> {
-        self.instrumented = Some((program, watch));
+        self.instrumented = Some(run);
         self.kind = RunKind::LaterRound;
         self.run(&Fills::everywhere(Fill::of_round(0)))
     }
@@ -139,94 +164,122 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
     /// A fault that is accepted may leave wrong values, and the later launches must still be
     /// checked.
     fn may_go_wrong(&self) -> bool {
-        let has_accepted = |(_, watch): (_, &Watch)| watch.seen.borrow().has_accepted_fault;
+        let has_accepted = |run: &InstrumentedRun| run.seen.borrow().has_accepted_fault;
         self.context.case.settings.expect_test_fail || self.instrumented.is_some_and(has_accepted)
     }
 
     fn run_launches(&mut self, fills: &Fills) -> Result<RunChecks, Finding> {
         let case = self.context.case;
         let mut state = RunState {
-            instance: self.new_instance()?,
+            fills,
+            instances: HashMap::new(),
             named: self.make_named_buffers(fills)?,
             to_replay: Vec::new(),
+            found: RunChecks::default(),
         };
-        let mut found = RunChecks::default();
-        for number in 0..case.launches.len() {
-            if number > 0 {
-                (self.runner.announce)(Phase::Preparing);
+        let mut loops = case.loops.iter().peekable();
+        while state.found.launches.len() < case.launches.len() {
+            let next = state.found.launches.len();
+            match loops.next_if(|it| it.launches.start == next) {
+                Some(repeated) => self.run_loop(repeated, &mut state)?,
+                None => {
+                    let ran = self.launch(Turn::only(next), &mut state)?;
+                    self.check(ran, &mut state)?;
+                }
             }
-            self.run_launch(number, fills, &mut state, &mut found)?;
             // Later launches would work on bad data, and a crash there would bury the cause.
-            let outputs = &found.launches[number].outputs;
-            if !self.may_go_wrong() && outputs.iter().any(has_failed) {
+            let mut outputs = state.found.launches[next..]
+                .iter()
+                .flat_map(|it| &it.outputs);
+            if !self.may_go_wrong() && outputs.any(has_failed) {
                 break;
             }
         }
-        Ok(found)
+        Ok(state.found)
     }
 
-    fn run_launch(
+    pub(super) fn launch(
         &mut self,
-        number: usize,
-        fills: &Fills,
-        state: &mut RunState<'a>,
-        found: &mut RunChecks,
-    ) -> Result<(), Finding> {
-        let device = &self.runner.program.device;
-        let reads_named = Cell::new(false);
+        turn: Turn,
+        state: &mut RunState<'_, 'a>,
+    ) -> Result<Ran<'a>, Finding> {
+        let number = turn.launch;
+        if number > 0 || turn.iteration > 0 {
+            (self.runner.announce)(Phase::Preparing);
+        }
+        let program = self.runner.programs[number].number;
+        if let Entry::Vacant(place) = state.instances.entry(program) {
+            place.insert(self.new_instance(number)?);
+        }
+        let (context, reads_named) = (&self.runner.device.context, Cell::new(false));
         let seen = self.launches[number].named.clone();
         let read = |buffer: usize| {
             reads_named.set(true);
-            seen.read(&state.named, buffer, &device.context)
+            seen.read(&state.named, buffer, context)
         };
-        let mut trial = match self.launches[number].trial.take() {
+        let mut trial = match self.launches[number].trials[usize::from(turn.is_checked)].take() {
             Some(kept) => kept,
-            None => self.resolve(number, &read, &state.to_replay)?,
+            None => self.resolve(turn, &read, &state.to_replay)?,
         };
-        let mut is_kept = !reads_named.get();
-        if reads_named.get() {
-            found.expected.extend(digests_of_expected(&trial));
-        }
+        let reads_named = reads_named.get();
         if self.must_replay {
             state.to_replay.push(resolve::on_copies(&trial, &read)?);
         }
         if !std::mem::replace(&mut self.launches[number].has_run, true) {
-            self.note_regions(&trial);
+            self.regions.add_those_of(&trial, self.context.case);
         }
-
         let given = self.blessing.map(|_| GivenOutputs::of(&trial, self.plan));
-        let launched = self.launch_tested(&trial, fills, state)?;
-        is_kept &= !drop_large_in_place_inputs(&mut trial);
-        let observed = self.observe(launched)?;
-        if let Some(given) = given {
-            found.has_changed_an_output |= given?.differ_from(&trial, &observed);
+        let launched = self.launch_tested(&trial, state)?;
+        let is_used_up = drop_large_in_place_inputs(&mut trial);
+        Ok(Ran {
+            observed: self.observe(launched)?,
+            trial,
+            turn,
+            is_kept: !reads_named && !is_used_up && !self.plan.follows_iteration(number),
+            reads_named,
+            given: given.transpose()?,
+        })
+    }
+
+    /// Compares the outputs of a turn that is checked, and adds what it finds to the run.
+    pub(super) fn check(&mut self, ran: Ran<'a>, state: &mut RunState) -> Result<(), Finding> {
+        let (trial, found, start) = (ran.trial, &mut state.found, Instant::now());
+        if ran.reads_named {
+            found.expected.extend(digests_of_expected(&trial));
         }
-        let start = Instant::now();
-        let history = &mut self.launches[number];
-        let checked = check::check(
-            &trial,
-            fills,
-            observed,
-            &mut history.unwritten,
-            self.blessing,
-        );
+        if let Some(given) = ran.given {
+            found.has_changed_an_output |= given.differ_from(&trial, &ran.observed);
+        }
+        let unwritten = &mut self.launches[trial.launch].unwritten;
+        let checked = check::check(&trial, state.fills, ran.observed, unwritten, self.blessing);
         found.launches.push(checked?);
-        history.trial = is_kept.then_some(trial);
+        self.keep(trial, ran.turn, ran.is_kept);
         self.times.comparing += start.elapsed();
         Ok(())
     }
 
-    fn new_instance(&self) -> Result<Instance<'a>, Finding> {
-        let made = match self.instrumented {
-            Some((program, _)) => program.instances.next(&program.built),
-            None => self.runner.instances.next(self.runner.program),
+    /// For a turn whose outputs are not compared after all.
+    pub(super) fn pass_over(&mut self, ran: Ran<'a>) {
+        self.keep(ran.trial, ran.turn, ran.is_kept);
+    }
+
+    fn keep(&mut self, trial: Trial<'a>, turn: Turn, is_kept: bool) {
+        self.launches[turn.launch].trials[usize::from(turn.is_checked)] = is_kept.then_some(trial);
+    }
+
+    /// An instance of the program of launch `number`.
+    fn new_instance(&self, number: usize) -> Result<Instance<'a>, Finding> {
+        let plain = self.runner.programs[number];
+        let made = match self.instrumented.map(|run| run.programs[number]) {
+            Some(program) => program.instances.next(&program.built),
+            None => plain.instances.next(&plain.built),
         };
         made.map_err(|failure| Finding::driver(self.context.case.span, Operation::Rebuild, failure))
     }
 
     fn make_named_buffers(&self, fills: &Fills) -> Result<NamedBuffers, Finding> {
         let allocator = Allocator {
-            device: &self.runner.program.device,
+            device: self.runner.device,
             guards: self.context.point.guards,
             fills,
         };
@@ -244,21 +297,23 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         Ok(named)
     }
 
-    /// The trial of launch `number`, with the expectations that its reference kernels supply.
+    /// The trial of this turn, with the expectations that its reference kernels supply.
     fn resolve(
         &mut self,
-        number: usize,
+        turn: Turn,
         read: resolve::ReadNamed,
         to_replay: &[Trial],
     ) -> Result<Trial<'a>, Finding> {
-        let context = self.context;
-        let mut trial = self.plan.resolve(number, read)?;
-        while let Some(name) = reference::next_needed(&trial) {
+        let (context, programs) = (self.context, &self.runner.programs);
+        let mut trial = self.plan.resolve(turn, read)?;
+        let has_same_program =
+            |it: &&Trial| programs[it.launch].number == programs[turn.launch].number;
+        while let Some(name) = reference::next_needed(&trial).filter(|_| turn.is_checked) {
             let supplier = resolve::reference_trial(context, &trial, name, read)?;
             reference::supply(context, &mut trial, &supplier, name, |fills| {
-                let instance = self.new_instance()?;
-                let target = self.target(&instance, &[]);
-                for earlier in to_replay {
+                let instance = self.new_instance(turn.launch)?;
+                let target = self.target(turn.launch, &instance, &[]);
+                for earlier in to_replay.iter().filter(has_same_program) {
                     run::run(earlier, fills, &target)?;
                 }
                 let launched = run::run(&supplier, fills, &target)?;
@@ -270,83 +325,71 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
     }
 
     /// The first run of a small case launches the following rounds too, which is much faster.
-    fn launch_tested(
-        &mut self,
-        trial: &Trial,
-        fills: &Fills,
-        state: &RunState,
-    ) -> Result<Launched, Finding> {
+    fn launch_tested(&mut self, trial: &Trial, state: &RunState) -> Result<Launched, Finding> {
+        let fills = state.fills;
         if let Some(at) = self.ahead.iter().position(|(theirs, _)| theirs == fills) {
             return Ok(self.ahead.swap_remove(at).1);
         }
-        let (instances, rounds) = (self.runner.instances, self.context.point.rounds.count());
+        let (program, rounds) = (
+            self.runner.programs[trial.launch],
+            self.context.point.rounds.count(),
+        );
         let mut all_fills = vec![*fills];
         if self.kind == RunKind::First
             && self.launches.len() == 1
-            && !instances.has_variables
-            && !self.runner.program.may_print()
+            && self.context.case.loops.is_empty()
+            && self.context.case.buffers.is_empty()
+            && !program.instances.has_variables
+            && !program.built.may_print()
             && run::is_small(trial)
         {
             let later = (1..rounds.min(MAX_ROUNDS_AT_ONCE)).map(Fill::of_round);
             all_fills.extend(later.map(Fills::everywhere));
         }
-        let target = self.target(&state.instance, &state.named.memories);
+        let instance = &state.instances[&program.number];
+        let target = self.target(trial.launch, instance, &state.named.memories);
         let launched = run::run_each(trial, &all_fills, &target)?;
         self.ahead = all_fills.into_iter().zip(launched).collect();
         Ok(self.ahead.remove(0).1)
     }
 
-    fn target<'t>(&'t self, instance: &'t Instance, named: &'t [Rc<Memory>]) -> Target<'t> {
+    /// Where launch `number` runs.
+    fn target<'t>(
+        &'t self,
+        number: usize,
+        instance: &'t Instance,
+        named: &'t [Rc<Memory>],
+    ) -> Target<'t> {
+        let watch = |run: &'t InstrumentedRun| {
+            let program = run.programs[number];
+            let counted = program
+                .checks
+                .iter()
+                .filter(|it| !run.allowed.contains(*it));
+            Watch {
+                program: &program.instrumented,
+                lessons: &program.lessons,
+                checks: counted.collect(),
+                seen: &run.seen,
+            }
+        };
         Target {
-            device: &self.runner.program.device,
+            device: self.runner.device,
             program: instance.program(),
             named,
             announce: self.runner.announce,
             kind: self.kind,
-            watch: self.instrumented.map(|(_, watch)| watch),
+            watch: self.instrumented.map(watch),
         }
     }
 
     fn observe(&mut self, launched: Launched) -> Result<Observed, Finding> {
-        let observed = launched.observe(&self.runner.program.device)?;
+        let observed = launched.observe(self.runner.device)?;
         if let Observed::Finished { times, .. } = &observed {
             self.times.launching += times.whole;
             self.times.on_device += times.on_device;
         }
         Ok(observed)
-    }
-
-    fn note_regions(&mut self, trial: &Trial) {
-        let mut add = |region, read| {
-            if self.known_regions.insert(region) {
-                self.regions.push((region, read));
-            }
-        };
-        for (index, argument) in trial.arguments.iter().enumerate() {
-            let holder = trial.holder(index);
-            let (name, is_blank, is_image) = match (&argument.value, holder) {
-                (_, Holder::Named(buffer)) => {
-                    let buffer = &self.context.case.buffers[buffer];
-                    let name = format!("@{}", buffer.name.value);
-                    (name, buffer.contents.is_none(), false)
-                }
-                (Value::New(new), _) => {
-                    let name = trial.parameter(index).short_name();
-                    (name, new.contents.is_none(), new.image.is_some())
-                }
-                _ => continue,
-            };
-            if is_blank {
-                add(Region::Contents(holder), StrayRead::Unwritten(name.clone()));
-            }
-            if trial.guards == Guards::On && !is_image {
-                add(Region::GuardAfter(holder), StrayRead::PastEnd(name.clone()));
-                add(Region::GuardBefore(holder), StrayRead::BeforeStart(name));
-            }
-        }
-        if trial.local_memory() > 0 {
-            add(Region::Local, StrayRead::LocalMemory);
-        }
     }
 }
 

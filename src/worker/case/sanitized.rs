@@ -3,16 +3,16 @@
 //! That run can fail a case, but never pass it: instrumenting may hide a compiler's bug.
 
 use super::CaseRunner;
-use super::runs::DeviceRuns;
+use super::runs::{DeviceRuns, InstrumentedRun};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
     CaseTimes, Finding, Health, NotSanitized, Outcome, SanitizerFault, Warning,
 };
-use crate::worker::program::InstrumentedProgram;
 use crate::worker::trial::check::Blessing;
 use crate::worker::trial::resolve::{CaseContext, CasePlan};
-use crate::worker::trial::run::{Ending, Seen, Watch};
+use crate::worker::trial::run::{Ending, Seen};
 use kernlit_sanitizer::Fault;
+use std::cell::RefCell;
 
 /// One mistake can make a great many places faulty.
 const MAX_PLACES: usize = 20;
@@ -50,20 +50,26 @@ pub fn run<'a>(
     times: &mut CaseTimes,
 ) -> Sanitized {
     let mut sanitized = Sanitized::default();
-    let program = match runner.instrumented {
-        Some(Ok(program)) => program,
-        Some(Err(reason)) => {
-            sanitized.obstacle = Some(reason.clone());
-            return sanitized;
+    let mut programs = Vec::new();
+    for program in &runner.programs {
+        match &program.instrumented {
+            Some(Ok(program)) => programs.push(program),
+            Some(Err(reason)) => {
+                sanitized.obstacle = Some(reason.clone());
+                return sanitized;
+            }
+            None => return sanitized,
         }
-        None => return sanitized,
-    };
+    }
     let case = runner.case;
     let (ran, seen) = loop {
-        let watch = watch_for(program, runner);
-        let runs = DeviceRuns::new(runner, context, plan, blessing, times);
-        let ran = runs.run_instrumented(program, &watch);
-        let seen = watch.seen.into_inner();
+        let run = InstrumentedRun {
+            programs: &programs,
+            allowed: case.settings.allowed_checks,
+            seen: RefCell::default(),
+        };
+        let ran = DeviceRuns::new(runner, context, plan, blessing, times).run_instrumented(&run);
+        let seen = run.seen.into_inner();
         if !matches!(seen.ending, Some(Ending::Again)) {
             break (ran, seen);
         }
@@ -102,20 +108,6 @@ pub fn run<'a>(
         (_, Err(finding)) => sanitized.obstacle = Some(NotSanitized::Stopped(finding.into())),
     }
     sanitized
-}
-
-fn watch_for<'a>(program: &'a InstrumentedProgram, runner: &CaseRunner) -> Watch<'a> {
-    let allowed = runner.case.settings.allowed_checks;
-    Watch {
-        program: &program.instrumented,
-        lessons: &program.lessons,
-        checks: program
-            .checks
-            .iter()
-            .filter(|it| !allowed.contains(*it))
-            .collect(),
-        seen: Default::default(),
-    }
 }
 
 fn findings(kernel: &str, launch: Option<usize>, faults: Vec<Fault>) -> Vec<Finding> {

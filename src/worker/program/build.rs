@@ -4,14 +4,15 @@
 
 use super::built::BuiltProgram;
 use super::input::{self, LoadedTest};
+use super::joined::Joined;
 use super::options::BuildOptions;
 use super::{judge, log};
+use crate::common::build_options;
 use crate::common::digest::Digest;
 use crate::common::model::protocol::BuildReport;
-use crate::common::model::{Finding, Language, ProgramChoice, Warning};
+use crate::common::model::{BuildProblem, Finding, Language, ProgramChoice, Warning};
 use crate::common::quirks::nvidia;
 use crate::worker::opencl::{Context, DriverError, Program, ProgramInput};
-use crate::worker::trial::resolve::TypeQuestions;
 use crate::worker::trial::run::OpenDevice;
 use kernlit_parser::{Config, Span, Variant, Version};
 use std::path::Path;
@@ -50,19 +51,24 @@ pub(super) struct Recipe {
     pub has_non_uniform_groups: bool,
     /// What the log should call the source.
     pub source_name: String,
+    /// The files that the source starts with.
+    pub joined: Joined,
 }
 
-/// Builds the chosen program of `test`. `home` is the user's working directory.
+/// Builds the chosen program of `test`, with the options that a launch has `added` to the file's.
+/// `home` is the user's working directory.
 pub fn build(
     device: &Rc<OpenDevice>,
     test: &LoadedTest,
     choice: ProgramChoice,
+    added: &str,
     home: &Path,
 ) -> (BuildReport, Option<BuiltProgram>) {
-    let variant = &test.parsed.file.variants[choice.variant];
-    let (config, context) = (&variant.config, &device.context);
+    let mut config = test.parsed.file.variants[choice.variant].config.clone();
+    config.build_options = build_options::joined(&config.build_options, added);
+    let (config, context) = (&config, &device.context);
     let mut report = BuildReport::default();
-    let mut build = match Build::of_choice(device, test, choice, home) {
+    let mut build = match Build::of_choice(device, test, choice, config, home) {
         Ok(build) => build,
         Err(finding) => {
             report.finding = Some(finding);
@@ -83,7 +89,12 @@ pub fn build(
     }
 
     report.log = log::with_file_name(&build.tried.log, &build.recipe.source_name);
-    if let Some(problem) = problem {
+    if let Some(mut problem) = problem {
+        if let BuildProblem::Rejected(_) = problem
+            && let Some(name) = test.include_of_itself(&report.log)
+        {
+            problem = BuildProblem::IncludesItself(name);
+        }
         let log = report.log.clone();
         report.finding = Some(Finding::Build { problem, log });
         return (report, None);
@@ -92,15 +103,7 @@ pub fn build(
         return (report, None);
     };
     report.warning = build.warning;
-    let built = BuiltProgram::new(
-        device.clone(),
-        choice,
-        build.recipe,
-        program,
-        build.stand_in,
-    );
-    // Asked now, all structs cost one build, and what the compiler prints belongs to no case.
-    built.learn(TypeQuestions::about_structs(&variant.cases, &built));
+    let built = BuiltProgram::new(device.clone(), build.recipe, program, build.stand_in);
     (report, Some(built))
 }
 
@@ -118,10 +121,10 @@ impl Build {
         device: &OpenDevice,
         test: &LoadedTest,
         choice: ProgramChoice,
+        config: &Config,
         home: &Path,
     ) -> Result<Self, Finding> {
         let variant = &test.parsed.file.variants[choice.variant];
-        let config = &variant.config;
         let (needs, options) = (&config.device, &config.build_options);
         let language = Language::choose(&device.facts, needs, options, choice.later_language)?;
         let build_as = |language| -> Result<Self, Finding> {
@@ -201,11 +204,18 @@ impl Recipe {
             kernlit_parser::Program::SourceFile(file) => Some(file.value.as_str()),
             _ => None,
         };
-        let options = if let ProgramInput::Source(_) = input {
-            let folder = source_file.and_then(|file| Path::new(file).parent());
-            let folder = folder.filter(|folder| !folder.as_os_str().is_empty());
+        let source_name = source_file.unwrap_or(&test.source.name).to_owned();
+        let joined = Joined::read(&config.sources, &test.source, &source_name)?;
+        let options = if let ProgramInput::Source(text) = &mut input {
+            text.insert_str(0, &joined.text());
+            let files = config.sources.iter().map(|it| it.path.value.as_str());
+            let folders = files
+                .chain(source_file)
+                .filter_map(|file| Path::new(file).parent());
+            let mut folders: Vec<_> = folders.filter(|it| !it.as_os_str().is_empty()).collect();
+            folders.dedup();
             let version = language.filter(|it| !it.is_stated).map(|it| it.version);
-            BuildOptions::for_source(config, &device.facts, version, home, folder)?
+            BuildOptions::for_source(config, &device.facts, version, home, &folders)?
         } else {
             BuildOptions::as_written(config)
         };
@@ -213,7 +223,8 @@ impl Recipe {
             input,
             options,
             has_non_uniform_groups: language.is_some_and(|it| it.non_uniform),
-            source_name: source_file.unwrap_or(&test.source.name).into(),
+            source_name,
+            joined,
         };
         // The same source without `-Werror` must not answer for it from the driver's cache.
         if config.makes_warnings_errors() {

@@ -4,9 +4,7 @@
 
 use super::build::Recipe;
 use super::types::KnownTypes;
-use crate::common::model::{
-    Description, DriverFailure, ParameterKind, ProgramChoice, Signature, TypeFacts,
-};
+use crate::common::model::{Description, DriverFailure, ParameterKind, Signature, TypeFacts};
 use crate::worker::opencl::{KernelArgument, Program};
 use crate::worker::trial::resolve::{FieldFacts, LocalArgument, ProgramFacts, TypeQuestions};
 use crate::worker::trial::run::OpenDevice;
@@ -17,7 +15,6 @@ use std::rc::Rc;
 
 pub struct BuiltProgram {
     pub device: Rc<OpenDevice>,
-    pub choice: ProgramChoice,
     pub program: Program,
     pub(super) recipe: Recipe,
     /// A program with the same parameters, if `program` could not be built to describe them.
@@ -31,14 +28,12 @@ pub struct BuiltProgram {
 impl BuiltProgram {
     pub(super) fn new(
         device: Rc<OpenDevice>,
-        choice: ProgramChoice,
         recipe: Recipe,
         program: Program,
         stand_in: Option<Program>,
     ) -> Self {
         BuiltProgram {
             device,
-            choice,
             program,
             recipe,
             stand_in,

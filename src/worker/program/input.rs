@@ -3,11 +3,11 @@
 //! Paths count from the working directory, which during a build is the test's folder.
 
 use crate::common::model::{Finding, Parsed, TestSource};
-use crate::common::sys::files;
+use crate::common::sys::{FileId, files};
 use crate::worker::opencl::ProgramInput;
 use kernlit_parser::{Config, Program, Span, Spanned};
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 /// The test file that a worker has in hand.
@@ -37,6 +37,21 @@ impl LoadedTest {
         } else {
             Program::SourceFile(file)
         }
+    }
+
+    /// The name in an `#include` of the test's that finds the test itself, if the `log` of a failed
+    /// build shows that it does so without end.
+    pub(super) fn include_of_itself(&self, log: &str) -> Option<String> {
+        if !log.contains("#include nested too deeply") {
+            return None;
+        }
+        let own = FileId::of(self.source.path())?;
+        let lines = self.parsed.source.text().split(['\r', '\n']);
+        let includes =
+            lines.filter(|line| line.trim_start().starts_with('#') && line.contains("include"));
+        let mut names = includes.filter_map(|line| line.split(['"', '<', '>']).nth(1));
+        let name = names.find(|name| FileId::of(Path::new(name)).is_some_and(|it| it == own))?;
+        Some(name.into())
     }
 
     pub(super) fn read(&self, program: &Program) -> Result<ProgramInput, Finding> {
@@ -81,7 +96,7 @@ fn is_header(code: &str, text: &str) -> bool {
         && text.to_ascii_lowercase().contains("expect_build_")
 }
 
-fn read_source(file: &Spanned<String>) -> Result<String, Finding> {
+pub(super) fn read_source(file: &Spanned<String>) -> Result<String, Finding> {
     let path = Path::new(&file.value);
     // Reading text would also take a pipe, which might never end.
     files::open(path).map_err(|error| unusable(file, error))?;
@@ -100,7 +115,22 @@ fn read_bytes(file: &Spanned<String>) -> Result<Vec<u8>, Finding> {
     Ok(bytes)
 }
 
-fn unusable(file: &Spanned<String>, problem: impl Display) -> Finding {
+pub(super) fn unusable(file: &Spanned<String>, problem: impl Display) -> Finding {
     let message = format!("cannot use the program {}: {problem}", file.value);
     Finding::mistake(file.span, message)
+}
+
+/// The name of a file as ids would give it. `path` counts from the test's folder.
+pub(super) fn name_of(test: &TestSource, path: &Path) -> String {
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+    let from_test = files::relative(&real(path), &real(test.folder()));
+    let mut name = PathBuf::from(&test.name);
+    name.pop();
+    for part in from_test.components() {
+        match part {
+            Component::ParentDir if name.file_name().is_some() => drop(name.pop()),
+            _ => name.push(part),
+        }
+    }
+    name.to_string_lossy().into()
 }

@@ -3,8 +3,8 @@
 //! From OpenCL C 2.0 on, a program may have variables that last from one launch to the next, and
 //! only a new build resets them. A program without any is built once.
 
-use super::BuiltProgram;
 use super::build::attempt;
+use super::built::BuiltProgram;
 use crate::common::model::DriverFailure;
 use crate::common::quirks::{nvidia, oclgrind};
 use crate::worker::opencl::{Program, ProgramInput};

@@ -3,7 +3,7 @@
 //! The compiler runs in the test's folder, and no path in the options has quotes, since drivers
 //! disagree about those.
 
-use crate::common::include_options;
+use crate::common::build_options;
 use crate::common::model::{DeviceFacts, Finding};
 use crate::common::quirks::pocl;
 use crate::common::sys::FolderAlias;
@@ -35,17 +35,17 @@ impl BuildOptions {
     }
 
     /// `language` is the version to ask for, if any. `home` is the user's directory.
-    /// `program_folder` holds the source, if the test's does not.
+    /// `source_folders` hold the sources that the test's own folder does not.
     pub fn for_source(
         config: &Config,
         facts: &DeviceFacts,
         language: Option<Version>,
         home: &Path,
-        program_folder: Option<&Path>,
+        source_folders: &[&Path],
     ) -> Result<Self, Finding> {
         let mut options = BuildOptions::default();
         let mut words = vec!["-I .".to_owned()];
-        words.extend(program_folder.map(|folder| options.include(folder)));
+        words.extend(source_folders.iter().map(|folder| options.include(folder)));
         for folder in &config.include_dirs {
             let name = &folder.value;
             if !Path::new(name).is_dir() {
@@ -66,7 +66,7 @@ impl BuildOptions {
 
     /// The user's options, with each `-I` made to count from `home`.
     fn with_includes_from(&mut self, home: &Path, written: &str) -> String {
-        include_options::replace(written, |folder| self.include(&home.join(folder)))
+        build_options::replace_includes(written, |folder| self.include(&home.join(folder)))
     }
 
     /// The option that adds `folder` to the include path.

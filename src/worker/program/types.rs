@@ -33,7 +33,11 @@ impl KnownTypes {
         questions.fields.retain(|it| !self.fields.contains_key(it));
         let mut expressions = Vec::new();
         for name in &questions.types {
-            expressions.extend([format!("sizeof({name})"), which_value(name)]);
+            expressions.extend([
+                format!("sizeof({name})"),
+                format!("__alignof__({name})"),
+                which_value(name),
+            ]);
         }
         for name in &questions.images {
             expressions.push(which_image(name));
@@ -54,9 +58,9 @@ impl KnownTypes {
         let mut values = probe::evaluate(device, recipe, &preamble, &expressions).into_iter();
         let mut next = || values.next().flatten().map(u64::from);
         for name in questions.types {
-            let facts = match (next(), numbered(candidates.iter(), next())) {
+            let facts = match (next().zip(next()), numbered(candidates.iter(), next())) {
                 (_, Some(alias)) => Some(TypeFacts::Alias(alias.clone())),
-                (bytes, None) => bytes.map(|bytes| TypeFacts::Opaque { bytes }),
+                (sizes, None) => sizes.map(|(bytes, align)| TypeFacts::Opaque { bytes, align }),
             };
             self.types.insert(name, facts);
         }
@@ -107,6 +111,9 @@ fn preamble(facts: &DeviceFacts) -> (String, Vec<String>) {
     for (candidate, number) in candidates.iter().zip(1..) {
         choices += &if_same("T", candidate, number);
     }
+    // C has three kinds of `char`, and OpenCL C's plain one is signed.
+    let plain_char = candidates.iter().position(|it| it == "char");
+    choices += &if_same("T", "signed char", plain_char.unwrap_or_default() + 1);
     candidates.push("queue_t".into());
     let queue = if_same("T", "queue_t", candidates.len());
     text += &format!(

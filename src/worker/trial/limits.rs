@@ -107,6 +107,16 @@ pub fn check_constant_arguments(facts: &DeviceFacts, count: u64) -> Result<(), S
     })
 }
 
+/// `origin` is where a sub-buffer starts, in bytes.
+pub fn check_origin(facts: &DeviceFacts, origin: usize) -> Result<(), SkipReason> {
+    let alignment = facts.base_alignment.max(1);
+    SkipReason::unless((origin as u64).is_multiple_of(alignment), || {
+        format!(
+            "a sub-buffer starts at byte {origin}, and the device needs a multiple of {alignment}"
+        )
+    })
+}
+
 pub fn check_allocation(facts: &DeviceFacts, bytes: u128) -> Result<(), SkipReason> {
     let limit = facts.max_allocation;
     SkipReason::unless(bytes <= limit.into(), || {

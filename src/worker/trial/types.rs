@@ -9,8 +9,10 @@ use crate::common::model::{
 };
 use crate::common::quirks::nvidia;
 use crate::worker::values::array::{Array, Layout};
-use crate::worker::values::compare::{Blank, Expectation};
+use crate::worker::values::compare::{Blank, Expectation, ImageView};
+use crate::worker::values::expression::{Condition, Final, Place};
 use kernlit_parser::{Contents, Data, ImageSpec, Sampler, Span, Spanned, Type};
+use std::ops;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -29,6 +31,12 @@ pub struct Trial<'a> {
     pub arguments: Vec<Argument<'a>>,
     /// The arguments whose contents are compared afterwards.
     pub outputs: Vec<Output<'a>>,
+    /// What must hold afterwards.
+    pub checks: Vec<Rc<Condition>>,
+    /// The memory that the checks read, each once.
+    pub finals: Vec<Final>,
+    /// For each of the case's named buffers, whether it may still hold some of its fill.
+    pub may_hold_fill: Rc<[bool]>,
     pub guards: Guards,
 }
 
@@ -46,7 +54,7 @@ impl<'a> Trial<'a> {
     pub fn holder(&self, index: usize) -> Holder {
         let launch = self.launch;
         match self.arguments[index].value {
-            Value::Named { buffer, .. } => Holder::Named(buffer),
+            Value::Named(NamedUse { buffer, .. }) => Holder::Named(buffer),
             Value::SameAs(index) => Holder::Argument { launch, index },
             _ => Holder::Argument { launch, index },
         }
@@ -55,9 +63,76 @@ impl<'a> Trial<'a> {
     /// The extent of the buffer or image that the parameter with this index is given.
     pub fn extent(&self, index: usize) -> Option<&Extent> {
         match &self.arguments[index].value {
-            Value::New(NewMemory { extent, .. }) | Value::Named { extent, .. } => Some(extent),
+            Value::New(NewMemory { extent, .. }) | Value::Named(NamedUse { extent, .. }) => {
+                Some(extent)
+            }
             Value::SameAs(first) => self.extent(*first),
             _ => None,
+        }
+    }
+
+    /// The image that the parameter with this index is given, if it is given one.
+    pub fn image(&self, index: usize) -> Option<ImageUse<'a>> {
+        match &self.arguments[index].value {
+            Value::New(NewMemory { image, .. }) | Value::Named(NamedUse { image, .. }) => *image,
+            Value::SameAs(first) => self.image(*first),
+            _ => None,
+        }
+    }
+
+    /// Which bytes of its holder the parameter with this index is given. It is `None` for all.
+    pub fn part(&self, index: usize) -> Option<ops::Range<usize>> {
+        match &self.arguments[index].value {
+            Value::Named(named) => named.part.clone(),
+            _ => None,
+        }
+    }
+
+    /// What the launch sets the named buffer with this index to, each with its offset in bytes.
+    pub fn data_for(&self, buffer: usize) -> impl Iterator<Item = (usize, &Array)> {
+        self.arguments
+            .iter()
+            .filter_map(move |argument| match &argument.value {
+                Value::Named(named) if named.buffer == buffer => {
+                    Some((named.start(), named.contents.as_deref()?))
+                }
+                _ => None,
+            })
+    }
+
+    /// Whether two parameters are given the very same memory.
+    pub fn are_same(&self, a: usize, b: usize) -> bool {
+        self.holder(a) == self.holder(b) && self.part(a) == self.part(b)
+    }
+
+    /// Whether two parameters are given memory that has a byte in common.
+    pub fn overlap(&self, a: usize, b: usize) -> bool {
+        let parts = self.part(a).zip(self.part(b));
+        self.holder(a) == self.holder(b)
+            && parts.is_none_or(|(a, b)| a.start < b.end && b.start < a.end)
+    }
+
+    /// Whether the test says anything of what the parameter with this index holds afterwards.
+    pub fn is_looked_at(&self, index: usize) -> bool {
+        let mut places = self.finals.iter().map(|it| it.place);
+        self.output_for(index).is_some() || places.any(|it| it == Place::Argument(index))
+    }
+
+    /// How the memory at `place` started, unless the test gave its contents.
+    pub fn blank_at(&self, place: Place, fills: &Fills) -> Option<Blank<'_>> {
+        let of_named = |buffer: usize, first: usize| {
+            let fill = fills.of(Region::Contents(Holder::Named(buffer)));
+            self.may_hold_fill[buffer].then_some(Blank::Within(fill, first))
+        };
+        match place {
+            Place::Named(buffer) => of_named(buffer, 0),
+            Place::Argument(index) => {
+                match (&self.arguments[index].value, self.output_for(index)) {
+                    (_, Some(output)) => self.blank(output, fills),
+                    (Value::Named(named), None) => of_named(named.buffer, named.first_component()),
+                    _ => None,
+                }
+            }
         }
     }
 
@@ -72,7 +147,10 @@ impl<'a> Trial<'a> {
             {
                 Some(Blank::Refused(expected))
             }
-            _ => Some(Blank::Plain(fill)),
+            _ => Some(match &self.arguments[output.index].value {
+                Value::Named(named) => Blank::Within(fill, named.first_component()),
+                _ => Blank::Plain(fill),
+            }),
         }
     }
 
@@ -116,15 +194,58 @@ pub enum Value<'a> {
     LocalOrNull(u64),
     /// A buffer or an image that is made for this launch.
     New(NewMemory<'a>),
-    /// The case's named buffer with this index, as earlier launches left it.
-    Named {
-        buffer: usize,
-        extent: Extent,
-        /// Whether it still holds nothing but its fill.
-        is_blank: bool,
-    },
+    Named(NamedUse<'a>),
     /// The very buffer that the parameter with this index is given.
     SameAs(usize),
+}
+
+/// One of the case's named buffers, or a part of one, as earlier launches left it.
+#[derive(Clone)]
+pub struct NamedUse<'a> {
+    /// The buffer's index.
+    pub buffer: usize,
+    /// That of the part, if only a part is passed.
+    pub extent: Extent,
+    /// The bytes that are passed as a sub-buffer, unless all are.
+    pub part: Option<ops::Range<usize>>,
+    pub image: Option<ImageUse<'a>>,
+    /// What it is set to before the launch.
+    pub contents: Option<Arc<Array>>,
+    /// Whether it still holds nothing but its fill.
+    pub is_blank: bool,
+}
+
+impl NamedUse<'_> {
+    /// Where it starts in the buffer, in bytes.
+    pub fn start(&self) -> usize {
+        self.part.as_ref().map_or(0, |part| part.start)
+    }
+
+    fn first_component(&self) -> usize {
+        self.start() / self.extent.layout.size * self.extent.layout.width()
+    }
+}
+
+/// Which run of which launch is meant.
+#[derive(Clone, Copy)]
+pub struct Turn {
+    /// The launch's place among those of its case, from 0.
+    pub launch: usize,
+    /// It is 0 for a launch that is in no loop.
+    pub iteration: u64,
+    /// Whether its outputs may be compared. In a loop, only those of the last iteration are.
+    pub is_checked: bool,
+}
+
+impl Turn {
+    /// For a launch that is in no loop.
+    pub fn only(launch: usize) -> Self {
+        Turn {
+            launch,
+            iteration: 0,
+            is_checked: true,
+        }
+    }
 }
 
 /// A buffer or an image to be made.
@@ -159,6 +280,12 @@ impl Extent {
         }
     }
 
+    /// How the elements are arranged, if they are those of an `image`.
+    pub fn view<'a>(&self, image: Option<&'a ImageSpec>) -> Option<ImageView<'a>> {
+        let extent = self.along;
+        image.map(|spec| ImageView { spec, extent })
+    }
+
     /// In elements. Call this only once the extent is known to fit the device.
     pub fn length(&self) -> usize {
         items(self.along) as usize
@@ -179,7 +306,8 @@ pub struct Output<'a> {
     pub written: &'a Contents,
     pub extent: Extent,
     pub image: Option<&'a ImageSpec>,
-    /// `None` while it is `?`, or waits for a reference kernel or for `--bless` to supply it.
+    /// `None` while it is `?`, or waits for a reference kernel or for `--bless` to supply it. It is
+    /// also `None` in a turn that is not checked.
     pub expectation: Option<Expectation>,
     pub start: OutputStart,
 }
@@ -196,6 +324,11 @@ pub enum OutputStart {
 }
 
 impl<'a> Output<'a> {
+    /// How its elements are arranged, if it is an image.
+    pub fn view(&self) -> Option<ImageView<'a>> {
+        self.extent.view(self.image)
+    }
+
     /// The kernel that supplies the expected values, if one does.
     pub fn reference(&self) -> Option<&'a Spanned<String>> {
         match &self.written.data {
@@ -214,6 +347,8 @@ pub enum Observed {
     Finished {
         /// One for each parameter. It is empty for all but buffers and images.
         memories: Vec<Readback>,
+        /// The bytes of each of the trial's finals.
+        finals: Vec<Vec<u8>>,
         times: LaunchTimes,
     },
 }

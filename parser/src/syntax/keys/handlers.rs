@@ -4,9 +4,12 @@
 //! over.
 
 use crate::diagnostics::{Diagnostic, Spanned, WarningKind, did_you_mean};
-use crate::model::{Check, Direction, Program, Version};
+use crate::model::{
+    Argument, ArgumentKind, Check, Direction, JoinedSource, Program, Target, Version,
+};
 use crate::syntax::argument::{ArgumentReader, Buffers};
 use crate::syntax::cursor::{Cursor, Parsed};
+use crate::syntax::expr;
 use crate::syntax::quoted::quoted;
 use crate::syntax::targets::{ArgumentKeys, CaseKeys, FileKeys, LaunchKeys};
 use std::sync::Arc;
@@ -94,14 +97,86 @@ fn advice_for_allow(word: &str) -> String {
 /// Adds folders, which are separated by white space and perhaps commas.
 pub(super) fn include_dirs(file: &mut FileKeys, cursor: &mut Cursor) -> Parsed<()> {
     while !cursor.is_done() {
-        let mut folder = cursor.path()?;
-        // A path without quotes runs to the next white space, so it takes the comma with it.
-        let length = folder.value.trim_end_matches(',').len();
-        folder.value.truncate(length);
-        file.config.include_dirs.push(folder);
+        file.config.include_dirs.push(listed_path(cursor)?);
         cursor.symbol(",");
     }
     Ok(())
+}
+
+/// Adds files in the same way. Each may end in `::NAME`, within its quotes or after them.
+pub(super) fn sources(file: &mut FileKeys, cursor: &mut Cursor) -> Parsed<()> {
+    loop {
+        let mut path = listed_path(cursor)?;
+        let mut string_name = None;
+        if let Some((before, name)) = path.value.rsplit_once("::") {
+            string_name = Some(name.to_owned());
+            path.value.truncate(before.len());
+        } else if cursor.symbol("::") {
+            string_name = Some(cursor.identifier("the name of a string")?.into());
+        }
+        file.config.sources.push(JoinedSource { path, string_name });
+        cursor.symbol(",");
+        if cursor.is_done() {
+            return Ok(());
+        }
+    }
+}
+
+fn listed_path(cursor: &mut Cursor) -> Parsed<Spanned<String>> {
+    let mut path = cursor.path()?;
+    // A path without quotes runs to the next white space, so it takes the comma with it.
+    let length = path.value.trim_end_matches(',').len();
+    path.value.truncate(length);
+    Ok(path)
+}
+
+/// Adds the names of types. `struct` may stand before each, as it does in the source.
+pub(super) fn source_types(file: &mut FileKeys, cursor: &mut Cursor) -> Parsed<()> {
+    loop {
+        cursor.keyword("struct");
+        let name = cursor.identifier("the name of one of the source's types")?;
+        file.config.source_types.push(cursor.spanned(name));
+        cursor.symbol(",");
+        if cursor.is_done() {
+            return Ok(());
+        }
+    }
+}
+
+/// Says what the parameters get that have no argument. `none` takes an inherited `zero` back.
+pub(super) fn other_args(launch: &mut LaunchKeys, cursor: &mut Cursor) -> Parsed<()> {
+    let start = *cursor;
+    let choices = [("zero", true), ("none", false)];
+    let is_zero = cursor.choice("a value of `other_args`", &choices)?;
+    launch.other_args = is_zero.then(|| {
+        Arc::new(Argument {
+            span: cursor.span_since(&start),
+            direction: Direction::In,
+            target: Target::Index(0),
+            kind: ArgumentKind::Zero,
+        })
+    });
+    Ok(())
+}
+
+/// Defines a name: `NAME = EXPRESSION`.
+pub(super) fn definition(launch: &mut LaunchKeys, cursor: &mut Cursor) -> Parsed<()> {
+    let with_usage = |mistake: Diagnostic| mistake.help("write `let: NAME = EXPRESSION`");
+    let name = cursor.identifier("a name").map_err(with_usage)?;
+    cursor.expect("=").map_err(with_usage)?;
+    let meaning = expr::without_chains(cursor)?;
+    let message = if name == "i" {
+        "`i` is the component's index, so it cannot be defined".into()
+    } else if launch
+        .own_definitions
+        .insert(name.into(), meaning)
+        .is_some()
+    {
+        format!("`{name}` is defined twice in this section")
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::new(cursor.span_of(name), message))
 }
 
 /// Sets the program to a file. `kind` is the variant of [`Program`] that the key stands for.

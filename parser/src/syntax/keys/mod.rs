@@ -9,11 +9,13 @@ mod table;
 use super::argument::{ArgumentReader, Buffers};
 use super::cursor::{Cursor, Parsed, identifier};
 use super::lines::{Entry, Section};
+use super::loops::LoopKeys;
 use super::matrix::Matrix;
 use super::section_line::SectionKind;
 use super::structs::StructReader;
 use super::targets::{ArgumentKeys, CaseKeys, FileKeys, LaunchKeys};
 use crate::diagnostics::{Collector, Diagnostic};
+use crate::model::Expr;
 use table::KEYS;
 
 /// One row of the table of keys.
@@ -43,8 +45,14 @@ pub(crate) enum Handler {
     Case(CaseHandler),
     /// A key of `[config]`, `[test]` or `[launch]`, which holds for a launch.
     Launch(LaunchHandler),
-    /// A key of `[test]` or `[launch]`, which gives a kernel's argument.
+    /// The same, but its value is neither a kernel nor a size, and may matter without a case.
+    Inherited(LaunchHandler),
+    /// A key of `[config]`, `[test]` or `[launch]`, which gives a kernel's argument.
     Argument(ArgumentHandler),
+    /// A key of `[test]` or `[launch]`, which states a property of the outputs.
+    Check(CheckHandler),
+    /// A key of `[loop]`.
+    Loop(LoopHandler),
     /// A key of `[test]` that is read before the others, because they may refer to it.
     Declaration(DeclarationHandler),
     /// A key of `[config]` that is read once, before any `${NAME}` is replaced.
@@ -57,6 +65,8 @@ type FileHandler = fn(&mut FileKeys, &mut Cursor) -> Parsed<()>;
 type CaseHandler = fn(&mut CaseKeys, &mut Cursor) -> Parsed<()>;
 type LaunchHandler = fn(&mut LaunchKeys, &mut Cursor) -> Parsed<()>;
 type ArgumentHandler = fn(&mut ArgumentKeys, &mut ArgumentReader, &mut Cursor) -> Parsed<()>;
+type CheckHandler = fn(&mut Cursor) -> Parsed<Expr>;
+type LoopHandler = fn(&mut LoopKeys, &mut Cursor) -> Parsed<()>;
 type DeclarationHandler = fn(&mut Buffers, &mut ArgumentReader, &mut Cursor) -> Parsed<()>;
 type MatrixHandler = for<'a> fn(&mut Matrix<'a>, &mut Cursor<'a>) -> Parsed<()>;
 type StructHandler = for<'a> fn(&mut StructReader<'_, 'a>, &mut Cursor<'a>) -> Parsed<()>;
@@ -64,19 +74,22 @@ type StructHandler = for<'a> fn(&mut StructReader<'_, 'a>, &mut Cursor<'a>) -> P
 impl Handler {
     /// The sections that a key with this handler may stand in.
     fn sections(self) -> &'static [SectionKind] {
-        use SectionKind::{Config, Launch, Struct, Test};
+        use SectionKind::{Config, Launch, Loop, Struct, Test};
         match self {
             Handler::File(_) | Handler::Matrix(_) => &[Config],
             Handler::Case(_) => &[Config, Test],
-            Handler::Launch(_) => &[Config, Test, Launch],
-            Handler::Argument(_) => &[Test, Launch],
+            Handler::Launch(_) | Handler::Inherited(_) | Handler::Argument(_) => {
+                &[Config, Test, Launch]
+            }
+            Handler::Check(_) => &[Test, Launch],
+            Handler::Loop(_) => &[Loop],
             Handler::Declaration(_) => &[Test],
             Handler::Struct(_) => &[Struct],
         }
     }
 }
 
-/// These make the rows of the table. Each is named after the sections that its key may stand in.
+/// These make the rows of the table. Each stands for one kind of [`Handler`].
 impl Key {
     const fn config(name: &'static str, times: Times, handler: FileHandler) -> Key {
         Key::new(name, times, Handler::File(handler))
@@ -94,8 +107,20 @@ impl Key {
         Key::new(name, times, Handler::Launch(handler))
     }
 
-    const fn test_or_launch(name: &'static str, times: Times, handler: ArgumentHandler) -> Key {
+    const fn inherited(name: &'static str, times: Times, handler: LaunchHandler) -> Key {
+        Key::new(name, times, Handler::Inherited(handler))
+    }
+
+    const fn argument(name: &'static str, times: Times, handler: ArgumentHandler) -> Key {
         Key::new(name, times, Handler::Argument(handler))
+    }
+
+    const fn test_or_launch(name: &'static str, times: Times, handler: CheckHandler) -> Key {
+        Key::new(name, times, Handler::Check(handler))
+    }
+
+    const fn in_loop(name: &'static str, times: Times, handler: LoopHandler) -> Key {
+        Key::new(name, times, Handler::Loop(handler))
     }
 
     const fn test(name: &'static str, times: Times, handler: DeclarationHandler) -> Key {
@@ -142,9 +167,10 @@ pub(crate) fn starting(text: &str) -> Option<&'static str> {
     row_of(word).map(|row| KEYS[row].name)
 }
 
-/// Whether the key with this name, in lower case, states something that can fail a test.
-pub(crate) fn is_check(name: &str) -> bool {
-    name == "arg_out" || name.starts_with("expect_")
+/// Whether the key with this name, in lower case, states something that can fail a test. `check` is
+/// a common word, so it counts only if its `line` reads an output.
+pub(crate) fn is_check(name: &str, line: &str) -> bool {
+    name == "arg_out" || name.starts_with("expect_") || (name == "check" && line.contains("final("))
 }
 
 fn row_of(name: &str) -> Option<usize> {

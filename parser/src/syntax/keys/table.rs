@@ -9,7 +9,10 @@
 //! | `Key::config`                | `file.config`, a `Config`                                |
 //! | `Key::config_or_test`        | `case.settings`, a `CaseSettings`                        |
 //! | `Key::config_test_or_launch` | `launch.work`, a `WorkSpec`, or `launch.kernel`          |
-//! | `Key::test_or_launch`        | The section's arguments                                  |
+//! | `Key::inherited`             | The rest of what a launch inherits, in the same sections |
+//! | `Key::argument`              | The section's arguments                                  |
+//! | `Key::test_or_launch`        | Nothing: it returns a check                              |
+//! | `Key::in_loop`               | The loop that the section starts                         |
 //! | `Key::test`                  | The case's named buffers                                 |
 //! | `Key::config_unexpanded`     | The matrix, before any `${NAME}` is replaced             |
 //! | `Key::in_struct`             | The struct that the section declares                     |
@@ -22,13 +25,17 @@ use super::Times::{Many, Once};
 use super::{Key, handlers};
 use crate::model::Program;
 use crate::syntax::patterns::Subject;
-use crate::syntax::{matrix, sizes, structs};
+use crate::syntax::{expr, loops, matrix, sizes, structs};
 
 /// Every key. If a misspelt key is equally close to two of them, the earlier one is suggested.
 pub(super) const KEYS: &[Key] = &[
     // The arguments of a kernel.
-    Key::test_or_launch("arg_in", Many, handlers::arg_in),
-    Key::test_or_launch("arg_out", Many, handlers::arg_out),
+    Key::argument("arg_in", Many, handlers::arg_in),
+    Key::argument("arg_out", Many, handlers::arg_out),
+    Key::inherited("other_args", Once, handlers::other_args),
+    // Parts of formulas, and properties of the outputs.
+    Key::inherited("let", Many, handlers::definition),
+    Key::test_or_launch("check", Many, expr::without_chains),
     // The name of a file or of a case.
     Key::config_or_test("name", Once, |case, cursor| {
         case.name = Some(cursor.text().value);
@@ -88,8 +95,8 @@ pub(super) const KEYS: &[Key] = &[
         Ok(())
     }),
     // How the program is built.
-    Key::config("build_options", Once, |file, cursor| {
-        file.config.build_options = cursor.text().value;
+    Key::inherited("build_options", Once, |launch, cursor| {
+        launch.build_options.push(cursor.text().value.into());
         Ok(())
     }),
     Key::config("include_dirs", Once, handlers::include_dirs),
@@ -132,7 +139,23 @@ pub(super) const KEYS: &[Key] = &[
     Key::config("program_il_file", Once, |file, cursor| {
         handlers::program_file(file, cursor, Program::IlFile)
     }),
+    Key::config("sources", Many, handlers::sources),
+    // How often launches are repeated.
+    Key::in_loop("times", Once, |keys, cursor| {
+        keys.times = Some(expr::expression(cursor)?);
+        Ok(())
+    }),
+    Key::in_loop("until", Once, |keys, cursor| {
+        keys.until = Some(expr::without_chains(cursor)?);
+        Ok(())
+    }),
+    Key::in_loop("max", Once, |keys, cursor| {
+        keys.max = Some(expr::expression(cursor)?);
+        Ok(())
+    }),
+    Key::in_loop("swap", Many, loops::add_swap),
     // Variants and types.
+    Key::config("structs", Many, handlers::source_types),
     Key::config_unexpanded("matrix", Many, matrix::add_axis),
     Key::in_struct("field", Many, structs::add_field),
 ];

@@ -101,7 +101,7 @@ pub(crate) fn check_config(
     }
     for entry in &section.entries {
         let needs_a_case = match keys::find(entry.key) {
-            Some(Handler::Launch(_)) => true,
+            Some(Handler::Launch(_) | Handler::Argument(_)) => true,
             _ => {
                 config.defaults.expect_test_fail
                     && entry.key.eq_ignore_ascii_case("expect_test_fail")

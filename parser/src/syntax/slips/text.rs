@@ -57,7 +57,7 @@ fn warn_of_check_within(entry: &Entry, collector: &mut Collector) {
     }
     for word in entry.value.split_whitespace() {
         if let Some(key) = keys::starting(word)
-            && keys::is_check(key)
+            && keys::is_check(key, &entry.value)
         {
             let message = format!("this `{key}` is read as a part of `{}`", entry.key);
             let warning = Diagnostic::new(entry.cursor().span_of(word), message);

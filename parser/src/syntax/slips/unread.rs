@@ -56,7 +56,7 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
 fn kind_of(line: &str) -> Option<SectionKind> {
     let brackets = line.split_inclusive(']').next()?;
     let kind = section_line(brackets)?.kind;
-    (kind != SectionKind::Unknown).then_some(kind)
+    kind.is_sign_of_test().then_some(kind)
 }
 
 fn span_in(text: &str, part: &str) -> Span {

@@ -155,6 +155,7 @@ mod tests {
             path: path.clone().into(),
             bytes: TEST.into(),
             program: None,
+            run_options: String::new(),
         };
         let (source, protected) = (Source::new(TEST.into()), Protected::default());
         let mut editor = Editor::new(&test, &source, &protected);

@@ -104,6 +104,7 @@ fn empty_test(
         kind: FileKind::Source,
         bytes: format!("{header}\n#include \"{name}\"\n").into(),
         program: None,
+        run_options: String::new(),
     };
     match test.parse() {
         Ok(_) => Ok(test),

@@ -137,6 +137,7 @@ fn source(call: &Call, settings: &Settings) -> Result<TestSource, Error> {
         kind,
         bytes,
         program: (kind == FileKind::HeaderOnly).then(|| absolute(&call.file)),
+        run_options: String::new(),
     })
 }
 

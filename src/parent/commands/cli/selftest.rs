@@ -65,6 +65,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
             kind: FileKind::Source,
             bytes: file.text.into_bytes(),
             program: None,
+            run_options: String::new(),
         });
     }
     let suite = Suite::of_sources(tests, &settings)?;

@@ -65,6 +65,7 @@ fn ids_in(root: &Path, name: &str, kind: FileKind) -> Option<HashSet<String>> {
         path: path.into(),
         kind,
         program: None,
+        run_options: String::new(),
     };
     let (file, parsed) = (TestId::of_file(name), test.parse().ok()?);
     let mut ids = HashSet::new();

@@ -7,9 +7,9 @@ mod includes;
 
 use crate::common::model::{Parsed, TestSource};
 use crate::common::sys::files;
-use crate::common::{include_options, quirks};
+use crate::common::{build_options, quirks};
 use includes::Includes;
-use kernlit_parser::{Config, Data, Direction, Program, Source};
+use kernlit_parser::{Case, Config, Data, Direction, Program, Source};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -62,12 +62,16 @@ impl Mentions {
         }
         // A driver adds these within the worker, which builds in the test's folder.
         let added = quirks::added_build_options();
-        for named in include_options::folders(&added) {
+        for named in build_options::include_folders(&added) {
             mentions.search_in(folder.join(named));
         }
         mentions.includes.add_options(&added);
         for variant in &parsed.file.variants {
             mentions.add_build(&variant.config, folder, home);
+            let added = variant.cases.iter().flat_map(Case::added_options);
+            for options in BTreeSet::from_iter(added) {
+                mentions.add_options(&options, home);
+            }
             for case in &variant.cases {
                 for (direction, role) in [
                     (Direction::In, Role::Input),
@@ -93,7 +97,10 @@ impl Mentions {
             search: vec![folder.into()],
             ..Default::default()
         };
-        for line in text.lines().filter(|line| line.contains("file")) {
+        for line in text
+            .lines()
+            .filter(|line| line.contains("file") || line.contains("sources"))
+        {
             let quoted = line.split(['"', '\'']).skip(1).step_by(2);
             for name in line.split_whitespace().chain(quoted) {
                 mentions.add(name, folder, Role::Input);
@@ -104,10 +111,7 @@ impl Mentions {
 
     fn add_build(&mut self, config: &Config, folder: &Path, home: &Path) {
         match &config.program {
-            Program::SourceFile(file) => {
-                self.add(&file.value, folder, Role::Source);
-                self.search_in(files::folder_of(&folder.join(&file.value)).into());
-            }
+            Program::SourceFile(file) => self.add_source(&file.value, folder),
             Program::BinaryFile(file) | Program::IlFile(file) => {
                 self.add(&file.value, folder, Role::Binary);
             }
@@ -116,10 +120,22 @@ impl Mentions {
         for named in &config.include_dirs {
             self.search_in(folder.join(&named.value));
         }
-        for named in include_options::folders(&config.build_options) {
+        for source in &config.sources {
+            self.add_source(&source.path.value, folder);
+        }
+        self.add_options(&config.build_options, home);
+    }
+
+    fn add_source(&mut self, name: &str, folder: &Path) {
+        self.add(name, folder, Role::Source);
+        self.search_in(files::folder_of(&folder.join(name)).into());
+    }
+
+    fn add_options(&mut self, options: &str, home: &Path) {
+        for named in build_options::include_folders(options) {
             self.search_in(home.join(named));
         }
-        self.includes.add_options(&config.build_options);
+        self.includes.add_options(options);
     }
 
     fn add(&mut self, name: &str, folder: &Path, role: Role) {

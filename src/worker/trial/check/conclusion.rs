@@ -4,7 +4,7 @@
 
 use super::{LaunchCheck, OutputCheck};
 use crate::common::model::{Change, Finding, InputChange, Outcome, Proposal, Warning};
-use kernlit_parser::{Case, Span};
+use kernlit_parser::{Case, Direction, Span};
 use std::collections::HashSet;
 
 const UNSTEADY: &str = "two runs give different values. \
@@ -62,8 +62,10 @@ pub fn conclude(case: &Case, run: RunChecks) -> Outcome {
     let mut outcome = Outcome::default();
     let is_reversed = case.settings.expect_test_fail && !run.has_pending();
     let checks: Vec<OutputCheck> = run.launches.into_iter().flat_map(|it| it.outputs).collect();
-    // The parser has warned of a case that has no `arg_out` at all.
-    let checks_nothing = !checks.is_empty()
+    // The parser has warned of a case that expects nothing at all. It could not see that the kernel
+    // lacks the parameter of an `arg_out` in `[config]`.
+    let is_known = checks.is_empty() && case.contents(Direction::Out).next().is_none();
+    let checks_nothing = !is_known
         && checks.iter().all(|check| check.checks_nothing)
         && case.settings.expect_stdout.is_empty();
     if checks_nothing {
@@ -73,6 +75,10 @@ pub fn conclude(case: &Case, run: RunChecks) -> Outcome {
         let matching = checks.iter().find(|check| check.finding.is_none());
         let finding = matching.map(|check| Finding::UnexpectedMatch(check.span));
         outcome.findings.extend(finding);
+        if checks.is_empty() {
+            let message = "`expect_test_fail` needs an `arg_out` that this kernel has";
+            outcome.findings.push(Finding::mistake(case.span, message));
+        }
         return outcome;
     }
     for check in checks {

@@ -6,7 +6,7 @@ use crate::common::model::{
     DriverFailure, Finding, GuardDamage, InputChange, Operation, Overrun, RefusalCause, SkipReason,
     divides, items,
 };
-use crate::worker::trial::types::{NewMemory, Observed, Trial, Value};
+use crate::worker::trial::types::{Observed, Trial};
 use crate::worker::values::array::Array;
 use kernlit_parser::Type;
 
@@ -17,14 +17,23 @@ pub struct Produced {
     pub fill_cannot_match: bool,
 }
 
-/// What is in each of the trial's outputs, or else why the launch does not count.
-pub fn produced(trial: &Trial, observed: Observed) -> Result<Vec<Produced>, Finding> {
-    let mut memories = match observed {
+/// The inputs that the kernel changed where it may, or else why the launch does not count.
+pub fn require_sound(trial: &Trial, observed: &Observed) -> Result<Vec<InputChange>, Finding> {
+    require_finished(trial, observed)?;
+    let changes = changed_inputs(trial, observed);
+    match changes.iter().find(|it| it.parameter.is_read_only) {
+        Some(change) => Err(Finding::ConstInputChanged(change.clone().into())),
+        None => Ok(changes),
+    }
+}
+
+fn require_finished(trial: &Trial, observed: &Observed) -> Result<(), Finding> {
+    let memories = match observed {
         Observed::Finished { memories, .. } => memories,
-        Observed::Refused(failure) => return Err(refusal(trial, failure)),
+        Observed::Refused(failure) => return Err(refusal(trial, failure.clone())),
         Observed::Failed(failure) => {
             let operation = Operation::Run(trial.kernel.name.clone());
-            return Err(Finding::driver(trial.span, operation, failure));
+            return Err(Finding::driver(trial.span, operation, failure.clone()));
         }
     };
     for (index, memory) in memories.iter().enumerate() {
@@ -32,6 +41,15 @@ pub fn produced(trial: &Trial, observed: Observed) -> Result<Vec<Produced>, Find
             return Err(out_of_bounds(trial, index, damage));
         }
     }
+    Ok(())
+}
+
+/// What is in each of the trial's outputs, or else why the launch does not count.
+pub fn produced(trial: &Trial, observed: Observed) -> Result<Vec<Produced>, Finding> {
+    require_finished(trial, &observed)?;
+    let Observed::Finished { mut memories, .. } = observed else {
+        unreachable!("the launch has finished")
+    };
     let mut all = Vec::new();
     for output in &trial.outputs {
         let memory = std::mem::take(&mut memories[output.index]);
@@ -117,7 +135,7 @@ fn out_of_bounds(trial: &Trial, index: usize, damage: GuardDamage) -> Finding {
 }
 
 /// The inputs that the kernel changed.
-pub fn changed_inputs(trial: &Trial, observed: &Observed) -> Vec<InputChange> {
+fn changed_inputs(trial: &Trial, observed: &Observed) -> Vec<InputChange> {
     let Observed::Finished { memories, .. } = observed else {
         return Vec::new();
     };
@@ -131,7 +149,7 @@ pub fn changed_inputs(trial: &Trial, observed: &Observed) -> Vec<InputChange> {
             span: argument.span,
             kernel: trial.kernel.name.clone(),
             parameter: trial.parameter(index).clone(),
-            is_image: matches!(argument.value, Value::New(NewMemory { image: Some(_), .. })),
+            is_image: trial.image(index).is_some(),
             element_type: extent.layout.ty.to_string(),
             length: extent.length(),
             changed: elements.count,

@@ -3,11 +3,12 @@
 //! Nothing here needs a device, and nothing here decides a status: the answers are findings.
 
 mod conclusion;
+mod conditions;
 mod launch;
 mod output;
 mod proposal;
 
 pub use conclusion::{ExpectedDigest, RunChecks, agreed_proposals, conclude, input_warnings};
-pub use launch::produced;
+pub use launch::{produced, require_sound};
 pub use output::{LaunchCheck, OutputCheck, check, never_written};
 pub use proposal::Blessing;

@@ -3,13 +3,14 @@
 //! An element that has held its fill in every run never counts as right. Where the kernel may have
 //! written that very value, the check is in doubt, and a run with another fill settles it.
 
-use super::launch::{Produced, changed_inputs, produced};
+use super::conditions;
+use super::launch::{Produced, produced, require_sound};
 use super::proposal::{Blessing, Proposed};
 use crate::common::model::{Finding, InputChange};
 use crate::worker::trial::fills::Fills;
 use crate::worker::trial::types::{Observed, Output, Trial};
 use crate::worker::values::array::Array;
-use crate::worker::values::compare::{self, Comparison, ImageView, Subject, Unwritten};
+use crate::worker::values::compare::{self, Comparison, Expectation, Nmse, Subject, Unwritten};
 use kernlit_parser::Span;
 
 /// What one run found in one launch.
@@ -19,7 +20,7 @@ pub struct LaunchCheck {
     pub changed_inputs: Vec<InputChange>,
 }
 
-/// What one run found in one `arg_out`.
+/// What one run found in one `arg_out` or `check`.
 pub struct OutputCheck {
     pub span: Span,
     /// `None` if the output is as expected.
@@ -36,20 +37,21 @@ pub struct OutputCheck {
     pub proposed: Option<Proposed>,
 }
 
-/// `unwritten` holds, for each output, what the earlier runs of this launch never wrote. It is
+/// `unwritten` holds, for each output and then each final, what the earlier runs of this launch never wrote. It is
 /// empty before the first run, and this one narrows it.
 pub fn check(
     trial: &Trial,
     fills: &Fills,
-    observed: Observed,
+    mut observed: Observed,
     unwritten: &mut Vec<Unwritten>,
     blessing: Option<&Blessing>,
 ) -> Result<LaunchCheck, Finding> {
-    let changed_inputs = changed_inputs(trial, &observed);
+    let changed_inputs = require_sound(trial, &observed)?;
+    let finals = match &mut observed {
+        Observed::Finished { finals, .. } => std::mem::take(finals),
+        _ => Vec::new(),
+    };
     let all_produced = produced(trial, observed)?;
-    if let Some(change) = changed_inputs.iter().find(|it| it.parameter.is_read_only) {
-        return Err(Finding::ConstInputChanged(change.clone().into()));
-    }
     let earlier = std::mem::take(unwritten);
     let mut outputs = Vec::new();
     for (number, produced) in all_produced.into_iter().enumerate() {
@@ -59,10 +61,15 @@ pub fn check(
             output: &trial.outputs[number],
             blessing,
         };
+        checker.require_unwritten(&produced.array)?;
         let (check, still_unwritten) = checker.check(&produced, earlier.get(number));
         outputs.push(check);
         unwritten.push(still_unwritten);
     }
+    let of_finals = earlier.get(outputs.len()..).unwrap_or_default();
+    outputs.extend(conditions::check_all(
+        trial, fills, finals, of_finals, unwritten,
+    ));
     Ok(LaunchCheck {
         outputs,
         changed_inputs,
@@ -91,32 +98,77 @@ struct Checker<'a> {
     blessing: Option<&'a Blessing<'a>>,
 }
 
+/// A comparison, with what `nmse` made of the output beforehand.
+struct Compared {
+    comparison: Comparison,
+    nmse: Nmse,
+}
+
+impl Compared {
+    fn new(expectation: &Expectation, actual: &Array, unwritten: &Unwritten) -> Self {
+        let nmse = expectation.nmse(actual, unwritten);
+        let comparison = compare::compare(nmse.what_remains_of(expectation), actual, unwritten);
+        Compared { comparison, nmse }
+    }
+
+    fn finding(
+        &self,
+        subject: &Subject,
+        expectation: &Expectation,
+        unwritten: &Unwritten,
+    ) -> Option<Finding> {
+        if self.comparison.wrong == 0 {
+            return None;
+        }
+        let remaining = self.nmse.what_remains_of(expectation);
+        let mut wrong = subject.wrong_values(remaining, &self.comparison, unwritten);
+        wrong.tolerances.clone_from(&expectation.tolerances);
+        if let Nmse::Exceeded(error) = self.nmse {
+            wrong.nmse = Some(error);
+        }
+        Some(Finding::WrongValues(wrong.into()))
+    }
+}
+
 impl Checker<'_> {
+    /// Like a write out of bounds, this ends the case. A fill that equals the written value would
+    /// hide it in some rounds, and the search for a cause would take that for a read of the fill.
+    fn require_unwritten(&self, actual: &Array) -> Result<(), Finding> {
+        let Some(expectation) = &self.output.expectation else {
+            return Ok(());
+        };
+        let blank = self.trial.blank(self.output, self.fills);
+        let before = |index, scalar| match (&expectation.before, blank) {
+            (Some(given), _) => given.get(index).bits,
+            (None, Some(blank)) => blank.bits(index, scalar),
+            (None, None) => unreachable!("an output starts with its data or with its fill"),
+        };
+        match self.subject(actual).overwritten(expectation, before) {
+            Some(overwritten) => Err(Finding::Overwritten(overwritten.into())),
+            None => Ok(()),
+        }
+    }
+
     fn check(&self, produced: &Produced, earlier: Option<&Unwritten>) -> (OutputCheck, Unwritten) {
         let (output, actual) = (self.output, &produced.array);
         let expectation = output.expectation.as_ref();
-        let compare_without = |unwritten: &Unwritten| -> Option<Comparison> {
-            Some(compare::compare(expectation?, actual, unwritten))
-        };
+        let compare_without =
+            |unwritten: &Unwritten| Some(Compared::new(expectation?, actual, unwritten));
         let mut unwritten = Unwritten::default();
-        let mut comparison = compare_without(&unwritten);
-        let is_surely_wrong = comparison.as_ref().is_none_or(|it| it.wrong > 0);
+        let mut compared = compare_without(&unwritten);
+        let is_surely_wrong = compared.as_ref().is_none_or(|it| it.comparison.wrong > 0);
         // An output that matches, where its fill could not, needs no search for the fill.
         if is_surely_wrong || !produced.fill_cannot_match {
             unwritten = never_written(self.trial, self.fills, output, actual, earlier);
             if !unwritten.is_empty() {
-                comparison = compare_without(&unwritten);
+                compared = compare_without(&unwritten);
             }
         }
 
         let subject = self.subject(actual);
-        let finding = match expectation.zip(comparison.as_ref()) {
+        let finding = match expectation.zip(compared.as_ref()) {
             None => Some(Finding::Pending(subject.pending(&unwritten).into())),
-            Some((_, comparison)) if comparison.wrong == 0 => None,
-            Some((expectation, comparison)) => {
-                let wrong = subject.wrong_values(expectation, comparison, &unwritten);
-                Some(Finding::WrongValues(wrong.into()))
-            }
+            Some((expectation, compared)) => compared.finding(&subject, expectation, &unwritten),
         };
         let never_written = Some(&unwritten).filter(|_| finding.is_some());
         let propose = |it: &Blessing| it.propose(output, &subject, is_surely_wrong, never_written);
@@ -124,7 +176,7 @@ impl Checker<'_> {
             span: output.span,
             is_surely_wrong,
             is_in_doubt: !is_surely_wrong && !unwritten.is_empty(),
-            fingerprint: comparison.map_or(0, |it| it.fingerprint),
+            fingerprint: compared.map_or(0, |it| it.comparison.fingerprint),
             checks_nothing: expectation.is_some_and(|it| it.checks_nothing()),
             would_take_zeros: expectation.is_some_and(|it| it.would_take_zeros()),
             proposed: self.blessing.and_then(propose),
@@ -138,10 +190,7 @@ impl Checker<'_> {
         Subject {
             parameter: self.trial.parameter(output.index),
             span: output.span,
-            image: output.image.map(|spec| ImageView {
-                spec,
-                extent: output.extent.along,
-            }),
+            image: output.view(),
             actual,
         }
     }

@@ -7,12 +7,14 @@ use crate::worker::trial::types::Output;
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::{self, Expectation, Subject, Unwritten};
 use crate::worker::values::data;
-use kernlit_parser::{Contents, Data, Tolerance, Values};
+use kernlit_parser::{Contents, Data, Span, Tolerance, Values};
 use std::path::Path;
 
 /// The test file that is being blessed.
 pub struct Blessing<'a> {
     pub folder: &'a Path,
+    /// Where the case's `[test]` stands. All above it may hold for other cases too.
+    pub case: Span,
 }
 
 /// What one run proposes for one output.
@@ -35,6 +37,10 @@ impl Blessing<'_> {
         let proposal = Proposal::new(output.written, || {
             if !is_wrong {
                 Change::None
+            } else if output.span < self.case && !matches!(output.written.data, Data::File(_)) {
+                Change::Refused(
+                    "it stands in [config], for every case; move it to the [test]".into(),
+                )
             } else if needs_every_digit(output.written) {
                 Change::Refused("a `spec_ulp` below 0.5 would refuse the rounded literals".into())
             } else if output.written.unordered {
@@ -60,7 +66,7 @@ impl Blessing<'_> {
         match (&output.written.data, &output.expectation) {
             (Data::File(path), expectation) => {
                 let values = with_right_values_kept(expectation.as_ref(), actual);
-                match data::file_bytes(&self.folder.join(path), &values) {
+                match data::file_bytes(&self.folder.join(path), &values, output.view()) {
                     Ok(bytes) => Change::File(bytes),
                     Err(problem) => Change::Refused(format!("{path}: {problem}")),
                 }
@@ -107,6 +113,15 @@ fn edits(values: &Values, expectation: &Expectation, actual: &Array) -> Change {
     }
     let mut edits = Vec::new();
     for (index, &span) in values.spans.iter().enumerate() {
+        if is_wrong(index) && span.range().is_empty() {
+            let name = actual
+                .layout
+                .ty
+                .component_name(index % actual.layout.width());
+            return Change::Refused(format!(
+                "`{name}` is wrong, but has no value of its own in the list; write `?` for all of it"
+            ));
+        }
         if is_wrong(index) {
             let text = actual.get(index).to_string();
             edits.push(Edit { span, text });

@@ -18,6 +18,11 @@ pub fn check_launch(launch: &BoundLaunch, warnings: &mut Vec<Warning>) {
         for sizes in launch.written.work.size_lists().into_iter().flatten() {
             formulas.all.extend(sizes.along.iter());
         }
+        let written = launch.written;
+        formulas
+            .all
+            .extend(written.definitions.expressions().chain(&written.checks));
+        formulas.indexed.extend(written.definitions.expressions());
         for binding in &launch.bindings {
             for argument in [Some(binding.given), binding.output].into_iter().flatten() {
                 // The line that gives a parameter its value cannot mean that parameter.

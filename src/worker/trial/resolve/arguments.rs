@@ -3,14 +3,14 @@
 //! An extent is checked against the device before any data of that size is made.
 
 use super::binding::{Binding, is_null};
-use super::scope::{Scope, Stage};
-use super::{CaseContext, LocalArgument, ReadNamed};
-use crate::common::model::{Finding, ParameterKind, Signature, SkipReason};
+use super::scope::Scope;
+use super::{CaseContext, LocalArgument, ProgramFacts, named};
+use crate::common::model::{Finding, ParameterKind, Signature, SkipReason, TypeFacts};
 use crate::worker::trial::limits;
 use crate::worker::trial::types::{Extent, ImageUse, NewMemory, Value};
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::data::{self, Site};
-use kernlit_parser::{Argument, ArgumentKind, Contents, Data, Span};
+use kernlit_parser::{Argument, ArgumentKind, Data, Direction, ImageSpec, Scalar, Span, Type};
 
 /// What `NULL` gives a local parameter whose declared size is smaller.
 const LEAST_NULL_LOCAL_BYTES: u128 = 8;
@@ -25,25 +25,33 @@ pub fn extent_of(scope: &Scope, argument: &Argument) -> Result<Extent, Finding> 
         ArgumentKind::Buffer { array, .. } if is_null(argument) => array_extent(scope, array, 0),
         ArgumentKind::Buffer { array, .. } => buffer_extent(scope, array),
         ArgumentKind::Named { buffer, .. } => {
-            let (extents, _) = named_buffers(scope, argument.span)?;
-            Ok(extents[*buffer].clone())
+            let whole = &scope.named_buffers(argument.span)?.extents[*buffer];
+            Ok(named::passed(scope, argument, whole)?.extent)
         }
-        ArgumentKind::Sampler(_) => {
-            Err(Finding::mistake(argument.span, "a sampler holds no values"))
-        }
-        ArgumentKind::Image { pixel, spec, .. } => {
-            let mut along = [1; 3];
-            for (axis, name) in spec.kind.axes().iter().enumerate() {
-                along[axis] = scope.count(&spec.extent[axis], name, 1)?;
-            }
-            let layout = Layout::new(pixel);
-            let extent = Extent { layout, along };
-            limits::check_overflow(extent.bytes(), SIZE_IN_BYTES, argument.span)?;
-            limits::check_image(scope.context.device, spec.kind, along)?;
-            limits::check_allocation(scope.context.device, extent.bytes())?;
-            Ok(extent)
-        }
+        ArgumentKind::Sampler(_) | ArgumentKind::Zero => Err(Finding::mistake(
+            argument.span,
+            "this argument holds no values",
+        )),
+        ArgumentKind::Image { pixel, spec, .. } => image_extent(scope, pixel, spec, argument.span),
     }
+}
+
+pub fn image_extent(
+    scope: &Scope,
+    pixel: &Type,
+    spec: &ImageSpec,
+    span: Span,
+) -> Result<Extent, Finding> {
+    let mut along = [1; 3];
+    for (axis, name) in spec.kind.axes().iter().enumerate() {
+        along[axis] = scope.count(&spec.extent[axis], name, 1)?;
+    }
+    let layout = Layout::new(pixel);
+    let extent = Extent { layout, along };
+    limits::check_overflow(extent.bytes(), SIZE_IN_BYTES, span)?;
+    limits::check_image(scope.context.device, spec.kind, along)?;
+    limits::check_allocation(scope.context.device, extent.bytes())?;
+    Ok(extent)
 }
 
 /// `least` is the shortest length that is no mistake.
@@ -63,54 +71,79 @@ pub fn buffer_extent(scope: &Scope, array: &kernlit_parser::Array) -> Result<Ext
     Ok(extent)
 }
 
-fn named_buffers<'s>(
-    scope: &Scope<'s, '_>,
-    used_at: Span,
-) -> Result<(&'s [Extent], ReadNamed<'s>), Finding> {
-    match scope.stage {
-        Stage::Launching { extents, read } => Ok((extents, read)),
-        Stage::Searching | Stage::Planning => Err(Finding::mistake(
-            used_at,
-            "this is settled before the first launch, so it cannot read a named buffer",
-        )),
-    }
+/// Where the data of `argument` goes, which is for the parameter with this index.
+pub fn site_of<'a>(
+    context: CaseContext<'a>,
+    argument: &'a Argument,
+    index: usize,
+    extent: &Extent,
+) -> Site<'a> {
+    let image = context.case.image_of(argument);
+    site(context, extent, image, index, argument.direction)
 }
 
 /// `stream` makes `random` without a seed differ from one argument to the next.
-pub fn expand(
-    scope: &Scope,
-    contents: &Contents,
+pub fn site<'a>(
+    context: CaseContext<'a>,
     extent: &Extent,
+    image: Option<&'a ImageSpec>,
     stream: usize,
-) -> Result<Array, Finding> {
-    let site = Site {
+    direction: Direction,
+) -> Site<'a> {
+    Site {
         layout: extent.layout.clone(),
         length: extent.length(),
-        folder: scope.context.folder,
+        folder: context.folder,
         stream: stream as u64,
-    };
-    data::expand(contents, site, scope)
+        image: extent.view(image),
+        direction,
+    }
 }
 
 /// What an argument holds before the launch.
 pub fn input_of(scope: &Scope, binding: &Binding, used_at: Span) -> Result<Array, Finding> {
-    let parameter = &binding.parameter;
-    if let Some(buffer) = binding.named_buffer() {
-        let (extents, read) = named_buffers(scope, used_at)?;
-        let layout = extents[buffer].layout.clone();
-        let bytes = read(buffer)?;
-        return Ok(Array { layout, bytes });
+    let (parameter, given) = (&binding.parameter, binding.given);
+    if let Some(buffer) = binding.named_buffer()
+        && !binding.sets_named_buffer()
+    {
+        return named::part_of(scope, given, named::before_launch(scope, buffer, used_at)?);
     }
-    match binding.given.contents() {
+    match given.contents() {
         Some(contents) if contents.data != Data::Null => {
             let extent = scope.extent(parameter.index, used_at)?;
-            expand(scope, contents, &extent, parameter.index)
+            data::expand(
+                contents,
+                &site_of(scope.context, given, parameter.index, &extent),
+                scope,
+            )
+        }
+        None if given.kind == ArgumentKind::Zero && parameter.kind == ParameterKind::Value => {
+            zeros_for(scope, binding)
         }
         _ => {
             let message = format!("{parameter} holds no values that the host knows");
             Err(Finding::mistake(used_at, message))
         }
     }
+}
+
+/// A value of the parameter's own type, or of as many bytes, in which every bit is zero.
+fn zeros_for(scope: &Scope, binding: &Binding) -> Result<Array, Finding> {
+    let parameter = &binding.parameter;
+    let (scalar, width) = (Scalar::UChar, 1);
+    let named_type = || match scope.launch.program.type_facts(&parameter.type_name)? {
+        TypeFacts::Alias(name) => Some(Extent::line(&Type::built_in(&name)?, 1)),
+        TypeFacts::Opaque { bytes, .. } => {
+            Some(Extent::line(&Type::Vector { scalar, width }, bytes))
+        }
+    };
+    let built_in = parameter.built_in_type().map(|ty| Extent::line(&ty, 1));
+    let Some(extent) = built_in.or_else(named_type) else {
+        let message =
+            format!("{parameter} needs an `arg_in`, since the compiler does not tell its size");
+        return Err(Finding::mistake(binding.given.span, message));
+    };
+    Ok(Array::zeros(extent.layout.clone(), extent.length()))
 }
 
 /// The local memory that a parameter is given, if it is given any.
@@ -130,6 +163,7 @@ pub fn local_argument(scope: &Scope, binding: &Binding) -> Result<Option<LocalAr
 /// Drivers abort on too much local memory rather than refuse it, so the refusal is made here.
 pub fn check_local_memory(
     context: CaseContext,
+    program: &dyn ProgramFacts,
     kernel: &Signature,
     arguments: &[LocalArgument],
 ) -> Result<(), SkipReason> {
@@ -138,7 +172,7 @@ pub fn check_local_memory(
     limits::check_local_memory(context.device, sum)?;
     // The driver may need more than the sum, to align the arguments.
     if !arguments.is_empty()
-        && let Some(needed) = context.program.local_memory(&kernel.name, arguments)
+        && let Some(needed) = program.local_memory(&kernel.name, arguments)
     {
         limits::check_local_memory(context.device, needed.into())?;
     }
@@ -159,12 +193,12 @@ pub fn value_of<'a>(
     let image = match &given.kind {
         ArgumentKind::Value { .. } => return Ok(Value::Plain(scope.input(index, given.span)?)),
         ArgumentKind::Sampler(sampler) => return Ok(Value::Sampler(*sampler)),
+        ArgumentKind::Zero if binding.parameter.kind == ParameterKind::Buffer => {
+            return Ok(Value::Null);
+        }
+        ArgumentKind::Zero => return Ok(Value::Plain(scope.input(index, given.span)?)),
         &ArgumentKind::Named { buffer, .. } => {
-            return Ok(Value::Named {
-                buffer,
-                extent: extent()?,
-                is_blank: is_blank(buffer),
-            });
+            return named::use_of(scope, binding, buffer, is_blank(buffer)).map(Value::Named);
         }
         _ if is_null(given) && binding.parameter.kind == ParameterKind::Unknown => {
             let most = scope.context.device.local_memory.into();

@@ -3,15 +3,15 @@
 //! Drivers crash on some mismatches and pass others in silence, so no launch is bound unless
 //! each argument fits all that the driver tells of its parameter.
 
-use super::{CaseContext, fit, structs};
+use super::{ProgramFacts, fit, structs};
 use crate::common::model::{Parameter, Signature};
-use kernlit_parser::{Argument, ArgumentKind, Data, Diagnostic, Direction, Launch, Target};
+use kernlit_parser::{Argument, ArgumentKind, Case, Data, Diagnostic, Direction, Launch, Target};
 
 /// A *binding* is one parameter with the lines of the header that are about it.
 #[derive(Clone)]
 pub struct Binding<'a> {
     pub parameter: Parameter,
-    /// The `arg_in`, or else the `arg_out`.
+    /// The `arg_in`, or else the `arg_out`, or else what `other_args` gives.
     pub given: &'a Argument,
     pub output: Option<&'a Argument>,
 }
@@ -23,6 +23,18 @@ impl Binding<'_> {
             ArgumentKind::Named { buffer, .. } => Some(buffer),
             _ => None,
         }
+    }
+
+    /// Whether it is given a buffer or an image.
+    pub fn is_given_memory(&self) -> bool {
+        use ArgumentKind::{Buffer, Image, Named};
+        matches!(self.given.kind, Buffer { .. } | Image { .. } | Named { .. })
+            && !is_null(self.given)
+    }
+
+    /// Whether it is given a named buffer with data, to which that is set before the launch.
+    pub fn sets_named_buffer(&self) -> bool {
+        matches!(self.given.kind, ArgumentKind::Named { given: Some(_), .. })
     }
 
     /// Whether the test says what the argument holds before the launch, or may have.
@@ -59,7 +71,8 @@ impl<'a> Lines<'a> {
 
 /// One binding for each parameter of `kernel`, in order.
 pub fn bind<'a>(
-    context: CaseContext,
+    case: &Case,
+    program: &dyn ProgramFacts,
     launch: &'a Launch,
     kernel: &Signature,
 ) -> Result<Vec<Binding<'a>>, Diagnostic> {
@@ -67,14 +80,15 @@ pub fn bind<'a>(
     for (parameter, lines) in kernel.parameters.iter().zip(lines_for(launch, kernel)?) {
         let place = lines.input.or(lines.output).map(|given| given.span);
         fit::check_can_be_made(parameter, place.unwrap_or(launch.span))?;
-        let Some(given) = lines.input.or(lines.output) else {
+        let other = launch.other_args.as_deref();
+        let Some(given) = lines.input.or(lines.output).or(other) else {
             let message = format!("{parameter} of `{}` is missing", kernel.name);
             return Err(Diagnostic::new(launch.span, message).help(kernel.declaration()));
         };
         if let (Some(input), Some(output)) = (lines.input, lines.output) {
             input.check_same_memory(output)?;
         }
-        fit::check_declared(parameter, given)?;
+        fit::check_declared(case, parameter, given)?;
         bindings.push(Binding {
             parameter: parameter.clone(),
             given,
@@ -83,9 +97,9 @@ pub fn bind<'a>(
     }
     // This comes last, because it may cost a build.
     for binding in &bindings {
-        fit::check_named_type(&binding.parameter, binding.given, context.program)?;
+        fit::check_named_type(case, &binding.parameter, binding.given, program)?;
         for argument in [Some(binding.given), binding.output].into_iter().flatten() {
-            structs::check(context, &binding.parameter, argument)?;
+            structs::check(case, program, &binding.parameter, argument)?;
         }
     }
     Ok(bindings)
@@ -96,22 +110,35 @@ fn lines_for<'a>(launch: &'a Launch, kernel: &Signature) -> Result<Vec<Lines<'a>
     for argument in &launch.arguments {
         put_once(&mut all, parameter_for(argument, kernel)?, argument)?;
     }
-    let mut inherited = vec![Lines::default(); kernel.parameters.len()];
-    for argument in launch.inherited.iter() {
-        // An input that the launches share by name need not suit them all.
-        let is_optional =
-            argument.direction == Direction::In && matches!(argument.target, Target::Name(_));
+    // An input that the launches share by name need not suit them all.
+    let is_named_input =
+        |it: &Argument| it.direction == Direction::In && matches!(it.target, Target::Name(_));
+    add_outer(&mut all, &launch.inherited, kernel, is_named_input)?;
+    add_outer(&mut all, &launch.shared, kernel, |_| true)?;
+    Ok(all)
+}
+
+/// Adds the `arguments` of an outer section wherever an inner one has given none. One that
+/// `is_optional` is passed over if the kernel lacks its parameter.
+fn add_outer<'a>(
+    all: &mut [Lines<'a>],
+    arguments: &'a [Argument],
+    kernel: &Signature,
+    is_optional: impl Fn(&Argument) -> bool,
+) -> Result<(), Diagnostic> {
+    let mut of_section = vec![Lines::default(); kernel.parameters.len()];
+    for argument in arguments {
         let parameter = match parameter_for(argument, kernel) {
             Ok(parameter) => parameter,
-            Err(_) if is_optional => continue,
+            Err(_) if is_optional(argument) => continue,
             Err(mistake) => return Err(mistake),
         };
-        put_once(&mut inherited, parameter, argument)?;
+        put_once(&mut of_section, parameter, argument)?;
         all[parameter.index]
             .place_for(argument)
             .get_or_insert(argument);
     }
-    Ok(all)
+    Ok(())
 }
 
 /// Two lines may name one parameter in different ways, and one of them would then be lost.

@@ -2,6 +2,8 @@
 //!
 //! Each name stands once, in the table here.
 
+use crate::worker::values::expression::PLAINLY_BUILT_IN;
+
 /// One of a launch's sizes, as an expression names it.
 #[derive(Clone, Copy)]
 pub struct BuiltIn {
@@ -41,8 +43,13 @@ const NAMES: [(&str, Size, Option<usize>); 19] = [
     ("max_local_z", Size::MaxLocal, Some(2)),
 ];
 
-/// With this before it, a name is plainly the built-in one, whatever the kernel's parameters are.
-const PLAINLY_BUILT_IN: &str = "builtin_";
+/// The name of a loop's counter. A parameter of that name hides it.
+pub const ITERATION: &str = "iteration";
+
+/// Whether `name` may be [`ITERATION`].
+pub fn is_iteration(name: &str) -> bool {
+    name.strip_prefix(PLAINLY_BUILT_IN).unwrap_or(name) == ITERATION
+}
 
 impl BuiltIn {
     pub fn named(name: &str) -> Option<Self> {

@@ -9,14 +9,15 @@ use kernlit_parser::{Case, ImageSpec, Type};
 use std::path::Path;
 use std::rc::Rc;
 
-/// One case, at one point, on one program and device.
+/// One case, at one point, on one device.
 #[derive(Clone, Copy)]
 pub struct CaseContext<'a> {
     pub case: &'a Case,
     pub point: &'a Point,
     pub goal: Goal,
     pub device: &'a DeviceFacts,
-    pub program: &'a dyn ProgramFacts,
+    /// The program of each launch.
+    pub programs: &'a [&'a dyn ProgramFacts],
     /// The test file's folder, from which data files count.
     pub folder: &'a Path,
 }

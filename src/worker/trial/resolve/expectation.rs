@@ -3,46 +3,60 @@
 //! A formula sees the inputs as they are before the launch.
 
 use super::CaseContext;
-use super::arguments::expand;
+use super::arguments::site_of;
 use super::binding::Binding;
 use super::scope::Scope;
 use crate::common::model::{Finding, Goal};
-use crate::worker::trial::types::Extent;
+use crate::worker::trial::types::{Extent, OutputStart};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Expectation;
 use crate::worker::values::data;
-use kernlit_parser::{Contents, Data, Span};
+use kernlit_parser::{Argument, Contents, Data, Span};
 use std::sync::Arc;
 
 /// What an `arg_out` expects, as far as the header and its files say.
 pub fn expectation_of(
     scope: &Scope,
     binding: &Binding,
-    contents: &Contents,
+    argument: &Argument,
     extent: &Extent,
+    start: OutputStart,
 ) -> Result<Option<Expectation>, Finding> {
+    let Some(contents) = argument.contents() else {
+        return Ok(None);
+    };
+    let site = site_of(scope.context, argument, binding.parameter.index, extent);
     let array = match &contents.data {
         Data::Pending | Data::Reference(_) => return Ok(None),
         Data::Unchanged => before_launch(scope, binding, contents.span, extent)?,
         // Blessing may make the file. If it is there but does not fit, blessing says so.
         Data::File(path) if scope.context.goal == Goal::Bless => {
-            let path = scope.context.folder.join(path);
-            match data::read_file(&path, extent.layout.clone(), extent.length()) {
+            match data::read_for(&site, path) {
                 Ok(array) => array.into(),
                 Err(_) => return Ok(None),
             }
         }
-        _ => expand(scope, contents, extent, binding.parameter.index)?.into(),
+        _ => data::expand(contents, &site, scope)?.into(),
     };
     let mut expectation = on_device(scope.context, array, contents);
+    if let Some(marks) = data::marks(contents, &site, scope)? {
+        expectation.set_marks(&marks);
+    }
+    if !expectation.unwritten.is_empty() && contents.unordered {
+        let message = "`unwritten` is about a place, so it cannot go with `unordered`";
+        return Err(Finding::mistake(contents.span, message));
+    }
+    if !expectation.unwritten.is_empty() && start == OutputStart::Given {
+        expectation.before = Some(before_launch(scope, binding, contents.span, extent)?);
+    }
     if contents.needs_unrounded() {
-        let unrounded = data::unrounded(contents, &expectation.array, scope.context.folder, scope)?;
+        let unrounded = data::unrounded(contents, &expectation.array, &site, scope)?;
         expectation.unrounded = unrounded.map(Arc::new);
     }
     // Few expectations come this far, so the others do not pay for a second look at the formula.
     if expectation.would_take_zeros() {
         expectation.is_rounding_noise =
-            data::is_rounding_noise(contents, &expectation.array, scope);
+            data::is_rounding_noise(contents, &expectation.array, &site, scope);
     }
     Ok(Some(expectation))
 }

@@ -5,7 +5,7 @@
 use super::ProgramFacts;
 use super::binding::is_null;
 use crate::common::model::{Parameter, ParameterKind, TypeFacts};
-use kernlit_parser::{Argument, ArgumentKind, Diagnostic, Span, Type};
+use kernlit_parser::{Argument, ArgumentKind, Case, Diagnostic, Span, Type};
 
 /// Refuses a parameter that no argument can fit.
 pub fn check_can_be_made(parameter: &Parameter, span: Span) -> Result<(), Diagnostic> {
@@ -17,14 +17,42 @@ pub fn check_can_be_made(parameter: &Parameter, span: Span) -> Result<(), Diagno
 }
 
 /// Checks all that the parameter's declaration shows.
-pub fn check_declared(parameter: &Parameter, argument: &Argument) -> Result<(), Diagnostic> {
-    check_kind(parameter, argument)?;
-    check_built_in_type(parameter, argument)
+pub fn check_declared(
+    case: &Case,
+    parameter: &Parameter,
+    argument: &Argument,
+) -> Result<(), Diagnostic> {
+    check_kind(case, parameter, argument)?;
+    check_built_in_type(case, parameter, argument)
 }
 
-fn check_kind(parameter: &Parameter, argument: &Argument) -> Result<(), Diagnostic> {
+/// A null pointer must not take the place of an output, which would then go unchecked.
+fn check_takes_zero(parameter: &Parameter, span: Span) -> Result<(), Diagnostic> {
+    let reason = match parameter.kind {
+        ParameterKind::Value => return Ok(()),
+        ParameterKind::Buffer if parameter.is_read_only => return Ok(()),
+        ParameterKind::Buffer | ParameterKind::Local => "the kernel may write through it",
+        ParameterKind::Unknown => {
+            "the driver does not tell whether the kernel may write through it"
+        }
+        _ => "it is neither a value nor a pointer",
+    };
+    let message = format!("{parameter} is missing, and `other_args` gives it nothing: {reason}");
+    let mistake = Diagnostic::new(span, message);
+    Err(match parameter.kind {
+        ParameterKind::Buffer => mistake.help(format!(
+            "give it an `arg_out`, or write `arg_in: {} buffer char[0] NULL` if it is not used",
+            parameter.short_name()
+        )),
+        _ => mistake,
+    })
+}
+
+fn check_kind(case: &Case, parameter: &Parameter, argument: &Argument) -> Result<(), Diagnostic> {
     use ParameterKind::*;
     let given = match &argument.kind {
+        ArgumentKind::Zero => return check_takes_zero(parameter, argument.span),
+        ArgumentKind::Named { .. } if case.image_of(argument).is_some() => Image,
         // piglit's way to give local memory.
         ArgumentKind::Buffer { .. } if is_null(argument) && parameter.kind == Local => Local,
         ArgumentKind::Buffer { .. } | ArgumentKind::Named { .. } => Buffer,
@@ -58,23 +86,23 @@ fn check_kind(parameter: &Parameter, argument: &Argument) -> Result<(), Diagnost
     Err(Diagnostic::new(argument.span, message))
 }
 
-fn check_built_in_type(parameter: &Parameter, argument: &Argument) -> Result<(), Diagnostic> {
-    let message = match &argument.kind {
-        ArgumentKind::Value { ty, .. } => match parameter.built_in_type() {
+fn check_built_in_type(
+    case: &Case,
+    parameter: &Parameter,
+    argument: &Argument,
+) -> Result<(), Diagnostic> {
+    let message = match (&argument.kind, case.image_of(argument)) {
+        (ArgumentKind::Value { ty, .. }, _) => match parameter.built_in_type() {
             Some(declared) if !differ_at_most_in_sign(ty, &declared) => {
                 format!("{parameter} is `{declared}`, but is given a value of type {ty}")
             }
             _ => return Ok(()),
         },
-        ArgumentKind::Image { spec, .. }
-            if parameter.image_kind().is_some_and(|kind| kind != spec.kind) =>
-        {
+        (_, Some(spec)) if parameter.image_kind().is_some_and(|kind| kind != spec.kind) => {
             let (declared, given) = (&parameter.type_name, spec.kind.name());
             format!("{parameter} is `{declared}`, but is given a {given} image")
         }
-        ArgumentKind::Image { spec, .. }
-            if parameter.is_depth_image() && !spec.order.name.starts_with("DEPTH") =>
-        {
+        (_, Some(spec)) if parameter.is_depth_image() && !spec.order.name.starts_with("DEPTH") => {
             let (declared, given) = (&parameter.type_name, spec.order.name);
             format!("{parameter} is `{declared}`, but is given an image of {given}, not DEPTH")
         }
@@ -85,6 +113,7 @@ fn check_built_in_type(parameter: &Parameter, argument: &Argument) -> Result<(),
 
 /// Checks the argument for a typedef or a struct, for which some drivers take anything.
 pub fn check_named_type(
+    case: &Case,
     parameter: &Parameter,
     argument: &Argument,
     program: &dyn ProgramFacts,
@@ -105,7 +134,7 @@ pub fn check_named_type(
             (None, _) => {
                 let plain = parameter.with_type(&alias);
                 check_can_be_made(&plain, argument.span)?;
-                return check_declared(&plain, argument);
+                return check_declared(case, &plain, argument);
             }
             (Some(declared), ArgumentKind::Value { ty, .. }) => {
                 if differ_at_most_in_sign(ty, &declared) {
@@ -113,9 +142,11 @@ pub fn check_named_type(
                 }
                 format!("`{name}`, which is {alias}, but is given a value of type {ty}")
             }
+            (Some(_), ArgumentKind::Zero) => return Ok(()),
             (Some(_), _) => format!("`{name}`, which is {alias}, but is given a sampler"),
         },
-        (TypeFacts::Opaque { bytes }, ArgumentKind::Value { ty, .. }) => {
+        (TypeFacts::Opaque { .. }, ArgumentKind::Zero) => return Ok(()),
+        (TypeFacts::Opaque { bytes, .. }, ArgumentKind::Value { ty, .. }) => {
             if bytes == ty.size() as u64 {
                 return Ok(());
             }

@@ -2,8 +2,8 @@
 //!
 //! The point's sizes replace the header's here and nowhere else.
 
-use super::CaseContext;
 use super::binding::{self, Binding};
+use super::{CaseContext, ProgramFacts};
 use crate::common::model::{Finding, Operation, Signature};
 use crate::worker::trial::limits::GroupLimits;
 use crate::worker::trial::types::GroupRules;
@@ -14,7 +14,10 @@ use std::rc::Rc;
 #[derive(Clone)]
 pub struct BoundLaunch<'a> {
     pub written: &'a Launch,
+    pub program: &'a dyn ProgramFacts,
     pub kernel: Rc<Signature>,
+    /// `None` unless it is in a loop.
+    pub iteration: Option<u64>,
     /// One for each parameter.
     pub bindings: Vec<Binding<'a>>,
     /// The size keys, with the point's in place of the header's.
@@ -32,11 +35,26 @@ pub struct BoundLaunch<'a> {
 impl<'a> BoundLaunch<'a> {
     /// Each launch of the case, in order.
     pub fn all(context: CaseContext<'a>) -> Result<Vec<Self>, Finding> {
+        if let Some(mistake) = &context.case.late_mistake {
+            return Err(mistake.clone().into());
+        }
         let mut launches = Vec::new();
-        for launch in &context.case.launches {
-            let kernel = find_kernel(context, launch.kernel.as_deref(), launch.span)?;
-            let bindings = binding::bind(context, launch, &kernel)?;
-            launches.push(Self::new(context, launch, kernel, bindings, &launch.work));
+        for (launch, &program) in context.case.launches.iter().zip(context.programs) {
+            let kernel = find_kernel(program, launch.kernel.as_deref(), launch.span)?;
+            let bindings = binding::bind(context.case, program, launch, &kernel)?;
+            launches.push(Self::new(
+                context,
+                launch,
+                program,
+                kernel,
+                bindings,
+                &launch.work,
+            ));
+        }
+        for repeated in &context.case.loops {
+            for launch in &mut launches[repeated.launches.clone()] {
+                launch.iteration = Some(0);
+            }
         }
         Ok(launches)
     }
@@ -49,12 +67,13 @@ impl<'a> BoundLaunch<'a> {
         }
         let (kernel, bindings) = (self.kernel.clone(), self.bindings.clone());
         let work = of_case.or(&self.written.work);
-        Self::new(context, self.written, kernel, bindings, &work)
+        Self::new(context, self.written, self.program, kernel, bindings, &work)
     }
 
     fn new(
         context: CaseContext,
         launch: &'a Launch,
+        program: &'a dyn ProgramFacts,
         kernel: Rc<Signature>,
         bindings: Vec<Binding<'a>>,
         written: &WorkSpec,
@@ -69,12 +88,14 @@ impl<'a> BoundLaunch<'a> {
         let rules = GroupRules {
             device: GroupLimits::of_device(context.device, sizes.max_local),
             is_forced: matches!(given_local, Some(LocalSize::Fixed(_))),
-            allows_non_uniform: context.program.has_non_uniform_groups(),
+            allows_non_uniform: program.has_non_uniform_groups(),
         };
         let named_dimensions = written.dimension_count();
         let dimensions = named_dimensions.max(required_dimensions(&kernel, &work));
         BoundLaunch {
             written: launch,
+            program,
+            iteration: None,
             kernel,
             bindings,
             dimensions,
@@ -119,11 +140,11 @@ fn required_dimensions(kernel: &Signature, work: &WorkSpec) -> usize {
 
 /// Without a name, it is the program's only kernel. `span` is where the name is missing.
 pub fn find_kernel(
-    context: CaseContext,
+    program: &dyn ProgramFacts,
     name: Option<&Spanned<String>>,
     span: Span,
 ) -> Result<Rc<Signature>, Finding> {
-    let known = || context.program.kernel_names();
+    let known = || program.kernel_names();
     let listed = || match known() {
         [] => "the program has no kernels".into(),
         names => format!("the program has {}", names.join(", ")),
@@ -136,7 +157,7 @@ pub fn find_kernel(
             return Err(Finding::mistake(span, message));
         }
     };
-    context.program.signature(name).map_err(|failure| {
+    program.signature(name).map_err(|failure| {
         if known().contains(name) {
             return Finding::driver(span, Operation::MakeKernel(name.clone()), failure);
         }

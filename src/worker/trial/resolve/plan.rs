@@ -2,24 +2,29 @@
 //!
 //! A plan exists only for a case that fits the device.
 
-use super::binding::{Binding, is_null};
-use super::launch::{self, BoundLaunch};
-use super::scope::{Group, Scope, Stage};
-use super::{CaseContext, ReadNamed, ambiguity, arguments, expectation, sizing};
-use crate::common::model::{Finding, Guards, SkipReason, Warning};
-use crate::worker::trial::types::{Argument, Extent, NewMemory, Output, OutputStart, Trial};
-use crate::worker::trial::{guards, limits};
-use kernlit_parser::{ArgumentKind, Data, Span};
+use super::binding::Binding;
+use super::checks::{self, Checks};
+use super::launch::BoundLaunch;
+use super::scope::{Group, NamedBuffers, Scope, Stage};
+use super::{CaseContext, ReadNamed, ambiguity, arguments, built_in, expectation, room, sizing};
+use crate::common::model::{Finding, Warning};
+use crate::worker::trial::types::{
+    Argument, Extent, ImageUse, NewMemory, Output, OutputStart, Trial, Turn,
+};
+use crate::worker::values::data;
+use kernlit_parser::{Case, Direction};
+use std::rc::Rc;
 
 /// Keeps `random` in a named buffer apart from `random` for the parameter with the same index.
 const NAMED_STREAMS: usize = 1 << 20;
 
 pub struct CasePlan<'a> {
-    context: CaseContext<'a>,
-    launches: Vec<SizedLaunch<'a>>,
+    pub(super) context: CaseContext<'a>,
+    pub(super) launches: Vec<SizedLaunch<'a>>,
     /// For each named buffer, the launch whose sizes and arguments its expressions see.
     owners: Vec<SizedLaunch<'a>>,
-    named_extents: Vec<Extent>,
+    pub(super) named_extents: Vec<Extent>,
+    may_hold_fill: Rc<[bool]>,
     /// For each named buffer, the number of the first launch that is given it.
     first_users: Vec<Option<usize>>,
     pub warnings: Vec<Warning>,
@@ -28,18 +33,27 @@ pub struct CasePlan<'a> {
 }
 
 /// A launch with its local size settled.
-struct SizedLaunch<'a> {
+pub(super) struct SizedLaunch<'a> {
     launch: BoundLaunch<'a>,
     group: Group,
+    /// Whether any of its expressions may differ from one iteration of a loop to the next.
+    follows_iteration: bool,
 }
 
 impl<'a> SizedLaunch<'a> {
     fn new(context: CaseContext<'a>, launch: BoundLaunch<'a>) -> Result<Self, Finding> {
         let group = sizing::group(context, &launch)?;
-        Ok(SizedLaunch { launch, group })
+        let mut expressions = launch.written.expressions();
+        let follows_iteration = launch.iteration.is_some()
+            && expressions.any(|it| it.mentions(&built_in::is_iteration));
+        Ok(SizedLaunch {
+            launch,
+            group,
+            follows_iteration,
+        })
     }
 
-    fn scope<'s>(&'s self, context: CaseContext<'a>, stage: Stage<'s>) -> Scope<'s, 'a> {
+    pub(super) fn scope<'s>(&'s self, context: CaseContext<'a>, stage: Stage<'s>) -> Scope<'s, 'a> {
         Scope::new(context, &self.launch, self.group, stage)
     }
 }
@@ -59,76 +73,181 @@ impl<'a> CasePlan<'a> {
             let owner = &launches[first_user.unwrap_or(0)].launch;
             let owner = SizedLaunch::new(context, owner.with_sizes_of_case(context))?;
             let scope = owner.scope(context, Stage::Planning);
-            let extent = arguments::buffer_extent(&scope, &buffer.array)?;
-            warnings.extend(missing_guards(context, &extent, buffer.name.span));
+            let extent = room::for_named_buffer(&scope, buffer, &mut warnings)?;
             ambiguity::check_buffer(&owner.launch, buffer, &mut warnings);
             named_extents.push(extent);
             owners.push(owner);
         }
         let mut rounded_up = false;
-        let named_bytes = named_extents.iter().map(Extent::bytes).sum();
         for sized in &launches {
             let scope = sized.scope(context, Stage::Planning);
-            check_limits(&scope, &named_extents, named_bytes, &mut warnings)?;
+            room::for_launch(&scope, &named_extents, &mut warnings)?;
             ambiguity::check_launch(&sized.launch, &mut warnings);
             rounded_up |= scope.is_rounded_up();
         }
-        Ok(CasePlan {
+        let plan = CasePlan {
             context,
             launches,
             owners,
             named_extents,
+            may_hold_fill: may_hold_fill(context.case),
             first_users,
             warnings,
             rounded_up,
-        })
+        };
+        for repeated in &context.case.loops {
+            plan.check_loop(repeated)?;
+        }
+        Ok(plan)
     }
 
     /// What the named buffer with this index is before the first launch.
     pub fn named_buffer(&self, index: usize) -> Result<NewMemory<'a>, Finding> {
+        let (buffer, extent) = (
+            &self.context.case.buffers[index],
+            &self.named_extents[index],
+        );
+        let (image, is_written) = (buffer.image.as_deref(), true);
         let mut memory = NewMemory {
-            extent: self.named_extents[index].clone(),
-            image: None,
+            extent: extent.clone(),
+            image: image.map(|spec| ImageUse { spec, is_written }),
             contents: None,
         };
-        if let Some(contents) = &self.context.case.buffers[index].contents {
+        if let Some(contents) = &buffer.contents {
             let scope = self.owners[index].scope(self.context, Stage::Planning);
-            let array = arguments::expand(&scope, contents, &memory.extent, NAMED_STREAMS | index)?;
-            memory.contents = Some(array.into());
+            let site = arguments::site(
+                self.context,
+                extent,
+                image,
+                NAMED_STREAMS | index,
+                Direction::In,
+            );
+            memory.contents = Some(data::expand(contents, &site, &scope)?.into());
         }
         Ok(memory)
     }
 
-    /// The trial of launch `number`, once the launches before it have run.
-    pub fn resolve(&self, number: usize, read: ReadNamed) -> Result<Trial<'a>, Finding> {
-        let extents = &self.named_extents;
-        let scope = self.launches[number].scope(self.context, Stage::Launching { extents, read });
+    /// Whether the trial of launch `number` may differ from one iteration to the next, even if it
+    /// reads no named buffer.
+    pub fn follows_iteration(&self, number: usize) -> bool {
+        self.launches[number].follows_iteration
+    }
+
+    /// The trial of this turn, once all before it have run.
+    pub fn resolve(&self, turn: Turn, read: ReadNamed) -> Result<Trial<'a>, Finding> {
+        self.in_scope(turn, read, |scope| self.trial(&scope, turn))
+    }
+
+    /// Does `work` with the names that this turn's expressions see.
+    pub(super) fn in_scope<T>(
+        &self,
+        turn: Turn,
+        read: ReadNamed,
+        work: impl FnOnce(Scope<'_, 'a>) -> Result<T, Finding>,
+    ) -> Result<T, Finding> {
+        let (context, extents) = (self.context, &self.named_extents);
+        let initial = &|buffer| Ok(self.named_buffer(buffer)?.contents);
+        let stage = Stage::Launching(NamedBuffers {
+            extents,
+            read,
+            initial,
+        });
+        let planned = &self.launches[turn.launch];
+        if turn.iteration == 0 {
+            return work(planned.scope(context, stage));
+        }
+        let mut launch = planned.launch.clone();
+        launch.iteration = Some(turn.iteration);
+        if !planned.follows_iteration {
+            return work(Scope::new(context, &launch, planned.group, stage));
+        }
+        // The plan has held only the first iteration's sizes against the device.
+        let sized = SizedLaunch::new(context, launch)?;
+        room::for_launch(
+            &sized.scope(context, Stage::Planning),
+            extents,
+            &mut Vec::new(),
+        )?;
+        work(sized.scope(context, stage))
+    }
+
+    fn trial(&self, scope: &Scope<'_, 'a>, turn: Turn) -> Result<Trial<'a>, Finding> {
         let launch = scope.launch;
         let mut outputs = Vec::new();
         for binding in &launch.bindings {
-            outputs.extend(output_of(&scope, binding)?);
+            outputs.extend(self.output_of(scope, binding, turn)?);
         }
+        let checks = match turn.is_checked {
+            true => checks::compile(scope)?,
+            false => Checks::default(),
+        };
+        // In a loop, a launch may follow itself, and its trial may be kept for later iterations.
         let is_blank = |buffer: usize| {
             self.context.case.buffers[buffer].contents.is_none()
-                && self.first_users[buffer].is_none_or(|first| first >= number)
+                && self.first_users[buffer].is_none_or(|first| first >= turn.launch)
+                && self
+                    .context
+                    .case
+                    .loops
+                    .iter()
+                    .all(|it| it.launches.start > turn.launch)
         };
         let mut arguments = Vec::new();
         for binding in &launch.bindings {
             arguments.push(Argument {
                 span: binding.given.span,
-                value: arguments::value_of(&scope, binding, &is_blank)?,
+                value: arguments::value_of(scope, binding, &is_blank)?,
             });
         }
         Ok(Trial {
-            launch: number,
+            launch: turn.launch,
             kernel: launch.kernel.clone(),
             span: launch.written.span,
             range: scope.range()?,
             group_rules: launch.rules,
             arguments,
             outputs,
+            checks: checks.conditions,
+            finals: checks.finals,
+            may_hold_fill: self.may_hold_fill.clone(),
             guards: self.context.point.guards,
         })
+    }
+
+    fn output_of(
+        &self,
+        scope: &Scope<'_, 'a>,
+        binding: &Binding<'a>,
+        turn: Turn,
+    ) -> Result<Option<Output<'a>>, Finding> {
+        let Some(argument) = binding.output else {
+            return Ok(None);
+        };
+        // A named buffer may be an `arg_out` of which nothing is expected yet.
+        let Some(written) = argument.contents() else {
+            return Ok(None);
+        };
+        let extent = arguments::extent_of(scope, argument)?;
+        let start = match binding.named_buffer() {
+            Some(buffer) if self.may_hold_fill[buffer] && !binding.sets_named_buffer() => {
+                OutputStart::SharedFill
+            }
+            _ if binding.has_input() => OutputStart::Given,
+            _ => OutputStart::OwnFill,
+        };
+        let mut expectation = None;
+        if turn.is_checked {
+            expectation = expectation::expectation_of(scope, binding, argument, &extent, start)?;
+        }
+        Ok(Some(Output {
+            index: binding.parameter.index,
+            span: argument.span,
+            written,
+            expectation,
+            extent,
+            image: self.context.case.image_of(argument),
+            start,
+        }))
     }
 }
 
@@ -143,146 +262,23 @@ fn first_users(launches: &[SizedLaunch], buffer_count: usize) -> Vec<Option<usiz
     users
 }
 
-fn output_of<'a>(
-    scope: &Scope<'_, 'a>,
-    binding: &Binding<'a>,
-) -> Result<Option<Output<'a>>, Finding> {
-    let Some(argument) = binding.output else {
-        return Ok(None);
+/// For each named buffer, whether it has no data, or may change places with one that has none.
+fn may_hold_fill(case: &Case) -> Rc<[bool]> {
+    let mut all: Vec<bool> = case
+        .buffers
+        .iter()
+        .map(|it| it.contents.is_none())
+        .collect();
+    let swaps = || {
+        case.loops
+            .iter()
+            .flat_map(|it| &it.swaps)
+            .map(|it| it.value)
     };
-    // A named buffer may be an `arg_out` of which nothing is expected yet.
-    let Some(written) = argument.contents() else {
-        return Ok(None);
-    };
-    let extent = arguments::extent_of(scope, argument)?;
-    let buffers = &scope.context.case.buffers;
-    Ok(Some(Output {
-        index: binding.parameter.index,
-        span: argument.span,
-        written,
-        expectation: expectation::expectation_of(scope, binding, written, &extent)?,
-        extent,
-        image: match &argument.kind {
-            ArgumentKind::Image { spec, .. } => Some(spec),
-            _ => None,
-        },
-        start: match binding.named_buffer() {
-            Some(buffer) if buffers[buffer].contents.is_none() => OutputStart::SharedFill,
-            _ if binding.has_input() => OutputStart::Given,
-            _ => OutputStart::OwnFill,
-        },
-    }))
-}
-
-/// Checks one launch against the device, on which the named buffers have the extents `named`, and
-/// `named_bytes` in all.
-fn check_limits(
-    scope: &Scope,
-    named: &[Extent],
-    named_bytes: u128,
-    warnings: &mut Vec<Warning>,
-) -> Result<(), Finding> {
-    let (context, launch) = (scope.context, scope.launch);
-    let range = scope.range()?;
-    limits::check_range(context.device, &range, launch.written.span)?;
-    if let Some(local) = range.local
-        && !launch.rules.is_forced
-    {
-        launch.rules.device.check(local)?;
-    }
-    let mut total = named_bytes;
-    let mut sizes = Vec::new();
-    for binding in &launch.bindings {
-        let own = check_memory(scope, binding, warnings)?;
-        total += own;
-        sizes.push(binding.named_buffer().map_or(own, |it| named[it].bytes()));
-    }
-    limits::check_total_memory(context.device, total)?;
-    check_constant_memory(context, launch, &sizes)?;
-
-    let mut local = Vec::new();
-    for binding in &launch.bindings {
-        local.extend(arguments::local_argument(scope, binding)?);
-    }
-    arguments::check_local_memory(context, &launch.kernel, &local).map_err(|reason| {
-        // The user asked for this very size, so a skip would hide that it cannot work.
-        if launch.rules.is_forced && sizing::depends_on_local_size(context, launch) {
-            let span = launch.written.span;
-            Finding::ForcedSizeTooLarge { span, reason }
-        } else {
-            reason.into()
-        }
-    })
-}
-
-/// Checks the launch's kernel and its references. `sizes` has the bytes of each argument's buffer.
-fn check_constant_memory(
-    context: CaseContext,
-    launch: &BoundLaunch,
-    sizes: &[u128],
-) -> Result<(), SkipReason> {
-    let mut kernels = vec![launch.kernel.clone()];
-    for binding in &launch.bindings {
-        if let Some(expected) = binding.output.and_then(|output| output.contents())
-            && let Data::Reference(name) = &expected.data
-        {
-            // A reference that does not exist is reported when it is about to run.
-            kernels.extend(launch::find_kernel(context, Some(name), name.span).ok());
+    while let Some(pair) = swaps().find(|&[first, second]| all[first] != all[second]) {
+        for buffer in pair {
+            all[buffer] = true;
         }
     }
-    for kernel in kernels {
-        let mut count = 0;
-        for (parameter, &bytes) in kernel.parameters.iter().zip(sizes) {
-            if parameter.is_constant {
-                limits::check_constant_buffer(context.device, bytes)?;
-                count += 1;
-            }
-        }
-        limits::check_constant_arguments(context.device, count)?;
-    }
-    Ok(())
-}
-
-/// Checks the buffer or image that is made for a parameter, if one is, and gives its bytes.
-fn check_memory(
-    scope: &Scope,
-    binding: &Binding,
-    warnings: &mut Vec<Warning>,
-) -> Result<u128, Finding> {
-    let given = binding.given;
-    let image = match &given.kind {
-        ArgumentKind::Buffer { .. } if !is_null(given) => None,
-        ArgumentKind::Image { spec, .. } => Some(spec),
-        _ => return Ok(0),
-    };
-    let extent = scope.extent(binding.parameter.index, given.span)?;
-    if let Some(spec) = image {
-        let program = scope.context.program;
-        SkipReason::unless(program.supports_image(spec, binding.is_written()), || {
-            let (kind, order, channels) =
-                (spec.kind.name(), spec.order.name, spec.channel_type.name);
-            format!("the device does not support {kind} images of {order} {channels}")
-        })?;
-    } else {
-        warnings.extend(missing_guards(scope.context, &extent, given.span));
-    }
-    if let Some(output) = binding.output.filter(|_| binding.has_input()) {
-        let after = arguments::extent_of(scope, output)?;
-        if after.bytes() != extent.bytes() || after.along[1..] != extent.along[1..] {
-            let message = format!(
-                "this `arg_out` ({} bytes) and its `arg_in` ({} bytes) are one object, \
-                 but differ in size or shape",
-                after.bytes(),
-                extent.bytes()
-            );
-            return Err(Finding::mistake(output.span, message));
-        }
-    }
-    Ok(extent.bytes())
-}
-
-fn missing_guards(context: CaseContext, extent: &Extent, span: Span) -> Option<Warning> {
-    let wanted = context.point.guards;
-    let length = guards::length_for(context.device, wanted, extent.bytes());
-    (wanted == Guards::On && length.is_none()).then_some(Warning::NoGuards(span))
+    all.into()
 }

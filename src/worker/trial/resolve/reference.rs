@@ -7,7 +7,6 @@ use crate::common::model::{Finding, Parameter, ParameterKind, Signature};
 use crate::worker::trial::types::{Argument, NewMemory, OutputStart, Trial, Value};
 use crate::worker::values::array::Array;
 use kernlit_parser::{Diagnostic, Spanned};
-use std::collections::HashMap;
 use std::sync::Arc;
 
 /// `tested` with the kernel `name` in its place. Its outputs are those that name this reference.
@@ -21,7 +20,8 @@ pub fn reference_trial<'a>(
         let message = "a kernel cannot be its own reference: that would check nothing";
         return Err(Finding::mistake(name.span, message));
     }
-    let kernel = launch::find_kernel(context, Some(name), name.span)?;
+    let program = context.programs[tested.launch];
+    let kernel = launch::find_kernel(program, Some(name), name.span)?;
     check_same_parameters(&tested.kernel, &kernel, name)?;
     let mut local = Vec::new();
     for (index, argument) in tested.arguments.iter().enumerate() {
@@ -30,14 +30,14 @@ pub fn reference_trial<'a>(
             local.push(LocalArgument { index, bytes });
         }
     }
-    arguments::check_local_memory(context, &kernel, &local)?;
+    arguments::check_local_memory(context, program, &kernel, &local)?;
 
     let mut outputs = tested.outputs.clone();
     outputs.retain(|output| output.reference().is_some_and(|it| it.value == name.value));
     for output in &mut outputs {
         // What an earlier launch has had counts as given, since its copy is.
-        if let Value::Named { is_blank, .. } = tested.arguments[output.index].value {
-            output.start = if is_blank {
+        if let Value::Named(named) = &tested.arguments[output.index].value {
+            output.start = if named.is_blank {
                 OutputStart::OwnFill
             } else {
                 OutputStart::Given
@@ -46,9 +46,8 @@ pub fn reference_trial<'a>(
     }
     Ok(Trial {
         kernel,
-        arguments: with_named_buffers_copied(&tested.arguments, read)?,
         outputs,
-        ..*tested
+        ..on_copies(tested, read)?
     })
 }
 
@@ -56,8 +55,11 @@ pub fn reference_trial<'a>(
 pub fn on_copies<'a>(trial: &Trial<'a>, read: ReadNamed) -> Result<Trial<'a>, Finding> {
     Ok(Trial {
         kernel: trial.kernel.clone(),
-        arguments: with_named_buffers_copied(&trial.arguments, read)?,
+        arguments: with_named_buffers_copied(trial, read)?,
         outputs: Vec::new(),
+        checks: Vec::new(),
+        finals: Vec::new(),
+        may_hold_fill: trial.may_hold_fill.clone(),
         ..*trial
     })
 }
@@ -85,34 +87,36 @@ fn check_same_parameters(
 }
 
 fn with_named_buffers_copied<'a>(
-    arguments: &[Argument<'a>],
+    trial: &Trial<'a>,
     read: ReadNamed,
 ) -> Result<Vec<Argument<'a>>, Finding> {
-    let mut copies = arguments.to_vec();
-    // A buffer that is passed twice must stay one buffer.
-    let mut first_use = HashMap::new();
+    let mut copies = trial.arguments.clone();
     for (index, copy) in copies.iter_mut().enumerate() {
-        let Value::Named {
-            buffer,
-            extent,
-            is_blank,
-        } = copy.value.clone()
-        else {
+        let Value::Named(named) = &trial.arguments[index].value else {
             continue;
         };
-        let first = *first_use.entry(buffer).or_insert(index);
-        if first != index {
+        // A buffer that is passed twice must stay one buffer.
+        if let Some(first) = (0..index).find(|&earlier| trial.are_same(earlier, index)) {
             copy.value = Value::SameAs(first);
             continue;
         }
         let mut contents = None;
-        if !is_blank {
-            let (layout, bytes) = (extent.layout.clone(), read(buffer)?);
+        if !named.is_blank {
+            let mut whole = read(named.buffer)?;
+            for (start, data) in trial.data_for(named.buffer) {
+                whole[start..][..data.bytes.len()].copy_from_slice(&data.bytes);
+            }
+            let layout = named.extent.layout.clone();
+            let bytes = named
+                .part
+                .clone()
+                .map(|part| whole[part].to_vec())
+                .unwrap_or(whole);
             contents = Some(Arc::new(Array { layout, bytes }));
         }
         copy.value = Value::New(NewMemory {
-            extent,
-            image: None,
+            extent: named.extent.clone(),
+            image: named.image,
             contents,
         });
     }

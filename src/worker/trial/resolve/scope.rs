@@ -3,14 +3,14 @@
 //! Each is worked out when it is first needed, so any may use any other. One that needs itself is
 //! a mistake in the test.
 
-use super::built_in::{BuiltIn, Size};
+use super::built_in::{self, BuiltIn, Size};
 use super::launch::BoundLaunch;
 use super::memo::Memo;
-use super::{CaseContext, ReadNamed, arguments, sizing};
+use super::{CaseContext, ReadNamed, arguments, readable, sizing};
 use crate::common::model::{Finding, Range, Shape, items};
 use crate::worker::trial::types::Extent;
 use crate::worker::values::array::Array;
-use crate::worker::values::expression::{self, Names, Value};
+use crate::worker::values::expression::{self, Mention, Names, Readable, Value};
 use kernlit_parser::{ArgumentKind, Diagnostic, Expr, LocalSize, Sizes, Span};
 use std::sync::Arc;
 
@@ -30,17 +30,25 @@ pub enum Stage<'s> {
     Searching,
     /// The sizes are being settled. The named buffers do not exist yet.
     Planning,
-    Launching {
-        extents: &'s [Extent],
-        read: ReadNamed<'s>,
-    },
+    Launching(NamedBuffers<'s>),
+}
+
+/// The case's named buffers, each by its index.
+#[derive(Clone, Copy)]
+pub struct NamedBuffers<'s> {
+    pub extents: &'s [Extent],
+    pub read: ReadNamed<'s>,
+    /// Gives what one held as the case began, unless that was its fill.
+    pub initial: &'s dyn Fn(usize) -> Result<Option<Arc<Array>>, Finding>,
 }
 
 /// One launch at one local size.
 pub struct Scope<'s, 'a> {
     pub context: CaseContext<'a>,
     pub launch: &'s BoundLaunch<'a>,
-    pub stage: Stage<'s>,
+    stage: Stage<'s>,
+    /// Whether it is for a loop's `until`, in which a buffer is read as the iteration left it.
+    pub is_for_until: bool,
     group: Group,
     inputs: Vec<Memo<Arc<Array>>>,
     extents: Vec<Memo<Extent>>,
@@ -64,6 +72,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             context,
             launch,
             stage,
+            is_for_until: false,
             group,
             inputs: launch.bindings.iter().map(|_| Memo::default()).collect(),
             extents: launch.bindings.iter().map(|_| Memo::default()).collect(),
@@ -71,6 +80,16 @@ impl<'s, 'a> Scope<'s, 'a> {
             global: Default::default(),
             offset: Default::default(),
             max_local: Memo::default(),
+        }
+    }
+
+    pub fn named_buffers(&self, used_at: Span) -> Result<NamedBuffers<'s>, Finding> {
+        match self.stage {
+            Stage::Launching(named) => Ok(named),
+            Stage::Searching | Stage::Planning => Err(Finding::mistake(
+                used_at,
+                "this is settled before the first launch, so it cannot read a named buffer",
+            )),
         }
     }
 
@@ -255,24 +274,37 @@ impl<'s, 'a> Scope<'s, 'a> {
         })
     }
 
-    /// The index of the parameter that an expression reads as `name`.
-    fn readable_parameter(&self, name: &str, span: Span) -> Result<usize, Finding> {
-        let kernel = &self.launch.kernel;
-        let Some(parameter) = kernel.parameter_named(name) else {
-            let mistake = Diagnostic::new(span, format!("unknown name `{name}`"));
-            if name == "i" {
-                return Err(mistake.help("`i` has a meaning only after `expr`").into());
-            }
-            let parameters = kernel.parameters.iter().map(|it| it.name.as_str());
-            let known = parameters.chain(BuiltIn::names());
-            return Err(mistake.suggest(name, known).into());
-        };
-        if !self.launch.bindings[parameter.index].has_input() {
-            let message =
-                format!("`{name}` has no `arg_in`, so it holds nothing before the launch");
-            return Err(Finding::mistake(span, message));
+    pub fn unknown_name(&self, name: &str, span: Span) -> Finding {
+        let mistake = Diagnostic::new(span, format!("unknown name `{name}`"));
+        if name == "i" {
+            return mistake.help("`i` has a meaning only after `expr`").into();
         }
-        Ok(parameter.index)
+        if built_in::is_iteration(name) {
+            return mistake.help("it has a meaning only within a [loop]").into();
+        }
+        let parameters = self.launch.kernel.parameters.iter();
+        let buffers = self.context.case.buffers.iter();
+        let known = parameters.map(|it| it.name.as_str());
+        let known = known.chain(buffers.map(|it| it.name.value.as_str()));
+        let known = known.chain(self.launch.written.definitions.names());
+        mistake.suggest(name, known.chain(BuiltIn::names())).into()
+    }
+
+    /// The same as [`Scope::input`], for an expression that names the parameter.
+    pub fn readable_input(&self, index: usize, span: Span) -> Result<Arc<Array>, Finding> {
+        self.require_input(index, span)?;
+        self.input(index, span)
+    }
+
+    fn require_input(&self, index: usize, span: Span) -> Result<(), Diagnostic> {
+        let binding = &self.launch.bindings[index];
+        if binding.has_input() {
+            return Ok(());
+        }
+        let name = binding.parameter.short_name();
+        let message = format!("`{name}` has no `arg_in`, so it holds nothing before the launch");
+        let help = format!("a `check` reads what the launch left there as `final({name})[k]`");
+        Err(Diagnostic::new(span, message).help(help))
     }
 }
 
@@ -287,25 +319,43 @@ impl Names for Scope<'_, '_> {
             })?;
             return Ok(Value::Integer(value));
         }
-        let index = self.readable_parameter(name, span)?;
-        match &self.launch.bindings[index].given.kind {
-            ArgumentKind::Value { ty, .. } if ty.component_count() == 1 => {
-                let only = self.input(index, span)?.get(0);
-                Ok(Value::of_bits(only.scalar, only.bits))
-            }
-            _ => Err(Diagnostic::new(span, format!("`{name}` is not one number"))
+        let not_one_number = || {
+            let mistake = Diagnostic::new(span, format!("`{name}` is not one number"));
+            Err(mistake
                 .help(format!("take one of its values, as in `{name}[0]`"))
-                .into()),
+                .into())
+        };
+        let Some(parameter) = self.launch.kernel.parameter_named(name) else {
+            let mut buffers = self.context.case.buffers.iter();
+            return match self.launch.iteration {
+                Some(iteration) if built_in::is_iteration(name) => {
+                    Ok(Value::Integer(iteration.into()))
+                }
+                _ if buffers.any(|it| it.name.value == name) => not_one_number(),
+                _ => Err(self.unknown_name(name, span)),
+            };
+        };
+        self.require_input(parameter.index, span)?;
+        let kind = &self.launch.bindings[parameter.index].given.kind;
+        if !matches!(kind, ArgumentKind::Value { .. } | ArgumentKind::Zero) {
+            return not_one_number();
+        }
+        let input = self.input(parameter.index, span)?;
+        match (input.component_count(), input.get(0)) {
+            (1, only) => Ok(Value::of_bits(only.scalar, only.bits)),
+            _ => not_one_number(),
         }
     }
 
-    fn array(&self, name: &str, span: Span) -> Result<Arc<Array>, Finding> {
-        if BuiltIn::named(name).is_some() {
-            return Err(Finding::mistake(
-                span,
-                format!("`{name}` is a built-in number; call a parameter of that name `argN`"),
-            ));
-        }
-        self.input(self.readable_parameter(name, span)?, span)
+    fn definition(&self, name: &str) -> Option<&Expr> {
+        self.launch.written.definitions.get(name)
+    }
+
+    fn is_parameter(&self, name: &str) -> bool {
+        self.launch.kernel.parameter_named(name).is_some()
+    }
+
+    fn readable(&self, mention: Mention, span: Span) -> Result<Readable, Finding> {
+        readable::find(self, mention, span)
     }
 }

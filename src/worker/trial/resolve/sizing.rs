@@ -61,7 +61,13 @@ fn fits_local_memory(scope: &Scope) -> bool {
     for binding in &scope.launch.bindings {
         asked.extend(arguments::local_argument(scope, binding).unwrap_or_default());
     }
-    arguments::check_local_memory(scope.context, &scope.launch.kernel, &asked).is_ok()
+    arguments::check_local_memory(
+        scope.context,
+        scope.launch.program,
+        &scope.launch.kernel,
+        &asked,
+    )
+    .is_ok()
 }
 
 /// The value of `max_local`: the most work-items for which there is local memory.

@@ -5,7 +5,7 @@
 
 use super::binding::parameter_for;
 use super::fit::differ_at_most_in_sign;
-use super::{CaseContext, FieldFacts, ProgramFacts};
+use super::{FieldFacts, ProgramFacts};
 use crate::common::model::{Parameter, ParameterKind, TypeFacts};
 use kernlit_parser::{Argument, ArgumentKind, Case, Diagnostic, Launch, StructType, Type};
 use std::collections::{BTreeSet, HashSet};
@@ -32,7 +32,7 @@ impl TypeQuestions {
         let mut seen = HashSet::new();
         for case in cases {
             for launch in &case.launches {
-                for argument in launch.inherited.iter().chain(&launch.arguments) {
+                for argument in launch.all_arguments() {
                     if let Some(layout) = struct_of(case, argument)
                         && let Some(name) = kernel_s_type_for(launch, argument, program)
                         && seen.insert((name.clone(), &layout.name))
@@ -82,7 +82,7 @@ fn struct_of<'a>(case: &'a Case, argument: &'a Argument) -> Option<&'a Arc<Struc
         ArgumentKind::Value { ty, .. } => ty,
         ArgumentKind::Buffer { array, .. } | ArgumentKind::Local(array) => &array.ty,
         ArgumentKind::Named { buffer, .. } => &case.buffers[*buffer].array.ty,
-        ArgumentKind::Image { .. } | ArgumentKind::Sampler(_) => return None,
+        ArgumentKind::Image { .. } | ArgumentKind::Sampler(_) | ArgumentKind::Zero => return None,
     };
     match ty {
         Type::Struct(layout) => Some(layout),
@@ -120,7 +120,7 @@ fn add_fields<'a>(layout: &'a StructType, outer: &str, start: u64, all: &mut Vec
                 bytes: bytes * length as u64,
                 ty: None,
             });
-            path += "[0]";
+            path += &"[0]".repeat(field.array_shape.len());
         }
         all.push(HeaderField {
             path: path.clone(),
@@ -137,17 +137,18 @@ fn add_fields<'a>(layout: &'a StructType, outer: &str, start: u64, all: &mut Vec
 /// Checks an argument that is a struct or an array of them. Any other argument passes, and so does
 /// one for a pointer to a built-in type.
 pub fn check(
-    context: CaseContext,
+    case: &Case,
+    program: &dyn ProgramFacts,
     parameter: &Parameter,
     argument: &Argument,
 ) -> Result<(), Diagnostic> {
-    let Some(layout) = struct_of(context.case, argument) else {
+    let Some(layout) = struct_of(case, argument) else {
         return Ok(());
     };
     let Some(name) = possible_struct(parameter) else {
         return Ok(());
     };
-    let Some(TypeFacts::Opaque { bytes }) = context.program.type_facts(name) else {
+    let Some(TypeFacts::Opaque { bytes, .. }) = program.type_facts(name) else {
         return Ok(());
     };
     let mistake = |difference: String| {
@@ -164,7 +165,7 @@ pub fn check(
         ));
     }
     for field in fields_of(layout) {
-        if let Some(real) = context.program.field_facts(name, &field.path)
+        if let Some(real) = program.field_facts(name, &field.path)
             && let Some(difference) = difference(&field, &real)
         {
             return mistake(format!("`{}` {difference}", field.path));

@@ -10,6 +10,7 @@ use crate::worker::trial::guards::GuardBytes;
 use crate::worker::trial::types::{ChangedElements, ImageUse, Readback};
 use crate::worker::values::array::Array;
 use kernlit_parser::Span;
+use std::ops::Range;
 use std::rc::Rc;
 
 /// Up to this size, one transfer with a copy on the host beats three without.
@@ -139,6 +140,41 @@ impl Memory {
         self.allocation.bytes <= SMALL_BYTES
     }
 
+    /// The object that holds all of it, and where its contents start in that.
+    fn outermost(&self) -> (&MemoryObject, usize) {
+        match &self.allocation.with_guards {
+            Some(whole) => (whole, self.guards.before.len()),
+            None => (self.object(), 0),
+        }
+    }
+
+    /// Sets the contents of a named buffer from `offset` on.
+    pub(super) fn write(
+        &self,
+        context: &Context,
+        offset: usize,
+        bytes: &[u8],
+    ) -> Result<(), Finding> {
+        let (object, start) = self.outermost();
+        let written = context.write(object, start + offset, bytes);
+        written.map_err(|error| self.unmade(bytes.len(), error))
+    }
+
+    /// A sub-buffer for these bytes of a named buffer. OpenCL makes none of another sub-buffer.
+    pub(super) fn sub_buffer(
+        &self,
+        context: &Context,
+        bytes: &Range<usize>,
+    ) -> Result<MemoryObject, Finding> {
+        let (object, start) = self.outermost();
+        let made = context.sub_buffer(object, start + bytes.start, bytes.len());
+        made.map_err(|error| self.unmade(bytes.len(), error))
+    }
+
+    fn unmade(&self, bytes: usize, error: DriverError) -> Finding {
+        Finding::driver(self.span, Operation::MakeBuffer { bytes }, error)
+    }
+
     /// What it holds now, without its guards.
     pub fn read(&self, context: &Context) -> Result<Vec<u8>, Finding> {
         let read = context.read(self.object(), 0, self.allocation.bytes);
@@ -220,7 +256,12 @@ impl Memory {
 }
 
 /// Adds to `change` the elements in which `piece` differs from `input` at this offset.
-fn note_changes(change: &mut Option<ChangedElements>, input: &Array, offset: usize, piece: &[u8]) {
+pub(super) fn note_changes(
+    change: &mut Option<ChangedElements>,
+    input: &Array,
+    offset: usize,
+    piece: &[u8],
+) {
     let (before, size) = (
         &input.bytes[offset..offset + piece.len()],
         input.layout.size,

@@ -6,6 +6,7 @@ mod batch;
 mod device;
 mod local;
 mod memory;
+mod part;
 mod prepare;
 mod watch;
 
@@ -19,6 +20,7 @@ use super::types::{LaunchTimes, Observed, Readback, Trial, Value};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{Finding, Operation};
 use crate::worker::opencl::{DriverError, Kernel, KernelArgument, Program, Sampler, Transfer};
+use crate::worker::values::expression::Place;
 use batch::Batch;
 use prepare::{Prepared, prepare_all, room_in_batch};
 use std::rc::Rc;
@@ -34,7 +36,7 @@ pub struct Target<'a> {
     pub announce: &'a dyn Fn(Phase),
     pub kind: RunKind,
     /// `None` unless `program` is instrumented.
-    pub watch: Option<&'a Watch<'a>>,
+    pub watch: Option<Watch<'a>>,
 }
 
 /// Which of a case's runs a trial belongs to.
@@ -104,7 +106,7 @@ pub fn run_each(
 
     let announce_running = |is_first_round| {
         let kernel = name.clone();
-        (target.announce)(match target.watch {
+        (target.announce)(match &target.watch {
             Some(_) => Phase::RunningInstrumented(kernel),
             None => Phase::Running {
                 kernel,
@@ -114,6 +116,7 @@ pub fn run_each(
     };
     let watched = target
         .watch
+        .as_ref()
         .map(|it| it.start(trial, target.device, &kernel));
     let watched = watched.transpose()?;
     let range = watched.as_ref().map_or(trial.range, |it| it.range);
@@ -176,6 +179,17 @@ fn inspect_all(
     if memories.iter().flatten().any(|it| !it.memory.is_small()) {
         (target.announce)(Phase::Comparing);
     }
+    let context = &target.device.context;
+    let mut finals = Vec::new();
+    for read in &trial.finals {
+        finals.push(match read.place {
+            Place::Named(buffer) => target.named[buffer].read(context)?,
+            Place::Argument(index) => {
+                let prepared = memories[index].as_ref();
+                prepared.expect("only memory is final").read(context)?
+            }
+        });
+    }
     let mut readbacks = Vec::new();
     let mut unread = Vec::new();
     for (index, (prepared, early)) in memories.into_iter().zip(early_reads).enumerate() {
@@ -183,8 +197,7 @@ fn inspect_all(
             readbacks.push(Readback::default());
             continue;
         };
-        let (context, input) = (&target.device.context, prepared.input.as_deref());
-        let mut readback = prepared.memory.inspect(context, early, batch, input)?;
+        let mut readback = prepared.inspect(context, early, batch)?;
         readback.fill_cannot_match = prepared.fill_cannot_match;
         if readback.bytes.is_empty() && trial.output_for(index).is_some() {
             unread.push((index, prepared.memory));
@@ -192,7 +205,11 @@ fn inspect_all(
         readbacks.push(readback);
     }
     let memories = readbacks;
-    let observed = Observed::Finished { memories, times };
+    let observed = Observed::Finished {
+        memories,
+        finals,
+        times,
+    };
     Ok(Launched { observed, unread })
 }
 
@@ -208,7 +225,7 @@ fn set_arguments(
         let refused = |error| refusal(trial, index, error);
         let set = |argument: KernelArgument| kernel.set(index, argument);
         let outcome = match (&argument.value, &memories[index]) {
-            (_, Some(prepared)) => set(KernelArgument::Memory(prepared.memory.object())),
+            (_, Some(prepared)) => set(KernelArgument::Memory(prepared.object())),
             (Value::Plain(array), _) => set(KernelArgument::Bytes(&array.bytes)),
             (Value::Sampler(modes), _) => {
                 let sampler = device.context.sampler(modes).map_err(refused)?;

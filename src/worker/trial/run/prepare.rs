@@ -4,11 +4,13 @@
 
 use super::batch::Batch;
 use super::memory::{self, Memory};
+use super::part::Part;
 use super::{OpenDevice, Target};
 use crate::common::model::{Finding, Guards, Operation};
+use crate::worker::opencl::{Context, MemoryObject, Transfer};
 use crate::worker::trial::fills::{Fills, Holder, Region};
 use crate::worker::trial::guards::{self, GuardBytes};
-use crate::worker::trial::types::{NewMemory, Trial, Value};
+use crate::worker::trial::types::{NamedUse, NewMemory, Readback, Trial, Value};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Blank;
 use kernlit_parser::Span;
@@ -19,9 +21,48 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub(super) struct Prepared {
     pub memory: Rc<Memory>,
+    /// What is passed of it, unless all is.
+    pub part: Option<Rc<Part>>,
     pub fill_cannot_match: bool,
     /// What it must still hold after the launch, if it is only an input.
     pub input: Option<Arc<Array>>,
+}
+
+impl Prepared {
+    /// What the kernel is given.
+    pub fn object(&self) -> &MemoryObject {
+        self.part
+            .as_ref()
+            .map_or(self.memory.object(), |part| &part.object)
+    }
+
+    /// What it holds now.
+    pub fn read(&self, context: &Context) -> Result<Vec<u8>, Finding> {
+        let whole = self.memory.read(context)?;
+        Ok(self
+            .part
+            .as_ref()
+            .map(|part| whole[part.bytes.clone()].to_vec())
+            .unwrap_or(whole))
+    }
+
+    /// See [`Memory::inspect`].
+    pub fn inspect(
+        &self,
+        context: &Context,
+        early: Option<Transfer>,
+        batch: &[u8],
+    ) -> Result<Readback, Finding> {
+        let input = self.input.as_deref();
+        let Some(part) = &self.part else {
+            return self.memory.inspect(context, early, batch, input);
+        };
+        let mut of_whole = self.memory.inspect(context, early, batch, None)?;
+        if of_whole.bytes.is_empty() {
+            of_whole.bytes = self.memory.read(context)?;
+        }
+        Ok(part.inspect(of_whole, input))
+    }
 }
 
 /// Makes memory for one run.
@@ -75,6 +116,7 @@ impl Allocator<'_> {
         };
         Ok(Prepared {
             memory: memory.into(),
+            part: None,
             fill_cannot_match,
             input: None,
         })
@@ -110,7 +152,7 @@ pub fn is_small(trial: &Trial) -> bool {
         .iter()
         .all(|argument| match &argument.value {
             Value::New(new) => new.extent.bytes() <= memory::SMALL_BYTES as u128,
-            Value::Named { .. } => false,
+            Value::Named(_) => false,
             _ => true,
         })
 }
@@ -128,6 +170,11 @@ pub(super) fn prepare_all(
         guards,
         fills,
     };
+    for (buffer, memory) in target.named.iter().enumerate() {
+        for (offset, data) in trial.data_for(buffer) {
+            memory.write(&device.context, offset, &data.bytes)?;
+        }
+    }
     let mut memories: Vec<Option<Prepared>> = Vec::new();
     for (index, argument) in trial.arguments.iter().enumerate() {
         let output = trial.output_for(index);
@@ -141,36 +188,43 @@ pub(super) fn prepare_all(
                     argument.span,
                     Some(batch),
                 )?;
-                prepared.input = new.contents.clone().filter(|_| output.is_none());
+                let is_read_only = output.is_none() && trial.parameter(index).is_read_only;
+                let must_stay = is_read_only || !trial.is_looked_at(index);
+                prepared.input = new.contents.clone().filter(|_| must_stay);
                 Some(prepared)
             }
-            Value::Named { buffer, .. } => Some(Prepared {
-                memory: target.named[*buffer].clone(),
-                fill_cannot_match: false,
-                input: None,
-            }),
+            Value::Named(named) => Some(prepare_named(trial, index, named, target)?),
             Value::SameAs(first) => memories[*first].clone(),
             _ => None,
         });
     }
-    // Launches pass a named buffer on by writing it, so only one that is read-only must not change.
-    for (index, prepared) in memories.iter_mut().enumerate() {
-        if let (Value::Named { extent, .. }, Some(prepared)) =
-            (&trial.arguments[index].value, prepared)
-            && is_read_only_for_all(trial, trial.holder(index))
-        {
-            let (layout, bytes) = (
-                extent.layout.clone(),
-                prepared.memory.read(&device.context)?,
-            );
-            prepared.input = Some(Arc::new(Array { layout, bytes }));
-        }
-    }
     Ok(memories)
 }
 
-/// Whether each parameter that is given this buffer is read-only.
-fn is_read_only_for_all(trial: &Trial, holder: Holder) -> bool {
+/// For the parameter with this index, which is given `named`.
+fn prepare_named(
+    trial: &Trial,
+    index: usize,
+    named: &NamedUse,
+    target: &Target,
+) -> Result<Prepared, Finding> {
+    let (memory, context) = (target.named[named.buffer].clone(), &target.device.context);
+    // Launches pass a named buffer on by writing it, so only one that is read-only must not change.
     let mut parameters = trial.kernel.parameters.iter();
-    parameters.all(|it| it.is_read_only || trial.holder(it.index) != holder)
+    let mut input = None;
+    if parameters.all(|it| it.is_read_only || !trial.overlap(it.index, index)) {
+        let (layout, whole) = (named.extent.layout.clone(), memory.read(context)?);
+        let bytes = named
+            .part
+            .clone()
+            .map(|part| whole[part].to_vec())
+            .unwrap_or(whole);
+        input = Some(Arc::new(Array { layout, bytes }));
+    }
+    Ok(Prepared {
+        part: Part::of(trial, index, &memory, context)?.map(Rc::new),
+        memory,
+        fill_cannot_match: false,
+        input,
+    })
 }

@@ -6,7 +6,7 @@ use super::OpenDevice;
 use crate::common::model::{Finding, NotSanitized, Operation, Range, Shape};
 use crate::common::sys;
 use crate::worker::opencl::{self, Kernel, KernelArgument, MemoryObject, ProgramInput};
-use crate::worker::trial::types::{NewMemory, Trial, Value};
+use crate::worker::trial::types::{Trial, Value};
 use kernlit_parser::{Checks, ImageSpec, Version};
 use kernlit_sanitizer::{
     Argument, Channels, Fault, Gap, Instrumented, Launch, Lessons, Plan, Reading, SamplerModes,
@@ -23,16 +23,17 @@ kernel void kernlit_group_size(global uint *size) {
     vstore3((uint3)(get_local_size(0), get_local_size(1), get_local_size(2)), 0, size);
 }";
 
-/// A *watch* follows the launches of one instrumented run.
+/// A *watch* follows one launch of an instrumented run.
 pub struct Watch<'a> {
     pub program: &'a Instrumented,
     pub lessons: &'a RefCell<Lessons>,
     /// The checks whose faults count.
     pub checks: Checks,
-    pub seen: RefCell<Seen>,
+    /// The launches of the run share it.
+    pub seen: &'a RefCell<Seen>,
 }
 
-/// What a watch has seen so far.
+/// What the watches of one run have seen so far.
 #[derive(Default)]
 pub struct Seen {
     pub ending: Option<Ending>,
@@ -164,21 +165,16 @@ fn drivers_choice(device: &OpenDevice, range: &Range) -> opencl::Result<Shape> {
 }
 
 fn argument(trial: &Trial, index: usize) -> Argument {
-    match (&trial.arguments[index].value, trial.extent(index)) {
-        (
-            Value::New(NewMemory {
-                image: Some(image),
-                extent,
-                ..
-            }),
-            _,
-        ) => Argument::Image {
+    if let Some((image, extent)) = trial.image(index).zip(trial.extent(index)) {
+        return Argument::Image {
             channels: channels(image.spec),
             writable_pixels: (!trial.parameter(index).is_read_only)
                 .then(|| extent.along.iter().product()),
-        },
+        };
+    }
+    match (&trial.arguments[index].value, trial.extent(index)) {
         (_, Some(extent)) => {
-            let is_same = |other: &usize| trial.holder(*other) == trial.holder(index);
+            let is_same = |other: &usize| trial.are_same(*other, index);
             Argument::Buffer {
                 bytes: extent.bytes() as u64,
                 first_parameter: (0..index).find(is_same).unwrap_or(index),

@@ -25,6 +25,7 @@ fn observe(trial: &Trial, fill: Fill, kernel: impl Fn(&mut [i32])) -> Observed {
             fill_cannot_match: !filled.may_match,
             ..Default::default()
         }],
+        finals: Vec::new(),
         times: LaunchTimes::default(),
     }
 }
@@ -40,6 +41,7 @@ fn outcome_after(rounds: u32, case: &str, kernel: impl Fn(&mut [i32])) -> Outcom
     let fixture = Fixture::new("int* out", case);
     let blessing = Blessing {
         folder: Path::new("."),
+        case: fixture.case().span,
     };
     let (trial, mut unwritten) = (fixture.trial(), Vec::new());
     let mut runs: Vec<RunChecks> = Vec::new();

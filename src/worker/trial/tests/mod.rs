@@ -4,7 +4,7 @@ mod checking;
 mod resolving;
 
 use super::resolve::{CaseContext, CasePlan, FieldFacts, LocalArgument, ProgramFacts};
-use super::types::Trial;
+use super::types::{Trial, Turn};
 use crate::common::model::{
     DeviceFacts, DriverFailure, Finding, Goal, KernelLimits, Parameter, ParameterKind, Point,
     Signature, TypeFacts,
@@ -115,7 +115,7 @@ impl Fixture {
             point: &self.point,
             goal: Goal::Check,
             device: &self.device,
-            program: &self.program,
+            programs: vec![&self.program as &dyn ProgramFacts; self.case().launches.len()].leak(),
             folder: Path::new("."),
         }
     }
@@ -128,7 +128,7 @@ impl Fixture {
     fn trial(&self) -> Trial<'_> {
         let no_named_buffers = |_| unreachable!();
         let plan = self.plan().unwrap();
-        plan.resolve(0, &no_named_buffers).unwrap()
+        plan.resolve(Turn::only(0), &no_named_buffers).unwrap()
     }
 }
 

@@ -1,7 +1,7 @@
 use super::{Fixture, bytes_of};
 use crate::common::model::{Finding, SweptSize, Warning};
 use crate::worker::trial::resolve::{reference_trial, sweep_sizes};
-use crate::worker::trial::types::{NewMemory, OutputStart, Trial, Value};
+use crate::worker::trial::types::{NewMemory, OutputStart, Trial, Turn, Value};
 
 /// The given contents of a scalar or a buffer. `None` is poison.
 fn contents(trial: &Trial, index: usize) -> Option<Vec<u8>> {
@@ -147,7 +147,11 @@ fn a_later_launch_s_formula_reads_what_the_earlier_one_left() {
          arg_out: data @shared expr data[i] * 2",
     );
     let read = |_| Ok(bytes_of(&[3, 4]));
-    let trial = fixture.plan().unwrap().resolve(1, &read).unwrap();
+    let trial = fixture
+        .plan()
+        .unwrap()
+        .resolve(Turn::only(1), &read)
+        .unwrap();
     assert_eq!(expected(&trial), bytes_of(&[6, 8]));
     assert_eq!(trial.outputs[0].start, OutputStart::SharedFill);
 }

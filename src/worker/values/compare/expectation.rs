@@ -2,12 +2,17 @@
 //!
 //! Every question of whether a value is right is answered here.
 
+mod nmse;
 mod too_wide;
 
-use super::tolerance;
+pub use nmse::Nmse;
+
+use super::{Unwritten, tolerance};
 use crate::common::model::Flushing;
 use crate::worker::values::array::{Array, Bits, with_scalar};
+use crate::worker::values::expression::Mark;
 use kernlit_parser::{Contents, Data, Scalar, Tolerance};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -19,6 +24,12 @@ pub struct Expectation {
     pub tolerances: Vec<Tolerance>,
     /// Which components are `_`, over one period of a `repeat`. Empty if none is.
     pub(super) wildcards: Vec<bool>,
+    /// For each component of which only some bytes are compared, the bits of the others.
+    ignored_bits: HashMap<usize, u64>,
+    /// The components that must hold what they started with. They count as `_` besides.
+    pub unwritten: Unwritten,
+    /// What the output starts with, if `unwritten` needs that and it is not the fill.
+    pub before: Option<Arc<Array>>,
     /// The components as doubles, before they were rounded to their type, over one period of a
     /// `repeat`. It is `None` unless `spec_ulp` needs them and the data has more digits to give.
     pub unrounded: Option<Arc<Array>>,
@@ -40,7 +51,10 @@ impl Expectation {
                 wildcards[index as usize] = true;
             }
         }
-        Expectation {
+        let mut expectation = Expectation {
+            ignored_bits: HashMap::new(),
+            unwritten: Unwritten::default(),
+            before: None,
             array,
             unordered: contents.unordered,
             tolerances: contents.tolerances.clone(),
@@ -49,6 +63,36 @@ impl Expectation {
             is_rounding_noise: false,
             has_ftz: contents.ftz,
             flushed: Vec::new(),
+        };
+        expectation.ignore_bytes(&contents.ignored_bytes);
+        expectation
+    }
+
+    /// Leaves the bytes at these ascending offsets out of the comparison.
+    fn ignore_bytes(&mut self, offsets: &[u32]) {
+        if offsets.is_empty() {
+            return;
+        }
+        let mut masks = Array::zeros(self.array.layout.clone(), self.array.length());
+        for &offset in offsets {
+            masks.bytes[offset as usize] = 0xff;
+        }
+        for index in 0..masks.component_count() {
+            let Bits { scalar, bits } = masks.get(index);
+            self.wildcards.push(bits == scalar.mask());
+            if bits != 0 && bits != scalar.mask() {
+                self.ignored_bits.insert(index, bits);
+            }
+        }
+    }
+
+    /// `marks` has the number of each component's [`Mark`], or zero.
+    pub fn set_marks(&mut self, marks: &[u8]) {
+        self.wildcards = marks.iter().map(|&mark| mark != 0).collect();
+        for (index, &mark) in marks.iter().enumerate() {
+            if mark == Mark::Unwritten as u8 {
+                self.unwritten.insert(index);
+            }
         }
     }
 
@@ -80,7 +124,7 @@ impl Expectation {
     /// Whether the rounded values and the tolerances are all that decides, as they mostly are.
     #[inline]
     pub(super) fn is_plain(&self) -> bool {
-        self.unrounded.is_none() && self.flushed.is_empty()
+        self.unrounded.is_none() && self.flushed.is_empty() && self.ignored_bits.is_empty()
     }
 
     /// Component `index` as exactly as it is known.
@@ -125,6 +169,8 @@ impl Expectation {
     /// Whether `bits` are right without the help of `ftz`.
     fn tolerates(&self, index: usize, bits: u64) -> bool {
         let (expected, tolerances) = (self.array.get(index), &self.tolerances);
+        let ignored = self.ignored_bits.get(&index).copied().unwrap_or(0);
+        let bits = (bits & !ignored) | (expected.bits & ignored);
         if self.unrounded.is_none() {
             return tolerance::accepts(tolerances, expected.scalar, expected.bits, bits);
         }
@@ -152,8 +198,9 @@ impl Expectation {
             let mut scalars = self.array.layout.scalars();
             scalars.all(|scalar| tolerance::is_any_value(*tolerance, scalar))
         };
-        self.tolerances.iter().any(takes_any_value)
-            || (0..self.array.component_count()).all(|index| self.is_wildcard(index))
+        let takes_any = self.tolerances.iter().any(takes_any_value)
+            || (0..self.array.component_count()).all(|index| self.is_wildcard(index));
+        takes_any && self.unwritten.is_empty()
     }
 
     /// Whether these elements of `actual` all match. It is much faster than asking for each.
@@ -184,7 +231,7 @@ impl Expectation {
             return false;
         };
         let size = scalar.real(far(scalar)).abs();
-        if !self.flushed.is_empty() && size == 0.0 {
+        if (!self.flushed.is_empty() && size == 0.0) || !self.ignored_bits.is_empty() {
             return false;
         }
         self.tolerances.iter().all(|tolerance| match *tolerance {
@@ -198,7 +245,7 @@ impl Expectation {
             }
             Tolerance::Absolute { bound, .. } | Tolerance::Ulp { bound, .. } => bound < size / 4.0,
             Tolerance::Relative(share) => share < 0.25,
-            Tolerance::Exact | Tolerance::SpecUlp(_) => true,
+            Tolerance::Exact | Tolerance::SpecUlp(_) | Tolerance::Nmse(_) => true,
         })
     }
 }

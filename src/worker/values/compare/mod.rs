@@ -10,7 +10,7 @@ mod subject;
 mod tolerance;
 mod unordered;
 
-pub use expectation::Expectation;
+pub use expectation::{Expectation, Nmse};
 pub use poison::{Blank, Unwritten};
 pub use subject::{ImageView, Subject};
 pub use unordered::sorted;

@@ -14,6 +14,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 #[derive(Clone, Copy)]
 pub enum Blank<'a> {
     Plain(Fill),
+    /// The fill of a larger buffer, from this component of it on.
+    Within(Fill, usize),
     /// Poison, but another value wherever this expectation would take the poison.
     Refused(&'a Expectation),
 }
@@ -37,9 +39,10 @@ fn refused_by(expectation: &Expectation, index: usize, scalar: Scalar) -> Option
 
 impl Blank<'_> {
     #[inline]
-    fn bits(self, index: usize, scalar: Scalar) -> u64 {
+    pub fn bits(self, index: usize, scalar: Scalar) -> u64 {
         match self {
             Blank::Plain(fill) => fill::bits(fill, index, scalar),
+            Blank::Within(fill, first) => fill::bits(fill, first + index, scalar),
             Blank::Refused(expectation) => {
                 refused_by(expectation, index, scalar).unwrap_or(fill::poison(scalar))
             }
@@ -51,6 +54,7 @@ impl Blank<'_> {
         let mut array = Array::zeros(layout, length);
         let expectation = match self {
             Blank::Refused(expectation) => expectation,
+            Blank::Within(..) => unreachable!("a part of a buffer is filled with that buffer"),
             Blank::Plain(fill) => {
                 array.fill(
                     #[inline(always)]
@@ -60,7 +64,8 @@ impl Blank<'_> {
                 return Filled { array, may_match };
             }
         };
-        let may_match = AtomicBool::new(false);
+        // One value of poison may be lost in the error of a whole output.
+        let may_match = AtomicBool::new(expectation.nmse_bound().is_some());
         let is_strict = expectation.is_strict_around(fill::poison);
         array.fill(
             #[inline(always)]

@@ -3,13 +3,16 @@
 //! The result is data for a finding. The parent puts it into sentences.
 
 use super::{
-    Comparer, Comparison, Expectation, Mismatch, Unwritten, picture, tolerance, unordered,
+    Comparer, Comparison, Expectation, MAX_LISTED, Mismatch, Unwritten, picture, tolerance,
+    unordered,
 };
 use crate::common::model::{
-    Distance, Leftovers, Measure, Parameter, PendingOutput, Shape, WrongValue, WrongValues,
+    Distance, Leftovers, Measure, Overwritten, Parameter, PendingOutput, Shape, WrongValue,
+    WrongValues,
 };
-use crate::worker::values::array::{Array, Bits};
-use kernlit_parser::{ImageKind, ImageSpec, Span, Tolerance};
+use crate::worker::values::array::{Array, Bits, Layout};
+use crate::worker::values::expression::Pixels;
+use kernlit_parser::{ImageKind, ImageSpec, Scalar, Span, Tolerance};
 use kernlit_reports::MismatchMap;
 
 /// How many components of one element, and how many elements of a pending output, are shown.
@@ -48,7 +51,8 @@ impl Subject<'_> {
         format!("{name}[{}]{channel}", image.coordinates(element as u64))
     }
 
-    /// Call this only if the comparison, which was given `unwritten`, found something wrong.
+    /// Call this only if the comparison, which was given `unwritten`, found something wrong. The
+    /// caller adds what `nmse` has found.
     pub fn wrong_values(
         &self,
         expectation: &Expectation,
@@ -74,6 +78,7 @@ impl Subject<'_> {
             worst: comparison.worst.as_ref().map(sample),
             leftovers: leftovers.map(|leftovers| self.leftovers(expectation, leftovers)),
             tolerances: expectation.tolerances.clone(),
+            nmse: None,
             flushing: expectation.flushing(),
             map: MismatchMap {
                 argument: self.parameter.to_string(),
@@ -84,6 +89,30 @@ impl Subject<'_> {
             },
             picture_guide,
         }
+    }
+
+    /// `None` if each component that `expectation` wants unwritten has the bits that it had `before`.
+    pub fn overwritten(
+        &self,
+        expectation: &Expectation,
+        before: impl Fn(usize, Scalar) -> u64,
+    ) -> Option<Overwritten> {
+        let (mut count, mut first) = (0, Vec::new());
+        for index in expectation.unwritten.first()?..self.actual.component_count() {
+            let now = self.actual.get(index);
+            if expectation.unwritten.contains(index) && now.bits != before(index, now.scalar) {
+                count += 1;
+                if first.len() < MAX_LISTED {
+                    first.push((self.place(index), now.to_string()));
+                }
+            }
+        }
+        (count > 0).then(|| Overwritten {
+            span: self.span,
+            parameter: self.parameter.clone(),
+            count,
+            first,
+        })
     }
 
     /// For an output whose expectation is still `?`.
@@ -144,6 +173,15 @@ impl Subject<'_> {
 }
 
 impl ImageView<'_> {
+    /// How formulas see it, if each pixel has this layout.
+    pub fn pixels(&self, layout: &Layout) -> Pixels {
+        Pixels {
+            extent: self.extent,
+            axes: self.spec.kind.axes().len(),
+            channels: layout.width(),
+        }
+    }
+
     /// Such as `x=1, y=2`.
     fn coordinates(&self, pixel: u64) -> String {
         let [width, height, _] = self.extent;

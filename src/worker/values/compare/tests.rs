@@ -78,7 +78,7 @@ fn should_accept(
             apart << SCALE
                 <= exact(bound) << (size.bits().max(least) - u64::from(scalar.precision()))
         }
-        Tolerance::Exact | Tolerance::SpecUlp(_) => unreachable!(),
+        Tolerance::Exact | Tolerance::SpecUlp(_) | Tolerance::Nmse(_) => unreachable!(),
     }
 }
 
@@ -173,11 +173,8 @@ pub(super) fn expecting(
 
 fn within(tolerances: Vec<Tolerance>) -> Contents {
     Contents {
-        data: Data::Unchanged,
-        span: Span::default(),
-        unordered: false,
         tolerances,
-        ftz: false,
+        ..Contents::new(Data::Unchanged, Span::default())
     }
 }
 

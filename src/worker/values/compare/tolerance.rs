@@ -74,7 +74,7 @@ fn allows(tolerance: Tolerance, scalar: Scalar, expected: u64, actual: u64) -> b
 fn allows_integer(tolerance: Tolerance, expected: i128, actual: i128) -> bool {
     let distance = expected.abs_diff(actual);
     match tolerance {
-        Tolerance::Exact | Tolerance::SpecUlp(_) => false,
+        Tolerance::Exact | Tolerance::SpecUlp(_) | Tolerance::Nmse(_) => false,
         Tolerance::Absolute { whole, .. } | Tolerance::Ulp { whole, .. } => {
             distance <= whole.into()
         }
@@ -105,7 +105,7 @@ fn allows_real(tolerance: Tolerance, scalar: Scalar, expected: f64, actual: f64)
         _ if expected == actual || is_any_value(tolerance, scalar) => true,
         // No bound reaches from a number to an infinity or a NaN.
         _ if !expected.is_finite() || !actual.is_finite() => expected.is_nan() && actual.is_nan(),
-        Tolerance::Absolute { bound: 0.0, .. } => false,
+        Tolerance::Absolute { bound: 0.0, .. } | Tolerance::Nmse(_) => false,
         Tolerance::Absolute { bound, .. } => is_within_bound(bound, scalar, expected, actual),
         Tolerance::Ulp { bound, .. } => is_within_ulps(bound, scalar, expected, actual),
         Tolerance::Relative(share) => is_within_share(share, expected, actual),

@@ -6,12 +6,13 @@ mod file;
 mod random;
 mod unrounded;
 
-pub use file::{file_bytes, is_text, read_file};
+pub use file::{file_bytes, image_file, is_text, read_for};
 pub use unrounded::{is_rounding_noise, unrounded};
 
 use crate::worker::values::array::{Array, Layout};
-use crate::worker::values::expression::{self, Compiled, Names, Value};
-use kernlit_parser::{Contents, Data, Diagnostic, Expr, Span, Values};
+use crate::worker::values::compare::ImageView;
+use crate::worker::values::expression::{self, Compiled, Components, Names, Value};
+use kernlit_parser::{Contents, Data, Diagnostic, Direction, Expr, Scalar, Span, Type, Values};
 use random::Random;
 use std::borrow::Cow;
 use std::path::Path;
@@ -25,24 +26,37 @@ pub struct Site<'a> {
     pub folder: &'a Path,
     /// A number that makes `random` without a seed differ from one argument to the next.
     pub stream: u64,
+    /// `None` unless the argument is an image.
+    pub image: Option<ImageView<'a>>,
+    pub direction: Direction,
+}
+
+impl Site<'_> {
+    /// What a formula for this site is evaluated for.
+    fn components(&self) -> Components {
+        Components {
+            pixels: self.image.map(|image| image.pixels(&self.layout)),
+            are_expected: self.direction == Direction::Out,
+        }
+    }
 }
 
 /// The array that `contents` describes. Data that only a run can supply, such as the output of a
 /// reference kernel, comes out as zeros.
-pub fn expand<N: Names>(contents: &Contents, site: Site, names: &N) -> Result<Array, N::Error> {
+pub fn expand<N: Names>(contents: &Contents, site: &Site, names: &N) -> Result<Array, N::Error> {
     let span = contents.span;
     contents.check_length(&site.layout.ty, site.length as u128)?;
     if let Data::File(path) = &contents.data {
-        return match read_file(&site.folder.join(path), site.layout, site.length) {
+        return match read_for(site, path) {
             Ok(array) => Ok(array),
             Err(problem) => Err(Diagnostic::new(span, format!("{path}: {problem}")).into()),
         };
     }
-    let mut array = Array::zeros(site.layout, site.length);
+    let mut array = Array::zeros(site.layout.clone(), site.length);
     match &contents.data {
         Data::List(values) | Data::Repeat(values) => fill_with_list(&mut array, values, names)?,
         Data::Expr(expr) => {
-            let compiled = Compiled::new(expr, names, true)?;
+            let compiled = Compiled::new(expr, names, Some(site.components()))?;
             let layout = array.layout.clone();
             array.try_fill(|indices| compiled.bits(indices, &layout))?;
         }
@@ -60,13 +74,33 @@ pub fn expand<N: Names>(contents: &Contents, site: Site, names: &N) -> Result<Ar
     Ok(array)
 }
 
+/// One byte for each component: the number of its [`Mark`](expression::Mark), or zero. It is `None`
+/// unless `contents` is a formula that has marks.
+pub fn marks<N: Names>(
+    contents: &Contents,
+    site: &Site,
+    names: &N,
+) -> Result<Option<Vec<u8>>, N::Error> {
+    let Data::Expr(expr) = &contents.data else {
+        return Ok(None);
+    };
+    let Some(compiled) = Compiled::for_marks(expr, names, site.components())? else {
+        return Ok(None);
+    };
+    let (scalar, width) = (Scalar::UChar, 1);
+    let layout = Layout::new(&Type::Vector { scalar, width });
+    let mut marks = Array::zeros(layout.clone(), site.length * site.layout.width());
+    marks.try_fill(|indices| compiled.bits(indices, &layout))?;
+    Ok(Some(marks.bytes))
+}
+
 /// Fills `array` with the listed values, which start over if the array is longer than the list.
 fn fill_with_list<N: Names>(array: &mut Array, values: &Values, names: &N) -> Result<(), N::Error> {
     // A list may be long, so it is only copied if some of its values are expressions.
     let mut list = Cow::from(&values.bits);
     for computed in &values.computed {
         let index = computed.index;
-        let compiled = Compiled::new(&computed.expr, names, false)?;
+        let compiled = Compiled::new(&computed.expr, names, None)?;
         let bits = compiled.bits(index..index + 1, &array.layout)?;
         list.to_mut()[index] = bits[0];
     }

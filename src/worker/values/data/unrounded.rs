@@ -2,6 +2,7 @@
 //!
 //! Other data, such as a binary file or a reference's output, has no more digits than its type.
 
+use super::Site;
 use super::file::{is_text, read_file};
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::expression::{self, Compiled, Names};
@@ -18,7 +19,7 @@ const SAMPLE_SIZE: usize = 64;
 pub fn unrounded<N: Names>(
     contents: &Contents,
     rounded: &Array,
-    folder: &Path,
+    site: &Site,
     names: &N,
 ) -> Result<Option<Array>, N::Error> {
     let mut scalars = rounded.layout.scalars();
@@ -40,13 +41,13 @@ pub fn unrounded<N: Names>(
             Ok(Some(doubles))
         }
         Data::Expr(expr) => {
-            let compiled = Compiled::new(expr, names, true)?;
+            let compiled = Compiled::new(expr, names, Some(site.components()))?;
             let mut doubles = Array::zeros(layout.clone(), rounded.component_count());
             doubles.try_fill(|indices| compiled.bits(indices, &layout))?;
             Ok(Some(doubles))
         }
         Data::File(path) if is_text(Path::new(path)) => {
-            let doubles = read_file(&folder.join(path), layout, rounded.component_count())
+            let doubles = read_file(&site.folder.join(path), layout, rounded.component_count())
                 .map_err(|problem| Diagnostic::new(contents.span, format!("{path}: {problem}")))?;
             Ok(Some(doubles))
         }
@@ -59,7 +60,12 @@ pub fn unrounded<N: Names>(
 /// Size alone cannot tell: the sine of pi is 1e-16 and means zero, but `x * 1e-16` means what it
 /// gives. So a formula is worked out again with small errors in its steps. A result that is meant
 /// hardly moves, and noise moves by more than its own size. A literal is always meant.
-pub fn is_rounding_noise<N: Names>(contents: &Contents, rounded: &Array, names: &N) -> bool {
+pub fn is_rounding_noise<N: Names>(
+    contents: &Contents,
+    rounded: &Array,
+    site: &Site,
+    names: &N,
+) -> bool {
     let count = rounded.component_count();
     let size = |index: usize| rounded.get(index).real().abs();
     match &contents.data {
@@ -69,27 +75,29 @@ pub fn is_rounding_noise<N: Names>(contents: &Contents, rounded: &Array, names: 
                 |index: usize| rounded.layout.scalar(index).real(values.bits[index]) == 0.0;
             let mut computed = values.computed.iter().filter(|it| it.index < count);
             (0..count.min(values.bits.len())).all(is_zero)
-                && computed.all(|it| size(it.index) <= noise(&it.expr, &[it.index], rounded, names))
+                && computed
+                    .all(|it| size(it.index) <= noise(&it.expr, &[it.index], rounded, site, names))
         }
         Data::Expr(expr) => {
             let largest = (0..count).max_by(|&a, &b| size(a).total_cmp(&size(b)));
             let mut sample: Vec<usize> = (0..count).step_by(count.div_ceil(SAMPLE_SIZE)).collect();
             sample.extend(largest);
-            largest.is_some_and(|index| size(index) <= noise(expr, &sample, rounded, names))
+            largest.is_some_and(|index| size(index) <= noise(expr, &sample, rounded, site, names))
         }
         _ => false,
     }
 }
 
 /// The most that errors of rounding move the components at `indices`, which `expr` gave.
-fn noise<N: Names>(expr: &Expr, indices: &[usize], rounded: &Array, names: &N) -> f64 {
+fn noise<N: Names>(expr: &Expr, indices: &[usize], rounded: &Array, site: &Site, names: &N) -> f64 {
     // An integer is a count or an index, and one that is not zero is meant.
     let floats = rounded.layout.scalars().filter(|it| it.is_float());
     let Some(precision) = floats.map(Scalar::precision).min() else {
         return 0.0;
     };
     let share = ROUNDINGS / (1u64 << precision) as f64;
-    let moved = expression::with_errors(expr, names, indices, share).unwrap_or_default();
+    let moved =
+        expression::with_errors(expr, names, site.components(), indices, share).unwrap_or_default();
     let mut most: f64 = 0.0;
     for (&index, moved) in indices.iter().zip(moved) {
         let value = rounded.get(index);

@@ -6,7 +6,8 @@
 
 use super::Value;
 use super::compiler::Bindings;
-use super::operators::{FITS_I64, real_function, real_pair_function};
+use super::functions::{self, OnReals};
+use super::operators::FITS_I64;
 use crate::worker::values::array::{Array, with_scalar};
 use kernlit_parser::{BinaryOp, Expr, ExprKind, Function, Scalar, UnaryOp};
 use std::ops::Range;
@@ -62,7 +63,11 @@ impl Column {
 }
 
 /// The values of `expr` for each `i` in `indices`.
-pub(super) fn evaluate(expr: &Expr, names: &Bindings, indices: &Range<usize>) -> Option<Column> {
+pub(super) fn evaluate<'a>(
+    expr: &'a Expr,
+    names: &Bindings<'a>,
+    indices: &Range<usize>,
+) -> Option<Column> {
     let inner = |expr| evaluate(expr, names, indices);
     match &expr.kind {
         ExprKind::Integer(value) => Column::constant(Value::Integer(*value), indices.len()),
@@ -70,8 +75,11 @@ pub(super) fn evaluate(expr: &Expr, names: &Bindings, indices: &Range<usize>) ->
         ExprKind::Name(name) if name == "i" => {
             Some(Whole(indices.clone().map(|index| index as i64).collect()))
         }
-        ExprKind::Name(name) => Column::constant(*names.values.get(name)?, indices.len()),
-        ExprKind::Index { name, index } => gather(names.arrays.get(name)?, inner(index)?),
+        ExprKind::Name(name) => match names.definitions.get(name.as_str()) {
+            Some(definition) => inner(definition),
+            None => Column::constant(*names.values.get(name.as_str())?, indices.len()),
+        },
+        ExprKind::Index { name, index } => gather(names.arrays.get(name.as_str())?, inner(index)?),
         ExprKind::Unary(UnaryOp::Negate, operand) => negate(inner(operand)?),
         ExprKind::Binary(op, left, right) => match (inner(left)?, inner(right)?) {
             (Whole(a), Whole(b)) => on_integers(*op, a, &b).map(Whole),
@@ -90,14 +98,14 @@ pub(super) fn evaluate(expr: &Expr, names: &Bindings, indices: &Range<usize>) ->
                 (a, b) => Some(Real(choose(&holds, a.reals(), &b.reals()))),
             }
         }
-        ExprKind::Call(function, arguments) => {
-            let first = inner(&arguments[0])?;
-            match arguments.get(1) {
-                Some(second) => call_with_two(*function, first, inner(second)?),
-                None => call_with_one(*function, first),
-            }
-        }
-        ExprKind::Unary(..) | ExprKind::Sum { .. } => None,
+        ExprKind::Call(function, arguments) => call(
+            *function,
+            arguments.iter().map(inner).collect::<Option<_>>()?,
+        ),
+        ExprKind::Unary(..)
+        | ExprKind::Sum { .. }
+        | ExprKind::Reduce { .. }
+        | ExprKind::Read(_) => None,
     }
 }
 
@@ -133,28 +141,26 @@ fn negate(column: Column) -> Option<Column> {
     }
 }
 
-fn call_with_one(function: Function, argument: Column) -> Option<Column> {
-    match (function, argument) {
-        // These calls give integers, which the doubles below could not hold exactly.
-        (Function::NextPrime, _) | (Function::Abs | Function::Floor | Function::Ceil, Whole(_)) => {
-            None
+fn call(function: Function, mut arguments: Vec<Column>) -> Option<Column> {
+    let are_whole = arguments.iter().all(|it| matches!(it, Whole(_)));
+    // Doubles could not hold every integer that such a call gives.
+    let is_whole =
+        functions::gives_integer(function) || (are_whole && functions::keeps_integers(function));
+    match (function, arguments.remove(0), arguments.pop()) {
+        (Function::Min, Whole(a), Some(Whole(b))) => {
+            pairwise(a, &b, |a, b| Some(a.min(b))).map(Whole)
         }
-        (_, argument) => {
-            let compute = real_function(function);
-            Some(Real(argument.reals().into_iter().map(compute).collect()))
+        (Function::Max, Whole(a), Some(Whole(b))) => {
+            pairwise(a, &b, |a, b| Some(a.max(b))).map(Whole)
         }
-    }
-}
-
-fn call_with_two(function: Function, first: Column, second: Column) -> Option<Column> {
-    match (function, first, second) {
-        (Function::Min, Whole(a), Whole(b)) => pairwise(a, &b, |a, b| Some(a.min(b))).map(Whole),
-        (Function::Max, Whole(a), Whole(b)) => pairwise(a, &b, |a, b| Some(a.max(b))).map(Whole),
-        (Function::RoundUp, ..) => None,
-        (_, a, b) => {
-            let compute = real_pair_function(function);
-            pairwise(a.reals(), &b.reals(), |a, b| Some(compute(a, b))).map(Real)
-        }
+        _ if is_whole => None,
+        (_, a, b) => match functions::on_reals(function)? {
+            OnReals::One(compute) => Some(Real(a.reals().into_iter().map(compute).collect())),
+            OnReals::Two(compute) => {
+                pairwise(a.reals(), &b?.reals(), |a, b| Some(compute(a, b))).map(Real)
+            }
+            OnReals::Three(_) => None,
+        },
     }
 }
 

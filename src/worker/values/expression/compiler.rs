@@ -3,49 +3,133 @@
 //! Every name is looked up and every type is settled here, so that nothing of that is left to do
 //! for each element.
 
-use super::term::{Code, Frame, Term, integer, real};
-use super::{Names, Value, operators};
+use super::condition::Watched;
+use super::term::{Code, INDEX_SLOT, Term, integer, real};
+use super::{Components, Mark, Mention, Names, Value, functions, operators};
 use crate::common::digest::mix;
 use crate::worker::values::array::Array;
-use kernlit_parser::{BinaryOp, Expr, ExprKind, Scalar, Span};
+use kernlit_parser::{BinaryOp, Diagnostic, Expr, ExprKind, MAX_DEPTH, Moment, Span};
 use std::collections::HashMap;
+use std::f64::consts::PI;
 use std::sync::Arc;
+
+/// With this before it, a name is plainly the built-in one, whatever the kernel's parameters are.
+pub const PLAINLY_BUILT_IN: &str = "builtin_";
+
+/// Each use of a definition is compiled anew, so a few lines could stand for billions of steps.
+const MAX_DEFINED_STEPS: usize = 100_000;
+
+/// How deep an expression may be with its definitions in their places.
+const MAX_DEFINED_DEPTH: usize = 2 * MAX_DEPTH;
 
 /// What the names in one expression stand for.
 #[derive(Default)]
-pub(super) struct Bindings {
-    pub values: HashMap<String, Value>,
-    pub arrays: HashMap<String, Arc<Array>>,
+pub(super) struct Bindings<'a> {
+    pub values: HashMap<&'a str, Value>,
+    pub arrays: HashMap<&'a str, Arc<Array>>,
+    pub definitions: HashMap<&'a str, &'a Expr>,
 }
 
 pub(super) struct Compiler<'a, N> {
-    names: &'a N,
+    pub names: &'a N,
+    components: Option<Components>,
     /// The name of each of a frame's variables at this point of the expression.
-    variables: Vec<&'a str>,
+    pub variables: Vec<&'a str>,
+    /// The slot of each use of a variable so far.
+    pub used_slots: Vec<usize>,
+    /// How many sums and their like have been compiled.
+    pub reductions: usize,
+    /// The definitions that are being compiled, the outermost first.
+    open_definitions: Vec<&'a str>,
+    defined_steps: usize,
+    depth: usize,
     /// The names that have been looked up so far.
-    pub bindings: Bindings,
+    pub bindings: Bindings<'a>,
     /// If this is set, each step gives a result that is wrong by up to this share of it.
     pub error_share: Option<f64>,
+    /// Whether a mark gives its number, and every value gives zero.
+    pub gives_only_marks: bool,
+    pub has_marks: bool,
+    /// `None` unless the expression is a condition, which notes what it reads.
+    pub watched: Option<Watched>,
 }
 
+type Compile<'a, N> = fn(&mut Compiler<'a, N>, &'a Expr) -> Result<Term, <N as Names>::Error>;
+
 impl<'a, N: Names> Compiler<'a, N> {
-    /// `has_index` says whether `i` has a meaning.
-    pub fn new(names: &'a N, has_index: bool) -> Self {
+    /// Without `components`, `i` has no meaning.
+    pub fn new(names: &'a N, components: Option<Components>) -> Self {
         // The first slot always belongs to the index. With an empty name, nothing can refer to it.
-        let index_name = if has_index { "i" } else { "" };
+        let index_name = if components.is_some() { "i" } else { "" };
         Compiler {
             names,
+            components,
             variables: vec![index_name],
+            used_slots: Vec::new(),
+            reductions: 0,
+            open_definitions: Vec::new(),
+            defined_steps: 0,
+            depth: 0,
             bindings: Bindings::default(),
             error_share: None,
+            gives_only_marks: false,
+            has_marks: false,
+            watched: None,
+        }
+    }
+
+    /// Compiles what a formula gives: the whole of it, or a branch of its `?:`. Only such a part
+    /// may be a mark.
+    pub fn result(&mut self, expr: &'a Expr) -> Result<Term, N::Error> {
+        self.one_deeper(expr, Self::result_step)
+    }
+
+    fn result_step(&mut self, expr: &'a Expr) -> Result<Term, N::Error> {
+        let takes_marks = self.components.is_some_and(|it| it.are_expected);
+        let number = |number| Ok(Term::constant(Value::Integer(number)));
+        match &expr.kind {
+            ExprKind::Choice {
+                condition,
+                then,
+                otherwise,
+            } => self.choice(condition, [then, otherwise], Self::result),
+            ExprKind::Name(name) if name != "i" && self.names.definition(name).is_some() => {
+                self.defined(name, expr.span, Self::result)
+            }
+            ExprKind::Name(name) if takes_marks && self.mark_named(name).is_some() => {
+                self.has_marks = true;
+                let mark = self.mark_named(name).filter(|_| self.gives_only_marks);
+                number(mark.map_or(0, |mark| mark as i128))
+            }
+            _ if self.gives_only_marks => number(0),
+            _ => self.term(expr),
         }
     }
 
     pub fn term(&mut self, expr: &'a Expr) -> Result<Term, N::Error> {
-        Ok(match (self.step(expr)?, self.error_share) {
-            (Term::Real(code), Some(share)) => real(move |frame| with_error(code(frame), share)),
-            (term, _) => term,
-        })
+        Ok(
+            match (self.one_deeper(expr, Self::step)?, self.error_share) {
+                (Term::Real(code), Some(share)) => {
+                    real(move |frame| with_error(code(frame), share))
+                }
+                (term, _) => term,
+            },
+        )
+    }
+
+    fn one_deeper(&mut self, expr: &'a Expr, compile: Compile<'a, N>) -> Result<Term, N::Error> {
+        self.defined_steps += usize::from(!self.open_definitions.is_empty());
+        if self.depth > MAX_DEFINED_DEPTH || self.defined_steps > MAX_DEFINED_STEPS {
+            let message = format!(
+                "with each `let` in its place, an expression may have {MAX_DEFINED_STEPS} steps, \
+                 and be {MAX_DEFINED_DEPTH} deep"
+            );
+            return Err(Diagnostic::new(expr.span, message).into());
+        }
+        self.depth += 1;
+        let term = compile(self, expr);
+        self.depth -= 1;
+        term
     }
 
     /// Compiles the outermost operation of `expr`.
@@ -55,10 +139,28 @@ impl<'a, N: Names> Compiler<'a, N> {
             ExprKind::Integer(value) => Ok(Term::constant(Value::Integer(*value))),
             ExprKind::Real(value) => Ok(Term::constant(Value::Real(*value))),
             ExprKind::Name(name) => self.name(name, span),
-            ExprKind::Index { name, index } => self.element(name, index, span),
+            ExprKind::Index { name, index } => {
+                let mention = Mention {
+                    name,
+                    moment: Moment::Before,
+                    is_named_buffer: false,
+                };
+                self.read(mention, std::slice::from_ref(index), &[], span)
+            }
+            ExprKind::Read(read) => {
+                let mention = Mention {
+                    name: &read.name,
+                    moment: read.moment,
+                    is_named_buffer: read.is_named_buffer,
+                };
+                self.read(mention, &read.indices, &read.steps, span)
+            }
             ExprKind::Unary(op, operand) => Ok(operators::unary(*op, self.term(operand)?, span)?),
             ExprKind::Binary(op, left, right) => {
-                let left = self.term(left)?;
+                let mut left = self.term(left)?;
+                if *op == BinaryOp::And && self.watched.is_some() {
+                    left = Watched::forgotten_if_true(left);
+                }
                 let right = self.term(right)?;
                 Ok(operators::binary(*op, left, right, span)?)
             }
@@ -67,96 +169,124 @@ impl<'a, N: Names> Compiler<'a, N> {
                 for argument in arguments {
                     terms.push(self.term(argument)?);
                 }
-                Ok(operators::call(*function, terms, span))
+                Ok(functions::call(*function, terms, span))
             }
             ExprKind::Choice {
                 condition,
                 then,
                 otherwise,
-            } => self.choice(condition, then, otherwise),
+            } => self.choice(condition, [then, otherwise], Self::term),
             ExprKind::Sum {
                 counter,
                 from,
                 to,
                 term,
-            } => self.sum(counter, from, to, term, span),
+            } => self.reduce(None, counter, [from, to], term, span),
+            ExprKind::Reduce {
+                reduction,
+                counter,
+                from,
+                to,
+                term,
+            } => self.reduce(Some(*reduction), counter, [from, to], term, span),
         }
     }
 
     /// Compiles a bare name. The innermost variable of that name hides all other meanings.
-    fn name(&mut self, name: &str, span: Span) -> Result<Term, N::Error> {
+    fn name(&mut self, name: &'a str, span: Span) -> Result<Term, N::Error> {
         if let Some(slot) = self.variables.iter().rposition(|known| *known == name) {
-            return Ok(integer(move |frame| frame.variables[slot]));
+            self.used_slots.push(slot);
+            return Ok(integer(move |frame| frame.get(slot)));
         }
-        let value = self.names.value(name, span)?;
-        let bound = self.bindings.values.entry(name.into()).or_insert(value);
-        Ok(Term::constant(*bound))
+        if self.names.definition(name).is_some() {
+            return self.defined(name, span, Self::term);
+        }
+        if self.mark_named(name).is_some() {
+            let message = format!("`{name}` can only be what the formula of an `arg_out` gives");
+            let help = format!("write it as in `expr i < n ? in[i] : {name}`");
+            return Err(Diagnostic::new(span, message).help(help).into());
+        }
+        let value = match self.built_in(name) {
+            Some("pi") => Value::Real(PI),
+            Some("inf") => Value::Real(f64::INFINITY),
+            Some("nan") => Value::Real(f64::NAN),
+            Some("pixel_x") => return self.part_of_pixel(name, Some(0), span),
+            Some("pixel_y") => return self.part_of_pixel(name, Some(1), span),
+            Some("pixel_z") => return self.part_of_pixel(name, Some(2), span),
+            Some("channel") => return self.part_of_pixel(name, None, span),
+            _ => self.names.value(name, span)?,
+        };
+        self.bindings.values.insert(name, value);
+        Ok(Term::constant(value))
     }
 
-    /// Compiles `name[index]`, where the index counts scalar components.
-    fn element(&mut self, name: &str, index: &'a Expr, span: Span) -> Result<Term, N::Error> {
-        let array = self.names.array(name, span)?;
-        self.bindings.arrays.insert(name.into(), array.clone());
-        let count = array.component_count();
-        // A struct may mix integers and floats, and only a literal index tells which one is meant.
-        let literal_index = index.as_integer().and_then(|at| usize::try_from(at).ok());
-        let may_be_float = match literal_index {
-            Some(at) => array.layout.scalar(at).is_float(),
-            None => array.layout.scalars().any(Scalar::is_float),
-        };
-        let index = self.term(index)?.into_whole(index.span);
-        let name = name.to_owned();
-        let checked_index = move |frame: &mut Frame| {
-            let at = index(frame);
-            if (0..count as i128).contains(&at) {
-                return at as usize;
-            }
-            let message = format!("index {at} is out of range: `{name}` has {count} values");
-            frame.fail(span, message)
-        };
-        if may_be_float {
-            Ok(real(move |frame| array.get(checked_index(frame)).real()))
-        } else {
-            Ok(integer(move |frame| {
-                array.get(checked_index(frame)).integer()
-            }))
+    /// The built-in name that `name` may be, unless a parameter has it.
+    fn built_in(&self, name: &'a str) -> Option<&'a str> {
+        let plain = name.strip_prefix(PLAINLY_BUILT_IN).unwrap_or(name);
+        (!self.names.is_parameter(name)).then_some(plain)
+    }
+
+    fn mark_named(&self, name: &'a str) -> Option<Mark> {
+        match self.built_in(name)? {
+            "_" => Some(Mark::NotCompared),
+            "unwritten" => Some(Mark::Unwritten),
+            _ => None,
         }
+    }
+
+    /// Compiles the definition of `name` as if it stood in its place.
+    fn defined(
+        &mut self,
+        name: &'a str,
+        span: Span,
+        compile: Compile<'a, N>,
+    ) -> Result<Term, N::Error> {
+        if self.open_definitions.contains(&name) {
+            return Err(Diagnostic::new(span, format!("`{name}` depends on itself")).into());
+        }
+        let definition = self
+            .names
+            .definition(name)
+            .expect("the caller has found it");
+        self.bindings.definitions.insert(name, definition);
+        self.open_definitions.push(name);
+        let term = compile(self, definition);
+        self.open_definitions.pop();
+        term
+    }
+
+    /// Compiles the coordinate along `axis` of the component's pixel, or else its channel.
+    fn part_of_pixel(
+        &mut self,
+        name: &str,
+        axis: Option<usize>,
+        span: Span,
+    ) -> Result<Term, N::Error> {
+        let Some(pixels) = self.components.and_then(|it| it.pixels) else {
+            let message = format!("`{name}` has a meaning only after the `expr` of an image");
+            return Err(Diagnostic::new(span, message).into());
+        };
+        self.used_slots.push(INDEX_SLOT);
+        Ok(integer(move |frame| {
+            let index = frame.get(INDEX_SLOT) as u64;
+            match axis {
+                Some(axis) => pixels.coordinates(index)[axis].into(),
+                None => (index % pixels.channels as u64).into(),
+            }
+        }))
     }
 
     /// Compiles `condition ? then : otherwise`, which is a double if either branch is one.
     fn choice(
         &mut self,
         condition: &'a Expr,
-        then: &'a Expr,
-        otherwise: &'a Expr,
+        [then, otherwise]: [&'a Expr; 2],
+        compile: Compile<'a, N>,
     ) -> Result<Term, N::Error> {
         let holds = self.term(condition)?.into_truth();
-        Ok(match (self.term(then)?, self.term(otherwise)?) {
+        Ok(match (compile(self, then)?, compile(self, otherwise)?) {
             (Term::Integer(a), Term::Integer(b)) => Term::Integer(choose(holds, a, b)),
             (a, b) => Term::Real(choose(holds, a.into_real(), b.into_real())),
-        })
-    }
-
-    /// Compiles `sum(counter, from, to, term)`. Only `term` can see the counter.
-    fn sum(
-        &mut self,
-        counter: &'a str,
-        from: &'a Expr,
-        to: &'a Expr,
-        term: &'a Expr,
-        span: Span,
-    ) -> Result<Term, N::Error> {
-        let range = Counter {
-            slot: self.variables.len(),
-            from: self.term(from)?.into_whole(from.span),
-            to: self.term(to)?.into_whole(to.span),
-        };
-        self.variables.push(counter);
-        let term = self.term(term)?;
-        self.variables.pop();
-        Ok(match term {
-            Term::Integer(term) => Term::Integer(add_up(range, term, i128::checked_add, span)),
-            Term::Real(term) => Term::Real(add_up(range, term, |a, b| Some(a + b), span)),
         })
     }
 }
@@ -181,37 +311,5 @@ fn choose<T: 'static>(holds: Code<i128>, then: Code<T>, otherwise: Code<T>) -> C
         } else {
             otherwise(frame)
         }
-    })
-}
-
-/// The variable of a `sum`, which counts from `from` up to just below `to`.
-struct Counter {
-    /// Its place among the frame's variables.
-    slot: usize,
-    from: Code<i128>,
-    to: Code<i128>,
-}
-
-/// Adds up `term` for each value of `counter`. `add` returns `None` on an overflow.
-fn add_up<T: Default + 'static>(
-    counter: Counter,
-    term: Code<T>,
-    add: impl Fn(T, T) -> Option<T> + Send + Sync + 'static,
-    span: Span,
-) -> Code<T> {
-    let Counter { slot, from, to } = counter;
-    Box::new(move |frame| {
-        let mut total = T::default();
-        for value in from(frame)..to(frame) {
-            frame.variables[slot] = value;
-            total = match add(total, term(frame)) {
-                Some(sum) => sum,
-                None => operators::overflow(BinaryOp::Add, frame, span),
-            };
-            if frame.fault.is_some() {
-                break;
-            }
-        }
-        total
     })
 }

@@ -6,17 +6,24 @@
 
 mod columns;
 mod compiler;
+mod condition;
+mod functions;
+mod names;
 mod operators;
 mod primes;
+mod reads;
+mod reductions;
 mod term;
 
+pub use compiler::PLAINLY_BUILT_IN;
+pub use condition::{Condition, FinalValues};
+pub use names::{Final, Held, Mention, Names, Pixels, Place, Readable};
 pub use primes::is_prime;
 
-use crate::worker::values::array::{Array, Layout};
+use crate::worker::values::array::Layout;
 use compiler::{Bindings, Compiler};
-use kernlit_parser::{Diagnostic, Expr, Scalar, Span};
+use kernlit_parser::{Diagnostic, Expr, Scalar};
 use std::ops::Range;
-use std::sync::Arc;
 use term::{Frame, INDEX_SLOT, Term};
 
 /// A number in an expression.
@@ -45,35 +52,66 @@ impl Value {
     }
 }
 
-/// Gives the names in an expression their meaning.
-pub trait Names {
-    type Error: From<Diagnostic>;
+/// The components that the formula after `expr` is evaluated for.
+#[derive(Clone, Copy, Default)]
+pub struct Components {
+    /// `None` unless they are an image's.
+    pub pixels: Option<Pixels>,
+    /// Whether they are expected of a kernel, so that the formula may give a [`Mark`].
+    pub are_expected: bool,
+}
 
-    /// The number that a bare `name` stands for.
-    fn value(&self, name: &str, span: Span) -> Result<Value, Self::Error>;
-    /// The array that `name[...]` reads from.
-    fn array(&self, name: &str, span: Span) -> Result<Arc<Array>, Self::Error>;
+/// A *mark* is what a formula gives for a component in place of a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mark {
+    /// `_`
+    NotCompared = 1,
+    /// `unwritten`
+    Unwritten,
 }
 
 /// An expression whose names have been looked up. Many threads can evaluate it at once.
 pub struct Compiled<'a> {
     expr: &'a Expr,
     term: Term,
-    bindings: Bindings,
+    bindings: Bindings<'a>,
     has_index: bool,
 }
 
 impl<'a> Compiled<'a> {
-    /// `has_index` says whether `i` has a meaning.
-    pub fn new<N: Names>(expr: &'a Expr, names: &'a N, has_index: bool) -> Result<Self, N::Error> {
-        let mut compiler = Compiler::new(names, has_index);
-        let term = compiler.term(expr)?;
+    /// Without `components`, it stands for one number, and `i` has no meaning. A mark gives zero.
+    pub fn new<N: Names>(
+        expr: &'a Expr,
+        names: &'a N,
+        components: Option<Components>,
+    ) -> Result<Self, N::Error> {
+        let mut compiler = Compiler::new(names, components);
+        let term = compiler.result(expr)?;
         Ok(Compiled {
             expr,
             term,
             bindings: compiler.bindings,
-            has_index,
+            has_index: components.is_some(),
         })
+    }
+
+    /// What gives the number of each component's mark, and zero for one that has a value. It is
+    /// `None` if the formula has no mark.
+    pub fn for_marks<N: Names>(
+        expr: &'a Expr,
+        names: &'a N,
+        components: Components,
+    ) -> Result<Option<Self>, N::Error> {
+        let mut compiler = Compiler::new(names, Some(components));
+        compiler.gives_only_marks = true;
+        let term = compiler.result(expr)?;
+        Ok(compiler.has_marks.then(|| Compiled {
+            expr,
+            term,
+            // Without them the shortcut gives up, and it knows no marks.
+            bindings: Bindings::default(),
+            has_index: true,
+        }))
     }
 
     /// The components at `indices` of an array with this layout, converted as in C.
@@ -92,7 +130,7 @@ impl<'a> Compiled<'a> {
         let mut frame = Frame::default();
         let mut components = Vec::with_capacity(indices.len());
         for index in indices {
-            frame.variables[INDEX_SLOT] = index as i128;
+            frame.set(INDEX_SLOT, index as i128);
             let scalar = layout.scalar(index);
             let bits = match &self.term {
                 Term::Integer(code) => scalar.bits_of_integer(code(&mut frame)),
@@ -119,10 +157,7 @@ pub fn evaluate<N: Names>(expr: &Expr, names: &N) -> Result<Value, N::Error> {
         return Ok(Value::Integer(value));
     }
     let mut frame = Frame::default();
-    let value = match Compiled::new(expr, names, false)?.term {
-        Term::Integer(code) => Value::Integer(code(&mut frame)),
-        Term::Real(code) => Value::Real(code(&mut frame)),
-    };
+    let value = Compiled::new(expr, names, None)?.term.value(&mut frame);
     match frame.fault {
         Some(fault) => Err(fault.into()),
         None => Ok(value),
@@ -134,16 +169,17 @@ pub fn evaluate<N: Names>(expr: &Expr, names: &N) -> Result<Value, N::Error> {
 pub fn with_errors<N: Names>(
     expr: &Expr,
     names: &N,
+    components: Components,
     indices: &[usize],
     share: f64,
 ) -> Option<Vec<f64>> {
-    let mut compiler = Compiler::new(names, true);
+    let mut compiler = Compiler::new(names, Some(components));
     compiler.error_share = Some(share);
-    let code = compiler.term(expr).ok()?.into_real();
+    let code = compiler.result(expr).ok()?.into_real();
     let mut frame = Frame::default();
     let mut values = Vec::new();
     for &index in indices {
-        frame.variables[INDEX_SLOT] = index as i128;
+        frame.set(INDEX_SLOT, index as i128);
         values.push(code(&mut frame));
     }
     frame.fault.is_none().then_some(values)

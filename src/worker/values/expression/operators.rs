@@ -1,13 +1,12 @@
-//! What each operator and function computes in the exact evaluator.
+//! What each operator computes in the exact evaluator.
 //!
 //! The operators are those of C, on integers of 128 bits and on doubles. Arithmetic never wraps: an
 //! overflow or a division by zero is a fault that points at its place in the expression.
 
-use super::primes;
 use super::term::{Code, Frame, Term, integer, real};
-use kernlit_parser::{BinaryOp, Diagnostic, Function, Scalar, Span, UnaryOp};
+use kernlit_parser::{BinaryOp, Diagnostic, Scalar, Span, UnaryOp};
 
-const DIVISION_BY_ZERO: &str = "division by zero";
+pub(super) const DIVISION_BY_ZERO: &str = "division by zero";
 
 /// A double of a smaller magnitude than this fits an `i64`.
 pub(super) const FITS_I64: f64 = 9e18;
@@ -64,6 +63,25 @@ pub(super) fn unary(op: UnaryOp, operand: Term, span: Span) -> Result<Term, Diag
         (UnaryOp::Complement, Term::Integer(a)) => integer(move |frame| !a(frame)),
         (UnaryOp::Complement, Term::Real(_)) => return Err(needs_integers(span)),
         (UnaryOp::Cast(to), operand) => cast(to, operand, span),
+        (UnaryOp::BitCast(to), operand) => bit_cast(to, operand, span)?,
+    })
+}
+
+/// A number has no type of its own here, so it is first given the one that has the size of `to`.
+fn bit_cast(to: Scalar, operand: Term, span: Span) -> Result<Term, Diagnostic> {
+    Ok(match operand {
+        Term::Integer(a) if to.is_float() => {
+            real(move |frame| to.real(a(frame) as u64 & to.mask()))
+        }
+        Term::Real(a) if !to.is_float() => {
+            let mut types = Scalar::ALL.into_iter();
+            let Some(from) = types.find(|it| it.is_float() && it.size() == to.size()) else {
+                let message = format!("no float has the size of {}", to.name());
+                return Err(Diagnostic::new(span, message));
+            };
+            integer(move |frame| to.integer(from.bits_of_real(a(frame))))
+        }
+        operand => cast(to, operand, span),
     })
 }
 
@@ -191,94 +209,4 @@ fn on_reals(op: BinaryOp, a: Code<f64>, b: Code<f64>, span: Span) -> Result<Term
         }
         _ => comparison(op, a, b),
     })
-}
-
-/// Compiles a call. The parser has checked that `function` takes this many arguments.
-pub(super) fn call(function: Function, mut arguments: Vec<Term>, span: Span) -> Term {
-    let first = arguments.remove(0);
-    match arguments.pop() {
-        Some(second) => call_with_two(function, first, second, span),
-        None => call_with_one(function, first, span),
-    }
-}
-
-fn call_with_one(function: Function, argument: Term, span: Span) -> Term {
-    match (function, argument) {
-        (Function::Floor | Function::Ceil, whole @ Term::Integer(_)) => whole,
-        (Function::Abs, Term::Integer(a)) => integer(move |frame| match a(frame).checked_abs() {
-            Some(magnitude) => magnitude,
-            None => overflow(BinaryOp::Subtract, frame, span),
-        }),
-        (Function::NextPrime, argument) => {
-            let a = argument.into_whole(span);
-            integer(move |frame| match primes::next_prime(a(frame)) {
-                Some(prime) => prime,
-                None => frame.fail(span, "overflow: `next_prime` works below 2^64"),
-            })
-        }
-        (_, argument) => {
-            let compute = real_function(function);
-            let a = argument.into_real();
-            real(move |frame| compute(a(frame)))
-        }
-    }
-}
-
-fn call_with_two(function: Function, first: Term, second: Term, span: Span) -> Term {
-    match (function, first, second) {
-        (Function::Min, Term::Integer(a), Term::Integer(b)) => {
-            integer(move |frame| a(frame).min(b(frame)))
-        }
-        (Function::Max, Term::Integer(a), Term::Integer(b)) => {
-            integer(move |frame| a(frame).max(b(frame)))
-        }
-        (Function::RoundUp, first, second) => {
-            let (a, b) = (first.into_whole(span), second.into_whole(span));
-            integer(move |frame| round_up(a(frame), b(frame), frame, span))
-        }
-        (_, first, second) => {
-            let compute = real_pair_function(function);
-            let (a, b) = (first.into_real(), second.into_real());
-            real(move |frame| compute(a(frame), b(frame)))
-        }
-    }
-}
-
-/// The least multiple of `multiple` that is not below `value`.
-#[inline]
-fn round_up(value: i128, multiple: i128, frame: &mut Frame, span: Span) -> i128 {
-    if multiple == 0 {
-        return frame.fail(span, DIVISION_BY_ZERO);
-    }
-    if multiple < 0 {
-        return frame.fail(span, "`round_up` needs a multiple above zero");
-    }
-    let missing = (multiple - value.rem_euclid(multiple)) % multiple;
-    match value.checked_add(missing) {
-        Some(rounded) => rounded,
-        None => overflow(BinaryOp::Add, frame, span),
-    }
-}
-
-/// What `function` computes. It must be one that takes one double.
-pub(super) fn real_function(function: Function) -> fn(f64) -> f64 {
-    match function {
-        Function::Abs => f64::abs,
-        Function::Floor => f64::floor,
-        Function::Ceil => f64::ceil,
-        Function::Sqrt => f64::sqrt,
-        Function::Exp => f64::exp,
-        Function::Log => f64::ln,
-        Function::Sin => f64::sin,
-        _ => f64::cos,
-    }
-}
-
-/// What `function` computes. It must be one that takes two doubles.
-pub(super) fn real_pair_function(function: Function) -> fn(f64, f64) -> f64 {
-    match function {
-        Function::Min => f64::min,
-        Function::Max => f64::max,
-        _ => f64::powf,
-    }
 }

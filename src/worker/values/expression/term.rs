@@ -4,15 +4,38 @@
 //! a fault it notes the fault in the [`Frame`] and returns zero, and the evaluation goes on.
 
 use super::Value;
+use super::condition::Trace;
 use kernlit_parser::{Diagnostic, MAX_DEPTH, Scalar, Span};
 
 /// The place of `i` among a frame's variables.
 pub(super) const INDEX_SLOT: usize = 0;
 
+pub(super) const MAX_VARIABLES: usize = MAX_DEPTH + 2;
+
+#[derive(Clone, Copy, Default)]
+struct Variable {
+    value: i128,
+    /// The frame's clock when it was set.
+    set_at: u64,
+}
+
+/// A result that holds for as long as the variable that it depends on is not set again.
+#[derive(Clone, Copy)]
+pub(super) struct LastResult {
+    pub set_at: u64,
+    pub value: Value,
+}
+
 /// A *frame* is the state of one evaluation.
 pub(super) struct Frame {
-    /// The value of `i`, and then the counter of each enclosing `sum`.
-    pub variables: [i128; MAX_DEPTH + 2],
+    /// The value of `i`, and then the counter of each enclosing `sum` or its like.
+    variables: [Variable; MAX_VARIABLES],
+    /// How often any of them has been set.
+    clock: u64,
+    /// The last result of each `sum` or its like.
+    pub results: Vec<Option<LastResult>>,
+    /// What a condition reads and has seen. It is empty for any other expression.
+    pub trace: Trace,
     /// The first fault, such as a division by zero. The result means nothing if there is one.
     pub fault: Option<Diagnostic>,
 }
@@ -20,13 +43,33 @@ pub(super) struct Frame {
 impl Default for Frame {
     fn default() -> Self {
         Frame {
-            variables: [0; MAX_DEPTH + 2],
+            variables: [Variable::default(); MAX_VARIABLES],
+            clock: 0,
+            results: Vec::new(),
+            trace: Trace::default(),
             fault: None,
         }
     }
 }
 
 impl Frame {
+    #[inline]
+    pub fn get(&self, slot: usize) -> i128 {
+        self.variables[slot].value
+    }
+
+    #[inline]
+    pub fn set(&mut self, slot: usize, value: i128) {
+        self.clock += 1;
+        let set_at = self.clock;
+        self.variables[slot] = Variable { value, set_at };
+    }
+
+    /// A number that changes whenever this variable is set.
+    pub fn set_at(&self, slot: usize) -> u64 {
+        self.variables[slot].set_at
+    }
+
     /// Notes a fault unless there is an earlier one, and returns a zero to go on with.
     #[cold]
     pub fn fail<T: Default>(&mut self, span: Span, message: impl Into<String>) -> T {
@@ -59,6 +102,27 @@ impl Term {
         match value {
             Value::Integer(value) => integer(move |_| value),
             Value::Real(value) => real(move |_| value),
+        }
+    }
+
+    pub fn value(&self, frame: &mut Frame) -> Value {
+        match self {
+            Term::Integer(code) => Value::Integer(code(frame)),
+            Term::Real(code) => Value::Real(code(frame)),
+        }
+    }
+
+    /// A term of the same type, whose `code` may evaluate this one and must give such a value.
+    pub fn wrapped(
+        self,
+        code: impl Fn(&Term, &mut Frame) -> Value + Send + Sync + 'static,
+    ) -> Term {
+        match self {
+            Term::Real(_) => real(move |frame| code(&self, frame).real()),
+            Term::Integer(_) => integer(move |frame| match code(&self, frame) {
+                Value::Integer(value) => value,
+                Value::Real(_) => unreachable!("the term is an integer"),
+            }),
         }
     }
 

@@ -1,7 +1,8 @@
 //! Checks the exact evaluator against known values, and the shortcut against the exact evaluator.
 
 use super::*;
-use kernlit_parser::{Type, parse_global_size};
+use crate::worker::values::array::Array;
+use kernlit_parser::{Span, Type, parse_global_size};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -21,11 +22,24 @@ impl Names for Sample {
         }
     }
 
-    fn array(&self, name: &str, _: Span) -> Result<Arc<Array>, Diagnostic> {
-        let width = if name == "x" { 3 } else { 4 };
+    fn definition(&self, _: &str) -> Option<&Expr> {
+        None
+    }
+
+    fn is_parameter(&self, _: &str) -> bool {
+        false
+    }
+
+    fn readable(&self, mention: Mention, _: Span) -> Result<Readable, Diagnostic> {
+        let width = if mention.name == "x" { 3 } else { 4 };
         let mut array = Array::zeros(vector_layout(Scalar::Int, width), 2);
         array.fill(|index, _| index as u64);
-        Ok(array.into())
+        Ok(Readable {
+            layout: array.layout.clone(),
+            length: 2,
+            pixels: None,
+            held: Held::Now(array.into()),
+        })
     }
 }
 
@@ -64,6 +78,18 @@ fn integers_follow_c_and_are_exact() {
         ("x[3] + x[floor(5.5)]", 8),
         ("sum(k, 0, n, sum(j, 0, k, j))", 10),
         ("sum(n, 2, 0, 1 / 0)", 0),
+        ("min_of(k, 1, 6, x[k]) + max_of(k, 0, 3, -k)", 1),
+        ("all_of(k, 0, 6, x[k] == k) + any_of(k, 0, 6, x[k] > 5)", 1),
+        ("all_of(k, 0, 0, 0) - any_of(k, 0, 0, 1)", 1),
+        ("sum(a, 0, 3, sum(b, 0, 3, max_of(c, 0, a + 1, c) + b))", 18),
+        ("x[1].y + x[1][2] + x[0].s2", 11),
+        ("clamp(n, 0, 3) + sign(-n) + popcount(0xf0f) + rint(7)", 17),
+        ("as_uint(1.0)", 0x3f80_0000),
+        ("as_short(-2.0)", -0x4000),
+        ("as_uchar(-1)", 255),
+        ("lround(-2.5) + lrint(2.5) + ilogb(0.125)", -4),
+        ("isnan(nan) + isinf(-inf) + isfinite(pi) + signbit(-0.0)", 4),
+        ("isnan(max_of(k, 0, 3, k == 1 ? nan : 1.0))", 1),
     ];
     for (text, value) in cases {
         assert_eq!(value_of(text), Ok(Value::Integer(value)), "{text}");
@@ -79,10 +105,44 @@ fn anything_with_a_float_is_a_double() {
         ("ceil(-1.5)", -1.0),
         ("(float)0.1", 0.1f32.into()),
         ("sum(k, 0, 4, k * half_one)", 3.0),
+        ("as_float(0xc0000000) + as_half(0x3c00)", -1.0),
+        ("fma(2, 3, 4) + mix(2, 4, 0.25) + clamp(7.5, 0, 1)", 13.5),
+        ("fmod(7, 4) * 10 + remainder(7, 4)", 29.0),
+        ("round(2.5) * 10 + rint(2.5) + trunc(-0.9)", 32.0),
+        ("ldexp(3, 4) + logb(48) + fdim(1, 2) + hypot(3, 4)", 58.0),
         ("exp(0) + log(1) + sin(0) + cos(0)", 2.0),
     ];
     for (text, value) in cases {
         assert_eq!(value_of(text), Ok(Value::Real(value)), "{text}");
+    }
+}
+
+#[test]
+fn each_function_of_c_gives_its_known_value() {
+    for (text, wanted) in [
+        (
+            "tan(pi / 4) + asin(1) / pi + acos(0) / pi + atan(1) / pi",
+            2.25,
+        ),
+        ("atan2(1, -1) / pi", 0.75),
+        (
+            "sinh(log(2)) + 10 * cosh(log(2)) + 100 * tanh(log(2))",
+            73.25,
+        ),
+        ("exp(asinh(0.75)) + exp(acosh(1.25)) + exp(atanh(0.6))", 6.0),
+        ("exp2(3) + exp10(2) + expm1(log(3))", 110.0),
+        ("log2(8) + 10 * log10(100) + exp(log1p(4))", 28.0),
+        ("cbrt(-27) + rsqrt(4) + copysign(2, -1) + fabs(-8)", 3.5),
+        ("erf(1)", 0.842_700_792_949_714_9),
+        ("erfc(1)", 0.157_299_207_050_285_1),
+        ("tgamma(5) + exp(lgamma(4))", 30.0),
+        (
+            "fmin(1, nan) + fmax(2, 3) + (nextafter(1, 2) - 1) * exp2(52)",
+            5.0,
+        ),
+    ] {
+        let found = value_of(text).unwrap().real();
+        assert!((found - wanted).abs() < 1e-12, "{text} is {found}");
     }
 }
 
@@ -111,6 +171,23 @@ fn a_fault_points_at_its_place() {
         ),
         ("1.5 % 2", "1.5 % 2: this operator takes integers"),
         ("1 + i", "i: unknown"),
+        (
+            "x[0][3]",
+            "x[0][3]: index 3 is out of range: its type is int3",
+        ),
+        (
+            "x[2].x",
+            "x[2].x: index 2 is out of range: `x` has 2 elements",
+        ),
+        ("x[0].w", "w: int3 has no field `w`"),
+        ("x[0, 1]", "x[0, 1]: `x` is no image"),
+        (
+            "min_of(k, 3, 3, k)",
+            "min_of(k, 3, 3, k): this range is empty",
+        ),
+        ("all_of(k, 0, 2, 0.5)", "0.5: this is a float"),
+        ("popcount(-1)", "popcount(-1): a negative number"),
+        ("1 ? _ : 2", "_: `_` can only be"),
     ];
     for (text, start) in cases {
         let fault = value_of(text).unwrap_err();
@@ -151,8 +228,10 @@ fn any_expression() -> impl Strategy<Value = String> {
     let leaf = select(leaves.to_vec()).prop_map(String::from);
     leaf.prop_recursive(3, 12, 3, move |inner| {
         let operator = select(operators.to_vec());
-        let takes_two = select(vec!["min", "max", "pow", "round_up"]);
-        let takes_one = select(vec!["-", "abs", "floor", "sqrt", "cos"]);
+        let takes_two = select(vec!["min", "max", "pow", "round_up", "fmax", "fmod"]);
+        let takes_one = select(vec![
+            "-", "abs", "floor", "sqrt", "cos", "rint", "sign", "isnan", "fabs",
+        ]);
         let any = || inner.clone();
         prop_oneof![
             4 => (any(), operator, any()).prop_map(|(a, op, b)| format!("({a} {op} {b})")),
@@ -179,7 +258,7 @@ proptest! {
     ) {
         let sizes = parse_global_size(&format!("(1 ? {text} : 1)")).unwrap();
         let layout = vector_layout(scalar, 1);
-        if let Ok(compiled) = Compiled::new(&sizes.along[0], &Sample, true) {
+        if let Ok(compiled) = Compiled::new(&sizes.along[0], &Sample, Some(Components::default())) {
             prop_assert_eq!(compiled.bits(0..5, &layout), compiled.exact_bits(0..5, &layout));
         }
     }

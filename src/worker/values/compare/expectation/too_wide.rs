@@ -18,7 +18,11 @@ impl Expectation {
         if self.tolerances.is_empty() || is_all_wildcards {
             return false;
         }
-        self.takes_any_number() || (!self.is_rounding_noise && self.takes_wrong_zeros())
+        // The error of an output of zeros is 1.
+        let takes_zeros_as_a_whole = self.nmse_bound().is_some_and(|bound| bound >= 1.0);
+        takes_zeros_as_a_whole
+            || self.takes_any_number()
+            || (!self.is_rounding_noise && self.takes_wrong_zeros())
     }
 
     fn takes_any_number(&self) -> bool {

@@ -57,6 +57,7 @@ impl Image {
             extent: Vec::new(),
             order: self.order,
             channel_type: FLOAT,
+            decodes_png: false,
         };
         let array = |values: &[f64]| {
             let width = spec.channels().len();
@@ -192,6 +193,7 @@ fn the_cells_of_a_huge_image_are_bounded() {
             extent: Vec::new(),
             order: R,
             channel_type: FLOAT,
+            decodes_png: false,
         };
         let spec = &spec;
         assert!(Grid::new(&ImageView { spec, extent }, |_| true).cell_count() <= MAX_CELLS);

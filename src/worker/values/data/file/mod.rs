@@ -1,17 +1,21 @@
-//! Reads and writes data files, which hold numbers as text, NumPy's arrays, or raw bytes.
+//! Reads and writes data files, which hold numbers as text, NumPy's arrays, pictures or raw bytes.
 //!
 //! A file must have exactly the type and the length that the test declares. Values are never cut or
 //! padded, and the size is checked before any memory is taken for the array.
 
 mod npy;
 mod number;
+mod png;
 mod table;
 #[cfg(test)]
 mod tests;
 mod text;
 
+use super::Site;
 use crate::common::sys::files::{self, LFS_POINTER};
 use crate::worker::values::array::{Array, Layout};
+use crate::worker::values::compare::ImageView;
+use kernlit_parser::ImageFile;
 use kernlit_reports::text::counted;
 use std::fs::File;
 use std::io::{self, Read, Seek};
@@ -72,6 +76,12 @@ pub enum DataFileError {
         counted(*.numbers, "number")
     )]
     CharactersOrNumbers { shape: String, numbers: usize },
+    #[error(transparent)]
+    Png(#[from] png::PngError),
+    #[error("{0}. A PNG is decoded only for an image in a short form, such as `image file PATH`")]
+    UndecodedPng(Box<DataFileError>),
+    #[error("{0}")]
+    NoImage(String),
     #[error("the new values would not be read back as they are")]
     NotReadBack,
     #[error("with the new values it could not be read again: {0}")]
@@ -107,12 +117,70 @@ pub fn is_text(path: &Path) -> bool {
     matches!(Format::of(path), Format::Text(_))
 }
 
-/// Reads `length` elements from the file at `path`, whose extension tells its format.
-pub fn read_file(path: &Path, layout: Layout, length: usize) -> Result<Array, DataFileError> {
+fn is_png(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("png"))
+}
+
+/// The image, if the file at `path` is to be decoded as a PNG for it.
+fn takes_png<'a>(image: Option<ImageView<'a>>, path: &Path) -> Option<ImageView<'a>> {
+    image.filter(|image| image.spec.decodes_png && is_png(path))
+}
+
+/// What the file at `path` says of the image that it holds.
+pub fn image_file(path: &Path) -> ImageFile {
+    if has_nothing_to_lose(path) {
+        return ImageFile::Missing;
+    }
+    let described = open_data(path).and_then(|mut file| match Format::of(path) {
+        _ if is_png(path) => Ok(png::describe(file)?),
+        Format::Npy => npy::describe(&mut file),
+        _ => Err(DataFileError::NoImage(
+            "only a .png or a .npy file tells its size; write one, as in `image rgba8 6x4 file`"
+                .into(),
+        )),
+    });
+    described.unwrap_or_else(|problem| ImageFile::Unusable(problem.to_string()))
+}
+
+/// Reads the values of `site` from the file that the header calls `name`.
+pub fn read_for(site: &Site, name: &str) -> Result<Array, DataFileError> {
+    read_as(
+        &site.folder.join(name),
+        site.layout.clone(),
+        site.length,
+        site.image,
+    )
+}
+
+fn read_as(
+    path: &Path,
+    layout: Layout,
+    length: usize,
+    image: Option<ImageView>,
+) -> Result<Array, DataFileError> {
+    if let Some(image) = takes_png(image, path) {
+        return Ok(png::read(open_data(path)?, layout, image)?);
+    }
+    read_file(path, layout, length).map_err(|problem| match problem {
+        DataFileError::WrongSize { .. } if is_png(path) => {
+            DataFileError::UndecodedPng(problem.into())
+        }
+        _ => problem,
+    })
+}
+
+fn open_data(path: &Path) -> Result<File, DataFileError> {
     let mut file = files::open(path)?;
     if is_lfs_pointer(&mut file)? {
         return Err(DataFileError::LfsPointer);
     }
+    Ok(file)
+}
+
+/// Reads `length` elements from the file at `path`, whose extension tells its format.
+pub fn read_file(path: &Path, layout: Layout, length: usize) -> Result<Array, DataFileError> {
+    let mut file = open_data(path)?;
     let shape = shape_of(&layout, length);
     match Format::of(path) {
         Format::Npy => npy::read(&mut file, layout, length, shape),
@@ -198,14 +266,21 @@ fn read_rest(file: &mut File, wanted: usize, shape: String) -> Result<Vec<u8>, D
 /// What the file at `path` must hold to be read back as `array`, in the form that it has now.
 ///
 /// A file that cannot be read as such an array is an error, since nobody knows what it holds.
-pub fn file_bytes(path: &Path, array: &Array) -> Result<Vec<u8>, DataFileError> {
+pub fn file_bytes(
+    path: &Path,
+    array: &Array,
+    image: Option<ImageView>,
+) -> Result<Vec<u8>, DataFileError> {
     let is_new = has_nothing_to_lose(path);
     if !is_new {
-        read_file(path, array.layout.clone(), array.length())
+        read_as(path, array.layout.clone(), array.length(), image)
             .map_err(|problem| DataFileError::Kept(problem.into()))?;
     }
+    if let Some(image) = takes_png(image, path) {
+        return Ok(png::bytes(array, image)?);
+    }
     match Format::of(path) {
-        Format::Npy => npy::bytes(path, array),
+        Format::Npy => npy::bytes(path, array, image),
         Format::Raw => Ok(raw_bytes(array)),
         Format::Text(usual) if is_new => checked(text::new_file(array, usual), usual, array),
         Format::Text(usual) => {

@@ -3,7 +3,8 @@
 use super::{DataFileError, read_rest};
 use crate::common::sys::files;
 use crate::worker::values::array::{Array, Layout};
-use kernlit_parser::{Scalar, Type};
+use crate::worker::values::compare::ImageView;
+use kernlit_parser::{ImageFile, Scalar, Type};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -111,7 +112,11 @@ fn numpy_type(scalar: Scalar) -> String {
 }
 
 /// The file that holds `array`, in the shape of the one at `path` if there is one.
-pub fn bytes(path: &Path, array: &Array) -> Result<Vec<u8>, DataFileError> {
+pub fn bytes(
+    path: &Path,
+    array: &Array,
+    image: Option<ImageView>,
+) -> Result<Vec<u8>, DataFileError> {
     let scalar = only_scalar(&array.layout)?;
     let count = array.component_count();
     let dtype = match numpy_type(scalar).parse::<npyz::TypeStr>() {
@@ -120,7 +125,7 @@ pub fn bytes(path: &Path, array: &Array) -> Result<Vec<u8>, DataFileError> {
     };
     let mut bytes = npyz::WriteOptions::new_header_only()
         .dtype(dtype)
-        .shape(&shape_to_write(path, count as u64))
+        .shape(&shape_to_write(path, array, image))
         .writer(Vec::new())
         .write_header_only()?;
     for index in 0..count {
@@ -130,13 +135,59 @@ pub fn bytes(path: &Path, array: &Array) -> Result<Vec<u8>, DataFileError> {
     Ok(bytes)
 }
 
-/// The shape of the existing file at `path` if that has `count` values, or else a flat one.
-fn shape_to_write(path: &Path, count: u64) -> Vec<u64> {
+/// The shape of the existing file at `path` if that has as many values as `array`. Otherwise it is
+/// the one that [`describe`] reads as the image, or a flat one.
+fn shape_to_write(path: &Path, array: &Array, image: Option<ImageView>) -> Vec<u64> {
+    let count = array.component_count() as u64;
     if let Ok(mut file) = files::open(path)
         && let Ok(old) = read_header(&mut file)
         && old.len() == count
     {
         return old.shape().to_vec();
     }
-    vec![count]
+    let Some(pixels) = image.map(|image| image.pixels(&array.layout)) else {
+        return vec![count];
+    };
+    let slowest_first = pixels.extent[..pixels.axes].iter().rev().copied();
+    slowest_first.chain([pixels.channels as u64]).collect()
+}
+
+/// The image that a file holds. Of three axes or more, the last is the channels if it is short.
+pub fn describe(file: &mut File) -> Result<ImageFile, DataFileError> {
+    let header = read_header(file)?;
+    let refuse = |problem: String| Err(DataFileError::NoImage(problem));
+    let ending = match header.dtype() {
+        DType::Plain(ty) => match (ty.type_char(), 8 * ty.size_field()) {
+            (TypeChar::Float, bits @ (16 | 32)) => Some(format!("{bits}f")),
+            (TypeChar::Uint, bits @ (8 | 16)) => Some(bits.to_string()),
+            (TypeChar::Uint, 32) => Some("32ui".into()),
+            (TypeChar::Int, bits @ ..=32) => Some(format!("{bits}i")),
+            _ => None,
+        },
+        _ => None,
+    };
+    let Some(ending) = ending else {
+        let found = header.dtype().descr();
+        return refuse(format!(
+            "no image has the type {found}; convert it with NumPy's astype"
+        ));
+    };
+    let mut extent = header.shape().to_vec();
+    let has_channels = extent.len() > 2;
+    let order = match extent.pop_if(|last| has_channels && *last <= 4) {
+        None | Some(1) => "r",
+        Some(2) => "rg",
+        Some(4) => "rgba",
+        Some(channels) => {
+            return refuse(format!(
+                "it has {channels} channels, and an image has 1, 2 or 4"
+            ));
+        }
+    };
+    if !(1..=3).contains(&extent.len()) || extent.contains(&0) {
+        return refuse(format!("no image has the shape {:?}", header.shape()));
+    }
+    extent.reverse();
+    let format = format!("{order}{ending}");
+    Ok(ImageFile::Holds { format, extent })
 }

@@ -38,7 +38,7 @@ fn rewritten(name: &str, old: Option<&str>, array: &Array) -> String {
     if let Some(old) = old {
         fs::write(&path, old).unwrap();
     }
-    match file_bytes(&path, array) {
+    match file_bytes(&path, array, None) {
         Ok(bytes) => String::from_utf8(bytes).unwrap(),
         Err(problem) => problem.to_string(),
     }

@@ -1,0 +1,49 @@
+//! The regions of memory that a case's launches have, in which the search for a cause can look.
+
+use crate::common::model::{Guards, StrayRead};
+use crate::worker::trial::fills::{Holder, Region};
+use crate::worker::trial::types::{Trial, Value};
+use kernlit_parser::Case;
+use std::collections::HashSet;
+
+#[derive(Default)]
+pub struct Regions {
+    /// In the order in which they were met, each with what a read of it would be.
+    pub all: Vec<(Region, StrayRead)>,
+    known: HashSet<Region>,
+}
+
+impl Regions {
+    pub fn add_those_of(&mut self, trial: &Trial, case: &Case) {
+        let mut add = |region, read| {
+            if self.known.insert(region) {
+                self.all.push((region, read));
+            }
+        };
+        for (index, argument) in trial.arguments.iter().enumerate() {
+            let holder = trial.holder(index);
+            let (name, is_blank) = match (&argument.value, holder) {
+                (_, Holder::Named(buffer)) => {
+                    let buffer = &case.buffers[buffer];
+                    let name = format!("@{}", buffer.name.value);
+                    (name, buffer.contents.is_none())
+                }
+                (Value::New(new), _) => {
+                    let name = trial.parameter(index).short_name();
+                    (name, new.contents.is_none())
+                }
+                _ => continue,
+            };
+            if is_blank {
+                add(Region::Contents(holder), StrayRead::Unwritten(name.clone()));
+            }
+            if trial.guards == Guards::On && trial.image(index).is_none() {
+                add(Region::GuardAfter(holder), StrayRead::PastEnd(name.clone()));
+                add(Region::GuardBefore(holder), StrayRead::BeforeStart(name));
+            }
+        }
+        if trial.local_memory() > 0 {
+            add(Region::Local, StrayRead::LocalMemory);
+        }
+    }
+}

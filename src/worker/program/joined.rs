@@ -1,0 +1,69 @@
+//! Joins the files that `sources` names, so that they go before the test's own code.
+//!
+//! Each keeps its name and its line numbers in whatever the compiler says.
+
+use super::{input, raw_strings};
+use crate::common::model::{Finding, TestSource};
+use crate::common::sys::FileId;
+use kernlit_parser::JoinedSource;
+use std::path::Path;
+
+#[derive(Default)]
+pub struct Joined {
+    pub files: Vec<JoinedFile>,
+    /// What messages call the code that follows them.
+    own_name: String,
+}
+
+pub struct JoinedFile {
+    /// As ids would give it.
+    pub name: String,
+    pub text: String,
+}
+
+impl Joined {
+    /// The working directory must be the test's folder.
+    pub fn read(
+        sources: &[JoinedSource],
+        test: &TestSource,
+        own_name: &str,
+    ) -> Result<Self, Finding> {
+        let mut files = Vec::new();
+        for JoinedSource {
+            path, string_name, ..
+        } in sources
+        {
+            let whole = input::read_source(path)?;
+            if FileId::of(Path::new(&path.value)) == FileId::of(test.path()) {
+                let problem = "it is this very test, since paths count from the test's folder";
+                return Err(input::unusable(path, problem));
+            }
+            let text = raw_strings::unwrap(whole, string_name.as_deref());
+            files.push(JoinedFile {
+                name: input::name_of(test, Path::new(&path.value)),
+                text: text.map_err(|problem| input::unusable(path, problem))?,
+            });
+        }
+        let own_name = own_name.into();
+        Ok(Joined { files, own_name })
+    }
+
+    /// What goes before the test's own code. It is empty if there are no files.
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        for file in &self.files {
+            // The empty line ends one that a backslash at the file's end would continue.
+            text += &format!("{}{}\n\n", first_line_of(&file.name), file.text);
+        }
+        if !self.files.is_empty() {
+            text += &first_line_of(&self.own_name);
+        }
+        text
+    }
+}
+
+/// The directive that makes the next line the first of the file `name`.
+fn first_line_of(name: &str) -> String {
+    let escaped = name.replace('\\', "\\\\").replace('"', "\\\"");
+    format!("#line 1 \"{}\"\n", escaped.replace(char::is_control, "?"))
+}

@@ -1,0 +1,76 @@
+//! Lets the sanitizer's parser read a program that the driver has built.
+//!
+//! That parser sees the source as the driver does, because it can ask the driver for its macros.
+
+use super::build::attempt;
+use super::built::BuiltProgram;
+use super::input::name_of;
+use crate::common::model::{NotSanitized, Range, TestSource};
+use crate::common::quirks::nvidia;
+use crate::common::sys::files;
+use crate::worker::opencl::ProgramInput;
+use kernlit_parser::Checks;
+use kernlit_sanitizer::{Answers, Obstacle, Program, Question, Questionnaire, SourceFile};
+use std::collections::HashMap;
+use std::path::Path;
+
+/// Remembers what the driver has said of its macros, under each text of build options.
+#[derive(Default)]
+pub struct SourceReader(HashMap<String, Answers>);
+
+impl SourceReader {
+    /// Calls `work` until it has no more questions. The working directory must be the test's folder.
+    pub(super) fn read<T>(
+        &mut self,
+        test: &TestSource,
+        plain: &BuiltProgram,
+        checks: Checks,
+        work: impl Fn(&Program, &Answers) -> Result<T, Obstacle>,
+    ) -> Result<T, NotSanitized> {
+        let (facts, recipe) = (&plain.device.facts, &plain.recipe);
+        let ProgramInput::Source(source) = &recipe.input else {
+            return Err(NotSanitized::NoSource);
+        };
+        let name = match recipe.source_name == test.name {
+            true => test.name.clone(),
+            false => name_of(test, Path::new(&recipe.source_name)),
+        };
+        let read_file = |path: &Path| {
+            let text = path.is_file().then(|| files::read_text(path).ok())??;
+            Some(SourceFile::new(name_of(test, path), text))
+        };
+        let joined = recipe.joined.files.iter();
+        let mut extensions = facts.extensions.iter();
+        let program = Program {
+            name: &name,
+            source: &nvidia::unsalted(source)[recipe.joined.text().len()..],
+            preceding: &Vec::from_iter(joined.map(|it| SourceFile::new(&it.name, &it.text))),
+            options: &recipe.options.text,
+            read_file: &read_file,
+            checks,
+            has_64_bit_atomics: extensions.any(|it| it == "cl_khr_int64_base_atomics"),
+        };
+        let answers = self.0.entry(recipe.options.text.clone()).or_default();
+        loop {
+            match work(&program, answers) {
+                Ok(done) => return Ok(done),
+                Err(Obstacle::Unanswered(questions)) if ask(plain, &questions, answers) => {}
+                Err(obstacle) => return Err(NotSanitized::Obstacle(obstacle.to_string())),
+            }
+        }
+    }
+}
+
+/// Says whether the driver has answered all of `questions`.
+fn ask(plain: &BuiltProgram, questions: &[Question], answers: &mut Answers) -> bool {
+    let (context, options) = (&plain.device.context, &plain.recipe.options.text);
+    let questionnaire = Questionnaire::new(questions.into());
+    let source = ProgramInput::Source(questionnaire.source());
+    let written = attempt(context, &source, options)
+        .program
+        .and_then(|program| {
+            let kernel = program.kernel(Questionnaire::KERNEL)?;
+            context.output_of(&kernel, &Range::ONE_ITEM, questionnaire.bytes())
+        });
+    written.is_ok_and(|written| answers.learn(&questionnaire, &written))
+}

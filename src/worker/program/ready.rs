@@ -1,0 +1,224 @@
+//! Makes one variant of a file ready for its cases to run.
+//!
+//! That takes one program for each set of options that their launches add. If the header takes types
+//! from the source or from an image's file, it is then read again with those.
+
+use super::built::BuiltProgram;
+use super::instance::Instances;
+use super::{InstrumentedProgram, LoadedTest, SourceReader, build, source_types};
+use crate::common::model::protocol::BuildReport;
+use crate::common::model::{Description, Finding, Instrumenting, NotSanitized, ProgramChoice};
+use crate::worker::trial::resolve::{ProgramFacts, TypeQuestions, parameter_for};
+use crate::worker::trial::run::OpenDevice;
+use crate::worker::values::data;
+use kernlit_parser::{
+    Argument, Diagnostic, ImageFile, LateFacts, Launch, Span, Target, Type, Variant,
+};
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+pub struct ReadyVariant {
+    pub choice: ProgramChoice,
+    /// There is at least one.
+    programs: Vec<ReadyProgram>,
+    /// The variant as it reads with all of its types, if it was provisional.
+    completed: Option<Variant>,
+}
+
+pub struct ReadyProgram {
+    /// Its place among the variant's programs.
+    pub number: usize,
+    added_options: String,
+    pub built: BuiltProgram,
+    pub instances: Instances,
+    /// `None` unless the sanitizer is on.
+    pub instrumented: Option<Result<InstrumentedProgram, NotSanitized>>,
+}
+
+impl ReadyVariant {
+    /// It is `None` if the report has a finding, or if the build failed as the test expects. `home`
+    /// is the user's working directory.
+    pub fn build(
+        device: &Rc<OpenDevice>,
+        test: &LoadedTest,
+        choice: ProgramChoice,
+        home: &Path,
+        reader: &mut SourceReader,
+    ) -> (BuildReport, Option<Self>) {
+        let variant = &test.parsed.file.variants[choice.variant];
+        let build = |added: &str| build::build(device, test, choice, added, home);
+        let all_options = match choice.options_of_case {
+            Some(case) => variant.cases[case].added_options(),
+            None => vec![String::new()],
+        };
+        let (mut whole, mut programs) = (BuildReport::default(), Vec::new());
+        for (number, added_options) in all_options.into_iter().enumerate() {
+            let (report, built) = build(&added_options);
+            let Some(built) = built else {
+                return (report, None);
+            };
+            whole.log = [whole.log, report.log].join("\n").trim().into();
+            whole.warning = whole.warning.or(report.warning);
+            programs.push(ReadyProgram {
+                number,
+                added_options,
+                instances: Instances::of(&built),
+                built,
+                instrumented: None,
+            });
+        }
+        let mut ready = ReadyVariant {
+            choice,
+            programs,
+            completed: None,
+        };
+        let checked = ready.check_shared_arguments(variant, |added| build(added).1);
+        if let Err(finding) = checked.and_then(|()| ready.complete(test, reader)) {
+            whole.finding = Some(finding);
+            return (whole, None);
+        }
+        // Asked now, all structs cost one build, and what the compiler prints belongs to no case.
+        for ReadyProgram { built, .. } in &ready.programs {
+            built.learn(TypeQuestions::about_structs(
+                &ready.variant(test).cases,
+                built,
+            ));
+        }
+        (whole, Some(ready))
+    }
+
+    pub fn variant<'a>(&'a self, test: &'a LoadedTest) -> &'a Variant {
+        let as_first_read = &test.parsed.file.variants[self.choice.variant];
+        self.completed.as_ref().unwrap_or(as_first_read)
+    }
+
+    /// `None` for a launch of a case that needs other programs.
+    pub fn program_of(&self, launch: &Launch) -> Option<&ReadyProgram> {
+        let added = launch.added_options();
+        self.programs.iter().find(|it| it.added_options == added)
+    }
+
+    pub fn describe(&self) -> Description {
+        self.programs[0].built.describe()
+    }
+
+    /// Adds the sanitizer's version of each program.
+    pub fn instrument(
+        &mut self,
+        test: &LoadedTest,
+        wanted: &Instrumenting,
+        reader: &mut SourceReader,
+    ) -> Result<(), Finding> {
+        for program in &mut self.programs {
+            let mut kept = wanted.kept_source.as_ref().map(PathBuf::from);
+            if let Some(path) = kept.as_mut().filter(|_| program.number > 0) {
+                path.set_extension(format!("program-{}.sanitized", program.number + 1));
+            }
+            let (plain, instances) = (&program.built, &program.instances);
+            let built = InstrumentedProgram::build(
+                reader,
+                &test.source,
+                plain,
+                instances,
+                wanted.checks,
+                kept.as_deref(),
+            );
+            program.instrumented = Some(built.map_err(|error| {
+                let message =
+                    format!("cannot save the source in the folder of --keep-source: {error}");
+                Finding::mistake(Span::default(), message)
+            })?);
+        }
+        Ok(())
+    }
+
+    /// An argument in `[config]` that no kernel has is most likely misspelt, and its check would
+    /// never be made. Other cases' options may give other kernels, which `build` is asked for.
+    fn check_shared_arguments(
+        &self,
+        variant: &Variant,
+        build: impl Fn(&str) -> Option<BuiltProgram>,
+    ) -> Result<(), Finding> {
+        let Some(first) = variant.cases.first() else {
+            return Ok(());
+        };
+        let mut missing: Vec<&Argument> = first.launches[0].shared.iter().collect();
+        for program in &self.programs {
+            missing.retain(|argument| !has_parameter_for(&program.built, argument));
+        }
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let mut others: BTreeSet<_> = variant
+            .cases
+            .iter()
+            .flat_map(|it| it.added_options())
+            .collect();
+        others.retain(|added| self.programs.iter().all(|it| it.added_options != *added));
+        for program in others.iter().filter_map(|added| build(added)) {
+            missing.retain(|argument| !has_parameter_for(&program, argument));
+            if missing.is_empty() {
+                return Ok(());
+            }
+        }
+        Err(no_kernel_has(missing[0], &self.programs[0].built).into())
+    }
+
+    fn complete(&mut self, test: &LoadedTest, reader: &mut SourceReader) -> Result<(), Finding> {
+        let variant = self.variant(test);
+        if !variant.is_provisional {
+            return Ok(());
+        }
+        let (names, program) = (&variant.config.source_types, &self.programs[0].built);
+        let facts = Facts {
+            types: source_types::find(names, &test.source, program, reader)?,
+            folder: test.source.folder(),
+        };
+        let (source, kind) = (&test.parsed.source, test.source.kind);
+        let completed = kernlit_parser::complete(source, kind, self.choice.variant, &facts);
+        self.completed = Some(completed.map_err(|mut mistakes| mistakes.listed.swap_remove(0))?);
+        Ok(())
+    }
+}
+
+fn has_parameter_for(program: &BuiltProgram, argument: &Argument) -> bool {
+    let mut kernels = program
+        .kernel_names()
+        .iter()
+        .filter_map(|it| program.signature(it).ok());
+    kernels.any(|kernel| parameter_for(argument, &kernel).is_ok())
+}
+
+fn no_kernel_has(argument: &Argument, program: &BuiltProgram) -> Diagnostic {
+    let message = format!(
+        "no kernel of the program has a parameter {}",
+        argument.target
+    );
+    let mistake = Diagnostic::new(argument.span, message);
+    let Target::Name(name) = &argument.target else {
+        return mistake;
+    };
+    let kernels = program
+        .kernel_names()
+        .iter()
+        .filter_map(|it| program.signature(it).ok());
+    let kernels: Vec<_> = kernels.collect();
+    let parameters = kernels.iter().flat_map(|kernel| &kernel.parameters);
+    mistake.suggest(name, parameters.map(|it| it.name.as_str()))
+}
+
+struct Facts<'a> {
+    types: HashMap<String, Type>,
+    folder: &'a Path,
+}
+
+impl LateFacts for Facts<'_> {
+    fn source_type(&self, name: &str) -> Option<Type> {
+        self.types.get(name).cloned()
+    }
+
+    fn image_file(&self, path: &str) -> ImageFile {
+        data::image_file(&self.folder.join(path))
+    }
+}

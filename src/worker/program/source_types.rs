@@ -1,0 +1,195 @@
+//! Takes the types that `structs` names from the source.
+//!
+//! The sanitizer's parser gives the names of the fields, and the driver's compiler gives all else:
+//! each offset, size and type. So packing and alignment are those that the kernel really has.
+
+use super::SourceReader;
+use super::built::BuiltProgram;
+use crate::common::model::{Finding, NotSanitized, TestSource, TypeFacts};
+use crate::worker::trial::resolve::{FieldFacts, ProgramFacts, TypeQuestions};
+use kernlit_parser::{
+    Checks, Diagnostic, Field, MAX_STRUCT_COMPONENTS, Scalar, Spanned, StructType, Type,
+};
+use kernlit_sanitizer::{FieldOutline, StructOutline};
+use std::collections::HashMap;
+
+/// The working directory must be the test's folder.
+pub fn find(
+    names: &[Spanned<String>],
+    test: &TestSource,
+    program: &BuiltProgram,
+    reader: &mut SourceReader,
+) -> Result<HashMap<String, Type>, Finding> {
+    let mut types = HashMap::new();
+    let Some(first) = names.first() else {
+        return Ok(types);
+    };
+    let words: Vec<&str> = names.iter().map(|it| it.value.as_str()).collect();
+    let outlines = reader.read(test, program, Checks::default(), |program, answers| {
+        kernlit_sanitizer::outline_structs(program, answers, &words)
+    });
+    let outlines = outlines.map_err(|reason| unreadable(first, reason))?;
+    let mut questions = TypeQuestions::default();
+    for (word, outline) in words.iter().zip(&outlines) {
+        let Some(StructOutline { spelling, fields }) = outline else {
+            questions.types.insert(word.to_string());
+            continue;
+        };
+        questions.types.insert(spelling.clone());
+        add_questions(spelling, "", fields, &mut questions);
+    }
+    program.learn(questions);
+    for (name, outline) in names.iter().zip(&outlines) {
+        let ty = type_of(&name.value, outline.as_ref(), program);
+        types.insert(
+            name.value.clone(),
+            ty.map_err(|problem| Finding::mistake(name.span, problem))?,
+        );
+    }
+    Ok(types)
+}
+
+fn unreadable(name: &Spanned<String>, reason: NotSanitized) -> Diagnostic {
+    let reason = match &reason {
+        NotSanitized::Obstacle(reason) => reason,
+        _ => "the program has no source",
+    };
+    let mistake = Diagnostic::new(
+        name.span,
+        format!("cannot find the source's structs: {reason}"),
+    );
+    mistake.help(format!(
+        "declare them in the header, as in `[struct {}]`",
+        name.value
+    ))
+}
+
+/// Asks about each field, and about the first item along each dimension of an array.
+fn add_questions(name: &str, outer: &str, fields: &[FieldOutline], questions: &mut TypeQuestions) {
+    for field in fields {
+        let paths = paths_of(outer, field);
+        let innermost = format!("{}.", paths[field.dimensions]);
+        questions
+            .fields
+            .extend(paths.into_iter().map(|path| (name.to_owned(), path)));
+        add_questions(name, &innermost, &field.fields, questions);
+    }
+}
+
+/// Such as `m`, `m[0]` and `m[0][0]`.
+fn paths_of(outer: &str, field: &FieldOutline) -> Vec<String> {
+    let path = |depth| format!("{outer}{}{}", field.name, "[0]".repeat(depth));
+    (0..=field.dimensions).map(path).collect()
+}
+
+fn type_of(
+    name: &str,
+    outline: Option<&StructOutline>,
+    program: &BuiltProgram,
+) -> Result<Type, String> {
+    let spelling = outline.map_or(name, |it| &it.spelling);
+    let unknown =
+        || format!("the source has no struct `{name}`, and no typedef of a number with that name");
+    match (program.type_facts(spelling), outline) {
+        (Some(TypeFacts::Alias(alias)), _) => Type::built_in(&alias).ok_or_else(unknown),
+        (Some(TypeFacts::Opaque { bytes, align }), Some(outline)) => {
+            let fields = Layouts { program, spelling }.fields("", 0, &outline.fields)?;
+            with_layout(name, bytes, align, fields)
+        }
+        (None, Some(_)) => Err(format!("the compiler does not tell the size of `{name}`")),
+        _ => Err(unknown()),
+    }
+}
+
+fn with_layout(name: &str, bytes: u64, align: u64, fields: Vec<Field>) -> Result<Type, String> {
+    let layout = StructType::with_layout(name, bytes as usize, align as usize, fields);
+    let problem = || format!("`{name}` must hold from 1 to {MAX_STRUCT_COMPONENTS} values");
+    Ok(Type::Struct(layout.ok_or_else(problem)?.into()))
+}
+
+/// What the compiler has said of the fields of one struct, at any depth.
+struct Layouts<'a> {
+    program: &'a BuiltProgram,
+    spelling: &'a str,
+}
+
+impl Layouts<'_> {
+    /// The fields of the struct that lies at the path `outer` and at the offset `start`.
+    ///
+    /// Values cannot be given for the same bytes twice, so of the members of a union only the first
+    /// is kept, unless a later one reaches further.
+    fn fields(
+        &self,
+        outer: &str,
+        start: u64,
+        outlines: &[FieldOutline],
+    ) -> Result<Vec<Field>, String> {
+        let mut kept: Vec<Field> = Vec::new();
+        for outline in outlines {
+            let Some(field) = self.field(outer, start, outline)? else {
+                continue;
+            };
+            let apart = kept.partition_point(|it| it.end() <= field.offset);
+            let is_covered = kept.last().is_some_and(|it| it.end() >= field.end());
+            let would_cut = kept.get(apart).is_some_and(|it| it.offset < field.offset);
+            if !is_covered && !would_cut {
+                kept.truncate(apart);
+                kept.push(field);
+            }
+        }
+        Ok(kept)
+    }
+
+    /// `None` for a field that takes no room.
+    fn field(
+        &self,
+        outer: &str,
+        start: u64,
+        outline: &FieldOutline,
+    ) -> Result<Option<Field>, String> {
+        let paths = paths_of(outer, outline);
+        let mut levels: Vec<FieldFacts> = Vec::new();
+        for path in &paths {
+            match self.program.field_facts(self.spelling, path) {
+                Some(facts) if facts.bytes == 0 => return Ok(None),
+                Some(facts) => levels.push(facts),
+                None if outline.is_open_array => return Ok(None),
+                None => return Err(format!("the compiler does not tell where `{path}` lies")),
+            }
+        }
+        let (item, path) = (&levels[outline.dimensions], &paths[outline.dimensions]);
+        let ty = match &item.ty {
+            Some(ty) => ty.clone(),
+            None if outline.fields.is_empty() => plain_type(outline, item.bytes)
+                .ok_or_else(|| format!("no type that a header knows is like that of `{path}`"))?,
+            None => {
+                let fields = self.fields(&format!("{path}."), item.offset, &outline.fields)?;
+                with_layout(&outline.name, item.bytes, 1, fields)?
+            }
+        };
+        let lengths = levels
+            .windows(2)
+            .map(|pair| (pair[0].bytes / pair[1].bytes) as usize);
+        let offset = (item.offset - start) as usize;
+        Ok(Some(Field::new(
+            &outline.name,
+            ty,
+            lengths.collect(),
+            offset,
+        )))
+    }
+}
+
+/// What stands for a type that the compiler does not name, such as `bool`, a pointer, an atomic, or
+/// `half` on a device that cannot compute with it.
+fn plain_type(outline: &FieldOutline, bytes: u64) -> Option<Type> {
+    let is_like = |scalar: Scalar| match outline.is_float {
+        true => scalar.is_float(),
+        false => !scalar.is_signed(),
+    };
+    Type::all_built_in().find(|ty| {
+        ty.size() as u64 == bytes
+            && ty.component_count() == outline.lanes
+            && is_like(ty.component(0).scalar)
+    })
+}

@@ -1,0 +1,68 @@
+//! Evaluates a trial's `check` keys.
+//!
+//! A check never holds on the strength of a value that has held its fill in every run. As with an
+//! output, one run leaves that in doubt, and a run with another fill settles it.
+
+use super::OutputCheck;
+use crate::common::digest::Digest;
+use crate::common::model::{ConditionFault, Finding};
+use crate::worker::trial::fills::Fills;
+use crate::worker::trial::types::Trial;
+use crate::worker::values::array::Array;
+use crate::worker::values::compare::Unwritten;
+use crate::worker::values::expression::{Condition, Final, FinalValues};
+use std::rc::Rc;
+
+/// `finals` has the bytes of each of the trial's finals, and `earlier` what the earlier runs never
+/// wrote of each, if there were any. What this run has not written either is added to `unwritten`.
+pub fn check_all(
+    trial: &Trial,
+    fills: &Fills,
+    finals: Vec<Vec<u8>>,
+    earlier: &[Unwritten],
+    unwritten: &mut Vec<Unwritten>,
+) -> Vec<OutputCheck> {
+    let mut all_values = Vec::new();
+    for (number, (read, bytes)) in trial.finals.iter().zip(finals).enumerate() {
+        let layout = read.layout.clone();
+        let array = Array { layout, bytes };
+        let find = |blank| Unwritten::find(&array, blank, None, earlier.get(number));
+        let found = trial
+            .blank_at(read.place, fills)
+            .map(find)
+            .unwrap_or_default();
+        unwritten.push(found.clone());
+        let is_unwritten = Box::new(move |index| found.contains(index));
+        all_values.push(Rc::new(FinalValues {
+            array,
+            is_unwritten,
+        }));
+    }
+    let values_of = |wanted: &Final| {
+        let number = trial.finals.iter().position(|it| it.place == wanted.place);
+        all_values[number.expect("the trial has the finals of all its checks")].clone()
+    };
+    let check = |it: &Rc<Condition>| check_one(it, it.finals().iter().map(values_of).collect());
+    trial.checks.iter().map(check).collect()
+}
+
+fn check_one(condition: &Condition, finals: Vec<Rc<FinalValues>>) -> OutputCheck {
+    let evaluation = condition.evaluate(finals);
+    let unmet = evaluation.unmet;
+    // What follows from an unwritten value changes with the fill, but it is one and the same fault.
+    let (is_in_doubt, fault) = match unmet.as_ref().map(|it| (it, &it.fault)) {
+        Some((_, Some(ConditionFault::Unwritten(place)))) => (true, Some(place.clone())),
+        Some((unmet, _)) => (false, Some(format!("{unmet:?}"))),
+        None => (false, None),
+    };
+    OutputCheck {
+        span: condition.span,
+        is_surely_wrong: unmet.is_some() && !is_in_doubt,
+        is_in_doubt,
+        fingerprint: fault.map_or(0, |it| Digest::default().with(it).value() | 1),
+        checks_nothing: !evaluation.has_read_final,
+        would_take_zeros: false,
+        proposed: None,
+        finding: unmet.map(|it| Finding::CheckFailed(it.into())),
+    }
+}

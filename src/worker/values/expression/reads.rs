@@ -1,0 +1,216 @@
+//! Compiles a read of one component: `x[k]`, `in[x, y, c]` or `b[i].q[1]`.
+//!
+//! Every index is checked by itself, so one that is too large never reaches into the next row or
+//! the next field.
+
+use super::compiler::Compiler;
+use super::term::{Code, Frame, Term, integer, real};
+use super::{Held, Mention, Names, Readable};
+use crate::worker::values::array::Bits;
+use kernlit_parser::{Diagnostic, Expr, Member, Moment, Scalar, Span, Step, Type};
+
+/// One index, and what it does to the number of the component.
+struct Axis<'a> {
+    index: &'a Expr,
+    /// How many values it may have.
+    length: usize,
+    stride: usize,
+    /// Ends the sentence that says why an index is out of range.
+    limit: String,
+}
+
+/// The way to a component.
+struct Route<'a> {
+    /// The component at which all indices are zero.
+    first: usize,
+    axes: Vec<Axis<'a>>,
+    is_float: bool,
+}
+
+impl<'a, N: Names> Compiler<'a, N> {
+    pub fn read(
+        &mut self,
+        mention: Mention<'a>,
+        indices: &'a [Expr],
+        steps: &'a [Step],
+        span: Span,
+    ) -> Result<Term, N::Error> {
+        let readable = self.names.readable(mention, span)?;
+        let route = match (indices, steps) {
+            ([index], []) => to_component(mention, &readable, index),
+            (_, []) => to_channel(mention, &readable, indices, span)?,
+            _ => to_field(mention, &readable, indices, steps, span)?,
+        };
+        let locate = self.locate(route.first, route.axes, span)?;
+        let fetch: Code<Bits> = match (&mut self.watched, &readable.held) {
+            (Some(watched), _) => watched.fetch(mention, &readable, locate),
+            (None, Held::Now(array)) => {
+                if mention.moment == Moment::Before {
+                    self.bindings.arrays.insert(mention.name, array.clone());
+                }
+                let array = array.clone();
+                return Ok(as_term(route.is_float, move |frame| {
+                    array.get(locate(frame))
+                }));
+            }
+            (None, Held::Later(_)) => {
+                let message = "only `check` and `until` can read what a launch leaves";
+                return Err(Diagnostic::new(span, message).into());
+            }
+        };
+        Ok(as_term(route.is_float, fetch))
+    }
+
+    /// The code that gives the number of the component. After a fault, that is still in range.
+    fn locate(
+        &mut self,
+        first: usize,
+        axes: Vec<Axis<'a>>,
+        span: Span,
+    ) -> Result<Code<usize>, N::Error> {
+        let mut code: Option<Code<usize>> = None;
+        for axis in axes {
+            let index = self.term(axis.index)?.into_whole(axis.index.span);
+            let Axis {
+                length,
+                stride,
+                limit,
+                ..
+            } = axis;
+            let offset = move |frame: &mut Frame| match index(frame) {
+                at if (0..length as i128).contains(&at) => at as usize * stride,
+                at => frame.fail(span, format!("index {at} is out of range: {limit}")),
+            };
+            code = Some(match code {
+                Some(outer) => Box::new(move |frame| outer(frame) + offset(frame)),
+                None => Box::new(move |frame| first + offset(frame)),
+            });
+        }
+        Ok(code.unwrap_or_else(|| Box::new(move |_| first)))
+    }
+}
+
+fn as_term(is_float: bool, fetch: impl Fn(&mut Frame) -> Bits + Send + Sync + 'static) -> Term {
+    if is_float {
+        real(move |frame| fetch(frame).real())
+    } else {
+        integer(move |frame| fetch(frame).integer())
+    }
+}
+
+/// For `name[index]`, where the index counts scalar components.
+fn to_component<'a>(mention: Mention, readable: &Readable, index: &'a Expr) -> Route<'a> {
+    let layout = &readable.layout;
+    let length = readable.length * layout.width();
+    // A struct may mix integers and floats, and only a literal index tells which one is meant.
+    let is_float = match index.as_integer().and_then(|at| usize::try_from(at).ok()) {
+        Some(at) => layout.scalar(at).is_float(),
+        None => layout.scalars().any(Scalar::is_float),
+    };
+    let axis = Axis {
+        index,
+        length,
+        stride: 1,
+        limit: format!("`{mention}` has {length} values"),
+    };
+    Route {
+        first: 0,
+        axes: vec![axis],
+        is_float,
+    }
+}
+
+/// For a pixel's coordinates and its channel, which an image with only one may leave out.
+fn to_channel<'a>(
+    mention: Mention,
+    readable: &Readable,
+    indices: &'a [Expr],
+    span: Span,
+) -> Result<Route<'a>, Diagnostic> {
+    let Some(pixels) = readable.pixels else {
+        let message = format!("`{mention}` is no image, so it takes one index");
+        return Err(Diagnostic::new(span, message));
+    };
+    let (names, channels) = (&["x", "y", "z"][..pixels.axes], pixels.channels);
+    if indices.len() != pixels.axes + 1 && (indices.len() != pixels.axes || channels > 1) {
+        let message = format!(
+            "this image is read as `{mention}[{}, channel]`",
+            names.join(", ")
+        );
+        return Err(Diagnostic::new(span, message));
+    }
+    let (mut axes, mut stride) = (Vec::new(), channels);
+    for ((index, name), length) in indices.iter().zip(names).zip(pixels.extent) {
+        let length = length as usize;
+        axes.push(Axis {
+            index,
+            length,
+            stride,
+            limit: format!("`{mention}` has {length} pixels along {name}"),
+        });
+        stride *= length;
+    }
+    axes.extend(indices.get(pixels.axes).map(|index| Axis {
+        index,
+        length: channels,
+        stride: 1,
+        limit: format!("`{mention}` has {channels} channels"),
+    }));
+    Ok(Route {
+        first: 0,
+        axes,
+        is_float: readable.layout.scalars().any(Scalar::is_float),
+    })
+}
+
+/// For an element, unless there is only one, and the `steps` into it.
+fn to_field<'a>(
+    mention: Mention,
+    readable: &Readable,
+    indices: &'a [Expr],
+    steps: &'a [Step],
+    span: Span,
+) -> Result<Route<'a>, Diagnostic> {
+    let (length, mut axes) = (readable.length, Vec::new());
+    match indices {
+        [] if length == 1 => {}
+        [index] => axes.push(Axis {
+            index,
+            length,
+            stride: readable.layout.width(),
+            limit: format!("`{mention}` has {length} elements"),
+        }),
+        _ => {
+            let message = format!("a field follows one element, as in `{mention}[0].NAME`");
+            return Err(Diagnostic::new(span, message));
+        }
+    }
+    let mut member = Member::whole(&readable.layout.ty);
+    for step in steps {
+        member = match step {
+            Step::Field(name) => member.field(name)?,
+            Step::Subscript(index) if member.has_subscripts() => {
+                let (item, length) = (member.item(0), member.item_count());
+                axes.push(Axis {
+                    index,
+                    length,
+                    stride: item.component_count(),
+                    limit: format!("its type is {member}"),
+                });
+                item
+            }
+            _ => return Err(Diagnostic::new(span, format!("{member} takes no index"))),
+        };
+    }
+    match member.ty {
+        Type::Vector { scalar, .. } if member.item_count() == 0 => Ok(Route {
+            first: member.first,
+            axes,
+            is_float: scalar.is_float(),
+        }),
+        _ => Err(Diagnostic::new(
+            span,
+            format!("its type is {member}, and not one number"),
+        )),
+    }
+}

@@ -1,0 +1,183 @@
+//! Definitions, marks, `nmse`, and bytes that are not compared.
+
+use crate::support::*;
+use kernlit::Status::*;
+
+/// Rows of three values in four slots. `extra` goes to each row's padding, unless it is negative.
+const PADDED: &str = "kernel void padded(global int *out, int rows, int extra) {
+    for (int at = 0; at < 4 * rows; at++)
+        if (at % 4 < 3) out[at] = at; else if (extra >= 0) out[at] = extra; }";
+
+#[test]
+fn a_definition_is_inherited_may_use_the_index_and_is_hidden_by_an_inner_one() {
+    let header = "[config]
+        global_size: (n)
+        let: n = 4
+        let: twice = 2 * i
+        arg_in: n int (n)
+        [test]
+        arg_out: out buffer int[n] expr twice + n
+        [test]
+        let: n = 2
+        arg_out: out buffer int[2] 2 4
+        [test]
+        let: twice = i
+        arg_out: out buffer int[n] expr twice + n
+        [test]
+        let: twice = again
+        let: again = twice
+        arg_out: out buffer int[n] expr twice";
+    let source =
+        "kernel void k(global int *out, int n) { int i = get_global_id(0); out[i] = 2 * i + n; }";
+    Project::new().run(header, source, "").expect(&[
+        (Pass, ""),
+        (Pass, ""),
+        (Fail, "out[1]: expected 5, got 6"),
+        (Error, "`twice` depends on itself"),
+    ]);
+}
+
+#[test]
+fn definitions_that_would_grow_without_end_are_refused() {
+    let mut header = String::from("[test]\nlet: a0 = 1\narg_in: at long 0\narg_in: value int 1\n");
+    for level in 1..60 {
+        header += &format!("let: a{level} = a{0} + a{0}\n", level - 1);
+    }
+    header += "arg_out: out buffer int[1] expr a59";
+    Project::new()
+        .run(&header, STORE, "")
+        .expect(&[(Error, "may have 100000 steps")]);
+}
+
+#[test]
+fn a_parameter_wins_over_each_new_built_in_name() {
+    let header = "[test]
+        arg_in: pi int 1
+        arg_in: channel int 20
+        arg_in: unwritten int 300
+        arg_in: iteration int 4000
+        arg_out: out buffer int[1] expr pi + channel + unwritten + iteration + (builtin_pi > 3)";
+    let source =
+        "kernel void k(global int *out, int pi, int channel, int unwritten, int iteration) {
+        *out = pi + channel + unwritten + iteration + 1; }";
+    Project::new().run(header, source, "").expect(&[(Pass, "")]);
+}
+
+#[test]
+fn a_formula_can_leave_values_out_or_demand_that_they_stay_unwritten() {
+    let case = |extra: i32, mark: &str, more: &str| {
+        format!(
+            "[test]\narg_in: rows int 2\narg_in: extra int {extra}\n{more}
+             arg_out: out buffer int[8] expr i % 4 < 3 ? i : {mark}\n"
+        )
+    };
+    let given = "arg_in: out buffer int[8] repeat 5";
+    let header = [
+        case(7, "_", ""),
+        case(-1, "_", ""),
+        case(-1, "unwritten", ""),
+        case(0, "unwritten", ""),
+        case(-1, "unwritten", given),
+        case(6, "gap", &format!("let: gap = unwritten\n{given}")),
+        case(-1, "1 + _", ""),
+        case(-1, "unwritten unordered", ""),
+    ];
+    Project::new().run(&header.concat(), PADDED, "").expect(&[
+        (Pass, ""),
+        (Pass, ""),
+        (Pass, ""),
+        (
+            Fail,
+            "wrote 2 values that must stay `unwritten`; out[3] is now 0",
+        ),
+        (Pass, ""),
+        (Fail, "out[7] is now 6"),
+        (
+            Error,
+            "`_` can only be what the formula of an `arg_out` gives",
+        ),
+        (Error, "cannot go with `unordered`"),
+    ]);
+}
+
+#[test]
+fn a_formula_that_leaves_every_value_out_draws_a_warning() {
+    let header = "[test]\narg_in: rows int 1\narg_in: extra int 0
+        arg_out: out buffer int[4] expr i < 0 ? 1 : _";
+    Project::new()
+        .run(header, PADDED, "")
+        .expect(&[(Pass, "checks nothing")]);
+}
+
+#[test]
+fn hex_compares_only_the_bytes_that_it_gives() {
+    let case = |value: &str, hex: &str| {
+        format!(
+            "[test]\narg_in: at long 0\narg_in: value int {value}\narg_out: out buffer int[2] hex {hex}\n"
+        )
+    };
+    let header = [
+        case("0x11223344", "44__2211 ________"),
+        case("0x11233344", "44__2211 ________"),
+        case("0x11223344", "44__2211 00______"),
+    ];
+    Project::new().run(&header.concat(), STORE, "").expect(&[
+        (Pass, ""),
+        (Fail, "out[0]"),
+        (Fail, "out[1]: expected 0, never written"),
+    ]);
+}
+
+#[test]
+fn nmse_bounds_the_whole_error_but_excuses_no_nan_and_no_unwritten_value() {
+    let source = "kernel void k(global T *out, float fifth, int count) {
+        for (int at = 0; at < count; at++) out[at] = at == 5 ? fifth : 100; }";
+    let case = |ty: &str, fifth: &str, count: u32, tolerance: &str| {
+        format!(
+            "[test]\nbuild_options: -DT={ty}\narg_in: fifth float {fifth}\narg_in: count int {count}
+             arg_out: out buffer {ty}[1000] repeat 100 tolerance {tolerance}\n"
+        )
+    };
+    let header = [
+        case("float", "103", 1000, "1e-6 nmse"),
+        case("float", "104", 1000, "1e-6 nmse"),
+        case("float", "104", 1000, "1e-6 nmse tolerance 4"),
+        case("float", "nan", 1000, "0.5 nmse"),
+        case("float", "inf", 1000, "0.5 nmse"),
+        case("float", "101", 999, "0.5 nmse"),
+        case("float", "101", 1000, "1 nmse"),
+        case("uchar", "101", 1000, "0.5 nmse"),
+        case("uchar", "101", 999, "0.5 nmse"),
+    ];
+    Project::new().run(&header.concat(), source, "").expect(&[
+        (Pass, ""),
+        (Fail, "its nmse is 1.60e-6; the worst is out[5]"),
+        (Pass, ""),
+        (
+            Fail,
+            "1 of 1000 elements differs; out[5]: expected 100.0, got nan",
+        ),
+        (Fail, "got inf"),
+        (Fail, "1 of 1000 elements never written"),
+        (Pass, "zeros-would-pass"),
+        (Pass, ""),
+        (Fail, "1 of 1000 elements never written"),
+    ]);
+}
+
+#[test]
+fn tied_values_go_together_and_may_be_empty() {
+    let header = "[config]
+        matrix: (T, SIZE, MORE) = (short, 2, ) (long, 9, -DADD=1 -DUNUSED) (\"int\", 5, \"\")
+        build_options: -DT=${T} ${MORE}
+        [test]
+        arg_out: out buffer int[1] ${SIZE}";
+    let source = "#ifndef ADD\n#define ADD 0\n#endif
+        kernel void k(global int *out) { *out = sizeof(T) + ADD; }";
+    let ran = Project::new().run(header, source, "");
+    ran.expect(&[(Pass, ""), (Pass, ""), (Fail, "expected 5, got 4")]);
+    assert_eq!(
+        ran.run.results[0].id,
+        "a.cl::case 1 [T=short] [SIZE=2] [MORE=]"
+    );
+}

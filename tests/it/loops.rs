@@ -1,0 +1,162 @@
+//! Launches that are repeated, and launches that differ in their build options.
+
+use crate::support::*;
+use kernlit::Status::*;
+
+const HALVE: &str = "kernel void halve(global int *v, global int *more) {
+    int i = get_global_id(0); v[i] /= 2; if (v[i] > 0) atomic_or(more, 1); }";
+
+const ADD: &str = "kernel void add(global const int *in, global int *out, int step) {
+    int i = get_global_id(0); out[i] = in[i] + step; }";
+
+#[test]
+fn a_loop_ends_when_its_condition_holds_and_fails_at_its_most() {
+    let case = |keys: &str, reset: &str, expected: &str| {
+        format!(
+            "[test]\nglobal_size: 2\nbuffer: v int[2] 40 3\nbuffer: more int[1] 0\n[loop]\n{keys}
+             [launch]\narg_in: more @more {reset}\narg_out: v @v {expected}\n[end]\n"
+        )
+    };
+    let header = [
+        case("until: more[0] == 0\nmax: 6", "0", "expr iteration - 5"),
+        case("until: more[0] == 0\nmax: 5", "0", "0 0"),
+        case("until: more[0] == 0\nmax: 9", "", "0 0"),
+        case(
+            "until: final(v)[0] < 10",
+            "0",
+            "expr v[i] / 2 + 0 * initial(v)[iteration - 1]",
+        ),
+        case(
+            "until: iteration == 0",
+            "0",
+            "expr initial(v)[iteration - 1]",
+        ),
+        case("times: 2", "0", "10 0"),
+        case("times: 2", "0", "20 1"),
+    ];
+    Project::new().run(&header.concat(), HALVE, "").expect(&[
+        (Pass, ""),
+        (Fail, "still not met after 5 iterations: more[0] is 1"),
+        (Fail, "still not met after 9 iterations"),
+        (Pass, ""),
+        (Error, "index -1 is out of range"),
+        (Pass, ""),
+        (Fail, "v[0]: expected 20, got 10"),
+    ]);
+}
+
+#[test]
+fn buffers_change_places_between_iterations_and_not_after_the_last() {
+    let case = |second: &str, expected: &str| {
+        format!(
+            "[test]\nglobal_size: 2\nbuffer: a int[2] 1 2\nbuffer: b {second}
+             check: final(a)[0] == 2 && initial(a)[0] == 1
+             [loop]\ntimes: 3\nswap: a b
+             [launch]\narg_in: in @a\narg_in: step int (iteration)\narg_out: out @b {expected}\n[end]\n"
+        )
+    };
+    let header = [
+        case("int[2]", "4 5"),
+        case("int[2]", "expr in[i] + 2"),
+        case("int[2]", "2 3"),
+        case("int[3]", "4 5 _"),
+    ];
+    for flags in ["", "--sanitize"] {
+        Project::new().run(&header.concat(), ADD, flags).expect(&[
+            (Pass, ""),
+            (Pass, ""),
+            (Fail, "out[0]: expected 2, got 4"),
+            (Error, "the same type and size"),
+        ]);
+    }
+}
+
+#[test]
+fn sizes_follow_the_iteration_and_every_iteration_is_held_to_its_buffers() {
+    let case = |size: &str| {
+        format!(
+            "[test]\nbuffer: v int[4] repeat 0\n[loop]\ntimes: 3
+             [launch]\nglobal_size: ({size})\nlocal_size: max\narg_in: in @v\narg_in: step int 1
+             arg_out: out @v 3 2 1 1\n[end]\n"
+        )
+    };
+    let header = [case("4 >> iteration"), case("iteration == 1 ? 5 : 4")];
+    let ran = Project::new().run(&header.concat(), ADD, "");
+    ran.expect(&[(Pass, ""), (Fail, "that was in iteration 1 of this loop")]);
+    assert_contains(&ran.run.results[1].message, "out of bounds");
+}
+
+#[test]
+fn blessing_takes_the_values_of_the_last_iteration() {
+    let header = "[test]\nglobal_size: 2\nbuffer: v int[2] 40 9\nbuffer: more int[1] 0
+        [loop]\nuntil: v[0] < 10\n[launch]\narg_in: more @more\narg_out: v @v ?\n[end]";
+    let project = Project::new();
+    project.run(header, HALVE, "--bless").expect(&[(Pass, "")]);
+    assert_contains(&project.read("a.cl"), "@v 5 1\n");
+}
+
+#[test]
+fn a_loop_that_is_not_whole_is_a_mistake() {
+    let project = Project::new();
+    for (sections, words) in [
+        ("[loop]\ntimes: 2\n[launch]", "has no [end]"),
+        ("[launch]\n[end]", "has no [loop]"),
+        ("[loop]\ntimes: 2\n[end]", "no [launch] to repeat"),
+        ("[loop]\n[launch]\n[end]", "needs `times` or `until`"),
+        ("[loop]\ntimes: 0\n[launch]\n[end]", "at least once"),
+        ("[loop]\ntimes: 2\nuntil: 1\n[launch]\n[end]", "write `max`"),
+        (
+            "[loop]\ntimes: 2\nswap: v w\n[launch]\n[end]",
+            "unknown buffer `w`",
+        ),
+        (
+            "[loop]\ntimes: 2\n[loop]\ntimes: 2\n[launch]\n[end]",
+            "within another",
+        ),
+        (
+            "[loop]\ntimes: 2\n[launch]\n[end]\ncheck: 1",
+            "`check` belongs in [test] or [launch]",
+        ),
+    ] {
+        let header = format!("[test]\nbuffer: v int[1] 1\narg_out: v @v 0\n{sections}");
+        project.write("a.cl", test_file(&header, HALVE));
+        project.kernlit("check a.cl").expect(1, words);
+    }
+}
+
+#[test]
+fn words_of_a_loop_in_a_plain_comment_are_no_sign_of_a_test() {
+    let source = format!("/*\n[loop]\nmax: 3\ncheck: the bounds\n[end]\n*/\n// [end]\n{ADD}");
+    let project = Project::new();
+    project
+        .write("a.cl", source)
+        .kernlit("check a.cl --deny-warnings")
+        .expect(0, "");
+}
+
+#[test]
+fn cases_and_launches_add_to_the_file_s_build_options() {
+    let header = "[config]
+        build_options: -DA=100
+        [test]
+        build_options: -DB=10
+        buffer: v int[1] 0
+        [launch]
+        build_options: -DC=1
+        arg_out: v @v 111
+        [launch]
+        build_options: -DC=2
+        arg_out: v @v 223
+        [test]
+        build_options: -DB=20
+        arg_out: v buffer int[1] 0
+        [test]
+        build_options: -DB=20 -DC=3
+        arg_in: v buffer int[1] 0
+        arg_out: v buffer int[1] 123";
+    let source = "kernel void k(global int *v) { *v += A + B + C; }";
+    for flags in ["", "--sanitize"] {
+        let ran = Project::new().run(header, source, flags);
+        ran.expect(&[(Pass, ""), (Fail, "undeclared identifier 'C'"), (Pass, "")]);
+    }
+}
