@@ -25,12 +25,12 @@ check-fuzz:
 		--target-dir "$(TARGET)/fuzz" --no-default-features -- -D warnings
 	cargo clippy --lib --locked -- --cfg fuzzing -D warnings
 
-# Needs shellcheck, ruff and mypy on PATH. `.ci/run` installs them under target/linters.
+# Needs shellcheck, ruff, mypy and pytest on PATH. `.ci/run` installs them under target/linters.
 check-scripts:
 	shellcheck .ci/run scripts/*
-	ruff format --no-cache --check bench
-	ruff check --no-cache bench
-	mypy --strict --cache-dir "$(TARGET)/mypy" bench/*.py
+	ruff format --no-cache --config bench/ruff.toml --check bench integrations
+	ruff check --no-cache --config bench/ruff.toml bench integrations
+	mypy --strict --cache-dir "$(TARGET)/mypy" bench/*.py integrations/*.py
 
 API_TOOL := --locked --manifest-path api/Cargo.toml --target-dir "$(TARGET)/api"
 

@@ -95,8 +95,12 @@ impl Worker {
                 Ok(Reply::Ran(outcome.into()))
             }
             Request::Describe => {
-                let ready = self.ready.as_ref().ok_or(NO_PROGRAM)?;
-                Ok(Reply::Described(ready.describe()))
+                let (test, ready) = self
+                    .test
+                    .as_ref()
+                    .zip(self.ready.as_ref())
+                    .ok_or(NO_PROGRAM)?;
+                Ok(Reply::Described(ready.describe(test, &mut self.reader)))
             }
             Request::Score => {
                 let device = self.device.as_ref().ok_or(NO_DEVICE)?;

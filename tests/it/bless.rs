@@ -1,4 +1,4 @@
-//! `kernlit new` and `--bless`.
+//! `--bless`.
 
 use crate::support::*;
 use kernlit::Status::*;
@@ -190,38 +190,4 @@ fn a_skeleton_for_a_matrix_kernel_stays_within_its_buffers() {
     project
         .shell("kernlit new flip.cl && kernlit run --bless flip_test.cl")
         .expect(0, "wrote 16 elements");
-}
-
-#[test]
-fn a_skeleton_fills_in_every_kind_of_argument_and_fails_until_it_is_blessed() {
-    let project = Project::new();
-    project.write(
-        "src/mix.cl",
-        "typedef float real; typedef struct { int id; float mass; } item;\n\
-         kernel void scale(real by, global const real *in, global item *out, local int *scratch, \
-         item extra, uint2 n) { out[get_global_id(0)].mass = by * in[get_global_id(0)] * GAIN; }\n\
-         __attribute__((reqd_work_group_size(2, 2, 1))) kernel void paint(read_only image2d_t in, \
-         sampler_t how, write_only image2d_t out) {\n\
-         int2 at = (int2)(get_global_id(0), get_global_id(1)); \
-         write_imagef(out, at, read_imagef(in, how, at)); }\n\
-         kernel void quiet() {}",
-    );
-    project.kernlit("new src/mix.cl").expect(1, "GAIN");
-    project
-        .kernlit("new src/mix.cl --build-options -DGAIN=3")
-        .expect(0, "src/mix_test.cl, with 3 cases");
-    insta::assert_snapshot!(project.read("src/mix_test.cl"));
-    project.reported("run src").expect(&[
-        (Fail, "no expected values"),
-        (Fail, "no expected values"),
-        (Fail, "did not print"),
-    ]);
-    project
-        .reported("run src --bless")
-        .expect(&[(Pass, ""), (Pass, ""), (Fail, "")]);
-    let blessed = project.read("src/mix_test.cl");
-    project
-        .kernlit("new src/mix.cl")
-        .expect(2, "never overwritten");
-    assert_eq!(project.read("src/mix_test.cl"), blessed);
 }

@@ -92,6 +92,24 @@ fn an_n_body_step_in_which_a_body_pulls_on_itself() {
 }
 
 #[test]
+fn a_quantised_product_that_takes_the_halves_of_a_byte_in_the_wrong_order() {
+    let (right, wrong) = ("convert_float2(level - 8)", "convert_float2(level.yx - 8)");
+    assert_caught("quantised_product", right, wrong, "rows", "nmse");
+}
+
+#[test]
+fn an_iteration_that_never_reports_a_change() {
+    let (right, wrong) = ("after[cell] != before[cell]", "after[cell] > before[cell]");
+    assert_caught("distances", right, wrong, "well", "after[0]: expected 3, got 1000");
+}
+
+#[test]
+fn a_sort_that_stops_too_soon_and_one_that_loses_keys() {
+    assert_caught("sort", "pass < count;", "pass < count / 2;", "keys", "final(keys)[");
+    assert_caught("sort", "= max(a, b)", "= b", "keys", "in any order");
+}
+
+#[test]
 fn the_whole_suite_passes_on_intel_s_runtime_where_spirv_really_runs(intel: Intel) {
     let project = Project::on(&[&intel]);
     let ran = project.reported(&format!("run {REPOSITORY}/tests/cl"));

@@ -148,3 +148,43 @@ fn a_sweep_that_stops_after_its_first_sizes_passed_is_a_failing_test() {
         "the run stopped",
     );
 }
+
+#[test]
+fn libtest_s_usual_arguments_are_taken() {
+    let project = Project::new();
+    project
+        .write("tests/cl/a.cl", moody(&[Good, Wrong]))
+        .write("tests/cl/b.cl", moody(&[Good]))
+        .write("tests/cl/c.cl", moody(&[Wrong]));
+    for (flags, code, words) in [
+        (
+            "a.cl b.cl",
+            101,
+            "2 passed; 1 failed; 0 ignored; 0 measured; 1 filtered out",
+        ),
+        (
+            "b.cl a.cl --skip 2",
+            0,
+            "2 passed; 0 failed; 0 ignored; 0 measured; 2 filtered out",
+        ),
+        (
+            "--exact a.cl b.cl",
+            0,
+            "0 passed; 0 failed; 0 ignored; 0 measured; 4 filtered out",
+        ),
+        (
+            "b.cl --no-capture --nocapture --show-output --include-ignored",
+            0,
+            "1 passed",
+        ),
+        (
+            "b.cl -Zunstable-options --report-time --shuffle-seed 1",
+            0,
+            "1 passed",
+        ),
+    ] {
+        cargo_test(&project, flags).expect(code, words);
+    }
+    project.write("kernlit.toml", "[rnu]");
+    cargo_test(&project, "a.cl").expect(101, "unknown key `rnu`");
+}

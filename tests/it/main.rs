@@ -31,6 +31,7 @@ mod layout;
 mod loops;
 mod manual;
 mod needs;
+mod new;
 mod oclgrind;
 mod outputs;
 mod parts;
@@ -38,7 +39,9 @@ mod piglit;
 mod repeat;
 mod resume;
 mod rounds;
+mod run_options;
 mod sanitize;
+mod scripts;
 mod selftest;
 mod shared_arguments;
 mod signals;
@@ -52,6 +55,7 @@ mod tolerances;
 mod unfinished;
 mod verdicts;
 mod warnings;
+mod watch;
 mod workers;
 
 fn main() -> std::process::ExitCode {

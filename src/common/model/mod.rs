@@ -39,7 +39,10 @@ pub use proposal::{Change, Edit, Proposal};
 pub use requirements::{Language, check_case, check_file};
 pub use sanitizer::{Instrumenting, NotSanitized, SanitizerFault};
 pub use shape::{Range, Shape, divides, items, shape_name};
-pub use signature::{Description, KernelLimits, Parameter, ParameterKind, Signature, TypeFacts};
+pub use signature::{
+    Description, KernelLimits, Parameter, ParameterKind, Signature, StructValue, TypeFacts,
+    without_tag,
+};
 pub use simulator::SimulatorChecks;
 pub use simulator::SimulatorReport;
 pub use test_source::{Broken, Parsed, TestSource};

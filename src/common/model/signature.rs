@@ -209,4 +209,20 @@ pub struct Description {
     pub kernels: Vec<Signature>,
     /// The typedefs and structs among the parameters, by name.
     pub types: BTreeMap<String, TypeFacts>,
+    /// Those of `types` that the key `structs` can take from the source, with all of their values.
+    pub structs: BTreeMap<String, Vec<StructValue>>,
+}
+
+/// One scalar of a struct, at any depth.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StructValue {
+    /// Such as `.size[1].x`.
+    pub path: String,
+    pub is_float: bool,
+    pub bytes: usize,
+}
+
+/// `struct particle` is `particle` to a header.
+pub fn without_tag(type_name: &str) -> &str {
+    type_name.rsplit(' ').next().unwrap_or(type_name)
 }

@@ -9,3 +9,4 @@ mod harness;
 pub mod runner;
 mod selftest;
 mod skeleton;
+mod watched;

@@ -79,7 +79,7 @@ impl Runner {
     /// Runs the tests. One that fails, crashes or hangs is a result, not an error.
     pub fn run(self) -> Result<Run, Error> {
         let (settings, stop) = (self.settings()?, StopFlag::default());
-        let (session, suite) = Session::with_suite(&settings, &stop)?;
+        let (mut session, suite) = Session::with_suite(&settings, &stop)?;
         Ok(session.run(&suite, &settings, &stop, &mut |_| {})?.run)
     }
 

@@ -3,13 +3,19 @@
 //! A variable that somebody left set is easily forgotten, so each entry says where it came from.
 
 use super::RunOptions;
+use super::build::BuildTable;
 use super::file::CONFIG_NAME;
 use super::options::is_on;
 use crate::common::model::Rounds;
 use crate::common::{quirks, sys};
 
 /// `chosen` is what came of putting `flags` over `variables`, and both over the file.
-pub fn list(chosen: &RunOptions, flags: &RunOptions, variables: &RunOptions) -> Vec<String> {
+pub fn list(
+    chosen: &RunOptions,
+    flags: &RunOptions,
+    variables: &RunOptions,
+    build: &BuildTable,
+) -> Vec<String> {
     let (by_flags, by_variables) = (as_flags(flags), as_flags(variables));
     let mut changes = Vec::new();
     for change in as_flags(chosen) {
@@ -22,6 +28,9 @@ pub fn list(chosen: &RunOptions, flags: &RunOptions, variables: &RunOptions) -> 
         } else {
             format!("{change} (from KERNLIT_LWS)")
         });
+    }
+    if !build.options.is_empty() {
+        changes.push(format!("{} (from {CONFIG_NAME})", build.options));
     }
     changes.extend(quirks::build_option_variables());
     changes
@@ -57,6 +66,9 @@ fn as_flags(options: &RunOptions) -> Vec<String> {
     }
     for kind in &options.verdicts.allow {
         add("--allow", &kind.name());
+    }
+    for word in options.build.words() {
+        flags.push(sys::shell_quoted(&word).into());
     }
     if is_on(running.bless) {
         flags.push("--bless".into());

@@ -3,6 +3,7 @@
 //! An unknown key is a mistake, so that a misspelt one cannot go unnoticed. Each mistake is shown
 //! at its place in the file, and in the words of TOML rather than those of Rust.
 
+use super::build::BuildTable;
 use super::{ReportOptions, RunOptions};
 use crate::common::sys::files;
 use crate::parent::config::DeviceLists;
@@ -19,6 +20,7 @@ pub const CONFIG_NAME: &str = "kernlit.toml";
 #[serde(deny_unknown_fields, default)]
 pub struct ConfigFile {
     pub run: RunOptions,
+    pub build: BuildTable,
     pub devices: DeviceLists,
     #[serde(rename = "override")]
     pub overrides: Vec<Override>,
@@ -55,6 +57,7 @@ impl ConfigFile {
         };
         config.root = files::folder_of(path).canonicalize().map_err(unreadable)?;
         config.run.anchor(path.parent().unwrap_or(path));
+        config.build.anchor(path.parent().unwrap_or(path));
         config.path = Some(path.into());
         Ok(config)
     }
@@ -70,14 +73,16 @@ impl ConfigFile {
         let (table, _mistakes) = toml::de::DeTable::parse_recoverable(&text);
         let report = |key: &str| {
             let value = table.get_ref().get("run")?.get_ref().get(key)?;
-            Some(files::folder_of(&path).join(value.get_ref().as_str()?))
+            Some(PathBuf::from(value.get_ref().as_str()?))
         };
-        ReportOptions {
+        let mut reports = ReportOptions {
             junit: report("junit"),
             json: report("json"),
             html: report("html"),
             ..Default::default()
-        }
+        };
+        reports.anchor(files::folder_of(&path));
+        reports
     }
 
     /// Parses the text of a file. It leaves `root` empty, and the paths as they are written.

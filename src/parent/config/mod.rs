@@ -1,12 +1,14 @@
 //! Options from flags, the environment and `kernlit.toml`, resolved once into [`Settings`].
 
 mod allowed;
+mod build;
 mod changes;
 mod device_lists;
 pub mod expectations;
 mod file;
 mod id_pattern;
 mod matcher;
+mod named_ids;
 mod options;
 mod sanitize;
 mod selection;
@@ -18,7 +20,8 @@ pub use device_lists::DeviceLists;
 pub use file::{CONFIG_NAME, ConfigFile, working_folder};
 pub use id_pattern::IdPattern;
 pub use matcher::Matcher;
-pub use options::{ConfigChoice, ReportOptions, RunOptions, SelectOptions};
+pub use named_ids::NamedId;
+pub use options::{BuildFlags, ConfigChoice, ReportOptions, RunOptions, SelectOptions};
 pub use selection::{Selection, ShardChoice};
 pub use settings::{DeviceChoice, InputFile, Settings};
 pub use values::Timeout;

@@ -3,6 +3,7 @@
 //! Each is declared once, and is then a flag and, unless it concerns one run only, a key under
 //! `[run]`. A flag wins over a variable, and a variable over the file.
 
+use super::build::{Definition, IncludeFolder};
 use super::sanitize::SanitizeChoice;
 use super::values::{OclgrindChoice, Timeout, one_or_many, size};
 use super::{AllowedWarning, IdPattern, ShardChoice};
@@ -94,7 +95,8 @@ macro_rules! options {
 options! {
     #[command(next_help_heading = "Tests")]
     select: SelectOptions {
-        /// Test files, and folders to search [default: run.paths in kernlit.toml, else tests/cl]
+        /// Test files, ids, and folders to search [default: run.paths in kernlit.toml, else
+        /// tests/cl]
         #[arg(value_name = "PATH")]
         #[serde(deserialize_with = "one_or_many")]
         paths: Vec<PathBuf>,
@@ -136,6 +138,18 @@ options! {
         #[arg(long, switch = true)]
         #[serde(skip)]
         rescore: Option<bool>,
+    }
+
+    #[command(next_help_heading = "Building")]
+    build: BuildFlags {
+        /// Define a macro in every program that is built from source; repeatable
+        #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+        #[serde(skip)]
+        definitions: Vec<Definition>,
+        /// Search this folder for included files; repeatable
+        #[arg(short = 'I', value_name = "FOLDER")]
+        #[serde(skip)]
+        include_folders: Vec<IncludeFolder>,
     }
 
     #[command(next_help_heading = "Work sizes")]
@@ -195,6 +209,12 @@ options! {
         /// Go on from the journal; what was in flight counts as a crash
         #[arg(long, switch = true)]
         resume: Option<bool>,
+        /// Keep running, and run again the tests that a saved file affects; writes no reports
+        #[arg(long, switch = true, conflicts_with_all = [
+            "bless", "journal", "resume", "shard", "write_baseline", "junit", "json", "html",
+        ])]
+        #[serde(skip)]
+        watch: Option<bool>,
     }
 
     #[command(next_help_heading = "Verdicts")]
@@ -223,6 +243,10 @@ options! {
         /// Make a skipped case a failure
         #[arg(long, switch = true)]
         fail_on_skip: Option<bool>,
+        /// Exit with this code if every case was skipped or failed as expected; CTest and Meson
+        /// take 77 for a skip
+        #[arg(long, value_name = "CODE")]
+        skip_exit_code: Option<u8>,
     }
 
     #[command(next_help_heading = "Reports")]
@@ -238,7 +262,7 @@ options! {
         /// test's history from one machine to the next
         #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
         junit_label: Option<String>,
-        /// Write JSON
+        /// Write JSON; with `-` it goes to standard output, and all else to standard error
         #[arg(long, value_name = "FILE")]
         json: Option<PathBuf>,
         /// Write one self-contained page
@@ -255,6 +279,43 @@ options! {
         #[arg(long, switch = true)]
         #[serde(skip)]
         one_off: Option<bool>,
+        /// Ignore the reports, journal and write_baseline of kernlit.toml
+        #[arg(long, switch = true)]
+        #[serde(skip)]
+        no_reports: Option<bool>,
+    }
+}
+
+impl BuildFlags {
+    /// Each flag as one build option.
+    pub fn options(&self) -> Vec<String> {
+        let definitions = self.definitions.iter().map(Definition::option);
+        let folders = self.include_folders.iter().map(IncludeFolder::option);
+        definitions.chain(folders).collect()
+    }
+
+    /// Each flag as one word of a command line.
+    pub fn words(&self) -> Vec<String> {
+        let definitions = self.definitions.iter().map(Definition::option);
+        let folders = self.include_folders.iter().map(|it| format!("-I{}", it.0));
+        definitions.chain(folders).collect()
+    }
+}
+
+impl ReportOptions {
+    /// Given for a report's file, this stands for standard output.
+    pub const STANDARD_OUTPUT: &str = "-";
+
+    /// Makes the paths count from `folder`.
+    pub fn anchor(&mut self, folder: &Path) {
+        for path in [&mut self.junit, &mut self.json, &mut self.html] {
+            if let Some(path) = path
+                .as_mut()
+                .filter(|it| it.as_os_str() != Self::STANDARD_OUTPUT)
+            {
+                *path = folder.join(&*path);
+            }
+        }
     }
 }
 
@@ -297,6 +358,14 @@ impl RunOptions {
             !take(&mut select.tag).is_empty(),
             select.shard.take().is_some(),
             !take(&mut self.verdicts.skips).is_empty(),
+            self.drop_outputs(),
+        ];
+        dropped.contains(&true)
+    }
+
+    /// Removes the files that a run writes, and says whether there were any.
+    pub fn drop_outputs(&mut self) -> bool {
+        let dropped = [
             self.verdicts.write_baseline.take().is_some(),
             self.running.journal.take().is_some(),
             self.running.resume.take().is_some(),
@@ -317,9 +386,7 @@ impl RunOptions {
         paths.extend(&mut self.verdicts.skips);
         paths.extend(&mut self.verdicts.flakes);
         paths.extend(&mut self.verdicts.write_baseline);
-        paths.extend(&mut self.reports.junit);
-        paths.extend(&mut self.reports.json);
-        paths.extend(&mut self.reports.html);
+        self.reports.anchor(folder);
         for path in paths {
             *path = folder.join(&*path);
         }

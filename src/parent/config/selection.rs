@@ -2,7 +2,7 @@
 //!
 //! When in doubt a test is taken: leaving out one that the user asked for could hide a failure.
 
-use super::IdPattern;
+use super::{IdPattern, NamedId};
 use crate::common::digest::Digest;
 use kernlit_reports::TestId;
 use std::str::FromStr;
@@ -36,9 +36,11 @@ impl FromStr for ShardChoice {
     }
 }
 
-/// The filters, exclusions, tags and shard of a run. An empty list takes everything.
+/// The ids, filters, exclusions, tags and shard of a run. An empty list takes everything.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
+    /// They narrow down only the files that they name.
+    pub ids: Vec<NamedId>,
     pub filters: Vec<IdPattern>,
     pub excludes: Vec<IdPattern>,
     pub tags: Vec<String>,
@@ -47,7 +49,8 @@ pub struct Selection {
 
 impl Selection {
     pub fn is_everything(&self) -> bool {
-        self.filters.is_empty()
+        self.ids.is_empty()
+            && self.filters.is_empty()
             && self.excludes.is_empty()
             && self.tags.is_empty()
             && self.shard.is_none()
@@ -58,6 +61,9 @@ impl Selection {
     pub fn takes_case(&self, id: &TestId, tags: &[String], is_swept: bool) -> bool {
         let has_tag = self.tags.is_empty() || self.tags.iter().any(|tag| tags.contains(tag));
         has_tag
+            && self.any_id_of_file(id, |named| {
+                named.covers(id) || (is_swept && named.is_a_size_of(&id.to_string()))
+            })
             && !self.excludes(id)
             && self.any_filter(|filter| {
                 filter.matches(id) || (is_swept && filter.asks_for_sizes_of(id))
@@ -66,13 +72,20 @@ impl Selection {
 
     /// Whether the filters and exclusions take this very id, which may be that of a swept size.
     pub fn takes_size(&self, id: &TestId) -> bool {
-        self.any_filter(|filter| filter.covers(id)) && !self.excludes(id)
+        self.any_id_of_file(id, |named| named.covers(id))
+            && self.any_filter(|filter| filter.covers(id))
+            && !self.excludes(id)
     }
 
     /// A file that cannot be parsed may hold cases that a filter or a tag wants, so only an
     /// exclusion drops it.
     pub fn takes_broken_file(&self, file: &TestId) -> bool {
         !self.excludes(file)
+    }
+
+    fn any_id_of_file(&self, id: &TestId, takes: impl Fn(&NamedId) -> bool) -> bool {
+        let mut named = self.ids.iter().filter(|it| *it.file == *id.file).peekable();
+        named.peek().is_none() || named.any(|it| it.has_whole_file || takes(it))
     }
 
     fn any_filter(&self, takes: impl Fn(&IdPattern) -> bool) -> bool {

@@ -4,13 +4,14 @@
 
 use super::changes;
 use super::expectations::Expectations;
+use super::named_ids::Wanted;
 use super::options::{DeviceOptions, SizeOptions, VerdictOptions, is_on};
 use super::{
     AllowedWarning, ConfigFile, DeviceLists, ReportOptions, RunOptions, SelectOptions, Selection,
     working_folder,
 };
 use crate::common::model::{Goal, Guards, Rounds, SimulatorChecks, SizeOverrides, UnsetLocalSize};
-use crate::common::parallel;
+use crate::common::{build_options, parallel};
 use crate::parent::error::Error;
 use kernlit_parser::Checks;
 use std::path::{Path, PathBuf};
@@ -70,6 +71,8 @@ pub struct Settings {
     /// `None` unless the run is on Oclgrind.
     pub oclgrind: Option<SimulatorChecks>,
     pub rescore: bool,
+    /// They go before the options of each program that is built from source.
+    pub build_options: String,
     pub sizes: SizeOverrides,
     pub guards: Guards,
     pub rounds: Rounds,
@@ -91,6 +94,8 @@ pub struct Settings {
     pub write_baseline: Option<PathBuf>,
     pub reports: ReportOptions,
     pub timings: bool,
+    /// The exit code of a run that has neither a pass nor a failure.
+    pub skip_exit_code: Option<u8>,
     /// The command, other than `run FILE`, that has these tests.
     pub own_command: Option<Vec<String>>,
     /// The flags, other than sizes and devices, that repeating one test needs.
@@ -109,13 +114,15 @@ impl Settings {
         Settings::resolve(RunOptions::default(), config_path).ok()
     }
 
-    /// For a command with tests of its own. What the file selects is about the project's tests.
+    /// For a command with tests of its own. What the file selects and builds with is for the
+    /// project's tests.
     pub fn for_own_tests(flags: RunOptions, config_path: Option<&Path>) -> Result<Self, Error> {
         let mut file = ConfigFile::load(config_path, &working_folder()?)?;
         file.run.select = SelectOptions {
             paths: file.run.select.paths,
             ..Default::default()
         };
+        file.build = Default::default();
         Settings::over_file(flags, config_path, file)
     }
 
@@ -133,9 +140,12 @@ impl Settings {
         if is_on(flags.extras.one_off) {
             file.run = for_one_test;
         }
+        if is_on(flags.extras.no_reports) || is_on(flags.running.watch) {
+            file.run.drop_outputs();
+        }
         let variables = RunOptions::from_environment()?;
         let options = flags.clone().over(variables.clone().over(file.run));
-        let changes = changes::list(&options, &flags, &variables);
+        let changes = changes::list(&options, &flags, &variables, &file.build);
         let running = options.running;
         if is_on(running.resume) && running.journal.is_none() {
             return Err(Error::usage("--resume needs --journal FILE"));
@@ -153,20 +163,25 @@ impl Settings {
             )));
         }
         let worker_mib = running.worker_memory.map_or(DEFAULT_WORKER_MIB, u64::from);
+        let wanted = Wanted::from_words(&options.select.paths, &file.root);
+        let flagged_options = options.build.options().join(" ");
         Ok(Settings {
             inputs: inputs(file.path.as_deref(), &options.verdicts),
             changes,
-            paths: if options.select.paths.is_empty() {
+            paths: if wanted.paths.is_empty() {
                 configured_paths.clone()
             } else {
-                options.select.paths.clone()
+                wanted.paths
             },
             project_paths: if configured_paths.is_empty() {
                 vec![file.root.clone()]
             } else {
                 configured_paths
             },
-            selection: options.select.into(),
+            selection: Selection {
+                ids: wanted.ids,
+                ..options.select.into()
+            },
             devices: device_choice(&options.devices),
             lists: if is_on(options.devices.ignore_device_lists) {
                 DeviceLists::default()
@@ -175,6 +190,7 @@ impl Settings {
             },
             oclgrind: options.devices.simulator_checks(),
             rescore: is_on(options.devices.rescore),
+            build_options: build_options::joined(&file.build.options, &flagged_options),
             sizes: size_overrides(options.sizes),
             guards: if is_on(running.no_guards) {
                 Guards::Off
@@ -202,6 +218,7 @@ impl Settings {
             write_baseline: options.verdicts.write_baseline,
             reports: options.reports,
             timings: is_on(options.extras.timings),
+            skip_exit_code: options.verdicts.skip_exit_code,
             own_command: None,
             repeat_flags,
             working_folder: home,
@@ -261,7 +278,7 @@ fn size_overrides(options: SizeOptions) -> SizeOverrides {
 }
 
 fn repeat_flags(flags: &RunOptions, config_path: Option<&Path>) -> Vec<String> {
-    let mut words = Vec::new();
+    let mut words = flags.build.words();
     if let Some(choice) = flags.devices.oclgrind {
         words.push(choice.flag().into());
     }
@@ -295,6 +312,7 @@ fn repeat_flags(flags: &RunOptions, config_path: Option<&Path>) -> Vec<String> {
 impl From<SelectOptions> for Selection {
     fn from(options: SelectOptions) -> Self {
         Selection {
+            ids: Vec::new(),
             filters: options.filter,
             excludes: options.exclude,
             tags: options.tag,

@@ -28,6 +28,8 @@ pub struct DeviceRun<'a> {
     /// It stops the run on all devices.
     pub stop: &'a StopFlag,
     pub max_workers: usize,
+    /// Whether another run is to follow, so that workers are handed back and not ended.
+    pub keeps_workers: bool,
     /// How long it takes to start one more worker.
     pub start_cost: Duration,
 }

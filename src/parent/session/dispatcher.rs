@@ -5,8 +5,8 @@
 use super::device_run::{DeviceRun, Halt};
 use super::gathered::Gathered;
 use super::pool::Pool;
+use super::slot::ActiveWorker;
 use super::supervisor::{Event, Reporter, Supervisor};
-use crate::parent::handle::WorkerHandle;
 use kernlit_reports::TestResult;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -18,14 +18,14 @@ const TICK: Duration = Duration::from_millis(10);
 /// Returns when every supervisor has ended. `first_workers` has one entry for each of `runs`.
 pub fn dispatch<'a>(
     runs: &'a [DeviceRun<'a>],
-    first_workers: Vec<Result<WorkerHandle, String>>,
+    first_workers: Vec<Result<ActiveWorker, String>>,
     observe: &mut dyn FnMut(&[TestResult]),
 ) -> Gathered {
     let mut gathered = Gathered::default();
     let mut pools = Vec::new();
     std::thread::scope(|scope| {
         let (sender, events) = mpsc::channel();
-        let start_supervisor = |device: usize, worker: Option<WorkerHandle>| {
+        let start_supervisor = |device: usize, worker: Option<ActiveWorker>| {
             let (run, reporter) = (&runs[device], Reporter::to_this_thread(sender.clone()));
             std::thread::Builder::new()
                 .spawn_scoped(scope, move || Supervisor::serve(run, worker, reporter))
@@ -86,6 +86,7 @@ fn take_in(
             observe(&case.results);
             gathered.cases.push(case);
         }
+        Event::Spare { device, worker } => drop(gathered.kept_workers.insert(device, *worker)),
         Event::Ended {
             device,
             timings,

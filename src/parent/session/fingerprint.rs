@@ -5,7 +5,7 @@
 use super::task::Task;
 use crate::common::digest::Digest;
 use crate::common::model::{DeviceFacts, Guards, UnsetLocalSize};
-use crate::common::quirks;
+use crate::common::{build_options, quirks};
 use crate::parent::config::Settings;
 use crate::parent::suite::{Contents, Suite};
 use kernlit_reports::{Fingerprint, Status, TestResult};
@@ -19,7 +19,14 @@ pub fn of_shards(suite: &Suite, settings: &Settings) -> Fingerprint {
         of_options(settings),
         filters.iter().map(ToString::to_string),
     );
-    let options = with_set(options, excludes.iter().map(ToString::to_string));
+    let mut options = with_set(options, excludes.iter().map(ToString::to_string));
+    // So does an id. Without one the digest must stay what stored shards hold.
+    if !settings.selection.ids.is_empty() {
+        options = with_set(
+            options,
+            settings.selection.ids.iter().map(ToString::to_string),
+        );
+    }
     let mut fingerprint = Fingerprint::default();
     fingerprint.files = contents.fold(Digest::default(), Digest::with).to_string();
     if suite.contents.values().any(Contents::has_changed) {
@@ -56,11 +63,16 @@ fn of_options(settings: &Settings) -> Digest {
         simulator.is_some_and(|checks| checks.races),
         simulator.is_some_and(|checks| checks.uninit),
     ];
-    let digest = Digest::default()
+    let mut digest = Digest::default()
         .with(sizes.local.as_ref().map_or("", |given| &given.text))
         .with(sizes.global.as_ref().map_or("", |given| &given.text))
         .with(switches.map(u8::from))
         .with(settings.rounds.count().to_le_bytes());
+    // Folders differ from one machine to the next. What is found in them has a digest of its own.
+    let without_folders = build_options::replace_includes(&settings.build_options, |_| "".into());
+    for word in without_folders.split_whitespace() {
+        digest = digest.with(word);
+    }
     let digest = with_set(digest, settings.allowed.iter().map(|it| it.name().into()));
     let digest = with_set(digest, settings.sanitize.iter().map(|it| it.name().into()));
     with_set(digest, quirks::build_option_variables().into_iter())

@@ -4,15 +4,16 @@
 //! its results counts as not run.
 
 use super::fingerprint;
+use super::slot::ActiveWorker;
 use super::timings::Timings;
-use crate::common::model::{Proposal, TestSource};
+use crate::common::model::{Goal, Proposal, TestSource};
 use crate::parent::config::Settings;
 use crate::parent::config::expectations::{Extent, KnownCase};
 use crate::parent::devices::Device;
 use crate::parent::error::Error;
 use crate::parent::suite::{self, CaseOutline, Job, Suite};
 use kernlit_reports::{NotRun, Run, Shard, TestResult};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 /// Where a case's results stand in the reports.
@@ -96,6 +97,8 @@ pub struct Gathered {
     pub timings: Timings,
     pub warnings: Vec<String>,
     pub error: Option<Error>,
+    /// By the device's index, a worker that is left for the next run.
+    pub kept_workers: HashMap<usize, ActiveWorker>,
 }
 
 impl Gathered {
@@ -142,6 +145,9 @@ impl Gathered {
                 });
             }
         }
+        if run.not_run == 0 && settings.goal == Goal::Check {
+            run.errors.extend(sizes_never_met(&run, suite, settings));
+        }
         review_expectations(&mut run, suite, devices, settings);
         Finished {
             run,
@@ -175,6 +181,22 @@ impl Gathered {
     }
 }
 
+/// An error for each given id with a size that its sweep turned out not to have. A sweep that was
+/// skipped or failed as a whole has one result, which stands for all sizes.
+fn sizes_never_met(run: &Run, suite: &Suite, settings: &Settings) -> Vec<String> {
+    let mut errors = Vec::new();
+    for named in &settings.selection.ids {
+        let id = named.to_string();
+        let mut swept = suite.cases().filter(|case| case.is_swept());
+        let is_a_size = swept.any(|case| named.is_a_size_of(&case.id.to_string()));
+        let stands_for_it = |it: &TestResult| it.id == id || named.is_a_size_of(&it.id);
+        if is_a_size && !run.results.iter().any(stands_for_it) {
+            errors.push(format!("the sweep has no size with the id `{id}`"));
+        }
+    }
+    errors
+}
+
 /// Holds the baseline, the lists and the overrides against the run as a whole.
 fn review_expectations(run: &mut Run, suite: &Suite, devices: &[Device], settings: &Settings) {
     let expectations = &settings.expectations;
@@ -194,7 +216,7 @@ fn review_expectations(run: &mut Run, suite: &Suite, devices: &[Device], setting
     let extent = if run.not_run > 0 || !selection.is_everything() || settings.own_command.is_some()
     {
         Extent::SomeCases
-    } else if suite::is_everything(settings) {
+    } else if !suite.is_narrowed && suite::is_everything(settings) {
         Extent::Everything
     } else {
         Extent::WholeFiles

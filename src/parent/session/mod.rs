@@ -33,14 +33,16 @@ use device_run::DeviceRun;
 use journal::{Header, Journal};
 use kernlit_reports::{Ending, TestResult};
 use queue::{Order, Queue};
+use slot::ActiveWorker;
 use std::time::{Duration, Instant};
 
 /// A *session* is the chosen devices, each with its first worker.
 pub struct Session {
     /// At least one.
     pub devices: Vec<Device>,
-    /// For each device, its worker or why it has none. At least one has a worker.
-    workers: Vec<Result<WorkerHandle, String>>,
+    /// For each device, its worker or why none could start. It is `None` once a run has used it up.
+    workers: Vec<Option<Result<ActiveWorker, String>>>,
+    keeps_workers: bool,
     /// How long it takes to start one more worker.
     start_cost: Duration,
     warnings: Vec<String>,
@@ -80,8 +82,7 @@ impl Session {
         let start = Instant::now();
         let mut workers = Vec::new();
         for device in &machine.devices {
-            let worker = device.open_worker(machine.spare.take(), stop);
-            workers.push(worker.map_err(|fault| fault.to_string()));
+            workers.push(first_worker(device, machine.spare.take(), stop));
         }
         if let Err(reason) = &workers[0]
             && workers.iter().all(Result::is_err)
@@ -94,24 +95,39 @@ impl Session {
         Ok(Session {
             start_cost: start.elapsed() / machine.devices.len() as u32,
             devices: machine.devices,
-            workers,
+            workers: workers.into_iter().map(Some).collect(),
+            keeps_workers: false,
             warnings: machine.warnings,
         })
     }
 
     /// The first worker that opened, for a command that runs no tests.
     pub fn into_worker(self) -> Option<WorkerHandle> {
-        self.workers.into_iter().flatten().next()
+        let worker = self.workers.into_iter().flatten().flatten().next();
+        worker.map(ActiveWorker::into_handle)
+    }
+
+    /// Makes each run leave one worker on each device for the next.
+    pub fn keep_workers(&mut self) {
+        self.keeps_workers = true;
+    }
+
+    /// Starts a worker on each device whose last one is gone.
+    pub fn warm_up(&mut self, stop: &StopFlag) {
+        for (device, worker) in self.devices.iter().zip(&mut self.workers) {
+            worker.get_or_insert_with(|| first_worker(device, None, stop));
+        }
     }
 
     /// Runs every case on every device. `observe` gets each case's results as they come.
     pub fn run(
-        self,
+        &mut self,
         suite: &Suite,
         settings: &Settings,
         interrupt: &StopFlag,
         observe: &mut dyn FnMut(&[TestResult]),
     ) -> Result<Finished, Error> {
+        self.warm_up(interrupt);
         let mut journal = None;
         if let Some(path) = &settings.journal {
             let header = Header::of_run(suite, &self.devices, settings);
@@ -138,14 +154,19 @@ impl Session {
                 journal: journal.as_ref(),
                 stop: &stop,
                 max_workers,
+                keeps_workers: self.keeps_workers,
                 start_cost: self.start_cost,
             });
         }
 
-        let mut gathered = dispatcher::dispatch(&runs, self.workers, observe);
+        let first_workers = self.workers.iter_mut().filter_map(Option::take).collect();
+        let mut gathered = dispatcher::dispatch(&runs, first_workers, observe);
+        for (device, worker) in gathered.kept_workers.drain() {
+            self.workers[device] = Some(Ok(worker));
+        }
         gathered.timings.starting += self.start_cost;
         gathered.timings.parsing = suite.time;
-        gathered.warnings.splice(..0, self.warnings);
+        gathered.warnings.splice(..0, self.warnings.clone());
         let mut finished = gathered.finish(suite, &self.devices, settings);
         finished
             .run
@@ -164,4 +185,13 @@ impl Session {
         }
         Ok(finished)
     }
+}
+
+fn first_worker(
+    device: &Device,
+    spare: Option<WorkerHandle>,
+    stop: &StopFlag,
+) -> Result<ActiveWorker, String> {
+    let handle = device.open_worker(spare, stop);
+    handle.map(ActiveWorker::new).map_err(|it| it.to_string())
 }

@@ -45,7 +45,7 @@ pub struct WorkerSlot<'a> {
 }
 
 /// A worker, and what its parent remembers of it.
-struct ActiveWorker {
+pub struct ActiveWorker {
     handle: WorkerHandle,
     /// `None` until its first build.
     last_build: Option<LastBuild>,
@@ -55,7 +55,8 @@ struct ActiveWorker {
 }
 
 struct LastBuild {
-    file_number: usize,
+    /// `None` if the build was in an earlier run, since the file may have changed.
+    file_number: Option<usize>,
     /// `None` if the build failed.
     program: Option<ProgramChoice>,
     warning_mode: WarningMode,
@@ -71,12 +72,15 @@ struct Unanswered {
 }
 
 impl<'a> WorkerSlot<'a> {
-    pub fn new(run: &'a DeviceRun<'a>, handle: Option<WorkerHandle>) -> Self {
+    pub fn new(run: &'a DeviceRun<'a>, worker: Option<ActiveWorker>) -> Self {
         let timings = Timings {
-            workers: usize::from(handle.is_some()),
+            workers: usize::from(worker.is_some()),
             ..Default::default()
         };
-        let worker = handle.map(|handle| ActiveWorker::new(handle.obeying(run.stop)));
+        let worker = worker.map(|worker| ActiveWorker {
+            handle: worker.handle.obeying(run.stop),
+            ..worker
+        });
         WorkerSlot {
             run,
             worker,
@@ -107,6 +111,15 @@ impl<'a> WorkerSlot<'a> {
         {
             worker.handle.dismiss();
         }
+    }
+
+    /// Gives up the worker for use in another run.
+    pub fn hand_back_worker(&mut self) -> Option<ActiveWorker> {
+        let mut worker = self.worker.take()?;
+        if let Some(last) = &mut worker.last_build {
+            last.file_number = None;
+        }
+        Some(worker)
     }
 
     pub fn ask(&mut self, task: Task) -> Result<Answer, Halt> {
@@ -228,7 +241,7 @@ impl<'a> WorkerSlot<'a> {
     ) -> Result<Observation, Box<Unanswered>> {
         let (job, program) = (task.active.job, task.program());
         let last = worker.last_build.as_ref();
-        let of_this_file = last.filter(|last| last.file_number == job.file_number);
+        let of_this_file = last.filter(|last| last.file_number == Some(job.file_number));
         if let Some(last) = of_this_file
             && last.program == Some(program)
         {
@@ -255,7 +268,7 @@ impl<'a> WorkerSlot<'a> {
         task.active.note_built();
         let log = whole_log(&report.log, &printed);
         worker.last_build = Some(LastBuild {
-            file_number: job.file_number,
+            file_number: Some(job.file_number),
             program: report.finding.is_none().then_some(program),
             warning_mode: job.warning_mode,
             log: log.clone(),
@@ -276,12 +289,16 @@ impl<'a> WorkerSlot<'a> {
 }
 
 impl ActiveWorker {
-    fn new(handle: WorkerHandle) -> Self {
+    pub fn new(handle: WorkerHandle) -> Self {
         ActiveWorker {
             handle,
             last_build: None,
             has_given_up: false,
         }
+    }
+
+    pub fn into_handle(self) -> WorkerHandle {
+        self.handle
     }
 
     fn can_build_in(&self, mode: WarningMode) -> bool {

@@ -9,12 +9,11 @@ use super::gathered::{CaseReport, Place};
 use super::journal::{Earlier, Entry, Stamped, Sweep};
 use super::queue::{ActiveJob, Seniority};
 use super::resume::{self, Recalled};
-use super::slot::{Answer, WorkerSlot};
+use super::slot::{ActiveWorker, Answer, WorkerSlot};
 use super::sweep_clock::SweepClock;
 use super::task::Task;
 use super::timings::Timings;
 use crate::common::model::{Change, Finding, Goal, Outcome, Proposal, SweptSize};
-use crate::parent::handle::WorkerHandle;
 use crate::parent::suite::CaseOutline;
 use crate::parent::verdict::{self, Observation, Verdict};
 use kernlit_reports::Status;
@@ -29,6 +28,11 @@ pub enum Event {
         device: usize,
     },
     Case(CaseReport),
+    /// A supervisor has no more use for its worker, which the next run may have.
+    Spare {
+        device: usize,
+        worker: Box<ActiveWorker>,
+    },
     /// A supervisor has nothing more to do, or cannot go on.
     Ended {
         device: usize,
@@ -84,7 +88,7 @@ impl Drop for Supervisor<'_> {
 
 impl<'a> Supervisor<'a> {
     /// Runs cases until there are no more. Without `worker`, it first starts one.
-    pub fn serve(run: &'a DeviceRun<'a>, worker: Option<WorkerHandle>, reporter: Reporter) {
+    pub fn serve(run: &'a DeviceRun<'a>, worker: Option<ActiveWorker>, reporter: Reporter) {
         let slot = WorkerSlot::new(run, worker);
         let mut supervisor = Supervisor {
             run,
@@ -92,7 +96,12 @@ impl<'a> Supervisor<'a> {
             reporter,
         };
         let halt = supervisor.run_jobs().err();
-        supervisor.slot.dismiss_worker();
+        if !run.keeps_workers {
+            supervisor.slot.dismiss_worker();
+        } else if let Some(worker) = supervisor.slot.hand_back_worker() {
+            let (device, worker) = (run.index, worker.into());
+            supervisor.reporter.send(Event::Spare { device, worker });
+        }
         supervisor.report_end(halt);
     }
 

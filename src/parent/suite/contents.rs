@@ -1,13 +1,12 @@
 //! Digests of what test files hold and use, which show whether a stored result is still of them.
 
-use super::Suite;
 use super::dependencies::Scanner;
+use super::{Seen, Suite};
 use crate::common::digest::Digest;
 use crate::common::sys::files;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 /// Data files may be large, so they are read in pieces of this size.
 const PIECE_BYTES: u64 = 1 << 20;
@@ -22,23 +21,6 @@ pub struct Contents {
     used: Vec<Seen>,
 }
 
-/// A file, with its size and the time of its last change if it exists.
-#[derive(Clone, PartialEq)]
-struct Seen {
-    path: PathBuf,
-    state: Option<(u64, Option<SystemTime>)>,
-}
-
-impl Seen {
-    fn now(path: &Path) -> Self {
-        let metadata = path.metadata().ok();
-        Seen {
-            path: path.into(),
-            state: metadata.map(|it| (it.len(), it.modified().ok())),
-        }
-    }
-}
-
 impl Contents {
     pub fn uses_other_files(&self) -> bool {
         !self.used.is_empty()
@@ -46,7 +28,7 @@ impl Contents {
 
     /// A worker reads the files later, so it may have seen others than the digest is of.
     pub fn has_changed(&self) -> bool {
-        self.used.iter().any(|it| Seen::now(&it.path) != *it)
+        self.used.iter().any(Seen::has_changed)
     }
 }
 

@@ -11,7 +11,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 /// A file that may be a test. It has not been read yet.
@@ -35,6 +35,8 @@ pub struct Search {
     pub files: Vec<Found>,
     /// The names of the links that lead to nothing. Each may have led to a folder of tests.
     pub dangling: Vec<String>,
+    /// Every folder that was searched.
+    pub folders: Vec<PathBuf>,
 }
 
 /// The kind of test file that the extension of `path` stands for, if any.
@@ -45,26 +47,6 @@ pub fn kind_of(path: &Path) -> Option<FileKind> {
         "program_test" => Some(FileKind::Header),
         _ => None,
     }
-}
-
-/// Makes `path` absolute and free of `..`. Symbolic links below `root` stay as they were typed, so
-/// that ids are the same on every machine.
-pub fn anchored(path: &Path, root: &Path) -> io::Result<PathBuf> {
-    let absolute = std::path::absolute(path)?;
-    let goes_up = absolute
-        .components()
-        .any(|part| part == Component::ParentDir);
-    if absolute.starts_with(root) && !goes_up {
-        return Ok(absolute);
-    }
-    // Only the folder is resolved, so that a file keeps its own name even if it is a link.
-    if let Some(name) = absolute.file_name()
-        && !absolute.is_dir()
-    {
-        let folder = files::folder_of(&absolute).canonicalize()?;
-        return Ok(folder.join(name));
-    }
-    absolute.canonicalize()
 }
 
 /// The files that `paths` name, and the test files in the folders that they name, in the order of
@@ -79,7 +61,7 @@ pub fn search(paths: &[PathBuf], root: &Path) -> Result<Search, Error> {
     for (origin, given) in paths.iter().enumerate() {
         let not_found = |error| Error::cannot("find", given, error);
         given.symlink_metadata().map_err(not_found)?;
-        let start = &anchored(given, root).map_err(not_found)?;
+        let start = &files::anchored(given, root).map_err(not_found)?;
         let walk = Walk {
             start,
             origin,
@@ -119,6 +101,7 @@ impl Walk<'_> {
                 Ok(entry) if may_be_test(&entry) => {
                     search.files.push(self.found(entry.path(), None));
                 }
+                Ok(entry) if entry.file_type().is_dir() => search.folders.push(entry.into_path()),
                 Ok(_) => {}
                 Err(error) => self.add_unreadable(&error, search),
             }

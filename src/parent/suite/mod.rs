@@ -8,14 +8,17 @@ pub mod dependencies;
 pub mod discover;
 mod job;
 mod outline;
+mod seen;
 
 pub use contents::Contents;
 pub use job::{CaseOutline, Job, Swept, WordedWarning};
+pub use seen::Seen;
 
 use crate::common::digest::Digest;
 use crate::common::model::TestSource;
 use crate::common::parallel;
-use crate::parent::config::Settings;
+use crate::common::sys::{self, files};
+use crate::parent::config::{NamedId, Settings};
 use crate::parent::error::Error;
 use dependencies::{Dependency, Mentions, Role, Scanner};
 use discover::{Found, Search};
@@ -41,6 +44,8 @@ pub struct Suite {
     pub not_tests: usize,
     /// A digest of the ids in all shards, which shows whether two shards belong together.
     pub ids: Digest,
+    /// Whether some of the selected files were taken out again.
+    pub is_narrowed: bool,
     /// How long finding and parsing the files took.
     pub time: Duration,
 }
@@ -54,7 +59,9 @@ impl Suite {
                 "there is no tests/cl here; name the test files or their folders",
             ));
         }
-        let Search { files, dangling } = discover::search(&settings.paths, &settings.root)?;
+        let Search {
+            files, dangling, ..
+        } = discover::search(&settings.paths, &settings.root)?;
         let origins: Vec<Vec<usize>> = files.iter().map(|it| it.origins.clone()).collect();
         let files = parallel::map(files.into_iter(), |found| outline::read(found, settings));
         let mut passed_over = without_tests(&settings.paths, &files, &origins);
@@ -91,6 +98,9 @@ impl Suite {
         if !has_tests {
             return Err(none_found(&settings.paths, suite.not_tests));
         }
+        for id in &settings.selection.ids {
+            suite.require(id, settings)?;
+        }
         if suite.jobs.is_empty() {
             return Err(Error::no_tests(
                 "no test is selected: the filters, exclusions and tags leave none",
@@ -104,6 +114,30 @@ impl Suite {
             suite.jobs.retain(|job| shard.holds(&job.test.name));
         }
         Ok(suite)
+    }
+
+    /// A test that was asked for by its id must not go missing. A broken file may well hold it.
+    fn require(&self, id: &NamedId, settings: &Settings) -> Result<(), Error> {
+        let is_meant = |case: &CaseOutline| {
+            id.covers(&case.id) || (case.is_swept() && id.is_a_size_of(&case.id.to_string()))
+        };
+        let mut jobs = self.jobs.iter().filter(|job| job.test.name == id.file);
+        if jobs.any(|job| job.broken.is_some() || job.cases.iter().any(is_meant)) {
+            return Ok(());
+        }
+        let file = files::relative(&settings.root.join(&id.file), &settings.working_folder);
+        let file = file.to_string_lossy();
+        Err(Error::no_tests(format!(
+            "no test that is selected has the id `{id}`; `kernlit list {}` prints those that are",
+            sys::shell_quoted(&file)
+        )))
+    }
+
+    /// Keeps only the files for which `is_wanted` holds.
+    pub fn narrow(&mut self, is_wanted: impl Fn(&TestSource) -> bool) {
+        let count = self.jobs.len();
+        self.jobs.retain(|job| is_wanted(&job.test));
+        self.is_narrowed |= self.jobs.len() < count;
     }
 
     pub fn cases(&self) -> impl Iterator<Item = &CaseOutline> {

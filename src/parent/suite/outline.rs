@@ -36,7 +36,7 @@ pub fn read(found: Found, settings: &Settings) -> FileOutline {
         path: found.path.into(),
         bytes: Vec::new(),
         program: None,
-        run_options: String::new(),
+        run_options: settings.build_options.clone(),
     };
     match bytes {
         Ok(bytes) => test.bytes = bytes,

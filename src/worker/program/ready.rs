@@ -7,7 +7,9 @@ use super::built::BuiltProgram;
 use super::instance::Instances;
 use super::{InstrumentedProgram, LoadedTest, SourceReader, build, source_types};
 use crate::common::model::protocol::BuildReport;
-use crate::common::model::{Description, Finding, Instrumenting, NotSanitized, ProgramChoice};
+use crate::common::model::{
+    Description, Finding, Instrumenting, NotSanitized, ProgramChoice, TypeFacts,
+};
 use crate::worker::trial::resolve::{ProgramFacts, TypeQuestions, parameter_for};
 use crate::worker::trial::run::OpenDevice;
 use crate::worker::values::data;
@@ -99,8 +101,17 @@ impl ReadyVariant {
         self.programs.iter().find(|it| it.added_options == added)
     }
 
-    pub fn describe(&self) -> Description {
-        self.programs[0].built.describe()
+    pub fn describe(&self, test: &LoadedTest, reader: &mut SourceReader) -> Description {
+        let program = &self.programs[0].built;
+        let mut description = program.describe();
+        for (name, facts) in &description.types {
+            if let TypeFacts::Opaque { .. } = facts
+                && let Some(values) = source_types::values_of(name, &test.source, program, reader)
+            {
+                description.structs.insert(name.clone(), values);
+            }
+        }
+        description
     }
 
     /// Adds the sanitizer's version of each program.

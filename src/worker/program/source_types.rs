@@ -5,10 +5,12 @@
 
 use super::SourceReader;
 use super::built::BuiltProgram;
-use crate::common::model::{Finding, NotSanitized, TestSource, TypeFacts};
+use crate::common::model::{
+    Finding, NotSanitized, StructValue, TestSource, TypeFacts, without_tag,
+};
 use crate::worker::trial::resolve::{FieldFacts, ProgramFacts, TypeQuestions};
 use kernlit_parser::{
-    Checks, Diagnostic, Field, MAX_STRUCT_COMPONENTS, Scalar, Spanned, StructType, Type,
+    Checks, Diagnostic, Field, MAX_STRUCT_COMPONENTS, Scalar, Span, Spanned, StructType, Type,
 };
 use kernlit_sanitizer::{FieldOutline, StructOutline};
 use std::collections::HashMap;
@@ -47,6 +49,32 @@ pub fn find(
         );
     }
     Ok(types)
+}
+
+/// The scalars of the struct with this name, unless `structs` could not take it.
+pub fn values_of(
+    type_name: &str,
+    test: &TestSource,
+    program: &BuiltProgram,
+    reader: &mut SourceReader,
+) -> Option<Vec<StructValue>> {
+    let name = Spanned {
+        value: without_tag(type_name).to_owned(),
+        span: Span::default(),
+    };
+    let ty = find(&[name], test, program, reader)
+        .ok()?
+        .into_values()
+        .next()?;
+    let value = |index| {
+        let scalar = ty.component(index).scalar;
+        StructValue {
+            path: ty.component_name(index),
+            is_float: scalar.is_float(),
+            bytes: scalar.size(),
+        }
+    };
+    Some((0..ty.component_count()).map(value).collect())
 }
 
 fn unreadable(name: &Spanned<String>, reason: NotSanitized) -> Diagnostic {

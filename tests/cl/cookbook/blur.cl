@@ -6,12 +6,10 @@ need_image_support: true
 name: a 3x3 box blur repeats the edge
 global_size: 24 16
 local_size: NULL
-arg_in:  in  image uchar4 random \
-    image_type 2d image_width 24 image_height 16 image_channel_order RGBA image_channel_data_type UNORM_INT8
-arg_out: out image uchar4 expr sum(dy, -1, 2, sum(dx, -1, 2, \
-        in[4 * (24 * min(max(i / 96 + dy, 0), 15) + min(max(i / 4 % 24 + dx, 0), 23)) + i % 4])) / 9.0 + 0.5 \
-    image_type 2d image_width 24 image_height 16 image_channel_order RGBA image_channel_data_type UNORM_INT8 \
-    tolerance 1
+let: x = clamp(pixel_x + dx, 0, 23)
+let: y = clamp(pixel_y + dy, 0, 15)
+arg_in:  in  image rgba8 24x16 random
+arg_out: out image like in expr round(sum(dy, -1, 2, sum(dx, -1, 2, in[x, y, channel])) / 9.0) tolerance 1
 !*/
 constant sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
 

@@ -55,6 +55,10 @@ needs! {
     Chromium, "Chromium", program("chromium");
     /// The linter of GitHub's workflows.
     Actionlint, "actionlint", program("actionlint");
+    /// It comes with CTest.
+    CMake, "CMake", program("cmake");
+    /// Python's test runner.
+    Pytest, "pytest", program("pytest");
     /// `script`, which runs a command on a terminal of its own.
     Script, "util-linux's script", program("script");
 }

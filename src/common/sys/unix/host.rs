@@ -66,7 +66,7 @@ impl FileId {
         Some(FileId::from_metadata(&path.metadata().ok()?))
     }
 
-    fn from_metadata(metadata: &Metadata) -> Self {
+    pub fn from_metadata(metadata: &Metadata) -> Self {
         FileId {
             device: metadata.dev(),
             number: metadata.ino(),

@@ -8,6 +8,7 @@ use crate::parent::error::Error;
 use crate::parent::handle::StopFlag;
 use kernlit_reports::{Status, terminal, text};
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{LazyLock, OnceLock};
 
@@ -21,8 +22,24 @@ static QUEUE: LazyLock<Sender<Output>> = LazyLock::new(|| {
 
 static FIRST_FAILURE: OnceLock<io::Error> = OnceLock::new();
 
-static HAS_COLOUR: LazyLock<bool> =
-    LazyLock::new(|| anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never);
+/// Whether standard output is left to a report.
+static IS_ASIDE: AtomicBool = AtomicBool::new(false);
+static HAS_COLOUR: LazyLock<bool> = LazyLock::new(|| {
+    let choice = match is_aside() {
+        true => anstream::AutoStream::choice(&io::stderr()),
+        false => anstream::AutoStream::choice(&io::stdout()),
+    };
+    choice != anstream::ColorChoice::Never
+});
+
+/// Sends all that is printed to standard error. It must be called before anything is.
+pub fn step_aside() {
+    IS_ASIDE.store(true, Ordering::Relaxed);
+}
+
+pub fn is_aside() -> bool {
+    IS_ASIDE.load(Ordering::Relaxed)
+}
 
 /// Has the console's thread call `write`, after all that was printed before.
 pub fn in_turn(write: impl FnOnce() + Send + 'static) {
@@ -30,7 +47,7 @@ pub fn in_turn(write: impl FnOnce() + Send + 'static) {
     let _ = QUEUE.send(Box::new(write));
 }
 
-/// Prints `text` to standard output.
+/// Prints `text` to standard output, unless a report has that.
 pub fn print(text: &str) {
     let text = text.to_owned();
     in_turn(move || print_at_once(&text));
@@ -52,6 +69,9 @@ pub fn print_at_once(text: &str) {
 }
 
 fn write_and_flush(text: &str) -> io::Result<()> {
+    if is_aside() {
+        return io::stderr().write_all(text.as_bytes());
+    }
     let mut stdout = io::stdout().lock();
     stdout.write_all(text.as_bytes())?;
     stdout.flush()

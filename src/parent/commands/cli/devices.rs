@@ -2,12 +2,10 @@
 //!
 //! It shows rejected devices too, each with its reason.
 
-use super::outputs::{Format, Output, Protected};
-use super::{Exit, console, report};
+use super::outputs::Output;
+use super::{Exit, console};
 use crate::common::sys::files;
-use crate::parent::config::{
-    ConfigChoice, ConfigFile, DeviceLists, InputFile, Settings, working_folder,
-};
+use crate::parent::config::{ConfigChoice, ConfigFile, DeviceLists, Settings, working_folder};
 use crate::parent::devices::{Machine, slower_than_host};
 use crate::parent::error::Error;
 use crate::parent::handle::StopFlag;
@@ -34,30 +32,20 @@ pub struct Arguments {
     config: ConfigChoice,
 }
 
-fn check_output(path: &Path, config: Option<&Path>) -> Result<(), Error> {
-    if report::results_at(path).is_some() {
-        return Err(Error::cannot(
-            "write",
-            path,
-            "it holds the results of a run",
-        ));
-    }
-    let settings = Settings::of_project(config);
-    let protected = Protected {
-        inputs: &Vec::from_iter(config.map(InputFile::configuration)),
-        settings: settings.as_ref(),
-    };
-    protected.check(Output::at(Some(path), Format::Json).as_slice())
-}
-
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let config = ConfigFile::load(arguments.config.config.as_deref(), &working_folder()?)?;
     let mut lists = config.devices;
     if arguments.ignore_device_lists || config.run.devices.ignore_device_lists == Some(true) {
         lists = DeviceLists::default();
     }
+    let mut json = None;
     if let Some(path) = &arguments.json {
-        check_output(path, config.path.as_deref())?;
+        let settings = Settings::of_project(config.path.as_deref());
+        json = Some(Output::for_listing(
+            path,
+            config.path.as_deref(),
+            settings.as_ref(),
+        )?);
     }
     let mut machine = Machine::survey(&lists, stop);
     let is_scored = arguments.score || arguments.rescore;
@@ -65,7 +53,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         machine.score(arguments.rescore, stop);
     }
     let reports: Vec<Device> = machine.devices.iter().map(|it| it.report.clone()).collect();
-    if let Some(path) = &arguments.json {
+    if let Some(Output { path, .. }) = &json {
         write_json(path, &reports).map_err(|error| Error::cannot("write", path, error))?;
     }
     machine.require_a_device()?;

@@ -17,6 +17,7 @@ mod publish;
 mod report;
 mod run;
 mod selftest;
+mod watch;
 
 use crate::common::sys;
 use crate::parent::error::{Error, ErrorKind};
@@ -65,14 +66,27 @@ enum Command {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Exit {
-    Success = 0,
-    Failure = 1,
-    Usage = 2,
-    NothingToRun = 3,
-    Interrupted = 130,
+    Success,
+    Failure,
+    Usage,
+    NothingToRun,
+    Interrupted,
+    /// Nothing was checked, and `--skip-exit-code` gives this code for that.
+    Skipped(u8),
 }
 
 impl Exit {
+    fn code(self) -> u8 {
+        match self {
+            Exit::Success => 0,
+            Exit::Failure => 1,
+            Exit::Usage => 2,
+            Exit::NothingToRun => 3,
+            Exit::Interrupted => 130,
+            Exit::Skipped(code) => code,
+        }
+    }
+
     fn of(run: &Run) -> Self {
         match run.ending() {
             Ending::Interrupted => Exit::Interrupted,
@@ -104,12 +118,15 @@ pub fn main() -> ExitCode {
         }
     };
     let exit = carry_out(command, &stop).unwrap_or_else(|error| fail(&error, &words, &stop));
-    ExitCode::from(after_printing(exit, &stop) as u8)
+    ExitCode::from(after_printing(exit, &stop).code())
 }
 
 /// An error means that the command has written none of its reports.
 fn carry_out(command: Command, stop: &StopFlag) -> Result<Exit, Error> {
     match command {
+        Command::Run(arguments) if arguments.options.running.watch == Some(true) => {
+            watch::main(arguments, on_signal(stop))
+        }
         Command::Run(arguments) => run::main(arguments, on_signal(stop)),
         Command::Check(arguments) => check::main(arguments),
         Command::List(arguments) => list::main(arguments),

@@ -46,7 +46,10 @@ pub fn report(words: &[OsString], run: &Run) {
     for output in asked.outputs {
         let is_input = read.contains(&Identity::of(&output.path))
             || (is_merge && report::unmerged_run_at(&output).is_some());
-        if !is_input && is_free(&output) {
+        if output.owns_standard_output {
+            // A script that reads it gets the error in the form that it expects.
+            let _ = publish::write_report(&output, run);
+        } else if !is_input && is_free(&output) {
             publish::replace_old_report(&output, run);
         }
     }
@@ -77,7 +80,8 @@ impl Asked {
                 Ok("config") => None,
                 _ => {
                     // `selftest --write` runs nothing.
-                    asked.is_one_off |= matches!(flag, Ok("one-off" | "write"));
+                    asked.is_one_off |=
+                        matches!(flag, Ok("one-off" | "no-reports" | "watch" | "write"));
                     asked.others.extend(value.map(PathBuf::from));
                     continue;
                 }

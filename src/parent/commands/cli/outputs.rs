@@ -3,9 +3,9 @@
 //! No output may be a file that the command reads, a test, a file that a test uses, the
 //! configuration or another output, however the path is spelt.
 
-use super::report;
+use super::{console, report};
 use crate::common::sys::files::{self, Identity};
-use crate::parent::config::{CONFIG_NAME, InputFile, Settings};
+use crate::parent::config::{CONFIG_NAME, InputFile, ReportOptions, Settings};
 use crate::parent::error::Error;
 use crate::parent::session::journal;
 use crate::parent::suite::{self, discover};
@@ -50,13 +50,43 @@ impl Format {
 pub struct Output {
     pub format: Format,
     pub path: PathBuf,
+    /// Whether it was given as `-`, so that nothing else may go to standard output.
+    pub owns_standard_output: bool,
 }
 
 impl Output {
     /// `None` without a path.
     pub fn at(path: Option<&Path>, format: Format) -> Option<Self> {
-        let path = path?.to_owned();
-        Some(Output { format, path })
+        let is_report = matches!(format, Format::Junit | Format::Json | Format::Html);
+        let owns_standard_output = is_report && path?.as_os_str() == ReportOptions::STANDARD_OUTPUT;
+        let path = match owns_standard_output {
+            true => "/dev/stdout".into(),
+            false => path?.into(),
+        };
+        Some(Output {
+            format,
+            path,
+            owns_standard_output,
+        })
+    }
+
+    /// Checks the place for a document in JSON that is no run's report, such as a list of devices.
+    pub fn for_listing(
+        path: &Path,
+        config: Option<&Path>,
+        settings: Option<&Settings>,
+    ) -> Result<Self, Error> {
+        let output = Output::at(Some(path), Format::Json).expect("there is a path");
+        if report::results_at(&output.path).is_some() {
+            return Err(Error::cannot(
+                "write",
+                path,
+                "it holds the results of a run",
+            ));
+        }
+        let inputs = &Vec::from_iter(config.map(InputFile::configuration));
+        Protected { inputs, settings }.check(std::slice::from_ref(&output))?;
+        Ok(output)
     }
 
     /// Whether the file is an earlier output of this very format, which is there to be replaced.
@@ -94,12 +124,16 @@ pub struct Protected<'a> {
 }
 
 impl Protected<'_> {
-    /// Refuses an output that would cost the user a file, or that cannot be written.
+    /// Refuses an output that would cost the user a file, or that cannot be written. If one is to
+    /// have standard output, the console leaves that to it.
     pub fn check(&self, outputs: &[Output]) -> Result<(), Error> {
         for (index, output) in outputs.iter().enumerate() {
             let path = &output.path;
             if let Some(problem) = self.problem(output, &outputs[..index]) {
                 return Err(Error::cannot("write", path, problem));
+            }
+            if output.owns_standard_output {
+                console::step_aside();
             }
             if output.format != Format::Journal {
                 files::check_writable(path).map_err(|it| Error::cannot("write", path, it))?;
@@ -116,6 +150,9 @@ impl Protected<'_> {
 
     fn problem(&self, output: &Output, earlier: &[Output]) -> Option<String> {
         let path = &output.path;
+        if output.owns_standard_output && earlier.iter().any(|it| it.owns_standard_output) {
+            return Some("only one report can be given as `-`".into());
+        }
         // A pipe or a device holds nothing that could be lost.
         if path.exists() && !path.is_file() {
             return None;

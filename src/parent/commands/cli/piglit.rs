@@ -137,7 +137,7 @@ fn source(call: &Call, settings: &Settings) -> Result<TestSource, Error> {
         kind,
         bytes,
         program: (kind == FileKind::HeaderOnly).then(|| absolute(&call.file)),
-        run_options: String::new(),
+        run_options: settings.build_options.clone(),
     })
 }
 
@@ -162,7 +162,7 @@ fn run(call: &Call, stop: &StopFlag) -> Result<Run, Error> {
             facts.all_languages.retain(|language| *language <= version);
         }
     }
-    let session = Session::on(machine, stop)?;
+    let mut session = Session::on(machine, stop)?;
     let mut printer = Printer {
         devices: session.devices.len(),
         unnamed: first_unnamed(&suite),

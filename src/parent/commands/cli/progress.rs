@@ -6,7 +6,7 @@
 use super::console;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use kernlit_reports::{Counts, TestResult, terminal};
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 const BAR_TEMPLATE: &str = "{elapsed:>4} [{bar:30}] {pos}/{len}  {wide_msg}";
@@ -57,12 +57,14 @@ impl Drop for Progress {
     }
 }
 
-/// Starts a bar of `steps` steps, if standard output is a terminal that can show one.
+/// Starts a bar of `steps` steps, if the console is a terminal that can show one.
 fn start_bar(steps: usize) -> Option<ProgressBar> {
-    if !std::io::stdout().is_terminal() {
-        return None;
-    }
-    let bar = ProgressBar::with_draw_target(Some(steps as u64), ProgressDrawTarget::stdout());
+    let target = match console::is_aside() {
+        false if io::stdout().is_terminal() => ProgressDrawTarget::stdout(),
+        true if io::stderr().is_terminal() => ProgressDrawTarget::stderr(),
+        _ => return None,
+    };
+    let bar = ProgressBar::with_draw_target(Some(steps as u64), target);
     if bar.is_hidden() {
         return None;
     }

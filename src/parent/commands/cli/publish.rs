@@ -137,12 +137,15 @@ pub fn reports_of(options: &ReportOptions) -> impl Iterator<Item = Output> {
 
 /// Puts the report of `run` at `output`. If the disk has no room for it, the old one is emptied.
 pub fn replace_old_report(output: &Output, run: &Run) {
-    let bytes = render(output.format, run, junit::Options::default());
-    let written = bytes.and_then(|bytes| files::write(&output.path, &bytes));
-    if written.is_err() && output.path.exists() {
+    if write_report(output, run).is_err() && output.path.exists() {
         // The command reports its own failure to write, and nothing more can be done here.
         let _ = std::fs::File::create(&output.path);
     }
+}
+
+pub fn write_report(output: &Output, run: &Run) -> io::Result<()> {
+    let bytes = render(output.format, run, junit::Options::default())?;
+    files::write(&output.path, &bytes)
 }
 
 fn render(format: Format, run: &Run, options: junit::Options) -> io::Result<Vec<u8>> {

@@ -14,11 +14,11 @@ use crate::parent::error::Error;
 use crate::parent::handle::StopFlag;
 use crate::parent::session::{Finished, Session};
 use crate::parent::suite::Suite;
-use kernlit_reports::{Status, terminal, text};
+use kernlit_reports::{Ending, Status, terminal, text};
 use std::path::Path;
 use std::time::Instant;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct Arguments {
     #[command(flatten)]
     pub config: ConfigChoice,
@@ -46,12 +46,12 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         bless(&settings, stop)?;
         settings.goal = Goal::Check;
     }
-    let (session, suite) = Session::with_suite(&settings, stop)?;
-    reported.run(&suite, session, &settings, stop)
+    let (mut session, suite) = Session::with_suite(&settings, stop)?;
+    reported.run(&suite, &mut session, &settings, stop)
 }
 
 fn bless(settings: &Settings, stop: &StopFlag) -> Result<(), Error> {
-    let (session, suite) = Session::with_suite(settings, stop)?;
+    let (mut session, suite) = Session::with_suite(settings, stop)?;
     let devices = session.devices.clone();
     let finished = session.run(&suite, settings, stop, &mut |_| {})?;
     if finished.run.not_run > 0 {
@@ -98,7 +98,7 @@ impl ReportedRun {
     pub fn run(
         self,
         suite: &Suite,
-        session: Session,
+        session: &mut Session,
         settings: &Settings,
         stop: &StopFlag,
     ) -> Result<Exit, Error> {
@@ -126,14 +126,18 @@ impl ReportedRun {
         Ok(match written {
             Err(unwritten) => unwritten.show(stop),
             Ok(()) if finished.has_lost_journal => Exit::Usage,
-            Ok(()) => Exit::of(run),
+            Ok(()) => match (run.ending(), settings.skip_exit_code) {
+                (Ending::AllSkipped | Ending::FailedAsExpected, Some(code)) => Exit::Skipped(code),
+                _ => Exit::of(run),
+            },
         })
     }
 }
 
-fn run_with_progress(
+/// Names the devices, and shows each case as it ends.
+pub fn run_with_progress(
     suite: &Suite,
-    session: Session,
+    session: &mut Session,
     settings: &Settings,
     stop: &StopFlag,
 ) -> Result<Finished, Error> {

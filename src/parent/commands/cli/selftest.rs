@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(mut_arg("paths", |it| it.hide(true)), mut_arg("bless", |it| it.hide(true)))]
+#[command(mut_arg("watch", |it| it.hide(true)))]
 pub struct Arguments {
     /// Also require that the driver's choice for a NULL local size is the kernel's largest group
     #[arg(long)]
@@ -38,6 +39,9 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
             "selftest has its own tests, so it takes neither a path nor --bless",
         ));
     }
+    if options.running.watch.is_some() {
+        return Err(Error::usage("selftest has no files to watch"));
+    }
     if let Some(folder) = write {
         write_files(&folder, strict)?;
         return Ok(Exit::Success);
@@ -49,7 +53,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     }
     settings.own_command = Some(command);
     let reported = ReportedRun::new(&settings)?;
-    let session = Session::start(&settings, stop)?;
+    let mut session = Session::start(&settings, stop)?;
     let strictness = if !strict {
         Strictness::Lenient
     } else if session.devices.iter().all(|it| it.facts.non_uniform_groups) {
@@ -65,11 +69,11 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
             kind: FileKind::Source,
             bytes: file.text.into_bytes(),
             program: None,
-            run_options: String::new(),
+            run_options: settings.build_options.clone(),
         });
     }
     let suite = Suite::of_sources(tests, &settings)?;
-    reported.run(&suite, session, &settings, stop)
+    reported.run(&suite, &mut session, &settings, stop)
 }
 
 fn write_files(folder: &Path, strict: bool) -> Result<(), Error> {

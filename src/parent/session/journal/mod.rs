@@ -59,6 +59,9 @@ fn digest_of_tests(suite: &Suite, settings: &Settings) -> String {
     if settings.rounds != Rounds::default() {
         digest = digest.with(settings.rounds.count().to_le_bytes());
     }
+    if !settings.build_options.is_empty() {
+        digest = digest.with(&settings.build_options);
+    }
     for kind in &settings.allowed {
         digest = digest.with(kind.name());
     }

@@ -161,6 +161,8 @@ pub struct Dependencies {
     pub files: Vec<Dependency>,
     /// Whether a macro names an included file, so that `files` may lack it.
     pub may_lack_some: bool,
+    /// The places where an included file was looked for, and is not.
+    pub absent: Vec<PathBuf>,
 }
 
 /// Follows includes. It reads each source once, however many tests include it.
@@ -173,7 +175,7 @@ impl Scanner {
     pub fn dependencies(&mut self, mentions: &Mentions) -> Dependencies {
         let mut found = Dependencies {
             files: mentions.files.iter().cloned().collect(),
-            may_lack_some: false,
+            ..Default::default()
         };
         let mut listed = HashSet::new();
         found.add_included(&mentions.includes, None, &mentions.search, &mut listed);
@@ -236,9 +238,14 @@ impl Dependencies {
         }
         for name in &names {
             for path in folders.iter().map(|folder| folder.join(name)) {
-                if listed.insert(path.clone()) && path.is_file() {
+                if !listed.insert(path.clone()) {
+                    continue;
+                }
+                if path.is_file() {
                     let (name, role) = (name.clone(), Role::Source);
                     self.files.push(Dependency { name, path, role });
+                } else {
+                    self.absent.push(path);
                 }
             }
         }

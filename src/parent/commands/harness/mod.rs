@@ -3,6 +3,8 @@
 //! A test passes only if its case was checked and all of it ran. One that checked nothing shows as
 //! ignored.
 
+mod libtest;
+
 use crate::common::model::Goal;
 use crate::parent::config::Settings;
 use crate::parent::error::Error;
@@ -10,7 +12,8 @@ use crate::parent::handle::StopFlag;
 use crate::parent::session::Session;
 use crate::parent::suite::Suite;
 use kernlit_reports::{Ending, TestResult, terminal, text};
-use libtest_mimic::{Arguments, Completion, Failed, Trial as Test};
+use libtest::CommandLine;
+use libtest_mimic::{Completion, Failed, Trial as Test};
 use std::collections::HashMap;
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
@@ -32,15 +35,21 @@ struct CaseResults {
 }
 
 pub fn run(settings: Result<Settings, Error>) -> ExitCode {
-    let arguments = Arguments::from_args();
-    let tests = match settings.and_then(|settings| tests(settings, &arguments)) {
-        Ok(tests) => tests,
-        Err(error) => vec![Test::test("kernlit", move || Err(error.into()))],
-    };
-    libtest_mimic::run(&arguments, tests).exit_code()
+    let line = CommandLine::read();
+    match settings.and_then(|settings| tests(settings, &line)) {
+        Ok(tests) => libtest_mimic::run(&line.for_tests(&tests), tests).exit_code(),
+        Err(error) => {
+            // It is unknown which tests there would be, so no filter may hide this one.
+            let mut arguments = line.arguments;
+            (arguments.filter, arguments.skip) = (None, Vec::new());
+            let test = Test::test("kernlit", move || Err(error.into()));
+            libtest_mimic::run(&arguments, vec![test]).exit_code()
+        }
+    }
 }
 
-fn tests(mut settings: Settings, arguments: &Arguments) -> Result<Vec<Test>, Error> {
+fn tests(mut settings: Settings, line: &CommandLine) -> Result<Vec<Test>, Error> {
+    let arguments = &line.arguments;
     let mut suite = Suite::load(&settings)?;
     for text in &suite.passed_over {
         anstream::eprint!("{}", terminal::warning(text));
@@ -49,7 +58,7 @@ fn tests(mut settings: Settings, arguments: &Arguments) -> Result<Vec<Test>, Err
     let ids: Vec<String> = suite.cases().map(|case| case.id.to_string()).collect();
     for job in &mut suite.jobs {
         job.cases
-            .retain(|case| is_chosen(&case.id.to_string(), arguments));
+            .retain(|case| line.takes(&text::line(&case.id.to_string())));
     }
     suite.jobs.retain(|job| !job.cases.is_empty());
     settings.jobs = arguments.test_threads.unwrap_or(settings.jobs).max(1);
@@ -75,16 +84,10 @@ fn tests(mut settings: Settings, arguments: &Arguments) -> Result<Vec<Test>, Err
     Ok(tests)
 }
 
-/// Whether libtest's filters take the case.
-fn is_chosen(id: &str, arguments: &Arguments) -> bool {
-    let stand_in = Test::test(text::line(id), || Ok(())).with_ignored_flag(arguments.ignored);
-    !arguments.is_filtered_out(&stand_in)
-}
-
 impl SharedRun {
     fn run(&self) -> Result<HashMap<String, CaseResults>, Error> {
         let stop = StopFlag::default();
-        let session = Session::start(&self.settings, &stop)?;
+        let mut session = Session::start(&self.settings, &stop)?;
         let finished = session.run(&self.suite, &self.settings, &stop, &mut |_| {})?;
         if let Some(error) = finished.run.errors.first() {
             return Err(Error::usage(error));
@@ -156,12 +159,9 @@ mod tests {
     fn a_case_that_will_skip_is_listed_as_ignored() {
         let mut options = RunOptions::default();
         options.select.paths.push("tests/cl/sizes/fixed.cl".into());
-        let arguments = Arguments {
-            list: true,
-            ignored: true,
-            ..Default::default()
-        };
-        let tests = tests(Settings::resolve(options, None).unwrap(), &arguments).unwrap();
+        let mut line = CommandLine::default();
+        (line.arguments.list, line.arguments.ignored) = (true, true);
+        let tests = tests(Settings::resolve(options, None).unwrap(), &line).unwrap();
         let ignored: Vec<bool> = tests.iter().map(Test::has_ignored_flag).collect();
         assert_eq!(ignored, [false, false, true]);
     }

@@ -1,0 +1,243 @@
+//! Writes the `[test]` for one kernel.
+
+use super::body::Body;
+use super::header_name;
+use super::numbers::{Numbers, Role};
+use crate::common::model::{
+    Description, Parameter, ParameterKind, Shape, Signature, StructValue, TypeFacts, shape_name,
+};
+use kernlit_parser::{ImageKind, Type};
+
+const SAMPLER: &str =
+    "sampler normalized_coords false addressing_mode CLAMP_TO_EDGE filter_mode NEAREST";
+/// A larger struct that is passed by value gets one value for all of its fields.
+const MAX_NAMED_FIELDS: usize = 64;
+const FIELDS_ON_A_LINE: usize = 5;
+
+pub fn write(kernel: &Signature, source: &str, description: &Description) -> String {
+    let (name, body) = (&kernel.name, Body::of(&kernel.name, source));
+    let resolved = |it| without_typedef(it, description);
+    let parameters: Vec<Parameter> = kernel.parameters.iter().map(resolved).collect();
+    let size = kernel
+        .limits
+        .required
+        .unwrap_or_else(|| work_size(&parameters, &body));
+    let dimensions = size.iter().rposition(|along| *along > 1).unwrap_or(0) + 1;
+
+    let mut text = format!("\n[test]\nname: {name}\nkernel_name: {name}\n");
+    if dimensions > 1 {
+        text += &format!("dimensions: {dimensions}\n");
+    }
+    let written = shape_name(size, dimensions).replace('x', " ");
+    text += &format!("global_size: {written}\nlocal_size: {written}\n");
+
+    let mut writer = ArgumentWriter::new(&parameters, body, &size[..dimensions], description);
+    let mut has_output = false;
+    for parameter in &parameters {
+        let target = if parameter.name.is_empty() {
+            parameter.index.to_string()
+        } else {
+            parameter.name.clone()
+        };
+        if let Some(what) = parameter.takes_what_cannot_be_made() {
+            text += &format!("# {target} takes {what}, which kernlit cannot make\n");
+            continue;
+        }
+        let argument = writer.argument(parameter);
+        text += &format!("arg_in:  {target} {}\n", argument.input);
+        if let Some(output) = argument.output.filter(|_| !parameter.is_read_only) {
+            text += &format!("arg_out: {target} {output}\n");
+            has_output = true;
+        }
+    }
+    if !has_output {
+        text += "expect_stdout: this kernel has no output, so put a line that it prints here\n";
+    }
+    text
+}
+
+/// A typedef of a built-in type is replaced by what it stands for.
+fn without_typedef(parameter: &Parameter, description: &Description) -> Parameter {
+    match description.types.get(parameter.element_type_name()) {
+        Some(TypeFacts::Alias(name)) => parameter.with_type(name),
+        _ => parameter.clone(),
+    }
+}
+
+/// One small group, with as many dimensions as the kernel seems to use.
+fn work_size(parameters: &[Parameter], body: &Body) -> Shape {
+    let images = parameters.iter().filter_map(Parameter::image_kind);
+    match images.map(|kind| kind.axes().len()).max() {
+        Some(3) => [2, 2, 2],
+        Some(2) => [4, 4, 1],
+        None if body.uses_two_dimensions() => [4, 4, 1],
+        _ => [8, 1, 1],
+    }
+}
+
+/// The text after the parameter's name in its `arg_in`, and in its `arg_out` if it can have one.
+struct Argument {
+    input: String,
+    output: Option<String>,
+}
+
+impl Argument {
+    fn input(input: String) -> Self {
+        let output = None;
+        Argument { input, output }
+    }
+}
+
+struct ArgumentWriter<'a> {
+    body: Body<'a>,
+    description: &'a Description,
+    numbers: Numbers,
+    /// The shortest side of the range.
+    side: u64,
+    /// Whether a buffer needs a row of elements for each work-item, and not just one.
+    has_rows: bool,
+}
+
+impl<'a> ArgumentWriter<'a> {
+    fn new(
+        parameters: &[Parameter],
+        body: Body<'a>,
+        size: &[u64],
+        description: &'a Description,
+    ) -> Self {
+        let side = size.iter().copied().min().unwrap_or(1);
+        let is_extent = |it: &&Parameter| {
+            let is_integer = it.built_in_type().is_some_and(|ty| !is_float(&ty));
+            it.kind == ParameterKind::Value && is_integer && Role::of(&it.name) != Role::Offset
+        };
+        let extents = parameters.iter().filter(is_extent).count();
+        // A kernel that casts its pointers from bytes most likely has its strides in bytes too.
+        let mut untyped = parameters.iter().filter(|it| is_untyped(it));
+        let element = untyped.find_map(|it| body.cast_type(&it.name));
+        Self {
+            numbers: Numbers::new(side, element.map_or(1, |ty| ty.size() as u64)),
+            has_rows: body.may_reach_far() || extents > size.len(),
+            body,
+            description,
+            side,
+        }
+    }
+
+    fn argument(&mut self, parameter: &Parameter) -> Argument {
+        let declared = parameter.element_type_name();
+        let cast = is_untyped(parameter).then(|| self.body.cast_type(&parameter.name));
+        let built_in = cast.flatten().or_else(|| parameter.built_in_type());
+        let ty = match &built_in {
+            Some(built_in) => built_in.to_string(),
+            None if self.description.types.contains_key(declared) => header_name(declared),
+            None => "uint".into(),
+        };
+        let fields = self.description.structs.get(declared).map(Vec::as_slice);
+        let rows = match self.has_rows {
+            true => format!(" * {}", self.side.clamp(4, 16)),
+            false => String::new(),
+        };
+        match parameter.kind {
+            ParameterKind::Value => {
+                let values = self.values(&parameter.name, built_in, fields);
+                Argument::input(format!("{ty} {values}"))
+            }
+            ParameterKind::Local => Argument::input(format!("local {ty}[local{rows}]")),
+            ParameterKind::Sampler => Argument::input(SAMPLER.into()),
+            ParameterKind::Image => self.image(parameter),
+            _ => {
+                let data = self.data(parameter.index, built_in, fields);
+                Argument {
+                    input: format!("buffer {ty}[global{rows}] {data}"),
+                    output: Some(format!("buffer {ty}[global{rows}] ?")),
+                }
+            }
+        }
+    }
+
+    /// For a parameter that is passed by value.
+    fn values(&mut self, name: &str, ty: Option<Type>, fields: Option<&[StructValue]>) -> String {
+        let mut number = |name: &str, is_float: bool, bytes: usize| match is_float {
+            true => self.numbers.float(name),
+            false => self.numbers.integer(name, bytes),
+        };
+        match (ty, fields) {
+            (Some(Type::Vector { scalar, width }), _) => {
+                let values = (0..width).map(|_| number(name, scalar.is_float(), scalar.size()));
+                Vec::from_iter(values).join(" ")
+            }
+            (_, Some(fields)) if fields.len() <= MAX_NAMED_FIELDS => {
+                let mut named = Vec::new();
+                for StructValue {
+                    path,
+                    is_float,
+                    bytes,
+                } in fields
+                {
+                    let value = number(path.trim_start_matches('.'), *is_float, *bytes);
+                    named.push(format!("{path} = {value}"));
+                }
+                let lines = named.chunks(FIELDS_ON_A_LINE).map(|line| line.join(", "));
+                format!("{{ {} }}", Vec::from_iter(lines).join(", \\\n    "))
+            }
+            (_, Some(_)) => "repeat 1".into(),
+            _ => "repeat 0".into(),
+        }
+    }
+
+    /// For a buffer. Any wide integer may be an index, so each stays within the shortest side.
+    fn data(&self, index: usize, ty: Option<Type>, fields: Option<&[StructValue]>) -> String {
+        let is_harmless = |is_float: bool, bytes: usize| is_float || bytes == 1;
+        match (ty, fields) {
+            (Some(Type::Vector { scalar, .. }), _)
+                if is_harmless(scalar.is_float(), scalar.size()) =>
+            {
+                "random".into()
+            }
+            (_, Some(all)) if all.iter().all(|it| is_harmless(it.is_float, it.bytes)) => {
+                "random".into()
+            }
+            // Random indices would repeat, and work-items that write to one place race.
+            _ => format!("expr (3 * i + {}) % {}", index + 1, self.side.max(2)),
+        }
+    }
+
+    /// An image with one pixel for each work-item, unless the kernel requires its own group.
+    fn image(&self, parameter: &Parameter) -> Argument {
+        let kind = parameter.image_kind().unwrap_or(ImageKind::Plane);
+        let (side, axes) = (self.side, kind.axes());
+        let with = |data: &str| {
+            if parameter.is_depth_image() {
+                let sides = String::from_iter(axes.iter().map(|axis| format!(" {axis} {side}")));
+                return format!(
+                    "image float {data} \\\n    image_type {}{sides} image_channel_order DEPTH \
+                     image_channel_data_type FLOAT",
+                    kind.name()
+                );
+            }
+            let format = self.body.image_format(&parameter.name);
+            let size = vec![side.to_string(); axes.len()].join("x");
+            let is_array = matches!(kind, ImageKind::LineArray | ImageKind::PlaneArray);
+            let array = if is_array { " array" } else { "" };
+            format!("image {format} {size}{array} {data}")
+        };
+        Argument {
+            input: with(if parameter.is_read_only {
+                "random"
+            } else {
+                "repeat 0"
+            }),
+            output: Some(with("?")),
+        }
+    }
+}
+
+fn is_float(ty: &Type) -> bool {
+    ty.component(0).scalar.is_float()
+}
+
+/// Whether it points to bytes, which may stand for anything.
+fn is_untyped(parameter: &Parameter) -> bool {
+    let is_byte = parameter.built_in_type().is_some_and(|ty| ty.size() == 1);
+    parameter.kind == ParameterKind::Buffer && (is_byte || parameter.element_type_name() == "void")
+}

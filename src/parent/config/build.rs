@@ -1,0 +1,85 @@
+//! The build options of a whole run: `-D` and `-I`, and the `[build]` table of `kernlit.toml`.
+//!
+//! They go before each test's own, so that where both define a macro the test has the last word.
+
+use crate::common::build_options;
+use regex::Regex;
+use serde::Deserialize;
+use std::path::Path;
+use std::str::FromStr;
+
+/// The `[build]` table.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct BuildTable {
+    pub options: String,
+}
+
+impl BuildTable {
+    /// Makes each `-I` count from `folder`, as the other paths in the file do.
+    pub fn anchor(&mut self, folder: &Path) {
+        let anchored = build_options::replace_includes(&self.options, |named| {
+            IncludeFolder(folder.join(named).to_string_lossy().into()).option()
+        });
+        // A long list may be written over several lines.
+        self.options = anchored.replace(['\r', '\n', '\t'], " ").trim().into();
+    }
+}
+
+/// The value of one `-D`: `NAME` or `NAME=VALUE`.
+#[derive(Clone, Debug)]
+pub struct Definition(String);
+
+impl Definition {
+    pub fn option(&self) -> String {
+        format!("-D{}", self.0)
+    }
+}
+
+impl FromStr for Definition {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text.contains(char::is_whitespace) {
+            return Err("drivers split build options at spaces; write /**/ in place of each");
+        }
+        let form = Regex::new(r"^[A-Za-z_][A-Za-z0-9_]*(\([^()]*\))?(=|$)").unwrap();
+        match form.is_match(text) {
+            true => Ok(Definition(text.into())),
+            false => Err("a macro is given as NAME or NAME=VALUE"),
+        }
+    }
+}
+
+/// The value of one `-I`. It counts from the working directory.
+#[derive(Clone, Debug)]
+pub struct IncludeFolder(pub String);
+
+impl IncludeFolder {
+    /// The worker reads the quotes, and no driver sees them.
+    pub fn option(&self) -> String {
+        match &self.0 {
+            folder if folder.contains('"') => format!("-I'{folder}'"),
+            folder if folder.contains(|c: char| c == '\'' || c.is_whitespace()) => {
+                format!("-I\"{folder}\"")
+            }
+            folder => format!("-I{folder}"),
+        }
+    }
+}
+
+impl FromStr for IncludeFolder {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text.is_empty() {
+            return Err("the folder's name is missing");
+        }
+        if text.contains('"') && text.contains('\'') {
+            return Err(
+                "a folder whose name has both kinds of quote cannot stand in build options",
+            );
+        }
+        Ok(IncludeFolder(text.into()))
+    }
+}
