@@ -12,7 +12,9 @@ impl LateFacts for AnyFacts {
             Field::new("gain", Type::built_in("float3")?, Vec::new(), 0),
             Field::new("q", Type::built_in("char")?, vec![2, 3], 16),
         ];
-        Some(Type::Struct(StructType::with_layout(name, 32, 16, fields)?.into()))
+        Some(Type::Struct(
+            StructType::with_layout(name, 32, 16, fields)?.into(),
+        ))
     }
 
     fn image_file(&self, path: &str) -> ImageFile {

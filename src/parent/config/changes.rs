@@ -68,7 +68,7 @@ fn as_flags(options: &RunOptions) -> Vec<String> {
         add("--allow", &kind.name());
     }
     for word in options.build.words() {
-        flags.push(sys::shell_quoted(&word).into());
+        flags.push(sys::shell_quoted(&word));
     }
     if is_on(running.bless) {
         flags.push("--bless".into());
