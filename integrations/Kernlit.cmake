@@ -57,7 +57,7 @@ function(_kernlit_add_tests)
     # CTest passes if it has no tests. This one fails, and shows why there are no others.
     add_test("${kernlit_PREFIX}kernlit list" ${list_command})
     set_tests_properties("${kernlit_PREFIX}kernlit list" PROPERTIES
-      WORKING_DIRECTORY "${kernlit_folder}" FAIL_REGULAR_EXPRESSION ".")
+      WORKING_DIRECTORY "${kernlit_folder}" FAIL_REGULAR_EXPRESSION "." LABELS kernlit)
     return()
   elseif(count EQUAL 0)
     return()

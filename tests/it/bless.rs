@@ -178,16 +178,3 @@ fn blessing_spares_inputs_and_variants_that_are_filtered_out_and_values_made_fro
         .contains("gave no values")
     );
 }
-
-#[test]
-fn a_skeleton_for_a_matrix_kernel_stays_within_its_buffers() {
-    let project = Project::new();
-    project.write(
-        "flip.cl",
-        "kernel void flip(global const int *in, global int *out, int n) { \
-        int x = get_global_id(0), y = get_global_id(1); out[x * n + y] = in[y * n + x]; }",
-    );
-    project
-        .shell("kernlit new flip.cl && kernlit run --bless flip_test.cl")
-        .expect(0, "wrote 16 elements");
-}

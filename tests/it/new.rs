@@ -157,3 +157,16 @@ fn a_missing_kernel_is_explained_and_nothing_is_written() {
     }
     assert!(!project.path("tests").exists());
 }
+
+#[test]
+fn a_skeleton_for_a_matrix_kernel_stays_within_its_buffers() {
+    let project = Project::new();
+    project.write(
+        "flip.cl",
+        "kernel void flip(global const int *in, global int *out, int n) { \
+        int x = get_global_id(0), y = get_global_id(1); out[x * n + y] = in[y * n + x]; }",
+    );
+    project
+        .shell("kernlit new flip.cl && kernlit run --bless flip_test.cl")
+        .expect(0, "wrote 64 elements");
+}

@@ -56,6 +56,22 @@ fn an_id_runs_what_it_names_and_nothing_else() {
 }
 
 #[test]
+fn an_id_takes_nothing_from_a_folder_that_has_its_file_through_a_link() {
+    let project = Project::new();
+    project.write("real/x.cl", moody(&[Good, Wrong]));
+    project
+        .shell("mkdir cl && ln -s ../real/x.cl cl/x.cl")
+        .expect(0, "");
+    for id in ["cl/x.cl::case 1", "real/x.cl::case 1"] {
+        project
+            .shell(&format!("kernlit run cl '{id}'"))
+            .expect(1, "1 pass, 1 fail");
+    }
+    let both = "kernlit run 'cl/x.cl::case 1' 'real/x.cl::case 2'";
+    project.shell(both).expect(1, "1 pass, 1 fail");
+}
+
+#[test]
 fn an_id_that_names_nothing_fails_the_run_even_beside_others() {
     let project = with_ids();
     for (id, code, words) in [
@@ -115,9 +131,10 @@ fn the_list_in_json_is_as_the_stored_sample() {
     let listed = String::from_utf8(output.stdout).unwrap();
     let sample = repository_file("tests/fixtures/list-v1.json");
     assert_eq!(listed.replace(folder.to_str().unwrap(), "/project"), sample);
-    project
-        .kernlit("list --json cl/a.cl cl")
-        .expect(2, "that is the name of a test");
+    for test in ["cl/a.cl", "cl/a.cl::t"] {
+        let said = project.kernlit(&format!("list --json {test} cl"));
+        said.expect(2, "that is the name of a test");
+    }
 }
 
 #[test]
@@ -130,6 +147,7 @@ fn only_a_run_with_neither_a_pass_nor_a_failure_has_the_exit_code_of_a_skip() {
         (&[Good][..], "", 77),
         (&[Good], "--fail-on-skip", 1),
         (&[Good], "--device absent", 3),
+        (&[Good, Wrong], "--shard 1000/1000", 77),
         (&[Good, Good], "", 0),
         (&[Good, Wrong], "", 1),
         (&[Good, Wrong], "--baseline known.csv", 77),

@@ -140,8 +140,7 @@ fn a_changed_configuration_runs_everything_and_a_broken_one_is_waited_out() {
     let project = Project::new();
     project
         .write("tests/cl/a.cl", moody(&[Wrong]))
-        .write("tests/cl/b.cl", moody(&[Good]))
-        .write("known.csv", "tests/cl/a.cl::case 1,Fail");
+        .write("tests/cl/b.cl", moody(&[Good]));
     let mut watch = Watching::start(&project, "");
     watch.expect(&["FAILED: 2 results"]);
     watch.save("kernlit.toml", "[rnu]");
@@ -150,9 +149,11 @@ fn a_changed_configuration_runs_everything_and_a_broken_one_is_waited_out() {
         "kernlit.toml",
         "[run]\nbaseline = 'known.csv'\njunit = 'junit.xml'",
     );
+    watch.until("known.csv");
+    watch.save("known.csv", "tests/cl/a.cl::case 1,Fail");
     watch.expect(&["OK: 2 results"]);
     // The baseline's line is for a test that does not run now, which is no reason to warn.
-    watch.save("tests/cl/b.cl", &moody(&[Good]));
+    watch.save("tests/cl/b.cl", &(moody(&[Good]) + "// edited"));
     let text = watch.expect(&["OK: 1 result"]);
     assert!(
         !text.contains("warning") && !project.path("junit.xml").exists(),
@@ -173,4 +174,21 @@ fn what_a_failure_kept_from_running_runs_after_the_next_change() {
     watch.expect(&["FAILED"]);
     watch.save("tests/cl/a.cl", &moody(&[Good]));
     watch.expect(&["OK: 2 results"]);
+}
+
+#[test]
+fn a_test_whose_include_a_macro_names_runs_after_every_change() {
+    let project = Project::new();
+    let source = "#define TEXT(x) #x\n#define PATH(x) TEXT(x)\n#include PATH(ways/WAY.h)\n\
+                  kernel void k(global int *o) { *o = VALUE; }";
+    let header = "[config]\nbuild_options: -DWAY=fast\n[test]\narg_out: 0 buffer int[1] 1";
+    project
+        .write("tests/cl/a/a.cl", test_file(header, source))
+        .write("tests/cl/a/ways/fast.h", "#define VALUE 1")
+        .write("tests/cl/b.cl", moody(&[Good]));
+    let mut watch = Watching::start(&project, "");
+    watch.expect(&["OK: 2 results", "after every change: tests/cl/a/a.cl"]);
+    watch.save("tests/cl/a/ways/fast.h", "#define VALUE 2");
+    watch.save("tests/cl/b.cl", &(moody(&[Good]) + "// edited"));
+    watch.expect(&["expected 1, got 2", "FAILED: 2 results"]);
 }

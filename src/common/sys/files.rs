@@ -168,23 +168,3 @@ pub fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub fn relative(path: &Path, base: &Path) -> PathBuf {
     pathdiff::diff_paths(path, base).unwrap_or_else(|| path.into())
 }
-
-/// Makes `path` absolute and free of `..`. Symbolic links below `root` stay as they were typed, so
-/// that ids are the same on every machine.
-pub fn anchored(path: &Path, root: &Path) -> io::Result<PathBuf> {
-    let absolute = std::path::absolute(path)?;
-    let goes_up = absolute
-        .components()
-        .any(|part| part == Component::ParentDir);
-    if absolute.starts_with(root) && !goes_up {
-        return Ok(absolute);
-    }
-    // Only the folder is resolved, so that a file keeps its own name even if it is a link.
-    if let Some(name) = absolute.file_name()
-        && !absolute.is_dir()
-    {
-        let folder = folder_of(&absolute).canonicalize()?;
-        return Ok(folder.join(name));
-    }
-    absolute.canonicalize()
-}

@@ -69,14 +69,16 @@ pub struct Watched {
 struct WatchedTest {
     inputs: Inputs,
     state: State,
+    /// Whether a macro names an included file, so that `inputs` may lack it.
+    is_unsure: bool,
 }
 
 /// All that a test file's results depend on.
 #[derive(PartialEq)]
 struct Inputs {
-    /// Of the text that was parsed, which may be older than the first of `files`.
+    /// Of the text that was parsed. The file itself may have been saved again since.
     text_digest: u64,
-    /// The test's own file, and each that it uses.
+    /// The other files that it uses.
     files: Vec<Seen>,
 }
 
@@ -99,7 +101,7 @@ impl Watched {
     }
 
     /// Keeps only the files that have changed since the last call, or whose dependencies have. If
-    /// there are any, the unfinished files are kept too.
+    /// there are any, the files that are unfinished or unsure are kept too.
     pub fn narrow(&mut self, suite: &mut Suite, settings: &Settings) {
         // A file that is no test, or has no selected case, may become one that runs.
         let found = discover::search(&settings.paths, &settings.root).unwrap_or_default();
@@ -110,8 +112,7 @@ impl Watched {
         for jobs in suite.jobs.chunk_by(|a, b| a.file_number == b.file_number) {
             let test = &jobs[0].test;
             let used = scanner.dependencies(&suite.mentions[jobs[0].file_number]);
-            let mut files = vec![Seen::now(test.path())];
-            files.extend(used.files.iter().map(|it| Seen::now(&it.path)));
+            let files = Vec::from_iter(used.files.iter().map(|it| Seen::now(&it.path)));
             self.paths.extend(files.iter().map(|it| it.path.clone()));
             self.paths.extend(used.absent);
             let text_digest = Digest::default().with(&test.bytes).value();
@@ -119,10 +120,22 @@ impl Watched {
             let unchanged = earlier.remove(&test.name).filter(|it| it.inputs == inputs);
             has_changes |= unchanged.is_none();
             let state = unchanged.map_or(State::Unfinished, |it| it.state);
-            self.tests
-                .insert(test.name.clone(), WatchedTest { inputs, state });
+            let is_unsure = used.may_lack_some;
+            let watched = WatchedTest {
+                inputs,
+                state,
+                is_unsure,
+            };
+            self.tests.insert(test.name.clone(), watched);
         }
-        suite.narrow(|test| has_changes && self.tests[&test.name].state == State::Unfinished);
+        let is_due = |it: &WatchedTest| it.state == State::Unfinished || it.is_unsure;
+        suite.narrow(|test| has_changes && is_due(&self.tests[&test.name]));
+    }
+
+    /// The names of the files that may depend on more than is watched.
+    pub fn unsure(&self) -> Vec<&str> {
+        let unsure = self.tests.iter().filter(|(_, it)| it.is_unsure);
+        unsure.map(|(name, _)| name.as_str()).collect()
     }
 
     /// Takes note of how each file of `run` came out.

@@ -4,7 +4,7 @@
 
 use crate::common::build_options;
 use regex::Regex;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 use std::path::Path;
 use std::str::FromStr;
 
@@ -12,7 +12,19 @@ use std::str::FromStr;
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct BuildTable {
+    #[serde(deserialize_with = "whole_options")]
     pub options: String,
+}
+
+/// An option that lacks its value would take the first of the test's own for that.
+fn whole_options<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+    let options = String::deserialize(input)?;
+    match options.split_whitespace().last() {
+        Some(last @ ("-D" | "-I" | "-U")) => {
+            Err(de::Error::custom(format!("{last} needs a value")))
+        }
+        _ => Ok(options),
+    }
 }
 
 impl BuildTable {

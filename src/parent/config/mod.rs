@@ -20,7 +20,7 @@ pub use device_lists::DeviceLists;
 pub use file::{CONFIG_NAME, ConfigFile, working_folder};
 pub use id_pattern::IdPattern;
 pub use matcher::Matcher;
-pub use named_ids::NamedId;
+pub use named_ids::{NamedId, Naming, split_id};
 pub use options::{BuildFlags, ConfigChoice, ReportOptions, RunOptions, SelectOptions};
 pub use selection::{Selection, ShardChoice};
 pub use settings::{DeviceChoice, InputFile, Settings};

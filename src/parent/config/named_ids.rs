@@ -2,23 +2,22 @@
 //!
 //! A word that is the path of something is always that path.
 
-use crate::common::sys::files;
 use kernlit_reports::TestId;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 /// An id, or the start of one. It stands for each variant and size that it leaves open.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct NamedId {
-    /// As ids give it.
-    pub file: String,
+    /// Its place among the paths that were given.
+    pub origin: usize,
+    /// The whole word.
+    pub given: String,
     /// All that follows the file, such as `::small [T=float]`.
     pub rest: String,
-    /// Whether another path takes all of the file anyway.
-    pub has_whole_file: bool,
 }
 
 /// The paths to search, and the ids that narrow down what is taken from them.
+#[derive(Default)]
 pub struct Wanted {
     pub paths: Vec<PathBuf>,
     pub ids: Vec<NamedId>,
@@ -27,34 +26,26 @@ pub struct Wanted {
 impl Wanted {
     /// The file of an id counts from the working directory, or else from `root`.
     pub fn from_words(words: &[PathBuf], root: &Path) -> Self {
-        let split: Vec<_> = words.iter().map(|word| split_id(word, root)).collect();
-        let mut plain = Vec::new();
-        for (word, split) in words.iter().zip(&split) {
-            if split.is_none() {
-                plain.extend(word.canonicalize());
-            }
-        }
-        let (mut paths, mut ids) = (Vec::new(), Vec::new());
-        for (word, split) in words.iter().zip(split) {
-            let Some((path, rest)) = split else {
-                paths.push(word.clone());
+        let mut wanted = Wanted::default();
+        for (origin, word) in words.iter().enumerate() {
+            let Some((path, rest)) = split_id(word, root) else {
+                wanted.paths.push(word.clone());
                 continue;
             };
-            let real = path.canonicalize().unwrap_or_default();
-            let anchored = files::anchored(&path, root).unwrap_or_default();
-            ids.push(NamedId {
-                file: files::relative(&anchored, root).to_string_lossy().into(),
-                rest: rest.into(),
-                has_whole_file: plain.iter().any(|whole| real.starts_with(whole)),
+            let (given, rest) = (word.display().to_string(), rest.into());
+            wanted.ids.push(NamedId {
+                origin,
+                given,
+                rest,
             });
-            paths.push(path);
+            wanted.paths.push(path);
         }
-        Wanted { paths, ids }
+        wanted
     }
 }
 
-/// The file that `word` starts with, and what follows it.
-fn split_id<'a>(word: &'a Path, root: &Path) -> Option<(PathBuf, &'a str)> {
+/// The file that `word` starts with and what follows it, if the word is an id.
+pub fn split_id<'a>(word: &'a Path, root: &Path) -> Option<(PathBuf, &'a str)> {
     let text = word.to_str().filter(|_| word.symlink_metadata().is_err())?;
     for (at, _) in text.char_indices() {
         let (file, rest) = text.split_at(at);
@@ -70,9 +61,14 @@ fn split_id<'a>(word: &'a Path, root: &Path) -> Option<(PathBuf, &'a str)> {
 }
 
 impl NamedId {
+    /// The id as results have it, given their name for its file. A link may give a file another.
+    pub fn within(&self, file: &str) -> String {
+        format!("{file}{}", self.rest)
+    }
+
     /// Whether this is `id`, or `id` without some labels at its end.
-    pub fn covers(&self, id: &TestId) -> bool {
-        match id.to_string().strip_prefix(&self.to_string()) {
+    fn covers(&self, id: &TestId) -> bool {
+        match id.to_string().strip_prefix(&self.within(&id.file)) {
             Some("") => true,
             Some(labels) => labels.starts_with(" [") && id.labels().ends_with(labels),
             None => false,
@@ -80,14 +76,41 @@ impl NamedId {
     }
 
     /// Whether this is the id that a size would have, if `case` were swept and had that size.
-    pub fn is_a_size_of(&self, case: &str) -> bool {
+    pub fn is_a_size_of(&self, case: &TestId) -> bool {
         let before_size = format!("{case}{}", TestId::BEFORE_SIZE);
-        self.to_string().starts_with(&before_size)
+        self.within(&case.file).starts_with(&before_size)
+    }
+
+    pub fn takes_case(&self, case: &TestId, is_swept: bool) -> bool {
+        self.covers(case) || (is_swept && self.is_a_size_of(case))
     }
 }
 
-impl fmt::Display for NamedId {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}{}", self.file, self.rest)
+/// How one file was asked for.
+#[derive(Debug, Default)]
+pub struct Naming {
+    pub ids: Vec<NamedId>,
+    /// Whether no plain path leads to it, so that only what the ids name is taken.
+    is_narrow: bool,
+}
+
+impl Naming {
+    /// `origins` are the places, among the paths that were given, of those that lead to the file.
+    pub fn of(origins: &[usize], all_ids: &[NamedId]) -> Self {
+        let mut ids = all_ids.to_vec();
+        ids.retain(|id| origins.contains(&id.origin));
+        let is_narrow = origins
+            .iter()
+            .all(|at| ids.iter().any(|id| id.origin == *at));
+        Naming { ids, is_narrow }
+    }
+
+    pub fn takes_case(&self, case: &TestId, is_swept: bool) -> bool {
+        !self.is_narrow || self.ids.iter().any(|it| it.takes_case(case, is_swept))
+    }
+
+    /// Whether this very id is taken, which may be that of a swept size.
+    pub fn takes_size(&self, id: &TestId) -> bool {
+        self.takes_case(id, false)
     }
 }

@@ -210,7 +210,7 @@ options! {
         #[arg(long, switch = true)]
         resume: Option<bool>,
         /// Keep running, and run again the tests that a saved file affects; writes no reports
-        #[arg(long, switch = true, conflicts_with_all = [
+        #[arg(long, num_args = 0, default_missing_value = "true", conflicts_with_all = [
             "bless", "journal", "resume", "shard", "write_baseline", "junit", "json", "html",
         ])]
         #[serde(skip)]
@@ -243,7 +243,7 @@ options! {
         /// Make a skipped case a failure
         #[arg(long, switch = true)]
         fail_on_skip: Option<bool>,
-        /// Exit with this code if every case was skipped or failed as expected; CTest and Meson
+        /// Exit with this code if nothing passed and nothing failed; CTest and Meson
         /// take 77 for a skip
         #[arg(long, value_name = "CODE")]
         skip_exit_code: Option<u8>,

@@ -39,7 +39,7 @@ impl FromStr for ShardChoice {
 /// The ids, filters, exclusions, tags and shard of a run. An empty list takes everything.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
-    /// They narrow down only the files that they name.
+    /// Each narrows down only its own file, through that file's [`Naming`](super::Naming).
     pub ids: Vec<NamedId>,
     pub filters: Vec<IdPattern>,
     pub excludes: Vec<IdPattern>,
@@ -61,9 +61,6 @@ impl Selection {
     pub fn takes_case(&self, id: &TestId, tags: &[String], is_swept: bool) -> bool {
         let has_tag = self.tags.is_empty() || self.tags.iter().any(|tag| tags.contains(tag));
         has_tag
-            && self.any_id_of_file(id, |named| {
-                named.covers(id) || (is_swept && named.is_a_size_of(&id.to_string()))
-            })
             && !self.excludes(id)
             && self.any_filter(|filter| {
                 filter.matches(id) || (is_swept && filter.asks_for_sizes_of(id))
@@ -72,20 +69,13 @@ impl Selection {
 
     /// Whether the filters and exclusions take this very id, which may be that of a swept size.
     pub fn takes_size(&self, id: &TestId) -> bool {
-        self.any_id_of_file(id, |named| named.covers(id))
-            && self.any_filter(|filter| filter.covers(id))
-            && !self.excludes(id)
+        self.any_filter(|filter| filter.covers(id)) && !self.excludes(id)
     }
 
     /// A file that cannot be parsed may hold cases that a filter or a tag wants, so only an
     /// exclusion drops it.
     pub fn takes_broken_file(&self, file: &TestId) -> bool {
         !self.excludes(file)
-    }
-
-    fn any_id_of_file(&self, id: &TestId, takes: impl Fn(&NamedId) -> bool) -> bool {
-        let mut named = self.ids.iter().filter(|it| *it.file == *id.file).peekable();
-        named.peek().is_none() || named.any(|it| it.has_whole_file || takes(it))
     }
 
     fn any_filter(&self, takes: impl Fn(&IdPattern) -> bool) -> bool {

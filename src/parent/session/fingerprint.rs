@@ -24,7 +24,7 @@ pub fn of_shards(suite: &Suite, settings: &Settings) -> Fingerprint {
     if !settings.selection.ids.is_empty() {
         options = with_set(
             options,
-            settings.selection.ids.iter().map(ToString::to_string),
+            settings.selection.ids.iter().map(|it| it.rest.clone()),
         );
     }
     let mut fingerprint = Fingerprint::default();

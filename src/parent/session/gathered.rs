@@ -146,7 +146,7 @@ impl Gathered {
             }
         }
         if run.not_run == 0 && settings.goal == Goal::Check {
-            run.errors.extend(sizes_never_met(&run, suite, settings));
+            run.errors.extend(sizes_never_met(&run, suite));
         }
         review_expectations(&mut run, suite, devices, settings);
         Finished {
@@ -183,15 +183,21 @@ impl Gathered {
 
 /// An error for each given id with a size that its sweep turned out not to have. A sweep that was
 /// skipped or failed as a whole has one result, which stands for all sizes.
-fn sizes_never_met(run: &Run, suite: &Suite, settings: &Settings) -> Vec<String> {
+fn sizes_never_met(run: &Run, suite: &Suite) -> Vec<String> {
     let mut errors = Vec::new();
-    for named in &settings.selection.ids {
-        let id = named.to_string();
-        let mut swept = suite.cases().filter(|case| case.is_swept());
-        let is_a_size = swept.any(|case| named.is_a_size_of(&case.id.to_string()));
-        let stands_for_it = |it: &TestResult| it.id == id || named.is_a_size_of(&it.id);
-        if is_a_size && !run.results.iter().any(stands_for_it) {
-            errors.push(format!("the sweep has no size with the id `{id}`"));
+    for job in &suite.jobs {
+        for named in &job.naming.ids {
+            let mut swept = job.cases.iter().filter(|case| case.is_swept());
+            let Some(case) = swept.find(|case| named.is_a_size_of(&case.id)) else {
+                continue;
+            };
+            let either = [named.within(&job.test.name), case.id.to_string()];
+            if !run.results.iter().any(|it| either.contains(&it.id)) {
+                errors.push(format!(
+                    "the sweep has no size with the id `{}`",
+                    named.given
+                ));
+            }
         }
     }
     errors

@@ -16,7 +16,7 @@ use super::timings::Timings;
 use crate::common::model::{Change, Finding, Goal, Outcome, Proposal, SweptSize};
 use crate::parent::suite::CaseOutline;
 use crate::parent::verdict::{self, Observation, Verdict};
-use kernlit_reports::Status;
+use kernlit_reports::{Status, TestId};
 use std::sync::mpsc::Sender;
 use std::thread::Thread;
 use std::time::Instant;
@@ -163,10 +163,12 @@ impl<'a> Supervisor<'a> {
 
     fn run_at_each_size(&mut self, task: Task, progress: &mut CaseProgress) -> Result<(), Halt> {
         let settings = self.run.settings;
-        progress.report.is_selected = settings.selection.takes_size(task.id);
+        let naming = &task.active.job.naming;
+        let takes = |id: &TestId| naming.takes_size(id) && settings.selection.takes_size(id);
+        progress.report.is_selected = takes(task.id);
         for size in self.run_task(task, progress)? {
             let id = task.id.at_size(&size.name);
-            let is_selected = settings.selection.takes_size(&id);
+            let is_selected = takes(&id);
             progress.report.is_selected |= is_selected;
             // All sizes share the case's expectations, so blessing needs the outputs of them all.
             if is_selected || settings.goal == Goal::Bless {

@@ -11,7 +11,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 /// A file that may be a test. It has not been read yet.
@@ -49,6 +49,26 @@ pub fn kind_of(path: &Path) -> Option<FileKind> {
     }
 }
 
+/// Makes `path` absolute and free of `..`. Symbolic links below `root` stay as they were typed, so
+/// that ids are the same on every machine.
+pub fn anchored(path: &Path, root: &Path) -> io::Result<PathBuf> {
+    let absolute = std::path::absolute(path)?;
+    let goes_up = absolute
+        .components()
+        .any(|part| part == Component::ParentDir);
+    if absolute.starts_with(root) && !goes_up {
+        return Ok(absolute);
+    }
+    // Only the folder is resolved, so that a file keeps its own name even if it is a link.
+    if let Some(name) = absolute.file_name()
+        && !absolute.is_dir()
+    {
+        let folder = files::folder_of(&absolute).canonicalize()?;
+        return Ok(folder.join(name));
+    }
+    absolute.canonicalize()
+}
+
 /// The files that `paths` name, and the test files in the folders that they name, in the order of
 /// reports. It is an error if one of `paths` does not exist.
 pub fn discover(paths: &[PathBuf], root: &Path) -> Result<Vec<Found>, Error> {
@@ -61,7 +81,7 @@ pub fn search(paths: &[PathBuf], root: &Path) -> Result<Search, Error> {
     for (origin, given) in paths.iter().enumerate() {
         let not_found = |error| Error::cannot("find", given, error);
         given.symlink_metadata().map_err(not_found)?;
-        let start = &files::anchored(given, root).map_err(not_found)?;
+        let start = &anchored(given, root).map_err(not_found)?;
         let walk = Walk {
             start,
             origin,

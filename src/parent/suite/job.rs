@@ -5,6 +5,7 @@
 use crate::common::build_options;
 use crate::common::model::{Broken, TestSource};
 use crate::common::quirks::nvidia::WarningMode;
+use crate::parent::config::Naming;
 use kernlit_parser::{CaseSettings, DeviceNeeds, NonUniform, WarningKind};
 use kernlit_reports::TestId;
 use std::sync::Arc;
@@ -15,6 +16,7 @@ pub struct Job {
     pub test: Arc<TestSource>,
     /// The file's place in the order of results.
     pub file_number: usize,
+    pub naming: Arc<Naming>,
     /// Which combination of the file's matrix values this is, from 0.
     pub variant: usize,
     pub needs: DeviceNeeds,

@@ -17,7 +17,7 @@ pub use seen::Seen;
 use crate::common::digest::Digest;
 use crate::common::model::TestSource;
 use crate::common::parallel;
-use crate::common::sys::{self, files};
+use crate::common::sys;
 use crate::parent::config::{NamedId, Settings};
 use crate::parent::error::Error;
 use dependencies::{Dependency, Mentions, Role, Scanner};
@@ -118,17 +118,15 @@ impl Suite {
 
     /// A test that was asked for by its id must not go missing. A broken file may well hold it.
     fn require(&self, id: &NamedId, settings: &Settings) -> Result<(), Error> {
-        let is_meant = |case: &CaseOutline| {
-            id.covers(&case.id) || (case.is_swept() && id.is_a_size_of(&case.id.to_string()))
-        };
-        let mut jobs = self.jobs.iter().filter(|job| job.test.name == id.file);
+        let is_meant = |case: &CaseOutline| id.takes_case(&case.id, case.is_swept());
+        let mut jobs = self.jobs.iter().filter(|job| job.naming.ids.contains(id));
         if jobs.any(|job| job.broken.is_some() || job.cases.iter().any(is_meant)) {
             return Ok(());
         }
-        let file = files::relative(&settings.root.join(&id.file), &settings.working_folder);
-        let file = file.to_string_lossy();
+        let file = settings.paths[id.origin].to_string_lossy();
         Err(Error::no_tests(format!(
-            "no test that is selected has the id `{id}`; `kernlit list {}` prints those that are",
+            "no test that is selected has the id `{}`; `kernlit list {}` prints those that are",
+            id.given,
             sys::shell_quoted(&file)
         )))
     }

@@ -8,7 +8,7 @@ use super::job::{AddedOptions, CaseOutline, Job, Swept, WordedWarning};
 use crate::common::model::{Broken, Goal, Parsed, TestSource};
 use crate::common::quirks::nvidia::WarningMode;
 use crate::common::sys::files;
-use crate::parent::config::{AllowedWarning, Settings};
+use crate::parent::config::{AllowedWarning, Naming, Settings};
 use kernlit_parser::{
     Case, CaseSettings, DeviceNeeds, Diagnostic, FileKind, LocalSize, NonUniform, Program, Source,
     Variant,
@@ -26,6 +26,7 @@ pub enum FileOutline {
 }
 
 pub fn read(found: Found, settings: &Settings) -> FileOutline {
+    let naming = Arc::new(Naming::of(&found.origins, &settings.selection.ids));
     let bytes = match found.problem {
         Some(problem) => Err(problem),
         None => files::read(&found.path).map_err(|error| format!("cannot read it: {error}")),
@@ -40,14 +41,14 @@ pub fn read(found: Found, settings: &Settings) -> FileOutline {
     };
     match bytes {
         Ok(bytes) => test.bytes = bytes,
-        Err(problem) => return of_broken(test, Broken::new(problem), settings),
+        Err(problem) => return of_broken(test, Broken::new(problem), naming, settings),
     }
     match test.parse() {
         Ok(parsed) if !found.is_named && is_plain_source(&parsed, settings) => {
             FileOutline::NotATest
         }
-        Ok(parsed) => of_parsed(test, &parsed, settings),
-        Err(why) => of_broken(test, why, settings),
+        Ok(parsed) => of_parsed(test, &parsed, naming, settings),
+        Err(why) => of_broken(test, why, naming, settings),
     }
 }
 
@@ -62,13 +63,19 @@ fn is_plain_source(parsed: &Parsed, settings: &Settings) -> bool {
 
 /// A source that was asked for by name is a test even if it has no header.
 pub fn of_named_source(test: TestSource, settings: &Settings) -> FileOutline {
+    let naming = Arc::default();
     match test.parse() {
-        Ok(parsed) => of_parsed(test, &parsed, settings),
-        Err(why) => of_broken(test, why, settings),
+        Ok(parsed) => of_parsed(test, &parsed, naming, settings),
+        Err(why) => of_broken(test, why, naming, settings),
     }
 }
 
-fn of_broken(test: TestSource, why: Broken, settings: &Settings) -> FileOutline {
+fn of_broken(
+    test: TestSource,
+    why: Broken,
+    naming: Arc<Naming>,
+    settings: &Settings,
+) -> FileOutline {
     let id = TestId::of_file(&test.name);
     let mentions = Mentions::guessed(&test);
     if !settings.selection.takes_broken_file(&id) {
@@ -77,6 +84,7 @@ fn of_broken(test: TestSource, why: Broken, settings: &Settings) -> FileOutline 
     let job = Job {
         test: test.into(),
         file_number: 0,
+        naming,
         variant: 0,
         needs: DeviceNeeds::default(),
         build_options: String::new(),
@@ -89,7 +97,12 @@ fn of_broken(test: TestSource, why: Broken, settings: &Settings) -> FileOutline 
     FileOutline::Jobs(vec![job], mentions)
 }
 
-fn of_parsed(test: TestSource, parsed: &Parsed, settings: &Settings) -> FileOutline {
+fn of_parsed(
+    test: TestSource,
+    parsed: &Parsed,
+    naming: Arc<Naming>,
+    settings: &Settings,
+) -> FileOutline {
     let test = Arc::new(test);
     let outliner = Outliner {
         file: TestId::of_file(&test.name),
@@ -102,6 +115,7 @@ fn of_parsed(test: TestSource, parsed: &Parsed, settings: &Settings) -> FileOutl
         jobs.push(Job {
             test: test.clone(),
             file_number: 0,
+            naming: naming.clone(),
             variant: number,
             needs: config.device.clone(),
             build_options: config.build_options.clone(),
@@ -112,14 +126,15 @@ fn of_parsed(test: TestSource, parsed: &Parsed, settings: &Settings) -> FileOutl
             cases: outliner.cases(variant),
         });
     }
-    keep_selected(&mut jobs, settings);
+    keep_selected(&mut jobs, &naming, settings);
     FileOutline::Jobs(jobs, Mentions::of(&test, parsed, &settings.working_folder))
 }
 
-fn keep_selected(jobs: &mut Vec<Job>, settings: &Settings) {
+fn keep_selected(jobs: &mut Vec<Job>, naming: &Naming, settings: &Settings) {
     let is_selected = |case: &CaseOutline| {
         let selection = &settings.selection;
-        selection.takes_case(&case.id, &case.settings.tags, case.is_swept())
+        naming.takes_case(&case.id, case.is_swept())
+            && selection.takes_case(&case.id, &case.settings.tags, case.is_swept())
     };
     // A case's variants share its expectations, so blessing needs the outputs of them all.
     let mut to_bless = HashSet::new();

@@ -1,7 +1,7 @@
 //! `kernlit list` prints the id of each selected test, and needs no driver.
 //!
-//! Standard output holds only the ids, one on each line, or else only JSON, so that scripts can read
-//! it. The mistakes in files go to standard error.
+//! Standard output holds only the ids, one on each line, or else only JSON, so that scripts can
+//! read it. The mistakes in files go to standard error.
 
 use super::outputs::Output;
 use super::{Exit, console};

@@ -7,7 +7,7 @@ use crate::common::model::protocol::{Reply, Request};
 use crate::common::model::{Description, ProgramChoice, TestSource};
 use crate::common::sys::{self, files};
 use crate::parent::commands::skeleton::{self, Build};
-use crate::parent::config::{BuildFlags, ConfigChoice, RunOptions, Settings};
+use crate::parent::config::{BuildFlags, ConfigChoice, RunOptions, Settings, Timeout};
 use crate::parent::error::Error;
 use crate::parent::handle::{Fault, StopFlag};
 use crate::parent::session::Session;
@@ -45,6 +45,9 @@ pub struct Arguments {
     /// Part of the name of the device to build on [env: KERNLIT_DEVICE]
     #[arg(long, value_name = "TEXT")]
     device: Option<String>,
+    /// For the build [default: 60s]
+    #[arg(long, value_name = "DURATION")]
+    timeout: Option<Timeout>,
     #[command(flatten)]
     config: ConfigChoice,
     #[command(flatten)]
@@ -88,6 +91,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     }
     let mut options = RunOptions::default();
     options.devices.device.extend(arguments.device.clone());
+    options.running.timeout = arguments.timeout;
     let settings = Settings::resolve(options, arguments.config.config.as_deref())?;
 
     // The target's folder may not exist yet, and is not made for a source that does not build.
@@ -196,7 +200,8 @@ fn empty_test(build: &Build, path: &Path, settings: &Settings) -> Result<TestSou
     match test.parse() {
         Ok(_) => Ok(test),
         Err(broken) => Err(Error::usage(format!(
-            "the paths or --build-options cannot stand in a header: {}",
+            "the paths or --build-options cannot stand in a header: {}; \
+             `options` under [build] in kernlit.toml takes any text",
             broken.message
         ))),
     }

@@ -5,7 +5,7 @@
 
 use super::{console, report};
 use crate::common::sys::files::{self, Identity};
-use crate::parent::config::{CONFIG_NAME, InputFile, ReportOptions, Settings};
+use crate::parent::config::{CONFIG_NAME, InputFile, ReportOptions, Settings, split_id};
 use crate::parent::error::Error;
 use crate::parent::session::journal;
 use crate::parent::suite::{self, discover};
@@ -25,7 +25,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// The format of the file at `path`, if it starts as kernlit starts one. A baseline has no mark.
+    /// The format of the file at `path`, if it starts like one of ours. A baseline has no mark.
     pub fn found_at(path: &Path) -> Option<Self> {
         let mut bytes = Vec::new();
         let file = files::open(path).ok()?;
@@ -97,7 +97,8 @@ impl Output {
     /// Why its name alone rules it out. `--json a.cl b.cl` must not replace the first test.
     pub fn problem_with_name(&self) -> Option<&'static str> {
         let paths = [self.path.clone(), files::target_of(&self.path)];
-        if paths.iter().any(|path| discover::kind_of(path).is_some()) {
+        let is_id = split_id(&self.path, Path::new("")).is_some();
+        if is_id || paths.iter().any(|path| discover::kind_of(path).is_some()) {
             return Some("that is the name of a test; is the output's own name missing?");
         }
         let is_config = paths.iter().any(|path| path.ends_with(CONFIG_NAME));
@@ -150,8 +151,12 @@ impl Protected<'_> {
 
     fn problem(&self, output: &Output, earlier: &[Output]) -> Option<String> {
         let path = &output.path;
-        if output.owns_standard_output && earlier.iter().any(|it| it.owns_standard_output) {
-            return Some("only one report can be given as `-`".into());
+        let shares_standard_output = |other: &Output| {
+            (output.owns_standard_output || other.owns_standard_output)
+                && Identity::of(&other.path) == Identity::of(path)
+        };
+        if earlier.iter().any(shares_standard_output) {
+            return Some("with `-`, only one report can go to standard output".into());
         }
         // A pipe or a device holds nothing that could be lost.
         if path.exists() && !path.is_file() {

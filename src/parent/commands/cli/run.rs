@@ -127,7 +127,9 @@ impl ReportedRun {
             Err(unwritten) => unwritten.show(stop),
             Ok(()) if finished.has_lost_journal => Exit::Usage,
             Ok(()) => match (run.ending(), settings.skip_exit_code) {
-                (Ending::AllSkipped | Ending::FailedAsExpected, Some(code)) => Exit::Skipped(code),
+                (ending, Some(code)) if ending.is_success() && ending != Ending::Passed => {
+                    Exit::Skipped(code)
+                }
                 _ => Exit::of(run),
             },
         })

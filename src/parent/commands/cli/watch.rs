@@ -13,24 +13,39 @@ use crate::parent::session::Session;
 use crate::parent::suite::Suite;
 use kernlit_reports::{Status, terminal, text};
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+const PAUSE_AFTER_MISTAKE: Duration = Duration::from_millis(300);
 
 /// It ends only by a signal, or if it cannot begin.
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let mut watch = Watch::start(&arguments, stop)?;
+    // A wrong path is a mistake in the command now. Later it may be a file that is being saved.
+    Suite::load(&watch.settings)?;
     while watch.run_until_settings_change(stop) {
-        loop {
-            let seen = Snapshot::of(watch.settings_files.paths());
-            match Watch::start(&arguments, stop) {
-                Ok(started) => break watch = started,
-                Err(error) => console::error(&error.to_string()),
-            }
-            if !seen.wait_for_change(stop) {
-                return Ok(Exit::Interrupted);
-            }
+        match restart(&arguments, stop) {
+            Some(started) => watch = started,
+            None => break,
         }
     }
     Ok(Exit::Interrupted)
+}
+
+/// Tries until it works or a signal comes. Which file would mend a mistake is not known.
+fn restart(arguments: &Arguments, stop: &StopFlag) -> Option<Watch> {
+    let mut last_error = String::new();
+    while !stop.is_raised() {
+        let message = match Watch::start(arguments, stop) {
+            Ok(watch) => return Some(watch),
+            Err(error) => error.to_string(),
+        };
+        if message != last_error {
+            console::error(&message);
+        }
+        last_error = message;
+        std::thread::sleep(PAUSE_AFTER_MISTAKE);
+    }
+    None
 }
 
 /// All that lasts for as long as the settings do.
@@ -49,7 +64,7 @@ impl Watch {
         // There may be no configuration yet.
         paths.push(settings.root.join(CONFIG_NAME));
         let settings_files = Snapshot::of(paths);
-        let (mut session, _) = Session::with_suite(&settings, stop)?;
+        let mut session = Session::start(&settings, stop)?;
         session.keep_workers();
         Ok(Watch {
             settings,
@@ -98,6 +113,14 @@ impl Watch {
         console::print(&terminal::summary(&finished.run));
         if settings.timings {
             console::print(&format!("\n{}", finished.timings.table(start.elapsed())));
+        }
+        let unsure = self.watched.unsure();
+        if !unsure.is_empty() {
+            console::warning(&format!(
+                "a macro names an included file, which may not be watched, so these run after \
+                 every change: {}",
+                text::first_few(&unsure, 5)
+            ));
         }
         let failing = self.watched.failing_outside(&suite);
         if !failing.is_empty() {

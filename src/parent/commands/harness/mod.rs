@@ -42,6 +42,7 @@ pub fn run(settings: Result<Settings, Error>) -> ExitCode {
             // It is unknown which tests there would be, so no filter may hide this one.
             let mut arguments = line.arguments;
             (arguments.filter, arguments.skip) = (None, Vec::new());
+            arguments.ignored &= arguments.list;
             let test = Test::test("kernlit", move || Err(error.into()));
             libtest_mimic::run(&arguments, vec![test]).exit_code()
         }

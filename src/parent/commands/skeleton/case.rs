@@ -133,16 +133,17 @@ impl<'a> ArgumentWriter<'a> {
             None => "uint".into(),
         };
         let fields = self.description.structs.get(declared).map(Vec::as_slice);
-        let rows = match self.has_rows {
-            true => format!(" * {}", self.side.clamp(4, 16)),
+        let times = |factor: u64| match self.has_rows {
+            true => format!(" * {factor}"),
             false => String::new(),
         };
+        let (rows, local_rows) = (times(self.side.clamp(4, 16)), times(8));
         match parameter.kind {
             ParameterKind::Value => {
                 let values = self.values(&parameter.name, built_in, fields);
                 Argument::input(format!("{ty} {values}"))
             }
-            ParameterKind::Local => Argument::input(format!("local {ty}[local{rows}]")),
+            ParameterKind::Local => Argument::input(format!("local {ty}[local{local_rows}]")),
             ParameterKind::Sampler => Argument::input(SAMPLER.into()),
             ParameterKind::Image => self.image(parameter),
             _ => {

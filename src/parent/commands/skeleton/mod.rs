@@ -73,6 +73,9 @@ pub fn write(build: &Build, code: &str, mut description: Description) -> String 
 
 /// A struct of the right size, whose fields the user has yet to write.
 fn struct_section(type_name: &str, bytes: u64) -> String {
+    if bytes == 0 {
+        return format!("\n# `{type_name}` has no fields, so kernlit cannot make one\n");
+    }
     let field = if bytes.is_multiple_of(4) {
         format!("words uint[{}]", bytes / 4)
     } else {

@@ -12,10 +12,13 @@ const FLOATS: [&str; 6] = ["2.0", "0.5", "3.0", "0.25", "1.5", "0.75"];
 static ROLES: LazyLock<[(Regex, Role); 4]> = LazyLock::new(|| {
     [
         (
-            r"off|ofs|start|begin|first|base|skip|pad|border",
+            r"offs|(^|[^a-z])off|ofs|start|begin|first|base|skip|^pad|padding|border",
             Role::Offset,
         ),
-        (r"^inc|^nb\d*0$|(stride|step)_?x$", Role::ElementStride),
+        (
+            r"^inc_?.?$|_inc$|^nb\d*0$|(stride|step)_?x$",
+            Role::ElementStride,
+        ),
         (r"stride|step$|pitch|^ld.?$|_ld$|^nb\d+$", Role::RowStride),
         (
             r"batch|depth|plane|channel|layer|slice|scale|factor",
