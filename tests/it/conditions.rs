@@ -124,3 +124,45 @@ fn the_check_of_a_case_follows_its_last_launch_and_reads_any_named_buffer() {
         (Error, "has no data"),
     ]);
 }
+
+#[test]
+fn a_check_that_fails_on_the_fill_in_one_round_has_failed() {
+    let source = "kernel void least(global const float *x, global float *out, int starts) {
+        if (starts) out[0] = x[0];
+        for (int i = 0; i < 2; i++) out[0] = fmin(out[0], x[i]); }";
+    let config = "[config]\narg_in: x buffer float[2] -1 -5";
+    let case = |starts| {
+        format!(
+            "arg_in: starts int {starts}\narg_out: out buffer float[1]\ncheck: final(out)[0] == -5"
+        )
+    };
+    let (right, wrong) = (case(1), case(0));
+    let rows = [
+        (&*right, Pass, ""),
+        (&*wrong, Fail, "reads `out` before writing it"),
+    ];
+    assert_cases(&Project::new(), config, source, &rows);
+}
+
+#[test]
+fn a_check_that_cannot_tell_is_not_lost_among_other_expectations() {
+    let config = "[config]\narg_in: at long 0\narg_in: value int 1\narg_out: out buffer int[1] 1";
+    let rows = [
+        (
+            "check: all_of(k, 4, 1, final(out)[k] > 0)",
+            Pass,
+            "is its range empty?",
+        ),
+        (
+            "buffer: b int[1] 5\ncheck: final(b)[0] == 5",
+            Error,
+            "no launch is given",
+        ),
+    ];
+    let project = Project::new();
+    assert_cases(&project, config, STORE, &rows);
+    let hidden = "[test]\nlet: want = 2\ncheck: final(out)[0] == want\n[launch]\nlet: want = 1";
+    project
+        .run(&format!("{config}\n{hidden}"), STORE, "")
+        .expect(&[(Error, "would change what this check means")]);
+}

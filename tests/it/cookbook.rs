@@ -100,12 +100,24 @@ fn a_quantised_product_that_takes_the_halves_of_a_byte_in_the_wrong_order() {
 #[test]
 fn an_iteration_that_never_reports_a_change() {
     let (right, wrong) = ("after[cell] != before[cell]", "after[cell] > before[cell]");
-    assert_caught("distances", right, wrong, "well", "after[0]: expected 3, got 1000");
+    assert_caught(
+        "distances",
+        right,
+        wrong,
+        "well",
+        "after[0]: expected 3, got 1000",
+    );
 }
 
 #[test]
 fn a_sort_that_stops_too_soon_and_one_that_loses_keys() {
-    assert_caught("sort", "pass < count;", "pass < count / 2;", "keys", "final(keys)[");
+    assert_caught(
+        "sort",
+        "pass < count;",
+        "pass < count / 2;",
+        "keys",
+        "final(keys)[",
+    );
     assert_caught("sort", "= max(a, b)", "= b", "keys", "in any order");
 }
 

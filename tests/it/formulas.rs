@@ -107,6 +107,12 @@ fn a_formula_that_leaves_every_value_out_draws_a_warning() {
     Project::new()
         .run(header, PADDED, "")
         .expect(&[(Pass, "checks nothing")]);
+    let idle = header
+        .replace("int 1", "int 0")
+        .replace(": _", ": unwritten");
+    Project::new()
+        .run(&idle, PADDED, "")
+        .expect(&[(Pass, "a kernel that does nothing would meet this")]);
 }
 
 #[test]
@@ -180,4 +186,13 @@ fn tied_values_go_together_and_may_be_empty() {
         ran.run.results[0].id,
         "a.cl::case 1 [T=short] [SIZE=2] [MORE=]"
     );
+}
+
+#[test]
+fn a_continued_choice_may_start_with_a_name_that_is_a_key() {
+    let header = "[test]\narg_in: max int 1\narg_out: v buffer int[1] expr i < 3 ? \\\n max : 0";
+    let source = "kernel void k(global int *v, int max) { v[0] = max; }";
+    Project::new()
+        .run(header, source, "--deny-warnings")
+        .expect(&[(Pass, "")]);
 }

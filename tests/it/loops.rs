@@ -160,3 +160,73 @@ fn cases_and_launches_add_to_the_file_s_build_options() {
         ran.expect(&[(Pass, ""), (Fail, "undeclared identifier 'C'"), (Pass, "")]);
     }
 }
+
+/// `spoil` is where it writes a value of its own.
+const REVERSE: &str = "kernel void reverse(global int *v, int spoil) {
+    int first = v[0]; v[0] = v[1]; v[1] = first; if (spoil >= 0) v[spoil] = 9; }";
+
+#[test]
+fn unchanged_and_unwritten_hold_over_all_passes() {
+    let case = |spoil: &str, expected: &str| {
+        format!(
+            "buffer: v int[3] 1 2 3\n[loop]\ntimes: 3\n[launch]
+             arg_in: spoil int ({spoil})\narg_out: v @v {expected}\n[end]"
+        )
+    };
+    let (padded, early) = ("expr i < 2 ? 2 - i : unwritten", "iteration == 0 ? 1 : -1");
+    let cases = [
+        case("-1", padded),
+        case("2", padded),
+        case("-1", "unchanged unordered"),
+        case(early, "unchanged unordered"),
+    ];
+    let rows = [
+        (&*cases[0], Pass, ""),
+        (&*cases[1], Fail, "v[2] is now 9"),
+        (&*cases[2], Pass, ""),
+        (&*cases[3], Fail, "in any order"),
+    ];
+    assert_cases(&Project::new(), "", REVERSE, &rows);
+}
+
+#[test]
+fn unwritten_means_as_an_earlier_launch_left_it() {
+    let case = |at: u32| {
+        format!(
+            "buffer: b int[2]\narg_in: value int 1\n[launch]\narg_in: out @b\narg_in: at long 1
+             [launch]\narg_in: at long {at}\narg_in: value int 2
+             arg_out: out @b expr i == 0 ? 2 : unwritten"
+        )
+    };
+    let (right, wrong) = (case(0), case(1));
+    let rows = [(&*right, Pass, ""), (&*wrong, Fail, "out[1] is now 2")];
+    assert_cases(&Project::new(), "", STORE, &rows);
+}
+
+#[test]
+fn a_loop_cannot_end_on_a_flag_that_nothing_wrote() {
+    let case = |at: i32| {
+        format!(
+            "buffer: more int[1]\n[loop]\nuntil: more[0] != 1\n[launch]
+             arg_in: out @more\narg_in: at long {at}\narg_in: value int 0\n[end]"
+        )
+    };
+    let (right, wrong) = (case(0), case(-1000));
+    let rows = [
+        (&*right, Pass, ""),
+        (&*wrong, Fail, "more[0], which was never written"),
+    ];
+    assert_cases(&Project::new(), "", STORE, &rows);
+}
+
+#[test]
+fn an_input_that_only_an_early_pass_changes_draws_its_warning() {
+    let case = "[loop]\ntimes: 2\n[launch]\narg_in: out buffer int[1] 0\narg_in: value int 1
+        arg_in: at long (iteration == 0 ? 0 : -1000)\n[end]";
+    assert_cases(
+        &Project::new(),
+        "",
+        STORE,
+        &[(case, Pass, "[input-changed]")],
+    );
+}

@@ -90,3 +90,25 @@ fn other_arguments_get_zero_unless_the_kernel_may_write_through_them() {
         (Error, "(`mask`) of `many` is missing"),
     ]);
 }
+
+#[test]
+fn no_line_is_lost_without_a_word() {
+    let project = Project::new();
+    let misspelt = "[test]\nother_args: zero\narg_in: valeu int 3
+        [launch]\narg_out: out buffer int[1] expr value";
+    project
+        .run(misspelt, STORE, "")
+        .expect(&[(Error, "did you mean `value`?")]);
+
+    let source = format!("{STORE}\nkernel void other(global int *sum) {{}}");
+    let unused = "[config]\nother_args: zero\narg_out: sum buffer int[1] 1
+        [test]\nkernel_name: store\narg_out: out buffer int[1] 0";
+    project
+        .run(unused, &source, "")
+        .expect(&[(Pass, "so this is never checked")]);
+
+    let without_a_case = "[config]\narg_out: out buffer int[1] 1";
+    project
+        .run(without_a_case, STORE, "")
+        .expect(&[(Error, "and there is none")]);
+}

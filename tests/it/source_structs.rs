@@ -127,3 +127,16 @@ fn an_initializer_that_would_lose_a_value_is_a_mistake() {
         project.kernlit("check a.cl").expect(1, words);
     }
 }
+
+#[test]
+fn a_later_macro_may_have_a_field_s_name_and_a_whole_field_may_go_uncompared() {
+    let source = "typedef struct { int a; } part; typedef struct { int at; part inner; } whole;
+        kernel void k(global whole *out) { out->at = 1; }\n#define at 0";
+    let case = "arg_out: out buffer whole[1] { .at = 1, .inner = _ }";
+    assert_cases(
+        &Project::new(),
+        "[config]\nstructs: whole",
+        source,
+        &[(case, Pass, "")],
+    );
+}

@@ -10,7 +10,7 @@ use super::section_line::SectionKind;
 use super::targets::{ArgumentKeys, CaseKeys, LaunchKeys};
 use super::{inherit, loops, sizes, slips};
 use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
-use crate::model::{Argument, Case, CaseSettings, Direction, Expr, Launch};
+use crate::model::{Argument, Case, CaseSettings, Definitions, Direction, Expr, Launch};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -164,9 +164,37 @@ fn read_launches<'a>(
         launches.push(own.into_launch(shared, &inherited));
     }
     if let Some(last) = launches.last_mut() {
+        refuse_hidden_definitions(
+            &test.checks,
+            &test.keys.definitions,
+            last,
+            reader.data.collector,
+        );
         last.checks.append(&mut test.checks);
     }
     launches
+}
+
+/// The `checks` of a `[test]` see the names of its `last` launch, which must not mean anything else.
+fn refuse_hidden_definitions(
+    checks: &[Expr],
+    of_test: &Definitions,
+    last: &Launch,
+    collector: &mut Collector,
+) {
+    let is_hidden = |name: &str| {
+        let both = of_test.get(name).zip(last.definitions.get(name));
+        both.is_some_and(|(outer, inner)| outer.span != inner.span)
+    };
+    let is_used = |name: &str| of_test.get(name).is_some();
+    let is_hidden_within = of_test.expressions().any(|it| it.mentions(&is_hidden));
+    for check in checks {
+        if check.mentions(&is_hidden) || (is_hidden_within && check.mentions(&is_used)) {
+            let message = "the last [launch] has a `let` that would change what this check means";
+            collector
+                .error(Diagnostic::new(check.span, message).help("give that `let` another name"));
+        }
+    }
 }
 
 /// Reads those of a section's `entries` that are about a launch. `outer` is what it inherits.

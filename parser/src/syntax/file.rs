@@ -101,6 +101,16 @@ impl<'f> FileReader<'f> {
         let inline = self.take_program(&mut sections, &header, text);
         let sections = self.check_order(sections);
         if !sections.iter().any(|it| it.kind == SectionKind::Test) {
+            let mut entries = sections.iter().flat_map(|it| &it.entries);
+            let is_argument =
+                |it: &&Entry| matches!(keys::find(it.key), Some(Handler::Argument(_)));
+            if let Some(entry) = entries.find(is_argument) {
+                let message = "this argument is for every [test], and there is none";
+                self.collector.error(Diagnostic::new(
+                    entry.cursor().span_of(&entry.value),
+                    message,
+                ));
+            }
             slips::meaning::check_unused_struct(&sections, &mut self.collector);
             slips::unread::warn_of_disabled_case(text, header.span(), &mut self.collector);
         }

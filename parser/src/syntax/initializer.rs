@@ -71,9 +71,11 @@ impl Initializer<'_, '_, '_> {
         if cursor.rest().starts_with('"') {
             return self.string(cursor, member);
         }
-        let Type::Vector { scalar, .. } = member.ty else {
+        let scalar = member.ty.component(0).scalar;
+        let is_struct = matches!(member.ty, Type::Struct(_));
+        if is_struct && !cursor.rest().starts_with('_') {
             return Err(start.expected(&format!("`{{`, to start a {member}")));
-        };
+        }
         let item = self.list.item(cursor, scalar)?;
         if member.item_count() == 0 {
             return self.set(member.first, item, cursor.span_since(&start));

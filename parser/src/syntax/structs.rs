@@ -82,7 +82,10 @@ impl<'a> Types<'a> {
             .chain(self.names.iter().copied())
             .chain(self.from_source.keys().map(String::as_str));
         let message = format!("unknown type or struct `{name}`");
-        let help = format!("if it is a type of the source, write `structs: {name}` in [config]");
+        let help = match name.eq_ignore_ascii_case("null") {
+            true => "a null pointer is written `buffer uchar[1] NULL`".into(),
+            false => format!("if it is a type of the source, write `structs: {name}` in [config]"),
+        };
         let mistake = Diagnostic::new(cursor.span_of(name), message).help(help);
         Err(mistake.suggest(name, known))
     }

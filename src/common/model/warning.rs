@@ -16,6 +16,10 @@ pub enum Warning {
     NoLocalFill(Span, DriverFailure),
     /// Any value matches each `arg_out` of this case.
     ChecksNothing(Span),
+    /// This `check` or `arg_out` came to expect no value at all.
+    IdleCheck(Span),
+    /// No kernel that a case launches has the parameter of this `arg_out` in `[config]`.
+    UnusedOutput(Span),
     /// This `arg_out` expects more than zeros, but its tolerance takes them.
     ZerosWouldPass(Span),
     /// A formula uses a built-in name that the parameter with this index has too.
@@ -41,7 +45,8 @@ impl Warning {
         match self {
             Warning::NoGuards(_) => WarningKind::NoGuards,
             Warning::NoLocalFill(..) => WarningKind::NoLocalFill,
-            Warning::ChecksNothing(_) => WarningKind::ChecksNothing,
+            Warning::ChecksNothing(_) | Warning::IdleCheck(_) => WarningKind::ChecksNothing,
+            Warning::UnusedOutput(_) => WarningKind::ReplacedCheck,
             Warning::ZerosWouldPass(_) => WarningKind::ZerosWouldPass,
             Warning::AmbiguousName { .. } => WarningKind::AmbiguousName,
             Warning::InputChanged(_) => WarningKind::InputChanged,

@@ -49,6 +49,14 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
             *span,
             "this case checks nothing: it would pass whatever the kernel wrote",
         ),
+        Warning::IdleCheck(span) => at(
+            *span,
+            "a kernel that does nothing would meet this; is its range empty?",
+        ),
+        Warning::UnusedOutput(span) => at(
+            *span,
+            "no kernel that a case launches has this parameter, so this is never checked",
+        ),
         Warning::ZerosWouldPass(span) => at(
             *span,
             "this tolerance is so wide that a kernel which writes only zeros would pass; \

@@ -5,11 +5,13 @@
 //! known.
 
 use super::runs::{DeviceRuns, Ran, RunState};
-use crate::common::model::{ConditionFault, Finding, UnmetCondition};
-use crate::worker::trial::check;
+use crate::common::model::{ConditionFault, Finding, InputChange, UnmetCondition};
+use crate::worker::opencl::Context;
+use crate::worker::trial::check::{self, OutputCheck};
 use crate::worker::trial::types::Turn;
 use crate::worker::values::array::Array;
-use crate::worker::values::expression::{FinalValues, Place};
+use crate::worker::values::compare::{Blank, Unwritten};
+use crate::worker::values::expression::{Condition, FinalValues, Place};
 use kernlit_parser::Loop;
 use std::rc::Rc;
 
@@ -18,6 +20,7 @@ struct Iteration<'a> {
     launches: Vec<Ran<'a>>,
     /// A mistake in what is expected of it, which counts only if it is the last.
     mistake: Option<Finding>,
+    changed_inputs: Vec<InputChange>,
 }
 
 impl<'a> DeviceRuns<'_, 'a> {
@@ -33,6 +36,8 @@ impl<'a> DeviceRuns<'_, 'a> {
         state: &mut RunState<'_, 'a>,
     ) -> Result<(), Finding> {
         let most = self.plan.most_iterations(repeated)?;
+        state.named.before_loop = Some(state.named.read_all(&self.runner.device.context)?);
+        let mut changed_inputs: Vec<InputChange> = Vec::new();
         let mut iteration = 0;
         let last = loop {
             self.in_loop = Some((repeated.span, iteration));
@@ -48,6 +53,11 @@ impl<'a> DeviceRuns<'_, 'a> {
                 }
                 _ => {}
             }
+            for change in ran.changed_inputs {
+                if changed_inputs.iter().all(|known| known.span != change.span) {
+                    changed_inputs.push(change);
+                }
+            }
             for launch in ran.launches {
                 self.pass_over(launch);
             }
@@ -62,7 +72,15 @@ impl<'a> DeviceRuns<'_, 'a> {
         for launch in last.launches {
             self.check(launch, state)?;
         }
-        self.in_loop = None;
+        let until = self.check_until(repeated, iteration, state)?;
+        let of_last = state
+            .found
+            .launches
+            .last_mut()
+            .expect("a loop has a launch");
+        of_last.outputs.extend(until);
+        of_last.changed_inputs.extend(changed_inputs);
+        (self.in_loop, state.named.before_loop) = (None, None);
         Ok(())
     }
 
@@ -73,7 +91,7 @@ impl<'a> DeviceRuns<'_, 'a> {
         is_checked: bool,
         state: &mut RunState<'_, 'a>,
     ) -> Result<Iteration<'a>, Finding> {
-        let (mut launches, mut mistake) = (Vec::new(), None);
+        let (mut launches, mut mistake, mut changed_inputs) = (Vec::new(), None, Vec::new());
         for launch in repeated.launches.clone() {
             let mut turn = Turn {
                 launch,
@@ -88,10 +106,47 @@ impl<'a> DeviceRuns<'_, 'a> {
                 }
                 other => other?,
             };
-            check::require_sound(&ran.trial, &ran.observed)?;
+            changed_inputs.extend(check::require_sound(&ran.trial, &ran.observed)?);
             launches.push(ran);
         }
-        Ok(Iteration { launches, mistake })
+        Ok(Iteration {
+            launches,
+            mistake,
+            changed_inputs,
+        })
+    }
+
+    fn until(
+        &self,
+        repeated: &Loop,
+        iteration: u64,
+        state: &RunState,
+    ) -> Result<Option<Condition>, Finding> {
+        let read = |buffer: usize| state.named.memories[buffer].read(&self.runner.device.context);
+        self.plan.until(repeated, iteration, &read)
+    }
+
+    /// Looks whether the `until` that has ended the loop did so on a value that nothing wrote.
+    fn check_until(
+        &mut self,
+        repeated: &Loop,
+        iteration: u64,
+        state: &RunState,
+    ) -> Result<Option<OutputCheck>, Finding> {
+        let Some(until) = self.until(repeated, iteration, state)? else {
+            return Ok(None);
+        };
+        let (history, context) = (&mut self.unwritten_at_end, &self.runner.device.context);
+        let finals = finals_of(&until, state, context, |buffer, array| {
+            let Some((_, fill)) = state.named.blanks[buffer] else {
+                return Unwritten::default();
+            };
+            let key = (repeated.span, buffer);
+            let found = Unwritten::find(array, Blank::Plain(fill), None, history.get(&key));
+            history.insert(key, found.clone());
+            found
+        })?;
+        Ok(Some(check::check_until(&until, finals)))
     }
 
     /// Why the loop's `until` does not hold after this iteration. It is `None` if it has none.
@@ -101,22 +156,12 @@ impl<'a> DeviceRuns<'_, 'a> {
         iteration: u64,
         state: &RunState,
     ) -> Result<Option<UnmetCondition>, Finding> {
-        let read = |buffer: usize| state.named.memories[buffer].read(&self.runner.device.context);
-        let Some(until) = self.plan.until(repeated, iteration, &read)? else {
+        let Some(until) = self.until(repeated, iteration, state)? else {
             return Ok(None);
         };
-        let mut finals = Vec::new();
-        for wanted in until.finals() {
-            let Place::Named(buffer) = wanted.place else {
-                unreachable!("`until` reads only named buffers")
-            };
-            let (layout, bytes) = (wanted.layout.clone(), read(buffer)?);
-            finals.push(Rc::new(FinalValues {
-                array: Array { layout, bytes },
-                // The loop then ends otherwise with another fill, and the rounds show that.
-                is_unwritten: Box::new(|_| false),
-            }));
-        }
+        let finals = finals_of(&until, state, &self.runner.device.context, |_, _| {
+            Unwritten::default()
+        })?;
         match until.evaluate(finals).unmet {
             Some(UnmetCondition {
                 fault: Some(ConditionFault::Undefined(why)),
@@ -126,4 +171,30 @@ impl<'a> DeviceRuns<'_, 'a> {
             unmet => Ok(unmet),
         }
     }
+}
+
+/// The buffers that `until` reads. `unwritten` is given each one's index and values.
+fn finals_of(
+    until: &Condition,
+    state: &RunState,
+    context: &Context,
+    mut unwritten: impl FnMut(usize, &Array) -> Unwritten,
+) -> Result<Vec<Rc<FinalValues>>, Finding> {
+    let mut finals = Vec::new();
+    for wanted in until.finals() {
+        let Place::Named(buffer) = wanted.place else {
+            unreachable!("`until` reads only named buffers")
+        };
+        let array = Array {
+            layout: wanted.layout.clone(),
+            bytes: state.named.memories[buffer].read(context)?,
+        };
+        let unwritten = unwritten(buffer, &array);
+        let is_unwritten = Box::new(move |index| unwritten.contains(index));
+        finals.push(Rc::new(FinalValues {
+            array,
+            is_unwritten,
+        }));
+    }
+    Ok(finals)
 }

@@ -5,13 +5,17 @@
 
 use crate::common::model::{Fill, Finding};
 use crate::worker::opencl::Context;
+use crate::worker::trial::fills::Holder;
 use crate::worker::trial::run::Memory;
+use crate::worker::trial::types::Trial;
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::compare::{Blank, Unwritten};
 use crate::worker::values::fill;
+use kernlit_parser::Data;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// One run's named buffers.
 #[derive(Default)]
@@ -19,6 +23,8 @@ pub struct NamedBuffers {
     pub memories: Vec<Rc<Memory>>,
     /// For each, its layout and its fill, unless the test gave its contents.
     pub blanks: Vec<Option<(Layout, Fill)>>,
+    /// What each held when the loop began that is under way, if one is.
+    pub before_loop: Option<Vec<Vec<u8>>>,
 }
 
 impl NamedBuffers {
@@ -26,6 +32,56 @@ impl NamedBuffers {
     pub fn swap(&mut self, [first, second]: [usize; 2]) {
         self.memories.swap(first, second);
         self.blanks.swap(first, second);
+        if let Some(before) = &mut self.before_loop {
+            before.swap(first, second);
+        }
+    }
+
+    pub fn read_all(&self, context: &Context) -> Result<Vec<Vec<u8>>, Finding> {
+        self.memories.iter().map(|it| it.read(context)).collect()
+    }
+
+    /// Tells each output in a named buffer what `unwritten` and `unchanged` are to compare with.
+    ///
+    /// In a loop, that is what it held before the loop. Otherwise a kernel could spoil a value in
+    /// the first pass, and be right to leave it so in the last.
+    pub fn supply_earlier_values(
+        &self,
+        trial: &mut Trial,
+        context: &Context,
+    ) -> Result<(), Finding> {
+        for number in 0..trial.outputs.len() {
+            let output = &trial.outputs[number];
+            let is_unchanged = output.written.data == Data::Unchanged && self.before_loop.is_some();
+            let has_marks = output
+                .expectation
+                .as_ref()
+                .map(|it| !it.unwritten.is_empty());
+            let Holder::Named(buffer) = trial.holder(output.index) else {
+                continue;
+            };
+            if !has_marks.is_some_and(|has_marks| has_marks || is_unchanged) {
+                continue;
+            }
+            let mut bytes = match &self.before_loop {
+                Some(before) => before[buffer].clone(),
+                None => self.memories[buffer].read(context)?,
+            };
+            for (start, data) in trial.data_for(buffer) {
+                bytes[start..][..data.bytes.len()].copy_from_slice(&data.bytes);
+            }
+            if let Some(part) = trial.part(output.index) {
+                bytes = bytes[part].to_vec();
+            }
+            let layout = output.extent.layout.clone();
+            let earlier = Arc::new(Array { layout, bytes });
+            match &mut trial.outputs[number].expectation {
+                Some(expectation) if is_unchanged => expectation.array = earlier,
+                Some(expectation) => expectation.before = Some(earlier),
+                None => {}
+            }
+        }
+        Ok(())
     }
 }
 

@@ -53,6 +53,8 @@ pub struct DeviceRuns<'r, 'a> {
     instrumented: Option<&'r InstrumentedRun<'r, 'a>>,
     /// The place and the iteration of the loop that is under way.
     pub(super) in_loop: Option<(Span, u64)>,
+    /// What no run has written of a buffer that an `until` reads, by the loop and the buffer.
+    pub(super) unwritten_at_end: HashMap<(Span, usize), Unwritten>,
 }
 
 /// One run of a case's instrumented programs.
@@ -83,7 +85,7 @@ pub(super) struct RunState<'f, 'a> {
     pub named: NamedBuffers,
     /// The launches so far, if a reference needs them to set a program's variables.
     to_replay: Vec<Trial<'a>>,
-    found: RunChecks,
+    pub found: RunChecks,
 }
 
 /// A trial that has run, and whose outputs have not been compared yet.
@@ -148,6 +150,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             ahead: Vec::new(),
             instrumented: None,
             in_loop: None,
+            unwritten_at_end: HashMap::new(),
         }
     }
 
@@ -222,6 +225,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             None => self.resolve(turn, &read, &state.to_replay)?,
         };
         let reads_named = reads_named.get();
+        state.named.supply_earlier_values(&mut trial, context)?;
         if self.must_replay {
             state.to_replay.push(resolve::on_copies(&trial, &read)?);
         }

@@ -40,6 +40,7 @@ impl<F: Fn(&Fills, u64) -> Came> Runs for FakeRuns<F> {
             is_in_doubt: false,
             fingerprint: came.fingerprint,
             checks_nothing: false,
+            is_idle_check: false,
             would_take_zeros: false,
             proposed: None,
         };

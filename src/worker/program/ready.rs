@@ -8,13 +8,13 @@ use super::instance::Instances;
 use super::{InstrumentedProgram, LoadedTest, SourceReader, build, source_types};
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{
-    Description, Finding, Instrumenting, NotSanitized, ProgramChoice, TypeFacts,
+    Description, Finding, Instrumenting, NotSanitized, ProgramChoice, TypeFacts, Warning,
 };
-use crate::worker::trial::resolve::{ProgramFacts, TypeQuestions, parameter_for};
+use crate::worker::trial::resolve::{ProgramFacts, TypeQuestions, find_kernel, parameter_for};
 use crate::worker::trial::run::OpenDevice;
 use crate::worker::values::data;
 use kernlit_parser::{
-    Argument, Diagnostic, ImageFile, LateFacts, Launch, Span, Target, Type, Variant,
+    Argument, Diagnostic, Direction, ImageFile, LateFacts, Launch, Span, Target, Type, Variant,
 };
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -80,6 +80,7 @@ impl ReadyVariant {
             whole.finding = Some(finding);
             return (whole, None);
         }
+        whole.warning = whole.warning.or_else(|| ready.unused_output(variant));
         // Asked now, all structs cost one build, and what the compiler prints belongs to no case.
         for ReadyProgram { built, .. } in &ready.programs {
             built.learn(TypeQuestions::about_structs(
@@ -174,6 +175,21 @@ impl ReadyVariant {
             }
         }
         Err(no_kernel_has(missing[0], &self.programs[0].built).into())
+    }
+
+    /// Only the kernels of these programs are known, so a case with other options may use any.
+    fn unused_output(&self, variant: &Variant) -> Option<Warning> {
+        let shared = variant.cases.first()?.launches[0].shared.iter();
+        let mut outputs = shared.filter(|it| it.direction == Direction::Out);
+        let may_use = |launch: &Launch, argument: &Argument| {
+            let kernel = self.program_of(launch).and_then(|program| {
+                find_kernel(&program.built, launch.kernel.as_deref(), launch.span).ok()
+            });
+            kernel.is_none_or(|kernel| parameter_for(argument, &kernel).is_ok())
+        };
+        let launches = || variant.cases.iter().flat_map(|case| &case.launches);
+        let unused = outputs.find(|output| !launches().any(|launch| may_use(launch, output)))?;
+        Some(Warning::UnusedOutput(unused.span))
     }
 
     fn complete(&mut self, test: &LoadedTest, reader: &mut SourceReader) -> Result<(), Finding> {

@@ -9,7 +9,7 @@ use crate::common::model::{DeviceFacts, Parameter, TypeFacts};
 use crate::worker::trial::resolve::{FieldFacts, TypeQuestions};
 use crate::worker::trial::run::OpenDevice;
 use kernlit_parser::{Scalar, Type};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// The scalar types that need an extension.
 const OPTIONAL: [(Scalar, &str); 2] = [
@@ -54,7 +54,15 @@ impl KnownTypes {
             return;
         }
 
-        let (preamble, candidates) = preamble(&device.facts);
+        let (mut preamble, candidates) = preamble(&device.facts);
+        // A macro that is defined after a struct may have the name of one of its fields.
+        let steps = questions
+            .fields
+            .iter()
+            .flat_map(|(_, path)| path.split('.'));
+        for field in BTreeSet::from_iter(steps.filter_map(|step| step.split('[').next())) {
+            preamble += &format!("#undef {field}\n");
+        }
         let mut values = probe::evaluate(device, recipe, &preamble, &expressions).into_iter();
         let mut next = || values.next().flatten().map(u64::from);
         for name in questions.types {

@@ -4,6 +4,7 @@
 
 use super::thousands;
 use crate::diagnostics::{Collector, Diagnostic, WarningKind};
+use crate::syntax::cursor::offset_in;
 use crate::syntax::header::JOINT;
 use crate::syntax::keys::{self, Handler};
 use crate::syntax::lines::{Entry, Section};
@@ -34,6 +35,21 @@ fn check_continued_lines(entry: &Entry, collector: &mut Collector) -> Result<(),
         let is_section = section_line(line).is_some_and(|it| it.kind != SectionKind::Unknown);
         let key = keys::starting(line);
         if !is_section && key.is_none() {
+            continue;
+        }
+        // A line may start in the middle of `?:`, with a name such as `max`.
+        let above = &entry.value[..offset_in(&entry.value, line)];
+        let is_in_choice = above.matches('?').count() > above.matches(':').count();
+        let takes_formulas = matches!(
+            keys::find(entry.key),
+            Some(
+                Handler::Argument(_)
+                    | Handler::Declaration(_)
+                    | Handler::Check(_)
+                    | Handler::Launch(_)
+            )
+        ) || entry.key.eq_ignore_ascii_case("let");
+        if is_in_choice && takes_formulas && key.is_some_and(|key| !key.contains('_')) {
             continue;
         }
         let message = format!("the `\\` above makes this line a part of `{}`", entry.key);

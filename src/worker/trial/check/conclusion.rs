@@ -8,7 +8,8 @@ use kernlit_parser::{Case, Direction, Span};
 use std::collections::HashSet;
 
 const UNSTEADY: &str = "two runs give different values. \
-    Does the kernel read an output that has no `arg_in`, read out of bounds, or race?";
+    Does the kernel read an output that has no `arg_in` or local memory that it did \
+    not set, read out of bounds, or race? With values in place of `?`, a run says which";
 
 /// What one run through a case found: the checks of each launch that ran.
 #[derive(Default)]
@@ -84,6 +85,9 @@ pub fn conclude(case: &Case, run: RunChecks) -> Outcome {
     for check in checks {
         if check.would_take_zeros && !checks_nothing {
             outcome.warnings.push(Warning::ZerosWouldPass(check.span));
+        }
+        if check.is_idle_check && !checks_nothing {
+            outcome.warnings.push(Warning::IdleCheck(check.span));
         }
         outcome.findings.extend(check.finding);
     }

@@ -46,21 +46,30 @@ pub fn check_all(
     trial.checks.iter().map(check).collect()
 }
 
+/// Holds the `until` that has ended a loop to the same rule. It counts as no check of the outputs.
+pub fn check_until(until: &Condition, finals: Vec<Rc<FinalValues>>) -> OutputCheck {
+    OutputCheck {
+        checks_nothing: true,
+        is_idle_check: false,
+        ..check_one(until, finals)
+    }
+}
+
 fn check_one(condition: &Condition, finals: Vec<Rc<FinalValues>>) -> OutputCheck {
     let evaluation = condition.evaluate(finals);
     let unmet = evaluation.unmet;
     // What follows from an unwritten value changes with the fill, but it is one and the same fault.
-    let (is_in_doubt, fault) = match unmet.as_ref().map(|it| (it, &it.fault)) {
-        Some((_, Some(ConditionFault::Unwritten(place)))) => (true, Some(place.clone())),
-        Some((unmet, _)) => (false, Some(format!("{unmet:?}"))),
-        None => (false, None),
-    };
+    let fault = unmet.as_ref().map(|unmet| match &unmet.fault {
+        Some(ConditionFault::Unwritten(place)) => place.clone(),
+        _ => format!("{unmet:?}"),
+    });
     OutputCheck {
         span: condition.span,
-        is_surely_wrong: unmet.is_some() && !is_in_doubt,
-        is_in_doubt,
+        is_surely_wrong: evaluation.has_failed,
+        is_in_doubt: unmet.is_some() && !evaluation.has_failed,
         fingerprint: fault.map_or(0, |it| Digest::default().with(it).value() | 1),
         checks_nothing: !evaluation.has_read_final,
+        is_idle_check: !evaluation.has_read_final,
         would_take_zeros: false,
         proposed: None,
         finding: unmet.map(|it| Finding::CheckFailed(it.into())),

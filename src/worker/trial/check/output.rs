@@ -33,12 +33,14 @@ pub struct OutputCheck {
     pub fingerprint: u64,
     /// Whether any value at all would have matched.
     pub checks_nothing: bool,
+    /// Whether it is a `check` that read nothing, or an output that must be `unwritten` throughout.
+    pub is_idle_check: bool,
     pub would_take_zeros: bool,
     pub proposed: Option<Proposed>,
 }
 
-/// `unwritten` holds, for each output and then each final, what the earlier runs of this launch never wrote. It is
-/// empty before the first run, and this one narrows it.
+/// `unwritten` holds, for each output and then each final, what the earlier runs of this launch
+/// never wrote. It is empty before the first run, and this one narrows it.
 pub fn check(
     trial: &Trial,
     fills: &Fills,
@@ -178,6 +180,7 @@ impl Checker<'_> {
             is_in_doubt: !is_surely_wrong && !unwritten.is_empty(),
             fingerprint: compared.map_or(0, |it| it.comparison.fingerprint),
             checks_nothing: expectation.is_some_and(|it| it.checks_nothing()),
+            is_idle_check: expectation.is_some_and(|it| it.is_only_unwritten()),
             would_take_zeros: expectation.is_some_and(|it| it.would_take_zeros()),
             proposed: self.blessing.and_then(propose),
             finding,

@@ -7,7 +7,9 @@ use super::{CaseContext, ProgramFacts};
 use crate::common::model::{Finding, Operation, Signature};
 use crate::worker::trial::limits::GroupLimits;
 use crate::worker::trial::types::GroupRules;
-use kernlit_parser::{Diagnostic, Launch, LocalSize, NonUniform, Span, Spanned, Sweep, WorkSpec};
+use kernlit_parser::{
+    ArgumentKind, Diagnostic, Launch, LocalSize, NonUniform, Span, Spanned, Sweep, WorkSpec,
+};
 use std::rc::Rc;
 
 /// A launch whose arguments fit its kernel. Its sizes are still expressions.
@@ -51,6 +53,7 @@ impl<'a> BoundLaunch<'a> {
                 &launch.work,
             ));
         }
+        refuse_lost_inputs(&launches)?;
         for repeated in &context.case.loops {
             for launch in &mut launches[repeated.launches.clone()] {
                 launch.iteration = Some(0);
@@ -123,6 +126,25 @@ impl<'a> BoundLaunch<'a> {
             _ => None,
         }
     }
+}
+
+/// An input of the `[test]` need not suit every launch. If it suits none, its name may be misspelt,
+/// and `other_args` would then put zero in its place without a word.
+fn refuse_lost_inputs(launches: &[BoundLaunch]) -> Result<(), Diagnostic> {
+    let takes_zero = |launch: &&BoundLaunch| {
+        let mut bindings = launch.bindings.iter();
+        bindings.any(|it| it.given.kind == ArgumentKind::Zero)
+    };
+    let Some(filled) = launches.iter().find(takes_zero) else {
+        return Ok(());
+    };
+    for argument in filled.written.inherited.iter() {
+        let suits = |launch: &BoundLaunch| binding::parameter_for(argument, &launch.kernel).is_ok();
+        if !launches.iter().any(suits) {
+            binding::parameter_for(argument, &filled.kernel)?;
+        }
+    }
+    Ok(())
 }
 
 /// The dimensions of the kernel's `reqd_work_group_size`, where kernlit chooses the local size.

@@ -27,6 +27,7 @@ mod structs;
 pub use binding::parameter_for;
 pub use context::{CaseContext, FieldFacts, LocalArgument, ProgramFacts, ReadNamed};
 pub use expectation::expectation_from;
+pub use launch::find_kernel;
 pub use plan::CasePlan;
 pub use reference::{on_copies, reference_trial};
 pub use sizing::sweep_sizes;

@@ -12,6 +12,7 @@ use crate::worker::trial::types::{
     Argument, Extent, ImageUse, NewMemory, Output, OutputStart, Trial, Turn,
 };
 use crate::worker::values::data;
+use crate::worker::values::expression::Place;
 use kernlit_parser::{Case, Direction};
 use std::rc::Rc;
 
@@ -181,6 +182,16 @@ impl<'a> CasePlan<'a> {
             true => checks::compile(scope)?,
             false => Checks::default(),
         };
+        for condition in &checks.conditions {
+            if !condition
+                .finals()
+                .iter()
+                .any(|it| self.may_change(it.place))
+            {
+                let message = "this check reads only buffers that no launch is given";
+                return Err(Finding::mistake(condition.span, message));
+            }
+        }
         // In a loop, a launch may follow itself, and its trial may be kept for later iterations.
         let is_blank = |buffer: usize| {
             self.context.case.buffers[buffer].contents.is_none()
@@ -212,6 +223,14 @@ impl<'a> CasePlan<'a> {
             may_hold_fill: self.may_hold_fill.clone(),
             guards: self.context.point.guards,
         })
+    }
+
+    fn may_change(&self, place: Place) -> bool {
+        let Place::Named(buffer) = place else {
+            return true;
+        };
+        let mut swaps = self.context.case.loops.iter().flat_map(|it| &it.swaps);
+        self.first_users[buffer].is_some() || swaps.any(|it| it.value.contains(&buffer))
     }
 
     fn output_of(

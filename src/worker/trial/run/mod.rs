@@ -175,8 +175,8 @@ fn inspect_all(
     batch: &[u8],
     times: LaunchTimes,
 ) -> Result<Launched, Finding> {
-    // Telling the parent costs more than comparing a small output.
-    if memories.iter().flatten().any(|it| !it.memory.is_small()) {
+    // Telling the parent costs more than comparing a small output. A check may take any time.
+    if !trial.checks.is_empty() || memories.iter().flatten().any(|it| !it.memory.is_small()) {
         (target.announce)(Phase::Comparing);
     }
     let context = &target.device.context;

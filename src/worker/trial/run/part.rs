@@ -14,7 +14,7 @@ pub(super) struct Part {
     pub bytes: Range<usize>,
     /// What the whole buffer held before the launch.
     before: Vec<u8>,
-    /// All that the launch is given of the buffer, this part too.
+    /// This part, and all else of the buffer that the launch may write.
     given: Vec<Range<usize>>,
 }
 
@@ -32,6 +32,7 @@ impl Part {
         let before = whole.read(context)?;
         let sharers =
             (0..trial.arguments.len()).filter(|&it| trial.holder(it) == trial.holder(index));
+        let sharers = sharers.filter(|&it| it == index || !trial.parameter(it).is_read_only);
         let given = sharers.map(|it| trial.part(it).unwrap_or(0..before.len()));
         Ok(Some(Part {
             object: whole.sub_buffer(context, &bytes)?,

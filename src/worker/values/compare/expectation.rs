@@ -203,6 +203,11 @@ impl Expectation {
         takes_any && self.unwritten.is_empty()
     }
 
+    /// Whether all that it asks is that nothing be written.
+    pub fn is_only_unwritten(&self) -> bool {
+        !self.unwritten.is_empty() && self.wildcards.iter().all(|&is_wildcard| is_wildcard)
+    }
+
     /// Whether these elements of `actual` all match. It is much faster than asking for each.
     pub(super) fn is_met_by(&self, actual: &Array, elements: Range<usize>) -> bool {
         let (size, width) = (actual.layout.size, actual.layout.width());

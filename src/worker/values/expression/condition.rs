@@ -32,6 +32,8 @@ pub struct Condition {
 pub struct Evaluation {
     /// `None` if it holds, and has read nothing that was never written.
     pub unmet: Option<UnmetCondition>,
+    /// Whether it is false or has no value, whoever put there what it read.
+    pub has_failed: bool,
     /// Whether it looked at any value that the launch left.
     pub has_read_final: bool,
 }
@@ -95,6 +97,7 @@ impl Condition {
         frame.trace.finals = finals;
         let holds = (self.code)(&mut frame) != 0;
         let Frame { trace, fault, .. } = frame;
+        let has_failed = !holds || fault.is_some();
         let fault = match (trace.first_unwritten, fault) {
             (Some(component), _) => {
                 Some(ConditionFault::Unwritten(self.watched.name_of(component)))
@@ -103,6 +106,7 @@ impl Condition {
         };
         Evaluation {
             unmet: (!holds || fault.is_some()).then(|| self.unmet(&trace.notes, fault)),
+            has_failed,
             has_read_final: trace.has_read_final,
         }
     }

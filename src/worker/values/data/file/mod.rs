@@ -162,6 +162,17 @@ fn read_as(
     if let Some(image) = takes_png(image, path) {
         return Ok(png::read(open_data(path)?, layout, image)?);
     }
+    // An array whose axes are exchanged has the right number of values.
+    if let Some(image) = image.filter(|it| it.spec.decodes_png)
+        && let ImageFile::Holds { extent, .. } = image_file(path)
+        && extent.len() == image.spec.kind.axes().len()
+        && extent.iter().product::<u64>() == length as u64
+        && extent != image.extent[..extent.len()]
+    {
+        return Err(DataFileError::NoImage(
+            "its shape is not the image's; the height comes before the width".into(),
+        ));
+    }
     read_file(path, layout, length).map_err(|problem| match problem {
         DataFileError::WrongSize { .. } if is_png(path) => {
             DataFileError::UndecodedPng(problem.into())

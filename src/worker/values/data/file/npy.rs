@@ -149,7 +149,9 @@ fn shape_to_write(path: &Path, array: &Array, image: Option<ImageView>) -> Vec<u
         return vec![count];
     };
     let slowest_first = pixels.extent[..pixels.axes].iter().rev().copied();
-    slowest_first.chain([pixels.channels as u64]).collect()
+    // Of two axes, the second would be read as a width.
+    let channels = (pixels.axes > 1 || pixels.channels > 1).then_some(pixels.channels as u64);
+    slowest_first.chain(channels).collect()
 }
 
 /// The image that a file holds. Of three axes or more, the last is the channels if it is short.
