@@ -33,6 +33,6 @@ pub use diagnostics::{
 };
 pub use model::*;
 pub use syntax::{
-    ImageFile, LateFacts, TypedNumber, complete, key_names, parse, parse_global_size,
-    parse_local_size, parse_number,
+    FormatSpelling, ImageFile, LateFacts, TypedNumber, complete, key_names, parse,
+    parse_global_size, parse_local_size, parse_number, spell_format, spell_sampler,
 };

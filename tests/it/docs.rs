@@ -101,9 +101,12 @@ fn an_example_must_show_every_line_whole() {
 }
 
 #[test]
-fn every_example_does_what_its_page_says() {
+fn every_example_does_what_its_page_says(headers: Headers) {
     for path in pages() {
         let (page, project) = (fs::read_to_string(&path).unwrap(), Project::new());
+        if page.contains("$ kernlit record") {
+            project.add_application(&headers);
+        }
         for block in blocks(&page) {
             if let Some(name) = block.setting("file") {
                 project.write(name, format!("{}\n", block.body));

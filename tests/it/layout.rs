@@ -53,7 +53,13 @@ fn in_circles(files: &[SourceFile]) -> BTreeSet<Place> {
 
 #[test]
 fn no_folders_use_each_other_in_a_circle() {
-    for folder in ["src", "parser/src", "reports/src", "sanitizer/src"] {
+    for folder in [
+        "src",
+        "parser/src",
+        "recorder/src",
+        "reports/src",
+        "sanitizer/src",
+    ] {
         assert_eq!(in_circles(&source_files(folder)), BTreeSet::new());
     }
 }

@@ -228,6 +228,13 @@ impl Project {
             .reported(&format!("run a.cl {flags}"))
     }
 
+    /// Copies `tests/application` here, and builds it as `app`.
+    pub fn add_application(&self, _: &Headers) {
+        let build = "cc -Wall -Wextra -Werror -pthread main.c -l:libOpenCL.so.1 -o app";
+        let script = format!("cp -r '{REPOSITORY}/tests/application/.' . && {build}");
+        self.shell(&script).expect(0, "");
+    }
+
     /// The ids of the live workers of this project's runs.
     pub fn workers(&self) -> Vec<u32> {
         let mark = format!("KERNLIT_TEST_PROJECT={}\0", self.path("").display());

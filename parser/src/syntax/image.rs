@@ -39,7 +39,7 @@ fn constant(
 }
 
 /// The channels that a format's short name starts with, and their order's name.
-const SHORT_ORDERS: [(&str, &str); 5] = [
+pub(super) const SHORT_ORDERS: [(&str, &str); 5] = [
     ("r", "R"),
     ("rg", "RG"),
     ("rgba", "RGBA"),
@@ -48,7 +48,7 @@ const SHORT_ORDERS: [(&str, &str); 5] = [
 ];
 
 /// What a format's short name ends with, its channel type's name, and the type of one channel.
-const SHORT_TYPES: [(&str, &str, Scalar); 12] = [
+pub(super) const SHORT_TYPES: [(&str, &str, Scalar); 12] = [
     ("8", "UNORM_INT8", Scalar::UChar),
     ("16", "UNORM_INT16", Scalar::UShort),
     ("16f", "HALF_FLOAT", Scalar::Half),

@@ -76,6 +76,12 @@ pub enum Finding {
     WorkerFailed(WorkerFailure),
     /// The journal shows that the case had started when an earlier run was killed.
     InFlight,
+    /// The case failed on the side that it is to be compared with, so there is nothing to compare.
+    OtherSideFailed {
+        message: String,
+        detail: String,
+        is_mistake: bool,
+    },
 }
 
 /// Why a case does not run here. Where a limit is the reason, it gives both figures.

@@ -14,6 +14,7 @@ mod proposal;
 pub mod protocol;
 mod requirements;
 mod sanitizer;
+mod saved;
 mod shape;
 mod signature;
 mod simulator;
@@ -38,6 +39,7 @@ pub use point::{
 pub use proposal::{Change, Edit, Proposal};
 pub use requirements::{Language, check_case, check_file};
 pub use sanitizer::{Instrumenting, NotSanitized, SanitizerFault};
+pub use saved::{SavedOutput, SavedOutputs};
 pub use shape::{Range, Shape, divides, items, shape_name};
 pub use signature::{
     Description, KernelLimits, Parameter, ParameterKind, Signature, StructValue, TypeFacts,

@@ -3,8 +3,11 @@
 //! A new way to run a case is a new way to choose points, not a flag that each step must look at.
 
 use super::Shape;
-use kernlit_parser::{Diagnostic, LocalSize, Sizes, Sweep, parse_global_size, parse_local_size};
+use kernlit_parser::{
+    Diagnostic, LocalSize, Sizes, Sweep, Tolerance, parse_global_size, parse_local_size,
+};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::ffi::OsString;
 use std::str::FromStr;
 
 /// A *point* fixes everything about one run of a case that its file leaves open.
@@ -17,6 +20,10 @@ pub struct Point {
     pub swept: Option<SweptSize>,
     pub guards: Guards,
     pub rounds: Rounds,
+    /// The file of the [`SavedOutputs`](super::SavedOutputs), for the goals that have one.
+    pub saved_outputs: Option<OsString>,
+    /// When comparing, these replace an output's own tolerances where they suit its type.
+    pub tolerances: Vec<Tolerance>,
 }
 
 /// Which of a file's programs is meant. It is several if a case's launches differ in their options.
@@ -40,6 +47,17 @@ pub enum Goal {
     Bless,
     /// To see only whether it fits the device. No kernel is launched, so no case can pass.
     FindSkips,
+    /// To save its outputs. What it expects of them does not count.
+    Save,
+    /// To compare its outputs with those that another run has saved.
+    Compare,
+}
+
+impl Goal {
+    /// Whether the expectations and the checks in the header count.
+    pub fn follows_header(self) -> bool {
+        !matches!(self, Goal::Save | Goal::Compare)
+    }
 }
 
 /// How many rounds a case runs. A *round* is one run through its launches, with one fill in all

@@ -4,7 +4,7 @@
 //! missing. Only the number of parameters is always known.
 
 use super::Shape;
-use kernlit_parser::{Diagnostic, ImageKind, Span, Type};
+use kernlit_parser::{Diagnostic, ImageKind, Scalar, Span, Type};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -213,13 +213,31 @@ pub struct Description {
     pub structs: BTreeMap<String, Vec<StructValue>>,
 }
 
+impl Description {
+    /// The size of a struct among the parameters.
+    pub fn size_of(&self, type_name: &str) -> Option<u64> {
+        match self.types.get(type_name)? {
+            TypeFacts::Opaque { bytes, .. } => Some(*bytes),
+            TypeFacts::Alias(_) => None,
+        }
+    }
+
+    /// The parameter as if the source had not used a typedef for a built-in type.
+    pub fn without_typedef(&self, parameter: &Parameter) -> Parameter {
+        match self.types.get(parameter.element_type_name()) {
+            Some(TypeFacts::Alias(name)) => parameter.with_type(name),
+            _ => parameter.clone(),
+        }
+    }
+}
+
 /// One scalar of a struct, at any depth.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct StructValue {
     /// Such as `.size[1].x`.
     pub path: String,
-    pub is_float: bool,
-    pub bytes: usize,
+    pub offset: usize,
+    pub scalar: Scalar,
 }
 
 /// `struct particle` is `particle` to a header.

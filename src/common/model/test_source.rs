@@ -22,6 +22,8 @@ pub struct TestSource {
     pub program: Option<OsString>,
     /// The run's build options, which go before those of each variant that is built from source.
     pub run_options: String,
+    /// Build options that go after all others, for one side of a comparison.
+    pub last_options: String,
 }
 
 /// A test file as text, and what it says.

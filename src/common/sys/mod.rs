@@ -14,7 +14,8 @@ mod unix;
 use unix as native;
 
 pub use native::host::{
-    FileId, FolderAlias, System, cache_folder, on_termination, shell_quoted, system, zeros,
+    FileId, FolderAlias, System, ask_to_end, cache_folder, exit_code, on_termination, shell_quoted,
+    system, zeros,
 };
 pub use native::inside_worker::{
     STANDARD_ERROR_PATH, exit_at_once, flush_c_streams, is_worker, link_to_parent, peak_memory,
@@ -22,7 +23,7 @@ pub use native::inside_worker::{
 };
 pub use native::loader::{
     HOW_TO_INSTALL_A_DRIVER, HOW_TO_INSTALL_OCLGRIND, driver_libraries, is_loaded,
-    oclgrind_library, only_driver,
+    oclgrind_library, only_driver, with_recorder,
 };
 pub use native::process::{Link, Readable, WorkerProcess};
 

@@ -6,6 +6,7 @@
 mod bless;
 pub mod cli;
 mod harness;
+mod record;
 pub mod runner;
 mod selftest;
 mod skeleton;

@@ -3,6 +3,7 @@
 mod allowed;
 mod build;
 mod changes;
+mod comparison;
 mod device_lists;
 pub mod expectations;
 mod file;
@@ -16,6 +17,7 @@ mod settings;
 mod values;
 
 pub use allowed::AllowedWarning;
+pub use comparison::Comparison;
 pub use device_lists::DeviceLists;
 pub use file::{CONFIG_NAME, ConfigFile, working_folder};
 pub use id_pattern::IdPattern;

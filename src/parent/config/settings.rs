@@ -7,8 +7,8 @@ use super::expectations::Expectations;
 use super::named_ids::Wanted;
 use super::options::{DeviceOptions, SizeOptions, VerdictOptions, is_on};
 use super::{
-    AllowedWarning, ConfigFile, DeviceLists, ReportOptions, RunOptions, SelectOptions, Selection,
-    working_folder,
+    AllowedWarning, Comparison, ConfigFile, DeviceLists, ReportOptions, RunOptions, SelectOptions,
+    Selection, working_folder,
 };
 use crate::common::model::{Goal, Guards, Rounds, SimulatorChecks, SizeOverrides, UnsetLocalSize};
 use crate::common::{build_options, parallel};
@@ -81,6 +81,8 @@ pub struct Settings {
     /// An absolute path.
     pub keep_source: Option<PathBuf>,
     pub goal: Goal,
+    /// `None` unless the run is one side of a comparison.
+    pub comparison: Option<Comparison>,
     pub jobs: usize,
     pub timeout: Duration,
     pub retries: u32,
@@ -123,6 +125,15 @@ impl Settings {
             ..Default::default()
         };
         file.build = Default::default();
+        Settings::over_file(flags, config_path, file)
+    }
+
+    /// For a comparison, whose results must go into no journal or baseline of the project's runs.
+    pub fn for_comparing(flags: RunOptions, config_path: Option<&Path>) -> Result<Self, Error> {
+        let mut file = ConfigFile::load(config_path, &working_folder()?)?;
+        let (running, verdicts) = (&mut file.run.running, &mut file.run.verdicts);
+        (running.journal, running.resume) = (None, None);
+        (verdicts.baseline, verdicts.write_baseline) = (None, None);
         Settings::over_file(flags, config_path, file)
     }
 
@@ -205,6 +216,7 @@ impl Settings {
             } else {
                 Goal::Check
             },
+            comparison: None,
             jobs: running.jobs.map_or_else(parallel::cores, usize::from),
             timeout: running.timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0),
             retries: running.retries.unwrap_or(0),

@@ -282,6 +282,7 @@ mod tests {
             bytes: vec![b' '; 16 << 20],
             program: None,
             run_options: String::new(),
+            last_options: String::new(),
         };
         let request = Request::Build {
             test: Some(test.into()),

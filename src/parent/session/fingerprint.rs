@@ -73,6 +73,11 @@ fn of_options(settings: &Settings) -> Digest {
     for word in without_folders.split_whitespace() {
         digest = digest.with(word);
     }
+    if let Some(comparison) = &settings.comparison {
+        digest = digest
+            .with(&comparison.other_side)
+            .with(format!("{:?}", comparison.tolerances));
+    }
     let digest = with_set(digest, settings.allowed.iter().map(|it| it.name().into()));
     let digest = with_set(digest, settings.sanitize.iter().map(|it| it.name().into()));
     with_set(digest, quirks::build_option_variables().into_iter())

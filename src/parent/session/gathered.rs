@@ -145,7 +145,7 @@ impl Gathered {
                 });
             }
         }
-        if run.not_run == 0 && settings.goal == Goal::Check {
+        if run.not_run == 0 && settings.goal != Goal::Bless {
             run.errors.extend(sizes_never_met(&run, suite));
         }
         review_expectations(&mut run, suite, devices, settings);

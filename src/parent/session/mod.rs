@@ -16,6 +16,7 @@ mod printed;
 mod queue;
 mod repeat;
 mod resume;
+mod sides;
 mod slot;
 mod supervisor;
 mod sweep_clock;

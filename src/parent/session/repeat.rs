@@ -18,6 +18,9 @@ pub fn command(
     let mut words = vec!["kernlit".to_owned()];
     match &settings.own_command {
         Some(command) => words.extend_from_slice(command),
+        None if settings.comparison.is_some() => {
+            words.extend(["compare".into(), path_of(job, settings)])
+        }
         None => words.extend(["run".into(), path_of(job, settings)]),
     }
     // `--lws` is the plainer way to name a size, but it would change launches that are not swept.

@@ -5,8 +5,8 @@
 use super::device_run::DeviceRun;
 use super::journal::Key;
 use super::queue::ActiveJob;
-use super::repeat;
 use super::sweep_clock::SweepClock;
+use super::{repeat, sides};
 use crate::common::model::protocol::Request;
 use crate::common::model::{
     self, Finding, Instrumenting, Language, Point, ProgramChoice, SizeOverrides, SkipReason,
@@ -121,6 +121,13 @@ impl Task<'_, '_> {
             swept: self.size.cloned(),
             guards: oclgrind::guards_on(&run.device.facts, settings.guards),
             rounds: settings.rounds,
+            saved_outputs: sides::saved_outputs(*self),
+            tolerances: Vec::from_iter(
+                settings
+                    .comparison
+                    .iter()
+                    .flat_map(|it| it.tolerances.clone()),
+            ),
         };
         if self.case.is_swept() && self.size.is_none() {
             return Some(Request::SweepSizes { case, point });
@@ -158,6 +165,9 @@ impl Task<'_, '_> {
                 ..Finding::Skipped(reason).into()
             });
         }
+        if let Some(obstacle) = sides::obstacle(*self) {
+            return Some(obstacle.into());
+        }
         if let Some(items) = self.group_items()
             && let Err(reason) = clock.check(items, self.timeout())
         {
@@ -188,6 +198,9 @@ impl Task<'_, '_> {
         result.status = verdict.status;
         result.message = verdict.words.message;
         result.detail = verdict.words.detail;
+        if let Some(note) = sides::note_on_values(*self, &observation.outcome.findings) {
+            result.detail += &format!("\n{note}");
+        }
         result.line = verdict.words.line.unwrap_or(case.line);
         let (of_run, allowed) = (&observation.outcome.warnings, &self.run.settings.allowed);
         verdict::warnings::add_to(&mut result, case, of_run, allowed, &self.active.text);

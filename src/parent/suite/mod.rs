@@ -131,6 +131,24 @@ impl Suite {
         )))
     }
 
+    /// The same tests, each built with `options` after all of its own.
+    pub fn with_last_options(&self, options: &str) -> Suite {
+        let mut jobs = self.jobs.clone();
+        for of_file in jobs.chunk_by_mut(|a, b| a.file_number == b.file_number) {
+            let test = Arc::new(TestSource {
+                last_options: options.into(),
+                ..TestSource::clone(&of_file[0].test)
+            });
+            for job in of_file {
+                job.test = test.clone();
+            }
+        }
+        Suite {
+            jobs,
+            ..Default::default()
+        }
+    }
+
     /// Keeps only the files for which `is_wanted` holds.
     pub fn narrow(&mut self, is_wanted: impl Fn(&TestSource) -> bool) {
         let count = self.jobs.len();

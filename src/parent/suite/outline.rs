@@ -38,6 +38,7 @@ pub fn read(found: Found, settings: &Settings) -> FileOutline {
         bytes: Vec::new(),
         program: None,
         run_options: settings.build_options.clone(),
+        last_options: String::new(),
     };
     match bytes {
         Ok(bytes) => test.bytes = bytes,

@@ -150,7 +150,11 @@ fn status_of(finding: &Finding) -> Status {
     match finding {
         Finding::Skipped(_) | Finding::NotSanitized(_) => Status::Skip,
         Finding::NotLaunched | Finding::BrokenFile(_) | Finding::Mistake(_) => Status::Error,
+        Finding::OtherSideFailed {
+            is_mistake: true, ..
+        } => Status::Error,
         Finding::Build { .. }
+        | Finding::OtherSideFailed { .. }
         | Finding::Driver(_)
         | Finding::ForcedSizeTooLarge { .. }
         | Finding::OutOfBounds(_)
@@ -239,6 +243,9 @@ pub fn words(finding: &Finding, text: &TestText) -> Words {
         Finding::Sanitizer(found) => sanitizer::fault(found, text),
         Finding::NotSanitized(reason) => sanitizer::not_sanitized(reason, text),
         Finding::WorkerFailed(failure) => launch::lost_worker(failure),
+        Finding::OtherSideFailed {
+            message, detail, ..
+        } => Words::new(message).with_detail(detail),
         Finding::InFlight => Words::new(
             "the run was killed, or the machine went down, while this case was in flight; \
              it was not run again",

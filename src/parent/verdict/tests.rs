@@ -15,6 +15,7 @@ fn judged(observation: &Observation) -> Verdict {
         bytes: b"one\ntwo\n".into(),
         program: None,
         run_options: String::new(),
+        last_options: String::new(),
     };
     verdict(observation, &TestText::new(&test))
 }

@@ -12,6 +12,7 @@ mod regions;
 mod rounds;
 mod runs;
 mod sanitized;
+mod saving;
 #[cfg(test)]
 mod tests;
 
@@ -101,6 +102,8 @@ impl<'a> CaseRunner<'a> {
         let count = self.point.rounds.count();
         let ran = if is_blessed {
             rounds::bless(&mut runs, self.case, count)
+        } else if goal == Goal::Save {
+            saving::save(&mut runs, context)
         } else {
             rounds::check(&mut runs, self.case, count)
         };

@@ -3,7 +3,7 @@
 //! They never see a part that no launch has written as the kernel sees it. Otherwise the two could
 //! agree on it, and where the rest of the buffer varies from run to run, nothing else would tell.
 
-use crate::common::model::{Fill, Finding};
+use crate::common::model::{Fill, Finding, Goal};
 use crate::worker::opencl::Context;
 use crate::worker::trial::fills::Holder;
 use crate::worker::trial::run::Memory;
@@ -48,11 +48,14 @@ impl NamedBuffers {
     pub fn supply_earlier_values(
         &self,
         trial: &mut Trial,
+        goal: Goal,
         context: &Context,
     ) -> Result<(), Finding> {
         for number in 0..trial.outputs.len() {
             let output = &trial.outputs[number];
-            let is_unchanged = output.written.data == Data::Unchanged && self.before_loop.is_some();
+            let is_unchanged = output.written.data == Data::Unchanged
+                && goal.follows_header()
+                && self.before_loop.is_some();
             let has_marks = output
                 .expectation
                 .as_ref()

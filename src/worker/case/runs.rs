@@ -7,12 +7,14 @@ use super::given::GivenOutputs;
 use super::named::{NamedBuffers, NamedHistory};
 use super::regions::Regions;
 use super::rounds::Runs;
-use super::{CaseRunner, reference};
+use super::{CaseRunner, reference, saving};
 use crate::common::model::protocol::Phase;
-use crate::common::model::{CaseTimes, Fill, Finding, Operation, StrayRead};
+use crate::common::model::{CaseTimes, Fill, Finding, Goal, Operation, SavedOutputs, StrayRead};
 use crate::common::sys;
 use crate::worker::program::{Instance, InstrumentedProgram};
-use crate::worker::trial::check::{self, Blessing, ExpectedDigest, OutputCheck, RunChecks};
+use crate::worker::trial::check::{
+    self, Blessing, ExpectedDigest, LaunchCheck, OutputCheck, RunChecks,
+};
 use crate::worker::trial::fills::{Fills, Holder, Region};
 use crate::worker::trial::resolve::{self, CaseContext, CasePlan};
 use crate::worker::trial::run::{self, Allocator, Launched, Memory, RunKind, Seen, Target, Watch};
@@ -53,6 +55,8 @@ pub struct DeviceRuns<'r, 'a> {
     instrumented: Option<&'r InstrumentedRun<'r, 'a>>,
     /// The place and the iteration of the loop that is under way.
     pub(super) in_loop: Option<(Span, u64)>,
+    /// The outputs so far, if the goal is to save them.
+    pub(super) saved: SavedOutputs,
     /// What no run has written of a buffer that an `until` reads, by the loop and the buffer.
     pub(super) unwritten_at_end: HashMap<(Span, usize), Unwritten>,
 }
@@ -150,6 +154,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             ahead: Vec::new(),
             instrumented: None,
             in_loop: None,
+            saved: SavedOutputs::default(),
             unwritten_at_end: HashMap::new(),
         }
     }
@@ -225,7 +230,9 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             None => self.resolve(turn, &read, &state.to_replay)?,
         };
         let reads_named = reads_named.get();
-        state.named.supply_earlier_values(&mut trial, context)?;
+        state
+            .named
+            .supply_earlier_values(&mut trial, self.context.goal, context)?;
         if self.must_replay {
             state.to_replay.push(resolve::on_copies(&trial, &read)?);
         }
@@ -255,8 +262,19 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             found.has_changed_an_output |= given.differ_from(&trial, &ran.observed);
         }
         let unwritten = &mut self.launches[trial.launch].unwritten;
-        let checked = check::check(&trial, state.fills, ran.observed, unwritten, self.blessing);
-        found.launches.push(checked?);
+        if self.context.goal == Goal::Save {
+            saving::add(
+                &mut self.saved,
+                &trial,
+                state.fills,
+                ran.observed,
+                unwritten,
+            )?;
+            found.launches.push(LaunchCheck::default());
+        } else {
+            let checked = check::check(&trial, state.fills, ran.observed, unwritten, self.blessing);
+            found.launches.push(checked?);
+        }
         self.keep(trial, ran.turn, ran.is_kept);
         self.times.comparing += start.elapsed();
         Ok(())
@@ -312,7 +330,8 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let mut trial = self.plan.resolve(turn, read)?;
         let has_same_program =
             |it: &&Trial| programs[it.launch].number == programs[turn.launch].number;
-        while let Some(name) = reference::next_needed(&trial).filter(|_| turn.is_checked) {
+        let needs_references = turn.is_checked && context.goal.follows_header();
+        while let Some(name) = reference::next_needed(&trial).filter(|_| needs_references) {
             let supplier = resolve::reference_trial(context, &trial, name, read)?;
             reference::supply(context, &mut trial, &supplier, name, |fills| {
                 let instance = self.new_instance(turn.launch)?;

@@ -65,7 +65,9 @@ pub fn build(
     home: &Path,
 ) -> (BuildReport, Option<BuiltProgram>) {
     let mut config = test.parsed.file.variants[choice.variant].config.clone();
-    config.build_options = build_options::joined(&config.build_options, added);
+    for more in [added, &test.source.last_options] {
+        config.build_options = build_options::joined(&config.build_options, more);
+    }
     let (config, context) = (&config, &device.context);
     let mut report = BuildReport::default();
     let mut build = match Build::of_choice(device, test, choice, config, home) {

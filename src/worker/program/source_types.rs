@@ -66,13 +66,10 @@ pub fn values_of(
         .ok()?
         .into_values()
         .next()?;
-    let value = |index| {
-        let scalar = ty.component(index).scalar;
-        StructValue {
-            path: ty.component_name(index),
-            is_float: scalar.is_float(),
-            bytes: scalar.size(),
-        }
+    let value = |index| StructValue {
+        path: ty.component_name(index),
+        offset: ty.component(index).offset,
+        scalar: ty.component(index).scalar,
     };
     Some((0..ty.component_count()).map(value).collect())
 }

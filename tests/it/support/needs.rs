@@ -57,6 +57,12 @@ needs! {
     Actionlint, "actionlint", program("actionlint");
     /// It comes with CTest.
     CMake, "CMake", program("cmake");
+    /// The folder of CUDA's OpenCL loader, which has no layers. `.ci/run` installs it.
+    CudaLoader, "CUDA's OpenCL loader", installed("cuda-loader/lib/libOpenCL.so.1").map(|it| it.with_file_name(""));
+    /// A real application with OpenCL kernels.
+    Ffmpeg, "ffmpeg", program("ffmpeg");
+    /// The headers that `tests/application` needs.
+    Headers, "OpenCL's C headers", Some(PathBuf::from("/usr/include/CL/cl.h")).filter(|it| it.is_file());
     /// Python's test runner.
     Pytest, "pytest", program("pytest");
     /// `script`, which runs a command on a terminal of its own.
@@ -125,8 +131,12 @@ fn icd_file(is_its_name: fn(&str) -> bool) -> Option<PathBuf> {
 
 /// The `.icd` file with this name that `.ci/run` installs under `target/FOLDER`.
 fn installed_icd_file(folder: &str, name: &str) -> Option<PathBuf> {
-    let file = format!("{REPOSITORY}/target/{folder}/etc/OpenCL/vendors/{name}");
-    Some(PathBuf::from(file)).filter(|file| file.is_file())
+    installed(&format!("{folder}/etc/OpenCL/vendors/{name}"))
+}
+
+/// A file that `.ci/run` installs, by its path from `target`.
+fn installed(path: &str) -> Option<PathBuf> {
+    Some(Path::new(REPOSITORY).join("target").join(path)).filter(|file| file.is_file())
 }
 
 /// A program on `PATH`.

@@ -176,3 +176,15 @@ fn ask_for_huge_pages(bytes: &mut [u8]) {
 
 #[cfg(not(target_os = "linux"))]
 fn ask_for_huge_pages(_: &mut [u8]) {}
+
+/// Asks a child to end, as SIGTERM does. It may have ended already.
+pub fn ask_to_end(child: &std::process::Child) {
+    let process = rustix::process::Pid::from_child(child);
+    let _ = rustix::process::kill_process(process, rustix::process::Signal::TERM);
+}
+
+/// The exit code that a shell would give for `status`.
+pub fn exit_code(status: std::process::ExitStatus) -> u8 {
+    let by_signal = std::os::unix::process::ExitStatusExt::signal(&status).map(|it| 128 + it);
+    status.code().or(by_signal).unwrap_or(1) as u8
+}

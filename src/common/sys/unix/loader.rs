@@ -88,3 +88,15 @@ pub fn oclgrind_library() -> Option<PathBuf> {
     }
     None
 }
+
+/// The variables that make any loader take `library` as a layer, or else as one more driver.
+pub fn with_recorder(library: &Path) -> Environment {
+    let in_front = |name: &str| {
+        let mut value = library.as_os_str().to_owned();
+        if let Some(others) = env::var_os(name).filter(|it| !it.is_empty()) {
+            value.extend([":".as_ref(), others.as_os_str()]);
+        }
+        (name.into(), value)
+    };
+    vec![in_front("OPENCL_LAYERS"), in_front("OCL_ICD_FILENAMES")]
+}

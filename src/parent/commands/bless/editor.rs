@@ -156,6 +156,7 @@ mod tests {
             bytes: TEST.into(),
             program: None,
             run_options: String::new(),
+            last_options: String::new(),
         };
         let (source, protected) = (Source::new(TEST.into()), Protected::default());
         let mut editor = Editor::new(&test, &source, &protected);

@@ -3,6 +3,7 @@
 //! Every command returns its exit code or an error, and only this file ends the process.
 
 mod check;
+mod compare;
 mod console;
 mod devices;
 mod diff;
@@ -14,6 +15,7 @@ mod outputs;
 mod piglit;
 mod progress;
 mod publish;
+mod record;
 mod report;
 mod run;
 mod selftest;
@@ -52,6 +54,10 @@ enum Command {
     Selftest(selftest::Arguments),
     /// Write a test skeleton from a file's kernels
     New(new::Arguments),
+    /// Run an application, and write tests from the kernels that it launches
+    Record(record::Arguments),
+    /// Run each case on two devices or with two sets of options, and compare the outputs
+    Compare(compare::Arguments),
     /// Merge JSON reports, and exit as the whole run would
     Report(report::Arguments),
     /// Compare two JSON reports; exits 1 on a regression
@@ -71,8 +77,8 @@ enum Exit {
     Usage,
     NothingToRun,
     Interrupted,
-    /// Nothing was checked, and `--skip-exit-code` gives this code for that.
-    Skipped(u8),
+    /// That of `--skip-exit-code`, or of a recorded application.
+    Given(u8),
 }
 
 impl Exit {
@@ -83,7 +89,7 @@ impl Exit {
             Exit::Usage => 2,
             Exit::NothingToRun => 3,
             Exit::Interrupted => 130,
-            Exit::Skipped(code) => code,
+            Exit::Given(code) => code,
         }
     }
 
@@ -133,6 +139,8 @@ fn carry_out(command: Command, stop: &StopFlag) -> Result<Exit, Error> {
         Command::Devices(arguments) => devices::main(arguments, stop),
         Command::Selftest(arguments) => selftest::main(arguments, on_signal(stop)),
         Command::New(arguments) => new::main(arguments, stop),
+        Command::Record(arguments) => record::main(arguments),
+        Command::Compare(arguments) => compare::main(arguments, on_signal(stop)),
         Command::Report(arguments) => report::main(arguments, stop),
         Command::Diff(arguments) => diff::main(arguments),
         Command::Piglit(arguments) => Ok(piglit::main(arguments, stop)),

@@ -196,6 +196,7 @@ fn empty_test(build: &Build, path: &Path, settings: &Settings) -> Result<TestSou
         bytes: format!("/*!\n{}[test]\n!*/\n", build.config()).into(),
         program: None,
         run_options: settings.build_options.clone(),
+        last_options: String::new(),
     };
     match test.parse() {
         Ok(_) => Ok(test),

@@ -31,7 +31,7 @@ pub fn report(words: &[OsString], run: &Run) {
     };
     let (command, arguments) = (&words[at + 1], &words[1..]);
     let is_merge = command == "report";
-    if !(is_merge || command == "run" || command == "selftest") {
+    if !(is_merge || command == "run" || command == "compare" || command == "selftest") {
         return;
     }
     let mut asked = Asked::by(arguments);

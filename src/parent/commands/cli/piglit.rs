@@ -138,6 +138,7 @@ fn source(call: &Call, settings: &Settings) -> Result<TestSource, Error> {
         bytes,
         program: (kind == FileKind::HeaderOnly).then(|| absolute(&call.file)),
         run_options: settings.build_options.clone(),
+        last_options: String::new(),
     })
 }
 

@@ -128,7 +128,7 @@ impl ReportedRun {
             Ok(()) if finished.has_lost_journal => Exit::Usage,
             Ok(()) => match (run.ending(), settings.skip_exit_code) {
                 (ending, Some(code)) if ending.is_success() && ending != Ending::Passed => {
-                    Exit::Skipped(code)
+                    Exit::Given(code)
                 }
                 _ => Exit::of(run),
             },

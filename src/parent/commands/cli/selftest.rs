@@ -70,6 +70,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
             bytes: file.text.into_bytes(),
             program: None,
             run_options: settings.build_options.clone(),
+            last_options: String::new(),
         });
     }
     let suite = Suite::of_sources(tests, &settings)?;

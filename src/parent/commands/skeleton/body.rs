@@ -5,6 +5,9 @@
 use kernlit_parser::Type;
 use regex::Regex;
 
+/// A cast to a pointer to global memory. Its group is the type.
+const CAST: &str = r"\(\s*(?:(?:const|global|__global)\s+)+(\w+)(?:\s+const)?\s*\*\s*\)";
+
 /// Roughly the source from a kernel's parameters to its closing brace.
 pub struct Body<'a>(&'a str);
 
@@ -42,8 +45,7 @@ impl<'a> Body<'a> {
 
     /// The type to which the kernel casts the pointer `name`, or else any pointer to global memory.
     pub fn cast_type(&self, name: &str) -> Option<Type> {
-        let cast = r"\(\s*(?:(?:const|global|__global)\s+)+(\w+)(?:\s+const)?\s*\*\s*\)";
-        let of_name = format!(r"{cast}[^;]*\b{}\b", regex::escape(name));
+        let of_name = format!(r"{CAST}[^;]*\b{}\b", regex::escape(name));
         let first_wide = |pattern: &str| {
             let regex = Regex::new(pattern).ok()?;
             let mut types = regex
@@ -51,7 +53,17 @@ impl<'a> Body<'a> {
                 .filter_map(|it| Type::built_in(&it[1]));
             types.find(|ty| ty.size() > 1)
         };
-        first_wide(&of_name).or_else(|| first_wide(cast))
+        first_wide(&of_name).or_else(|| first_wide(CAST))
+    }
+
+    /// The names of the types to which the kernel casts the pointer `name` itself.
+    pub fn casts_of(&self, name: &str) -> Vec<&'a str> {
+        let pattern = format!(r"{CAST}[\s(&]*{}\b", regex::escape(name));
+        let Ok(regex) = Regex::new(&pattern) else {
+            return Vec::new();
+        };
+        let found = regex.captures_iter(self.0).filter_map(|it| it.get(1));
+        found.map(|it| it.as_str()).collect()
     }
 
     /// The short name of a format that suits the way in which the image `name` is read or written.

@@ -4,9 +4,9 @@ use super::body::Body;
 use super::header_name;
 use super::numbers::{Numbers, Role};
 use crate::common::model::{
-    Description, Parameter, ParameterKind, Shape, Signature, StructValue, TypeFacts, shape_name,
+    Description, Parameter, ParameterKind, Shape, Signature, StructValue, shape_name,
 };
-use kernlit_parser::{ImageKind, Type};
+use kernlit_parser::{ImageKind, Scalar, Type};
 
 const SAMPLER: &str =
     "sampler normalized_coords false addressing_mode CLAMP_TO_EDGE filter_mode NEAREST";
@@ -16,7 +16,7 @@ const FIELDS_ON_A_LINE: usize = 5;
 
 pub fn write(kernel: &Signature, source: &str, description: &Description) -> String {
     let (name, body) = (&kernel.name, Body::of(&kernel.name, source));
-    let resolved = |it| without_typedef(it, description);
+    let resolved = |it| description.without_typedef(it);
     let parameters: Vec<Parameter> = kernel.parameters.iter().map(resolved).collect();
     let size = kernel
         .limits
@@ -54,14 +54,6 @@ pub fn write(kernel: &Signature, source: &str, description: &Description) -> Str
         text += "expect_stdout: this kernel has no output, so put a line that it prints here\n";
     }
     text
-}
-
-/// A typedef of a built-in type is replaced by what it stands for.
-fn without_typedef(parameter: &Parameter, description: &Description) -> Parameter {
-    match description.types.get(parameter.element_type_name()) {
-        Some(TypeFacts::Alias(name)) => parameter.with_type(name),
-        _ => parameter.clone(),
-    }
 }
 
 /// One small group, with as many dimensions as the kernel seems to use.
@@ -158,24 +150,19 @@ impl<'a> ArgumentWriter<'a> {
 
     /// For a parameter that is passed by value.
     fn values(&mut self, name: &str, ty: Option<Type>, fields: Option<&[StructValue]>) -> String {
-        let mut number = |name: &str, is_float: bool, bytes: usize| match is_float {
+        let mut number = |name: &str, scalar: Scalar| match scalar.is_float() {
             true => self.numbers.float(name),
-            false => self.numbers.integer(name, bytes),
+            false => self.numbers.integer(name, scalar.size()),
         };
         match (ty, fields) {
             (Some(Type::Vector { scalar, width }), _) => {
-                let values = (0..width).map(|_| number(name, scalar.is_float(), scalar.size()));
+                let values = (0..width).map(|_| number(name, scalar));
                 Vec::from_iter(values).join(" ")
             }
             (_, Some(fields)) if fields.len() <= MAX_NAMED_FIELDS => {
                 let mut named = Vec::new();
-                for StructValue {
-                    path,
-                    is_float,
-                    bytes,
-                } in fields
-                {
-                    let value = number(path.trim_start_matches('.'), *is_float, *bytes);
+                for StructValue { path, scalar, .. } in fields {
+                    let value = number(path.trim_start_matches('.'), *scalar);
                     named.push(format!("{path} = {value}"));
                 }
                 let lines = named.chunks(FIELDS_ON_A_LINE).map(|line| line.join(", "));
@@ -188,16 +175,10 @@ impl<'a> ArgumentWriter<'a> {
 
     /// For a buffer. Any wide integer may be an index, so each stays within the shortest side.
     fn data(&self, index: usize, ty: Option<Type>, fields: Option<&[StructValue]>) -> String {
-        let is_harmless = |is_float: bool, bytes: usize| is_float || bytes == 1;
+        let is_harmless = |scalar: Scalar| scalar.is_float() || scalar.size() == 1;
         match (ty, fields) {
-            (Some(Type::Vector { scalar, .. }), _)
-                if is_harmless(scalar.is_float(), scalar.size()) =>
-            {
-                "random".into()
-            }
-            (_, Some(all)) if all.iter().all(|it| is_harmless(it.is_float, it.bytes)) => {
-                "random".into()
-            }
+            (Some(Type::Vector { scalar, .. }), _) if is_harmless(scalar) => "random".into(),
+            (_, Some(all)) if all.iter().all(|it| is_harmless(it.scalar)) => "random".into(),
             // Random indices would repeat, and work-items that write to one place race.
             _ => format!("expr (3 * i + {}) % {}", index + 1, self.side.max(2)),
         }

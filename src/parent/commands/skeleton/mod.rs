@@ -2,7 +2,7 @@
 //!
 //! Every expectation in it is `?`, so it cannot pass until someone has looked at the values.
 
-mod body;
+pub mod body;
 mod case;
 mod numbers;
 
@@ -86,7 +86,7 @@ fn struct_section(type_name: &str, bytes: u64) -> String {
 }
 
 /// What a header calls a struct. A name that the format has a use for gets a suffix.
-fn header_name(type_name: &str) -> String {
+pub fn header_name(type_name: &str) -> String {
     let name = without_tag(type_name);
     let is_taken = Type::built_in(name).is_some()
         || ["buffer", "image", "local", "sampler"].contains(&&*name.to_lowercase());

@@ -66,6 +66,7 @@ fn ids_in(root: &Path, name: &str, kind: FileKind) -> Option<HashSet<String>> {
         kind,
         program: None,
         run_options: String::new(),
+        last_options: String::new(),
     };
     let (file, parsed) = (TestId::of_file(name), test.parse().ok()?);
     let mut ids = HashSet::new();

@@ -14,6 +14,7 @@ use crate::worker::values::compare::{self, Comparison, Expectation, Nmse, Subjec
 use kernlit_parser::Span;
 
 /// What one run found in one launch.
+#[derive(Default)]
 pub struct LaunchCheck {
     pub outputs: Vec<OutputCheck>,
     /// The inputs that the kernel may write, and did.

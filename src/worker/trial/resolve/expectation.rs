@@ -5,8 +5,9 @@
 use super::CaseContext;
 use super::arguments::site_of;
 use super::binding::Binding;
+use super::other_side;
 use super::scope::Scope;
-use crate::common::model::{Finding, Goal};
+use crate::common::model::{Finding, Goal, SavedOutput};
 use crate::worker::trial::types::{Extent, OutputStart};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Expectation;
@@ -14,23 +15,30 @@ use crate::worker::values::data;
 use kernlit_parser::{Argument, Contents, Data, Span};
 use std::sync::Arc;
 
-/// What an `arg_out` expects, as far as the header and its files say.
+/// What an `arg_out` expects, as far as the header and its files say, or else the `other_side` of
+/// a comparison.
 pub fn expectation_of(
     scope: &Scope,
     binding: &Binding,
     argument: &Argument,
     extent: &Extent,
     start: OutputStart,
+    other_side: Option<&SavedOutput>,
 ) -> Result<Option<Expectation>, Finding> {
     let Some(contents) = argument.contents() else {
         return Ok(None);
     };
     let site = site_of(scope.context, argument, binding.parameter.index, extent);
-    let array = match &contents.data {
-        Data::Pending | Data::Reference(_) => return Ok(None),
-        Data::Unchanged => before_launch(scope, binding, contents.span, extent)?,
+    let saved = other_side.map(|saved| Array {
+        layout: extent.layout.clone(),
+        bytes: saved.bytes.clone(),
+    });
+    let array = match (saved, &contents.data) {
+        (Some(saved), _) => saved.into(),
+        (_, Data::Pending | Data::Reference(_)) => return Ok(None),
+        (_, Data::Unchanged) => before_launch(scope, binding, contents.span, extent)?,
         // Blessing may make the file. If it is there but does not fit, blessing says so.
-        Data::File(path) if scope.context.goal == Goal::Bless => {
+        (_, Data::File(path)) if scope.context.goal == Goal::Bless => {
             match data::read_for(&site, path) {
                 Ok(array) => array.into(),
                 Err(_) => return Ok(None),
@@ -42,12 +50,23 @@ pub fn expectation_of(
     if let Some(marks) = data::marks(contents, &site, scope)? {
         expectation.set_marks(&marks);
     }
+    if let Some(saved) = other_side {
+        other_side::adapt(
+            &mut expectation,
+            saved,
+            argument,
+            &scope.context.point.tolerances,
+        );
+    }
     if !expectation.unwritten.is_empty() && contents.unordered {
         let message = "`unwritten` is about a place, so it cannot go with `unordered`";
         return Err(Finding::mistake(contents.span, message));
     }
     if !expectation.unwritten.is_empty() && start == OutputStart::Given {
         expectation.before = Some(before_launch(scope, binding, contents.span, extent)?);
+    }
+    if other_side.is_some() {
+        return Ok(Some(expectation));
     }
     if contents.needs_unrounded() {
         let unrounded = data::unrounded(contents, &expectation.array, &site, scope)?;

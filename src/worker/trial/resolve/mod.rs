@@ -15,6 +15,7 @@ mod launch;
 mod loops;
 mod memo;
 mod named;
+mod other_side;
 mod plan;
 mod readable;
 mod reference;

@@ -6,8 +6,10 @@ use super::binding::Binding;
 use super::checks::{self, Checks};
 use super::launch::BoundLaunch;
 use super::scope::{Group, NamedBuffers, Scope, Stage};
-use super::{CaseContext, ReadNamed, ambiguity, arguments, built_in, expectation, room, sizing};
-use crate::common::model::{Finding, Warning};
+use super::{
+    CaseContext, ReadNamed, ambiguity, arguments, built_in, expectation, other_side, room, sizing,
+};
+use crate::common::model::{Finding, Goal, SavedOutputs, Warning};
 use crate::worker::trial::types::{
     Argument, Extent, ImageUse, NewMemory, Output, OutputStart, Trial, Turn,
 };
@@ -28,6 +30,8 @@ pub struct CasePlan<'a> {
     may_hold_fill: Rc<[bool]>,
     /// For each named buffer, the number of the first launch that is given it.
     first_users: Vec<Option<usize>>,
+    /// What the outputs must be, if the goal is to compare them.
+    other_side: Option<SavedOutputs>,
     pub warnings: Vec<Warning>,
     /// Whether a global size was rounded up to whole groups.
     pub rounded_up: bool,
@@ -93,6 +97,7 @@ impl<'a> CasePlan<'a> {
             named_extents,
             may_hold_fill: may_hold_fill(context.case),
             first_users,
+            other_side: other_side::read(context)?,
             warnings,
             rounded_up,
         };
@@ -178,7 +183,7 @@ impl<'a> CasePlan<'a> {
         for binding in &launch.bindings {
             outputs.extend(self.output_of(scope, binding, turn)?);
         }
-        let checks = match turn.is_checked {
+        let checks = match turn.is_checked && self.context.goal.follows_header() {
             true => checks::compile(scope)?,
             false => Checks::default(),
         };
@@ -255,8 +260,16 @@ impl<'a> CasePlan<'a> {
             _ => OutputStart::OwnFill,
         };
         let mut expectation = None;
-        if turn.is_checked {
-            expectation = expectation::expectation_of(scope, binding, argument, &extent, start)?;
+        if turn.is_checked && self.context.goal != Goal::Save {
+            let saved = self
+                .other_side
+                .as_ref()
+                .map(|it| it.of(turn.launch, binding.parameter.index));
+            let other_side = saved
+                .map(|it| other_side::values(it, scope, &extent))
+                .transpose()?;
+            expectation =
+                expectation::expectation_of(scope, binding, argument, &extent, start, other_side)?;
         }
         Ok(Some(Output {
             index: binding.parameter.index,

@@ -1,0 +1,148 @@
+//! Decides which launches are recorded.
+//!
+//! A process appends a *claim* to the ledger, and then judges all claims up to its own. Every process
+//! thus comes to the same answers, and none has to wait for a lock.
+
+use crate::ledger::LaunchId;
+use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+
+/// Of the programs that have a kernel of one name, at most this many are recorded.
+pub const MAX_PROGRAMS: usize = 16;
+
+/// What the user has asked for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Wishes {
+    /// Regular expressions. If there are any, one must be found in a kernel's name.
+    pub kernels: Vec<String>,
+    /// If there are any, only the launches with these numbers are recorded.
+    pub launches: Vec<u64>,
+    /// How many launches to keep of each kernel and program.
+    pub keep: usize,
+    pub max_bytes: u64,
+    pub refuses_binaries: bool,
+}
+
+/// Why `pattern` cannot be one of [`Wishes::kernels`], if it cannot.
+pub fn problem_with_pattern(pattern: &str) -> Option<String> {
+    regex_lite::Regex::new(pattern)
+        .err()
+        .map(|it| it.to_string())
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Claim {
+    pub id: LaunchId,
+    pub kernel: String,
+    /// Digests of the program and of the sizes.
+    pub program: u64,
+    pub range: u64,
+    /// What its inputs and outputs may take.
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Granted,
+    /// The kernel has its launches from this program.
+    Enough,
+    TooManyPrograms,
+    TooLarge,
+}
+
+/// The claims that have been granted so far.
+#[derive(Default)]
+pub struct Quota {
+    /// By the kernel's name and then the program, the range of each launch.
+    granted: HashMap<String, HashMap<u64, Vec<u64>>>,
+    bytes: u64,
+}
+
+impl Quota {
+    pub fn judge(&mut self, claim: &Claim, wishes: &Wishes) -> Verdict {
+        let programs = self.granted.entry(claim.kernel.clone()).or_default();
+        let ranges = programs.get(&claim.program).map_or(&[][..], Vec::as_slice);
+        let is_named = !wishes.launches.is_empty();
+        if !is_named && !is_wanted(ranges, claim.range, wishes.keep) {
+            return Verdict::Enough;
+        }
+        if !is_named && ranges.is_empty() && programs.len() >= MAX_PROGRAMS {
+            return Verdict::TooManyPrograms;
+        }
+        // Half of the room is left to kernels that have no launch yet.
+        let (room, refusal) = match is_named || ranges.is_empty() {
+            true => (wishes.max_bytes, Verdict::TooLarge),
+            false => (wishes.max_bytes / 2, Verdict::Enough),
+        };
+        if self.bytes.saturating_add(claim.bytes) > room {
+            return refusal;
+        }
+        self.bytes += claim.bytes;
+        programs.entry(claim.program).or_default().push(claim.range);
+        Verdict::Granted
+    }
+}
+
+/// The first `keep` launches are wanted, and later ones until `keep` of them differ in their range.
+pub(crate) fn is_wanted(earlier: &[u64], range: u64, keep: usize) -> bool {
+    let is_first_of_its_kind = |at: &usize| !earlier[..*at].contains(&earlier[*at]);
+    let kinds = || (0..earlier.len()).filter(is_first_of_its_kind).count();
+    earlier.len() < keep || (!earlier.contains(&range) && kinds() < keep)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Verdict::*;
+    use super::*;
+
+    /// Each claim is a program, a range and a size.
+    fn verdicts(launches: &[u64], claims: &[(u64, u64, u64)]) -> Vec<Verdict> {
+        let wishes = Wishes {
+            kernels: Vec::new(),
+            launches: launches.into(),
+            keep: 2,
+            max_bytes: 100,
+            refuses_binaries: false,
+        };
+        let id = LaunchId {
+            process: 0,
+            nanoseconds: 0,
+        };
+        let mut quota = Quota::default();
+        let judge = |&(program, range, bytes)| {
+            let kernel = "k".into();
+            quota.judge(
+                &Claim {
+                    id,
+                    kernel,
+                    program,
+                    range,
+                    bytes,
+                },
+                &wishes,
+            )
+        };
+        claims.iter().map(judge).collect()
+    }
+
+    #[test]
+    fn a_new_range_is_taken_even_after_the_first_launches() {
+        let claims = [(0, 1, 1), (0, 1, 1), (0, 1, 1), (0, 2, 1), (0, 3, 1)];
+        assert_eq!(
+            verdicts(&[], &claims),
+            [Granted, Granted, Enough, Granted, Enough]
+        );
+        assert_eq!(verdicts(&[7], &claims), [Granted; 5]);
+    }
+
+    #[test]
+    fn repeats_leave_room_for_other_programs() {
+        let claims = [(0, 1, 40), (0, 2, 40), (1, 1, 60), (2, 1, 1)];
+        assert_eq!(verdicts(&[], &claims), [Granted, Enough, Granted, TooLarge]);
+        let many = Vec::from_iter((0..=MAX_PROGRAMS as u64).map(|program| (program, 0, 1)));
+        assert_eq!(
+            verdicts(&[], &many)[MAX_PROGRAMS - 1..],
+            [Granted, TooManyPrograms]
+        );
+    }
+}

@@ -1,0 +1,158 @@
+//! The questions that the recorder puts to a driver.
+//!
+//! Each handle here is one that the application has just given to that driver, or still holds.
+
+use super::Kind;
+use crate::ledger::{Image, Object};
+use opencl_sys::cl_icd::cl_icd_dispatch as Dispatch;
+use opencl_sys::*;
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+/// The shape of every `clGet...Info` that takes one object.
+type Query =
+    Option<unsafe extern "C" fn(*mut c_void, u32, usize, *mut c_void, *mut usize) -> cl_int>;
+
+/// The functions below the hooks.
+#[derive(Clone, Copy)]
+pub struct Driver(pub &'static Dispatch);
+
+/// It is empty if the driver does not answer.
+fn bytes(query: Query, object: *mut c_void, name: u32) -> Vec<u8> {
+    let ask = |answer: &mut [u8]| {
+        let (mut size, room) = (0, answer.len());
+        let place = if room == 0 {
+            null_mut()
+        } else {
+            answer.as_mut_ptr().cast()
+        };
+        // SAFETY: the object is live, and the place has the room that is stated.
+        let code = unsafe { query?(object, name, room, place, &mut size) };
+        (code == CL_SUCCESS).then_some(size)
+    };
+    let mut answer = vec![0; ask(&mut []).unwrap_or(0)];
+    if answer.is_empty() || ask(&mut answer).is_none() {
+        answer.clear();
+    }
+    answer
+}
+
+/// A number, a set of flags or a handle. It is 0 if the driver does not answer.
+fn number(query: Query, object: *mut c_void, name: u32) -> usize {
+    let answer = bytes(query, object, name);
+    match answer.len() {
+        4 => answer.try_into().map_or(0, u32::from_ne_bytes) as usize,
+        _ => answer.try_into().map_or(0, u64::from_ne_bytes) as usize,
+    }
+}
+
+/// Without the NUL that ends it.
+fn text(query: Query, object: *mut c_void, name: u32) -> Vec<u8> {
+    let mut text = bytes(query, object, name);
+    text.truncate(text.iter().position(|&it| it == 0).unwrap_or(text.len()));
+    text
+}
+
+impl Driver {
+    /// It is empty for a program that was not made from source.
+    pub fn source(self, program: cl_program) -> Vec<u8> {
+        text(self.0.clGetProgramInfo, program, CL_PROGRAM_SOURCE)
+    }
+
+    pub fn spirv(self, program: cl_program) -> Option<Vec<u8>> {
+        Some(bytes(self.0.clGetProgramInfo, program, CL_PROGRAM_IL)).filter(|it| !it.is_empty())
+    }
+
+    pub fn binary_sizes(self, program: cl_program) -> Vec<usize> {
+        let sizes = bytes(self.0.clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
+        sizes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|it| usize::from_ne_bytes(*it))
+            .collect()
+    }
+
+    pub fn kernel_count(self, program: cl_program) -> usize {
+        number(self.0.clGetProgramInfo, program, CL_PROGRAM_NUM_KERNELS)
+    }
+
+    pub fn kernel_name(self, kernel: cl_kernel) -> String {
+        String::from_utf8_lossy(&text(
+            self.0.clGetKernelInfo,
+            kernel,
+            CL_KERNEL_FUNCTION_NAME,
+        ))
+        .into()
+    }
+
+    pub fn parameter_count(self, kernel: cl_kernel) -> usize {
+        number(self.0.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS)
+    }
+
+    pub fn context(self, queue: cl_command_queue) -> cl_context {
+        number(self.0.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT) as cl_context
+    }
+
+    pub fn device_name(self, queue: cl_command_queue) -> String {
+        let device = number(self.0.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE) as cl_device_id;
+        if device.is_null() {
+            return String::new();
+        }
+        let name = text(self.0.clGetDeviceInfo, device, CL_DEVICE_NAME);
+        String::from_utf8_lossy(&name).trim().into()
+    }
+
+    pub fn flags(self, memory: cl_mem) -> cl_mem_flags {
+        number(self.0.clGetMemObjectInfo, memory, CL_MEM_FLAGS) as cl_mem_flags
+    }
+
+    pub fn describe(self, handle: *mut c_void, kind: Kind) -> Object {
+        let of_sampler = |name| number(self.0.clGetSamplerInfo, handle, name) as u32;
+        let of_memory = |name| number(self.0.clGetMemObjectInfo, handle, name);
+        match kind {
+            Kind::Sampler => Object::Sampler {
+                is_normalized: of_sampler(CL_SAMPLER_NORMALIZED_COORDS) != 0,
+                addressing: of_sampler(CL_SAMPLER_ADDRESSING_MODE),
+                filter: of_sampler(CL_SAMPLER_FILTER_MODE),
+            },
+            Kind::Memory => match of_memory(CL_MEM_TYPE) as u32 {
+                CL_MEM_OBJECT_BUFFER => Object::Buffer {
+                    whole: match of_memory(CL_MEM_ASSOCIATED_MEMOBJECT) {
+                        0 => handle as usize,
+                        whole => whole,
+                    },
+                    offset: of_memory(CL_MEM_OFFSET),
+                    bytes: of_memory(CL_MEM_SIZE),
+                },
+                kind => Object::Image(self.image(handle, kind)),
+            },
+        }
+    }
+
+    fn image(self, handle: cl_mem, kind: u32) -> Image {
+        let of_image = |name| number(self.0.clGetImageInfo, handle, name);
+        let along = |name| of_image(name).max(1);
+        let (second, third) = match kind {
+            CL_MEM_OBJECT_IMAGE1D_ARRAY => (CL_IMAGE_ARRAY_SIZE, CL_IMAGE_DEPTH),
+            CL_MEM_OBJECT_IMAGE2D_ARRAY => (CL_IMAGE_HEIGHT, CL_IMAGE_ARRAY_SIZE),
+            _ => (CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH),
+        };
+        let format = bytes(self.0.clGetImageInfo, handle, CL_IMAGE_FORMAT);
+        let code = |at: usize| {
+            format
+                .as_chunks()
+                .0
+                .get(at)
+                .map_or(0, |it| u32::from_ne_bytes(*it))
+        };
+        Image {
+            handle: handle as usize,
+            kind,
+            order: code(0),
+            channel_type: code(1),
+            pixel_bytes: of_image(CL_IMAGE_ELEMENT_SIZE),
+            extent: [along(CL_IMAGE_WIDTH), along(second), along(third)],
+        }
+    }
+}

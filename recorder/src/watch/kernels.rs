@@ -1,0 +1,154 @@
+//! Each kernel's arguments, and which of its launches are worth a claim.
+//!
+//! Every launch and every argument comes through here, so nothing here touches the disk or the driver.
+
+use super::programs::Known;
+use super::{Enqueue, Recorder, lock};
+use crate::quota::{self, Wishes};
+use crate::spool;
+use opencl_sys::{cl_kernel, cl_program};
+use regex_lite::Regex;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+/// What an argument was last set to.
+#[derive(Clone, Default)]
+pub enum Value {
+    #[default]
+    Unset,
+    Bytes(Box<[u8]>),
+    Size(usize),
+    SharedMemory,
+}
+
+pub struct Kernels {
+    patterns: Vec<Regex>,
+    /// By the handle. A new kernel replaces the one that had its address.
+    objects: HashMap<usize, KernelObject>,
+    names: Vec<Name>,
+    by_name: HashMap<String, usize>,
+}
+
+#[derive(Clone)]
+struct KernelObject {
+    /// An index into `names`.
+    name: usize,
+    program: Arc<Known>,
+    arguments: Vec<Value>,
+}
+
+/// What all kernels with one name share.
+struct Name {
+    text: String,
+    digest: u64,
+    is_wanted: bool,
+    launches: u64,
+    /// By the program's digest, the range of each launch that this process has claimed.
+    claimed: HashMap<u64, Vec<u64>>,
+}
+
+/// A launch that is worth a claim.
+pub struct Candidate {
+    pub kernel: String,
+    pub number: u64,
+    pub program: Arc<Known>,
+    pub arguments: Vec<Value>,
+    pub range_digest: u64,
+}
+
+/// What comes of counting a launch.
+#[derive(Default)]
+pub struct Counted {
+    /// The kernel's name, if it is launched for the first time.
+    pub new_name: Option<String>,
+    pub candidate: Option<Candidate>,
+}
+
+impl Kernels {
+    pub fn new(patterns: &[String]) -> Self {
+        Kernels {
+            patterns: patterns.iter().flat_map(|it| Regex::new(it)).collect(),
+            objects: HashMap::new(),
+            names: Vec::new(),
+            by_name: HashMap::new(),
+        }
+    }
+
+    fn index_of(&mut self, name: &str) -> usize {
+        if let Some(&index) = self.by_name.get(name) {
+            return index;
+        }
+        self.by_name.insert(name.into(), self.names.len());
+        self.names.push(Name {
+            text: name.into(),
+            digest: spool::digest(name),
+            is_wanted: self.patterns.is_empty() || self.patterns.iter().any(|it| it.is_match(name)),
+            launches: 0,
+            claimed: HashMap::new(),
+        });
+        self.names.len() - 1
+    }
+}
+
+impl Name {
+    /// Whether the launch that was just counted is worth a claim. If so, it counts as claimed.
+    fn takes(&mut self, program: u64, range: u64, wishes: &Wishes) -> bool {
+        if !wishes.launches.is_empty() {
+            return wishes.launches.contains(&self.launches);
+        }
+        let claimed = self.claimed.entry(program).or_default();
+        let is_taken = quota::is_wanted(claimed, range, wishes.keep);
+        claimed.extend(is_taken.then_some(range));
+        is_taken
+    }
+}
+
+impl Recorder {
+    pub fn made_kernel(&self, handle: cl_kernel, program: cl_program, name: &str) {
+        let (program, mut kernels) = (self.programs.get(program), lock(&self.kernels));
+        let object = KernelObject {
+            name: kernels.index_of(name),
+            program,
+            arguments: Vec::new(),
+        };
+        kernels.objects.insert(handle as usize, object);
+    }
+
+    pub fn cloned_kernel(&self, handle: cl_kernel, original: cl_kernel) {
+        let objects = &mut lock(&self.kernels).objects;
+        if let Some(object) = objects.get(&(original as usize)).cloned() {
+            objects.insert(handle as usize, object);
+        }
+    }
+
+    pub fn set_argument(&self, handle: cl_kernel, index: usize, value: Value) {
+        if let Some(object) = lock(&self.kernels).objects.get_mut(&(handle as usize)) {
+            let count = object.arguments.len().max(index + 1);
+            object.arguments.resize(count, Value::Unset);
+            object.arguments[index] = value;
+        }
+    }
+
+    pub(super) fn count(&self, call: &Enqueue) -> Counted {
+        let Kernels { objects, names, .. } = &mut *lock(&self.kernels);
+        let Some(object) = objects.get(&(call.kernel as usize)) else {
+            return Counted::default();
+        };
+        let name = &mut names[object.name];
+        name.launches += 1;
+        self.tally.add(name.digest, name.launches);
+        let range_digest = spool::digest(&(call.global, call.local));
+        let is_taken =
+            name.is_wanted && name.takes(object.program.digest, range_digest, &self.request.wishes);
+        Counted {
+            new_name: (name.launches == 1).then(|| name.text.clone()),
+            candidate: is_taken.then(|| Candidate {
+                kernel: name.text.clone(),
+                number: name.launches,
+                program: object.program.clone(),
+                arguments: object.arguments.clone(),
+                range_digest,
+            }),
+        }
+    }
+}

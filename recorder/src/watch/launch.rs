@@ -1,0 +1,235 @@
+//! Records one launch: its inputs, then the launch itself, then its outputs.
+//!
+//! The inputs are on the disk before the kernel starts, unless the application itself holds them up.
+
+use super::kernels::{Candidate, Value};
+use super::snapshot::{self, Memory, Snapshot, Taker, Turn};
+use super::{Driver, Recorder, new_id, quietly};
+use crate::ledger::{Argument, Blob, Entry, Launch, LaunchId, Range};
+use crate::quota::{Claim, Verdict};
+use opencl_sys::*;
+use std::ptr::{null, null_mut};
+use std::time::Duration;
+
+/// How long a launch is held back for its inputs. They may wait for the application's next step.
+const PATIENCE_BEFORE: Duration = Duration::from_secs(2);
+/// How long the application is held back for a kernel that nothing else holds up.
+const PATIENCE_AFTER: Duration = Duration::from_secs(60);
+
+/// The arguments of `clEnqueueNDRangeKernel`. A size that is null is empty.
+pub struct Enqueue<'a> {
+    pub driver: Driver,
+    pub queue: cl_command_queue,
+    pub kernel: cl_kernel,
+    pub offset: &'a [usize],
+    pub global: &'a [usize],
+    pub local: &'a [usize],
+    pub awaited: &'a [cl_event],
+    pub event: *mut cl_event,
+}
+
+/// A launch whose inputs are being read.
+struct Begun {
+    id: LaunchId,
+    kernel: String,
+    memories: Vec<Memory>,
+    inputs: Snapshot,
+    has_inputs: bool,
+}
+
+/// The driver's answer, if the launch was recorded. Otherwise the caller must enqueue it.
+pub fn launch(call: &Enqueue) -> Option<cl_int> {
+    let begun = quietly(|recorder| recorder.begin(call))??;
+    // A queue that is out of order must not let the kernel overtake the reads.
+    let mut awaited = call.awaited.to_vec();
+    if !begun.has_inputs {
+        awaited.extend(&begun.inputs.events);
+    }
+    let mut own_event = null_mut();
+    let event = if call.event.is_null() {
+        &raw mut own_event
+    } else {
+        call.event
+    };
+    let code = call.enqueue(&awaited, event);
+    if code != CL_SUCCESS {
+        let reason = format!("the driver refused it with the code {code}");
+        quietly(|recorder| recorder.lose(begun.id, &begun.kernel, reason));
+        return Some(code);
+    }
+    // SAFETY: the driver has just put the event there.
+    quietly(|recorder| recorder.finish(call, &begun, unsafe { *event }));
+    if !own_event.is_null() {
+        snapshot::release(call.driver, own_event);
+    }
+    Some(code)
+}
+
+impl Enqueue<'_> {
+    fn turn_after<'a>(&self, awaited: &'a [cl_event]) -> Turn<'a> {
+        let (driver, queue) = (self.driver, self.queue);
+        Turn {
+            driver,
+            queue,
+            awaited,
+        }
+    }
+
+    fn enqueue(&self, awaited: &[cl_event], event: *mut cl_event) -> cl_int {
+        let or_null = |size: &[usize]| {
+            if size.is_empty() {
+                null()
+            } else {
+                size.as_ptr()
+            }
+        };
+        let [offset, global, local] = [self.offset, self.global, self.local].map(or_null);
+        let (count, awaited) = self.turn_after(awaited).wait_list();
+        let (queue, kernel, dimensions) = (self.queue, self.kernel, self.global.len() as cl_uint);
+        self.driver
+            .0
+            .clEnqueueNDRangeKernel
+            .map_or(CL_INVALID_OPERATION, |enqueue| {
+                // SAFETY: these are the application's own arguments, and live events.
+                unsafe {
+                    enqueue(
+                        queue, kernel, dimensions, offset, global, local, count, awaited, event,
+                    )
+                }
+            })
+    }
+
+    fn range(&self) -> Range {
+        let is_given = |size: &Vec<usize>| size.iter().any(|&it| it > 0);
+        Range {
+            global: self.global.into(),
+            local: Some(self.local.into()).filter(is_given),
+            offset: Some(self.offset.into()).filter(is_given),
+        }
+    }
+}
+
+impl Recorder {
+    /// `None` unless the launch is to be recorded.
+    fn begin(&'static self, call: &Enqueue) -> Option<Begun> {
+        // No kernel runs on an empty range.
+        if call.global.is_empty() || call.global.contains(&0) {
+            return None;
+        }
+        let counted = self.count(call);
+        if let Some(name) = counted.new_name {
+            self.note(&Entry::Kernel(name));
+        }
+        let (candidate, id) = (counted.candidate?, new_id());
+        let described = self.describe(call, &candidate, id);
+        let (mut launch, memories) = described
+            .map_err(|why| self.lose(id, &candidate.kernel, why))
+            .ok()?;
+        let claim = Claim {
+            id,
+            kernel: candidate.kernel.clone(),
+            program: candidate.program.digest,
+            range: candidate.range_digest,
+            bytes: memories.iter().map(|it| room_for(call.driver, it)).sum(),
+        };
+        if self.claim(claim).ok()? != Some(Verdict::Granted) {
+            return None;
+        }
+        let taker: Taker = Box::new(move |parts| match self.stored(parts, "its inputs") {
+            Ok(inputs) => {
+                launch.inputs = inputs;
+                self.note(&Entry::Started(launch.into()));
+            }
+            Err(reason) => self.lose(id, &launch.kernel, reason),
+        });
+        let inputs = Snapshot::take(call.turn_after(call.awaited), &memories, taker);
+        Some(Begun {
+            id,
+            kernel: candidate.kernel,
+            memories,
+            has_inputs: inputs.wait(PATIENCE_BEFORE),
+            inputs,
+        })
+    }
+
+    fn finish(&'static self, call: &Enqueue, begun: &Begun, event: cl_event) {
+        let id = begun.id;
+        let taker: Taker = Box::new(move |parts| {
+            let outputs = self.stored(parts, "its outputs");
+            self.note(&Entry::Ended { id, outputs });
+        });
+        let outputs = Snapshot::take(call.turn_after(&[event]), &begun.memories, taker);
+        outputs.wait(if begun.has_inputs {
+            PATIENCE_AFTER
+        } else {
+            Duration::ZERO
+        });
+    }
+
+    /// The launch without its inputs, and the memory that holds those.
+    fn describe(
+        &self,
+        call: &Enqueue,
+        candidate: &Candidate,
+        id: LaunchId,
+    ) -> Result<(Launch, Vec<Memory>), String> {
+        let (mut arguments, mut memories) = (Vec::new(), Vec::new());
+        for index in 0..call.driver.parameter_count(call.kernel) {
+            arguments.push(
+                match candidate.arguments.get(index).unwrap_or(&Value::Unset) {
+                    Value::Unset => {
+                        return Err(format!(
+                            "argument {index} was not set through `clSetKernelArg`"
+                        ));
+                    }
+                    Value::SharedMemory => {
+                        return Err(format!("argument {index} is shared virtual memory"));
+                    }
+                    Value::Size(bytes) => Argument::Size(*bytes),
+                    Value::Bytes(bytes) => {
+                        let mut object = None;
+                        if let Some((handle, kind)) = self.objects.named_by(bytes) {
+                            let object = *object.insert(call.driver.describe(handle, kind));
+                            memories.extend(object.bytes().map(|_| Memory { handle, object }));
+                        }
+                        let bytes = bytes.to_vec();
+                        Argument::Bytes { bytes, object }
+                    }
+                },
+            );
+        }
+        let launch = Launch {
+            id,
+            kernel: candidate.kernel.clone(),
+            number: candidate.number,
+            device: call.driver.device_name(call.queue),
+            program: candidate.program.program.clone()?,
+            range: call.range(),
+            arguments,
+            inputs: Vec::new(),
+        };
+        Ok((launch, memories))
+    }
+
+    fn stored(&self, parts: Result<Vec<Vec<u8>>, cl_int>, what: &str) -> Result<Vec<Blob>, String> {
+        let parts =
+            parts.map_err(|code| format!("the driver gave the code {code} in place of {what}"))?;
+        let store = |part: &Vec<u8>| self.spool.store(part);
+        let blobs: Result<_, _> = parts.iter().map(store).collect();
+        blobs.map_err(|error| format!("{what} could not be saved: {error}"))
+    }
+
+    fn lose(&self, id: LaunchId, kernel: &str, reason: String) {
+        let kernel = kernel.into();
+        self.note(&Entry::Lost { id, kernel, reason });
+    }
+}
+
+/// What a kernel may write is stored twice.
+fn room_for(driver: Driver, memory: &Memory) -> u64 {
+    let bytes = memory.object.bytes().unwrap_or(0) as u64;
+    match driver.flags(memory.handle) & CL_MEM_READ_ONLY {
+        0 => 2 * bytes,
+        _ => bytes,
+    }
+}

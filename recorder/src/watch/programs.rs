@@ -1,0 +1,134 @@
+//! What each program was built from.
+//!
+//! That goes into the spool at the build, since an application may delete or rewrite its files
+//! afterwards.
+
+use super::{Driver, Recorder, includes, lock};
+use crate::ledger::{Code, Entry, Program};
+use crate::spool::{self, Spool};
+use opencl_sys::cl_program;
+use std::collections::HashMap;
+use std::io;
+use std::sync::{Arc, Mutex};
+
+pub struct Known {
+    /// The program, or why no test could have it.
+    pub program: Result<Program, String>,
+    pub digest: u64,
+}
+
+/// By the handle. A new program replaces the one that had its address.
+#[derive(Default)]
+pub struct Programs(Mutex<HashMap<usize, Arc<Known>>>);
+
+impl Known {
+    fn new(program: io::Result<Program>) -> Arc<Self> {
+        let program = program.map_err(|error| error.to_string());
+        let digest = spool::digest(&program);
+        Arc::new(Known { program, digest })
+    }
+}
+
+impl Programs {
+    pub fn get(&self, handle: cl_program) -> Arc<Known> {
+        let known = lock(&self.0).get(&(handle as usize)).cloned();
+        known.unwrap_or_else(|| {
+            Known::new(Err(io::Error::other(
+                "its program was never seen to be built",
+            )))
+        })
+    }
+
+    fn set(&self, handle: cl_program, program: io::Result<Program>) {
+        lock(&self.0).insert(handle as usize, Known::new(program));
+    }
+
+    fn program(&self, handle: cl_program) -> io::Result<Program> {
+        self.get(handle).program.clone().map_err(io::Error::other)
+    }
+}
+
+impl Recorder {
+    pub fn made_from_binary(&self, handle: cl_program, binary: &[u8]) {
+        let program = self
+            .origin_of(&Spool::name_for(binary))
+            .and_then(|origin| match origin {
+                Some(program) => Ok(program),
+                None => Ok(Program {
+                    code: Code::Binary(self.spool.store(binary)?),
+                    options: String::new(),
+                }),
+            });
+        self.programs.set(handle, program);
+    }
+
+    pub fn gave_binary(&self, handle: cl_program, binary: &[u8]) {
+        if let Ok(program) = self.programs.program(handle)
+            && !binary.is_empty()
+        {
+            let binary = Spool::name_for(binary);
+            self.note(&Entry::Binary { binary, program });
+        }
+    }
+
+    /// `headers` are those that `clCompileProgram` gets, each with its name.
+    pub fn building(
+        &self,
+        driver: Driver,
+        handle: cl_program,
+        options: &str,
+        headers: &[(String, cl_program)],
+    ) {
+        let (source, (folders, options)) =
+            (driver.source(handle), includes::split_options(options));
+        let code = if !source.is_empty() {
+            let text = |(name, header): &(String, _)| (name.clone(), driver.source(*header));
+            let headers = Vec::from_iter(headers.iter().map(text));
+            includes::unit(&self.spool, &source, &folders, &headers)
+                .map(|it| Code::Source(vec![it]))
+        } else if let Some(spirv) = driver.spirv(handle) {
+            self.spool.store(&spirv).map(Code::Spirv)
+        } else {
+            // It is from a binary, which is known already.
+            return;
+        };
+        self.programs
+            .set(handle, code.map(|code| Program { code, options }));
+    }
+
+    pub fn linked(&self, handle: cl_program, parts: &[cl_program], options: &str) {
+        let parts: io::Result<Vec<Program>> =
+            parts.iter().map(|&it| self.programs.program(it)).collect();
+        self.programs
+            .set(handle, parts.and_then(|parts| joined(parts, options)));
+    }
+}
+
+/// One program that stands for all of `parts`. Its replay shows whether it does.
+fn joined(mut parts: Vec<Program>, link_options: &str) -> io::Result<Program> {
+    if parts.len() == 1 && !matches!(parts[0].code, Code::Source(_)) {
+        return Ok(parts.remove(0));
+    }
+    let (mut units, mut options) = (Vec::new(), Vec::new());
+    for part in &parts {
+        let Code::Source(own) = &part.code else {
+            return Err(io::Error::other(
+                "its program is linked from parts that have no source",
+            ));
+        };
+        units.extend_from_slice(own);
+        if !options.contains(&part.options.as_str()) {
+            options.push(&part.options);
+        }
+    }
+    // Of the linker's options, those about mathematics are a compiler's too.
+    options.extend(
+        link_options
+            .split_whitespace()
+            .filter(|it| it.starts_with("-cl-")),
+    );
+    Ok(Program {
+        code: Code::Source(units),
+        options: options.join(" ").trim().into(),
+    })
+}

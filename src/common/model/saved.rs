@@ -1,0 +1,46 @@
+//! The outputs of one case, which a worker leaves in a file for another run or for its parent.
+//!
+//! They may be far larger than a reply should be. The file lasts no longer than the command.
+
+use super::Shape;
+use serde::{Deserialize, Serialize};
+use std::io;
+use std::path::Path;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct SavedOutputs(pub Vec<SavedOutput>);
+
+/// One `arg_out`. A component is counted as formulas count it.
+#[derive(Serialize, Deserialize)]
+pub struct SavedOutput {
+    pub launch: usize,
+    /// The parameter's index.
+    pub index: usize,
+    pub global_size: Shape,
+    /// As the first run left them.
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    /// For each component, whether it held its fill in every run.
+    pub unwritten: Vec<bool>,
+    /// For each component, whether any later run left other bits there.
+    pub varies: Vec<bool>,
+}
+
+impl SavedOutputs {
+    pub fn write(&self, path: &Path) -> io::Result<()> {
+        std::fs::write(path, postcard::to_stdvec(self).map_err(io::Error::other)?)
+    }
+
+    pub fn read(path: &Path) -> io::Result<Self> {
+        postcard::from_bytes(&std::fs::read(path)?).map_err(io::Error::other)
+    }
+
+    pub fn position(&self, launch: usize, index: usize) -> Option<usize> {
+        let mut all = self.0.iter();
+        all.position(|it| it.launch == launch && it.index == index)
+    }
+
+    pub fn of(&self, launch: usize, index: usize) -> Option<&SavedOutput> {
+        Some(&self.0[self.position(launch, index)?])
+    }
+}

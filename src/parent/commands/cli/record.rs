@@ -1,0 +1,203 @@
+//! `kernlit record`.
+//!
+//! Standard output and the exit code are the application's own. All that kernlit says goes to
+//! standard error.
+
+use super::{Exit, console};
+use crate::common::sys;
+use crate::parent::commands::record::{self, Recording, application, summary};
+use crate::parent::config::{ConfigChoice, RunOptions, Settings, Timeout};
+use crate::parent::error::Error;
+use crate::parent::handle::StopFlag;
+use bytesize::ByteSize;
+use kernlit_recorder::quota::{self, Wishes};
+use kernlit_recorder::spool::{Request, Spool};
+use kernlit_reports::text::counted;
+use std::ffi::OsString;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::{fs, io};
+
+/// The spool's name within the folder of the tests.
+const SPOOL: &str = ".kernlit-recording";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Where to write the tests; no file in it is replaced
+    #[arg(short, long, value_name = "FOLDER", default_value = "tests/recorded")]
+    output: PathBuf,
+    /// Record only kernels whose name matches; repeatable
+    #[arg(long, value_name = "REGEX", value_parser = pattern)]
+    kernel: Vec<String>,
+    /// Record only the N-th launch of each kernel, from 1; repeatable
+    #[arg(long, value_name = "N")]
+    launch: Vec<NonZeroU64>,
+    /// How many launches to keep of each kernel and program
+    #[arg(long, value_name = "N", default_value = "3", conflicts_with = "launch")]
+    keep: NonZeroUsize,
+    /// The most that all inputs and outputs may take
+    #[arg(long, value_name = "SIZE", default_value = "256 MiB")]
+    max_size: ByteSize,
+    /// Give floats no tolerance
+    #[arg(long)]
+    exact: bool,
+    /// Refuse the application's cached binaries, so that it builds from source
+    #[arg(long)]
+    refuse_binaries: bool,
+    /// Run nothing, and write the tests of a recording that was cut short
+    #[arg(long, conflicts_with = "command")]
+    finish: bool,
+    /// Replay on this device [env: KERNLIT_DEVICE] [default: the application's]
+    #[arg(long, value_name = "TEXT")]
+    device: Option<String>,
+    /// For each build and each replay [default: 60s]
+    #[arg(long, value_name = "DURATION")]
+    timeout: Option<Timeout>,
+    /// The most workers at once [default: the number of cores]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    config: ConfigChoice,
+    /// The application and its arguments
+    #[arg(
+        value_name = "COMMAND",
+        trailing_var_arg = true,
+        required_unless_present = "finish"
+    )]
+    command: Vec<OsString>,
+}
+
+fn pattern(text: &str) -> Result<String, String> {
+    quota::problem_with_pattern(text).map_or(Ok(text.into()), Err)
+}
+
+pub fn main(arguments: Arguments) -> Result<Exit, Error> {
+    console::step_aside();
+    let mut options = RunOptions::default();
+    options.devices.device.extend(arguments.device.clone());
+    (options.running.timeout, options.running.jobs) = (arguments.timeout, arguments.jobs);
+    let settings = Settings::resolve(options, arguments.config.config.as_deref())?;
+    let folder = settings.working_folder.join(&arguments.output);
+    let was_there = folder.exists();
+
+    let signals = Signals::new();
+    let mut exit_code = None;
+    if !arguments.finish {
+        arguments.make_spool(&folder)?;
+        let ended = application::run(
+            &arguments.command,
+            &folder.join(SPOOL),
+            &signals.next_step(),
+        );
+        let status = ended.inspect_err(|_| clear_away(&folder, was_there))?;
+        exit_code = Some((sys::exit_code(status), status.code().is_none()));
+    }
+    let spool = Spool::at(&folder.join(SPOOL));
+    let unreadable = |error| Error::cannot("read the recording in", &arguments.output, error);
+    let wishes = spool.request().map_err(unreadable)?.wishes;
+    let recording = Recording::read(&spool, &wishes).map_err(unreadable)?;
+    if !recording.programs.is_empty() {
+        let programs = counted(recording.programs.len(), "program");
+        console::print(&format!(
+            "\nkernlit: replaying the launches of {programs}\n"
+        ));
+    }
+
+    let stop = signals.next_step();
+    let made = record::make_tests(
+        &recording,
+        &spool,
+        &folder,
+        arguments.exact,
+        &settings,
+        &stop,
+    );
+    if made.is_err() || stop.is_raised() {
+        console::warning(&format!(
+            "the recording is kept; to go on: {}",
+            arguments.finishing_command()
+        ));
+    }
+    if stop.is_raised() {
+        return Ok(Exit::Interrupted);
+    }
+    let made = made?;
+    clear_away(&folder, was_there);
+    if exit_code.is_some_and(|(_, is_signal)| is_signal) {
+        console::print(&summary::after_crash(&recording));
+    }
+    console::print(&summary::of(&recording, &made, &arguments.output));
+    if made.cases.is_empty() {
+        let cause = summary::cause_of_nothing(&recording, &made, &wishes);
+        return Err(Error::no_tests(format!("nothing was recorded: {cause}")));
+    }
+    Ok(Exit::Given(exit_code.map_or(0, |(code, _)| code)))
+}
+
+impl Arguments {
+    fn make_spool(&self, folder: &Path) -> Result<(), Error> {
+        let request = Request {
+            wishes: Wishes {
+                kernels: self.kernel.clone(),
+                launches: self.launch.iter().map(|it| it.get()).collect(),
+                keep: self.keep.get(),
+                max_bytes: self.max_size.as_u64(),
+                refuses_binaries: self.refuse_binaries,
+            },
+            drivers: sys::driver_libraries(),
+        };
+        let unwritable = |error| Error::cannot("write to", &self.output, error);
+        fs::create_dir_all(folder).map_err(unwritable)?;
+        match Spool::create(&folder.join(SPOOL), &request) {
+            Ok(_) => Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                Err(Error::usage(format!(
+                    "{} is another recording, which is under way or was cut short; delete it, or write \
+                 its tests with: {}",
+                    self.output.join(SPOOL).display(),
+                    self.finishing_command()
+                )))
+            }
+            Err(error) => Err(unwritable(error)),
+        }
+    }
+
+    fn finishing_command(&self) -> String {
+        let folder = sys::shell_quoted(&self.output.to_string_lossy());
+        format!(
+            "kernlit record --finish -o {folder}{}",
+            if self.exact { " --exact" } else { "" }
+        )
+    }
+}
+
+/// Removes the spool, and the folder too if it is new and has nothing else.
+fn clear_away(folder: &Path, was_there: bool) {
+    let _ = fs::remove_dir_all(folder.join(SPOOL));
+    if !was_there {
+        let _ = fs::remove_dir(folder);
+    }
+}
+
+/// Ctrl-C ends only the step that is under way. It is the usual way to end an application that has a
+/// window, and its tests must still be written.
+struct Signals(Arc<Mutex<StopFlag>>);
+
+impl Signals {
+    fn new() -> Self {
+        let current: Arc<Mutex<StopFlag>> = Arc::default();
+        let shared = current.clone();
+        // Without the handler a signal ends the command, and `--finish` can still be used.
+        let _ = sys::on_termination(move || drop(shared.lock().map(|flag| flag.raise())));
+        Signals(current)
+    }
+
+    fn next_step(&self) -> StopFlag {
+        let flag = StopFlag::default();
+        if let Ok(mut current) = self.0.lock() {
+            *current = flag.clone();
+        }
+        flag
+    }
+}

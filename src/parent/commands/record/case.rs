@@ -1,0 +1,326 @@
+//! Turns one recorded launch into the arguments of a case.
+
+use super::memory::{self, Form, Place};
+use super::output::{Output, Slack};
+use super::recording::RecordedLaunch;
+use super::types::Types;
+use super::values::{Element, Origin, Values};
+use crate::common::model::{Parameter, ParameterKind, Signature};
+use kernlit_parser::spell_sampler;
+use kernlit_recorder::ledger::{Argument, Object, Range};
+use kernlit_recorder::spool::Spool;
+
+pub struct Case {
+    pub kernel: String,
+    pub number: u64,
+    pub range: Range,
+    pub shared: Vec<Shared>,
+    /// One for each parameter.
+    pub arguments: Vec<CaseArgument>,
+    /// Why its outputs are not known, if they are not.
+    pub unfinished: Option<String>,
+    /// What the user should know of it. Each is a comment in the test too.
+    pub notes: Vec<String>,
+}
+
+/// Memory that several arguments have, which becomes a named buffer.
+pub struct Shared {
+    pub name: String,
+    pub form: Form,
+    pub before: Values,
+}
+
+pub struct CaseArgument {
+    /// The parameter's name, or else its index.
+    pub target: String,
+    pub given: Given,
+}
+
+pub enum Given {
+    /// All that follows the target, for an argument that has no data.
+    Words(String, Option<Element>),
+    Value(Values),
+    Memory(Box<Memory>),
+}
+
+pub struct Memory {
+    pub form: Form,
+    /// Its index among the case's shared memories, and its first byte there.
+    pub shared: Option<(usize, usize)>,
+    pub is_image: bool,
+    /// Whether it gets an `arg_out`.
+    pub is_output: bool,
+    pub output: Output,
+}
+
+/// One memory argument as the spool has it.
+struct Recorded<'a> {
+    parameter: &'a Parameter,
+    object: Object,
+    place: Place,
+    before: Vec<u8>,
+    after: Option<Vec<u8>>,
+}
+
+impl Case {
+    /// The error says why no case can be made of it.
+    pub fn new(
+        recorded: &RecordedLaunch,
+        kernel: &Signature,
+        types: &Types,
+        spool: &Spool,
+        is_exact: bool,
+    ) -> Result<Self, String> {
+        let launch = &recorded.launch;
+        if kernel.parameters.len() != launch.arguments.len() {
+            return Err(
+                "its program has another kernel of that name when it is built again".into(),
+            );
+        }
+        let plain = |parameter| types.description.without_typedef(parameter);
+        let parameters = Vec::from_iter(kernel.parameters.iter().map(plain));
+        let mut case = Case {
+            kernel: launch.kernel.clone(),
+            number: launch.number,
+            range: launch.range.clone(),
+            shared: Vec::new(),
+            arguments: Vec::new(),
+            unfinished: recorded.outputs.clone().err(),
+            notes: Vec::new(),
+        };
+        let (mut memories, mut blobs_used) = (Vec::new(), 0);
+        for (parameter, argument) in parameters.iter().zip(&launch.arguments) {
+            if let Some(what) = parameter.takes_what_cannot_be_made() {
+                return Err(format!(
+                    "{parameter} takes {what}, which kernlit cannot make"
+                ));
+            }
+            let place = argument.object().as_ref().and_then(Place::of);
+            let at = blobs_used;
+            blobs_used += usize::from(place.is_some());
+            let given = match argument.object().zip(place) {
+                Some((object, place)) if parameter.kind != ParameterKind::Value => {
+                    let read = |blobs: &Vec<_>| spool.read(&blobs[at]).map_err(|it| it.to_string());
+                    let (before, after) = (
+                        read(&launch.inputs)?,
+                        recorded.outputs.as_ref().ok().map(read).transpose()?,
+                    );
+                    memories.push(Recorded {
+                        parameter,
+                        object,
+                        place,
+                        before,
+                        after,
+                    });
+                    // It is filled in below, once all that it may overlap is known.
+                    Given::Words(String::new(), None)
+                }
+                _ => without_memory(parameter, argument, types)?,
+            };
+            let target = match parameter.name.is_empty() {
+                true => parameter.index.to_string(),
+                false => parameter.name.clone(),
+            };
+            case.arguments.push(CaseArgument { target, given });
+        }
+        let places = Vec::from_iter(memories.iter().map(|it| it.place.clone()));
+        for group in memory::overlapping(&places) {
+            case.add_memory(
+                &Vec::from_iter(group.iter().map(|&at| &memories[at])),
+                types,
+                is_exact,
+            )?;
+        }
+        Ok(case)
+    }
+
+    /// `group` are arguments that have bytes in common, or one that has them to itself.
+    fn add_memory(
+        &mut self,
+        group: &[&Recorded],
+        types: &Types,
+        is_exact: bool,
+    ) -> Result<(), String> {
+        let start = group
+            .iter()
+            .map(|it| it.place.bytes.start)
+            .min()
+            .unwrap_or(0);
+        let ends = group
+            .iter()
+            .flat_map(|it| [it.place.bytes.start - start, it.place.bytes.end - start]);
+        let (length, step) = (
+            ends.clone().max().unwrap_or(0),
+            ends.fold(0, common_divisor),
+        );
+        // The type of what is written decides the tolerance.
+        let leader = group
+            .iter()
+            .find(|it| !it.parameter.is_read_only)
+            .unwrap_or(&group[0]);
+        let image = match &leader.object {
+            Object::Image(image) => Some(memory::image_form(image).ok_or_else(|| {
+                format!(
+                    "{} is an image of a kind or a format that a header cannot describe",
+                    leader.parameter
+                )
+            })?),
+            _ => None,
+        };
+        let element = match &image {
+            Some(image) => image.pixel.clone(),
+            None => element_for(group, leader, step, types),
+        };
+        let slack = match &image {
+            _ if is_exact => Slack::None,
+            Some(image) if image.has_levels => Slack::Levels,
+            _ if element.scalars().any(|it| it.is_float()) => Slack::Floats,
+            _ => Slack::None,
+        };
+        let values = |bytes: Vec<u8>| Values {
+            element: element.clone(),
+            bytes,
+        };
+        let form_of = |values: &Values| {
+            image
+                .as_ref()
+                .map_or_else(|| Form::of_buffer(values), |it| it.form.clone())
+        };
+
+        let name = format!("shared_{}", self.shared.len() + 1);
+        if group.len() > 1 {
+            let mut whole = values(vec![0; length]);
+            for member in group {
+                whole.bytes[member.place.bytes.start - start..][..member.before.len()]
+                    .copy_from_slice(&member.before);
+            }
+            self.shared.push(Shared {
+                name: name.clone(),
+                form: form_of(&whole),
+                before: whole,
+            });
+        }
+        for member in group {
+            let (before, first) = (
+                values(member.before.clone()),
+                member.place.bytes.start - start,
+            );
+            let form = if group.len() == 1 {
+                form_of(&before)
+            } else if before.bytes.len() == length {
+                Form::starting(format!("@{name}"))
+            } else {
+                let from = first / element.bytes;
+                Form::starting(format!("@{name}[{from}:{}]", from + before.length()))
+            };
+            self.arguments[member.parameter.index].given = Given::Memory(Box::new(Memory {
+                form,
+                shared: (group.len() > 1).then(|| (self.shared.len() - 1, first)),
+                is_image: image.is_some(),
+                is_output: !member.parameter.is_read_only,
+                output: Output {
+                    before,
+                    after: member.after.clone().map(values),
+                    slack,
+                    marks: Vec::new(),
+                    is_unordered: false,
+                },
+            }));
+        }
+        Ok(())
+    }
+
+    pub fn memories(&self) -> impl Iterator<Item = &Memory> {
+        self.arguments.iter().filter_map(|it| match &it.given {
+            Given::Memory(memory) => Some(&**memory),
+            _ => None,
+        })
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = &Output> {
+        self.memories()
+            .filter(|it| it.is_output)
+            .map(|it| &it.output)
+    }
+
+    /// Each with its parameter's index.
+    pub fn outputs_mut(&mut self) -> impl Iterator<Item = (usize, &mut Output)> {
+        self.arguments
+            .iter_mut()
+            .enumerate()
+            .filter_map(|(index, it)| match &mut it.given {
+                Given::Memory(memory) if memory.is_output => Some((index, &mut memory.output)),
+                _ => None,
+            })
+    }
+
+    /// The type of every argument that has one.
+    pub fn elements(&self) -> impl Iterator<Item = &Element> {
+        self.arguments.iter().filter_map(|it| match &it.given {
+            Given::Words(_, element) => element.as_ref(),
+            Given::Value(values) => Some(&values.element),
+            Given::Memory(memory) => Some(&memory.output.before.element),
+        })
+    }
+}
+
+/// A pointer to a struct takes no buffer of another struct, but any pointer takes bytes.
+fn element_for(group: &[&Recorded], leader: &Recorded, step: usize, types: &Types) -> Element {
+    let element = types.of_memory(leader.parameter, step);
+    let agrees = |it: &&Recorded| types.of_memory(it.parameter, step) == element;
+    match element.origin == Origin::BuiltIn || group.iter().all(agrees) {
+        true => element,
+        false => Element::byte(),
+    }
+}
+
+fn common_divisor(a: usize, b: usize) -> usize {
+    if b == 0 { a } else { common_divisor(b, a % b) }
+}
+
+/// An argument that is no buffer and no image.
+fn without_memory(
+    parameter: &Parameter,
+    argument: &Argument,
+    types: &Types,
+) -> Result<Given, String> {
+    use ParameterKind::{Buffer, Local, Sampler, Unknown, Value};
+    let null = || Given::Words("buffer uchar[1] NULL".into(), None);
+    match (argument, parameter.kind) {
+        (Argument::Size(_), Buffer) => Ok(null()),
+        (Argument::Bytes { bytes, .. }, Buffer) if bytes.iter().all(|&it| it == 0) => Ok(null()),
+        // Without a signature, this is either. The form with `NULL` stands for both.
+        (Argument::Size(bytes), Unknown) if *bytes == size_of::<usize>() => Ok(null()),
+        (Argument::Size(bytes), Local | Unknown) => {
+            let element = types.of_memory(parameter, *bytes);
+            let words = format!("local {}[{}]", element.name, bytes / element.bytes);
+            Ok(Given::Words(words, Some(element)))
+        }
+        (
+            Argument::Bytes {
+                object:
+                    Some(Object::Sampler {
+                        is_normalized,
+                        addressing,
+                        filter,
+                    }),
+                ..
+            },
+            Sampler | Unknown,
+        ) => {
+            let words = spell_sampler(*is_normalized, *addressing, *filter);
+            let words = words
+                .ok_or_else(|| format!("{parameter} is a sampler that a header cannot describe"))?;
+            Ok(Given::Words(words, None))
+        }
+        (Argument::Bytes { bytes, .. }, Value | Unknown) if !bytes.is_empty() => {
+            Ok(Given::Value(Values {
+                element: types.of_value(parameter, bytes.len()),
+                bytes: bytes.clone(),
+            }))
+        }
+        _ => Err(format!(
+            "{parameter} is an object that the application has released, or made through an extension such as sharing with OpenGL"
+        )),
+    }
+}

@@ -1,0 +1,150 @@
+//! Writes a recorded program into the folder, and says how a header names it.
+
+use super::store::{NewFile, Store};
+use kernlit_recorder::ledger::{Blob, Code, Program, Unit};
+use kernlit_recorder::spool::Spool;
+use std::io;
+
+/// Sources that were compiled apart are now one, so a header that two of them include would define
+/// everything twice. At the end, this moves no line.
+const ONLY_ONCE: &[u8] = b"\n#pragma once\n";
+
+#[derive(Default)]
+pub struct StoredProgram {
+    /// Its lines of `[config]`.
+    pub config: String,
+    /// Every file that it has, by its path from the folder.
+    pub files: Vec<String>,
+    /// The sources without what they include.
+    pub text: String,
+    pub options: String,
+    /// What a user must know before moving the test to another machine.
+    pub caveat: Option<&'static str>,
+}
+
+impl StoredProgram {
+    /// `name` is for the files that have none of their own.
+    pub fn write(program: &Program, name: &str, spool: &Spool, store: &Store) -> io::Result<Self> {
+        let mut stored = match &program.code {
+            Code::Source(units) => StoredProgram::of_sources(units, name, spool, store)?,
+            Code::Spirv(blob) => {
+                StoredProgram::of_file("program_il_file", "spv", blob, name, spool, store)?
+            }
+            Code::Binary(blob) => StoredProgram {
+                caveat: Some(
+                    "its program came as a binary, which only this driver takes; if the application \
+                     has a cache, empty it or record with --refuse-binaries",
+                ),
+                ..StoredProgram::of_file("program_binary_file", "bin", blob, name, spool, store)?
+            },
+        };
+        if !program.options.is_empty() {
+            stored.config += &format!("build_options: {}\n", program.options);
+        }
+        stored.options.clone_from(&program.options);
+        Ok(stored)
+    }
+
+    fn of_file(
+        key: &str,
+        extension: &str,
+        blob: &Blob,
+        name: &str,
+        spool: &Spool,
+        store: &Store,
+    ) -> io::Result<Self> {
+        let path = put_one(store, name, extension, &spool.read(blob)?)?;
+        Ok(StoredProgram {
+            config: format!("{key}: {path}\n"),
+            files: vec![path],
+            ..Default::default()
+        })
+    }
+
+    fn of_sources(units: &[Unit], name: &str, spool: &Spool, store: &Store) -> io::Result<Self> {
+        let mut stored = StoredProgram::default();
+        let (mut sources, mut folders) = (Vec::new(), Vec::new());
+        let mut included: Vec<(&str, Vec<u8>)> = Vec::new();
+        for unit in units {
+            let text = spool.read(&unit.text)?;
+            stored.text += &String::from_utf8_lossy(&text);
+            // With another extension than a test's, a search for tests passes over it.
+            sources.push(put_one(store, name, "clc", &text)?);
+            for file in &unit.included {
+                let mut text = spool.read(&file.text)?;
+                text.extend(if units.len() > 1 { ONLY_ONCE } else { b"" });
+                if included.iter().all(|(path, _)| *path != file.path) {
+                    included.push((&file.path, text));
+                }
+            }
+            folders.extend(
+                unit.folders
+                    .iter()
+                    .filter(|it| !folders.contains(it))
+                    .collect::<Vec<_>>(),
+            );
+            if unit.may_reach_outside {
+                stored.caveat = Some(
+                    "a macro or an absolute path names a file that its program includes, and that \
+                     file was not copied",
+                );
+            }
+        }
+        stored.config = match &sources[..] {
+            [only] => format!("program_source_file: {only}\n"),
+            all => format!("sources: {}\n", all.join(" ")),
+        };
+        stored.files = sources;
+        if !included.is_empty() {
+            stored.add_included(&included, &folders, name, store)?;
+        }
+        Ok(stored)
+    }
+
+    fn add_included(
+        &mut self,
+        included: &[(&str, Vec<u8>)],
+        folders: &[&String],
+        name: &str,
+        store: &Store,
+    ) -> io::Result<()> {
+        let files_for = |name: &str| {
+            let files = included.iter().map(|(path, bytes)| NewFile {
+                path: format!("sources/{name}/{path}"),
+                bytes,
+            });
+            Vec::from_iter(files)
+        };
+        let name = store.put(name, files_for)?;
+        self.files
+            .extend(files_for(&name).into_iter().map(|it| it.path));
+        self.config += "include_dirs:";
+        for folder in folders.iter().map(|it| format!("sources/{name}/{it}")) {
+            // A folder may be on the way to a file, as in `../common.h`. Git keeps no empty one.
+            if !store.place_of(&folder)?.is_dir() {
+                let path = format!("{folder}/.keep");
+                store.put("", |_| {
+                    vec![NewFile {
+                        path: path.clone(),
+                        bytes: b"",
+                    }]
+                })?;
+                self.files.push(path);
+            }
+            self.config += &format!(" \"{folder}\"");
+        }
+        self.config += "\n";
+        Ok(())
+    }
+}
+
+fn put_one(store: &Store, name: &str, extension: &str, bytes: &[u8]) -> io::Result<String> {
+    let path = |name: &str| format!("sources/{name}.{extension}");
+    let name = store.put(name, |name| {
+        vec![NewFile {
+            path: path(name),
+            bytes,
+        }]
+    })?;
+    Ok(path(&name))
+}

@@ -1,0 +1,107 @@
+//! Writes the files of a recording into its folder.
+//!
+//! No file is ever replaced. One that is there already with the same bytes is used as it is, and
+//! otherwise the new one gets another name.
+
+use crate::common::digest::Digest;
+use crate::common::sys::files;
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A file that is to be written. Its path counts from the folder.
+pub struct NewFile<'a> {
+    pub path: String,
+    pub bytes: &'a [u8],
+}
+
+pub struct Store {
+    pub folder: PathBuf,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    made: BTreeSet<String>,
+    /// The name that each set of files got, by a digest of their bytes.
+    names: HashMap<u64, String>,
+}
+
+impl Store {
+    pub fn new(folder: PathBuf) -> Self {
+        let state = Mutex::default();
+        Store { folder, state }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Writes the files that `files_for` gives for a name, and returns that name. It is `wanted`, or
+    /// that with a number, or else the name under which the same files were written before.
+    pub fn put<'a>(
+        &self,
+        wanted: &str,
+        files_for: impl Fn(&str) -> Vec<NewFile<'a>>,
+    ) -> io::Result<String> {
+        let add = |digest: Digest, file: &NewFile| digest.with(&file.path).with(file.bytes);
+        let digest = files_for("").iter().fold(Digest::default(), add).value();
+        let mut state = self.state();
+        let earlier = state.names.get(&digest).cloned();
+        let numbered = (2..).map(|number| format!("{wanted}-{number}"));
+        let mut names = earlier.into_iter().chain([wanted.into()]).chain(numbered);
+        let name = names.find(|name| files_for(name).iter().all(|it| self.has_room_for(it)));
+        let name = name.expect("the numbers never end");
+        for NewFile { path, bytes } in files_for(&name) {
+            let target = self.place_of(&path)?;
+            if !target.exists() {
+                files::write_new(&target, bytes)?;
+                state.made.insert(path);
+            }
+        }
+        state.names.insert(digest, name.clone());
+        Ok(name)
+    }
+
+    /// The path of a data file that holds `bytes`.
+    pub fn put_data(&self, bytes: &[u8]) -> io::Result<String> {
+        let path = |name: &str| format!("data/{name}.bin");
+        let wanted = Digest::default().with(bytes).to_string();
+        let name = self.put(&wanted, |name| {
+            vec![NewFile {
+                path: path(name),
+                bytes,
+            }]
+        })?;
+        Ok(path(&name))
+    }
+
+    /// The application chooses some names, and none may lead out of the folder.
+    pub fn place_of(&self, path: &str) -> io::Result<PathBuf> {
+        let mut parts = Path::new(path).components();
+        match parts.all(|it| matches!(it, Component::Normal(_))) {
+            true => Ok(self.folder.join(path)),
+            false => Err(io::Error::other(format!(
+                "`{path}` is no name for a file of a test"
+            ))),
+        }
+    }
+
+    fn has_room_for(&self, file: &NewFile) -> bool {
+        let path = self.folder.join(&file.path);
+        path.symlink_metadata().is_err() || std::fs::read(path).is_ok_and(|it| it == file.bytes)
+    }
+
+    /// Removes the files that this store made, and that are not `used`.
+    pub fn remove_unused(&self, used: &BTreeSet<String>) {
+        for path in self.state().made.difference(used) {
+            let _ = std::fs::remove_file(self.folder.join(path));
+            let folders = Path::new(path).ancestors().skip(1);
+            for folder in folders.filter(|it| !it.as_os_str().is_empty()) {
+                // Only an empty one goes.
+                let _ = std::fs::remove_dir(self.folder.join(folder));
+            }
+        }
+    }
+}

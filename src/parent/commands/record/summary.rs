@@ -1,0 +1,97 @@
+//! Says what a recording holds, what it lacks, and why.
+
+use super::maker::Made;
+use super::recording::{Recording, Remark};
+use crate::common::sys;
+use kernlit_recorder::quota::Wishes;
+use kernlit_reports::text::{self, counted};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+/// `folder` is as the user gave it.
+pub fn of(recording: &Recording, made: &Made, folder: &Path) -> String {
+    let omissions = [&recording.omissions[..], &made.omissions].concat();
+    let mut said = listed("not recorded", &omissions) + &listed("note", &made.notes);
+    if made.cases.is_empty() {
+        return said;
+    }
+    let kernels = BTreeSet::from_iter(&made.cases).len();
+    let sizes = made.files.iter().flat_map(|it| folder.join(it).metadata());
+    let size = bytesize::ByteSize(sizes.map(|it| it.len()).sum());
+    let folder = folder.to_string_lossy();
+    said += &format!(
+        "recorded {} of {}, and {kernels} of {}, in {}\n\
+         {} holds {size} of the application's own data and source; look at it before you share it\n\
+         to run the tests: kernlit run {}\n",
+        made.cases.len(),
+        launches(recording.launch_count()),
+        counted(recording.kernels.len(), "kernel"),
+        counted(made.tests.len(), "test file"),
+        text::line(&folder),
+        sys::shell_quoted(&folder)
+    );
+    said
+}
+
+fn launches(count: u64) -> String {
+    format!("{count} launch{}", if count == 1 { "" } else { "es" })
+}
+
+/// A line for each remark. One that was made several times says how often.
+fn listed(label: &str, remarks: &[Remark]) -> String {
+    let mut counts: BTreeMap<&Remark, u64> = BTreeMap::new();
+    for remark in remarks {
+        *counts.entry(remark).or_default() += 1;
+    }
+    let line = |(remark, count): (&Remark, u64)| {
+        let times = if count > 1 {
+            format!(" ({})", launches(count))
+        } else {
+            String::new()
+        };
+        format!(
+            "{label}: {}\n",
+            text::line(&format!("`{}`{times}: {}", remark.kernel, remark.text))
+        )
+    };
+    counts.into_iter().map(line).collect()
+}
+
+/// For an application that a signal has ended, the launches that may be to blame but have no test.
+pub fn after_crash(recording: &Recording) -> String {
+    let line = |(kernel, number): (&str, u64)| {
+        let kernel = text::line(kernel);
+        format!(
+            "note: a process's last launch was not recorded; to get it, record again with \
+             --kernel '^{kernel}$' --launch {number}\n"
+        )
+    };
+    recording.unrecorded_last_launches().map(line).collect()
+}
+
+/// The likeliest reason why there is no test.
+pub fn cause_of_nothing(recording: &Recording, made: &Made, wishes: &Wishes) -> String {
+    let names = Vec::from_iter(&recording.kernels);
+    if !recording.omissions.is_empty() || !made.omissions.is_empty() {
+        "the lines above say why".into()
+    } else if !recording.was_loaded {
+        "no process loaded the recorder. The application may not use OpenCL unless it is told to. It \
+         also cannot be recorded if it clears its environment, runs in a container, or calls a driver \
+         without the loader, or if no library can be loaded from TMPDIR"
+            .into()
+    } else if names.is_empty() {
+        "the application loaded OpenCL, but launched no kernel. It may have found no device that it \
+         accepts, or have failed first"
+            .into()
+    } else {
+        let flags = if wishes.launches.is_empty() {
+            "--kernel"
+        } else {
+            "--kernel or --launch"
+        };
+        format!(
+            "{flags} takes none of its launches. Its kernels are {}",
+            text::first_few(&names, 30)
+        )
+    }
+}

@@ -1,0 +1,55 @@
+//! What a task must know when it is one side of a comparison.
+//!
+//! Two sides agree only if both ran. Whatever kept the other side from that is this side's result.
+
+use super::task::Task;
+use crate::common::digest::Digest;
+use crate::common::model::{Finding, Goal, SkipReason};
+use kernlit_reports::Status;
+use std::ffi::OsString;
+
+/// The file that holds the task's outputs. Both sides have the same tests, so they agree on it.
+pub fn saved_outputs(task: Task) -> Option<OsString> {
+    let (comparison, job) = (task.run.settings.comparison.as_ref()?, task.active.job);
+    let size = Digest::default().with(task.size.map_or("", |it| &it.name));
+    let name = format!(
+        "{}-{}-{}-{size}",
+        job.file_number, job.variant, task.case.number
+    );
+    Some(comparison.folder.join(name).into())
+}
+
+/// Why the task's outputs cannot be compared, if that is known without running it.
+pub fn obstacle(task: Task) -> Option<Finding> {
+    let settings = task.run.settings;
+    let comparison = settings.comparison.as_ref()?;
+    let skip = |reason: String| Some(Finding::Skipped(SkipReason(reason)));
+    if task.case.number == 0 || task.case.settings.expect_test_fail {
+        return skip("a build test or an `expect_test_fail` has nothing to compare".into());
+    }
+    if settings.goal != Goal::Compare {
+        return None;
+    }
+    let side = &comparison.other_side;
+    let Some(theirs) = comparison.results.get(&task.id.to_string()) else {
+        let is_sweep = task.case.is_swept() && task.size.is_none();
+        return skip(format!("it did not run {side}")).filter(|_| !is_sweep);
+    };
+    match theirs.observed.unwrap_or(theirs.status) {
+        Status::Pass => None,
+        Status::Skip => skip(format!("{side}: {}", theirs.message)),
+        status => Some(Finding::OtherSideFailed {
+            message: format!("{status} {side}: {}", theirs.message),
+            detail: theirs.detail.clone(),
+            is_mistake: status == Status::Error,
+        }),
+    }
+}
+
+/// A line for a failure's detail, if it has values that come from the other side.
+pub fn note_on_values(task: Task, findings: &[Finding]) -> Option<String> {
+    let side = &task.run.settings.comparison.as_ref()?.other_side;
+    let has_values = |it: &Finding| matches!(it, Finding::WrongValues(_) | Finding::Overwritten(_));
+    let note = format!("what is expected here is what the kernel did {side}");
+    findings.iter().any(has_values).then_some(note)
+}

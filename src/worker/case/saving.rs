@@ -1,0 +1,83 @@
+//! Runs a case only to see what it leaves in its outputs.
+//!
+//! A launch must still stay within its buffers, since its outputs would mean nothing otherwise.
+
+use super::rounds::Runs;
+use super::runs::DeviceRuns;
+use crate::common::model::{Fill, Finding, Outcome, SavedOutput, SavedOutputs, SkipReason};
+use crate::worker::trial::check;
+use crate::worker::trial::fills::Fills;
+use crate::worker::trial::resolve::CaseContext;
+use crate::worker::trial::types::{Observed, Trial};
+use crate::worker::values::array::Array;
+use crate::worker::values::compare::Unwritten;
+
+/// One round could not tell a fill from a written value.
+pub fn save(runs: &mut DeviceRuns, context: CaseContext) -> Result<Outcome, Finding> {
+    for round in 0..context.point.rounds.count().max(2) {
+        runs.run(&Fills::everywhere(Fill::of_round(round)))?;
+    }
+    let saved = std::mem::take(&mut runs.saved);
+    if saved.0.iter().all(|it| !it.unwritten.contains(&false)) {
+        return Err(
+            SkipReason("no `arg_out` is written, so there is nothing to compare".into()).into(),
+        );
+    }
+    let path = context
+        .point
+        .saved_outputs
+        .as_ref()
+        .expect("this goal has a file");
+    saved.write(path.as_ref()).map_err(|error| {
+        Finding::mistake(
+            context.case.span,
+            format!("cannot save the outputs: {error}"),
+        )
+    })?;
+    Ok(Outcome::default())
+}
+
+/// Adds one run of a launch. `unwritten` has what its earlier runs never wrote of each output.
+pub fn add(
+    saved: &mut SavedOutputs,
+    trial: &Trial,
+    fills: &Fills,
+    observed: Observed,
+    unwritten: &mut Vec<Unwritten>,
+) -> Result<(), Finding> {
+    check::require_sound(trial, &observed)?;
+    let earlier = std::mem::take(unwritten);
+    for (number, produced) in check::produced(trial, observed)?.into_iter().enumerate() {
+        let (output, now) = (&trial.outputs[number], produced.array);
+        let never_written = check::never_written(trial, fills, output, &now, earlier.get(number));
+        let at = saved
+            .position(trial.launch, output.index)
+            .unwrap_or(saved.0.len());
+        if at == saved.0.len() {
+            saved.0.push(SavedOutput {
+                launch: trial.launch,
+                index: output.index,
+                global_size: trial.range.global,
+                bytes: now.bytes.clone(),
+                unwritten: vec![false; now.component_count()],
+                varies: vec![false; now.component_count()],
+            });
+        }
+        note(&mut saved.0[at], &now, &never_written);
+        unwritten.push(never_written);
+    }
+    Ok(())
+}
+
+fn note(saved: &mut SavedOutput, now: &Array, never_written: &Unwritten) {
+    let first = Array {
+        layout: now.layout.clone(),
+        bytes: std::mem::take(&mut saved.bytes),
+    };
+    // A loop may end after another pass each time, and its sizes may follow the pass.
+    for index in 0..first.component_count().min(now.component_count()) {
+        saved.unwritten[index] = never_written.contains(index);
+        saved.varies[index] |= first.get(index) != now.get(index);
+    }
+    saved.bytes = first.bytes;
+}

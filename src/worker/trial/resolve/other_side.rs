@@ -1,0 +1,79 @@
+//! Makes expectations of the outputs that the other side of a comparison has saved.
+//!
+//! The header still says what is not compared, and how closely the rest is.
+
+use super::CaseContext;
+use super::scope::Scope;
+use crate::common::model::{Finding, Goal, SavedOutput, SavedOutputs, SkipReason};
+use crate::worker::trial::types::Extent;
+use crate::worker::values::compare::Expectation;
+use crate::worker::values::expression::Mark;
+use kernlit_parser::{Argument, Contents, Scalar, Tolerance};
+
+/// `None` unless the goal is to compare.
+pub fn read(context: CaseContext) -> Result<Option<SavedOutputs>, Finding> {
+    let Some(path) = context
+        .point
+        .saved_outputs
+        .as_ref()
+        .filter(|_| context.goal == Goal::Compare)
+    else {
+        return Ok(None);
+    };
+    SavedOutputs::read(path.as_ref())
+        .map(Some)
+        .map_err(|error| {
+            let message = format!("cannot read the other side's outputs: {error}");
+            Finding::mistake(context.case.span, message)
+        })
+}
+
+/// Sizes may follow the device's limits. The two sides then did different work.
+pub fn values<'s>(
+    saved: Option<&'s SavedOutput>,
+    scope: &Scope,
+    extent: &Extent,
+) -> Result<&'s SavedOutput, Finding> {
+    let global = scope.range()?.global;
+    let is_alike =
+        |it: &&SavedOutput| it.global_size == global && it.bytes.len() as u128 == extent.bytes();
+    let reason = "its sizes differ between the two sides, so their outputs cannot be compared";
+    saved
+        .filter(is_alike)
+        .ok_or_else(|| SkipReason(reason.into()).into())
+}
+
+/// Adapts an expectation that has the other side's values and the header's marks.
+pub fn adapt(
+    expectation: &mut Expectation,
+    saved: &SavedOutput,
+    argument: &Argument,
+    tolerances: &[Tolerance],
+) {
+    // An `arg_out` without data is all `_` only so that its checks may read it.
+    let has_data = argument
+        .contents()
+        .is_some_and(|it: &Contents| !it.span.range().is_empty());
+    let mark = |index: usize| {
+        if expectation.unwritten.contains(index) {
+            Mark::Unwritten as u8
+        } else if has_data && expectation.is_wildcard(index) {
+            Mark::NotCompared as u8
+        } else if saved.unwritten[index] && !expectation.unordered {
+            Mark::Unwritten as u8
+        } else {
+            0
+        }
+    };
+    let marks = Vec::from_iter((0..saved.unwritten.len()).map(mark));
+    expectation.set_marks(&marks);
+
+    // A share of a large integer would let a wrong hash pass.
+    let has_floats = expectation.array.layout.scalars().any(Scalar::is_float);
+    let suits =
+        |it: &&Tolerance| has_floats || matches!(it, Tolerance::Absolute { .. } | Tolerance::Exact);
+    let suitable = Vec::from_iter(tolerances.iter().filter(suits).copied());
+    if !suitable.is_empty() {
+        expectation.tolerances = suitable;
+    }
+}

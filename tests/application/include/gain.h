@@ -1,0 +1,3 @@
+#include "../settings.h"
+
+float amplified(float value, settings how);

@@ -1,0 +1,180 @@
+//! `kernlit compare`.
+
+use crate::support::*;
+use kernlit::Status::*;
+
+/// With `-DOTHER=1` it writes `odd` in place of the last value, and with 2 it leaves that out.
+const SIDED: &str = "#ifndef OTHER
+    #define OTHER 0
+    #endif
+    kernel void k(global T *out, T odd, int count) {
+        for (int i = 0; i < count - (OTHER == 2); i++) out[i] = OTHER && i == count - 1 ? odd : 100; }";
+
+fn compared(rows: &[(&str, kernlit::Status, &str)], flags: &str) -> Ran {
+    let config = "[config]\nbuild_options: -DT=float\narg_in: count int 2\narg_in: odd float 101\n";
+    let cases: String = rows
+        .iter()
+        .map(|row| format!("[test]\n{}\n", row.0))
+        .collect();
+    let project = Project::new();
+    project.write("a.cl", test_file(&format!("{config}{cases}"), SIDED));
+    let ran = project.reported(&format!("compare a.cl {flags}"));
+    ran.expect(&rows.iter().map(|row| (row.1, row.2)).collect::<Vec<_>>());
+    ran
+}
+
+#[test]
+fn a_difference_names_the_element_and_both_values_whatever_the_test_expects() {
+    let rows = [
+        (
+            "arg_out: out buffer float[2] ?",
+            Fail,
+            "out[1]: expected 101.0, got 100.0",
+        ),
+        (
+            "arg_out: out buffer float[2] 100 100",
+            Fail,
+            "what the kernel did on",
+        ),
+        (
+            "arg_out: out buffer float[2]\ncheck: final(out)[0] == 100",
+            Fail,
+            "out[1]",
+        ),
+        (
+            "arg_in: odd float 100\narg_out: out buffer float[2] 7 7",
+            Pass,
+            "",
+        ),
+        (
+            "arg_in: odd float 100\narg_out: out buffer float[3] ?",
+            Pass,
+            "",
+        ),
+        ("arg_out: out buffer float[2] 7 _", Pass, ""),
+        ("arg_out: out buffer float[2] expr i ? _ : 7", Pass, ""),
+        ("arg_out: out buffer float[2] ? tolerance 1", Pass, ""),
+    ];
+    let ran = compared(&rows, "--against-options=-DOTHER=1");
+    assert_eq!(ran.run.results[0].mismatches.len(), 1);
+    let repeat = "kernlit compare a.cl --filter '::case 1$' '--against-options=-DOTHER=1'";
+    assert_eq!(ran.run.results[0].repeat, repeat);
+}
+
+#[test]
+fn a_value_that_only_one_side_writes_is_a_difference() {
+    let row = (
+        "arg_out: out buffer float[2] ?",
+        Fail,
+        "out[1] is now 100.0",
+    );
+    compared(&[row], "--against-options=-DOTHER=2");
+    let reversed = "build_options: -DOTHER=2\narg_out: out buffer float[2] ?";
+    compared(
+        &[(reversed, Fail, "never written")],
+        "--against-options=-DOTHER=0",
+    );
+}
+
+#[test]
+fn a_tolerance_on_the_command_line_replaces_the_test_s_but_takes_no_share_of_an_integer() {
+    let project = Project::new();
+    let case = |ty: &str| {
+        format!(
+            "[test]\nbuild_options: -DT={ty}\narg_in: count int 1\narg_in: odd {ty} 101
+             arg_out: out buffer {ty}[1] ?\n"
+        )
+    };
+    project.write("a.cl", test_file(&(case("float") + &case("int")), SIDED));
+    for (bound, code, words) in [
+        ("'0.1 rel'", 1, "1 pass, 1 fail"),
+        ("1", 0, "2 pass"),
+        ("wide", 2, "`wide` is no tolerance"),
+    ] {
+        let line = format!("kernlit compare a.cl --against-options=-DOTHER=1 --tolerance {bound}");
+        project.shell(&line).expect(code, words);
+    }
+}
+
+#[test]
+fn a_side_that_did_not_run_is_never_agreement() {
+    let source = "kernel void k(global int *out, long at, int writes) {
+        #ifdef OTHER
+        out += at;
+        #endif
+        if (writes) *out = 1; }";
+    let case = |at: &str, more: &str| format!("[test]\narg_in: at long {at}\n{more}\n");
+    let header = [
+        "[config]\narg_in: writes int 1\narg_out: out buffer int[1] ?\n".into(),
+        case("0", ""),
+        case("(1 << 44)", ""),
+        case("1", ""),
+        case("0", "arg_in: writes int 0"),
+        case("0", "require_device_extensions: cl_example_absent"),
+        case("0", "expect_test_fail: true"),
+        case("0", "global_size: 2\nlocal_size: sweep 1 2"),
+    ];
+    let project = Project::new();
+    project
+        .write("a.cl", test_file(&header.concat(), source))
+        .write("b.cl", STORE);
+    project
+        .reported("compare a.cl b.cl --against-options=-DOTHER")
+        .expect(&[
+            (Pass, ""),
+            (Fail, "SIGSEGV"),
+            (Fail, "with -DOTHER: `k` wrote out of bounds"),
+            (Skip, "nothing to compare"),
+            (Skip, "cl_example_absent"),
+            (Skip, "nothing to compare"),
+            (Pass, ""),
+            (Pass, ""),
+            (Skip, "nothing to compare"),
+        ]);
+    project
+        .kernlit("compare a.cl --against-options=-nonsense --filter 1$")
+        .expect(1, "-nonsense");
+    project
+        .kernlit("compare a.cl --against-device pocl")
+        .expect(2, "both sides would be");
+    project
+        .kernlit("compare a.cl")
+        .expect(2, "--against-device");
+}
+
+#[test]
+fn two_devices_are_compared_with_each_other(pocl: Pocl, intel: Intel) {
+    let source = "kernel void k(global int *out, int asks) {
+        #ifdef POCL_DEVICE_ADDRESS_BITS
+        if (asks) { *out = 1; return; }
+        #endif
+        *out = 2; }";
+    let case = |asks: u32, more: &str| format!("[test]\narg_in: asks int {asks}\n{more}\n");
+    let header = [
+        "[config]\narg_out: out buffer int[1] ?\n".into(),
+        case(0, ""),
+        case(1, ""),
+        case(0, "require_device_extensions: cl_intel_subgroups"),
+        case(0, "global_size: (max_local)"),
+    ];
+    let project = Project::on(&[&pocl, &intel]);
+    project.write("a.cl", test_file(&header.concat(), source));
+    project
+        .reported("compare a.cl --device intel --against-device portable")
+        .expect(&[
+            (Pass, ""),
+            (Fail, "expected 1, got 2"),
+            (Skip, "cl_intel_subgroups"),
+            (Skip, "its sizes differ"),
+        ]);
+}
+
+#[test]
+fn the_project_s_own_tests_agree_without_optimisation() {
+    let line = format!(
+        "compare {REPOSITORY}/tests/cl/cookbook --exclude reduction|scan|histogram|matrix \
+         --against-options=-cl-opt-disable"
+    );
+    let ran = Project::new().reported(&line);
+    assert!(ran.statuses().iter().all(|it| *it == Pass), "{}", ran.text);
+}
