@@ -17,7 +17,7 @@ path = "lib.rs"
 crate-type = ["cdylib"]
 
 [profile.release]
-opt-level = "s"
+codegen-units = 1
 strip = true
 
 [workspace]

@@ -55,10 +55,21 @@ pub enum Verdict {
 pub struct Quota {
     /// By the kernel's name and then the program, the range of each launch.
     granted: HashMap<String, HashMap<u64, Vec<u64>>>,
+    claims: HashMap<LaunchId, Claim>,
     bytes: u64,
 }
 
 impl Quota {
+    /// Frees the place of a launch that could not be recorded after all.
+    pub fn give_back(&mut self, id: LaunchId) {
+        let Some(claim) = self.claims.remove(&id) else {
+            return;
+        };
+        self.bytes -= claim.bytes;
+        let programs = self.granted.entry(claim.kernel).or_default();
+        remove_one(programs.entry(claim.program).or_default(), claim.range);
+    }
+
     pub fn judge(&mut self, claim: &Claim, wishes: &Wishes) -> Verdict {
         let programs = self.granted.entry(claim.kernel.clone()).or_default();
         let ranges = programs.get(&claim.program).map_or(&[][..], Vec::as_slice);
@@ -78,8 +89,15 @@ impl Quota {
             return refusal;
         }
         self.bytes += claim.bytes;
+        self.claims.insert(claim.id, claim.clone());
         programs.entry(claim.program).or_default().push(claim.range);
         Verdict::Granted
+    }
+}
+
+pub(crate) fn remove_one(ranges: &mut Vec<u64>, range: u64) {
+    if let Some(at) = ranges.iter().position(|it| *it == range) {
+        ranges.remove(at);
     }
 }
 

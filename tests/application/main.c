@@ -176,18 +176,47 @@ static void images(void) {
     printf("%u\n", pixels[39]);
 }
 
-/* The launch waits for an event that this thread sets only afterwards. */
-static void gated_on(cl_command_queue on, size_t global) {
+/* A launch waits for an event that this thread sets only afterwards, and then one waits for none. */
+static void gated_on(cl_command_queue on, cl_int status) {
     cl_mem values;
     cl_kernel kernel = counter(program, &values);
     cl_event gate = clCreateUserEvent(context, NULL), done;
+    size_t global = 4;
     OK(clEnqueueNDRangeKernel(on, kernel, 1, NULL, &global, NULL, 1, &gate, &done));
-    OK(clSetUserEventStatus(gate, CL_COMPLETE));
-    OK(clWaitForEvents(1, &done));
+    OK(clSetUserEventStatus(gate, status));
+    printf("%d\n", clWaitForEvents(1, &done));
+    if (status != CL_COMPLETE) return;
+    launch(on, kernel, global);
+    OK(clFinish(on));
     print_sum(on, values, 8);
 }
 
-static void user_event(void) { gated_on(queue, 8); }
+static void user_event(void) { gated_on(queue, CL_COMPLETE); }
+
+static void cancelled(void) { gated_on(clCreateCommandQueue(context, device, 0, NULL), -1); }
+
+/* It tries local sizes until the driver takes one, as a tuner does. */
+static void tuned(void) {
+    cl_mem values;
+    cl_kernel kernel = counter(program, &values);
+    size_t global = 8, local = 1 << 20;
+    while (clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL)) local /= 32;
+    print_sum(queue, values, 8);
+}
+
+/* A small step on large values, in a buffer that the kernel takes as bytes. */
+static void stepped(void) {
+    const char *text = "#define AT(i) *(global REAL *)(bytes + 4 * (i))\n"
+                       "kernel void step_on(global uchar *bytes) { AT(get_global_id(0)) += 0.05f; }";
+    cl_program own = from_text(text);
+    OK(clBuildProgram(own, 1, &device, "-DREAL=float", NULL, NULL));
+    float start[2] = {1000, 1001};
+    cl_mem values = buffer(0, 2, start);
+    cl_kernel kernel = kernel_of(own, "step_on");
+    SET(kernel, 0, values);
+    launch(queue, kernel, 2);
+    print_sum(queue, values, 2);
+}
 
 static void out_of_order(void) {
     cl_command_queue_properties mode = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
@@ -200,7 +229,7 @@ static void out_of_order(void) {
     OK(clEnqueueNDRangeKernel(loose, kernel, 1, NULL, &global, NULL, 1, &first, &second));
     OK(clWaitForEvents(1, &second));
     print_sum(loose, values, 8);
-    gated_on(loose, 4);
+    gated_on(loose, CL_COMPLETE);
 }
 
 static void *count_often(void *values) {
@@ -283,7 +312,7 @@ static void on_two_buffers(cl_kernel kernel, size_t global) {
 /* Only compilers for a CPU have this clock. */
 static void varying(void) {
     const char *text = "kernel void timed(global const int *in, global int *out) {\n"
-                       "    out[0] = in[1]; out[1] = __builtin_readcyclecounter(); }\n"
+                       "    out[0] = in[1]; out[2] = -1; out[1] = __builtin_readcyclecounter(); }\n"
                        "kernel void turned(global const int *in, global int *out) {\n"
                        "    uint turn = (uint)__builtin_readcyclecounter() % 1009;\n"
                        "    for (int i = 0; i < 8; i++) out[(i + turn) % 8] = -in[i]; }";
@@ -351,6 +380,7 @@ static const struct {
     SCENE(threads), SCENE(out_of_order), SCENE(user_event),  SCENE(linked),        SCENE(cached),
     SCENE(spirv),   SCENE(varying),      SCENE(buggy),       SCENE(shared_memory), SCENE(crash),
     SCENE(many),    SCENE(timed),        SCENE(address),     SCENE(fail),          SCENE(wait),
+    SCENE(tuned),   SCENE(cancelled),    SCENE(stepped),
 };
 
 int main(int count, char **words) {

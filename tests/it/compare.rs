@@ -52,6 +52,11 @@ fn a_difference_names_the_element_and_both_values_whatever_the_test_expects() {
             "",
         ),
         ("arg_out: out buffer float[2] 7 _", Pass, ""),
+        (
+            "arg_out: out buffer float[2] _ _",
+            Skip,
+            "nothing to compare",
+        ),
         ("arg_out: out buffer float[2] expr i ? _ : 7", Pass, ""),
         ("arg_out: out buffer float[2] ? tolerance 1", Pass, ""),
     ];
@@ -69,6 +74,17 @@ fn a_value_that_only_one_side_writes_is_a_difference() {
         "out[1] is now 100.0",
     );
     compared(&[row], "--against-options=-DOTHER=2");
+    let marked = "build_options: -DOTHER=2\narg_out: out buffer float[2] expr i ? unwritten : 7";
+    let given = format!("{marked}\narg_in: out buffer float[2] 5 5");
+    let rows = [
+        (marked, Fail, "never written"),
+        (&*given, Fail, "expected 100.0, got 5.0"),
+    ];
+    compared(&rows, "--against-options=-DOTHER=0");
+    compared(
+        &[(marked, Pass, ""), (&given, Pass, "")],
+        "--against-options=-w",
+    );
     let reversed = "build_options: -DOTHER=2\narg_out: out buffer float[2] ?";
     compared(
         &[(reversed, Fail, "never written")],

@@ -117,17 +117,18 @@ fn memory_of_the_host_s_and_memory_that_it_cannot_read_are_recorded(headers: Hea
 #[test]
 fn events_queues_and_threads_neither_hang_nor_change_the_application(headers: Headers) {
     for (scene, words) in [
-        ("user_event", "recorded 1 of 1 launch"),
-        ("out_of_order", "recorded 3 of 3 launches"),
+        ("user_event", "recorded 1 of 2 launches"),
+        (
+            "cancelled floats",
+            "`count_up`: it may wait for a user event",
+        ),
+        ("out_of_order", "recorded 3 of 4 launches"),
         ("threads", " of 200 launches"),
     ] {
         let project = with_application(Project::new(), &headers);
         let said = record(&project, "", scene);
         assert_contains(&said, words);
-        assert!(
-            !said.contains("not recorded") && !passing(&project).is_empty(),
-            "{said}"
-        );
+        assert!(!passing(&project).is_empty(), "{said}");
     }
 }
 
@@ -176,7 +177,10 @@ fn flags_choose_the_launches(headers: Headers) {
 fn what_varies_is_marked_and_what_does_not_replay_is_listed(headers: Headers) {
     let project = with_application(Project::new(), &headers);
     let said = record(&project, "", "varying address shared_memory");
-    assert_contains(&said, "`timed`: 1 of the 8 values of `out` vary");
+    assert_contains(
+        &said,
+        "`timed`: `out` varies from run to run, so 1 of its 8 values",
+    );
     assert_contains(&said, "`turned`: the order of `out` varies");
     assert_contains(
         &said,
@@ -186,7 +190,7 @@ fn what_varies_is_marked_and_what_does_not_replay_is_listed(headers: Headers) {
         &said,
         "not recorded: `count_up`: argument 0 is shared virtual memory",
     );
-    assert_contains(&project.read("t/timed.cl"), "int[8] 4 _ 7 10");
+    assert_contains(&project.read("t/timed.cl"), "int[8] 4 _ -1 10");
     assert_eq!(passing(&project), ["timed, launch 1", "turned, launch 1"]);
     assert_eq!(project.shell("ls t/sources").text, "timed.clc\n");
 }
@@ -234,6 +238,9 @@ fn a_signal_ends_only_the_application_and_a_killed_recording_can_be_finished(hea
             .spawn()
             .unwrap();
         wait_until(|| project.path("waiting").exists());
+        project
+            .kernlit("record --finish -o t")
+            .expect(2, "it is still under way");
         assert!(signal(name, kernlit.id()));
         let code = kernlit.wait().unwrap().code();
         if name == "KILL" {
@@ -266,6 +273,9 @@ fn a_cached_binary_gives_its_source_where_that_can_be_had(headers: Headers) {
     let from_before = recorded("b", "./app cached");
     assert_contains(&from_before, "program_binary_file");
     assert_contains(&from_before, "record with --refuse-binaries");
+    project
+        .kernlit("compare b --against-options=-cl-opt-disable")
+        .expect(0, "its program is a binary");
     let refused = project.kernlit("record -o c --refuse-binaries ./app cached floats");
     assert!(!refused.expect(0, "1 of 1 kernel").text.contains("count_up"));
 }
@@ -311,6 +321,7 @@ fn recording_nothing_names_the_likely_cause(headers: Headers) {
         ("./app", 3, "launched no kernel"),
         ("--kernel blur ./app floats", 3, "Its kernels are amplify"),
         ("./app shared_memory", 3, "the lines above say why"),
+        ("./app fail", 3, "the application ended with exit status: 5"),
         ("./absent", 2, "cannot run ./absent"),
         ("--kernel ( ./app", 2, "--kernel"),
         ("--finish", 2, "cannot read the recording in t"),
@@ -334,4 +345,41 @@ fn ffmpeg_is_recorded_and_gives_the_same_frames(_: Ffmpeg) {
     said.expect(0, "recorded 6 of 6 launches, and 2 of 2 kernels");
     assert_eq!(project.read("plain.txt"), project.read("recorded.txt"));
     assert_eq!(passing(&project).len(), 6);
+}
+
+#[test]
+fn launches_that_the_driver_refuses_leave_their_places_to_later_ones(headers: Headers) {
+    let project = with_application(Project::new(), &headers);
+    assert_contains(
+        &record(&project, "--keep 1", "tuned"),
+        "the driver refused it",
+    );
+    assert_eq!(passing(&project), ["count_up, launch 5"]);
+}
+
+#[test]
+fn floats_behind_bytes_get_a_tolerance_that_still_sees_a_small_step(headers: Headers) {
+    let project = with_application(Project::new(), &headers);
+    record(&project, "", "stepped");
+    assert_contains(
+        &project.read("t/step_on.cl"),
+        "float[2] 1000.05 1001.05 tolerance 1e-6 rel",
+    );
+    let source = project.read("t/sources/step_on.clc");
+    project.write("t/sources/step_on.clc", source.replace("0.05f", "0.04f"));
+    project
+        .reported("run t")
+        .expect(&[(Fail, "expected 1000.05")]);
+}
+
+#[test]
+fn a_recording_that_could_not_be_written_is_kept(headers: Headers) {
+    let project = with_application(Project::new(), &headers);
+    project.write("t/sources", "in the way");
+    project
+        .kernlit("record -o t ./app floats")
+        .expect(3, "to try again: kernlit record --finish -o t");
+    project
+        .shell("rm t/sources && kernlit record --finish -o t")
+        .expect(0, "recorded 1 of 1");
 }

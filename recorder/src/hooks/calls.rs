@@ -96,6 +96,36 @@ hooks! {
     clReleaseMemObject(object: cl_mem) -> cl_int, |_, real| released(object, real);
     clReleaseSampler(object: cl_sampler) -> cl_int, |_, real| released(object, real);
 
+    clCreateUserEvent(context: cl_context, error: *mut cl_int) -> cl_event,
+    |_, real| {
+        let event = real();
+        if !event.is_null() {
+            quietly(|it| it.unset_events.add(event, Kind::UserEvent));
+        }
+        event
+    };
+
+    clSetUserEventStatus(event: cl_event, status: cl_int) -> cl_int,
+    |_, real| {
+        let code = real();
+        if code == CL_SUCCESS {
+            quietly(|it| it.unset_events.remove(event));
+        }
+        code
+    };
+
+    clRetainEvent(event: cl_event) -> cl_int,
+    |_, real| {
+        quietly(|it| it.unset_events.retain(event));
+        real()
+    };
+
+    clReleaseEvent(event: cl_event) -> cl_int,
+    |_, real| {
+        quietly(|it| it.unset_events.release(event));
+        real()
+    };
+
     clCreateProgramWithBinary(
         context: cl_context, count: cl_uint, devices: *const cl_device_id, sizes: *const usize,
         binaries: *mut *const u8, statuses: *mut cl_int, error: *mut cl_int
@@ -202,11 +232,10 @@ hooks! {
     |_, real| {
         let code = real();
         if code == CL_SUCCESS {
-            let value = match value.is_null() {
-                true => Value::Size(size),
-                false => Value::Bytes(list(value.cast::<u8>(), size).into()),
-            };
-            quietly(|it| it.set_argument(kernel, index as usize, value));
+            quietly(|it| it.change_argument(kernel, index as usize, |old| match value.is_null() {
+                true => *old = Value::Size(size),
+                false => old.set_bytes(list(value.cast::<u8>(), size)),
+            }));
         }
         code
     };
@@ -215,7 +244,7 @@ hooks! {
     |_, real| {
         let code = real();
         if code == CL_SUCCESS {
-            quietly(|it| it.set_argument(kernel, index as usize, Value::SharedMemory));
+            quietly(|it| it.change_argument(kernel, index as usize, |old| *old = Value::SharedMemory));
         }
         code
     };

@@ -107,6 +107,17 @@ impl Driver {
         number(self.0.clGetMemObjectInfo, memory, CL_MEM_FLAGS) as cl_mem_flags
     }
 
+    /// `CL_COMPLETE`, an error code, or a positive number while the command has not ended.
+    pub fn status(self, event: cl_event) -> cl_int {
+        let answer = bytes(
+            self.0.clGetEventInfo,
+            event,
+            CL_EVENT_COMMAND_EXECUTION_STATUS,
+        );
+        answer.try_into().map_or(CL_QUEUED, cl_int::from_ne_bytes)
+    }
+
+    /// `handle` is that of a sampler, a buffer or an image.
     pub fn describe(self, handle: *mut c_void, kind: Kind) -> Object {
         let of_sampler = |name| number(self.0.clGetSamplerInfo, handle, name) as u32;
         let of_memory = |name| number(self.0.clGetMemObjectInfo, handle, name);
@@ -116,7 +127,7 @@ impl Driver {
                 addressing: of_sampler(CL_SAMPLER_ADDRESSING_MODE),
                 filter: of_sampler(CL_SAMPLER_FILTER_MODE),
             },
-            Kind::Memory => match of_memory(CL_MEM_TYPE) as u32 {
+            _ => match of_memory(CL_MEM_TYPE) as u32 {
                 CL_MEM_OBJECT_BUFFER => Object::Buffer {
                     whole: match of_memory(CL_MEM_ASSOCIATED_MEMOBJECT) {
                         0 => handle as usize,

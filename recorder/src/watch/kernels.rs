@@ -8,25 +8,39 @@ use crate::quota::{self, Wishes};
 use crate::spool;
 use opencl_sys::{cl_kernel, cl_program};
 use regex_lite::Regex;
-use std::collections::HashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::hash::BuildHasher;
 use std::sync::Arc;
+
+/// How often a kernel gets another chance after a launch that could not be recorded.
+const MAX_SETBACKS: u32 = 16;
 
 /// What an argument was last set to.
 #[derive(Clone, Default)]
 pub enum Value {
     #[default]
     Unset,
-    Bytes(Box<[u8]>),
+    Bytes(Vec<u8>),
     Size(usize),
     SharedMemory,
+}
+
+impl Value {
+    /// It keeps the room that it has, since some applications set every argument for every launch.
+    pub fn set_bytes(&mut self, new: &[u8]) {
+        match self {
+            Value::Bytes(bytes) => new.clone_into(bytes),
+            _ => *self = Value::Bytes(new.into()),
+        }
+    }
 }
 
 pub struct Kernels {
     patterns: Vec<Regex>,
     /// By the handle. A new kernel replaces the one that had its address.
-    objects: HashMap<usize, KernelObject>,
+    objects: FxHashMap<usize, KernelObject>,
     names: Vec<Name>,
-    by_name: HashMap<String, usize>,
+    by_name: FxHashMap<String, usize>,
 }
 
 #[derive(Clone)]
@@ -43,8 +57,9 @@ struct Name {
     digest: u64,
     is_wanted: bool,
     launches: u64,
+    setbacks: u32,
     /// By the program's digest, the range of each launch that this process has claimed.
-    claimed: HashMap<u64, Vec<u64>>,
+    claimed: FxHashMap<u64, Vec<u64>>,
 }
 
 /// A launch that is worth a claim.
@@ -68,9 +83,9 @@ impl Kernels {
     pub fn new(patterns: &[String]) -> Self {
         Kernels {
             patterns: patterns.iter().flat_map(|it| Regex::new(it)).collect(),
-            objects: HashMap::new(),
+            objects: FxHashMap::default(),
             names: Vec::new(),
-            by_name: HashMap::new(),
+            by_name: FxHashMap::default(),
         }
     }
 
@@ -84,7 +99,8 @@ impl Kernels {
             digest: spool::digest(name),
             is_wanted: self.patterns.is_empty() || self.patterns.iter().any(|it| it.is_match(name)),
             launches: 0,
-            claimed: HashMap::new(),
+            setbacks: 0,
+            claimed: FxHashMap::default(),
         });
         self.names.len() - 1
     }
@@ -121,11 +137,28 @@ impl Recorder {
         }
     }
 
-    pub fn set_argument(&self, handle: cl_kernel, index: usize, value: Value) {
+    pub fn change_argument(
+        &self,
+        handle: cl_kernel,
+        index: usize,
+        change: impl FnOnce(&mut Value),
+    ) {
         if let Some(object) = lock(&self.kernels).objects.get_mut(&(handle as usize)) {
             let count = object.arguments.len().max(index + 1);
             object.arguments.resize(count, Value::Unset);
-            object.arguments[index] = value;
+            change(&mut object.arguments[index]);
+        }
+    }
+
+    /// Lets a later launch take the place of one that could not be recorded.
+    pub(super) fn give_back(&self, candidate: &Candidate) {
+        let mut kernels = lock(&self.kernels);
+        let index = kernels.index_of(&candidate.kernel);
+        let name = &mut kernels.names[index];
+        name.setbacks += 1;
+        if name.setbacks <= MAX_SETBACKS {
+            let claimed = name.claimed.entry(candidate.program.digest).or_default();
+            quota::remove_one(claimed, candidate.range_digest);
         }
     }
 
@@ -137,7 +170,7 @@ impl Recorder {
         let name = &mut names[object.name];
         name.launches += 1;
         self.tally.add(name.digest, name.launches);
-        let range_digest = spool::digest(&(call.global, call.local));
+        let range_digest = FxBuildHasher.hash_one((call.global, call.local));
         let is_taken =
             name.is_wanted && name.takes(object.program.digest, range_digest, &self.request.wishes);
         Counted {

@@ -1,6 +1,6 @@
 //! Records one launch: its inputs, then the launch itself, then its outputs.
 //!
-//! The inputs are on the disk before the kernel starts, unless the application itself holds them up.
+//! The inputs are on the disk before the kernel starts, unless its queue is long in coming to it.
 
 use super::kernels::{Candidate, Value};
 use super::snapshot::{self, Memory, Snapshot, Taker, Turn};
@@ -11,10 +11,10 @@ use opencl_sys::*;
 use std::ptr::{null, null_mut};
 use std::time::Duration;
 
-/// How long a launch is held back for its inputs. They may wait for the application's next step.
+/// How long a launch is held back for its inputs. In a callback, they may never come meanwhile.
 const PATIENCE_BEFORE: Duration = Duration::from_secs(2);
 /// How long the application is held back for a kernel that nothing else holds up.
-const PATIENCE_AFTER: Duration = Duration::from_secs(60);
+const PATIENCE_AFTER: Duration = Duration::from_secs(600);
 
 /// The arguments of `clEnqueueNDRangeKernel`. A size that is null is empty.
 pub struct Enqueue<'a> {
@@ -31,7 +31,7 @@ pub struct Enqueue<'a> {
 /// A launch whose inputs are being read.
 struct Begun {
     id: LaunchId,
-    kernel: String,
+    candidate: Candidate,
     memories: Vec<Memory>,
     inputs: Snapshot,
     has_inputs: bool,
@@ -54,7 +54,7 @@ pub fn launch(call: &Enqueue) -> Option<cl_int> {
     let code = call.enqueue(&awaited, event);
     if code != CL_SUCCESS {
         let reason = format!("the driver refused it with the code {code}");
-        quietly(|recorder| recorder.lose(begun.id, &begun.kernel, reason));
+        quietly(|recorder| recorder.give_up(begun.id, &begun.candidate, reason));
         return Some(code);
     }
     // SAFETY: the driver has just put the event there.
@@ -123,7 +123,7 @@ impl Recorder {
         let (candidate, id) = (counted.candidate?, new_id());
         let described = self.describe(call, &candidate, id);
         let (mut launch, memories) = described
-            .map_err(|why| self.lose(id, &candidate.kernel, why))
+            .map_err(|why| self.give_up(id, &candidate, why))
             .ok()?;
         let claim = Claim {
             id,
@@ -142,10 +142,10 @@ impl Recorder {
             }
             Err(reason) => self.lose(id, &launch.kernel, reason),
         });
-        let inputs = Snapshot::take(call.turn_after(call.awaited), &memories, taker);
+        let mut inputs = Snapshot::take(call.turn_after(call.awaited), &memories, taker);
         Some(Begun {
             id,
-            kernel: candidate.kernel,
+            candidate,
             memories,
             has_inputs: inputs.wait(PATIENCE_BEFORE),
             inputs,
@@ -154,11 +154,17 @@ impl Recorder {
 
     fn finish(&'static self, call: &Enqueue, begun: &Begun, event: cl_event) {
         let id = begun.id;
+        // The application may free its own memory as soon as the kernel has ended.
+        let is_hosts = |it: &Memory| call.driver.flags(it.handle) & CL_MEM_USE_HOST_PTR != 0;
+        if !begun.has_inputs && begun.memories.iter().any(is_hosts) {
+            let reason = "its queue was held up, and the host's memory cannot be read later on";
+            return self.give_up(id, &begun.candidate, reason.into());
+        }
         let taker: Taker = Box::new(move |parts| {
             let outputs = self.stored(parts, "its outputs");
             self.note(&Entry::Ended { id, outputs });
         });
-        let outputs = Snapshot::take(call.turn_after(&[event]), &begun.memories, taker);
+        let mut outputs = Snapshot::take(call.turn_after(&[event]), &begun.memories, taker);
         outputs.wait(if begun.has_inputs {
             PATIENCE_AFTER
         } else {
@@ -173,6 +179,10 @@ impl Recorder {
         candidate: &Candidate,
         id: LaunchId,
     ) -> Result<(Launch, Vec<Memory>), String> {
+        // Waiting could deadlock. More commands behind such an event make PoCL abort if it fails.
+        if !self.unset_events.is_empty() {
+            return Err("it may wait for a user event that the application had not set yet".into());
+        }
         let (mut arguments, mut memories) = (Vec::new(), Vec::new());
         for index in 0..call.driver.parameter_count(call.kernel) {
             arguments.push(
@@ -217,6 +227,11 @@ impl Recorder {
         let store = |part: &Vec<u8>| self.spool.store(part);
         let blobs: Result<_, _> = parts.iter().map(store).collect();
         blobs.map_err(|error| format!("{what} could not be saved: {error}"))
+    }
+
+    fn give_up(&self, id: LaunchId, candidate: &Candidate, reason: String) {
+        self.lose(id, &candidate.kernel, reason);
+        self.give_back(candidate);
     }
 
     fn lose(&self, id: LaunchId, kernel: &str, reason: String) {

@@ -35,6 +35,8 @@ static RECORDER: LazyLock<Option<Recorder>> = LazyLock::new(|| {
 pub struct Recorder {
     pub request: Request,
     pub objects: objects::Objects,
+    /// The user events whose status the application has yet to set.
+    pub unset_events: objects::Objects,
     spool: Spool,
     tally: tally::MappedTally,
     programs: programs::Programs,
@@ -86,6 +88,7 @@ impl Recorder {
             tally: tally::MappedTally::new(&spool, new_id())?,
             kernels: kernels::Kernels::new(&request.wishes.kernels).into(),
             objects: Default::default(),
+            unset_events: Default::default(),
             programs: Default::default(),
             ledger: Default::default(),
             request,
@@ -125,6 +128,7 @@ impl Recorder {
                     own_verdict = own_verdict.or((Some(claim.id) == own).then_some(verdict));
                 }
                 Entry::Binary { binary, program } => drop(ledger.binaries.insert(binary, program)),
+                Entry::Lost { id, .. } => ledger.quota.give_back(id),
                 _ => {}
             }
         }

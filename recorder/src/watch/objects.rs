@@ -1,9 +1,9 @@
-//! The buffers, images and samplers that the application holds.
+//! The objects that the application holds.
 //!
 //! An argument is only some bytes. To ask the driver about bytes that are no live handle could crash.
 
 use super::lock;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::ffi::c_void;
 use std::sync::Mutex;
 
@@ -11,6 +11,7 @@ use std::sync::Mutex;
 pub enum Kind {
     Memory,
     Sampler,
+    UserEvent,
 }
 
 struct Held {
@@ -19,7 +20,7 @@ struct Held {
 }
 
 #[derive(Default)]
-pub struct Objects(Mutex<HashMap<usize, Held>>);
+pub struct Objects(Mutex<FxHashMap<usize, Held>>);
 
 impl Objects {
     pub fn add(&self, handle: *mut c_void, kind: Kind) {
@@ -39,6 +40,14 @@ impl Objects {
             Some(held) if held.references > 1 => held.references -= 1,
             _ => drop(all.remove(&handle)),
         }
+    }
+
+    pub fn remove(&self, handle: *mut c_void) {
+        lock(&self.0).remove(&(handle as usize));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        lock(&self.0).is_empty()
     }
 
     /// The object whose handle `bytes` are, if they are one.

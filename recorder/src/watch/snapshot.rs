@@ -1,7 +1,7 @@
 //! Reads a launch's buffers and images in the order of its queue, and never blocks in the driver.
 //!
-//! The application may be about to do what those reads wait for, such as setting a user event. So
-//! whoever waits for a snapshot can give up, and the driver's callbacks then finish it.
+//! A driver may need the waiting thread itself to go on, as within a callback. So whoever waits for a
+//! snapshot gives up in time, and the driver's callbacks then finish it.
 
 use super::{Driver, quietly};
 use crate::ledger::Object;
@@ -9,14 +9,12 @@ use opencl_sys::*;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::SeqCst};
-use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 /// How long a process that is ending waits for snapshots that are still under way.
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(2);
-/// How long the disk may take.
-const PATIENCE_WITH_DISK: Duration = Duration::from_secs(600);
+const POLL: Duration = Duration::from_micros(200);
 /// With either flag, only a copy of a buffer can be read.
 const UNREADABLE: cl_mem_flags = CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY;
 
@@ -31,18 +29,15 @@ pub struct Memory {
 /// It gets the bytes of each memory, or else the driver's error code.
 pub type Taker = Box<dyn FnOnce(Result<Vec<Vec<u8>>, cl_int>) + Send + Sync>;
 
-/// The driver's callbacks share this, and the last one to let go of it hands the bytes over.
+/// Whoever lets go of this last hands the bytes over.
 struct Arriving {
     parts: Vec<Vec<u8>>,
     error: AtomicI32,
     taker: Option<Taker>,
-    /// It sends when all has arrived, and hangs up once the taker is done.
-    progress: Sender<()>,
 }
 
 impl Drop for Arriving {
     fn drop(&mut self) {
-        let _ = self.progress.send(());
         let bytes = match *self.error.get_mut() {
             CL_SUCCESS => Ok(std::mem::take(&mut self.parts)),
             code => Err(code),
@@ -58,7 +53,10 @@ pub struct Snapshot {
     driver: Driver,
     /// One for each read.
     pub events: Vec<cl_event>,
-    progress: Receiver<()>,
+    /// Those, and the events that they wait for. Some drivers let a read succeed after the kernel
+    /// before it has failed.
+    awaited: Vec<cl_event>,
+    arriving: Option<Arc<Arriving>>,
 }
 
 /// The queue and the events that the reads must wait for.
@@ -73,12 +71,10 @@ impl Snapshot {
     /// It is whole once the reads and all that they wait for have ended.
     pub fn take(turn: Turn, memories: &[Memory], taker: Taker) -> Self {
         UNDER_WAY.fetch_add(1, SeqCst);
-        let (sender, progress) = mpsc::channel();
         let mut arriving = Arriving {
             parts: Vec::new(),
             error: CL_SUCCESS.into(),
             taker: Some(taker),
-            progress: sender,
         };
         let mut events = Vec::new();
         for memory in memories {
@@ -87,38 +83,53 @@ impl Snapshot {
                 Err(code) => *arriving.error.get_mut() = code,
             }
         }
-        let (arriving, table) = (Arc::new(arriving), turn.driver.0);
-        // Some drivers let a read succeed after the kernel before it has failed.
-        for &event in events.iter().chain(turn.awaited) {
-            let share = Arc::into_raw(arriving.clone()).cast_mut().cast();
-            // SAFETY: the event is live. If the driver refuses, the share is never given back, so
-            // the bytes stay where a read may still write them.
-            table
-                .clSetEventCallback
-                .map(|it| unsafe { it(event, CL_COMPLETE, Some(has_ended), share) });
-        }
-        // SAFETY: the application has just given this queue to the driver.
-        table.clFlush.map(|flush| unsafe { flush(turn.queue) });
         let driver = turn.driver;
+        // SAFETY: the application has just given this queue to the driver.
+        driver.0.clFlush.map(|flush| unsafe { flush(turn.queue) });
         Snapshot {
             driver,
+            awaited: [&events, turn.awaited].concat(),
             events,
-            progress,
+            arriving: Some(arriving.into()),
         }
     }
 
-    /// Says whether all arrived within `patience`. If so, the taker has done its work.
-    pub fn wait(&self, patience: Duration) -> bool {
-        static AT_EXIT: Once = Once::new();
-        if self.progress.recv_timeout(patience).is_ok() {
-            let _ = self.progress.recv_timeout(PATIENCE_WITH_DISK);
-            return true;
+    /// Says whether all arrived within `patience`. If so, the taker has done its work. It must be
+    /// called once, while the events of the turn are live.
+    pub fn wait(&mut self, patience: Duration) -> bool {
+        let (start, arriving) = (
+            Instant::now(),
+            self.arriving.take().expect("it is called once"),
+        );
+        loop {
+            let statuses = Vec::from_iter(self.awaited.iter().map(|&it| self.driver.status(it)));
+            if statuses.iter().all(|&it| it <= CL_COMPLETE) {
+                let failures = statuses.into_iter().filter(|&it| it < 0);
+                failures.for_each(|code| arriving.error.store(code, SeqCst));
+                return true;
+            }
+            if start.elapsed() >= patience {
+                self.leave_to_callbacks(&arriving);
+                return false;
+            }
+            std::thread::sleep(POLL);
         }
+    }
+
+    fn leave_to_callbacks(&self, arriving: &Arc<Arriving>) {
+        static AT_EXIT: Once = Once::new();
         AT_EXIT.call_once(|| {
             // SAFETY: this library is never unloaded.
             unsafe { libc::atexit(wait_at_exit) };
         });
-        false
+        for &event in &self.awaited {
+            let share = Arc::into_raw(arriving.clone()).cast_mut().cast();
+            if let Some(register) = self.driver.0.clSetEventCallback {
+                // SAFETY: the event is live. If the driver refuses, the share is never given back,
+                // so the bytes stay where a read may still write them.
+                unsafe { register(event, CL_COMPLETE, Some(has_ended), share) };
+            }
+        }
     }
 }
 

@@ -22,7 +22,7 @@ use super::trial::resolve::{self, CaseContext, CasePlan, ProgramFacts};
 use super::trial::run::OpenDevice;
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
-    CaseTimes, Change, Finding, Goal, Outcome, Point, Proposal, SweptSize, Warning,
+    CaseTimes, Change, Finding, Goal, Outcome, Point, Proposal, SkipReason, SweptSize, Warning,
 };
 use crate::common::quirks::intel;
 use kernlit_parser::{Case, Direction};
@@ -126,6 +126,17 @@ impl<'a> CaseRunner<'a> {
         {
             let warning = Warning::NoLocalFill(self.case.span, failure.clone());
             outcome.warnings.push(warning);
+        }
+        if goal == Goal::Compare
+            && outcome
+                .warnings
+                .iter()
+                .any(|it| matches!(it, Warning::ChecksNothing(_)))
+        {
+            return Err(SkipReason(
+                "any values would agree, so there is nothing to compare".into(),
+            )
+            .into());
         }
         outcome.rounded_up = plan.rounded_up;
         outcome.warnings.splice(..0, plan.warnings);

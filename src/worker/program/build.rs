@@ -10,11 +10,11 @@ use super::{judge, log};
 use crate::common::build_options;
 use crate::common::digest::Digest;
 use crate::common::model::protocol::BuildReport;
-use crate::common::model::{BuildProblem, Finding, Language, ProgramChoice, Warning};
+use crate::common::model::{BuildProblem, Finding, Language, ProgramChoice, SkipReason, Warning};
 use crate::common::quirks::nvidia;
 use crate::worker::opencl::{Context, DriverError, Program, ProgramInput};
 use crate::worker::trial::run::OpenDevice;
-use kernlit_parser::{Config, Span, Variant, Version};
+use kernlit_parser::{Config, Program as Written, Span, Variant, Version};
 use std::path::Path;
 use std::rc::Rc;
 use std::time::SystemTime;
@@ -127,6 +127,13 @@ impl Build {
         home: &Path,
     ) -> Result<Self, Finding> {
         let variant = &test.parsed.file.variants[choice.variant];
+        let is_binary = matches!(
+            config.program,
+            Written::BinaryFile(_) | Written::InlineBinary(_)
+        );
+        SkipReason::unless(!is_binary || test.source.last_options.is_empty(), || {
+            "its program is a binary, which other options do not change".into()
+        })?;
         let (needs, options) = (&config.device, &config.build_options);
         let language = Language::choose(&device.facts, needs, options, choice.later_language)?;
         let build_as = |language| -> Result<Self, Finding> {

@@ -24,7 +24,7 @@ use kernlit_reports::text;
 }))]
 pub struct Arguments {
     /// Take the other side from this device
-    #[arg(long, value_name = "TEXT", required_unless_present = "against_options")]
+    #[arg(long, value_name = "TEXT")]
     against_device: Option<String>,
     /// Build the other side with these options too, as in --against-options=-cl-opt-disable
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
@@ -42,6 +42,11 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     if running.journal.is_some() || switches.iter().any(Option::is_some) {
         return Err(Error::usage(
             "compare takes none of --bless, --watch, --journal and --resume",
+        ));
+    }
+    if arguments.against_device.is_none() && arguments.options().is_empty() {
+        return Err(Error::usage(
+            "compare needs another side: --against-device TEXT, or --against-options=OPTIONS",
         ));
     }
     let tolerances = arguments.tolerance.iter().map(|it| tolerance(it));
@@ -108,7 +113,7 @@ fn run_other_side(
     let (name, options) = (&session.devices[0].report.name, arguments.options());
     if options.is_empty() && devices.iter().any(|it| it.report.name == *name) {
         return Err(Error::usage(format!(
-            "both sides would be {name} with the same options; choose another with --device"
+            "both sides would be {name} with the same options; have --device name only others"
         )));
     }
     comparison.other_side = match options {

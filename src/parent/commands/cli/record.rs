@@ -14,10 +14,13 @@ use kernlit_recorder::quota::{self, Wishes};
 use kernlit_recorder::spool::{Request, Spool};
 use kernlit_reports::text::counted;
 use std::ffi::OsString;
+use std::fmt::Display;
+use std::fs::{self, File, TryLockError};
+use std::io;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 use std::sync::{Arc, Mutex};
-use std::{fs, io};
 
 /// The spool's name within the folder of the tests.
 const SPOOL: &str = ".kernlit-recording";
@@ -82,16 +85,19 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     let was_there = folder.exists();
 
     let signals = Signals::new();
-    let mut exit_code = None;
     if !arguments.finish {
         arguments.make_spool(&folder)?;
-        let ended = application::run(
-            &arguments.command,
-            &folder.join(SPOOL),
-            &signals.next_step(),
-        );
-        let status = ended.inspect_err(|_| clear_away(&folder, was_there))?;
-        exit_code = Some((sys::exit_code(status), status.code().is_none()));
+    }
+    let _lock = arguments.lock_spool(&folder)?;
+    let (mut status, mut has_crashed) = (ExitStatus::default(), false);
+    if !arguments.finish {
+        let stop = signals.next_step();
+        let ended = application::run(&arguments.command, &folder.join(SPOOL), &stop);
+        status = ended.inspect_err(|_| clear_away(&folder, was_there))?;
+        has_crashed = status.code().is_none() && !stop.is_raised();
+    }
+    if !status.success() {
+        console::print(&format!("\nkernlit: the application ended with {status}\n"));
     }
     let spool = Spool::at(&folder.join(SPOOL));
     let unreadable = |error| Error::cannot("read the recording in", &arguments.output, error);
@@ -113,18 +119,17 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
         &settings,
         &stop,
     );
-    if made.is_err() || stop.is_raised() {
-        console::warning(&format!(
-            "the recording is kept; to go on: {}",
-            arguments.finishing_command()
-        ));
+    if stop.is_raised() || made.as_ref().map_or(true, |it| it.is_worth_retrying) {
+        let command = arguments.finishing_command();
+        console::warning(&format!("the recording is kept; to try again: {command}"));
+    } else {
+        clear_away(&folder, was_there);
     }
     if stop.is_raised() {
         return Ok(Exit::Interrupted);
     }
     let made = made?;
-    clear_away(&folder, was_there);
-    if exit_code.is_some_and(|(_, is_signal)| is_signal) {
+    if has_crashed {
         console::print(&summary::after_crash(&recording));
     }
     console::print(&summary::of(&recording, &made, &arguments.output));
@@ -132,7 +137,7 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
         let cause = summary::cause_of_nothing(&recording, &made, &wishes);
         return Err(Error::no_tests(format!("nothing was recorded: {cause}")));
     }
-    Ok(Exit::Given(exit_code.map_or(0, |(code, _)| code)))
+    Ok(Exit::Given(sys::exit_code(status)))
 }
 
 impl Arguments {
@@ -160,6 +165,18 @@ impl Arguments {
                 )))
             }
             Err(error) => Err(unwritable(error)),
+        }
+    }
+
+    /// Keeps `--finish` away from a recording that is under way, for as long as the file is open.
+    fn lock_spool(&self, folder: &Path) -> Result<File, Error> {
+        let refusal =
+            |cause: &dyn Display| Error::cannot("read the recording in", &self.output, cause);
+        let file = File::open(folder.join(SPOOL)).map_err(|error| refusal(&error))?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => Err(refusal(&"it is still under way")),
+            // Some network file systems have no locks, which is no reason to refuse them.
+            _ => Ok(file),
         }
     }
 

@@ -1,8 +1,9 @@
 //! Turns one recorded launch into the arguments of a case.
 
 use super::memory::{self, Form, Place};
-use super::output::{Output, Slack};
+use super::output::Output;
 use super::recording::RecordedLaunch;
+use super::tolerance::Slack;
 use super::types::Types;
 use super::values::{Element, Origin, Values};
 use crate::common::model::{Parameter, ParameterKind, Signature};
@@ -171,10 +172,15 @@ impl Case {
             Some(image) => image.pixel.clone(),
             None => element_for(group, leader, step, types),
         };
+        // What one parameter writes as integers must not get the tolerance of another's floats.
+        let agrees_on_floats = |it: &&Recorded| {
+            it.parameter.is_read_only || types.of_memory(it.parameter, step).has_floats()
+        };
         let slack = match &image {
             _ if is_exact => Slack::None,
             Some(image) if image.has_levels => Slack::Levels,
-            _ if element.scalars().any(|it| it.is_float()) => Slack::Floats,
+            Some(_) if element.has_floats() => Slack::Floats,
+            None if element.has_floats() && group.iter().all(agrees_on_floats) => Slack::Floats,
             _ => Slack::None,
         };
         let values = |bytes: Vec<u8>| Values {
@@ -252,6 +258,15 @@ impl Case {
                 Given::Memory(memory) if memory.is_output => Some((index, &mut memory.output)),
                 _ => None,
             })
+    }
+
+    /// A note for each output that varies from run to run.
+    pub fn notes_on_varying(&self) -> Vec<String> {
+        let note = |argument: &CaseArgument| match &argument.given {
+            Given::Memory(memory) => memory.output.note(&argument.target),
+            _ => None,
+        };
+        self.arguments.iter().filter_map(note).collect()
     }
 
     /// The type of every argument that has one.

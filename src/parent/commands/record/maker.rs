@@ -10,7 +10,7 @@ use super::replay::Replayer;
 use super::store::{NewFile, Store};
 use super::types::Types;
 use super::{marks, text};
-use crate::common::model::{Finding, UnsteadyCause};
+use crate::common::model::{Finding, UnsteadyCause, WorkerFailure};
 use crate::parent::commands::skeleton::body::Body;
 use kernlit_recorder::spool::Spool;
 use std::collections::BTreeSet;
@@ -19,6 +19,10 @@ use std::collections::BTreeSet;
 const MAX_ATTEMPTS: usize = 3;
 /// A file's name is cut to this many characters.
 const MAX_NAME: usize = 80;
+
+const CHANGES_NOTHING: &str = "this launch changed no output by more than its tolerance, so a kernel that does nothing passes too";
+const MAY_VARY: &str = "it uses the result of an atomic operation, so its outputs may vary although its \
+    replays did not; if they do, add `unordered` or `_`";
 
 /// What has come of one program, or of all.
 #[derive(Default)]
@@ -30,6 +34,8 @@ pub struct Made {
     pub cases: Vec<String>,
     pub notes: Vec<Remark>,
     pub omissions: Vec<Remark>,
+    /// Whether something was omitted only for want of time or of room on the disk.
+    pub is_worth_retrying: bool,
 }
 
 impl Made {
@@ -39,6 +45,7 @@ impl Made {
         self.cases.extend(other.cases);
         self.notes.extend(other.notes);
         self.omissions.extend(other.omissions);
+        self.is_worth_retrying |= other.is_worth_retrying;
     }
 }
 
@@ -78,7 +85,7 @@ impl<'a> Maker<'a> {
     /// `launches` have one program and one device, and there is at least one.
     pub fn make(&mut self, launches: &[RecordedLaunch]) -> Made {
         if let Err(reason) = self.make_file(launches) {
-            self.made = Made::default();
+            self.made.omissions.clear();
             for recorded in launches {
                 self.omit(&recorded.launch.kernel, &reason);
             }
@@ -93,7 +100,7 @@ impl<'a> Maker<'a> {
         let name = String::from_iter(first.kernel.chars().filter(is_plain).take(MAX_NAME));
         self.device.clone_from(&first.device);
         self.program = StoredProgram::write(&first.program, &name, self.spool, self.store)
-            .map_err(unwritten)?;
+            .map_err(|it| self.unwritten(it))?;
         let (mut cases, unfinished): (Vec<_>, Vec<_>) = self
             .cases_of(launches)?
             .into_iter()
@@ -118,7 +125,11 @@ impl<'a> Maker<'a> {
                 bytes: test.text.as_bytes(),
             }]
         };
-        let path = self.store.put(&name, file_for).map_err(unwritten)? + ".cl";
+        let path = self
+            .store
+            .put(&name, file_for)
+            .map_err(|it| self.unwritten(it))?
+            + ".cl";
         self.made.tests.push(path.clone());
         self.made.files = test.files.into_iter().chain([path]).collect();
         for case in cases {
@@ -143,18 +154,15 @@ impl<'a> Maker<'a> {
             self.program.config
         ))?;
         let described = self.replayer.describe();
-        let description = described.map_err(|it| {
-            format!(
-                "its program does not build again: {}",
-                self.replayer.words(&it)
-            )
-        })?;
+        let description = described
+            .map_err(|it| format!("its program does not build again: {}", self.obstacle(&it)))?;
         let mut cases = Vec::new();
         for recorded in launches {
             let name = &recorded.launch.kernel;
             let types = Types {
                 description: &description,
                 body: Body::of(name, &self.program.text),
+                source: &self.program.text,
                 options: &self.program.options,
             };
             let kernel = description.kernels.iter().find(|it| it.name == *name);
@@ -200,7 +208,7 @@ impl<'a> Maker<'a> {
             self.load(&open)?;
             for (at, mut case) in std::mem::take(&mut open).into_iter().enumerate() {
                 match self.judge(at) {
-                    Judgement::Passes => kept.extend(self.unless_empty(case)),
+                    Judgement::Passes => kept.extend(self.noted(case)),
                     Judgement::Faulty(words) => {
                         case.notes.push(format!(
                             "this test fails, since the replay found a bug: {words}"
@@ -235,7 +243,7 @@ impl<'a> Maker<'a> {
         let Some(first) = findings.first() else {
             return Judgement::Passes;
         };
-        let words = self.replayer.words(first);
+        let words = self.obstacle(first);
         match first {
             Finding::OutOfBounds(_) | Finding::ConstInputChanged(_) => Judgement::Faulty(words),
             Finding::Unsteady(it) if matches!(it.cause, UnsteadyCause::Fill { .. }) => {
@@ -250,35 +258,44 @@ impl<'a> Maker<'a> {
 
     /// Says whether anything varies from one replay to the next.
     fn mark_varying(&mut self, case: &mut Case, at: usize) -> bool {
-        let Some(replayed) = self.replayer.outputs(at, true) else {
-            return false;
-        };
-        let notes = marks::mark_varying(case, &replayed);
-        let has_varied = !notes.is_empty();
-        // A later note on an output replaces the earlier one.
-        let output_of = |note: &str| note.split('`').nth(1).map(String::from);
-        case.notes
-            .retain(|old| notes.iter().all(|new| output_of(new) != output_of(old)));
-        case.notes.extend(notes);
-        has_varied
+        let replayed = self.replayer.outputs(at, true);
+        replayed.is_some_and(|it| marks::mark_varying(case, &it))
     }
 
-    /// A pass must mean something.
-    fn unless_empty(&mut self, mut case: Case) -> Option<Case> {
+    /// Adds the notes on a case that passes. It is `None` if that pass would mean nothing.
+    fn noted(&mut self, mut case: Case) -> Option<Case> {
+        let varying = case.notes_on_varying();
         if !case.outputs().any(|it| it.checks_a_change()) {
-            if !case.notes.is_empty() {
+            if !varying.is_empty() {
                 self.omit(&case.kernel, "all that it writes varies from run to run");
                 return None;
             }
-            case.notes.push(
-                "this launch changed no output, so a kernel that does nothing passes too".into(),
-            );
+            case.notes.push(CHANGES_NOTHING.into());
         }
+        if varying.is_empty() && Body::of(&case.kernel, &self.program.text).uses_result_of_atomic()
+        {
+            case.notes.push(MAY_VARY.into());
+        }
+        case.notes.extend(varying);
         Some(case)
     }
 
-    fn text_of(&self, cases: &[Case]) -> Result<text::TestText, String> {
-        text::write(&self.program, &self.device, cases, self.store).map_err(unwritten)
+    /// The message for a finding that keeps a launch from being tested.
+    fn obstacle(&mut self, finding: &Finding) -> String {
+        self.made.is_worth_retrying |= matches!(
+            finding,
+            Finding::WorkerFailed(WorkerFailure::TimedOut { .. })
+        );
+        self.replayer.words(finding)
+    }
+
+    fn unwritten(&mut self, error: std::io::Error) -> String {
+        self.made.is_worth_retrying = true;
+        format!("its files cannot be written: {error}")
+    }
+
+    fn text_of(&mut self, cases: &[Case]) -> Result<text::TestText, String> {
+        text::write(&self.program, &self.device, cases, self.store).map_err(|it| self.unwritten(it))
     }
 
     fn load(&mut self, cases: &[Case]) -> Result<(), String> {
@@ -290,8 +307,4 @@ impl<'a> Maker<'a> {
         let (kernel, text) = (kernel.into(), reason.into());
         self.made.omissions.push(Remark { kernel, text });
     }
-}
-
-fn unwritten(error: std::io::Error) -> String {
-    format!("its files cannot be written: {error}")
 }

@@ -1,7 +1,8 @@
 //! Finds, from replays, which components of an output vary and which the launch did not touch.
 
 use super::case::{Case, Given};
-use super::output::{Mark, Output, Slack};
+use super::output::{Mark, Output};
+use super::tolerance::Slack;
 use super::values::Values;
 use crate::common::model::{SavedOutput, SavedOutputs};
 
@@ -89,60 +90,47 @@ fn values_of(saved: &SavedOutput, like: &Output) -> Values {
     Values { element, bytes }
 }
 
-/// Marks what differs between the replays, and gives a note for each output that has such values.
-/// There is none if the replays agree with each other.
-pub fn mark_varying(case: &mut Case, replayed: &SavedOutputs) -> Vec<String> {
-    let targets = Vec::from_iter(case.arguments.iter().map(|it| it.target.clone()));
-    let mut notes = Vec::new();
+/// Marks what differs between the replays, and says whether anything does.
+pub fn mark_varying(case: &mut Case, replayed: &SavedOutputs) -> bool {
+    let mut has_varied = false;
     for (index, output) in case.outputs_mut() {
-        let Some(saved) = replayed.of(0, index).filter(|it| it.varies.contains(&true)) else {
-            continue;
-        };
-        let (again, target) = (values_of(saved, output), &targets[index]);
-        let Some(recorded) = output.after.clone() else {
-            continue;
-        };
-        if has_same_elements(&recorded, &again) && output.marks.is_empty() && !output.is_unordered {
-            output.is_unordered = true;
-            notes.push(format!(
-                "the order of `{target}` varies from run to run, so it is `unordered`"
-            ));
-            continue;
+        let saved = replayed.of(0, index).filter(|it| it.varies.contains(&true));
+        if let Some((saved, recorded)) = saved.zip(output.after.clone()) {
+            mark_one(output, saved, &recorded);
+            has_varied = true;
         }
-        output.is_unordered = false;
-        let varies = |at: usize| saved.varies[at] || again.bits(at) != recorded.bits(at);
-        // A value between two that vary may well have come out alike by chance.
-        let width = recorded.element.parts.len();
-        let stretch_of = |part: usize| {
-            let mut varying = output
-                .indices()
-                .skip(part)
-                .step_by(width)
-                .filter(|&at| varies(at));
-            let first = varying.next()?;
-            Some(first..=varying.next_back().unwrap_or(first))
-        };
-        let stretches = Vec::from_iter((0..width).map(stretch_of));
-        output.set_marks(|output, at| {
-            let is_within = stretches[at % width]
-                .as_ref()
-                .is_some_and(|it| it.contains(&at));
-            match varies(at) || (is_within && output.is_changed(at)) {
-                true => Mark::Varies,
-                false => output.mark(at),
-            }
-        });
-        let count = output
-            .marks
-            .iter()
-            .filter(|it| **it == Mark::Varies)
-            .count();
-        notes.push(format!(
-            "{count} of the {} values of `{target}` vary from run to run, and are not compared",
-            output.marks.len()
-        ));
     }
-    notes
+    has_varied
+}
+
+fn mark_one(output: &mut Output, saved: &SavedOutput, recorded: &Values) {
+    let again = values_of(saved, output);
+    // If an earlier attempt was `unordered` and failed, more than the order varies.
+    output.is_unordered = !output.is_unordered
+        && !output.marks.contains(&Mark::Varies)
+        && has_same_elements(recorded, &again);
+    if output.is_unordered {
+        output.marks.clear();
+        return;
+    }
+    let varies = |at: usize| saved.varies[at] || again.bits(at) != recorded.bits(at);
+    // Where most of what is written varies, the rest may well have come out alike by chance.
+    let width = recorded.element.parts.len();
+    let mostly_varies = |part: usize| {
+        let written = output
+            .indices()
+            .skip(part)
+            .step_by(width)
+            .filter(|&at| output.is_changed(at));
+        2 * written.clone().filter(|&at| varies(at)).count() > written.count()
+    };
+    let is_doubtful = Vec::from_iter((0..width).map(mostly_varies));
+    output.set_marks(|output, at| {
+        match varies(at) || (is_doubtful[at % width] && output.is_changed(at)) {
+            true => Mark::Varies,
+            false => output.mark(at),
+        }
+    });
 }
 
 /// Whether `b` is `a` in another order.

@@ -16,6 +16,7 @@ mod replay;
 mod store;
 pub mod summary;
 mod text;
+mod tolerance;
 mod types;
 mod values;
 

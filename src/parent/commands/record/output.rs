@@ -1,8 +1,8 @@
 //! What a recorded test expects of one buffer or image that its kernel may write.
 
 use super::store::Store;
+use super::tolerance::{Slack, Tolerance};
 use super::values::{Element, MAX_INLINE, Values, wrapped};
-use kernlit_parser::Scalar;
 use std::collections::BTreeSet;
 use std::io;
 
@@ -16,15 +16,6 @@ pub enum Mark {
     /// The launch did not touch it, so no tolerance may apply.
     Untouched = 1,
     Varies = 2,
-}
-
-/// How far another correct driver's values may be off.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Slack {
-    None,
-    Floats,
-    /// The kernel writes floats, which the image rounds to levels.
-    Levels,
 }
 
 pub struct Output {
@@ -62,14 +53,34 @@ impl Output {
         }
     }
 
+    /// What a user should know, if replays have shown that it varies.
+    pub fn note(&self, target: &str) -> Option<String> {
+        if self.is_unordered {
+            return Some(format!(
+                "the order of `{target}` varies from run to run, so it is `unordered`"
+            ));
+        }
+        let count = self.marks.iter().filter(|it| **it == Mark::Varies).count();
+        (count > 0).then(|| {
+            let all = self.marks.len();
+            format!(
+                "`{target}` varies from run to run, so {count} of its {all} values are not compared"
+            )
+        })
+    }
+
     pub fn indices(&self) -> std::ops::Range<usize> {
         0..self.before.component_count()
     }
 
     /// Whether a kernel that does nothing would fail on it.
     pub fn checks_a_change(&self) -> bool {
-        self.indices()
-            .any(|it| self.mark(it) == Mark::Compared && self.is_changed(it))
+        let Some(after) = &self.after else {
+            return true;
+        };
+        let tolerance = self.tolerance(after);
+        let mut compared = self.compared().into_iter();
+        compared.any(|at| !tolerance.hides_change(&self.before, after, at))
     }
 
     /// `name` is the start of the names of any buffers that it needs.
@@ -113,7 +124,7 @@ impl Output {
                 self.formula(&value, |marks| declare("marks", marks))?
             )
         };
-        text.data += &self.tolerance(after);
+        text.data += &self.tolerance(after).to_string();
         text.data += if self.is_unordered { " unordered" } else { "" };
         Ok(text)
     }
@@ -154,31 +165,11 @@ impl Output {
         Ok(String::from_iter(others) + word(last))
     }
 
-    /// A sum whose terms cancel is off by a share of those terms, and not of itself. The median stands
-    /// for them, since a few huge values must not widen it.
-    fn tolerance(&self, after: &Values) -> String {
-        let floats = after.element.scalars().filter(|it| it.is_float());
-        let share = match (self.slack, floats.min_by_key(|it| it.size())) {
-            (Slack::Levels, _) => return " tolerance 1".into(),
-            (Slack::None, _) | (_, None) => return String::new(),
-            (_, Some(Scalar::Half)) => 1e-2,
-            (_, Some(Scalar::Float)) => 1e-4,
-            _ => 1e-10,
-        };
-        if !after.element.scalars().all(Scalar::is_float) {
-            // It is the one tolerance that keeps a struct's integers exact.
-            let has_half = after.element.scalars().any(|it| it == Scalar::Half);
-            return format!(" tolerance {} spec_ulp", if has_half { 8 } else { 1024 });
-        }
-        let counted = self.indices().filter(|&it| self.mark(it) == Mark::Compared);
-        let sizes = counted.map(|it| after.scalar(it).real(after.bits(it)).abs());
-        let mut sizes = Vec::from_iter(sizes.filter(|it| it.is_normal()));
-        let mut text = format!(" tolerance {share:e} rel");
-        if !sizes.is_empty() {
-            let middle = (sizes.len() - 1) / 2;
-            let median = *sizes.select_nth_unstable_by(middle, f64::total_cmp).1;
-            text += &format!(" tolerance {:.0e}", share * median);
-        }
-        text
+    fn compared(&self) -> Vec<usize> {
+        Vec::from_iter(self.indices().filter(|&it| self.mark(it) == Mark::Compared))
+    }
+
+    fn tolerance(&self, after: &Values) -> Tolerance {
+        Tolerance::choose(self.slack, &self.before, after, &self.compared())
     }
 }

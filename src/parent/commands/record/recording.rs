@@ -93,6 +93,7 @@ impl Recording {
                 Entry::Started(launch) => drop(sorted.started.insert(launch.id, *launch)),
                 Entry::Ended { id, outputs } => drop(sorted.ended.insert(id, outputs)),
                 Entry::Lost { id, kernel, reason } => {
+                    quota.give_back(id);
                     sorted.lost.push(id);
                     self.omit(&kernel, &reason);
                 }

@@ -57,7 +57,7 @@ fn listed(label: &str, remarks: &[Remark]) -> String {
     counts.into_iter().map(line).collect()
 }
 
-/// For an application that a signal has ended, the launches that may be to blame but have no test.
+/// For an application that has crashed, the launches that may be to blame but have no test.
 pub fn after_crash(recording: &Recording) -> String {
     let line = |(kernel, number): (&str, u64)| {
         let kernel = text::line(kernel);

@@ -9,6 +9,7 @@ use kernlit_parser::{Scalar, Type};
 pub struct Types<'a> {
     pub description: &'a Description,
     pub body: Body<'a>,
+    pub source: &'a str,
     pub options: &'a str,
 }
 
@@ -75,12 +76,16 @@ impl Types<'_> {
                     .scalar,
             )
         };
-        let casts = self.body.casts_of(&parameter.name);
+        let mut casts = self.body.casts_of(&parameter.name);
+        if casts.is_empty() {
+            // A macro may do it. Those for other builds name types that these options do not define.
+            casts = Body::whole(self.source).casts_of(&parameter.name);
+            casts.retain(|it| scalar_of(it).is_some());
+        }
         let scalar = scalar_of(casts.first()?).filter(|it| it.is_float())?;
-        casts
-            .iter()
-            .all(|it| scalar_of(it) == Some(scalar))
-            .then(|| one(scalar))
+        let is_only_floats = casts.iter().all(|it| scalar_of(it) == Some(scalar))
+            && !self.body.writes_directly(&parameter.name);
+        is_only_floats.then(|| one(scalar))
     }
 
     /// What the options define `name` as, or else `name`.

@@ -74,6 +74,10 @@ impl Element {
         }
     }
 
+    pub fn has_floats(&self) -> bool {
+        self.scalars().any(Scalar::is_float)
+    }
+
     pub fn scalars(&self) -> impl Iterator<Item = Scalar> {
         self.parts.iter().map(|it| it.scalar)
     }
@@ -109,6 +113,10 @@ impl Values {
         let (mut bits, size) = ([0; 8], self.scalar(index).size());
         bits[..size].copy_from_slice(&self.bytes[self.offset(index)..][..size]);
         u64::from_le_bytes(bits)
+    }
+
+    pub fn real(&self, index: usize) -> f64 {
+        self.scalar(index).real(self.bits(index))
     }
 
     /// Such as `float4[16]`.

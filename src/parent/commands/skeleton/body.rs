@@ -27,6 +27,23 @@ impl<'a> Body<'a> {
         Body(&rest[..end.unwrap_or(rest.len())])
     }
 
+    /// All of a source, for what a kernel's macros and functions may do.
+    pub fn whole(source: &'a str) -> Self {
+        Body(source)
+    }
+
+    pub fn uses_result_of_atomic(&self) -> bool {
+        self.has(r"[=\[(]\s*atom(ic)?_\w+\s*\(")
+    }
+
+    /// Whether it assigns to an element of the pointer `name` as that is declared.
+    pub fn writes_directly(&self, name: &str) -> bool {
+        self.has(&format!(
+            r"((^|[;{{}})])\s*){}\s*\[[^\]]*\]\s*[-+*|&^]?=[^=]",
+            regex::escape(name)
+        ))
+    }
+
     fn has(&self, pattern: &str) -> bool {
         Regex::new(pattern).is_ok_and(|it| it.is_match(self.0))
     }

@@ -50,14 +50,6 @@ pub fn expectation_of(
     if let Some(marks) = data::marks(contents, &site, scope)? {
         expectation.set_marks(&marks);
     }
-    if let Some(saved) = other_side {
-        other_side::adapt(
-            &mut expectation,
-            saved,
-            argument,
-            &scope.context.point.tolerances,
-        );
-    }
     if !expectation.unwritten.is_empty() && contents.unordered {
         let message = "`unwritten` is about a place, so it cannot go with `unordered`";
         return Err(Finding::mistake(contents.span, message));
@@ -65,7 +57,9 @@ pub fn expectation_of(
     if !expectation.unwritten.is_empty() && start == OutputStart::Given {
         expectation.before = Some(before_launch(scope, binding, contents.span, extent)?);
     }
-    if other_side.is_some() {
+    if let Some(saved) = other_side {
+        let tolerances = &scope.context.point.tolerances;
+        other_side::adapt(&mut expectation, saved, argument, tolerances);
         return Ok(Some(expectation));
     }
     if contents.needs_unrounded() {

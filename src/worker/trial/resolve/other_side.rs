@@ -56,6 +56,14 @@ pub fn adapt(
         .is_some_and(|it: &Contents| !it.span.range().is_empty());
     let mark = |index: usize| {
         if expectation.unwritten.contains(index) {
+            // The other side may have written where the header says that nothing must.
+            let is_as_before = expectation
+                .before
+                .as_ref()
+                .is_some_and(|it| it.get(index) == expectation.array.get(index));
+            if !is_as_before && !saved.unwritten[index] {
+                return 0;
+            }
             Mark::Unwritten as u8
         } else if has_data && expectation.is_wildcard(index) {
             Mark::NotCompared as u8
@@ -66,12 +74,20 @@ pub fn adapt(
         }
     };
     let marks = Vec::from_iter((0..saved.unwritten.len()).map(mark));
+    expectation.unwritten = Default::default();
     expectation.set_marks(&marks);
 
     // A share of a large integer would let a wrong hash pass.
-    let has_floats = expectation.array.layout.scalars().any(Scalar::is_float);
-    let suits =
-        |it: &&Tolerance| has_floats || matches!(it, Tolerance::Absolute { .. } | Tolerance::Exact);
+    let scalars = || expectation.array.layout.scalars();
+    let (has_floats, has_integers) = (
+        scalars().any(Scalar::is_float),
+        !scalars().all(Scalar::is_float),
+    );
+    let suits = |it: &&Tolerance| match it {
+        Tolerance::Absolute { .. } | Tolerance::Exact => true,
+        Tolerance::SpecUlp(_) => has_floats,
+        _ => !has_integers,
+    };
     let suitable = Vec::from_iter(tolerances.iter().filter(suits).copied());
     if !suitable.is_empty() {
         expectation.tolerances = suitable;

@@ -1,0 +1,215 @@
+//! Chooses how far another correct driver's values may be from the recorded ones.
+//!
+//! A bound that is too narrow costs a failure that explains itself. One that is too wide hides a bug,
+//! so each rule here errs towards the narrow side.
+
+use super::values::Values;
+use kernlit_parser::Scalar;
+use std::fmt;
+
+/// A change that a launch makes must be this many times as large as the bound.
+const CHANGE_OVER_BOUND: f64 = 100.0;
+/// But no bound is below this many ulps.
+const LEAST_ULPS: f64 = 8.0;
+
+/// Which kind of bound an output may have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Slack {
+    None,
+    Floats,
+    /// The kernel writes floats, which the image rounds to levels.
+    Levels,
+}
+
+#[derive(Clone, Copy)]
+pub enum Tolerance {
+    None,
+    /// Even two NaNs must have the same bits.
+    Bits,
+    OneLevel,
+    /// It is the one kind that keeps a struct's integers exact.
+    SpecUlps(f64),
+    /// Either is enough. The absolute one is for sums whose terms cancel.
+    Floats {
+        share: f64,
+        absolute: f64,
+    },
+}
+
+impl Tolerance {
+    /// `compared` are the indices of the components to which it will apply.
+    pub fn choose(slack: Slack, before: &Values, after: &Values, compared: &[usize]) -> Self {
+        let is_changed = |at: &usize| after.bits(*at) != before.bits(*at);
+        let floats = Vec::from_iter(
+            compared
+                .iter()
+                .copied()
+                .filter(|&at| after.scalar(at).is_float()),
+        );
+        let changed = Vec::from_iter(floats.iter().copied().filter(is_changed));
+        // Arithmetic gives few kinds of NaN. Any other is most likely packed data.
+        if changed.iter().any(|&at| is_odd_nan(after, at)) {
+            return Tolerance::Bits;
+        }
+        let narrowest = after
+            .element
+            .scalars()
+            .filter(|it| it.is_float())
+            .min_by_key(|it| it.size());
+        let scalar = match (slack, narrowest) {
+            (Slack::Levels, _) => return Tolerance::OneLevel,
+            (Slack::None, _) | (_, None) => return Tolerance::None,
+            (Slack::Floats, Some(scalar)) => scalar,
+        };
+        let share = share_for(scalar, before, after, &changed);
+        if !after.element.scalars().all(Scalar::is_float) {
+            return Tolerance::SpecUlps((share / ulp_of_one(scalar)).round());
+        }
+        let absolute = share * small_size(after, &floats);
+        Tolerance::Floats { share, absolute }
+    }
+
+    /// Whether the component would pass if it stayed as it was before the launch.
+    pub fn hides_change(self, before: &Values, after: &Values, at: usize) -> bool {
+        let (scalar, old, new) = (after.scalar(at), before.real(at), after.real(at));
+        let bound = match self {
+            Tolerance::OneLevel => 1.0,
+            Tolerance::SpecUlps(ulps) if scalar.is_float() => ulps * ulp_of_one(scalar) * new.abs(),
+            Tolerance::Floats { share, absolute } => absolute.max(share * new.abs()),
+            _ => return before.bits(at) == after.bits(at),
+        };
+        before.bits(at) == after.bits(at) || (new.is_finite() && (new - old).abs() <= bound)
+    }
+}
+
+/// Prints the words that follow an output's data, each after a space.
+impl fmt::Display for Tolerance {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Tolerance::None => Ok(()),
+            Tolerance::Bits => write!(f, " tolerance exact"),
+            Tolerance::OneLevel => write!(f, " tolerance 1"),
+            Tolerance::SpecUlps(ulps) => write!(f, " tolerance {ulps} spec_ulp"),
+            Tolerance::Floats {
+                share,
+                absolute: 0.0,
+            } => write!(f, " tolerance {share:.0e} rel"),
+            Tolerance::Floats { share, absolute } => {
+                write!(f, " tolerance {share:.0e} rel tolerance {absolute:.0e}")
+            }
+        }
+    }
+}
+
+fn ulp_of_one(scalar: Scalar) -> f64 {
+    0.5f64.powi(scalar.precision() as i32 - 1)
+}
+
+fn is_odd_nan(values: &Values, at: usize) -> bool {
+    let scalar = values.scalar(at);
+    let below_quiet_bit = (1u64 << (scalar.precision() - 2)) - 1;
+    values.real(at).is_nan() && ![0, below_quiet_bit].contains(&(values.bits(at) & below_quiet_bit))
+}
+
+/// A step of a simulation changes its values by little, and a test must still see that.
+fn share_for(scalar: Scalar, before: &Values, after: &Values, changed: &[usize]) -> f64 {
+    let usual: f64 = match scalar {
+        Scalar::Half => 1e-2,
+        Scalar::Float => 1e-4,
+        _ => 1e-10,
+    };
+    let changes = changed
+        .iter()
+        .map(|&at| (1.0 - before.real(at) / after.real(at)).abs());
+    let mut changes = Vec::from_iter(changes.filter(|it| !it.is_nan()));
+    changes.sort_by(f64::total_cmp);
+    let typical = changes
+        .get(changes.len() / 2)
+        .copied()
+        .unwrap_or(f64::INFINITY);
+    usual.min((typical / CHANGE_OVER_BOUND).max(LEAST_ULPS * ulp_of_one(scalar)))
+}
+
+/// The lower quartile of the different sizes, in the part of an element where that is least. A value
+/// that stands for "none" thus counts once, however large and frequent it is.
+fn small_size(values: &Values, compared: &[usize]) -> f64 {
+    let mut parts = vec![Vec::new(); values.element.parts.len()];
+    for &at in compared {
+        let (size, count) = (values.real(at).abs(), parts.len());
+        // A small integer that is kept among floats reads as a denormal.
+        if size > 0.0
+            && size < 2f64.powi(values.scalar(at).min_exponent())
+            && values.scalar(at) != Scalar::Half
+        {
+            return 0.0;
+        }
+        parts[at % count].extend(size.is_finite().then_some(size));
+    }
+    let mut quartiles = Vec::new();
+    for mut sizes in parts {
+        sizes.sort_by(f64::total_cmp);
+        sizes.dedup();
+        // One value alone says nothing of what may have cancelled.
+        if sizes.len() > 1 {
+            quartiles.push(sizes[sizes.len() / 4]);
+        } else if sizes.first().is_some_and(|it| *it > 0.0) {
+            quartiles.push(sizes[0].min(1.0));
+        }
+    }
+    quartiles.into_iter().reduce(f64::min).unwrap_or(0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::values::Element;
+    use super::*;
+    use kernlit_parser::Type;
+
+    fn chosen(ty: &str, before: f32, after: &[f32]) -> String {
+        let values = |all: &[f32]| Values {
+            element: Element::built_in(&Type::built_in(ty).unwrap()),
+            bytes: all.iter().flat_map(|it| it.to_le_bytes()).collect(),
+        };
+        let (old, all) = (vec![before; after.len()], Vec::from_iter(0..after.len()));
+        Tolerance::choose(Slack::Floats, &values(&old), &values(after), &all).to_string()
+    }
+
+    #[test]
+    fn no_large_value_widens_the_bound_for_the_small_ones() {
+        let (max, index) = (f32::MAX, f32::from_bits(12));
+        for (ty, after, absolute) in [
+            ("float", &[20.0, 30.0, 40.0, 50.0][..], " tolerance 3e-3"),
+            (
+                "float",
+                &[2.0, 3.0, max, max, max, max, max],
+                " tolerance 2e-4",
+            ),
+            ("float", &[1e6, 0.0, 0.0, 0.0], ""),
+            ("float", &[max, max], " tolerance 1e-4"),
+            (
+                "float4",
+                &[5e3, 6e3, 7e3, 0.5, 6e3, 7e3, 8e3, 0.6],
+                " tolerance 5e-5",
+            ),
+            ("float", &[20.0, 30.0, 40.0, 50.0, index], ""),
+        ] {
+            assert_eq!(
+                chosen(ty, -1.0, after),
+                format!(" tolerance 1e-4 rel{absolute}")
+            );
+        }
+    }
+
+    #[test]
+    fn a_small_step_and_packed_data_get_narrow_bounds() {
+        assert_eq!(
+            chosen("float", 1000.0, &[1000.5]),
+            " tolerance 5e-6 rel tolerance 5e-6"
+        );
+        assert_eq!(
+            chosen("float", 0.0, &[f32::from_bits(0xffc0_40c0)]),
+            " tolerance exact"
+        );
+        assert_eq!(chosen("float", 0.0, &[f32::NAN]), " tolerance 1e-4 rel");
+    }
+}
