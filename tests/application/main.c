@@ -195,6 +195,20 @@ static void user_event(void) { gated_on(queue, CL_COMPLETE); }
 
 static void cancelled(void) { gated_on(clCreateCommandQueue(context, device, 0, NULL), -1); }
 
+/* A user event that nothing waits for, which is never set. */
+static void idle_event(void) { clCreateUserEvent(context, NULL); }
+
+/* A launch that waits for a user event only because it is queued behind another. */
+static void queued_behind(void) {
+    cl_mem values;
+    cl_kernel kernel = counter(program, &values);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    OK(clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL));
+    launch(queue, kernel, 8);
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    print_sum(queue, values, 8);
+}
+
 /* It tries local sizes until the driver takes one, as a tuner does. */
 static void tuned(void) {
     cl_mem values;
@@ -380,7 +394,7 @@ static const struct {
     SCENE(threads), SCENE(out_of_order), SCENE(user_event),  SCENE(linked),        SCENE(cached),
     SCENE(spirv),   SCENE(varying),      SCENE(buggy),       SCENE(shared_memory), SCENE(crash),
     SCENE(many),    SCENE(timed),        SCENE(address),     SCENE(fail),          SCENE(wait),
-    SCENE(tuned),   SCENE(cancelled),    SCENE(stepped),
+    SCENE(tuned),   SCENE(cancelled),    SCENE(stepped),     SCENE(queued_behind), SCENE(idle_event),
 };
 
 int main(int count, char **words) {

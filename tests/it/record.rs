@@ -122,6 +122,11 @@ fn events_queues_and_threads_neither_hang_nor_change_the_application(headers: He
             "cancelled floats",
             "`count_up`: it may wait for a user event",
         ),
+        (
+            "queued_behind floats",
+            "`count_up`: it may wait for a user event",
+        ),
+        ("idle_event floats", "recorded 1 of 1 launch"),
         ("out_of_order", "recorded 3 of 4 launches"),
         ("threads", " of 200 launches"),
     ] {
@@ -382,4 +387,19 @@ fn a_recording_that_could_not_be_written_is_kept(headers: Headers) {
     project
         .shell("rm t/sources && kernlit record --finish -o t")
         .expect(0, "recorded 1 of 1");
+}
+
+#[test]
+fn a_stored_spool_of_version_1_is_finished() {
+    let project = Project::new();
+    let sample = format!("{REPOSITORY}/tests/fixtures/recording-v1");
+    let script = format!("mkdir t && cp -r '{sample}' t/.kernlit-recording");
+    project.shell(&script).expect(0, "");
+    project
+        .kernlit("record --finish -o t")
+        .expect(0, "recorded 2 of 2 launches");
+    assert_eq!(
+        passing(&project),
+        ["group_sums, launch 1", "shift, launch 1"]
+    );
 }

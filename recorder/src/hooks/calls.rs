@@ -11,7 +11,8 @@ use std::ptr::null_mut;
 
 type Notify = Option<unsafe extern "C" fn(cl_program, *mut c_void)>;
 
-/// Defines each hook, and `install`. A body gets the `driver`, and calls `real` to hand the call on.
+/// Defines each hook, and `install`. A body gets the `driver`, and calls `real` to hand the call
+/// on.
 macro_rules! hooks {
     ($(
         $name:ident($first:ident: $first_type:ty $(, $rest:ident: $type:ty)*) -> $result:ty,
@@ -132,7 +133,8 @@ hooks! {
     ) -> cl_program,
     |_, real| {
         if quietly(|it| it.request.wishes.refuses_binaries) == Some(true) {
-            let statuses = (0..count as usize).filter(|_| !statuses.is_null()).map(|at| statuses.add(at));
+            let count = if statuses.is_null() { 0 } else { count as usize };
+            let statuses = (0..count).map(|at| statuses.add(at));
             for code in statuses.chain([error]).filter_map(|it| it.as_mut()) {
                 *code = CL_INVALID_BINARY;
             }
@@ -162,7 +164,8 @@ hooks! {
     ) -> cl_int,
     |driver, real| {
         let names = list(names, header_count as usize).iter().map(|&name| text(name));
-        let headers = Vec::from_iter(names.zip(list(headers, header_count as usize).iter().copied()));
+        let programs = list(headers, header_count as usize).iter().copied();
+        let headers = Vec::from_iter(names.zip(programs));
         quietly(|it| it.building(driver, program, &text(options), &headers));
         real()
     };
@@ -244,7 +247,8 @@ hooks! {
     |_, real| {
         let code = real();
         if code == CL_SUCCESS {
-            quietly(|it| it.change_argument(kernel, index as usize, |old| *old = Value::SharedMemory));
+            let set = |old: &mut Value| *old = Value::SharedMemory;
+            quietly(|it| it.change_argument(kernel, index as usize, set));
         }
         code
     };
@@ -258,7 +262,8 @@ hooks! {
         if !(1..=3).contains(&dimensions) || awaited.is_null() != (count == 0) {
             return real();
         }
-        let [offset, global, local] = [offset, global, local].map(|it| list(it, dimensions as usize));
+        let sizes = [offset, global, local].map(|it| list(it, dimensions as usize));
+        let [offset, global, local] = sizes;
         let awaited = list(awaited, count as usize);
         let call = Enqueue { driver, queue, kernel, offset, global, local, awaited, event };
         watch::launch(&call).unwrap_or_else(real)

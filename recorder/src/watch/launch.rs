@@ -179,8 +179,7 @@ impl Recorder {
         candidate: &Candidate,
         id: LaunchId,
     ) -> Result<(Launch, Vec<Memory>), String> {
-        // Waiting could deadlock. More commands behind such an event make PoCL abort if it fails.
-        if !self.unset_events.is_empty() {
+        if self.may_be_gated(call) {
             return Err("it may wait for a user event that the application had not set yet".into());
         }
         let (mut arguments, mut memories) = (Vec::new(), Vec::new());

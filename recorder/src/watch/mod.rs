@@ -3,6 +3,7 @@
 //! No lock is held during a call of the driver, since that may call the application back.
 
 mod driver;
+mod gate;
 mod includes;
 mod kernels;
 mod launch;

@@ -1,6 +1,7 @@
 //! The objects that the application holds.
 //!
-//! An argument is only some bytes. To ask the driver about bytes that are no live handle could crash.
+//! An argument is only some bytes. To ask the driver about bytes that are no live handle could
+//! crash.
 
 use super::lock;
 use rustc_hash::FxHashMap;

@@ -1,7 +1,7 @@
 //! Reads a launch's buffers and images in the order of its queue, and never blocks in the driver.
 //!
-//! A driver may need the waiting thread itself to go on, as within a callback. So whoever waits for a
-//! snapshot gives up in time, and the driver's callbacks then finish it.
+//! A driver may need the waiting thread itself to go on, as within a callback. So whoever waits for
+//! a snapshot gives up in time, and the driver's callbacks then finish it.
 
 use super::{Driver, quietly};
 use crate::ledger::Object;
@@ -14,7 +14,8 @@ use std::time::{Duration, Instant};
 
 /// How long a process that is ending waits for snapshots that are still under way.
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(2);
-const POLL: Duration = Duration::from_micros(200);
+/// How often a wait looks at its events.
+pub const POLL: Duration = Duration::from_micros(200);
 /// With either flag, only a copy of a buffer can be read.
 const UNREADABLE: cl_mem_flags = CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY;
 
@@ -197,7 +198,8 @@ impl Turn<'_> {
         }
         let (Turn { queue, .. }, (count, awaited)) = (self, self.wait_list());
         let (origin, handle, mut event) = ([0; 3], memory.handle, null_mut());
-        // SAFETY: the memory is live, and the place has room for all of it until the read has ended.
+        // SAFETY: the memory is live, and the place has room for all of it until the read has
+        // ended.
         unsafe {
             match &memory.object {
                 Object::Image(image) => call!(
