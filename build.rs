@@ -52,8 +52,9 @@ fn build(project: &Path, recorder: &str) -> io::Result<Vec<u8>> {
         .arg(project.join("Cargo.toml"))
         .arg("--target-dir")
         .arg(project.join("target"))
-        // A loader closes a driver that has no platforms, and the hooks must outlast that. This also
-        // replaces the flags for kernlit, which may ask for a fuzzer's or a profiler's runtime.
+        // A loader closes a driver that has no platforms, and the hooks must outlast that. This
+        // also replaces the flags for kernlit, which may ask for a fuzzer's or a profiler's
+        // runtime.
         .env("CARGO_ENCODED_RUSTFLAGS", "-Clink-arg=-Wl,-z,nodelete")
         .env("CARGO_BUILD_BUILD_DIR", project.join("target"))
         .env_remove("RUSTC_WORKSPACE_WRAPPER")

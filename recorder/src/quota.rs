@@ -1,7 +1,7 @@
 //! Decides which launches are recorded.
 //!
-//! A process appends a *claim* to the ledger, and then judges all claims up to its own. Every process
-//! thus comes to the same answers, and none has to wait for a lock.
+//! A process appends a *claim* to the ledger, and then judges all claims up to its own. Every
+//! process thus comes to the same answers, and none has to wait for a lock.
 
 use crate::ledger::LaunchId;
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,7 @@
 //! The *spool*: the folder through which the recorder and kernlit speak.
 //!
-//! What is written here is on the disk before the call returns, so it outlasts a crash of the machine.
-//! No file stays open, since an application may close descriptors that it does not know.
+//! What is written here is on the disk before the call returns, so it outlasts a crash of the
+//! machine. No file stays open, since an application may close descriptors that it does not know.
 
 use crate::ledger::{Blob, Entry};
 use crate::quota::Wishes;

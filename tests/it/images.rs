@@ -240,3 +240,25 @@ fn a_short_form_that_gives_no_image_is_a_mistake() {
         project.kernlit("check a.cl").expect(1, words);
     }
 }
+
+#[test]
+fn an_array_file_keeps_the_axes_of_its_image() {
+    let project = Project::new();
+    let line =
+        "kernel void k(write_only image1d_t out) { write_imagef(out, (int)get_global_id(0), 2); }";
+    for (flags, output) in [("--bless", "r32f 8 file"), ("", "file")] {
+        let header = format!("[test]\nglobal_size: 8\narg_out: out image {output} line.npy");
+        project.run(&header, line, flags).expect(&[(Pass, "")]);
+    }
+    let plane = "kernel void k(write_only image2d_t out) {
+        write_imagef(out, (int2)(get_global_id(0), get_global_id(1)), 2); }";
+    let header = |size: &str| {
+        format!("[test]\nglobal_size: {size}\narg_out: out image r32f {size} file a.npy")
+    };
+    project
+        .run(&header("3x2"), plane, "--bless")
+        .expect(&[(Pass, "")]);
+    project
+        .run(&header("2x3"), plane, "")
+        .expect(&[(Error, "the height comes before the width")]);
+}

@@ -1,5 +1,5 @@
-//! What scripts and build systems use: ids as paths, JSON on standard output, and the exit code of a
-//! skip. It includes the module for CMake and the recipe for pytest.
+//! What scripts and build systems use: ids as paths, JSON on standard output, and the exit code of
+//! a skip. It includes the module for CMake and the recipe for pytest.
 
 use crate::support::Mood::{Good, Wrong};
 use crate::support::*;

@@ -80,7 +80,8 @@ pub struct Contents {
     pub tolerances: Vec<Tolerance>,
     /// Whether zero may stand for a denormal, on a device that reports no denormals.
     pub ftz: bool,
-    /// The offsets, ascending, of the bytes of `hex` that were written as `__` and are not compared.
+    /// The offsets, ascending, of the bytes of `hex` that were written as `__` and are not
+    /// compared.
     pub ignored_bytes: Vec<u32>,
 }
 

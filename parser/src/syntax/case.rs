@@ -175,7 +175,8 @@ fn read_launches<'a>(
     launches
 }
 
-/// The `checks` of a `[test]` see the names of its `last` launch, which must not mean anything else.
+/// The `checks` of a `[test]` see the names of its `last` launch, which must not mean anything
+/// else.
 fn refuse_hidden_definitions(
     checks: &[Expr],
     of_test: &Definitions,

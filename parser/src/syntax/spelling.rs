@@ -50,6 +50,7 @@ pub fn spell_sampler(is_normalized: bool, addressing: u32, filter: u32) -> Optio
     let addressing = at_code(&ADDRESSING_MODES, FIRST_ADDRESSING_MODE, addressing)?;
     let filter = at_code(&FILTER_MODES, FIRST_FILTER_MODE, filter)?;
     Some(format!(
-        "sampler normalized_coords {is_normalized} addressing_mode {addressing} filter_mode {filter}"
+        "sampler normalized_coords {is_normalized} addressing_mode {addressing} \
+         filter_mode {filter}"
     ))
 }

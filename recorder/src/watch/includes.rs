@@ -1,7 +1,7 @@
 //! Copies the files that a source includes.
 //!
-//! They keep their places relative to each other, so no `#include` needs to change. One under `#if 0`
-//! is copied too.
+//! They keep their places relative to each other, so no `#include` needs to change. One under `#if
+//! 0` is copied too.
 
 use crate::ledger::{IncludedFile, Unit};
 use crate::spool::Spool;

@@ -1,6 +1,7 @@
 //! Each kernel's arguments, and which of its launches are worth a claim.
 //!
-//! Every launch and every argument comes through here, so nothing here touches the disk or the driver.
+//! Every launch and every argument comes through here, so nothing here touches the disk or the
+//! driver.
 
 use super::programs::Known;
 use super::{Enqueue, Recorder, lock};

@@ -74,7 +74,8 @@ fn macros_expand_as_in_c() {
             ("#define F(a, b) b a\nF((1, 2),\n3)", "3 ( 1 , 2 )"),
             ("#define F() G\n#define G(x) [x]\nF()(1)", "[ 1 ]"),
             (
-                "#define N 4\n#define J(a, b) a##b\n#define K(a, b) J(a, b)\nJ(int, N) K(int, N) J(, x) J(,)",
+                "#define N 4\n#define J(a, b) a##b\n#define K(a, b) J(a, b)\n\
+                 J(int, N) K(int, N) J(, x) J(,)",
                 "intN int4 x",
             ),
             ("#define S(x) #x\nS( a  \"b\\n\" )", r#""a \"b\\n\"""#),

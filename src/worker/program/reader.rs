@@ -19,7 +19,8 @@ use std::path::Path;
 pub struct SourceReader(HashMap<String, Answers>);
 
 impl SourceReader {
-    /// Calls `work` until it has no more questions. The working directory must be the test's folder.
+    /// Calls `work` until it has no more questions. The working directory must be the test's
+    /// folder.
     pub(super) fn read<T>(
         &mut self,
         test: &TestSource,

@@ -1,7 +1,7 @@
 //! Makes one variant of a file ready for its cases to run.
 //!
-//! That takes one program for each set of options that their launches add. If the header takes types
-//! from the source or from an image's file, it is then read again with those.
+//! That takes one program for each set of options that their launches add. If the header takes
+//! types from the source or from an image's file, it is then read again with those.
 
 use super::built::BuiltProgram;
 use super::instance::Instances;

@@ -158,8 +158,8 @@ impl Arguments {
             Ok(_) => Ok(()),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 Err(Error::usage(format!(
-                    "{} is another recording, which is under way or was cut short; delete it, or write \
-                 its tests with: {}",
+                    "{} is another recording, which is under way or was cut short; delete it, \
+                 or write its tests with: {}",
                     self.output.join(SPOOL).display(),
                     self.finishing_command()
                 )))
@@ -197,8 +197,8 @@ fn clear_away(folder: &Path, was_there: bool) {
     }
 }
 
-/// Ctrl-C ends only the step that is under way. It is the usual way to end an application that has a
-/// window, and its tests must still be written.
+/// Ctrl-C ends only the step that is under way. It is the usual way to end an application that has
+/// a window, and its tests must still be written.
 struct Signals(Arc<Mutex<StopFlag>>);
 
 impl Signals {

@@ -20,9 +20,11 @@ const MAX_ATTEMPTS: usize = 3;
 /// A file's name is cut to this many characters.
 const MAX_NAME: usize = 80;
 
-const CHANGES_NOTHING: &str = "this launch changed no output by more than its tolerance, so a kernel that does nothing passes too";
-const MAY_VARY: &str = "it uses the result of an atomic operation, so its outputs may vary although its \
-    replays did not; if they do, add `unordered` or `_`";
+const CHANGES_NOTHING: &str = "this launch changed no output by more than its tolerance, so a \
+    kernel that does nothing passes too";
+const NO_OUTPUT: &str = "it has no buffer or image that it may write, so there is nothing to check";
+const MAY_VARY: &str = "it uses the result of an atomic operation, so its outputs may vary \
+    although its replays did not; if they do, add `unordered` or `_`";
 
 /// What has come of one program, or of all.
 #[derive(Default)]
@@ -173,7 +175,7 @@ impl<'a> Maker<'a> {
             // One case that no header can hold must not cost the others.
             match case.and_then(|case| self.load(std::slice::from_ref(&case)).map(|()| case)) {
                 Ok(case) if case.outputs().next().is_none() && case.unfinished.is_none() => {
-                    self.omit(name, "it has no buffer or image that it may write, so a test would check nothing");
+                    self.omit(name, NO_OUTPUT);
                 }
                 Ok(case) => cases.push(case),
                 Err(reason) => self.omit(name, &reason),

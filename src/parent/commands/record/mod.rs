@@ -1,10 +1,11 @@
 //! Turns a running application into tests.
 //!
-//! The recorder, which is a crate of its own, leaves the launches in a *spool* within the folder. When
-//! the application has ended, each program is built again, its launches become cases, and each case is
-//! replayed.
+//! The recorder, which is a crate of its own, leaves the launches in a *spool* within the folder.
+//! When the application has ended, each program is built again, its launches become cases, and each
+//! case is replayed.
 
 pub mod application;
+mod arguments;
 mod case;
 mod maker;
 mod marks;

@@ -32,8 +32,8 @@ impl StoredProgram {
             }
             Code::Binary(blob) => StoredProgram {
                 caveat: Some(
-                    "its program came as a binary, which only this driver takes; if the application \
-                     has a cache, empty it or record with --refuse-binaries",
+                    "its program came as a binary, which only this driver takes; if the \
+                     application has a cache, empty it or record with --refuse-binaries",
                 ),
                 ..StoredProgram::of_file("program_binary_file", "bin", blob, name, spool, store)?
             },

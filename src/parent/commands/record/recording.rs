@@ -1,6 +1,7 @@
 //! Reads what the recorder has left, and chooses the launches that are to become tests.
 //!
-//! Every launch that was claimed ends up either among those, or among the omissions with its reason.
+//! Every launch that was claimed ends up either among those, or among the omissions with its
+//! reason.
 
 use kernlit_recorder::ledger::{Blob, Entry, Launch, LaunchId};
 use kernlit_recorder::quota::{Claim, MAX_PROGRAMS, Quota, Verdict, Wishes};
@@ -83,12 +84,16 @@ impl Recording {
                     Verdict::Enough => {}
                     Verdict::TooLarge => {
                         let size = bytesize::ByteSize(claim.bytes);
-                        self.omit(&claim.kernel, &format!("its data takes up to {size}, for which --max-size has no room"));
+                        let reason = format!("--max-size has no room for its {size} of data");
+                        self.omit(&claim.kernel, &reason);
                     }
-                    Verdict::TooManyPrograms => self.omit(
-                        &claim.kernel,
-                        &format!("it has been recorded from {MAX_PROGRAMS} other programs; --launch can pick this one"),
-                    ),
+                    Verdict::TooManyPrograms => {
+                        let reason = format!(
+                            "it has been recorded from {MAX_PROGRAMS} other programs; --launch \
+                             can pick this one"
+                        );
+                        self.omit(&claim.kernel, &reason);
+                    }
                 },
                 Entry::Started(launch) => drop(sorted.started.insert(launch.id, *launch)),
                 Entry::Ended { id, outputs } => drop(sorted.ended.insert(id, outputs)),
@@ -135,37 +140,41 @@ impl Recording {
     }
 }
 
+impl RecordedLaunch {
+    fn changes_nothing(&self) -> bool {
+        self.outputs.as_ref() == Ok(&self.launch.inputs)
+    }
+
+    fn has_sizes_of(&self, other: &RecordedLaunch) -> bool {
+        self.launch.range == other.launch.range
+    }
+
+    fn repeats(&self, other: &RecordedLaunch) -> bool {
+        self.has_sizes_of(other)
+            && self.launch.inputs == other.launch.inputs
+            && self.outputs == other.outputs
+    }
+}
+
 /// Keeps `keep` launches of each kernel, and every one that never ended. A launch that changes its
 /// outputs is better than one that does not, and then one with new sizes is.
 fn keep_the_best(launches: &mut Vec<RecordedLaunch>, keep: usize) {
-    let is_idle = |it: &RecordedLaunch| it.outputs.as_ref() == Ok(&it.launch.inputs);
     let mut order = Vec::from_iter(0..launches.len());
-    order.sort_by_key(|&at| is_idle(&launches[at]));
-    let mut kept = Vec::from_iter(
-        order
-            .iter()
-            .copied()
-            .filter(|&at| launches[at].outputs.is_err()),
-    );
-    for needs_new_sizes in [true, false] {
+    order.retain(|&at| launches[at].outputs.is_ok());
+    order.sort_by_key(|&at| launches[at].changes_nothing());
+    let mut chosen: Vec<usize> = Vec::new();
+    for is_too_alike in [RecordedLaunch::has_sizes_of, RecordedLaunch::repeats] {
         for &at in &order {
-            let (own, others) = (&launches[at], kept.iter().map(|&other| &launches[other]));
-            let others = Vec::from_iter(
-                others.filter(|it| it.outputs.is_ok() && it.launch.kernel == own.launch.kernel),
-            );
-            let mut same_sizes = others
-                .iter()
-                .filter(|it| it.launch.range == own.launch.range);
-            let adds_nothing = (is_idle(own) && !others.is_empty())
-                || same_sizes.any(|it| {
-                    needs_new_sizes
-                        || (it.launch.inputs == own.launch.inputs && it.outputs == own.outputs)
-                });
-            if others.len() < keep && !adds_nothing && !kept.contains(&at) {
-                kept.push(at);
+            let own = &launches[at];
+            let mut others = Vec::from_iter(chosen.iter().map(|&other| &launches[other]));
+            others.retain(|it| it.launch.kernel == own.launch.kernel);
+            let room = if own.changes_nothing() { 1 } else { keep };
+            if others.len() < room && !others.iter().any(|it| is_too_alike(own, it)) {
+                chosen.push(at);
             }
         }
     }
-    let mut indices = 0..;
-    launches.retain(|_| indices.next().is_some_and(|at| kept.contains(&at)));
+    let all = std::mem::take(launches).into_iter().enumerate();
+    let kept = all.filter(|(at, it)| it.outputs.is_err() || chosen.contains(at));
+    launches.extend(kept.map(|(_, it)| it));
 }

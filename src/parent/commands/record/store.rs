@@ -38,8 +38,8 @@ impl Store {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Writes the files that `files_for` gives for a name, and returns that name. It is `wanted`, or
-    /// that with a number, or else the name under which the same files were written before.
+    /// Writes the files that `files_for` gives for a name, and returns that name. It is `wanted`,
+    /// or that with a number, or else the name under which the same files were written before.
     pub fn put<'a>(
         &self,
         wanted: &str,

@@ -75,13 +75,13 @@ pub fn cause_of_nothing(recording: &Recording, made: &Made, wishes: &Wishes) -> 
     if !recording.omissions.is_empty() || !made.omissions.is_empty() {
         "the lines above say why".into()
     } else if !recording.was_loaded {
-        "no process loaded the recorder. The application may not use OpenCL unless it is told to. It \
-         also cannot be recorded if it clears its environment, runs in a container, or calls a driver \
-         without the loader, or if no library can be loaded from TMPDIR"
+        "no process loaded the recorder. The application may not use OpenCL unless it is told \
+         to. It also cannot be recorded if it clears its environment, runs in a container, or \
+         calls a driver without the loader, or if no library can be loaded from TMPDIR"
             .into()
     } else if names.is_empty() {
-        "the application loaded OpenCL, but launched no kernel. It may have found no device that it \
-         accepts, or have failed first"
+        "the application loaded OpenCL, but launched no kernel. It may have found no device \
+         that it accepts, or have failed first"
             .into()
     } else {
         let flags = if wishes.launches.is_empty() {

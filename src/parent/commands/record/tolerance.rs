@@ -1,7 +1,7 @@
 //! Chooses how far another correct driver's values may be from the recorded ones.
 //!
-//! A bound that is too narrow costs a failure that explains itself. One that is too wide hides a bug,
-//! so each rule here errs towards the narrow side.
+//! A bound that is too narrow costs a failure that explains itself. One that is too wide hides a
+//! bug, so each rule here errs towards the narrow side.
 
 use super::values::Values;
 use kernlit_parser::Scalar;
@@ -130,8 +130,8 @@ fn share_for(scalar: Scalar, before: &Values, after: &Values, changed: &[usize])
     usual.min((typical / CHANGE_OVER_BOUND).max(LEAST_ULPS * ulp_of_one(scalar)))
 }
 
-/// The lower quartile of the different sizes, in the part of an element where that is least. A value
-/// that stands for "none" thus counts once, however large and frequent it is.
+/// The lower quartile of the different sizes, in the part of an element where that is least. A
+/// value that stands for "none" thus counts once, however large and frequent it is.
 fn small_size(values: &Values, compared: &[usize]) -> f64 {
     let mut parts = vec![Vec::new(); values.element.parts.len()];
     for &at in compared {

@@ -78,7 +78,8 @@ impl Types<'_> {
         };
         let mut casts = self.body.casts_of(&parameter.name);
         if casts.is_empty() {
-            // A macro may do it. Those for other builds name types that these options do not define.
+            // A macro may do it. Those for other builds name types that these options do not
+            // define.
             casts = Body::whole(self.source).casts_of(&parameter.name);
             casts.retain(|it| scalar_of(it).is_some());
         }

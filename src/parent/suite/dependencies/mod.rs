@@ -88,7 +88,8 @@ impl Mentions {
         mentions
     }
 
-    /// For a test whose header does not parse. Any word may name a file, and each counts as an input.
+    /// For a test whose header does not parse. Any word may name a file, and each counts as an
+    /// input.
     pub fn guessed(test: &TestSource) -> Self {
         let (text, folder) = (text_of(&test.bytes), test.folder());
         let mut mentions = Mentions {

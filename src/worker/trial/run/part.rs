@@ -1,6 +1,7 @@
 //! A part of a named buffer, which a kernel gets as a sub-buffer.
 //!
-//! The rest of the buffer serves as its guards: a byte that the launch was not given must not change.
+//! The rest of the buffer serves as its guards: a byte that the launch was not given must not
+//! change.
 
 use super::memory::{Memory, note_changes};
 use crate::common::model::{Finding, GuardDamage};

@@ -91,7 +91,8 @@ impl Subject<'_> {
         }
     }
 
-    /// `None` if each component that `expectation` wants unwritten has the bits that it had `before`.
+    /// `None` if each component that `expectation` wants unwritten has the bits that it had
+    /// `before`.
     pub fn overwritten(
         &self,
         expectation: &Expectation,

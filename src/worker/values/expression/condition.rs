@@ -1,7 +1,7 @@
 //! Evaluates the condition of a `check` or an `until`, and says why it does not hold.
 //!
-//! A condition is compiled before its launch, and is given the launch's outputs afterwards. While it
-//! is evaluated it notes what it reads. A part that did not decide takes its notes back, so only
+//! A condition is compiled before its launch, and is given the launch's outputs afterwards. While
+//! it is evaluated it notes what it reads. A part that did not decide takes its notes back, so only
 //! those remain that explain the result.
 
 use super::compiler::Compiler;

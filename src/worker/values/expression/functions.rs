@@ -1,6 +1,7 @@
 //! What each function computes in the exact evaluator.
 //!
-//! A function works on doubles, unless it has an exact meaning for integers and is given only those.
+//! A function works on doubles, unless it has an exact meaning for integers and is given only
+//! those.
 
 use super::operators::{DIVISION_BY_ZERO, overflow};
 use super::primes;

@@ -1,7 +1,7 @@
 //! Compiles `sum`, `min_of`, `max_of`, `all_of` and `any_of`.
 //!
-//! Each keeps its last result for as long as the variables that it uses stay as they are. So a row's
-//! maximum that stands within a sum over that row is worked out once, and not for every term.
+//! Each keeps its last result for as long as the variables that it uses stay as they are. So a
+//! row's maximum that stands within a sum over that row is worked out once, and not for every term.
 
 use super::compiler::Compiler;
 use super::condition::{Note, Watched};
