@@ -7,6 +7,7 @@ use crate::id::{ResultKey, size_label};
 use crate::{Counts, MismatchMap, PictureGuide, Status};
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
 /// Lets the JSON leave out a field that has nothing to say.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -243,6 +244,28 @@ pub struct TestResult {
     /// How to read each of `mismatches` that has pictures. An older report has none.
     #[serde(default, skip_serializing_if = "is_default")]
     pub picture_guides: Vec<PictureGuide>,
+    /// What was tried, if the case has `vary` or `trials`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub trials: Option<Trials>,
+}
+
+/// The trials of one result. Those that only served to shrink a failure are not counted.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Trials {
+    /// How many ran, with the one that failed.
+    pub ran: u64,
+    /// How many points were skipped, as those are that exceed the device's limits.
+    pub skipped: u64,
+    /// How many points an `assume` refused.
+    pub refused: u64,
+    /// The value of each varied name in the failure that is reported.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failed_at: BTreeMap<String, i64>,
+    /// A `[test]` section that fails in that way by itself.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failing_test: String,
 }
 
 impl TestResult {

@@ -3,6 +3,7 @@
 //! A sweep has one result for each size, but people read it as one case. So it gets one status,
 //! which is the worst of its results, and one sentence.
 
+use crate::text::counted;
 use crate::{Status, TestResult};
 
 /// A longer list of sizes keeps only its start and its end.
@@ -46,6 +47,11 @@ pub fn pattern(results: &[TestResult]) -> String {
             MAX_LISTED
         };
         clauses.push(format!("{} at {}", verb(status), listed(&sizes, most)));
+    }
+    let all_trials = results.iter().filter_map(|result| result.trials.as_ref());
+    let ran: u64 = all_trials.map(|trials| trials.ran).sum();
+    if ran > 0 {
+        clauses.push(counted(ran as usize, "trial"));
     }
     clauses.join("; ")
 }

@@ -89,6 +89,14 @@ pub fn case_line(results: &[TestResult], name_device: bool) -> String {
 pub fn explanation(result: &TestResult) -> String {
     let mut text = format!("{}: {}\n", line(&result.place()), line(&result.message));
     text += &indented(&result.detail, 0);
+    // What follows a test to paste must not look like one more of its keys.
+    if result
+        .trials
+        .as_ref()
+        .is_some_and(|it| !it.failing_test.is_empty())
+    {
+        text += "\n";
+    }
     if !result.repeat.is_empty() {
         text += &format!("to repeat: {}\n", line(&result.repeat));
     }
