@@ -33,6 +33,7 @@ pub use diagnostics::{
 };
 pub use model::*;
 pub use syntax::{
-    FormatSpelling, ImageFile, LateFacts, TypedNumber, complete, key_names, parse,
-    parse_global_size, parse_local_size, parse_number, spell_format, spell_sampler,
+    FormatSpelling, ImageFile, LateFacts, TypedNumber, WrittenCase, WrittenLine, complete,
+    key_names, parse, parse_global_size, parse_local_size, parse_number, spell_format,
+    spell_sampler, written_case,
 };

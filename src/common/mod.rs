@@ -6,5 +6,6 @@ pub mod build_options;
 pub mod digest;
 pub mod model;
 pub mod parallel;
+pub mod primes;
 pub mod quirks;
 pub mod sys;

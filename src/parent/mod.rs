@@ -7,6 +7,7 @@ pub mod commands;
 pub mod config;
 mod devices;
 pub mod error;
+pub mod explore;
 mod handle;
 pub mod session;
 mod suite;

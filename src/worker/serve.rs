@@ -9,7 +9,7 @@ use super::program::{LoadedTest, ReadyVariant, SourceReader};
 use super::score;
 use super::trial::run::OpenDevice;
 use crate::common::model::protocol::{self, BuildReport, Inbox, Message, Phase, Reply, Request};
-use crate::common::model::{DeviceFacts, Point, ProgramChoice, TestSource};
+use crate::common::model::{DeviceFacts, Finding, Point, ProgramChoice, TestSource};
 use crate::common::sys::{self, Link};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -85,10 +85,16 @@ impl Worker {
                 Ok(Reply::Built(report.into()))
             }
             Request::SweepSizes { case, point } => {
-                Ok(match self.case(case, &point, announce)?.sweep_sizes() {
-                    Ok(sizes) => Reply::Sizes(sizes),
-                    Err(finding) => Reply::Ran(Box::new(finding.into())),
-                })
+                let sizes = self.case(case, &point, announce)?.sweep_sizes();
+                Ok(sizes.map_or_else(cannot_run, Reply::Sizes))
+            }
+            Request::Survey { case, point } => {
+                let space = self.case(case, &point, announce)?.survey();
+                Ok(space.map_or_else(cannot_run, Reply::Space))
+            }
+            Request::RandomInputs { case, point } => {
+                let inputs = self.case(case, &point, announce)?.random_inputs();
+                Ok(inputs.map_or_else(cannot_run, Reply::RandomInputs))
             }
             Request::Run { case, point, goal } => {
                 let outcome = self.case(case, &point, announce)?.run(goal);
@@ -156,6 +162,10 @@ impl Worker {
             announce,
         })
     }
+}
+
+fn cannot_run(finding: Finding) -> Reply {
+    Reply::Ran(Box::new(finding.into()))
 }
 
 fn list_devices() -> Reply {

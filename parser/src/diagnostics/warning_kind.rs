@@ -75,6 +75,10 @@ warning_kinds! {
     AlwaysSkipped = "always-skipped",
     /// The sanitizer has left something out.
     NotSanitized = "not-sanitized",
+    /// A varied name is used nowhere, or all trials of a case are the same.
+    NothingVaries = "nothing-varies",
+    /// `assume` refuses nearly all of a case's points.
+    MostlyRefused = "mostly-refused",
 }
 
 impl WarningKind {

@@ -4,8 +4,8 @@
 //! section above. A file may have 100,000 cases, so inherited lists are shared and not copied.
 
 use super::{
-    Argument, ArgumentKind, Array, Checks, Contents, Definitions, Direction, Expr, ImageSpec,
-    LocalSize, Loop, WorkSpec,
+    Argument, ArgumentKind, Array, Checks, Contents, Definitions, Direction, Exploration, Expr,
+    ImageSpec, LocalSize, Loop, WorkSpec,
 };
 use crate::diagnostics::{Diagnostic, Span, Spanned, WarningKind};
 use std::collections::HashSet;
@@ -55,6 +55,8 @@ pub struct Case {
     pub launches: Vec<Launch>,
     /// The loops around some of the launches, in order. They do not overlap.
     pub loops: Vec<Loop>,
+    /// What differs from one of its trials to the next.
+    pub exploration: Box<Exploration>,
     /// The case's first mistake, if only [`complete`](crate::complete) could find it. Such a case
     /// must not run.
     pub late_mistake: Option<Diagnostic>,
@@ -76,6 +78,21 @@ impl Case {
             .filter(move |argument| argument.direction == direction)
             .filter_map(Argument::contents);
         of_arguments.chain(of_buffers)
+    }
+
+    /// Every expression in the case's sizes, buffers, launches and loops.
+    pub fn expressions(&self) -> Vec<&Expr> {
+        let size_lists = self.work.size_lists().into_iter().flatten();
+        let mut all = Vec::from_iter(size_lists.flat_map(|sizes| sizes.along.iter()));
+        for buffer in &self.buffers {
+            all.push(&buffer.array.length);
+            all.extend(buffer.contents.iter().flat_map(Contents::expressions));
+        }
+        all.extend(self.launches.iter().flat_map(Launch::expressions));
+        for repeated in &self.loops {
+            all.extend(repeated.count.iter().chain(&repeated.until));
+        }
+        all
     }
 
     /// The shape and the format of one of the case's arguments, if that is an image.

@@ -21,6 +21,8 @@ pub enum Data {
         seed: Option<Box<Expr>>,
         /// The low end, which is included, and the high end, which is not.
         range: Option<Box<[Expr; 2]>>,
+        /// `None` unless values that break arithmetic are mixed in.
+        edges: Option<Edges>,
     },
     /// `NULL`: a null pointer in place of an input buffer.
     Null,
@@ -36,6 +38,16 @@ pub enum Data {
     Reference(Spanned<String>),
     /// `?`: an expectation that is still to be written. It never passes.
     Pending,
+}
+
+/// The word `edges` after `random`, with the values that it adds only on request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Edges {
+    /// `inf`: the infinities are edges too.
+    pub has_infinities: bool,
+    /// `nan`: NaN is an edge too.
+    pub has_nan: bool,
 }
 
 /// How far a value may be from the expected one and still pass.
@@ -98,6 +110,11 @@ impl Contents {
         }
     }
 
+    /// Whether the data is `random` without a seed, so that each trial draws it anew.
+    pub fn follows_trial(&self) -> bool {
+        matches!(self.data, Data::Random { seed: None, .. })
+    }
+
     /// Whether a tolerance measures from the values as they are before rounding to their type.
     pub fn needs_unrounded(&self) -> bool {
         let mut tolerances = self.tolerances.iter();
@@ -148,7 +165,7 @@ impl Contents {
                 values.computed.iter().map(|it| &it.expr).collect()
             }
             Data::Expr(expr) => vec![expr],
-            Data::Random { seed, range } => {
+            Data::Random { seed, range, .. } => {
                 let mut all = Vec::new();
                 if let Some([low, high]) = range.as_deref() {
                     all.extend([low, high]);

@@ -9,6 +9,7 @@ mod case;
 mod checks;
 mod data;
 mod definitions;
+mod exploration;
 mod expr;
 mod file;
 pub(crate) mod float;
@@ -25,15 +26,18 @@ mod version;
 pub use argument::{Argument, ArgumentKind, Array, BufferPart, Direction, Target};
 pub use case::{Case, CaseSettings, Launch, NamedBuffer};
 pub use checks::{Check, Checks};
-pub use data::{Computed, Contents, Data, Tolerance, Values};
+pub use data::{Computed, Contents, Data, Edges, Tolerance, Values};
 pub use definitions::Definitions;
+pub use exploration::{Exploration, Varied, VariedValues};
 pub use expr::{BinaryOp, Expr, ExprKind, Moment, Read, Reduction, Step, UnaryOp};
 pub use file::{
     Config, DeviceNeeds, FileKind, JoinedSource, MatrixValue, Program, TestFile, Variant,
 };
 pub use function::Function;
 pub use image::{Constant, ImageKind, ImageSpec, Sampler};
-pub use limits::{MAX_DEPTH, MAX_RESULTS, MAX_STRUCT_COMPONENTS};
+pub use limits::{
+    MAX_DEPTH, MAX_RESULTS, MAX_STRUCT_COMPONENTS, MAX_TRIALS, MAX_VARIED_LIST, MAX_VARIED_NAMES,
+};
 pub use loops::Loop;
 pub use member::Member;
 pub use scalar::Scalar;

@@ -242,6 +242,7 @@ impl ArgumentReader<'_, '_> {
             "nmse",
             "seed",
             "range",
+            "edges",
         ])?;
         if let Some(length) = length {
             contents.check_length(ty, length.unsigned_abs())?;

@@ -8,9 +8,11 @@ use super::keys::{self, Handler};
 use super::lines::{Entry, Section};
 use super::section_line::SectionKind;
 use super::targets::{ArgumentKeys, CaseKeys, LaunchKeys};
-use super::{inherit, loops, sizes, slips};
+use super::{exploration, inherit, loops, sizes, slips};
 use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
-use crate::model::{Argument, Case, CaseSettings, Definitions, Direction, Expr, Launch};
+use crate::model::{
+    Argument, Case, CaseSettings, Definitions, Direction, Exploration, Expr, Launch,
+};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -65,11 +67,14 @@ pub(crate) fn read<'a>(
     let buffers = read_declarations(&entries, reader);
     let shared = read_shared(defaults, span, &buffers, reader);
     let mut case_keys = CaseKeys::inheriting(defaults.settings);
+    let mut explored = Exploration::default();
     for (handler, entry) in &entries {
-        if let Handler::Case(handle) = handler {
-            let outcome = entry.read(|cursor| handle(&mut case_keys, cursor));
-            reader.data.collector.keep(outcome);
-        }
+        let outcome = match handler {
+            Handler::Case(handle) => entry.read(|cursor| handle(&mut case_keys, cursor)),
+            Handler::Exploration(handle) => entry.read(|cursor| handle(&mut explored, cursor)),
+            _ => continue,
+        };
+        reader.data.collector.keep(outcome);
     }
     let test = read_launch(span, &entries, defaults.launch, &buffers, reader);
     let work = test.keys.work.clone();
@@ -93,6 +98,7 @@ pub(crate) fn read<'a>(
         loops: loops::read(later, &buffers, collector),
         buffers: buffers.list,
         launches,
+        exploration: explored.into(),
         late_mistake: None,
         warnings: Vec::new(),
     };
@@ -100,6 +106,11 @@ pub(crate) fn read<'a>(
         sizes::validate(&launch.work, collector);
     }
     report_if_nothing_is_checked(&case, collector);
+    exploration::refuse_clashes(&case, collector);
+    // A name may seem unused only because the line or the list that has it could not be read.
+    if collector.is_clean() && !reader.is_provisional {
+        exploration::warn_if_nothing_varies(&case, collector);
+    }
     slips::meaning::check_replaced_outputs(&case, collector);
     case.warnings = std::mem::take(&mut collector.warnings);
     // Launches that inherit the same size each warn about it.
@@ -216,7 +227,7 @@ fn read_launch(
             }
             Handler::Argument(handle) => entry.read(|cursor| handle(&mut given, reader, cursor)),
             Handler::Check(read) => entry.read(|cursor| read(cursor).map(|it| checks.push(it))),
-            Handler::Case(_) | Handler::Declaration(_) => continue,
+            Handler::Case(_) | Handler::Declaration(_) | Handler::Exploration(_) => continue,
             Handler::File(_) | Handler::Matrix(_) | Handler::Struct(_) | Handler::Loop(_) => {
                 unreachable!("`keys::checked` leaves out the keys of other sections")
             }

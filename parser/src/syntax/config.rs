@@ -33,7 +33,11 @@ pub(crate) fn read(
             Handler::Matrix(_) => continue,
             // Each case reads these, since they may refer to its buffers and images.
             Handler::Argument(_) => continue,
-            Handler::Check(_) | Handler::Loop(_) | Handler::Declaration(_) | Handler::Struct(_) => {
+            Handler::Check(_)
+            | Handler::Loop(_)
+            | Handler::Declaration(_)
+            | Handler::Exploration(_)
+            | Handler::Struct(_) => {
                 unreachable!("`keys::checked` leaves out the keys of other sections")
             }
         };

@@ -8,7 +8,7 @@ use super::quoted::quoted;
 use super::values::ListReader;
 use super::{expr, image, literal};
 use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
-use crate::model::{Contents, Data, Direction, Scalar, Tolerance, Type, Values};
+use crate::model::{Contents, Data, Direction, Edges, Scalar, Tolerance, Type, Values};
 
 /// The keywords that may start `DATA`.
 pub(crate) const SOURCES: [&str; 9] = [
@@ -244,10 +244,11 @@ fn require_floats(ty: &Type, span: Span) -> Parsed<()> {
     Err(Diagnostic::new(span, message).help("for integers, write `tolerance N`"))
 }
 
-/// Reads what follows `random`: a seed and a range, each optional and in either order.
+/// Reads what follows `random`: a seed, a range and `edges`, each optional and in any order.
 fn random(cursor: &mut Cursor) -> Parsed<Data> {
     let mut seed = None;
     let mut range = None;
+    let mut edges = None;
     loop {
         if seed.is_none() && cursor.keyword("seed") {
             seed = Some(Box::new(expr::number_or_parentheses(cursor, "the seed")?));
@@ -256,6 +257,8 @@ fn random(cursor: &mut Cursor) -> Parsed<Data> {
             cursor.symbol(",");
             let high = expr::number_or_parentheses(cursor, "the range's high end")?;
             range = Some(Box::new([low, high]));
+        } else if edges.is_none() && cursor.keyword("edges") {
+            edges = Some(wanted_edges(cursor));
         } else {
             break;
         }
@@ -265,7 +268,23 @@ fn random(cursor: &mut Cursor) -> Parsed<Data> {
         let mistake = cursor.expected("`seed` or `range`");
         return Err(mistake.help("write `random range LO HI`"));
     }
-    Ok(Data::Random { seed, range })
+    if cursor.at_keyword("inf") || cursor.at_keyword("nan") {
+        let word = cursor.peek_word();
+        let message = format!("`{word}` must follow the word `edges`");
+        return Err(Diagnostic::new(cursor.span_of(word), message));
+    }
+    Ok(Data::Random { seed, range, edges })
+}
+
+/// Reads what follows `edges`.
+fn wanted_edges(cursor: &mut Cursor) -> Edges {
+    let mut edges = Edges::default();
+    while let Some(word) = cursor.any_keyword(&["inf", "nan"]) {
+        edges.has_infinities |= word == "inf";
+        edges.has_nan |= word == "nan";
+        cursor.symbol(",");
+    }
+    edges
 }
 
 /// Reads what follows `tolerance`.

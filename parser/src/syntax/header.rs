@@ -15,6 +15,8 @@ pub(crate) struct Header {
     text: String,
     /// The offset in the file at which the text starts.
     start: usize,
+    /// Whether each line starts with a `*`, which is blanked too.
+    pub has_margin: bool,
     /// Whether the last line so far ends with a `\`.
     is_continued: bool,
     /// Where the text after a `[program source]` or `[program binary]` line starts.
@@ -31,13 +33,14 @@ impl Header {
         let mut header = Header {
             text: String::with_capacity(rest.len()),
             start,
+            has_margin,
             is_continued: false,
             program_start: None,
         };
         // The key of the entry that the line starts or continues.
         let mut key = "";
         while let Some(line) = take_line(&mut rest) {
-            let line = header.skip_margin(line, has_margin);
+            let line = header.skip_margin(line);
             if !header.is_continued {
                 key = line.split_once(':').map_or("", |(key, _)| key.trim());
             }
@@ -53,8 +56,10 @@ impl Header {
     }
 
     /// Appends spaces for the line's margin if it has one, and returns the rest of the line.
-    fn skip_margin<'a>(&mut self, line: &'a str, has_margin: bool) -> &'a str {
-        if has_margin && let Some(after_star) = line.trim_start().strip_prefix('*') {
+    fn skip_margin<'a>(&mut self, line: &'a str) -> &'a str {
+        if self.has_margin
+            && let Some(after_star) = line.trim_start().strip_prefix('*')
+        {
             self.push_spaces(line.len() - after_star.len());
             return after_star;
         }

@@ -17,6 +17,8 @@ use std::time::Duration;
 pub enum Finding {
     /// The device cannot run the case, or a list says not to.
     Skipped(SkipReason),
+    /// The `assume` at this place does not hold.
+    Refused(Span),
     /// The case was only measured against the device's limits, and fits them.
     NotLaunched,
     /// The plain kernel has no other finding, but the sanitizer could not check it.

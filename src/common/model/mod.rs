@@ -5,6 +5,7 @@
 mod build_problem;
 mod condition;
 mod device;
+mod example;
 mod fill;
 mod finding;
 mod mismatch;
@@ -19,12 +20,17 @@ mod shape;
 mod signature;
 mod simulator;
 mod test_source;
+mod value;
 mod warning;
 pub mod workload;
 
 pub use build_problem::BuildProblem;
 pub use condition::{ConditionFault, SeenValue, UnmetCondition};
 pub use device::{Address, DeviceFacts, DeviceKind, ImageLimits, Inventory};
+pub use example::{
+    Axis, AxisValues, Component, Example, MAX_EXCEPTIONS, RandomInput, SimplifiedInput, Space,
+    USUAL_REALS,
+};
 pub use fill::{Fill, StrayRead, Unsteady, UnsteadyCause};
 pub use finding::{
     DriverCall, DriverFailure, Finding, GuardDamage, InputChange, LineShortfall, Operation,
@@ -48,4 +54,5 @@ pub use signature::{
 pub use simulator::SimulatorChecks;
 pub use simulator::SimulatorReport;
 pub use test_source::{Broken, Parsed, TestSource};
+pub use value::Value;
 pub use warning::Warning;

@@ -2,7 +2,7 @@
 //!
 //! A new way to run a case is a new way to choose points, not a flag that each step must look at.
 
-use super::Shape;
+use super::{Example, Shape};
 use kernlit_parser::{
     Diagnostic, LocalSize, Sizes, Sweep, Tolerance, parse_global_size, parse_local_size,
 };
@@ -18,6 +18,8 @@ pub struct Point {
     pub sizes: SizeOverrides,
     /// The local size of the launches that are swept.
     pub swept: Option<SweptSize>,
+    /// `None` unless this is one of the trials of a case that has `vary` or `trials`.
+    pub example: Option<Example>,
     pub guards: Guards,
     pub rounds: Rounds,
     /// The file of the [`SavedOutputs`](super::SavedOutputs), for the goals that have one.

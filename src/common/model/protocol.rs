@@ -6,7 +6,7 @@
 use super::workload::Measurement;
 use super::{
     Description, DeviceFacts, Finding, Goal, Instrumenting, Inventory, Outcome, Point,
-    ProgramChoice, SweptSize, TestSource, Warning,
+    ProgramChoice, RandomInput, Space, SweptSize, TestSource, Warning,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -25,8 +25,18 @@ pub enum Request {
         program: ProgramChoice,
         instrumenting: Option<Instrumenting>,
     },
-    /// `case` is an index into the cases of the last build, here and in `Run`.
+    /// `case` is an index into the cases of the last build, here and below.
     SweepSizes {
+        case: usize,
+        point: Point,
+    },
+    /// Asks what the case's trials can be chosen from.
+    Survey {
+        case: usize,
+        point: Point,
+    },
+    /// Asks for the case's `random` data at this point. Nothing is launched.
+    RandomInputs {
         case: usize,
         point: Point,
     },
@@ -47,7 +57,9 @@ pub enum Reply {
     Opened,
     Built(Box<BuildReport>),
     Sizes(Vec<SweptSize>),
-    /// It also answers `SweepSizes`, for a case that cannot run at any size.
+    Space(Space),
+    RandomInputs(Vec<RandomInput>),
+    /// It also answers any other question about a case that cannot run.
     Ran(Box<Outcome>),
     Described(Description),
     Scored(Measurement),
@@ -102,7 +114,10 @@ impl Request {
             Request::ListDevices => Phase::Listing,
             Request::Open(_) => Phase::Opening,
             Request::Build { .. } | Request::Describe => Phase::Building,
-            Request::SweepSizes { .. } | Request::Run { .. } => Phase::Preparing,
+            Request::SweepSizes { .. }
+            | Request::Survey { .. }
+            | Request::RandomInputs { .. }
+            | Request::Run { .. } => Phase::Preparing,
             Request::Score => Phase::Scoring,
         }
     }

@@ -6,6 +6,7 @@ use super::{DriverFailure, Finding, InputChange};
 use kernlit_parser::{Span, Version, WarningKind};
 use kernlit_sanitizer::Gap;
 use serde::{Deserialize, Serialize};
+use std::mem::discriminant;
 
 /// Spans are places in the test file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,6 +39,12 @@ pub enum Warning {
     Gap(Box<Gap>),
     /// The instrumented kernels of this case gave wrong values, and the plain ones did not.
     InstrumentedDiffers(Span),
+    /// Of the `points` that were chosen for a case, `assume` refused this many, the first here.
+    MostlyRefused {
+        span: Span,
+        refused: u64,
+        points: u64,
+    },
 }
 
 impl Warning {
@@ -53,6 +60,31 @@ impl Warning {
             Warning::EarlierLanguage { .. } => WarningKind::EarlierLanguage,
             Warning::NotRepeated(_) => WarningKind::NotRepeated,
             Warning::Gap(_) | Warning::InstrumentedDiffers(_) => WarningKind::NotSanitized,
+            Warning::MostlyRefused { .. } => WarningKind::MostlyRefused,
+        }
+    }
+
+    /// Whether the two say the same of one place, apart from their figures.
+    pub fn is_like(&self, other: &Warning) -> bool {
+        match (self, other) {
+            (Warning::Gap(own), Warning::Gap(theirs)) => own.at == theirs.at,
+            _ => discriminant(self) == discriminant(other) && self.span() == other.span(),
+        }
+    }
+
+    fn span(&self) -> Option<Span> {
+        match self {
+            Warning::NoGuards(span)
+            | Warning::NoLocalFill(span, _)
+            | Warning::ChecksNothing(span)
+            | Warning::IdleCheck(span)
+            | Warning::UnusedOutput(span)
+            | Warning::ZerosWouldPass(span)
+            | Warning::AmbiguousName { span, .. }
+            | Warning::InstrumentedDiffers(span)
+            | Warning::MostlyRefused { span, .. } => Some(*span),
+            Warning::InputChanged(change) => Some(change.span),
+            Warning::EarlierLanguage { .. } | Warning::NotRepeated(_) | Warning::Gap(_) => None,
         }
     }
 }

@@ -67,6 +67,7 @@ fn as_flags(options: &RunOptions) -> Vec<String> {
     for kind in &options.verdicts.allow {
         add("--allow", &kind.name());
     }
+    flags.extend(options.trials.exploring().flags());
     for word in options.build.words() {
         flags.push(sys::shell_quoted(&word));
     }

@@ -4,6 +4,7 @@
 //! `[run]`. A flag wins over a variable, and a variable over the file.
 
 use super::build::{Definition, IncludeFolder};
+use super::exploring::{Allowance, Exploring, FixedValue, TrialCount};
 use super::sanitize::SanitizeChoice;
 use super::values::{OclgrindChoice, Timeout, one_or_many, size};
 use super::{AllowedWarning, IdPattern, ShardChoice};
@@ -17,6 +18,9 @@ use std::mem::take;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::time::Duration;
+
+const USUAL_SHRINKING_TIME: Duration = Duration::from_secs(30);
 
 /// Makes a flag that `--flag=false` can also turn off, against the file.
 trait Switch {
@@ -168,6 +172,26 @@ options! {
         global_size: Option<GivenSize<Sizes>>,
     }
 
+    #[command(next_help_heading = "Cases with `vary` or `trials`")]
+    trials: TrialOptions {
+        /// Run N trials of each such case [default: its `trials` key, else 100]
+        #[arg(long, value_name = "N")]
+        trials: Option<TrialCount>,
+        /// Try other points and other random data [default: 0]
+        #[arg(long, value_name = "N")]
+        seed: Option<u64>,
+        /// Go on with more trials until the run has taken this long
+        #[arg(long, value_name = "DURATION")]
+        explore: Option<Allowance>,
+        /// Give a varied name this one value; repeatable
+        #[arg(long, value_name = "NAME=VALUE")]
+        #[serde(skip)]
+        at: Vec<FixedValue>,
+        /// Shrink a failure for at most this long; 0s turns it off [default: 30s]
+        #[arg(long, value_name = "DURATION")]
+        shrink: Option<Allowance>,
+    }
+
     #[command(next_help_heading = "Running")]
     running: RunningOptions {
         /// The most workers at once [default: the number of cores]
@@ -275,7 +299,7 @@ options! {
         /// Print where the time went
         #[arg(long, switch = true)]
         timings: Option<bool>,
-        /// Ignore the selection, skips, reports, journal and write_baseline of kernlit.toml
+        /// Ignore the selection, skips, explore, reports, journal and write_baseline of kernlit.toml
         #[arg(long, switch = true)]
         #[serde(skip)]
         one_off: Option<bool>,
@@ -299,6 +323,18 @@ impl BuildFlags {
         let definitions = self.definitions.iter().map(Definition::option);
         let folders = self.include_folders.iter().map(|it| format!("-I{}", it.0));
         definitions.chain(folders).collect()
+    }
+}
+
+impl TrialOptions {
+    pub fn exploring(&self) -> Exploring {
+        Exploring {
+            trials: self.trials.map(|it| it.0),
+            seed: self.seed,
+            fixed: self.at.clone(),
+            time: self.explore.map_or(Duration::ZERO, |it| it.0),
+            shrinking_time: self.shrink.map_or(USUAL_SHRINKING_TIME, |it| it.0),
+        }
     }
 }
 
@@ -349,7 +385,7 @@ impl RunOptions {
     }
 
     /// Removes what a run of a single test must not take from the file: what could leave that test
-    /// out, and the files that belong to the whole run. It says whether there was any.
+    /// out, the time for exploring, and the files that belong to the whole run. It says whether there was any.
     pub fn drop_what_is_for_whole_runs(&mut self) -> bool {
         let select = &mut self.select;
         let dropped = [
@@ -358,6 +394,7 @@ impl RunOptions {
             !take(&mut select.tag).is_empty(),
             select.shard.take().is_some(),
             !take(&mut self.verdicts.skips).is_empty(),
+            self.trials.explore.take().is_some(),
             self.drop_outputs(),
         ];
         dropped.contains(&true)

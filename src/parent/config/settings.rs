@@ -7,8 +7,8 @@ use super::expectations::Expectations;
 use super::named_ids::Wanted;
 use super::options::{DeviceOptions, SizeOptions, VerdictOptions, is_on};
 use super::{
-    AllowedWarning, Comparison, ConfigFile, DeviceLists, ReportOptions, RunOptions, SelectOptions,
-    Selection, working_folder,
+    AllowedWarning, Comparison, ConfigFile, DeviceLists, Exploring, ReportOptions, RunOptions,
+    SelectOptions, Selection, working_folder,
 };
 use crate::common::model::{Goal, Guards, Rounds, SimulatorChecks, SizeOverrides, UnsetLocalSize};
 use crate::common::{build_options, parallel};
@@ -76,6 +76,7 @@ pub struct Settings {
     pub sizes: SizeOverrides,
     pub guards: Guards,
     pub rounds: Rounds,
+    pub exploring: Exploring,
     /// It is empty unless the sanitizer is on.
     pub sanitize: Checks,
     /// An absolute path.
@@ -209,6 +210,7 @@ impl Settings {
                 Guards::On
             },
             rounds: running.rounds.unwrap_or_default(),
+            exploring: options.trials.exploring(),
             sanitize,
             keep_source: running.keep_source.map(|folder| home.join(folder)),
             goal: if is_blessing {

@@ -1,7 +1,8 @@
 //! What the supervisors of one device share.
 //!
-//! Only the queue and the journal change during a run, and each has its own lock.
+//! Only the queue, the clock and the journal change during a run, and each guards itself.
 
+use super::explore_clock::ExploreClock;
 use super::journal::{Entry, Journal};
 use super::queue::Queue;
 use crate::common::digest::Digest;
@@ -19,6 +20,9 @@ pub struct DeviceRun<'a> {
     pub index: usize,
     pub device: &'a Device,
     pub queue: Queue<'a>,
+    pub explore_clock: ExploreClock,
+    /// What runs trials for the other side, if this is the reported side of a comparison.
+    pub other_side: Option<&'a DeviceRun<'a>>,
     pub judge: Judge<'a>,
     pub suite: &'a Suite,
     pub settings: &'a Settings,

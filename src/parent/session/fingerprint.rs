@@ -73,6 +73,9 @@ fn of_options(settings: &Settings) -> Digest {
     for word in without_folders.split_whitespace() {
         digest = digest.with(word);
     }
+    for flag in settings.exploring.flags() {
+        digest = digest.with(flag);
+    }
     if let Some(comparison) = &settings.comparison {
         digest = digest
             .with(&comparison.other_side)

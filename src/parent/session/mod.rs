@@ -6,8 +6,10 @@
 //! The *dispatcher* is the thread that calls [`Session::run`]. It starts *supervisors*: threads
 //! that each keep one worker busy with cases from their device's queue.
 
+mod answer;
 mod device_run;
 mod dispatcher;
+mod explore_clock;
 mod fingerprint;
 mod gathered;
 pub mod journal;
@@ -22,6 +24,7 @@ mod supervisor;
 mod sweep_clock;
 mod task;
 mod timings;
+mod trials;
 
 pub use gathered::{Finished, Proposed};
 
@@ -31,6 +34,7 @@ use super::error::Error;
 use super::handle::{StopFlag, WorkerHandle};
 use super::suite::Suite;
 use device_run::DeviceRun;
+use explore_clock::ExploreClock;
 use journal::{Header, Journal};
 use kernlit_reports::{Ending, TestResult};
 use queue::{Order, Queue};
@@ -47,6 +51,15 @@ pub struct Session {
     /// How long it takes to start one more worker.
     start_cost: Duration,
     warnings: Vec<String>,
+    /// `None` unless this is the reported side of a comparison.
+    pub other_side: Option<OtherSide>,
+}
+
+/// What it takes to run the trials of a comparison on its other side.
+pub struct OtherSide {
+    pub device: Device,
+    pub suite: Suite,
+    pub settings: Settings,
 }
 
 impl Session {
@@ -99,6 +112,7 @@ impl Session {
             workers: workers.into_iter().map(Some).collect(),
             keeps_workers: false,
             warnings: machine.warnings,
+            other_side: None,
         })
     }
 
@@ -142,12 +156,15 @@ impl Session {
         } else {
             Order::AsGiven
         };
-        let mut runs = Vec::new();
-        for (index, device) in self.devices.iter().enumerate() {
-            runs.push(DeviceRun {
+        let with_trials = suite.cases().filter(|it| it.has_trials()).count();
+        let run_on = |index, device, suite, settings| {
+            let (device, suite, settings): (&Device, &Suite, &Settings) = (device, suite, settings);
+            DeviceRun {
                 index,
                 device,
                 queue: Queue::new(&suite.jobs, order),
+                explore_clock: ExploreClock::new(settings.exploring.time, with_trials),
+                other_side: None,
                 judge: settings.expectations.on(&device.facts),
                 suite,
                 settings,
@@ -157,6 +174,18 @@ impl Session {
                 max_workers,
                 keeps_workers: self.keeps_workers,
                 start_cost: self.start_cost,
+            }
+        };
+        let mut other_sides = Vec::new();
+        for index in 0..self.devices.len() {
+            let side = self.other_side.as_ref();
+            other_sides.push(side.map(|it| run_on(index, &it.device, &it.suite, &it.settings)));
+        }
+        let mut runs = Vec::new();
+        for (index, device) in self.devices.iter().enumerate() {
+            runs.push(DeviceRun {
+                other_side: other_sides[index].as_ref(),
+                ..run_on(index, device, suite, settings)
             });
         }
 

@@ -32,7 +32,7 @@ pub struct ActiveJob<'a> {
 }
 
 impl<'a> ActiveJob<'a> {
-    fn new(job: &'a Job) -> Self {
+    pub fn new(job: &'a Job) -> Self {
         ActiveJob {
             job,
             text: TestText::new(&job.test),

@@ -2,19 +2,16 @@
 //!
 //! It works when pasted into a shell in the same folder, and selects nothing else.
 
+use super::task::Task;
 use crate::common::model::{SweptSize, UnsetLocalSize};
 use crate::common::sys::{self, files};
-use crate::parent::config::{DeviceChoice, Settings};
-use crate::parent::devices::Device;
+use crate::parent::config::{DeviceChoice, FixedValue, Settings};
 use crate::parent::suite::{CaseOutline, Job, Swept};
+use crate::parent::verdict::Explored;
 
-pub fn command(
-    settings: &Settings,
-    device: &Device,
-    job: &Job,
-    case: &CaseOutline,
-    size: Option<&SweptSize>,
-) -> String {
+pub fn command(task: Task, explored: Option<&Explored>) -> String {
+    let (settings, device) = (task.run.settings, task.run.device);
+    let (job, case, size) = (task.active.job, task.case, task.size);
     let mut words = vec!["kernlit".to_owned()];
     match &settings.own_command {
         Some(command) => words.extend_from_slice(command),
@@ -44,9 +41,25 @@ pub fn command(
     if sizes.unset_local == UnsetLocalSize::Sweep && local.is_none() {
         words.push("--sweep".into());
     }
+    words.extend(explored.and_then(one_trial).unwrap_or_default());
     words.extend_from_slice(&settings.repeat_flags);
     let quoted: Vec<_> = words.iter().map(|word| sys::shell_quoted(word)).collect();
     quoted.join(" ")
+}
+
+/// The flags that run only the trial that failed.
+fn one_trial(explored: &Explored) -> Option<Vec<String>> {
+    let (space, example) = (&explored.space, &explored.failure.as_ref()?.example);
+    let mut words = Vec::new();
+    for (axis, &value) in space.axes.iter().zip(&example.values) {
+        let name = axis.name.clone();
+        words.extend(["--at".into(), FixedValue { name, value }.to_string()]);
+    }
+    if !space.seeded.is_empty() {
+        words.extend(["--seed".into(), example.seed.to_string()]);
+        words.extend(["--trials".into(), "1".into()]);
+    }
+    Some(words)
 }
 
 /// The test's path, spelt so that it cannot be taken for a flag.

@@ -12,10 +12,14 @@ use std::ffi::OsString;
 pub fn saved_outputs(task: Task) -> Option<OsString> {
     let (comparison, job) = (task.run.settings.comparison.as_ref()?, task.active.job);
     let size = Digest::default().with(task.size.map_or("", |it| &it.name));
-    let name = format!(
+    let mut name = format!(
         "{}-{}-{}-{size}",
         job.file_number, job.variant, task.case.number
     );
+    // Each device has the other side run its trials for it, one at a time.
+    if task.case.has_trials() {
+        name += &format!("-{}", task.run.index);
+    }
     Some(comparison.folder.join(name).into())
 }
 
@@ -32,15 +36,20 @@ pub fn obstacle(task: Task) -> Option<Finding> {
     }
     let side = &comparison.other_side;
     let Some(theirs) = comparison.results.get(&task.id.to_string()) else {
-        let is_sweep = task.case.is_swept() && task.size.is_none();
-        return skip(format!("it did not run {side}")).filter(|_| !is_sweep);
+        return skip(format!("it did not run {side}")).filter(|_| !task.is_for_sizes());
     };
-    match theirs.observed.unwrap_or(theirs.status) {
+    let status = theirs.observed.unwrap_or(theirs.status);
+    finding_from(side, status, &theirs.message, &theirs.detail)
+}
+
+/// What it means for this side that the other `side` came to `status`, with these words.
+pub fn finding_from(side: &str, status: Status, message: &str, detail: &str) -> Option<Finding> {
+    match status {
         Status::Pass => None,
-        Status::Skip => skip(format!("{side}: {}", theirs.message)),
+        Status::Skip => Some(SkipReason(format!("{side}: {message}")).into()),
         status => Some(Finding::OtherSideFailed {
-            message: format!("{status} {side}: {}", theirs.message),
-            detail: theirs.detail.clone(),
+            message: format!("{status} {side}: {message}"),
+            detail: detail.into(),
             is_mistake: status == Status::Error,
         }),
     }

@@ -3,19 +3,19 @@
 //! A fault lands only on the case that caused it: one that shows in a worker which has run other
 //! cases is tried again in a fresh worker, and counts only if it shows there too.
 
+use super::answer::{Answer, Fact};
 use super::device_run::{DeviceRun, Halt};
 use super::printed;
 use super::task::Task;
 use super::timings::Timings;
 use crate::common::model::protocol::{Reply, Request};
-use crate::common::model::{
-    DeviceKind, Finding, Health, Outcome, ProgramChoice, SweptSize, Warning,
-};
+use crate::common::model::{DeviceKind, Finding, Health, Outcome, ProgramChoice, Warning};
 use crate::common::quirks::nvidia::WarningMode;
 use crate::common::quirks::oclgrind;
 use crate::parent::handle::{Fault, MAX_OUTSIDE_KILLS, Printed, WorkerHandle};
 use crate::parent::verdict::Observation;
 use kernlit_reports::text;
+use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 /// After this many failures in a row to open the device, a supervisor gives up.
@@ -23,19 +23,6 @@ const MAX_FAILED_STARTS: u32 = 3;
 /// A GPU may need a moment to recover from the fault that ended the last worker.
 const PAUSE_AFTER_FAILED_START: Duration = Duration::from_millis(250);
 const MAX_LOG_BYTES: usize = 16 << 10;
-
-/// What a task comes to.
-pub enum Answer {
-    /// The case is swept, and each of these sizes is a task of its own.
-    Sizes(Vec<SweptSize>),
-    Observed(Box<Observation>),
-}
-
-impl From<Observation> for Answer {
-    fn from(observation: Observation) -> Self {
-        Answer::Observed(observation.into())
-    }
-}
 
 /// A place for one worker at a time.
 pub struct WorkerSlot<'a> {
@@ -122,7 +109,13 @@ impl<'a> WorkerSlot<'a> {
         Some(worker)
     }
 
-    pub fn ask(&mut self, task: Task) -> Result<Answer, Halt> {
+    /// For a task that runs its case.
+    pub fn observe(&mut self, task: Task) -> Result<Observation, Halt> {
+        let Answer::Observed(observation) = self.ask::<Infallible>(task)?;
+        Ok(*observation)
+    }
+
+    pub fn ask<T: Fact>(&mut self, task: Task) -> Result<Answer<T>, Halt> {
         let mode = task.active.job.warning_mode;
         self.worker.take_if(|worker| !worker.can_build_in(mode));
         let mut outside_kills = 0;
@@ -136,9 +129,9 @@ impl<'a> WorkerSlot<'a> {
             let was_fresh = worker.last_build.is_none();
             let mut observation = match self.ask_once(&mut worker, task) {
                 Ok(Answer::Observed(observation)) => observation,
-                Ok(sizes) => {
+                Ok(told) => {
                     self.keep_unless_grown(worker);
-                    return Ok(sizes);
+                    return Ok(told);
                 }
                 Err(it) if it.fault.is_from_outside() && outside_kills < MAX_OUTSIDE_KILLS => {
                     outside_kills += 1;
@@ -148,7 +141,7 @@ impl<'a> WorkerSlot<'a> {
             };
             let outcome = &mut observation.outcome;
             let health = outcome.health();
-            if health == Health::Faulted && !was_fresh {
+            if health == Health::Faulted && !was_fresh && !task.is_hasty() {
                 unconfirmed = outcome.findings.first().cloned();
                 continue;
             }
@@ -192,11 +185,11 @@ impl<'a> WorkerSlot<'a> {
         }
     }
 
-    fn ask_once(
+    fn ask_once<T: Fact>(
         &mut self,
         worker: &mut ActiveWorker,
         task: Task,
-    ) -> Result<Answer, Box<Unanswered>> {
+    ) -> Result<Answer<T>, Box<Unanswered>> {
         let built = self.build(worker, task)?;
         if built.whole_file {
             return Ok(built.into());
@@ -207,7 +200,6 @@ impl<'a> WorkerSlot<'a> {
         let reply = worker.handle.ask(&request, task.timeout());
         let printed = worker.handle.take_printed();
         match reply {
-            Ok(Reply::Sizes(sizes)) => Ok(Answer::Sizes(sizes)),
             Ok(Reply::Ran(mut outcome)) => {
                 outcome.warnings.extend(built.outcome.warnings);
                 self.timings.add_case(&outcome.times);
@@ -225,11 +217,16 @@ impl<'a> WorkerSlot<'a> {
                 add_missing_line(&mut observation.outcome, &printed, task);
                 Ok(observation.into())
             }
-            other => Err(Box::new(Unanswered {
-                fault: other.err().unwrap_or_else(Fault::senseless_reply),
-                printed,
-                is_build: false,
-            })),
+            other => {
+                let fact = other.and_then(|it| T::of(it).ok_or_else(Fault::senseless_reply));
+                fact.map(Answer::Told).map_err(|fault| {
+                    Box::new(Unanswered {
+                        fault,
+                        printed,
+                        is_build: false,
+                    })
+                })
+            }
         }
     }
 

@@ -3,16 +3,18 @@
 //! It speaks to the dispatcher only through events. The journal knows of a case before the worker
 //! does, so that a case which takes the machine down is found on resuming.
 
+use super::answer;
 use super::device_run::{DeviceRun, Halt};
 use super::fingerprint;
 use super::gathered::{CaseReport, Place};
 use super::journal::{Earlier, Entry, Stamped, Sweep};
 use super::queue::{ActiveJob, Seniority};
 use super::resume::{self, Recalled};
-use super::slot::{ActiveWorker, Answer, WorkerSlot};
+use super::slot::{ActiveWorker, WorkerSlot};
 use super::sweep_clock::SweepClock;
-use super::task::Task;
+use super::task::{Part, Task};
 use super::timings::Timings;
+use super::trials::{CaseTrials, Slots};
 use crate::common::model::{Change, Finding, Goal, Outcome, Proposal, SweptSize};
 use crate::parent::suite::CaseOutline;
 use crate::parent::verdict::{self, Observation, Verdict};
@@ -66,15 +68,20 @@ impl Reporter {
 
 pub struct Supervisor<'a> {
     run: &'a DeviceRun<'a>,
-    slot: WorkerSlot<'a>,
+    slots: Slots<'a>,
     reporter: Reporter,
 }
 
 /// What a case has come to so far.
-struct CaseProgress {
+struct CaseProgress<'a> {
     report: CaseReport,
     clock: SweepClock,
+    /// `None` unless the case has trials.
+    trials: Option<CaseTrials<'a>>,
 }
+
+/// What a task comes to. If it is told sizes, each of them is a task of its own.
+type Answer = answer::Answer<Vec<SweptSize>>;
 
 /// The dispatcher would wait for ever for a supervisor that ended by a panic.
 impl Drop for Supervisor<'_> {
@@ -89,16 +96,19 @@ impl Drop for Supervisor<'_> {
 impl<'a> Supervisor<'a> {
     /// Runs cases until there are no more. Without `worker`, it first starts one.
     pub fn serve(run: &'a DeviceRun<'a>, worker: Option<ActiveWorker>, reporter: Reporter) {
-        let slot = WorkerSlot::new(run, worker);
+        let slots = Slots {
+            own: WorkerSlot::new(run, worker),
+            other_side: run.other_side.map(|it| WorkerSlot::new(it, None)),
+        };
         let mut supervisor = Supervisor {
             run,
-            slot,
+            slots,
             reporter,
         };
         let halt = supervisor.run_jobs().err();
         if !run.keeps_workers {
-            supervisor.slot.dismiss_worker();
-        } else if let Some(worker) = supervisor.slot.hand_back_worker() {
+            supervisor.slots.own.dismiss_worker();
+        } else if let Some(worker) = supervisor.slots.own.hand_back_worker() {
             let (device, worker) = (run.index, worker.into());
             supervisor.reporter.send(Event::Spare { device, worker });
         }
@@ -108,7 +118,7 @@ impl<'a> Supervisor<'a> {
     fn report_end(&self, halt: Option<Halt>) {
         self.reporter.send(Event::Ended {
             device: self.run.index,
-            timings: self.slot.timings,
+            timings: self.slots.own.timings,
             halt,
         });
     }
@@ -116,9 +126,9 @@ impl<'a> Supervisor<'a> {
     fn run_jobs(&mut self) -> Result<(), Halt> {
         let run = self.run;
         let mut seniority = Seniority::First;
-        if self.slot.is_empty() {
+        if self.slots.own.is_empty() {
             seniority = Seniority::Added;
-            self.slot.fill()?;
+            self.slots.own.fill()?;
             self.reporter.send(Event::Ready { device: run.index });
         }
         while let Some(job) = run.queue.next_job(seniority, run.stop) {
@@ -143,6 +153,9 @@ impl<'a> Supervisor<'a> {
         let mut progress = CaseProgress {
             report: CaseReport::new(place, job.test.clone()),
             clock: SweepClock::default(),
+            trials: case
+                .has_trials()
+                .then(|| CaseTrials::new(run.explore_clock.begin_case())),
         };
         let task = Task {
             run,
@@ -150,6 +163,7 @@ impl<'a> Supervisor<'a> {
             case,
             size: None,
             id: &case.id,
+            part: Part::Whole,
         };
         let done = self.run_at_each_size(task, &mut progress);
         let mut report = progress.report;
@@ -166,19 +180,22 @@ impl<'a> Supervisor<'a> {
         let naming = &task.active.job.naming;
         let takes = |id: &TestId| naming.takes_size(id) && settings.selection.takes_size(id);
         progress.report.is_selected = takes(task.id);
-        for size in self.run_task(task, progress)? {
-            let id = task.id.at_size(&size.name);
-            let is_selected = takes(&id);
-            progress.report.is_selected |= is_selected;
-            // All sizes share the case's expectations, so blessing needs the outputs of them all.
-            if is_selected || settings.goal == Goal::Bless {
-                let at_size = Task {
-                    size: Some(&size),
-                    id: &id,
-                    ..task
-                };
-                self.run_task(at_size, progress)?;
+        let mut sizes = self.run_task(task, progress)?;
+        let size_count = sizes.len();
+        let is_selected = |size: &SweptSize| takes(&task.id.at_size(&size.name));
+        progress.report.is_selected |= sizes.iter().any(is_selected);
+        // All sizes share the case's expectations, so blessing needs the outputs of them all.
+        sizes.retain(|size| settings.goal == Goal::Bless || is_selected(size));
+        for (done, size) in sizes.iter().enumerate() {
+            if let Some(trials) = &mut progress.trials {
+                trials.set_sizes(size_count, sizes.len() - done);
             }
+            let at_size = Task {
+                size: Some(size),
+                id: &task.id.at_size(&size.name),
+                ..task
+            };
+            self.run_task(at_size, progress)?;
         }
         Ok(())
     }
@@ -209,15 +226,15 @@ impl<'a> Supervisor<'a> {
                 progress.report.resumed += 1;
                 return Ok(Vec::new());
             }
-            Some(Earlier::Sweep(sizes)) => Answer::Sizes(sizes),
+            Some(Earlier::Sweep(sizes)) => Answer::Told(sizes),
             Some(Earlier::InFlight) => Observation::from(Finding::InFlight).into(),
             None => match task.known_beforehand(&progress.clock) {
                 Some(observation) => observation.into(),
-                None => self.ask_and_record(task, &mut progress.clock)?,
+                None => self.ask_and_record(task, progress)?,
             },
         };
         let mut observation = match answer {
-            Answer::Sizes(sizes) => return Ok(sizes),
+            Answer::Told(sizes) => return Ok(sizes),
             Answer::Observed(observation) => *observation,
         };
 
@@ -239,15 +256,15 @@ impl<'a> Supervisor<'a> {
     }
 
     /// Asks a worker, and tells the journal all but the result.
-    fn ask_and_record(&mut self, task: Task, clock: &mut SweepClock) -> Result<Answer, Halt> {
+    fn ask_and_record(&mut self, task: Task, progress: &mut CaseProgress) -> Result<Answer, Halt> {
         let run = self.run;
         run.record(|| {
             Entry::Started(Stamped::new(task.journal_key(), fingerprint::of_task(task)))
         })?;
-        let answer = self.ask_with_retries(task, clock);
+        let answer = self.ask_with_retries(task, progress);
         match &answer {
             Ok(Answer::Observed(_)) => {}
-            Ok(Answer::Sizes(sizes)) => run.record(|| {
+            Ok(Answer::Told(sizes)) => run.record(|| {
                 let (case, sizes) = (task.journal_key(), sizes.clone());
                 Entry::Sweep(Stamped::new(
                     Sweep { case, sizes },
@@ -260,14 +277,18 @@ impl<'a> Supervisor<'a> {
     }
 
     /// The answer is the first one, since that shows the failure. Each retry gets a fresh worker.
-    fn ask_with_retries(&mut self, task: Task, clock: &mut SweepClock) -> Result<Answer, Halt> {
-        let mut first = match self.slot.ask(task)? {
+    fn ask_with_retries(
+        &mut self,
+        task: Task,
+        progress: &mut CaseProgress,
+    ) -> Result<Answer, Halt> {
+        let mut first = match self.ask(task, progress, None)? {
             Answer::Observed(observation) => observation,
             sizes => return Ok(sizes),
         };
         let status = verdict::status(&first.outcome);
         if let Some(items) = task.group_items() {
-            note_time(clock, items, status, &first.outcome);
+            note_time(&mut progress.clock, items, status, &first.outcome);
         }
         // A mistake in the test is there every time, and an expected failure needs no proof.
         let is_worth_retrying = status.is_failure()
@@ -275,8 +296,8 @@ impl<'a> Supervisor<'a> {
             && !self.run.judge.foresees(task.id, status);
         if is_worth_retrying {
             for retry in 1..=self.run.settings.retries {
-                self.slot.end_worker();
-                let again = match self.slot.ask(task)? {
+                self.slots.own.end_worker();
+                let again = match self.ask(task, progress, Some(&first))? {
                     Answer::Observed(observation) => observation,
                     sizes => return Ok(sizes),
                 };
@@ -291,6 +312,21 @@ impl<'a> Supervisor<'a> {
             task.active.note_failed_build(task.program(), &first);
         }
         Ok(Answer::Observed(first))
+    }
+
+    /// A retry has the `earlier` try.
+    fn ask(
+        &mut self,
+        task: Task,
+        progress: &mut CaseProgress,
+        earlier: Option<&Observation>,
+    ) -> Result<Answer, Halt> {
+        match &mut progress.trials {
+            Some(trials) if !task.is_for_sizes() => {
+                Ok(trials.observe(&mut self.slots, task, earlier)?.into())
+            }
+            _ => self.slots.own.ask(task),
+        }
     }
 }
 

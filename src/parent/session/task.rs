@@ -9,10 +9,11 @@ use super::sweep_clock::SweepClock;
 use super::{repeat, sides};
 use crate::common::model::protocol::Request;
 use crate::common::model::{
-    self, Finding, Instrumenting, Language, Point, ProgramChoice, SizeOverrides, SkipReason,
-    SweptSize, items,
+    self, Example, Finding, Instrumenting, Language, Point, ProgramChoice, SizeOverrides,
+    SkipReason, SweptSize, items,
 };
 use crate::common::quirks::oclgrind;
+use crate::parent::explore::Care;
 use crate::parent::suite::{CaseOutline, Contents};
 use crate::parent::verdict::{self, Observation, Verdict};
 use kernlit_reports::{Status, TestId, TestResult, text};
@@ -33,6 +34,16 @@ pub struct Task<'a, 'run> {
     pub size: Option<&'a SweptSize>,
     /// The case's id, with the size if there is one.
     pub id: &'a TestId,
+    pub part: Part<'a>,
+}
+
+/// What a worker is asked for. A case with trials takes many requests to get one result.
+#[derive(Clone, Copy)]
+pub enum Part<'a> {
+    Whole,
+    Survey,
+    Trial(&'a Example, Care),
+    RandomInputs(&'a Example),
 }
 
 impl Task<'_, '_> {
@@ -51,7 +62,21 @@ impl Task<'_, '_> {
     }
 
     pub fn timeout(&self) -> Duration {
-        self.timeout_given(self.case.settings.timeout)
+        let timeout = self.timeout_given(self.case.settings.timeout);
+        match self.part {
+            Part::Trial(_, Care::Hasty(limit)) => timeout.min(limit),
+            _ => timeout,
+        }
+    }
+
+    /// Whether a crash or a hang counts without being seen in a fresh worker.
+    pub fn is_hasty(&self) -> bool {
+        matches!(self.part, Part::Trial(_, Care::Hasty(_)))
+    }
+
+    /// Whether it finds the sizes of a sweep, and so has no result of its own.
+    pub fn is_for_sizes(&self) -> bool {
+        self.case.is_swept() && self.size.is_none()
     }
 
     pub fn build_timeout(&self) -> Duration {
@@ -119,6 +144,10 @@ impl Task<'_, '_> {
                 ..settings.sizes.clone()
             },
             swept: self.size.cloned(),
+            example: match self.part {
+                Part::Trial(example, _) | Part::RandomInputs(example) => Some(example.clone()),
+                Part::Whole | Part::Survey => None,
+            },
             guards: oclgrind::guards_on(&run.device.facts, settings.guards),
             rounds: settings.rounds,
             saved_outputs: sides::saved_outputs(*self),
@@ -129,11 +158,13 @@ impl Task<'_, '_> {
                     .flat_map(|it| it.tolerances.clone()),
             ),
         };
-        if self.case.is_swept() && self.size.is_none() {
-            return Some(Request::SweepSizes { case, point });
-        }
         let goal = settings.goal;
-        Some(Request::Run { case, point, goal })
+        Some(match self.part {
+            _ if self.is_for_sizes() => Request::SweepSizes { case, point },
+            Part::Whole | Part::Trial(..) => Request::Run { case, point, goal },
+            Part::Survey => Request::Survey { case, point },
+            Part::RandomInputs(_) => Request::RandomInputs { case, point },
+        })
     }
 
     /// What the task comes to, if that is known without a worker.
@@ -206,6 +237,7 @@ impl Task<'_, '_> {
         verdict::warnings::add_to(&mut result, case, of_run, allowed, &self.active.text);
         result.mismatches = verdict.mismatches;
         result.picture_guides = verdict.picture_guides;
+        result.trials = verdict.trials;
         result.whole_file = observation.whole_file;
         result.rounded_up = observation.outcome.rounded_up;
         let went_wrong = result.status >= Status::Flaky;
@@ -220,8 +252,7 @@ impl Task<'_, '_> {
             result.detail = excerpt(&result.detail);
         }
         if went_wrong && job.broken.is_none() {
-            let (settings, device) = (self.run.settings, self.run.device);
-            result.repeat = repeat::command(settings, device, job, case, self.size);
+            result.repeat = repeat::command(*self, observation.explored.as_deref());
         }
         result
     }

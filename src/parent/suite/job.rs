@@ -19,6 +19,8 @@ pub struct Job {
     pub naming: Arc<Naming>,
     /// Which combination of the file's matrix values this is, from 0.
     pub variant: usize,
+    /// How many the file has, selected or not.
+    pub variant_count: usize,
     pub needs: DeviceNeeds,
     pub build_options: String,
     pub is_spirv: bool,
@@ -44,6 +46,8 @@ pub struct CaseOutline {
     /// The strictest that any of its launches asks for.
     pub non_uniform: Option<NonUniform>,
     pub swept: Swept,
+    /// `None` unless the case has `vary` or `trials`.
+    pub varied_names: Option<Arc<[String]>>,
     /// What its launches add to the build options, unless they add nothing.
     pub added_options: Option<Arc<AddedOptions>>,
     /// The parser's warnings, apart from those that the header or the run accepts.
@@ -61,9 +65,14 @@ impl CaseOutline {
             settings: CaseSettings::default(),
             non_uniform: None,
             swept: Swept::None,
+            varied_names: None,
             added_options: None,
             warnings: Vec::new(),
         }
+    }
+
+    pub fn has_trials(&self) -> bool {
+        self.varied_names.is_some()
     }
 
     pub fn is_swept(&self) -> bool {

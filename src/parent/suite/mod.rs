@@ -106,6 +106,9 @@ impl Suite {
                 "no test is selected: the filters, exclusions and tags leave none",
             ));
         }
+        for fixed in &settings.exploring.fixed {
+            suite.require_varied(&fixed.name)?;
+        }
         suite.ids = suite.digest_of_ids();
         if settings.selection.shard.is_some() || settings.journal.is_some() {
             suite.contents = contents::of_files(&suite);
@@ -131,6 +134,19 @@ impl Suite {
         )))
     }
 
+    /// A misspelt name would leave the value to chance. A broken file may well have it.
+    fn require_varied(&self, name: &str) -> Result<(), Error> {
+        let mut all_names = self.cases().filter_map(|case| case.varied_names.as_ref());
+        if all_names.any(|names| names.iter().any(|it| it == name))
+            || self.jobs.iter().any(|job| job.broken.is_some())
+        {
+            return Ok(());
+        }
+        Err(Error::usage(format!(
+            "--at: no test that is selected has a `vary` for `{name}`"
+        )))
+    }
+
     /// The same tests, each built with `options` after all of its own.
     pub fn with_last_options(&self, options: &str) -> Suite {
         let mut jobs = self.jobs.clone();
@@ -147,6 +163,12 @@ impl Suite {
             jobs,
             ..Default::default()
         }
+    }
+
+    /// This suite's job for the same variant as `job`, which is of the suite that it was made from.
+    pub fn counterpart(&self, job: &Job) -> &Job {
+        let place = |it: &Job| (it.file_number, it.variant);
+        &self.jobs[self.jobs.partition_point(|it| place(it) < place(job))]
     }
 
     /// Keeps only the files for which `is_wanted` holds.

@@ -87,6 +87,7 @@ fn of_broken(
         file_number: 0,
         naming,
         variant: 0,
+        variant_count: 1,
         needs: DeviceNeeds::default(),
         build_options: String::new(),
         is_spirv: false,
@@ -118,6 +119,7 @@ fn of_parsed(
             file_number: 0,
             naming: naming.clone(),
             variant: number,
+            variant_count: parsed.file.variants.len(),
             needs: config.device.clone(),
             build_options: config.build_options.clone(),
             is_spirv: matches!(config.program, Program::IlFile(_)),
@@ -194,6 +196,11 @@ impl Outliner<'_> {
         let modes = case.launches.iter().flat_map(|it| it.work.non_uniform);
         let mut warnings = self.in_words(shared_warnings, &case.settings);
         warnings.extend(self.in_words(&case.warnings, &case.settings));
+        let names = case
+            .exploration
+            .varied
+            .iter()
+            .map(|it| it.name.value.clone());
         CaseOutline {
             id: variant.with_case(&case.name),
             name: case.name.as_str().into(),
@@ -202,6 +209,7 @@ impl Outliner<'_> {
             settings: case.settings.clone(),
             non_uniform: modes.min_by_key(|mode| *mode != NonUniform::Require),
             swept: self.swept(case),
+            varied_names: case.exploration.has_trials().then(|| names.collect()),
             added_options: None,
             warnings,
         }

@@ -12,15 +12,17 @@ mod simulator;
 mod test_text;
 #[cfg(test)]
 mod tests;
+mod trials;
 mod unsteady;
 mod values;
 pub mod warnings;
 
 pub use test_text::TestText;
+pub use trials::{Explored, FailedTrial, Shrinking, SkippedPoint};
 
 use crate::common::model::{Finding, LineShortfall, Outcome, WorkerFailure};
 use kernlit_parser::Span;
-use kernlit_reports::{MismatchMap, PictureGuide, Status};
+use kernlit_reports::{MismatchMap, PictureGuide, Status, Trials};
 
 /// All that is known of one case after it was tried.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +40,8 @@ pub struct Observation {
     pub stderr: String,
     /// Which retry had no finding, counted from 1, if one had none.
     pub passed_on_retry: Option<u32>,
+    /// `None` unless the case has trials. The rest is then about one of them.
+    pub explored: Option<Box<Explored>>,
 }
 
 impl From<Finding> for Observation {
@@ -55,6 +59,7 @@ pub struct Verdict {
     pub words: Words,
     pub mismatches: Vec<MismatchMap>,
     pub picture_guides: Vec<PictureGuide>,
+    pub trials: Option<Trials>,
 }
 
 /// What is said of one finding, or of all of a case's findings.
@@ -96,10 +101,12 @@ impl Words {
 
 /// The status that an outcome has by itself.
 pub fn status(outcome: &Outcome) -> Status {
-    match leading(&outcome.findings) {
-        Some(index) => status_of(&outcome.findings[index]),
-        None => Status::Pass,
-    }
+    leading_finding(outcome).map_or(Status::Pass, status_of)
+}
+
+/// The finding that gives an outcome its status.
+pub fn leading_finding(outcome: &Outcome) -> Option<&Finding> {
+    leading(&outcome.findings).map(|index| &outcome.findings[index])
 }
 
 /// The verdict on a case of the file `text`.
@@ -116,6 +123,8 @@ pub fn verdict(observation: &Observation, text: &TestText) -> Verdict {
             words.add_detail(&format!("{title}:\n{excerpt}"));
         }
     }
+    let explored = observation.explored.as_ref();
+    let trials = explored.map(|it| it.add_to(&mut words, status, text));
     if let Some(retry) = observation.passed_on_retry {
         let first = &words.message;
         words.message = format!("passed on retry {retry}, after a {status}: {first}");
@@ -137,6 +146,7 @@ pub fn verdict(observation: &Observation, text: &TestText) -> Verdict {
         words,
         mismatches,
         picture_guides,
+        trials,
     }
 }
 
@@ -148,7 +158,7 @@ fn leading(findings: &[Finding]) -> Option<usize> {
 
 fn status_of(finding: &Finding) -> Status {
     match finding {
-        Finding::Skipped(_) | Finding::NotSanitized(_) => Status::Skip,
+        Finding::Skipped(_) | Finding::Refused(_) | Finding::NotSanitized(_) => Status::Skip,
         Finding::NotLaunched | Finding::BrokenFile(_) | Finding::Mistake(_) => Status::Error,
         Finding::OtherSideFailed {
             is_mistake: true, ..
@@ -197,6 +207,7 @@ fn words_of_all(findings: &[Finding], text: &TestText) -> Words {
 pub fn words(finding: &Finding, text: &TestText) -> Words {
     match finding {
         Finding::Skipped(reason) => Words::new(reason),
+        Finding::Refused(span) => Words::new("this `assume` does not hold").at(*span, text),
         Finding::NotLaunched => Words::new("it fits the device, but it was not run"),
         Finding::BrokenFile(broken) => Words {
             message: broken.message.clone(),

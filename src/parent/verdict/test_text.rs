@@ -3,7 +3,7 @@
 //! Most files have no finding, so the bytes are decoded only when a place is asked for.
 
 use crate::common::model::TestSource;
-use kernlit_parser::{Source, Span};
+use kernlit_parser::{Source, Span, WrittenCase};
 use std::sync::OnceLock;
 
 pub struct TestText<'a> {
@@ -28,6 +28,15 @@ impl<'a> TestText<'a> {
         self.source.get_or_init(|| {
             Source::decode(&self.test.bytes).unwrap_or_else(|_| Source::new(String::new()))
         })
+    }
+
+    /// The text at `span`.
+    pub fn at(&self, span: Span) -> &str {
+        self.source().text().get(span.range()).unwrap_or_default()
+    }
+
+    pub(super) fn written_case(&self, number: u32) -> WrittenCase {
+        kernlit_parser::written_case(self.source(), self.test.kind, number)
     }
 
     pub(super) fn line(&self, span: Span) -> u32 {

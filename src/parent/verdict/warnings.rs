@@ -80,6 +80,17 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
              may have missed some of what that does; look for a private variable that is read \
              before it is set, or for a tolerance that only one compilation meets",
         ),
+        Warning::MostlyRefused {
+            span,
+            refused,
+            points,
+        } => at(
+            *span,
+            &format!(
+                "`assume` refused {refused} of {points} points, so few were tried; narrow the \
+                 `vary`, or work a value out from it, as in `let: n = 64 * tiles`"
+            ),
+        ),
         Warning::NotRepeated(finding) => format!(
             "{id}: in a worker that had run other cases, {}; a fresh worker did not repeat that",
             words(finding, text).message

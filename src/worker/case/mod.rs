@@ -22,13 +22,17 @@ use super::trial::resolve::{self, CaseContext, CasePlan, ProgramFacts};
 use super::trial::run::OpenDevice;
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
-    CaseTimes, Change, Finding, Goal, Outcome, Point, Proposal, SkipReason, SweptSize, Warning,
+    CaseTimes, Change, Finding, Goal, Outcome, Point, Proposal, RandomInput, SkipReason, Space,
+    SweptSize, Warning,
 };
 use crate::common::quirks::intel;
 use kernlit_parser::{Case, Direction};
 use rounds::Runs;
 use runs::DeviceRuns;
 use std::time::Instant;
+
+const VARIED: &str = "its case has `vary` or `trials`, so the outputs may differ from one trial \
+    to the next; expect a formula or a reference, or bless a case without those keys";
 
 /// One case at one point.
 pub struct CaseRunner<'a> {
@@ -62,7 +66,19 @@ impl<'a> CaseRunner<'a> {
         resolve::sweep_sizes(self.context(Goal::Check, &self.program_facts()))
     }
 
+    /// What the case's trials can be chosen from.
+    pub fn survey(&self) -> Result<Space, Finding> {
+        resolve::survey(self.context(Goal::Check, &self.program_facts()))
+    }
+
+    pub fn random_inputs(&self) -> Result<Vec<RandomInput>, Finding> {
+        Ok(CasePlan::new(self.context(Goal::Check, &self.program_facts()))?.random_inputs())
+    }
+
     pub fn run(&self, goal: Goal) -> Outcome {
+        if goal == Goal::Bless && self.case.exploration.has_trials() {
+            return self.run_without_blessing();
+        }
         let start = Instant::now();
         let mut times = CaseTimes::default();
         let mut outcome = match self.run_rounds(goal, &mut times) {
@@ -75,6 +91,21 @@ impl<'a> CaseRunner<'a> {
                 .saturating_sub(times.launching + times.comparing),
             ..times
         };
+        outcome
+    }
+
+    /// One trial's outputs are not the next one's, so none of them may become the expectation.
+    fn run_without_blessing(&self) -> Outcome {
+        let mut outcome = self.run(Goal::Check);
+        let change = || match outcome.findings.first() {
+            None => Change::None,
+            Some(Finding::Skipped(_) | Finding::Refused(_)) => Change::NoOutput,
+            Some(_) => Change::Refused(VARIED.into()),
+        };
+        let expected = self.case.contents(Direction::Out);
+        outcome.proposals = expected
+            .filter_map(|it| Proposal::new(it, change))
+            .collect();
         outcome
     }
 

@@ -15,7 +15,7 @@ use super::section_line::SectionKind;
 use super::structs::StructReader;
 use super::targets::{ArgumentKeys, CaseKeys, FileKeys, LaunchKeys};
 use crate::diagnostics::{Collector, Diagnostic};
-use crate::model::Expr;
+use crate::model::{Exploration, Expr};
 use table::KEYS;
 
 /// One row of the table of keys.
@@ -55,6 +55,8 @@ pub(crate) enum Handler {
     Loop(LoopHandler),
     /// A key of `[test]` that is read before the others, because they may refer to it.
     Declaration(DeclarationHandler),
+    /// A key of `[test]`, which says what differs from one trial to the next.
+    Exploration(ExplorationHandler),
     /// A key of `[config]` that is read once, before any `${NAME}` is replaced.
     Matrix(MatrixHandler),
     /// A key of `[struct]`.
@@ -68,6 +70,7 @@ type ArgumentHandler = fn(&mut ArgumentKeys, &mut ArgumentReader, &mut Cursor) -
 type CheckHandler = fn(&mut Cursor) -> Parsed<Expr>;
 type LoopHandler = fn(&mut LoopKeys, &mut Cursor) -> Parsed<()>;
 type DeclarationHandler = fn(&mut Buffers, &mut ArgumentReader, &mut Cursor) -> Parsed<()>;
+type ExplorationHandler = fn(&mut Exploration, &mut Cursor) -> Parsed<()>;
 type MatrixHandler = for<'a> fn(&mut Matrix<'a>, &mut Cursor<'a>) -> Parsed<()>;
 type StructHandler = for<'a> fn(&mut StructReader<'_, 'a>, &mut Cursor<'a>) -> Parsed<()>;
 
@@ -83,7 +86,7 @@ impl Handler {
             }
             Handler::Check(_) => &[Test, Launch],
             Handler::Loop(_) => &[Loop],
-            Handler::Declaration(_) => &[Test],
+            Handler::Declaration(_) | Handler::Exploration(_) => &[Test],
             Handler::Struct(_) => &[Struct],
         }
     }
@@ -125,6 +128,10 @@ impl Key {
 
     const fn test(name: &'static str, times: Times, handler: DeclarationHandler) -> Key {
         Key::new(name, times, Handler::Declaration(handler))
+    }
+
+    const fn of_trials(name: &'static str, times: Times, handler: ExplorationHandler) -> Key {
+        Key::new(name, times, Handler::Exploration(handler))
     }
 
     const fn config_unexpanded(name: &'static str, times: Times, handler: MatrixHandler) -> Key {

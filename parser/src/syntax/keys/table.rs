@@ -14,6 +14,7 @@
 //! | `Key::test_or_launch`        | Nothing: it returns a check                              |
 //! | `Key::in_loop`               | The loop that the section starts                         |
 //! | `Key::test`                  | The case's named buffers                                 |
+//! | `Key::of_trials`             | The case's `Exploration`                                 |
 //! | `Key::config_unexpanded`     | The matrix, before any `${NAME}` is replaced             |
 //! | `Key::in_struct`             | The struct that the section declares                     |
 //!
@@ -25,7 +26,7 @@ use super::Times::{Many, Once};
 use super::{Key, handlers};
 use crate::model::Program;
 use crate::syntax::patterns::Subject;
-use crate::syntax::{expr, loops, matrix, sizes, structs};
+use crate::syntax::{exploration, expr, loops, matrix, sizes, structs};
 
 /// Every key. If a misspelt key is equally close to two of them, the earlier one is suggested.
 pub(super) const KEYS: &[Key] = &[
@@ -94,6 +95,14 @@ pub(super) const KEYS: &[Key] = &[
         case.settings.device_features = cursor.words().into();
         Ok(())
     }),
+    // What differs from one trial to the next.
+    Key::of_trials("vary", Many, exploration::add_varied),
+    Key::of_trials("assume", Many, |exploration, cursor| {
+        exploration.assumptions.push(expr::without_chains(cursor)?);
+        Ok(())
+    }),
+    Key::of_trials("trials", Once, exploration::set_trials),
+    Key::of_trials("seed", Once, exploration::set_seed),
     // How the program is built.
     Key::inherited("build_options", Once, |launch, cursor| {
         launch.build_options.push(cursor.text().value.into());

@@ -46,6 +46,7 @@ fn check_continued_lines(entry: &Entry, collector: &mut Collector) -> Result<(),
                 Handler::Argument(_)
                     | Handler::Declaration(_)
                     | Handler::Check(_)
+                    | Handler::Exploration(_)
                     | Handler::Launch(_)
             )
         ) || entry.key.eq_ignore_ascii_case("let");

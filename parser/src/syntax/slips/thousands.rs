@@ -22,6 +22,10 @@ pub(super) fn check(entry: &Entry, collector: &mut Collector) -> Parsed<()> {
             value
         }
         Some(Handler::Matrix(_)) => value,
+        Some(Handler::Exploration(_)) if entry.key.eq_ignore_ascii_case("vary") => {
+            refuse_in_sizes(&cursor)?;
+            value
+        }
         Some(Handler::Argument(_) | Handler::Declaration(_)) => {
             let numbers = without_text(value);
             refuse(&cursor, numbers)?;

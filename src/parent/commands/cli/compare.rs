@@ -11,7 +11,7 @@ use crate::parent::config::{Comparison, DeviceChoice, Settings};
 use crate::parent::devices::Device;
 use crate::parent::error::Error;
 use crate::parent::handle::StopFlag;
-use crate::parent::session::Session;
+use crate::parent::session::{OtherSide, Session};
 use crate::parent::suite::Suite;
 use kernlit_parser::{Direction, FileKind, Source, Tolerance};
 use kernlit_reports::text;
@@ -68,13 +68,9 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         tolerances,
         ..Default::default()
     };
-    settings.comparison = Some(run_other_side(
-        &arguments,
-        &suite,
-        &session.devices,
-        comparison,
-        stop,
-    )?);
+    let (comparison, other_side) =
+        run_other_side(&arguments, &suite, &session.devices, comparison, stop)?;
+    (settings.comparison, session.other_side) = (Some(comparison), Some(other_side));
     settings.goal = Goal::Compare;
     reported.run(&suite, &mut session, &settings, stop)
 }
@@ -86,7 +82,7 @@ fn run_other_side(
     devices: &[Device],
     mut comparison: Comparison,
     stop: &StopFlag,
-) -> Result<Comparison, Error> {
+) -> Result<(Comparison, OtherSide), Error> {
     let mut settings = arguments
         .run
         .clone()
@@ -125,12 +121,8 @@ fn run_other_side(
         "first, {cases} {}\n",
         text::line(&comparison.other_side)
     ));
-    let finished = session.run(
-        &suite.with_last_options(options),
-        &settings,
-        stop,
-        &mut |_| {},
-    )?;
+    let suite = suite.with_last_options(options);
+    let finished = session.run(&suite, &settings, stop, &mut |_| {})?;
     if stop.is_raised() {
         return Err(Error::interrupted());
     }
@@ -143,7 +135,12 @@ fn run_other_side(
     }
     let results = finished.run.results.into_iter();
     comparison.results = results.map(|it| (it.id.clone(), it)).collect();
-    Ok(comparison)
+    let other_side = OtherSide {
+        device: session.devices.remove(0),
+        suite,
+        settings,
+    };
+    Ok((comparison, other_side))
 }
 
 impl Arguments {

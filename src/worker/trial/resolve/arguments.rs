@@ -90,7 +90,10 @@ pub fn site<'a>(
     stream: usize,
     direction: Direction,
 ) -> Site<'a> {
+    let example = context.point.example.as_ref();
     Site {
+        trial_seed: example.map_or(context.case.exploration.seed, |it| it.seed),
+        simplified: example.map_or(&[], |it| &it.simplified),
         layout: extent.layout.clone(),
         length: extent.length(),
         folder: context.folder,

@@ -8,12 +8,13 @@ use super::launch::BoundLaunch;
 use super::scope::{Group, NamedBuffers, Scope, Stage};
 use super::{
     CaseContext, ReadNamed, ambiguity, arguments, built_in, expectation, other_side, room, sizing,
+    varied,
 };
 use crate::common::model::{Finding, Goal, SavedOutputs, Warning};
 use crate::worker::trial::types::{
     Argument, Extent, ImageUse, NewMemory, Output, OutputStart, Trial, Turn,
 };
-use crate::worker::values::data;
+use crate::worker::values::data::{self, Site};
 use crate::worker::values::expression::Place;
 use kernlit_parser::{Case, Direction};
 use std::rc::Rc;
@@ -66,8 +67,10 @@ impl<'a> SizedLaunch<'a> {
 impl<'a> CasePlan<'a> {
     /// It gives the reason to skip the case, or its first mistake, if there is one.
     pub fn new(context: CaseContext<'a>) -> Result<Self, Finding> {
+        let bound = BoundLaunch::all(context)?;
+        varied::require_assumed(context, &bound[0])?;
         let mut launches = Vec::new();
-        for launch in BoundLaunch::all(context)? {
+        for launch in bound {
             launches.push(SizedLaunch::new(context, launch)?);
         }
         let mut warnings = Vec::new();
@@ -120,17 +123,18 @@ impl<'a> CasePlan<'a> {
             contents: None,
         };
         if let Some(contents) = &buffer.contents {
-            let scope = self.owners[index].scope(self.context, Stage::Planning);
-            let site = arguments::site(
-                self.context,
-                extent,
-                image,
-                NAMED_STREAMS | index,
-                Direction::In,
-            );
+            let (site, scope) = self.site_of_named(index);
             memory.contents = Some(data::expand(contents, &site, &scope)?.into());
         }
         Ok(memory)
+    }
+
+    /// Where the data of the named buffer with this index goes, and the names that it sees.
+    pub(super) fn site_of_named(&self, index: usize) -> (Site<'a>, Scope<'_, 'a>) {
+        let (context, extent) = (self.context, &self.named_extents[index]);
+        let image = context.case.buffers[index].image.as_deref();
+        let site = arguments::site(context, extent, image, NAMED_STREAMS | index, Direction::In);
+        (site, self.owners[index].scope(context, Stage::Planning))
     }
 
     /// Whether the trial of launch `number` may differ from one iteration to the next, even if it

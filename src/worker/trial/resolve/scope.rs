@@ -50,6 +50,8 @@ pub struct Scope<'s, 'a> {
     /// Whether it is for a loop's `until`, in which a buffer is read as the iteration left it.
     pub is_for_until: bool,
     group: Group,
+    /// The value of each varied name. It is empty until a trial has been chosen.
+    varied: Vec<Expr>,
     inputs: Vec<Memo<Arc<Array>>>,
     extents: Vec<Memo<Extent>>,
     local: [Memo<u64>; 3],
@@ -68,7 +70,12 @@ impl<'s, 'a> Scope<'s, 'a> {
         group: Group,
         stage: Stage<'s>,
     ) -> Self {
+        let values = context.point.example.iter().flat_map(|it| &it.values);
+        let varied = values.zip(&context.case.exploration.varied);
         Scope {
+            varied: Vec::from_iter(
+                varied.map(|(&value, it)| Expr::integer(value.into(), it.name.span)),
+            ),
             context,
             launch,
             stage,
@@ -107,26 +114,41 @@ impl<'s, 'a> Scope<'s, 'a> {
         self.inputs[index].get(used_at, &binding.parameter, work_out)
     }
 
+    /// `what` names the number in a mistake.
+    pub fn whole_number(&self, expr: &Expr, what: &str) -> Result<i128, Finding> {
+        match expression::evaluate(expr, self)? {
+            Value::Integer(value) => Ok(value),
+            Value::Real(value) if value.fract() == 0.0 => Ok(value as i128),
+            Value::Real(value) => {
+                let message = format!("{what} must be a whole number, but is {value:?}");
+                Err(Finding::mistake(expr.span, message))
+            }
+        }
+    }
+
     /// A size or a length, which is at least `least`. `what` names it in a mistake.
     pub fn count(&self, expr: &Expr, what: &str, least: u64) -> Result<u64, Finding> {
-        let mistake = |problem| Finding::mistake(expr.span, format!("{what} must be {problem}"));
-        let value = match expression::evaluate(expr, self)? {
-            Value::Integer(value) => value,
-            Value::Real(value) if value.fract() == 0.0 => value as i128,
-            Value::Real(value) => return Err(mistake(format!("a whole number, but is {value:?}"))),
-        };
+        let value = self.whole_number(expr, what)?;
         match u64::try_from(value) {
             Ok(count) if count >= least => Ok(count),
-            _ => Err(mistake(format!("from {least} to 2^64 - 1, but is {value}"))),
+            _ => {
+                let message = format!("{what} must be from {least} to 2^64 - 1, but is {value}");
+                Err(Finding::mistake(expr.span, message))
+            }
+        }
+    }
+
+    /// `None` if the driver chooses.
+    pub fn local_size(&self) -> Result<Option<Shape>, Finding> {
+        match self.group {
+            Group::ByDriver => Ok(None),
+            _ => self.shape(Self::local, self.launch.written.span).map(Some),
         }
     }
 
     pub fn range(&self) -> Result<Range, Finding> {
         let span = self.launch.written.span;
-        let local = match self.group {
-            Group::ByDriver => None,
-            _ => Some(self.shape(Self::local, span)?),
-        };
+        let local = self.local_size()?;
         let global = self.shape(Self::global, span)?;
         let offset = match &self.launch.work.offset {
             Some(sizes) if !sizes.along.is_empty() => Some(self.shape(Self::offset, span)?),
@@ -287,6 +309,8 @@ impl<'s, 'a> Scope<'s, 'a> {
         let known = parameters.map(|it| it.name.as_str());
         let known = known.chain(buffers.map(|it| it.name.value.as_str()));
         let known = known.chain(self.launch.written.definitions.names());
+        let varied = self.context.case.exploration.varied.iter();
+        let known = known.chain(varied.map(|it| it.name.value.as_str()));
         mistake.suggest(name, known.chain(BuiltIn::names())).into()
     }
 
@@ -312,6 +336,11 @@ impl Names for Scope<'_, '_> {
     type Error = Finding;
 
     fn value(&self, name: &str, span: Span) -> Result<Value, Finding> {
+        if self.context.case.exploration.position_of(name).is_some() {
+            let message = format!("the values of a `vary` cannot depend on the varied `{name}`");
+            let help = "give the widest range, and leave out the rest with `assume`";
+            return Err(Diagnostic::new(span, message).help(help).into());
+        }
         if let Some(built_in) = BuiltIn::named(name) {
             let value = self.built_in(built_in, span)?.ok_or_else(|| {
                 let message = format!("overflow: `{name}` leaves the 128 bits that integers have");
@@ -348,7 +377,10 @@ impl Names for Scope<'_, '_> {
     }
 
     fn definition(&self, name: &str) -> Option<&Expr> {
-        self.launch.written.definitions.get(name)
+        match self.context.case.exploration.position_of(name) {
+            Some(position) => self.varied.get(position),
+            None => self.launch.written.definitions.get(name),
+        }
     }
 
     fn is_parameter(&self, name: &str) -> bool {

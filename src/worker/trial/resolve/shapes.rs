@@ -3,8 +3,8 @@
 //! This is arithmetic alone. Whether a size suits a case is for the caller's `admits` to say.
 
 use crate::common::model::{Shape, items};
+use crate::common::primes::is_prime;
 use crate::worker::trial::limits::GroupLimits;
-use crate::worker::values::expression::is_prime;
 
 /// Odd and lopsided groups, at which kernels often break.
 const AWKWARD_LINES: [Shape; 2] = [[3, 1, 1], [7, 1, 1]];

@@ -89,30 +89,30 @@ pub fn max_local<'a>(context: CaseContext<'a>, launch: &BoundLaunch<'a>) -> u64 
     shapes::largest_shape(&limits, dimensions, &mut fits).map_or(1, |shape| items(shape) as u64)
 }
 
-/// The local size of one launch at the context's point.
-pub fn group<'a>(context: CaseContext<'a>, launch: &BoundLaunch<'a>) -> Result<Group, Finding> {
+/// The local size of one launch at the context's point, whether or not it suits the global size.
+pub fn chosen_group<'a>(context: CaseContext<'a>, launch: &BoundLaunch<'a>) -> Group {
     match (&launch.work.local, &context.point.swept) {
-        (None | Some(LocalSize::Fixed(_)), _) => Ok(Group::AsWritten),
-        (Some(LocalSize::Null), _) => Ok(Group::ByDriver),
-        (Some(LocalSize::Sweep(_)), Some(size)) => swept_group(context, launch, size),
+        (None | Some(LocalSize::Fixed(_)), _) => Group::AsWritten,
+        (Some(LocalSize::Null), _) => Group::ByDriver,
+        (Some(LocalSize::Sweep(_)), Some(size)) => {
+            size.shape.map_or(Group::ByDriver, Group::Chosen)
+        }
         (Some(LocalSize::Max | LocalSize::Sweep(_)), _) => {
             let required = launch.kernel.limits.required;
             let largest = required.or_else(|| SizeFilter::new(context, launch).largest());
             // If nothing fits, the smallest group gives the reason.
-            Ok(Group::Chosen(largest.unwrap_or([1; 3])))
+            Group::Chosen(largest.unwrap_or([1; 3]))
         }
     }
 }
 
-fn swept_group<'a>(
-    context: CaseContext<'a>,
-    launch: &BoundLaunch<'a>,
-    size: &SweptSize,
-) -> Result<Group, Finding> {
-    let Some(shape) = size.shape else {
-        return Ok(Group::ByDriver);
+/// The same, but it skips a size of a sweep that does not divide the global size.
+pub fn group<'a>(context: CaseContext<'a>, launch: &BoundLaunch<'a>) -> Result<Group, Finding> {
+    let group = chosen_group(context, launch);
+    let swept = context.point.swept.as_ref();
+    let (Group::Chosen(shape), Some(size)) = (group, launch.sweep().and(swept)) else {
+        return Ok(group);
     };
-    let group = Group::Chosen(shape);
     let range = Scope::new(context, launch, group, Stage::Planning).range()?;
     let suits = launch.work.non_uniform.is_some() || divides(shape, range.global);
     SkipReason::unless(suits, || {

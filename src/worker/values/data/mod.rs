@@ -2,18 +2,21 @@
 //!
 //! This needs no device, and the same header and data files always give the same bytes.
 
+mod drawn;
+mod edges;
 mod file;
 mod random;
 mod unrounded;
 
+pub use drawn::Drawn;
 pub use file::{file_bytes, image_file, is_text, read_for};
 pub use unrounded::{is_rounding_noise, unrounded};
 
+use crate::common::model::SimplifiedInput;
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::compare::ImageView;
-use crate::worker::values::expression::{self, Compiled, Components, Names, Value};
-use kernlit_parser::{Contents, Data, Diagnostic, Direction, Expr, Scalar, Span, Type, Values};
-use random::Random;
+use crate::worker::values::expression::{Compiled, Components, Names};
+use kernlit_parser::{Contents, Data, Diagnostic, Direction, Scalar, Type, Values};
 use std::borrow::Cow;
 use std::path::Path;
 
@@ -26,6 +29,10 @@ pub struct Site<'a> {
     pub folder: &'a Path,
     /// A number that makes `random` without a seed differ from one argument to the next.
     pub stream: u64,
+    /// A number that makes it differ from one trial to the next.
+    pub trial_seed: u64,
+    /// What stands in place of `random` data while a failure is shrunk.
+    pub simplified: &'a [SimplifiedInput],
     /// `None` unless the argument is an image.
     pub image: Option<ImageView<'a>>,
     pub direction: Direction,
@@ -53,6 +60,9 @@ pub fn expand<N: Names>(contents: &Contents, site: &Site, names: &N) -> Result<A
         };
     }
     let mut array = Array::zeros(site.layout.clone(), site.length);
+    if let Some(drawn) = Drawn::new(contents, site, names)? {
+        drawn.fill(&mut array);
+    }
     match &contents.data {
         Data::List(values) | Data::Repeat(values) => fill_with_list(&mut array, values, names)?,
         Data::Expr(expr) => {
@@ -60,21 +70,13 @@ pub fn expand<N: Names>(contents: &Contents, site: &Site, names: &N) -> Result<A
             let layout = array.layout.clone();
             array.try_fill(|indices| compiled.bits(indices, &layout))?;
         }
-        Data::Random { seed, range } => {
-            let seed = match seed {
-                Some(seed) => evaluate_seed(seed, span, names)?,
-                // Inverting keeps this seed apart from the small ones that people write.
-                None => !site.stream,
-            };
-            fill_with_random(&mut array, seed, range.as_deref(), span, names)?;
-        }
         Data::Text(bytes) | Data::Hex(bytes) => array.bytes[..bytes.len()].copy_from_slice(bytes),
         _ => {}
     }
     Ok(array)
 }
 
-/// One byte for each component: the number of its [`Mark`](expression::Mark), or zero. It is `None`
+/// One byte for each component: the number of its [`Mark`](super::expression::Mark), or zero. It is `None`
 /// unless `contents` is a formula that has marks.
 pub fn marks<N: Names>(
     contents: &Contents,
@@ -112,37 +114,5 @@ fn fill_with_list<N: Names>(array: &mut Array, values: &Values, names: &N) -> Re
             None => list[index % list.len()],
         }),
     }
-    Ok(())
-}
-
-fn evaluate_seed<N: Names>(seed: &Expr, span: Span, names: &N) -> Result<u64, N::Error> {
-    match expression::evaluate(seed, names)? {
-        Value::Integer(seed) => Ok(seed as u64),
-        Value::Real(_) => Err(Diagnostic::new(span, "a seed is a whole number").into()),
-    }
-}
-
-fn fill_with_random<N: Names>(
-    array: &mut Array,
-    seed: u64,
-    range: Option<&[Expr; 2]>,
-    span: Span,
-    names: &N,
-) -> Result<(), N::Error> {
-    let range = match range {
-        Some([low, high]) => {
-            let low = expression::evaluate(low, names)?;
-            let high = expression::evaluate(high, names)?;
-            Some([low, high])
-        }
-        None => None,
-    };
-    let random = Random::new(seed, range, &array.layout)
-        .map_err(|problem| Diagnostic::new(span, problem))?;
-    // Inlined, the generator is compiled for each scalar type and has no branches on the type.
-    array.fill(
-        #[inline(always)]
-        |index, scalar| random.bits(index, scalar),
-    );
     Ok(())
 }

@@ -4,6 +4,7 @@
 //! in any order. Users' blessed expectations depend on these values, so they must never change.
 
 use crate::common::digest::{GOLDEN_STEP, mix};
+use crate::common::model::USUAL_REALS;
 use crate::worker::values::array::Layout;
 use crate::worker::values::expression::Value;
 use kernlit_parser::Scalar;
@@ -13,7 +14,7 @@ const MAX_DRAWS: usize = 16;
 
 /// A *spread* says how 64 random bits become a value of one scalar type.
 #[derive(Clone, Copy)]
-enum Spread {
+pub(super) enum Spread {
     /// The value is one of the `count` integers from `low` on.
     Integers { low: i128, count: u128 },
     /// The value is at least `low` and below `high`.
@@ -52,6 +53,10 @@ impl Random {
             origin: mix(seed.wrapping_add(GOLDEN_STEP)),
             by_scalar,
         })
+    }
+
+    pub(super) fn spread(&self, scalar: Scalar) -> Spread {
+        self.by_scalar[scalar as usize]
     }
 
     /// The component at `index`, whose type is `scalar`.
@@ -103,7 +108,7 @@ fn integers(scalar: Scalar, range: Option<[Value; 2]>) -> Result<Spread, String>
     let least = *scalar.range().start();
     let past_greatest = scalar.range().end() + 1;
     let [low, high] = match range {
-        Some(ends) => ends.map(ceiling),
+        Some(ends) => ends.map(Value::ceiling),
         None => [least, past_greatest],
     };
     if low >= high {
@@ -116,18 +121,10 @@ fn integers(scalar: Scalar, range: Option<[Value; 2]>) -> Result<Spread, String>
     Ok(Spread::Integers { low, count })
 }
 
-/// Rounding both ends of a range up leaves the same integers in it.
-fn ceiling(end: Value) -> i128 {
-    match end {
-        Value::Integer(end) => end,
-        Value::Real(end) => end.ceil() as i128,
-    }
-}
-
 fn reals(scalar: Scalar, range: Option<[Value; 2]>) -> Result<Spread, String> {
     let [low, high] = match range {
         Some(ends) => ends.map(Value::real),
-        None => [-1.0, 1.0],
+        None => USUAL_REALS,
     };
     for end in [low, high] {
         let rounded = scalar.real(scalar.bits_of_real(end));

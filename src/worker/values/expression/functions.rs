@@ -4,8 +4,8 @@
 //! those.
 
 use super::operators::{DIVISION_BY_ZERO, overflow};
-use super::primes;
 use super::term::{Code, Frame, Term, integer, real};
+use crate::common::primes;
 use kernlit_parser::{BinaryOp, Function, Span};
 
 /// What a function makes of doubles, by the number of its arguments.

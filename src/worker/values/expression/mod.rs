@@ -10,47 +10,20 @@ mod condition;
 mod functions;
 mod names;
 mod operators;
-mod primes;
 mod reads;
 mod reductions;
 mod term;
 
+pub use crate::common::model::Value;
 pub use compiler::PLAINLY_BUILT_IN;
 pub use condition::{Condition, FinalValues};
 pub use names::{Final, Held, Mention, Names, Pixels, Place, Readable};
-pub use primes::is_prime;
 
 use crate::worker::values::array::Layout;
 use compiler::{Bindings, Compiler};
-use kernlit_parser::{Diagnostic, Expr, Scalar};
+use kernlit_parser::{Diagnostic, Expr};
 use std::ops::Range;
 use term::{Frame, INDEX_SLOT, Term};
-
-/// A number in an expression.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Value {
-    Integer(i128),
-    Real(f64),
-}
-
-impl Value {
-    /// The number that `bits` stand for in the type `scalar`.
-    pub fn of_bits(scalar: Scalar, bits: u64) -> Self {
-        if scalar.is_float() {
-            Value::Real(scalar.real(bits))
-        } else {
-            Value::Integer(scalar.integer(bits))
-        }
-    }
-
-    /// The nearest double.
-    pub fn real(self) -> f64 {
-        match self {
-            Value::Integer(value) => value as f64,
-            Value::Real(value) => value,
-        }
-    }
-}
 
 /// The components that the formula after `expr` is evaluated for.
 #[derive(Clone, Copy, Default)]

@@ -199,7 +199,7 @@ fn a_fault_points_at_its_place() {
 fn primes_agree_with_trial_division() {
     for n in 0..3000u64 {
         assert_eq!(
-            is_prime(n),
+            crate::common::primes::is_prime(n),
             n > 1 && (2..n).all(|divisor| n % divisor != 0),
             "{n}"
         );

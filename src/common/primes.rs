@@ -48,7 +48,7 @@ fn multiply_modulo(a: u64, b: u64, modulus: u64) -> u64 {
 }
 
 /// The least prime above `n`, if there is one below 2^64.
-pub(super) fn next_prime(n: i128) -> Option<i128> {
+pub fn next_prime(n: i128) -> Option<i128> {
     let first = u64::try_from(n.max(1)).ok()?.checked_add(1)?;
     let prime = (first..=u64::MAX).find(|&candidate| is_prime(candidate))?;
     Some(prime.into())

@@ -1,0 +1,92 @@
+//! Gives the lines of one case as they were written, so that a changed copy can be made of it.
+//!
+//! Comments and margins are left out, and each `${NAME}` stays as it is.
+
+use super::header::{Header, JOINT};
+use super::section_line::{SectionKind, section_line};
+use super::{keys, locate};
+use crate::diagnostics::{Collector, Source, Span};
+use crate::model::FileKind;
+
+/// The text of one case, and of what it inherits.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct WrittenCase {
+    /// The entries of `[config]`.
+    pub config: Vec<WrittenLine>,
+    /// The `[test]` line, and all that follows it up to the next case.
+    pub lines: Vec<WrittenLine>,
+    /// Whether each line of the header starts with a `*`.
+    pub has_margin: bool,
+}
+
+/// A section's line or an entry, together with the lines that continue it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct WrittenLine {
+    /// In lower case. It is `None` for a section's line.
+    pub key: Option<&'static str>,
+    /// Where it stands.
+    pub span: Span,
+    /// It is as long as `span`.
+    prepared: String,
+}
+
+impl WrittenLine {
+    /// The text, in which a `\` ends each line that is continued.
+    pub fn text(&self) -> String {
+        with_continuations(&self.prepared)
+    }
+
+    /// The text after the colon.
+    pub fn value(&self) -> String {
+        let (_, value) = self.prepared.split_once(':').unwrap_or_default();
+        with_continuations(value)
+    }
+
+    /// The text with `replacement` in place of what stands at `part`, if that is in this line.
+    pub fn text_with(&self, part: Span, replacement: &str) -> Option<String> {
+        let offset = |at: u32| Some(at.checked_sub(self.span.start)? as usize);
+        let before = self.prepared.get(..offset(part.start)?)?;
+        let after = self.prepared.get(offset(part.end)?..)?;
+        Some(with_continuations(&[before, replacement, after].concat()))
+    }
+}
+
+fn with_continuations(prepared: &str) -> String {
+    let pieces = Vec::from_iter(prepared.split(JOINT).map(str::trim));
+    pieces.join(" \\\n    ")
+}
+
+/// The case with this [number](crate::Case::number), in a file that [`parse`](crate::parse) takes.
+pub fn written_case(source: &Source, kind: FileKind, number: u32) -> WrittenCase {
+    let (text, collector) = (source.text(), &mut Collector::default());
+    let span = match kind {
+        FileKind::Source => locate::header(text, collector).unwrap_or_default(),
+        _ => Span::new(0, text.len()),
+    };
+    let header = Header::new(text, span, collector);
+    let mut case = WrittenCase {
+        has_margin: header.has_margin,
+        ..Default::default()
+    };
+    let (mut section, mut tests) = (SectionKind::Unknown, 0);
+    for line in header.lines() {
+        let key = keys::starting(line);
+        if let Some(started) = section_line(line) {
+            section = started.kind;
+            tests += u32::from(section == SectionKind::Test);
+        }
+        let home = match section {
+            SectionKind::Config if key.is_some() => &mut case.config,
+            _ if tests == number && !section.is_program() => &mut case.lines,
+            _ => continue,
+        };
+        home.push(WrittenLine {
+            key,
+            span: header.span_of(line),
+            prepared: line.into(),
+        });
+    }
+    case
+}

@@ -1,0 +1,42 @@
+//! Searches for an example with which a case fails, and shrinks it.
+//!
+//! Nothing here speaks to a worker: each trial goes through [`Trials`]. Which examples are tried
+//! depends only on the case, the seed and what earlier ones came to, and never on the machine or
+//! the clock. The clock can only end a search.
+
+mod failure_kind;
+mod landmarks;
+mod points;
+mod search;
+mod shrink;
+#[cfg(test)]
+mod tests;
+
+pub use search::{Plan, search, trials_for};
+pub use shrink::shrink;
+
+use crate::common::model::{Example, RandomInput};
+use crate::parent::verdict::Observation;
+use std::time::Duration;
+
+/// A way to run one case with any example.
+pub trait Trials {
+    /// Why no more can run.
+    type Halt;
+
+    fn run(&mut self, example: &Example, care: Care) -> Result<Observation, Self::Halt>;
+
+    /// The `random` data that can be simplified.
+    fn random_inputs(&mut self, example: &Example) -> Result<Vec<RandomInput>, Self::Halt>;
+}
+
+/// How sure a crash or a hang must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Care {
+    /// As for any case: it gets the whole timeout, and counts only if a fresh worker shows it.
+    Usual,
+    /// The same, but a fault is foreseen, so the trial starts in a fresh worker.
+    FreshWorker,
+    /// It counts at once, and this is the longest that the trial may take.
+    Hasty(Duration),
+}

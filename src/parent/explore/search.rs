@@ -1,0 +1,229 @@
+//! Runs a case's trials, up to the first that fails.
+//!
+//! The case passes only if a trial ran and none failed. A point that cannot run uses up no trial.
+
+use super::points::{Dice, Points};
+use super::{Care, Trials};
+use crate::common::model::{AxisValues, Example, Finding, Space, Warning};
+use crate::parent::verdict::{self, Explored, FailedTrial, Observation, Shrinking, SkippedPoint};
+use kernlit_parser::WarningKind;
+use kernlit_reports::Status;
+use std::time::{Duration, Instant};
+
+const USUAL_TRIALS: u64 = 100;
+/// However many results share a case's trials, each gets this many.
+const LEAST_SHARE: u64 = 20;
+/// A search ends once so many points for each wanted trial have been refused or skipped.
+const REFUSALS_FOR_EACH_TRIAL: u64 = 100;
+const SKIPS_FOR_EACH_TRIAL: u64 = 10;
+/// With so many refused points for each other one, `assume` draws a warning.
+const TOO_MANY_REFUSALS: u64 = 9;
+
+/// How much one search is to try.
+pub struct Plan {
+    pub trials: u64,
+    /// It goes on with more trials until then.
+    pub deadline: Option<Instant>,
+    /// The seed of the first trial's data.
+    pub seed: u64,
+    /// Chooses the points and the later seeds. It differs among the results of one case.
+    pub salt: u64,
+}
+
+/// What a search came to.
+pub struct Searched {
+    /// Of the trial that failed, if one did.
+    pub observation: Observation,
+    /// The longest that a trial took which did not hang.
+    pub slowest: Duration,
+}
+
+/// How many trials one result gets, if `results` share them: a case's variants and swept sizes.
+pub fn trials_for(space: &Space, given: Option<u32>, results: usize) -> u64 {
+    let wanted = given.or(space.trials).map_or(USUAL_TRIALS, u64::from);
+    let share = wanted.div_ceil(results as u64).max(wanted.min(LEAST_SHARE));
+    // A value that was listed by name is meant to be tried.
+    let listed = space.axes.iter().map(|axis| match &axis.values {
+        AxisValues::List(list) => list.len() as u64,
+        AxisValues::Range { .. } => 0,
+    });
+    listed.fold(share, u64::max)
+}
+
+pub fn search<T: Trials>(
+    trials: &mut T,
+    case: u32,
+    space: &Space,
+    plan: &Plan,
+) -> Result<Searched, T::Halt> {
+    let mut points = Points::new(space, Dice(plan.salt));
+    let mut seeds = Dice(!plan.salt);
+    let mut tally = Tally::new(case, space);
+    while tally.wants_more(plan) {
+        if points.is_exhausted() && !space.seeded.is_empty() {
+            tally.distinct.get_or_insert(tally.explored.ran);
+            points.start_over();
+        }
+        let Some(values) = points.next() else { break };
+        let seed = match tally.explored.ran {
+            0 => plan.seed,
+            // The lowest bits go round, so that `edges` takes each of its patterns in turn.
+            number => (seeds.below(1 << 24) as u64) << 3 | (number % 8),
+        };
+        let example = Example {
+            values,
+            seed,
+            simplified: Vec::new(),
+        };
+        let start = Instant::now();
+        let observation = trials.run(&example, Care::Usual)?;
+        let status = verdict::status(&observation.outcome);
+        if status != Status::Timeout {
+            tally.slowest = tally.slowest.max(start.elapsed());
+        }
+        match status {
+            Status::Pass => tally.add_pass(observation),
+            Status::Skip => {
+                tally.add_skip(observation, &example.values);
+                points.drop_point(example.values);
+            }
+            _ => return Ok(tally.with_failure(observation, example)),
+        }
+    }
+    Ok(tally.without_failure())
+}
+
+/// What the trials so far have come to.
+struct Tally {
+    explored: Explored,
+    /// How many different points ran, once they have begun to come again.
+    distinct: Option<u64>,
+    /// The first of each kind.
+    passed: Option<Observation>,
+    skipped: Option<Observation>,
+    refused: Option<Observation>,
+    /// How many skipped trials ran all the same, though the sanitizer could not check them.
+    unsanitized: u64,
+    warnings: Vec<Warning>,
+    rounded_up: bool,
+    slowest: Duration,
+}
+
+impl Tally {
+    fn new(case: u32, space: &Space) -> Self {
+        Tally {
+            explored: Explored {
+                case,
+                space: space.clone(),
+                ..Default::default()
+            },
+            distinct: None,
+            passed: None,
+            skipped: None,
+            refused: None,
+            unsanitized: 0,
+            warnings: Vec::new(),
+            rounded_up: false,
+            slowest: Duration::ZERO,
+        }
+    }
+
+    fn wants_more(&self, plan: &Plan) -> bool {
+        let (explored, scale) = (&self.explored, plan.trials.max(USUAL_TRIALS));
+        let is_short = explored.ran + self.unsanitized < plan.trials
+            && explored.refused < scale * REFUSALS_FOR_EACH_TRIAL
+            && explored.skipped < scale * SKIPS_FOR_EACH_TRIAL;
+        is_short || (explored.ran > 0 && plan.deadline.is_some_and(|it| Instant::now() < it))
+    }
+
+    fn add_pass(&mut self, mut observation: Observation) {
+        let is_first = self.explored.ran == 0;
+        let theirs = std::mem::take(&mut observation.outcome.warnings);
+        // One trial may check little, as one of zeros does. That matters only if they all do.
+        self.warnings
+            .retain(|own| !is_about_weakness(own) || theirs.iter().any(|it| it.is_like(own)));
+        for warning in theirs {
+            let is_known = self.warnings.iter().any(|it| it.is_like(&warning));
+            if !is_known && (is_first || !is_about_weakness(&warning)) {
+                self.warnings.push(warning);
+            }
+        }
+        self.explored.ran += 1;
+        self.rounded_up |= observation.outcome.rounded_up;
+        self.passed.get_or_insert(observation);
+    }
+
+    fn add_skip(&mut self, observation: Observation, values: &[i64]) {
+        let finding = &observation.outcome.findings[0];
+        if let Finding::Refused(_) = finding {
+            self.explored.refused += 1;
+            self.refused.get_or_insert(observation);
+            return;
+        }
+        self.unsanitized += u64::from(matches!(finding, Finding::NotSanitized(_)));
+        self.explored.skipped += 1;
+        self.explored
+            .first_skip
+            .get_or_insert_with(|| SkippedPoint {
+                values: values.to_vec(),
+                reason: finding.clone(),
+            });
+        self.skipped.get_or_insert(observation);
+    }
+
+    fn with_failure(mut self, mut observation: Observation, example: Example) -> Searched {
+        // A new worker may fail to build the program, which is no trial's doing.
+        if !observation.whole_file {
+            self.explored.ran += 1;
+            self.explored.failure = Some(FailedTrial {
+                found_at: example.values.clone(),
+                example,
+                inputs: Vec::new(),
+                passes_at: Vec::new(),
+                shrinking: Shrinking::NotWanted,
+                swept_size: None,
+            });
+            observation.explored = Some(self.explored.into());
+        }
+        let slowest = self.slowest;
+        Searched {
+            observation,
+            slowest,
+        }
+    }
+
+    fn without_failure(mut self) -> Searched {
+        self.warnings.extend(self.warning_of_refusals());
+        let first = self.passed.or(self.skipped).or(self.refused);
+        let mut observation = first.expect("a search tries at least one point");
+        observation.outcome.warnings.extend(self.warnings);
+        observation.outcome.rounded_up |= self.rounded_up;
+        observation.explored = Some(self.explored.into());
+        let slowest = self.slowest;
+        Searched {
+            observation,
+            slowest,
+        }
+    }
+
+    fn warning_of_refusals(&self) -> Option<Warning> {
+        let Finding::Refused(span) = self.refused.as_ref()?.outcome.findings[0] else {
+            return None;
+        };
+        let refused = self.explored.refused;
+        let others = self.distinct.unwrap_or(self.explored.ran) + self.explored.skipped;
+        let points = refused + others;
+        (refused >= others * TOO_MANY_REFUSALS).then_some(Warning::MostlyRefused {
+            span,
+            refused,
+            points,
+        })
+    }
+}
+
+fn is_about_weakness(warning: &Warning) -> bool {
+    matches!(
+        warning.kind(),
+        WarningKind::ChecksNothing | WarningKind::ZerosWouldPass
+    )
+}

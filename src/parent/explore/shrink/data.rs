@@ -1,0 +1,182 @@
+//! Simplifies the `random` data of a failure, one input after the other.
+//!
+//! An input becomes one value with a few exceptions, which a header can state. One that needs more
+//! exceptions than that stays random.
+
+use super::super::Trials;
+use super::numbers::{self, Domain};
+use super::{Came, Shrinker, Step};
+use crate::common::model::{
+    Component, Example, MAX_EXCEPTIONS, RandomInput, SimplifiedInput, Value,
+};
+use crate::parent::verdict::Shrinking;
+use kernlit_parser::Span;
+use std::ops::Range;
+
+/// A formula computes in doubles once any of its values is one, and those hold integers up to this.
+const MAX_EXACT_INTEGER: u128 = 1 << f64::MANTISSA_DIGITS;
+
+impl<T: Trials> Shrinker<'_, T> {
+    pub(super) fn shrink_data(&mut self) -> Step {
+        let spans = Vec::from_iter(self.inputs_of(&self.best.clone())?.iter().map(|it| it.span));
+        for span in spans {
+            // An input's length may follow a value that has just been simplified.
+            if let Some(input) = self.input_at(span, &self.best.clone())?
+                && (self.make_uniform(&input)? || self.keep_few(&input)?)
+            {
+                self.simplify_numbers(&input)?;
+            }
+        }
+        self.inputs = self.inputs_of(&self.best.clone())?;
+        Ok(())
+    }
+
+    fn inputs_of(&mut self, example: &Example) -> Step<Vec<RandomInput>> {
+        let inputs = self.trials.random_inputs(example);
+        inputs.map_err(|_| Shrinking::Interrupted)
+    }
+
+    fn input_at(&mut self, span: Span, example: &Example) -> Step<Option<RandomInput>> {
+        let inputs = self.inputs_of(example)?;
+        Ok(inputs.into_iter().find(|it| it.span == span))
+    }
+
+    /// The best example, with `data` for one input.
+    fn with(&self, data: SimplifiedInput) -> Example {
+        let mut example = self.best.clone();
+        example.simplified.retain(|it| it.span != data.span);
+        example.simplified.push(data);
+        example
+    }
+
+    /// Says whether the case fails in the same way with `data`, which is then a part of the best.
+    fn try_data(&mut self, data: SimplifiedInput) -> Step<bool> {
+        let values = || data.exceptions.iter().map(|it| it.value).chain([data.rest]);
+        let is_inexact =
+            |it| matches!(it, Value::Integer(it) if it.unsigned_abs() > MAX_EXACT_INTEGER);
+        if values().any(is_inexact) && values().any(|it| matches!(it, Value::Real(_))) {
+            return Ok(false);
+        }
+        Ok(self.attempt(self.with(data))? == Came::SameFailure)
+    }
+
+    /// Tries one value for all components, and says whether that fails.
+    fn make_uniform(&mut self, input: &RandomInput) -> Step<bool> {
+        for rest in backgrounds(input) {
+            if self.try_data(uniform(input, rest))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Tries one value for all but a few components, and says whether that fails.
+    fn keep_few(&mut self, input: &RandomInput) -> Step<bool> {
+        for rest in backgrounds(input) {
+            let Some(needed) = self.needed_components(input, rest)? else {
+                continue;
+            };
+            let Some(described) = self.input_at(input.span, &self.with(needed))? else {
+                continue;
+            };
+            let exceptions = described.drawn;
+            if self.try_data(SimplifiedInput {
+                exceptions,
+                ..uniform(input, rest)
+            })? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Halves the parts that keep their random values, and drops each that the failure can do
+    /// without. It is `None` if too many are left.
+    fn needed_components(
+        &mut self,
+        input: &RandomInput,
+        rest: Value,
+    ) -> Step<Option<SimplifiedInput>> {
+        let keeping = |kept: &[Range<usize>]| SimplifiedInput {
+            kept: kept.to_vec(),
+            ..uniform(input, rest)
+        };
+        let mut kept = Vec::from([0..input.component_count]);
+        while kept.iter().any(|part| part.len() > 1) {
+            kept = kept.into_iter().flat_map(halves).collect();
+            // From the end, so that the first of several causes is the one that stays.
+            for number in (0..kept.len()).rev() {
+                let mut fewer = kept.clone();
+                fewer.remove(number);
+                if !fewer.is_empty()
+                    && self.observe(&self.with(keeping(&fewer)))?.0 == Came::SameFailure
+                {
+                    kept = fewer;
+                }
+            }
+            if kept.len() > MAX_EXCEPTIONS {
+                return Ok(None);
+            }
+        }
+        Ok(Some(keeping(&kept)))
+    }
+
+    /// Simplifies each of the numbers that the input now consists of.
+    fn simplify_numbers(&mut self, input: &RandomInput) -> Step {
+        let now = |shrinker: &Self| {
+            let mut all = shrinker.best.simplified.iter();
+            let data = all.find(|it| it.span == input.span);
+            data.expect("the input has been simplified").clone()
+        };
+        numbers::simplify(whole(input), now(self).rest, |rest| {
+            self.try_data(SimplifiedInput { rest, ..now(self) })
+        })?;
+        for Component { index, value } in now(self).exceptions {
+            let scalars = std::slice::from_ref(&input.scalars[index % input.scalars.len()]);
+            numbers::simplify(Domain { input, scalars }, value, |value| {
+                let mut data = now(self);
+                data.exceptions.retain(|it| it.index != index);
+                if value != data.rest {
+                    data.exceptions.push(Component { index, value });
+                    data.exceptions.sort_by_key(|it| it.index);
+                }
+                self.try_data(data)
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// The values that all components of the input may have.
+fn whole(input: &RandomInput) -> Domain<'_> {
+    let scalars = &input.scalars;
+    Domain { input, scalars }
+}
+
+/// What the bulk of the input may be made: its simplest values, or else its own first one.
+fn backgrounds(input: &RandomInput) -> Vec<Value> {
+    let mut values = whole(input).simplest();
+    let has_one_type = input.scalars.iter().all(|&it| it == input.scalars[0]);
+    if let Some(&Component { value, .. }) = input.drawn.first()
+        && (has_one_type || whole(input).admits(value))
+        && !values.contains(&value)
+    {
+        values.push(value);
+    }
+    values
+}
+
+fn uniform(input: &RandomInput, rest: Value) -> SimplifiedInput {
+    SimplifiedInput {
+        span: input.span,
+        kept: Vec::new(),
+        exceptions: Vec::new(),
+        rest,
+    }
+}
+
+fn halves(part: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let middle = part.start.midpoint(part.end);
+    let both = [part.start..middle, middle..part.end];
+    both.into_iter().filter(|half| !half.is_empty())
+}

@@ -1,0 +1,159 @@
+//! Looks for the simplest example that fails as the one that was found does.
+//!
+//! The varied values come first, and then the data. Whenever shrinking stops, what it reports is an
+//! example that was seen to fail, with the findings of that very run.
+
+mod data;
+mod numbers;
+mod values;
+
+use super::failure_kind::FailureKind;
+use super::search::Searched;
+use super::{Care, Trials};
+use crate::common::model::{Example, Finding, Health, RandomInput, Space};
+use crate::parent::verdict::{self, Observation, Shrinking};
+use kernlit_reports::Status;
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+const MAX_TRIALS: u32 = 5000;
+/// A trial may take this many times as long as the slowest one of the search.
+const PATIENCE: u32 = 20;
+/// And it may take this long. A hang is waited for again and again, so it gets less.
+const LEAST_WAIT: Duration = Duration::from_secs(5);
+const LEAST_WAIT_FOR_HANG: Duration = Duration::from_secs(1);
+
+/// An error says why shrinking ends early.
+type Step<T = ()> = Result<T, Shrinking>;
+
+/// What a trial came to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Came {
+    Pass,
+    SameFailure,
+    /// It was skipped, or it failed in another way.
+    Other,
+}
+
+struct Shrinker<'a, T> {
+    trials: &'a mut T,
+    space: &'a Space,
+    kind: FailureKind,
+    best: Example,
+    /// That of `best`, unless it is still the example that was found.
+    observation: Option<Observation>,
+    /// What each point has come to with the seed of `best`, and with no data simplified.
+    known: BTreeMap<Vec<i64>, Came>,
+    passes_at: Vec<Vec<i64>>,
+    inputs: Vec<RandomInput>,
+    wait: Duration,
+    count: u32,
+    start: Instant,
+    time_limit: Duration,
+}
+
+/// The failure of a search, as simple as it can be made in the time.
+pub fn shrink<T: Trials>(trials: &mut T, searched: Searched, time_limit: Duration) -> Observation {
+    let mut found = searched.observation;
+    let (Some(kind), Some(mut explored)) =
+        (FailureKind::of(&found.outcome), found.explored.clone())
+    else {
+        return found;
+    };
+    let Some(failure) = explored.failure.as_mut() else {
+        return found;
+    };
+    let least_wait = match kind {
+        FailureKind::Timeout => LEAST_WAIT_FOR_HANG,
+        _ => LEAST_WAIT,
+    };
+    let mut shrinker = Shrinker {
+        trials,
+        space: &explored.space,
+        kind,
+        best: failure.example.clone(),
+        observation: None,
+        known: BTreeMap::new(),
+        passes_at: Vec::new(),
+        inputs: Vec::new(),
+        wait: least_wait.max(searched.slowest * PATIENCE),
+        count: 0,
+        start: Instant::now(),
+        time_limit,
+    };
+    let ended = shrinker.run(&found);
+    let trials = shrinker.count;
+    failure.shrinking = ended.err().unwrap_or(Shrinking::Finished { trials });
+    match shrinker.confirmed() {
+        Ok(smaller) => {
+            (failure.example, failure.inputs) = (shrinker.best, shrinker.inputs);
+            failure.passes_at = shrinker.passes_at;
+            found = smaller.unwrap_or(found);
+        }
+        Err(why) => failure.shrinking = why,
+    }
+    found.explored = Some(explored);
+    found
+}
+
+impl<T: Trials> Shrinker<'_, T> {
+    fn run(&mut self, found: &Observation) -> Step {
+        self.shrink_values()?;
+        self.passes_at = self.passing_neighbours()?;
+        // What is wrong with the test itself shows best in the data that it asks for.
+        let is_about_test = verdict::status(&found.outcome) == Status::Error
+            || matches!(found.outcome.findings[0], Finding::Pending(_));
+        if !is_about_test {
+            self.shrink_data()?;
+        }
+        Ok(())
+    }
+
+    /// Runs `example`, and makes it the best one if it fails in the same way.
+    fn attempt(&mut self, example: Example) -> Step<Came> {
+        let (came, observation) = self.observe(&example)?;
+        if came == Came::SameFailure {
+            if example.seed != self.best.seed {
+                self.known.clear();
+            }
+            (self.best, self.observation) = (example, Some(observation));
+        }
+        Ok(came)
+    }
+
+    fn observe(&mut self, example: &Example) -> Step<(Came, Observation)> {
+        if self.count == MAX_TRIALS {
+            return Err(Shrinking::OutOfTrials(MAX_TRIALS));
+        }
+        if self.start.elapsed() >= self.time_limit {
+            return Err(Shrinking::OutOfTime(self.time_limit));
+        }
+        self.count += 1;
+        self.run_with(example, Care::Hasty(self.wait))
+    }
+
+    fn run_with(&mut self, example: &Example, care: Care) -> Step<(Came, Observation)> {
+        let ran = self.trials.run(example, care);
+        let observation = ran.map_err(|_| Shrinking::Interrupted)?;
+        let came = match FailureKind::of(&observation.outcome) {
+            Some(kind) if kind == self.kind && !observation.whole_file => Came::SameFailure,
+            _ if observation.outcome.findings.is_empty() => Came::Pass,
+            _ => Came::Other,
+        };
+        Ok((came, observation))
+    }
+
+    /// The observation of the best example, if that is not the one that was found. A crash or a
+    /// hang was taken on trust so far, and must now show as that of any case must.
+    fn confirmed(&mut self) -> Step<Option<Observation>> {
+        match self.observation.take() {
+            Some(hasty) if hasty.outcome.health() == Health::Faulted => {
+                match self.run_with(&self.best.clone(), Care::FreshWorker)? {
+                    (Came::SameFailure, observation) => Ok(Some(observation)),
+                    _ => Err(Shrinking::NotRepeated),
+                }
+            }
+            other => Ok(other),
+        }
+    }
+}

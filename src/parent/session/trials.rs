@@ -1,0 +1,196 @@
+//! Gets the result of a case that has trials, by having workers run the examples that `explore`
+//! chooses.
+//!
+//! In a comparison, the other side runs each example just before this side does. So both have the
+//! same ones, also while a failure is shrunk, and only one trial's outputs are ever stored.
+
+use super::answer::Answer;
+use super::device_run::Halt;
+use super::explore_clock::Share;
+use super::queue::ActiveJob;
+use super::sides;
+use super::slot::WorkerSlot;
+use super::task::{Part, Task};
+use crate::common::digest::Digest;
+use crate::common::model::{AxisValues, Example, Finding, Goal, RandomInput, Space};
+use crate::parent::explore::{self, Care, Plan, Trials};
+use crate::parent::verdict::{self, Observation, Shrinking};
+use kernlit_reports::Status;
+
+/// What the results of one case have in common. It has several if it is swept.
+pub struct CaseTrials<'a> {
+    time: Share<'a>,
+    /// How many sizes the case has, selected or not.
+    size_count: usize,
+    /// How many of the selected ones have not ended.
+    sizes_left: usize,
+    /// The status of each failure that has been shrunk. A report explains only the first.
+    shrunk: Vec<Status>,
+}
+
+/// The workers of one supervisor.
+pub struct Slots<'a> {
+    pub own: WorkerSlot<'a>,
+    /// `None` unless the run is the reported side of a comparison.
+    pub other_side: Option<WorkerSlot<'a>>,
+}
+
+impl<'a> CaseTrials<'a> {
+    pub fn new(time: Share<'a>) -> Self {
+        CaseTrials {
+            time,
+            size_count: 1,
+            sizes_left: 1,
+            shrunk: Vec::new(),
+        }
+    }
+
+    pub fn set_sizes(&mut self, count: usize, left: usize) {
+        (self.size_count, self.sizes_left) = (count, left);
+    }
+
+    /// A retry has the `earlier` try. It covers all of that one's trials, and shrinks nothing.
+    pub fn observe(
+        &mut self,
+        slots: &mut Slots,
+        task: Task,
+        earlier: Option<&Observation>,
+    ) -> Result<Observation, Halt> {
+        let (settings, part) = (task.run.settings, Part::Survey);
+        let mut space = match slots.own.ask::<Space>(Task { part, ..task })? {
+            Answer::Told(space) => space,
+            Answer::Observed(obstacle) => return Ok(*obstacle),
+        };
+        // This run is never shown. It has found that the side can take the case's trials later.
+        if settings.goal == Goal::Save {
+            return Ok(Observation::default());
+        }
+        for fixed in &settings.exploring.fixed {
+            if let Some(axis) = space.axes.iter_mut().find(|it| it.name == fixed.name) {
+                axis.values = AxisValues::List(vec![fixed.value]);
+            }
+        }
+        let is_reported = matches!(settings.goal, Goal::Check | Goal::Compare) && earlier.is_none();
+        let mut plan = self.plan(task, &space);
+        plan.deadline = is_reported.then(|| self.time.deadline(self.sizes_left));
+        if let Some(explored) = earlier.and_then(|it| it.explored.as_ref()) {
+            plan.trials = plan.trials.max(explored.ran);
+        }
+
+        let mut trials = OnWorkers::new(slots, task);
+        let searched = explore::search(&mut trials, task.case.number, &space, &plan)?;
+        let status = verdict::status(&searched.observation.outcome);
+        let time = settings.exploring.shrinking_time;
+        let is_wanted = is_reported && !time.is_zero() && !task.run.judge.foresees(task.id, status);
+        let is_first = !self.shrunk.contains(&status);
+        let mut observation = if status.is_failure() && is_wanted && is_first {
+            self.shrunk.push(status);
+            explore::shrink(&mut trials, searched, time)
+        } else {
+            searched.observation
+        };
+        if let Some(failure) = observation
+            .explored
+            .as_mut()
+            .and_then(|it| it.failure.as_mut())
+        {
+            failure.swept_size = task.size.map(|size| size.name.clone());
+            if !is_first {
+                failure.shrinking = Shrinking::LeftToEarlierSize;
+            }
+        }
+        Ok(observation)
+    }
+
+    fn plan(&self, task: Task, space: &Space) -> Plan {
+        let (exploring, job) = (&task.run.settings.exploring, task.active.job);
+        let seed = exploring.seed.unwrap_or(space.seed);
+        let salt = Digest::default()
+            .with(seed.to_le_bytes())
+            .with((job.variant as u64).to_le_bytes())
+            .with(task.size.map_or("", |size| &size.name));
+        let results = job.variant_count * self.size_count;
+        Plan {
+            trials: explore::trials_for(space, exploring.trials, results),
+            deadline: None,
+            seed,
+            salt: salt.value(),
+        }
+    }
+}
+
+/// Runs one task's trials.
+struct OnWorkers<'s, 'slot, 'a, 'run> {
+    slots: &'s mut Slots<'slot>,
+    task: Task<'a, 'run>,
+}
+
+impl<'s, 'slot, 'a, 'run> OnWorkers<'s, 'slot, 'a, 'run> {
+    fn new(slots: &'s mut Slots<'slot>, task: Task<'a, 'run>) -> Self {
+        OnWorkers { slots, task }
+    }
+
+    /// Has the other side save its outputs, if there is one. A finding says why it has none.
+    fn run_other_side(&mut self, part: Part) -> Result<Option<Finding>, Halt> {
+        let (task, settings) = (self.task, self.task.run.settings);
+        let (Some(slot), Some(run), Some(comparison)) = (
+            &mut self.slots.other_side,
+            task.run.other_side,
+            &settings.comparison,
+        ) else {
+            return Ok(None);
+        };
+        let active = &ActiveJob::new(run.suite.counterpart(task.active.job));
+        let theirs = Task {
+            run,
+            active,
+            part,
+            ..task
+        };
+        let observation = observe(slot, theirs)?;
+        if let [refused @ Finding::Refused(_)] = observation.outcome.findings.as_slice() {
+            return Ok(Some(refused.clone()));
+        }
+        let verdict = theirs.verdict(&observation);
+        let (side, words) = (&comparison.other_side, &verdict.words);
+        Ok(sides::finding_from(
+            side,
+            verdict.status,
+            &words.message,
+            &words.detail,
+        ))
+    }
+}
+
+fn observe(slot: &mut WorkerSlot, task: Task) -> Result<Observation, Halt> {
+    if let Part::Trial(_, Care::FreshWorker) = task.part {
+        slot.end_worker();
+    }
+    slot.observe(task)
+}
+
+impl Trials for OnWorkers<'_, '_, '_, '_> {
+    type Halt = Halt;
+
+    fn run(&mut self, example: &Example, care: Care) -> Result<Observation, Halt> {
+        let part = Part::Trial(example, care);
+        if self.task.run.stop.is_raised() {
+            return Err(Halt::Stopped);
+        }
+        match self.run_other_side(part)? {
+            Some(obstacle) => Ok(obstacle.into()),
+            None => observe(&mut self.slots.own, Task { part, ..self.task }),
+        }
+    }
+
+    fn random_inputs(&mut self, example: &Example) -> Result<Vec<RandomInput>, Halt> {
+        let (part, text) = (Part::RandomInputs(example), &self.task.active.text);
+        let mut inputs: Vec<RandomInput> = match self.slots.own.ask(Task { part, ..self.task })? {
+            Answer::Told(inputs) => inputs,
+            Answer::Observed(_) => Vec::new(),
+        };
+        // Data that a `${NAME}` brings in has no text of its own which a pasted test could change.
+        inputs.retain(|input| !text.at(input.span).starts_with("${"));
+        Ok(inputs)
+    }
+}

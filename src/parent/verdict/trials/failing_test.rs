@@ -1,0 +1,124 @@
+//! Writes the `[test]` section that fails as one trial did.
+//!
+//! It is the case's own text with all that varied filled in, so it inherits from `[config]` what the
+//! case does.
+
+use super::{Explored, FailedTrial};
+use crate::common::model::{RandomInput, SimplifiedInput};
+use crate::parent::verdict::TestText;
+use kernlit_parser::{WrittenCase, WrittenLine};
+
+/// A longer section would bury the failure that it is about.
+const MAX_BYTES: usize = 32 << 10;
+/// Data with more components is written as a formula.
+const MAX_LISTED: usize = 16;
+
+/// `None` if the section would be too long.
+pub fn section(explored: &Explored, failure: &FailedTrial, text: &TestText) -> Option<String> {
+    let case = &text.written_case(explored.case);
+    let writer = Writer {
+        explored,
+        failure,
+        case,
+    };
+    let (start, rest) = case.lines.split_first()?;
+    let own_count = rest.iter().take_while(|it| it.key.is_some()).count();
+    let (own, later) = rest.split_at(own_count);
+
+    let mut lines = vec![start.text(), writer.name(own)];
+    lines.extend(writer.settled_keys());
+    let is_own = |key| own.iter().any(|it| it.key == Some(key));
+    for line in &case.config {
+        let is_hidden = line.key == Some("local_size") && is_own("local_size");
+        lines.extend(writer.changed(line).filter(|_| !is_hidden));
+    }
+    for line in own.iter().chain(later) {
+        if !matches!(line.key, Some("name" | "vary" | "trials" | "seed")) {
+            lines.push(writer.changed(line).unwrap_or_else(|| line.text()));
+        }
+    }
+    let margin = if case.has_margin { " * " } else { "" };
+    let all = lines.iter().flat_map(|it| it.lines());
+    let section: String = all.map(|line| format!("{margin}{line}\n")).collect();
+    (section.len() <= MAX_BYTES).then_some(section)
+}
+
+struct Writer<'a> {
+    explored: &'a Explored,
+    failure: &'a FailedTrial,
+    case: &'a WrittenCase,
+}
+
+impl Writer<'_> {
+    /// The line that names the new case after the one whose entries are `own`.
+    fn name(&self, own: &[WrittenLine]) -> String {
+        let line = own.iter().find(|it| it.key == Some("name"));
+        let name = line.map(WrittenLine::value).filter(|it| !it.is_empty());
+        let name = name.unwrap_or_else(|| format!("case {}", self.explored.case));
+        match self.failure.example.values.as_slice() {
+            [] => format!("name: {name}, in a trial that failed"),
+            values => format!("name: {name}, at {}", self.explored.point(values)),
+        }
+    }
+
+    /// What stands in place of `vary`, `trials` and `seed`.
+    fn settled_keys(&self) -> Vec<String> {
+        let (space, example) = (&self.explored.space, &self.failure.example);
+        let mut lines = Vec::new();
+        for (axis, value) in space.axes.iter().zip(&example.values) {
+            lines.push(format!("let: {} = {value}", axis.name));
+        }
+        let is_simplified = |span| example.simplified.iter().any(|it| it.span == span);
+        if example.seed != 0 && !space.seeded.iter().copied().all(is_simplified) {
+            lines.push(format!("seed: {}", example.seed));
+        }
+        lines
+    }
+
+    /// The new text of a line, if it holds a sweep or data that was simplified.
+    fn changed(&self, line: &WrittenLine) -> Option<String> {
+        if line.key == Some("local_size") {
+            let is_sweep = line.value().to_lowercase().starts_with("sweep");
+            // A sweep of one size keeps the default global size that a sweep has.
+            return match self.failure.swept_size.as_deref().filter(|_| is_sweep)? {
+                "NULL" => Some("local_size: NULL".into()),
+                size => Some(format!("local_size: sweep {size}")),
+            };
+        }
+        let mut all = self.failure.example.simplified.iter();
+        all.find_map(|simplified| line.text_with(simplified.span, &self.data(simplified)))
+    }
+
+    fn data(&self, simplified: &SimplifiedInput) -> String {
+        let SimplifiedInput {
+            exceptions, rest, ..
+        } = simplified;
+        if let Some(input) = self.listable(simplified)
+            && (input.component_count == 1 || !exceptions.is_empty())
+        {
+            let value_at = |index| {
+                let exception = exceptions.iter().find(|it| it.index == index);
+                exception.map_or(*rest, |it| it.value).to_string()
+            };
+            return Vec::from_iter((0..input.component_count).map(value_at)).join(" ");
+        }
+        if exceptions.is_empty() && !self.has_matrix() {
+            return format!("repeat {rest}");
+        }
+        let branches = exceptions.iter();
+        let branches = branches.map(|it| format!("i == {} ? {} : ", it.index, it.value));
+        format!("expr {}{rest}", String::from_iter(branches))
+    }
+
+    /// A list must suit every variant's type and every launch's length, and a formula always does.
+    fn listable(&self, simplified: &SimplifiedInput) -> Option<&RandomInput> {
+        let mut inputs = self.failure.inputs.iter();
+        let input = inputs.find(|it| it.span == simplified.span)?;
+        let is_short = input.component_count <= MAX_LISTED;
+        (is_short && !input.is_shared && !self.has_matrix()).then_some(input)
+    }
+
+    fn has_matrix(&self) -> bool {
+        self.case.config.iter().any(|it| it.key == Some("matrix"))
+    }
+}

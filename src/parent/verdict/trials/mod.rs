@@ -1,0 +1,161 @@
+//! What is said of a case that ran as a series of trials.
+//!
+//! The words of its findings stay as they are. This adds the point, the counts and a test to paste.
+
+mod failing_test;
+
+use super::{TestText, Words};
+use crate::common::model::{Example, Finding, RandomInput, Space};
+use kernlit_reports::text::counted;
+use kernlit_reports::{Status, Trials};
+use std::time::Duration;
+
+/// What came of one result's trials, beside the findings.
+#[derive(Clone, Debug, Default)]
+pub struct Explored {
+    /// The number of the case in its file.
+    pub case: u32,
+    pub space: Space,
+    pub ran: u64,
+    pub refused: u64,
+    pub skipped: u64,
+    pub first_skip: Option<SkippedPoint>,
+    pub failure: Option<FailedTrial>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SkippedPoint {
+    pub values: Vec<i64>,
+    pub reason: Finding,
+}
+
+/// The trial that failed, and what shrinking made of it.
+#[derive(Clone, Debug)]
+pub struct FailedTrial {
+    /// The varied values at which it first failed.
+    pub found_at: Vec<i64>,
+    /// The one that the findings are of.
+    pub example: Example,
+    /// Its `random` data, as far as that was simplified.
+    pub inputs: Vec<RandomInput>,
+    /// The points beside it that pass.
+    pub passes_at: Vec<Vec<i64>>,
+    pub shrinking: Shrinking,
+    /// The size of the sweep, if the case has one.
+    pub swept_size: Option<String>,
+}
+
+/// How shrinking ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shrinking {
+    Finished {
+        trials: u32,
+    },
+    OutOfTrials(u32),
+    OutOfTime(Duration),
+    /// The run was stopped, or lost its device.
+    Interrupted,
+    /// What seemed to be a smaller crash or hang did not come again in a fresh worker.
+    NotRepeated,
+    /// An earlier size of the sweep failed too, and was shrunk.
+    LeftToEarlierSize,
+    NotWanted,
+}
+
+impl Explored {
+    /// Such as `m = 3, n = 65`.
+    fn point(&self, values: &[i64]) -> String {
+        let pairs = self.space.axes.iter().zip(values);
+        let words = pairs.map(|(axis, value)| format!("{} = {value}", axis.name));
+        Vec::from_iter(words).join(", ")
+    }
+
+    /// `words` of one point, after that point.
+    fn at(&self, values: &[i64], words: &str) -> String {
+        match values {
+            [] => words.into(),
+            _ => format!("at {}: {words}", self.point(values)),
+        }
+    }
+
+    /// Such as `100 trials; 3 points skipped`.
+    fn counts(&self, test: &TestText) -> String {
+        let mut text = counted(self.ran as usize, "trial");
+        if self.refused > 0 {
+            let points = counted(self.refused as usize, "point");
+            text += &format!("; `assume` refused {points}");
+        }
+        if let Some(SkippedPoint { values, reason }) = &self.first_skip {
+            let points = counted(self.skipped as usize, "point");
+            let first = self.at(values, &super::words(reason, test).message);
+            text += &format!("; {points} skipped, the first {first}");
+        }
+        text
+    }
+
+    /// Adds to the `words` of the findings, which came to `status`, and gives the report's figures.
+    pub(super) fn add_to(&self, words: &mut Words, status: Status, text: &TestText) -> Trials {
+        let mut trials = Trials::default();
+        (trials.ran, trials.skipped, trials.refused) = (self.ran, self.skipped, self.refused);
+        let Some(failure) = &self.failure else {
+            words.message = match (status, &self.first_skip) {
+                (Status::Pass, _) => self.counts(text),
+                (_, Some(first)) => self.at(&first.values, &words.message),
+                (_, None) => "`assume` refuses every point that was tried".into(),
+            };
+            return trials;
+        };
+        let values = &failure.example.values;
+        let names = self.space.axes.iter().map(|axis| axis.name.clone());
+        trials.failed_at = names.zip(values.iter().copied()).collect();
+        words.message = self.at(values, &words.message);
+        words.add_detail(&self.history(failure));
+        // A mistake in the test is not worth a second test.
+        if status != Status::Error {
+            trials.failing_test = failing_test::section(self, failure, text).unwrap_or_default();
+        }
+        if !trials.failing_test.is_empty() {
+            let section = &trials.failing_test;
+            words.add_detail("to keep this failure as a test, paste these lines into the header:");
+            words.add_detail(section);
+        }
+        trials
+    }
+
+    /// How the failure was found and shrunk, and what passes next to it.
+    fn history(&self, failure: &FailedTrial) -> String {
+        let mut text = format!("trial {} failed", self.ran);
+        if !failure.found_at.is_empty() {
+            text += &format!(" at {}", self.point(&failure.found_at));
+        }
+        let simpler = "so a simpler failure may exist";
+        text += &match failure.shrinking {
+            Shrinking::Finished { trials } => format!(", and shrinking it took {trials} more"),
+            Shrinking::OutOfTrials(limit) => {
+                format!(", and shrinking it used up its budget of {limit} trials, {simpler}")
+            }
+            Shrinking::OutOfTime(limit) => format!(
+                ", and shrinking it used up its budget of {}, {simpler}; --shrink sets the time",
+                humantime::format_duration(limit)
+            ),
+            Shrinking::Interrupted => format!(", and shrinking it was interrupted, {simpler}"),
+            Shrinking::NotRepeated => {
+                ", and is not shrunk, because a fresh worker did not repeat the simpler one".into()
+            }
+            Shrinking::LeftToEarlierSize => {
+                ", and is not shrunk, because an earlier size of the sweep was".into()
+            }
+            Shrinking::NotWanted => String::new(),
+        };
+        if !failure.passes_at.is_empty() {
+            let points = failure.passes_at.iter().map(|it| self.point(it));
+            let joint = match self.space.axes.len() {
+                1 => " and at ",
+                _ => "; at ",
+            };
+            let points = Vec::from_iter(points).join(joint);
+            text += &format!("\nnext to it, the case passes at {points}");
+        }
+        text
+    }
+}
