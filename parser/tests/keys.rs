@@ -20,6 +20,10 @@ const RELEASED: &[(&str, &str, &[&str])] = &[
     ("arg_out", "% buffer int[1] 1", &[CONFIG, TEST, LAUNCH]),
     ("buffer", "b% int[1]", &[TEST]),
     ("field", "f% int", &[STRUCT]),
+    ("vary", "n% = 1 to 9", &[TEST]),
+    ("assume", "1", &[TEST]),
+    ("trials", "1", &[TEST]),
+    ("seed", "1", &[TEST]),
     ("kernel_name", "k", &[CONFIG, TEST, LAUNCH]),
     ("dimensions", "1", &[CONFIG, TEST, LAUNCH]),
     ("global_size", "4", &[CONFIG, TEST, LAUNCH]),
@@ -54,10 +58,12 @@ const RELEASED: &[(&str, &str, &[&str])] = &[
 const REPEATABLE: &[&str] = &[
     "arg_in",
     "arg_out",
+    "assume",
     "buffer",
     "expect_stdout",
     "field",
     "matrix",
+    "vary",
 ];
 
 /// The mistakes of a header that has `lines` in `section`, and is otherwise valid.

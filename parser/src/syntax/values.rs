@@ -182,6 +182,10 @@ impl<'a, 'd> ListReader<'a, 'd> {
             let help = "write `expr` before a formula, or parentheses around one value";
             return Err(mistake.help(help));
         }
+        if data::SOURCES.iter().any(|it| it.eq_ignore_ascii_case(word)) {
+            let help = format!("`{word}` must start the data, so no value may stand before it");
+            return Err(mistake.help(help));
+        }
         let may_be_keyword = identifier(word).is_ok_and(|(_, name)| name.len() > 2);
         if may_be_keyword || self.mistake_count == MAX_REPORTS {
             let keywords = data::MODIFIERS.into_iter().chain(data::SOURCES);

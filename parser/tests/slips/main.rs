@@ -1,5 +1,6 @@
 //! Plants slips in headers, and checks that each is reported and that its corrected twin is not.
 
+mod exploration;
 mod support;
 mod typed;
 
