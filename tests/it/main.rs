@@ -18,6 +18,7 @@ mod data;
 mod devices;
 mod docs;
 mod expectations;
+mod explore;
 mod farm;
 mod faults;
 mod files;

@@ -92,6 +92,8 @@ pub struct PendingOutput {
     pub first: Vec<String>,
     pub length: usize,
     pub has_unwritten: bool,
+    /// Whether these are the values of only one of its case's trials.
+    pub is_of_one_trial: bool,
 }
 
 /// The components of one `arg_out` that were to stay unwritten, and did not.

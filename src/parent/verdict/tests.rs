@@ -43,6 +43,7 @@ fn only_the_lack_of_findings_is_a_pass() {
     let unable = Finding::WorkerFailed(WorkerFailure::Unable("no".into()));
     for (finding, status) in [
         (skipped(), Status::Skip),
+        (Finding::Refused(LINE_TWO), Status::Skip),
         (Finding::NotLaunched, Status::Error),
         (Finding::mistake(LINE_TWO, "no"), Status::Error),
         (Finding::UnexpectedMatch(LINE_TWO), Status::Fail),

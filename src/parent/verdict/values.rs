@@ -70,6 +70,8 @@ pub(super) fn pending(output: &PendingOutput) -> Words {
     }
     let advice = if output.has_unwritten {
         "; `_` is a value that it never wrote"
+    } else if output.is_of_one_trial {
+        ", as a formula or a reference that holds in every trial"
     } else {
         ", or accept this with --bless"
     };

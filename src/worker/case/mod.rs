@@ -85,6 +85,11 @@ impl<'a> CaseRunner<'a> {
             Ok(outcome) => outcome,
             Err(finding) => self.stopped_by(vec![finding], goal),
         };
+        for finding in &mut outcome.findings {
+            if let Finding::Pending(output) = finding {
+                output.is_of_one_trial = self.case.exploration.has_trials();
+            }
+        }
         outcome.times = CaseTimes {
             preparing: start
                 .elapsed()

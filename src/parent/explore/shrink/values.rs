@@ -13,7 +13,8 @@ use crate::common::model::Example;
 const SIMPLEST: i128 = 300;
 /// And so are this many next to the best value.
 const NEAREST: i128 = 16;
-/// How many other seeds are tried at the simplest point that passes, and at some later ones.
+/// How many other seeds are tried at the simplest point that passes, and at some later ones, of
+/// which those next to the best are a part.
 const SEEDS_AT_SIMPLEST: u64 = 64;
 const SEEDS_AT_OTHERS: u64 = 8;
 
@@ -127,10 +128,11 @@ impl<T: Trials> Shrinker<'_, T> {
         let mut points = Vec::from_iter(passing.map(|(values, _)| values.clone()));
         points.retain(|values| is_simpler(values));
         points.sort_by_key(|values| ranks(values));
+        let neighbours = self.neighbours();
         for (number, values) in (1u32..).zip(points) {
             let seeds = match number {
                 1 => SEEDS_AT_SIMPLEST,
-                _ if number.is_power_of_two() => SEEDS_AT_OTHERS,
+                _ if number.is_power_of_two() || neighbours.contains(&values) => SEEDS_AT_OTHERS,
                 _ => 0,
             };
             for seed in 0..seeds {
@@ -142,21 +144,30 @@ impl<T: Trials> Shrinker<'_, T> {
         Ok(false)
     }
 
-    /// The points that pass, of those that are one step from the best on one axis.
-    pub(super) fn passing_neighbours(&mut self) -> Step<Vec<Vec<i64>>> {
-        let mut passing = Vec::new();
+    /// The points that are one step from the best on one axis.
+    fn neighbours(&self) -> Vec<Vec<i64>> {
+        let mut all = Vec::new();
         for (number, axis) in self.space.axes.iter().enumerate() {
             let position = axis.position_near(self.best.values[number].into());
             for value in [position - 1, position + 1].map(|it| axis.get(it)) {
                 let Some(value) = value else { continue };
-                let mut example = self.best.clone();
-                example.values[number] = value;
-                let came = match self.known.get(&example.values) {
-                    Some(&came) => came,
-                    None => self.observe(&example)?.0,
-                };
-                passing.extend((came == Came::Pass).then_some(example.values));
+                let mut values = self.best.values.clone();
+                values[number] = value;
+                all.push(values);
             }
+        }
+        all
+    }
+
+    pub(super) fn passing_neighbours(&mut self) -> Step<Vec<Vec<i64>>> {
+        let mut passing = Vec::new();
+        for values in self.neighbours() {
+            let example = self.example_at(values, self.best.seed);
+            let came = match self.known.get(&example.values) {
+                Some(&came) => came,
+                None => self.observe(&example)?.0,
+            };
+            passing.extend((came == Came::Pass).then_some(example.values));
         }
         Ok(passing)
     }

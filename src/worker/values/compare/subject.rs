@@ -127,6 +127,7 @@ impl Subject<'_> {
             first: (0..length.min(MAX_SHOWN)).map(text).collect(),
             length,
             has_unwritten: !unwritten.is_empty(),
+            is_of_one_trial: false,
         }
     }
 

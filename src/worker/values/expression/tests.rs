@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::worker::values::array::Array;
-use kernlit_parser::{Span, Type, parse_global_size};
+use kernlit_parser::{Scalar, Span, Type, parse_global_size};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
