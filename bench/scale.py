@@ -173,9 +173,10 @@ def data(bench: Bench) -> None:
     bench.run("2^26 elements, expr in and out", doubling(1 << 26, "expr i % 7 + 1"))
     bench.run("2^26 elements, random in and expr out", doubling(1 << 26, "random"))
     product = (REPOSITORY / "tests/cl/cookbook/matrix_product.cl").read_text()
+    one_size = re.sub(r"\[test\]\nname: any three sizes\n(vary: .*\n)+", "", product)
     bench.run(
         "512x512 product against its reference",
-        product.replace("uint 37", "uint 512").replace("4 16", "16").replace("1e-5", "1e-3"),
+        one_size.replace("= 37", "= 512").replace("4 16", "16").replace("1e-4", "1e-3"),
     )
 
 

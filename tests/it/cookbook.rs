@@ -4,14 +4,99 @@ use crate::support::*;
 use kernlit::Status::*;
 
 #[track_caller]
-fn assert_caught(recipe: &str, right: &str, wrong: &str, filter: &str, words: &str) {
-    let text =
-        std::fs::read_to_string(format!("{REPOSITORY}/tests/cl/cookbook/{recipe}.cl")).unwrap();
+fn with_bug(recipe: &str, right: &str, wrong: &str) -> Project {
+    let text = repository_file(&format!("tests/cl/cookbook/{recipe}.cl"));
     assert!(text.contains(right));
-    Project::new()
-        .write("a.cl", text.replacen(right, wrong, 1))
+    let project = Project::new();
+    project.write("a.cl", text.replacen(right, wrong, 1));
+    project
+}
+
+#[track_caller]
+fn assert_caught(recipe: &str, right: &str, wrong: &str, filter: &str, words: &str) {
+    with_bug(recipe, right, wrong)
         .reported(&format!("run a.cl --filter {filter}"))
         .expect(&[(Fail, words)]);
+}
+
+/// The case of a fixed size passes the bug. The varied one fails, at the `smallest` point that can.
+#[track_caller]
+fn assert_found_by_varying(recipe: &str, right: &str, wrong: &str, smallest: &[&str]) {
+    // A sweep compiles for each size, so only the first few and the largest run here.
+    let sizes = r"--exclude local=(\d\d\d|[1-3]\d\d\d|[2-57-9]\d)\]";
+    let ran = with_bug(recipe, right, wrong).reported(&format!("run a.cl {sizes}"));
+    let (fixed, varied): (Vec<_>, Vec<_>) = ran.run.results.iter().partition(|it| it.case == 1);
+    assert!(fixed.iter().all(|it| it.status == Pass), "{}", ran.text);
+    assert_eq!(varied.len(), smallest.len());
+    for (result, point) in varied.iter().zip(smallest) {
+        assert_eq!(result.status, Fail, "{}", ran.text);
+        assert_contains(&result.message, &format!("at {point}:"));
+    }
+}
+
+#[test]
+fn a_reduction_that_reads_one_value_too_many() {
+    assert_found_by_varying("reduction", "at < n", "at <= n", &["length = 1"]);
+}
+
+#[test]
+fn a_reduction_whose_index_has_sixteen_bits() {
+    assert_found_by_varying(
+        "reduction",
+        "values[at]",
+        "values[(ushort)at]",
+        &["length = 65537"],
+    );
+}
+
+#[test]
+fn a_reduction_whose_group_number_has_eight_bits() {
+    assert_found_by_varying(
+        "reduction",
+        "sums[group]",
+        "sums[(uchar)group]",
+        &["length = 16385"],
+    );
+}
+
+#[test]
+fn a_scan_whose_last_pass_has_no_bound() {
+    assert_found_by_varying("scan", "if (at >= n) return;", "", &["length = 1"]);
+}
+
+#[test]
+fn a_scan_that_assumes_groups_of_at_most_sixty_four() {
+    assert_found_by_varying("scan", "reach < size;", "reach < 64;", &["length = 65"]);
+}
+
+#[test]
+fn a_scan_whose_second_pass_takes_at_most_256_totals() {
+    let (right, wrong) = (
+        "k < get_num_groups(0);",
+        "k < get_num_groups(0) && k < 256;",
+    );
+    assert_found_by_varying("scan", right, wrong, &["length = 32897"]);
+}
+
+#[test]
+fn a_matrix_product_with_the_stride_of_the_wrong_matrix() {
+    let (right, wrong) = ("a[y * k + start + column]", "a[y * n + start + column]");
+    let smallest = ["m = 2, n = 2, k = 1", "m = 2, n = 2, k = 1"];
+    assert_found_by_varying("matrix_product", right, wrong, &smallest);
+}
+
+#[test]
+fn a_matrix_product_that_takes_a_full_last_tile_for_an_empty_one() {
+    let (right, wrong) = ("j < TILE;", "j < (start + TILE < k ? TILE : k % TILE);");
+    let smallest = ["m = 1, n = 1, k = 4", "m = 1, n = 1, k = 16"];
+    assert_found_by_varying("matrix_product", right, wrong, &smallest);
+}
+
+#[test]
+fn a_matrix_product_that_bounds_its_columns_by_its_rows() {
+    let (right, wrong) = ("x < n && start + row < k", "x < m && start + row < k");
+    let smallest = ["m = 1, n = 2, k = 1", "m = 1, n = 2, k = 1"];
+    assert_found_by_varying("matrix_product", right, wrong, &smallest);
 }
 
 #[test]
@@ -40,9 +125,9 @@ fn a_scan_that_adds_its_own_group_s_total() {
 fn a_matrix_product_that_drops_the_last_part_of_a_tile() {
     assert_caught(
         "matrix_product",
-        "start < n;",
-        "start + TILE <= n;",
-        "TILE=4",
+        "start < k;",
+        "start + TILE <= k;",
+        "divide.*TILE=4",
         "c[0]",
     );
 }

@@ -192,23 +192,15 @@ fn without_oclgrind_its_option_says_how_to_get_it() {
 #[test]
 fn oclgrind_fails_races_invalid_accesses_and_uninitialised_values(pocl: Pocl, oclgrind: Oclgrind) {
     let project = Project::on(&[&pocl, &oclgrind]);
-    let right = fs::read_to_string(format!("{REPOSITORY}/tests/cl/cookbook/reduction.cl"))
-        .unwrap()
-        .replace("sweep", "8");
+    let right = repository_file("tests/cl/cookbook/reduction.cl").replace("sweep", "8");
     project.write("a.cl", right.replace("barrier(CLK_LOCAL_MEM_FENCE);", ""));
     project.write("b.cl", &right);
-    project.write(
-        "c.cl",
-        right.replace(
-            "= values[get_global_id(0)]",
-            "= values[get_global_id(0) + 1]",
-        ),
-    );
+    project.write("c.cl", right.replace("values[at]", "values[at + 1]"));
     project.write(
         "d.cl",
-        right.replace("scratch[id] = values[get_global_id(0)];", ""),
+        right.replace("scratch[id] = at < n ? values[at] : 0;", ""),
     );
-    let ran = project.reported("run . --oclgrind -j 1");
+    let ran = project.reported("run . --oclgrind -j 1 --filter each.group");
     ran.expect(&[
         (Fail, "data race at local memory"),
         (Pass, ""),
@@ -217,7 +209,7 @@ fn oclgrind_fails_races_invalid_accesses_and_uninitialised_values(pocl: Pocl, oc
     ]);
     let race = &ran.run.results[0];
     assert!(
-        race.line == 12 && race.detail.contains("At line 16"),
+        race.line == 22 && race.detail.contains("At line 26"),
         "{}",
         race.detail
     );

@@ -61,7 +61,7 @@ fn report_of_kernels(project: &Project) {
         .write("a.cl", moody(&[Mood::Good]).replace("[test]", named))
         .write("blur.cl", recipe("blur").replace("CLAMP_TO_EDGE", "CLAMP"))
         .write("sum.cl", sum.replace("(live + 1) / 2", "live / 2"))
-        .reported("run . --html report.html");
+        .reported("run . --html report.html --exclude any.number");
 }
 
 #[test]
