@@ -101,7 +101,8 @@ impl<T: Trials> Shrinker<'_, T> {
             kept: kept.to_vec(),
             ..uniform(input, rest)
         };
-        let mut kept = Vec::from([0..input.component_count]);
+        let all = 0..input.component_count;
+        let mut kept = vec![all];
         while kept.iter().any(|part| part.len() > 1) {
             kept = kept.into_iter().flat_map(halves).collect();
             // From the end, so that the first of several causes is the one that stays.
