@@ -256,9 +256,9 @@ pub struct TestResult {
 pub struct Trials {
     /// How many ran, with the one that failed.
     pub ran: u64,
-    /// How many points were skipped, as those are that exceed the device's limits.
+    /// How many more were skipped, as those are that exceed the device's limits.
     pub skipped: u64,
-    /// How many points an `assume` refused.
+    /// How many more an `assume` refused.
     pub refused: u64,
     /// The value of each varied name in the failure that is reported.
     #[serde(skip_serializing_if = "is_default")]

@@ -79,6 +79,8 @@ warning_kinds! {
     NothingVaries = "nothing-varies",
     /// `assume` refuses nearly all of a case's points.
     MostlyRefused = "mostly-refused",
+    /// The device cannot run nearly all of a case's points.
+    MostlySkipped = "mostly-skipped",
 }
 
 impl WarningKind {

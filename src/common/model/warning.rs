@@ -45,6 +45,8 @@ pub enum Warning {
         refused: u64,
         points: u64,
     },
+    /// Of the `points` that `assume` let through, this many were skipped.
+    MostlySkipped { skipped: u64, points: u64 },
 }
 
 impl Warning {
@@ -61,6 +63,7 @@ impl Warning {
             Warning::NotRepeated(_) => WarningKind::NotRepeated,
             Warning::Gap(_) | Warning::InstrumentedDiffers(_) => WarningKind::NotSanitized,
             Warning::MostlyRefused { .. } => WarningKind::MostlyRefused,
+            Warning::MostlySkipped { .. } => WarningKind::MostlySkipped,
         }
     }
 
@@ -84,7 +87,10 @@ impl Warning {
             | Warning::InstrumentedDiffers(span)
             | Warning::MostlyRefused { span, .. } => Some(*span),
             Warning::InputChanged(change) => Some(change.span),
-            Warning::EarlierLanguage { .. } | Warning::NotRepeated(_) | Warning::Gap(_) => None,
+            Warning::EarlierLanguage { .. }
+            | Warning::NotRepeated(_)
+            | Warning::Gap(_)
+            | Warning::MostlySkipped { .. } => None,
         }
     }
 }

@@ -299,7 +299,8 @@ options! {
         /// Print where the time went
         #[arg(long, switch = true)]
         timings: Option<bool>,
-        /// Ignore the selection, skips, explore, reports, journal and write_baseline of kernlit.toml
+        /// Ignore the selection, skips, explore, reports, journal and write_baseline of
+        /// kernlit.toml
         #[arg(long, switch = true)]
         #[serde(skip)]
         one_off: Option<bool>,
@@ -385,7 +386,8 @@ impl RunOptions {
     }
 
     /// Removes what a run of a single test must not take from the file: what could leave that test
-    /// out, the time for exploring, and the files that belong to the whole run. It says whether there was any.
+    /// out, the time for exploring, and the files that belong to the whole run. It says whether
+    /// there was any.
     pub fn drop_what_is_for_whole_runs(&mut self) -> bool {
         let select = &mut self.select;
         let dropped = [

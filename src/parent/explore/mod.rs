@@ -1,8 +1,8 @@
 //! Searches for an example with which a case fails, and shrinks it.
 //!
 //! Nothing here speaks to a worker: each trial goes through [`Trials`]. Which examples are tried
-//! depends only on the case, the seed and what earlier ones came to, and never on the machine or
-//! the clock. The clock can only end a search.
+//! depends only on the case, its local sizes, the seed and what earlier ones came to. The clock can
+//! only end a search.
 
 mod failure_kind;
 mod landmarks;

@@ -41,8 +41,6 @@ pub struct Points<'a> {
     /// The number of points there are, if they can all be remembered.
     size: Option<usize>,
     tried: HashSet<Vec<i64>>,
-    /// Those that cannot run, and are not worth another seed.
-    dropped: HashSet<Vec<i64>>,
 }
 
 impl<'a> Points<'a> {
@@ -67,7 +65,6 @@ impl<'a> Points<'a> {
                 .ok()
                 .filter(|&it| it <= MAX_REMEMBERED),
             tried: HashSet::new(),
-            dropped: HashSet::new(),
         }
     }
 
@@ -95,16 +92,9 @@ impl<'a> Points<'a> {
         Some(point)
     }
 
-    /// Keeps a point from coming again after [`Points::start_over`].
-    pub fn drop_point(&mut self, point: Vec<i64>) {
-        if self.size.is_some() {
-            self.dropped.insert(point);
-        }
-    }
-
     /// Lets each point come once more.
     pub fn start_over(&mut self) {
-        self.tried.clone_from(&self.dropped);
+        self.tried.clear();
         self.draws = 0;
     }
 

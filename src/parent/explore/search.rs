@@ -1,6 +1,7 @@
 //! Runs a case's trials, up to the first that fails.
 //!
-//! The case passes only if a trial ran and none failed. A point that cannot run uses up no trial.
+//! The case passes only if a trial ran and none failed. A point that cannot run uses up no trial,
+//! and may come again with other data, since an `assume` may be about the data.
 
 use super::points::{Dice, Points};
 use super::{Care, Trials};
@@ -16,8 +17,8 @@ const LEAST_SHARE: u64 = 20;
 /// A search ends once so many points for each wanted trial have been refused or skipped.
 const REFUSALS_FOR_EACH_TRIAL: u64 = 100;
 const SKIPS_FOR_EACH_TRIAL: u64 = 10;
-/// With so many refused points for each other one, `assume` draws a warning.
-const TOO_MANY_REFUSALS: u64 = 9;
+/// So many refused or skipped points for each other one draw a warning.
+const TOO_MANY_LEFT_OUT: u64 = 9;
 
 /// How much one search is to try.
 pub struct Plan {
@@ -57,22 +58,17 @@ pub fn search<T: Trials>(
     plan: &Plan,
 ) -> Result<Searched, T::Halt> {
     let mut points = Points::new(space, Dice(plan.salt));
-    let mut seeds = Dice(!plan.salt);
+    let mut seeds = Seeds::new(plan);
     let mut tally = Tally::new(case, space);
     while tally.wants_more(plan) {
         if points.is_exhausted() && !space.seeded.is_empty() {
-            tally.distinct.get_or_insert(tally.explored.ran);
             points.start_over();
+            seeds.start_over();
         }
         let Some(values) = points.next() else { break };
-        let seed = match tally.explored.ran {
-            0 => plan.seed,
-            // The lowest bits go round, so that `edges` takes each of its patterns in turn.
-            number => (seeds.below(1 << 24) as u64) << 3 | (number % 8),
-        };
         let example = Example {
             values,
-            seed,
+            seed: seeds.next(),
             simplified: Vec::new(),
         };
         let start = Instant::now();
@@ -83,21 +79,49 @@ pub fn search<T: Trials>(
         }
         match status {
             Status::Pass => tally.add_pass(observation),
-            Status::Skip => {
-                tally.add_skip(observation, &example.values);
-                points.drop_point(example.values);
-            }
+            Status::Skip => tally.add_skip(observation, &example.values),
             _ => return Ok(tally.with_failure(observation, example)),
         }
     }
     Ok(tally.without_failure())
 }
 
+/// Chooses the seed of each trial's data. Its lowest three bits pick the pattern of `edges`.
+struct Seeds {
+    first: Option<u64>,
+    dice: Dice,
+    /// How often the points have started over, and how many have come since.
+    laps: u64,
+    place_in_lap: u64,
+}
+
+impl Seeds {
+    fn new(plan: &Plan) -> Self {
+        Seeds {
+            first: Some(plan.seed),
+            dice: Dice(!plan.salt),
+            laps: 0,
+            place_in_lap: 0,
+        }
+    }
+
+    /// The pattern changes from one point to the next, and for one point from lap to lap.
+    fn next(&mut self) -> u64 {
+        let pattern = (self.laps + self.place_in_lap) % 8;
+        self.place_in_lap += 1;
+        let drawn = || (self.dice.below(1 << 24) as u64) << 3 | pattern;
+        self.first.take().unwrap_or_else(drawn)
+    }
+
+    fn start_over(&mut self) {
+        self.laps += 1;
+        self.place_in_lap = 0;
+    }
+}
+
 /// What the trials so far have come to.
 struct Tally {
     explored: Explored,
-    /// How many different points ran, once they have begun to come again.
-    distinct: Option<u64>,
     /// The first of each kind.
     passed: Option<Observation>,
     skipped: Option<Observation>,
@@ -117,7 +141,6 @@ impl Tally {
                 space: space.clone(),
                 ..Default::default()
             },
-            distinct: None,
             passed: None,
             skipped: None,
             refused: None,
@@ -176,7 +199,7 @@ impl Tally {
         if !observation.whole_file {
             self.explored.ran += 1;
             self.explored.failure = Some(FailedTrial {
-                found_at: example.values.clone(),
+                found: example.clone(),
                 example,
                 inputs: Vec::new(),
                 passes_at: Vec::new(),
@@ -194,6 +217,7 @@ impl Tally {
 
     fn without_failure(mut self) -> Searched {
         self.warnings.extend(self.warning_of_refusals());
+        self.warnings.extend(self.warning_of_skips());
         let first = self.passed.or(self.skipped).or(self.refused);
         let mut observation = first.expect("a search tries at least one point");
         observation.outcome.warnings.extend(self.warnings);
@@ -211,13 +235,21 @@ impl Tally {
             return None;
         };
         let refused = self.explored.refused;
-        let others = self.distinct.unwrap_or(self.explored.ran) + self.explored.skipped;
+        let others = self.explored.ran + self.explored.skipped;
         let points = refused + others;
-        (refused >= others * TOO_MANY_REFUSALS).then_some(Warning::MostlyRefused {
+        (refused >= others * TOO_MANY_LEFT_OUT).then_some(Warning::MostlyRefused {
             span,
             refused,
             points,
         })
+    }
+
+    /// A case of which nothing ran is a skip, which needs no warning.
+    fn warning_of_skips(&self) -> Option<Warning> {
+        let Explored { ran, skipped, .. } = self.explored;
+        let points = ran + skipped;
+        (ran > 0 && skipped >= ran * TOO_MANY_LEFT_OUT)
+            .then_some(Warning::MostlySkipped { skipped, points })
     }
 }
 

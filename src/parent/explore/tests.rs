@@ -184,6 +184,19 @@ fn a_small_space_is_tried_again_only_if_its_data_follows_the_seed() {
 }
 
 #[test]
+fn each_point_of_a_small_space_meets_every_pattern_of_edges() {
+    for length in 1..=12 {
+        let mut space = space([AxisValues::List((0..length).collect())]);
+        space.seeded = vec![HERE];
+        let ended = explore(&space, plan(8 * length as u64, 0), |_, _| {
+            Observation::default()
+        });
+        let pairs = ended.tried.iter().map(|it| (it.values[0], it.seed % 8));
+        assert_eq!(BTreeSet::from_iter(pairs).len() as i64, 8 * length);
+    }
+}
+
+#[test]
 fn results_share_the_trials_but_each_gets_twenty_and_every_listed_value() {
     let ranged = space([range(1, 5000, 1)]);
     let shares = [1, 2, 50].map(|results| trials_for(&ranged, None, results));

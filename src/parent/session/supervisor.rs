@@ -314,7 +314,7 @@ impl<'a> Supervisor<'a> {
         Ok(Answer::Observed(first))
     }
 
-    /// A retry has the `earlier` try.
+    /// For a retry, `earlier` is the observation that failed.
     fn ask(
         &mut self,
         task: Task,

@@ -230,7 +230,11 @@ impl Task<'_, '_> {
         result.message = verdict.words.message;
         result.detail = verdict.words.detail;
         if let Some(note) = sides::note_on_values(*self, &observation.outcome.findings) {
-            result.detail += &format!("\n{note}");
+            // The detail of a trial ends with a test to paste, which the note must not join.
+            result.detail = match verdict.trials {
+                Some(_) => format!("{note}\n{}", result.detail),
+                None => format!("{}\n{note}", result.detail),
+            };
         }
         result.line = verdict.words.line.unwrap_or(case.line);
         let (of_run, allowed) = (&observation.outcome.warnings, &self.run.settings.allowed);

@@ -49,7 +49,7 @@ impl<'a> CaseTrials<'a> {
         (self.size_count, self.sizes_left) = (count, left);
     }
 
-    /// A retry has the `earlier` try. It covers all of that one's trials, and shrinks nothing.
+    /// For a retry, `earlier` is the observation that failed. A retry shrinks nothing.
     pub fn observe(
         &mut self,
         slots: &mut Slots,
@@ -61,7 +61,7 @@ impl<'a> CaseTrials<'a> {
             Answer::Told(space) => space,
             Answer::Observed(obstacle) => return Ok(*obstacle),
         };
-        // This run is never shown. It has found that the side can take the case's trials later.
+        // The other side of a comparison runs its trials later, each just before this side's.
         if settings.goal == Goal::Save {
             return Ok(Observation::default());
         }
@@ -73,11 +73,17 @@ impl<'a> CaseTrials<'a> {
         let is_reported = matches!(settings.goal, Goal::Check | Goal::Compare) && earlier.is_none();
         let mut plan = self.plan(task, &space);
         plan.deadline = is_reported.then(|| self.time.deadline(self.sizes_left));
-        if let Some(explored) = earlier.and_then(|it| it.explored.as_ref()) {
-            plan.trials = plan.trials.max(explored.ran);
-        }
 
         let mut trials = OnWorkers::new(slots, task);
+        // `--explore` may have found the failure far beyond the trials that a retry runs.
+        if let Some(failure) = earlier.and_then(|it| it.explored.as_ref()?.failure.as_ref()) {
+            for example in [&failure.example, &failure.found] {
+                let again = trials.run(example, Care::Usual)?;
+                if verdict::status(&again.outcome) != Status::Pass {
+                    return Ok(again);
+                }
+            }
+        }
         let searched = explore::search(&mut trials, task.case.number, &space, &plan)?;
         let status = verdict::status(&searched.observation.outcome);
         let time = settings.exploring.shrinking_time;

@@ -91,6 +91,10 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
                  `vary`, or work a value out from it, as in `let: n = 64 * tiles`"
             ),
         ),
+        Warning::MostlySkipped { skipped, points } => format!(
+            "{id}: {skipped} of {points} points were skipped, so few were tried; narrow the \
+             `vary`, or round the global size up, as in `global_size: (round_up(n, local))`"
+        ),
         Warning::NotRepeated(finding) => format!(
             "{id}: in a worker that had run other cases, {}; a fresh worker did not repeat that",
             words(finding, text).message

@@ -65,6 +65,7 @@ fn a_comparison_gives_both_sides_each_point_and_shrinks_their_difference() {
     let ran = project.reported("compare a.cl --against-options=-DBUG");
     ran.expect(&[(Fail, "total[0]: expected 64, got 65")]);
     assert_eq!(failed_at(&ran.run.results[0]), [65]);
+    assert!(ran.run.results[0].detail.ends_with("int[1] ?"));
     project
         .shell(&ran.run.results[0].repeat)
         .expect(1, "at n = 65");
@@ -131,4 +132,15 @@ fn a_journal_keeps_the_trials_but_not_for_another_seed() {
     assert_eq!(resumed.run.results, first.run.results);
     let other = project.reported("run a.cl -DBUG --journal j --resume --seed 1");
     assert_ne!(other.run.results[0].seconds, first.run.results[0].seconds);
+}
+
+#[test]
+fn the_section_names_the_size_of_a_sweep_that_a_flag_asked_for() {
+    let source = "kernel void k(int n, global int *out) { out[get_global_id(0)] = n < 4 || get_local_size(0) != 8; }";
+    let header = "[test]\nvary: n = 1 to 9\nglobal_size: 8\narg_in: n int (n)\narg_out: out buffer int[8] repeat 1";
+    let project = Project::new();
+    let ran = project.run(header, source, "--sweep");
+    let failure = ran.run.results.iter().find(|it| it.status == Fail);
+    let section = assert_pasted_test_fails(&project, failure.unwrap(), "");
+    assert_contains(&section, "local_size: sweep 8\n");
 }

@@ -50,7 +50,7 @@ fn lists_steps_and_assumptions_choose_the_points() {
         (
             "vary: n = 1 to 90\nassume: n <= 64",
             Pass,
-            "`assume` refused 26 points",
+            "100 trials; `assume` refused",
         ),
         (
             "vary: tiles = 1 to 9\nlet: n = 64 * tiles\ntrials: 12",
@@ -89,7 +89,7 @@ fn points_that_cannot_run_are_counted_apart_and_are_never_a_pass() {
     ran.expect(&[
         (
             Pass,
-            "2 trials; 1 point skipped, the first at size = 1000000",
+            "2 trials; skipped 1 more, the first at size = 1000000",
         ),
         (Skip, "at size = 1000000"),
         (Skip, "`assume` refuses every point"),
@@ -182,4 +182,27 @@ fn exploring_goes_on_beyond_the_trials_until_something_fails() {
     project
         .reported("run a.cl --explore 1s")
         .expect(&[(Pass, "trial")]);
+}
+
+#[test]
+fn a_case_that_skips_nearly_every_point_warns() {
+    let header = "[test]\nvary: size = 1 to 1000000 step 10000\nglobal_size: (size)\n\
+        local_size: (size)\narg_out: out buffer int[1] 1\narg_in: at long 0\narg_in: value int 1";
+    let ran = Project::new().run(header, STORE, "");
+    ran.expect(&[(Pass, "99 of 100 points were skipped")]);
+    assert_contains(&ran.run.results[0].warnings[0], "[mostly-skipped]");
+}
+
+#[test]
+fn an_assumption_about_random_data_refuses_only_that_data() {
+    let source = "kernel void k(int a, int b, global int *out) { *out = a > LIMIT ? -1 : a / b; }";
+    let header = "[test]\ntrials: 200\nassume: b != 0\narg_in: a int random range 0 100\n\
+        arg_in: b int random range 0 4\narg_out: out buffer int[1] expr a / b";
+    let project = Project::new();
+    for seed in 0..4 {
+        let ran = project.run(header, source, &format!("-DLIMIT=90 --seed {seed}"));
+        ran.expect(&[(Fail, "arg_in: a int 91")]);
+        let ran = project.reported(&format!("run a.cl -DLIMIT=99 --seed {seed}"));
+        ran.expect(&[(Pass, "200 trials; `assume` refused")]);
+    }
 }

@@ -187,3 +187,27 @@ fn structs_and_images_are_shrunk_too() {
         assert!(!assert_pasted_test_fails(&project, result, "").contains("random"));
     }
 }
+
+#[test]
+fn data_with_a_seed_of_its_own_stays_as_it_is() {
+    let header = sum_header("vary: n = 1 to 5000").replace("random", "random seed 7");
+    let project = Project::new();
+    let ran = project.run(&header, TILED_SUM, "-DBUG");
+    let section = assert_pasted_test_fails(&project, &ran.run.results[0], "-DBUG");
+    assert_contains(&section, "random seed 7");
+}
+
+#[test]
+fn data_stays_in_a_range_that_follows_another_input() {
+    let source = "kernel void k(global const int *at, int count, global int *out) {
+        for (int i = 0; i < 8; i++) out[i] = at[i] % min(count, LIMIT);
+    }";
+    let header = "[test]\ntrials: 50\narg_in: at buffer int[8] random range 0 (count)\n\
+        arg_in: count int random range 1 100\narg_out: out buffer int[8] expr at[i]";
+    let project = Project::new();
+    let ran = project.run(header, source, "-DLIMIT=41");
+    let section = assert_pasted_test_fails(&project, &ran.run.results[0], "-DLIMIT=41");
+    assert_contains(&section, "count int 42\n");
+    let mended = project.reported("run b.cl -DLIMIT=100");
+    mended.expect(&[(Pass, "50 trials"), (Pass, "")]);
+}

@@ -18,7 +18,10 @@ const MAX_EXACT_INTEGER: u128 = 1 << f64::MANTISSA_DIGITS;
 
 impl<T: Trials> Shrinker<'_, T> {
     pub(super) fn shrink_data(&mut self) -> Step {
-        let spans = Vec::from_iter(self.inputs_of(&self.best.clone())?.iter().map(|it| it.span));
+        let mut spans =
+            Vec::from_iter(self.inputs_of(&self.best.clone())?.iter().map(|it| it.span));
+        // Data with a seed of its own stays, since the expected values may have been blessed for it.
+        spans.retain(|span| self.space.seeded.contains(span));
         for span in spans {
             // An input's length may follow a value that has just been simplified.
             if let Some(input) = self.input_at(span, &self.best.clone())?
@@ -57,7 +60,17 @@ impl<T: Trials> Shrinker<'_, T> {
         if values().any(is_inexact) && values().any(|it| matches!(it, Value::Real(_))) {
             return Ok(false);
         }
-        Ok(self.attempt(self.with(data))? == Came::SameFailure)
+        let example = self.with(data);
+        Ok(self.is_within_ranges(&example)? && self.attempt(example)? == Came::SameFailure)
+    }
+
+    /// One input's range may follow another's value, which may just have been simplified.
+    fn is_within_ranges(&mut self, example: &Example) -> Step<bool> {
+        let inputs = self.inputs_of(example)?;
+        Ok(example.simplified.iter().all(|data| {
+            let input = inputs.iter().find(|it| it.span == data.span);
+            input.is_some_and(|input| numbers::is_within_range(data, input))
+        }))
     }
 
     /// Tries one value for all components, and says whether that fails.

@@ -3,7 +3,7 @@
 //! Simplified data stays within the test's range, since a kernel need not be right outside it.
 
 use super::Step;
-use crate::common::model::{RandomInput, USUAL_REALS, Value};
+use crate::common::model::{RandomInput, SimplifiedInput, USUAL_REALS, Value};
 use kernlit_parser::Scalar;
 
 /// Narrows down from a number that `fails` towards one that does not, until they are neighbours.
@@ -62,6 +62,19 @@ impl Domain<'_> {
         let values = wholes.into_iter().map(Value::Integer);
         values.filter(|&it| self.admits(it)).take(2).collect()
     }
+}
+
+/// Whether `input` could have drawn all of `data`. The infinities and NaN of `edges` need no range.
+pub fn is_within_range(data: &SimplifiedInput, input: &RandomInput) -> bool {
+    let is_within = |scalars, value: Value| {
+        input.range.is_none()
+            || !value.real().is_finite()
+            || Domain { input, scalars }.admits(value)
+    };
+    let scalar_at = |index| std::slice::from_ref(&input.scalars[index % input.scalars.len()]);
+    let mut exceptions = data.exceptions.iter();
+    is_within(&input.scalars, data.rest)
+        && exceptions.all(|it| is_within(scalar_at(it.index), it.value))
 }
 
 /// Looks for a simpler number than `value` for which `fails` holds. The last one for which that

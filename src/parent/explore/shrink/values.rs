@@ -1,8 +1,8 @@
 //! Lowers the varied values of a failure.
 //!
 //! Failures are seldom all the sizes above some limit: every second size may fail, or all but the
-//! multiples of a tile. So candidates are tried from the simplest upwards, which also costs only one
-//! crash for each step.
+//! multiples of a tile. So candidates are tried from the simplest upwards, which also costs only
+//! one crash for each step.
 
 use super::super::{Trials, landmarks};
 use super::numbers::bisect;
@@ -13,9 +13,9 @@ use crate::common::model::Example;
 const SIMPLEST: i128 = 300;
 /// And so are this many next to the best value.
 const NEAREST: i128 = 16;
-/// How many other seeds are tried at the simplest point that passes, and at some later ones, of
-/// which those next to the best are a part.
+/// So many other seeds are tried at the simplest point that passes.
 const SEEDS_AT_SIMPLEST: u64 = 64;
+/// And so many next to the best point, and at a few points between the two.
 const SEEDS_AT_OTHERS: u64 = 8;
 
 /// The order of values: by their distance from zero, and the positive one first.

@@ -1,7 +1,7 @@
 //! Writes the `[test]` section that fails as one trial did.
 //!
-//! It is the case's own text with all that varied filled in, so it inherits from `[config]` what the
-//! case does.
+//! It is the case's own text with all that varied filled in, so it inherits from `[config]` what
+//! the case does.
 
 use super::{Explored, FailedTrial};
 use crate::common::model::{RandomInput, SimplifiedInput};
@@ -12,6 +12,23 @@ use kernlit_parser::{WrittenCase, WrittenLine};
 const MAX_BYTES: usize = 32 << 10;
 /// Data with more components is written as a formula.
 const MAX_LISTED: usize = 16;
+
+/// The words that lead to the section.
+pub fn advice(explored: &Explored, failure: &FailedTrial, text: &TestText) -> String {
+    let mut advice = String::new();
+    if !failure.example.simplified.is_empty() && has_matrix(&text.written_case(explored.case)) {
+        advice += "the data below suits this variant, but every variant will run it\n";
+    }
+    advice + "to keep this failure as a test, paste these lines into the header:"
+}
+
+fn has_matrix(case: &WrittenCase) -> bool {
+    case.config.iter().any(|it| it.key == Some("matrix"))
+}
+
+fn is_sweep(line: &WrittenLine) -> bool {
+    line.key == Some("local_size") && line.value().to_lowercase().starts_with("sweep")
+}
 
 /// `None` if the section would be too long.
 pub fn section(explored: &Explored, failure: &FailedTrial, text: &TestText) -> Option<String> {
@@ -28,6 +45,10 @@ pub fn section(explored: &Explored, failure: &FailedTrial, text: &TestText) -> O
     let mut lines = vec![start.text(), writer.name(own)];
     lines.extend(writer.settled_keys());
     let is_own = |key| own.iter().any(|it| it.key == Some(key));
+    // `--sweep` sweeps the launches for which no line gives a local size.
+    if !is_own("local_size") && case.config.iter().all(|it| it.key != Some("local_size")) {
+        lines.extend(writer.local_size().filter(|_| !later.iter().any(is_sweep)));
+    }
     for line in &case.config {
         let is_hidden = line.key == Some("local_size") && is_own("local_size");
         lines.extend(writer.changed(line).filter(|_| !is_hidden));
@@ -75,15 +96,19 @@ impl Writer<'_> {
         lines
     }
 
+    /// The line that gives the swept size, if there is one.
+    fn local_size(&self) -> Option<String> {
+        // A sweep of one size keeps the default global size that a sweep has.
+        Some(match self.failure.swept_size.as_deref()? {
+            "NULL" => "local_size: NULL".into(),
+            size => format!("local_size: sweep {size}"),
+        })
+    }
+
     /// The new text of a line, if it holds a sweep or data that was simplified.
     fn changed(&self, line: &WrittenLine) -> Option<String> {
-        if line.key == Some("local_size") {
-            let is_sweep = line.value().to_lowercase().starts_with("sweep");
-            // A sweep of one size keeps the default global size that a sweep has.
-            return match self.failure.swept_size.as_deref().filter(|_| is_sweep)? {
-                "NULL" => Some("local_size: NULL".into()),
-                size => Some(format!("local_size: sweep {size}")),
-            };
+        if is_sweep(line) {
+            return self.local_size();
         }
         let mut all = self.failure.example.simplified.iter();
         all.find_map(|simplified| line.text_with(simplified.span, &self.data(simplified)))
@@ -102,7 +127,7 @@ impl Writer<'_> {
             };
             return Vec::from_iter((0..input.component_count).map(value_at)).join(" ");
         }
-        if exceptions.is_empty() && !self.has_matrix() {
+        if exceptions.is_empty() && !has_matrix(self.case) {
             return format!("repeat {rest}");
         }
         let branches = exceptions.iter();
@@ -115,10 +140,6 @@ impl Writer<'_> {
         let mut inputs = self.failure.inputs.iter();
         let input = inputs.find(|it| it.span == simplified.span)?;
         let is_short = input.component_count <= MAX_LISTED;
-        (is_short && !input.is_shared && !self.has_matrix()).then_some(input)
-    }
-
-    fn has_matrix(&self) -> bool {
-        self.case.config.iter().any(|it| it.key == Some("matrix"))
+        (is_short && !input.is_shared && !has_matrix(self.case)).then_some(input)
     }
 }

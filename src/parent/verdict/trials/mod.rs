@@ -32,8 +32,8 @@ pub struct SkippedPoint {
 /// The trial that failed, and what shrinking made of it.
 #[derive(Clone, Debug)]
 pub struct FailedTrial {
-    /// The varied values at which it first failed.
-    pub found_at: Vec<i64>,
+    /// The one with which it first failed.
+    pub found: Example,
     /// The one that the findings are of.
     pub example: Example,
     /// Its `random` data, as far as that was simplified.
@@ -78,17 +78,15 @@ impl Explored {
         }
     }
 
-    /// Such as `100 trials; 3 points skipped`.
+    /// Such as `100 trials; `assume` refused 3 more`.
     fn counts(&self, test: &TestText) -> String {
         let mut text = counted(self.ran as usize, "trial");
         if self.refused > 0 {
-            let points = counted(self.refused as usize, "point");
-            text += &format!("; `assume` refused {points}");
+            text += &format!("; `assume` refused {} more", self.refused);
         }
         if let Some(SkippedPoint { values, reason }) = &self.first_skip {
-            let points = counted(self.skipped as usize, "point");
             let first = self.at(values, &super::words(reason, test).message);
-            text += &format!("; {points} skipped, the first {first}");
+            text += &format!("; skipped {} more, the first {first}", self.skipped);
         }
         text
     }
@@ -116,7 +114,7 @@ impl Explored {
         }
         if !trials.failing_test.is_empty() {
             let section = &trials.failing_test;
-            words.add_detail("to keep this failure as a test, paste these lines into the header:");
+            words.add_detail(&failing_test::advice(self, failure, text));
             words.add_detail(section);
         }
         trials
@@ -125,8 +123,8 @@ impl Explored {
     /// How the failure was found and shrunk, and what passes next to it.
     fn history(&self, failure: &FailedTrial) -> String {
         let mut text = format!("trial {} failed", self.ran);
-        if !failure.found_at.is_empty() {
-            text += &format!(" at {}", self.point(&failure.found_at));
+        if !failure.found.values.is_empty() {
+            text += &format!(" at {}", self.point(&failure.found.values));
         }
         let simpler = "so a simpler failure may exist";
         text += &match failure.shrinking {

@@ -76,8 +76,8 @@ pub fn expand<N: Names>(contents: &Contents, site: &Site, names: &N) -> Result<A
     Ok(array)
 }
 
-/// One byte for each component: the number of its [`Mark`](super::expression::Mark), or zero. It is `None`
-/// unless `contents` is a formula that has marks.
+/// One byte for each component: the number of its [`Mark`](super::expression::Mark), or zero.
+/// It is `None` unless `contents` is a formula that has marks.
 pub fn marks<N: Names>(
     contents: &Contents,
     site: &Site,
