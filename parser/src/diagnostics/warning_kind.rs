@@ -81,6 +81,8 @@ warning_kinds! {
     MostlyRefused = "mostly-refused",
     /// The device cannot run nearly all of a case's points.
     MostlySkipped = "mostly-skipped",
+    /// `2^16` is written, which is an exclusive or.
+    XorAsPower = "xor-as-power",
 }
 
 impl WarningKind {

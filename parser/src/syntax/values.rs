@@ -186,6 +186,9 @@ impl<'a, 'd> ListReader<'a, 'd> {
             let help = format!("`{word}` must start the data, so no value may stand before it");
             return Err(mistake.help(help));
         }
+        if word.eq_ignore_ascii_case("edges") {
+            return Err(mistake.help("`edges` follows the word `random`"));
+        }
         let may_be_keyword = identifier(word).is_ok_and(|(_, name)| name.len() > 2);
         if may_be_keyword || self.mistake_count == MAX_REPORTS {
             let keywords = data::MODIFIERS.into_iter().chain(data::SOURCES);

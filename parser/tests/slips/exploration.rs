@@ -1,7 +1,7 @@
 //! Slips in the keys that give a case its trials.
 
 use crate::support::*;
-use kernlit_parser::WarningKind::{NothingVaries, ThousandsSeparator};
+use kernlit_parser::WarningKind::{NothingVaries, ThousandsSeparator, XorAsPower};
 use kernlit_parser::{MAX_VARIED_LIST, MAX_VARIED_NAMES};
 
 const VARIED: &str = "[test]\nvary: %\narg_in: count int (n)\nCHECK";
@@ -63,6 +63,16 @@ fn a_comma_for_thousands_is_not_guessed_at() {
 }
 
 #[test]
+fn a_power_written_with_a_caret_draws_a_warning() {
+    assert_warns(XorAsPower, VARIED, "n = 1 to (2^16)", "n = 1 to (1 << 16)");
+    let lines = "[test]\narg_in: x buffer int[%] repeat 1\nCHECK";
+    assert_warns(XorAsPower, lines, "3 * 10 ^ 6", "12 ^ 6");
+    assert_warns(XorAsPower, lines, "2^8", "0x2 ^ 8");
+    assert_warns(XorAsPower, "[test]\n%\nCHECK", "let: n = 2^8", "name: 2^8");
+    assert_warns(XorAsPower, lines, "2^8", "64 >> 2 ^ 8");
+}
+
+#[test]
 fn each_limit_holds_at_its_boundary() {
     let list = |length| format!("n = {}", "1 ".repeat(length));
     let (slip, twin) = (list(MAX_VARIED_LIST + 1), list(MAX_VARIED_LIST));
@@ -96,5 +106,7 @@ fn infinities_and_nan_are_asked_for_after_edges() {
     let lines = "[test]\narg_in: x buffer float[4] random %\nCHECK";
     let words = "must follow the word `edges`";
     assert_refuses(words, lines, "nan", "edges nan");
+    let bare = "[test]\narg_in: x buffer float[4] %\nCHECK";
+    assert_refuses("follows the word `random`", bare, "edges", "random edges");
     assert_refuses(words, lines, "inf edges", "edges inf, nan range 0 1");
 }

@@ -25,7 +25,7 @@ pub struct Example {
 }
 
 /// What shrinking has made of one `random`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SimplifiedInput {
     /// Where the data stands in the header.
     pub span: Span,
@@ -36,7 +36,7 @@ pub struct SimplifiedInput {
     pub rest: Value,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Component {
     pub index: usize,
     pub value: Value,

@@ -253,7 +253,7 @@ impl Tally {
     }
 }
 
-fn is_about_weakness(warning: &Warning) -> bool {
+pub(super) fn is_about_weakness(warning: &Warning) -> bool {
     matches!(
         warning.kind(),
         WarningKind::ChecksNothing | WarningKind::ZerosWouldPass

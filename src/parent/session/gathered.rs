@@ -118,6 +118,12 @@ impl Gathered {
         }
         run.options.clone_from(&settings.changes);
         run.warnings = self.warnings;
+        let flags = settings.exploring.flags();
+        if !flags.is_empty() && !suite.cases().any(|case| case.has_trials()) {
+            let flags = flags.join(" ");
+            let warning = format!("{flags} did nothing, since no case has `vary` or `trials`");
+            run.warnings.push(warning);
+        }
         run.errors.extend(self.error.as_ref().map(Error::to_string));
         for text in &suite.passed_over {
             if settings.expectations.deny_warnings {

@@ -53,6 +53,16 @@ pub(super) fn lost_worker(failure: &WorkerFailure) -> Words {
              timeout, or choose fewer checks, as with --sanitize=bounds",
         );
     }
+    if let WorkerFailure::TimedOut {
+        phase: Phase::Preparing | Phase::NextRound,
+        ..
+    } = failure
+    {
+        words.add_detail(
+            "formulas are worked out at this stage, and a `sum` in each element of a long output \
+             is slow; a `reference` kernel is faster",
+        );
+    }
     words
 }
 

@@ -124,7 +124,7 @@ pub fn verdict(observation: &Observation, text: &TestText) -> Verdict {
         }
     }
     let explored = observation.explored.as_ref();
-    let trials = explored.map(|it| it.add_to(&mut words, status, text));
+    let trials = explored.map(|it| it.add_to(&mut words, outcome, text));
     if let Some(retry) = observation.passed_on_retry {
         let first = &words.message;
         words.message = format!("passed on retry {retry}, after a {status}: {first}");

@@ -96,6 +96,7 @@ fn one_trial_s_outputs_are_never_blessed() {
     let ran = project.run(&cases.concat(), TILED_SUM, "");
     ran.expect(&[(Fail, "holds in every trial"), (Fail, "at n = 2:")]);
     assert!(!ran.text.contains("--bless"));
+    assert_eq!(trials(&ran.run.results[0]).failing_test, "");
 
     let text = test_file(&(cases.concat() + &case("let: n = 3", "?")), TILED_SUM);
     project.write("a.cl", &text);

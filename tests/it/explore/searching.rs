@@ -206,3 +206,10 @@ fn an_assumption_about_random_data_refuses_only_that_data() {
         ran.expect(&[(Pass, "200 trials; `assume` refused")]);
     }
 }
+
+#[test]
+fn flags_that_no_case_can_use_draw_a_warning() {
+    let ran = Project::new().run(&sum_header("let: n = 9"), TILED_SUM, "--trials 500");
+    let warning = "--trials 500 did nothing, since no case has `vary` or `trials`";
+    assert_eq!(ran.run.warnings, [warning]);
+}

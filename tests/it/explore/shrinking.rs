@@ -34,6 +34,7 @@ fn a_finding_of_the_sanitizer() {
     let (project, fault) = (Project::new(), "out[0] += 0 * out[n]");
     let result = with_fault_from_100(&project, fault, "", "--sanitize");
     assert_contains(&result.message, "out[100]");
+    assert_contains(&result.detail, "and run it with --sanitize:");
     project.reported("run a.cl").expect(&[(Pass, "100 trials")]);
 }
 
@@ -210,4 +211,33 @@ fn data_stays_in_a_range_that_follows_another_input() {
     assert_contains(&section, "count int 42\n");
     let mended = project.reported("run b.cl -DLIMIT=100");
     mended.expect(&[(Pass, "50 trials"), (Pass, "")]);
+}
+
+#[test]
+fn a_failure_that_needs_a_size_and_a_value_gets_the_least_of_both() {
+    let source = "kernel void where(int n, global const int *x, global int *out) {
+        uchar best = 0;
+        for (int i = 1, most = x[0]; i < n; i++) if (x[i] > most) { most = x[i]; best = i; }
+        *out = x[best];
+    }";
+    let header = "[test]\nvary: n = 1 to 9000\narg_in: n int (n)\n\
+        arg_in: x buffer int[n] random range 0 1000000\narg_out: out buffer int[1] expr max_of(k, 0, n, x[k])";
+    let project = Project::new();
+    let ran = project.run(header, source, "");
+    ran.expect(&[(Fail, "the case passes at n = 256\n")]);
+    let section = assert_pasted_test_fails(&project, &ran.run.results[0], "");
+    assert_contains(&section, "let: n = 257\n");
+    assert_contains(&section, "expr i == 256 ? 1 : 0\n");
+}
+
+#[test]
+fn data_never_gets_so_simple_that_the_test_checks_little() {
+    let source = "kernel void k(global const int *x, global int *y) { *y = *x * 3 + BIAS; }";
+    let header = "[test]\ntrials: 9\narg_in: x buffer int[1] random range 0 1000\n\
+        arg_out: y buffer int[1] expr x[0] * 3 tolerance 5";
+    let project = Project::new();
+    let ran = project.run(header, source, "-DBIAS=9");
+    assert_pasted_test_fails(&project, &ran.run.results[0], "-DBIAS=9");
+    let mended = project.reported("run b.cl -DBIAS=0 --deny-warnings");
+    mended.expect(&[(Pass, ""), (Pass, "")]);
 }

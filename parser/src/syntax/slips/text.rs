@@ -2,7 +2,7 @@
 //!
 //! Keys such as `name` take any text, so they would swallow a whole check without complaint.
 
-use super::thousands;
+use super::{powers, thousands};
 use crate::diagnostics::{Collector, Diagnostic, WarningKind};
 use crate::syntax::cursor::offset_in;
 use crate::syntax::header::JOINT;
@@ -25,6 +25,7 @@ pub(crate) fn check(sections: &mut [Section], collector: &mut Collector) {
                 _ => warn_of_check_within(entry, collector),
             }
             warn_of_impossible_name(entry, collector);
+            powers::check(entry, collector);
         }
     }
 }

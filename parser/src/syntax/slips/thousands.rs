@@ -48,7 +48,7 @@ pub(super) fn check(entry: &Entry, collector: &mut Collector) -> Parsed<()> {
 }
 
 /// An argument's line up to any data that is not numbers, such as a path.
-fn without_text(value: &str) -> &str {
+pub(super) fn without_text(value: &str) -> &str {
     let end = word_offset(value, &["file", "hex"]).or_else(|| value.find('"'));
     &value[..end.unwrap_or(value.len())]
 }

@@ -24,17 +24,19 @@ impl<T: Trials> Shrinker<'_, T> {
         spans.retain(|span| self.space.seeded.contains(span));
         for span in spans {
             // An input's length may follow a value that has just been simplified.
-            if let Some(input) = self.input_at(span, &self.best.clone())?
-                && (self.make_uniform(&input)? || self.keep_few(&input)?)
-            {
+            let Some(input) = self.input_at(span, &self.best.clone())? else {
+                continue;
+            };
+            let is_simplified = self.best.simplified.iter().any(|it| it.span == span);
+            if is_simplified || self.make_uniform(&input)? || self.keep_few(&input)? {
                 self.simplify_numbers(&input)?;
+                self.move_exceptions_forward(&input)?;
             }
         }
-        self.inputs = self.inputs_of(&self.best.clone())?;
         Ok(())
     }
 
-    fn inputs_of(&mut self, example: &Example) -> Step<Vec<RandomInput>> {
+    pub(super) fn inputs_of(&mut self, example: &Example) -> Step<Vec<RandomInput>> {
         let inputs = self.trials.random_inputs(example);
         inputs.map_err(|_| Shrinking::Interrupted)
     }
@@ -64,8 +66,11 @@ impl<T: Trials> Shrinker<'_, T> {
         Ok(self.is_within_ranges(&example)? && self.attempt(example)? == Came::SameFailure)
     }
 
-    /// One input's range may follow another's value, which may just have been simplified.
-    fn is_within_ranges(&mut self, example: &Example) -> Step<bool> {
+    /// An input's range may follow a varied value or another input, which may have changed.
+    pub(super) fn is_within_ranges(&mut self, example: &Example) -> Step<bool> {
+        if example.simplified.is_empty() {
+            return Ok(true);
+        }
         let inputs = self.inputs_of(example)?;
         Ok(example.simplified.iter().all(|data| {
             let input = inputs.iter().find(|it| it.span == data.span);
@@ -135,20 +140,45 @@ impl<T: Trials> Shrinker<'_, T> {
         Ok(Some(keeping(&kept)))
     }
 
+    /// What the best example has for an input that has been simplified.
+    fn data_of(&self, input: &RandomInput) -> SimplifiedInput {
+        let data = self.best.simplified.iter().find(|it| it.span == input.span);
+        data.expect("the input has been simplified").clone()
+    }
+
+    /// Moves each exception to an earlier element, since a shorter buffer can then hold them all.
+    fn move_exceptions_forward(&mut self, input: &RandomInput) -> Step {
+        let width = input.scalars.len();
+        for number in 0..self.data_of(input).exceptions.len() {
+            let data = self.data_of(input);
+            let index = data.exceptions[number].index;
+            let least = match number {
+                0 => 0,
+                _ => data.exceptions[number - 1].index + 1,
+            };
+            // It stays the same field of its element, and behind the exception before it.
+            let room = ((index - least) / width) as i128;
+            numbers::bisect(room + 1, 0, |elements| {
+                let mut moved = data.clone();
+                moved.exceptions[number].index = index - elements as usize * width;
+                self.try_data(moved)
+            })?;
+        }
+        Ok(())
+    }
+
     /// Simplifies each of the numbers that the input now consists of.
     fn simplify_numbers(&mut self, input: &RandomInput) -> Step {
-        let now = |shrinker: &Self| {
-            let mut all = shrinker.best.simplified.iter();
-            let data = all.find(|it| it.span == input.span);
-            data.expect("the input has been simplified").clone()
-        };
-        numbers::simplify(whole(input), now(self).rest, |rest| {
-            self.try_data(SimplifiedInput { rest, ..now(self) })
+        numbers::simplify(whole(input), self.data_of(input).rest, |rest| {
+            self.try_data(SimplifiedInput {
+                rest,
+                ..self.data_of(input)
+            })
         })?;
-        for Component { index, value } in now(self).exceptions {
+        for Component { index, value } in self.data_of(input).exceptions {
             let scalars = std::slice::from_ref(&input.scalars[index % input.scalars.len()]);
             numbers::simplify(Domain { input, scalars }, value, |value| {
-                let mut data = now(self);
+                let mut data = self.data_of(input);
                 data.exceptions.retain(|it| it.index != index);
                 if value != data.rest {
                     data.exceptions.push(Component { index, value });

@@ -1,16 +1,17 @@
 //! Looks for the simplest example that fails as the one that was found does.
 //!
-//! The varied values come first, and then the data. Whenever shrinking stops, what it reports is an
-//! example that was seen to fail, with the findings of that very run.
+//! The varied values come first, and then the data, which may in turn let the values go lower.
+//! Whenever shrinking stops, what it reports is an example that was seen to fail, with the findings
+//! of that very run.
 
 mod data;
 mod numbers;
 mod values;
 
 use super::failure_kind::FailureKind;
-use super::search::Searched;
+use super::search::{Searched, is_about_weakness};
 use super::{Care, Trials};
-use crate::common::model::{Example, Finding, Health, RandomInput, Space};
+use crate::common::model::{Example, Finding, Health, Space};
 use crate::parent::verdict::{self, Observation, Shrinking};
 use kernlit_reports::Status;
 use std::collections::BTreeMap;
@@ -42,10 +43,10 @@ struct Shrinker<'a, T> {
     best: Example,
     /// That of `best`, unless it is still the example that was found.
     observation: Option<Observation>,
-    /// What each point has come to with the seed of `best`, and with no data simplified.
+    /// What each point has come to with the seed and the simplified data of `best`.
     known: BTreeMap<Vec<i64>, Came>,
-    passes_at: Vec<Vec<i64>>,
-    inputs: Vec<RandomInput>,
+    /// Whether the failure that was found came with a warning that the case checks little.
+    was_weak: bool,
     wait: Duration,
     count: u32,
     start: Instant,
@@ -74,8 +75,7 @@ pub fn shrink<T: Trials>(trials: &mut T, searched: Searched, time_limit: Duratio
         best: failure.example.clone(),
         observation: None,
         known: BTreeMap::new(),
-        passes_at: Vec::new(),
-        inputs: Vec::new(),
+        was_weak: is_weak(&found),
         wait: least_wait.max(searched.slowest * PATIENCE),
         count: 0,
         start: Instant::now(),
@@ -86,8 +86,9 @@ pub fn shrink<T: Trials>(trials: &mut T, searched: Searched, time_limit: Duratio
     failure.shrinking = ended.err().unwrap_or(Shrinking::Finished { trials });
     match shrinker.confirmed() {
         Ok(smaller) => {
-            (failure.example, failure.inputs) = (shrinker.best, shrinker.inputs);
-            failure.passes_at = shrinker.passes_at;
+            failure.example = shrinker.best.clone();
+            failure.passes_at = shrinker.passing_neighbours().unwrap_or_default();
+            failure.inputs = shrinker.inputs_of(&failure.example).unwrap_or_default();
             found = smaller.unwrap_or(found);
         }
         Err(why) => failure.shrinking = why,
@@ -96,24 +97,34 @@ pub fn shrink<T: Trials>(trials: &mut T, searched: Searched, time_limit: Duratio
     found
 }
 
+fn is_weak(observation: &Observation) -> bool {
+    observation.outcome.warnings.iter().any(is_about_weakness)
+}
+
 impl<T: Trials> Shrinker<'_, T> {
     fn run(&mut self, found: &Observation) -> Step {
         self.shrink_values()?;
-        self.passes_at = self.passing_neighbours()?;
         // What is wrong with the test itself shows best in the data that it asks for.
         let is_about_test = verdict::status(&found.outcome) == Status::Error
             || matches!(found.outcome.findings[0], Finding::Pending(_));
-        if !is_about_test {
-            self.shrink_data()?;
+        if is_about_test {
+            return Ok(());
         }
-        Ok(())
+        loop {
+            self.shrink_data()?;
+            let before = self.best.values.clone();
+            self.shrink_values()?;
+            if self.best.values == before {
+                return Ok(());
+            }
+        }
     }
 
     /// Runs `example`, and makes it the best one if it fails in the same way.
     fn attempt(&mut self, example: Example) -> Step<Came> {
         let (came, observation) = self.observe(&example)?;
         if came == Came::SameFailure {
-            if example.seed != self.best.seed {
+            if example.seed != self.best.seed || example.simplified != self.best.simplified {
                 self.known.clear();
             }
             (self.best, self.observation) = (example, Some(observation));
@@ -135,7 +146,11 @@ impl<T: Trials> Shrinker<'_, T> {
     fn run_with(&mut self, example: &Example, care: Care) -> Step<(Came, Observation)> {
         let ran = self.trials.run(example, care);
         let observation = ran.map_err(|_| Shrinking::Interrupted)?;
+        // Data can be so simple that a test made of it would check little.
+        let is_too_simple =
+            !example.simplified.is_empty() && is_weak(&observation) && !self.was_weak;
         let came = match FailureKind::of(&observation.outcome) {
+            Some(_) if is_too_simple => Came::Other,
             Some(kind) if kind == self.kind && !observation.whole_file => Came::SameFailure,
             _ if observation.outcome.findings.is_empty() => Came::Pass,
             _ => Came::Other,

@@ -4,7 +4,7 @@
 //! multiples of a tile. So candidates are tried from the simplest upwards, which also costs only
 //! one crash for each step.
 
-use super::super::{Trials, landmarks};
+use super::super::{Care, Trials, landmarks};
 use super::numbers::bisect;
 use super::{Came, Shrinker, Step};
 use crate::common::model::Example;
@@ -100,7 +100,11 @@ impl<T: Trials> Shrinker<'_, T> {
         if !is_in_space || self.known.contains_key(&values) {
             return Ok(false);
         }
-        let came = self.attempt(self.example_at(values.clone(), self.best.seed))?;
+        let example = self.example_at(values.clone(), self.best.seed);
+        let came = match self.is_within_ranges(&example)? {
+            true => self.attempt(example)?,
+            false => Came::Other,
+        };
         self.known.insert(values, came);
         Ok(came == Came::SameFailure)
     }
@@ -116,7 +120,7 @@ impl<T: Trials> Shrinker<'_, T> {
     /// A smaller size may have passed only because its data lacks the one bad value. This says
     /// whether one fails with other data.
     fn try_other_seeds(&mut self) -> Step<bool> {
-        if self.space.seeded.is_empty() {
+        if self.space.seeded.is_empty() || !self.best.simplified.is_empty() {
             return Ok(false);
         }
         let ranks = |values: &[i64]| Vec::from_iter(values.iter().copied().map(rank));
@@ -159,13 +163,15 @@ impl<T: Trials> Shrinker<'_, T> {
         all
     }
 
+    /// These few trials run even if the budget is used up.
     pub(super) fn passing_neighbours(&mut self) -> Step<Vec<Vec<i64>>> {
         let mut passing = Vec::new();
         for values in self.neighbours() {
             let example = self.example_at(values, self.best.seed);
-            let came = match self.known.get(&example.values) {
-                Some(&came) => came,
-                None => self.observe(&example)?.0,
+            let came = match self.known.get(&example.values).copied() {
+                Some(came) => came,
+                None if !self.is_within_ranges(&example)? => Came::Other,
+                None => self.run_with(&example, Care::Hasty(self.wait))?.0,
             };
             passing.extend((came == Came::Pass).then_some(example.values));
         }

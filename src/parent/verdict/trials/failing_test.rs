@@ -4,7 +4,7 @@
 //! the case does.
 
 use super::{Explored, FailedTrial};
-use crate::common::model::{RandomInput, SimplifiedInput};
+use crate::common::model::{Finding, RandomInput, SimplifiedInput};
 use crate::parent::verdict::TestText;
 use kernlit_parser::{WrittenCase, WrittenLine};
 
@@ -13,13 +13,24 @@ const MAX_BYTES: usize = 32 << 10;
 /// Data with more components is written as a formula.
 const MAX_LISTED: usize = 16;
 
-/// The words that lead to the section.
-pub fn advice(explored: &Explored, failure: &FailedTrial, text: &TestText) -> String {
+/// The words that come before the section. `lead` is the finding that gave the status.
+pub fn advice(
+    explored: &Explored,
+    failure: &FailedTrial,
+    lead: Option<&Finding>,
+    text: &TestText,
+) -> String {
     let mut advice = String::new();
     if !failure.example.simplified.is_empty() && has_matrix(&text.written_case(explored.case)) {
         advice += "the data below suits this variant, but every variant will run it\n";
     }
-    advice + "to keep this failure as a test, paste these lines into the header:"
+    advice += "to keep this failure as a test, paste these lines into the header";
+    advice
+        + match lead {
+            Some(Finding::Sanitizer(_)) => ", and run it with --sanitize:",
+            Some(Finding::Simulator(_)) => ", and run it with --oclgrind:",
+            _ => ":",
+        }
 }
 
 fn has_matrix(case: &WrittenCase) -> bool {

@@ -5,7 +5,7 @@
 mod failing_test;
 
 use super::{TestText, Words};
-use crate::common::model::{Example, Finding, RandomInput, Space};
+use crate::common::model::{Example, Finding, Outcome, RandomInput, Space};
 use kernlit_reports::text::counted;
 use kernlit_reports::{Status, Trials};
 use std::time::Duration;
@@ -91,8 +91,10 @@ impl Explored {
         text
     }
 
-    /// Adds to the `words` of the findings, which came to `status`, and gives the report's figures.
-    pub(super) fn add_to(&self, words: &mut Words, status: Status, text: &TestText) -> Trials {
+    /// Adds to the `words` of the findings, which are those of `outcome`, and gives the report's
+    /// figures.
+    pub(super) fn add_to(&self, words: &mut Words, outcome: &Outcome, text: &TestText) -> Trials {
+        let (status, lead) = (super::status(outcome), super::leading_finding(outcome));
         let mut trials = Trials::default();
         (trials.ran, trials.skipped, trials.refused) = (self.ran, self.skipped, self.refused);
         let Some(failure) = &self.failure else {
@@ -108,13 +110,13 @@ impl Explored {
         trials.failed_at = names.zip(values.iter().copied()).collect();
         words.message = self.at(values, &words.message);
         words.add_detail(&self.history(failure));
-        // A mistake in the test is not worth a second test.
-        if status != Status::Error {
+        // A mistake or a gap in the test is not worth a second test.
+        if status != Status::Error && !matches!(lead, Some(Finding::Pending(_))) {
             trials.failing_test = failing_test::section(self, failure, text).unwrap_or_default();
         }
         if !trials.failing_test.is_empty() {
             let section = &trials.failing_test;
-            words.add_detail(&failing_test::advice(self, failure, text));
+            words.add_detail(&failing_test::advice(self, failure, lead, text));
             words.add_detail(section);
         }
         trials
