@@ -27,6 +27,15 @@ strip = true
 
 fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it"));
+    // The parser's limits on depth assume more stack than the 1 MiB that Windows gives `main`.
+    match env::var("TARGET").expect("Cargo sets it") {
+        it if it.ends_with("windows-msvc") => println!("cargo::rustc-link-arg-bins=/STACK:8388608"),
+        it if it.contains("windows") => println!("cargo::rustc-link-arg-bins=-Wl,--stack,8388608"),
+        _ => {}
+    }
+    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system != "linux") {
+        return fs::write(out.join("recorder.so"), []);
+    }
     let recorder = env::var("DEP_KERNLIT_RECORDER_FOLDER").expect("the recorder's script sets it");
     println!("cargo::rerun-if-changed={recorder}");
     let library = build(&out.join("recorder"), &recorder).unwrap_or_else(|error| {

@@ -6,12 +6,18 @@
 //! The application comes first. No hook blocks without a time limit, no panic leaves a hook, and
 //! whatever fails here costs only the recording of one launch.
 
+// Elsewhere the spool is only read.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
+
+#[cfg(target_os = "linux")]
 mod hooks;
 pub mod ledger;
 pub mod quota;
 pub mod spool;
+#[cfg(target_os = "linux")]
 mod watch;
 
+#[cfg(target_os = "linux")]
 pub use hooks::entry;
 
 /// Defines the symbols that an OpenCL loader looks for. Only the shared library uses it.

@@ -9,7 +9,6 @@
 
 use crate::common::model::DeviceFacts;
 use kernlit_parser::Version;
-use std::path::Path;
 
 /// It puts this before any name that a built-in function has too, such as `length` or `step`.
 const RENAMED: &str = "_cl_";
@@ -46,11 +45,11 @@ pub fn gives_no_reason(log: &str) -> bool {
         && !log.contains('\n')
 }
 
-/// The folder's path, if it can follow `-I` as it stands.
+/// Whether a folder's path can follow `-I` as it stands.
 ///
 /// PoCL fails on any quoted `-I`, and the other drivers need quotes for a space. So builds run in
 /// the test's folder, and any other folder that would need quotes gets another name.
-pub fn unquoted_include_path(folder: &Path) -> Option<&str> {
+pub fn can_follow_include_option(path: &str) -> bool {
     let needs_quotes = |c: char| c.is_whitespace() || "\"'\\".contains(c);
-    folder.to_str().filter(|path| !path.contains(needs_quotes))
+    !path.contains(needs_quotes)
 }

@@ -2,8 +2,7 @@
 //!
 //! A read never takes more than the limit on size, and a write never leaves half a file.
 
-use super::FileId;
-use super::native::host::inherited_stream;
+use super::native::host::{inherited_stream, new_file_permissions};
 use kernlit_parser::{MAX_FILE_BYTES, Source};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -71,6 +70,17 @@ pub fn target_of(path: &Path) -> PathBuf {
     target
 }
 
+/// Tells a file from all others, by whichever path or link it is reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileId(file_id::FileId);
+
+impl FileId {
+    /// `None` if `path` leads to nothing. The file is not read, since a pipe would block that.
+    pub fn of(path: &Path) -> Option<Self> {
+        file_id::get_file_id(path).ok().map(FileId)
+    }
+}
+
 /// Which file a path means, however it is spelt.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Identity {
@@ -89,6 +99,18 @@ impl Identity {
     }
 }
 
+/// The absolute path of an existing file, without links and `..`. Unlike the standard library's, it
+/// has no `\\?\` on Windows, so it can be compared with a path that was typed.
+pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}
+
+/// `text` is a path. This gives it with `/` between its parts, as ids and headers have on every
+/// system.
+pub fn with_slashes(text: &str) -> String {
+    text.replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 /// `path` without links and `..`, as it will be once its missing folders are made.
 pub fn resolved(path: &Path) -> PathBuf {
     let mut place = PathBuf::new();
@@ -97,7 +119,7 @@ pub fn resolved(path: &Path) -> PathBuf {
             place.pop();
         } else {
             place.push(part);
-            place = place.canonicalize().unwrap_or(place);
+            place = canonical(&place).unwrap_or(place);
         }
     }
     place
@@ -121,10 +143,11 @@ fn draft_for(target: &Path) -> io::Result<NamedTempFile> {
         ));
     }
     fs::create_dir_all(folder_of(target))?;
-    let draft = tempfile::Builder::new()
-        .prefix(".kernlit-")
-        .permissions(super::native::host::new_file_permissions())
-        .tempfile_in(folder_of(target));
+    let mut builder = tempfile::Builder::new();
+    if let Some(permissions) = new_file_permissions() {
+        builder.permissions(permissions);
+    }
+    let draft = builder.prefix(".kernlit-").tempfile_in(folder_of(target));
     // The error would name the draft, which means nothing to the user.
     draft.map_err(|error| error.kind().into())
 }

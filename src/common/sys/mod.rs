@@ -3,29 +3,62 @@
 //! The list below is the whole interface that a system must provide. No item in it shows a type of
 //! one system, so the rest of kernlit is portable as it stands.
 
-#[cfg(not(unix))]
-compile_error!("kernlit's `sys` module is written for Unix-like systems only");
-
 pub mod files;
+#[cfg(any(windows, test))]
+mod muting;
+#[cfg(any(windows, test))]
+mod powershell;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
 #[cfg(unix)]
 use unix as native;
+#[cfg(windows)]
+use windows as native;
 
+pub use files::FileId;
 pub use native::host::{
-    FileId, FolderAlias, System, ask_to_end, cache_folder, exit_code, on_termination, shell_quoted,
-    system, zeros,
+    FolderAlias, ask_to_end, cache_folder, exit_code, on_termination, shell_quoted, system, zeros,
 };
 pub use native::inside_worker::{
-    STANDARD_ERROR_PATH, exit_at_once, flush_c_streams, is_worker, link_to_parent, peak_memory,
-    without_stdout,
+    Link, STANDARD_ERROR_PATH, exit_at_once, flush_c_streams, is_worker, link_to_parent,
+    peak_memory, without_stdout,
 };
 pub use native::loader::{
     HOW_TO_INSTALL_A_DRIVER, HOW_TO_INSTALL_OCLGRIND, driver_libraries, is_loaded,
     oclgrind_library, only_driver, with_recorder,
 };
-pub use native::process::{Link, Readable, WorkerProcess};
+pub use native::process::WorkerProcess;
+
+/// Only Linux has loaders that the recorder knows its way into.
+pub const CAN_RECORD: bool = cfg!(target_os = "linux");
+
+/// The variable that tells a process to be a worker.
+const WORKER_MARK: &str = "KERNLIT_WORKER";
+/// The only argument of a worker.
+const WORKER_ARGUMENT: &str = "--kernlit-worker";
+/// A GPU's driver takes up to a second to clear a worker away, and for ever if it is stuck.
+const LONGEST_DEATH: std::time::Duration = std::time::Duration::from_secs(5);
 
 /// Variables to set in a worker, each with its value.
 pub type Environment = Vec<(std::ffi::OsString, std::ffi::OsString)>;
+
+/// What the system calls itself.
+#[derive(Clone, Debug, Default)]
+pub struct System {
+    /// Such as `Linux`.
+    pub name: String,
+    /// The kernel's release.
+    pub version: String,
+    /// The machine's name on its network.
+    pub host: String,
+}
+
+/// Which of a worker's streams can be read without waiting.
+pub struct Readable {
+    pub link: bool,
+    pub stdout: bool,
+    pub stderr: bool,
+}

@@ -55,7 +55,7 @@ impl ConfigFile {
                 return Err(Error::usage(message.trim_start_matches("error: ")));
             }
         };
-        config.root = files::folder_of(path).canonicalize().map_err(unreadable)?;
+        config.root = files::canonical(files::folder_of(path)).map_err(unreadable)?;
         config.run.anchor(path.parent().unwrap_or(path));
         config.build.anchor(path.parent().unwrap_or(path));
         config.path = Some(path.into());
@@ -158,6 +158,7 @@ fn in_plain_words(message: &str) -> String {
 
 /// The folder that the user is in, from which the search for the file starts.
 pub fn working_folder() -> Result<PathBuf, Error> {
-    std::env::current_dir()
+    // Windows gives it as it was typed, perhaps through a link or in another letter case.
+    files::canonical(Path::new("."))
         .map_err(|error| Error::usage(format!("there is no working directory: {error}")))
 }

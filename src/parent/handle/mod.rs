@@ -266,7 +266,7 @@ fn despite_outside_kills<T>(mut start: impl FnMut() -> Result<T, Fault>) -> Resu
     start()
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
     use crate::common::model::{ProgramChoice, TestSource};

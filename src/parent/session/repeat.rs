@@ -65,11 +65,11 @@ fn one_trial(explored: &Explored) -> Option<Vec<String>> {
 /// The test's path, spelt so that it cannot be taken for a flag.
 fn path_of(job: &Job, settings: &Settings) -> String {
     let path = files::relative(job.test.path(), &settings.working_folder);
-    let path = path.to_string_lossy();
+    let path = files::with_slashes(&path.to_string_lossy());
     if path.starts_with('-') {
         format!("./{path}")
     } else {
-        path.into()
+        path
     }
 }
 

@@ -63,10 +63,10 @@ pub fn anchored(path: &Path, root: &Path) -> io::Result<PathBuf> {
     if let Some(name) = absolute.file_name()
         && !absolute.is_dir()
     {
-        let folder = files::folder_of(&absolute).canonicalize()?;
+        let folder = files::canonical(files::folder_of(&absolute))?;
         return Ok(folder.join(name));
     }
-    absolute.canonicalize()
+    files::canonical(&absolute)
 }
 
 /// The files that `paths` name, and the test files in the folders that they name, in the order of
@@ -182,7 +182,7 @@ fn may_be_test(entry: &DirEntry) -> bool {
 fn escaped(path: &Path) -> String {
     let mut text = String::new();
     for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
-        text += chunk.valid();
+        text += &files::with_slashes(chunk.valid());
         text += &chunk.invalid().escape_ascii().to_string();
     }
     text
@@ -213,7 +213,7 @@ fn each_once(all: Vec<Found>) -> Vec<Found> {
 /// problem is not lost by merging the entry with another.
 fn identity(found: &Found) -> PathBuf {
     if found.problem.is_none()
-        && let Ok(real) = found.path.canonicalize()
+        && let Ok(real) = files::canonical(&found.path)
     {
         return real;
     }

@@ -15,7 +15,7 @@ pub struct Seen {
 #[derive(Clone, PartialEq)]
 struct State {
     /// Another file may take its place and bring its own time along.
-    id: FileId,
+    id: Option<FileId>,
     bytes: u64,
     changed: Option<SystemTime>,
 }
@@ -23,7 +23,7 @@ struct State {
 impl Seen {
     pub fn now(path: &Path) -> Self {
         let state = path.metadata().ok().map(|it| State {
-            id: FileId::from_metadata(&it),
+            id: FileId::of(path),
             bytes: it.len(),
             changed: it.modified().ok(),
         });

@@ -122,7 +122,7 @@ pub(super) fn unusable(file: &Spanned<String>, problem: impl Display) -> Finding
 
 /// The name of a file as ids would give it. `path` counts from the test's folder.
 pub(super) fn name_of(test: &TestSource, path: &Path) -> String {
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+    let real = |path: &Path| files::canonical(path).unwrap_or_else(|_| path.into());
     let from_test = files::relative(&real(path), &real(test.folder()));
     let mut name = PathBuf::from(&test.name);
     name.pop();
@@ -132,5 +132,5 @@ pub(super) fn name_of(test: &TestSource, path: &Path) -> String {
             _ => name.push(part),
         }
     }
-    name.to_string_lossy().into()
+    files::with_slashes(&name.to_string_lossy())
 }

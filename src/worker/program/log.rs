@@ -32,7 +32,7 @@ pub fn without_echoes(log: &str, source_name: &str, pattern: &str) -> String {
         LazyLock::new(|| Regex::new(r#"([^\s:<>='"]+)(:\d+[:>]|' file not found)"#).unwrap());
     let spelt = pattern.replace("[.]", ".").replace('\\', "");
     let hidden = |path: &str| {
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
         match name.rsplit_once('.') {
             Some(_) if spelt.contains(name) => path.to_owned(),
             Some((_, extension)) => format!("_.{extension}"),

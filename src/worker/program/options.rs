@@ -6,7 +6,7 @@
 use crate::common::build_options;
 use crate::common::model::{DeviceFacts, Finding};
 use crate::common::quirks::pocl;
-use crate::common::sys::FolderAlias;
+use crate::common::sys::{FolderAlias, files};
 use kernlit_parser::{Config, Version};
 use std::path::Path;
 
@@ -71,7 +71,8 @@ impl BuildOptions {
 
     /// The option that adds `folder` to the include path.
     fn include(&mut self, folder: &Path) -> String {
-        if let Some(path) = pocl::unquoted_include_path(folder) {
+        let path = folder.to_str().map(files::with_slashes);
+        if let Some(path) = path.filter(|it| pocl::can_follow_include_option(it)) {
             return format!("-I {path}");
         }
         // Compilers pass over a folder that does not exist, too.

@@ -2,6 +2,7 @@
 //!
 //! Each item is safe to use in the parent and in a worker alike.
 
+use crate::common::sys::System;
 use kernlit_reports::text;
 use rustix::fs::OFlags;
 use rustix::io::FdFlags;
@@ -12,17 +13,6 @@ use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-
-/// What the system calls itself.
-#[derive(Clone, Debug, Default)]
-pub struct System {
-    /// Such as `Linux`.
-    pub name: String,
-    /// The kernel's release.
-    pub version: String,
-    /// The machine's name on its network.
-    pub host: String,
-}
 
 pub fn system() -> System {
     let names = rustix::system::uname();
@@ -49,35 +39,15 @@ pub fn cache_folder() -> Option<PathBuf> {
 }
 
 /// The permissions that a new file asks for. The user's mask narrows them.
-pub fn new_file_permissions() -> Permissions {
-    Permissions::from_mode(0o666)
-}
-
-/// Tells a file from all others, by whichever path or link it is reached.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FileId {
-    device: u64,
-    number: u64,
-}
-
-impl FileId {
-    /// `None` if `path` leads to nothing. The file is not opened, since a pipe would block that.
-    pub fn of(path: &Path) -> Option<Self> {
-        Some(FileId::from_metadata(&path.metadata().ok()?))
-    }
-
-    pub fn from_metadata(metadata: &Metadata) -> Self {
-        FileId {
-            device: metadata.dev(),
-            number: metadata.ino(),
-        }
-    }
+pub fn new_file_permissions() -> Option<Permissions> {
+    Some(Permissions::from_mode(0o666))
 }
 
 /// The stream to the file at `path` that this process was started with, if there is one. Replacing
 /// that file would lose what others write to it, as with `--json /dev/stdout > log`.
 pub fn inherited_stream(path: &Path) -> Option<File> {
-    let wanted = FileId::of(path)?;
+    let identity = |metadata: Metadata| (metadata.dev(), metadata.ino());
+    let wanted = identity(path.metadata().ok()?);
     let mut numbers = vec![libc::STDOUT_FILENO, libc::STDERR_FILENO];
     // Any other stream counts only if it is asked for, by a link such as `/dev/fd/3`.
     if path.is_symlink() {
@@ -85,10 +55,7 @@ pub fn inherited_stream(path: &Path) -> Option<File> {
         numbers.extend(open.filter_map(|it| it.file_name().to_str()?.parse::<RawFd>().ok()));
     }
     let mut streams = numbers.into_iter().filter_map(inherited_for_writing);
-    streams.find(|it| {
-        it.metadata()
-            .is_ok_and(|it| FileId::from_metadata(&it) == wanted)
-    })
+    streams.find(|it| it.metadata().is_ok_and(|it| identity(it) == wanted))
 }
 
 fn inherited_for_writing(number: RawFd) -> Option<File> {
@@ -139,16 +106,25 @@ pub fn shell_quoted(word: &str) -> String {
     }
 }
 
-/// A name without spaces for a folder. It is good in this process while the value lives.
-pub struct FolderAlias(File);
+/// A name for a folder that can follow `-I`, although its own has a space. It is good in this
+/// process while the value lives.
+pub struct FolderAlias {
+    opened: File,
+    path: PathBuf,
+}
 
 impl FolderAlias {
     pub fn new(folder: &Path) -> io::Result<Self> {
-        File::open(folder).map(FolderAlias)
+        let (opened, path) = (File::open(folder)?, folder.into());
+        Ok(FolderAlias { opened, path })
     }
 
+    /// Only Linux lets a path go on through an open folder. Elsewhere quotes are all that is left.
     pub fn name(&self) -> String {
-        format!("/dev/fd/{}", self.0.as_raw_fd())
+        match cfg!(target_os = "linux") {
+            true => format!("/dev/fd/{}", self.opened.as_raw_fd()),
+            false => format!("\"{}\"", self.path.display()),
+        }
     }
 }
 

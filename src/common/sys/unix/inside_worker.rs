@@ -2,7 +2,9 @@
 //!
 //! A worker never outlives its parent, even one that was killed with no time to tidy up.
 
-use super::process::{Link, WORKER_ARGUMENT, WORKER_MARK};
+pub use super::process::Link;
+
+use crate::common::sys::{WORKER_ARGUMENT, WORKER_MARK};
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process_group, setrlimit};
 use rustix::stdio::{dup2_stdin, dup2_stdout};

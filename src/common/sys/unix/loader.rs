@@ -7,6 +7,12 @@ use std::env;
 use std::ffi::{CString, OsString};
 use std::path::{Path, PathBuf};
 
+#[cfg(target_os = "macos")]
+pub const HOW_TO_INSTALL_A_DRIVER: &str = "\
+kernlit uses Apple's OpenCL framework, which a virtual machine may have no device for.
+To use another loader, set OPENCL_DYLIB_PATH to the path of its library.";
+
+#[cfg(not(target_os = "macos"))]
 pub const HOW_TO_INSTALL_A_DRIVER: &str = "\
 Install your GPU's OpenCL driver, or PoCL, which runs on any CPU:
   Debian, Ubuntu  sudo apt-get install pocl-opencl-icd

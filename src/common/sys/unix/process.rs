@@ -3,7 +3,7 @@
 //! Each worker leads a process group of its own, so that ending it also ends the compilers and
 //! linkers that its driver started.
 
-use crate::common::sys::Environment;
+use crate::common::sys::{Environment, LONGEST_DEATH, Readable, WORKER_ARGUMENT, WORKER_MARK};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Signal, kill_process_group};
 use std::io::{self, PipeReader, Read, Write};
@@ -15,13 +15,6 @@ use std::process::{Child, Command, ExitStatus};
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
-
-/// The variable that tells a process to be a worker.
-pub(super) const WORKER_MARK: &str = "KERNLIT_WORKER";
-/// A GPU's driver takes up to a second to clear a worker away, and for ever if it is stuck.
-const LONGEST_DEATH: Duration = Duration::from_secs(5);
-/// The only argument of a worker.
-pub(super) const WORKER_ARGUMENT: &str = "--kernlit-worker";
 
 /// One end of the connection that carries messages between a worker and its parent.
 pub struct Link(pub(super) UnixStream);
@@ -58,13 +51,6 @@ pub struct WorkerProcess {
     pub link: Link,
     pub stdout: PipeReader,
     pub stderr: PipeReader,
-}
-
-/// Which of a worker's streams can be read without waiting.
-pub struct Readable {
-    pub link: bool,
-    pub stdout: bool,
-    pub stderr: bool,
 }
 
 impl WorkerProcess {

@@ -111,7 +111,7 @@ fn target_of(proposed: &Proposed) -> Target<'_> {
     match &proposal.file {
         Some(file) => {
             let path = test.folder().join(file);
-            Target::DataFile(path.canonicalize().unwrap_or(path))
+            Target::DataFile(crate::common::sys::files::canonical(&path).unwrap_or(path))
         }
         None => Target::Header {
             file: &test.name,

@@ -178,7 +178,9 @@ impl Arguments {
 fn way_from(folder: &Path, place: &Path) -> Result<String, Error> {
     match files::relative(place, folder).to_str() {
         Some("") => Ok(".".into()),
-        Some(way) if !way.contains(|c: char| c == '"' || c.is_control()) => Ok(way.into()),
+        Some(way) if !way.contains(|c: char| c == '"' || c.is_control()) => {
+            Ok(files::with_slashes(way))
+        }
         _ => Err(Error::cannot(
             "use",
             place,

@@ -76,6 +76,11 @@ fn pattern(text: &str) -> Result<String, String> {
 }
 
 pub fn main(arguments: Arguments) -> Result<Exit, Error> {
+    if !sys::CAN_RECORD {
+        return Err(Error::usage(
+            "`kernlit record` works only on Linux; the tests that it writes there run on any system",
+        ));
+    }
     console::step_aside();
     let mut options = RunOptions::default();
     options.devices.device.extend(arguments.device.clone());

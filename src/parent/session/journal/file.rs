@@ -6,7 +6,7 @@ use crate::parent::error::Error;
 use serde::Serialize;
 use std::collections::HashMap;
 use std::fs::{File, TryLockError};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -43,6 +43,7 @@ impl Journal {
         }
         let length = contents.whole_bytes as u64;
         file.set_len(length).map_err(unusable)?;
+        file.seek(SeekFrom::End(0)).map_err(unusable)?;
         let mut writer = Writer {
             file,
             length,
@@ -114,7 +115,8 @@ impl Writer {
 fn open_locked(path: &Path) -> io::Result<File> {
     std::fs::create_dir_all(files::folder_of(path))?;
     let mut options = File::options();
-    let file = options.read(true).append(true).create(true).open(path)?;
+    // Windows cannot shorten a file that was opened for appending.
+    let file = options.read(true).write(true).create(true).open(path)?;
     if !file.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }

@@ -186,7 +186,7 @@ impl Scanner {
         while let Some(file) = found.files.get(next).cloned() {
             next += 1;
             if file.role == Role::Source
-                && let Ok(real) = file.path.canonicalize()
+                && let Ok(real) = files::canonical(&file.path)
                 && scanned.insert((real.clone(), real_folder_of(&file.path)))
             {
                 let includes = self.includes_of(real);
@@ -218,7 +218,7 @@ fn text_of(bytes: &[u8]) -> String {
 
 /// A source that is reached by a link finds its includes beside the link.
 fn real_folder_of(path: &Path) -> Option<PathBuf> {
-    files::folder_of(path).canonicalize().ok()
+    files::canonical(files::folder_of(path)).ok()
 }
 
 impl Dependencies {
