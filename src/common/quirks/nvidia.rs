@@ -16,6 +16,10 @@ use std::sync::LazyLock;
 /// It starts one context at a time, so starting more workers at once only delays the first.
 pub const MAX_STARTING_WORKERS: usize = 3;
 
+/// The variable, with its value, that gives a context one connection to the GPU in place of eight.
+/// A worker has only one queue, and its context then starts in a third of the time.
+pub const ONE_CONNECTION: (&str, &str) = ("CUDA_DEVICE_MAX_CONNECTIONS", "1");
+
 /// A kernel's own local memory, from the driver's figure. That is 1 for a kernel that has none.
 pub fn without_overhead(reported_bytes: u64) -> u64 {
     if reported_bytes > 1 {

@@ -10,6 +10,7 @@ pub use stop::StopFlag;
 
 use crate::common::model::protocol::{self, Inbox, Message, Phase, Reply, Request};
 use crate::common::model::{DeviceFacts, Inventory, WorkerFailure};
+use crate::common::quirks::nvidia;
 use crate::common::sys::{Environment, Readable, WorkerProcess};
 use std::io::ErrorKind;
 use std::sync::Arc;
@@ -77,7 +78,12 @@ enum Received {
 
 impl WorkerHandle {
     fn spawn(environment: &Environment, stop: &StopFlag) -> Result<Self, Fault> {
-        let process = WorkerProcess::spawn(environment)
+        let (name, value) = nvidia::ONE_CONNECTION;
+        let mut whole = environment.clone();
+        if std::env::var_os(name).is_none() {
+            whole.push((name.into(), value.into()));
+        }
+        let process = WorkerProcess::spawn(&whole)
             .map_err(|error| Fault::unable(format!("cannot start a worker: {error}")))?;
         Ok(WorkerHandle {
             process,

@@ -1,10 +1,13 @@
 //! Decides when a device gets another worker.
 //!
-//! A worker is added only if it saves more time than it takes to start. Beyond that, the workers on
-//! a GPU only slow each other down.
+//! A worker is added only if it would still have work for well over the time that it takes to
+//! start. Beyond that, the workers on a GPU only slow each other down.
 
 use crate::common::quirks::nvidia::MAX_STARTING_WORKERS;
 use std::time::Duration;
+
+/// Each worker must be left with work for this many times as long as one takes to start.
+const WORK_FOR_EACH_START: u32 = 2;
 
 /// The supervisors of one device, counted.
 pub struct Pool {
@@ -32,12 +35,11 @@ impl Pool {
     pub fn should_grow(&self, backlog: Duration) -> bool {
         let count = self.supervisors;
         let work = backlog.mul_f64(count.saturating_sub(self.starting) as f64);
-        // This is `work / count - work / (count + 1)`.
-        let saving = work.div_f64((count * (count + 1)).max(1) as f64);
+        let share = work.div_f64((count + 1) as f64);
         count < self.max_workers
             && self.starting < MAX_STARTING_WORKERS
             && self.failure.is_none()
-            && saving > self.start_cost
+            && share > self.start_cost * WORK_FOR_EACH_START
     }
 }
 
@@ -57,6 +59,6 @@ mod tests {
 
     #[test]
     fn it_grows_while_work_is_slow_and_never_past_its_limit() {
-        assert_eq!([300, 2000, 90_000].map(size_for), [1, 3, 16]);
+        assert_eq!([700, 1500, 10_000].map(size_for), [1, 3, 16]);
     }
 }
