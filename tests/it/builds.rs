@@ -192,3 +192,75 @@ fn an_include_that_is_no_source_is_no_expected_failure() {
     project.write("a.h", format!("\u{feff}{UNDECLARED}\r\n"));
     project.run(MUST_FAIL, source, "").expect(&[(Pass, "")]);
 }
+
+/// A test whose header has `more` comment lines, and whose code starts on the line after it.
+fn with_longer_header(more: usize, value: usize, code: &str) -> String {
+    let padding = "# a comment\n".repeat(more);
+    test_file(
+        &format!("[test]\n{padding}arg_out: out buffer int[1] {value}"),
+        code,
+    )
+}
+
+#[test]
+fn an_edit_to_the_header_alone_gives_the_compiler_nothing_new() {
+    let code = "#include \"big.h\"\ntypedef struct { int a; } pair;\n\
+        kernel void k(global int *out) { *out = VALUE + BIAS; }";
+    for flags in ["", "--sanitize"] {
+        let project = Project::new().with_source_log();
+        project.write("big.h", "#define VALUE 7\n");
+        project.write("first.h", "#define BIAS 0\n");
+        for (more, value, status) in [(0, 7, Pass), (5, 8, Fail)] {
+            let config = "[config]\nsources: first.h\nstructs: pair\n[test]";
+            let text = with_longer_header(more, value, code).replace("[test]", config);
+            project.write("a.cl", text);
+            let ran = project.reported(&format!("run a.cl {flags}"));
+            ran.expect(&[(status, "")]);
+        }
+        let sources = project.sources_compiled();
+        let (before, after) = sources.split_at(sources.len() / 2);
+        assert_contains(&before[0], "VALUE + BIAS");
+        assert!(after.iter().all(|source| before.contains(source)));
+    }
+}
+
+fn assert_lines_are_the_file_s(project: &Project) {
+    let kernel = |value| format!("kernel void k(global int *out) {{\n*out = {value}; }}");
+    project.write("line.h", "#define HERE __LINE__\n");
+    project.write("broken.h", "\nint int;\n");
+    for more in [0, 20] {
+        let run = |value, code: &str| {
+            project.write("a.cl", with_longer_header(more, value, code));
+            project.reported("run a.cl")
+        };
+        let first = more + 5;
+        let ran = run(1, &kernel("absent"));
+        ran.expect(&[(Fail, &format!("a.cl:{}:8:", first + 1))]);
+        assert_eq!(ran.run.results[0].line as usize, first + 1);
+        let ran = run(1, &format!("#include \"broken.h\"\n{}", kernel("1")));
+        ran.expect(&[(Fail, "broken.h:2:")]);
+        run(first + 1, &kernel("__LINE__")).expect(&[(Pass, "")]);
+        run(
+            first + 2,
+            &format!("#include \"line.h\"\n{}", kernel("HERE")),
+        )
+        .expect(&[(Pass, "")]);
+        run(1, &format!("#line 90\n{}", kernel("absent"))).expect(&[(Fail, "a.cl:91:8:")]);
+
+        let header = format!(
+            "[config]\n{}[program source]\n",
+            "# a comment\n".repeat(more)
+        );
+        project.write("b.program_test", header + &kernel("absent"));
+        let place = format!("b.program_test:{}:8:", more + 4);
+        project
+            .reported("run b.program_test")
+            .expect(&[(Fail, &place)]);
+    }
+}
+
+#[test]
+fn lines_are_the_file_s_though_the_compiler_gets_no_header(pocl: Pocl, intel: Intel) {
+    assert_lines_are_the_file_s(&Project::on(&[&pocl]));
+    assert_lines_are_the_file_s(&Project::on(&[&intel]));
+}

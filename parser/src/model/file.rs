@@ -23,6 +23,8 @@ pub enum FileKind {
 pub struct TestFile {
     /// Whether the file has a header. Source without one only tests that the program builds.
     pub has_header: bool,
+    /// Where the header's text stands, without any `/*!` and `!*/`. It is empty without a header.
+    pub header: Span,
     /// One variant for each combination of `matrix` values. There is at least one.
     pub variants: Vec<Variant>,
 }

@@ -146,6 +146,7 @@ impl<'f> FileReader<'f> {
         }
         Some(TestFile {
             has_header: span.is_some(),
+            header: span.unwrap_or_default(),
             variants,
         })
     }

@@ -84,16 +84,6 @@ pub fn salted(source: &str, salt: Digest) -> String {
     format!("typedef int kernlit_{salt};\n#line 1\n{source}")
 }
 
-/// The source as it was before any [`salted`].
-pub fn unsalted(mut source: &str) -> &str {
-    while let Some((_, rest)) = source.split_once(";\n#line 1\n")
-        && source.starts_with("typedef int kernlit_")
-    {
-        source = rest;
-    }
-    source
-}
-
 /// The option that keeps a kernel's registers few enough for the largest group. An instrumented
 /// kernel would otherwise be refused at a local size that the plain one takes.
 pub fn option_for_any_group(facts: &DeviceFacts) -> &'static str {

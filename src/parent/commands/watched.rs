@@ -2,10 +2,10 @@
 //!
 //! Files are polled. The system's notices would miss changes on network and container mounts.
 
+use crate::common::dependencies::Scanner;
 use crate::common::digest::Digest;
 use crate::parent::config::Settings;
 use crate::parent::handle::StopFlag;
-use crate::parent::suite::dependencies::Scanner;
 use crate::parent::suite::{Seen, Suite, discover};
 use kernlit_reports::Run;
 use std::collections::{BTreeMap, BTreeSet};

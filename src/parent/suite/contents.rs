@@ -1,7 +1,7 @@
 //! Digests of what test files hold and use, which show whether a stored result is still of them.
 
-use super::dependencies::Scanner;
 use super::{Seen, Suite};
+use crate::common::dependencies::Scanner;
 use crate::common::digest::Digest;
 use crate::common::sys::files;
 use std::collections::{BTreeMap, HashMap};

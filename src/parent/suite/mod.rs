@@ -4,7 +4,6 @@
 //! runs, so a suite takes little more memory than its files.
 
 mod contents;
-pub mod dependencies;
 pub mod discover;
 mod job;
 mod outline;
@@ -14,13 +13,13 @@ pub use contents::Contents;
 pub use job::{CaseOutline, Job, Swept, WordedWarning};
 pub use seen::Seen;
 
+use crate::common::dependencies::{Dependency, Mentions, Role, Scanner};
 use crate::common::digest::Digest;
 use crate::common::model::TestSource;
 use crate::common::parallel;
 use crate::common::sys;
 use crate::parent::config::{NamedId, Settings};
 use crate::parent::error::Error;
-use dependencies::{Dependency, Mentions, Role, Scanner};
 use discover::{Found, Search};
 use kernlit_reports::text::{counted, first_few};
 use outline::FileOutline;

@@ -2,9 +2,9 @@
 //!
 //! A file that cannot be read or parsed still becomes a job, so that the run reports it.
 
-use super::dependencies::Mentions;
 use super::discover::{self, Found};
 use super::job::{AddedOptions, CaseOutline, Job, Swept, WordedWarning};
+use crate::common::dependencies::Mentions;
 use crate::common::model::{Broken, Goal, Parsed, TestSource};
 use crate::common::quirks::nvidia::WarningMode;
 use crate::common::sys::files;

@@ -3,6 +3,7 @@
 //! A program is handed on only if the build ended as the test expects.
 
 use super::built::BuiltProgram;
+use super::headless::{self, Cut};
 use super::input::{self, LoadedTest};
 use super::joined::Joined;
 use super::options::BuildOptions;
@@ -11,7 +12,7 @@ use crate::common::build_options;
 use crate::common::digest::Digest;
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{BuildProblem, Finding, Language, ProgramChoice, SkipReason, Warning};
-use crate::common::quirks::nvidia;
+use crate::common::quirks::{nvidia, oclgrind};
 use crate::worker::opencl::{Context, DriverError, Program, ProgramInput};
 use crate::worker::trial::run::OpenDevice;
 use kernlit_parser::{Config, Program as Written, Span, Variant, Version};
@@ -53,6 +54,10 @@ pub(super) struct Recipe {
     pub source_name: String,
     /// The files that the source starts with.
     pub joined: Joined,
+    /// The code that follows those, with each line where its file has it.
+    pub own_code: String,
+    /// What the compiler does not get of that.
+    pub cut: Cut,
 }
 
 /// Builds the chosen program of `test`, with the options that a launch has `added` to the file's.
@@ -90,7 +95,7 @@ pub fn build(
         problem = judge::problem_with(context, config, recipe, tried);
     }
 
-    report.log = log::with_file_name(&build.tried.log, &build.recipe.source_name);
+    report.log = build.recipe.readable(&build.tried.log);
     if let Some(mut problem) = problem {
         if let BuildProblem::Rejected(_) = problem
             && let Some(name) = test.include_of_itself(&report.log)
@@ -151,7 +156,7 @@ impl Build {
         {
             let second = build_as(None)?;
             if second.tried.program.is_ok() {
-                let log = log::with_file_name(&first.tried.log, &first.recipe.source_name);
+                let log = first.recipe.readable(&first.tried.log);
                 let version = language.version;
                 let warning = Some(Warning::EarlierLanguage { version, log });
                 return Ok(Build { warning, ..second });
@@ -203,11 +208,19 @@ impl Recipe {
         })?;
         let program = test.program_of(config);
         let mut input = test.read(&program)?;
-        if let ProgramInput::Source(text) = &mut input
-            && program == kernlit_parser::Program::WholeFile
-            && (config.expect_build_fail || config.expect_build_log.is_some())
-        {
-            *text = input::with_blank_header(text);
+        let (mut own_code, mut cut) = (String::new(), Cut::default());
+        if let ProgramInput::Source(text) = &mut input {
+            own_code.clone_from(text);
+            if config.expect_build_fail || config.expect_build_log.is_some() {
+                if program == kernlit_parser::Program::WholeFile {
+                    *text = input::with_blank_header(text);
+                }
+            // The simulator's reports have lines too, and it has no cache.
+            } else if !oclgrind::simulates(&device.facts)
+                && let Some(headless) = headless::without_header(test, &program, home)
+            {
+                (*text, cut) = headless;
+            }
         }
         let source_file = match &program {
             kernlit_parser::Program::SourceFile(file) => Some(file.value.as_str()),
@@ -234,12 +247,20 @@ impl Recipe {
             has_non_uniform_groups: language.is_some_and(|it| it.non_uniform),
             source_name,
             joined,
+            own_code,
+            cut,
         };
         // The same source without `-Werror` must not answer for it from the driver's cache.
         if config.makes_warnings_errors() {
             recipe.add_salt(&config.build_options);
         }
         Ok(recipe)
+    }
+
+    /// A log of this recipe's build, with the name and the lines of the file.
+    pub fn readable(&self, log: &str) -> String {
+        let named = log::with_file_name(log, &self.source_name);
+        self.cut.restored(&named, &self.source_name)
     }
 
     /// It is false only for a source that plainly has no `printf`.

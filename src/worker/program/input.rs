@@ -6,6 +6,7 @@ use crate::common::model::{Finding, Parsed, TestSource};
 use crate::common::sys::{FileId, files};
 use crate::worker::opencl::ProgramInput;
 use kernlit_parser::{Config, Program, Span, Spanned};
+use std::cell::OnceCell;
 use std::fmt::Display;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -14,13 +15,19 @@ use std::sync::Arc;
 pub struct LoadedTest {
     pub source: Arc<TestSource>,
     pub parsed: Parsed,
+    /// Whether its code could notice that the header is left out.
+    pub(super) knows_its_lines: OnceCell<bool>,
 }
 
 impl LoadedTest {
     /// The parent sends only files that it has parsed itself, so this should always succeed.
     pub fn parse(source: Arc<TestSource>) -> Option<Self> {
         let parsed = source.parse().ok()?;
-        Some(LoadedTest { source, parsed })
+        Some(LoadedTest {
+            source,
+            parsed,
+            knows_its_lines: OnceCell::new(),
+        })
     }
 
     /// Where the program is. A bare header gets the one that came with it on the command line.

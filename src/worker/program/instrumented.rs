@@ -2,11 +2,11 @@
 //!
 //! Whatever goes wrong here is no fault of the test, so it gives a reason and never a failure.
 
+use super::SourceReader;
 use super::build::{Recipe, attempt};
 use super::built::BuiltProgram;
 use super::instance::Instances;
 use super::joined::Joined;
-use super::{SourceReader, log};
 use crate::common::model::{NotSanitized, TestSource};
 use crate::common::quirks::{nvidia, oclgrind};
 use crate::common::sys::files;
@@ -55,10 +55,12 @@ impl InstrumentedProgram {
             has_non_uniform_groups: original.has_non_uniform_groups,
             source_name: format!("{}.sanitized", test.name),
             joined: Joined::default(),
+            own_code: String::new(),
+            cut: Default::default(),
         };
         let tried = attempt(&device.context, &recipe.input, &recipe.options.text);
         let Ok(program) = tried.program else {
-            let log = log::with_file_name(&tried.log, &recipe.source_name);
+            let log = recipe.readable(&tried.log);
             return Ok(Err(NotSanitized::Rejected(log)));
         };
         Ok(Ok(InstrumentedProgram {

@@ -30,7 +30,7 @@ pub fn problem_with(
     tried: &Attempt,
 ) -> Option<BuildProblem> {
     let judge = Judge { config, recipe };
-    let log = log::with_file_name(&tried.log, &recipe.source_name);
+    let log = recipe.readable(&tried.log);
     let problem = match tried.program {
         Err(error) if !error.is_compiler_verdict() => {
             Some(BuildProblem::DriverFailed(error.into()))

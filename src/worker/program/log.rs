@@ -13,13 +13,19 @@ const OPTIONS_LINE: &str = "Options used by";
 pub fn with_file_name(log: &str, name: &str) -> String {
     static UNNAMED: LazyLock<Regex> = LazyLock::new(|| {
         let names = r"[!-~]*tempfile[-\w]*\.cl|<kernel>|\binput\.cl|^\d+";
-        Regex::new(&format!(r"(?m-u)(?:{names})(:\d+:\d+)")).unwrap()
+        // The place of an `#include` has no column.
+        let place = r":\d+:\d+|:\d+:$";
+        let included = r"(In file included from )\d+(:\d+:$)";
+        Regex::new(&format!(r"(?m-u)(?:{names})()({place})|{included}")).unwrap()
     });
     // Most logs are empty, and the pattern then need not be compiled.
     if log.is_empty() {
         return String::new();
     }
-    let renamed = |found: &Captures| format!("{name}{}", &found[1]);
+    let renamed = |found: &Captures| {
+        let (_, [before, place]) = found.extract();
+        format!("{before}{name}{place}")
+    };
     UNNAMED.replace_all(log, renamed).into()
 }
 

@@ -4,6 +4,7 @@
 
 mod build;
 mod built;
+mod headless;
 mod input;
 mod instance;
 mod instrumented;

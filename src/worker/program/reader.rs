@@ -6,7 +6,6 @@ use super::build::attempt;
 use super::built::BuiltProgram;
 use super::input::name_of;
 use crate::common::model::{NotSanitized, Range, TestSource};
-use crate::common::quirks::nvidia;
 use crate::common::sys::files;
 use crate::worker::opencl::ProgramInput;
 use kernlit_parser::Checks;
@@ -29,7 +28,7 @@ impl SourceReader {
         work: impl Fn(&Program, &Answers) -> Result<T, Obstacle>,
     ) -> Result<T, NotSanitized> {
         let (facts, recipe) = (&plain.device.facts, &plain.recipe);
-        let ProgramInput::Source(source) = &recipe.input else {
+        let ProgramInput::Source(_) = &recipe.input else {
             return Err(NotSanitized::NoSource);
         };
         let name = match recipe.source_name == test.name {
@@ -44,7 +43,7 @@ impl SourceReader {
         let mut extensions = facts.extensions.iter();
         let program = Program {
             name: &name,
-            source: &nvidia::unsalted(source)[recipe.joined.text().len()..],
+            source: &recipe.own_code,
             preceding: &Vec::from_iter(joined.map(|it| SourceFile::new(&it.name, &it.text))),
             options: &recipe.options.text,
             read_file: &read_file,

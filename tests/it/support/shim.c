@@ -66,3 +66,14 @@ int32_t clBuildProgram(void *program, uint32_t count, const void *devices, const
     if (code != 0) return code;
     return REAL(clBuildProgram)(program, count, devices, options, notify, data);
 }
+
+/* Also keeps each source, with a NUL after it, in a file beside COUNTER. kernlit passes one string. */
+void *clCreateProgramWithSource(void *context, uint32_t count, const char **strings,
+                                const size_t *lengths, int32_t *error) {
+    FILE *kept = fopen(COUNTER ".sources", "a");
+    if (!kept) abort();
+    fwrite(strings[0], 1, lengths ? lengths[0] : strlen(strings[0]), kept);
+    fputc(0, kept);
+    fclose(kept);
+    return REAL(clCreateProgramWithSource)(context, count, strings, lengths, error);
+}

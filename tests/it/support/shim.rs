@@ -59,4 +59,14 @@ impl Project {
         // opencl3 opens this library in place of the loader.
         self.with_variable("OPENCL_DYLIB_PATH", library)
     }
+
+    /// Keeps what is given to the compiler, for [`Project::sources_compiled`], and spoils nothing.
+    pub fn with_source_log(self) -> Self {
+        self.with_fault("clBuildProgram", u32::MAX.., Fault::Crash)
+    }
+
+    pub fn sources_compiled(&self) -> Vec<String> {
+        let all = std::fs::read_to_string(self.aside("calls.sources")).unwrap();
+        all.split_terminator('\0').map(String::from).collect()
+    }
 }

@@ -2,9 +2,9 @@
 //!
 //! A file is known by what it is, so no link or other spelling of its path gets around this.
 
+use crate::common::dependencies::Role;
 use crate::common::sys::FileId;
 use crate::parent::suite::UsedFile;
-use crate::parent::suite::dependencies::Role;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::ErrorKind;

@@ -3,10 +3,10 @@
 //! The file is their expectation too, so each of them must have run and must be free of doubt.
 
 use super::decision::Doubts;
+use crate::common::dependencies::Role;
 use crate::common::model::TestSource;
 use crate::common::sys::FileId;
 use crate::parent::session::Proposed;
-use crate::parent::suite::dependencies::Role;
 use crate::parent::suite::{Suite, UsedFile};
 use kernlit_parser::{Case, Data, Direction};
 use std::collections::{BTreeSet, HashMap, HashSet};
