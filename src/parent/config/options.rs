@@ -20,6 +20,8 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
+/// A heading of the help.
+const WRITING: &str = "While you write tests";
 const USUAL_SHRINKING_TIME: Duration = Duration::from_secs(30);
 
 /// Makes a flag that `--flag=false` can also turn off, against the file.
@@ -208,35 +210,39 @@ options! {
         fail_fast: Option<bool>,
         /// Run each case N times, with other values in the memory that it does not give
         /// [default: 4]
-        #[arg(long, value_name = "N")]
+        #[arg(long, help_heading = "Checks", value_name = "N")]
         rounds: Option<Rounds>,
         /// First run each kernel with checks built in, which find memory errors and races; a list
         /// chooses them [default list: bounds,align,barriers,races,uninit]
-        #[arg(long, switch = true, value_name = "CHECKS")]
+        #[arg(long, help_heading = "Checks", switch = true, value_name = "CHECKS")]
         sanitize: Option<SanitizeChoice>,
         /// Save the sources that --sanitize builds in this folder
-        #[arg(long, value_name = "FOLDER")]
+        #[arg(long, help_heading = "Checks", value_name = "FOLDER")]
         keep_source: Option<PathBuf>,
         /// Put no guards around buffers, so that writes out of bounds go unseen
-        #[arg(long, switch = true)]
+        #[arg(long, help_heading = "Checks", switch = true)]
         no_guards: Option<bool>,
         /// Replace a worker once its memory has grown by this much [default: 1024]
-        #[arg(long, value_name = "MIB")]
+        #[arg(long, help_heading = "Long runs", value_name = "MIB")]
         worker_memory: Option<NonZeroU64>,
         /// Write what the kernels produce into failing lists and files, then run again
-        #[arg(long, switch = true, conflicts_with_all = ["journal", "shard"])]
+        #[arg(long, help_heading = WRITING, switch = true,
+            conflicts_with_all = ["journal", "shard"],
+        )]
         #[serde(skip)]
         bless: Option<bool>,
         /// Append each result to this file as it comes
-        #[arg(long, value_name = "FILE")]
+        #[arg(long, help_heading = "Long runs", value_name = "FILE")]
         journal: Option<PathBuf>,
         /// Go on from the journal; what was in flight counts as a crash
-        #[arg(long, switch = true)]
+        #[arg(long, help_heading = "Long runs", switch = true)]
         resume: Option<bool>,
         /// Keep running, and run again the tests that a saved file affects; writes no reports
-        #[arg(long, num_args = 0, default_missing_value = "true", conflicts_with_all = [
-            "bless", "journal", "resume", "shard", "write_baseline", "junit", "json", "html",
-        ])]
+        #[arg(long, help_heading = WRITING, num_args = 0, default_missing_value = "true",
+            conflicts_with_all = [
+                "bless", "journal", "resume", "shard", "write_baseline", "junit", "json", "html",
+            ],
+        )]
         #[serde(skip)]
         watch: Option<bool>,
     }

@@ -2,15 +2,15 @@
 //!
 //! Both are made from the definition of the command line, so they cannot fall out of date.
 
-use super::{Cli, Exit, console};
+use super::{Exit, console, definition};
 use crate::parent::error::Error;
-use clap::{Command, CommandFactory};
+use clap::Command;
 use clap_mangen::Man;
 use std::io::{self, Write};
 
 pub fn completions(shell: clap_complete::Shell) -> Exit {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "kernlit", &mut script);
+    clap_complete::generate(shell, &mut definition(), "kernlit", &mut script);
     console::print(&String::from_utf8_lossy(&script));
     Exit::Success
 }
@@ -23,7 +23,7 @@ pub fn man_page() -> Result<Exit, Error> {
 }
 
 fn render_page() -> io::Result<Vec<u8>> {
-    let mut command = Cli::command().disable_help_subcommand(true);
+    let mut command = definition().disable_help_subcommand(true);
     command.build();
     let mut page = Vec::new();
     let man = Man::new(command.clone());
@@ -48,6 +48,9 @@ fn render_subcommand(subcommand: &Command, page: &mut Vec<u8>) -> io::Result<()>
     let man = Man::new(subcommand.clone());
     man.render_synopsis_section(&mut sections)?;
     man.render_options_section(&mut sections)?;
+    let examples = subcommand.get_after_help().unwrap_or_default().to_string();
+    // Without filling, each line of an example stays a line. A bare `-` would become a hyphen.
+    writeln!(sections, ".PP\n.nf\n{}\n.fi", examples.replace('-', "\\-"))?;
     // clap_mangen writes sections (`.SH`) for a page of their own. Here they are subsections.
     let subsections = String::from_utf8_lossy(&sections).replace("\n.SH ", "\n.SS ");
     page.write_all(subsections.as_bytes())

@@ -7,6 +7,7 @@ mod compare;
 mod console;
 mod devices;
 mod diff;
+mod examples;
 mod list;
 mod manual;
 mod new;
@@ -24,7 +25,7 @@ mod watch;
 use crate::common::sys;
 use crate::parent::error::{Error, ErrorKind};
 use crate::parent::handle::StopFlag;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use kernlit_reports::{Ending, Run};
 use std::ffi::OsString;
 use std::path::Path;
@@ -65,7 +66,10 @@ enum Command {
     /// Stand in for piglit's cl-program-tester
     Piglit(piglit::Arguments),
     /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that is to read the script
+        shell: clap_complete::Shell,
+    },
     /// Print the man page
     Man,
 }
@@ -105,6 +109,11 @@ impl Exit {
     }
 }
 
+/// The whole command line, with its help.
+fn definition() -> clap::Command {
+    Cli::command().mut_subcommands(examples::added_to)
+}
+
 /// The `main` of the `kernlit` command.
 pub fn main() -> ExitCode {
     let mut words: Vec<OsString> = std::env::args_os().collect();
@@ -113,7 +122,8 @@ pub fn main() -> ExitCode {
         words.splice(..1, ["kernlit".into(), "piglit".into()]);
     }
     let stop = StopFlag::default();
-    let command = match Cli::try_parse_from(&words) {
+    let matches = definition().try_get_matches_from(&words);
+    let command = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
         Ok(cli) => cli.command,
         Err(mistake) => {
             if mistake.use_stderr() {

@@ -25,22 +25,26 @@ use std::sync::{Arc, Mutex};
 /// The spool's name within the folder of the tests.
 const SPOOL: &str = ".kernlit-recording";
 
+/// Headings of the help.
+const KEPT: &str = "Which launches are kept";
+const REPLAY: &str = "Replaying";
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Where to write the tests; no file in it is replaced
     #[arg(short, long, value_name = "FOLDER", default_value = "tests/recorded")]
     output: PathBuf,
     /// Record only kernels whose name matches; repeatable
-    #[arg(long, value_name = "REGEX", value_parser = pattern)]
+    #[arg(long, value_name = "REGEX", value_parser = pattern, help_heading = KEPT)]
     kernel: Vec<String>,
     /// Record only the N-th launch of each kernel, from 1; repeatable
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = KEPT)]
     launch: Vec<NonZeroU64>,
     /// How many launches to keep of each kernel and program
-    #[arg(long, value_name = "N", default_value = "3", conflicts_with = "launch")]
+    #[arg(long, value_name = "N", default_value = "3", conflicts_with = "launch", help_heading = KEPT)]
     keep: NonZeroUsize,
     /// The most that all inputs and outputs may take
-    #[arg(long, value_name = "SIZE", default_value = "256 MiB")]
+    #[arg(long, value_name = "SIZE", default_value = "256 MiB", help_heading = KEPT)]
     max_size: ByteSize,
     /// Give floats no tolerance
     #[arg(long)]
@@ -52,13 +56,13 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "command")]
     finish: bool,
     /// Replay on this device [env: KERNLIT_DEVICE] [default: the application's]
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", help_heading = REPLAY)]
     device: Option<String>,
     /// For each build and each replay [default: 60s]
-    #[arg(long, value_name = "DURATION")]
+    #[arg(long, value_name = "DURATION", help_heading = REPLAY)]
     timeout: Option<Timeout>,
     /// The most workers at once [default: the number of cores]
-    #[arg(short, long, value_name = "N")]
+    #[arg(short, long, value_name = "N", help_heading = REPLAY)]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     config: ConfigChoice,
