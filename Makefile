@@ -3,7 +3,7 @@
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 KERNLIT := $(TARGET)/debug/kernlit
 
-.PHONY: run test test-windows check-systems check-fuzz check-scripts check-api record-api api-json
+.PHONY: run test test-windows check-systems check-install check-fuzz check-scripts check-api record-api api-json
 
 run:
 	cargo build --locked
@@ -31,6 +31,10 @@ check-systems:
 	scripts/cross-rust cargo check --locked --target x86_64-unknown-linux-gnu \
 		--target aarch64-unknown-linux-gnu --target x86_64-apple-darwin --target x86_64-pc-windows-msvc
 	RUSTC_BOOTSTRAP=1 scripts/cross-rust cargo check --locked -Zbuild-std --target aarch64-apple-darwin
+
+# Installs from the packages and from a git URL, and tries both outside the checkout.
+check-install:
+	scripts/check-install
 
 # The fuzz targets are a workspace of their own, so no other check sees them. Their lock file starts
 # from the project's, and the last line lints the library's own code for them.

@@ -39,6 +39,7 @@ mod outputs;
 mod parts;
 mod piglit;
 mod record;
+mod release;
 mod repeat;
 mod resume;
 mod rounds;
