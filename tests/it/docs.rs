@@ -33,7 +33,7 @@ fn pages() -> Vec<PathBuf> {
         .unwrap()
         .map(|entry| entry.unwrap().path());
     docs.filter(|path| path.extension().is_some_and(|it| it == "md"))
-        .chain([Path::new(REPOSITORY).join("README.md")])
+        .chain(["README.md", "CHANGELOG.md"].map(|name| Path::new(REPOSITORY).join(name)))
         .collect()
 }
 
@@ -180,28 +180,39 @@ fn the_recipes_for_ci_run_and_merge() {
 }
 
 #[test]
-fn the_recipe_for_github_is_a_valid_workflow(actionlint: Actionlint) {
-    let page = fs::read_to_string(Path::new(REPOSITORY).join("docs/ci.md")).unwrap();
-    let recipe = blocks(&page)
-        .find(|block| block.setting("recipe") == Some("github"))
-        .unwrap();
-    let project = Project::on(&[]);
-    project.write("workflow.yml", format!("{}\n", recipe.body));
-    let mut command = project.command_for(actionlint);
-    Said::from(command.arg("workflow.yml").output().unwrap()).expect(0, "");
+fn the_recipes_for_github_are_valid_workflows(actionlint: Actionlint) {
+    for page in ["docs/ci.md", "docs/guide.md"].map(repository_file) {
+        let recipe = blocks(&page).find(|block| block.setting("recipe") == Some("github"));
+        let project = Project::on(&[]);
+        project.write("workflow.yml", format!("{}\n", recipe.unwrap().body));
+        let mut command = project.command_for(&actionlint);
+        Said::from(command.arg("workflow.yml").output().unwrap()).expect(0, "");
+    }
+}
+
+/// The name by which a link leads to this heading.
+fn anchor(heading: &str) -> String {
+    let words = heading.trim_start_matches('#').trim().to_lowercase();
+    let is_kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
+    String::from_iter(words.chars().filter(is_kept)).replace(' ', "-")
 }
 
 #[test]
 fn every_link_leads_somewhere() {
-    let link = Regex::new(r"\]\(([\w./-]+)[#)]").unwrap();
+    let link = Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap();
     for path in pages() {
         for found in link.captures_iter(&fs::read_to_string(&path).unwrap()) {
-            assert!(
-                path.parent().unwrap().join(&found[1]).exists(),
-                "{}: {}",
-                path.display(),
-                &found[1]
-            );
+            let target = match &found[1] {
+                "" => path.clone(),
+                name => path.with_file_name(name),
+            };
+            assert!(target.exists(), "{}: {}", path.display(), &found[0]);
+            if let Some(wanted) = found.get(2) {
+                let page = fs::read_to_string(target).unwrap();
+                let mut headings = page.lines().filter(|line| line.starts_with('#'));
+                let is_there = headings.any(|it| anchor(it) == wanted.as_str());
+                assert!(is_there, "{}: {}", path.display(), &found[0]);
+            }
         }
     }
 }
