@@ -130,7 +130,7 @@ fn ids_and_shards_are_those_of_linux() {
         let mut native = Command::new(env!("CARGO_BIN_EXE_kernlit"));
         native.args(format!("list tests/cl {flags}").split_whitespace());
         let Output { stdout, .. } = native.current_dir(REPOSITORY).output().unwrap();
-        let under_wine = kernlit(REPOSITORY.as_ref(), &format!(r"list .\tests\cl {flags}"));
+        let under_wine = kernlit(REPOSITORY.as_ref(), &format!(r"list .\TESTS\cl {flags}"));
         assert!(stdout.starts_with(b"tests/cl/"));
         assert_eq!(printed(under_wine, 0).as_bytes(), stdout);
     }
@@ -158,10 +158,12 @@ fn an_exception_is_named() {
 
 #[test]
 fn what_a_driver_prints_counts_once_though_there_are_four_rounds() {
-    for (times, code, status) in [(1, 0, Pass), (2, 1, Fail)] {
-        let folder = project(&[0], &"expect_stdout: launched\n".repeat(times));
-        let run = reported(with_shim(kernlit(folder.path(), "run a.cl"), "print"), code);
-        assert_eq!(statuses(&run), [status]);
+    for action in ["print", "print-with-another-runtime"] {
+        for (times, code, status) in [(1, 0, Pass), (2, 1, Fail)] {
+            let folder = project(&[0], &"expect_stdout: launched\n".repeat(times));
+            let run = reported(with_shim(kernlit(folder.path(), "run a.cl"), action), code);
+            assert_eq!(statuses(&run), [status]);
+        }
     }
 }
 
@@ -215,6 +217,10 @@ fn files_are_replaced_whole_and_a_test_is_never_taken_for_an_output() {
         );
     }
     printed(kernlit(folder.path(), r"run a.cl --json out\..\A.CL"), 2);
+    printed(kernlit(folder.path(), "run a.cl --junit NUL"), 0);
+    let said = printed(kernlit(folder.path(), "run a.cl --json r --junit R"), 2);
+    assert!(said.contains("two outputs have this file"), "{said}");
+    let _ = fs::remove_file(folder.path().join("r"));
     assert_eq!(fs::read_to_string(&path).unwrap(), right);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
     assert_eq!(fs::read_dir(folder.path().join("out")).unwrap().count(), 1);

@@ -19,6 +19,8 @@ int clEnqueueNDRangeKernel(void *queue, void *kernel, unsigned dimensions, void 
                            void *local, unsigned wait_count, void *waits, void *event) {
     const char *action = getenv("SHIM");
     if (strcmp(action, "print") == 0) printf("launched\n");
+    if (strcmp(action, "print-with-another-runtime") == 0)
+        ((int (*)(const char *))(void *)GetProcAddress(LoadLibraryA("ucrtbase.dll"), "puts"))("launched");
     if (strcmp(action, "crash") == 0) *(volatile int *)NULL = 0;
     if (strcmp(action, "tool") == 0) {
         start_tool();

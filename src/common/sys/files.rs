@@ -4,6 +4,7 @@
 
 use super::native::host::{inherited_stream, new_file_permissions};
 use kernlit_parser::{MAX_FILE_BYTES, Source};
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
@@ -11,6 +12,9 @@ use tempfile::NamedTempFile;
 
 /// How the small file starts that Git LFS leaves in place of one that it has not fetched.
 pub const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+
+/// Whether this system's usual file system takes `a` and `A` for one name.
+const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
 
 /// No system follows a longer chain of symbolic links.
 const MAX_LINKS: usize = 64;
@@ -94,6 +98,7 @@ impl Identity {
         let place = resolved(&target_of(path));
         match FileId::of(path).or_else(|| FileId::of(&place)) {
             Some(id) => Identity::Existing(id),
+            None if IGNORES_CASE => Identity::New(place.to_string_lossy().to_lowercase().into()),
             None => Identity::New(place),
         }
     }
@@ -103,6 +108,25 @@ impl Identity {
 /// has no `\\?\` on Windows, so it can be compared with a path that was typed.
 pub fn canonical(path: &Path) -> io::Result<PathBuf> {
     dunce::canonicalize(path)
+}
+
+/// `path` with the letter case that its names have on the disk. No link is resolved.
+pub fn in_true_case(path: PathBuf) -> PathBuf {
+    if !IGNORES_CASE {
+        return path;
+    }
+    let folded = |name: &OsStr| name.to_string_lossy().to_lowercase();
+    let mut spelt = PathBuf::new();
+    for typed in path.iter() {
+        let entries = spelt.read_dir().into_iter().flatten().flatten();
+        let alike = entries
+            .map(|it| it.file_name())
+            .filter(|it| folded(it) == folded(typed));
+        // A file system that does mind the case may have several.
+        let best = alike.max_by_key(|name| name == typed);
+        spelt.push(best.as_deref().unwrap_or(typed));
+    }
+    spelt
 }
 
 /// `text` is a path. This gives it with `/` between its parts, as ids and headers have on every

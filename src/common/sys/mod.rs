@@ -35,6 +35,9 @@ pub use native::process::WorkerProcess;
 /// Only Linux has loaders that the recorder knows its way into.
 pub const CAN_RECORD: bool = cfg!(target_os = "linux");
 
+/// The most that a worker can have printed to one stream, and its parent not yet read.
+pub const MAX_PIPED_BYTES: usize = 2 << 20;
+
 /// The variable that tells a process to be a worker.
 const WORKER_MARK: &str = "KERNLIT_WORKER";
 /// The only argument of a worker.

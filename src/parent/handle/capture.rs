@@ -9,6 +9,8 @@ use std::io::Read;
 const MAX_KEPT_BYTES: usize = 16 << 20;
 /// The most of it that goes into a result.
 const MAX_SHOWN_BYTES: usize = 16 << 10;
+/// The most that one read takes.
+pub const CHUNK_BYTES: usize = 1 << 16;
 
 /// What came through one pipe.
 #[derive(Debug, Default)]
@@ -27,7 +29,7 @@ pub struct Printed {
 impl Capture {
     /// Reads once, and says whether anything came.
     pub fn fill(&mut self, mut pipe: impl Read) -> bool {
-        let mut chunk = [0; 1 << 16];
+        let mut chunk = [0; CHUNK_BYTES];
         let length = pipe.read(&mut chunk).unwrap_or(0);
         let room = length.min(MAX_KEPT_BYTES - self.kept.len());
         self.kept.extend_from_slice(&chunk[..room]);

@@ -11,7 +11,7 @@ pub use stop::StopFlag;
 use crate::common::model::protocol::{self, Inbox, Message, Phase, Reply, Request};
 use crate::common::model::{DeviceFacts, Inventory, WorkerFailure};
 use crate::common::quirks::nvidia;
-use crate::common::sys::{Environment, Readable, WorkerProcess};
+use crate::common::sys::{Environment, MAX_PIPED_BYTES, Readable, WorkerProcess};
 use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -22,8 +22,8 @@ const START_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long a worker may go on sending past its limit. An answer that is waiting counts, even if
 /// the parent itself was held up.
 const MAX_OVERDUE: Duration = Duration::from_secs(5);
-/// A pipe holds little, so this many reads empty it unless something is still printing.
-const MAX_DRAINING_READS: usize = 32;
+/// This many reads empty a pipe, unless something is still printing. One of them may be short.
+const MAX_DRAINING_READS: usize = MAX_PIPED_BYTES / capture::CHUNK_BYTES + 1;
 /// How often in a row a worker may be killed from outside before that counts as a crash.
 pub const MAX_OUTSIDE_KILLS: u32 = 10;
 

@@ -57,14 +57,14 @@ pub fn anchored(path: &Path, root: &Path) -> io::Result<PathBuf> {
         .components()
         .any(|part| part == Component::ParentDir);
     if absolute.starts_with(root) && !goes_up {
-        return Ok(absolute);
+        return Ok(files::in_true_case(absolute));
     }
     // Only the folder is resolved, so that a file keeps its own name even if it is a link.
     if let Some(name) = absolute.file_name()
         && !absolute.is_dir()
     {
         let folder = files::canonical(files::folder_of(&absolute))?;
-        return Ok(folder.join(name));
+        return Ok(files::in_true_case(folder.join(name)));
     }
     files::canonical(&absolute)
 }

@@ -41,7 +41,9 @@ pub fn inherited_stream(path: &Path) -> Option<File> {
     let stream = match path.to_str()? {
         "/dev/stdout" => io::stdout().as_handle().try_clone_to_owned(),
         "/dev/stderr" => io::stderr().as_handle().try_clone_to_owned(),
-        name if name.eq_ignore_ascii_case("nul") => File::create(name).map(Into::into),
+        _ if path.file_name()?.eq_ignore_ascii_case("nul") => {
+            File::options().write(true).open("NUL").map(Into::into)
+        }
         _ => return None,
     };
     stream.ok().map(File::from)

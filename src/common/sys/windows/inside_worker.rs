@@ -4,19 +4,25 @@
 
 use super::checked;
 use crate::common::sys::{WORKER_ARGUMENT, WORKER_MARK, muting};
+use std::ffi::{CStr, c_void};
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::mem::transmute;
 use std::os::windows::io::{AsHandle, FromRawHandle, IntoRawHandle, RawHandle};
+use std::ptr::null_mut;
 use windows_sys::Win32::System::Console::{STD_INPUT_HANDLE, SetStdHandle};
 use windows_sys::Win32::System::Diagnostics::Debug::{
     EXCEPTION_POINTERS, SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode,
     SetUnhandledExceptionFilter,
 };
+use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleA, GetProcAddress};
 use windows_sys::Win32::System::ProcessStatus::{GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
 
 /// Only Oclgrind would open it.
 pub const STANDARD_ERROR_PATH: &str = "CONOUT$";
+
+const SHARED_C_LIBRARIES: [&CStr; 2] = [c"ucrtbase.dll", c"msvcrt.dll"];
 
 /// The worker's end of the connection to its parent.
 pub struct Link {
@@ -78,10 +84,20 @@ pub fn exit_at_once() -> ! {
     std::process::abort()
 }
 
-/// Some drivers leave a kernel's `printf` in the C library's buffer.
+/// Some drivers leave a kernel's `printf` in the buffer of their C library, which need not be ours.
 pub fn flush_c_streams() {
-    // SAFETY: a null stream means all streams.
-    unsafe { libc::fflush(std::ptr::null_mut()) };
+    type Flush = unsafe extern "C" fn(*mut c_void) -> i32;
+    for name in SHARED_C_LIBRARIES {
+        // SAFETY: the names end in a NUL, `fflush` has this signature, and null means all streams.
+        unsafe {
+            let library = GetModuleHandleA(name.as_ptr().cast());
+            if !library.is_null()
+                && let Some(found) = GetProcAddress(library, c"fflush".as_ptr().cast())
+            {
+                transmute::<unsafe extern "system" fn() -> isize, Flush>(found)(null_mut());
+            }
+        }
+    }
 }
 
 /// Runs `action` with standard output discarded.

@@ -5,6 +5,7 @@
 //! no thread, because all that was printed before a reply must be known when the reply is.
 
 use super::checked;
+use crate::common::sys::MAX_PIPED_BYTES;
 use crate::common::sys::muting::Muting;
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -17,7 +18,7 @@ use std::time::Duration;
 use windows_sys::Win32::System::Pipes::{CreatePipe, PeekNamedPipe};
 
 /// The usual 4 KiB would stall a kernel that prints much, until the next look.
-const PIPE_BYTES: u32 = 1 << 20;
+const PIPE_BYTES: u32 = MAX_PIPED_BYTES as u32 / 2;
 const PIECE_BYTES: usize = 1 << 16;
 
 pub fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
