@@ -245,7 +245,10 @@ fn assert_lines_are_the_file_s(project: &Project) {
             &format!("#include \"line.h\"\n{}", kernel("HERE")),
         )
         .expect(&[(Pass, "")]);
-        run(1, &format!("#line 90\n{}", kernel("absent"))).expect(&[(Fail, "a.cl:91:8:")]);
+        let pasting = "#define PASTED(a, b) a##b\n";
+        let code = format!("{pasting}{}", kernel("PASTED(__LI, NE__)"));
+        run(first + 2, &code).expect(&[(Pass, "")]);
+        run(1, &format!("/**/ #line 90\n{}", kernel("absent"))).expect(&[(Fail, "a.cl:91:8:")]);
 
         let header = format!(
             "[config]\n{}[program source]\n",
@@ -263,4 +266,12 @@ fn assert_lines_are_the_file_s(project: &Project) {
 fn lines_are_the_file_s_though_the_compiler_gets_no_header(pocl: Pocl, intel: Intel) {
     assert_lines_are_the_file_s(&Project::on(&[&pocl]));
     assert_lines_are_the_file_s(&Project::on(&[&intel]));
+}
+
+#[test]
+fn a_header_draws_no_warning_of_the_compiler_even_where_its_lines_stay() {
+    let header =
+        "[config]\nbuild_options: -Werror\n# for src/*.cl\n[test]\narg_out: out buffer int[1] 1";
+    let code = "kernel void k(global int *out) { *out = __LINE__ == 8; }";
+    Project::new().run(header, code, "").expect(&[(Pass, "")]);
 }

@@ -12,7 +12,7 @@ use crate::common::build_options;
 use crate::common::digest::Digest;
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{BuildProblem, Finding, Language, ProgramChoice, SkipReason, Warning};
-use crate::common::quirks::{nvidia, oclgrind};
+use crate::common::quirks::nvidia;
 use crate::worker::opencl::{Context, DriverError, Program, ProgramInput};
 use crate::worker::trial::run::OpenDevice;
 use kernlit_parser::{Config, Program as Written, Span, Variant, Version};
@@ -215,9 +215,8 @@ impl Recipe {
                 if program == kernlit_parser::Program::WholeFile {
                     *text = input::with_blank_header(text);
                 }
-            // The simulator's reports have lines too, and it has no cache.
-            } else if !oclgrind::simulates(&device.facts)
-                && let Some(headless) = headless::without_header(test, &program, home)
+            } else if let Some(headless) =
+                headless::without_header(test, &program, &device.facts, home)
             {
                 (*text, cut) = headless;
             }

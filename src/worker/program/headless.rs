@@ -2,19 +2,18 @@
 //! after an edit to the header alone.
 //!
 //! Blank lines or a `#line` in its place would change with its length. So the code below it moves
-//! up, and the lines in the compiler's log are moved down again. A program that could notice the
-//! move keeps its header.
+//! up, and the lines in the compiler's log are moved down again. Only a program that could notice
+//! the move gets blank lines.
 
 use super::LoadedTest;
 use crate::common::dependencies::{Mentions, Role, Scanner};
+use crate::common::model::DeviceFacts;
+use crate::common::quirks::oclgrind;
 use crate::common::sys::files;
-use kernlit_parser::Program;
+use kernlit_parser::{FileKind, Program};
 use regex::{Captures, Regex};
 use std::path::Path;
 use std::sync::LazyLock;
-
-/// What gives a program the number of its own line.
-const OWN_LINE: [&str; 2] = ["__LINE__", "__builtin_LINE"];
 
 /// The lines of a test file that the compiler does not get.
 #[derive(Clone, Copy, Default)]
@@ -24,57 +23,48 @@ pub struct Cut {
     count: usize,
 }
 
-/// The test's own code without its header. It is `None` if the header must stay, or is in another
-/// file than the `program`. `home` is the user's working directory.
-pub fn without_header(test: &LoadedTest, program: &Program, home: &Path) -> Option<(String, Cut)> {
+/// The test's own code without its header. It is `None` if the header has no whole line, or is in
+/// another file than the `program`. `home` is the user's working directory.
+pub fn without_header(
+    test: &LoadedTest,
+    program: &Program,
+    facts: &DeviceFacts,
+    home: &Path,
+) -> Option<(String, Cut)> {
     let (source, header) = (&test.parsed.source, test.parsed.file.header);
-    let whole = source.for_compiler(0);
-    let (after, first_kept) = match program {
-        Program::WholeFile => (
-            source.line(header.start as usize),
-            source.line(header.end as usize),
-        ),
-        Program::InlineSource(start) => (0, source.line(*start)),
+    let (whole, after, first_kept) = match program {
+        Program::WholeFile => {
+            let [first, last] = [header.start, header.end].map(|at| source.line(at as usize));
+            (source.for_compiler(0), first, last)
+        }
+        Program::InlineSource(start) => (source.for_compiler(*start), 0, source.line(*start)),
         _ => return None,
     };
     let count = first_kept.checked_sub(after + 1)?;
-    if *test
-        .knows_its_lines
-        .get_or_init(|| knows_its_lines(test, home))
-    {
-        return None;
-    }
-    let code = match program {
-        Program::InlineSource(start) => source.for_compiler(*start).split_off(count),
-        _ => {
-            let lines = || whole.split_inclusive('\n');
-            let (above, below) = (lines().take(after), lines().skip(after + count));
-            above.chain(below).collect()
-        }
+    // The simulator's reports have lines too, and it has no cache.
+    let must_stay = oclgrind::simulates(facts)
+        || *test
+            .knows_its_lines
+            .get_or_init(|| knows_its_lines(test, home));
+    let (blanks, cut) = match must_stay {
+        true => ("\n".repeat(count), Cut::default()),
+        false => (String::new(), Cut { after, count }),
     };
-    Some((code, Cut { after, count }))
+    let lines = || whole.split_inclusive('\n');
+    let (above, below) = (lines().take(after), lines().skip(after + count));
+    Some((above.chain([&*blanks]).chain(below).collect(), cut))
 }
 
 /// Whether the test, or any source that it may use, reads or sets a line number.
 fn knows_its_lines(test: &LoadedTest, home: &Path) -> bool {
-    static SETS_LINE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?m-u)^[ \t]*#[ \t]*(?:line\b|\d)").unwrap());
-    let reads_line = |text: &str| OWN_LINE.iter().any(|word| text.contains(word));
     let (own, header) = (test.parsed.source.text(), test.parsed.file.header);
     // In a header, `#` starts a comment.
     let code = match test.source.kind {
-        kernlit_parser::FileKind::Source => {
-            [&own[..header.start as usize], &own[header.end as usize..]]
-        }
+        FileKind::Source => [&own[..header.start as usize], &own[header.end as usize..]],
         _ => ["", own],
     };
-    let options = [&test.source.run_options, &test.source.last_options];
-    if reads_line(own)
-        || options.iter().any(|it| reads_line(it))
-        || code
-            .iter()
-            .any(|it| it.contains('#') && SETS_LINE.is_match(it))
-    {
+    let texts = [own, &test.source.run_options, &test.source.last_options];
+    if texts.into_iter().any(reads_line) || code.into_iter().any(sets_line) {
         return true;
     }
     let mentions = Mentions::of(&test.source, &test.parsed, home);
@@ -83,13 +73,38 @@ fn knows_its_lines(test: &LoadedTest, home: &Path) -> bool {
     sources.any(|file| files::read_text(&file.path).is_ok_and(|text| reads_line(&text)))
 }
 
+/// A piece of `__LINE__` counts too, since a macro may paste it to the rest.
+fn reads_line(text: &str) -> bool {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)\b(?:__LIN?E?_*|_*L?I?NE__|(?:__builtin_)?LINE)\b").unwrap()
+    });
+    let joined = without_splices(text);
+    // Compiling the pattern would cost a short run more than all else here.
+    (joined.contains("LI") || joined.contains("NE__")) && WORD.is_match(&joined)
+}
+
+fn sets_line(code: &str) -> bool {
+    static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+        let gap = r"(?:[ \t]|/\*.*?\*/)*";
+        Regex::new(&format!(
+            r"(?m)(?:^|\*/){gap}(?:#|%:){gap}(?:line[^a-z_]|[0-9])"
+        ))
+        .unwrap()
+    });
+    code.contains(['#', '%']) && DIRECTIVE.is_match(&without_splices(code))
+}
+
+fn without_splices(text: &str) -> String {
+    text.replace("\\\r\n", "").replace("\\\n", "")
+}
+
 impl Cut {
     /// The log with the lines that the file `name` really has.
     pub fn restored(self, log: &str, name: &str) -> String {
         if self.count == 0 || log.is_empty() {
             return log.into();
         }
-        let pattern = format!(r"(^|\s)({}:)(\d+)", regex::escape(name));
+        let pattern = format!(r"(^|[\s=])({}:)(\d+)", regex::escape(name));
         let Ok(place) = Regex::new(&pattern) else {
             return log.into();
         };
@@ -139,7 +154,7 @@ fn only_the_file_s_own_lines_below_the_header_move() {
         format!(
             "a.cl:1:1: warning: above\n    1 | int a;\n\
              In file included from a.cl:{own}:\n./data.cl:4:2: error: no\n    4 | b\n\
-             error: a.cl:{own}:3: no\n{quoted} | c | 7\n      | ^\n"
+             error: a.cl:{own}:3 <Spelling=a.cl:{own}:9>: no\n{quoted} | c | 7\n      | ^\n"
         )
     };
     let cut = Cut { after: 2, count: 9 };

@@ -15,8 +15,9 @@ pub fn with_file_name(log: &str, name: &str) -> String {
         let names = r"[!-~]*tempfile[-\w]*\.cl|<kernel>|\binput\.cl|^\d+";
         // The place of an `#include` has no column.
         let place = r":\d+:\d+|:\d+:$";
-        let included = r"(In file included from )\d+(:\d+:$)";
-        Regex::new(&format!(r"(?m-u)(?:{names})()({place})|{included}")).unwrap()
+        // Intel's name is a number, so within a line only the words before it show it.
+        let numbered = r"(included from |unnamed at |anonymous at )\d+";
+        Regex::new(&format!(r"(?m-u)(?:(?:{names})()|{numbered})({place})")).unwrap()
     });
     // Most logs are empty, and the pattern then need not be compiled.
     if log.is_empty() {
