@@ -3,7 +3,7 @@
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 KERNLIT := $(TARGET)/debug/kernlit
 
-.PHONY: run test test-windows check-systems check-install check-fuzz check-scripts check-api record-api api-json
+.PHONY: run test test-windows check-systems check-apple-arm check-install check-fuzz check-scripts check-api record-api api-json
 
 run:
 	cargo build --locked
@@ -16,20 +16,22 @@ test:
 	@scripts/ensure-device "$(KERNLIT)" "Portable Computing Language"
 	cargo test --workspace --locked
 
-# Builds for Windows, and runs that under Wine on PoCL. It installs what it needs on Debian.
+# Builds for Windows, and runs that under Wine on PoCL. On Debian it installs what it needs,
+# given Rust and micromamba.
 test-windows:
 	scripts/build-for-wine
 	WINEPREFIX="$(CURDIR)/target/windows/wine" WINEDEBUG=-all wineboot --init >/dev/null 2>&1
 	cargo test --locked --test windows
 
-# Compiles for other systems, with the oldest Rust that Cargo.toml promises. That has no standard
-# library for Apple's Arm, so it is checked from its source. Without a linker for Arm, the recorder
-# is compiled but not linked, and the build warns of that.
-check-systems: export RUSTFLAGS = -D warnings
+# Compiles for other systems, with the oldest Rust that Cargo.toml promises. Without a linker for
+# Arm, the recorder is compiled but not linked, and the build warns of that.
 check-systems: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER = true
 check-systems:
-	scripts/cross-rust cargo check --locked --target x86_64-unknown-linux-gnu \
-		--target aarch64-unknown-linux-gnu --target x86_64-apple-darwin --target x86_64-pc-windows-msvc
+	RUSTFLAGS="-D warnings" scripts/cross-rust cargo check --locked --target aarch64-unknown-linux-gnu \
+		--target x86_64-apple-darwin --target x86_64-pc-windows-msvc
+
+# That Rust has no standard library for Apple's Arm, and checking it from its source is slow.
+check-apple-arm:
 	RUSTC_BOOTSTRAP=1 scripts/cross-rust cargo check --locked -Zbuild-std --target aarch64-apple-darwin
 
 # Installs from the packages and from a git URL, and tries both outside the checkout.

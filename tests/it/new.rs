@@ -170,3 +170,23 @@ fn a_skeleton_for_a_matrix_kernel_stays_within_its_buffers() {
         .shell("kernlit new flip.cl && kernlit run --bless flip_test.cl")
         .expect(0, "wrote 64 elements");
 }
+
+#[test]
+fn a_dimension_that_only_numbers_the_groups_has_one_item_in_each() {
+    let source = "kernel void rows(global const float *in, global float *out, int width) {
+        int at = get_group_id(1) * width + get_local_id(0);
+        out[at] = -in[at];
+    }";
+    let project = Project::new();
+    project
+        .write("a.cl", source)
+        .kernlit("new a.cl")
+        .expect(0, "--sanitize --bless");
+    assert_contains(
+        &project.read("a_test.cl"),
+        "global_size: 4 4\nlocal_size: 4 1\n",
+    );
+    project
+        .kernlit("run --sanitize --bless a_test.cl")
+        .expect(0, "1 pass");
+}

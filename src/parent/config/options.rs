@@ -305,8 +305,7 @@ options! {
         /// Print where the time went
         #[arg(long, switch = true)]
         timings: Option<bool>,
-        /// Ignore the selection, skips, explore, reports, journal and write_baseline of
-        /// kernlit.toml
+        /// Like --no-reports, and also ignore the selection, skips and explore of kernlit.toml
         #[arg(long, switch = true)]
         #[serde(skip)]
         one_off: Option<bool>,

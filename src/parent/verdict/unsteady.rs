@@ -52,6 +52,9 @@ fn following_the_fill(reads: &[StrayRead], fill: Fill, found: &Unsteady) -> Word
             detail += "; otherwise an earlier launch has left a part of it unwritten";
         }
     }
+    if reads.iter().any(|it| matches!(it, StrayRead::LocalMemory)) {
+        detail += "\nif another work-item sets it, a barrier may be missing; --sanitize finds that";
+    }
     words.add_detail(&detail);
     words
 }

@@ -119,7 +119,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let target = text::line(&target);
     console::print(&format!(
         "wrote {target}, with {cases}\n\
-         look over its sizes and inputs, then: kernlit run --bless {}\n",
+         look over its sizes and inputs, then: kernlit run --sanitize --bless {}\n",
         sys::shell_quoted(&target)
     ));
     Ok(Exit::Success)

@@ -52,6 +52,12 @@ impl<'a> Body<'a> {
         self.has(r"_id\s*\(\s*1\s*\)")
     }
 
+    /// Whether the second dimension only numbers the groups. Items along it would then all do the
+    /// same work, and race.
+    pub fn has_flat_groups(&self) -> bool {
+        self.has(r"get_group_id\s*\(\s*1\s*\)") && !self.has(r"(local|global)_id\s*\(\s*1\s*\)")
+    }
+
     /// Whether a work-item may reach past the element that has its own number.
     pub fn may_reach_far(&self) -> bool {
         let scaled_index = r"\[[^\]]*(\*|<<|\+\s*\d)|_id\s*\(\s*\d\s*\)\s*(\*|<<)|\*\s*get_\w+_id";

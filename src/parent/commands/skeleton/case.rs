@@ -28,8 +28,12 @@ pub fn write(kernel: &Signature, source: &str, description: &Description) -> Str
     if dimensions > 1 {
         text += &format!("dimensions: {dimensions}\n");
     }
-    let written = shape_name(size, dimensions).replace('x', " ");
-    text += &format!("global_size: {written}\nlocal_size: {written}\n");
+    let mut group = size;
+    if kernel.limits.required.is_none() && body.has_flat_groups() {
+        group[1] = 1;
+    }
+    let [global, local] = [size, group].map(|it| shape_name(it, dimensions).replace('x', " "));
+    text += &format!("global_size: {global}\nlocal_size: {local}\n");
 
     let mut writer = ArgumentWriter::new(&parameters, body, &size[..dimensions], description);
     let mut has_output = false;

@@ -115,8 +115,13 @@ fn headline(fault: &Fault) -> String {
                 (true, _) => ("one copy", "another"),
                 (false, _) => ("one work-item", "another"),
             };
+            let too = if verb(other.access) == does {
+                " too"
+            } else {
+                ""
+            };
             format!(
-                "has a race on {}: {first} {does} it, and {second} {} it",
+                "has a race on {}: {first} {does} it, and {second} {} it{too}",
                 elements(object, *offset as i64, 1),
                 verb(other.access)
             )

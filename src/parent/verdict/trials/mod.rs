@@ -130,7 +130,12 @@ impl Explored {
         }
         let simpler = "so a simpler failure may exist";
         text += &match failure.shrinking {
-            Shrinking::Finished { trials } => format!(", and shrinking it took {trials} more"),
+            Shrinking::Finished { trials } => {
+                format!(
+                    ", and shrinking it took {}",
+                    counted(trials as usize, "more trial")
+                )
+            }
             Shrinking::OutOfTrials(limit) => {
                 format!(", and shrinking it used up its budget of {limit} trials, {simpler}")
             }

@@ -39,7 +39,7 @@ KERNEL(between_groups) {
 }
 
 KERNEL(counter) {
-    // finds counter: has a race on out[0]: one work-item updates it, and another updates it [races]
+    // finds counter: has a race on out[0]: one work-item updates it, and another updates it too [races]
     if (BUG) out[0]++;
     else atomic_inc(out);
 }
