@@ -128,6 +128,7 @@ fn one_folder_calls_opencl_and_one_knows_the_system() {
         ("unix", "common/sys"),
         ("libc", "common/sys"),
         ("rustix", "common/sys"),
+        ("windows_sys", "common/sys"),
     ];
     for file in source_files("src") {
         for (word, home) in homes {

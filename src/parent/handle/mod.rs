@@ -272,7 +272,7 @@ fn despite_outside_kills<T>(mut start: impl FnMut() -> Result<T, Fault>) -> Resu
     start()
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::*;
     use crate::common::model::{ProgramChoice, TestSource};

@@ -87,6 +87,14 @@ impl WorkerProcess {
         }
     }
 
+    /// Stops the worker as a debugger would.
+    #[cfg(test)]
+    pub fn pause(&self) {
+        use windows_sys::Win32::System::Diagnostics::Debug::DebugActiveProcess;
+        // SAFETY: the call takes no pointer. The worker waits for a debugger that never answers.
+        checked(unsafe { DebugActiveProcess(self.child.id()) }).unwrap();
+    }
+
     /// Kills the worker unless it has died, and says how it ended.
     pub fn end(&mut self) -> ProcessEnd {
         self.end_within(LONGEST_DEATH)
