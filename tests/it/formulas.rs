@@ -50,6 +50,30 @@ fn definitions_that_would_grow_without_end_are_refused() {
 }
 
 #[test]
+fn a_chain_of_arguments_that_would_overflow_the_stack_is_refused() {
+    let run_chain = |arguments: usize| {
+        let (mut header, mut parameters) = (String::from("[test]\n"), String::new());
+        for this in 0..arguments {
+            let next = this + 1;
+            for step in 0..250 {
+                header += &format!("let: v{this}_{step} = v{this}_{}\n", step + 1);
+            }
+            header += &format!("let: v{this}_250 = a{next}[0]\n");
+            header += &format!("arg_in: a{this} buffer int[1] expr v{this}_0\n");
+            parameters += &format!("global const int *a{this}, ");
+        }
+        header += &format!("arg_in: a{arguments} buffer int[1] 7\narg_out: out buffer int[1] 7");
+        let source = format!(
+            "kernel void k({parameters}global const int *a{arguments}, global int *out) {{
+                 *out = *a0; }}"
+        );
+        Project::new().run(&header, &source, "")
+    };
+    run_chain(125).expect(&[(Pass, "")]);
+    run_chain(135).expect(&[(Error, "may be 32768 deep together")]);
+}
+
+#[test]
 fn a_parameter_wins_over_each_new_built_in_name() {
     let header = "[test]
         arg_in: pi int 1
