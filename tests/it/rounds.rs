@@ -150,10 +150,27 @@ fn local_memory_that_is_not_set_is_named(rusticl: Rusticl) {
     assert_unset_local_memory_is_caught(&project, "reads local memory that it did not set");
 }
 
-/// On a busy machine the fill may miss a thread, and the words are then those for a race.
 #[test]
 fn local_memory_that_is_not_set_is_caught_on_threads_of_their_own() {
     assert_unset_local_memory_is_caught(&Project::new(), "local memory");
+}
+
+/// Only one of the four fills shows this bug, so that one must reach every thread each time.
+#[test]
+fn the_fill_of_local_memory_reaches_threads_that_share_one_core(pocl_7: Pocl7, _: Taskset) {
+    let source = "kernel void k(global int *out, local int *best) {
+        if (FIXED) *best = 5; *out = max(*best, 5); }";
+    let cases = "[test]\narg_in: best local int[1]\narg_out: out buffer int[1] 5\n".repeat(40);
+    let header = format!("[config]\nmatrix: F = 0 1\nbuild_options: -DFIXED=${{F}}\n{cases}");
+    let on_one_core = r"core=$(taskset -cp $$ | sed 's/.*: //; s/[-,].*//')
+        POCL_MAX_PTHREAD_COUNT=8 taskset -c $core kernlit run a.cl";
+    for project in [Project::new(), Project::on(&[&pocl_7])] {
+        project.write("a.cl", test_file(&header, source));
+        let said = project.shell(on_one_core);
+        said.expect(1, "80 results: 40 pass, 40 fail");
+        let mut passes = said.text.lines().filter(|line| line.starts_with("pass"));
+        assert!(passes.all(|line| line.contains("F=1")), "{}", said.text);
+    }
 }
 
 #[test]

@@ -7,8 +7,10 @@
 //!   So arguments are checked against the signature first.
 //! - It lists garbage for the kernels of a program that has none. So their number is asked first.
 
-use crate::common::model::DeviceFacts;
+use crate::common::model::{DeviceFacts, DeviceKind};
 use kernlit_parser::Version;
+
+const PLATFORM: &str = "Portable Computing Language";
 
 /// It puts this before any name that a built-in function has too, such as `length` or `step`.
 const RENAMED: &str = "_cl_";
@@ -28,11 +30,24 @@ pub fn renamed(written: &str) -> String {
 /// PoCL 7 declares them only where a macro of OpenCL C 3.0 is defined. Without a `-cl-std` it
 /// builds as 3.0, so a program that it takes as it stands would fail for kernlit's option alone.
 pub fn option_to_keep_images(facts: &DeviceFacts, language: Version) -> Option<&'static str> {
-    let is_needed = facts.platform == "Portable Computing Language"
+    let is_needed = facts.platform == PLATFORM
         && facts.features.iter().any(|it| it == "__opencl_c_images")
         && language < Version(30);
     is_needed.then_some("-D__opencl_c_images=1")
 }
+
+/// Whether kernels are the host's own code, and every thread of the driver joins every launch.
+pub fn runs_on_host_threads(facts: &DeviceFacts) -> bool {
+    facts.platform == PLATFORM && facts.kind == DeviceKind::Cpu
+}
+
+/// Source that defines `GIVE_WAY()`, with which a kernel on host threads lets another thread have
+/// its core. OpenCL C has nothing for that, so it calls Linux's `sched_yield`, which is number 24.
+pub const GIVE_WAY: &str = r#"
+#if defined(__x86_64__) && defined(__linux__)
+#define GIVE_WAY() { long call = 24; __asm__ volatile("syscall" : "+a"(call) :: "rcx", "r11", "memory"); }
+#endif
+"#;
 
 /// Whether the log says that the build failed, and nothing else.
 ///

@@ -65,6 +65,8 @@ needs! {
     Headers, "OpenCL's C headers", Some(PathBuf::from("/usr/include/CL/cl.h")).filter(|it| it.is_file());
     /// Python's test runner.
     Pytest, "pytest", program("pytest");
+    /// It keeps a command to some of the cores.
+    Taskset, "util-linux's taskset", program("taskset");
     /// `script`, which runs a command on a terminal of its own.
     Script, "util-linux's script", program("script");
 }

@@ -5,8 +5,8 @@
 //! where it fails, a kernel that reads such memory is only less likely to be caught.
 
 use super::{RunKind, Target};
-use crate::common::model::{DeviceKind, DriverFailure, Fill, ParameterKind, Range};
-use crate::common::quirks::oclgrind;
+use crate::common::model::{DeviceFacts, DeviceKind, DriverFailure, Fill, ParameterKind, Range};
+use crate::common::quirks::{oclgrind, pocl};
 use crate::worker::opencl::{self, Context, Kernel, KernelArgument, MemoryObject, ProgramInput};
 use crate::worker::trial::types::Trial;
 use crate::worker::values::fill;
@@ -15,19 +15,26 @@ use std::cell::Cell;
 
 /// On a CPU each thread has its own local memory, and one thread could run all of the groups before
 /// the others wake. So the first groups wait until `threads` have come, but only for `most_tries`.
+/// The awaited thread often needs the waiting one's core, so that gives way where it can.
 const SOURCE: &str = "
+#ifndef GIVE_WAY
+#define GIVE_WAY()
+#endif
 kernel void kernlit_fill(volatile local uint *memory, volatile global uint *arrived,
                          uint words, uint even, uint odd, uint before, uint threads,
                          uint most_tries) {
     if (get_local_id(0) == 0 && threads > 1) {
         atomic_inc(arrived);
-        for (uint tries = 0; tries < most_tries && *arrived - before < threads; tries++) {}
+        for (uint tries = 0; tries < most_tries && *arrived - before < threads; tries++)
+            if (tries % 16384 == 4095) GIVE_WAY();
     }
     for (uint at = get_local_id(0); at < words; at += get_local_size(0))
         memory[at] = at % 2 == 0 ? even : odd;
 }";
-/// About a millisecond. A fill that misses a thread in one round is unlikely to miss it in all.
+/// A few milliseconds. It is this short because a driver may leave some of its threads asleep.
 const USUAL_TRIES: u32 = 1 << 22;
+/// Where all threads are sure to come, a longer limit costs nothing but prevents misses.
+const TRIES_IF_ALL_COME: u32 = 1 << 26;
 /// The search for a cause would take a single miss for a race, so it waits for a busy machine too.
 const TRIES_IN_A_SEARCH: u32 = 1 << 28;
 const GROUP_SIZE: u64 = 64;
@@ -48,8 +55,12 @@ pub struct LocalFiller {
 }
 
 impl LocalFiller {
-    fn build(context: &Context) -> opencl::Result<Self> {
-        let program = context.program(&ProgramInput::Source(SOURCE.into()))?;
+    fn build(context: &Context, facts: &DeviceFacts) -> opencl::Result<Self> {
+        let preamble = match pocl::runs_on_host_threads(facts) {
+            true => pocl::GIVE_WAY,
+            false => "",
+        };
+        let program = context.program(&ProgramInput::Source([preamble, SOURCE].concat()))?;
         program.build("")?;
         let kernel = program.kernel("kernlit_fill")?;
         let limits = kernel.limits();
@@ -74,7 +85,7 @@ pub fn fill_for(trial: &Trial, fill: Fill, target: &Target) -> opencl::Result<()
         return Ok(());
     }
     // A device without a compiler can still run binaries, and their cases get a warning.
-    let build = || LocalFiller::build(&device.context).map_err(DriverFailure::from);
+    let build = || LocalFiller::build(&device.context, facts).map_err(DriverFailure::from);
     let Ok(filler) = device.local_filler.get_or_init(build) else {
         return Ok(());
     };
@@ -96,6 +107,7 @@ pub fn fill_for(trial: &Trial, fill: Fill, target: &Target) -> opencl::Result<()
     kernel.set(1, KernelArgument::Memory(&filler.arrived))?;
     let most_tries = match target.kind {
         RunKind::Search => TRIES_IN_A_SEARCH,
+        _ if pocl::runs_on_host_threads(facts) => TRIES_IF_ALL_COME,
         RunKind::First | RunKind::LaterRound => USUAL_TRIES,
     };
     let (even, odd) = (pattern as u32, (pattern >> 32) as u32);
