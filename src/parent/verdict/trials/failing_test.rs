@@ -4,7 +4,7 @@
 //! the case does.
 
 use super::{Explored, FailedTrial};
-use crate::common::model::{Finding, RandomInput, SimplifiedInput};
+use crate::common::model::{Component, Finding, SimplifiedInput, Value};
 use crate::parent::verdict::TestText;
 use kernlit_parser::{WrittenCase, WrittenLine};
 
@@ -126,31 +126,57 @@ impl Writer<'_> {
     }
 
     fn data(&self, simplified: &SimplifiedInput) -> String {
-        let SimplifiedInput {
-            exceptions, rest, ..
-        } = simplified;
-        if let Some(input) = self.listable(simplified)
-            && (input.component_count == 1 || !exceptions.is_empty())
-        {
+        let mut inputs = self.failure.inputs.iter();
+        let input = inputs.find(|it| it.span == simplified.span && !it.is_shared);
+        match has_matrix(self.case) {
+            true => formula(&simplified.exceptions, simplified.rest),
+            false => data(simplified, input.map(|it| it.component_count)),
+        }
+    }
+}
+
+/// `length` is the number of components, unless the line serves launches that may differ in it.
+fn data(simplified: &SimplifiedInput, length: Option<usize>) -> String {
+    let (mut exceptions, rest) = (simplified.exceptions.clone(), simplified.rest);
+    // The buffer may have been shrunk after its data was.
+    exceptions.retain(|it| length.is_none_or(|length| it.index < length));
+    match length {
+        Some(1) if exceptions.is_empty() => rest.to_string(),
+        _ if exceptions.is_empty() => format!("repeat {rest}"),
+        Some(length @ ..=MAX_LISTED) => {
             let value_at = |index| {
                 let exception = exceptions.iter().find(|it| it.index == index);
-                exception.map_or(*rest, |it| it.value).to_string()
+                exception.map_or(rest, |it| it.value).to_string()
             };
-            return Vec::from_iter((0..input.component_count).map(value_at)).join(" ");
+            Vec::from_iter((0..length).map(value_at)).join(" ")
         }
-        if exceptions.is_empty() && !has_matrix(self.case) {
-            return format!("repeat {rest}");
-        }
-        let branches = exceptions.iter();
-        let branches = branches.map(|it| format!("i == {} ? {} : ", it.index, it.value));
-        format!("expr {}{rest}", String::from_iter(branches))
+        _ => formula(&exceptions, rest),
     }
+}
 
-    /// A list must suit every variant's type and every launch's length, and a formula always does.
-    fn listable(&self, simplified: &SimplifiedInput) -> Option<&RandomInput> {
-        let mut inputs = self.failure.inputs.iter();
-        let input = inputs.find(|it| it.span == simplified.span)?;
-        let is_short = input.component_count <= MAX_LISTED;
-        (is_short && !input.is_shared && !has_matrix(self.case)).then_some(input)
-    }
+/// Unlike a list, it suits every variant's type and every launch's length.
+fn formula(exceptions: &[Component], rest: Value) -> String {
+    let branches = exceptions.iter();
+    let branches = branches.map(|it| format!("i == {} ? {} : ", it.index, it.value));
+    format!("expr {}{rest}", String::from_iter(branches))
+}
+
+#[test]
+fn data_leaves_out_what_lies_past_the_end_of_its_buffer() {
+    let exception = |index| Component {
+        index,
+        value: Value::Integer(7),
+    };
+    let simplified = SimplifiedInput {
+        span: Default::default(),
+        kept: Vec::new(),
+        exceptions: vec![exception(2), exception(90)],
+        rest: Value::Integer(0),
+    };
+    let at = |length| data(&simplified, length);
+    assert_eq!(at(Some(1)), "0");
+    assert_eq!(at(Some(2)), "repeat 0");
+    assert_eq!(at(Some(3)), "0 0 7");
+    assert_eq!(at(Some(90)), "expr i == 2 ? 7 : 0");
+    assert_eq!(at(None), "expr i == 2 ? 7 : i == 90 ? 7 : 0");
 }
