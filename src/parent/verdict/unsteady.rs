@@ -13,6 +13,7 @@ pub(super) fn words(found: &Unsteady) -> Words {
             if *uses_local_memory {
                 advice += ", or for local memory that it reads without setting it";
             }
+            advice += "\n--sanitize names the places of such a fault";
             Words::new("the result varies from run to run, although nothing was changed")
                 .with_detail(&advice)
         }
