@@ -8,15 +8,13 @@ use super::opencl::{self, Context};
 use super::program::{LoadedTest, ReadyVariant, SourceReader};
 use super::score;
 use super::trial::run::OpenDevice;
+use super::values::expression::STACK_BYTES;
 use crate::common::model::protocol::{self, BuildReport, Inbox, Message, Phase, Reply, Request};
 use crate::common::model::{DeviceFacts, Finding, Point, ProgramChoice, TestSource};
 use crate::common::sys::{self, Link};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
-
-/// Compilers recurse deeply, and so do arguments whose expressions use one another.
-const STACK_BYTES: usize = 64 << 20;
 
 const NO_DEVICE: &str = "no device is open";
 const NO_PROGRAM: &str = "the worker has no program for this case, which is a bug in kernlit";

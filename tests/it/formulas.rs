@@ -51,26 +51,27 @@ fn definitions_that_would_grow_without_end_are_refused() {
 
 #[test]
 fn a_chain_of_arguments_that_would_overflow_the_stack_is_refused() {
-    let run_chain = |arguments: usize| {
+    // Each argument reads the next one from within 120 steps of one kind.
+    let run_chain = |arguments: usize, [open, close]: [&str; 2]| {
         let (mut header, mut parameters) = (String::from("[test]\n"), String::new());
+        let (open, close) = (open.repeat(120), close.repeat(120));
         for this in 0..arguments {
             let next = this + 1;
-            for step in 0..250 {
-                header += &format!("let: v{this}_{step} = v{this}_{}\n", step + 1);
-            }
-            header += &format!("let: v{this}_250 = a{next}[0]\n");
-            header += &format!("arg_in: a{this} buffer int[1] expr v{this}_0\n");
+            header += &format!("arg_in: a{this} buffer int[1] expr {open}a{next}[0]{close}\n");
             parameters += &format!("global const int *a{this}, ");
         }
-        header += &format!("arg_in: a{arguments} buffer int[1] 7\narg_out: out buffer int[1] 7");
+        header += &format!("arg_in: a{arguments} buffer int[1] 0\narg_in: z buffer int[1] 0\n");
+        header += "arg_out: out buffer int[1] 7";
         let source = format!(
-            "kernel void k({parameters}global const int *a{arguments}, global int *out) {{
-                 *out = *a0; }}"
+            "kernel void k({parameters}global const int *a{arguments}, global const int *z,
+                           global int *out) {{ *out = *a0 + 7; }}"
         );
         Project::new().run(&header, &source, "")
     };
-    run_chain(125).expect(&[(Pass, "")]);
-    run_chain(135).expect(&[(Error, "may be 32768 deep together")]);
+    for step in [["abs(", ")"], ["z[", "]"], ["sum(k, 0, 1, ", ")"]] {
+        run_chain(20, step).expect(&[(Pass, "")]);
+        run_chain(1000, step).expect(&[(Error, "read one another")]);
+    }
 }
 
 #[test]

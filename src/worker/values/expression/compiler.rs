@@ -5,11 +5,10 @@
 
 use super::condition::Watched;
 use super::term::{Code, INDEX_SLOT, Term, integer, real};
-use super::{Components, Mark, Mention, Names, Value, functions, operators};
+use super::{Components, Mark, Mention, Names, Value, functions, operators, stack};
 use crate::common::digest::mix;
 use crate::worker::values::array::Array;
 use kernlit_parser::{BinaryOp, Diagnostic, Expr, ExprKind, MAX_DEPTH, Moment, Span};
-use std::cell::Cell;
 use std::collections::HashMap;
 use std::f64::consts::PI;
 use std::sync::Arc;
@@ -22,15 +21,6 @@ const MAX_DEFINED_STEPS: usize = 100_000;
 
 /// How deep an expression may be with its definitions in their places.
 const MAX_DEFINED_DEPTH: usize = 2 * MAX_DEPTH;
-
-/// How deep it may be with the expressions of the arguments that it reads, which are compiled from
-/// within it. The worker's stack has room for that.
-const MAX_CHAINED_DEPTH: usize = 1 << 15;
-
-thread_local! {
-    /// The depth of all compilers on this thread's stack together.
-    static CHAINED_DEPTH: Cell<usize> = const { Cell::new(0) };
-}
 
 /// What the names in one expression stand for.
 #[derive(Default)]
@@ -136,17 +126,12 @@ impl<'a, N: Names> Compiler<'a, N> {
             );
             return Err(Diagnostic::new(expr.span, message).into());
         }
-        let chained_depth = CHAINED_DEPTH.get();
-        if chained_depth >= MAX_CHAINED_DEPTH {
-            let message = format!(
-                "expressions that use one another may be {MAX_CHAINED_DEPTH} deep together"
-            );
+        if stack::is_nearly_full() {
+            let message = "too many arguments have expressions that read one another";
             return Err(Diagnostic::new(expr.span, message).into());
         }
         self.depth += 1;
-        CHAINED_DEPTH.set(chained_depth + 1);
         let term = compile(self, expr);
-        CHAINED_DEPTH.set(chained_depth);
         self.depth -= 1;
         term
     }

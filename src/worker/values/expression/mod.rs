@@ -12,12 +12,14 @@ mod names;
 mod operators;
 mod reads;
 mod reductions;
+mod stack;
 mod term;
 
 pub use crate::common::model::Value;
 pub use compiler::PLAINLY_BUILT_IN;
 pub use condition::{Condition, FinalValues};
 pub use names::{Final, Held, Mention, Names, Pixels, Place, Readable};
+pub use stack::STACK_BYTES;
 
 use crate::worker::values::array::Layout;
 use compiler::{Bindings, Compiler};
