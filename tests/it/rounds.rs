@@ -174,6 +174,12 @@ fn the_fill_of_local_memory_reaches_threads_that_share_one_core(pocl_7: Pocl7, _
 }
 
 #[test]
+fn local_memory_is_filled_by_a_driver_that_refuses_assembly() {
+    let project = Project::new().with_variable("POCL_EXTRA_BUILD_FLAGS", "-D__asm__=refused");
+    assert_unset_local_memory_is_caught(&project, "local memory");
+}
+
+#[test]
 fn a_case_is_warned_of_if_its_local_memory_cannot_be_filled() {
     // The first build is the test's own.
     let project = Project::new().with_fault("clBuildProgram", 2.., Fault::Refuse(-3));

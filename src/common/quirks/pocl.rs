@@ -7,7 +7,7 @@
 //!   So arguments are checked against the signature first.
 //! - It lists garbage for the kernels of a program that has none. So their number is asked first.
 
-use crate::common::model::{DeviceFacts, DeviceKind};
+use crate::common::model::DeviceFacts;
 use kernlit_parser::Version;
 
 const PLATFORM: &str = "Portable Computing Language";
@@ -36,9 +36,11 @@ pub fn option_to_keep_images(facts: &DeviceFacts, language: Version) -> Option<&
     is_needed.then_some("-D__opencl_c_images=1")
 }
 
-/// Whether kernels are the host's own code, and every thread of the driver joins every launch.
+/// Whether it is the default device, whose kernels are the host's own code and whose threads all
+/// join every launch. That is `pthread` in PoCL 3, and `cpu` later. TBB's threads need not join.
 pub fn runs_on_host_threads(facts: &DeviceFacts) -> bool {
-    facts.platform == PLATFORM && facts.kind == DeviceKind::Cpu
+    let is_named = |start| facts.name.starts_with(start);
+    facts.platform == PLATFORM && (is_named("pthread-") || is_named("cpu-")) && !is_named("cpu-tbb")
 }
 
 /// Source that defines `GIVE_WAY()`, with which a kernel on host threads lets another thread have

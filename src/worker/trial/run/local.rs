@@ -15,7 +15,8 @@ use std::cell::Cell;
 
 /// On a CPU each thread has its own local memory, and one thread could run all of the groups before
 /// the others wake. So the first groups wait until `threads` have come, but only for `most_tries`.
-/// The awaited thread often needs the waiting one's core, so that gives way where it can.
+/// The awaited thread often needs the waiting one's core, so that gives way where it can. It
+/// does so first after a few microseconds, in which a thread that has a core would have come.
 const SOURCE: &str = "
 #ifndef GIVE_WAY
 #define GIVE_WAY()
@@ -26,14 +27,14 @@ kernel void kernlit_fill(volatile local uint *memory, volatile global uint *arri
     if (get_local_id(0) == 0 && threads > 1) {
         atomic_inc(arrived);
         for (uint tries = 0; tries < most_tries && *arrived - before < threads; tries++)
-            if (tries % 16384 == 4095) GIVE_WAY();
+            if (tries % 8192 == 8191) GIVE_WAY();
     }
     for (uint at = get_local_id(0); at < words; at += get_local_size(0))
         memory[at] = at % 2 == 0 ? even : odd;
 }";
 /// A few milliseconds. It is this short because a driver may leave some of its threads asleep.
 const USUAL_TRIES: u32 = 1 << 22;
-/// Where all threads are sure to come, a longer limit costs nothing but prevents misses.
+/// Where all threads are sure to come, the wait ends when they do, and the limit is a last resort.
 const TRIES_IF_ALL_COME: u32 = 1 << 26;
 /// The search for a cause would take a single miss for a race, so it waits for a busy machine too.
 const TRIES_IN_A_SEARCH: u32 = 1 << 28;
@@ -56,12 +57,15 @@ pub struct LocalFiller {
 
 impl LocalFiller {
     fn build(context: &Context, facts: &DeviceFacts) -> opencl::Result<Self> {
-        let preamble = match pocl::runs_on_host_threads(facts) {
-            true => pocl::GIVE_WAY,
-            false => "",
+        let build_with = |preamble: &str| {
+            let program = context.program(&ProgramInput::Source([preamble, SOURCE].concat()))?;
+            program.build("").map(|()| program)
         };
-        let program = context.program(&ProgramInput::Source([preamble, SOURCE].concat()))?;
-        program.build("")?;
+        let program = match pocl::runs_on_host_threads(facts) {
+            // The fill does its job without giving way, only more slowly.
+            true => build_with(pocl::GIVE_WAY).or_else(|_| build_with(""))?,
+            false => build_with("")?,
+        };
         let kernel = program.kernel("kernlit_fill")?;
         let limits = kernel.limits();
         let arrived = context.buffer(size_of::<u32>())?;
