@@ -61,15 +61,12 @@ check-api: api-json
 	cargo fmt --manifest-path api/Cargo.toml --check
 	cargo clippy $(API_TOOL) --all-targets -- -D warnings
 	cargo test $(API_TOOL)
-	cargo run $(API_TOOL) -- check "$(TARGET)/api-json/doc"
+	cargo run $(API_TOOL) -- check "$(TARGET)/doc"
 
 # Replaces api/released with the API as it is now. Run it only at a release.
 record-api: api-json
-	cargo run $(API_TOOL) -- record "$(TARGET)/api-json/doc"
+	cargo run $(API_TOOL) -- record "$(TARGET)/doc"
 
-# rustdoc's JSON is unstable. The variable that unlocks it would make cargo rebuild the usual target
-# folder, so this has its own.
 api-json:
-	RUSTC_BOOTSTRAP=1 RUSTDOCFLAGS="-Z unstable-options --output-format json" \
-		cargo doc --locked --no-deps --lib --target-dir "$(TARGET)/api-json" \
+	RUSTDOC="$(CURDIR)/scripts/rustdoc-json" cargo doc --locked --no-deps --lib \
 		--package kernlit --package kernlit-parser --package kernlit-reports

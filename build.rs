@@ -55,6 +55,10 @@ fn build(project: &Path, recorder: &str) -> io::Result<Vec<u8>> {
     fs::write(project.join("lib.rs"), "kernlit_recorder::export!();\n")?;
 
     let target = env::var("TARGET").expect("Cargo sets it");
+    // Each kind of check has an `OUT_DIR` of its own. With this variable they compile the recorder's
+    // dependencies once between them.
+    let build_dir = env::var_os("KERNLIT_RECORDER_BUILD_DIR")
+        .map_or_else(|| project.join("target"), PathBuf::from);
     let output = Command::new(env::var_os("CARGO").expect("Cargo sets it"))
         .args(["build", "--release", "--offline", "--target", &target])
         .arg("--manifest-path")
@@ -65,7 +69,7 @@ fn build(project: &Path, recorder: &str) -> io::Result<Vec<u8>> {
         // also replaces the flags for kernlit, which may ask for a fuzzer's or a profiler's
         // runtime.
         .env("CARGO_ENCODED_RUSTFLAGS", "-Clink-arg=-Wl,-z,nodelete")
-        .env("CARGO_BUILD_BUILD_DIR", project.join("target"))
+        .env("CARGO_BUILD_BUILD_DIR", build_dir)
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .output()?;
     if !output.status.success() {
