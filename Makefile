@@ -67,6 +67,9 @@ check-api: api-json
 record-api: api-json
 	cargo run $(API_TOOL) -- record "$(TARGET)/doc"
 
+# Cargo does not know that this makes JSON. After a plain `cargo doc` it would find nothing to do, and
+# leave the old JSON in place.
 api-json:
+	rm -rf "$(TARGET)"/doc/kernlit*
 	RUSTDOC="$(CURDIR)/scripts/rustdoc-json" cargo doc --locked --no-deps --lib \
 		--package kernlit --package kernlit-parser --package kernlit-reports

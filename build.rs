@@ -55,8 +55,8 @@ fn build(project: &Path, recorder: &str) -> io::Result<Vec<u8>> {
     fs::write(project.join("lib.rs"), "kernlit_recorder::export!();\n")?;
 
     let target = env::var("TARGET").expect("Cargo sets it");
-    // Each kind of check has an `OUT_DIR` of its own. With this variable they compile the recorder's
-    // dependencies once between them.
+    // `cargo build`, `cargo clippy` and the like may each have an `OUT_DIR` of their own. With this
+    // variable they compile the recorder's dependencies once between them.
     let build_dir = env::var_os("KERNLIT_RECORDER_BUILD_DIR")
         .map_or_else(|| project.join("target"), PathBuf::from);
     let output = Command::new(env::var_os("CARGO").expect("Cargo sets it"))
