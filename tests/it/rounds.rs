@@ -179,6 +179,22 @@ fn local_memory_is_filled_by_a_driver_that_refuses_assembly() {
     assert_unset_local_memory_is_caught(&project, "local memory");
 }
 
+/// The first build is the test's own, and the second is the fill that gives way. Only if that fails
+/// is there a third, of the fill that does not.
+#[test]
+fn the_fill_that_gives_way_builds(pocl_7: Pocl7) {
+    let source = "kernel void k(global int *out) { volatile local int a[1]; *out = *a = 1; }";
+    for (flags, warnings) in [("", &[][..]), ("-D__asm__=refused", &["no-local-fill"])] {
+        for project in [Project::new(), Project::on(&[&pocl_7])] {
+            let ran = project
+                .with_variable("POCL_EXTRA_BUILD_FLAGS", flags)
+                .with_fault("clBuildProgram", 3.., Fault::Refuse(-3))
+                .run("[test]\narg_out: out buffer int[1] 1", source, "");
+            assert_eq!(ran.run.results[0].warning_kinds, warnings, "{}", ran.text);
+        }
+    }
+}
+
 #[test]
 fn a_case_is_warned_of_if_its_local_memory_cannot_be_filled() {
     // The first build is the test's own.
