@@ -190,6 +190,7 @@ fn the_fill_that_gives_way_builds(pocl_7: Pocl7) {
                 .with_variable("POCL_EXTRA_BUILD_FLAGS", flags)
                 .with_fault("clBuildProgram", 3.., Fault::Refuse(-3))
                 .run("[test]\narg_out: out buffer int[1] 1", source, "");
+            ran.expect(&[(Pass, "")]);
             assert_eq!(ran.run.results[0].warning_kinds, warnings, "{}", ran.text);
         }
     }
