@@ -15,8 +15,8 @@ use std::cell::Cell;
 
 /// On a CPU each thread has its own local memory, and one thread could run all of the groups before
 /// the others wake. So the first groups wait until `threads` have come, but only for `most_tries`.
-/// The awaited thread often needs the waiting one's core, so that gives way where it can. It
-/// does so first after a few microseconds, in which a thread that has a core would have come.
+/// A thread that has a core comes within a few microseconds. A later one may need the waiting
+/// thread's core, so from then on the waiting thread gives way, where it can.
 const SOURCE: &str = "
 #ifndef GIVE_WAY
 #define GIVE_WAY()
