@@ -33,7 +33,7 @@ pub use diagnostics::{
 };
 pub use model::*;
 pub use syntax::{
-    FormatSpelling, ImageFile, LateFacts, TypedNumber, WrittenCase, WrittenLine, complete,
-    key_names, parse, parse_global_size, parse_local_size, parse_number, spell_format,
-    spell_sampler, written_case,
+    FormatSpelling, ImageFile, LateFacts, TypedNumber, WrittenCase, WrittenLine, complete, is_name,
+    key_names, parse, parse_global_size, parse_local_size, parse_number, spell_build_options,
+    spell_format, spell_kernel_name, spell_sampler, written_case,
 };

@@ -9,6 +9,7 @@ use nom::bytes::complete::{take_till1, take_while};
 use nom::character::complete::satisfy;
 use nom::combinator::recognize;
 use nom::{IResult, Parser};
+use unicode_ident::{is_xid_continue, is_xid_start};
 
 /// What was read, or the mistake that ended the reading of an entry.
 pub(crate) type Parsed<T> = Result<T, Diagnostic>;
@@ -21,14 +22,10 @@ pub(crate) fn offset_in(text: &str, part: &str) -> usize {
     part.as_ptr() as usize - text.as_ptr() as usize
 }
 
-/// Parses a name as C spells it, in ASCII.
+/// Parses a name as C spells it, which may be in any script.
 pub(crate) fn identifier(input: &str) -> IResult<&str, &str, ()> {
-    let first = satisfy(|c| c.is_ascii_alphabetic() || c == '_');
-    recognize((
-        first,
-        take_while(|c: char| c.is_ascii_alphanumeric() || c == '_'),
-    ))
-    .parse(input)
+    let first = satisfy(|c| is_xid_start(c) || c == '_');
+    recognize((first, take_while(is_xid_continue))).parse(input)
 }
 
 /// An origin maps offsets in a value to offsets in the file, across any replaced `${NAME}`.

@@ -47,5 +47,7 @@ pub use keys::key_names;
 pub use late::{ImageFile, LateFacts};
 pub use number::{TypedNumber, parse_number};
 pub use sizes::{parse_global_size, parse_local_size};
-pub use spelling::{FormatSpelling, spell_format, spell_sampler};
+pub use spelling::{
+    FormatSpelling, is_name, spell_build_options, spell_format, spell_kernel_name, spell_sampler,
+};
 pub use written::{WrittenCase, WrittenLine, written_case};

@@ -1,5 +1,6 @@
 //! Spells OpenCL's codes for image formats and samplers as a header does.
 
+use super::cursor::identifier;
 use super::image::{SHORT_ORDERS, SHORT_TYPES};
 use crate::model::image::{
     ADDRESSING_MODES, CHANNEL_TYPES, FILTER_MODES, FIRST_ADDRESSING_MODE, FIRST_CHANNEL_TYPE,
@@ -53,4 +54,42 @@ pub fn spell_sampler(is_normalized: bool, addressing: u32, filter: u32) -> Optio
         "sampler normalized_coords {is_normalized} addressing_mode {addressing} \
          filter_mode {filter}"
     ))
+}
+
+/// Whether a header can hold `text` as the name of a parameter, a type or a field.
+pub fn is_name(text: &str) -> bool {
+    identifier(text).is_ok_and(|(rest, _)| rest.is_empty())
+}
+
+/// What follows `kernel_name:` for the kernel with this name.
+pub fn spell_kernel_name(name: &str) -> String {
+    match is_name(name) && !matches!(name, "NULL" | "null") {
+        true => name.into(),
+        false => in_quotes(name),
+    }
+}
+
+/// What follows `build_options:` for these options.
+pub fn spell_build_options(options: &str) -> String {
+    let is_plain = !["*/", "/*", "${"].iter().any(|part| options.contains(part))
+        && !options.contains(|c: char| c == '#' || c.is_control())
+        && !options.trim().starts_with('"')
+        && !options.trim().ends_with('\\');
+    match is_plain {
+        true => options.into(),
+        false => in_quotes(options),
+    }
+}
+
+/// A string of C that neither ends the header's comment nor is expanded by a matrix.
+fn in_quotes(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => quoted.extend(['\\', c]),
+            '*' | '$' | '\0'..' ' => quoted += &format!("\\{:03o}", c as u8),
+            _ => quoted.push(c),
+        }
+    }
+    quoted + "\""
 }

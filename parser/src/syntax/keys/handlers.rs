@@ -12,6 +12,7 @@ use crate::syntax::cursor::{Cursor, Parsed};
 use crate::syntax::expr;
 use crate::syntax::quoted::quoted;
 use crate::syntax::targets::{ArgumentKeys, CaseKeys, FileKeys, LaunchKeys};
+use nom::combinator::all_consuming;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -54,8 +55,34 @@ pub(super) fn buffer(
     Ok(())
 }
 
-/// Sets the kernel. `NULL` takes back a name that the section inherited.
+/// Adds options for the compiler.
+pub(super) fn build_options(launch: &mut LaunchKeys, cursor: &mut Cursor) -> Parsed<()> {
+    let options = wholly_quoted(cursor)?.unwrap_or_else(|| cursor.text());
+    launch.build_options.push(options.value.into());
+    Ok(())
+}
+
+/// Reads the value if it is all one string between double quotes, with C's escapes.
+fn wholly_quoted(cursor: &mut Cursor) -> Parsed<Option<Spanned<String>>> {
+    let span = cursor.span_of(cursor.rest());
+    let Some(bytes) = cursor.read(all_consuming(quoted)) else {
+        return Ok(None);
+    };
+    match String::from_utf8(bytes) {
+        Ok(value) if !value.contains('\0') => Ok(Some(Spanned { value, span })),
+        _ => Err(Diagnostic::new(
+            span,
+            "this must be UTF-8 text without a NUL",
+        )),
+    }
+}
+
+/// Sets the kernel. `NULL` takes back a name that the section inherited, unless it is in quotes.
 pub(super) fn kernel_name(launch: &mut LaunchKeys, cursor: &mut Cursor) -> Parsed<()> {
+    if let Some(name) = wholly_quoted(cursor)? {
+        launch.kernel = Some(Arc::new(name));
+        return Ok(());
+    }
     launch.kernel = match cursor.identifier("a kernel's name")? {
         "NULL" | "null" => None,
         name => Some(Arc::new(cursor.spanned(name))),

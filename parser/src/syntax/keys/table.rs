@@ -104,10 +104,7 @@ pub(super) const KEYS: &[Key] = &[
     Key::of_trials("trials", Once, exploration::set_trials),
     Key::of_trials("seed", Once, exploration::set_seed),
     // How the program is built.
-    Key::inherited("build_options", Once, |launch, cursor| {
-        launch.build_options.push(cursor.text().value.into());
-        Ok(())
-    }),
+    Key::inherited("build_options", Once, handlers::build_options),
     Key::config("include_dirs", Once, handlers::include_dirs),
     Key::config("expect_build_fail", Once, |file, cursor| {
         file.config.expect_build_fail = cursor.boolean()?;
