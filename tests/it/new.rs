@@ -190,3 +190,21 @@ fn a_dimension_that_only_numbers_the_groups_has_one_item_in_each() {
         .kernlit("run --sanitize --bless a_test.cl")
         .expect(0, "1 pass");
 }
+
+#[test]
+fn names_and_options_that_mean_something_in_a_header_stay_text() {
+    let project = Project::new();
+    project.write(
+        "k.clc",
+        "typedef struct { int höhe; } maß; typedef struct { int a$; } b$;
+        kernel void null(global T *größe, int $n, maß m, b$ b) { größe[get_global_id(0)] += $n + m.höhe + b.a$; }
+        kernel void NULL_(global int *unwritten) { unwritten[get_global_id(0)] = 1; }",
+    );
+    project
+        .kernlit("new k.clc --build-options -DT=unsigned/**/int")
+        .expect(0, "2 cases");
+    project
+        .kernlit("run --bless --deny-warnings k_test.cl")
+        .expect(0, "2 pass");
+    assert_contains(&project.read("k_test.cl"), "arg_out: größe buffer uint");
+}

@@ -203,8 +203,7 @@ fn empty_test(build: &Build, path: &Path, settings: &Settings) -> Result<TestSou
     match test.parse() {
         Ok(_) => Ok(test),
         Err(broken) => Err(Error::usage(format!(
-            "the paths or --build-options cannot stand in a header: {}; \
-             `options` under [build] in kernlit.toml takes any text",
+            "the paths cannot stand in a header: {}",
             broken.message
         ))),
     }

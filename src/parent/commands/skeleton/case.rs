@@ -1,12 +1,12 @@
 //! Writes the `[test]` for one kernel.
 
 use super::body::Body;
-use super::header_name;
 use super::numbers::{Numbers, Role};
+use super::{can_name_all, header_name, target_of};
 use crate::common::model::{
     Description, Parameter, ParameterKind, Shape, Signature, StructValue, shape_name,
 };
-use kernlit_parser::{ImageKind, Scalar, Type};
+use kernlit_parser::{ImageKind, Scalar, Type, spell_kernel_name};
 
 const SAMPLER: &str =
     "sampler normalized_coords false addressing_mode CLAMP_TO_EDGE filter_mode NEAREST";
@@ -24,7 +24,8 @@ pub fn write(kernel: &Signature, source: &str, description: &Description) -> Str
         .unwrap_or_else(|| work_size(&parameters, &body));
     let dimensions = size.iter().rposition(|along| *along > 1).unwrap_or(0) + 1;
 
-    let mut text = format!("\n[test]\nname: {name}\nkernel_name: {name}\n");
+    let spelled = spell_kernel_name(name);
+    let mut text = format!("\n[test]\nname: {name}\nkernel_name: {spelled}\n");
     if dimensions > 1 {
         text += &format!("dimensions: {dimensions}\n");
     }
@@ -38,11 +39,7 @@ pub fn write(kernel: &Signature, source: &str, description: &Description) -> Str
     let mut writer = ArgumentWriter::new(&parameters, body, &size[..dimensions], description);
     let mut has_output = false;
     for parameter in &parameters {
-        let target = if parameter.name.is_empty() {
-            parameter.index.to_string()
-        } else {
-            parameter.name.clone()
-        };
+        let target = target_of(parameter);
         if let Some(what) = parameter.takes_what_cannot_be_made() {
             text += &format!("# {target} takes {what}, which kernlit cannot make\n");
             continue;
@@ -163,7 +160,7 @@ impl<'a> ArgumentWriter<'a> {
                 let values = (0..width).map(|_| number(name, scalar));
                 Vec::from_iter(values).join(" ")
             }
-            (_, Some(fields)) if fields.len() <= MAX_NAMED_FIELDS => {
+            (_, Some(fields)) if fields.len() <= MAX_NAMED_FIELDS && can_name_all(fields) => {
                 let mut named = Vec::new();
                 for StructValue { path, scalar, .. } in fields {
                     let value = number(path.trim_start_matches('.'), *scalar);

@@ -6,8 +6,8 @@ pub mod body;
 mod case;
 mod numbers;
 
-use crate::common::model::{Description, TypeFacts, without_tag};
-use kernlit_parser::Type;
+use crate::common::model::{Description, Parameter, StructValue, TypeFacts, without_tag};
+use kernlit_parser::{Type, is_name, spell_build_options};
 
 const ADVICE: &str = "\
 # Set the sizes and inputs. Then replace each ? with the right values,
@@ -29,7 +29,7 @@ impl Build {
             text += &format!("include_dirs: {}\n", listed(&self.include_dirs));
         }
         if !self.options.is_empty() {
-            text += &format!("build_options: {}\n", self.options);
+            text += &format!("build_options: {}\n", spell_build_options(&self.options));
         }
         text
     }
@@ -85,9 +85,23 @@ fn struct_section(type_name: &str, bytes: u64) -> String {
     format!("\n[struct {name}]\nfield: {field}    # replace this with the real fields\n")
 }
 
+/// What a header calls a parameter, which is its name if it can, and otherwise its index.
+pub fn target_of(parameter: &Parameter) -> String {
+    match is_name(&parameter.name) {
+        true => parameter.name.clone(),
+        false => parameter.index.to_string(),
+    }
+}
+
+/// Whether a header can set each of these fields by its name.
+pub fn can_name_all(fields: &[StructValue]) -> bool {
+    fields.iter().all(|field| !field.path.contains('$'))
+}
+
 /// What a header calls a struct. A name that the format has a use for gets a suffix.
 pub fn header_name(type_name: &str) -> String {
-    let name = without_tag(type_name);
+    // Compilers allow a `$` in a name, and a header does not.
+    let name = &*without_tag(type_name).replace('$', "_");
     let is_taken = Type::built_in(name).is_some()
         || ["buffer", "image", "local", "sampler"].contains(&&*name.to_lowercase());
     format!("{name}{}", if is_taken { "_struct" } else { "" })
