@@ -6,6 +6,9 @@
 use crate::quota::Claim;
 use serde::{Deserialize, Serialize};
 
+/// A stretch of a buffer or an image.
+pub type Bytes = std::ops::Range<usize>;
+
 /// The name of some bytes in the spool. Equal bytes have equal names.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Blob(pub(crate) String);
@@ -21,6 +24,11 @@ pub struct LaunchId {
 pub enum Entry {
     /// A process has loaded the recorder.
     Loaded,
+    /// A process has loaded it as a layer.
+    Layered,
+    /// The driver with this library leaves its table of functions to a loader that knows
+    /// `cl_khr_icd2`. Such a loader lets the recorder in only as a layer.
+    TableInLoader(String),
     /// A process has launched the kernel with this name for the first time.
     Kernel(String),
     /// The application took `binary` from a program, perhaps for a cache of its own.
@@ -83,11 +91,17 @@ pub struct Launch {
     /// Counts its process's launches of kernels with this name, from 1.
     pub number: u64,
     pub device: String,
+    /// It is empty in a spool of version 1, as is `unset`.
+    #[serde(default)]
+    pub driver_version: String,
     pub program: Program,
     pub range: Range,
     pub arguments: Vec<Argument>,
     /// What each argument that is a buffer or an image held before the launch.
     pub inputs: Vec<Blob>,
+    /// For each of `inputs`, the stretches that the application never set. They hold zeros.
+    #[serde(default)]
+    pub unset: Vec<Vec<Bytes>>,
 }
 
 /// Each size has one number for each dimension.

@@ -47,6 +47,23 @@ macro_rules! export {
             unsafe { entry::init_layer(entries, next, own_entries, own) }
         }
 
+        // Khronos's loader takes a layer only through this one. No property concerns the recorder.
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn clInitLayerWithProperties(
+            entries: u32,
+            next: *const Dispatch,
+            own_entries: *mut u32,
+            own: *mut *const Dispatch,
+            _properties: *const u64,
+        ) -> i32 {
+            unsafe { entry::init_layer(entries, next, own_entries, own) }
+        }
+
+        #[unsafe(no_mangle)]
+        extern "C" fn clDeinitLayer() -> i32 {
+            entry::end_layer()
+        }
+
         #[unsafe(no_mangle)]
         unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
             unsafe { entry::driver_function(name) }

@@ -14,7 +14,9 @@ use std::path::{Path, PathBuf};
 /// Gives the recorder the spool's absolute path.
 pub const VARIABLE: &str = "KERNLIT_RECORDING";
 /// It changes with any change to the ledger's entries or to the request.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// The first version whose recorder cleared new memory.
+const CLEARING_VERSION: u32 = 2;
 
 /// What kernlit leaves for the recorder.
 #[derive(Serialize, Deserialize)]
@@ -22,6 +24,9 @@ pub struct Request {
     pub wishes: Wishes,
     /// The libraries of the drivers, for a loader that has no layers.
     pub drivers: Vec<String>,
+    /// Whether the tests are to have no tolerances. It is here for `--finish`.
+    #[serde(default)]
+    pub is_exact: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,6 +65,8 @@ impl Spool {
         fs::create_dir(folder.join("blobs"))?;
         fs::create_dir(folder.join("tallies"))?;
         File::create(folder.join("ledger"))?;
+        // A spool that is kept lies within a folder that users commit.
+        fs::write(folder.join(".gitignore"), "*\n")?;
         let version = VERSION;
         let bytes = serde_json::to_vec(&Versioned { version, request })?;
         write_and_sync(&folder.join("request.json"), &bytes)?;
@@ -71,12 +78,21 @@ impl Spool {
     }
 
     pub fn request(&self) -> io::Result<Request> {
+        Ok(serde_json::from_value(self.versioned()?.request)?)
+    }
+
+    /// Whether its buffers may hold bytes that the application never gave to OpenCL.
+    pub fn may_hold_leftovers(&self) -> io::Result<bool> {
+        Ok(self.versioned()?.version < CLEARING_VERSION)
+    }
+
+    fn versioned(&self) -> io::Result<Versioned<serde_json::Value>> {
         let bytes = fs::read(self.0.join("request.json"))?;
         let read: Versioned<serde_json::Value> = serde_json::from_slice(&bytes)?;
-        if read.version != VERSION {
-            return Err(io::Error::other("another version of kernlit made it"));
+        if read.version > VERSION {
+            return Err(io::Error::other("a later version of kernlit made it"));
         }
-        Ok(serde_json::from_value(read.request)?)
+        Ok(read)
     }
 
     /// A line starts and ends with a line end, so that half of one spoils no other.

@@ -7,6 +7,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -329,13 +330,27 @@ static void varying(void) {
                        "    out[0] = in[1]; out[2] = -1; out[1] = __builtin_readcyclecounter(); }\n"
                        "kernel void turned(global const int *in, global int *out) {\n"
                        "    uint turn = (uint)__builtin_readcyclecounter() % 1009;\n"
-                       "    for (int i = 0; i < 8; i++) out[(i + turn) % 8] = -in[i]; }";
+                       "    for (int i = 0; i < 1009; i++) out[(i + turn) % 1009] = -in[i]; }";
     cl_program own = built(from_text(text));
     on_two_buffers(kernel_of(own, "timed"), 1);
-    on_two_buffers(kernel_of(own, "turned"), 1);
+    /* With so many orders, no few runs have the same one. */
+    cl_kernel kernel = kernel_of(own, "turned");
+    cl_mem in = buffer(0, LENGTH, numbers()), out = clCreateBuffer(context, 0, LENGTH * sizeof(int), NULL, NULL);
+    SET(kernel, 0, in);
+    SET(kernel, 1, out);
+    launch(queue, kernel, 1);
+    OK(clFinish(queue));
 }
 
-static void address(void) { on_two_buffers(kernel_of(program, "address"), 1); }
+/* A header that is named by its absolute path changes after the build, so no replay can agree. */
+static void edited(void) {
+    char folder[4096], text[8192];
+    snprintf(text, sizeof text, "#include \"%s/level.h\"\n%s", getcwd(folder, sizeof folder),
+             "kernel void level(global const int *in, global int *out) { *out = LEVEL; }");
+    require(system("echo '#define LEVEL 2' > level.h"), "writing level.h");
+    on_two_buffers(kernel_of(built(from_text(text)), "level"), 1);
+    require(system("echo '#define LEVEL 3' > level.h"), "writing level.h");
+}
 
 static void buggy(void) { on_two_buffers(kernel_of(program, "differences"), 8); }
 
@@ -385,6 +400,9 @@ static void wait(void) {
     pause();
 }
 
+#include "awkward.c"
+#include "unset.c"
+
 #define SCENE(name) {#name, name}
 static const struct {
     const char *name;
@@ -393,8 +411,12 @@ static const struct {
     SCENE(floats),  SCENE(aliases),      SCENE(host_memory), SCENE(groups),        SCENE(images),
     SCENE(threads), SCENE(out_of_order), SCENE(user_event),  SCENE(linked),        SCENE(cached),
     SCENE(spirv),   SCENE(varying),      SCENE(buggy),       SCENE(shared_memory), SCENE(crash),
-    SCENE(many),    SCENE(timed),        SCENE(address),     SCENE(fail),          SCENE(wait),
+    SCENE(many),    SCENE(timed),        SCENE(edited),      SCENE(fail),          SCENE(wait),
     SCENE(tuned),   SCENE(cancelled),    SCENE(stepped),     SCENE(queued_behind), SCENE(idle_event),
+    SCENE(link_callback), SCENE(refused_build),   SCENE(task),          SCENE(awkward_text),
+    SCENE(close_values),  SCENE(doubles),         SCENE(unset_output),  SCENE(half_set),
+    SCENE(past_set_half), SCENE(adds_into_unset), SCENE(adds_into_set), SCENE(pooled),
+    SCENE(padded),        SCENE(unset_images),
 };
 
 int main(int count, char **words) {

@@ -1,5 +1,8 @@
 //! `kernlit record`, on the application in `tests/application` and on a real one.
 
+mod awkward;
+mod unset;
+
 use crate::support::*;
 use kernlit::Status::*;
 use std::process::Stdio;
@@ -25,7 +28,7 @@ fn record(project: &Project, flags: &str, scenes: &str) -> String {
         (plain.status, plain.stdout),
         "{said}"
     );
-    assert!(!project.path("t/.kernlit-recording").exists());
+    assert!(!project.path("t/.kernlit-recording").exists(), "{said}");
     said
 }
 
@@ -181,7 +184,7 @@ fn flags_choose_the_launches(headers: Headers) {
 #[test]
 fn what_varies_is_marked_and_what_does_not_replay_is_listed(headers: Headers) {
     let project = with_application(Project::new(), &headers);
-    let said = record(&project, "", "varying address shared_memory");
+    let said = record(&project, "", "varying edited shared_memory");
     assert_contains(
         &said,
         "`timed`: `out` varies from run to run, so 1 of its 8 values",
@@ -189,7 +192,7 @@ fn what_varies_is_marked_and_what_does_not_replay_is_listed(headers: Headers) {
     assert_contains(&said, "`turned`: the order of `out` varies");
     assert_contains(
         &said,
-        "not recorded: `address`: its replay gives other values",
+        "not recorded: `level`: its replay gives other values",
     );
     assert_contains(
         &said,
@@ -390,16 +393,21 @@ fn a_recording_that_could_not_be_written_is_kept(headers: Headers) {
 }
 
 #[test]
-fn a_stored_spool_of_version_1_is_finished() {
-    let project = Project::new();
-    let sample = format!("{REPOSITORY}/tests/fixtures/recording-v1");
-    let script = format!("mkdir t && cp -r '{sample}' t/.kernlit-recording");
-    project.shell(&script).expect(0, "");
-    project
-        .kernlit("record --finish -o t")
-        .expect(0, "recorded 2 of 2 launches");
-    assert_eq!(
-        passing(&project),
-        ["group_sums, launch 1", "shift, launch 1"]
-    );
+fn a_stored_spool_of_each_version_is_finished() {
+    for (version, names) in [
+        (1, ["group_sums, launch 1", "shift, launch 1"]),
+        (2, ["add_into, launch 1", "ramp, launch 1"]),
+    ] {
+        let project = Project::new();
+        let sample = format!("{REPOSITORY}/tests/fixtures/recording-v{version}");
+        let script = format!("mkdir t && cp -r '{sample}' t/.kernlit-recording");
+        project.shell(&script).expect(0, "");
+        let said = project.kernlit("record --finish -o t");
+        said.expect(0, "recorded 2 of 2 launches");
+        assert_eq!(
+            said.text.contains("may hold its freed memory"),
+            version == 1
+        );
+        assert_eq!(passing(&project), names);
+    }
 }

@@ -3,7 +3,8 @@
 //! A loader with layers takes it as one. Any other is told that it is one more driver, and it then
 //! puts its hooks into the real drivers' tables.
 
-use super::{BELOW_LAYER, Below, calls, patch};
+use super::{BELOW_LAYER, Below, install, patch};
+use crate::ledger::Entry;
 use crate::watch;
 pub use opencl_sys::cl_icd::cl_icd_dispatch as Dispatch;
 use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100};
@@ -48,10 +49,17 @@ pub unsafe fn init_layer(
         patch::undo();
         BELOW_LAYER.get_or_init(|| Below::copy_of(next, bytes));
         let mut table = Below::copy_of(next, bytes).0;
-        calls::install(&mut table);
+        install(&mut table);
         *own = Box::into_raw(Box::new(table));
         *own_entries = (bytes / size_of::<usize>()) as u32;
     }
+    watch::quietly(|recorder| recorder.note(&Entry::Layered));
+    CL_SUCCESS
+}
+
+/// The loader is about to unload the drivers.
+pub fn end_layer() -> i32 {
+    watch::wait_for_last_reads();
     CL_SUCCESS
 }
 
@@ -68,7 +76,7 @@ pub unsafe fn driver_function(name: *const c_char) -> *mut c_void {
 
 unsafe extern "C" fn no_platforms(_room: u32, _all: *mut cl_platform_id, count: *mut u32) -> i32 {
     if watch::start() && BELOW_LAYER.get().is_none() {
-        watch::quietly(|recorder| patch::all_drivers(&recorder.request.drivers));
+        watch::quietly(patch::all_drivers);
     }
     // SAFETY: the pointer is null, or has room for the count.
     if let Some(count) = unsafe { count.as_mut() } {

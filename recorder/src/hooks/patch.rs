@@ -3,7 +3,9 @@
 //! Every OpenCL object starts with the address of its driver's table, and the loader calls through
 //! that. So this works however the application has found the loader.
 
-use super::{Below, Dispatch, calls};
+use super::{Below, Dispatch, install};
+use crate::ledger::Entry;
+use crate::watch::Recorder;
 use opencl_sys::{CL_PLATFORM_VERSION, CL_SUCCESS, cl_platform_id};
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::mem::{offset_of, transmute};
@@ -13,6 +15,11 @@ use std::sync::OnceLock;
 pub const LIST_PLATFORMS: &CStr = c"clIcdGetPlatformIDsKHR";
 /// No driver has more platforms.
 const MAX_PLATFORMS: usize = 16;
+/// `CL_ICD2_TAG_KHR`, which a driver of `cl_khr_icd2` has in its table's first entry.
+const ICD2_TAG: usize = match usize::BITS {
+    64 => 0x4f50_454e_434c_3331_u64 as usize,
+    _ => 0x434c_3331,
+};
 
 type FindFunction = unsafe extern "C" fn(*const c_char) -> *mut c_void;
 type ListPlatforms = unsafe extern "C" fn(u32, *mut cl_platform_id, *mut u32) -> i32;
@@ -26,14 +33,17 @@ struct Table {
     below: Below,
 }
 
-pub fn all_drivers(libraries: &[String]) {
+pub fn all_drivers(recorder: &Recorder) {
     if PATCHED.get().is_some() {
         return;
     }
     let mut tables: Vec<Table> = Vec::new();
-    for library in libraries {
+    for library in &recorder.request.drivers {
         // SAFETY: the loader is about to load the same libraries, and to make the same calls.
         for table in unsafe { tables_of(library) } {
+            if table.has_icd2_tag() {
+                recorder.note(&Entry::TableInLoader(library.clone()));
+            }
             if tables.iter().all(|known| known.address != table.address) {
                 tables.push(table);
             }
@@ -41,7 +51,7 @@ pub fn all_drivers(libraries: &[String]) {
     }
     for table in PATCHED.get_or_init(|| tables) {
         let mut hooked = table.below.0;
-        calls::install(&mut hooked);
+        install(&mut hooked);
         // SAFETY: no other thread calls OpenCL while the loader starts.
         unsafe { table.replace(&hooked) };
     }
@@ -124,6 +134,11 @@ impl Table {
             // SAFETY: a driver of that version has at least these entries.
             below: unsafe { Below::copy_of(table, bytes) },
         })
+    }
+
+    fn has_icd2_tag(&self) -> bool {
+        // SAFETY: the table starts with a word.
+        unsafe { *(&raw const self.below.0).cast::<usize>() == ICD2_TAG }
     }
 
     /// A table is often in memory that is read-only. If that cannot be changed, it stays as it is.

@@ -94,13 +94,28 @@ impl Driver {
         number(self.0.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT) as cl_context
     }
 
-    pub fn device_name(self, queue: cl_command_queue) -> String {
+    pub fn first_device(self, context: cl_context) -> Option<cl_device_id> {
+        let devices = bytes(self.0.clGetContextInfo, context, CL_CONTEXT_DEVICES);
+        Some(usize::from_ne_bytes(*devices.first_chunk()?) as cl_device_id)
+    }
+
+    /// A text about the queue's device, such as `CL_DEVICE_NAME`.
+    pub fn device_text(self, queue: cl_command_queue, name: cl_device_info) -> String {
         let device = number(self.0.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE) as cl_device_id;
         if device.is_null() {
             return String::new();
         }
-        let name = text(self.0.clGetDeviceInfo, device, CL_DEVICE_NAME);
-        String::from_utf8_lossy(&name).trim().into()
+        let answer = text(self.0.clGetDeviceInfo, device, name);
+        String::from_utf8_lossy(&answer).trim().into()
+    }
+
+    /// Whether a buffer lies in shared virtual memory, which the driver has made and not cleared.
+    pub fn is_in_shared_memory(self, memory: cl_mem) -> bool {
+        let query = self.0.clGetMemObjectInfo;
+        self.flags(memory) & CL_MEM_USE_HOST_PTR != 0
+            && bytes(query, memory, CL_MEM_USES_SVM_POINTER)
+                .iter()
+                .any(|&byte| byte != 0)
     }
 
     pub fn flags(self, memory: cl_mem) -> cl_mem_flags {
@@ -118,7 +133,7 @@ impl Driver {
     }
 
     /// `handle` is that of a sampler, a buffer or an image.
-    pub fn describe(self, handle: *mut c_void, kind: Kind) -> Object {
+    pub fn describe(self, handle: *mut c_void, kind: &Kind) -> Object {
         let of_sampler = |name| number(self.0.clGetSamplerInfo, handle, name) as u32;
         let of_memory = |name| number(self.0.clGetMemObjectInfo, handle, name);
         match kind {

@@ -3,11 +3,11 @@
 //! Such a launch is not recorded. Waiting for it could deadlock, reads behind it could outlive the
 //! application's memory, and more commands that wait for the event make PoCL abort if that fails.
 
-use super::snapshot::{self, POLL};
-use super::{Driver, Enqueue, Recorder};
-use opencl_sys::{CL_COMPLETE, CL_SUCCESS, cl_event};
+use super::snapshot::{self, all_complete};
+use super::{Enqueue, Recorder};
+use opencl_sys::CL_SUCCESS;
 use std::ptr::{null, null_mut};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Earlier commands that are still running after this long count as held up.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -17,19 +17,8 @@ impl Recorder {
         if self.unset_events.is_empty() {
             return false;
         }
-        !(all_complete(call.driver, call.awaited) && queue_drains(call))
+        !(all_complete(call.driver, call.awaited, PATIENCE) && queue_drains(call))
     }
-}
-
-fn all_complete(driver: Driver, events: &[cl_event]) -> bool {
-    let start = Instant::now();
-    while events.iter().any(|&it| driver.status(it) != CL_COMPLETE) {
-        if start.elapsed() > PATIENCE {
-            return false;
-        }
-        std::thread::sleep(POLL);
-    }
-    true
 }
 
 /// Whether the commands that are in the launch's queue already come to an end.
@@ -45,7 +34,7 @@ fn queue_drains(call: &Enqueue) -> bool {
         }
         flush(call.queue);
     }
-    let has_drained = all_complete(call.driver, &[marker]);
+    let has_drained = all_complete(call.driver, &[marker], PATIENCE);
     snapshot::release(call.driver, marker);
     has_drained
 }

@@ -21,8 +21,8 @@ pub fn split_options(options: &str) -> (Vec<PathBuf>, String) {
         folders.extend(found.iter().skip(1).flatten().map(|it| it.as_str().into()));
         ""
     });
-    let others = Vec::from_iter(others.split_whitespace()).join(" ");
-    (folders, others)
+    // Spaces between quotes may count, so none is dropped.
+    (folders, others.trim().replace(char::is_whitespace, " "))
 }
 
 /// `headers` are given as texts with names, and come before any folder.

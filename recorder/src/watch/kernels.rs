@@ -4,7 +4,7 @@
 //! driver.
 
 use super::programs::Known;
-use super::{Enqueue, Recorder, lock};
+use super::{ALL, Enqueue, Kind, Recorder, lock};
 use crate::quota::{self, Wishes};
 use crate::spool;
 use opencl_sys::{cl_kernel, cl_program};
@@ -148,6 +148,21 @@ impl Recorder {
             let count = object.arguments.len().max(index + 1);
             object.arguments.resize(count, Value::Unset);
             change(&mut object.arguments[index]);
+        }
+    }
+
+    /// Notes that a launch may have written to each buffer and image that the kernel has.
+    pub(super) fn note_writes_of(&self, kernel: cl_kernel) {
+        let kernels = lock(&self.kernels);
+        let Some(object) = kernels.objects.get(&(kernel as usize)) else {
+            return;
+        };
+        for argument in &object.arguments {
+            if let Value::Bytes(bytes) = argument
+                && let Some((_, Kind::Memory(contents))) = self.objects.named_by(bytes)
+            {
+                contents.note_write(ALL);
+            }
         }
     }
 

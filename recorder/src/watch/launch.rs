@@ -4,8 +4,8 @@
 
 use super::kernels::{Candidate, Value};
 use super::snapshot::{self, Memory, Snapshot, Taker, Turn};
-use super::{Driver, Recorder, new_id, quietly};
-use crate::ledger::{Argument, Blob, Entry, Launch, LaunchId, Range};
+use super::{Contents, Driver, Kind, Recorder, new_id, quietly};
+use crate::ledger::{Argument, Blob, Bytes, Entry, Launch, LaunchId, Object, Range};
 use crate::quota::{Claim, Verdict};
 use opencl_sys::*;
 use std::ptr::{null, null_mut};
@@ -26,6 +26,8 @@ pub struct Enqueue<'a> {
     pub local: &'a [usize],
     pub awaited: &'a [cl_event],
     pub event: *mut cl_event,
+    /// Whether the call was `clEnqueueTask`, whose event has a type of its own.
+    pub is_task: bool,
 }
 
 /// A launch whose inputs are being read.
@@ -37,9 +39,19 @@ struct Begun {
     has_inputs: bool,
 }
 
-/// The driver's answer, if the launch was recorded. Otherwise the caller must enqueue it.
-pub fn launch(call: &Enqueue) -> Option<cl_int> {
-    let begun = quietly(|recorder| recorder.begin(call))??;
+/// Enqueues the launch, and gives the driver's answer. `as_given` makes the application's own call.
+pub fn launch(call: &Enqueue, as_given: impl FnOnce() -> cl_int) -> cl_int {
+    let code = match quietly(|recorder| recorder.begin(call)).flatten() {
+        Some(begun) => record(call, &begun),
+        None => as_given(),
+    };
+    if code == CL_SUCCESS {
+        quietly(|recorder| recorder.note_writes_of(call.kernel));
+    }
+    code
+}
+
+fn record(call: &Enqueue, begun: &Begun) -> cl_int {
     // A queue that is out of order must not let the kernel overtake the reads.
     let mut awaited = call.awaited.to_vec();
     if !begun.has_inputs {
@@ -55,14 +67,14 @@ pub fn launch(call: &Enqueue) -> Option<cl_int> {
     if code != CL_SUCCESS {
         let reason = format!("the driver refused it with the code {code}");
         quietly(|recorder| recorder.give_up(begun.id, &begun.candidate, reason));
-        return Some(code);
+        return code;
     }
     // SAFETY: the driver has just put the event there.
-    quietly(|recorder| recorder.finish(call, &begun, unsafe { *event }));
+    quietly(|recorder| recorder.finish(call, begun, unsafe { *event }));
     if !own_event.is_null() {
         snapshot::release(call.driver, own_event);
     }
-    Some(code)
+    code
 }
 
 impl Enqueue<'_> {
@@ -86,17 +98,21 @@ impl Enqueue<'_> {
         let [offset, global, local] = [self.offset, self.global, self.local].map(or_null);
         let (count, awaited) = self.turn_after(awaited).wait_list();
         let (queue, kernel, dimensions) = (self.queue, self.kernel, self.global.len() as cl_uint);
-        self.driver
-            .0
-            .clEnqueueNDRangeKernel
-            .map_or(CL_INVALID_OPERATION, |enqueue| {
-                // SAFETY: these are the application's own arguments, and live events.
-                unsafe {
+        let table = self.driver.0;
+        // SAFETY: these are the application's own arguments, and live events.
+        let code = unsafe {
+            match self.is_task {
+                true => table
+                    .clEnqueueTask
+                    .map(|enqueue| enqueue(queue, kernel, count, awaited, event)),
+                false => table.clEnqueueNDRangeKernel.map(|enqueue| {
                     enqueue(
                         queue, kernel, dimensions, offset, global, local, count, awaited, event,
                     )
-                }
-            })
+                }),
+            }
+        };
+        code.unwrap_or(CL_INVALID_OPERATION)
     }
 
     fn range(&self) -> Range {
@@ -135,12 +151,18 @@ impl Recorder {
         if self.claim(claim).ok()? != Some(Verdict::Granted) {
             return None;
         }
-        let taker: Taker = Box::new(move |parts| match self.stored(parts, "its inputs") {
-            Ok(inputs) => {
-                launch.inputs = inputs;
-                self.note(&Entry::Started(launch.into()));
+        let taker: Taker = Box::new(move |parts| {
+            // A command that no hook sees, such as an extension's, may have written there.
+            for (unset, part) in launch.unset.iter_mut().zip(parts.iter().flatten()) {
+                unset.retain(|bytes| part[bytes.clone()].iter().all(|&byte| byte == 0));
             }
-            Err(reason) => self.lose(id, &launch.kernel, reason),
+            match self.stored(parts, "its inputs") {
+                Ok(inputs) => {
+                    launch.inputs = inputs;
+                    self.note(&Entry::Started(launch.into()));
+                }
+                Err(reason) => self.lose(id, &launch.kernel, reason),
+            }
         });
         let mut inputs = Snapshot::take(call.turn_after(call.awaited), &memories, taker);
         Some(Begun {
@@ -198,8 +220,16 @@ impl Recorder {
                     Value::Bytes(bytes) => {
                         let mut object = None;
                         if let Some((handle, kind)) = self.objects.named_by(bytes) {
-                            let object = *object.insert(call.driver.describe(handle, kind));
-                            memories.extend(object.bytes().map(|_| Memory { handle, object }));
+                            let object = *object.insert(call.driver.describe(handle, &kind));
+                            if let Kind::Memory(contents) = kind {
+                                require_cleared(call.driver, handle, &contents, index)?;
+                                let unset = unset_of(&object, &contents);
+                                memories.push(Memory {
+                                    handle,
+                                    object,
+                                    unset,
+                                });
+                            }
                         }
                         let bytes = bytes.to_vec();
                         Argument::Bytes { bytes, object }
@@ -211,11 +241,13 @@ impl Recorder {
             id,
             kernel: candidate.kernel.clone(),
             number: candidate.number,
-            device: call.driver.device_name(call.queue),
+            device: call.driver.device_text(call.queue, CL_DEVICE_NAME),
+            driver_version: call.driver.device_text(call.queue, CL_DRIVER_VERSION),
             program: candidate.program.program.clone()?,
             range: call.range(),
             arguments,
             inputs: Vec::new(),
+            unset: memories.iter().map(|memory| memory.unset.clone()).collect(),
         };
         Ok((launch, memories))
     }
@@ -237,6 +269,37 @@ impl Recorder {
         let kernel = kernel.into();
         self.note(&Entry::Lost { id, kernel, reason });
     }
+}
+
+/// Refuses argument `index` if it may hold bytes that the application never gave to OpenCL.
+fn require_cleared(
+    driver: Driver,
+    handle: cl_mem,
+    contents: &Contents,
+    index: usize,
+) -> Result<(), String> {
+    if driver.is_in_shared_memory(handle) {
+        return Err(format!(
+            "argument {index} is a buffer in shared virtual memory"
+        ));
+    }
+    if contents.has_leftovers() {
+        return Err(format!(
+            "argument {index} could not be cleared when it was made, so it may hold data that is \
+             not for a test"
+        ));
+    }
+    Ok(())
+}
+
+/// An image is set either whole or not at all, since its rows need not lie as they are read.
+fn unset_of(object: &Object, contents: &Contents) -> Vec<Bytes> {
+    let length = object.bytes().unwrap_or(0);
+    let mut unset = contents.unset(length);
+    if matches!(object, Object::Image(_)) {
+        unset.retain(|bytes| bytes.len() == length);
+    }
+    unset
 }
 
 /// What a kernel may write is stored twice.

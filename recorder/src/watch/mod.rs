@@ -2,6 +2,8 @@
 //!
 //! No lock is held during a call of the driver, since that may call the application back.
 
+mod clearing;
+mod contents;
 mod driver;
 mod gate;
 mod includes;
@@ -12,10 +14,14 @@ mod programs;
 mod snapshot;
 mod tally;
 
+pub use clearing::{Made, NewMemory};
+pub use contents::{ALL, Contents, Start};
 pub use driver::Driver;
 pub use kernels::Value;
 pub use launch::{Enqueue, launch};
 pub use objects::Kind;
+pub use programs::Known;
+pub use snapshot::wait_for_last_reads;
 
 use crate::ledger::{Blob, Entry, LaunchId, Program};
 use crate::quota::{Claim, Quota, Verdict};
@@ -38,9 +44,9 @@ pub struct Recorder {
     pub objects: objects::Objects,
     /// The user events whose status the application has yet to set.
     pub unset_events: objects::Objects,
+    pub programs: programs::Programs,
     spool: Spool,
     tally: tally::MappedTally,
-    programs: programs::Programs,
     kernels: Mutex<kernels::Kernels>,
     ledger: Mutex<LedgerSoFar>,
 }
@@ -98,7 +104,7 @@ impl Recorder {
     }
 
     /// If the disk is full, a claim without its other entries tells kernlit so.
-    fn note(&self, entry: &Entry) {
+    pub fn note(&self, entry: &Entry) {
         let _ = self.spool.append(entry);
     }
 

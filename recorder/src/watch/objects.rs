@@ -3,14 +3,15 @@
 //! An argument is only some bytes. To ask the driver about bytes that are no live handle could
 //! crash.
 
+use super::contents::Contents;
 use super::lock;
 use rustc_hash::FxHashMap;
 use std::ffi::c_void;
 use std::sync::Mutex;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Kind {
-    Memory,
+    Memory(Contents),
     Sampler,
     UserEvent,
 }
@@ -54,7 +55,15 @@ impl Objects {
     /// The object whose handle `bytes` are, if they are one.
     pub fn named_by(&self, bytes: &[u8]) -> Option<(*mut c_void, Kind)> {
         let handle = usize::from_ne_bytes(bytes.try_into().ok()?);
-        let kind = lock(&self.0).get(&handle)?.kind;
+        let kind = lock(&self.0).get(&handle)?.kind.clone();
         Some((handle as *mut c_void, kind))
+    }
+
+    /// `None` unless `handle` is a buffer or an image that the recorder has seen made.
+    pub fn contents(&self, handle: *mut c_void) -> Option<Contents> {
+        match &lock(&self.0).get(&(handle as usize))?.kind {
+            Kind::Memory(contents) => Some(contents.clone()),
+            _ => None,
+        }
     }
 }

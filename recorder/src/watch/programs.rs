@@ -39,8 +39,12 @@ impl Programs {
         })
     }
 
+    pub fn put(&self, handle: cl_program, known: Arc<Known>) {
+        lock(&self.0).insert(handle as usize, known);
+    }
+
     fn set(&self, handle: cl_program, program: io::Result<Program>) {
-        lock(&self.0).insert(handle as usize, Known::new(program));
+        self.put(handle, Known::new(program));
     }
 
     fn program(&self, handle: cl_program) -> io::Result<Program> {
@@ -96,11 +100,11 @@ impl Recorder {
             .set(handle, code.map(|code| Program { code, options }));
     }
 
-    pub fn linked(&self, handle: cl_program, parts: &[cl_program], options: &str) {
+    /// What a link of `parts` will give.
+    pub fn linking(&self, parts: &[cl_program], options: &str) -> Arc<Known> {
         let parts: io::Result<Vec<Program>> =
             parts.iter().map(|&it| self.programs.program(it)).collect();
-        self.programs
-            .set(handle, parts.and_then(|parts| joined(parts, options)));
+        Known::new(parts.and_then(|parts| joined(parts, options)))
     }
 }
 

@@ -4,7 +4,7 @@
 //! a snapshot gives up in time, and the driver's callbacks then finish it.
 
 use super::{Driver, quietly};
-use crate::ledger::Object;
+use crate::ledger::{Bytes, Object};
 use opencl_sys::*;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 /// How long a process that is ending waits for snapshots that are still under way.
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(2);
 /// How often a wait looks at its events.
-pub const POLL: Duration = Duration::from_micros(200);
+const POLL: Duration = Duration::from_micros(200);
 /// With either flag, only a copy of a buffer can be read.
 const UNREADABLE: cl_mem_flags = CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY;
 
@@ -25,6 +25,8 @@ static UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
 pub struct Memory {
     pub handle: cl_mem,
     pub object: Object,
+    /// The stretches that nothing had written when the launch was enqueued.
+    pub unset: Vec<Bytes>,
 }
 
 /// It gets the bytes of each memory, or else the driver's error code.
@@ -121,7 +123,7 @@ impl Snapshot {
         static AT_EXIT: Once = Once::new();
         AT_EXIT.call_once(|| {
             // SAFETY: this library is never unloaded.
-            unsafe { libc::atexit(wait_at_exit) };
+            unsafe { libc::atexit(wait_for_last_reads) };
         });
         for &event in &self.awaited {
             let share = Arc::into_raw(arriving.clone()).cast_mut().cast();
@@ -142,6 +144,18 @@ impl Drop for Snapshot {
     }
 }
 
+/// Whether all events end well within `patience`.
+pub fn all_complete(driver: Driver, events: &[cl_event], patience: Duration) -> bool {
+    let start = Instant::now();
+    for &event in events {
+        while driver.status(event) > CL_COMPLETE && start.elapsed() <= patience {
+            std::thread::sleep(POLL);
+        }
+    }
+    let mut statuses = events.iter().map(|&event| driver.status(event));
+    statuses.all(|status| status == CL_COMPLETE)
+}
+
 /// The event must be the recorder's own.
 pub fn release(driver: Driver, event: cl_event) {
     // SAFETY: the caller has one reference to it, and gives that up.
@@ -159,7 +173,8 @@ unsafe extern "C" fn has_ended(_event: cl_event, status: cl_int, share: *mut c_v
     }
 }
 
-extern "C" fn wait_at_exit() {
+/// Lets the snapshots that are under way reach the spool before the process or its loader ends.
+pub extern "C" fn wait_for_last_reads() {
     let start = Instant::now();
     while UNDER_WAY.load(SeqCst) > 0 && start.elapsed() < PATIENCE_AT_EXIT {
         std::thread::sleep(Duration::from_millis(5));

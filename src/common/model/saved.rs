@@ -20,6 +20,9 @@ pub struct SavedOutput {
     /// As the first run left them.
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
+    /// As the first run left them that differs from that one, if any does.
+    #[serde(with = "serde_bytes")]
+    pub other_bytes: Option<Vec<u8>>,
     /// For each component, whether it held its fill in every run.
     pub unwritten: Vec<bool>,
     /// For each component, whether any later run left other bits there.

@@ -59,6 +59,7 @@ pub fn add(
                 index: output.index,
                 global_size: trial.range.global,
                 bytes: now.bytes.clone(),
+                other_bytes: None,
                 unwritten: vec![false; now.component_count()],
                 varies: vec![false; now.component_count()],
             });
@@ -78,6 +79,9 @@ fn note(saved: &mut SavedOutput, now: &Array, never_written: &Unwritten) {
     for index in 0..first.component_count().min(now.component_count()) {
         saved.unwritten[index] = never_written.contains(index);
         saved.varies[index] |= first.get(index) != now.get(index);
+    }
+    if saved.other_bytes.is_none() && saved.varies.contains(&true) {
+        saved.other_bytes = Some(now.bytes.clone());
     }
     saved.bytes = first.bytes;
 }

@@ -12,7 +12,7 @@ use crate::parent::handle::StopFlag;
 use bytesize::ByteSize;
 use kernlit_recorder::quota::{self, Wishes};
 use kernlit_recorder::spool::{Request, Spool};
-use kernlit_reports::text::counted;
+use kernlit_reports::text::{self, counted};
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
@@ -110,7 +110,15 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     }
     let spool = Spool::at(&folder.join(SPOOL));
     let unreadable = |error| Error::cannot("read the recording in", &arguments.output, error);
-    let wishes = spool.request().map_err(unreadable)?.wishes;
+    let Request {
+        wishes, is_exact, ..
+    } = spool.request().map_err(unreadable)?;
+    if spool.may_hold_leftovers().map_err(unreadable)? {
+        console::warning(
+            "kernlit 0.2.0 made this recording, so a buffer that the application never set may \
+             hold its freed memory; record again before you share the tests",
+        );
+    }
     let recording = Recording::read(&spool, &wishes).map_err(unreadable)?;
     if !recording.programs.is_empty() {
         let programs = counted(recording.programs.len(), "program");
@@ -124,13 +132,18 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
         &recording,
         &spool,
         &folder,
-        arguments.exact,
+        is_exact || arguments.exact,
         &settings,
         &stop,
     );
     if stop.is_raised() || made.as_ref().map_or(true, |it| it.is_worth_retrying) {
         let command = arguments.finishing_command();
-        console::warning(&format!("the recording is kept; to try again: {command}"));
+        let kept = arguments.output.join(SPOOL);
+        console::warning(&format!(
+            "some launches have no test yet, so the recording is kept in {} until you delete it; \
+             to try again: {command}",
+            text::line(&kept.to_string_lossy())
+        ));
     } else {
         clear_away(&folder, was_there);
     }
@@ -160,6 +173,7 @@ impl Arguments {
                 refuses_binaries: self.refuse_binaries,
             },
             drivers: sys::driver_libraries(),
+            is_exact: self.exact,
         };
         let unwritable = |error| Error::cannot("write to", &self.output, error);
         fs::create_dir_all(folder).map_err(unwritable)?;
@@ -191,10 +205,8 @@ impl Arguments {
 
     fn finishing_command(&self) -> String {
         let folder = sys::shell_quoted(&self.output.to_string_lossy());
-        format!(
-            "kernlit record --finish -o {folder}{}",
-            if self.exact { " --exact" } else { "" }
-        )
+        let exact = if self.exact { " --exact" } else { "" };
+        format!("kernlit record --finish -o {folder}{exact}")
     }
 }
 

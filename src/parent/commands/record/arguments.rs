@@ -3,31 +3,30 @@
 use super::case::{Case, CaseArgument, Given, Memory, Shared};
 use super::memory::{self, Form, Place};
 use super::output::Output;
-use super::recording::RecordedLaunch;
+use super::recording::{Data, RecordedLaunch};
 use super::tolerance::Slack;
 use super::types::Types;
 use super::values::{Element, Origin, Values};
 use crate::common::model::{Parameter, ParameterKind, Signature};
+use crate::parent::commands::skeleton::target_of;
 use kernlit_parser::spell_sampler;
 use kernlit_recorder::ledger::{Argument, Object};
-use kernlit_recorder::spool::Spool;
 
 /// One memory argument as the spool has it.
 struct Recorded<'a> {
     parameter: &'a Parameter,
     object: Object,
     place: Place,
-    before: Vec<u8>,
-    after: Option<Vec<u8>>,
+    data: Data,
 }
 
 impl Case {
-    /// The error says why no case can be made of it.
+    /// The error says why no case can ever be made of it.
     pub fn new(
         recorded: &RecordedLaunch,
+        data: Vec<Data>,
         kernel: &Signature,
         types: &Types,
-        spool: &Spool,
         is_exact: bool,
     ) -> Result<Self, String> {
         let launch = &recorded.launch;
@@ -47,7 +46,7 @@ impl Case {
             unfinished: recorded.outputs.clone().err(),
             notes: Vec::new(),
         };
-        let (mut memories, mut blobs_used) = (Vec::new(), 0);
+        let (mut memories, mut data) = (Vec::new(), data.into_iter());
         for (parameter, argument) in parameters.iter().zip(&launch.arguments) {
             if let Some(what) = parameter.takes_what_cannot_be_made() {
                 return Err(format!(
@@ -55,31 +54,23 @@ impl Case {
                 ));
             }
             let place = argument.object().as_ref().and_then(Place::of);
-            let at = blobs_used;
-            blobs_used += usize::from(place.is_some());
-            let given = match argument.object().zip(place) {
-                Some((object, place)) if parameter.kind != ParameterKind::Value => {
-                    let read = |blobs: &Vec<_>| spool.read(&blobs[at]).map_err(|it| it.to_string());
-                    let (before, after) = (
-                        read(&launch.inputs)?,
-                        recorded.outputs.as_ref().ok().map(read).transpose()?,
-                    );
+            let own_data = place.as_ref().and_then(|_| data.next());
+            let given = match (argument.object(), place, own_data) {
+                (Some(object), Some(place), Some(data))
+                    if parameter.kind != ParameterKind::Value =>
+                {
                     memories.push(Recorded {
                         parameter,
                         object,
                         place,
-                        before,
-                        after,
+                        data,
                     });
                     // It is filled in below, once all that it may overlap is known.
                     Given::Words(String::new(), None)
                 }
                 _ => without_memory(parameter, argument, types)?,
             };
-            let target = match parameter.name.is_empty() {
-                true => parameter.index.to_string(),
-                false => parameter.name.clone(),
-            };
+            let target = target_of(parameter);
             case.arguments.push(CaseArgument { target, given });
         }
         let places = Vec::from_iter(memories.iter().map(|it| it.place.clone()));
@@ -141,10 +132,7 @@ impl Case {
             None if element.has_floats() && group.iter().all(agrees_on_floats) => Slack::Floats,
             _ => Slack::None,
         };
-        let values = |bytes: Vec<u8>| Values {
-            element: element.clone(),
-            bytes,
-        };
+        let values = |bytes: Vec<u8>| Values::without_padding(element.clone(), bytes);
         let form_of = |values: &Values| {
             image
                 .as_ref()
@@ -153,20 +141,22 @@ impl Case {
 
         let name = format!("shared_{}", self.shared.len() + 1);
         if group.len() > 1 {
-            let mut whole = values(vec![0; length]);
+            let mut whole = vec![0; length];
             for member in group {
-                whole.bytes[member.place.bytes.start - start..][..member.before.len()]
-                    .copy_from_slice(&member.before);
+                whole[member.place.bytes.start - start..][..member.data.before.len()]
+                    .copy_from_slice(&member.data.before);
             }
+            let whole = values(whole);
             self.shared.push(Shared {
                 name: name.clone(),
                 form: form_of(&whole),
                 before: whole,
+                has_data: true,
             });
         }
         for member in group {
             let (before, first) = (
-                values(member.before.clone()),
+                values(member.data.before.clone()),
                 member.place.bytes.start - start,
             );
             let form = if group.len() == 1 {
@@ -184,7 +174,9 @@ impl Case {
                 is_output: !member.parameter.is_read_only,
                 output: Output {
                     before,
-                    after: member.after.clone().map(values),
+                    unset: member.data.unset.clone(),
+                    has_data: true,
+                    after: member.data.after.clone().map(values),
                     slack,
                     marks: Vec::new(),
                     is_unordered: false,

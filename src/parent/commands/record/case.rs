@@ -23,10 +23,12 @@ pub struct Shared {
     pub name: String,
     pub form: Form,
     pub before: Values,
+    /// Whether the header gives `before`.
+    pub has_data: bool,
 }
 
 pub struct CaseArgument {
-    /// The parameter's name, or else its index.
+    /// The parameter's name, or else its index, as a header spells it.
     pub target: String,
     pub given: Given,
 }
@@ -54,6 +56,13 @@ impl Case {
             Given::Memory(memory) => Some(&**memory),
             _ => None,
         })
+    }
+
+    /// Whether a parameter has this name, and so hides the built-in one in a formula.
+    pub fn has_parameter(&self, name: &str) -> bool {
+        self.arguments
+            .iter()
+            .any(|argument| argument.target == name)
     }
 
     pub fn outputs(&self) -> impl Iterator<Item = &Output> {

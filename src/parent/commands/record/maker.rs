@@ -9,15 +9,15 @@ use super::recording::{RecordedLaunch, Remark};
 use super::replay::Replayer;
 use super::store::{NewFile, Store};
 use super::types::Types;
-use super::{marks, text};
-use crate::common::model::{Finding, UnsteadyCause, WorkerFailure};
+use super::{marks, text, unset};
+use crate::common::model::{Finding, UnsteadyCause};
 use crate::parent::commands::skeleton::body::Body;
 use kernlit_recorder::spool::Spool;
 use std::collections::BTreeSet;
 
 /// How often a case may be given more marks before it counts as not replaying.
 const MAX_ATTEMPTS: usize = 3;
-/// A file's name is cut to this many characters.
+/// A file's name is cut to this many bytes.
 const MAX_NAME: usize = 80;
 
 const CHANGES_NOTHING: &str = "this launch changed no output by more than its tolerance, so a \
@@ -36,7 +36,7 @@ pub struct Made {
     pub cases: Vec<String>,
     pub notes: Vec<Remark>,
     pub omissions: Vec<Remark>,
-    /// Whether something was omitted only for want of time or of room on the disk.
+    /// Whether a launch that has no test might get one at another try, or on another device.
     pub is_worth_retrying: bool,
 }
 
@@ -58,6 +58,8 @@ pub struct Maker<'a> {
     is_exact: bool,
     program: StoredProgram,
     device: String,
+    /// Whether the replays have the application's own device and driver.
+    is_at_home: bool,
     made: Made,
 }
 
@@ -67,12 +69,14 @@ enum Judgement {
     /// The kernel has a fault, which the words name.
     Faulty(String),
     Differs(String),
+    /// It differs, and not in the same way each time.
+    Varies(String),
     CannotRun(String),
 }
 
 impl<'a> Maker<'a> {
     pub fn new(spool: &'a Spool, store: &'a Store, replayer: Replayer<'a>, is_exact: bool) -> Self {
-        let (program, device, made) = Default::default();
+        let (program, device, is_at_home, made) = Default::default();
         Maker {
             spool,
             store,
@@ -80,6 +84,7 @@ impl<'a> Maker<'a> {
             is_exact,
             program,
             device,
+            is_at_home,
             made,
         }
     }
@@ -88,6 +93,7 @@ impl<'a> Maker<'a> {
     pub fn make(&mut self, launches: &[RecordedLaunch]) -> Made {
         if let Err(reason) = self.make_file(launches) {
             self.made.omissions.clear();
+            self.made.is_worth_retrying = true;
             for recorded in launches {
                 self.omit(&recorded.launch.kernel, &reason);
             }
@@ -98,11 +104,15 @@ impl<'a> Maker<'a> {
     /// The error holds for all launches.
     fn make_file(&mut self, launches: &[RecordedLaunch]) -> Result<(), String> {
         let first = &launches[0].launch;
-        let is_plain = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
-        let name = String::from_iter(first.kernel.chars().filter(is_plain).take(MAX_NAME));
+        let plain = |c: char| if c.is_alphanumeric() { c } else { '_' };
+        let mut name = String::from_iter(first.kernel.chars().map(plain));
+        while name.len() > MAX_NAME {
+            name.pop();
+        }
+        self.is_at_home = self.replayer.is_device_of(first);
         self.device.clone_from(&first.device);
         self.program = StoredProgram::write(&first.program, &name, self.spool, self.store)
-            .map_err(|it| self.unwritten(it))?;
+            .map_err(unwritable)?;
         let (mut cases, unfinished): (Vec<_>, Vec<_>) = self
             .cases_of(launches)?
             .into_iter()
@@ -110,6 +120,7 @@ impl<'a> Maker<'a> {
         self.find_untouched(&mut cases)?;
         let mut cases = self.replayed(cases)?;
         for mut case in unfinished {
+            unset::take_zeros_away(&mut case);
             let why = case.unfinished.as_deref().unwrap_or_default();
             case.notes.push(format!(
                 "this launch has `?` for its outputs and was not replayed, since {why}"
@@ -127,11 +138,7 @@ impl<'a> Maker<'a> {
                 bytes: test.text.as_bytes(),
             }]
         };
-        let path = self
-            .store
-            .put(&name, file_for)
-            .map_err(|it| self.unwritten(it))?
-            + ".cl";
+        let path = self.store.put(&name, file_for).map_err(unwritable)? + ".cl";
         self.made.tests.push(path.clone());
         self.made.files = test.files.into_iter().chain([path]).collect();
         for case in cases {
@@ -156,8 +163,12 @@ impl<'a> Maker<'a> {
             self.program.config
         ))?;
         let described = self.replayer.describe();
-        let description = described
-            .map_err(|it| format!("its program does not build again: {}", self.obstacle(&it)))?;
+        let description = described.map_err(|finding| {
+            format!(
+                "its program does not build again: {}",
+                self.replayer.words(&finding)
+            )
+        })?;
         let mut cases = Vec::new();
         for recorded in launches {
             let name = &recorded.launch.kernel;
@@ -170,8 +181,9 @@ impl<'a> Maker<'a> {
             let kernel = description.kernels.iter().find(|it| it.name == *name);
             let kernel =
                 kernel.ok_or_else(|| "its program lacks it when it is built again".to_owned());
-            let case =
-                kernel.and_then(|it| Case::new(recorded, it, &types, self.spool, self.is_exact));
+            let data = recorded.data(self.spool);
+            let data = data.map_err(|error| format!("its data cannot be read: {error}"))?;
+            let case = kernel.and_then(|it| Case::new(recorded, data, it, &types, self.is_exact));
             // One case that no header can hold must not cost the others.
             match case.and_then(|case| self.load(std::slice::from_ref(&case)).map(|()| case)) {
                 Ok(case) if case.outputs().next().is_none() && case.unfinished.is_none() => {
@@ -202,7 +214,7 @@ impl<'a> Maker<'a> {
 
     /// The cases that are to be kept, in their order.
     fn replayed(&mut self, mut open: Vec<Case>) -> Result<Vec<Case>, String> {
-        let mut kept = Vec::new();
+        let (mut passing, mut kept) = (Vec::new(), Vec::new());
         for attempt in 1..=MAX_ATTEMPTS {
             if open.is_empty() {
                 break;
@@ -210,19 +222,21 @@ impl<'a> Maker<'a> {
             self.load(&open)?;
             for (at, mut case) in std::mem::take(&mut open).into_iter().enumerate() {
                 match self.judge(at) {
-                    Judgement::Passes => kept.extend(self.noted(case)),
+                    Judgement::Passes => passing.push(case),
                     Judgement::Faulty(words) => {
-                        case.notes.push(format!(
-                            "this test fails, since the replay found a bug: {words}"
-                        ));
+                        if let Some(replayed) = self.replayer.outputs(at, false) {
+                            marks::clear_unrepeated(&mut case, &replayed);
+                        }
+                        unset::take_zeros_away(&mut case);
+                        note_bug(&mut case, &words);
                         kept.push(case);
                     }
-                    Judgement::Differs(_)
+                    Judgement::Differs(_) | Judgement::Varies(_)
                         if attempt < MAX_ATTEMPTS && self.mark_varying(&mut case, at) =>
                     {
                         open.push(case)
                     }
-                    Judgement::Differs(words) => {
+                    Judgement::Differs(words) | Judgement::Varies(words) => {
                         self.omit(
                             &case.kernel,
                             &format!(
@@ -231,12 +245,55 @@ impl<'a> Maker<'a> {
                         );
                     }
                     Judgement::CannotRun(words) => {
+                        self.made.is_worth_retrying = true;
                         self.omit(&case.kernel, &format!("it does not replay: {words}"))
                     }
                 }
             }
         }
+        kept.extend(self.replayed_without_zeros(passing)?);
         kept.sort_by(|a, b| (&a.kernel, a.number).cmp(&(&b.kernel, b.number)));
+        Ok(kept)
+    }
+
+    /// Each of the `passing` cases has passed with zeros where the application had set nothing.
+    fn replayed_without_zeros(&mut self, mut passing: Vec<Case>) -> Result<Vec<Case>, String> {
+        passing.iter_mut().for_each(unset::take_zeros_away);
+        if passing.iter().any(|case| !unset::names(case).is_empty()) {
+            self.load(&passing)?;
+        }
+        let mut kept = Vec::new();
+        for (at, mut case) in passing.into_iter().enumerate() {
+            let unset = unset::names(&case);
+            let judgement = if unset.is_empty() {
+                Judgement::Passes
+            } else {
+                self.judge(at)
+            };
+            match judgement {
+                Judgement::Passes => {
+                    kept.extend(self.noted(case));
+                    continue;
+                }
+                Judgement::Varies(words) => {
+                    self.made.is_worth_retrying = true;
+                    self.omit(
+                        &case.kernel,
+                        &format!("only some of its replays pass: {words}"),
+                    );
+                    continue;
+                }
+                Judgement::Faulty(words) => note_bug(&mut case, &words),
+                Judgement::Differs(words) | Judgement::CannotRun(words) => {
+                    let unset = unset.join(" or ");
+                    let cause = format!(
+                        "the kernel reads memory of {unset} that the application never set"
+                    );
+                    note_bug(&mut case, &format!("{cause} ({words})"));
+                }
+            }
+            kept.push(case);
+        }
         Ok(kept)
     }
 
@@ -245,15 +302,14 @@ impl<'a> Maker<'a> {
         let Some(first) = findings.first() else {
             return Judgement::Passes;
         };
-        let words = self.obstacle(first);
+        let words = self.replayer.words(first);
         match first {
             Finding::OutOfBounds(_) | Finding::ConstInputChanged(_) => Judgement::Faulty(words),
             Finding::Unsteady(it) if matches!(it.cause, UnsteadyCause::Fill { .. }) => {
                 Judgement::Faulty(words)
             }
-            Finding::Unsteady(_) | Finding::WrongValues(_) | Finding::Overwritten(_) => {
-                Judgement::Differs(words)
-            }
+            Finding::Unsteady(_) => Judgement::Varies(words),
+            Finding::WrongValues(_) | Finding::Overwritten(_) => Judgement::Differs(words),
             _ => Judgement::CannotRun(words),
         }
     }
@@ -282,22 +338,8 @@ impl<'a> Maker<'a> {
         Some(case)
     }
 
-    /// The message for a finding that keeps a launch from being tested.
-    fn obstacle(&mut self, finding: &Finding) -> String {
-        self.made.is_worth_retrying |= matches!(
-            finding,
-            Finding::WorkerFailed(WorkerFailure::TimedOut { .. })
-        );
-        self.replayer.words(finding)
-    }
-
-    fn unwritten(&mut self, error: std::io::Error) -> String {
-        self.made.is_worth_retrying = true;
-        format!("its files cannot be written: {error}")
-    }
-
     fn text_of(&mut self, cases: &[Case]) -> Result<text::TestText, String> {
-        text::write(&self.program, &self.device, cases, self.store).map_err(|it| self.unwritten(it))
+        text::write(&self.program, &self.device, cases, self.store).map_err(unwritable)
     }
 
     fn load(&mut self, cases: &[Case]) -> Result<(), String> {
@@ -306,7 +348,19 @@ impl<'a> Maker<'a> {
     }
 
     fn omit(&mut self, kernel: &str, reason: &str) {
+        // What another driver makes of a program says nothing of the application's own.
+        self.made.is_worth_retrying |= !self.is_at_home;
         let (kernel, text) = (kernel.into(), reason.into());
         self.made.omissions.push(Remark { kernel, text });
     }
+}
+
+fn unwritable(error: std::io::Error) -> String {
+    format!("its files cannot be written: {error}")
+}
+
+fn note_bug(case: &mut Case, words: &str) {
+    case.notes.push(format!(
+        "this test fails, since the replay found a bug: {words}"
+    ));
 }

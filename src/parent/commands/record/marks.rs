@@ -6,23 +6,17 @@ use super::tolerance::Slack;
 use super::values::Values;
 use crate::common::model::{SavedOutput, SavedOutputs};
 
-/// Whether a component has a tolerance although the launch left it as it was. The launch may have
-/// written the same value again, or nothing.
+/// Whether it matters that a component is as it was before the launch, which may have written the
+/// same value again, or nothing. It does under a tolerance, and where the test will have no input.
 fn is_in_doubt(output: &Output, index: usize) -> bool {
     let has_slack = output.slack == Slack::Levels
         || (output.slack == Slack::Floats && output.before.scalar(index).is_float());
-    has_slack && !output.is_changed(index)
-}
-
-/// A formula reads a struct that has floats as doubles, which would round a 64-bit integer.
-fn can_have_marks(output: &Output) -> bool {
-    let scalars = || output.before.element.scalars();
-    !(scalars().any(|it| it.is_float()) && scalars().any(|it| !it.is_float() && it.size() == 8))
+    (has_slack || output.is_unset(index)) && !output.is_changed(index)
 }
 
 pub fn has_doubts(case: &Case) -> bool {
-    let has_doubt = |it: &Output| can_have_marks(it) && it.indices().any(|at| is_in_doubt(it, at));
-    case.outputs().any(|it| !it.is_unordered && has_doubt(it))
+    case.outputs()
+        .any(|output| output.indices().any(|at| is_in_doubt(output, at)))
 }
 
 /// Flips the lowest bit of each input that is in doubt, or flips it back. A replay that leaves the
@@ -67,12 +61,12 @@ pub fn toggle_probes(case: &mut Case) {
 /// untouched, which is the stricter reading.
 pub fn mark_untouched(case: &mut Case, replayed: Option<&SavedOutputs>) {
     for (index, output) in case.outputs_mut() {
-        if output.is_unordered || output.slack == Slack::None || !can_have_marks(output) {
+        if output.slack == Slack::None && output.unset.is_empty() {
             continue;
         }
         let left = replayed
             .and_then(|it| it.of(0, index))
-            .map(|it| values_of(it, output));
+            .map(|saved| values_of(&saved.bytes, output));
         output.set_marks(|output, at| {
             let is_as_given = left
                 .as_ref()
@@ -85,9 +79,25 @@ pub fn mark_untouched(case: &mut Case, replayed: Option<&SavedOutputs>) {
     }
 }
 
-fn values_of(saved: &SavedOutput, like: &Output) -> Values {
-    let (element, bytes) = (like.before.element.clone(), saved.bytes.clone());
-    Values { element, bytes }
+fn values_of(bytes: &[u8], like: &Output) -> Values {
+    Values::without_padding(like.before.element.clone(), bytes.into())
+}
+
+/// Clears each expected value that `replayed` does not have too. A kernel that reads out of bounds,
+/// or local memory that it never set, may have copied the host's memory there.
+pub fn clear_unrepeated(case: &mut Case, replayed: &SavedOutputs) {
+    for (index, output) in case.outputs_mut() {
+        let again = replayed
+            .of(0, index)
+            .map(|saved| values_of(&saved.bytes, output));
+        if let Some((again, after)) = again.zip(output.after.as_mut()) {
+            for at in 0..after.component_count() {
+                if after.bits(at) != again.bits(at) {
+                    after.clear(at);
+                }
+            }
+        }
+    }
 }
 
 /// Marks what differs between the replays, and says whether anything does.
@@ -104,13 +114,19 @@ pub fn mark_varying(case: &mut Case, replayed: &SavedOutputs) -> bool {
 }
 
 fn mark_one(output: &mut Output, saved: &SavedOutput, recorded: &Values) {
-    let again = values_of(saved, output);
+    let again = values_of(&saved.bytes, output);
+    // One replay may well have the application's order, so it takes two that differ to tell.
+    let mut samples = [&saved.bytes].into_iter().chain(&saved.other_bytes);
     // If an earlier attempt was `unordered` and failed, more than the order varies.
     output.is_unordered = !output.is_unordered
         && !output.marks.contains(&Mark::Varies)
-        && has_same_elements(recorded, &again);
+        && samples.all(|bytes| has_same_elements(recorded, &values_of(bytes, output)));
     if output.is_unordered {
-        output.marks.clear();
+        // `unwritten` cannot be `unordered`, and what was never set has no value to expect.
+        output.set_marks(|output, at| match output.mark(at) {
+            Mark::Untouched if output.is_unset(at) => Mark::Varies,
+            _ => Mark::Compared,
+        });
         return;
     }
     let varies = |at: usize| saved.varies[at] || again.bits(at) != recorded.bits(at);
@@ -133,12 +149,42 @@ fn mark_one(output: &mut Output, saved: &SavedOutput, recorded: &Values) {
     });
 }
 
-/// Whether `b` is `a` in another order.
+/// Whether `b` is `a` in any order.
 fn has_same_elements(a: &Values, b: &Values) -> bool {
     let [mut first, mut second] =
         [a, b].map(|it| Vec::from_iter(it.bytes.chunks(it.element.bytes)));
-    let is_same_order = first == second;
     first.sort_unstable();
     second.sort_unstable();
-    first == second && !is_same_order
+    first == second
+}
+
+#[test]
+fn an_order_that_varies_is_found_even_if_the_first_replay_has_the_application_s() {
+    let is_unordered = |other: [u8; 3]| {
+        let values =
+            |bytes: [u8; 3]| Values::without_padding(super::values::Element::byte(), bytes.into());
+        let recorded = values([1, 2, 3]);
+        let mut output = Output {
+            before: values([0; 3]),
+            unset: Vec::new(),
+            has_data: true,
+            after: Some(recorded.clone()),
+            slack: Slack::None,
+            marks: Vec::new(),
+            is_unordered: false,
+        };
+        let saved = SavedOutput {
+            launch: 0,
+            index: 0,
+            global_size: [1; 3],
+            bytes: recorded.bytes.clone(),
+            other_bytes: Some(other.into()),
+            unwritten: vec![false; 3],
+            varies: vec![true, true, false],
+        };
+        mark_one(&mut output, &saved, &recorded);
+        output.is_unordered
+    };
+    assert!(is_unordered([2, 1, 3]));
+    assert!(!is_unordered([2, 9, 3]));
 }

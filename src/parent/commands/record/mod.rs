@@ -14,11 +14,13 @@ mod output;
 mod program;
 mod recording;
 mod replay;
+mod spread;
 mod store;
 pub mod summary;
 mod text;
 mod tolerance;
 mod types;
+mod unset;
 mod values;
 
 pub use maker::Made;

@@ -3,6 +3,7 @@
 use super::store::Store;
 use super::tolerance::{Slack, Tolerance};
 use super::values::{Element, MAX_INLINE, Values, wrapped};
+use kernlit_recorder::ledger::Bytes;
 use std::collections::BTreeSet;
 use std::io;
 
@@ -20,12 +21,25 @@ pub enum Mark {
 
 pub struct Output {
     pub before: Values,
+    /// The stretches of `before` that the application never set, in order.
+    pub unset: Vec<Bytes>,
+    /// Whether the header gives `before`.
+    pub has_data: bool,
     /// `None` if the launch never ended.
     pub after: Option<Values>,
     pub slack: Slack,
     /// One for each component, or none.
     pub marks: Vec<Mark>,
     pub is_unordered: bool,
+}
+
+/// The names that an output's text may use.
+pub struct Names<'a> {
+    /// The start of the names of any buffers that it needs.
+    pub stem: &'a str,
+    /// The words for `_` and `unwritten`, which a parameter may hide.
+    pub not_compared: String,
+    pub unwritten: String,
 }
 
 /// The text of an `arg_out` after its type, and the named buffers that this reads.
@@ -42,8 +56,22 @@ impl Output {
             .is_none_or(|it| it.bits(index) != self.before.bits(index))
     }
 
+    /// Whether the application never set any byte of this component.
+    pub fn is_unset(&self, index: usize) -> bool {
+        let start = self.before.offset(index);
+        let end = start + self.before.scalar(index).size();
+        let next = self.unset.partition_point(|bytes| bytes.end <= start);
+        self.unset.get(next).is_some_and(|bytes| bytes.start < end)
+    }
+
     pub fn mark(&self, index: usize) -> Mark {
         self.marks.get(index).copied().unwrap_or(Mark::Compared)
+    }
+
+    /// Whether the launch touched none of it.
+    pub fn is_untouched(&self) -> bool {
+        self.indices()
+            .all(|index| self.mark(index) == Mark::Untouched)
     }
 
     pub fn set_marks(&mut self, mark_of: impl Fn(&Self, usize) -> Mark) {
@@ -83,10 +111,9 @@ impl Output {
         compared.any(|at| !tolerance.hides_change(&self.before, after, at))
     }
 
-    /// `name` is the start of the names of any buffers that it needs.
     pub fn text(
         &self,
-        name: &str,
+        names: &Names,
         store: &Store,
         files: &mut BTreeSet<String>,
     ) -> io::Result<OutputText> {
@@ -96,10 +123,12 @@ impl Output {
             return Ok(text);
         };
         let has = |mark: Mark| self.indices().any(|index| self.mark(index) == mark);
-        if !has(Mark::Varies)
-            && (!has(Mark::Compared)
-                || (self.slack == Slack::None && after.bytes == self.before.bytes))
-        {
+        if self.is_untouched() && !self.has_data {
+            text.data = format!("expr {}", names.unwritten);
+            return Ok(text);
+        }
+        let is_exactly_as_before = self.slack == Slack::None && after.bytes == self.before.bytes;
+        if self.is_untouched() || (is_exactly_as_before && !has(Mark::Varies)) {
             text.data = "unchanged".into();
             return Ok(text);
         }
@@ -112,16 +141,22 @@ impl Output {
             };
             wrapped(self.indices().map(literal))
         } else {
+            let name = names.stem;
             let mut declare = |ending: &str, values: &Values| {
                 let data = values.data(store, files)?;
                 text.buffers +=
                     &format!("buffer: {name}_{ending} {} {data}\n", values.declaration());
                 io::Result::Ok(format!("initial({name}_{ending})[i]"))
             };
-            let value = declare("after", after)?;
+            // What varies may be anything that the kernel found in memory.
+            let mut compared = after.clone();
+            for at in self.indices().filter(|&at| self.mark(at) == Mark::Varies) {
+                compared.clear(at);
+            }
+            let value = declare("after", &compared)?;
             format!(
                 "expr {}",
-                self.formula(&value, |marks| declare("marks", marks))?
+                self.formula(&value, names, |marks| declare("marks", marks))?
             )
         };
         text.data += &self.tolerance(after).to_string();
@@ -133,12 +168,13 @@ impl Output {
     fn formula(
         &self,
         value: &str,
+        names: &Names,
         declare: impl FnOnce(&Values) -> io::Result<String>,
     ) -> io::Result<String> {
         let word = |mark: Mark| match mark {
             Mark::Compared => value,
-            Mark::Untouched => "unwritten",
-            Mark::Varies => "_",
+            Mark::Untouched => &names.unwritten,
+            Mark::Varies => &names.not_compared,
         };
         let stretches = Vec::from_iter(self.marks.chunk_by(|a, b| a == b).take(MAX_STRETCHES + 1));
         let mut choices = Vec::new();

@@ -1,6 +1,7 @@
 //! Writes a recorded program into the folder, and says how a header names it.
 
 use super::store::{NewFile, Store};
+use kernlit_parser::spell_build_options;
 use kernlit_recorder::ledger::{Blob, Code, Program, Unit};
 use kernlit_recorder::spool::Spool;
 use std::io;
@@ -39,7 +40,7 @@ impl StoredProgram {
             },
         };
         if !program.options.is_empty() {
-            stored.config += &format!("build_options: {}\n", program.options);
+            stored.config += &format!("build_options: {}\n", spell_build_options(&program.options));
         }
         stored.options.clone_from(&program.options);
         Ok(stored)

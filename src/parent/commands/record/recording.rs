@@ -3,7 +3,7 @@
 //! Every launch that was claimed ends up either among those, or among the omissions with its
 //! reason.
 
-use kernlit_recorder::ledger::{Blob, Entry, Launch, LaunchId};
+use kernlit_recorder::ledger::{Blob, Bytes, Entry, Launch, LaunchId};
 use kernlit_recorder::quota::{Claim, MAX_PROGRAMS, Quota, Verdict, Wishes};
 use kernlit_recorder::spool::{self, Spool, Tally};
 use std::collections::{BTreeSet, HashMap};
@@ -13,6 +13,15 @@ pub struct RecordedLaunch {
     pub launch: Launch,
     /// What each memory argument held afterwards, or why that is not known.
     pub outputs: Result<Vec<Blob>, String>,
+}
+
+/// What one buffer or image held around a launch.
+pub struct Data {
+    pub before: Vec<u8>,
+    /// The stretches of `before` that the application never set.
+    pub unset: Vec<Bytes>,
+    /// `None` if the launch never ended.
+    pub after: Option<Vec<u8>>,
 }
 
 /// Something to tell the user about one kernel.
@@ -29,6 +38,9 @@ pub struct Recording {
     /// Why some launches are not among those.
     pub omissions: Vec<Remark>,
     pub was_loaded: bool,
+    pub was_layer: bool,
+    /// A driver whose calls the recorder may see only as a layer.
+    pub driver_needing_layer: Option<String>,
     /// The names of all kernels that were launched.
     pub kernels: BTreeSet<String>,
     pub tallies: Vec<Tally>,
@@ -77,6 +89,8 @@ impl Recording {
         for entry in entries {
             match entry {
                 Entry::Loaded => self.was_loaded = true,
+                Entry::Layered => self.was_layer = true,
+                Entry::TableInLoader(library) => self.driver_needing_layer = Some(library),
                 Entry::Kernel(name) => drop(self.kernels.insert(name)),
                 Entry::Binary { .. } => {}
                 Entry::Claim(claim) => match quota.judge(&claim, wishes) {
@@ -141,8 +155,24 @@ impl Recording {
 }
 
 impl RecordedLaunch {
+    /// One for each argument that is a buffer or an image.
+    pub fn data(&self, spool: &Spool) -> io::Result<Vec<Data>> {
+        let mut all = Vec::new();
+        for (at, input) in self.launch.inputs.iter().enumerate() {
+            let output = self.outputs.iter().find_map(|outputs| outputs.get(at));
+            all.push(Data {
+                before: spool.read(input)?,
+                unset: self.launch.unset.get(at).cloned().unwrap_or_default(),
+                after: output.map(|blob| spool.read(blob)).transpose()?,
+            });
+        }
+        Ok(all)
+    }
+
+    /// A launch that has unset memory may have written zeros over the recorder's.
     fn changes_nothing(&self) -> bool {
         self.outputs.as_ref() == Ok(&self.launch.inputs)
+            && self.launch.unset.iter().all(Vec::is_empty)
     }
 
     fn has_sizes_of(&self, other: &RecordedLaunch) -> bool {

@@ -11,6 +11,7 @@ use crate::parent::devices::Device;
 use crate::parent::handle::{Fault, StopFlag, WorkerHandle};
 use crate::parent::verdict::{self, TestText};
 use kernlit_parser::FileKind;
+use kernlit_recorder::ledger::Launch;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -48,6 +49,12 @@ impl<'a> Replayer<'a> {
             test,
             is_built: false,
         }
+    }
+
+    /// Whether the application made `launch` on this very device and driver.
+    pub fn is_device_of(&self, launch: &Launch) -> bool {
+        let facts = &self.device.facts;
+        facts.name == launch.device && facts.driver_version == launch.driver_version
     }
 
     /// Makes `text` the test that the other methods are about. The error is its first mistake.

@@ -79,6 +79,16 @@ pub fn cause_of_nothing(recording: &Recording, made: &Made, wishes: &Wishes) -> 
          to. It also cannot be recorded if it clears its environment, runs in a container, or \
          calls a driver without the loader, or if no library can be loaded from TMPDIR"
             .into()
+    } else if let Some(library) = &recording.driver_needing_layer
+        && names.is_empty()
+        && !recording.was_layer
+    {
+        format!(
+            "the recorder saw no launch. The application's OpenCL loader did not take it as a \
+             layer, and may keep the calls to {} to itself. Try a loader that has layers, such as \
+             ocl-icd",
+            text::line(library)
+        )
     } else if names.is_empty() {
         "the application loaded OpenCL, but launched no kernel. It may have found no device \
          that it accepts, or have failed first"

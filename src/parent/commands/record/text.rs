@@ -1,10 +1,12 @@
 //! Writes recorded cases as a test file.
 
-use super::case::{Case, Given};
+use super::case::{Case, CaseArgument, Given, Memory};
+use super::memory::Form;
+use super::output::Names;
 use super::program::StoredProgram;
 use super::store::Store;
-use super::values::Origin;
-use kernlit_parser::Scalar;
+use super::values::{Origin, Values};
+use kernlit_parser::{Scalar, WarningKind, spell_kernel_name};
 use kernlit_reports::text;
 use std::collections::BTreeSet;
 use std::io;
@@ -92,47 +94,108 @@ fn needs(cases: &[Case]) -> String {
 impl TestText {
     fn add(&mut self, case: &Case, store: &Store) -> io::Result<()> {
         self.text.extend(case.notes.iter().map(|it| comment(it)));
-        self.text += &format!("kernel_name: {}\n{}", case.kernel, sizes(case));
-        for shared in &case.shared {
-            let declared = shared
-                .form
-                .around(&shared.before.data(store, &mut self.files)?);
-            self.text += &format!(
-                "buffer: {} {}\n",
-                shared.name,
-                declared.trim_start_matches("buffer ")
-            );
+        let kernel = spell_kernel_name(&case.kernel);
+        self.text += &format!("kernel_name: {kernel}\n{}", sizes(case));
+        let allowed = allowed_warnings(case);
+        if !allowed.is_empty() {
+            self.text += &format!("allow: {}\n", allowed.join(" "));
         }
-        for (index, argument) in case.arguments.iter().enumerate() {
-            let input = match &argument.given {
-                Given::Words(words, _) => words.clone(),
-                Given::Value(values) => format!("{} {}", values.element.name, values.list()),
-                Given::Memory(memory) if memory.shared.is_some() => memory.form.start.clone(),
-                Given::Memory(memory) => memory
-                    .form
-                    .around(&memory.output.before.data(store, &mut self.files)?),
-            };
-            let target = &argument.target;
-            self.text += &format!("arg_in:  {target} {input}\n");
-            if let Given::Memory(memory) = &argument.given
-                && memory.is_output
-            {
-                let is_index = target.starts_with(|c: char| c.is_ascii_digit());
-                let name = if is_index {
-                    format!("arg{index}")
-                } else {
-                    target.clone()
-                };
-                let output = memory.output.text(&name, store, &mut self.files)?;
-                self.text += &format!(
-                    "{}arg_out: {target} {}\n",
-                    output.buffers,
-                    memory.form.around(&output.data)
-                );
+        for shared in &case.shared {
+            let data = shared.has_data.then_some(&shared.before);
+            self.add_named(&shared.name, &shared.form, data, store)?;
+        }
+        for CaseArgument { target, given } in &case.arguments {
+            match given {
+                Given::Words(words, _) => self.add_input(target, words),
+                Given::Value(values) => {
+                    self.add_input(
+                        target,
+                        &format!("{} {}", values.element.name, values.list()),
+                    );
+                }
+                Given::Memory(memory) => self.add_memory(case, target, memory, store)?,
             }
         }
         Ok(())
     }
+
+    fn add_memory(
+        &mut self,
+        case: &Case,
+        target: &str,
+        memory: &Memory,
+        store: &Store,
+    ) -> io::Result<()> {
+        let stem = match target.starts_with(|c: char| c.is_ascii_digit()) {
+            true => format!("arg{target}"),
+            false => target.into(),
+        };
+        let built_in = |name: &str| match case.has_parameter(name) {
+            true => format!("builtin_{name}"),
+            false => name.into(),
+        };
+        let form = &memory.form;
+        if memory.shared.is_some() {
+            self.add_input(target, &form.start);
+        } else if memory.output.has_data {
+            let data = memory.output.before.data(store, &mut self.files)?;
+            self.add_input(target, &form.around(&data));
+        } else if !memory.is_output {
+            // Only a named buffer can be an input without data.
+            let name = format!("{stem}_unset");
+            self.add_named(&name, form, None, store)?;
+            self.add_input(target, &format!("@{name}"));
+        }
+        if memory.is_output {
+            let names = Names {
+                stem: &stem,
+                not_compared: built_in("_"),
+                unwritten: built_in("unwritten"),
+            };
+            let output = memory.output.text(&names, store, &mut self.files)?;
+            let expected = form.around(&output.data);
+            self.text += &format!("{}arg_out: {target} {expected}\n", output.buffers);
+        }
+        Ok(())
+    }
+
+    fn add_input(&mut self, target: &str, argument: &str) {
+        self.text += &format!("arg_in:  {target} {argument}\n");
+    }
+
+    fn add_named(
+        &mut self,
+        name: &str,
+        form: &Form,
+        data: Option<&Values>,
+        store: &Store,
+    ) -> io::Result<()> {
+        let declared = match data {
+            Some(values) => form.around(&values.data(store, &mut self.files)?),
+            None => format!("{}{}", form.start, form.end),
+        };
+        let declared = declared.trim_start_matches("buffer ");
+        self.text += &format!("buffer: {name} {declared}\n");
+        Ok(())
+    }
+}
+
+/// The kinds of warning that the case draws for what is meant.
+fn allowed_warnings(case: &Case) -> Vec<&'static str> {
+    let mut kinds = Vec::new();
+    // The `i` of a formula is the built-in one.
+    if case.has_parameter("i") && case.outputs().any(|output| !output.marks.is_empty()) {
+        kinds.push(WarningKind::AmbiguousName.name());
+    }
+    // One output is `unwritten` throughout, beside another that is written.
+    if case
+        .outputs()
+        .any(|output| output.is_untouched() && !output.has_data)
+        && case.outputs().any(|output| output.checks_a_change())
+    {
+        kinds.push(WarningKind::ChecksNothing.name());
+    }
+    kinds
 }
 
 fn sizes(case: &Case) -> String {

@@ -3,14 +3,10 @@
 //! A bound that is too narrow costs a failure that explains itself. One that is too wide hides a
 //! bug, so each rule here errs towards the narrow side.
 
+use super::spread::{self, DIFFERENCE_OVER_BOUND, Lane, ROUNDING_ULPS, ulp_of_one};
 use super::values::Values;
 use kernlit_parser::Scalar;
 use std::fmt;
-
-/// A change that a launch makes must be this many times as large as the bound.
-const CHANGE_OVER_BOUND: f64 = 100.0;
-/// But no bound is below this many ulps.
-const LEAST_ULPS: f64 = 8.0;
 
 /// Which kind of bound an output may have.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +23,7 @@ pub enum Tolerance {
     /// Even two NaNs must have the same bits.
     Bits,
     OneLevel,
-    /// It is the one kind that keeps a struct's integers exact.
+    /// For a struct that has integers too, which an absolute bound would loosen.
     SpecUlps(f64),
     /// Either is enough. The absolute one is for sums whose terms cancel.
     Floats {
@@ -57,15 +53,20 @@ impl Tolerance {
             .filter(|it| it.is_float())
             .min_by_key(|it| it.size());
         let scalar = match (slack, narrowest) {
+            (Slack::Levels, _) if spread::is_within_one_level(&spread::lanes(after, compared)) => {
+                return Tolerance::None;
+            }
             (Slack::Levels, _) => return Tolerance::OneLevel,
             (Slack::None, _) | (_, None) => return Tolerance::None,
             (Slack::Floats, Some(scalar)) => scalar,
         };
+        let lanes = spread::lanes(after, &floats);
         let share = share_for(scalar, before, after, &changed);
+        let share = in_one_digit(share, spread::widest_share(&lanes, share));
         if !after.element.scalars().all(Scalar::is_float) {
-            return Tolerance::SpecUlps((share / ulp_of_one(scalar)).round());
+            return Tolerance::SpecUlps((share / ulp_of_one(scalar)).floor());
         }
-        let absolute = share * small_size(after, &floats);
+        let absolute = share * small_size(&lanes);
         Tolerance::Floats { share, absolute }
     }
 
@@ -101,8 +102,16 @@ impl fmt::Display for Tolerance {
     }
 }
 
-fn ulp_of_one(scalar: Scalar) -> f64 {
-    0.5f64.powi(scalar.precision() as i32 - 1)
+/// `share` with the one digit that a header gets, and no more than `widest`.
+fn in_one_digit(share: f64, widest: f64) -> f64 {
+    let share = share.min(widest);
+    let unit = 10f64.powf(share.log10().floor());
+    let nearest = (share / unit).round() * unit;
+    if nearest <= widest {
+        nearest
+    } else {
+        nearest - unit
+    }
 }
 
 fn is_odd_nan(values: &Values, at: usize) -> bool {
@@ -127,26 +136,20 @@ fn share_for(scalar: Scalar, before: &Values, after: &Values, changed: &[usize])
         .get(changes.len() / 2)
         .copied()
         .unwrap_or(f64::INFINITY);
-    usual.min((typical / CHANGE_OVER_BOUND).max(LEAST_ULPS * ulp_of_one(scalar)))
+    usual.min((typical / DIFFERENCE_OVER_BOUND).max(ROUNDING_ULPS * ulp_of_one(scalar)))
 }
 
 /// The lower quartile of the different sizes, in the part of an element where that is least. A
 /// value that stands for "none" thus counts once, however large and frequent it is.
-fn small_size(values: &Values, compared: &[usize]) -> f64 {
-    let mut parts = vec![Vec::new(); values.element.parts.len()];
-    for &at in compared {
-        let (size, count) = (values.real(at).abs(), parts.len());
+fn small_size(lanes: &[Lane]) -> f64 {
+    let mut quartiles = Vec::new();
+    for Lane { scalar, values } in lanes {
+        let mut sizes = Vec::from_iter(values.iter().map(|value| value.abs()));
         // A small integer that is kept among floats reads as a denormal.
-        if size > 0.0
-            && size < 2f64.powi(values.scalar(at).min_exponent())
-            && values.scalar(at) != Scalar::Half
-        {
+        let is_denormal = |size: &f64| *size > 0.0 && *size < 2f64.powi(scalar.min_exponent());
+        if *scalar != Scalar::Half && sizes.iter().any(is_denormal) {
             return 0.0;
         }
-        parts[at % count].extend(size.is_finite().then_some(size));
-    }
-    let mut quartiles = Vec::new();
-    for mut sizes in parts {
         sizes.sort_by(f64::total_cmp);
         sizes.dedup();
         // One value alone says nothing of what may have cancelled.
@@ -184,11 +187,11 @@ mod tests {
                 &[2.0, 3.0, max, max, max, max, max],
                 " tolerance 2e-4",
             ),
-            ("float", &[1e6, 0.0, 0.0, 0.0], ""),
+            ("float", &[1e8, 0.0, 0.0, 0.0], ""),
             ("float", &[max, max], " tolerance 1e-4"),
             (
                 "float4",
-                &[5e3, 6e3, 7e3, 0.5, 6e3, 7e3, 8e3, 0.6],
+                &[5000.5, 6000.5, 7000.5, 0.5, 6000.5, 7000.5, 8000.5, 0.6],
                 " tolerance 5e-5",
             ),
             ("float", &[20.0, 30.0, 40.0, 50.0, index], ""),
@@ -198,6 +201,44 @@ mod tests {
                 format!(" tolerance 1e-4 rel{absolute}")
             );
         }
+    }
+
+    #[test]
+    fn the_bound_is_narrower_than_the_spread_and_than_a_step_of_one() {
+        let next = |value: f32| value.next_up();
+        for (ty, after, share) in [
+            ("float", &[293.15, 293.16, 293.17][..], "9e-7"),
+            (
+                "float",
+                &[0.0, 293.15, 293.16, 293.17, 293.18, 1e30],
+                "9e-7",
+            ),
+            ("float", &[1.0, next(1.0)], "2e-8"),
+            ("float", &[5.0, 20000.0, 90000.0], "2e-6"),
+            ("float", &[20000.0, 0.25, 30000.0, 0.75, f32::MAX], "8e-6"),
+            // Large values are whole only for want of bits, and an alpha differs only by rounding.
+            ("float", &[1e7, 3e8, 5e9], "1e-4"),
+            ("float2", &[0.25, 1.0, 0.75, next(1.0)], "1e-4"),
+        ] {
+            let words = chosen(ty, -1.0, after);
+            assert!(
+                words.starts_with(&format!(" tolerance {share} rel")),
+                "{after:?}: {words}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_mask_of_two_levels_is_exact() {
+        let chosen = |bytes: [u8; 3]| {
+            let values = Values {
+                element: Element::byte(),
+                bytes: bytes.into(),
+            };
+            Tolerance::choose(Slack::Levels, &values, &values, &[0, 1, 2]).to_string()
+        };
+        assert_eq!(chosen([0, 1, 1]), "");
+        assert_eq!(chosen([0, 1, 9]), " tolerance 1");
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use super::values::{Element, Origin, Part};
 use crate::common::model::{Description, Parameter, without_tag};
-use crate::parent::commands::skeleton::{body::Body, header_name};
+use crate::parent::commands::skeleton::{body::Body, can_name_all, header_name};
 use kernlit_parser::{Scalar, Type};
 
 /// What is known of the types of one kernel's parameters.
@@ -25,10 +25,11 @@ impl Types<'_> {
             .structs
             .get(name)
             .filter(|_| header_name(name) == without_tag(name))?;
+        let has_names = can_name_all(fields);
         let parts = fields.iter().map(|it| Part {
             offset: it.offset,
             scalar: it.scalar,
-            path: it.path.clone(),
+            path: has_names.then(|| it.path.clone()),
         });
         Some(Element {
             name: header_name(name),

@@ -26,8 +26,8 @@ pub struct Element {
 pub struct Part {
     pub offset: usize,
     pub scalar: Scalar,
-    /// Such as `.size.x`. It is empty unless the element is a struct from the source.
-    pub path: String,
+    /// Such as `.size.x`. Only a struct from the source has these.
+    pub path: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +44,7 @@ impl Element {
         let part = |index| Part {
             offset: ty.component(index).offset,
             scalar: ty.component(index).scalar,
-            path: String::new(),
+            path: None,
         };
         Element {
             name: ty.to_string(),
@@ -64,7 +64,7 @@ impl Element {
         let part = |offset| Part {
             offset,
             scalar: Scalar::UChar,
-            path: String::new(),
+            path: None,
         };
         Element {
             name: format!("bytes_{bytes}"),
@@ -91,6 +91,26 @@ pub struct Values {
 }
 
 impl Values {
+    /// The padding becomes zeros, since it holds whatever the host's memory did.
+    pub fn without_padding(element: Element, mut bytes: Vec<u8>) -> Self {
+        let mut mask = vec![0; element.bytes];
+        for part in element.parts.iter() {
+            mask[part.offset..][..part.scalar.size()].fill(u8::MAX);
+        }
+        if mask.contains(&0) {
+            for (byte, kept) in bytes.iter_mut().zip(mask.iter().cycle()) {
+                *byte &= kept;
+            }
+        }
+        Values { element, bytes }
+    }
+
+    /// Sets a component to zero.
+    pub fn clear(&mut self, index: usize) {
+        let (offset, size) = (self.offset(index), self.scalar(index).size());
+        self.bytes[offset..][..size].fill(0);
+    }
+
     pub fn length(&self) -> usize {
         self.bytes.len() / self.element.bytes
     }
@@ -131,11 +151,13 @@ impl Values {
     /// Every component as a literal. The fields of a single small struct get their names.
     pub fn list(&self) -> String {
         let parts = &self.element.parts;
-        if self.element.origin == Origin::Source && self.length() == 1 && parts.len() <= MAX_INLINE
+        let paths: Option<Vec<&String>> = parts.iter().map(|part| part.path.as_ref()).collect();
+        if let Some(paths) = paths
+            && self.length() == 1
+            && parts.len() <= MAX_INLINE
         {
-            let field =
-                |(index, part): (usize, &Part)| format!("{} = {},", part.path, self.literal(index));
-            let fields = wrapped(parts.iter().enumerate().map(field));
+            let field = |(index, path)| format!("{path} = {},", self.literal(index));
+            let fields = wrapped(paths.into_iter().enumerate().map(field));
             return format!("{{ {} }}", fields.trim_end_matches(','));
         }
         wrapped((0..self.component_count()).map(|index| self.literal(index)))

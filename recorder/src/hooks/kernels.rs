@@ -1,0 +1,92 @@
+//! The hooks that see kernels made, given their arguments and launched.
+
+use super::{list, text};
+use crate::watch::{self, Enqueue, Value, quietly};
+use opencl_sys::*;
+use std::ffi::{c_char, c_void};
+
+hooks! {
+    clCreateKernel(program: cl_program, name: *const c_char, error: *mut cl_int) -> cl_kernel,
+    |_, real| {
+        let kernel = real();
+        if !kernel.is_null() {
+            quietly(|it| it.made_kernel(kernel, program, &text(name)));
+        }
+        kernel
+    };
+
+    clCreateKernelsInProgram(
+        program: cl_program, room: cl_uint, kernels: *mut cl_kernel, count: *mut cl_uint
+    ) -> cl_int,
+    |driver, real| {
+        let code = real();
+        if code == CL_SUCCESS {
+            quietly(|it| {
+                for &kernel in list(kernels, driver.kernel_count(program).min(room as usize)) {
+                    it.made_kernel(kernel, program, &driver.kernel_name(kernel));
+                }
+            });
+        }
+        code
+    };
+
+    clCloneKernel(original: cl_kernel, error: *mut cl_int) -> cl_kernel,
+    |_, real| {
+        let kernel = real();
+        quietly(|it| it.cloned_kernel(kernel, original));
+        kernel
+    };
+
+    clSetKernelArg(kernel: cl_kernel, index: cl_uint, size: usize, value: *const c_void) -> cl_int,
+    |_, real| {
+        let code = real();
+        if code == CL_SUCCESS {
+            quietly(|it| it.change_argument(kernel, index as usize, |old| match value.is_null() {
+                true => *old = Value::Size(size),
+                false => old.set_bytes(list(value.cast::<u8>(), size)),
+            }));
+        }
+        code
+    };
+
+    clSetKernelArgSVMPointer(kernel: cl_kernel, index: cl_uint, value: *const c_void) -> cl_int,
+    |_, real| {
+        let code = real();
+        if code == CL_SUCCESS {
+            let set = |old: &mut Value| *old = Value::SharedMemory;
+            quietly(|it| it.change_argument(kernel, index as usize, set));
+        }
+        code
+    };
+
+    clEnqueueNDRangeKernel(
+        queue: cl_command_queue, kernel: cl_kernel, dimensions: cl_uint, offset: *const usize,
+        global: *const usize, local: *const usize, count: cl_uint, awaited: *const cl_event,
+        event: *mut cl_event
+    ) -> cl_int,
+    |driver, real| {
+        if !(1..=3).contains(&dimensions) || awaited.is_null() != (count == 0) {
+            return real();
+        }
+        let sizes = [offset, global, local].map(|it| list(it, dimensions as usize));
+        let [offset, global, local] = sizes;
+        let awaited = list(awaited, count as usize);
+        let is_task = false;
+        let call = Enqueue { driver, queue, kernel, offset, global, local, awaited, event, is_task };
+        watch::launch(&call, real)
+    };
+
+    clEnqueueTask(
+        queue: cl_command_queue, kernel: cl_kernel, count: cl_uint, awaited: *const cl_event,
+        event: *mut cl_event
+    ) -> cl_int,
+    |driver, real| {
+        if awaited.is_null() != (count == 0) {
+            return real();
+        }
+        let (offset, global, local, awaited) = (&[], &[1], &[1], list(awaited, count as usize));
+        let is_task = true;
+        let call = Enqueue { driver, queue, kernel, offset, global, local, awaited, event, is_task };
+        watch::launch(&call, real)
+    };
+}

@@ -1,0 +1,102 @@
+//! The widest tolerance under which an output's own values can still be told apart.
+//!
+//! A bound that is relative to the values says nothing of how close together they lie. Each limit
+//! here is a share of a value, as a `rel` tolerance is.
+
+use super::values::Values;
+use kernlit_parser::Scalar;
+
+/// So many ulps may come from rounding alone.
+pub const ROUNDING_ULPS: f64 = 8.0;
+/// A difference that a test must see should be this many times as large as the bound.
+pub const DIFFERENCE_OVER_BOUND: f64 = 100.0;
+/// It is never less than this many times as large. At two, a value in the middle would pass.
+const LEAST_DIFFERENCE_OVER_BOUND: f64 = 4.0;
+
+/// The different finite values in one part of the elements, such as `.x`, in rising order.
+pub struct Lane {
+    pub scalar: Scalar,
+    pub values: Vec<f64>,
+}
+
+/// The lanes of the components with these indices.
+pub fn lanes(values: &Values, indices: &[usize]) -> Vec<Lane> {
+    let empty = |scalar| Lane {
+        scalar,
+        values: Vec::new(),
+    };
+    let mut lanes = Vec::from_iter(values.element.scalars().map(empty));
+    let width = lanes.len();
+    for &at in indices {
+        let value = values.real(at);
+        lanes[at % width]
+            .values
+            .extend(value.is_finite().then_some(value));
+    }
+    for lane in &mut lanes {
+        lane.values.sort_by(f64::total_cmp);
+        lane.values.dedup();
+    }
+    lanes
+}
+
+pub fn ulp_of_one(scalar: Scalar) -> f64 {
+    0.5f64.powi(scalar.precision() as i32 - 1)
+}
+
+/// The most that `share` may be, for lanes of floats. It is infinite if they set no limit.
+pub fn widest_share(lanes: &[Lane], share: f64) -> f64 {
+    // An alpha that is 1 but for rounding must not make the colours exact.
+    let has_real_spread =
+        |lane: &Lane| lane.spread().is_some_and(|spread| spread > lane.rounding());
+    let any_has_real_spread = lanes.iter().any(has_real_spread);
+    let mut widest = f64::INFINITY;
+    for lane in lanes {
+        if let Some(spread) = lane.spread()
+            && (has_real_spread(lane) || !any_has_real_spread)
+        {
+            let wanted = (spread / DIFFERENCE_OVER_BOUND).max(lane.rounding());
+            widest = widest.min(wanted).min(spread / LEAST_DIFFERENCE_OVER_BOUND);
+        }
+        if let Some(largest) = lane.largest_count(share) {
+            widest = widest.min(1.0 / largest / LEAST_DIFFERENCE_OVER_BOUND);
+        }
+    }
+    widest
+}
+
+/// Whether one constant would come within a level of all values of an image, although they differ.
+pub fn is_within_one_level(lanes: &[Lane]) -> bool {
+    let ranges = lanes
+        .iter()
+        .filter_map(|lane| Some(lane.values.last()? - lane.values.first()?));
+    (1.0..=2.0).contains(&ranges.fold(0.0, f64::max))
+}
+
+impl Lane {
+    fn rounding(&self) -> f64 {
+        ROUNDING_ULPS * ulp_of_one(self.scalar)
+    }
+
+    /// The distance between the quartiles, which neither a border of zeros nor a value that stands
+    /// for "none" can widen. `None` if there is only one value.
+    fn spread(&self) -> Option<f64> {
+        let count = Some(self.values.len()).filter(|&count| count > 1)?;
+        let (low, high) = (self.values[count / 4], self.values[count - 1 - count / 4]);
+        let size = low.abs().max(high.abs());
+        Some(high / size - low / size)
+    }
+
+    /// The largest value that seems to be a count or an index, if `share` would blur such values.
+    fn largest_count(&self, share: f64) -> Option<f64> {
+        // Beyond this, the type has no room for neighbours that differ by one.
+        let exact = 2f64.powi(self.scalar.precision() as i32);
+        let sizes = self.values.iter().map(|value| value.abs());
+        let blurred = sizes.filter(|size| size * share * LEAST_DIFFERENCE_OVER_BOUND >= 1.0);
+        let whole = blurred
+            .clone()
+            .filter(|size| size.fract() == 0.0 && *size <= exact);
+        let is_mostly_whole = 2 * whole.clone().count() >= blurred.count();
+        whole.reduce(f64::max).filter(|_| is_mostly_whole)
+    }
+}

@@ -1,0 +1,49 @@
+//! Keeps a test from relying on memory that the application never set.
+//!
+//! The recorder has cleared such memory, and the first replays have those zeros as inputs. But zeros
+//! are just what a kernel needs that adds into its output, so the finished test has none.
+
+use super::case::{Case, CaseArgument, Given};
+use kernlit_recorder::ledger::Bytes;
+
+/// Stands in each unset byte of a buffer that was set in part. Any number made of it is large.
+const STRAY: u8 = 0x71;
+
+/// The names of the arguments that the application did not set whole.
+pub fn names(case: &Case) -> Vec<String> {
+    let name = |argument: &CaseArgument| match &argument.given {
+        Given::Memory(memory) if !memory.output.unset.is_empty() => {
+            Some(format!("`{}`", argument.target))
+        }
+        _ => None,
+    };
+    case.arguments.iter().filter_map(name).collect()
+}
+
+/// Takes the zeros away. Memory that was never set gets no data, and so the fill of each round. A
+/// header cannot leave a part of an input open, so an unset part gets stray bytes.
+pub fn take_zeros_away(case: &mut Case) {
+    for shared in &mut case.shared {
+        shared.has_data = false;
+    }
+    for argument in &mut case.arguments {
+        let Given::Memory(memory) = &mut argument.given else {
+            continue;
+        };
+        let output = &mut memory.output;
+        let length = output.before.bytes.len();
+        output.has_data = output.unset.iter().map(Bytes::len).sum::<usize>() < length;
+        fill(&mut output.before.bytes, &output.unset);
+        if let Some((shared, first)) = memory.shared {
+            let shared = &mut case.shared[shared];
+            shared.has_data |= output.has_data;
+            fill(&mut shared.before.bytes[first..], &output.unset);
+        }
+    }
+}
+
+fn fill(bytes: &mut [u8], unset: &[Bytes]) {
+    for stretch in unset {
+        bytes[stretch.clone()].fill(STRAY);
+    }
+}
