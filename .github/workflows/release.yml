@@ -17,11 +17,21 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # An executable for Linux needs a C library as new as that of the system that built it.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2022]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-26, macos-26-intel, windows-2025]
     runs-on: ${{ matrix.runner }}
+    # An executable for Linux needs a C library as new as that of the system that built it. This one has glibc 2.35.
+    container: ${{ startsWith(matrix.runner, 'ubuntu') && 'ubuntu:22.04' || '' }}
     steps:
-      - uses: actions/checkout@v4
+      - name: Give the container its tools, rustup and PoCL
+        if: runner.os == 'Linux'
+        env:
+          DEBIAN_FRONTEND: noninteractive
+        run: |
+          apt-get update -qq
+          apt-get install -y -qq build-essential ca-certificates curl git pocl-opencl-icd opencl-c-headers
+          curl --proto '=https' -fsS https://sh.rustup.rs | sh -s -- -y --profile minimal --default-toolchain stable
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
+      - uses: actions/checkout@v7
       - run: rustup toolchain install stable --profile minimal --no-self-update
       - run: cargo +stable build --release --locked
       - name: Check that the tag is the version, and that the tests can be read
@@ -31,14 +41,12 @@ jobs:
       - name: Run and record on PoCL
         if: runner.os == 'Linux'
         run: |
-          sudo apt-get update -qq
-          sudo apt-get install -y -qq pocl-opencl-icd opencl-c-headers
           cd tests/application
           cc -pthread main.c -l:libOpenCL.so.1 -o app
           ../../target/release/kernlit record -o recorded -- ./app floats
           ../../target/release/kernlit run recorded --fail-on-skip
       - run: scripts/make-archive "target/release/kernlit${{ runner.os == 'Windows' && '.exe' || '' }}" archives
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.runner }}
           path: archives
@@ -49,8 +57,8 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           path: archives
           merge-multiple: true
