@@ -1,6 +1,7 @@
 """Makes each of kernlit's tests a test for pytest. Put it where kernlit finds its tests from."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -10,9 +11,12 @@ SKIPPED = 77
 
 
 def kernlit(*arguments: str) -> subprocess.CompletedProcess[str]:
-    command = ["kernlit", *arguments]
+    # kernlit reads and writes UTF-8 in any locale.
+    command = ["kernlit", *(os.fsdecode(argument.encode()) for argument in arguments)]
     folder = Path(__file__).parent
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    return subprocess.run(
+        command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace", check=False
+    )
 
 
 def listed_tests() -> list[dict[str, str]]:

@@ -166,7 +166,7 @@ fn with_each_ending() -> Project {
         format!("[test]\nname: {name}\n{more}\narg_out: 0 buffer int[1] {value}\n")
     };
     let header = [
-        case(r"a;b [c ${d} 'e' \f ]==]", "", 42),
+        case(r#"a;b [c ${d} 'e' \f ]==] größe "id": \;"#, "", 42),
         case("wrong", "", 1),
         case("absent", SKIPPING, 42),
     ];
@@ -228,7 +228,13 @@ fn pytest_has_a_test_for_each_case(pytest: Pytest) {
         "test_kernels.py",
         repository_file("integrations/test_kernels.py"),
     );
-    let run = || Said::from(project.command_for(&pytest).output().unwrap());
+    // Python then takes all that is not ASCII for an error, unless it is told the encoding.
+    let ascii = [
+        ("LC_ALL", "C"),
+        ("PYTHONUTF8", "0"),
+        ("PYTHONCOERCECLOCALE", "0"),
+    ];
+    let run = || Said::from(project.command_for(&pytest).envs(ascii).output().unwrap());
     run()
         .expect(1, "2 failed, 1 passed, 1 skipped")
         .expect(1, "expected 1, got 42");
