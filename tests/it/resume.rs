@@ -66,10 +66,30 @@ fn a_change_in_an_option_runs_again_what_it_bears_on() {
         ("", "--config limit.toml", 0),
         ("KERNLIT_LWS=1", "", 0),
         ("POCL_EXTRA_BUILD_FLAGS=-DA", "", 0),
+        ("POCL_WORK_GROUP_METHOD=loops", "", 0),
+        ("POCL_KERNEL_CACHE=0 CUDA_FORCE_PTX_JIT=1", "", 2),
     ] {
         project.kernlit("run . --journal journal");
         let said = project.shell(&format!("{before} kernlit {RESUME} {flags}"));
         assert_eq!(replayed(&said.text), count, "{before} {flags}");
+    }
+}
+
+#[test]
+fn a_driver_s_variable_counts_by_its_value_which_no_file_gives_away() {
+    let project = Project::new();
+    project.write("a.cl", moody(&[Good]));
+    for (value, count) in [("hunter2", 0), ("hunter2", 1), ("hunter3", 0)] {
+        let said = project.shell(&format!(
+            "POCL_LOGIN={value} POCL_MAX_PTHREAD_COUNT=2 kernlit {RESUME} \
+             --json r.json --junit r.xml --html r.html && cat journal r.json r.xml r.html"
+        ));
+        said.expect(
+            0,
+            "run with POCL_LOGIN=<hidden>, POCL_MAX_PTHREAD_COUNT=2\n",
+        );
+        assert_eq!(replayed(&said.text), count);
+        assert!(!said.text.contains("hunter"));
     }
 }
 

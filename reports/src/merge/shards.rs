@@ -112,6 +112,9 @@ fn difference(a: &Run, b: &Run) -> Option<String> {
     if of_a.options != of_b.options {
         let listed = |run: &Run| text::first_few(&run.options, usize::MAX);
         let (of_a, of_b) = (listed(a), listed(b));
+        if of_a == of_b {
+            return Some(format!("a value that their options do not show ({of_a})"));
+        }
         return Some(format!("their options ({of_a}; against {of_b})"));
     }
     if of_a.lists != of_b.lists {

@@ -7,7 +7,8 @@ use super::build::BuildTable;
 use super::file::CONFIG_NAME;
 use super::options::is_on;
 use crate::common::model::Rounds;
-use crate::common::{quirks, sys};
+use crate::common::quirks::{self, Variable};
+use crate::common::sys;
 
 /// `chosen` is what came of putting `flags` over `variables`, and both over the file.
 pub fn list(
@@ -32,7 +33,7 @@ pub fn list(
     if !build.options.is_empty() {
         changes.push(format!("{} (from {CONFIG_NAME})", build.options));
     }
-    changes.extend(quirks::build_option_variables());
+    changes.extend(quirks::build_option_variables().iter().map(Variable::shown));
     changes
 }
 

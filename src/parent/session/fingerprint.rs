@@ -3,15 +3,17 @@
 //! Journals and shards store them, so a change in what goes into one costs users a run.
 
 use super::task::Task;
+use crate::common::build_options;
 use crate::common::digest::Digest;
 use crate::common::model::{DeviceFacts, Guards, UnsetLocalSize};
-use crate::common::{build_options, quirks};
+use crate::common::quirks::{self, Variable};
 use crate::parent::config::Settings;
+use crate::parent::devices::Device;
 use crate::parent::suite::{Contents, Suite};
 use kernlit_reports::{Fingerprint, Status, TestResult};
 
 /// What all shards of a run must have in common.
-pub fn of_shards(suite: &Suite, settings: &Settings) -> Fingerprint {
+pub fn of_shards(suite: &Suite, devices: &[Device], settings: &Settings) -> Fingerprint {
     let contents = suite.contents.values().map(|it| it.digest.to_string());
     // These two also choose among the sizes of a sweep, which the digest of the ids cannot show.
     let (filters, excludes) = (&settings.selection.filters, &settings.selection.excludes);
@@ -26,6 +28,9 @@ pub fn of_shards(suite: &Suite, settings: &Settings) -> Fingerprint {
             options,
             settings.selection.ids.iter().map(|it| it.rest.clone()),
         );
+    }
+    for device in devices {
+        options = with_driver_variables(options, &device.facts);
     }
     let mut fingerprint = Fingerprint::default();
     fingerprint.files = contents.fold(Digest::default(), Digest::with).to_string();
@@ -51,7 +56,16 @@ pub fn of_device(facts: &DeviceFacts, settings: &Settings) -> Digest {
     for names in [&facts.extensions, &facts.features] {
         digest = with_set(digest, names.iter().cloned());
     }
-    digest
+    with_driver_variables(digest, facts)
+}
+
+/// Without any such variable the digest stays as it is, so that older shards and journals match.
+pub fn with_driver_variables(digest: Digest, facts: &DeviceFacts) -> Digest {
+    let variables = quirks::driver_variables(facts);
+    variables
+        .iter()
+        .map(Variable::assignment)
+        .fold(digest, Digest::with)
 }
 
 /// The options that change what a case does, or what is observed of it.
@@ -83,7 +97,8 @@ fn of_options(settings: &Settings) -> Digest {
     }
     let digest = with_set(digest, settings.allowed.iter().map(|it| it.name().into()));
     let digest = with_set(digest, settings.sanitize.iter().map(|it| it.name().into()));
-    with_set(digest, quirks::build_option_variables().into_iter())
+    let variables = quirks::build_option_variables();
+    with_set(digest, variables.iter().map(Variable::assignment))
 }
 
 /// Adds texts whose order means nothing.

@@ -114,7 +114,7 @@ impl Gathered {
             tests: suite.ids.to_string(),
         });
         if run.shard.is_some() {
-            run.fingerprint = Some(fingerprint::of_shards(suite, settings));
+            run.fingerprint = Some(fingerprint::of_shards(suite, devices, settings));
         }
         run.options.clone_from(&settings.changes);
         run.warnings = self.warnings;

@@ -33,12 +33,14 @@ use super::devices::{Device, Machine, NoDevice};
 use super::error::Error;
 use super::handle::{StopFlag, WorkerHandle};
 use super::suite::Suite;
+use crate::common::quirks;
 use device_run::DeviceRun;
 use explore_clock::ExploreClock;
 use journal::{Header, Journal};
 use kernlit_reports::{Ending, TestResult};
 use queue::{Order, Queue};
 use slot::ActiveWorker;
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 /// A *session* is the chosen devices, each with its first worker.
@@ -198,10 +200,10 @@ impl Session {
         gathered.timings.parsing = suite.time;
         gathered.warnings.splice(..0, self.warnings.clone());
         let mut finished = gathered.finish(suite, &self.devices, settings);
-        finished
-            .run
-            .options
-            .extend(runs.iter().filter_map(DeviceRun::note_on_limited_groups));
+        let options = &mut finished.run.options;
+        let other_device = self.other_side.iter().map(|side| &side.device);
+        options.extend(variables_of(self.devices.iter().chain(other_device)));
+        options.extend(runs.iter().filter_map(DeviceRun::note_on_limited_groups));
         finished.run.interrupted = interrupt.is_raised() && finished.run.not_run > 0;
         // Only a shard may be empty, since the other shards hold the tests. A suite without jobs
         // is such a shard, or one from which the harness's own filters took everything.
@@ -215,6 +217,12 @@ impl Session {
         }
         Ok(finished)
     }
+}
+
+/// The variables that the drivers of these devices obey, as reports give them.
+fn variables_of<'a>(devices: impl Iterator<Item = &'a Device>) -> BTreeSet<String> {
+    let variables = devices.flat_map(|device| quirks::driver_variables(&device.facts));
+    variables.map(|variable| variable.shown()).collect()
 }
 
 fn first_worker(

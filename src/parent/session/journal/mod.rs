@@ -6,6 +6,7 @@ mod file;
 
 pub use file::Journal;
 
+use super::fingerprint;
 use crate::common::digest::Digest;
 use crate::common::model::{Guards, Rounds, SweptSize, UnsetLocalSize};
 use crate::parent::config::Settings;
@@ -38,14 +39,14 @@ impl Header {
         };
         Header {
             kernlit_journal: VERSION,
-            tests: digest_of_tests(suite, settings),
+            tests: digest_of_tests(suite, devices, settings),
             devices: devices.iter().map(describe).collect(),
         }
     }
 }
 
 /// Stored journals hold this value, so what goes into it, and in which order, must not change.
-fn digest_of_tests(suite: &Suite, settings: &Settings) -> String {
+fn digest_of_tests(suite: &Suite, devices: &[Device], settings: &Settings) -> String {
     let mut digest = suite.digest_of_ids();
     for test in suite.files() {
         digest = digest.with(&test.bytes);
@@ -69,6 +70,9 @@ fn digest_of_tests(suite: &Suite, settings: &Settings) -> String {
         && !(checks.races && checks.uninit)
     {
         digest = digest.with([checks.races, checks.uninit].map(u8::from));
+    }
+    for device in devices {
+        digest = fingerprint::with_driver_variables(digest, &device.facts);
     }
     digest
         .with(sizes.local.as_ref().map_or("", |given| &given.text))
