@@ -1,13 +1,12 @@
 //! Compares two runs, test by test.
 //!
 //! Regressions and fixes are judged by what happened, not by what a baseline made of it. A test
-//! that the old run lacks is no regression even if it fails, unless it takes the place of tests
-//! that passed.
+//! that the old run lacks is a regression if it fails and nothing expects that.
 
 use crate::terminal::paint;
-use crate::text::line;
+use crate::text::{line, with_short_lines};
 use crate::{Run, Status, TestResult};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 /// How a test differs between two runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +17,7 @@ pub enum Kind {
     Fix,
     /// Any other change of status, such as a pass that became a skip.
     Other,
-    /// Only the new run has the test.
+    /// Only the new run has the test, and it has no unexpected failure.
     New,
     /// Only the old run has the test.
     Missing,
@@ -51,6 +50,7 @@ pub fn compare<'a>(old: &'a Run, new: &'a Run) -> Vec<Change<'a>> {
         let before = unmatched.remove(&key(now));
         let kind = match before {
             Some(before) => kind_of_change(before, now),
+            None if now.status >= Status::Fail => Some(Kind::Regression),
             None => Some(Kind::New),
         };
         if let Some(kind) = kind {
@@ -70,33 +70,7 @@ pub fn compare<'a>(old: &'a Run, new: &'a Run) -> Vec<Change<'a>> {
             });
         }
     }
-    mark_failures_that_replace_passes(&mut changes);
     changes
-}
-
-/// A sweep that no longer builds fails under its case's id, and a file that no longer parses fails
-/// under its own name. Such a failure looks like a new test, but it is a regression if a test of
-/// that case or file passed and is now missing.
-fn mark_failures_that_replace_passes(changes: &mut [Change]) {
-    let mut lost_a_pass: HashSet<&str> = HashSet::new();
-    for change in changes.iter() {
-        if change.kind == Kind::Missing
-            && let Some(before) = change.old
-            && before.status == Status::Pass
-        {
-            lost_a_pass.insert(before.case_id());
-            lost_a_pass.insert(&before.file);
-        }
-    }
-    for change in changes {
-        if change.kind == Kind::New
-            && let Some(now) = change.new
-            && now.status >= Status::Fail
-            && lost_a_pass.contains(now.id.as_str())
-        {
-            change.kind = Kind::Regression;
-        }
-    }
 }
 
 /// The status that a result would have if no failure had been expected.
@@ -157,7 +131,7 @@ fn row(change: &Change, name_device: bool) -> String {
         row += &format!(" on {}", line(&latest.device));
     }
     if !latest.message.is_empty() {
-        row += &format!(": {}", line(&latest.message));
+        row += &format!(": {}", with_short_lines(&line(&latest.message)));
     }
     row + "\n"
 }

@@ -5,6 +5,9 @@
 
 use std::borrow::Cow;
 
+/// The longest line of a message or a log that a console gets whole.
+const MAX_LINE_BYTES: usize = 2000;
+
 /// Whether `c` must not be shown as it is. A control character could drive a terminal or break
 /// XML, and a mark that changes the direction of text could disguise a name.
 fn is_hidden(c: char) -> bool {
@@ -50,6 +53,17 @@ pub fn capped(text: &str, limit: usize) -> Cow<'_, str> {
     let (head, tail) = (&text[..cut_start], &text[cut_end..]);
     let cut = cut_end - cut_start;
     format!("{head}\n[... {cut} bytes cut ...]\n{tail}").into()
+}
+
+/// `text` with the middle cut out of each line that would flood a console.
+pub fn with_short_lines(text: &str) -> Cow<'_, str> {
+    if text.len() <= MAX_LINE_BYTES {
+        return text.into();
+    }
+    let shortened = |line| capped(line, MAX_LINE_BYTES).replace('\n', " ");
+    Vec::from_iter(text.split('\n').map(shortened))
+        .join("\n")
+        .into()
 }
 
 /// Where the character starts that holds the byte `at`.

@@ -215,6 +215,39 @@ fn a_line_that_is_an_id_means_only_that_test_whatever_is_selected() {
 }
 
 #[test]
+fn a_line_in_the_form_of_an_id_covers_its_own_tests_and_no_longer_name() {
+    let project = Project::new();
+    let named = |name| moody(&[Wrong]).replace("[test]", &format!("[test]\nname: {name}"));
+    let matrix = named("sum").replace("[test]", "[config]\nmatrix: A = 1 2\nmatrix: B = 3\n[test]");
+    project
+        .write("at.cl", named("f 20"))
+        .write("m.cl", matrix)
+        .write("t.cl", named("case 10"));
+    for (line, covered) in [
+        ("t.cl::case 1", vec![]),
+        ("at.cl::f (2)", vec![]),
+        ("m.cl::su", vec![]),
+        ("t.cl", vec![3]),
+        ("m.cl::sum", vec![1, 2]),
+        ("m.cl::sum [A=2]", vec![2]),
+        ("t.cl::case 1.*", vec![3]),
+        ("t.cl::", vec![0, 3]),
+    ] {
+        project.write("list", line);
+        for flag in ["--skips", "--flakes"] {
+            let run = project.reported(&format!("run . {flag} list")).run;
+            let found = (0..4).filter(|&place| run.results[place].status != Fail);
+            assert_eq!(Vec::from_iter(found), covered, "{flag} {line}");
+            assert_eq!(
+                run.warnings.len(),
+                usize::from(covered.is_empty()),
+                "{line}"
+            );
+        }
+    }
+}
+
+#[test]
 fn lines_that_match_nothing_are_named_briefly_and_only_if_the_run_can_tell() {
     let project = Project::new();
     project

@@ -59,6 +59,18 @@ fn diff_exits_1_only_on_a_regression() {
         .kernlit("diff new.json old.json")
         .expect(1, "regressions: 1")
         .expect(1, "missing: 1");
+    project
+        .write("b.cl", moody(&[Wrong]))
+        .write("known.csv", "b.cl::case 1,Fail");
+    for (flags, code, words) in [
+        ("", 1, "regressions: 1"),
+        ("--baseline known.csv", 0, "new: 1"),
+    ] {
+        project.kernlit(&format!("run . --json added.json {flags}"));
+        project
+            .kernlit("diff new.json added.json")
+            .expect(code, words);
+    }
     let swept = moody(&[Good]).replace("[test]", "[test]\nglobal_size: 1\nlocal_size: sweep 1");
     project
         .write("a.cl", &swept)
@@ -101,11 +113,13 @@ fn a_merge_refuses_shards_that_differ_in_anything_that_decides_a_verdict() {
         project.shell(&format!("{script} --shard 2/2 --json 2.json"));
         project.kernlit("report 1.json 2.json")
     };
-    merge_after("kernlit run t -j 1 --timeout 9m").expect(0, "5 pass");
+    merge_after("CUDA_HOME=/a POCL_KERNEL_CACHE=1 kernlit run t -j 1 --timeout 9m")
+        .expect(0, "5 pass");
     for (script, words) in [
         ("kernlit run t --rounds 1", "(none; against --rounds 1)"),
         ("KERNLIT_GWS=1 kernlit run t", "KERNLIT_GWS"),
         ("POCL_EXTRA_BUILD_FLAGS=-DA kernlit run t", "-DA"),
+        ("POCL_WORK_GROUP_METHOD=loops kernlit run t", "METHOD=loops"),
         ("kernlit run t --flakes list", "the lists"),
         ("kernlit run t --fail-on-skip", "--fail-on-skip"),
     ] {

@@ -1,7 +1,7 @@
 //! `kernlit diff` shows what changed between two JSON reports.
 //!
-//! A test that fails in the same way in both runs does not make it fail. A regression does, and so
-//! does a run that is not whole, since that could hide one.
+//! A test that fails in the same way in both runs does not make it fail. A regression does, such
+//! as a new test that fails. So does a run that is not whole, since that could hide one.
 
 use super::{Exit, console, report};
 use crate::parent::error::Error;

@@ -1,7 +1,7 @@
 //! Lists of skips and flakes, in deqp-runner's format: one regular expression a line.
 //!
-//! A line that is a test's id means just that test. Each entry keeps its place, so that a result
-//! can say which line decided it.
+//! A line that is an id means what that id means on the command line. Each entry keeps its place, so
+//! that a result can say which line decided it.
 
 use super::names::Names;
 use super::pasted::PastedIds;
@@ -69,7 +69,7 @@ impl List {
     /// The entries that name the test itself, by their places in `entries`.
     pub fn naming_test(&self, names: &Names) -> Vec<usize> {
         let mut found = Vec::new();
-        for id in names.ids() {
+        for id in names.ids().chain(&names.shorter_ids) {
             found.extend(self.by_id.get(id).into_iter().flatten());
         }
         for name in [&names.id].into_iter().chain(&names.in_piglit) {

@@ -30,6 +30,9 @@ pub(super) struct Names {
     pub id: String,
     /// The id of its case, if the test is one size of a sweep.
     pub case_id: Option<String>,
+    /// The shorter ids that cover it in a list: its file, and its case without the last matrix
+    /// values. A result does not tell its case's name from those values, so it has none.
+    pub shorter_ids: Vec<String>,
     /// piglit's names for just this test.
     pub in_piglit: Vec<String>,
     /// piglit's name for the file, if the test is one of that file's subtests.
@@ -42,7 +45,13 @@ impl Names {
             .swept_size
             .as_ref()
             .map(|_| id.without_size().to_string());
-        Names::new(&id.file, &id.to_string(), case_id.as_deref())
+        let mut names = Names::new(&id.file, &id.to_string(), case_id.as_deref());
+        names.shorter_ids.push(on_one_line(&id.file));
+        for count in 0..id.matrix.len() {
+            let shorter = id.without_size().with_matrix(id.matrix[..count].to_vec());
+            names.shorter_ids.push(on_one_line(&shorter.to_string()));
+        }
+        names
     }
 
     pub fn of_result(result: &TestResult) -> Self {
@@ -54,6 +63,7 @@ impl Names {
         let mut names = Names {
             id: on_one_line(id),
             case_id: case_id.map(on_one_line),
+            shorter_ids: Vec::new(),
             in_piglit: Vec::new(),
             piglit_file: None,
         };

@@ -1,7 +1,7 @@
 //! Tells a test's id from a regular expression, in a list that may hold both.
 //!
-//! The answer comes from the test's file and not from the run's selection, so a line means the same
-//! in every shard and under every filter.
+//! The answer comes from the line's form, or else from the test's file. It never comes from the run's
+//! selection, so a line means the same in every shard and under every filter.
 
 use super::names::on_one_line;
 use crate::common::model::TestSource;
@@ -23,6 +23,9 @@ static FILE: LazyLock<Regex> = LazyLock::new(|| {
 static LABEL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r" \[\w+=.*\]$").expect("the pattern is valid"));
 
+/// The signs of a regular expression. Dots and parentheses are common in names, and do not count.
+const PATTERN_SIGNS: [char; 11] = ['*', '+', '?', '[', ']', '{', '}', '|', '^', '$', '\\'];
+
 pub(super) struct PastedIds<'a> {
     /// Where the paths in ids count from.
     root: &'a Path,
@@ -43,6 +46,11 @@ impl<'a> PastedIds<'a> {
         };
         // As a class of characters, a label would match other tests once its own is gone.
         if LABEL.is_match(line) {
+            return true;
+        }
+        // As a pattern, `t.cl::case 1` would match `t.cl::case 10` once its own test is gone.
+        let is_piglit_name = start[1].starts_with("program@");
+        if !line.contains(PATTERN_SIGNS) && !line.ends_with("::") && !is_piglit_name {
             return true;
         }
         let kind = if start[2].eq_ignore_ascii_case("cl") {
@@ -69,16 +77,8 @@ fn ids_in(root: &Path, name: &str, kind: FileKind) -> Option<HashSet<String>> {
         last_options: String::new(),
     };
     let (file, parsed) = (TestId::of_file(name), test.parse().ok()?);
-    let mut ids = HashSet::new();
-    for variant in parsed
-        .file
-        .variants
-        .iter()
-        .filter(|it| it.matrix.is_empty())
-    {
-        if variant.cases.is_empty() {
-            ids.insert(on_one_line(name));
-        }
+    let mut ids = HashSet::from([on_one_line(name)]);
+    for variant in &parsed.file.variants {
         for case in &variant.cases {
             ids.insert(on_one_line(&file.with_case(&case.name).to_string()));
         }

@@ -8,7 +8,7 @@ use super::list::List;
 use super::names::{Names, on_one_line, piglit_test};
 use super::{Expectations, KnownCase};
 use kernlit_reports::text::{self, counted, first_few};
-use kernlit_reports::{Run, Status, TestId};
+use kernlit_reports::{Run, Status, TestId, TestResult};
 use std::collections::{HashMap, HashSet};
 
 /// How many lines or tests a warning names.
@@ -34,6 +34,11 @@ impl Expectations {
     pub fn review(&self, run: &mut Run, cases: &[KnownCase], judges: &[Judge], extent: Extent) {
         let by_id: HashMap<String, &TestId> =
             cases.iter().map(|it| (it.id.to_string(), it.id)).collect();
+        let id_of = |result: &TestResult| {
+            let case = *by_id.get(result.case_id())?;
+            let size = result.swept_size.as_ref();
+            Some(size.map_or_else(|| case.clone(), |size| case.at_size(size)))
+        };
         let mut now_skipped = Vec::new();
         for results in run
             .results
@@ -48,11 +53,9 @@ impl Expectations {
             };
             let mut is_whole = extent != Extent::SomeCases;
             for result in results.iter().filter(|it| observed(it) == Status::Skip) {
-                let Some(&case) = by_id.get(result.case_id()) else {
+                let Some(id) = id_of(result) else {
                     continue;
                 };
-                let size = result.swept_size.as_ref();
-                let id = size.map_or_else(|| case.clone(), |size| case.at_size(size));
                 if judge.reason_to_skip(&id).is_some() {
                     is_whole = false;
                 } else if let Some(source) = judge.expects_failure(&id, result.whole_file) {
@@ -67,7 +70,9 @@ impl Expectations {
             run.warnings.extend(self.overrides.unused(cases));
         }
         if extent != Extent::SomeCases && self.names_tests() {
-            let unused = self.unused_lines(run, extent);
+            let ids = run.results.iter().filter_map(id_of);
+            let tests = Vec::from_iter(ids.map(|id| Names::of(&id)));
+            let unused = self.unused_lines(run, &tests, extent);
             run.warnings.extend(unused);
         }
         if !now_skipped.is_empty() {
@@ -78,14 +83,13 @@ impl Expectations {
         }
     }
 
-    fn unused_lines(&self, run: &Run, extent: Extent) -> Vec<String> {
-        let tests: Vec<Names> = run.results.iter().map(Names::of_result).collect();
+    fn unused_lines(&self, run: &Run, tests: &[Names], extent: Extent) -> Vec<String> {
         let files = Files::of(run);
         let mut warnings = Vec::new();
         for (what, mut lines) in [
-            ("the baseline", self.unused_in_baseline(&tests)),
-            ("the skips", unused_in_list(&self.skips, &tests)),
-            ("the flakes", unused_in_list(&self.flakes, &tests)),
+            ("the baseline", self.unused_in_baseline(tests)),
+            ("the skips", unused_in_list(&self.skips, tests)),
+            ("the flakes", unused_in_list(&self.flakes, tests)),
         ] {
             // A line for one of this run's files is surely wrong. Others may serve another suite.
             if extent == Extent::Everything {
