@@ -1,8 +1,10 @@
 //! The options for cases that have `vary` or `trials`. They do nothing to any other case.
 
 use super::values::deserialize_from_text;
+use crate::common::model::{Component, Value};
 use kernlit_parser::MAX_TRIALS;
 use serde::Deserialize;
+use std::num::NonZeroUsize;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -12,6 +14,7 @@ pub struct Exploring {
     pub trials: Option<u32>,
     pub seed: Option<u64>,
     pub fixed: Vec<FixedValue>,
+    pub data: Vec<FixedData>,
     /// How long the run goes on with more trials. It may be zero.
     pub time: Duration,
     /// How long one failure is shrunk. It may be zero.
@@ -22,6 +25,7 @@ impl Exploring {
     /// The flags that decide which trials run. Without any, the list is empty.
     pub fn flags(&self) -> Vec<String> {
         let mut flags = Vec::from_iter(self.fixed.iter().map(|it| format!("--at {it}")));
+        flags.extend(self.data.iter().map(|data| format!("--data {data}")));
         flags.extend(self.trials.map(|it| format!("--trials {it}")));
         flags.extend(self.seed.map(|it| format!("--seed {it}")));
         if !self.time.is_zero() {
@@ -88,6 +92,60 @@ impl std::fmt::Display for FixedValue {
     }
 }
 
+/// What one `random` input is to hold, in the form that shrinking gives it. It is written as
+/// `1=0,11:91`: the first input is all 0, but its component 11 is 91.
+#[derive(Clone, Debug)]
+pub struct FixedData {
+    /// Counts the case's inputs whose data follows the seed.
+    pub input: NonZeroUsize,
+    pub rest: Value,
+    pub exceptions: Vec<Component>,
+}
+
+impl FixedData {
+    fn parse(text: &str) -> Option<Self> {
+        let number = |text: &str| match text.parse() {
+            Ok(integer) => Some(Value::Integer(integer)),
+            Err(_) => text.parse().ok().map(Value::Real),
+        };
+        let (input, values) = text.split_once('=')?;
+        let mut values = values.split(',');
+        let rest = number(values.next()?)?;
+        let mut exceptions = Vec::new();
+        for exception in values {
+            let (index, value) = exception.split_once(':')?;
+            exceptions.push(Component {
+                index: index.parse().ok()?,
+                value: number(value)?,
+            });
+        }
+        Some(FixedData {
+            input: input.parse().ok()?,
+            rest,
+            exceptions,
+        })
+    }
+}
+
+impl FromStr for FixedData {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        FixedData::parse(text)
+            .ok_or("write the input's number from 1, its value and any exceptions: 1=0,11:91")
+    }
+}
+
+impl std::fmt::Display for FixedData {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}={}", self.input, self.rest)?;
+        for Component { index, value } in &self.exceptions {
+            write!(f, ",{index}:{value}")?;
+        }
+        Ok(())
+    }
+}
+
 /// A time with its unit, which unlike a timeout may be zero.
 #[derive(Clone, Copy, Debug)]
 pub struct Allowance(pub Duration);
@@ -107,5 +165,19 @@ impl FromStr for Allowance {
             Ok(time) if time <= Allowance::MOST => Ok(Allowance(time)),
             _ => Err("give a time of up to 365 days with its unit: 0s, 30s, 10m, 2h".into()),
         }
+    }
+}
+
+#[test]
+fn fixed_data_is_read_as_it_is_written() {
+    for text in [
+        "1=0",
+        "2=-0.0,0:nan,7:-inf,9:0.1,10:89.0",
+        "1=18446744073709551615,3:-9223372036854775808",
+    ] {
+        assert_eq!(text.parse::<FixedData>().unwrap().to_string(), text);
+    }
+    for text in ["", "0=1", "1=", "1=0,", "1=0,5", "1=0,-1:5", "x=1"] {
+        assert!(text.parse::<FixedData>().is_err(), "{text}");
     }
 }

@@ -20,7 +20,7 @@ mod values;
 pub use allowed::AllowedWarning;
 pub use comparison::Comparison;
 pub use device_lists::DeviceLists;
-pub use exploring::{Exploring, FixedValue};
+pub use exploring::{Exploring, FixedData, FixedValue};
 pub use file::{CONFIG_NAME, ConfigFile, working_folder};
 pub use id_pattern::IdPattern;
 pub use matcher::Matcher;

@@ -4,7 +4,7 @@
 //! `[run]`. A flag wins over a variable, and a variable over the file.
 
 use super::build::{Definition, IncludeFolder};
-use super::exploring::{Allowance, Exploring, FixedValue, TrialCount};
+use super::exploring::{Allowance, Exploring, FixedData, FixedValue, TrialCount};
 use super::sanitize::SanitizeChoice;
 use super::values::{OclgrindChoice, Timeout, one_or_many, size};
 use super::{AllowedWarning, IdPattern, ShardChoice};
@@ -189,6 +189,10 @@ options! {
         #[arg(long, value_name = "NAME=VALUE")]
         #[serde(skip)]
         at: Vec<FixedValue>,
+        /// Fill the N-th `random` input with VALUE, but for each INDEX:VALUE; repeatable
+        #[arg(long, value_name = "N=VALUE[,INDEX:VALUE...]")]
+        #[serde(skip)]
+        data: Vec<FixedData>,
         /// Shrink a failure for at most this long; 0s turns it off [default: 30s]
         #[arg(long, value_name = "DURATION")]
         shrink: Option<Allowance>,
@@ -338,6 +342,7 @@ impl TrialOptions {
             trials: self.trials.map(|it| it.0),
             seed: self.seed,
             fixed: self.at.clone(),
+            data: self.data.clone(),
             time: self.explore.map_or(Duration::ZERO, |it| it.0),
             shrinking_time: self.shrink.map_or(USUAL_SHRINKING_TIME, |it| it.0),
         }

@@ -1,11 +1,15 @@
 //! Runs a case's trials, up to the first that fails.
 //!
 //! The case passes only if a trial ran and none failed. A point that cannot run uses up no trial,
-//! and may come again with other data, since an `assume` may be about the data.
+//! and may come again with other data, since an `assume` may be about the data. The timeout limits
+//! the search for a point that can run, as it limits a trial.
 
 use super::points::{Dice, Points};
 use super::{Care, Trials};
-use crate::common::model::{AxisValues, Example, Finding, Space, Warning};
+use crate::common::model::protocol::Phase;
+use crate::common::model::{
+    AxisValues, Example, Finding, SimplifiedInput, Space, Warning, WorkerFailure,
+};
 use crate::parent::verdict::{self, Explored, FailedTrial, Observation, Shrinking, SkippedPoint};
 use kernlit_parser::WarningKind;
 use kernlit_reports::Status;
@@ -29,6 +33,10 @@ pub struct Plan {
     pub seed: u64,
     /// Chooses the points and the later seeds. It differs among the results of one case.
     pub salt: u64,
+    /// What every trial has in place of some of its random data.
+    pub data: Vec<SimplifiedInput>,
+    /// How long points may be refused or skipped in a row.
+    pub timeout: Duration,
 }
 
 /// What a search came to.
@@ -66,10 +74,13 @@ pub fn search<T: Trials>(
             seeds.start_over();
         }
         let Some(values) = points.next() else { break };
+        if tally.is_short(plan) && tally.has_waited(plan.timeout) {
+            return Ok(tally.out_of_time(plan.timeout));
+        }
         let example = Example {
             values,
             seed: seeds.next(),
-            simplified: Vec::new(),
+            simplified: plan.data.clone(),
         };
         let start = Instant::now();
         let observation = trials.run(&example, Care::Usual)?;
@@ -128,6 +139,8 @@ struct Tally {
     refused: Option<Observation>,
     /// How many skipped trials ran all the same, though the sanitizer could not check them.
     unsanitized: u64,
+    /// When the first point was left out since the last trial that ran.
+    waiting_since: Option<Instant>,
     warnings: Vec<Warning>,
     rounded_up: bool,
     slowest: Duration,
@@ -145,6 +158,7 @@ impl Tally {
             skipped: None,
             refused: None,
             unsanitized: 0,
+            waiting_since: None,
             warnings: Vec::new(),
             rounded_up: false,
             slowest: Duration::ZERO,
@@ -152,11 +166,21 @@ impl Tally {
     }
 
     fn wants_more(&self, plan: &Plan) -> bool {
+        let has_time_left = plan.deadline.is_some_and(|end| Instant::now() < end);
+        self.is_short(plan) || (self.explored.ran > 0 && has_time_left)
+    }
+
+    /// Whether planned trials are left, and the search has not given up on them.
+    fn is_short(&self, plan: &Plan) -> bool {
         let (explored, scale) = (&self.explored, plan.trials.max(USUAL_TRIALS));
-        let is_short = explored.ran + self.unsanitized < plan.trials
+        explored.ran + self.unsanitized < plan.trials
             && explored.refused < scale * REFUSALS_FOR_EACH_TRIAL
-            && explored.skipped < scale * SKIPS_FOR_EACH_TRIAL;
-        is_short || (explored.ran > 0 && plan.deadline.is_some_and(|it| Instant::now() < it))
+            && explored.skipped < scale * SKIPS_FOR_EACH_TRIAL
+    }
+
+    fn has_waited(&self, limit: Duration) -> bool {
+        self.waiting_since
+            .is_some_and(|start| start.elapsed() >= limit)
     }
 
     fn add_pass(&mut self, mut observation: Observation) {
@@ -172,18 +196,24 @@ impl Tally {
             }
         }
         self.explored.ran += 1;
+        self.waiting_since = None;
         self.rounded_up |= observation.outcome.rounded_up;
         self.passed.get_or_insert(observation);
     }
 
     fn add_skip(&mut self, observation: Observation, values: &[i64]) {
         let finding = &observation.outcome.findings[0];
+        if let Finding::NotSanitized(_) = finding {
+            self.unsanitized += 1;
+            self.waiting_since = None;
+        } else {
+            self.waiting_since.get_or_insert_with(Instant::now);
+        }
         if let Finding::Refused(_) = finding {
             self.explored.refused += 1;
             self.refused.get_or_insert(observation);
             return;
         }
-        self.unsanitized += u64::from(matches!(finding, Finding::NotSanitized(_)));
         self.explored.skipped += 1;
         self.explored
             .first_skip
@@ -212,6 +242,21 @@ impl Tally {
         Searched {
             observation,
             slowest,
+        }
+    }
+
+    /// Neither a pass nor a skip may depend on the speed of the machine, so this is a timeout.
+    fn out_of_time(mut self, limit: Duration) -> Searched {
+        let phase = Phase::Preparing;
+        let mut observation = Observation::from(Finding::WorkerFailed(WorkerFailure::TimedOut {
+            limit,
+            phase,
+        }));
+        self.explored.out_of_time = Some(limit);
+        observation.explored = Some(self.explored.into());
+        Searched {
+            observation,
+            slowest: self.slowest,
         }
     }
 

@@ -54,6 +54,8 @@ fn plan(trials: u64, salt: u64) -> Plan {
         deadline: None,
         seed: 0,
         salt,
+        data: Vec::new(),
+        timeout: AMPLE_TIME,
     }
 }
 
@@ -232,6 +234,24 @@ fn a_case_of_which_no_trial_ran_is_a_skip() {
             let ended = explore(&space, plan(100, 0), |_, _| finding.clone().into());
             assert_eq!((ended.status(), ended.explored().ran), (Status::Skip, 0));
         }
+    }
+}
+
+#[test]
+fn the_timeout_ends_only_a_search_that_waits_for_a_point() {
+    let ended_with = |left_out: Finding, last| {
+        let plan = Plan {
+            timeout: Duration::ZERO,
+            ..plan(100, 0)
+        };
+        let ended = explore(&space([range(1, last, 1)]), plan, |example, _| {
+            when(example.values[0] == 5000, left_out.clone())
+        });
+        (ended.status(), ended.explored().ran)
+    };
+    for left_out in [Finding::Refused(HERE), SkipReason("no".into()).into()] {
+        assert_eq!(ended_with(left_out.clone(), 5000), (Status::Timeout, 1));
+        assert_eq!(ended_with(left_out, 4999), (Status::Pass, 100));
     }
 }
 

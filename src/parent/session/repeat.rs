@@ -5,9 +5,10 @@
 use super::task::Task;
 use crate::common::model::{SweptSize, UnsetLocalSize};
 use crate::common::sys::{self, files};
-use crate::parent::config::{DeviceChoice, FixedValue, Settings};
+use crate::parent::config::{DeviceChoice, FixedData, FixedValue, Settings};
 use crate::parent::suite::{CaseOutline, Job, Swept};
 use crate::parent::verdict::Explored;
+use std::num::NonZeroUsize;
 
 pub fn command(task: Task, explored: Option<&Explored>) -> String {
     let (settings, device) = (task.run.settings, task.run.device);
@@ -54,6 +55,19 @@ fn one_trial(explored: &Explored) -> Option<Vec<String>> {
     for (axis, &value) in space.axes.iter().zip(&example.values) {
         let name = axis.name.clone();
         words.extend(["--at".into(), FixedValue { name, value }.to_string()]);
+    }
+    // The random data of the seed may pass at a point that only simpler data made fail.
+    for simplified in &example.simplified {
+        let index = space
+            .seeded
+            .iter()
+            .position(|span| *span == simplified.span)?;
+        let data = FixedData {
+            input: NonZeroUsize::MIN.saturating_add(index),
+            rest: simplified.rest,
+            exceptions: simplified.exceptions.clone(),
+        };
+        words.extend(["--data".into(), data.to_string()]);
     }
     if !space.seeded.is_empty() {
         words.extend(["--seed".into(), example.seed.to_string()]);

@@ -12,10 +12,14 @@ use super::sides;
 use super::slot::WorkerSlot;
 use super::task::{Part, Task};
 use crate::common::digest::Digest;
-use crate::common::model::{AxisValues, Example, Finding, Goal, RandomInput, Space};
+use crate::common::model::{
+    AxisValues, Broken, Example, Finding, Goal, RandomInput, SimplifiedInput, Space,
+};
+use crate::parent::config::FixedData;
 use crate::parent::explore::{self, Care, Plan, Trials};
 use crate::parent::verdict::{self, Observation, Shrinking};
 use kernlit_reports::Status;
+use kernlit_reports::text::counted;
 
 /// What the results of one case have in common. It has several if it is swept.
 pub struct CaseTrials<'a> {
@@ -72,6 +76,10 @@ impl<'a> CaseTrials<'a> {
         }
         let is_reported = matches!(settings.goal, Goal::Check | Goal::Compare) && earlier.is_none();
         let mut plan = self.plan(task, &space);
+        plan.data = match given_data(&settings.exploring.data, &space) {
+            Ok(data) => data,
+            Err(mistake) => return Ok(Finding::BrokenFile(mistake).into()),
+        };
         plan.deadline = is_reported.then(|| self.time.deadline(self.sizes_left));
 
         let mut trials = OnWorkers::new(slots, task);
@@ -87,7 +95,10 @@ impl<'a> CaseTrials<'a> {
         let searched = explore::search(&mut trials, task.case.number, &space, &plan)?;
         let status = verdict::status(&searched.observation.outcome);
         let time = settings.exploring.shrinking_time;
-        let is_wanted = is_reported && !time.is_zero() && !task.run.judge.foresees(task.id, status);
+        let is_wanted = is_reported
+            && !time.is_zero()
+            && plan.data.is_empty()
+            && !task.run.judge.foresees(task.id, status);
         let is_first = !self.shrunk.contains(&status);
         let mut observation = if status.is_failure() && is_wanted && is_first {
             self.shrunk.push(status);
@@ -101,6 +112,9 @@ impl<'a> CaseTrials<'a> {
             .and_then(|it| it.failure.as_mut())
         {
             failure.swept_size = task.size.map(|size| size.name.clone());
+            if !plan.data.is_empty() {
+                failure.inputs = trials.random_inputs(&failure.example)?;
+            }
             if !is_first {
                 failure.shrinking = Shrinking::LeftToEarlierSize;
             }
@@ -121,8 +135,31 @@ impl<'a> CaseTrials<'a> {
             deadline: None,
             seed,
             salt: salt.value(),
+            data: Vec::new(),
+            timeout: task.timeout(),
         }
     }
+}
+
+/// What `--data` puts in place of the case's `random` inputs.
+fn given_data(given: &[FixedData], space: &Space) -> Result<Vec<SimplifiedInput>, Broken> {
+    let mut all: Vec<SimplifiedInput> = Vec::new();
+    for data in given {
+        let Some(&span) = space.seeded.get(data.input.get() - 1) else {
+            let inputs = counted(space.seeded.len(), "`random` input");
+            return Err(Broken::new(format!(
+                "--data {data}: this case has only {inputs} whose data follows --seed"
+            )));
+        };
+        all.retain(|earlier| earlier.span != span);
+        all.push(SimplifiedInput {
+            span,
+            kept: Vec::new(),
+            exceptions: data.exceptions.clone(),
+            rest: data.rest,
+        });
+    }
+    Ok(all)
 }
 
 /// Runs one task's trials.

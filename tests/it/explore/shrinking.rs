@@ -23,6 +23,25 @@ fn with_fault_from_100(project: &Project, fault: &str, keys: &str, flags: &str) 
     result
 }
 
+/// The result's own command must fail in its first trial, in the same words.
+#[track_caller]
+fn assert_command_repeats(project: &Project, result: &TestResult) {
+    let line = format!("{} --json again.json", result.repeat);
+    project.shell(&line).expect(1, "trial 1 failed");
+    let run = kernlit_reports::json::read(&project.read("again.json")).unwrap();
+    let [again] = &run.results[..] else {
+        panic!("not one result from {line}");
+    };
+    let essence = |of: &TestResult| {
+        (
+            of.status,
+            of.message.clone(),
+            trials(of).failing_test.clone(),
+        )
+    };
+    assert_eq!(essence(again), essence(result), "{line}");
+}
+
 #[test]
 fn a_write_into_a_guard() {
     let result = with_fault_from_100(&Project::new(), "out[n] = 1", "", "");
@@ -75,6 +94,37 @@ fn the_command_to_repeat_a_failure_runs_only_its_point() {
         .expect(0, ": 1 trial");
 }
 
+/// Simpler data lets the size go down to 12, where the seed's own data seldom fails.
+#[test]
+fn the_command_to_repeat_a_failure_has_the_data_that_it_was_shrunk_with() {
+    let header = "[test]\nvary: n = 1 to 100\nlocal_size: 1\narg_in: n int (n)\n\
+        arg_in: shift int random range 0 9\narg_in: x buffer int[n] random range 0 100\n\
+        arg_out: y buffer int[n] expr x[i] + shift";
+    let source = "kernel void k(int n, int shift, global const int *x, global int *y) {
+        for (int i = 0; i < n; i++) {
+            y[i] = x[i] + shift;
+            if (i > 10 && x[i] > 90 && x[0] < 50) { FAULT; }
+        }
+    }";
+    let project = Project::new();
+    for (flags, seeds) in [
+        ("-DFAULT=y[i]=0", 0..3),
+        ("-DFAULT=y[n]=0", 3..4),
+        ("-DFAULT=y[(long)i<<40]=0", 4..5),
+    ] {
+        for seed in seeds {
+            let ran = project.run(header, source, &format!("{flags} --seed {seed}"));
+            assert_eq!(failed_at(&ran.run.results[0]), [12]);
+            assert_command_repeats(&project, &ran.run.results[0]);
+        }
+    }
+    let mended = "run a.cl -DFAULT= --at n=12 --trials 1 --data 2=0,11:91";
+    project.reported(mended).expect(&[(Pass, "1 trial")]);
+    project
+        .reported(&format!("{mended} --data 3=0"))
+        .expect(&[(Error, "--data 3=0: this case has only 2")]);
+}
+
 /// The section for a kernel that copies `x` to `y`, but is wrong where `is_wrong` holds.
 fn section_for(ty: &str, data: &str, is_wrong: &str) -> String {
     let source = format!(
@@ -88,11 +138,9 @@ fn section_for(ty: &str, data: &str, is_wrong: &str) -> String {
          arg_out: y buffer {ty}[n] expr x[i]"
     );
     let project = Project::new();
-    assert_pasted_test_fails(
-        &project,
-        &project.run(&header, &source, "").run.results[0],
-        "",
-    )
+    let ran = project.run(&header, &source, "");
+    assert_command_repeats(&project, &ran.run.results[0]);
+    assert_pasted_test_fails(&project, &ran.run.results[0], "")
 }
 
 #[test]
@@ -146,9 +194,7 @@ fn data_that_cannot_be_simplified_keeps_its_seed() {
     let section = assert_pasted_test_fails(&project, &ran.run.results[0], "");
     assert_contains(&section, "uint[64] random\n");
     assert_contains(&section, "seed: ");
-    project
-        .shell(&ran.run.results[0].repeat)
-        .expect(1, "trial 1 failed");
+    assert_command_repeats(&project, &ran.run.results[0]);
 }
 
 #[test]
@@ -186,6 +232,7 @@ fn structs_and_images_are_shrunk_too() {
     ran.expect(&[(Fail, "at n = 3:"), (Fail, "at n = 33:")]);
     for result in &ran.run.results {
         assert!(!assert_pasted_test_fails(&project, result, "").contains("random"));
+        assert_command_repeats(&project, result);
     }
 }
 

@@ -21,6 +21,8 @@ pub struct Explored {
     pub skipped: u64,
     pub first_skip: Option<SkippedPoint>,
     pub failure: Option<FailedTrial>,
+    /// The timeout, if it ended the search for a point that can run.
+    pub out_of_time: Option<Duration>,
 }
 
 #[derive(Clone, Debug)]
@@ -97,6 +99,14 @@ impl Explored {
         let (status, lead) = (super::status(outcome), super::leading_finding(outcome));
         let mut trials = Trials::default();
         (trials.ran, trials.skipped, trials.refused) = (self.ran, self.skipped, self.refused);
+        if let Some(limit) = self.out_of_time {
+            let (limit, counts) = (humantime::format_duration(limit), self.counts(text));
+            *words = Words::new(format!(
+                "no point that can run came in {limit}, after {counts}"
+            ))
+            .with_detail("narrow the `vary`, or work one size out from another with `let`");
+            return trials;
+        }
         let Some(failure) = &self.failure else {
             words.message = match (status, &self.first_skip) {
                 (Status::Pass, _) => self.counts(text),
