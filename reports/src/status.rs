@@ -18,7 +18,7 @@ pub enum Status {
     Xfail,
     /// The test was checked and is right.
     Pass,
-    /// The test passed on a retry, or it failed and is listed as flaky.
+    /// The test passed on a retry or in a fresh worker, or it failed and is listed as flaky.
     Flaky,
     /// The test passed, although it was expected to fail.
     Xpass,

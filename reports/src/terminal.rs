@@ -5,7 +5,7 @@
 //! cannot drive the terminal.
 
 use crate::notices::{self, Notice, Weight};
-use crate::text::{block, counted, indented, line};
+use crate::text::{block, capped, counted, indented, line, with_short_lines};
 use crate::{Counts, Ending, Run, Status, TestResult, disagreement, sweep};
 use anstyle::{AnsiColor, Style};
 use std::cmp::Reverse;
@@ -15,6 +15,13 @@ use std::collections::{BTreeMap, HashSet};
 const MAX_LISTED: usize = 20;
 /// A summary shows this many warnings of one kind, so that a common kind cannot bury a rare one.
 const MAX_LISTED_OF_A_KIND: usize = 5;
+/// The most that is shown of a result's detail, beside a test to paste.
+const MAX_DETAIL_BYTES: usize = 64 << 10;
+
+/// A message on one line of a length that a console can show.
+fn short_line(message: &str) -> String {
+    with_short_lines(&line(message)).into_owned()
+}
 
 /// `text` in bold, in the colour of `status`.
 pub fn paint(status: Status, text: impl std::fmt::Display) -> String {
@@ -31,7 +38,7 @@ pub fn paint(status: Status, text: impl std::fmt::Display) -> String {
 
 /// The line that shows `text` as a warning.
 pub fn warning(text: &str) -> String {
-    format!("{} {}\n", paint(Status::Skip, "warning:"), line(text))
+    format!("{} {}\n", paint(Status::Skip, "warning:"), short_line(text))
 }
 
 /// The line that counts warnings by kind, from the most common. `kinds` has the name of each
@@ -80,21 +87,31 @@ pub fn case_line(results: &[TestResult], name_device: bool) -> String {
     };
     let mut text = title(results, name_device);
     if !message.is_empty() {
-        text += &format!(": {}", line(&message));
+        text += &format!(": {}", short_line(&message));
     }
     text + "\n"
 }
 
 /// The place, message and detail of one result, and the command that repeats it.
 pub fn explanation(result: &TestResult) -> String {
-    let mut text = format!("{}: {}\n", line(&result.place()), line(&result.message));
-    text += &indented(&result.detail, 0);
-    // What follows a test to paste must not look like one more of its keys.
-    if result
+    let mut text = format!(
+        "{}: {}\n",
+        line(&result.place()),
+        short_line(&result.message)
+    );
+    // A test to paste ends the detail, and must stay whole.
+    let test = result
         .trials
         .as_ref()
-        .is_some_and(|it| !it.failing_test.is_empty())
-    {
+        .map_or("", |trials| trials.failing_test.trim_end());
+    let (words, kept) = match result.detail.strip_suffix(test) {
+        Some(words) => (words, test),
+        None => (result.detail.as_str(), ""),
+    };
+    let words = with_short_lines(words);
+    text += &indented(&format!("{}{kept}", capped(&words, MAX_DETAIL_BYTES)), 0);
+    // What follows a test to paste must not look like one more of its keys.
+    if !test.is_empty() {
         text += "\n";
     }
     if !result.repeat.is_empty() {
@@ -185,7 +202,11 @@ fn skips(run: &Run) -> String {
 fn skip(results: &[&TestResult]) -> String {
     let count = paint(Status::Skip, format!("{} skipped:", results.len()));
     let first = results[0];
-    let mut text = format!("{count} {}\n    {}", line(&first.message), line(&first.id));
+    let mut text = format!(
+        "{count} {}\n    {}",
+        short_line(&first.message),
+        line(&first.id)
+    );
     if results.len() > 1 {
         text += &format!(" and {} more", results.len() - 1);
     }
@@ -279,7 +300,11 @@ fn notice(Notice { weight, text }: &Notice) -> String {
     match weight {
         Weight::Note => format!("{}\n", line(text)),
         Weight::Warning => warning(text),
-        Weight::Error => format!("{} {}\n", paint(Status::Fail, "error:"), block(text)),
+        Weight::Error => format!(
+            "{} {}\n",
+            paint(Status::Fail, "error:"),
+            block(&with_short_lines(text))
+        ),
     }
 }
 

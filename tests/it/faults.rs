@@ -64,11 +64,45 @@ fn a_compiler_that_crashes_or_hangs_costs_one_file() {
 }
 
 #[test]
-fn a_fault_that_only_a_used_worker_has_is_not_blamed_on_the_case() {
+fn a_fault_that_only_a_used_worker_has_makes_the_case_flaky() {
     let project = Project::new().with_fault("clEnqueueNDRangeKernel", 2..=2, Fault::Crash);
     project.write("a.cl", moody(&[Mood::Good; 2]));
     let ran = project.reported("run . -j 1 --rounds 1");
-    ran.expect(&[(Pass, ""), (Pass, "a fresh worker did not repeat that")]);
+    ran.expect(&[(Pass, ""), (Flaky, "a fresh worker did not repeat that")]);
+    assert_contains(
+        &ran.text,
+        "passed in a fresh worker, after a crash: the worker died",
+    );
+}
+
+#[test]
+fn so_does_a_fault_in_one_trial_or_in_the_build_before_the_trials() {
+    for function in ["clEnqueueNDRangeKernel", "clBuildProgram"] {
+        let project = Project::new().with_fault(function, 2..=2, Fault::Crash);
+        let varied = moody(&[Good; 2]).replacen("[test]", "[test]\nvary: n = 1 2", 1);
+        project.write("a.cl", moody(&[Good])).write("b.cl", varied);
+        let ran = project.reported("run . -j 1 --rounds 1");
+        ran.expect(&[(Pass, ""), (Flaky, "after a crash"), (Pass, "")]);
+    }
+}
+
+#[test]
+fn the_console_shortens_huge_lines_and_the_json_keeps_them() {
+    let (project, word) = (Project::new(), "w".repeat(100_000));
+    project
+        .write("a.cl", test_file("[test]", &format!("#error {word}end")))
+        .write("b.cl", test_file(&format!("[test]\n{word}: 1"), STORE));
+    let ran = project.reported("run .");
+    ran.expect(&[(Fail, &word), (Error, "")]);
+    assert_contains(&ran.text, "bytes cut ...] www");
+    assert_contains(&ran.text, "wwwend");
+    for text in [
+        ran.text,
+        project.kernlit("check .").text,
+        project.kernlit("list .").text,
+    ] {
+        assert!(text.len() < 20_000, "{} bytes", text.len());
+    }
 }
 
 #[test]

@@ -49,3 +49,16 @@ fn it_neither_writes_nor_obeys_what_is_configured_for_whole_runs() {
     project.shell(&format!("rm a.cl; {command}")).expect(2, "");
     assert_eq!(outputs(), before);
 }
+
+#[test]
+fn a_mistake_in_a_header_has_one_too() {
+    let project = Project::new();
+    project
+        .write("a b.cl", test_file("[test]\nglobal_sise: 1", STORE))
+        .write("b.cl", moody(&[Good]));
+    let command = &project.reported("run .").run.results[0].repeat;
+    assert_eq!(command, "kernlit run 'a b.cl'");
+    project
+        .shell(command)
+        .expect(1, "1 result: 0 pass, 1 error");
+}

@@ -1,7 +1,7 @@
 //! Gets an answer for one task from a worker, and replaces the worker when it must.
 //!
 //! A fault lands only on the case that caused it: one that shows in a worker which has run other
-//! cases is tried again in a fresh worker, and counts only if it shows there too.
+//! cases is tried again in a fresh worker, and fails the case only if it shows there too.
 
 use super::answer::{Answer, Fact};
 use super::device_run::{DeviceRun, Halt};
@@ -13,7 +13,7 @@ use crate::common::model::{DeviceKind, Finding, Health, Outcome, ProgramChoice, 
 use crate::common::quirks::nvidia::WarningMode;
 use crate::common::quirks::oclgrind;
 use crate::parent::handle::{Fault, MAX_OUTSIDE_KILLS, Printed, WorkerHandle};
-use crate::parent::verdict::Observation;
+use crate::parent::verdict::{self, Observation};
 use kernlit_reports::text;
 use std::convert::Infallible;
 use std::time::{Duration, Instant};
@@ -28,6 +28,9 @@ const MAX_LOG_BYTES: usize = 16 << 10;
 pub struct WorkerSlot<'a> {
     run: &'a DeviceRun<'a>,
     worker: Option<ActiveWorker>,
+    /// The fault that a used worker had with this case, until an observation takes it as a warning.
+    /// It outlasts a question about the case, since the answer to that has no warnings.
+    unconfirmed: Option<Finding>,
     pub timings: Timings,
 }
 
@@ -71,6 +74,7 @@ impl<'a> WorkerSlot<'a> {
         WorkerSlot {
             run,
             worker,
+            unconfirmed: None,
             timings,
         }
     }
@@ -83,6 +87,11 @@ impl<'a> WorkerSlot<'a> {
     pub fn fill(&mut self) -> Result<(), Halt> {
         self.worker = Some(self.start_worker()?);
         Ok(())
+    }
+
+    /// Keeps the last case's fault from the next case.
+    pub fn begin_case(&mut self) {
+        self.unconfirmed = None;
     }
 
     /// The next task gets a fresh worker.
@@ -119,8 +128,6 @@ impl<'a> WorkerSlot<'a> {
         let mode = task.active.job.warning_mode;
         self.worker.take_if(|worker| !worker.can_build_in(mode));
         let mut outside_kills = 0;
-        // What a used worker found, and a fresh one has yet to find too.
-        let mut unconfirmed: Option<Finding> = None;
         loop {
             let mut worker = match self.worker.take() {
                 Some(worker) => worker,
@@ -142,9 +149,10 @@ impl<'a> WorkerSlot<'a> {
             let outcome = &mut observation.outcome;
             let health = outcome.health();
             if health == Health::Faulted && !was_fresh && !task.is_hasty() {
-                unconfirmed = outcome.findings.first().cloned();
+                self.unconfirmed = verdict::leading_finding(outcome).cloned();
                 continue;
             }
+            let unconfirmed = self.unconfirmed.take();
             if health != Health::Faulted {
                 outcome
                     .warnings

@@ -9,8 +9,8 @@ use super::sweep_clock::SweepClock;
 use super::{repeat, sides};
 use crate::common::model::protocol::Request;
 use crate::common::model::{
-    self, Example, Finding, Instrumenting, Language, Point, ProgramChoice, SizeOverrides,
-    SkipReason, SweptSize, items,
+    self, Example, Finding, Goal, Instrumenting, Language, Outcome, Point, ProgramChoice,
+    SizeOverrides, SkipReason, SweptSize, Warning, items,
 };
 use crate::common::quirks::oclgrind;
 use crate::parent::explore::Care;
@@ -212,7 +212,19 @@ impl Task<'_, '_> {
     }
 
     pub fn verdict(&self, observation: &Observation) -> Verdict {
-        verdict::verdict(observation, &self.active.text)
+        let mut verdict = verdict::verdict(observation, &self.active.text);
+        // The other side of a comparison only has to give its outputs, and the fresh worker did.
+        if verdict.status == Status::Pass
+            && self.run.settings.goal != Goal::Save
+            && let Some(fault) = unrepeated_fault(&observation.outcome)
+        {
+            let status = verdict::status(&fault.clone().into());
+            verdict.status = Status::Flaky;
+            verdict.words = verdict::words(fault, &self.active.text);
+            let first = &verdict.words.message;
+            verdict.words.message = format!("passed in a fresh worker, after a {status}: {first}");
+        }
+        verdict
     }
 
     /// The result as it was observed, before any baseline or list is applied.
@@ -255,7 +267,7 @@ impl Task<'_, '_> {
             result.message = excerpt(&result.message).replace('\n', " ");
             result.detail = excerpt(&result.detail);
         }
-        if went_wrong && job.broken.is_none() {
+        if went_wrong {
             result.repeat = repeat::command(*self, observation.explored.as_deref());
         }
         result
@@ -265,4 +277,12 @@ impl Task<'_, '_> {
         self.case.number == self.active.job.cases[0].number
             && (self.size.is_none() || self.group_items() == Some(1))
     }
+}
+
+/// The crash, hang or device error that a used worker had, and a fresh one did not.
+fn unrepeated_fault(outcome: &Outcome) -> Option<&Finding> {
+    outcome.warnings.iter().find_map(|warning| match warning {
+        Warning::NotRepeated(fault) => Some(fault),
+        _ => None,
+    })
 }

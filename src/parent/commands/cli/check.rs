@@ -42,7 +42,7 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     for job in &suite.jobs {
         if let Some(broken) = &job.broken {
             broken_files += 1;
-            output += &text::block(&broken.explanation(&job.test.name));
+            output += &text::block(&text::with_short_lines(&broken.explanation(&job.test.name)));
             output += "\n\n";
         }
         for case in &job.cases {

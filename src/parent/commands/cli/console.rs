@@ -94,7 +94,8 @@ pub fn failure() -> Option<Error> {
 /// Prints an error to standard error.
 pub fn error(message: &str) {
     let label = terminal::paint(Status::Fail, "error:");
-    print_aside(format!("{label} {}\n", text::block(message)));
+    let message = text::with_short_lines(message);
+    print_aside(format!("{label} {}\n", text::block(&message)));
 }
 
 /// Prints a warning to standard error.
