@@ -5,7 +5,7 @@
 //! give a value only if it is known to be none.
 
 use crate::common::model::{DeviceFacts, DeviceKind};
-use crate::common::sys;
+use crate::common::sys::{self, Environment};
 
 /// Drivers add the value of each to the options of every build, and do not say so.
 const BUILD_OPTIONS: [&str; 6] = [
@@ -161,9 +161,12 @@ pub fn added_build_options() -> String {
     variables.map(|variable| variable.value + " ").collect()
 }
 
-/// The other variables that may change a result on this device.
-pub fn driver_variables(facts: &DeviceFacts) -> Vec<Variable> {
-    read_by(facts, environment())
+/// The other variables that may change a result on this device. The driver never sees the user's
+/// value of one that its workers have `overridden`.
+pub fn driver_variables(facts: &DeviceFacts, overridden: &Environment) -> Vec<Variable> {
+    let mut variables = environment();
+    variables.retain(|variable| overridden.iter().all(|(name, _)| *name != *variable.name));
+    read_by(facts, variables)
 }
 
 fn read_by(facts: &DeviceFacts, mut variables: Vec<Variable>) -> Vec<Variable> {

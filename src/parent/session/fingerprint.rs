@@ -5,7 +5,7 @@
 use super::task::Task;
 use crate::common::build_options;
 use crate::common::digest::Digest;
-use crate::common::model::{DeviceFacts, Guards, UnsetLocalSize};
+use crate::common::model::{Guards, UnsetLocalSize};
 use crate::common::quirks::{self, Variable};
 use crate::parent::config::Settings;
 use crate::parent::devices::Device;
@@ -30,7 +30,7 @@ pub fn of_shards(suite: &Suite, devices: &[Device], settings: &Settings) -> Fing
         );
     }
     for device in devices {
-        options = with_driver_variables(options, &device.facts);
+        options = with_driver_variables(options, device);
     }
     let mut fingerprint = Fingerprint::default();
     fingerprint.files = contents.fold(Digest::default(), Digest::with).to_string();
@@ -45,7 +45,8 @@ pub fn of_shards(suite: &Suite, devices: &[Device], settings: &Settings) -> Fing
 
 /// What all tasks on one device have in common. The size of global memory is left out, since a
 /// CPU's changes from one boot to the next. A later kernlit may check more.
-pub fn of_device(facts: &DeviceFacts, settings: &Settings) -> Digest {
+pub fn of_device(device: &Device, settings: &Settings) -> Digest {
+    let facts = &device.facts;
     let mut digest = of_options(settings)
         .with(env!("CARGO_PKG_VERSION"))
         .with(&facts.name)
@@ -56,12 +57,12 @@ pub fn of_device(facts: &DeviceFacts, settings: &Settings) -> Digest {
     for names in [&facts.extensions, &facts.features] {
         digest = with_set(digest, names.iter().cloned());
     }
-    with_driver_variables(digest, facts)
+    with_driver_variables(digest, device)
 }
 
 /// Without any such variable the digest stays as it is, so that older shards and journals match.
-pub fn with_driver_variables(digest: Digest, facts: &DeviceFacts) -> Digest {
-    let variables = quirks::driver_variables(facts);
+pub fn with_driver_variables(digest: Digest, device: &Device) -> Digest {
+    let variables = quirks::driver_variables(&device.facts, &device.environment);
     variables
         .iter()
         .map(Variable::assignment)

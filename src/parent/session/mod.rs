@@ -170,7 +170,7 @@ impl Session {
                 judge: settings.expectations.on(&device.facts),
                 suite,
                 settings,
-                fingerprint: fingerprint::of_device(&device.facts, settings),
+                fingerprint: fingerprint::of_device(device, settings),
                 journal: journal.as_ref(),
                 stop: &stop,
                 max_workers,
@@ -221,7 +221,8 @@ impl Session {
 
 /// The variables that the drivers of these devices obey, as reports give them.
 fn variables_of<'a>(devices: impl Iterator<Item = &'a Device>) -> BTreeSet<String> {
-    let variables = devices.flat_map(|device| quirks::driver_variables(&device.facts));
+    let variables =
+        devices.flat_map(|device| quirks::driver_variables(&device.facts, &device.environment));
     variables.map(|variable| variable.shown()).collect()
 }
 

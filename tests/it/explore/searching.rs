@@ -107,13 +107,10 @@ fn points_that_cannot_run_are_counted_apart_and_are_never_a_pass() {
 /// The search would otherwise give up only after a hundred million points.
 #[test]
 fn the_timeout_ends_a_search_whose_points_are_all_refused() {
-    let header = sum_header("vary: n = 1 to 5000\nassume: n < 0\ntimeout: 200ms");
+    let header = sum_header("vary: n = 1 to 5000\nassume: n < 0\ntimeout: 2s");
     Project::new()
         .run(&header, TILED_SUM, "--trials 1000000")
-        .expect(&[(
-            Timeout,
-            "no point that can run came in 200ms, after 0 trials",
-        )]);
+        .expect(&[(Timeout, "no point that can run came in 2s, after 0 trials")]);
 }
 
 #[test]

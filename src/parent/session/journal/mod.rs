@@ -72,7 +72,7 @@ fn digest_of_tests(suite: &Suite, devices: &[Device], settings: &Settings) -> St
         digest = digest.with([checks.races, checks.uninit].map(u8::from));
     }
     for device in devices {
-        digest = fingerprint::with_driver_variables(digest, &device.facts);
+        digest = fingerprint::with_driver_variables(digest, device);
     }
     digest
         .with(sizes.local.as_ref().map_or("", |given| &given.text))
