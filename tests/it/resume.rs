@@ -94,6 +94,16 @@ fn a_driver_s_variable_counts_by_its_value_which_no_file_gives_away() {
 }
 
 #[test]
+fn a_variable_that_kernlit_overrides_does_not_count(oclgrind: Oclgrind) {
+    let project = Project::on(&[&oclgrind])
+        .with_variable("OCLGRIND_DATA_RACES", "0")
+        .with_variable("OCLGRIND_QUICK", "1");
+    project.write("a.cl", moody(&[Good]));
+    let options = project.reported("run a.cl --oclgrind").run.options;
+    assert_eq!(options, ["--oclgrind", "OCLGRIND_QUICK=1"]);
+}
+
+#[test]
 fn a_longer_timeout_runs_again_what_timed_out() {
     let project = Project::new();
     project.write("a.cl", moody(&[Hang]));
