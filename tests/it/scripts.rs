@@ -221,6 +221,32 @@ fn ctest_has_a_test_for_each_case(cmake: CMake) {
 }
 
 #[test]
+fn ctest_asks_for_a_configuration_only_where_it_matters(cmake: CMake, _ninja: Ninja) {
+    let project = Project::new();
+    let lists = format!(
+        "cmake_minimum_required(VERSION 3.19)
+         project(app NONE)
+         enable_testing()
+         include(\"{REPOSITORY}/integrations/Kernlit.cmake\")
+         add_test(other true)
+         kernlit_discover_tests(PATHS a.cl)
+         kernlit_discover_tests(PATHS a.cl PREFIX each: DEFINITIONS MODE=$<CONFIG>)"
+    );
+    project
+        .write("CMakeLists.txt", lists)
+        .write("a.cl", moody(&[Good]));
+    let cmake = cmake.as_ref().display();
+    project
+        .shell(&format!("'{cmake}' -B build -G 'Ninja Multi-Config'"))
+        .expect(0, "");
+    let ctest = |flags| project.shell(&format!("ctest --test-dir build {flags}"));
+    ctest("-C Release").expect(0, "0 tests failed out of 3");
+    ctest("")
+        .expect(8, "1 tests failed out of 3")
+        .expect(8, "each:kernlit list (Not Run)");
+}
+
+#[test]
 fn pytest_has_a_test_for_each_case(pytest: Pytest) {
     let project = with_each_ending();
     let config = project.read("kernlit.toml") + "\n[build]\noptions = '-DSIX=6 -I \"made here\"'";

@@ -57,6 +57,8 @@ needs! {
     Actionlint, "actionlint", program("actionlint");
     /// It comes with CTest.
     CMake, "CMake", program("cmake");
+    /// A build tool for which CMake can generate several configurations.
+    Ninja, "Ninja", program("ninja");
     /// The folder of CUDA's OpenCL loader, which has no layers. `.ci/run` installs it.
     CudaLoader, "CUDA's OpenCL loader", installed("cuda-loader/lib/libOpenCL.so.1").map(|it| it.with_file_name(""));
     /// A real application with OpenCL kernels.
