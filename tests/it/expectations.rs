@@ -323,3 +323,21 @@ fn lists_and_the_configuration_read_alike_as_windows_saves_them() {
             ]);
     }
 }
+
+#[test]
+fn an_override_for_an_id_does_not_cover_a_longer_name() {
+    let project = Project::new();
+    let named = |name| moody(&[Wrong]).replace("[test]", &format!("[test]\nname: {name}"));
+    project
+        .write("a/t.cl", named("case 1"))
+        .write("t.cl", named("case 10"));
+    for (tests, second) in [
+        ("t.cl::case 1", Fail),
+        ("t.cl::case 1.*", Skip),
+        ("t.cl", Skip),
+    ] {
+        let config = format!("[[override]]\ntests = '{tests}'\nexpect = 'skip'");
+        let ran = project.write("kernlit.toml", config).reported("run .");
+        assert_eq!(ran.statuses(), [Skip, second], "{tests}");
+    }
+}

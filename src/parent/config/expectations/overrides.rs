@@ -3,6 +3,7 @@
 //! A key that an override leaves out changes nothing, so several overrides can add up.
 
 use super::known::Known;
+use super::pasted::has_form_of_id;
 use super::pattern_index::PatternIndex;
 use crate::common::digest::Digest;
 use crate::parent::config::{IdPattern, Matcher, Timeout};
@@ -42,18 +43,43 @@ pub struct Override {
     /// The devices that it applies to.
     pub(super) on: Matcher,
     /// The tests that it applies to. Without a pattern, it applies to all.
-    tests: Option<IdPattern>,
+    tests: Option<Tests>,
     pub(super) expect: Option<Expect>,
     pub(super) timeout: Option<Timeout>,
     pub(super) max_local_size: Option<NonZeroU64>,
     reason: Option<String>,
 }
 
+/// The value of `tests`.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+struct Tests {
+    text: String,
+    pattern: IdPattern,
+}
+
+impl TryFrom<String> for Tests {
+    type Error = String;
+
+    /// An id must reach to the end of a case's name, or of a file's.
+    fn try_from(text: String) -> Result<Self, String> {
+        let pattern = match has_form_of_id(&text) {
+            true => format!(r"{}(?:$|::| \[)", regex::escape(&text)).parse()?,
+            false => text.parse()?,
+        };
+        Ok(Tests { text, pattern })
+    }
+}
+
 impl Override {
+    fn pattern(&self) -> Option<&IdPattern> {
+        self.tests.as_ref().map(|tests| &tests.pattern)
+    }
+
     /// Whether this applies to the test `id`. A pattern that ends at a case's name covers the sizes
     /// of that case's sweep too.
     fn covers(&self, id: &TestId) -> bool {
-        self.tests.as_ref().is_none_or(|tests| tests.covers(id))
+        self.pattern().is_none_or(|pattern| pattern.covers(id))
     }
 
     /// What to call this override in a result's message.
@@ -80,7 +106,7 @@ pub(super) struct Overrides {
 
 impl Overrides {
     pub fn new(entries: Vec<Override>) -> Self {
-        let index = PatternIndex::new(entries.iter().map(|entry| entry.tests.as_ref()));
+        let index = PatternIndex::new(entries.iter().map(Override::pattern));
         Overrides { entries, index }
     }
 
@@ -101,13 +127,15 @@ impl Overrides {
         let mut warnings = Vec::new();
         for (place, entry) in self.entries.iter().enumerate() {
             // A sweep's sizes depend on the device, so an entry for one size may serve elsewhere.
-            if let Some(tests) = &entry.tests
+            if let Some(Tests { text, pattern }) = &entry.tests
                 && !used.contains(&place)
-                && !swept.iter().any(|case| tests.may_match_a_size_of(case.id))
+                && !swept
+                    .iter()
+                    .any(|case| pattern.may_match_a_size_of(case.id))
             {
                 let number = place + 1;
                 warnings.push(format!(
-                    "[[override]] {number} matches no test: tests = '{tests}'"
+                    "[[override]] {number} matches no test: tests = '{text}'"
                 ));
             }
         }
@@ -120,7 +148,7 @@ impl Overrides {
             let nanoseconds = entry.timeout.map_or(0, |timeout| timeout.0.as_nanos());
             digest = digest
                 .with(entry.on.to_string())
-                .with(entry.tests.as_ref().map_or("", IdPattern::as_str))
+                .with(entry.tests.as_ref().map_or("", |tests| &tests.text))
                 .with(entry.expect.map_or("", |expect| expect.known().word()))
                 .with(nanoseconds.to_le_bytes())
                 .with(entry.max_local_size.map_or(0, u64::from).to_le_bytes());

@@ -41,18 +41,12 @@ impl<'a> PastedIds<'a> {
     }
 
     pub fn is_id(&mut self, line: &str) -> bool {
+        if has_form_of_id(line) {
+            return true;
+        }
         let Some(start) = FILE.captures(line) else {
             return false;
         };
-        // As a class of characters, a label would match other tests once its own is gone.
-        if LABEL.is_match(line) {
-            return true;
-        }
-        // As a pattern, `t.cl::case 1` would match `t.cl::case 10` once its own test is gone.
-        let is_piglit_name = start[1].starts_with("program@");
-        if !line.contains(PATTERN_SIGNS) && !line.ends_with("::") && !is_piglit_name {
-            return true;
-        }
         let kind = if start[2].eq_ignore_ascii_case("cl") {
             FileKind::Source
         } else {
@@ -62,6 +56,17 @@ impl<'a> PastedIds<'a> {
         let ids = ids.or_insert_with(|| ids_in(self.root, &start[1], kind).unwrap_or_default());
         ids.contains(line)
     }
+}
+
+/// Whether `text` is an id, even of a test that is gone. As a pattern, `t.cl::case 1` would match
+/// `t.cl::case 10`, and a label would be a class of characters.
+pub(super) fn has_form_of_id(text: &str) -> bool {
+    let Some(start) = FILE.captures(text) else {
+        return false;
+    };
+    let is_piglit_name = start[1].starts_with("program@");
+    LABEL.is_match(text)
+        || !(text.contains(PATTERN_SIGNS) || text.ends_with("::") || is_piglit_name)
 }
 
 /// The ids without labels in the file `name`, unless it is absent or no test.
