@@ -80,6 +80,9 @@ fn a_skipped_case_is_an_ignored_test_with_its_reason() {
     // This is how nextest asks which tests are ignored.
     let listed = cargo_test(&project, "--list --format terse --ignored");
     assert_eq!(listed.expect(0, "").text, "tests/cl/a.cl::case 1: test\n");
+    // If it starts such a test all the same, success would show as a pass.
+    let project = project.with_variable("NEXTEST", "1");
+    cargo_test(&project, "1").expect(101, "this case was skipped");
 }
 
 #[test]

@@ -131,6 +131,7 @@ impl Project {
             "KERNLIT_GWS",
             "CLICOLOR_FORCE",
             "NO_COLOR",
+            "NEXTEST",
         ] {
             command.env_remove(name);
         }

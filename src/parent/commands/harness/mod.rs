@@ -121,6 +121,13 @@ impl SharedRun {
         let case = self.case(id)?;
         match case.ending() {
             Ending::Passed => Ok(Completion::Completed),
+            // Once nextest has started a test, it takes anything but a failure for a pass.
+            Ending::AllSkipped if std::env::var_os("NEXTEST").is_some() => Err(format!(
+                "this case was skipped, which nextest cannot show once it has started a test: {}\n\
+                 to have it listed as ignored, name it in an override with `expect = \"skip\"`",
+                text::line(&case.results[0].message)
+            )
+            .into()),
             Ending::AllSkipped | Ending::FailedAsExpected => Ok(Completion::ignored_with(
                 text::line(&case.results[0].message),
             )),
