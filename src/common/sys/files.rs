@@ -2,13 +2,13 @@
 //!
 //! A read never takes more than the limit on size, and a write never leaves half a file.
 
-use super::native::host::{inherited_stream, new_file_permissions};
+use super::drafts::Draft;
+use super::native::host::inherited_stream;
 use kernlit_parser::{MAX_FILE_BYTES, Source};
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
-use tempfile::NamedTempFile;
 
 /// How the small file starts that Git LFS leaves in place of one that it has not fetched.
 pub const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
@@ -156,30 +156,10 @@ pub fn is_stream(path: &Path) -> bool {
         || inherited_stream(path).is_some()
 }
 
-/// Makes a *draft*: a temporary file beside `target`, which can take its place in one step.
-fn draft_for(target: &Path) -> io::Result<NamedTempFile> {
-    if target.is_dir() || target.to_string_lossy().ends_with(std::path::is_separator) {
-        return Err(io::Error::other("it is a folder"));
-    }
-    if target.is_symlink() {
-        return Err(io::Error::other(
-            "it is a symbolic link that leads to no file",
-        ));
-    }
-    fs::create_dir_all(folder_of(target))?;
-    let mut builder = tempfile::Builder::new();
-    if let Some(permissions) = new_file_permissions() {
-        builder.permissions(permissions);
-    }
-    let draft = builder.prefix(".kernlit-").tempfile_in(folder_of(target));
-    // The error would name the draft, which means nothing to the user.
-    draft.map_err(|error| error.kind().into())
-}
-
 /// Finds out ahead of time whether [`write()`] can work.
 pub fn check_writable(path: &Path) -> io::Result<()> {
     if !is_stream(path) {
-        draft_for(&target_of(path))?;
+        Draft::beside(&target_of(path), |_| Ok(()))?;
     }
     Ok(())
 }
@@ -193,22 +173,19 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
         return File::options().write(true).open(path)?.write_all(bytes);
     }
     let target = target_of(path);
-    let draft = draft_for(&target)?;
-    draft.as_file().write_all(bytes)?;
-    if let Ok(old) = fs::metadata(&target) {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.as_file().sync_data()?;
-    draft.persist(&target)?;
-    Ok(())
+    let draft = Draft::beside(&target, |mut file| {
+        file.write_all(bytes)?;
+        if let Ok(old) = fs::metadata(&target) {
+            file.set_permissions(old.permissions())?;
+        }
+        file.sync_data()
+    })?;
+    draft.replace(&target)
 }
 
 /// Writes a file that must not exist yet.
 pub fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let draft = draft_for(path)?;
-    draft.as_file().write_all(bytes)?;
-    draft.persist_noclobber(path)?;
-    Ok(())
+    Draft::beside(path, |mut file| file.write_all(bytes))?.become_new(path)
 }
 
 /// The way from the folder `base` to `path`. Both are absolute and have no `..`.

@@ -3,6 +3,7 @@
 //! The list below is the whole interface that a system must provide. No item in it shows a type of
 //! one system, so the rest of kernlit is portable as it stands.
 
+pub mod drafts;
 pub mod files;
 #[cfg(any(windows, test))]
 mod muting;

@@ -43,6 +43,28 @@ pub fn new_file_permissions() -> Option<Permissions> {
     Some(Permissions::from_mode(0o666))
 }
 
+/// A new file in `folder` that has no name, and so ends with this process. Only Linux has such
+/// files, and not on every file system.
+#[cfg(target_os = "linux")]
+pub fn unnamed_file_in(folder: &Path) -> Option<File> {
+    use std::os::unix::fs::OpenOptionsExt;
+    let mut options = File::options();
+    options.write(true).custom_flags(libc::O_TMPFILE);
+    options.open(folder).ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn unnamed_file_in(_: &Path) -> Option<File> {
+    None
+}
+
+/// Puts a file from [`unnamed_file_in`] at `path`, unless something is there.
+pub fn give_name(file: &File, path: &Path) -> io::Result<()> {
+    use rustix::fs::{AtFlags, CWD, linkat};
+    let opened = format!("/proc/self/fd/{}", file.as_raw_fd());
+    Ok(linkat(CWD, opened, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+}
+
 /// The stream to the file at `path` that this process was started with, if there is one. Replacing
 /// that file would lose what others write to it, as with `--json /dev/stdout > log`.
 pub fn inherited_stream(path: &Path) -> Option<File> {

@@ -35,6 +35,15 @@ pub fn new_file_permissions() -> Option<Permissions> {
     None
 }
 
+/// Every file has a name here.
+pub fn unnamed_file_in(_: &Path) -> Option<File> {
+    None
+}
+
+pub fn give_name(_: &File, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 /// The stream that `path` stands for, if it is no file. Windows has no path for a redirected
 /// stream, so those of Unix serve.
 pub fn inherited_stream(path: &Path) -> Option<File> {

@@ -9,15 +9,18 @@ mod protected;
 mod sharers;
 
 use crate::common::model::TestSource;
+use crate::common::sys::{drafts, files};
 use crate::parent::config::Settings;
 use crate::parent::devices::Device;
-use crate::parent::session::Finished;
+use crate::parent::session::{Finished, Proposed};
 use crate::parent::suite::{self, Suite, UsedFile};
 use decision::{Decision, Doubts};
 use editor::Editor;
 use kernlit_parser::Source;
 use protected::Protected;
 use sharers::Sharers;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 const CHECKS_NOTHING: &str = "the kernel left every output as the test gave it, so the blessed \
     test checks nothing. Give it inputs and sizes on which it does some work, or write `unchanged`";
@@ -48,6 +51,7 @@ pub fn apply(
     }
     let protected = Protected::among(used);
 
+    remove_abandoned_drafts(&finished.proposals);
     let mut notes = Vec::new();
     for of_file in decisions.chunk_by(|a, b| a.proposed.test.name == b.proposed.test.name) {
         notes.extend(apply_to_file(
@@ -57,6 +61,21 @@ pub fn apply(
         ));
     }
     notes
+}
+
+/// Clears up after an earlier blessing of these expectations that was killed.
+fn remove_abandoned_drafts(proposals: &[Proposed]) {
+    let mut written = BTreeSet::new();
+    for Proposed { test, proposal, .. } in proposals {
+        written.insert(match &proposal.file {
+            Some(file) => test.folder().join(file),
+            None => test.path().to_owned(),
+        });
+    }
+    let folder = |path: &PathBuf| files::folder_of(&files::target_of(path)).to_owned();
+    for folder in BTreeSet::from_iter(written.iter().map(folder)) {
+        drafts::remove_abandoned(&folder);
+    }
 }
 
 /// What tests depend on. If a data file is to change, that includes the tests outside this run.
