@@ -6,7 +6,7 @@ use kernlit::Status::*;
 #[test]
 fn it_passes_with_real_non_uniform_groups(intel: Intel) {
     let project = Project::on(&[&intel]);
-    let ran = project.reported("selftest");
+    let ran = project.reported("selftest --deny-warnings");
     assert_eq!(
         (ran.run.counts().of(Pass), ran.run.results.len()),
         (120, 120),

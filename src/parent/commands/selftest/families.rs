@@ -94,7 +94,7 @@ fn basic(is_local_size_known: bool) -> String {
         if is_local_size_known {
             lines += &corner_output(name, &expected);
         } else {
-            lines += &format!("arg_in:  {name} buffer uint3[8] repeat 0\n");
+            lines += &format!("arg_out: {name} buffer uint3[8] repeat _\n");
         }
     }
 

@@ -94,6 +94,8 @@ fn case(shape: &Shape, family: &Family, strictness: Strictness) -> String {
         text += "arg_out: chosen buffer uint[4] (local_x) (local_y) (local_z) (local)\n";
     } else if strictness != Strictness::Lenient {
         text += "arg_out: chosen buffer uint[4] _ _ _ (max_local)\n";
+    } else {
+        text += "arg_out: chosen buffer uint[4] repeat _\n";
     }
     text += &fault_counter("disagree_on_local_size");
     text += &(family.arguments)(is_local_size_known);
