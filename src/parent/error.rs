@@ -23,6 +23,8 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    /// Whether it is about a signal, and says how far the command had come.
+    is_interruption: bool,
 }
 
 impl Error {
@@ -31,30 +33,41 @@ impl Error {
         self.kind
     }
 
-    pub(crate) fn usage(message: impl ToString) -> Self {
+    fn new(kind: ErrorKind, message: impl ToString) -> Self {
         Error {
-            kind: ErrorKind::Usage,
+            kind,
             message: message.to_string(),
+            is_interruption: false,
         }
+    }
+
+    pub(crate) fn usage(message: impl ToString) -> Self {
+        Error::new(ErrorKind::Usage, message)
     }
 
     pub(crate) fn no_device(message: impl ToString) -> Self {
-        Error {
-            kind: ErrorKind::NoDevice,
-            message: message.to_string(),
-        }
+        Error::new(ErrorKind::NoDevice, message)
     }
 
     pub(crate) fn no_tests(message: impl ToString) -> Self {
-        Error {
-            kind: ErrorKind::NoTests,
-            message: message.to_string(),
-        }
+        Error::new(ErrorKind::NoTests, message)
     }
 
     /// For a signal that came before there was a test to run.
     pub(crate) fn interrupted() -> Self {
-        Error::no_tests("interrupted before any test ran")
+        Error::interrupted_at("before any test ran")
+    }
+
+    /// For a signal that came before there were results to report. `moment` follows "interrupted".
+    pub(crate) fn interrupted_at(moment: &str) -> Self {
+        Error {
+            is_interruption: true,
+            ..Error::no_tests(format!("interrupted {moment}"))
+        }
+    }
+
+    pub(crate) fn is_interruption(&self) -> bool {
+        self.is_interruption
     }
 
     pub(crate) fn cannot(verb: &str, path: &Path, cause: impl Display) -> Self {

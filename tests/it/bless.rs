@@ -137,7 +137,7 @@ fn blessing_spares_inputs_and_variants_that_are_filtered_out_and_values_made_fro
             .run(header, source, &format!("--bless {flags}"))
             .text
             .lines()
-            .next()
+            .find(|line| !line.starts_with("ran "))
             .unwrap()
             .to_owned()
     };

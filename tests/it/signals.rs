@@ -1,7 +1,8 @@
 //! SIGTERM ends kernlit, and its reports are written, whatever it is waiting for.
 
-use crate::support::Mood::{Good, Wrong};
+use crate::support::Mood::{Good, Hang, Wrong};
 use crate::support::*;
+use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
 
 fn start(project: &Project, line: &str) -> Child {
@@ -49,4 +50,23 @@ fn while_its_standard_output_is_stalled() {
     assert_ends_on_sigterm(child);
     let run = kernlit_reports::json::read(&project.read("r.json")).unwrap();
     assert_eq!(run.results.len(), 1000);
+}
+
+#[test]
+fn in_a_first_pass_it_shows_its_progress_and_says_how_far_it_came() {
+    for (command, loss) in [
+        ("compare --against-options=-DOTHER", "nothing is compared"),
+        ("run --bless", "nothing is blessed"),
+    ] {
+        let project = Project::new();
+        let test = moody(&[Wrong, Hang]);
+        project.write("a.cl", &test);
+        let mut child = start(&project, &format!("{command} a.cl -j1 --json r.json"));
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        assert!(lines.any(|line| line.unwrap() == "ran     a.cl::case 1"));
+        assert_ends_on_sigterm(child);
+        let words = format!("interrupted in the first pass, after 1 of 2 cases, so {loss}");
+        assert_contains(&project.read("r.json"), &words);
+        assert_eq!(project.read("a.cl"), test);
+    }
 }

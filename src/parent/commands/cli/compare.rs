@@ -1,6 +1,6 @@
 //! `kernlit compare` runs each case on two sides, and compares their outputs with each other.
 //!
-//! The side that `--against-...` describes runs first, and is not shown. The run after it is an
+//! The side that `--against-...` describes runs first, and has no verdicts. The run after it is an
 //! ordinary one, except that it expects what the first produced.
 
 use super::run::{self, ReportedRun};
@@ -122,10 +122,8 @@ fn run_other_side(
         text::line(&comparison.other_side)
     ));
     let suite = suite.with_last_options(options);
-    let finished = session.run(&suite, &settings, stop, &mut |_| {})?;
-    if stop.is_raised() {
-        return Err(Error::interrupted());
-    }
+    let finished =
+        run::run_first_pass(&suite, &mut session, &settings, stop, "nothing is compared")?;
     if finished.run.not_run > 0 {
         let why = finished.run.warnings.join("; ");
         return Err(Error::no_device(format!(

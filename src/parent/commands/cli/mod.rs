@@ -163,6 +163,8 @@ fn carry_out(command: Command, stop: &StopFlag) -> Result<Exit, Error> {
 fn fail(error: &Error, words: &[OsString], stop: &StopFlag) -> Exit {
     let (exit, message) = if error.kind() == ErrorKind::Usage {
         (Exit::Usage, error.to_string())
+    } else if error.is_interruption() {
+        (Exit::Interrupted, error.to_string())
     } else if stop.is_raised() {
         // The signal is why no device answered.
         (Exit::Interrupted, Error::interrupted().to_string())

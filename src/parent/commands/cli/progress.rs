@@ -5,7 +5,7 @@
 
 use super::console;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use kernlit_reports::{Counts, TestResult, terminal};
+use kernlit_reports::{Counts, TestResult, terminal, text};
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
@@ -24,6 +24,14 @@ impl Progress {
             bar: start_bar(cases * devices),
             counts: Counts::default(),
             names_devices: devices > 1,
+        }
+    }
+
+    /// Shows that one case has run on one device, in a first pass whose results are no verdicts.
+    pub fn case_ran(&self, id: &str) {
+        match self.bar.clone() {
+            Some(bar) => console::in_turn(move || bar.inc(1)),
+            None => console::print(&format!("ran     {}\n", text::line(id))),
         }
     }
 

@@ -42,18 +42,25 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let mut settings = arguments.settings(Settings::resolve, stop)?;
     let reported = ReportedRun::new(&settings)?;
     // A first run finds the values. The run after it checks what was written.
-    if settings.goal == Goal::Bless {
+    let is_blessing = settings.goal == Goal::Bless;
+    if is_blessing {
         bless(&settings, stop)?;
         settings.goal = Goal::Check;
     }
-    let (mut session, suite) = Session::with_suite(&settings, stop)?;
+    let started = Session::with_suite(&settings, stop);
+    if is_blessing && started.is_err() && stop.is_raised() {
+        return Err(Error::interrupted_at(
+            "after blessing, before the tests ran again",
+        ));
+    }
+    let (mut session, suite) = started?;
     reported.run(&suite, &mut session, &settings, stop)
 }
 
 fn bless(settings: &Settings, stop: &StopFlag) -> Result<(), Error> {
     let (mut session, suite) = Session::with_suite(settings, stop)?;
     let devices = session.devices.clone();
-    let finished = session.run(&suite, settings, stop, &mut |_| {})?;
+    let finished = run_first_pass(&suite, &mut session, settings, stop, "nothing is blessed")?;
     if finished.run.not_run > 0 {
         console::warning("nothing is blessed, since the run stopped before all variants were seen");
         return Ok(());
@@ -134,6 +141,33 @@ impl ReportedRun {
             },
         })
     }
+}
+
+/// Runs the cases for their values, and shows how far it has come. If a signal ends that, the error
+/// says so, and then `loss`.
+pub fn run_first_pass(
+    suite: &Suite,
+    session: &mut Session,
+    settings: &Settings,
+    stop: &StopFlag,
+    loss: &str,
+) -> Result<Finished, Error> {
+    let (cases, devices) = (suite.cases().count(), session.devices.len());
+    let progress = Progress::new(cases, devices);
+    let mut done = 0;
+    let finished = session.run(suite, settings, stop, &mut |results| {
+        // A case that the signal has cut short has no result.
+        if let Some(result) = results.first() {
+            done += 1;
+            progress.case_ran(result.case_id());
+        }
+    })?;
+    if stop.is_raised() {
+        let all = text::counted(cases * devices, "case");
+        let moment = format!("in the first pass, after {done} of {all}, so {loss}");
+        return Err(Error::interrupted_at(&moment));
+    }
+    Ok(finished)
 }
 
 /// Names the devices, and shows each case as it ends.
