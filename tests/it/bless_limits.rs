@@ -176,3 +176,31 @@ fn a_forgotten_variable_blesses_nothing() {
     said.expect(2, "unset that variable");
     assert_eq!(project.read("a.cl"), expecting("2"));
 }
+
+#[test]
+fn values_that_a_check_refuses_are_not_written() {
+    let project = Project::new();
+    let checked = |expected: &str, least: u32| {
+        let header = case("t", expected) + &format!("check: final(out)[0] >= {least}\n");
+        test_file(&header, STORE)
+    };
+    project.write("a.cl", checked("?", 2));
+    assert_kept(&project, "a.cl", "a.cl", "a `check` of its case fails");
+    project
+        .write("a.cl", checked("file d.bin", 2))
+        .write("d.bin", FIVE);
+    assert_kept(&project, "a.cl", "d.bin", "a `check` of its case fails");
+    project.write("a.cl", checked("?", 1));
+    assert_blessed(&project, "a.cl", "a.cl", checked("1", 1));
+}
+
+#[test]
+fn a_draft_that_a_killed_blessing_left_is_removed_by_the_next() {
+    let project = Project::new();
+    let draft = "data/.kernlit-draft-Ab12Cd";
+    project
+        .write("a.cl", expecting("file data/d.bin"))
+        .write(draft, ONE);
+    assert_blessed(&project, "a.cl", "data/d.bin", ONE);
+    assert!(!project.path(draft).exists());
+}

@@ -194,3 +194,82 @@ fn the_project_s_own_tests_agree_without_optimisation() {
     let ran = Project::new().reported(&line);
     assert!(ran.statuses().iter().all(|it| *it == Pass), "{}", ran.text);
 }
+
+/// `put` writes `value` at `at`, and with `-DOTHER` it writes `theirs`. A negative one is left out.
+const PUT: &str = "kernel void put(global int *out, int at, int value, int theirs) {
+    #ifdef OTHER
+    value = theirs;
+    #endif
+    if (value >= 0) out[at] = value; }";
+
+/// Each row is a case's lines, in which `put` writes 1 at 0 on both sides unless they say otherwise.
+#[track_caller]
+fn assert_compared_puts(rows: &[(&str, kernlit::Status, &str)], flags: &str) {
+    let mut header =
+        String::from("[config]\narg_in: at int 0\narg_in: value int 1\narg_in: theirs int 1\n");
+    for (lines, ..) in rows {
+        header += &format!("[test]\n{lines}\n");
+    }
+    let wanted = Vec::from_iter(rows.iter().map(|&(_, status, words)| (status, words)));
+    Project::new()
+        .write("a.cl", test_file(&header, PUT))
+        .reported(&format!("compare a.cl --against-options=-DOTHER {flags}"))
+        .expect(&wanted);
+}
+
+#[test]
+fn memory_that_only_a_check_reads_is_compared() {
+    // The buffer is not even given to the launch that the check follows.
+    let named = |first: &str| {
+        format!(
+            "buffer: result int[2]\ncheck: final(result)[0] > 0
+             [launch]\n{first}\n[launch]\narg_out: out buffer int[1] 1"
+        )
+    };
+    let with = |theirs: i32| named(&format!("arg_in: out @result\narg_in: theirs int {theirs}"));
+    let unnamed = |theirs: i32| {
+        format!(
+            "arg_in: out buffer int[1] 0\narg_in: theirs int {theirs}\ncheck: final(out)[0] > 0"
+        )
+    };
+    let only_here = named("arg_in: out @result\narg_in: value int -1");
+    let tolerant = named("arg_out: out @result 1 _ tolerance 1\narg_in: theirs int 2");
+    let rows = [
+        (&*with(2), Fail, "@result[0]: expected 2, got 1"),
+        (&with(1), Pass, ""),
+        (&with(-1), Fail, "@result[0] is now 1"),
+        (&only_here, Fail, "never written"),
+        (&tolerant, Pass, ""),
+        (&unnamed(2), Fail, "out[0]: expected 2, got 1"),
+        (&unnamed(1), Pass, ""),
+    ];
+    assert_compared_puts(&rows, "");
+    assert_compared_puts(&[(&with(2), Pass, "")], "--tolerance 1");
+}
+
+#[test]
+fn sides_that_both_change_nothing_are_skipped_but_one_idle_side_is_a_difference() {
+    let idle = "neither side changed any output";
+    let case = |value: i32, theirs: i32, lines: &str| {
+        format!("arg_in: value int {value}\narg_in: theirs int {theirs}\n{lines}")
+    };
+    let in_place = "arg_in: out buffer int[2] 5 5\narg_out: out buffer int[2]";
+    let (pending, blank) = (format!("{in_place} ?"), "arg_out: out buffer int[2] ?");
+    let set_by_launch = "buffer: b int[2]\narg_in: out @b 5 5\narg_out: out @b ?";
+    let checked = "buffer: b int[2] 5 5\narg_in: out @b\ncheck: final(b)[0] > 0";
+    let rows = [
+        (&*case(-1, -1, &pending), Skip, idle),
+        (&case(5, 5, &pending), Skip, idle),
+        (&case(6, 6, &pending), Pass, ""),
+        (&case(6, 6, &format!("{in_place} _ 5")), Skip, idle),
+        (&case(6, -1, &pending), Fail, "expected 5, got 6"),
+        (&case(-1, 6, &format!("{pending} tolerance 1")), Pass, ""),
+        (&case(-1, -1, blank), Skip, idle),
+        (&case(-1, -1, &format!("{blank} unordered")), Skip, idle),
+        (&case(6, -1, blank), Fail, "out[0] is now 6"),
+        (&case(-1, -1, set_by_launch), Skip, idle),
+        (&case(-1, -1, checked), Skip, idle),
+        (&case(6, 6, checked), Pass, ""),
+    ];
+    assert_compared_puts(&rows, "");
+}

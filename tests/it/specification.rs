@@ -95,6 +95,7 @@ fn the_project_s_own_kernels_pass_on_pocl_7(pocl: Pocl7) {
 
 #[test]
 fn a_size_that_overflows_is_an_error_and_one_that_is_only_large_skips() {
+    const HUGE: &str = "(1 << 32) (1 << 32)";
     let source = "kernel void k(global int *out, local int *tile) { *out = 1; }";
     let case = |sizes: &str, out: &str, tile: &str| {
         format!("{sizes}\narg_out: out buffer int[{out}] repeat 1\narg_in: tile local int[{tile}]")
@@ -120,6 +121,27 @@ fn a_size_that_overflows_is_an_error_and_one_that_is_only_large_skips() {
                 "plus the offset",
             ),
             (&sized("global_size: 2\nglobal_offset: 7"), Pass, ""),
+            // A local size beyond the device comes before whatever overflows with it.
+            (
+                &sized(&format!("global_size: {HUGE}\nlocal_size: {HUGE}")),
+                Skip,
+                "device's limit",
+            ),
+            (
+                &sized("global_size: (4 * local)\nlocal_size: (1 << 63)"),
+                Skip,
+                "device's limit",
+            ),
+            (
+                &sized("global_size: (4 * local)\nlocal_size: sweep 9223372036854775808"),
+                Skip,
+                "device's limit",
+            ),
+            (
+                &sized("local_size: (1 << 62)\nglobal_size: (local)\nbuffer: b int[global]"),
+                Skip,
+                "device's limit",
+            ),
         ],
     );
 }

@@ -122,6 +122,11 @@ pub enum Operation {
     },
     MakeImage,
     SetArgument(Parameter),
+    /// The value has as many `bytes` as the driver's own compiler gives the parameter.
+    SetValueOfRightSize {
+        parameter: Parameter,
+        bytes: usize,
+    },
     Launch {
         range: Range,
         cause: Option<RefusalCause>,

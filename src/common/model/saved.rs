@@ -10,11 +10,11 @@ use std::path::Path;
 #[derive(Default, Serialize, Deserialize)]
 pub struct SavedOutputs(pub Vec<SavedOutput>);
 
-/// One `arg_out`. A component is counted as formulas count it.
+/// One `arg_out`, or other memory that a `check` reads. A component is counted as formulas count it.
 #[derive(Serialize, Deserialize)]
 pub struct SavedOutput {
     pub launch: usize,
-    /// The parameter's index.
+    /// The parameter's index. Named buffers are numbered on from the kernel's last parameter.
     pub index: usize,
     pub global_size: Shape,
     /// As the first run left them.

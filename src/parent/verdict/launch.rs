@@ -16,16 +16,24 @@ pub(super) fn failed_call(call: &DriverCall) -> Words {
         Operation::MakeKernel(name) => format!("cannot make the kernel `{name}`"),
         Operation::MakeBuffer { bytes } => format!("cannot make a buffer of {bytes} bytes"),
         Operation::MakeImage => "cannot make this image".into(),
-        Operation::SetArgument(parameter) => format!("the driver refuses {parameter}"),
+        Operation::SetArgument(parameter) | Operation::SetValueOfRightSize { parameter, .. } => {
+            format!("the driver refuses {parameter}")
+        }
         Operation::Launch { range, cause } => refused_launch(range, cause.as_ref()),
         Operation::Run(kernel) => format!("the device failed while it ran `{kernel}`"),
         Operation::ReadBack => "cannot read this argument back".into(),
     };
     let mut words = Words::new(format!("{what}: {}", call.failure));
-    if let Operation::Run(_) = call.operation {
-        words.add_detail(
+    match &call.operation {
+        Operation::Run(_) => words.add_detail(
             "on a GPU this is most often an access far outside a buffer; --sanitize finds those",
-        );
+        ),
+        Operation::SetValueOfRightSize { parameter, bytes } => words.add_detail(&format!(
+            "the value has {bytes} bytes, and so has `{}` for the driver's own compiler, so this \
+             is a fault of the driver",
+            parameter.type_name
+        )),
+        _ => {}
     }
     words
 }

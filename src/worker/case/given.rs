@@ -1,39 +1,122 @@
 //! Finds out whether a launch left its outputs as the test gave them.
 //!
-//! Blessing such outputs makes a test that a kernel passes by doing nothing.
+//! Blessing such outputs makes a test that a kernel passes by doing nothing, and two sides that
+//! agree on them have shown nothing.
 
-use crate::common::model::Finding;
+use crate::common::model::{Finding, Goal};
 use crate::worker::trial::fills::Holder;
 use crate::worker::trial::resolve::CasePlan;
-use crate::worker::trial::types::{Observed, Trial, Value};
+use crate::worker::trial::types::{Extent, Observed, Trial, Value};
 use crate::worker::values::array::Array;
+use crate::worker::values::compare::Expectation;
+use crate::worker::values::expression::Place;
 use std::sync::Arc;
 
-/// What each output of a trial held when its case began. It is `None` for one that held the fill.
+/// What the test gave each output of a trial, and then each of its compared finals. It is `None`
+/// for one that held the fill.
 pub struct GivenOutputs(Vec<Option<Arc<Array>>>);
+
+/// One output after the launch.
+struct Left<'a> {
+    bytes: &'a [u8],
+    extent: &'a Extent,
+    expectation: Option<&'a Expectation>,
+}
 
 impl GivenOutputs {
     pub fn of(trial: &Trial, plan: &CasePlan) -> Result<Self, Finding> {
-        let mut all = Vec::new();
-        for output in &trial.outputs {
-            all.push(match trial.holder(output.index) {
-                Holder::Named(buffer) => plan.named_buffer(buffer)?.contents,
-                Holder::Argument { index, .. } => match &trial.arguments[index].value {
-                    Value::New(new) => new.contents.clone(),
-                    _ => None,
-                },
-            });
-        }
-        Ok(GivenOutputs(all))
+        let outputs = trial
+            .outputs
+            .iter()
+            .map(|output| Place::Argument(output.index));
+        let places = outputs.chain(trial.compared.iter().map(|compared| compared.place));
+        let all = places.map(|place| given_at(place, trial, plan));
+        all.collect::<Result<_, _>>().map(GivenOutputs)
     }
 
-    pub fn differ_from(&self, trial: &Trial, observed: &Observed) -> bool {
-        let Observed::Finished { memories, .. } = observed else {
+    /// Whether a value that counts is no longer as it was given. In a comparison, it is enough that
+    /// the other side has changed one.
+    pub fn are_changed(&self, trial: &Trial, observed: &Observed, goal: Goal) -> bool {
+        let Observed::Finished {
+            memories, finals, ..
+        } = observed
+        else {
             return true;
         };
-        trial.outputs.iter().zip(&self.0).any(|(output, given)| {
-            let now = &memories[output.index].bytes;
-            given.as_ref().is_none_or(|given| given.bytes != *now)
+        let outputs = trial.outputs.iter().map(|output| Left {
+            bytes: &memories[output.index].bytes,
+            extent: &output.extent,
+            // A check may read what the expectation leaves out.
+            expectation: output
+                .expectation
+                .as_ref()
+                .filter(|_| trial.checks.is_empty()),
+        });
+        let finals = trial
+            .compared
+            .iter()
+            .zip(finals)
+            .map(|(compared, bytes)| Left {
+                bytes,
+                extent: &compared.extent,
+                expectation: compared.expectation.as_ref(),
+            });
+        outputs.chain(finals).zip(&self.0).any(|(left, given)| {
+            let other_side = left.expectation.filter(|_| goal == Goal::Compare);
+            left.counts_as_change(left.bytes, given.as_deref())
+                || other_side.is_some_and(|theirs| {
+                    left.counts_as_change(&theirs.array.bytes, given.as_deref())
+                })
         })
     }
+}
+
+impl Left<'_> {
+    /// Whether these `bytes` differ from what was `given`, other than where a `_` stands.
+    fn counts_as_change(&self, bytes: &[u8], given: Option<&Array>) -> bool {
+        let counts = |index| {
+            !self
+                .expectation
+                .is_some_and(|expected| expected.is_wildcard(index))
+        };
+        let mut components = 0..self.extent.length() * self.extent.layout.width();
+        let Some(given) = given else {
+            return components.any(counts);
+        };
+        if given.bytes == bytes {
+            return false;
+        }
+        // An `arg_out` may give the buffer another type than its `arg_in`.
+        let [before, now] = [&given.bytes, bytes].map(|bytes| Array {
+            layout: self.extent.layout.clone(),
+            bytes: bytes.to_vec(),
+        });
+        components.any(|index| counts(index) && before.get(index) != now.get(index))
+    }
+}
+
+fn given_at(place: Place, trial: &Trial, plan: &CasePlan) -> Result<Option<Arc<Array>>, Finding> {
+    let (holder, part) = match place {
+        Place::Named(buffer) => (Holder::Named(buffer), None),
+        Place::Argument(index) => (trial.holder(index), trial.part(index)),
+    };
+    let buffer = match holder {
+        Holder::Named(buffer) => buffer,
+        Holder::Argument { index, .. } => {
+            return Ok(match &trial.arguments[index].value {
+                Value::New(new) => new.contents.clone(),
+                _ => None,
+            });
+        }
+    };
+    let named = plan.named_buffer(buffer)?;
+    let part = part.unwrap_or(0..named.extent.bytes() as usize);
+    let mut data = trial.data_for(buffer);
+    if let Some((_, set)) = data.find(|(start, set)| (*start..start + set.bytes.len()) == part) {
+        return Ok(Some(Arc::new(set.clone())));
+    }
+    Ok(named.contents.map(|whole| {
+        let (layout, bytes) = (whole.layout.clone(), whole.bytes[part].to_vec());
+        Arc::new(Array { layout, bytes })
+    }))
 }

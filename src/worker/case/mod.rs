@@ -163,16 +163,12 @@ impl<'a> CaseRunner<'a> {
             let warning = Warning::NoLocalFill(self.case.span, failure.clone());
             outcome.warnings.push(warning);
         }
-        if goal == Goal::Compare
-            && outcome
-                .warnings
-                .iter()
-                .any(|it| matches!(it, Warning::ChecksNothing(_)))
-        {
-            return Err(SkipReason(
-                "any values would agree, so there is nothing to compare".into(),
-            )
-            .into());
+        if goal == Goal::Compare {
+            require_something_compared(&outcome, runs.has_changed_an_output)?;
+        }
+        for proposal in &mut outcome.proposals {
+            proposal.checks_nothing =
+                !runs.has_changed_an_output && self.case.settings.expect_stdout.is_empty();
         }
         outcome.rounded_up = plan.rounded_up;
         outcome.warnings.splice(..0, plan.warnings);
@@ -193,4 +189,19 @@ impl<'a> CaseRunner<'a> {
         }
         outcome
     }
+}
+
+/// Skips a comparison in which the two sides agree only because they could not differ.
+fn require_something_compared(outcome: &Outcome, has_changed: bool) -> Result<(), SkipReason> {
+    let mut warnings = outcome.warnings.iter();
+    let reason = if warnings.any(|warning| matches!(warning, Warning::ChecksNothing(_))) {
+        "any values would agree"
+    } else if outcome.findings.is_empty() && !has_changed {
+        "neither side changed any output"
+    } else {
+        return Ok(());
+    };
+    Err(SkipReason(format!(
+        "{reason}, so there is nothing to compare"
+    )))
 }

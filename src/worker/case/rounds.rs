@@ -63,12 +63,8 @@ pub fn bless(runs: &mut dyn Runs, case: &Case, count: u32) -> Result<Outcome, Fi
     for round in 0..count.max(2) {
         done.push(runs.run(&Fills::everywhere(Fill::of_round(round)))?);
     }
-    let mut proposals = check::agreed_proposals(&done);
+    let proposals = check::agreed_proposals(case, &done);
     let last = done.pop().expect("there are at least two rounds");
-    for proposal in &mut proposals {
-        proposal.checks_nothing =
-            !last.has_changed_an_output && case.settings.expect_stdout.is_empty();
-    }
     let mut outcome = check::conclude(case, last);
     outcome.proposals = proposals;
     Ok(outcome)

@@ -57,6 +57,9 @@ pub struct DeviceRuns<'r, 'a> {
     pub(super) in_loop: Option<(Span, u64)>,
     /// The outputs so far, if the goal is to save them.
     pub(super) saved: SavedOutputs,
+    /// Whether an output has differed from what the test gave it. Only blessing and comparing find
+    /// this out.
+    pub(super) has_changed_an_output: bool,
     /// What no run has written of a buffer that an `until` reads, by the loop and the buffer.
     pub(super) unwritten_at_end: HashMap<(Span, usize), Unwritten>,
 }
@@ -155,6 +158,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             instrumented: None,
             in_loop: None,
             saved: SavedOutputs::default(),
+            has_changed_an_output: false,
             unwritten_at_end: HashMap::new(),
         }
     }
@@ -239,7 +243,10 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         if !std::mem::replace(&mut self.launches[number].has_run, true) {
             self.regions.add_those_of(&trial, self.context.case);
         }
-        let given = self.blessing.map(|_| GivenOutputs::of(&trial, self.plan));
+        let asks_for_changes = self.blessing.is_some()
+            || (self.context.goal == Goal::Compare && !self.has_changed_an_output);
+        let given =
+            (asks_for_changes && turn.is_checked).then(|| GivenOutputs::of(&trial, self.plan));
         let launched = self.launch_tested(&trial, state)?;
         let is_used_up = drop_large_in_place_inputs(&mut trial);
         Ok(Ran {
@@ -259,7 +266,8 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             found.expected.extend(digests_of_expected(&trial));
         }
         if let Some(given) = ran.given {
-            found.has_changed_an_output |= given.differ_from(&trial, &ran.observed);
+            self.has_changed_an_output |=
+                given.are_changed(&trial, &ran.observed, self.context.goal);
         }
         let unwritten = &mut self.launches[trial.launch].unwritten;
         if self.context.goal == Goal::Save {

@@ -4,13 +4,13 @@
 
 use super::rounds::Runs;
 use super::runs::DeviceRuns;
-use crate::common::model::{Fill, Finding, Outcome, SavedOutput, SavedOutputs, SkipReason};
+use crate::common::model::{Fill, Finding, Outcome, SavedOutput, SavedOutputs};
 use crate::worker::trial::check;
 use crate::worker::trial::fills::Fills;
 use crate::worker::trial::resolve::CaseContext;
 use crate::worker::trial::types::{Observed, Trial};
 use crate::worker::values::array::Array;
-use crate::worker::values::compare::Unwritten;
+use crate::worker::values::compare::{Blank, Unwritten};
 
 /// One round could not tell a fill from a written value.
 pub fn save(runs: &mut DeviceRuns, context: CaseContext) -> Result<Outcome, Finding> {
@@ -18,11 +18,6 @@ pub fn save(runs: &mut DeviceRuns, context: CaseContext) -> Result<Outcome, Find
         runs.run(&Fills::everywhere(Fill::of_round(round)))?;
     }
     let saved = std::mem::take(&mut runs.saved);
-    if saved.0.iter().all(|it| !it.unwritten.contains(&false)) {
-        return Err(
-            SkipReason("no `arg_out` is written, so there is nothing to compare".into()).into(),
-        );
-    }
     let path = context
         .point
         .saved_outputs
@@ -42,21 +37,18 @@ pub fn add(
     saved: &mut SavedOutputs,
     trial: &Trial,
     fills: &Fills,
-    observed: Observed,
+    mut observed: Observed,
     unwritten: &mut Vec<Unwritten>,
 ) -> Result<(), Finding> {
     check::require_sound(trial, &observed)?;
     let earlier = std::mem::take(unwritten);
-    for (number, produced) in check::produced(trial, observed)?.into_iter().enumerate() {
-        let (output, now) = (&trial.outputs[number], produced.array);
-        let never_written = check::never_written(trial, fills, output, &now, earlier.get(number));
-        let at = saved
-            .position(trial.launch, output.index)
-            .unwrap_or(saved.0.len());
+    let mut add_one = |index: usize, now: Array, blank: Option<Blank>| {
+        let never_written = check::still_blank(&now, blank, None, earlier.get(unwritten.len()));
+        let at = saved.position(trial.launch, index).unwrap_or(saved.0.len());
         if at == saved.0.len() {
             saved.0.push(SavedOutput {
                 launch: trial.launch,
-                index: output.index,
+                index,
                 global_size: trial.range.global,
                 bytes: now.bytes.clone(),
                 other_bytes: None,
@@ -66,6 +58,14 @@ pub fn add(
         }
         note(&mut saved.0[at], &now, &never_written);
         unwritten.push(never_written);
+    };
+    let finals = observed.take_finals();
+    for (output, produced) in trial.outputs.iter().zip(check::produced(trial, observed)?) {
+        add_one(output.index, produced.array, trial.blank(output, fills));
+    }
+    for (compared, bytes) in trial.compared.iter().zip(finals) {
+        let blank = trial.blank_at(compared.place, fills);
+        add_one(compared.saved_as, compared.array(bytes), blank);
     }
     Ok(())
 }

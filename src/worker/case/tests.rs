@@ -45,7 +45,6 @@ impl<F: Fn(&Fills, u64) -> Came> Runs for FakeRuns<F> {
             proposed: None,
         };
         Ok(RunChecks {
-            has_changed_an_output: true,
             launches: vec![LaunchCheck {
                 outputs: vec![output],
                 changed_inputs: Vec::new(),

@@ -35,6 +35,8 @@ pub struct Trial<'a> {
     pub checks: Vec<Rc<Condition>>,
     /// The memory that the checks read, each once.
     pub finals: Vec<Final>,
+    /// In a comparison there are no checks, and each of the finals is compared as this says.
+    pub compared: Vec<ComparedFinal<'a>>,
     /// For each of the case's named buffers, whether it may still hold some of its fill.
     pub may_hold_fill: Rc<[bool]>,
     pub guards: Guards,
@@ -180,6 +182,8 @@ pub struct GroupRules {
 pub struct Argument<'a> {
     pub span: Span,
     pub value: Value<'a>,
+    /// Whether it is a value with the size that the compiler gives its parameter.
+    pub has_known_size: bool,
 }
 
 #[derive(Clone)]
@@ -312,6 +316,31 @@ pub struct Output<'a> {
     pub start: OutputStart,
 }
 
+/// Memory that a `check` reads, and that no `arg_out` stands for. To a comparison it is one more
+/// output.
+#[derive(Clone)]
+pub struct ComparedFinal<'a> {
+    pub place: Place,
+    /// Its index among the launch's saved outputs.
+    pub saved_as: usize,
+    /// What a finding calls it.
+    pub parameter: Parameter,
+    /// The first `check` that reads it.
+    pub span: Span,
+    pub extent: Extent,
+    pub image: Option<&'a ImageSpec>,
+    /// `None` on the side that runs first.
+    pub expectation: Option<Expectation>,
+}
+
+impl ComparedFinal<'_> {
+    /// Its values, from the `bytes` that a launch left.
+    pub fn array(&self, bytes: Vec<u8>) -> Array {
+        let layout = self.extent.layout.clone();
+        Array { layout, bytes }
+    }
+}
+
 /// What an output held before its kernel ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OutputStart {
@@ -351,6 +380,16 @@ pub enum Observed {
         finals: Vec<Vec<u8>>,
         times: LaunchTimes,
     },
+}
+
+impl Observed {
+    /// There are none unless the launch has finished.
+    pub fn take_finals(&mut self) -> Vec<Vec<u8>> {
+        match self {
+            Observed::Finished { finals, .. } => std::mem::take(finals),
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// What a launch left in and around one buffer or image.

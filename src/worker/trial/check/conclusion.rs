@@ -10,6 +10,8 @@ use std::collections::HashSet;
 const UNSTEADY: &str = "two runs give different values. \
     Does the kernel read an output that has no `arg_in` or local memory that it did \
     not set, read out of bounds, or race? With values in place of `?`, a run says which";
+const CHECK_FAILS: &str =
+    "a `check` of its case fails, so the kernel's values are not to be trusted";
 
 /// What one run through a case found: the checks of each launch that ran.
 #[derive(Default)]
@@ -17,8 +19,6 @@ pub struct RunChecks {
     pub launches: Vec<LaunchCheck>,
     /// For each output whose expected values come from a named buffer, a digest of them.
     pub expected: Vec<ExpectedDigest>,
-    /// Whether an output differs from what the test gave it. Only blessing finds this out.
-    pub has_changed_an_output: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -110,7 +110,7 @@ pub fn input_warnings(runs: &[RunChecks]) -> Vec<Warning> {
 }
 
 /// What all `runs` agree to propose. The last one knows best what was never written.
-pub fn agreed_proposals(runs: &[RunChecks]) -> Vec<Proposal> {
+pub fn agreed_proposals(case: &Case, runs: &[RunChecks]) -> Vec<Proposal> {
     let Some((last, earlier)) = runs.split_last() else {
         return Vec::new();
     };
@@ -132,5 +132,30 @@ pub fn agreed_proposals(runs: &[RunChecks]) -> Vec<Proposal> {
         }
         proposals.push(proposal);
     }
+    let is_unmet = |check: &OutputCheck| matches!(check.finding, Some(Finding::CheckFailed(_)));
+    // An earlier run's doubt about a value that may be the fill is settled by the last.
+    let mut of_earlier = earlier.iter().flatten();
+    if last.outputs().any(is_unmet)
+        || of_earlier.any(|check| is_unmet(check) && check.is_surely_wrong)
+    {
+        refuse_for_check(case, &mut proposals);
+    }
     proposals
+}
+
+/// A failed `check` shows that the kernel is wrong, so none of its values are to be taken. It has
+/// also kept any later launch from running, and their outputs are refused with the rest.
+fn refuse_for_check(case: &Case, proposals: &mut Vec<Proposal>) {
+    for proposal in proposals.iter_mut() {
+        if proposal.change != Change::None && !proposal.is_refused() {
+            proposal.change = Change::Refused(CHECK_FAILS.into());
+        }
+    }
+    for contents in case.contents(Direction::Out) {
+        if proposals.iter().all(|known| known.span != contents.span) {
+            proposals.extend(Proposal::new(contents, || {
+                Change::Refused(CHECK_FAILS.into())
+            }));
+        }
+    }
 }

@@ -11,5 +11,5 @@ mod proposal;
 pub use conclusion::{ExpectedDigest, RunChecks, agreed_proposals, conclude, input_warnings};
 pub use conditions::check_until;
 pub use launch::{produced, require_sound};
-pub use output::{LaunchCheck, OutputCheck, check, never_written};
+pub use output::{LaunchCheck, OutputCheck, check, never_written, still_blank};
 pub use proposal::Blessing;

@@ -6,11 +6,13 @@
 use super::conditions;
 use super::launch::{Produced, produced, require_sound};
 use super::proposal::{Blessing, Proposed};
-use crate::common::model::{Finding, InputChange};
+use crate::common::model::{Finding, InputChange, Parameter};
 use crate::worker::trial::fills::Fills;
-use crate::worker::trial::types::{Observed, Output, Trial};
+use crate::worker::trial::types::{ComparedFinal, Observed, Output, Trial};
 use crate::worker::values::array::Array;
-use crate::worker::values::compare::{self, Comparison, Expectation, Nmse, Subject, Unwritten};
+use crate::worker::values::compare::{
+    self, Blank, Comparison, Expectation, ImageView, Nmse, Subject, Unwritten,
+};
 use kernlit_parser::Span;
 
 /// What one run found in one launch.
@@ -50,29 +52,37 @@ pub fn check(
     blessing: Option<&Blessing>,
 ) -> Result<LaunchCheck, Finding> {
     let changed_inputs = require_sound(trial, &observed)?;
-    let finals = match &mut observed {
-        Observed::Finished { finals, .. } => std::mem::take(finals),
-        _ => Vec::new(),
-    };
+    let finals = observed.take_finals();
     let all_produced = produced(trial, observed)?;
     let earlier = std::mem::take(unwritten);
     let mut outputs = Vec::new();
-    for (number, produced) in all_produced.into_iter().enumerate() {
-        let checker = Checker {
-            trial,
-            fills,
-            output: &trial.outputs[number],
-            blessing,
-        };
+    let mut add = |checker: Checker, produced: &Produced| -> Result<(), Finding> {
         checker.require_unwritten(&produced.array)?;
-        let (check, still_unwritten) = checker.check(&produced, earlier.get(number));
+        let (check, still_unwritten) = checker.check(produced, earlier.get(outputs.len()));
         outputs.push(check);
         unwritten.push(still_unwritten);
+        Ok(())
+    };
+    for (output, produced) in trial.outputs.iter().zip(all_produced) {
+        add(
+            Checker::of_output(trial, fills, output, blessing),
+            &produced,
+        )?;
     }
-    let of_finals = earlier.get(outputs.len()..).unwrap_or_default();
-    outputs.extend(conditions::check_all(
-        trial, fills, finals, of_finals, unwritten,
-    ));
+    if trial.checks.is_empty() {
+        for (compared, bytes) in trial.compared.iter().zip(finals) {
+            let produced = Produced {
+                array: compared.array(bytes),
+                fill_cannot_match: false,
+            };
+            add(Checker::of_final(trial, fills, compared), &produced)?;
+        }
+    } else {
+        let of_finals = earlier.get(outputs.len()..).unwrap_or_default();
+        outputs.extend(conditions::check_all(
+            trial, fills, finals, of_finals, unwritten,
+        ));
+    }
     Ok(LaunchCheck {
         outputs,
         changed_inputs,
@@ -87,18 +97,33 @@ pub fn never_written(
     actual: &Array,
     earlier: Option<&Unwritten>,
 ) -> Unwritten {
-    match trial.blank(output, fills) {
-        Some(blank) => Unwritten::find(actual, blank, output.expectation.as_ref(), earlier),
+    let (blank, expectation) = (trial.blank(output, fills), output.expectation.as_ref());
+    still_blank(actual, blank, expectation, earlier)
+}
+
+/// The same for any memory. `blank` is how it started, unless the test gave its contents.
+pub fn still_blank(
+    actual: &Array,
+    blank: Option<Blank>,
+    expectation: Option<&Expectation>,
+    earlier: Option<&Unwritten>,
+) -> Unwritten {
+    match blank {
+        Some(blank) => Unwritten::find(actual, blank, expectation, earlier),
         None => Unwritten::default(),
     }
 }
 
 /// One output in one run.
 struct Checker<'a> {
-    trial: &'a Trial<'a>,
-    fills: &'a Fills,
-    output: &'a Output<'a>,
-    blessing: Option<&'a Blessing<'a>>,
+    parameter: &'a Parameter,
+    span: Span,
+    image: Option<ImageView<'a>>,
+    expectation: Option<&'a Expectation>,
+    /// How it started, unless the test gave its contents.
+    blank: Option<Blank<'a>>,
+    /// `None` unless it is an `arg_out` that is being blessed.
+    blessing: Option<(&'a Blessing<'a>, &'a Output<'a>)>,
 }
 
 /// A comparison, with what `nmse` made of the output beforehand.
@@ -133,15 +158,41 @@ impl Compared {
     }
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    fn of_output(
+        trial: &'a Trial,
+        fills: &Fills,
+        output: &'a Output,
+        blessing: Option<&'a Blessing>,
+    ) -> Self {
+        Checker {
+            parameter: trial.parameter(output.index),
+            span: output.span,
+            image: output.view(),
+            expectation: output.expectation.as_ref(),
+            blank: trial.blank(output, fills),
+            blessing: blessing.map(|blessing| (blessing, output)),
+        }
+    }
+
+    fn of_final(trial: &'a Trial, fills: &Fills, compared: &'a ComparedFinal) -> Self {
+        Checker {
+            parameter: &compared.parameter,
+            span: compared.span,
+            image: compared.extent.view(compared.image),
+            expectation: compared.expectation.as_ref(),
+            blank: trial.blank_at(compared.place, fills),
+            blessing: None,
+        }
+    }
+
     /// Like a write out of bounds, this ends the case. A fill that equals the written value would
     /// hide it in some rounds, and the search for a cause would take that for a read of the fill.
     fn require_unwritten(&self, actual: &Array) -> Result<(), Finding> {
-        let Some(expectation) = &self.output.expectation else {
+        let Some(expectation) = self.expectation else {
             return Ok(());
         };
-        let blank = self.trial.blank(self.output, self.fills);
-        let before = |index, scalar| match (&expectation.before, blank) {
+        let before = |index, scalar| match (&expectation.before, self.blank) {
             (Some(given), _) => given.get(index).bits,
             (None, Some(blank)) => blank.bits(index, scalar),
             (None, None) => unreachable!("an output starts with its data or with its fill"),
@@ -153,8 +204,7 @@ impl Checker<'_> {
     }
 
     fn check(&self, produced: &Produced, earlier: Option<&Unwritten>) -> (OutputCheck, Unwritten) {
-        let (output, actual) = (self.output, &produced.array);
-        let expectation = output.expectation.as_ref();
+        let (expectation, actual) = (self.expectation, &produced.array);
         let compare_without =
             |unwritten: &Unwritten| Some(Compared::new(expectation?, actual, unwritten));
         let mut unwritten = Unwritten::default();
@@ -162,7 +212,7 @@ impl Checker<'_> {
         let is_surely_wrong = compared.as_ref().is_none_or(|it| it.comparison.wrong > 0);
         // An output that matches, where its fill could not, needs no search for the fill.
         if is_surely_wrong || !produced.fill_cannot_match {
-            unwritten = never_written(self.trial, self.fills, output, actual, earlier);
+            unwritten = still_blank(actual, self.blank, expectation, earlier);
             if !unwritten.is_empty() {
                 compared = compare_without(&unwritten);
             }
@@ -174,9 +224,11 @@ impl Checker<'_> {
             Some((expectation, compared)) => compared.finding(&subject, expectation, &unwritten),
         };
         let never_written = Some(&unwritten).filter(|_| finding.is_some());
-        let propose = |it: &Blessing| it.propose(output, &subject, is_surely_wrong, never_written);
+        let propose = |(blessing, output): (&Blessing, &Output)| {
+            blessing.propose(output, &subject, is_surely_wrong, never_written)
+        };
         let check = OutputCheck {
-            span: output.span,
+            span: self.span,
             is_surely_wrong,
             is_in_doubt: !is_surely_wrong && !unwritten.is_empty(),
             fingerprint: compared.map_or(0, |it| it.comparison.fingerprint),
@@ -190,11 +242,10 @@ impl Checker<'_> {
     }
 
     fn subject<'s>(&'s self, actual: &'s Array) -> Subject<'s> {
-        let output = self.output;
         Subject {
-            parameter: self.trial.parameter(output.index),
-            span: output.span,
-            image: output.view(),
+            parameter: self.parameter,
+            span: self.span,
+            image: self.image,
             actual,
         }
     }

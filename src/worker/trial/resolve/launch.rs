@@ -4,7 +4,7 @@
 
 use super::binding::{self, Binding};
 use super::{CaseContext, ProgramFacts};
-use crate::common::model::{Finding, Operation, Signature};
+use crate::common::model::{Finding, Operation, Parameter, ParameterKind, Signature};
 use crate::worker::trial::limits::GroupLimits;
 use crate::worker::trial::types::GroupRules;
 use kernlit_parser::{
@@ -118,6 +118,13 @@ impl<'a> BoundLaunch<'a> {
             Some(required) => required.iter().product(),
             None => limits.max_group_size,
         })
+    }
+
+    /// Whether `parameter` takes a value whose size is known. Binding has checked its argument's.
+    pub fn has_value_of_known_size(&self, parameter: &Parameter) -> bool {
+        parameter.kind == ParameterKind::Value
+            && (parameter.built_in_type().is_some()
+                || self.program.type_facts(&parameter.type_name).is_some())
     }
 
     pub fn sweep(&self) -> Option<&Sweep> {

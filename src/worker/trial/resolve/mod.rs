@@ -8,6 +8,7 @@ mod arguments;
 mod binding;
 mod built_in;
 mod checks;
+mod compared;
 mod context;
 mod expectation;
 mod fit;

@@ -5,10 +5,11 @@
 use super::CaseContext;
 use super::scope::Scope;
 use crate::common::model::{Finding, Goal, SavedOutput, SavedOutputs, SkipReason};
-use crate::worker::trial::types::Extent;
+use crate::worker::trial::types::{ComparedFinal, Extent};
+use crate::worker::values::array::Array;
 use crate::worker::values::compare::Expectation;
 use crate::worker::values::expression::Mark;
-use kernlit_parser::{Argument, Contents, Scalar, Tolerance};
+use kernlit_parser::{Argument, Contents, Data, Scalar, Tolerance};
 
 /// `None` unless the goal is to compare.
 pub fn read(context: CaseContext) -> Result<Option<SavedOutputs>, Finding> {
@@ -43,6 +44,23 @@ pub fn values<'s>(
         .ok_or_else(|| SkipReason(reason.into()).into())
 }
 
+/// What a final must hold, if the other side has `saved` this of it.
+pub fn of_final(
+    compared: &ComparedFinal,
+    saved: &SavedOutput,
+    tolerances: &[Tolerance],
+) -> Expectation {
+    let values = Array {
+        layout: compared.extent.layout.clone(),
+        bytes: saved.bytes.clone(),
+    };
+    let contents = Contents::new(Data::Pending, compared.span);
+    let mut expectation = Expectation::new(values.into(), &contents);
+    set_marks(&mut expectation, saved, false);
+    replace_tolerances(&mut expectation, tolerances);
+    expectation
+}
+
 /// Adapts an expectation that has the other side's values and the header's marks.
 pub fn adapt(
     expectation: &mut Expectation,
@@ -54,6 +72,14 @@ pub fn adapt(
     let has_data = argument
         .contents()
         .is_some_and(|it: &Contents| !it.span.range().is_empty());
+    set_marks(expectation, saved, has_data);
+    replace_tolerances(expectation, tolerances);
+}
+
+/// Marks what the other side did not write. The header's `_` stays only if it `has_data`.
+fn set_marks(expectation: &mut Expectation, saved: &SavedOutput, has_data: bool) {
+    // If the order is open, so are the places that are left out, unless all are.
+    let has_fixed_places = !expectation.unordered || !saved.unwritten.contains(&false);
     let mark = |index: usize| {
         if expectation.unwritten.contains(index) {
             // The other side may have written where the header says that nothing must.
@@ -67,7 +93,7 @@ pub fn adapt(
             Mark::Unwritten as u8
         } else if has_data && expectation.is_wildcard(index) {
             Mark::NotCompared as u8
-        } else if saved.unwritten[index] && !expectation.unordered {
+        } else if saved.unwritten[index] && has_fixed_places {
             Mark::Unwritten as u8
         } else {
             0
@@ -76,7 +102,10 @@ pub fn adapt(
     let marks = Vec::from_iter((0..saved.unwritten.len()).map(mark));
     expectation.unwritten = Default::default();
     expectation.set_marks(&marks);
+}
 
+/// Takes those of the command line's `tolerances` that suit the type, if any does.
+fn replace_tolerances(expectation: &mut Expectation, tolerances: &[Tolerance]) {
     // A share of a large integer would let a wrong hash pass.
     let scalars = || expectation.array.layout.scalars();
     let (has_floats, has_integers) = (

@@ -32,7 +32,7 @@ pub struct CasePlan<'a> {
     /// For each named buffer, the number of the first launch that is given it.
     first_users: Vec<Option<usize>>,
     /// What the outputs must be, if the goal is to compare them.
-    other_side: Option<SavedOutputs>,
+    pub(super) other_side: Option<SavedOutputs>,
     pub warnings: Vec<Warning>,
     /// Whether a global size was rounded up to whole groups.
     pub rounded_up: bool,
@@ -40,15 +40,32 @@ pub struct CasePlan<'a> {
 
 /// A launch with its local size settled.
 pub(super) struct SizedLaunch<'a> {
-    launch: BoundLaunch<'a>,
+    pub(super) launch: BoundLaunch<'a>,
     group: Group,
     /// Whether any of its expressions may differ from one iteration of a loop to the next.
     follows_iteration: bool,
 }
 
 impl<'a> SizedLaunch<'a> {
+    /// For a launch that is to run.
     fn new(context: CaseContext<'a>, launch: BoundLaunch<'a>) -> Result<Self, Finding> {
-        let group = sizing::group(context, &launch)?;
+        let group = sizing::chosen_group(context, &launch);
+        sizing::require_within_device(context, &launch, group)?;
+        Self::at(context, launch, group)
+    }
+
+    /// For one that only gives its sizes to a named buffer, so its groups need not fit the device.
+    fn owner(context: CaseContext<'a>, launch: BoundLaunch<'a>) -> Result<Self, Finding> {
+        let group = sizing::chosen_group(context, &launch);
+        Self::at(context, launch, group)
+    }
+
+    fn at(
+        context: CaseContext<'a>,
+        launch: BoundLaunch<'a>,
+        group: Group,
+    ) -> Result<Self, Finding> {
+        sizing::require_dividing(context, &launch, group)?;
         let mut expressions = launch.written.expressions();
         let follows_iteration = launch.iteration.is_some()
             && expressions.any(|it| it.mentions(&built_in::is_iteration));
@@ -79,7 +96,7 @@ impl<'a> CasePlan<'a> {
         let first_users = first_users(&launches, context.case.buffers.len());
         for (buffer, first_user) in context.case.buffers.iter().zip(&first_users) {
             let owner = &launches[first_user.unwrap_or(0)].launch;
-            let owner = SizedLaunch::new(context, owner.with_sizes_of_case(context))?;
+            let owner = SizedLaunch::owner(context, owner.with_sizes_of_case(context))?;
             let scope = owner.scope(context, Stage::Planning);
             let extent = room::for_named_buffer(&scope, buffer, &mut warnings)?;
             ambiguity::check_buffer(&owner.launch, buffer, &mut warnings);
@@ -187,7 +204,7 @@ impl<'a> CasePlan<'a> {
         for binding in &launch.bindings {
             outputs.extend(self.output_of(scope, binding, turn)?);
         }
-        let checks = match turn.is_checked && self.context.goal.follows_header() {
+        let mut checks = match turn.is_checked {
             true => checks::compile(scope)?,
             false => Checks::default(),
         };
@@ -200,6 +217,10 @@ impl<'a> CasePlan<'a> {
                 let message = "this check reads only buffers that no launch is given";
                 return Err(Finding::mistake(condition.span, message));
             }
+        }
+        let mut compared = Vec::new();
+        if !self.context.goal.follows_header() {
+            compared = self.compare_in_place_of(&mut checks, scope, turn)?;
         }
         // In a loop, a launch may follow itself, and its trial may be kept for later iterations.
         let is_blank = |buffer: usize| {
@@ -217,6 +238,7 @@ impl<'a> CasePlan<'a> {
             arguments.push(Argument {
                 span: binding.given.span,
                 value: arguments::value_of(scope, binding, &is_blank)?,
+                has_known_size: launch.has_value_of_known_size(&binding.parameter),
             });
         }
         Ok(Trial {
@@ -229,6 +251,7 @@ impl<'a> CasePlan<'a> {
             outputs,
             checks: checks.conditions,
             finals: checks.finals,
+            compared,
             may_hold_fill: self.may_hold_fill.clone(),
             guards: self.context.point.guards,
         })

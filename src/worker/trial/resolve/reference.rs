@@ -59,6 +59,7 @@ pub fn on_copies<'a>(trial: &Trial<'a>, read: ReadNamed) -> Result<Trial<'a>, Fi
         outputs: Vec::new(),
         checks: Vec::new(),
         finals: Vec::new(),
+        compared: Vec::new(),
         may_hold_fill: trial.may_hold_fill.clone(),
         ..*trial
     })

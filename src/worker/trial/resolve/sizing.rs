@@ -106,12 +106,29 @@ pub fn chosen_group<'a>(context: CaseContext<'a>, launch: &BoundLaunch<'a>) -> G
     }
 }
 
-/// The same, but it skips a size of a sweep that does not divide the global size.
-pub fn group<'a>(context: CaseContext<'a>, launch: &BoundLaunch<'a>) -> Result<Group, Finding> {
-    let group = chosen_group(context, launch);
+/// Skips a local size that exceeds the device. This comes before the global size and the lengths
+/// are worked out, since those may follow it and overflow.
+pub fn require_within_device<'a>(
+    context: CaseContext<'a>,
+    launch: &BoundLaunch<'a>,
+    group: Group,
+) -> Result<(), Finding> {
+    let local = Scope::new(context, launch, group, Stage::Planning).local_size()?;
+    match local {
+        Some(local) if !launch.rules.is_forced => Ok(launch.rules.device.check(local)?),
+        _ => Ok(()),
+    }
+}
+
+/// Skips a size of a sweep that does not divide the global size.
+pub fn require_dividing<'a>(
+    context: CaseContext<'a>,
+    launch: &BoundLaunch<'a>,
+    group: Group,
+) -> Result<(), Finding> {
     let swept = context.point.swept.as_ref();
     let (Group::Chosen(shape), Some(size)) = (group, launch.sweep().and(swept)) else {
-        return Ok(group);
+        return Ok(());
     };
     let range = Scope::new(context, launch, group, Stage::Planning).range()?;
     let suits = launch.work.non_uniform.is_some() || divides(shape, range.global);
@@ -119,7 +136,7 @@ pub fn group<'a>(context: CaseContext<'a>, launch: &BoundLaunch<'a>) -> Result<G
         let (local, global) = (&size.name, shape_name(range.global, range.dimensions));
         format!("local size {local} does not divide global size {global}; see `non_uniform`")
     })?;
-    Ok(group)
+    Ok(())
 }
 
 /// The sizes at which all swept launches of a case can run.

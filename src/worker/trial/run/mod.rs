@@ -247,6 +247,13 @@ fn set_arguments(
 fn refusal(trial: &Trial, index: usize, error: DriverError) -> Finding {
     let (argument, parameter) = (&trial.arguments[index], trial.parameter(index));
     match &argument.value {
+        Value::Plain(array) if error.is_wrong_argument_size() && argument.has_known_size => {
+            let operation = Operation::SetValueOfRightSize {
+                parameter: parameter.clone(),
+                bytes: array.bytes.len(),
+            };
+            Finding::driver(argument.span, operation, error)
+        }
         // Where the driver hides a parameter's type, this is how a wrong one shows.
         Value::Plain(array) if error.is_wrong_argument_size() => {
             let ty = &array.layout.ty;

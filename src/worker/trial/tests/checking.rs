@@ -54,7 +54,7 @@ fn outcome_after(rounds: u32, case: &str, kernel: impl Fn(&mut [i32])) -> Outcom
         });
     }
     Outcome {
-        proposals: check::agreed_proposals(&runs),
+        proposals: check::agreed_proposals(fixture.case(), &runs),
         ..check::conclude(fixture.case(), runs.pop().unwrap())
     }
 }
