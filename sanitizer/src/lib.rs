@@ -117,6 +117,20 @@ pub fn instrument(program: &Program, answers: &Answers) -> Result<Instrumented, 
     on_large_stack(|| instrument_here(program, answers))
 }
 
+/// The names of the kernels that reach a barrier, or another function that all items of a group
+/// must reach.
+pub fn kernels_with_barriers(
+    program: &Program,
+    answers: &Answers,
+) -> Result<Vec<String>, Obstacle> {
+    on_large_stack(|| {
+        let preprocessed = preprocess::preprocess(program, answers)?;
+        let (tokens, files) = (preprocessed.tokens, preprocessed.files);
+        let unit = syntax::parse(&tokens).map_err(|problem| problem.among(&files))?;
+        Ok(rewrite::kernels_with_barriers(&unit, &tokens))
+    })
+}
+
 fn on_large_stack<T: Send>(
     work: impl FnOnce() -> Result<T, Obstacle> + Send,
 ) -> Result<T, Obstacle> {

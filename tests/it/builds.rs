@@ -275,3 +275,41 @@ fn a_header_draws_no_warning_of_the_compiler_even_where_its_lines_stay() {
     let code = "kernel void k(global int *out) { *out = __LINE__ == 8; }";
     Project::new().run(header, code, "").expect(&[(Pass, "")]);
 }
+
+#[test]
+fn an_error_in_a_source_is_no_line_of_a_test_with_the_same_file_name() {
+    assert_errors_keep_their_files(&Project::new(), "");
+}
+
+#[test]
+fn an_error_in_a_source_keeps_its_file_on_oclgrind_too(oclgrind: Oclgrind) {
+    assert_errors_keep_their_files(&Project::on(&[&oclgrind]), "--oclgrind");
+}
+
+#[track_caller]
+fn assert_errors_keep_their_files(project: &Project, flags: &str) {
+    let broken = "\n".repeat(40) + "kernel void k(global int *out) { *out = missing; }\n";
+    for name in ["src/blur.cl", "src/input.cl", "input.cl"] {
+        let test = test_file(&format!("[config]\nsources: {name}"), "");
+        project.write(name, &broken).write("blur.cl", test);
+        let ran = project.reported(&format!("run blur.cl {flags}"));
+        ran.expect(&[(Fail, &format!(" {name}:41:"))]);
+        assert_ne!(ran.run.results[0].line, 41);
+    }
+    let ran = project.run("[config]", &broken, flags);
+    assert_eq!(ran.run.results[0].line, 44, "{}", ran.text);
+}
+
+#[test]
+fn a_value_of_the_compiler_s_own_size_that_the_driver_refuses_is_a_failure(rusticl: Rusticl) {
+    let source = "typedef struct { int a; char b; } padded;
+        kernel void k(padded value, global int *out) { *out = value.a + value.b; }";
+    let header = "[config]\nstructs: padded
+        [test]\narg_in: value padded { 7 9 }\narg_out: out buffer int[1] 16";
+    let ran = Project::on(&[&rusticl]).run(header, source, "");
+    // Mesa 22.3 drops the padding at a struct's end. A later one may take the value.
+    if ran.statuses() != [Pass] {
+        ran.expect(&[(Fail, "CL_INVALID_ARG_SIZE")])
+            .expect(&[(Fail, "8 bytes, and so has `padded`")]);
+    }
+}

@@ -1,5 +1,8 @@
 //! The names of warnings, their counts, and the ways to accept a kind.
 
+mod compiler;
+mod groups;
+
 use crate::support::*;
 use kernlit::Status::*;
 use kernlit_parser::WarningKind;

@@ -83,6 +83,10 @@ warning_kinds! {
     MostlySkipped = "mostly-skipped",
     /// `2^16` is written, which is an exclusive or.
     XorAsPower = "xor-as-power",
+    /// The compiler has found undefined behaviour in the program.
+    CompilerWarning = "compiler-warning",
+    /// A kernel whose work-items cooperate has no `local_size`, so each is alone in its group.
+    GroupsOfOne = "groups-of-one",
 }
 
 impl WarningKind {

@@ -70,6 +70,14 @@ struct Notes {
     local_scalars: Vec<u8>,
 }
 
+/// The names of the kernels that reach a barrier, directly or not.
+pub fn kernels_with_barriers(unit: &Unit, tokens: &[Token]) -> Vec<String> {
+    let survey = Survey::new(unit, tokens, Checks::default());
+    let kernels = unit.functions.iter().filter(|function| function.is_kernel);
+    let found = kernels.filter(|kernel| survey.has_barrier(&kernel.tokens));
+    found.map(|kernel| kernel.name.to_string()).collect()
+}
+
 /// The rewritten program, which needs the runtime before it.
 pub fn rewrite(unit: &Unit, tokens: &[Token], checks: Checks) -> (String, ProgramMap) {
     let survey = Survey::new(unit, tokens, checks);

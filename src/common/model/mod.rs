@@ -55,4 +55,4 @@ pub use simulator::SimulatorChecks;
 pub use simulator::SimulatorReport;
 pub use test_source::{Broken, Parsed, TestSource};
 pub use value::Value;
-pub use warning::Warning;
+pub use warning::{Cooperation, Warning};

@@ -33,6 +33,14 @@ pub enum Warning {
     InputChanged(Box<InputChange>),
     /// The program did not build as this version, with this log, but did without `-cl-std`.
     EarlierLanguage { version: Version, log: String },
+    /// The compiler has found undefined behaviour at this `place`, which is `FILE:LINE:COLUMN`.
+    Undefined { place: String, message: String },
+    /// This launch gives no local size, so the work-items of its kernel cannot cooperate.
+    GroupsOfOne {
+        span: Span,
+        kernel: String,
+        cooperation: Cooperation,
+    },
     /// A worker that had run other cases found this, and a fresh one did not.
     NotRepeated(Finding),
     /// The sanitizer has left this out.
@@ -49,6 +57,14 @@ pub enum Warning {
     MostlySkipped { skipped: u64, points: u64 },
 }
 
+/// What shows that a kernel is written for groups of several work-items.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Cooperation {
+    LocalMemory,
+    /// Or any other function that all items of a group must reach.
+    Barrier,
+}
+
 impl Warning {
     pub fn kind(&self) -> WarningKind {
         match self {
@@ -60,6 +76,8 @@ impl Warning {
             Warning::AmbiguousName { .. } => WarningKind::AmbiguousName,
             Warning::InputChanged(_) => WarningKind::InputChanged,
             Warning::EarlierLanguage { .. } => WarningKind::EarlierLanguage,
+            Warning::Undefined { .. } => WarningKind::CompilerWarning,
+            Warning::GroupsOfOne { .. } => WarningKind::GroupsOfOne,
             Warning::NotRepeated(_) => WarningKind::NotRepeated,
             Warning::Gap(_) | Warning::InstrumentedDiffers(_) => WarningKind::NotSanitized,
             Warning::MostlyRefused { .. } => WarningKind::MostlyRefused,
@@ -71,6 +89,9 @@ impl Warning {
     pub fn is_like(&self, other: &Warning) -> bool {
         match (self, other) {
             (Warning::Gap(own), Warning::Gap(theirs)) => own.at == theirs.at,
+            (Warning::Undefined { place: own, .. }, Warning::Undefined { place, .. }) => {
+                own == place
+            }
             _ => discriminant(self) == discriminant(other) && self.span() == other.span(),
         }
     }
@@ -84,10 +105,12 @@ impl Warning {
             | Warning::UnusedOutput(span)
             | Warning::ZerosWouldPass(span)
             | Warning::AmbiguousName { span, .. }
+            | Warning::GroupsOfOne { span, .. }
             | Warning::InstrumentedDiffers(span)
             | Warning::MostlyRefused { span, .. } => Some(*span),
             Warning::InputChanged(change) => Some(change.span),
             Warning::EarlierLanguage { .. }
+            | Warning::Undefined { .. }
             | Warning::NotRepeated(_)
             | Warning::Gap(_)
             | Warning::MostlySkipped { .. } => None,

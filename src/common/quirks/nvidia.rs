@@ -57,6 +57,8 @@ pub fn binary_has_variables(ptx: &[u8]) -> bool {
 pub enum WarningMode {
     #[default]
     Ignored,
+    /// It has `-w`, which would hide the undefined behaviour of later programs.
+    Silenced,
     Matched,
     Errors,
 }
@@ -66,10 +68,13 @@ impl WarningMode {
         let config = &variant.config;
         let launches = variant.cases.iter().flat_map(|case| &case.launches);
         let mut added = launches.flat_map(|launch| &launch.build_options);
-        if config.makes_warnings_errors() || added.any(|it| it.contains("-Werror")) {
+        let silences = |options: &str| options.split_whitespace().any(|word| word == "-w");
+        if config.makes_warnings_errors() || added.clone().any(|it| it.contains("-Werror")) {
             WarningMode::Errors
         } else if config.expect_build_log.is_some() {
             WarningMode::Matched
+        } else if silences(&config.build_options) || added.any(|options| silences(options)) {
+            WarningMode::Silenced
         } else {
             WarningMode::Ignored
         }

@@ -73,14 +73,19 @@ fn rejected(failure: &DriverFailure, log: &str, file: &str) -> Words {
     }
 }
 
-/// The first line of a build log that speaks of an error.
+/// The first line of a build log that reports an error, or else the first that speaks of one.
 pub(super) fn first_error(log: &str) -> Option<&str> {
-    let mut lines = log.lines().map(str::trim);
-    lines.find(|line| line.to_lowercase().contains("error"))
+    let line_with = |word: &str| {
+        let mut lines = log.lines().map(str::trim);
+        lines.find(|line| line.to_lowercase().contains(word))
+    };
+    line_with("error: ").or_else(|| line_with("error"))
 }
 
-/// The number in `FILE:12:5: ...`.
+/// The number in `FILE:12:5: ...`. The name must be all of the error's path, since a source in
+/// another folder may have the test's file name.
 fn line_named_in(error: &str, file: &str) -> Option<u32> {
-    let (_, rest) = error.split_once(&format!("{file}:"))?;
+    let place = error.strip_prefix("error: ").unwrap_or(error);
+    let rest = place.strip_prefix(file)?.strip_prefix(':')?;
     rest.split(':').next()?.parse().ok()
 }

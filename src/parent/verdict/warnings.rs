@@ -3,7 +3,7 @@
 //! A warning never changes a status here. `--deny-warnings` does that later.
 
 use super::{TestText, build, inputs, sanitizer, words};
-use crate::common::model::Warning;
+use crate::common::model::{Cooperation, Warning};
 use crate::parent::config::AllowedWarning;
 use crate::parent::suite::{CaseOutline, WordedWarning};
 use kernlit_parser::{Diagnostic, Span};
@@ -73,6 +73,14 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
                 error.unwrap_or("its log names no error")
             )
         }
+        Warning::Undefined { place, message } => {
+            format!("{place}: the compiler finds undefined behaviour: {message}")
+        }
+        Warning::GroupsOfOne {
+            span,
+            kernel,
+            cooperation,
+        } => at(*span, &groups_of_one(kernel, *cooperation)),
         Warning::Gap(gap) => sanitizer::gap(gap),
         Warning::InstrumentedDiffers(span) => at(
             *span,
@@ -100,6 +108,17 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
             words(finding, text).message
         ),
     }
+}
+
+fn groups_of_one(kernel: &str, cooperation: Cooperation) -> String {
+    let sign = match cooperation {
+        Cooperation::LocalMemory => "uses local memory",
+        Cooperation::Barrier => "has a barrier or a work-group function",
+    };
+    format!(
+        "`{kernel}` {sign}, but without a `local_size` each group has one work-item, so no bug \
+         between them can show; give the application's size, or `local_size: 1` if that is meant"
+    )
 }
 
 fn ambiguous(name: &str, index: usize) -> String {

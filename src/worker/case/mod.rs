@@ -5,6 +5,7 @@
 
 mod cause;
 mod given;
+mod lone_items;
 mod loops;
 mod named;
 mod reference;
@@ -90,6 +91,12 @@ impl<'a> CaseRunner<'a> {
                 output.is_of_one_trial = self.case.exploration.has_trials();
             }
         }
+        for warning in self.programs.iter().flat_map(|program| &program.warnings) {
+            // Several launches may have one program, or programs from one source.
+            if !outcome.warnings.iter().any(|known| known.is_like(warning)) {
+                outcome.warnings.push(warning.clone());
+            }
+        }
         outcome.times = CaseTimes {
             preparing: start
                 .elapsed()
@@ -170,6 +177,7 @@ impl<'a> CaseRunner<'a> {
             proposal.checks_nothing =
                 !runs.has_changed_an_output && self.case.settings.expect_stdout.is_empty();
         }
+        outcome.warnings.append(&mut runs.warnings);
         outcome.rounded_up = plan.rounded_up;
         outcome.warnings.splice(..0, plan.warnings);
         sanitized.add_to(&mut outcome);

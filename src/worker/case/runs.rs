@@ -7,9 +7,11 @@ use super::given::GivenOutputs;
 use super::named::{NamedBuffers, NamedHistory};
 use super::regions::Regions;
 use super::rounds::Runs;
-use super::{CaseRunner, reference, saving};
+use super::{CaseRunner, lone_items, reference, saving};
 use crate::common::model::protocol::Phase;
-use crate::common::model::{CaseTimes, Fill, Finding, Goal, Operation, SavedOutputs, StrayRead};
+use crate::common::model::{
+    CaseTimes, Fill, Finding, Goal, Operation, SavedOutputs, StrayRead, Warning,
+};
 use crate::common::sys;
 use crate::worker::program::{Instance, InstrumentedProgram};
 use crate::worker::trial::check::{
@@ -57,6 +59,8 @@ pub struct DeviceRuns<'r, 'a> {
     pub(super) in_loop: Option<(Span, u64)>,
     /// The outputs so far, if the goal is to save them.
     pub(super) saved: SavedOutputs,
+    /// Those about the launches that have run.
+    pub(super) warnings: Vec<Warning>,
     /// Whether an output has differed from what the test gave it. Only blessing and comparing find
     /// this out.
     pub(super) has_changed_an_output: bool,
@@ -158,6 +162,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             instrumented: None,
             in_loop: None,
             saved: SavedOutputs::default(),
+            warnings: Vec::new(),
             has_changed_an_output: false,
             unwritten_at_end: HashMap::new(),
         }
@@ -242,6 +247,8 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         }
         if !std::mem::replace(&mut self.launches[number].has_run, true) {
             self.regions.add_those_of(&trial, self.context.case);
+            self.warnings
+                .extend(lone_items::warning(self.runner, &trial));
         }
         let asks_for_changes = self.blessing.is_some()
             || (self.context.goal == Goal::Compare && !self.has_changed_an_output);

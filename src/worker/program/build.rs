@@ -7,12 +7,12 @@ use super::headless::{self, Cut};
 use super::input::{self, LoadedTest};
 use super::joined::Joined;
 use super::options::BuildOptions;
-use super::{judge, log};
+use super::{judge, log, undefined};
 use crate::common::build_options;
 use crate::common::digest::Digest;
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{BuildProblem, Finding, Language, ProgramChoice, SkipReason, Warning};
-use crate::common::quirks::nvidia;
+use crate::common::quirks::{nvidia, oclgrind};
 use crate::worker::opencl::{Context, DriverError, Program, ProgramInput};
 use crate::worker::trial::run::OpenDevice;
 use kernlit_parser::{Config, Program as Written, Span, Variant, Version};
@@ -45,6 +45,17 @@ pub(super) fn attempt(context: &Context, input: &ProgramInput, options: &str) ->
     }
 }
 
+/// An attempt whose log is for the user to read.
+fn attempt_on(device: &OpenDevice, input: &ProgramInput, options: &str) -> Attempt {
+    let mut tried = attempt(&device.context, input, options);
+    if let ProgramInput::Source(source) = input
+        && oclgrind::simulates(&device.facts)
+    {
+        tried.log = log::with_line_directives_obeyed(&tried.log, source);
+    }
+    tried
+}
+
 /// All that goes into a build.
 pub(super) struct Recipe {
     pub input: ProgramInput,
@@ -60,6 +71,13 @@ pub(super) struct Recipe {
     pub cut: Cut,
 }
 
+/// A program that has built as its test expects.
+pub struct Compiled {
+    pub built: BuiltProgram,
+    /// The undefined behaviour that the compiler has found in it.
+    pub warnings: Vec<Warning>,
+}
+
 /// Builds the chosen program of `test`, with the options that a launch has `added` to the file's.
 /// `home` is the user's working directory.
 pub fn build(
@@ -68,7 +86,7 @@ pub fn build(
     choice: ProgramChoice,
     added: &str,
     home: &Path,
-) -> (BuildReport, Option<BuiltProgram>) {
+) -> (BuildReport, Option<Compiled>) {
     let mut config = test.parsed.file.variants[choice.variant].config.clone();
     for more in [added, &test.source.last_options] {
         config.build_options = build_options::joined(&config.build_options, more);
@@ -87,7 +105,7 @@ pub fn build(
     if build.tried.program.is_ok() && problem.is_some() {
         let (recipe, tried) = (&mut build.recipe, &mut build.tried);
         recipe.add_salt(format!("{:?}", SystemTime::now()));
-        let afresh = attempt(context, &recipe.input, &recipe.options.text);
+        let afresh = attempt_on(device, &recipe.input, &recipe.options.text);
         tried.log = afresh.log;
         if afresh.program.is_err() {
             tried.program = afresh.program;
@@ -111,7 +129,8 @@ pub fn build(
     };
     report.warning = build.warning;
     let built = BuiltProgram::new(device.clone(), build.recipe, program, build.stand_in);
-    (report, Some(built))
+    let warnings = build.undefined;
+    (report, Some(Compiled { built, warnings }))
 }
 
 /// A recipe, and what came of it.
@@ -121,6 +140,7 @@ struct Build {
     /// A program with the same parameters, if the real one could not be built to describe them.
     stand_in: Option<Program>,
     warning: Option<Warning>,
+    undefined: Vec<Warning>,
 }
 
 impl Build {
@@ -165,21 +185,69 @@ impl Build {
         Ok(first)
     }
 
+    /// The first attempt has all that kernlit adds: the strict pragmas, and the option that
+    /// describes the parameters. If it fails, the program as it is written decides the verdict.
     fn new(device: &OpenDevice, variant: &Variant, recipe: Recipe) -> Self {
-        let context = &device.context;
+        let (context, plain_options) = (&device.context, &recipe.options.text);
         let has_arguments = !variant.cases.is_empty() && device.facts.version >= Version(12);
-        let (tried, stand_in) = if has_arguments {
-            attempt_with_parameters(context, &recipe)
-        } else {
-            (attempt(context, &recipe.input, &recipe.options.text), None)
+        let options = match has_arguments {
+            true => build_options::joined(plain_options, ARGUMENT_INFO),
+            false => plain_options.clone(),
         };
+        let strict = strict_input(&variant.config, &recipe.input);
+        let first = attempt_on(device, strict.as_ref().unwrap_or(&recipe.input), &options);
+        // The simulator quotes a line by its place in the text, which the pragmas have moved.
+        let is_usable = strict.is_none() || !oclgrind::simulates(&device.facts);
+        let has_nothing_added = strict.is_none() && !has_arguments;
+        if (first.program.is_ok() && is_usable) || has_nothing_added {
+            return Build::of(recipe, first);
+        }
+        let plain = attempt_on(device, &recipe.input, plain_options);
+        if plain.program.is_err() {
+            return Build::of(recipe, plain);
+        }
+        let described = (has_arguments && strict.is_some())
+            .then(|| attempt_on(device, &recipe.input, &options));
+        let mut undefined = Vec::new();
+        if strict.is_some() {
+            let ordinary = recipe.readable(&described.as_ref().unwrap_or(&plain).log);
+            undefined = undefined::warnings_in(&recipe.readable(&first.log), &ordinary);
+        }
+        let (tried, stand_in) = match described {
+            Some(described) if described.program.is_ok() => (described, None),
+            _ if has_arguments => (plain, stand_in_for(context, &recipe.input, &options)),
+            _ => (plain, None),
+        };
+        Build {
+            stand_in,
+            undefined,
+            ..Build::of(recipe, tried)
+        }
+    }
+
+    fn of(recipe: Recipe, tried: Attempt) -> Self {
         Build {
             recipe,
             tried,
-            stand_in,
+            stand_in: None,
             warning: None,
+            undefined: Vec::new(),
         }
     }
+}
+
+/// `None` if there is no source, or if the test is about what the compiler says.
+fn strict_input(config: &Config, input: &ProgramInput) -> Option<ProgramInput> {
+    match input {
+        ProgramInput::Source(text) if !expects_something_of_build(config) => {
+            Some(ProgramInput::Source(undefined::strict(text)))
+        }
+        _ => None,
+    }
+}
+
+fn expects_something_of_build(config: &Config) -> bool {
+    config.expect_build_fail || config.expect_build_log.is_some()
 }
 
 /// Whether anything in the header asks for more than OpenCL C 1.x.
@@ -211,7 +279,7 @@ impl Recipe {
         let (mut own_code, mut cut) = (String::new(), Cut::default());
         if let ProgramInput::Source(text) = &mut input {
             own_code.clone_from(text);
-            if config.expect_build_fail || config.expect_build_log.is_some() {
+            if expects_something_of_build(config) {
                 if program == kernlit_parser::Program::WholeFile {
                     *text = input::with_blank_header(text);
                 }
@@ -258,7 +326,11 @@ impl Recipe {
 
     /// A log of this recipe's build, with the name and the lines of the file.
     pub fn readable(&self, log: &str) -> String {
-        let named = log::with_file_name(log, &self.source_name);
+        // Joined files and the code after them all have their names, and one may be `input.cl`.
+        let named = match self.joined.files.is_empty() {
+            true => log::with_file_name(log, &self.source_name),
+            false => log.into(),
+        };
         self.cut.restored(&named, &self.source_name)
     }
 
@@ -280,18 +352,12 @@ impl Recipe {
     }
 }
 
-/// Builds so that the kernels' parameters can be read. Where asking for that breaks the build, they
-/// are read from a second program, which is the other value returned.
-fn attempt_with_parameters(context: &Context, recipe: &Recipe) -> (Attempt, Option<Program>) {
-    let options = format!("{} {ARGUMENT_INFO}", recipe.options.text);
-    let described = attempt(context, &recipe.input, options.trim());
-    if described.program.is_ok() {
-        return (described, None);
-    }
-    let plain = attempt(context, &recipe.input, &recipe.options.text);
-    let (Ok(_), ProgramInput::Source(text)) = (&plain.program, &recipe.input) else {
-        return (plain, None);
+/// A second program to read the kernels' parameters from, where the `options` that ask for them
+/// break the build.
+fn stand_in_for(context: &Context, input: &ProgramInput, options: &str) -> Option<Program> {
+    let ProgramInput::Source(text) = input else {
+        return None;
     };
     let stand_in = ProgramInput::Source(nvidia::with_a_parameter_for_each_kernel(text));
-    (plain, attempt(context, &stand_in, &options).program.ok())
+    attempt(context, &stand_in, options).program.ok()
 }

@@ -6,10 +6,8 @@
 //! the move gets blank lines.
 
 use super::LoadedTest;
-use crate::common::dependencies::{Mentions, Role, Scanner};
 use crate::common::model::DeviceFacts;
 use crate::common::quirks::oclgrind;
-use crate::common::sys::files;
 use kernlit_parser::{FileKind, Program};
 use regex::{Captures, Regex};
 use std::path::Path;
@@ -67,10 +65,7 @@ fn knows_its_lines(test: &LoadedTest, home: &Path) -> bool {
     if texts.into_iter().any(reads_line) || code.into_iter().any(sets_line) {
         return true;
     }
-    let mentions = Mentions::of(&test.source, &test.parsed, home);
-    let all = Scanner::default().dependencies(&mentions).files;
-    let mut sources = all.iter().filter(|file| file.role == Role::Source);
-    sources.any(|file| files::read_text(&file.path).is_ok_and(|text| reads_line(&text)))
+    test.has_source_that(home, reads_line)
 }
 
 /// A piece of `__LINE__` counts too, since a macro may paste it to the rest.

@@ -2,6 +2,7 @@
 //!
 //! Paths count from the working directory, which during a build is the test's folder.
 
+use crate::common::dependencies::{Mentions, Role, Scanner};
 use crate::common::model::{Finding, Parsed, TestSource};
 use crate::common::sys::{FileId, files};
 use crate::worker::opencl::ProgramInput;
@@ -44,6 +45,15 @@ impl LoadedTest {
         } else {
             Program::SourceFile(file)
         }
+    }
+
+    /// Whether `holds` is true of the text of a source that it names or may include. `home` is the
+    /// user's working directory.
+    pub(super) fn has_source_that(&self, home: &Path, holds: impl Fn(&str) -> bool) -> bool {
+        let mentions = Mentions::of(&self.source, &self.parsed, home);
+        let all = Scanner::default().dependencies(&mentions).files;
+        let mut sources = all.iter().filter(|file| file.role == Role::Source);
+        sources.any(|file| files::read_text(&file.path).is_ok_and(|text| holds(&text)))
     }
 
     /// The name in an `#include` of the test's that finds the test itself, if the `log` of a failed

@@ -12,12 +12,17 @@ const OPTIONS_LINE: &str = "Options used by";
 /// Each compiler has its own name for source that it got as a string.
 pub fn with_file_name(log: &str, name: &str) -> String {
     static UNNAMED: LazyLock<Regex> = LazyLock::new(|| {
-        let names = r"[!-~]*tempfile[-\w]*\.cl|<kernel>|\binput\.cl|^\d+";
+        let names = r"[!-~]*tempfile[-\w]*\.cl|<kernel>|^\d+";
+        // With a folder before it, this is a file of the user's.
+        let input = r"(^|[ =])input\.cl";
         // The place of an `#include` has no column.
         let place = r":\d+:\d+|:\d+:$";
         // Intel's name is a number, so within a line only the words before it show it.
         let numbered = r"(included from |unnamed at |anonymous at )\d+";
-        Regex::new(&format!(r"(?m-u)(?:(?:{names})()|{numbered})({place})")).unwrap()
+        Regex::new(&format!(
+            r"(?m-u)(?:(?:{names})()|{input}|{numbered})({place})"
+        ))
+        .unwrap()
     });
     // Most logs are empty, and the pattern then need not be compiled.
     if log.is_empty() {
@@ -28,6 +33,31 @@ pub fn with_file_name(log: &str, name: &str) -> String {
         format!("{before}{name}{place}")
     };
     UNNAMED.replace_all(log, renamed).into()
+}
+
+/// Oclgrind's compiler gives the place in the `source` that it got, whatever `#line` says. This
+/// gives the places that other compilers would.
+pub fn with_line_directives_obeyed(log: &str, source: &str) -> String {
+    static PLACE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)(^|from )(input\.cl):(\d+)").unwrap());
+    static DIRECTIVE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"^#line (\d+)(?: "(.*)")?"#).unwrap());
+    let moved = |found: &Captures| {
+        let (whole, [before, mut name, number]) = found.extract();
+        let Ok(number) = number.parse::<usize>() else {
+            return whole.to_owned();
+        };
+        let mut line: usize = 1;
+        for text in source.lines().take(number.saturating_sub(1)) {
+            line = line.saturating_add(1);
+            if let Some(directive) = DIRECTIVE.captures(text) {
+                line = directive[1].parse().unwrap_or(line);
+                name = directive.get(2).map_or(name, |named| named.as_str());
+            }
+        }
+        format!("{before}{name}:{line}")
+    };
+    PLACE.replace_all(log, moved).into()
 }
 
 /// The log without the options, and with `_` for the name of each file.
@@ -109,10 +139,9 @@ mod tests {
                 "$1.cl:9:46: no"
             );
         }
-        assert_eq!(
-            with_file_name("./header.h:1:2: no", "a.cl"),
-            "./header.h:1:2: no"
-        );
+        for log in ["./header.h:1:2: no", "../src/input.cl:1:2: no"] {
+            assert_eq!(with_file_name(log, "a.cl"), log);
+        }
     }
 
     #[test]

@@ -2,6 +2,7 @@
 //!
 //! An option that kernlit adds to a build must never change a verdict.
 
+mod barriers;
 mod build;
 mod built;
 mod headless;
@@ -18,6 +19,7 @@ mod reader;
 mod ready;
 mod source_types;
 mod types;
+mod undefined;
 
 pub use input::LoadedTest;
 pub use instance::Instance;

@@ -3,9 +3,10 @@
 //! That takes one program for each set of options that their launches add. If the header takes
 //! types from the source or from an image's file, it is then read again with those.
 
+use super::build::Compiled;
 use super::built::BuiltProgram;
 use super::instance::Instances;
-use super::{InstrumentedProgram, LoadedTest, SourceReader, build, source_types};
+use super::{InstrumentedProgram, LoadedTest, SourceReader, barriers, build, source_types};
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{
     Description, Finding, Instrumenting, NotSanitized, ProgramChoice, TypeFacts, Warning,
@@ -33,6 +34,10 @@ pub struct ReadyProgram {
     pub number: usize,
     added_options: String,
     pub built: BuiltProgram,
+    /// The undefined behaviour that the compiler has found. It goes to the cases that use it.
+    pub warnings: Vec<Warning>,
+    /// The kernels that reach a barrier. They are looked for only if a launch has no local size.
+    pub kernels_with_barriers: Vec<String>,
     pub instances: Instances,
     /// `None` unless the sanitizer is on.
     pub instrumented: Option<Result<InstrumentedProgram, NotSanitized>>,
@@ -56,14 +61,23 @@ impl ReadyVariant {
         };
         let (mut whole, mut programs) = (BuildReport::default(), Vec::new());
         for (number, added_options) in all_options.into_iter().enumerate() {
-            let (report, built) = build(&added_options);
-            let Some(built) = built else {
+            let (report, compiled) = build(&added_options);
+            let Some(Compiled { built, warnings }) = compiled else {
                 return (report, None);
             };
             whole.log = [whole.log, report.log].join("\n").trim().into();
             whole.warning = whole.warning.or(report.warning);
+            if variant.cases.is_empty() {
+                whole.warning = whole.warning.or(warnings.first().cloned());
+            }
+            let mut kernels_with_barriers = Vec::new();
+            if barriers::may_matter(variant) {
+                kernels_with_barriers = barriers::kernels_in(test, &built, home, reader);
+            }
             programs.push(ReadyProgram {
                 number,
+                warnings,
+                kernels_with_barriers,
                 added_options,
                 instances: Instances::of(&built),
                 built,
@@ -75,7 +89,7 @@ impl ReadyVariant {
             programs,
             completed: None,
         };
-        let checked = ready.check_shared_arguments(variant, |added| build(added).1);
+        let checked = ready.check_shared_arguments(variant, |added| Some(build(added).1?.built));
         if let Err(finding) = checked.and_then(|()| ready.complete(test, reader)) {
             whole.finding = Some(finding);
             return (whole, None);
