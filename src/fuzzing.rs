@@ -66,6 +66,7 @@ pub fn expression(text: &str) {
     let components = Components {
         pixels: Some(PIXELS),
         are_expected: true,
+        are_mixed: false,
     };
     let formula = Compiled::new(expr, &FewNames, Some(components));
     let marks = Compiled::for_marks(expr, &FewNames, components);

@@ -221,3 +221,85 @@ fn a_continued_choice_may_start_with_a_name_that_is_a_key() {
         .run(header, source, "--deny-warnings")
         .expect(&[(Pass, "")]);
 }
+
+/// The driver's compiler works out each expression too, so C itself says what is right.
+#[test]
+fn a_suffix_means_in_a_formula_what_it_means_in_the_kernel() {
+    let expressions = [
+        "x > 0.1f",
+        "x == 0x1.99999999p-4F",
+        "x > 0.1",
+        "-1u",
+        "~0u",
+        "~0UL >> 1",
+        "0u - 1 + 0x80000000",
+        "1u + 4294967295",
+        "big * 2654435761u >> 16",
+        "big * 3ul",
+        "big * 1l * 3u",
+        "(big * big + 1u) % 1000",
+        "(ulong)big * 0x9e3779b97f4a7c15ul * 0xfffffffffffffffful >> 8",
+        "minus < 1u",
+        "minus < 1l",
+        "minus / 2u",
+        "minus >> 1u",
+        "1u << (minus + 39)",
+        "small * 16777259u",
+        "v[0] + 1u",
+        "minus < 0 ? minus : 1u",
+        "max((uint)minus, 1u) + 7",
+        "get_global_id(0) + 2654435761u * 2u",
+    ];
+    let mut header = "[config]
+        arg_in: x float 0.1
+        arg_in: big uint 4000000001
+        arg_in: minus int -6
+        arg_in: small uchar 255
+        arg_in: v buffer uint[1] 4294967295\n"
+        .to_owned();
+    let mut source = "kernel void k(int which, global long *out, float x, uint big, int minus, \
+        uchar small, global const uint *v) {\n"
+        .to_owned();
+    for (which, expression) in expressions.iter().enumerate() {
+        let formula = expression.replace("get_global_id(0)", "i");
+        header += &format!("[test]\narg_in: which int {which}\n");
+        header += &format!("arg_out: out buffer long[1] expr {formula}\n");
+        header += &format!(
+            "check: final(out)[0] == ({})\n",
+            formula.replace("i + ", "")
+        );
+        source += &format!("if (which == {which}) *out = {expression};\n");
+    }
+    source += "}";
+    let project = Project::new();
+    let mut wanted = vec![(Pass, ""); expressions.len()];
+    project.run(&header, &source, "").expect(&wanted);
+    wanted[0] = (Fail, "expected 0, got 1");
+    let wrong = source.replace("x > 0.1f", "x >= 0.1f");
+    project.run(&header, &wrong, "").expect(&wanted);
+}
+
+#[test]
+fn a_suffix_gives_a_listed_value_its_own_type_first() {
+    let source = "kernel void k(global double *real, global long *whole) {
+        real[0] = 0.1f; real[1] = 0.0999755859375; real[2] = -1u;
+        whole[0] = -1u; whole[1] = -1l; }";
+    let project = Project::new();
+    project.write("real.txt", "0.1f 0.1h -1u");
+    let case = |real, whole| {
+        format!("arg_out: real buffer double[3] {real}\narg_out: whole buffer long[2] {whole}")
+    };
+    assert_cases(
+        &project,
+        "",
+        source,
+        &[
+            (&case("0.1f 0.1h -1u", "-1u -1l"), Pass, ""),
+            (&case("(0.1f) (0.1h) (-1u)", "(-1u) (-1l)"), Pass, ""),
+            (&case("file real.txt", "4294967295 -1"), Pass, ""),
+            (&case("0.1 _ _", "_ _"), Fail, "real[0]: expected 0.1, got"),
+            (&case("_ _ _", "-1 _"), Fail, "expected -1, got 4294967295"),
+            (&case("1e40f _ _", "_ _"), Fail, "does not fit in float"),
+        ],
+    );
+}

@@ -3,7 +3,7 @@
 //! The parser makes no tree that nests deeper than [`MAX_DEPTH`], so code may walk a tree by
 //! recursion without overflowing the stack.
 
-use super::{Function, MAX_DEPTH, Scalar};
+use super::{Function, IntegerType, MAX_DEPTH, Scalar};
 use crate::diagnostics::{Span, Spanned};
 
 /// An expression whose names have no meaning yet. The runner evaluates it when a case runs.
@@ -13,6 +13,9 @@ pub struct Expr {
     pub kind: ExprKind,
     /// Where the expression stands.
     pub span: Span,
+    /// The type that C gives an integer literal. It is `None` for anything else, and for an integer
+    /// beyond 64 bits.
+    pub literal_type: Option<IntegerType>,
     /// The number of levels in the tree, which is 1 for a number or a name.
     depth: u8,
 }
@@ -22,7 +25,7 @@ pub struct Expr {
 pub enum ExprKind {
     /// An integer literal. A minus sign before it is a separate [`UnaryOp::Negate`].
     Integer(i128),
-    /// A floating literal, rounded to a double.
+    /// A floating literal, rounded to the type of its suffix, or else to a double.
     Real(f64),
     /// A name, such as `i`, `local_x` or that of a scalar argument.
     Name(String),
@@ -196,7 +199,12 @@ impl Expr {
         if usize::from(depth) > MAX_DEPTH + 1 {
             return None;
         }
-        Some(Expr { kind, span, depth })
+        Some(Expr {
+            kind,
+            span,
+            literal_type: None,
+            depth,
+        })
     }
 
     /// Makes an integer literal that stands at `span`.
@@ -204,14 +212,17 @@ impl Expr {
         Expr {
             kind: ExprKind::Integer(value),
             span,
+            literal_type: None,
             depth: 1,
         }
     }
 
     /// The value, if this is a plain integer: a literal with nothing but minus signs before it.
+    /// `-1u` is none, since it wraps.
     pub fn as_integer(&self) -> Option<i128> {
         match &self.kind {
             ExprKind::Integer(value) => Some(*value),
+            ExprKind::Unary(_, inner) if inner.literal_type.is_some_and(IntegerType::wraps) => None,
             ExprKind::Unary(UnaryOp::Negate, inner) => inner.as_integer()?.checked_neg(),
             _ => None,
         }

@@ -15,6 +15,7 @@ mod file;
 pub(crate) mod float;
 mod function;
 pub(crate) mod image;
+mod integer_type;
 mod limits;
 mod loops;
 mod member;
@@ -35,6 +36,7 @@ pub use file::{
 };
 pub use function::Function;
 pub use image::{Constant, ImageKind, ImageSpec, Sampler};
+pub use integer_type::IntegerType;
 pub use limits::{
     MAX_DEPTH, MAX_RESULTS, MAX_STRUCT_COMPONENTS, MAX_TRIALS, MAX_VARIED_LIST, MAX_VARIED_NAMES,
 };

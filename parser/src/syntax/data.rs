@@ -304,7 +304,7 @@ fn tolerance(cursor: &mut Cursor) -> Parsed<Tolerance> {
     }
     // An integer is read again as one, because a double loses the low bits of a large bound.
     let whole = match literal::parse(word, Scalar::ULong) {
-        Ok(literal) if !literal.too_wide => literal.bits,
+        Ok(literal) if literal.too_wide_for.is_none() => literal.bits,
         _ => bound as u64,
     };
     if cursor.keyword("ulp") || cursor.keyword("ulps") {

@@ -4,7 +4,7 @@
 //! `unary` refuses to go past [`MAX_DEPTH`], so no input can overflow the stack.
 
 use super::cursor::{Cursor, Parsed, identifier};
-use super::literal::{self, Number};
+use super::literal::{self, Number, Suffixed};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::model::{
     BinaryOp, Expr, ExprKind, Function, MAX_DEPTH, Moment, Read, Reduction, Scalar, Step, UnaryOp,
@@ -221,17 +221,20 @@ fn primary(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
         cursor.expect(")")?;
         return Ok(inner);
     }
-    let kind = if let Some((text, number)) = cursor.read(consumed(literal::number)) {
+    if let Some((text, number)) = cursor.read(consumed(literal::number)) {
         refuse_trailing_letters(&start, text)?;
-        constant(text, number).map_err(|message| Diagnostic::new(cursor.span_of(text), message))?
+        let kind = constant(text, number)
+            .map_err(|message| Diagnostic::new(cursor.span_of(text), message))?;
+        let mut literal = node(kind, cursor.span_since(&start))?;
+        literal.literal_type = number.integer_type();
+        return Ok(literal);
+    }
+    let name = cursor.identifier("a number, a name or `(`")?;
+    let kind = if cursor.symbol("(") {
+        call(cursor, name, nesting + 1)?
     } else {
-        let name = cursor.identifier("a number, a name or `(`")?;
-        if cursor.symbol("(") {
-            call(cursor, name, nesting + 1)?
-        } else {
-            let read = read_of(name, Moment::Before, false);
-            plainest(with_place(cursor, read, nesting + 1)?)
-        }
+        let read = read_of(name, Moment::Before, false);
+        plainest(with_place(cursor, read, nesting + 1)?)
     };
     node(kind, cursor.span_since(&start))
 }
@@ -308,14 +311,15 @@ fn refuse_trailing_letters(start: &Cursor, number: &str) -> Parsed<()> {
 }
 
 /// The value of `number`, which was written as `text`, or else the message of its mistake.
-fn constant(text: &str, number: Number) -> Result<ExprKind, String> {
-    match number {
+fn constant(text: &str, number: Suffixed) -> Result<ExprKind, String> {
+    match number.number {
         Number::Integer { digits, radix: 8 } if digits.contains(['8', '9']) => {
             Err(literal::not_octal(text))
         }
-        Number::Integer { digits, radix } => i128::from_str_radix(digits, radix)
+        Number::Integer { .. } => number
+            .integer()
             .map(ExprKind::Integer)
-            .map_err(|_| format!("`{text}` overflows the 128 bits that integers have")),
+            .ok_or_else(|| format!("`{text}` overflows the 128 bits that integers have")),
         _ => match number.float_bits(Scalar::Double) {
             Some(bits) => Ok(ExprKind::Real(f64::from_bits(bits))),
             None => Err(format!("`{text}` is not a number")),

@@ -1,13 +1,14 @@
 //! Reads one number as C writes it, and gives its bits in a scalar type.
 //!
 //! A number keeps its digits until its type is known, so it is rounded only once, and to that type.
+//! One with a suffix first gets the value that it has in C: `0.1f` is a float's, and `-1u` wraps.
 
-use crate::model::{Scalar, float};
+use crate::model::{IntegerType, Scalar, float};
 use nom::branch::alt;
 use nom::bytes::complete::{tag_no_case, take_while, take_while_m_n};
 use nom::character::complete::{char, digit1, hex_digit1, one_of};
 use nom::combinator::{all_consuming, opt, recognize, value};
-use nom::sequence::{delimited, preceded, terminated};
+use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
 
 /// A number as it was written, without its sign and its suffix.
@@ -29,43 +30,53 @@ pub(crate) enum Number<'a> {
     },
 }
 
+/// A number with its suffix, which may be empty.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Suffixed<'a> {
+    pub number: Number<'a>,
+    suffix: &'a str,
+}
+
 /// A number's value in one scalar type.
 pub(crate) struct Literal {
     pub bits: u64,
-    /// Whether the number did not fit the type, so that it wrapped or became infinite.
-    pub too_wide: bool,
+    /// The type that the number did not fit, so that it wrapped or became infinite. It may be the
+    /// type of its suffix.
+    pub too_wide_for: Option<Scalar>,
 }
 
 /// Parses a number without its sign, with any of C's suffixes. `inf` and `nan` are not included.
-pub(crate) fn number(input: &str) -> IResult<&str, Number<'_>, ()> {
+pub(crate) fn number(input: &str) -> IResult<&str, Suffixed<'_>, ()> {
     let hex = preceded(tag_no_case("0x"), alt((hex_float, hex_integer)));
     alt((hex, decimal_or_octal)).parse(input)
 }
 
 /// Parses what follows `0x`, if it has a point or an exponent.
-fn hex_float(input: &str) -> IResult<&str, Number<'_>, ()> {
+fn hex_float(input: &str) -> IResult<&str, Suffixed<'_>, ()> {
     let (rest, whole) = digits0(16).parse(input)?;
     let (rest, fraction) = opt(preceded(char('.'), digits0(16))).parse(rest)?;
-    let (rest, exponent) = opt(delimited(one_of("pP"), exponent, float_suffix)).parse(rest)?;
+    let (rest, exponent) = opt(preceded(one_of("pP"), (exponent, float_suffix))).parse(rest)?;
     let is_integer = fraction.is_none() && exponent.is_none();
     let fraction = fraction.unwrap_or_default();
     if is_integer || (whole.is_empty() && fraction.is_empty()) {
         return Err(nom::Err::Error(()));
     }
+    let (exponent, suffix) = exponent.unwrap_or(("0", ""));
     let number = Number::HexFloat {
         whole,
         fraction,
-        exponent: exponent.unwrap_or("0"),
+        exponent,
     };
-    Ok((rest, number))
+    Ok((rest, Suffixed { number, suffix }))
 }
 
-fn hex_integer(input: &str) -> IResult<&str, Number<'_>, ()> {
-    let (rest, digits) = terminated(hex_digit1, integer_suffix).parse(input)?;
-    Ok((rest, Number::Integer { digits, radix: 16 }))
+fn hex_integer(input: &str) -> IResult<&str, Suffixed<'_>, ()> {
+    let (rest, (digits, suffix)) = (hex_digit1, integer_suffix).parse(input)?;
+    let number = Number::Integer { digits, radix: 16 };
+    Ok((rest, Suffixed { number, suffix }))
 }
 
-fn decimal_or_octal(input: &str) -> IResult<&str, Number<'_>, ()> {
+fn decimal_or_octal(input: &str) -> IResult<&str, Suffixed<'_>, ()> {
     let significand = alt((
         recognize((digit1, opt((char('.'), digits0(10))))),
         recognize((char('.'), digit1)),
@@ -73,13 +84,15 @@ fn decimal_or_octal(input: &str) -> IResult<&str, Number<'_>, ()> {
     let (rest, digits) = recognize((significand, opt((one_of("eE"), exponent)))).parse(input)?;
     let has_only_digits = digits.bytes().all(|byte| byte.is_ascii_digit());
     if !has_only_digits || rest.starts_with(['f', 'F', 'h', 'H']) {
-        let (rest, _) = float_suffix(rest)?;
-        return Ok((rest, Number::Decimal(digits)));
+        let (rest, suffix) = float_suffix(rest)?;
+        let number = Number::Decimal(digits);
+        return Ok((rest, Suffixed { number, suffix }));
     }
     let is_octal = digits.len() > 1 && digits.starts_with('0');
     let radix = if is_octal { 8 } else { 10 };
-    let (rest, _) = integer_suffix(rest)?;
-    Ok((rest, Number::Integer { digits, radix }))
+    let (rest, suffix) = integer_suffix(rest)?;
+    let number = Number::Integer { digits, radix };
+    Ok((rest, Suffixed { number, suffix }))
 }
 
 /// Parses any number of digits, even none.
@@ -94,8 +107,8 @@ fn exponent(input: &str) -> IResult<&str, &str, ()> {
     recognize((opt(one_of("+-")), digit1)).parse(input)
 }
 
-fn float_suffix(input: &str) -> IResult<&str, Option<char>, ()> {
-    opt(one_of("fFhHlL")).parse(input)
+fn float_suffix(input: &str) -> IResult<&str, &str, ()> {
+    take_while_m_n(0, 1, |c| "fFhHlL".contains(c)).parse(input)
 }
 
 fn integer_suffix(input: &str) -> IResult<&str, &str, ()> {
@@ -103,11 +116,12 @@ fn integer_suffix(input: &str) -> IResult<&str, &str, ()> {
 }
 
 /// Parses `inf`, `infinity`, `nan` or `nan(0xPAYLOAD)`, in any letter case.
-fn special(input: &str) -> IResult<&str, Number<'_>, ()> {
+fn special(input: &str) -> IResult<&str, Suffixed<'_>, ()> {
     let payload = opt(delimited(tag_no_case("(0x"), hex_digit1, char(')')));
     let nan = preceded(tag_no_case("nan"), payload).map(|payload| Number::NaN { payload });
     let infinity = alt((tag_no_case("infinity"), tag_no_case("inf")));
-    alt((value(Number::Infinity, infinity), nan)).parse(input)
+    let (rest, number) = alt((value(Number::Infinity, infinity), nan)).parse(input)?;
+    Ok((rest, Suffixed { number, suffix: "" }))
 }
 
 /// Reads a whole word as a value of `ty`. The error is a message that says why it is not one.
@@ -118,27 +132,34 @@ pub(crate) fn parse(word: &str, ty: Scalar) -> Result<Literal, String> {
         return Err(format!("`{word}` is not a number"));
     };
     let negative = sign == Some('-');
+    if let Some(wrapped) = number.negated_if_unsigned().filter(|_| negative) {
+        return parse(&wrapped.to_string(), ty);
+    }
     if ty.is_float() {
         float_literal(word, number, negative, ty)
     } else {
-        integer_literal(word, number, negative, ty)
+        integer_literal(word, number.number, negative, ty)
     }
 }
 
 fn float_literal(
     word: &str,
-    number: Number,
+    number: Suffixed,
     negative: bool,
     ty: Scalar,
 ) -> Result<Literal, String> {
     let Some(mut bits) = number.float_bits(ty) else {
         return Err(format!("`{word}` is not a {}", ty.name()));
     };
-    let too_wide = bits == float::infinity(ty) && !matches!(number, Number::Infinity);
+    let too_wide = bits == float::infinity(ty) && !matches!(number.number, Number::Infinity);
+    let narrowest = number.float_type().filter(|own| own.size() < ty.size());
     if negative {
         bits |= float::sign_bit(ty);
     }
-    Ok(Literal { bits, too_wide })
+    Ok(Literal {
+        bits,
+        too_wide_for: too_wide.then_some(narrowest.unwrap_or(ty)),
+    })
 }
 
 fn integer_literal(
@@ -173,7 +194,7 @@ fn integer_literal(
     };
     Ok(Literal {
         bits: bits & ty.mask(),
-        too_wide: !fits,
+        too_wide_for: (!fits).then_some(ty),
     })
 }
 
@@ -181,9 +202,63 @@ pub(crate) fn not_octal(word: &str) -> String {
     format!("`{word}` starts with 0, so it is octal, but has the digit 8 or 9")
 }
 
+impl Suffixed<'_> {
+    /// The type that the suffix `f` or `h` stands for.
+    fn float_type(self) -> Option<Scalar> {
+        match self.suffix {
+            "f" | "F" => Some(Scalar::Float),
+            "h" | "H" => Some(Scalar::Half),
+            _ => None,
+        }
+    }
+
+    /// The value in the floating type `ty`, by way of the suffix's type if it has one.
+    pub fn float_bits(self, ty: Scalar) -> Option<u64> {
+        match self.float_type() {
+            Some(own) => Some(ty.bits_of_real(own.real(self.number.float_bits(own)?))),
+            None => self.number.float_bits(ty),
+        }
+    }
+
+    /// The value of an integer, unless it leaves 128 bits.
+    pub fn integer(self) -> Option<i128> {
+        match self.number {
+            Number::Integer { digits, radix } => i128::from_str_radix(digits, radix).ok(),
+            _ => None,
+        }
+    }
+
+    /// The first type that holds an integer, among those that C allows for its spelling.
+    pub fn integer_type(self) -> Option<IntegerType> {
+        let value = self.integer()?;
+        let is_decimal = matches!(self.number, Number::Integer { radix: 10, .. });
+        let is_unsigned = self.suffix.contains(['u', 'U']);
+        let is_long = self.suffix.contains(['l', 'L']);
+        let is_allowed = |scalar: Scalar| {
+            let suits_sign = match scalar.is_signed() {
+                true => !is_unsigned,
+                false => is_unsigned || !is_decimal,
+            };
+            suits_sign && (!is_long || scalar.size() == 8)
+        };
+        let mut types = IntegerType::RANKS.into_iter();
+        let scalar = types.find(|&ty| is_allowed(ty) && ty.range().contains(&value))?;
+        Some(IntegerType {
+            scalar,
+            has_suffix: !self.suffix.is_empty(),
+        })
+    }
+
+    /// What a minus sign makes of a number with the suffix `u`.
+    fn negated_if_unsigned(self) -> Option<u64> {
+        let ty = self.integer_type().filter(|ty| ty.wraps())?;
+        Some(ty.scalar.bits_of_integer(-self.integer()?))
+    }
+}
+
 impl Number<'_> {
     /// The nearest value of the floating type `ty`, or `None` if a NaN's payload does not suit it.
-    pub fn float_bits(self, ty: Scalar) -> Option<u64> {
+    fn float_bits(self, ty: Scalar) -> Option<u64> {
         match self {
             Number::Integer { digits, radix: 16 } => {
                 Some(from_binary_digits(ty, digits.chars(), 16, 0))

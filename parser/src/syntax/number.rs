@@ -18,6 +18,6 @@ pub fn parse_number(word: &str, ty: Scalar) -> Option<TypedNumber> {
     let literal = literal::parse(word, ty).ok()?;
     Some(TypedNumber {
         bits: literal.bits,
-        is_too_wide: literal.too_wide,
+        is_too_wide: literal.too_wide_for.is_some(),
     })
 }

@@ -161,9 +161,11 @@ impl<'a, 'd> ListReader<'a, 'd> {
         if scalar.is_float() {
             refuse_decimal_comma(start, word)?;
         }
-        if literal.too_wide && self.warning_count < MAX_REPORTS {
+        if let Some(narrow) = literal.too_wide_for
+            && self.warning_count < MAX_REPORTS
+        {
             self.warning_count += 1;
-            let name = scalar.name();
+            let name = narrow.name();
             let result = scalar.format(literal.bits);
             let message = format!("{word} does not fit in {name}, and becomes {result}");
             self.data

@@ -9,6 +9,12 @@ pub enum Value {
     Real(f64),
 }
 
+impl Default for Value {
+    fn default() -> Self {
+        Value::Integer(0)
+    }
+}
+
 impl Value {
     /// The number that `bits` stand for in the type `scalar`.
     pub fn of_bits(scalar: Scalar, bits: u64) -> Self {

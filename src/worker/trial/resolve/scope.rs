@@ -11,7 +11,7 @@ use crate::common::model::{Finding, Range, Shape, items};
 use crate::worker::trial::types::Extent;
 use crate::worker::values::array::Array;
 use crate::worker::values::expression::{self, Mention, Names, Readable, Value};
-use kernlit_parser::{ArgumentKind, Diagnostic, Expr, LocalSize, Sizes, Span};
+use kernlit_parser::{ArgumentKind, Diagnostic, Expr, LocalSize, Scalar, Sizes, Span};
 use std::sync::Arc;
 
 /// Where a launch's local size comes from.
@@ -374,6 +374,13 @@ impl Names for Scope<'_, '_> {
             (1, only) => Ok(Value::of_bits(only.scalar, only.bits)),
             _ => not_one_number(),
         }
+    }
+
+    fn type_of(&self, name: &str) -> Option<Scalar> {
+        let parameter = self.launch.kernel.parameter_named(name);
+        let parameter = parameter.filter(|_| BuiltIn::named(name).is_none())?;
+        let input = self.input(parameter.index, Span::default()).ok()?;
+        Some(input.layout.scalar(0))
     }
 
     fn definition(&self, name: &str) -> Option<&Expr> {

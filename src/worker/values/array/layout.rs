@@ -44,6 +44,11 @@ impl Layout {
         self.components.iter().map(|component| component.scalar)
     }
 
+    /// Whether an element has both integers and floats.
+    pub fn is_mixed(&self) -> bool {
+        self.scalars().any(Scalar::is_float) && !self.scalars().all(Scalar::is_float)
+    }
+
     /// The type of component `index` of a whole array.
     pub fn scalar(&self, index: usize) -> Scalar {
         match self.dense {

@@ -44,6 +44,7 @@ impl Site<'_> {
         Components {
             pixels: self.image.map(|image| image.pixels(&self.layout)),
             are_expected: self.direction == Direction::Out,
+            are_mixed: self.layout.is_mixed(),
         }
     }
 }

@@ -45,6 +45,8 @@ impl Column {
                 let convert = |value: i64| TYPE.bits_of_integer(value.into());
                 Some(values.into_iter().map(convert).collect())
             }
+            // Only the exact evaluator keeps the payload of a NaN.
+            Real(values) if values.iter().fold(false, |any, value| any | value.is_nan()) => None,
             Real(values) if TYPE.is_float() => {
                 Some(values.into_iter().map(|value| TYPE.bits_of_real(value)).collect())
             }
@@ -70,6 +72,8 @@ pub(super) fn evaluate<'a>(
 ) -> Option<Column> {
     let inner = |expr| evaluate(expr, names, indices);
     match &expr.kind {
+        // What a suffix does to arithmetic is left to the exact evaluator.
+        _ if expr.literal_type.is_some_and(|ty| ty.has_suffix) => None,
         ExprKind::Integer(value) => Column::constant(Value::Integer(*value), indices.len()),
         ExprKind::Real(value) => Column::constant(Value::Real(*value), indices.len()),
         ExprKind::Name(name) if name == "i" => {

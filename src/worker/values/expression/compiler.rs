@@ -4,11 +4,12 @@
 //! for each element.
 
 use super::condition::Watched;
-use super::term::{Code, INDEX_SLOT, Term, integer, real};
-use super::{Components, Mark, Mention, Names, Value, functions, operators, stack};
+use super::term::{Code, INDEX_SLOT, Term, integer};
+use super::unsigned::{self, Typed};
+use super::{Components, Mark, Mention, Names, Value, functions, stack};
 use crate::common::digest::mix;
 use crate::worker::values::array::Array;
-use kernlit_parser::{BinaryOp, Diagnostic, Expr, ExprKind, MAX_DEPTH, Moment, Span};
+use kernlit_parser::{BinaryOp, Diagnostic, Expr, ExprKind, MAX_DEPTH, Moment, Scalar, Span};
 use std::collections::HashMap;
 use std::f64::consts::PI;
 use std::sync::Arc;
@@ -54,7 +55,7 @@ pub(super) struct Compiler<'a, N> {
     pub watched: Option<Watched>,
 }
 
-type Compile<'a, N> = fn(&mut Compiler<'a, N>, &'a Expr) -> Result<Term, <N as Names>::Error>;
+type Compile<'a, N> = fn(&mut Compiler<'a, N>, &'a Expr) -> Result<Typed, <N as Names>::Error>;
 
 impl<'a, N: Names> Compiler<'a, N> {
     /// Without `components`, `i` has no meaning.
@@ -80,19 +81,25 @@ impl<'a, N: Names> Compiler<'a, N> {
 
     /// Compiles what a formula gives: the whole of it, or a branch of its `?:`. Only such a part
     /// may be a mark.
-    pub fn result(&mut self, expr: &'a Expr) -> Result<Term, N::Error> {
+    pub fn result(&mut self, expr: &'a Expr) -> Result<Typed, N::Error> {
         self.one_deeper(expr, Self::result_step)
     }
 
-    fn result_step(&mut self, expr: &'a Expr) -> Result<Term, N::Error> {
+    fn result_step(&mut self, expr: &'a Expr) -> Result<Typed, N::Error> {
         let takes_marks = self.components.is_some_and(|it| it.are_expected);
-        let number = |number| Ok(Term::constant(Value::Integer(number)));
+        let keeps_types = self
+            .components
+            .is_some_and(|components| components.are_mixed);
+        let number = |number| {
+            let term = Term::constant(Value::Integer(number));
+            Ok(Typed::declared(term, Scalar::Int))
+        };
         match &expr.kind {
             ExprKind::Choice {
                 condition,
                 then,
                 otherwise,
-            } => self.choice(condition, [then, otherwise], Self::result),
+            } => self.choice(condition, [then, otherwise], Self::result, keeps_types),
             ExprKind::Name(name) if name != "i" && self.names.definition(name).is_some() => {
                 self.defined(name, expr.span, Self::result)
             }
@@ -102,22 +109,28 @@ impl<'a, N: Names> Compiler<'a, N> {
                 number(mark.map_or(0, |mark| mark as i128))
             }
             _ if self.gives_only_marks => number(0),
-            _ => self.term(expr),
+            _ => self.typed(expr),
         }
     }
 
     pub fn term(&mut self, expr: &'a Expr) -> Result<Term, N::Error> {
-        Ok(
-            match (self.one_deeper(expr, Self::step)?, self.error_share) {
-                (Term::Real(code), Some(share)) => {
-                    real(move |frame| with_error(code(frame), share))
-                }
-                (term, _) => term,
-            },
-        )
+        Ok(self.typed(expr)?.term)
     }
 
-    fn one_deeper(&mut self, expr: &'a Expr, compile: Compile<'a, N>) -> Result<Term, N::Error> {
+    fn typed(&mut self, expr: &'a Expr) -> Result<Typed, N::Error> {
+        let mut typed = self.one_deeper(expr, Self::step)?;
+        if let Some(share) = self.error_share {
+            typed.term = typed
+                .term
+                .wrapped(move |term, frame| match term.value(frame) {
+                    Value::Real(value) => Value::Real(with_error(value, share)),
+                    exact => exact,
+                });
+        }
+        Ok(typed)
+    }
+
+    fn one_deeper(&mut self, expr: &'a Expr, compile: Compile<'a, N>) -> Result<Typed, N::Error> {
         self.defined_steps += usize::from(!self.open_definitions.is_empty());
         if self.depth > MAX_DEFINED_DEPTH || self.defined_steps > MAX_DEFINED_STEPS {
             let message = format!(
@@ -137,11 +150,15 @@ impl<'a, N: Names> Compiler<'a, N> {
     }
 
     /// Compiles the outermost operation of `expr`.
-    fn step(&mut self, expr: &'a Expr) -> Result<Term, N::Error> {
+    fn step(&mut self, expr: &'a Expr) -> Result<Typed, N::Error> {
         let span = expr.span;
         match &expr.kind {
-            ExprKind::Integer(value) => Ok(Term::constant(Value::Integer(*value))),
-            ExprKind::Real(value) => Ok(Term::constant(Value::Real(*value))),
+            ExprKind::Integer(value) => {
+                let mut literal = Typed::undeclared(Term::constant(Value::Integer(*value)));
+                literal.ty = expr.literal_type.unwrap_or(literal.ty);
+                Ok(literal)
+            }
+            ExprKind::Real(value) => Ok(Typed::undeclared(Term::constant(Value::Real(*value)))),
             ExprKind::Name(name) => self.name(name, span),
             ExprKind::Index { name, index } => {
                 let mention = Mention {
@@ -159,27 +176,27 @@ impl<'a, N: Names> Compiler<'a, N> {
                 };
                 self.read(mention, &read.indices, &read.steps, span)
             }
-            ExprKind::Unary(op, operand) => Ok(operators::unary(*op, self.term(operand)?, span)?),
+            ExprKind::Unary(op, operand) => Ok(unsigned::unary(*op, self.typed(operand)?, span)?),
             ExprKind::Binary(op, left, right) => {
-                let mut left = self.term(left)?;
+                let mut left = self.typed(left)?;
                 if *op == BinaryOp::And && self.watched.is_some() {
-                    left = Watched::forgotten_if_true(left);
+                    left.term = Watched::forgotten_if_true(left.term);
                 }
-                let right = self.term(right)?;
-                Ok(operators::binary(*op, left, right, span)?)
+                let right = self.typed(right)?;
+                Ok(unsigned::binary(*op, left, right, span)?)
             }
             ExprKind::Call(function, arguments) => {
                 let mut terms = Vec::new();
                 for argument in arguments {
-                    terms.push(self.term(argument)?);
+                    terms.push(self.typed(argument)?);
                 }
-                Ok(functions::call(*function, terms, span))
+                Ok(functions::call(*function, terms, span)?)
             }
             ExprKind::Choice {
                 condition,
                 then,
                 otherwise,
-            } => self.choice(condition, [then, otherwise], Self::term),
+            } => self.choice(condition, [then, otherwise], Self::typed, false),
             ExprKind::Sum {
                 counter,
                 from,
@@ -197,13 +214,13 @@ impl<'a, N: Names> Compiler<'a, N> {
     }
 
     /// Compiles a bare name. The innermost variable of that name hides all other meanings.
-    fn name(&mut self, name: &'a str, span: Span) -> Result<Term, N::Error> {
+    fn name(&mut self, name: &'a str, span: Span) -> Result<Typed, N::Error> {
         if let Some(slot) = self.variables.iter().rposition(|known| *known == name) {
             self.used_slots.push(slot);
-            return Ok(integer(move |frame| frame.get(slot)));
+            return Ok(Typed::undeclared(integer(move |frame| frame.get(slot))));
         }
         if self.names.definition(name).is_some() {
-            return self.defined(name, span, Self::term);
+            return self.defined(name, span, Self::typed);
         }
         if self.mark_named(name).is_some() {
             let message = format!("`{name}` can only be what the formula of an `arg_out` gives");
@@ -221,7 +238,10 @@ impl<'a, N: Names> Compiler<'a, N> {
             _ => self.names.value(name, span)?,
         };
         self.bindings.values.insert(name, value);
-        Ok(Term::constant(value))
+        Ok(match self.names.type_of(name) {
+            Some(scalar) => Typed::declared(Term::constant(value), scalar),
+            None => Typed::undeclared(Term::constant(value)),
+        })
     }
 
     /// The built-in name that `name` may be, unless a parameter has it.
@@ -244,7 +264,7 @@ impl<'a, N: Names> Compiler<'a, N> {
         name: &'a str,
         span: Span,
         compile: Compile<'a, N>,
-    ) -> Result<Term, N::Error> {
+    ) -> Result<Typed, N::Error> {
         if self.open_definitions.contains(&name) {
             return Err(Diagnostic::new(span, format!("`{name}` depends on itself")).into());
         }
@@ -265,33 +285,54 @@ impl<'a, N: Names> Compiler<'a, N> {
         name: &str,
         axis: Option<usize>,
         span: Span,
-    ) -> Result<Term, N::Error> {
+    ) -> Result<Typed, N::Error> {
         let Some(pixels) = self.components.and_then(|it| it.pixels) else {
             let message = format!("`{name}` has a meaning only after the `expr` of an image");
             return Err(Diagnostic::new(span, message).into());
         };
         self.used_slots.push(INDEX_SLOT);
-        Ok(integer(move |frame| {
+        Ok(Typed::undeclared(integer(move |frame| {
             let index = frame.get(INDEX_SLOT) as u64;
             match axis {
                 Some(axis) => pixels.coordinates(index)[axis].into(),
                 None => (index % pixels.channels as u64).into(),
             }
-        }))
+        })))
     }
 
-    /// Compiles `condition ? then : otherwise`, which is a double if either branch is one.
+    /// Compiles `condition ? then : otherwise`. As in C, a float in one branch makes a float of an
+    /// integer in the other, unless the choice `keeps_types` or a branch is mixed.
     fn choice(
         &mut self,
         condition: &'a Expr,
         [then, otherwise]: [&'a Expr; 2],
         compile: Compile<'a, N>,
-    ) -> Result<Term, N::Error> {
+        keeps_types: bool,
+    ) -> Result<Typed, N::Error> {
         let holds = self.term(condition)?.into_truth();
-        Ok(match (compile(self, then)?, compile(self, otherwise)?) {
+        let (then, otherwise) = (compile(self, then)?, compile(self, otherwise)?);
+        let ty = match (&then.term, &otherwise.term) {
+            (Term::Real(_), _) => otherwise.ty,
+            (_, Term::Real(_)) => then.ty,
+            _ => then.ty.common(otherwise.ty),
+        };
+        let is_mixed = [&then, &otherwise]
+            .iter()
+            .any(|branch| matches!(branch.term, Term::Mixed(_)));
+        let term = match (then.term, otherwise.term) {
             (Term::Integer(a), Term::Integer(b)) => Term::Integer(choose(holds, a, b)),
+            (a, b) if keeps_types || is_mixed => {
+                Term::Mixed(choose(holds, a.into_value(), b.into_value()))
+            }
             (a, b) => Term::Real(choose(holds, a.into_real(), b.into_real())),
-        })
+        };
+        // One field's suffix must not wrap the value of another.
+        let term = if keeps_types {
+            term
+        } else {
+            unsigned::converted(term, ty)
+        };
+        Ok(Typed { term, ty })
     }
 }
 

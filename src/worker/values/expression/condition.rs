@@ -147,12 +147,15 @@ impl Condition {
 impl Watched {
     /// Refuses a float, since nearly any such value would count as true, and so would a NaN.
     pub fn condition(term: Term, span: Span) -> Result<Code<i128>, Diagnostic> {
+        let message = "this is a float, and not a condition";
         match term {
             Term::Integer(code) => Ok(code),
-            Term::Real(_) => Err(
-                Diagnostic::new(span, "this is a float, and not a condition")
-                    .help("compare it with something, as in `abs(x - 1) < 1e-5`"),
-            ),
+            Term::Real(_) => Err(Diagnostic::new(span, message)
+                .help("compare it with something, as in `abs(x - 1) < 1e-5`")),
+            Term::Mixed(code) => Ok(Box::new(move |frame| match code(frame) {
+                Value::Integer(value) => value,
+                Value::Real(_) => frame.fail(span, message),
+            })),
         }
     }
 

@@ -3,10 +3,12 @@
 //! A function works on doubles, unless it has an exact meaning for integers and is given only
 //! those.
 
+use super::mixed;
 use super::operators::{DIVISION_BY_ZERO, overflow};
 use super::term::{Code, Frame, Term, integer, real};
+use super::unsigned::{self, Typed};
 use crate::common::primes;
-use kernlit_parser::{BinaryOp, Function, Span};
+use kernlit_parser::{BinaryOp, Diagnostic, Function, IntegerType, Scalar, Span};
 
 /// What a function makes of doubles, by the number of its arguments.
 pub(super) enum OnReals {
@@ -96,7 +98,27 @@ pub(super) fn keeps_integers(function: Function) -> bool {
 }
 
 /// Compiles a call. The parser has checked that `function` takes this many arguments.
-pub(super) fn call(function: Function, arguments: Vec<Term>, span: Span) -> Term {
+pub(super) fn call(
+    function: Function,
+    arguments: Vec<Typed>,
+    span: Span,
+) -> Result<Typed, Diagnostic> {
+    let types = arguments.iter().map(|argument| argument.ty);
+    let ty = types.fold(IntegerType::of(Scalar::Int), IntegerType::common);
+    let terms = arguments.into_iter().map(|argument| argument.term);
+    if !keeps_integers(function) {
+        let term = on_terms(function, terms.collect(), span);
+        return Ok(match function {
+            Function::Popcount => Typed { term, ty },
+            _ => Typed::undeclared(term),
+        });
+    }
+    let terms = terms.map(|term| unsigned::converted(term, ty)).collect();
+    let term = mixed::apply(terms, |plain| Ok(on_terms(function, plain, span)))?;
+    Ok(Typed { term, ty })
+}
+
+fn on_terms(function: Function, arguments: Vec<Term>, span: Span) -> Term {
     let are_integers = arguments.iter().all(|it| matches!(it, Term::Integer(_)));
     let is_exact = are_integers && keeps_integers(function);
     let Some(compute) = on_reals(function).filter(|_| !is_exact) else {

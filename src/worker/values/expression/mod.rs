@@ -8,12 +8,15 @@ mod columns;
 mod compiler;
 mod condition;
 mod functions;
+mod mixed;
 mod names;
+mod nan;
 mod operators;
 mod reads;
 mod reductions;
 mod stack;
 mod term;
+mod unsigned;
 
 pub use crate::common::model::Value;
 pub use compiler::PLAINLY_BUILT_IN;
@@ -34,6 +37,8 @@ pub struct Components {
     pub pixels: Option<Pixels>,
     /// Whether they are expected of a kernel, so that the formula may give a [`Mark`].
     pub are_expected: bool,
+    /// Whether they are the fields of structs that have both integers and floats.
+    pub are_mixed: bool,
 }
 
 /// A *mark* is what a formula gives for a component in place of a value.
@@ -61,7 +66,7 @@ impl<'a> Compiled<'a> {
         components: Option<Components>,
     ) -> Result<Self, N::Error> {
         let mut compiler = Compiler::new(names, components);
-        let term = compiler.result(expr)?;
+        let term = compiler.result(expr)?.term;
         Ok(Compiled {
             expr,
             term,
@@ -79,7 +84,7 @@ impl<'a> Compiled<'a> {
     ) -> Result<Option<Self>, N::Error> {
         let mut compiler = Compiler::new(names, Some(components));
         compiler.gives_only_marks = true;
-        let term = compiler.result(expr)?;
+        let term = compiler.result(expr)?.term;
         Ok(compiler.has_marks.then(|| Compiled {
             expr,
             term,
@@ -107,13 +112,8 @@ impl<'a> Compiled<'a> {
         for index in indices {
             frame.set(INDEX_SLOT, index as i128);
             let scalar = layout.scalar(index);
-            let bits = match &self.term {
-                Term::Integer(code) => scalar.bits_of_integer(code(&mut frame)),
-                Term::Real(code) => {
-                    let value = code(&mut frame);
-                    operators::convert_real(value, scalar, &mut frame, self.expr.span)
-                }
-            };
+            let value = self.term.value(&mut frame);
+            let bits = operators::convert(value, scalar, &mut frame, self.expr.span);
             if let Some(mut fault) = frame.fault {
                 if self.has_index {
                     fault.message = format!("{fault}, at i = {index}");
@@ -150,7 +150,7 @@ pub fn with_errors<N: Names>(
 ) -> Option<Vec<f64>> {
     let mut compiler = Compiler::new(names, Some(components));
     compiler.error_share = Some(share);
-    let code = compiler.result(expr).ok()?.into_real();
+    let code = compiler.result(expr).ok()?.term.into_real();
     let mut frame = Frame::default();
     let mut values = Vec::new();
     for &index in indices {

@@ -3,7 +3,7 @@
 use super::Value;
 use crate::common::model::Shape;
 use crate::worker::values::array::{Array, Layout};
-use kernlit_parser::{Diagnostic, Expr, Moment, Span};
+use kernlit_parser::{Diagnostic, Expr, Moment, Scalar, Span};
 use std::sync::Arc;
 
 /// Gives the names in an expression their meaning.
@@ -18,6 +18,11 @@ pub trait Names {
 
     /// The number that a bare `name` stands for.
     fn value(&self, name: &str, span: Span) -> Result<Value, Self::Error>;
+
+    /// The type of that number, if it is an argument's.
+    fn type_of(&self, _name: &str) -> Option<Scalar> {
+        None
+    }
 
     /// What brackets or fields read from.
     fn readable(&self, mention: Mention, span: Span) -> Result<Readable, Self::Error>;

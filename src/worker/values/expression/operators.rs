@@ -4,6 +4,8 @@
 //! overflow or a division by zero is a fault that points at its place in the expression.
 
 use super::term::{Code, Frame, Term, integer, real};
+use super::{Value, mixed, nan};
+use crate::worker::values::array::Bits;
 use kernlit_parser::{BinaryOp, Diagnostic, Scalar, Span, UnaryOp};
 
 pub(super) const DIVISION_BY_ZERO: &str = "division by zero";
@@ -23,12 +25,21 @@ pub(super) fn overflow<T: Default>(op: BinaryOp, frame: &mut Frame, span: Span) 
     frame.fail(span, message)
 }
 
+/// Converts `value` to the bits of `scalar` as C does.
+#[inline]
+pub(super) fn convert(value: Value, scalar: Scalar, frame: &mut Frame, span: Span) -> u64 {
+    match value {
+        Value::Integer(value) => scalar.bits_of_integer(value),
+        Value::Real(value) => convert_real(value, scalar, frame, span),
+    }
+}
+
 /// Converts `value` to the bits of `scalar`. C leaves the result undefined if the value does not
 /// fit an integer type, so here that is a fault.
 #[inline]
-pub(super) fn convert_real(value: f64, scalar: Scalar, frame: &mut Frame, span: Span) -> u64 {
+fn convert_real(value: f64, scalar: Scalar, frame: &mut Frame, span: Span) -> u64 {
     if scalar.is_float() {
-        return scalar.bits_of_real(value);
+        return nan::narrowed(value, scalar);
     }
     // The processor converts to 64 bits in one instruction, but needs a routine for 128.
     let whole = if value.abs() < FITS_I64 {
@@ -51,6 +62,10 @@ fn needs_integers(span: Span) -> Diagnostic {
 pub(super) fn unary(op: UnaryOp, operand: Term, span: Span) -> Result<Term, Diagnostic> {
     Ok(match (op, operand) {
         (UnaryOp::Plus, operand) => operand,
+        (UnaryOp::Cast(to), operand) => cast(to, operand, span),
+        (_, operand @ Term::Mixed(_)) => {
+            mixed::apply(vec![operand], |mut plain| unary(op, plain.remove(0), span))?
+        }
         (UnaryOp::Negate, Term::Integer(a)) => integer(move |frame| match a(frame).checked_neg() {
             Some(negated) => negated,
             None => overflow(BinaryOp::Subtract, frame, span),
@@ -62,7 +77,6 @@ pub(super) fn unary(op: UnaryOp, operand: Term, span: Span) -> Result<Term, Diag
         }
         (UnaryOp::Complement, Term::Integer(a)) => integer(move |frame| !a(frame)),
         (UnaryOp::Complement, Term::Real(_)) => return Err(needs_integers(span)),
-        (UnaryOp::Cast(to), operand) => cast(to, operand, span),
         (UnaryOp::BitCast(to), operand) => bit_cast(to, operand, span)?,
     })
 }
@@ -70,16 +84,17 @@ pub(super) fn unary(op: UnaryOp, operand: Term, span: Span) -> Result<Term, Diag
 /// A number has no type of its own here, so it is first given the one that has the size of `to`.
 fn bit_cast(to: Scalar, operand: Term, span: Span) -> Result<Term, Diagnostic> {
     Ok(match operand {
-        Term::Integer(a) if to.is_float() => {
-            real(move |frame| to.real(a(frame) as u64 & to.mask()))
-        }
+        Term::Integer(a) if to.is_float() => real(move |frame| {
+            let bits = a(frame) as u64 & to.mask();
+            nan::widened(Bits { scalar: to, bits })
+        }),
         Term::Real(a) if !to.is_float() => {
             let mut types = Scalar::ALL.into_iter();
             let Some(from) = types.find(|it| it.is_float() && it.size() == to.size()) else {
                 let message = format!("no float has the size of {}", to.name());
                 return Err(Diagnostic::new(span, message));
             };
-            integer(move |frame| to.integer(from.bits_of_real(a(frame))))
+            integer(move |frame| to.integer(nan::narrowed(a(frame), from)))
         }
         operand => cast(to, operand, span),
     })
@@ -87,38 +102,37 @@ fn bit_cast(to: Scalar, operand: Term, span: Span) -> Result<Term, Diagnostic> {
 
 /// A cast passes the value through the bits of the type, so it wraps and rounds as C's does.
 fn cast(to: Scalar, operand: Term, span: Span) -> Term {
-    let bits: Code<u64> = match operand {
-        Term::Integer(a) => Box::new(move |frame| to.bits_of_integer(a(frame))),
-        Term::Real(a) => Box::new(move |frame| convert_real(a(frame), to, frame, span)),
+    let converted = move |frame: &mut Frame| Bits {
+        scalar: to,
+        bits: convert(operand.value(frame), to, frame, span),
     };
     if to.is_float() {
-        real(move |frame| to.real(bits(frame)))
+        real(move |frame| nan::widened(converted(frame)))
     } else {
-        integer(move |frame| to.integer(bits(frame)))
+        integer(move |frame| converted(frame).integer())
     }
 }
 
+/// `op` must be `&&` or `||`, which evaluate `right` only if `left` does not decide.
+pub(super) fn logical(op: BinaryOp, left: Term, right: Term) -> Term {
+    let (a, b) = (left.into_truth(), right.into_truth());
+    if op == BinaryOp::And {
+        integer(move |frame| (a(frame) != 0 && b(frame) != 0).into())
+    } else {
+        integer(move |frame| (a(frame) != 0 || b(frame) != 0).into())
+    }
+}
+
+/// `op` must not be [`logical`], and neither term may be mixed.
 pub(super) fn binary(
     op: BinaryOp,
     left: Term,
     right: Term,
     span: Span,
 ) -> Result<Term, Diagnostic> {
-    match (op, left, right) {
-        (BinaryOp::And, left, right) => {
-            let (a, b) = (left.into_truth(), right.into_truth());
-            Ok(integer(move |frame| {
-                (a(frame) != 0 && b(frame) != 0).into()
-            }))
-        }
-        (BinaryOp::Or, left, right) => {
-            let (a, b) = (left.into_truth(), right.into_truth());
-            Ok(integer(move |frame| {
-                (a(frame) != 0 || b(frame) != 0).into()
-            }))
-        }
-        (_, Term::Integer(a), Term::Integer(b)) => Ok(on_integers(op, a, b, span)),
-        (_, left, right) => on_reals(op, left.into_real(), right.into_real(), span),
+    match (left, right) {
+        (Term::Integer(a), Term::Integer(b)) => Ok(on_integers(op, a, b, span)),
+        (left, right) => on_reals(op, left.into_real(), right.into_real(), span),
     }
 }
 

@@ -4,10 +4,11 @@
 //! the next field.
 
 use super::compiler::Compiler;
-use super::term::{Code, Frame, Term, integer, real};
-use super::{Held, Mention, Names, Readable};
+use super::term::{Code, Frame, integer, mixed, real};
+use super::unsigned::Typed;
+use super::{Held, Mention, Names, Readable, Value, nan};
 use crate::worker::values::array::Bits;
-use kernlit_parser::{Diagnostic, Expr, Member, Moment, Scalar, Span, Step, Type};
+use kernlit_parser::{Diagnostic, Expr, IntegerType, Member, Moment, Scalar, Span, Step, Type};
 
 /// One index, and what it does to the number of the component.
 struct Axis<'a> {
@@ -24,7 +25,8 @@ struct Route<'a> {
     /// The component at which all indices are zero.
     first: usize,
     axes: Vec<Axis<'a>>,
-    is_float: bool,
+    /// The types that the component may have.
+    scalars: Vec<Scalar>,
 }
 
 impl<'a, N: Names> Compiler<'a, N> {
@@ -34,7 +36,7 @@ impl<'a, N: Names> Compiler<'a, N> {
         indices: &'a [Expr],
         steps: &'a [Step],
         span: Span,
-    ) -> Result<Term, N::Error> {
+    ) -> Result<Typed, N::Error> {
         let readable = self.names.readable(mention, span)?;
         let route = match (indices, steps) {
             ([index], []) => to_component(mention, &readable, index),
@@ -49,7 +51,7 @@ impl<'a, N: Names> Compiler<'a, N> {
                     self.bindings.arrays.insert(mention.name, array.clone());
                 }
                 let array = array.clone();
-                return Ok(as_term(route.is_float, move |frame| {
+                return Ok(as_term(&route.scalars, move |frame| {
                     array.get(locate(frame))
                 }));
             }
@@ -58,7 +60,7 @@ impl<'a, N: Names> Compiler<'a, N> {
                 return Err(Diagnostic::new(span, message).into());
             }
         };
-        Ok(as_term(route.is_float, fetch))
+        Ok(as_term(&route.scalars, fetch))
     }
 
     /// The code that gives the number of the component. After a fault, that is still in range.
@@ -90,22 +92,34 @@ impl<'a, N: Names> Compiler<'a, N> {
     }
 }
 
-fn as_term(is_float: bool, fetch: impl Fn(&mut Frame) -> Bits + Send + Sync + 'static) -> Term {
-    if is_float {
-        real(move |frame| fetch(frame).real())
+/// The term for a component that has one of the types `scalars`.
+fn as_term(
+    scalars: &[Scalar],
+    fetch: impl Fn(&mut Frame) -> Bits + Send + Sync + 'static,
+) -> Typed {
+    let term = if scalars.iter().all(|scalar| scalar.is_float()) {
+        real(move |frame| nan::widened(fetch(frame)))
+    } else if scalars.iter().any(|scalar| scalar.is_float()) {
+        mixed(move |frame| match fetch(frame) {
+            field if field.scalar.is_float() => Value::Real(nan::widened(field)),
+            field => Value::Integer(field.integer()),
+        })
     } else {
         integer(move |frame| fetch(frame).integer())
-    }
+    };
+    let types = scalars.iter().copied().map(IntegerType::of);
+    let ty = types.fold(IntegerType::of(Scalar::Int), IntegerType::common);
+    Typed { term, ty }
 }
 
 /// For `name[index]`, where the index counts scalar components.
 fn to_component<'a>(mention: Mention, readable: &Readable, index: &'a Expr) -> Route<'a> {
     let layout = &readable.layout;
     let length = readable.length * layout.width();
-    // A struct may mix integers and floats, and only a literal index tells which one is meant.
-    let is_float = match index.as_integer().and_then(|at| usize::try_from(at).ok()) {
-        Some(at) => layout.scalar(at).is_float(),
-        None => layout.scalars().any(Scalar::is_float),
+    // A struct may have fields of several types, and only a literal index tells which one is meant.
+    let scalars = match index.as_integer().and_then(|at| usize::try_from(at).ok()) {
+        Some(at) => vec![layout.scalar(at)],
+        None => layout.scalars().collect(),
     };
     let axis = Axis {
         index,
@@ -116,7 +130,7 @@ fn to_component<'a>(mention: Mention, readable: &Readable, index: &'a Expr) -> R
     Route {
         first: 0,
         axes: vec![axis],
-        is_float,
+        scalars,
     }
 }
 
@@ -159,7 +173,7 @@ fn to_channel<'a>(
     Ok(Route {
         first: 0,
         axes,
-        is_float: readable.layout.scalars().any(Scalar::is_float),
+        scalars: readable.layout.scalars().collect(),
     })
 }
 
@@ -206,7 +220,7 @@ fn to_field<'a>(
         Type::Vector { scalar, .. } if member.item_count() == 0 => Ok(Route {
             first: member.first,
             axes,
-            is_float: scalar.is_float(),
+            scalars: vec![scalar],
         }),
         _ => Err(Diagnostic::new(
             span,

@@ -5,8 +5,9 @@
 
 use super::compiler::Compiler;
 use super::condition::{Note, Watched};
-use super::term::{Code, Frame, LastResult, MAX_VARIABLES, Term, integer, real};
-use super::{Names, operators};
+use super::term::{Code, Frame, LastResult, MAX_VARIABLES, Term, integer, mixed, real};
+use super::unsigned::Typed;
+use super::{Names, Value, operators};
 use kernlit_parser::{BinaryOp, Diagnostic, Expr, Reduction, Span};
 
 /// The variable of a reduction, which counts from `from` up to just below `to`.
@@ -26,7 +27,7 @@ impl<'a, N: Names> Compiler<'a, N> {
         [from, to]: [&'a Expr; 2],
         term: &'a Expr,
         span: Span,
-    ) -> Result<Term, N::Error> {
+    ) -> Result<Typed, N::Error> {
         let (slot, uses_before) = (self.variables.len(), self.used_slots.len());
         if slot == MAX_VARIABLES {
             return Err(Diagnostic::new(span, "too many counters stand within each other").into());
@@ -57,10 +58,10 @@ impl<'a, N: Names> Compiler<'a, N> {
         let innermost = used.filter(|&used| used < slot).max();
         self.reductions += 1;
         let whole = with_last_result(whole, self.reductions - 1, innermost);
-        Ok(match self.watched {
+        Ok(Typed::undeclared(match self.watched {
             Some(_) if !is_condition => Watched::noted_as_a_whole(whole, span),
             _ => whole,
-        })
+        }))
     }
 }
 
@@ -110,52 +111,39 @@ fn search(counter: Counter, term: Code<i128>, decides: bool, label: Option<usize
 /// A sum, a minimum or a maximum. Unlike `min` and `max`, these never pass over a NaN, since a
 /// check on the worst error would then pass over it too.
 fn fold(counter: Counter, term: Term, reduction: Option<Reduction>, span: Span) -> Term {
-    let unless_nan = |a: f64, b: f64, result| {
-        Some(if a.is_nan() || b.is_nan() {
-            a + b
-        } else {
-            result
-        })
+    let is_sum = reduction.is_none();
+    let integers = move |a: i128, b: i128| match reduction {
+        None => a.checked_add(b),
+        Some(Reduction::Min) => Some(a.min(b)),
+        Some(_) => Some(a.max(b)),
     };
-    match (term, reduction) {
-        (Term::Integer(term), None) => {
-            integer(combine(counter, term, Some(0), i128::checked_add, span))
-        }
-        (Term::Real(term), None) => {
-            real(combine(counter, term, Some(0.0), |a, b| Some(a + b), span))
-        }
-        (Term::Integer(term), Some(Reduction::Min)) => {
-            integer(combine(counter, term, None, |a, b| Some(a.min(b)), span))
-        }
-        (Term::Integer(term), Some(_)) => {
-            integer(combine(counter, term, None, |a, b| Some(a.max(b)), span))
-        }
-        (Term::Real(term), Some(Reduction::Min)) => real(combine(
-            counter,
-            term,
-            None,
-            move |a, b| unless_nan(a, b, a.min(b)),
-            span,
-        )),
-        (Term::Real(term), Some(_)) => real(combine(
-            counter,
-            term,
-            None,
-            move |a, b| unless_nan(a, b, a.max(b)),
-            span,
-        )),
+    let reals = move |a: f64, b: f64| match reduction {
+        None => Some(a + b),
+        _ if a.is_nan() || b.is_nan() => Some(a + b),
+        Some(Reduction::Min) => Some(a.min(b)),
+        Some(_) => Some(a.max(b)),
+    };
+    let values = move |a: Value, b: Value| match (a, b) {
+        (Value::Integer(a), Value::Integer(b)) => integers(a, b).map(Value::Integer),
+        _ => reals(a.real(), b.real()).map(Value::Real),
+    };
+    match term {
+        Term::Integer(term) => integer(combine(counter, term, is_sum, integers, span)),
+        Term::Real(term) => real(combine(counter, term, is_sum, reals, span)),
+        Term::Mixed(term) => mixed(combine(counter, term, is_sum, values, span)),
     }
 }
 
-/// Joins `term` for each value of `counter` to `start`. `join` returns `None` on an overflow.
+/// Joins `term` for each value of `counter`. `join` returns `None` on an overflow.
 fn combine<T: Copy + Default + Send + Sync + 'static>(
     counter: Counter,
     term: Code<T>,
-    start: Option<T>,
+    starts_at_zero: bool,
     join: impl Fn(T, T) -> Option<T> + Send + Sync + 'static,
     span: Span,
 ) -> impl Fn(&mut Frame) -> T + Send + Sync + 'static {
     let Counter { slot, from, to } = counter;
+    let start = starts_at_zero.then(T::default);
     move |frame| {
         let (mut total, notes) = (start, frame.trace.notes.len());
         for value in from(frame)..to(frame) {

@@ -12,6 +12,9 @@ pub(super) const INDEX_SLOT: usize = 0;
 
 pub(super) const MAX_VARIABLES: usize = MAX_DEPTH + 2;
 
+/// No operator or function takes more.
+pub(super) const MAX_OPERANDS: usize = 3;
+
 #[derive(Clone, Copy, Default)]
 struct Variable {
     value: i128,
@@ -34,6 +37,8 @@ pub(super) struct Frame {
     clock: u64,
     /// The last result of each `sum` or its like.
     pub results: Vec<Option<LastResult>>,
+    /// The operands of the operation on a mixed term that is under way.
+    pub operands: [Value; MAX_OPERANDS],
     /// What a condition reads and has seen. It is empty for any other expression.
     pub trace: Trace,
     /// The first fault, such as a division by zero. The result means nothing if there is one.
@@ -46,6 +51,7 @@ impl Default for Frame {
             variables: [Variable::default(); MAX_VARIABLES],
             clock: 0,
             results: Vec::new(),
+            operands: [Value::default(); MAX_OPERANDS],
             trace: Trace::default(),
             fault: None,
         }
@@ -83,10 +89,13 @@ impl Frame {
 /// A closure that computes one part of an expression.
 pub(super) type Code<T> = Box<dyn Fn(&mut Frame) -> T + Send + Sync>;
 
-/// A *term* is a compiled part of an expression. Its type is settled before it is evaluated.
+/// A *term* is a compiled part of an expression. Its type is settled before it is evaluated,
+/// unless it is *mixed*.
 pub(super) enum Term {
     Integer(Code<i128>),
     Real(Code<f64>),
+    /// Each evaluation gives an integer or a float, as `x[i]` does if `x` holds structs with both.
+    Mixed(Code<Value>),
 }
 
 pub(super) fn integer(code: impl Fn(&mut Frame) -> i128 + Send + Sync + 'static) -> Term {
@@ -95,6 +104,10 @@ pub(super) fn integer(code: impl Fn(&mut Frame) -> i128 + Send + Sync + 'static)
 
 pub(super) fn real(code: impl Fn(&mut Frame) -> f64 + Send + Sync + 'static) -> Term {
     Term::Real(Box::new(code))
+}
+
+pub(super) fn mixed(code: impl Fn(&mut Frame) -> Value + Send + Sync + 'static) -> Term {
+    Term::Mixed(Box::new(code))
 }
 
 impl Term {
@@ -109,6 +122,7 @@ impl Term {
         match self {
             Term::Integer(code) => Value::Integer(code(frame)),
             Term::Real(code) => Value::Real(code(frame)),
+            Term::Mixed(code) => code(frame),
         }
     }
 
@@ -119,6 +133,7 @@ impl Term {
     ) -> Term {
         match self {
             Term::Real(_) => real(move |frame| code(&self, frame).real()),
+            Term::Mixed(_) => mixed(move |frame| code(&self, frame)),
             Term::Integer(_) => integer(move |frame| match code(&self, frame) {
                 Value::Integer(value) => value,
                 Value::Real(_) => unreachable!("the term is an integer"),
@@ -126,14 +141,28 @@ impl Term {
         }
     }
 
+    /// The term with `change` applied wherever it gives an integer.
+    pub fn map_integers(self, change: impl Fn(i128) -> i128 + Send + Sync + 'static) -> Term {
+        self.wrapped(move |term, frame| match term.value(frame) {
+            Value::Integer(value) => Value::Integer(change(value)),
+            float => float,
+        })
+    }
+
     /// The term as a double, which is the nearest one if the term is an integer.
     pub fn into_real(self) -> Code<f64> {
         match self {
             Term::Real(code) => code,
+            Term::Mixed(code) => Box::new(move |frame| code(frame).real()),
             Term::Integer(code) => {
                 Box::new(move |frame| f64::from_bits(Scalar::Double.bits_of_integer(code(frame))))
             }
         }
+    }
+
+    /// The term as a number that keeps its own type.
+    pub fn into_value(self) -> Code<Value> {
+        Box::new(move |frame| self.value(frame))
     }
 
     /// The term as a condition, which holds unless it is zero.
@@ -141,6 +170,7 @@ impl Term {
         match self {
             Term::Integer(code) => code,
             Term::Real(code) => Box::new(move |frame| (code(frame) != 0.0).into()),
+            Term::Mixed(code) => Box::new(move |frame| (code(frame).real() != 0.0).into()),
         }
     }
 
@@ -149,13 +179,13 @@ impl Term {
     pub fn into_whole(self, span: Span) -> Code<i128> {
         match self {
             Term::Integer(code) => code,
-            Term::Real(code) => Box::new(move |frame| {
-                let value = code(frame);
-                if value.fract() == 0.0 && value.abs() < 1e38 {
-                    return value as i128;
+            term => Box::new(move |frame| match term.value(frame) {
+                Value::Integer(value) => value,
+                Value::Real(value) if value.fract() == 0.0 && value.abs() < 1e38 => value as i128,
+                Value::Real(value) => {
+                    let message = format!("this must be a whole number, but is {value:?}");
+                    frame.fail(span, message)
                 }
-                let message = format!("this must be a whole number, but is {value:?}");
-                frame.fail(span, message)
             }),
         }
     }

@@ -2,13 +2,13 @@
 
 use super::*;
 use crate::worker::values::array::Array;
-use kernlit_parser::{Scalar, Span, Type, parse_global_size};
+use kernlit_parser::{Field, Scalar, Span, StructType, Type, parse_global_size};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 /// `n` is 5, `half_one` is 0.5, and `x` holds the `int3`s 0 1 2 and 3 4 5.
-/// Any other array is two `int4`s.
+/// `s` is two structs of a `long` and a `float`, and any other array is two `int4`s.
 struct Sample;
 
 impl Names for Sample {
@@ -34,6 +34,9 @@ impl Names for Sample {
         let width = if mention.name == "x" { 3 } else { 4 };
         let mut array = Array::zeros(vector_layout(Scalar::Int, width), 2);
         array.fill(|index, _| index as u64);
+        if mention.name == "s" {
+            array = events();
+        }
         Ok(Readable {
             layout: array.layout.clone(),
             length: 2,
@@ -41,6 +44,24 @@ impl Names for Sample {
             held: Held::Now(array.into()),
         })
     }
+}
+
+/// It is odd, and has more bits than a double holds.
+const LARGE: i128 = (1 << 60) + 1;
+
+/// Twice `{ LARGE, 2.5 }`.
+fn events() -> Array {
+    let field = |name, scalar, offset| {
+        Field::new(name, Type::Vector { scalar, width: 1 }, Vec::new(), offset)
+    };
+    let fields = vec![
+        field("time", Scalar::Long, 0),
+        field("value", Scalar::Float, 8),
+    ];
+    let event = StructType::with_layout("event", 16, 8, fields).unwrap();
+    let mut array = Array::zeros(Layout::new(&Type::Struct(event.into())), 2);
+    array.fill(|index, scalar| [Value::Integer(LARGE), Value::Real(2.5)][index % 2].bits(scalar));
+    array
 }
 
 fn vector_layout(scalar: Scalar, width: usize) -> Layout {
@@ -114,6 +135,50 @@ fn anything_with_a_float_is_a_double() {
     ];
     for (text, value) in cases {
         assert_eq!(value_of(text), Ok(Value::Real(value)), "{text}");
+    }
+}
+
+#[test]
+fn a_field_keeps_its_type_whatever_gives_its_index() {
+    use Value::{Integer, Real};
+    // With `n`, the compiler cannot tell which field is read.
+    let (long, float) = ("s[n - 5]", "s[n - 4]");
+    for (text, value) in [
+        ("L", Integer(LARGE)),
+        ("F", Real(2.5)),
+        ("-L + 2 * L - (L - L)", Integer(LARGE)),
+        ("L % 4 + (L & 3) + ~L", Integer(1 - LARGE)),
+        ("F * 2 + F / (L - (L - 2))", Real(6.25)),
+        ("(L == L - 1) + (F > 2) + !F + (F && L)", Integer(2)),
+        ("max(L, 0) + abs(L) - clamp(L, 0, L + 1)", Integer(LARGE)),
+        ("floor(F) + sqrt(L - L)", Real(2.0)),
+        ("(uchar)L + (int)F + popcount(L)", Integer(5)),
+        ("as_uint(F)", Integer(0x4020_0000)),
+        ("n ? L : 0.5", Integer(LARGE)),
+        ("sum(k, 0, 2, s[2 * k])", Integer(2 * LARGE)),
+        ("max_of(k, 0, 2, s[2 * k] + k)", Integer(LARGE + 1)),
+        ("min_of(k, 0, 4, s[k])", Real(2.5)),
+        (
+            "all_of(k, 0, 2, s[2 * k] == 0x1000000000000001)",
+            Integer(1),
+        ),
+    ] {
+        let text = text.replace('L', long).replace('F', float);
+        assert_eq!(value_of(&text), Ok(value), "{text}");
+    }
+    let fault = value_of(&format!("{float} & 1")).unwrap_err();
+    assert!(fault.contains("this operator takes integers"), "{fault}");
+}
+
+#[test]
+fn a_nan_keeps_its_payload() {
+    for (text, bits) in [
+        ("as_uint(as_float(0x7f800001))", 0x7f80_0001),
+        ("as_uint((float)as_float(0xffc12345))", 0xffc1_2345),
+        ("as_ushort(as_half(0x7c01))", 0x7c01),
+        ("as_ushort(as_double(0x7ff0000000000001))", 0x7e00),
+    ] {
+        assert_eq!(value_of(text), Ok(Value::Integer(bits)), "{text}");
     }
 }
 
@@ -219,6 +284,9 @@ fn any_expression() -> impl Strategy<Value = String> {
         "1e30",
         "0x7fffffffffffffff",
         "16777217",
+        "3u",
+        "0.1f",
+        "nan",
         "y[i]",
     ];
     let operators = [
