@@ -52,7 +52,15 @@ fn sources_keep_their_names_on_other_drivers(intel: Intel, rusticl: Rusticl) {
 #[test]
 fn a_source_that_gives_no_one_program_is_an_error() {
     let project = application(Project::new());
+    project.write(
+        "src/joined.cpp",
+        HOST.replace("good = ", "good = SETTINGS "),
+    );
     for (sources, words) in [
+        (
+            "../src/joined.cpp::good",
+            "on line 3 is joined to the macro `SETTINGS`",
+        ),
         ("../src/host.cpp", "where NAME is one of good, bad"),
         ("../src/none.cl", "cannot use the program ../src/none.cl"),
         ("a.cl", "it is this very test"),

@@ -11,7 +11,9 @@ use std::sync::LazyLock;
 /// One piece of C++. Anything else lies between these and does not matter.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = [
-        r"(?<comment>//.*|/\*(?s:.*?)\*/)",
+        r"(?<comment>//.*|/\*(?s:.*?)\*/|\\\r?\n)",
+        r"(?m:^)[ \t]*#[ \t]*define[ \t]+(?<defined>[A-Za-z0-9_]+)(?:\([^)]*\))?",
+        r"(?m:^)[ \t]*#[ \t]*(?<directive>[a-z]+)(?:\\\r?\n|//.*|/\*(?s:.*?)\*/|.)*",
         r#"(?:u8)?R"(?<delimiter>[^\s()\\]{0,16})\("#,
         r#"(?<plain>"(?:\\(?s:.)|[^"\\\n])*")"#,
         r"(?<word>[A-Za-z_][A-Za-z0-9_]*)",
@@ -19,6 +21,18 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     ];
     Regex::new(&kinds.join("|")).unwrap()
 });
+
+/// The words that may stand next to a string, or before a `(` that does, and are no macros.
+const KEYWORDS: [&str; 8] = [
+    "return",
+    "co_return",
+    "co_yield",
+    "throw",
+    "if",
+    "else",
+    "for",
+    "while",
+];
 
 /// Why a file gives no code. It prints as the end of a sentence about that file.
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -33,8 +47,21 @@ pub enum RawStringError {
     Unknown { wanted: String, advice: String },
     #[error("more than one of its raw strings is called `{0}`")]
     Ambiguous(String),
-    #[error("the raw string on line {0} is joined to a plain one, which kernlit does not read")]
-    Mixed(usize),
+    #[error("the raw string on line {0} is joined to {1}, which kernlit does not read")]
+    Joined(usize, Unread),
+}
+
+/// Text that C++ joins to a raw string, and that kernlit would lose.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Unread {
+    #[error("a plain one")]
+    Plain,
+    #[error("the macro `{0}`")]
+    Macro(String),
+    #[error("an included file")]
+    Included,
+    #[error("text under an `#if`")]
+    Conditional,
 }
 
 /// Raw strings that stand next to each other, and so are one.
@@ -44,7 +71,7 @@ struct Literal<'a> {
     /// What stands between the first `R"` and its `(`.
     delimiter: &'a str,
     pieces: Vec<Range<usize>>,
-    is_joined_to_plain: bool,
+    joined_to: Option<Unread>,
 }
 
 /// The code in `file`. `wanted` is the name or the delimiter of one of several strings.
@@ -88,11 +115,9 @@ pub fn unwrap(file: String, wanted: Option<&str>) -> Result<String, RawStringErr
             }
         }
     };
-    if chosen.is_joined_to_plain {
-        return Err(RawStringError::Mixed(line_at(
-            &file,
-            chosen.pieces[0].start,
-        )));
+    if let Some(unread) = &chosen.joined_to {
+        let line = line_at(&file, chosen.pieces[0].start);
+        return Err(RawStringError::Joined(line, unread.clone()));
     }
     Ok(on_their_lines(&file, &chosen.pieces))
 }
@@ -102,58 +127,150 @@ fn line_at(file: &str, offset: usize) -> usize {
 }
 
 fn literals(file: &str) -> Result<Vec<Literal<'_>>, RawStringError> {
-    /// What the last token was, comments aside.
-    #[derive(PartialEq)]
-    enum Last {
-        Raw,
-        Plain,
-        Other,
-    }
-    let mut all: Vec<Literal> = Vec::new();
-    let (mut at, mut last) = (0, Last::Other);
-    // The last word, and the one before the `=` of the statement that is under way.
-    let (mut word, mut assigned) = ("", None);
+    let (mut scan, mut at) = (Scan::default(), 0);
     while let Some(token) = TOKEN.captures_at(file, at) {
-        let whole = token.get_match();
-        at = whole.end();
-        if let Some(delimiter) = token.name("delimiter").map(|it| it.as_str()) {
+        let (whole, gap) = (
+            token.get_match().as_str(),
+            &file[at..token.get_match().start()],
+        );
+        let part = |kind| token.name(kind).map(|found| found.as_str());
+        at = token.get_match().end();
+        if scan.is_in_definition && gap.contains('\n') {
+            scan.end_statement();
+            scan.is_in_definition = false;
+        }
+        if let Some(delimiter) = part("delimiter") {
             let closing = format!("){delimiter}\"");
             let length = file[at..].find(&closing);
             let piece =
                 at..at + length.ok_or_else(|| RawStringError::Unclosed(line_at(file, at)))?;
             at = piece.end + closing.len();
-            match all.last_mut() {
-                Some(literal) if last == Last::Raw => literal.pieces.push(piece),
-                _ => all.push(Literal {
-                    name: assigned.unwrap_or(word),
-                    delimiter,
-                    pieces: vec![piece],
-                    is_joined_to_plain: last == Last::Plain,
-                }),
+            scan.raw_string(delimiter, piece);
+        } else if let Some(name) = part("defined") {
+            scan.end_statement();
+            (scan.word, scan.is_in_definition) = (name, true);
+        } else if let Some(directive) = part("directive") {
+            scan.directive(directive);
+        } else if part("plain").is_some() {
+            scan.word = "";
+            scan.unread(Unread::Plain);
+        } else if part("word").is_some() {
+            // A suffix such as the `sv` of `R"(...)"sv` touches its string.
+            let is_suffix =
+                gap.is_empty() && (matches!(whole, "s" | "sv") || whole.starts_with('_'));
+            if !is_suffix || scan.last != Last::Raw {
+                scan.word(whole);
             }
-            last = Last::Raw;
-        } else if token.name("plain").is_some() {
-            if let Some(literal) = all.last_mut().filter(|_| last == Last::Raw) {
-                literal.is_joined_to_plain = true;
-            }
-            // The name of an included file is no string.
-            last = if word == "include" {
-                Last::Other
-            } else {
-                Last::Plain
-            };
-            word = "";
-        } else if token.name("comment").is_none() {
-            last = Last::Other;
-            match whole.as_str() {
-                "=" => assigned = Some(word),
-                ";" | "#" => (word, assigned) = ("", None),
-                text if token.name("word").is_some() => word = text,
-                _ => {}
-            }
+        } else if part("comment").is_none() {
+            scan.symbol(whole);
         }
     }
-    Ok(all)
+    Ok(scan.all)
+}
+
+/// What a raw string would be joined to, if it came next.
+#[derive(Clone, Default, PartialEq)]
+enum Last {
+    /// Nothing, since no statement is under way.
+    #[default]
+    Start,
+    /// Nothing, since an operator or a keyword stands in between.
+    Separator,
+    Raw,
+    /// A raw string, with an `#if` or an `#endif` in between.
+    RawBeyondCondition,
+    Unread(Unread),
+}
+
+/// What is known of a file, up to some token.
+#[derive(Default)]
+struct Scan<'a> {
+    all: Vec<Literal<'a>>,
+    last: Last,
+    /// The last word.
+    word: &'a str,
+    /// The word before the `=` of the statement that is under way.
+    assigned: Option<&'a str>,
+    /// What stood before each `(` that is still open.
+    before_parentheses: Vec<Last>,
+    is_in_definition: bool,
+}
+
+impl<'a> Scan<'a> {
+    fn raw_string(&mut self, delimiter: &'a str, piece: Range<usize>) {
+        if self.last == Last::RawBeyondCondition {
+            self.unread(Unread::Conditional);
+        }
+        match (
+            std::mem::replace(&mut self.last, Last::Raw),
+            self.all.last_mut(),
+        ) {
+            (Last::Raw, Some(literal)) => literal.pieces.push(piece),
+            (last, _) => self.all.push(Literal {
+                name: self.assigned.unwrap_or(self.word),
+                delimiter,
+                pieces: vec![piece],
+                joined_to: match last {
+                    Last::Unread(unread) => Some(unread),
+                    _ => None,
+                },
+            }),
+        }
+    }
+
+    /// Notes text that is joined to the raw string before it, and to the one after it.
+    fn unread(&mut self, unread: Unread) {
+        if matches!(self.last, Last::Raw | Last::RawBeyondCondition)
+            && let Some(literal) = self.all.last_mut()
+        {
+            literal.joined_to.get_or_insert_with(|| unread.clone());
+        }
+        self.last = Last::Unread(unread);
+    }
+
+    /// C++ allows no name next to a string, so any word there but a keyword is a macro.
+    fn word(&mut self, word: &'a str) {
+        self.word = word;
+        if KEYWORDS.contains(&word) {
+            self.last = Last::Separator;
+        } else {
+            self.unread(Unread::Macro(word.into()));
+        }
+    }
+
+    fn directive(&mut self, name: &str) {
+        match (name, &self.last) {
+            (_, Last::Start) => {}
+            ("include", _) => self.unread(Unread::Included),
+            // The branches are alternatives, of which a test may pick one.
+            ("else" | "elif", _) => self.last = Last::Separator,
+            ("if" | "ifdef" | "ifndef" | "endif", Last::Raw) => {
+                self.last = Last::RawBeyondCondition
+            }
+            _ => {}
+        }
+    }
+
+    fn symbol(&mut self, symbol: &str) {
+        let before = std::mem::replace(&mut self.last, Last::Separator);
+        match symbol {
+            "=" => self.assigned = Some(self.word),
+            ";" => self.end_statement(),
+            "}" => self.last = Last::Start,
+            "(" => self.before_parentheses.push(before),
+            // This ends a macro with arguments, and not a cast, if a word stood before the `(`.
+            ")" => {
+                if let Some(call @ Last::Unread(Unread::Macro(_))) = self.before_parentheses.pop() {
+                    self.last = call;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn end_statement(&mut self) {
+        (self.last, self.word, self.assigned) = (Last::Start, "", None);
+    }
 }
 
 /// The text of `pieces`, with the line ends that lie before and between them. C++ adds nothing
@@ -203,6 +320,50 @@ mod tests {
         );
         assert_eq!(unwrapped("R\"(in)\"\nR\"(t a;\nb)\"", None), "int a;\n\nb");
         assert_eq!(unwrapped("#include \"a.h\"\nR\"(a)\"", None), "\na");
+    }
+
+    #[test]
+    fn a_string_is_refused_if_text_that_is_joined_to_it_would_be_lost() {
+        for (value, joined_to) in [
+            ("SETTINGS R\"(a)\"", "the macro `SETTINGS`"),
+            ("R\"(a)\" /* and */ TAIL", "the macro `TAIL`"),
+            ("R\"(a)\" STEP R\"(b)\"", "the macro `STEP`"),
+            ("DEFINE(STEP, (2)) R\"(a)\"", "the macro `DEFINE`"),
+            ("R\"(a)\"TEXT(2)", "the macro `TEXT`"),
+            ("\"b\" R\"(a)\"", "a plain one"),
+            ("\n#include \"a.h\"\nR\"(a)\"", "an included file"),
+            ("R\"(a)\"\n#include <a.h>\n", "an included file"),
+            ("R\"(a)\"\n#ifdef B\nR\"(b)\"\n#endif\n", "under an `#if`"),
+            (
+                "\n#if B\nSETTINGS\n#endif\nR\"(a)\"",
+                "the macro `SETTINGS`",
+            ),
+        ] {
+            // The delimiter picks the piece `a`.
+            let value = value.replace("\"(a)\"", "\"A(a)A\"");
+            let said = unwrapped(&format!("auto code = {value};"), Some("A"));
+            assert!(said.contains(joined_to), "{value}: {said}");
+        }
+        let definition = "#define CODE SETTINGS \\\n R\"(a)\"";
+        assert!(unwrapped(definition, None).contains("the macro `SETTINGS`"));
+    }
+
+    #[test]
+    fn a_word_next_to_a_string_is_not_always_a_macro() {
+        for file in [
+            "const char *code() { return R\"(a)\"; }",
+            "auto code() { return (const char *) R\"(a)\"; }",
+            "auto code = R\"(a)\"sv;",
+            "#define CODE R\"(a)\"\nint next;",
+            "#define CODE(unused) \\\r\n R\"(a)\" // done\r\nint next;",
+            "#pragma once\n#ifndef GUARD\n#define GUARD\nR\"(a)\"\n#endif // GUARD",
+        ] {
+            assert_eq!(unwrapped(file, None).trim(), "a", "{file}");
+        }
+        let continued = "#define CODE R\"(a)\" \\\n R\"(b)\"";
+        assert_eq!(unwrapped(continued, Some("CODE")), "ab");
+        let either = "auto code =\n#if NEW\nR\"A(a)A\"\n#else\nR\"B(b)B\"\n#endif\n;";
+        assert_eq!(unwrapped(either, Some("B")).trim(), "b");
     }
 
     #[test]
