@@ -40,7 +40,7 @@ fn case(input: &str, output: &str) -> String {
 #[test]
 fn every_kind_of_png_gives_its_own_samples() {
     use {BitDepth::*, ColorType::*};
-    let kinds: [(_, _, &[u8], _, _); 9] = [
+    let kinds: [(_, _, &[u8], _, _); 11] = [
         (
             Rgba,
             Eight,
@@ -64,7 +64,9 @@ fn every_kind_of_png_gives_its_own_samples() {
             "4 5 6 65535 256 2 3 65535",
         ),
         (Grayscale, Eight, &[1, 2], "", "2 1"),
-        (Grayscale, One, &[0x80], "", "0 255"),
+        (Grayscale, One, &[0x80], "", "0 1"),
+        (Grayscale, Two, &[0xb0], "rgba8", "3 3 3 255 2 2 2 255"),
+        (Grayscale, Four, &[0x3f], "", "15 3"),
         (Grayscale, Eight, &[1, 2], "rgba8", "2 2 2 255 1 1 1 255"),
         (GrayscaleAlpha, Eight, &[1, 2, 3, 4], "", "3 3 3 4 1 1 1 2"),
         (Indexed, Eight, &[0, 1], "", "4 5 6 255 1 2 3 9"),
@@ -77,7 +79,7 @@ fn every_kind_of_png_gives_its_own_samples() {
             &format!("like in {expected}"),
         );
     }
-    project.run(&header, MIRROR, "").expect(&[(Pass, ""); 9]);
+    project.run(&header, MIRROR, "").expect(&[(Pass, ""); 11]);
 }
 
 #[test]
@@ -261,4 +263,21 @@ fn an_array_file_keeps_the_axes_of_its_image() {
     project
         .run(&header("2x3"), plane, "")
         .expect(&[(Error, "the height comes before the width")]);
+}
+
+/// No driver that the tests have lists fewer formats for `read_write`, so the shim refuses the
+/// query for that list.
+#[test]
+fn a_read_write_image_needs_its_format_in_a_list_of_its_own() {
+    let header = "[config]\nbuild_options: -cl-std=CL3.0
+        [test]\narg_in: picture image r32i 1x1 1\narg_out: picture image r32i 1x1 2
+        [test]\nbuffer: kept image r32i 1x1 1\narg_out: picture @kept 2";
+    let source = "kernel void k(read_write image2d_t picture) {
+        write_imagei(picture, (int2)0, read_imagei(picture, (int2)0) + 1); }";
+    Project::new()
+        .run(header, source, "")
+        .expect(&[(Pass, ""); 2]);
+    let project = Project::new().with_fault("clGetSupportedImageFormats", .., Fault::Refuse(-30));
+    let ran = project.run(header, source, "");
+    ran.expect(&[(Skip, "of R SIGNED_INT32 as `read_write`"); 2]);
 }

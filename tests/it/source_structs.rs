@@ -140,3 +140,63 @@ fn a_later_macro_may_have_a_field_s_name_and_a_whole_field_may_go_uncompared() {
         &[(case, Pass, "")],
     );
 }
+
+fn fields_may_be_named_like_built_ins(project: &Project) {
+    let source = "typedef struct { float min, max; struct { int step[2]; } length; } range;
+        kernel void k(range r, global float *out) { *out = r.max - r.min + r.length.step[1]; }";
+    let output = "arg_out: out buffer float[1] 13";
+    let taken = format!(
+        "[config]\nstructs: range\n[test]\n{output}
+         arg_in: r range {{ .min = 1, .max = 4, .length.step[1] = 10 }}"
+    );
+    let declared = |first, second, values| {
+        format!(
+            "[struct range]\nfield: {first} float\nfield: {second} float\nfield: rest int[2]
+             [test]\n{output}\narg_in: r range {values} 0 10"
+        )
+    };
+    let run = |header: &str, source: &str, status, words| {
+        project.run(header, source, "").expect(&[(status, words)]);
+    };
+    run(&taken, source, Pass, "");
+    run(&taken, &format!("#undef min\n{source}"), Pass, "");
+    run(
+        &taken,
+        &format!("{source}\n#undef step\n#define step 1"),
+        Pass,
+        "",
+    );
+    run(&declared("min", "max", "1 4"), source, Pass, "");
+    let swapped = "`max` is at offset 0 in the header, and at 4 in the kernel";
+    run(&declared("max", "min", "1 4"), source, Error, swapped);
+}
+
+#[test]
+fn a_field_may_have_a_name_that_the_driver_changes() {
+    fields_may_be_named_like_built_ins(&Project::new());
+}
+
+#[test]
+fn a_struct_may_have_a_tag_that_the_driver_changes() {
+    let source = "struct step { float step; int length; };
+        kernel void k(global struct step *out) { out->step = 1; out->length = 2; }";
+    let header = "[config]\nstructs: step\n[struct pair]\nfield: length int\nfield: step float";
+    assert_cases(
+        &Project::new(),
+        header,
+        source,
+        &[
+            ("arg_out: out buffer step[1] 1 2", Pass, ""),
+            (
+                "arg_out: out buffer pair[1] 2 1",
+                Error,
+                "differs from `struct step`",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_field_may_be_named_like_a_built_in_on_another_driver(intel: Intel) {
+    fields_may_be_named_like_built_ins(&Project::on(&[&intel]));
+}

@@ -191,3 +191,81 @@ fn other_compilers_answer_for_structs_too(intel: Intel, rusticl: Rusticl) {
     assert_names_are_free(&Project::on(&[&intel]));
     assert_names_are_free(&Project::on(&[&rusticl]));
 }
+
+const EVENT: &str = "[struct event]\nfield: time long\nfield: value float";
+
+/// Copies events, and adds `error` to each time and `drift` to each value.
+const COPY_EVENTS: &str = "typedef struct { long time; float value; } event;
+    kernel void k(global const event *in, global event *out, long error, float drift) {
+        for (int at = 0; at < 2; at++) {
+            out[at] = in[at];
+            out[at].time += error;
+            if (drift != 0) out[at].value += drift;
+        } }";
+
+/// Each row has the kernel's `error` and `drift`, what is expected, and what must become of it.
+#[track_caller]
+fn assert_copied_events(input: &str, rows: &[(i64, f32, &str, kernlit::Status, &str)]) {
+    let mut header = format!("[config]\narg_in: in buffer event[2] {input}\n{EVENT}\n");
+    for (error, drift, expected, ..) in rows {
+        header += &format!("[test]\narg_in: error long {error}\narg_in: drift float {drift}\n");
+        header += &format!("arg_out: out buffer event[2] {expected}\n");
+    }
+    let wanted = Vec::from_iter(rows.iter().map(|row| (row.3, row.4)));
+    Project::new().run(&header, COPY_EVENTS, "").expect(&wanted);
+}
+
+#[test]
+fn each_field_keeps_its_own_type_in_a_formula() {
+    let wrong = "expected 1700000000123456789, got 1700000000123456790";
+    let mut rows = Vec::new();
+    for expected in [
+        "expr in[i] tolerance exact",
+        "expr i < 3 ? initial(in)[i] : _",
+        "expr i % 2 ? in[i / 2].value : in[i / 2].time",
+        "expr i % 2 ? _ : max_of(k, 0, 2, in[2 * k] - 1) + 1",
+    ] {
+        rows.extend([
+            (0, 0.0, expected, Pass, ""),
+            (1, 0.0, expected, Fail, wrong),
+        ]);
+    }
+    let checked = "\ncheck: all_of(k, 0, 3, final(out)[k] == in[k])";
+    rows.extend([
+        (0, 0.0, checked, Pass, ""),
+        (1, 0.0, checked, Fail, "k = 0"),
+    ]);
+    let input = "{ 1700000000123456789 2.5 } { 1700000000123456789 nan(0x1) }";
+    assert_copied_events(input, &rows);
+}
+
+#[test]
+fn only_an_absolute_tolerance_holds_for_an_integer_field() {
+    let expected = [
+        "1e-5 rel",
+        "4 ulp",
+        "4 spec_ulp",
+        "1e-7 nmse",
+        "1e-5 rel unordered",
+    ];
+    let expected = expected.map(|words| format!("repeat 250000 2.5 tolerance {words}"));
+    let mut rows = Vec::new();
+    for expected in &expected {
+        let why = match expected.ends_with("unordered") {
+            true => "250002",
+            false => "only an absolute tolerance holds",
+        };
+        rows.extend([
+            (0, 5e-7, expected.as_str(), Pass, ""),
+            (2, 0.0, expected, Fail, why),
+            // The large integers must not hide this error from `nmse` either.
+            (0, 0.25, expected, Fail, "2.75"),
+        ]);
+    }
+    let with_bound = "repeat 250000 2.5 tolerance 1e-7 nmse tolerance 2";
+    rows.extend([
+        (2, 0.0, with_bound, Pass, ""),
+        (3, 0.0, with_bound, Fail, "250003"),
+    ]);
+    assert_copied_events("repeat 250000 2.5", &rows);
+}

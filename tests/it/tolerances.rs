@@ -185,6 +185,55 @@ fn ftz_does_nothing_where_the_device_has_denormals() {
     assert_flushing(&Project::new(), Fail, "the device reports denormals");
 }
 
+const TINY_HALF: &str = "[test]\narg_in: x float 0x1p-20\narg_out: out buffer half[1] 0x1p-20 ftz";
+
+fn assert_stores_must_not_flush(project: &Project) {
+    let store = |value| {
+        format!("kernel void k(float x, global half *out) {{ vstore_half({value}, 0, out); }}")
+    };
+    project
+        .run(TINY_HALF, &store("x"), "")
+        .expect(&[(Pass, "")]);
+    let ran = project.run(TINY_HALF, &store("0.0f"), "");
+    ran.expect(&[(Fail, "`vstore_half` must keep a denormal")]);
+}
+
+#[test]
+fn ftz_takes_no_flushed_store_of_a_half() {
+    assert_stores_must_not_flush(&Project::new());
+}
+
+/// This device computes in `half`, and reports no denormals for it.
+#[test]
+fn ftz_takes_a_flushed_half_only_from_a_program_that_computes_in_half(intel: Intel) {
+    let project = Project::on(&[&intel]);
+    assert_stores_must_not_flush(&project);
+    project.write("half.h", "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
+    let source = "kernel void k(float x, global half *out) { *out = (half)x * 0.0h; }";
+    for start in ["", "#include \"half.h\"\n"] {
+        let ran = project.run(TINY_HALF, &format!("{start}{source}"), "");
+        ran.expect(&[(Pass, "")]);
+    }
+}
+
+#[test]
+fn ftz_takes_a_flushed_pixel_on_any_device() {
+    let source =
+        "kernel void k(write_only image2d_t out) { write_imagef(out, (int2)0, (float4)0); }";
+    let image = |rest| format!("arg_out: out image {rest}");
+    assert_cases(
+        &Project::new(),
+        "",
+        source,
+        &[
+            (&image("rgba16f 1x1 repeat 0x1p-20 ftz"), Pass, ""),
+            (&image("r32f 1x1 1e-40 ftz"), Pass, ""),
+            (&image("r32f 1x1 1e-40"), Fail, "got 0.0"),
+            (&image("rgba16f 1x1 repeat 0x1p-14 ftz"), Fail, "got 0.0"),
+        ],
+    );
+}
+
 #[test]
 fn a_tolerance_that_takes_zeros_draws_a_warning() {
     let wide = "this tolerance is so wide";

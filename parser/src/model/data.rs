@@ -90,7 +90,7 @@ pub struct Contents {
     pub unordered: bool,
     /// A value passes if any of these holds. Without any, it must equal the expected value.
     pub tolerances: Vec<Tolerance>,
-    /// Whether zero may stand for a denormal, on a device that reports no denormals.
+    /// Whether zero may stand for a denormal, where OpenCL lets the device flush one.
     pub ftz: bool,
     /// The offsets, ascending, of the bytes of `hex` that were written as `__` and are not
     /// compared.

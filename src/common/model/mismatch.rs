@@ -25,6 +25,8 @@ pub struct WrongValues {
     /// The squared error over the squared values, if that is more than the test allows.
     pub nmse: Option<f64>,
     pub flushing: Flushing,
+    /// Whether one of `first` is an integer within a struct, for which most tolerances do not hold.
+    pub has_wrong_integer_field: bool,
     pub map: MismatchMap,
     /// How to read the pictures in `map`, if it has any.
     pub picture_guide: Option<PictureGuide>,
@@ -37,6 +39,8 @@ pub enum Flushing {
     Allowed,
     /// The test says `ftz`, but this device must keep its denormals.
     DeviceHasDenormals,
+    /// The test says `ftz`, but the program only stores this type and does not compute in it.
+    OnlyStored,
 }
 
 /// One wrong component. Values are spelt as a header would have them.

@@ -86,6 +86,8 @@ pub struct Parameter {
     pub kind: ParameterKind,
     /// Whether it points to `const` or `constant` memory, or is a read-only image.
     pub is_read_only: bool,
+    /// Whether it is a `read_write` image.
+    pub is_read_write: bool,
     /// Whether it points to `constant` memory.
     pub is_constant: bool,
 }

@@ -12,12 +12,19 @@ use kernlit_parser::Version;
 
 const PLATFORM: &str = "Portable Computing Language";
 
-/// It puts this before any name that a built-in function has too, such as `length` or `step`.
+/// It puts this before any name that a built-in function has too, such as `length` or `step`. It
+/// does so by macros, so the fields of structs are renamed as well.
 const RENAMED: &str = "_cl_";
 
 /// The name that the source gives a kernel or a parameter.
 pub fn name_as_written(reported: &str) -> &str {
     reported.strip_prefix(RENAMED).unwrap_or(reported)
+}
+
+/// The type that the source gives a parameter, such as `struct step*` for `struct _cl_step*`.
+pub fn type_as_written(reported: &str) -> String {
+    let words: Vec<&str> = reported.split(' ').map(name_as_written).collect();
+    words.join(" ")
 }
 
 /// The name under which the driver may know the kernel that the source calls `written`.

@@ -41,9 +41,20 @@ pub(super) fn wrong(values: &WrongValues) -> Words {
     if !allowed.is_empty() {
         lines.push(format!("tolerance: {}", allowed.join(" or ")));
     }
-    if values.flushing == Flushing::DeviceHasDenormals {
-        lines.push("`ftz` has no effect here, because the device reports denormals".into());
+    let is_for_floats =
+        |tolerance: &Tolerance| !matches!(tolerance, Tolerance::Absolute { .. } | Tolerance::Exact);
+    if values.has_wrong_integer_field && values.tolerances.iter().any(is_for_floats) {
+        lines.push("only an absolute tolerance holds for an integer field of a struct".into());
     }
+    let why_not_flushed = match values.flushing {
+        Flushing::NotAsked | Flushing::Allowed => None,
+        Flushing::DeviceHasDenormals => Some("the device reports denormals"),
+        Flushing::OnlyStored => Some(
+            "the program does not compute in this type, and a store such as `vstore_half` must \
+             keep a denormal",
+        ),
+    };
+    lines.extend(why_not_flushed.map(|why| format!("`ftz` has no effect here, because {why}")));
     Words::new(message).with_detail(&lines.join("\n"))
 }
 

@@ -64,10 +64,17 @@ pub fn supply(
         );
         return Err(Finding::mistake(name.span, message));
     }
+    let program = context.programs[tested.launch];
     for (output, array) in reference.outputs.iter().zip(arrays) {
         let mut all = tested.outputs.iter_mut();
         if let Some(waiting) = all.find(|waiting| waiting.index == output.index) {
-            waiting.expectation = Some(resolve::expectation_from(context, array, output.written));
+            waiting.expectation = Some(resolve::expectation_from(
+                context,
+                program,
+                array.into(),
+                output.written,
+                output.image,
+            ));
         }
     }
     Ok(())

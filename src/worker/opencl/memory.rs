@@ -105,11 +105,16 @@ impl Context {
     }
 
     pub fn supports_image(&self, spec: &ImageSpec, is_written: bool) -> bool {
-        let formats = get_supported_image_formats(
-            self.context.raw,
-            Self::image_flags(is_written),
-            image_type(spec.kind),
-        );
+        self.lists_format(spec, Self::image_flags(is_written))
+    }
+
+    /// `CL_MEM_READ_WRITE` lists only the formats that one kernel may write and another may read.
+    pub fn supports_read_write_image(&self, spec: &ImageSpec) -> bool {
+        self.lists_format(spec, CL_MEM_KERNEL_READ_AND_WRITE)
+    }
+
+    fn lists_format(&self, spec: &ImageSpec, flags: u64) -> bool {
+        let formats = get_supported_image_formats(self.context.raw, flags, image_type(spec.kind));
         let wanted = (spec.order.code, spec.channel_type.code);
         formats
             .unwrap_or_default()

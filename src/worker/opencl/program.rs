@@ -156,7 +156,7 @@ impl Kernel {
 
     fn parameter(&self, index: u32) -> Parameter {
         let ask = |name| Answer::of(get_kernel_arg_data(self.handle.raw, index, name));
-        let type_name = ask(CL_KERNEL_ARG_TYPE_NAME).text();
+        let type_name = pocl::type_as_written(&ask(CL_KERNEL_ARG_TYPE_NAME).text());
         let access = ask(CL_KERNEL_ARG_ACCESS_QUALIFIER).number() as u32;
         let has_access =
             (CL_KERNEL_ARG_ACCESS_READ_ONLY..=CL_KERNEL_ARG_ACCESS_READ_WRITE).contains(&access);
@@ -186,6 +186,8 @@ impl Kernel {
             type_name,
             kind,
             is_read_only,
+            is_read_write: kind == ParameterKind::Image
+                && access == CL_KERNEL_ARG_ACCESS_READ_WRITE,
             is_constant: is_constant && kind == ParameterKind::Buffer,
         }
     }

@@ -3,7 +3,7 @@
 //! Each question goes to the driver once, however many cases ask it.
 
 use super::build::Recipe;
-use super::types::KnownTypes;
+use super::types::{self, KnownTypes};
 use crate::common::model::{Description, DriverFailure, ParameterKind, Signature, TypeFacts};
 use crate::worker::opencl::{KernelArgument, Program};
 use crate::worker::trial::resolve::{FieldFacts, LocalArgument, ProgramFacts, TypeQuestions};
@@ -21,6 +21,7 @@ pub struct BuiltProgram {
     stand_in: Option<Program>,
     kernel_names: OnceCell<Vec<String>>,
     may_print: OnceCell<bool>,
+    may_compute_in_half: OnceCell<bool>,
     signatures: RefCell<HashMap<String, Rc<Signature>>>,
     types: RefCell<KnownTypes>,
 }
@@ -39,6 +40,7 @@ impl BuiltProgram {
             stand_in,
             kernel_names: OnceCell::new(),
             may_print: OnceCell::new(),
+            may_compute_in_half: OnceCell::new(),
             signatures: RefCell::default(),
             types: RefCell::default(),
         }
@@ -163,5 +165,14 @@ impl ProgramFacts for BuiltProgram {
 
     fn supports_image(&self, spec: &ImageSpec, is_written: bool) -> bool {
         self.device.context.supports_image(spec, is_written)
+    }
+
+    fn supports_read_write_image(&self, spec: &ImageSpec) -> bool {
+        self.device.context.supports_read_write_image(spec)
+    }
+
+    fn may_compute_in_half(&self) -> bool {
+        let ask = || types::may_compute_in_half(&self.device, &self.recipe);
+        *self.may_compute_in_half.get_or_init(ask)
     }
 }

@@ -17,11 +17,17 @@ const LINES_EACH: usize = 1000;
 /// A compiler may stop before it has listed every error, so a second try can fail as well.
 const MAX_BUILDS: usize = 4;
 
-/// The value of each expression, if the compiler gives one. `preamble` goes before the probe.
+/// What a probe's program has on each side of the source.
+pub struct Surroundings {
+    pub before_source: String,
+    pub after_source: String,
+}
+
+/// The value of each expression, if the compiler gives one.
 pub fn evaluate(
     device: &OpenDevice,
     recipe: &Recipe,
-    preamble: &str,
+    around: &Surroundings,
     expressions: &[String],
 ) -> Vec<Option<u32>> {
     let mut values = vec![None; expressions.len()];
@@ -30,12 +36,19 @@ pub fn evaluate(
     };
     let quiet = oclgrind::quiet_build_option(&device.facts);
     let options = format!("{}{quiet}", recipe.options.text);
+    let Surroundings {
+        before_source,
+        after_source,
+    } = around;
     let mut asked: Vec<usize> = (0..expressions.len()).collect();
     for _ in 0..MAX_BUILDS {
         if asked.is_empty() {
             break;
         }
-        let text = format!("{source}\n\n{preamble}{}", probe(expressions, &asked));
+        let text = format!(
+            "{before_source}#line 1\n{source}\n\n{after_source}{}",
+            probe(expressions, &asked)
+        );
         let tried = attempt(&device.context, &ProgramInput::Source(text), &options);
         if let Ok(program) = &tried.program {
             let written = run(&device.context, program, asked.len()).unwrap_or_default();

@@ -4,8 +4,9 @@
 //! costs a build, so the answers are kept.
 
 use super::build::Recipe;
-use super::probe;
+use super::probe::{self, Surroundings};
 use crate::common::model::{DeviceFacts, Parameter, TypeFacts};
+use crate::worker::opencl::ProgramInput;
 use crate::worker::trial::resolve::{FieldFacts, TypeQuestions};
 use crate::worker::trial::run::OpenDevice;
 use kernlit_parser::{Scalar, Type};
@@ -54,16 +55,11 @@ impl KnownTypes {
             return;
         }
 
-        let (mut preamble, candidates) = preamble(&device.facts);
-        // A macro that is defined after a struct may have the name of one of its fields.
-        let steps = questions
-            .fields
-            .iter()
-            .flat_map(|(_, path)| path.split('.'));
-        for field in BTreeSet::from_iter(steps.filter_map(|step| step.split('[').next())) {
-            preamble += &format!("#undef {field}\n");
-        }
-        let mut values = probe::evaluate(device, recipe, &preamble, &expressions).into_iter();
+        let (preamble, candidates) = preamble(&device.facts);
+        let paths = questions.fields.iter().map(|(_, path)| path);
+        let steps = paths.flat_map(|path| path.split('.'));
+        let names = BTreeSet::from_iter(steps.filter_map(|step| step.split('[').next()));
+        let mut values = about_fields(device, recipe, &preamble, &names, expressions).into_iter();
         let mut next = || values.next().flatten().map(u64::from);
         for name in questions.types {
             let facts = match (next().zip(next()), numbered(candidates.iter(), next())) {
@@ -83,6 +79,61 @@ impl KnownTypes {
             self.fields.insert(field, facts);
         }
     }
+}
+
+/// Evaluates expressions in which `names` stand for fields, although macros may have them too.
+///
+/// A macro of the source may be defined after the struct, so it must not count. One of the driver
+/// comes before the struct and has renamed the field, as PoCL's do for `min` or `step`, so it must.
+fn about_fields(
+    device: &OpenDevice,
+    recipe: &Recipe,
+    preamble: &str,
+    names: &BTreeSet<&str>,
+    mut expressions: Vec<String>,
+) -> Vec<Option<u32>> {
+    let (mut saved, mut undefined, mut restored) = (String::new(), String::new(), String::new());
+    let mut has_drivers_macro = String::from("0");
+    for name in names {
+        saved += &format!("#pragma push_macro(\"{name}\")\n");
+        undefined += &format!("#undef {name}\n");
+        restored += &format!("#pragma pop_macro(\"{name}\")\n");
+        has_drivers_macro += &format!(" || defined({name})");
+    }
+    expressions.push(format!("\n#if {has_drivers_macro}\n1\n#else\n0\n#endif\n"));
+    let with_drivers_macros = Surroundings {
+        before_source: saved,
+        after_source: format!("{preamble}{undefined}{restored}"),
+    };
+    let mut values = probe::evaluate(device, recipe, &with_drivers_macros, &expressions);
+    if values.pop() != Some(Some(1)) || !values.contains(&None) {
+        return values;
+    }
+
+    // The source may have replaced the driver's macro before the struct.
+    let without_macros = Surroundings {
+        before_source: String::new(),
+        after_source: format!("{preamble}{undefined}"),
+    };
+    let again = probe::evaluate(device, recipe, &without_macros, &expressions);
+    let pairs = values.into_iter().zip(again);
+    pairs.map(|(first, second)| first.or(second)).collect()
+}
+
+/// Whether the program may do arithmetic in `half`, and not only load and store it.
+///
+/// Some compilers allow that without the pragma, so the program is built with the extension off. It
+/// has no such arithmetic if it still builds, and has not turned the extension on again.
+pub fn may_compute_in_half(device: &OpenDevice, recipe: &Recipe) -> bool {
+    if !matches!(&recipe.input, ProgramInput::Source(text) if !text.contains("cl_khr_fp16")) {
+        return true;
+    }
+    let extension_off = Surroundings {
+        before_source: "#pragma OPENCL EXTENSION cl_khr_fp16 : disable\n".into(),
+        after_source: String::new(),
+    };
+    let questions = ["1", "({ half kernlit_half = 1; 1; })"].map(String::from);
+    probe::evaluate(device, recipe, &extension_off, &questions) != [Some(1), None]
 }
 
 /// Candidates are numbered from 1, so that 0 stands for none of them.

@@ -77,3 +77,12 @@ void *clCreateProgramWithSource(void *context, uint32_t count, const char **stri
     fclose(kept);
     return REAL(clCreateProgramWithSource)(context, count, strings, lengths, error);
 }
+
+/* Only the calls that ask for the formats of `read_write` images count. */
+int32_t clGetSupportedImageFormats(void *context, uint64_t flags, uint32_t type, uint32_t room,
+                                   void *formats, uint32_t *count) {
+    const uint64_t kernel_read_and_write = 1 << 12;
+    int32_t code = flags == kernel_read_and_write ? spoil(__func__) : 0;
+    if (code != 0) return code;
+    return REAL(clGetSupportedImageFormats)(context, flags, type, room, formats, count);
+}

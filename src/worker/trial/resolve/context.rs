@@ -47,6 +47,12 @@ pub trait ProgramFacts {
     fn local_memory(&self, kernel: &str, arguments: &[LocalArgument]) -> Option<u64>;
 
     fn supports_image(&self, spec: &ImageSpec, is_written: bool) -> bool;
+
+    /// Whether one kernel may both read and write such an image, which fewer formats allow.
+    fn supports_read_write_image(&self, spec: &ImageSpec) -> bool;
+
+    /// It is false if the program only loads and stores halves. Asking costs a build.
+    fn may_compute_in_half(&self) -> bool;
 }
 
 /// What the compiler says of one field of a struct.

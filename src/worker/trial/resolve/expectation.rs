@@ -2,17 +2,18 @@
 //!
 //! A formula sees the inputs as they are before the launch.
 
-use super::CaseContext;
+mod flushing;
+
 use super::arguments::site_of;
 use super::binding::Binding;
-use super::other_side;
 use super::scope::Scope;
+use super::{CaseContext, ProgramFacts, other_side};
 use crate::common::model::{Finding, Goal, SavedOutput};
 use crate::worker::trial::types::{Extent, OutputStart};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Expectation;
 use crate::worker::values::data;
-use kernlit_parser::{Argument, Contents, Data, Span};
+use kernlit_parser::{Argument, Contents, Data, ImageSpec, Span};
 use std::sync::Arc;
 
 /// What an `arg_out` expects, as far as the header and its files say, or else the `other_side` of
@@ -46,7 +47,9 @@ pub fn expectation_of(
         }
         _ => data::expand(contents, &site, scope)?.into(),
     };
-    let mut expectation = on_device(scope.context, array, contents);
+    let (context, program) = (scope.context, scope.launch.program);
+    let image = context.case.image_of(argument);
+    let mut expectation = expectation_from(context, program, array, contents, image);
     if let Some(marks) = data::marks(contents, &site, scope)? {
         expectation.set_marks(&marks);
     }
@@ -95,11 +98,17 @@ fn before_launch(
     }))
 }
 
-/// What an `arg_out` expects, once a reference kernel has supplied its values.
-pub fn expectation_from(context: CaseContext, values: Array, contents: &Contents) -> Expectation {
-    on_device(context, values.into(), contents)
-}
-
-fn on_device(context: CaseContext, values: Arc<Array>, contents: &Contents) -> Expectation {
-    Expectation::new(values, contents).on_device_with_denormals(&context.device.denormals)
+/// What an `arg_out` expects of a kernel of `program`, once its `values` are known.
+pub fn expectation_from(
+    context: CaseContext,
+    program: &dyn ProgramFacts,
+    values: Arc<Array>,
+    contents: &Contents,
+    image: Option<&ImageSpec>,
+) -> Expectation {
+    let expectation = Expectation::new(values, contents);
+    if !contents.ftz {
+        return expectation;
+    }
+    expectation.with_ftz(|scalar| flushing::rule_for(scalar, image, context.device, program))
 }

@@ -45,6 +45,7 @@ pub fn for_launch(
     let mut total = named.iter().map(Extent::bytes).sum();
     let mut sizes = Vec::new();
     for binding in &launch.bindings {
+        check_read_write_format(scope, binding)?;
         let own = check_memory(scope, binding, warnings)?;
         total += own;
         sizes.push(match binding.named_buffer() {
@@ -140,14 +141,23 @@ fn missing_guards(context: CaseContext, extent: &Extent, span: Span) -> Option<W
 }
 
 fn check_format(scope: &Scope, spec: &ImageSpec, is_written: bool) -> Result<(), SkipReason> {
-    SkipReason::unless(
-        scope.launch.program.supports_image(spec, is_written),
-        || {
-            let (kind, order, channels) =
-                (spec.kind.name(), spec.order.name, spec.channel_type.name);
-            format!("the device does not support {kind} images of {order} {channels}")
-        },
-    )
+    let is_supported = scope.launch.program.supports_image(spec, is_written);
+    SkipReason::unless(is_supported, || lacks_format(spec))
+}
+
+/// Checks the image of a `read_write` parameter, be it the launch's own or a named one.
+fn check_read_write_format(scope: &Scope, binding: &Binding) -> Result<(), SkipReason> {
+    let image = scope.context.case.image_of(binding.given);
+    let Some(spec) = image.filter(|_| binding.parameter.is_read_write) else {
+        return Ok(());
+    };
+    let is_supported = scope.launch.program.supports_read_write_image(spec);
+    SkipReason::unless(is_supported, || lacks_format(spec) + " as `read_write`")
+}
+
+fn lacks_format(spec: &ImageSpec) -> String {
+    let (kind, order, channels) = (spec.kind.name(), spec.order.name, spec.channel_type.name);
+    format!("the device does not support {kind} images of {order} {channels}")
 }
 
 /// Checks what a parameter is given of a named buffer with the extent `whole`, and gives its bytes.

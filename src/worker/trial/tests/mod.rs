@@ -59,6 +59,14 @@ impl ProgramFacts for FakeProgram {
     fn supports_image(&self, _: &ImageSpec, _: bool) -> bool {
         false
     }
+
+    fn supports_read_write_image(&self, _: &ImageSpec) -> bool {
+        false
+    }
+
+    fn may_compute_in_half(&self) -> bool {
+        false
+    }
 }
 
 fn refusal() -> DriverFailure {
@@ -147,6 +155,7 @@ fn parameter((index, declaration): (usize, &str)) -> Parameter {
         type_name: type_name.trim_start_matches("local ").into(),
         kind,
         is_read_only: false,
+        is_read_write: false,
         is_constant: false,
     }
 }

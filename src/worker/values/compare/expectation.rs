@@ -11,7 +11,7 @@ use super::{Unwritten, tolerance};
 use crate::common::model::Flushing;
 use crate::worker::values::array::{Array, Bits, with_scalar};
 use crate::worker::values::expression::Mark;
-use kernlit_parser::{Contents, Data, Scalar, Tolerance};
+use kernlit_parser::{Contents, Data, Scalar, Tolerance, Type};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -35,7 +35,8 @@ pub struct Expectation {
     pub unrounded: Option<Arc<Array>>,
     /// Whether the values come of a formula whose true result is zero, but for its rounding.
     pub is_rounding_noise: bool,
-    has_ftz: bool,
+    /// What `ftz` does for the output as a whole.
+    pub(super) flushing: Flushing,
     /// The types in which zero may stand for a denormal.
     flushed: Vec<Scalar>,
 }
@@ -61,7 +62,7 @@ impl Expectation {
             wildcards,
             unrounded: None,
             is_rounding_noise: false,
-            has_ftz: contents.ftz,
+            flushing: Flushing::NotAsked,
             flushed: Vec::new(),
         };
         expectation.ignore_bytes(&contents.ignored_bytes);
@@ -96,29 +97,20 @@ impl Expectation {
         }
     }
 
-    /// Lets `ftz` hold for each floating type that is not among those that have `denormals`.
-    pub fn on_device_with_denormals(mut self, denormals: &[Scalar]) -> Self {
-        if self.has_ftz {
-            for scalar in self.array.layout.scalars() {
-                if scalar.is_float()
-                    && !denormals.contains(&scalar)
-                    && !self.flushed.contains(&scalar)
-                {
+    /// Lets `ftz` hold for each floating type of which `rule` allows it.
+    pub fn with_ftz(mut self, rule: impl Fn(Scalar) -> Flushing) -> Self {
+        for scalar in [Scalar::Half, Scalar::Float, Scalar::Double] {
+            if self.array.layout.scalars().any(|used| used == scalar) {
+                self.flushing = rule(scalar);
+                if self.flushing == Flushing::Allowed {
                     self.flushed.push(scalar);
                 }
             }
         }
-        self
-    }
-
-    pub(super) fn flushing(&self) -> Flushing {
         if !self.flushed.is_empty() {
-            Flushing::Allowed
-        } else if self.has_ftz && self.array.layout.scalars().any(Scalar::is_float) {
-            Flushing::DeviceHasDenormals
-        } else {
-            Flushing::NotAsked
+            self.flushing = Flushing::Allowed;
         }
+        self
     }
 
     /// Whether the rounded values and the tolerances are all that decides, as they mostly are.
@@ -162,7 +154,22 @@ impl Expectation {
         if !self.is_plain() {
             return self.tolerates(index, bits) || self.is_flushed_result(index, bits);
         }
-        let expected = self.array.get(index);
+        self.is_near(self.array.get(index), bits)
+    }
+
+    /// Whether a component of this type is an integer within a struct.
+    #[inline]
+    pub(super) fn is_integer_field(&self, scalar: Scalar) -> bool {
+        !scalar.is_float() && matches!(self.array.layout.ty, Type::Struct(_))
+    }
+
+    /// Whether `bits` are within a tolerance of `expected`, as that was rounded to its type.
+    #[inline]
+    fn is_near(&self, expected: Bits, bits: u64) -> bool {
+        if self.is_integer_field(expected.scalar) {
+            let apart = expected.integer().abs_diff(expected.scalar.integer(bits));
+            return apart <= tolerance::bound_for_fields(&self.tolerances).into();
+        }
         tolerance::accepts(&self.tolerances, expected.scalar, expected.bits, bits)
     }
 
@@ -171,8 +178,8 @@ impl Expectation {
         let (expected, tolerances) = (self.array.get(index), &self.tolerances);
         let ignored = self.ignored_bits.get(&index).copied().unwrap_or(0);
         let bits = (bits & !ignored) | (expected.bits & ignored);
-        if self.unrounded.is_none() {
-            return tolerance::accepts(tolerances, expected.scalar, expected.bits, bits);
+        if self.unrounded.is_none() || !expected.scalar.is_float() {
+            return self.is_near(expected, bits);
         }
         let exact = self.exact(index);
         tolerance::accepts_unrounded(tolerances, expected.scalar, expected.bits, exact, bits)
@@ -218,7 +225,9 @@ impl Expectation {
         }
         let mut components = elements.start * width..elements.end * width;
         match actual.layout.dense {
-            Some(scalar) if !self.has_wildcards() && self.is_plain() => {
+            Some(scalar)
+                if !self.has_wildcards() && self.is_plain() && !self.is_integer_field(scalar) =>
+            {
                 let expected = &*self.array;
                 with_scalar!(scalar, TYPE => components.all(|index| {
                     let wanted = expected.get_dense(index, TYPE).bits;

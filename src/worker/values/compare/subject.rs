@@ -79,7 +79,10 @@ impl Subject<'_> {
             leftovers: leftovers.map(|leftovers| self.leftovers(expectation, leftovers)),
             tolerances: expectation.tolerances.clone(),
             nmse: None,
-            flushing: expectation.flushing(),
+            flushing: expectation.flushing,
+            has_wrong_integer_field: comparison.first.iter().any(|mismatch| {
+                mismatch.actual.is_some() && expectation.is_integer_field(mismatch.expected.scalar)
+            }),
             map: MismatchMap {
                 argument: self.parameter.to_string(),
                 elements: self.actual.length() as u64,
@@ -231,7 +234,7 @@ fn errors(expectation: &Expectation, index: usize, actual: Bits) -> Vec<(f64, Me
     let mut errors = Vec::new();
     let spec_ulps = expectation.spec_ulps(index, actual);
     errors.extend(spec_ulps.map(|error| (error, Measure::SpecUlp)));
-    if apart.is_nan() {
+    if apart.is_nan() || expectation.is_integer_field(expected.scalar) {
         return errors;
     }
     if actual.scalar.is_float()

@@ -29,6 +29,16 @@ pub fn accepts(tolerances: &[Tolerance], scalar: Scalar, expected: u64, actual: 
     }
 }
 
+/// The most that an integer field of a struct may be off. Such a field is a count, an index or a
+/// tag, so only an absolute tolerance holds for it, and the others are for the floats beside it.
+pub fn bound_for_fields(tolerances: &[Tolerance]) -> u64 {
+    let bounds = tolerances.iter().filter_map(|tolerance| match tolerance {
+        Tolerance::Absolute { whole, .. } => Some(*whole),
+        _ => None,
+    });
+    bounds.max().unwrap_or(0)
+}
+
 /// Like [`accepts`], but `spec_ulp` measures from `unrounded`, of which `expected` is the rounding.
 pub fn accepts_unrounded(
     tolerances: &[Tolerance],

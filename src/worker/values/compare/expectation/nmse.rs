@@ -1,17 +1,12 @@
 //! The one tolerance that is about a whole output: its normalised mean squared error.
 //!
-//! Only finite values that were written count in it. All others are still judged one by one.
+//! Only finite values that were written count in it, and no integer field of a struct does. All
+//! others are still judged one by one.
 
 use super::Expectation;
 use crate::worker::values::array::Array;
-use crate::worker::values::compare::Unwritten;
-use kernlit_parser::Tolerance;
-
-/// It takes any finite value in place of another, and nothing else that is not equal.
-const ANY_NUMBER: Tolerance = Tolerance::Absolute {
-    bound: f64::INFINITY,
-    whole: u64::MAX,
-};
+use crate::worker::values::compare::{Unwritten, tolerance};
+use kernlit_parser::{Tolerance, Type};
 
 /// What `nmse` makes of one output.
 pub enum Nmse {
@@ -47,7 +42,7 @@ impl Expectation {
         };
         match self.squared_error_share(actual, unwritten) {
             error if error <= bound => Nmse::Met(Box::new(Expectation {
-                tolerances: vec![ANY_NUMBER],
+                tolerances: vec![self.any_number()],
                 unrounded: None,
                 ..self.clone()
             })),
@@ -55,10 +50,22 @@ impl Expectation {
         }
     }
 
+    /// It takes any finite value in place of one that counts in the error.
+    fn any_number(&self) -> Tolerance {
+        Tolerance::Absolute {
+            bound: f64::INFINITY,
+            whole: match self.array.layout.ty {
+                Type::Struct(_) => tolerance::bound_for_fields(&self.tolerances),
+                Type::Vector { .. } => u64::MAX,
+            },
+        }
+    }
+
     fn squared_error_share(&self, actual: &Array, unwritten: &Unwritten) -> f64 {
         let indices = 0..actual.component_count();
         let compared = indices.filter(|&at| !self.is_wildcard(at) && !unwritten.contains(at));
         let pairs = compared.map(|at| (self.array.get(at), actual.get(at)));
+        let pairs = pairs.filter(|(wanted, _)| !self.is_integer_field(wanted.scalar));
         let pairs =
             pairs.filter(|(wanted, got)| wanted.real().is_finite() && got.real().is_finite());
         // On this scale, the squares of doubles neither overflow nor vanish.

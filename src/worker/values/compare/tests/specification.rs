@@ -1,6 +1,7 @@
 //! Checks `spec_ulp` and `ftz` against the specification's words, in arithmetic that never rounds.
 
 use super::*;
+use crate::common::model::Flushing;
 
 /// The gap that the specification calls the ulp of `size`, which is not negative. It is found from
 /// the type's own values: the two around `size`, or else the two that are nearest to it.
@@ -28,12 +29,15 @@ pub(super) fn is_within(bound: f64, scalar: Scalar, exact: f64, actual: f64) -> 
     apart << SCALE <= exactly(bound) * gap(scalar, exact.abs())
 }
 
-/// An expectation of these values, on a device without denormals.
+/// An expectation of these values, on a device that may flush any denormal.
 fn expecting_exactly(scalar: Scalar, values: &[f64], contents: &Contents) -> Expectation {
     let bits_in =
         |scalar: Scalar| -> Vec<u64> { values.iter().map(|&it| scalar.bits_of_real(it)).collect() };
     let rounded = array(scalar, &bits_in(scalar));
-    let mut expectation = Expectation::new(rounded.into(), contents).on_device_with_denormals(&[]);
+    let mut expectation = Expectation::new(rounded.into(), contents);
+    if contents.ftz {
+        expectation = expectation.with_ftz(|_| Flushing::Allowed);
+    }
     expectation.unrounded = Some(Arc::new(array(Scalar::Double, &bits_in(Scalar::Double))));
     expectation
 }
@@ -107,13 +111,13 @@ proptest! {
 
 #[test]
 fn only_a_type_without_denormals_may_be_flushed() {
-    let contents = Contents {
-        ftz: true,
-        ..within(vec![Tolerance::Exact])
-    };
+    let contents = within(vec![Tolerance::Exact]);
     let on_device = |bits: u64, denormals: &[Scalar]| {
         let expected = array(Scalar::Float, &[bits]).into();
-        Expectation::new(expected, &contents).on_device_with_denormals(denormals)
+        Expectation::new(expected, &contents).with_ftz(|scalar| match denormals.contains(&scalar) {
+            true => Flushing::DeviceHasDenormals,
+            false => Flushing::Allowed,
+        })
     };
     let negative_zero = 1 << 31;
     assert!(on_device(7, &[Scalar::Double]).accepts(0, negative_zero));

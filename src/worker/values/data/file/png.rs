@@ -6,7 +6,7 @@
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::compare::ImageView;
 use kernlit_parser::{ImageFile, Scalar};
-use png::{BitDepth, ColorType, Decoder, Encoder, Limits, Reader, Transformations};
+use png::{BitDepth, ColorType, Decoder, Encoder, Info, Limits, Reader, Transformations};
 use std::fs::File;
 use std::io::BufReader;
 
@@ -28,12 +28,21 @@ pub enum PngError {
     NotGrey,
 }
 
-/// A palette, and grey of fewer than 8 bits, come out as plain samples of 8 bits.
+/// A palette, and grey of fewer than 8 bits, come out as plain samples of 8 bits. The decoder
+/// stretches such grey, which [`stretch_of`] tells.
 fn reader(file: File) -> Result<Reader<BufReader<File>>, PngError> {
     let limits = Limits { bytes: 1 << 30 };
     let mut decoder = Decoder::new_with_limits(BufReader::new(file), limits);
     decoder.set_transformations(Transformations::EXPAND);
     Ok(decoder.read_info()?)
+}
+
+/// The factor by which the decoder has multiplied each grey level, so that the highest is 255.
+fn stretch_of(info: &Info) -> u64 {
+    match (info.color_type, info.bit_depth as u32) {
+        (ColorType::Grayscale, bits @ ..8) => 255 / ((1 << bits) - 1),
+        _ => 1,
+    }
 }
 
 /// OpenCL has no format of three channels, so any PNG but a grey one gets four.
@@ -107,6 +116,7 @@ pub fn read(file: File, layout: Layout, image: ImageView) -> Result<Array, PngEr
     );
     let mut stored = vec![0; pixels * pixel_bytes];
     reader.next_frame(&mut stored)?;
+    let stretch = stretch_of(reader.info());
     let rgba = |pixel: usize| {
         let sample = |place: usize| {
             let bytes = &stored[pixel * pixel_bytes + place * scalar.size()..][..scalar.size()];
@@ -114,9 +124,10 @@ pub fn read(file: File, layout: Layout, image: ImageView) -> Result<Array, PngEr
                 .iter()
                 .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
         };
+        let grey = sample(0) / stretch;
         match colour {
-            ColorType::Grayscale => [sample(0), sample(0), sample(0), scalar.mask()],
-            ColorType::GrayscaleAlpha => [0, 0, 0, 1].map(sample),
+            ColorType::Grayscale => [grey, grey, grey, scalar.mask()],
+            ColorType::GrayscaleAlpha => [grey, grey, grey, sample(1)],
             ColorType::Rgb => [sample(0), sample(1), sample(2), scalar.mask()],
             _ => [0, 1, 2, 3].map(sample),
         }
