@@ -47,6 +47,48 @@ fn a_list_chooses_the_checks(oclgrind: Oclgrind) {
 }
 
 #[test]
+fn a_fault_that_an_optimiser_would_remove_is_found(oclgrind: Oclgrind) {
+    let mut source = String::new();
+    let mut header = TWO_ONES.replace("[test]", "[config]");
+    let rows = [
+        (
+            "local float t[2]; float a = 1; if (id) a = t[0]; out[id] = a;",
+            Fail,
+            "Uninitialized",
+        ),
+        (
+            "float a; if (id > 7) a = 1; out[id] = a;",
+            Fail,
+            "Uninitialized",
+        ),
+        (
+            "float unused = out[id + 2]; out[id] = 1;",
+            Fail,
+            "Invalid read",
+        ),
+        ("float2 a; a.x = 1; a.y = 0; out[id] = a.x + a.y;", Pass, ""),
+    ];
+    for (number, (body, ..)) in rows.iter().enumerate() {
+        header += &format!("\n[test]\nkernel_name: k{number}");
+        source += &kernel(body).replace(" k(", &format!(" k{number}("));
+    }
+    let project = Project::on(&[&oclgrind]);
+    let ran = project.run(&header, &source, "--oclgrind");
+    ran.expect(&rows.map(|(_, status, words)| (status, words)));
+}
+
+#[test]
+fn an_image_is_not_taken_for_unset(oclgrind: Oclgrind) {
+    let header = "[test]\nglobal_size: 2\narg_in: in buffer int4[2] expr i
+        arg_out: out image rgba8i 2x1 expr i";
+    let source = "kernel void k(write_only image2d_t out, global int4 *in) {
+        int x = get_global_id(0);
+        write_imagei(out, (int2)(x, 0), in[x % get_image_width(out)]); }";
+    let ran = Project::on(&[&oclgrind]).run(header, source, "--oclgrind");
+    ran.expect(&[(Pass, "")]);
+}
+
+#[test]
 fn the_key_takes_a_list_and_a_flag_wins_over_it(oclgrind: Oclgrind) {
     let project = with_planted_bugs(&oclgrind);
     for (value, flag, statuses) in [

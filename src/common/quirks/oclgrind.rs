@@ -5,6 +5,7 @@
 
 use crate::common::model::{DeviceFacts, Guards, SimulatorChecks, SimulatorReport, SkipReason};
 use crate::common::sys::{self, Environment};
+use kernlit_parser::{Case, Launch, Variant};
 use kernlit_reports::text;
 use std::collections::HashSet;
 
@@ -44,6 +45,23 @@ pub fn guards_on(facts: &DeviceFacts, wanted: Guards) -> Guards {
         Guards::Off
     } else {
         wanted
+    }
+}
+
+/// What to add to the options of the variant's programs, so that all of their code is checked.
+///
+/// It checks a program only after optimising it. The optimiser puts a constant in place of an unset
+/// value, and drops an invalid read whose value is not used. It must stay on for images, whose
+/// parameters the simulator would otherwise take for unset.
+pub fn option_to_keep_faults(facts: &DeviceFacts, variant: &Variant) -> &'static str {
+    let has_image = |case: &Case| {
+        let mut arguments = case.launches.iter().flat_map(Launch::all_arguments);
+        arguments.any(|argument| case.image_of(argument).is_some())
+    };
+    if simulates(facts) && !variant.cases.iter().any(has_image) {
+        "-cl-opt-disable"
+    } else {
+        ""
     }
 }
 
