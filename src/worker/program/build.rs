@@ -87,8 +87,10 @@ pub fn build(
     added: &str,
     home: &Path,
 ) -> (BuildReport, Option<Compiled>) {
-    let mut config = test.parsed.file.variants[choice.variant].config.clone();
-    for more in [added, &test.source.last_options] {
+    let variant = &test.parsed.file.variants[choice.variant];
+    let mut config = variant.config.clone();
+    let for_simulator = oclgrind::option_to_keep_faults(&device.facts, variant);
+    for more in [for_simulator, added, &test.source.last_options] {
         config.build_options = build_options::joined(&config.build_options, more);
     }
     let (config, context) = (&config, &device.context);
