@@ -37,11 +37,6 @@ pub fn for_launch(
     let (context, launch) = (scope.context, scope.launch);
     let range = scope.range()?;
     limits::check_range(context.device, &range, launch.written.span)?;
-    if let Some(local) = range.local
-        && !launch.rules.is_forced
-    {
-        launch.rules.device.check(local)?;
-    }
     let mut total = named.iter().map(Extent::bytes).sum();
     let mut sizes = Vec::new();
     for binding in &launch.bindings {
