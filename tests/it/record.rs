@@ -411,3 +411,11 @@ fn a_stored_spool_of_each_version_is_finished() {
         assert_eq!(passing(&project), names);
     }
 }
+
+#[test]
+fn a_stored_folder_of_recorded_tests_passes() {
+    let project = Project::new();
+    let script = format!("cp -r '{REPOSITORY}/tests/fixtures/recorded-folder' t");
+    project.shell(&script).expect(0, "");
+    assert_eq!(passing(&project).len(), 7);
+}

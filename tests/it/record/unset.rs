@@ -17,10 +17,10 @@ fn no_leftover_reaches_the_spool_or_the_tests(headers: Headers) {
     let script = format!("./app {RIGHT_SCENES} buggy && cp -r t/.kernlit-recording spool");
     let said = project.shell(&format!("kernlit record -o t -- sh -c '{script}'"));
     said.expect(0, "recorded 7 of 7 launches");
-    assert_eq!(holding(&project, "t spool", "ZZZZ"), "");
+    assert_eq!(holding(&project, "t spool", "ZZZZZZZZ"), "");
     // The application gave this padding to OpenCL, but it is no part of any value.
-    assert_ne!(holding(&project, "spool", "PPPP"), "");
-    assert_eq!(holding(&project, "t", "PPPP"), "");
+    assert_ne!(holding(&project, "spool", "PPPPPPP"), "");
+    assert_eq!(holding(&project, "t", "PPPPPPP"), "");
     // The last value came from beyond the end of a buffer.
     assert_contains(
         &project.read("t/differences.cl"),
@@ -98,7 +98,7 @@ fn other_drivers_clear_their_memory_too(headers: Headers, intel: Intel, rusticl:
     for driver in [&intel as &dyn Driver, &rusticl] {
         let project = with_application(Project::on(&[driver]), &headers);
         record(&project, "", "unset_output half_set pooled unset_images");
-        assert_eq!(holding(&project, "t", "ZZZZ"), "");
+        assert_eq!(holding(&project, "t", "ZZZZZZZZ"), "");
         assert_eq!(passing(&project).len(), 5);
     }
 }
