@@ -62,6 +62,19 @@ fn a_race_gives_both_accesses() {
 }
 
 #[test]
+fn the_advice_for_a_racing_counter_names_atomics_before_allow() {
+    let project = Project::new();
+    let header = "[test]\nglobal_size: 2\narg_in: n buffer int[1] 0\narg_out: n buffer int[1] 2";
+    let run = |step: &str| {
+        let source = format!("kernel void count(global int *n) {{ {step}; }}");
+        project.run(header, &source, "--sanitize")
+    };
+    let advice = "such as `atomic_add`\nif either order will do, add `allow: races`";
+    run("*n = *n + 1").expect(&[(Fail, advice)]);
+    run("atomic_add(n, 1)").expect(&[(Pass, "")]);
+}
+
+#[test]
 fn a_list_chooses_the_checks_on_the_command_line_and_in_the_file() {
     let project = Project::new();
     let header = peek("2", 1, "") + &peek("0", 2, "");

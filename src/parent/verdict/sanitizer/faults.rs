@@ -152,7 +152,12 @@ fn explanation(fault: &Fault) -> Option<String> {
         ),
         Problem::Misaligned { .. } => "`vload` and `vstore` need only a scalar's alignment".into(),
         Problem::Divergent { absent } => format!("{} does not reach it at that time", item(absent)),
-        Problem::Race { object, other, .. } => {
+        Problem::Race {
+            object,
+            other,
+            is_by_copy,
+            ..
+        } => {
             let (Actor::Item(WorkItem { group, .. })
             | Actor::SubGroup(_, group)
             | Actor::Copy(group)) = &other.actor;
@@ -165,7 +170,13 @@ fn explanation(fault: &Fault) -> Option<String> {
                 Space::Local => "no barrier with CLK_LOCAL_MEM_FENCE orders the two",
                 _ => "no barrier with CLK_GLOBAL_MEM_FENCE orders the two",
             };
-            format!("{cause}; if either order will do, add `allow: races` to the header")
+            let mut advice = format!("{cause}\n");
+            // Neither an image nor a copy has atomic operations.
+            if !object.is_image && !is_by_copy && !matches!(other.actor, Actor::Copy(_)) {
+                advice += "if it is a counter or a sum, update it with an atomic operation, \
+                    such as `atomic_add`\n";
+            }
+            advice + "if either order will do, add `allow: races` to the header"
         }
         _ => return None,
     })
