@@ -1,7 +1,7 @@
 //! Finds the tests that came out differently on different devices.
 //!
-//! Devices are compared by what happened, before any expectation changed a status. A device that
-//! skipped a test does not disagree with any other.
+//! Devices are compared by what happened, before any expectation changed a status. Two that fail
+//! with different values disagree too. A device that skipped a test disagrees with no other.
 
 use crate::id::ResultKey;
 use crate::{Run, Status, TestResult};
@@ -20,14 +20,61 @@ pub(crate) fn find(run: &Run) -> Vec<Vec<usize>> {
             by_test.entry(test).or_default().push(place);
         }
     }
-    let status_at = |&place: &usize| observed(&run.results[place]);
     let differ = |places: &Vec<usize>| {
-        let first = status_at(&places[0]);
-        places.iter().any(|place| status_at(place) != first)
+        let first = &run.results[places[0]];
+        let mut others = places[1..].iter().map(|&place| &run.results[place]);
+        others.any(|other| observed(other) != observed(first) || values_differ(first, other))
     };
     by_test.into_values().filter(differ).collect()
 }
 
 fn observed(result: &TestResult) -> Status {
     result.observed.unwrap_or(result.status)
+}
+
+/// Other failures are in a driver's own words, which differ even where the devices agree.
+fn values_differ(one: &TestResult, other: &TestResult) -> bool {
+    let has_wrong_values = !one.mismatches.is_empty() || !other.mismatches.is_empty();
+    has_wrong_values && (one.mismatches != other.mismatches || one.message != other.message)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Device, MismatchMap};
+
+    fn failure(message: &str, wrong: &[u64]) -> TestResult {
+        let map = MismatchMap {
+            wrong: wrong.into(),
+            ..Default::default()
+        };
+        TestResult {
+            status: Status::Fail,
+            message: message.into(),
+            mismatches: Vec::from_iter((!wrong.is_empty()).then_some(map)),
+            ..Default::default()
+        }
+    }
+
+    fn disagree(one: TestResult, other: TestResult) -> bool {
+        let run = Run {
+            devices: vec![Device::default(); 2],
+            results: vec![one, other],
+            ..Default::default()
+        };
+        find(&run) == [[0, 1]]
+    }
+
+    #[test]
+    fn two_failures_disagree_in_their_values_but_not_in_a_driver_s_words() {
+        let got_two = || failure("got 2", &[1, 0]);
+        assert!(!disagree(got_two(), got_two()));
+        assert!(disagree(got_two(), failure("got 3", &[1, 0])));
+        assert!(disagree(got_two(), failure("got 2", &[0, 1])));
+        assert!(disagree(failure("the build failed", &[]), got_two()));
+        assert!(!disagree(
+            failure("no `;`", &[]),
+            failure("`;` expected", &[])
+        ));
+    }
 }
