@@ -12,7 +12,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io;
 
-/// A page holds pictures of at most this many cells in all, which take up to 28 MB.
+/// A page holds pictures of at most this many cells in all, which take up to 48 MB.
 const MAX_CELLS: u64 = 1 << 20;
 
 /// The parts share one scope, and the last one starts the page.
@@ -20,8 +20,13 @@ const SCRIPT: &str = concat!(
     include_str!("../templates/elements.js"),
     include_str!("../templates/run.js"),
     include_str!("../templates/address.js"),
+    include_str!("../templates/filters.js"),
+    include_str!("../templates/canvas.js"),
     include_str!("../templates/pictures.js"),
+    include_str!("../templates/map.js"),
+    include_str!("../templates/copy.js"),
     include_str!("../templates/result.js"),
+    include_str!("../templates/reading.js"),
     include_str!("../templates/report.js"),
 );
 
@@ -61,7 +66,7 @@ struct ShownNotice {
     /// It is also the notice's class in the style sheet.
     label: &'static str,
     first_line: String,
-    /// They may point at a place in a quoted line, so they are never wrapped.
+    /// They may point at a place in a quoted line, so they wrap only on a narrow screen.
     other_lines: String,
 }
 

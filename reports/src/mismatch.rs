@@ -61,7 +61,8 @@ pub struct PictureGuide {
     pub unordered: bool,
     /// How the expected and the actual picture were coloured.
     pub colour: Shading,
-    /// The channel that the colours leave out, which is usually alpha.
+    /// The channel that the colours leave out, which is usually alpha. If it is right, it may have
+    /// no cells.
     pub extra: Option<ExtraChannel>,
     /// One character for each cell, which names its most common fault: `w` is a wrong value, `n` a
     /// wrong NaN, `u` a pixel that was never written, and `o` one that is left over when the order
@@ -70,6 +71,8 @@ pub struct PictureGuide {
     /// Two hex digits for each cell, which say how many 255ths of its pixels have a fault, rounded
     /// up. It is empty unless the pictures are scaled.
     pub shares: String,
+    /// The pixels around the one that is furthest off. An older report has none.
+    pub close_up: Option<CloseUp>,
 }
 
 /// How values became the levels of an expected and an actual picture.
@@ -86,10 +89,53 @@ pub struct Shading {
     pub high: f64,
     /// One character for each cell of the expected picture, which says what most of its pixels
     /// are: `.` is a colour, `_` not compared, `p` not compared in some channels, `u` never
-    /// written, `n` NaN, `+` above the scale and `-` below it. It is empty if all are colours.
+    /// written, `n` NaN, `+` far above the scale and `-` far below it. It is empty if all are
+    /// colours.
     pub expected_marks: String,
     /// The same for the actual picture.
     pub actual_marks: String,
+    /// Whether these channels are known to be right in every pixel that is drawn.
+    pub is_right: bool,
+    /// What the means of a scaled picture may hide. It is empty in an older report.
+    pub worst: WorstPixels,
+}
+
+/// For each cell that has a fault, in the order of the cells, the pixel that is furthest off in the
+/// channels of one pair of pictures. A cell that is right in those channels repeats its mean.
+///
+/// The texts have the form that the pair's own have. All are empty unless the pictures are scaled.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct WorstPixels {
+    /// Their expected colours.
+    pub expected: String,
+    /// Their actual colours.
+    pub actual: String,
+    /// Their marks in the expected picture.
+    pub expected_marks: String,
+    /// Their marks in the actual picture.
+    pub actual_marks: String,
+}
+
+/// A small part of one layer and one channel, in which each cell is a single pixel.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CloseUp {
+    /// The column, the row and the layer of the wrong pixel that it is about.
+    pub pixel: [u64; 3],
+    /// The column and the row of its first pixel.
+    pub corner: [u64; 2],
+    /// How many pixels a row has.
+    pub width: u32,
+    /// How many rows it has.
+    pub height: u32,
+    /// The channel that is furthest off. Its scale is narrow enough to show that error, and a
+    /// finite value beyond the scale has the level of the nearer end.
+    pub channel: ExtraChannel,
+    /// One character for each pixel, as in [`PictureGuide::faults`].
+    pub faults: String,
 }
 
 /// One channel of an image in grey, with two hex digits for each cell.

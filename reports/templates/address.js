@@ -5,9 +5,10 @@
 
 // The filters that are no status, by their names in the address.
 const TRAITS = new Map([
-  ["disagree", (result) => result.disagrees],
+  ["disagree", (result) => result.disagreement],
   ["warnings", hasWarnings],
 ]);
+const NO_FILTERS = { search: "", device: "", statuses: [], traits: [] };
 const presentTraits = [...TRAITS.keys()].filter((name) => run.results.some(TRAITS.get(name)));
 
 // A filter that this report has no control for is dropped, since it could not be turned off.
@@ -53,6 +54,10 @@ function addressOf(state) {
   }
   return `#${address}`;
 }
+
+// It has no filters, so it shows the same to whoever follows it.
+const linkTo = (result) =>
+  location.href.split("#")[0] + addressOf({ ...NO_FILTERS, view: "results", open: result });
 
 // Changes the state. No result stays open unless `changes` names one. With `replace`, Back skips
 // the state that is left.

@@ -7,6 +7,8 @@
 const HIDDEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 // A number as a message spells it, with its sign and its exponent.
 const NUMBER = /(-?\d(?:[\d.,]*\d)?(?:e[-+]?\d+)?)/;
+// A line that only points at a part of the line above it.
+const CARETS = /^([ :|]*)(~*\^[~^]*)\n?$/;
 
 const byId = (id) => document.getElementById(id);
 const count = (number) => number.toLocaleString("en");
@@ -40,6 +42,24 @@ function prose(text) {
     index % 2 && part.length <= 26 ? element("span", { class: "number" }, part) : part,
   );
 }
+
+// Carets lose their place when lines wrap. So what they point at is also marked in the line above,
+// and the style sheet shows the one or the other.
+function markedLines(text) {
+  const lines = text.split(/(?<=\n)/);
+  return lines.map((line, index) => {
+    if (index > 0 && CARETS.test(line)) return element("span", { class: "carets" }, line);
+    const [, indent, carets] = CARETS.exec(lines[index + 1] ?? "") ?? [];
+    if (!carets) return prose(line);
+    const [start, end] = [indent.length, indent.length + carets.length];
+    const marked = element("mark", {}, prose(line.slice(start, end)));
+    return [prose(line.slice(0, start)), marked, prose(line.slice(end))];
+  });
+}
+
+// Lines that wrap only on a narrow screen. Marks take many nodes, so a huge log stays plain text.
+const block = (text) =>
+  element("pre", { tabindex: 0 }, text.length < 20_000 ? markedLines(text) : text);
 
 function tableHead(titles) {
   const cells = titles.map((title) => element("th", { scope: "col" }, prose(title)));

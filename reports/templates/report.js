@@ -7,7 +7,7 @@ const OPEN_AT_FIRST = 3;
 // A warning names at most this many of the results that have it.
 const MAX_NAMED = 5;
 
-const disagree = (results) => results.some((result) => result.disagrees);
+const disagree = (results) => results.some((result) => result.disagreement);
 
 // One test on every device.
 function gridRow(results) {
@@ -15,8 +15,10 @@ function gridRow(results) {
     const result = results.find((result) => result.device === device.name);
     return element("td", {}, result && resultButton(result, result.status));
   });
-  const name = element("th", { scope: "row" }, prose(results[0].id));
-  return element("tr", { class: disagree(results) ? "disagree" : "" }, name, cells);
+  const words = results.find((result) => result.disagreement)?.disagreement;
+  const badge = words && element("span", { class: "badge fail" }, words);
+  const name = element("th", { scope: "row" }, prose(results[0].id), badge);
+  return element("tr", { class: words ? "disagree" : "" }, name, cells);
 }
 
 // Each distinct warning with its results. Those of one kind stand together, the rarest kind first.
@@ -91,15 +93,10 @@ function drawPage() {
   return nodes;
 }
 
-function drawList({ view, search, device, statuses, traits }) {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  const passes = (result) =>
-    (!statuses.length || statuses.includes(result.status)) &&
-    (!device || result.device === device) &&
-    traits.every((trait) => TRAITS.get(trait)(result)) &&
-    words.every((word) => result.searchText.includes(word));
-  shown.view = VIEWS[view];
-  shown.rows = shown.view.rows(inOrder.filter(passes));
+function drawList(state) {
+  drawFilters(state);
+  shown.view = VIEWS[state.view];
+  shown.rows = shown.view.rows(filtered(inOrder, state));
   shown.drawn = 0;
   rowOf.clear();
   byId("view").replaceChildren(shown.view.frame?.() ?? "");
@@ -109,12 +106,6 @@ function drawList({ view, search, device, statuses, traits }) {
 // Makes the controls, the list and the open result agree with the address.
 function drawState() {
   const state = readAddress();
-  if (byId("search").value !== state.search) byId("search").value = state.search;
-  byId("device").value = state.device;
-  const pressed = [...state.statuses, ...state.traits];
-  for (const it of byId("toggles").children) {
-    it.setAttribute("aria-pressed", pressed.includes(it.value));
-  }
   for (const it of byId("views").children) it.setAttribute("aria-pressed", it.value === state.view);
   byId("lost").hidden = !state.isLost;
 
@@ -140,6 +131,9 @@ function drawTotals() {
   for (const line of byId("notices").querySelectorAll("span")) {
     line.replaceChildren(...prose(line.textContent));
   }
+  for (const lines of byId("notices").querySelectorAll("pre")) {
+    lines.replaceWith(block(lines.textContent));
+  }
   const part = (tone, size) => element("span", { class: tone, style: `flex: ${size}` });
   byId("bar").append(...present.map((status) => part(status, byStatus.get(status).length)));
   if (data.is_cut_short) byId("bar").append(part("missing", run.not_run ?? 1));
@@ -155,8 +149,7 @@ function drawTotals() {
   byId("devices").append(tableHead(["Device", ...present]), element("tbody", {}, rows));
   byId("devices").hidden = rows.length === 0;
 
-  const everything = { search: "", device: "", statuses: [] };
-  const click = () => go({ ...everything, view: "devices", traits: ["disagree"] });
+  const click = () => go({ ...NO_FILTERS, view: "devices", traits: ["disagree"] });
   byId("disagreements").append(
     `The devices disagree on ${counted(data.disagreements.length, "test")}. `,
     button({ click }, "Compare them"),
@@ -164,29 +157,8 @@ function drawTotals() {
   byId("disagreements").hidden = data.disagreements.length === 0;
 }
 
-// A button that adds `value` to the state's `list` of filters, or takes it out.
-function toggleButton(list, value, tone, label) {
-  const click = () => {
-    const chosen = new Set(readAddress()[list]);
-    if (!chosen.delete(value)) chosen.add(value);
-    go({ [list]: [...chosen] });
-  };
-  return button({ value, class: `status ${tone}`, click }, label);
-}
-
 function drawControls() {
-  const toggles = present.map((status) =>
-    toggleButton("statuses", status, status, `${count(byStatus.get(status).length)} ${status}`),
-  );
-  if (presentTraits.includes("disagree")) {
-    const label = counted(data.disagreements.length, "disagreement");
-    toggles.unshift(toggleButton("traits", "disagree", "fail", label));
-  }
-  if (presentTraits.includes("warnings")) {
-    const label = `${count(run.results.filter(hasWarnings).length)} with warnings`;
-    toggles.push(toggleButton("traits", "warnings", "warning", label));
-  }
-  byId("toggles").append(...toggles);
+  byId("toggles").append(...TOGGLES.map(toggleButton));
   for (const view of viewNames) {
     byId("views").append(button({ value: view, click: () => go({ view }) }, VIEWS[view].title));
   }
@@ -210,22 +182,31 @@ function listen() {
   byId("dialog").addEventListener("close", ({ target }) => {
     if (!target.open && byId("dialog-result").hasChildNodes()) go({});
   });
-  byId("theme").addEventListener("click", () => {
-    const { style } = document.documentElement;
-    const isDark = style.colorScheme
-      ? style.colorScheme === "dark"
-      : matchMedia("(prefers-color-scheme: dark)").matches;
-    style.colorScheme = isDark ? "light" : "dark";
-  });
+  byId("clear").addEventListener("click", () => go(NO_FILTERS));
+  byId("theme").addEventListener("click", switchTheme);
   document.addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target === byId("search")) return;
     event.preventDefault();
     byId("search").focus();
   });
   window.addEventListener("hashchange", followAddress);
+  window.addEventListener("pagehide", () => rememberReading(shown.drawn));
 }
 
+function start() {
+  // The browser would restore the distance from the top, which depends on the rows that are open.
+  history.scrollRestoration = "manual";
+  followAddress();
+  const reading = lastReading();
+  if (!reading) return;
+  while (shown.drawn < Math.min(reading.drawnRows, shown.rows.length)) drawPage();
+  // The result that the address names may have its row only now.
+  drawState();
+  restoreReading(reading);
+}
+
+restoreTheme();
 drawTotals();
 drawControls();
 listen();
-followAddress();
+start();

@@ -1,7 +1,6 @@
 // Draws one result: its line in a list, its details, and the buttons that lead to it.
 
 const onDevice = (result) => run.devices.length > 1 && faint(" on ", prose(result.device));
-const block = (text) => element("pre", { tabindex: 0 }, text);
 const section = (title, text) => text && [element("h3", {}, title), block(text)];
 
 // Opens a result in the dialog. From within the dialog it takes the place of the one that is there.
@@ -45,26 +44,6 @@ function linkToWholeLog(result) {
   ];
 }
 
-// A page that is served over plain HTTP has no `navigator.clipboard`.
-async function copy(text, node) {
-  try {
-    await navigator.clipboard.writeText(text);
-    return true;
-  } catch {
-    getSelection().selectAllChildren(node);
-    return node.textContent === text && document.execCommand("copy");
-  }
-}
-
-function repeatCommand(command) {
-  const text = block(command);
-  const outcome = element("span", { role: "status" });
-  const click = async () => {
-    outcome.textContent = (await copy(command, text)) ? "Copied." : "Copy the selected text.";
-  };
-  return [element("h3", {}, "To repeat ", button({ click }, "Copy"), " ", outcome), text];
-}
-
 // A warning's text ends with the name of its kind, which a badge shows instead.
 function warningText(text, kind) {
   const suffix = ` [${kind}]`;
@@ -73,23 +52,39 @@ function warningText(text, kind) {
   return element("p", { class: "warning-text" }, badge, prose(words));
 }
 
-function body(result) {
-  const place = result.line ? `${result.file}:${result.line}` : result.file;
+// Where the result comes from, and a button that copies a link to it.
+function origin(result) {
   const observed = result.observed && `; the test's own status was ${result.observed}`;
+  const link = linkTo(result);
+  const shownLink = element("pre", { hidden: "" }, link);
+  const words = [prose(`${result.place} on ${result.device}`), observed];
+  const line = element("div", { class: "faint" }, words, copyButton("Copy link", link, shownLink));
+  return [line, shownLink];
+}
+
+// The detail of a shrunk failure ends with a test to paste, which gets a section of its own.
+function detailSections({ detail, trials }) {
+  const test = trials?.failing_test;
+  if (!test) return section("Detail", detail);
+  const before = detail.replace(test.trimEnd(), "").trimEnd();
+  return [section("Detail", before), copiableSection("The failing test", test)];
+}
+
+function body(result) {
   const guideOf = (index) => result.picture_guides?.find((guide) => guide.mismatch === index);
   return element(
     "div",
     { class: "body" },
-    element("div", { class: "faint" }, prose(`${place} on ${result.device}`), observed),
+    origin(result),
     isSwept(result) && sizeStrip(sweeps.get(sweepKey(result)), result),
-    result.disagrees && deviceStrip(result),
-    section("Detail", result.detail),
+    result.disagreement && deviceStrip(result),
+    detailSections(result),
     linkToWholeLog(result),
     result.mismatches?.map((map, index) => mismatch(map, guideOf(index))),
     hasWarnings(result) && element("h3", {}, "Warnings"),
     result.warnings.map((text, at) => warningText(text, result.warning_kinds?.[at])),
     section("Build log", result.build_log),
-    result.repeat && repeatCommand(result.repeat),
+    result.repeat && copiableSection("To repeat", result.repeat),
   );
 }
 
@@ -104,7 +99,7 @@ function heading(tag, result, attributes = {}) {
       { class: "name" },
       prose(result.id),
       onDevice(result),
-      result.disagrees && badge("fail", "devices disagree"),
+      result.disagreement && badge("fail", result.disagreement),
       hasWarnings(result) && badge("warning", counted(result.warnings.length, "warning")),
     ),
     element("span", { class: "time faint" }, time(result.seconds)),

@@ -6,13 +6,24 @@ const { run } = data;
 const FAILURES = new Set(["crash", "timeout", "error", "fail", "xpass"]);
 const WORST_FIRST = [...FAILURES, "flaky", "xfail", "skip", "pass"];
 
-for (const [place, result] of run.results.entries()) {
-  result.caseId = data.swept_cases[place] ?? result.id;
-  result.searchText = [result.id, result.message, ...result.warnings, result.warning_kinds]
+// Such as `blur.cl:12`.
+const PLACE = /\b[\w./-]{1,200}:\d+/g;
+
+for (const [index, result] of run.results.entries()) {
+  const { id, file, line, message, detail, warnings, warning_kinds } = result;
+  result.caseId = data.swept_cases[index] ?? id;
+  result.place = line ? `${file}:${line}` : file;
+  result.searchText = [id, result.place, detail.match(PLACE), message, warnings, warning_kinds]
+    .flat()
     .join("\n")
     .toLowerCase();
 }
-for (const place of data.disagreements.flat()) run.results[place].disagrees = true;
+for (const indices of data.disagreements) {
+  const results = indices.map((index) => run.results[index]);
+  const statuses = new Set(results.map((result) => result.observed ?? result.status));
+  const words = statuses.size > 1 ? "devices disagree" : "devices give different values";
+  for (const result of results) result.disagreement = words;
+}
 
 const distinct = (items) => [...new Set(items)];
 const isFailure = (result) => FAILURES.has(result.status);
@@ -42,7 +53,7 @@ const present = WORST_FIRST.filter((status) => byStatus.has(status));
 const worstFirst = present.flatMap((status) => byStatus.get(status));
 const inOrder = firstThose(
   isFailure,
-  firstThose((result) => result.disagrees, worstFirst),
+  firstThose((result) => result.disagreement, worstFirst),
 );
 const byTest = groupBy(run.results, testKey);
 const sweeps = groupBy(run.results.filter(isSwept), sweepKey);

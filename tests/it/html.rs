@@ -1,7 +1,9 @@
 //! The HTML report, in a real browser.
 
+mod controls;
 mod page;
 mod pictures;
+mod visibility;
 
 use crate::support::*;
 use kernlit::Status::{Crash, Fail, Pass, Skip};
@@ -151,7 +153,7 @@ fn disagreements_come_first_and_they_and_warnings_have_a_count_and_a_filter(brow
     page.click("summary", "warns");
     page.expect("texts('.body p')", warning);
     page.press("Warnings").expect("texts('.entry p')", warning);
-    let tests = "texts('#view tbody th')";
+    let tests = "texts('#view tbody th').map((text) => text.replace('devices disagree', ''))";
     page.press("Compare them").expect(tests, [differs]);
     page.press("1 disagreement")
         .expect(tests, [differs, "both", "skipped", "warns"]);
@@ -198,9 +200,9 @@ fn a_result_with_an_excerpt_of_a_build_log_leads_to_the_whole_log(browser: Chrom
         run.results.push(result);
     }
     show(&browser, &project, &run)
-        .expect("texts('.body button')", ["first"])
+        .expect("texts('.strip button')", ["first"])
         .press("first")
-        .expect("texts('dialog pre')", ["line 1\nline 2"]);
+        .expect("texts('dialog h3 + pre')", ["line 1\nline 2"]);
 }
 
 #[test]
@@ -208,27 +210,31 @@ fn the_repeat_command_is_copied_exactly_even_without_a_secure_connection(browser
     let project = Project::new();
     let mut page = show(&browser, &project, &run_on_two_devices());
     let copied = "navigator.clipboard.readText()";
-    page.press("Copy").says("Copied.").expect(copied, REPEAT);
+    page.click("h3 button", "Copy")
+        .says("Copied.")
+        .expect(copied, REPEAT);
     page.reload().get("navigator.clipboard.writeText('other')");
     page.get("navigator.clipboard.writeText = undefined");
-    page.press("Copy").says("Copied.").expect(copied, REPEAT);
+    page.click("h3 button", "Copy")
+        .says("Copied.")
+        .expect(copied, REPEAT);
 }
 
 #[test]
-fn at_a_phone_s_width_numbers_and_lines_stay_whole(browser: Chromium) {
+fn at_a_phone_s_width_lines_wrap_and_numbers_stay_whole(browser: Chromium) {
     let (project, mut run) = (Project::new(), run_on_two_devices());
     let many = (0..1200).map(|number| result(&format!("n{number}"), "cpu", Pass));
     run.results.extend(many);
     let wide = "-1.1754944e-38 4294967295 ".repeat(9);
-    run.warnings.push(format!("{wide}\n{wide}\n^^^"));
-    // All numbers on the page that lie on two lines, and all lines of a log that do.
+    run.warnings
+        .push(format!("{wide}\n{wide}\n{:15}^^^^^^^^^^", ""));
+    // All numbers on the page that lie on two lines.
     let broken = r"
         const found = [];
         const nodes = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
         for (let node; (node = nodes.nextNode()); ) {
             if (!node.parentElement.checkVisibility()) continue;
-            const whole = node.parentElement.matches('pre') ? /.+/g : /-?\d[\d.,e-]*/g;
-            for (const { 0: text, index } of node.data.matchAll(whole)) {
+            for (const { 0: text, index } of node.data.matchAll(/-?\d[\d.,e-]*/g)) {
                 const range = new Range();
                 range.setStart(node, index);
                 range.setEnd(node, index + text.length);
@@ -236,9 +242,10 @@ fn at_a_phone_s_width_numbers_and_lines_stay_whole(browser: Chromium) {
             }
         }
         found";
-    let overflows = "const it = document.documentElement; it.scrollWidth > it.clientWidth";
+    let overflows = "all('html, pre').some((node) => node.scrollWidth > node.clientWidth)";
     let mut page = show(&browser, &project, &run);
-    page.resize(320).expect("count('#notices pre')", 1);
+    page.resize(320)
+        .expect("texts('#notices pre mark')", ["4294967295"]);
     for view in ["Results", "By device", "Warnings"] {
         page.press(view).expect(broken, json!([]));
         page.expect(overflows, false);

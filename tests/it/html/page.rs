@@ -186,6 +186,12 @@ impl Page {
         self.expect("count('#bar') && document.readyState", "complete")
     }
 
+    /// Makes the functions of `script` known to the scripts that follow.
+    pub fn define(&mut self, script: &str) -> &mut Self {
+        self.ask("Runtime.evaluate", json!({"expression": script}));
+        self
+    }
+
     pub fn reload(&mut self) -> &mut Self {
         self.get("window.isOld = true");
         self.ask("Page.reload", json!({}));

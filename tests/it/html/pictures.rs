@@ -59,15 +59,15 @@ fn each_kind_of_wrong_pixel_looks_different_and_is_in_the_legend(browser: Chromi
             .map(([a, b]) => String(a) === String(b) ? a.slice(0, 3).join() : 'pattern').join(' ')"
         )
     };
-    let expected = "51,51,51 51,51,51 51,51,51 51,51,51 pattern 51,51,51";
-    let actual = "255,255,255 pattern 51,51,51 pattern pattern 51,51,51";
-    let difference = "255,48,48 255,0,255 255,48,48 60,150,255 pattern 13,13,13";
+    let expected = "0,0,0 0,0,0 0,0,0 0,0,0 pattern 0,0,0";
+    let actual = "255,255,255 pattern 0,0,0 pattern pattern 0,0,0";
+    let difference = "255,48,48 255,0,255 255,48,48 60,150,255 pattern 0,0,0";
     page.expect(&looks("expected"), expected)
         .expect(&looks("actual"), actual)
         .expect(&looks("difference"), difference)
         .expect("dot('expected alpha', 64, 0)[0]", 255)
         .expect("dot('actual alpha', 64, 0)[0]", 0)
-        .says("from 0 (black) to 5 (brightest)")
+        .says("from 1 (black) to 5 (brightest)")
         .expect(
             "texts('.group:first-child .legend li')",
             json!(["not compared (_)", "never written", "NaN"]),
@@ -83,8 +83,12 @@ fn a_large_image_says_that_it_is_scaled_and_looks_only_slightly_wrong(browser: C
     let mut page = report_of(&browser, &project, case);
     page.says("1,024 of 65,536 pixels are wrong (1.6%)")
         .says("scaled down: each square is the mean of 8 × 8")
-        .expect("dot('actual', 9, 9)[0]", 251)
-        .expect("dot('difference', 9, 9)[0] < 100", true);
+        .expect("[1, 7].map((at) => dot('actual', at, at)[0])", [0, 251])
+        .expect("dot('difference', 7, 7)[0] < 100", true)
+        .expect(
+            "[0, 8].map((x) => dot('actual close-up', 64 + x + 4, 4)[0])",
+            [0, 255],
+        );
     let shape =
         "const { clientWidth, clientHeight } = canvas('actual'); clientWidth / clientHeight";
     page.expect(shape, 16).resize(320).expect(shape, 16);
@@ -95,14 +99,13 @@ fn a_wide_picture_fits_a_phone_and_alpha_that_is_right_takes_no_room(browser: Ch
     let project = Project::new();
     let case = "kernel_name: tail\nglobal_size: 1000 1\n\
         arg_out: out image float4 repeat 1 1 1 1 image_type 2d image_width 1000 image_height 1";
-    let is_whole_and_square = "const it = canvas('difference'), box = it.getBoundingClientRect();
-        const height = (box.width - 2) * it.height / it.width;
-        box.right <= innerWidth && Math.abs(box.height - 2 - height) < 0.1";
+    let is_whole = "const box = canvas('difference').getBoundingClientRect();
+        box.right <= innerWidth && box.height >= 16";
     report_of(&browser, &project, case)
-        .says("The pictures of alpha look the same")
-        .expect("texts('figcaption')", ["expected", "actual", "difference"])
+        .says("It is so thin that it is drawn stretched. The alpha channel is right.")
+        .expect("count('canvas[aria-label*=alpha]')", 0)
         .resize(320)
-        .expect(is_whole_and_square, true);
+        .expect(is_whole, true);
 }
 
 #[test]
@@ -150,4 +153,17 @@ fn the_pictures_of_an_older_report_come_with_a_caution_and_claim_no_more(browser
     older_report(&browser, &Project::new(), 2, "ff3030ff3030")
         .says("The difference is left out")
         .expect("texts('figcaption')", ["expected", "actual"]);
+}
+
+/// In this report of kernlit 0.2.0, the alpha of one pixel of 1024 by 2 is 254 and not 255.
+#[test]
+fn a_report_without_worst_pixels_still_shows_where_and_vouches_for_no_channel(browser: Chromium) {
+    let project = Project::new();
+    project.write("old.json", include_str!("pictures-0.2.0.json"));
+    project.kernlit("report old.json --html report.html");
+    let captions = "expected,actual,difference,expected alpha,actual alpha";
+    Page::open(&browser, &project)
+        .expect("texts('figcaption').join()", captions)
+        .expect("dot('difference', 126, 8)", [255, 48, 48, 255])
+        .expect("/(is|are) right/.test(document.body.innerText)", false);
 }

@@ -1,26 +1,35 @@
 //! Draws an image that came out wrong, the image that was expected, and where they differ.
 //!
-//! A picture never hides a wrong pixel of a layer that it shows, and never makes more of an image
-//! look wrong than is. So a scaled picture shows means, and the share of each cell that is wrong.
+//! A picture never hides a wrong pixel of a layer that it shows, and never makes all of an image
+//! look wrong when little is. So each cell of a scaled picture has both the mean of its pixels and
+//! the one that is furthest off, and a close-up shows the worst of all as it is.
 
+mod channels;
+mod close_up;
 mod grid;
 mod pixels;
+mod scale;
 mod shading;
+mod survey;
 #[cfg(test)]
 mod tests;
 
 use super::{Comparer, Comparison, ImageView};
-use crate::common::parallel;
+use channels::Channels;
 use grid::Grid;
 use kernlit_parser::ImageKind;
 use kernlit_reports::{ExtraChannel, PictureGuide, Pictures};
-use pixels::{Fault, Pixels};
-use shading::{Channels, Colour, Shaded};
+use pixels::Pixels;
+use scale::Specimens;
+use shading::{Cells, Colour, Painter, Shaded, WrongCell, hex};
+use survey::{CellFaults, Miss};
 
 /// The colour of a cell in the difference whose pixels are all wrong.
 const WRONG: Colour = [255, 48, 48];
 /// How much of that colour a cell has that holds a single wrong pixel among very many.
 const FAINTEST: f64 = 0.25;
+/// Values that lie closer together than this part of their scale are hard to tell apart.
+const LEAST_CLEAR_SHARE: f64 = 0.25;
 
 /// The pictures of one image, and how to read them.
 pub(super) fn draw(
@@ -32,21 +41,29 @@ pub(super) fn draw(
         comparer,
         comparison,
     };
-    let grid = Grid::new(&view, |pixel| pixels.fault(pixel).is_wrong());
-    let (colour_channels, extra_channel) = Channels::of(view.spec, comparer.actual.layout.width());
-    let colour = Shaded::new(&colour_channels, &pixels, &grid);
-    let cells = parallel::map(0..grid.cell_count(), |cell| {
-        CellFaults::of(grid.pixels_of(cell).map(|pixel| pixels.fault(pixel)))
-    });
+    let grid = Grid::new(&view, |pixel| pixels.fault(pixel, |_| ()).is_wrong());
+    let channels = Channels::of_colour(view.spec, comparer.actual.layout.width());
+    let cells = survey::survey(&pixels, &grid, &channels.parts);
+    let [in_colour, in_rest] = [
+        wrong_cells(&cells, |cell| cell.in_colour),
+        wrong_cells(&cells, |cell| cell.in_rest),
+    ];
+    let painter = Painter {
+        channels: &channels,
+        pixels: &pixels,
+        grid: &grid,
+        misses: &in_colour,
+    };
+    let colour = paint_colour(&painter);
 
-    let backgrounds = colour.expected.iter().copied().map(dark_grey);
+    let backgrounds = colour.expected.means.colours.iter().copied().map(dark_grey);
     let difference = cells.iter().zip(backgrounds);
     let pictures = Pictures {
         width: grid.columns as u32,
         height: (grid.rows * grid.layers.len()) as u32,
-        expected: hex(colour.expected.iter().flatten().copied()),
-        actual: hex(colour.actual.iter().flatten().copied()),
-        difference: hex(difference.flat_map(|(cell, background)| cell.colour_over(background))),
+        expected: colour.expected.means.in_colour(),
+        actual: colour.actual.means.in_colour(),
+        difference: hex(difference.flat_map(|(cell, background)| tinted(background, cell))),
     };
 
     let mut guide = PictureGuide::default();
@@ -56,66 +73,85 @@ pub(super) fn draw(
     guide.wrong_layers = grid.wrong_layers as u64;
     guide.cell_side = grid.cell_side as u64;
     guide.unordered = comparer.expectation.unordered;
-    guide.colour = colour.shading;
-    guide.extra = extra_channel.map(|channel| in_grey(Shaded::new(&channel, &pixels, &grid)));
-    guide.faults = cells.iter().map(|cell| cell.commonest.letter()).collect();
-    if grid.cell_side > 1 {
+    guide.colour = colour.shading(Cells::in_colour);
+    guide.colour.is_right = worst(&in_colour).is_none();
+    guide.extra = paint_extra(&Painter {
+        misses: &in_rest,
+        ..painter
+    });
+    guide.faults = survey::letters(&cells);
+    if grid.is_scaled() {
         guide.shares = hex(cells.iter().map(|cell| (cell.share * 255.0).ceil() as u8));
     }
+    guide.close_up = Miss::worst([worst(&in_colour), worst(&in_rest)])
+        .map(|miss| close_up::draw(&pixels, &grid, &channels.only(miss.part), miss));
     (pictures, guide)
 }
 
-/// What is wrong in one cell.
-struct CellFaults {
-    /// A fault that makes a pixel wrong, if any pixel has one.
-    commonest: Fault,
-    /// The share of the pixels that are wrong.
-    share: f64,
-}
-
-impl CellFaults {
-    fn of(faults: impl Iterator<Item = Fault>) -> Self {
-        let mut counts = [0usize; Fault::ALL.len()];
-        for fault in faults {
-            counts[fault as usize] += 1;
-        }
-        let count = |fault: Fault| counts[fault as usize];
-        let present = Fault::ALL.into_iter().filter(|&fault| count(fault) > 0);
-        let wrong: usize = present.clone().filter(|it| it.is_wrong()).map(count).sum();
-        let commonest = present.max_by_key(|&fault| (fault.is_wrong(), count(fault)));
-        CellFaults {
-            commonest: commonest.unwrap_or(Fault::None),
-            share: wrong as f64 / counts.iter().sum::<usize>() as f64,
+fn wrong_cells(cells: &[CellFaults], miss_of: fn(&CellFaults) -> Option<Miss>) -> Vec<WrongCell> {
+    let mut wrong = Vec::new();
+    for (cell, faults) in cells.iter().enumerate() {
+        if faults.commonest.is_wrong() {
+            let miss = miss_of(faults);
+            wrong.push(WrongCell { cell, miss });
         }
     }
-
-    fn colour_over(&self, background: Colour) -> Colour {
-        if !self.commonest.is_wrong() {
-            return background;
-        }
-        let weight = FAINTEST + (1.0 - FAINTEST) * self.share;
-        std::array::from_fn(|at| {
-            let level = f64::from(WRONG[at]) * weight + f64::from(background[at]) * (1.0 - weight);
-            level.round() as u8
-        })
-    }
+    wrong
 }
 
-fn in_grey(shaded: Shaded) -> ExtraChannel {
-    let mut channel = ExtraChannel::default();
-    channel.expected = hex(shaded.expected.iter().map(|colour| colour[0]));
-    channel.actual = hex(shaded.actual.iter().map(|colour| colour[0]));
-    channel.shading = shaded.shading;
-    channel
+fn worst(cells: &[WrongCell]) -> Option<Miss> {
+    Miss::worst(cells.iter().map(|cell| cell.miss))
+}
+
+/// The channels of a colour share one scale. If that hides the worst error, and the range of its
+/// own channel is much narrower, that channel is drawn alone.
+fn paint_colour(painter: &Painter) -> Shaded {
+    let length = |specimens: &Specimens| specimens.range(specimens.limit()).length();
+    let specimens = painter.specimens();
+    let least_clear = length(&specimens) * LEAST_CLEAR_SHARE;
+    if let Some(miss) = worst(painter.misses)
+        && (f64::MIN_POSITIVE..least_clear).contains(&miss.distance)
+    {
+        let alone = Painter {
+            channels: &painter.channels.only(miss.part),
+            ..*painter
+        };
+        let own = alone.specimens();
+        if length(&own) < least_clear {
+            return alone.paint(alone.palette(&own));
+        }
+    }
+    painter.paint(painter.palette(&specimens))
+}
+
+/// The worst of the components that the painter's channels leave out, if they leave any out.
+fn paint_extra(painter: &Painter) -> Option<ExtraChannel> {
+    let first = painter.channels.first_left_out()?;
+    let Some(miss) = worst(painter.misses) else {
+        let mut right = ExtraChannel::default();
+        right.shading.channels = painter.channels.only(first).names();
+        right.shading.is_right = true;
+        return Some(right);
+    };
+    let alone = Painter {
+        channels: &painter.channels.only(miss.part),
+        ..*painter
+    };
+    Some(alone.paint(alone.palette(&alone.specimens())).in_grey())
+}
+
+/// The colour of a cell in the difference.
+fn tinted(background: Colour, cell: &CellFaults) -> Colour {
+    if !cell.commonest.is_wrong() {
+        return background;
+    }
+    let weight = FAINTEST + (1.0 - FAINTEST) * cell.share;
+    std::array::from_fn(|at| {
+        let level = f64::from(WRONG[at]) * weight + f64::from(background[at]) * (1.0 - weight);
+        level.round() as u8
+    })
 }
 
 fn dark_grey([_, green, _]: Colour) -> Colour {
     [green / 4; 3]
-}
-
-fn hex(levels: impl Iterator<Item = u8>) -> String {
-    let digits = levels.flat_map(|level| [level >> 4, level & 15]);
-    digits
-        .filter_map(|digit| char::from_digit(digit.into(), 16))
-        .collect()
 }

@@ -6,6 +6,7 @@
 use crate::common::parallel;
 use crate::worker::values::compare::ImageView;
 use kernlit_parser::ImageKind;
+use std::ops::Range;
 
 /// A layer has at most this many cells along each side.
 const MAX_SIDE: usize = 128;
@@ -23,6 +24,8 @@ pub struct Grid {
     pub wrong_layers: usize,
     /// The side of a cell, in pixels of the image.
     pub cell_side: usize,
+    /// The column and the row of the image at which the first cell starts.
+    pub corner: [usize; 2],
     /// How many cells a row has.
     pub columns: usize,
     /// How many rows of cells a layer has.
@@ -39,7 +42,8 @@ impl Grid {
         let area = width * height;
         let found = parallel::map(0..depth, |layer| {
             let mut pixels = layer * area..(layer + 1) * area;
-            pixels.any(&is_wrong).then_some(layer)
+            // Only a wrong image is drawn, so a single layer needs no search.
+            (depth == 1 || pixels.any(&is_wrong)).then_some(layer)
         });
         let wrong: Vec<usize> = found.into_iter().flatten().collect();
         let layers: Vec<usize> = if depth <= MAX_LAYERS {
@@ -57,6 +61,7 @@ impl Grid {
             layers,
             wrong_layers: wrong.len(),
             cell_side,
+            corner: [0, 0],
             columns: width.div_ceil(cell_side),
             rows: height.div_ceil(cell_side),
         }
@@ -66,15 +71,55 @@ impl Grid {
         self.columns * self.rows * self.layers.len()
     }
 
-    /// A cell at the right or the lower edge may have fewer pixels than the others.
+    pub fn is_scaled(&self) -> bool {
+        self.cell_side > 1
+    }
+
+    /// The column, the row and the layer of a pixel.
+    pub fn coordinates(&self, pixel: usize) -> [usize; 3] {
+        let [width, height, _] = self.image_size;
+        let row = pixel / width;
+        [pixel % width, row % height, row / height]
+    }
+
+    /// An unscaled grid of at most `side` pixels a side, with `pixel` as near its middle as the
+    /// image's edges allow.
+    pub fn around(&self, pixel: usize, side: usize) -> Self {
+        let ([width, height, _], [x, y, layer]) = (self.image_size, self.coordinates(pixel));
+        let (columns, rows) = (side.min(width), side.min(height));
+        Grid {
+            layers: vec![layer],
+            cell_side: 1,
+            corner: [
+                x.saturating_sub(side / 2).min(width - columns),
+                y.saturating_sub(side / 2).min(height - rows),
+            ],
+            columns,
+            rows,
+            ..*self
+        }
+    }
+
     pub fn pixels_of(&self, cell: usize) -> impl Iterator<Item = usize> {
+        let (width, (columns, rows)) = (self.image_size[0], self.area_of(cell));
+        rows.flat_map(move |row| row * width + columns.start..row * width + columns.end)
+    }
+
+    /// One of the pixels of `cell`. Any `choice` gives one.
+    pub fn pixel_in(&self, cell: usize, choice: usize) -> usize {
+        let (columns, rows) = self.area_of(cell);
+        let row = rows.start + choice / columns.len() % rows.len();
+        row * self.image_size[0] + columns.start + choice % columns.len()
+    }
+
+    /// The columns of a cell, and its rows as counted through all layers. A cell at the right or
+    /// the lower edge may have fewer than the others.
+    fn area_of(&self, cell: usize) -> (Range<usize>, Range<usize>) {
         let ([width, height, _], side) = (self.image_size, self.cell_side);
-        let layer = self.layers[cell / (self.columns * self.rows)];
-        let left = cell % self.columns * side;
-        let top = cell / self.columns % self.rows * side;
-        (top..height.min(top + side)).flat_map(move |y| {
-            let row = (layer * height + y) * width;
-            row + left..row + width.min(left + side)
-        })
+        let first_row = self.layers[cell / (self.columns * self.rows)] * height;
+        let left = self.corner[0] + cell % self.columns * side;
+        let top = self.corner[1] + cell / self.columns % self.rows * side;
+        let rows = first_row + top..first_row + height.min(top + side);
+        (left..width.min(left + side), rows)
     }
 }

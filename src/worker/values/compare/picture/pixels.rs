@@ -4,8 +4,8 @@
 
 use crate::worker::values::compare::{Comparer, Comparison};
 
-/// What is the matter with one pixel.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What is the matter with one pixel. It has the last of these that any of its components has.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
     None,
     NotCompared,
@@ -60,34 +60,54 @@ pub struct Pixels<'a> {
 }
 
 impl Pixels<'_> {
-    pub fn fault(&self, pixel: usize) -> Fault {
+    /// Calls `on_miss` with the place of each wrong component. If the order does not matter, all
+    /// components of a wrong pixel count as wrong.
+    pub fn fault(&self, pixel: usize, mut on_miss: impl FnMut(usize)) -> Fault {
         let comparer = self.comparer;
         let mut components = comparer.components(pixel..pixel + 1);
         if comparer.expectation.unordered {
-            let place = self.comparison.unpaired.binary_search(&pixel);
-            return match place {
-                Err(_) => Fault::None,
-                Ok(place) if place >= self.comparison.wrong => Fault::NotCompared,
-                Ok(_) if components.any(|it| comparer.unwritten.contains(it)) => Fault::Unwritten,
-                Ok(_) => Fault::LeftOver,
-            };
+            match self.comparison.unpaired.binary_search(&pixel) {
+                Err(_) => return Fault::None,
+                Ok(place) if place >= self.comparison.wrong => return Fault::NotCompared,
+                Ok(_) => (0..components.len()).for_each(on_miss),
+            }
+            if components.any(|index| comparer.unwritten.contains(index)) {
+                return Fault::Unwritten;
+            }
+            return Fault::LeftOver;
         }
         let mut fault = Fault::None;
-        for index in components.clone().filter(|&it| !comparer.is_right(it)) {
-            if comparer.unwritten.contains(index) {
-                if fault == Fault::None {
-                    fault = Fault::Unwritten;
-                }
-            } else if comparer.actual.get(index).real().is_nan() {
-                return Fault::WrongNan;
-            } else {
-                fault = Fault::WrongValue;
+        for index in components.clone() {
+            if comparer.is_right(index) {
+                continue;
             }
+            on_miss(index - components.start);
+            fault = fault.max(if comparer.unwritten.contains(index) {
+                Fault::Unwritten
+            } else if comparer.actual.get(index).real().is_nan() {
+                Fault::WrongNan
+            } else {
+                Fault::WrongValue
+            });
         }
-        if fault == Fault::None && components.all(|it| comparer.expectation.is_wildcard(it)) {
+        if fault == Fault::None && components.all(|index| comparer.expectation.is_wildcard(index)) {
             return Fault::NotCompared;
         }
         fault
+    }
+
+    /// How far off a wrong component is. What is no number is furthest off. If the order does not
+    /// matter, there is no value to measure a number from.
+    pub fn distance(&self, pixel: usize, part: usize) -> f64 {
+        let actual = match self.sample(Side::Actual, pixel, part) {
+            Sample::Value(actual) if actual.is_finite() => actual,
+            _ => return f64::INFINITY,
+        };
+        match self.sample(Side::Expected, pixel, part) {
+            _ if self.comparer.expectation.unordered => 0.0,
+            Sample::Value(expected) if expected.is_finite() => (actual - expected).abs(),
+            _ => f64::INFINITY,
+        }
     }
 
     /// The component at `part` of a pixel.

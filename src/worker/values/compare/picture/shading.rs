@@ -2,123 +2,37 @@
 //!
 //! What has no place on the scale gets a *mark* instead, so that it cannot pass for a colour.
 
+use super::channels::Channels;
 use super::grid::Grid;
 use super::pixels::{Pixels, Sample, Side};
+use super::scale::{Scale, Specimens};
+use super::survey::Miss;
+use crate::common::digest::mix;
 use crate::common::parallel;
-use kernlit_parser::ImageSpec;
-use kernlit_reports::Shading;
+use kernlit_reports::{ExtraChannel, Shading, WorstPixels};
 
-/// The scale grows by at most this many times its length at each end to hold the actual values.
-/// Without a limit, one wild value would turn the rest of both pictures black.
-const MAX_GROWTH: f64 = 16.0;
+/// Bytes keep their own brightness unless all of them lie closer together than this.
+const LEAST_BYTE_RANGE: f64 = 64.0;
 
 /// The levels of red, green and blue.
 pub type Colour = [u8; 3];
 
-/// The components of a pixel that one pair of pictures shows.
-pub struct Channels {
-    /// The places of those that give red, green and blue. A single one is drawn in grey.
-    parts: Vec<usize>,
-    names: Vec<String>,
-    /// The least that the top of the scale is.
-    least_high: f64,
-}
-
-impl Channels {
-    /// Those that make the colour of a pixel of `width` components, and the first that is left.
-    pub fn of(spec: &ImageSpec, width: usize) -> (Self, Option<Self>) {
-        let letters = spec.channels();
-        // A pixel's type only needs the right size, so its components need not be the channels.
-        let are_channels = letters.len() == width;
-        let mut parts: Vec<usize> = if are_channels {
-            "RGB".chars().filter_map(|it| letters.find(it)).collect()
-        } else {
-            (0..width.min(3)).collect()
-        };
-        if parts.is_empty() {
-            parts.push(0);
-        }
-        let name = |&part: &usize| {
-            if are_channels {
-                letters[part..=part].to_owned()
-            } else {
-                format!("component {part}")
-            }
-        };
-        // Such an image is meant for the eye, and so keeps its brightness.
-        let is_bytes = are_channels && spec.channel_type.name == "UNORM_INT8";
-        let showing = |parts: Vec<usize>| Channels {
-            names: parts.iter().map(name).collect(),
-            parts,
-            least_high: if is_bytes { 255.0 } else { 0.0 },
-        };
-        let extra = (0..width).find(|part| !parts.contains(part));
-        (showing(parts), extra.map(|part| showing(vec![part])))
-    }
-}
-
-/// The cells of an expected and an actual picture.
-pub struct Shaded {
-    pub expected: Vec<Colour>,
-    pub actual: Vec<Colour>,
-    pub shading: Shading,
-}
-
-impl Shaded {
-    pub fn new(channels: &Channels, pixels: &Pixels, grid: &Grid) -> Self {
-        let painter = Painter {
-            channels,
-            pixels,
-            grid,
-        };
-        let scale = painter.scale();
-        let (expected, expected_marks) = painter.paint(Side::Expected, scale);
-        let (actual, actual_marks) = painter.paint(Side::Actual, scale);
-        let mut shading = Shading::default();
-        shading.channels.clone_from(&channels.names);
-        shading.low = scale.low;
-        shading.high = scale.high;
-        shading.expected_marks = letters(&expected_marks);
-        shading.actual_marks = letters(&actual_marks);
-        Shaded {
-            expected,
-            actual,
-            shading,
-        }
-    }
-}
-
-/// A range of values.
+/// How values become colours.
 #[derive(Clone, Copy)]
-struct Scale {
-    low: f64,
-    high: f64,
+pub struct Palette {
+    pub scale: Scale,
+    /// A value outside this range is marked. Within it, one beyond the scale is clamped.
+    pub unmarked: Scale,
 }
 
-impl Scale {
-    const ALL_FINITE: Scale = Scale {
-        low: f64::MIN,
-        high: f64::MAX,
-    };
-
-    fn holding(self, value: f64) -> Self {
-        Scale {
-            low: self.low.min(value),
-            high: self.high.max(value),
-        }
-    }
-
-    fn level(self, value: f64) -> u8 {
-        ((value - self.low) / (self.high - self.low) * 255.0).round() as u8
-    }
-
+impl Palette {
     fn mark(self, sample: Sample) -> Mark {
         match sample {
             Sample::NotCompared => Mark::NotCompared,
             Sample::Unwritten => Mark::Unwritten,
             Sample::Value(value) if value.is_nan() => Mark::Nan,
-            Sample::Value(value) if value > self.high => Mark::Above,
-            Sample::Value(value) if value < self.low => Mark::Below,
+            Sample::Value(value) if value > self.unmarked.high => Mark::Above,
+            Sample::Value(value) if value < self.unmarked.low => Mark::Below,
             Sample::Value(_) => Mark::None,
         }
     }
@@ -164,72 +78,174 @@ impl Mark {
     }
 }
 
-fn letters(marks: &[Mark]) -> String {
-    if marks.iter().all(|&mark| mark == Mark::None) {
-        return String::new();
-    }
-    marks.iter().map(|mark| mark.letter()).collect()
+/// The cells of one picture.
+pub struct Cells {
+    pub colours: Vec<Colour>,
+    marks: Vec<Mark>,
 }
 
-struct Painter<'a> {
-    channels: &'a Channels,
-    pixels: &'a Pixels<'a>,
-    grid: &'a Grid,
+impl FromIterator<(Colour, Mark)> for Cells {
+    fn from_iter<I: IntoIterator<Item = (Colour, Mark)>>(cells: I) -> Self {
+        let (colours, marks) = cells.into_iter().unzip();
+        Cells { colours, marks }
+    }
+}
+
+impl Cells {
+    pub fn in_colour(&self) -> String {
+        hex(self.colours.iter().flatten().copied())
+    }
+
+    fn in_grey(&self) -> String {
+        hex(self.colours.iter().map(|colour| colour[0]))
+    }
+
+    fn letters(&self) -> String {
+        if self.marks.iter().all(|&mark| mark == Mark::None) {
+            return String::new();
+        }
+        self.marks.iter().map(|mark| mark.letter()).collect()
+    }
+}
+
+pub fn hex(levels: impl Iterator<Item = u8>) -> String {
+    let digits = levels.flat_map(|level| [level >> 4, level & 15]);
+    digits
+        .filter_map(|digit| char::from_digit(digit.into(), 16))
+        .collect()
+}
+
+/// The expected or the actual picture.
+pub struct Picture {
+    pub means: Cells,
+    /// The worst pixel of each wrong cell, if the picture is scaled.
+    worst: Cells,
+}
+
+/// An expected and an actual picture.
+pub struct Shaded {
+    pub expected: Picture,
+    pub actual: Picture,
+    names: Vec<String>,
+    scale: Scale,
+}
+
+impl Shaded {
+    /// `encode` gives the digits of the worst pixels.
+    pub fn shading(&self, encode: fn(&Cells) -> String) -> Shading {
+        let mut worst = WorstPixels::default();
+        worst.expected = encode(&self.expected.worst);
+        worst.actual = encode(&self.actual.worst);
+        worst.expected_marks = self.expected.worst.letters();
+        worst.actual_marks = self.actual.worst.letters();
+
+        let mut shading = Shading::default();
+        shading.channels.clone_from(&self.names);
+        shading.low = self.scale.low;
+        shading.high = self.scale.high;
+        shading.expected_marks = self.expected.means.letters();
+        shading.actual_marks = self.actual.means.letters();
+        shading.worst = worst;
+        shading
+    }
+
+    pub fn in_grey(&self) -> ExtraChannel {
+        let mut channel = ExtraChannel::default();
+        channel.expected = self.expected.means.in_grey();
+        channel.actual = self.actual.means.in_grey();
+        channel.shading = self.shading(Cells::in_grey);
+        channel
+    }
+}
+
+/// A cell with a wrong pixel.
+pub struct WrongCell {
+    pub cell: usize,
+    /// The worst in the channels that are painted. It is `None` if only others are wrong.
+    pub miss: Option<Miss>,
+}
+
+pub struct Painter<'a> {
+    pub channels: &'a Channels,
+    pub pixels: &'a Pixels<'a>,
+    pub grid: &'a Grid,
+    pub misses: &'a [WrongCell],
 }
 
 impl Painter<'_> {
-    /// It holds zero, all finite expected values, and the actual values that are not far off.
-    fn scale(&self) -> Scale {
-        let least = Scale {
-            low: 0.0,
-            high: self.channels.least_high,
-        };
-        let of_expected = self.grown(least, Side::Expected, Scale::ALL_FINITE);
-        let growth = (of_expected.high - of_expected.low) * MAX_GROWTH;
-        let mut limit = Scale::ALL_FINITE;
-        if growth > 0.0 {
-            limit.low = limit.low.max(of_expected.low - growth);
-            limit.high = limit.high.min(of_expected.high + growth);
+    /// The values of one pixel of each cell, and those of the worst pixels.
+    pub fn specimens(&self) -> Specimens {
+        // A fixed place within the cells would see only one colour of a regular pattern.
+        let scattered = (0..self.grid.cell_count())
+            .map(|cell| self.grid.pixel_in(cell, mix(cell as u64 + 1) as usize));
+        let misses = self.misses.iter().filter(|_| self.grid.is_scaled());
+        let worst = misses.filter_map(|wrong| Some(wrong.miss?.pixel));
+        let mut specimens = Specimens::default();
+        for pixel in scattered.chain(worst) {
+            let finite = |side| self.values(side, pixel).filter(|value| value.is_finite());
+            specimens.expected.extend(finite(Side::Expected));
+            specimens.actual.extend(finite(Side::Actual));
         }
-        let scale = self.grown(of_expected, Side::Actual, limit);
-        if scale.low == scale.high {
-            return scale.holding(1.0);
-        }
-        scale
+        specimens
     }
 
-    /// `scale`, grown to hold each value of `side` that is within `limit`.
-    fn grown(&self, scale: Scale, side: Side, limit: Scale) -> Scale {
-        let of_cells = parallel::map(0..self.grid.cell_count(), |cell| {
-            let mut scale = scale;
-            for pixel in self.grid.pixels_of(cell) {
-                for &part in &self.channels.parts {
-                    if let Sample::Value(value) = self.pixels.sample(side, pixel, part)
-                        && (limit.low..=limit.high).contains(&value)
-                    {
-                        scale = scale.holding(value);
-                    }
-                }
+    /// Its scale holds those of the `specimens` that are not far off.
+    pub fn palette(&self, specimens: &Specimens) -> Palette {
+        if self.channels.is_bytes {
+            let length = specimens.range(Scale::ALL_FINITE).length();
+            let is_wrong = self.misses.iter().any(|wrong| wrong.miss.is_some());
+            if !is_wrong || length == 0.0 || length >= LEAST_BYTE_RANGE {
+                return Palette {
+                    scale: Scale::BYTES,
+                    unmarked: Scale::ALL_FINITE,
+                };
             }
-            scale
-        });
-        let join = |all: Scale, cell: Scale| all.holding(cell.low).holding(cell.high);
-        of_cells.into_iter().fold(scale, join)
+        }
+        let limit = specimens.limit();
+        Palette {
+            scale: specimens.range(limit).with_length(),
+            unmarked: limit,
+        }
     }
 
-    fn paint(&self, side: Side, scale: Scale) -> (Vec<Colour>, Vec<Mark>) {
+    fn values(&self, side: Side, pixel: usize) -> impl Iterator<Item = f64> {
+        let parts = self.channels.parts.iter();
+        parts.filter_map(move |&part| match self.pixels.sample(side, pixel, part) {
+            Sample::Value(value) => Some(value),
+            Sample::NotCompared | Sample::Unwritten => None,
+        })
+    }
+
+    pub fn paint(&self, palette: Palette) -> Shaded {
+        Shaded {
+            expected: self.paint_side(Side::Expected, palette),
+            actual: self.paint_side(Side::Actual, palette),
+            names: self.channels.names(),
+            scale: palette.scale,
+        }
+    }
+
+    fn paint_side(&self, side: Side, palette: Palette) -> Picture {
         let cells = 0..self.grid.cell_count();
-        let painted = parallel::map(cells, |cell| self.paint_cell(side, scale, cell));
-        painted.into_iter().unzip()
+        let means = parallel::map(cells, |cell| self.paint_cell(side, palette, cell));
+        let misses = self.misses.iter().filter(|_| self.grid.is_scaled());
+        let worst = misses.map(|wrong| match wrong.miss {
+            Some(miss) => self.paint_pixel(side, palette, miss.pixel),
+            None => means[wrong.cell],
+        });
+        Picture {
+            worst: worst.collect(),
+            means: means.into_iter().collect(),
+        }
     }
 
     /// The mean colour of the pixels that have one, and the most common mark.
-    fn paint_cell(&self, side: Side, scale: Scale, cell: usize) -> (Colour, Mark) {
+    fn paint_cell(&self, side: Side, palette: Palette, cell: usize) -> (Colour, Mark) {
         let mut counts = [0usize; Mark::ALL.len()];
         let mut sums = [0usize; 3];
         let mut coloured = 0;
         for pixel in self.grid.pixels_of(cell) {
-            let (colour, mark) = self.paint_pixel(side, scale, pixel);
+            let (colour, mark) = self.paint_pixel(side, palette, pixel);
             counts[mark as usize] += 1;
             if !matches!(mark, Mark::NotCompared | Mark::Nan | Mark::Unwritten) {
                 coloured += 1;
@@ -238,20 +254,22 @@ impl Painter<'_> {
                 }
             }
         }
-        let commonest = Mark::ALL.into_iter().max_by_key(|&it| counts[it as usize]);
+        let commonest = Mark::ALL
+            .into_iter()
+            .max_by_key(|&mark| counts[mark as usize]);
         let mean = sums.map(|sum| ((sum + coloured / 2) / coloured.max(1)) as u8);
         (mean, commonest.unwrap_or(Mark::None))
     }
 
-    fn paint_pixel(&self, side: Side, scale: Scale, pixel: usize) -> (Colour, Mark) {
+    fn paint_pixel(&self, side: Side, palette: Palette, pixel: usize) -> (Colour, Mark) {
         let mut colour = [0; 3];
         let mut mark = Mark::None;
         let mut has_value = false;
         for (level, &part) in colour.iter_mut().zip(&self.channels.parts) {
             let sample = self.pixels.sample(side, pixel, part);
-            mark = mark.max(scale.mark(sample));
+            mark = mark.max(palette.mark(sample));
             if let Sample::Value(value) = sample {
-                *level = scale.level(value);
+                *level = palette.scale.level(value);
                 has_value = true;
             }
         }

@@ -4,6 +4,7 @@ use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::compare::tests::{expecting, seeded};
 use crate::worker::values::compare::{Unwritten, compare};
 use kernlit_parser::{Constant, ImageSpec, Scalar, Type};
+use kernlit_reports::Shading;
 use proptest::prelude::*;
 
 /// Stands for `_` among expected values, and for a value that was never written among actual ones.
@@ -102,28 +103,61 @@ fn grey_row(expected: &[f64], actual: &[f64]) -> Drawn {
     Image::new(R, [expected.len() as u64, 1, 1]).draw(expected, actual)
 }
 
+fn ends(shading: &Shading) -> (f64, f64) {
+    (shading.low, shading.high)
+}
+
 #[test]
-fn both_pictures_have_one_scale_that_holds_the_values_of_both() {
-    for (expected, actual, grey) in [(1.0, 5.0, "333333"), (100.0, 250.0, "666666")] {
-        let Drawn {
-            pictures, guide, ..
-        } = grey_row(&[expected], &[actual]);
-        assert_eq!((&*pictures.expected, &*pictures.actual), (grey, "ffffff"));
-        assert_eq!((guide.colour.low, guide.colour.high), (0.0, actual));
-    }
+fn both_pictures_have_one_scale_that_just_holds_the_values_of_both() {
+    let drawn = grey_row(&[1000.0, 1000.25], &[1000.0, 1001.0]);
+    assert_eq!(drawn.pictures.expected, "000000404040");
+    assert_eq!(drawn.pictures.actual, "000000ffffff");
+    assert_eq!(ends(&drawn.guide.colour), (1000.0, 1001.0));
     let colour = grey_row(&[0.0], &[-1e30]).guide.colour;
     assert!(colour.low < -1e29 && colour.actual_marks.is_empty());
 }
 
 #[test]
+fn a_huge_value_among_small_ones_is_marked_even_if_it_is_expected() {
+    for expected in [[1.0, 2.0, 3.0, 1e4], [1.0, 1.0, 1.0, 1e4]] {
+        let colour = grey_row(&expected, &[3.0, 1.0, 1.0, 1e4]).guide.colour;
+        assert_eq!(ends(&colour), (1.0, 3.0));
+        assert_eq!([colour.expected_marks, colour.actual_marks], ["...+"; 2]);
+    }
+}
+
+#[test]
+fn a_channel_whose_error_the_others_would_hide_is_drawn_alone() {
+    let image = Image::new(RGBA, [1, 1, 1]);
+    let channels = |red| {
+        let drawn = image.draw(&[1000.0, 0.0, 500.0, 1.0], &[red, 0.0, 500.0, 1.0]);
+        drawn.guide.colour.channels.concat()
+    };
+    assert_eq!([channels(1001.0), channels(0.0)], ["R", "RGB"]);
+}
+
+#[test]
+fn a_close_up_shows_the_worst_pixel_however_small_its_error() {
+    let expected = Vec::from_iter((0..400).map(f64::from));
+    let mut actual = expected.clone();
+    actual[20] += 0.125;
+    actual[398] += 0.25;
+    let close_up = grey_row(&expected, &actual).guide.close_up.unwrap();
+    assert_eq!((close_up.pixel, close_up.corner), ([398, 0, 0], [385, 0]));
+    assert_eq!(close_up.faults, ".............w.");
+    assert_eq!(&close_up.channel.expected[24..], "0040ff");
+    assert_eq!(&close_up.channel.actual[24..], "00bfff");
+}
+
+#[test]
 fn what_has_no_colour_is_marked_and_leaves_the_scale_alone() {
-    let expected = [1.0, 1.0, 1.0, 1.0, BLANK, NAN, 1.0];
+    let expected = [0.0, 1.0, 0.0, 1.0, BLANK, NAN, 1.0];
     let actual = [NAN, 1e30, f64::NEG_INFINITY, BLANK, 9.0, NAN, 1.0];
     let guide = grey_row(&expected, &actual).guide;
     assert_eq!(guide.colour.expected_marks, "...._n.");
     assert_eq!(guide.colour.actual_marks, "n+-u_n.");
     assert_eq!(guide.faults, "nwwu_..");
-    assert_eq!((guide.colour.low, guide.colour.high), (0.0, 1.0));
+    assert_eq!(ends(&guide.colour), (0.0, 1.0));
 }
 
 #[test]
@@ -131,9 +165,11 @@ fn alpha_has_pictures_and_a_scale_of_its_own() {
     let image = Image::new(BGRA, [1, 1, 1]);
     let drawn = image.draw(&[0.0, 0.0, 900.0, 1.0], &[0.0, 0.0, 900.0, 0.2]);
     assert_eq!(drawn.pictures.actual, "ff0000");
+    assert!(drawn.guide.colour.is_right);
     let alpha = drawn.guide.extra.unwrap();
-    assert_eq!((&*alpha.expected, &*alpha.actual), ("ff", "33"));
+    assert_eq!((&*alpha.expected, &*alpha.actual), ("ff", "00"));
     assert_eq!(alpha.shading.channels, ["A"]);
+    assert!(!alpha.shading.is_right);
 }
 
 #[test]
@@ -142,7 +178,7 @@ fn a_pixel_keeps_the_channels_that_are_compared() {
     let drawn = image.draw(&[1.0, BLANK, 0.0, BLANK], &[1.0, 8.0, 1.0, 8.0]);
     assert_eq!(drawn.pictures.actual, "ff00ff");
     assert_eq!(drawn.guide.colour.actual_marks, "p");
-    assert_eq!(drawn.guide.extra.unwrap().shading.actual_marks, "_");
+    assert!(drawn.guide.extra.unwrap().shading.is_right);
 }
 
 #[test]
@@ -167,6 +203,7 @@ fn a_scaled_image_looks_as_wrong_as_it_is() {
     } = image.draw(&expected, &actual);
     assert_eq!((guide.cell_side, guide.shares), (8, "04".repeat(128)));
     assert_eq!(pictures.actual, "fbfbfb".repeat(128));
+    assert_eq!(guide.colour.worst.actual, "000000".repeat(128));
     assert_eq!(pictures.difference, "713b3b".repeat(128));
 
     let all_wrong = image.draw(&expected, &vec![0.0; 1024 * 8]);

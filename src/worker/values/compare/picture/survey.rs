@@ -1,0 +1,82 @@
+//! Finds out what is wrong in each cell, and which of its pixels is furthest off.
+
+use super::grid::Grid;
+use super::pixels::{Fault, Pixels};
+use crate::common::parallel;
+
+/// One wrong component.
+#[derive(Clone, Copy)]
+pub struct Miss {
+    pub pixel: usize,
+    /// Its place within the pixel.
+    pub part: usize,
+    /// As [`Pixels::distance`] gives it.
+    pub distance: f64,
+}
+
+impl Miss {
+    /// Of several that are equally far off, this is the first.
+    pub fn worst(misses: impl IntoIterator<Item = Option<Miss>>) -> Option<Miss> {
+        let mut worst = None;
+        for miss in misses.into_iter().flatten() {
+            miss.replace_if_worse(&mut worst);
+        }
+        worst
+    }
+
+    fn replace_if_worse(self, worst: &mut Option<Miss>) {
+        if worst.is_none_or(|worst| self.distance > worst.distance) {
+            *worst = Some(self);
+        }
+    }
+}
+
+/// What is wrong in one cell.
+pub struct CellFaults {
+    /// A fault that makes a pixel wrong, if any pixel has one.
+    pub commonest: Fault,
+    /// The share of the pixels that are wrong.
+    pub share: f64,
+    /// The worst miss among the components that make the colour.
+    pub in_colour: Option<Miss>,
+    /// The worst miss among the others, such as alpha.
+    pub in_rest: Option<Miss>,
+}
+
+/// The faults of each cell of `grid`. `colour_parts` are the places of the colour's components.
+pub fn survey(pixels: &Pixels, grid: &Grid, colour_parts: &[usize]) -> Vec<CellFaults> {
+    parallel::map(0..grid.cell_count(), |cell| {
+        let mut counts = [0usize; Fault::ALL.len()];
+        let (mut in_colour, mut in_rest) = (None, None);
+        for pixel in grid.pixels_of(cell) {
+            let fault = pixels.fault(pixel, |part| {
+                let miss = Miss {
+                    pixel,
+                    part,
+                    distance: pixels.distance(pixel, part),
+                };
+                if colour_parts.contains(&part) {
+                    miss.replace_if_worse(&mut in_colour);
+                } else {
+                    miss.replace_if_worse(&mut in_rest);
+                }
+            });
+            counts[fault as usize] += 1;
+        }
+        let count = |fault: Fault| counts[fault as usize];
+        let present = Fault::ALL.into_iter().filter(|&fault| count(fault) > 0);
+        let wrong = present.clone().filter(|fault| fault.is_wrong());
+        let commonest = present.max_by_key(|&fault| (fault.is_wrong(), count(fault)));
+        CellFaults {
+            commonest: commonest.unwrap_or(Fault::None),
+            share: wrong.map(count).sum::<usize>() as f64 / counts.iter().sum::<usize>() as f64,
+            in_colour,
+            in_rest,
+        }
+    })
+}
+
+/// As `PictureGuide::faults` has them.
+pub fn letters(cells: &[CellFaults]) -> String {
+    cells.iter().map(|cell| cell.commonest.letter()).collect()
+}
