@@ -22,7 +22,7 @@ fn tall_failures(names: std::ops::Range<u32>) -> Run {
 /// A script that gives how far the row of `name` is from the top of the screen.
 fn top_of(name: &str) -> String {
     format!(
-        "const row = all('summary').find((row) => row.querySelector('.name').innerText === '{name}');
+        "const row = all('.name').find((node) => node.innerText === '{name}').parentElement;
         Math.round(row.getBoundingClientRect().top) | 0"
     )
 }
