@@ -28,13 +28,26 @@ pub(crate) fn find(run: &Run) -> Vec<Vec<usize>> {
     by_test.into_values().filter(differ).collect()
 }
 
+/// Whether the results at `places`, which disagree, all had the same status.
+pub(crate) fn is_only_in_values(run: &Run, places: &[usize]) -> bool {
+    let status_at = |&place: &usize| observed(&run.results[place]);
+    let first = status_at(&places[0]);
+    places.iter().all(|place| status_at(place) == first)
+}
+
 fn observed(result: &TestResult) -> Status {
     result.observed.unwrap_or(result.status)
 }
 
 /// Other failures are in a driver's own words, which differ even where the devices agree.
 fn values_differ(one: &TestResult, other: &TestResult) -> bool {
-    let has_wrong_values = !one.mismatches.is_empty() || !other.mismatches.is_empty();
+    if let (Some(one), Some(other)) = (&one.values_digest, &other.values_digest) {
+        return one != other;
+    }
+    // An older report has no digests, but its maps and messages show most differences.
+    let has_values =
+        |result: &TestResult| result.values_digest.is_some() || !result.mismatches.is_empty();
+    let has_wrong_values = has_values(one) || has_values(other);
     has_wrong_values && (one.mismatches != other.mismatches || one.message != other.message)
 }
 

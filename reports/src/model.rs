@@ -244,6 +244,10 @@ pub struct TestResult {
     /// How to read each of `mismatches` that has pictures. An older report has none.
     #[serde(default, skip_serializing_if = "is_default")]
     pub picture_guides: Vec<PictureGuide>,
+    /// A digest of the values with which the test failed, if it failed for its values. An older
+    /// report has none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub values_digest: Option<String>,
     /// What was tried, if the case has `vary` or `trials`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub trials: Option<Trials>,

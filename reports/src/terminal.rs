@@ -273,6 +273,9 @@ fn disagreement(run: &Run, places: &[usize]) -> String {
         let status = status_column(result.status);
         text += &format!("        {status} {}\n", line(&result.device));
     }
+    if disagreement::is_only_in_values(run, places) {
+        text += "        they fail with different values\n";
+    }
     text
 }
 

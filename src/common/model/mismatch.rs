@@ -28,6 +28,8 @@ pub struct WrongValues {
     /// Whether one of `first` is an integer within a struct, for which most tolerances do not hold.
     pub has_wrong_integer_field: bool,
     pub map: MismatchMap,
+    /// It is the same for two outputs that have the same wrong values in the same places.
+    pub fingerprint: u64,
     /// How to read the pictures in `map`, if it has any.
     pub picture_guide: Option<PictureGuide>,
 }

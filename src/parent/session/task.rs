@@ -253,6 +253,7 @@ impl Task<'_, '_> {
         verdict::warnings::add_to(&mut result, case, of_run, allowed, &self.active.text);
         result.mismatches = verdict.mismatches;
         result.picture_guides = verdict.picture_guides;
+        result.values_digest = verdict.values_digest;
         result.trials = verdict.trials;
         result.whole_file = observation.whole_file;
         result.rounded_up = observation.outcome.rounded_up;

@@ -15,6 +15,7 @@ mod tests;
 mod trials;
 mod unsteady;
 mod values;
+mod values_digest;
 pub mod warnings;
 
 pub use test_text::TestText;
@@ -59,6 +60,7 @@ pub struct Verdict {
     pub words: Words,
     pub mismatches: Vec<MismatchMap>,
     pub picture_guides: Vec<PictureGuide>,
+    pub values_digest: Option<String>,
     pub trials: Option<Trials>,
 }
 
@@ -146,6 +148,7 @@ pub fn verdict(observation: &Observation, text: &TestText) -> Verdict {
         words,
         mismatches,
         picture_guides,
+        values_digest: values_digest::of(&outcome.findings, text),
         trials,
     }
 }

@@ -132,17 +132,25 @@ fn devices_that_fail_with_different_values_disagree(
     rusticl: Rusticl,
 ) {
     let project = Project::on(&[&pocl, &rusticl]);
+    // The devices differ only in a value that is neither among the first nor the worst.
     let source = "#ifdef cl_khr_fp64\n#define OWN 2\n#else\n#define OWN 3\n#endif\n\
-        kernel void alike(global int *out) { *out = 2; }\n\
-        kernel void unlike(global int *out) { *out = OWN; }";
-    let case =
-        |name| format!("[test]\nname: {name}\nkernel_name: {name}\narg_out: out buffer int[1] 1\n");
-    let header = case("alike") + &case("unlike");
-    let ran = project.run(&header, source, "--all-devices --html report.html");
-    assert_eq!(ran.statuses(), [Fail; 4]);
-    assert_contains(&ran.text, "disagree on 1 test:\n    a.cl::unlike\n");
+        kernel void alike(global int *out) { out[get_global_id(0)] = 9; }\n\
+        kernel void unlike(global int *out) { \
+            int i = get_global_id(0); out[i] = i < 15 ? 9 : OWN; }";
+    let header = "[config]\nglobal_size: 16\n\
+        [test]\nname: alike\nkernel_name: alike\narg_out: out buffer int[16] repeat 1\n\
+        [test]\nname: unlike\nkernel_name: unlike\narg_out: out buffer int[16] repeat 1\n\
+        [test]\nname: checked\nkernel_name: unlike\narg_out: out buffer int[16]\n\
+        check: final(out)[15] == 1";
+    let ran = project.run(header, source, "--all-devices --html report.html");
+    assert_eq!(ran.statuses(), [Fail; 6], "{}", ran.text);
+    assert_contains(&ran.text, "disagree on 2 tests:\n    a.cl::checked\n");
+    assert_contains(
+        &ran.text,
+        "they fail with different values\n    a.cl::unlike\n",
+    );
     Page::open(&browser, &project)
-        .press("1 disagreement")
-        .expect(NAMES, ["a.cl::unlike"; 2])
+        .press("2 disagreements")
+        .expect(NAMES, ["a.cl::unlike", "a.cl::checked"].repeat(2))
         .says("devices give different values");
 }

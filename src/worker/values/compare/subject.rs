@@ -90,6 +90,7 @@ impl Subject<'_> {
                 wrong: comparison.bins.clone(),
                 pictures,
             },
+            fingerprint: comparison.fingerprint,
             picture_guide,
         }
     }
