@@ -99,7 +99,8 @@ pub struct Launch {
     pub arguments: Vec<Argument>,
     /// What each argument that is a buffer or an image held before the launch.
     pub inputs: Vec<Blob>,
-    /// For each of `inputs`, the stretches that the application never set. They hold zeros.
+    /// For each of `inputs`, the stretches that the application never set. They hold zeros,
+    /// unless the memory is the host's own.
     #[serde(default)]
     pub unset: Vec<Vec<Bytes>>,
 }

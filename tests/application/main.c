@@ -416,7 +416,7 @@ static const struct {
     SCENE(link_callback), SCENE(refused_build),   SCENE(task),          SCENE(awkward_text),
     SCENE(close_values),  SCENE(doubles),         SCENE(unset_output),  SCENE(half_set),
     SCENE(past_set_half), SCENE(adds_into_unset), SCENE(adds_into_set), SCENE(pooled),
-    SCENE(padded),        SCENE(unset_images),
+    SCENE(padded),        SCENE(unset_images),    SCENE(recast),        SCENE(lent_and_ragged),
 };
 
 int main(int count, char **words) {

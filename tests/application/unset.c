@@ -97,9 +97,11 @@ static void pooled(void) {
     print_sum(queue, part, 900);
 }
 
+struct entry { cl_char tag; cl_long stamp; cl_float value; };
+
 /* Structs whose padding holds other text of the host's than the heap does. */
 static void padded(void) {
-    struct { cl_char tag; cl_long stamp; cl_float value; } entries[40];
+    struct entry entries[40];
     memset(entries, 'P', sizeof entries);
     for (int i = 0; i < 40; i++) entries[i].tag = i, entries[i].stamp = (1LL << 60) + i, entries[i].value = i / 3.0f;
     cl_mem in = buffer(0, sizeof entries / (sizeof(int)), entries), out = unset_buffer(sizeof entries);
@@ -120,5 +122,37 @@ static void unset_images(void) {
         SET(kernel, i, image);
     }
     launch(queue, kernel, 64);
+    OK(clFinish(queue));
+}
+
+/* Host memory that is only lent for an output, and structs in a buffer that ends within one. */
+static void lent_and_ragged(void) {
+    litter();
+    on_one_buffer("ramp", buffer(CL_MEM_USE_HOST_PTR | CL_MEM_WRITE_ONLY, LENGTH, aligned_alloc(4096, 4096)), 800);
+    struct entry *entries = malloc(1024);
+    for (int i = 0; i < 42; i++) entries[i].tag = i, entries[i].stamp = i, entries[i].value = i;
+    entries[42].tag = 0, entries[42].stamp = 0;
+    cl_mem in = buffer(0, 256, entries), out = unset_buffer(30 * sizeof *entries);
+    cl_kernel kernel = unset_kernel("stamped");
+    SET(kernel, 0, in);
+    SET(kernel, 1, out);
+    launch(queue, kernel, 29);
+    OK(clFinish(queue));
+}
+
+/* Right kernels that use their memory as another type than they declare. */
+static void recast(void) {
+    cl_program own = built(from_text(
+        "kernel void packed(global const float3 *in, global float *out) {\n"
+        "    out[get_global_id(0)] = vload3(get_global_id(0), (global const float *)in).x; }\n"
+        "kernel void bytewise(global int *out) { ((global uchar *)out)[get_global_id(0)] = 7; }"));
+    float values[12] = {1.5f, 2.5f, 3.5f, 4.5f, 5.5f, 6.5f, 7.5f, 8.5f, 9.5f, 10.5f, 11.5f, 12.5f};
+    cl_mem in = buffer(0, 12, values), out = unset_buffer(16), bytes = unset_buffer(64);
+    cl_kernel packed = kernel_of(own, "packed"), bytewise = kernel_of(own, "bytewise");
+    SET(packed, 0, in);
+    SET(packed, 1, out);
+    launch(queue, packed, 4);
+    SET(bytewise, 0, bytes);
+    launch(queue, bytewise, 30);
     OK(clFinish(queue));
 }

@@ -13,10 +13,10 @@ use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::time::Duration;
 
-/// A larger buffer is filled on the device, since a GPU's driver may keep a copy on the host of all
-/// that it is given. For smaller ones a copy is quicker, and waits for no running kernel.
+/// A larger buffer for a GPU is filled there, since its driver may keep a copy on the host of all
+/// that it is given. Otherwise a copy is better, because it waits for no running kernel.
 const MAX_COPIED: usize = 64 << 20;
-const PATIENCE_FOR_FILL: Duration = Duration::from_secs(30);
+const PATIENCE_FOR_FILL: Duration = Duration::from_secs(2);
 /// The size of the largest format, which has four channels of 32 bits.
 const MAX_PIXEL_BYTES: usize = 16;
 
@@ -40,9 +40,9 @@ pub struct Made {
 
 impl NewMemory<'_> {
     pub fn buffer(&self, driver: Driver, context: cl_context, bytes: usize) -> Made {
-        self.made(|| match bytes <= MAX_COPIED {
-            true => self.copied(bytes),
-            false => self.filled(driver, context, bytes),
+        self.made(|| {
+            let filled = (bytes > MAX_COPIED).then(|| self.filled(driver, context, bytes));
+            filled.flatten().or_else(|| self.copied(bytes))
         })
     }
 
@@ -75,7 +75,13 @@ impl NewMemory<'_> {
         if zeros.is_null() {
             return None;
         }
-        let handle = (self.create)(self.flags | CL_MEM_COPY_HOST_PTR, zeros);
+        // Most drivers report no flags at all as `CL_MEM_READ_WRITE`, and must go on doing so.
+        let flags = if self.flags == 0 {
+            CL_MEM_READ_WRITE
+        } else {
+            self.flags
+        };
+        let handle = (self.create)(flags | CL_MEM_COPY_HOST_PTR, zeros);
         // SAFETY: the driver has made its copy by now.
         unsafe { libc::free(zeros) };
         let start = Start::CopiedZeros;
@@ -83,12 +89,13 @@ impl NewMemory<'_> {
     }
 
     fn filled(&self, driver: Driver, context: cl_context, bytes: usize) -> Option<Made> {
-        let release = driver.0.clReleaseMemObject?;
+        // With several devices, a fill would put the buffer on one that may never use it.
+        let (device, release) = (driver.only_gpu(context)?, driver.0.clReleaseMemObject?);
         let handle = (self.create)(self.flags, null_mut());
         if handle.is_null() {
             return None;
         }
-        if fill(driver, context, handle, bytes) == Some(true) {
+        if fill(driver, context, device, handle, bytes) == Some(true) {
             let start = Start::FilledZeros;
             return Some(Made { handle, start });
         }
@@ -100,14 +107,20 @@ impl NewMemory<'_> {
 }
 
 /// Fills the buffer through a queue of its own, and says whether that has ended well.
-fn fill(driver: Driver, context: cl_context, buffer: cl_mem, bytes: usize) -> Option<bool> {
+fn fill(
+    driver: Driver,
+    context: cl_context,
+    device: cl_device_id,
+    buffer: cl_mem,
+    bytes: usize,
+) -> Option<bool> {
     let table = driver.0;
     let (create_queue, release_queue) = (table.clCreateCommandQueue?, table.clReleaseCommandQueue?);
     let (enqueue, flush) = (table.clEnqueueFillBuffer?, table.clFlush?);
     let (zero, mut event) = (0u8, null_mut());
     // SAFETY: the context and the buffer are live, and the driver copies the pattern at once.
     unsafe {
-        let queue = create_queue(context, driver.first_device(context)?, 0, null_mut());
+        let queue = create_queue(context, device, 0, null_mut());
         if queue.is_null() {
             return None;
         }

@@ -94,9 +94,12 @@ impl Driver {
         number(self.0.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT) as cl_context
     }
 
-    pub fn first_device(self, context: cl_context) -> Option<cl_device_id> {
+    /// The context's device, if it has just one and that is no CPU.
+    pub fn only_gpu(self, context: cl_context) -> Option<cl_device_id> {
         let devices = bytes(self.0.clGetContextInfo, context, CL_CONTEXT_DEVICES);
-        Some(usize::from_ne_bytes(*devices.first_chunk()?) as cl_device_id)
+        let device = usize::from_ne_bytes(devices.try_into().ok()?) as cl_device_id;
+        let kind = number(self.0.clGetDeviceInfo, device, CL_DEVICE_TYPE) as cl_device_type;
+        (kind & CL_DEVICE_TYPE_CPU == 0).then_some(device)
     }
 
     /// A text about the queue's device, such as `CL_DEVICE_NAME`.

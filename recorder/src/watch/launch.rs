@@ -16,6 +16,9 @@ const PATIENCE_BEFORE: Duration = Duration::from_secs(2);
 /// How long the application is held back for a kernel that nothing else holds up.
 const PATIENCE_AFTER: Duration = Duration::from_secs(600);
 
+/// With both flags the application only lends room for an output, and has hardly set it.
+const MERE_ROOM: cl_mem_flags = CL_MEM_USE_HOST_PTR | CL_MEM_WRITE_ONLY;
+
 /// The arguments of `clEnqueueNDRangeKernel`. A size that is null is empty.
 pub struct Enqueue<'a> {
     pub driver: Driver,
@@ -151,10 +154,17 @@ impl Recorder {
         if self.claim(claim).ok()? != Some(Verdict::Granted) {
             return None;
         }
+        let is_mere_room =
+            |memory: &Memory| call.driver.flags(memory.handle) & MERE_ROOM == MERE_ROOM;
+        let mere_rooms = Vec::from_iter(memories.iter().map(is_mere_room));
         let taker: Taker = Box::new(move |parts| {
-            // A command that no hook sees, such as an extension's, may have written there.
-            for (unset, part) in launch.unset.iter_mut().zip(parts.iter().flatten()) {
+            let inputs = launch.unset.iter_mut().zip(parts.iter().flatten());
+            for ((unset, part), is_mere_room) in inputs.zip(mere_rooms) {
+                // A command that no hook sees, such as an extension's, may have written there.
                 unset.retain(|bytes| part[bytes.clone()].iter().all(|&byte| byte == 0));
+                if is_mere_room {
+                    *unset = Vec::from_iter(Some(0..part.len()));
+                }
             }
             match self.stored(parts, "its inputs") {
                 Ok(inputs) => {

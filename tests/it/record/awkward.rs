@@ -70,3 +70,17 @@ fn finishing_on_another_driver_keeps_the_recording_and_its_exact(
     assert!(!project.read("t/warm.cl").contains("tolerance"));
     assert_eq!(passing(&project).len(), 2);
 }
+
+#[test]
+fn a_bug_that_only_another_driver_has_seen_keeps_the_recording(headers: Headers, intel: Intel) {
+    let project = with_application(Project::new(), &headers);
+    project.write("t/sources", "in the way");
+    project
+        .kernlit("record -o t ./app buggy")
+        .expect(3, "is kept");
+    project.shell("rm t/sources").expect(0, "");
+    let finish = format!("record --finish -o {}", project.path("t").display());
+    let said = Project::on(&[&intel]).kernlit(&finish);
+    said.expect(0, "found a bug")
+        .expect(0, "the recording is kept");
+}

@@ -102,3 +102,20 @@ fn other_drivers_clear_their_memory_too(headers: Headers, intel: Intel, rusticl:
         assert_eq!(passing(&project).len(), 5);
     }
 }
+
+#[test]
+fn memory_that_is_lent_for_an_output_and_padding_among_bytes_are_left_out(headers: Headers) {
+    let project = with_application(Project::new(), &headers);
+    record(&project, "", "lent_and_ragged");
+    assert_eq!(holding(&project, "t", "ZZZZ"), "");
+    assert_eq!(passing(&project).len(), 2);
+}
+
+#[test]
+fn a_kernel_that_reads_padding_or_writes_single_bytes_gets_plainer_types(headers: Headers) {
+    let project = with_application(Project::new(), &headers);
+    let said = record(&project, "", "recast");
+    assert_contains(&said, "`packed`: the kernel reads bytes");
+    assert_contains(&said, "`bytewise`: the kernel writes only a part");
+    assert_eq!(passing(&project).len(), 2);
+}

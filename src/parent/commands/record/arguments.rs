@@ -5,7 +5,7 @@ use super::memory::{self, Form, Place};
 use super::output::Output;
 use super::recording::{Data, RecordedLaunch};
 use super::tolerance::Slack;
-use super::types::Types;
+use super::types::{Types, Typing};
 use super::values::{Element, Origin, Values};
 use crate::common::model::{Parameter, ParameterKind, Signature};
 use crate::parent::commands::skeleton::target_of;
@@ -44,6 +44,7 @@ impl Case {
             shared: Vec::new(),
             arguments: Vec::new(),
             unfinished: recorded.outputs.clone().err(),
+            has_lost_padding: false,
             notes: Vec::new(),
         };
         let (mut memories, mut data) = (Vec::new(), data.into_iter());
@@ -55,7 +56,7 @@ impl Case {
             }
             let place = argument.object().as_ref().and_then(Place::of);
             let own_data = place.as_ref().and_then(|_| data.next());
-            let given = match (argument.object(), place, own_data) {
+            let mut given = match (argument.object(), place, own_data) {
                 (Some(object), Some(place), Some(data))
                     if parameter.kind != ParameterKind::Value =>
                 {
@@ -70,6 +71,9 @@ impl Case {
                 }
                 _ => without_memory(parameter, argument, types)?,
             };
+            if let Given::Value(Values { element, bytes }) = &mut given {
+                case.has_lost_padding |= element.clear_padding(bytes);
+            }
             let target = target_of(parameter);
             case.arguments.push(CaseArgument { target, given });
         }
@@ -119,6 +123,12 @@ impl Case {
         };
         let element = match &image {
             Some(image) => image.pixel.clone(),
+            None if types.typing == Typing::UnsetAsBytes
+                && !leader.parameter.is_read_only
+                && !leader.data.unset.is_empty() =>
+            {
+                Element::byte()
+            }
             None => element_for(group, leader, step, types),
         };
         // What one parameter writes as integers must not get the tolerance of another's floats.
@@ -132,7 +142,19 @@ impl Case {
             None if element.has_floats() && group.iter().all(agrees_on_floats) => Slack::Floats,
             _ => Slack::None,
         };
-        let values = |bytes: Vec<u8>| Values::without_padding(element.clone(), bytes);
+        // Padding holds whatever the host's memory did. A buffer that ends within a struct has it
+        // too, although the header gives that buffer as bytes.
+        let declared = types
+            .declared(leader.parameter)
+            .filter(|_| group.len() == 1);
+        let padded = declared
+            .filter(Element::has_padding)
+            .unwrap_or_else(|| element.clone());
+        let mut values = |mut bytes: Vec<u8>| {
+            self.has_lost_padding |= padded.clear_padding(&mut bytes);
+            let element = element.clone();
+            Values { element, bytes }
+        };
         let form_of = |values: &Values| {
             image
                 .as_ref()
@@ -176,7 +198,7 @@ impl Case {
                     before,
                     unset: member.data.unset.clone(),
                     has_data: true,
-                    after: member.data.after.clone().map(values),
+                    after: member.data.after.clone().map(&mut values),
                     slack,
                     marks: Vec::new(),
                     is_unordered: false,

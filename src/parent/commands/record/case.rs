@@ -14,6 +14,8 @@ pub struct Case {
     pub arguments: Vec<CaseArgument>,
     /// Why its outputs are not known, if they are not.
     pub unfinished: Option<String>,
+    /// Whether any padding that was left out held other bytes than zeros.
+    pub has_lost_padding: bool,
     /// What the user should know of it. Each is a comment in the test too.
     pub notes: Vec<String>,
 }

@@ -5,18 +5,17 @@
 
 use super::case::Case;
 use super::program::StoredProgram;
+use super::proving::{Fate, Prover};
 use super::recording::{RecordedLaunch, Remark};
 use super::replay::Replayer;
-use super::store::{NewFile, Store};
-use super::types::Types;
-use super::{marks, text, unset};
-use crate::common::model::{Finding, UnsteadyCause};
+use super::store::{NewFile, Store, unwritable};
+use super::types::{Types, Typing};
+use super::unset;
+use crate::common::model::Description;
 use crate::parent::commands::skeleton::body::Body;
 use kernlit_recorder::spool::Spool;
 use std::collections::BTreeSet;
 
-/// How often a case may be given more marks before it counts as not replaying.
-const MAX_ATTEMPTS: usize = 3;
 /// A file's name is cut to this many bytes.
 const MAX_NAME: usize = 80;
 
@@ -25,6 +24,11 @@ const CHANGES_NOTHING: &str = "this launch changed no output by more than its to
 const NO_OUTPUT: &str = "it has no buffer or image that it may write, so there is nothing to check";
 const MAY_VARY: &str = "it uses the result of an atomic operation, so its outputs may vary \
     although its replays did not; if they do, add `unordered` or `_`";
+
+const READS_PADDING: &str = "the kernel reads bytes that its parameters' types leave as padding, \
+    so this test holds them";
+const WRITES_PARTS: &str = "the kernel writes only a part of some values, so this test has its \
+    new buffers as bytes";
 
 /// What has come of one program, or of all.
 #[derive(Default)]
@@ -61,17 +65,6 @@ pub struct Maker<'a> {
     /// Whether the replays have the application's own device and driver.
     is_at_home: bool,
     made: Made,
-}
-
-/// What a replay makes of a case.
-enum Judgement {
-    Passes,
-    /// The kernel has a fault, which the words name.
-    Faulty(String),
-    Differs(String),
-    /// It differs, and not in the same way each time.
-    Varies(String),
-    CannotRun(String),
 }
 
 impl<'a> Maker<'a> {
@@ -113,25 +106,11 @@ impl<'a> Maker<'a> {
         self.device.clone_from(&first.device);
         self.program = StoredProgram::write(&first.program, &name, self.spool, self.store)
             .map_err(unwritable)?;
-        let (mut cases, unfinished): (Vec<_>, Vec<_>) = self
-            .cases_of(launches)?
-            .into_iter()
-            .partition(|it| it.unfinished.is_none());
-        self.find_untouched(&mut cases)?;
-        let mut cases = self.replayed(cases)?;
-        for mut case in unfinished {
-            unset::take_zeros_away(&mut case);
-            let why = case.unfinished.as_deref().unwrap_or_default();
-            case.notes.push(format!(
-                "this launch has `?` for its outputs and was not replayed, since {why}"
-            ));
-            cases.push(case);
-        }
+        let cases = self.cases_of(launches)?;
         if cases.is_empty() {
             return Ok(());
         }
-        let test = self.text_of(&cases)?;
-        self.replayer.load(&test.text)?;
+        let test = self.prover().load(&cases)?;
         let file_for = |name: &str| {
             vec![NewFile {
                 path: format!("{name}.cl"),
@@ -157,167 +136,127 @@ impl<'a> Maker<'a> {
         Ok(())
     }
 
-    fn cases_of(&mut self, launches: &[RecordedLaunch]) -> Result<Vec<Case>, String> {
-        self.replayer.load(&format!(
-            "/*!\n[config]\n{}[test]\n!*/\n",
-            self.program.config
-        ))?;
-        let described = self.replayer.describe();
-        let description = described.map_err(|finding| {
-            format!(
-                "its program does not build again: {}",
-                self.replayer.words(&finding)
-            )
-        })?;
-        let mut cases = Vec::new();
-        for recorded in launches {
-            let name = &recorded.launch.kernel;
-            let types = Types {
-                description: &description,
-                body: Body::of(name, &self.program.text),
-                source: &self.program.text,
-                options: &self.program.options,
-            };
-            let kernel = description.kernels.iter().find(|it| it.name == *name);
-            let kernel =
-                kernel.ok_or_else(|| "its program lacks it when it is built again".to_owned());
-            let data = recorded.data(self.spool);
-            let data = data.map_err(|error| format!("its data cannot be read: {error}"))?;
-            let case = kernel.and_then(|it| Case::new(recorded, data, it, &types, self.is_exact));
-            // One case that no header can hold must not cost the others.
-            match case.and_then(|case| self.load(std::slice::from_ref(&case)).map(|()| case)) {
-                Ok(case) if case.outputs().next().is_none() && case.unfinished.is_none() => {
-                    self.omit(name, NO_OUTPUT);
-                }
-                Ok(case) => cases.push(case),
-                Err(reason) => self.omit(name, &reason),
-            }
-        }
-        Ok(cases)
-    }
-
-    fn find_untouched(&mut self, cases: &mut [Case]) -> Result<(), String> {
-        let doubtful = Vec::from_iter((0..cases.len()).filter(|&at| marks::has_doubts(&cases[at])));
-        if doubtful.is_empty() {
-            return Ok(());
-        }
-        for &at in &doubtful {
-            marks::toggle_probes(&mut cases[at]);
-        }
-        self.load(cases)?;
-        for at in doubtful {
-            marks::mark_untouched(&mut cases[at], self.replayer.outputs(at, false).as_ref());
-            marks::toggle_probes(&mut cases[at]);
-        }
-        Ok(())
-    }
-
     /// The cases that are to be kept, in their order.
-    fn replayed(&mut self, mut open: Vec<Case>) -> Result<Vec<Case>, String> {
-        let (mut passing, mut kept) = (Vec::new(), Vec::new());
-        for attempt in 1..=MAX_ATTEMPTS {
-            if open.is_empty() {
-                break;
-            }
-            self.load(&open)?;
-            for (at, mut case) in std::mem::take(&mut open).into_iter().enumerate() {
-                match self.judge(at) {
-                    Judgement::Passes => passing.push(case),
-                    Judgement::Faulty(words) => {
-                        if let Some(replayed) = self.replayer.outputs(at, false) {
-                            marks::clear_unrepeated(&mut case, &replayed);
-                        }
-                        unset::take_zeros_away(&mut case);
-                        note_bug(&mut case, &words);
-                        kept.push(case);
-                    }
-                    Judgement::Differs(_) | Judgement::Varies(_)
-                        if attempt < MAX_ATTEMPTS && self.mark_varying(&mut case, at) =>
-                    {
-                        open.push(case)
-                    }
-                    Judgement::Differs(words) | Judgement::Varies(words) => {
-                        self.omit(
-                            &case.kernel,
-                            &format!(
-                                "its replay gives other values than the application got: {words}"
-                            ),
-                        );
-                    }
-                    Judgement::CannotRun(words) => {
-                        self.made.is_worth_retrying = true;
-                        self.omit(&case.kernel, &format!("it does not replay: {words}"))
-                    }
+    fn cases_of(&mut self, launches: &[RecordedLaunch]) -> Result<Vec<Case>, String> {
+        let description = self.describe()?;
+        let (mut finished, mut cases, mut unfinished) = (Vec::new(), Vec::new(), Vec::new());
+        for recorded in launches {
+            match self.case_of(recorded, &description, Typing::Declared)? {
+                Ok(case) if case.unfinished.is_some() => unfinished.push(not_replayed(case)),
+                Ok(case) if case.outputs().next().is_none() => self.omit(&case.kernel, NO_OUTPUT),
+                Ok(case) => {
+                    finished.push(recorded);
+                    cases.push(case);
                 }
+                Err(reason) => self.omit(&recorded.launch.kernel, &reason),
             }
         }
-        kept.extend(self.replayed_without_zeros(passing)?);
-        kept.sort_by(|a, b| (&a.kernel, a.number).cmp(&(&b.kernel, b.number)));
-        Ok(kept)
-    }
-
-    /// Each of the `passing` cases has passed with zeros where the application had set nothing.
-    fn replayed_without_zeros(&mut self, mut passing: Vec<Case>) -> Result<Vec<Case>, String> {
-        passing.iter_mut().for_each(unset::take_zeros_away);
-        if passing.iter().any(|case| !unset::names(case).is_empty()) {
-            self.load(&passing)?;
-        }
+        let fates = self.prover().prove(&mut cases)?;
         let mut kept = Vec::new();
-        for (at, mut case) in passing.into_iter().enumerate() {
-            let unset = unset::names(&case);
-            let judgement = if unset.is_empty() {
-                Judgement::Passes
-            } else {
-                self.judge(at)
+        for (recorded, (case, fate)) in finished.into_iter().zip(cases.into_iter().zip(fates)) {
+            let retyped = match fate {
+                Fate::Differs(_) if case.has_lost_padding => self.retyped(
+                    recorded,
+                    &description,
+                    Typing::WithoutPadding,
+                    READS_PADDING,
+                )?,
+                Fate::ReadsUnset(_) => {
+                    self.retyped(recorded, &description, Typing::UnsetAsBytes, WRITES_PARTS)?
+                }
+                _ => None,
             };
-            match judgement {
-                Judgement::Passes => {
-                    kept.extend(self.noted(case));
-                    continue;
-                }
-                Judgement::Varies(words) => {
-                    self.made.is_worth_retrying = true;
-                    self.omit(
-                        &case.kernel,
-                        &format!("only some of its replays pass: {words}"),
-                    );
-                    continue;
-                }
-                Judgement::Faulty(words) => note_bug(&mut case, &words),
-                Judgement::Differs(words) | Judgement::CannotRun(words) => {
-                    let unset = unset.join(" or ");
-                    let cause = format!(
-                        "the kernel reads memory of {unset} that the application never set"
-                    );
-                    note_bug(&mut case, &format!("{cause} ({words})"));
-                }
-            }
-            kept.push(case);
+            kept.extend(match retyped {
+                Some(case) => self.noted(case),
+                None => self.settled(case, fate),
+            });
         }
+        kept.sort_by(|a, b| (&a.kernel, a.number).cmp(&(&b.kernel, b.number)));
+        kept.extend(unfinished);
         Ok(kept)
     }
 
-    fn judge(&mut self, at: usize) -> Judgement {
-        let findings = self.replayer.check(at);
-        let Some(first) = findings.first() else {
-            return Judgement::Passes;
-        };
-        let words = self.replayer.words(first);
-        match first {
-            Finding::OutOfBounds(_) | Finding::ConstInputChanged(_) => Judgement::Faulty(words),
-            Finding::Unsteady(it) if matches!(it.cause, UnsteadyCause::Fill { .. }) => {
-                Judgement::Faulty(words)
-            }
-            Finding::Unsteady(_) => Judgement::Varies(words),
-            Finding::WrongValues(_) | Finding::Overwritten(_) => Judgement::Differs(words),
-            _ => Judgement::CannotRun(words),
-        }
+    fn describe(&mut self) -> Result<Description, String> {
+        let config = &self.program.config;
+        self.replayer
+            .load(&format!("/*!\n[config]\n{config}[test]\n!*/\n"))?;
+        let described = self.replayer.describe();
+        described.map_err(|finding| {
+            let words = self.replayer.words(&finding);
+            format!("its program does not build again: {words}")
+        })
     }
 
-    /// Says whether anything varies from one replay to the next.
-    fn mark_varying(&mut self, case: &mut Case, at: usize) -> bool {
-        let replayed = self.replayer.outputs(at, true);
-        replayed.is_some_and(|it| marks::mark_varying(case, &it))
+    /// The inner error says why this one launch can have no case.
+    fn case_of(
+        &mut self,
+        recorded: &RecordedLaunch,
+        description: &Description,
+        typing: Typing,
+    ) -> Result<Result<Case, String>, String> {
+        let name = &recorded.launch.kernel;
+        let Some(kernel) = description
+            .kernels
+            .iter()
+            .find(|kernel| kernel.name == *name)
+        else {
+            return Ok(Err("its program lacks it when it is built again".into()));
+        };
+        let types = Types {
+            description,
+            body: Body::of(name, &self.program.text),
+            source: &self.program.text,
+            options: &self.program.options,
+            typing,
+        };
+        let data = recorded.data(self.spool);
+        let data = data.map_err(|error| format!("its data cannot be read: {error}"))?;
+        let case = match Case::new(recorded, data, kernel, &types, self.is_exact) {
+            Ok(case) => case,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        // One case that no header can hold must not cost the others.
+        let test = self.prover().text_of(std::slice::from_ref(&case))?;
+        Ok(self.replayer.load(&test.text).map(|()| case))
+    }
+
+    /// The launch's case with other types and this note, if that one passes.
+    fn retyped(
+        &mut self,
+        recorded: &RecordedLaunch,
+        description: &Description,
+        typing: Typing,
+        note: &str,
+    ) -> Result<Option<Case>, String> {
+        let Ok(mut case) = self.case_of(recorded, description, typing)? else {
+            return Ok(None);
+        };
+        let fates = self.prover().prove(std::slice::from_mut(&mut case))?;
+        case.notes.push(note.into());
+        Ok(matches!(fates[..], [Fate::Passes]).then_some(case))
+    }
+
+    /// The case with its notes, or `None` if it is omitted.
+    fn settled(&mut self, mut case: Case, fate: Fate) -> Option<Case> {
+        let reason = match fate {
+            Fate::Passes => return self.noted(case),
+            Fate::Faulty(words) | Fate::ReadsUnset(words) => {
+                // The bug may be another driver's.
+                self.made.is_worth_retrying |= !self.is_at_home;
+                let note = format!("this test fails, since the replay found a bug: {words}");
+                case.notes.insert(0, note);
+                return Some(case);
+            }
+            Fate::Differs(words) | Fate::Varies(words) => {
+                format!("its replay gives other values than the application got: {words}")
+            }
+            Fate::Undecided(words) => {
+                self.made.is_worth_retrying = true;
+                format!("it does not replay: {words}")
+            }
+        };
+        self.omit(&case.kernel, &reason);
+        None
     }
 
     /// Adds the notes on a case that passes. It is `None` if that pass would mean nothing.
@@ -338,13 +277,13 @@ impl<'a> Maker<'a> {
         Some(case)
     }
 
-    fn text_of(&mut self, cases: &[Case]) -> Result<text::TestText, String> {
-        text::write(&self.program, &self.device, cases, self.store).map_err(unwritable)
-    }
-
-    fn load(&mut self, cases: &[Case]) -> Result<(), String> {
-        let test = self.text_of(cases)?;
-        self.replayer.load(&test.text)
+    fn prover(&mut self) -> Prover<'_, 'a> {
+        Prover {
+            replayer: &mut self.replayer,
+            program: &self.program,
+            store: self.store,
+            device: &self.device,
+        }
     }
 
     fn omit(&mut self, kernel: &str, reason: &str) {
@@ -355,12 +294,12 @@ impl<'a> Maker<'a> {
     }
 }
 
-fn unwritable(error: std::io::Error) -> String {
-    format!("its files cannot be written: {error}")
-}
-
-fn note_bug(case: &mut Case, words: &str) {
+/// For a launch that never ended.
+fn not_replayed(mut case: Case) -> Case {
+    unset::take_zeros_away(&mut case);
+    let why = case.unfinished.as_deref().unwrap_or_default();
     case.notes.push(format!(
-        "this test fails, since the replay found a bug: {words}"
+        "this launch has `?` for its outputs and was not replayed, since {why}"
     ));
+    case
 }

@@ -6,6 +6,9 @@ use super::tolerance::Slack;
 use super::values::Values;
 use crate::common::model::{SavedOutput, SavedOutputs};
 
+const STRAYS_CLEARED: &str = "the values that came of that memory are 0 in this test, but they may \
+    be in the inputs of later launches; mend the kernel and record again before you share the tests";
+
 /// Whether it matters that a component is as it was before the launch, which may have written the
 /// same value again, or nothing. It does under a tolerance, and where the test will have no input.
 fn is_in_doubt(output: &Output, index: usize) -> bool {
@@ -80,24 +83,32 @@ pub fn mark_untouched(case: &mut Case, replayed: Option<&SavedOutputs>) {
 }
 
 fn values_of(bytes: &[u8], like: &Output) -> Values {
-    Values::without_padding(like.before.element.clone(), bytes.into())
+    let (element, mut bytes) = (like.before.element.clone(), bytes.to_vec());
+    element.clear_padding(&mut bytes);
+    Values { element, bytes }
 }
 
-/// Clears each expected value that `replayed` does not have too. A kernel that reads out of bounds,
-/// or local memory that it never set, may have copied the host's memory there.
-pub fn clear_unrepeated(case: &mut Case, replayed: &SavedOutputs) {
+/// Clears each expected value that came of memory outside the test, and notes that. A kernel that
+/// reads out of bounds, or local memory that it never set, may have copied the host's data there.
+pub fn clear_strays(case: &mut Case, replayed: &SavedOutputs) {
+    let mut has_cleared = false;
     for (index, output) in case.outputs_mut() {
-        let again = replayed
-            .of(0, index)
-            .map(|saved| values_of(&saved.bytes, output));
-        if let Some((again, after)) = again.zip(output.after.as_mut()) {
-            for at in 0..after.component_count() {
-                if after.bits(at) != again.bits(at) {
-                    after.clear(at);
-                }
+        let Some(saved) = replayed.of(0, index) else {
+            continue;
+        };
+        let again = values_of(&saved.bytes, output);
+        let Some(after) = &mut output.after else {
+            continue;
+        };
+        for at in 0..after.component_count() {
+            if saved.varies[at] && after.bits(at) != again.bits(at) {
+                after.clear(at);
+                has_cleared = true;
             }
         }
     }
+    case.notes
+        .extend(has_cleared.then(|| STRAYS_CLEARED.into()));
 }
 
 /// Marks what differs between the replays, and says whether anything does.
@@ -161,8 +172,10 @@ fn has_same_elements(a: &Values, b: &Values) -> bool {
 #[test]
 fn an_order_that_varies_is_found_even_if_the_first_replay_has_the_application_s() {
     let is_unordered = |other: [u8; 3]| {
-        let values =
-            |bytes: [u8; 3]| Values::without_padding(super::values::Element::byte(), bytes.into());
+        let values = |bytes: [u8; 3]| Values {
+            element: super::values::Element::byte(),
+            bytes: bytes.into(),
+        };
         let recorded = values([1, 2, 3]);
         let mut output = Output {
             before: values([0; 3]),

@@ -12,6 +12,7 @@ mod marks;
 mod memory;
 mod output;
 mod program;
+mod proving;
 mod recording;
 mod replay;
 mod spread;

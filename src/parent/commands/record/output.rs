@@ -56,7 +56,7 @@ impl Output {
             .is_none_or(|it| it.bits(index) != self.before.bits(index))
     }
 
-    /// Whether the application never set any byte of this component.
+    /// Whether this component has a byte that the application never set.
     pub fn is_unset(&self, index: usize) -> bool {
         let start = self.before.offset(index);
         let end = start + self.before.scalar(index).size();
@@ -148,9 +148,14 @@ impl Output {
                     &format!("buffer: {name}_{ending} {} {data}\n", values.declaration());
                 io::Result::Ok(format!("initial({name}_{ending})[i]"))
             };
-            // What varies may be anything that the kernel found in memory.
+            // These may be anything that the kernel found in memory, or left there.
+            let is_stray = |&at: &usize| match self.mark(at) {
+                Mark::Compared => false,
+                Mark::Untouched => self.is_unset(at),
+                Mark::Varies => true,
+            };
             let mut compared = after.clone();
-            for at in self.indices().filter(|&at| self.mark(at) == Mark::Varies) {
+            for at in self.indices().filter(is_stray) {
                 compared.clear(at);
             }
             let value = declare("after", &compared)?;

@@ -13,6 +13,12 @@ pub const DIFFERENCE_OVER_BOUND: f64 = 100.0;
 /// It is never less than this many times as large. At two, a value in the middle would pass.
 const LEAST_DIFFERENCE_OVER_BOUND: f64 = 4.0;
 
+/// A gap of more than so many bounds ends a cluster.
+const CLUSTER_GAP: f64 = 10.0;
+/// Smaller clusters than these two allow come by chance.
+const MAX_CLUSTERS: usize = 8;
+const LEAST_IN_CLUSTER: usize = 4;
+
 /// The different finite values in one part of the elements, such as `.x`, in rising order.
 pub struct Lane {
     pub scalar: Scalar,
@@ -51,12 +57,16 @@ pub fn widest_share(lanes: &[Lane], share: f64) -> f64 {
         |lane: &Lane| lane.spread().is_some_and(|spread| spread > lane.rounding());
     let any_has_real_spread = lanes.iter().any(has_real_spread);
     let mut widest = f64::INFINITY;
+    for cluster in lanes.iter().flat_map(|lane| lane.clusters(share)) {
+        if let Some(spread) = cluster.spread().filter(|_| has_real_spread(&cluster)) {
+            widest = widest.min(cluster.limit_for(spread));
+        }
+    }
     for lane in lanes {
         if let Some(spread) = lane.spread()
             && (has_real_spread(lane) || !any_has_real_spread)
         {
-            let wanted = (spread / DIFFERENCE_OVER_BOUND).max(lane.rounding());
-            widest = widest.min(wanted).min(spread / LEAST_DIFFERENCE_OVER_BOUND);
+            widest = widest.min(lane.limit_for(spread));
         }
         if let Some(largest) = lane.largest_count(share) {
             widest = widest.min(1.0 / largest / LEAST_DIFFERENCE_OVER_BOUND);
@@ -76,6 +86,26 @@ pub fn is_within_one_level(lanes: &[Lane]) -> bool {
 impl Lane {
     fn rounding(&self) -> f64 {
         ROUNDING_ULPS * ulp_of_one(self.scalar)
+    }
+
+    fn limit_for(&self, spread: f64) -> f64 {
+        let wanted = (spread / DIFFERENCE_OVER_BOUND).max(self.rounding());
+        wanted.min(spread / LEAST_DIFFERENCE_OVER_BOUND)
+    }
+
+    /// The large runs of values whose neighbours `share` hardly tells apart. One buffer may hold
+    /// temperatures and pressures in turn, and the distance between those is no spread of either.
+    fn clusters(&self, share: f64) -> impl Iterator<Item = Lane> {
+        let are_close = move |low: &f64, high: &f64| high - low <= CLUSTER_GAP * share * low.abs();
+        let least = (self.values.len() / MAX_CLUSTERS).max(LEAST_IN_CLUSTER);
+        let runs = self
+            .values
+            .chunk_by(are_close)
+            .filter(move |run| run.len() >= least);
+        runs.map(|run| Lane {
+            scalar: self.scalar,
+            values: run.into(),
+        })
     }
 
     /// The distance between the quartiles, which neither a border of zeros nor a value that stands

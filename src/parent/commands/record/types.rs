@@ -11,11 +11,28 @@ pub struct Types<'a> {
     pub body: Body<'a>,
     pub source: &'a str,
     pub options: &'a str,
+    pub typing: Typing,
+}
+
+/// A kernel may use its memory as another type than it declares, which only a replay shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Typing {
+    Declared,
+    /// A type that has padding gives way to a plainer one, so that every byte is kept.
+    WithoutPadding,
+    /// An output that was not set whole is bytes, so that each can be `unwritten` by itself.
+    UnsetAsBytes,
 }
 
 impl Types<'_> {
-    /// The parameter's own type, or the type that it points to.
-    fn declared(&self, parameter: &Parameter) -> Option<Element> {
+    /// The parameter's own type, or the type that it points to, unless the typing rules that out.
+    pub fn declared(&self, parameter: &Parameter) -> Option<Element> {
+        let is_usable =
+            |element: &Element| self.typing != Typing::WithoutPadding || !element.has_padding();
+        self.as_in_source(parameter).filter(is_usable)
+    }
+
+    fn as_in_source(&self, parameter: &Parameter) -> Option<Element> {
         if let Some(ty) = parameter.built_in_type() {
             return Some(Element::built_in(&ty));
         }

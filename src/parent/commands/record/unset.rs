@@ -9,10 +9,18 @@ use kernlit_recorder::ledger::Bytes;
 /// Stands in each unset byte of a buffer that was set in part. Any number made of it is large.
 const STRAY: u8 = 0x71;
 
-/// The names of the arguments that the application did not set whole.
-pub fn names(case: &Case) -> Vec<String> {
+pub fn has_any(case: &Case) -> bool {
+    case.memories()
+        .any(|memory| !memory.output.unset.is_empty())
+}
+
+/// The names of the arguments that have stray bytes, once the zeros are taken away.
+pub fn with_strays(case: &Case) -> Vec<String> {
     let name = |argument: &CaseArgument| match &argument.given {
-        Given::Memory(memory) if !memory.output.unset.is_empty() => {
+        Given::Memory(memory)
+            if !memory.output.unset.is_empty()
+                && (memory.output.has_data || memory.shared.is_some()) =>
+        {
             Some(format!("`{}`", argument.target))
         }
         _ => None,

@@ -74,6 +74,26 @@ impl Element {
         }
     }
 
+    pub fn has_padding(&self) -> bool {
+        self.scalars().map(Scalar::size).sum::<usize>() < self.bytes
+    }
+
+    /// Sets the padding of the elements in `bytes` to zeros, and says whether that changed any.
+    pub fn clear_padding(&self, bytes: &mut [u8]) -> bool {
+        if !self.has_padding() {
+            return false;
+        }
+        let mut is_padding = vec![true; self.bytes];
+        for part in self.parts.iter() {
+            is_padding[part.offset..][..part.scalar.size()].fill(false);
+        }
+        let mut has_changed = false;
+        for (byte, &is_padding) in bytes.iter_mut().zip(is_padding.iter().cycle()) {
+            has_changed |= is_padding && std::mem::take(byte) != 0;
+        }
+        has_changed
+    }
+
     pub fn has_floats(&self) -> bool {
         self.scalars().any(Scalar::is_float)
     }
@@ -91,20 +111,6 @@ pub struct Values {
 }
 
 impl Values {
-    /// The padding becomes zeros, since it holds whatever the host's memory did.
-    pub fn without_padding(element: Element, mut bytes: Vec<u8>) -> Self {
-        let mut mask = vec![0; element.bytes];
-        for part in element.parts.iter() {
-            mask[part.offset..][..part.scalar.size()].fill(u8::MAX);
-        }
-        if mask.contains(&0) {
-            for (byte, kept) in bytes.iter_mut().zip(mask.iter().cycle()) {
-                *byte &= kept;
-            }
-        }
-        Values { element, bytes }
-    }
-
     /// Sets a component to zero.
     pub fn clear(&mut self, index: usize) {
         let (offset, size) = (self.offset(index), self.scalar(index).size());
