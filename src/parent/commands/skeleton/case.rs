@@ -177,11 +177,20 @@ impl<'a> ArgumentWriter<'a> {
     /// For a buffer. Any wide integer may be an index, so each stays within the shortest side.
     fn data(&self, index: usize, ty: Option<Type>, fields: Option<&[StructValue]>) -> String {
         let is_harmless = |scalar: Scalar| scalar.is_float() || scalar.size() == 1;
+        let width = ty
+            .as_ref()
+            .map(Type::component_count)
+            .or(fields.map(<[_]>::len));
+        // `i` counts components, and with eight of them all elements would be alike.
+        let place = match width {
+            Some(width @ 2..) => format!("3 * (i / {width}) + i % {width}"),
+            _ => "3 * i".into(),
+        };
         match (ty, fields) {
             (Some(Type::Vector { scalar, .. }), _) if is_harmless(scalar) => "random".into(),
             (_, Some(all)) if all.iter().all(|it| is_harmless(it.scalar)) => "random".into(),
             // Random indices would repeat, and work-items that write to one place race.
-            _ => format!("expr (3 * i + {}) % {}", index + 1, self.side.max(2)),
+            _ => format!("expr ({place} + {}) % {}", index + 1, self.side.max(2)),
         }
     }
 
