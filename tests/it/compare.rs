@@ -234,8 +234,11 @@ fn memory_that_only_a_check_reads_is_compared() {
     };
     let only_here = named("arg_in: out @result\narg_in: value int -1");
     let tolerant = named("arg_out: out @result 1 _ tolerance 1\narg_in: theirs int 2");
+    let open = |theirs: i32| format!("{}\narg_out: out buffer int[1] repeat _", unnamed(theirs));
     let rows = [
         (&*with(2), Fail, "@result[0]: expected 2, got 1"),
+        (&open(2), Fail, "out[0]: expected 2, got 1"),
+        (&open(1), Pass, ""),
         (&with(1), Pass, ""),
         (&with(-1), Fail, "@result[0] is now 1"),
         (&only_here, Fail, "never written"),

@@ -330,14 +330,15 @@ fn an_override_for_an_id_does_not_cover_a_longer_name() {
     let named = |name| moody(&[Wrong]).replace("[test]", &format!("[test]\nname: {name}"));
     project
         .write("a/t.cl", named("case 1"))
+        .write("at.cl", named("case 1"))
         .write("t.cl", named("case 10"));
-    for (tests, second) in [
-        ("t.cl::case 1", Fail),
-        ("t.cl::case 1.*", Skip),
-        ("t.cl", Skip),
+    for (tests, statuses) in [
+        ("t.cl::case 1", [Skip, Fail, Fail]),
+        ("t.cl::case 1.*", [Skip, Skip, Skip]),
+        ("t.cl", [Skip, Fail, Skip]),
     ] {
         let config = format!("[[override]]\ntests = '{tests}'\nexpect = 'skip'");
         let ran = project.write("kernlit.toml", config).reported("run .");
-        assert_eq!(ran.statuses(), [Skip, second], "{tests}");
+        assert_eq!(ran.statuses(), statuses, "{tests}");
     }
 }

@@ -189,7 +189,9 @@ const TINY_HALF: &str = "[test]\narg_in: x float 0x1p-20\narg_out: out buffer ha
 
 fn assert_stores_must_not_flush(project: &Project) {
     let store = |value| {
-        format!("kernel void k(float x, global half *out) {{ vstore_half({value}, 0, out); }}")
+        format!(
+            "// No cl_khr_fp16.\nkernel void k(float x, global half *out) {{ vstore_half({value}, 0, out); }}"
+        )
     };
     project
         .run(TINY_HALF, &store("x"), "")

@@ -94,7 +94,15 @@ const PUBLIC: &[&str] = &[
 ];
 
 /// Even a public variable is not shown if it has one of these, as `-DAPI_KEY=...` does.
-const SIGNS_OF_A_SECRET: [&str; 6] = ["key", "token", "secret", "passw", "credential", "auth"];
+const SIGNS_OF_A_SECRET: [&str; 7] = [
+    "key",
+    "token",
+    "secret",
+    "pass",
+    "pwd",
+    "credential",
+    "auth",
+];
 
 /// A variable that is set.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -10,7 +10,9 @@ use crate::worker::opencl::ProgramInput;
 use crate::worker::trial::resolve::{FieldFacts, TypeQuestions};
 use crate::worker::trial::run::OpenDevice;
 use kernlit_parser::{Scalar, Type};
+use regex::Regex;
 use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
 
 /// The scalar types that need an extension.
 const OPTIONAL: [(Scalar, &str); 2] = [
@@ -125,7 +127,10 @@ fn about_fields(
 /// Some compilers allow that without the pragma, so the program is built with the extension off. It
 /// has no such arithmetic if it still builds, and has not turned the extension on again.
 pub fn may_compute_in_half(device: &OpenDevice, recipe: &Recipe) -> bool {
-    if !matches!(&recipe.input, ProgramInput::Source(text) if !text.contains("cl_khr_fp16")) {
+    static ENABLING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^\s*#\s*pragma\s+OPENCL\s+EXTENSION\s+cl_khr_fp16\s*:\s*enable").unwrap()
+    });
+    if !matches!(&recipe.input, ProgramInput::Source(text) if !ENABLING.is_match(text)) {
         return true;
     }
     let extension_off = Surroundings {

@@ -61,10 +61,10 @@ struct Tests {
 impl TryFrom<String> for Tests {
     type Error = String;
 
-    /// An id must reach to the end of a case's name, or of a file's.
+    /// An id must match whole names, though it may leave out folders at its start.
     fn try_from(text: String) -> Result<Self, String> {
         let pattern = match has_form_of_id(&text) {
-            true => format!(r"{}(?:$|::| \[)", regex::escape(&text)).parse()?,
+            true => format!(r"(?:^|/){}(?:$|::| \[)", regex::escape(&text)).parse()?,
             false => text.parse()?,
         };
         Ok(Tests { text, pattern })

@@ -61,8 +61,7 @@ pub fn expectation_of(
         expectation.before = Some(before_launch(scope, binding, contents.span, extent)?);
     }
     if let Some(saved) = other_side {
-        let tolerances = &scope.context.point.tolerances;
-        other_side::adapt(&mut expectation, saved, argument, tolerances);
+        other_side::adapt(&mut expectation, saved, scope, binding)?;
         return Ok(Some(expectation));
     }
     if contents.needs_unrounded() {

@@ -2,14 +2,15 @@
 //!
 //! The header still says what is not compared, and how closely the rest is.
 
-use super::CaseContext;
+use super::binding::Binding;
 use super::scope::Scope;
+use super::{CaseContext, checks};
 use crate::common::model::{Finding, Goal, SavedOutput, SavedOutputs, SkipReason};
 use crate::worker::trial::types::{ComparedFinal, Extent};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Expectation;
-use crate::worker::values::expression::Mark;
-use kernlit_parser::{Argument, Contents, Data, Scalar, Tolerance};
+use crate::worker::values::expression::{Mark, Place};
+use kernlit_parser::{Contents, Data, Scalar, Tolerance};
 
 /// `None` unless the goal is to compare.
 pub fn read(context: CaseContext) -> Result<Option<SavedOutputs>, Finding> {
@@ -65,19 +66,28 @@ pub fn of_final(
 pub fn adapt(
     expectation: &mut Expectation,
     saved: &SavedOutput,
-    argument: &Argument,
-    tolerances: &[Tolerance],
-) {
-    // An `arg_out` without data is all `_` only so that its checks may read it.
-    let has_data = argument
-        .contents()
-        .is_some_and(|it: &Contents| !it.span.range().is_empty());
-    set_marks(expectation, saved, has_data);
-    replace_tolerances(expectation, tolerances);
+    scope: &Scope,
+    binding: &Binding,
+) -> Result<(), Finding> {
+    // An `arg_out` may be all `_` only so that a check can read it.
+    let is_all_open = (0..saved.unwritten.len()).all(|index| expectation.is_wildcard(index));
+    let keeps_wildcards = !(is_all_open && is_read_by_check(scope, binding)?);
+    set_marks(expectation, saved, keeps_wildcards);
+    replace_tolerances(expectation, &scope.context.point.tolerances);
+    Ok(())
 }
 
-/// Marks what the other side did not write. The header's `_` stays only if it `has_data`.
-fn set_marks(expectation: &mut Expectation, saved: &SavedOutput, has_data: bool) {
+fn is_read_by_check(scope: &Scope, binding: &Binding) -> Result<bool, Finding> {
+    let is_own = |place: Place| match place {
+        Place::Argument(index) => index == binding.parameter.index,
+        Place::Named(buffer) => binding.named_buffer() == Some(buffer),
+    };
+    let finals = checks::compile(scope)?.finals;
+    Ok(finals.iter().any(|read| is_own(read.place)))
+}
+
+/// Marks what the other side did not write. The header's `_` stays if it `keeps_wildcards`.
+fn set_marks(expectation: &mut Expectation, saved: &SavedOutput, keeps_wildcards: bool) {
     // If the order is open, so are the places that are left out, unless all are.
     let has_fixed_places = !expectation.unordered || !saved.unwritten.contains(&false);
     let mark = |index: usize| {
@@ -91,7 +101,7 @@ fn set_marks(expectation: &mut Expectation, saved: &SavedOutput, has_data: bool)
                 return 0;
             }
             Mark::Unwritten as u8
-        } else if has_data && expectation.is_wildcard(index) {
+        } else if keeps_wildcards && expectation.is_wildcard(index) {
             Mark::NotCompared as u8
         } else if saved.unwritten[index] && has_fixed_places {
             Mark::Unwritten as u8
