@@ -33,6 +33,11 @@ fn is_nvidia(facts: &DeviceFacts) -> bool {
     facts.platform.starts_with("NVIDIA")
 }
 
+/// Whether a build log gives the places in the text that the compiler got, whatever `#line` says.
+pub fn logs_ignore_line_directives(facts: &DeviceFacts) -> bool {
+    is_nvidia(facts)
+}
+
 /// Whether the driver may have kept variables for a program although it reports 0 bytes of them.
 pub fn hides_variables(facts: &DeviceFacts) -> bool {
     is_nvidia(facts)

@@ -49,7 +49,8 @@ pub(super) fn attempt(context: &Context, input: &ProgramInput, options: &str) ->
 fn attempt_on(device: &OpenDevice, input: &ProgramInput, options: &str) -> Attempt {
     let mut tried = attempt(&device.context, input, options);
     if let ProgramInput::Source(source) = input
-        && oclgrind::simulates(&device.facts)
+        && (oclgrind::simulates(&device.facts)
+            || nvidia::logs_ignore_line_directives(&device.facts))
     {
         tried.log = log::with_line_directives_obeyed(&tried.log, source);
     }

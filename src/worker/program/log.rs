@@ -35,29 +35,55 @@ pub fn with_file_name(log: &str, name: &str) -> String {
     UNNAMED.replace_all(log, renamed).into()
 }
 
-/// Oclgrind's compiler gives the place in the `source` that it got, whatever `#line` says. This
-/// gives the places that other compilers would.
+/// The compilers of Oclgrind and NVIDIA give the place in the `source` that they got, whatever
+/// `#line` says. This gives the places that other compilers would.
 pub fn with_line_directives_obeyed(log: &str, source: &str) -> String {
     static PLACE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?m)(^|from )(input\.cl):(\d+)").unwrap());
-    static DIRECTIVE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"^#line (\d+)(?: "(.*)")?"#).unwrap());
+        LazyLock::new(|| Regex::new(r"(?m)(^|from )(input\.cl|<kernel>):(\d+)").unwrap());
+    // Nearly every log is without a place, and the patterns then need not be compiled.
+    if !log.contains("input.cl:") && !log.contains("<kernel>:") {
+        return log.into();
+    }
+    let directives = line_directives(source);
     let moved = |found: &Captures| {
-        let (whole, [before, mut name, number]) = found.extract();
-        let Ok(number) = number.parse::<usize>() else {
+        let (whole, [before, own_name, number]) = found.extract();
+        let number = number.parse().unwrap_or(0);
+        let earlier = directives.partition_point(|directive| directive.next_line <= number);
+        let Some(last) = directives[..earlier].last() else {
             return whole.to_owned();
         };
-        let mut line: usize = 1;
-        for text in source.lines().take(number.saturating_sub(1)) {
-            line = line.saturating_add(1);
-            if let Some(directive) = DIRECTIVE.captures(text) {
-                line = directive[1].parse().unwrap_or(line);
-                name = directive.get(2).map_or(name, |named| named.as_str());
-            }
-        }
-        format!("{before}{name}:{line}")
+        let line = last.number.saturating_add(number - last.next_line);
+        format!("{before}{}:{line}", last.file.unwrap_or(own_name))
     };
     PLACE.replace_all(log, moved).into()
+}
+
+struct LineDirective<'a> {
+    /// Where the line after it really is, counted from 1.
+    next_line: usize,
+    /// What that line is called.
+    number: usize,
+    /// The last name that it or an earlier one has given.
+    file: Option<&'a str>,
+}
+
+fn line_directives(source: &str) -> Vec<LineDirective<'_>> {
+    static DIRECTIVE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"^#line (\d+)(?: "(.*)")?"#).unwrap());
+    let (mut all, mut file) = (Vec::new(), None);
+    for (index, text) in source.lines().enumerate() {
+        if let Some(found) = DIRECTIVE.captures(text)
+            && let Ok(number) = found[1].parse()
+        {
+            file = found.get(2).map(|name| name.as_str()).or(file);
+            all.push(LineDirective {
+                next_line: index + 2,
+                number,
+                file,
+            });
+        }
+    }
+    all
 }
 
 /// The log without the options, and with `_` for the name of each file.
@@ -125,6 +151,16 @@ pub fn blames_the_disk(log: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_log_that_ignores_line_directives_gets_their_places() {
+        let source = "#pragma x\n#line 1\nown\n#line 1 \"a.cl\"\n\nsecond\n#line 9\nninth\n";
+        let log = "<kernel>:1:2: a\n<kernel>:3:2: b\n<kernel>:6:2: c\nfrom input.cl:8:\nb.h:6:2: d";
+        assert_eq!(
+            with_line_directives_obeyed(log, source),
+            "<kernel>:1:2: a\n<kernel>:1:2: b\na.cl:2:2: c\nfrom a.cl:9:\nb.h:6:2: d"
+        );
+    }
 
     #[test]
     fn each_compiler_s_name_for_the_source_becomes_the_file_s() {
