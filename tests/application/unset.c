@@ -89,7 +89,7 @@ static void adds_into_set(void) {
     for (int i = 0; i < 5; i++) on_one_buffer("add_into", sum[i], LENGTH - i);
 }
 
-/* A small part of a buffer that is too large to be cleared by a copy. */
+/* A small part of a buffer so large that a GPU clears it with a fill. A CPU still gets a copy. */
 static void pooled(void) {
     cl_buffer_region region = {4096, LENGTH * sizeof(int)};
     cl_mem part = clCreateSubBuffer(unset_buffer(65 << 20), 0, CL_BUFFER_CREATE_TYPE_REGION, &region, NULL);

@@ -214,7 +214,7 @@ impl Recorder {
         if self.may_be_gated(call) {
             return Err("it may wait for a user event that the application had not set yet".into());
         }
-        let (mut arguments, mut memories) = (Vec::new(), Vec::new());
+        let (mut arguments, mut memories, mut unset) = (Vec::new(), Vec::new(), Vec::new());
         for index in 0..call.driver.parameter_count(call.kernel) {
             arguments.push(
                 match candidate.arguments.get(index).unwrap_or(&Value::Unset) {
@@ -233,12 +233,8 @@ impl Recorder {
                             let object = *object.insert(call.driver.describe(handle, &kind));
                             if let Kind::Memory(contents) = kind {
                                 require_cleared(call.driver, handle, &contents, index)?;
-                                let unset = unset_of(&object, &contents);
-                                memories.push(Memory {
-                                    handle,
-                                    object,
-                                    unset,
-                                });
+                                unset.push(unset_of(&object, &contents));
+                                memories.push(Memory { handle, object });
                             }
                         }
                         let bytes = bytes.to_vec();
@@ -257,7 +253,7 @@ impl Recorder {
             range: call.range(),
             arguments,
             inputs: Vec::new(),
-            unset: memories.iter().map(|memory| memory.unset.clone()).collect(),
+            unset,
         };
         Ok((launch, memories))
     }

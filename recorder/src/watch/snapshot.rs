@@ -4,7 +4,7 @@
 //! a snapshot gives up in time, and the driver's callbacks then finish it.
 
 use super::{Driver, quietly};
-use crate::ledger::{Bytes, Object};
+use crate::ledger::Object;
 use opencl_sys::*;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
@@ -25,8 +25,6 @@ static UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
 pub struct Memory {
     pub handle: cl_mem,
     pub object: Object,
-    /// The stretches that nothing had written when the launch was enqueued.
-    pub unset: Vec<Bytes>,
 }
 
 /// It gets the bytes of each memory, or else the driver's error code.

@@ -20,7 +20,7 @@ pub struct SavedOutput {
     /// As the first run left them.
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
-    /// As the first run left them that differs from that one, if any does.
+    /// The first later result that differs from `bytes`, if any does.
     #[serde(with = "serde_bytes")]
     pub other_bytes: Option<Vec<u8>>,
     /// For each component, whether it held its fill in every run.
