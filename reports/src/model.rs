@@ -226,6 +226,9 @@ pub struct TestResult {
     /// The local size, if this is one result of a sweep.
     #[serde(default, skip_serializing_if = "is_default")]
     pub swept_size: Option<String>,
+    /// Whether the run's ids, filters or exclusions left out other sizes of that sweep.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub partial_sweep: bool,
     /// The command that runs just this test again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub repeat: String,

@@ -48,6 +48,38 @@ fn a_sweep_shows_its_pattern_and_a_command_that_repeats_the_failure() {
 }
 
 #[test]
+fn a_sweep_s_line_in_a_baseline_changes_only_when_all_its_sizes_are_run() {
+    const UPDATE: &str = "--baseline known.csv --write-baseline known.csv";
+    let project = Project::new();
+    let header = "[test]\nname: x\nlocal_size: sweep 4 3\n\
+        arg_out: out buffer int[global] expr i % local";
+    project
+        .run(header, MASKED, "")
+        .expect(&[(Fail, ""), (Pass, "")]);
+    project.write("known.csv", "a.cl::x,Fail\n");
+    for command in [
+        "run a.cl --filter local=4",
+        "run a.cl --exclude local=3",
+        "run 'a.cl::x [local=4]'",
+    ] {
+        project
+            .shell(&format!("kernlit {command} {UPDATE}"))
+            .expect(1, "1 xpass");
+        assert_eq!(project.read("known.csv"), "a.cl::x,Fail\n", "{command}");
+    }
+    project
+        .kernlit(&format!("run a.cl::x {UPDATE}"))
+        .expect(1, "1 xpass");
+    assert_eq!(project.read("known.csv"), "a.cl::x [local=3],Fail\n");
+    // The line of one size needs only that size.
+    project.write("known.csv", "a.cl::x [local=4],Fail\n");
+    project
+        .kernlit(&format!("run a.cl --filter local=4 {UPDATE}"))
+        .expect(1, "1 xpass");
+    assert_eq!(project.read("known.csv"), "");
+}
+
+#[test]
 fn the_sweep_option_takes_the_divisors_of_a_fixed_global_size() {
     let header =
         "[test]\nglobal_size: 6\narg_in: scratch local int[1]\narg_out: out buffer uint[2] _ 6";

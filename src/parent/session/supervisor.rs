@@ -198,6 +198,9 @@ impl<'a> Supervisor<'a> {
             };
             self.run_task(at_size, progress)?;
         }
+        for result in &mut progress.report.results {
+            result.partial_sweep = sizes.len() < size_count;
+        }
         Ok(())
     }
 

@@ -17,6 +17,8 @@ struct Seen {
     /// Whether piglit would report the failure for the file, and for none of its subtests.
     is_of_file: bool,
     is_xpass: bool,
+    /// Whether it is a size of a sweep whose other sizes were not all run.
+    is_of_partial_sweep: bool,
 }
 
 impl Baseline {
@@ -40,7 +42,8 @@ impl Baseline {
                 updated.push(line.clone());
                 continue;
             };
-            if let Some(tests) = by_name.get(&entry.name).filter(|it| !holds(entry, it)) {
+            let named = by_name.get(&entry.name);
+            if let Some(tests) = named.filter(|tests| is_disproved(entry, tests)) {
                 if let Some(failure) = common_failure(tests) {
                     updated.push(Line::new(&entry.name, failure));
                 }
@@ -81,13 +84,16 @@ impl Baseline {
     }
 }
 
-/// Whether `entry` is right about all the tests that it names.
-fn holds(entry: &Entry, tests: &[&Seen]) -> bool {
-    tests.iter().all(|seen| match entry.known {
+/// Whether `entry` is wrong about any of the `tests` that it names. The line of a swept case is also
+/// about the sizes that were left out, so only a whole sweep can disprove it.
+fn is_disproved(entry: &Entry, tests: &[&Seen]) -> bool {
+    let lacks_sizes = |seen: &&Seen| seen.is_of_partial_sweep && seen.names.id != entry.name;
+    let holds = |seen: &&Seen| match entry.known {
         Known::Flake => true,
         Known::Nothing => seen.observed == Status::Pass,
         known => known.foresees(seen.observed),
-    })
+    };
+    !tests.iter().any(lacks_sizes) && !tests.iter().all(holds)
 }
 
 /// The way in which all of `tests` failed, if there is one.
@@ -110,6 +116,7 @@ fn seen_in(run: &Run) -> Vec<Seen> {
             observed,
             is_of_file: is_of_file(observed, result.whole_file),
             is_xpass: result.status == Status::Xpass,
+            is_of_partial_sweep: result.partial_sweep,
         };
         if worst
             .get(&seen.names.id)
