@@ -20,9 +20,9 @@ mod worker;
 
 pub use kernlit_reports::{Counts, Device, Run, Status, TestResult};
 #[doc(hidden)]
-pub use parent::commands::cli::main as command_line;
-pub use parent::commands::runner::Runner;
+pub use parent::cli::main as command_line;
 pub use parent::error::{Error, ErrorKind};
+pub use parent::library::runner::Runner;
 
 #[cfg(fuzzing)]
 #[doc(hidden)]

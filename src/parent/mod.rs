@@ -3,12 +3,14 @@
 //! The parent never loads a driver, because drivers crash and hang. So nothing here imports
 //! `worker`, and whatever needs a device is a request to a worker process.
 
-pub mod commands;
+pub mod cli;
+mod client;
 pub mod config;
 mod devices;
 pub mod error;
 pub mod explore;
-mod handle;
+mod judge;
+pub mod library;
 pub mod session;
 mod suite;
-mod verdict;
+mod tools;

@@ -5,8 +5,8 @@
 
 use super::{Device, Machine, NoDevice, slower_than_host};
 use crate::common::model::DeviceKind;
+use crate::parent::client::StopFlag;
 use crate::parent::config::DeviceChoice;
-use crate::parent::handle::StopFlag;
 use kernlit_reports::Device as DeviceReport;
 
 impl Machine {

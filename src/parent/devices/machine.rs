@@ -7,8 +7,8 @@ use super::NoDevice;
 use crate::common::model::{DeviceFacts, Inventory, SimulatorChecks, WorkerFailure};
 use crate::common::quirks::oclgrind;
 use crate::common::sys::{self, Environment};
+use crate::parent::client::{Fault, StopFlag, WorkerHandle};
 use crate::parent::config::DeviceLists;
-use crate::parent::handle::{Fault, StopFlag, WorkerHandle};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use super::{Device, Machine};
 use crate::common::model::protocol::{Reply, Request};
 use crate::common::model::workload::{self, Measurement};
 use crate::common::sys::{self, files};
-use crate::parent::handle::{Fault, StopFlag};
+use crate::parent::client::{Fault, StopFlag};
 use kernlit_reports::Score;
 use serde::{Deserialize, Serialize};
 use std::io;

@@ -4,7 +4,7 @@
 //! interesting. So a kind has the check that failed and its place, but none of its figures.
 
 use crate::common::model::{Distance, Finding, Outcome, UnsteadyCause, WorkerFailure};
-use crate::parent::verdict;
+use crate::parent::judge;
 use kernlit_parser::{Check, Span};
 use kernlit_sanitizer::Location;
 use std::mem::{Discriminant, discriminant};
@@ -29,8 +29,8 @@ pub enum FailureKind {
 impl FailureKind {
     /// `None` for a pass or a skip.
     pub fn of(outcome: &Outcome) -> Option<Self> {
-        let lead = verdict::leading_finding(outcome)?;
-        if !verdict::status(outcome).is_failure() {
+        let lead = judge::leading_finding(outcome)?;
+        if !judge::status(outcome).is_failure() {
             return None;
         }
         Some(match lead {

@@ -16,7 +16,7 @@ pub use search::{Plan, search, trials_for};
 pub use shrink::shrink;
 
 use crate::common::model::{Example, RandomInput};
-use crate::parent::verdict::Observation;
+use crate::parent::judge::Observation;
 use std::time::Duration;
 
 /// A way to run one case with any example.

@@ -10,7 +10,7 @@ use crate::common::model::protocol::Phase;
 use crate::common::model::{
     AxisValues, Example, Finding, SimplifiedInput, Space, Warning, WorkerFailure,
 };
-use crate::parent::verdict::{self, Explored, FailedTrial, Observation, Shrinking, SkippedPoint};
+use crate::parent::judge::{self, Explored, FailedTrial, Observation, Shrinking, SkippedPoint};
 use kernlit_parser::WarningKind;
 use kernlit_reports::Status;
 use std::time::{Duration, Instant};
@@ -84,7 +84,7 @@ pub fn search<T: Trials>(
         };
         let start = Instant::now();
         let observation = trials.run(&example, Care::Usual)?;
-        let status = verdict::status(&observation.outcome);
+        let status = judge::status(&observation.outcome);
         if status != Status::Timeout {
             tally.slowest = tally.slowest.max(start.elapsed());
         }

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::common::model::{Axis, AxisValues, Finding, SkipReason, Space, Warning, WorkerFailure};
-use crate::parent::verdict::{self, Explored, FailedTrial, Shrinking};
+use crate::parent::judge::{self, Explored, FailedTrial, Shrinking};
 use kernlit_parser::{Span, WarningKind};
 use kernlit_reports::Status;
 use points::Dice;
@@ -87,7 +87,7 @@ impl Ended {
     }
 
     fn status(&self) -> Status {
-        verdict::status(&self.observation.outcome)
+        judge::status(&self.observation.outcome)
     }
 
     fn points(&self) -> Vec<Vec<i64>> {

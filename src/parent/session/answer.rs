@@ -2,7 +2,7 @@
 
 use crate::common::model::protocol::Reply;
 use crate::common::model::{RandomInput, Space, SweptSize};
-use crate::parent::verdict::Observation;
+use crate::parent::judge::Observation;
 use std::convert::Infallible;
 
 pub enum Answer<T> {

@@ -6,11 +6,11 @@ use super::explore_clock::ExploreClock;
 use super::journal::{Entry, Journal};
 use super::queue::Queue;
 use crate::common::digest::Digest;
+use crate::parent::client::StopFlag;
 use crate::parent::config::Settings;
 use crate::parent::config::expectations::Judge;
 use crate::parent::devices::Device;
 use crate::parent::error::Error;
-use crate::parent::handle::StopFlag;
 use crate::parent::suite::Suite;
 use std::time::Duration;
 

@@ -28,10 +28,10 @@ mod trials;
 
 pub use gathered::{Finished, Proposed};
 
+use super::client::{StopFlag, WorkerHandle};
 use super::config::Settings;
 use super::devices::{Device, Machine, NoDevice};
 use super::error::Error;
-use super::handle::{StopFlag, WorkerHandle};
 use super::suite::Suite;
 use crate::common::quirks;
 use device_run::DeviceRun;

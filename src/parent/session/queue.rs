@@ -5,9 +5,9 @@
 
 use crate::common::model::ProgramChoice;
 use crate::common::quirks::nvidia::WarningMode;
-use crate::parent::handle::StopFlag;
+use crate::parent::client::StopFlag;
+use crate::parent::judge::{Observation, TestText};
 use crate::parent::suite::{CaseOutline, Job};
-use crate::parent::verdict::{Observation, TestText};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::collections::VecDeque;

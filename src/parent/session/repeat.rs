@@ -6,8 +6,8 @@ use super::task::Task;
 use crate::common::model::{SweptSize, UnsetLocalSize};
 use crate::common::sys::{self, files};
 use crate::parent::config::{DeviceChoice, FixedData, FixedValue, Settings};
+use crate::parent::judge::Explored;
 use crate::parent::suite::{CaseOutline, Job, Swept};
-use crate::parent::verdict::Explored;
 use std::num::NonZeroUsize;
 
 pub fn command(task: Task, explored: Option<&Explored>) -> String {

@@ -12,8 +12,8 @@ use crate::common::model::protocol::{Reply, Request};
 use crate::common::model::{DeviceKind, Finding, Health, Outcome, ProgramChoice, Warning};
 use crate::common::quirks::nvidia::WarningMode;
 use crate::common::quirks::oclgrind;
-use crate::parent::handle::{Fault, MAX_OUTSIDE_KILLS, Printed, WorkerHandle};
-use crate::parent::verdict::{self, Observation};
+use crate::parent::client::{Fault, MAX_OUTSIDE_KILLS, Printed, WorkerHandle};
+use crate::parent::judge::{self, Observation};
 use kernlit_reports::text;
 use std::convert::Infallible;
 use std::time::{Duration, Instant};
@@ -149,7 +149,7 @@ impl<'a> WorkerSlot<'a> {
             let outcome = &mut observation.outcome;
             let health = outcome.health();
             if health == Health::Faulted && !was_fresh && !task.is_hasty() {
-                self.unconfirmed = verdict::leading_finding(outcome).cloned();
+                self.unconfirmed = judge::leading_finding(outcome).cloned();
                 continue;
             }
             let unconfirmed = self.unconfirmed.take();

@@ -16,8 +16,8 @@ use super::task::{Part, Task};
 use super::timings::Timings;
 use super::trials::{CaseTrials, Slots};
 use crate::common::model::{Change, Finding, Goal, Outcome, Proposal, SweptSize};
+use crate::parent::judge::{self, Observation, Verdict};
 use crate::parent::suite::CaseOutline;
-use crate::parent::verdict::{self, Observation, Verdict};
 use kernlit_reports::{Status, TestId};
 use std::sync::mpsc::Sender;
 use std::thread::Thread;
@@ -290,7 +290,7 @@ impl<'a> Supervisor<'a> {
             Answer::Observed(observation) => observation,
             sizes => return Ok(sizes),
         };
-        let status = verdict::status(&first.outcome);
+        let status = judge::status(&first.outcome);
         if let Some(items) = task.group_items() {
             note_time(&mut progress.clock, items, status, &first.outcome);
         }
@@ -305,7 +305,7 @@ impl<'a> Supervisor<'a> {
                     Answer::Observed(observation) => observation,
                     sizes => return Ok(sizes),
                 };
-                if verdict::status(&again.outcome) == Status::Pass {
+                if judge::status(&again.outcome) == Status::Pass {
                     first.passed_on_retry = Some(retry);
                     first.whole_file = false;
                     break;

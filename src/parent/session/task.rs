@@ -14,8 +14,8 @@ use crate::common::model::{
 };
 use crate::common::quirks::oclgrind;
 use crate::parent::explore::Care;
+use crate::parent::judge::{self, Observation, Verdict};
 use crate::parent::suite::{CaseOutline, Contents};
-use crate::parent::verdict::{self, Observation, Verdict};
 use kernlit_reports::{Status, TestId, TestResult, text};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -212,15 +212,15 @@ impl Task<'_, '_> {
     }
 
     pub fn verdict(&self, observation: &Observation) -> Verdict {
-        let mut verdict = verdict::verdict(observation, &self.active.text);
+        let mut verdict = judge::verdict(observation, &self.active.text);
         // The other side of a comparison only has to give its outputs, and the fresh worker did.
         if verdict.status == Status::Pass
             && self.run.settings.goal != Goal::Save
             && let Some(fault) = unrepeated_fault(&observation.outcome)
         {
-            let status = verdict::status(&fault.clone().into());
+            let status = judge::status(&fault.clone().into());
             verdict.status = Status::Flaky;
-            verdict.words = verdict::words(fault, &self.active.text);
+            verdict.words = judge::words(fault, &self.active.text);
             let first = &verdict.words.message;
             verdict.words.message = format!("passed in a fresh worker, after a {status}: {first}");
         }
@@ -250,7 +250,7 @@ impl Task<'_, '_> {
         }
         result.line = verdict.words.line.unwrap_or(case.line);
         let (of_run, allowed) = (&observation.outcome.warnings, &self.run.settings.allowed);
-        verdict::warnings::add_to(&mut result, case, of_run, allowed, &self.active.text);
+        judge::warnings::add_to(&mut result, case, of_run, allowed, &self.active.text);
         result.mismatches = verdict.mismatches;
         result.picture_guides = verdict.picture_guides;
         result.values_digest = verdict.values_digest;

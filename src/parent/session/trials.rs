@@ -17,7 +17,7 @@ use crate::common::model::{
 };
 use crate::parent::config::FixedData;
 use crate::parent::explore::{self, Care, Plan, Trials};
-use crate::parent::verdict::{self, Observation, Shrinking};
+use crate::parent::judge::{self, Observation, Shrinking};
 use kernlit_reports::Status;
 use kernlit_reports::text::counted;
 
@@ -87,13 +87,13 @@ impl<'a> CaseTrials<'a> {
         if let Some(failure) = earlier.and_then(|it| it.explored.as_ref()?.failure.as_ref()) {
             for example in [&failure.example, &failure.found] {
                 let again = trials.run(example, Care::Usual)?;
-                if verdict::status(&again.outcome) != Status::Pass {
+                if judge::status(&again.outcome) != Status::Pass {
                     return Ok(again);
                 }
             }
         }
         let searched = explore::search(&mut trials, task.case.number, &space, &plan)?;
-        let status = verdict::status(&searched.observation.outcome);
+        let status = judge::status(&searched.observation.outcome);
         let time = settings.exploring.shrinking_time;
         let is_wanted = is_reported
             && !time.is_zero()

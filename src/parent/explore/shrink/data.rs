@@ -9,7 +9,7 @@ use super::{Came, Shrinker, Step};
 use crate::common::model::{
     Component, Example, MAX_EXCEPTIONS, RandomInput, SimplifiedInput, Value,
 };
-use crate::parent::verdict::Shrinking;
+use crate::parent::judge::Shrinking;
 use kernlit_parser::Span;
 use std::ops::Range;
 

@@ -12,7 +12,7 @@ use super::failure_kind::FailureKind;
 use super::search::{Searched, is_about_weakness};
 use super::{Care, Trials};
 use crate::common::model::{Example, Finding, Health, Space};
-use crate::parent::verdict::{self, Observation, Shrinking};
+use crate::parent::judge::{self, Observation, Shrinking};
 use kernlit_reports::Status;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -105,7 +105,7 @@ impl<T: Trials> Shrinker<'_, T> {
     fn run(&mut self, found: &Observation) -> Step {
         self.shrink_values()?;
         // What is wrong with the test itself shows best in the data that it asks for.
-        let is_about_test = verdict::status(&found.outcome) == Status::Error
+        let is_about_test = judge::status(&found.outcome) == Status::Error
             || matches!(found.outcome.findings[0], Finding::Pending(_));
         if is_about_test {
             return Ok(());

@@ -1,0 +1,182 @@
+//! `kernlit compare` runs each case on two sides, and compares their outputs with each other.
+//!
+//! The side that `--against-...` describes runs first, and has no verdicts. The run after it is an
+//! ordinary one, except that it expects what the first produced.
+
+use super::run::{self, ReportedRun};
+use super::{Exit, console};
+use crate::common::model::Goal;
+use crate::common::sys;
+use crate::parent::client::StopFlag;
+use crate::parent::config::{Comparison, DeviceChoice, Settings};
+use crate::parent::devices::Device;
+use crate::parent::error::Error;
+use crate::parent::session::{OtherSide, Session};
+use crate::parent::suite::Suite;
+use kernlit_parser::{Direction, FileKind, Source, Tolerance};
+use kernlit_reports::text;
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(mut_args(|it| match it.get_id().as_str() {
+    "bless" | "watch" | "journal" | "resume" => it.hide(true),
+    _ => it,
+}))]
+pub struct Arguments {
+    /// Take the other side from this device
+    #[arg(long, value_name = "TEXT")]
+    against_device: Option<String>,
+    /// Build the other side with these options too, as in --against-options=-cl-opt-disable
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
+    against_options: Option<String>,
+    /// In place of the tests' own, such as 1 or "1e-5 rel"; repeatable
+    #[arg(long, value_name = "BOUND")]
+    tolerance: Vec<String>,
+    #[command(flatten)]
+    run: run::Arguments,
+}
+
+pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
+    let running = &arguments.run.options.running;
+    let switches = [running.bless, running.watch, running.resume];
+    if running.journal.is_some() || switches.iter().any(Option::is_some) {
+        return Err(Error::usage(
+            "compare takes none of --bless, --watch, --journal and --resume",
+        ));
+    }
+    if arguments.against_device.is_none() && arguments.options().is_empty() {
+        return Err(Error::usage(
+            "compare needs another side: --against-device TEXT, or --against-options=OPTIONS",
+        ));
+    }
+    let tolerances = arguments.tolerance.iter().map(|it| tolerance(it));
+    let tolerances = tolerances.collect::<Result<_, _>>()?;
+    let mut settings = arguments
+        .run
+        .clone()
+        .settings(Settings::for_comparing, stop)?;
+    settings.repeat_flags.extend(arguments.own_flags());
+    let shown = arguments.own_flags().map(|it| sys::shell_quoted(&it));
+    settings.changes.extend(shown);
+    let reported = ReportedRun::new(&settings)?;
+    let (mut session, suite) = Session::with_suite(&settings, stop)?;
+
+    let folder = tempfile::Builder::new().prefix("kernlit-").tempdir();
+    let folder = folder.map_err(|error| Error::cannot("write to", &std::env::temp_dir(), error))?;
+    let comparison = Comparison {
+        folder: folder.path().into(),
+        tolerances,
+        ..Default::default()
+    };
+    let (comparison, other_side) =
+        run_other_side(&arguments, &suite, &session.devices, comparison, stop)?;
+    (settings.comparison, session.other_side) = (Some(comparison), Some(other_side));
+    settings.goal = Goal::Compare;
+    reported.run(&suite, &mut session, &settings, stop)
+}
+
+/// Fills in the rest of `comparison`. `devices` are those of the side that is reported.
+fn run_other_side(
+    arguments: &Arguments,
+    suite: &Suite,
+    devices: &[Device],
+    mut comparison: Comparison,
+    stop: &StopFlag,
+) -> Result<(Comparison, OtherSide), Error> {
+    let mut settings = arguments
+        .run
+        .clone()
+        .settings(Settings::for_comparing, stop)?;
+    let device = match (&arguments.against_device, devices) {
+        (Some(text), _) => {
+            settings.oclgrind = None;
+            text
+        }
+        (None, [only]) => &only.report.name,
+        (None, _) => {
+            return Err(Error::usage(
+                "with several devices, --against-device must name one",
+            ));
+        }
+    };
+    settings.devices = DeviceChoice::Named(vec![device.clone()]);
+    (settings.goal, settings.sanitize) = (Goal::Save, Default::default());
+    (settings.fail_fast, settings.retries) = (false, 0);
+    settings.selection.shard = None;
+    settings.comparison = Some(comparison.clone());
+    let mut session = Session::start(&settings, stop)?;
+
+    let (name, options) = (&session.devices[0].report.name, arguments.options());
+    if options.is_empty() && devices.iter().any(|it| it.report.name == *name) {
+        return Err(Error::usage(format!(
+            "both sides would be {name} with the same options; have --device name only others"
+        )));
+    }
+    comparison.other_side = match options {
+        "" => format!("on {name}"),
+        _ => format!("on {name} with {options}"),
+    };
+    let cases = text::counted(suite.cases().count(), "case");
+    console::print(&format!(
+        "first, {cases} {}\n",
+        text::line(&comparison.other_side)
+    ));
+    let suite = suite.with_last_options(options);
+    let finished =
+        run::run_first_pass(&suite, &mut session, &settings, stop, "nothing is compared")?;
+    if finished.run.not_run > 0 {
+        let why = finished.run.warnings.join("; ");
+        return Err(Error::no_device(format!(
+            "the run {} stopped early: {why}",
+            comparison.other_side
+        )));
+    }
+    let results = finished.run.results.into_iter();
+    comparison.results = results.map(|it| (it.id.clone(), it)).collect();
+    let other_side = OtherSide {
+        device: session.devices.remove(0),
+        suite,
+        settings,
+    };
+    Ok((comparison, other_side))
+}
+
+impl Arguments {
+    fn options(&self) -> &str {
+        self.against_options.as_deref().unwrap_or_default().trim()
+    }
+
+    /// The flags that `kernlit run` lacks, each as one word.
+    fn own_flags(&self) -> impl Iterator<Item = String> {
+        let device = self
+            .against_device
+            .iter()
+            .map(|it| format!("--against-device={it}"));
+        let options = self
+            .against_options
+            .iter()
+            .map(|it| format!("--against-options={it}"));
+        let tolerances = self.tolerance.iter().map(|it| format!("--tolerance={it}"));
+        device.chain(options).chain(tolerances)
+    }
+}
+
+/// Reads what would follow the word `tolerance` in a header.
+fn tolerance(text: &str) -> Result<Tolerance, Error> {
+    let header = Source::new(format!(
+        "[test]\narg_out: 0 buffer double[1] 1 tolerance {text}"
+    ));
+    let file = kernlit_parser::parse(&header, FileKind::HeaderOnly).ok();
+    let first = file.and_then(|file| {
+        let output = file.variants[0].cases[0].contents(Direction::Out).next()?;
+        let [only] = output.tolerances[..] else {
+            return None;
+        };
+        (!output.unordered && !output.ftz).then_some(only)
+    });
+    first.ok_or_else(|| {
+        Error::usage(format!(
+            "`{text}` is no tolerance; write one such as 0.01, \"1e-5 rel\", \"4 ulp\" or exact"
+        ))
+    })
+}

@@ -1,0 +1,254 @@
+//! `kernlit new`.
+//!
+//! It never overwrites a file, and it launches none of the source's kernels.
+
+use super::{Exit, console};
+use crate::common::model::protocol::{Reply, Request};
+use crate::common::model::{Description, ProgramChoice, TestSource};
+use crate::common::sys::{self, files};
+use crate::parent::client::{Fault, StopFlag};
+use crate::parent::config::{BuildFlags, ConfigChoice, RunOptions, Settings, Timeout};
+use crate::parent::error::Error;
+use crate::parent::judge::{self, TestText};
+use crate::parent::session::Session;
+use crate::parent::tools::skeleton::{self, Build};
+use kernlit_parser::{FileKind, did_you_mean};
+use kernlit_reports::text;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+const HIDDEN_KERNELS: &str =
+    "if an #if hides it, give what the application defines, as in --build-options -DNAME";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The source whose kernels need a test. Several are joined in order, and FILE::NAME picks a
+    /// raw string of a C++ file
+    #[arg(value_name = "SOURCE", required = true)]
+    sources: Vec<PathBuf>,
+    /// Write a case only for this kernel; repeatable
+    #[arg(long, value_name = "NAME")]
+    kernel: Vec<String>,
+    /// Where to write the test [default: beside the last source]
+    #[arg(short, long, value_name = "FOLDER")]
+    output: Option<PathBuf>,
+    /// What the source needs to build, such as -DTILE=16
+    #[arg(
+        long,
+        value_name = "OPTIONS",
+        allow_hyphen_values = true,
+        default_value = "",
+        hide_default_value = true
+    )]
+    build_options: String,
+    /// Part of the name of the device to build on [env: KERNLIT_DEVICE]
+    #[arg(long, value_name = "TEXT")]
+    device: Option<String>,
+    /// For the build [default: 60s]
+    #[arg(long, value_name = "DURATION")]
+    timeout: Option<Timeout>,
+    #[command(flatten)]
+    config: ConfigChoice,
+    #[command(flatten)]
+    build: BuildFlags,
+}
+
+/// One source, as the command line gives it.
+struct GivenSource {
+    path: PathBuf,
+    /// `::NAME`, or nothing.
+    suffix: String,
+}
+
+impl GivenSource {
+    fn of(word: &Path) -> Self {
+        let split = word.to_str().and_then(|text| text.rsplit_once("::"));
+        match split.filter(|_| !word.exists()) {
+            Some((path, name)) => GivenSource {
+                path: path.into(),
+                suffix: format!("::{name}"),
+            },
+            None => GivenSource {
+                path: word.into(),
+                suffix: String::new(),
+            },
+        }
+    }
+}
+
+pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
+    let sources = Vec::from_iter(arguments.sources.iter().map(|it| GivenSource::of(it)));
+    let mut code = String::new();
+    for GivenSource { path, .. } in &sources {
+        code += &files::read_text(path).map_err(|error| Error::cannot("read", path, error))?;
+    }
+    let last = sources.last().expect("a source is required");
+    let target = arguments.target(last);
+    if target.symlink_metadata().is_ok() {
+        let reason = "it exists, and is never overwritten";
+        return Err(Error::cannot("write", &target, reason));
+    }
+    let mut options = RunOptions::default();
+    options.devices.device.extend(arguments.device.clone());
+    options.running.timeout = arguments.timeout;
+    let settings = Settings::resolve(options, arguments.config.config.as_deref())?;
+
+    // The target's folder may not exist yet, and is not made for a source that does not build.
+    let beside = last
+        .path
+        .with_file_name(target.file_name().unwrap_or_default());
+    let trial = empty_test(&arguments.build_for(&beside, &sources)?, &beside, &settings)?;
+    let build = arguments.build_for(&target, &sources)?;
+    empty_test(&build, &target, &settings)?;
+    let described = describe(Session::start(&settings, stop)?, trial, settings.timeout);
+    let description = match described.and_then(|it| with_only(it, &arguments.kernel)) {
+        Ok(description) => description,
+        Err(fault) => {
+            console::error(&format!("{}: {fault}", last.path.display()));
+            return Ok(Exit::Failure);
+        }
+    };
+    let cases = text::counted(description.kernels.len(), "case");
+    files::write_new(
+        &target,
+        skeleton::write(&build, &code, description).as_bytes(),
+    )
+    .map_err(|error| Error::cannot("write", &target, error))?;
+    let target = target.to_string_lossy();
+    let target = text::line(&target);
+    console::print(&format!(
+        "wrote {target}, with {cases}\n\
+         look over its sizes and inputs, then: kernlit run --sanitize --bless {}\n",
+        sys::shell_quoted(&target)
+    ));
+    Ok(Exit::Success)
+}
+
+impl Arguments {
+    /// The name tells the tests of one source apart.
+    fn target(&self, source: &GivenSource) -> PathBuf {
+        let stem = source
+            .path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let string = source.suffix.strip_prefix("::");
+        let part = self.kernel.first().map(String::as_str).or(string);
+        let name = match part.filter(|part| *part != stem) {
+            Some(part) => format!(
+                "{stem}_{}_test.cl",
+                part.replace(std::path::is_separator, "_")
+            ),
+            None => format!("{stem}_test.cl"),
+        };
+        match &self.output {
+            Some(folder) => folder.join(name),
+            None => source.path.with_file_name(name),
+        }
+    }
+
+    /// What a test at the path `test` must say, so that it needs none of these flags again.
+    fn build_for(&self, test: &Path, sources: &[GivenSource]) -> Result<Build, Error> {
+        let folder = files::resolved(files::folder_of(test));
+        let mut build = Build {
+            sources: Vec::new(),
+            include_dirs: Vec::new(),
+            options: self.build_options.clone(),
+        };
+        for GivenSource { path, suffix } in sources {
+            let name = path.file_name().unwrap_or_default();
+            let place = files::resolved(files::folder_of(path)).join(name);
+            build.sources.push(way_from(&folder, &place)? + suffix);
+        }
+        for included in &self.build.include_folders {
+            let place = files::resolved(Path::new(&included.0));
+            build.include_dirs.push(way_from(&folder, &place)?);
+        }
+        for definition in &self.build.definitions {
+            build.options = format!("{} {}", build.options, definition.option())
+                .trim()
+                .into();
+        }
+        Ok(build)
+    }
+}
+
+/// The path from `folder` to `place`, as a header can hold it.
+fn way_from(folder: &Path, place: &Path) -> Result<String, Error> {
+    match files::relative(place, folder).to_str() {
+        Some("") => Ok(".".into()),
+        Some(way) if !way.contains(|c: char| c == '"' || c.is_control()) => {
+            Ok(files::with_slashes(way))
+        }
+        _ => Err(Error::cannot(
+            "use",
+            place,
+            "its name cannot stand in a header",
+        )),
+    }
+}
+
+/// A test that builds the source as the finished one will.
+fn empty_test(build: &Build, path: &Path, settings: &Settings) -> Result<TestSource, Error> {
+    let test = TestSource {
+        name: path.display().to_string(),
+        path: settings.working_folder.join(path).into(),
+        kind: FileKind::Source,
+        bytes: format!("/*!\n{}[test]\n!*/\n", build.config()).into(),
+        program: None,
+        run_options: settings.build_options.clone(),
+        last_options: String::new(),
+    };
+    match test.parse() {
+        Ok(_) => Ok(test),
+        Err(broken) => Err(Error::usage(format!(
+            "the paths cannot stand in a header: {}",
+            broken.message
+        ))),
+    }
+}
+
+/// The kernels of the test's program, of which there is at least one.
+fn describe(session: Session, test: TestSource, timeout: Duration) -> Result<Description, Fault> {
+    let mut worker = session.into_worker().ok_or_else(Fault::senseless_reply)?;
+    let test = Arc::new(test);
+    let build = Request::Build {
+        test: Some(test.clone()),
+        program: ProgramChoice::default(),
+        instrumenting: None,
+    };
+    let Reply::Built(report) = worker.ask(&build, timeout)? else {
+        return Err(Fault::senseless_reply());
+    };
+    if let Some(finding) = report.finding {
+        let words = judge::words(&finding, &TestText::new(&test));
+        let (message, detail) = (words.message, words.detail);
+        return Err(Fault::unable(format!("{message}\n{detail}")));
+    }
+    match worker.ask(&Request::Describe, timeout)? {
+        Reply::Described(it) if it.kernels.is_empty() => Err(Fault::unable(format!(
+            "there is no kernel in it; {HIDDEN_KERNELS}"
+        ))),
+        Reply::Described(description) => Ok(description),
+        _ => Err(Fault::senseless_reply()),
+    }
+}
+
+/// Keeps the kernels that are `wanted`, or all if none is.
+fn with_only(mut description: Description, wanted: &[String]) -> Result<Description, Fault> {
+    let names = Vec::from_iter(description.kernels.iter().map(|it| it.name.as_str()));
+    if let Some(missing) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
+        let advice = match did_you_mean(missing, names.iter().copied()) {
+            Some(close) => format!("did you mean `{close}`?"),
+            None => format!("it has {}; {HIDDEN_KERNELS}", text::first_few(&names, 20)),
+        };
+        return Err(Fault::unable(format!(
+            "there is no kernel `{missing}`; {advice}"
+        )));
+    }
+    description
+        .kernels
+        .retain(|it| wanted.is_empty() || wanted.contains(&it.name));
+    Ok(description)
+}

@@ -1,0 +1,195 @@
+//! `kernlit run`.
+//!
+//! The reports' paths are checked before any test runs, and the reports are written before the
+//! summary is printed.
+
+use super::outputs::Protected;
+use super::progress::Progress;
+use super::publish::Publisher;
+use super::{Exit, console};
+use crate::common::model::Goal;
+use crate::parent::client::StopFlag;
+use crate::parent::config::{ConfigChoice, RunOptions, Settings};
+use crate::parent::error::Error;
+use crate::parent::session::{Finished, Session};
+use crate::parent::suite::Suite;
+use crate::parent::tools::bless;
+use kernlit_reports::{Ending, Status, terminal, text};
+use std::path::Path;
+use std::time::Instant;
+
+#[derive(clap::Args, Clone)]
+pub struct Arguments {
+    #[command(flatten)]
+    pub config: ConfigChoice,
+    #[command(flatten)]
+    pub options: RunOptions,
+}
+
+impl Arguments {
+    /// The configuration or a list may be a pipe, so reading them may block until a signal comes.
+    pub fn settings(
+        self,
+        resolve: fn(RunOptions, Option<&Path>) -> Result<Settings, Error>,
+        stop: &StopFlag,
+    ) -> Result<Settings, Error> {
+        let read = move || resolve(self.options, self.config.config.as_deref());
+        stop.unless_stuck(read).ok_or_else(Error::interrupted)?
+    }
+}
+
+pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
+    let mut settings = arguments.settings(Settings::resolve, stop)?;
+    let reported = ReportedRun::new(&settings)?;
+    // A first run finds the values. The run after it checks what was written.
+    let is_blessing = settings.goal == Goal::Bless;
+    if is_blessing {
+        bless(&settings, stop)?;
+        settings.goal = Goal::Check;
+    }
+    let started = Session::with_suite(&settings, stop);
+    if is_blessing && started.is_err() && stop.is_raised() {
+        return Err(Error::interrupted_at(
+            "after blessing, before the tests ran again",
+        ));
+    }
+    let (mut session, suite) = started?;
+    reported.run(&suite, &mut session, &settings, stop)
+}
+
+fn bless(settings: &Settings, stop: &StopFlag) -> Result<(), Error> {
+    let (mut session, suite) = Session::with_suite(settings, stop)?;
+    let devices = session.devices.clone();
+    let finished = run_first_pass(&suite, &mut session, settings, stop, "nothing is blessed")?;
+    if finished.run.not_run > 0 {
+        console::warning("nothing is blessed, since the run stopped before all variants were seen");
+        return Ok(());
+    }
+    let notes = bless::apply(&finished, &suite, &devices, settings);
+    for note in &notes {
+        let label = if note.is_written {
+            terminal::paint(Status::Pass, "blessed")
+        } else {
+            terminal::paint(Status::Fail, "not blessed")
+        };
+        console::print(&format!("{label} {}\n", text::line(&note.text)));
+        if let Some(warning) = &note.warning {
+            console::warning(warning);
+        }
+    }
+    if notes.is_empty() {
+        console::print("nothing to bless: no list or file of expected values differs\n");
+    }
+    console::print("\n");
+    Ok(())
+}
+
+/// A run that is shown on the console and written to reports.
+pub struct ReportedRun {
+    start: Instant,
+    publisher: Publisher,
+}
+
+impl ReportedRun {
+    pub fn new(settings: &Settings) -> Result<Self, Error> {
+        let start = Instant::now();
+        let protected = Protected {
+            inputs: &settings.inputs,
+            settings: Some(settings),
+        };
+        let baseline = settings.write_baseline.as_deref();
+        let publisher = Publisher::new(&settings.reports, baseline, &protected)?;
+        Ok(ReportedRun { start, publisher })
+    }
+
+    pub fn run(
+        self,
+        suite: &Suite,
+        session: &mut Session,
+        settings: &Settings,
+        stop: &StopFlag,
+    ) -> Result<Exit, Error> {
+        let mut finished = run_with_progress(suite, session, settings, stop)?;
+        let run = &mut finished.run;
+        let written = self.publisher.write(run, stop);
+        if finished.out_of_date > 0 {
+            console::print(&format!(
+                "\nthe journal had {} that may no longer hold, and did not count\n",
+                text::counted(finished.out_of_date, "result")
+            ));
+        }
+        if finished.resumed > 0 {
+            console::print(&format!(
+                "\n{} of {} came from the journal, and did not run now\n",
+                finished.resumed,
+                text::counted(run.results.len(), "result")
+            ));
+        }
+        console::print(&terminal::summary(run));
+        if settings.timings {
+            let table = finished.timings.table(self.start.elapsed());
+            console::print(&format!("\n{table}"));
+        }
+        Ok(match written {
+            Err(unwritten) => unwritten.show(stop),
+            Ok(()) if finished.has_lost_journal => Exit::Usage,
+            Ok(()) => match (run.ending(), settings.skip_exit_code) {
+                (ending, Some(code)) if ending.is_success() && ending != Ending::Passed => {
+                    Exit::Given(code)
+                }
+                _ => Exit::of(run),
+            },
+        })
+    }
+}
+
+/// Runs the cases for their values, and shows how far it has come. If a signal ends that, the error
+/// says so, and then `loss`.
+pub fn run_first_pass(
+    suite: &Suite,
+    session: &mut Session,
+    settings: &Settings,
+    stop: &StopFlag,
+    loss: &str,
+) -> Result<Finished, Error> {
+    let (cases, devices) = (suite.cases().count(), session.devices.len());
+    let progress = Progress::new(cases, devices);
+    let mut done = 0;
+    let finished = session.run(suite, settings, stop, &mut |results| {
+        // A case that the signal has cut short has no result.
+        if let Some(result) = results.first() {
+            done += 1;
+            progress.case_ran(result.case_id());
+        }
+    })?;
+    if stop.is_raised() {
+        let all = text::counted(cases * devices, "case");
+        let moment = format!("in the first pass, after {done} of {all}, so {loss}");
+        return Err(Error::interrupted_at(&moment));
+    }
+    Ok(finished)
+}
+
+/// Names the devices, and shows each case as it ends.
+pub fn run_with_progress(
+    suite: &Suite,
+    session: &mut Session,
+    settings: &Settings,
+    stop: &StopFlag,
+) -> Result<Finished, Error> {
+    let cases = suite.cases().count();
+    for device in session.devices.iter().map(|device| &device.report) {
+        let heading = format!(
+            "{} on {} ({}, driver {})",
+            text::counted(cases, "case"),
+            device.name,
+            device.platform,
+            device.driver_version
+        );
+        console::print(&format!("{}\n", text::line(&heading)));
+    }
+    let mut progress = Progress::new(cases, session.devices.len());
+    session.run(suite, settings, stop, &mut |results| {
+        progress.case_finished(results)
+    })
+}

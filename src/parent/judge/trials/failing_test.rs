@@ -1,0 +1,182 @@
+//! Writes the `[test]` section that fails as one trial did.
+//!
+//! It is the case's own text with all that varied filled in, so it inherits from `[config]` what
+//! the case does.
+
+use super::{Explored, FailedTrial};
+use crate::common::model::{Component, Finding, SimplifiedInput, Value};
+use crate::parent::judge::TestText;
+use kernlit_parser::{WrittenCase, WrittenLine};
+
+/// A longer section would bury the failure that it is about.
+const MAX_BYTES: usize = 32 << 10;
+/// Data with more components is written as a formula.
+const MAX_LISTED: usize = 16;
+
+/// The words that come before the section. `lead` is the finding that gave the status.
+pub fn advice(
+    explored: &Explored,
+    failure: &FailedTrial,
+    lead: Option<&Finding>,
+    text: &TestText,
+) -> String {
+    let mut advice = String::new();
+    if !failure.example.simplified.is_empty() && has_matrix(&text.written_case(explored.case)) {
+        advice += "the data below suits this variant, but every variant will run it\n";
+    }
+    advice += "to keep this failure as a test, paste these lines into the header";
+    advice
+        + match lead {
+            Some(Finding::Sanitizer(_)) => ", and run it with --sanitize:",
+            Some(Finding::Simulator(_)) => ", and run it with --oclgrind:",
+            _ => ":",
+        }
+}
+
+fn has_matrix(case: &WrittenCase) -> bool {
+    case.config.iter().any(|it| it.key == Some("matrix"))
+}
+
+fn is_sweep(line: &WrittenLine) -> bool {
+    line.key == Some("local_size") && line.value().to_lowercase().starts_with("sweep")
+}
+
+/// `None` if the section would be too long.
+pub fn section(explored: &Explored, failure: &FailedTrial, text: &TestText) -> Option<String> {
+    let case = &text.written_case(explored.case);
+    let writer = Writer {
+        explored,
+        failure,
+        case,
+    };
+    let (start, rest) = case.lines.split_first()?;
+    let own_count = rest.iter().take_while(|it| it.key.is_some()).count();
+    let (own, later) = rest.split_at(own_count);
+
+    let mut lines = vec![start.text(), writer.name(own)];
+    lines.extend(writer.settled_keys());
+    let is_own = |key| own.iter().any(|it| it.key == Some(key));
+    // `--sweep` sweeps the launches for which no line gives a local size.
+    if !is_own("local_size") && case.config.iter().all(|it| it.key != Some("local_size")) {
+        lines.extend(writer.local_size().filter(|_| !later.iter().any(is_sweep)));
+    }
+    for line in &case.config {
+        let is_hidden = line.key == Some("local_size") && is_own("local_size");
+        lines.extend(writer.changed(line).filter(|_| !is_hidden));
+    }
+    for line in own.iter().chain(later) {
+        if !matches!(line.key, Some("name" | "vary" | "trials" | "seed")) {
+            lines.push(writer.changed(line).unwrap_or_else(|| line.text()));
+        }
+    }
+    let margin = if case.has_margin { " * " } else { "" };
+    let all = lines.iter().flat_map(|it| it.lines());
+    let section: String = all.map(|line| format!("{margin}{line}\n")).collect();
+    (section.len() <= MAX_BYTES).then_some(section)
+}
+
+struct Writer<'a> {
+    explored: &'a Explored,
+    failure: &'a FailedTrial,
+    case: &'a WrittenCase,
+}
+
+impl Writer<'_> {
+    /// The line that names the new case after the one whose entries are `own`.
+    fn name(&self, own: &[WrittenLine]) -> String {
+        let line = own.iter().find(|it| it.key == Some("name"));
+        let name = line.map(WrittenLine::value).filter(|it| !it.is_empty());
+        let name = name.unwrap_or_else(|| format!("case {}", self.explored.case));
+        match self.failure.example.values.as_slice() {
+            [] => format!("name: {name}, in a trial that failed"),
+            values => format!("name: {name}, at {}", self.explored.point(values)),
+        }
+    }
+
+    /// What stands in place of `vary`, `trials` and `seed`.
+    fn settled_keys(&self) -> Vec<String> {
+        let (space, example) = (&self.explored.space, &self.failure.example);
+        let mut lines = Vec::new();
+        for (axis, value) in space.axes.iter().zip(&example.values) {
+            lines.push(format!("let: {} = {value}", axis.name));
+        }
+        let is_simplified = |span| example.simplified.iter().any(|it| it.span == span);
+        if example.seed != 0 && !space.seeded.iter().copied().all(is_simplified) {
+            lines.push(format!("seed: {}", example.seed));
+        }
+        lines
+    }
+
+    /// The line that gives the swept size, if there is one.
+    fn local_size(&self) -> Option<String> {
+        // A sweep of one size keeps the default global size that a sweep has.
+        Some(match self.failure.swept_size.as_deref()? {
+            "NULL" => "local_size: NULL".into(),
+            size => format!("local_size: sweep {size}"),
+        })
+    }
+
+    /// The new text of a line, if it holds a sweep or data that was simplified.
+    fn changed(&self, line: &WrittenLine) -> Option<String> {
+        if is_sweep(line) {
+            return self.local_size();
+        }
+        let mut all = self.failure.example.simplified.iter();
+        all.find_map(|simplified| line.text_with(simplified.span, &self.data(simplified)))
+    }
+
+    fn data(&self, simplified: &SimplifiedInput) -> String {
+        let mut inputs = self.failure.inputs.iter();
+        let input = inputs.find(|it| it.span == simplified.span && !it.is_shared);
+        match has_matrix(self.case) {
+            true => formula(&simplified.exceptions, simplified.rest),
+            false => data(simplified, input.map(|it| it.component_count)),
+        }
+    }
+}
+
+/// `length` is the number of components, unless the line serves launches that may differ in it.
+fn data(simplified: &SimplifiedInput, length: Option<usize>) -> String {
+    let (mut exceptions, rest) = (simplified.exceptions.clone(), simplified.rest);
+    // The buffer may have been shrunk after its data was.
+    exceptions.retain(|it| length.is_none_or(|length| it.index < length));
+    match length {
+        Some(1) if exceptions.is_empty() => rest.to_string(),
+        _ if exceptions.is_empty() => format!("repeat {rest}"),
+        Some(length @ ..=MAX_LISTED) => {
+            let value_at = |index| {
+                let exception = exceptions.iter().find(|it| it.index == index);
+                exception.map_or(rest, |it| it.value).to_string()
+            };
+            Vec::from_iter((0..length).map(value_at)).join(" ")
+        }
+        _ => formula(&exceptions, rest),
+    }
+}
+
+/// Unlike a list, it suits every variant's type and every launch's length.
+fn formula(exceptions: &[Component], rest: Value) -> String {
+    let branches = exceptions.iter();
+    let branches = branches.map(|it| format!("i == {} ? {} : ", it.index, it.value));
+    format!("expr {}{rest}", String::from_iter(branches))
+}
+
+#[test]
+fn data_leaves_out_what_lies_past_the_end_of_its_buffer() {
+    let exception = |index| Component {
+        index,
+        value: Value::Integer(7),
+    };
+    let simplified = SimplifiedInput {
+        span: Default::default(),
+        kept: Vec::new(),
+        exceptions: vec![exception(2), exception(90)],
+        rest: Value::Integer(0),
+    };
+    let at = |length| data(&simplified, length);
+    assert_eq!(at(Some(1)), "0");
+    assert_eq!(at(Some(2)), "repeat 0");
+    assert_eq!(at(Some(3)), "0 0 7");
+    assert_eq!(at(Some(90)), "expr i == 2 ? 7 : 0");
+    assert_eq!(at(None), "expr i == 2 ? 7 : i == 90 ? 7 : 0");
+}

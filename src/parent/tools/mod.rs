@@ -1,0 +1,6 @@
+//! What kernlit does with tests besides running them once. A tool reads no flags and prints nothing.
+
+pub mod bless;
+pub mod record;
+pub mod selftest;
+pub mod skeleton;

@@ -1,0 +1,305 @@
+//! Makes one test file of the launches of one program.
+//!
+//! A case is kept only if its final text has passed a replay, or if the replay shows a fault of the
+//! kernel's own. A launch that never ended is the exception, since it may take the machine down.
+
+use super::case::Case;
+use super::program::StoredProgram;
+use super::proving::{Fate, Prover};
+use super::recording::{RecordedLaunch, Remark};
+use super::replay::Replayer;
+use super::store::{NewFile, Store, unwritable};
+use super::types::{Types, Typing};
+use super::unset;
+use crate::common::model::Description;
+use crate::parent::tools::skeleton::body::Body;
+use kernlit_recorder::spool::Spool;
+use std::collections::BTreeSet;
+
+/// A file's name is cut to this many bytes.
+const MAX_NAME: usize = 80;
+
+const CHANGES_NOTHING: &str = "this launch changed no output by more than its tolerance, so a \
+    kernel that does nothing passes too";
+const NO_OUTPUT: &str = "it has no buffer or image that it may write, so there is nothing to check";
+const MAY_VARY: &str = "it uses the result of an atomic operation, so its outputs may vary \
+    although its replays did not; if they do, add `unordered` or `_`";
+
+const READS_PADDING: &str = "the kernel reads bytes that its parameters' types leave as padding, \
+    so this test holds them";
+const WRITES_PARTS: &str = "the kernel writes only a part of some values, so this test has its \
+    new buffers as bytes";
+
+/// What has come of one program, or of all.
+#[derive(Default)]
+pub struct Made {
+    /// The paths of the tests, and of all files that they need.
+    pub tests: Vec<String>,
+    pub files: BTreeSet<String>,
+    /// The kernel of each case.
+    pub cases: Vec<String>,
+    pub notes: Vec<Remark>,
+    pub omissions: Vec<Remark>,
+    /// Whether a launch that has no test might get one at another try, or on another device.
+    pub is_worth_retrying: bool,
+}
+
+impl Made {
+    pub fn add(&mut self, other: Made) {
+        self.tests.extend(other.tests);
+        self.files.extend(other.files);
+        self.cases.extend(other.cases);
+        self.notes.extend(other.notes);
+        self.omissions.extend(other.omissions);
+        self.is_worth_retrying |= other.is_worth_retrying;
+    }
+}
+
+pub struct Maker<'a> {
+    spool: &'a Spool,
+    store: &'a Store,
+    replayer: Replayer<'a>,
+    is_exact: bool,
+    program: StoredProgram,
+    device: String,
+    /// Whether the replays have the application's own device and driver.
+    is_at_home: bool,
+    made: Made,
+}
+
+impl<'a> Maker<'a> {
+    pub fn new(spool: &'a Spool, store: &'a Store, replayer: Replayer<'a>, is_exact: bool) -> Self {
+        let (program, device, is_at_home, made) = Default::default();
+        Maker {
+            spool,
+            store,
+            replayer,
+            is_exact,
+            program,
+            device,
+            is_at_home,
+            made,
+        }
+    }
+
+    /// `launches` have one program and one device, and there is at least one.
+    pub fn make(&mut self, launches: &[RecordedLaunch]) -> Made {
+        if let Err(reason) = self.make_file(launches) {
+            self.made.omissions.clear();
+            self.made.is_worth_retrying = true;
+            for recorded in launches {
+                self.omit(&recorded.launch.kernel, &reason);
+            }
+        }
+        std::mem::take(&mut self.made)
+    }
+
+    /// The error holds for all launches.
+    fn make_file(&mut self, launches: &[RecordedLaunch]) -> Result<(), String> {
+        let first = &launches[0].launch;
+        let plain = |c: char| if c.is_alphanumeric() { c } else { '_' };
+        let mut name = String::from_iter(first.kernel.chars().map(plain));
+        while name.len() > MAX_NAME {
+            name.pop();
+        }
+        self.is_at_home = self.replayer.is_device_of(first);
+        self.device.clone_from(&first.device);
+        self.program = StoredProgram::write(&first.program, &name, self.spool, self.store)
+            .map_err(unwritable)?;
+        let cases = self.cases_of(launches)?;
+        if cases.is_empty() {
+            return Ok(());
+        }
+        let test = self.prover().load(&cases)?;
+        let file_for = |name: &str| {
+            vec![NewFile {
+                path: format!("{name}.cl"),
+                bytes: test.text.as_bytes(),
+            }]
+        };
+        let path = self.store.put(&name, file_for).map_err(unwritable)? + ".cl";
+        self.made.tests.push(path.clone());
+        self.made.files = test.files.into_iter().chain([path]).collect();
+        for case in cases {
+            let notes = case
+                .notes
+                .iter()
+                .map(String::as_str)
+                .chain(self.program.caveat);
+            let remark = |text: &str| Remark {
+                kernel: case.kernel.clone(),
+                text: text.into(),
+            };
+            self.made.notes.extend(notes.map(remark));
+            self.made.cases.push(case.kernel);
+        }
+        Ok(())
+    }
+
+    /// The cases that are to be kept, in their order.
+    fn cases_of(&mut self, launches: &[RecordedLaunch]) -> Result<Vec<Case>, String> {
+        let description = self.describe()?;
+        let (mut finished, mut cases, mut unfinished) = (Vec::new(), Vec::new(), Vec::new());
+        for recorded in launches {
+            match self.case_of(recorded, &description, Typing::Declared)? {
+                Ok(case) if case.unfinished.is_some() => unfinished.push(not_replayed(case)),
+                Ok(case) if case.outputs().next().is_none() => self.omit(&case.kernel, NO_OUTPUT),
+                Ok(case) => {
+                    finished.push(recorded);
+                    cases.push(case);
+                }
+                Err(reason) => self.omit(&recorded.launch.kernel, &reason),
+            }
+        }
+        let fates = self.prover().prove(&mut cases)?;
+        let mut kept = Vec::new();
+        for (recorded, (case, fate)) in finished.into_iter().zip(cases.into_iter().zip(fates)) {
+            let retyped = match fate {
+                Fate::Differs(_) if case.has_lost_padding => self.retyped(
+                    recorded,
+                    &description,
+                    Typing::WithoutPadding,
+                    READS_PADDING,
+                )?,
+                Fate::ReadsUnset(_) => {
+                    self.retyped(recorded, &description, Typing::UnsetAsBytes, WRITES_PARTS)?
+                }
+                _ => None,
+            };
+            kept.extend(match retyped {
+                Some(case) => self.noted(case),
+                None => self.settled(case, fate),
+            });
+        }
+        kept.sort_by(|a, b| (&a.kernel, a.number).cmp(&(&b.kernel, b.number)));
+        kept.extend(unfinished);
+        Ok(kept)
+    }
+
+    fn describe(&mut self) -> Result<Description, String> {
+        let config = &self.program.config;
+        self.replayer
+            .load(&format!("/*!\n[config]\n{config}[test]\n!*/\n"))?;
+        let described = self.replayer.describe();
+        described.map_err(|finding| {
+            let words = self.replayer.words(&finding);
+            format!("its program does not build again: {words}")
+        })
+    }
+
+    /// The inner error says why this one launch can have no case.
+    fn case_of(
+        &mut self,
+        recorded: &RecordedLaunch,
+        description: &Description,
+        typing: Typing,
+    ) -> Result<Result<Case, String>, String> {
+        let name = &recorded.launch.kernel;
+        let Some(kernel) = description
+            .kernels
+            .iter()
+            .find(|kernel| kernel.name == *name)
+        else {
+            return Ok(Err("its program lacks it when it is built again".into()));
+        };
+        let types = Types {
+            description,
+            body: Body::of(name, &self.program.text),
+            source: &self.program.text,
+            options: &self.program.options,
+            typing,
+        };
+        let data = recorded.data(self.spool);
+        let data = data.map_err(|error| format!("its data cannot be read: {error}"))?;
+        let case = match Case::new(recorded, data, kernel, &types, self.is_exact) {
+            Ok(case) => case,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        // One case that no header can hold must not cost the others.
+        let test = self.prover().text_of(std::slice::from_ref(&case))?;
+        Ok(self.replayer.load(&test.text).map(|()| case))
+    }
+
+    /// The launch's case with other types and this note, if that one passes.
+    fn retyped(
+        &mut self,
+        recorded: &RecordedLaunch,
+        description: &Description,
+        typing: Typing,
+        note: &str,
+    ) -> Result<Option<Case>, String> {
+        let Ok(mut case) = self.case_of(recorded, description, typing)? else {
+            return Ok(None);
+        };
+        let fates = self.prover().prove(std::slice::from_mut(&mut case))?;
+        case.notes.push(note.into());
+        Ok(matches!(fates[..], [Fate::Passes]).then_some(case))
+    }
+
+    /// The case with its notes, or `None` if it is omitted.
+    fn settled(&mut self, mut case: Case, fate: Fate) -> Option<Case> {
+        let reason = match fate {
+            Fate::Passes => return self.noted(case),
+            Fate::Faulty(words) | Fate::ReadsUnset(words) => {
+                // The bug may be another driver's.
+                self.made.is_worth_retrying |= !self.is_at_home;
+                let note = format!("this test fails, since the replay found a bug: {words}");
+                case.notes.insert(0, note);
+                return Some(case);
+            }
+            Fate::Differs(words) | Fate::Varies(words) => {
+                format!("its replay gives other values than the application got: {words}")
+            }
+            Fate::Undecided(words) => {
+                self.made.is_worth_retrying = true;
+                format!("it does not replay: {words}")
+            }
+        };
+        self.omit(&case.kernel, &reason);
+        None
+    }
+
+    /// Adds the notes on a case that passes. It is `None` if that pass would mean nothing.
+    fn noted(&mut self, mut case: Case) -> Option<Case> {
+        let varying = case.notes_on_varying();
+        if !case.outputs().any(|it| it.checks_a_change()) {
+            if !varying.is_empty() {
+                self.omit(&case.kernel, "all that it writes varies from run to run");
+                return None;
+            }
+            case.notes.push(CHANGES_NOTHING.into());
+        }
+        if varying.is_empty() && Body::of(&case.kernel, &self.program.text).uses_result_of_atomic()
+        {
+            case.notes.push(MAY_VARY.into());
+        }
+        case.notes.extend(varying);
+        Some(case)
+    }
+
+    fn prover(&mut self) -> Prover<'_, 'a> {
+        Prover {
+            replayer: &mut self.replayer,
+            program: &self.program,
+            store: self.store,
+            device: &self.device,
+        }
+    }
+
+    fn omit(&mut self, kernel: &str, reason: &str) {
+        // What another driver makes of a program says nothing of the application's own.
+        self.made.is_worth_retrying |= !self.is_at_home;
+        let (kernel, text) = (kernel.into(), reason.into());
+        self.made.omissions.push(Remark { kernel, text });
+    }
+}
+
+/// For a launch that never ended.
+fn not_replayed(mut case: Case) -> Case {
+    unset::take_zeros_away(&mut case);
+    let why = case.unfinished.as_deref().unwrap_or_default();
+    case.notes.push(format!(
+        "this launch has `?` for its outputs and was not replayed, since {why}"
+    ));
+    case
+}

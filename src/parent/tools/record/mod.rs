@@ -1,0 +1,112 @@
+//! Turns a running application into tests.
+//!
+//! The recorder, which is a crate of its own, leaves the launches in a *spool* within the folder.
+//! When the application has ended, each program is built again, its launches become cases, and each
+//! case is replayed.
+
+pub mod application;
+mod arguments;
+mod case;
+mod maker;
+mod marks;
+mod memory;
+mod output;
+mod program;
+mod proving;
+mod recording;
+mod replay;
+mod spread;
+mod store;
+pub mod summary;
+mod text;
+mod tolerance;
+mod types;
+mod unset;
+mod values;
+
+pub use maker::Made;
+pub use recording::Recording;
+
+use crate::parent::client::StopFlag;
+use crate::parent::config::{DeviceChoice, Settings};
+use crate::parent::devices::{Device, Machine};
+use crate::parent::error::Error;
+use kernlit_recorder::spool::Spool;
+use maker::Maker;
+use recording::RecordedLaunch;
+use replay::Replayer;
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Mutex;
+use store::Store;
+
+/// More workers would only take turns on a GPU, and each holds a context.
+const MAX_WORKERS: usize = 8;
+
+/// Writes the tests into `folder`, which is absolute.
+pub fn make_tests(
+    recording: &Recording,
+    spool: &Spool,
+    folder: &Path,
+    is_exact: bool,
+    settings: &Settings,
+    stop: &StopFlag,
+) -> Result<Made, Error> {
+    let (store, mut all) = (Store::new(folder.into()), Made::default());
+    let mut by_device: BTreeMap<&str, Vec<&[RecordedLaunch]>> = BTreeMap::new();
+    for launches in recording.programs.iter().filter(|it| !it.is_empty()) {
+        by_device
+            .entry(&launches[0].launch.device)
+            .or_default()
+            .push(launches);
+    }
+    for (name, programs) in by_device {
+        let device = device_for(name, settings, stop)?;
+        let maker = || {
+            Maker::new(
+                spool,
+                &store,
+                Replayer::new(&device, folder, settings.timeout, stop),
+                is_exact,
+            )
+        };
+        all.add(make_side_by_side(&programs, settings.jobs, maker, stop));
+    }
+    store.remove_unused(&all.files);
+    Ok(all)
+}
+
+/// The device on which the application ran, unless the user chooses another or it is not there.
+fn device_for(name: &str, settings: &Settings, stop: &StopFlag) -> Result<Device, Error> {
+    let mut machine = Machine::survey(&settings.lists, stop);
+    let is_there = machine.devices.iter().any(|it| it.report.name == name);
+    let choice = match &settings.devices {
+        DeviceChoice::Usual if is_there => DeviceChoice::Named(vec![name.into()]),
+        chosen => chosen.clone(),
+    };
+    machine.choose(&choice, false, stop)?;
+    Ok(machine.devices.swap_remove(0))
+}
+
+/// Each thread has one maker, and so one worker.
+fn make_side_by_side<'a>(
+    programs: &[&[RecordedLaunch]],
+    jobs: usize,
+    new_maker: impl Fn() -> Maker<'a> + Sync,
+    stop: &StopFlag,
+) -> Made {
+    let (waiting, all) = (Mutex::new(programs.iter()), Mutex::new(Made::default()));
+    let next = || waiting.lock().ok()?.next().filter(|_| !stop.is_raised());
+    std::thread::scope(|scope| {
+        for _ in 0..jobs.min(programs.len()).min(MAX_WORKERS) {
+            scope.spawn(|| {
+                let mut maker = new_maker();
+                while let Some(launches) = next() {
+                    let made = maker.make(launches);
+                    all.lock().expect("a panic ends the command").add(made);
+                }
+            });
+        }
+    });
+    all.into_inner().expect("a panic ends the command")
+}

@@ -1,0 +1,124 @@
+//! Finds the type that a header must give to a recorded argument.
+
+use super::values::{Element, Origin, Part};
+use crate::common::model::{Description, Parameter, without_tag};
+use crate::parent::tools::skeleton::{body::Body, can_name_all, header_name};
+use kernlit_parser::{Scalar, Type};
+
+/// What is known of the types of one kernel's parameters.
+pub struct Types<'a> {
+    pub description: &'a Description,
+    pub body: Body<'a>,
+    pub source: &'a str,
+    pub options: &'a str,
+    pub typing: Typing,
+}
+
+/// A kernel may use its memory as another type than it declares, which only a replay shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Typing {
+    Declared,
+    /// A type that has padding gives way to a plainer one, so that every byte is kept.
+    WithoutPadding,
+    /// An output that was not set whole is bytes, so that each can be `unwritten` by itself.
+    UnsetAsBytes,
+}
+
+impl Types<'_> {
+    /// The parameter's own type, or the type that it points to, unless the typing rules that out.
+    pub fn declared(&self, parameter: &Parameter) -> Option<Element> {
+        let is_usable =
+            |element: &Element| self.typing != Typing::WithoutPadding || !element.has_padding();
+        self.as_in_source(parameter).filter(is_usable)
+    }
+
+    fn as_in_source(&self, parameter: &Parameter) -> Option<Element> {
+        if let Some(ty) = parameter.built_in_type() {
+            return Some(Element::built_in(&ty));
+        }
+        let name = parameter.element_type_name();
+        let fields = self
+            .description
+            .structs
+            .get(name)
+            .filter(|_| header_name(name) == without_tag(name))?;
+        let has_names = can_name_all(fields);
+        let parts = fields.iter().map(|it| Part {
+            offset: it.offset,
+            scalar: it.scalar,
+            path: has_names.then(|| it.path.clone()),
+        });
+        Some(Element {
+            name: header_name(name),
+            bytes: self.description.size_of(name)? as usize,
+            parts: parts.collect(),
+            origin: Origin::Source,
+        })
+    }
+
+    /// For a value of this size.
+    pub fn of_value(&self, parameter: &Parameter, bytes: usize) -> Element {
+        let declared = self.declared(parameter).filter(|it| it.bytes == bytes);
+        // Of a binary's parameters, nothing may be known.
+        let is_unsigned =
+            |ty: &Type| !ty.component(0).scalar.is_signed() && !ty.component(0).scalar.is_float();
+        let mut plain =
+            Type::all_built_in().filter(|ty| ty.component_count() == 1 && is_unsigned(ty));
+        let plain = plain.find(|ty| ty.size() == bytes && parameter.type_name.is_empty());
+        declared
+            .or(plain.as_ref().map(Element::built_in))
+            .unwrap_or_else(|| Element::of_bytes(bytes))
+    }
+
+    /// For memory whose size and whose parts' places are all multiples of `bytes`.
+    pub fn of_memory(&self, parameter: &Parameter, bytes: usize) -> Element {
+        let declared = self.declared(parameter);
+        let is_untyped = declared.as_ref().is_none_or(|it| it.bytes == 1);
+        let cast = is_untyped.then(|| self.cast_float(parameter)).flatten();
+        // A buffer of `float4` may end within an element.
+        let scalar = parameter
+            .built_in_type()
+            .map(|ty| one(ty.component(0).scalar));
+        let mut choices = [cast, declared, scalar].into_iter().flatten();
+        choices
+            .find(|it| bytes.is_multiple_of(it.bytes))
+            .unwrap_or_else(Element::byte)
+    }
+
+    /// The float type that all casts of a pointer to bytes agree on. Such data needs a tolerance.
+    fn cast_float(&self, parameter: &Parameter) -> Option<Element> {
+        let scalar_of = |name: &str| {
+            Some(
+                Type::built_in(self.value_of_macro(name))?
+                    .component(0)
+                    .scalar,
+            )
+        };
+        let mut casts = self.body.casts_of(&parameter.name);
+        if casts.is_empty() {
+            // A macro may do it. Those for other builds name types that these options do not
+            // define.
+            casts = Body::whole(self.source).casts_of(&parameter.name);
+            casts.retain(|it| scalar_of(it).is_some());
+        }
+        let scalar = scalar_of(casts.first()?).filter(|it| it.is_float())?;
+        let is_only_floats = casts.iter().all(|it| scalar_of(it) == Some(scalar))
+            && !self.body.writes_directly(&parameter.name);
+        is_only_floats.then(|| one(scalar))
+    }
+
+    /// What the options define `name` as, or else `name`.
+    fn value_of_macro<'s>(&'s self, name: &'s str) -> &'s str {
+        let mut words = self.options.split_whitespace().rev();
+        let value = words.find_map(|it| {
+            it.trim_start_matches("-D")
+                .strip_prefix(name)?
+                .strip_prefix('=')
+        });
+        value.unwrap_or(name)
+    }
+}
+
+fn one(scalar: Scalar) -> Element {
+    Element::built_in(&Type::Vector { scalar, width: 1 })
+}
