@@ -4,11 +4,11 @@
 //! A worker reports what it finds and gives no status. It imports nothing from `parent`.
 
 mod case;
+mod launch;
 mod opencl;
 mod program;
 mod score;
 mod serve;
-mod trial;
 pub mod values;
 
 use crate::common::sys;

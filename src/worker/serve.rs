@@ -4,10 +4,10 @@
 //! of one case lasts for the next.
 
 use super::case::CaseRunner;
+use super::launch::run::OpenDevice;
 use super::opencl::{self, Context};
 use super::program::{LoadedTest, ReadyVariant, SourceReader};
 use super::score;
-use super::trial::run::OpenDevice;
 use super::values::expression::STACK_BYTES;
 use crate::common::model::protocol::{self, BuildReport, Inbox, Message, Phase, Reply, Request};
 use crate::common::model::{DeviceFacts, Finding, Point, ProgramChoice, TestSource};

@@ -110,12 +110,12 @@ fn nothing_is_used_by_way_of_a_crate_s_root() {
 fn resolving_checking_and_values_need_no_device() {
     let files = source_files("src");
     for from in [
-        "worker/trial/resolve",
-        "worker/trial/check",
-        "worker/trial/types",
+        "worker/launch/resolve",
+        "worker/launch/check",
+        "worker/launch/types",
         "worker/values",
     ] {
-        for to in ["worker/opencl", "worker/trial/run"] {
+        for to in ["worker/opencl", "worker/launch/run"] {
             assert_eq!(users(&files, from, to), [""; 0], "they use {to}");
         }
     }

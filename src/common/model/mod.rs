@@ -5,7 +5,6 @@
 mod build_problem;
 mod condition;
 mod device;
-mod example;
 mod fill;
 mod finding;
 mod mismatch;
@@ -20,6 +19,7 @@ mod shape;
 mod signature;
 mod simulator;
 mod test_source;
+mod trial;
 mod value;
 mod warning;
 pub mod workload;
@@ -27,10 +27,6 @@ pub mod workload;
 pub use build_problem::BuildProblem;
 pub use condition::{ConditionFault, SeenValue, UnmetCondition};
 pub use device::{Address, DeviceFacts, DeviceKind, ImageLimits, Inventory};
-pub use example::{
-    Axis, AxisValues, Component, Example, MAX_EXCEPTIONS, RandomInput, SimplifiedInput, Space,
-    USUAL_REALS,
-};
 pub use fill::{Fill, StrayRead, Unsteady, UnsteadyCause};
 pub use finding::{
     DriverCall, DriverFailure, Finding, GuardDamage, InputChange, LineShortfall, Operation,
@@ -54,5 +50,9 @@ pub use signature::{
 pub use simulator::SimulatorChecks;
 pub use simulator::SimulatorReport;
 pub use test_source::{Broken, Parsed, TestSource};
+pub use trial::{
+    Axis, AxisValues, Component, MAX_EXCEPTIONS, RandomInput, SimplifiedInput, Space, Trial,
+    USUAL_REALS,
+};
 pub use value::Value;
 pub use warning::{Cooperation, Warning};

@@ -2,7 +2,7 @@
 //!
 //! A new way to run a case is a new way to choose points, not a flag that each step must look at.
 
-use super::{Example, Shape};
+use super::{Shape, Trial};
 use kernlit_parser::{
     Diagnostic, LocalSize, Sizes, Sweep, Tolerance, parse_global_size, parse_local_size,
 };
@@ -19,7 +19,7 @@ pub struct Point {
     /// The local size of the launches that are swept.
     pub swept: Option<SweptSize>,
     /// `None` unless this is one of the trials of a case that has `vary` or `trials`.
-    pub example: Option<Example>,
+    pub trial: Option<Trial>,
     pub guards: Guards,
     pub rounds: Rounds,
     /// The file of the [`SavedOutputs`](super::SavedOutputs), for the goals that have one.

@@ -1,6 +1,6 @@
-//! Searches for an example with which a case fails, and shrinks it.
+//! Searches for a trial with which a case fails, and shrinks it.
 //!
-//! Nothing here speaks to a worker: each trial goes through [`Trials`]. Which examples are tried
+//! Nothing here speaks to a worker: each trial goes through [`Trials`]. Which trials are tried
 //! depends only on the case, its local sizes, the seed and what earlier ones came to. The clock can
 //! only end a search.
 
@@ -15,19 +15,19 @@ mod tests;
 pub use search::{Plan, search, trials_for};
 pub use shrink::shrink;
 
-use crate::common::model::{Example, RandomInput};
+use crate::common::model::{RandomInput, Trial};
 use crate::parent::judge::Observation;
 use std::time::Duration;
 
-/// A way to run one case with any example.
+/// A way to run one case with any trial.
 pub trait Trials {
     /// Why no more can run.
     type Halt;
 
-    fn run(&mut self, example: &Example, care: Care) -> Result<Observation, Self::Halt>;
+    fn run(&mut self, trial: &Trial, care: Care) -> Result<Observation, Self::Halt>;
 
     /// The `random` data that can be simplified.
-    fn random_inputs(&mut self, example: &Example) -> Result<Vec<RandomInput>, Self::Halt>;
+    fn random_inputs(&mut self, trial: &Trial) -> Result<Vec<RandomInput>, Self::Halt>;
 }
 
 /// How sure a crash or a hang must be.

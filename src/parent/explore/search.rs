@@ -8,7 +8,7 @@ use super::points::{Dice, Points};
 use super::{Care, Trials};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
-    AxisValues, Example, Finding, SimplifiedInput, Space, Warning, WorkerFailure,
+    AxisValues, Finding, SimplifiedInput, Space, Trial, Warning, WorkerFailure,
 };
 use crate::parent::judge::{self, Explored, FailedTrial, Observation, Shrinking, SkippedPoint};
 use kernlit_parser::WarningKind;
@@ -77,21 +77,21 @@ pub fn search<T: Trials>(
         if tally.is_short(plan) && tally.has_waited(plan.timeout) {
             return Ok(tally.out_of_time(plan.timeout));
         }
-        let example = Example {
+        let trial = Trial {
             values,
             seed: seeds.next(),
             simplified: plan.data.clone(),
         };
         let start = Instant::now();
-        let observation = trials.run(&example, Care::Usual)?;
+        let observation = trials.run(&trial, Care::Usual)?;
         let status = judge::status(&observation.outcome);
         if status != Status::Timeout {
             tally.slowest = tally.slowest.max(start.elapsed());
         }
         match status {
             Status::Pass => tally.add_pass(observation),
-            Status::Skip => tally.add_skip(observation, &example.values),
-            _ => return Ok(tally.with_failure(observation, example)),
+            Status::Skip => tally.add_skip(observation, &trial.values),
+            _ => return Ok(tally.with_failure(observation, trial)),
         }
     }
     Ok(tally.without_failure())
@@ -224,13 +224,13 @@ impl Tally {
         self.skipped.get_or_insert(observation);
     }
 
-    fn with_failure(mut self, mut observation: Observation, example: Example) -> Searched {
+    fn with_failure(mut self, mut observation: Observation, trial: Trial) -> Searched {
         // A new worker may fail to build the program, which is no trial's doing.
         if !observation.whole_file {
             self.explored.ran += 1;
             self.explored.failure = Some(FailedTrial {
-                found: example.clone(),
-                example,
+                found: trial.clone(),
+                trial,
                 inputs: Vec::new(),
                 passes_at: Vec::new(),
                 shrinking: Shrinking::NotWanted,

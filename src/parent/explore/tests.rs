@@ -13,21 +13,21 @@ const HERE: Span = Span { start: 0, end: 1 };
 const THERE: Span = Span { start: 2, end: 3 };
 const AMPLE_TIME: Duration = Duration::from_secs(3600);
 
-/// A case whose outcome is a function of its example.
+/// A case whose outcome is a function of its trial.
 struct Rule<F> {
     outcome: F,
-    tried: Vec<Example>,
+    tried: Vec<Trial>,
 }
 
-impl<F: FnMut(&Example, Care) -> Observation> Trials for Rule<F> {
+impl<F: FnMut(&Trial, Care) -> Observation> Trials for Rule<F> {
     type Halt = Infallible;
 
-    fn run(&mut self, example: &Example, care: Care) -> Result<Observation, Infallible> {
-        self.tried.push(example.clone());
-        Ok((self.outcome)(example, care))
+    fn run(&mut self, trial: &Trial, care: Care) -> Result<Observation, Infallible> {
+        self.tried.push(trial.clone());
+        Ok((self.outcome)(trial, care))
     }
 
-    fn random_inputs(&mut self, _: &Example) -> Result<Vec<RandomInput>, Infallible> {
+    fn random_inputs(&mut self, _: &Trial) -> Result<Vec<RandomInput>, Infallible> {
         Ok(Vec::new())
     }
 }
@@ -73,8 +73,8 @@ fn wrong() -> Finding {
 /// What a search and its shrinking came to.
 struct Ended {
     observation: Observation,
-    /// The examples of the search.
-    tried: Vec<Example>,
+    /// The trials of the search.
+    tried: Vec<Trial>,
 }
 
 impl Ended {
@@ -100,7 +100,7 @@ impl Ended {
     }
 }
 
-fn explore(space: &Space, plan: Plan, outcome: impl FnMut(&Example, Care) -> Observation) -> Ended {
+fn explore(space: &Space, plan: Plan, outcome: impl FnMut(&Trial, Care) -> Observation) -> Ended {
     let tried = Vec::new();
     let mut rule = Rule { outcome, tried };
     let Ok(searched) = search(&mut rule, 1, space, &plan);
@@ -110,8 +110,8 @@ fn explore(space: &Space, plan: Plan, outcome: impl FnMut(&Example, Care) -> Obs
 }
 
 fn failing_where(space: &Space, fails: impl Fn(&[i64]) -> bool) -> Ended {
-    explore(space, plan(100, 0), |example, _| {
-        when(fails(&example.values), wrong())
+    explore(space, plan(100, 0), |trial, _| {
+        when(fails(&trial.values), wrong())
     })
 }
 
@@ -168,7 +168,7 @@ fn the_widest_ranges_do_not_overflow() {
         let mut space = space([range(i64::MIN, i64::MAX, step), range(0, i64::MAX, 1)]);
         space.local_sizes = vec![u64::MAX];
         let ended = failing_where(&space, |it| it[0] < -5 && it[1] > 5);
-        assert_eq!(ended.failure().example.values[1], 6);
+        assert_eq!(ended.failure().trial.values[1], 6);
         assert_eq!(points_of(&space, plan(500, 0)).len(), 500);
     }
 }
@@ -213,7 +213,7 @@ fn a_point_that_cannot_run_uses_up_no_trial() {
     let ended = explore(
         &space([range(1, 5000, 1)]),
         plan(100, 0),
-        |example, _| match example.values[0] {
+        |trial, _| match trial.values[0] {
             size if size % 2 == 1 => Finding::Refused(HERE).into(),
             size => when(size > 4000, SkipReason("too large".into()).into()),
         },
@@ -244,8 +244,8 @@ fn the_timeout_ends_only_a_search_that_waits_for_a_point() {
             timeout: Duration::ZERO,
             ..plan(100, 0)
         };
-        let ended = explore(&space([range(1, last, 1)]), plan, |example, _| {
-            when(example.values[0] == 5000, left_out.clone())
+        let ended = explore(&space([range(1, last, 1)]), plan, |trial, _| {
+            when(trial.values[0] == 5000, left_out.clone())
         });
         (ended.status(), ended.explored().ran)
     };
@@ -258,9 +258,9 @@ fn the_timeout_ends_only_a_search_that_waits_for_a_point() {
 #[test]
 fn a_test_is_called_weak_only_if_all_of_its_trials_are() {
     let warnings_if = |is_weak: fn(i64) -> bool| {
-        let ended = explore(&space([range(1, 9, 1)]), plan(100, 0), |example, _| {
+        let ended = explore(&space([range(1, 9, 1)]), plan(100, 0), |trial, _| {
             let mut observation = Observation::default();
-            if is_weak(example.values[0]) {
+            if is_weak(trial.values[0]) {
                 observation.outcome.warnings = vec![Warning::ZerosWouldPass(HERE)];
             }
             observation
@@ -279,7 +279,7 @@ fn every_limit_is_shrunk_to_exactly() {
     for _ in 0..100 {
         let limit = 2 + dice.below(999_990) as i64;
         let ended = failing_where(&space, |it| it[0] >= limit);
-        assert_eq!(ended.failure().example.values, [limit]);
+        assert_eq!(ended.failure().trial.values, [limit]);
         assert_eq!(ended.failure().passes_at, [[limit - 1]]);
     }
 }
@@ -299,7 +299,7 @@ fn failures_with_gaps_between_them_are_shrunk_to_the_first() {
     for fails in rules {
         let ended = failing_where(&space, |it| fails(it[0]));
         let first = (1..).find(|&n| fails(n)).unwrap();
-        assert_eq!(ended.failure().example.values, [first]);
+        assert_eq!(ended.failure().trial.values, [first]);
     }
 }
 
@@ -307,7 +307,7 @@ fn failures_with_gaps_between_them_are_shrunk_to_the_first() {
 fn values_shrink_towards_zero_on_their_own_steps_and_together() {
     let smallest = |axes: &[AxisValues], fails: fn(&[i64]) -> bool| {
         let ended = failing_where(&space(axes.to_vec()), fails);
-        ended.failure().example.values.clone()
+        ended.failure().trial.values.clone()
     };
     assert_eq!(smallest(&[range(-900, 900, 1)], |it| it[0] < -70), [-71]);
     assert_eq!(smallest(&[range(3, 900, 10)], |it| it[0] > 100), [103]);
@@ -321,12 +321,12 @@ fn shrinking_does_not_slip_to_another_failure() {
     let ended = explore(
         &space([range(1, 5000, 1)]),
         plan(100, 0),
-        |example, _| match example.values[0] {
+        |trial, _| match trial.values[0] {
             2..100 => Finding::UnexpectedMatch(THERE).into(),
             size => when(size >= 1000, wrong()),
         },
     );
-    assert_eq!(ended.failure().example.values, [1000]);
+    assert_eq!(ended.failure().trial.values, [1000]);
     let findings = &ended.observation.outcome.findings;
     assert!(matches!(findings[..], [Finding::UnexpectedMatch(HERE)]));
 }
@@ -334,16 +334,12 @@ fn shrinking_does_not_slip_to_another_failure() {
 #[test]
 fn a_smaller_crash_counts_only_if_a_fresh_worker_repeats_it() {
     let crash = || Finding::WorkerFailed(WorkerFailure::Unable("gone".into()));
-    let ended = explore(
-        &space([range(1, 5000, 1)]),
-        plan(100, 0),
-        |example, care| {
-            let is_hasty = matches!(care, Care::Hasty(_));
-            when(example.values[0] == 5000 || is_hasty, crash())
-        },
-    );
+    let ended = explore(&space([range(1, 5000, 1)]), plan(100, 0), |trial, care| {
+        let is_hasty = matches!(care, Care::Hasty(_));
+        when(trial.values[0] == 5000 || is_hasty, crash())
+    });
     assert_eq!(ended.status(), Status::Crash);
-    assert_eq!(ended.failure().example.values, [5000]);
+    assert_eq!(ended.failure().trial.values, [5000]);
     assert_eq!(ended.failure().shrinking, Shrinking::NotRepeated);
 }
 
@@ -356,5 +352,5 @@ fn shrinking_ends_with_its_budget_and_keeps_a_true_failure() {
         ended.failure().shrinking,
         Shrinking::OutOfTrials(_)
     ));
-    assert!(fails(&ended.failure().example.values));
+    assert!(fails(&ended.failure().trial.values));
 }

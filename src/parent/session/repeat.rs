@@ -50,14 +50,14 @@ pub fn command(task: Task, explored: Option<&Explored>) -> String {
 
 /// The flags that run only the trial that failed.
 fn one_trial(explored: &Explored) -> Option<Vec<String>> {
-    let (space, example) = (&explored.space, &explored.failure.as_ref()?.example);
+    let (space, trial) = (&explored.space, &explored.failure.as_ref()?.trial);
     let mut words = Vec::new();
-    for (axis, &value) in space.axes.iter().zip(&example.values) {
+    for (axis, &value) in space.axes.iter().zip(&trial.values) {
         let name = axis.name.clone();
         words.extend(["--at".into(), FixedValue { name, value }.to_string()]);
     }
     // The random data of the seed may pass at a point that only simpler data made fail.
-    for simplified in &example.simplified {
+    for simplified in &trial.simplified {
         let index = space
             .seeded
             .iter()
@@ -70,7 +70,7 @@ fn one_trial(explored: &Explored) -> Option<Vec<String>> {
         words.extend(["--data".into(), data.to_string()]);
     }
     if !space.seeded.is_empty() {
-        words.extend(["--seed".into(), example.seed.to_string()]);
+        words.extend(["--seed".into(), trial.seed.to_string()]);
         words.extend(["--trials".into(), "1".into()]);
     }
     Some(words)

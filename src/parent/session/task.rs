@@ -9,8 +9,8 @@ use super::sweep_clock::SweepClock;
 use super::{repeat, sides};
 use crate::common::model::protocol::Request;
 use crate::common::model::{
-    self, Example, Finding, Goal, Instrumenting, Language, Outcome, Point, ProgramChoice,
-    SizeOverrides, SkipReason, SweptSize, Warning, items,
+    self, Finding, Goal, Instrumenting, Language, Outcome, Point, ProgramChoice, SizeOverrides,
+    SkipReason, SweptSize, Trial, Warning, items,
 };
 use crate::common::quirks::oclgrind;
 use crate::parent::explore::Care;
@@ -42,8 +42,8 @@ pub struct Task<'a, 'run> {
 pub enum Part<'a> {
     Whole,
     Survey,
-    Trial(&'a Example, Care),
-    RandomInputs(&'a Example),
+    Trial(&'a Trial, Care),
+    RandomInputs(&'a Trial),
 }
 
 impl Task<'_, '_> {
@@ -144,8 +144,8 @@ impl Task<'_, '_> {
                 ..settings.sizes.clone()
             },
             swept: self.size.cloned(),
-            example: match self.part {
-                Part::Trial(example, _) | Part::RandomInputs(example) => Some(example.clone()),
+            trial: match self.part {
+                Part::Trial(trial, _) | Part::RandomInputs(trial) => Some(trial.clone()),
                 Part::Whole | Part::Survey => None,
             },
             guards: oclgrind::guards_on(&run.device.facts, settings.guards),

@@ -1,7 +1,7 @@
-//! Gets the result of a case that has trials, by having workers run the examples that `explore`
+//! Gets the result of a case that has trials, by having workers run the trials that `explore`
 //! chooses.
 //!
-//! In a comparison, the other side runs each example just before this side does. So both have the
+//! In a comparison, the other side runs each trial just before this side does. So both have the
 //! same ones, also while a failure is shrunk, and only one trial's outputs are ever stored.
 
 use super::answer::Answer;
@@ -13,7 +13,7 @@ use super::slot::WorkerSlot;
 use super::task::{Part, Task};
 use crate::common::digest::Digest;
 use crate::common::model::{
-    AxisValues, Broken, Example, Finding, Goal, RandomInput, SimplifiedInput, Space,
+    AxisValues, Broken, Finding, Goal, RandomInput, SimplifiedInput, Space, Trial,
 };
 use crate::parent::config::FixedData;
 use crate::parent::explore::{self, Care, Plan, Trials};
@@ -85,8 +85,8 @@ impl<'a> CaseTrials<'a> {
         let mut trials = OnWorkers::new(slots, task);
         // `--explore` may have found the failure far beyond the trials that a retry runs.
         if let Some(failure) = earlier.and_then(|it| it.explored.as_ref()?.failure.as_ref()) {
-            for example in [&failure.example, &failure.found] {
-                let again = trials.run(example, Care::Usual)?;
+            for trial in [&failure.trial, &failure.found] {
+                let again = trials.run(trial, Care::Usual)?;
                 if judge::status(&again.outcome) != Status::Pass {
                     return Ok(again);
                 }
@@ -113,7 +113,7 @@ impl<'a> CaseTrials<'a> {
         {
             failure.swept_size = task.size.map(|size| size.name.clone());
             if !plan.data.is_empty() {
-                failure.inputs = trials.random_inputs(&failure.example)?;
+                failure.inputs = trials.random_inputs(&failure.trial)?;
             }
             if !is_first {
                 failure.shrinking = Shrinking::LeftToEarlierSize;
@@ -215,8 +215,8 @@ fn observe(slot: &mut WorkerSlot, task: Task) -> Result<Observation, Halt> {
 impl Trials for OnWorkers<'_, '_, '_, '_> {
     type Halt = Halt;
 
-    fn run(&mut self, example: &Example, care: Care) -> Result<Observation, Halt> {
-        let part = Part::Trial(example, care);
+    fn run(&mut self, trial: &Trial, care: Care) -> Result<Observation, Halt> {
+        let part = Part::Trial(trial, care);
         if self.task.run.stop.is_raised() {
             return Err(Halt::Stopped);
         }
@@ -226,8 +226,8 @@ impl Trials for OnWorkers<'_, '_, '_, '_> {
         }
     }
 
-    fn random_inputs(&mut self, example: &Example) -> Result<Vec<RandomInput>, Halt> {
-        let (part, text) = (Part::RandomInputs(example), &self.task.active.text);
+    fn random_inputs(&mut self, trial: &Trial) -> Result<Vec<RandomInput>, Halt> {
+        let (part, text) = (Part::RandomInputs(trial), &self.task.active.text);
         let mut inputs: Vec<RandomInput> = match self.slots.own.ask(Task { part, ..self.task })? {
             Answer::Told(inputs) => inputs,
             Answer::Observed(_) => Vec::new(),

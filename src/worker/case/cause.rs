@@ -4,8 +4,8 @@
 
 use super::rounds::Runs;
 use crate::common::model::{Fill, Finding, UnsteadyCause};
-use crate::worker::trial::check::RunChecks;
-use crate::worker::trial::fills::{Fills, Region};
+use crate::worker::launch::check::RunChecks;
+use crate::worker::launch::fills::{Fills, Region};
 use std::time::{Duration, Instant};
 
 /// A search that only explains a failure starts no run after this time.

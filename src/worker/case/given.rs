@@ -4,15 +4,15 @@
 //! agree on them have shown nothing.
 
 use crate::common::model::{Finding, Goal};
-use crate::worker::trial::fills::Holder;
-use crate::worker::trial::resolve::CasePlan;
-use crate::worker::trial::types::{Extent, Observed, Trial, Value};
+use crate::worker::launch::fills::Holder;
+use crate::worker::launch::resolve::CasePlan;
+use crate::worker::launch::types::{Extent, Observed, Resolved, Value};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Expectation;
 use crate::worker::values::expression::Place;
 use std::sync::Arc;
 
-/// What the test gave each output of a trial, and then each of its compared finals. It is `None`
+/// What the test gave each output of a launch, and then each of its compared finals. It is `None`
 /// for one that held the fill.
 pub struct GivenOutputs(Vec<Option<Arc<Array>>>);
 
@@ -24,35 +24,35 @@ struct Left<'a> {
 }
 
 impl GivenOutputs {
-    pub fn of(trial: &Trial, plan: &CasePlan) -> Result<Self, Finding> {
-        let outputs = trial
+    pub fn of(resolved: &Resolved, plan: &CasePlan) -> Result<Self, Finding> {
+        let outputs = resolved
             .outputs
             .iter()
             .map(|output| Place::Argument(output.index));
-        let places = outputs.chain(trial.compared.iter().map(|compared| compared.place));
-        let all = places.map(|place| given_at(place, trial, plan));
+        let places = outputs.chain(resolved.compared.iter().map(|compared| compared.place));
+        let all = places.map(|place| given_at(place, resolved, plan));
         all.collect::<Result<_, _>>().map(GivenOutputs)
     }
 
     /// Whether a value that counts is no longer as it was given. In a comparison, it is enough that
     /// the other side has changed one.
-    pub fn are_changed(&self, trial: &Trial, observed: &Observed, goal: Goal) -> bool {
+    pub fn are_changed(&self, resolved: &Resolved, observed: &Observed, goal: Goal) -> bool {
         let Observed::Finished {
             memories, finals, ..
         } = observed
         else {
             return true;
         };
-        let outputs = trial.outputs.iter().map(|output| Left {
+        let outputs = resolved.outputs.iter().map(|output| Left {
             bytes: &memories[output.index].bytes,
             extent: &output.extent,
             // A check may read what the expectation leaves out.
             expectation: output
                 .expectation
                 .as_ref()
-                .filter(|_| trial.checks.is_empty()),
+                .filter(|_| resolved.checks.is_empty()),
         });
-        let finals = trial
+        let finals = resolved
             .compared
             .iter()
             .zip(finals)
@@ -95,15 +95,19 @@ impl Left<'_> {
     }
 }
 
-fn given_at(place: Place, trial: &Trial, plan: &CasePlan) -> Result<Option<Arc<Array>>, Finding> {
+fn given_at(
+    place: Place,
+    resolved: &Resolved,
+    plan: &CasePlan,
+) -> Result<Option<Arc<Array>>, Finding> {
     let (holder, part) = match place {
         Place::Named(buffer) => (Holder::Named(buffer), None),
-        Place::Argument(index) => (trial.holder(index), trial.part(index)),
+        Place::Argument(index) => (resolved.holder(index), resolved.part(index)),
     };
     let buffer = match holder {
         Holder::Named(buffer) => buffer,
         Holder::Argument { index, .. } => {
-            return Ok(match &trial.arguments[index].value {
+            return Ok(match &resolved.arguments[index].value {
                 Value::New(new) => new.contents.clone(),
                 _ => None,
             });
@@ -111,7 +115,7 @@ fn given_at(place: Place, trial: &Trial, plan: &CasePlan) -> Result<Option<Arc<A
     };
     let named = plan.named_buffer(buffer)?;
     let part = part.unwrap_or(0..named.extent.bytes() as usize);
-    let mut data = trial.data_for(buffer);
+    let mut data = resolved.data_for(buffer);
     if let Some((_, set)) = data.find(|(start, set)| (*start..start + set.bytes.len()) == part) {
         return Ok(Some(Arc::new(set.clone())));
     }

@@ -4,20 +4,20 @@
 
 use super::CaseRunner;
 use crate::common::model::{Cooperation, Warning, items};
-use crate::worker::trial::types::Trial;
+use crate::worker::launch::types::Resolved;
 
 /// The warning for this launch of the runner's case, if it needs one.
-pub fn warning(runner: &CaseRunner, trial: &Trial) -> Option<Warning> {
-    let written = runner.case.launches[trial.launch].work.local.as_ref();
-    let kernel = &trial.kernel;
+pub fn warning(runner: &CaseRunner, resolved: &Resolved) -> Option<Warning> {
+    let written = runner.case.launches[resolved.launch].work.local.as_ref();
+    let kernel = &resolved.kernel;
     let is_meant = runner.point.sizes.local_size(written).is_some()
         || kernel.limits.required.is_some()
-        || items(trial.range.global) == 1;
+        || items(resolved.range.global) == 1;
     if is_meant {
         return None;
     }
-    let with_barriers = &runner.programs[trial.launch].kernels_with_barriers;
-    let cooperation = if trial.local_memory() > 0 {
+    let with_barriers = &runner.programs[resolved.launch].kernels_with_barriers;
+    let cooperation = if resolved.local_memory() > 0 {
         Cooperation::LocalMemory
     } else if with_barriers.contains(&kernel.name) {
         Cooperation::Barrier
@@ -25,7 +25,7 @@ pub fn warning(runner: &CaseRunner, trial: &Trial) -> Option<Warning> {
         return None;
     };
     Some(Warning::GroupsOfOne {
-        span: trial.span,
+        span: resolved.span,
         kernel: kernel.name.clone(),
         cooperation,
     })

@@ -6,9 +6,9 @@
 
 use super::runs::{DeviceRuns, Ran, RunState};
 use crate::common::model::{ConditionFault, Finding, InputChange, UnmetCondition};
+use crate::worker::launch::check::{self, OutputCheck};
+use crate::worker::launch::types::Turn;
 use crate::worker::opencl::Context;
-use crate::worker::trial::check::{self, OutputCheck};
-use crate::worker::trial::types::Turn;
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::{Blank, Unwritten};
 use crate::worker::values::expression::{Condition, FinalValues, Place};
@@ -106,7 +106,7 @@ impl<'a> DeviceRuns<'_, 'a> {
                 }
                 other => other?,
             };
-            changed_inputs.extend(check::require_sound(&ran.trial, &ran.observed)?);
+            changed_inputs.extend(check::require_sound(&ran.resolved, &ran.observed)?);
             launches.push(ran);
         }
         Ok(Iteration {

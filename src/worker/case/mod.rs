@@ -1,6 +1,6 @@
 //! Runs one case: its launches in turn, once for each round.
 //!
-//! This is the only code that takes a trial through all three steps, and the only code that chooses
+//! This is the only code that takes a launch through all three steps, and the only code that chooses
 //! fills.
 
 mod cause;
@@ -17,10 +17,10 @@ mod saving;
 #[cfg(test)]
 mod tests;
 
+use super::launch::check::Blessing;
+use super::launch::resolve::{self, CaseContext, CasePlan, ProgramFacts};
+use super::launch::run::OpenDevice;
 use super::program::{LoadedTest, ReadyProgram};
-use super::trial::check::Blessing;
-use super::trial::resolve::{self, CaseContext, CasePlan, ProgramFacts};
-use super::trial::run::OpenDevice;
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
     CaseTimes, Change, Finding, Goal, Outcome, Point, Proposal, RandomInput, SkipReason, Space,
@@ -32,7 +32,7 @@ use rounds::Runs;
 use runs::DeviceRuns;
 use std::time::Instant;
 
-const VARIED: &str = "its case has `vary` or `trials`, so the outputs may differ from one trial \
+const VARIED: &str = "its case has `vary` or `resolved`, so the outputs may differ from one resolved \
     to the next; expect a formula or a reference, or bless a case without those keys";
 
 /// One case at one point.

@@ -4,10 +4,10 @@
 //! agree on it, and where the rest of the buffer varies from run to run, nothing else would tell.
 
 use crate::common::model::{Fill, Finding, Goal};
+use crate::worker::launch::fills::Holder;
+use crate::worker::launch::run::Memory;
+use crate::worker::launch::types::Resolved;
 use crate::worker::opencl::Context;
-use crate::worker::trial::fills::Holder;
-use crate::worker::trial::run::Memory;
-use crate::worker::trial::types::Trial;
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::compare::{Blank, Unwritten};
 use crate::worker::values::fill;
@@ -47,12 +47,12 @@ impl NamedBuffers {
     /// the first pass, and be right to leave it so in the last.
     pub fn supply_earlier_values(
         &self,
-        trial: &mut Trial,
+        resolved: &mut Resolved,
         goal: Goal,
         context: &Context,
     ) -> Result<(), Finding> {
-        for number in 0..trial.outputs.len() {
-            let output = &trial.outputs[number];
+        for number in 0..resolved.outputs.len() {
+            let output = &resolved.outputs[number];
             let is_unchanged = output.written.data == Data::Unchanged
                 && goal.follows_header()
                 && self.before_loop.is_some();
@@ -60,7 +60,7 @@ impl NamedBuffers {
                 .expectation
                 .as_ref()
                 .map(|it| !it.unwritten.is_empty());
-            let Holder::Named(buffer) = trial.holder(output.index) else {
+            let Holder::Named(buffer) = resolved.holder(output.index) else {
                 continue;
             };
             if !has_marks.is_some_and(|has_marks| has_marks || is_unchanged) {
@@ -70,15 +70,15 @@ impl NamedBuffers {
                 Some(before) => before[buffer].clone(),
                 None => self.memories[buffer].read(context)?,
             };
-            for (start, data) in trial.data_for(buffer) {
+            for (start, data) in resolved.data_for(buffer) {
                 bytes[start..][..data.bytes.len()].copy_from_slice(&data.bytes);
             }
-            if let Some(part) = trial.part(output.index) {
+            if let Some(part) = resolved.part(output.index) {
                 bytes = bytes[part].to_vec();
             }
             let layout = output.extent.layout.clone();
             let earlier = Arc::new(Array { layout, bytes });
-            match &mut trial.outputs[number].expectation {
+            match &mut resolved.outputs[number].expectation {
                 Some(expectation) if is_unchanged => expectation.array = earlier,
                 Some(expectation) => expectation.before = Some(earlier),
                 None => {}

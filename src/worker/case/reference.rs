@@ -1,4 +1,4 @@
-//! Gets a trial's expected values from a reference kernel.
+//! Gets a launch's expected values from a reference kernel.
 //!
 //! Its values come from a run with a fill that no round has, or else two kernels that both read the
 //! fill would agree. They must not follow that fill, or a right kernel would be blamed.
@@ -6,10 +6,10 @@
 use super::cause::CONFIRMATIONS;
 use crate::common::model::{Fill, Finding};
 use crate::common::sys;
-use crate::worker::trial::check;
-use crate::worker::trial::fills::Fills;
-use crate::worker::trial::resolve::{self, CaseContext};
-use crate::worker::trial::types::{Observed, Output, Trial};
+use crate::worker::launch::check;
+use crate::worker::launch::fills::Fills;
+use crate::worker::launch::resolve::{self, CaseContext};
+use crate::worker::launch::types::{Observed, Output, Resolved};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Unwritten;
 use kernlit_parser::Spanned;
@@ -17,17 +17,20 @@ use kernlit_parser::Spanned;
 /// The second shows what was never written, and arithmetic on a guard.
 const FILLS: [Fill; 2] = [Fill::OtherPoison, Fill::LowestOrNan];
 
-/// A reference kernel that one of the trial's outputs still waits for.
-pub fn next_needed<'a>(trial: &Trial<'a>) -> Option<&'a Spanned<String>> {
-    let mut waiting = trial.outputs.iter().filter(|it| it.expectation.is_none());
+/// A reference kernel that one of the launch's outputs still waits for.
+pub fn next_needed<'a>(resolved: &Resolved<'a>) -> Option<&'a Spanned<String>> {
+    let mut waiting = resolved
+        .outputs
+        .iter()
+        .filter(|it| it.expectation.is_none());
     waiting.find_map(Output::reference)
 }
 
-/// Has `launch` run the trial of the reference `name`, and makes `tested` expect its outputs.
+/// Has `launch` run the reference kernel `name`, and makes `tested` expect its outputs.
 pub fn supply(
     context: CaseContext,
-    tested: &mut Trial,
-    reference: &Trial,
+    tested: &mut Resolved,
+    reference: &Resolved,
     name: &Spanned<String>,
     mut launch: impl FnMut(&Fills) -> Result<Observed, Finding>,
 ) -> Result<(), Finding> {
@@ -102,7 +105,7 @@ fn follows_the_fill(
 
 /// A value that the reference never wrote is no expectation.
 fn require_written(
-    reference: &Trial,
+    reference: &Resolved,
     output: &Output,
     array: &Array,
     unwritten: &Unwritten,

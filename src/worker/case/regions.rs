@@ -1,8 +1,8 @@
 //! The regions of memory that a case's launches have, in which the search for a cause can look.
 
 use crate::common::model::{Guards, StrayRead};
-use crate::worker::trial::fills::{Holder, Region};
-use crate::worker::trial::types::{Trial, Value};
+use crate::worker::launch::fills::{Holder, Region};
+use crate::worker::launch::types::{Resolved, Value};
 use kernlit_parser::Case;
 use std::collections::HashSet;
 
@@ -14,14 +14,14 @@ pub struct Regions {
 }
 
 impl Regions {
-    pub fn add_those_of(&mut self, trial: &Trial, case: &Case) {
+    pub fn add_those_of(&mut self, resolved: &Resolved, case: &Case) {
         let mut add = |region, read| {
             if self.known.insert(region) {
                 self.all.push((region, read));
             }
         };
-        for (index, argument) in trial.arguments.iter().enumerate() {
-            let holder = trial.holder(index);
+        for (index, argument) in resolved.arguments.iter().enumerate() {
+            let holder = resolved.holder(index);
             let (name, is_blank) = match (&argument.value, holder) {
                 (_, Holder::Named(buffer)) => {
                     let buffer = &case.buffers[buffer];
@@ -29,7 +29,7 @@ impl Regions {
                     (name, buffer.contents.is_none())
                 }
                 (Value::New(new), _) => {
-                    let name = trial.parameter(index).short_name();
+                    let name = resolved.parameter(index).short_name();
                     (name, new.contents.is_none())
                 }
                 _ => continue,
@@ -37,12 +37,12 @@ impl Regions {
             if is_blank {
                 add(Region::Contents(holder), StrayRead::Unwritten(name.clone()));
             }
-            if trial.guards == Guards::On && trial.image(index).is_none() {
+            if resolved.guards == Guards::On && resolved.image(index).is_none() {
                 add(Region::GuardAfter(holder), StrayRead::PastEnd(name.clone()));
                 add(Region::GuardBefore(holder), StrayRead::BeforeStart(name));
             }
         }
-        if trial.local_memory() > 0 {
+        if resolved.local_memory() > 0 {
             add(Region::Local, StrayRead::LocalMemory);
         }
     }

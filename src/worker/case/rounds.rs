@@ -4,8 +4,8 @@
 
 use super::cause::{self, Search};
 use crate::common::model::{Fill, Finding, Outcome, StrayRead, Unsteady, UnsteadyCause};
-use crate::worker::trial::check::{self, RunChecks};
-use crate::worker::trial::fills::{Fills, Region};
+use crate::worker::launch::check::{self, RunChecks};
+use crate::worker::launch::fills::{Fills, Region};
 use kernlit_parser::{Case, Span};
 
 /// A way to run one case again and again.

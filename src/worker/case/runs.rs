@@ -13,14 +13,14 @@ use crate::common::model::{
     CaseTimes, Fill, Finding, Goal, Operation, SavedOutputs, StrayRead, Warning,
 };
 use crate::common::sys;
-use crate::worker::program::{Instance, InstrumentedProgram};
-use crate::worker::trial::check::{
+use crate::worker::launch::check::{
     self, Blessing, ExpectedDigest, LaunchCheck, OutputCheck, RunChecks,
 };
-use crate::worker::trial::fills::{Fills, Holder, Region};
-use crate::worker::trial::resolve::{self, CaseContext, CasePlan};
-use crate::worker::trial::run::{self, Allocator, Launched, Memory, RunKind, Seen, Target, Watch};
-use crate::worker::trial::types::{Observed, Trial, Turn, Value};
+use crate::worker::launch::fills::{Fills, Holder, Region};
+use crate::worker::launch::resolve::{self, CaseContext, CasePlan};
+use crate::worker::launch::run::{self, Allocator, Launched, Memory, RunKind, Seen, Target, Watch};
+use crate::worker::launch::types::{Observed, Resolved, Turn, Value};
+use crate::worker::program::{Instance, InstrumentedProgram};
 use crate::worker::values::compare::Unwritten;
 use kernlit_parser::{Checks, Data, Direction, Span};
 use std::cell::{Cell, RefCell};
@@ -29,7 +29,7 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 use std::time::Instant;
 
-/// A trial with more bytes than this that it changes in place is resolved again for each run.
+/// A launch with more bytes than this that it changes in place is resolved again for each run.
 /// Keeping them would need a third copy on the host, beside the expected and the actual values.
 const MAX_KEPT_IN_PLACE_BYTES: u128 = 16 << 20;
 
@@ -80,8 +80,8 @@ pub struct InstrumentedRun<'r, 'a> {
 /// What is remembered of one launch from run to run.
 #[derive(Default)]
 struct LaunchHistory<'a> {
-    /// Its trials for a turn that is not checked and for one that is, if they are always the same.
-    trials: [Option<Trial<'a>>; 2],
+    /// The launch as resolved for an unchecked turn and for a checked one, if it is always the same.
+    resolved: [Option<Resolved<'a>>; 2],
     /// For each output and each final, what no run has written.
     unwritten: Vec<Unwritten>,
     named: Rc<NamedHistory>,
@@ -95,16 +95,16 @@ pub(super) struct RunState<'f, 'a> {
     instances: HashMap<usize, Instance<'a>>,
     pub named: NamedBuffers,
     /// The launches so far, if a reference needs them to set a program's variables.
-    to_replay: Vec<Trial<'a>>,
+    to_replay: Vec<Resolved<'a>>,
     pub found: RunChecks,
 }
 
-/// A trial that has run, and whose outputs have not been compared yet.
+/// A launch that has run, and whose outputs have not been compared yet.
 pub(super) struct Ran<'a> {
-    pub trial: Trial<'a>,
+    pub resolved: Resolved<'a>,
     pub observed: Observed,
     turn: Turn,
-    /// Whether the trial can serve for the same turn again.
+    /// Whether the launch can serve for the same turn again.
     is_kept: bool,
     /// Whether its expectations may follow what earlier launches left.
     reads_named: bool,
@@ -234,31 +234,32 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             reads_named.set(true);
             seen.read(&state.named, buffer, context)
         };
-        let mut trial = match self.launches[number].trials[usize::from(turn.is_checked)].take() {
+        let mut resolved = match self.launches[number].resolved[usize::from(turn.is_checked)].take()
+        {
             Some(kept) => kept,
             None => self.resolve(turn, &read, &state.to_replay)?,
         };
         let reads_named = reads_named.get();
         state
             .named
-            .supply_earlier_values(&mut trial, self.context.goal, context)?;
+            .supply_earlier_values(&mut resolved, self.context.goal, context)?;
         if self.must_replay {
-            state.to_replay.push(resolve::on_copies(&trial, &read)?);
+            state.to_replay.push(resolve::on_copies(&resolved, &read)?);
         }
         if !std::mem::replace(&mut self.launches[number].has_run, true) {
-            self.regions.add_those_of(&trial, self.context.case);
+            self.regions.add_those_of(&resolved, self.context.case);
             self.warnings
-                .extend(lone_items::warning(self.runner, &trial));
+                .extend(lone_items::warning(self.runner, &resolved));
         }
         let asks_for_changes = self.blessing.is_some()
             || (self.context.goal == Goal::Compare && !self.has_changed_an_output);
         let given =
-            (asks_for_changes && turn.is_checked).then(|| GivenOutputs::of(&trial, self.plan));
-        let launched = self.launch_tested(&trial, state)?;
-        let is_used_up = drop_large_in_place_inputs(&mut trial);
+            (asks_for_changes && turn.is_checked).then(|| GivenOutputs::of(&resolved, self.plan));
+        let launched = self.launch_tested(&resolved, state)?;
+        let is_used_up = drop_large_in_place_inputs(&mut resolved);
         Ok(Ran {
             observed: self.observe(launched)?,
-            trial,
+            resolved,
             turn,
             is_kept: !reads_named && !is_used_up && !self.plan.follows_iteration(number),
             reads_named,
@@ -268,40 +269,47 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
 
     /// Compares the outputs of a turn that is checked, and adds what it finds to the run.
     pub(super) fn check(&mut self, ran: Ran<'a>, state: &mut RunState) -> Result<(), Finding> {
-        let (trial, found, start) = (ran.trial, &mut state.found, Instant::now());
+        let (resolved, found, start) = (ran.resolved, &mut state.found, Instant::now());
         if ran.reads_named {
-            found.expected.extend(digests_of_expected(&trial));
+            found.expected.extend(digests_of_expected(&resolved));
         }
         if let Some(given) = ran.given {
             self.has_changed_an_output |=
-                given.are_changed(&trial, &ran.observed, self.context.goal);
+                given.are_changed(&resolved, &ran.observed, self.context.goal);
         }
-        let unwritten = &mut self.launches[trial.launch].unwritten;
+        let unwritten = &mut self.launches[resolved.launch].unwritten;
         if self.context.goal == Goal::Save {
             saving::add(
                 &mut self.saved,
-                &trial,
+                &resolved,
                 state.fills,
                 ran.observed,
                 unwritten,
             )?;
             found.launches.push(LaunchCheck::default());
         } else {
-            let checked = check::check(&trial, state.fills, ran.observed, unwritten, self.blessing);
+            let checked = check::check(
+                &resolved,
+                state.fills,
+                ran.observed,
+                unwritten,
+                self.blessing,
+            );
             found.launches.push(checked?);
         }
-        self.keep(trial, ran.turn, ran.is_kept);
+        self.keep(resolved, ran.turn, ran.is_kept);
         self.times.comparing += start.elapsed();
         Ok(())
     }
 
     /// For a turn whose outputs are not compared after all.
     pub(super) fn pass_over(&mut self, ran: Ran<'a>) {
-        self.keep(ran.trial, ran.turn, ran.is_kept);
+        self.keep(ran.resolved, ran.turn, ran.is_kept);
     }
 
-    fn keep(&mut self, trial: Trial<'a>, turn: Turn, is_kept: bool) {
-        self.launches[turn.launch].trials[usize::from(turn.is_checked)] = is_kept.then_some(trial);
+    fn keep(&mut self, resolved: Resolved<'a>, turn: Turn, is_kept: bool) {
+        self.launches[turn.launch].resolved[usize::from(turn.is_checked)] =
+            is_kept.then_some(resolved);
     }
 
     /// An instance of the program of launch `number`.
@@ -334,21 +342,21 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         Ok(named)
     }
 
-    /// The trial of this turn, with the expectations that its reference kernels supply.
+    /// The launch of this turn, with the expectations that its reference kernels supply.
     fn resolve(
         &mut self,
         turn: Turn,
         read: resolve::ReadNamed,
-        to_replay: &[Trial],
-    ) -> Result<Trial<'a>, Finding> {
+        to_replay: &[Resolved],
+    ) -> Result<Resolved<'a>, Finding> {
         let (context, programs) = (self.context, &self.runner.programs);
-        let mut trial = self.plan.resolve(turn, read)?;
+        let mut resolved = self.plan.resolve(turn, read)?;
         let has_same_program =
-            |it: &&Trial| programs[it.launch].number == programs[turn.launch].number;
+            |it: &&Resolved| programs[it.launch].number == programs[turn.launch].number;
         let needs_references = turn.is_checked && context.goal.follows_header();
-        while let Some(name) = reference::next_needed(&trial).filter(|_| needs_references) {
-            let supplier = resolve::reference_trial(context, &trial, name, read)?;
-            reference::supply(context, &mut trial, &supplier, name, |fills| {
+        while let Some(name) = reference::next_needed(&resolved).filter(|_| needs_references) {
+            let supplier = resolve::reference_launch(context, &resolved, name, read)?;
+            reference::supply(context, &mut resolved, &supplier, name, |fills| {
                 let instance = self.new_instance(turn.launch)?;
                 let target = self.target(turn.launch, &instance, &[]);
                 for earlier in to_replay.iter().filter(has_same_program) {
@@ -359,17 +367,21 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             })?;
             (self.runner.announce)(Phase::Preparing);
         }
-        Ok(trial)
+        Ok(resolved)
     }
 
     /// The first run of a small case launches the following rounds too, which is much faster.
-    fn launch_tested(&mut self, trial: &Trial, state: &RunState) -> Result<Launched, Finding> {
+    fn launch_tested(
+        &mut self,
+        resolved: &Resolved,
+        state: &RunState,
+    ) -> Result<Launched, Finding> {
         let fills = state.fills;
         if let Some(at) = self.ahead.iter().position(|(theirs, _)| theirs == fills) {
             return Ok(self.ahead.swap_remove(at).1);
         }
         let (program, rounds) = (
-            self.runner.programs[trial.launch],
+            self.runner.programs[resolved.launch],
             self.context.point.rounds.count(),
         );
         let mut all_fills = vec![*fills];
@@ -379,14 +391,14 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             && self.context.case.buffers.is_empty()
             && !program.instances.has_variables
             && !program.built.may_print()
-            && run::is_small(trial)
+            && run::is_small(resolved)
         {
             let later = (1..rounds.min(MAX_ROUNDS_AT_ONCE)).map(Fill::of_round);
             all_fills.extend(later.map(Fills::everywhere));
         }
         let instance = &state.instances[&program.number];
-        let target = self.target(trial.launch, instance, &state.named.memories);
-        let launched = run::run_each(trial, &all_fills, &target)?;
+        let target = self.target(resolved.launch, instance, &state.named.memories);
+        let launched = run::run_each(resolved, &all_fills, &target)?;
         self.ahead = all_fills.into_iter().zip(launched).collect();
         Ok(self.ahead.remove(0).1)
     }
@@ -437,9 +449,9 @@ fn has_failed(check: &OutputCheck) -> bool {
     check.is_surely_wrong && proposed.is_none_or(|it| it.proposal.is_refused())
 }
 
-fn digests_of_expected(trial: &Trial) -> Vec<ExpectedDigest> {
+fn digests_of_expected(resolved: &Resolved) -> Vec<ExpectedDigest> {
     let mut digests = Vec::new();
-    for output in &trial.outputs {
+    for output in &resolved.outputs {
         let Some(expectation) = &output.expectation else {
             continue;
         };
@@ -449,11 +461,11 @@ fn digests_of_expected(trial: &Trial) -> Vec<ExpectedDigest> {
     digests
 }
 
-/// Says whether it dropped any. The trial cannot run again then.
-fn drop_large_in_place_inputs(trial: &mut Trial) -> bool {
+/// Says whether it dropped any. The launch cannot run again then.
+fn drop_large_in_place_inputs(resolved: &mut Resolved) -> bool {
     let mut has_dropped = false;
-    for output in &trial.outputs {
-        if let Value::New(new) = &mut trial.arguments[output.index].value
+    for output in &resolved.outputs {
+        if let Value::New(new) = &mut resolved.arguments[output.index].value
             && new.extent.bytes() > MAX_KEPT_IN_PLACE_BYTES
         {
             has_dropped |= new.contents.take().is_some();

@@ -8,9 +8,9 @@ use crate::common::model::protocol::Phase;
 use crate::common::model::{
     CaseTimes, Finding, Health, NotSanitized, Outcome, SanitizerFault, Warning,
 };
-use crate::worker::trial::check::Blessing;
-use crate::worker::trial::resolve::{CaseContext, CasePlan};
-use crate::worker::trial::run::{Ending, Seen};
+use crate::worker::launch::check::Blessing;
+use crate::worker::launch::resolve::{CaseContext, CasePlan};
+use crate::worker::launch::run::{Ending, Seen};
 use kernlit_sanitizer::Fault;
 use std::cell::RefCell;
 

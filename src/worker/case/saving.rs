@@ -5,10 +5,10 @@
 use super::rounds::Runs;
 use super::runs::DeviceRuns;
 use crate::common::model::{Fill, Finding, Outcome, SavedOutput, SavedOutputs};
-use crate::worker::trial::check;
-use crate::worker::trial::fills::Fills;
-use crate::worker::trial::resolve::CaseContext;
-use crate::worker::trial::types::{Observed, Trial};
+use crate::worker::launch::check;
+use crate::worker::launch::fills::Fills;
+use crate::worker::launch::resolve::CaseContext;
+use crate::worker::launch::types::{Observed, Resolved};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::{Blank, Unwritten};
 
@@ -35,21 +35,23 @@ pub fn save(runs: &mut DeviceRuns, context: CaseContext) -> Result<Outcome, Find
 /// Adds one run of a launch. `unwritten` has what its earlier runs never wrote of each output.
 pub fn add(
     saved: &mut SavedOutputs,
-    trial: &Trial,
+    resolved: &Resolved,
     fills: &Fills,
     mut observed: Observed,
     unwritten: &mut Vec<Unwritten>,
 ) -> Result<(), Finding> {
-    check::require_sound(trial, &observed)?;
+    check::require_sound(resolved, &observed)?;
     let earlier = std::mem::take(unwritten);
     let mut add_one = |index: usize, now: Array, blank: Option<Blank>| {
         let never_written = check::still_blank(&now, blank, None, earlier.get(unwritten.len()));
-        let at = saved.position(trial.launch, index).unwrap_or(saved.0.len());
+        let at = saved
+            .position(resolved.launch, index)
+            .unwrap_or(saved.0.len());
         if at == saved.0.len() {
             saved.0.push(SavedOutput {
-                launch: trial.launch,
+                launch: resolved.launch,
                 index,
-                global_size: trial.range.global,
+                global_size: resolved.range.global,
                 bytes: now.bytes.clone(),
                 other_bytes: None,
                 unwritten: vec![false; now.component_count()],
@@ -60,11 +62,15 @@ pub fn add(
         unwritten.push(never_written);
     };
     let finals = observed.take_finals();
-    for (output, produced) in trial.outputs.iter().zip(check::produced(trial, observed)?) {
-        add_one(output.index, produced.array, trial.blank(output, fills));
+    for (output, produced) in resolved
+        .outputs
+        .iter()
+        .zip(check::produced(resolved, observed)?)
+    {
+        add_one(output.index, produced.array, resolved.blank(output, fills));
     }
-    for (compared, bytes) in trial.compared.iter().zip(finals) {
-        let blank = trial.blank_at(compared.place, fills);
+    for (compared, bytes) in resolved.compared.iter().zip(finals) {
+        let blank = resolved.blank_at(compared.place, fills);
         add_one(compared.saved_as, compared.array(bytes), blank);
     }
     Ok(())

@@ -2,8 +2,8 @@
 
 use super::rounds::{self, Runs};
 use crate::common::model::{Fill, Finding, Outcome, StrayRead, UnsteadyCause};
-use crate::worker::trial::check::{ExpectedDigest, LaunchCheck, OutputCheck, RunChecks};
-use crate::worker::trial::fills::{Fills, Holder, Region};
+use crate::worker::launch::check::{ExpectedDigest, LaunchCheck, OutputCheck, RunChecks};
+use crate::worker::launch::fills::{Fills, Holder, Region};
 use kernlit_parser::{FileKind, Source, Span};
 
 const OUT: Region = Region::Contents(Holder::Named(0));

@@ -5,9 +5,9 @@
 use super::build::Recipe;
 use super::types::{self, KnownTypes};
 use crate::common::model::{Description, DriverFailure, ParameterKind, Signature, TypeFacts};
+use crate::worker::launch::resolve::{FieldFacts, LocalArgument, ProgramFacts, TypeQuestions};
+use crate::worker::launch::run::OpenDevice;
 use crate::worker::opencl::{KernelArgument, Program};
-use crate::worker::trial::resolve::{FieldFacts, LocalArgument, ProgramFacts, TypeQuestions};
-use crate::worker::trial::run::OpenDevice;
 use kernlit_parser::ImageSpec;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;

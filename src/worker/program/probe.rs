@@ -6,8 +6,8 @@
 use super::build::{Recipe, attempt};
 use crate::common::model::Range;
 use crate::common::quirks::oclgrind;
+use crate::worker::launch::run::OpenDevice;
 use crate::worker::opencl::{self, Context, Program, ProgramInput};
-use crate::worker::trial::run::OpenDevice;
 
 /// Each expression is given line numbers of its own, so that an error shows which one it is about.
 /// They lie beyond those of any real source.

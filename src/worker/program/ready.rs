@@ -11,8 +11,8 @@ use crate::common::model::protocol::BuildReport;
 use crate::common::model::{
     Description, Finding, Instrumenting, NotSanitized, ProgramChoice, TypeFacts, Warning,
 };
-use crate::worker::trial::resolve::{ProgramFacts, TypeQuestions, find_kernel, parameter_for};
-use crate::worker::trial::run::OpenDevice;
+use crate::worker::launch::resolve::{ProgramFacts, TypeQuestions, find_kernel, parameter_for};
+use crate::worker::launch::run::OpenDevice;
 use crate::worker::values::data;
 use kernlit_parser::{
     Argument, Diagnostic, Direction, ImageFile, LateFacts, Launch, Span, Target, Type, Variant,

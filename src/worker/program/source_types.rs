@@ -8,7 +8,7 @@ use super::built::BuiltProgram;
 use crate::common::model::{
     Finding, NotSanitized, StructValue, TestSource, TypeFacts, without_tag,
 };
-use crate::worker::trial::resolve::{FieldFacts, ProgramFacts, TypeQuestions};
+use crate::worker::launch::resolve::{FieldFacts, ProgramFacts, TypeQuestions};
 use kernlit_parser::{
     Checks, Diagnostic, Field, MAX_STRUCT_COMPONENTS, Scalar, Span, Spanned, StructType, Type,
 };

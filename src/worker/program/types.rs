@@ -6,9 +6,9 @@
 use super::build::Recipe;
 use super::probe::{self, Surroundings};
 use crate::common::model::{DeviceFacts, Parameter, TypeFacts};
+use crate::worker::launch::resolve::{FieldFacts, TypeQuestions};
+use crate::worker::launch::run::OpenDevice;
 use crate::worker::opencl::ProgramInput;
-use crate::worker::trial::resolve::{FieldFacts, TypeQuestions};
-use crate::worker::trial::run::OpenDevice;
 use kernlit_parser::{Scalar, Type};
 use regex::Regex;
 use std::collections::{BTreeSet, HashMap};

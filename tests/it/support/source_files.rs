@@ -9,7 +9,7 @@ use std::path::Path;
 pub type Place = String;
 
 pub struct SourceFile {
-    /// Such as `worker/trial` for `worker/trial/mod.rs`. It is empty for the crate's root.
+    /// Such as `worker/launch` for `worker/launch/mod.rs`. It is empty for the crate's root.
     pub module: Place,
     pub is_folder: bool,
     /// All that it names by a path that starts with `crate` or `super`.

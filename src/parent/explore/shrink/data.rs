@@ -6,9 +6,7 @@
 use super::super::Trials;
 use super::numbers::{self, Domain};
 use super::{Came, Shrinker, Step};
-use crate::common::model::{
-    Component, Example, MAX_EXCEPTIONS, RandomInput, SimplifiedInput, Value,
-};
+use crate::common::model::{Component, MAX_EXCEPTIONS, RandomInput, SimplifiedInput, Trial, Value};
 use crate::parent::judge::Shrinking;
 use kernlit_parser::Span;
 use std::ops::Range;
@@ -36,22 +34,22 @@ impl<T: Trials> Shrinker<'_, T> {
         Ok(())
     }
 
-    pub(super) fn inputs_of(&mut self, example: &Example) -> Step<Vec<RandomInput>> {
-        let inputs = self.trials.random_inputs(example);
+    pub(super) fn inputs_of(&mut self, trial: &Trial) -> Step<Vec<RandomInput>> {
+        let inputs = self.trials.random_inputs(trial);
         inputs.map_err(|_| Shrinking::Interrupted)
     }
 
-    fn input_at(&mut self, span: Span, example: &Example) -> Step<Option<RandomInput>> {
-        let inputs = self.inputs_of(example)?;
+    fn input_at(&mut self, span: Span, trial: &Trial) -> Step<Option<RandomInput>> {
+        let inputs = self.inputs_of(trial)?;
         Ok(inputs.into_iter().find(|it| it.span == span))
     }
 
-    /// The best example, with `data` for one input.
-    fn with(&self, data: SimplifiedInput) -> Example {
-        let mut example = self.best.clone();
-        example.simplified.retain(|it| it.span != data.span);
-        example.simplified.push(data);
-        example
+    /// The best trial, with `data` for one input.
+    fn with(&self, data: SimplifiedInput) -> Trial {
+        let mut trial = self.best.clone();
+        trial.simplified.retain(|it| it.span != data.span);
+        trial.simplified.push(data);
+        trial
     }
 
     /// Says whether the case fails in the same way with `data`, which is then a part of the best.
@@ -62,17 +60,17 @@ impl<T: Trials> Shrinker<'_, T> {
         if values().any(is_inexact) && values().any(|it| matches!(it, Value::Real(_))) {
             return Ok(false);
         }
-        let example = self.with(data);
-        Ok(self.is_within_ranges(&example)? && self.attempt(example)? == Came::SameFailure)
+        let trial = self.with(data);
+        Ok(self.is_within_ranges(&trial)? && self.attempt(trial)? == Came::SameFailure)
     }
 
     /// An input's range may follow a varied value or another input, which may have changed.
-    pub(super) fn is_within_ranges(&mut self, example: &Example) -> Step<bool> {
-        if example.simplified.is_empty() {
+    pub(super) fn is_within_ranges(&mut self, trial: &Trial) -> Step<bool> {
+        if trial.simplified.is_empty() {
             return Ok(true);
         }
-        let inputs = self.inputs_of(example)?;
-        Ok(example.simplified.iter().all(|data| {
+        let inputs = self.inputs_of(trial)?;
+        Ok(trial.simplified.iter().all(|data| {
             let input = inputs.iter().find(|it| it.span == data.span);
             input.is_some_and(|input| numbers::is_within_range(data, input))
         }))
@@ -140,7 +138,7 @@ impl<T: Trials> Shrinker<'_, T> {
         Ok(Some(keeping(&kept)))
     }
 
-    /// What the best example has for an input that has been simplified.
+    /// What the best trial has for an input that has been simplified.
     fn data_of(&self, input: &RandomInput) -> SimplifiedInput {
         let data = self.best.simplified.iter().find(|it| it.span == input.span);
         data.expect("the input has been simplified").clone()

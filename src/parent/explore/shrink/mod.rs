@@ -1,7 +1,7 @@
-//! Looks for the simplest example that fails as the one that was found does.
+//! Looks for the simplest trial that fails as the one that was found does.
 //!
 //! The varied values come first, and then the data, which may in turn let the values go lower.
-//! Whenever shrinking stops, what it reports is an example that was seen to fail, with the findings
+//! Whenever shrinking stops, what it reports is a trial that was seen to fail, with the findings
 //! of that very run.
 
 mod data;
@@ -11,7 +11,7 @@ mod values;
 use super::failure_kind::FailureKind;
 use super::search::{Searched, is_about_weakness};
 use super::{Care, Trials};
-use crate::common::model::{Example, Finding, Health, Space};
+use crate::common::model::{Finding, Health, Space, Trial};
 use crate::parent::judge::{self, Observation, Shrinking};
 use kernlit_reports::Status;
 use std::collections::BTreeMap;
@@ -40,8 +40,8 @@ struct Shrinker<'a, T> {
     trials: &'a mut T,
     space: &'a Space,
     kind: FailureKind,
-    best: Example,
-    /// That of `best`, unless it is still the example that was found.
+    best: Trial,
+    /// That of `best`, unless it is still the trial that was found.
     observation: Option<Observation>,
     /// What each point has come to with the seed and the simplified data of `best`.
     known: BTreeMap<Vec<i64>, Came>,
@@ -72,7 +72,7 @@ pub fn shrink<T: Trials>(trials: &mut T, searched: Searched, time_limit: Duratio
         trials,
         space: &explored.space,
         kind,
-        best: failure.example.clone(),
+        best: failure.trial.clone(),
         observation: None,
         known: BTreeMap::new(),
         was_weak: is_weak(&found),
@@ -86,9 +86,9 @@ pub fn shrink<T: Trials>(trials: &mut T, searched: Searched, time_limit: Duratio
     failure.shrinking = ended.err().unwrap_or(Shrinking::Finished { trials });
     match shrinker.confirmed() {
         Ok(smaller) => {
-            failure.example = shrinker.best.clone();
+            failure.trial = shrinker.best.clone();
             failure.passes_at = shrinker.passing_neighbours().unwrap_or_default();
-            failure.inputs = shrinker.inputs_of(&failure.example).unwrap_or_default();
+            failure.inputs = shrinker.inputs_of(&failure.trial).unwrap_or_default();
             found = smaller.unwrap_or(found);
         }
         Err(why) => failure.shrinking = why,
@@ -120,19 +120,19 @@ impl<T: Trials> Shrinker<'_, T> {
         }
     }
 
-    /// Runs `example`, and makes it the best one if it fails in the same way.
-    fn attempt(&mut self, example: Example) -> Step<Came> {
-        let (came, observation) = self.observe(&example)?;
+    /// Runs `trial`, and makes it the best one if it fails in the same way.
+    fn attempt(&mut self, trial: Trial) -> Step<Came> {
+        let (came, observation) = self.observe(&trial)?;
         if came == Came::SameFailure {
-            if example.seed != self.best.seed || example.simplified != self.best.simplified {
+            if trial.seed != self.best.seed || trial.simplified != self.best.simplified {
                 self.known.clear();
             }
-            (self.best, self.observation) = (example, Some(observation));
+            (self.best, self.observation) = (trial, Some(observation));
         }
         Ok(came)
     }
 
-    fn observe(&mut self, example: &Example) -> Step<(Came, Observation)> {
+    fn observe(&mut self, trial: &Trial) -> Step<(Came, Observation)> {
         if self.count == MAX_TRIALS {
             return Err(Shrinking::OutOfTrials(MAX_TRIALS));
         }
@@ -140,15 +140,14 @@ impl<T: Trials> Shrinker<'_, T> {
             return Err(Shrinking::OutOfTime(self.time_limit));
         }
         self.count += 1;
-        self.run_with(example, Care::Hasty(self.wait))
+        self.run_with(trial, Care::Hasty(self.wait))
     }
 
-    fn run_with(&mut self, example: &Example, care: Care) -> Step<(Came, Observation)> {
-        let ran = self.trials.run(example, care);
+    fn run_with(&mut self, trial: &Trial, care: Care) -> Step<(Came, Observation)> {
+        let ran = self.trials.run(trial, care);
         let observation = ran.map_err(|_| Shrinking::Interrupted)?;
         // Data can be so simple that a test made of it would check little.
-        let is_too_simple =
-            !example.simplified.is_empty() && is_weak(&observation) && !self.was_weak;
+        let is_too_simple = !trial.simplified.is_empty() && is_weak(&observation) && !self.was_weak;
         let came = match FailureKind::of(&observation.outcome) {
             Some(_) if is_too_simple => Came::Other,
             Some(kind) if kind == self.kind && !observation.whole_file => Came::SameFailure,
@@ -158,7 +157,7 @@ impl<T: Trials> Shrinker<'_, T> {
         Ok((came, observation))
     }
 
-    /// The observation of the best example, if that is not the one that was found. A crash or a
+    /// The observation of the best trial, if that is not the one that was found. A crash or a
     /// hang was taken on trust so far, and must now show as that of any case must.
     fn confirmed(&mut self) -> Step<Option<Observation>> {
         match self.observation.take() {

@@ -7,7 +7,7 @@
 use super::super::{Care, Trials, landmarks};
 use super::numbers::bisect;
 use super::{Came, Shrinker, Step};
-use crate::common::model::Example;
+use crate::common::model::Trial;
 
 /// This many of an axis's simplest values are all tried, on each side of its origin.
 const SIMPLEST: i128 = 300;
@@ -100,17 +100,17 @@ impl<T: Trials> Shrinker<'_, T> {
         if !is_in_space || self.known.contains_key(&values) {
             return Ok(false);
         }
-        let example = self.example_at(values.clone(), self.best.seed);
-        let came = match self.is_within_ranges(&example)? {
-            true => self.attempt(example)?,
+        let trial = self.trial_at(values.clone(), self.best.seed);
+        let came = match self.is_within_ranges(&trial)? {
+            true => self.attempt(trial)?,
             false => Came::Other,
         };
         self.known.insert(values, came);
         Ok(came == Came::SameFailure)
     }
 
-    fn example_at(&self, values: Vec<i64>, seed: u64) -> Example {
-        Example {
+    fn trial_at(&self, values: Vec<i64>, seed: u64) -> Trial {
+        Trial {
             values,
             seed,
             ..self.best.clone()
@@ -140,7 +140,7 @@ impl<T: Trials> Shrinker<'_, T> {
                 _ => 0,
             };
             for seed in 0..seeds {
-                if self.attempt(self.example_at(values.clone(), seed))? == Came::SameFailure {
+                if self.attempt(self.trial_at(values.clone(), seed))? == Came::SameFailure {
                     return Ok(true);
                 }
             }
@@ -167,13 +167,13 @@ impl<T: Trials> Shrinker<'_, T> {
     pub(super) fn passing_neighbours(&mut self) -> Step<Vec<Vec<i64>>> {
         let mut passing = Vec::new();
         for values in self.neighbours() {
-            let example = self.example_at(values, self.best.seed);
-            let came = match self.known.get(&example.values).copied() {
+            let trial = self.trial_at(values, self.best.seed);
+            let came = match self.known.get(&trial.values).copied() {
                 Some(came) => came,
-                None if !self.is_within_ranges(&example)? => Came::Other,
-                None => self.run_with(&example, Care::Hasty(self.wait))?.0,
+                None if !self.is_within_ranges(&trial)? => Came::Other,
+                None => self.run_with(&trial, Care::Hasty(self.wait))?.0,
             };
-            passing.extend((came == Came::Pass).then_some(example.values));
+            passing.extend((came == Came::Pass).then_some(trial.values));
         }
         Ok(passing)
     }

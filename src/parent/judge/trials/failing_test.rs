@@ -21,7 +21,7 @@ pub fn advice(
     text: &TestText,
 ) -> String {
     let mut advice = String::new();
-    if !failure.example.simplified.is_empty() && has_matrix(&text.written_case(explored.case)) {
+    if !failure.trial.simplified.is_empty() && has_matrix(&text.written_case(explored.case)) {
         advice += "the data below suits this variant, but every variant will run it\n";
     }
     advice += "to keep this failure as a test, paste these lines into the header";
@@ -87,7 +87,7 @@ impl Writer<'_> {
         let line = own.iter().find(|it| it.key == Some("name"));
         let name = line.map(WrittenLine::value).filter(|it| !it.is_empty());
         let name = name.unwrap_or_else(|| format!("case {}", self.explored.case));
-        match self.failure.example.values.as_slice() {
+        match self.failure.trial.values.as_slice() {
             [] => format!("name: {name}, in a trial that failed"),
             values => format!("name: {name}, at {}", self.explored.point(values)),
         }
@@ -95,14 +95,14 @@ impl Writer<'_> {
 
     /// What stands in place of `vary`, `trials` and `seed`.
     fn settled_keys(&self) -> Vec<String> {
-        let (space, example) = (&self.explored.space, &self.failure.example);
+        let (space, trial) = (&self.explored.space, &self.failure.trial);
         let mut lines = Vec::new();
-        for (axis, value) in space.axes.iter().zip(&example.values) {
+        for (axis, value) in space.axes.iter().zip(&trial.values) {
             lines.push(format!("let: {} = {value}", axis.name));
         }
-        let is_simplified = |span| example.simplified.iter().any(|it| it.span == span);
-        if example.seed != 0 && !space.seeded.iter().copied().all(is_simplified) {
-            lines.push(format!("seed: {}", example.seed));
+        let is_simplified = |span| trial.simplified.iter().any(|it| it.span == span);
+        if trial.seed != 0 && !space.seeded.iter().copied().all(is_simplified) {
+            lines.push(format!("seed: {}", trial.seed));
         }
         lines
     }
@@ -121,7 +121,7 @@ impl Writer<'_> {
         if is_sweep(line) {
             return self.local_size();
         }
-        let mut all = self.failure.example.simplified.iter();
+        let mut all = self.failure.trial.simplified.iter();
         all.find_map(|simplified| line.text_with(simplified.span, &self.data(simplified)))
     }
 

@@ -5,7 +5,7 @@
 mod failing_test;
 
 use super::{TestText, Words};
-use crate::common::model::{Example, Finding, Outcome, RandomInput, Space};
+use crate::common::model::{Finding, Outcome, RandomInput, Space, Trial};
 use kernlit_reports::text::counted;
 use kernlit_reports::{Status, Trials};
 use std::time::Duration;
@@ -35,9 +35,9 @@ pub struct SkippedPoint {
 #[derive(Clone, Debug)]
 pub struct FailedTrial {
     /// The one with which it first failed.
-    pub found: Example,
+    pub found: Trial,
     /// The one that the findings are of.
-    pub example: Example,
+    pub trial: Trial,
     /// Its `random` data, as far as that was simplified.
     pub inputs: Vec<RandomInput>,
     /// The points beside it that pass.
@@ -115,7 +115,7 @@ impl Explored {
             };
             return trials;
         };
-        let values = &failure.example.values;
+        let values = &failure.trial.values;
         let names = self.space.axes.iter().map(|axis| axis.name.clone());
         trials.failed_at = names.zip(values.iter().copied()).collect();
         words.message = self.at(values, &words.message);

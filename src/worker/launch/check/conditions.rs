@@ -1,0 +1,80 @@
+//! Evaluates a launch's `check` keys.
+//!
+//! A check never holds on the strength of a value that has held its fill in every run. As with an
+//! output, one run leaves that in doubt, and a run with another fill settles it.
+
+use super::OutputCheck;
+use crate::common::digest::Digest;
+use crate::common::model::{ConditionFault, Finding};
+use crate::worker::launch::fills::Fills;
+use crate::worker::launch::types::Resolved;
+use crate::worker::values::array::Array;
+use crate::worker::values::compare::Unwritten;
+use crate::worker::values::expression::{Condition, Final, FinalValues};
+use std::rc::Rc;
+
+/// `finals` has the bytes of each of the launch's finals, and `earlier` what the earlier runs never
+/// wrote of each, if there were any. What this run has not written either is added to `unwritten`.
+pub fn check_all(
+    resolved: &Resolved,
+    fills: &Fills,
+    finals: Vec<Vec<u8>>,
+    earlier: &[Unwritten],
+    unwritten: &mut Vec<Unwritten>,
+) -> Vec<OutputCheck> {
+    let mut all_values = Vec::new();
+    for (number, (read, bytes)) in resolved.finals.iter().zip(finals).enumerate() {
+        let layout = read.layout.clone();
+        let array = Array { layout, bytes };
+        let find = |blank| Unwritten::find(&array, blank, None, earlier.get(number));
+        let found = resolved
+            .blank_at(read.place, fills)
+            .map(find)
+            .unwrap_or_default();
+        unwritten.push(found.clone());
+        let is_unwritten = Box::new(move |index| found.contains(index));
+        all_values.push(Rc::new(FinalValues {
+            array,
+            is_unwritten,
+        }));
+    }
+    let values_of = |wanted: &Final| {
+        let number = resolved
+            .finals
+            .iter()
+            .position(|it| it.place == wanted.place);
+        all_values[number.expect("the launch has the finals of all its checks")].clone()
+    };
+    let check = |it: &Rc<Condition>| check_one(it, it.finals().iter().map(values_of).collect());
+    resolved.checks.iter().map(check).collect()
+}
+
+/// Holds the `until` that has ended a loop to the same rule. It counts as no check of the outputs.
+pub fn check_until(until: &Condition, finals: Vec<Rc<FinalValues>>) -> OutputCheck {
+    OutputCheck {
+        checks_nothing: true,
+        is_idle_check: false,
+        ..check_one(until, finals)
+    }
+}
+
+fn check_one(condition: &Condition, finals: Vec<Rc<FinalValues>>) -> OutputCheck {
+    let evaluation = condition.evaluate(finals);
+    let unmet = evaluation.unmet;
+    // What follows from an unwritten value changes with the fill, but it is one and the same fault.
+    let fault = unmet.as_ref().map(|unmet| match &unmet.fault {
+        Some(ConditionFault::Unwritten(place)) => place.clone(),
+        _ => format!("{unmet:?}"),
+    });
+    OutputCheck {
+        span: condition.span,
+        is_surely_wrong: evaluation.has_failed,
+        is_in_doubt: unmet.is_some() && !evaluation.has_failed,
+        fingerprint: fault.map_or(0, |it| Digest::default().with(it).value() | 1),
+        checks_nothing: !evaluation.has_read_final,
+        is_idle_check: !evaluation.has_read_final,
+        would_take_zeros: false,
+        proposed: None,
+        finding: unmet.map(|it| Finding::CheckFailed(it.into())),
+    }
+}

@@ -1,0 +1,252 @@
+//! Compares each output of a launch with its expectation.
+//!
+//! An element that has held its fill in every run never counts as right. Where the kernel may have
+//! written that very value, the check is in doubt, and a run with another fill settles it.
+
+use super::conditions;
+use super::launch::{Produced, produced, require_sound};
+use super::proposal::{Blessing, Proposed};
+use crate::common::model::{Finding, InputChange, Parameter};
+use crate::worker::launch::fills::Fills;
+use crate::worker::launch::types::{ComparedFinal, Observed, Output, Resolved};
+use crate::worker::values::array::Array;
+use crate::worker::values::compare::{
+    self, Blank, Comparison, Expectation, ImageView, Nmse, Subject, Unwritten,
+};
+use kernlit_parser::Span;
+
+/// What one run found in one launch.
+#[derive(Default)]
+pub struct LaunchCheck {
+    pub outputs: Vec<OutputCheck>,
+    /// The inputs that the kernel may write, and did.
+    pub changed_inputs: Vec<InputChange>,
+}
+
+/// What one run found in one `arg_out` or `check`.
+pub struct OutputCheck {
+    pub span: Span,
+    /// `None` if the output is as expected.
+    pub finding: Option<Finding>,
+    /// Whether a value is wrong, whoever put it there.
+    pub is_surely_wrong: bool,
+    /// Whether the values match, but some may be the fill.
+    pub is_in_doubt: bool,
+    /// It is the same for two runs that are wrong in the same way, and 0 for one that is right.
+    pub fingerprint: u64,
+    /// Whether any value at all would have matched.
+    pub checks_nothing: bool,
+    /// Whether it is a `check` that read nothing, or an output that must be `unwritten` throughout.
+    pub is_idle_check: bool,
+    pub would_take_zeros: bool,
+    pub proposed: Option<Proposed>,
+}
+
+/// `unwritten` holds, for each output and then each final, what the earlier runs of this launch
+/// never wrote. It is empty before the first run, and this one narrows it.
+pub fn check(
+    resolved: &Resolved,
+    fills: &Fills,
+    mut observed: Observed,
+    unwritten: &mut Vec<Unwritten>,
+    blessing: Option<&Blessing>,
+) -> Result<LaunchCheck, Finding> {
+    let changed_inputs = require_sound(resolved, &observed)?;
+    let finals = observed.take_finals();
+    let all_produced = produced(resolved, observed)?;
+    let earlier = std::mem::take(unwritten);
+    let mut outputs = Vec::new();
+    let mut add = |checker: Checker, produced: &Produced| -> Result<(), Finding> {
+        checker.require_unwritten(&produced.array)?;
+        let (check, still_unwritten) = checker.check(produced, earlier.get(outputs.len()));
+        outputs.push(check);
+        unwritten.push(still_unwritten);
+        Ok(())
+    };
+    for (output, produced) in resolved.outputs.iter().zip(all_produced) {
+        add(
+            Checker::of_output(resolved, fills, output, blessing),
+            &produced,
+        )?;
+    }
+    if resolved.checks.is_empty() {
+        for (compared, bytes) in resolved.compared.iter().zip(finals) {
+            let produced = Produced {
+                array: compared.array(bytes),
+                fill_cannot_match: false,
+            };
+            add(Checker::of_final(resolved, fills, compared), &produced)?;
+        }
+    } else {
+        let of_finals = earlier.get(outputs.len()..).unwrap_or_default();
+        outputs.extend(conditions::check_all(
+            resolved, fills, finals, of_finals, unwritten,
+        ));
+    }
+    Ok(LaunchCheck {
+        outputs,
+        changed_inputs,
+    })
+}
+
+/// The components of an output that hold their fill now, and did so in all `earlier` runs.
+pub fn never_written(
+    resolved: &Resolved,
+    fills: &Fills,
+    output: &Output,
+    actual: &Array,
+    earlier: Option<&Unwritten>,
+) -> Unwritten {
+    let (blank, expectation) = (resolved.blank(output, fills), output.expectation.as_ref());
+    still_blank(actual, blank, expectation, earlier)
+}
+
+/// The same for any memory. `blank` is how it started, unless the test gave its contents.
+pub fn still_blank(
+    actual: &Array,
+    blank: Option<Blank>,
+    expectation: Option<&Expectation>,
+    earlier: Option<&Unwritten>,
+) -> Unwritten {
+    match blank {
+        Some(blank) => Unwritten::find(actual, blank, expectation, earlier),
+        None => Unwritten::default(),
+    }
+}
+
+/// One output in one run.
+struct Checker<'a> {
+    parameter: &'a Parameter,
+    span: Span,
+    image: Option<ImageView<'a>>,
+    expectation: Option<&'a Expectation>,
+    /// How it started, unless the test gave its contents.
+    blank: Option<Blank<'a>>,
+    /// `None` unless it is an `arg_out` that is being blessed.
+    blessing: Option<(&'a Blessing<'a>, &'a Output<'a>)>,
+}
+
+/// A comparison, with what `nmse` made of the output beforehand.
+struct Compared {
+    comparison: Comparison,
+    nmse: Nmse,
+}
+
+impl Compared {
+    fn new(expectation: &Expectation, actual: &Array, unwritten: &Unwritten) -> Self {
+        let nmse = expectation.nmse(actual, unwritten);
+        let comparison = compare::compare(nmse.what_remains_of(expectation), actual, unwritten);
+        Compared { comparison, nmse }
+    }
+
+    fn finding(
+        &self,
+        subject: &Subject,
+        expectation: &Expectation,
+        unwritten: &Unwritten,
+    ) -> Option<Finding> {
+        if self.comparison.wrong == 0 {
+            return None;
+        }
+        let remaining = self.nmse.what_remains_of(expectation);
+        let mut wrong = subject.wrong_values(remaining, &self.comparison, unwritten);
+        wrong.tolerances.clone_from(&expectation.tolerances);
+        if let Nmse::Exceeded(error) = self.nmse {
+            wrong.nmse = Some(error);
+        }
+        Some(Finding::WrongValues(wrong.into()))
+    }
+}
+
+impl<'a> Checker<'a> {
+    fn of_output(
+        resolved: &'a Resolved,
+        fills: &Fills,
+        output: &'a Output,
+        blessing: Option<&'a Blessing>,
+    ) -> Self {
+        Checker {
+            parameter: resolved.parameter(output.index),
+            span: output.span,
+            image: output.view(),
+            expectation: output.expectation.as_ref(),
+            blank: resolved.blank(output, fills),
+            blessing: blessing.map(|blessing| (blessing, output)),
+        }
+    }
+
+    fn of_final(resolved: &'a Resolved, fills: &Fills, compared: &'a ComparedFinal) -> Self {
+        Checker {
+            parameter: &compared.parameter,
+            span: compared.span,
+            image: compared.extent.view(compared.image),
+            expectation: compared.expectation.as_ref(),
+            blank: resolved.blank_at(compared.place, fills),
+            blessing: None,
+        }
+    }
+
+    /// Like a write out of bounds, this ends the case. A fill that equals the written value would
+    /// hide it in some rounds, and the search for a cause would take that for a read of the fill.
+    fn require_unwritten(&self, actual: &Array) -> Result<(), Finding> {
+        let Some(expectation) = self.expectation else {
+            return Ok(());
+        };
+        let before = |index, scalar| match (&expectation.before, self.blank) {
+            (Some(given), _) => given.get(index).bits,
+            (None, Some(blank)) => blank.bits(index, scalar),
+            (None, None) => unreachable!("an output starts with its data or with its fill"),
+        };
+        match self.subject(actual).overwritten(expectation, before) {
+            Some(overwritten) => Err(Finding::Overwritten(overwritten.into())),
+            None => Ok(()),
+        }
+    }
+
+    fn check(&self, produced: &Produced, earlier: Option<&Unwritten>) -> (OutputCheck, Unwritten) {
+        let (expectation, actual) = (self.expectation, &produced.array);
+        let compare_without =
+            |unwritten: &Unwritten| Some(Compared::new(expectation?, actual, unwritten));
+        let mut unwritten = Unwritten::default();
+        let mut compared = compare_without(&unwritten);
+        let is_surely_wrong = compared.as_ref().is_none_or(|it| it.comparison.wrong > 0);
+        // An output that matches, where its fill could not, needs no search for the fill.
+        if is_surely_wrong || !produced.fill_cannot_match {
+            unwritten = still_blank(actual, self.blank, expectation, earlier);
+            if !unwritten.is_empty() {
+                compared = compare_without(&unwritten);
+            }
+        }
+
+        let subject = self.subject(actual);
+        let finding = match expectation.zip(compared.as_ref()) {
+            None => Some(Finding::Pending(subject.pending(&unwritten).into())),
+            Some((expectation, compared)) => compared.finding(&subject, expectation, &unwritten),
+        };
+        let never_written = Some(&unwritten).filter(|_| finding.is_some());
+        let propose = |(blessing, output): (&Blessing, &Output)| {
+            blessing.propose(output, &subject, is_surely_wrong, never_written)
+        };
+        let check = OutputCheck {
+            span: self.span,
+            is_surely_wrong,
+            is_in_doubt: !is_surely_wrong && !unwritten.is_empty(),
+            fingerprint: compared.map_or(0, |it| it.comparison.fingerprint),
+            checks_nothing: expectation.is_some_and(|it| it.checks_nothing()),
+            is_idle_check: expectation.is_some_and(|it| it.is_only_unwritten()),
+            would_take_zeros: expectation.is_some_and(|it| it.would_take_zeros()),
+            proposed: self.blessing.and_then(propose),
+            finding,
+        };
+        (check, unwritten)
+    }
+
+    fn subject<'s>(&'s self, actual: &'s Array) -> Subject<'s> {
+        Subject {
+            parameter: self.parameter,
+            span: self.span,
+            image: self.image,
+            actual,
+        }
+    }
+}

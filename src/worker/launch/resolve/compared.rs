@@ -1,0 +1,139 @@
+//! Finds the memory that a comparison must take for outputs, because only a `check` reads it.
+//!
+//! A comparison evaluates no check. Without this, the two sides could differ there and agree.
+
+use super::binding::Binding;
+use super::checks::Checks;
+use super::scope::Scope;
+use super::{CasePlan, arguments, other_side};
+use crate::common::model::{Finding, Parameter};
+use crate::worker::launch::types::{ComparedFinal, Turn};
+use crate::worker::values::expression::Place;
+use kernlit_parser::{ArgumentKind, Span};
+
+impl<'a> CasePlan<'a> {
+    /// Takes the conditions out of `checks`, and leaves it one final for each that is returned.
+    pub(super) fn compare_in_place_of(
+        &self,
+        checks: &mut Checks,
+        scope: &Scope<'_, 'a>,
+        turn: Turn,
+    ) -> Result<Vec<ComparedFinal<'a>>, Finding> {
+        let Checks { conditions, .. } = std::mem::take(checks);
+        let mut all: Vec<ComparedFinal> = Vec::new();
+        for condition in conditions {
+            for read in condition.finals() {
+                let is_known = all.iter().any(|known| known.place == read.place);
+                if is_known || self.has_arg_out(read.place, turn) {
+                    continue;
+                }
+                if let Some(compared) = self.compared(read.place, condition.span, scope, turn)? {
+                    all.push(compared);
+                    checks.finals.push(read.clone());
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    /// Whether an `arg_out` says how to compare all that `place` holds after this turn.
+    fn has_arg_out(&self, place: Place, turn: Turn) -> bool {
+        let buffer = match place {
+            Place::Named(buffer) => buffer,
+            Place::Argument(index) => {
+                let binding = &self.launches[turn.launch].launch.bindings[index];
+                match binding.named_buffer() {
+                    Some(buffer) if !is_output(binding) => buffer,
+                    _ => return is_output(binding),
+                }
+            }
+        };
+        for sized in self.launches[..=turn.launch].iter().rev() {
+            let bindings = sized.launch.bindings.iter();
+            let mut users = bindings.filter(|binding| binding.named_buffer() == Some(buffer));
+            if users.clone().any(|user| is_output(user) && is_whole(user)) {
+                return true;
+            }
+            if users.any(|user| !user.parameter.is_read_only) {
+                return false;
+            }
+        }
+        false
+    }
+
+    /// It is `None` for a named buffer that no kernel can reach.
+    fn compared(
+        &self,
+        place: Place,
+        span: Span,
+        scope: &Scope<'_, 'a>,
+        turn: Turn,
+    ) -> Result<Option<ComparedFinal<'a>>, Finding> {
+        let (case, bindings) = (self.context.case, &scope.launch.bindings);
+        let mut compared = match place {
+            Place::Argument(index) => ComparedFinal {
+                place,
+                saved_as: index,
+                parameter: bindings[index].parameter.clone(),
+                span,
+                extent: arguments::extent_of(scope, bindings[index].given)?,
+                image: case.image_of(bindings[index].given),
+                expectation: None,
+            },
+            Place::Named(buffer) => {
+                let Some(parameter) = self.parameter_for_buffer(buffer) else {
+                    return Ok(None);
+                };
+                ComparedFinal {
+                    place,
+                    saved_as: bindings.len() + buffer,
+                    parameter,
+                    span,
+                    extent: self.named_extents[buffer].clone(),
+                    image: case.buffers[buffer].image.as_deref(),
+                    expectation: None,
+                }
+            }
+        };
+        if let Some(all_saved) = &self.other_side {
+            let saved = all_saved.of(turn.launch, compared.saved_as);
+            let saved = other_side::values(saved, scope, &compared.extent)?;
+            let tolerances = &self.context.point.tolerances;
+            compared.expectation = Some(other_side::of_final(&compared, saved, tolerances));
+        }
+        Ok(Some(compared))
+    }
+
+    /// The last parameter that is given the buffer, perhaps after a swap, under the buffer's name.
+    fn parameter_for_buffer(&self, buffer: usize) -> Option<Parameter> {
+        let case = self.context.case;
+        let last_given = |is_meant: &dyn Fn(usize) -> bool| {
+            let mut bindings = self
+                .launches
+                .iter()
+                .flat_map(|sized| &sized.launch.bindings);
+            bindings.rfind(|binding| binding.named_buffer().is_some_and(is_meant))
+        };
+        let is_swapped = |buffer: usize| {
+            let mut swaps = case.loops.iter().flat_map(|repeated| &repeated.swaps);
+            swaps.any(|swap| swap.value.contains(&buffer))
+        };
+        let binding = last_given(&|given| given == buffer)
+            .or_else(|| last_given(&|given| is_swapped(buffer) && is_swapped(given)))?;
+        Some(Parameter {
+            name: format!("@{}", case.buffers[buffer].name.value),
+            ..binding.parameter.clone()
+        })
+    }
+}
+
+/// A named buffer may be an `arg_out` of which nothing is expected yet, and that does not count.
+fn is_output(binding: &Binding) -> bool {
+    binding
+        .output
+        .is_some_and(|output| output.contents().is_some())
+}
+
+fn is_whole(binding: &Binding) -> bool {
+    matches!(binding.given.kind, ArgumentKind::Named { part: None, .. })
+}

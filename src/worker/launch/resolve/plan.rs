@@ -1,0 +1,343 @@
+//! A case with its sizes settled, from which each round's launches are resolved.
+//!
+//! A plan exists only for a case that fits the device.
+
+use super::binding::Binding;
+use super::checks::{self, Checks};
+use super::launch::BoundLaunch;
+use super::scope::{Group, NamedBuffers, Scope, Stage};
+use super::{
+    CaseContext, ReadNamed, ambiguity, arguments, built_in, expectation, other_side, room, sizing,
+    varied,
+};
+use crate::common::model::{Finding, Goal, SavedOutputs, Warning};
+use crate::worker::launch::types::{
+    Argument, Extent, ImageUse, NewMemory, Output, OutputStart, Resolved, Turn,
+};
+use crate::worker::values::data::{self, Site};
+use crate::worker::values::expression::Place;
+use kernlit_parser::{Case, Direction};
+use std::rc::Rc;
+
+/// Keeps `random` in a named buffer apart from `random` for the parameter with the same index.
+const NAMED_STREAMS: usize = 1 << 20;
+
+pub struct CasePlan<'a> {
+    pub(super) context: CaseContext<'a>,
+    pub(super) launches: Vec<SizedLaunch<'a>>,
+    /// For each named buffer, the launch whose sizes and arguments its expressions see.
+    owners: Vec<SizedLaunch<'a>>,
+    pub(super) named_extents: Vec<Extent>,
+    may_hold_fill: Rc<[bool]>,
+    /// For each named buffer, the number of the first launch that is given it.
+    first_users: Vec<Option<usize>>,
+    /// What the outputs must be, if the goal is to compare them.
+    pub(super) other_side: Option<SavedOutputs>,
+    pub warnings: Vec<Warning>,
+    /// Whether a global size was rounded up to whole groups.
+    pub rounded_up: bool,
+}
+
+/// A launch with its local size settled.
+pub(super) struct SizedLaunch<'a> {
+    pub(super) launch: BoundLaunch<'a>,
+    group: Group,
+    /// Whether any of its expressions may differ from one iteration of a loop to the next.
+    follows_iteration: bool,
+}
+
+impl<'a> SizedLaunch<'a> {
+    /// For a launch that is to run.
+    fn new(context: CaseContext<'a>, launch: BoundLaunch<'a>) -> Result<Self, Finding> {
+        let group = sizing::chosen_group(context, &launch);
+        sizing::require_within_device(context, &launch, group)?;
+        Self::at(context, launch, group)
+    }
+
+    /// For one that only gives its sizes to a named buffer, so its groups need not fit the device.
+    fn owner(context: CaseContext<'a>, launch: BoundLaunch<'a>) -> Result<Self, Finding> {
+        let group = sizing::chosen_group(context, &launch);
+        Self::at(context, launch, group)
+    }
+
+    fn at(
+        context: CaseContext<'a>,
+        launch: BoundLaunch<'a>,
+        group: Group,
+    ) -> Result<Self, Finding> {
+        sizing::require_dividing(context, &launch, group)?;
+        let mut expressions = launch.written.expressions();
+        let follows_iteration = launch.iteration.is_some()
+            && expressions.any(|it| it.mentions(&built_in::is_iteration));
+        Ok(SizedLaunch {
+            launch,
+            group,
+            follows_iteration,
+        })
+    }
+
+    pub(super) fn scope<'s>(&'s self, context: CaseContext<'a>, stage: Stage<'s>) -> Scope<'s, 'a> {
+        Scope::new(context, &self.launch, self.group, stage)
+    }
+}
+
+impl<'a> CasePlan<'a> {
+    /// It gives the reason to skip the case, or its first mistake, if there is one.
+    pub fn new(context: CaseContext<'a>) -> Result<Self, Finding> {
+        let bound = BoundLaunch::all(context)?;
+        varied::require_assumed(context, &bound[0])?;
+        let mut launches = Vec::new();
+        for launch in bound {
+            launches.push(SizedLaunch::new(context, launch)?);
+        }
+        let mut warnings = Vec::new();
+        let mut owners = Vec::new();
+        let mut named_extents = Vec::new();
+        let first_users = first_users(&launches, context.case.buffers.len());
+        for (buffer, first_user) in context.case.buffers.iter().zip(&first_users) {
+            let owner = &launches[first_user.unwrap_or(0)].launch;
+            let owner = SizedLaunch::owner(context, owner.with_sizes_of_case(context))?;
+            let scope = owner.scope(context, Stage::Planning);
+            let extent = room::for_named_buffer(&scope, buffer, &mut warnings)?;
+            ambiguity::check_buffer(&owner.launch, buffer, &mut warnings);
+            named_extents.push(extent);
+            owners.push(owner);
+        }
+        let mut rounded_up = false;
+        for sized in &launches {
+            let scope = sized.scope(context, Stage::Planning);
+            room::for_launch(&scope, &named_extents, &mut warnings)?;
+            ambiguity::check_launch(&sized.launch, &mut warnings);
+            rounded_up |= scope.is_rounded_up();
+        }
+        let plan = CasePlan {
+            context,
+            launches,
+            owners,
+            named_extents,
+            may_hold_fill: may_hold_fill(context.case),
+            first_users,
+            other_side: other_side::read(context)?,
+            warnings,
+            rounded_up,
+        };
+        for repeated in &context.case.loops {
+            plan.check_loop(repeated)?;
+        }
+        Ok(plan)
+    }
+
+    /// What the named buffer with this index is before the first launch.
+    pub fn named_buffer(&self, index: usize) -> Result<NewMemory<'a>, Finding> {
+        let (buffer, extent) = (
+            &self.context.case.buffers[index],
+            &self.named_extents[index],
+        );
+        let (image, is_written) = (buffer.image.as_deref(), true);
+        let mut memory = NewMemory {
+            extent: extent.clone(),
+            image: image.map(|spec| ImageUse { spec, is_written }),
+            contents: None,
+        };
+        if let Some(contents) = &buffer.contents {
+            let (site, scope) = self.site_of_named(index);
+            memory.contents = Some(data::expand(contents, &site, &scope)?.into());
+        }
+        Ok(memory)
+    }
+
+    /// Where the data of the named buffer with this index goes, and the names that it sees.
+    pub(super) fn site_of_named(&self, index: usize) -> (Site<'a>, Scope<'_, 'a>) {
+        let (context, extent) = (self.context, &self.named_extents[index]);
+        let image = context.case.buffers[index].image.as_deref();
+        let site = arguments::site(context, extent, image, NAMED_STREAMS | index, Direction::In);
+        (site, self.owners[index].scope(context, Stage::Planning))
+    }
+
+    /// Whether launch `number` may resolve differently from one iteration to the next, even if it
+    /// reads no named buffer.
+    pub fn follows_iteration(&self, number: usize) -> bool {
+        self.launches[number].follows_iteration
+    }
+
+    /// The launch of this turn, once all before it have run.
+    pub fn resolve(&self, turn: Turn, read: ReadNamed) -> Result<Resolved<'a>, Finding> {
+        self.in_scope(turn, read, |scope| self.resolved(&scope, turn))
+    }
+
+    /// Does `work` with the names that this turn's expressions see.
+    pub(super) fn in_scope<T>(
+        &self,
+        turn: Turn,
+        read: ReadNamed,
+        work: impl FnOnce(Scope<'_, 'a>) -> Result<T, Finding>,
+    ) -> Result<T, Finding> {
+        let (context, extents) = (self.context, &self.named_extents);
+        let initial = &|buffer| Ok(self.named_buffer(buffer)?.contents);
+        let stage = Stage::Launching(NamedBuffers {
+            extents,
+            read,
+            initial,
+        });
+        let planned = &self.launches[turn.launch];
+        if turn.iteration == 0 {
+            return work(planned.scope(context, stage));
+        }
+        let mut launch = planned.launch.clone();
+        launch.iteration = Some(turn.iteration);
+        if !planned.follows_iteration {
+            return work(Scope::new(context, &launch, planned.group, stage));
+        }
+        // The plan has held only the first iteration's sizes against the device.
+        let sized = SizedLaunch::new(context, launch)?;
+        room::for_launch(
+            &sized.scope(context, Stage::Planning),
+            extents,
+            &mut Vec::new(),
+        )?;
+        work(sized.scope(context, stage))
+    }
+
+    fn resolved(&self, scope: &Scope<'_, 'a>, turn: Turn) -> Result<Resolved<'a>, Finding> {
+        let launch = scope.launch;
+        let mut outputs = Vec::new();
+        for binding in &launch.bindings {
+            outputs.extend(self.output_of(scope, binding, turn)?);
+        }
+        let mut checks = match turn.is_checked {
+            true => checks::compile(scope)?,
+            false => Checks::default(),
+        };
+        for condition in &checks.conditions {
+            if !condition
+                .finals()
+                .iter()
+                .any(|it| self.may_change(it.place))
+            {
+                let message = "this check reads only buffers that no launch is given";
+                return Err(Finding::mistake(condition.span, message));
+            }
+        }
+        let mut compared = Vec::new();
+        if !self.context.goal.follows_header() {
+            compared = self.compare_in_place_of(&mut checks, scope, turn)?;
+        }
+        // In a loop, a launch may follow itself, and may be kept resolved for later iterations.
+        let is_blank = |buffer: usize| {
+            self.context.case.buffers[buffer].contents.is_none()
+                && self.first_users[buffer].is_none_or(|first| first >= turn.launch)
+                && self
+                    .context
+                    .case
+                    .loops
+                    .iter()
+                    .all(|it| it.launches.start > turn.launch)
+        };
+        let mut arguments = Vec::new();
+        for binding in &launch.bindings {
+            arguments.push(Argument {
+                span: binding.given.span,
+                value: arguments::value_of(scope, binding, &is_blank)?,
+                has_known_size: launch.has_value_of_known_size(&binding.parameter),
+            });
+        }
+        Ok(Resolved {
+            launch: turn.launch,
+            kernel: launch.kernel.clone(),
+            span: launch.written.span,
+            range: scope.range()?,
+            group_rules: launch.rules,
+            arguments,
+            outputs,
+            checks: checks.conditions,
+            finals: checks.finals,
+            compared,
+            may_hold_fill: self.may_hold_fill.clone(),
+            guards: self.context.point.guards,
+        })
+    }
+
+    fn may_change(&self, place: Place) -> bool {
+        let Place::Named(buffer) = place else {
+            return true;
+        };
+        let mut swaps = self.context.case.loops.iter().flat_map(|it| &it.swaps);
+        self.first_users[buffer].is_some() || swaps.any(|it| it.value.contains(&buffer))
+    }
+
+    fn output_of(
+        &self,
+        scope: &Scope<'_, 'a>,
+        binding: &Binding<'a>,
+        turn: Turn,
+    ) -> Result<Option<Output<'a>>, Finding> {
+        let Some(argument) = binding.output else {
+            return Ok(None);
+        };
+        // A named buffer may be an `arg_out` of which nothing is expected yet.
+        let Some(written) = argument.contents() else {
+            return Ok(None);
+        };
+        let extent = arguments::extent_of(scope, argument)?;
+        let start = match binding.named_buffer() {
+            Some(buffer) if self.may_hold_fill[buffer] && !binding.sets_named_buffer() => {
+                OutputStart::SharedFill
+            }
+            _ if binding.has_input() => OutputStart::Given,
+            _ => OutputStart::OwnFill,
+        };
+        let mut expectation = None;
+        if turn.is_checked && self.context.goal != Goal::Save {
+            let saved = self
+                .other_side
+                .as_ref()
+                .map(|it| it.of(turn.launch, binding.parameter.index));
+            let other_side = saved
+                .map(|it| other_side::values(it, scope, &extent))
+                .transpose()?;
+            expectation =
+                expectation::expectation_of(scope, binding, argument, &extent, start, other_side)?;
+        }
+        Ok(Some(Output {
+            index: binding.parameter.index,
+            span: argument.span,
+            written,
+            expectation,
+            extent,
+            image: self.context.case.image_of(argument),
+            start,
+        }))
+    }
+}
+
+fn first_users(launches: &[SizedLaunch], buffer_count: usize) -> Vec<Option<usize>> {
+    let mut users = vec![None; buffer_count];
+    for (number, sized) in launches.iter().enumerate() {
+        let bindings = sized.launch.bindings.iter();
+        for buffer in bindings.filter_map(Binding::named_buffer) {
+            users[buffer].get_or_insert(number);
+        }
+    }
+    users
+}
+
+/// For each named buffer, whether it has no data, or may change places with one that has none.
+fn may_hold_fill(case: &Case) -> Rc<[bool]> {
+    let mut all: Vec<bool> = case
+        .buffers
+        .iter()
+        .map(|it| it.contents.is_none())
+        .collect();
+    let swaps = || {
+        case.loops
+            .iter()
+            .flat_map(|it| &it.swaps)
+            .map(|it| it.value)
+    };
+    while let Some(pair) = swaps().find(|&[first, second]| all[first] != all[second]) {
+        for buffer in pair {
+            all[buffer] = true;
+        }
+    }
+    all.into()
+}

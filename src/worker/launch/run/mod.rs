@@ -1,0 +1,267 @@
+//! Runs a launch on a device.
+//!
+//! It decides nothing: it passes the resolved arguments, launches the kernel, and reads back what is there.
+
+mod batch;
+mod device;
+mod local;
+mod memory;
+mod part;
+mod prepare;
+mod watch;
+
+pub use device::OpenDevice;
+pub use memory::Memory;
+pub use prepare::{Allocator, is_small};
+pub use watch::{Ending, Seen, Watch};
+
+use super::fills::{Fills, Region};
+use super::types::{LaunchTimes, Observed, Readback, Resolved, Value};
+use crate::common::model::protocol::Phase;
+use crate::common::model::{Finding, Operation};
+use crate::worker::opencl::{DriverError, Kernel, KernelArgument, Program, Sampler, Transfer};
+use crate::worker::values::expression::Place;
+use batch::Batch;
+use prepare::{Prepared, prepare_all, room_in_batch};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+/// Where launches run.
+pub struct Target<'a> {
+    pub device: &'a OpenDevice,
+    pub program: &'a Program,
+    /// The case's named buffers.
+    pub named: &'a [Rc<Memory>],
+    /// Tells the parent what the worker is doing, for the message if it never ends.
+    pub announce: &'a dyn Fn(Phase),
+    pub kind: RunKind,
+    /// `None` unless `program` is instrumented.
+    pub watch: Option<Watch<'a>>,
+}
+
+/// Which of a case's runs a launch belongs to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RunKind {
+    First,
+    LaterRound,
+    /// The case has failed, and runs again to show why.
+    Search,
+}
+
+/// A launch that has run, and whose large outputs are still on the device. Its caller can free
+/// memory before they are read.
+pub struct Launched {
+    observed: Observed,
+    /// Each with its parameter's index.
+    unread: Vec<(usize, Rc<Memory>)>,
+}
+
+impl Launched {
+    pub fn observe(mut self, device: &OpenDevice) -> Result<Observed, Finding> {
+        if let Observed::Finished { memories, .. } = &mut self.observed {
+            for (index, memory) in self.unread {
+                memories[index].bytes = memory.read(&device.context)?;
+            }
+        }
+        Ok(self.observed)
+    }
+}
+
+impl From<Observed> for Launched {
+    fn from(observed: Observed) -> Self {
+        let unread = Vec::new();
+        Launched { observed, unread }
+    }
+}
+
+/// An error means that the kernel could not be given its arguments, or that they cannot be read.
+pub fn run(resolved: &Resolved, fills: &Fills, target: &Target) -> Result<Launched, Finding> {
+    let mut only = run_each(resolved, std::slice::from_ref(fills), target)?;
+    Ok(only.swap_remove(0))
+}
+
+/// Runs the launch once with each of `all_fills`, each time on memory of its own. If the driver
+/// refuses or loses any of the launches, that is the only result.
+///
+/// The kernels are queued back to back. A GPU that several workers share would otherwise turn to
+/// another worker after each, which takes longer than a small kernel does.
+pub fn run_each(
+    resolved: &Resolved,
+    all_fills: &[Fills],
+    target: &Target,
+) -> Result<Vec<Launched>, Finding> {
+    let failed = |operation, error| Finding::driver(resolved.span, operation, error);
+    let (name, context) = (&resolved.kernel.name, &target.device.context);
+    // A new kernel object, so that no argument lingers from another case.
+    let kernel = target.program.kernel(name);
+    let kernel = kernel.map_err(|error| failed(Operation::MakeKernel(name.clone()), error))?;
+    let bytes = room_in_batch(resolved, target.device) * all_fills.len();
+    let no_batch = |error| failed(Operation::MakeBuffer { bytes }, error);
+    let mut batch = Batch::new(target.device, bytes).map_err(no_batch)?;
+    let mut all_memories = Vec::new();
+    for fills in all_fills {
+        all_memories.push(prepare_all(resolved, fills, target, &mut batch)?);
+    }
+    let _writing = batch.start_write().map_err(no_batch)?;
+
+    let announce_running = |is_first_round| {
+        let kernel = name.clone();
+        (target.announce)(match &target.watch {
+            Some(_) => Phase::RunningInstrumented(kernel),
+            None => Phase::Running {
+                kernel,
+                is_first_round,
+            },
+        })
+    };
+    let watched = target
+        .watch
+        .as_ref()
+        .map(|it| it.start(resolved, target.device, &kernel));
+    let watched = watched.transpose()?;
+    let range = watched.as_ref().map_or(resolved.range, |it| it.range);
+    announce_running(target.kind == RunKind::First);
+    let start = Instant::now();
+    let (mut all_running, mut samplers) = (Vec::new(), Vec::new());
+    for (fills, memories) in all_fills.iter().zip(&all_memories) {
+        samplers.extend(set_arguments(resolved, target.device, &kernel, memories)?);
+        local::fill_for(resolved, fills.of(Region::Local), target)
+            .map_err(|error| failed(Operation::FillLocalMemory, error))?;
+        match context.launch(&kernel, &range) {
+            Ok(running) => all_running.push(running),
+            Err(error) => return Ok(vec![Observed::Refused(error.into()).into()]),
+        }
+    }
+    let reading = batch.start_read();
+    let mut all_reads: Vec<Vec<Option<Transfer>>> = Vec::new();
+    for memories in &all_memories {
+        let read_early = |it: &Option<Prepared>| it.as_ref()?.memory.read_early(context);
+        all_reads.push(memories.iter().map(read_early).collect());
+    }
+
+    let mut all_times = Vec::new();
+    let mut waited = Duration::ZERO;
+    for (number, running) in all_running.into_iter().enumerate() {
+        if number > 0 && !running.is_over() {
+            (target.announce)(Phase::NextRound);
+            announce_running(false);
+        }
+        let on_device = match running.wait() {
+            Ok(time) => time,
+            Err(error) => return Ok(vec![Observed::Failed(error.into()).into()]),
+        };
+        let whole = start.elapsed() - waited;
+        waited += whole;
+        let on_device = on_device.min(whole);
+        all_times.push(LaunchTimes { whole, on_device });
+    }
+    let row = reading.and_then(|reading| reading.map_or(Ok(Vec::new()), Transfer::wait));
+    let row = row.map_err(|error| failed(Operation::ReadBack, error))?;
+    if let Some(watched) = watched {
+        watched.finish(resolved, target.device)?;
+    }
+    let mut launched = Vec::new();
+    for ((memories, reads), times) in all_memories.into_iter().zip(all_reads).zip(all_times) {
+        launched.push(inspect_all(resolved, target, memories, reads, &row, times)?);
+    }
+    Ok(launched)
+}
+
+fn inspect_all(
+    resolved: &Resolved,
+    target: &Target,
+    memories: Vec<Option<Prepared>>,
+    early_reads: Vec<Option<Transfer>>,
+    batch: &[u8],
+    times: LaunchTimes,
+) -> Result<Launched, Finding> {
+    // Telling the parent costs more than comparing a small output. A check may take any time.
+    if !resolved.checks.is_empty() || memories.iter().flatten().any(|it| !it.memory.is_small()) {
+        (target.announce)(Phase::Comparing);
+    }
+    let context = &target.device.context;
+    let mut finals = Vec::new();
+    for read in &resolved.finals {
+        finals.push(match read.place {
+            Place::Named(buffer) => target.named[buffer].read(context)?,
+            Place::Argument(index) => {
+                let prepared = memories[index].as_ref();
+                prepared.expect("only memory is final").read(context)?
+            }
+        });
+    }
+    let mut readbacks = Vec::new();
+    let mut unread = Vec::new();
+    for (index, (prepared, early)) in memories.into_iter().zip(early_reads).enumerate() {
+        let Some(prepared) = prepared else {
+            readbacks.push(Readback::default());
+            continue;
+        };
+        let mut readback = prepared.inspect(context, early, batch)?;
+        readback.fill_cannot_match = prepared.fill_cannot_match;
+        if readback.bytes.is_empty() && resolved.output_for(index).is_some() {
+            unread.push((index, prepared.memory));
+        }
+        readbacks.push(readback);
+    }
+    let memories = readbacks;
+    let observed = Observed::Finished {
+        memories,
+        finals,
+        times,
+    };
+    Ok(Launched { observed, unread })
+}
+
+/// The samplers that it returns must live until the kernel has run.
+fn set_arguments(
+    resolved: &Resolved,
+    device: &OpenDevice,
+    kernel: &Kernel,
+    memories: &[Option<Prepared>],
+) -> Result<Vec<Sampler>, Finding> {
+    let mut samplers = Vec::new();
+    for (index, argument) in resolved.arguments.iter().enumerate() {
+        let refused = |error| refusal(resolved, index, error);
+        let set = |argument: KernelArgument| kernel.set(index, argument);
+        let outcome = match (&argument.value, &memories[index]) {
+            (_, Some(prepared)) => set(KernelArgument::Memory(prepared.object())),
+            (Value::Plain(array), _) => set(KernelArgument::Bytes(&array.bytes)),
+            (Value::Sampler(modes), _) => {
+                let sampler = device.context.sampler(modes).map_err(refused)?;
+                let outcome = set(KernelArgument::Sampler(&sampler));
+                samplers.push(sampler);
+                outcome
+            }
+            (Value::Local(bytes), _) => set(KernelArgument::Local(*bytes)),
+            (Value::LocalOrNull(bytes), _) => {
+                set(KernelArgument::Local(*bytes)).or_else(|_| set(KernelArgument::Null))
+            }
+            _ => set(KernelArgument::Null),
+        };
+        outcome.map_err(refused)?;
+    }
+    Ok(samplers)
+}
+
+fn refusal(resolved: &Resolved, index: usize, error: DriverError) -> Finding {
+    let (argument, parameter) = (&resolved.arguments[index], resolved.parameter(index));
+    match &argument.value {
+        Value::Plain(array) if error.is_wrong_argument_size() && argument.has_known_size => {
+            let operation = Operation::SetValueOfRightSize {
+                parameter: parameter.clone(),
+                bytes: array.bytes.len(),
+            };
+            Finding::driver(argument.span, operation, error)
+        }
+        // Where the driver hides a parameter's type, this is how a wrong one shows.
+        Value::Plain(array) if error.is_wrong_argument_size() => {
+            let ty = &array.layout.ty;
+            parameter.wrong_size(argument.span, ty, None).into()
+        }
+        _ => {
+            let operation = Operation::SetArgument(parameter.clone());
+            Finding::driver(argument.span, operation, error)
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Makes the buffers and images of a launch, with their contents, fills and guards.
+//!
+//! Every byte that a kernel can reach near them is written anew for each run.
+
+use super::batch::Batch;
+use super::memory::{self, Memory};
+use super::part::Part;
+use super::{OpenDevice, Target};
+use crate::common::model::{Finding, Guards, Operation};
+use crate::worker::launch::fills::{Fills, Holder, Region};
+use crate::worker::launch::guards::{self, GuardBytes};
+use crate::worker::launch::types::{NamedUse, NewMemory, Readback, Resolved, Value};
+use crate::worker::opencl::{Context, MemoryObject, Transfer};
+use crate::worker::values::array::Array;
+use crate::worker::values::compare::Blank;
+use kernlit_parser::Span;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// A buffer or an image that is ready for a launch.
+#[derive(Clone)]
+pub(super) struct Prepared {
+    pub memory: Rc<Memory>,
+    /// What is passed of it, unless all is.
+    pub part: Option<Rc<Part>>,
+    pub fill_cannot_match: bool,
+    /// What it must still hold after the launch, if it is only an input.
+    pub input: Option<Arc<Array>>,
+}
+
+impl Prepared {
+    /// What the kernel is given.
+    pub fn object(&self) -> &MemoryObject {
+        self.part
+            .as_ref()
+            .map_or(self.memory.object(), |part| &part.object)
+    }
+
+    /// What it holds now.
+    pub fn read(&self, context: &Context) -> Result<Vec<u8>, Finding> {
+        let whole = self.memory.read(context)?;
+        Ok(self
+            .part
+            .as_ref()
+            .map(|part| whole[part.bytes.clone()].to_vec())
+            .unwrap_or(whole))
+    }
+
+    /// See [`Memory::inspect`].
+    pub fn inspect(
+        &self,
+        context: &Context,
+        early: Option<Transfer>,
+        batch: &[u8],
+    ) -> Result<Readback, Finding> {
+        let input = self.input.as_deref();
+        let Some(part) = &self.part else {
+            return self.memory.inspect(context, early, batch, input);
+        };
+        let mut of_whole = self.memory.inspect(context, early, batch, None)?;
+        if of_whole.bytes.is_empty() {
+            of_whole.bytes = self.memory.read(context)?;
+        }
+        Ok(part.inspect(of_whole, input))
+    }
+}
+
+/// Makes memory for one run.
+#[derive(Clone, Copy)]
+pub struct Allocator<'a> {
+    pub device: &'a OpenDevice,
+    pub guards: Guards,
+    pub fills: &'a Fills,
+}
+
+impl Allocator<'_> {
+    /// Makes a case's named buffer with this index.
+    pub fn named(self, index: usize, new: &NewMemory, span: Span) -> Result<Rc<Memory>, Finding> {
+        Ok(self
+            .prepare(Holder::Named(index), new, None, span, None)?
+            .memory)
+    }
+
+    /// Memory without given contents starts as `blank`, or else with its plain fill.
+    fn prepare(
+        self,
+        holder: Holder,
+        new: &NewMemory,
+        blank: Option<Blank>,
+        span: Span,
+        batch: Option<&mut Batch>,
+    ) -> Result<Prepared, Finding> {
+        let (device, extent) = (self.device, &new.extent);
+        let mut fill_cannot_match = false;
+        let contents = new.contents.clone().unwrap_or_else(|| {
+            let blank = blank.unwrap_or(Blank::Plain(self.fills.of(Region::Contents(holder))));
+            let filled = blank.array(extent.layout.clone(), extent.length());
+            fill_cannot_match = !filled.may_match;
+            filled.array.into()
+        });
+        let guards = |length| GuardBytes::new(self.fills, holder, &extent.layout, length);
+        let in_batch = batch.zip(guard_in_batch(device, self.guards, new));
+        let memory = match (new.image, in_batch) {
+            (Some(image), _) => Memory::image(device, image, extent.along, &contents.bytes, span)?,
+            (None, Some((batch, length))) => {
+                let operation = Operation::MakeBuffer {
+                    bytes: contents.bytes.len(),
+                };
+                let added = batch.add(&contents.bytes, guards(length), span);
+                added.map_err(|error| Finding::driver(span, operation, error))?
+            }
+            (None, None) => {
+                let length = guards::length_for(&device.facts, self.guards, extent.bytes());
+                Memory::buffer(device, &contents.bytes, length.map(guards), span)?
+            }
+        };
+        Ok(Prepared {
+            memory: memory.into(),
+            part: None,
+            fill_cannot_match,
+            input: None,
+        })
+    }
+}
+
+/// The length of each guard, if this is a buffer that goes into a batch.
+fn guard_in_batch(device: &OpenDevice, guards: Guards, new: &NewMemory) -> Option<usize> {
+    let bytes = new.extent.bytes();
+    if new.image.is_some() || bytes > memory::SMALL_BYTES as u128 {
+        return None;
+    }
+    guards::length_for(&device.facts, guards, bytes)
+}
+
+/// The room that one run of the launch needs in a batch.
+pub(super) fn room_in_batch(resolved: &Resolved, device: &OpenDevice) -> usize {
+    let mut room = 0;
+    for argument in &resolved.arguments {
+        if let Value::New(new) = &argument.value
+            && let Some(guard) = guard_in_batch(device, resolved.guards, new)
+        {
+            room += Batch::room_for(device, new.extent.bytes() as usize, guard);
+        }
+    }
+    room
+}
+
+/// Whether all of the launch's memory is its own and small, so that several copies cost little.
+pub fn is_small(resolved: &Resolved) -> bool {
+    resolved
+        .arguments
+        .iter()
+        .all(|argument| match &argument.value {
+            Value::New(new) => new.extent.bytes() <= memory::SMALL_BYTES as u128,
+            Value::Named(_) => false,
+            _ => true,
+        })
+}
+
+/// For each parameter, its buffer or image if it has one.
+pub(super) fn prepare_all(
+    resolved: &Resolved,
+    fills: &Fills,
+    target: &Target,
+    batch: &mut Batch,
+) -> Result<Vec<Option<Prepared>>, Finding> {
+    let (device, guards) = (target.device, resolved.guards);
+    let allocator = Allocator {
+        device,
+        guards,
+        fills,
+    };
+    for (buffer, memory) in target.named.iter().enumerate() {
+        for (offset, data) in resolved.data_for(buffer) {
+            memory.write(&device.context, offset, &data.bytes)?;
+        }
+    }
+    let mut memories: Vec<Option<Prepared>> = Vec::new();
+    for (index, argument) in resolved.arguments.iter().enumerate() {
+        let output = resolved.output_for(index);
+        memories.push(match &argument.value {
+            Value::New(new) => {
+                let blank = output.and_then(|output| resolved.blank(output, fills));
+                let mut prepared = allocator.prepare(
+                    resolved.holder(index),
+                    new,
+                    blank,
+                    argument.span,
+                    Some(batch),
+                )?;
+                let is_read_only = output.is_none() && resolved.parameter(index).is_read_only;
+                let must_stay = is_read_only || !resolved.is_looked_at(index);
+                prepared.input = new.contents.clone().filter(|_| must_stay);
+                Some(prepared)
+            }
+            Value::Named(named) => Some(prepare_named(resolved, index, named, target)?),
+            Value::SameAs(first) => memories[*first].clone(),
+            _ => None,
+        });
+    }
+    Ok(memories)
+}
+
+/// For the parameter with this index, which is given `named`.
+fn prepare_named(
+    resolved: &Resolved,
+    index: usize,
+    named: &NamedUse,
+    target: &Target,
+) -> Result<Prepared, Finding> {
+    let (memory, context) = (target.named[named.buffer].clone(), &target.device.context);
+    // Launches pass a named buffer on by writing it, so only one that is read-only must not change.
+    let mut parameters = resolved.kernel.parameters.iter();
+    let mut input = None;
+    if parameters.all(|it| it.is_read_only || !resolved.overlap(it.index, index)) {
+        let (layout, whole) = (named.extent.layout.clone(), memory.read(context)?);
+        let bytes = named
+            .part
+            .clone()
+            .map(|part| whole[part].to_vec())
+            .unwrap_or(whole);
+        input = Some(Arc::new(Array { layout, bytes }));
+    }
+    Ok(Prepared {
+        part: Part::of(resolved, index, &memory, context)?.map(Rc::new),
+        memory,
+        fill_cannot_match: false,
+        input,
+    })
+}
