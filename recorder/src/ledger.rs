@@ -3,6 +3,7 @@
 //! All processes of an application append to one ledger. Entries about one launch may come in any
 //! order, since the driver's own threads write some of them.
 
+use crate::loss::NotedLoss;
 use crate::quota::Claim;
 use serde::{Deserialize, Serialize};
 
@@ -42,13 +43,13 @@ pub enum Entry {
     /// `outputs` has what each of its memory arguments held afterwards, or else what went wrong.
     Ended {
         id: LaunchId,
-        outputs: Result<Vec<Blob>, String>,
+        outputs: Result<Vec<Blob>, NotedLoss>,
     },
     /// The launch cannot be made a test, for this reason.
     Lost {
         id: LaunchId,
         kernel: String,
-        reason: String,
+        reason: NotedLoss,
     },
 }
 

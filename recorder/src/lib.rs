@@ -12,6 +12,7 @@
 #[cfg(target_os = "linux")]
 mod hooks;
 pub mod ledger;
+pub mod loss;
 pub mod quota;
 pub mod spool;
 #[cfg(target_os = "linux")]

@@ -1,6 +1,6 @@
 //! Decides which launches are recorded.
 //!
-//! A process appends a *claim* to the ledger, and then judges all claims up to its own. Every
+//! A process appends a *claim* to the ledger, and then decides all claims up to its own. Every
 //! process thus comes to the same answers, and none has to wait for a lock.
 
 use crate::ledger::LaunchId;
@@ -23,11 +23,9 @@ pub struct Wishes {
     pub refuses_binaries: bool,
 }
 
-/// Why `pattern` cannot be one of [`Wishes::kernels`], if it cannot.
-pub fn problem_with_pattern(pattern: &str) -> Option<String> {
-    regex_lite::Regex::new(pattern)
-        .err()
-        .map(|it| it.to_string())
+/// `text`, if it can be one of [`Wishes::kernels`].
+pub fn kernel_pattern(text: &str) -> Result<String, regex_lite::Error> {
+    regex_lite::Regex::new(text).map(|_| text.into())
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,7 +40,7 @@ pub struct Claim {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Admission {
     Granted,
     /// The kernel has its launches from this program.
     Enough,
@@ -70,20 +68,20 @@ impl Quota {
         remove_one(programs.entry(claim.program).or_default(), claim.range);
     }
 
-    pub fn judge(&mut self, claim: &Claim, wishes: &Wishes) -> Verdict {
+    pub fn admit(&mut self, claim: &Claim, wishes: &Wishes) -> Admission {
         let programs = self.granted.entry(claim.kernel.clone()).or_default();
         let ranges = programs.get(&claim.program).map_or(&[][..], Vec::as_slice);
         let is_named = !wishes.launches.is_empty();
         if !is_named && !is_wanted(ranges, claim.range, wishes.keep) {
-            return Verdict::Enough;
+            return Admission::Enough;
         }
         if !is_named && ranges.is_empty() && programs.len() >= MAX_PROGRAMS {
-            return Verdict::TooManyPrograms;
+            return Admission::TooManyPrograms;
         }
         // Half of the room is left to kernels that have no launch yet.
         let (room, refusal) = match is_named || ranges.is_empty() {
-            true => (wishes.max_bytes, Verdict::TooLarge),
-            false => (wishes.max_bytes / 2, Verdict::Enough),
+            true => (wishes.max_bytes, Admission::TooLarge),
+            false => (wishes.max_bytes / 2, Admission::Enough),
         };
         if self.bytes.saturating_add(claim.bytes) > room {
             return refusal;
@@ -91,7 +89,7 @@ impl Quota {
         self.bytes += claim.bytes;
         self.claims.insert(claim.id, claim.clone());
         programs.entry(claim.program).or_default().push(claim.range);
-        Verdict::Granted
+        Admission::Granted
     }
 }
 
@@ -110,11 +108,11 @@ pub(crate) fn is_wanted(earlier: &[u64], range: u64, keep: usize) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::Verdict::*;
+    use super::Admission::*;
     use super::*;
 
     /// Each claim is a program, a range and a size.
-    fn verdicts(launches: &[u64], claims: &[(u64, u64, u64)]) -> Vec<Verdict> {
+    fn admissions(launches: &[u64], claims: &[(u64, u64, u64)]) -> Vec<Admission> {
         let wishes = Wishes {
             kernels: Vec::new(),
             launches: launches.into(),
@@ -127,9 +125,9 @@ mod tests {
             nanoseconds: 0,
         };
         let mut quota = Quota::default();
-        let judge = |&(program, range, bytes)| {
+        let admit = |&(program, range, bytes)| {
             let kernel = "k".into();
-            quota.judge(
+            quota.admit(
                 &Claim {
                     id,
                     kernel,
@@ -140,26 +138,29 @@ mod tests {
                 &wishes,
             )
         };
-        claims.iter().map(judge).collect()
+        claims.iter().map(admit).collect()
     }
 
     #[test]
     fn a_new_range_is_taken_even_after_the_first_launches() {
         let claims = [(0, 1, 1), (0, 1, 1), (0, 1, 1), (0, 2, 1), (0, 3, 1)];
         assert_eq!(
-            verdicts(&[], &claims),
+            admissions(&[], &claims),
             [Granted, Granted, Enough, Granted, Enough]
         );
-        assert_eq!(verdicts(&[7], &claims), [Granted; 5]);
+        assert_eq!(admissions(&[7], &claims), [Granted; 5]);
     }
 
     #[test]
     fn repeats_leave_room_for_other_programs() {
         let claims = [(0, 1, 40), (0, 2, 40), (1, 1, 60), (2, 1, 1)];
-        assert_eq!(verdicts(&[], &claims), [Granted, Enough, Granted, TooLarge]);
+        assert_eq!(
+            admissions(&[], &claims),
+            [Granted, Enough, Granted, TooLarge]
+        );
         let many = Vec::from_iter((0..=MAX_PROGRAMS as u64).map(|program| (program, 0, 1)));
         assert_eq!(
-            verdicts(&[], &many)[MAX_PROGRAMS - 1..],
+            admissions(&[], &many)[MAX_PROGRAMS - 1..],
             [Granted, TooManyPrograms]
         );
     }

@@ -1,7 +1,7 @@
 //! The hooks that see what each program is built from.
 
 use super::{list, text};
-use crate::watch::{Known, Recorder, quietly};
+use crate::watch::{KnownProgram, Recorder, quietly};
 use opencl_sys::*;
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
@@ -111,7 +111,7 @@ fn built(
 
 /// A link whose callback may come, and make kernels, before the call has returned its program.
 struct Link {
-    known: Arc<Known>,
+    known: Arc<KnownProgram>,
     callback: Callback,
     data: *mut c_void,
 }

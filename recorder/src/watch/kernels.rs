@@ -3,7 +3,7 @@
 //! Every launch and every argument comes through here, so nothing here touches the disk or the
 //! driver.
 
-use super::programs::Known;
+use super::programs::KnownProgram;
 use super::{ALL, Enqueue, Kind, Recorder, lock};
 use crate::quota::{self, Wishes};
 use crate::spool;
@@ -48,7 +48,7 @@ pub struct Kernels {
 struct KernelObject {
     /// An index into `names`.
     name: usize,
-    program: Arc<Known>,
+    program: Arc<KnownProgram>,
     arguments: Vec<Value>,
 }
 
@@ -67,7 +67,7 @@ struct Name {
 pub struct Candidate {
     pub kernel: String,
     pub number: u64,
-    pub program: Arc<Known>,
+    pub program: Arc<KnownProgram>,
     pub arguments: Vec<Value>,
     pub range_digest: u64,
 }

@@ -6,9 +6,11 @@ use super::kernels::{Candidate, Value};
 use super::snapshot::{self, Memory, Snapshot, Taker, Turn};
 use super::{Contents, Driver, Kind, Recorder, new_id, quietly};
 use crate::ledger::{Argument, Blob, Bytes, Entry, Launch, LaunchId, Object, Range};
-use crate::quota::{Claim, Verdict};
+use crate::loss::Loss;
+use crate::quota::{Admission, Claim};
 use opencl_sys::*;
 use std::ptr::{null, null_mut};
+use std::sync::Arc;
 use std::time::Duration;
 
 /// How long a launch is held back for its inputs. In a callback, they may never come meanwhile.
@@ -68,8 +70,7 @@ fn record(call: &Enqueue, begun: &Begun) -> cl_int {
     };
     let code = call.enqueue(&awaited, event);
     if code != CL_SUCCESS {
-        let reason = format!("the driver refused it with the code {code}");
-        quietly(|recorder| recorder.give_up(begun.id, &begun.candidate, reason));
+        quietly(|recorder| recorder.give_up(begun.id, &begun.candidate, Loss::Refused(code)));
         return code;
     }
     // SAFETY: the driver has just put the event there.
@@ -142,7 +143,7 @@ impl Recorder {
         let (candidate, id) = (counted.candidate?, new_id());
         let described = self.describe(call, &candidate, id);
         let (mut launch, memories) = described
-            .map_err(|why| self.give_up(id, &candidate, why))
+            .map_err(|loss| self.give_up(id, &candidate, loss))
             .ok()?;
         let claim = Claim {
             id,
@@ -151,7 +152,7 @@ impl Recorder {
             range: candidate.range_digest,
             bytes: memories.iter().map(|it| room_for(call.driver, it)).sum(),
         };
-        if self.claim(claim).ok()? != Some(Verdict::Granted) {
+        if self.claim(claim).ok()? != Some(Admission::Granted) {
             return None;
         }
         let is_mere_room =
@@ -166,12 +167,12 @@ impl Recorder {
                     *unset = Vec::from_iter(Some(0..part.len()));
                 }
             }
-            match self.stored(parts, "its inputs") {
+            match self.stored(parts, "inputs") {
                 Ok(inputs) => {
                     launch.inputs = inputs;
                     self.note(&Entry::Started(launch.into()));
                 }
-                Err(reason) => self.lose(id, &launch.kernel, reason),
+                Err(loss) => self.lose(id, &launch.kernel, loss),
             }
         });
         let mut inputs = Snapshot::take(call.turn_after(call.awaited), &memories, taker);
@@ -189,11 +190,10 @@ impl Recorder {
         // The application may free its own memory as soon as the kernel has ended.
         let is_hosts = |it: &Memory| call.driver.flags(it.handle) & CL_MEM_USE_HOST_PTR != 0;
         if !begun.has_inputs && begun.memories.iter().any(is_hosts) {
-            let reason = "its queue was held up, and the host's memory cannot be read later on";
-            return self.give_up(id, &begun.candidate, reason.into());
+            return self.give_up(id, &begun.candidate, Loss::HeldUp);
         }
         let taker: Taker = Box::new(move |parts| {
-            let outputs = self.stored(parts, "its outputs");
+            let outputs = self.stored(parts, "outputs").map_err(|loss| loss.noted());
             self.note(&Entry::Ended { id, outputs });
         });
         let mut outputs = Snapshot::take(call.turn_after(&[event]), &begun.memories, taker);
@@ -210,22 +210,16 @@ impl Recorder {
         call: &Enqueue,
         candidate: &Candidate,
         id: LaunchId,
-    ) -> Result<(Launch, Vec<Memory>), String> {
+    ) -> Result<(Launch, Vec<Memory>), Loss> {
         if self.may_be_gated(call) {
-            return Err("it may wait for a user event that the application had not set yet".into());
+            return Err(Loss::Gated);
         }
         let (mut arguments, mut memories, mut unset) = (Vec::new(), Vec::new(), Vec::new());
         for index in 0..call.driver.parameter_count(call.kernel) {
             arguments.push(
                 match candidate.arguments.get(index).unwrap_or(&Value::Unset) {
-                    Value::Unset => {
-                        return Err(format!(
-                            "argument {index} was not set through `clSetKernelArg`"
-                        ));
-                    }
-                    Value::SharedMemory => {
-                        return Err(format!("argument {index} is shared virtual memory"));
-                    }
+                    Value::Unset => return Err(Loss::UnsetArgument(index)),
+                    Value::SharedMemory => return Err(Loss::SharedMemory(index)),
                     Value::Size(bytes) => Argument::Size(*bytes),
                     Value::Bytes(bytes) => {
                         let mut object = None;
@@ -258,21 +252,24 @@ impl Recorder {
         Ok((launch, memories))
     }
 
-    fn stored(&self, parts: Result<Vec<Vec<u8>>, cl_int>, what: &str) -> Result<Vec<Blob>, String> {
-        let parts =
-            parts.map_err(|code| format!("the driver gave the code {code} in place of {what}"))?;
-        let store = |part: &Vec<u8>| self.spool.store(part);
+    fn stored(
+        &self,
+        parts: Result<Vec<Vec<u8>>, cl_int>,
+        data: &'static str,
+    ) -> Result<Vec<Blob>, Loss> {
+        let parts = parts.map_err(|code| Loss::UnreadData { data, code })?;
+        let store = |part: &Vec<u8>| self.spool.store(part).map_err(Arc::new);
         let blobs: Result<_, _> = parts.iter().map(store).collect();
-        blobs.map_err(|error| format!("{what} could not be saved: {error}"))
+        blobs.map_err(|error| Loss::UnsavedData { data, error })
     }
 
-    fn give_up(&self, id: LaunchId, candidate: &Candidate, reason: String) {
-        self.lose(id, &candidate.kernel, reason);
+    fn give_up(&self, id: LaunchId, candidate: &Candidate, loss: Loss) {
+        self.lose(id, &candidate.kernel, loss);
         self.give_back(candidate);
     }
 
-    fn lose(&self, id: LaunchId, kernel: &str, reason: String) {
-        let kernel = kernel.into();
+    fn lose(&self, id: LaunchId, kernel: &str, loss: Loss) {
+        let (kernel, reason) = (kernel.into(), loss.noted());
         self.note(&Entry::Lost { id, kernel, reason });
     }
 }
@@ -283,17 +280,12 @@ fn require_cleared(
     handle: cl_mem,
     contents: &Contents,
     index: usize,
-) -> Result<(), String> {
+) -> Result<(), Loss> {
     if driver.is_in_shared_memory(handle) {
-        return Err(format!(
-            "argument {index} is a buffer in shared virtual memory"
-        ));
+        return Err(Loss::BufferInSharedMemory(index));
     }
     if contents.has_leftovers() {
-        return Err(format!(
-            "argument {index} could not be cleared when it was made, so it may hold data that is \
-             not for a test"
-        ));
+        return Err(Loss::Uncleared(index));
     }
     Ok(())
 }

@@ -20,11 +20,11 @@ pub use driver::Driver;
 pub use kernels::Value;
 pub use launch::{Enqueue, launch};
 pub use objects::Kind;
-pub use programs::Known;
+pub use programs::KnownProgram;
 pub use snapshot::wait_for_last_reads;
 
 use crate::ledger::{Blob, Entry, LaunchId, Program};
-use crate::quota::{Claim, Quota, Verdict};
+use crate::quota::{Admission, Claim, Quota};
 use crate::spool::{self, Request, Spool};
 use std::collections::HashMap;
 use std::io;
@@ -108,7 +108,7 @@ impl Recorder {
         let _ = self.spool.append(entry);
     }
 
-    fn claim(&self, claim: Claim) -> io::Result<Option<Verdict>> {
+    fn claim(&self, claim: Claim) -> io::Result<Option<Admission>> {
         let (id, mut ledger) = (claim.id, lock(&self.ledger));
         self.spool.append(&Entry::Claim(claim))?;
         self.catch_up(&mut ledger, Some(id))
@@ -121,24 +121,24 @@ impl Recorder {
         Ok(ledger.binaries.get(binary).cloned())
     }
 
-    /// Reads the new entries, and gives the verdict on the claim `own`.
+    /// Reads the new entries, and gives the answer to the claim `own`.
     fn catch_up(
         &self,
         ledger: &mut LedgerSoFar,
         own: Option<LaunchId>,
-    ) -> io::Result<Option<Verdict>> {
-        let mut own_verdict = None;
+    ) -> io::Result<Option<Admission>> {
+        let mut own_admission = None;
         for entry in self.spool.entries(&mut ledger.offset)? {
             match entry {
                 Entry::Claim(claim) => {
-                    let verdict = ledger.quota.judge(&claim, &self.request.wishes);
-                    own_verdict = own_verdict.or((Some(claim.id) == own).then_some(verdict));
+                    let admission = ledger.quota.admit(&claim, &self.request.wishes);
+                    own_admission = own_admission.or((Some(claim.id) == own).then_some(admission));
                 }
                 Entry::Binary { binary, program } => drop(ledger.binaries.insert(binary, program)),
                 Entry::Lost { id, .. } => ledger.quota.give_back(id),
                 _ => {}
             }
         }
-        Ok(own_verdict)
+        Ok(own_admission)
     }
 }

@@ -5,50 +5,46 @@
 
 use super::{Driver, Recorder, includes, lock};
 use crate::ledger::{Code, Entry, Program};
+use crate::loss::Loss;
 use crate::spool::{self, Spool};
 use opencl_sys::cl_program;
 use std::collections::HashMap;
 use std::io;
 use std::sync::{Arc, Mutex};
 
-pub struct Known {
+pub struct KnownProgram {
     /// The program, or why no test could have it.
-    pub program: Result<Program, String>,
+    pub program: Result<Program, Loss>,
     pub digest: u64,
 }
 
 /// By the handle. A new program replaces the one that had its address.
 #[derive(Default)]
-pub struct Programs(Mutex<HashMap<usize, Arc<Known>>>);
+pub struct Programs(Mutex<HashMap<usize, Arc<KnownProgram>>>);
 
-impl Known {
-    fn new(program: io::Result<Program>) -> Arc<Self> {
-        let program = program.map_err(|error| error.to_string());
-        let digest = spool::digest(&program);
-        Arc::new(Known { program, digest })
+impl KnownProgram {
+    fn new(program: Result<Program, Loss>) -> Arc<Self> {
+        let digest = spool::digest(&program.as_ref().map_err(Loss::noted));
+        Arc::new(KnownProgram { program, digest })
     }
 }
 
 impl Programs {
-    pub fn get(&self, handle: cl_program) -> Arc<Known> {
+    pub fn get(&self, handle: cl_program) -> Arc<KnownProgram> {
         let known = lock(&self.0).get(&(handle as usize)).cloned();
-        known.unwrap_or_else(|| {
-            Known::new(Err(io::Error::other(
-                "its program was never seen to be built",
-            )))
-        })
+        known.unwrap_or_else(|| KnownProgram::new(Err(Loss::UnseenProgram)))
     }
 
-    pub fn put(&self, handle: cl_program, known: Arc<Known>) {
+    pub fn put(&self, handle: cl_program, known: Arc<KnownProgram>) {
         lock(&self.0).insert(handle as usize, known);
     }
 
-    fn set(&self, handle: cl_program, program: io::Result<Program>) {
-        self.put(handle, Known::new(program));
+    fn set(&self, handle: cl_program, saved: io::Result<Program>) {
+        self.put(handle, KnownProgram::new(saved.map_err(Loss::of_program)));
     }
 
-    fn program(&self, handle: cl_program) -> io::Result<Program> {
-        self.get(handle).program.clone().map_err(io::Error::other)
+    fn program(&self, handle: cl_program) -> Result<Program, Loss> {
+        self.get(handle).program.clone()
     }
 }
 
@@ -101,24 +97,22 @@ impl Recorder {
     }
 
     /// What a link of `parts` will give.
-    pub fn linking(&self, parts: &[cl_program], options: &str) -> Arc<Known> {
-        let parts: io::Result<Vec<Program>> =
+    pub fn linking(&self, parts: &[cl_program], options: &str) -> Arc<KnownProgram> {
+        let parts: Result<Vec<Program>, Loss> =
             parts.iter().map(|&it| self.programs.program(it)).collect();
-        Known::new(parts.and_then(|parts| joined(parts, options)))
+        KnownProgram::new(parts.and_then(|parts| joined(parts, options)))
     }
 }
 
 /// One program that stands for all of `parts`. Its replay shows whether it does.
-fn joined(mut parts: Vec<Program>, link_options: &str) -> io::Result<Program> {
+fn joined(mut parts: Vec<Program>, link_options: &str) -> Result<Program, Loss> {
     if parts.len() == 1 && !matches!(parts[0].code, Code::Source(_)) {
         return Ok(parts.remove(0));
     }
     let (mut units, mut options) = (Vec::new(), Vec::new());
     for part in &parts {
         let Code::Source(own) = &part.code else {
-            return Err(io::Error::other(
-                "its program is linked from parts that have no source",
-            ));
+            return Err(Loss::LinkedWithoutSource);
         };
         units.extend_from_slice(own);
         if !options.contains(&part.options.as_str()) {

@@ -35,7 +35,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FOLDER", default_value = "tests/recorded")]
     output: PathBuf,
     /// Record only kernels whose name matches; repeatable
-    #[arg(long, value_name = "REGEX", value_parser = pattern, help_heading = KEPT)]
+    #[arg(long, value_name = "REGEX", value_parser = quota::kernel_pattern, help_heading = KEPT)]
     kernel: Vec<String>,
     /// Record only the N-th launch of each kernel, from 1; repeatable
     #[arg(long, value_name = "N", help_heading = KEPT)]
@@ -73,10 +73,6 @@ pub struct Arguments {
         required_unless_present = "finish"
     )]
     command: Vec<OsString>,
-}
-
-fn pattern(text: &str) -> Result<String, String> {
-    quota::problem_with_pattern(text).map_or(Ok(text.into()), Err)
 }
 
 pub fn main(arguments: Arguments) -> Result<Exit, Error> {

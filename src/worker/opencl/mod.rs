@@ -43,8 +43,8 @@ impl DriverError {
         self.code == error_codes::CL_INVALID_ARG_SIZE
     }
 
-    /// Whether the compiler judged the program, as opposed to never getting that far.
-    pub fn is_compiler_verdict(self) -> bool {
+    /// Whether the compiler refused the program, as opposed to never getting that far.
+    pub fn is_from_compiler(self) -> bool {
         use error_codes::*;
         matches!(
             self.code,

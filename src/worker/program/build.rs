@@ -7,7 +7,7 @@ use super::headless::{self, Cut};
 use super::input::{self, LoadedTest};
 use super::joined::Joined;
 use super::options::BuildOptions;
-use super::{judge, log, undefined};
+use super::{expected, log, undefined};
 use crate::common::build_options;
 use crate::common::digest::Digest;
 use crate::common::model::protocol::BuildReport;
@@ -73,7 +73,7 @@ pub(super) struct Recipe {
 }
 
 /// A program that has built as its test expects.
-pub struct Compiled {
+pub struct AcceptedProgram {
     pub built: BuiltProgram,
     /// The undefined behaviour that the compiler has found in it.
     pub warnings: Vec<Warning>,
@@ -87,7 +87,7 @@ pub fn build(
     choice: ProgramChoice,
     added: &str,
     home: &Path,
-) -> (BuildReport, Option<Compiled>) {
+) -> (BuildReport, Option<AcceptedProgram>) {
     let variant = &test.parsed.file.variants[choice.variant];
     let mut config = variant.config.clone();
     let for_simulator = oclgrind::option_to_keep_faults(&device.facts, variant);
@@ -103,7 +103,7 @@ pub fn build(
             return (report, None);
         }
     };
-    let mut problem = judge::problem_with(context, config, &build.recipe, &build.tried);
+    let mut problem = expected::problem_with(context, config, &build.recipe, &build.tried);
     // A cached program may lack the warning that the test is about, so it is compiled once more.
     if build.tried.program.is_ok() && problem.is_some() {
         let (recipe, tried) = (&mut build.recipe, &mut build.tried);
@@ -113,7 +113,7 @@ pub fn build(
         if afresh.program.is_err() {
             tried.program = afresh.program;
         }
-        problem = judge::problem_with(context, config, recipe, tried);
+        problem = expected::problem_with(context, config, recipe, tried);
     }
 
     report.log = build.recipe.readable(&build.tried.log);
@@ -133,7 +133,7 @@ pub fn build(
     report.warning = build.warning;
     let built = BuiltProgram::new(device.clone(), build.recipe, program, build.stand_in);
     let warnings = build.undefined;
-    (report, Some(Compiled { built, warnings }))
+    (report, Some(AcceptedProgram { built, warnings }))
 }
 
 /// A recipe, and what came of it.
@@ -189,7 +189,7 @@ impl Build {
     }
 
     /// The first attempt has all that kernlit adds: the strict pragmas, and the option that
-    /// describes the parameters. If it fails, the program as it is written decides the verdict.
+    /// describes the parameters. If it fails, the program as it is written is what counts.
     fn new(device: &OpenDevice, variant: &Variant, recipe: Recipe) -> Self {
         let (context, plain_options) = (&device.context, &recipe.options.text);
         let has_arguments = !variant.cases.is_empty() && device.facts.version >= Version(12);

@@ -1,16 +1,16 @@
 //! Builds a test's program, and answers questions about it.
 //!
-//! An option that kernlit adds to a build must never change a verdict.
+//! An option that kernlit adds to a build must never change whether it ends as expected.
 
 mod barriers;
 mod build;
 mod built;
+mod expected;
 mod headless;
 mod input;
 mod instance;
 mod instrumented;
 mod joined;
-mod judge;
 mod log;
 mod options;
 mod probe;

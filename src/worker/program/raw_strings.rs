@@ -65,7 +65,7 @@ pub enum Unread {
 }
 
 /// Raw strings that stand next to each other, and so are one.
-struct Literal<'a> {
+struct RawString<'a> {
     /// The variable, the constant or the macro that holds it. It may be empty.
     name: &'a str,
     /// What stands between the first `R"` and its `(`.
@@ -126,7 +126,7 @@ fn line_at(file: &str, offset: usize) -> usize {
     file[..offset].matches('\n').count() + 1
 }
 
-fn literals(file: &str) -> Result<Vec<Literal<'_>>, RawStringError> {
+fn literals(file: &str) -> Result<Vec<RawString<'_>>, RawStringError> {
     let (mut scan, mut at) = (Scan::default(), 0);
     while let Some(token) = TOKEN.captures_at(file, at) {
         let (whole, gap) = (
@@ -185,7 +185,7 @@ enum Last {
 /// What is known of a file, up to some token.
 #[derive(Default)]
 struct Scan<'a> {
-    all: Vec<Literal<'a>>,
+    all: Vec<RawString<'a>>,
     last: Last,
     /// The last word.
     word: &'a str,
@@ -206,7 +206,7 @@ impl<'a> Scan<'a> {
             self.all.last_mut(),
         ) {
             (Last::Raw, Some(literal)) => literal.pieces.push(piece),
-            (last, _) => self.all.push(Literal {
+            (last, _) => self.all.push(RawString {
                 name: self.assigned.unwrap_or(self.word),
                 delimiter,
                 pieces: vec![piece],

@@ -3,7 +3,7 @@
 //! That takes one program for each set of options that their launches add. If the header takes
 //! types from the source or from an image's file, it is then read again with those.
 
-use super::build::Compiled;
+use super::build::AcceptedProgram;
 use super::built::BuiltProgram;
 use super::instance::Instances;
 use super::{InstrumentedProgram, LoadedTest, SourceReader, barriers, build, source_types};
@@ -62,7 +62,7 @@ impl ReadyVariant {
         let (mut whole, mut programs) = (BuildReport::default(), Vec::new());
         for (number, added_options) in all_options.into_iter().enumerate() {
             let (report, compiled) = build(&added_options);
-            let Some(Compiled { built, warnings }) = compiled else {
+            let Some(AcceptedProgram { built, warnings }) = compiled else {
                 return (report, None);
             };
             whole.log = [whole.log, report.log].join("\n").trim().into();
@@ -212,7 +212,7 @@ impl ReadyVariant {
             return Ok(());
         }
         let (names, program) = (&variant.config.source_types, &self.programs[0].built);
-        let facts = Facts {
+        let facts = LearntFacts {
             types: source_types::find(names, &test.source, program, reader)?,
             folder: test.source.folder(),
         };
@@ -249,12 +249,12 @@ fn no_kernel_has(argument: &Argument, program: &BuiltProgram) -> Diagnostic {
     mistake.suggest(name, parameters.map(|it| it.name.as_str()))
 }
 
-struct Facts<'a> {
+struct LearntFacts<'a> {
     types: HashMap<String, Type>,
     folder: &'a Path,
 }
 
-impl LateFacts for Facts<'_> {
+impl LateFacts for LearntFacts<'_> {
     fn source_type(&self, name: &str) -> Option<Type> {
         self.types.get(name).cloned()
     }

@@ -15,6 +15,21 @@ use kernlit_parser::{
 use kernlit_sanitizer::{FieldOutline, StructOutline};
 use std::collections::HashMap;
 
+/// Why a name in `structs` gives no type.
+#[derive(Debug, thiserror::Error)]
+enum TypeError {
+    #[error("the source has no struct `{0}`, and no typedef of a number with that name")]
+    Unknown(String),
+    #[error("the compiler does not tell the size of `{0}`")]
+    NoSize(String),
+    #[error("`{0}` must hold from 1 to {MAX_STRUCT_COMPONENTS} values")]
+    ValueCount(String),
+    #[error("the compiler does not tell where `{0}` lies")]
+    NoOffset(String),
+    #[error("no type that a header knows is like that of `{0}`")]
+    UnlikeAny(String),
+}
+
 /// The working directory must be the test's folder.
 pub fn find(
     names: &[Spanned<String>],
@@ -45,7 +60,7 @@ pub fn find(
         let ty = type_of(&name.value, outline.as_ref(), program);
         types.insert(
             name.value.clone(),
-            ty.map_err(|problem| Finding::mistake(name.span, problem))?,
+            ty.map_err(|problem| Finding::mistake(name.span, problem.to_string()))?,
         );
     }
     Ok(types)
@@ -111,24 +126,23 @@ fn type_of(
     name: &str,
     outline: Option<&StructOutline>,
     program: &BuiltProgram,
-) -> Result<Type, String> {
+) -> Result<Type, TypeError> {
     let spelling = outline.map_or(name, |it| &it.spelling);
-    let unknown =
-        || format!("the source has no struct `{name}`, and no typedef of a number with that name");
+    let unknown = || TypeError::Unknown(name.into());
     match (program.type_facts(spelling), outline) {
         (Some(TypeFacts::Alias(alias)), _) => Type::built_in(&alias).ok_or_else(unknown),
         (Some(TypeFacts::Opaque { bytes, align }), Some(outline)) => {
             let fields = Layouts { program, spelling }.fields("", 0, &outline.fields)?;
             with_layout(name, bytes, align, fields)
         }
-        (None, Some(_)) => Err(format!("the compiler does not tell the size of `{name}`")),
+        (None, Some(_)) => Err(TypeError::NoSize(name.into())),
         _ => Err(unknown()),
     }
 }
 
-fn with_layout(name: &str, bytes: u64, align: u64, fields: Vec<Field>) -> Result<Type, String> {
+fn with_layout(name: &str, bytes: u64, align: u64, fields: Vec<Field>) -> Result<Type, TypeError> {
     let layout = StructType::with_layout(name, bytes as usize, align as usize, fields);
-    let problem = || format!("`{name}` must hold from 1 to {MAX_STRUCT_COMPONENTS} values");
+    let problem = || TypeError::ValueCount(name.into());
     Ok(Type::Struct(layout.ok_or_else(problem)?.into()))
 }
 
@@ -148,7 +162,7 @@ impl Layouts<'_> {
         outer: &str,
         start: u64,
         outlines: &[FieldOutline],
-    ) -> Result<Vec<Field>, String> {
+    ) -> Result<Vec<Field>, TypeError> {
         let mut kept: Vec<Field> = Vec::new();
         for outline in outlines {
             let Some(field) = self.field(outer, start, outline)? else {
@@ -171,7 +185,7 @@ impl Layouts<'_> {
         outer: &str,
         start: u64,
         outline: &FieldOutline,
-    ) -> Result<Option<Field>, String> {
+    ) -> Result<Option<Field>, TypeError> {
         let paths = paths_of(outer, outline);
         let mut levels: Vec<FieldFacts> = Vec::new();
         for path in &paths {
@@ -179,14 +193,15 @@ impl Layouts<'_> {
                 Some(facts) if facts.bytes == 0 => return Ok(None),
                 Some(facts) => levels.push(facts),
                 None if outline.is_open_array => return Ok(None),
-                None => return Err(format!("the compiler does not tell where `{path}` lies")),
+                None => return Err(TypeError::NoOffset(path.clone())),
             }
         }
         let (item, path) = (&levels[outline.dimensions], &paths[outline.dimensions]);
         let ty = match &item.ty {
             Some(ty) => ty.clone(),
-            None if outline.fields.is_empty() => plain_type(outline, item.bytes)
-                .ok_or_else(|| format!("no type that a header knows is like that of `{path}`"))?,
+            None if outline.fields.is_empty() => {
+                plain_type(outline, item.bytes).ok_or_else(|| TypeError::UnlikeAny(path.clone()))?
+            }
             None => {
                 let fields = self.fields(&format!("{path}."), item.offset, &outline.fields)?;
                 with_layout(&outline.name, item.bytes, 1, fields)?

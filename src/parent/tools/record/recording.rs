@@ -4,7 +4,7 @@
 //! reason.
 
 use kernlit_recorder::ledger::{Blob, Bytes, Entry, Launch, LaunchId};
-use kernlit_recorder::quota::{Claim, MAX_PROGRAMS, Quota, Verdict, Wishes};
+use kernlit_recorder::quota::{Admission, Claim, MAX_PROGRAMS, Quota, Wishes};
 use kernlit_recorder::spool::{self, Spool, Tally};
 use std::collections::{BTreeSet, HashMap};
 use std::io;
@@ -93,15 +93,15 @@ impl Recording {
                 Entry::TableInLoader(library) => self.driver_needing_layer = Some(library),
                 Entry::Kernel(name) => drop(self.kernels.insert(name)),
                 Entry::Binary { .. } => {}
-                Entry::Claim(claim) => match quota.judge(&claim, wishes) {
-                    Verdict::Granted => sorted.granted.push(claim),
-                    Verdict::Enough => {}
-                    Verdict::TooLarge => {
+                Entry::Claim(claim) => match quota.admit(&claim, wishes) {
+                    Admission::Granted => sorted.granted.push(claim),
+                    Admission::Enough => {}
+                    Admission::TooLarge => {
                         let size = bytesize::ByteSize(claim.bytes);
                         let reason = format!("--max-size has no room for its {size} of data");
                         self.omit(&claim.kernel, &reason);
                     }
-                    Verdict::TooManyPrograms => {
+                    Admission::TooManyPrograms => {
                         let reason = format!(
                             "it has been recorded from {MAX_PROGRAMS} other programs; --launch \
                              can pick this one"
@@ -110,11 +110,15 @@ impl Recording {
                     }
                 },
                 Entry::Started(launch) => drop(sorted.started.insert(launch.id, *launch)),
-                Entry::Ended { id, outputs } => drop(sorted.ended.insert(id, outputs)),
+                Entry::Ended { id, outputs } => {
+                    sorted
+                        .ended
+                        .insert(id, outputs.map_err(|loss| loss.to_string()));
+                }
                 Entry::Lost { id, kernel, reason } => {
                     quota.give_back(id);
                     sorted.lost.push(id);
-                    self.omit(&kernel, &reason);
+                    self.omit(&kernel, &reason.to_string());
                 }
             }
         }

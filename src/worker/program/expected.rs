@@ -29,26 +29,24 @@ pub fn problem_with(
     recipe: &Recipe,
     tried: &Attempt,
 ) -> Option<BuildProblem> {
-    let judge = Judge { config, recipe };
+    let expected = ExpectedBuild { config, recipe };
     let log = recipe.readable(&tried.log);
     let problem = match tried.program {
-        Err(error) if !error.is_compiler_verdict() => {
-            Some(BuildProblem::DriverFailed(error.into()))
-        }
+        Err(error) if !error.is_from_compiler() => Some(BuildProblem::DriverFailed(error.into())),
         Err(error) if !config.expect_build_fail => Some(BuildProblem::Rejected(error.into())),
-        Err(error) => judge.other_cause(context, error, &log),
+        Err(error) => expected.other_cause(context, error, &log),
         Ok(_) if config.expect_build_fail => Some(BuildProblem::Accepted),
         Ok(_) => None,
     };
-    problem.or_else(|| judge.other_log(&log))
+    problem.or_else(|| expected.other_log(&log))
 }
 
-struct Judge<'a> {
+struct ExpectedBuild<'a> {
     config: &'a Config,
     recipe: &'a Recipe,
 }
 
-impl Judge<'_> {
+impl ExpectedBuild<'_> {
     /// What failed the build in place of the code, if the test did not ask for that.
     fn other_cause(
         &self,
@@ -128,7 +126,7 @@ fn attempt_flawless(context: &Context, options: &str) -> Attempt {
 /// Whether the device has a compiler, and that fails even a flawless program without options.
 fn builds_nothing(context: &Context) -> bool {
     let tried = attempt_flawless(context, "");
-    tried.program.is_err_and(DriverError::is_compiler_verdict)
+    tried.program.is_err_and(DriverError::is_from_compiler)
 }
 
 /// Whether `-cl-std` has a value that looks nothing like a version. No slip of the hand gives such
