@@ -21,6 +21,8 @@ mod launch;
 mod map;
 mod outline;
 mod preprocess;
+#[cfg(test)]
+mod reading;
 mod rewrite;
 mod runtime;
 mod syntax;
