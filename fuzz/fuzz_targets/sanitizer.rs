@@ -1,7 +1,8 @@
 #![no_main]
 
 use kernlit_parser::Checks;
-use kernlit_sanitizer::{Answers, Obstacle, Program, Questionnaire, SourceFile, instrument};
+use clc::{Answers, Obstacle, Program, Questionnaire, SourceFile};
+use kernlit_sanitizer::instrument;
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
     let program = Program {
@@ -10,12 +11,10 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
         source,
         options: "",
         read_file: &|_| Some(SourceFile::new("a.h", source)),
-        checks: Checks::all(),
-        has_64_bit_atomics: true,
     };
     let mut answers = Answers::default();
     loop {
-        match instrument(&program, &answers) {
+        match clc::parse(&program, &answers, |unit| instrument(unit, Checks::all(), true)) {
             // The driver has no macros at all.
             Err(Obstacle::Unanswered(questions)) => {
                 let written = "\n".repeat(questions.len()) + "\0";

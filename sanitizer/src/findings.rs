@@ -1,6 +1,6 @@
 //! What the sanitizer finds, and what it cannot check, as data. Its user gives them words.
 
-use crate::syntax::types::Space;
+use clc::types::Space;
 use kernlit_parser::Check;
 use serde::{Deserialize, Serialize};
 

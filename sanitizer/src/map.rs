@@ -1,10 +1,10 @@
 //! What rewriting has learnt of a program. It turns the runtime's numbers back into names and
 //! lines.
 
-use crate::SourceFile;
 use crate::findings::{Access, GapReason, Location, SourceLine};
-use crate::syntax::types::Space;
-use crate::token::{Place, Token, lines};
+use clc::SourceFile;
+use clc::types::Space;
+use clc::{Place, Token, lines};
 use kernlit_parser::Checks;
 
 /// A longer line is cut where a finding quotes it.

@@ -1,7 +1,8 @@
 //! What the rewritten source looks like. `tests/it/sanitize` in kernlit shows that it works.
 
+use clc::{Answers, Obstacle, Program};
 use kernlit_parser::{Check, Checks};
-use kernlit_sanitizer::{Answers, Coverage, Instrumented, Obstacle, Program, instrument};
+use kernlit_sanitizer::{Coverage, Instrumented, instrument};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -12,10 +13,10 @@ fn instrumented(source: &str, checks: Checks) -> Result<Instrumented, Obstacle> 
         source,
         options: "",
         read_file: &|_| None,
-        checks,
-        has_64_bit_atomics: true,
     };
-    instrument(&program, &Answers::default())
+    clc::parse(&program, &Answers::default(), |unit| {
+        instrument(unit, checks, true)
+    })
 }
 
 const ACCESSES: &str = "

@@ -56,6 +56,7 @@ fn no_folders_use_each_other_in_a_circle() {
     for folder in [
         "src",
         "parser/src",
+        "clc/src",
         "recorder/src",
         "reports/src",
         "sanitizer/src",

@@ -8,7 +8,7 @@ use crate::runtime::layout::{
     FIRST_VARIABLE_ID, Facts, Header, LITERAL_ID, Logged, MOST_COUNTED, MOST_REFUSALS,
     RECORD_WORDS, SamplerBit,
 };
-use crate::syntax::types::Space;
+use clc::types::Space;
 use kernlit_parser::Check;
 
 /// A pointer below this that lies in no object is taken for a null one with an offset.

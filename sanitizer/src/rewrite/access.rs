@@ -4,8 +4,8 @@ use super::origins::target_space;
 use super::paths::{Lanes, Path};
 use super::{Rewriter, ValueType, in_expression};
 use crate::findings::Access;
-use crate::syntax::tree::Expr;
-use crate::syntax::types::Type;
+use clc::tree::Expr;
+use clc::types::Type;
 
 pub const ATOMIC_LOAD: &str = "KERNLIT_ATOMIC | KERNLIT_READ";
 

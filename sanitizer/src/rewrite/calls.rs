@@ -6,8 +6,8 @@ use super::origins::{NOTHING, Traced, UNKNOWN};
 use super::survey::Callee;
 use super::{Rewriter, ValueType, in_expression};
 use crate::findings::{Access, GapReason};
-use crate::syntax::tree::{Expr, Function};
-use crate::syntax::types::TypeKind;
+use clc::tree::{Expr, Function};
+use clc::types::TypeKind;
 use kernlit_parser::Check;
 
 /// A call of a built-in, whose arguments are evaluated before it is checked.

@@ -7,8 +7,8 @@ use super::access::{Touch, mode_for_padding};
 use super::calls::Prepared;
 use super::{Rewriter, in_expression};
 use crate::findings::Access;
-use crate::syntax::tree::{Expr, ExprKind};
-use crate::syntax::types::{Space, Type};
+use clc::tree::{Expr, ExprKind};
+use clc::types::{Space, Type};
 
 impl Rewriter<'_> {
     pub(super) fn async_copy(&mut self, expr: &Expr, arguments: &[Expr]) -> String {

@@ -10,8 +10,8 @@ use super::survey::Callee;
 use super::{Body, Notes, Rewriter};
 use crate::findings::{Access, GapReason};
 use crate::map::{Kernel, Parameter};
-use crate::syntax::tree::{Function, Stmt, StmtKind, Variable, VariableId};
-use crate::syntax::types::Space;
+use clc::tree::{Function, Stmt, StmtKind, Variable, VariableId};
+use clc::types::Space;
 use kernlit_parser::Check;
 use std::collections::{BTreeSet, HashMap, HashSet};
 

@@ -7,8 +7,8 @@ use super::built_ins::BuiltIn;
 use super::origins::Traced;
 use super::survey::Callee;
 use super::{Rewriter, ValueType, in_expression};
-use crate::syntax::tree::{Expr, ExprKind};
-use crate::syntax::types::TypeKind;
+use clc::tree::{Expr, ExprKind};
+use clc::types::TypeKind;
 
 impl Rewriter<'_> {
     /// Whether `expr` is a call that all items make, and that leaves nothing for its statement to

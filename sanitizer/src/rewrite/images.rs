@@ -3,8 +3,8 @@
 use super::Rewriter;
 use super::access::mode_of;
 use crate::findings::{Access, Channels};
-use crate::syntax::tree::Expr;
-use crate::syntax::types::{ImageShape, TypeKind};
+use clc::tree::Expr;
+use clc::types::{ImageShape, TypeKind};
 
 impl Rewriter<'_> {
     /// It is `None` for a form that only an extension has, such as one with a level of detail.

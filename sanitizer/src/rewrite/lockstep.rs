@@ -7,7 +7,7 @@
 
 use super::Rewriter;
 use super::statements::going_on;
-use crate::syntax::tree::{Expr, Loop, Stmt, StmtKind};
+use clc::tree::{Expr, Loop, Stmt, StmtKind};
 
 pub struct Lockstep {
     /// It is false only at the start of a kernel, where no statement needs a guard yet.

@@ -22,9 +22,9 @@ mod values;
 
 use crate::findings::{Access, GapReason};
 use crate::map::{Named, Position, ProgramMap, Site, Unchecked};
-use crate::syntax::tree::{Expr, ExprKind, Tokens, Unit};
-use crate::syntax::types::TypeKind;
-use crate::token::Token;
+use clc::Token;
+use clc::tree::{Expr, ExprKind, Tokens, Unit};
+use clc::types::TypeKind;
 use kernlit_parser::{Check, Checks};
 use lockstep::Lockstep;
 use origins::{Traced, veiled};
@@ -71,15 +71,16 @@ struct Notes {
 }
 
 /// The names of the kernels that reach a barrier, directly or not.
-pub fn kernels_with_barriers(unit: &Unit, tokens: &[Token]) -> Vec<String> {
-    let survey = Survey::new(unit, tokens, Checks::default());
+pub fn kernels_with_barriers(unit: &Unit) -> Vec<String> {
+    let survey = Survey::new(unit, &unit.tokens, Checks::default());
     let kernels = unit.functions.iter().filter(|function| function.is_kernel);
     let found = kernels.filter(|kernel| survey.has_barrier(&kernel.tokens));
     found.map(|kernel| kernel.name.to_string()).collect()
 }
 
 /// The rewritten program, which needs the runtime before it.
-pub fn rewrite(unit: &Unit, tokens: &[Token], checks: Checks) -> (String, ProgramMap) {
+pub fn rewrite(unit: &Unit, checks: Checks) -> (String, ProgramMap) {
+    let tokens = &unit.tokens;
     let survey = Survey::new(unit, tokens, checks);
     let variables = unit.variables.iter().map(|variable| Named {
         name: variable.name.to_string(),
@@ -94,6 +95,7 @@ pub fn rewrite(unit: &Unit, tokens: &[Token], checks: Checks) -> (String, Progra
         printer: Printer::new(tokens),
         map: ProgramMap {
             checks,
+            files: unit.files.clone(),
             variables: variables.collect(),
             ..Default::default()
         },

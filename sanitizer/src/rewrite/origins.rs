@@ -5,10 +5,10 @@
 //! and recalled when it is loaded. Images and samplers have origins too, which say what they are.
 
 use super::{Rewriter, in_expression};
-use crate::constant;
 use crate::runtime::layout::FIRST_VARIABLE_ID;
-use crate::syntax::tree::{Expr, ExprKind, VariableId};
-use crate::syntax::types::{Space, Type, TypeKind};
+use clc::constant;
+use clc::tree::{Expr, ExprKind, VariableId};
+use clc::types::{Space, Type, TypeKind};
 
 /// The origin of what points into no object.
 pub const NOTHING: &str = "KERNLIT_NOTHING";

@@ -4,11 +4,11 @@
 //! the whole object that the pointer was made from.
 
 use super::Rewriter;
-use crate::constant;
 use crate::findings::{Access, GapReason};
-use crate::syntax::tree::{Expr, ExprKind};
-use crate::syntax::types::{Length, Space, Type, TypeKind, swizzle};
-use crate::token::{Token, spelling};
+use clc::constant;
+use clc::tree::{Expr, ExprKind};
+use clc::types::{Length, Space, Type, TypeKind, swizzle};
+use clc::{Token, spelling};
 
 /// A *path* is an lvalue that has no side effects left, so that it can be written more than once.
 pub struct Path {

@@ -6,7 +6,7 @@
 use super::Rewriter;
 use super::built_ins::BuiltIn;
 use super::survey::Callee;
-use crate::syntax::tree::{Expr, ExprKind, Stmt, StmtKind, VariableId};
+use clc::tree::{Expr, ExprKind, Stmt, StmtKind, VariableId};
 use std::collections::HashMap;
 
 /// For each variable that leads to swapped memory, the token up to which its reads are polls.

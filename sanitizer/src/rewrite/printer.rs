@@ -1,7 +1,7 @@
 //! Prints tokens as they are, apart from those that are patched or replaced.
 
-use crate::syntax::tree::Tokens;
-use crate::token::Token;
+use clc::Token;
+use clc::tree::Tokens;
 use std::collections::HashMap;
 
 pub struct Printer<'a> {

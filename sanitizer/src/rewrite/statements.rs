@@ -4,8 +4,8 @@ use super::Rewriter;
 use super::lockstep::Exit;
 use super::printer::Replacement;
 use crate::findings::{Access, GapReason};
-use crate::syntax::tree::{Declared, Expr, Loop, Stmt, StmtKind};
-use crate::syntax::types::Space;
+use clc::tree::{Declared, Expr, Loop, Stmt, StmtKind};
+use clc::types::Space;
 
 impl Rewriter<'_> {
     pub(super) fn statements(&mut self, all: &[Stmt]) -> String {

@@ -5,9 +5,9 @@
 //! call means.
 
 use super::built_ins::BuiltIn;
-use crate::syntax::tree::{CallSite, Function, Stmt, StmtKind, Tokens, Unit};
-use crate::syntax::types::Type;
-use crate::token::Token;
+use clc::Token;
+use clc::tree::{CallSite, Function, Stmt, StmtKind, Tokens, Unit};
+use clc::types::Type;
 use kernlit_parser::{Check, Checks};
 use std::collections::{BTreeSet, HashMap, HashSet};
 

@@ -3,7 +3,7 @@
 use super::printer::Replacement;
 use super::{Rewriter, in_expression};
 use crate::findings::GapReason;
-use crate::syntax::tree::{Expr, ExprKind, Stmt, StmtKind, VariableId};
+use clc::tree::{Expr, ExprKind, Stmt, StmtKind, VariableId};
 
 impl Rewriter<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> String {

@@ -7,7 +7,7 @@
 //! ```
 
 use crate::map::ProgramMap;
-use crate::syntax::types::Space;
+use clc::types::Space;
 use kernlit_parser::Check;
 
 /// Declares an enum whose variants the runtime knows by their numbers.

@@ -5,7 +5,7 @@
 
 use super::built::BuiltProgram;
 use super::{LoadedTest, SourceReader};
-use kernlit_parser::{Checks, Variant};
+use kernlit_parser::Variant;
 use std::path::Path;
 
 /// The name of each function that all items of a group must reach has one of these.
@@ -32,7 +32,8 @@ pub fn kernels_in(
     if !may_have_barrier {
         return Vec::new();
     }
-    let find = kernlit_sanitizer::kernels_with_barriers;
-    let found = reader.read(&test.source, program, Checks::default(), find);
+    let found = reader.read(&test.source, program, |program, answers| {
+        clc::parse(program, answers, kernlit_sanitizer::kernels_with_barriers)
+    });
     found.unwrap_or_default()
 }

@@ -39,7 +39,14 @@ impl InstrumentedProgram {
         if oclgrind::simulates(&plain.device.facts) {
             return Ok(Err(NotSanitized::Simulator));
         }
-        let instrumented = match reader.read(test, plain, checks, kernlit_sanitizer::instrument) {
+        let mut extensions = plain.device.facts.extensions.iter();
+        let has_64_bit_atomics = extensions.any(|name| name == "cl_khr_int64_base_atomics");
+        let instrumented = reader.read(test, plain, |program, answers| {
+            clc::parse(program, answers, |unit| {
+                kernlit_sanitizer::instrument(unit, checks, has_64_bit_atomics)
+            })
+        });
+        let instrumented = match instrumented {
             Ok(instrumented) => instrumented,
             Err(reason) => return Ok(Err(reason)),
         };

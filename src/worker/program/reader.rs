@@ -1,6 +1,6 @@
-//! Lets the sanitizer's parser read a program that the driver has built.
+//! Lets `clc` read a program that the driver has built.
 //!
-//! That parser sees the source as the driver does, because it can ask the driver for its macros.
+//! It sees the source as the driver does, because it can ask the driver for its macros.
 
 use super::build::attempt;
 use super::built::BuiltProgram;
@@ -8,8 +8,7 @@ use super::input::name_of;
 use crate::common::model::{NotSanitized, Range, TestSource};
 use crate::common::sys::files;
 use crate::worker::opencl::ProgramInput;
-use kernlit_parser::Checks;
-use kernlit_sanitizer::{Answers, Obstacle, Program, Question, Questionnaire, SourceFile};
+use clc::{Answers, Obstacle, Program, Question, Questionnaire, SourceFile};
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -24,10 +23,9 @@ impl SourceReader {
         &mut self,
         test: &TestSource,
         plain: &BuiltProgram,
-        checks: Checks,
         work: impl Fn(&Program, &Answers) -> Result<T, Obstacle>,
     ) -> Result<T, NotSanitized> {
-        let (facts, recipe) = (&plain.device.facts, &plain.recipe);
+        let recipe = &plain.recipe;
         let ProgramInput::Source(_) = &recipe.input else {
             return Err(NotSanitized::NoSource);
         };
@@ -40,15 +38,12 @@ impl SourceReader {
             Some(SourceFile::new(name_of(test, path), text))
         };
         let joined = recipe.joined.files.iter();
-        let mut extensions = facts.extensions.iter();
         let program = Program {
             name: &name,
             source: &recipe.own_code,
             preceding: &Vec::from_iter(joined.map(|it| SourceFile::new(&it.name, &it.text))),
             options: &recipe.options.text,
             read_file: &read_file,
-            checks,
-            has_64_bit_atomics: extensions.any(|it| it == "cl_khr_int64_base_atomics"),
         };
         let answers = self.0.entry(recipe.options.text.clone()).or_default();
         loop {

@@ -9,10 +9,10 @@ use crate::common::model::{
     Finding, NotSanitized, StructValue, TestSource, TypeFacts, without_tag,
 };
 use crate::worker::launch::resolve::{FieldFacts, ProgramFacts, TypeQuestions};
+use clc::{FieldOutline, StructOutline};
 use kernlit_parser::{
-    Checks, Diagnostic, Field, MAX_STRUCT_COMPONENTS, Scalar, Span, Spanned, StructType, Type,
+    Diagnostic, Field, MAX_STRUCT_COMPONENTS, Scalar, Span, Spanned, StructType, Type,
 };
-use kernlit_sanitizer::{FieldOutline, StructOutline};
 use std::collections::HashMap;
 
 /// Why a name in `structs` gives no type.
@@ -42,8 +42,8 @@ pub fn find(
         return Ok(types);
     };
     let words: Vec<&str> = names.iter().map(|it| it.value.as_str()).collect();
-    let outlines = reader.read(test, program, Checks::default(), |program, answers| {
-        kernlit_sanitizer::outline_structs(program, answers, &words)
+    let outlines = reader.read(test, program, |program, answers| {
+        clc::outline_structs(program, answers, &words)
     });
     let outlines = outlines.map_err(|reason| unreadable(first, reason))?;
     let mut questions = TypeQuestions::default();

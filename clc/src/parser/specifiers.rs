@@ -1,0 +1,301 @@
+//! Parses the part of a declaration that comes before its declarators.
+
+use super::{Meaning, Parsed, Parser};
+use crate::constant;
+use crate::token::TokenKind;
+use crate::types::{Field, Plain, Record, Space, Type, TypeKind};
+
+pub struct Specifiers {
+    pub ty: Type,
+    pub is_typedef: bool,
+    pub is_kernel: bool,
+    /// Whether it has `static` or `extern`.
+    pub is_static: bool,
+    pub is_const: bool,
+}
+
+/// An attribute that makes a vector type, with the number of components if that is known.
+pub struct VectorAttribute(Option<u8>);
+
+impl VectorAttribute {
+    pub fn of(self, component: Type) -> Type {
+        let plain = match component.kind {
+            TypeKind::Plain(plain) if self.0.is_some() => Plain {
+                lanes: self.0,
+                ..plain
+            },
+            _ => Plain::default(),
+        };
+        Type::from(TypeKind::Plain(plain)).within(component.space)
+    }
+}
+
+/// A word that may stand among the specifiers, other than the name of a type.
+#[derive(Clone, Copy, PartialEq)]
+enum Keyword {
+    /// It changes nothing that instrumenting needs to know.
+    Qualifier,
+    Space(Space),
+    Attribute,
+    Typedef,
+    Static,
+    Inline,
+    Kernel,
+    /// A macro of the driver that stands for `kernel` and its attributes.
+    KernelMacro,
+    Void,
+    /// One of the words of `unsigned long int`.
+    Integer,
+    Record,
+    Enum,
+    Typeof,
+}
+
+fn keyword(word: &str) -> Option<Keyword> {
+    Some(match word.trim_matches('_') {
+        "const" | "volatile" | "restrict" | "read_only" | "write_only" | "read_write"
+        | "generic" | "register" | "auto" | "pipe" | "nosvm" => Keyword::Qualifier,
+        "extension" if word == "__extension__" => Keyword::Qualifier,
+        "attribute" | "Alignas" if word.starts_with('_') => Keyword::Attribute,
+        "typedef" => Keyword::Typedef,
+        "static" | "extern" => Keyword::Static,
+        "inline" => Keyword::Inline,
+        "kernel" => Keyword::Kernel,
+        "kernel_exec" => Keyword::KernelMacro,
+        "void" => Keyword::Void,
+        "signed" | "unsigned" | "char" | "short" | "int" | "long" => Keyword::Integer,
+        "Bool" if word == "_Bool" => Keyword::Integer,
+        "struct" | "union" => Keyword::Record,
+        "enum" => Keyword::Enum,
+        "typeof" => Keyword::Typeof,
+        _ => Keyword::Space(Space::named(word)?),
+    })
+    .filter(|found| is_spelt_as_keyword(word, *found))
+}
+
+/// Underscores belong to a keyword only as in `__const` and `__const__`.
+fn is_spelt_as_keyword(word: &str, found: Keyword) -> bool {
+    let has_other_forms = matches!(
+        found,
+        Keyword::Qualifier
+            | Keyword::Space(_)
+            | Keyword::Attribute
+            | Keyword::Inline
+            | Keyword::Kernel
+            | Keyword::KernelMacro
+            | Keyword::Typeof
+    );
+    word.trim_matches('_') == word
+        || (has_other_forms && word.starts_with("__"))
+        || matches!(word, "_Bool" | "_Alignas" | "__signed__")
+}
+
+impl Parser<'_> {
+    /// Some of these words are keywords only in later versions, and names in earlier ones.
+    fn keyword_ahead(&self, count: usize) -> Option<Keyword> {
+        let word = self.ahead(count);
+        let may_be_name = matches!(
+            word,
+            "generic" | "pipe" | "nosvm" | "typeof" | "kernel_exec"
+        );
+        let is_followed = self.kind_ahead(count + 1) == Some(TokenKind::Word)
+            || (self.ahead(count + 1) == "(" && matches!(word, "typeof" | "kernel_exec"))
+            || (self.ahead(count + 1) == "*" && word == "generic");
+        if may_be_name && (!is_followed || self.meaning(word).is_some()) {
+            return None;
+        }
+        keyword(word)
+    }
+
+    /// The type that a word names. One that nothing declares may be the driver's, as it must be if
+    /// another name follows it.
+    fn type_ahead(&self, count: usize) -> Option<Type> {
+        let word = self.ahead(count);
+        match self.meaning(word) {
+            Some(Meaning::Type(ty)) => Some(ty.clone()),
+            Some(_) => None,
+            None => Type::built_in(word).or_else(|| {
+                let is_word = |count| self.kind_ahead(count) == Some(TokenKind::Word);
+                let is_operator = matches!(word, "sizeof" | "vec_step" | "__alignof__");
+                (is_word(count) && is_word(count + 1) && !is_operator).then(Type::plain)
+            }),
+        }
+    }
+
+    pub(super) fn starts_type(&self, count: usize) -> bool {
+        if self.ahead(count) == "__extension__" {
+            return self.ahead(count + 1) != "__extension__" && self.starts_type(count + 1);
+        }
+        self.keyword_ahead(count).is_some() || self.type_ahead(count).is_some()
+    }
+
+    pub(super) fn specifiers(&mut self) -> Parsed<Specifiers> {
+        let mut found = Specifiers {
+            ty: Type::plain(),
+            is_typedef: false,
+            is_kernel: false,
+            is_static: false,
+            is_const: false,
+        };
+        let (mut named, mut space, mut vector) = (None, Space::Unstated, None);
+        loop {
+            let Some(keyword) = self.keyword_ahead(0) else {
+                match self.type_ahead(0) {
+                    Some(ty) if named.is_none() => named = Some(ty),
+                    _ => break,
+                }
+                self.at += 1;
+                continue;
+            };
+            if keyword == Keyword::Attribute {
+                vector = self.attributes()?.or(vector);
+                continue;
+            }
+            let word = self.peek();
+            self.at += 1;
+            match keyword {
+                Keyword::Qualifier | Keyword::Attribute => found.is_const |= word.contains("const"),
+                Keyword::Space(stated) => space = stated,
+                Keyword::Typedef => found.is_typedef = true,
+                Keyword::Static => found.is_static = true,
+                Keyword::Inline => self.unit.promises.push(self.at - 1),
+                Keyword::Kernel => found.is_kernel = true,
+                Keyword::KernelMacro => {
+                    self.skip_brackets()?;
+                    found.is_kernel = true;
+                }
+                Keyword::Void => named = Some(TypeKind::Void.into()),
+                Keyword::Integer if matches!(word, "char" | "short" | "long") => {
+                    named = Type::built_in(word);
+                }
+                Keyword::Integer => named = named.or(Type::built_in("int")),
+                Keyword::Record => named = Some(self.nested(Self::record)?),
+                Keyword::Enum => named = Some(self.enumeration()?),
+                Keyword::Typeof => named = Some(self.nested(Self::type_of)?),
+            }
+        }
+        found.ty = named.unwrap_or(found.ty).within(space);
+        if let Some(vector) = vector {
+            found.ty = vector.of(found.ty);
+        }
+        Ok(found)
+    }
+
+    /// Reads the qualifiers that follow a `*`, and gives the address space among them.
+    pub(super) fn qualifiers(&mut self) -> Parsed<Space> {
+        let mut space = Space::Unstated;
+        loop {
+            self.attributes()?;
+            match self.keyword_ahead(0) {
+                Some(Keyword::Space(stated)) => space = stated,
+                Some(Keyword::Qualifier) => {}
+                _ => return Ok(space),
+            }
+            self.at += 1;
+        }
+    }
+
+    /// Passes over any attributes, and gives the one that makes a vector type.
+    pub(super) fn attributes(&mut self) -> Parsed<Option<VectorAttribute>> {
+        let mut vector = None;
+        while self.keyword_ahead(0) == Some(Keyword::Attribute) {
+            self.at += 1;
+            for at in self.skip_brackets()? {
+                match self.tokens[at].text.trim_matches('_') {
+                    "const" | "pure" if self.tokens[at + 1].kind != TokenKind::Word => {
+                        self.unit.promises.push(at);
+                    }
+                    "ext_vector_type" => {
+                        let count = self.tokens.get(at + 1..at + 4).and_then(constant::evaluate);
+                        let lanes = count.and_then(|it| u8::try_from(it).ok());
+                        vector = Some(VectorAttribute(lanes.filter(|it| *it > 1)));
+                    }
+                    "vector_size" => vector = Some(VectorAttribute(None)),
+                    _ => {}
+                }
+            }
+        }
+        Ok(vector)
+    }
+
+    fn type_of(&mut self) -> Parsed<Type> {
+        self.expect("(")?;
+        let ty = match self.starts_type(0) {
+            true => self.type_name()?,
+            false => self.expression()?.ty,
+        };
+        self.expect(")")?;
+        Ok(ty)
+    }
+
+    fn enumeration(&mut self) -> Parsed<Type> {
+        self.attributes()?;
+        self.accept_word();
+        if self.accept("{") {
+            while let Some(name) = self.accept_word() {
+                self.attributes()?;
+                if self.accept("=") {
+                    self.assignment()?;
+                }
+                self.declare(&name, Meaning::Enumerator);
+                self.accept(",");
+            }
+            self.expect("}")?;
+        }
+        Ok(TypeKind::Plain(Plain::default()).into())
+    }
+
+    fn record(&mut self) -> Parsed<Type> {
+        self.attributes()?;
+        let tag = self.accept_word();
+        let is_defined_here = self.peek() == "{";
+        // A definition is of a new type, unless its own scope has declared the tag.
+        let visible = if is_defined_here { 1 } else { usize::MAX };
+        let mut scopes = self.scopes.iter().rev().take(visible);
+        let known = scopes.find_map(|it| it.tags.get(tag.as_ref()?).copied());
+        let index = known.unwrap_or(self.unit.records.len());
+        if known.is_none() {
+            self.unit.records.push(Record::default());
+            self.scope().tags.extend(tag.map(|tag| (tag, index)));
+        }
+        if self.accept("{") {
+            let mut fields = Vec::new();
+            while !self.accept("}") {
+                if !self.accept(";") && !self.accept_pragma() {
+                    self.fields(&mut fields)?;
+                }
+            }
+            let sizes = fields.iter().map(|it| self.unit.smallest_scalar(&it.ty));
+            self.unit.records[index] = Record {
+                smallest_scalar: sizes.min(),
+                fields: Some(fields),
+            };
+        }
+        Ok(TypeKind::Record(index).into())
+    }
+
+    /// Reads one declaration within a struct.
+    fn fields(&mut self, fields: &mut Vec<Field>) -> Parsed<()> {
+        let base = self.specifiers()?.ty;
+        if self.peek() == ";" {
+            // The fields of a member without a name are reached as the enclosing type's own.
+            if let TypeKind::Record(inner) = base.kind {
+                fields.extend(self.unit.records[inner].fields.iter().flatten().cloned());
+            }
+            return Ok(());
+        }
+        loop {
+            let declarator = self.declarator(base.clone())?;
+            let Some(at) = declarator.name else {
+                return Err(self.expected("the name of a field"));
+            };
+            fields.push(Field {
+                name: self.tokens[at].text.clone(),
+                ty: declarator.ty,
+            });
+            if !self.accept(",") {
+                return Ok(());
+            }
+        }
+    }
+}

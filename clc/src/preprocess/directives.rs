@@ -1,0 +1,127 @@
+//! Obeys the directives other than conditionals.
+
+use super::macros::Macro;
+use super::{Preprocessor, Read, Unreadable};
+use crate::includes;
+use crate::options::OptionMacro;
+use crate::token::{Token, TokenKind, spelling, tokenize, tokenize_file};
+use std::path::PathBuf;
+use std::rc::Rc;
+
+const MAX_INCLUDE_DEPTH: usize = 200;
+
+/// These change what a program means. Others, such as `unroll`, would only make the build longer.
+const KEPT_PRAGMAS: [&str; 3] = ["OPENCL", "STDC", "pack"];
+
+impl Preprocessor<'_> {
+    /// `line` is a directive without its `#`. It gives a pragma that the compiler must see.
+    pub(super) fn obey(&mut self, line: &[Token]) -> Read<Option<Token>> {
+        let Some((directive, rest)) = line.split_first() else {
+            return Ok(None);
+        };
+        match (&*directive.text, rest) {
+            ("define", [name, rest @ ..]) => self.define(name, rest)?,
+            ("undef", [name, ..]) => drop(self.macros.insert(name.text.clone(), None)),
+            ("include", _) => self.include(directive, rest)?,
+            ("pragma", [name, ..]) if name.is("push_macro") || name.is("pop_macro") => {
+                return Err(unknown(directive, line));
+            }
+            ("pragma", _) => return Ok(self.pragma(directive, rest)),
+            // A finding names the line that the user sees in the file.
+            ("line" | "warning" | "ident", _) => {}
+            _ if directive.kind == TokenKind::Number => {}
+            // The mistake may come from a guess, and later lines may have more questions.
+            ("error", _) if !self.unanswered.is_empty() => {}
+            _ => return Err(unknown(directive, line)),
+        }
+        Ok(None)
+    }
+
+    fn define(&mut self, name: &Token, rest: &[Token]) -> Read<()> {
+        let defined = Rc::new(Macro::new(name, rest)?);
+        self.macros.insert(name.text.clone(), Some(defined));
+        Ok(())
+    }
+
+    pub(super) fn define_from_option(&mut self, option: &OptionMacro) -> Read<()> {
+        let definition = match option {
+            OptionMacro::Defined { head, body } => format!("{head} {body}"),
+            OptionMacro::Quoted(name) => match self.ask(name, "") {
+                Some(body) => format!("{name} {body}"),
+                None => return Ok(()),
+            },
+            OptionMacro::Undefined(name) => {
+                self.macros.insert(name.as_str().into(), None);
+                return Ok(());
+            }
+        };
+        let mut tokens = tokenize(&definition);
+        // These tokens stand on no line of any file.
+        for token in &mut tokens {
+            token.spelled.line = 0;
+        }
+        match tokens.split_first() {
+            Some((name, rest)) => self.define(name, rest),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn pragma(&mut self, at: &Token, words: &[Token]) -> Option<Token> {
+        let first = words.first()?;
+        if first.is("once") {
+            self.only_once.insert(at.place.file);
+        }
+        let line = format!("\n#pragma {}\n", spelling(words));
+        let is_kept = KEPT_PRAGMAS.contains(&&*first.text);
+        is_kept.then(|| at.replaced(TokenKind::Pragma, &line))
+    }
+
+    fn include(&mut self, directive: &Token, rest: &[Token]) -> Read<()> {
+        let operand = match rest.first() {
+            Some(word) if word.kind == TokenKind::Word => self.expanded(rest)?,
+            _ => rest.to_vec(),
+        };
+        let Some(path) = self.find_include(&operand) else {
+            let message = format!("the included file {} is not found", spelling(&operand));
+            return Err(Unreadable::at(directive, message));
+        };
+        if self.open.len() == MAX_INCLUDE_DEPTH {
+            return Err(Unreadable::at(directive, "includes are nested too deeply"));
+        }
+        let tokens = self.included[&path].clone();
+        let file = tokens.first().map(|it| it.place.file);
+        if file.is_some_and(|file| !self.only_once.contains(&file)) {
+            self.count_tokens(directive, tokens.len())?;
+            self.enter(tokens, path.parent().map(Into::into).unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    /// Reads the file that `"name"` or `<name>` stands for, and gives its key in `included`.
+    pub(super) fn find_include(&mut self, operand: &[Token]) -> Option<PathBuf> {
+        let own_folder = &self.open.last()?.folder;
+        let paths = includes::candidates(&spelling(operand), own_folder, &self.include_folders);
+        paths.into_iter().find_map(|path| self.load(path))
+    }
+
+    fn load(&mut self, path: PathBuf) -> Option<PathBuf> {
+        if self.included.contains_key(&path) {
+            return Some(path);
+        }
+        let found = (self.program.read_file)(&path)?;
+        // A file that is reached by two paths is one file for `#pragma once`.
+        let known = self.files.iter().position(|it| *it == found);
+        let number = known.unwrap_or(self.files.len());
+        let tokens = tokenize_file(&found.text, number as u32).into();
+        if known.is_none() {
+            self.files.push(found);
+        }
+        self.included.insert(path.clone(), tokens);
+        Some(path)
+    }
+}
+
+fn unknown(directive: &Token, line: &[Token]) -> Unreadable {
+    let message = format!("the directive `#{}` cannot be obeyed", spelling(line));
+    Unreadable::at(directive, message)
+}

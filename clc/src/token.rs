@@ -1,0 +1,200 @@
+//! Splits a source into the tokens of the C preprocessor.
+//!
+//! It never fails. A character that starts no token is a token by itself, since it may stand in a
+//! part that a conditional leaves out.
+
+use std::rc::Rc;
+
+/// The longer come first.
+const LONG_PUNCTUATORS: [&str; 23] = [
+    "...", "<<=", ">>=", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "*=",
+    "/=", "%=", "+=", "-=", "&=", "^=", "|=", "##",
+];
+
+/// A line of one of the program's files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Place {
+    /// The main file is 0.
+    pub file: u32,
+    pub line: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TokenKind {
+    Word,
+    Number,
+    Character,
+    String,
+    Punctuator,
+    /// A whole `#pragma` line that the compiler must still see.
+    Pragma,
+}
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    pub kind: TokenKind,
+    pub text: Rc<str>,
+    /// Where it takes effect. For a token of a macro's body, that is where the macro is used.
+    pub place: Place,
+    /// Where it is written.
+    pub spelled: Place,
+    pub follows_space: bool,
+    pub starts_line: bool,
+    /// Whether it names a macro that was met within its own expansion, and so is never expanded.
+    pub is_painted: bool,
+}
+
+impl Token {
+    pub fn is(&self, text: &str) -> bool {
+        &*self.text == text
+    }
+
+    /// Another token in this one's place.
+    pub fn replaced(&self, kind: TokenKind, text: &str) -> Token {
+        Token {
+            kind,
+            text: text.into(),
+            is_painted: false,
+            ..self.clone()
+        }
+    }
+}
+
+/// The tokens as they were written, with one space for any white space.
+pub fn spelling(tokens: &[Token]) -> String {
+    let mut text = String::new();
+    for token in tokens {
+        if token.follows_space && !text.is_empty() {
+            text.push(' ');
+        }
+        text += &token.text;
+    }
+    text
+}
+
+/// The lines of `text`, whatever their ends are.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.split('\n');
+    lines.flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'))
+}
+
+/// The tokens of one text as it is written: no directive is obeyed, and no macro is expanded.
+pub fn tokenize(source: &str) -> Vec<Token> {
+    tokenize_file(source, 0)
+}
+
+/// `file` is the number of the text among the program's files.
+pub fn tokenize_file(source: &str, file: u32) -> Vec<Token> {
+    let (text, line_starts) = with_continued_lines_joined(source);
+    let mut tokens = Vec::new();
+    let (mut at, mut line) = (0, 0);
+    let (mut follows_space, mut starts_line) = (false, true);
+    while at < text.len() {
+        let rest = &text[at..];
+        if let Some(length) = length_of_space(rest) {
+            starts_line |= rest.starts_with('\n');
+            follows_space = true;
+            at += length;
+            continue;
+        }
+        while line_starts.get(line).is_some_and(|&start| start <= at) {
+            line += 1;
+        }
+        let (kind, length) = first_token(rest);
+        let line = line as u32;
+        let place = Place { file, line };
+        tokens.push(Token {
+            kind,
+            text: rest[..length].into(),
+            place,
+            spelled: place,
+            follows_space,
+            starts_line,
+            is_painted: false,
+        });
+        (follows_space, starts_line) = (false, false);
+        at += length;
+    }
+    tokens
+}
+
+/// The joined text, and where each of the original lines starts in it.
+fn with_continued_lines_joined(source: &str) -> (String, Vec<usize>) {
+    let mut text = String::with_capacity(source.len() + 1);
+    let mut line_starts = Vec::new();
+    for line in lines(source.trim_start_matches('\u{feff}')) {
+        line_starts.push(text.len());
+        match line.trim_end().strip_suffix('\\') {
+            Some(start) => text += start,
+            None => {
+                text += line;
+                text.push('\n');
+            }
+        }
+    }
+    (text, line_starts)
+}
+
+/// The length of the comment or the white space character that `text` starts with.
+fn length_of_space(text: &str) -> Option<usize> {
+    if text.starts_with("//") {
+        return Some(text.find('\n').unwrap_or(text.len()));
+    }
+    if let Some(comment) = text.strip_prefix("/*") {
+        return Some(comment.find("*/").map_or(text.len(), |end| end + 4));
+    }
+    let first = text.chars().next()?;
+    first.is_whitespace().then_some(first.len_utf8())
+}
+
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '$'
+}
+
+/// The kind and the length of the token that `text` starts with.
+fn first_token(text: &str) -> (TokenKind, usize) {
+    let first = text.chars().next().unwrap_or_default();
+    let digits = text.strip_prefix('.').unwrap_or(text);
+    if digits.starts_with(|c: char| c.is_ascii_digit()) {
+        return (TokenKind::Number, length_of_number(text));
+    }
+    if is_in_word(first) {
+        let length = text.find(|c| !is_in_word(c)).unwrap_or(text.len());
+        return (TokenKind::Word, length);
+    }
+    match (first, length_of_quoted(text)) {
+        ('"', Some(length)) => return (TokenKind::String, length),
+        ('\'', Some(length)) => return (TokenKind::Character, length),
+        _ => {}
+    }
+    let long = LONG_PUNCTUATORS.iter().find(|it| text.starts_with(**it));
+    let length = long.map_or(first.len_utf8(), |it| it.len());
+    (TokenKind::Punctuator, length)
+}
+
+fn length_of_number(text: &str) -> usize {
+    let mut before = ' ';
+    for (at, c) in text.char_indices() {
+        let is_sign = matches!(c, '+' | '-') && matches!(before, 'e' | 'E' | 'p' | 'P');
+        if !is_in_word(c) && c != '.' && !is_sign {
+            return at;
+        }
+        before = c;
+    }
+    text.len()
+}
+
+/// It is `None` unless `text` starts with a quote that closes on its own line.
+fn length_of_quoted(text: &str) -> Option<usize> {
+    let mut bytes = text.bytes().enumerate();
+    let (_, quote) = bytes.next().filter(|(_, it)| matches!(it, b'"' | b'\''))?;
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b'\n' => return None,
+            b'\\' => drop(bytes.next()),
+            _ if byte == quote => return Some(at + 1),
+            _ => {}
+        }
+    }
+    None
+}

@@ -1,0 +1,306 @@
+//! A parsed program.
+
+use super::types::{Record, Signature, Space, Type, TypeKind};
+use crate::program::SourceFile;
+use crate::token::Token;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// A range of the program's tokens.
+pub type Tokens = Range<usize>;
+
+/// A whole program.
+#[derive(Default)]
+pub struct Unit {
+    /// What the preprocessor has made of its files.
+    pub tokens: Vec<Token>,
+    /// The main file comes first.
+    pub files: Vec<SourceFile>,
+    /// The macros that the build options define.
+    pub option_macros: Vec<String>,
+    /// Definitions and prototypes, in the order in which they end.
+    pub functions: Vec<Function>,
+    pub variables: Vec<Variable>,
+    pub records: Vec<Record>,
+    /// Every call, also one that is never evaluated, as within `sizeof`.
+    pub calls: Vec<CallSite>,
+    /// The words that promise something which an instrumented function does not keep.
+    pub promises: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct VariableId(pub usize);
+
+pub struct Variable {
+    /// It is empty for a parameter without a name.
+    pub name: Rc<str>,
+    /// The token of its name.
+    pub at: usize,
+    pub ty: Type,
+    /// Whether it lives in one call of a function, so that its initializer runs as code.
+    pub is_automatic: bool,
+    pub is_address_taken: bool,
+    /// Whether the compiler knows its value, so that it may stand in an array's length.
+    pub is_constant: bool,
+    /// What a sampler is initialized with.
+    pub sampler: Option<Expr>,
+}
+
+impl Variable {
+    pub fn space(&self) -> Space {
+        match self.ty.space {
+            Space::Unstated if self.is_automatic => Space::Private,
+            Space::Unstated => Space::Global,
+            stated => stated,
+        }
+    }
+
+    /// Whether it lies in global memory, as a variable of the program may from OpenCL C 2.0 on.
+    pub fn is_program_variable(&self) -> bool {
+        self.space() == Space::Global && !matches!(self.ty.kind, TypeKind::Sampler)
+    }
+}
+
+pub struct Function {
+    pub name: Rc<str>,
+    /// The token of its name.
+    pub at: usize,
+    /// The whole definition, or the prototype up to its semicolon.
+    pub tokens: Tokens,
+    pub signature: Rc<Signature>,
+    pub is_kernel: bool,
+    pub body: Option<Stmt>,
+    /// Whether its body has a pointer, an array, an image or a variable that is not private.
+    pub touches_memory: bool,
+}
+
+pub struct CallSite {
+    pub name: Rc<str>,
+    /// The token of the name.
+    pub at: usize,
+    /// The token of the opening parenthesis.
+    pub open: usize,
+    pub arguments: Vec<Type>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    pub tokens: Tokens,
+    /// The token that a finding points at: its operator, or else its first.
+    pub at: usize,
+}
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    /// A literal, `sizeof`, a type as an argument, or a name that the source does not declare.
+    Constant,
+    String,
+    Variable(VariableId),
+    Parenthesized(Box<Expr>),
+    /// The base is the pointer, the array or the vector, wherever it stands.
+    Subscript {
+        base: Box<Expr>,
+        index: Box<Expr>,
+    },
+    /// `.name`, of a struct or of a vector.
+    Member(Box<Expr>),
+    /// `->name`.
+    Arrow(Box<Expr>),
+    Dereference(Box<Expr>),
+    AddressOf(Box<Expr>),
+    /// `++` or `--`.
+    Step(Box<Expr>),
+    Unary(Box<Expr>),
+    Cast(Box<Expr>),
+    /// With any operator that does not assign, the comma too.
+    Binary(Box<Expr>, Box<Expr>),
+    Assignment {
+        target: Box<Expr>,
+        value: Box<Expr>,
+    },
+    Conditional {
+        condition: Box<Expr>,
+        /// GNU C lets it be left out.
+        then: Option<Box<Expr>>,
+        otherwise: Box<Expr>,
+    },
+    Call {
+        /// Its index in [`Unit::calls`].
+        site: usize,
+        arguments: Vec<Expr>,
+    },
+    /// A compound literal, with the values between its braces.
+    Compound(Vec<Expr>),
+    /// GNU C's `({ ... })`.
+    Statements(Vec<Stmt>),
+}
+
+impl Expr {
+    pub fn without_parentheses(&self) -> &Expr {
+        match &self.kind {
+            ExprKind::Parenthesized(inner) => inner.without_parentheses(),
+            _ => self,
+        }
+    }
+
+    pub fn variable(&self) -> Option<VariableId> {
+        match self.without_parentheses().kind {
+            ExprKind::Variable(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// Its operands. Those of `({ ... })` are statements, and not among them.
+    pub fn operands(&self) -> Vec<&Expr> {
+        use ExprKind::*;
+        match &self.kind {
+            Constant | String | Variable(_) | Statements(_) => Vec::new(),
+            Parenthesized(one) | Member(one) | Arrow(one) | Dereference(one) | AddressOf(one)
+            | Step(one) | Unary(one) | Cast(one) => vec![one],
+            Subscript { base, index } => vec![base, index],
+            Binary(left, right) => vec![left, right],
+            Assignment { target, value } => vec![target, value],
+            Conditional {
+                condition,
+                then,
+                otherwise,
+            } => {
+                let all = [Some(&**condition), then.as_deref(), Some(&**otherwise)];
+                all.into_iter().flatten().collect()
+            }
+            Call { arguments: all, .. } | Compound(all) => all.iter().collect(),
+        }
+    }
+
+    /// Whether `found` holds for it or for an expression within it.
+    pub fn contains(&self, found: &dyn Fn(&Expr) -> bool) -> bool {
+        found(self) || self.operands().iter().any(|it| it.contains(found))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub tokens: Tokens,
+}
+
+#[derive(Clone, Debug)]
+pub enum StmtKind {
+    Empty,
+    Pragma,
+    Assembly,
+    Expression(Expr),
+    Declaration(Vec<Declared>),
+    Block(Vec<Stmt>),
+    If {
+        condition: Expr,
+        then: Box<Stmt>,
+        otherwise: Option<Box<Stmt>>,
+    },
+    Loop(Box<Loop>),
+    Switch {
+        value: Expr,
+        body: Box<Stmt>,
+    },
+    /// A `case`, a `default` or a name, with its colon, and the statement that follows.
+    Labelled {
+        label: Tokens,
+        then: Box<Stmt>,
+    },
+    Break,
+    Continue,
+    Goto,
+    Return(Option<Expr>),
+}
+
+/// A `for`, a `while` or a `do`.
+#[derive(Clone, Debug)]
+pub struct Loop {
+    pub start: Option<Stmt>,
+    pub condition: Option<Expr>,
+    pub step: Option<Expr>,
+    pub body: Stmt,
+    /// Whether it is a `do`.
+    pub tests_last: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Declared {
+    pub variable: VariableId,
+    /// Its initializer, or the values between the initializer's braces.
+    pub values: Vec<Expr>,
+}
+
+impl Unit {
+    pub fn variable(&self, id: VariableId) -> &Variable {
+        &self.variables[id.0]
+    }
+
+    /// Whether `expr` has nothing but operators, literals and constant variables.
+    pub fn is_constant(&self, expr: &Expr) -> bool {
+        use ExprKind::*;
+        !expr.contains(&|part| match part.kind {
+            Variable(id) => !self.variable(id).is_constant,
+            Constant | Parenthesized(_) | Unary(_) | Cast(_) | Binary(..) | Conditional { .. } => {
+                false
+            }
+            _ => true,
+        })
+    }
+
+    /// The size of the smallest scalar in `ty`. Accesses to it are mostly no smaller.
+    pub fn smallest_scalar(&self, ty: &Type) -> u8 {
+        match &ty.kind {
+            TypeKind::Plain(plain) => plain.scalar_bytes.unwrap_or(4),
+            TypeKind::Array(element, _) => self.smallest_scalar(element),
+            TypeKind::Record(record) => self.records[*record].smallest_scalar.unwrap_or(4),
+            _ => 4,
+        }
+    }
+}
+
+impl Stmt {
+    /// The statements of a block, or else this one alone.
+    pub fn as_statements(&self) -> &[Stmt] {
+        match &self.kind {
+            StmtKind::Block(statements) => statements,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// The expressions and the statements that stand directly within it.
+    pub fn parts(&self) -> (Vec<&Expr>, Vec<&Stmt>) {
+        use StmtKind::*;
+        match &self.kind {
+            Expression(value) | Return(Some(value)) => (vec![value], Vec::new()),
+            Declaration(all) => (all.iter().flat_map(|it| &it.values).collect(), Vec::new()),
+            Block(all) => (Vec::new(), all.iter().collect()),
+            If {
+                condition,
+                then,
+                otherwise,
+            } => {
+                let arms = [&**then].into_iter().chain(otherwise.as_deref());
+                (vec![condition], arms.collect())
+            }
+            Loop(it) => (
+                it.condition.iter().chain(&it.step).collect(),
+                it.start.iter().chain([&it.body]).collect(),
+            ),
+            Switch { value, body } => (vec![value], vec![body]),
+            Labelled { then, .. } => (Vec::new(), vec![then]),
+            Empty | Pragma | Assembly | Break | Continue | Goto | Return(None) => {
+                Default::default()
+            }
+        }
+    }
+
+    pub fn without_labels(&self) -> &Stmt {
+        match &self.kind {
+            StmtKind::Labelled { then, .. } => then.without_labels(),
+            _ => self,
+        }
+    }
+}

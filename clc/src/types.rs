@@ -1,0 +1,305 @@
+//! The types of OpenCL C, as far as they decide what an expression does with memory.
+//!
+//! Sizes and conversions are left to the driver's compiler, which the rewritten source asks with
+//! `sizeof` and `__typeof__`.
+
+use super::tree::{Tokens, VariableId};
+use serde::{Deserialize, Serialize};
+use std::rc::Rc;
+
+/// An address space.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Space {
+    /// None is written. That is private, or generic for what a pointer points to from 2.0 on.
+    #[default]
+    Unstated,
+    /// `private`.
+    Private,
+    /// `global`.
+    Global,
+    /// `local`.
+    Local,
+    /// `constant`.
+    Constant,
+}
+
+impl Space {
+    pub(crate) fn named(word: &str) -> Option<Self> {
+        Some(match word.strip_prefix("__").unwrap_or(word) {
+            "private" => Space::Private,
+            "global" => Space::Global,
+            "local" => Space::Local,
+            "constant" => Space::Constant,
+            _ => return None,
+        })
+    }
+
+    /// Whether several work-items can write the same memory in it.
+    pub fn is_shared(self) -> bool {
+        matches!(self, Space::Global | Space::Local)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Type {
+    pub kind: TypeKind,
+    /// Where an object of this type lies.
+    pub space: Space,
+}
+
+#[derive(Clone, Debug)]
+pub enum TypeKind {
+    Void,
+    /// A scalar, a vector, or any other type that holds no pointer and no array.
+    Plain(Plain),
+    Pointer(Rc<Type>),
+    Array(Rc<Type>, Length),
+    /// A struct or a union, by its index in the unit.
+    Record(usize),
+    Image(ImageShape),
+    Sampler,
+    Function(Rc<Signature>),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Plain {
+    /// The size of one component, if it is known.
+    pub scalar_bytes: Option<u8>,
+    /// The number of components, if it is known to be a vector.
+    pub lanes: Option<u8>,
+    pub is_float: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Length {
+    Known(i64),
+    /// Only the compiler can work it out.
+    Unknown,
+    /// The brackets are empty.
+    Open,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageShape {
+    /// Without the layers.
+    pub dimensions: usize,
+    pub has_layers: bool,
+}
+
+#[derive(Debug)]
+pub struct Signature {
+    pub result: Type,
+    pub parameters: Vec<VariableId>,
+    /// From the opening parenthesis to the closing one.
+    pub tokens: Tokens,
+}
+
+#[derive(Default)]
+pub struct Record {
+    /// `None` until it is defined.
+    pub fields: Option<Vec<Field>>,
+    /// In bytes.
+    pub smallest_scalar: Option<u8>,
+}
+
+#[derive(Clone)]
+pub struct Field {
+    pub name: Rc<str>,
+    pub ty: Type,
+}
+
+impl From<TypeKind> for Type {
+    fn from(kind: TypeKind) -> Self {
+        let space = Space::Unstated;
+        Type { kind, space }
+    }
+}
+
+impl Type {
+    /// The type of arithmetic, and of what a built-in function returns.
+    pub fn plain() -> Self {
+        TypeKind::Plain(Plain::default()).into()
+    }
+
+    pub fn pointer_to(target: Type) -> Self {
+        TypeKind::Pointer(target.into()).into()
+    }
+
+    pub fn array_of(element: Type, length: Length) -> Self {
+        Type {
+            space: element.space,
+            kind: TypeKind::Array(element.into(), length),
+        }
+    }
+
+    /// The same type in `space`, unless that is unstated. An array's elements lie where it does.
+    pub fn within(self, space: Space) -> Self {
+        match self.kind {
+            _ if space == Space::Unstated => self,
+            TypeKind::Array(element, length) => {
+                Type::array_of(Rc::unwrap_or_clone(element).within(space), length)
+            }
+            kind => Type { kind, space },
+        }
+    }
+
+    /// The type of the value that an expression of this type gives.
+    pub fn as_value(&self) -> Self {
+        match &self.kind {
+            TypeKind::Array(element, _) => TypeKind::Pointer(element.clone()).into(),
+            kind => kind.clone().into(),
+        }
+    }
+
+    /// What a pointer points to, or an array holds.
+    pub fn target(&self) -> Option<&Type> {
+        match &self.kind {
+            TypeKind::Pointer(target) | TypeKind::Array(target, _) => Some(target),
+            _ => None,
+        }
+    }
+
+    /// Its target, or a plain type if it is not known to have one.
+    pub fn pointee(&self) -> Self {
+        self.target().cloned().unwrap_or_else(Type::plain)
+    }
+
+    /// How many subscripts lead to its innermost elements. Those that are pointers end the count.
+    pub fn dimensions(&self) -> usize {
+        match &self.kind {
+            TypeKind::Array(element, _) if element.is_array() => 1 + element.dimensions(),
+            _ => self.target().is_some().into(),
+        }
+    }
+
+    pub fn is_pointer(&self) -> bool {
+        matches!(self.kind, TypeKind::Pointer(_))
+    }
+
+    pub fn is_array(&self) -> bool {
+        matches!(self.kind, TypeKind::Array(..))
+    }
+
+    pub fn is_record(&self) -> bool {
+        matches!(self.kind, TypeKind::Record(_))
+    }
+
+    pub fn is_void(&self) -> bool {
+        matches!(self.kind, TypeKind::Void)
+    }
+
+    /// Whether a value of this type stands for an object: a pointer, an image or a sampler.
+    pub fn has_origin(&self) -> bool {
+        self.target().is_some() || matches!(self.kind, TypeKind::Image(_) | TypeKind::Sampler)
+    }
+
+    /// Whether both are pointers, and surely to different types or into different spaces.
+    pub fn points_elsewhere_than(&self, other: &Type) -> bool {
+        let (Some(own), Some(other)) = (self.target(), other.target()) else {
+            return false;
+        };
+        let spaces = [own.space, other.space];
+        let differs = match (&own.kind, &other.kind) {
+            (TypeKind::Plain(a), TypeKind::Plain(b)) => {
+                a != b && a.scalar_bytes.and(b.scalar_bytes).is_some()
+            }
+            (TypeKind::Plain(_), TypeKind::Record(_))
+            | (TypeKind::Record(_), TypeKind::Plain(_)) => true,
+            _ => false,
+        };
+        differs || (own.space != other.space && !spaces.contains(&Space::Unstated))
+    }
+
+    pub fn lanes(&self) -> Option<u8> {
+        match self.kind {
+            TypeKind::Plain(plain) => plain.lanes,
+            _ => None,
+        }
+    }
+
+    /// The type that OpenCL C gives this name to, unless it is spelt with C's keywords.
+    pub fn built_in(name: &str) -> Option<Self> {
+        if name == "sampler_t" {
+            return Some(TypeKind::Sampler.into());
+        }
+        if let Some(shape) = ImageShape::named(name) {
+            return Some(TypeKind::Image(shape).into());
+        }
+        let scalar = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let lanes = match &name[scalar.len()..] {
+            "" => None,
+            count @ ("2" | "3" | "4" | "8" | "16") => count.parse().ok(),
+            _ => return None,
+        };
+        let scalar_bytes = match scalar.strip_prefix("atomic_").unwrap_or(scalar) {
+            "char" | "uchar" | "bool" => Some(1),
+            "short" | "ushort" | "half" => Some(2),
+            "int" | "uint" | "float" => Some(4),
+            "long" | "ulong" | "double" => Some(8),
+            "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t" => None,
+            _ if OPAQUE.contains(&name) => None,
+            _ => return None,
+        };
+        let plain = Plain {
+            scalar_bytes,
+            lanes,
+            is_float: matches!(
+                scalar.trim_start_matches("atomic_"),
+                "half" | "float" | "double"
+            ),
+        };
+        Some(TypeKind::Plain(plain).into())
+    }
+}
+
+const OPAQUE: [&str; 12] = [
+    "event_t",
+    "atomic_flag",
+    "cl_mem_fence_flags",
+    "memory_order",
+    "memory_scope",
+    "queue_t",
+    "clk_event_t",
+    "ndrange_t",
+    "reserve_id_t",
+    "kernel_enqueue_flags_t",
+    "clk_profiling_info",
+    "_Float16",
+];
+
+impl ImageShape {
+    fn named(name: &str) -> Option<Self> {
+        let dimensions = match name.strip_suffix("_t")?.get(..7)? {
+            "image1d" => 1,
+            "image2d" => 2,
+            "image3d" => 3,
+            _ => return None,
+        };
+        Some(ImageShape {
+            dimensions,
+            has_layers: name.contains("_array"),
+        })
+    }
+}
+
+/// The components that a swizzle such as `xy`, `s0f` or `hi` takes from a vector with `lanes`.
+pub fn swizzle(name: &str, lanes: usize) -> Option<Vec<usize>> {
+    // A vector of three has the halves of one of four.
+    let whole = lanes.next_power_of_two();
+    let chosen: Vec<usize> = match name {
+        "lo" => (0..whole / 2).collect(),
+        "hi" => (whole / 2..whole).collect(),
+        "even" => (0..whole).step_by(2).collect(),
+        "odd" => (1..whole).step_by(2).collect(),
+        _ => {
+            let numbers = name.strip_prefix(['s', 'S']);
+            let lane = |c: char| match numbers {
+                Some(_) => c.to_digit(16).map(|it| it as usize),
+                None => "xyzw".find(c).or("rgba".find(c)),
+            };
+            let letters = numbers.unwrap_or(name).chars();
+            letters.map(lane).collect::<Option<_>>()?
+        }
+    };
+    (1..=16).contains(&chosen.len()).then_some(chosen)
+}
