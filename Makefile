@@ -3,7 +3,7 @@
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 KERNLIT := $(TARGET)/debug/kernlit
 
-.PHONY: run test test-windows check-systems check-apple-arm check-install check-fuzz check-scripts check-api record-api api-json
+.PHONY: run test test-windows check-systems check-apple-arm check-install check-fuzz check-scripts
 
 run:
 	cargo build --locked
@@ -53,23 +53,3 @@ check-scripts:
 	ruff format --no-cache --config bench/ruff.toml --check bench integrations
 	ruff check --no-cache --config bench/ruff.toml bench integrations
 	mypy --strict --cache-dir "$(TARGET)/mypy" bench/*.py integrations/*.py
-
-API_TOOL := --locked --manifest-path api/Cargo.toml --target-dir "$(TARGET)/api"
-
-# Compares the public API of the three crates with api/released, after checking the tool that does so.
-check-api: api-json
-	cargo fmt --manifest-path api/Cargo.toml --check
-	cargo clippy $(API_TOOL) --all-targets -- -D warnings
-	cargo test $(API_TOOL)
-	cargo run $(API_TOOL) -- check "$(TARGET)/doc"
-
-# Replaces api/released with the API as it is now. Run it only at a release.
-record-api: api-json
-	cargo run $(API_TOOL) -- record "$(TARGET)/doc"
-
-# Cargo does not know that this makes JSON. After a plain `cargo doc` it would find nothing to do, and
-# leave the old JSON in place.
-api-json:
-	rm -rf "$(TARGET)"/doc/kernlit*
-	RUSTDOC="$(CURDIR)/scripts/rustdoc-json" cargo doc --locked --no-deps --lib \
-		--package kernlit --package kernlit-parser --package kernlit-reports

@@ -101,9 +101,7 @@ fn is_quick(text: &str, expr: &Expr) -> bool {
         &expr.kind,
     ) {
         (0, _) => true,
-        (1, ExprKind::Sum { from, to, .. } | ExprKind::Reduce { from, to, .. }) => {
-            is_short(from) && is_short(to)
-        }
+        (1, ExprKind::Reduce { from, to, .. }) => is_short(from) && is_short(to),
         _ => false,
     }
 }

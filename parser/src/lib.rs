@@ -9,17 +9,6 @@
 //! let file = parse(&source, FileKind::Source).unwrap();
 //! assert_eq!(file.variants[0].cases[0].name, "case 1");
 //! ```
-//!
-//! # The model grows with the format
-//!
-//! [`TestFile`] and the types within it are called the model. When the format gains a key or a form
-//! of data, a later release adds fields to the model's structs and variants to its enums. To keep
-//! your code compiling:
-//!
-//! - Give every `match` on one of the enums a wildcard arm, and end a pattern of fields with `..`.
-//! - Do not build the structs by literal. Get them from [`parse`], a constructor or `Default`.
-//!
-//! This holds for the whole model, although only the newer types are marked `#[non_exhaustive]`.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
@@ -33,7 +22,7 @@ pub use diagnostics::{
 };
 pub use model::*;
 pub use syntax::{
-    FormatSpelling, ImageFile, LateFacts, TypedNumber, WrittenCase, WrittenLine, complete, is_name,
-    key_names, parse, parse_global_size, parse_local_size, parse_number, spell_build_options,
-    spell_format, spell_kernel_name, spell_sampler, written_case,
+    FormatSpelling, ImageFile, LateFacts, Literal, LiteralError, WrittenCase, WrittenLine,
+    complete, is_name, key_names, parse, parse_global_size, parse_local_size, parse_number,
+    spell_build_options, spell_format, spell_kernel_name, spell_sampler, written_case,
 };

@@ -151,11 +151,12 @@ fn cases_are_named_numbered_and_inherit() {
          [test]\nname: a\n[test]\nname: a\n[test]\nglobal_size: 4 0",
     )
     .unwrap();
+    let label = |variant: &kernlit_parser::Variant| {
+        let values = variant.matrix.iter();
+        String::from_iter(values.map(|axis| format!(" [{}={}]", axis.name, axis.value)))
+    };
     assert_eq!(
-        file.variants
-            .iter()
-            .map(|it| &*it.label)
-            .collect::<Vec<_>>(),
+        file.variants.iter().map(label).collect::<Vec<_>>(),
         [
             " [T=int] [N=1]",
             " [T=int] [N=2]",
@@ -212,9 +213,10 @@ fn a_header_that_would_never_run_is_an_error() {
         assert!(parsed(bytes).unwrap_err().contains(says), "{says}");
     }
     assert!(
-        !parsed(b"/*! Doxygen's */ kernel void k() {}")
+        parsed(b"/*! Doxygen's */ kernel void k() {}")
             .unwrap()
-            .has_header
+            .header
+            .is_none()
     );
 }
 

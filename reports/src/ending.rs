@@ -7,7 +7,6 @@ use crate::{Run, Status, TestResult};
 
 /// How a run, or one case of it, came out as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Ending {
     /// Something was checked and is right, and nothing failed.
     Passed,

@@ -30,11 +30,11 @@ const SCRIPT: &str = concat!(
     include_str!("../templates/report.js"),
 );
 
-/// The verdict and the notices are in the markup, so they show where scripts are forbidden.
+/// The heading and the notices are in the markup, so they show where scripts are forbidden.
 #[derive(Template)]
 #[template(path = "report.html")]
 struct Page<'a> {
-    verdict: Verdict,
+    heading: Heading,
     counts: String,
     shard: String,
     notices: Vec<ShownNotice>,
@@ -56,7 +56,7 @@ struct Data<'a> {
 }
 
 /// The words in the page's heading that say how the run ended.
-struct Verdict {
+struct Heading {
     /// The status whose colour the words have.
     tone: Status,
     text: String,
@@ -82,7 +82,7 @@ pub fn render(run: &Run) -> io::Result<String> {
     let shard = run.shard.as_ref();
     let shard = shard.map(|it| format!("only shard {} of {}", it.index, it.count));
     let page = Page {
-        verdict: verdict(run),
+        heading: heading(run),
         counts: run.counts().to_string(),
         shard: shard.unwrap_or_default(),
         notices: shown_notices(&notices),
@@ -94,7 +94,7 @@ pub fn render(run: &Run) -> io::Result<String> {
     page.render().map_err(io::Error::other)
 }
 
-fn verdict(run: &Run) -> Verdict {
+fn heading(run: &Run) -> Heading {
     let counts = run.counts();
     let results = match counts.total() {
         0 => "no results".into(),
@@ -114,7 +114,7 @@ fn verdict(run: &Run) -> Verdict {
         Ending::Interrupted => (Status::Fail, format!("interrupted, with {results}")),
         Ending::Unfinished => (Status::Fail, format!("unfinished, with {results}")),
     };
-    Verdict { tone, text }
+    Heading { tone, text }
 }
 
 /// The weightiest come first, because a page is read from its top.
@@ -199,12 +199,12 @@ mod tests {
     }
 
     fn said(run: &Run) -> String {
-        let Verdict { tone, text } = verdict(run);
+        let Heading { tone, text } = heading(run);
         format!("{tone}: {text}")
     }
 
     #[test]
-    fn the_verdict_of_a_finished_run_counts_its_failures() {
+    fn the_heading_of_a_finished_run_counts_its_failures() {
         let cases: [(&[Status], &str); 5] = [
             (&[Pass; 1005], "pass: 1,005 results, none failed"),
             (&[Skip, Xfail], "pass: 2 results, none failed"),
@@ -218,7 +218,7 @@ mod tests {
     }
 
     #[test]
-    fn the_verdict_of_a_run_that_was_cut_short_is_a_failure() {
+    fn the_heading_of_a_run_that_was_cut_short_is_a_failure() {
         let mut run = run_of(&[]);
         run.not_run = 1;
         assert_eq!(said(&run), "fail: unfinished, with no results");

@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 /// Names one test. It prints as `FILE::CASE [NAME=VALUE] [local=SIZE]`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct TestId {
     /// The test file's path, counted from the project's root.
     pub file: Arc<str>,
@@ -22,22 +21,11 @@ pub struct TestId {
 
 /// The value that one `matrix` name has in a test.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct MatrixValue {
     /// The name that the header declares.
     pub name: String,
     /// One of the values that the header lists for it.
     pub value: String,
-}
-
-impl MatrixValue {
-    /// `name` with one of its values.
-    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
-        MatrixValue {
-            name: name.into(),
-            value: value.into(),
-        }
-    }
 }
 
 impl TestId {
@@ -124,13 +112,4 @@ pub(crate) fn size_label(size: &str) -> String {
 pub(crate) struct ResultKey<'a> {
     pub case_id: &'a str,
     pub swept_size: Option<&'a str>,
-}
-
-/// An id without its last ` [local=...]`.
-#[deprecated(note = "it also cuts a case's own name; use `TestResult::case_id` or `TestId`")]
-pub fn without_swept_size(id: &str) -> &str {
-    match id.rsplit_once(TestId::BEFORE_SIZE) {
-        Some((case, _size)) => case,
-        None => id,
-    }
 }

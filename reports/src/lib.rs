@@ -22,8 +22,6 @@ pub mod terminal;
 pub mod text;
 
 pub use ending::Ending;
-#[allow(deprecated, reason = "it was released, so it stays")]
-pub use id::without_swept_size;
 pub use id::{MatrixValue, TestId};
 pub use mismatch::*;
 pub use model::*;

@@ -9,7 +9,7 @@ use crate::{Run, compare_files};
 use std::collections::HashMap;
 
 /// One of the runs to merge.
-pub struct Part {
+pub struct NamedRun {
     /// What a message calls this part, such as the path of its report.
     pub name: String,
     /// The run that the part holds.
@@ -74,15 +74,6 @@ pub enum MergeError {
         /// The name of a part of the other run.
         second: String,
     },
-}
-
-/// Why some parts cannot be joined, even into a run that lacks shards.
-#[derive(Debug, thiserror::Error, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Refusal {
-    /// The parts overlap, or are shards of different runs.
-    #[error(transparent)]
-    Misfit(#[from] MergeError),
     /// Two shards have the same ids, but something else that decides a verdict differs.
     #[error("{first} and {second} differ in {what}, so one is out of date; run it again")]
     OutOfDate {
@@ -96,7 +87,6 @@ pub enum Refusal {
 }
 
 /// A run that was joined from the parts that there are.
-#[non_exhaustive]
 pub struct Merged {
     /// It has an error for each sharded run that lacks a shard.
     pub run: Run,
@@ -104,20 +94,9 @@ pub struct Merged {
     pub missing: Vec<MergeError>,
 }
 
-/// The one run that `parts` make up together.
-pub fn merge(parts: Vec<Part>) -> Result<Run, MergeError> {
-    let merged = merge_present(parts).map_err(|refusal| match refusal {
-        Refusal::Misfit(error) => error,
-        Refusal::OutOfDate { first, second, .. } => MergeError::OtherTests { first, second },
-    })?;
-    match merged.missing.into_iter().next() {
-        Some(missing) => Err(missing),
-        None => Ok(merged.run),
-    }
-}
-
-/// Like [`merge`], but a missing shard is an error of the run, which keeps the others' results.
-pub fn merge_present(mut parts: Vec<Part>) -> Result<Merged, Refusal> {
+/// The one run that `parts` make up together. A missing shard is an error of that run, which keeps
+/// the others' results.
+pub fn merge(mut parts: Vec<NamedRun>) -> Result<Merged, MergeError> {
     let review = shards::review(&parts)?;
     check_results(&parts)?;
 
@@ -143,7 +122,7 @@ pub fn merge_present(mut parts: Vec<Part>) -> Result<Merged, Refusal> {
     })
 }
 
-fn append(whole: &mut Run, Part { name, run: part }: Part) {
+fn append(whole: &mut Run, NamedRun { name, run: part }: NamedRun) {
     for device in part.devices {
         if !whole.devices.iter().any(|known| known.name == device.name) {
             whole.devices.push(device);
@@ -164,7 +143,7 @@ fn append(whole: &mut Run, Part { name, run: part }: Part) {
 }
 
 /// The options of every part. One that only some of them had says where it held.
-fn options_of_all(parts: &[Part]) -> Vec<String> {
+fn options_of_all(parts: &[NamedRun]) -> Vec<String> {
     let started = || parts.iter().filter(|part| !part.run.devices.is_empty());
     let mut all = Vec::new();
     for part in started() {
@@ -186,9 +165,9 @@ fn add_once(list: &mut Vec<String>, text: String) {
 }
 
 /// Checks that no test has two results on one device.
-fn check_results(parts: &[Part]) -> Result<(), MergeError> {
+fn check_results(parts: &[NamedRun]) -> Result<(), MergeError> {
     let mut seen = HashMap::new();
-    for Part { name, run } in parts {
+    for NamedRun { name, run } in parts {
         for result in &run.results {
             if let Some(first) = seen.insert((result.key(), &result.device), name) {
                 return Err(MergeError::RepeatedResult {

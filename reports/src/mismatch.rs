@@ -43,7 +43,6 @@ pub struct Pictures {
 /// Texts that have an entry for each cell list them in the order of the pictures.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct PictureGuide {
     /// The place of the output in [`TestResult::mismatches`](crate::TestResult::mismatches).
     pub mismatch: usize,
@@ -78,7 +77,6 @@ pub struct PictureGuide {
 /// How values became the levels of an expected and an actual picture.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Shading {
     /// The names of the channels that give red, green and blue, in that order. A single channel is
     /// drawn in grey.
@@ -106,7 +104,6 @@ pub struct Shading {
 /// The texts have the form that the pair's own have. All are empty unless the pictures are scaled.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct WorstPixels {
     /// Their expected colours.
     pub expected: String,
@@ -121,7 +118,6 @@ pub struct WorstPixels {
 /// A small part of one layer and one channel, in which each cell is a single pixel.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct CloseUp {
     /// The column, the row and the layer of the wrong pixel that it is about.
     pub pixel: [u64; 3],
@@ -141,7 +137,6 @@ pub struct CloseUp {
 /// One channel of an image in grey, with two hex digits for each cell.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct ExtraChannel {
     /// The channel's own scale and marks.
     pub shading: Shading,

@@ -88,7 +88,6 @@ pub struct Shard {
 
 /// Digests of what decides the verdicts of all shards of a run. They are the same on every machine.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Fingerprint {
     /// The test files, and the sources and data that they use.
     pub files: String,
@@ -100,7 +99,6 @@ pub struct Fingerprint {
 
 /// A case that lacks some or all of its results on one device.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct NotRun {
     /// The printed [`TestId`](crate::TestId).
     pub id: String,
@@ -146,7 +144,6 @@ pub struct Device {
 /// What a device is and can do. Sizes of memory are in bytes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Limits {
     /// The type of the device, such as a CPU or a GPU.
     pub kind: String,
@@ -259,7 +256,6 @@ pub struct TestResult {
 /// The trials of one result. Those that only served to shrink a failure are not counted.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Trials {
     /// How many ran, with the one that failed.
     pub ran: u64,

@@ -279,7 +279,7 @@ fn disagreement(run: &Run, places: &[usize]) -> String {
     text
 }
 
-/// The counts of each device if the run has several, the notices, and the line with the verdict.
+/// The counts of each device if the run has several, the notices, and the line with the ending.
 fn totals(run: &Run) -> String {
     let mut text = String::new();
     if run.devices.len() > 1 {
@@ -292,7 +292,7 @@ fn totals(run: &Run) -> String {
     text.extend(notices::of(run).iter().map(notice));
     let counts = run.counts();
     let results = counted(counts.total(), "result");
-    text += &format!("{}: {results}: {counts}", verdict(run.ending()));
+    text += &format!("{}: {results}: {counts}", last_word(run.ending()));
     if run.not_run > 0 {
         text += &format!("; {} not run", counted(run.not_run, "case"));
     }
@@ -311,7 +311,7 @@ fn notice(Notice { weight, text }: &Notice) -> String {
     }
 }
 
-fn verdict(ending: Ending) -> String {
+fn last_word(ending: Ending) -> String {
     match ending {
         Ending::Passed | Ending::FailedAsExpected => paint(Status::Pass, "OK"),
         Ending::AllSkipped | Ending::NothingToRun => paint(Status::Skip, "NOTHING CHECKED"),

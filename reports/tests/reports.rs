@@ -1,6 +1,6 @@
 //! The reports as their readers see them, made from one stored run.
 
-use kernlit_reports::merge::{MergeError, Part, merge};
+use kernlit_reports::merge::{MergeError, NamedRun, merge};
 use kernlit_reports::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -46,7 +46,7 @@ fn junit_has_the_shape_that_dashboards_need() {
     insta::assert_snapshot!(xml);
 }
 
-fn shard(index: u32, tests: &str) -> Part {
+fn shard(index: u32, tests: &str) -> NamedRun {
     let mut run = sample();
     run.shard = Some(Shard {
         index,
@@ -55,7 +55,7 @@ fn shard(index: u32, tests: &str) -> Part {
     });
     run.results
         .retain(|result| (result.case == 0) == (index == 2));
-    Part {
+    NamedRun {
         name: format!("{index}.json"),
         run,
     }
@@ -64,12 +64,15 @@ fn shard(index: u32, tests: &str) -> Part {
 #[test]
 fn shards_merge_only_when_each_is_there_once() {
     assert_eq!(
-        merge(vec![shard(2, "a"), shard(1, "a")]).unwrap().results,
+        merge(vec![shard(2, "a"), shard(1, "a")])
+            .unwrap()
+            .run
+            .results,
         sample().results
     );
     assert!(matches!(
-        merge(vec![shard(1, "a")]),
-        Err(MergeError::MissingShard { index: 2, .. })
+        merge(vec![shard(1, "a")]).unwrap().missing[..],
+        [MergeError::MissingShard { index: 2, .. }]
     ));
     assert!(matches!(
         merge(vec![shard(1, "a"), shard(2, "a"), shard(2, "a")]),

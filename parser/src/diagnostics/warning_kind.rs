@@ -11,7 +11,6 @@ macro_rules! warning_kinds {
     ($($(#[$doc:meta])* $kind:ident = $name:literal,)*) => {
         /// What a warning is about.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-        #[non_exhaustive]
         pub enum WarningKind {
             $($(#[$doc])* #[serde(rename = $name)] $kind,)*
         }

@@ -81,10 +81,8 @@ pub enum ArgumentKind {
     Named {
         /// The buffer's index in [`Case::buffers`](super::Case::buffers).
         buffer: usize,
-        /// What the buffer must hold after the launch, if this is an `arg_out` with data.
-        expected: Option<Contents>,
-        /// What the buffer is set to before the launch, if this is an `arg_in` with data.
-        given: Option<Box<Contents>>,
+        /// What the buffer is set to before the launch, or must hold after it, if the line says.
+        contents: Option<Contents>,
         /// The elements that are passed, unless the whole buffer is. The data is only of those.
         part: Option<Box<BufferPart>>,
     },
@@ -94,7 +92,6 @@ pub enum ArgumentKind {
 
 /// The `[FROM:TO]` after a named buffer, whose elements are passed as a sub-buffer.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct BufferPart {
     /// The first element. `None` is the buffer's first.
     pub from: Option<Expr>,
@@ -129,9 +126,7 @@ impl Argument {
             ArgumentKind::Value { contents, .. }
             | ArgumentKind::Buffer { contents, .. }
             | ArgumentKind::Image { contents, .. } => Some(contents),
-            ArgumentKind::Named {
-                expected, given, ..
-            } => expected.as_ref().or(given.as_deref()),
+            ArgumentKind::Named { contents, .. } => contents.as_ref(),
             ArgumentKind::Local(_) | ArgumentKind::Sampler(_) | ArgumentKind::Zero => None,
         }
     }

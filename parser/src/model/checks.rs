@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 /// One kind of fault that `kernlit run --sanitize` looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Check {
     /// An access outside its object.
     Bounds,
@@ -48,7 +47,6 @@ impl Check {
 
 /// A set of checks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Checks(u8);
 
 impl Checks {

@@ -30,8 +30,9 @@ pub enum Data {
     File(String),
     /// `text "..."`: the bytes of a string, to be padded with zeros to the buffer's size.
     Text(Vec<u8>),
-    /// `hex DIGITS`: bytes in memory order.
-    Hex(Vec<u8>),
+    /// `hex DIGITS`: bytes in memory order, and the ascending offsets of those that were written as
+    /// `__` and are not compared.
+    Hex(Vec<u8>, Vec<u32>),
     /// `unchanged`: the output must hold what it held before the launch.
     Unchanged,
     /// `reference KERNEL`: the output must hold what that kernel makes of the same inputs.
@@ -42,7 +43,6 @@ pub enum Data {
 
 /// The word `edges` after `random`, with the values that it adds only on request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Edges {
     /// `inf`: the infinities are edges too.
     pub has_infinities: bool,
@@ -92,9 +92,6 @@ pub struct Contents {
     pub tolerances: Vec<Tolerance>,
     /// Whether zero may stand for a denormal, where OpenCL lets the device flush one.
     pub ftz: bool,
-    /// The offsets, ascending, of the bytes of `hex` that were written as `__` and are not
-    /// compared.
-    pub ignored_bytes: Vec<u32>,
 }
 
 impl Contents {
@@ -106,7 +103,6 @@ impl Contents {
             unordered: false,
             tolerances: Vec::new(),
             ftz: false,
-            ignored_bytes: Vec::new(),
         }
     }
 
@@ -148,7 +144,7 @@ impl Contents {
                 let message = format!("{shape} holds {bytes} bytes, but the text has {given}");
                 Err(Diagnostic::new(self.span, message))
             }
-            Data::Hex(hex) if hex.len() as u128 != bytes => {
+            Data::Hex(hex, _) if hex.len() as u128 != bytes => {
                 let given = hex.len();
                 let message =
                     format!("{shape} holds {bytes} bytes, but the hex digits give {given}");

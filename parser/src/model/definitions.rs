@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 /// The `let` keys of a section and of those above it. An inner one hides an outer one.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Definitions {
     /// One map for each section, the outermost first. Many cases share the outer ones.
     levels: Vec<Arc<BTreeMap<String, Expr>>>,

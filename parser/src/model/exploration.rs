@@ -5,7 +5,6 @@ use crate::diagnostics::Spanned;
 
 /// The keys `vary`, `assume`, `trials` and `seed` of one case.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Exploration {
     /// One for each `vary`, in the file's order.
     pub varied: Vec<Varied>,
@@ -31,7 +30,6 @@ impl Exploration {
 
 /// An integer that has another value in each trial.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Varied {
     /// The name by which expressions refer to it.
     pub name: Spanned<String>,
@@ -41,7 +39,6 @@ pub struct Varied {
 
 /// What follows the `=` of a `vary`.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum VariedValues {
     /// `FIRST to LAST [step STEP]`
     Range {

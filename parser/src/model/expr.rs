@@ -13,9 +13,6 @@ pub struct Expr {
     pub kind: ExprKind,
     /// Where the expression stands.
     pub span: Span,
-    /// The type that C gives an integer literal. It is `None` for anything else, and for an integer
-    /// beyond 64 bits.
-    pub literal_type: Option<IntegerType>,
     /// The number of levels in the tree, which is 1 for a number or a name.
     depth: u8,
 }
@@ -23,19 +20,13 @@ pub struct Expr {
 /// The forms that an expression can take.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ExprKind {
-    /// An integer literal. A minus sign before it is a separate [`UnaryOp::Negate`].
-    Integer(i128),
+    /// An integer literal, and the type that C gives it unless it is beyond 64 bits. A minus sign
+    /// before it is a separate [`UnaryOp::Negate`].
+    Integer(i128, Option<IntegerType>),
     /// A floating literal, rounded to the type of its suffix, or else to a double.
     Real(f64),
     /// A name, such as `i`, `local_x` or that of a scalar argument.
     Name(String),
-    /// `NAME[INDEX]`: one component of an argument.
-    Index {
-        /// The name of the argument.
-        name: String,
-        /// The component's index from 0, not counting padding.
-        index: Box<Expr>,
-    },
     /// An operator and the operand that follows it.
     Unary(UnaryOp, Box<Expr>),
     /// An operator with its left and right operands.
@@ -51,18 +42,7 @@ pub enum ExprKind {
     },
     /// A built-in function, with as many arguments as it takes.
     Call(Function, Vec<Expr>),
-    /// `sum(COUNTER, FROM, TO, TERM)`: the sum of a term over a range of integers.
-    Sum {
-        /// The name by which `term` refers to the current integer.
-        counter: String,
-        /// The counter's first value.
-        from: Box<Expr>,
-        /// The end of the range, which is not included.
-        to: Box<Expr>,
-        /// What is added for each value of the counter.
-        term: Box<Expr>,
-    },
-    /// `min_of`, `max_of`, `all_of` or `any_of`, which have the form of `sum`.
+    /// `sum(COUNTER, FROM, TO, TERM)` or one of its like, which join a term over a range.
     Reduce {
         /// Which of them it is.
         reduction: Reduction,
@@ -75,7 +55,7 @@ pub enum ExprKind {
         /// What is evaluated for each value of the counter.
         term: Box<Expr>,
     },
-    /// Any read that is more than [`ExprKind::Index`] can say.
+    /// One number of an argument or a named buffer.
     Read(Box<Read>),
 }
 
@@ -139,8 +119,9 @@ pub enum BinaryOp {
 
 /// How the values of a term over a range become one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Reduction {
+    /// `sum`: their sum.
+    Sum,
     /// `min_of`: the least of them.
     Min,
     /// `max_of`: the greatest of them.
@@ -151,9 +132,8 @@ pub enum Reduction {
     Any,
 }
 
-/// One number of an argument or a named buffer, such as `final(b)[i].q[1]` or `in[x, y, c]`.
+/// One number of an argument or a named buffer, such as `in[i]` or `final(b)[i].q[1]`.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Read {
     /// When it is read.
     pub moment: Moment,
@@ -170,7 +150,6 @@ pub struct Read {
 
 /// When an expression reads a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Moment {
     /// `NAME`: before the launch.
     Before,
@@ -182,7 +161,6 @@ pub enum Moment {
 
 /// One step into a struct, an array or a vector.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Step {
     /// `.NAME`
     Field(Spanned<String>),
@@ -199,20 +177,14 @@ impl Expr {
         if usize::from(depth) > MAX_DEPTH + 1 {
             return None;
         }
-        Some(Expr {
-            kind,
-            span,
-            literal_type: None,
-            depth,
-        })
+        Some(Expr { kind, span, depth })
     }
 
     /// Makes an integer literal that stands at `span`.
     pub fn integer(value: i128, span: Span) -> Self {
         Expr {
-            kind: ExprKind::Integer(value),
+            kind: ExprKind::Integer(value, None),
             span,
-            literal_type: None,
             depth: 1,
         }
     }
@@ -221,9 +193,11 @@ impl Expr {
     /// `-1u` is none, since it wraps.
     pub fn as_integer(&self) -> Option<i128> {
         match &self.kind {
-            ExprKind::Integer(value) => Some(*value),
-            ExprKind::Unary(_, inner) if inner.literal_type.is_some_and(IntegerType::wraps) => None,
-            ExprKind::Unary(UnaryOp::Negate, inner) => inner.as_integer()?.checked_neg(),
+            ExprKind::Integer(value, _) => Some(*value),
+            ExprKind::Unary(UnaryOp::Negate, inner) => match inner.kind {
+                ExprKind::Integer(_, Some(ty)) if ty.wraps() => None,
+                _ => inner.as_integer()?.checked_neg(),
+            },
             _ => None,
         }
     }
@@ -240,8 +214,8 @@ impl Expr {
 impl ExprKind {
     pub(crate) fn operands(&self) -> Vec<&Expr> {
         match self {
-            ExprKind::Integer(_) | ExprKind::Real(_) | ExprKind::Name(_) => vec![],
-            ExprKind::Index { index: only, .. } | ExprKind::Unary(_, only) => vec![only],
+            ExprKind::Integer(..) | ExprKind::Real(_) | ExprKind::Name(_) => vec![],
+            ExprKind::Unary(_, only) => vec![only],
             ExprKind::Binary(_, left, right) => vec![left, right],
             ExprKind::Choice {
                 condition,
@@ -249,9 +223,7 @@ impl ExprKind {
                 otherwise,
             } => vec![condition, then, otherwise],
             ExprKind::Call(_, arguments) => arguments.iter().collect(),
-            ExprKind::Sum { from, to, term, .. } | ExprKind::Reduce { from, to, term, .. } => {
-                vec![from, to, term]
-            }
+            ExprKind::Reduce { from, to, term, .. } => vec![from, to, term],
             ExprKind::Read(read) => {
                 let subscripts = read.steps.iter().filter_map(|step| match step {
                     Step::Subscript(index) => Some(index),

@@ -21,10 +21,9 @@ pub enum FileKind {
 /// A test file that has no mistakes. [`parse`](crate::parse) makes one.
 #[derive(Debug)]
 pub struct TestFile {
-    /// Whether the file has a header. Source without one only tests that the program builds.
-    pub has_header: bool,
-    /// Where the header's text stands, without any `/*!` and `!*/`. It is empty without a header.
-    pub header: Span,
+    /// Where the header's text stands, without any `/*!` and `!*/`. Source without a header only
+    /// tests that the program builds.
+    pub header: Option<Span>,
     /// One variant for each combination of `matrix` values. There is at least one.
     pub variants: Vec<Variant>,
 }
@@ -32,10 +31,7 @@ pub struct TestFile {
 /// A variant is the file as it reads with one value filled in for each `matrix` name.
 #[derive(Debug)]
 pub struct Variant {
-    /// The matrix values as a result's name shows them, such as ` [T=float] [N=4]`. The label is
-    /// empty without a matrix.
-    pub label: String,
-    /// The values that `label` spells out, in the order of the `matrix` keys.
+    /// The value of each `matrix` name, in the order of the `matrix` keys.
     pub matrix: Vec<MatrixValue>,
     /// What the `[config]` section says, or the defaults if there is none.
     pub config: Config,
@@ -51,7 +47,6 @@ pub struct Variant {
 
 /// The value that one `matrix` name has in a variant.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct MatrixValue {
     /// The name that `${NAME}` refers to.
     pub name: String,
@@ -86,7 +81,6 @@ pub struct Config {
 
 /// One file that `sources` names.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct JoinedSource {
     /// Its path, relative to the test file.
     pub path: Spanned<String>,

@@ -7,7 +7,6 @@ use super::Scalar;
 
 /// The type of an integer after C's promotions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct IntegerType {
     /// `int`, `uint`, `long` or `ulong`.
     pub scalar: Scalar,

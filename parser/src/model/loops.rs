@@ -6,7 +6,6 @@ use std::ops::Range;
 
 /// A `[loop]` section, with the launches up to its `[end]`.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Loop {
     /// Where the `[loop]` line stands.
     pub span: Span,

@@ -8,7 +8,6 @@ use std::fmt;
 
 /// A *member* is a whole element, or a field, an array's item or a vector's component within it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Member {
     /// The index of its first component among those of the element.
     pub first: usize,

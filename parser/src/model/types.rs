@@ -44,8 +44,6 @@ pub struct Field {
     pub name: String,
     /// The field's type, or that of its elements if it is an array.
     pub ty: Type,
-    /// The number of elements, if the field is an array.
-    pub array_length: Option<usize>,
     /// The array's length along each of its dimensions. It is empty if the field is no array.
     pub array_shape: Vec<usize>,
     /// The distance in bytes from the start of the struct.
@@ -103,8 +101,7 @@ impl StructType {
     }
 
     fn add(&mut self, mut field: Field) -> Option<()> {
-        let count = field.array_length.unwrap_or(1);
-        let own = field.ty.component_count().checked_mul(count)?;
+        let own = field.ty.component_count().checked_mul(field.item_count())?;
         let components = own.checked_add(self.components)?;
         if components > MAX_STRUCT_COMPONENTS {
             return None;
@@ -151,16 +148,21 @@ impl Field {
         Field {
             name: name.into(),
             ty,
-            array_length: array_shape.iter().copied().reduce(usize::saturating_mul),
             array_shape,
             offset,
             first_component: 0,
         }
     }
 
+    /// How many values of its type the field holds, which is 1 unless it is an array.
+    pub fn item_count(&self) -> usize {
+        let lengths = self.array_shape.iter().copied();
+        lengths.fold(1, usize::saturating_mul)
+    }
+
     /// The offset just past the field's last byte.
     pub fn end(&self) -> usize {
-        self.offset + self.ty.size() * self.array_length.unwrap_or(1)
+        self.offset + self.ty.size() * self.item_count()
     }
 }
 
@@ -282,7 +284,7 @@ impl Type {
             Type::Vector { .. } => false,
             Type::Struct(layout) => {
                 let (field, first) = layout.field_at(first);
-                let in_field = field.ty.component_count() * field.array_length.unwrap_or(1);
+                let in_field = field.ty.component_count() * field.item_count();
                 first + count <= in_field && field.ty.is_whole_part(first, count)
             }
         }

@@ -183,14 +183,9 @@ impl ArgumentReader<'_, '_> {
             refuse_null(&read, "a named buffer")?;
             contents = Some(read);
         }
-        let (given, expected) = match direction {
-            Direction::In => (contents.map(Box::new), None),
-            Direction::Out => (None, contents),
-        };
         Ok(ArgumentKind::Named {
             buffer: index,
-            expected,
-            given,
+            contents,
             part: part.map(Box::new),
         })
     }

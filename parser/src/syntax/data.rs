@@ -62,13 +62,6 @@ impl DataReader<'_> {
     ) -> Parsed<Contents> {
         let start = *cursor;
         let mut budget_before = *self.cycle_budget;
-        if cursor.keyword("hex") {
-            let contents = hex(cursor, &start, direction)?;
-            if let Some(word) = spec_ulp_ahead(cursor).filter(|_| direction == Direction::Out) {
-                require_floats(ty, word)?;
-            }
-            return Ok(contents);
-        }
         let mut data = self.data(cursor, ty, direction, false)?;
         let span = cursor.span_since(&start);
         if let Some(reason) = why_misplaced(&data, direction) {
@@ -117,6 +110,7 @@ impl DataReader<'_> {
                 Some(bytes) => Data::Text(bytes),
                 None => return Err(cursor.expected("quoted text with C's escapes")),
             },
+            Some("hex") => hex(cursor, direction)?,
             Some("unchanged") => Data::Unchanged,
             Some("reference") => {
                 let kernel = cursor.identifier("the name of the reference kernel")?;
@@ -349,8 +343,8 @@ fn pass_over_list(cursor: &mut Cursor) -> Parsed<()> {
     Ok(())
 }
 
-/// Reads words of hex digits, up to a modifier or the end of the value. The keyword is at `start`.
-fn hex(cursor: &mut Cursor, start: &Cursor, direction: Direction) -> Parsed<Contents> {
+/// Reads words of hex digits, up to a modifier or the end of the value.
+fn hex(cursor: &mut Cursor, direction: Direction) -> Parsed<Data> {
     let (mut bytes, mut ignored_bytes) = (Vec::new(), Vec::new());
     while !at_modifier(cursor) {
         let Some(word) = cursor.word() else { break };
@@ -368,10 +362,7 @@ fn hex(cursor: &mut Cursor, start: &Cursor, direction: Direction) -> Parsed<Cont
         }
         cursor.symbol(",");
     }
-    Ok(Contents {
-        ignored_bytes,
-        ..Contents::new(Data::Hex(bytes), cursor.span_since(start))
-    })
+    Ok(Data::Hex(bytes, ignored_bytes))
 }
 
 fn hex_byte(pair: &[u8]) -> Option<u8> {

@@ -124,7 +124,7 @@ fn number(cursor: &mut Cursor, least: u64, most: u64) -> Parsed<Spanned<u64>> {
     let start = *cursor;
     match expr::expression(cursor) {
         Ok(Expr {
-            kind: ExprKind::Integer(value),
+            kind: ExprKind::Integer(value, _),
             span,
             ..
         }) if (least.into()..=most.into()).contains(&value) => {

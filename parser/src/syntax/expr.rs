@@ -4,7 +4,7 @@
 //! `unary` refuses to go past [`MAX_DEPTH`], so no input can overflow the stack.
 
 use super::cursor::{Cursor, Parsed, identifier};
-use super::literal::{self, Number, Suffixed};
+use super::literal::{self, LiteralError, Number, Suffixed};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::model::{
     BinaryOp, Expr, ExprKind, Function, MAX_DEPTH, Moment, Read, Reduction, Scalar, Step, UnaryOp,
@@ -43,13 +43,13 @@ const UNARY: [(&str, UnaryOp); 4] = [
     ("~", UnaryOp::Complement),
 ];
 
-/// What has the form of `sum`, by its name. `sum` itself has no [`Reduction`].
-const REDUCTIONS: [(&str, Option<Reduction>); 5] = [
-    ("sum", None),
-    ("min_of", Some(Reduction::Min)),
-    ("max_of", Some(Reduction::Max)),
-    ("all_of", Some(Reduction::All)),
-    ("any_of", Some(Reduction::Any)),
+/// What has the form of `sum`, by its name.
+const REDUCTIONS: [(&str, Reduction); 5] = [
+    ("sum", Reduction::Sum),
+    ("min_of", Reduction::Min),
+    ("max_of", Reduction::Max),
+    ("all_of", Reduction::All),
+    ("any_of", Reduction::Any),
 ];
 
 const MOMENTS: [(&str, Moment); 2] = [("initial", Moment::Initial), ("final", Moment::Final)];
@@ -223,40 +223,37 @@ fn primary(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
     }
     if let Some((text, number)) = cursor.read(consumed(literal::number)) {
         refuse_trailing_letters(&start, text)?;
-        let kind = constant(text, number)
-            .map_err(|message| Diagnostic::new(cursor.span_of(text), message))?;
-        let mut literal = node(kind, cursor.span_since(&start))?;
-        literal.literal_type = number.integer_type();
-        return Ok(literal);
+        let kind = constant(number).map_err(|error| error.at(text, cursor.span_of(text)))?;
+        return node(kind, cursor.span_since(&start));
     }
     let name = cursor.identifier("a number, a name or `(`")?;
     let kind = if cursor.symbol("(") {
         call(cursor, name, nesting + 1)?
     } else {
-        let read = read_of(name, Moment::Before, false);
-        plainest(with_place(cursor, read, nesting + 1)?)
+        let read = read(cursor, name, nesting + 1)?;
+        if read.indices.is_empty() && read.steps.is_empty() {
+            ExprKind::Name(read.name)
+        } else {
+            ExprKind::Read(read.into())
+        }
     };
     node(kind, cursor.span_since(&start))
 }
 
-fn read_of(name: &str, moment: Moment, is_named_buffer: bool) -> Read {
-    Read {
-        moment,
-        name: name.into(),
-        is_named_buffer,
-        indices: Vec::new(),
-        steps: Vec::new(),
-    }
-}
-
-/// Adds the brackets and the fields that follow a name.
-fn with_place(cursor: &mut Cursor, mut read: Read, nesting: usize) -> Parsed<Read> {
+/// Reads the brackets and the fields that follow `name`, as a read before the launch.
+fn read(cursor: &mut Cursor, name: &str, nesting: usize) -> Parsed<Read> {
+    let mut indices = Vec::new();
     if cursor.symbol("[") {
-        read.indices = list(cursor, nesting)?;
+        indices = list(cursor, nesting)?;
         cursor.expect("]")?;
     }
-    read.steps = steps(cursor, nesting)?;
-    Ok(read)
+    Ok(Read {
+        moment: Moment::Before,
+        name: name.into(),
+        is_named_buffer: false,
+        indices,
+        steps: steps(cursor, nesting)?,
+    })
 }
 
 /// Reads any number of `.NAME` and `[INDEX]`.
@@ -271,20 +268,6 @@ pub(crate) fn steps(cursor: &mut Cursor, nesting: usize) -> Parsed<Vec<Step>> {
         } else {
             return Ok(steps);
         }
-    }
-}
-
-/// The simplest form that says a read before the launch.
-fn plainest(mut read: Read) -> ExprKind {
-    if !read.steps.is_empty() || read.indices.len() > 1 {
-        return ExprKind::Read(read.into());
-    }
-    match read.indices.pop() {
-        Some(index) => ExprKind::Index {
-            name: read.name,
-            index: index.into(),
-        },
-        None => ExprKind::Name(read.name),
     }
 }
 
@@ -306,24 +289,23 @@ fn refuse_trailing_letters(start: &Cursor, number: &str) -> Parsed<()> {
     }
     let length = rest.find(|c| !is_in_word(c)).unwrap_or(rest.len());
     let word = &rest[..length];
-    let message = format!("`{word}` is not a number");
-    Err(Diagnostic::new(start.span_of(word), message))
+    Err(LiteralError::NotANumber.at(word, start.span_of(word)))
 }
 
-/// The value of `number`, which was written as `text`, or else the message of its mistake.
-fn constant(text: &str, number: Suffixed) -> Result<ExprKind, String> {
+fn constant(number: Suffixed) -> Result<ExprKind, LiteralError> {
     match number.number {
         Number::Integer { digits, radix: 8 } if digits.contains(['8', '9']) => {
-            Err(literal::not_octal(text))
+            Err(LiteralError::NotOctal)
         }
-        Number::Integer { .. } => number
-            .integer()
-            .map(ExprKind::Integer)
-            .ok_or_else(|| format!("`{text}` overflows the 128 bits that integers have")),
-        _ => match number.float_bits(Scalar::Double) {
-            Some(bits) => Ok(ExprKind::Real(f64::from_bits(bits))),
-            None => Err(format!("`{text}` is not a number")),
-        },
+        Number::Integer { .. } => {
+            let value = number.integer().ok_or(LiteralError::Overflow)?;
+            Ok(ExprKind::Integer(value, number.integer_type()))
+        }
+        _ => {
+            let bits = number.float_bits(Scalar::Double);
+            let bits = bits.ok_or(LiteralError::NotANumber)?;
+            Ok(ExprKind::Real(f64::from_bits(bits)))
+        }
     }
 }
 
@@ -369,7 +351,11 @@ fn read_at(cursor: &mut Cursor, word: &str, moment: Moment, nesting: usize) -> P
     if !cursor.rest().starts_with(['[', '.']) {
         return Err(with_usage(cursor.expected("`[`")));
     }
-    let read = with_place(cursor, read_of(name, moment, is_named_buffer), nesting)?;
+    let read = Read {
+        moment,
+        is_named_buffer,
+        ..read(cursor, name, nesting)?
+    };
     Ok(ExprKind::Read(read.into()))
 }
 
@@ -378,7 +364,7 @@ fn read_at(cursor: &mut Cursor, word: &str, moment: Moment, nesting: usize) -> P
 fn reduce(
     cursor: &mut Cursor,
     name: &str,
-    reduction: Option<Reduction>,
+    reduction: Reduction,
     nesting: usize,
 ) -> Parsed<ExprKind> {
     let with_usage =
@@ -391,19 +377,11 @@ fn reduce(
     };
     let (from, to, term) = (argument()?, argument()?, argument()?);
     cursor.expect(")")?;
-    Ok(match reduction {
-        Some(reduction) => ExprKind::Reduce {
-            reduction,
-            counter,
-            from,
-            to,
-            term,
-        },
-        None => ExprKind::Sum {
-            counter,
-            from,
-            to,
-            term,
-        },
+    Ok(ExprKind::Reduce {
+        reduction,
+        counter,
+        from,
+        to,
+        term,
     })
 }

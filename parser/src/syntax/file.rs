@@ -126,7 +126,6 @@ impl<'f> FileReader<'f> {
             let combination = matrix.combination(number);
             let sections = combination.expand(&sections, &mut self.collector);
             let mut variant = self.variant(&sections, inline.as_ref(), text.len());
-            variant.label = combination.label();
             variant.matrix = combination.values();
             file_warnings.add_to(&mut variant);
             for case in &variant.cases {
@@ -145,8 +144,7 @@ impl<'f> FileReader<'f> {
             }
         }
         Some(TestFile {
-            has_header: span.is_some(),
-            header: span.unwrap_or_default(),
+            header: span,
             variants,
         })
     }
@@ -262,7 +260,6 @@ impl<'f> FileReader<'f> {
         number_repeats(&mut cases);
         self.check_expectations(&config, &cases);
         Variant {
-            label: String::new(),
             matrix: Vec::new(),
             config,
             cases,

@@ -15,7 +15,6 @@ pub trait LateFacts {
 
 /// What a file says of the image that it holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ImageFile {
     /// It has these pixels.
     Holds {

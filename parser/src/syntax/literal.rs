@@ -3,6 +3,7 @@
 //! A number keeps its digits until its type is known, so it is rounded only once, and to that type.
 //! One with a suffix first gets the value that it has in C: `0.1f` is a float's, and `-1u` wraps.
 
+use crate::diagnostics::{Diagnostic, Span};
 use crate::model::{IntegerType, Scalar, float};
 use nom::branch::alt;
 use nom::bytes::complete::{tag_no_case, take_while, take_while_m_n};
@@ -38,11 +39,39 @@ pub(crate) struct Suffixed<'a> {
 }
 
 /// A number's value in one scalar type.
-pub(crate) struct Literal {
+pub struct Literal {
+    /// The value's bits in that type.
     pub bits: u64,
     /// The type that the number did not fit, so that it wrapped or became infinite. It may be the
     /// type of its suffix.
     pub too_wide_for: Option<Scalar>,
+}
+
+/// Why a word is no number of a type. It prints as the end of a sentence about that word.
+#[derive(Debug, thiserror::Error)]
+pub enum LiteralError {
+    /// It does not have the form of any number.
+    #[error("is not a number")]
+    NotANumber,
+    /// It is a NaN whose payload does not suit this type.
+    #[error("is not a {}", .0.name())]
+    BadPayload(Scalar),
+    /// It is written as a float, and this type is an integer.
+    #[error("is not an integer, as the type {} needs", .0.name())]
+    NotAnInteger(Scalar),
+    /// It is an integer such as `08`.
+    #[error("starts with 0, so it is octal, but has the digit 8 or 9")]
+    NotOctal,
+    /// It is an integer that is too large for an expression.
+    #[error("overflows the 128 bits that integers have")]
+    Overflow,
+}
+
+impl LiteralError {
+    /// The mistake for the `word` at `span`.
+    pub(crate) fn at(self, word: &str, span: Span) -> Diagnostic {
+        Diagnostic::new(span, format!("`{word}` {self}"))
+    }
 }
 
 /// Parses a number without its sign, with any of C's suffixes. `inf` and `nan` are not included.
@@ -124,33 +153,23 @@ fn special(input: &str) -> IResult<&str, Suffixed<'_>, ()> {
     Ok((rest, Suffixed { number, suffix: "" }))
 }
 
-/// Reads a whole word as a value of `ty`. The error is a message that says why it is not one.
-pub(crate) fn parse(word: &str, ty: Scalar) -> Result<Literal, String> {
-    let Ok((_, (sign, number))) =
-        all_consuming((opt(one_of("+-")), alt((number, special)))).parse(word)
-    else {
-        return Err(format!("`{word}` is not a number"));
-    };
+/// Reads a whole word as a value of `ty`.
+pub fn parse(word: &str, ty: Scalar) -> Result<Literal, LiteralError> {
+    let mut whole = all_consuming((opt(one_of("+-")), alt((number, special))));
+    let (_, (sign, number)) = whole.parse(word).map_err(|_| LiteralError::NotANumber)?;
     let negative = sign == Some('-');
     if let Some(wrapped) = number.negated_if_unsigned().filter(|_| negative) {
         return parse(&wrapped.to_string(), ty);
     }
     if ty.is_float() {
-        float_literal(word, number, negative, ty)
+        float_literal(number, negative, ty)
     } else {
-        integer_literal(word, number.number, negative, ty)
+        integer_literal(number.number, negative, ty)
     }
 }
 
-fn float_literal(
-    word: &str,
-    number: Suffixed,
-    negative: bool,
-    ty: Scalar,
-) -> Result<Literal, String> {
-    let Some(mut bits) = number.float_bits(ty) else {
-        return Err(format!("`{word}` is not a {}", ty.name()));
-    };
+fn float_literal(number: Suffixed, negative: bool, ty: Scalar) -> Result<Literal, LiteralError> {
+    let mut bits = number.float_bits(ty).ok_or(LiteralError::BadPayload(ty))?;
     let too_wide = bits == float::infinity(ty) && !matches!(number.number, Number::Infinity);
     let narrowest = number.float_type().filter(|own| own.size() < ty.size());
     if negative {
@@ -162,24 +181,14 @@ fn float_literal(
     })
 }
 
-fn integer_literal(
-    word: &str,
-    number: Number,
-    negative: bool,
-    ty: Scalar,
-) -> Result<Literal, String> {
+fn integer_literal(number: Number, negative: bool, ty: Scalar) -> Result<Literal, LiteralError> {
     let Number::Integer { digits, radix } = number else {
-        return Err(format!(
-            "`{word}` is not an integer, as the type {} needs",
-            ty.name()
-        ));
+        return Err(LiteralError::NotAnInteger(ty));
     };
     // A number of any length wraps into its type, so only the low 64 bits matter.
     let mut bits = 0u64;
     for c in digits.chars() {
-        let Some(digit) = c.to_digit(radix) else {
-            return Err(not_octal(word));
-        };
+        let digit = c.to_digit(radix).ok_or(LiteralError::NotOctal)?;
         bits = bits.wrapping_mul(radix.into()).wrapping_add(digit.into());
     }
     if negative {
@@ -196,10 +205,6 @@ fn integer_literal(
         bits: bits & ty.mask(),
         too_wide_for: (!fits).then_some(ty),
     })
-}
-
-pub(crate) fn not_octal(word: &str) -> String {
-    format!("`{word}` starts with 0, so it is octal, but has the digit 8 or 9")
 }
 
 impl Suffixed<'_> {

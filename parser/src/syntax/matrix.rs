@@ -257,15 +257,6 @@ impl Combination<'_> {
         values
     }
 
-    /// The text that a result's name ends with, such as ` [T=int] [N=4]`.
-    pub fn label(&self) -> String {
-        let mut label = String::new();
-        for (name, value) in self.matrix.names().zip(&self.values) {
-            label += &format!(" [{name}={value}]");
-        }
-        label
-    }
-
     /// The sections with each `${NAME}` replaced. An entry with an unknown name is left out.
     pub fn expand<'a>(
         &self,

@@ -29,7 +29,6 @@ mod literal;
 mod locate;
 mod loops;
 mod matrix;
-mod number;
 mod patterns;
 mod quoted;
 mod section_line;
@@ -45,7 +44,7 @@ mod written;
 pub use file::{complete, parse};
 pub use keys::key_names;
 pub use late::{ImageFile, LateFacts};
-pub use number::{TypedNumber, parse_number};
+pub use literal::{Literal, LiteralError, parse as parse_number};
 pub use sizes::{parse_global_size, parse_local_size};
 pub use spelling::{
     FormatSpelling, is_name, spell_build_options, spell_format, spell_kernel_name, spell_sampler,

@@ -10,7 +10,6 @@ use crate::model::{Scalar, Type};
 
 /// What a header calls an image format.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct FormatSpelling {
     /// Such as `rgba8`, if the format has such a name.
     pub short_name: Option<String>,

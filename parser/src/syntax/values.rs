@@ -153,8 +153,8 @@ impl<'a, 'd> ListReader<'a, 'd> {
     fn number(&mut self, start: &Cursor, word: &str, span: Span, scalar: Scalar) -> Parsed<u64> {
         let literal = match literal::parse(word, scalar) {
             Ok(literal) => literal,
-            Err(message) => {
-                self.report_bad_number(word, Diagnostic::new(span, message))?;
+            Err(error) => {
+                self.report_bad_number(word, error.at(word, span))?;
                 return Ok(0);
             }
         };

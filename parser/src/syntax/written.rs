@@ -10,7 +10,6 @@ use crate::model::FileKind;
 
 /// The text of one case, and of what it inherits.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct WrittenCase {
     /// The entries of `[config]`.
     pub config: Vec<WrittenLine>,
@@ -22,7 +21,6 @@ pub struct WrittenCase {
 
 /// A section's line or an entry, together with the lines that continue it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct WrittenLine {
     /// In lower case. It is `None` for a section's line.
     pub key: Option<&'static str>,

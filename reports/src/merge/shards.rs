@@ -1,6 +1,6 @@
 //! Sorts shards into the runs that they are parts of, and checks that each run's shards agree.
 
-use super::{MergeError, Part, Refusal};
+use super::{MergeError, NamedRun};
 use crate::{Device, Run, text};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,9 +22,9 @@ struct ShardedRun<'a> {
 }
 
 /// The part that holds each shard of one run, by the shard's index.
-type Shards<'a> = BTreeMap<u32, &'a Part>;
+type Shards<'a> = BTreeMap<u32, &'a NamedRun>;
 
-pub(super) fn review(parts: &[Part]) -> Result<Review, Refusal> {
+pub(super) fn review(parts: &[NamedRun]) -> Result<Review, MergeError> {
     // The machines of a test farm may name their devices differently, so shards from one platform
     // make one run. If that repeats a shard, each device must have a run of its own.
     let runs = group(parts, |it| &it.platform).or_else(|_| group(parts, |it| &it.name))?;
@@ -39,7 +39,7 @@ pub(super) fn review(parts: &[Part]) -> Result<Review, Refusal> {
         for (other, other_shards) in &runs {
             if other != run && other.devices == run.devices {
                 let (first, second) = (first_name(shards), first_name(other_shards));
-                return Err(MergeError::OtherTests { first, second }.into());
+                return Err(MergeError::OtherTests { first, second });
             }
         }
         review.missing.push(MergeError::MissingShard {
@@ -54,7 +54,7 @@ pub(super) fn review(parts: &[Part]) -> Result<Review, Refusal> {
 /// Refuses an impossible or repeated shard. Two devices count as the same if `identity` gives the
 /// same text for both.
 fn group(
-    parts: &[Part],
+    parts: &[NamedRun],
     identity: fn(&Device) -> &str,
 ) -> Result<BTreeMap<ShardedRun<'_>, Shards<'_>>, MergeError> {
     let mut runs: BTreeMap<ShardedRun, Shards> = BTreeMap::new();
@@ -86,14 +86,14 @@ fn group(
     Ok(runs)
 }
 
-fn require_alike(shards: &Shards) -> Result<(), Refusal> {
+fn require_alike(shards: &Shards) -> Result<(), MergeError> {
     let mut parts = shards.values().filter(|it| it.run.fingerprint.is_some());
     let Some(first) = parts.next() else {
         return Ok(());
     };
     for second in parts {
         if let Some(what) = difference(&first.run, &second.run) {
-            return Err(Refusal::OutOfDate {
+            return Err(MergeError::OutOfDate {
                 first: first.name.clone(),
                 second: second.name.clone(),
                 what,
@@ -129,7 +129,7 @@ fn difference(a: &Run, b: &Run) -> Option<String> {
 
 /// The warning for a shard without a fingerprint among shards that have one.
 fn unchecked(shards: &Shards) -> Option<String> {
-    let has_one = |part: &&Part| part.run.fingerprint.is_some();
+    let has_one = |part: &&NamedRun| part.run.fingerprint.is_some();
     let old = shards.values().copied().find(|part| !has_one(part))?;
     shards.values().any(has_one).then(|| {
         format!(

@@ -82,24 +82,24 @@ pub struct Inventory {
 impl DeviceFacts {
     /// The facts that reports show.
     pub fn limits(&self) -> Limits {
-        let mut limits = Limits::default();
         let kind = match self.kind {
             DeviceKind::Cpu => "CPU",
             DeviceKind::Gpu => "GPU",
             DeviceKind::Accelerator => "accelerator",
         };
-        limits.kind = kind.into();
-        limits.opencl_version = self.version.to_string();
-        limits.opencl_c_version = self.language.to_string();
-        limits.compute_units = self.compute_units;
-        limits.max_work_group_size = self.max_group_size;
-        limits.max_work_item_sizes = self.max_item_sizes;
-        limits.local_memory = self.local_memory;
-        limits.global_memory = self.global_memory;
-        limits.max_allocation = self.max_allocation;
-        limits.images = self.images.is_some();
-        limits.non_uniform_groups = self.non_uniform_groups;
-        limits.spirv = self.spirv;
-        limits
+        Limits {
+            kind: kind.into(),
+            opencl_version: self.version.to_string(),
+            opencl_c_version: self.language.to_string(),
+            compute_units: self.compute_units,
+            max_work_group_size: self.max_group_size,
+            max_work_item_sizes: self.max_item_sizes,
+            local_memory: self.local_memory,
+            global_memory: self.global_memory,
+            max_allocation: self.max_allocation,
+            images: self.images.is_some(),
+            non_uniform_groups: self.non_uniform_groups,
+            spirv: self.spirv,
+        }
     }
 }

@@ -10,7 +10,7 @@ use crate::parent::client::StopFlag;
 use crate::parent::config::{InputFile, ReportOptions, Settings};
 use crate::parent::error::Error;
 use kernlit_parser::Source;
-use kernlit_reports::merge::{self, Part};
+use kernlit_reports::merge::{self, NamedRun};
 use kernlit_reports::{Run, json, terminal};
 use std::path::{Path, PathBuf};
 
@@ -53,12 +53,12 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let publisher = publisher(&arguments)?;
     let mut parts = Vec::new();
     for path in &arguments.runs {
-        parts.push(Part {
+        parts.push(NamedRun {
             name: path.display().to_string(),
             run: read(path)?,
         });
     }
-    let mut merged = merge::merge_present(parts).map_err(Error::usage)?;
+    let mut merged = merge::merge(parts).map_err(Error::usage)?;
     let run = &mut merged.run;
     run.is_merged = true;
     if run.results.is_empty() && run.is_whole() {

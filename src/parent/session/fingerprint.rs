@@ -32,15 +32,16 @@ pub fn of_shards(suite: &Suite, devices: &[Device], settings: &Settings) -> Fing
     for device in devices {
         options = with_driver_variables(options, device);
     }
-    let mut fingerprint = Fingerprint::default();
-    fingerprint.files = contents.fold(Digest::default(), Digest::with).to_string();
+    let mut files = contents.fold(Digest::default(), Digest::with).to_string();
     if suite.contents.values().any(Contents::has_changed) {
         let index = settings.selection.shard.map_or(0, |it| it.index);
-        fingerprint.files = format!("changed while shard {index} ran");
+        files = format!("changed while shard {index} ran");
     }
-    fingerprint.options = options.to_string();
-    fingerprint.lists = settings.expectations.digest().to_string();
-    fingerprint
+    Fingerprint {
+        files,
+        options: options.to_string(),
+        lists: settings.expectations.digest().to_string(),
+    }
 }
 
 /// What all tasks on one device have in common. The size of global memory is left out, since a

@@ -174,12 +174,12 @@ impl Gathered {
                 let is_missing =
                     |case: &&CaseOutline| !whole.contains(&Place::of(job, case, index));
                 for case in job.cases.iter().filter(is_missing) {
-                    let mut entry = NotRun::default();
-                    entry.id = case.id.to_string();
-                    entry.file.clone_from(&job.test.name);
-                    entry.name = format!("{}{}", case.name, case.id.labels());
-                    entry.device.clone_from(&device.report.name);
-                    missing.push(entry);
+                    missing.push(NotRun {
+                        id: case.id.to_string(),
+                        file: job.test.name.clone(),
+                        name: format!("{}{}", case.name, case.id.labels()),
+                        device: device.report.name.clone(),
+                    });
                 }
             }
         }

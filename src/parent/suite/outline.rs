@@ -59,7 +59,7 @@ fn is_plain_source(parsed: &Parsed, settings: &Settings) -> bool {
     let is_accepted =
         |kind| AllowedWarning::covers(&settings.allowed, &CaseSettings::default(), kind);
     let warnings = parsed.file.variants.iter().flat_map(|it| &it.warnings);
-    !parsed.file.has_header && warnings.filter_map(|it| it.kind).all(is_accepted)
+    parsed.file.header.is_none() && warnings.filter_map(|it| it.kind).all(is_accepted)
 }
 
 /// A source that was asked for by name is a test even if it has no header.
@@ -163,7 +163,10 @@ struct Outliner<'a> {
 impl Outliner<'_> {
     fn cases(&self, variant: &Variant) -> Vec<CaseOutline> {
         let values = variant.matrix.iter();
-        let values = values.map(|it| MatrixValue::new(&it.name, &it.value));
+        let values = values.map(|it| MatrixValue {
+            name: it.name.clone(),
+            value: it.value.clone(),
+        });
         let id = self.file.with_matrix(values);
         if variant.cases.is_empty() {
             let name = variant.config.name.as_deref();

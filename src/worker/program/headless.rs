@@ -29,7 +29,10 @@ pub fn without_header(
     facts: &DeviceFacts,
     home: &Path,
 ) -> Option<(String, Cut)> {
-    let (source, header) = (&test.parsed.source, test.parsed.file.header);
+    let (source, header) = (
+        &test.parsed.source,
+        test.parsed.file.header.unwrap_or_default(),
+    );
     let (whole, after, first_kept) = match program {
         Program::WholeFile => {
             let [first, last] = [header.start, header.end].map(|at| source.line(at as usize));
@@ -55,7 +58,10 @@ pub fn without_header(
 
 /// Whether the test, or any source that it may use, reads or sets a line number.
 fn knows_its_lines(test: &LoadedTest, home: &Path) -> bool {
-    let (own, header) = (test.parsed.source.text(), test.parsed.file.header);
+    let (own, header) = (
+        test.parsed.source.text(),
+        test.parsed.file.header.unwrap_or_default(),
+    );
     // In a header, `#` starts a comment.
     let code = match test.source.kind {
         FileKind::Source => [&own[..header.start as usize], &own[header.end as usize..]],

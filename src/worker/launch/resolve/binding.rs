@@ -34,7 +34,8 @@ impl Binding<'_> {
 
     /// Whether it is given a named buffer with data, to which that is set before the launch.
     pub fn sets_named_buffer(&self) -> bool {
-        matches!(self.given.kind, ArgumentKind::Named { given: Some(_), .. })
+        let is_input = self.given.direction == Direction::In;
+        is_input && self.named_buffer().is_some() && self.given.contents().is_some()
     }
 
     /// Whether the test says what the argument holds before the launch, or may have.

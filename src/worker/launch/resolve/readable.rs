@@ -63,7 +63,7 @@ fn of_buffer(
     let held = match moment {
         Moment::Final => Held::Later(Place::Named(buffer)),
         Moment::Initial => Held::Now(initial(scope, buffer, span)?),
-        _ => Held::Now(named::before_launch(scope, buffer, span)?.into()),
+        Moment::Before => Held::Now(named::before_launch(scope, buffer, span)?.into()),
     };
     let extent = &scope.named_buffers(span)?.extents[buffer];
     let image = scope.context.case.buffers[buffer].image.as_deref();

@@ -113,11 +113,11 @@ fn add_fields<'a>(layout: &'a StructType, outer: &str, start: u64, all: &mut Vec
         }
         let mut path = format!("{outer}{}", field.name);
         let (offset, bytes) = (start + field.offset as u64, field.ty.size() as u64);
-        if let Some(length) = field.array_length {
+        if !field.array_shape.is_empty() {
             all.push(HeaderField {
                 path: path.clone(),
                 offset,
-                bytes: bytes * length as u64,
+                bytes: bytes * field.item_count() as u64,
                 ty: None,
             });
             path += &"[0]".repeat(field.array_shape.len());

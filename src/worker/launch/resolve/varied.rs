@@ -89,7 +89,6 @@ fn axis(scope: &Scope, varied: &Varied) -> Result<Axis, Finding> {
             list.dedup();
             AxisValues::List(list)
         }
-        _ => unreachable!("the parser has no other form of `vary`"),
     };
     let name = varied.name.value.clone();
     Ok(Axis { name, values })

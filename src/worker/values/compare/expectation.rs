@@ -65,7 +65,9 @@ impl Expectation {
             flushing: Flushing::NotAsked,
             flushed: Vec::new(),
         };
-        expectation.ignore_bytes(&contents.ignored_bytes);
+        if let Data::Hex(_, ignored) = &contents.data {
+            expectation.ignore_bytes(ignored);
+        }
         expectation
     }
 

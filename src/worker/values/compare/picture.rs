@@ -18,7 +18,7 @@ use super::{Comparer, Comparison, ImageView};
 use channels::Channels;
 use grid::Grid;
 use kernlit_parser::ImageKind;
-use kernlit_reports::{ExtraChannel, PictureGuide, Pictures};
+use kernlit_reports::{ExtraChannel, PictureGuide, Pictures, Shading};
 use pixels::Pixels;
 use scale::Specimens;
 use shading::{Cells, Colour, Painter, Shaded, WrongCell, hex};
@@ -66,25 +66,32 @@ pub(super) fn draw(
         difference: hex(difference.flat_map(|(cell, background)| tinted(background, cell))),
     };
 
-    let mut guide = PictureGuide::default();
-    guide.image_size = grid.image_size.map(|size| size as u64);
-    guide.is_volume = view.spec.kind == ImageKind::Volume;
-    guide.layers = grid.layers.iter().map(|&layer| layer as u64).collect();
-    guide.wrong_layers = grid.wrong_layers as u64;
-    guide.cell_side = grid.cell_side as u64;
-    guide.unordered = comparer.expectation.unordered;
-    guide.colour = colour.shading(Cells::in_colour);
-    guide.colour.is_right = worst(&in_colour).is_none();
-    guide.extra = paint_extra(&Painter {
-        misses: &in_rest,
-        ..painter
-    });
-    guide.faults = survey::letters(&cells);
+    let mut shares = String::new();
     if grid.is_scaled() {
-        guide.shares = hex(cells.iter().map(|cell| (cell.share * 255.0).ceil() as u8));
+        shares = hex(cells.iter().map(|cell| (cell.share * 255.0).ceil() as u8));
     }
-    guide.close_up = Miss::worst([worst(&in_colour), worst(&in_rest)])
-        .map(|miss| close_up::draw(&pixels, &grid, &channels.only(miss.part), miss));
+    let guide = PictureGuide {
+        // The report knows the output's place among its mismatches.
+        mismatch: 0,
+        image_size: grid.image_size.map(|size| size as u64),
+        is_volume: view.spec.kind == ImageKind::Volume,
+        layers: grid.layers.iter().map(|&layer| layer as u64).collect(),
+        wrong_layers: grid.wrong_layers as u64,
+        cell_side: grid.cell_side as u64,
+        unordered: comparer.expectation.unordered,
+        colour: Shading {
+            is_right: worst(&in_colour).is_none(),
+            ..colour.shading(Cells::in_colour)
+        },
+        extra: paint_extra(&Painter {
+            misses: &in_rest,
+            ..painter
+        }),
+        faults: survey::letters(&cells),
+        shares,
+        close_up: Miss::worst([worst(&in_colour), worst(&in_rest)])
+            .map(|miss| close_up::draw(&pixels, &grid, &channels.only(miss.part), miss)),
+    };
     (pictures, guide)
 }
 

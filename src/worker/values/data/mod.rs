@@ -71,7 +71,9 @@ pub fn expand<N: Names>(contents: &Contents, site: &Site, names: &N) -> Result<A
             let layout = array.layout.clone();
             array.try_fill(|indices| compiled.bits(indices, &layout))?;
         }
-        Data::Text(bytes) | Data::Hex(bytes) => array.bytes[..bytes.len()].copy_from_slice(bytes),
+        Data::Text(bytes) | Data::Hex(bytes, _) => {
+            array.bytes[..bytes.len()].copy_from_slice(bytes)
+        }
         _ => {}
     }
     Ok(array)

@@ -9,7 +9,7 @@ use super::compiler::Bindings;
 use super::functions::{self, OnReals};
 use super::operators::FITS_I64;
 use crate::worker::values::array::{Array, with_scalar};
-use kernlit_parser::{BinaryOp, Expr, ExprKind, Function, Scalar, UnaryOp};
+use kernlit_parser::{BinaryOp, Expr, ExprKind, Function, Moment, Scalar, UnaryOp};
 use std::ops::Range;
 
 /// A *column* holds the value of one part of an expression for each index of a block.
@@ -73,8 +73,8 @@ pub(super) fn evaluate<'a>(
     let inner = |expr| evaluate(expr, names, indices);
     match &expr.kind {
         // What a suffix does to arithmetic is left to the exact evaluator.
-        _ if expr.literal_type.is_some_and(|ty| ty.has_suffix) => None,
-        ExprKind::Integer(value) => Column::constant(Value::Integer(*value), indices.len()),
+        ExprKind::Integer(_, Some(ty)) if ty.has_suffix => None,
+        ExprKind::Integer(value, _) => Column::constant(Value::Integer(*value), indices.len()),
         ExprKind::Real(value) => Column::constant(Value::Real(*value), indices.len()),
         ExprKind::Name(name) if name == "i" => {
             Some(Whole(indices.clone().map(|index| index as i64).collect()))
@@ -83,7 +83,12 @@ pub(super) fn evaluate<'a>(
             Some(definition) => inner(definition),
             None => Column::constant(*names.values.get(name.as_str())?, indices.len()),
         },
-        ExprKind::Index { name, index } => gather(names.arrays.get(name.as_str())?, inner(index)?),
+        ExprKind::Read(read) => match (read.moment, &read.indices[..], &read.steps[..]) {
+            (Moment::Before, [index], []) => {
+                gather(names.arrays.get(read.name.as_str())?, inner(index)?)
+            }
+            _ => None,
+        },
         ExprKind::Unary(UnaryOp::Negate, operand) => negate(inner(operand)?),
         ExprKind::Binary(op, left, right) => match (inner(left)?, inner(right)?) {
             (Whole(a), Whole(b)) => on_integers(*op, a, &b).map(Whole),
@@ -106,10 +111,7 @@ pub(super) fn evaluate<'a>(
             *function,
             arguments.iter().map(inner).collect::<Option<_>>()?,
         ),
-        ExprKind::Unary(..)
-        | ExprKind::Sum { .. }
-        | ExprKind::Reduce { .. }
-        | ExprKind::Read(_) => None,
+        ExprKind::Unary(..) | ExprKind::Reduce { .. } => None,
     }
 }
 

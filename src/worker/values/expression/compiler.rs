@@ -6,10 +6,10 @@
 use super::condition::Watched;
 use super::term::{Code, INDEX_SLOT, Term, integer};
 use super::unsigned::{self, Typed};
-use super::{Components, Mark, Mention, Names, Value, functions, stack};
+use super::{Components, Mark, Names, Value, functions, stack};
 use crate::common::digest::mix;
 use crate::worker::values::array::Array;
-use kernlit_parser::{BinaryOp, Diagnostic, Expr, ExprKind, MAX_DEPTH, Moment, Scalar, Span};
+use kernlit_parser::{BinaryOp, Diagnostic, Expr, ExprKind, MAX_DEPTH, Scalar, Span};
 use std::collections::HashMap;
 use std::f64::consts::PI;
 use std::sync::Arc;
@@ -153,29 +153,14 @@ impl<'a, N: Names> Compiler<'a, N> {
     fn step(&mut self, expr: &'a Expr) -> Result<Typed, N::Error> {
         let span = expr.span;
         match &expr.kind {
-            ExprKind::Integer(value) => {
+            ExprKind::Integer(value, ty) => {
                 let mut literal = Typed::undeclared(Term::constant(Value::Integer(*value)));
-                literal.ty = expr.literal_type.unwrap_or(literal.ty);
+                literal.ty = ty.unwrap_or(literal.ty);
                 Ok(literal)
             }
             ExprKind::Real(value) => Ok(Typed::undeclared(Term::constant(Value::Real(*value)))),
             ExprKind::Name(name) => self.name(name, span),
-            ExprKind::Index { name, index } => {
-                let mention = Mention {
-                    name,
-                    moment: Moment::Before,
-                    is_named_buffer: false,
-                };
-                self.read(mention, std::slice::from_ref(index), &[], span)
-            }
-            ExprKind::Read(read) => {
-                let mention = Mention {
-                    name: &read.name,
-                    moment: read.moment,
-                    is_named_buffer: read.is_named_buffer,
-                };
-                self.read(mention, &read.indices, &read.steps, span)
-            }
+            ExprKind::Read(read) => self.read(read, span),
             ExprKind::Unary(op, operand) => Ok(unsigned::unary(*op, self.typed(operand)?, span)?),
             ExprKind::Binary(op, left, right) => {
                 let mut left = self.typed(left)?;
@@ -197,19 +182,13 @@ impl<'a, N: Names> Compiler<'a, N> {
                 then,
                 otherwise,
             } => self.choice(condition, [then, otherwise], Self::typed, false),
-            ExprKind::Sum {
-                counter,
-                from,
-                to,
-                term,
-            } => self.reduce(None, counter, [from, to], term, span),
             ExprKind::Reduce {
                 reduction,
                 counter,
                 from,
                 to,
                 term,
-            } => self.reduce(Some(*reduction), counter, [from, to], term, span),
+            } => self.reduce(*reduction, counter, [from, to], term, span),
         }
     }
 

@@ -44,7 +44,7 @@ impl std::fmt::Display for Mention<'_> {
         match self.moment {
             Moment::Final => write!(f, "final({sign}{name})"),
             Moment::Initial => write!(f, "initial({sign}{name})"),
-            _ => write!(f, "{sign}{name}"),
+            Moment::Before => write!(f, "{sign}{name}"),
         }
     }
 }

@@ -8,7 +8,9 @@ use super::term::{Code, Frame, integer, mixed, real};
 use super::unsigned::Typed;
 use super::{Held, Mention, Names, Readable, Value, nan};
 use crate::worker::values::array::Bits;
-use kernlit_parser::{Diagnostic, Expr, IntegerType, Member, Moment, Scalar, Span, Step, Type};
+use kernlit_parser::{
+    Diagnostic, Expr, IntegerType, Member, Moment, Read, Scalar, Span, Step, Type,
+};
 
 /// One index, and what it does to the number of the component.
 struct Axis<'a> {
@@ -30,13 +32,13 @@ struct Route<'a> {
 }
 
 impl<'a, N: Names> Compiler<'a, N> {
-    pub fn read(
-        &mut self,
-        mention: Mention<'a>,
-        indices: &'a [Expr],
-        steps: &'a [Step],
-        span: Span,
-    ) -> Result<Typed, N::Error> {
+    pub fn read(&mut self, read: &'a Read, span: Span) -> Result<Typed, N::Error> {
+        let mention = Mention {
+            name: &read.name,
+            moment: read.moment,
+            is_named_buffer: read.is_named_buffer,
+        };
+        let (indices, steps) = (&read.indices[..], &read.steps[..]);
         let readable = self.names.readable(mention, span)?;
         let route = match (indices, steps) {
             ([index], []) => to_component(mention, &readable, index),
@@ -213,7 +215,9 @@ fn to_field<'a>(
                 });
                 item
             }
-            _ => return Err(Diagnostic::new(span, format!("{member} takes no index"))),
+            Step::Subscript(_) => {
+                return Err(Diagnostic::new(span, format!("{member} takes no index")));
+            }
         };
     }
     match member.ty {

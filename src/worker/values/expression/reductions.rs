@@ -19,10 +19,10 @@ struct Counter {
 }
 
 impl<'a, N: Names> Compiler<'a, N> {
-    /// Without a `reduction`, it is a sum. Only `term` can see the counter.
+    /// Only `term` can see the counter.
     pub fn reduce(
         &mut self,
-        reduction: Option<Reduction>,
+        reduction: Reduction,
         name: &'a str,
         [from, to]: [&'a Expr; 2],
         term: &'a Expr,
@@ -40,10 +40,10 @@ impl<'a, N: Names> Compiler<'a, N> {
         self.variables.push(name);
         let each = self.term(term)?;
         self.variables.pop();
-        let is_condition = matches!(reduction, Some(Reduction::All | Reduction::Any));
+        let is_condition = matches!(reduction, Reduction::All | Reduction::Any);
         let whole = if is_condition {
             let label = self.watched.as_mut().map(|it| it.add_counter(name));
-            let decides = reduction == Some(Reduction::Any);
+            let decides = reduction == Reduction::Any;
             search(
                 counter,
                 Watched::condition(each, term.span)?,
@@ -110,18 +110,18 @@ fn search(counter: Counter, term: Code<i128>, decides: bool, label: Option<usize
 
 /// A sum, a minimum or a maximum. Unlike `min` and `max`, these never pass over a NaN, since a
 /// check on the worst error would then pass over it too.
-fn fold(counter: Counter, term: Term, reduction: Option<Reduction>, span: Span) -> Term {
-    let is_sum = reduction.is_none();
+fn fold(counter: Counter, term: Term, reduction: Reduction, span: Span) -> Term {
+    let is_sum = reduction == Reduction::Sum;
     let integers = move |a: i128, b: i128| match reduction {
-        None => a.checked_add(b),
-        Some(Reduction::Min) => Some(a.min(b)),
-        Some(_) => Some(a.max(b)),
+        Reduction::Sum => a.checked_add(b),
+        Reduction::Min => Some(a.min(b)),
+        _ => Some(a.max(b)),
     };
     let reals = move |a: f64, b: f64| match reduction {
-        None => Some(a + b),
+        Reduction::Sum => Some(a + b),
         _ if a.is_nan() || b.is_nan() => Some(a + b),
-        Some(Reduction::Min) => Some(a.min(b)),
-        Some(_) => Some(a.max(b)),
+        Reduction::Min => Some(a.min(b)),
+        _ => Some(a.max(b)),
     };
     let values = move |a: Value, b: Value| match (a, b) {
         (Value::Integer(a), Value::Integer(b)) => integers(a, b).map(Value::Integer),

@@ -38,12 +38,12 @@ pub fn draw(pixels: &Pixels, whole: &Grid, channel: &Channels, miss: Miss) -> Cl
         unmarked: Scale::ALL_FINITE,
     };
 
-    let mut close_up = CloseUp::default();
-    close_up.pixel = whole.coordinates(miss.pixel).map(|place| place as u64);
-    close_up.corner = grid.corner.map(|place| place as u64);
-    close_up.width = grid.columns as u32;
-    close_up.height = grid.rows as u32;
-    close_up.channel = painter.paint(palette).in_grey();
-    close_up.faults = survey::letters(&survey::survey(pixels, &grid, &[]));
-    close_up
+    CloseUp {
+        pixel: whole.coordinates(miss.pixel).map(|place| place as u64),
+        corner: grid.corner.map(|place| place as u64),
+        width: grid.columns as u32,
+        height: grid.rows as u32,
+        channel: painter.paint(palette).in_grey(),
+        faults: survey::letters(&survey::survey(pixels, &grid, &[])),
+    }
 }

@@ -133,28 +133,28 @@ pub struct Shaded {
 impl Shaded {
     /// `encode` gives the digits of the worst pixels.
     pub fn shading(&self, encode: fn(&Cells) -> String) -> Shading {
-        let mut worst = WorstPixels::default();
-        worst.expected = encode(&self.expected.worst);
-        worst.actual = encode(&self.actual.worst);
-        worst.expected_marks = self.expected.worst.letters();
-        worst.actual_marks = self.actual.worst.letters();
-
-        let mut shading = Shading::default();
-        shading.channels.clone_from(&self.names);
-        shading.low = self.scale.low;
-        shading.high = self.scale.high;
-        shading.expected_marks = self.expected.means.letters();
-        shading.actual_marks = self.actual.means.letters();
-        shading.worst = worst;
-        shading
+        Shading {
+            channels: self.names.clone(),
+            low: self.scale.low,
+            high: self.scale.high,
+            expected_marks: self.expected.means.letters(),
+            actual_marks: self.actual.means.letters(),
+            is_right: false,
+            worst: WorstPixels {
+                expected: encode(&self.expected.worst),
+                actual: encode(&self.actual.worst),
+                expected_marks: self.expected.worst.letters(),
+                actual_marks: self.actual.worst.letters(),
+            },
+        }
     }
 
     pub fn in_grey(&self) -> ExtraChannel {
-        let mut channel = ExtraChannel::default();
-        channel.expected = self.expected.means.in_grey();
-        channel.actual = self.actual.means.in_grey();
-        channel.shading = self.shading(Cells::in_grey);
-        channel
+        ExtraChannel {
+            expected: self.expected.means.in_grey(),
+            actual: self.actual.means.in_grey(),
+            shading: self.shading(Cells::in_grey),
+        }
     }
 }
 

@@ -78,10 +78,10 @@ impl Notation {
         let digits = without_leading_zeros(whole.as_deref().unwrap_or(unsigned));
         let literal = format!("{sign}{digits}");
         match parse_number(&literal, scalar) {
-            Some(number) if number.is_too_wide => Err(NumberError::TooWide(scalar)),
-            Some(number) => Ok(number.bits),
-            None if !scalar.is_float() && is_real(&literal) => Err(NumberError::NotWhole(scalar)),
-            None => Err(NumberError::NotANumber),
+            Ok(number) if number.too_wide_for.is_some() => Err(NumberError::TooWide(scalar)),
+            Ok(number) => Ok(number.bits),
+            Err(_) if !scalar.is_float() && is_real(&literal) => Err(NumberError::NotWhole(scalar)),
+            Err(_) => Err(NumberError::NotANumber),
         }
     }
 
@@ -106,7 +106,7 @@ pub fn is_meant(field: &str) -> bool {
 }
 
 fn is_real(literal: &str) -> bool {
-    parse_number(literal, Scalar::Double).is_some()
+    parse_number(literal, Scalar::Double).is_ok()
 }
 
 fn mark_in(word: &str) -> Option<Mark> {
