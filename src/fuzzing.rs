@@ -2,7 +2,7 @@
 
 use crate::common::model::DeviceFacts;
 use crate::parent::config::Matcher;
-use crate::parent::config::expectations::Baseline;
+use crate::parent::judge::expectations::Baseline;
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::expression::{
     Compiled, Components, Condition, FinalValues, Held, Mention, Names, Pixels, Place, Readable,

@@ -39,6 +39,16 @@ impl Digest {
         self.0 = mix(self.0.wrapping_add(GOLDEN_STEP) ^ word);
     }
 
+    /// Adds texts whose order means nothing.
+    pub fn with_set<T: AsRef<[u8]> + Ord>(self, texts: impl Iterator<Item = T>) -> Self {
+        let mut texts = Vec::from_iter(texts);
+        texts.sort();
+        let count = texts.len() as u64;
+        texts
+            .iter()
+            .fold(self.with(count.to_le_bytes()), Digest::with)
+    }
+
     pub fn value(self) -> u64 {
         self.0
     }

@@ -94,8 +94,8 @@ impl Worker {
                 let inputs = self.case(case, &point, announce)?.random_inputs();
                 Ok(inputs.map_or_else(cannot_run, Reply::RandomInputs))
             }
-            Request::Run { case, point, goal } => {
-                let outcome = self.case(case, &point, announce)?.run(goal);
+            Request::Run { case, point } => {
+                let outcome = self.case(case, &point, announce)?.run();
                 Ok(Reply::Ran(outcome.into()))
             }
             Request::Describe => {

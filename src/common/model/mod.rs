@@ -36,7 +36,8 @@ pub use mismatch::{Distance, Leftovers, Overwritten, PendingOutput, WrongValue, 
 pub use mismatch::{Flushing, Measure};
 pub use outcome::{CaseTimes, Health, Outcome};
 pub use point::{
-    GivenSize, Goal, Guards, Point, ProgramChoice, Rounds, SizeOverrides, SweptSize, UnsetLocalSize,
+    Expected, GivenSize, Guards, OutputUse, Point, ProgramChoice, Rounds, SizeOverrides, SweptSize,
+    UnsetLocalSize,
 };
 pub use proposal::{Change, Edit, Proposal};
 pub use requirements::{Language, check_case, check_file};

@@ -22,10 +22,8 @@ pub struct Point {
     pub trial: Option<Trial>,
     pub guards: Guards,
     pub rounds: Rounds,
-    /// The file of the [`SavedOutputs`](super::SavedOutputs), for the goals that have one.
-    pub saved_outputs: Option<OsString>,
-    /// When comparing, these replace an output's own tolerances where they suit its type.
-    pub tolerances: Vec<Tolerance>,
+    pub expected: Expected,
+    pub outputs: OutputUse,
 }
 
 /// Which of a file's programs is meant. It is several if a case's launches differ in their options.
@@ -39,27 +37,53 @@ pub struct ProgramChoice {
     pub options_of_case: Option<usize>,
 }
 
-/// Why a case is run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Goal {
-    /// To compare its outputs with what it expects.
+/// Where a run's expected values come from.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub enum Expected {
+    /// The header, with its files, formulas, references and checks.
     #[default]
-    Check,
-    /// To do that, and to propose its outputs as what it should expect.
-    Bless,
-    /// To see only whether it fits the device. No kernel is launched, so no case can pass.
-    FindSkips,
-    /// To save its outputs. What it expects of them does not count.
-    Save,
-    /// To compare its outputs with those that another run has saved.
-    Compare,
+    Header,
+    /// The same, but a file of expected values may be missing or may not fit.
+    DraftHeader,
+    /// The file in which another run has left its [`SavedOutputs`](super::SavedOutputs).
+    Saved {
+        file: OsString,
+        /// These replace an output's own tolerances where they suit its type.
+        tolerances: Vec<Tolerance>,
+    },
+    Nothing,
 }
 
-impl Goal {
+impl Expected {
     /// Whether the expectations and the checks in the header count.
-    pub fn follows_header(self) -> bool {
-        !matches!(self, Goal::Save | Goal::Compare)
+    pub fn follows_header(&self) -> bool {
+        matches!(self, Expected::Header | Expected::DraftHeader)
     }
+
+    pub fn is_saved(&self) -> bool {
+        matches!(self, Expected::Saved { .. })
+    }
+
+    pub fn tolerances(&self) -> &[Tolerance] {
+        match self {
+            Expected::Saved { tolerances, .. } => tolerances,
+            _ => &[],
+        }
+    }
+}
+
+/// What becomes of a run's outputs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum OutputUse {
+    /// They are compared with what is expected.
+    #[default]
+    Checked,
+    /// They are compared, and proposed as what the header should expect.
+    Proposed,
+    /// They are written to this file, as [`SavedOutputs`](super::SavedOutputs).
+    Saved(OsString),
+    /// The case is only held against the device's limits, so it cannot pass.
+    NotMade,
 }
 
 /// How many rounds a case runs. A *round* is one run through its launches, with one fill in all

@@ -5,8 +5,8 @@
 
 use super::workload::Measurement;
 use super::{
-    Description, DeviceFacts, Finding, Goal, Instrumenting, Inventory, Outcome, Point,
-    ProgramChoice, RandomInput, Space, SweptSize, TestSource, Warning,
+    Description, DeviceFacts, Finding, Instrumenting, Inventory, Outcome, Point, ProgramChoice,
+    RandomInput, Space, SweptSize, TestSource, Warning,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -43,7 +43,6 @@ pub enum Request {
     Run {
         case: usize,
         point: Point,
-        goal: Goal,
     },
     /// Lists the kernels of the last build.
     Describe,

@@ -3,8 +3,9 @@
 //! It starts no worker, so it works on a machine that has no OpenCL driver.
 
 use super::{Exit, console};
-use crate::parent::config::{AllowedWarning, ConfigChoice, RunOptions, Settings};
+use crate::parent::config::{AllowedWarning, ConfigChoice, RunOptions};
 use crate::parent::error::Error;
+use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
 use kernlit_reports::Status;
 use kernlit_reports::terminal::{paint, warning, warning_counts};

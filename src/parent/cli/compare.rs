@@ -5,13 +5,13 @@
 
 use super::run::{self, ReportedRun};
 use super::{Exit, console};
-use crate::common::model::Goal;
 use crate::common::sys;
 use crate::parent::client::StopFlag;
-use crate::parent::config::{Comparison, DeviceChoice, Settings};
+use crate::parent::config::{Comparison, DeviceChoice, Goal};
 use crate::parent::devices::Device;
 use crate::parent::error::Error;
 use crate::parent::session::{OtherSide, Session};
+use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
 use kernlit_parser::{Direction, FileKind, Source, Tolerance};
 use kernlit_reports::text;
@@ -70,8 +70,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     };
     let (comparison, other_side) =
         run_other_side(&arguments, &suite, &session.devices, comparison, stop)?;
-    (settings.comparison, session.other_side) = (Some(comparison), Some(other_side));
-    settings.goal = Goal::Compare;
+    (settings.terms.goal, session.other_side) = (Goal::Compare(comparison), Some(other_side));
     reported.run(&suite, &mut session, &settings, stop)
 }
 
@@ -89,7 +88,7 @@ fn run_other_side(
         .settings(Settings::for_comparing, stop)?;
     let device = match (&arguments.against_device, devices) {
         (Some(text), _) => {
-            settings.oclgrind = None;
+            settings.terms.oclgrind = None;
             text
         }
         (None, [only]) => &only.report.name,
@@ -100,10 +99,10 @@ fn run_other_side(
         }
     };
     settings.devices = DeviceChoice::Named(vec![device.clone()]);
-    (settings.goal, settings.sanitize) = (Goal::Save, Default::default());
-    (settings.fail_fast, settings.retries) = (false, 0);
-    settings.selection.shard = None;
-    settings.comparison = Some(comparison.clone());
+    settings.terms.goal = Goal::Save(comparison.clone());
+    settings.terms.sanitize = Default::default();
+    (settings.fail_fast, settings.terms.retries) = (false, 0);
+    settings.terms.selection.shard = None;
     let mut session = Session::start(&settings, stop)?;
 
     let (name, options) = (&session.devices[0].report.name, arguments.options());

@@ -6,8 +6,9 @@
 use super::outputs::Output;
 use super::{Exit, console};
 use crate::common::sys::files;
-use crate::parent::config::{ConfigChoice, RunOptions, SelectOptions, Settings};
+use crate::parent::config::{ConfigChoice, RunOptions, SelectOptions};
 use crate::parent::error::Error;
+use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
 use kernlit_reports::text;
 use serde::Serialize;

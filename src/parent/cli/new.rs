@@ -7,10 +7,11 @@ use crate::common::model::protocol::{Reply, Request};
 use crate::common::model::{Description, ProgramChoice, TestSource};
 use crate::common::sys::{self, files};
 use crate::parent::client::{Fault, StopFlag};
-use crate::parent::config::{BuildFlags, ConfigChoice, RunOptions, Settings, Timeout};
+use crate::parent::config::{BuildFlags, ConfigChoice, RunOptions, Timeout};
 use crate::parent::error::Error;
 use crate::parent::judge::{self, TestText};
 use crate::parent::session::Session;
+use crate::parent::settings::Settings;
 use crate::parent::tools::skeleton::{self, Build};
 use kernlit_parser::{FileKind, did_you_mean};
 use kernlit_reports::text;
@@ -101,7 +102,11 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let trial = empty_test(&arguments.build_for(&beside, &sources)?, &beside, &settings)?;
     let build = arguments.build_for(&target, &sources)?;
     empty_test(&build, &target, &settings)?;
-    let described = describe(Session::start(&settings, stop)?, trial, settings.timeout);
+    let described = describe(
+        Session::start(&settings, stop)?,
+        trial,
+        settings.terms.timeout,
+    );
     let description = match described.and_then(|it| with_only(it, &arguments.kernel)) {
         Ok(description) => description,
         Err(fault) => {
@@ -197,7 +202,7 @@ fn empty_test(build: &Build, path: &Path, settings: &Settings) -> Result<TestSou
         kind: FileKind::Source,
         bytes: format!("/*!\n{}[test]\n!*/\n", build.config()).into(),
         program: None,
-        run_options: settings.build_options.clone(),
+        run_options: settings.terms.build_options(),
         last_options: String::new(),
     };
     match test.parse() {

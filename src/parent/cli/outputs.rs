@@ -5,9 +5,10 @@
 
 use super::{console, report};
 use crate::common::sys::files::{self, Identity};
-use crate::parent::config::{CONFIG_NAME, InputFile, ReportOptions, Settings, split_id};
+use crate::parent::config::{CONFIG_NAME, ReportOptions, split_id};
 use crate::parent::error::Error;
 use crate::parent::session::journal;
+use crate::parent::settings::{InputFile, Settings};
 use crate::parent::suite::{self, discover};
 use std::io::Read;
 use std::path::{Path, PathBuf};

@@ -7,11 +7,12 @@ use super::{Exit, console};
 use crate::common::model::TestSource;
 use crate::common::sys::files;
 use crate::parent::client::StopFlag;
-use crate::parent::config::expectations::UNNAMED_SUBTEST;
-use crate::parent::config::{RunOptions, Settings};
+use crate::parent::config::RunOptions;
 use crate::parent::devices::Machine;
 use crate::parent::error::Error;
+use crate::parent::judge::expectations::UNNAMED_SUBTEST;
 use crate::parent::session::Session;
+use crate::parent::settings::Settings;
 use crate::parent::suite::{CaseOutline, Suite, discover};
 use kernlit_parser::{FileKind, Version};
 use kernlit_reports::{Ending, Run, Status, TestResult, terminal, text};
@@ -137,22 +138,21 @@ fn source(call: &Call, settings: &Settings) -> Result<TestSource, Error> {
         kind,
         bytes,
         program: (kind == FileKind::HeaderOnly).then(|| absolute(&call.file)),
-        run_options: settings.build_options.clone(),
+        run_options: settings.terms.build_options(),
         last_options: String::new(),
     })
 }
 
 fn run(call: &Call, stop: &StopFlag) -> Result<Run, Error> {
     // piglit's runners have their own selection, expectations and parallelism.
-    let settings = Settings {
-        selection: Default::default(),
+    let mut settings = Settings {
         expectations: Default::default(),
         journal: None,
         fail_fast: false,
-        retries: 0,
         jobs: 1,
         ..Settings::resolve(RunOptions::default(), None)?
     };
+    (settings.terms.selection, settings.terms.retries) = (Default::default(), 0);
     let suite = Suite::of_sources(vec![source(call, &settings)?], &settings)?;
     let mut machine = Machine::survey(&settings.lists, stop);
     machine.keep_those_starting_with(&call.platform, &call.device)?;

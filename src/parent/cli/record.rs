@@ -6,8 +6,9 @@
 use super::{Exit, console};
 use crate::common::sys;
 use crate::parent::client::StopFlag;
-use crate::parent::config::{ConfigChoice, RunOptions, Settings, Timeout};
+use crate::parent::config::{ConfigChoice, RunOptions, Timeout};
 use crate::parent::error::Error;
+use crate::parent::settings::Settings;
 use crate::parent::tools::record::{self, Recording, application, summary};
 use bytesize::ByteSize;
 use kernlit_recorder::quota::{self, Wishes};

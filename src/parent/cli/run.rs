@@ -7,11 +7,11 @@ use super::outputs::Protected;
 use super::progress::Progress;
 use super::publish::Publisher;
 use super::{Exit, console};
-use crate::common::model::Goal;
 use crate::parent::client::StopFlag;
-use crate::parent::config::{ConfigChoice, RunOptions, Settings};
+use crate::parent::config::{ConfigChoice, Goal, RunOptions};
 use crate::parent::error::Error;
 use crate::parent::session::{Finished, Session};
+use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
 use crate::parent::tools::bless;
 use kernlit_reports::{Ending, Status, terminal, text};
@@ -42,10 +42,10 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let mut settings = arguments.settings(Settings::resolve, stop)?;
     let reported = ReportedRun::new(&settings)?;
     // A first run finds the values. The run after it checks what was written.
-    let is_blessing = settings.goal == Goal::Bless;
+    let is_blessing = settings.terms.goal.is_blessing();
     if is_blessing {
         bless(&settings, stop)?;
-        settings.goal = Goal::Check;
+        settings.terms.goal = Goal::Check;
     }
     let started = Session::with_suite(&settings, stop);
     if is_blessing && started.is_err() && stop.is_raised() {

@@ -7,9 +7,9 @@ use super::{Exit, console};
 use crate::common::model::TestSource;
 use crate::common::sys::files;
 use crate::parent::client::StopFlag;
-use crate::parent::config::Settings;
 use crate::parent::error::Error;
 use crate::parent::session::Session;
+use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
 use crate::parent::tools::selftest::{self, Strictness};
 use kernlit_parser::FileKind;
@@ -69,7 +69,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
             kind: FileKind::Source,
             bytes: file.text.into_bytes(),
             program: None,
-            run_options: settings.build_options.clone(),
+            run_options: settings.terms.build_options(),
             last_options: String::new(),
         });
     }

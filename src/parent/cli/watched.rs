@@ -5,7 +5,7 @@
 use crate::common::dependencies::Scanner;
 use crate::common::digest::Digest;
 use crate::parent::client::StopFlag;
-use crate::parent::config::Settings;
+use crate::parent::settings::Settings;
 use crate::parent::suite::{Seen, Suite, discover};
 use kernlit_reports::Run;
 use std::collections::{BTreeMap, BTreeSet};

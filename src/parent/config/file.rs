@@ -4,10 +4,8 @@
 //! at its place in the file, and in the words of TOML rather than those of Rust.
 
 use super::build::BuildTable;
-use super::{ReportOptions, RunOptions};
+use super::{DeviceLists, Override, ReportOptions, RunOptions};
 use crate::common::sys::files;
-use crate::parent::config::DeviceLists;
-use crate::parent::config::expectations::Override;
 use crate::parent::error::Error;
 use kernlit_parser::{Diagnostic, Source, Span};
 use serde::Deserialize;

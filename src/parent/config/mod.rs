@@ -1,32 +1,37 @@
-//! Options from flags, the environment and `kernlit.toml`, resolved once into [`Settings`].
+//! Reads options from flags, the environment and `kernlit.toml`.
 
 mod allowed;
 mod build;
-mod changes;
-mod comparison;
 mod device_lists;
-pub mod expectations;
 mod exploring;
 mod file;
+mod goal;
+mod id_form;
 mod id_pattern;
 mod matcher;
 mod named_ids;
 mod options;
+mod overrides;
 mod sanitize;
 mod selection;
-mod settings;
+mod terms;
 mod values;
 
 pub use allowed::AllowedWarning;
-pub use comparison::Comparison;
 pub use device_lists::DeviceLists;
 pub use exploring::{Exploring, FixedData, FixedValue};
 pub use file::{CONFIG_NAME, ConfigFile, working_folder};
+pub use goal::{Comparison, Goal};
+pub use id_form::{ID_START, has_form_of_id};
 pub use id_pattern::IdPattern;
 pub use matcher::Matcher;
-pub use named_ids::{NamedId, Naming, split_id};
-pub use options::{BuildFlags, ConfigChoice, ReportOptions, RunOptions, SelectOptions};
+pub use named_ids::{NamedId, Naming, Wanted, split_id};
+pub use options::{
+    BuildFlags, ConfigChoice, DeviceChoice, ReportOptions, RunOptions, SelectOptions,
+    VerdictOptions, is_on,
+};
+pub use overrides::{Expect, Override, TestsPattern};
 pub use selection::{Selection, ShardChoice};
-pub use settings::{DeviceChoice, InputFile, Settings};
+pub use terms::Terms;
 pub use values::Timeout;
 pub(crate) use values::deserialize_from_text;

@@ -4,7 +4,7 @@
 //! `[run]`. A flag wins over a variable, and a variable over the file.
 
 use super::build::{Definition, IncludeFolder};
-use super::exploring::{Allowance, Exploring, FixedData, FixedValue, TrialCount};
+use super::exploring::{Allowance, FixedData, FixedValue, TrialCount};
 use super::sanitize::SanitizeChoice;
 use super::values::{OclgrindChoice, Timeout, one_or_many, size};
 use super::{AllowedWarning, IdPattern, ShardChoice};
@@ -18,11 +18,9 @@ use std::mem::take;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::time::Duration;
 
 /// A heading of the help.
 const WRITING: &str = "While you write tests";
-const USUAL_SHRINKING_TIME: Duration = Duration::from_secs(30);
 
 /// Makes a flag that `--flag=false` can also turn off, against the file.
 trait Switch {
@@ -336,19 +334,6 @@ impl BuildFlags {
     }
 }
 
-impl TrialOptions {
-    pub fn exploring(&self) -> Exploring {
-        Exploring {
-            trials: self.trials.map(|it| it.0),
-            seed: self.seed,
-            fixed: self.at.clone(),
-            data: self.data.clone(),
-            time: self.explore.map_or(Duration::ZERO, |it| it.0),
-            shrinking_time: self.shrink.map_or(USUAL_SHRINKING_TIME, |it| it.0),
-        }
-    }
-}
-
 impl ReportOptions {
     /// Given for a report's file, this stands for standard output.
     pub const STANDARD_OUTPUT: &str = "-";
@@ -366,7 +351,27 @@ impl ReportOptions {
     }
 }
 
+/// Which devices a run uses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DeviceChoice {
+    /// The first GPU, else the first device.
+    Usual,
+    All,
+    /// One device for each text.
+    Named(Vec<String>),
+}
+
 impl DeviceOptions {
+    pub fn choice(&self) -> DeviceChoice {
+        if is_on(self.all_devices) {
+            DeviceChoice::All
+        } else if self.device.is_empty() {
+            DeviceChoice::Usual
+        } else {
+            DeviceChoice::Named(self.device.clone())
+        }
+    }
+
     /// `None` unless the run is to be on Oclgrind.
     pub fn simulator_checks(&self) -> Option<SimulatorChecks> {
         self.oclgrind.and_then(|choice| choice.0)

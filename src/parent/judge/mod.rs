@@ -1,10 +1,11 @@
 //! Turns findings into a status and words. No other code does.
 //!
 //! A case passes only if there is no finding. A verdict says what was observed; what a baseline or
-//! a list makes of it is left to `config::expectations`.
+//! a list makes of it is left to [`expectations`].
 
 mod build;
 mod conditions;
+pub mod expectations;
 mod inputs;
 mod launch;
 mod sanitizer;

@@ -1,31 +1,29 @@
-//! Gives a result its warnings: those of the parser, and those of the run.
+//! Puts warnings into words.
 //!
 //! A warning never changes a status here. `--deny-warnings` does that later.
 
 use super::{TestText, build, inputs, sanitizer, words};
 use crate::common::model::{Cooperation, Warning};
-use crate::parent::config::AllowedWarning;
-use crate::parent::suite::{CaseOutline, WordedWarning};
-use kernlit_parser::{Diagnostic, Span};
-use kernlit_reports::{TestId, TestResult};
+use kernlit_parser::{Diagnostic, Span, WarningKind};
+use kernlit_reports::TestId;
 
-/// `allowed` are the kinds that the whole run accepts.
-pub fn add_to(
-    result: &mut TestResult,
-    case: &CaseOutline,
-    of_run: &[Warning],
-    allowed: &[AllowedWarning],
-    text: &TestText,
-) {
-    let mut warnings = case.warnings.clone();
-    for warning in of_run {
-        let kind = warning.kind();
-        if !AllowedWarning::covers(allowed, &case.settings, kind) {
-            warnings.push(WordedWarning::new(kind, &in_words(warning, &case.id, text)));
-        }
+/// A warning as reports show it.
+#[derive(Clone)]
+pub struct WordedWarning {
+    pub kind: WarningKind,
+    /// It ends with the kind's name, which is what a user needs to accept the warning.
+    pub text: String,
+}
+
+impl WordedWarning {
+    pub fn new(kind: WarningKind, words: &str) -> Self {
+        let text = format!("{words} [{kind}]");
+        WordedWarning { kind, text }
     }
-    for warning in warnings {
-        result.add_warning(warning.kind.name(), warning.text);
+
+    /// For a warning that a run of the case `id` gave.
+    pub fn of_run(warning: &Warning, id: &TestId, text: &TestText) -> Self {
+        WordedWarning::new(warning.kind(), &in_words(warning, id, text))
     }
 }
 

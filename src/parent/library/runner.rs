@@ -4,9 +4,10 @@
 
 use super::harness;
 use crate::parent::client::StopFlag;
-use crate::parent::config::{RunOptions, Settings, Timeout};
+use crate::parent::config::{RunOptions, Timeout};
 use crate::parent::error::Error;
 use crate::parent::session::Session;
+use crate::parent::settings::Settings;
 use kernlit_reports::Run;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;

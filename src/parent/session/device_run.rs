@@ -7,10 +7,10 @@ use super::journal::{Entry, Journal};
 use super::queue::Queue;
 use crate::common::digest::Digest;
 use crate::parent::client::StopFlag;
-use crate::parent::config::Settings;
-use crate::parent::config::expectations::Judge;
 use crate::parent::devices::Device;
 use crate::parent::error::Error;
+use crate::parent::judge::expectations::DeviceExpectations;
+use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ pub struct DeviceRun<'a> {
     pub explore_clock: ExploreClock,
     /// What runs trials for the other side, if this is the reported side of a comparison.
     pub other_side: Option<&'a DeviceRun<'a>>,
-    pub judge: Judge<'a>,
+    pub expectations: DeviceExpectations<'a>,
     pub suite: &'a Suite,
     pub settings: &'a Settings,
     /// Of the device and the options.
@@ -52,7 +52,7 @@ impl DeviceRun<'_> {
     /// An override of the largest group changes what is tested, and no result says so.
     pub fn note_on_limited_groups(&self) -> Option<String> {
         let mut cases = self.suite.cases();
-        let is_limited = cases.any(|case| self.judge.max_local_size(&case.id).is_some());
+        let is_limited = cases.any(|case| self.expectations.max_local_size(&case.id).is_some());
         let device = &self.device.report.name;
         is_limited.then(|| format!("an override of max_local_size on {device}"))
     }

@@ -3,12 +3,10 @@
 //! Journals and shards store them, so a change in what goes into one costs users a run.
 
 use super::task::Task;
-use crate::common::build_options;
 use crate::common::digest::Digest;
-use crate::common::model::{Guards, UnsetLocalSize};
 use crate::common::quirks::{self, Variable};
-use crate::parent::config::Settings;
 use crate::parent::devices::Device;
+use crate::parent::settings::Settings;
 use crate::parent::suite::{Contents, Suite};
 use kernlit_reports::{Fingerprint, Status, TestResult};
 
@@ -16,25 +14,20 @@ use kernlit_reports::{Fingerprint, Status, TestResult};
 pub fn of_shards(suite: &Suite, devices: &[Device], settings: &Settings) -> Fingerprint {
     let contents = suite.contents.values().map(|it| it.digest.to_string());
     // These two also choose among the sizes of a sweep, which the digest of the ids cannot show.
-    let (filters, excludes) = (&settings.selection.filters, &settings.selection.excludes);
-    let options = with_set(
-        of_options(settings),
-        filters.iter().map(ToString::to_string),
-    );
-    let mut options = with_set(options, excludes.iter().map(ToString::to_string));
+    let selection = &settings.terms.selection;
+    let mut options = (settings.terms.digest())
+        .with_set(selection.filters.iter().map(ToString::to_string))
+        .with_set(selection.excludes.iter().map(ToString::to_string));
     // So does an id. Without one the digest must stay what stored shards hold.
-    if !settings.selection.ids.is_empty() {
-        options = with_set(
-            options,
-            settings.selection.ids.iter().map(|it| it.rest.clone()),
-        );
+    if !selection.ids.is_empty() {
+        options = options.with_set(selection.ids.iter().map(|id| id.rest.as_str()));
     }
     for device in devices {
         options = with_driver_variables(options, device);
     }
     let mut files = contents.fold(Digest::default(), Digest::with).to_string();
     if suite.contents.values().any(Contents::has_changed) {
-        let index = settings.selection.shard.map_or(0, |it| it.index);
+        let index = settings.terms.selection.shard.map_or(0, |it| it.index);
         files = format!("changed while shard {index} ran");
     }
     Fingerprint {
@@ -48,7 +41,9 @@ pub fn of_shards(suite: &Suite, devices: &[Device], settings: &Settings) -> Fing
 /// CPU's changes from one boot to the next. A later kernlit may check more.
 pub fn of_device(device: &Device, settings: &Settings) -> Digest {
     let facts = &device.facts;
-    let mut digest = of_options(settings)
+    let mut digest = settings
+        .terms
+        .digest()
         .with(env!("CARGO_PKG_VERSION"))
         .with(&facts.name)
         .with(&facts.platform)
@@ -56,7 +51,7 @@ pub fn of_device(device: &Device, settings: &Settings) -> Digest {
         .with(facts.max_group_size.to_le_bytes())
         .with(facts.local_memory.to_le_bytes());
     for names in [&facts.extensions, &facts.features] {
-        digest = with_set(digest, names.iter().cloned());
+        digest = digest.with_set(names.iter());
     }
     with_driver_variables(digest, device)
 }
@@ -70,53 +65,10 @@ pub fn with_driver_variables(digest: Digest, device: &Device) -> Digest {
         .fold(digest, Digest::with)
 }
 
-/// The options that change what a case does, or what is observed of it.
-fn of_options(settings: &Settings) -> Digest {
-    let (sizes, simulator) = (&settings.sizes, settings.oclgrind);
-    let switches = [
-        sizes.unset_local == UnsetLocalSize::Sweep,
-        settings.guards == Guards::Off,
-        simulator.is_some_and(|checks| checks.races),
-        simulator.is_some_and(|checks| checks.uninit),
-    ];
-    let mut digest = Digest::default()
-        .with(sizes.local.as_ref().map_or("", |given| &given.text))
-        .with(sizes.global.as_ref().map_or("", |given| &given.text))
-        .with(switches.map(u8::from))
-        .with(settings.rounds.count().to_le_bytes());
-    // Folders differ from one machine to the next. What is found in them has a digest of its own.
-    let without_folders = build_options::replace_includes(&settings.build_options, |_| "".into());
-    for word in without_folders.split_whitespace() {
-        digest = digest.with(word);
-    }
-    for flag in settings.exploring.flags() {
-        digest = digest.with(flag);
-    }
-    if let Some(comparison) = &settings.comparison {
-        digest = digest
-            .with(&comparison.other_side)
-            .with(format!("{:?}", comparison.tolerances));
-    }
-    let digest = with_set(digest, settings.allowed.iter().map(|it| it.name().into()));
-    let digest = with_set(digest, settings.sanitize.iter().map(|it| it.name().into()));
-    let variables = quirks::build_option_variables();
-    with_set(digest, variables.iter().map(Variable::assignment))
-}
-
-/// Adds texts whose order means nothing.
-fn with_set(digest: Digest, texts: impl Iterator<Item = String>) -> Digest {
-    let mut texts = Vec::from_iter(texts);
-    texts.sort();
-    let count = texts.len() as u64;
-    texts
-        .iter()
-        .fold(digest.with(count.to_le_bytes()), Digest::with)
-}
-
 /// What decides how a task runs. Baselines and flakes are left out, because the journal holds what
 /// was observed, and a resumed run judges that anew.
 pub fn of_task(task: Task) -> Digest {
-    let judge = &task.run.judge;
+    let judge = &task.run.expectations;
     let max_local = judge.max_local_size(&task.case.id).unwrap_or_default();
     let contents = task.contents().map(|it| it.digest).unwrap_or_default();
     (task.run.fingerprint)
@@ -139,7 +91,7 @@ pub fn of_result(task: Task, result: &TestResult) -> Digest {
         }
     }
     if result.status >= Status::Flaky {
-        digest = digest.with(task.run.settings.retries.to_le_bytes());
+        digest = digest.with(task.run.settings.terms.retries.to_le_bytes());
     }
     digest
 }

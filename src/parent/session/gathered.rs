@@ -6,11 +6,11 @@
 use super::fingerprint;
 use super::slot::ActiveWorker;
 use super::timings::Timings;
-use crate::common::model::{Goal, Proposal, TestSource};
-use crate::parent::config::Settings;
-use crate::parent::config::expectations::{Extent, KnownCase};
+use crate::common::model::{Proposal, TestSource};
 use crate::parent::devices::Device;
 use crate::parent::error::Error;
+use crate::parent::judge::expectations::{Extent, KnownCase};
+use crate::parent::settings::Settings;
 use crate::parent::suite::{self, CaseOutline, Job, Suite};
 use kernlit_reports::{NotRun, Run, Shard, TestResult};
 use std::collections::{HashMap, HashSet};
@@ -108,7 +108,7 @@ impl Gathered {
         run.not_run_cases = self.not_run(suite, devices);
         run.not_run = run.not_run_cases.len();
         run.not_tests = suite.not_tests;
-        run.shard = settings.selection.shard.map(|it| Shard {
+        run.shard = settings.terms.selection.shard.map(|it| Shard {
             index: it.index,
             count: it.count,
             tests: suite.ids.to_string(),
@@ -118,7 +118,7 @@ impl Gathered {
         }
         run.options.clone_from(&settings.changes);
         run.warnings = self.warnings;
-        let flags = settings.exploring.flags();
+        let flags = settings.terms.exploring.flags();
         if !flags.is_empty() && !suite.cases().any(|case| case.has_trials()) {
             let flags = flags.join(" ");
             let warning = format!("{flags} did nothing, since no case has `vary` or `trials`");
@@ -151,7 +151,7 @@ impl Gathered {
                 });
             }
         }
-        if run.not_run == 0 && settings.goal != Goal::Bless {
+        if run.not_run == 0 && !settings.terms.goal.is_blessing() {
             run.errors.extend(sizes_never_met(&run, suite));
         }
         review_expectations(&mut run, suite, devices, settings);
@@ -223,7 +223,7 @@ fn review_expectations(run: &mut Run, suite: &Suite, devices: &[Device], setting
         });
     }
     // A shard holds whole files.
-    let mut selection = settings.selection.clone();
+    let mut selection = settings.terms.selection.clone();
     selection.shard = None;
     let extent = if run.not_run > 0 || !selection.is_everything() || settings.own_command.is_some()
     {

@@ -29,9 +29,9 @@ mod trials;
 pub use gathered::{Finished, Proposed};
 
 use super::client::{StopFlag, WorkerHandle};
-use super::config::Settings;
 use super::devices::{Device, Machine, NoDevice};
 use super::error::Error;
+use super::settings::Settings;
 use super::suite::Suite;
 use crate::common::quirks;
 use device_run::DeviceRun;
@@ -68,7 +68,7 @@ impl Session {
     /// Starts on the devices that `settings` choose.
     pub fn start(settings: &Settings, stop: &StopFlag) -> Result<Self, NoDevice> {
         let start = Instant::now();
-        let mut machine = match settings.oclgrind {
+        let mut machine = match settings.terms.oclgrind {
             Some(checks) => Machine::of_oclgrind(checks, &settings.lists, stop)?,
             None => Machine::survey(&settings.lists, stop),
         };
@@ -165,9 +165,9 @@ impl Session {
                 index,
                 device,
                 queue: Queue::new(&suite.jobs, order),
-                explore_clock: ExploreClock::new(settings.exploring.time, with_trials),
+                explore_clock: ExploreClock::new(settings.terms.exploring.time, with_trials),
                 other_side: None,
-                judge: settings.expectations.on(&device.facts),
+                expectations: settings.expectations.on(&device.facts),
                 suite,
                 settings,
                 fingerprint: fingerprint::of_device(device, settings),

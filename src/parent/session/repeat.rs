@@ -5,8 +5,9 @@
 use super::task::Task;
 use crate::common::model::{SweptSize, UnsetLocalSize};
 use crate::common::sys::{self, files};
-use crate::parent::config::{DeviceChoice, FixedData, FixedValue, Settings};
+use crate::parent::config::{DeviceChoice, FixedData, FixedValue};
 use crate::parent::judge::Explored;
+use crate::parent::settings::Settings;
 use crate::parent::suite::{CaseOutline, Job, Swept};
 use std::num::NonZeroUsize;
 
@@ -16,7 +17,7 @@ pub fn command(task: Task, explored: Option<&Explored>) -> String {
     let mut words = vec!["kernlit".to_owned()];
     match &settings.own_command {
         Some(command) => words.extend_from_slice(command),
-        None if settings.comparison.is_some() => {
+        None if settings.terms.goal.comparison().is_some() => {
             words.extend(["compare".into(), path_of(job, settings)])
         }
         None => words.extend(["run".into(), path_of(job, settings)]),
@@ -27,7 +28,7 @@ pub fn command(task: Task, explored: Option<&Explored>) -> String {
     if case.number > 0 {
         words.extend(["--filter".into(), filter(settings, case, size_in_filter)]);
     }
-    let sizes = &settings.sizes;
+    let sizes = &settings.terms.sizes;
     let given_local = sizes.local.as_ref().map(|given| &given.text);
     let local = size_in_flag.map(|size| &size.name).or(given_local);
     if let Some(local) = local {

@@ -47,7 +47,7 @@ fn still_holds(task: Task, Stamped { entry, fingerprint }: &Stamped<Earlier>) ->
     let is_skip = matches!(entry, Earlier::Finished(result) if result.status == Status::Skip);
     let is_unaffected = !contents.uses_other_files()
         && !is_skip
-        && task.run.judge.reason_to_skip(task.id).is_none();
+        && task.run.expectations.reason_to_skip(task.id).is_none();
     let is_same_run = task.run.journal.is_some_and(|it| it.began_with_this_run);
     is_same_run && (is_unaffected || is_in_flight || is_crash(entry))
 }

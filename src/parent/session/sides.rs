@@ -4,13 +4,34 @@
 
 use super::task::Task;
 use crate::common::digest::Digest;
-use crate::common::model::{Finding, Goal, SkipReason};
+use crate::common::model::{Expected, Finding, OutputUse, SkipReason};
+use crate::parent::config::{Comparison, Goal};
 use kernlit_reports::Status;
 use std::ffi::OsString;
 
+/// What the run's goal means for one task: what is expected, and what becomes of the outputs.
+pub fn expected_and_use(task: Task) -> (Expected, OutputUse) {
+    match &task.run.settings.terms.goal {
+        Goal::Check => (Expected::Header, OutputUse::Checked),
+        Goal::Bless => (Expected::DraftHeader, OutputUse::Proposed),
+        Goal::FindSkips => (Expected::Header, OutputUse::NotMade),
+        Goal::Save(comparison) => (
+            Expected::Nothing,
+            OutputUse::Saved(saved_outputs(task, comparison)),
+        ),
+        Goal::Compare(comparison) => {
+            let (file, tolerances) = (
+                saved_outputs(task, comparison),
+                comparison.tolerances.clone(),
+            );
+            (Expected::Saved { file, tolerances }, OutputUse::Checked)
+        }
+    }
+}
+
 /// The file that holds the task's outputs. Both sides have the same tests, so they agree on it.
-pub fn saved_outputs(task: Task) -> Option<OsString> {
-    let (comparison, job) = (task.run.settings.comparison.as_ref()?, task.active.job);
+fn saved_outputs(task: Task, comparison: &Comparison) -> OsString {
+    let job = task.active.job;
     let size = Digest::default().with(task.size.map_or("", |it| &it.name));
     let mut name = format!(
         "{}-{}-{}-{size}",
@@ -20,18 +41,18 @@ pub fn saved_outputs(task: Task) -> Option<OsString> {
     if task.case.has_trials() {
         name += &format!("-{}", task.run.index);
     }
-    Some(comparison.folder.join(name).into())
+    comparison.folder.join(name).into()
 }
 
 /// Why the task's outputs cannot be compared, if that is known without running it.
 pub fn obstacle(task: Task) -> Option<Finding> {
-    let settings = task.run.settings;
-    let comparison = settings.comparison.as_ref()?;
+    let goal = &task.run.settings.terms.goal;
+    let comparison = goal.comparison()?;
     let skip = |reason: String| Some(Finding::Skipped(SkipReason(reason)));
     if task.case.number == 0 || task.case.settings.expect_test_fail {
         return skip("a build test or an `expect_test_fail` has nothing to compare".into());
     }
-    if settings.goal != Goal::Compare {
+    if goal.is_saving() {
         return None;
     }
     let side = &comparison.other_side;
@@ -57,7 +78,7 @@ pub fn finding_from(side: &str, status: Status, message: &str, detail: &str) -> 
 
 /// A line for a failure's detail, if it has values that come from the other side.
 pub fn note_on_values(task: Task, findings: &[Finding]) -> Option<String> {
-    let side = &task.run.settings.comparison.as_ref()?.other_side;
+    let side = &task.run.settings.terms.goal.comparison()?.other_side;
     let has_values = |it: &Finding| matches!(it, Finding::WrongValues(_) | Finding::Overwritten(_));
     let note = format!("what is expected here is what the kernel did {side}");
     findings.iter().any(has_values).then_some(note)

@@ -377,7 +377,9 @@ fn add_simulator_findings(observation: &mut Observation, printed: &Printed, task
 /// Checks `expect_stdout`, unless something else is wrong already.
 fn add_missing_line(outcome: &mut Outcome, printed: &Printed, task: Task) {
     let is_about_sanitizer = |it: &Finding| matches!(it, Finding::NotSanitized(_));
-    if outcome.findings.iter().all(is_about_sanitizer) && task.run.settings.goal.follows_header() {
+    if outcome.findings.iter().all(is_about_sanitizer)
+        && task.run.settings.terms.goal.comparison().is_none()
+    {
         let expected = &task.case.settings.expect_stdout;
         let missing = printed::missing_line(expected, &printed.stdout.text());
         outcome.findings.extend(missing);

@@ -15,7 +15,7 @@ use super::sweep_clock::SweepClock;
 use super::task::{Part, Task};
 use super::timings::Timings;
 use super::trials::{CaseTrials, Slots};
-use crate::common::model::{Change, Finding, Goal, Outcome, Proposal, SweptSize};
+use crate::common::model::{Change, Finding, Outcome, Proposal, SweptSize};
 use crate::parent::judge::{self, Observation, Verdict};
 use crate::parent::suite::CaseOutline;
 use kernlit_reports::{Status, TestId};
@@ -179,14 +179,14 @@ impl<'a> Supervisor<'a> {
     fn run_at_each_size(&mut self, task: Task, progress: &mut CaseProgress) -> Result<(), Halt> {
         let settings = self.run.settings;
         let naming = &task.active.job.naming;
-        let takes = |id: &TestId| naming.takes_size(id) && settings.selection.takes_size(id);
+        let takes = |id: &TestId| naming.takes_size(id) && settings.terms.selection.takes_size(id);
         progress.report.is_selected = takes(task.id);
         let mut sizes = self.run_task(task, progress)?;
         let size_count = sizes.len();
         let is_selected = |size: &SweptSize| takes(&task.id.at_size(&size.name));
         progress.report.is_selected |= sizes.iter().any(is_selected);
         // All sizes share the case's expectations, so blessing needs the outputs of them all.
-        sizes.retain(|size| settings.goal == Goal::Bless || is_selected(size));
+        sizes.retain(|size| settings.terms.goal.is_blessing() || is_selected(size));
         for (done, size) in sizes.iter().enumerate() {
             if let Some(trials) = &mut progress.trials {
                 trials.set_sizes(size_count, sizes.len() - done);
@@ -225,7 +225,7 @@ impl<'a> Supervisor<'a> {
         };
         let answer = match earlier {
             Some(Earlier::Finished(mut result)) => {
-                run.judge.judge(task.id, &mut result);
+                run.expectations.apply(task.id, &mut result);
                 progress.report.results.push(*result);
                 progress.report.resumed += 1;
                 return Ok(Vec::new());
@@ -253,7 +253,7 @@ impl<'a> Supervisor<'a> {
             let fingerprint = fingerprint::of_new_result(task, &result);
             Entry::Result(Stamped::new(result.clone().into(), fingerprint))
         });
-        run.judge.judge(task.id, &mut result);
+        run.expectations.apply(task.id, &mut result);
         progress.report.results.push(result);
         recorded?;
         Ok(Vec::new())
@@ -297,9 +297,9 @@ impl<'a> Supervisor<'a> {
         // A mistake in the test is there every time, and an expected failure needs no proof.
         let is_worth_retrying = status.is_failure()
             && status != Status::Error
-            && !self.run.judge.foresees(task.id, status);
+            && !self.run.expectations.foresees(task.id, status);
         if is_worth_retrying {
-            for retry in 1..=self.run.settings.retries {
+            for retry in 1..=self.run.settings.terms.retries {
                 self.slots.own.end_worker();
                 let again = match self.ask(task, progress, Some(&first))? {
                     Answer::Observed(observation) => observation,

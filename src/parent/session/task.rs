@@ -9,11 +9,13 @@ use super::sweep_clock::SweepClock;
 use super::{repeat, sides};
 use crate::common::model::protocol::Request;
 use crate::common::model::{
-    self, Finding, Goal, Instrumenting, Language, Outcome, Point, ProgramChoice, SizeOverrides,
+    self, Finding, Instrumenting, Language, Outcome, Point, ProgramChoice, SizeOverrides,
     SkipReason, SweptSize, Trial, Warning, items,
 };
 use crate::common::quirks::oclgrind;
+use crate::parent::config::AllowedWarning;
 use crate::parent::explore::Care;
+use crate::parent::judge::warnings::WordedWarning;
 use crate::parent::judge::{self, Observation, Verdict};
 use crate::parent::suite::{CaseOutline, Contents};
 use kernlit_reports::{Status, TestId, TestResult, text};
@@ -85,8 +87,10 @@ impl Task<'_, '_> {
 
     /// An override wins over the header, and the header over the run's own timeout.
     fn timeout_given(&self, written: Option<Duration>) -> Duration {
-        let overridden = self.run.judge.timeout(self.id);
-        overridden.or(written).unwrap_or(self.run.settings.timeout)
+        let overridden = self.run.expectations.timeout(self.id);
+        overridden
+            .or(written)
+            .unwrap_or(self.run.settings.terms.timeout)
     }
 
     pub fn program(&self) -> ProgramChoice {
@@ -108,8 +112,8 @@ impl Task<'_, '_> {
         let folder = settings.keep_source.as_ref();
         let kept_source = folder.map(|folder| folder.join(self.kept_name()).into());
         let is_wanted = self.case.number > 0 || kept_source.is_some();
-        (is_wanted && !settings.sanitize.is_empty()).then_some(Instrumenting {
-            checks: settings.sanitize,
+        (is_wanted && !settings.terms.sanitize.is_empty()).then_some(Instrumenting {
+            checks: settings.terms.sanitize,
             kept_source,
         })
     }
@@ -137,31 +141,26 @@ impl Task<'_, '_> {
     pub fn request(&self) -> Option<Request> {
         let case = (self.case.number as usize).checked_sub(1)?;
         let (run, settings) = (self.run, self.run.settings);
+        let (expected, outputs) = sides::expected_and_use(*self);
         let point = Point {
             program: self.program(),
             sizes: SizeOverrides {
-                max_local: run.judge.max_local_size(&self.case.id),
-                ..settings.sizes.clone()
+                max_local: run.expectations.max_local_size(&self.case.id),
+                ..settings.terms.sizes.clone()
             },
             swept: self.size.cloned(),
             trial: match self.part {
                 Part::Trial(trial, _) | Part::RandomInputs(trial) => Some(trial.clone()),
                 Part::Whole | Part::Survey => None,
             },
-            guards: oclgrind::guards_on(&run.device.facts, settings.guards),
-            rounds: settings.rounds,
-            saved_outputs: sides::saved_outputs(*self),
-            tolerances: Vec::from_iter(
-                settings
-                    .comparison
-                    .iter()
-                    .flat_map(|it| it.tolerances.clone()),
-            ),
+            guards: oclgrind::guards_on(&run.device.facts, settings.terms.guards),
+            rounds: settings.terms.rounds,
+            expected,
+            outputs,
         };
-        let goal = settings.goal;
         Some(match self.part {
             _ if self.is_for_sizes() => Request::SweepSizes { case, point },
-            Part::Whole | Part::Trial(..) => Request::Run { case, point, goal },
+            Part::Whole | Part::Trial(..) => Request::Run { case, point },
             Part::Survey => Request::Survey { case, point },
             Part::RandomInputs(_) => Request::RandomInputs { case, point },
         })
@@ -174,7 +173,7 @@ impl Task<'_, '_> {
             whole_file: true,
             ..finding.into()
         };
-        if let Some(reason) = self.run.judge.reason_to_skip(self.id) {
+        if let Some(reason) = self.run.expectations.reason_to_skip(self.id) {
             return Some(Finding::Skipped(SkipReason(reason)).into());
         }
         if let Some(broken) = &job.broken {
@@ -215,7 +214,7 @@ impl Task<'_, '_> {
         let mut verdict = judge::verdict(observation, &self.active.text);
         // The other side of a comparison only has to give its outputs, and the fresh worker did.
         if verdict.status == Status::Pass
-            && self.run.settings.goal != Goal::Save
+            && !self.run.settings.terms.goal.is_saving()
             && let Some(fault) = unrepeated_fault(&observation.outcome)
         {
             let status = judge::status(&fault.clone().into());
@@ -249,8 +248,13 @@ impl Task<'_, '_> {
             };
         }
         result.line = verdict.words.line.unwrap_or(case.line);
-        let (of_run, allowed) = (&observation.outcome.warnings, &self.run.settings.allowed);
-        judge::warnings::add_to(&mut result, case, of_run, allowed, &self.active.text);
+        let allowed = &self.run.settings.terms.allowed;
+        let of_run = (observation.outcome.warnings.iter())
+            .filter(|warning| !AllowedWarning::covers(allowed, &case.settings, warning.kind()))
+            .map(|warning| WordedWarning::of_run(warning, &case.id, &self.active.text));
+        for warning in case.warnings.iter().cloned().chain(of_run) {
+            result.add_warning(warning.kind.name(), warning.text);
+        }
         result.mismatches = verdict.mismatches;
         result.picture_guides = verdict.picture_guides;
         result.values_digest = verdict.values_digest;

@@ -13,9 +13,10 @@ use super::slot::WorkerSlot;
 use super::task::{Part, Task};
 use crate::common::digest::Digest;
 use crate::common::model::{
-    AxisValues, Broken, Finding, Goal, RandomInput, SimplifiedInput, Space, Trial,
+    AxisValues, Broken, Finding, RandomInput, SimplifiedInput, Space, Trial,
 };
 use crate::parent::config::FixedData;
+use crate::parent::config::Goal;
 use crate::parent::explore::{self, Care, Plan, Trials};
 use crate::parent::judge::{self, Observation, Shrinking};
 use kernlit_reports::Status;
@@ -66,17 +67,18 @@ impl<'a> CaseTrials<'a> {
             Answer::Observed(obstacle) => return Ok(*obstacle),
         };
         // The other side of a comparison runs its trials later, each just before this side's.
-        if settings.goal == Goal::Save {
+        if settings.terms.goal.is_saving() {
             return Ok(Observation::default());
         }
-        for fixed in &settings.exploring.fixed {
+        for fixed in &settings.terms.exploring.fixed {
             if let Some(axis) = space.axes.iter_mut().find(|it| it.name == fixed.name) {
                 axis.values = AxisValues::List(vec![fixed.value]);
             }
         }
-        let is_reported = matches!(settings.goal, Goal::Check | Goal::Compare) && earlier.is_none();
+        let is_reported =
+            matches!(settings.terms.goal, Goal::Check | Goal::Compare(_)) && earlier.is_none();
         let mut plan = self.plan(task, &space);
-        plan.data = match given_data(&settings.exploring.data, &space) {
+        plan.data = match given_data(&settings.terms.exploring.data, &space) {
             Ok(data) => data,
             Err(mistake) => return Ok(Finding::BrokenFile(mistake).into()),
         };
@@ -94,11 +96,11 @@ impl<'a> CaseTrials<'a> {
         }
         let searched = explore::search(&mut trials, task.case.number, &space, &plan)?;
         let status = judge::status(&searched.observation.outcome);
-        let time = settings.exploring.shrinking_time;
+        let time = settings.terms.exploring.shrinking_time;
         let is_wanted = is_reported
             && !time.is_zero()
             && plan.data.is_empty()
-            && !task.run.judge.foresees(task.id, status);
+            && !task.run.expectations.foresees(task.id, status);
         let is_first = !self.shrunk.contains(&status);
         let mut observation = if status.is_failure() && is_wanted && is_first {
             self.shrunk.push(status);
@@ -123,7 +125,7 @@ impl<'a> CaseTrials<'a> {
     }
 
     fn plan(&self, task: Task, space: &Space) -> Plan {
-        let (exploring, job) = (&task.run.settings.exploring, task.active.job);
+        let (exploring, job) = (&task.run.settings.terms.exploring, task.active.job);
         let seed = exploring.seed.unwrap_or(space.seed);
         let salt = Digest::default()
             .with(seed.to_le_bytes())
@@ -179,7 +181,7 @@ impl<'s, 'slot, 'a, 'run> OnWorkers<'s, 'slot, 'a, 'run> {
         let (Some(slot), Some(run), Some(comparison)) = (
             &mut self.slots.other_side,
             task.run.other_side,
-            &settings.comparison,
+            settings.terms.goal.comparison(),
         ) else {
             return Ok(None);
         };

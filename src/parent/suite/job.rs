@@ -6,7 +6,8 @@ use crate::common::build_options;
 use crate::common::model::{Broken, TestSource};
 use crate::common::quirks::nvidia::WarningMode;
 use crate::parent::config::Naming;
-use kernlit_parser::{CaseSettings, DeviceNeeds, NonUniform, WarningKind};
+use crate::parent::judge::warnings::WordedWarning;
+use kernlit_parser::{CaseSettings, DeviceNeeds, NonUniform};
 use kernlit_reports::TestId;
 use std::sync::Arc;
 
@@ -96,21 +97,6 @@ impl Job {
             Some(added) => added.texts.iter().map(with).collect(),
             None => vec![self.build_options.clone()],
         }
-    }
-}
-
-/// A warning as reports show it.
-#[derive(Clone)]
-pub struct WordedWarning {
-    pub kind: WarningKind,
-    /// It ends with the kind's name, which is what a user needs to accept the warning.
-    pub text: String,
-}
-
-impl WordedWarning {
-    pub fn new(kind: WarningKind, words: &str) -> Self {
-        let text = format!("{words} [{kind}]");
-        WordedWarning { kind, text }
     }
 }
 

@@ -10,7 +10,7 @@ mod outline;
 mod seen;
 
 pub use contents::Contents;
-pub use job::{CaseOutline, Job, Swept, WordedWarning};
+pub use job::{CaseOutline, Job, Swept};
 pub use seen::Seen;
 
 use crate::common::dependencies::{Dependency, Mentions, Role, Scanner};
@@ -18,8 +18,9 @@ use crate::common::digest::Digest;
 use crate::common::model::TestSource;
 use crate::common::parallel;
 use crate::common::sys;
-use crate::parent::config::{NamedId, Settings};
+use crate::parent::config::NamedId;
 use crate::parent::error::Error;
+use crate::parent::settings::Settings;
 use discover::{Found, Search};
 use kernlit_reports::text::{counted, first_few};
 use outline::FileOutline;
@@ -97,7 +98,7 @@ impl Suite {
         if !has_tests {
             return Err(none_found(&settings.paths, suite.not_tests));
         }
-        for id in &settings.selection.ids {
+        for id in &settings.terms.selection.ids {
             suite.require(id, settings)?;
         }
         if suite.jobs.is_empty() {
@@ -105,14 +106,14 @@ impl Suite {
                 "no test is selected: the filters, exclusions and tags leave none",
             ));
         }
-        for fixed in &settings.exploring.fixed {
+        for fixed in &settings.terms.exploring.fixed {
             suite.require_varied(&fixed.name)?;
         }
         suite.ids = suite.digest_of_ids();
-        if settings.selection.shard.is_some() || settings.journal.is_some() {
+        if settings.terms.selection.shard.is_some() || settings.journal.is_some() {
             suite.contents = contents::of_files(&suite);
         }
-        if let Some(shard) = settings.selection.shard {
+        if let Some(shard) = settings.terms.selection.shard {
             suite.jobs.retain(|job| shard.holds(&job.test.name));
         }
         Ok(suite)
@@ -196,7 +197,7 @@ impl Suite {
 
 /// Whether `settings` select all of the project's tests.
 pub fn is_everything(settings: &Settings) -> bool {
-    if !settings.selection.is_everything() || settings.own_command.is_some() {
+    if !settings.terms.selection.is_everything() || settings.own_command.is_some() {
         return false;
     }
     let names_under = |paths| {

@@ -3,12 +3,14 @@
 //! A file that cannot be read or parsed still becomes a job, so that the run reports it.
 
 use super::discover::{self, Found};
-use super::job::{AddedOptions, CaseOutline, Job, Swept, WordedWarning};
+use super::job::{AddedOptions, CaseOutline, Job, Swept};
 use crate::common::dependencies::Mentions;
-use crate::common::model::{Broken, Goal, Parsed, TestSource};
+use crate::common::model::{Broken, Parsed, TestSource};
 use crate::common::quirks::nvidia::WarningMode;
 use crate::common::sys::files;
-use crate::parent::config::{AllowedWarning, Naming, Settings};
+use crate::parent::config::{AllowedWarning, Naming};
+use crate::parent::judge::warnings::WordedWarning;
+use crate::parent::settings::Settings;
 use kernlit_parser::{
     Case, CaseSettings, DeviceNeeds, Diagnostic, FileKind, LocalSize, NonUniform, Program, Source,
     Variant,
@@ -26,7 +28,7 @@ pub enum FileOutline {
 }
 
 pub fn read(found: Found, settings: &Settings) -> FileOutline {
-    let naming = Arc::new(Naming::of(&found.origins, &settings.selection.ids));
+    let naming = Arc::new(Naming::of(&found.origins, &settings.terms.selection.ids));
     let bytes = match found.problem {
         Some(problem) => Err(problem),
         None => files::read(&found.path).map_err(|error| format!("cannot read it: {error}")),
@@ -37,7 +39,7 @@ pub fn read(found: Found, settings: &Settings) -> FileOutline {
         path: found.path.into(),
         bytes: Vec::new(),
         program: None,
-        run_options: settings.build_options.clone(),
+        run_options: settings.terms.build_options(),
         last_options: String::new(),
     };
     match bytes {
@@ -57,7 +59,7 @@ pub fn read(found: Found, settings: &Settings) -> FileOutline {
 /// that the warning is seen.
 fn is_plain_source(parsed: &Parsed, settings: &Settings) -> bool {
     let is_accepted =
-        |kind| AllowedWarning::covers(&settings.allowed, &CaseSettings::default(), kind);
+        |kind| AllowedWarning::covers(&settings.terms.allowed, &CaseSettings::default(), kind);
     let warnings = parsed.file.variants.iter().flat_map(|it| &it.warnings);
     parsed.file.header.is_none() && warnings.filter_map(|it| it.kind).all(is_accepted)
 }
@@ -79,7 +81,7 @@ fn of_broken(
 ) -> FileOutline {
     let id = TestId::of_file(&test.name);
     let mentions = Mentions::guessed(&test);
-    if !settings.selection.takes_broken_file(&id) {
+    if !settings.terms.selection.takes_broken_file(&id) {
         return FileOutline::Jobs(Vec::new(), mentions);
     }
     let job = Job {
@@ -135,13 +137,13 @@ fn of_parsed(
 
 fn keep_selected(jobs: &mut Vec<Job>, naming: &Naming, settings: &Settings) {
     let is_selected = |case: &CaseOutline| {
-        let selection = &settings.selection;
+        let selection = &settings.terms.selection;
         naming.takes_case(&case.id, case.is_swept())
             && selection.takes_case(&case.id, &case.settings.tags, case.is_swept())
     };
     // A case's variants share its expectations, so blessing needs the outputs of them all.
     let mut to_bless = HashSet::new();
-    if settings.goal == Goal::Bless {
+    if settings.terms.goal.is_blessing() {
         let cases = jobs.iter().flat_map(|job| &job.cases);
         let selected = cases.filter(|case| is_selected(case));
         to_bless.extend(selected.map(|case| case.number));
@@ -220,7 +222,11 @@ impl Outliner<'_> {
 
     fn swept(&self, case: &Case) -> Swept {
         let swept = case.launches.iter().filter(|launch| {
-            let local = self.settings.sizes.local_size(launch.work.local.as_ref());
+            let local = self
+                .settings
+                .terms
+                .sizes
+                .local_size(launch.work.local.as_ref());
             matches!(local, Some(LocalSize::Sweep(_)))
         });
         match swept.count() {
@@ -235,7 +241,7 @@ impl Outliner<'_> {
         let mut worded = Vec::new();
         for warning in warnings {
             let kind = warning.kind.expect("the parser gives each warning a kind");
-            if !AllowedWarning::covers(&self.settings.allowed, case, kind) {
+            if !AllowedWarning::covers(&self.settings.terms.allowed, case, kind) {
                 let words = warning.one_line(&self.file.file, self.source);
                 worded.push(WordedWarning::new(kind, &words));
             }

@@ -3,7 +3,7 @@
 //! Blessing such outputs makes a test that a kernel passes by doing nothing, and two sides that
 //! agree on them have shown nothing.
 
-use crate::common::model::{Finding, Goal};
+use crate::common::model::{Expected, Finding};
 use crate::worker::launch::fills::Holder;
 use crate::worker::launch::resolve::CasePlan;
 use crate::worker::launch::types::{Extent, Observed, Resolved, Value};
@@ -36,7 +36,12 @@ impl GivenOutputs {
 
     /// Whether a value that counts is no longer as it was given. In a comparison, it is enough that
     /// the other side has changed one.
-    pub fn are_changed(&self, resolved: &Resolved, observed: &Observed, goal: Goal) -> bool {
+    pub fn are_changed(
+        &self,
+        resolved: &Resolved,
+        observed: &Observed,
+        expected: &Expected,
+    ) -> bool {
         let Observed::Finished {
             memories, finals, ..
         } = observed
@@ -62,7 +67,7 @@ impl GivenOutputs {
                 expectation: compared.expectation.as_ref(),
             });
         outputs.chain(finals).zip(&self.0).any(|(left, given)| {
-            let other_side = left.expectation.filter(|_| goal == Goal::Compare);
+            let other_side = left.expectation.filter(|_| expected.is_saved());
             left.counts_as_change(left.bytes, given.as_deref())
                 || other_side.is_some_and(|theirs| {
                     left.counts_as_change(&theirs.array.bytes, given.as_deref())

@@ -23,8 +23,8 @@ use super::launch::run::OpenDevice;
 use super::program::{LoadedTest, ReadyProgram};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
-    CaseTimes, Change, Finding, Goal, Outcome, Point, Proposal, RandomInput, SkipReason, Space,
-    SweptSize, Warning,
+    CaseTimes, Change, Expected, Finding, Outcome, OutputUse, Point, Proposal, RandomInput,
+    SkipReason, Space, SweptSize, Warning,
 };
 use crate::common::quirks::intel;
 use kernlit_parser::{Case, Direction};
@@ -32,7 +32,7 @@ use rounds::Runs;
 use runs::DeviceRuns;
 use std::time::Instant;
 
-const VARIED: &str = "its case has `vary` or `resolved`, so the outputs may differ from one resolved \
+const VARIED: &str = "its case has `vary` or `trials`, so the outputs may differ from one trial \
     to the next; expect a formula or a reference, or bless a case without those keys";
 
 /// One case at one point.
@@ -51,40 +51,43 @@ impl<'a> CaseRunner<'a> {
         self.programs.iter().map(|it| &it.built as _).collect()
     }
 
-    fn context<'c>(&'c self, goal: Goal, programs: &'c [&dyn ProgramFacts]) -> CaseContext<'c> {
+    fn context<'c>(&'c self, programs: &'c [&dyn ProgramFacts]) -> CaseContext<'c> {
         CaseContext {
             case: self.case,
             point: self.point,
-            goal,
             device: &self.device.facts,
             programs,
             folder: self.test.source.folder(),
         }
     }
 
+    fn is_proposing(&self) -> bool {
+        self.point.outputs == OutputUse::Proposed
+    }
+
     /// The local sizes of the case's sweep.
     pub fn sweep_sizes(&self) -> Result<Vec<SweptSize>, Finding> {
-        resolve::sweep_sizes(self.context(Goal::Check, &self.program_facts()))
+        resolve::sweep_sizes(self.context(&self.program_facts()))
     }
 
     /// What the case's trials can be chosen from.
     pub fn survey(&self) -> Result<Space, Finding> {
-        resolve::survey(self.context(Goal::Check, &self.program_facts()))
+        resolve::survey(self.context(&self.program_facts()))
     }
 
     pub fn random_inputs(&self) -> Result<Vec<RandomInput>, Finding> {
-        Ok(CasePlan::new(self.context(Goal::Check, &self.program_facts()))?.random_inputs())
+        Ok(CasePlan::new(self.context(&self.program_facts()))?.random_inputs())
     }
 
-    pub fn run(&self, goal: Goal) -> Outcome {
-        if goal == Goal::Bless && self.case.exploration.has_trials() {
+    pub fn run(&self) -> Outcome {
+        if self.is_proposing() && self.case.exploration.has_trials() {
             return self.run_without_blessing();
         }
         let start = Instant::now();
         let mut times = CaseTimes::default();
-        let mut outcome = match self.run_rounds(goal, &mut times) {
+        let mut outcome = match self.run_rounds(&mut times) {
             Ok(outcome) => outcome,
-            Err(finding) => self.stopped_by(vec![finding], goal),
+            Err(finding) => self.stopped_by(vec![finding]),
         };
         for finding in &mut outcome.findings {
             if let Finding::Pending(output) = finding {
@@ -108,7 +111,18 @@ impl<'a> CaseRunner<'a> {
 
     /// One trial's outputs are not the next one's, so none of them may become the expectation.
     fn run_without_blessing(&self) -> Outcome {
-        let mut outcome = self.run(Goal::Check);
+        let point = &Point {
+            expected: Expected::Header,
+            outputs: OutputUse::Checked,
+            ..self.point.clone()
+        };
+        let programs = self.programs.clone();
+        let mut outcome = CaseRunner {
+            point,
+            programs,
+            ..*self
+        }
+        .run();
         let change = || match outcome.findings.first() {
             None => Change::None,
             Some(Finding::Skipped(_) | Finding::Refused(_)) => Change::NoOutput,
@@ -122,22 +136,22 @@ impl<'a> CaseRunner<'a> {
     }
 
     /// The error is a finding that ends the case before all of its outputs are compared.
-    fn run_rounds(&self, goal: Goal, times: &mut CaseTimes) -> Result<Outcome, Finding> {
+    fn run_rounds(&self, times: &mut CaseTimes) -> Result<Outcome, Finding> {
         let programs = self.program_facts();
-        let context = self.context(goal, &programs);
+        let context = self.context(&programs);
         let plan = CasePlan::new(context)?;
-        if goal == Goal::FindSkips {
+        if self.point.outputs == OutputUse::NotMade {
             return Err(Finding::NotLaunched);
         }
         let blessing = Blessing {
             folder: context.folder,
             case: self.case.span,
         };
-        let is_blessed = goal == Goal::Bless && !self.case.settings.expect_test_fail;
+        let is_blessed = self.is_proposing() && !self.case.settings.expect_test_fail;
         let blessing = is_blessed.then_some(&blessing);
         let mut sanitized = sanitized::run(self, context, &plan, blessing, times);
         if !sanitized.findings.is_empty() {
-            let mut outcome = self.stopped_by(std::mem::take(&mut sanitized.findings), goal);
+            let mut outcome = self.stopped_by(std::mem::take(&mut sanitized.findings));
             sanitized.add_to(&mut outcome);
             return Ok(outcome);
         }
@@ -145,8 +159,8 @@ impl<'a> CaseRunner<'a> {
         let count = self.point.rounds.count();
         let ran = if is_blessed {
             rounds::bless(&mut runs, self.case, count)
-        } else if goal == Goal::Save {
-            saving::save(&mut runs, context)
+        } else if let OutputUse::Saved(file) = &self.point.outputs {
+            saving::save(&mut runs, context, file.as_ref())
         } else {
             rounds::check(&mut runs, self.case, count)
         };
@@ -155,7 +169,7 @@ impl<'a> CaseRunner<'a> {
             Err(skip @ Finding::Skipped(_)) => return Err(skip),
             Err(finding) => {
                 let findings = [finding].into_iter().chain(runs.unfinished_loop());
-                return Ok(self.stopped_by(findings.collect(), goal));
+                return Ok(self.stopped_by(findings.collect()));
             }
         };
         if let Some(Finding::WrongValues(_) | Finding::CheckFailed(_)) = outcome.findings.first()
@@ -170,7 +184,7 @@ impl<'a> CaseRunner<'a> {
             let warning = Warning::NoLocalFill(self.case.span, failure.clone());
             outcome.warnings.push(warning);
         }
-        if goal == Goal::Compare {
+        if self.point.expected.is_saved() {
             require_something_compared(&outcome, runs.has_changed_an_output)?;
         }
         for proposal in &mut outcome.proposals {
@@ -184,12 +198,12 @@ impl<'a> CaseRunner<'a> {
         Ok(outcome)
     }
 
-    fn stopped_by(&self, findings: Vec<Finding>, goal: Goal) -> Outcome {
+    fn stopped_by(&self, findings: Vec<Finding>) -> Outcome {
         let mut outcome = Outcome {
             findings,
             ..Default::default()
         };
-        if goal == Goal::Bless {
+        if self.is_proposing() {
             for contents in self.case.contents(Direction::Out) {
                 let proposal = Proposal::new(contents, || Change::NoOutput);
                 outcome.proposals.extend(proposal);

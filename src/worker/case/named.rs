@@ -3,7 +3,7 @@
 //! They never see a part that no launch has written as the kernel sees it. Otherwise the two could
 //! agree on it, and where the rest of the buffer varies from run to run, nothing else would tell.
 
-use crate::common::model::{Fill, Finding, Goal};
+use crate::common::model::{Expected, Fill, Finding};
 use crate::worker::launch::fills::Holder;
 use crate::worker::launch::run::Memory;
 use crate::worker::launch::types::Resolved;
@@ -48,13 +48,13 @@ impl NamedBuffers {
     pub fn supply_earlier_values(
         &self,
         resolved: &mut Resolved,
-        goal: Goal,
+        expected: &Expected,
         context: &Context,
     ) -> Result<(), Finding> {
         for number in 0..resolved.outputs.len() {
             let output = &resolved.outputs[number];
             let is_unchanged = output.written.data == Data::Unchanged
-                && goal.follows_header()
+                && expected.follows_header()
                 && self.before_loop.is_some();
             let has_marks = output
                 .expectation

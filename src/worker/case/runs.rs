@@ -10,7 +10,7 @@ use super::rounds::Runs;
 use super::{CaseRunner, lone_items, reference, saving};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
-    CaseTimes, Fill, Finding, Goal, Operation, SavedOutputs, StrayRead, Warning,
+    CaseTimes, Fill, Finding, Operation, OutputUse, SavedOutputs, StrayRead, Warning,
 };
 use crate::common::sys;
 use crate::worker::launch::check::{
@@ -57,7 +57,7 @@ pub struct DeviceRuns<'r, 'a> {
     instrumented: Option<&'r InstrumentedRun<'r, 'a>>,
     /// The place and the iteration of the loop that is under way.
     pub(super) in_loop: Option<(Span, u64)>,
-    /// The outputs so far, if the goal is to save them.
+    /// The outputs so far, if they are to be saved.
     pub(super) saved: SavedOutputs,
     /// Those about the launches that have run.
     pub(super) warnings: Vec<Warning>,
@@ -242,7 +242,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let reads_named = reads_named.get();
         state
             .named
-            .supply_earlier_values(&mut resolved, self.context.goal, context)?;
+            .supply_earlier_values(&mut resolved, &self.context.point.expected, context)?;
         if self.must_replay {
             state.to_replay.push(resolve::on_copies(&resolved, &read)?);
         }
@@ -252,7 +252,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
                 .extend(lone_items::warning(self.runner, &resolved));
         }
         let asks_for_changes = self.blessing.is_some()
-            || (self.context.goal == Goal::Compare && !self.has_changed_an_output);
+            || (self.context.point.expected.is_saved() && !self.has_changed_an_output);
         let given =
             (asks_for_changes && turn.is_checked).then(|| GivenOutputs::of(&resolved, self.plan));
         let launched = self.launch_tested(&resolved, state)?;
@@ -275,10 +275,10 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         }
         if let Some(given) = ran.given {
             self.has_changed_an_output |=
-                given.are_changed(&resolved, &ran.observed, self.context.goal);
+                given.are_changed(&resolved, &ran.observed, &self.context.point.expected);
         }
         let unwritten = &mut self.launches[resolved.launch].unwritten;
-        if self.context.goal == Goal::Save {
+        if let OutputUse::Saved(_) = self.context.point.outputs {
             saving::add(
                 &mut self.saved,
                 &resolved,
@@ -353,7 +353,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let mut resolved = self.plan.resolve(turn, read)?;
         let has_same_program =
             |it: &&Resolved| programs[it.launch].number == programs[turn.launch].number;
-        let needs_references = turn.is_checked && context.goal.follows_header();
+        let needs_references = turn.is_checked && context.point.expected.follows_header();
         while let Some(name) = reference::next_needed(&resolved).filter(|_| needs_references) {
             let supplier = resolve::reference_launch(context, &resolved, name, read)?;
             reference::supply(context, &mut resolved, &supplier, name, |fills| {

@@ -11,19 +11,15 @@ use crate::worker::launch::resolve::CaseContext;
 use crate::worker::launch::types::{Observed, Resolved};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::{Blank, Unwritten};
+use std::path::Path;
 
 /// One round could not tell a fill from a written value.
-pub fn save(runs: &mut DeviceRuns, context: CaseContext) -> Result<Outcome, Finding> {
+pub fn save(runs: &mut DeviceRuns, context: CaseContext, file: &Path) -> Result<Outcome, Finding> {
     for round in 0..context.point.rounds.count().max(2) {
         runs.run(&Fills::everywhere(Fill::of_round(round)))?;
     }
     let saved = std::mem::take(&mut runs.saved);
-    let path = context
-        .point
-        .saved_outputs
-        .as_ref()
-        .expect("this goal has a file");
-    saved.write(path.as_ref()).map_err(|error| {
+    saved.write(file).map_err(|error| {
         Finding::mistake(
             context.case.span,
             format!("cannot save the outputs: {error}"),

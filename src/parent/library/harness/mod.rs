@@ -5,11 +5,11 @@
 
 mod libtest;
 
-use crate::common::model::Goal;
 use crate::parent::client::StopFlag;
-use crate::parent::config::Settings;
+use crate::parent::config::Goal;
 use crate::parent::error::Error;
 use crate::parent::session::Session;
+use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
 use kernlit_reports::{Ending, TestResult, terminal, text};
 use libtest::CommandLine;
@@ -67,7 +67,7 @@ fn tests(mut settings: Settings, line: &CommandLine) -> Result<Vec<Test>, Error>
     // are built and measured against the device's limits.
     let lists_skips = arguments.list && arguments.ignored;
     if lists_skips {
-        settings.goal = Goal::FindSkips;
+        settings.terms.goal = Goal::FindSkips;
         settings.fail_fast = false;
     }
     let shared = Arc::new(SharedRun {

@@ -9,9 +9,9 @@ pub use file::Journal;
 use super::fingerprint;
 use crate::common::digest::Digest;
 use crate::common::model::{Guards, Rounds, SweptSize, UnsetLocalSize};
-use crate::parent::config::Settings;
 use crate::parent::devices::Device;
 use crate::parent::error::LineMistake;
+use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
 use kernlit_reports::{TestId, TestResult};
 use serde::de::DeserializeOwned;
@@ -51,22 +51,23 @@ fn digest_of_tests(suite: &Suite, devices: &[Device], settings: &Settings) -> St
     for test in suite.files() {
         digest = digest.with(&test.bytes);
     }
-    let sizes = &settings.sizes;
+    let sizes = &settings.terms.sizes;
     let switches = [
         sizes.unset_local == UnsetLocalSize::Sweep,
-        settings.guards == Guards::Off,
+        settings.terms.guards == Guards::Off,
     ];
     // An option that journals of kernlit 0.1.0 lack adds nothing while it has its default.
-    if settings.rounds != Rounds::default() {
-        digest = digest.with(settings.rounds.count().to_le_bytes());
+    if settings.terms.rounds != Rounds::default() {
+        digest = digest.with(settings.terms.rounds.count().to_le_bytes());
     }
-    if !settings.build_options.is_empty() {
-        digest = digest.with(&settings.build_options);
+    let build_options = settings.terms.build_options();
+    if !build_options.is_empty() {
+        digest = digest.with(build_options);
     }
-    for kind in &settings.allowed {
+    for kind in &settings.terms.allowed {
         digest = digest.with(kind.name());
     }
-    if let Some(checks) = settings.oclgrind
+    if let Some(checks) = settings.terms.oclgrind
         && !(checks.races && checks.uninit)
     {
         digest = digest.with([checks.races, checks.uninit].map(u8::from));

@@ -4,7 +4,7 @@
 //! known to get it wrong.
 
 use crate::common::model::Change;
-use crate::parent::config::expectations::Judge;
+use crate::parent::judge::expectations::DeviceExpectations;
 use crate::parent::session::Proposed;
 use crate::parent::suite::Suite;
 use kernlit_parser::Span;
@@ -46,7 +46,7 @@ pub struct Doubts<'a> {
 
 impl<'a> Doubts<'a> {
     /// `judges` hold the expectations of the run's devices.
-    pub fn of(run: &'a Run, suite: &'a Suite, judges: &[Judge]) -> Self {
+    pub fn of(run: &'a Run, suite: &'a Suite, judges: &[DeviceExpectations]) -> Self {
         let mut doubts = Doubts::default();
         for result in &run.results {
             let cases = match result.status {

@@ -10,9 +10,9 @@ mod sharers;
 
 use crate::common::model::TestSource;
 use crate::common::sys::{drafts, files};
-use crate::parent::config::Settings;
 use crate::parent::devices::Device;
 use crate::parent::session::{Finished, Proposed};
+use crate::parent::settings::Settings;
 use crate::parent::suite::{self, Suite, UsedFile};
 use decision::{Decision, Doubts};
 use editor::Editor;

@@ -28,9 +28,10 @@ pub use maker::Made;
 pub use recording::Recording;
 
 use crate::parent::client::StopFlag;
-use crate::parent::config::{DeviceChoice, Settings};
+use crate::parent::config::DeviceChoice;
 use crate::parent::devices::{Device, Machine};
 use crate::parent::error::Error;
+use crate::parent::settings::Settings;
 use kernlit_recorder::spool::Spool;
 use maker::Maker;
 use recording::RecordedLaunch;
@@ -66,7 +67,7 @@ pub fn make_tests(
             Maker::new(
                 spool,
                 &store,
-                Replayer::new(&device, folder, settings.timeout, stop),
+                Replayer::new(&device, folder, settings.terms.timeout, stop),
                 is_exact,
             )
         };

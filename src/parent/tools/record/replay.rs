@@ -4,8 +4,8 @@
 
 use crate::common::model::protocol::{Reply, Request};
 use crate::common::model::{
-    Description, Finding, Goal, Health, Outcome, Point, ProgramChoice, Rounds, SavedOutputs,
-    TestSource, WorkerFailure,
+    Description, Expected, Finding, Health, Outcome, OutputUse, Point, ProgramChoice, Rounds,
+    SavedOutputs, TestSource, WorkerFailure,
 };
 use crate::parent::client::{Fault, StopFlag, WorkerHandle};
 use crate::parent::devices::Device;
@@ -82,18 +82,19 @@ impl<'a> Replayer<'a> {
 
     /// What `kernlit run` would find in the case with this index.
     pub fn check(&mut self, case: usize) -> Vec<Finding> {
-        self.run(case, Point::default(), Goal::Check).findings
+        self.run(case, Point::default()).findings
     }
 
     /// What the case with this index leaves in its outputs. `is_thorough` asks what varies, too.
     pub fn outputs(&mut self, case: usize, is_thorough: bool) -> Option<SavedOutputs> {
         let file = tempfile::NamedTempFile::new().ok()?;
         let point = Point {
-            saved_outputs: Some(file.path().into()),
+            expected: Expected::Nothing,
+            outputs: OutputUse::Saved(file.path().into()),
             rounds: Rounds::try_from(if is_thorough { SAVING_ROUNDS } else { 1 }).ok()?,
             ..Default::default()
         };
-        let has_run = self.run(case, point, Goal::Save).findings.is_empty();
+        let has_run = self.run(case, point).findings.is_empty();
         has_run.then(|| SavedOutputs::read(file.path()).ok())?
     }
 
@@ -102,8 +103,8 @@ impl<'a> Replayer<'a> {
         judge::words(finding, &TestText::new(&self.test)).message
     }
 
-    fn run(&mut self, case: usize, point: Point, goal: Goal) -> Outcome {
-        let outcome = match self.ask(&Request::Run { case, point, goal }) {
+    fn run(&mut self, case: usize, point: Point) -> Outcome {
+        let outcome = match self.ask(&Request::Run { case, point }) {
             Ok(Reply::Ran(outcome)) => *outcome,
             Ok(_) => self.lose_worker(Fault::senseless_reply()).into(),
             Err(finding) => finding.into(),

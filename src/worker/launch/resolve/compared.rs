@@ -98,7 +98,7 @@ impl<'a> CasePlan<'a> {
         if let Some(all_saved) = &self.other_side {
             let saved = all_saved.of(turn.launch, compared.saved_as);
             let saved = other_side::values(saved, scope, &compared.extent)?;
-            let tolerances = &self.context.point.tolerances;
+            let tolerances = self.context.point.expected.tolerances();
             compared.expectation = Some(other_side::of_final(&compared, saved, tolerances));
         }
         Ok(Some(compared))

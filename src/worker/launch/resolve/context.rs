@@ -2,9 +2,7 @@
 //!
 //! It is read-only, and holds no handle of a driver.
 
-use crate::common::model::{
-    DeviceFacts, DriverFailure, Finding, Goal, Point, Signature, TypeFacts,
-};
+use crate::common::model::{DeviceFacts, DriverFailure, Finding, Point, Signature, TypeFacts};
 use kernlit_parser::{Case, ImageSpec, Type};
 use std::path::Path;
 use std::rc::Rc;
@@ -14,7 +12,6 @@ use std::rc::Rc;
 pub struct CaseContext<'a> {
     pub case: &'a Case,
     pub point: &'a Point,
-    pub goal: Goal,
     pub device: &'a DeviceFacts,
     /// The program of each launch.
     pub programs: &'a [&'a dyn ProgramFacts],

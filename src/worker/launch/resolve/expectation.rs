@@ -8,7 +8,7 @@ use super::arguments::site_of;
 use super::binding::Binding;
 use super::scope::Scope;
 use super::{CaseContext, ProgramFacts, other_side};
-use crate::common::model::{Finding, Goal, SavedOutput};
+use crate::common::model::{Expected, Finding, SavedOutput};
 use crate::worker::launch::types::{Extent, OutputStart};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Expectation;
@@ -39,7 +39,7 @@ pub fn expectation_of(
         (_, Data::Pending | Data::Reference(_)) => return Ok(None),
         (_, Data::Unchanged) => before_launch(scope, binding, contents.span, extent)?,
         // Blessing may make the file. If it is there but does not fit, blessing says so.
-        (_, Data::File(path)) if scope.context.goal == Goal::Bless => {
+        (_, Data::File(path)) if matches!(scope.context.point.expected, Expected::DraftHeader) => {
             match data::read_for(&site, path) {
                 Ok(array) => array.into(),
                 Err(_) => return Ok(None),

@@ -5,24 +5,19 @@
 use super::binding::Binding;
 use super::scope::Scope;
 use super::{CaseContext, checks};
-use crate::common::model::{Finding, Goal, SavedOutput, SavedOutputs, SkipReason};
+use crate::common::model::{Expected, Finding, SavedOutput, SavedOutputs, SkipReason};
 use crate::worker::launch::types::{ComparedFinal, Extent};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Expectation;
 use crate::worker::values::expression::{Mark, Place};
 use kernlit_parser::{Contents, Data, Scalar, Tolerance};
 
-/// `None` unless the goal is to compare.
+/// `None` unless saved outputs are expected.
 pub fn read(context: CaseContext) -> Result<Option<SavedOutputs>, Finding> {
-    let Some(path) = context
-        .point
-        .saved_outputs
-        .as_ref()
-        .filter(|_| context.goal == Goal::Compare)
-    else {
+    let Expected::Saved { file, .. } = &context.point.expected else {
         return Ok(None);
     };
-    SavedOutputs::read(path.as_ref())
+    SavedOutputs::read(file.as_ref())
         .map(Some)
         .map_err(|error| {
             let message = format!("cannot read the other side's outputs: {error}");
@@ -73,7 +68,7 @@ pub fn adapt(
     let is_all_open = (0..saved.unwritten.len()).all(|index| expectation.is_wildcard(index));
     let keeps_wildcards = !(is_all_open && is_read_by_check(scope, binding)?);
     set_marks(expectation, saved, keeps_wildcards);
-    replace_tolerances(expectation, &scope.context.point.tolerances);
+    replace_tolerances(expectation, scope.context.point.expected.tolerances());
     Ok(())
 }
 

@@ -10,7 +10,7 @@ use super::{
     CaseContext, ReadNamed, ambiguity, arguments, built_in, expectation, other_side, room, sizing,
     varied,
 };
-use crate::common::model::{Finding, Goal, SavedOutputs, Warning};
+use crate::common::model::{Expected, Finding, SavedOutputs, Warning};
 use crate::worker::launch::types::{
     Argument, Extent, ImageUse, NewMemory, Output, OutputStart, Resolved, Turn,
 };
@@ -31,7 +31,7 @@ pub struct CasePlan<'a> {
     may_hold_fill: Rc<[bool]>,
     /// For each named buffer, the number of the first launch that is given it.
     first_users: Vec<Option<usize>>,
-    /// What the outputs must be, if the goal is to compare them.
+    /// What the outputs must be, if another run has saved that.
     pub(super) other_side: Option<SavedOutputs>,
     pub warnings: Vec<Warning>,
     /// Whether a global size was rounded up to whole groups.
@@ -219,7 +219,7 @@ impl<'a> CasePlan<'a> {
             }
         }
         let mut compared = Vec::new();
-        if !self.context.goal.follows_header() {
+        if !self.context.point.expected.follows_header() {
             compared = self.compare_in_place_of(&mut checks, scope, turn)?;
         }
         // In a loop, a launch may follow itself, and may be kept resolved for later iterations.
@@ -287,7 +287,7 @@ impl<'a> CasePlan<'a> {
             _ => OutputStart::OwnFill,
         };
         let mut expectation = None;
-        if turn.is_checked && self.context.goal != Goal::Save {
+        if turn.is_checked && !matches!(self.context.point.expected, Expected::Nothing) {
             let saved = self
                 .other_side
                 .as_ref()

@@ -6,8 +6,8 @@ mod resolving;
 use super::resolve::{CaseContext, CasePlan, FieldFacts, LocalArgument, ProgramFacts};
 use super::types::{Resolved, Turn};
 use crate::common::model::{
-    DeviceFacts, DriverFailure, Finding, Goal, KernelLimits, Parameter, ParameterKind, Point,
-    Signature, TypeFacts,
+    DeviceFacts, DriverFailure, Finding, KernelLimits, Parameter, ParameterKind, Point, Signature,
+    TypeFacts,
 };
 use kernlit_parser::{Case, FileKind, ImageSpec, Source, TestFile};
 use std::path::Path;
@@ -121,7 +121,6 @@ impl Fixture {
         CaseContext {
             case: self.case(),
             point: &self.point,
-            goal: Goal::Check,
             device: &self.device,
             programs: vec![&self.program as &dyn ProgramFacts; self.case().launches.len()].leak(),
             folder: Path::new("."),

@@ -4,9 +4,9 @@
 //! is known of the others. A skip and a flake show nothing.
 
 use super::baseline::{Baseline, Entry, Line};
-use super::judge::{is_of_file, observed};
 use super::known::Known;
 use super::names::Names;
+use super::on_device::{is_of_file, observed};
 use kernlit_reports::{Run, Status};
 use std::collections::{BTreeMap, HashMap};
 

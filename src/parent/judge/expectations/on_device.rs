@@ -2,19 +2,19 @@
 //!
 //! Only the kind of failure that is expected is forgiven: a crash never passes for a wrong value.
 
+use super::Expectations;
 use super::known::Known;
 use super::names::Names;
-use super::overrides::Expect;
-use super::{Expectations, Override};
 use crate::common::model::DeviceFacts;
 use crate::common::sys;
+use crate::parent::config::{Expect, Override};
 use kernlit_reports::{Status, TestId, TestResult};
 use std::time::Duration;
 
 const BASELINE: &str = "the baseline";
 
 /// The expectations that hold on one device. Where overrides differ, the last one counts.
-pub struct Judge<'a> {
+pub struct DeviceExpectations<'a> {
     all: &'a Expectations,
     /// For each override, whether it is meant for this device.
     is_for_device: Vec<bool>,
@@ -37,11 +37,11 @@ pub(super) fn is_of_file(observed: Status, whole_file: bool) -> bool {
     whole_file || matches!(observed, Status::Crash | Status::Timeout)
 }
 
-impl<'a> Judge<'a> {
+impl<'a> DeviceExpectations<'a> {
     pub(super) fn new(all: &'a Expectations, facts: &DeviceFacts) -> Self {
         let system = sys::system();
         let holds = |entry: &Override| entry.on.matches(&system, facts);
-        Judge {
+        DeviceExpectations {
             all,
             is_for_device: all.overrides.entries.iter().map(holds).collect(),
         }
@@ -134,7 +134,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Changes the result of the test `id` from what was observed to what counts.
-    pub fn judge(&self, id: &TestId, result: &mut TestResult) {
+    pub fn apply(&self, id: &TestId, result: &mut TestResult) {
         match result.status {
             Status::Skip if self.all.fail_on_skip => {
                 let message = format!("skipped, which --fail-on-skip forbids: {}", result.message);
@@ -227,8 +227,8 @@ fn overrule(result: &mut TestResult, status: Status, message: String) {
 mod tests {
     use super::*;
     use crate::parent::config::ConfigFile;
-    use crate::parent::config::expectations::Baseline;
-    use crate::parent::config::expectations::overrides::Overrides;
+    use crate::parent::judge::expectations::Baseline;
+    use crate::parent::judge::expectations::overrides::Overrides;
     use Status::*;
 
     fn verdict(baseline: &str, config: &str, observed: Status) -> Status {
@@ -245,7 +245,7 @@ mod tests {
                 vendor: "Mesa".into(),
                 ..Default::default()
             })
-            .judge(&TestId::of_file("a.cl").with_case("one"), &mut result);
+            .apply(&TestId::of_file("a.cl").with_case("one"), &mut result);
         result.status
     }
 

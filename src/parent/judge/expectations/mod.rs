@@ -4,10 +4,10 @@
 //! result's `observed` and in its message.
 
 mod baseline;
-mod judge;
 mod known;
 mod list;
 mod names;
+mod on_device;
 mod overrides;
 mod pasted;
 mod pattern_index;
@@ -16,14 +16,14 @@ mod rows;
 mod update;
 
 pub use baseline::Baseline;
-pub use judge::Judge;
 pub use names::UNNAMED_SUBTEST;
-pub use overrides::{KnownCase, Override};
+pub use on_device::DeviceExpectations;
+pub use overrides::KnownCase;
 pub use review::Extent;
 
-use super::options::{VerdictOptions, is_on};
 use crate::common::digest::Digest;
 use crate::common::model::DeviceFacts;
+use crate::parent::config::{Override, VerdictOptions, is_on};
 use crate::parent::error::Error;
 use list::List;
 use overrides::Overrides;
@@ -62,20 +62,28 @@ impl Expectations {
     }
 
     /// The expectations that hold on one device.
-    pub fn on(&self, facts: &DeviceFacts) -> Judge<'_> {
-        Judge::new(self, facts)
+    pub fn on(&self, facts: &DeviceFacts) -> DeviceExpectations<'_> {
+        DeviceExpectations::new(self, facts)
     }
 
     /// A digest of all that can change a verdict. It is the same on every machine, and paths,
     /// comments, reasons and the order of lines do not count.
     pub fn digest(&self) -> Digest {
+        let Expectations {
+            baseline,
+            skips,
+            flakes,
+            overrides,
+            deny_warnings,
+            fail_on_skip,
+        } = self;
         let parts = [
-            self.baseline.digest(),
-            self.skips.digest(),
-            self.flakes.digest(),
-            self.overrides.digest(),
+            baseline.digest(),
+            skips.digest(),
+            flakes.digest(),
+            overrides.digest(),
         ];
-        let switches = [self.deny_warnings, self.fail_on_skip].map(u8::from);
+        let switches = [*deny_warnings, *fail_on_skip].map(u8::from);
         let add = |digest: Digest, part: Digest| digest.with(part.to_string());
         parts
             .into_iter()

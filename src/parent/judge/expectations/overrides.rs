@@ -1,27 +1,11 @@
-//! `[[override]]` in `kernlit.toml`: what to expect of some tests on some devices.
-//!
-//! A key that an override leaves out changes nothing, so several overrides can add up.
+//! Finds the overrides that apply to a test.
 
 use super::known::Known;
-use super::pasted::has_form_of_id;
 use super::pattern_index::PatternIndex;
 use crate::common::digest::Digest;
-use crate::parent::config::{IdPattern, Matcher, Timeout};
+use crate::parent::config::{Expect, Override, TestsPattern};
 use kernlit_reports::TestId;
-use serde::Deserialize;
 use std::collections::HashSet;
-use std::num::NonZeroU64;
-
-/// The values that the `expect` key of an override can have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Expect {
-    Fail,
-    Crash,
-    Timeout,
-    Skip,
-    Flaky,
-}
 
 impl Expect {
     /// What it says of a test that runs.
@@ -32,61 +16,6 @@ impl Expect {
             Expect::Timeout => Known::Timeout,
             Expect::Flaky => Known::Flake,
             Expect::Skip => Known::Nothing,
-        }
-    }
-}
-
-/// One `[[override]]` table.
-#[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct Override {
-    /// The devices that it applies to.
-    pub(super) on: Matcher,
-    /// The tests that it applies to. Without a pattern, it applies to all.
-    tests: Option<Tests>,
-    pub(super) expect: Option<Expect>,
-    pub(super) timeout: Option<Timeout>,
-    pub(super) max_local_size: Option<NonZeroU64>,
-    reason: Option<String>,
-}
-
-/// The value of `tests`.
-#[derive(Debug, Deserialize)]
-#[serde(try_from = "String")]
-struct Tests {
-    text: String,
-    pattern: IdPattern,
-}
-
-impl TryFrom<String> for Tests {
-    type Error = String;
-
-    /// An id must match whole names, though it may leave out folders at its start.
-    fn try_from(text: String) -> Result<Self, String> {
-        let pattern = match has_form_of_id(&text) {
-            true => format!(r"(?:^|/){}(?:$|::| \[)", regex::escape(&text)).parse()?,
-            false => text.parse()?,
-        };
-        Ok(Tests { text, pattern })
-    }
-}
-
-impl Override {
-    fn pattern(&self) -> Option<&IdPattern> {
-        self.tests.as_ref().map(|tests| &tests.pattern)
-    }
-
-    /// Whether this applies to the test `id`. A pattern that ends at a case's name covers the sizes
-    /// of that case's sweep too.
-    fn covers(&self, id: &TestId) -> bool {
-        self.pattern().is_none_or(|pattern| pattern.covers(id))
-    }
-
-    /// What to call this override in a result's message.
-    pub(super) fn source(&self) -> String {
-        match self.reason.as_ref().or(self.on.reason.as_ref()) {
-            Some(reason) => format!("an override ({reason})"),
-            None => "an override".into(),
         }
     }
 }
@@ -127,7 +56,7 @@ impl Overrides {
         let mut warnings = Vec::new();
         for (place, entry) in self.entries.iter().enumerate() {
             // A sweep's sizes depend on the device, so an entry for one size may serve elsewhere.
-            if let Some(Tests { text, pattern }) = &entry.tests
+            if let Some(TestsPattern { text, pattern }) = &entry.tests
                 && !used.contains(&place)
                 && !swept
                     .iter()

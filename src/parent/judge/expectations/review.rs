@@ -3,9 +3,9 @@
 //! A line that matches nothing, or a known failure that no longer runs, changes no verdict. It is
 //! named so that it does not pass for a check.
 
-use super::judge::{Judge, observed};
 use super::list::List;
 use super::names::{Names, on_one_line, piglit_test};
+use super::on_device::{DeviceExpectations, observed};
 use super::{Expectations, KnownCase};
 use kernlit_reports::text::{self, counted, first_few};
 use kernlit_reports::{Run, Status, TestId, TestResult};
@@ -31,7 +31,13 @@ impl Expectations {
 
     /// Adds the warnings about the expectations to `run`, and judges the lines for whole files.
     /// `judges` has one judge for each of the run's devices.
-    pub fn review(&self, run: &mut Run, cases: &[KnownCase], judges: &[Judge], extent: Extent) {
+    pub fn review(
+        &self,
+        run: &mut Run,
+        cases: &[KnownCase],
+        judges: &[DeviceExpectations],
+        extent: Extent,
+    ) {
         let by_id: HashMap<String, &TestId> =
             cases.iter().map(|it| (it.id.to_string(), it.id)).collect();
         let id_of = |result: &TestResult| {

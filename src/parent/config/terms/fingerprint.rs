@@ -1,0 +1,63 @@
+//! The digest of the terms, which is a part of what each stored result is stamped with.
+//!
+//! Journals and shards store it, so a new term must add nothing while it has its default.
+
+use super::Terms;
+use crate::common::build_options;
+use crate::common::digest::Digest;
+use crate::common::model::{Guards, UnsetLocalSize};
+use crate::common::quirks::{self, Variable};
+
+impl Terms {
+    /// Of the terms that change what a case does, or what is observed of it.
+    pub fn digest(&self) -> Digest {
+        let Terms {
+            goal,
+            selection: _, // It changes no result. Shards add it, since they must agree on it.
+            configured_options: _, // Both are in `build_options`.
+            build_flags: _,
+            sizes,
+            guards,
+            rounds,
+            exploring,
+            sanitize,
+            oclgrind,
+            ignores_device_lists: _, // The device has a digest of its own.
+            timeout: _, // These two go only with the results that they could have changed.
+            retries: _,
+            allowed,
+        } = self;
+        let switches = [
+            sizes.unset_local == UnsetLocalSize::Sweep,
+            *guards == Guards::Off,
+            oclgrind.is_some_and(|checks| checks.races),
+            oclgrind.is_some_and(|checks| checks.uninit),
+        ];
+        let mut digest = Digest::default()
+            .with(sizes.local.as_ref().map_or("", |given| &given.text))
+            .with(sizes.global.as_ref().map_or("", |given| &given.text))
+            .with(switches.map(u8::from))
+            .with(rounds.count().to_le_bytes());
+        // Folders differ from one machine to the next. What is found in them has a digest of its own.
+        let without_folders = build_options::replace_includes(&self.build_options(), |_| "".into());
+        for word in without_folders.split_whitespace() {
+            digest = digest.with(word);
+        }
+        for flag in exploring.flags() {
+            digest = digest.with(flag);
+        }
+        if let Some(comparison) = goal.comparison() {
+            digest = digest
+                .with(&comparison.other_side)
+                .with(format!("{:?}", comparison.tolerances));
+        }
+        digest
+            .with_set(allowed.iter().map(|kind| kind.name()))
+            .with_set(sanitize.iter().map(|check| check.name()))
+            .with_set(
+                quirks::build_option_variables()
+                    .iter()
+                    .map(Variable::assignment),
+            )
+    }
+}
