@@ -10,6 +10,7 @@ mod outline;
 mod parser;
 mod preprocess;
 mod program;
+mod span;
 mod token;
 pub mod tree;
 pub mod types;
@@ -18,7 +19,8 @@ pub use outline::{FieldOutline, StructOutline, outline_structs};
 pub use preprocess::driver::{Answers, Question, Questionnaire};
 pub use preprocess::{Preprocessed, preprocess};
 pub use program::{Obstacle, Program, SourceFile};
-pub use token::{Place, Token, TokenKind, lines, spelling, tokenize};
+pub use span::Span;
+pub use token::{Spelt, Token, TokenKind, lines, spelling, tokenize};
 
 use tree::Unit;
 

@@ -3,6 +3,7 @@
 //! It never fails. A character that starts no token is a token by itself, since it may stand in a
 //! part that a conditional leaves out.
 
+use crate::span::Span;
 use std::rc::Rc;
 
 /// The longer come first.
@@ -11,12 +12,24 @@ const LONG_PUNCTUATORS: [&str; 23] = [
     "/=", "%=", "+=", "-=", "&=", "^=", "|=", "##",
 ];
 
-/// A line of one of the program's files.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Place {
-    /// The main file is 0.
-    pub file: u32,
-    pub line: u32,
+/// Each with the punctuator that it stands for. The longer comes first.
+const DIGRAPHS: [(&str, &str); 6] = [
+    ("%:%:", "##"),
+    ("%:", "#"),
+    ("<:", "["),
+    (":>", "]"),
+    ("<%", "{"),
+    ("%>", "}"),
+];
+
+/// How a token's text differs from the bytes where it is written, apart from continued lines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spelt {
+    AsWritten,
+    /// It is written as a digraph, and its text is the usual punctuator.
+    AsDigraph,
+    /// The preprocessor has made it, as with `##`, `__LINE__` or a build option.
+    Nowhere,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,14 +47,18 @@ pub enum TokenKind {
 pub struct Token {
     pub kind: TokenKind,
     pub text: Rc<str>,
-    /// Where it takes effect. For a token of a macro's body, that is where the macro is used.
-    pub place: Place,
-    /// Where it is written.
-    pub spelled: Place,
+    /// Where it takes effect. For a token of a macro's body, that is the macro's name and arguments
+    /// where they are written outside any `#define`.
+    pub used: Span,
+    /// Where it is written, which may be in a `#define`.
+    pub written: Span,
+    pub spelt: Spelt,
     pub follows_space: bool,
     pub starts_line: bool,
     /// Whether it names a macro that was met within its own expansion, and so is never expanded.
-    pub is_painted: bool,
+    pub(crate) is_painted: bool,
+    /// Whether it has been through expansion, where the driver would have replaced its own macro.
+    pub(crate) is_scanned: bool,
 }
 
 impl Token {
@@ -50,13 +67,22 @@ impl Token {
     }
 
     /// Another token in this one's place.
-    pub fn replaced(&self, kind: TokenKind, text: &str) -> Token {
+    pub(crate) fn replaced(&self, kind: TokenKind, text: &str) -> Token {
         Token {
             kind,
             text: text.into(),
+            spelt: Spelt::Nowhere,
             is_painted: false,
-            ..self.clone()
+            is_scanned: false,
+            ..*self
         }
+    }
+
+    /// Its text, with a digraph as it is written.
+    pub fn spelling(&self) -> &str {
+        let is_meant = |(_, usual): &&(_, &str)| self.spelt == Spelt::AsDigraph && self.is(usual);
+        let digraph = DIGRAPHS.iter().find(is_meant);
+        digraph.map_or(&self.text, |(digraph, _)| digraph)
     }
 }
 
@@ -67,7 +93,7 @@ pub fn spelling(tokens: &[Token]) -> String {
         if token.follows_space && !text.is_empty() {
             text.push(' ');
         }
-        text += &token.text;
+        text += token.spelling();
     }
     text
 }
@@ -97,20 +123,43 @@ pub fn tokenize_file(source: &str, file: u32) -> Vec<Token> {
             at += length;
             continue;
         }
-        while line_starts.get(line).is_some_and(|&start| start <= at) {
+        while line_starts.get(line).is_some_and(|next| next.joined <= at) {
             line += 1;
         }
-        let (kind, length) = first_token(rest);
-        let line = line as u32;
-        let place = Place { file, line };
+        let (kind, length, spelt, token_text) = match digraph(rest) {
+            Some((written, usual)) => (
+                TokenKind::Punctuator,
+                written.len(),
+                Spelt::AsDigraph,
+                usual,
+            ),
+            None => {
+                let (kind, length) = first_token(rest);
+                (kind, length, Spelt::AsWritten, &rest[..length])
+            }
+        };
+        let later_lines = line_starts[line..].iter();
+        let continued = later_lines.take_while(|next| next.joined < at + length);
+        let first_line = &line_starts[line - 1];
+        let span = Span {
+            file,
+            start: first_line.in_source(at),
+            end: continued
+                .last()
+                .unwrap_or(first_line)
+                .in_source(at + length),
+            line: line as u32,
+        };
         tokens.push(Token {
             kind,
-            text: rest[..length].into(),
-            place,
-            spelled: place,
+            text: token_text.into(),
+            used: span,
+            written: span,
+            spelt,
             follows_space,
             starts_line,
             is_painted: false,
+            is_scanned: false,
         });
         (follows_space, starts_line) = (false, false);
         at += length;
@@ -118,12 +167,27 @@ pub fn tokenize_file(source: &str, file: u32) -> Vec<Token> {
     tokens
 }
 
-/// The joined text, and where each of the original lines starts in it.
-fn with_continued_lines_joined(source: &str) -> (String, Vec<usize>) {
+/// The offsets of a line in the source, and in the text whose continued lines are joined.
+struct LineStart {
+    source: usize,
+    joined: usize,
+}
+
+impl LineStart {
+    /// The offset in the source of what the joined text has at `at`, on this line.
+    fn in_source(&self, at: usize) -> u32 {
+        (self.source + at - self.joined) as u32
+    }
+}
+
+fn with_continued_lines_joined(source: &str) -> (String, Vec<LineStart>) {
     let mut text = String::with_capacity(source.len() + 1);
     let mut line_starts = Vec::new();
     for line in lines(source.trim_start_matches('\u{feff}')) {
-        line_starts.push(text.len());
+        line_starts.push(LineStart {
+            source: line.as_ptr().addr() - source.as_ptr().addr(),
+            joined: text.len(),
+        });
         match line.trim_end().strip_suffix('\\') {
             Some(start) => text += start,
             None => {
@@ -151,6 +215,11 @@ fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '$'
 }
 
+fn digraph(text: &str) -> Option<(&'static str, &'static str)> {
+    let mut all = DIGRAPHS.into_iter();
+    all.find(|(written, _)| text.starts_with(written))
+}
+
 /// The kind and the length of the token that `text` starts with.
 fn first_token(text: &str) -> (TokenKind, usize) {
     let first = text.chars().next().unwrap_or_default();
@@ -167,8 +236,10 @@ fn first_token(text: &str) -> (TokenKind, usize) {
         ('\'', Some(length)) => return (TokenKind::Character, length),
         _ => {}
     }
-    let long = LONG_PUNCTUATORS.iter().find(|it| text.starts_with(**it));
-    let length = long.map_or(first.len_utf8(), |it| it.len());
+    let long = LONG_PUNCTUATORS
+        .into_iter()
+        .find(|long| text.starts_with(long));
+    let length = long.map_or(first.len_utf8(), str::len);
     (TokenKind::Punctuator, length)
 }
 

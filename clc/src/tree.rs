@@ -2,6 +2,7 @@
 
 use super::types::{Record, Signature, Space, Type, TypeKind};
 use crate::program::SourceFile;
+use crate::span::Span;
 use crate::token::Token;
 use std::ops::Range;
 use std::rc::Rc;
@@ -14,6 +15,8 @@ pub type Tokens = Range<usize>;
 pub struct Unit {
     /// What the preprocessor has made of its files.
     pub tokens: Vec<Token>,
+    /// For each token, the whole call of the outermost macro that it came from, or its own span.
+    pub outermost: Vec<Span>,
     /// The main file comes first.
     pub files: Vec<SourceFile>,
     /// The macros that the build options define.

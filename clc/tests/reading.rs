@@ -62,7 +62,7 @@ fn lexed(source: &str) -> Result<String, Obstacle> {
     let row = |token: &Token| {
         let start = if token.starts_line { " first" } else { "" };
         let space = if token.follows_space { " spaced" } else { "" };
-        let (line, kind, text) = (token.place.line, token.kind, &token.text);
+        let (line, kind, text) = (token.used.line, token.kind, &token.text);
         format!("{line}: {kind:?} {text}{start}{space}\n")
     };
     Ok(tokenize(source).iter().map(row).collect())
@@ -71,8 +71,11 @@ fn lexed(source: &str) -> Result<String, Obstacle> {
 fn preprocessed(source: &str) -> Result<String, Obstacle> {
     let read = answered(source, clc::preprocess)?;
     let mut text = String::new();
-    for line in read.tokens.chunk_by(|one, next| one.place == next.place) {
-        let place = line[0].place;
+    for line in read
+        .tokens
+        .chunk_by(|one, next| (one.used.file, one.used.line) == (next.used.file, next.used.line))
+    {
+        let place = line[0].used;
         let words = Vec::from_iter(line.iter().map(|token| token.text.trim()));
         let file = &read.files[place.file as usize].name;
         writeln!(text, "{file}:{}: {}", place.line, words.join(" ")).unwrap();

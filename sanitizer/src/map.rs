@@ -4,7 +4,7 @@
 use crate::findings::{Access, GapReason, Location, SourceLine};
 use clc::SourceFile;
 use clc::types::Space;
-use clc::{Place, Token, lines};
+use clc::{Span, Token, lines};
 use kernlit_parser::Checks;
 
 /// A longer line is cut where a finding quotes it.
@@ -45,18 +45,31 @@ pub struct Uses {
     pub global_variables: bool,
 }
 
+/// A line of one of the program's files. Findings on one line count as one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileLine {
+    file: u32,
+    line: u32,
+}
+
+impl From<Span> for FileLine {
+    fn from(Span { file, line, .. }: Span) -> Self {
+        FileLine { file, line }
+    }
+}
+
 /// Where a token takes effect, and where it is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Position {
-    pub place: Place,
-    pub spelled: Place,
+    pub used: FileLine,
+    pub written: FileLine,
 }
 
 impl From<&Token> for Position {
     fn from(token: &Token) -> Self {
         Position {
-            place: token.place,
-            spelled: token.spelled,
+            used: token.used.into(),
+            written: token.written.into(),
         }
     }
 }
@@ -106,14 +119,14 @@ pub struct Unchecked {
 
 impl ProgramMap {
     pub fn location(&self, position: Position) -> Location {
-        let Position { place, spelled } = position;
+        let Position { used, written } = position;
         Location {
-            line: self.line(place),
-            in_macro: (spelled != place && spelled.line > 0).then(|| self.line(spelled)),
+            line: self.line(used),
+            in_macro: (written != used && written.line > 0).then(|| self.line(written)),
         }
     }
 
-    fn line(&self, place: Place) -> SourceLine {
+    fn line(&self, place: FileLine) -> SourceLine {
         let file = &self.files[place.file as usize];
         let text = lines(&file.text).nth((place.line as usize).saturating_sub(1));
         let characters = text.unwrap_or_default().trim().chars();

@@ -71,6 +71,7 @@ pub fn parse(source: Preprocessed) -> Result<Unit, Obstacle> {
     let unit = parser.unit;
     Ok(Unit {
         tokens: source.tokens,
+        outermost: source.outermost,
         files: source.files,
         option_macros: source.option_macros,
         ..unit
@@ -127,8 +128,8 @@ impl<'a> Parser<'a> {
 
     fn mistake(&self, message: String) -> Unreadable {
         let token = self.tokens.get(self.at).or(self.tokens.last());
-        let place = token.map(|it| it.place).unwrap_or_default();
-        Unreadable { place, message }
+        let span = token.map(|token| token.used).unwrap_or_default();
+        Unreadable { span, message }
     }
 
     fn since(&self, start: usize) -> Tokens {

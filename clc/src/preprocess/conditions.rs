@@ -4,7 +4,7 @@
 //! taken as undefined, so that one pass gathers many questions.
 
 use super::driver::Question;
-use super::{Preprocessor, Read, Unreadable, rest_of_line};
+use super::{Preprocessor, Read, Unreadable, length_of_arguments, rest_of_line};
 use crate::constant;
 use crate::token::{Token, TokenKind, spelling, tokenize};
 
@@ -152,19 +152,4 @@ impl<'a> Preprocessor<'a> {
 
 fn truth(at: &Token, holds: bool) -> Token {
     at.replaced(TokenKind::Number, if holds { "1" } else { "0" })
-}
-
-/// The length of the parenthesis that `tokens` start with, or 0.
-fn length_of_arguments(tokens: &[Token]) -> usize {
-    let mut open = 0;
-    for (at, token) in tokens.iter().enumerate() {
-        match &*token.text {
-            "(" => open += 1,
-            _ if open == 0 => break,
-            ")" if open == 1 => return at + 1,
-            ")" => open -= 1,
-            _ => {}
-        }
-    }
-    0
 }

@@ -4,7 +4,8 @@ use super::macros::Macro;
 use super::{Preprocessor, Read, Unreadable};
 use crate::includes;
 use crate::options::OptionMacro;
-use crate::token::{Token, TokenKind, spelling, tokenize, tokenize_file};
+use crate::span::Span;
+use crate::token::{Spelt, Token, TokenKind, spelling, tokenize, tokenize_file};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -27,14 +28,30 @@ impl Preprocessor<'_> {
                 return Err(unknown(directive, line));
             }
             ("pragma", _) => return Ok(self.pragma(directive, rest)),
-            // A finding names the line that the user sees in the file.
-            ("line" | "warning" | "ident", _) => {}
-            _ if directive.kind == TokenKind::Number => {}
+            ("line", _) => self.renumber(line, rest)?,
+            _ if directive.kind == TokenKind::Number => self.renumber(line, line)?,
+            ("warning" | "ident", _) => {}
             // The mistake may come from a guess, and later lines may have more questions.
             ("error", _) if !self.unanswered.is_empty() => {}
             _ => return Err(unknown(directive, line)),
         }
         Ok(None)
+    }
+
+    /// `operands` end `line`, and give the next line a number and perhaps the file a name.
+    fn renumber(&mut self, line: &[Token], operands: &[Token]) -> Read<()> {
+        let operands = self.expanded(operands)?;
+        let number = operands
+            .first()
+            .and_then(|first| first.text.parse::<u32>().ok());
+        let (Some(number), [.., last], Some(file)) = (number, line, self.open.last_mut()) else {
+            return Err(unknown(&line[0], line));
+        };
+        file.presumed.line_shift = number.wrapping_sub(last.written.line + 1);
+        if let Some(name) = operands.get(1) {
+            file.presumed.name = Some(name.text.clone());
+        }
+        Ok(())
     }
 
     fn define(&mut self, name: &Token, rest: &[Token]) -> Read<()> {
@@ -58,7 +75,7 @@ impl Preprocessor<'_> {
         let mut tokens = tokenize(&definition);
         // These tokens stand on no line of any file.
         for token in &mut tokens {
-            token.spelled.line = 0;
+            (token.written, token.spelt) = (Span::default(), Spelt::Nowhere);
         }
         match tokens.split_first() {
             Some((name, rest)) => self.define(name, rest),
@@ -69,7 +86,7 @@ impl Preprocessor<'_> {
     pub(super) fn pragma(&mut self, at: &Token, words: &[Token]) -> Option<Token> {
         let first = words.first()?;
         if first.is("once") {
-            self.only_once.insert(at.place.file);
+            self.only_once.insert(at.used.file);
         }
         let line = format!("\n#pragma {}\n", spelling(words));
         let is_kept = KEPT_PRAGMAS.contains(&&*first.text);
@@ -89,7 +106,7 @@ impl Preprocessor<'_> {
             return Err(Unreadable::at(directive, "includes are nested too deeply"));
         }
         let tokens = self.included[&path].clone();
-        let file = tokens.first().map(|it| it.place.file);
+        let file = tokens.first().map(|first| first.used.file);
         if file.is_some_and(|file| !self.only_once.contains(&file)) {
             self.count_tokens(directive, tokens.len())?;
             self.enter(tokens, path.parent().map(Into::into).unwrap_or_default());

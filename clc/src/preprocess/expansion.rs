@@ -3,7 +3,8 @@
 //! An expansion is put in front of what is still to be read, with a mark at its end. Until that
 //! mark is reached the macro is active, and its name is not expanded again.
 
-use super::macros::{Macro, pasted, quoted};
+use super::macros::Macro;
+use super::substitution::{MacroArgument, MacroCall};
 use super::{Preprocessor, Read, Unreadable};
 use crate::token::{Token, TokenKind, tokenize};
 use std::rc::Rc;
@@ -19,24 +20,17 @@ pub enum Pending {
     Wall,
 }
 
-/// One argument of a macro. It is expanded when that is first needed.
-#[derive(Default)]
-struct Argument {
-    written: Vec<Token>,
-    expanded: Option<Vec<Token>>,
-}
-
 impl Preprocessor<'_> {
     /// The next token that is no macro to be expanded.
     pub(super) fn next_expanded(&mut self) -> Read<Option<Token>> {
-        while let Some(token) = self.next_unexpanded()? {
+        while let Some(mut token) = self.next_unexpanded()? {
             if token.kind != TokenKind::Word || token.is_painted {
                 return Ok(Some(token));
             }
             match self.find_macro(&token) {
                 Some(found) if found.parameters.is_none() => self.expand(&token, found, &mut [])?,
                 Some(found) if self.accept_parenthesis()? => {
-                    let mut arguments = self.arguments(&token, &found)?;
+                    let mut arguments = self.arguments(&mut token, &found)?;
                     self.expand(&token, found, &mut arguments)?;
                 }
                 Some(_) => return Ok(Some(token)),
@@ -95,7 +89,8 @@ impl Preprocessor<'_> {
         let reversed = tokens.iter().rev().cloned();
         self.pending.extend(reversed.map(Pending::Token));
         let mut result = Vec::new();
-        while let Some(token) = self.next_expanded()? {
+        while let Some(mut token) = self.next_expanded()? {
+            token.is_scanned = true;
             result.push(token);
         }
         self.pending.pop();
@@ -116,17 +111,20 @@ impl Preprocessor<'_> {
         Ok(false)
     }
 
-    /// Reads up to the parenthesis that closes the arguments.
-    fn arguments(&mut self, name: &Token, called: &Macro) -> Read<Vec<Argument>> {
+    /// Reads up to the parenthesis that closes the arguments, and widens the span of `name` to it.
+    fn arguments(&mut self, name: &mut Token, called: &Macro) -> Read<Vec<MacroArgument>> {
         let mut arguments = Vec::new();
-        let mut current = Argument::default();
+        let mut current = MacroArgument::default();
         let mut open = 0;
         loop {
             let Some(token) = self.next_unexpanded()? else {
                 return Err(Unreadable::at(name, "the macro's arguments do not end"));
             };
             match &*token.text {
-                ")" if open == 0 => break,
+                ")" if open == 0 => {
+                    name.used = name.used.joined(token.used);
+                    break;
+                }
                 "," if open == 0 && !called.is_rest(arguments.len()) => {
                     arguments.push(std::mem::take(&mut current));
                     continue;
@@ -142,7 +140,7 @@ impl Preprocessor<'_> {
             arguments.push(current);
         }
         if called.is_rest(arguments.len()) {
-            arguments.push(Argument::default());
+            arguments.push(MacroArgument::default());
         }
         if arguments.len() != wanted {
             let message = format!("the macro `{}` takes {wanted} arguments", name.text);
@@ -151,73 +149,49 @@ impl Preprocessor<'_> {
         Ok(arguments)
     }
 
-    fn expand(&mut self, name: &Token, used: Rc<Macro>, arguments: &mut [Argument]) -> Read<()> {
-        let mut result: Vec<Token> = Vec::new();
-        let mut body = used.body.iter().peekable();
-        // Whether a `##` came before, and whether it has anything on its left.
-        let (mut is_pasted, mut has_left) = (false, false);
-        while let Some(token) = body.next() {
-            if token.is("##") {
-                is_pasted = true;
-                continue;
-            }
-            let own = Token {
-                place: name.place,
-                ..token.clone()
+    fn expand(
+        &mut self,
+        name: &Token,
+        called: Rc<Macro>,
+        arguments: &mut [MacroArgument],
+    ) -> Read<()> {
+        if self.depth == 0 {
+            // A macro's last token may name one whose arguments follow in the file.
+            self.outermost_call = match self.outermost_call.overlaps(name.used) {
+                true => self.outermost_call.joined(name.used),
+                false => name.used,
             };
-            let quoted_parameter = body.peek().and_then(|next| used.parameter(next));
-            let mut piece = match (used.parameter(token), quoted_parameter) {
-                (None, Some(index)) if token.is("#") => {
-                    body.next();
-                    let text = quoted(&arguments[index].written);
-                    self.count_tokens(name, text.len())?;
-                    vec![own.replaced(TokenKind::String, &text)]
-                }
-                (None, _) => vec![own],
-                (Some(index), _) if is_pasted || body.peek().is_some_and(|it| it.is("##")) => {
-                    arguments[index].written.clone()
-                }
-                (Some(index), _) => self.expanded_argument(&mut arguments[index])?,
-            };
-            self.count_tokens(name, piece.len())?;
-            if let Some(first) = piece.first_mut() {
-                first.follows_space = token.follows_space;
-            }
-            let had_left = is_pasted && has_left;
-            has_left = had_left || !piece.is_empty();
-            is_pasted = false;
-            if had_left && let Some(left) = result.pop() {
-                let is_rest = used.parameter(token).is_some_and(|it| used.is_rest(it));
-                match piece.first_mut() {
-                    // In `, ## __VA_ARGS__` the comma goes if there are no such arguments.
-                    None if is_rest && left.is(",") => has_left = false,
-                    Some(right) if !(is_rest && left.is(",")) => *right = pasted(&left, right)?,
-                    _ => result.push(left),
-                }
-            }
-            result.extend(piece);
         }
+        let mut call = MacroCall {
+            name,
+            called: &called,
+            arguments,
+        };
+        let mut result = self.substituted(&mut call, &called.body)?;
         if let Some(first) = result.first_mut() {
             first.follows_space = name.follows_space;
         }
-        used.is_active.set(true);
-        self.pending.push(Pending::EndOf(used));
+        called.is_active.set(true);
+        self.pending.push(Pending::EndOf(called));
         let reversed = result.into_iter().rev();
         self.pending.extend(reversed.map(Pending::Token));
         Ok(())
     }
 
-    fn expanded_argument(&mut self, argument: &mut Argument) -> Read<Vec<Token>> {
-        if argument.expanded.is_none() {
-            argument.expanded = Some(self.expanded(&argument.written)?);
-        }
-        Ok(argument.expanded.clone().unwrap_or_default())
-    }
-
     /// The value of a macro that every compiler has, or else the token itself.
     fn built_in(&mut self, token: Token) -> Token {
+        let presumed = self.open.last().map(|file| &file.presumed);
         let number = match &*token.text {
-            "__LINE__" => token.place.line as usize,
+            "__FILE__" => {
+                let name = presumed.and_then(|presumed| presumed.name.as_ref());
+                return name.map_or(token.clone(), |name| {
+                    token.replaced(TokenKind::String, name)
+                });
+            }
+            "__LINE__" => {
+                let shift = presumed.map_or(0, |presumed| presumed.line_shift);
+                token.used.line.wrapping_add(shift)
+            }
             "__COUNTER__" => {
                 self.counter += 1;
                 self.counter - 1

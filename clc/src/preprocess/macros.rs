@@ -1,7 +1,7 @@
-//! A macro's definition, and what `#` and `##` make of tokens.
+//! A macro's definition.
 
 use super::{Read, Unreadable};
-use crate::token::{Token, TokenKind, spelling, tokenize};
+use crate::token::Token;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -57,26 +57,3 @@ impl Macro {
         self.is_variadic && self.parameters.as_ref().map(Vec::len) == Some(parameter + 1)
     }
 }
-
-/// The string literal that `#` makes of an argument.
-pub fn quoted(argument: &[Token]) -> String {
-    let mut escaped = argument.to_vec();
-    for token in &mut escaped {
-        if matches!(token.kind, TokenKind::String | TokenKind::Character) {
-            token.text = token.text.replace('\\', "\\\\").replace('"', "\\\"").into();
-        }
-    }
-    format!("\"{}\"", spelling(&escaped))
-}
-
-/// The token that `##` makes of two.
-pub fn pasted(left: &Token, right: &Token) -> Read<Token> {
-    let text = format!("{}{}", left.text, right.text);
-    match &tokenize(&text)[..] {
-        [one] if text.len() <= MAX_PASTED_BYTES => Ok(left.replaced(one.kind, &text)),
-        _ => Err(Unreadable::at(left, "`##` does not make one token here")),
-    }
-}
-
-/// Pasting can double a word's length at each level.
-const MAX_PASTED_BYTES: usize = 4096;

@@ -1,19 +1,22 @@
 //! The C preprocessor, for a source whose driver has macros of its own.
 //!
 //! A driver's macro is left as it is in the code, for the driver to expand. Where a conditional
-//! needs one, the driver is asked. Every token keeps the place where the user wrote it.
+//! needs one, or `#` or `##` does, the driver is asked. Every token keeps the span where the user
+//! wrote it.
 
 mod conditions;
 mod directives;
 pub mod driver;
 mod expansion;
 mod macros;
+mod substitution;
 #[cfg(test)]
 mod tests;
 
 use crate::options;
 use crate::program::{Obstacle, Program, SourceFile};
-use crate::token::{Place, Token, tokenize, tokenize_file};
+use crate::span::Span;
+use crate::token::{Token, tokenize, tokenize_file};
 use conditions::Conditional;
 use driver::{Answers, Question};
 use expansion::Pending;
@@ -25,22 +28,22 @@ use std::rc::Rc;
 /// A mistake in a source, or something in it that this crate cannot read.
 #[derive(Debug)]
 pub struct Unreadable {
-    pub place: Place,
+    pub span: Span,
     pub message: String,
 }
 
 impl Unreadable {
     pub fn at(token: &Token, message: impl Into<String>) -> Self {
         Unreadable {
-            place: token.place,
+            span: token.used,
             message: message.into(),
         }
     }
 
     pub fn among(self, files: &[SourceFile]) -> Obstacle {
         Obstacle::Unreadable {
-            file: files[self.place.file as usize].name.clone(),
-            line: self.place.line,
+            file: files[self.span.file as usize].name.clone(),
+            line: self.span.line,
             message: self.message,
         }
     }
@@ -48,8 +51,13 @@ impl Unreadable {
 
 type Read<T> = Result<T, Unreadable>;
 
+/// A program whose directives are obeyed, and whose macros are expanded.
+#[derive(Default)]
 pub struct Preprocessed {
     pub tokens: Vec<Token>,
+    /// For each token, the whole call of the outermost macro that it came from, or its own span.
+    pub(crate) outermost: Vec<Span>,
+    /// The main file comes first.
     pub files: Vec<SourceFile>,
     /// The macros that the build options define.
     pub option_macros: Vec<String>,
@@ -63,6 +71,17 @@ struct OpenFile {
     /// Where a quoted `#include` is looked for first.
     folder: PathBuf,
     conditionals: Vec<Conditional>,
+    presumed: Presumed,
+}
+
+/// What `#line` has said. Only `__LINE__` and `__FILE__` heed it, so that a message names the line
+/// that the user sees.
+#[derive(Default)]
+struct Presumed {
+    /// What is added to a line's number, with wrapping.
+    line_shift: u32,
+    /// With its quotes.
+    name: Option<Rc<str>>,
 }
 
 struct Preprocessor<'a> {
@@ -88,7 +107,9 @@ struct Preprocessor<'a> {
     /// How many arguments are being expanded, one within another.
     depth: usize,
     tokens_read: usize,
-    counter: usize,
+    counter: u32,
+    /// The last call of a macro that was met outside any other.
+    outermost_call: Span,
 }
 
 pub fn preprocess(program: &Program, answers: &Answers) -> Result<Preprocessed, Obstacle> {
@@ -109,6 +130,7 @@ pub fn preprocess(program: &Program, answers: &Answers) -> Result<Preprocessed, 
         depth: 0,
         tokens_read: 0,
         counter: 0,
+        outermost_call: Span::default(),
     };
     let tokens = preprocessor.run(&options.macros);
     if !preprocessor.unanswered.is_empty() {
@@ -116,15 +138,17 @@ pub fn preprocess(program: &Program, answers: &Answers) -> Result<Preprocessed, 
         return Err(Obstacle::Unanswered(questions.cloned().collect()));
     }
     let files = preprocessor.files;
+    let (tokens, outermost) = tokens.map_err(|problem| problem.among(&files))?;
     Ok(Preprocessed {
-        tokens: tokens.map_err(|problem| problem.among(&files))?,
+        tokens,
+        outermost,
         files,
         option_macros: options.macros.iter().map(|it| it.name().into()).collect(),
     })
 }
 
 impl Preprocessor<'_> {
-    fn run(&mut self, option_macros: &[options::OptionMacro]) -> Read<Vec<Token>> {
+    fn run(&mut self, option_macros: &[options::OptionMacro]) -> Read<(Vec<Token>, Vec<Span>)> {
         for option in option_macros {
             self.define_from_option(option)?;
         }
@@ -135,11 +159,17 @@ impl Preprocessor<'_> {
             self.files.push(file.clone());
             self.enter(tokens.into(), PathBuf::new());
         }
-        let mut tokens = Vec::new();
+        let (mut tokens, mut outermost) = (Vec::new(), Vec::new());
         while let Some(token) = self.next_expanded()? {
+            let is_in_call = self.outermost_call.contains(token.used);
+            outermost.push(if is_in_call {
+                self.outermost_call
+            } else {
+                token.used
+            });
             tokens.push(token);
         }
-        Ok(tokens)
+        Ok((tokens, outermost))
     }
 
     fn enter(&mut self, tokens: Rc<[Token]>, folder: PathBuf) {
@@ -149,6 +179,7 @@ impl Preprocessor<'_> {
             at: 0,
             folder,
             conditionals: Vec::new(),
+            presumed: Presumed::default(),
         });
     }
 
@@ -186,4 +217,19 @@ impl Preprocessor<'_> {
 fn rest_of_line(tokens: &[Token]) -> &[Token] {
     let length = tokens.iter().position(|it| it.starts_line);
     &tokens[..length.unwrap_or(tokens.len())]
+}
+
+/// The length of the parenthesis that `tokens` start with, or 0.
+fn length_of_arguments(tokens: &[Token]) -> usize {
+    let mut open = 0;
+    for (at, token) in tokens.iter().enumerate() {
+        match &*token.text {
+            "(" => open += 1,
+            _ if open == 0 => break,
+            ")" if open == 1 => return at + 1,
+            ")" => open -= 1,
+            _ => {}
+        }
+    }
+    0
 }

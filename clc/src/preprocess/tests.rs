@@ -151,9 +151,9 @@ fn a_token_keeps_the_line_of_its_use_and_that_of_its_definition() {
     let Preprocessed { tokens, files, .. } = run(source, "").unwrap();
     let places = tokens.iter().map(|it| {
         (
-            files[it.place.file as usize].name.as_str(),
-            it.place.line,
-            it.spelled.line,
+            files[it.used.file as usize].name.as_str(),
+            it.used.line,
+            it.written.line,
         )
     });
     assert_eq!(

@@ -5,6 +5,7 @@
 
 use super::Rewriter;
 use crate::findings::{Access, GapReason};
+use crate::map::FileLine;
 use clc::constant;
 use clc::tree::{Expr, ExprKind};
 use clc::types::{Length, Space, Type, TypeKind, swizzle};
@@ -231,7 +232,7 @@ fn as_written(array: &[Token]) -> String {
     let (name, subscripts) = array.split_at(open);
     let is_expanded = subscripts
         .iter()
-        .any(|it| it.spelled != array[open].spelled);
+        .any(|token| FileLine::from(token.written) != array[open].written.into());
     let after = subscripts
         .rsplit(|it| it.is("]"))
         .next()
