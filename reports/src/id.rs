@@ -31,8 +31,6 @@ pub struct MatrixValue {
 impl TestId {
     /// The text before the size in the id of a swept size.
     pub const BEFORE_SIZE: &str = " [local=";
-    /// The text after the size, with which the id ends.
-    pub const AFTER_SIZE: &str = "]";
 
     /// The id of a whole file.
     pub fn of_file(file: &str) -> Self {
@@ -101,7 +99,7 @@ impl fmt::Display for TestId {
 
 /// What a swept size adds to its case's id.
 pub(crate) fn size_label(size: &str) -> String {
-    [TestId::BEFORE_SIZE, size, TestId::AFTER_SIZE].concat()
+    [TestId::BEFORE_SIZE, size, "]"].concat()
 }
 
 /// Tells the results of one device apart, also those that were read from a report.

@@ -37,7 +37,6 @@ mod slips;
 mod spelling;
 mod structs;
 mod targets;
-mod thousands;
 mod values;
 mod written;
 
@@ -45,7 +44,9 @@ pub use file::{complete, parse};
 pub use keys::key_names;
 pub use late::{ImageFile, LateFacts};
 pub use literal::{Literal, LiteralError, parse as parse_number};
+pub use patterns::regex_mistake;
 pub use sizes::{parse_global_size, parse_local_size};
+pub use slips::thousands::could_be_thousands;
 pub use spelling::{
     FormatSpelling, is_name, spell_build_options, spell_format, spell_kernel_name, spell_sampler,
 };

@@ -62,10 +62,15 @@ fn compile(pattern: &str, subject: Subject, span: Span) -> Parsed<Regex> {
         .size_limit(MAX_COMPILED_BYTES)
         .build();
     compiled.map_err(|error| {
-        // The error draws the pattern over several lines, and only the last gives the reason.
-        let error = error.to_string();
-        let last_line = error.lines().last().unwrap_or_default();
-        let reason = last_line.trim_start_matches("error: ");
-        Diagnostic::new(span, format!("this is no regular expression: {reason}"))
+        let message = format!("this is no regular expression: {}", regex_mistake(&error));
+        Diagnostic::new(span, message)
     })
+}
+
+/// Says in one line why a pattern does not compile.
+pub fn regex_mistake(error: &regex::Error) -> String {
+    // The error draws the pattern over several lines, and only the last gives the reason.
+    let error = error.to_string();
+    let last_line = error.lines().last().unwrap_or_default();
+    last_line.trim_start_matches("error: ").into()
 }

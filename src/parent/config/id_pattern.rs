@@ -1,19 +1,16 @@
 //! A regular expression on ids, as filters, lists and overrides give it.
 //!
-//! A sweep's sizes are known only on the device. Whether a pattern can match one of them is worked
-//! out from the pattern's automaton.
+//! A sweep's sizes are known only on the device, so selecting cases needs to know whether a pattern
+//! can match any size at all.
 
+use kernlit_parser::regex_mistake;
 use kernlit_reports::TestId;
 use regex::Regex;
-use regex_automata::hybrid::LazyStateID;
-use regex_automata::hybrid::dfa::{Cache, DFA};
+use regex_automata::hybrid::dfa::DFA;
 use regex_automata::util::start;
 use std::collections::HashSet;
 use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
-
-/// Past this many states, the search for a matching size gives up and says that there may be one.
-const MAX_STATES: usize = 10_000;
 
 #[derive(Clone, Debug)]
 pub struct IdPattern {
@@ -22,21 +19,25 @@ pub struct IdPattern {
     automaton: Arc<OnceLock<Option<DFA>>>,
 }
 
-/// Compiles a user's regular expression, or says in one line what is wrong with it.
-pub(super) fn compile(text: &str) -> Result<Regex, String> {
-    Regex::new(text).map_err(|error| {
-        // The lines before the last repeat the pattern.
-        let error = error.to_string();
-        let reason = error.lines().last().unwrap_or_default();
-        let reason = reason.trim_start_matches("error: ");
-        format!("`{text}` is no regular expression: {reason}")
+/// A user's text that does not compile as a regular expression.
+#[derive(Debug, thiserror::Error)]
+#[error("`{text}` is no regular expression: {}", regex_mistake(.cause))]
+pub struct BadRegex {
+    text: String,
+    cause: regex::Error,
+}
+
+pub(super) fn compile(text: &str) -> Result<Regex, BadRegex> {
+    Regex::new(text).map_err(|cause| BadRegex {
+        text: text.into(),
+        cause,
     })
 }
 
 impl FromStr for IdPattern {
-    type Err = String;
+    type Err = BadRegex;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, BadRegex> {
         Ok(IdPattern {
             regex: compile(text)?,
             automaton: Arc::default(),
@@ -91,95 +92,49 @@ impl IdPattern {
             let built = DFA::builder().configure(config).build(self.regex.as_str());
             built.ok()
         });
-        let Some(automaton) = automaton else {
-            return true;
-        };
-        let mut search = Search {
-            automaton,
-            cache: automaton.create_cache(),
-        };
-        search.try_every_size(case).is_err()
+        let start = format!("{case}{}", TestId::BEFORE_SIZE);
+        let automaton = automaton.as_ref();
+        automaton
+            .and_then(|automaton| rule_out_sizes(automaton, &start))
+            .is_none()
     }
 }
 
-/// The search found a match, or cannot rule one out.
-struct MayMatch;
-
-/// Feeds ids to a pattern's automaton, one byte at a time.
-struct Search<'a> {
-    automaton: &'a DFA,
-    cache: Cache,
+/// Feeds `start` to the automaton, and then every way to end it with a size. The result is `None`
+/// if one of them matches, or if the automaton gives up, as it does when its cache is full.
+fn rule_out_sizes(automaton: &DFA, start: &str) -> Option<()> {
+    let cache = &mut automaton.create_cache();
+    let step = |cache: &mut _, state, byte| {
+        let next = automaton.next_state(cache, state, byte).ok()?;
+        (!next.is_match() && !next.is_quit()).then_some(next)
+    };
+    let first = automaton.start_state(cache, &start::Config::new()).ok()?;
+    let before_size = start
+        .bytes()
+        .try_fold(first, |state, byte| step(cache, state, byte))?;
+    let (mut pending, mut seen) = (vec![(before_size, b'=')], HashSet::new());
+    while let Some((state, last)) = pending.pop() {
+        if last == b']' && automaton.next_eoi_state(cache, state).ok()?.is_match() {
+            return None;
+        }
+        for byte in next_in_size(last).bytes() {
+            let next = (step(cache, state, byte)?, byte);
+            pending.extend(seen.insert(next).then_some(next));
+        }
+    }
+    Some(())
 }
 
-impl Search<'_> {
-    /// A size is `NULL`, or one to three numbers joined by `x`.
-    fn try_every_size(&mut self, case: &TestId) -> Result<(), MayMatch> {
-        let start = self
-            .automaton
-            .start_state(&mut self.cache, &start::Config::new())
-            .map_err(|_| MayMatch)?;
-        let before_size = self.feed(start, &format!("{case}{}", TestId::BEFORE_SIZE))?;
-        let null = self.feed(before_size, "NULL")?;
-        self.end_id(null)?;
-        let mut before_number = vec![before_size];
-        for dimension in 1..=3 {
-            let after_number = self.feed_every_number(&before_number)?;
-            before_number.clear();
-            for state in after_number {
-                self.end_id(state)?;
-                if dimension < 3 {
-                    before_number.push(self.step(state, b'x')?);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// All states that a whole number above zero leads to, from any of `starts`.
-    fn feed_every_number(
-        &mut self,
-        starts: &[LazyStateID],
-    ) -> Result<HashSet<LazyStateID>, MayMatch> {
-        let mut pending = Vec::new();
-        for &start in starts {
-            for digit in b'1'..=b'9' {
-                pending.push(self.step(start, digit)?);
-            }
-        }
-        let mut reached = HashSet::new();
-        while let Some(state) = pending.pop() {
-            if reached.len() == MAX_STATES {
-                return Err(MayMatch);
-            }
-            if reached.insert(state) {
-                for digit in b'0'..=b'9' {
-                    pending.push(self.step(state, digit)?);
-                }
-            }
-        }
-        Ok(reached)
-    }
-
-    fn end_id(&mut self, state: LazyStateID) -> Result<(), MayMatch> {
-        let state = self.feed(state, TestId::AFTER_SIZE)?;
-        match self.automaton.next_eoi_state(&mut self.cache, state) {
-            Ok(last) if !last.is_match() => Ok(()),
-            _ => Err(MayMatch),
-        }
-    }
-
-    fn feed(&mut self, mut state: LazyStateID, text: &str) -> Result<LazyStateID, MayMatch> {
-        for byte in text.bytes() {
-            state = self.step(state, byte)?;
-        }
-        Ok(state)
-    }
-
-    fn step(&mut self, state: LazyStateID, byte: u8) -> Result<LazyStateID, MayMatch> {
-        match self.automaton.next_state(&mut self.cache, state, byte) {
-            Ok(next) if !next.is_match() && !next.is_quit() => Ok(next),
-            _ => Err(MayMatch),
-        }
+/// The characters that may follow `last` in a label that ends like `=16x4]` or `=NULL]`.
+fn next_in_size(last: u8) -> &'static str {
+    match last {
+        b'=' => "123456789N",
+        b'x' => "123456789",
+        b'0'..=b'9' => "0123456789x]",
+        b'N' => "U",
+        b'U' => "L",
+        b'L' => "L]",
+        _ => "",
     }
 }
 
@@ -216,7 +171,7 @@ mod tests {
             r"scan \[local=2",
             "^b.cl.*local=",
             "local=0",
-            "1x1x1x",
+            "4xx",
             "local=2$",
             "sum$",
             r"\bscan\b",

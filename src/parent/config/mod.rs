@@ -23,7 +23,7 @@ pub use exploring::{Exploring, FixedData, FixedValue};
 pub use file::{CONFIG_NAME, ConfigFile, working_folder};
 pub use goal::{Comparison, Goal};
 pub use id_form::{ID_START, has_form_of_id};
-pub use id_pattern::IdPattern;
+pub use id_pattern::{BadRegex, IdPattern};
 pub use matcher::Matcher;
 pub use named_ids::{NamedId, Naming, Wanted, split_id};
 pub use options::{

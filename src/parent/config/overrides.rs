@@ -3,7 +3,7 @@
 //! A key that an override leaves out changes nothing, so several overrides can add up.
 
 use super::id_form::has_form_of_id;
-use super::{IdPattern, Matcher, Timeout};
+use super::{BadRegex, IdPattern, Matcher, Timeout};
 use kernlit_reports::TestId;
 use serde::Deserialize;
 use std::num::NonZeroU64;
@@ -42,10 +42,10 @@ pub struct TestsPattern {
 }
 
 impl TryFrom<String> for TestsPattern {
-    type Error = String;
+    type Error = BadRegex;
 
     /// An id must match whole names, though it may leave out folders at its start.
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, BadRegex> {
         let pattern = match has_form_of_id(&text) {
             true => format!(r"(?:^|/){}(?:$|::| \[)", regex::escape(&text)).parse()?,
             false => text.parse()?,

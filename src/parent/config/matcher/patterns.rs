@@ -51,6 +51,6 @@ fn parse_field(field: &str) -> Result<Option<Regex>, String> {
     }
     let pattern = percent_decode_str(field).decode_utf8_lossy();
     // Alone, it cannot close the group that is put around it.
-    compile(&pattern)?;
-    compile(&format!("^(?:{pattern})$")).map(Some)
+    let whole = compile(&pattern).and_then(|_| compile(&format!("^(?:{pattern})$")));
+    whole.map(Some).map_err(|error| error.to_string())
 }

@@ -9,7 +9,7 @@ use super::pattern_index::PatternIndex;
 use super::rows::{self, ListLine};
 use crate::common::digest::Digest;
 use crate::common::sys::files;
-use crate::parent::config::IdPattern;
+use crate::parent::config::{BadRegex, IdPattern};
 use crate::parent::error::{Error, LineMistake};
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -48,7 +48,7 @@ impl List {
                     None
                 } else {
                     list.with_pattern.push(entry);
-                    Some(pattern_of(&text).map_err(mistake)?)
+                    Some(pattern_of(&text).map_err(|error| mistake(error.to_string()))?)
                 };
                 list.entries.push(ListEntry {
                     text,
@@ -116,7 +116,7 @@ impl List {
     }
 }
 
-fn pattern_of(line: &str) -> Result<IdPattern, String> {
+fn pattern_of(line: &str) -> Result<IdPattern, BadRegex> {
     // For deqp-runner, the dots of a piglit name are plain dots unless it has other such signs.
     if line.contains('@') && !line.contains(|c| r"*+?()[]{}|^$\".contains(c)) {
         return line.replace('.', r"\.").parse();

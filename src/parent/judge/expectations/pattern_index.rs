@@ -6,72 +6,60 @@
 
 use crate::parent::config::IdPattern;
 use aho_corasick::AhoCorasick;
-use regex_syntax::hir::{Class, Hir, HirKind};
+use regex_syntax::hir::literal::Extractor;
+use regex_syntax::hir::{Hir, HirKind};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-/// In lower case, since the search ignores the case of ASCII letters.
-type Text = Vec<u8>;
-type Clue = Vec<Text>;
+/// A clue is taken from this many parts of a pattern. Under `(?i)` each letter is a part, and
+/// doubles the number of texts.
+const PARTS_OF_CLUE: usize = 6;
+
+type Clue = Vec<Vec<u8>>;
 
 /// It knows each pattern by its place among those that it was made from.
 #[derive(Debug, Default)]
 pub(super) struct PatternIndex {
     searcher: Option<AhoCorasick>,
-    /// For each text of the searcher, the patterns whose clue has it.
-    patterns_of_text: Vec<Vec<usize>>,
+    /// For each text of the searcher, the pattern whose clue has it.
+    owners: Vec<usize>,
     without_clue: Vec<usize>,
 }
 
 impl PatternIndex {
     /// A pattern that is `None` may match any name.
     pub fn new<'a>(patterns: impl Iterator<Item = Option<&'a IdPattern>>) -> Self {
-        let parse = |pattern: &IdPattern| regex_syntax::parse(pattern.as_str()).ok();
-        let clues_of = |pattern: Option<_>| pattern.and_then(parse).map(|it| clues(&it));
-        let all: Vec<Vec<Clue>> = patterns
-            .map(|it| clues_of(it).unwrap_or_default())
-            .collect();
-        let mut uses: HashMap<&Text, usize> = HashMap::new();
+        let all = Vec::from_iter(patterns.map(|pattern| pattern.map(clues).unwrap_or_default()));
+        let mut uses: HashMap<&[u8], usize> = HashMap::new();
         for text in all.iter().flatten().flatten() {
             *uses.entry(text).or_default() += 1;
         }
         // Lines often share a long path, so the rarest clue tells them apart best.
         let rank = |clue: &&Clue| {
-            let most_uses = clue.iter().map(|text| uses[text]).max();
-            (most_uses, Reverse(shortest(clue)))
+            let most_uses = clue.iter().map(|text| uses[&text[..]]).max();
+            (most_uses, Reverse(clue.iter().map(Vec::len).min()))
         };
-        let mut by_text: HashMap<&Text, Vec<usize>> = HashMap::new();
-        let mut without_clue = Vec::new();
+        let (mut index, mut texts) = (PatternIndex::default(), Vec::new());
         for (place, clues) in all.iter().enumerate() {
-            let Some(clue) = clues.iter().min_by_key(rank) else {
-                without_clue.push(place);
-                continue;
-            };
-            for text in clue {
-                by_text.entry(text).or_default().push(place);
+            match clues.iter().min_by_key(rank) {
+                Some(clue) => texts.extend(clue),
+                None => index.without_clue.push(place),
             }
+            index.owners.resize(texts.len(), place);
         }
-        let (texts, patterns_of_text): (Vec<&Text>, _) = by_text.into_iter().unzip();
-        let searcher = AhoCorasick::builder()
-            .ascii_case_insensitive(true)
-            .build(texts);
-        if searcher.is_err() {
-            without_clue = (0..all.len()).collect();
+        match AhoCorasick::new(texts) {
+            Ok(searcher) => index.searcher = Some(searcher),
+            Err(_) => index.without_clue = (0..all.len()).collect(),
         }
-        PatternIndex {
-            searcher: searcher.ok(),
-            patterns_of_text,
-            without_clue,
-        }
+        index
     }
 
     /// The places of the patterns that may match `name`, in rising order.
     pub fn candidates(&self, name: &str) -> Vec<usize> {
         let mut places = self.without_clue.clone();
         if let Some(searcher) = &self.searcher {
-            for found in searcher.find_overlapping_iter(name) {
-                places.extend(&self.patterns_of_text[found.pattern().as_usize()]);
-            }
+            let found = searcher.find_overlapping_iter(name);
+            places.extend(found.map(|text| self.owners[text.pattern().as_usize()]));
         }
         places.sort_unstable();
         places.dedup();
@@ -79,54 +67,24 @@ impl PatternIndex {
     }
 }
 
-fn shortest(clue: &Clue) -> Option<usize> {
-    clue.iter().map(Vec::len).min()
-}
-
-/// Every clue that `pattern` gives.
-fn clues(pattern: &Hir) -> Vec<Clue> {
-    match pattern.kind() {
-        HirKind::Capture(group) => clues(&group.sub),
-        HirKind::Repetition(repeated) if repeated.min > 0 => clues(&repeated.sub),
-        HirKind::Concat(parts) => clues_of_series(parts),
-        HirKind::Alternation(choices) => {
-            let best = |choice| clues(choice).into_iter().max_by_key(shortest);
-            let of_each: Option<Vec<Clue>> = choices.iter().map(best).collect();
-            Vec::from_iter(of_each.map(|clues| clues.concat()))
-        }
-        _ => Vec::from_iter(fixed_text(pattern).map(|text| vec![text])),
-    }
-}
-
-fn clues_of_series(parts: &[Hir]) -> Vec<Clue> {
-    let mut found = Vec::new();
-    let mut run = Text::new();
-    for part in parts {
-        if let Some(text) = fixed_text(part) {
-            run.extend(text);
-        } else {
-            found.push(vec![std::mem::take(&mut run)]);
-            found.extend(clues(part));
-        }
-    }
-    found.push(vec![run]);
-    found.retain(|clue| shortest(clue) > Some(0));
-    found
-}
-
-/// The only text that `pattern` matches, apart from the case of its letters.
-fn fixed_text(pattern: &Hir) -> Option<Text> {
-    match pattern.kind() {
-        HirKind::Literal(literal) => Some(literal.0.to_ascii_lowercase()),
-        // Under `(?i)`, a letter is the class of its two cases.
-        HirKind::Class(Class::Unicode(class)) => {
-            let first = class.ranges().first()?.start();
-            let mut all = class.iter().flat_map(|range| range.start()..=range.end());
-            let is_one_letter = first.is_ascii() && all.all(|c| c.eq_ignore_ascii_case(&first));
-            is_one_letter.then(|| vec![first.to_ascii_lowercase() as u8])
-        }
-        _ => None,
-    }
+/// For each part of the pattern, the texts with which a match from there on may start.
+fn clues(pattern: &IdPattern) -> Vec<Clue> {
+    let tree = regex_syntax::parse(pattern.as_str()).unwrap_or_else(|_| Hir::empty());
+    let parts = match tree.kind() {
+        HirKind::Concat(parts) => parts,
+        _ => std::slice::from_ref(&tree),
+    };
+    let clue_at = |at: usize| {
+        let stretch = parts[at..].iter().take(PARTS_OF_CLUE).cloned().collect();
+        let starts = Extractor::new()
+            .limit_literal_len(usize::MAX)
+            .extract(&Hir::concat(stretch));
+        let texts = starts
+            .literals()
+            .filter(|_| starts.min_literal_len() > Some(0))?;
+        Some(texts.iter().map(|text| text.as_bytes().into()).collect())
+    };
+    (0..parts.len()).filter_map(clue_at).collect()
 }
 
 #[cfg(test)]

@@ -49,7 +49,7 @@ impl<'a> Drawn<'a> {
             None => None,
         };
         let random = Random::new(own_seed, range, &site.layout)
-            .map_err(|problem| Diagnostic::new(span, problem))?;
+            .map_err(|problem| Diagnostic::new(span, problem.to_string()))?;
         let choice = |edges: Edges| EdgeChoice {
             edges,
             has_range: range.is_some(),

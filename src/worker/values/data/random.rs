@@ -26,6 +26,15 @@ pub(super) enum Spread {
     },
 }
 
+/// Why no value of a type can be drawn from a range.
+#[derive(Debug, thiserror::Error)]
+pub enum RangeError {
+    #[error("this range holds no {}: it takes LO <= x < HI", .0.name())]
+    Empty(Scalar),
+    #[error("this range reaches past what {} holds", .0.name())]
+    TooWide(Scalar),
+}
+
 /// The SplitMix64 sequence of one seed, whose members can be computed in any order.
 pub struct Random {
     /// The generator's state at index 0.
@@ -37,7 +46,7 @@ pub struct Random {
 impl Random {
     /// `range` is the low end and the excluded high end, and it must suit each scalar type of
     /// `layout`. Without it, an integer takes any value of its type, and a float one from -1 to 1.
-    pub fn new(seed: u64, range: Option<[Value; 2]>, layout: &Layout) -> Result<Self, String> {
+    pub fn new(seed: u64, range: Option<[Value; 2]>, layout: &Layout) -> Result<Self, RangeError> {
         let mut by_scalar = [Spread::Integers { low: 0, count: 1 }; Scalar::ALL.len()];
         for scalar in Scalar::ALL {
             if !layout.scalars().any(|used| used == scalar) {
@@ -93,18 +102,7 @@ fn fraction(draw: u64) -> f64 {
     (draw >> 11) as i64 as f64 / (1u64 << 53) as f64
 }
 
-fn empty(scalar: Scalar) -> String {
-    format!(
-        "this range holds no {}: it takes LO <= x < HI",
-        scalar.name()
-    )
-}
-
-fn too_wide(scalar: Scalar) -> String {
-    format!("this range reaches past what {} holds", scalar.name())
-}
-
-fn integers(scalar: Scalar, range: Option<[Value; 2]>) -> Result<Spread, String> {
+fn integers(scalar: Scalar, range: Option<[Value; 2]>) -> Result<Spread, RangeError> {
     let least = *scalar.range().start();
     let past_greatest = scalar.range().end() + 1;
     let [low, high] = match range {
@@ -112,16 +110,16 @@ fn integers(scalar: Scalar, range: Option<[Value; 2]>) -> Result<Spread, String>
         None => [least, past_greatest],
     };
     if low >= high {
-        return Err(empty(scalar));
+        return Err(RangeError::Empty(scalar));
     }
     if low < least || high > past_greatest {
-        return Err(too_wide(scalar));
+        return Err(RangeError::TooWide(scalar));
     }
     let count = (high - low) as u128;
     Ok(Spread::Integers { low, count })
 }
 
-fn reals(scalar: Scalar, range: Option<[Value; 2]>) -> Result<Spread, String> {
+fn reals(scalar: Scalar, range: Option<[Value; 2]>) -> Result<Spread, RangeError> {
     let [low, high] = match range {
         Some(ends) => ends.map(Value::real),
         None => USUAL_REALS,
@@ -129,7 +127,7 @@ fn reals(scalar: Scalar, range: Option<[Value; 2]>) -> Result<Spread, String> {
     for end in [low, high] {
         let rounded = scalar.real(scalar.bits_of_real(end));
         if !rounded.is_finite() {
-            return Err(too_wide(scalar));
+            return Err(RangeError::TooWide(scalar));
         }
     }
     // If `low` rounds down, the least value in the range is the next one up. The bits of a negative
@@ -141,7 +139,7 @@ fn reals(scalar: Scalar, range: Option<[Value; 2]>) -> Result<Spread, String> {
             return Ok(Spread::Reals { low, high, least });
         }
     }
-    Err(empty(scalar))
+    Err(RangeError::Empty(scalar))
 }
 
 #[cfg(test)]
@@ -149,7 +147,7 @@ mod tests {
     use super::*;
     use kernlit_parser::Type;
 
-    fn draws(scalar: Scalar, range: Option<[Value; 2]>) -> Result<Vec<f64>, String> {
+    fn draws(scalar: Scalar, range: Option<[Value; 2]>) -> Result<Vec<f64>, RangeError> {
         let random = Random::new(1, range, &Layout::new(&Type::Vector { scalar, width: 1 }))?;
         Ok((0..10_000)
             .map(|index| scalar.real(random.bits(index, scalar)))

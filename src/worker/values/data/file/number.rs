@@ -4,7 +4,7 @@
 //! another number of its file shows what the mark means.
 
 use crate::worker::values::array::Bits;
-use kernlit_parser::{Scalar, parse_number};
+use kernlit_parser::{Scalar, could_be_thousands, parse_number};
 
 /// The character between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,13 +124,8 @@ fn are_digits(text: &str) -> bool {
 /// Whether `word` has one mark, which stands where a thousands separator would.
 fn may_be_thousands(word: &str) -> bool {
     let unsigned = word.trim_start_matches(['+', '-', '\u{2212}']);
-    unsigned.split_once([',', '.']).is_some_and(|(high, low)| {
-        (1..=3).contains(&high.len())
-            && !high.starts_with('0')
-            && low.len() == 3
-            && are_digits(high)
-            && are_digits(low)
-    })
+    let halves = unsigned.split_once([',', '.']);
+    halves.is_some_and(|(high, low)| could_be_thousands(high, low))
 }
 
 /// Whether `word` surely has thousands separators, as `1,234.5` and `1 234` do.

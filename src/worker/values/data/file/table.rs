@@ -4,7 +4,7 @@
 
 use super::number;
 use super::text::TextError;
-use kernlit_parser::{Source, Span};
+use kernlit_parser::{Source, Span, could_be_thousands};
 
 const LINE_ENDS: [char; 2] = ['\r', '\n'];
 
@@ -90,20 +90,16 @@ impl Table {
 
 /// The first two cells that are likelier one number, as in `1,024`. Nobody pads only the second.
 fn split_number(body: &str, cells: &[Span]) -> Option<Span> {
-    let is_digits = |word: &str| word.bytes().all(|it| it.is_ascii_digit());
     if cells.iter().all(|cell| cell.range().len() == 3) {
         return None;
     }
-    cells.windows(2).find_map(|pair| {
-        let (high, low) = (&body[pair[0].range()], &body[pair[1].range()]);
-        let (high, between) = (high.trim_start_matches('-'), pair[0].end..pair[1].start);
-        let is_split = matches!(
-            &body[between.start as usize..between.end as usize],
-            "," | " "
-        ) && (high.len() <= 3 && is_digits(high) && !high.starts_with('0'))
-            && (low.starts_with('0') && low.split('.').next().is_some_and(|it| it.len() == 3));
-        is_split.then(|| Span::new(pair[0].start as usize, pair[1].end as usize))
-    })
+    let pair = cells.windows(2).find(|pair| {
+        let high = body[pair[0].range()].trim_start_matches('-');
+        let low = body[pair[1].range()].split('.').next().unwrap_or_default();
+        let gap = &body[pair[0].end as usize..pair[1].start as usize];
+        matches!(gap, "," | " ") && low.starts_with('0') && could_be_thousands(high, low)
+    })?;
+    Some(pair[0].to(pair[1]))
 }
 
 /// `text` with a line end for each byte of its comments and headings, so that no offset changes.
