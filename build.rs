@@ -37,8 +37,10 @@ fn main() -> io::Result<()> {
         return fs::write(out.join("recorder.so"), []);
     }
     let recorder = env::var("DEP_KERNLIT_RECORDER_FOLDER").expect("the recorder's script sets it");
+    let clc = env::var("DEP_KERNLIT_CLC_FOLDER").expect("the script of clc sets it");
     println!("cargo::rerun-if-changed={recorder}");
-    let library = build(&out.join("recorder"), &recorder).unwrap_or_else(|error| {
+    println!("cargo::rerun-if-changed={clc}/src");
+    let library = build(&out.join("recorder"), &recorder, &clc).unwrap_or_else(|error| {
         // All other commands work without it.
         for line in format!("`kernlit record` will not work: {error}").lines() {
             println!("cargo::warning={line}");
@@ -48,9 +50,13 @@ fn main() -> io::Result<()> {
     fs::write(out.join("recorder.so"), library)
 }
 
-fn build(project: &Path, recorder: &str) -> io::Result<Vec<u8>> {
+fn build(project: &Path, recorder: &str, clc: &str) -> io::Result<Vec<u8>> {
     fs::create_dir_all(project)?;
-    let manifest = format!("{MANIFEST}kernlit-recorder = {{ path = {recorder:?} }}\n");
+    // A packaged recorder asks a registry for clc, and must get the very one that kernlit has.
+    let manifest = format!(
+        "{MANIFEST}kernlit-recorder = {{ path = {recorder:?} }}\n\
+         [patch.crates-io]\nkernlit-clc = {{ path = {clc:?} }}\n"
+    );
     fs::write(project.join("Cargo.toml"), manifest)?;
     fs::write(project.join("lib.rs"), "kernlit_recorder::export!();\n")?;
 

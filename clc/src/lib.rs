@@ -10,6 +10,7 @@ mod outline;
 mod parser;
 mod preprocess;
 mod program;
+pub mod scan;
 mod span;
 mod token;
 pub mod tree;
@@ -20,7 +21,7 @@ pub use preprocess::driver::{Answers, Question, Questionnaire};
 pub use preprocess::{Preprocessed, preprocess};
 pub use program::{Obstacle, Program, SourceFile};
 pub use span::Span;
-pub use token::{Spelt, Token, TokenKind, lines, spelling, tokenize};
+pub use token::{Spelt, Token, TokenKind, joined_lines, lines, spelling, tokenize};
 
 use tree::Unit;
 

@@ -111,18 +111,21 @@ pub fn tokenize(source: &str) -> Vec<Token> {
 
 /// `file` is the number of the text among the program's files.
 pub fn tokenize_file(source: &str, file: u32) -> Vec<Token> {
+    tokens(source, file).collect()
+}
+
+/// Makes each token only when it is asked for.
+pub fn tokens(source: &str, file: u32) -> impl Iterator<Item = Token> + use<> {
     let (text, line_starts) = with_continued_lines_joined(source);
-    let mut tokens = Vec::new();
     let (mut at, mut line) = (0, 0);
-    let (mut follows_space, mut starts_line) = (false, true);
-    while at < text.len() {
-        let rest = &text[at..];
-        if let Some(length) = length_of_space(rest) {
-            starts_line |= rest.starts_with('\n');
+    std::iter::from_fn(move || {
+        let (mut follows_space, mut starts_line) = (false, at == 0);
+        while let Some(length) = length_of_space(&text[at..]) {
+            starts_line |= text[at..].starts_with('\n');
             follows_space = true;
             at += length;
-            continue;
         }
+        let rest = Some(&text[at..]).filter(|rest| !rest.is_empty())?;
         while line_starts.get(line).is_some_and(|next| next.joined <= at) {
             line += 1;
         }
@@ -150,7 +153,8 @@ pub fn tokenize_file(source: &str, file: u32) -> Vec<Token> {
                 .in_source(at + length),
             line: line as u32,
         };
-        tokens.push(Token {
+        at += length;
+        Some(Token {
             kind,
             text: token_text.into(),
             used: span,
@@ -160,11 +164,8 @@ pub fn tokenize_file(source: &str, file: u32) -> Vec<Token> {
             starts_line,
             is_painted: false,
             is_scanned: false,
-        });
-        (follows_space, starts_line) = (false, false);
-        at += length;
-    }
-    tokens
+        })
+    })
 }
 
 /// The offsets of a line in the source, and in the text whose continued lines are joined.
@@ -178,6 +179,12 @@ impl LineStart {
     fn in_source(&self, at: usize) -> u32 {
         (self.source + at - self.joined) as u32
     }
+}
+
+/// The text without its byte order mark, with its continued lines joined, and with `\n` for every
+/// line end.
+pub fn joined_lines(source: &str) -> String {
+    with_continued_lines_joined(source).0
 }
 
 fn with_continued_lines_joined(source: &str) -> (String, Vec<LineStart>) {

@@ -2,7 +2,6 @@
 //!
 //! Nothing here imports `parent` or `worker`, and nothing here calls OpenCL.
 
-pub mod build_options;
 pub mod dependencies;
 pub mod digest;
 pub mod model;

@@ -58,6 +58,14 @@ static void awkward_text(void) {
     print_sum(queue, first, 8);
 }
 
+/* Whoever starts the application writes the headers. */
+static void nested_headers(void) {
+    const char *texts[] = {"#include <first.h>\n", ADD_STEP};
+    cl_program own = clCreateProgramWithSource(context, 2, texts, NULL, NULL);
+    OK(clBuildProgram(own, 1, &device, "-I headers -I other", NULL, NULL));
+    count_with(kernel_of(own, "count_up"));
+}
+
 /* Values that lie close together, and whole numbers. */
 static void close_values(void) {
     cl_program own = built(from_text(

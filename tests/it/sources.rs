@@ -30,6 +30,24 @@ fn run(project: &Project, sources: &str, at: u32, own_code: &str, flags: &str) -
 
 const GOOD: &str = "../src/common.opencl ../src/host.cpp::good";
 
+#[test]
+fn an_include_counts_in_a_raw_string_and_below_a_header_that_is_no_comment() {
+    let test = "[config]\nsources: host.cpp  # one of src/*.cpp\n[test]\nkernel_name: k\n\
+        arg_out: 0 buffer int[1] 2\n[program source]\n#include \"b.h\"\n\
+        kernel void k(global int *out) { *out = A * B; }";
+    let project = Project::new();
+    project
+        .write("a.program_test", test)
+        .write("host.cpp", "auto code = R\"(#include \"a.h\")\";");
+    for (a, b, status) in [(1, 2, Pass), (2, 2, Fail), (2, 1, Pass), (2, 3, Fail)] {
+        project
+            .write("a.h", format!("#define A {a}"))
+            .write("b.h", format!("#define B {b}"));
+        let ran = project.reported("run a.program_test --journal journal --resume");
+        assert_eq!(ran.statuses(), [status], "{}", ran.text);
+    }
+}
+
 fn files_keep_their_names_and_lines(project: Project) {
     let project = application(project);
     run(&project, GOOD, 0, "", "").expect(&[(Pass, "")]);

@@ -2,11 +2,11 @@
 
 use super::macros::Macro;
 use super::{Preprocessor, Read, Unreadable};
-use crate::includes;
+use crate::includes::Include;
 use crate::options::OptionMacro;
 use crate::span::Span;
 use crate::token::{Spelt, Token, TokenKind, spelling, tokenize, tokenize_file};
-use std::path::PathBuf;
+use std::path::{Component, PathBuf};
 use std::rc::Rc;
 
 const MAX_INCLUDE_DEPTH: usize = 200;
@@ -68,7 +68,7 @@ impl Preprocessor<'_> {
                 None => return Ok(()),
             },
             OptionMacro::Undefined(name) => {
-                self.macros.insert(name.as_str().into(), None);
+                self.macros.insert((*name).into(), None);
                 return Ok(());
             }
         };
@@ -116,12 +116,18 @@ impl Preprocessor<'_> {
 
     /// Reads the file that `"name"` or `<name>` stands for, and gives its key in `included`.
     pub(super) fn find_include(&mut self, operand: &[Token]) -> Option<PathBuf> {
-        let own_folder = &self.open.last()?.folder;
-        let paths = includes::candidates(&spelling(operand), own_folder, &self.include_folders);
+        let (include, own_folder) = (
+            Include::parse(&spelling(operand))?,
+            &self.open.last()?.folder,
+        );
+        let folders = include.folders(Some(own_folder), &self.include_folders);
+        let paths = Vec::from_iter(folders.map(|folder| folder.join(&include.name)));
         paths.into_iter().find_map(|path| self.load(path))
     }
 
     fn load(&mut self, path: PathBuf) -> Option<PathBuf> {
+        let parts = path.components().filter(|part| *part != Component::CurDir);
+        let path: PathBuf = parts.collect();
         if self.included.contains_key(&path) {
             return Some(path);
         }

@@ -13,7 +13,7 @@ mod substitution;
 #[cfg(test)]
 mod tests;
 
-use crate::options;
+use crate::options::{OptionMacro, Options};
 use crate::program::{Obstacle, Program, SourceFile};
 use crate::span::Span;
 use crate::token::{Token, tokenize, tokenize_file};
@@ -113,10 +113,17 @@ struct Preprocessor<'a> {
 }
 
 pub fn preprocess(program: &Program, answers: &Answers) -> Result<Preprocessed, Obstacle> {
-    let options = options::read(program.options)?;
+    let options = Options::new(program.options);
+    if options.values_of("-include").next().is_some() {
+        return Err(Obstacle::Option("-include".into()));
+    }
+    if let Some(language) = options.language().filter(|name| name.starts_with("CLC++")) {
+        return Err(Obstacle::Option(format!("-cl-std={language}")));
+    }
+    let macros = Vec::from_iter(options.macros());
     let mut preprocessor = Preprocessor {
         program,
-        include_folders: options.include_folders,
+        include_folders: options.folders().map(PathBuf::from).collect(),
         files: vec![SourceFile::new(program.name, program.source)],
         included: HashMap::new(),
         only_once: HashSet::new(),
@@ -132,7 +139,7 @@ pub fn preprocess(program: &Program, answers: &Answers) -> Result<Preprocessed, 
         counter: 0,
         outermost_call: Span::default(),
     };
-    let tokens = preprocessor.run(&options.macros);
+    let tokens = preprocessor.run(&macros);
     if !preprocessor.unanswered.is_empty() {
         let questions = preprocessor.unanswered.union(&preprocessor.foreseen);
         return Err(Obstacle::Unanswered(questions.cloned().collect()));
@@ -143,12 +150,12 @@ pub fn preprocess(program: &Program, answers: &Answers) -> Result<Preprocessed, 
         tokens,
         outermost,
         files,
-        option_macros: options.macros.iter().map(|it| it.name().into()).collect(),
+        option_macros: macros.iter().map(|it| it.name().into()).collect(),
     })
 }
 
 impl Preprocessor<'_> {
-    fn run(&mut self, option_macros: &[options::OptionMacro]) -> Read<(Vec<Token>, Vec<Span>)> {
+    fn run(&mut self, option_macros: &[OptionMacro]) -> Read<(Vec<Token>, Vec<Span>)> {
         for option in option_macros {
             self.define_from_option(option)?;
         }

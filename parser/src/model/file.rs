@@ -88,13 +88,6 @@ pub struct JoinedSource {
     pub string_name: Option<String>,
 }
 
-impl Config {
-    /// Whether the build options contain `-Werror`.
-    pub fn makes_warnings_errors(&self) -> bool {
-        self.build_options.contains("-Werror")
-    }
-}
-
 /// Where a test's program is. Paths are relative to the test file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Program {

@@ -5,40 +5,29 @@
 
 use crate::ledger::{IncludedFile, Unit};
 use crate::spool::Spool;
-use regex_lite::{Captures, Regex};
+use clc::includes::{Include, Includes};
+use clc::options::Options;
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
-use std::sync::LazyLock;
 use std::{fs, io};
-
-static OPTION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?:^|\s)-I\s*(?:"([^"]*)"|'([^']*)'|(\S+))"#).unwrap());
-
-/// The folders that `-I` names, and the other options on one line.
-pub fn split_options(options: &str) -> (Vec<PathBuf>, String) {
-    let mut folders = Vec::new();
-    let others = OPTION.replace_all(options, |found: &Captures| {
-        folders.extend(found.iter().skip(1).flatten().map(|it| it.as_str().into()));
-        ""
-    });
-    // Spaces between quotes may count, so none is dropped.
-    (folders, others.trim().replace(char::is_whitespace, " "))
-}
 
 /// `headers` are given as texts with names, and come before any folder.
 pub fn unit(
     spool: &Spool,
     source: &[u8],
-    folders: &[PathBuf],
+    options: &Options,
     headers: &[(String, Vec<u8>)],
 ) -> io::Result<Unit> {
     let mut search = Search::default();
-    for folder in [&PathBuf::from(".")].into_iter().chain(folders) {
-        search.folders.extend(folder.canonicalize());
+    for folder in ["."].into_iter().chain(options.folders()) {
+        search.folders.extend(fs::canonicalize(folder));
     }
+    let mut includes = Includes::default();
+    includes.add_options(options);
     for text in headers.iter().map(|(_, text)| &text[..]).chain([source]) {
-        search.scan(text, None);
+        includes.add_source(&String::from_utf8_lossy(text));
     }
+    search.follow(&includes, None);
     let mut unit = Unit {
         text: spool.store(source)?,
         included: Vec::new(),
@@ -80,38 +69,31 @@ struct Search {
 }
 
 impl Search {
-    /// `beside` is the folder of the file that holds `text`, if a file does.
-    fn scan(&mut self, text: &[u8], beside: Option<&Path>) {
-        for line in String::from_utf8_lossy(text).lines() {
-            let directive = line.trim_start().strip_prefix('#').map(str::trim_start);
-            let Some(rest) = directive.and_then(|it| it.strip_prefix("include")) else {
-                continue;
-            };
-            let name = rest.trim_start().strip_prefix(['"', '<']);
-            match name.and_then(|it| it.split(['"', '>']).next()) {
-                Some(name) if !name.starts_with('/') => self.find(name, beside),
-                _ => self.may_reach_outside = true,
+    /// `beside` is the folder of the file that has the `includes`, if a file does.
+    fn follow(&mut self, includes: &Includes, beside: Option<&Path>) {
+        self.may_reach_outside |= includes.has_computed_name;
+        for include in &includes.named {
+            match include.name.starts_with('/') {
+                true => self.may_reach_outside = true,
+                false => self.find(include, beside),
             }
         }
     }
 
-    fn find(&mut self, name: &str, beside: Option<&Path>) {
-        let mut folders = beside
-            .into_iter()
-            .chain(self.folders.iter().map(PathBuf::as_path));
-        let Some(folder) = folders
-            .find(|it| it.join(name).is_file())
-            .map(Path::to_owned)
-        else {
+    fn find(&mut self, include: &Include, beside: Option<&Path>) {
+        let holds_it = |folder: &&Path| folder.join(&include.name).is_file();
+        let found = include.folders(beside, &self.folders).find(holds_it);
+        let Some(folder) = found.map(Path::to_owned) else {
             return;
         };
-        let path = without_dots(&folder.join(name));
+        let path = without_dots(&folder.join(&include.name));
         self.used.push(folder);
         if !self.found.contains_key(&path)
             && let Ok(text) = fs::read(&path)
         {
-            self.found.insert(path.clone(), text.clone());
-            self.scan(&text, path.parent());
+            let includes = Includes::in_source(&String::from_utf8_lossy(&text));
+            self.found.insert(path.clone(), text);
+            self.follow(&includes, path.parent());
         }
     }
 

@@ -7,6 +7,7 @@ use super::{Driver, Recorder, includes, lock};
 use crate::ledger::{Code, Entry, Program};
 use crate::loss::Loss;
 use crate::spool::{self, Spool};
+use clc::options::Options;
 use opencl_sys::cl_program;
 use std::collections::HashMap;
 use std::io;
@@ -79,12 +80,11 @@ impl Recorder {
         options: &str,
         headers: &[(String, cl_program)],
     ) {
-        let (source, (folders, options)) =
-            (driver.source(handle), includes::split_options(options));
+        let (source, options) = (driver.source(handle), Options::new(options));
         let code = if !source.is_empty() {
             let text = |(name, header): &(String, _)| (name.clone(), driver.source(*header));
             let headers = Vec::from_iter(headers.iter().map(text));
-            includes::unit(&self.spool, &source, &folders, &headers)
+            includes::unit(&self.spool, &source, &options, &headers)
                 .map(|it| Code::Source(vec![it]))
         } else if let Some(spirv) = driver.spirv(handle) {
             self.spool.store(&spirv).map(Code::Spirv)
@@ -92,6 +92,9 @@ impl Recorder {
             // It is from a binary, which is known already.
             return;
         };
+        // They go on one line. Spaces between quotes may count, so none is dropped.
+        let others = options.with_folders_replaced(|_| String::new());
+        let options = others.trim().replace(char::is_whitespace, " ");
         self.programs
             .set(handle, code.map(|code| Program { code, options }));
     }
@@ -120,11 +123,8 @@ fn joined(mut parts: Vec<Program>, link_options: &str) -> Result<Program, Loss> 
         }
     }
     // Of the linker's options, those about mathematics are a compiler's too.
-    options.extend(
-        link_options
-            .split_whitespace()
-            .filter(|it| it.starts_with("-cl-")),
-    );
+    let link_options = Options::new(link_options);
+    options.extend(link_options.flags().filter(|flag| flag.starts_with("-cl-")));
     Ok(Program {
         code: Code::Source(units),
         options: options.join(" ").trim().into(),

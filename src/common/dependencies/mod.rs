@@ -3,13 +3,12 @@
 //! No compiler is asked, so when in doubt a file counts: an `#include` counts even under `#if 0`,
 //! and in every folder that might hold it.
 
-mod includes;
-
 use crate::common::model::{Parsed, TestSource};
+use crate::common::quirks;
 use crate::common::sys::files;
-use crate::common::{build_options, quirks};
-use includes::Includes;
-use kernlit_parser::{Case, Config, Data, Direction, Program, Source};
+use clc::includes::{Include, Includes};
+use clc::options::Options;
+use kernlit_parser::{Case, Config, Data, Direction, FileKind, Program, Source};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -53,7 +52,6 @@ impl Mentions {
         let folder = test.folder();
         let mut mentions = Mentions {
             test: test.name.clone(),
-            includes: Includes::in_source(parsed.source.text()),
             search: vec![folder.into()],
             ..Default::default()
         };
@@ -61,11 +59,20 @@ impl Mentions {
             mentions.add(&program.to_string_lossy(), folder, Role::Source);
         }
         // A driver adds these within the worker, which builds in the test's folder.
-        let added = quirks::added_build_options();
-        for named in build_options::include_folders(&added) {
-            mentions.search_in(folder.join(named));
+        mentions.add_options(&quirks::added_build_options(), folder);
+        // The header of a file that is no source is no comment, so it must not be read as C.
+        let own_code =
+            parsed
+                .file
+                .variants
+                .iter()
+                .find_map(|variant| match variant.config.program {
+                    Program::InlineSource(start) => Some(start),
+                    _ => (test.kind == FileKind::Source).then_some(0),
+                });
+        if let Some(start) = own_code {
+            mentions.includes.add_source(&parsed.source.text()[start..]);
         }
-        mentions.includes.add_options(&added);
         for variant in &parsed.file.variants {
             mentions.add_build(&variant.config, folder, home);
             let added = variant.cases.iter().flat_map(Case::added_options);
@@ -94,10 +101,11 @@ impl Mentions {
         let (text, folder) = (text_of(&test.bytes), test.folder());
         let mut mentions = Mentions {
             test: test.name.clone(),
-            includes: Includes::in_source(&text),
             search: vec![folder.into()],
             ..Default::default()
         };
+        // What looks like the start of a comment in a broken header must hide nothing.
+        mentions.includes.add_source(&text.replace("/*", ""));
         for line in text
             .lines()
             .filter(|line| line.contains("file") || line.contains("sources"))
@@ -133,10 +141,11 @@ impl Mentions {
     }
 
     fn add_options(&mut self, options: &str, home: &Path) {
-        for named in build_options::include_folders(options) {
+        let options = Options::new(options);
+        for named in options.folders() {
             self.search_in(home.join(named));
         }
-        self.includes.add_options(options);
+        self.includes.add_options(&options);
     }
 
     fn add(&mut self, name: &str, folder: &Path, role: Role) {
@@ -201,7 +210,13 @@ impl Scanner {
         let scan = |path: &PathBuf| {
             // A file that cannot be read fails the build, so what it includes does not matter.
             let bytes = files::read(path).unwrap_or_default();
-            Rc::new(Includes::in_source(&text_of(&bytes)))
+            let text = text_of(&bytes);
+            let mut includes = Includes::in_source(&text);
+            // The code in a C++ raw string may start in the middle of a line.
+            for string in text.split("R\"").skip(1) {
+                includes.add_source(string.split_once('(').unwrap_or_default().1);
+            }
+            Rc::new(includes)
         };
         let entry = self.by_real_path.entry(real_path);
         entry.or_insert_with_key(scan).clone()
@@ -231,19 +246,19 @@ impl Dependencies {
         listed: &mut HashSet<PathBuf>,
     ) {
         self.may_lack_some |= includes.has_computed_name;
-        let searched = search.iter().map(PathBuf::as_path);
-        let folders: Vec<&Path> = beside.into_iter().chain(searched).collect();
-        let mut names = includes.names.clone();
+        let mut wanted = &includes.named | &includes.guessed;
         if includes.has_computed_name {
-            names.extend(folders.iter().flat_map(|folder| sources_in(folder)));
+            let folders = search.iter().map(PathBuf::as_path).chain(beside);
+            wanted.extend(folders.flat_map(sources_in).map(Include::quoted));
         }
-        for name in &names {
-            for path in folders.iter().map(|folder| folder.join(name)) {
+        for include in &wanted {
+            for folder in include.folders(beside, search) {
+                let path = folder.join(&include.name);
                 if !listed.insert(path.clone()) {
                     continue;
                 }
                 if path.is_file() {
-                    let (name, role) = (name.clone(), Role::Source);
+                    let (name, role) = (include.name.clone(), Role::Source);
                     self.files.push(Dependency { name, path, role });
                 } else {
                     self.absent.push(path);

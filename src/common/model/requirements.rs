@@ -4,6 +4,7 @@
 //! a worker. A requirement is judged for the language and the options that the build really has.
 
 use super::{DeviceFacts, SkipReason};
+use clc::options::Options;
 use kernlit_parser::{CaseSettings, DeviceNeeds, NonUniform, Version};
 
 /// The versions of OpenCL C from before devices listed their own. There is no 2.1 or 2.2.
@@ -47,7 +48,8 @@ impl Language {
         wants_later: bool,
     ) -> Result<Self, SkipReason> {
         let chosen = version_for(facts, needs, wants_later)?;
-        let stated = Language::stated_in(options);
+        let options = Options::new(options);
+        let stated = options.language();
         // The compiler may ignore a value that names no version, and then builds as 1.x.
         let stated = stated.map(|it| version_named(it).unwrap_or(chosen.min(Version(12))));
         let version = stated.unwrap_or(chosen);
@@ -56,14 +58,8 @@ impl Language {
             is_stated: stated.is_some(),
             non_uniform: facts.non_uniform_groups
                 && version >= Version(20)
-                && !options.split_whitespace().any(|it| it == UNIFORM_GROUPS),
+                && !options.has(UNIFORM_GROUPS),
         })
-    }
-
-    /// The value of the last `-cl-std` in `options`.
-    pub fn stated_in(options: &str) -> Option<&str> {
-        let mut last_first = options.split_whitespace().rev();
-        last_first.find_map(|word| word.strip_prefix("-cl-std="))
     }
 
     /// Whether a case needs a later version than its file's usual one, and can have it. Only then

@@ -3,7 +3,7 @@
 //! A worker parses the bytes that the parent read, so both see the same test even if the file
 //! changes during the run.
 
-use crate::common::build_options::joined;
+use clc::options::joined;
 use kernlit_parser::{FileKind, Source, TestFile};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;

@@ -9,9 +9,8 @@
 
 use crate::common::digest::Digest;
 use crate::common::model::DeviceFacts;
+use clc::options::Options;
 use kernlit_parser::Variant;
-use regex::Regex;
-use std::sync::LazyLock;
 
 /// It starts one context at a time, so starting more workers at once only delays the first.
 pub const MAX_STARTING_WORKERS: usize = 3;
@@ -72,13 +71,14 @@ impl WarningMode {
     pub fn of(variant: &Variant) -> Self {
         let config = &variant.config;
         let launches = variant.cases.iter().flat_map(|case| &case.launches);
-        let mut added = launches.flat_map(|launch| &launch.build_options);
-        let silences = |options: &str| options.split_whitespace().any(|word| word == "-w");
-        if config.makes_warnings_errors() || added.clone().any(|it| it.contains("-Werror")) {
+        let added = launches.flat_map(|launch| &launch.build_options);
+        let mut all = Vec::from_iter(added.map(|options| Options::new(options)));
+        all.push(Options::new(&config.build_options));
+        if all.iter().any(Options::makes_warnings_errors) {
             WarningMode::Errors
         } else if config.expect_build_log.is_some() {
             WarningMode::Matched
-        } else if silences(&config.build_options) || added.any(|options| silences(options)) {
+        } else if all.iter().any(|options| options.has("-w")) {
             WarningMode::Silenced
         } else {
             WarningMode::Ignored
@@ -108,11 +108,25 @@ pub fn option_for_any_group(facts: &DeviceFacts) -> &'static str {
 /// `-cl-kernel-arg-info` breaks the build of a program with such a kernel. The other kernels'
 /// signatures can be read from this one.
 pub fn with_a_parameter_for_each_kernel(source: &str) -> String {
-    // `kernel`, any attributes, `void`, the name, and empty parentheses.
-    static BARE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)(kernel\b[ -:<-z\s]*?\bvoid\s+\w+\s*)\(\s*(?:void\s*)?\)").unwrap()
-    });
-    BARE.replace_all(source, "${1}(int kernlit_unused)").into()
+    let tokens = clc::tokenize(source);
+    let words = Vec::from_iter(tokens.iter().map(|token| &*token.text));
+    let (mut text, mut copied, mut is_kernel) = (String::new(), 0, false);
+    for at in 0..words.len() {
+        let close = match words[at..] {
+            ["void", _, "(", ")", ..] if is_kernel => at + 3,
+            ["void", _, "(", "void", ")", ..] if is_kernel => at + 4,
+            _ => {
+                // Attributes may stand between `kernel` and `void`.
+                is_kernel =
+                    words[at].ends_with("kernel") || (is_kernel && !matches!(words[at], ";" | "{"));
+                continue;
+            }
+        };
+        text += &source[copied..tokens[at + 2].written.end as usize];
+        text += "int kernlit_unused";
+        (copied, is_kernel) = (tokens[close].written.start as usize, false);
+    }
+    text + &source[copied..]
 }
 
 #[cfg(test)]
@@ -138,7 +152,7 @@ mod tests {
             )
         };
         assert_eq!(
-            with_a_parameter_for_each_kernel(&with("", " void ")),
+            with_a_parameter_for_each_kernel(&with("/* none */", " void ")),
             with("int kernlit_unused", "int kernlit_unused")
         );
     }

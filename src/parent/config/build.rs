@@ -2,7 +2,7 @@
 //!
 //! They go before each test's own, so that where both define a macro the test has the last word.
 
-use crate::common::build_options;
+use clc::options::Options;
 use regex::Regex;
 use serde::{Deserialize, Deserializer, de};
 use std::path::Path;
@@ -19,18 +19,16 @@ pub struct BuildTable {
 /// An option that lacks its value would take the first of the test's own for that.
 fn whole_options<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
     let options = String::deserialize(input)?;
-    match options.split_whitespace().last() {
-        Some(last @ ("-D" | "-I" | "-U")) => {
-            Err(de::Error::custom(format!("{last} needs a value")))
-        }
-        _ => Ok(options),
+    match Options::new(&options).unfinished() {
+        Some(last) => Err(de::Error::custom(format!("{last} needs a value"))),
+        None => Ok(options),
     }
 }
 
 impl BuildTable {
     /// Makes each `-I` count from `folder`, as the other paths in the file do.
     pub fn anchor(&mut self, folder: &Path) {
-        let anchored = build_options::replace_includes(&self.options, |named| {
+        let anchored = Options::new(&self.options).with_folders_replaced(|named| {
             IncludeFolder(folder.join(named).to_string_lossy().into()).option()
         });
         // A long list may be written over several lines.

@@ -2,7 +2,6 @@
 //!
 //! Nothing here grows with the size of a test's data.
 
-use crate::common::build_options;
 use crate::common::model::{Broken, TestSource};
 use crate::common::quirks::nvidia::WarningMode;
 use crate::parent::config::Naming;
@@ -92,7 +91,7 @@ pub struct AddedOptions {
 impl Job {
     /// The build options of each of the programs that `case` needs.
     pub fn options_for(&self, case: &CaseOutline) -> Vec<String> {
-        let with = |added: &String| build_options::joined(&self.build_options, added);
+        let with = |added: &String| clc::options::joined(&self.build_options, added);
         match &case.added_options {
             Some(added) => added.texts.iter().map(with).collect(),
             None => vec![self.build_options.clone()],

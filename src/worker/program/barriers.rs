@@ -24,7 +24,7 @@ pub fn kernels_in(
     home: &Path,
     reader: &mut SourceReader,
 ) -> Vec<String> {
-    let has_sign = |text: &str| SIGNS.iter().any(|sign| text.contains(sign));
+    let has_sign = |text: &str| clc::scan::may_hold(text, &SIGNS);
     let recipe = &program.recipe;
     let may_have_barrier = has_sign(&recipe.own_code)
         || has_sign(&recipe.options.text)

@@ -4,17 +4,18 @@
 
 use super::built::BuiltProgram;
 use super::headless::{self, Cut};
-use super::input::{self, LoadedTest};
+use super::input::LoadedTest;
 use super::joined::Joined;
 use super::options::BuildOptions;
 use super::{expected, log, undefined};
-use crate::common::build_options;
 use crate::common::digest::Digest;
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{BuildProblem, Finding, Language, ProgramChoice, SkipReason, Warning};
 use crate::common::quirks::{nvidia, oclgrind};
 use crate::worker::launch::run::OpenDevice;
 use crate::worker::opencl::{Context, DriverError, Program, ProgramInput};
+use clc::options::{self, Options};
+use clc::scan;
 use kernlit_parser::{Config, Program as Written, Span, Variant, Version};
 use std::path::Path;
 use std::rc::Rc;
@@ -92,7 +93,7 @@ pub fn build(
     let mut config = variant.config.clone();
     let for_simulator = oclgrind::option_to_keep_faults(&device.facts, variant);
     for more in [for_simulator, added, &test.source.last_options] {
-        config.build_options = build_options::joined(&config.build_options, more);
+        config.build_options = options::joined(&config.build_options, more);
     }
     let (config, context) = (&config, &device.context);
     let mut report = BuildReport::default();
@@ -119,7 +120,7 @@ pub fn build(
     report.log = build.recipe.readable(&build.tried.log);
     if let Some(mut problem) = problem {
         if let BuildProblem::Rejected(_) = problem
-            && let Some(name) = test.include_of_itself(&report.log)
+            && let Some(name) = test.include_of_itself(&build.recipe.own_code, &report.log)
         {
             problem = BuildProblem::IncludesItself(name);
         }
@@ -194,7 +195,7 @@ impl Build {
         let (context, plain_options) = (&device.context, &recipe.options.text);
         let has_arguments = !variant.cases.is_empty() && device.facts.version >= Version(12);
         let options = match has_arguments {
-            true => build_options::joined(plain_options, ARGUMENT_INFO),
+            true => options::joined(plain_options, ARGUMENT_INFO),
             false => plain_options.clone(),
         };
         let strict = strict_input(&variant.config, &recipe.input);
@@ -284,7 +285,7 @@ impl Recipe {
             own_code.clone_from(text);
             if expects_something_of_build(config) {
                 if program == kernlit_parser::Program::WholeFile {
-                    *text = input::with_blank_header(text);
+                    *text = test.with_blank_header();
                 }
             } else if let Some(headless) =
                 headless::without_header(test, &program, &device.facts, home)
@@ -321,7 +322,7 @@ impl Recipe {
             cut,
         };
         // The same source without `-Werror` must not answer for it from the driver's cache.
-        if config.makes_warnings_errors() {
+        if Options::new(&config.build_options).makes_warnings_errors() {
             recipe.add_salt(&config.build_options);
         }
         Ok(recipe)
@@ -342,9 +343,8 @@ impl Recipe {
         let ProgramInput::Source(source) = &self.input else {
             return true;
         };
-        let signs = ["printf", "include", "##"];
-        let could_print = |text: &str| signs.iter().any(|sign| text.contains(sign));
-        could_print(source) || could_print(&self.options.text)
+        let signs = ["printf", "include", "##", "%:%:"];
+        scan::may_hold(source, &signs) || scan::may_hold(&self.options.text, &signs)
     }
 
     /// Makes the source differ, for the driver's cache, from any with other `salt`.

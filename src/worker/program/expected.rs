@@ -7,10 +7,11 @@
 use super::build::{Attempt, Recipe, attempt};
 use super::log;
 use crate::common::digest::Digest;
-use crate::common::model::{BuildProblem, Language};
+use crate::common::model::BuildProblem;
 use crate::common::quirks::{nvidia, pocl};
 use crate::common::sys::files;
 use crate::worker::opencl::{Context, DriverError, ProgramInput};
+use clc::options::Options;
 use kernlit_parser::Config;
 use std::path::Path;
 use std::time::SystemTime;
@@ -132,7 +133,7 @@ fn builds_nothing(context: &Context) -> bool {
 /// Whether `-cl-std` has a value that looks nothing like a version. No slip of the hand gives such
 /// a value, so it is there to be refused.
 fn states_no_language(options: &str) -> bool {
-    Language::stated_in(options).is_some_and(|value| {
+    Options::new(options).language().is_some_and(|value| {
         // Every version has two digits.
         let is_word =
             value.starts_with(char::is_alphabetic) && value.matches(char::is_numeric).count() < 2;

@@ -8,7 +8,8 @@
 use super::LoadedTest;
 use crate::common::model::DeviceFacts;
 use crate::common::quirks::oclgrind;
-use kernlit_parser::{FileKind, Program};
+use clc::{TokenKind, scan};
+use kernlit_parser::Program;
 use regex::{Captures, Regex};
 use std::path::Path;
 use std::sync::LazyLock;
@@ -29,10 +30,8 @@ pub fn without_header(
     facts: &DeviceFacts,
     home: &Path,
 ) -> Option<(String, Cut)> {
-    let (source, header) = (
-        &test.parsed.source,
-        test.parsed.file.header.unwrap_or_default(),
-    );
+    let source = &test.parsed.source;
+    let header = test.parsed.file.header.unwrap_or_default();
     let (whole, after, first_kept) = match program {
         Program::WholeFile => {
             let [first, last] = [header.start, header.end].map(|at| source.line(at as usize));
@@ -46,7 +45,7 @@ pub fn without_header(
     let must_stay = oclgrind::simulates(facts)
         || *test
             .knows_its_lines
-            .get_or_init(|| knows_its_lines(test, home));
+            .get_or_init(|| knows_its_lines(test, &whole, home));
     let (blanks, cut) = match must_stay {
         true => ("\n".repeat(count), Cut::default()),
         false => (String::new(), Cut { after, count }),
@@ -56,22 +55,11 @@ pub fn without_header(
     Some((above.chain([&*blanks]).chain(below).collect(), cut))
 }
 
-/// Whether the test, or any source that it may use, reads or sets a line number.
-fn knows_its_lines(test: &LoadedTest, home: &Path) -> bool {
-    let (own, header) = (
-        test.parsed.source.text(),
-        test.parsed.file.header.unwrap_or_default(),
-    );
-    // In a header, `#` starts a comment.
-    let code = match test.source.kind {
-        FileKind::Source => [&own[..header.start as usize], &own[header.end as usize..]],
-        _ => ["", own],
-    };
+/// Whether the test, or any source that it may use, reads a line number, or its `code` sets one.
+fn knows_its_lines(test: &LoadedTest, code: &str, home: &Path) -> bool {
+    let own = test.parsed.source.text();
     let texts = [own, &test.source.run_options, &test.source.last_options];
-    if texts.into_iter().any(reads_line) || code.into_iter().any(sets_line) {
-        return true;
-    }
-    test.has_source_that(home, reads_line)
+    texts.into_iter().any(reads_line) || sets_line(code) || test.has_source_that(home, reads_line)
 }
 
 /// A piece of `__LINE__` counts too, since a macro may paste it to the rest.
@@ -79,24 +67,14 @@ fn reads_line(text: &str) -> bool {
     static WORD: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?-u)\b(?:__LIN?E?_*|_*L?I?NE__|(?:__builtin_)?LINE)\b").unwrap()
     });
-    let joined = without_splices(text);
     // Compiling the pattern would cost a short run more than all else here.
-    (joined.contains("LI") || joined.contains("NE__")) && WORD.is_match(&joined)
+    scan::may_hold(text, &["LI", "NE__"]) && WORD.is_match(&clc::joined_lines(text))
 }
 
 fn sets_line(code: &str) -> bool {
-    static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-        let gap = r"(?:[ \t]|/\*.*?\*/)*";
-        Regex::new(&format!(
-            r"(?m)(?:^|\*/){gap}(?:#|%:){gap}(?:line[^a-z_]|[0-9])"
-        ))
-        .unwrap()
-    });
-    code.contains(['#', '%']) && DIRECTIVE.is_match(&without_splices(code))
-}
-
-fn without_splices(text: &str) -> String {
-    text.replace("\\\r\n", "").replace("\\\n", "")
+    let directives = scan::directives(code, &["#", "%:"]);
+    let mut names = directives.iter().filter_map(|directive| directive.first());
+    names.any(|name| name.is("line") || name.kind == TokenKind::Number)
 }
 
 impl Cut {

@@ -6,7 +6,8 @@ use crate::common::dependencies::{Mentions, Role, Scanner};
 use crate::common::model::{Finding, Parsed, TestSource};
 use crate::common::sys::{FileId, files};
 use crate::worker::opencl::ProgramInput;
-use kernlit_parser::{Config, Program, Span, Spanned};
+use clc::includes::Includes;
+use kernlit_parser::{Config, Program, Source, Span, Spanned};
 use std::cell::OnceCell;
 use std::fmt::Display;
 use std::path::{Component, Path, PathBuf};
@@ -56,19 +57,35 @@ impl LoadedTest {
         sources.any(|file| files::read_text(&file.path).is_ok_and(|text| holds(&text)))
     }
 
-    /// The name in an `#include` of the test's that finds the test itself, if the `log` of a failed
-    /// build shows that it does so without end.
-    pub(super) fn include_of_itself(&self, log: &str) -> Option<String> {
+    /// The name in an `#include` of the test's `code` that finds the test itself, if the `log` of a
+    /// failed build shows that it does so without end.
+    pub(super) fn include_of_itself(&self, code: &str, log: &str) -> Option<String> {
         if !log.contains("#include nested too deeply") {
             return None;
         }
         let own = FileId::of(self.source.path())?;
-        let lines = self.parsed.source.text().split(['\r', '\n']);
-        let includes =
-            lines.filter(|line| line.trim_start().starts_with('#') && line.contains("include"));
-        let mut names = includes.filter_map(|line| line.split(['"', '<', '>']).nth(1));
-        let name = names.find(|name| FileId::of(Path::new(name)).is_some_and(|it| it == own))?;
-        Some(name.into())
+        let named = Includes::in_source(code).named.into_iter();
+        let mut names = named.map(|include| include.name);
+        names.find(|name| FileId::of(Path::new(name)).is_some_and(|file| file == own))
+    }
+
+    /// The whole file with spaces for its header's text. Every line and column stays where it was.
+    ///
+    /// A compiler may warn of what is in a comment, and quote it. A header could then meet its own
+    /// expectation of the build.
+    pub(super) fn with_blank_header(&self) -> String {
+        let mut text = self.parsed.source.text().to_owned();
+        let header = self.parsed.file.header.unwrap_or_default();
+        let blank = |byte| {
+            if matches!(byte, b'\r' | b'\n') {
+                byte as char
+            } else {
+                ' '
+            }
+        };
+        let blanks: String = text[header.range()].bytes().map(blank).collect();
+        text.replace_range(header.range(), &blanks);
+        Source::new(text).for_compiler(0)
     }
 
     pub(super) fn read(&self, program: &Program) -> Result<ProgramInput, Finding> {
@@ -82,35 +99,6 @@ impl LoadedTest {
             Program::IlFile(file) => ProgramInput::Il(read_bytes(file)?),
         })
     }
-}
-
-/// The source with spaces for the text of a header that expects something of the build.
-///
-/// A compiler may warn of what is in a comment, and quote it. The header could then meet its own
-/// expectation. Every line and column stays where it was.
-pub(super) fn with_blank_header(source: &str) -> String {
-    let mut result = String::new();
-    for part in source.split_inclusive("*/") {
-        let header = part.strip_suffix("!*/").and_then(|it| it.split_once("/*!"));
-        match header {
-            Some((code, text)) if is_header(code, text) => {
-                let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
-                let blanks: String = text.bytes().map(blank).collect();
-                result += &format!("{code}/*!{blanks}!*/");
-            }
-            _ => result += part,
-        }
-    }
-    result
-}
-
-/// Whether the `text` after a `/*!` is such a header. `code` is what comes before the `/*!`, which
-/// starts no comment if it stands in a string or in a line comment.
-fn is_header(code: &str, text: &str) -> bool {
-    let same_line = code.rsplit('\n').next().unwrap_or_default();
-    !same_line.contains('"')
-        && !same_line.contains("//")
-        && text.to_ascii_lowercase().contains("expect_build_")
 }
 
 pub(super) fn read_source(file: &Spanned<String>) -> Result<String, Finding> {

@@ -8,9 +8,9 @@ use super::built::BuiltProgram;
 use crate::common::model::DriverFailure;
 use crate::common::quirks::{nvidia, oclgrind};
 use crate::worker::opencl::{Program, ProgramInput};
-use regex::Regex;
+use clc::options::Options;
+use clc::tree::{Unit, Variable};
 use std::cell::Cell;
-use std::sync::LazyLock;
 
 /// The source of the instances of one built program.
 pub struct Instances {
@@ -65,9 +65,8 @@ fn has_variables(built: &BuiltProgram) -> bool {
     let (program, recipe) = (&built.program, &built.recipe);
     if nvidia::hides_variables(&built.device.facts) {
         // Fetching the binary takes time, and OpenCL C 1 allows no such variables.
-        let mut options = recipe.options.text.split_whitespace();
-        let language = options.rfind(|it| it.starts_with("-cl-std="));
-        let is_version_1 = language.is_some_and(|it| it.starts_with("-cl-std=CL1"));
+        let language = Options::new(&recipe.options.text).language();
+        let is_version_1 = language.is_some_and(|name| name.starts_with("CL1"));
         return !is_version_1 && nvidia::binary_has_variables(&program.binary());
     }
     // Some drivers count constants too, which the source tells apart.
@@ -78,74 +77,25 @@ fn has_variables(built: &BuiltProgram) -> bool {
         }
 }
 
-/// It is false only for a source that plainly has nothing but functions, types and constants.
+/// It is true of a source that cannot be read without its included files or its driver's macros,
+/// since finding those out would cost about as much as another build.
 fn may_declare_variables(source: &str, options: &str) -> bool {
-    static NOT_CODE: LazyLock<Regex> = LazyLock::new(|| {
-        let literals = r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
-        Regex::new(&format!(r"//.*|/\*(?s:.*?)\*/|{literals}")).unwrap()
-    });
-    let joined = source.replace("\\\r\n", "").replace("\\\n", "");
-    // A macro, a condition or an included file could hide a declaration.
-    let could_hide = |text: &str| {
-        let words = [
-            "include", "endif", "static", "constant", "##", ";", "{", "}",
-        ];
-        words.iter().any(|word| text.contains(word))
+    let program = clc::Program {
+        name: "",
+        source,
+        preceding: &[],
+        options,
+        read_file: &|_| None,
     };
-    let mut code = String::new();
-    for line in NOT_CODE.replace_all(&joined, " ").lines() {
-        if !line.trim_start().starts_with('#') {
-            code += line;
-            code.push(' ');
-        } else if could_hide(line) {
-            return true;
-        }
-    }
-    could_hide(options) || has_variable(&code)
-}
-
-/// `code` has neither comments nor directives.
-fn has_variable(code: &str) -> bool {
-    // The text of the current declaration without what stands in braces, and the text that does.
-    let (mut outside, mut inside) = (String::new(), String::new());
-    let mut depth = 0;
-    for c in code.chars() {
-        match c {
-            '{' => depth += 1,
-            '}' if depth == 1 && outside.trim_end().ends_with(')') && !outside.contains('=') => {
-                // That was a function's body.
-                depth = 0;
-                outside.clear();
-            }
-            '}' if depth == 1 => {
-                depth = 0;
-                outside += " {} ";
-            }
-            '}' => depth -= 1,
-            ';' if depth == 0 => {
-                if !is_type_or_constant(&outside) {
-                    return true;
-                }
-                outside.clear();
-            }
-            _ if depth == 0 => outside.push(c),
-            _ => inside.push(c),
-        }
-    }
-    depth != 0 || inside.contains("static")
-}
-
-fn is_type_or_constant(declaration: &str) -> bool {
-    let head = declaration.split('=').next().unwrap_or_default();
-    let words: Vec<&str> = head.split_whitespace().collect();
-    match words[..] {
-        [] | ["typedef", ..] | ["struct" | "union" | "enum", .., "{}"] => true,
-        // A pointer to constant memory is itself a variable.
-        _ if declaration.contains('*') => false,
-        _ => words
-            .iter()
-            .any(|it| matches!(*it, "constant" | "__constant")),
-    }
+    // What looks like a prototype may be a macro from the driver's environment.
+    let declares = |unit: &Unit| {
+        unit.variables.iter().any(Variable::is_program_variable)
+            || unit
+                .functions
+                .iter()
+                .any(|function| function.body.is_none())
+    };
+    clc::parse(&program, &clc::Answers::default(), declares).unwrap_or(true)
 }
 
 #[cfg(test)]

@@ -53,33 +53,37 @@ pub fn with_line_directives_obeyed(log: &str, source: &str) -> String {
             return whole.to_owned();
         };
         let line = last.number.saturating_add(number - last.next_line);
-        format!("{before}{}:{line}", last.file.unwrap_or(own_name))
+        format!(
+            "{before}{}:{line}",
+            last.file.as_deref().unwrap_or(own_name)
+        )
     };
     PLACE.replace_all(log, moved).into()
 }
 
-struct LineDirective<'a> {
+struct LineDirective {
     /// Where the line after it really is, counted from 1.
     next_line: usize,
     /// What that line is called.
     number: usize,
     /// The last name that it or an earlier one has given.
-    file: Option<&'a str>,
+    file: Option<String>,
 }
 
-fn line_directives(source: &str) -> Vec<LineDirective<'_>> {
-    static DIRECTIVE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"^#line (\d+)(?: "(.*)")?"#).unwrap());
+fn line_directives(source: &str) -> Vec<LineDirective> {
     let (mut all, mut file) = (Vec::new(), None);
-    for (index, text) in source.lines().enumerate() {
-        if let Some(found) = DIRECTIVE.captures(text)
-            && let Ok(number) = found[1].parse()
+    for directive in clc::scan::directives(source, &["line"]) {
+        if let [word, last] | [word, _, last] = &directive[..]
+            && word.is("line")
+            && let Ok(number) = directive[1].text.parse()
         {
-            file = found.get(2).map(|name| name.as_str()).or(file);
+            if last.kind == clc::TokenKind::String {
+                file = Some(last.text[1..last.text.len() - 1].to_owned());
+            }
             all.push(LineDirective {
-                next_line: index + 2,
+                next_line: last.written.line as usize + 1,
                 number,
-                file,
+                file: file.clone(),
             });
         }
     }

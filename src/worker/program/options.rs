@@ -3,10 +3,10 @@
 //! The compiler runs in the test's folder, and no path in the options has quotes, since drivers
 //! disagree about those.
 
-use crate::common::build_options;
 use crate::common::model::{DeviceFacts, Finding};
 use crate::common::quirks::pocl;
 use crate::common::sys::{FolderAlias, files};
+use clc::options::Options;
 use kernlit_parser::{Config, Version};
 use std::path::Path;
 
@@ -59,14 +59,10 @@ impl BuildOptions {
             words.push(format!("-cl-std=CL{language}"));
             words.extend(pocl::option_to_keep_images(facts, language).map(String::from));
         }
-        words.push(options.with_includes_from(home, &config.build_options));
+        let written = Options::new(&config.build_options);
+        words.push(written.with_folders_replaced(|folder| options.include(&home.join(folder))));
         options.text = words.join(" ").trim().into();
         Ok(options)
-    }
-
-    /// The user's options, with each `-I` made to count from `home`.
-    fn with_includes_from(&mut self, home: &Path, written: &str) -> String {
-        build_options::replace_includes(written, |folder| self.include(&home.join(folder)))
     }
 
     /// The option that adds `folder` to the include path.

@@ -10,9 +10,7 @@ use crate::worker::launch::resolve::{FieldFacts, TypeQuestions};
 use crate::worker::launch::run::OpenDevice;
 use crate::worker::opencl::ProgramInput;
 use kernlit_parser::{Scalar, Type};
-use regex::Regex;
 use std::collections::{BTreeSet, HashMap};
-use std::sync::LazyLock;
 
 /// The scalar types that need an extension.
 const OPTIONAL: [(Scalar, &str); 2] = [
@@ -127,10 +125,21 @@ fn about_fields(
 /// Some compilers allow that without the pragma, so the program is built with the extension off. It
 /// has no such arithmetic if it still builds, and has not turned the extension on again.
 pub fn may_compute_in_half(device: &OpenDevice, recipe: &Recipe) -> bool {
-    static ENABLING: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^\s*#\s*pragma\s+OPENCL\s+EXTENSION\s+cl_khr_fp16\s*:\s*enable").unwrap()
-    });
-    if !matches!(&recipe.input, ProgramInput::Source(text) if !ENABLING.is_match(text)) {
+    let enables = |text: &str| {
+        let pragma = [
+            "pragma",
+            "OPENCL",
+            "EXTENSION",
+            "cl_khr_fp16",
+            ":",
+            "enable",
+        ];
+        let directives = clc::scan::directives(text, &["cl_khr_fp16"]);
+        directives
+            .iter()
+            .any(|directive| directive.iter().map(|token| &*token.text).eq(pragma))
+    };
+    if !matches!(&recipe.input, ProgramInput::Source(text) if !enables(text)) {
         return true;
     }
     let extension_off = Surroundings {

@@ -22,6 +22,23 @@ fn names_and_options_that_mean_something_in_a_header_stay_text(headers: Headers)
 }
 
 #[test]
+fn an_included_file_is_copied_however_the_directive_is_written(headers: Headers) {
+    let project = with_application(Project::new(), &headers);
+    project
+        .write("headers/first.h", "\u{feff}#include \"a.h\"\n")
+        .write("headers/a.h", "#inc\\\r\nlude \\\r\n \"b.h\"\r\n")
+        .write("headers/b.h", "/* a\n */ # /**/ include /**/ \"c.h\"")
+        .write("headers/c.h", b"// gr\xf6\xdfe\r#include \"own/d.h\"\r")
+        .write("headers/own/d.h", "%:include <e.h>\n/*\n#include ANY\n*/")
+        .write("headers/own/e.h", "#error brackets do not search here")
+        .write("other/e.h", "#define STEP 2");
+    record(&project, "", "nested_headers");
+    project.shell("rm -r headers other").expect(0, "");
+    assert_eq!(passing(&project).len(), 1);
+    assert!(!project.read("t/count_up.cl").contains("not copied"));
+}
+
+#[test]
 fn a_tolerance_keeps_close_values_and_whole_numbers_apart(headers: Headers) {
     let project = with_application(Project::new(), &headers);
     record(&project, "", "close_values");

@@ -3,10 +3,10 @@
 //! Journals and shards store it, so a new term must add nothing while it has its default.
 
 use super::Terms;
-use crate::common::build_options;
 use crate::common::digest::Digest;
 use crate::common::model::{Guards, UnsetLocalSize};
 use crate::common::quirks::{self, Variable};
+use clc::options::Options;
 
 impl Terms {
     /// Of the terms that change what a case does, or what is observed of it.
@@ -39,7 +39,8 @@ impl Terms {
             .with(switches.map(u8::from))
             .with(rounds.count().to_le_bytes());
         // Folders differ from one machine to the next. What is found in them has a digest of its own.
-        let without_folders = build_options::replace_includes(&self.build_options(), |_| "".into());
+        let without_folders =
+            Options::new(&self.build_options()).with_folders_replaced(|_| "".into());
         for word in without_folders.split_whitespace() {
             digest = digest.with(word);
         }

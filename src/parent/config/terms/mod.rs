@@ -15,7 +15,6 @@ use super::options::{
 use super::{
     AllowedWarning, BuildFlags, Exploring, Goal, RunOptions, SelectOptions, Selection, is_on,
 };
-use crate::common::build_options;
 use crate::common::model::{Guards, Rounds, SimulatorChecks, SizeOverrides, UnsetLocalSize};
 use kernlit_parser::Checks;
 use std::time::Duration;
@@ -120,7 +119,7 @@ impl Terms {
 
     /// What goes before the options of each program that is built from source.
     pub fn build_options(&self) -> String {
-        build_options::joined(
+        clc::options::joined(
             &self.configured_options,
             &self.build_flags.options().join(" "),
         )

@@ -3,12 +3,13 @@
 use super::values::{Element, Origin, Part};
 use crate::common::model::{Description, Parameter, without_tag};
 use crate::parent::tools::skeleton::{body::Body, can_name_all, header_name};
+use clc::options::Options;
 use kernlit_parser::{Scalar, Type};
 
 /// What is known of the types of one kernel's parameters.
 pub struct Types<'a> {
     pub description: &'a Description,
-    pub body: Body<'a>,
+    pub body: Body,
     pub source: &'a str,
     pub options: &'a str,
     pub typing: Typing,
@@ -87,35 +88,24 @@ impl Types<'_> {
 
     /// The float type that all casts of a pointer to bytes agree on. Such data needs a tolerance.
     fn cast_float(&self, parameter: &Parameter) -> Option<Element> {
+        let options = Options::new(self.options);
         let scalar_of = |name: &str| {
-            Some(
-                Type::built_in(self.value_of_macro(name))?
-                    .component(0)
-                    .scalar,
-            )
+            let ty = Type::built_in(options.value_of_macro(name).unwrap_or(name))?;
+            Some(ty.component(0).scalar)
         };
+        let whole;
         let mut casts = self.body.casts_of(&parameter.name);
         if casts.is_empty() {
             // A macro may do it. Those for other builds name types that these options do not
             // define.
-            casts = Body::whole(self.source).casts_of(&parameter.name);
+            whole = Body::whole(self.source);
+            casts = whole.casts_of(&parameter.name);
             casts.retain(|it| scalar_of(it).is_some());
         }
         let scalar = scalar_of(casts.first()?).filter(|it| it.is_float())?;
         let is_only_floats = casts.iter().all(|it| scalar_of(it) == Some(scalar))
             && !self.body.writes_directly(&parameter.name);
         is_only_floats.then(|| one(scalar))
-    }
-
-    /// What the options define `name` as, or else `name`.
-    fn value_of_macro<'s>(&'s self, name: &'s str) -> &'s str {
-        let mut words = self.options.split_whitespace().rev();
-        let value = words.find_map(|it| {
-            it.trim_start_matches("-D")
-                .strip_prefix(name)?
-                .strip_prefix('=')
-        });
-        value.unwrap_or(name)
     }
 }
 

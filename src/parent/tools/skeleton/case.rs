@@ -82,7 +82,7 @@ impl Argument {
 }
 
 struct ArgumentWriter<'a> {
-    body: Body<'a>,
+    body: Body,
     description: &'a Description,
     numbers: Numbers,
     /// The shortest side of the range.
@@ -94,7 +94,7 @@ struct ArgumentWriter<'a> {
 impl<'a> ArgumentWriter<'a> {
     fn new(
         parameters: &[Parameter],
-        body: Body<'a>,
+        body: Body,
         size: &[u64],
         description: &'a Description,
     ) -> Self {
