@@ -6,6 +6,7 @@
 pub mod cli;
 mod client;
 pub mod config;
+mod debug_log;
 mod devices;
 pub mod error;
 pub mod explore;

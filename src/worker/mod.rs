@@ -6,6 +6,7 @@
 mod case;
 mod launch;
 mod opencl;
+mod passes;
 mod program;
 mod score;
 mod serve;

@@ -20,48 +20,56 @@ kernel void score(global const float *a, global const float *b, uint start, glob
     vstore3((float3)(sum * (1.0f / WINDOW), least, products), row, out);
 }";
 
-/// The error says why the device gets no score.
-pub fn measure(context: &Context, facts: &DeviceFacts) -> Result<Measurement, String> {
-    let failed = |error: opencl::DriverError| error.to_string();
+/// Why a device gets no score.
+#[derive(Debug, thiserror::Error)]
+pub enum NoScore {
+    #[error(transparent)]
+    Driver(#[from] opencl::DriverError),
+    #[error("it cannot build the workload: {0}")]
+    NotBuilt(opencl::DriverError),
+    #[error("it computes wrongly: {got:?} where {wanted:?} is right")]
+    Wrong { got: f32, wanted: f32 },
+}
+
+pub fn measure(context: &Context, facts: &DeviceFacts) -> Result<Measurement, NoScore> {
     let inputs = Inputs::new();
     let right: Vec<[f32; 3]> = (0..PERIOD).map(|at| inputs.row(at)).collect();
     let source = ProgramInput::Source(SOURCE.into());
-    let program = context.program(&source).map_err(failed)?;
+    let program = context.program(&source)?;
     program
         .build(&format!("-DWINDOW={WINDOW}"))
-        .map_err(|error| format!("it cannot build the workload: {error}"))?;
-    let kernel = program.kernel("score").map_err(failed)?;
-    let _a = pass_buffer(context, &kernel, 0, &inputs.a).map_err(failed)?;
-    let _b = pass_buffer(context, &kernel, 1, &inputs.b).map_err(failed)?;
+        .map_err(NoScore::NotBuilt)?;
+    let kernel = program.kernel("score")?;
+    let _a = pass_buffer(context, &kernel, 0, &inputs.a)?;
+    let _b = pass_buffer(context, &kernel, 1, &inputs.b)?;
     let unwritten = vec![f32::NAN; 3 * MOST_CHUNK];
-    let out = pass_buffer(context, &kernel, 3, &unwritten).map_err(failed)?;
+    let out = pass_buffer(context, &kernel, 3, &unwritten)?;
 
     // A power of two up to the least chunk divides every chunk.
     let largest_group = kernel.limits().max_group_size.min(facts.max_item_sizes[0]);
     let group = 1 << largest_group.min(LEAST_CHUNK as u64).ilog2();
-    let work = |first: usize, count: usize| {
+    let work = |first: usize, count: usize| -> Result<(), NoScore> {
         let start = ((first % PERIOD) as u32).to_le_bytes();
         let start = KernelArgument::Bytes(&start);
-        kernel.set(2, start).map_err(failed)?;
+        kernel.set(2, start)?;
         let range = Range {
             dimensions: 1,
             global: [count as u64, 1, 1],
             local: Some([group, 1, 1]),
             offset: None,
         };
-        let running = context.launch(&kernel, &range).map_err(failed)?;
-        running.wait().map(drop).map_err(failed)
+        let running = context.launch(&kernel, &range)?;
+        running.wait()?;
+        Ok(())
     };
     let check = |first: usize, count: usize| {
         let length = count * size_of::<[f32; 3]>();
-        let bytes = context.read(&out, 0, length).map_err(failed)?;
+        let bytes = context.read(&out, 0, length)?;
         let wanted = (first..).flat_map(|row| right[row % PERIOD]);
         for (&got, wanted) in bytes.as_chunks().0.iter().zip(wanted) {
             let got = f32::from_le_bytes(got);
             if got != wanted {
-                return Err(format!(
-                    "it computes wrongly: {got:?} where {wanted:?} is right"
-                ));
+                return Err(NoScore::Wrong { got, wanted });
             }
         }
         Ok(())

@@ -5,7 +5,7 @@
 
 use super::case::CaseRunner;
 use super::launch::run::OpenDevice;
-use super::opencl::{self, Context};
+use super::opencl::{self, Context, DriverError};
 use super::program::{LoadedTest, ReadyVariant, SourceReader};
 use super::score;
 use super::values::expression::STACK_BYTES;
@@ -16,13 +16,42 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-const NO_DEVICE: &str = "no device is open";
-const NO_PROGRAM: &str = "the worker has no program for this case, which is a bug in kernlit";
+/// Why a request cannot be met.
+#[derive(Debug, thiserror::Error)]
+enum Unable {
+    #[error("no device is open")]
+    NoDevice,
+    #[error("the worker has no program for this case, which is a bug in kernlit")]
+    NoProgram,
+    #[error(transparent)]
+    Driver(#[from] DriverError),
+    #[error(transparent)]
+    NoScore(#[from] score::NoScore),
+}
+
+/// Sends the debug log to the parent. What a worker prints would count as the driver's.
+struct LogToParent(&'static Link);
+
+impl log::Log for LogToParent {
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.target().starts_with("kernlit")
+    }
+
+    fn log(&self, record: &log::Record) {
+        if self.enabled(record.metadata()) {
+            let _ = protocol::send(self.0, &Message::Log(record.args().to_string()));
+        }
+    }
+
+    fn flush(&self) {}
+}
 
 /// Answers requests until the parent hangs up.
 pub fn serve(link: Link) {
+    let link: &Link = Box::leak(link.into());
+    let _ = log::set_boxed_logger(Box::new(LogToParent(link)));
     let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
-    if let Ok(thread) = builder.spawn(move || answer_all(&link)) {
+    if let Ok(thread) = builder.spawn(move || answer_all(link)) {
         // After a panic the process ends, and the parent reports what it printed.
         let _ = thread.join();
     }
@@ -42,7 +71,7 @@ fn answer_all(link: &Link) {
     while inbox.fill(link) {
         while let Some(Ok(request)) = inbox.take() {
             let reply = worker.answer(request, &announce);
-            let reply = reply.unwrap_or_else(Reply::Unable);
+            let reply = reply.unwrap_or_else(|unable| Reply::Unable(unable.to_string()));
             sys::flush_c_streams();
             let peak_memory = sys::peak_memory();
             let _ = protocol::send(link, &Message::Reply { reply, peak_memory });
@@ -63,22 +92,28 @@ struct Worker {
 }
 
 impl Worker {
-    /// The error says why the request cannot be met.
-    fn answer(&mut self, request: Request, announce: &dyn Fn(Phase)) -> Result<Reply, String> {
+    fn answer(&mut self, request: Request, announce: &dyn Fn(Phase)) -> Result<Reply, Unable> {
         match request {
             Request::ListDevices => Ok(list_devices()),
-            Request::Open(facts) => self.open(Arc::unwrap_or_clone(facts)),
+            Request::Open { device, has_log } => {
+                if has_log {
+                    log::set_max_level(log::LevelFilter::Debug);
+                }
+                self.open(Arc::unwrap_or_clone(device))
+            }
             Request::Build {
                 test,
                 program,
                 instrumenting,
             } => {
                 let mut report = self.build(test, program)?;
-                if let (Some(wanted), Some(test), Some(ready)) =
-                    (instrumenting, &self.test, &mut self.ready)
+                if let (Some(test), Some(ready)) = (&self.test, &mut self.ready)
+                    && !instrumenting.passes.is_empty()
                 {
                     announce(Phase::Instrumenting);
-                    report.finding = ready.instrument(test, &wanted, &mut self.reader).err();
+                    report.finding = ready
+                        .instrument(test, &instrumenting, &mut self.reader)
+                        .err();
                 }
                 Ok(Reply::Built(report.into()))
             }
@@ -103,18 +138,21 @@ impl Worker {
                     .test
                     .as_ref()
                     .zip(self.ready.as_ref())
-                    .ok_or(NO_PROGRAM)?;
+                    .ok_or(Unable::NoProgram)?;
                 Ok(Reply::Described(ready.describe(test, &mut self.reader)))
             }
             Request::Score => {
-                let device = self.device.as_ref().ok_or(NO_DEVICE)?;
-                score::measure(&device.context, &device.facts).map(Reply::Scored)
+                let device = self.device.as_ref().ok_or(Unable::NoDevice)?;
+                Ok(Reply::Scored(score::measure(
+                    &device.context,
+                    &device.facts,
+                )?))
             }
         }
     }
 
-    fn open(&mut self, facts: DeviceFacts) -> Result<Reply, String> {
-        let context = Context::open(&facts).map_err(|error| error.to_string())?;
+    fn open(&mut self, facts: DeviceFacts) -> Result<Reply, Unable> {
+        let context = Context::open(&facts)?;
         self.device = Some(OpenDevice::new(context, facts).into());
         Ok(Reply::Opened)
     }
@@ -123,13 +161,13 @@ impl Worker {
         &mut self,
         test: Option<Arc<TestSource>>,
         choice: ProgramChoice,
-    ) -> Result<BuildReport, String> {
-        let device = self.device.as_ref().ok_or(NO_DEVICE)?;
+    ) -> Result<BuildReport, Unable> {
+        let device = self.device.as_ref().ok_or(Unable::NoDevice)?;
         self.ready = None;
         if let Some(test) = test {
             self.test = LoadedTest::parse(test);
         }
-        let test = self.test.as_ref().ok_or(NO_PROGRAM)?;
+        let test = self.test.as_ref().ok_or(Unable::NoProgram)?;
         let (report, ready) =
             ReadyVariant::build(device, test, choice, &self.home, &mut self.reader);
         self.ready = ready;
@@ -141,20 +179,24 @@ impl Worker {
         index: usize,
         point: &'a Point,
         announce: &'a dyn Fn(Phase),
-    ) -> Result<CaseRunner<'a>, String> {
+    ) -> Result<CaseRunner<'a>, Unable> {
         let (Some(device), Some(test), Some(ready)) = (&self.device, &self.test, &self.ready)
         else {
-            return Err(NO_PROGRAM.into());
+            return Err(Unable::NoProgram);
         };
         if ready.choice != point.program {
-            return Err(NO_PROGRAM.into());
+            return Err(Unable::NoProgram);
         }
-        let case = ready.variant(test).cases.get(index).ok_or(NO_PROGRAM)?;
+        let case = ready
+            .variant(test)
+            .cases
+            .get(index)
+            .ok_or(Unable::NoProgram)?;
         let programs = case.launches.iter().map(|launch| ready.program_of(launch));
         Ok(CaseRunner {
             test,
             device,
-            programs: programs.collect::<Option<_>>().ok_or(NO_PROGRAM)?,
+            programs: programs.collect::<Option<_>>().ok_or(Unable::NoProgram)?,
             case,
             point,
             announce,

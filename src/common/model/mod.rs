@@ -7,13 +7,13 @@ mod condition;
 mod device;
 mod fill;
 mod finding;
+mod instrumenting;
 mod mismatch;
 mod outcome;
 mod point;
 mod proposal;
 pub mod protocol;
 mod requirements;
-mod sanitizer;
 mod saved;
 mod shape;
 mod signature;
@@ -32,6 +32,7 @@ pub use finding::{
     DriverCall, DriverFailure, Finding, GuardDamage, InputChange, LineShortfall, Operation,
     Overrun, RefusalCause, SkipReason, WorkerFailure,
 };
+pub use instrumenting::{Instrumenting, NotSanitized, PassChoice, SanitizerFault};
 pub use mismatch::{Distance, Leftovers, Overwritten, PendingOutput, WrongValue, WrongValues};
 pub use mismatch::{Flushing, Measure};
 pub use outcome::{CaseTimes, Health, Outcome};
@@ -41,7 +42,6 @@ pub use point::{
 };
 pub use proposal::{Change, Edit, Proposal};
 pub use requirements::{Language, check_case, check_file};
-pub use sanitizer::{Instrumenting, NotSanitized, SanitizerFault};
 pub use saved::{SavedOutput, SavedOutputs};
 pub use shape::{Range, Shape, divides, items, shape_name};
 pub use signature::{

@@ -18,12 +18,16 @@ use std::sync::Arc;
 pub enum Request {
     ListDevices,
     /// Makes the context that all later requests use.
-    Open(Arc<DeviceFacts>),
+    Open {
+        device: Arc<DeviceFacts>,
+        /// Whether the parent shows the debug log.
+        has_log: bool,
+    },
     /// Without `test`, it is the file of the last build.
     Build {
         test: Option<Arc<TestSource>>,
         program: ProgramChoice,
-        instrumenting: Option<Instrumenting>,
+        instrumenting: Instrumenting,
     },
     /// `case` is an index into the cases of the last build, here and below.
     SweepSizes {
@@ -80,6 +84,8 @@ pub struct BuildReport {
 pub enum Message {
     /// It has moved on within a request. If it never answers, the parent can say where it was.
     Entered(Phase),
+    /// A line for the debug log.
+    Log(String),
     Reply {
         reply: Reply,
         peak_memory: u64,
@@ -111,7 +117,7 @@ impl Request {
     pub fn first_phase(&self) -> Phase {
         match self {
             Request::ListDevices => Phase::Listing,
-            Request::Open(_) => Phase::Opening,
+            Request::Open { .. } => Phase::Opening,
             Request::Build { .. } | Request::Describe => Phase::Building,
             Request::SweepSizes { .. }
             | Request::Survey { .. }

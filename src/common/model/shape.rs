@@ -26,6 +26,18 @@ impl Range {
     };
 }
 
+impl std::fmt::Display for Range {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let name = |shape| shape_name(shape, self.dimensions);
+        let local = self.local.map_or("NULL".into(), name);
+        write!(f, "global size {}, local size {local}", name(self.global))?;
+        match self.offset {
+            Some(offset) => write!(f, ", offset {}", name(offset)),
+            None => Ok(()),
+        }
+    }
+}
+
 /// How many work-items a shape has. The count stops at the largest `u128`.
 pub fn items(shape: Shape) -> u128 {
     let sizes = shape.into_iter().map(u128::from);

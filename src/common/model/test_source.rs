@@ -62,6 +62,20 @@ impl Broken {
 }
 
 impl TestSource {
+    /// A test with its header and its program in `text`, which need be in no file. The paths in it
+    /// count from the folder of `path`, which is absolute.
+    pub fn of_text(name: &str, path: &Path, text: impl Into<Vec<u8>>) -> Self {
+        TestSource {
+            name: name.into(),
+            path: path.into(),
+            kind: FileKind::Source,
+            bytes: text.into(),
+            program: None,
+            run_options: String::new(),
+            last_options: String::new(),
+        }
+    }
+
     pub fn path(&self) -> &Path {
         Path::new(&self.path)
     }

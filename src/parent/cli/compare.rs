@@ -6,9 +6,8 @@
 use super::run::{self, ReportedRun};
 use super::{Exit, console};
 use crate::common::sys;
-use crate::parent::client::StopFlag;
+use crate::parent::client::{Device, StopFlag};
 use crate::parent::config::{Comparison, DeviceChoice, Goal};
-use crate::parent::devices::Device;
 use crate::parent::error::Error;
 use crate::parent::session::{OtherSide, Session};
 use crate::parent::settings::Settings;

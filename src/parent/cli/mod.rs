@@ -25,6 +25,7 @@ mod watched;
 
 use crate::common::sys;
 use crate::parent::client::StopFlag;
+use crate::parent::debug_log;
 use crate::parent::error::{Error, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use kernlit_reports::{Ending, Run};
@@ -40,6 +41,9 @@ use std::process::ExitCode;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Log each worker's life, each build and each launch to standard error [env: KERNLIT_LOG]
+    #[arg(short, long, global = true, help_heading = "Debugging")]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -124,8 +128,8 @@ pub fn main() -> ExitCode {
     }
     let stop = StopFlag::default();
     let matches = definition().try_get_matches_from(&words);
-    let command = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
-        Ok(cli) => cli.command,
+    let Cli { command, verbose } = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
+        Ok(cli) => cli,
         Err(mistake) => {
             if mistake.use_stderr() {
                 let text = mistake.to_string();
@@ -134,6 +138,9 @@ pub fn main() -> ExitCode {
             mistake.exit()
         }
     };
+    if verbose || debug_log::is_asked_for() {
+        debug_log::start();
+    }
     let exit = carry_out(command, &stop).unwrap_or_else(|error| fail(&error, &words, &stop));
     ExitCode::from(after_printing(exit, &stop).code())
 }

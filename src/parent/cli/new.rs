@@ -3,20 +3,19 @@
 //! It never overwrites a file, and it launches none of the source's kernels.
 
 use super::{Exit, console};
-use crate::common::model::protocol::{Reply, Request};
-use crate::common::model::{Description, ProgramChoice, TestSource};
+use crate::common::model::{Description, TestSource};
 use crate::common::sys::{self, files};
-use crate::parent::client::{Fault, StopFlag};
-use crate::parent::config::{BuildFlags, ConfigChoice, RunOptions, Timeout};
+use crate::parent::client::{Answer, Client, Fault, Order, StopFlag};
+use crate::parent::config::{BuildFlags, ConfigChoice, RunOptions, Terms, Timeout};
 use crate::parent::error::Error;
-use crate::parent::judge::{self, TestText};
+use crate::parent::judge::{self, TestText, Words};
 use crate::parent::session::Session;
 use crate::parent::settings::Settings;
+use crate::parent::suite::{self, Job};
 use crate::parent::tools::skeleton::{self, Build};
-use kernlit_parser::{FileKind, did_you_mean};
+use kernlit_parser::did_you_mean;
 use kernlit_reports::text;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 const HIDDEN_KERNELS: &str =
@@ -99,14 +98,11 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let beside = last
         .path
         .with_file_name(target.file_name().unwrap_or_default());
-    let trial = empty_test(&arguments.build_for(&beside, &sources)?, &beside, &settings)?;
+    let job = empty_test(&arguments.build_for(&beside, &sources)?, &beside, &settings)?;
     let build = arguments.build_for(&target, &sources)?;
     empty_test(&build, &target, &settings)?;
-    let described = describe(
-        Session::start(&settings, stop)?,
-        trial,
-        settings.terms.timeout,
-    );
+    let client = Session::start(&settings, stop)?.into_client(&settings, stop);
+    let described = describe(client, &job, settings.terms.timeout);
     let description = match described.and_then(|it| with_only(it, &arguments.kernel)) {
         Ok(description) => description,
         Err(fault) => {
@@ -195,18 +191,15 @@ fn way_from(folder: &Path, place: &Path) -> Result<String, Error> {
 }
 
 /// A test that builds the source as the finished one will.
-fn empty_test(build: &Build, path: &Path, settings: &Settings) -> Result<TestSource, Error> {
+fn empty_test(build: &Build, path: &Path, settings: &Settings) -> Result<Job, Error> {
+    let text = format!("/*!\n{}[test]\n!*/\n", build.config());
+    let (name, path) = (path.to_string_lossy(), settings.working_folder.join(path));
     let test = TestSource {
-        name: path.display().to_string(),
-        path: settings.working_folder.join(path).into(),
-        kind: FileKind::Source,
-        bytes: format!("/*!\n{}[test]\n!*/\n", build.config()).into(),
-        program: None,
         run_options: settings.terms.build_options(),
-        last_options: String::new(),
+        ..TestSource::of_text(&name, &path, text)
     };
-    match test.parse() {
-        Ok(_) => Ok(test),
+    match suite::jobs_of(test, &Terms::default()) {
+        Ok(mut jobs) => Ok(jobs.swap_remove(0)),
         Err(broken) => Err(Error::usage(format!(
             "the paths cannot stand in a header: {}",
             broken.message
@@ -214,43 +207,50 @@ fn empty_test(build: &Build, path: &Path, settings: &Settings) -> Result<TestSou
     }
 }
 
-/// The kernels of the test's program, of which there is at least one.
-fn describe(session: Session, test: TestSource, timeout: Duration) -> Result<Description, Fault> {
-    let mut worker = session.into_worker().ok_or_else(Fault::senseless_reply)?;
-    let test = Arc::new(test);
-    let build = Request::Build {
-        test: Some(test.clone()),
-        program: ProgramChoice::default(),
-        instrumenting: None,
-    };
-    let Reply::Built(report) = worker.ask(&build, timeout)? else {
-        return Err(Fault::senseless_reply());
-    };
-    if let Some(finding) = report.finding {
-        let words = judge::words(&finding, &TestText::new(&test));
-        let (message, detail) = (words.message, words.detail);
-        return Err(Fault::unable(format!("{message}\n{detail}")));
-    }
-    match worker.ask(&Request::Describe, timeout)? {
-        Reply::Described(it) if it.kernels.is_empty() => Err(Fault::unable(format!(
-            "there is no kernel in it; {HIDDEN_KERNELS}"
-        ))),
-        Reply::Described(description) => Ok(description),
-        _ => Err(Fault::senseless_reply()),
+/// Why there are no kernels to write cases for.
+#[derive(Debug, thiserror::Error)]
+enum NoKernels {
+    #[error(transparent)]
+    NoWorker(#[from] Fault),
+    #[error("{}", format!("{}\n{}", .0.message, .0.detail).trim_end())]
+    NotBuilt(Words),
+    #[error("there is no kernel in it; {HIDDEN_KERNELS}")]
+    NoneAtAll,
+    #[error("there is no kernel `{name}`; did you mean `{close}`?")]
+    Misspelt { name: String, close: String },
+    #[error("there is no kernel `{name}`; it has {known}; {HIDDEN_KERNELS}")]
+    Unknown { name: String, known: String },
+}
+
+/// The kernels of the job's program, of which there is at least one.
+fn describe(mut client: Client, job: &Job, timeout: Duration) -> Result<Description, NoKernels> {
+    let mut order = Order::new(job, &job.cases[0], &client.device, &Terms::default());
+    (order.timeout, order.build_timeout) = (timeout, timeout);
+    match client.ask::<Description>(&order)? {
+        Answer::Told(description) if description.kernels.is_empty() => Err(NoKernels::NoneAtAll),
+        Answer::Told(description) => Ok(description),
+        Answer::Observed(obstacle) => {
+            let verdict = judge::verdict(&obstacle, &TestText::new(&job.test));
+            Err(NoKernels::NotBuilt(verdict.words))
+        }
     }
 }
 
 /// Keeps the kernels that are `wanted`, or all if none is.
-fn with_only(mut description: Description, wanted: &[String]) -> Result<Description, Fault> {
+fn with_only(mut description: Description, wanted: &[String]) -> Result<Description, NoKernels> {
     let names = Vec::from_iter(description.kernels.iter().map(|it| it.name.as_str()));
     if let Some(missing) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
-        let advice = match did_you_mean(missing, names.iter().copied()) {
-            Some(close) => format!("did you mean `{close}`?"),
-            None => format!("it has {}; {HIDDEN_KERNELS}", text::first_few(&names, 20)),
-        };
-        return Err(Fault::unable(format!(
-            "there is no kernel `{missing}`; {advice}"
-        )));
+        let name = missing.clone();
+        return Err(match did_you_mean(missing, names.iter().copied()) {
+            Some(close) => NoKernels::Misspelt {
+                name,
+                close: close.into(),
+            },
+            None => NoKernels::Unknown {
+                name,
+                known: text::first_few(&names, 20),
+            },
+        });
     }
     description
         .kernels

@@ -68,6 +68,8 @@ impl Drop for Progress {
 /// Starts a bar of `steps` steps, if the console is a terminal that can show one.
 fn start_bar(steps: usize) -> Option<ProgressBar> {
     let target = match console::is_aside() {
+        // The bar would draw over the lines of the debug log.
+        _ if log::log_enabled!(log::Level::Debug) => return None,
         false if io::stdout().is_terminal() => ProgressDrawTarget::stdout(),
         true if io::stderr().is_terminal() => ProgressDrawTarget::stderr(),
         _ => return None,

@@ -12,7 +12,6 @@ use crate::parent::session::Session;
 use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
 use crate::parent::tools::selftest::{self, Strictness};
-use kernlit_parser::FileKind;
 use kernlit_reports::text;
 use std::path::{Path, PathBuf};
 
@@ -63,14 +62,13 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     };
     let mut tests = Vec::new();
     for file in selftest::files(strictness) {
+        let (name, path) = (
+            format!("selftest/{}", file.name),
+            settings.working_folder.join(file.name),
+        );
         tests.push(TestSource {
-            name: format!("selftest/{}", file.name),
-            path: settings.working_folder.join(file.name).into(),
-            kind: FileKind::Source,
-            bytes: file.text.into_bytes(),
-            program: None,
             run_options: settings.terms.build_options(),
-            last_options: String::new(),
+            ..TestSource::of_text(&name, &path, file.text)
         });
     }
     let suite = Suite::of_sources(tests, &settings)?;

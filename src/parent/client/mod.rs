@@ -1,317 +1,180 @@
-//! One worker as its parent sees it: the parent asks, waits, and notices a death or a hang.
+//! Runs a case on a worker. Every command and every tool does that through a [`Client`].
 //!
-//! No wait here is without a time limit, and nothing that a worker sends or prints is trusted.
+//! A fault lands only on the case that caused it: one that shows in a worker which has run other
+//! cases is tried again in a fresh worker, and fails the case only if it shows there too.
 
+mod answer;
 mod capture;
+mod device;
+mod handle;
+mod order;
+mod printed;
 mod stop;
+mod timings;
+mod worker;
 
-pub use capture::Printed;
+pub use answer::{Answer, Fact};
+pub use device::Device;
+pub use handle::{Fault, WorkerHandle};
+pub use order::{Care, Order};
 pub use stop::StopFlag;
+pub use timings::Timings;
+pub use worker::Worker;
 
-use crate::common::model::protocol::{self, Inbox, Message, Phase, Reply, Request};
-use crate::common::model::{DeviceFacts, Inventory, WorkerFailure};
-use crate::common::quirks::nvidia;
-use crate::common::sys::{Environment, MAX_PIPED_BYTES, Readable, WorkerProcess};
-use std::io::ErrorKind;
-use std::sync::Arc;
+use crate::common::model::{DeviceKind, Finding, Health, Warning};
+use crate::parent::judge::{self, Observation};
+use handle::MAX_OUTSIDE_KILLS;
+use log::debug;
+use std::convert::Infallible;
 use std::time::{Duration, Instant};
-use stop::STOP_CHECK;
 
-/// How long a driver may take to list its devices, or to open one.
-const START_TIMEOUT: Duration = Duration::from_secs(30);
-/// How long a worker may go on sending past its limit. An answer that is waiting counts, even if
-/// the parent itself was held up.
-const MAX_OVERDUE: Duration = Duration::from_secs(5);
-/// This many reads empty a pipe, unless something is still printing. One of them may be short.
-const MAX_DRAINING_READS: usize = MAX_PIPED_BYTES / capture::CHUNK_BYTES + 1;
-/// How often in a row a worker may be killed from outside before that counts as a crash.
-pub const MAX_OUTSIDE_KILLS: u32 = 10;
+/// After this many failures in a row to open the device, a client gives up.
+const MAX_FAILED_STARTS: u32 = 3;
+/// A GPU may need a moment to recover from the fault that ended the last worker.
+const PAUSE_AFTER_FAILED_START: Duration = Duration::from_millis(250);
 
-/// Why a request got no answer. The worker is of no more use.
-#[derive(Debug, thiserror::Error)]
-pub enum Fault {
-    #[error(transparent)]
-    Worker(#[from] WorkerFailure),
-    #[error("the run was stopped")]
-    Stopped,
-}
-
-impl Fault {
-    /// Whether a person or the system killed the worker, so that another may well succeed.
-    pub fn is_from_outside(&self) -> bool {
-        match self {
-            Fault::Worker(WorkerFailure::Died {
-                is_from_outside, ..
-            }) => *is_from_outside,
-            _ => false,
-        }
-    }
-
-    pub fn unable(reason: impl Into<String>) -> Self {
-        WorkerFailure::Unable(reason.into()).into()
-    }
-
-    /// For a reply that does not fit its request.
-    pub fn senseless_reply() -> Self {
-        Fault::unable("the worker's answer makes no sense, so its memory may be damaged")
-    }
-}
-
-/// Dropping the handle ends the worker.
-pub struct WorkerHandle {
-    process: WorkerProcess,
-    environment: Environment,
-    inbox: Inbox,
+/// A *client* keeps one worker on one device, and replaces it when it must.
+pub struct Client {
+    pub device: Device,
     stop: StopFlag,
-    printed: Printed,
-    /// The worker's peak memory when it had opened its device, in bytes.
-    memory_at_start: Option<u64>,
-    peak_memory: u64,
+    /// Drivers leak, so a worker is kept only until its memory has grown by this many bytes.
+    max_growth: u64,
+    worker: Option<Worker>,
+    /// The fault that a used worker had with this case, until an observation takes it as a warning.
+    /// It outlasts a question about the case, since the answer to that has no warnings.
+    unconfirmed: Option<Finding>,
+    pub timings: Timings,
 }
 
-/// What came of one wait for the worker.
-enum Received {
-    Bytes,
-    Nothing,
-    HangUp,
-}
-
-impl WorkerHandle {
-    fn spawn(environment: &Environment, stop: &StopFlag) -> Result<Self, Fault> {
-        let (name, value) = nvidia::ONE_CONNECTION;
-        let mut whole = environment.clone();
-        if std::env::var_os(name).is_none() {
-            whole.push((name.into(), value.into()));
-        }
-        let process = WorkerProcess::spawn(&whole)
-            .map_err(|error| Fault::unable(format!("cannot start a worker: {error}")))?;
-        Ok(WorkerHandle {
-            process,
-            environment: environment.clone(),
-            inbox: Inbox::default(),
+impl Client {
+    /// Its worker starts with the first order.
+    pub fn new(device: &Device, max_growth: u64, stop: &StopFlag) -> Self {
+        Client {
+            device: device.clone(),
             stop: stop.clone(),
-            printed: Printed::default(),
-            memory_at_start: None,
-            peak_memory: 0,
-        })
-    }
-
-    /// Starts a worker and has it list the devices. It can then open one of them.
-    pub fn list(environment: &Environment, stop: &StopFlag) -> Result<(Self, Inventory), Fault> {
-        despite_outside_kills(|| {
-            let mut worker = WorkerHandle::spawn(environment, stop)?;
-            match worker.ask(&Request::ListDevices, START_TIMEOUT)? {
-                Reply::Devices(inventory) => Ok((worker, inventory)),
-                _ => Err(Fault::senseless_reply()),
-            }
-        })
-    }
-
-    /// A worker with a context on the device. It is `spare`, if that fits and still lives.
-    pub fn open(
-        device: &Arc<DeviceFacts>,
-        environment: &Environment,
-        mut spare: Option<WorkerHandle>,
-        stop: &StopFlag,
-    ) -> Result<Self, Fault> {
-        despite_outside_kills(|| {
-            let mut worker = match spare.take() {
-                Some(spare) if spare.environment == *environment => spare,
-                _ => WorkerHandle::spawn(environment, stop)?,
-            };
-            worker.ask(&Request::Open(device.clone()), START_TIMEOUT)?;
-            // What a driver prints as it starts belongs to no test.
-            worker.take_printed();
-            worker.memory_at_start = Some(worker.peak_memory);
-            Ok(worker)
-        })
-    }
-
-    /// The same worker, whose waits end when `stop` is raised.
-    pub fn obeying(self, stop: &StopFlag) -> Self {
-        WorkerHandle {
-            stop: stop.clone(),
-            ..self
+            max_growth,
+            worker: None,
+            unconfirmed: None,
+            timings: Timings::default(),
         }
     }
 
-    /// Ends the worker, and does not wait until the system has cleared it away.
-    pub fn dismiss(mut self) {
-        self.process.end_within(Duration::ZERO);
+    /// Gives it a worker that has opened its device, and that may have served another client.
+    pub fn adopt(&mut self, mut worker: Worker) {
+        worker.handle.obey(&self.stop);
+        self.timings.workers += 1;
+        self.worker = Some(worker);
     }
 
-    /// What the worker has printed since the last call.
-    pub fn take_printed(&mut self) -> Printed {
-        std::mem::take(&mut self.printed)
+    /// Gives up the worker for use in another run.
+    pub fn hand_back_worker(&mut self) -> Option<Worker> {
+        let mut worker = self.worker.take()?;
+        worker.forget_program();
+        Some(worker)
     }
 
-    /// How far the worker's peak memory has grown since it opened its device, in bytes.
-    pub fn memory_growth(&self) -> u64 {
-        self.memory_at_start
-            .map_or(0, |at_start| self.peak_memory.saturating_sub(at_start))
-    }
-
-    /// Sends a request, and waits for its reply for no longer than `limit` in each round.
-    pub fn ask(&mut self, request: &Request, limit: Duration) -> Result<Reply, Fault> {
-        let mut start = Instant::now();
-        let mut phase = request.first_phase();
-        self.send(request, limit)?;
-        let mut overdue_since = None;
-        loop {
-            match self.inbox.take() {
-                Some(Ok(Message::Entered(next))) => {
-                    if let Phase::NextRound | Phase::Instrumenting = next {
-                        (start, overdue_since) = (Instant::now(), None);
-                    }
-                    phase = next;
-                }
-                Some(Ok(Message::Reply { reply, peak_memory })) => {
-                    self.peak_memory = peak_memory;
-                    self.drain_pipes();
-                    return match reply {
-                        Reply::Unable(reason) => Err(Fault::unable(reason)),
-                        reply => Ok(reply),
-                    };
-                }
-                Some(Err(_)) => return Err(Fault::senseless_reply()),
-                None if self.stop.is_raised() => return Err(Fault::Stopped),
-                None => {
-                    let left = limit.saturating_sub(start.elapsed());
-                    let received = self.receive(left.clamp(Duration::from_millis(1), STOP_CHECK));
-                    let is_too_late = match received {
-                        Received::HangUp => return Err(self.death(phase)),
-                        _ if !left.is_zero() => false,
-                        Received::Nothing => true,
-                        Received::Bytes => {
-                            overdue_since.get_or_insert_with(Instant::now).elapsed() > MAX_OVERDUE
-                        }
-                    };
-                    if is_too_late {
-                        return Err(self.end_for_timeout(limit, phase));
-                    }
-                }
-            }
-        }
-    }
-
-    /// A request may be larger than the link holds, and a stopped worker reads none of it.
-    fn send(&mut self, request: &Request, limit: Duration) -> Result<(), Fault> {
-        let frame = protocol::frame(request).map_err(|error| Fault::unable(error.to_string()))?;
-        let mut unsent = frame.as_slice();
-        let mut last_progress = Instant::now();
-        while !unsent.is_empty() {
-            match self.process.link.write_within(unsent, STOP_CHECK) {
-                Ok(length) => (unsent, last_progress) = (&unsent[length..], Instant::now()),
-                Err(it) if matches!(it.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
-                Err(_) => return Err(self.death(request.first_phase())),
-            }
-            if self.stop.is_raised() {
-                return Err(Fault::Stopped);
-            }
-            if last_progress.elapsed() > limit {
-                return Err(self.end_for_timeout(limit, request.first_phase()));
-            }
-        }
+    /// Starts a worker now, and not at the first order.
+    pub fn start(&mut self) -> Result<(), Fault> {
+        self.worker = Some(self.start_worker()?);
         Ok(())
     }
 
-    fn end_for_timeout(&mut self, limit: Duration, phase: Phase) -> Fault {
-        self.process.end();
-        self.drain_pipes();
-        WorkerFailure::TimedOut { limit, phase }.into()
+    /// Keeps the last case's fault from the next case.
+    pub fn begin_case(&mut self) {
+        self.unconfirmed = None;
     }
 
-    /// The fault of a worker that has hung up.
-    fn death(&mut self, phase: Phase) -> Fault {
-        let end = self.process.end();
-        self.drain_pipes();
-        Fault::Worker(WorkerFailure::Died {
-            how: end.to_string(),
-            is_from_outside: end.is_from_outside(),
-            phase,
-        })
-    }
-
-    fn receive(&mut self, limit: Duration) -> Received {
-        let readable = self.process.wait_for_input(limit);
-        self.read_pipes(&readable);
-        if !readable.link {
-            Received::Nothing
-        } else if self.inbox.fill(&self.process.link) {
-            Received::Bytes
-        } else {
-            Received::HangUp
+    /// Ends the worker when no other is to follow it. A GPU's driver takes a good part of a second
+    /// to clear a killed worker away, and nothing needs to wait for that.
+    pub fn dismiss_worker(&mut self) {
+        if let Some(worker) = self.worker.take()
+            && self.device.facts.kind == DeviceKind::Gpu
+        {
+            worker.handle.dismiss();
         }
     }
 
-    /// Reads once from each pipe that is ready, and says whether anything came.
-    fn read_pipes(&mut self, readable: &Readable) -> bool {
-        let stdout = readable.stdout && self.printed.stdout.fill(&self.process.stdout);
-        let stderr = readable.stderr && self.printed.stderr.fill(&self.process.stderr);
-        stdout || stderr
+    /// Builds the order's program, unless the worker holds it, and runs the case. A crash or a hang
+    /// is a finding. The error means that the run was stopped, or that no worker can start.
+    pub fn run(&mut self, order: &Order) -> Result<Observation, Fault> {
+        let Answer::Observed(observation) = self.ask::<Infallible>(order)?;
+        Ok(*observation)
     }
 
-    fn drain_pipes(&mut self) {
-        for _ in 0..MAX_DRAINING_READS {
-            let readable = self.process.wait_for_input(Duration::ZERO);
-            if !self.read_pipes(&readable) {
-                break;
+    /// Like [`Self::run`], but it asks a question about the case in place of running it.
+    pub fn ask<T: Fact>(&mut self, order: &Order) -> Result<Answer<T>, Fault> {
+        if let Some(obstacle) = order.obstacle(&self.device.facts) {
+            return Ok(obstacle.into());
+        }
+        self.worker.take_if(|worker| !worker.suits(order));
+        let mut outside_kills = 0;
+        loop {
+            let mut worker = match self.worker.take() {
+                Some(worker) => worker,
+                None => self.start_worker()?,
+            };
+            let was_fresh = worker.is_fresh();
+            let mut observation = match worker.ask(order, &self.device, &mut self.timings) {
+                Ok(Answer::Observed(observation)) => observation,
+                Ok(told) => {
+                    self.keep_unless_grown(worker);
+                    return Ok(told);
+                }
+                Err(lost) if lost.fault.is_from_outside() && outside_kills < MAX_OUTSIDE_KILLS => {
+                    outside_kills += 1;
+                    continue;
+                }
+                Err(lost) => lost.into_observation()?.into(),
+            };
+            let outcome = &mut observation.outcome;
+            let health = outcome.health();
+            if health == Health::Faulted && !was_fresh && !matches!(order.care, Care::Hasty(_)) {
+                debug!(
+                    "{}: had run other cases, so a fresh worker tries this one",
+                    worker.handle
+                );
+                self.unconfirmed = judge::leading_finding(outcome).cloned();
+                continue;
             }
+            let unconfirmed = self.unconfirmed.take();
+            if health != Health::Faulted {
+                outcome
+                    .warnings
+                    .extend(unconfirmed.map(Warning::NotRepeated));
+            }
+            if health == Health::Sound && !worker.has_given_up {
+                self.keep_unless_grown(worker);
+            } else {
+                debug!("{}: cannot be trusted after this case", worker.handle);
+            }
+            return Ok(Answer::Observed(observation));
         }
     }
-}
 
-/// Calls `start` again while its worker is killed from outside.
-fn despite_outside_kills<T>(mut start: impl FnMut() -> Result<T, Fault>) -> Result<T, Fault> {
-    for _ in 0..MAX_OUTSIDE_KILLS {
-        match start() {
-            Err(fault) if fault.is_from_outside() => {}
-            result => return result,
+    fn keep_unless_grown(&mut self, worker: Worker) {
+        match worker.handle.memory_growth() {
+            growth if growth <= self.max_growth => self.worker = Some(worker),
+            growth => debug!("{}: has grown by {} MiB", worker.handle, growth >> 20),
         }
     }
-    start()
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::common::model::{ProgramChoice, TestSource};
-
-    /// Asks a worker that SIGSTOP holds, with a request that is larger than the link.
-    fn ask_a_stopped_worker(stop: &StopFlag, limit: Duration) -> Fault {
-        let mut worker = WorkerHandle::spawn(&Vec::new(), stop).unwrap();
-        worker.process.pause();
-        let test = TestSource {
-            name: "large.cl".into(),
-            path: std::path::PathBuf::from("large.cl").into(),
-            kind: kernlit_parser::FileKind::Source,
-            bytes: vec![b' '; 16 << 20],
-            program: None,
-            run_options: String::new(),
-            last_options: String::new(),
-        };
-        let request = Request::Build {
-            test: Some(test.into()),
-            program: ProgramChoice::default(),
-            instrumenting: None,
-        };
-        worker.ask(&request, limit).unwrap_err()
-    }
-
-    #[test]
-    fn sending_to_a_stopped_worker_ends_at_the_limit() {
-        let fault = ask_a_stopped_worker(&StopFlag::default(), Duration::from_millis(100));
-        assert!(matches!(
-            fault,
-            Fault::Worker(WorkerFailure::TimedOut { .. })
-        ));
-    }
-
-    #[test]
-    fn sending_to_a_stopped_worker_ends_with_the_run() {
-        let stop = StopFlag::default();
-        stop.raise();
-        let fault = ask_a_stopped_worker(&stop, Duration::from_secs(3600));
-        assert!(matches!(fault, Fault::Stopped));
+    fn start_worker(&mut self) -> Result<Worker, Fault> {
+        let start = Instant::now();
+        let mut failures = 0;
+        loop {
+            let fault = match self.device.open_worker(None, &self.stop) {
+                Ok(handle) => {
+                    self.timings.workers += 1;
+                    self.timings.starting += start.elapsed();
+                    return Ok(Worker::new(handle));
+                }
+                Err(fault) => fault,
+            };
+            failures += 1;
+            if failures == MAX_FAILED_STARTS || matches!(fault, Fault::Stopped) {
+                return Err(fault);
+            }
+            std::thread::sleep(PAUSE_AFTER_FAILED_START * failures);
+        }
     }
 }

@@ -3,9 +3,9 @@
 //! A device that the lists reject is never picked, and a request that nothing meets is an error.
 //! Devices are named here by their index in the machine's list.
 
-use super::{Device, Machine, NoDevice, slower_than_host};
+use super::{Machine, NoDevice, slower_than_host};
 use crate::common::model::DeviceKind;
-use crate::parent::client::StopFlag;
+use crate::parent::client::{Device, StopFlag};
 use crate::parent::config::DeviceChoice;
 use kernlit_reports::Device as DeviceReport;
 

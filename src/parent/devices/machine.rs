@@ -7,29 +7,8 @@ use super::NoDevice;
 use crate::common::model::{DeviceFacts, Inventory, SimulatorChecks, WorkerFailure};
 use crate::common::quirks::oclgrind;
 use crate::common::sys::{self, Environment};
-use crate::parent::client::{Fault, StopFlag, WorkerHandle};
+use crate::parent::client::{Device, Fault, StopFlag, WorkerHandle};
 use crate::parent::config::DeviceLists;
-use std::sync::Arc;
-
-#[derive(Clone, Debug)]
-pub struct Device {
-    pub facts: Arc<DeviceFacts>,
-    /// What a worker needs set to find the device.
-    pub environment: Environment,
-    /// As reports show it, with the lists' verdict and a name that is unique.
-    pub report: kernlit_reports::Device,
-}
-
-impl Device {
-    /// A worker with a context on this device. It is `spare`, if that fits and still lives.
-    pub fn open_worker(
-        &self,
-        spare: Option<WorkerHandle>,
-        stop: &StopFlag,
-    ) -> Result<WorkerHandle, Fault> {
-        WorkerHandle::open(&self.facts, &self.environment, spare, stop)
-    }
-}
 
 /// The devices that are there. Choosing among them removes the others.
 #[derive(Default)]

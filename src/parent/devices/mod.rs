@@ -7,6 +7,6 @@ mod machine;
 mod no_device;
 mod score;
 
-pub use machine::{Device, Machine};
+pub use machine::Machine;
 pub use no_device::NoDevice;
 pub use score::slower_than_host;

@@ -2,11 +2,11 @@
 //!
 //! The cache only saves time: one that cannot be read or written never stops a run.
 
-use super::{Device, Machine};
+use super::Machine;
 use crate::common::model::protocol::{Reply, Request};
 use crate::common::model::workload::{self, Measurement};
 use crate::common::sys::{self, files};
-use crate::parent::client::{Fault, StopFlag};
+use crate::parent::client::{Device, Fault, StopFlag};
 use kernlit_reports::Score;
 use serde::{Deserialize, Serialize};
 use std::io;

@@ -16,8 +16,8 @@ pub use search::{Plan, search, trials_for};
 pub use shrink::shrink;
 
 use crate::common::model::{RandomInput, Trial};
+use crate::parent::client::Care;
 use crate::parent::judge::Observation;
-use std::time::Duration;
 
 /// A way to run one case with any trial.
 pub trait Trials {
@@ -28,15 +28,4 @@ pub trait Trials {
 
     /// The `random` data that can be simplified.
     fn random_inputs(&mut self, trial: &Trial) -> Result<Vec<RandomInput>, Self::Halt>;
-}
-
-/// How sure a crash or a hang must be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Care {
-    /// As for any case: it gets the whole timeout, and counts only if a fresh worker shows it.
-    Usual,
-    /// The same, but a fault is foreseen, so the trial starts in a fresh worker.
-    FreshWorker,
-    /// It counts at once, and this is the longest that the trial may take.
-    Hasty(Duration),
 }

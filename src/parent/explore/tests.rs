@@ -8,6 +8,7 @@ use kernlit_reports::Status;
 use points::Dice;
 use std::collections::BTreeSet;
 use std::convert::Infallible;
+use std::time::Duration;
 
 const HERE: Span = Span { start: 0, end: 1 };
 const THERE: Span = Span { start: 2, end: 3 };

@@ -5,6 +5,7 @@
 use super::harness;
 use crate::parent::client::StopFlag;
 use crate::parent::config::{RunOptions, Timeout};
+use crate::parent::debug_log;
 use crate::parent::error::Error;
 use crate::parent::session::Session;
 use crate::parent::settings::Settings;
@@ -93,6 +94,9 @@ impl Runner {
     }
 
     fn settings(mut self) -> Result<Settings, Error> {
+        if debug_log::is_asked_for() {
+            debug_log::start();
+        }
         for text in &self.filters {
             let pattern = text.parse().map_err(Error::usage)?;
             self.options.select.filter.push(pattern);

@@ -6,8 +6,8 @@ use super::explore_clock::ExploreClock;
 use super::journal::{Entry, Journal};
 use super::queue::Queue;
 use crate::common::digest::Digest;
-use crate::parent::client::StopFlag;
-use crate::parent::devices::Device;
+use crate::common::model::WorkerFailure;
+use crate::parent::client::{Client, Device, Fault, StopFlag};
 use crate::parent::error::Error;
 use crate::parent::judge::expectations::DeviceExpectations;
 use crate::parent::settings::Settings;
@@ -43,12 +43,25 @@ pub struct DeviceRun<'a> {
 pub enum Halt {
     Stopped,
     /// No worker could open the device, for this reason.
-    NoWorker(String),
+    NoWorker(WorkerFailure),
     /// The journal cannot be written.
     Journal(Error),
 }
 
+impl From<Fault> for Halt {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Worker(failure) => Halt::NoWorker(failure),
+            Fault::Stopped => Halt::Stopped,
+        }
+    }
+}
+
 impl DeviceRun<'_> {
+    pub fn new_client(&self) -> Client {
+        Client::new(self.device, self.settings.worker_memory, self.stop)
+    }
+
     /// An override of the largest group changes what is tested, and no result says so.
     pub fn note_on_limited_groups(&self) -> Option<String> {
         let mut cases = self.suite.cases();

@@ -5,8 +5,8 @@
 use super::device_run::{DeviceRun, Halt};
 use super::gathered::Gathered;
 use super::pool::Pool;
-use super::slot::ActiveWorker;
 use super::supervisor::{Event, Reporter, Supervisor};
+use crate::parent::client::{Fault, Worker};
 use kernlit_reports::TestResult;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -18,19 +18,19 @@ const TICK: Duration = Duration::from_millis(10);
 /// Returns when every supervisor has ended. `first_workers` has one entry for each of `runs`.
 pub fn dispatch<'a>(
     runs: &'a [DeviceRun<'a>],
-    first_workers: Vec<Result<ActiveWorker, String>>,
+    first_workers: Vec<Result<Worker, Fault>>,
     observe: &mut dyn FnMut(&[TestResult]),
 ) -> Gathered {
     let mut gathered = Gathered::default();
     let mut pools = Vec::new();
     std::thread::scope(|scope| {
         let (sender, events) = mpsc::channel();
-        let start_supervisor = |device: usize, worker: Option<ActiveWorker>| {
+        let start_supervisor = |device: usize, worker: Option<Worker>| {
             let (run, reporter) = (&runs[device], Reporter::to_this_thread(sender.clone()));
             std::thread::Builder::new()
                 .spawn_scoped(scope, move || Supervisor::serve(run, worker, reporter))
                 .map(drop)
-                .map_err(|error| error.to_string())
+                .map_err(|error| Fault::unable(error.to_string()))
         };
         for (run, worker) in runs.iter().zip(first_workers) {
             let mut pool = Pool::new(run.max_workers, run.start_cost);
@@ -96,7 +96,7 @@ fn take_in(
             gathered.timings += timings;
             match halt {
                 None | Some(Halt::Stopped) => {}
-                Some(Halt::NoWorker(reason)) => pools[device].failure = Some(reason),
+                Some(Halt::NoWorker(reason)) => pools[device].failure = Some(reason.into()),
                 Some(Halt::Journal(error)) => gathered.error = Some(error),
             }
         }

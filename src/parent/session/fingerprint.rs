@@ -5,7 +5,7 @@
 use super::task::Task;
 use crate::common::digest::Digest;
 use crate::common::quirks::{self, Variable};
-use crate::parent::devices::Device;
+use crate::parent::client::Device;
 use crate::parent::settings::Settings;
 use crate::parent::suite::{Contents, Suite};
 use kernlit_reports::{Fingerprint, Status, TestResult};
@@ -81,7 +81,8 @@ pub fn of_task(task: Task) -> Digest {
 /// what timed out, and leaves the passes alone.
 pub fn of_result(task: Task, result: &TestResult) -> Digest {
     let mut digest = of_task(task);
-    let limits = [task.timeout(), task.build_timeout()];
+    let order = task.order();
+    let limits = [order.timeout, order.build_timeout];
     // A sweep skips the sizes that it expects to take too long.
     let is_skipped_size = result.status == Status::Skip && result.swept_size.is_some();
     let was_slow = limits.iter().any(|it| result.seconds > it.as_secs_f64());

@@ -4,10 +4,8 @@
 //! its results counts as not run.
 
 use super::fingerprint;
-use super::slot::ActiveWorker;
-use super::timings::Timings;
 use crate::common::model::{Proposal, TestSource};
-use crate::parent::devices::Device;
+use crate::parent::client::{Device, Timings, Worker};
 use crate::parent::error::Error;
 use crate::parent::judge::expectations::{Extent, KnownCase};
 use crate::parent::settings::Settings;
@@ -98,7 +96,7 @@ pub struct Gathered {
     pub warnings: Vec<String>,
     pub error: Option<Error>,
     /// By the device's index, a worker that is left for the next run.
-    pub kept_workers: HashMap<usize, ActiveWorker>,
+    pub kept_workers: HashMap<usize, Worker>,
 }
 
 impl Gathered {

@@ -6,7 +6,6 @@
 //! The *dispatcher* is the thread that calls [`Session::run`]. It starts *supervisors*: threads
 //! that each keep one worker busy with cases from their device's queue.
 
-mod answer;
 mod device_run;
 mod dispatcher;
 mod explore_clock;
@@ -14,22 +13,19 @@ mod fingerprint;
 mod gathered;
 pub mod journal;
 mod pool;
-mod printed;
 mod queue;
 mod repeat;
 mod resume;
 mod sides;
-mod slot;
 mod supervisor;
 mod sweep_clock;
 mod task;
-mod timings;
 mod trials;
 
 pub use gathered::{Finished, Proposed};
 
-use super::client::{StopFlag, WorkerHandle};
-use super::devices::{Device, Machine, NoDevice};
+use super::client::{Client, Device, Fault, StopFlag, Worker, WorkerHandle};
+use super::devices::{Machine, NoDevice};
 use super::error::Error;
 use super::settings::Settings;
 use super::suite::Suite;
@@ -38,8 +34,7 @@ use device_run::DeviceRun;
 use explore_clock::ExploreClock;
 use journal::{Header, Journal};
 use kernlit_reports::{Ending, TestResult};
-use queue::{Order, Queue};
-use slot::ActiveWorker;
+use queue::{JobOrder, Queue};
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
@@ -48,7 +43,7 @@ pub struct Session {
     /// At least one.
     pub devices: Vec<Device>,
     /// For each device, its worker or why none could start. It is `None` once a run has used it up.
-    workers: Vec<Option<Result<ActiveWorker, String>>>,
+    workers: Vec<Option<Result<Worker, Fault>>>,
     keeps_workers: bool,
     /// How long it takes to start one more worker.
     start_cost: Duration,
@@ -105,7 +100,7 @@ impl Session {
         {
             return Err(NoDevice::Unusable {
                 name: machine.devices[0].report.name.clone(),
-                reason: reason.clone(),
+                reason: reason.to_string(),
             });
         }
         Ok(Session {
@@ -118,10 +113,13 @@ impl Session {
         })
     }
 
-    /// The first worker that opened, for a command that runs no tests.
-    pub fn into_worker(self) -> Option<WorkerHandle> {
-        let worker = self.workers.into_iter().flatten().flatten().next();
-        worker.map(ActiveWorker::into_handle)
+    /// A client on the first device, for a tool that runs cases by itself.
+    pub fn into_client(mut self, settings: &Settings, stop: &StopFlag) -> Client {
+        let mut client = Client::new(&self.devices[0], settings.worker_memory, stop);
+        if let Some(Ok(worker)) = self.workers.swap_remove(0) {
+            client.adopt(worker);
+        }
+        client
     }
 
     /// Makes each run leave one worker on each device for the next.
@@ -154,9 +152,9 @@ impl Session {
         let stop = interrupt.inner();
         let max_workers = (settings.jobs / self.devices.len()).max(1);
         let order = if max_workers > 1 && !settings.fail_fast {
-            Order::LongestFirst
+            JobOrder::LongestFirst
         } else {
-            Order::AsGiven
+            JobOrder::AsGiven
         };
         let with_trials = suite.cases().filter(|it| it.has_trials()).count();
         let run_on = |index, device, suite, settings| {
@@ -230,7 +228,6 @@ fn first_worker(
     device: &Device,
     spare: Option<WorkerHandle>,
     stop: &StopFlag,
-) -> Result<ActiveWorker, String> {
-    let handle = device.open_worker(spare, stop);
-    handle.map(ActiveWorker::new).map_err(|it| it.to_string())
+) -> Result<Worker, Fault> {
+    device.open_worker(spare, stop).map(Worker::new)
 }

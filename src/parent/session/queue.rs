@@ -27,7 +27,7 @@ pub struct ActiveJob<'a> {
     /// How many cases were asked for. It may run past their number.
     claimed: AtomicUsize,
     started: Instant,
-    built: OnceLock<Instant>,
+    pub built_at: OnceLock<Instant>,
     failed_builds: Mutex<HashMap<ProgramChoice, Observation>>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> ActiveJob<'a> {
             text: TestText::new(&job.test),
             claimed: 0.into(),
             started: Instant::now(),
-            built: OnceLock::new(),
+            built_at: OnceLock::new(),
             failed_builds: Default::default(),
         }
     }
@@ -46,10 +46,6 @@ impl<'a> ActiveJob<'a> {
     /// The next case that no supervisor has.
     pub fn claim(&self) -> Option<&'a CaseOutline> {
         self.job.cases.get(self.claimed.fetch_add(1, Relaxed))
-    }
-
-    pub fn note_built(&self) {
-        self.built.get_or_init(Instant::now);
     }
 
     /// Keeps a program's failure to build for its other cases. A compiler that hangs then costs one
@@ -70,7 +66,7 @@ impl<'a> ActiveJob<'a> {
 
     /// Whether the cases that are left will take longer than building the program again.
     fn is_worth_joining(&self) -> bool {
-        let Some(built) = self.built.get() else {
+        let Some(built) = self.built_at.get() else {
             return false;
         };
         let done = self.claimed.load(Relaxed).max(1);
@@ -82,7 +78,7 @@ impl<'a> ActiveJob<'a> {
 
 /// The order in which jobs are begun.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Order {
+pub enum JobOrder {
     AsGiven,
     /// With several workers, this keeps one long job from running alone at the end.
     LongestFirst,
@@ -145,10 +141,10 @@ impl<'a> State<'a> {
 }
 
 impl<'a> Queue<'a> {
-    pub fn new(jobs: &'a [Job], order: Order) -> Self {
+    pub fn new(jobs: &'a [Job], order: JobOrder) -> Self {
         let mut waiting: Vec<&Job> = jobs.iter().collect();
         let mut set_aside = Vec::new();
-        if order == Order::LongestFirst {
+        if order == JobOrder::LongestFirst {
             let rank = |job: &&Job| (job.warning_mode, job.cases.len(), job.test.bytes.len());
             waiting.sort_by_key(|job| Reverse(rank(job)));
             let is_unusual = |job: &&Job| job.warning_mode != WarningMode::default();

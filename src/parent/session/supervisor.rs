@@ -3,19 +3,17 @@
 //! It speaks to the dispatcher only through events. The journal knows of a case before the worker
 //! does, so that a case which takes the machine down is found on resuming.
 
-use super::answer;
 use super::device_run::{DeviceRun, Halt};
 use super::fingerprint;
 use super::gathered::{CaseReport, Place};
 use super::journal::{Earlier, Entry, Stamped, Sweep};
 use super::queue::{ActiveJob, Seniority};
 use super::resume::{self, Recalled};
-use super::slot::{ActiveWorker, WorkerSlot};
 use super::sweep_clock::SweepClock;
-use super::task::{Part, Task};
-use super::timings::Timings;
-use super::trials::{CaseTrials, Slots};
-use crate::common::model::{Change, Finding, Outcome, Proposal, SweptSize};
+use super::task::Task;
+use super::trials::{CaseTrials, Clients};
+use crate::common::model::{Change, DeviceKind, Finding, Outcome, Proposal, SweptSize};
+use crate::parent::client::{self, Care, Timings, Worker};
 use crate::parent::judge::{self, Observation, Verdict};
 use crate::parent::suite::CaseOutline;
 use kernlit_reports::{Status, TestId};
@@ -33,7 +31,7 @@ pub enum Event {
     /// A supervisor has no more use for its worker, which the next run may have.
     Spare {
         device: usize,
-        worker: Box<ActiveWorker>,
+        worker: Box<Worker>,
     },
     /// A supervisor has nothing more to do, or cannot go on.
     Ended {
@@ -68,7 +66,7 @@ impl Reporter {
 
 pub struct Supervisor<'a> {
     run: &'a DeviceRun<'a>,
-    slots: Slots<'a>,
+    clients: Clients,
     reporter: Reporter,
 }
 
@@ -81,7 +79,7 @@ struct CaseProgress<'a> {
 }
 
 /// What a task comes to. If it is told sizes, each of them is a task of its own.
-type Answer = answer::Answer<Vec<SweptSize>>;
+type Answer = client::Answer<Vec<SweptSize>>;
 
 /// The dispatcher would wait for ever for a supervisor that ended by a panic.
 impl Drop for Supervisor<'_> {
@@ -95,20 +93,25 @@ impl Drop for Supervisor<'_> {
 
 impl<'a> Supervisor<'a> {
     /// Runs cases until there are no more. Without `worker`, it first starts one.
-    pub fn serve(run: &'a DeviceRun<'a>, worker: Option<ActiveWorker>, reporter: Reporter) {
-        let slots = Slots {
-            own: WorkerSlot::new(run, worker),
-            other_side: run.other_side.map(|it| WorkerSlot::new(it, None)),
+    pub fn serve(run: &'a DeviceRun<'a>, worker: Option<Worker>, reporter: Reporter) {
+        let mut clients = Clients {
+            own: run.new_client(),
+            other_side: run.other_side.map(DeviceRun::new_client),
         };
+        let mut seniority = Seniority::Added;
+        if let Some(worker) = worker {
+            clients.own.adopt(worker);
+            seniority = Seniority::First;
+        }
         let mut supervisor = Supervisor {
             run,
-            slots,
+            clients,
             reporter,
         };
-        let halt = supervisor.run_jobs().err();
+        let halt = supervisor.run_jobs(seniority).err();
         if !run.keeps_workers {
-            supervisor.slots.own.dismiss_worker();
-        } else if let Some(worker) = supervisor.slots.own.hand_back_worker() {
+            supervisor.clients.own.dismiss_worker();
+        } else if let Some(worker) = supervisor.clients.own.hand_back_worker() {
             let (device, worker) = (run.index, worker.into());
             supervisor.reporter.send(Event::Spare { device, worker });
         }
@@ -118,17 +121,15 @@ impl<'a> Supervisor<'a> {
     fn report_end(&self, halt: Option<Halt>) {
         self.reporter.send(Event::Ended {
             device: self.run.index,
-            timings: self.slots.own.timings,
+            timings: self.clients.own.timings,
             halt,
         });
     }
 
-    fn run_jobs(&mut self) -> Result<(), Halt> {
+    fn run_jobs(&mut self, seniority: Seniority) -> Result<(), Halt> {
         let run = self.run;
-        let mut seniority = Seniority::First;
-        if self.slots.own.is_empty() {
-            seniority = Seniority::Added;
-            self.slots.own.fill()?;
+        if seniority == Seniority::Added {
+            self.clients.own.start()?;
             self.reporter.send(Event::Ready { device: run.index });
         }
         while let Some(job) = run.queue.next_job(seniority, run.stop) {
@@ -149,7 +150,7 @@ impl<'a> Supervisor<'a> {
     /// Reports the case's results, even if it is stopped part way.
     fn run_case(&mut self, active: &ActiveJob, case: &CaseOutline) -> Result<(), Halt> {
         let (run, job) = (self.run, active.job);
-        self.slots.own.begin_case();
+        self.clients.own.begin_case();
         let place = Place::of(job, case, run.index);
         let mut progress = CaseProgress {
             report: CaseReport::new(place, job.test.clone()),
@@ -164,7 +165,7 @@ impl<'a> Supervisor<'a> {
             case,
             size: None,
             id: &case.id,
-            part: Part::Whole,
+            care: Care::Usual,
         };
         let done = self.run_at_each_size(task, &mut progress);
         let mut report = progress.report;
@@ -300,8 +301,8 @@ impl<'a> Supervisor<'a> {
             && !self.run.expectations.foresees(task.id, status);
         if is_worth_retrying {
             for retry in 1..=self.run.settings.terms.retries {
-                self.slots.own.end_worker();
-                let again = match self.ask(task, progress, Some(&first))? {
+                let (care, earlier) = (Care::FreshWorker, Some(&*first));
+                let again = match self.ask(Task { care, ..task }, progress, earlier)? {
                     Answer::Observed(observation) => observation,
                     sizes => return Ok(sizes),
                 };
@@ -313,7 +314,8 @@ impl<'a> Supervisor<'a> {
             }
         }
         if first.whole_file {
-            task.active.note_failed_build(task.program(), &first);
+            task.active
+                .note_failed_build(task.order().point.program, &first);
         }
         Ok(Answer::Observed(first))
     }
@@ -325,12 +327,18 @@ impl<'a> Supervisor<'a> {
         progress: &mut CaseProgress,
         earlier: Option<&Observation>,
     ) -> Result<Answer, Halt> {
-        match &mut progress.trials {
-            Some(trials) if !task.is_for_sizes() => {
-                Ok(trials.observe(&mut self.slots, task, earlier)?.into())
-            }
-            _ => self.slots.own.ask(task),
+        let launching_before = self.clients.own.timings.launching;
+        let answer = match &mut progress.trials {
+            _ if task.is_for_sizes() => self.clients.own.ask(&task.order())?,
+            Some(trials) => trials.observe(&mut self.clients, task, earlier)?.into(),
+            None => self.clients.own.run(&task.order())?.into(),
+        };
+        // Workers take turns on a GPU, so their waits for it only grow with their number.
+        if self.run.device.facts.kind == DeviceKind::Gpu {
+            let launching = self.clients.own.timings.launching - launching_before;
+            self.run.queue.discount(launching);
         }
+        Ok(answer)
     }
 }
 

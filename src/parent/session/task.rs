@@ -7,19 +7,15 @@ use super::journal::Key;
 use super::queue::ActiveJob;
 use super::sweep_clock::SweepClock;
 use super::{repeat, sides};
-use crate::common::model::protocol::Request;
 use crate::common::model::{
-    self, Finding, Instrumenting, Language, Outcome, Point, ProgramChoice, SizeOverrides,
-    SkipReason, SweptSize, Trial, Warning, items,
+    Finding, Outcome, ProgramChoice, SkipReason, SweptSize, Warning, items,
 };
-use crate::common::quirks::oclgrind;
+use crate::parent::client::{Care, Order};
 use crate::parent::config::AllowedWarning;
-use crate::parent::explore::Care;
 use crate::parent::judge::warnings::WordedWarning;
 use crate::parent::judge::{self, Observation, Verdict};
 use crate::parent::suite::{CaseOutline, Contents};
 use kernlit_reports::{Status, TestId, TestResult, text};
-use std::path::PathBuf;
 use std::time::Duration;
 
 /// What all cases of a job have in common, such as its build log, is given in full once. The other
@@ -36,19 +32,11 @@ pub struct Task<'a, 'run> {
     pub size: Option<&'a SweptSize>,
     /// The case's id, with the size if there is one.
     pub id: &'a TestId,
-    pub part: Part<'a>,
+    /// A retry has [`Care::FreshWorker`].
+    pub care: Care,
 }
 
-/// What a worker is asked for. A case with trials takes many requests to get one result.
-#[derive(Clone, Copy)]
-pub enum Part<'a> {
-    Whole,
-    Survey,
-    Trial(&'a Trial, Care),
-    RandomInputs(&'a Trial),
-}
-
-impl Task<'_, '_> {
+impl<'a> Task<'a, '_> {
     pub fn journal_key(&self) -> Key {
         Key::new(self.id, &self.run.device.report.name)
     }
@@ -63,64 +51,35 @@ impl Task<'_, '_> {
         self.size?.shape.map(items)
     }
 
-    pub fn timeout(&self) -> Duration {
-        let timeout = self.timeout_given(self.case.settings.timeout);
-        match self.part {
-            Part::Trial(_, Care::Hasty(limit)) => timeout.min(limit),
-            _ => timeout,
-        }
-    }
-
-    /// Whether a crash or a hang counts without being seen in a fresh worker.
-    pub fn is_hasty(&self) -> bool {
-        matches!(self.part, Part::Trial(_, Care::Hasty(_)))
-    }
-
     /// Whether it finds the sizes of a sweep, and so has no result of its own.
     pub fn is_for_sizes(&self) -> bool {
         self.case.is_swept() && self.size.is_none()
     }
 
-    pub fn build_timeout(&self) -> Duration {
-        self.timeout_given(self.active.job.defaults.timeout)
-    }
-
-    /// An override wins over the header, and the header over the run's own timeout.
-    fn timeout_given(&self, written: Option<Duration>) -> Duration {
-        let overridden = self.run.expectations.timeout(self.id);
-        overridden
-            .or(written)
-            .unwrap_or(self.run.settings.terms.timeout)
-    }
-
-    pub fn program(&self) -> ProgramChoice {
-        let (job, case) = (self.active.job, self.case);
-        let is_later = |options: &String| {
-            let facts = &self.run.device.facts;
-            Language::is_later_for(facts, &job.needs, options, &case.settings, case.non_uniform)
-        };
-        ProgramChoice {
-            variant: job.variant,
-            later_language: job.options_for(case).iter().any(is_later),
-            options_of_case: case.added_options.as_ref().map(|it| it.first_case),
+    /// What a client is to run. A case with trials gives it many times, each with one trial.
+    pub fn order(&self) -> Order<'a> {
+        let (run, settings) = (self.run, self.run.settings);
+        let mut order = Order::new(self.active.job, self.case, run.device, &settings.terms);
+        order.point.sizes.max_local = run.expectations.max_local_size(&self.case.id);
+        order.point.swept = self.size.cloned();
+        (order.point.expected, order.point.outputs) = sides::expected_and_use(*self);
+        // An override wins over the header.
+        if let Some(timeout) = run.expectations.timeout(self.id) {
+            (order.timeout, order.build_timeout) = (timeout, timeout);
         }
+        if let Some(folder) = &settings.keep_source {
+            // Even a build test is instrumented, to be looked at.
+            order.instrumenting.passes = settings.terms.passes();
+            let kept = folder.join(self.kept_name(order.point.program));
+            order.instrumenting.kept_source = Some(kept.into());
+        }
+        (order.care, order.built_at) = (self.care, Some(&self.active.built_at));
+        order
     }
 
-    /// A build test runs nothing, so it is instrumented only to be looked at.
-    pub fn instrumenting(&self) -> Option<Instrumenting> {
-        let settings = self.run.settings;
-        let folder = settings.keep_source.as_ref();
-        let kept_source = folder.map(|folder| folder.join(self.kept_name()).into());
-        let is_wanted = self.case.number > 0 || kept_source.is_some();
-        (is_wanted && !settings.terms.sanitize.is_empty()).then_some(Instrumenting {
-            checks: settings.terms.sanitize,
-            kept_source,
-        })
-    }
-
-    /// A relative path that no other program of the run has, and that is no test's.
-    fn kept_name(&self) -> PathBuf {
-        let (program, test) = (self.program(), &self.active.job.test.name);
+    /// A relative path that no other program of the run has. Each pass adds its own ending.
+    fn kept_name(&self, program: ProgramChoice) -> String {
+        let test = &self.active.job.test.name;
         let mut name = test.trim_start_matches('/').replace("../", "_/");
         if program.variant > 0 {
             name += &format!(".variant-{}", program.variant + 1);
@@ -134,76 +93,27 @@ impl Task<'_, '_> {
         if self.run.index > 0 {
             name += &format!(".device-{}", self.run.index + 1);
         }
-        (name + ".sanitized").into()
-    }
-
-    /// What to ask a worker that has built the program. A build test asks nothing more.
-    pub fn request(&self) -> Option<Request> {
-        let case = (self.case.number as usize).checked_sub(1)?;
-        let (run, settings) = (self.run, self.run.settings);
-        let (expected, outputs) = sides::expected_and_use(*self);
-        let point = Point {
-            program: self.program(),
-            sizes: SizeOverrides {
-                max_local: run.expectations.max_local_size(&self.case.id),
-                ..settings.terms.sizes.clone()
-            },
-            swept: self.size.cloned(),
-            trial: match self.part {
-                Part::Trial(trial, _) | Part::RandomInputs(trial) => Some(trial.clone()),
-                Part::Whole | Part::Survey => None,
-            },
-            guards: oclgrind::guards_on(&run.device.facts, settings.terms.guards),
-            rounds: settings.terms.rounds,
-            expected,
-            outputs,
-        };
-        Some(match self.part {
-            _ if self.is_for_sizes() => Request::SweepSizes { case, point },
-            Part::Whole | Part::Trial(..) => Request::Run { case, point },
-            Part::Survey => Request::Survey { case, point },
-            Part::RandomInputs(_) => Request::RandomInputs { case, point },
-        })
+        name
     }
 
     /// What the task comes to, if that is known without a worker.
     pub fn known_beforehand(&self, clock: &SweepClock) -> Option<Observation> {
-        let (job, case, facts) = (self.active.job, self.case, &self.run.device.facts);
-        let of_whole_file = |finding: Finding| Observation {
-            whole_file: true,
-            ..finding.into()
-        };
         if let Some(reason) = self.run.expectations.reason_to_skip(self.id) {
             return Some(Finding::Skipped(SkipReason(reason)).into());
         }
-        if let Some(broken) = &job.broken {
-            return Some(of_whole_file(Finding::BrokenFile(broken.clone())));
-        }
-        if let Err(reason) = model::check_file(facts, &job.needs, job.is_spirv) {
-            return Some(of_whole_file(reason.into()));
-        }
-        let check_case = |settings, non_uniform| {
-            let check = |options: &String| {
-                model::check_case(facts, &job.needs, options, settings, non_uniform)
-            };
-            job.options_for(case).iter().try_for_each(check)
-        };
-        if let Err(reason) = check_case(&case.settings, case.non_uniform) {
-            let by_config_alone = check_case(&job.defaults, None);
-            return Some(Observation {
-                whole_file: by_config_alone.as_ref() == Err(&reason),
-                ..Finding::Skipped(reason).into()
-            });
+        let order = self.order();
+        if let Some(obstacle) = order.obstacle(&self.run.device.facts) {
+            return Some(obstacle);
         }
         if let Some(obstacle) = sides::obstacle(*self) {
             return Some(obstacle.into());
         }
         if let Some(items) = self.group_items()
-            && let Err(reason) = clock.check(items, self.timeout())
+            && let Err(reason) = clock.check(items, order.timeout)
         {
             return Some(Finding::Skipped(reason).into());
         }
-        let failed_build = self.active.failed_build(self.program())?;
+        let failed_build = self.active.failed_build(order.point.program)?;
         Some(Observation {
             is_repeat: true,
             ..failed_build

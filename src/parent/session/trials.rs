@@ -4,20 +4,18 @@
 //! In a comparison, the other side runs each trial just before this side does. So both have the
 //! same ones, also while a failure is shrunk, and only one trial's outputs are ever stored.
 
-use super::answer::Answer;
 use super::device_run::Halt;
 use super::explore_clock::Share;
 use super::queue::ActiveJob;
 use super::sides;
-use super::slot::WorkerSlot;
-use super::task::{Part, Task};
+use super::task::Task;
 use crate::common::digest::Digest;
 use crate::common::model::{
     AxisValues, Broken, Finding, RandomInput, SimplifiedInput, Space, Trial,
 };
-use crate::parent::config::FixedData;
-use crate::parent::config::Goal;
-use crate::parent::explore::{self, Care, Plan, Trials};
+use crate::parent::client::{Answer, Care, Client, Order};
+use crate::parent::config::{FixedData, Goal};
+use crate::parent::explore::{self, Plan, Trials};
 use crate::parent::judge::{self, Observation, Shrinking};
 use kernlit_reports::Status;
 use kernlit_reports::text::counted;
@@ -33,11 +31,11 @@ pub struct CaseTrials<'a> {
     shrunk: Vec<Status>,
 }
 
-/// The workers of one supervisor.
-pub struct Slots<'a> {
-    pub own: WorkerSlot<'a>,
+/// The clients of one supervisor.
+pub struct Clients {
+    pub own: Client,
     /// `None` unless the run is the reported side of a comparison.
-    pub other_side: Option<WorkerSlot<'a>>,
+    pub other_side: Option<Client>,
 }
 
 impl<'a> CaseTrials<'a> {
@@ -57,12 +55,12 @@ impl<'a> CaseTrials<'a> {
     /// For a retry, `earlier` is the observation that failed. A retry shrinks nothing.
     pub fn observe(
         &mut self,
-        slots: &mut Slots,
+        clients: &mut Clients,
         task: Task,
         earlier: Option<&Observation>,
     ) -> Result<Observation, Halt> {
-        let (settings, part) = (task.run.settings, Part::Survey);
-        let mut space = match slots.own.ask::<Space>(Task { part, ..task })? {
+        let settings = task.run.settings;
+        let mut space = match clients.own.ask::<Space>(&task.order())? {
             Answer::Told(space) => space,
             Answer::Observed(obstacle) => return Ok(*obstacle),
         };
@@ -84,7 +82,7 @@ impl<'a> CaseTrials<'a> {
         };
         plan.deadline = is_reported.then(|| self.time.deadline(self.sizes_left));
 
-        let mut trials = OnWorkers::new(slots, task);
+        let mut trials = OnWorkers { clients, task };
         // `--explore` may have found the failure far beyond the trials that a retry runs.
         if let Some(failure) = earlier.and_then(|it| it.explored.as_ref()?.failure.as_ref()) {
             for trial in [&failure.trial, &failure.found] {
@@ -138,7 +136,7 @@ impl<'a> CaseTrials<'a> {
             seed,
             salt: salt.value(),
             data: Vec::new(),
-            timeout: task.timeout(),
+            timeout: task.order().timeout,
         }
     }
 }
@@ -165,21 +163,17 @@ fn given_data(given: &[FixedData], space: &Space) -> Result<Vec<SimplifiedInput>
 }
 
 /// Runs one task's trials.
-struct OnWorkers<'s, 'slot, 'a, 'run> {
-    slots: &'s mut Slots<'slot>,
+struct OnWorkers<'c, 'a, 'run> {
+    clients: &'c mut Clients,
     task: Task<'a, 'run>,
 }
 
-impl<'s, 'slot, 'a, 'run> OnWorkers<'s, 'slot, 'a, 'run> {
-    fn new(slots: &'s mut Slots<'slot>, task: Task<'a, 'run>) -> Self {
-        OnWorkers { slots, task }
-    }
-
+impl OnWorkers<'_, '_, '_> {
     /// Has the other side save its outputs, if there is one. A finding says why it has none.
-    fn run_other_side(&mut self, part: Part) -> Result<Option<Finding>, Halt> {
+    fn run_other_side(&mut self, trial: &Trial, care: Care) -> Result<Option<Finding>, Halt> {
         let (task, settings) = (self.task, self.task.run.settings);
-        let (Some(slot), Some(run), Some(comparison)) = (
-            &mut self.slots.other_side,
+        let (Some(client), Some(run), Some(comparison)) = (
+            &mut self.clients.other_side,
             task.run.other_side,
             settings.terms.goal.comparison(),
         ) else {
@@ -189,10 +183,9 @@ impl<'s, 'slot, 'a, 'run> OnWorkers<'s, 'slot, 'a, 'run> {
         let theirs = Task {
             run,
             active,
-            part,
             ..task
         };
-        let observation = observe(slot, theirs)?;
+        let observation = client.run(&order_for(theirs, trial, care))?;
         if let [refused @ Finding::Refused(_)] = observation.outcome.findings.as_slice() {
             return Ok(Some(refused.clone()));
         }
@@ -207,30 +200,31 @@ impl<'s, 'slot, 'a, 'run> OnWorkers<'s, 'slot, 'a, 'run> {
     }
 }
 
-fn observe(slot: &mut WorkerSlot, task: Task) -> Result<Observation, Halt> {
-    if let Part::Trial(_, Care::FreshWorker) = task.part {
-        slot.end_worker();
-    }
-    slot.observe(task)
+fn order_for<'a>(task: Task<'a, '_>, trial: &Trial, care: Care) -> Order<'a> {
+    let mut order = Task { care, ..task }.order();
+    order.point.trial = Some(trial.clone());
+    order
 }
 
-impl Trials for OnWorkers<'_, '_, '_, '_> {
+impl Trials for OnWorkers<'_, '_, '_> {
     type Halt = Halt;
 
     fn run(&mut self, trial: &Trial, care: Care) -> Result<Observation, Halt> {
-        let part = Part::Trial(trial, care);
         if self.task.run.stop.is_raised() {
             return Err(Halt::Stopped);
         }
-        match self.run_other_side(part)? {
+        match self.run_other_side(trial, care)? {
             Some(obstacle) => Ok(obstacle.into()),
-            None => observe(&mut self.slots.own, Task { part, ..self.task }),
+            None => Ok(self.clients.own.run(&order_for(self.task, trial, care))?),
         }
     }
 
     fn random_inputs(&mut self, trial: &Trial) -> Result<Vec<RandomInput>, Halt> {
-        let (part, text) = (Part::RandomInputs(trial), &self.task.active.text);
-        let mut inputs: Vec<RandomInput> = match self.slots.own.ask(Task { part, ..self.task })? {
+        let (order, text) = (
+            order_for(self.task, trial, Care::Usual),
+            &self.task.active.text,
+        );
+        let mut inputs: Vec<RandomInput> = match self.clients.own.ask(&order)? {
             Answer::Told(inputs) => inputs,
             Answer::Observed(_) => Vec::new(),
         };

@@ -11,6 +11,7 @@ mod seen;
 
 pub use contents::Contents;
 pub use job::{CaseOutline, Job, Swept};
+pub use outline::jobs_of;
 pub use seen::Seen;
 
 use crate::common::dependencies::{Dependency, Mentions, Role, Scanner};

@@ -8,7 +8,7 @@ use crate::common::dependencies::Mentions;
 use crate::common::model::{Broken, Parsed, TestSource};
 use crate::common::quirks::nvidia::WarningMode;
 use crate::common::sys::files;
-use crate::parent::config::{AllowedWarning, Naming};
+use crate::parent::config::{AllowedWarning, Naming, Terms};
 use crate::parent::judge::warnings::WordedWarning;
 use crate::parent::settings::Settings;
 use kernlit_parser::{
@@ -34,13 +34,9 @@ pub fn read(found: Found, settings: &Settings) -> FileOutline {
         None => files::read(&found.path).map_err(|error| format!("cannot read it: {error}")),
     };
     let mut test = TestSource {
-        name: found.name,
         kind: discover::kind_of(&found.path).unwrap_or(FileKind::Source),
-        path: found.path.into(),
-        bytes: Vec::new(),
-        program: None,
         run_options: settings.terms.build_options(),
-        last_options: String::new(),
+        ..TestSource::of_text(&found.name, &found.path, "")
     };
     match bytes {
         Ok(bytes) => test.bytes = bytes,
@@ -107,11 +103,24 @@ fn of_parsed(
     naming: Arc<Naming>,
     settings: &Settings,
 ) -> FileOutline {
+    let mentions = Mentions::of(&test, parsed, &settings.working_folder);
+    let mut jobs = all_jobs(test, parsed, &naming, &settings.terms);
+    keep_selected(&mut jobs, &naming, settings);
+    FileOutline::Jobs(jobs, mentions)
+}
+
+/// One job for each variant of a test that is in no suite, with all of its cases.
+pub fn jobs_of(test: TestSource, terms: &Terms) -> Result<Vec<Job>, Broken> {
+    let parsed = test.parse()?;
+    Ok(all_jobs(test, &parsed, &Arc::default(), terms))
+}
+
+fn all_jobs(test: TestSource, parsed: &Parsed, naming: &Arc<Naming>, terms: &Terms) -> Vec<Job> {
     let test = Arc::new(test);
     let outliner = Outliner {
         file: TestId::of_file(&test.name),
         source: &parsed.source,
-        settings,
+        terms,
     };
     let mut jobs = Vec::new();
     for (number, variant) in parsed.file.variants.iter().enumerate() {
@@ -131,8 +140,7 @@ fn of_parsed(
             cases: outliner.cases(variant),
         });
     }
-    keep_selected(&mut jobs, &naming, settings);
-    FileOutline::Jobs(jobs, Mentions::of(&test, parsed, &settings.working_folder))
+    jobs
 }
 
 fn keep_selected(jobs: &mut Vec<Job>, naming: &Naming, settings: &Settings) {
@@ -159,7 +167,7 @@ fn keep_selected(jobs: &mut Vec<Job>, naming: &Naming, settings: &Settings) {
 struct Outliner<'a> {
     file: TestId,
     source: &'a Source,
-    settings: &'a Settings,
+    terms: &'a Terms,
 }
 
 impl Outliner<'_> {
@@ -222,11 +230,7 @@ impl Outliner<'_> {
 
     fn swept(&self, case: &Case) -> Swept {
         let swept = case.launches.iter().filter(|launch| {
-            let local = self
-                .settings
-                .terms
-                .sizes
-                .local_size(launch.work.local.as_ref());
+            let local = self.terms.sizes.local_size(launch.work.local.as_ref());
             matches!(local, Some(LocalSize::Sweep(_)))
         });
         match swept.count() {
@@ -241,7 +245,7 @@ impl Outliner<'_> {
         let mut worded = Vec::new();
         for warning in warnings {
             let kind = warning.kind.expect("the parser gives each warning a kind");
-            if !AllowedWarning::covers(&self.settings.terms.allowed, case, kind) {
+            if !AllowedWarning::covers(&self.terms.allowed, case, kind) {
                 let words = warning.one_line(&self.file.file, self.source);
                 worded.push(WordedWarning::new(kind, &words));
             }

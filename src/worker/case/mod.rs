@@ -5,6 +5,7 @@
 
 mod cause;
 mod given;
+mod instrumented;
 mod lone_items;
 mod loops;
 mod named;
@@ -12,7 +13,6 @@ mod reference;
 mod regions;
 mod rounds;
 mod runs;
-mod sanitized;
 mod saving;
 #[cfg(test)]
 mod tests;
@@ -149,10 +149,10 @@ impl<'a> CaseRunner<'a> {
         };
         let is_blessed = self.is_proposing() && !self.case.settings.expect_test_fail;
         let blessing = is_blessed.then_some(&blessing);
-        let mut sanitized = sanitized::run(self, context, &plan, blessing, times);
-        if !sanitized.findings.is_empty() {
-            let mut outcome = self.stopped_by(std::mem::take(&mut sanitized.findings));
-            sanitized.add_to(&mut outcome);
+        let mut instrumented = instrumented::run(self, context, &plan, blessing, times);
+        if !instrumented.findings.is_empty() {
+            let mut outcome = self.stopped_by(std::mem::take(&mut instrumented.findings));
+            instrumented.add_to(&mut outcome);
             return Ok(outcome);
         }
         let mut runs = DeviceRuns::new(self, context, &plan, blessing, times);
@@ -194,7 +194,7 @@ impl<'a> CaseRunner<'a> {
         outcome.warnings.append(&mut runs.warnings);
         outcome.rounded_up = plan.rounded_up;
         outcome.warnings.splice(..0, plan.warnings);
-        sanitized.add_to(&mut outcome);
+        instrumented.add_to(&mut outcome);
         Ok(outcome)
     }
 

@@ -18,12 +18,12 @@ use crate::worker::launch::check::{
 };
 use crate::worker::launch::fills::{Fills, Holder, Region};
 use crate::worker::launch::resolve::{self, CaseContext, CasePlan};
-use crate::worker::launch::run::{self, Allocator, Launched, Memory, RunKind, Seen, Target, Watch};
+use crate::worker::launch::run::{self, Allocator, Launched, Memory, RunKind, Sighting, Target};
 use crate::worker::launch::types::{Observed, Resolved, Turn, Value};
 use crate::worker::program::{Instance, InstrumentedProgram};
 use crate::worker::values::compare::Unwritten;
-use kernlit_parser::{Checks, Data, Direction, Span};
-use std::cell::{Cell, RefCell};
+use kernlit_parser::{Data, Direction, Span};
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
@@ -53,8 +53,10 @@ pub struct DeviceRuns<'r, 'a> {
     kind: RunKind,
     /// Later rounds of the only launch, which ran together with the first.
     ahead: Vec<(Fills, Launched)>,
-    /// What runs in place of the plain programs, if anything does.
-    instrumented: Option<&'r InstrumentedRun<'r, 'a>>,
+    /// What runs in place of each launch's plain program. It is empty unless the run is a pass's.
+    instrumented: &'r [&'a InstrumentedProgram],
+    /// What that pass has seen so far.
+    sighting: Sighting,
     /// The place and the iteration of the loop that is under way.
     pub(super) in_loop: Option<(Span, u64)>,
     /// The outputs so far, if they are to be saved.
@@ -66,15 +68,6 @@ pub struct DeviceRuns<'r, 'a> {
     pub(super) has_changed_an_output: bool,
     /// What no run has written of a buffer that an `until` reads, by the loop and the buffer.
     pub(super) unwritten_at_end: HashMap<(Span, usize), Unwritten>,
-}
-
-/// One run of a case's instrumented programs.
-pub struct InstrumentedRun<'r, 'a> {
-    /// That of each launch.
-    pub programs: &'r [&'a InstrumentedProgram],
-    /// The checks whose faults the case accepts.
-    pub allowed: Checks,
-    pub seen: RefCell<Seen>,
 }
 
 /// What is remembered of one launch from run to run.
@@ -159,7 +152,8 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             must_replay,
             kind: RunKind::First,
             ahead: Vec::new(),
-            instrumented: None,
+            instrumented: &[],
+            sighting: Sighting::default(),
             in_loop: None,
             saved: SavedOutputs::default(),
             warnings: Vec::new(),
@@ -168,21 +162,23 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         }
     }
 
-    /// What it prints does not count.
+    /// One run with these `programs`, one for each launch. What it prints does not count.
     pub fn run_instrumented(
         mut self,
-        run: &'r InstrumentedRun<'r, 'a>,
-    ) -> Result<RunChecks, Finding> {
-        self.instrumented = Some(run);
+        programs: &'r [&'a InstrumentedProgram],
+    ) -> (Result<RunChecks, Finding>, Sighting) {
+        self.instrumented = programs;
         self.kind = RunKind::LaterRound;
-        self.run(&Fills::everywhere(Fill::of_round(0)))
+        (
+            self.run(&Fills::everywhere(Fill::of_round(0))),
+            self.sighting,
+        )
     }
 
     /// A fault that is accepted may leave wrong values, and the later launches must still be
     /// checked.
     fn may_go_wrong(&self) -> bool {
-        let has_accepted = |run: &InstrumentedRun| run.seen.borrow().has_accepted_fault;
-        self.context.case.settings.expect_test_fail || self.instrumented.is_some_and(has_accepted)
+        self.context.case.settings.expect_test_fail || self.sighting.has_accepted_fault
     }
 
     fn run_launches(&mut self, fills: &Fills) -> Result<RunChecks, Finding> {
@@ -315,7 +311,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
     /// An instance of the program of launch `number`.
     fn new_instance(&self, number: usize) -> Result<Instance<'a>, Finding> {
         let plain = self.runner.programs[number];
-        let made = match self.instrumented.map(|run| run.programs[number]) {
+        let made = match self.instrumented.get(number) {
             Some(program) => program.instances.next(&program.built),
             None => plain.instances.next(&plain.built),
         };
@@ -358,11 +354,10 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             let supplier = resolve::reference_launch(context, &resolved, name, read)?;
             reference::supply(context, &mut resolved, &supplier, name, |fills| {
                 let instance = self.new_instance(turn.launch)?;
-                let target = self.target(turn.launch, &instance, &[]);
                 for earlier in to_replay.iter().filter(has_same_program) {
-                    run::run(earlier, fills, &target)?;
+                    self.run_once(earlier, fills, &instance, &[])?;
                 }
-                let launched = run::run(&supplier, fills, &target)?;
+                let launched = self.run_once(&supplier, fills, &instance, &[])?;
                 self.observe(launched)
             })?;
             (self.runner.announce)(Phase::Preparing);
@@ -384,52 +379,55 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             self.runner.programs[resolved.launch],
             self.context.point.rounds.count(),
         );
-        let mut all_fills = vec![*fills];
-        if self.kind == RunKind::First
+        let (instance, named) = (&state.instances[&program.number], &state.named.memories);
+        let may_run_ahead = self.kind == RunKind::First
             && self.launches.len() == 1
             && self.context.case.loops.is_empty()
             && self.context.case.buffers.is_empty()
             && !program.instances.has_variables
             && !program.built.may_print()
-            && run::is_small(resolved)
-        {
-            let later = (1..rounds.min(MAX_ROUNDS_AT_ONCE)).map(Fill::of_round);
-            all_fills.extend(later.map(Fills::everywhere));
+            && run::is_small(resolved);
+        if !may_run_ahead {
+            return self.run_once(resolved, fills, instance, named);
         }
-        let instance = &state.instances[&program.number];
-        let target = self.target(resolved.launch, instance, &state.named.memories);
-        let launched = run::run_each(resolved, &all_fills, &target)?;
+        let later = (1..rounds.min(MAX_ROUNDS_AT_ONCE)).map(Fill::of_round);
+        let mut all_fills = vec![*fills];
+        all_fills.extend(later.map(Fills::everywhere));
+        let launched = run::run_each(resolved, &all_fills, &self.target(instance, named))?;
         self.ahead = all_fills.into_iter().zip(launched).collect();
         Ok(self.ahead.remove(0).1)
     }
 
-    /// Where launch `number` runs.
-    fn target<'t>(
-        &'t self,
-        number: usize,
-        instance: &'t Instance,
-        named: &'t [Rc<Memory>],
-    ) -> Target<'t> {
-        let watch = |run: &'t InstrumentedRun| {
-            let program = run.programs[number];
-            let counted = program
-                .checks
-                .iter()
-                .filter(|it| !run.allowed.contains(*it));
-            Watch {
-                program: &program.instrumented,
-                lessons: &program.lessons,
-                checks: counted.collect(),
-                seen: &run.seen,
-            }
+    /// A pass's first finding ends the run, so that no later launch works on what was left undone.
+    fn run_once(
+        &mut self,
+        resolved: &Resolved,
+        fills: &Fills,
+        instance: &Instance,
+        named: &[Rc<Memory>],
+    ) -> Result<Launched, Finding> {
+        let (target, case) = (self.target(instance, named), self.context.case);
+        let Some(program) = self.instrumented.get(resolved.launch) else {
+            return run::run(resolved, fills, &target);
         };
+        let (launched, sighting) =
+            run::run_watched(resolved, fills, &target, case, &*program.pass)?;
+        self.sighting.add(sighting);
+        self.sighting
+            .findings
+            .first()
+            .cloned()
+            .map_or(Ok(launched), Err)
+    }
+
+    fn target<'t>(&'t self, instance: &'t Instance, named: &'t [Rc<Memory>]) -> Target<'t> {
         Target {
             device: self.runner.device,
             program: instance.program(),
             named,
             announce: self.runner.announce,
             kind: self.kind,
-            watch: self.instrumented.map(watch),
+            instrumentation: None,
         }
     }
 

@@ -72,6 +72,7 @@ impl Context {
 
 impl Program {
     pub fn build(&self, options: &str) -> Result<()> {
+        log::debug!("calls the compiler with the options `{}`", options.trim());
         let built = match CString::new(options) {
             Ok(text) => build_program(
                 self.handle.raw,
@@ -82,7 +83,7 @@ impl Program {
             ),
             Err(_) => Err(CL_INVALID_BUILD_OPTIONS),
         };
-        named("clBuildProgram", built)
+        named("clBuildProgram", built).inspect_err(|error| log::debug!("{error}"))
     }
 
     pub fn log(&self) -> String {

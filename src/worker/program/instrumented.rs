@@ -1,4 +1,4 @@
-//! Builds the sanitizer's version of a program that has been built as it is.
+//! Builds one pass's version of a program that has been built as it is.
 //!
 //! Whatever goes wrong here is no fault of the test, so it gives a reason and never a failure.
 
@@ -7,22 +7,20 @@ use super::build::{Recipe, attempt};
 use super::built::BuiltProgram;
 use super::instance::Instances;
 use super::joined::Joined;
-use crate::common::model::{NotSanitized, TestSource};
+use crate::common::model::{NotSanitized, PassChoice, TestSource};
 use crate::common::quirks::{nvidia, oclgrind};
 use crate::common::sys::files;
+use crate::worker::launch::run::Pass;
 use crate::worker::opencl::ProgramInput;
-use kernlit_parser::Checks;
-use kernlit_sanitizer::{Instrumented, Lessons};
-use std::cell::RefCell;
+use crate::worker::passes;
+use clc::tree::Variable;
 use std::io;
 use std::path::Path;
 
 pub struct InstrumentedProgram {
     pub built: BuiltProgram,
     pub instances: Instances,
-    pub checks: Checks,
-    pub instrumented: Instrumented,
-    pub lessons: RefCell<Lessons>,
+    pub pass: Box<dyn Pass>,
 }
 
 impl InstrumentedProgram {
@@ -33,24 +31,24 @@ impl InstrumentedProgram {
         test: &TestSource,
         plain: &BuiltProgram,
         instances: &Instances,
-        checks: Checks,
+        choice: PassChoice,
         kept_source: Option<&Path>,
     ) -> io::Result<Result<Self, NotSanitized>> {
         if oclgrind::simulates(&plain.device.facts) {
             return Ok(Err(NotSanitized::Simulator));
         }
-        let mut extensions = plain.device.facts.extensions.iter();
-        let has_64_bit_atomics = extensions.any(|name| name == "cl_khr_int64_base_atomics");
-        let instrumented = reader.read(test, plain, |program, answers| {
+        let facts = &plain.device.facts;
+        let applied = reader.read(test, plain, |program, answers| {
             clc::parse(program, answers, |unit| {
-                kernlit_sanitizer::instrument(unit, checks, has_64_bit_atomics)
+                let has_variables = unit.variables.iter().any(Variable::is_program_variable);
+                (passes::apply(choice, unit, facts), has_variables)
             })
         });
-        let instrumented = match instrumented {
-            Ok(instrumented) => instrumented,
+        let (pass, has_variables) = match applied {
+            Ok(applied) => applied,
             Err(reason) => return Ok(Err(reason)),
         };
-        let source = instrumented.source();
+        let source = pass.source();
         if let Some(path) = kept_source {
             files::write(path, source.as_bytes())?;
         }
@@ -60,7 +58,7 @@ impl InstrumentedProgram {
             input: ProgramInput::Source(source),
             options: original.options.followed_by(more_options),
             has_non_uniform_groups: original.has_non_uniform_groups,
-            source_name: format!("{}.sanitized", test.name),
+            source_name: format!("{}.{}", test.name, choice.ending()),
             joined: Joined::default(),
             own_code: String::new(),
             cut: Default::default(),
@@ -72,10 +70,8 @@ impl InstrumentedProgram {
         };
         Ok(Ok(InstrumentedProgram {
             built: BuiltProgram::new(device.clone(), recipe, program, None),
-            instances: instances.for_instrumented(instrumented.has_variables()),
-            checks,
-            instrumented,
-            lessons: RefCell::default(),
+            instances: instances.for_instrumented(has_variables),
+            pass,
         }))
     }
 }

@@ -39,8 +39,8 @@ pub struct ReadyProgram {
     /// The kernels that reach a barrier. They are looked for only if a launch has no local size.
     pub kernels_with_barriers: Vec<String>,
     pub instances: Instances,
-    /// `None` unless the sanitizer is on.
-    pub instrumented: Option<Result<InstrumentedProgram, NotSanitized>>,
+    /// One for each pass.
+    pub instrumented: Vec<Result<InstrumentedProgram, NotSanitized>>,
 }
 
 impl ReadyVariant {
@@ -81,7 +81,7 @@ impl ReadyVariant {
                 added_options,
                 instances: Instances::of(&built),
                 built,
-                instrumented: None,
+                instrumented: Vec::new(),
             });
         }
         let mut ready = ReadyVariant {
@@ -129,7 +129,7 @@ impl ReadyVariant {
         description
     }
 
-    /// Adds the sanitizer's version of each program.
+    /// Adds each pass's version of each program.
     pub fn instrument(
         &mut self,
         test: &LoadedTest,
@@ -137,24 +137,24 @@ impl ReadyVariant {
         reader: &mut SourceReader,
     ) -> Result<(), Finding> {
         for program in &mut self.programs {
-            let mut kept = wanted.kept_source.as_ref().map(PathBuf::from);
-            if let Some(path) = kept.as_mut().filter(|_| program.number > 0) {
-                path.set_extension(format!("program-{}.sanitized", program.number + 1));
+            for &pass in &wanted.passes {
+                let kept = wanted.kept_source.clone().map(|mut path| {
+                    if program.number > 0 {
+                        path.push(format!(".program-{}", program.number + 1));
+                    }
+                    path.push(format!(".{}", pass.ending()));
+                    PathBuf::from(path)
+                });
+                let (plain, instances, kept) =
+                    (&program.built, &program.instances, kept.as_deref());
+                let built =
+                    InstrumentedProgram::build(reader, &test.source, plain, instances, pass, kept);
+                program.instrumented.push(built.map_err(|error| {
+                    let message =
+                        format!("cannot save the source in the folder of --keep-source: {error}");
+                    Finding::mistake(Span::default(), message)
+                })?);
             }
-            let (plain, instances) = (&program.built, &program.instances);
-            let built = InstrumentedProgram::build(
-                reader,
-                &test.source,
-                plain,
-                instances,
-                wanted.checks,
-                kept.as_deref(),
-            );
-            program.instrumented = Some(built.map_err(|error| {
-                let message =
-                    format!("cannot save the source in the folder of --keep-source: {error}");
-                Finding::mistake(Span::default(), message)
-            })?);
         }
         Ok(())
     }

@@ -77,6 +77,11 @@ impl WorkerProcess {
         })
     }
 
+    /// The process id, or 0 once the worker is killed.
+    pub fn id(&self) -> u32 {
+        self.child.as_ref().map_or(0, Child::id)
+    }
+
     /// Waits until a stream has bytes or has closed, but no longer than `limit`.
     pub fn wait_for_input(&self, limit: Duration) -> Readable {
         let mut streams = [

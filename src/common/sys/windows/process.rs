@@ -67,6 +67,10 @@ impl WorkerProcess {
         })
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// Waits until a stream has bytes or the link has closed, but no longer than `limit`.
     pub fn wait_for_input(&self, limit: Duration) -> Readable {
         let start = Instant::now();

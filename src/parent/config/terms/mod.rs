@@ -15,7 +15,9 @@ use super::options::{
 use super::{
     AllowedWarning, BuildFlags, Exploring, Goal, RunOptions, SelectOptions, Selection, is_on,
 };
-use crate::common::model::{Guards, Rounds, SimulatorChecks, SizeOverrides, UnsetLocalSize};
+use crate::common::model::{
+    Guards, PassChoice, Rounds, SimulatorChecks, SizeOverrides, UnsetLocalSize,
+};
 use kernlit_parser::Checks;
 use std::time::Duration;
 
@@ -40,6 +42,12 @@ pub struct Terms {
     pub timeout: Duration,
     pub retries: u32,
     pub allowed: Vec<AllowedWarning>,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Terms::new(&RunOptions::default(), "")
+    }
 }
 
 impl Terms {
@@ -115,6 +123,15 @@ impl Terms {
             retries: retries.unwrap_or(0),
             allowed: allow,
         }
+    }
+
+    /// The ways in which each program is instrumented, in the order in which they run.
+    pub fn passes(&self) -> Vec<PassChoice> {
+        let mut passes = Vec::new();
+        if !self.sanitize.is_empty() {
+            passes.push(PassChoice::Sanitize(self.sanitize));
+        }
+        passes
     }
 
     /// What goes before the options of each program that is built from source.

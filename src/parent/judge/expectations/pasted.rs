@@ -48,13 +48,8 @@ impl<'a> PastedIds<'a> {
 fn ids_in(root: &Path, name: &str, kind: FileKind) -> Option<HashSet<String>> {
     let path = root.join(name);
     let test = TestSource {
-        name: name.into(),
-        bytes: files::read(&path).ok()?,
-        path: path.into(),
         kind,
-        program: None,
-        run_options: String::new(),
-        last_options: String::new(),
+        ..TestSource::of_text(name, &path, files::read(&path).ok()?)
     };
     let (file, parsed) = (TestId::of_file(name), test.parse().ok()?);
     let mut ids = HashSet::from([on_one_line(name)]);

@@ -14,6 +14,7 @@ pub(super) fn not_sanitized(reason: &NotSanitized, text: &TestText) -> Words {
     let why = match reason {
         NotSanitized::NoSource => "the program is a binary or SPIR-V, and not source".into(),
         NotSanitized::Simulator => "Oclgrind has its own checks; leave --sanitize out".into(),
+        NotSanitized::MustRepeat => "its checks did not fit the kernel".into(),
         NotSanitized::Obstacle(obstacle) => obstacle.clone(),
         NotSanitized::Rejected(log) => format!(
             "the driver does not build the instrumented program ({})",

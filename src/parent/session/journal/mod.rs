@@ -9,7 +9,7 @@ pub use file::Journal;
 use super::fingerprint;
 use crate::common::digest::Digest;
 use crate::common::model::{Guards, Rounds, SweptSize, UnsetLocalSize};
-use crate::parent::devices::Device;
+use crate::parent::client::Device;
 use crate::parent::error::LineMistake;
 use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;

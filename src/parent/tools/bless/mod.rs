@@ -10,7 +10,7 @@ mod sharers;
 
 use crate::common::model::TestSource;
 use crate::common::sys::{drafts, files};
-use crate::parent::devices::Device;
+use crate::parent::client::Device;
 use crate::parent::session::{Finished, Proposed};
 use crate::parent::settings::Settings;
 use crate::parent::suite::{self, Suite, UsedFile};

@@ -58,7 +58,7 @@ impl Made {
 pub struct Maker<'a> {
     spool: &'a Spool,
     store: &'a Store,
-    replayer: Replayer<'a>,
+    replayer: Replayer,
     is_exact: bool,
     program: StoredProgram,
     device: String,
@@ -68,7 +68,7 @@ pub struct Maker<'a> {
 }
 
 impl<'a> Maker<'a> {
-    pub fn new(spool: &'a Spool, store: &'a Store, replayer: Replayer<'a>, is_exact: bool) -> Self {
+    pub fn new(spool: &'a Spool, store: &'a Store, replayer: Replayer, is_exact: bool) -> Self {
         let (program, device, is_at_home, made) = Default::default();
         Maker {
             spool,
@@ -277,7 +277,7 @@ impl<'a> Maker<'a> {
         Some(case)
     }
 
-    fn prover(&mut self) -> Prover<'_, 'a> {
+    fn prover(&mut self) -> Prover<'_> {
         Prover {
             replayer: &mut self.replayer,
             program: &self.program,

@@ -27,9 +27,9 @@ mod values;
 pub use maker::Made;
 pub use recording::Recording;
 
-use crate::parent::client::StopFlag;
+use crate::parent::client::{Client, Device, StopFlag};
 use crate::parent::config::DeviceChoice;
-use crate::parent::devices::{Device, Machine};
+use crate::parent::devices::Machine;
 use crate::parent::error::Error;
 use crate::parent::settings::Settings;
 use kernlit_recorder::spool::Spool;
@@ -64,12 +64,9 @@ pub fn make_tests(
     for (name, programs) in by_device {
         let device = device_for(name, settings, stop)?;
         let maker = || {
-            Maker::new(
-                spool,
-                &store,
-                Replayer::new(&device, folder, settings.terms.timeout, stop),
-                is_exact,
-            )
+            let client = Client::new(&device, settings.worker_memory, stop);
+            let replayer = Replayer::new(client, folder, settings.terms.timeout);
+            Maker::new(spool, &store, replayer, is_exact)
         };
         all.add(make_side_by_side(&programs, settings.jobs, maker, stop));
     }

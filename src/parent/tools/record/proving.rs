@@ -27,15 +27,15 @@ pub enum Fate {
 }
 
 /// Each error of its methods holds for all cases.
-pub struct Prover<'a, 'r> {
-    pub replayer: &'a mut Replayer<'r>,
+pub struct Prover<'a> {
+    pub replayer: &'a mut Replayer,
     pub program: &'a StoredProgram,
     pub store: &'a Store,
     /// The one on which the application ran.
     pub device: &'a str,
 }
 
-impl Prover<'_, '_> {
+impl Prover<'_> {
     /// The fate of each case, which is left in its final form.
     pub fn prove(&mut self, cases: &mut [Case]) -> Result<Vec<Fate>, String> {
         if cases.is_empty() {

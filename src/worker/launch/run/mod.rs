@@ -1,6 +1,6 @@
 //! Runs a launch on a device.
 //!
-//! It decides nothing: it passes the resolved arguments, launches the kernel, and reads back what is there.
+//! It decides nothing: it passes the arguments, launches the kernel, and reads back what is there.
 
 mod batch;
 mod device;
@@ -13,13 +13,15 @@ mod watch;
 pub use device::OpenDevice;
 pub use memory::Memory;
 pub use prepare::{Allocator, is_small};
-pub use watch::{Ending, Seen, Watch};
+pub use watch::{Pass, Sighting, State, WatchedLaunch, run_watched};
 
 use super::fills::{Fills, Region};
 use super::types::{LaunchTimes, Observed, Readback, Resolved, Value};
 use crate::common::model::protocol::Phase;
-use crate::common::model::{Finding, Operation};
-use crate::worker::opencl::{DriverError, Kernel, KernelArgument, Program, Sampler, Transfer};
+use crate::common::model::{Finding, Operation, Shape};
+use crate::worker::opencl::{
+    DriverError, Kernel, KernelArgument, MemoryObject, Program, Sampler, Transfer,
+};
 use crate::worker::values::expression::Place;
 use batch::Batch;
 use prepare::{Prepared, prepare_all, room_in_batch};
@@ -36,7 +38,15 @@ pub struct Target<'a> {
     pub announce: &'a dyn Fn(Phase),
     pub kind: RunKind,
     /// `None` unless `program` is instrumented.
-    pub watch: Option<Watch<'a>>,
+    pub instrumentation: Option<Instrumentation<'a>>,
+}
+
+/// What the launch of an instrumented kernel has beyond that of the plain one.
+#[derive(Clone, Copy)]
+pub struct Instrumentation<'a> {
+    /// The kernel's last argument.
+    state: &'a MemoryObject,
+    local_size: Shape,
 }
 
 /// Which of a case's runs a launch belongs to.
@@ -106,7 +116,7 @@ pub fn run_each(
 
     let announce_running = |is_first_round| {
         let kernel = name.clone();
-        (target.announce)(match &target.watch {
+        (target.announce)(match &target.instrumentation {
             Some(_) => Phase::RunningInstrumented(kernel),
             None => Phase::Running {
                 kernel,
@@ -114,12 +124,12 @@ pub fn run_each(
             },
         })
     };
-    let watched = target
-        .watch
-        .as_ref()
-        .map(|it| it.start(resolved, target.device, &kernel));
-    let watched = watched.transpose()?;
-    let range = watched.as_ref().map_or(resolved.range, |it| it.range);
+    let mut range = resolved.range;
+    if let Some(Instrumentation { state, local_size }) = target.instrumentation {
+        let set = kernel.set(resolved.arguments.len(), KernelArgument::Memory(state));
+        set.map_err(|error| failed(Operation::Sanitize, error))?;
+        range.local = Some(local_size);
+    }
     announce_running(target.kind == RunKind::First);
     let start = Instant::now();
     let (mut all_running, mut samplers) = (Vec::new(), Vec::new());
@@ -127,6 +137,7 @@ pub fn run_each(
         samplers.extend(set_arguments(resolved, target.device, &kernel, memories)?);
         local::fill_for(resolved, fills.of(Region::Local), target)
             .map_err(|error| failed(Operation::FillLocalMemory, error))?;
+        log::debug!("launches `{name}`: {range}");
         match context.launch(&kernel, &range) {
             Ok(running) => all_running.push(running),
             Err(error) => return Ok(vec![Observed::Refused(error.into()).into()]),
@@ -157,9 +168,6 @@ pub fn run_each(
     }
     let row = reading.and_then(|reading| reading.map_or(Ok(Vec::new()), Transfer::wait));
     let row = row.map_err(|error| failed(Operation::ReadBack, error))?;
-    if let Some(watched) = watched {
-        watched.finish(resolved, target.device)?;
-    }
     let mut launched = Vec::new();
     for ((memories, reads), times) in all_memories.into_iter().zip(all_reads).zip(all_times) {
         launched.push(inspect_all(resolved, target, memories, reads, &row, times)?);

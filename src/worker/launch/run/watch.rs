@@ -1,20 +1,14 @@
-//! Gives an instrumented launch its state, and reads what the kernel left there.
-//!
-//! A launch with a fault ends its run, so that no later launch works on what it left undone.
+//! Runs a launch of an instrumented program: it gives the kernel its state, and has the pass read
+//! what the kernel left there.
 
-use super::OpenDevice;
-use crate::common::model::{Finding, NotSanitized, Operation, Range, Shape};
+use super::{Instrumentation, Launched, OpenDevice, Target, run};
+use crate::common::model::{DeviceFacts, Finding, NotSanitized, Operation, Range, Shape};
 use crate::common::sys;
-use crate::worker::launch::types::{Resolved, Value};
-use crate::worker::opencl::{self, Kernel, KernelArgument, MemoryObject, ProgramInput};
-use kernlit_parser::{Checks, ImageSpec, Version};
-use kernlit_sanitizer::{
-    Argument, Channels, Fault, Gap, Instrumented, Launch, Lessons, Plan, Reading, SamplerModes,
-};
-use std::cell::RefCell;
-
-/// Several workers may share a device, so a state takes at most this, or a quarter of its memory.
-const MAX_STATE_BYTES: u64 = 2 << 30;
+use crate::worker::launch::fills::Fills;
+use crate::worker::launch::types::{Observed, Resolved};
+use crate::worker::opencl::{self, MemoryObject, ProgramInput};
+use kernlit_parser::{Case, Version};
+use kernlit_sanitizer::Gap;
 
 const GROUP_SIZE_SOURCE: &str = "
 kernel void kernlit_group_size(global uint *size) {
@@ -23,129 +17,107 @@ kernel void kernlit_group_size(global uint *size) {
     vstore3((uint3)(get_local_size(0), get_local_size(1), get_local_size(2)), 0, size);
 }";
 
-/// A *watch* follows one launch of an instrumented run.
-pub struct Watch<'a> {
-    pub program: &'a Instrumented,
-    pub lessons: &'a RefCell<Lessons>,
-    /// The checks whose faults count.
-    pub checks: Checks,
-    /// The launches of the run share it.
-    pub seen: &'a RefCell<Seen>,
+/// One program as a pass has instrumented it.
+pub trait Pass: Send {
+    /// Each kernel in it has one more parameter at its end: a `global` pointer to its state.
+    fn source(&self) -> String;
+
+    fn state_for<'a>(&'a self, launch: WatchedLaunch<'a>) -> Result<State<'a>, NotSanitized>;
 }
 
-/// What the watches of one run have seen so far.
+/// A launch of an instrumented program that is about to run.
+#[derive(Clone, Copy)]
+pub struct WatchedLaunch<'a> {
+    pub case: &'a Case,
+    pub resolved: &'a Resolved<'a>,
+    /// It is known even if the test leaves it to the driver.
+    pub local_size: Shape,
+    pub device: &'a DeviceFacts,
+}
+
+/// The *state* is the buffer in which an instrumented kernel leaves what it sees.
+pub struct State<'a> {
+    pub bytes: usize,
+    /// What it starts with. The rest is zero.
+    pub header: Vec<u8>,
+    /// How much of its start `read` is given once the kernel has run.
+    pub bytes_to_read: usize,
+    pub read: ReadState<'a>,
+}
+
+pub type ReadState<'a> = Box<dyn FnOnce(&[u8]) -> Sighting + 'a>;
+
+/// What a pass saw.
 #[derive(Default)]
-pub struct Seen {
-    pub ending: Option<Ending>,
+pub struct Sighting {
+    /// Any of these ends the case, and keeps the plain kernel from running.
+    pub findings: Vec<Finding>,
+    /// What it could not check.
     pub gaps: Vec<Gap>,
     /// Whether there was a fault that does not count. Values may then be wrong.
     pub has_accepted_fault: bool,
 }
 
-/// Why a watch ended its run.
-pub enum Ending {
-    Faults {
-        kernel: String,
-        launch: usize,
-        faults: Vec<Fault>,
-    },
-    /// The shadows did not fit the kernel's accesses, and will next time.
-    Again,
-}
-
-/// One launch that is about to be watched.
-pub(super) struct Watched<'a> {
-    watch: &'a Watch<'a>,
-    plan: Plan<'a>,
-    state: MemoryObject,
-    /// The launch's, with a local size in any case.
-    pub range: Range,
-}
-
-impl Watch<'_> {
-    /// Makes the state, and passes it as the last argument of `kernel`.
-    pub(super) fn start(
-        &self,
-        resolved: &Resolved,
-        device: &OpenDevice,
-        kernel: &Kernel,
-    ) -> Result<Watched<'_>, Finding> {
-        let failed = |error| Finding::driver(resolved.span, Operation::Sanitize, error);
-        let (facts, mut range) = (&device.facts, resolved.range);
-        let local = match range.local.or(resolved.kernel.limits.required) {
-            Some(local) => local,
-            None => drivers_choice(device, &range).map_err(failed)?,
-        };
-        range.local = Some(local);
-        let arguments = (0..resolved.arguments.len()).map(|index| argument(resolved, index));
-        let launch = Launch {
-            kernel: &resolved.kernel.name,
-            global_size: &range.global[..range.dimensions],
-            local_size: &local[..range.dimensions],
-            offset: &range.offset.unwrap_or_default()[..range.dimensions],
-            arguments: &Vec::from_iter(arguments),
-            own_local_bytes: resolved.kernel.limits.own_local_memory,
-            counted: self.checks,
-            room_bytes: MAX_STATE_BYTES
-                .min(facts.max_allocation)
-                .min(facts.global_memory / 4),
-        };
-        let plan = self.program.plan(&launch, &self.lessons.borrow());
-        let plan =
-            plan.map_err(|it| Finding::NotSanitized(NotSanitized::Obstacle(it.to_string())))?;
-        let state = new_state(device, &plan).map_err(failed)?;
-        let last = KernelArgument::Memory(&state);
-        kernel.set(resolved.arguments.len(), last).map_err(failed)?;
-        Ok(Watched {
-            watch: self,
-            plan,
-            state,
-            range,
-        })
+impl Sighting {
+    /// Adds what was seen in a later launch.
+    pub fn add(&mut self, mut later: Sighting) {
+        later.gaps.retain(|gap| !self.gaps.contains(gap));
+        self.findings.extend(later.findings);
+        self.gaps.extend(later.gaps);
+        self.has_accepted_fault |= later.has_accepted_fault;
     }
 }
 
-impl Watched<'_> {
-    /// Reads the state once the kernel has run. If that ends the run, the watch knows why.
-    pub(super) fn finish(self, resolved: &Resolved, device: &OpenDevice) -> Result<(), Finding> {
-        let bytes = self.plan.bytes_to_read() as usize;
-        let state = device.context.read(&self.state, 0, bytes);
-        let state =
-            state.map_err(|error| Finding::driver(resolved.span, Operation::Sanitize, error))?;
-        let (watch, mut seen) = (self.watch, self.watch.seen.borrow_mut());
-        seen.ending = match self.plan.read(&state, &mut watch.lessons.borrow_mut()) {
-            Reading::Again => Some(Ending::Again),
-            Reading::Done {
-                faults,
-                mut gaps,
-                has_accepted_fault,
-            } => {
-                gaps.retain(|gap| !seen.gaps.contains(gap));
-                seen.gaps.extend(gaps);
-                seen.has_accepted_fault |= has_accepted_fault;
-                (!faults.is_empty()).then(|| Ending::Faults {
-                    kernel: resolved.kernel.name.clone(),
-                    launch: resolved.launch,
-                    faults,
-                })
-            }
-        };
-        match seen.ending {
-            Some(_) => Err(Finding::NotLaunched),
-            None => Ok(()),
-        }
-    }
+/// Like [`run`], for a `target` whose program `pass` has made.
+pub fn run_watched(
+    resolved: &Resolved,
+    fills: &Fills,
+    target: &Target,
+    case: &Case,
+    pass: &dyn Pass,
+) -> Result<(Launched, Sighting), Finding> {
+    let failed = |error| Finding::driver(resolved.span, Operation::Sanitize, error);
+    let device = target.device;
+    let local_size = match resolved.range.local.or(resolved.kernel.limits.required) {
+        Some(local) => local,
+        None => drivers_choice(device, &resolved.range).map_err(failed)?,
+    };
+    let launch = WatchedLaunch {
+        case,
+        resolved,
+        local_size,
+        device: &device.facts,
+    };
+    let state = pass.state_for(launch).map_err(Finding::NotSanitized)?;
+    let memory = &new_state(device, &state).map_err(failed)?;
+    let instrumentation = Some(Instrumentation {
+        state: memory,
+        local_size,
+    });
+    let launched = run(
+        resolved,
+        fills,
+        &Target {
+            instrumentation,
+            ..*target
+        },
+    )?;
+    let Observed::Finished { .. } = launched.observed else {
+        return Ok((launched, Sighting::default()));
+    };
+    let left = device.context.read(memory, 0, state.bytes_to_read);
+    Ok((launched, (state.read)(&left.map_err(failed)?)))
 }
 
-fn new_state(device: &OpenDevice, plan: &Plan) -> opencl::Result<MemoryObject> {
-    let (context, bytes) = (&device.context, plan.bytes() as usize);
+fn new_state(device: &OpenDevice, wanted: &State) -> opencl::Result<MemoryObject> {
+    let (context, bytes) = (&device.context, wanted.bytes);
     let state = context.buffer(bytes)?;
     if device.facts.version >= Version(12) {
         context.clear(&state, bytes)?;
     } else {
         context.write(&state, 0, &sys::zeros(bytes))?;
     }
-    context.write(&state, 0, &plan.header())?;
+    context.write(&state, 0, &wanted.header)?;
     Ok(state)
 }
 
@@ -162,40 +134,4 @@ fn drivers_choice(device: &OpenDevice, range: &Range) -> opencl::Result<Shape> {
     let bytes = context.output_of(kernel, range, size_of::<[u32; 3]>())?;
     let (words, _) = bytes.as_chunks();
     Ok([0, 1, 2].map(|axis| u32::from_le_bytes(words[axis]).max(1).into()))
-}
-
-fn argument(resolved: &Resolved, index: usize) -> Argument {
-    if let Some((image, extent)) = resolved.image(index).zip(resolved.extent(index)) {
-        return Argument::Image {
-            channels: channels(image.spec),
-            writable_pixels: (!resolved.parameter(index).is_read_only)
-                .then(|| extent.along.iter().product()),
-        };
-    }
-    match (&resolved.arguments[index].value, resolved.extent(index)) {
-        (_, Some(extent)) => {
-            let is_same = |other: &usize| resolved.are_same(*other, index);
-            Argument::Buffer {
-                bytes: extent.bytes() as u64,
-                first_parameter: (0..index).find(is_same).unwrap_or(index),
-                is_writable: !resolved.parameter(index).is_read_only,
-            }
-        }
-        (Value::Local(bytes) | Value::LocalOrNull(bytes), _) => Argument::Local(*bytes),
-        (Value::Sampler(sampler), _) => Argument::Sampler(SamplerModes {
-            is_normalized: sampler.normalized_coords,
-            is_linear: sampler.filter_mode.name == "LINEAR",
-            is_unaddressed: sampler.addressing_mode.name == "NONE",
-            is_repeating: sampler.addressing_mode.name.ends_with("REPEAT"),
-        }),
-        _ => Argument::Other,
-    }
-}
-
-fn channels(image: &ImageSpec) -> Channels {
-    match image.channel_type.name.split('_').next() {
-        Some("SIGNED") => Channels::Signed,
-        Some("UNSIGNED") => Channels::Unsigned,
-        _ => Channels::Float,
-    }
 }

@@ -1,16 +1,31 @@
-//! What the parent asks of the sanitizer, and what a worker says back.
+//! Which passes the parent asks for, and what a worker says back.
 
 use kernlit_parser::Checks;
 use kernlit_sanitizer::Fault;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 
-/// Asks for an instrumented program beside the plain one.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// Asks for one instrumented program for each pass, beside the plain one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Instrumenting {
-    pub checks: Checks,
-    /// The absolute path at which its source is to be saved.
+    pub passes: Vec<PassChoice>,
+    /// The absolute path, without its ending, at which their sources are to be saved.
     pub kept_source: Option<OsString>,
+}
+
+/// A *pass* is one way to instrument a program.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum PassChoice {
+    Sanitize(Checks),
+}
+
+impl PassChoice {
+    /// What follows the test's name in the name of the instrumented source.
+    pub fn ending(self) -> &'static str {
+        match self {
+            PassChoice::Sanitize(_) => "sanitized",
+        }
+    }
 }
 
 /// One faulty place that the sanitizer found.
@@ -32,6 +47,8 @@ pub enum NotSanitized {
     NoSource,
     /// The device is Oclgrind, which would take the sanitizer's own accesses for races.
     Simulator,
+    /// The checks did not fit the kernel. They have learnt from that, so the case runs again.
+    MustRepeat,
     /// The source cannot be instrumented, or the launch cannot be checked, for this reason.
     Obstacle(String),
     /// The driver does not build the instrumented program, and gives this log.

@@ -1,0 +1,91 @@
+//! What a worker's reply to an order comes to: a fact about the case, or an observation of it.
+
+use crate::common::model::protocol::{Reply, Request};
+use crate::common::model::{Description, Point, RandomInput, Space, SweptSize};
+use crate::parent::judge::Observation;
+use std::convert::Infallible;
+
+pub enum Answer<T> {
+    /// The worker has answered the question.
+    Told(T),
+    /// The case has run, or this is why the question has no answer.
+    Observed(Box<Observation>),
+}
+
+impl<T> From<Observation> for Answer<T> {
+    fn from(observation: Observation) -> Self {
+        Answer::Observed(observation.into())
+    }
+}
+
+/// What a worker can tell of a case without running it.
+pub trait Fact: Sized {
+    /// Asks for it, of the case with this index.
+    fn request(case: usize, point: Point) -> Request;
+
+    /// `None` if the reply is to another question.
+    fn of(reply: Reply) -> Option<Self>;
+}
+
+impl Fact for Vec<SweptSize> {
+    fn request(case: usize, point: Point) -> Request {
+        Request::SweepSizes { case, point }
+    }
+
+    fn of(reply: Reply) -> Option<Self> {
+        match reply {
+            Reply::Sizes(sizes) => Some(sizes),
+            _ => None,
+        }
+    }
+}
+
+impl Fact for Space {
+    fn request(case: usize, point: Point) -> Request {
+        Request::Survey { case, point }
+    }
+
+    fn of(reply: Reply) -> Option<Self> {
+        match reply {
+            Reply::Space(space) => Some(space),
+            _ => None,
+        }
+    }
+}
+
+impl Fact for Vec<RandomInput> {
+    fn request(case: usize, point: Point) -> Request {
+        Request::RandomInputs { case, point }
+    }
+
+    fn of(reply: Reply) -> Option<Self> {
+        match reply {
+            Reply::RandomInputs(inputs) => Some(inputs),
+            _ => None,
+        }
+    }
+}
+
+impl Fact for Description {
+    fn request(_: usize, _: Point) -> Request {
+        Request::Describe
+    }
+
+    fn of(reply: Reply) -> Option<Self> {
+        match reply {
+            Reply::Described(description) => Some(description),
+            _ => None,
+        }
+    }
+}
+
+/// Who has a case run is told nothing, and always gets an observation.
+impl Fact for Infallible {
+    fn request(case: usize, point: Point) -> Request {
+        Request::Run { case, point }
+    }
+
+    fn of(_: Reply) -> Option<Self> {
+        None
+    }
+}

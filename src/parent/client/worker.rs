@@ -1,0 +1,191 @@
+//! One worker with the program that it holds, and one attempt at an order.
+
+use super::capture::Printed;
+use super::printed::{self, with_excerpts};
+use super::{Answer, Care, Device, Fact, Fault, Order, Timings, WorkerHandle};
+use crate::common::model::protocol::{Reply, Request};
+use crate::common::model::{Finding, Instrumenting, ProgramChoice, TestSource};
+use crate::common::quirks::nvidia::WarningMode;
+use crate::common::quirks::oclgrind;
+use crate::parent::judge::Observation;
+use log::debug;
+use std::sync::Arc;
+use std::time::Instant;
+
+/// A worker that has opened its device, and what its parent remembers of it.
+pub struct Worker {
+    pub(super) handle: WorkerHandle,
+    /// That of its builds. It is `None` until the first.
+    warning_mode: Option<WarningMode>,
+    /// The test that it has parsed.
+    test: Option<Arc<TestSource>>,
+    /// The program of that test which it holds.
+    held: Option<HeldProgram>,
+    /// Whether the simulator in it has given up on a kernel. That uses up reports which later cases
+    /// need, and leaves its checks half done.
+    pub(super) has_given_up: bool,
+}
+
+struct HeldProgram {
+    choice: ProgramChoice,
+    instrumenting: Instrumenting,
+    /// The build's log and its warning.
+    build: Observation,
+}
+
+/// A request that got no reply, with what the worker printed before that.
+pub(super) struct Unanswered {
+    pub fault: Fault,
+    printed: Printed,
+    is_build: bool,
+}
+
+impl Worker {
+    pub fn new(handle: WorkerHandle) -> Self {
+        Worker {
+            handle,
+            warning_mode: None,
+            test: None,
+            held: None,
+            has_given_up: false,
+        }
+    }
+
+    pub(super) fn is_fresh(&self) -> bool {
+        self.warning_mode.is_none()
+    }
+
+    pub(super) fn suits(&self, order: &Order) -> bool {
+        let has_same_mode = self.warning_mode == Some(order.job.warning_mode);
+        self.is_fresh() || (has_same_mode && order.care != Care::FreshWorker)
+    }
+
+    /// The files of the test may change before the next order.
+    pub(super) fn forget_program(&mut self) {
+        (self.test, self.held) = (None, None);
+    }
+
+    pub(super) fn ask<T: Fact>(
+        &mut self,
+        order: &Order,
+        device: &Device,
+        timings: &mut Timings,
+    ) -> Result<Answer<T>, Box<Unanswered>> {
+        let built = self.build(order, timings)?;
+        // A build test has the number 0, and asks nothing more.
+        if built.whole_file || order.case.number == 0 {
+            return Ok(built.into());
+        }
+        debug!("{}: takes {}", self.handle, order.case.id);
+        let request = T::request(order.case.number as usize - 1, order.point.clone());
+        let timeout = match order.care {
+            Care::Hasty(limit) => order.timeout.min(limit),
+            Care::Usual | Care::FreshWorker => order.timeout,
+        };
+        let reply = self.handle.ask(&request, timeout);
+        let printed = self.handle.take_printed();
+        let Ok(Reply::Ran(mut outcome)) = reply else {
+            let fact = reply.and_then(|reply| T::of(reply).ok_or_else(Fault::senseless_reply));
+            return fact.map(Answer::Told).map_err(|fault| {
+                Box::new(Unanswered {
+                    fault,
+                    printed,
+                    is_build: false,
+                })
+            });
+        };
+        outcome.warnings.extend(built.outcome.warnings);
+        timings.add_case(&outcome.times);
+        let mut observation = Observation {
+            build_log: built.build_log,
+            ..with_excerpts(*outcome, &printed)
+        };
+        if oclgrind::simulates(&device.facts) {
+            let file = &order.job.test.name;
+            self.has_given_up = printed::add_simulator_findings(&mut observation, &printed, file);
+        }
+        if order.point.expected.follows_header() {
+            let expected = &order.case.settings.expect_stdout;
+            printed::add_missing_line(&mut observation.outcome, &printed, expected);
+        }
+        Ok(observation.into())
+    }
+
+    /// Has the worker build the order's program, unless it holds that already.
+    fn build(
+        &mut self,
+        order: &Order,
+        timings: &mut Timings,
+    ) -> Result<Observation, Box<Unanswered>> {
+        let (job, choice) = (order.job, order.point.program);
+        let has_test = self
+            .test
+            .as_ref()
+            .is_some_and(|test| Arc::ptr_eq(test, &job.test));
+        if let Some(held) = self.held.as_ref().filter(|_| has_test)
+            && held.choice == choice
+            && held.instrumenting == order.instrumenting
+        {
+            return Ok(held.build.clone());
+        }
+        debug!(
+            "{}: builds {}, variant {}",
+            self.handle,
+            job.test.name,
+            job.variant + 1
+        );
+        let request = Request::Build {
+            test: (!has_test).then(|| job.test.clone()),
+            program: choice,
+            instrumenting: order.instrumenting.clone(),
+        };
+        let start = Instant::now();
+        let reply = self.handle.ask(&request, order.build_timeout);
+        timings.building += start.elapsed();
+        let printed = self.handle.take_printed();
+        let Ok(Reply::Built(report)) = reply else {
+            return Err(Box::new(Unanswered {
+                fault: reply.err().unwrap_or_else(Fault::senseless_reply),
+                printed,
+                is_build: true,
+            }));
+        };
+        if let Some(built_at) = order.built_at {
+            built_at.get_or_init(Instant::now);
+        }
+        self.warning_mode = Some(job.warning_mode);
+        (self.test, self.held) = (Some(job.test.clone()), None);
+        if let Some(finding) = report.finding {
+            // Compilers repeat their log on standard error, so that matters only if there is no log.
+            let mut failed = match report.log.is_empty() {
+                true => with_excerpts(finding.into(), &printed),
+                false => Observation::from(finding),
+            };
+            failed.whole_file = true;
+            return Ok(failed);
+        }
+        let mut build = Observation {
+            build_log: printed::whole_log(&report.log, &printed),
+            ..Default::default()
+        };
+        build.outcome.warnings.extend(report.warning);
+        self.held = Some(HeldProgram {
+            choice,
+            instrumenting: order.instrumenting.clone(),
+            build: build.clone(),
+        });
+        Ok(build)
+    }
+}
+
+impl Unanswered {
+    pub fn into_observation(self) -> Result<Observation, Fault> {
+        let Fault::Worker(failure) = self.fault else {
+            return Err(self.fault);
+        };
+        Ok(Observation {
+            whole_file: self.is_build,
+            ..with_excerpts(Finding::WorkerFailed(failure).into(), &self.printed)
+        })
+    }
+}

@@ -1,0 +1,17 @@
+//! The passes that can instrument a program, one in each file.
+//!
+//! Each implements [`Pass`], and gets a program and a run of its own. CONTRIBUTING.md shows how to
+//! add one.
+
+mod sanitize;
+
+use crate::common::model::{DeviceFacts, PassChoice};
+use crate::worker::launch::run::Pass;
+use clc::tree::Unit;
+
+/// Instruments the program `unit` in the chosen way.
+pub fn apply(choice: PassChoice, unit: &Unit, device: &DeviceFacts) -> Box<dyn Pass> {
+    match choice {
+        PassChoice::Sanitize(checks) => Box::new(sanitize::Sanitize::new(unit, checks, device)),
+    }
+}
