@@ -2,6 +2,7 @@
 //!
 //! It follows the rules of `#if`, where every value has 64 bits.
 
+use crate::operators::BinaryOperator;
 use crate::token::{Token, TokenKind};
 
 const MAX_DEPTH: usize = 200;
@@ -24,23 +25,6 @@ pub fn evaluate(tokens: &[Token]) -> Option<i64> {
     let mut reader = Reader { tokens, depth: 0 };
     let value = reader.conditional()?;
     reader.tokens.is_empty().then_some(value.bits)
-}
-
-/// How tightly a binary operator binds, from 1.
-pub fn precedence(operator: &str) -> Option<u8> {
-    Some(match operator {
-        "||" => 1,
-        "&&" => 2,
-        "|" => 3,
-        "^" => 4,
-        "&" => 5,
-        "==" | "!=" => 6,
-        "<" | ">" | "<=" | ">=" => 7,
-        "<<" | ">>" => 8,
-        "+" | "-" => 9,
-        "*" | "/" | "%" => 10,
-        _ => return None,
-    })
 }
 
 struct Reader<'a> {
@@ -84,11 +68,12 @@ impl<'a> Reader<'a> {
 
     fn binary(&mut self, least: u8) -> Option<Integer> {
         let mut left = self.unary()?;
-        while let Some(operator) = self.tokens.first()
-            && let Some(level) = precedence(&operator.text).filter(|level| *level >= least)
+        while let Some(next) = self.tokens.first()
+            && let Some((operator, level)) = BinaryOperator::named(&next.text)
+            && level >= least
         {
             self.next();
-            left = apply(&operator.text, left, self.binary(level + 1)?);
+            left = apply(operator, left, self.binary(level + 1)?);
         }
         Some(left)
     }
@@ -96,7 +81,12 @@ impl<'a> Reader<'a> {
     fn unary(&mut self) -> Option<Integer> {
         let token = self.next()?;
         match token.kind {
-            TokenKind::Number => return number(&token.text),
+            TokenKind::Number => {
+                let (value, suffix) = number(&token.text)?;
+                let bits = value as i64;
+                let is_unsigned = suffix.contains(['u', 'U']) || bits < 0;
+                return Some(Integer { bits, is_unsigned });
+            }
             TokenKind::Character => return character(&token.text).map(Integer::signed),
             _ => {}
         }
@@ -121,8 +111,9 @@ impl<'a> Reader<'a> {
 }
 
 /// A division by zero gives 0, because it may stand in an operand that does not count.
-fn apply(operator: &str, left: Integer, right: Integer) -> Integer {
-    let is_shift = matches!(operator, "<<" | ">>");
+fn apply(operator: BinaryOperator, left: Integer, right: Integer) -> Integer {
+    use BinaryOperator::*;
+    let is_shift = matches!(operator, ShiftLeft | ShiftRight);
     let is_unsigned = left.is_unsigned || (right.is_unsigned && !is_shift);
     let widened = |it: Integer| match is_unsigned {
         true => i128::from(it.bits as u64),
@@ -131,43 +122,42 @@ fn apply(operator: &str, left: Integer, right: Integer) -> Integer {
     let (a, b) = (widened(left), widened(right));
     let truth = |holds: bool| Integer::signed(holds.into());
     let bits = match operator {
-        "||" => return truth(a != 0 || b != 0),
-        "&&" => return truth(a != 0 && b != 0),
-        "==" => return truth(a == b),
-        "!=" => return truth(a != b),
-        "<" => return truth(a < b),
-        ">" => return truth(a > b),
-        "<=" => return truth(a <= b),
-        ">=" => return truth(a >= b),
-        "|" => a | b,
-        "^" => a ^ b,
-        "&" => a & b,
-        "<<" => a << b.clamp(0, 64),
-        ">>" => a >> b.clamp(0, 64),
-        "+" => a + b,
-        "-" => a - b,
-        "*" => a.wrapping_mul(b),
-        "/" => a.checked_div(b).unwrap_or(0),
-        _ => a.checked_rem(b).unwrap_or(0),
+        Or => return truth(a != 0 || b != 0),
+        And => return truth(a != 0 && b != 0),
+        Equal => return truth(a == b),
+        NotEqual => return truth(a != b),
+        Less => return truth(a < b),
+        Greater => return truth(a > b),
+        AtMost => return truth(a <= b),
+        AtLeast => return truth(a >= b),
+        BitOr => a | b,
+        BitXor => a ^ b,
+        BitAnd => a & b,
+        ShiftLeft => a << b.clamp(0, 64),
+        ShiftRight => a >> b.clamp(0, 64),
+        Add => a + b,
+        Subtract => a - b,
+        Multiply => a.wrapping_mul(b),
+        Divide => a.checked_div(b).unwrap_or(0),
+        Remainder => a.checked_rem(b).unwrap_or(0),
+        Comma => b,
     } as i64;
     Integer { bits, is_unsigned }
 }
 
-fn number(text: &str) -> Option<Integer> {
-    let text = text.to_ascii_lowercase();
-    let digits = text.trim_end_matches(['u', 'l']);
+/// The value and the suffix of an integer literal.
+pub(crate) fn number(text: &str) -> Option<(u64, &str)> {
+    let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
     let value = match digits.split_at_checked(2) {
-        Some(("0x", hex)) => u64::from_str_radix(hex, 16),
-        Some(("0b", binary)) => u64::from_str_radix(binary, 2),
+        Some(("0x" | "0X", hex)) => u64::from_str_radix(hex, 16),
+        Some(("0b" | "0B", binary)) => u64::from_str_radix(binary, 2),
         _ if digits.starts_with('0') => u64::from_str_radix(digits, 8),
         _ => digits.parse(),
     };
-    let bits = value.ok()? as i64;
-    let is_unsigned = text.contains('u') || bits < 0;
-    Some(Integer { bits, is_unsigned })
+    Some((value.ok()?, &text[digits.len()..]))
 }
 
-fn character(text: &str) -> Option<i64> {
+pub(crate) fn character(text: &str) -> Option<i64> {
     let inside = text.strip_prefix('\'')?.strip_suffix('\'')?;
     let byte = match inside.as_bytes() {
         [byte] | [b'\\', byte @ (b'\\' | b'\'' | b'"' | b'?')] => *byte,

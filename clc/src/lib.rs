@@ -2,24 +2,79 @@
 //!
 //! This crate is a part of kernlit, and its interface may change with any release. It needs no
 //! device.
+//!
+//! [`tokenize`] reads one text as it is written. [`parse`] gives the [tree] of a whole program,
+//! once its driver has answered what the program asks of its macros. There are two ways to change
+//! it. A [`Printer`] writes the preprocessed program again, for a driver to build. This pass counts
+//! the statements that run:
+//!
+//! ```
+//! use clc::{Answers, Printer, Program, tree::StmtKind};
+//!
+//! let source = "void set(global int *to) { if (*to) *to = 1; }
+//!               kernel void k(global int *out) { set(out); }";
+//! let counted = clc::parse(&Program::new("a.cl", source), &Answers::default(), |unit| {
+//!     let mut printer = Printer::new(unit);
+//!     for function in &unit.functions {
+//!         printer.add_parameter(function, "global uint *count");
+//!     }
+//!     for call in unit.calls.iter().filter(|call| unit.declares(&call.name)) {
+//!         printer.add_argument(call, "count");
+//!     }
+//!     for statement in unit.statements() {
+//!         if !matches!(statement.kind, StmtKind::Block(_) | StmtKind::Labelled { .. }) {
+//!             printer.run_before(statement, "atomic_inc(count);");
+//!         }
+//!     }
+//!     printer.program()
+//! })?;
+//! assert!(counted.contains("if (*to) { atomic_inc(count); *to = 1;}"));
+//! assert!(counted.contains("global uint *count) { atomic_inc(count); set(out, count); }"));
+//! # Ok::<(), clc::Obstacle>(())
+//! ```
+//!
+//! [`Edits`] change the user's own file instead, and keep its macros and comments:
+//!
+//! ```
+//! use clc::{Answers, Edits, Program};
+//!
+//! let source = "#define N 4\nint f(int x) { return x * N; /* scaled */ }";
+//! let edited = clc::parse(&Program::new("a.cl", source), &Answers::default(), |unit| {
+//!     let mut edits = Edits::new(0, source);
+//!     let four = unit.expressions().last().unwrap();
+//!     edits.insert_after(unit.span_of(&four.tokens)?, " + 1")?;
+//!     Ok::<_, clc::EditError>(edits.applied())
+//! })??;
+//! assert_eq!(edited, "#define N 4\nint f(int x) { return x * N + 1; /* scaled */ }");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub mod constant;
+mod edits;
+pub mod float;
 pub mod includes;
+mod operators;
 pub mod options;
 mod outline;
 mod parser;
 mod preprocess;
+mod printer;
 mod program;
+mod scalar;
 pub mod scan;
 mod span;
 mod token;
 pub mod tree;
 pub mod types;
+mod walk;
 
+pub use edits::{EditError, Edits};
 pub use outline::{FieldOutline, StructOutline, outline_structs};
 pub use preprocess::driver::{Answers, Question, Questionnaire};
 pub use preprocess::{Preprocessed, preprocess};
+pub use printer::{Printer, Splice};
 pub use program::{Obstacle, Program, SourceFile};
+pub use scalar::Scalar;
 pub use span::Span;
 pub use token::{Spelt, Token, TokenKind, joined_lines, lines, spelling, tokenize};
 

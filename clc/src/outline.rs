@@ -2,6 +2,7 @@
 //!
 //! It says nothing of sizes or offsets. Those are for the driver's compiler to work out.
 
+use crate::scalar::Scalar;
 use crate::tree::Unit;
 use crate::types::{Length, Type, TypeKind};
 use crate::{Answers, Obstacle, Program, parse};
@@ -92,7 +93,7 @@ fn fields_of(unit: &Unit, ty: &Type, room: &mut usize) -> Result<Vec<FieldOutlin
             dimensions,
             is_open_array: matches!(field.ty.kind, TypeKind::Array(_, Length::Open)),
             fields: fields_of(unit, item, room)?,
-            is_float: matches!(item.kind, TypeKind::Plain(plain) if plain.is_float),
+            is_float: item.scalar().is_some_and(Scalar::is_float),
             lanes: item.lanes().unwrap_or(1).into(),
         });
     }

@@ -18,6 +18,19 @@ pub struct Program<'a> {
     pub read_file: &'a (dyn Fn(&Path) -> Option<SourceFile> + Sync),
 }
 
+impl<'a> Program<'a> {
+    /// One that has no options, and can include no file.
+    pub fn new(name: &'a str, source: &'a str) -> Self {
+        Program {
+            name,
+            source,
+            preceding: &[],
+            options: "",
+            read_file: &|_| None,
+        }
+    }
+}
+
 /// One of a program's files.
 #[derive(Clone, PartialEq, Eq)]
 pub struct SourceFile {

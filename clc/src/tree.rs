@@ -1,4 +1,8 @@
 //! A parsed program.
+//!
+//! Each node has its range of [`Unit::tokens`], and [`Unit::span_of`] gives that in the user's file.
+
+pub use crate::operators::{BinaryOperator, StepOperator, UnaryOperator};
 
 use super::types::{Record, Signature, Space, Type, TypeKind};
 use crate::program::SourceFile;
@@ -16,7 +20,7 @@ pub struct Unit {
     /// What the preprocessor has made of its files.
     pub tokens: Vec<Token>,
     /// For each token, the whole call of the outermost macro that it came from, or its own span.
-    pub outermost: Vec<Span>,
+    pub(crate) outermost: Vec<Span>,
     /// The main file comes first.
     pub files: Vec<SourceFile>,
     /// The macros that the build options define.
@@ -25,9 +29,14 @@ pub struct Unit {
     pub functions: Vec<Function>,
     pub variables: Vec<Variable>,
     pub records: Vec<Record>,
+    /// Those of every scope.
+    pub typedefs: Vec<Typedef>,
+    /// All that stands outside the functions' definitions, pragmas aside.
+    pub declarations: Vec<Stmt>,
     /// Every call, also one that is never evaluated, as within `sizeof`.
     pub calls: Vec<CallSite>,
-    /// The words that promise something which an instrumented function does not keep.
+    /// The token of each `inline`, and of each `const` or `pure` attribute. Instrumenting removes
+    /// them, because a checked function has side effects and may be too large to inline.
     pub promises: Vec<usize>,
 }
 
@@ -64,6 +73,14 @@ impl Variable {
     }
 }
 
+pub struct Typedef {
+    /// The token of its name.
+    pub at: usize,
+    /// From the start of its declaration to the end of its declarator.
+    pub tokens: Tokens,
+    pub ty: Type,
+}
+
 pub struct Function {
     pub name: Rc<str>,
     /// The token of its name.
@@ -81,8 +98,9 @@ pub struct CallSite {
     pub name: Rc<str>,
     /// The token of the name.
     pub at: usize,
-    /// The token of the opening parenthesis.
+    /// The tokens of the parentheses around the arguments.
     pub open: usize,
+    pub close: usize,
     pub arguments: Vec<Type>,
 }
 
@@ -95,13 +113,30 @@ pub struct Expr {
     pub at: usize,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Literal {
+    Integer(u64),
+    Character(i64),
+    Float,
+    /// A character constant whose value depends on the compiler.
+    Other,
+}
+
 #[derive(Clone, Debug)]
 pub enum ExprKind {
-    /// A literal, `sizeof`, a type as an argument, or a name that the source does not declare.
-    Constant,
+    Literal(Literal),
+    /// An enumerator, or a name that the source does not declare, such as a driver's macro.
+    Name,
+    /// `sizeof`, `vec_step` or the like. Its operand is not evaluated, and the tree leaves it out.
+    SizeOf,
+    /// A type as the argument of a built-in, such as `__builtin_astype`.
+    TypeName,
     String,
     Variable(VariableId),
+    /// Also `__extension__`, and a `_Generic` whose choice is known, with the chosen operand.
     Parenthesized(Box<Expr>),
+    /// A `_Generic` whose choice only the compiler knows, with the operands that it may choose.
+    Generic(Vec<Expr>),
     /// The base is the pointer, the array or the vector, wherever it stands.
     Subscript {
         base: Box<Expr>,
@@ -113,16 +148,13 @@ pub enum ExprKind {
     Arrow(Box<Expr>),
     Dereference(Box<Expr>),
     AddressOf(Box<Expr>),
-    /// `++` or `--`.
-    Step(Box<Expr>),
-    Unary(Box<Expr>),
+    /// The operator comes first if [`Expr::at`] is the first token.
+    Step(StepOperator, Box<Expr>),
+    Unary(UnaryOperator, Box<Expr>),
     Cast(Box<Expr>),
-    /// With any operator that does not assign, the comma too.
-    Binary(Box<Expr>, Box<Expr>),
-    Assignment {
-        target: Box<Expr>,
-        value: Box<Expr>,
-    },
+    Binary(BinaryOperator, Box<Expr>, Box<Expr>),
+    /// With the operator before its `=` if there is one, its target and its value.
+    Assignment(Option<BinaryOperator>, Box<Expr>, Box<Expr>),
     Conditional {
         condition: Box<Expr>,
         /// GNU C lets it be left out.
@@ -138,6 +170,14 @@ pub enum ExprKind {
     Compound(Vec<Expr>),
     /// GNU C's `({ ... })`.
     Statements(Vec<Stmt>),
+}
+
+impl ExprKind {
+    /// Whether it has no operands, and the compiler knows its value.
+    pub fn is_constant_leaf(&self) -> bool {
+        use ExprKind::*;
+        matches!(self, Literal(_) | Name | SizeOf | TypeName)
+    }
 }
 
 impl Expr {
@@ -159,12 +199,19 @@ impl Expr {
     pub fn operands(&self) -> Vec<&Expr> {
         use ExprKind::*;
         match &self.kind {
-            Constant | String | Variable(_) | Statements(_) => Vec::new(),
-            Parenthesized(one) | Member(one) | Arrow(one) | Dereference(one) | AddressOf(one)
-            | Step(one) | Unary(one) | Cast(one) => vec![one],
+            Literal(_) | Name | SizeOf | TypeName | String | Variable(_) | Statements(_) => {
+                Vec::new()
+            }
+            Parenthesized(one)
+            | Member(one)
+            | Arrow(one)
+            | Dereference(one)
+            | AddressOf(one)
+            | Step(_, one)
+            | Unary(_, one)
+            | Cast(one) => vec![one],
             Subscript { base, index } => vec![base, index],
-            Binary(left, right) => vec![left, right],
-            Assignment { target, value } => vec![target, value],
+            Binary(_, left, right) | Assignment(_, left, right) => vec![left, right],
             Conditional {
                 condition,
                 then,
@@ -173,7 +220,7 @@ impl Expr {
                 let all = [Some(&**condition), then.as_deref(), Some(&**otherwise)];
                 all.into_iter().flatten().collect()
             }
-            Call { arguments: all, .. } | Compound(all) => all.iter().collect(),
+            Call { arguments: all, .. } | Compound(all) | Generic(all) => all.iter().collect(),
         }
     }
 
@@ -186,7 +233,10 @@ impl Expr {
 #[derive(Clone, Debug)]
 pub struct Stmt {
     pub kind: StmtKind,
+    /// They leave out any attributes before it, such as a hint to unroll, unless it declares.
     pub tokens: Tokens,
+    /// The token where those start, or else its first.
+    pub first_attribute: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -241,22 +291,27 @@ impl Unit {
         &self.variables[id.0]
     }
 
+    /// Whether the program has a function of this name, which is then no built-in.
+    pub fn declares(&self, name: &str) -> bool {
+        self.functions
+            .iter()
+            .any(|function| *function.name == *name)
+    }
+
     /// Whether `expr` has nothing but operators, literals and constant variables.
     pub fn is_constant(&self, expr: &Expr) -> bool {
         use ExprKind::*;
         !expr.contains(&|part| match part.kind {
             Variable(id) => !self.variable(id).is_constant,
-            Constant | Parenthesized(_) | Unary(_) | Cast(_) | Binary(..) | Conditional { .. } => {
-                false
-            }
-            _ => true,
+            Parenthesized(_) | Unary(..) | Cast(_) | Binary(..) | Conditional { .. } => false,
+            _ => !part.kind.is_constant_leaf(),
         })
     }
 
     /// The size of the smallest scalar in `ty`. Accesses to it are mostly no smaller.
     pub fn smallest_scalar(&self, ty: &Type) -> u8 {
         match &ty.kind {
-            TypeKind::Plain(plain) => plain.scalar_bytes.unwrap_or(4),
+            TypeKind::Plain(plain) => plain.scalar.map_or(4, |scalar| scalar.size() as u8),
             TypeKind::Array(element, _) => self.smallest_scalar(element),
             TypeKind::Record(record) => self.records[*record].smallest_scalar.unwrap_or(4),
             _ => 4,

@@ -1,9 +1,10 @@
-//! The types of OpenCL C, as far as they decide what an expression does with memory.
+//! The types of OpenCL C.
 //!
-//! Sizes and conversions are left to the driver's compiler, which the rewritten source asks with
-//! `sizeof` and `__typeof__`.
+//! Sizes of structs, and the qualifiers other than address spaces, are left to the driver's
+//! compiler, which a rewritten source can ask with `sizeof` and `__typeof__`.
 
-use super::tree::{Tokens, VariableId};
+use crate::scalar::Scalar;
+use crate::tree::{Tokens, VariableId};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
@@ -63,11 +64,29 @@ pub enum TypeKind {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Plain {
-    /// The size of one component, if it is known.
-    pub scalar_bytes: Option<u8>,
+    /// The type of one component, with its width and its sign. It is `None` where only the compiler
+    /// knows it, as for `size_t`, an enum, or the result of most built-in functions.
+    pub scalar: Option<Scalar>,
     /// The number of components, if it is known to be a vector.
     pub lanes: Option<u8>,
-    pub is_float: bool,
+    /// Whether it is another type that is stored like `scalar`: `bool`, `signed char`, `long long`
+    /// or an atomic one.
+    pub is_lookalike: bool,
+}
+
+impl Plain {
+    pub fn of(scalar: Option<Scalar>) -> Self {
+        Plain {
+            scalar,
+            ..Plain::default()
+        }
+    }
+}
+
+impl From<Plain> for Type {
+    fn from(plain: Plain) -> Self {
+        TypeKind::Plain(plain).into()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,8 +113,14 @@ pub struct Signature {
     pub tokens: Tokens,
 }
 
+/// A struct or a union.
 #[derive(Default)]
 pub struct Record {
+    /// The token of its tag, if it has one.
+    pub tag: Option<usize>,
+    pub is_union: bool,
+    /// From its keyword to its closing brace, or to its tag until it is defined.
+    pub tokens: Tokens,
     /// `None` until it is defined.
     pub fields: Option<Vec<Field>>,
     /// In bytes.
@@ -105,6 +130,8 @@ pub struct Record {
 #[derive(Clone)]
 pub struct Field {
     pub name: Rc<str>,
+    /// The token of its name.
+    pub at: usize,
     pub ty: Type,
 }
 
@@ -116,9 +143,9 @@ impl From<TypeKind> for Type {
 }
 
 impl Type {
-    /// The type of arithmetic, and of what a built-in function returns.
+    /// A type of which only the compiler knows more, such as what a built-in function returns.
     pub fn plain() -> Self {
-        TypeKind::Plain(Plain::default()).into()
+        Plain::default().into()
     }
 
     pub fn pointer_to(target: Type) -> Self {
@@ -201,13 +228,26 @@ impl Type {
         let spaces = [own.space, other.space];
         let differs = match (&own.kind, &other.kind) {
             (TypeKind::Plain(a), TypeKind::Plain(b)) => {
-                a != b && a.scalar_bytes.and(b.scalar_bytes).is_some()
+                let shape = |plain: &Plain| {
+                    plain
+                        .scalar
+                        .map(|scalar| (scalar.size(), scalar.is_float(), plain.lanes))
+                };
+                shape(a).zip(shape(b)).is_some_and(|(a, b)| a != b)
             }
             (TypeKind::Plain(_), TypeKind::Record(_))
             | (TypeKind::Record(_), TypeKind::Plain(_)) => true,
             _ => false,
         };
         differs || (own.space != other.space && !spaces.contains(&Space::Unstated))
+    }
+
+    /// Its own type if it is a scalar, or that of its components, where that is known.
+    pub fn scalar(&self) -> Option<Scalar> {
+        match self.kind {
+            TypeKind::Plain(plain) => plain.scalar,
+            _ => None,
+        }
     }
 
     pub fn lanes(&self) -> Option<u8> {
@@ -225,34 +265,28 @@ impl Type {
         if let Some(shape) = ImageShape::named(name) {
             return Some(TypeKind::Image(shape).into());
         }
-        let scalar = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let lanes = match &name[scalar.len()..] {
-            "" => None,
-            count @ ("2" | "3" | "4" | "8" | "16") => count.parse().ok(),
-            _ => return None,
-        };
-        let scalar_bytes = match scalar.strip_prefix("atomic_").unwrap_or(scalar) {
-            "char" | "uchar" | "bool" => Some(1),
-            "short" | "ushort" | "half" => Some(2),
-            "int" | "uint" | "float" => Some(4),
-            "long" | "ulong" | "double" => Some(8),
-            "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t" => None,
-            _ if OPAQUE.contains(&name) => None,
-            _ => return None,
-        };
+        let unatomic = name.strip_prefix("atomic_").unwrap_or(name);
+        if OPAQUE.contains(&name) || OPAQUE.contains(&unatomic) {
+            return Some(Type::plain());
+        }
+        let (base, width) = Scalar::split_width(unatomic)?;
+        let stored = if base == "bool" { "uchar" } else { base };
+        let scalar = Scalar::ALL.into_iter().find(|own| own.name() == stored)?;
         let plain = Plain {
-            scalar_bytes,
-            lanes,
-            is_float: matches!(
-                scalar.trim_start_matches("atomic_"),
-                "half" | "float" | "double"
-            ),
+            scalar: Some(scalar),
+            lanes: (width > 1).then_some(width as u8),
+            is_lookalike: stored != base || unatomic != name,
         };
-        Some(TypeKind::Plain(plain).into())
+        Some(plain.into())
     }
 }
 
-const OPAQUE: [&str; 12] = [
+/// The types whose size only the compiler knows.
+const OPAQUE: [&str; 16] = [
+    "size_t",
+    "ptrdiff_t",
+    "intptr_t",
+    "uintptr_t",
     "event_t",
     "atomic_flag",
     "cl_mem_fence_flags",

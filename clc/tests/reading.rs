@@ -1,8 +1,10 @@
 //! What the lexer, the preprocessor and the parser make of small sources.
 
-use clc::tree::{Expr, Stmt, Unit};
+use clc::tree::{Expr, ExprKind, Stmt, Unit};
 use clc::types::{Length, Space, Type, TypeKind};
-use clc::{Answers, Obstacle, Program, Questionnaire, SourceFile, Token, spelling, tokenize};
+use clc::{
+    Answers, Obstacle, Program, Questionnaire, Scalar, SourceFile, Token, spelling, tokenize,
+};
 use std::fmt::{Debug, Write};
 use std::path::Path;
 
@@ -99,10 +101,23 @@ impl<'a> Dump<'a> {
         let text = String::new();
         let mut dump = Dump { tokens, text };
         for (index, record) in unit.records.iter().enumerate() {
-            dump.line(0, format!("record {index}"));
+            let keyword = if record.is_union { "union" } else { "struct" };
+            let tag = record.tag.map_or("without a tag", |at| &tokens[at].text);
+            let last = &tokens[record.tokens.end - 1].text;
+            dump.line(
+                0,
+                format!("record {index}: {keyword} {tag}, up to `{last}`"),
+            );
             for field in record.fields.iter().flatten() {
                 dump.line(1, format!("{}: {}", field.name, named(&field.ty)));
             }
+        }
+        for typedef in &unit.typedefs {
+            let (name, ty) = (&tokens[typedef.at].text, named(&typedef.ty));
+            dump.line(0, format!("typedef {name}: {ty}"));
+        }
+        for declaration in &unit.declarations {
+            dump.statement(0, declaration);
         }
         for variable in &unit.variables {
             let (name, ty, space) = (&variable.name, named(&variable.ty), variable.space());
@@ -140,12 +155,23 @@ impl<'a> Dump<'a> {
     }
 
     fn expression(&mut self, depth: usize, expr: &Expr) {
-        let (kind, ty) = (variant(&expr.kind), named(&expr.ty));
+        let (kind, ty) = (described(&expr.kind), named(&expr.ty));
         let written = spelling(&self.tokens[expr.tokens.clone()]);
         self.line(depth, format!("{kind} `{written}`: {ty}"));
         for operand in expr.operands() {
             self.expression(depth + 1, operand);
         }
+    }
+}
+
+fn described(kind: &ExprKind) -> String {
+    match kind {
+        ExprKind::Literal(literal) => format!("{literal:?}"),
+        ExprKind::Step(operator, _) => format!("{operator:?}"),
+        ExprKind::Unary(operator, _) => format!("{operator:?}"),
+        ExprKind::Binary(operator, ..) => format!("{operator:?}"),
+        ExprKind::Assignment(Some(operator), ..) => format!("{operator:?}-assignment"),
+        other => variant(other),
     }
 }
 
@@ -157,10 +183,10 @@ fn variant(kind: &impl Debug) -> String {
 fn named(ty: &Type) -> String {
     let kind = match &ty.kind {
         TypeKind::Plain(plain) => {
-            let class = if plain.is_float { "float" } else { "plain" };
-            let bits = plain.scalar_bytes.map(|bytes| (bytes * 8).to_string());
-            let lanes = plain.lanes.map(|lanes| format!("x{lanes}"));
-            class.to_owned() + &bits.unwrap_or_default() + &lanes.unwrap_or_default()
+            let lanes = plain.lanes.map(|lanes| lanes.to_string());
+            let like = if plain.is_lookalike { "like " } else { "" };
+            let name = plain.scalar.map_or("unknown", Scalar::name);
+            format!("{like}{name}{}", lanes.unwrap_or_default())
         }
         TypeKind::Pointer(target) => format!("pointer to {}", named(target)),
         TypeKind::Array(item, Length::Known(length)) => format!("{length} of {}", named(item)),
@@ -185,6 +211,7 @@ fn tokens() {
         "\u{feff}#define A\r\nb\rc\n",
         "lo\\\nng +\\  \r\n= \"a\\\nb\"",
         "größe $x @ \\ `",
+        "%:define <% a<:1:> %> %:%: <<: %=",
     ];
     insta::assert_snapshot!(table(&sources, lexed));
 }
@@ -206,6 +233,37 @@ fn preprocessing() {
         "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#pragma unroll 4\n#warning no\n__LINE__",
     ];
     insta::assert_snapshot!(table(&sources, preprocessed));
+}
+
+#[test]
+fn rarer_preprocessing() {
+    let sources = [
+        "#define F(a, ...) f(a __VA_OPT__(,) __VA_ARGS__)\n#define NONE\nF(1) F(1, 2) F(1, NONE)",
+        "#define G(a, ...) a ## __VA_OPT__(x ## a y) ## z #__VA_OPT__(a  b)\nG(p) G(p, 1)",
+        "#define F(...) __VA_OPT__(__VA_OPT__())\nF(1)",
+        "%:define S(x) %:x\n%:define J(a, b) a %:%: b\nS(<: %>) J(<, %)",
+        "#define N 70\n#line N\n__LINE__ __FILE__\n# 5 \"b.cl\"\n\n__LINE__ __FILE__",
+        "#line 9\n#include \"guard.h\"\n#if __LINE__ == 10\nyes\n#endif",
+        "#line x",
+        "#define S(x) #x\n#define T(x) S(x)\nS(CHAR_BIT) T(a + CHAR_BIT) T(other)",
+        "#define J(a, b) a##b\n#define K(a, b) J(a, b)\nJ(u, CHAR_BIT) K(u, CHAR_BIT) K(CHAR_BIT, u) K(, CHAR_BIT)",
+        "#undef CHAR_BIT\n#define J(a, b) a##b\n#define K(a, b) J(a, b)\nK(u, CHAR_BIT)",
+    ];
+    insta::assert_snapshot!(table(&sources, preprocessed));
+}
+
+#[test]
+fn types_that_follow_from_expressions() {
+    let sources = [
+        "void f(global int *p) { const __auto_type q = p + 1; __auto_type v = convert_uchar2(*q); }",
+        "void f(short s, uint u) { _Generic(s + s, short: 1, int: 2u, default: 3L); _Generic(u, int: 1, default: 2L); }",
+        "void f(signed char c) { _Generic(c, char: 1, default: 2L); _Generic(1, const int: 1, default: 2L); }",
+        "void f(local int *p) { _Generic(p, global int *: 1, local float *: 2, local int *: p)[0]; }",
+        "int g(int); void f(global int *p) { _Generic(*p, int: g, default: h)(1); _Generic(h(), int: p, default: 0); }",
+        "void f() { _Generic(h(), int: f, default: g)(); }",
+        "void f(uchar4 v, half h, bool b) { v == v; !v; v << 1; h * 2; b + b; b ? h : 1; v ? 1 : 2; 0x80000000; 1LL; }",
+    ];
+    insta::assert_snapshot!(table(&sources, parsed));
 }
 
 #[test]

@@ -27,6 +27,7 @@ pub use launch::{Argument, Launch, Lessons, NoRoom, Plan, Reading, SamplerModes}
 pub use map::Coverage;
 pub use rewrite::kernels_with_barriers;
 
+use clc::Printer;
 use clc::tree::Unit;
 use kernlit_parser::Checks;
 use map::ProgramMap;
@@ -48,15 +49,7 @@ pub struct Instrumented {
 pub fn instrument(unit: &Unit, checks: Checks, has_64_bit_atomics: bool) -> Instrumented {
     let (rewritten, map) = rewrite::rewrite(unit, checks);
     let layout = Layout::new(&map, has_64_bit_atomics);
-    // The program is built with its own options, but their macros have been expanded already.
-    // Warnings are turned off in the source, since one driver keeps `-w` for all later builds.
-    let mut runtime = String::from("#pragma clang diagnostic ignored \"-Weverything\"\n");
-    for name in &unit.option_macros {
-        if !name.starts_with("__opencl_c_") {
-            runtime += &format!("#undef {name}\n");
-        }
-    }
-    runtime += &runtime::source(&map, &layout);
+    let runtime = Printer::new(unit).preamble() + &runtime::source(&map, &layout);
     Instrumented {
         runtime,
         rewritten,

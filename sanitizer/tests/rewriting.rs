@@ -7,13 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 fn instrumented(source: &str, checks: Checks) -> Result<Instrumented, Obstacle> {
-    let program = Program {
-        preceding: &[],
-        name: "a.cl",
-        source,
-        options: "",
-        read_file: &|_| None,
-    };
+    let program = Program::new("a.cl", source);
     clc::parse(&program, &Answers::default(), |unit| {
         instrument(unit, checks, true)
     })

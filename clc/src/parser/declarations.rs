@@ -1,10 +1,10 @@
 //! Parses declarations, their declarators and initializers, and the definitions of functions.
 
 use super::specifiers::Specifiers;
-use super::{Meaning, Parsed, Parser};
+use super::{Meaning, Parser, ReadResult};
 use crate::constant;
 use crate::token::TokenKind;
-use crate::tree::{Declared, Expr, Function, Tokens, Variable, VariableId};
+use crate::tree::{Declared, Expr, Function, Tokens, Typedef, Variable, VariableId};
 use crate::types::{Length, Signature, Space, Type, TypeKind};
 use std::rc::Rc;
 
@@ -23,7 +23,7 @@ enum Derivation {
 
 impl Parser<'_> {
     /// Reads up to the semicolon or the end of a function, and gives the variables.
-    pub(super) fn declaration(&mut self) -> Parsed<Vec<Declared>> {
+    pub(super) fn declaration(&mut self) -> ReadResult<Vec<Declared>> {
         let start = self.at;
         let mut declared = Vec::new();
         if self.accept("_Static_assert") {
@@ -38,7 +38,9 @@ impl Parser<'_> {
             };
             match ty.kind {
                 _ if specifiers.is_typedef => {
-                    self.declare(&self.tokens[at].text, Meaning::Type(ty));
+                    self.declare(&self.tokens[at].text, Meaning::Type(ty.clone()));
+                    let tokens = self.since(start);
+                    self.unit.typedefs.push(Typedef { at, tokens, ty });
                 }
                 TypeKind::Function(signature) => {
                     if self.function(start, at, signature, specifiers.is_kernel)? {
@@ -61,9 +63,17 @@ impl Parser<'_> {
         at: usize,
         signature: Rc<Signature>,
         is_kernel: bool,
-    ) -> Parsed<bool> {
+    ) -> ReadResult<bool> {
         let name = self.tokens[at].text.clone();
-        self.declare(&name, Meaning::Function(signature.result.clone()));
+        let mut result = signature.result.clone();
+        // Only the compiler can tell which overload a call means.
+        let mut head = self.tokens[start..self.at].iter();
+        if let TypeKind::Plain(plain) = &mut result.kind
+            && head.any(|word| word.text.trim_matches('_') == "overloadable")
+        {
+            plain.scalar = None;
+        }
+        self.declare(&name, Meaning::Function(result));
         let mut body = None;
         if self.peek() == "{" && self.scopes.len() == 1 {
             self.touches_memory = false;
@@ -88,7 +98,7 @@ impl Parser<'_> {
         Ok(has_body)
     }
 
-    fn variable(&mut self, at: usize, ty: Type, specifiers: &Specifiers) -> Parsed<Declared> {
+    fn variable(&mut self, at: usize, ty: Type, specifiers: &Specifiers) -> ReadResult<Declared> {
         let is_automatic = self.scopes.len() > 1
             && !specifiers.is_static
             && matches!(ty.space, Space::Unstated | Space::Private);
@@ -99,6 +109,10 @@ impl Parser<'_> {
         let mut values = Vec::new();
         if self.accept("=") {
             self.initializer(&mut values)?;
+        }
+        if let (true, [value]) = (specifiers.is_inferred, &values[..]) {
+            let ty = &mut self.unit.variables[variable.0].ty;
+            *ty = value.ty.as_value().within(ty.space);
         }
         let is_known = matches!(&values[..], [value] if self.unit.is_constant(value));
         self.unit.variables[variable.0].is_constant = is_fixed && is_known;
@@ -128,7 +142,7 @@ impl Parser<'_> {
     }
 
     /// Adds the initializer's expressions to `values`, however deep its braces are.
-    pub(super) fn initializer(&mut self, values: &mut Vec<Expr>) -> Parsed<()> {
+    pub(super) fn initializer(&mut self, values: &mut Vec<Expr>) -> ReadResult<()> {
         if !self.accept("{") {
             values.push(self.assignment()?);
             return Ok(());
@@ -143,7 +157,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn designators(&mut self) -> Parsed<()> {
+    fn designators(&mut self) -> ReadResult<()> {
         loop {
             match self.peek() {
                 "." => self.at += 2,
@@ -155,12 +169,12 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn type_name(&mut self) -> Parsed<Type> {
+    pub(super) fn type_name(&mut self) -> ReadResult<Type> {
         let base = self.specifiers()?.ty;
         Ok(self.declarator(base)?.ty)
     }
 
-    pub(super) fn declarator(&mut self, mut ty: Type) -> Parsed<Declarator> {
+    pub(super) fn declarator(&mut self, mut ty: Type) -> ReadResult<Declarator> {
         let mut derivations = Vec::new();
         let name = self.nested(|parser| parser.derivations(&mut derivations))?;
         for derivation in derivations {
@@ -184,7 +198,7 @@ impl Parser<'_> {
     }
 
     /// Adds the steps in the order in which they apply, and gives the token of the name.
-    fn derivations(&mut self, steps: &mut Vec<Derivation>) -> Parsed<Option<usize>> {
+    fn derivations(&mut self, steps: &mut Vec<Derivation>) -> ReadResult<Option<usize>> {
         self.attributes()?;
         while self.accept("*") {
             self.deepen()?;
@@ -214,7 +228,7 @@ impl Parser<'_> {
         Ok(name)
     }
 
-    fn array_length(&mut self) -> Parsed<Derivation> {
+    fn array_length(&mut self) -> ReadResult<Derivation> {
         let brackets = self.skip_brackets()?;
         let inside = &self.tokens[brackets.start + 1..brackets.end - 1];
         Ok(Derivation::Array(match constant::evaluate(inside) {
@@ -224,7 +238,7 @@ impl Parser<'_> {
         }))
     }
 
-    fn parameters(&mut self) -> Parsed<Derivation> {
+    fn parameters(&mut self) -> ReadResult<Derivation> {
         let start = self.at;
         self.expect("(")?;
         let mut parameters = Vec::new();

@@ -1,13 +1,8 @@
 //! Parses the operators of expressions, from the comma down to the prefixes and casts.
 
-use super::{Parsed, Parser};
-use crate::constant::precedence;
-use crate::tree::{Expr, ExprKind};
+use super::{Parser, ReadResult, arithmetic};
+use crate::tree::{BinaryOperator, Expr, ExprKind, StepOperator, UnaryOperator};
 use crate::types::{Type, TypeKind};
-
-const ASSIGNMENTS: [&str; 11] = [
-    "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=",
-];
 
 impl Parser<'_> {
     /// The expression that runs from `start` to the last token read. `at` is its operator.
@@ -22,7 +17,7 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn expression(&mut self) -> Parsed<Expr> {
+    pub(super) fn expression(&mut self) -> ReadResult<Expr> {
         self.nested(|parser| {
             let mut left = parser.assignment()?;
             while parser.accept(",") {
@@ -30,27 +25,28 @@ impl Parser<'_> {
                 let (start, at) = (left.tokens.start, parser.at - 1);
                 let right = parser.assignment()?;
                 let ty = right.ty.as_value();
-                left = parser.finish(start, at, ExprKind::Binary(left.into(), right.into()), ty);
+                let kind = ExprKind::Binary(BinaryOperator::Comma, left.into(), right.into());
+                left = parser.finish(start, at, kind, ty);
             }
             Ok(left)
         })
     }
 
-    pub(super) fn assignment(&mut self) -> Parsed<Expr> {
+    pub(super) fn assignment(&mut self) -> ReadResult<Expr> {
         let target = self.nested(Self::conditional)?;
-        if !ASSIGNMENTS.contains(&self.peek()) {
+        // Any comparison that ends in `=` has been read with the target.
+        let Some(before) = self.peek().strip_suffix('=') else {
             return Ok(target);
-        }
+        };
+        let operator = BinaryOperator::named(before).map(|(operator, _)| operator);
         let (start, at, ty) = (target.tokens.start, self.at, target.ty.as_value());
         self.at += 1;
-        let kind = ExprKind::Assignment {
-            target: target.into(),
-            value: self.nested(Self::assignment)?.into(),
-        };
+        let value = self.nested(Self::assignment)?;
+        let kind = ExprKind::Assignment(operator, target.into(), value.into());
         Ok(self.finish(start, at, kind, ty))
     }
 
-    pub(super) fn conditional(&mut self) -> Parsed<Expr> {
+    pub(super) fn conditional(&mut self) -> ReadResult<Expr> {
         let condition = self.nested(|parser| parser.binary(1))?;
         let (start, at) = (condition.tokens.start, self.at);
         if !self.accept("?") {
@@ -60,14 +56,8 @@ impl Parser<'_> {
         let then = then.transpose()?;
         self.expect(":")?;
         let otherwise = self.nested(Self::conditional)?;
-        // One of the two may be a null pointer, or a scalar beside a vector.
         let first = &then.as_ref().unwrap_or(&condition).ty;
-        let is_second = match (first.target(), otherwise.ty.target()) {
-            (Some(target), Some(_)) => target.is_void(),
-            (None, None) => first.lanes().is_none(),
-            (first, _) => first.is_none(),
-        };
-        let ty = if is_second { &otherwise.ty } else { first }.as_value();
+        let ty = arithmetic::conditional(&condition.ty, first, &otherwise.ty);
         let kind = ExprKind::Conditional {
             condition: condition.into(),
             then: then.map(Box::new),
@@ -76,24 +66,23 @@ impl Parser<'_> {
         Ok(self.finish(start, at, kind, ty))
     }
 
-    fn binary(&mut self, least: u8) -> Parsed<Expr> {
+    fn binary(&mut self, least: u8) -> ReadResult<Expr> {
         let mut left = self.nested(Self::unary)?;
-        while let Some(level) = precedence(self.peek()).filter(|level| *level >= least) {
+        while let Some((operator, level)) = BinaryOperator::named(self.peek())
+            && level >= least
+        {
             self.deepen()?;
-            let (start, at, operator) = (left.tokens.start, self.at, self.peek());
+            let (start, at) = (left.tokens.start, self.at);
             self.at += 1;
             let right = self.nested(|parser| parser.binary(level + 1))?;
-            let ty = match (operator, left.ty.target(), right.ty.target()) {
-                ("+" | "-", Some(_), None) => left.ty.as_value(),
-                ("+", None, Some(_)) => right.ty.as_value(),
-                _ => arithmetic([&left, &right]),
-            };
-            left = self.finish(start, at, ExprKind::Binary(left.into(), right.into()), ty);
+            let ty = arithmetic::binary(operator, &left.ty, &right.ty);
+            let kind = ExprKind::Binary(operator, left.into(), right.into());
+            left = self.finish(start, at, kind, ty);
         }
         Ok(left)
     }
 
-    fn unary(&mut self) -> Parsed<Expr> {
+    fn unary(&mut self) -> ReadResult<Expr> {
         let (start, operator) = (self.at, self.peek());
         if operator == "(" && self.starts_type(1) {
             return self.cast();
@@ -124,15 +113,20 @@ impl Parser<'_> {
                 }
                 (Type::pointer_to(target), ExprKind::AddressOf(operand))
             }
-            "++" | "--" => (operand.ty.as_value(), ExprKind::Step(operand)),
-            "__extension__" => (operand.ty.clone(), ExprKind::Parenthesized(operand)),
-            _ => (arithmetic([&operand]), ExprKind::Unary(operand)),
+            "++" | "--" => step(operator, operand),
+            _ => match UnaryOperator::named(operator) {
+                Some(unary) => (
+                    arithmetic::unary(unary, &operand.ty),
+                    ExprKind::Unary(unary, operand),
+                ),
+                None => (operand.ty.clone(), ExprKind::Parenthesized(operand)),
+            },
         };
         Ok(self.finish(start, start, kind, ty))
     }
 
     /// Its operand is not evaluated, so the tree need not keep it.
-    fn size_of(&mut self) -> Parsed<Expr> {
+    fn size_of(&mut self) -> ReadResult<Expr> {
         let start = self.at;
         self.at += 1;
         if self.peek() == "(" && self.starts_type(1) {
@@ -145,11 +139,11 @@ impl Parser<'_> {
         } else {
             self.nested(Self::unary)?;
         }
-        Ok(self.finish(start, start, ExprKind::Constant, Type::plain()))
+        Ok(self.finish(start, start, ExprKind::SizeOf, Type::plain()))
     }
 
     /// Reads a cast, a compound literal or a vector literal.
-    fn cast(&mut self) -> Parsed<Expr> {
+    fn cast(&mut self) -> ReadResult<Expr> {
         let start = self.at;
         self.expect("(")?;
         let ty = self.type_name()?;
@@ -174,8 +168,11 @@ impl Parser<'_> {
     }
 }
 
-/// The result is a vector if an operand is.
-fn arithmetic<const N: usize>(operands: [&Expr; N]) -> Type {
-    let vector = operands.iter().find(|it| it.ty.lanes().is_some());
-    vector.map_or_else(Type::plain, |it| it.ty.as_value())
+/// `operator` is `++` or `--`.
+pub(super) fn step(operator: &str, operand: Box<Expr>) -> (Type, ExprKind) {
+    let operator = match operator {
+        "++" => StepOperator::Increment,
+        _ => StepOperator::Decrement,
+    };
+    (operand.ty.as_value(), ExprKind::Step(operator, operand))
 }

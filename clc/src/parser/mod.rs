@@ -5,15 +5,17 @@
 //! C cannot be parsed without knowing which names are types, so the parser keeps the scopes, and
 //! gives each expression its type as it goes.
 
+mod arithmetic;
 mod declarations;
 mod expressions;
+mod generic;
 mod postfix;
 mod specifiers;
 mod statements;
 
 use super::tree::{Tokens, Unit, VariableId};
 use super::types::Type;
-use crate::preprocess::{Preprocessed, Unreadable};
+use crate::preprocess::{Preprocessed, ReadResult, Unreadable};
 use crate::program::Obstacle;
 use crate::token::{Token, TokenKind};
 use std::collections::HashMap;
@@ -21,8 +23,6 @@ use std::rc::Rc;
 
 /// How deep the tree may be. A chain such as `a + b + c` is one level deeper for each operator.
 const MAX_DEPTH: usize = if cfg!(fuzzing) { 200 } else { 10_000 };
-
-type Parsed<T> = Result<T, Unreadable>;
 
 /// What a name stands for.
 #[derive(Clone)]
@@ -35,7 +35,7 @@ enum Meaning {
 }
 
 #[derive(Default)]
-struct Scope {
+struct NameScope {
     names: HashMap<Rc<str>, Meaning>,
     /// The names of structs and unions, with their indices in the unit.
     tags: HashMap<Rc<str>, usize>,
@@ -47,7 +47,7 @@ struct Parser<'a> {
     at: usize,
     unit: Unit,
     /// The innermost comes last.
-    scopes: Vec<Scope>,
+    scopes: Vec<NameScope>,
     depth: usize,
     /// The same as [`crate::tree::Function::touches_memory`], for the body so far.
     touches_memory: bool,
@@ -58,13 +58,13 @@ pub fn parse(source: Preprocessed) -> Result<Unit, Obstacle> {
         tokens: &source.tokens,
         at: 0,
         unit: Unit::default(),
-        scopes: vec![Scope::default()],
+        scopes: vec![NameScope::default()],
         depth: 0,
         touches_memory: false,
     };
     while parser.at < source.tokens.len() {
         if !parser.accept(";") && !parser.accept_pragma() {
-            let declared = parser.declaration();
+            let declared = parser.outer_declaration();
             declared.map_err(|problem| problem.among(&source.files))?;
         }
     }
@@ -112,7 +112,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn expect(&mut self, text: &str) -> Parsed<()> {
+    fn expect(&mut self, text: &str) -> ReadResult<()> {
         match self.accept(text) {
             true => Ok(()),
             false => Err(self.expected(&format!("`{text}`"))),
@@ -137,7 +137,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Goes one level deeper, until the enclosing [`Parser::nested`] ends.
-    fn deepen(&mut self) -> Parsed<()> {
+    fn deepen(&mut self) -> ReadResult<()> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
             return Err(self.mistake(format!("the code is more than {MAX_DEPTH} levels deep")));
@@ -145,7 +145,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> ReadResult<T>) -> ReadResult<T> {
         let depth = self.depth;
         self.deepen()?;
         let result = read(self);
@@ -153,15 +153,15 @@ impl<'a> Parser<'a> {
         result
     }
 
-    fn scoped<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        self.scopes.push(Scope::default());
+    fn scoped<T>(&mut self, read: impl FnOnce(&mut Self) -> ReadResult<T>) -> ReadResult<T> {
+        self.scopes.push(NameScope::default());
         let result = read(self);
         self.scopes.pop();
         result
     }
 
     /// Passes over an opening bracket, and all up to the one that closes it.
-    fn skip_brackets(&mut self) -> Parsed<Tokens> {
+    fn skip_brackets(&mut self) -> ReadResult<Tokens> {
         let (start, mut open) = (self.at, 0usize);
         loop {
             match self.peek() {
@@ -182,7 +182,7 @@ impl<'a> Parser<'a> {
         self.scopes.iter().rev().find_map(|it| it.names.get(name))
     }
 
-    fn scope(&mut self) -> &mut Scope {
+    fn scope(&mut self) -> &mut NameScope {
         self.scopes.last_mut().expect("the file's scope is open")
     }
 

@@ -1,6 +1,8 @@
 //! Parses names, literals and calls, and the subscripts and members that follow them.
 
-use super::{Meaning, Parsed, Parser};
+use super::expressions::step;
+use super::{Meaning, Parser, ReadResult, arithmetic};
+use crate::scalar::Scalar;
 use crate::token::TokenKind;
 use crate::tree::{CallSite, Expr, ExprKind, StmtKind};
 use crate::types::{Length, Plain, Space, Type, TypeKind, swizzle};
@@ -13,12 +15,13 @@ const NOT_EVALUATED: [&str; 3] = [
 ];
 
 impl Parser<'_> {
-    pub(super) fn primary(&mut self) -> Parsed<Expr> {
+    pub(super) fn primary(&mut self) -> ReadResult<Expr> {
         let start = self.at;
         let (kind, ty) = match self.kind_ahead(0) {
             Some(TokenKind::Number | TokenKind::Character) => {
+                let (literal, ty) = arithmetic::literal(self.peek());
                 self.at += 1;
-                (ExprKind::Constant, Type::plain())
+                (ExprKind::Literal(literal), ty)
             }
             Some(TokenKind::String) => self.string(),
             Some(TokenKind::Word) if matches!(self.peek(), "__FILE__" | "__func__") => {
@@ -27,21 +30,24 @@ impl Parser<'_> {
             Some(TokenKind::Word) if NOT_EVALUATED.contains(&self.peek()) => {
                 self.at += 1;
                 self.skip_brackets()?;
-                (ExprKind::Constant, Type::plain())
+                (ExprKind::SizeOf, Type::plain())
             }
-            Some(TokenKind::Word) if self.ahead(1) == "(" => return self.call(0),
+            _ if self.accept("_Generic") => self.generic()?,
+            Some(TokenKind::Word) if self.ahead(1) == "(" => {
+                self.at += 1;
+                return self.call(start, start);
+            }
             Some(TokenKind::Word) => self.name(),
-            _ if self.is_at_parenthesized_function() => return self.call(1),
             _ if self.accept("(") => self.parenthesized()?,
             _ => return Err(self.expected("an expression")),
         };
-        Ok(self.finish(start, start, kind, ty))
-    }
-
-    /// Whether a call such as `(min)(a, b)` comes next.
-    fn is_at_parenthesized_function(&self) -> bool {
-        [self.peek(), self.ahead(2), self.ahead(3)] == ["(", ")", "("]
-            && self.kind_ahead(1) == Some(TokenKind::Word)
+        let primary = self.finish(start, start, kind, ty);
+        // This is a call such as `(min)(a, b)`, or one of the function that `_Generic` chooses.
+        let inner = primary.without_parentheses();
+        match inner.kind {
+            ExprKind::Name if self.peek() == "(" => self.call(start, inner.at),
+            _ => Ok(primary),
+        }
     }
 
     fn string(&mut self) -> (ExprKind, Type) {
@@ -50,7 +56,7 @@ impl Parser<'_> {
         {
             self.at += 1;
         }
-        let character = Type::plain().within(Space::Constant);
+        let character = Type::from(Plain::of(Some(Scalar::Char))).within(Space::Constant);
         (ExprKind::String, Type::array_of(character, Length::Unknown))
     }
 
@@ -58,14 +64,16 @@ impl Parser<'_> {
         let meaning = self.meaning(self.peek()).cloned();
         self.at += 1;
         let Some(Meaning::Variable(id)) = meaning else {
-            return (ExprKind::Constant, Type::plain());
+            let is_enumerator = matches!(meaning, Some(Meaning::Enumerator));
+            let scalar = is_enumerator.then_some(Scalar::Int);
+            return (ExprKind::Name, Plain::of(scalar).into());
         };
         let variable = self.unit.variable(id);
         self.touches_memory |= variable.space().is_shared();
         (ExprKind::Variable(id), variable.ty.clone())
     }
 
-    fn parenthesized(&mut self) -> Parsed<(ExprKind, Type)> {
+    fn parenthesized(&mut self) -> ReadResult<(ExprKind, Type)> {
         let inside = if self.peek() == "{" {
             let statements = self.nested(Self::block)?;
             let ty = match statements.last().map(|it| &it.kind) {
@@ -82,12 +90,10 @@ impl Parser<'_> {
         Ok(inside)
     }
 
-    /// The function's name stands in so many pairs of parentheses.
-    fn call(&mut self, parentheses: usize) -> Parsed<Expr> {
-        let (start, at) = (self.at, self.at + parentheses);
-        let name = self.tokens[at].text.clone();
-        let open = at + 1 + parentheses;
-        self.at = open + 1;
+    /// Reads the arguments of a call that began at `start`. `at` is the function's name.
+    fn call(&mut self, start: usize, at: usize) -> ReadResult<Expr> {
+        let (name, open) = (self.tokens[at].text.clone(), self.at);
+        self.at += 1;
         let mut arguments = Vec::new();
         while !self.accept(")") {
             arguments.push(self.argument()?);
@@ -98,20 +104,21 @@ impl Parser<'_> {
         let ty = match (self.meaning(&name), &*name, arguments.first()) {
             (Some(Meaning::Function(result)), ..) => result.clone(),
             (_, "to_global" | "to_local" | "to_private", Some(pointer)) => pointer.ty.as_value(),
-            _ => Type::plain(),
+            _ => arithmetic::conversion(&name).unwrap_or_else(Type::plain),
         };
         let site = self.unit.calls.len();
         self.unit.calls.push(CallSite {
             name,
             at,
             open,
+            close: self.at - 1,
             arguments: arguments.iter().map(|it| it.ty.clone()).collect(),
         });
         Ok(self.finish(start, at, ExprKind::Call { site, arguments }, ty))
     }
 
     /// Some built-ins, such as `__builtin_astype`, take a type.
-    fn argument(&mut self) -> Parsed<Expr> {
+    fn argument(&mut self) -> ReadResult<Expr> {
         let start = self.at;
         if !self.starts_type(0) {
             return self.assignment();
@@ -120,10 +127,10 @@ impl Parser<'_> {
         if self.at == start {
             return Err(self.expected("an argument"));
         }
-        Ok(self.finish(start, start, ExprKind::Constant, Type::plain()))
+        Ok(self.finish(start, start, ExprKind::TypeName, Type::plain()))
     }
 
-    pub(super) fn postfix(&mut self, mut operand: Expr) -> Parsed<Expr> {
+    pub(super) fn postfix(&mut self, mut operand: Expr) -> ReadResult<Expr> {
         loop {
             let (start, at, operator) = (operand.tokens.start, self.at, self.peek());
             if !matches!(operator, "[" | "." | "->" | "++" | "--") {
@@ -138,13 +145,13 @@ impl Parser<'_> {
                     let ty = self.member(&operand.ty.pointee())?;
                     (ty, ExprKind::Arrow(operand.into()))
                 }
-                _ => (operand.ty.as_value(), ExprKind::Step(operand.into())),
+                _ => step(operator, operand.into()),
             };
             operand = self.finish(start, at, kind, ty);
         }
     }
 
-    fn subscript(&mut self, before: Expr) -> Parsed<(Type, ExprKind)> {
+    fn subscript(&mut self, before: Expr) -> ReadResult<(Type, ExprKind)> {
         let inside = self.expression()?;
         self.expect("]")?;
         self.touches_memory = true;
@@ -152,11 +159,15 @@ impl Parser<'_> {
             Some(_) => (Box::new(inside), Box::new(before)),
             None => (Box::new(before), Box::new(inside)),
         };
-        Ok((base.ty.pointee(), ExprKind::Subscript { base, index }))
+        let ty = match base.ty.lanes() {
+            Some(_) => Plain::of(base.ty.scalar()).into(),
+            None => base.ty.pointee(),
+        };
+        Ok((ty, ExprKind::Subscript { base, index }))
     }
 
     /// Reads the name of a member of `whole`, and gives its type.
-    fn member(&mut self, whole: &Type) -> Parsed<Type> {
+    fn member(&mut self, whole: &Type) -> ReadResult<Type> {
         let Some(name) = self.accept_word() else {
             return Err(self.expected("the name of a member"));
         };
@@ -171,7 +182,7 @@ impl Parser<'_> {
             TypeKind::Plain(vector) => {
                 let chosen = vector.lanes.and_then(|it| swizzle(&name, it.into()));
                 let lanes = chosen.map(|it| it.len() as u8).filter(|count| *count > 1);
-                TypeKind::Plain(Plain { lanes, ..vector }).into()
+                Plain { lanes, ..vector }.into()
             }
             _ => Type::plain(),
         };

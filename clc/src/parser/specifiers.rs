@@ -1,7 +1,8 @@
 //! Parses the part of a declaration that comes before its declarators.
 
-use super::{Meaning, Parsed, Parser};
+use super::{Meaning, Parser, ReadResult};
 use crate::constant;
+use crate::scalar::Scalar;
 use crate::token::TokenKind;
 use crate::types::{Field, Plain, Record, Space, Type, TypeKind};
 
@@ -12,6 +13,8 @@ pub struct Specifiers {
     /// Whether it has `static` or `extern`.
     pub is_static: bool,
     pub is_const: bool,
+    /// Whether it has `__auto_type`, so that the initializer gives the type.
+    pub is_inferred: bool,
 }
 
 /// An attribute that makes a vector type, with the number of components if that is known.
@@ -26,7 +29,7 @@ impl VectorAttribute {
             },
             _ => Plain::default(),
         };
-        Type::from(TypeKind::Plain(plain)).within(component.space)
+        Type::from(plain).within(component.space)
     }
 }
 
@@ -49,6 +52,7 @@ enum Keyword {
     Record,
     Enum,
     Typeof,
+    AutoType,
 }
 
 fn keyword(word: &str) -> Option<Keyword> {
@@ -68,6 +72,7 @@ fn keyword(word: &str) -> Option<Keyword> {
         "struct" | "union" => Keyword::Record,
         "enum" => Keyword::Enum,
         "typeof" => Keyword::Typeof,
+        "auto_type" if word == "__auto_type" => Keyword::AutoType,
         _ => Keyword::Space(Space::named(word)?),
     })
     .filter(|found| is_spelt_as_keyword(word, *found))
@@ -87,7 +92,24 @@ fn is_spelt_as_keyword(word: &str, found: Keyword) -> bool {
     );
     word.trim_matches('_') == word
         || (has_other_forms && word.starts_with("__"))
-        || matches!(word, "_Bool" | "_Alignas" | "__signed__")
+        || matches!(word, "_Bool" | "_Alignas" | "__signed__" | "__auto_type")
+}
+
+/// The type that words such as `unsigned long int` name.
+fn integer_type(words: &[&str]) -> Plain {
+    let count = |word: &str| words.iter().filter(|own| **own == word).count();
+    let has = |word| count(word) > 0;
+    let (signed, unsigned) = match () {
+        _ if has("Bool") => (Scalar::UChar, Scalar::UChar),
+        _ if has("char") => (Scalar::Char, Scalar::UChar),
+        _ if has("short") => (Scalar::Short, Scalar::UShort),
+        _ if has("long") => (Scalar::Long, Scalar::ULong),
+        _ => (Scalar::Int, Scalar::UInt),
+    };
+    Plain {
+        is_lookalike: has("Bool") || count("long") > 1 || (has("char") && has("signed")),
+        ..Plain::of(Some(if has("unsigned") { unsigned } else { signed }))
+    }
 }
 
 impl Parser<'_> {
@@ -129,15 +151,17 @@ impl Parser<'_> {
         self.keyword_ahead(count).is_some() || self.type_ahead(count).is_some()
     }
 
-    pub(super) fn specifiers(&mut self) -> Parsed<Specifiers> {
+    pub(super) fn specifiers(&mut self) -> ReadResult<Specifiers> {
         let mut found = Specifiers {
             ty: Type::plain(),
             is_typedef: false,
             is_kernel: false,
             is_static: false,
             is_const: false,
+            is_inferred: false,
         };
         let (mut named, mut space, mut vector) = (None, Space::Unstated, None);
+        let mut integer_words = Vec::new();
         loop {
             let Some(keyword) = self.keyword_ahead(0) else {
                 match self.type_ahead(0) {
@@ -165,10 +189,11 @@ impl Parser<'_> {
                     found.is_kernel = true;
                 }
                 Keyword::Void => named = Some(TypeKind::Void.into()),
-                Keyword::Integer if matches!(word, "char" | "short" | "long") => {
-                    named = Type::built_in(word);
+                Keyword::Integer => {
+                    integer_words.push(word.trim_matches('_'));
+                    named = Some(integer_type(&integer_words).into());
                 }
-                Keyword::Integer => named = named.or(Type::built_in("int")),
+                Keyword::AutoType => (named, found.is_inferred) = (Some(Type::plain()), true),
                 Keyword::Record => named = Some(self.nested(Self::record)?),
                 Keyword::Enum => named = Some(self.enumeration()?),
                 Keyword::Typeof => named = Some(self.nested(Self::type_of)?),
@@ -182,7 +207,7 @@ impl Parser<'_> {
     }
 
     /// Reads the qualifiers that follow a `*`, and gives the address space among them.
-    pub(super) fn qualifiers(&mut self) -> Parsed<Space> {
+    pub(super) fn qualifiers(&mut self) -> ReadResult<Space> {
         let mut space = Space::Unstated;
         loop {
             self.attributes()?;
@@ -196,7 +221,7 @@ impl Parser<'_> {
     }
 
     /// Passes over any attributes, and gives the one that makes a vector type.
-    pub(super) fn attributes(&mut self) -> Parsed<Option<VectorAttribute>> {
+    pub(super) fn attributes(&mut self) -> ReadResult<Option<VectorAttribute>> {
         let mut vector = None;
         while self.keyword_ahead(0) == Some(Keyword::Attribute) {
             self.at += 1;
@@ -218,7 +243,7 @@ impl Parser<'_> {
         Ok(vector)
     }
 
-    fn type_of(&mut self) -> Parsed<Type> {
+    fn type_of(&mut self) -> ReadResult<Type> {
         self.expect("(")?;
         let ty = match self.starts_type(0) {
             true => self.type_name()?,
@@ -228,7 +253,7 @@ impl Parser<'_> {
         Ok(ty)
     }
 
-    fn enumeration(&mut self) -> Parsed<Type> {
+    fn enumeration(&mut self) -> ReadResult<Type> {
         self.attributes()?;
         self.accept_word();
         if self.accept("{") {
@@ -242,10 +267,11 @@ impl Parser<'_> {
             }
             self.expect("}")?;
         }
-        Ok(TypeKind::Plain(Plain::default()).into())
+        Ok(Type::plain())
     }
 
-    fn record(&mut self) -> Parsed<Type> {
+    fn record(&mut self) -> ReadResult<Type> {
+        let start = self.at - 1;
         self.attributes()?;
         let tag = self.accept_word();
         let is_defined_here = self.peek() == "{";
@@ -255,7 +281,12 @@ impl Parser<'_> {
         let known = scopes.find_map(|it| it.tags.get(tag.as_ref()?).copied());
         let index = known.unwrap_or(self.unit.records.len());
         if known.is_none() {
-            self.unit.records.push(Record::default());
+            self.unit.records.push(Record {
+                tag: tag.as_ref().map(|_| self.at - 1),
+                is_union: self.tokens[start].is("union"),
+                tokens: self.since(start),
+                ..Record::default()
+            });
             self.scope().tags.extend(tag.map(|tag| (tag, index)));
         }
         if self.accept("{") {
@@ -266,16 +297,16 @@ impl Parser<'_> {
                 }
             }
             let sizes = fields.iter().map(|it| self.unit.smallest_scalar(&it.ty));
-            self.unit.records[index] = Record {
-                smallest_scalar: sizes.min(),
-                fields: Some(fields),
-            };
+            let (smallest_scalar, tokens) = (sizes.min(), self.since(start));
+            let record = &mut self.unit.records[index];
+            (record.smallest_scalar, record.tokens) = (smallest_scalar, tokens);
+            record.fields = Some(fields);
         }
         Ok(TypeKind::Record(index).into())
     }
 
     /// Reads one declaration within a struct.
-    fn fields(&mut self, fields: &mut Vec<Field>) -> Parsed<()> {
+    fn fields(&mut self, fields: &mut Vec<Field>) -> ReadResult<()> {
         let base = self.specifiers()?.ty;
         if self.peek() == ";" {
             // The fields of a member without a name are reached as the enclosing type's own.
@@ -291,6 +322,7 @@ impl Parser<'_> {
             };
             fields.push(Field {
                 name: self.tokens[at].text.clone(),
+                at,
                 ty: declarator.ty,
             });
             if !self.accept(",") {

@@ -1,12 +1,11 @@
 //! Parses statements.
 
-use super::{Parsed, Parser};
+use super::{Parser, ReadResult};
 use crate::token::TokenKind;
 use crate::tree::{Expr, Loop, Stmt, StmtKind};
 
 impl Parser<'_> {
-    pub(super) fn statement(&mut self) -> Parsed<Stmt> {
-        // An attribute of a statement, such as a hint to unroll, is left out of its tokens.
+    pub(super) fn statement(&mut self) -> ReadResult<Stmt> {
         let before = self.at;
         self.attributes()?;
         let is_declaration = self.starts_declaration();
@@ -15,8 +14,26 @@ impl Parser<'_> {
             true => parser.declaration().map(StmtKind::Declaration),
             false => parser.other_statement(),
         })?;
-        let tokens = self.since(start);
-        Ok(Stmt { kind, tokens })
+        Ok(self.finish_statement(before, start, kind))
+    }
+
+    fn finish_statement(&self, first_attribute: usize, start: usize, kind: StmtKind) -> Stmt {
+        Stmt {
+            kind,
+            tokens: self.since(start),
+            first_attribute,
+        }
+    }
+
+    /// Reads a declaration or a function's definition outside any function.
+    pub(super) fn outer_declaration(&mut self) -> ReadResult<()> {
+        let start = self.at;
+        let kind = StmtKind::Declaration(self.declaration()?);
+        if self.tokens[self.at - 1].is(";") {
+            let declaration = self.finish_statement(start, start, kind);
+            self.unit.declarations.push(declaration);
+        }
+        Ok(())
     }
 
     fn starts_declaration(&self) -> bool {
@@ -29,7 +46,7 @@ impl Parser<'_> {
     }
 
     /// Reads from an opening brace to the closing one.
-    pub(super) fn block(&mut self) -> Parsed<Vec<Stmt>> {
+    pub(super) fn block(&mut self) -> ReadResult<Vec<Stmt>> {
         self.expect("{")?;
         self.scoped(|parser| {
             let mut statements = Vec::new();
@@ -40,7 +57,7 @@ impl Parser<'_> {
         })
     }
 
-    fn other_statement(&mut self) -> Parsed<StmtKind> {
+    fn other_statement(&mut self) -> ReadResult<StmtKind> {
         if self.accept_pragma() {
             return Ok(StmtKind::Pragma);
         }
@@ -75,7 +92,7 @@ impl Parser<'_> {
         Ok(kind)
     }
 
-    fn labelled(&mut self) -> Parsed<StmtKind> {
+    fn labelled(&mut self) -> ReadResult<StmtKind> {
         let start = self.at;
         if self.accept("case") {
             self.conditional()?;
@@ -88,17 +105,14 @@ impl Parser<'_> {
         self.expect(":")?;
         let label = self.since(start);
         let then = match self.peek() {
-            "}" => Stmt {
-                kind: StmtKind::Empty,
-                tokens: self.since(self.at),
-            },
+            "}" => self.finish_statement(self.at, self.at, StmtKind::Empty),
             _ => self.statement()?,
         };
         let then = then.into();
         Ok(StmtKind::Labelled { label, then })
     }
 
-    fn if_statement(&mut self) -> Parsed<StmtKind> {
+    fn if_statement(&mut self) -> ReadResult<StmtKind> {
         self.expect("if")?;
         Ok(StmtKind::If {
             condition: self.in_parentheses()?,
@@ -110,7 +124,7 @@ impl Parser<'_> {
         })
     }
 
-    fn loop_statement(&mut self) -> Parsed<StmtKind> {
+    fn loop_statement(&mut self) -> ReadResult<StmtKind> {
         let (mut start, mut condition, mut step) = (None, None, None);
         let tests_last = self.accept("do");
         if !tests_last && self.accept("while") {
@@ -139,14 +153,14 @@ impl Parser<'_> {
         })))
     }
 
-    fn in_parentheses(&mut self) -> Parsed<Expr> {
+    fn in_parentheses(&mut self) -> ReadResult<Expr> {
         self.expect("(")?;
         let inside = self.expression()?;
         self.expect(")")?;
         Ok(inside)
     }
 
-    fn expression_before(&mut self, end: &str) -> Parsed<Option<Expr>> {
+    fn expression_before(&mut self, end: &str) -> ReadResult<Option<Expr>> {
         (self.peek() != end).then(|| self.expression()).transpose()
     }
 }

@@ -4,7 +4,7 @@
 //! taken as undefined, so that one pass gathers many questions.
 
 use super::driver::Question;
-use super::{Preprocessor, Read, Unreadable, length_of_arguments, rest_of_line};
+use super::{Preprocessor, ReadResult, Unreadable, length_of_arguments, rest_of_line};
 use crate::constant;
 use crate::token::{Token, TokenKind, spelling, tokenize};
 
@@ -26,7 +26,7 @@ impl Conditional {
 
 impl<'a> Preprocessor<'a> {
     /// `line` is a directive without its `#`. It says whether that was a conditional.
-    pub(super) fn obey_conditional(&mut self, line: &[Token]) -> Read<bool> {
+    pub(super) fn obey_conditional(&mut self, line: &[Token]) -> ReadResult<bool> {
         let Some((name, rest)) = line.split_first() else {
             return Ok(false);
         };
@@ -55,7 +55,7 @@ impl<'a> Preprocessor<'a> {
         Ok(true)
     }
 
-    fn holds(&mut self, directive: &Token, rest: &[Token]) -> Read<bool> {
+    fn holds(&mut self, directive: &Token, rest: &[Token]) -> ReadResult<bool> {
         match (&*directive.text, rest.first()) {
             ("else", _) => Ok(true),
             ("ifdef" | "elifdef", Some(name)) => Ok(self.is_defined(name)),
@@ -74,7 +74,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// Reads what follows `defined`, and gives 1 or 0.
-    pub(super) fn defined_operator(&mut self, operator: &Token) -> Read<Token> {
+    pub(super) fn defined_operator(&mut self, operator: &Token) -> ReadResult<Token> {
         let has_parentheses = self.accept_parenthesis()?;
         let Some(name) = self.next_unexpanded()? else {
             return Err(Unreadable::at(operator, "`defined` needs a name"));

@@ -1,7 +1,7 @@
 //! Obeys the directives other than conditionals.
 
 use super::macros::Macro;
-use super::{Preprocessor, Read, Unreadable};
+use super::{Preprocessor, ReadResult, Unreadable};
 use crate::includes::Include;
 use crate::options::OptionMacro;
 use crate::span::Span;
@@ -16,7 +16,7 @@ const KEPT_PRAGMAS: [&str; 3] = ["OPENCL", "STDC", "pack"];
 
 impl Preprocessor<'_> {
     /// `line` is a directive without its `#`. It gives a pragma that the compiler must see.
-    pub(super) fn obey(&mut self, line: &[Token]) -> Read<Option<Token>> {
+    pub(super) fn obey(&mut self, line: &[Token]) -> ReadResult<Option<Token>> {
         let Some((directive, rest)) = line.split_first() else {
             return Ok(None);
         };
@@ -39,7 +39,7 @@ impl Preprocessor<'_> {
     }
 
     /// `operands` end `line`, and give the next line a number and perhaps the file a name.
-    fn renumber(&mut self, line: &[Token], operands: &[Token]) -> Read<()> {
+    fn renumber(&mut self, line: &[Token], operands: &[Token]) -> ReadResult<()> {
         let operands = self.expanded(operands)?;
         let number = operands
             .first()
@@ -54,13 +54,13 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn define(&mut self, name: &Token, rest: &[Token]) -> Read<()> {
+    fn define(&mut self, name: &Token, rest: &[Token]) -> ReadResult<()> {
         let defined = Rc::new(Macro::new(name, rest)?);
         self.macros.insert(name.text.clone(), Some(defined));
         Ok(())
     }
 
-    pub(super) fn define_from_option(&mut self, option: &OptionMacro) -> Read<()> {
+    pub(super) fn define_from_option(&mut self, option: &OptionMacro) -> ReadResult<()> {
         let definition = match option {
             OptionMacro::Defined { head, body } => format!("{head} {body}"),
             OptionMacro::Quoted(name) => match self.ask(name, "") {
@@ -93,7 +93,7 @@ impl Preprocessor<'_> {
         is_kept.then(|| at.replaced(TokenKind::Pragma, &line))
     }
 
-    fn include(&mut self, directive: &Token, rest: &[Token]) -> Read<()> {
+    fn include(&mut self, directive: &Token, rest: &[Token]) -> ReadResult<()> {
         let operand = match rest.first() {
             Some(word) if word.kind == TokenKind::Word => self.expanded(rest)?,
             _ => rest.to_vec(),

@@ -5,7 +5,7 @@
 
 use super::macros::Macro;
 use super::substitution::{MacroArgument, MacroCall};
-use super::{Preprocessor, Read, Unreadable};
+use super::{Preprocessor, ReadResult, Unreadable};
 use crate::token::{Token, TokenKind, tokenize};
 use std::rc::Rc;
 
@@ -22,7 +22,7 @@ pub enum Pending {
 
 impl Preprocessor<'_> {
     /// The next token that is no macro to be expanded.
-    pub(super) fn next_expanded(&mut self) -> Read<Option<Token>> {
+    pub(super) fn next_expanded(&mut self) -> ReadResult<Option<Token>> {
         while let Some(mut token) = self.next_unexpanded()? {
             if token.kind != TokenKind::Word || token.is_painted {
                 return Ok(Some(token));
@@ -48,7 +48,7 @@ impl Preprocessor<'_> {
         Ok(None)
     }
 
-    pub(super) fn next_unexpanded(&mut self) -> Read<Option<Token>> {
+    pub(super) fn next_unexpanded(&mut self) -> ReadResult<Option<Token>> {
         let mut token = loop {
             match self.pending.pop() {
                 Some(Pending::Token(token)) => break token,
@@ -70,7 +70,7 @@ impl Preprocessor<'_> {
         Ok(Some(token))
     }
 
-    pub(super) fn count_tokens(&mut self, at: &Token, more: usize) -> Read<()> {
+    pub(super) fn count_tokens(&mut self, at: &Token, more: usize) -> ReadResult<()> {
         self.tokens_read += more;
         if self.tokens_read > MAX_TOKENS_READ {
             let message = format!("the source expands to more than {MAX_TOKENS_READ} tokens");
@@ -80,7 +80,7 @@ impl Preprocessor<'_> {
     }
 
     /// Expands `tokens` as if nothing came after them.
-    pub(super) fn expanded(&mut self, tokens: &[Token]) -> Read<Vec<Token>> {
+    pub(super) fn expanded(&mut self, tokens: &[Token]) -> ReadResult<Vec<Token>> {
         if let Some(first) = tokens.first().filter(|_| self.depth == MAX_DEPTH) {
             return Err(Unreadable::at(first, "macros are nested too deeply"));
         }
@@ -102,7 +102,7 @@ impl Preprocessor<'_> {
         self.macros.get(&name.text)?.clone()
     }
 
-    pub(super) fn accept_parenthesis(&mut self) -> Read<bool> {
+    pub(super) fn accept_parenthesis(&mut self) -> ReadResult<bool> {
         match self.next_unexpanded()? {
             Some(token) if token.is("(") => return Ok(true),
             Some(token) => self.pending.push(Pending::Token(token)),
@@ -112,7 +112,7 @@ impl Preprocessor<'_> {
     }
 
     /// Reads up to the parenthesis that closes the arguments, and widens the span of `name` to it.
-    fn arguments(&mut self, name: &mut Token, called: &Macro) -> Read<Vec<MacroArgument>> {
+    fn arguments(&mut self, name: &mut Token, called: &Macro) -> ReadResult<Vec<MacroArgument>> {
         let mut arguments = Vec::new();
         let mut current = MacroArgument::default();
         let mut open = 0;
@@ -154,7 +154,7 @@ impl Preprocessor<'_> {
         name: &Token,
         called: Rc<Macro>,
         arguments: &mut [MacroArgument],
-    ) -> Read<()> {
+    ) -> ReadResult<()> {
         if self.depth == 0 {
             // A macro's last token may name one whose arguments follow in the file.
             self.outermost_call = match self.outermost_call.overlaps(name.used) {
@@ -202,7 +202,7 @@ impl Preprocessor<'_> {
     }
 
     /// `_Pragma("text")` is `#pragma text`.
-    fn pragma_operator(&mut self, operator: &Token) -> Read<Option<Token>> {
+    fn pragma_operator(&mut self, operator: &Token) -> ReadResult<Option<Token>> {
         self.depth += 1;
         let operand = [self.next_expanded()?, self.next_expanded()?];
         let closing = self.next_expanded()?;

@@ -1,6 +1,6 @@
 //! A macro's definition.
 
-use super::{Read, Unreadable};
+use super::{ReadResult, Unreadable};
 use crate::token::Token;
 use std::cell::Cell;
 use std::rc::Rc;
@@ -17,7 +17,7 @@ pub struct Macro {
 
 impl Macro {
     /// `rest` is what follows the macro's name in its `#define`.
-    pub fn new(name: &Token, rest: &[Token]) -> Read<Self> {
+    pub fn new(name: &Token, rest: &[Token]) -> ReadResult<Self> {
         let mut made = Macro {
             parameters: None,
             is_variadic: false,

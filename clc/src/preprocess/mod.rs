@@ -49,7 +49,7 @@ impl Unreadable {
     }
 }
 
-type Read<T> = Result<T, Unreadable>;
+pub type ReadResult<T> = Result<T, Unreadable>;
 
 /// A program whose directives are obeyed, and whose macros are expanded.
 #[derive(Default)]
@@ -155,7 +155,7 @@ pub fn preprocess(program: &Program, answers: &Answers) -> Result<Preprocessed, 
 }
 
 impl Preprocessor<'_> {
-    fn run(&mut self, option_macros: &[OptionMacro]) -> Read<(Vec<Token>, Vec<Span>)> {
+    fn run(&mut self, option_macros: &[OptionMacro]) -> ReadResult<(Vec<Token>, Vec<Span>)> {
         for option in option_macros {
             self.define_from_option(option)?;
         }
@@ -192,7 +192,7 @@ impl Preprocessor<'_> {
 
     /// The next token of the files that no conditional leaves out. Directives are obeyed on the
     /// way.
-    fn next_of_files(&mut self) -> Read<Option<Token>> {
+    fn next_of_files(&mut self) -> ReadResult<Option<Token>> {
         while let Some(file) = self.open.last_mut() {
             let (tokens, start) = (file.tokens.clone(), file.at);
             let Some(token) = tokens.get(start) else {

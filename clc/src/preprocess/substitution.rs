@@ -1,7 +1,7 @@
 //! Puts arguments into a macro's body, and obeys `#`, `##` and `__VA_OPT__` (C23 6.10.5).
 
 use super::macros::Macro;
-use super::{Preprocessor, Read, Unreadable, length_of_arguments};
+use super::{Preprocessor, ReadResult, Unreadable, length_of_arguments};
 use crate::token::{Token, TokenKind, spelling, tokenize};
 
 /// Pasting can double a word's length at each level.
@@ -26,7 +26,7 @@ impl Preprocessor<'_> {
         &mut self,
         call: &mut MacroCall,
         mut body: &[Token],
-    ) -> Read<Vec<Token>> {
+    ) -> ReadResult<Vec<Token>> {
         let (name, called) = (call.name, call.called);
         let mut result = Vec::with_capacity(body.len());
         // Whether a `##` came before, and whether it has anything on its left.
@@ -83,7 +83,7 @@ impl Preprocessor<'_> {
         rest: &mut &[Token],
         is_raw: bool,
         result: &mut Vec<Token>,
-    ) -> Read<()> {
+    ) -> ReadResult<()> {
         match call.called.parameter(token) {
             Some(index) if is_raw => result.extend_from_slice(&call.arguments[index].written),
             Some(index) => {
@@ -112,7 +112,7 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn expanded_once<'t>(&mut self, argument: &'t mut MacroArgument) -> Read<&'t [Token]> {
+    fn expanded_once<'t>(&mut self, argument: &'t mut MacroArgument) -> ReadResult<&'t [Token]> {
         if argument.expanded.is_none() {
             argument.expanded = Some(self.expanded(&argument.written)?);
         }
@@ -120,7 +120,7 @@ impl Preprocessor<'_> {
     }
 
     /// Makes one token of the two that meet at `seam`.
-    fn paste(&mut self, name: &Token, tokens: &mut Vec<Token>, seam: usize) -> Read<()> {
+    fn paste(&mut self, name: &Token, tokens: &mut Vec<Token>, seam: usize) -> ReadResult<()> {
         let mut joined = self.as_the_driver_has(&tokens[seam - 1..seam]);
         let answer = self.drivers_expansion(&tokens[seam], &tokens[seam + 1..]);
         let (mut right, taken) = answer.unwrap_or_else(|| (vec![tokens[seam].clone()], 0));

@@ -15,28 +15,22 @@ pub struct IntegerType {
 }
 
 impl IntegerType {
-    /// Of two operands, C converts the one whose type comes first here to the type of the other.
-    pub(crate) const RANKS: [Scalar; 4] = [Scalar::Int, Scalar::UInt, Scalar::Long, Scalar::ULong];
-
     /// What C promotes a value of `scalar` to. That is `int` for a floating type too.
     pub fn of(scalar: Scalar) -> Self {
-        let is_kept = Self::RANKS.contains(&scalar);
         IntegerType {
-            scalar: if is_kept { scalar } else { Scalar::Int },
+            scalar: if scalar.is_float() {
+                Scalar::Int
+            } else {
+                scalar.common(scalar)
+            },
             has_suffix: false,
         }
     }
 
     /// The type to which C's usual arithmetic conversions take both operands.
     pub fn common(self, other: Self) -> Self {
-        let rank = |ty: Self| Self::RANKS.iter().position(|&scalar| scalar == ty.scalar);
-        let higher = if rank(self) < rank(other) {
-            other
-        } else {
-            self
-        };
         IntegerType {
-            scalar: higher.scalar,
+            scalar: self.scalar.common(other.scalar),
             has_suffix: self.has_suffix || other.has_suffix,
         }
     }

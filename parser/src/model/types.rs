@@ -14,7 +14,7 @@ pub enum Type {
     Vector {
         /// The type of each component.
         scalar: Scalar,
-        /// The number of components, which is one of [`Type::WIDTHS`].
+        /// The number of components, which is one of [`Scalar::WIDTHS`].
         width: usize,
     },
     /// A struct that the header declares or names.
@@ -167,21 +167,9 @@ impl Field {
 }
 
 impl Type {
-    /// The widths that OpenCL C's vectors have, and 1 for a scalar.
-    pub const WIDTHS: [usize; 6] = [1, 2, 3, 4, 8, 16];
-
     /// A scalar or vector type by its name, in any letter case.
     pub fn built_in(name: &str) -> Option<Type> {
-        let base = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let width = match &name[base.len()..] {
-            "" => 1,
-            "2" => 2,
-            "3" => 3,
-            "4" => 4,
-            "8" => 8,
-            "16" => 16,
-            _ => return None,
-        };
+        let (base, width) = Scalar::split_width(name)?;
         let scalar = Scalar::from_name(base)?;
         Some(Type::Vector { scalar, width })
     }
@@ -203,7 +191,7 @@ impl Type {
     pub fn all_built_in() -> impl Iterator<Item = Type> {
         Scalar::ALL
             .into_iter()
-            .flat_map(|scalar| Self::WIDTHS.map(|width| Type::Vector { scalar, width }))
+            .flat_map(|scalar| Scalar::WIDTHS.map(|width| Type::Vector { scalar, width }))
     }
 
     /// The bytes that one element takes, with its padding. A 3-vector is as large as a 4-vector.

@@ -4,7 +4,8 @@
 //! One with a suffix first gets the value that it has in C: `0.1f` is a float's, and `-1u` wraps.
 
 use crate::diagnostics::{Diagnostic, Span};
-use crate::model::{IntegerType, Scalar, float};
+use crate::model::{IntegerType, Scalar};
+use clc::float;
 use nom::branch::alt;
 use nom::bytes::complete::{tag_no_case, take_while, take_while_m_n};
 use nom::character::complete::{char, digit1, hex_digit1, one_of};
@@ -237,17 +238,7 @@ impl Suffixed<'_> {
     pub fn integer_type(self) -> Option<IntegerType> {
         let value = self.integer()?;
         let is_decimal = matches!(self.number, Number::Integer { radix: 10, .. });
-        let is_unsigned = self.suffix.contains(['u', 'U']);
-        let is_long = self.suffix.contains(['l', 'L']);
-        let is_allowed = |scalar: Scalar| {
-            let suits_sign = match scalar.is_signed() {
-                true => !is_unsigned,
-                false => is_unsigned || !is_decimal,
-            };
-            suits_sign && (!is_long || scalar.size() == 8)
-        };
-        let mut types = IntegerType::RANKS.into_iter();
-        let scalar = types.find(|&ty| is_allowed(ty) && ty.range().contains(&value))?;
+        let scalar = Scalar::of_literal(value, is_decimal, self.suffix)?;
         Some(IntegerType {
             scalar,
             has_suffix: !self.suffix.is_empty(),

@@ -69,9 +69,6 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn assignment(&mut self, expr: &Expr, target: &Expr, value: &Expr) -> String {
-        if self.operator(expr) != "=" {
-            return self.update(expr, target, Some(value));
-        }
         let code = match self.companion(target) {
             Some(origin) => self.bound(value, &origin),
             None => self.stored(value),

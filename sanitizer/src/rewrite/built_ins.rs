@@ -51,6 +51,8 @@ pub enum AtomicAccess {
 
 impl BuiltIn {
     pub fn named(name: &str) -> Self {
+        // PoCL's macros rename its functions, which shows where a program pastes such a name.
+        let name = name.strip_prefix("_cl_").unwrap_or(name);
         let is_one_of = |starts: &[&str]| starts.iter().any(|it| name.starts_with(it));
         match name {
             "barrier" | "work_group_barrier" => BuiltIn::Barrier,
@@ -89,7 +91,9 @@ impl BuiltIn {
 /// Whether an atomic function of this name orders other memory, unless it is told not to.
 pub fn has_memory_order(name: &str) -> bool {
     let ordered = ["fetch_", "load", "exchange", "compare_", "flag_"];
-    let operation = name.trim_start_matches("atomic_");
+    let operation = name
+        .trim_start_matches("_cl_")
+        .trim_start_matches("atomic_");
     ordered.iter().any(|it| operation.starts_with(it))
 }
 

@@ -140,7 +140,7 @@ impl Rewriter<'_> {
     ) -> String {
         self.body.notes.checked += 1;
         let arguments = Vec::from_iter(prepared.arguments.iter().map(|it| it.code.as_str()));
-        let call = format!("{}({})", self.operator(expr), arguments.join(", "));
+        let call = format!("{}({})", self.callee_name(expr), arguments.join(", "));
         let statements = match has_result {
             true => self.or_zero(&ValueType::of(&call, expr), check, &call),
             false => format!("if ({check}) {call}; (void)0;"),
@@ -203,7 +203,8 @@ impl Rewriter<'_> {
             let is_relaxed = |it: &Traced| it.code == "memory_order_relaxed";
             let mut arguments = prepared.arguments.iter();
             let order = arguments.find(|it| it.code.starts_with("memory_order_"));
-            let has_order = has_memory_order(self.operator(expr)) && !order.is_some_and(is_relaxed);
+            let has_order =
+                has_memory_order(self.callee_name(expr)) && !order.is_some_and(is_relaxed);
             check += &format!(" && (kernlit_acquire(kernlit, {has_order}), true)");
         }
         self.call_if(expr, &prepared, &check, has_result)

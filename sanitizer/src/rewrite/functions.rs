@@ -5,11 +5,11 @@
 
 use super::built_ins::BuiltIn;
 use super::lockstep::Lockstep;
-use super::printer::Replacement;
 use super::survey::Callee;
 use super::{Body, Notes, Rewriter};
 use crate::findings::{Access, GapReason};
 use crate::map::{Kernel, Parameter};
+use clc::Splice;
 use clc::tree::{Function, Stmt, StmtKind, Variable, VariableId};
 use clc::types::Space;
 use kernlit_parser::Check;
@@ -34,7 +34,7 @@ impl<'a> Rewriter<'a> {
             self.patch_parameters(function);
         }
 
-        let mut replacements = Vec::new();
+        let mut splices = Vec::new();
         let mut notes = HashMap::new();
         for (index, function) in unit.functions.iter().enumerate() {
             let code = if function.is_kernel {
@@ -50,13 +50,13 @@ impl<'a> Rewriter<'a> {
                 continue;
             };
             notes.insert(index, std::mem::take(&mut self.body).notes);
-            replacements.push(Replacement {
+            splices.push(Splice {
                 tokens: function.tokens.clone(),
                 code: format!("\n{code}\n"),
             });
         }
         self.describe_kernels(&notes);
-        self.printer.spliced(0..self.tokens.len(), replacements)
+        self.printer.spliced(0..self.tokens.len(), splices)
     }
 
     /// A call is patched for where it is printed as it stands, which is where it is not evaluated.
@@ -64,8 +64,7 @@ impl<'a> Rewriter<'a> {
         for &at in &self.unit.promises {
             // A function that is too large to be inlined must have a definition of its own.
             let is_inline = self.tokens[at].text.contains("inline");
-            self.printer
-                .patch(at, if is_inline { "" } else { "unused" });
+            self.patch(at, if is_inline { "" } else { "unused" });
         }
         for call in &self.unit.calls {
             if let Callee::Own(function) = self.survey.callee(call)
@@ -73,10 +72,14 @@ impl<'a> Rewriter<'a> {
             {
                 let comma = if call.arguments.is_empty() { "" } else { ", " };
                 let hidden = self.stand_in_arguments(function);
-                self.printer.patch(call.open, format!("({hidden}{comma}"));
-                self.printer.patch(call.at, called_name(function));
+                self.patch(call.open, &format!("({hidden}{comma}"));
+                self.patch(call.at, &called_name(function));
             }
         }
+    }
+
+    fn patch(&mut self, token: usize, text: &str) {
+        self.printer.replace(&(token..token + 1), text);
     }
 
     /// Hidden arguments for a call that is not evaluated.
@@ -109,12 +112,10 @@ impl<'a> Rewriter<'a> {
         }
         let (list, hidden) = (&function.signature.tokens, self.hidden_parameters(function));
         if function.signature.parameters.is_empty() {
-            self.printer.patch(list.start, format!("({hidden}"));
-            for void in list.start + 1..list.end - 1 {
-                self.printer.patch(void, "");
-            }
+            self.printer
+                .replace(&(list.start..list.end - 1), &format!("({hidden}"));
         } else {
-            self.printer.patch(list.start, format!("({hidden}, "));
+            self.patch(list.start, &format!("({hidden}, "));
         }
     }
 
@@ -132,7 +133,7 @@ impl<'a> Rewriter<'a> {
             code = format!("void {}({all}) {end}\n", called_name(kernel));
         }
         let all = Vec::from_iter(own.into_iter().chain(["KERNLIT_STATE".into()]));
-        let parameters = Replacement {
+        let parameters = Splice {
             tokens: list.clone(),
             code: format!("({})", all.join(", ")),
         };

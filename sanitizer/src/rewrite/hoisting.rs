@@ -7,6 +7,7 @@ use super::built_ins::BuiltIn;
 use super::origins::Traced;
 use super::survey::Callee;
 use super::{Rewriter, ValueType, in_expression};
+use clc::tree::BinaryOperator::{And, Comma, Divide, Or, Remainder};
 use clc::tree::{Expr, ExprKind};
 use clc::types::TypeKind;
 
@@ -26,39 +27,36 @@ impl Rewriter<'_> {
             return String::new();
         }
         let has_meeting = |part: &Expr| self.survey.has_meeting(&part.tokens);
-        match (&expr.kind, self.operator(expr)) {
-            (ExprKind::Call { site, arguments }, _) if self.is_one_meeting(expr) => {
+        match &expr.kind {
+            ExprKind::Call { site, arguments } if self.is_one_meeting(expr) => {
                 self.hoist_call(expr, *site, arguments)
             }
             // The commas of a vector literal are no operators.
-            (ExprKind::Cast(values), _) if expr.ty.lanes().is_some() => {
+            ExprKind::Cast(values) if expr.ty.lanes().is_some() => {
                 let (mut code, mut rest) = (String::new(), &**values);
                 if let ExprKind::Parenthesized(inner) = &rest.kind {
                     rest = inner;
                 }
-                while let (ExprKind::Binary(left, last), ",") = (&rest.kind, self.operator(rest)) {
+                while let ExprKind::Binary(Comma, left, last) = &rest.kind {
                     code.insert_str(0, &self.hoist(last));
                     rest = left;
                 }
                 self.hoist(rest) + &code
             }
-            (ExprKind::Binary(left, right), ",") if has_meeting(right) => {
+            ExprKind::Binary(Comma, left, right) if has_meeting(right) => {
                 self.evaluate_ahead(left) + &self.hoist(right)
             }
-            (ExprKind::Binary(left, right), "&&") if has_meeting(right) => {
+            ExprKind::Binary(And, left, right) if has_meeting(right) => {
                 self.hoist_from_arms(left, &[(right, "!=")])
             }
-            (ExprKind::Binary(left, right), "||") if has_meeting(right) => {
+            ExprKind::Binary(Or, left, right) if has_meeting(right) => {
                 self.hoist_from_arms(left, &[(right, "==")])
             }
-            (
-                ExprKind::Conditional {
-                    condition,
-                    then,
-                    otherwise,
-                },
-                _,
-            ) => {
+            ExprKind::Conditional {
+                condition,
+                then,
+                otherwise,
+            } => {
                 let mut arms = Vec::from_iter(then.as_deref().map(|it| (it, "!=")));
                 arms.push((otherwise, "=="));
                 self.hoist_from_arms(condition, &arms)
@@ -168,10 +166,10 @@ impl Rewriter<'_> {
         is_opaque
             || !expr.contains(&|part| match part.kind {
                 ExprKind::Call { .. }
-                | ExprKind::Assignment { .. }
-                | ExprKind::Step(_)
+                | ExprKind::Assignment(..)
+                | ExprKind::Step(..)
                 | ExprKind::Statements(_) => true,
-                ExprKind::Binary(_, ref divisor) if matches!(self.operator(part), "/" | "%") => {
+                ExprKind::Binary(Divide | Remainder, _, ref divisor) => {
                     !self.unit.is_constant(divisor)
                 }
                 _ => self.needs_check(part),

@@ -15,21 +15,19 @@ mod lockstep;
 mod origins;
 mod paths;
 mod polling;
-mod printer;
 mod statements;
 mod survey;
 mod values;
 
 use crate::findings::{Access, GapReason};
 use crate::map::{Named, Position, ProgramMap, Site, Unchecked};
-use clc::Token;
 use clc::tree::{Expr, ExprKind, Tokens, Unit};
 use clc::types::TypeKind;
+use clc::{Printer, Token};
 use kernlit_parser::{Check, Checks};
 use lockstep::Lockstep;
 use origins::{Traced, veiled};
 use polling::Polls;
-use printer::Printer;
 use std::collections::{BTreeSet, HashMap};
 use survey::Survey;
 
@@ -72,7 +70,7 @@ struct Notes {
 
 /// The names of the kernels that reach a barrier, directly or not.
 pub fn kernels_with_barriers(unit: &Unit) -> Vec<String> {
-    let survey = Survey::new(unit, &unit.tokens, Checks::default());
+    let survey = Survey::new(unit, Checks::default());
     let kernels = unit.functions.iter().filter(|function| function.is_kernel);
     let found = kernels.filter(|kernel| survey.has_barrier(&kernel.tokens));
     found.map(|kernel| kernel.name.to_string()).collect()
@@ -81,7 +79,7 @@ pub fn kernels_with_barriers(unit: &Unit) -> Vec<String> {
 /// The rewritten program, which needs the runtime before it.
 pub fn rewrite(unit: &Unit, checks: Checks) -> (String, ProgramMap) {
     let tokens = &unit.tokens;
-    let survey = Survey::new(unit, tokens, checks);
+    let survey = Survey::new(unit, checks);
     let variables = unit.variables.iter().map(|variable| Named {
         name: variable.name.to_string(),
         dimensions: variable.ty.dimensions(),
@@ -92,7 +90,7 @@ pub fn rewrite(unit: &Unit, checks: Checks) -> (String, ProgramMap) {
         unit,
         tokens,
         survey: &survey,
-        printer: Printer::new(tokens),
+        printer: Printer::new(unit),
         map: ProgramMap {
             checks,
             files: unit.files.clone(),
@@ -102,7 +100,7 @@ pub fn rewrite(unit: &Unit, checks: Checks) -> (String, ProgramMap) {
         body: Body::default(),
     };
     let text = rewriter.program();
-    (printer::indented(&text), rewriter.map)
+    (indented(&text), rewriter.map)
 }
 
 impl Rewriter<'_> {
@@ -118,8 +116,8 @@ impl Rewriter<'_> {
         (&self.tokens[token]).into()
     }
 
-    /// The text of an expression's operator.
-    fn operator(&self, expr: &Expr) -> &str {
+    /// The name of the function that `expr` calls.
+    fn callee_name(&self, expr: &Expr) -> &str {
         &self.tokens[expr.at].text
     }
 
@@ -161,8 +159,8 @@ impl Rewriter<'_> {
     /// Adds to `setup` what evaluates `code`, which stands for `expr`, and gives a name for its
     /// value. A literal or a private variable is its own name.
     fn kept(&mut self, setup: &mut String, expr: &Expr, code: String) -> String {
-        let is_name = match expr.without_parentheses().kind {
-            ExprKind::Constant => true,
+        let is_name = match &expr.without_parentheses().kind {
+            kind if kind.is_constant_leaf() => true,
             ExprKind::Variable(_) => [self.plain(expr), veiled(&self.plain(expr))].contains(&code),
             _ => false,
         };
@@ -205,4 +203,19 @@ impl ValueType {
 fn in_expression(statements: &str) -> String {
     // Within one more pair of parentheses, it cannot be taken for the values of a vector literal.
     format!("(({{ {statements} }}))")
+}
+
+/// Indents each line by the braces that end and start the lines before it.
+fn indented(text: &str) -> String {
+    const MOST_LEVELS: usize = 20;
+    let mut result = String::with_capacity(text.len());
+    let mut depth = 0usize;
+    for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
+        depth = depth.saturating_sub(line.starts_with('}').into());
+        result.extend(std::iter::repeat_n("    ", depth.min(MOST_LEVELS)));
+        result += line;
+        result.push('\n');
+        depth += usize::from(line.ends_with('{'));
+    }
+    result
 }

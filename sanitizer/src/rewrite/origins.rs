@@ -6,8 +6,7 @@
 
 use super::{Rewriter, in_expression};
 use crate::runtime::layout::FIRST_VARIABLE_ID;
-use clc::constant;
-use clc::tree::{Expr, ExprKind, VariableId};
+use clc::tree::{BinaryOperator, Expr, ExprKind, Literal, VariableId};
 use clc::types::{Space, Type, TypeKind};
 
 /// The origin of what points into no object.
@@ -131,10 +130,10 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn is_null(&self, expr: &Expr) -> bool {
-        let tokens = &self.tokens[expr.tokens.clone()];
         match &expr.kind {
             ExprKind::Parenthesized(inner) | ExprKind::Cast(inner) => self.is_null(inner),
-            ExprKind::Constant => tokens[0].is("NULL") || constant::evaluate(tokens) == Some(0),
+            ExprKind::Literal(Literal::Integer(0) | Literal::Character(0)) => true,
+            ExprKind::Name => self.tokens[expr.at].is("NULL"),
             _ => false,
         }
     }
@@ -166,14 +165,15 @@ impl Rewriter<'_> {
             }
             ExprKind::Parenthesized(inner) => self.traced_through(expr, inner),
             ExprKind::Cast(inner) if inner.ty.has_origin() => self.traced_through(expr, inner),
-            ExprKind::Binary(left, right) => {
-                let is_left = left.ty.has_origin() && self.operator(expr) != ",";
-                let mut traced = self.traced_through(expr, if is_left { left } else { right });
-                // The left of a comma may assign the pointer.
-                traced.is_set_by_code |= self.operator(expr) == ",";
-                traced
+            // The left of a comma may assign the pointer.
+            ExprKind::Binary(BinaryOperator::Comma, _, right) => Traced {
+                is_set_by_code: true,
+                ..self.traced_through(expr, right)
+            },
+            ExprKind::Binary(_, left, right) => {
+                self.traced_through(expr, if left.ty.has_origin() { left } else { right })
             }
-            ExprKind::Step(target) | ExprKind::Assignment { target, .. } => {
+            ExprKind::Step(_, target) | ExprKind::Assignment(_, target, _) => {
                 match self.companion(target) {
                     Some(origin) => Traced::set_by(self.value(expr), origin),
                     None => self.recalled(expr),
@@ -192,6 +192,14 @@ impl Rewriter<'_> {
                 ];
                 let code = self.with_parts(expr, parts);
                 Traced::set_by(self.followed_by(expr, code, |_| String::new()), origin)
+            }
+            ExprKind::Generic(arms) => {
+                let origin = self.new_origin();
+                let parts = arms
+                    .iter()
+                    .map(|arm| (arm, self.bound(arm, &origin)))
+                    .collect();
+                Traced::set_by(self.with_parts(expr, parts), origin)
             }
             ExprKind::Call { site, arguments } => self.call(expr, *site, arguments),
             ExprKind::Statements(statements) => {

@@ -97,7 +97,7 @@ fn root(expr: &Expr) -> Option<VariableId> {
         | AddressOf(inner)
         | Cast(inner)
         | Subscript { base: inner, .. } => root(inner),
-        Binary(left, right) => root(if left.ty.has_origin() { left } else { right }),
+        Binary(_, left, right) => root(if left.ty.has_origin() { left } else { right }),
         _ => None,
     }
 }

@@ -2,8 +2,8 @@
 
 use super::Rewriter;
 use super::lockstep::Exit;
-use super::printer::Replacement;
 use crate::findings::{Access, GapReason};
+use clc::Splice;
 use clc::tree::{Declared, Expr, Loop, Stmt, StmtKind};
 use clc::types::Space;
 
@@ -95,7 +95,7 @@ impl Rewriter<'_> {
         all: &[Declared],
         guard: Guard,
     ) -> String {
-        let mut replacements = Vec::new();
+        let mut splices = Vec::new();
         // The code that gives local variables their objects, and has not been written yet.
         let mut placings = Vec::new();
         for Declared {
@@ -123,10 +123,10 @@ impl Rewriter<'_> {
                     code = format!("({}, {code})", std::mem::take(&mut placings).join(", "));
                 }
                 let tokens = value.tokens.clone();
-                replacements.push(Replacement { tokens, code });
+                splices.push(Splice { tokens, code });
             }
         }
-        let text = self.printer.spliced(statement.tokens.clone(), replacements);
+        let text = self.printer.spliced(statement.tokens.clone(), splices);
         let placings = String::from_iter(placings.iter().map(|it| format!("{it};\n")));
         format!("{text}\n{placings}")
     }

@@ -5,15 +5,13 @@
 //! call means.
 
 use super::built_ins::BuiltIn;
-use clc::Token;
-use clc::tree::{CallSite, Function, Stmt, StmtKind, Tokens, Unit};
+use clc::tree::{CallSite, Expr, ExprKind, Function, Stmt, StmtKind, Tokens, Unit};
 use clc::types::Type;
 use kernlit_parser::{Check, Checks};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub struct Survey<'a> {
     unit: &'a Unit,
-    tokens: &'a [Token],
     /// The indices of the functions that have a body, by their names.
     definitions: HashMap<&'a str, Vec<usize>>,
     with_context: HashSet<&'a str>,
@@ -32,10 +30,9 @@ pub enum Callee<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(unit: &'a Unit, tokens: &'a [Token], checks: Checks) -> Self {
+    pub fn new(unit: &'a Unit, checks: Checks) -> Self {
         let mut survey = Survey {
             unit,
-            tokens,
             definitions: HashMap::new(),
             with_context: HashSet::new(),
             in_lockstep: HashSet::new(),
@@ -189,20 +186,30 @@ impl<'a> Survey<'a> {
         if !self.has_barrier(&function.tokens) {
             return None;
         }
-        // For each open bracket, whether it lies within `({ ... })`.
-        let mut open = vec![false];
-        for at in function.tokens.clone() {
-            let is_in_expression = open.last() == Some(&true);
-            match &*self.tokens[at].text {
-                "{" => open.push(is_in_expression || self.tokens[at - 1].is("(")),
-                "}" => drop(open.pop()),
-                "goto" => return Some(at),
-                "return" | "break" | "continue" if is_in_expression => return Some(at),
-                _ if is_in_expression && self.barrier_calls.contains(&at) => return Some(at),
-                _ => {}
-            }
-        }
-        self.buried_case(function.body.as_ref()?, false)
+        let body = function.body.as_ref()?;
+        let mut statements = body.statements();
+        let goto = statements.find(|statement| matches!(statement.kind, StmtKind::Goto));
+        let hidden = body.expressions().filter_map(|expr| self.hidden_in(expr));
+        let first = hidden.chain(goto.map(|goto| goto.tokens.start)).min();
+        first.or_else(|| self.buried_case(body, false))
+    }
+
+    /// The first jump or barrier within `({ ... })`, or barrier that only the compiler can tell to
+    /// be chosen.
+    fn hidden_in(&self, expr: &Expr) -> Option<usize> {
+        let statements = match &expr.kind {
+            ExprKind::Statements(all) => &all[..],
+            ExprKind::Generic(_) => &[],
+            _ => return None,
+        };
+        let jump = statements.iter().flat_map(Stmt::statements).find(|inner| {
+            matches!(
+                inner.kind,
+                StmtKind::Return(_) | StmtKind::Break | StmtKind::Continue
+            )
+        });
+        let barriers = self.barrier_calls.range(expr.tokens.clone()).copied();
+        barriers.chain(jump.map(|jump| jump.tokens.start)).min()
     }
 
     /// A `case` that does not stand directly in its `switch`, where that has barriers.

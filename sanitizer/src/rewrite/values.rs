@@ -1,8 +1,8 @@
 //! Rewrites an expression for its value.
 
-use super::printer::Replacement;
 use super::{Rewriter, in_expression};
 use crate::findings::GapReason;
+use clc::Splice;
 use clc::tree::{Expr, ExprKind, Stmt, StmtKind, VariableId};
 
 impl Rewriter<'_> {
@@ -14,7 +14,8 @@ impl Rewriter<'_> {
             return self.plain(expr);
         }
         match &expr.kind {
-            ExprKind::Constant | ExprKind::String => self.plain(expr),
+            ExprKind::String => self.plain(expr),
+            kind if kind.is_constant_leaf() => self.plain(expr),
             ExprKind::Parenthesized(_) => self.with_values(expr),
             ExprKind::Compound(values) => {
                 let parts = values.iter().map(|it| (it, self.stored(it))).collect();
@@ -27,8 +28,10 @@ impl Rewriter<'_> {
                 self.plain(expr)
             }
             ExprKind::AddressOf(_) => self.traced(expr).code,
-            ExprKind::Assignment { target, value } => self.assignment(expr, target, value),
-            ExprKind::Step(target) => self.update(expr, target, None),
+            ExprKind::Generic(_) if expr.ty.is_pointer() => self.traced(expr).code,
+            ExprKind::Assignment(None, target, value) => self.assignment(expr, target, value),
+            ExprKind::Assignment(_, target, value) => self.update(expr, target, Some(value)),
+            ExprKind::Step(_, target) => self.update(expr, target, None),
             ExprKind::Call { site, arguments } => self.call(expr, *site, arguments).code,
             ExprKind::Statements(statements) => self.statement_expression(statements, None),
             // The integer may become a pointer again.
@@ -55,12 +58,12 @@ impl Rewriter<'_> {
 
     /// `expr` with this code for some of its operands.
     pub(super) fn with_parts(&self, expr: &Expr, parts: Vec<(&Expr, String)>) -> String {
-        let replacements = parts.into_iter().map(|(part, code)| Replacement {
+        let splices = parts.into_iter().map(|(part, code)| Splice {
             tokens: part.tokens.clone(),
             code,
         });
         let tokens = expr.tokens.clone();
-        self.printer.spliced(tokens, replacements.collect())
+        self.printer.spliced(tokens, splices.collect())
     }
 
     pub(super) fn note_use(&mut self, id: VariableId, token: usize) {

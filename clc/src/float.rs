@@ -3,29 +3,29 @@
 //! Every result is what a single rounding of the exact number gives. The `half` crate cannot do
 //! this job, because it narrows a double by way of float, which rounds twice.
 
-use super::Scalar;
+use crate::scalar::Scalar;
 use std::cmp::Ordering;
 
-pub(crate) fn sign_bit(ty: Scalar) -> u64 {
+pub fn sign_bit(ty: Scalar) -> u64 {
     1 << (8 * ty.size() - 1)
 }
 
-pub(crate) fn fraction_mask(ty: Scalar) -> u64 {
+pub fn fraction_mask(ty: Scalar) -> u64 {
     (1 << (ty.precision() - 1)) - 1
 }
 
 /// The highest bit of the fraction, which makes a NaN quiet.
-pub(crate) fn quiet_bit(ty: Scalar) -> u64 {
+pub fn quiet_bit(ty: Scalar) -> u64 {
     1 << (ty.precision() - 2)
 }
 
 /// The bits of positive infinity, which are also the mask of the exponent.
-pub(crate) fn infinity(ty: Scalar) -> u64 {
+pub fn infinity(ty: Scalar) -> u64 {
     (sign_bit(ty) - 1) & !fraction_mask(ty)
 }
 
 /// The bits nearest to `significand * 2^exponent`, ties to even. `significand` is under 2^126.
-pub(crate) fn round(ty: Scalar, significand: u128, exponent: i64) -> u64 {
+pub fn round(ty: Scalar, significand: u128, exponent: i64) -> u64 {
     let Some(top) = significand.checked_ilog2() else {
         return 0;
     };
@@ -53,7 +53,7 @@ pub(crate) fn round(ty: Scalar, significand: u128, exponent: i64) -> u64 {
 }
 
 /// The bits of the half that is nearest to `value`. A NaN keeps its sign but not its payload.
-pub(crate) fn half_from_double(value: f64) -> u64 {
+pub fn half_from_double(value: f64) -> u64 {
     let sign = if value.is_sign_negative() {
         sign_bit(Scalar::Half)
     } else {
@@ -70,8 +70,22 @@ pub(crate) fn half_from_double(value: f64) -> u64 {
     sign | round(Scalar::Half, significand.into(), exponent)
 }
 
+/// The value of a half's bits, which a double holds exactly. A NaN becomes quiet.
+#[inline]
+pub fn double_from_half(bits: u64) -> f64 {
+    let (exponent, fraction) = ((bits >> 10) & 31, bits & 0x3ff);
+    let magnitude = match exponent {
+        0 => (fraction as f64 / f64::from(1 << 24)).to_bits(),
+        31 if fraction == 0 => infinity(Scalar::Double),
+        31 => infinity(Scalar::Double) | quiet_bit(Scalar::Double) | (fraction << 42),
+        // The exponents have biases of 15 and 1023.
+        _ => ((exponent + 1023 - 15) << 52) | (fraction << 42),
+    };
+    f64::from_bits(magnitude | ((bits & 0x8000) << 48))
+}
+
 /// The bits nearest to an unsigned decimal such as `1.5e3`.
-pub(crate) fn from_decimal(ty: Scalar, text: &str) -> Option<u64> {
+pub fn from_decimal(ty: Scalar, text: &str) -> Option<u64> {
     if ty == Scalar::Float {
         return Some(text.parse::<f32>().ok()?.to_bits().into());
     }

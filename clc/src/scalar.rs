@@ -3,7 +3,7 @@
 //! A value of any type is held as its bits, in the low end of a `u64`. That keeps 64-bit integers
 //! and the payloads of NaNs exact, which a double would not.
 
-use super::float;
+use crate::float;
 
 /// One of OpenCL C's scalar types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -39,6 +39,42 @@ impl Scalar {
     pub const ALL: [Scalar; 11] = [
         Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double,
     ];
+
+    /// The numbers of components that vectors have, and 1 for a scalar.
+    pub const WIDTHS: [usize; 6] = [1, 2, 3, 4, 8, 16];
+
+    /// Of two promoted operands, C converts the one that comes first here to the other's type.
+    const RANKS: [Scalar; 7] = [Int, UInt, Long, ULong, Half, Float, Double];
+
+    /// Splits a type's name such as `uchar16` into that of its components and their number.
+    pub fn split_width(name: &str) -> Option<(&str, usize)> {
+        let base = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        match &name[base.len()..] {
+            "" => Some((base, 1)),
+            width @ ("2" | "3" | "4" | "8" | "16") => Some((base, width.parse().ok()?)),
+            _ => None,
+        }
+    }
+
+    /// The type to which C's usual arithmetic conversions take both operands (C99 6.3.1.8).
+    pub fn common(self, other: Self) -> Self {
+        let mut ranks = Self::RANKS.into_iter();
+        ranks
+            .rfind(|&rank| rank == self || rank == other)
+            .unwrap_or(Int)
+    }
+
+    /// The type of an integer literal, if any holds its value (C99 6.4.4.1).
+    pub fn of_literal(value: i128, is_decimal: bool, suffix: &str) -> Option<Self> {
+        let (is_unsigned, is_long) = (suffix.contains(['u', 'U']), suffix.contains(['l', 'L']));
+        [Int, UInt, Long, ULong].into_iter().find(|scalar| {
+            let suits_sign = match scalar.is_signed() {
+                true => !is_unsigned,
+                false => is_unsigned || !is_decimal,
+            };
+            suits_sign && (!is_long || scalar.size() == 8) && scalar.range().contains(&value)
+        })
+    }
 
     /// The type's name in OpenCL C, such as `uchar`.
     pub fn name(self) -> &'static str {
@@ -139,7 +175,7 @@ impl Scalar {
     #[inline(always)]
     pub fn real(self, bits: u64) -> f64 {
         match self {
-            Half => half::f16::from_bits(bits as u16).to_f64(),
+            Half => float::double_from_half(bits),
             Float => f32::from_bits(bits as u32).into(),
             Double => f64::from_bits(bits),
             ULong => bits as f64,
