@@ -21,9 +21,4 @@ pub use diagnostics::{
     WarningKind, did_you_mean,
 };
 pub use model::*;
-pub use syntax::{
-    FormatSpelling, ImageFile, LateFacts, Literal, LiteralError, WrittenCase, WrittenLine,
-    complete, could_be_thousands, is_name, key_names, parse, parse_global_size, parse_local_size,
-    parse_number, regex_mistake, spell_build_options, spell_format, spell_kernel_name,
-    spell_sampler, written_case,
-};
+pub use syntax::*;

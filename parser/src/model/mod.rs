@@ -15,6 +15,7 @@ mod file;
 mod function;
 pub(crate) mod image;
 mod integer_type;
+mod layout;
 mod limits;
 mod loops;
 mod member;
@@ -36,6 +37,7 @@ pub use file::{
 pub use function::Function;
 pub use image::{Constant, ImageKind, ImageSpec, Sampler};
 pub use integer_type::IntegerType;
+pub use layout::Layout;
 pub use limits::{
     MAX_DEPTH, MAX_RESULTS, MAX_STRUCT_COMPONENTS, MAX_TRIALS, MAX_VARIED_LIST, MAX_VARIED_NAMES,
 };

@@ -6,7 +6,7 @@
 use super::cursor::{Cursor, Parsed, identifier};
 use super::quoted::quoted;
 use super::values::ListReader;
-use super::{expr, image, literal};
+use super::{expr, image, literal, sizes};
 use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
 use crate::model::{Contents, Data, Direction, Edges, Scalar, Tolerance, Type, Values};
 
@@ -312,6 +312,11 @@ fn tolerance(cursor: &mut Cursor) -> Parsed<Tolerance> {
     } else {
         Ok(Tolerance::Absolute { bound, whole })
     }
+}
+
+/// Reads what would follow the word `tolerance`, where it stands outside a file.
+pub fn parse_tolerance(text: &str) -> Result<Tolerance, Diagnostic> {
+    sizes::standalone(text, tolerance)
 }
 
 /// The value of `word`, if it is a finite number from 0 up.

@@ -4,6 +4,7 @@
 //! it into sections of entries, `matrix` expands those for each variant, and `keys` gives each
 //! entry to its handler. A mistake in one entry does not stop the others from being read, so that a
 //! user sees all the mistakes at once. `slips` finds what is valid but unlikely to be meant.
+//! `writer` goes the other way, from values to text.
 
 mod argument;
 mod case;
@@ -38,8 +39,10 @@ mod spelling;
 mod structs;
 mod targets;
 mod values;
+mod writer;
 mod written;
 
+pub use data::parse_tolerance;
 pub use file::{complete, parse};
 pub use keys::key_names;
 pub use late::{ImageFile, LateFacts};
@@ -47,7 +50,6 @@ pub use literal::{Literal, LiteralError, parse as parse_number};
 pub use patterns::regex_mistake;
 pub use sizes::{parse_global_size, parse_local_size};
 pub use slips::thousands::could_be_thousands;
-pub use spelling::{
-    FormatSpelling, is_name, spell_build_options, spell_format, spell_kernel_name, spell_sampler,
-};
+pub use spelling::{DataForm, FormatSpelling, is_name, is_reserved, spell_format, spell_sampler};
+pub use writer::{HeaderKey, HeaderSection, HeaderWriter, WriteError, continued, wrapped};
 pub use written::{WrittenCase, WrittenLine, written_case};

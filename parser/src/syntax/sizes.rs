@@ -202,7 +202,7 @@ fn refuse_leading_zero(sizes: &Sizes) -> Parsed<()> {
 }
 
 /// Reads all of `text` as one value.
-fn standalone<T>(text: &str, read: fn(&mut Cursor) -> Parsed<T>) -> Parsed<T> {
+pub(super) fn standalone<T>(text: &str, read: fn(&mut Cursor) -> Parsed<T>) -> Parsed<T> {
     let origin = Origin::default();
     let mut cursor = Cursor::new(text, &origin);
     thousands::refuse_in_sizes(&cursor)?;

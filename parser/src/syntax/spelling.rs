@@ -1,12 +1,13 @@
-//! Spells OpenCL's codes for image formats and samplers as a header does.
+//! Spells names, images and samplers as a header does.
 
 use super::cursor::identifier;
 use super::image::{SHORT_ORDERS, SHORT_TYPES};
+use super::structs::ARGUMENT_KINDS;
 use crate::model::image::{
     ADDRESSING_MODES, CHANNEL_TYPES, FILTER_MODES, FIRST_ADDRESSING_MODE, FIRST_CHANNEL_TYPE,
     FIRST_FILTER_MODE, FIRST_ORDER, ORDERS, Stored,
 };
-use crate::model::{Scalar, Type};
+use crate::model::{ImageKind, Scalar, Type};
 
 /// What a header calls an image format.
 #[derive(Clone, Debug)]
@@ -60,35 +61,52 @@ pub fn is_name(text: &str) -> bool {
     identifier(text).is_ok_and(|(rest, _)| rest.is_empty())
 }
 
-/// What follows `kernel_name:` for the kernel with this name.
-pub fn spell_kernel_name(name: &str) -> String {
-    match is_name(name) && !matches!(name, "NULL" | "null") {
-        true => name.into(),
-        false => in_quotes(name),
-    }
+/// Whether the format has a use for `name`, so that no struct can have it.
+pub fn is_reserved(name: &str) -> bool {
+    Type::built_in(name).is_some() || ARGUMENT_KINDS.contains(&&*name.to_lowercase())
 }
 
-/// What follows `build_options:` for these options.
-pub fn spell_build_options(options: &str) -> String {
-    let is_plain = !["*/", "/*", "${"].iter().any(|part| options.contains(part))
-        && !options.contains(|c: char| c == '#' || c.is_control())
-        && !options.trim().starts_with('"')
-        && !options.trim().ends_with('\\');
-    match is_plain {
-        true => options.into(),
-        false => in_quotes(options),
-    }
+/// The words before and after an argument's data.
+#[derive(Clone, Default)]
+pub struct DataForm {
+    /// Such as `buffer int[4]`.
+    pub start: String,
+    /// The properties of an image in piglit's form, or else nothing.
+    pub end: String,
 }
 
-/// A string of C that neither ends the header's comment nor is expanded by a matrix.
-fn in_quotes(text: &str) -> String {
-    let mut quoted = String::from('"');
-    for c in text.chars() {
-        match c {
-            '"' | '\\' => quoted.extend(['\\', c]),
-            '*' | '$' | '\0'..' ' => quoted += &format!("\\{:03o}", c as u8),
-            _ => quoted.push(c),
+impl DataForm {
+    /// A form with nothing after its data.
+    pub fn starting(start: String) -> Self {
+        let end = String::new();
+        DataForm { start, end }
+    }
+
+    /// For an image whose format has this short name. `extent` has a size for each axis.
+    pub fn of_image(format: &str, kind: ImageKind, extent: &[usize]) -> Self {
+        let size = Vec::from_iter(extent.iter().map(usize::to_string)).join("x");
+        let is_array = matches!(kind, ImageKind::LineArray | ImageKind::PlaneArray);
+        let array = if is_array { " array" } else { "" };
+        DataForm::starting(format!("image {format} {size}{array}"))
+    }
+
+    /// For an image of any format. This is piglit's form unless the format has a short name.
+    pub fn of_any_image(format: &FormatSpelling, kind: ImageKind, extent: &[usize]) -> Self {
+        if let Some(name) = &format.short_name {
+            return DataForm::of_image(name, kind, extent);
         }
+        let mut end = format!("\nimage_type {}", kind.name());
+        for (axis, size) in kind.axes().iter().zip(extent) {
+            end += &format!(" {axis} {size}");
+        }
+        end += &format!(" image_channel_order {}", format.order);
+        end += &format!(" image_channel_data_type {}", format.channel_type);
+        let start = format!("image {}", format.pixel);
+        DataForm { start, end }
     }
-    quoted + "\""
+
+    /// All that follows the parameter's name.
+    pub fn around(&self, data: &str) -> String {
+        format!("{} {data}{}", self.start, self.end)
+    }
 }

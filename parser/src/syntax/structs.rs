@@ -9,13 +9,14 @@ use super::keys::{Handler, KeyChecker};
 use super::late::LateFacts;
 use super::lines::{Entry, Section};
 use super::section_line::SectionKind;
+use super::spelling::{is_name, is_reserved};
 use crate::diagnostics::{Collector, Diagnostic, Span, Spanned};
 use crate::model::{MAX_DEPTH, MAX_STRUCT_COMPONENTS, Scalar, StructType, Type};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
 /// Words that start another kind of argument, and so cannot name a type.
-const ARGUMENT_KINDS: [&str; 4] = ["buffer", "image", "local", "sampler"];
+pub(super) const ARGUMENT_KINDS: [&str; 4] = ["buffer", "image", "local", "sampler"];
 
 /// Stands in for a struct that could not be laid out. Any number is a valid value of it.
 const PLACEHOLDER: Type = Type::Vector {
@@ -108,8 +109,7 @@ impl<'a> Types<'a> {
     }
 
     fn check_is_free(&self, name: &str, span: Span) -> Parsed<()> {
-        let is_built_in = Type::built_in(name).is_some();
-        let message = if is_built_in || ARGUMENT_KINDS.contains(&&*name.to_lowercase()) {
+        let message = if is_reserved(name) {
             format!("`{name}` already has a meaning, so it cannot name a struct")
         } else if self.declared.contains_key(name) || self.from_source.contains_key(name) {
             format!("struct `{name}` is declared twice")
@@ -121,7 +121,7 @@ impl<'a> Types<'a> {
 
     fn declare(&mut self, section: &'a Section<'a>) -> Parsed<()> {
         let name = section.name;
-        if !matches!(identifier(name), Ok(("", _))) {
+        if !is_name(name) {
             let message = "a struct needs a name, as in `[struct particle]`";
             return Err(Diagnostic::new(section.span, message));
         }

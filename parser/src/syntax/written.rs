@@ -31,15 +31,15 @@ pub struct WrittenLine {
 }
 
 impl WrittenLine {
-    /// The text, in which a `\` ends each line that is continued.
+    /// The text, with a line break wherever it is continued.
     pub fn text(&self) -> String {
-        with_continuations(&self.prepared)
+        with_line_breaks(&self.prepared)
     }
 
     /// The text after the colon.
     pub fn value(&self) -> String {
         let (_, value) = self.prepared.split_once(':').unwrap_or_default();
-        with_continuations(value)
+        with_line_breaks(value)
     }
 
     /// The text with `replacement` in place of what stands at `part`, if that is in this line.
@@ -47,13 +47,13 @@ impl WrittenLine {
         let offset = |at: u32| Some(at.checked_sub(self.span.start)? as usize);
         let before = self.prepared.get(..offset(part.start)?)?;
         let after = self.prepared.get(offset(part.end)?..)?;
-        Some(with_continuations(&[before, replacement, after].concat()))
+        Some(with_line_breaks(&[before, replacement, after].concat()))
     }
 }
 
-fn with_continuations(prepared: &str) -> String {
+fn with_line_breaks(prepared: &str) -> String {
     let pieces = Vec::from_iter(prepared.split(JOINT).map(str::trim));
-    pieces.join(" \\\n    ")
+    pieces.join("\n")
 }
 
 /// The case with this [number](crate::Case::number), in a file that [`parse`](crate::parse) takes.

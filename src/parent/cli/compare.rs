@@ -12,7 +12,7 @@ use crate::parent::error::Error;
 use crate::parent::session::{OtherSide, Session};
 use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
-use kernlit_parser::{Direction, FileKind, Source, Tolerance};
+use kernlit_parser::{Tolerance, parse_tolerance};
 use kernlit_reports::text;
 
 #[derive(clap::Args)]
@@ -161,18 +161,7 @@ impl Arguments {
 
 /// Reads what would follow the word `tolerance` in a header.
 fn tolerance(text: &str) -> Result<Tolerance, Error> {
-    let header = Source::new(format!(
-        "[test]\narg_out: 0 buffer double[1] 1 tolerance {text}"
-    ));
-    let file = kernlit_parser::parse(&header, FileKind::HeaderOnly).ok();
-    let first = file.and_then(|file| {
-        let output = file.variants[0].cases[0].contents(Direction::Out).next()?;
-        let [only] = output.tolerances[..] else {
-            return None;
-        };
-        (!output.unordered && !output.ftz).then_some(only)
-    });
-    first.ok_or_else(|| {
+    parse_tolerance(text).map_err(|_| {
         Error::usage(format!(
             "`{text}` is no tolerance; write one such as 0.01, \"1e-5 rel\", \"4 ulp\" or exact"
         ))

@@ -111,11 +111,9 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         }
     };
     let cases = text::counted(description.kernels.len(), "case");
-    files::write_new(
-        &target,
-        skeleton::write(&build, &code, description).as_bytes(),
-    )
-    .map_err(|error| Error::cannot("write", &target, error))?;
+    let test = skeleton::write(&build, &code, description).map_err(Error::usage)?;
+    files::write_new(&target, test.as_bytes())
+        .map_err(|error| Error::cannot("write", &target, error))?;
     let target = target.to_string_lossy();
     let target = text::line(&target);
     console::print(&format!(
@@ -179,10 +177,8 @@ impl Arguments {
 fn way_from(folder: &Path, place: &Path) -> Result<String, Error> {
     match files::relative(place, folder).to_str() {
         Some("") => Ok(".".into()),
-        Some(way) if !way.contains(|c: char| c == '"' || c.is_control()) => {
-            Ok(files::with_slashes(way))
-        }
-        _ => Err(Error::cannot(
+        Some(way) => Ok(files::with_slashes(way)),
+        None => Err(Error::cannot(
             "use",
             place,
             "its name cannot stand in a header",
@@ -192,7 +188,9 @@ fn way_from(folder: &Path, place: &Path) -> Result<String, Error> {
 
 /// A test that builds the source as the finished one will.
 fn empty_test(build: &Build, path: &Path, settings: &Settings) -> Result<Job, Error> {
-    let text = format!("/*!\n{}[test]\n!*/\n", build.config());
+    let refused = |why: String| Error::usage(format!("the paths cannot stand in a header: {why}"));
+    let text = build.empty_test();
+    let text = text.map_err(|error| refused(error.to_string()))?;
     let (name, path) = (path.to_string_lossy(), settings.working_folder.join(path));
     let test = TestSource {
         run_options: settings.terms.build_options(),
@@ -200,10 +198,7 @@ fn empty_test(build: &Build, path: &Path, settings: &Settings) -> Result<Job, Er
     };
     match suite::jobs_of(test, &Terms::default()) {
         Ok(mut jobs) => Ok(jobs.swap_remove(0)),
-        Err(broken) => Err(Error::usage(format!(
-            "the paths cannot stand in a header: {}",
-            broken.message
-        ))),
+        Err(broken) => Err(refused(broken.message)),
     }
 }
 

@@ -6,7 +6,7 @@
 use super::{Explored, FailedTrial};
 use crate::common::model::{Component, Finding, SimplifiedInput, Value};
 use crate::parent::judge::TestText;
-use kernlit_parser::{WrittenCase, WrittenLine};
+use kernlit_parser::{HeaderKey, HeaderWriter, WrittenCase, WrittenLine};
 
 /// A longer section would bury the failure that it is about.
 const MAX_BYTES: usize = 32 << 10;
@@ -53,25 +53,31 @@ pub fn section(explored: &Explored, failure: &FailedTrial, text: &TestText) -> O
     let own_count = rest.iter().take_while(|it| it.key.is_some()).count();
     let (own, later) = rest.split_at(own_count);
 
-    let mut lines = vec![start.text(), writer.name(own)];
-    lines.extend(writer.settled_keys());
+    let mut header = HeaderWriter::default();
+    header.copy(&start.text());
+    header.entry(HeaderKey::Name, writer.name(own));
+    writer.add_settled_keys(&mut header);
     let is_own = |key| own.iter().any(|it| it.key == Some(key));
     // `--sweep` sweeps the launches for which no line gives a local size.
-    if !is_own("local_size") && case.config.iter().all(|it| it.key != Some("local_size")) {
-        lines.extend(writer.local_size().filter(|_| !later.iter().any(is_sweep)));
+    if !is_own("local_size")
+        && case.config.iter().all(|it| it.key != Some("local_size"))
+        && !later.iter().any(is_sweep)
+    {
+        writer.add_swept_size(&mut header);
     }
     for line in &case.config {
-        let is_hidden = line.key == Some("local_size") && is_own("local_size");
-        lines.extend(writer.changed(line).filter(|_| !is_hidden));
+        if !(line.key == Some("local_size") && is_own("local_size")) {
+            writer.add_if_changed(&mut header, line);
+        }
     }
     for line in own.iter().chain(later) {
-        if !matches!(line.key, Some("name" | "vary" | "trials" | "seed")) {
-            lines.push(writer.changed(line).unwrap_or_else(|| line.text()));
+        let is_settled = matches!(line.key, Some("name" | "vary" | "trials" | "seed"));
+        if !is_settled && !writer.add_if_changed(&mut header, line) {
+            header.copy(&line.text());
         }
     }
     let margin = if case.has_margin { " * " } else { "" };
-    let all = lines.iter().flat_map(|it| it.lines());
-    let section: String = all.map(|line| format!("{margin}{line}\n")).collect();
+    let section = header.into_lines(margin).ok()?;
     (section.len() <= MAX_BYTES).then_some(section)
 }
 
@@ -82,47 +88,48 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// The line that names the new case after the one whose entries are `own`.
+    /// The name of the new case, after the one whose entries are `own`.
     fn name(&self, own: &[WrittenLine]) -> String {
         let line = own.iter().find(|it| it.key == Some("name"));
         let name = line.map(WrittenLine::value).filter(|it| !it.is_empty());
         let name = name.unwrap_or_else(|| format!("case {}", self.explored.case));
         match self.failure.trial.values.as_slice() {
-            [] => format!("name: {name}, in a trial that failed"),
-            values => format!("name: {name}, at {}", self.explored.point(values)),
+            [] => format!("{name}, in a trial that failed"),
+            values => format!("{name}, at {}", self.explored.point(values)),
         }
     }
 
     /// What stands in place of `vary`, `trials` and `seed`.
-    fn settled_keys(&self) -> Vec<String> {
+    fn add_settled_keys(&self, header: &mut HeaderWriter) {
         let (space, trial) = (&self.explored.space, &self.failure.trial);
-        let mut lines = Vec::new();
         for (axis, value) in space.axes.iter().zip(&trial.values) {
-            lines.push(format!("let: {} = {value}", axis.name));
+            header.entry(HeaderKey::Let, format!("{} = {value}", axis.name));
         }
         let is_simplified = |span| trial.simplified.iter().any(|it| it.span == span);
         if trial.seed != 0 && !space.seeded.iter().copied().all(is_simplified) {
-            lines.push(format!("seed: {}", trial.seed));
+            header.entry(HeaderKey::Seed, trial.seed);
         }
-        lines
     }
 
-    /// The line that gives the swept size, if there is one.
-    fn local_size(&self) -> Option<String> {
-        // A sweep of one size keeps the default global size that a sweep has.
-        Some(match self.failure.swept_size.as_deref()? {
-            "NULL" => "local_size: NULL".into(),
-            size => format!("local_size: sweep {size}"),
-        })
+    /// Gives the swept size, and says whether there is one.
+    fn add_swept_size(&self, header: &mut HeaderWriter) -> bool {
+        match self.failure.swept_size.as_deref() {
+            None => return false,
+            Some("NULL") => header.entry(HeaderKey::LocalSize, "NULL"),
+            // A sweep of one size keeps the default global size that a sweep has.
+            Some(size) => header.entry(HeaderKey::LocalSize, format!("sweep {size}")),
+        }
+        true
     }
 
-    /// The new text of a line, if it holds a sweep or data that was simplified.
-    fn changed(&self, line: &WrittenLine) -> Option<String> {
+    /// Adds the new form of a line if it holds a sweep or data that was simplified, and says so.
+    fn add_if_changed(&self, header: &mut HeaderWriter, line: &WrittenLine) -> bool {
         if is_sweep(line) {
-            return self.local_size();
+            return self.add_swept_size(header);
         }
         let mut all = self.failure.trial.simplified.iter();
-        all.find_map(|simplified| line.text_with(simplified.span, &self.data(simplified)))
+        let changed = all.find_map(|input| line.text_with(input.span, &self.data(input)));
+        changed.inspect(|text| header.copy(text)).is_some()
     }
 
     fn data(&self, simplified: &SimplifiedInput) -> String {

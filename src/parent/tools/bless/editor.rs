@@ -2,16 +2,34 @@
 //!
 //! A test that changed during the run is left alone, and so is one that would no longer parse.
 
-use super::protected::Protected;
+use super::protected::{Protected, Protection};
 use crate::common::model::{Change, Edit, Proposal, TestSource};
 use crate::common::sys::files;
-use kernlit_parser::{Source, Span};
+use kernlit_parser::{Source, Span, continued};
 use kernlit_reports::text::counted;
+use std::path::Path;
 
 /// A new list is wrapped to about this many characters a line.
 const LIST_WIDTH: usize = 72;
 /// This many of one list's changes are spelt out.
 const MAX_SHOWN: usize = 4;
+
+/// Why a change was not written.
+#[derive(Debug, thiserror::Error)]
+pub enum EditError {
+    #[error("{file} {reason}")]
+    Protected { file: String, reason: Protection },
+    #[error("cannot write {file}: {cause}")]
+    Unwritable { file: String, cause: std::io::Error },
+    #[error("a value that is wrong comes from the matrix")]
+    FromMatrix,
+    #[error("two expectations share one list")]
+    SharedList,
+    #[error("the file changed during the run")]
+    Changed,
+    #[error("the test could not be read again: {mistake}")]
+    Broken { mistake: String },
+}
 
 /// Gathers the edits to one test file, so that it is written once.
 pub struct Editor<'a> {
@@ -36,17 +54,13 @@ impl<'a> Editor<'a> {
     }
 
     /// Writes a data file, or notes edits. It says what it did, or why it could not.
-    pub fn make(&mut self, proposal: &Proposal) -> Result<String, String> {
+    pub fn make(&mut self, proposal: &Proposal) -> Result<String, EditError> {
         let span = proposal.span;
         let is_from_matrix = |edit: &Edit| self.text_at(edit.span).contains("${");
         match (&proposal.change, &proposal.file) {
             (Change::File(bytes), Some(file)) => {
                 let path = self.test.folder().join(file);
-                self.protected
-                    .check_data(&path)
-                    .map_err(|reason| format!("{file} {reason}"))?;
-                files::write(&path, bytes)
-                    .map_err(|error| format!("cannot write {file}: {error}"))?;
+                write(&path, bytes, file, self.protected.check_data(&path))?;
                 Ok(format!("wrote {file}, {}", counted(bytes.len(), "byte")))
             }
             (Change::List(elements), _) if self.text_at(span) == "?" => {
@@ -58,7 +72,7 @@ impl<'a> Editor<'a> {
                 self.edits.extend_from_slice(edits);
                 Ok(self.describe(edits))
             }
-            _ => Err("a value that is wrong comes from the matrix".into()),
+            _ => Err(EditError::FromMatrix),
         }
     }
 
@@ -75,7 +89,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Writes the edits, or says why it could not.
-    pub fn save(mut self) -> Result<(), String> {
+    pub fn save(mut self) -> Result<(), EditError> {
         if self.edits.is_empty() {
             return Ok(());
         }
@@ -85,30 +99,40 @@ impl<'a> Editor<'a> {
         let mut copied = 0;
         for edit in &self.edits {
             let between = old.get(copied..edit.span.start as usize);
-            new += between.ok_or("two expectations share one list")?;
+            new += between.ok_or(EditError::SharedList)?;
             new += &edit.text;
             copied = edit.span.end as usize;
         }
         new += &old[copied..];
         let path = self.test.path();
         if files::read(path).ok().as_ref() != Some(&self.test.bytes) {
-            return Err("the file changed during the run".into());
+            return Err(EditError::Changed);
         }
-        self.protected
-            .check_test(path)
-            .map_err(|reason| format!("the file {reason}"))?;
         let blessed = TestSource {
             bytes: self.source.encode(&new),
             ..self.test.clone()
         };
         if let Err(broken) = blessed.parse() {
-            return Err(format!(
-                "the test could not be read again: {}",
-                broken.message
-            ));
+            return Err(EditError::Broken {
+                mistake: broken.message,
+            });
         }
-        files::write(path, &blessed.bytes)
-            .map_err(|error| format!("cannot write the file: {error}"))
+        let allowed = self.protected.check_test(path);
+        write(path, &blessed.bytes, "the file", allowed)
+    }
+}
+
+/// Replaces the file at `path` if that is `allowed`. A message calls it `name`.
+fn write(
+    path: &Path,
+    bytes: &[u8],
+    name: &str,
+    allowed: Result<(), Protection>,
+) -> Result<(), EditError> {
+    let file = name.into();
+    match allowed {
+        Ok(()) => files::write(path, bytes).map_err(|cause| EditError::Unwritable { file, cause }),
+        Err(reason) => Err(EditError::Protected { file, reason }),
     }
 }
 
@@ -120,21 +144,8 @@ fn wrapped(elements: &[String], source: &Source, at: Span) -> String {
     let margin = &text[..text.len() - content.len()];
     let after = &source.text()[line.end as usize..];
     let line_end = ["\r\n", "\r"].into_iter().find(|it| after.starts_with(it));
-    let line_end = line_end.unwrap_or("\n");
-
-    let mut list = String::new();
-    let mut width = (at.start - line.start) as usize;
-    for element in elements {
-        if !list.is_empty() && width + element.len() > LIST_WIDTH {
-            list += &format!(" \\{line_end}{margin}    ");
-            width = 0;
-        } else if !list.is_empty() {
-            list.push(' ');
-        }
-        list += element;
-        width += element.len() + 1;
-    }
-    list
+    let list = kernlit_parser::wrapped(elements, (at.start - line.start) as usize, LIST_WIDTH);
+    continued(&list, line_end.unwrap_or("\n"), margin)
 }
 
 #[cfg(test)]
@@ -145,7 +156,7 @@ mod tests {
     const TEST: &str = "/*!\n[test]\narg_out: 0 buffer int[1] ?\n!*/\n";
 
     /// What saving says, and what the file then holds, once `value` stands for its `?`.
-    fn saved(value: &str) -> (Result<(), String>, String) {
+    fn saved(value: &str) -> (Result<(), EditError>, String) {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.cl");
         std::fs::write(&path, TEST).unwrap();
@@ -173,9 +184,11 @@ mod tests {
 
     #[test]
     fn a_test_is_written_only_if_it_still_parses() {
-        assert_eq!(saved("7"), (Ok(()), TEST.replace('?', "7")));
+        let (said, text) = saved("7");
+        said.unwrap();
+        assert_eq!(text, TEST.replace('?', "7"));
         let (said, text) = saved("seven");
-        assert!(said.unwrap_err().contains("could not be read again"));
+        assert!(matches!(said, Err(EditError::Broken { .. })));
         assert_eq!(text, TEST);
     }
 }

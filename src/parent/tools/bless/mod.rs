@@ -104,27 +104,29 @@ fn apply_to_file(test: &TestSource, decisions: &[Decision], protected: &Protecte
     let mut outcomes = Vec::new();
     for decision in decisions {
         outcomes.push(match &decision.refusal {
-            Some(reason) => Err(reason.clone()),
-            None => editor.make(&decision.proposed.proposal),
+            Some(reason) => (false, reason.clone()),
+            None => match editor.make(&decision.proposed.proposal) {
+                Ok(done) => (true, done),
+                Err(error) => (false, error.to_string()),
+            },
         });
     }
     let saved = editor.save();
 
     let mut notes = Vec::new();
-    for (decision, mut outcome) in decisions.iter().zip(outcomes) {
+    for (decision, (mut is_written, mut words)) in decisions.iter().zip(outcomes) {
         let proposal = &decision.proposed.proposal;
-        if outcome.is_ok()
+        if is_written
             && proposal.file.is_none()
-            && let Err(reason) = &saved
+            && let Err(error) = &saved
         {
-            outcome = Err(reason.clone());
+            (is_written, words) = (false, error.to_string());
         }
         let line = source.line(proposal.span.start as usize);
-        let (Ok(words) | Err(words)) = &outcome;
         notes.push(Note {
-            is_written: outcome.is_ok(),
+            is_written,
             text: format!("{}:{line}: {words}", test.name),
-            warning: (outcome.is_ok() && decision.checks_nothing)
+            warning: (is_written && decision.checks_nothing)
                 .then(|| format!("{}:{line}: {CHECKS_NOTHING}", test.name)),
         });
     }

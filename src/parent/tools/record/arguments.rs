@@ -1,7 +1,8 @@
 //! Turns one recorded launch into the arguments of a case.
 
 use super::case::{Case, CaseArgument, Given, Memory, Shared};
-use super::memory::{self, Form, Place};
+use super::memory::{self, Place};
+use super::obstacle::Obstacle;
 use super::output::Output;
 use super::recording::{Data, RecordedLaunch};
 use super::tolerance::Slack;
@@ -9,7 +10,7 @@ use super::types::{Types, Typing};
 use super::values::{Element, Origin, Values};
 use crate::common::model::{Parameter, ParameterKind, Signature};
 use crate::parent::tools::skeleton::target_of;
-use kernlit_parser::spell_sampler;
+use kernlit_parser::{DataForm, spell_sampler};
 use kernlit_recorder::ledger::{Argument, Object};
 
 /// One memory argument as the spool has it.
@@ -28,12 +29,10 @@ impl Case {
         kernel: &Signature,
         types: &Types,
         is_exact: bool,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Obstacle> {
         let launch = &recorded.launch;
         if kernel.parameters.len() != launch.arguments.len() {
-            return Err(
-                "its program has another kernel of that name when it is built again".into(),
-            );
+            return Err(Obstacle::OtherKernel);
         }
         let plain = |parameter| types.description.without_typedef(parameter);
         let parameters = Vec::from_iter(kernel.parameters.iter().map(plain));
@@ -50,9 +49,8 @@ impl Case {
         let (mut memories, mut data) = (Vec::new(), data.into_iter());
         for (parameter, argument) in parameters.iter().zip(&launch.arguments) {
             if let Some(what) = parameter.takes_what_cannot_be_made() {
-                return Err(format!(
-                    "{parameter} takes {what}, which kernlit cannot make"
-                ));
+                let (parameter, what) = (parameter.to_string(), what.into());
+                return Err(Obstacle::CannotMake { parameter, what });
             }
             let place = argument.object().as_ref().and_then(Place::of);
             let own_data = place.as_ref().and_then(|_| data.next());
@@ -94,7 +92,7 @@ impl Case {
         group: &[&Recorded],
         types: &Types,
         is_exact: bool,
-    ) -> Result<(), String> {
+    ) -> Result<(), Obstacle> {
         let start = group
             .iter()
             .map(|it| it.place.bytes.start)
@@ -114,10 +112,8 @@ impl Case {
             .unwrap_or(&group[0]);
         let image = match &leader.object {
             Object::Image(image) => Some(memory::image_form(image).ok_or_else(|| {
-                format!(
-                    "{} is an image of a kind or a format that a header cannot describe",
-                    leader.parameter
-                )
+                let parameter = leader.parameter.to_string();
+                Obstacle::OddImage { parameter }
             })?),
             _ => None,
         };
@@ -155,10 +151,9 @@ impl Case {
             let element = element.clone();
             Values { element, bytes }
         };
-        let form_of = |values: &Values| {
-            image
-                .as_ref()
-                .map_or_else(|| Form::of_buffer(values), |it| it.form.clone())
+        let form_of = |values: &Values| match &image {
+            Some(image) => image.form.clone(),
+            None => DataForm::starting(format!("buffer {}", values.declaration())),
         };
 
         let name = format!("shared_{}", self.shared.len() + 1);
@@ -184,10 +179,10 @@ impl Case {
             let form = if group.len() == 1 {
                 form_of(&before)
             } else if before.bytes.len() == length {
-                Form::starting(format!("@{name}"))
+                DataForm::starting(format!("@{name}"))
             } else {
-                let from = first / element.bytes;
-                Form::starting(format!("@{name}[{from}:{}]", from + before.length()))
+                let from = first / element.layout.size;
+                DataForm::starting(format!("@{name}[{from}:{}]", from + before.length()))
             };
             self.arguments[member.parameter.index].given = Given::Memory(Box::new(Memory {
                 form,
@@ -228,8 +223,9 @@ fn without_memory(
     parameter: &Parameter,
     argument: &Argument,
     types: &Types,
-) -> Result<Given, String> {
+) -> Result<Given, Obstacle> {
     use ParameterKind::{Buffer, Local, Sampler, Unknown, Value};
+    let name = parameter.to_string();
     let null = || Given::Words("buffer uchar[1] NULL".into(), None);
     match (argument, parameter.kind) {
         (Argument::Size(_), Buffer) => Ok(null()),
@@ -238,7 +234,7 @@ fn without_memory(
         (Argument::Size(bytes), Unknown) if *bytes == size_of::<usize>() => Ok(null()),
         (Argument::Size(bytes), Local | Unknown) => {
             let element = types.of_memory(parameter, *bytes);
-            let words = format!("local {}[{}]", element.name, bytes / element.bytes);
+            let words = format!("local {element}[{}]", bytes / element.layout.size);
             Ok(Given::Words(words, Some(element)))
         }
         (
@@ -254,19 +250,16 @@ fn without_memory(
             Sampler | Unknown,
         ) => {
             let words = spell_sampler(*is_normalized, *addressing, *filter);
-            let words = words
-                .ok_or_else(|| format!("{parameter} is a sampler that a header cannot describe"))?;
+            let words = words.ok_or(Obstacle::OddSampler { parameter: name })?;
             Ok(Given::Words(words, None))
         }
         (Argument::Bytes { bytes, .. }, Value | Unknown) if !bytes.is_empty() => {
+            let element = types.of_value(parameter, bytes.len());
             Ok(Given::Value(Values {
-                element: types.of_value(parameter, bytes.len()),
+                element: element.ok_or(Obstacle::HugeValue { parameter: name })?,
                 bytes: bytes.clone(),
             }))
         }
-        _ => Err(format!(
-            "{parameter} is an object that the application has released, or made through an \
-             extension such as sharing with OpenGL"
-        )),
+        _ => Err(Obstacle::UnknownObject { parameter: name }),
     }
 }

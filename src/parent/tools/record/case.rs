@@ -1,8 +1,8 @@
 //! A recorded launch as a case: its arguments with their types, and what is expected of them.
 
-use super::memory::Form;
 use super::output::Output;
 use super::values::{Element, Values};
+use kernlit_parser::DataForm;
 use kernlit_recorder::ledger::Range;
 
 pub struct Case {
@@ -23,7 +23,7 @@ pub struct Case {
 /// Memory that several arguments have, which becomes a named buffer.
 pub struct Shared {
     pub name: String,
-    pub form: Form,
+    pub form: DataForm,
     pub before: Values,
     /// Whether the header gives `before`.
     pub has_data: bool,
@@ -43,7 +43,7 @@ pub enum Given {
 }
 
 pub struct Memory {
-    pub form: Form,
+    pub form: DataForm,
     /// Its index among the case's shared memories, and its first byte there.
     pub shared: Option<(usize, usize)>,
     pub is_image: bool,

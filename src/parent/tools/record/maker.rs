@@ -4,15 +4,17 @@
 //! kernel's own. A launch that never ended is the exception, since it may take the machine down.
 
 use super::case::Case;
+use super::obstacle::Obstacle;
 use super::program::StoredProgram;
 use super::proving::{Fate, Prover};
 use super::recording::{RecordedLaunch, Remark};
 use super::replay::Replayer;
-use super::store::{NewFile, Store, unwritable};
+use super::store::{NewFile, Store};
 use super::types::{Types, Typing};
 use super::unset;
 use crate::common::model::Description;
 use crate::parent::tools::skeleton::body::Body;
+use kernlit_parser::{HeaderSection, HeaderWriter};
 use kernlit_recorder::spool::Spool;
 use std::collections::BTreeSet;
 
@@ -95,7 +97,7 @@ impl<'a> Maker<'a> {
     }
 
     /// The error holds for all launches.
-    fn make_file(&mut self, launches: &[RecordedLaunch]) -> Result<(), String> {
+    fn make_file(&mut self, launches: &[RecordedLaunch]) -> Result<(), Obstacle> {
         let first = &launches[0].launch;
         let plain = |c: char| if c.is_alphanumeric() { c } else { '_' };
         let mut name = String::from_iter(first.kernel.chars().map(plain));
@@ -104,8 +106,7 @@ impl<'a> Maker<'a> {
         }
         self.is_at_home = self.replayer.is_device_of(first);
         self.device.clone_from(&first.device);
-        self.program = StoredProgram::write(&first.program, &name, self.spool, self.store)
-            .map_err(unwritable)?;
+        self.program = StoredProgram::write(&first.program, &name, self.spool, self.store)?;
         let cases = self.cases_of(launches)?;
         if cases.is_empty() {
             return Ok(());
@@ -117,7 +118,7 @@ impl<'a> Maker<'a> {
                 bytes: test.text.as_bytes(),
             }]
         };
-        let path = self.store.put(&name, file_for).map_err(unwritable)? + ".cl";
+        let path = self.store.put(&name, file_for)? + ".cl";
         self.made.tests.push(path.clone());
         self.made.files = test.files.into_iter().chain([path]).collect();
         for case in cases {
@@ -137,7 +138,7 @@ impl<'a> Maker<'a> {
     }
 
     /// The cases that are to be kept, in their order.
-    fn cases_of(&mut self, launches: &[RecordedLaunch]) -> Result<Vec<Case>, String> {
+    fn cases_of(&mut self, launches: &[RecordedLaunch]) -> Result<Vec<Case>, Obstacle> {
         let description = self.describe()?;
         let (mut finished, mut cases, mut unfinished) = (Vec::new(), Vec::new(), Vec::new());
         for recorded in launches {
@@ -176,14 +177,16 @@ impl<'a> Maker<'a> {
         Ok(kept)
     }
 
-    fn describe(&mut self) -> Result<Description, String> {
-        let config = &self.program.config;
-        self.replayer
-            .load(&format!("/*!\n[config]\n{config}[test]\n!*/\n"))?;
+    fn describe(&mut self) -> Result<Description, Obstacle> {
+        let mut header = HeaderWriter::default();
+        header.section(HeaderSection::Config);
+        header.append(&self.program.config);
+        header.section(HeaderSection::Test);
+        self.replayer.load(&header.finish()?)?;
         let described = self.replayer.describe();
         described.map_err(|finding| {
             let words = self.replayer.words(&finding);
-            format!("its program does not build again: {words}")
+            Obstacle::NoBuild { words }
         })
     }
 
@@ -193,14 +196,14 @@ impl<'a> Maker<'a> {
         recorded: &RecordedLaunch,
         description: &Description,
         typing: Typing,
-    ) -> Result<Result<Case, String>, String> {
+    ) -> Result<Result<Case, Obstacle>, Obstacle> {
         let name = &recorded.launch.kernel;
         let Some(kernel) = description
             .kernels
             .iter()
             .find(|kernel| kernel.name == *name)
         else {
-            return Ok(Err("its program lacks it when it is built again".into()));
+            return Ok(Err(Obstacle::NoKernel));
         };
         let types = Types {
             description,
@@ -209,15 +212,16 @@ impl<'a> Maker<'a> {
             options: &self.program.options,
             typing,
         };
-        let data = recorded.data(self.spool);
-        let data = data.map_err(|error| format!("its data cannot be read: {error}"))?;
+        let data = recorded.data(self.spool).map_err(Obstacle::Unreadable)?;
         let case = match Case::new(recorded, data, kernel, &types, self.is_exact) {
             Ok(case) => case,
             Err(reason) => return Ok(Err(reason)),
         };
         // One case that no header can hold must not cost the others.
-        let test = self.prover().text_of(std::slice::from_ref(&case))?;
-        Ok(self.replayer.load(&test.text).map(|()| case))
+        match self.prover().load(std::slice::from_ref(&case)) {
+            Err(obstacle @ Obstacle::Unwritable(_)) => Err(obstacle),
+            loaded => Ok(loaded.map(|_| case)),
+        }
     }
 
     /// The launch's case with other types and this note, if that one passes.
@@ -227,7 +231,7 @@ impl<'a> Maker<'a> {
         description: &Description,
         typing: Typing,
         note: &str,
-    ) -> Result<Option<Case>, String> {
+    ) -> Result<Option<Case>, Obstacle> {
         let Ok(mut case) = self.case_of(recorded, description, typing)? else {
             return Ok(None);
         };
@@ -286,10 +290,10 @@ impl<'a> Maker<'a> {
         }
     }
 
-    fn omit(&mut self, kernel: &str, reason: &str) {
+    fn omit(&mut self, kernel: &str, reason: impl ToString) {
         // What another driver makes of a program says nothing of the application's own.
         self.made.is_worth_retrying |= !self.is_at_home;
-        let (kernel, text) = (kernel.into(), reason.into());
+        let (kernel, text) = (kernel.into(), reason.to_string());
         self.made.omissions.push(Remark { kernel, text });
     }
 }

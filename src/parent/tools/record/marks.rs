@@ -142,7 +142,7 @@ fn mark_one(output: &mut Output, saved: &SavedOutput, recorded: &Values) {
     }
     let varies = |at: usize| saved.varies[at] || again.bits(at) != recorded.bits(at);
     // Where most of what is written varies, the rest may well have come out alike by chance.
-    let width = recorded.element.parts.len();
+    let width = recorded.element.layout.width();
     let mostly_varies = |part: usize| {
         let written = output
             .indices()
@@ -163,7 +163,7 @@ fn mark_one(output: &mut Output, saved: &SavedOutput, recorded: &Values) {
 /// Whether `b` is `a` in any order.
 fn has_same_elements(a: &Values, b: &Values) -> bool {
     let [mut first, mut second] =
-        [a, b].map(|it| Vec::from_iter(it.bytes.chunks(it.element.bytes)));
+        [a, b].map(|it| Vec::from_iter(it.bytes.chunks(it.element.layout.size)));
     first.sort_unstable();
     second.sort_unstable();
     first == second

@@ -1,7 +1,7 @@
 //! A recorded buffer or image as a header declares it, and which arguments share one.
 
-use super::values::{Element, Values};
-use kernlit_parser::{ImageKind, spell_format};
+use super::values::Element;
+use kernlit_parser::{DataForm, ImageKind, spell_format};
 use kernlit_recorder::ledger::{Image, Object};
 use std::ops::Range;
 
@@ -14,32 +14,8 @@ const IMAGE_KINDS: [(u32, ImageKind); 5] = [
     (0x10f5, ImageKind::LineArray),
 ];
 
-/// The words around an argument's data.
-#[derive(Clone, Default)]
-pub struct Form {
-    pub start: String,
-    pub end: String,
-}
-
-impl Form {
-    pub fn of_buffer(values: &Values) -> Self {
-        Form::starting(format!("buffer {}", values.declaration()))
-    }
-
-    pub fn starting(start: String) -> Self {
-        Form {
-            start,
-            end: String::new(),
-        }
-    }
-
-    pub fn around(&self, data: &str) -> String {
-        format!("{} {data}{}", self.start, self.end)
-    }
-}
-
 pub struct ImageForm {
-    pub form: Form,
+    pub form: DataForm,
     pub pixel: Element,
     /// Whether each channel is a whole number that stands for a fraction.
     pub has_levels: bool,
@@ -51,27 +27,7 @@ pub fn image_form(image: &Image) -> Option<ImageForm> {
         .into_iter()
         .find(|(code, _)| *code == image.kind)?;
     let format = spell_format(image.order, image.channel_type)?;
-    let axes = kind.axes().iter().zip(image.extent);
-    let form = match &format.short_name {
-        Some(name) => {
-            let size = Vec::from_iter(axes.map(|(_, along)| along.to_string())).join("x");
-            let is_array = matches!(kind, ImageKind::LineArray | ImageKind::PlaneArray);
-            Form::starting(format!(
-                "image {name} {size}{}",
-                if is_array { " array" } else { "" }
-            ))
-        }
-        None => Form {
-            start: format!("image {}", format.pixel),
-            end: format!(
-                " \\\n    image_type {}{} image_channel_order {} image_channel_data_type {}",
-                kind.name(),
-                String::from_iter(axes.map(|(axis, along)| format!(" {axis} {along}"))),
-                format.order,
-                format.channel_type
-            ),
-        },
-    };
+    let form = DataForm::of_any_image(&format, kind, &image.extent[..kind.axes().len()]);
     (format.pixel.size() == image.pixel_bytes).then(|| ImageForm {
         form,
         pixel: Element::built_in(&format.pixel),

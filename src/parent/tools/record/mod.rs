@@ -10,6 +10,7 @@ mod case;
 mod maker;
 mod marks;
 mod memory;
+mod obstacle;
 mod output;
 mod program;
 mod proving;

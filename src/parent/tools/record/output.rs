@@ -46,7 +46,8 @@ pub struct Names<'a> {
 #[derive(Default)]
 pub struct OutputText {
     pub data: String,
-    pub buffers: String,
+    /// The value of each `buffer` key.
+    pub buffers: Vec<String>,
 }
 
 impl Output {
@@ -144,8 +145,8 @@ impl Output {
             let name = names.stem;
             let mut declare = |ending: &str, values: &Values| {
                 let data = values.data(store, files)?;
-                text.buffers +=
-                    &format!("buffer: {name}_{ending} {} {data}\n", values.declaration());
+                let ty = values.declaration();
+                text.buffers.push(format!("{name}_{ending} {ty} {data}"));
                 io::Result::Ok(format!("initial({name}_{ending})[i]"))
             };
             // These may be anything that the kernel found in memory, or left there.

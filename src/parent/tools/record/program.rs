@@ -1,7 +1,7 @@
 //! Writes a recorded program into the folder, and says how a header names it.
 
 use super::store::{NewFile, Store};
-use kernlit_parser::spell_build_options;
+use kernlit_parser::{HeaderKey, HeaderWriter};
 use kernlit_recorder::ledger::{Blob, Code, Program, Unit};
 use kernlit_recorder::spool::Spool;
 use std::io;
@@ -13,7 +13,7 @@ const ONLY_ONCE: &[u8] = b"\n#pragma once\n";
 #[derive(Default)]
 pub struct StoredProgram {
     /// Its lines of `[config]`.
-    pub config: String,
+    pub config: HeaderWriter,
     /// Every file that it has, by its path from the folder.
     pub files: Vec<String>,
     /// The sources without what they include.
@@ -29,37 +29,42 @@ impl StoredProgram {
         let mut stored = match &program.code {
             Code::Source(units) => StoredProgram::of_sources(units, name, spool, store)?,
             Code::Spirv(blob) => {
-                StoredProgram::of_file("program_il_file", "spv", blob, name, spool, store)?
+                StoredProgram::of_file(HeaderKey::ProgramIlFile, "spv", blob, name, spool, store)?
             }
             Code::Binary(blob) => StoredProgram {
                 caveat: Some(
                     "its program came as a binary, which only this driver takes; if the \
                      application has a cache, empty it or record with --refuse-binaries",
                 ),
-                ..StoredProgram::of_file("program_binary_file", "bin", blob, name, spool, store)?
+                ..StoredProgram::of_file(
+                    HeaderKey::ProgramBinaryFile,
+                    "bin",
+                    blob,
+                    name,
+                    spool,
+                    store,
+                )?
             },
         };
-        if !program.options.is_empty() {
-            stored.config += &format!("build_options: {}\n", spell_build_options(&program.options));
-        }
+        stored.config.build_options(&program.options);
         stored.options.clone_from(&program.options);
         Ok(stored)
     }
 
     fn of_file(
-        key: &str,
+        key: HeaderKey,
         extension: &str,
         blob: &Blob,
         name: &str,
         spool: &Spool,
         store: &Store,
     ) -> io::Result<Self> {
-        let path = put_one(store, name, extension, &spool.read(blob)?)?;
-        Ok(StoredProgram {
-            config: format!("{key}: {path}\n"),
-            files: vec![path],
-            ..Default::default()
-        })
+        let mut stored = StoredProgram::default();
+        stored
+            .files
+            .push(put_one(store, name, extension, &spool.read(blob)?)?);
+        stored.config.paths(key, &stored.files);
+        Ok(stored)
     }
 
     fn of_sources(units: &[Unit], name: &str, spool: &Spool, store: &Store) -> io::Result<Self> {
@@ -91,10 +96,11 @@ impl StoredProgram {
                 );
             }
         }
-        stored.config = match &sources[..] {
-            [only] => format!("program_source_file: {only}\n"),
-            all => format!("sources: {}\n", all.join(" ")),
+        let key = match sources.len() {
+            1 => HeaderKey::ProgramSourceFile,
+            _ => HeaderKey::Sources,
         };
+        stored.config.paths(key, &sources);
         stored.files = sources;
         if !included.is_empty() {
             stored.add_included(&included, &folders, name, store)?;
@@ -119,8 +125,9 @@ impl StoredProgram {
         let name = store.put(name, files_for)?;
         self.files
             .extend(files_for(&name).into_iter().map(|it| it.path));
-        self.config += "include_dirs:";
-        for folder in folders.iter().map(|it| format!("sources/{name}/{it}")) {
+        let folders = Vec::from_iter(folders.iter().map(|it| format!("sources/{name}/{it}")));
+        self.config.quoted_paths(HeaderKey::IncludeDirs, &folders);
+        for folder in folders {
             // A folder may be on the way to a file, as in `../common.h`. Git keeps no empty one.
             if !store.place_of(&folder)?.is_dir() {
                 let path = format!("{folder}/.keep");
@@ -132,9 +139,7 @@ impl StoredProgram {
                 })?;
                 self.files.push(path);
             }
-            self.config += &format!(" \"{folder}\"");
         }
-        self.config += "\n";
         Ok(())
     }
 }

@@ -3,9 +3,10 @@
 //! The cases share one test, since each new text may cost a build.
 
 use super::case::Case;
+use super::obstacle::Obstacle;
 use super::program::StoredProgram;
 use super::replay::Replayer;
-use super::store::{Store, unwritable};
+use super::store::Store;
 use super::{marks, text, unset};
 use crate::common::model::{Finding, UnsteadyCause};
 
@@ -37,7 +38,7 @@ pub struct Prover<'a> {
 
 impl Prover<'_> {
     /// The fate of each case, which is left in its final form.
-    pub fn prove(&mut self, cases: &mut [Case]) -> Result<Vec<Fate>, String> {
+    pub fn prove(&mut self, cases: &mut [Case]) -> Result<Vec<Fate>, Obstacle> {
         if cases.is_empty() {
             return Ok(Vec::new());
         }
@@ -55,17 +56,13 @@ impl Prover<'_> {
         Ok(fates)
     }
 
-    pub fn text_of(&self, cases: &[Case]) -> Result<text::TestText, String> {
-        text::write(self.program, self.device, cases, self.store).map_err(unwritable)
-    }
-
-    pub fn load(&mut self, cases: &[Case]) -> Result<text::TestText, String> {
-        let test = self.text_of(cases)?;
+    pub fn load(&mut self, cases: &[Case]) -> Result<text::TestText, Obstacle> {
+        let test = text::write(self.program, self.device, cases, self.store)?;
         self.replayer.load(&test.text)?;
         Ok(test)
     }
 
-    fn find_untouched(&mut self, cases: &mut [Case]) -> Result<(), String> {
+    fn find_untouched(&mut self, cases: &mut [Case]) -> Result<(), Obstacle> {
         let doubtful = Vec::from_iter((0..cases.len()).filter(|&at| marks::has_doubts(&cases[at])));
         if doubtful.is_empty() {
             return Ok(());
@@ -81,7 +78,7 @@ impl Prover<'_> {
         Ok(())
     }
 
-    fn replay_with_zeros(&mut self, cases: &mut [Case]) -> Result<Vec<Fate>, String> {
+    fn replay_with_zeros(&mut self, cases: &mut [Case]) -> Result<Vec<Fate>, Obstacle> {
         let mut fates = Vec::from_iter(cases.iter().map(|_| None));
         for attempt in 1..=MAX_ATTEMPTS {
             if fates.iter().all(Option::is_some) {

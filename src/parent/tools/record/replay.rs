@@ -1,5 +1,6 @@
 //! Runs the cases of a test that is being written, as `kernlit run` would without any option.
 
+use super::obstacle::Obstacle;
 use crate::common::model::{
     Description, Expected, Finding, OutputUse, Rounds, SavedOutputs, TestSource, WorkerFailure,
 };
@@ -43,7 +44,7 @@ impl Replayer {
     }
 
     /// Makes `text` the test that the other methods are about. The error is its first mistake.
-    pub fn load(&mut self, text: &str) -> Result<(), String> {
+    pub fn load(&mut self, text: &str) -> Result<(), Obstacle> {
         if self
             .job
             .as_ref()
@@ -52,7 +53,7 @@ impl Replayer {
             let test = TestSource::of_text("the test", &self.path, text);
             let jobs = suite::jobs_of(test, &self.terms);
             self.job = jobs
-                .map_err(|broken| format!("a header cannot hold it: {}", broken.message))?
+                .map_err(|broken| Obstacle::Invalid(broken.message))?
                 .pop();
         }
         Ok(())

@@ -31,7 +31,7 @@ pub fn lanes(values: &Values, indices: &[usize]) -> Vec<Lane> {
         scalar,
         values: Vec::new(),
     };
-    let mut lanes = Vec::from_iter(values.element.scalars().map(empty));
+    let mut lanes = Vec::from_iter(values.element.layout.scalars().map(empty));
     let width = lanes.len();
     for &at in indices {
         let value = values.real(at);

@@ -105,8 +105,3 @@ impl Store {
         }
     }
 }
-
-/// The reason for a launch that has no test because of this error.
-pub fn unwritable(error: io::Error) -> String {
-    format!("its files cannot be written: {error}")
-}

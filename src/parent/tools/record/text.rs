@@ -1,13 +1,13 @@
 //! Writes recorded cases as a test file.
 
 use super::case::{Case, CaseArgument, Given, Memory};
-use super::memory::Form;
+use super::obstacle::Obstacle;
 use super::output::Names;
 use super::program::StoredProgram;
 use super::store::Store;
 use super::values::{Origin, Values};
-use kernlit_parser::{Scalar, WarningKind, spell_kernel_name};
-use kernlit_reports::text;
+use kernlit_parser::{DataForm, HeaderKey, HeaderSection, HeaderWriter, Scalar, WarningKind};
+use kernlit_recorder::ledger::Range;
 use std::collections::BTreeSet;
 use std::io;
 
@@ -17,115 +17,101 @@ pub struct TestText {
     pub files: BTreeSet<String>,
 }
 
+/// A test while it is written.
+struct Draft<'a> {
+    header: HeaderWriter,
+    files: BTreeSet<String>,
+    store: &'a Store,
+}
+
 /// `device` is the one on which the application ran.
 pub fn write(
     program: &StoredProgram,
     device: &str,
     cases: &[Case],
     store: &Store,
-) -> io::Result<TestText> {
-    let mut test = TestText {
-        text: format!(
-            "/*!\n{}",
-            comment(&format!("Recorded by `kernlit record` on {device}."))
-        ),
-        files: program.files.iter().cloned().collect(),
-    };
-    test.text.extend(program.caveat.map(comment));
-    test.text += &format!("\n[config]\n{}", program.config);
-    test.text += &needs(cases);
-    for (at, case) in cases.iter().enumerate() {
-        // Each process counts its own launches.
-        let is_alike = |it: &&Case| it.kernel == case.kernel && it.number == case.number;
-        let name = match cases[..at].iter().filter(is_alike).count() {
-            0 => format!("{}, launch {}", case.kernel, case.number),
-            earlier => format!(
-                "{}, launch {} of process {}",
-                case.kernel,
-                case.number,
-                earlier + 1
-            ),
-        };
-        test.text += &format!("\n[test]\nname: {name}\n");
-        test.add(case, store)?;
+) -> Result<TestText, Obstacle> {
+    let mut header = HeaderWriter::default();
+    header.comment(&format!("Recorded by `kernlit record` on {device}."));
+    if let Some(caveat) = program.caveat {
+        header.comment(caveat);
     }
-    test.text += "!*/\n";
-    Ok(test)
-}
-
-/// A line that neither ends the header nor runs on into the next.
-fn comment(words: &str) -> String {
-    let line = text::line(words).replace("*/", "* /").replace("/*", "/ *");
-    format!("# {}\n", line.trim_end_matches(['\\', ' ']))
+    header.section(HeaderSection::Config);
+    header.append(&program.config);
+    add_needs(&mut header, cases);
+    let files = program.files.iter().cloned().collect();
+    let mut draft = Draft {
+        header,
+        files,
+        store,
+    };
+    for (at, case) in cases.iter().enumerate() {
+        let mut name = format!("{}, launch {}", case.kernel, case.number);
+        // Each process counts its own launches.
+        let is_alike = |other: &&Case| other.kernel == case.kernel && other.number == case.number;
+        if let earlier @ 1.. = cases[..at].iter().filter(is_alike).count() {
+            name += &format!(" of process {}", earlier + 1);
+        }
+        draft.add(&name, case)?;
+    }
+    let (text, files) = (draft.header.finish()?, draft.files);
+    Ok(TestText { text, files })
 }
 
 /// The rest of `[config]`, and the structs.
-fn needs(cases: &[Case]) -> String {
-    let mut text = String::new();
-    if cases
-        .iter()
-        .flat_map(|it| it.memories())
-        .any(|it| it.is_image)
-    {
-        text += "need_image_support: true\n";
+fn add_needs(header: &mut HeaderWriter, cases: &[Case]) {
+    let mut memories = cases.iter().flat_map(Case::memories);
+    if memories.any(|memory| memory.is_image) {
+        header.entry(HeaderKey::NeedImageSupport, true);
     }
-    let elements = || cases.iter().flat_map(|it| it.elements());
-    if elements()
-        .flat_map(|it| it.scalars())
-        .any(|it| it == Scalar::Double)
-    {
-        text += "require_device_extensions: cl_khr_fp64\n";
+    let elements = || cases.iter().flat_map(Case::elements);
+    let mut scalars = elements().flat_map(|element| element.layout.scalars());
+    if scalars.any(|scalar| scalar == Scalar::Double) {
+        header.entry(HeaderKey::RequireDeviceExtensions, "cl_khr_fp64");
     }
-    let from_source = BTreeSet::from_iter(
-        elements()
-            .filter(|it| it.origin == Origin::Source)
-            .map(|it| &*it.name),
-    );
-    if !from_source.is_empty() {
-        text += &format!("structs: {}\n", Vec::from_iter(from_source).join(" "));
+    let from = |origin| elements().filter(move |element| element.origin == origin);
+    let names = BTreeSet::from_iter(from(Origin::Source).map(ToString::to_string));
+    if !names.is_empty() {
+        header.entry(HeaderKey::Structs, Vec::from_iter(names).join(" "));
     }
-    let of_bytes = elements().filter(|it| it.origin == Origin::Bytes);
-    for (name, bytes) in BTreeSet::from_iter(of_bytes.map(|it| (&it.name, it.bytes))) {
-        text += &format!("\n[struct {name}]\nfield: recorded_bytes uchar[{bytes}]\n");
+    let of_bytes = from(Origin::Bytes).map(|element| (element.to_string(), element.layout.size));
+    for (name, size) in BTreeSet::from_iter(of_bytes) {
+        header.section(HeaderSection::Struct(&name));
+        header.entry(HeaderKey::Field, format!("recorded_bytes uchar[{size}]"));
     }
-    text
 }
 
-impl TestText {
-    fn add(&mut self, case: &Case, store: &Store) -> io::Result<()> {
-        self.text.extend(case.notes.iter().map(|it| comment(it)));
-        let kernel = spell_kernel_name(&case.kernel);
-        self.text += &format!("kernel_name: {kernel}\n{}", sizes(case));
+impl Draft<'_> {
+    fn add(&mut self, name: &str, case: &Case) -> io::Result<()> {
+        self.header.section(HeaderSection::Test);
+        self.header.name(name);
+        for note in &case.notes {
+            self.header.comment(note);
+        }
+        self.header.kernel_name(&case.kernel);
+        add_sizes(&mut self.header, &case.range);
         let allowed = allowed_warnings(case);
         if !allowed.is_empty() {
-            self.text += &format!("allow: {}\n", allowed.join(" "));
+            self.header.entry(HeaderKey::Allow, allowed.join(" "));
         }
         for shared in &case.shared {
             let data = shared.has_data.then_some(&shared.before);
-            self.add_named(&shared.name, &shared.form, data, store)?;
+            self.add_named(&shared.name, &shared.form, data)?;
         }
         for CaseArgument { target, given } in &case.arguments {
             match given {
-                Given::Words(words, _) => self.add_input(target, words),
+                Given::Words(words, _) => self.header.input(target, words),
                 Given::Value(values) => {
-                    self.add_input(
-                        target,
-                        &format!("{} {}", values.element.name, values.list()),
-                    );
+                    let argument = format!("{} {}", values.element, values.list());
+                    self.header.input(target, &argument);
                 }
-                Given::Memory(memory) => self.add_memory(case, target, memory, store)?,
+                Given::Memory(memory) => self.add_memory(case, target, memory)?,
             }
         }
         Ok(())
     }
 
-    fn add_memory(
-        &mut self,
-        case: &Case,
-        target: &str,
-        memory: &Memory,
-        store: &Store,
-    ) -> io::Result<()> {
+    fn add_memory(&mut self, case: &Case, target: &str, memory: &Memory) -> io::Result<()> {
         let stem = match target.starts_with(|c: char| c.is_ascii_digit()) {
             true => format!("arg{target}"),
             false => target.into(),
@@ -136,15 +122,15 @@ impl TestText {
         };
         let form = &memory.form;
         if memory.shared.is_some() {
-            self.add_input(target, &form.start);
+            self.header.input(target, &form.start);
         } else if memory.output.has_data {
-            let data = memory.output.before.data(store, &mut self.files)?;
-            self.add_input(target, &form.around(&data));
+            let data = memory.output.before.data(self.store, &mut self.files)?;
+            self.header.input(target, &form.around(&data));
         } else if !memory.is_output {
             // Only a named buffer can be an input without data.
             let name = format!("{stem}_unset");
-            self.add_named(&name, form, None, store)?;
-            self.add_input(target, &format!("@{name}"));
+            self.add_named(&name, form, None)?;
+            self.header.input(target, &format!("@{name}"));
         }
         if memory.is_output {
             let names = Names {
@@ -152,30 +138,23 @@ impl TestText {
                 not_compared: built_in("_"),
                 unwritten: built_in("unwritten"),
             };
-            let output = memory.output.text(&names, store, &mut self.files)?;
-            let expected = form.around(&output.data);
-            self.text += &format!("{}arg_out: {target} {expected}\n", output.buffers);
+            let output = memory.output.text(&names, self.store, &mut self.files)?;
+            for buffer in output.buffers {
+                self.header.entry(HeaderKey::Buffer, buffer);
+            }
+            self.header.output(target, &form.around(&output.data));
         }
         Ok(())
     }
 
-    fn add_input(&mut self, target: &str, argument: &str) {
-        self.text += &format!("arg_in:  {target} {argument}\n");
-    }
-
-    fn add_named(
-        &mut self,
-        name: &str,
-        form: &Form,
-        data: Option<&Values>,
-        store: &Store,
-    ) -> io::Result<()> {
+    fn add_named(&mut self, name: &str, form: &DataForm, data: Option<&Values>) -> io::Result<()> {
         let declared = match data {
-            Some(values) => form.around(&values.data(store, &mut self.files)?),
+            Some(values) => form.around(&values.data(self.store, &mut self.files)?),
             None => format!("{}{}", form.start, form.end),
         };
         let declared = declared.trim_start_matches("buffer ");
-        self.text += &format!("buffer: {name} {declared}\n");
+        self.header
+            .entry(HeaderKey::Buffer, format!("{name} {declared}"));
         Ok(())
     }
 }
@@ -198,27 +177,19 @@ fn allowed_warnings(case: &Case) -> Vec<&'static str> {
     kinds
 }
 
-fn sizes(case: &Case) -> String {
-    let range = &case.range;
+fn add_sizes(header: &mut HeaderWriter, range: &Range) {
     let numbers = |size: &Vec<usize>| Vec::from_iter(size.iter().map(usize::to_string)).join(" ");
-    let mut text = String::new();
     if range.global.len() > 1 {
-        text += &format!("dimensions: {}\n", range.global.len());
+        header.entry(HeaderKey::Dimensions, range.global.len());
     }
+    header.entry(HeaderKey::GlobalSize, numbers(&range.global));
     let local = range.local.as_ref().map_or("NULL".into(), numbers);
-    text += &format!(
-        "global_size: {}\nlocal_size: {local}\n",
-        numbers(&range.global)
-    );
-    text.extend(
-        range
-            .offset
-            .iter()
-            .map(|it| format!("global_offset: {}\n", numbers(it))),
-    );
+    header.entry(HeaderKey::LocalSize, local);
+    if let Some(offset) = &range.offset {
+        header.entry(HeaderKey::GlobalOffset, numbers(offset));
+    }
     let mut pairs = range.global.iter().zip(range.local.iter().flatten());
     if pairs.any(|(global, local)| !global.is_multiple_of(*local)) {
-        text += "non_uniform: require\n";
+        header.entry(HeaderKey::NonUniform, "require");
     }
-    text
 }

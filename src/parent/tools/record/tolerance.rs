@@ -49,6 +49,7 @@ impl Tolerance {
         }
         let narrowest = after
             .element
+            .layout
             .scalars()
             .filter(|it| it.is_float())
             .min_by_key(|it| it.size());
@@ -63,7 +64,7 @@ impl Tolerance {
         let lanes = spread::lanes(after, &floats);
         let share = share_for(scalar, before, after, &changed);
         let share = in_one_digit(share, spread::widest_share(&lanes, share));
-        if !after.element.scalars().all(Scalar::is_float) {
+        if !after.element.layout.scalars().all(Scalar::is_float) {
             return Tolerance::SpecUlps((share / ulp_of_one(scalar)).floor());
         }
         let absolute = share * small_size(&lanes);

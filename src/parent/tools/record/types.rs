@@ -1,8 +1,8 @@
 //! Finds the type that a header must give to a recorded argument.
 
-use super::values::{Element, Origin, Part};
+use super::values::Element;
 use crate::common::model::{Description, Parameter, without_tag};
-use crate::parent::tools::skeleton::{body::Body, can_name_all, header_name};
+use crate::parent::tools::skeleton::{body::Body, header_name};
 use clc::options::Options;
 use kernlit_parser::{Scalar, Type};
 
@@ -43,23 +43,15 @@ impl Types<'_> {
             .structs
             .get(name)
             .filter(|_| header_name(name) == without_tag(name))?;
-        let has_names = can_name_all(fields);
-        let parts = fields.iter().map(|it| Part {
-            offset: it.offset,
-            scalar: it.scalar,
-            path: has_names.then(|| it.path.clone()),
-        });
-        Some(Element {
-            name: header_name(name),
-            bytes: self.description.size_of(name)? as usize,
-            parts: parts.collect(),
-            origin: Origin::Source,
-        })
+        let size = self.description.size_of(name)? as usize;
+        Element::of_struct(&header_name(name), size, fields)
     }
 
     /// For a value of this size.
-    pub fn of_value(&self, parameter: &Parameter, bytes: usize) -> Element {
-        let declared = self.declared(parameter).filter(|it| it.bytes == bytes);
+    pub fn of_value(&self, parameter: &Parameter, bytes: usize) -> Option<Element> {
+        let declared = self
+            .declared(parameter)
+            .filter(|it| it.layout.size == bytes);
         // Of a binary's parameters, nothing may be known.
         let is_unsigned =
             |ty: &Type| !ty.component(0).scalar.is_signed() && !ty.component(0).scalar.is_float();
@@ -68,13 +60,13 @@ impl Types<'_> {
         let plain = plain.find(|ty| ty.size() == bytes && parameter.type_name.is_empty());
         declared
             .or(plain.as_ref().map(Element::built_in))
-            .unwrap_or_else(|| Element::of_bytes(bytes))
+            .or_else(|| Element::of_bytes(bytes))
     }
 
     /// For memory whose size and whose parts' places are all multiples of `bytes`.
     pub fn of_memory(&self, parameter: &Parameter, bytes: usize) -> Element {
         let declared = self.declared(parameter);
-        let is_untyped = declared.as_ref().is_none_or(|it| it.bytes == 1);
+        let is_untyped = declared.as_ref().is_none_or(|it| it.layout.size == 1);
         let cast = is_untyped.then(|| self.cast_float(parameter)).flatten();
         // A buffer of `float4` may end within an element.
         let scalar = parameter
@@ -82,7 +74,7 @@ impl Types<'_> {
             .map(|ty| one(ty.component(0).scalar));
         let mut choices = [cast, declared, scalar].into_iter().flatten();
         choices
-            .find(|it| bytes.is_multiple_of(it.bytes))
+            .find(|it| bytes.is_multiple_of(it.layout.size))
             .unwrap_or_else(Element::byte)
     }
 

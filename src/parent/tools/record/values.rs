@@ -3,31 +3,27 @@
 //! A *component* is one scalar, counted as formulas count it.
 
 use super::store::Store;
-use kernlit_parser::{Scalar, Type};
+use crate::common::model::StructValue;
+use crate::parent::tools::skeleton::can_name_all;
+use kernlit_parser::{Field, Layout, Scalar, StructType, Type};
 use std::collections::BTreeSet;
 use std::io;
 use std::rc::Rc;
 
 /// Data with more components goes into a file.
 pub const MAX_INLINE: usize = 64;
-const LINE_WIDTH: usize = 100;
+/// The most characters of a list on one line.
+const LIST_WIDTH: usize = 97;
+/// About so many stand before a list on its first line, for its key and its type.
+const BEFORE_LIST: usize = 30;
 
-/// The type of a buffer's elements, of a pixel or of a value.
+/// The type of a buffer's elements, of a pixel or of a value. It prints as a header names it.
 #[derive(Clone, PartialEq)]
 pub struct Element {
-    /// What a header calls it.
-    pub name: String,
-    pub bytes: usize,
-    pub parts: Rc<[Part]>,
+    pub layout: Layout,
+    /// The path of each component, such as `.size.x`, if a header can name them all.
+    paths: Option<Rc<[String]>>,
     pub origin: Origin,
-}
-
-#[derive(Clone, PartialEq)]
-pub struct Part {
-    pub offset: usize,
-    pub scalar: Scalar,
-    /// Such as `.size.x`. Only a struct from the source has these.
-    pub path: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,17 +35,17 @@ pub enum Origin {
     Bytes,
 }
 
+impl std::fmt::Display for Element {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.layout.ty.fmt(f)
+    }
+}
+
 impl Element {
     pub fn built_in(ty: &Type) -> Self {
-        let part = |index| Part {
-            offset: ty.component(index).offset,
-            scalar: ty.component(index).scalar,
-            path: None,
-        };
         Element {
-            name: ty.to_string(),
-            bytes: ty.size(),
-            parts: (0..ty.component_count()).map(part).collect(),
+            layout: Layout::new(ty),
+            paths: None,
             origin: Origin::BuiltIn,
         }
     }
@@ -59,23 +55,37 @@ impl Element {
         Element::built_in(&Type::Vector { scalar, width })
     }
 
-    /// For a value whose fields are not known.
-    pub fn of_bytes(bytes: usize) -> Self {
-        let part = |offset| Part {
-            offset,
-            scalar: Scalar::UChar,
-            path: None,
-        };
-        Element {
-            name: format!("bytes_{bytes}"),
-            bytes,
-            parts: (0..bytes).map(part).collect(),
+    /// For a value whose fields are not known. `None` if it is too large for a header.
+    pub fn of_bytes(size: usize) -> Option<Self> {
+        let field = Field::new("bytes", Element::byte().layout.ty, vec![size], 0);
+        let ty = StructType::with_layout(&format!("bytes_{size}"), size, 1, vec![field])?;
+        Some(Element {
+            layout: Layout::new(&Type::Struct(ty.into())),
+            paths: None,
             origin: Origin::Bytes,
-        }
+        })
+    }
+
+    /// For a struct of the source. `None` if a header cannot have it.
+    pub fn of_struct(name: &str, size: usize, values: &[StructValue]) -> Option<Self> {
+        let field = |&StructValue {
+                         ref path,
+                         offset,
+                         scalar,
+                     }| {
+            Field::new(path, Type::Vector { scalar, width: 1 }, Vec::new(), offset)
+        };
+        let ty = StructType::with_layout(name, size, 1, values.iter().map(field).collect())?;
+        let paths = values.iter().map(|value| value.path.clone());
+        Some(Element {
+            layout: Layout::new(&Type::Struct(ty.into())),
+            paths: can_name_all(values).then(|| paths.collect()),
+            origin: Origin::Source,
+        })
     }
 
     pub fn has_padding(&self) -> bool {
-        self.scalars().map(Scalar::size).sum::<usize>() < self.bytes
+        self.layout.scalars().map(Scalar::size).sum::<usize>() < self.layout.size
     }
 
     /// Sets the padding of the elements in `bytes` to zeros, and says whether that changed any.
@@ -83,9 +93,9 @@ impl Element {
         if !self.has_padding() {
             return false;
         }
-        let mut is_padding = vec![true; self.bytes];
-        for part in self.parts.iter() {
-            is_padding[part.offset..][..part.scalar.size()].fill(false);
+        let mut is_padding = vec![true; self.layout.size];
+        for place in (0..self.layout.width()).map(|index| self.layout.place(index)) {
+            is_padding[place.offset..][..place.scalar.size()].fill(false);
         }
         let mut has_changed = false;
         for (byte, &is_padding) in bytes.iter_mut().zip(is_padding.iter().cycle()) {
@@ -95,11 +105,7 @@ impl Element {
     }
 
     pub fn has_floats(&self) -> bool {
-        self.scalars().any(Scalar::is_float)
-    }
-
-    pub fn scalars(&self) -> impl Iterator<Item = Scalar> {
-        self.parts.iter().map(|it| it.scalar)
+        self.layout.scalars().any(Scalar::is_float)
     }
 }
 
@@ -113,32 +119,28 @@ pub struct Values {
 impl Values {
     /// Sets a component to zero.
     pub fn clear(&mut self, index: usize) {
-        let (offset, size) = (self.offset(index), self.scalar(index).size());
-        self.bytes[offset..][..size].fill(0);
+        self.element.layout.place(index).store(0, &mut self.bytes);
     }
 
     pub fn length(&self) -> usize {
-        self.bytes.len() / self.element.bytes
+        self.bytes.len() / self.element.layout.size
     }
 
     pub fn component_count(&self) -> usize {
-        self.length() * self.element.parts.len()
+        self.length() * self.element.layout.width()
     }
 
     pub fn scalar(&self, index: usize) -> Scalar {
-        self.element.parts[index % self.element.parts.len()].scalar
+        self.element.layout.scalar(index)
     }
 
     /// Where the component's lowest byte is.
     pub fn offset(&self, index: usize) -> usize {
-        let (parts, bytes) = (&self.element.parts, self.element.bytes);
-        index / parts.len() * bytes + parts[index % parts.len()].offset
+        self.element.layout.place(index).offset
     }
 
     pub fn bits(&self, index: usize) -> u64 {
-        let (mut bits, size) = ([0; 8], self.scalar(index).size());
-        bits[..size].copy_from_slice(&self.bytes[self.offset(index)..][..size]);
-        u64::from_le_bytes(bits)
+        self.element.layout.place(index).bits_in(&self.bytes)
     }
 
     pub fn real(&self, index: usize) -> f64 {
@@ -147,7 +149,7 @@ impl Values {
 
     /// Such as `float4[16]`.
     pub fn declaration(&self) -> String {
-        format!("{}[{}]", self.element.name, self.length())
+        format!("{}[{}]", self.element, self.length())
     }
 
     pub fn literal(&self, index: usize) -> String {
@@ -156,14 +158,12 @@ impl Values {
 
     /// Every component as a literal. The fields of a single small struct get their names.
     pub fn list(&self) -> String {
-        let parts = &self.element.parts;
-        let paths: Option<Vec<&String>> = parts.iter().map(|part| part.path.as_ref()).collect();
-        if let Some(paths) = paths
+        if let Some(paths) = &self.element.paths
             && self.length() == 1
-            && parts.len() <= MAX_INLINE
+            && paths.len() <= MAX_INLINE
         {
             let field = |(index, path)| format!("{path} = {},", self.literal(index));
-            let fields = wrapped(paths.into_iter().enumerate().map(field));
+            let fields = wrapped(paths.iter().enumerate().map(field));
             return format!("{{ {} }}", fields.trim_end_matches(','));
         }
         wrapped((0..self.component_count()).map(|index| self.literal(index)))
@@ -171,7 +171,10 @@ impl Values {
 
     /// The `DATA` of an argument. A file that it needs is added to `files`.
     pub fn data(&self, store: &Store, files: &mut BTreeSet<String>) -> io::Result<String> {
-        let (first, width) = (&self.bytes[..self.element.bytes], self.element.parts.len());
+        let (first, width) = (
+            &self.bytes[..self.element.layout.size],
+            self.element.layout.width(),
+        );
         let is_uniform = self.bytes.chunks(first.len()).all(|it| it == first);
         if is_uniform && self.length() > 1 && width <= MAX_INLINE {
             let is_one_value = (0..width).all(|it| self.literal(it) == self.literal(0));
@@ -192,14 +195,5 @@ impl Values {
 
 /// The words, on as many continued lines as they need.
 pub fn wrapped(words: impl Iterator<Item = String>) -> String {
-    // The first line has a key and a type before them.
-    let (mut text, mut width) = (String::new(), LINE_WIDTH / 3);
-    for word in words {
-        if width + word.len() > LINE_WIDTH {
-            (text, width) = (text + " \\\n   ", 3);
-        }
-        text = text + " " + &word;
-        width += 1 + word.len();
-    }
-    text.trim_start().into()
+    kernlit_parser::wrapped(words, BEFORE_LIST, LIST_WIDTH)
 }

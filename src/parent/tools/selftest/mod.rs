@@ -8,6 +8,7 @@ mod families;
 mod shapes;
 
 use families::{FAMILIES, Family, fault_counter};
+use kernlit_parser::{HeaderKey, HeaderSection, HeaderWriter};
 use shapes::{Local, SHAPES, Shape};
 
 /// What is asked of the local size that a driver chooses when it is given none.
@@ -33,11 +34,14 @@ pub fn files(strictness: Strictness) -> Vec<File> {
     let kernels = kernels();
     let mut files = Vec::new();
     for family in &FAMILIES {
-        let mut text = String::from("/*!\n[config]\nnon_uniform: round_up\n");
+        let mut header = HeaderWriter::default();
+        header.section(HeaderSection::Config);
+        header.entry(HeaderKey::NonUniform, "round_up");
         for shape in &SHAPES {
-            text += &case(shape, family, strictness);
+            add_case(&mut header, shape, family, strictness);
         }
-        text += &format!("!*/\n{common}\n{}\n{kernels}", family.source);
+        let header = header.finish().expect("it holds no text from outside");
+        let text = format!("{header}{common}\n{}\n{kernels}", family.source);
         files.push(File {
             name: family.file,
             text,
@@ -70,36 +74,28 @@ fn kernel_name(local: &Local) -> String {
 }
 
 /// The `[test]` section that runs the kernel of `family` at `shape`.
-fn case(shape: &Shape, family: &Family, strictness: Strictness) -> String {
-    let Shape { name, offset, .. } = shape;
-    let kernel = kernel_name(&shape.local);
+fn add_case(header: &mut HeaderWriter, shape: &Shape, family: &Family, strictness: Strictness) {
     let dimensions = shape.global.len();
-    let local = local_size(&shape.local);
-    let global = global_size(shape, strictness);
-    let mut text = format!(
-        "\n[test]\n\
-         name: {name}\n\
-         kernel_name: {kernel}\n\
-         dimensions: {dimensions}\n\
-         local_size: {local}\n\
-         global_size: {global}\n\
-         global_offset: {offset}\n\
-         arg_in:  host buffer uint[7] (global_x) (global_y) (global_z) \
-         (offset_x) (offset_y) (offset_z) {dimensions}\n\
-         arg_in:  chosen buffer uint[4] repeat 0\n"
-    );
+    header.section(HeaderSection::Test);
+    header.name(shape.name);
+    header.kernel_name(&kernel_name(&shape.local));
+    header.entry(HeaderKey::Dimensions, dimensions);
+    header.entry(HeaderKey::LocalSize, local_size(&shape.local));
+    header.entry(HeaderKey::GlobalSize, global_size(shape, strictness));
+    header.entry(HeaderKey::GlobalOffset, shape.offset);
+    let range = "(global_x) (global_y) (global_z) (offset_x) (offset_y) (offset_z)";
+    header.input("host", &format!("buffer uint[7] {range} {dimensions}"));
     // The kernel records in `chosen` the local size that it ran at, and the number of its items.
     let is_local_size_known = !matches!(shape.local, Local::Null);
-    if is_local_size_known {
-        text += "arg_out: chosen buffer uint[4] (local_x) (local_y) (local_z) (local)\n";
-    } else if strictness != Strictness::Lenient {
-        text += "arg_out: chosen buffer uint[4] _ _ _ (max_local)\n";
-    } else {
-        text += "arg_out: chosen buffer uint[4] repeat _\n";
-    }
-    text += &fault_counter("disagree_on_local_size");
-    text += &(family.arguments)(is_local_size_known);
-    text
+    let chosen = match strictness {
+        _ if is_local_size_known => "(local_x) (local_y) (local_z) (local)",
+        Strictness::Lenient => "repeat _",
+        Strictness::AnySize | Strictness::WholeGroups => "_ _ _ (max_local)",
+    };
+    header.input("chosen", "buffer uint[4] repeat 0");
+    header.output("chosen", &format!("buffer uint[4] {chosen}"));
+    fault_counter(header, "disagree_on_local_size");
+    (family.arguments)(header, is_local_size_known);
 }
 
 /// The value of the header's `local_size`.

@@ -6,7 +6,9 @@ use super::{can_name_all, header_name, target_of};
 use crate::common::model::{
     Description, Parameter, ParameterKind, Shape, Signature, StructValue, shape_name,
 };
-use kernlit_parser::{ImageKind, Scalar, Type, spell_kernel_name};
+use kernlit_parser::{
+    DataForm, FormatSpelling, HeaderKey, HeaderSection, HeaderWriter, ImageKind, Scalar, Type,
+};
 
 const SAMPLER: &str =
     "sampler normalized_coords false addressing_mode CLAMP_TO_EDGE filter_mode NEAREST";
@@ -14,7 +16,7 @@ const SAMPLER: &str =
 const MAX_NAMED_FIELDS: usize = 64;
 const FIELDS_ON_A_LINE: usize = 5;
 
-pub fn write(kernel: &Signature, source: &str, description: &Description) -> String {
+pub fn add(header: &mut HeaderWriter, kernel: &Signature, source: &str, description: &Description) {
     let (name, body) = (&kernel.name, Body::of(&kernel.name, source));
     let resolved = |it| description.without_typedef(it);
     let parameters: Vec<Parameter> = kernel.parameters.iter().map(resolved).collect();
@@ -24,37 +26,39 @@ pub fn write(kernel: &Signature, source: &str, description: &Description) -> Str
         .unwrap_or_else(|| work_size(&parameters, &body));
     let dimensions = size.iter().rposition(|along| *along > 1).unwrap_or(0) + 1;
 
-    let spelled = spell_kernel_name(name);
-    let mut text = format!("\n[test]\nname: {name}\nkernel_name: {spelled}\n");
+    header.section(HeaderSection::Test);
+    header.name(name);
+    header.kernel_name(name);
     if dimensions > 1 {
-        text += &format!("dimensions: {dimensions}\n");
+        header.entry(HeaderKey::Dimensions, dimensions);
     }
     let mut group = size;
     if kernel.limits.required.is_none() && body.has_flat_groups() {
         group[1] = 1;
     }
     let [global, local] = [size, group].map(|it| shape_name(it, dimensions).replace('x', " "));
-    text += &format!("global_size: {global}\nlocal_size: {local}\n");
+    header.entry(HeaderKey::GlobalSize, global);
+    header.entry(HeaderKey::LocalSize, local);
 
     let mut writer = ArgumentWriter::new(&parameters, body, &size[..dimensions], description);
     let mut has_output = false;
     for parameter in &parameters {
         let target = target_of(parameter);
         if let Some(what) = parameter.takes_what_cannot_be_made() {
-            text += &format!("# {target} takes {what}, which kernlit cannot make\n");
+            header.comment(&format!("{target} takes {what}, which kernlit cannot make"));
             continue;
         }
         let argument = writer.argument(parameter);
-        text += &format!("arg_in:  {target} {}\n", argument.input);
+        header.input(&target, &argument.input);
         if let Some(output) = argument.output.filter(|_| !parameter.is_read_only) {
-            text += &format!("arg_out: {target} {output}\n");
+            header.output(&target, &output);
             has_output = true;
         }
     }
     if !has_output {
-        text += "expect_stdout: this kernel has no output, so put a line that it prints here\n";
+        let advice = "this kernel has no output, so put a line that it prints here";
+        header.entry(HeaderKey::ExpectStdout, advice);
     }
-    text
 }
 
 /// One small group, with as many dimensions as the kernel seems to use.
@@ -167,7 +171,7 @@ impl<'a> ArgumentWriter<'a> {
                     named.push(format!("{path} = {value}"));
                 }
                 let lines = named.chunks(FIELDS_ON_A_LINE).map(|line| line.join(", "));
-                format!("{{ {} }}", Vec::from_iter(lines).join(", \\\n    "))
+                format!("{{ {} }}", Vec::from_iter(lines).join(",\n"))
             }
             (_, Some(_)) => "repeat 1".into(),
             _ => "repeat 0".into(),
@@ -197,29 +201,29 @@ impl<'a> ArgumentWriter<'a> {
     /// An image with one pixel for each work-item, unless the kernel requires its own group.
     fn image(&self, parameter: &Parameter) -> Argument {
         let kind = parameter.image_kind().unwrap_or(ImageKind::Plane);
-        let (side, axes) = (self.side, kind.axes());
-        let with = |data: &str| {
-            if parameter.is_depth_image() {
-                let sides = String::from_iter(axes.iter().map(|axis| format!(" {axis} {side}")));
-                return format!(
-                    "image float {data} \\\n    image_type {}{sides} image_channel_order DEPTH \
-                     image_channel_data_type FLOAT",
-                    kind.name()
-                );
-            }
-            let format = self.body.image_format(&parameter.name);
-            let size = vec![side.to_string(); axes.len()].join("x");
-            let is_array = matches!(kind, ImageKind::LineArray | ImageKind::PlaneArray);
-            let array = if is_array { " array" } else { "" };
-            format!("image {format} {size}{array} {data}")
+        let extent = vec![self.side as usize; kind.axes().len()];
+        let form = if parameter.is_depth_image() {
+            let format = FormatSpelling {
+                short_name: None,
+                order: "DEPTH",
+                channel_type: "FLOAT",
+                pixel: Type::Vector {
+                    scalar: Scalar::Float,
+                    width: 1,
+                },
+            };
+            DataForm::of_any_image(&format, kind, &extent)
+        } else {
+            DataForm::of_image(self.body.image_format(&parameter.name), kind, &extent)
+        };
+        let data = if parameter.is_read_only {
+            "random"
+        } else {
+            "repeat 0"
         };
         Argument {
-            input: with(if parameter.is_read_only {
-                "random"
-            } else {
-                "repeat 0"
-            }),
-            output: Some(with("?")),
+            input: form.around(data),
+            output: Some(form.around("?")),
         }
     }
 }

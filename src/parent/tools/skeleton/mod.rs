@@ -7,12 +7,7 @@ mod case;
 mod numbers;
 
 use crate::common::model::{Description, Parameter, StructValue, TypeFacts, without_tag};
-use kernlit_parser::{Type, is_name, spell_build_options};
-
-const ADVICE: &str = "\
-# Set the sizes and inputs. Then replace each ? with the right values,
-# or check what `kernlit run` shows and accept it with --bless.
-";
+use kernlit_parser::{HeaderKey, HeaderSection, HeaderWriter, WriteError, is_name, is_reserved};
 
 /// How a test gets its program. The paths count from the test's folder.
 pub struct Build {
@@ -22,34 +17,37 @@ pub struct Build {
 }
 
 impl Build {
-    /// The section, as far as it is about the program.
-    pub fn config(&self) -> String {
-        let mut text = format!("[config]\nsources: {}\n", listed(&self.sources));
+    /// A test that has no case of its own, and builds the program as the finished one will.
+    pub fn empty_test(&self) -> Result<String, WriteError> {
+        let mut header = HeaderWriter::default();
+        self.add_config(&mut header);
+        header.section(HeaderSection::Test);
+        header.finish()
+    }
+
+    fn add_config(&self, header: &mut HeaderWriter) {
+        header.section(HeaderSection::Config);
+        header.paths(HeaderKey::Sources, &self.sources);
         if !self.include_dirs.is_empty() {
-            text += &format!("include_dirs: {}\n", listed(&self.include_dirs));
+            header.paths(HeaderKey::IncludeDirs, &self.include_dirs);
         }
-        if !self.options.is_empty() {
-            text += &format!("build_options: {}\n", spell_build_options(&self.options));
-        }
-        text
+        header.build_options(&self.options);
     }
 }
 
-fn listed(paths: &[String]) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "._-/:+".contains(c);
-    let written = paths.iter().map(|path| match path.chars().all(is_plain) {
-        true => path.clone(),
-        false => format!("\"{path}\""),
-    });
-    Vec::from_iter(written).join(" ")
-}
-
 /// `code` is the text of all sources.
-pub fn write(build: &Build, code: &str, mut description: Description) -> String {
+pub fn write(
+    build: &Build,
+    code: &str,
+    mut description: Description,
+) -> Result<String, WriteError> {
     let can_be_named = |name: &String| header_name(name) == without_tag(name);
     description.structs.retain(|name, _| can_be_named(name));
-    let mut text = format!("/*!\n{ADVICE}\n{}", build.config());
-    let (mut from_source, mut sections) = (Vec::new(), String::new());
+    let mut header = HeaderWriter::default();
+    header.comment("Set the sizes and inputs. Then replace each ? with the right values,");
+    header.comment("or check what `kernlit run` shows and accept it with --bless.");
+    build.add_config(&mut header);
+    let (mut from_source, mut unknown) = (Vec::new(), Vec::new());
     for (name, facts) in &description.types {
         let mut parameters = description.kernels.iter().flat_map(|it| &it.parameters);
         let is_used = parameters.any(|it| it.element_type_name() == name);
@@ -57,32 +55,37 @@ pub fn write(build: &Build, code: &str, mut description: Description) -> String 
             TypeFacts::Opaque { .. } if is_used && description.structs.contains_key(name) => {
                 from_source.push(header_name(name));
             }
-            TypeFacts::Opaque { bytes, .. } if is_used => sections += &struct_section(name, *bytes),
+            TypeFacts::Opaque { bytes, .. } if is_used => unknown.push((name, *bytes)),
             _ => {}
         }
     }
     if !from_source.is_empty() {
-        text += &format!("structs: {}\n", from_source.join(" "));
+        header.entry(HeaderKey::Structs, from_source.join(" "));
     }
-    text += &sections;
+    for (name, bytes) in unknown {
+        add_struct(&mut header, name, bytes);
+    }
     for kernel in &description.kernels {
-        text += &case::write(kernel, code, &description);
+        case::add(&mut header, kernel, code, &description);
     }
-    text + "!*/\n"
+    header.finish()
 }
 
 /// A struct of the right size, whose fields the user has yet to write.
-fn struct_section(type_name: &str, bytes: u64) -> String {
+fn add_struct(header: &mut HeaderWriter, name: &str, bytes: u64) {
     if bytes == 0 {
-        return format!("\n# `{type_name}` has no fields, so kernlit cannot make one\n");
+        header.empty_line();
+        return header.comment(&format!(
+            "`{name}` has no fields, so kernlit cannot make one"
+        ));
     }
-    let field = if bytes.is_multiple_of(4) {
-        format!("words uint[{}]", bytes / 4)
+    header.section(HeaderSection::Struct(&header_name(name)));
+    if bytes.is_multiple_of(4) {
+        header.entry(HeaderKey::Field, format!("words uint[{}]", bytes / 4));
     } else {
-        format!("bytes uchar[{bytes}]")
-    };
-    let name = header_name(type_name);
-    format!("\n[struct {name}]\nfield: {field}    # replace this with the real fields\n")
+        header.entry(HeaderKey::Field, format!("bytes uchar[{bytes}]"));
+    }
+    header.remark("replace this with the real fields");
 }
 
 /// What a header calls a parameter, which is its name if it can, and otherwise its index.
@@ -102,7 +105,5 @@ pub fn can_name_all(fields: &[StructValue]) -> bool {
 pub fn header_name(type_name: &str) -> String {
     // Compilers allow a `$` in a name, and a header does not.
     let name = &*without_tag(type_name).replace('$', "_");
-    let is_taken = Type::built_in(name).is_some()
-        || ["buffer", "image", "local", "sampler"].contains(&&*name.to_lowercase());
-    format!("{name}{}", if is_taken { "_struct" } else { "" })
+    format!("{name}{}", if is_reserved(name) { "_struct" } else { "" })
 }

@@ -3,9 +3,7 @@
 //! Arrays can have many millions of components, so they are filled on all cores. What an array
 //! holds afterwards, and which error is reported, never depends on the number of threads.
 
-mod layout;
-
-pub use layout::Layout;
+pub use kernlit_parser::Layout;
 
 use crate::common::digest::Digest;
 use crate::common::{parallel, sys};
@@ -118,14 +116,8 @@ impl Array {
     }
 
     #[inline(always)]
-    fn read(&self, Component { offset, scalar }: Component) -> Bits {
-        let bytes = &self.bytes[offset..];
-        let bits = match scalar.size() {
-            1 => bytes[0].into(),
-            2 => u16::from_le_bytes(first_bytes(bytes)).into(),
-            4 => u32::from_le_bytes(first_bytes(bytes)).into(),
-            _ => u64::from_le_bytes(first_bytes(bytes)),
-        };
+    fn read(&self, place: Component) -> Bits {
+        let (scalar, bits) = (place.scalar, place.bits_in(&self.bytes));
         Bits { scalar, bits }
     }
 
@@ -190,12 +182,6 @@ impl Array {
     }
 }
 
-/// The first `SIZE` bytes, or zeros if there are fewer.
-#[inline(always)]
-fn first_bytes<const SIZE: usize>(bytes: &[u8]) -> [u8; SIZE] {
-    bytes.first_chunk().copied().unwrap_or([0; SIZE])
-}
-
 /// Fills one piece block by block. Its first component has `first_index` in the whole array.
 fn fill_piece<E>(
     piece: &mut [u8],
@@ -220,9 +206,7 @@ fn store(layout: &Layout, values: &[u64], bytes: &mut [u8]) {
         return;
     }
     for (index, bits) in values.iter().enumerate() {
-        let Component { offset, scalar } = layout.place(index);
-        let size = scalar.size();
-        bytes[offset..offset + size].copy_from_slice(&bits.to_le_bytes()[..size]);
+        layout.place(index).store(*bits, bytes);
     }
 }
 

@@ -3,12 +3,13 @@
 //! An array is made of *elements* of one type, and an element is made of scalar *components*: a
 //! `float4` has four. An index counts components through the whole array, and never names padding.
 
-use kernlit_parser::{Component, Scalar, Type};
+use super::{Component, Scalar, Type};
 use std::sync::Arc;
 
 /// A type with the place of each of its components worked out.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Layout {
+    /// The type of one element.
     pub ty: Type,
     /// The size of one element, in bytes.
     pub size: usize,
@@ -19,6 +20,7 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The layout of an array of `ty`.
     pub fn new(ty: &Type) -> Self {
         let components: Arc<[Component]> = (0..ty.component_count())
             .map(|index| ty.component(index))
@@ -50,6 +52,7 @@ impl Layout {
     }
 
     /// The type of component `index` of a whole array.
+    #[inline]
     pub fn scalar(&self, index: usize) -> Scalar {
         match self.dense {
             Some(scalar) => scalar,
@@ -75,4 +78,31 @@ impl Layout {
             }
         }
     }
+}
+
+impl Component {
+    /// The bits that this component has among `bytes`.
+    #[inline(always)]
+    pub fn bits_in(self, bytes: &[u8]) -> u64 {
+        let bytes = &bytes[self.offset..];
+        match self.scalar.size() {
+            1 => bytes[0].into(),
+            2 => u16::from_le_bytes(first_bytes(bytes)).into(),
+            4 => u32::from_le_bytes(first_bytes(bytes)).into(),
+            _ => u64::from_le_bytes(first_bytes(bytes)),
+        }
+    }
+
+    /// Sets this component among `bytes`.
+    #[inline]
+    pub fn store(self, bits: u64, bytes: &mut [u8]) {
+        let size = self.scalar.size();
+        bytes[self.offset..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
+    }
+}
+
+/// The first `SIZE` bytes, or zeros if there are fewer.
+#[inline(always)]
+fn first_bytes<const SIZE: usize>(bytes: &[u8]) -> [u8; SIZE] {
+    bytes.first_chunk().copied().unwrap_or([0; SIZE])
 }
