@@ -74,19 +74,15 @@ impl Error {
         Error::usage(format!("cannot {verb} {}: {cause}", path.display()))
     }
 
-    pub(crate) fn in_file(path: &Path, mistake: LineMistake) -> Self {
-        Error::usage(format!(
-            "{}:{}: {}",
-            path.display(),
-            mistake.line,
-            mistake.message
-        ))
+    pub(crate) fn in_file(path: &Path, mistake: LineMistake<impl Display>) -> Self {
+        let LineMistake { line, cause } = mistake;
+        Error::usage(format!("{}:{line}: {cause}", path.display()))
     }
 }
 
 /// A mistake in a file that is read line by line.
 #[derive(Debug, PartialEq, Eq)]
-pub struct LineMistake {
+pub struct LineMistake<Cause> {
     pub line: usize,
-    pub message: String,
+    pub cause: Cause,
 }

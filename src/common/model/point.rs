@@ -98,11 +98,11 @@ impl Rounds {
     pub fn count(self) -> u32 {
         self.0
     }
-
-    fn refusal() -> String {
-        format!("the number of rounds is from 1 to {}", Rounds::MOST)
-    }
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("the number of rounds is from 1 to {}", Rounds::MOST)]
+pub struct BadRounds;
 
 impl Default for Rounds {
     fn default() -> Self {
@@ -111,12 +111,12 @@ impl Default for Rounds {
 }
 
 impl TryFrom<i64> for Rounds {
-    type Error = String;
+    type Error = BadRounds;
 
-    fn try_from(count: i64) -> Result<Self, String> {
+    fn try_from(count: i64) -> Result<Self, BadRounds> {
         match u32::try_from(count) {
             Ok(count @ 1..=Rounds::MOST) => Ok(Rounds(count)),
-            _ => Err(Rounds::refusal()),
+            _ => Err(BadRounds),
         }
     }
 }
@@ -128,10 +128,10 @@ impl From<Rounds> for i64 {
 }
 
 impl FromStr for Rounds {
-    type Err = String;
+    type Err = BadRounds;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let count: i64 = text.trim().parse().map_err(|_| Rounds::refusal())?;
+    fn from_str(text: &str) -> Result<Self, BadRounds> {
+        let count: i64 = text.trim().parse().map_err(|_| BadRounds)?;
         count.try_into()
     }
 }
@@ -190,30 +190,32 @@ pub struct GivenSize<T> {
     pub size: T,
 }
 
+/// The mistake in a given size. It prints with its help.
+#[derive(Debug, thiserror::Error)]
+#[error("{}{}", .0.message, .0.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default())]
+pub struct BadSize(Diagnostic);
+
 impl<T> GivenSize<T> {
-    fn read(text: &str, parse: fn(&str) -> Result<T, Diagnostic>) -> Result<Self, String> {
+    fn read(text: &str, parse: fn(&str) -> Result<T, Diagnostic>) -> Result<Self, BadSize> {
         let text = text.trim();
-        let size = parse(text).map_err(|mistake| match mistake.help {
-            Some(help) => format!("{}; {help}", mistake.message),
-            None => mistake.message,
-        })?;
+        let size = parse(text).map_err(BadSize)?;
         let text = text.into();
         Ok(GivenSize { text, size })
     }
 }
 
 impl FromStr for GivenSize<LocalSize> {
-    type Err = String;
+    type Err = BadSize;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, BadSize> {
         GivenSize::read(text, parse_local_size)
     }
 }
 
 impl FromStr for GivenSize<Sizes> {
-    type Err = String;
+    type Err = BadSize;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, BadSize> {
         GivenSize::read(text, parse_global_size)
     }
 }
@@ -226,7 +228,7 @@ impl<T> Serialize for GivenSize<T> {
 
 impl<'de, T> Deserialize<'de> for GivenSize<T>
 where
-    Self: FromStr<Err = String>,
+    Self: FromStr<Err = BadSize>,
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;

@@ -2,6 +2,7 @@
 //!
 //! A name reads the same in `--allow`, in `kernlit.toml` and in a header's `allow` key.
 
+use super::bad_value::BadValue;
 use super::values::deserialize_from_text;
 use kernlit_parser::{CaseSettings, Check, WarningKind};
 use std::str::FromStr;
@@ -22,19 +23,13 @@ impl AllowedWarning {
 }
 
 impl FromStr for AllowedWarning {
-    type Err = String;
+    type Err = BadValue;
 
-    fn from_str(name: &str) -> Result<Self, String> {
+    fn from_str(name: &str) -> Result<Self, BadValue> {
         match WarningKind::from_name(name) {
             Some(kind) => Ok(AllowedWarning(kind)),
-            None if Check::from_name(name).is_some() => Err(format!(
-                "`{name}` is a check of the sanitizer, which only a test's header can accept; \
-                 to leave it out, list the others, as in --sanitize=bounds,align"
-            )),
-            None => Err(format!(
-                "unknown warning `{name}`; {}",
-                WarningKind::advice_for(name)
-            )),
+            None if Check::from_name(name).is_some() => Err(BadValue::CheckAsWarning(name.into())),
+            None => Err(BadValue::UnknownWarning(name.into())),
         }
     }
 }

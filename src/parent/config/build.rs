@@ -2,6 +2,7 @@
 //!
 //! They go before each test's own, so that where both define a macro the test has the last word.
 
+use super::bad_value::BadValue;
 use clc::options::Options;
 use regex::Regex;
 use serde::{Deserialize, Deserializer, de};
@@ -47,16 +48,16 @@ impl Definition {
 }
 
 impl FromStr for Definition {
-    type Err = &'static str;
+    type Err = BadValue;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         if text.contains(char::is_whitespace) {
-            return Err("drivers split build options at spaces; write /**/ in place of each");
+            return Err(BadValue::SpaceInMacro);
         }
         let form = Regex::new(r"^[A-Za-z_][A-Za-z0-9_]*(\([^()]*\))?(=|$)").unwrap();
         match form.is_match(text) {
             true => Ok(Definition(text.into())),
-            false => Err("a macro is given as NAME or NAME=VALUE"),
+            false => Err(BadValue::Macro),
         }
     }
 }
@@ -79,16 +80,14 @@ impl IncludeFolder {
 }
 
 impl FromStr for IncludeFolder {
-    type Err = &'static str;
+    type Err = BadValue;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         if text.is_empty() {
-            return Err("the folder's name is missing");
+            return Err(BadValue::NoFolder);
         }
         if text.contains('"') && text.contains('\'') {
-            return Err(
-                "a folder whose name has both kinds of quote cannot stand in build options",
-            );
+            return Err(BadValue::QuotesInFolder);
         }
         Ok(IncludeFolder(text.into()))
     }

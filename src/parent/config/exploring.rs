@@ -1,5 +1,6 @@
 //! The options for cases that have `vary` or `trials`. They do nothing to any other case.
 
+use super::bad_value::BadValue;
 use super::values::deserialize_from_text;
 use crate::common::model::{Component, Value};
 use kernlit_parser::MAX_TRIALS;
@@ -46,20 +47,20 @@ fn spelt(time: Duration) -> String {
 pub struct TrialCount(pub u32);
 
 impl TryFrom<i64> for TrialCount {
-    type Error = String;
+    type Error = BadValue;
 
-    fn try_from(count: i64) -> Result<Self, String> {
+    fn try_from(count: i64) -> Result<Self, BadValue> {
         match u32::try_from(count) {
             Ok(count @ 1..=MAX_TRIALS) => Ok(TrialCount(count)),
-            _ => Err(format!("the number of trials is from 1 to {MAX_TRIALS}")),
+            _ => Err(BadValue::TrialCount),
         }
     }
 }
 
 impl FromStr for TrialCount {
-    type Err = String;
+    type Err = BadValue;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, BadValue> {
         text.trim().parse::<i64>().unwrap_or(0).try_into()
     }
 }
@@ -72,12 +73,12 @@ pub struct FixedValue {
 }
 
 impl FromStr for FixedValue {
-    type Err = String;
+    type Err = BadValue;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, BadValue> {
         let (name, value) = text.split_once('=').unwrap_or_default();
         match (name.trim(), value.trim().parse()) {
-            ("", _) | (_, Err(_)) => Err("write a varied name and a whole number: n=65".into()),
+            ("", _) | (_, Err(_)) => Err(BadValue::FixedValue),
             (name, Ok(value)) => Ok(FixedValue {
                 name: name.into(),
                 value,
@@ -128,11 +129,10 @@ impl FixedData {
 }
 
 impl FromStr for FixedData {
-    type Err = &'static str;
+    type Err = BadValue;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        FixedData::parse(text)
-            .ok_or("write the input's number from 1, its value and any exceptions: 1=0,11:91")
+        FixedData::parse(text).ok_or(BadValue::FixedData)
     }
 }
 
@@ -158,12 +158,12 @@ impl Allowance {
 deserialize_from_text!(Allowance);
 
 impl FromStr for Allowance {
-    type Err = String;
+    type Err = BadValue;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, BadValue> {
         match humantime::parse_duration(&text.trim().to_lowercase()) {
             Ok(time) if time <= Allowance::MOST => Ok(Allowance(time)),
-            _ => Err("give a time of up to 365 days with its unit: 0s, 30s, 10m, 2h".into()),
+            _ => Err(BadValue::Allowance),
         }
     }
 }

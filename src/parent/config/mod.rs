@@ -1,6 +1,7 @@
 //! Reads options from flags, the environment and `kernlit.toml`.
 
 mod allowed;
+mod bad_value;
 mod build;
 mod device_lists;
 mod exploring;

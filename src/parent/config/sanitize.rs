@@ -1,11 +1,10 @@
 //! The value of `--sanitize`, which reads the same in `kernlit.toml`.
 
+use super::bad_value::{BadValue, Checker};
 use super::values::switch_or_list;
 use kernlit_parser::{Check, Checks, did_you_mean};
 use serde::{Deserialize, Deserializer};
 use std::str::FromStr;
-
-const ADVICE: &str = "give true, false, or some of bounds, align, barriers, races and uninit";
 
 /// It is written as `true`, `false` or a list of checks.
 #[derive(Clone, Copy, Debug)]
@@ -25,20 +24,23 @@ impl SanitizeChoice {
     }
 }
 
-fn check_named(name: &str) -> Result<Check, String> {
+fn check_named(name: &str) -> Result<Check, BadValue> {
     Check::from_name(name).ok_or_else(|| {
         match did_you_mean(name, Check::ALL.iter().map(|check| check.name())) {
-            _ if name.is_empty() => format!("a check's name is missing; {ADVICE}"),
-            Some(close) => format!("there is no check `{name}`; did you mean `{close}`?"),
-            None => format!("there is no check `{name}`; {ADVICE}"),
+            _ if name.is_empty() => BadValue::UnnamedCheck(Checker::Sanitizer),
+            Some(close) => BadValue::MisspeltCheck {
+                name: name.into(),
+                close,
+            },
+            None => BadValue::UnknownCheck(name.into()),
         }
     })
 }
 
 impl FromStr for SanitizeChoice {
-    type Err = String;
+    type Err = BadValue;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, BadValue> {
         let names = text.split(',').map(str::trim);
         Ok(SanitizeChoice(match text {
             "true" | "all" => Checks::all(),
@@ -50,6 +52,6 @@ impl FromStr for SanitizeChoice {
 
 impl<'de> Deserialize<'de> for SanitizeChoice {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        switch_or_list(input, ADVICE, |names| names.join(",").parse())
+        switch_or_list(input, Checker::Sanitizer, |names| names.join(",").parse())
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! When in doubt a test is taken: leaving out one that the user asked for could hide a failure.
 
+use super::bad_value::BadValue;
 use super::{IdPattern, NamedId};
 use crate::common::digest::Digest;
 use kernlit_reports::TestId;
@@ -22,16 +23,15 @@ impl ShardChoice {
 }
 
 impl FromStr for ShardChoice {
-    type Err = &'static str;
+    type Err = BadValue;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const USAGE: &str = "a shard is K/N with K from 1 to N, such as 2/8";
-        let (index, count) = text.split_once('/').ok_or(USAGE)?;
+        let (index, count) = text.split_once('/').ok_or(BadValue::Shard)?;
         match (index.trim().parse(), count.trim().parse()) {
             (Ok(index), Ok(count)) if (1..=count).contains(&index) => {
                 Ok(ShardChoice { index, count })
             }
-            _ => Err(USAGE),
+            _ => Err(BadValue::Shard),
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Each has one parser, so it reads the same in a flag, a variable and `kernlit.toml`.
 
+use super::bad_value::{BadValue, Checker};
 use super::{IdPattern, ShardChoice};
 use crate::common::model::SimulatorChecks;
 use serde::{Deserialize, Deserializer, de};
@@ -29,14 +30,12 @@ deserialize_from_text!(Timeout, IdPattern, ShardChoice);
 pub struct Timeout(pub Duration);
 
 impl FromStr for Timeout {
-    type Err = String;
+    type Err = BadValue;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, BadValue> {
         match humantime::parse_duration(&text.trim().to_lowercase()) {
             Ok(limit) if !limit.is_zero() => Ok(Timeout(limit)),
-            _ => Err(format!(
-                "`{text}` is not a timeout; give a time above zero with its unit: 500ms, 10s, 2m"
-            )),
+            _ => Err(BadValue::Timeout(text.into())),
         }
     }
 }
@@ -46,17 +45,15 @@ impl FromStr for Timeout {
 pub struct OclgrindChoice(pub Option<SimulatorChecks>);
 
 impl OclgrindChoice {
-    const ADVICE: &str = "give true, false, or some of the checks bounds, races and uninit";
-
-    fn of_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<Self, String> {
+    fn of_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<Self, BadValue> {
         let mut checks = SimulatorChecks::default();
         for name in names {
             match name.trim() {
                 "bounds" => {}
                 "races" => checks.races = true,
                 "uninit" => checks.uninit = true,
-                "" => return Err(format!("a check's name is missing; {}", Self::ADVICE)),
-                other => return Err(format!("Oclgrind has no check `{other}`; {}", Self::ADVICE)),
+                "" => return Err(BadValue::UnnamedCheck(Checker::Oclgrind)),
+                other => return Err(BadValue::UnknownOclgrindCheck(other.into())),
             }
         }
         Ok(OclgrindChoice(Some(checks)))
@@ -75,9 +72,9 @@ impl OclgrindChoice {
 }
 
 impl FromStr for OclgrindChoice {
-    type Err = String;
+    type Err = BadValue;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, BadValue> {
         match text {
             "true" => Ok(OclgrindChoice(Some(SimulatorChecks::ALL))),
             "false" => Ok(OclgrindChoice(None)),
@@ -88,15 +85,15 @@ impl FromStr for OclgrindChoice {
 
 impl<'de> Deserialize<'de> for OclgrindChoice {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        switch_or_list(input, Self::ADVICE, |names| Self::of_names(names))
+        switch_or_list(input, Checker::Oclgrind, |names| Self::of_names(names))
     }
 }
 
 /// Reads a choice of checks: `true`, `false`, the text of its flag, or a list of names.
-pub fn switch_or_list<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(
+pub fn switch_or_list<'de, D: Deserializer<'de>, T: FromStr<Err = BadValue>>(
     input: D,
-    advice: &str,
-    of_names: fn(Vec<&str>) -> Result<T, String>,
+    checker: Checker,
+    of_names: fn(Vec<&str>) -> Result<T, BadValue>,
 ) -> Result<T, D::Error> {
     let choice = match toml::Value::deserialize(input)? {
         toml::Value::Boolean(is_on) => is_on.to_string().parse(),
@@ -105,7 +102,7 @@ pub fn switch_or_list<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(
             let names = list.iter().map(|name| name.as_str().unwrap_or_default());
             of_names(names.collect())
         }
-        _ => Err(advice.into()),
+        _ => Err(BadValue::NoListOfChecks(checker)),
     };
     choice.map_err(de::Error::custom)
 }
@@ -114,12 +111,16 @@ pub fn switch_or_list<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(
 pub fn size<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
 where
     D: Deserializer<'de>,
-    T: FromStr<Err = String>,
+    T: FromStr<Err: std::fmt::Display>,
 {
     let size = match toml::Value::deserialize(deserializer)? {
         toml::Value::String(text) => text.parse(),
         toml::Value::Integer(size) => size.to_string().parse(),
-        _ => Err("a size is a number, or a text such as \"16x4\"".into()),
+        _ => {
+            return Err(de::Error::custom(
+                "a size is a number, or a text such as \"16x4\"",
+            ));
+        }
     };
     size.map(Some).map_err(de::Error::custom)
 }

@@ -3,12 +3,14 @@
 //! The device lists and the overrides share this one way to name devices. A matcher is checked in
 //! full when it is read, so matching itself cannot fail.
 
+mod mistake;
 mod patterns;
 mod version;
 
 use crate::common::model::DeviceFacts;
 use crate::common::sys::System;
 use globset::{GlobBuilder, GlobMatcher};
+use mistake::BadMatcher;
 use patterns::Patterns;
 use serde::{Deserialize, Deserializer, de};
 use std::fmt;
@@ -32,12 +34,12 @@ impl Glob {
 }
 
 impl FromStr for Glob {
-    type Err = String;
+    type Err = BadMatcher;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, BadMatcher> {
         // globset panics on a pattern that is too large to compile.
         if text.len() > 1000 || text.matches('{').count() > 20 {
-            return Err("a pattern may have 1000 characters and 20 braces".into());
+            return Err(BadMatcher::LargeGlob);
         }
         let built = GlobBuilder::new(text.trim())
             .case_insensitive(true)
@@ -45,7 +47,10 @@ impl FromStr for Glob {
             .build();
         match built {
             Ok(glob) => Ok(Glob(glob.compile_matcher())),
-            Err(error) => Err(format!("`{text}` is no glob: {}", error.kind())),
+            Err(cause) => Err(BadMatcher::Glob {
+                text: text.into(),
+                cause,
+            }),
         }
     }
 }
@@ -94,12 +99,12 @@ impl Matcher {
     }
 
     /// Refuses a range of drivers that no version could be in.
-    fn checked(self) -> Result<Self, String> {
+    fn checked(self) -> Result<Self, BadMatcher> {
         if let (Some(min), Some(max)) = (&self.driver_min, &self.driver_max)
             && min.compare(max).is_gt()
         {
-            let (min, max) = (&min.0, &max.0);
-            return Err(format!("the driver range is empty: {min} is above {max}"));
+            let (min, max) = (min.0.clone(), max.0.clone());
+            return Err(BadMatcher::EmptyRange { min, max });
         }
         Ok(self)
     }
@@ -108,9 +113,9 @@ impl Matcher {
 /// Reads either of LibreOffice's forms: [`Patterns`], or the earlier
 /// `OS/OS VERSION/VENDOR/DEVICE/DRIVER MIN/DRIVER MAX`.
 impl FromStr for Matcher {
-    type Err = String;
+    type Err = BadMatcher;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, BadMatcher> {
         if Patterns::is_form_of(text) {
             return Ok(Matcher {
                 patterns: Some(Patterns::parse(text)?),
@@ -119,14 +124,10 @@ impl FromStr for Matcher {
         }
         let fields = split_fields(text)?;
         if fields.len() == 5 {
-            return Err(r"five fields are regular expressions, with %2F in place of \/".into());
+            return Err(BadMatcher::EscapeInFiveFields);
         }
         let [os, os_version, vendor, device, min, max] = fields.as_slice() else {
-            return Err(format!(
-                "this needs 5 or 6 fields, not {}: OS/OS VERSION/VENDOR/DEVICE/, and then \
-                 DRIVER VERSION or DRIVER MIN/DRIVER MAX",
-                fields.len()
-            ));
+            return Err(BadMatcher::FieldCount(fields.len()));
         };
         // In this form, an empty maximum means exactly the minimum.
         let max = if max.trim().is_empty() { min } else { max };
@@ -144,7 +145,7 @@ impl FromStr for Matcher {
 }
 
 /// Splits `text` at each `/` that is not escaped.
-fn split_fields(text: &str) -> Result<Vec<String>, String> {
+fn split_fields(text: &str) -> Result<Vec<String>, BadMatcher> {
     let mut fields = Vec::new();
     let mut field = String::new();
     let mut chars = text.chars();
@@ -153,7 +154,7 @@ fn split_fields(text: &str) -> Result<Vec<String>, String> {
             '/' => fields.push(std::mem::take(&mut field)),
             '\\' => match chars.next() {
                 Some(escaped @ ('/' | '\\')) => field.push(escaped),
-                _ => return Err(r"the only escapes are \/ and \\".into()),
+                _ => return Err(BadMatcher::Escape),
             },
             c => field.push(c),
         }
@@ -304,7 +305,10 @@ mod tests {
             ("//a)(b//", "no regular expression"),
         ] {
             assert!(
-                text.parse::<Matcher>().unwrap_err().contains(says),
+                text.parse::<Matcher>()
+                    .unwrap_err()
+                    .to_string()
+                    .contains(says),
                 "{text}"
             );
         }

@@ -2,6 +2,7 @@
 //!
 //! Each field is a regular expression for the whole text, and an empty one fits all.
 
+use super::BadMatcher;
 use crate::common::model::DeviceFacts;
 use crate::common::sys::System;
 use crate::parent::config::id_pattern::compile;
@@ -22,11 +23,8 @@ impl Patterns {
         text.split('/').count() == 5
     }
 
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let fields: Result<_, _> = text.split('/').map(parse_field).collect();
-        let fields = fields.map_err(|mistake| {
-            format!("{mistake}; five fields are regular expressions, and six are globs")
-        })?;
+    pub fn parse(text: &str) -> Result<Self, BadMatcher> {
+        let fields = text.split('/').map(parse_field).collect::<Result<_, _>>()?;
         let text = text.into();
         Ok(Patterns { text, fields })
     }
@@ -45,12 +43,12 @@ impl Patterns {
     }
 }
 
-fn parse_field(field: &str) -> Result<Option<Regex>, String> {
+fn parse_field(field: &str) -> Result<Option<Regex>, BadMatcher> {
     if field.is_empty() {
         return Ok(None);
     }
     let pattern = percent_decode_str(field).decode_utf8_lossy();
     // Alone, it cannot close the group that is put around it.
     let whole = compile(&pattern).and_then(|_| compile(&format!("^(?:{pattern})$")));
-    whole.map(Some).map_err(|error| error.to_string())
+    Ok(Some(whole?))
 }

@@ -1,5 +1,6 @@
 //! Orders the versions that drivers state.
 
+use super::BadMatcher;
 use std::cmp::Ordering;
 use std::str::FromStr;
 
@@ -58,12 +59,12 @@ fn compare_numbers(ours: &str, theirs: &str) -> Ordering {
 }
 
 impl FromStr for DriverVersion {
-    type Err = String;
+    type Err = BadMatcher;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, BadMatcher> {
         let version = Self::of_driver(text);
         if version.0.is_empty() || text.contains('*') {
-            return Err(format!("`{text}` is no driver version, such as 22.3.6"));
+            return Err(BadMatcher::Version(text.into()));
         }
         Ok(version)
     }

@@ -32,6 +32,22 @@ pub(super) struct Entry {
     pub known: Known,
 }
 
+/// Why a line of a baseline is refused.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum BadLine {
+    #[error("a line is `ID,Fail`, but this is `{0}`")]
+    Form(String),
+    #[error("unknown status `{0}`; {advice}", advice = Known::advice_for(.0))]
+    UnknownStatus(String),
+    #[error("`{0}` is listed before, with another status")]
+    OtherStatus(String),
+}
+
+/// A file that is no baseline may have very long lines.
+fn excerpt(text: &str) -> String {
+    text::capped(text, 300).into()
+}
+
 impl Line {
     /// The line that says `known` of the test `name`.
     pub fn new(name: &str, known: Known) -> Self {
@@ -48,7 +64,7 @@ impl Line {
         }
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
+    fn parse(text: &str) -> Result<Self, BadLine> {
         let entry = rows::is_entry(text).then(|| Entry::parse(text.trim()));
         Ok(Line {
             text: text.trim_end().into(),
@@ -58,7 +74,7 @@ impl Line {
 }
 
 impl Entry {
-    fn parse(line: &str) -> Result<Self, String> {
+    fn parse(line: &str) -> Result<Self, BadLine> {
         let mut first_mistake = None;
         for separator in SEPARATORS {
             let mut cells = rows::cells(line, separator);
@@ -77,12 +93,13 @@ impl Entry {
                 Some(rest) => format!("#{rest}"),
                 None => name,
             };
-            match Known::named(word.trim().trim_matches('"')) {
-                Ok(known) => return Ok(Entry { name, known }),
-                Err(mistake) => first_mistake.get_or_insert(mistake),
+            let word = word.trim().trim_matches('"');
+            match Known::named(word) {
+                Some(known) => return Ok(Entry { name, known }),
+                None => first_mistake.get_or_insert(BadLine::UnknownStatus(excerpt(word))),
             };
         }
-        Err(first_mistake.unwrap_or_else(|| format!("a line is `ID,Fail`, but this is `{line}`")))
+        Err(first_mistake.unwrap_or_else(|| BadLine::Form(excerpt(line))))
     }
 }
 
@@ -98,19 +115,18 @@ impl Baseline {
         Baseline::parse(&text).map_err(|mistake| Error::in_file(path, mistake))
     }
 
-    pub fn parse(text: &str) -> Result<Self, LineMistake> {
+    pub fn parse(text: &str) -> Result<Self, LineMistake<BadLine>> {
         let mut baseline = Baseline::default();
         for (text, number) in text.lines().zip(1..) {
-            let mistake = |message: String| LineMistake {
+            let mistake = |cause| LineMistake {
                 line: number,
-                message: text::capped(&message, 400).into(),
+                cause,
             };
             let line = Line::parse(text).map_err(mistake)?;
             if let Some(Entry { name, known }) = &line.entry
                 && baseline.by_name.get(name).is_some_and(|it| it != known)
             {
-                let message = format!("`{name}` is listed before, with another status");
-                return Err(mistake(message));
+                return Err(mistake(BadLine::OtherStatus(excerpt(name))));
             }
             baseline.push(line);
         }
@@ -236,7 +252,7 @@ mod tests {
         let mistake = |text| {
             Baseline::parse(text)
                 .map(drop)
-                .map_err(|it| format!("{}: {}", it.line, it.message))
+                .map_err(|it| format!("{}: {}", it.line, it.cause))
                 .unwrap_err()
         };
         assert_eq!(

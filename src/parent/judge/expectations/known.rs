@@ -42,15 +42,19 @@ const WORDS: [(&str, Known); 19] = [
 ];
 
 impl Known {
-    pub fn named(word: &str) -> Result<Self, String> {
-        if let Some((_, known)) = WORDS.iter().find(|it| it.0.eq_ignore_ascii_case(word)) {
-            return Ok(*known);
-        }
-        let help = match did_you_mean(word, WORDS.map(|(word, _)| word)) {
+    pub fn named(word: &str) -> Option<Self> {
+        let found = WORDS
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(word));
+        found.map(|(_, meaning)| *meaning)
+    }
+
+    /// For a word that names none.
+    pub fn advice_for(word: &str) -> String {
+        match did_you_mean(word, WORDS.map(|(word, _)| word)) {
             Some(close) => format!("did you mean `{close}`?"),
             None => "write Fail, Crash or Timeout".into(),
-        };
-        Err(format!("unknown status `{word}`; {help}"))
+        }
     }
 
     /// How a baseline records `observed`, if that is a failure. It has no word for a wrong file.

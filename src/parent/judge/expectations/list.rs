@@ -41,7 +41,7 @@ impl List {
         for path in paths {
             let all = files::read_text(path).map_err(|error| Error::cannot("read", path, error))?;
             for ListLine { text, number: line } in rows::list_lines(&all) {
-                let mistake = |message| Error::in_file(path, LineMistake { line, message });
+                let mistake = |cause| Error::in_file(path, LineMistake { line, cause });
                 let entry = list.entries.len();
                 let pattern = if ids.is_id(&text) {
                     list.by_id.entry(text.clone()).or_default().push(entry);

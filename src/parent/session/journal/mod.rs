@@ -212,8 +212,20 @@ impl Contents {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum BadJournal {
+    #[error("this is no kernlit journal")]
+    Foreign,
+    #[error(
+        "this journal has version {0}, but this kernlit reads only version {VERSION}; upgrade it"
+    )]
+    Version(serde_json::Value),
+    #[error("the journal is damaged: {0}")]
+    Damaged(String),
+}
+
 /// Refuses a file that is no journal. A power cut may end one at any byte, with zeros after it.
-fn check_opening(bytes: &[u8]) -> Result<(), LineMistake> {
+fn check_opening(bytes: &[u8]) -> Result<(), LineMistake<BadJournal>> {
     let written = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
     let ends_in_zeros = bytes[written.len()..].iter().all(|&byte| byte == 0);
     if written.starts_with(OPENING) || (OPENING.starts_with(written) && ends_in_zeros) {
@@ -221,11 +233,11 @@ fn check_opening(bytes: &[u8]) -> Result<(), LineMistake> {
     }
     Err(LineMistake {
         line: 1,
-        message: "this is no kernlit journal".into(),
+        cause: BadJournal::Foreign,
     })
 }
 
-pub fn parse(bytes: &[u8]) -> Result<Contents, LineMistake> {
+pub fn parse(bytes: &[u8]) -> Result<Contents, LineMistake<BadJournal>> {
     check_opening(bytes)?;
     let mut contents = Contents::default();
     for (text, line) in bytes.split_inclusive(|&byte| byte == b'\n').zip(1..) {
@@ -233,7 +245,7 @@ pub fn parse(bytes: &[u8]) -> Result<Contents, LineMistake> {
             break;
         }
         contents.whole_bytes += text.len();
-        let in_this_line = |message| LineMistake { line, message };
+        let in_this_line = |cause| LineMistake { line, cause };
         if line == 1 {
             contents.header = Some(parse_header(text).map_err(in_this_line)?);
         } else if !text.trim_ascii().is_empty() {
@@ -244,23 +256,20 @@ pub fn parse(bytes: &[u8]) -> Result<Contents, LineMistake> {
 }
 
 /// The version is read first, since a later one may have other fields.
-fn parse_header(text: &[u8]) -> Result<Header, String> {
+fn parse_header(text: &[u8]) -> Result<Header, BadJournal> {
     let version = &parse_line::<serde_json::Value>(text)?["kernlit_journal"];
     if *version != VERSION {
-        return Err(format!(
-            "this journal has version {version}, but this kernlit reads only version {VERSION}; \
-             upgrade it"
-        ));
+        return Err(BadJournal::Version(version.clone()));
     }
     parse_line(text)
 }
 
-fn parse_line<T: DeserializeOwned>(text: &[u8]) -> Result<T, String> {
+fn parse_line<T: DeserializeOwned>(text: &[u8]) -> Result<T, BadJournal> {
     serde_json::from_slice(text).map_err(|error| {
         // serde counts lines from the start of `text`, which would mislead.
         let whole = error.to_string();
         let (reason, _) = whole.rsplit_once(" at line ").unwrap_or((&whole, ""));
-        format!("the journal is damaged: {reason}")
+        BadJournal::Damaged(reason.into())
     })
 }
 
