@@ -15,6 +15,7 @@ mod compare;
 mod conditions;
 mod cookbook;
 mod data;
+mod debug_log;
 mod devices;
 mod docs;
 mod expectations;

@@ -65,7 +65,7 @@ fn in_a_first_pass_it_shows_its_progress_and_says_how_far_it_came() {
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         assert!(lines.any(|line| line.unwrap() == "ran     a.cl::case 1"));
         assert_ends_on_sigterm(child);
-        let words = format!("interrupted in the first pass, after 1 of 2 cases, so {loss}");
+        let words = format!("interrupted in the first run, after 1 of 2 cases, so {loss}");
         assert_contains(&project.read("r.json"), &words);
         assert_eq!(project.read("a.cl"), test);
     }

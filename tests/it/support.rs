@@ -127,6 +127,7 @@ impl Project {
         let mut command = Command::new(program.as_ref());
         for name in [
             "KERNLIT_DEVICE",
+            "KERNLIT_LOG",
             "KERNLIT_LWS",
             "KERNLIT_GWS",
             "CLICOLOR_FORCE",

@@ -83,3 +83,17 @@ fn a_worker_whose_memory_has_grown_is_replaced() {
     let with_the_usual_limit = project.reported("run a.cl -j 1 --timings");
     assert_eq!(with_the_usual_limit.workers_started(), 1);
 }
+
+#[test]
+fn record_gets_a_worker_at_the_third_try_and_tries_a_crash_again_as_run_does(headers: Headers) {
+    let record = |project: Project| {
+        project.add_application(&headers);
+        project
+            .kernlit("record -o t -- ./app floats")
+            .expect(0, "recorded 1 of 1 launch");
+        project.kernlit("run t").expect(0, "1 pass");
+    };
+    let refusal = Fault::Refuse(CL_OUT_OF_RESOURCES);
+    record(Project::new().with_fault("clCreateContext", 1..=2, refusal));
+    record(Project::new().with_fault("clEnqueueNDRangeKernel", 1..=1, Fault::Crash));
+}

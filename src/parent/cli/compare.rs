@@ -121,7 +121,7 @@ fn run_other_side(
     ));
     let suite = suite.with_last_options(options);
     let finished =
-        run::run_first_pass(&suite, &mut session, &settings, stop, "nothing is compared")?;
+        run::run_for_values(&suite, &mut session, &settings, stop, "nothing is compared")?;
     if finished.run.not_run > 0 {
         let why = finished.run.warnings.join("; ");
         return Err(Error::no_device(format!(

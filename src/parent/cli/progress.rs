@@ -27,7 +27,7 @@ impl Progress {
         }
     }
 
-    /// Shows that one case has run on one device, in a first pass whose results are no verdicts.
+    /// Shows that one case has run on one device, in a first run whose results are no verdicts.
     pub fn case_ran(&self, id: &str) {
         match self.bar.clone() {
             Some(bar) => console::in_turn(move || bar.inc(1)),

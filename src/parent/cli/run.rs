@@ -60,7 +60,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
 fn bless(settings: &Settings, stop: &StopFlag) -> Result<(), Error> {
     let (mut session, suite) = Session::with_suite(settings, stop)?;
     let devices = session.devices.clone();
-    let finished = run_first_pass(&suite, &mut session, settings, stop, "nothing is blessed")?;
+    let finished = run_for_values(&suite, &mut session, settings, stop, "nothing is blessed")?;
     if finished.run.not_run > 0 {
         console::warning("nothing is blessed, since the run stopped before all variants were seen");
         return Ok(());
@@ -145,7 +145,7 @@ impl ReportedRun {
 
 /// Runs the cases for their values, and shows how far it has come. If a signal ends that, the error
 /// says so, and then `loss`.
-pub fn run_first_pass(
+pub fn run_for_values(
     suite: &Suite,
     session: &mut Session,
     settings: &Settings,
@@ -164,7 +164,7 @@ pub fn run_first_pass(
     })?;
     if stop.is_raised() {
         let all = text::counted(cases * devices, "case");
-        let moment = format!("in the first pass, after {done} of {all}, so {loss}");
+        let moment = format!("in the first run, after {done} of {all}, so {loss}");
         return Err(Error::interrupted_at(&moment));
     }
     Ok(finished)

@@ -8,6 +8,7 @@ use crate::common::model::protocol::{self, Inbox, Message, Phase, Reply, Request
 use crate::common::model::{DeviceFacts, Inventory, WorkerFailure};
 use crate::common::quirks::nvidia;
 use crate::common::sys::{Environment, MAX_PIPED_BYTES, Readable, WorkerProcess};
+use crate::parent::error::Error;
 use log::debug;
 use std::fmt;
 use std::io::ErrorKind;
@@ -51,6 +52,15 @@ impl Fault {
     /// For a reply that does not fit its request.
     pub fn senseless_reply() -> Self {
         Fault::unable("the worker's answer makes no sense, so its memory may be damaged")
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Worker(failure) => Error::no_device(failure),
+            Fault::Stopped => Error::interrupted_at("while a case ran"),
+        }
     }
 }
 

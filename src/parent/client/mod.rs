@@ -24,6 +24,7 @@ pub use worker::Worker;
 use crate::common::model::{DeviceKind, Finding, Health, Warning};
 use crate::parent::judge::{self, Observation};
 use handle::MAX_OUTSIDE_KILLS;
+use kernlit_reports::TestId;
 use log::debug;
 use std::convert::Infallible;
 use std::time::{Duration, Instant};
@@ -40,10 +41,15 @@ pub struct Client {
     /// Drivers leak, so a worker is kept only until its memory has grown by this many bytes.
     max_growth: u64,
     worker: Option<Worker>,
-    /// The fault that a used worker had with this case, until an observation takes it as a warning.
+    /// The fault that a used worker had with a case, until an observation takes it as a warning.
     /// It outlasts a question about the case, since the answer to that has no warnings.
-    unconfirmed: Option<Finding>,
+    unconfirmed: Option<Unconfirmed>,
     pub timings: Timings,
+}
+
+struct Unconfirmed {
+    case: TestId,
+    fault: Finding,
 }
 
 impl Client {
@@ -77,11 +83,6 @@ impl Client {
     pub fn start(&mut self) -> Result<(), Fault> {
         self.worker = Some(self.start_worker()?);
         Ok(())
-    }
-
-    /// Keeps the last case's fault from the next case.
-    pub fn begin_case(&mut self) {
-        self.unconfirmed = None;
     }
 
     /// Ends the worker when no other is to follow it. A GPU's driver takes a good part of a second
@@ -133,14 +134,17 @@ impl Client {
                     "{}: had run other cases, so a fresh worker tries this one",
                     worker.handle
                 );
-                self.unconfirmed = judge::leading_finding(outcome).cloned();
+                self.unconfirmed = judge::leading_finding(outcome).map(|fault| Unconfirmed {
+                    case: order.case.id.clone(),
+                    fault: fault.clone(),
+                });
                 continue;
             }
-            let unconfirmed = self.unconfirmed.take();
-            if health != Health::Faulted {
-                outcome
-                    .warnings
-                    .extend(unconfirmed.map(Warning::NotRepeated));
+            if let Some(Unconfirmed { case, fault }) = self.unconfirmed.take()
+                && case == order.case.id
+                && health != Health::Faulted
+            {
+                outcome.warnings.push(Warning::NotRepeated(fault));
             }
             if health == Health::Sound && !worker.has_given_up {
                 self.keep_unless_grown(worker);

@@ -155,7 +155,7 @@ mod tests {
     fn a_cache_of_version_1_still_opens() {
         let mut cache = Cache::read(Some(Path::new("tests/fixtures/scores-v1.json")));
         let key = Key {
-            platform: "Trial".into(),
+            platform: "Example".into(),
             device: "Card".into(),
             driver_version: "1.2".into(),
             workload: 1,

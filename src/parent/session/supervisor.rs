@@ -150,7 +150,6 @@ impl<'a> Supervisor<'a> {
     /// Reports the case's results, even if it is stopped part way.
     fn run_case(&mut self, active: &ActiveJob, case: &CaseOutline) -> Result<(), Halt> {
         let (run, job) = (self.run, active.job);
-        self.clients.own.begin_case();
         let place = Place::of(job, case, run.index);
         let mut progress = CaseProgress {
             report: CaseReport::new(place, job.test.clone()),

@@ -4,3 +4,5 @@ pub mod bless;
 pub mod record;
 pub mod selftest;
 pub mod skeleton;
+#[cfg(test)]
+mod tests;

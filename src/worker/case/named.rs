@@ -44,7 +44,7 @@ impl NamedBuffers {
     /// Tells each output in a named buffer what `unwritten` and `unchanged` are to compare with.
     ///
     /// In a loop, that is what it held before the loop. Otherwise a kernel could spoil a value in
-    /// the first pass, and be right to leave it so in the last.
+    /// the first iteration, and be right to leave it so in the last.
     pub fn supply_earlier_values(
         &self,
         resolved: &mut Resolved,

@@ -77,7 +77,7 @@ fn note(saved: &mut SavedOutput, now: &Array, never_written: &Unwritten) {
         layout: now.layout.clone(),
         bytes: std::mem::take(&mut saved.bytes),
     };
-    // A loop may end after another pass each time, and its sizes may follow the pass.
+    // A loop may end after another iteration each time, and its sizes may follow that.
     for index in 0..first.component_count().min(now.component_count()) {
         saved.unwritten[index] = never_written.contains(index);
         saved.varies[index] |= first.get(index) != now.get(index);

@@ -96,7 +96,6 @@ impl Replayer {
     fn order(&mut self, case: usize) -> (&mut Client, Order<'_>) {
         let job = self.job.as_ref().expect("a test is loaded");
         let order = Order::new(job, &job.cases[case], &self.client.device, &self.terms);
-        self.client.begin_case();
         (&mut self.client, order)
     }
 }
