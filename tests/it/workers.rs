@@ -95,5 +95,5 @@ fn record_gets_a_worker_at_the_third_try_and_tries_a_crash_again_as_run_does(hea
     };
     let refusal = Fault::Refuse(CL_OUT_OF_RESOURCES);
     record(Project::new().with_fault("clCreateContext", 1..=2, refusal));
-    record(Project::new().with_fault("clEnqueueNDRangeKernel", 1..=1, Fault::Crash));
+    record(Project::new().with_fault("clEnqueueNDRangeKernel", 4..=4, Fault::Crash));
 }
