@@ -84,7 +84,7 @@ impl Includes {
             }
         }
         if self.has_computed_name {
-            for directive in scan::directives(source, &["#", "%:"]) {
+            for directive in scan::directives(source, &["include", "define"]) {
                 self.add_guesses(&spelling(&directive));
             }
         }

@@ -187,8 +187,8 @@ impl Scanner {
             files: mentions.files.iter().cloned().collect(),
             ..Default::default()
         };
-        let mut listed = HashSet::new();
-        found.add_included(&mentions.includes, None, &mentions.search, &mut listed);
+        let mut tried = Tried::default();
+        found.add_included(&mentions.includes, None, &mentions.search, &mut tried);
         let mut scanned = HashSet::new();
         // The list grows while it is walked, until no source includes a new file.
         let mut next = 0;
@@ -200,7 +200,7 @@ impl Scanner {
             {
                 let includes = self.includes_of(real);
                 let beside = Some(files::folder_of(&file.path));
-                found.add_included(&includes, beside, &mentions.search, &mut listed);
+                found.add_included(&includes, beside, &mentions.search, &mut tried);
             }
         }
         found
@@ -236,25 +236,33 @@ fn real_folder_of(path: &Path) -> Option<PathBuf> {
     files::canonical(files::folder_of(path)).ok()
 }
 
+/// What the search for one test's files need not try again.
+#[derive(Default)]
+struct Tried {
+    paths: HashSet<PathBuf>,
+    /// The folders of the including files for which all sources nearby have been added.
+    with_all_sources: HashSet<Option<PathBuf>>,
+}
+
 impl Dependencies {
-    /// `beside` is the folder of the including file. `listed` are the paths that were tried before.
+    /// `beside` is the folder of the including file.
     fn add_included(
         &mut self,
         includes: &Includes,
         beside: Option<&Path>,
         search: &[PathBuf],
-        listed: &mut HashSet<PathBuf>,
+        tried: &mut Tried,
     ) {
         self.may_lack_some |= includes.has_computed_name;
         let mut wanted = &includes.named | &includes.guessed;
-        if includes.has_computed_name {
+        if includes.has_computed_name && tried.with_all_sources.insert(beside.map(Path::to_owned)) {
             let folders = search.iter().map(PathBuf::as_path).chain(beside);
             wanted.extend(folders.flat_map(sources_in).map(Include::quoted));
         }
         for include in &wanted {
             for folder in include.folders(beside, search) {
                 let path = folder.join(&include.name);
-                if !listed.insert(path.clone()) {
+                if !tried.paths.insert(path.clone()) {
                     continue;
                 }
                 if path.is_file() {
