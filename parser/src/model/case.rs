@@ -95,6 +95,17 @@ impl Case {
         all
     }
 
+    /// The indices of each two named buffers that change places in some loop.
+    pub fn swaps(&self) -> impl Iterator<Item = [usize; 2]> {
+        let swaps = self.loops.iter().flat_map(|repeated| &repeated.swaps);
+        swaps.map(|swap| swap.value)
+    }
+
+    /// Whether the named buffer with this index changes places in some loop.
+    pub fn is_swapped(&self, buffer: usize) -> bool {
+        self.swaps().any(|pair| pair.contains(&buffer))
+    }
+
     /// The shape and the format of one of the case's arguments, if that is an image.
     pub fn image_of<'a>(&'a self, argument: &'a Argument) -> Option<&'a ImageSpec> {
         match &argument.kind {

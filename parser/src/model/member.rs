@@ -87,7 +87,7 @@ impl Member {
             }
             (None, &Type::Vector { scalar, .. }) => Member {
                 first: self.first + index,
-                ..Member::whole(&Type::Vector { scalar, width: 1 })
+                ..Member::whole(&Type::of(scalar))
             },
         }
     }

@@ -167,6 +167,11 @@ impl Field {
 }
 
 impl Type {
+    /// The type that has one component.
+    pub const fn of(scalar: Scalar) -> Type {
+        Type::Vector { scalar, width: 1 }
+    }
+
     /// A scalar or vector type by its name, in any letter case.
     pub fn built_in(name: &str) -> Option<Type> {
         let (base, width) = Scalar::split_width(name)?;
@@ -177,8 +182,7 @@ impl Type {
     /// What stands for the type `name` until [`complete`](crate::complete) learns it.
     pub(crate) fn provisional(name: &str) -> Type {
         let mut layout = StructType::new(name);
-        let (scalar, width) = (Scalar::UChar, 1);
-        layout.push("unknown", Type::Vector { scalar, width }, None);
+        layout.push("unknown", Type::of(Scalar::UChar), None);
         layout.is_provisional = true;
         Type::Struct(layout.into())
     }

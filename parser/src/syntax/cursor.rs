@@ -98,19 +98,15 @@ impl<'a> Cursor<'a> {
 
     /// Whether a comma stands directly before the cursor.
     pub fn follows_comma(&self) -> bool {
-        self.whole[..self.offset_of(self.rest)].ends_with(',')
+        self.whole[..offset_in(self.whole, self.rest)].ends_with(',')
     }
 
     /// Where in the file `part`, a slice of the value, stands.
     pub fn span_of(&self, part: &str) -> Span {
-        let offset = self.offset_of(part);
+        let offset = offset_in(self.whole, part);
         let start = self.origin.locate(offset, |name| name.start);
         let end = self.origin.locate(offset + part.len(), |name| name.end);
         Span::new(start, end)
-    }
-
-    fn offset_of(&self, part: &str) -> usize {
-        part.as_ptr() as usize - self.whole.as_ptr() as usize
     }
 
     /// The span from where `earlier` stood to the end of the last thing read.

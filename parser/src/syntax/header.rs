@@ -4,6 +4,7 @@
 //! place in the prepared text is a place in the file.
 
 use super::comments::{advice_if_doubtful, without_comment};
+use super::cursor::offset_in;
 use super::section_line::section_line;
 use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
 
@@ -121,7 +122,7 @@ impl Header {
 
     /// Where in the file `part`, a slice of one of [`Header::lines`], stands.
     pub fn span_of(&self, part: &str) -> Span {
-        let start = self.start + (part.as_ptr() as usize - self.text.as_ptr() as usize);
+        let start = self.start + offset_in(&self.text, part);
         Span::new(start, start + part.len())
     }
 }

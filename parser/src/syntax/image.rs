@@ -23,19 +23,30 @@ pub(crate) const PROPERTIES: [&str; 7] = [
     "image_channel_data_type",
 ];
 
-/// Reads one of `names`, whose codes count up from `first`.
+/// The constants with these names, whose codes count up from `first`.
+fn constants<const N: usize>(
+    names: [&'static str; N],
+    first: u32,
+) -> impl Iterator<Item = Constant> {
+    let numbered = names.into_iter().zip(first..);
+    numbered.map(|(name, code)| Constant { name, code })
+}
+
+fn orders() -> impl Iterator<Item = Constant> {
+    constants(ORDERS.map(|(name, _)| name), FIRST_ORDER)
+}
+
+fn channel_types() -> impl Iterator<Item = Constant> {
+    constants(CHANNEL_TYPES.map(|(name, _)| name), FIRST_CHANNEL_TYPE)
+}
+
+/// Reads the name of one of `all`.
 fn constant(
     cursor: &mut Cursor,
     what: &str,
-    names: &[&'static str],
-    first: u32,
+    all: impl Iterator<Item = Constant>,
 ) -> Parsed<Constant> {
-    let mut choices = Vec::with_capacity(names.len());
-    for (index, &name) in names.iter().enumerate() {
-        let code = first + index as u32;
-        choices.push((name, Constant { name, code }));
-    }
-    cursor.choice(what, &choices)
+    cursor.choice(what, &Vec::from_iter(all.map(|known| (known.name, known))))
 }
 
 /// The channels that a format's short name starts with, and their order's name.
@@ -81,19 +92,12 @@ impl Format {
         if *order == "sRGBA" && ending != "8" {
             return None;
         }
-        let order = ORDERS.iter().position(|it| it.0 == *order)?;
-        let channel_type = CHANNEL_TYPES.iter().position(|it| it.0 == channel_type)?;
-        let width = ORDERS[order].1.len();
+        let order = orders().find(|known| known.name == *order)?;
+        let width = channels.trim_start_matches('s').len();
         Some(Format {
             pixel: Type::Vector { scalar, width },
-            order: Constant {
-                name: ORDERS[order].0,
-                code: FIRST_ORDER + order as u32,
-            },
-            channel_type: Constant {
-                name: CHANNEL_TYPES[channel_type].0,
-                code: FIRST_CHANNEL_TYPE + channel_type as u32,
-            },
+            order,
+            channel_type: channel_types().find(|known| known.name == channel_type)?,
         })
     }
 }
@@ -142,13 +146,10 @@ impl ImageReader {
             None => return Ok(false),
             Some("image_type") => self.kind = Some(cursor.choice("an image type", &KINDS)?),
             Some("image_channel_order") => {
-                let names = ORDERS.map(|(name, _)| name);
-                self.order = Some(constant(cursor, "a channel order", &names, FIRST_ORDER)?);
+                self.order = Some(constant(cursor, "a channel order", orders())?);
             }
             Some("image_channel_data_type") => {
-                let names = CHANNEL_TYPES.map(|(name, _)| name);
-                let channel_type = constant(cursor, "a channel type", &names, FIRST_CHANNEL_TYPE)?;
-                self.channel_type = Some(channel_type);
+                self.channel_type = Some(constant(cursor, "a channel type", channel_types())?);
             }
             Some(axis) => self.sizes.push(AxisSize {
                 axis,
@@ -219,20 +220,12 @@ pub(crate) fn sampler(cursor: &mut Cursor, span: Span) -> Parsed<Sampler> {
         match name {
             "normalized_coords" => normalized = Some(cursor.boolean()?),
             "addressing_mode" => {
-                addressing = Some(constant(
-                    cursor,
-                    "an addressing mode",
-                    &ADDRESSING_MODES,
-                    FIRST_ADDRESSING_MODE,
-                )?);
+                let modes = constants(ADDRESSING_MODES, FIRST_ADDRESSING_MODE);
+                addressing = Some(constant(cursor, "an addressing mode", modes)?);
             }
             _ => {
-                filter = Some(constant(
-                    cursor,
-                    "a filter mode",
-                    &FILTER_MODES,
-                    FIRST_FILTER_MODE,
-                )?)
+                let modes = constants(FILTER_MODES, FIRST_FILTER_MODE);
+                filter = Some(constant(cursor, "a filter mode", modes)?);
             }
         }
     }

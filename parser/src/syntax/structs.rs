@@ -19,10 +19,7 @@ use std::sync::{Arc, LazyLock};
 pub(super) const ARGUMENT_KINDS: [&str; 4] = ["buffer", "image", "local", "sampler"];
 
 /// Stands in for a struct that could not be laid out. Any number is a valid value of it.
-const PLACEHOLDER: Type = Type::Vector {
-    scalar: Scalar::Double,
-    width: 1,
-};
+const PLACEHOLDER: Type = Type::of(Scalar::Double);
 
 static BUILT_IN_NAMES: LazyLock<Vec<String>> =
     LazyLock::new(|| Type::all_built_in().map(|ty| ty.to_string()).collect());

@@ -5,6 +5,7 @@
 
 use crate::common::digest::mix;
 use crate::common::model::Fill;
+use clc::float::{infinity, sign_bit};
 use kernlit_parser::Scalar;
 
 /// The component at `index` of an array that holds `fill`.
@@ -35,16 +36,6 @@ pub fn poison(scalar: Scalar) -> u64 {
         Scalar::Double => 0xfbad_beef_fbad_beef,
         _ => 0xa5c3_a5c3_a5c3_a5c3 & scalar.mask(),
     }
-}
-
-#[inline(always)]
-pub fn sign_bit(scalar: Scalar) -> u64 {
-    1 << (8 * scalar.size() - 1)
-}
-
-#[inline(always)]
-fn infinity(scalar: Scalar) -> u64 {
-    sign_bit(scalar) - (1 << (scalar.precision() - 1))
 }
 
 /// Eight bytes to repeat through local memory. No driver tells the types of a kernel's own arrays,

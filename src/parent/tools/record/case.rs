@@ -1,6 +1,7 @@
 //! A recorded launch as a case: its arguments with their types, and what is expected of them.
 
 use super::output::Output;
+use super::recording::Unfinished;
 use super::values::{Element, Values};
 use kernlit_parser::DataForm;
 use kernlit_recorder::ledger::Range;
@@ -13,7 +14,7 @@ pub struct Case {
     /// One for each parameter.
     pub arguments: Vec<CaseArgument>,
     /// Why its outputs are not known, if they are not.
-    pub unfinished: Option<String>,
+    pub unfinished: Option<Unfinished>,
     /// Whether any padding that was left out held other bytes than zeros.
     pub has_lost_padding: bool,
     /// What the user should know of it. Each is a comment in the test too.

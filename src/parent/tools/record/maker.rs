@@ -9,7 +9,7 @@ use super::program::StoredProgram;
 use super::proving::{Fate, Prover};
 use super::recording::{RecordedLaunch, Remark};
 use super::replay::Replayer;
-use super::store::{NewFile, Store};
+use super::store::Store;
 use super::types::{Types, Typing};
 use super::unset;
 use crate::common::model::Description;
@@ -112,13 +112,9 @@ impl<'a> Maker<'a> {
             return Ok(());
         }
         let test = self.prover().load(&cases)?;
-        let file_for = |name: &str| {
-            vec![NewFile {
-                path: format!("{name}.cl"),
-                bytes: test.text.as_bytes(),
-            }]
-        };
-        let path = self.store.put(&name, file_for)? + ".cl";
+        let path = self
+            .store
+            .put_file(["", &name, ".cl"], test.text.as_bytes())?;
         self.made.tests.push(path.clone());
         self.made.files = test.files.into_iter().chain([path]).collect();
         for case in cases {
@@ -301,9 +297,8 @@ impl<'a> Maker<'a> {
 /// For a launch that never ended.
 fn not_replayed(mut case: Case) -> Case {
     unset::take_zeros_away(&mut case);
-    let why = case.unfinished.as_deref().unwrap_or_default();
-    case.notes.push(format!(
-        "this launch has `?` for its outputs and was not replayed, since {why}"
-    ));
+    let note =
+        |why| format!("this launch has `?` for its outputs and was not replayed, since {why}");
+    case.notes.extend(case.unfinished.as_ref().map(note));
     case
 }

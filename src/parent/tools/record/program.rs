@@ -29,7 +29,7 @@ impl StoredProgram {
         let mut stored = match &program.code {
             Code::Source(units) => StoredProgram::of_sources(units, name, spool, store)?,
             Code::Spirv(blob) => {
-                StoredProgram::of_file(HeaderKey::ProgramIlFile, "spv", blob, name, spool, store)?
+                StoredProgram::of_file(HeaderKey::ProgramIlFile, ".spv", blob, name, spool, store)?
             }
             Code::Binary(blob) => StoredProgram {
                 caveat: Some(
@@ -38,7 +38,7 @@ impl StoredProgram {
                 ),
                 ..StoredProgram::of_file(
                     HeaderKey::ProgramBinaryFile,
-                    "bin",
+                    ".bin",
                     blob,
                     name,
                     spool,
@@ -60,9 +60,8 @@ impl StoredProgram {
         store: &Store,
     ) -> io::Result<Self> {
         let mut stored = StoredProgram::default();
-        stored
-            .files
-            .push(put_one(store, name, extension, &spool.read(blob)?)?);
+        let path = store.put_file(["sources/", name, extension], &spool.read(blob)?)?;
+        stored.files.push(path);
         stored.config.paths(key, &stored.files);
         Ok(stored)
     }
@@ -75,7 +74,7 @@ impl StoredProgram {
             let text = spool.read(&unit.text)?;
             stored.text += &String::from_utf8_lossy(&text);
             // With another extension than a test's, a search for tests passes over it.
-            sources.push(put_one(store, name, "clc", &text)?);
+            sources.push(store.put_file(["sources/", name, ".clc"], &text)?);
             for file in &unit.included {
                 let mut text = spool.read(&file.text)?;
                 text.extend(if units.len() > 1 { ONLY_ONCE } else { b"" });
@@ -130,27 +129,10 @@ impl StoredProgram {
         for folder in folders {
             // A folder may be on the way to a file, as in `../common.h`. Git keeps no empty one.
             if !store.place_of(&folder)?.is_dir() {
-                let path = format!("{folder}/.keep");
-                store.put("", |_| {
-                    vec![NewFile {
-                        path: path.clone(),
-                        bytes: b"",
-                    }]
-                })?;
-                self.files.push(path);
+                self.files
+                    .push(store.put_file([&folder, "", "/.keep"], b"")?);
             }
         }
         Ok(())
     }
-}
-
-fn put_one(store: &Store, name: &str, extension: &str, bytes: &[u8]) -> io::Result<String> {
-    let path = |name: &str| format!("sources/{name}.{extension}");
-    let name = store.put(name, |name| {
-        vec![NewFile {
-            path: path(name),
-            bytes,
-        }]
-    })?;
-    Ok(path(&name))
 }

@@ -12,7 +12,17 @@ use std::io;
 pub struct RecordedLaunch {
     pub launch: Launch,
     /// What each memory argument held afterwards, or why that is not known.
-    pub outputs: Result<Vec<Blob>, String>,
+    pub outputs: Result<Vec<Blob>, Unfinished>,
+}
+
+/// Why the outputs of a launch are not known.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Unfinished {
+    #[error("the application ended within it")]
+    ApplicationEnded,
+    /// The ledger gives this reason.
+    #[error("{0}")]
+    Noted(String),
 }
 
 /// What one buffer or image held around a launch.
@@ -51,7 +61,7 @@ pub struct Recording {
 struct Sorted {
     granted: Vec<Claim>,
     started: HashMap<LaunchId, Launch>,
-    ended: HashMap<LaunchId, Result<Vec<Blob>, String>>,
+    ended: HashMap<LaunchId, Result<Vec<Blob>, Unfinished>>,
     lost: Vec<LaunchId>,
 }
 
@@ -70,8 +80,8 @@ impl Recording {
                     "the application ended before its inputs were ready, or the disk was full",
                 ),
                 Some(launch) => {
-                    let never_ended = || Err("the application ended within it".into());
-                    let outputs = sorted.ended.remove(&id).unwrap_or_else(never_ended);
+                    let never_ended = Err(Unfinished::ApplicationEnded);
+                    let outputs = sorted.ended.remove(&id).unwrap_or(never_ended);
                     recording.add(RecordedLaunch { launch, outputs });
                 }
             }

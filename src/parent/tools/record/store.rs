@@ -64,17 +64,20 @@ impl Store {
         Ok(name)
     }
 
+    /// Writes one file as [`Store::put`] does, with its name between `start` and `end`. It returns
+    /// the file's path.
+    pub fn put_file(&self, [start, wanted, end]: [&str; 3], bytes: &[u8]) -> io::Result<String> {
+        let file_for = |name: &str| {
+            let path = [start, name, end].concat();
+            vec![NewFile { path, bytes }]
+        };
+        Ok([start, &self.put(wanted, file_for)?, end].concat())
+    }
+
     /// The path of a data file that holds `bytes`.
     pub fn put_data(&self, bytes: &[u8]) -> io::Result<String> {
-        let path = |name: &str| format!("data/{name}.bin");
-        let wanted = Digest::default().with(bytes).to_string();
-        let name = self.put(&wanted, |name| {
-            vec![NewFile {
-                path: path(name),
-                bytes,
-            }]
-        })?;
-        Ok(path(&name))
+        let name = Digest::default().with(bytes).to_string();
+        self.put_file(["data/", &name, ".bin"], bytes)
     }
 
     /// The application chooses some names, and none may lead out of the folder.

@@ -116,8 +116,7 @@ fn in_one_digit(share: f64, widest: f64) -> f64 {
 }
 
 fn is_odd_nan(values: &Values, at: usize) -> bool {
-    let scalar = values.scalar(at);
-    let below_quiet_bit = (1u64 << (scalar.precision() - 2)) - 1;
+    let below_quiet_bit = clc::float::quiet_bit(values.scalar(at)) - 1;
     values.real(at).is_nan() && ![0, below_quiet_bit].contains(&(values.bits(at) & below_quiet_bit))
 }
 

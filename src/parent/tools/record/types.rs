@@ -102,5 +102,5 @@ impl Types<'_> {
 }
 
 fn one(scalar: Scalar) -> Element {
-    Element::built_in(&Type::Vector { scalar, width: 1 })
+    Element::built_in(&Type::of(scalar))
 }

@@ -51,13 +51,12 @@ impl Element {
     }
 
     pub fn byte() -> Self {
-        let (scalar, width) = (Scalar::UChar, 1);
-        Element::built_in(&Type::Vector { scalar, width })
+        Element::built_in(&Type::of(Scalar::UChar))
     }
 
     /// For a value whose fields are not known. `None` if it is too large for a header.
     pub fn of_bytes(size: usize) -> Option<Self> {
-        let field = Field::new("bytes", Element::byte().layout.ty, vec![size], 0);
+        let field = Field::new("bytes", Type::of(Scalar::UChar), vec![size], 0);
         let ty = StructType::with_layout(&format!("bytes_{size}"), size, 1, vec![field])?;
         Some(Element {
             layout: Layout::new(&Type::Struct(ty.into())),
@@ -68,12 +67,13 @@ impl Element {
 
     /// For a struct of the source. `None` if a header cannot have it.
     pub fn of_struct(name: &str, size: usize, values: &[StructValue]) -> Option<Self> {
-        let field = |&StructValue {
-                         ref path,
-                         offset,
-                         scalar,
-                     }| {
-            Field::new(path, Type::Vector { scalar, width: 1 }, Vec::new(), offset)
+        let field = |value: &StructValue| {
+            Field::new(
+                &value.path,
+                Type::of(value.scalar),
+                Vec::new(),
+                value.offset,
+            )
         };
         let ty = StructType::with_layout(name, size, 1, values.iter().map(field).collect())?;
         let paths = values.iter().map(|value| value.path.clone());

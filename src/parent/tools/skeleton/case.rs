@@ -207,10 +207,7 @@ impl<'a> ArgumentWriter<'a> {
                 short_name: None,
                 order: "DEPTH",
                 channel_type: "FLOAT",
-                pixel: Type::Vector {
-                    scalar: Scalar::Float,
-                    width: 1,
-                },
+                pixel: Type::of(Scalar::Float),
             };
             DataForm::of_any_image(&format, kind, &extent)
         } else {

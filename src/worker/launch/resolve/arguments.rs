@@ -133,12 +133,9 @@ pub fn input_of(scope: &Scope, binding: &Binding, used_at: Span) -> Result<Array
 /// A value of the parameter's own type, or of as many bytes, in which every bit is zero.
 fn zeros_for(scope: &Scope, binding: &Binding) -> Result<Array, Finding> {
     let parameter = &binding.parameter;
-    let (scalar, width) = (Scalar::UChar, 1);
     let named_type = || match scope.launch.program.type_facts(&parameter.type_name)? {
         TypeFacts::Alias(name) => Some(Extent::line(&Type::built_in(&name)?, 1)),
-        TypeFacts::Opaque { bytes, .. } => {
-            Some(Extent::line(&Type::Vector { scalar, width }, bytes))
-        }
+        TypeFacts::Opaque { bytes, .. } => Some(Extent::line(&Type::of(Scalar::UChar), bytes)),
     };
     let built_in = parameter.built_in_type().map(|ty| Extent::line(&ty, 1));
     let Some(extent) = built_in.or_else(named_type) else {

@@ -25,6 +25,11 @@ impl Binding<'_> {
         }
     }
 
+    /// Whether it is given all of the named buffer with this index.
+    pub fn has_whole(&self, wanted: usize) -> bool {
+        matches!(self.given.kind, ArgumentKind::Named { buffer, part: None, .. } if buffer == wanted)
+    }
+
     /// Whether it is given a buffer or an image.
     pub fn is_given_memory(&self) -> bool {
         use ArgumentKind::{Buffer, Image, Named};

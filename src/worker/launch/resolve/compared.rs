@@ -9,7 +9,7 @@ use super::{CasePlan, arguments, other_side};
 use crate::common::model::{Finding, Parameter};
 use crate::worker::launch::types::{ComparedFinal, Turn};
 use crate::worker::values::expression::Place;
-use kernlit_parser::{ArgumentKind, Span};
+use kernlit_parser::Span;
 
 impl<'a> CasePlan<'a> {
     /// Takes the conditions out of `checks`, and leaves it one final for each that is returned.
@@ -51,7 +51,10 @@ impl<'a> CasePlan<'a> {
         for sized in self.launches[..=turn.launch].iter().rev() {
             let bindings = sized.launch.bindings.iter();
             let mut users = bindings.filter(|binding| binding.named_buffer() == Some(buffer));
-            if users.clone().any(|user| is_output(user) && is_whole(user)) {
+            if users
+                .clone()
+                .any(|user| is_output(user) && user.has_whole(buffer))
+            {
                 return true;
             }
             if users.any(|user| !user.parameter.is_read_only) {
@@ -114,12 +117,8 @@ impl<'a> CasePlan<'a> {
                 .flat_map(|sized| &sized.launch.bindings);
             bindings.rfind(|binding| binding.named_buffer().is_some_and(is_meant))
         };
-        let is_swapped = |buffer: usize| {
-            let mut swaps = case.loops.iter().flat_map(|repeated| &repeated.swaps);
-            swaps.any(|swap| swap.value.contains(&buffer))
-        };
         let binding = last_given(&|given| given == buffer)
-            .or_else(|| last_given(&|given| is_swapped(buffer) && is_swapped(given)))?;
+            .or_else(|| last_given(&|given| case.is_swapped(buffer) && case.is_swapped(given)))?;
         Some(Parameter {
             name: format!("@{}", case.buffers[buffer].name.value),
             ..binding.parameter.clone()
@@ -132,8 +131,4 @@ fn is_output(binding: &Binding) -> bool {
     binding
         .output
         .is_some_and(|output| output.contents().is_some())
-}
-
-fn is_whole(binding: &Binding) -> bool {
-    matches!(binding.given.kind, ArgumentKind::Named { part: None, .. })
 }

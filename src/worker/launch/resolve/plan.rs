@@ -261,8 +261,7 @@ impl<'a> CasePlan<'a> {
         let Place::Named(buffer) = place else {
             return true;
         };
-        let mut swaps = self.context.case.loops.iter().flat_map(|it| &it.swaps);
-        self.first_users[buffer].is_some() || swaps.any(|it| it.value.contains(&buffer))
+        self.first_users[buffer].is_some() || self.context.case.is_swapped(buffer)
     }
 
     fn output_of(
@@ -328,13 +327,10 @@ fn may_hold_fill(case: &Case) -> Rc<[bool]> {
         .iter()
         .map(|it| it.contents.is_none())
         .collect();
-    let swaps = || {
-        case.loops
-            .iter()
-            .flat_map(|it| &it.swaps)
-            .map(|it| it.value)
-    };
-    while let Some(pair) = swaps().find(|&[first, second]| all[first] != all[second]) {
+    while let Some(pair) = case
+        .swaps()
+        .find(|&[first, second]| all[first] != all[second])
+    {
         for buffer in pair {
             all[buffer] = true;
         }

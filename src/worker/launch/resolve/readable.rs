@@ -36,7 +36,7 @@ pub fn find(scope: &Scope, mention: Mention, span: Span) -> Result<Readable, Fin
             of_buffer(scope, buffer, moment, span)
         }
         (Some(buffer), Some(index))
-            if moment == Moment::Final && !is_whole(scope, index, buffer) =>
+            if moment == Moment::Final && !scope.launch.bindings[index].has_whole(buffer) =>
         {
             let message =
                 format!("`{name}` is both a named buffer and a parameter that is given another");
@@ -46,12 +46,6 @@ pub fn find(scope: &Scope, mention: Mention, span: Span) -> Result<Readable, Fin
         (_, Some(index)) => of_parameter(scope, index, moment, span),
         (None, None) => Err(scope.unknown_name(name, span)),
     }
-}
-
-/// Whether the parameter with this index is given all of that named buffer.
-fn is_whole(scope: &Scope, index: usize, wanted: usize) -> bool {
-    let kind = &scope.launch.bindings[index].given.kind;
-    matches!(kind, ArgumentKind::Named { buffer, part: None, .. } if *buffer == wanted)
 }
 
 fn of_buffer(
@@ -91,7 +85,7 @@ fn of_parameter(
     let is_value = matches!(given.kind, ArgumentKind::Value { .. } | ArgumentKind::Zero);
     let array = match (moment, binding.named_buffer()) {
         (Moment::Final, _) if scope.is_for_until && is_value => scope.input(index, span)?,
-        (Moment::Final, Some(buffer)) if scope.is_for_until && is_whole(scope, index, buffer) => {
+        (Moment::Final, Some(buffer)) if scope.is_for_until && binding.has_whole(buffer) => {
             return of_buffer(scope, buffer, moment, span);
         }
         (Moment::Final, _) if scope.is_for_until => {

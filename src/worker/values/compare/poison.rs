@@ -31,7 +31,7 @@ fn is_near_poison(value: Bits) -> bool {
 #[inline]
 fn refused_by(expectation: &Expectation, index: usize, scalar: Scalar) -> Option<u64> {
     // All ones is NaN. With the others it also covers the ends of each integer type.
-    let sign = fill::sign_bit(scalar);
+    let sign = clc::float::sign_bit(scalar);
     let candidates = [fill::poison(scalar), scalar.mask(), 0, sign, sign - 1];
     let mut candidates = candidates.into_iter();
     candidates.find(|&bits| !expectation.accepts(index, bits))

@@ -48,7 +48,8 @@ impl Subject<'_> {
         } else {
             layout.ty.component_name(part)
         };
-        format!("{name}[{}]{channel}", image.coordinates(element as u64))
+        let pixel = image.pixels(layout).coordinates(index as u64);
+        format!("{name}[{}]{channel}", image.place(pixel))
     }
 
     /// Call this only if the comparison, which was given `unwritten`, found something wrong. The
@@ -189,13 +190,7 @@ impl ImageView<'_> {
     }
 
     /// Such as `x=1, y=2`.
-    fn coordinates(&self, pixel: u64) -> String {
-        let [width, height, _] = self.extent;
-        let (x, y, z) = (
-            pixel % width,
-            pixel / width % height,
-            pixel / width / height,
-        );
+    fn place(&self, [x, y, z]: Shape) -> String {
         match self.spec.kind {
             ImageKind::Line => format!("x={x}"),
             ImageKind::Plane => format!("x={x}, y={y}"),

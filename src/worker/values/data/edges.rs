@@ -7,6 +7,7 @@
 use super::random::{Random, Spread};
 use crate::common::digest::{GOLDEN_STEP, mix};
 use crate::worker::values::array::Layout;
+use clc::float;
 use kernlit_parser::{Edges, Scalar};
 
 /// Where the edges of one trial lie.
@@ -149,8 +150,7 @@ fn real_edges(
     least: u64,
     choice: &EdgeChoice,
 ) -> Vec<u64> {
-    let sign = scalar.bits_of_real(-0.0);
-    let infinity = scalar.bits_of_real(f64::INFINITY);
+    let (sign, infinity) = (float::sign_bit(scalar), float::infinity(scalar));
     let (least_denormal, least_normal) = (1, 1 << (scalar.precision() - 1));
     let magnitudes = [
         0,
@@ -170,7 +170,7 @@ fn real_edges(
         edges.extend((range.start < 0.0).then_some(infinity | sign));
     }
     if choice.edges.has_nan {
-        edges.push(infinity | least_normal >> 1);
+        edges.push(infinity | float::quiet_bit(scalar));
     }
     each_once(edges.into_iter())
 }
@@ -182,7 +182,7 @@ fn greatest_below(scalar: Scalar, end: f64) -> u64 {
         value if value < end => nearest,
         value if value > 0.0 => nearest - 1,
         // The bits of a negative float rise as its value falls.
-        _ => (nearest | scalar.bits_of_real(-0.0)) + 1,
+        _ => (nearest | float::sign_bit(scalar)) + 1,
     }
 }
 

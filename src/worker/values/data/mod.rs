@@ -92,8 +92,7 @@ pub fn marks<N: Names>(
     let Some(compiled) = Compiled::for_marks(expr, names, site.components())? else {
         return Ok(None);
     };
-    let (scalar, width) = (Scalar::UChar, 1);
-    let layout = Layout::new(&Type::Vector { scalar, width });
+    let layout = Layout::new(&Type::of(Scalar::UChar));
     let mut marks = Array::zeros(layout.clone(), site.length * site.layout.width());
     marks.try_fill(|indices| compiled.bits(indices, &layout))?;
     Ok(Some(marks.bytes))

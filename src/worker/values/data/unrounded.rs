@@ -26,10 +26,7 @@ pub fn unrounded<N: Names>(
     if !scalars.any(|scalar| matches!(scalar, Scalar::Half | Scalar::Float)) {
         return Ok(None);
     }
-    let layout = Layout::new(&Type::Vector {
-        scalar: Scalar::Double,
-        width: 1,
-    });
+    let layout = Layout::new(&Type::of(Scalar::Double));
     match &contents.data {
         Data::List(values) | Data::Repeat(values) if !values.unrounded.is_empty() => {
             let mut list = values.unrounded.clone();

@@ -52,7 +52,7 @@ pub fn read(
     }
     // The type has padding or the file is in Fortran's order, so each value must be moved.
     let stored = Array {
-        layout: Layout::new(&Type::Vector { scalar, width: 1 }),
+        layout: Layout::new(&Type::of(scalar)),
         bytes,
     };
     let mut array = Array::zeros(layout, length);
