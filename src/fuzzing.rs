@@ -5,7 +5,7 @@ use crate::parent::config::Matcher;
 use crate::parent::judge::expectations::Baseline;
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::expression::{
-    Compiled, Components, Condition, FinalValues, Held, Mention, Names, Pixels, Place, Readable,
+    Compiled, Components, Condition, FinalValues, Held, Mention, Names, Pixels, Readable, Storage,
     Value,
 };
 use kernlit_parser::{Diagnostic, Expr, ExprKind, Moment, Scalar, Span, Type};
@@ -45,7 +45,7 @@ impl Names for FewNames {
             length: 2,
             pixels: Some(PIXELS),
             held: match mention.moment {
-                Moment::Final => Held::Later(Place::Named(mention.name.len())),
+                Moment::Final => Held::Later(Storage::Named(mention.name.len())),
                 _ => Held::Now(array.into()),
             },
         })

@@ -45,7 +45,7 @@ struct Page<'a> {
 
 /// All that the script is given.
 #[derive(Serialize)]
-struct Data<'a> {
+struct ScriptData<'a> {
     run: &'a Run,
     /// Whether the run ended before all of its work was done.
     is_cut_short: bool,
@@ -73,7 +73,7 @@ struct ShownNotice {
 /// The whole page.
 pub fn render(run: &Run) -> io::Result<String> {
     let notices = notices::of(run);
-    let data = Data {
+    let data = ScriptData {
         run: &with_pictures_up_to(MAX_CELLS, run),
         is_cut_short: run.interrupted || notices.iter().any(|it| it.weight == Weight::Error),
         swept_cases: swept_cases(&run.results),

@@ -27,7 +27,7 @@ pub struct Options {
 
 /// What one file came to on one device.
 #[derive(Default)]
-struct Group<'a> {
+struct FileResults<'a> {
     file: &'a str,
     device: &'a str,
     results: Vec<&'a TestResult>,
@@ -61,14 +61,14 @@ pub fn render(run: &Run, options: Options) -> io::Result<String> {
 }
 
 /// In the order of the results. The groups without any come last.
-fn groups(run: &Run) -> Vec<Group<'_>> {
+fn groups(run: &Run) -> Vec<FileResults<'_>> {
     let of_results = run.results.iter().map(|it| (&it.file, &it.device));
     let of_not_run = run.not_run_cases.iter().map(|it| (&it.file, &it.device));
     let mut groups = Vec::new();
     let mut places = HashMap::new();
     for (file, device) in of_results.chain(of_not_run) {
         places.entry((file, device)).or_insert_with(|| {
-            groups.push(Group {
+            groups.push(FileResults {
                 file,
                 device,
                 ..Default::default()
@@ -88,7 +88,12 @@ fn groups(run: &Run) -> Vec<Group<'_>> {
 }
 
 /// `device` is what the name of each case is to end in, if anything.
-fn test_suite(name: &str, group: &Group, device: Option<&str>, options: Options) -> TestSuite {
+fn test_suite(
+    name: &str,
+    group: &FileResults,
+    device: Option<&str>,
+    options: Options,
+) -> TestSuite {
     let class = class_name(group.file);
     let mut suite = TestSuite::new(name);
     suite.package.clone_from(&class);

@@ -76,13 +76,13 @@ pub(super) const SHORT_TYPES: [(&str, &str, Scalar); 12] = [
 
 /// How an image stores its pixels.
 #[derive(Clone)]
-pub(crate) struct Format {
+pub(crate) struct PixelFormat {
     pub pixel: Type,
     pub order: Constant,
     pub channel_type: Constant,
 }
 
-impl Format {
+impl PixelFormat {
     /// The format with this short name, such as `rgba8`, in any letter case.
     pub fn named(name: &str) -> Option<Self> {
         let name = name.to_ascii_lowercase();
@@ -94,7 +94,7 @@ impl Format {
         }
         let order = orders().find(|known| known.name == *order)?;
         let width = channels.trim_start_matches('s').len();
-        Some(Format {
+        Some(PixelFormat {
             pixel: Type::Vector { scalar, width },
             order,
             channel_type: channel_types().find(|known| known.name == channel_type)?,

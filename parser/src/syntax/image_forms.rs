@@ -6,7 +6,7 @@
 use super::argument::{ArgumentReader, refuse_null};
 use super::cursor::{Cursor, Parsed, identifier};
 use super::data::{DataReader, MODIFIERS, at_modifier};
-use super::image::{Format, ImageReader};
+use super::image::{ImageReader, PixelFormat};
 use super::late::ImageFile;
 use super::lines::Entry;
 use super::{data_slips, expr};
@@ -29,7 +29,7 @@ pub(super) struct Image {
 }
 
 impl Image {
-    fn new(format: Format, size: Size, span: Span) -> Self {
+    fn new(format: PixelFormat, size: Size, span: Span) -> Self {
         let spec = ImageSpec {
             kind: size.kind,
             extent: size.extent,
@@ -43,17 +43,17 @@ impl Image {
 
     /// What stands for an image until its file has been looked at.
     fn provisional(span: Span) -> Self {
-        let format = Format {
+        let format = PixelFormat {
             pixel: Type::provisional("pixel"),
-            ..Format::named("r8").expect("that is a format")
+            ..PixelFormat::named("r8").expect("that is a format")
         };
         Image::new(format, Size::of_numbers(&[1], span), span)
     }
 
     /// The image with another format or size, as far as one is given.
-    fn with(self, format: Option<Format>, size: Option<Size>, span: Span) -> Self {
+    fn with(self, format: Option<PixelFormat>, size: Option<Size>, span: Span) -> Self {
         let is_provisional = self.pixel.is_provisional();
-        let own_format = Format {
+        let own_format = PixelFormat {
             pixel: self.pixel,
             order: self.spec.order,
             channel_type: self.spec.channel_type,
@@ -174,7 +174,7 @@ impl<'a> ArgumentReader<'_, 'a> {
         if self.types.named(first_word).is_some() {
             return self.piglit_s_form(cursor, line, direction);
         }
-        let format = Format::named(first_word);
+        let format = PixelFormat::named(first_word);
         if format.is_some() {
             cursor.advance(first_word.len());
         }
@@ -247,7 +247,8 @@ impl<'a> ArgumentReader<'_, 'a> {
         let mistake = |problem: &str| Diagnostic::new(span, format!("{path}: {problem}"));
         match facts.image_file(&path) {
             ImageFile::Holds { format, extent } => {
-                let format = Format::named(&format).ok_or_else(|| mistake("no format suits it"))?;
+                let format =
+                    PixelFormat::named(&format).ok_or_else(|| mistake("no format suits it"))?;
                 Ok(Image::new(format, Size::of_numbers(&extent, span), span))
             }
             ImageFile::Unusable(problem) => Err(mistake(&problem)),

@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 /// An axis is one `matrix` key: some names, and the values that they take together in turn.
-struct Axis<'a> {
+struct MatrixAxis<'a> {
     names: Vec<&'a str>,
     span: Span,
     /// Each has one value for each name.
@@ -23,7 +23,7 @@ struct Axis<'a> {
 /// All the axes of a file. Without any, there is one combination, which is empty.
 #[derive(Default)]
 pub(crate) struct Matrix<'a> {
-    axes: Vec<Axis<'a>>,
+    axes: Vec<MatrixAxis<'a>>,
     /// The index of each name among those of all axes.
     by_name: HashMap<&'a str, usize>,
 }
@@ -66,7 +66,7 @@ impl<'a> Matrix<'a> {
                 used.insert(after_opening.split('}').next().unwrap_or_default());
             }
         }
-        for Axis { names, span, .. } in &self.axes {
+        for MatrixAxis { names, span, .. } in &self.axes {
             if !names.iter().any(|name| used.contains(name)) {
                 let name = names[0];
                 let message = format!(
@@ -178,7 +178,7 @@ pub(crate) fn add_axis<'a>(matrix: &mut Matrix<'a>, cursor: &mut Cursor<'a>) -> 
     }
     let first = matrix.by_name.len();
     matrix.by_name.extend(names.iter().copied().zip(first..));
-    matrix.axes.push(Axis { names, span, rows });
+    matrix.axes.push(MatrixAxis { names, span, rows });
     Ok(())
 }
 

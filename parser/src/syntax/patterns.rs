@@ -14,7 +14,7 @@ const MAX_COMPILED_BYTES: usize = 2 << 20;
 
 /// What a pattern is searched for in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Subject {
+pub(crate) enum Haystack {
     /// A build log, in which quotes and letter case matter.
     Log,
     /// The name of a device or a platform. A miss only skips the test, so quotes around the
@@ -24,11 +24,11 @@ pub(crate) enum Subject {
 
 /// The patterns that a file has used so far, by their text.
 #[derive(Default)]
-pub(crate) struct Patterns(HashMap<(String, Subject), Regex>);
+pub(crate) struct Patterns(HashMap<(String, Haystack), Regex>);
 
 impl Patterns {
     /// Reads the rest of the value as a regular expression.
-    pub fn read(&mut self, cursor: &mut Cursor, subject: Subject) -> Parsed<Spanned<Regex>> {
+    pub fn read(&mut self, cursor: &mut Cursor, subject: Haystack) -> Parsed<Spanned<Regex>> {
         if cursor.is_done() {
             return Err(cursor.expected("a regular expression"));
         }
@@ -37,7 +37,7 @@ impl Patterns {
             .strip_prefix(QUOTES)
             .and_then(|it| it.strip_suffix(QUOTES));
         let text = match unquoted {
-            Some(inside) if subject == Subject::Name => inside,
+            Some(inside) if subject == Haystack::Name => inside,
             _ => &value,
         };
         let key = (text.to_owned(), subject);
@@ -53,12 +53,12 @@ impl Patterns {
     }
 }
 
-fn compile(pattern: &str, subject: Subject, span: Span) -> Parsed<Regex> {
+fn compile(pattern: &str, subject: Haystack, span: Span) -> Parsed<Regex> {
     // Ignoring case would make a class such as `[^A-Z]` match less.
     let has_negation = ["[^", "[:^", r"\P"].iter().any(|it| pattern.contains(it));
     let compiled = RegexBuilder::new(pattern)
         .multi_line(true)
-        .case_insensitive(subject == Subject::Name && !has_negation)
+        .case_insensitive(subject == Haystack::Name && !has_negation)
         .size_limit(MAX_COMPILED_BYTES)
         .build();
     compiled.map_err(|error| {

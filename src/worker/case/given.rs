@@ -9,7 +9,7 @@ use crate::worker::launch::resolve::CasePlan;
 use crate::worker::launch::types::{Extent, Observed, Resolved, Value};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Expectation;
-use crate::worker::values::expression::Place;
+use crate::worker::values::expression::Storage;
 use std::sync::Arc;
 
 /// What the test gave each output of a launch, and then each of its compared finals. It is `None`
@@ -28,7 +28,7 @@ impl GivenOutputs {
         let outputs = resolved
             .outputs
             .iter()
-            .map(|output| Place::Argument(output.index));
+            .map(|output| Storage::Argument(output.index));
         let places = outputs.chain(resolved.compared.iter().map(|compared| compared.place));
         let all = places.map(|place| given_at(place, resolved, plan));
         all.collect::<Result<_, _>>().map(GivenOutputs)
@@ -101,13 +101,13 @@ impl Left<'_> {
 }
 
 fn given_at(
-    place: Place,
+    place: Storage,
     resolved: &Resolved,
     plan: &CasePlan,
 ) -> Result<Option<Arc<Array>>, Finding> {
     let (holder, part) = match place {
-        Place::Named(buffer) => (Holder::Named(buffer), None),
-        Place::Argument(index) => (resolved.holder(index), resolved.part(index)),
+        Storage::Named(buffer) => (Holder::Named(buffer), None),
+        Storage::Argument(index) => (resolved.holder(index), resolved.part(index)),
     };
     let buffer = match holder {
         Holder::Named(buffer) => buffer,

@@ -11,7 +11,7 @@ use crate::worker::launch::types::Turn;
 use crate::worker::opencl::Context;
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::{Blank, Unwritten};
-use crate::worker::values::expression::{Condition, FinalValues, Place};
+use crate::worker::values::expression::{Condition, FinalValues, Storage};
 use kernlit_parser::Loop;
 use std::rc::Rc;
 
@@ -182,7 +182,7 @@ fn finals_of(
 ) -> Result<Vec<Rc<FinalValues>>, Finding> {
     let mut finals = Vec::new();
     for wanted in until.finals() {
-        let Place::Named(buffer) = wanted.place else {
+        let Storage::Named(buffer) = wanted.place else {
             unreachable!("`until` reads only named buffers")
         };
         let array = Array {

@@ -10,7 +10,7 @@ use crate::common::model::{
 use crate::common::quirks::nvidia;
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::compare::{Blank, Expectation, ImageView};
-use crate::worker::values::expression::{Condition, Final, Place};
+use crate::worker::values::expression::{Condition, Final, Storage};
 use kernlit_parser::{Contents, Data, ImageSpec, Sampler, Span, Spanned, Type};
 use std::ops;
 use std::rc::Rc;
@@ -117,18 +117,18 @@ impl<'a> Resolved<'a> {
     /// Whether the test says anything of what the parameter with this index holds afterwards.
     pub fn is_looked_at(&self, index: usize) -> bool {
         let mut places = self.finals.iter().map(|it| it.place);
-        self.output_for(index).is_some() || places.any(|it| it == Place::Argument(index))
+        self.output_for(index).is_some() || places.any(|it| it == Storage::Argument(index))
     }
 
     /// How the memory at `place` started, unless the test gave its contents.
-    pub fn blank_at(&self, place: Place, fills: &Fills) -> Option<Blank<'_>> {
+    pub fn blank_at(&self, place: Storage, fills: &Fills) -> Option<Blank<'_>> {
         let of_named = |buffer: usize, first: usize| {
             let fill = fills.of(Region::Contents(Holder::Named(buffer)));
             self.may_hold_fill[buffer].then_some(Blank::Within(fill, first))
         };
         match place {
-            Place::Named(buffer) => of_named(buffer, 0),
-            Place::Argument(index) => {
+            Storage::Named(buffer) => of_named(buffer, 0),
+            Storage::Argument(index) => {
                 match (&self.arguments[index].value, self.output_for(index)) {
                     (_, Some(output)) => self.blank(output, fills),
                     (Value::Named(named), None) => of_named(named.buffer, named.first_component()),
@@ -320,7 +320,7 @@ pub struct Output<'a> {
 /// output.
 #[derive(Clone)]
 pub struct ComparedFinal<'a> {
-    pub place: Place,
+    pub place: Storage,
     /// Its index among the launch's saved outputs.
     pub saved_as: usize,
     /// What a finding calls it.

@@ -25,7 +25,7 @@
 use super::Times::{Many, Once};
 use super::{Key, handlers};
 use crate::model::Program;
-use crate::syntax::patterns::Subject;
+use crate::syntax::patterns::Haystack;
 use crate::syntax::{exploration, expr, loops, matrix, sizes, structs};
 
 /// Every key. If a misspelt key is equally close to two of them, the earlier one is suggested.
@@ -111,7 +111,7 @@ pub(super) const KEYS: &[Key] = &[
         Ok(())
     }),
     Key::config("expect_build_log", Once, |file, cursor| {
-        file.config.expect_build_log = Some(file.patterns.read(cursor, Subject::Log)?);
+        file.config.expect_build_log = Some(file.patterns.read(cursor, Haystack::Log)?);
         Ok(())
     }),
     // What the file asks of a device.
@@ -124,11 +124,11 @@ pub(super) const KEYS: &[Key] = &[
         Ok(())
     }),
     Key::config("platform_regex", Once, |file, cursor| {
-        file.config.device.platform_regex = Some(file.patterns.read(cursor, Subject::Name)?.value);
+        file.config.device.platform_regex = Some(file.patterns.read(cursor, Haystack::Name)?.value);
         Ok(())
     }),
     Key::config("device_regex", Once, |file, cursor| {
-        file.config.device.device_regex = Some(file.patterns.read(cursor, Subject::Name)?.value);
+        file.config.device.device_regex = Some(file.patterns.read(cursor, Haystack::Name)?.value);
         Ok(())
     }),
     Key::config("need_image_support", Once, |file, cursor| {

@@ -44,7 +44,7 @@ fn is_sweep(line: &WrittenLine) -> bool {
 /// `None` if the section would be too long.
 pub fn section(explored: &Explored, failure: &FailedTrial, text: &TestText) -> Option<String> {
     let case = &text.written_case(explored.case);
-    let writer = Writer {
+    let writer = FailedCase {
         explored,
         failure,
         case,
@@ -81,13 +81,13 @@ pub fn section(explored: &Explored, failure: &FailedTrial, text: &TestText) -> O
     (section.len() <= MAX_BYTES).then_some(section)
 }
 
-struct Writer<'a> {
+struct FailedCase<'a> {
     explored: &'a Explored,
     failure: &'a FailedTrial,
     case: &'a WrittenCase,
 }
 
-impl Writer<'_> {
+impl FailedCase<'_> {
     /// The name of the new case, after the one whose entries are `own`.
     fn name(&self, own: &[WrittenLine]) -> String {
         let line = own.iter().find(|it| it.key == Some("name"));

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 /// What a change would be written to.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Target<'a> {
+enum Destination<'a> {
     Header { file: &'a str, span: Span },
     DataFile(PathBuf),
 }
@@ -87,7 +87,7 @@ impl<'a> Doubts<'a> {
 
 /// One decision for each expectation that is to change, in the order of the files and their lines.
 pub fn decide_all<'a>(proposals: &'a [Proposed], doubts: &Doubts) -> Vec<Decision<'a>> {
-    let mut by_target: BTreeMap<Target, Vec<&Proposed>> = BTreeMap::new();
+    let mut by_target: BTreeMap<Destination, Vec<&Proposed>> = BTreeMap::new();
     for proposed in proposals {
         let alike = by_target.entry(target_of(proposed)).or_default();
         alike.push(proposed);
@@ -106,14 +106,14 @@ fn gave_no_values(result: &TestResult) -> bool {
     failed_to_build || result.observed.unwrap_or(result.status) > Status::Fail
 }
 
-fn target_of(proposed: &Proposed) -> Target<'_> {
+fn target_of(proposed: &Proposed) -> Destination<'_> {
     let Proposed { test, proposal, .. } = proposed;
     match &proposal.file {
         Some(file) => {
             let path = test.folder().join(file);
-            Target::DataFile(crate::common::sys::files::canonical(&path).unwrap_or(path))
+            Destination::DataFile(crate::common::sys::files::canonical(&path).unwrap_or(path))
         }
-        None => Target::Header {
+        None => Destination::Header {
             file: &test.name,
             span: proposal.span,
         },

@@ -1,13 +1,13 @@
 //! Turns one recorded launch into the arguments of a case.
 
-use super::case::{Case, CaseArgument, Given, Memory, Shared};
-use super::memory::{self, Place};
+use super::case::{Case, CaseArgument, Given, MemoryUse, Shared};
+use super::memory::{self, MemoryRange};
 use super::obstacle::Obstacle;
 use super::output::Output;
-use super::recording::{Data, RecordedLaunch};
+use super::recording::{RecordedData, RecordedLaunch};
 use super::tolerance::Slack;
 use super::types::{Types, Typing};
-use super::values::{Element, Origin, Values};
+use super::values::{Element, TypeOrigin, Values};
 use crate::common::model::{Parameter, ParameterKind, Signature};
 use crate::parent::tools::skeleton::target_of;
 use kernlit_parser::{DataForm, spell_sampler};
@@ -17,15 +17,15 @@ use kernlit_recorder::ledger::{Argument, Object};
 struct Recorded<'a> {
     parameter: &'a Parameter,
     object: Object,
-    place: Place,
-    data: Data,
+    place: MemoryRange,
+    data: RecordedData,
 }
 
 impl Case {
     /// The error says why no case can ever be made of it.
     pub fn new(
         recorded: &RecordedLaunch,
-        data: Vec<Data>,
+        data: Vec<RecordedData>,
         kernel: &Signature,
         types: &Types,
         is_exact: bool,
@@ -49,10 +49,10 @@ impl Case {
         let (mut memories, mut data) = (Vec::new(), data.into_iter());
         for (parameter, argument) in parameters.iter().zip(&launch.arguments) {
             if let Some(what) = parameter.takes_what_cannot_be_made() {
-                let (parameter, what) = (parameter.to_string(), what.into());
+                let parameter = parameter.to_string();
                 return Err(Obstacle::CannotMake { parameter, what });
             }
-            let place = argument.object().as_ref().and_then(Place::of);
+            let place = argument.object().as_ref().and_then(MemoryRange::of);
             let own_data = place.as_ref().and_then(|_| data.next());
             let mut given = match (argument.object(), place, own_data) {
                 (Some(object), Some(place), Some(data))
@@ -184,7 +184,7 @@ impl Case {
                 let from = first / element.layout.size;
                 DataForm::starting(format!("@{name}[{from}:{}]", from + before.length()))
             };
-            self.arguments[member.parameter.index].given = Given::Memory(Box::new(Memory {
+            self.arguments[member.parameter.index].given = Given::Memory(Box::new(MemoryUse {
                 form,
                 shared: (group.len() > 1).then(|| (self.shared.len() - 1, first)),
                 is_image: image.is_some(),
@@ -208,7 +208,7 @@ impl Case {
 fn element_for(group: &[&Recorded], leader: &Recorded, step: usize, types: &Types) -> Element {
     let element = types.of_memory(leader.parameter, step);
     let agrees = |it: &&Recorded| types.of_memory(it.parameter, step) == element;
-    match element.origin == Origin::BuiltIn || group.iter().all(agrees) {
+    match element.origin == TypeOrigin::BuiltIn || group.iter().all(agrees) {
         true => element,
         false => Element::byte(),
     }

@@ -40,10 +40,10 @@ pub enum Given {
     /// All that follows the target, for an argument that has no data.
     Words(String, Option<Element>),
     Value(Values),
-    Memory(Box<Memory>),
+    Memory(Box<MemoryUse>),
 }
 
-pub struct Memory {
+pub struct MemoryUse {
     pub form: DataForm,
     /// Its index among the case's shared memories, and its first byte there.
     pub shared: Option<(usize, usize)>,
@@ -54,7 +54,7 @@ pub struct Memory {
 }
 
 impl Case {
-    pub fn memories(&self) -> impl Iterator<Item = &Memory> {
+    pub fn memories(&self) -> impl Iterator<Item = &MemoryUse> {
         self.arguments.iter().filter_map(|it| match &it.given {
             Given::Memory(memory) => Some(&**memory),
             _ => None,

@@ -34,7 +34,7 @@ const WRITES_PARTS: &str = "the kernel writes only a part of some values, so thi
 
 /// What has come of one program, or of all.
 #[derive(Default)]
-pub struct Made {
+pub struct MadeTests {
     /// The paths of the tests, and of all files that they need.
     pub tests: Vec<String>,
     pub files: BTreeSet<String>,
@@ -46,8 +46,8 @@ pub struct Made {
     pub is_worth_retrying: bool,
 }
 
-impl Made {
-    pub fn add(&mut self, other: Made) {
+impl MadeTests {
+    pub fn add(&mut self, other: MadeTests) {
         self.tests.extend(other.tests);
         self.files.extend(other.files);
         self.cases.extend(other.cases);
@@ -66,7 +66,7 @@ pub struct Maker<'a> {
     device: String,
     /// Whether the replays have the application's own device and driver.
     is_at_home: bool,
-    made: Made,
+    made: MadeTests,
 }
 
 impl<'a> Maker<'a> {
@@ -85,7 +85,7 @@ impl<'a> Maker<'a> {
     }
 
     /// `launches` have one program and one device, and there is at least one.
-    pub fn make(&mut self, launches: &[RecordedLaunch]) -> Made {
+    pub fn make(&mut self, launches: &[RecordedLaunch]) -> MadeTests {
         if let Err(reason) = self.make_file(launches) {
             self.made.omissions.clear();
             self.made.is_worth_retrying = true;

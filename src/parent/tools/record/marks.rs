@@ -1,7 +1,7 @@
 //! Finds, from replays, which components of an output vary and which the launch did not touch.
 
 use super::case::{Case, Given};
-use super::output::{Mark, Output};
+use super::output::{Output, Treatment};
 use super::tolerance::Slack;
 use super::values::Values;
 use crate::common::model::{SavedOutput, SavedOutputs};
@@ -75,7 +75,9 @@ pub fn mark_untouched(case: &mut Case, replayed: Option<&SavedOutputs>) {
                 .as_ref()
                 .is_none_or(|it| it.bits(at) == output.before.bits(at));
             match output.mark(at) {
-                Mark::Compared if is_as_given && !output.is_changed(at) => Mark::Untouched,
+                Treatment::Compared if is_as_given && !output.is_changed(at) => {
+                    Treatment::Untouched
+                }
                 mark => mark,
             }
         });
@@ -130,13 +132,13 @@ fn mark_one(output: &mut Output, saved: &SavedOutput, recorded: &Values) {
     let mut samples = [&saved.bytes].into_iter().chain(&saved.other_bytes);
     // If an earlier attempt was `unordered` and failed, more than the order varies.
     output.is_unordered = !output.is_unordered
-        && !output.marks.contains(&Mark::Varies)
+        && !output.marks.contains(&Treatment::Varies)
         && samples.all(|bytes| has_same_elements(recorded, &values_of(bytes, output)));
     if output.is_unordered {
         // `unwritten` cannot be `unordered`, and what was never set has no value to expect.
         output.set_marks(|output, at| match output.mark(at) {
-            Mark::Untouched if output.is_unset(at) => Mark::Varies,
-            _ => Mark::Compared,
+            Treatment::Untouched if output.is_unset(at) => Treatment::Varies,
+            _ => Treatment::Compared,
         });
         return;
     }
@@ -154,7 +156,7 @@ fn mark_one(output: &mut Output, saved: &SavedOutput, recorded: &Values) {
     let is_doubtful = Vec::from_iter((0..width).map(mostly_varies));
     output.set_marks(|output, at| {
         match varies(at) || (is_doubtful[at % width] && output.is_changed(at)) {
-            true => Mark::Varies,
+            true => Treatment::Varies,
             false => output.mark(at),
         }
     });

@@ -39,13 +39,13 @@ pub fn image_form(image: &Image) -> Option<ImageForm> {
 
 /// Where an argument's bytes lie.
 #[derive(Clone)]
-pub struct Place {
+pub struct MemoryRange {
     /// The handle of the whole buffer, or of the image.
     whole: usize,
     pub bytes: Range<usize>,
 }
 
-impl Place {
+impl MemoryRange {
     /// `None` for a sampler.
     pub fn of(object: &Object) -> Option<Self> {
         let (whole, start) = match *object {
@@ -53,13 +53,13 @@ impl Place {
             Object::Image(image) => (image.handle, 0),
             Object::Sampler { .. } => return None,
         };
-        Some(Place {
+        Some(MemoryRange {
             whole,
             bytes: start..start + object.bytes()?,
         })
     }
 
-    fn overlaps(&self, other: &Place) -> bool {
+    fn overlaps(&self, other: &MemoryRange) -> bool {
         self.whole == other.whole
             && self.bytes.start < other.bytes.end
             && other.bytes.start < self.bytes.end
@@ -67,7 +67,7 @@ impl Place {
 }
 
 /// The indices of `places`, in groups that have bytes in common.
-pub fn overlapping(places: &[Place]) -> Vec<Vec<usize>> {
+pub fn overlapping(places: &[MemoryRange]) -> Vec<Vec<usize>> {
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for (index, place) in places.iter().enumerate() {
         let touches = |group: &mut Vec<usize>| group.iter().any(|&it| places[it].overlaps(place));

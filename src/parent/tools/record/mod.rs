@@ -25,7 +25,7 @@ mod types;
 mod unset;
 mod values;
 
-pub use maker::Made;
+pub use maker::MadeTests;
 pub use recording::Recording;
 
 use crate::parent::client::{Client, Device, StopFlag};
@@ -53,8 +53,8 @@ pub fn make_tests(
     is_exact: bool,
     settings: &Settings,
     stop: &StopFlag,
-) -> Result<Made, Error> {
-    let (store, mut all) = (Store::new(folder.into()), Made::default());
+) -> Result<MadeTests, Error> {
+    let (store, mut all) = (Store::new(folder.into()), MadeTests::default());
     let mut by_device: BTreeMap<&str, Vec<&[RecordedLaunch]>> = BTreeMap::new();
     for launches in recording.programs.iter().filter(|it| !it.is_empty()) {
         by_device
@@ -93,8 +93,11 @@ fn make_side_by_side<'a>(
     jobs: usize,
     new_maker: impl Fn() -> Maker<'a> + Sync,
     stop: &StopFlag,
-) -> Made {
-    let (waiting, all) = (Mutex::new(programs.iter()), Mutex::new(Made::default()));
+) -> MadeTests {
+    let (waiting, all) = (
+        Mutex::new(programs.iter()),
+        Mutex::new(MadeTests::default()),
+    );
     let next = || waiting.lock().ok()?.next().filter(|_| !stop.is_raised());
     std::thread::scope(|scope| {
         for _ in 0..jobs.min(programs.len()).min(MAX_WORKERS) {

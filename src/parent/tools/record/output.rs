@@ -1,7 +1,7 @@
 //! What a recorded test expects of one buffer or image that its kernel may write.
 
 use super::store::Store;
-use super::tolerance::{Slack, Tolerance};
+use super::tolerance::{Bound, Slack};
 use super::values::{Element, MAX_INLINE, Values, wrapped};
 use kernlit_recorder::ledger::Bytes;
 use std::collections::BTreeSet;
@@ -12,7 +12,7 @@ const MAX_STRETCHES: usize = 4;
 
 /// What is expected of one component. The numbers stand in tests.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mark {
+pub enum Treatment {
     Compared = 0,
     /// The launch did not touch it, so no tolerance may apply.
     Untouched = 1,
@@ -29,12 +29,12 @@ pub struct Output {
     pub after: Option<Values>,
     pub slack: Slack,
     /// One for each component, or none.
-    pub marks: Vec<Mark>,
+    pub marks: Vec<Treatment>,
     pub is_unordered: bool,
 }
 
 /// The names that an output's text may use.
-pub struct Names<'a> {
+pub struct OutputNames<'a> {
     /// The start of the names of any buffers that it needs.
     pub stem: &'a str,
     /// The words for `_` and `unwritten`, which a parameter may hide.
@@ -65,19 +65,22 @@ impl Output {
         self.unset.get(next).is_some_and(|bytes| bytes.start < end)
     }
 
-    pub fn mark(&self, index: usize) -> Mark {
-        self.marks.get(index).copied().unwrap_or(Mark::Compared)
+    pub fn mark(&self, index: usize) -> Treatment {
+        self.marks
+            .get(index)
+            .copied()
+            .unwrap_or(Treatment::Compared)
     }
 
     /// Whether the launch touched none of it.
     pub fn is_untouched(&self) -> bool {
         self.indices()
-            .all(|index| self.mark(index) == Mark::Untouched)
+            .all(|index| self.mark(index) == Treatment::Untouched)
     }
 
-    pub fn set_marks(&mut self, mark_of: impl Fn(&Self, usize) -> Mark) {
+    pub fn set_marks(&mut self, mark_of: impl Fn(&Self, usize) -> Treatment) {
         self.marks = Vec::from_iter(self.indices().map(|index| mark_of(self, index)));
-        if self.marks.iter().all(|it| *it == Mark::Compared) {
+        if self.marks.iter().all(|it| *it == Treatment::Compared) {
             self.marks.clear();
         }
     }
@@ -89,7 +92,11 @@ impl Output {
                 "the order of `{target}` varies from run to run, so it is `unordered`"
             ));
         }
-        let count = self.marks.iter().filter(|it| **it == Mark::Varies).count();
+        let count = self
+            .marks
+            .iter()
+            .filter(|it| **it == Treatment::Varies)
+            .count();
         (count > 0).then(|| {
             let all = self.marks.len();
             format!(
@@ -114,7 +121,7 @@ impl Output {
 
     pub fn text(
         &self,
-        names: &Names,
+        names: &OutputNames,
         store: &Store,
         files: &mut BTreeSet<String>,
     ) -> io::Result<OutputText> {
@@ -123,21 +130,21 @@ impl Output {
             text.data = "?".into();
             return Ok(text);
         };
-        let has = |mark: Mark| self.indices().any(|index| self.mark(index) == mark);
+        let has = |mark: Treatment| self.indices().any(|index| self.mark(index) == mark);
         if self.is_untouched() && !self.has_data {
             text.data = format!("expr {}", names.unwritten);
             return Ok(text);
         }
         let is_exactly_as_before = self.slack == Slack::None && after.bytes == self.before.bytes;
-        if self.is_untouched() || (is_exactly_as_before && !has(Mark::Varies)) {
+        if self.is_untouched() || (is_exactly_as_before && !has(Treatment::Varies)) {
             text.data = "unchanged".into();
             return Ok(text);
         }
         text.data = if self.marks.is_empty() {
             after.data(store, files)?
-        } else if !has(Mark::Untouched) && after.component_count() <= MAX_INLINE {
+        } else if !has(Treatment::Untouched) && after.component_count() <= MAX_INLINE {
             let literal = |index| match self.mark(index) {
-                Mark::Varies => "_".into(),
+                Treatment::Varies => "_".into(),
                 _ => after.literal(index),
             };
             wrapped(self.indices().map(literal))
@@ -151,9 +158,9 @@ impl Output {
             };
             // These may be anything that the kernel found in memory, or left there.
             let is_stray = |&at: &usize| match self.mark(at) {
-                Mark::Compared => false,
-                Mark::Untouched => self.is_unset(at),
-                Mark::Varies => true,
+                Treatment::Compared => false,
+                Treatment::Untouched => self.is_unset(at),
+                Treatment::Varies => true,
             };
             let mut compared = after.clone();
             for at in self.indices().filter(is_stray) {
@@ -174,13 +181,13 @@ impl Output {
     fn formula(
         &self,
         value: &str,
-        names: &Names,
+        names: &OutputNames,
         declare: impl FnOnce(&Values) -> io::Result<String>,
     ) -> io::Result<String> {
-        let word = |mark: Mark| match mark {
-            Mark::Compared => value,
-            Mark::Untouched => &names.unwritten,
-            Mark::Varies => &names.not_compared,
+        let word = |mark: Treatment| match mark {
+            Treatment::Compared => value,
+            Treatment::Untouched => &names.unwritten,
+            Treatment::Varies => &names.not_compared,
         };
         let stretches = Vec::from_iter(self.marks.chunk_by(|a, b| a == b).take(MAX_STRETCHES + 1));
         let mut choices = Vec::new();
@@ -196,7 +203,7 @@ impl Output {
                 element: Element::byte(),
                 bytes,
             })?;
-            let used = [Mark::Compared, Mark::Untouched, Mark::Varies].into_iter();
+            let used = [Treatment::Compared, Treatment::Untouched, Treatment::Varies].into_iter();
             let used = used.filter(|it| self.marks.contains(it));
             choices.extend(used.map(|mark| (format!("{read} == {}", mark as u8), mark)));
         }
@@ -208,10 +215,13 @@ impl Output {
     }
 
     fn compared(&self) -> Vec<usize> {
-        Vec::from_iter(self.indices().filter(|&it| self.mark(it) == Mark::Compared))
+        Vec::from_iter(
+            self.indices()
+                .filter(|&it| self.mark(it) == Treatment::Compared),
+        )
     }
 
-    fn tolerance(&self, after: &Values) -> Tolerance {
-        Tolerance::choose(self.slack, &self.before, after, &self.compared())
+    fn tolerance(&self, after: &Values) -> Bound {
+        Bound::choose(self.slack, &self.before, after, &self.compared())
     }
 }

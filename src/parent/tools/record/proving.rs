@@ -56,7 +56,7 @@ impl Prover<'_> {
         Ok(fates)
     }
 
-    pub fn load(&mut self, cases: &[Case]) -> Result<text::TestText, Obstacle> {
+    pub fn load(&mut self, cases: &[Case]) -> Result<text::WrittenTest, Obstacle> {
         let test = text::write(self.program, self.device, cases, self.store)?;
         self.replayer.load(&test.text)?;
         Ok(test)

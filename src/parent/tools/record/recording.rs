@@ -4,6 +4,7 @@
 //! reason.
 
 use kernlit_recorder::ledger::{Blob, Bytes, Entry, Launch, LaunchId};
+use kernlit_recorder::loss::NotedLoss;
 use kernlit_recorder::quota::{Admission, Claim, MAX_PROGRAMS, Quota, Wishes};
 use kernlit_recorder::spool::{self, Spool, Tally};
 use std::collections::{BTreeSet, HashMap};
@@ -22,11 +23,11 @@ pub enum Unfinished {
     ApplicationEnded,
     /// The ledger gives this reason.
     #[error("{0}")]
-    Noted(String),
+    Noted(NotedLoss),
 }
 
 /// What one buffer or image held around a launch.
-pub struct Data {
+pub struct RecordedData {
     pub before: Vec<u8>,
     /// The stretches of `before` that the application never set.
     pub unset: Vec<Bytes>,
@@ -121,9 +122,7 @@ impl Recording {
                 },
                 Entry::Started(launch) => drop(sorted.started.insert(launch.id, *launch)),
                 Entry::Ended { id, outputs } => {
-                    sorted
-                        .ended
-                        .insert(id, outputs.map_err(|loss| loss.to_string()));
+                    sorted.ended.insert(id, outputs.map_err(Unfinished::Noted));
                 }
                 Entry::Lost { id, kernel, reason } => {
                     quota.give_back(id);
@@ -170,11 +169,11 @@ impl Recording {
 
 impl RecordedLaunch {
     /// One for each argument that is a buffer or an image.
-    pub fn data(&self, spool: &Spool) -> io::Result<Vec<Data>> {
+    pub fn data(&self, spool: &Spool) -> io::Result<Vec<RecordedData>> {
         let mut all = Vec::new();
         for (at, input) in self.launch.inputs.iter().enumerate() {
             let output = self.outputs.iter().find_map(|outputs| outputs.get(at));
-            all.push(Data {
+            all.push(RecordedData {
                 before: spool.read(input)?,
                 unset: self.launch.unset.get(at).cloned().unwrap_or_default(),
                 after: output.map(|blob| spool.read(blob)).transpose()?,

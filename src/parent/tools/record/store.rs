@@ -18,11 +18,11 @@ pub struct NewFile<'a> {
 
 pub struct Store {
     pub folder: PathBuf,
-    state: Mutex<State>,
+    state: Mutex<Written>,
 }
 
 #[derive(Default)]
-struct State {
+struct Written {
     made: BTreeSet<String>,
     /// The name that each set of files got, by a digest of their bytes.
     names: HashMap<u64, String>,
@@ -34,7 +34,7 @@ impl Store {
         Store { folder, state }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, Written> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

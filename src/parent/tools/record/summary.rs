@@ -1,6 +1,6 @@
 //! Says what a recording holds, what it lacks, and why.
 
-use super::maker::Made;
+use super::maker::MadeTests;
 use super::recording::{Recording, Remark};
 use crate::common::sys;
 use kernlit_recorder::quota::Wishes;
@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// `folder` is as the user gave it.
-pub fn of(recording: &Recording, made: &Made, folder: &Path) -> String {
+pub fn of(recording: &Recording, made: &MadeTests, folder: &Path) -> String {
     let omissions = [&recording.omissions[..], &made.omissions].concat();
     let mut said = listed("not recorded", &omissions) + &listed("note", &made.notes);
     if made.cases.is_empty() {
@@ -70,7 +70,7 @@ pub fn after_crash(recording: &Recording) -> String {
 }
 
 /// The likeliest reason why there is no test.
-pub fn cause_of_nothing(recording: &Recording, made: &Made, wishes: &Wishes) -> String {
+pub fn cause_of_nothing(recording: &Recording, made: &MadeTests, wishes: &Wishes) -> String {
     let names = Vec::from_iter(&recording.kernels);
     if !recording.omissions.is_empty() || !made.omissions.is_empty() {
         "the lines above say why".into()

@@ -1,18 +1,18 @@
 //! Writes recorded cases as a test file.
 
-use super::case::{Case, CaseArgument, Given, Memory};
+use super::case::{Case, CaseArgument, Given, MemoryUse};
 use super::obstacle::Obstacle;
-use super::output::Names;
+use super::output::OutputNames;
 use super::program::StoredProgram;
 use super::store::Store;
-use super::values::{Origin, Values};
+use super::values::{TypeOrigin, Values};
 use kernlit_parser::{DataForm, HeaderKey, HeaderSection, HeaderWriter, Scalar, WarningKind};
 use kernlit_recorder::ledger::Range;
 use std::collections::BTreeSet;
 use std::io;
 
 /// The text of a test, and the paths of the files that it needs.
-pub struct TestText {
+pub struct WrittenTest {
     pub text: String,
     pub files: BTreeSet<String>,
 }
@@ -30,7 +30,7 @@ pub fn write(
     device: &str,
     cases: &[Case],
     store: &Store,
-) -> Result<TestText, Obstacle> {
+) -> Result<WrittenTest, Obstacle> {
     let mut header = HeaderWriter::default();
     header.comment(&format!("Recorded by `kernlit record` on {device}."));
     if let Some(caveat) = program.caveat {
@@ -55,7 +55,7 @@ pub fn write(
         draft.add(&name, case)?;
     }
     let (text, files) = (draft.header.finish()?, draft.files);
-    Ok(TestText { text, files })
+    Ok(WrittenTest { text, files })
 }
 
 /// The rest of `[config]`, and the structs.
@@ -70,11 +70,12 @@ fn add_needs(header: &mut HeaderWriter, cases: &[Case]) {
         header.entry(HeaderKey::RequireDeviceExtensions, "cl_khr_fp64");
     }
     let from = |origin| elements().filter(move |element| element.origin == origin);
-    let names = BTreeSet::from_iter(from(Origin::Source).map(ToString::to_string));
+    let names = BTreeSet::from_iter(from(TypeOrigin::Source).map(ToString::to_string));
     if !names.is_empty() {
         header.entry(HeaderKey::Structs, Vec::from_iter(names).join(" "));
     }
-    let of_bytes = from(Origin::Bytes).map(|element| (element.to_string(), element.layout.size));
+    let of_bytes =
+        from(TypeOrigin::Bytes).map(|element| (element.to_string(), element.layout.size));
     for (name, size) in BTreeSet::from_iter(of_bytes) {
         header.section(HeaderSection::Struct(&name));
         header.entry(HeaderKey::Field, format!("recorded_bytes uchar[{size}]"));
@@ -111,7 +112,7 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn add_memory(&mut self, case: &Case, target: &str, memory: &Memory) -> io::Result<()> {
+    fn add_memory(&mut self, case: &Case, target: &str, memory: &MemoryUse) -> io::Result<()> {
         let stem = match target.starts_with(|c: char| c.is_ascii_digit()) {
             true => format!("arg{target}"),
             false => target.into(),
@@ -133,7 +134,7 @@ impl Draft<'_> {
             self.header.input(target, &format!("@{name}"));
         }
         if memory.is_output {
-            let names = Names {
+            let names = OutputNames {
                 stem: &stem,
                 not_compared: built_in("_"),
                 unwritten: built_in("unwritten"),

@@ -18,7 +18,7 @@ pub enum Slack {
 }
 
 #[derive(Clone, Copy)]
-pub enum Tolerance {
+pub enum Bound {
     None,
     /// Even two NaNs must have the same bits.
     Bits,
@@ -32,7 +32,7 @@ pub enum Tolerance {
     },
 }
 
-impl Tolerance {
+impl Bound {
     /// `compared` are the indices of the components to which it will apply.
     pub fn choose(slack: Slack, before: &Values, after: &Values, compared: &[usize]) -> Self {
         let is_changed = |at: &usize| after.bits(*at) != before.bits(*at);
@@ -45,7 +45,7 @@ impl Tolerance {
         let changed = Vec::from_iter(floats.iter().copied().filter(is_changed));
         // Arithmetic gives few kinds of NaN. Any other is most likely packed data.
         if changed.iter().any(|&at| is_odd_nan(after, at)) {
-            return Tolerance::Bits;
+            return Bound::Bits;
         }
         let narrowest = after
             .element
@@ -55,29 +55,29 @@ impl Tolerance {
             .min_by_key(|it| it.size());
         let scalar = match (slack, narrowest) {
             (Slack::Levels, _) if spread::is_within_one_level(&spread::lanes(after, compared)) => {
-                return Tolerance::None;
+                return Bound::None;
             }
-            (Slack::Levels, _) => return Tolerance::OneLevel,
-            (Slack::None, _) | (_, None) => return Tolerance::None,
+            (Slack::Levels, _) => return Bound::OneLevel,
+            (Slack::None, _) | (_, None) => return Bound::None,
             (Slack::Floats, Some(scalar)) => scalar,
         };
         let lanes = spread::lanes(after, &floats);
         let share = share_for(scalar, before, after, &changed);
         let share = in_one_digit(share, spread::widest_share(&lanes, share));
         if !after.element.layout.scalars().all(Scalar::is_float) {
-            return Tolerance::SpecUlps((share / ulp_of_one(scalar)).floor());
+            return Bound::SpecUlps((share / ulp_of_one(scalar)).floor());
         }
         let absolute = share * small_size(&lanes);
-        Tolerance::Floats { share, absolute }
+        Bound::Floats { share, absolute }
     }
 
     /// Whether the component would pass if it stayed as it was before the launch.
     pub fn hides_change(self, before: &Values, after: &Values, at: usize) -> bool {
         let (scalar, old, new) = (after.scalar(at), before.real(at), after.real(at));
         let bound = match self {
-            Tolerance::OneLevel => 1.0,
-            Tolerance::SpecUlps(ulps) if scalar.is_float() => ulps * ulp_of_one(scalar) * new.abs(),
-            Tolerance::Floats { share, absolute } => absolute.max(share * new.abs()),
+            Bound::OneLevel => 1.0,
+            Bound::SpecUlps(ulps) if scalar.is_float() => ulps * ulp_of_one(scalar) * new.abs(),
+            Bound::Floats { share, absolute } => absolute.max(share * new.abs()),
             _ => return before.bits(at) == after.bits(at),
         };
         before.bits(at) == after.bits(at) || (new.is_finite() && (new - old).abs() <= bound)
@@ -85,18 +85,18 @@ impl Tolerance {
 }
 
 /// Prints the words that follow an output's data, each after a space.
-impl fmt::Display for Tolerance {
+impl fmt::Display for Bound {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Tolerance::None => Ok(()),
-            Tolerance::Bits => write!(f, " tolerance exact"),
-            Tolerance::OneLevel => write!(f, " tolerance 1"),
-            Tolerance::SpecUlps(ulps) => write!(f, " tolerance {ulps} spec_ulp"),
-            Tolerance::Floats {
+            Bound::None => Ok(()),
+            Bound::Bits => write!(f, " tolerance exact"),
+            Bound::OneLevel => write!(f, " tolerance 1"),
+            Bound::SpecUlps(ulps) => write!(f, " tolerance {ulps} spec_ulp"),
+            Bound::Floats {
                 share,
                 absolute: 0.0,
             } => write!(f, " tolerance {share:.0e} rel"),
-            Tolerance::Floats { share, absolute } => {
+            Bound::Floats { share, absolute } => {
                 write!(f, " tolerance {share:.0e} rel tolerance {absolute:.0e}")
             }
         }
@@ -174,7 +174,7 @@ mod tests {
             bytes: all.iter().flat_map(|it| it.to_le_bytes()).collect(),
         };
         let (old, all) = (vec![before; after.len()], Vec::from_iter(0..after.len()));
-        Tolerance::choose(Slack::Floats, &values(&old), &values(after), &all).to_string()
+        Bound::choose(Slack::Floats, &values(&old), &values(after), &all).to_string()
     }
 
     #[test]
@@ -242,7 +242,7 @@ mod tests {
                 element: Element::byte(),
                 bytes: bytes.into(),
             };
-            Tolerance::choose(Slack::Levels, &values, &values, &[0, 1, 2]).to_string()
+            Bound::choose(Slack::Levels, &values, &values, &[0, 1, 2]).to_string()
         };
         assert_eq!(chosen([0, 1, 1]), "");
         assert_eq!(chosen([0, 1, 9]), " tolerance 1");

@@ -23,11 +23,11 @@ pub struct Element {
     pub layout: Layout,
     /// The path of each component, such as `.size.x`, if a header can name them all.
     paths: Option<Rc<[String]>>,
-    pub origin: Origin,
+    pub origin: TypeOrigin,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Origin {
+pub enum TypeOrigin {
     BuiltIn,
     /// The header must name it in `structs`.
     Source,
@@ -46,7 +46,7 @@ impl Element {
         Element {
             layout: Layout::new(ty),
             paths: None,
-            origin: Origin::BuiltIn,
+            origin: TypeOrigin::BuiltIn,
         }
     }
 
@@ -61,7 +61,7 @@ impl Element {
         Some(Element {
             layout: Layout::new(&Type::Struct(ty.into())),
             paths: None,
-            origin: Origin::Bytes,
+            origin: TypeOrigin::Bytes,
         })
     }
 
@@ -80,7 +80,7 @@ impl Element {
         Some(Element {
             layout: Layout::new(&Type::Struct(ty.into())),
             paths: can_name_all(values).then(|| paths.collect()),
-            origin: Origin::Source,
+            origin: TypeOrigin::Source,
         })
     }
 

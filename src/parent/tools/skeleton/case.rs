@@ -1,7 +1,7 @@
 //! Writes the `[test]` for one kernel.
 
 use super::body::Body;
-use super::numbers::{Numbers, Role};
+use super::numbers::{NumberRole, Numbers};
 use super::{can_name_all, header_name, target_of};
 use crate::common::model::{
     Description, Parameter, ParameterKind, Shape, Signature, StructValue, shape_name,
@@ -73,15 +73,15 @@ fn work_size(parameters: &[Parameter], body: &Body) -> Shape {
 }
 
 /// The text after the parameter's name in its `arg_in`, and in its `arg_out` if it can have one.
-struct Argument {
+struct ArgumentText {
     input: String,
     output: Option<String>,
 }
 
-impl Argument {
+impl ArgumentText {
     fn input(input: String) -> Self {
         let output = None;
-        Argument { input, output }
+        ArgumentText { input, output }
     }
 }
 
@@ -105,7 +105,9 @@ impl<'a> ArgumentWriter<'a> {
         let side = size.iter().copied().min().unwrap_or(1);
         let is_extent = |it: &&Parameter| {
             let is_integer = it.built_in_type().is_some_and(|ty| !is_float(&ty));
-            it.kind == ParameterKind::Value && is_integer && Role::of(&it.name) != Role::Offset
+            it.kind == ParameterKind::Value
+                && is_integer
+                && NumberRole::of(&it.name) != NumberRole::Offset
         };
         let extents = parameters.iter().filter(is_extent).count();
         // A kernel that casts its pointers from bytes most likely has its strides in bytes too.
@@ -120,7 +122,7 @@ impl<'a> ArgumentWriter<'a> {
         }
     }
 
-    fn argument(&mut self, parameter: &Parameter) -> Argument {
+    fn argument(&mut self, parameter: &Parameter) -> ArgumentText {
         let declared = parameter.element_type_name();
         let cast = is_untyped(parameter).then(|| self.body.cast_type(&parameter.name));
         let built_in = cast.flatten().or_else(|| parameter.built_in_type());
@@ -138,14 +140,14 @@ impl<'a> ArgumentWriter<'a> {
         match parameter.kind {
             ParameterKind::Value => {
                 let values = self.values(&parameter.name, built_in, fields);
-                Argument::input(format!("{ty} {values}"))
+                ArgumentText::input(format!("{ty} {values}"))
             }
-            ParameterKind::Local => Argument::input(format!("local {ty}[local{local_rows}]")),
-            ParameterKind::Sampler => Argument::input(SAMPLER.into()),
+            ParameterKind::Local => ArgumentText::input(format!("local {ty}[local{local_rows}]")),
+            ParameterKind::Sampler => ArgumentText::input(SAMPLER.into()),
             ParameterKind::Image => self.image(parameter),
             _ => {
                 let data = self.data(parameter.index, built_in, fields);
-                Argument {
+                ArgumentText {
                     input: format!("buffer {ty}[global{rows}] {data}"),
                     output: Some(format!("buffer {ty}[global{rows}] ?")),
                 }
@@ -199,7 +201,7 @@ impl<'a> ArgumentWriter<'a> {
     }
 
     /// An image with one pixel for each work-item, unless the kernel requires its own group.
-    fn image(&self, parameter: &Parameter) -> Argument {
+    fn image(&self, parameter: &Parameter) -> ArgumentText {
         let kind = parameter.image_kind().unwrap_or(ImageKind::Plane);
         let extent = vec![self.side as usize; kind.axes().len()];
         let form = if parameter.is_depth_image() {
@@ -218,7 +220,7 @@ impl<'a> ArgumentWriter<'a> {
         } else {
             "repeat 0"
         };
-        Argument {
+        ArgumentText {
             input: form.around(data),
             output: Some(form.around("?")),
         }

@@ -9,20 +9,23 @@ use std::sync::LazyLock;
 const FLOATS: [&str; 6] = ["2.0", "0.5", "3.0", "0.25", "1.5", "0.75"];
 
 /// Tried in this order, on a name in lower case.
-static ROLES: LazyLock<[(Regex, Role); 4]> = LazyLock::new(|| {
+static ROLES: LazyLock<[(Regex, NumberRole); 4]> = LazyLock::new(|| {
     [
         (
             r"offs|(^|[^a-z])off|ofs|start|begin|first|base|skip|^pad|padding|border",
-            Role::Offset,
+            NumberRole::Offset,
         ),
         (
             r"^inc_?.?$|_inc$|^nb\d*0$|(stride|step)_?x$",
-            Role::ElementStride,
+            NumberRole::ElementStride,
         ),
-        (r"stride|step$|pitch|^ld.?$|_ld$|^nb\d+$", Role::RowStride),
+        (
+            r"stride|step$|pitch|^ld.?$|_ld$|^nb\d+$",
+            NumberRole::RowStride,
+        ),
         (
             r"batch|depth|plane|channel|layer|slice|scale|factor",
-            Role::One,
+            NumberRole::One,
         ),
     ]
     .map(|(pattern, role)| (Regex::new(pattern).unwrap(), role))
@@ -30,7 +33,7 @@ static ROLES: LazyLock<[(Regex, Role); 4]> = LazyLock::new(|| {
 
 /// What an integer is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum NumberRole {
     Offset,
     ElementStride,
     RowStride,
@@ -40,11 +43,11 @@ pub enum Role {
     Count,
 }
 
-impl Role {
-    pub fn of(name: &str) -> Role {
+impl NumberRole {
+    pub fn of(name: &str) -> NumberRole {
         let name = name.to_lowercase();
         let found = ROLES.iter().find(|(pattern, _)| pattern.is_match(&name));
-        found.map_or(Role::Count, |&(_, role)| role)
+        found.map_or(NumberRole::Count, |&(_, role)| role)
     }
 }
 
@@ -75,12 +78,12 @@ impl Numbers {
     }
 
     pub fn integer(&self, name: &str, bytes: usize) -> String {
-        let value = match Role::of(name) {
-            Role::Offset => 0,
-            Role::ElementStride => self.stride_unit,
-            Role::RowStride => self.side * self.stride_unit,
-            Role::One => 1,
-            Role::Count => self.side,
+        let value = match NumberRole::of(name) {
+            NumberRole::Offset => 0,
+            NumberRole::ElementStride => self.stride_unit,
+            NumberRole::RowStride => self.side * self.stride_unit,
+            NumberRole::One => 1,
+            NumberRole::Count => self.side,
         };
         // Even a signed type of this size holds the result.
         value.min(u64::MAX >> (65 - 8 * bytes)).to_string()

@@ -5,7 +5,7 @@
 
 use super::scope::Scope;
 use crate::common::model::Finding;
-use crate::worker::values::expression::{Condition, Final, Place};
+use crate::worker::values::expression::{Condition, Final, Storage};
 use kernlit_parser::Diagnostic;
 use std::rc::Rc;
 
@@ -33,7 +33,7 @@ pub fn compile(scope: &Scope) -> Result<Checks, Finding> {
         checks.conditions.push(condition.into());
     }
     for binding in &scope.launch.bindings {
-        let place = Place::Argument(binding.parameter.index);
+        let place = Storage::Argument(binding.parameter.index);
         if let Some(output) = binding.output
             && output
                 .contents()

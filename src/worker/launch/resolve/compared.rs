@@ -8,7 +8,7 @@ use super::scope::Scope;
 use super::{CasePlan, arguments, other_side};
 use crate::common::model::{Finding, Parameter};
 use crate::worker::launch::types::{ComparedFinal, Turn};
-use crate::worker::values::expression::Place;
+use crate::worker::values::expression::Storage;
 use kernlit_parser::Span;
 
 impl<'a> CasePlan<'a> {
@@ -37,10 +37,10 @@ impl<'a> CasePlan<'a> {
     }
 
     /// Whether an `arg_out` says how to compare all that `place` holds after this turn.
-    fn has_arg_out(&self, place: Place, turn: Turn) -> bool {
+    fn has_arg_out(&self, place: Storage, turn: Turn) -> bool {
         let buffer = match place {
-            Place::Named(buffer) => buffer,
-            Place::Argument(index) => {
+            Storage::Named(buffer) => buffer,
+            Storage::Argument(index) => {
                 let binding = &self.launches[turn.launch].launch.bindings[index];
                 match binding.named_buffer() {
                     Some(buffer) if !is_output(binding) => buffer,
@@ -67,14 +67,14 @@ impl<'a> CasePlan<'a> {
     /// It is `None` for a named buffer that no kernel can reach.
     fn compared(
         &self,
-        place: Place,
+        place: Storage,
         span: Span,
         scope: &Scope<'_, 'a>,
         turn: Turn,
     ) -> Result<Option<ComparedFinal<'a>>, Finding> {
         let (case, bindings) = (self.context.case, &scope.launch.bindings);
         let mut compared = match place {
-            Place::Argument(index) => ComparedFinal {
+            Storage::Argument(index) => ComparedFinal {
                 place,
                 saved_as: index,
                 parameter: bindings[index].parameter.clone(),
@@ -83,7 +83,7 @@ impl<'a> CasePlan<'a> {
                 image: case.image_of(bindings[index].given),
                 expectation: None,
             },
-            Place::Named(buffer) => {
+            Storage::Named(buffer) => {
                 let Some(parameter) = self.parameter_for_buffer(buffer) else {
                     return Ok(None);
                 };

@@ -7,17 +7,17 @@ use kernlit_parser::Span;
 use std::cell::RefCell;
 use std::fmt::Display;
 
-enum State<T> {
+enum Progress<T> {
     Unknown,
     Working,
     Known(T),
 }
 
-pub struct Memo<T>(RefCell<State<T>>);
+pub struct Memo<T>(RefCell<Progress<T>>);
 
 impl<T> Default for Memo<T> {
     fn default() -> Self {
-        Memo(RefCell::new(State::Unknown))
+        Memo(RefCell::new(Progress::Unknown))
     }
 }
 
@@ -30,17 +30,17 @@ impl<T: Clone> Memo<T> {
         work_out: impl FnOnce() -> Result<T, Finding>,
     ) -> Result<T, Finding> {
         match &*self.0.borrow() {
-            State::Known(value) => return Ok(value.clone()),
-            State::Working => {
+            Progress::Known(value) => return Ok(value.clone()),
+            Progress::Working => {
                 return Err(Finding::mistake(span, format!("{what} depends on itself")));
             }
-            State::Unknown => {}
+            Progress::Unknown => {}
         }
-        self.0.replace(State::Working);
+        self.0.replace(Progress::Working);
         let result = work_out();
         self.0.replace(match &result {
-            Ok(value) => State::Known(value.clone()),
-            Err(_) => State::Unknown,
+            Ok(value) => Progress::Known(value.clone()),
+            Err(_) => Progress::Unknown,
         });
         result
     }

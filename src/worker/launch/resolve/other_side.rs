@@ -9,7 +9,7 @@ use crate::common::model::{Expected, Finding, SavedOutput, SavedOutputs, SkipRea
 use crate::worker::launch::types::{ComparedFinal, Extent};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Expectation;
-use crate::worker::values::expression::{Mark, Place};
+use crate::worker::values::expression::{Mark, Storage};
 use kernlit_parser::{Contents, Data, Scalar, Tolerance};
 
 /// `None` unless saved outputs are expected.
@@ -73,9 +73,9 @@ pub fn adapt(
 }
 
 fn is_read_by_check(scope: &Scope, binding: &Binding) -> Result<bool, Finding> {
-    let is_own = |place: Place| match place {
-        Place::Argument(index) => index == binding.parameter.index,
-        Place::Named(buffer) => binding.named_buffer() == Some(buffer),
+    let is_own = |place: Storage| match place {
+        Storage::Argument(index) => index == binding.parameter.index,
+        Storage::Named(buffer) => binding.named_buffer() == Some(buffer),
     };
     let finals = checks::compile(scope)?.finals;
     Ok(finals.iter().any(|read| is_own(read.place)))

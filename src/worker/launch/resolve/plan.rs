@@ -15,7 +15,7 @@ use crate::worker::launch::types::{
     Argument, Extent, ImageUse, NewMemory, Output, OutputStart, Resolved, Turn,
 };
 use crate::worker::values::data::{self, Site};
-use crate::worker::values::expression::Place;
+use crate::worker::values::expression::Storage;
 use kernlit_parser::{Case, Direction};
 use std::rc::Rc;
 
@@ -257,8 +257,8 @@ impl<'a> CasePlan<'a> {
         })
     }
 
-    fn may_change(&self, place: Place) -> bool {
-        let Place::Named(buffer) = place else {
+    fn may_change(&self, place: Storage) -> bool {
+        let Storage::Named(buffer) = place else {
             return true;
         };
         self.first_users[buffer].is_some() || self.context.case.is_swapped(buffer)

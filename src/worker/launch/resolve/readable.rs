@@ -9,7 +9,7 @@ use super::{arguments, named};
 use crate::common::model::Finding;
 use crate::worker::launch::types::Extent;
 use crate::worker::values::array::Array;
-use crate::worker::values::expression::{Held, Mention, Place, Readable};
+use crate::worker::values::expression::{Held, Mention, Readable, Storage};
 use kernlit_parser::{ArgumentKind, Diagnostic, ImageSpec, Moment, Span};
 use std::sync::Arc;
 
@@ -55,7 +55,7 @@ fn of_buffer(
     span: Span,
 ) -> Result<Readable, Finding> {
     let held = match moment {
-        Moment::Final => Held::Later(Place::Named(buffer)),
+        Moment::Final => Held::Later(Storage::Named(buffer)),
         Moment::Initial => Held::Now(initial(scope, buffer, span)?),
         Moment::Before => Held::Now(named::before_launch(scope, buffer, span)?.into()),
     };
@@ -104,7 +104,7 @@ fn of_parameter(
             return Ok(readable(
                 &extent,
                 image,
-                Held::Later(Place::Argument(index)),
+                Held::Later(Storage::Argument(index)),
             ));
         }
         (Moment::Initial, Some(buffer)) => {

@@ -22,7 +22,7 @@ use crate::common::model::{Finding, Operation, Shape};
 use crate::worker::opencl::{
     DriverError, Kernel, KernelArgument, MemoryObject, Program, Sampler, Transfer,
 };
-use crate::worker::values::expression::Place;
+use crate::worker::values::expression::Storage;
 use batch::Batch;
 use prepare::{Prepared, prepare_all, room_in_batch};
 use std::rc::Rc;
@@ -191,8 +191,8 @@ fn inspect_all(
     let mut finals = Vec::new();
     for read in &resolved.finals {
         finals.push(match read.place {
-            Place::Named(buffer) => target.named[buffer].read(context)?,
-            Place::Argument(index) => {
+            Storage::Named(buffer) => target.named[buffer].read(context)?,
+            Storage::Argument(index) => {
                 let prepared = memories[index].as_ref();
                 prepared.expect("only memory is final").read(context)?
             }

@@ -19,7 +19,7 @@ use channels::Channels;
 use grid::Grid;
 use kernlit_parser::ImageKind;
 use kernlit_reports::{ExtraChannel, PictureGuide, Pictures, Shading};
-use pixels::Pixels;
+use pixels::ComparedPixels;
 use scale::Specimens;
 use shading::{Cells, Colour, Painter, Shaded, WrongCell, hex};
 use survey::{CellFaults, Miss};
@@ -37,7 +37,7 @@ pub(super) fn draw(
     comparer: &Comparer,
     comparison: &Comparison,
 ) -> (Pictures, PictureGuide) {
-    let pixels = Pixels {
+    let pixels = ComparedPixels {
         comparer,
         comparison,
     };

@@ -37,7 +37,7 @@ const PATTERNS: [Pattern; 8] = {
 
 /// The decisions that are drawn for a component, each from a sequence of its own.
 #[derive(Clone, Copy)]
-enum Decision {
+enum Question {
     IsEdge = 1,
     IsSameInAllInputs,
     Which,
@@ -91,17 +91,17 @@ impl<'a> EdgeMixer<'a> {
             Pattern::Aligned | Pattern::Scattered | Pattern::Runs => 4,
             Pattern::Sparse => 64,
         };
-        if !draw(self.seed_of_places(), Decision::IsEdge, index).is_multiple_of(one_in) {
+        if !draw(self.seed_of_places(), Question::IsEdge, index).is_multiple_of(one_in) {
             return self.random.bits(index, scalar);
         }
         // `0 / 0` needs the same edge in two inputs, and `INT_MIN / -1` needs different ones.
-        let is_same = draw(self.shared_seed, Decision::IsSameInAllInputs, index).is_multiple_of(4);
+        let is_same = draw(self.shared_seed, Question::IsSameInAllInputs, index).is_multiple_of(4);
         let seed = match is_same {
             true => self.shared_seed,
             false => self.own_seed,
         };
         let edges = &self.by_scalar[scalar as usize];
-        edges[(draw(seed, Decision::Which, index) % edges.len() as u64) as usize]
+        edges[(draw(seed, Question::Which, index) % edges.len() as u64) as usize]
     }
 
     fn seed_of_places(&self) -> u64 {
@@ -117,16 +117,16 @@ impl<'a> EdgeMixer<'a> {
         match self.pattern {
             Pattern::Constant => 0,
             Pattern::Runs => {
-                let length = 2 + (draw(seed, Decision::RunLength, 0) % 7) as usize;
+                let length = 2 + (draw(seed, Question::RunLength, 0) % 7) as usize;
                 element - element % length
             }
-            _ if draw(seed, Decision::IsPair, element / 2).is_multiple_of(8) => element & !1,
+            _ if draw(seed, Question::IsPair, element / 2).is_multiple_of(8) => element & !1,
             _ => element,
         }
     }
 }
 
-fn draw(seed: u64, decision: Decision, index: usize) -> u64 {
+fn draw(seed: u64, decision: Question, index: usize) -> u64 {
     let origin = mix(seed ^ decision as u64);
     mix(origin.wrapping_add((index as u64).wrapping_mul(GOLDEN_STEP)))
 }

@@ -3,7 +3,7 @@
 //! Every name is looked up and every type is settled here, so that nothing of that is left to do
 //! for each element.
 
-use super::condition::Watched;
+use super::condition::Watchlist;
 use super::term::{Code, INDEX_SLOT, Term, integer};
 use super::unsigned::{self, Typed};
 use super::{Components, Mark, Names, Value, functions, stack};
@@ -52,7 +52,7 @@ pub(super) struct Compiler<'a, N> {
     pub gives_only_marks: bool,
     pub has_marks: bool,
     /// `None` unless the expression is a condition, which notes what it reads.
-    pub watched: Option<Watched>,
+    pub watched: Option<Watchlist>,
 }
 
 type Compile<'a, N> = fn(&mut Compiler<'a, N>, &'a Expr) -> Result<Typed, <N as Names>::Error>;
@@ -165,7 +165,7 @@ impl<'a, N: Names> Compiler<'a, N> {
             ExprKind::Binary(op, left, right) => {
                 let mut left = self.typed(left)?;
                 if *op == BinaryOp::And && self.watched.is_some() {
-                    left.term = Watched::forgotten_if_true(left.term);
+                    left.term = Watchlist::forgotten_if_true(left.term);
                 }
                 let right = self.typed(right)?;
                 Ok(unsigned::binary(*op, left, right, span)?)

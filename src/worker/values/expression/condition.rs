@@ -25,7 +25,7 @@ pub struct FinalValues {
 pub struct Condition {
     pub span: Span,
     code: Code<i128>,
-    watched: Watched,
+    watched: Watchlist,
 }
 
 /// What came of a condition.
@@ -40,7 +40,7 @@ pub struct Evaluation {
 
 /// All that a condition may take a note of.
 #[derive(Default)]
-pub(super) struct Watched {
+pub(super) struct Watchlist {
     finals: Vec<Final>,
     /// Each read, with its name as the header spells it.
     reads: Vec<(String, Readable)>,
@@ -51,25 +51,25 @@ pub(super) struct Watched {
 #[derive(Default)]
 pub(super) struct Trace {
     finals: Vec<Rc<FinalValues>>,
-    pub notes: Vec<Note>,
-    first_unwritten: Option<Component>,
+    pub notes: Vec<TraceNote>,
+    first_unwritten: Option<ReadAt>,
     has_read_final: bool,
 }
 
-pub(super) enum Note {
+pub(super) enum TraceNote {
     /// The value at which an `all_of` or an `any_of` was decided.
     Counter {
         label: usize,
         value: i128,
     },
-    Read(Component, Bits),
+    Read(ReadAt, Bits),
     /// The result of the sum or its like that stands here.
     Whole(Span, Value),
 }
 
 /// One component of the read with this number.
 #[derive(Clone, Copy)]
-pub(super) struct Component {
+pub(super) struct ReadAt {
     read: usize,
     index: usize,
 }
@@ -77,11 +77,11 @@ pub(super) struct Component {
 impl Condition {
     pub fn new<N: Names>(expr: &Expr, names: &N) -> Result<Self, N::Error> {
         let mut compiler = Compiler::new(names, None);
-        compiler.watched = Some(Watched::default());
+        compiler.watched = Some(Watchlist::default());
         let term = compiler.term(expr)?;
         Ok(Condition {
             span: expr.span,
-            code: Watched::condition(term, expr.span)?,
+            code: Watchlist::condition(term, expr.span)?,
             watched: compiler.watched.unwrap_or_default(),
         })
     }
@@ -111,19 +111,19 @@ impl Condition {
         }
     }
 
-    fn unmet(&self, notes: &[Note], fault: Option<ConditionFault>) -> UnmetCondition {
+    fn unmet(&self, notes: &[TraceNote], fault: Option<ConditionFault>) -> UnmetCondition {
         let (mut counters, mut values) = (Vec::new(), Vec::new());
         for note in notes {
             let seen = match *note {
-                Note::Counter { label, value } => {
+                TraceNote::Counter { label, value } => {
                     counters.push((self.watched.counters[label].clone(), value));
                     continue;
                 }
-                Note::Read(component, bits) => SeenValue::Read {
+                TraceNote::Read(component, bits) => SeenValue::Read {
                     place: self.watched.name_of(component),
                     value: bits.to_string(),
                 },
-                Note::Whole(span, value) => SeenValue::Computed {
+                TraceNote::Whole(span, value) => SeenValue::Computed {
                     span,
                     value: match value {
                         Value::Integer(value) => value.to_string(),
@@ -144,7 +144,7 @@ impl Condition {
     }
 }
 
-impl Watched {
+impl Watchlist {
     /// Refuses a float, since nearly any such value would count as true, and so would a NaN.
     pub fn condition(term: Term, span: Span) -> Result<Code<i128>, Diagnostic> {
         let message = "this is a float, and not a condition";
@@ -187,7 +187,7 @@ impl Watched {
         }
         Box::new(move |frame| {
             let index = locate(frame);
-            let (component, trace) = (Component { read, index }, &mut frame.trace);
+            let (component, trace) = (ReadAt { read, index }, &mut frame.trace);
             let array = match &held {
                 Held::Now(array) => array,
                 Held::Later(_) => &trace.finals[slot].array,
@@ -195,7 +195,7 @@ impl Watched {
             let bits = array.get(index);
             // After a fault the index is a mere stand-in.
             if frame.fault.is_none() {
-                trace.notes.push(Note::Read(component, bits));
+                trace.notes.push(TraceNote::Read(component, bits));
                 if let Held::Later(_) = held {
                     trace.has_read_final = true;
                     if (trace.finals[slot].is_unwritten)(index) {
@@ -212,7 +212,7 @@ impl Watched {
         term.wrapped(move |term, frame| {
             let value = term.value(frame);
             if frame.fault.is_none() {
-                frame.trace.notes.push(Note::Whole(span, value));
+                frame.trace.notes.push(TraceNote::Whole(span, value));
             }
             value
         })
@@ -231,7 +231,7 @@ impl Watched {
     }
 
     /// How a formula would name the component.
-    fn name_of(&self, Component { read, index }: Component) -> String {
+    fn name_of(&self, ReadAt { read, index }: ReadAt) -> String {
         let (name, readable) = &self.reads[read];
         let layout = &readable.layout;
         let (element, part) = (index / layout.width(), index % layout.width());

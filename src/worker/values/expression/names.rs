@@ -65,12 +65,12 @@ pub struct Readable {
 pub enum Held {
     Now(Arc<Array>),
     /// They are still to be read from the device, after the launch.
-    Later(Place),
+    Later(Storage),
 }
 
 /// Memory on the device, as one launch knows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Storage {
     /// What the parameter with this index is given.
     Argument(usize),
     /// The named buffer with this index.
@@ -80,7 +80,7 @@ pub enum Place {
 /// A *final* is memory that a condition reads after the launch.
 #[derive(Clone)]
 pub struct Final {
-    pub place: Place,
+    pub place: Storage,
     pub layout: Layout,
 }
 

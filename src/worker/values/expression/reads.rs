@@ -13,7 +13,7 @@ use kernlit_parser::{
 };
 
 /// One index, and what it does to the number of the component.
-struct Axis<'a> {
+struct Index<'a> {
     index: &'a Expr,
     /// How many values it may have.
     length: usize,
@@ -26,7 +26,7 @@ struct Axis<'a> {
 struct Route<'a> {
     /// The component at which all indices are zero.
     first: usize,
-    axes: Vec<Axis<'a>>,
+    axes: Vec<Index<'a>>,
     /// The types that the component may have.
     scalars: Vec<Scalar>,
 }
@@ -69,13 +69,13 @@ impl<'a, N: Names> Compiler<'a, N> {
     fn locate(
         &mut self,
         first: usize,
-        axes: Vec<Axis<'a>>,
+        axes: Vec<Index<'a>>,
         span: Span,
     ) -> Result<Code<usize>, N::Error> {
         let mut code: Option<Code<usize>> = None;
         for axis in axes {
             let index = self.term(axis.index)?.into_whole(axis.index.span);
-            let Axis {
+            let Index {
                 length,
                 stride,
                 limit,
@@ -123,7 +123,7 @@ fn to_component<'a>(mention: Mention, readable: &Readable, index: &'a Expr) -> R
         Some(at) => vec![layout.scalar(at)],
         None => layout.scalars().collect(),
     };
-    let axis = Axis {
+    let axis = Index {
         index,
         length,
         stride: 1,
@@ -158,7 +158,7 @@ fn to_channel<'a>(
     let (mut axes, mut stride) = (Vec::new(), channels);
     for ((index, name), length) in indices.iter().zip(names).zip(pixels.extent) {
         let length = length as usize;
-        axes.push(Axis {
+        axes.push(Index {
             index,
             length,
             stride,
@@ -166,7 +166,7 @@ fn to_channel<'a>(
         });
         stride *= length;
     }
-    axes.extend(indices.get(pixels.axes).map(|index| Axis {
+    axes.extend(indices.get(pixels.axes).map(|index| Index {
         index,
         length: channels,
         stride: 1,
@@ -190,7 +190,7 @@ fn to_field<'a>(
     let (length, mut axes) = (readable.length, Vec::new());
     match indices {
         [] if length == 1 => {}
-        [index] => axes.push(Axis {
+        [index] => axes.push(Index {
             index,
             length,
             stride: readable.layout.width(),
@@ -207,7 +207,7 @@ fn to_field<'a>(
             Step::Field(name) => member.field(name)?,
             Step::Subscript(index) if member.has_subscripts() => {
                 let (item, length) = (member.item(0), member.item_count());
-                axes.push(Axis {
+                axes.push(Index {
                     index,
                     length,
                     stride: item.component_count(),

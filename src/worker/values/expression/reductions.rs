@@ -4,7 +4,7 @@
 //! row's maximum that stands within a sum over that row is worked out once, and not for every term.
 
 use super::compiler::Compiler;
-use super::condition::{Note, Watched};
+use super::condition::{TraceNote, Watchlist};
 use super::term::{Code, Frame, LastResult, MAX_VARIABLES, Term, integer, mixed, real};
 use super::unsigned::Typed;
 use super::{Names, Value, operators};
@@ -46,7 +46,7 @@ impl<'a, N: Names> Compiler<'a, N> {
             let decides = reduction == Reduction::Any;
             search(
                 counter,
-                Watched::condition(each, term.span)?,
+                Watchlist::condition(each, term.span)?,
                 decides,
                 label,
             )
@@ -59,7 +59,7 @@ impl<'a, N: Names> Compiler<'a, N> {
         self.reductions += 1;
         let whole = with_last_result(whole, self.reductions - 1, innermost);
         Ok(Typed::undeclared(match self.watched {
-            Some(_) if !is_condition => Watched::noted_as_a_whole(whole, span),
+            Some(_) if !is_condition => Watchlist::noted_as_a_whole(whole, span),
             _ => whole,
         }))
     }
@@ -98,7 +98,7 @@ fn search(counter: Counter, term: Code<i128>, decides: bool, label: Option<usize
                     frame
                         .trace
                         .notes
-                        .insert(notes, Note::Counter { label, value });
+                        .insert(notes, TraceNote::Counter { label, value });
                 }
                 return decides.into();
             }

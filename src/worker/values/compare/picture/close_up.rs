@@ -2,7 +2,7 @@
 
 use super::channels::Channels;
 use super::grid::Grid;
-use super::pixels::{Pixels, Sample, Side};
+use super::pixels::{ComparedPixels, Shown, Side};
 use super::scale::Scale;
 use super::shading::{Painter, Palette};
 use super::survey::{self, Miss};
@@ -12,7 +12,7 @@ use kernlit_reports::CloseUp;
 const SIDE: usize = 15;
 
 /// `channel` is the one that `miss` is in.
-pub fn draw(pixels: &Pixels, whole: &Grid, channel: &Channels, miss: Miss) -> CloseUp {
+pub fn draw(pixels: &ComparedPixels, whole: &Grid, channel: &Channels, miss: Miss) -> CloseUp {
     let grid = whole.around(miss.pixel, SIDE);
     let painter = Painter {
         channels: channel,
@@ -22,8 +22,8 @@ pub fn draw(pixels: &Pixels, whole: &Grid, channel: &Channels, miss: Miss) -> Cl
     };
     let specimens = painter.specimens();
     let mut scale = specimens.range(specimens.limit());
-    if let Sample::Value(expected) = pixels.sample(Side::Expected, miss.pixel, miss.part)
-        && let Sample::Value(actual) = pixels.sample(Side::Actual, miss.pixel, miss.part)
+    if let Shown::Value(expected) = pixels.sample(Side::Expected, miss.pixel, miss.part)
+        && let Shown::Value(actual) = pixels.sample(Side::Actual, miss.pixel, miss.part)
         && miss.distance.is_finite()
         && miss.distance > 0.0
     {

@@ -4,7 +4,7 @@
 
 use super::channels::Channels;
 use super::grid::Grid;
-use super::pixels::{Pixels, Sample, Side};
+use super::pixels::{ComparedPixels, Shown, Side};
 use super::scale::{Scale, Specimens};
 use super::survey::Miss;
 use crate::common::digest::mix;
@@ -26,21 +26,21 @@ pub struct Palette {
 }
 
 impl Palette {
-    fn mark(self, sample: Sample) -> Mark {
+    fn mark(self, sample: Shown) -> CellMark {
         match sample {
-            Sample::NotCompared => Mark::NotCompared,
-            Sample::Unwritten => Mark::Unwritten,
-            Sample::Value(value) if value.is_nan() => Mark::Nan,
-            Sample::Value(value) if value > self.unmarked.high => Mark::Above,
-            Sample::Value(value) if value < self.unmarked.low => Mark::Below,
-            Sample::Value(_) => Mark::None,
+            Shown::NotCompared => CellMark::NotCompared,
+            Shown::Unwritten => CellMark::Unwritten,
+            Shown::Value(value) if value.is_nan() => CellMark::Nan,
+            Shown::Value(value) if value > self.unmarked.high => CellMark::Above,
+            Shown::Value(value) if value < self.unmarked.low => CellMark::Below,
+            Shown::Value(_) => CellMark::None,
         }
     }
 }
 
 /// A pixel has the last of these that any of its components has.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Mark {
+enum CellMark {
     None,
     PartlyCompared,
     NotCompared,
@@ -50,9 +50,9 @@ enum Mark {
     Unwritten,
 }
 
-impl Mark {
-    const ALL: [Mark; 7] = {
-        use Mark::*;
+impl CellMark {
+    const ALL: [CellMark; 7] = {
+        use CellMark::*;
         [
             None,
             PartlyCompared,
@@ -67,13 +67,13 @@ impl Mark {
     /// As `Shading::expected_marks` has it.
     fn letter(self) -> char {
         match self {
-            Mark::None => '.',
-            Mark::PartlyCompared => 'p',
-            Mark::NotCompared => '_',
-            Mark::Below => '-',
-            Mark::Above => '+',
-            Mark::Nan => 'n',
-            Mark::Unwritten => 'u',
+            CellMark::None => '.',
+            CellMark::PartlyCompared => 'p',
+            CellMark::NotCompared => '_',
+            CellMark::Below => '-',
+            CellMark::Above => '+',
+            CellMark::Nan => 'n',
+            CellMark::Unwritten => 'u',
         }
     }
 }
@@ -81,11 +81,11 @@ impl Mark {
 /// The cells of one picture.
 pub struct Cells {
     pub colours: Vec<Colour>,
-    marks: Vec<Mark>,
+    marks: Vec<CellMark>,
 }
 
-impl FromIterator<(Colour, Mark)> for Cells {
-    fn from_iter<I: IntoIterator<Item = (Colour, Mark)>>(cells: I) -> Self {
+impl FromIterator<(Colour, CellMark)> for Cells {
+    fn from_iter<I: IntoIterator<Item = (Colour, CellMark)>>(cells: I) -> Self {
         let (colours, marks) = cells.into_iter().unzip();
         Cells { colours, marks }
     }
@@ -101,7 +101,7 @@ impl Cells {
     }
 
     fn letters(&self) -> String {
-        if self.marks.iter().all(|&mark| mark == Mark::None) {
+        if self.marks.iter().all(|&mark| mark == CellMark::None) {
             return String::new();
         }
         self.marks.iter().map(|mark| mark.letter()).collect()
@@ -167,7 +167,7 @@ pub struct WrongCell {
 
 pub struct Painter<'a> {
     pub channels: &'a Channels,
-    pub pixels: &'a Pixels<'a>,
+    pub pixels: &'a ComparedPixels<'a>,
     pub grid: &'a Grid,
     pub misses: &'a [WrongCell],
 }
@@ -211,8 +211,8 @@ impl Painter<'_> {
     fn values(&self, side: Side, pixel: usize) -> impl Iterator<Item = f64> {
         let parts = self.channels.parts.iter();
         parts.filter_map(move |&part| match self.pixels.sample(side, pixel, part) {
-            Sample::Value(value) => Some(value),
-            Sample::NotCompared | Sample::Unwritten => None,
+            Shown::Value(value) => Some(value),
+            Shown::NotCompared | Shown::Unwritten => None,
         })
     }
 
@@ -240,41 +240,44 @@ impl Painter<'_> {
     }
 
     /// The mean colour of the pixels that have one, and the most common mark.
-    fn paint_cell(&self, side: Side, palette: Palette, cell: usize) -> (Colour, Mark) {
-        let mut counts = [0usize; Mark::ALL.len()];
+    fn paint_cell(&self, side: Side, palette: Palette, cell: usize) -> (Colour, CellMark) {
+        let mut counts = [0usize; CellMark::ALL.len()];
         let mut sums = [0usize; 3];
         let mut coloured = 0;
         for pixel in self.grid.pixels_of(cell) {
             let (colour, mark) = self.paint_pixel(side, palette, pixel);
             counts[mark as usize] += 1;
-            if !matches!(mark, Mark::NotCompared | Mark::Nan | Mark::Unwritten) {
+            if !matches!(
+                mark,
+                CellMark::NotCompared | CellMark::Nan | CellMark::Unwritten
+            ) {
                 coloured += 1;
                 for (sum, level) in sums.iter_mut().zip(colour) {
                     *sum += usize::from(level);
                 }
             }
         }
-        let commonest = Mark::ALL
+        let commonest = CellMark::ALL
             .into_iter()
             .max_by_key(|&mark| counts[mark as usize]);
         let mean = sums.map(|sum| ((sum + coloured / 2) / coloured.max(1)) as u8);
-        (mean, commonest.unwrap_or(Mark::None))
+        (mean, commonest.unwrap_or(CellMark::None))
     }
 
-    fn paint_pixel(&self, side: Side, palette: Palette, pixel: usize) -> (Colour, Mark) {
+    fn paint_pixel(&self, side: Side, palette: Palette, pixel: usize) -> (Colour, CellMark) {
         let mut colour = [0; 3];
-        let mut mark = Mark::None;
+        let mut mark = CellMark::None;
         let mut has_value = false;
         for (level, &part) in colour.iter_mut().zip(&self.channels.parts) {
             let sample = self.pixels.sample(side, pixel, part);
             mark = mark.max(palette.mark(sample));
-            if let Sample::Value(value) = sample {
+            if let Shown::Value(value) = sample {
                 *level = palette.scale.level(value);
                 has_value = true;
             }
         }
-        if mark == Mark::NotCompared && has_value {
-            mark = Mark::PartlyCompared;
+        if mark == CellMark::NotCompared && has_value {
+            mark = CellMark::PartlyCompared;
         }
         if self.channels.parts.len() == 1 {
             colour = [colour[0]; 3];

@@ -1,7 +1,7 @@
 //! Finds out what is wrong in each cell, and which of its pixels is furthest off.
 
 use super::grid::Grid;
-use super::pixels::{Fault, Pixels};
+use super::pixels::{ComparedPixels, PixelFault};
 use crate::common::parallel;
 
 /// One wrong component.
@@ -10,7 +10,7 @@ pub struct Miss {
     pub pixel: usize,
     /// Its place within the pixel.
     pub part: usize,
-    /// As [`Pixels::distance`] gives it.
+    /// As [`ComparedPixels::distance`] gives it.
     pub distance: f64,
 }
 
@@ -34,7 +34,7 @@ impl Miss {
 /// What is wrong in one cell.
 pub struct CellFaults {
     /// A fault that makes a pixel wrong, if any pixel has one.
-    pub commonest: Fault,
+    pub commonest: PixelFault,
     /// The share of the pixels that are wrong.
     pub share: f64,
     /// The worst miss among the components that make the colour.
@@ -44,9 +44,9 @@ pub struct CellFaults {
 }
 
 /// The faults of each cell of `grid`. `colour_parts` are the places of the colour's components.
-pub fn survey(pixels: &Pixels, grid: &Grid, colour_parts: &[usize]) -> Vec<CellFaults> {
+pub fn survey(pixels: &ComparedPixels, grid: &Grid, colour_parts: &[usize]) -> Vec<CellFaults> {
     parallel::map(0..grid.cell_count(), |cell| {
-        let mut counts = [0usize; Fault::ALL.len()];
+        let mut counts = [0usize; PixelFault::ALL.len()];
         let (mut in_colour, mut in_rest) = (None, None);
         for pixel in grid.pixels_of(cell) {
             let fault = pixels.fault(pixel, |part| {
@@ -63,12 +63,14 @@ pub fn survey(pixels: &Pixels, grid: &Grid, colour_parts: &[usize]) -> Vec<CellF
             });
             counts[fault as usize] += 1;
         }
-        let count = |fault: Fault| counts[fault as usize];
-        let present = Fault::ALL.into_iter().filter(|&fault| count(fault) > 0);
+        let count = |fault: PixelFault| counts[fault as usize];
+        let present = PixelFault::ALL
+            .into_iter()
+            .filter(|&fault| count(fault) > 0);
         let wrong = present.clone().filter(|fault| fault.is_wrong());
         let commonest = present.max_by_key(|&fault| (fault.is_wrong(), count(fault)));
         CellFaults {
-            commonest: commonest.unwrap_or(Fault::None),
+            commonest: commonest.unwrap_or(PixelFault::None),
             share: wrong.map(count).sum::<usize>() as f64 / counts.iter().sum::<usize>() as f64,
             in_colour,
             in_rest,

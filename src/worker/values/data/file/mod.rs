@@ -92,29 +92,29 @@ pub enum DataFileError {
 
 /// What a file's extension says that it holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Format {
+enum FileFormat {
     Npy,
     /// Numbers, with the separator that is usual for the extension.
     Text(Separator),
     Raw,
 }
 
-impl Format {
+impl FileFormat {
     fn of(path: &Path) -> Self {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         match extension.to_str() {
-            Some("npy") => Format::Npy,
-            Some("csv") => Format::Text(Separator::Comma),
-            Some("tsv") => Format::Text(Separator::Tab),
-            Some("txt") => Format::Text(Separator::Space),
-            _ => Format::Raw,
+            Some("npy") => FileFormat::Npy,
+            Some("csv") => FileFormat::Text(Separator::Comma),
+            Some("tsv") => FileFormat::Text(Separator::Tab),
+            Some("txt") => FileFormat::Text(Separator::Space),
+            _ => FileFormat::Raw,
         }
     }
 }
 
 /// Whether `path` has the extension of a file with numbers as text.
 pub fn is_text(path: &Path) -> bool {
-    matches!(Format::of(path), Format::Text(_))
+    matches!(FileFormat::of(path), FileFormat::Text(_))
 }
 
 fn is_png(path: &Path) -> bool {
@@ -132,9 +132,9 @@ pub fn image_file(path: &Path) -> ImageFile {
     if has_nothing_to_lose(path) {
         return ImageFile::Missing;
     }
-    let described = open_data(path).and_then(|mut file| match Format::of(path) {
+    let described = open_data(path).and_then(|mut file| match FileFormat::of(path) {
         _ if is_png(path) => Ok(png::describe(file)?),
-        Format::Npy => npy::describe(&mut file),
+        FileFormat::Npy => npy::describe(&mut file),
         _ => Err(DataFileError::NoImage(
             "only a .png or a .npy file tells its size; write one, as in `image rgba8 6x4 file`"
                 .into(),
@@ -193,13 +193,13 @@ fn open_data(path: &Path) -> Result<File, DataFileError> {
 pub fn read_file(path: &Path, layout: Layout, length: usize) -> Result<Array, DataFileError> {
     let mut file = open_data(path)?;
     let shape = shape_of(&layout, length);
-    match Format::of(path) {
-        Format::Npy => npy::read(&mut file, layout, length, shape),
-        Format::Raw => {
+    match FileFormat::of(path) {
+        FileFormat::Npy => npy::read(&mut file, layout, length, shape),
+        FileFormat::Raw => {
             let bytes = read_rest(&mut file, layout.size * length, shape)?;
             Ok(Array { layout, bytes })
         }
-        Format::Text(usual) => read_text(files::read(path)?, usual, layout, length),
+        FileFormat::Text(usual) => read_text(files::read(path)?, usual, layout, length),
     }
 }
 
@@ -290,11 +290,11 @@ pub fn file_bytes(
     if let Some(image) = takes_png(image, path) {
         return Ok(png::bytes(array, image)?);
     }
-    match Format::of(path) {
-        Format::Npy => npy::bytes(path, array, image),
-        Format::Raw => Ok(raw_bytes(array)),
-        Format::Text(usual) if is_new => checked(text::new_file(array, usual), usual, array),
-        Format::Text(usual) => {
+    match FileFormat::of(path) {
+        FileFormat::Npy => npy::bytes(path, array, image),
+        FileFormat::Raw => Ok(raw_bytes(array)),
+        FileFormat::Text(usual) if is_new => checked(text::new_file(array, usual), usual, array),
+        FileFormat::Text(usual) => {
             let old = files::read(path)?;
             let new = if old.len() == array.bytes.len() && holds_characters(&array.layout) {
                 raw_bytes(array)

@@ -8,7 +8,7 @@ use kernlit_parser::{Scalar, could_be_thousands, parse_number};
 
 /// The character between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
+pub enum DecimalMark {
     Point,
     Comma,
 }
@@ -37,7 +37,7 @@ pub enum NumberError {
 #[derive(Clone, Copy)]
 pub struct Notation {
     /// `None` if no number shows it beyond doubt.
-    mark: Option<Mark>,
+    mark: Option<DecimalMark>,
     /// Spreadsheets use semicolons in the countries where a point groups thousands.
     has_semicolons: bool,
 }
@@ -52,7 +52,7 @@ impl Notation {
     }
 
     pub fn has_decimal_commas(self) -> bool {
-        self.mark == Some(Mark::Comma)
+        self.mark == Some(DecimalMark::Comma)
     }
 
     /// The bits that `word` has in the type `scalar`.
@@ -63,7 +63,7 @@ impl Notation {
         match (mark_in(word), self.mark) {
             (Some(own), Some(usual)) if own != usual => return Err(NumberError::OtherMark),
             (Some(own), None)
-                if own == Mark::Comma || self.has_semicolons || !scalar.is_float() =>
+                if own == DecimalMark::Comma || self.has_semicolons || !scalar.is_float() =>
             {
                 return Err(NumberError::Ambiguous);
             }
@@ -109,11 +109,11 @@ fn is_real(literal: &str) -> bool {
     parse_number(literal, Scalar::Double).is_ok()
 }
 
-fn mark_in(word: &str) -> Option<Mark> {
+fn mark_in(word: &str) -> Option<DecimalMark> {
     if word.contains(',') {
-        Some(Mark::Comma)
+        Some(DecimalMark::Comma)
     } else {
-        word.contains('.').then_some(Mark::Point)
+        word.contains('.').then_some(DecimalMark::Point)
     }
 }
 
