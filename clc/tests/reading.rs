@@ -259,8 +259,8 @@ fn types_that_follow_from_expressions() {
         "void f(short s, uint u) { _Generic(s + s, short: 1, int: 2u, default: 3L); _Generic(u, int: 1, default: 2L); }",
         "void f(signed char c) { _Generic(c, char: 1, default: 2L); _Generic(1, const int: 1, default: 2L); }",
         "void f(local int *p) { _Generic(p, global int *: 1, local float *: 2, local int *: p)[0]; }",
-        "int g(int); void f(global int *p) { _Generic(*p, int: g, default: h)(1); _Generic(h(), int: p, default: 0); }",
-        "void f() { _Generic(h(), int: f, default: g)(); }",
+        "int g(int); void f(global int *p) { _Generic(*p, int: g(1), default: h()); _Generic(h(), int: p, default: p + 1); }",
+        "void f(global int *p) { _Generic(h(), int: p, default: 1); }",
         "void f(uchar4 v, half h, bool b) { v == v; !v; v << 1; h * 2; b + b; b ? h : 1; v ? 1 : 2; 0x80000000; 1LL; }",
     ];
     insta::assert_snapshot!(table(&sources, parsed));

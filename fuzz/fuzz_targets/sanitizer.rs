@@ -1,7 +1,7 @@
 #![no_main]
 
-use kernlit_parser::Checks;
 use clc::{Answers, Obstacle, Program, Questionnaire, SourceFile};
+use kernlit_parser::Checks;
 use kernlit_sanitizer::instrument;
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
@@ -14,7 +14,9 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     };
     let mut answers = Answers::default();
     loop {
-        match clc::parse(&program, &answers, |unit| instrument(unit, Checks::all(), true)) {
+        match clc::parse(&program, &answers, |unit| {
+            instrument(unit, Checks::all(), true)
+        }) {
             // The driver has no macros at all.
             Err(Obstacle::Unanswered(questions)) => {
                 let written = "\n".repeat(questions.len()) + "\0";

@@ -31,7 +31,7 @@ use clc::Printer;
 use clc::tree::Unit;
 use kernlit_parser::Checks;
 use map::ProgramMap;
-use runtime::layout::Layout;
+use runtime::layout::StateLayout;
 
 /// A program with its checks. Each kernel has one more parameter at its end, for the state.
 pub struct Instrumented {
@@ -39,7 +39,7 @@ pub struct Instrumented {
     runtime: String,
     rewritten: String,
     map: ProgramMap,
-    layout: Layout,
+    layout: StateLayout,
 }
 
 /// Instruments a program that the driver has accepted as it is.
@@ -48,7 +48,7 @@ pub struct Instrumented {
 /// atomics, races can be told among far more work-items and barriers.
 pub fn instrument(unit: &Unit, checks: Checks, has_64_bit_atomics: bool) -> Instrumented {
     let (rewritten, map) = rewrite::rewrite(unit, checks);
-    let layout = Layout::new(&map, has_64_bit_atomics);
+    let layout = StateLayout::new(&map, has_64_bit_atomics);
     let runtime = Printer::new(unit).preamble() + &runtime::source(&map, &layout);
     Instrumented {
         runtime,

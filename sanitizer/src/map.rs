@@ -14,10 +14,10 @@ const MAX_QUOTED_CHARACTERS: usize = 200;
 pub struct ProgramMap {
     pub checks: Checks,
     pub files: Vec<SourceFile>,
-    pub sites: Vec<Site>,
+    pub sites: Vec<CheckSite>,
     /// One for each of the program's variables and parameters.
-    pub variables: Vec<Named>,
-    pub kernels: Vec<Kernel>,
+    pub variables: Vec<VariableMap>,
+    pub kernels: Vec<KernelMap>,
     pub uses: Uses,
     /// Those of all functions that a kernel reaches.
     pub coverage: Coverage,
@@ -60,14 +60,14 @@ impl From<Span> for FileLine {
 
 /// Where a token takes effect, and where it is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Position {
+pub struct TokenLines {
     pub used: FileLine,
     pub written: FileLine,
 }
 
-impl From<&Token> for Position {
+impl From<&Token> for TokenLines {
     fn from(token: &Token) -> Self {
-        Position {
+        TokenLines {
             used: token.used.into(),
             written: token.written.into(),
         }
@@ -75,24 +75,24 @@ impl From<&Token> for Position {
 }
 
 /// A *site* is one check in the rewritten source.
-pub struct Site {
-    pub position: Position,
+pub struct CheckSite {
+    pub position: TokenLines,
     pub access: Access,
     /// The array as it is written, if the check is of an index.
     pub array: String,
 }
 
-pub struct Named {
+pub struct VariableMap {
     pub name: String,
     pub dimensions: usize,
     pub is_image: bool,
-    pub position: Position,
+    pub position: TokenLines,
 }
 
-pub struct Kernel {
+pub struct KernelMap {
     pub name: String,
-    pub position: Position,
-    pub parameters: Vec<Parameter>,
+    pub position: TokenLines,
+    pub parameters: Vec<ParameterMap>,
     /// How many buffers and local objects it has.
     pub objects: usize,
     /// The size of the smallest scalar in its local memory, if it has any.
@@ -103,7 +103,7 @@ pub struct Kernel {
     pub unchecked: Vec<Unchecked>,
 }
 
-pub struct Parameter {
+pub struct ParameterMap {
     /// Its index in [`ProgramMap::variables`].
     pub variable: usize,
     /// Where it points.
@@ -113,13 +113,13 @@ pub struct Parameter {
 
 #[derive(Clone)]
 pub struct Unchecked {
-    pub position: Position,
+    pub position: TokenLines,
     pub reason: GapReason,
 }
 
 impl ProgramMap {
-    pub fn location(&self, position: Position) -> Location {
-        let Position { used, written } = position;
+    pub fn location(&self, position: TokenLines) -> Location {
+        let TokenLines { used, written } = position;
         Location {
             line: self.line(used),
             in_macro: (written != used && written.line > 0).then(|| self.line(written)),

@@ -32,7 +32,7 @@ impl Parser<'_> {
             let ty = arm.ty.clone();
             return Ok((ExprKind::Parenthesized(arm.into()), ty));
         }
-        match type_of_any(&possible).filter(|_| self.peek() != "(") {
+        match type_of_any(&possible) {
             Some(ty) => Ok((ExprKind::Generic(possible), ty)),
             None => Err(self.mistake("the choice of this `_Generic` is not known".into())),
         }

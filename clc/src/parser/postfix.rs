@@ -42,7 +42,7 @@ impl Parser<'_> {
             _ => return Err(self.expected("an expression")),
         };
         let primary = self.finish(start, start, kind, ty);
-        // This is a call such as `(min)(a, b)`, or one of the function that `_Generic` chooses.
+        // This is a call such as `(min)(a, b)`.
         let inner = primary.without_parentheses();
         match inner.kind {
             ExprKind::Name if self.peek() == "(" => self.call(start, inner.at),

@@ -5,7 +5,7 @@
 use super::{Argument, Launch, Lessons, SamplerModes};
 use crate::Instrumented;
 use crate::findings::{GapReason, WorkItem};
-use crate::map::{Kernel, Position, Unchecked};
+use crate::map::{KernelMap, TokenLines, Unchecked};
 use crate::runtime::layout::{
     ARGUMENT_WORDS, GROUP_WORDS, Header, LARGEST_GRAIN, ModeBit, SamplerBit, bits_for,
 };
@@ -27,8 +27,8 @@ pub enum NoRoom {
 /// The state of one launch.
 pub struct Plan<'a> {
     pub(super) program: &'a Instrumented,
-    pub(super) kernel: &'a Kernel,
-    pub(super) grid: Grid,
+    pub(super) kernel: &'a KernelMap,
+    pub(super) grid: LaunchGrid,
     pub(super) counted: Checks,
     pub(super) unchecked: Vec<Unchecked>,
     /// What the `local` arguments take of the shadow.
@@ -41,7 +41,7 @@ pub struct Plan<'a> {
 }
 
 /// How work-items are numbered.
-pub(super) struct Grid {
+pub(super) struct LaunchGrid {
     local_size: Vec<u64>,
     /// The number of groups along each dimension.
     groups: Vec<u64>,
@@ -51,12 +51,12 @@ pub(super) struct Grid {
     pub item_bits: u32,
 }
 
-impl Grid {
+impl LaunchGrid {
     fn of(launch: &Launch) -> Self {
         let sizes = launch.global_size.iter().zip(launch.local_size);
         let groups: Vec<u64> = sizes.map(|(all, each)| all.div_ceil(*each)).collect();
         let local_bits = bits_for(product(launch.local_size));
-        Grid {
+        LaunchGrid {
             local_size: launch.local_size.into(),
             offset: launch.offset.into(),
             local_bits,
@@ -117,7 +117,7 @@ impl Instrumented {
         let mut plan = Plan {
             program: self,
             kernel,
-            grid: Grid::of(launch),
+            grid: LaunchGrid::of(launch),
             counted: launch.counted,
             unchecked: kernel.unchecked.clone(),
             given_local_bytes: 0,
@@ -167,7 +167,7 @@ impl Plan<'_> {
         &mut self.header[Header::ALL.len() + index * ARGUMENT_WORDS as usize..]
     }
 
-    fn leave_unchecked(&mut self, position: Position, reason: GapReason) {
+    fn leave_unchecked(&mut self, position: TokenLines, reason: GapReason) {
         self.unchecked.push(Unchecked { position, reason });
     }
 

@@ -3,7 +3,7 @@
 use super::Lessons;
 use super::plan::{Plan, low_bits};
 use crate::findings::*;
-use crate::map::{Position, Site, Unchecked};
+use crate::map::{CheckSite, TokenLines, Unchecked};
 use crate::runtime::layout::{
     FIRST_VARIABLE_ID, Facts, Header, LITERAL_ID, Logged, MOST_COUNTED, MOST_REFUSALS,
     RECORD_WORDS, SamplerBit,
@@ -31,9 +31,9 @@ pub enum Reading {
 }
 
 /// One record of the log.
-struct Record<'a> {
+struct FaultRecord<'a> {
     kind: Logged,
-    site: &'a Site,
+    site: &'a CheckSite,
     count: u64,
     item: u64,
     /// What the runtime logged with this kind.
@@ -52,7 +52,7 @@ impl<'a> Plan<'a> {
             return Reading::Again;
         }
         let mut unchecked = self.unchecked.clone();
-        let is_refusal = |it: &&Record| it.kind as usize <= Logged::Misaligned as usize;
+        let is_refusal = |it: &&FaultRecord| it.kind as usize <= Logged::Misaligned as usize;
         let refusals: u64 = records.iter().filter(is_refusal).map(|it| it.count).sum();
         let has_given_up = refusals >= MOST_REFUSALS;
         if has_given_up || word(state, Header::Logged as u64) > self.program.layout.log_room {
@@ -93,14 +93,14 @@ impl<'a> Plan<'a> {
     }
 
     /// A kernel that goes wrong where nothing checks it may have written anything into the log.
-    fn records(&self, state: &[u8]) -> Vec<Record<'a>> {
+    fn records(&self, state: &[u8]) -> Vec<FaultRecord<'a>> {
         let (layout, sites) = (self.program.layout, &self.program.map.sites);
         let record = |number: u64| {
             let field = |index: u64| word(state, layout.log + number * RECORD_WORDS + index);
             let (slot, kinds) = (field(0), Logged::ALL.len() as u64);
             let site = sites.get(usize::try_from(slot / kinds).ok()?)?;
             let counts = word(state, layout.counts + slot / 2);
-            Some(Record {
+            Some(FaultRecord {
                 kind: Logged::ALL[(slot % kinds) as usize],
                 site,
                 count: (counts >> (slot % 2 * 32)) & low_bits(32),
@@ -113,7 +113,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Says whether the record asks for other shadows than the lessons did so far.
-    fn learn(&self, record: &Record, lessons: &mut Lessons) -> bool {
+    fn learn(&self, record: &FaultRecord, lessons: &mut Lessons) -> bool {
         let [first, second, ..] = record.numbers;
         let local = lessons.local.entry(self.kernel.name.clone()).or_default();
         let (facts, needed) = (Facts(first), second.trailing_zeros());
@@ -139,7 +139,7 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn unchecked_by(&self, record: &Record) -> Option<Unchecked> {
+    fn unchecked_by(&self, record: &FaultRecord) -> Option<Unchecked> {
         let reason = match record.kind {
             Logged::Untraced | Logged::TooCoarse | Logged::NeedsRoom => GapReason::Untraced,
             Logged::TooManyBarriers => GapReason::TooManyBarriers,
@@ -164,7 +164,7 @@ impl<'a> Plan<'a> {
         gaps
     }
 
-    fn location(&self, position: Position) -> Location {
+    fn location(&self, position: TokenLines) -> Location {
         self.program.map.location(position)
     }
 
@@ -188,7 +188,7 @@ impl<'a> Plan<'a> {
         })
     }
 
-    fn fault(&self, record: &Record) -> Option<Fault> {
+    fn fault(&self, record: &FaultRecord) -> Option<Fault> {
         let problem = self.problem(record)?;
         Some(Fault {
             problem,
@@ -200,7 +200,7 @@ impl<'a> Plan<'a> {
         })
     }
 
-    fn problem(&self, record: &Record) -> Option<Problem> {
+    fn problem(&self, record: &FaultRecord) -> Option<Problem> {
         let [a, b, c, d, e] = record.numbers;
         Some(match record.kind {
             Logged::BadIndex => Problem::BadIndex {
@@ -256,7 +256,7 @@ impl<'a> Plan<'a> {
         })
     }
 
-    fn site_of(&self, mark: u64) -> Option<&'a Site> {
+    fn site_of(&self, mark: u64) -> Option<&'a CheckSite> {
         let number = (mark & low_bits(self.program.layout.site_bits)).checked_sub(1)?;
         self.program.map.sites.get(number as usize)
     }

@@ -1,7 +1,7 @@
 //! Rewrites reads, assignments and updates, so that each happens only if its checks allow it.
 
 use super::origins::target_space;
-use super::paths::{Lanes, Path};
+use super::paths::{AccessPath, Lanes};
 use super::{Rewriter, ValueType, in_expression};
 use crate::findings::Access;
 use clc::tree::Expr;
@@ -111,7 +111,7 @@ impl Rewriter<'_> {
     }
 
     /// The condition under which `place` may be accessed by its `path`.
-    fn check(&mut self, path: &Path, place: &Expr, access: Access) -> String {
+    fn check(&mut self, path: &AccessPath, place: &Expr, access: Access) -> String {
         let mut checks = path.index_checks.clone();
         if let Some(origin) = path.origin.as_ref().filter(|_| path.needs_object_check) {
             let site = self.site(place.without_parentheses().at, access);
@@ -132,7 +132,7 @@ impl Rewriter<'_> {
 }
 
 /// One for each run of neighbouring components, or for the whole.
-fn touches(path: &Path, place: &Expr, origin: &str, mode: &str) -> Vec<Touch> {
+fn touches(path: &AccessPath, place: &Expr, origin: &str, mode: &str) -> Vec<Touch> {
     let whole = &path.whole;
     let touch = |offset: String, size: String, more_mode: &str| Touch {
         origin: origin.into(),

@@ -11,7 +11,7 @@ use clc::types::TypeKind;
 use kernlit_parser::Check;
 
 /// A call of a built-in, whose arguments are evaluated before it is checked.
-pub struct Prepared {
+pub struct PreparedCall {
     pub setup: String,
     /// Each is a name or a literal, with its origin if it has one.
     pub arguments: Vec<Traced>,
@@ -111,7 +111,7 @@ impl Rewriter<'_> {
         format!("kernlit_barrier(kernlit, {fences}, {site})")
     }
 
-    pub(super) fn prepare(&mut self, arguments: &[Expr]) -> Prepared {
+    pub(super) fn prepare(&mut self, arguments: &[Expr]) -> PreparedCall {
         let mut setup = String::new();
         let mut prepared = Vec::new();
         for argument in arguments {
@@ -124,7 +124,7 @@ impl Rewriter<'_> {
             traced.code = self.kept(&mut setup, argument, traced.code);
             prepared.push(traced);
         }
-        Prepared {
+        PreparedCall {
             setup,
             arguments: prepared,
         }
@@ -134,7 +134,7 @@ impl Rewriter<'_> {
     pub(super) fn call_if(
         &mut self,
         expr: &Expr,
-        prepared: &Prepared,
+        prepared: &PreparedCall,
         check: &str,
         has_result: bool,
     ) -> String {

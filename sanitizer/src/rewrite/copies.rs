@@ -4,7 +4,7 @@
 //! is still going on until the next wait.
 
 use super::access::{Touch, mode_for_padding};
-use super::calls::Prepared;
+use super::calls::PreparedCall;
 use super::{Rewriter, in_expression};
 use crate::findings::Access;
 use clc::tree::{Expr, ExprKind};
@@ -14,7 +14,7 @@ impl Rewriter<'_> {
     pub(super) fn async_copy(&mut self, expr: &Expr, arguments: &[Expr]) -> String {
         self.body.notes.checked += 1;
         self.map.uses.async_copies = true;
-        let Prepared {
+        let PreparedCall {
             setup,
             arguments: given,
         } = self.prepare(arguments);

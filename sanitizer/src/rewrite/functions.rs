@@ -6,9 +6,9 @@
 use super::built_ins::BuiltIn;
 use super::lockstep::Lockstep;
 use super::survey::Callee;
-use super::{Body, Notes, Rewriter};
+use super::{BodyState, Notes, Rewriter};
 use crate::findings::{Access, GapReason};
-use crate::map::{Kernel, Parameter};
+use crate::map::{KernelMap, ParameterMap};
 use clc::Splice;
 use clc::tree::{Function, Stmt, StmtKind, Variable, VariableId};
 use clc::types::Space;
@@ -17,7 +17,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// How a function's body is entered.
 #[derive(Clone, Copy, PartialEq)]
-enum Entry {
+enum BodyEntry {
     Launched,
     Called,
 }
@@ -42,7 +42,7 @@ impl<'a> Rewriter<'a> {
             } else if let Some(body) = &function.body {
                 let head = self.printer.text(function.tokens.start..body.tokens.start);
                 match reached.contains(&index) {
-                    true => format!("{head} {}", self.function_body(function, Entry::Called)),
+                    true => format!("{head} {}", self.function_body(function, BodyEntry::Called)),
                     // Large programs include far more than they use.
                     false => format!("{head};"),
                 }
@@ -128,7 +128,7 @@ impl<'a> Rewriter<'a> {
         if is_called {
             let all = [Some(self.hidden_parameters(kernel)), own.clone()];
             let all = Vec::from_iter(all.into_iter().flatten()).join(", ");
-            let body = self.function_body(kernel, Entry::Called);
+            let body = self.function_body(kernel, BodyEntry::Called);
             let end = if body.is_empty() { ";" } else { &body };
             code = format!("void {}({all}) {end}\n", called_name(kernel));
         }
@@ -142,17 +142,17 @@ impl<'a> Rewriter<'a> {
         let head = self.printer.spliced(head, vec![parameters]);
         format!(
             "{code}{head} {}",
-            self.function_body(kernel, Entry::Launched)
+            self.function_body(kernel, BodyEntry::Launched)
         )
     }
 
     /// It is empty for a prototype.
-    fn function_body(&mut self, function: &Function, entry: Entry) -> String {
+    fn function_body(&mut self, function: &Function, entry: BodyEntry) -> String {
         let Some(body) = &function.body else {
             return String::new();
         };
         let survey = self.survey;
-        self.body = Body {
+        self.body = BodyState {
             has_context: survey.has_context(function),
             polls: self.polls_in(body),
             ..Default::default()
@@ -166,17 +166,17 @@ impl<'a> Rewriter<'a> {
         let (pragmas, rest) = statements.split_at(statements.iter().take_while(is_pragma).count());
         let pragmas = self.statements(pragmas);
         let start = match entry {
-            Entry::Launched => self.first_steps(function),
-            Entry::Called => String::new(),
+            BodyEntry::Launched => self.first_steps(function),
+            BodyEntry::Called => String::new(),
         } + &self.remember_parameters(function);
         let code = if survey.is_in_lockstep(function) {
-            self.body.lockstep = Some(Lockstep::new(entry == Entry::Called));
+            self.body.lockstep = Some(Lockstep::new(entry == BodyEntry::Called));
             self.lockstep_body(rest, self.result_type(function))
         } else {
             self.statements(rest)
         };
         let mut origins = std::mem::take(&mut self.body.origins);
-        if entry == Entry::Called {
+        if entry == BodyEntry::Called {
             for id in self.parameters_with_origins(function) {
                 origins.remove(&self.origin_variable(id));
             }
@@ -272,11 +272,11 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    fn described(&self, kernel: &Function, notes: &[&Notes]) -> Kernel {
+    fn described(&self, kernel: &Function, notes: &[&Notes]) -> KernelMap {
         let mut parameters = Vec::new();
         for &id in &kernel.signature.parameters {
             let target = self.unit.variable(id).ty.target();
-            parameters.push(Parameter {
+            parameters.push(ParameterMap {
                 variable: id.0,
                 space: target.map(|it| it.space).unwrap_or_default(),
                 smallest_scalar: target.map_or(1, |it| self.unit.smallest_scalar(it)),
@@ -288,7 +288,7 @@ impl<'a> Rewriter<'a> {
             .collect();
         let given = parameters.iter().filter(|it| it.space == Space::Local);
         let scalars = given.map(|it| it.smallest_scalar);
-        Kernel {
+        KernelMap {
             name: kernel.name.to_string(),
             position: self.position(kernel.at),
             objects: parameters.len() + variables.len(),

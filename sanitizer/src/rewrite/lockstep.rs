@@ -13,12 +13,12 @@ pub struct Lockstep {
     /// It is false only at the start of a kernel, where no statement needs a guard yet.
     pub may_be_idle: bool,
     /// What a `break` or a `continue` would leave. The innermost comes last.
-    exits: Vec<Exit>,
+    exits: Vec<JumpTarget>,
     /// The label at the end of the current run of statements, once a jump has needed it.
     end_of_run: Option<String>,
 }
 
-pub enum Exit {
+pub enum JumpTarget {
     /// It has no barrier, so it stays as it is.
     OwnLoop,
     OwnSwitch,
@@ -65,7 +65,11 @@ impl Rewriter<'_> {
     }
 
     /// Rewrites what lies within `exit`.
-    pub(super) fn leaving_by(&mut self, exit: Exit, write: impl Fn(&mut Self) -> String) -> String {
+    pub(super) fn leaving_by(
+        &mut self,
+        exit: JumpTarget,
+        write: impl Fn(&mut Self) -> String,
+    ) -> String {
         if self.body.lockstep.is_none() {
             return write(self);
         }
@@ -78,17 +82,20 @@ impl Rewriter<'_> {
     /// The code for a jump that would pass a barrier by, if `statement` is one.
     pub(super) fn jump_in_lockstep(&mut self, statement: &Stmt) -> Option<String> {
         let mut exits = self.body.lockstep.as_ref()?.exits.iter().rev();
-        let is_loop = |exit: &&Exit| matches!(exit, Exit::OwnLoop | Exit::Loop { .. });
+        let is_loop =
+            |exit: &&JumpTarget| matches!(exit, JumpTarget::OwnLoop | JumpTarget::Loop { .. });
         let note = match &statement.kind {
             StmtKind::Return(None) => String::new(),
             StmtKind::Return(Some(value)) if value.ty.is_void() => self.value(value) + "; ",
             StmtKind::Return(Some(value)) => format!("kernlit_result = {}; ", self.returned(value)),
             StmtKind::Break => match exits.next()? {
-                Exit::Loop { left, .. } | Exit::Switch { left } => format!("{left} = true; "),
-                Exit::OwnLoop | Exit::OwnSwitch => return None,
+                JumpTarget::Loop { left, .. } | JumpTarget::Switch { left } => {
+                    format!("{left} = true; ")
+                }
+                JumpTarget::OwnLoop | JumpTarget::OwnSwitch => return None,
             },
             StmtKind::Continue => match exits.find(is_loop)? {
-                Exit::Loop { skips, .. } => format!("{skips} = true; "),
+                JumpTarget::Loop { skips, .. } => format!("{skips} = true; "),
                 _ => return None,
             },
             _ => return None,
@@ -186,7 +193,7 @@ impl Rewriter<'_> {
              {{ {left} = true; KERNLIT_ACTIVE = false; }}\n\
              if (!kernlit_any(kernlit)) break;\n"
         );
-        let exit = Exit::Loop {
+        let exit = JumpTarget::Loop {
             left: left.clone(),
             skips: skips.clone(),
         };
@@ -213,7 +220,7 @@ impl Rewriter<'_> {
         self.lockstep().may_be_idle = true;
         self.lockstep()
             .exits
-            .push(Exit::Switch { left: left.clone() });
+            .push(JumpTarget::Switch { left: left.clone() });
         let (mut choices, mut code) = (String::new(), String::new());
         let is_labelled = |it: &Stmt| matches!(it.kind, StmtKind::Labelled { .. });
         let arms = body.as_statements().chunk_by(|_, next| !is_labelled(next));

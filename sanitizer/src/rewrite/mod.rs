@@ -20,7 +20,7 @@ mod survey;
 mod values;
 
 use crate::findings::{Access, GapReason};
-use crate::map::{Named, Position, ProgramMap, Site, Unchecked};
+use crate::map::{CheckSite, ProgramMap, TokenLines, Unchecked, VariableMap};
 use clc::tree::{Expr, ExprKind, Tokens, Unit};
 use clc::types::TypeKind;
 use clc::{Printer, Token};
@@ -38,11 +38,11 @@ struct Rewriter<'a> {
     printer: Printer<'a>,
     map: ProgramMap,
     /// What is known of the function that is being written.
-    body: Body,
+    body: BodyState,
 }
 
 #[derive(Default)]
-struct Body {
+struct BodyState {
     /// Whether it has a context. One without has nothing to check.
     has_context: bool,
     polls: Polls,
@@ -80,7 +80,7 @@ pub fn kernels_with_barriers(unit: &Unit) -> Vec<String> {
 pub fn rewrite(unit: &Unit, checks: Checks) -> (String, ProgramMap) {
     let tokens = &unit.tokens;
     let survey = Survey::new(unit, checks);
-    let variables = unit.variables.iter().map(|variable| Named {
+    let variables = unit.variables.iter().map(|variable| VariableMap {
         name: variable.name.to_string(),
         dimensions: variable.ty.dimensions(),
         is_image: matches!(variable.ty.kind, TypeKind::Image(_)),
@@ -97,7 +97,7 @@ pub fn rewrite(unit: &Unit, checks: Checks) -> (String, ProgramMap) {
             variables: variables.collect(),
             ..Default::default()
         },
-        body: Body::default(),
+        body: BodyState::default(),
     };
     let text = rewriter.program();
     (indented(&text), rewriter.map)
@@ -112,7 +112,7 @@ impl Rewriter<'_> {
         self.checks(Check::Races) || self.checks(Check::Uninit)
     }
 
-    fn position(&self, token: usize) -> Position {
+    fn position(&self, token: usize) -> TokenLines {
         (&self.tokens[token]).into()
     }
 
@@ -123,7 +123,7 @@ impl Rewriter<'_> {
 
     /// The number of a new site at this token.
     fn site(&mut self, token: usize, access: Access) -> usize {
-        self.map.sites.push(Site {
+        self.map.sites.push(CheckSite {
             position: self.position(token),
             access,
             array: String::new(),

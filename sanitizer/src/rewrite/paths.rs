@@ -12,7 +12,7 @@ use clc::types::{Length, Space, Type, TypeKind, swizzle};
 use clc::{Token, spelling};
 
 /// A *path* is an lvalue that has no side effects left, so that it can be written more than once.
-pub struct Path {
+pub struct AccessPath {
     /// The statements that evaluate its pointer and its subscripts.
     pub setup: String,
     /// The lvalue up to any components of a vector, since those have no address.
@@ -37,9 +37,9 @@ pub enum Lanes {
     At(String),
 }
 
-impl Path {
+impl AccessPath {
     fn of(whole: String, origin: Option<String>) -> Self {
-        Path {
+        AccessPath {
             setup: String::new(),
             whole,
             components: String::new(),
@@ -110,13 +110,15 @@ impl Rewriter<'_> {
         index.is_some_and(|index| (0..length).contains(&index))
     }
 
-    pub(super) fn path(&mut self, expr: &Expr, access: Access) -> Path {
+    pub(super) fn path(&mut self, expr: &Expr, access: Access) -> AccessPath {
         match &expr.kind {
-            _ if self.body.hoisted.contains_key(&expr.tokens) => Path::of(self.value(expr), None),
+            _ if self.body.hoisted.contains_key(&expr.tokens) => {
+                AccessPath::of(self.value(expr), None)
+            }
             ExprKind::Parenthesized(inner) => self.path(inner, access),
             ExprKind::Variable(id) => {
                 self.note_use(*id, expr.at);
-                let mut path = Path::of(self.plain(expr), Some(self.object_of(*id)));
+                let mut path = AccessPath::of(self.plain(expr), Some(self.object_of(*id)));
                 path.needs_object_check = self.needs_check(expr);
                 path
             }
@@ -136,12 +138,18 @@ impl Rewriter<'_> {
             }
             ExprKind::Subscript { base, index } => self.element(expr, base, Some(index), access),
             // Only the access itself evaluates this, as it has no check of its address.
-            _ => Path::of(format!("({})", self.value(expr)), None),
+            _ => AccessPath::of(format!("({})", self.value(expr)), None),
         }
     }
 
     /// `expr` is an element of `base`, which is a pointer or an array.
-    fn element(&mut self, expr: &Expr, base: &Expr, index: Option<&Expr>, access: Access) -> Path {
+    fn element(
+        &mut self,
+        expr: &Expr,
+        base: &Expr,
+        index: Option<&Expr>,
+        access: Access,
+    ) -> AccessPath {
         let mut path = match base.ty.is_array() {
             true => self.path(base, access),
             false => self.pointed_to(base),
@@ -160,9 +168,9 @@ impl Rewriter<'_> {
         path
     }
 
-    fn pointed_to(&mut self, pointer: &Expr) -> Path {
+    fn pointed_to(&mut self, pointer: &Expr) -> AccessPath {
         let traced = self.traced(pointer);
-        let mut path = Path::of(String::new(), Some(traced.origin));
+        let mut path = AccessPath::of(String::new(), Some(traced.origin));
         path.whole = self.kept(&mut path.setup, pointer, traced.code);
         path.pointer = Some(path.whole.clone());
         path.needs_object_check = true;
@@ -186,7 +194,13 @@ impl Rewriter<'_> {
     }
 
     /// `expr` is a subscript of a vector.
-    fn component(&mut self, expr: &Expr, vector: &Expr, index: &Expr, access: Access) -> Path {
+    fn component(
+        &mut self,
+        expr: &Expr,
+        vector: &Expr,
+        index: &Expr,
+        access: Access,
+    ) -> AccessPath {
         let mut path = self.path(vector, access);
         let position = self.kept_value(&mut path.setup, index);
         match vector.ty.lanes() {

@@ -1,7 +1,7 @@
 //! Rewrites statements, and keeps their flow of control. Each result ends in a line end.
 
 use super::Rewriter;
-use super::lockstep::Exit;
+use super::lockstep::JumpTarget;
 use crate::findings::{Access, GapReason};
 use clc::Splice;
 use clc::tree::{Declared, Expr, Loop, Stmt, StmtKind};
@@ -40,7 +40,7 @@ impl Rewriter<'_> {
             StmtKind::Loop(repeated) => self.plain_loop(statement, repeated),
             StmtKind::Switch { value, body } => {
                 let value = self.value(value);
-                let body = self.leaving_by(Exit::OwnSwitch, |it| it.block(body));
+                let body = self.leaving_by(JumpTarget::OwnSwitch, |it| it.block(body));
                 format!("switch ({value}) {body}")
             }
             StmtKind::Labelled { label, then } => {
@@ -77,7 +77,7 @@ impl Rewriter<'_> {
         }
         let condition = condition.unwrap_or_default();
         let step = repeated.step.as_ref().map(|it| self.effect(it));
-        let body = self.leaving_by(Exit::OwnLoop, |it| it.block(&repeated.body));
+        let body = self.leaving_by(JumpTarget::OwnLoop, |it| it.block(&repeated.body));
         if repeated.tests_last {
             return format!("do {body}while ({condition});\n");
         }

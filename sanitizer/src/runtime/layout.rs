@@ -176,7 +176,7 @@ impl Facts {
 
 /// What depends on the program. Places are in words.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct StateLayout {
     pub counts: u64,
     pub log: u64,
     pub log_room: u64,
@@ -188,14 +188,14 @@ pub struct Layout {
     pub site_bits: u32,
 }
 
-impl Layout {
+impl StateLayout {
     pub fn new(map: &ProgramMap, has_64_bit_atomics: bool) -> Self {
         let arguments = map.kernels.iter().map(|it| it.parameters.len()).max();
         let slots = (map.sites.len() * Logged::ALL.len()) as u64;
         let counts = Header::ALL.len() as u64 + arguments.unwrap_or(0) as u64 * ARGUMENT_WORDS;
         let (log, log_room) = (counts + slots.div_ceil(2), slots.min(MOST_RECORDS));
         let has_races = map.checks.contains(Check::Races);
-        Layout {
+        StateLayout {
             counts,
             log,
             log_room,

@@ -7,7 +7,7 @@ pub mod layout;
 
 use crate::map::ProgramMap;
 use kernlit_parser::Check;
-use layout::Layout;
+use layout::StateLayout;
 
 const PARTS: [&str; 5] = [
     include_str!("context.cl"),
@@ -25,7 +25,7 @@ const STORED_POINTERS: usize = 32;
 const MOST_INLINED_SITES: usize = 500;
 
 /// The runtime for a program, with the constants that fit it.
-pub fn source(map: &ProgramMap, layout: &Layout) -> String {
+pub fn source(map: &ProgramMap, layout: &StateLayout) -> String {
     let (uses, checks) = (&map.uses, map.checks);
     let objects = map.kernels.iter().map(|it| it.objects).max().unwrap_or(0);
     let locals = map

@@ -5,7 +5,13 @@ use crate::support::*;
 use kernlit::Status::{Fail, Pass};
 use regex::Regex;
 
-const FILES: [&str; 4] = ["bounds.cl", "races.cl", "barriers.cl", "correct.cl"];
+const FILES: [&str; 5] = [
+    "bounds.cl",
+    "races.cl",
+    "barriers.cl",
+    "syntax.cl",
+    "correct.cl",
+];
 
 /// The header for these kernels, whose outputs are still to be blessed.
 pub fn header_for<'a>(kernels: impl Iterator<Item = &'a str>) -> String {
