@@ -4,6 +4,7 @@
 //! part that a conditional leaves out.
 
 use crate::span::Span;
+use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
 /// The longer come first.
@@ -117,7 +118,7 @@ pub fn tokenize_file(source: &str, file: u32) -> Vec<Token> {
 /// Makes each token only when it is asked for.
 pub fn tokens(source: &str, file: u32) -> impl Iterator<Item = Token> + use<> {
     let (text, line_starts) = with_continued_lines_joined(source);
-    let (mut at, mut line) = (0, 0);
+    let (mut at, mut line, mut texts) = (0, 0, FxHashSet::default());
     std::iter::from_fn(move || {
         let (mut follows_space, mut starts_line) = (false, at == 0);
         while let Some(length) = length_of_space(&text[at..]) {
@@ -156,7 +157,7 @@ pub fn tokens(source: &str, file: u32) -> impl Iterator<Item = Token> + use<> {
         at += length;
         Some(Token {
             kind,
-            text: token_text.into(),
+            text: shared(&mut texts, token_text),
             used: span,
             written: span,
             spelt,
@@ -165,6 +166,15 @@ pub fn tokens(source: &str, file: u32) -> impl Iterator<Item = Token> + use<> {
             is_painted: false,
             is_scanned: false,
         })
+    })
+}
+
+/// Equal tokens share their text, which saves most allocations.
+fn shared(texts: &mut FxHashSet<Rc<str>>, text: &str) -> Rc<str> {
+    texts.get(text).cloned().unwrap_or_else(|| {
+        let new = Rc::<str>::from(text);
+        texts.insert(new.clone());
+        new
     })
 }
 
@@ -239,6 +249,7 @@ fn first_token(text: &str) -> (TokenKind, usize) {
         return (TokenKind::Word, length);
     }
     match (first, length_of_quoted(text)) {
+        ('(' | ')' | '[' | ']' | ',' | ';', _) => return (TokenKind::Punctuator, 1),
         ('"', Some(length)) => return (TokenKind::String, length),
         ('\'', Some(length)) => return (TokenKind::Character, length),
         _ => {}

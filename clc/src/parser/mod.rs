@@ -18,7 +18,7 @@ use super::types::Type;
 use crate::preprocess::{Preprocessed, ReadResult, Unreadable};
 use crate::program::Obstacle;
 use crate::token::{Token, TokenKind};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 /// How deep the tree may be. A chain such as `a + b + c` is one level deeper for each operator.
@@ -36,9 +36,9 @@ enum Meaning {
 
 #[derive(Default)]
 struct NameScope {
-    names: HashMap<Rc<str>, Meaning>,
+    names: FxHashMap<Rc<str>, Meaning>,
     /// The names of structs and unions, with their indices in the unit.
-    tags: HashMap<Rc<str>, usize>,
+    tags: FxHashMap<Rc<str>, usize>,
 }
 
 struct Parser<'a> {

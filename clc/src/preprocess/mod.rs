@@ -21,7 +21,8 @@ use conditions::Conditional;
 use driver::{Answers, Question};
 use expansion::Pending;
 use macros::Macro;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -89,7 +90,7 @@ struct Preprocessor<'a> {
     include_folders: Vec<PathBuf>,
     files: Vec<SourceFile>,
     /// The tokens of each included file, which is read only once.
-    included: HashMap<PathBuf, Rc<[Token]>>,
+    included: FxHashMap<PathBuf, Rc<[Token]>>,
     /// The files that have said `#pragma once`, by their numbers.
     only_once: HashSet<u32>,
     /// The innermost comes last.
@@ -97,7 +98,7 @@ struct Preprocessor<'a> {
     /// What comes before the next token of a file. The next comes last.
     pending: Vec<Pending>,
     /// `None` stands for a name that the source has undefined, whatever the driver says of it.
-    macros: HashMap<Rc<str>, Option<Rc<Macro>>>,
+    macros: FxHashMap<Rc<str>, Option<Rc<Macro>>>,
     answers: &'a Answers,
     /// What had to be guessed, so that the result does not count.
     unanswered: BTreeSet<Question>,
@@ -125,11 +126,11 @@ pub fn preprocess(program: &Program, answers: &Answers) -> Result<Preprocessed, 
         program,
         include_folders: options.folders().map(PathBuf::from).collect(),
         files: vec![SourceFile::new(program.name, program.source)],
-        included: HashMap::new(),
+        included: FxHashMap::default(),
         only_once: HashSet::new(),
         open: Vec::new(),
         pending: Vec::new(),
-        macros: HashMap::new(),
+        macros: FxHashMap::default(),
         answers,
         unanswered: BTreeSet::new(),
         foreseen: BTreeSet::new(),

@@ -5,7 +5,7 @@
 //! call means.
 
 use super::built_ins::BuiltIn;
-use clc::tree::{CallSite, Expr, ExprKind, Function, Stmt, StmtKind, Tokens, Unit};
+use clc::tree::{CallSite, Function, Stmt, StmtKind, Tokens, Unit};
 use clc::types::Type;
 use kernlit_parser::{Check, Checks};
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -186,30 +186,22 @@ impl<'a> Survey<'a> {
         if !self.has_barrier(&function.tokens) {
             return None;
         }
-        let body = function.body.as_ref()?;
-        let mut statements = body.statements();
-        let goto = statements.find(|statement| matches!(statement.kind, StmtKind::Goto));
-        let hidden = body.expressions().filter_map(|expr| self.hidden_in(expr));
-        let first = hidden.chain(goto.map(|goto| goto.tokens.start)).min();
-        first.or_else(|| self.buried_case(body, false))
-    }
-
-    /// The first jump or barrier within `({ ... })`, or barrier that only the compiler can tell to
-    /// be chosen.
-    fn hidden_in(&self, expr: &Expr) -> Option<usize> {
-        let statements = match &expr.kind {
-            ExprKind::Statements(all) => &all[..],
-            ExprKind::Generic(_) => &[],
-            _ => return None,
-        };
-        let jump = statements.iter().flat_map(Stmt::statements).find(|inner| {
-            matches!(
-                inner.kind,
-                StmtKind::Return(_) | StmtKind::Break | StmtKind::Continue
-            )
-        });
-        let barriers = self.barrier_calls.range(expr.tokens.clone()).copied();
-        barriers.chain(jump.map(|jump| jump.tokens.start)).min()
+        let tokens = &self.unit.tokens;
+        // For each open bracket, whether it lies within `({ ... })` or `_Generic`.
+        let mut open = vec![false];
+        for at in function.tokens.clone() {
+            let is_in_expression = open.last() == Some(&true);
+            match &*tokens[at].text {
+                "{" => open.push(is_in_expression || tokens[at - 1].is("(")),
+                "(" => open.push(is_in_expression || (at > 0 && tokens[at - 1].is("_Generic"))),
+                "}" | ")" => drop(open.pop()),
+                "goto" => return Some(at),
+                "return" | "break" | "continue" if is_in_expression => return Some(at),
+                _ if is_in_expression && self.barrier_calls.contains(&at) => return Some(at),
+                _ => {}
+            }
+        }
+        self.buried_case(function.body.as_ref()?, false)
     }
 
     /// A `case` that does not stand directly in its `switch`, where that has barriers.
