@@ -2,19 +2,15 @@
 //!
 //! A *clue* of a pattern is a set of texts, one of which is in everything that the pattern matches.
 //! One pass over a name finds all the clues in it, so the cost of a name does not grow with the
-//! number of patterns.
+//! number of patterns, as it does with a `RegexSet`.
 
 use crate::parent::config::IdPattern;
 use aho_corasick::AhoCorasick;
-use regex_syntax::hir::literal::Extractor;
-use regex_syntax::hir::{Hir, HirKind};
+use regex_syntax::hir::{Class, Hir, HirKind};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-/// A clue is taken from this many parts of a pattern. Under `(?i)` each letter is a part, and
-/// doubles the number of texts.
-const PARTS_OF_CLUE: usize = 6;
-
+/// In lower case, since the search ignores the case of ASCII letters.
 type Clue = Vec<Vec<u8>>;
 
 /// It knows each pattern by its place among those that it was made from.
@@ -29,7 +25,8 @@ pub(super) struct PatternIndex {
 impl PatternIndex {
     /// A pattern that is `None` may match any name.
     pub fn new<'a>(patterns: impl Iterator<Item = Option<&'a IdPattern>>) -> Self {
-        let all = Vec::from_iter(patterns.map(|pattern| pattern.map(clues).unwrap_or_default()));
+        let trees = patterns.map(|pattern| regex_syntax::parse(pattern?.as_str()).ok());
+        let all = Vec::from_iter(trees.map(|tree| tree.as_ref().map(clues).unwrap_or_default()));
         let mut uses: HashMap<&[u8], usize> = HashMap::new();
         for text in all.iter().flatten().flatten() {
             *uses.entry(text).or_default() += 1;
@@ -37,7 +34,7 @@ impl PatternIndex {
         // Lines often share a long path, so the rarest clue tells them apart best.
         let rank = |clue: &&Clue| {
             let most_uses = clue.iter().map(|text| uses[&text[..]]).max();
-            (most_uses, Reverse(clue.iter().map(Vec::len).min()))
+            (most_uses, Reverse(shortest(clue)))
         };
         let (mut index, mut texts) = (PatternIndex::default(), Vec::new());
         for (place, clues) in all.iter().enumerate() {
@@ -47,7 +44,10 @@ impl PatternIndex {
             }
             index.owners.resize(texts.len(), place);
         }
-        match AhoCorasick::new(texts) {
+        match AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .build(texts)
+        {
             Ok(searcher) => index.searcher = Some(searcher),
             Err(_) => index.without_clue = (0..all.len()).collect(),
         }
@@ -67,24 +67,47 @@ impl PatternIndex {
     }
 }
 
-/// For each part of the pattern, the texts with which a match from there on may start.
-fn clues(pattern: &IdPattern) -> Vec<Clue> {
-    let tree = regex_syntax::parse(pattern.as_str()).unwrap_or_else(|_| Hir::empty());
-    let parts = match tree.kind() {
-        HirKind::Concat(parts) => parts,
-        _ => std::slice::from_ref(&tree),
-    };
-    let clue_at = |at: usize| {
-        let stretch = parts[at..].iter().take(PARTS_OF_CLUE).cloned().collect();
-        let starts = Extractor::new()
-            .limit_literal_len(usize::MAX)
-            .extract(&Hir::concat(stretch));
-        let texts = starts
-            .literals()
-            .filter(|_| starts.min_literal_len() > Some(0))?;
-        Some(texts.iter().map(|text| text.as_bytes().into()).collect())
-    };
-    (0..parts.len()).filter_map(clue_at).collect()
+fn shortest(clue: &Clue) -> Option<usize> {
+    clue.iter().map(Vec::len).min()
+}
+
+/// Every clue that `pattern` gives.
+fn clues(pattern: &Hir) -> Vec<Clue> {
+    match pattern.kind() {
+        HirKind::Capture(group) => clues(&group.sub),
+        HirKind::Repetition(repeated) if repeated.min > 0 => clues(&repeated.sub),
+        HirKind::Concat(parts) => {
+            let runs = parts.chunk_by(|a, b| fixed_text(a).and(fixed_text(b)).is_some());
+            let of_run = |run: &[Hir]| match run {
+                [part] => clues(part),
+                texts => vec![vec![
+                    texts.iter().filter_map(fixed_text).flatten().collect(),
+                ]],
+            };
+            runs.flat_map(of_run).collect()
+        }
+        HirKind::Alternation(choices) => {
+            let best = |choice| clues(choice).into_iter().max_by_key(shortest);
+            let of_each: Option<Vec<Clue>> = choices.iter().map(best).collect();
+            Vec::from_iter(of_each.map(|clues| clues.concat()))
+        }
+        _ => Vec::from_iter(fixed_text(pattern).map(|text| vec![text])),
+    }
+}
+
+/// The only text that `pattern` matches, apart from the case of its letters.
+fn fixed_text(pattern: &Hir) -> Option<Vec<u8>> {
+    match pattern.kind() {
+        HirKind::Literal(literal) => Some(literal.0.to_ascii_lowercase()),
+        // Under `(?i)`, a letter is the class of its two cases.
+        HirKind::Class(Class::Unicode(class)) => {
+            let first = class.ranges().first()?.start();
+            let mut all = class.iter().flat_map(|range| range.start()..=range.end());
+            let is_one_letter = first.is_ascii() && all.all(|c| c.eq_ignore_ascii_case(&first));
+            is_one_letter.then(|| vec![first.to_ascii_lowercase() as u8])
+        }
+        _ => None,
+    }
 }
 
 #[cfg(test)]
@@ -104,6 +127,8 @@ mod tests {
             r"tests/cl/sum\.cl.*:cN\b",
             r"(?i)SUM\.cl::CN$",
             r"sum\.cl::(cN|otherN)$",
+            r"(.*::cN$)",
+            r".*::cN$|.*::otherN$",
         ] {
             let patterns = parsed((100..200).map(|n| form.replace('N', &n.to_string())));
             let index = PatternIndex::new(patterns.iter().map(Some));
