@@ -73,7 +73,7 @@ pub use outline::{FieldOutline, StructOutline, outline_structs};
 pub use preprocess::driver::{Answers, Question, Questionnaire};
 pub use preprocess::{Preprocessed, preprocess};
 pub use printer::{Printer, Splice};
-pub use program::{Obstacle, Program, SourceFile};
+pub use program::{Obstacle, Program, Snag, SourceFile};
 pub use scalar::Scalar;
 pub use span::Span;
 pub use token::{Spelt, Token, TokenKind, joined_lines, lines, spelling, tokenize};

@@ -51,7 +51,8 @@ impl<'a> Printer<'a> {
     /// none.
     pub fn run_before(&mut self, statement: &Stmt, code: &str) {
         let node = statement.first_attribute..statement.tokens.end;
-        let before = &*self.unit.tokens[node.start - 1].text;
+        let before = self.unit.tokens[..node.start].last();
+        let before = before.map_or("", |token| &token.text);
         match &statement.kind {
             StmtKind::Pragma => {}
             StmtKind::Labelled { then, .. } => self.run_before(then, code),

@@ -61,17 +61,55 @@ pub enum Obstacle {
     #[error("kernlit cannot follow the build option `{0}`")]
     Option(String),
     /// Its source has something that cannot be read.
-    #[error("kernlit cannot read {file}:{line}: {message}")]
-    #[allow(missing_docs, reason = "the message shows what the fields are")]
-    Unreadable {
-        file: String,
-        line: u32,
-        message: String,
-    },
+    #[error("kernlit cannot read {file}:{line}: {snag}")]
+    Unreadable { file: String, line: u32, snag: Snag },
     /// A struct has more fields than are worth asking a compiler about.
     #[error("a struct has more than {0} fields at all of its depths")]
     TooManyFields(usize),
     /// The thread that does the work could not start, or failed.
     #[error("kernlit failed on this source")]
     Failed,
+}
+
+/// A mistake in a source, or something in it that this crate cannot read.
+#[derive(Debug, thiserror::Error)]
+pub enum Snag {
+    #[error("this directive has no `#if`")]
+    NoIf,
+    #[error("this condition has no value")]
+    Condition,
+    #[error("`defined` needs a name")]
+    Defined,
+    #[error("the macro's parameters do not end")]
+    OpenParameters,
+    #[error("the macro's arguments do not end")]
+    OpenArguments,
+    #[error("macros are nested too deeply")]
+    DeepMacros,
+    #[error("includes are nested too deeply")]
+    DeepIncludes,
+    #[error("`_Pragma` needs a string")]
+    PragmaOperator,
+    #[error("`__VA_OPT__` is malformed")]
+    OptionalArguments,
+    #[error("`##` does not make one token here")]
+    Paste,
+    #[error("the included file {0} is not found")]
+    NotFound(String),
+    #[error("the directive `#{0}` cannot be obeyed")]
+    Directive(String),
+    #[error("the macro `{0}` takes {1} arguments")]
+    ArgumentCount(String, usize),
+    #[error("the source expands to more than {0} tokens")]
+    TooManyTokens(usize),
+    #[error("the code is more than {0} levels deep")]
+    DeepCode(usize),
+    #[error("{0} is expected before `{1}`")]
+    Expected(String, String),
+    #[error("{0} is expected at the end")]
+    EarlyEnd(String),
+    #[error("the member `{0}` is not known")]
+    Member(String),
+    #[error("the choice of this `_Generic` is not known")]
+    GenericChoice,
 }

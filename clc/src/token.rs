@@ -157,7 +157,11 @@ pub fn tokens(source: &str, file: u32) -> impl Iterator<Item = Token> + use<> {
         at += length;
         Some(Token {
             kind,
-            text: shared(&mut texts, token_text),
+            text: match kind {
+                // Those of a table are mostly unlike.
+                TokenKind::Number if length > 4 => token_text.into(),
+                _ => shared(&mut texts, token_text),
+            },
             used: span,
             written: span,
             spelt,

@@ -1,6 +1,7 @@
 //! Parses `_Generic` (C11 6.5.1.1).
 
 use super::{Parser, ReadResult};
+use crate::program::Snag;
 use crate::tree::{Expr, ExprKind};
 use crate::types::{Space, Type, TypeKind};
 
@@ -34,7 +35,7 @@ impl Parser<'_> {
         }
         match type_of_any(&possible) {
             Some(ty) => Ok((ExprKind::Generic(possible), ty)),
-            None => Err(self.mistake("the choice of this `_Generic` is not known".into())),
+            None => Err(self.mistake(Snag::GenericChoice)),
         }
     }
 }

@@ -16,7 +16,7 @@ mod statements;
 use super::tree::{Tokens, Unit, VariableId};
 use super::types::Type;
 use crate::preprocess::{Preprocessed, ReadResult, Unreadable};
-use crate::program::Obstacle;
+use crate::program::{Obstacle, Snag};
 use crate::token::{Token, TokenKind};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -121,15 +121,15 @@ impl<'a> Parser<'a> {
 
     fn expected(&self, what: &str) -> Unreadable {
         self.mistake(match self.peek().trim() {
-            "" => format!("{what} is expected at the end"),
-            found => format!("{what} is expected before `{found}`"),
+            "" => Snag::EarlyEnd(what.into()),
+            found => Snag::Expected(what.into(), found.into()),
         })
     }
 
-    fn mistake(&self, message: String) -> Unreadable {
+    fn mistake(&self, snag: Snag) -> Unreadable {
         let token = self.tokens.get(self.at).or(self.tokens.last());
         let span = token.map(|token| token.used).unwrap_or_default();
-        Unreadable { span, message }
+        Unreadable { span, snag }
     }
 
     fn since(&self, start: usize) -> Tokens {
@@ -140,7 +140,7 @@ impl<'a> Parser<'a> {
     fn deepen(&mut self) -> ReadResult<()> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            return Err(self.mistake(format!("the code is more than {MAX_DEPTH} levels deep")));
+            return Err(self.mistake(Snag::DeepCode(MAX_DEPTH)));
         }
         Ok(())
     }

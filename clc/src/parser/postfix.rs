@@ -2,6 +2,7 @@
 
 use super::expressions::step;
 use super::{Meaning, Parser, ReadResult, arithmetic};
+use crate::program::Snag;
 use crate::scalar::Scalar;
 use crate::token::TokenKind;
 use crate::tree::{CallSite, Expr, ExprKind, StmtKind};
@@ -175,7 +176,7 @@ impl Parser<'_> {
             TypeKind::Record(record) => {
                 let mut fields = self.unit.records[record].fields.iter().flatten();
                 let Some(field) = fields.find(|it| it.name == name) else {
-                    return Err(self.mistake(format!("the member `{name}` is not known")));
+                    return Err(self.mistake(Snag::Member(name.to_string())));
                 };
                 field.ty.clone()
             }

@@ -6,6 +6,7 @@
 use super::driver::Question;
 use super::{Preprocessor, ReadResult, Unreadable, length_of_arguments, rest_of_line};
 use crate::constant;
+use crate::program::Snag;
 use crate::token::{Token, TokenKind, spelling, tokenize};
 
 /// How far an `#if` has come.
@@ -38,7 +39,7 @@ impl<'a> Preprocessor<'a> {
             "elif" | "elifdef" | "elifndef" | "else" | "endif" => match file.conditionals.pop() {
                 Some(_) if name.is("endif") => return Ok(true),
                 Some(before) => before == Conditional::Searching,
-                None => return Err(Unreadable::at(name, "this directive has no `#if`")),
+                None => return Err(Unreadable::at(name, Snag::NoIf)),
             },
             _ => return Ok(false),
         };
@@ -67,7 +68,7 @@ impl<'a> Preprocessor<'a> {
                 let literals = self.with_drivers_macros(&expanded);
                 match constant::evaluate(&literals) {
                     Some(value) => Ok(value != 0),
-                    None => Err(Unreadable::at(directive, "this condition has no value")),
+                    None => Err(Unreadable::at(directive, Snag::Condition)),
                 }
             }
         }
@@ -77,7 +78,7 @@ impl<'a> Preprocessor<'a> {
     pub(super) fn defined_operator(&mut self, operator: &Token) -> ReadResult<Token> {
         let has_parentheses = self.accept_parenthesis()?;
         let Some(name) = self.next_unexpanded()? else {
-            return Err(Unreadable::at(operator, "`defined` needs a name"));
+            return Err(Unreadable::at(operator, Snag::Defined));
         };
         if has_parentheses {
             self.next_unexpanded()?;

@@ -4,6 +4,7 @@ use super::macros::Macro;
 use super::{Preprocessor, ReadResult, Unreadable};
 use crate::includes::Include;
 use crate::options::OptionMacro;
+use crate::program::Snag;
 use crate::span::Span;
 use crate::token::{Spelt, Token, TokenKind, spelling, tokenize, tokenize_file};
 use std::path::{Component, PathBuf};
@@ -99,11 +100,13 @@ impl Preprocessor<'_> {
             _ => rest.to_vec(),
         };
         let Some(path) = self.find_include(&operand) else {
-            let message = format!("the included file {} is not found", spelling(&operand));
-            return Err(Unreadable::at(directive, message));
+            return Err(Unreadable::at(
+                directive,
+                Snag::NotFound(spelling(&operand)),
+            ));
         };
         if self.open.len() == MAX_INCLUDE_DEPTH {
-            return Err(Unreadable::at(directive, "includes are nested too deeply"));
+            return Err(Unreadable::at(directive, Snag::DeepIncludes));
         }
         let tokens = self.included[&path].clone();
         let file = tokens.first().map(|first| first.used.file);
@@ -145,6 +148,5 @@ impl Preprocessor<'_> {
 }
 
 fn unknown(directive: &Token, line: &[Token]) -> Unreadable {
-    let message = format!("the directive `#{}` cannot be obeyed", spelling(line));
-    Unreadable::at(directive, message)
+    Unreadable::at(directive, Snag::Directive(spelling(line)))
 }

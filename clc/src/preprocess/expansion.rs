@@ -6,6 +6,7 @@
 use super::macros::Macro;
 use super::substitution::{MacroArgument, MacroCall};
 use super::{Preprocessor, ReadResult, Unreadable};
+use crate::program::Snag;
 use crate::token::{Token, TokenKind, tokenize};
 use std::rc::Rc;
 
@@ -73,8 +74,7 @@ impl Preprocessor<'_> {
     pub(super) fn count_tokens(&mut self, at: &Token, more: usize) -> ReadResult<()> {
         self.tokens_read += more;
         if self.tokens_read > MAX_TOKENS_READ {
-            let message = format!("the source expands to more than {MAX_TOKENS_READ} tokens");
-            return Err(Unreadable::at(at, message));
+            return Err(Unreadable::at(at, Snag::TooManyTokens(MAX_TOKENS_READ)));
         }
         Ok(())
     }
@@ -82,7 +82,7 @@ impl Preprocessor<'_> {
     /// Expands `tokens` as if nothing came after them.
     pub(super) fn expanded(&mut self, tokens: &[Token]) -> ReadResult<Vec<Token>> {
         if let Some(first) = tokens.first().filter(|_| self.depth == MAX_DEPTH) {
-            return Err(Unreadable::at(first, "macros are nested too deeply"));
+            return Err(Unreadable::at(first, Snag::DeepMacros));
         }
         self.depth += 1;
         self.pending.push(Pending::Wall);
@@ -118,7 +118,7 @@ impl Preprocessor<'_> {
         let mut open = 0;
         loop {
             let Some(token) = self.next_unexpanded()? else {
-                return Err(Unreadable::at(name, "the macro's arguments do not end"));
+                return Err(Unreadable::at(name, Snag::OpenArguments));
             };
             match &*token.text {
                 ")" if open == 0 => {
@@ -143,8 +143,10 @@ impl Preprocessor<'_> {
             arguments.push(MacroArgument::default());
         }
         if arguments.len() != wanted {
-            let message = format!("the macro `{}` takes {wanted} arguments", name.text);
-            return Err(Unreadable::at(name, message));
+            return Err(Unreadable::at(
+                name,
+                Snag::ArgumentCount(name.text.to_string(), wanted),
+            ));
         }
         Ok(arguments)
     }
@@ -212,7 +214,7 @@ impl Preprocessor<'_> {
                 let inside = text.text.trim_matches('"').replace("\\\"", "\"");
                 Ok(self.pragma(operator, &tokenize(&inside)))
             }
-            _ => Err(Unreadable::at(operator, "`_Pragma` needs a string")),
+            _ => Err(Unreadable::at(operator, Snag::PragmaOperator)),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A macro's definition.
 
 use super::{ReadResult, Unreadable};
+use crate::program::Snag;
 use crate::token::Token;
 use std::cell::Cell;
 use std::rc::Rc;
@@ -31,7 +32,7 @@ impl Macro {
             return Ok(made);
         }
         let Some(end) = rest.iter().position(|it| it.is(")")) else {
-            return Err(Unreadable::at(name, "the macro's parameters do not end"));
+            return Err(Unreadable::at(name, Snag::OpenParameters));
         };
         let mut parameters = Vec::new();
         for parameter in rest[1..end].split(|it| it.is(",")) {

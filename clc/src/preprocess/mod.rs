@@ -14,7 +14,7 @@ mod substitution;
 mod tests;
 
 use crate::options::{OptionMacro, Options};
-use crate::program::{Obstacle, Program, SourceFile};
+use crate::program::{Obstacle, Program, Snag, SourceFile};
 use crate::span::Span;
 use crate::token::{Token, tokenize, tokenize_file};
 use conditions::Conditional;
@@ -26,18 +26,18 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-/// A mistake in a source, or something in it that this crate cannot read.
+/// A snag, and where it is.
 #[derive(Debug)]
 pub struct Unreadable {
     pub span: Span,
-    pub message: String,
+    pub snag: Snag,
 }
 
 impl Unreadable {
-    pub fn at(token: &Token, message: impl Into<String>) -> Self {
+    pub fn at(token: &Token, snag: Snag) -> Self {
         Unreadable {
             span: token.used,
-            message: message.into(),
+            snag,
         }
     }
 
@@ -45,7 +45,7 @@ impl Unreadable {
         Obstacle::Unreadable {
             file: files[self.span.file as usize].name.clone(),
             line: self.span.line,
-            message: self.message,
+            snag: self.snag,
         }
     }
 }

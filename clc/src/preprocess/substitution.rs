@@ -2,6 +2,7 @@
 
 use super::macros::Macro;
 use super::{Preprocessor, ReadResult, Unreadable, length_of_arguments};
+use crate::program::Snag;
 use crate::token::{Token, TokenKind, spelling, tokenize};
 
 /// Pasting can double a word's length at each level.
@@ -96,7 +97,7 @@ impl Preprocessor<'_> {
                     {
                         inside
                     }
-                    _ => return Err(Unreadable::at(call.name, "`__VA_OPT__` is malformed")),
+                    _ => return Err(Unreadable::at(call.name, Snag::OptionalArguments)),
                 };
                 if let Some(last) = call.arguments.last_mut()
                     && !self.expanded_once(last)?.is_empty()
@@ -128,7 +129,7 @@ impl Preprocessor<'_> {
             let text = format!("{}{}", left.spelling(), first.spelling());
             *first = match &tokenize(&text)[..] {
                 [one] if text.len() <= MAX_PASTED_BYTES => left.replaced(one.kind, &one.text),
-                _ => return Err(Unreadable::at(left, "`##` does not make one token here")),
+                _ => return Err(Unreadable::at(left, Snag::Paste)),
             };
             first.used = name.used;
             joined.pop();
