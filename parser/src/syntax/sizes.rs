@@ -5,7 +5,7 @@
 
 use super::cursor::{Cursor, Origin, Parsed};
 use super::expr;
-use super::slips::thousands;
+use super::thousands;
 use crate::diagnostics::{Collector, Diagnostic, WarningKind};
 use crate::model::{Expr, LocalSize, MAX_RESULTS, NonUniform, Sizes, Sweep, WorkSpec};
 use nom::character::complete::{one_of, u64};
