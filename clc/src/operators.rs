@@ -52,7 +52,10 @@ const BINARY: [(BinaryOperator, &str, u8); 19] = [
 impl BinaryOperator {
     /// The operator with this text, and how tightly it binds. The comma has 0.
     pub fn named(text: &str) -> Option<(Self, u8)> {
-        let found = BINARY.iter().find(|(_, own, _)| *own == text);
+        // For texts this short, a loop is faster than a call of `memcmp`.
+        let found = BINARY
+            .iter()
+            .find(|(_, own, _)| own.bytes().eq(text.bytes()));
         found.map(|&(operator, _, precedence)| (operator, precedence))
     }
 

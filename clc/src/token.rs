@@ -253,9 +253,14 @@ fn first_token(text: &str) -> (TokenKind, usize) {
         return (TokenKind::Word, length);
     }
     match (first, length_of_quoted(text)) {
-        ('(' | ')' | '[' | ']' | ',' | ';', _) => return (TokenKind::Punctuator, 1),
         ('"', Some(length)) => return (TokenKind::String, length),
         ('\'', Some(length)) => return (TokenKind::Character, length),
+        // No long punctuator has any other second character.
+        _ if !text[first.len_utf8()..]
+            .starts_with(['=', '<', '>', '+', '-', '&', '|', '#', '.']) =>
+        {
+            return (TokenKind::Punctuator, first.len_utf8());
+        }
         _ => {}
     }
     let long = LONG_PUNCTUATORS

@@ -66,7 +66,8 @@ impl Preprocessor<'_> {
         };
         self.count_tokens(&token, 1)?;
         if token.kind == TokenKind::Word {
-            token.is_painted |= self.find_macro(&token).is_some_and(|it| it.is_active.get());
+            let found = self.macros.get(&token.text).and_then(Option::as_ref);
+            token.is_painted |= found.is_some_and(|found| found.is_active.get());
         }
         Ok(Some(token))
     }
