@@ -121,7 +121,7 @@ impl<'a> Preprocessor<'a> {
                 true => None,
                 false => self.ask(&token.text, &spelling(arguments)),
             };
-            for part in answer.map_or_else(|| vec![token.clone()], |it| tokenize(it)) {
+            for part in answer.map_or_else(|| vec![token.clone()], tokenize) {
                 result.push(match part.kind {
                     TokenKind::Word => truth(&part, part.is("true")),
                     _ => part,
