@@ -3,6 +3,8 @@
 //! Shards, journals and blessed `random` data are stored by users and depend on its values, so it
 //! must never change.
 
+use itertools::Itertools;
+
 /// The step of the SplitMix64 generator: 2^64 divided by the golden ratio.
 pub const GOLDEN_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -15,8 +17,10 @@ pub fn mix(mut bits: u64) -> u64 {
 }
 
 /// A *digest* is a 64-bit hash of a series of byte strings. It tells inputs apart that differ by
-/// accident, but it does not resist an attacker.
-#[derive(Clone, Copy, Debug, Default)]
+/// accident, but it does not resist an attacker. It prints as the 16 hex digits that reports and
+/// journals store.
+#[derive(Clone, Copy, Debug, Default, derive_more::Display)]
+#[display("{_0:016x}")]
 pub struct Digest(u64);
 
 impl Digest {
@@ -41,22 +45,12 @@ impl Digest {
 
     /// Adds texts whose order means nothing.
     pub fn with_set<T: AsRef<[u8]> + Ord>(self, texts: impl Iterator<Item = T>) -> Self {
-        let mut texts = Vec::from_iter(texts);
-        texts.sort();
+        let texts = texts.sorted();
         let count = texts.len() as u64;
-        texts
-            .iter()
-            .fold(self.with(count.to_le_bytes()), Digest::with)
+        texts.fold(self.with(count.to_le_bytes()), Digest::with)
     }
 
     pub fn value(self) -> u64 {
         self.0
-    }
-}
-
-/// Prints the 16 hex digits that reports and journals store.
-impl std::fmt::Display for Digest {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{:016x}", self.0)
     }
 }

@@ -141,7 +141,7 @@ impl Settings {
         }
         let home = working_folder()?;
         let is_blessing = terms.goal.is_blessing();
-        let stray = changes.iter().find(|change| change.is_from_variable());
+        let stray = changes.iter().find(|change| change.origin.is_variable());
         if let Some(change) = stray.filter(|_| is_blessing) {
             return Err(Error::usage(format!(
                 "--bless would record what the kernels do with {change}; unset that variable"

@@ -13,11 +13,16 @@ pub struct Address {
     pub device: usize,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, derive_more::Display,
+)]
 pub enum DeviceKind {
     #[default]
+    #[display("CPU")]
     Cpu,
+    #[display("GPU")]
     Gpu,
+    #[display("accelerator")]
     Accelerator,
 }
 
@@ -82,13 +87,8 @@ pub struct Inventory {
 impl DeviceFacts {
     /// The facts that reports show.
     pub fn limits(&self) -> Limits {
-        let kind = match self.kind {
-            DeviceKind::Cpu => "CPU",
-            DeviceKind::Gpu => "GPU",
-            DeviceKind::Accelerator => "accelerator",
-        };
         Limits {
-            kind: kind.into(),
+            kind: self.kind.to_string(),
             opencl_version: self.version.to_string(),
             opencl_c_version: self.language.to_string(),
             compute_units: self.compute_units,

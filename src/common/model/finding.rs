@@ -1,6 +1,6 @@
 //! Each reason why a case does not pass, as data.
 //!
-//! Whoever notices something only says what it was. The parent's `verdict` module alone turns
+//! Whoever notices something only says what it was. The parent's `judge` module alone turns
 //! findings into a status and words.
 
 use super::protocol::Phase;
@@ -13,9 +13,10 @@ use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 /// A *finding* is one reason why a case does not pass. Spans are places in the test file.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, derive_more::From)]
 pub enum Finding {
     /// The device cannot run the case, or a list says not to.
+    #[from]
     Skipped(SkipReason),
     /// The `assume` at this place does not hold.
     Refused(Span),
@@ -27,6 +28,7 @@ pub enum Finding {
     /// The file cannot be read or parsed.
     BrokenFile(Broken),
     /// The test has a mistake that only its program or its values show.
+    #[from]
     Mistake(Diagnostic),
 
     /// The build did not end as the test expects.
@@ -224,18 +226,6 @@ impl Finding {
             operation,
             failure: failure.into(),
         }))
-    }
-}
-
-impl From<Diagnostic> for Finding {
-    fn from(mistake: Diagnostic) -> Self {
-        Finding::Mistake(mistake)
-    }
-}
-
-impl From<SkipReason> for Finding {
-    fn from(reason: SkipReason) -> Self {
-        Finding::Skipped(reason)
     }
 }
 

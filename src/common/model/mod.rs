@@ -33,8 +33,9 @@ pub use finding::{
     Overrun, RefusalCause, SkipReason, WorkerFailure,
 };
 pub use instrumenting::{Instrumenting, NotSanitized, PassChoice, SanitizerFault};
-pub use mismatch::{Distance, Leftovers, Overwritten, PendingOutput, WrongValue, WrongValues};
-pub use mismatch::{Flushing, Measure};
+pub use mismatch::{
+    Distance, Flushing, Leftovers, Measure, Overwritten, PendingOutput, WrongValue, WrongValues,
+};
 pub use outcome::{CaseTimes, Health, Outcome};
 pub use point::{
     Expected, GivenSize, Guards, OutputUse, Point, ProgramChoice, Rounds, SizeOverrides, SweptSize,
@@ -48,8 +49,7 @@ pub use signature::{
     Description, KernelLimits, Parameter, ParameterKind, Signature, StructValue, TypeFacts,
     without_tag,
 };
-pub use simulator::SimulatorChecks;
-pub use simulator::SimulatorReport;
+pub use simulator::{SimulatorChecks, SimulatorReport};
 pub use test_source::{Broken, Parsed, TestSource};
 pub use trial::{
     Axis, AxisValues, Component, MAX_EXCEPTIONS, RandomInput, SimplifiedInput, Space, Trial,

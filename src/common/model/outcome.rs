@@ -64,7 +64,7 @@ fn health_after(finding: &Finding) -> Health {
 }
 
 /// Where a case's time went, over all of its runs.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, derive_more::AddAssign)]
 pub struct CaseTimes {
     pub preparing: Duration,
     /// With whatever the driver compiles at launch.

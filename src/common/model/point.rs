@@ -38,7 +38,7 @@ pub struct ProgramChoice {
 }
 
 /// Where a run's expected values come from.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, derive_more::IsVariant)]
 pub enum Expected {
     /// The header, with its files, formulas, references and checks.
     #[default]
@@ -58,10 +58,6 @@ impl Expected {
     /// Whether the expectations and the checks in the header count.
     pub fn follows_header(&self) -> bool {
         matches!(self, Expected::Header | Expected::DraftHeader)
-    }
-
-    pub fn is_saved(&self) -> bool {
-        matches!(self, Expected::Saved { .. })
     }
 
     pub fn tolerances(&self) -> &[Tolerance] {
@@ -88,7 +84,8 @@ pub enum OutputUse {
 
 /// How many rounds a case runs. A *round* is one run through its launches, with one fill in all
 /// memory that the test did not give. Four give every type both of its ends, and zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Into)]
+#[into(i64)]
 #[serde(try_from = "i64", into = "i64")]
 pub struct Rounds(u32);
 
@@ -118,12 +115,6 @@ impl TryFrom<i64> for Rounds {
             Ok(count @ 1..=Rounds::MOST) => Ok(Rounds(count)),
             _ => Err(BadRounds),
         }
-    }
-}
-
-impl From<Rounds> for i64 {
-    fn from(rounds: Rounds) -> i64 {
-        rounds.0.into()
     }
 }
 

@@ -10,7 +10,6 @@ use super::{
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::fmt;
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -54,7 +53,8 @@ pub enum Request {
     Score,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+/// Each kind of reply converts into what it holds.
+#[derive(Debug, Serialize, Deserialize, derive_more::TryInto)]
 pub enum Reply {
     Devices(Inventory),
     Opened,
@@ -93,24 +93,36 @@ pub enum Message {
 }
 
 /// What a worker is doing. It prints as the end of "the worker died while ...".
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, derive_more::Display)]
 pub enum Phase {
+    #[display("listing devices")]
     Listing,
+    #[display("opening the device")]
     Opening,
+    #[display("building the program")]
     Building,
     /// The timeout starts afresh.
+    #[display("building the instrumented program")]
     Instrumenting,
+    #[display("running the workload")]
     Scoring,
+    #[display("preparing the arguments")]
     Preparing,
     /// The case runs again, as with another fill. Its timeout starts afresh.
+    #[display("preparing the arguments")]
     NextRound,
+    #[display("running the kernel `{kernel}`{}", if *is_first_round { "" } else { AGAIN })]
     Running {
         kernel: String,
         is_first_round: bool,
     },
+    #[display("running the instrumented kernel `{_0}`")]
     RunningInstrumented(String),
+    #[display("comparing the outputs")]
     Comparing,
 }
+
+const AGAIN: &str = " again, with other values in the memory that the test does not give";
 
 impl Request {
     /// The phase in which a worker starts on this request.
@@ -125,34 +137,6 @@ impl Request {
             | Request::Run { .. } => Phase::Preparing,
             Request::Score => Phase::Scoring,
         }
-    }
-}
-
-impl fmt::Display for Phase {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let words = match self {
-            Phase::Listing => "listing devices",
-            Phase::Opening => "opening the device",
-            Phase::Building => "building the program",
-            Phase::Instrumenting => "building the instrumented program",
-            Phase::RunningInstrumented(kernel) => {
-                return write!(f, "running the instrumented kernel `{kernel}`");
-            }
-            Phase::Scoring => "running the workload",
-            Phase::Preparing | Phase::NextRound => "preparing the arguments",
-            Phase::Comparing => "comparing the outputs",
-            Phase::Running {
-                kernel,
-                is_first_round,
-            } => {
-                write!(f, "running the kernel `{kernel}`")?;
-                if *is_first_round {
-                    return Ok(());
-                }
-                " again, with other values in the memory that the test does not give"
-            }
-        };
-        f.write_str(words)
     }
 }
 

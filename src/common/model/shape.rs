@@ -2,6 +2,7 @@
 //!
 //! A shape always has three numbers. Along a dimension that is not used, the size is 1.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 /// A size along x, y and z.
@@ -51,6 +52,5 @@ pub fn divides(local: Shape, global: Shape) -> bool {
 
 /// Such as `16x4`.
 pub fn shape_name(shape: Shape, dimensions: usize) -> String {
-    let sizes: Vec<_> = shape[..dimensions].iter().map(u64::to_string).collect();
-    sizes.join("x")
+    shape[..dimensions].iter().join("x")
 }

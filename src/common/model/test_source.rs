@@ -4,7 +4,7 @@
 //! changes during the run.
 
 use clc::options::joined;
-use kernlit_parser::{FileKind, Source, TestFile};
+use kernlit_parser::{FileKind, Source, TestFile, Variant};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::path::Path;
@@ -86,31 +86,25 @@ impl TestSource {
 
     pub fn parse(&self) -> Result<Parsed, Broken> {
         let source = Source::decode(&self.bytes).map_err(Broken::new)?;
-        match kernlit_parser::parse(&source, self.kind) {
-            Ok(mut file) => {
-                for config in file.variants.iter_mut().map(|it| &mut it.config) {
-                    if config.program.is_source() {
-                        config.build_options = joined(&self.run_options, &config.build_options);
-                    }
-                }
-                Ok(Parsed { source, file })
+        let mut file = kernlit_parser::parse(&source, self.kind).map_err(|mistakes| {
+            let Some(first) = mistakes.listed.first() else {
+                return Broken::new(&mistakes);
+            };
+            let mut message = first.to_string();
+            if mistakes.count() > 1 {
+                message += &format!(" (the first of {mistakes})");
             }
-            Err(mistakes) => {
-                let first = mistakes
-                    .listed
-                    .first()
-                    .ok_or_else(|| Broken::new(&mistakes))?;
-                let more = if mistakes.count() > 1 {
-                    format!(" (the first of {mistakes})")
-                } else {
-                    String::new()
-                };
-                Err(Broken {
-                    message: format!("{first}{more}"),
-                    detail: mistakes.render(&self.name, &source),
-                    line: source.line(first.span.start as usize) as u32,
-                })
+            Broken {
+                message,
+                detail: mistakes.render(&self.name, &source),
+                line: source.line(first.span.start as usize) as u32,
+            }
+        })?;
+        for Variant { config, .. } in &mut file.variants {
+            if config.program.is_source() {
+                config.build_options = joined(&self.run_options, &config.build_options);
             }
         }
+        Ok(Parsed { source, file })
     }
 }

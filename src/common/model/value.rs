@@ -3,9 +3,11 @@
 use kernlit_parser::Scalar;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// It prints as a header would have it, in a list or in a formula.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, derive_more::Display)]
 pub enum Value {
     Integer(i128),
+    #[display("{}", Scalar::Double.format(_0.to_bits()))]
     Real(f64),
 }
 
@@ -47,16 +49,6 @@ impl Value {
         match self {
             Value::Integer(value) => value as f64,
             Value::Real(value) => value,
-        }
-    }
-}
-
-/// Prints it as a header would have it, in a list or in a formula.
-impl std::fmt::Display for Value {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match *self {
-            Value::Integer(value) => write!(f, "{value}"),
-            Value::Real(value) => f.write_str(&Scalar::Double.format(value.to_bits())),
         }
     }
 }

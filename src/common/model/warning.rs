@@ -1,6 +1,6 @@
 //! Each thing that is worth knowing about a case, but does not fail it.
 //!
-//! Like a finding, a warning is data, and the parent's `verdict` module gives it words.
+//! Like a finding, a warning is data, and the parent's `judge` module gives it words.
 
 use super::{DriverFailure, Finding, InputChange};
 use kernlit_parser::{Span, Version, WarningKind};

@@ -50,10 +50,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     }
     let tolerances = arguments.tolerance.iter().map(|it| tolerance(it));
     let tolerances = tolerances.collect::<Result<_, _>>()?;
-    let mut settings = arguments
-        .run
-        .clone()
-        .settings(Settings::for_comparing, stop)?;
+    let mut settings = arguments.run.settings(Settings::for_comparing, stop)?;
     settings.repeat_flags.extend(arguments.own_flags());
     let shown = arguments.own_flags().map(|it| sys::shell_quoted(&it));
     settings.changes.extend(shown);
@@ -81,10 +78,7 @@ fn run_other_side(
     mut comparison: Comparison,
     stop: &StopFlag,
 ) -> Result<(Comparison, OtherSide), Error> {
-    let mut settings = arguments
-        .run
-        .clone()
-        .settings(Settings::for_comparing, stop)?;
+    let mut settings = arguments.run.settings(Settings::for_comparing, stop)?;
     let device = match (&arguments.against_device, devices) {
         (Some(text), _) => {
             settings.terms.oclgrind = None;
@@ -146,16 +140,13 @@ impl Arguments {
 
     /// The flags that `kernlit run` lacks, each as one word.
     fn own_flags(&self) -> impl Iterator<Item = String> {
-        let device = self
-            .against_device
-            .iter()
-            .map(|it| format!("--against-device={it}"));
-        let options = self
-            .against_options
-            .iter()
-            .map(|it| format!("--against-options={it}"));
-        let tolerances = self.tolerance.iter().map(|it| format!("--tolerance={it}"));
-        device.chain(options).chain(tolerances)
+        let flags = [
+            ("--against-device", self.against_device.as_slice()),
+            ("--against-options", self.against_options.as_slice()),
+            ("--tolerance", &self.tolerance),
+        ];
+        (flags.into_iter())
+            .flat_map(|(flag, values)| values.iter().map(move |value| format!("{flag}={value}")))
     }
 }
 

@@ -41,12 +41,9 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     }
     let mut json = None;
     if let Some(path) = &arguments.json {
-        let settings = Settings::of_project(config.path.as_deref());
-        json = Some(Output::for_listing(
-            path,
-            config.path.as_deref(),
-            settings.as_ref(),
-        )?);
+        let config_path = config.path.as_deref();
+        let settings = Settings::of_project(config_path);
+        json = Some(Output::for_listing(path, config_path, settings.as_ref())?);
     }
     let mut machine = Machine::survey(&lists, stop);
     let is_scored = arguments.score || arguments.rescore;
@@ -74,7 +71,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     for warning in &machine.warnings {
         console::warning(warning);
     }
-    Ok(Exit::Success)
+    Ok(Exit::SUCCESS)
 }
 
 fn write_json(path: &Path, devices: &[Device]) -> io::Result<()> {

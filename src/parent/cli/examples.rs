@@ -1,66 +1,44 @@
 //! The examples that end each command's `--help`, and its section of the man page.
 
 use clap::Command;
+use itertools::Itertools;
 
-struct Example {
-    purpose: &'static str,
-    /// Without `kernlit`. Its first word is the command that shows it.
-    words: &'static str,
-}
-
-const fn example(purpose: &'static str, words: &'static str) -> Example {
-    Example { purpose, words }
-}
-
-const EXAMPLES: &[Example] = &[
-    example("Run every test under tests/cl", "run"),
-    example(
-        "Run one file again whenever it is saved",
-        "run tests/cl/sum.cl --watch",
-    ),
-    example("Look for races and memory errors", "run --sanitize"),
-    example(
-        "Write a report for CI",
-        "run --deny-warnings --junit junit.xml",
-    ),
-    example("Find the mistakes in all headers", "check tests/cl"),
-    example("List the cases that have a tag", "list --tag quick"),
-    example("Find out which device is the fastest", "devices --score"),
-    example(
-        "Check the work-groups of one driver",
-        "selftest --device nvidia",
-    ),
-    example(
-        "Start a test for one kernel",
-        "new src/blur.cl --kernel blur -DRADIUS=2 -o tests/cl",
-    ),
-    example(
-        "Write tests from an application",
-        "record -o tests/recorded -- ./app input.png",
-    ),
-    example(
-        "Compare the GPU with PoCL",
-        "compare tests/recorded --against-device portable",
-    ),
-    example(
-        "Look for a bug in the optimiser",
-        "compare --against-options=-cl-opt-disable",
-    ),
-    example(
-        "Merge two shards",
-        "report shard-1.json shard-2.json --junit junit.xml",
-    ),
-    example(
-        "See what a new driver has changed",
-        "diff before.json after.json",
-    ),
-    example(
-        "Run a file as piglit would",
-        "piglit tests/cl/sum.cl -platform NVIDIA",
-    ),
-    example("Print the completions for bash", "completions bash"),
-    example("Print the man page, to save it as kernlit.1", "man"),
-];
+/// Each example is two lines. The command that it runs is the one that shows it.
+const EXAMPLES: &str = "\
+# Run every test under tests/cl
+kernlit run
+# Run one file again whenever it is saved
+kernlit run tests/cl/sum.cl --watch
+# Look for races and memory errors
+kernlit run --sanitize
+# Write a report for CI
+kernlit run --deny-warnings --junit junit.xml
+# Find the mistakes in all headers
+kernlit check tests/cl
+# List the cases that have a tag
+kernlit list --tag quick
+# Find out which device is the fastest
+kernlit devices --score
+# Check the work-groups of one driver
+kernlit selftest --device nvidia
+# Start a test for one kernel
+kernlit new src/blur.cl --kernel blur -DRADIUS=2 -o tests/cl
+# Write tests from an application
+kernlit record -o tests/recorded -- ./app input.png
+# Compare the GPU with PoCL
+kernlit compare tests/recorded --against-device portable
+# Look for a bug in the optimiser
+kernlit compare --against-options=-cl-opt-disable
+# Merge two shards
+kernlit report shard-1.json shard-2.json --junit junit.xml
+# See what a new driver has changed
+kernlit diff before.json after.json
+# Run a file as piglit would
+kernlit piglit tests/cl/sum.cl -platform NVIDIA
+# Print the completions for bash
+kernlit completions bash
+# Print the man page, to save it as kernlit.1
+kernlit man";
 
 /// `command` with its examples after any other text that ends its help.
 pub fn added_to(command: Command) -> Command {
@@ -68,9 +46,9 @@ pub fn added_to(command: Command) -> Command {
         .get_after_help()
         .map_or(String::new(), |it| format!("{it}\n\n"));
     text += "Examples:";
-    for Example { purpose, words } in EXAMPLES {
-        if words.split(' ').next() == Some(command.get_name()) {
-            text += &format!("\n  # {purpose}\n  kernlit {words}");
+    for (purpose, line) in EXAMPLES.lines().tuples() {
+        if line.split(' ').nth(1) == Some(command.get_name()) {
+            text += &format!("\n  {purpose}\n  {line}");
         }
     }
     command.after_help(text)

@@ -70,12 +70,12 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
         console::warning(text);
     }
 
-    let mut exit = Exit::Success;
+    let mut exit = Exit::SUCCESS;
     for job in &suite.jobs {
         if let Some(broken) = &job.broken {
             let explanation = broken.explanation(&job.test.name);
             console::error(explanation.trim_start_matches("error: "));
-            exit = Exit::Failure;
+            exit = Exit::FAILURE;
         }
     }
     Ok(exit)
@@ -84,12 +84,7 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
 /// Each case, in the order of reports. There the variants of one case stand together,
 /// although they belong to different jobs.
 fn tests_of(suite: &Suite) -> Vec<ListedTest<'_>> {
-    let mut cases = Vec::new();
-    for job in &suite.jobs {
-        for case in &job.cases {
-            cases.push((job, case));
-        }
-    }
+    let mut cases = Vec::from_iter(suite.cases_with_jobs());
     cases.sort_by_key(|(job, case)| (job.file_number, case.number, job.variant));
     let mut tests = Vec::new();
     for (job, case) in cases {

@@ -12,14 +12,14 @@ pub fn completions(shell: clap_complete::Shell) -> Exit {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut definition(), "kernlit", &mut script);
     console::print(&String::from_utf8_lossy(&script));
-    Exit::Success
+    Exit::SUCCESS
 }
 
 /// Prints one page that covers all commands.
 pub fn man_page() -> Result<Exit, Error> {
     let page = render_page().map_err(Error::usage)?;
     console::print(&String::from_utf8_lossy(&page));
-    Ok(Exit::Success)
+    Ok(Exit::SUCCESS)
 }
 
 fn render_page() -> io::Result<Vec<u8>> {

@@ -79,38 +79,26 @@ enum Command {
     Man,
 }
 
+/// The exit code. `--skip-exit-code` and a recorded application may give any.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Exit {
-    Success,
-    Failure,
-    Usage,
-    NothingToRun,
-    Interrupted,
-    /// That of `--skip-exit-code`, or of a recorded application.
-    Given(u8),
-}
+struct Exit(u8);
 
 impl Exit {
-    fn code(self) -> u8 {
-        match self {
-            Exit::Success => 0,
-            Exit::Failure => 1,
-            Exit::Usage => 2,
-            Exit::NothingToRun => 3,
-            Exit::Interrupted => 130,
-            Exit::Given(code) => code,
-        }
-    }
+    const SUCCESS: Exit = Exit(0);
+    const FAILURE: Exit = Exit(1);
+    const USAGE: Exit = Exit(2);
+    const NOTHING_TO_RUN: Exit = Exit(3);
+    const INTERRUPTED: Exit = Exit(130);
 
     fn of(run: &Run) -> Self {
         match run.ending() {
-            Ending::Interrupted => Exit::Interrupted,
+            Ending::Interrupted => Exit::INTERRUPTED,
             ending => Exit::unless(!ending.is_success()),
         }
     }
 
     fn unless(failed: bool) -> Self {
-        if failed { Exit::Failure } else { Exit::Success }
+        if failed { Exit::FAILURE } else { Exit::SUCCESS }
     }
 }
 
@@ -142,7 +130,7 @@ pub fn main() -> ExitCode {
         debug_log::start();
     }
     let exit = carry_out(command, &stop).unwrap_or_else(|error| fail(&error, &words, &stop));
-    ExitCode::from(after_printing(exit, &stop).code())
+    ExitCode::from(after_printing(exit, &stop).0)
 }
 
 /// An error means that the command has written none of its reports.
@@ -170,18 +158,18 @@ fn carry_out(command: Command, stop: &StopFlag) -> Result<Exit, Error> {
 /// Puts the error on the console, and into the reports that `words` ask for.
 fn fail(error: &Error, words: &[OsString], stop: &StopFlag) -> Exit {
     let (exit, message) = if error.kind() == ErrorKind::Usage {
-        (Exit::Usage, error.to_string())
+        (Exit::USAGE, error.to_string())
     } else if error.is_interruption() {
-        (Exit::Interrupted, error.to_string())
+        (Exit::INTERRUPTED, error.to_string())
     } else if stop.is_raised() {
         // The signal is why no device answered.
-        (Exit::Interrupted, Error::interrupted().to_string())
+        (Exit::INTERRUPTED, Error::interrupted().to_string())
     } else {
-        (Exit::NothingToRun, error.to_string())
+        (Exit::NOTHING_TO_RUN, error.to_string())
     };
     console::error(&message);
     let mut run = Run::of_error(message);
-    run.interrupted = exit == Exit::Interrupted;
+    run.interrupted = exit == Exit::INTERRUPTED;
     no_results::report(words, &run);
     exit
 }
@@ -189,14 +177,14 @@ fn fail(error: &Error, words: &[OsString], stop: &StopFlag) -> Exit {
 /// Waits for the console, and gives the exit code that then holds.
 fn after_printing(exit: Exit, stop: &StopFlag) -> Exit {
     if !console::flush(stop) {
-        return Exit::Interrupted;
+        return Exit::INTERRUPTED;
     }
     let Some(error) = console::failure() else {
         return exit;
     };
     console::error(&error.to_string());
     console::flush(stop);
-    Exit::Usage
+    Exit::USAGE
 }
 
 /// Has Ctrl-C, SIGTERM and SIGHUP raise the flag, so that the reports are still written.

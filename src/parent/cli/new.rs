@@ -5,7 +5,7 @@
 use super::{Exit, console};
 use crate::common::model::{Description, TestSource};
 use crate::common::sys::{self, files};
-use crate::parent::client::{Answer, Client, Fault, Order, StopFlag};
+use crate::parent::client::{Answer, Client, NoReply, Order, StopFlag};
 use crate::parent::config::{BuildFlags, ConfigChoice, RunOptions, Terms, Timeout};
 use crate::parent::error::Error;
 use crate::parent::judge::{self, TestText, Words};
@@ -15,7 +15,7 @@ use crate::parent::suite::{self, Job};
 use crate::parent::tools::skeleton::{self, Build};
 use kernlit_parser::did_you_mean;
 use kernlit_reports::text;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 use std::time::Duration;
 
 const HIDDEN_KERNELS: &str =
@@ -107,7 +107,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         Ok(description) => description,
         Err(fault) => {
             console::error(&format!("{}: {fault}", last.path.display()));
-            return Ok(Exit::Failure);
+            return Ok(Exit::FAILURE);
         }
     };
     let cases = text::counted(description.kernels.len(), "case");
@@ -121,24 +121,17 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
          look over its sizes and inputs, then: kernlit run --sanitize --bless {}\n",
         sys::shell_quoted(&target)
     ));
-    Ok(Exit::Success)
+    Ok(Exit::SUCCESS)
 }
 
 impl Arguments {
     /// The name tells the tests of one source apart.
     fn target(&self, source: &GivenSource) -> PathBuf {
-        let stem = source
-            .path
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy();
-        let string = source.suffix.strip_prefix("::");
+        let stem = source.path.file_stem().unwrap_or_default();
+        let (stem, string) = (stem.to_string_lossy(), source.suffix.strip_prefix("::"));
         let part = self.kernel.first().map(String::as_str).or(string);
         let name = match part.filter(|part| *part != stem) {
-            Some(part) => format!(
-                "{stem}_{}_test.cl",
-                part.replace(std::path::is_separator, "_")
-            ),
+            Some(part) => format!("{stem}_{}_test.cl", part.replace(is_separator, "_")),
             None => format!("{stem}_test.cl"),
         };
         match &self.output {
@@ -175,14 +168,11 @@ impl Arguments {
 
 /// The path from `folder` to `place`, as a header can hold it.
 fn way_from(folder: &Path, place: &Path) -> Result<String, Error> {
+    let unfit = "its name cannot stand in a header";
     match files::relative(place, folder).to_str() {
         Some("") => Ok(".".into()),
         Some(way) => Ok(files::with_slashes(way)),
-        None => Err(Error::cannot(
-            "use",
-            place,
-            "its name cannot stand in a header",
-        )),
+        None => Err(Error::cannot("use", place, unfit)),
     }
 }
 
@@ -206,7 +196,7 @@ fn empty_test(build: &Build, path: &Path, settings: &Settings) -> Result<Job, Er
 #[derive(Debug, thiserror::Error)]
 enum NoKernels {
     #[error(transparent)]
-    NoWorker(#[from] Fault),
+    NoWorker(#[from] NoReply),
     #[error("{}", format!("{}\n{}", .0.message, .0.detail).trim_end())]
     NotBuilt(Words),
     #[error("there is no kernel in it; {HIDDEN_KERNELS}")]

@@ -79,11 +79,8 @@ impl Output {
     ) -> Result<Self, Error> {
         let output = Output::at(Some(path), Format::Json).expect("there is a path");
         if report::results_at(&output.path).is_some() {
-            return Err(Error::cannot(
-                "write",
-                path,
-                "it holds the results of a run",
-            ));
+            let problem = "it holds the results of a run";
+            return Err(Error::cannot("write", path, problem));
         }
         let inputs = &Vec::from_iter(config.map(InputFile::configuration));
         Protected { inputs, settings }.check(std::slice::from_ref(&output))?;

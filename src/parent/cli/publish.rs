@@ -63,8 +63,10 @@ impl Publisher {
         })
     }
 
-    /// Writes every report. One that fails or blocks does not hold back those in plain files.
-    pub fn write(&self, run: &mut Run, stop: &StopFlag) -> Result<(), Unwritten> {
+    /// Writes every report, and gives an error for each that failed. One that fails or blocks does
+    /// not hold back those in plain files.
+    #[must_use]
+    pub fn write(&self, run: &mut Run, stop: &StopFlag) -> Vec<Error> {
         if self.label.is_some() {
             for device in &mut run.devices {
                 device.label.clone_from(&self.label);
@@ -78,11 +80,7 @@ impl Publisher {
                 failures.push(Error::cannot("write", &output.path, error));
             }
         }
-        if failures.is_empty() {
-            Ok(())
-        } else {
-            Err(Unwritten(failures))
-        }
+        failures
     }
 
     fn write_one(&self, output: &Output, run: &Run, stop: &StopFlag) -> io::Result<()> {
@@ -109,20 +107,15 @@ impl Publisher {
     }
 }
 
-/// Why some reports were not written.
-pub struct Unwritten(Vec<Error>);
-
-impl Unwritten {
-    /// Prints the errors, and gives the exit code.
-    pub fn show(self, stop: &StopFlag) -> Exit {
-        for error in self.0 {
-            console::error(&error.to_string());
-        }
-        if stop.is_raised() {
-            Exit::Interrupted
-        } else {
-            Exit::Usage
-        }
+/// Prints why some reports were not written, and gives the exit code for that.
+pub fn show_unwritten(errors: &[Error], stop: &StopFlag) -> Exit {
+    for error in errors {
+        console::error(&error.to_string());
+    }
+    if stop.is_raised() {
+        Exit::INTERRUPTED
+    } else {
+        Exit::USAGE
     }
 }
 

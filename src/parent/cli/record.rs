@@ -145,7 +145,7 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
         clear_away(&folder, was_there);
     }
     if stop.is_raised() {
-        return Ok(Exit::Interrupted);
+        return Ok(Exit::INTERRUPTED);
     }
     let made = made?;
     if has_crashed {
@@ -156,7 +156,7 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
         let cause = summary::cause_of_nothing(&recording, &made, &wishes);
         return Err(Error::no_tests(format!("nothing was recorded: {cause}")));
     }
-    Ok(Exit::Given(sys::exit_code(status)))
+    Ok(Exit(sys::exit_code(status)))
 }
 
 impl Arguments {

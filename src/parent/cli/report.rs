@@ -66,12 +66,14 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         return Err(Error::no_tests("these reports hold no results"));
     }
     // The summary is printed even if a report could not be written.
-    let written = publisher.write(run, stop);
+    let unwritten = publisher.write(run, stop);
     console::print(terminal::summary(run).trim_start_matches('\n'));
-    Ok(match written {
-        Err(unwritten) => unwritten.show(stop),
-        Ok(()) if !merged.missing.is_empty() || run.devices.is_empty() => Exit::Usage,
-        Ok(()) => Exit::of(run),
+    Ok(if !unwritten.is_empty() {
+        publish::show_unwritten(&unwritten, stop)
+    } else if !merged.missing.is_empty() || run.devices.is_empty() {
+        Exit::USAGE
+    } else {
+        Exit::of(run)
     })
 }
 

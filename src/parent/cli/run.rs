@@ -5,7 +5,7 @@
 
 use super::outputs::Protected;
 use super::progress::Progress;
-use super::publish::Publisher;
+use super::publish::{self, Publisher};
 use super::{Exit, console};
 use crate::parent::client::StopFlag;
 use crate::parent::config::{ConfigChoice, Goal, RunOptions};
@@ -29,11 +29,12 @@ pub struct Arguments {
 impl Arguments {
     /// The configuration or a list may be a pipe, so reading them may block until a signal comes.
     pub fn settings(
-        self,
+        &self,
         resolve: fn(RunOptions, Option<&Path>) -> Result<Settings, Error>,
         stop: &StopFlag,
     ) -> Result<Settings, Error> {
-        let read = move || resolve(self.options, self.config.config.as_deref());
+        let Arguments { config, options } = self.clone();
+        let read = move || resolve(options, config.config.as_deref());
         stop.unless_stuck(read).ok_or_else(Error::interrupted)?
     }
 }
@@ -111,7 +112,7 @@ impl ReportedRun {
     ) -> Result<Exit, Error> {
         let mut finished = run_with_progress(suite, session, settings, stop)?;
         let run = &mut finished.run;
-        let written = self.publisher.write(run, stop);
+        let unwritten = self.publisher.write(run, stop);
         if finished.out_of_date > 0 {
             console::print(&format!(
                 "\nthe journal had {} that may no longer hold, and did not count\n",
@@ -130,15 +131,12 @@ impl ReportedRun {
             let table = finished.timings.table(self.start.elapsed());
             console::print(&format!("\n{table}"));
         }
-        Ok(match written {
-            Err(unwritten) => unwritten.show(stop),
-            Ok(()) if finished.has_lost_journal => Exit::Usage,
-            Ok(()) => match (run.ending(), settings.skip_exit_code) {
-                (ending, Some(code)) if ending.is_success() && ending != Ending::Passed => {
-                    Exit::Given(code)
-                }
-                _ => Exit::of(run),
-            },
+        let has_no_verdict = run.ending().is_success() && run.ending() != Ending::Passed;
+        Ok(match settings.skip_exit_code {
+            _ if !unwritten.is_empty() => publish::show_unwritten(&unwritten, stop),
+            _ if finished.has_lost_journal => Exit::USAGE,
+            Some(code) if has_no_verdict => Exit(code),
+            _ => Exit::of(run),
         })
     }
 }

@@ -43,7 +43,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     }
     if let Some(folder) = write {
         write_files(&folder, strict)?;
-        return Ok(Exit::Success);
+        return Ok(Exit::SUCCESS);
     }
     let mut settings = run.settings(Settings::for_own_tests, stop)?;
     let mut command = vec!["selftest".into()];
@@ -62,10 +62,8 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     };
     let mut tests = Vec::new();
     for file in selftest::files(strictness) {
-        let (name, path) = (
-            format!("selftest/{}", file.name),
-            settings.working_folder.join(file.name),
-        );
+        let name = format!("selftest/{}", file.name);
+        let path = settings.working_folder.join(file.name);
         tests.push(TestSource {
             run_options: settings.terms.build_options(),
             ..TestSource::of_text(&name, &path, file.text)

@@ -23,13 +23,12 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let mut watch = Watch::start(&arguments, stop)?;
     // A wrong path is a mistake in the command now. Later it may be a file that is being saved.
     Suite::load(&watch.settings)?;
-    while watch.run_until_settings_change(stop) {
-        match restart(&arguments, stop) {
-            Some(started) => watch = started,
-            None => break,
-        }
+    while watch.run_until_settings_change(stop)
+        && let Some(started) = restart(&arguments, stop)
+    {
+        watch = started;
     }
-    Ok(Exit::Interrupted)
+    Ok(Exit::INTERRUPTED)
 }
 
 /// Tries until it works or a signal comes. Which file would mend a mistake is not known.
@@ -60,7 +59,7 @@ struct Watch {
 
 impl Watch {
     fn start(arguments: &Arguments, stop: &StopFlag) -> Result<Self, Error> {
-        let settings = arguments.clone().settings(Settings::resolve, stop)?;
+        let settings = arguments.settings(Settings::resolve, stop)?;
         let mut paths: Vec<PathBuf> = settings.inputs.iter().map(|it| it.path.clone()).collect();
         // There may be no configuration yet.
         paths.push(settings.root.join(CONFIG_NAME));

@@ -19,24 +19,14 @@ impl<T> From<Observation> for Answer<T> {
 }
 
 /// What a worker can tell of a case without running it.
-pub trait Fact: Sized {
+pub trait Fact: TryFrom<Reply> {
     /// Asks for it, of the case with this index.
     fn request(case: usize, point: Point) -> Request;
-
-    /// `None` if the reply is to another question.
-    fn of(reply: Reply) -> Option<Self>;
 }
 
 impl Fact for Vec<SweptSize> {
     fn request(case: usize, point: Point) -> Request {
         Request::SweepSizes { case, point }
-    }
-
-    fn of(reply: Reply) -> Option<Self> {
-        match reply {
-            Reply::Sizes(sizes) => Some(sizes),
-            _ => None,
-        }
     }
 }
 
@@ -44,38 +34,17 @@ impl Fact for Space {
     fn request(case: usize, point: Point) -> Request {
         Request::Survey { case, point }
     }
-
-    fn of(reply: Reply) -> Option<Self> {
-        match reply {
-            Reply::Space(space) => Some(space),
-            _ => None,
-        }
-    }
 }
 
 impl Fact for Vec<RandomInput> {
     fn request(case: usize, point: Point) -> Request {
         Request::RandomInputs { case, point }
     }
-
-    fn of(reply: Reply) -> Option<Self> {
-        match reply {
-            Reply::RandomInputs(inputs) => Some(inputs),
-            _ => None,
-        }
-    }
 }
 
 impl Fact for Description {
     fn request(_: usize, _: Point) -> Request {
         Request::Describe
-    }
-
-    fn of(reply: Reply) -> Option<Self> {
-        match reply {
-            Reply::Described(description) => Some(description),
-            _ => None,
-        }
     }
 }
 
@@ -84,8 +53,12 @@ impl Fact for Infallible {
     fn request(case: usize, point: Point) -> Request {
         Request::Run { case, point }
     }
+}
 
-    fn of(_: Reply) -> Option<Self> {
-        None
+impl TryFrom<Reply> for Infallible {
+    type Error = Reply;
+
+    fn try_from(reply: Reply) -> Result<Self, Reply> {
+        Err(reply)
     }
 }

@@ -2,17 +2,16 @@
 //!
 //! No wait here is without a time limit, and nothing that a worker sends or prints is trusted.
 
+use super::Device;
 use super::capture::{self, Printed};
 use super::stop::{STOP_CHECK, StopFlag};
 use crate::common::model::protocol::{self, Inbox, Message, Phase, Reply, Request};
-use crate::common::model::{DeviceFacts, Inventory, WorkerFailure};
+use crate::common::model::{Inventory, WorkerFailure};
 use crate::common::quirks::nvidia;
 use crate::common::sys::{Environment, MAX_PIPED_BYTES, Readable, WorkerProcess};
 use crate::parent::error::Error;
 use log::debug;
-use std::fmt;
 use std::io::ErrorKind;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// How long a driver may take to list its devices, or to open one.
@@ -27,18 +26,18 @@ pub const MAX_OUTSIDE_KILLS: u32 = 10;
 
 /// Why a request got no answer. The worker is of no more use.
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum NoReply {
     #[error(transparent)]
     Worker(#[from] WorkerFailure),
     #[error("the run was stopped")]
     Stopped,
 }
 
-impl Fault {
+impl NoReply {
     /// Whether a person or the system killed the worker, so that another may well succeed.
     pub fn is_from_outside(&self) -> bool {
         match self {
-            Fault::Worker(WorkerFailure::Died {
+            NoReply::Worker(WorkerFailure::Died {
                 is_from_outside, ..
             }) => *is_from_outside,
             _ => false,
@@ -50,21 +49,23 @@ impl Fault {
     }
 
     /// For a reply that does not fit its request.
-    pub fn senseless_reply() -> Self {
-        Fault::unable("the worker's answer makes no sense, so its memory may be damaged")
+    pub(super) fn senseless_reply() -> Self {
+        NoReply::unable("the worker's answer makes no sense, so its memory may be damaged")
     }
 }
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
+impl From<NoReply> for Error {
+    fn from(fault: NoReply) -> Self {
         match fault {
-            Fault::Worker(failure) => Error::no_device(failure),
-            Fault::Stopped => Error::interrupted_at("while a case ran"),
+            NoReply::Worker(failure) => Error::no_device(failure),
+            NoReply::Stopped => Error::interrupted_at("while a case ran"),
         }
     }
 }
 
 /// Dropping the handle ends the worker.
+#[derive(derive_more::Display)]
+#[display("worker {id}")]
 pub struct WorkerHandle {
     process: WorkerProcess,
     /// The process id.
@@ -86,14 +87,14 @@ enum Received {
 }
 
 impl WorkerHandle {
-    fn spawn(environment: &Environment, stop: &StopFlag) -> Result<Self, Fault> {
+    fn spawn(environment: &Environment, stop: &StopFlag) -> Result<Self, NoReply> {
         let (name, value) = nvidia::ONE_CONNECTION;
         let mut whole = environment.clone();
         if std::env::var_os(name).is_none() {
             whole.push((name.into(), value.into()));
         }
         let process = WorkerProcess::spawn(&whole)
-            .map_err(|error| Fault::unable(format!("cannot start a worker: {error}")))?;
+            .map_err(|error| NoReply::unable(format!("cannot start a worker: {error}")))?;
         let worker = WorkerHandle {
             id: process.id(),
             process,
@@ -109,32 +110,29 @@ impl WorkerHandle {
     }
 
     /// Starts a worker and has it list the devices. It can then open one of them.
-    pub fn list(environment: &Environment, stop: &StopFlag) -> Result<(Self, Inventory), Fault> {
+    pub fn list(environment: &Environment, stop: &StopFlag) -> Result<(Self, Inventory), NoReply> {
         despite_outside_kills(|| {
             let mut worker = WorkerHandle::spawn(environment, stop)?;
             debug!("{worker}: lists the devices");
-            match worker.ask(&Request::ListDevices, START_TIMEOUT)? {
-                Reply::Devices(inventory) => Ok((worker, inventory)),
-                _ => Err(Fault::senseless_reply()),
-            }
+            let inventory = worker.ask(&Request::ListDevices, START_TIMEOUT)?;
+            Ok((worker, inventory))
         })
     }
 
     /// A worker with a context on the device. It is `spare`, if that fits and still lives.
     pub fn open(
-        device: &Arc<DeviceFacts>,
-        environment: &Environment,
-        mut spare: Option<WorkerHandle>,
+        device: &Device,
+        mut spare: Option<Self>,
         stop: &StopFlag,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, NoReply> {
         despite_outside_kills(|| {
             let mut worker = match spare.take() {
-                Some(spare) if spare.environment == *environment => spare,
-                _ => WorkerHandle::spawn(environment, stop)?,
+                Some(spare) if spare.environment == device.environment => spare,
+                _ => WorkerHandle::spawn(&device.environment, stop)?,
             };
-            debug!("{worker}: opens {}", device.name);
-            let (device, has_log) = (device.clone(), log::log_enabled!(log::Level::Debug));
-            worker.ask(&Request::Open { device, has_log }, START_TIMEOUT)?;
+            debug!("{worker}: opens {}", device.facts.name);
+            let (device, has_log) = (device.facts.clone(), log::log_enabled!(log::Level::Debug));
+            worker.ask::<()>(&Request::Open { device, has_log }, START_TIMEOUT)?;
             // What a driver prints as it starts belongs to no test.
             worker.take_printed();
             worker.memory_at_start = Some(worker.peak_memory);
@@ -164,7 +162,10 @@ impl WorkerHandle {
     }
 
     /// Sends a request, and waits for its reply for no longer than `limit` in each round.
-    pub fn ask(&mut self, request: &Request, limit: Duration) -> Result<Reply, Fault> {
+    pub fn ask<T>(&mut self, request: &Request, limit: Duration) -> Result<T, NoReply>
+    where
+        T: TryFrom<Reply>,
+    {
         let mut start = Instant::now();
         let mut phase = request.first_phase();
         self.send(request, limit)?;
@@ -182,12 +183,12 @@ impl WorkerHandle {
                     self.peak_memory = peak_memory;
                     self.drain_pipes();
                     return match reply {
-                        Reply::Unable(reason) => Err(Fault::unable(reason)),
-                        reply => Ok(reply),
+                        Reply::Unable(reason) => Err(NoReply::unable(reason)),
+                        reply => T::try_from(reply).map_err(|_| NoReply::senseless_reply()),
                     };
                 }
-                Some(Err(_)) => return Err(Fault::senseless_reply()),
-                None if self.stop.is_raised() => return Err(Fault::Stopped),
+                Some(Err(_)) => return Err(NoReply::senseless_reply()),
+                None if self.stop.is_raised() => return Err(NoReply::Stopped),
                 None => {
                     let left = limit.saturating_sub(start.elapsed());
                     let received = self.receive(left.clamp(Duration::from_millis(1), STOP_CHECK));
@@ -208,8 +209,8 @@ impl WorkerHandle {
     }
 
     /// A request may be larger than the link holds, and a stopped worker reads none of it.
-    fn send(&mut self, request: &Request, limit: Duration) -> Result<(), Fault> {
-        let frame = protocol::frame(request).map_err(|error| Fault::unable(error.to_string()))?;
+    fn send(&mut self, request: &Request, limit: Duration) -> Result<(), NoReply> {
+        let frame = protocol::frame(request).map_err(|error| NoReply::unable(error.to_string()))?;
         let mut unsent = frame.as_slice();
         let mut last_progress = Instant::now();
         while !unsent.is_empty() {
@@ -219,7 +220,7 @@ impl WorkerHandle {
                 Err(_) => return Err(self.death(request.first_phase())),
             }
             if self.stop.is_raised() {
-                return Err(Fault::Stopped);
+                return Err(NoReply::Stopped);
             }
             if last_progress.elapsed() > limit {
                 return Err(self.end_for_timeout(limit, request.first_phase()));
@@ -228,7 +229,7 @@ impl WorkerHandle {
         Ok(())
     }
 
-    fn end_for_timeout(&mut self, limit: Duration, phase: Phase) -> Fault {
+    fn end_for_timeout(&mut self, limit: Duration, phase: Phase) -> NoReply {
         debug!("{self}: gave no answer in time while {phase}");
         self.process.end();
         self.drain_pipes();
@@ -236,11 +237,11 @@ impl WorkerHandle {
     }
 
     /// The fault of a worker that has hung up.
-    fn death(&mut self, phase: Phase) -> Fault {
+    fn death(&mut self, phase: Phase) -> NoReply {
         let end = self.process.end();
         debug!("{self}: {end} while {phase}");
         self.drain_pipes();
-        Fault::Worker(WorkerFailure::Died {
+        NoReply::Worker(WorkerFailure::Died {
             how: end.to_string(),
             is_from_outside: end.is_from_outside(),
             phase,
@@ -276,12 +277,6 @@ impl WorkerHandle {
     }
 }
 
-impl fmt::Display for WorkerHandle {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "worker {}", self.id)
-    }
-}
-
 impl Drop for WorkerHandle {
     fn drop(&mut self) {
         debug!("{self}: ends");
@@ -289,7 +284,7 @@ impl Drop for WorkerHandle {
 }
 
 /// Calls `start` again while its worker is killed from outside.
-fn despite_outside_kills<T>(mut start: impl FnMut() -> Result<T, Fault>) -> Result<T, Fault> {
+fn despite_outside_kills<T>(mut start: impl FnMut() -> Result<T, NoReply>) -> Result<T, NoReply> {
     for _ in 0..MAX_OUTSIDE_KILLS {
         match start() {
             Err(fault) if fault.is_from_outside() => {}
@@ -305,7 +300,7 @@ mod tests {
     use crate::common::model::{ProgramChoice, TestSource};
 
     /// Asks a worker that SIGSTOP holds, with a request that is larger than the link.
-    fn ask_a_stopped_worker(stop: &StopFlag, limit: Duration) -> Fault {
+    fn ask_a_stopped_worker(stop: &StopFlag, limit: Duration) -> NoReply {
         let mut worker = WorkerHandle::spawn(&Vec::new(), stop).unwrap();
         worker.process.pause();
         let test = TestSource::of_text("large.cl", "large.cl".as_ref(), " ".repeat(16 << 20));
@@ -314,7 +309,7 @@ mod tests {
             program: ProgramChoice::default(),
             instrumenting: Default::default(),
         };
-        worker.ask(&request, limit).unwrap_err()
+        worker.ask::<Reply>(&request, limit).unwrap_err()
     }
 
     #[test]
@@ -322,7 +317,7 @@ mod tests {
         let fault = ask_a_stopped_worker(&StopFlag::default(), Duration::from_millis(100));
         assert!(matches!(
             fault,
-            Fault::Worker(WorkerFailure::TimedOut { .. })
+            NoReply::Worker(WorkerFailure::TimedOut { .. })
         ));
     }
 
@@ -331,6 +326,6 @@ mod tests {
         let stop = StopFlag::default();
         stop.raise();
         let fault = ask_a_stopped_worker(&stop, Duration::from_secs(3600));
-        assert!(matches!(fault, Fault::Stopped));
+        assert!(matches!(fault, NoReply::Stopped));
     }
 }

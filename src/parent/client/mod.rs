@@ -15,7 +15,7 @@ mod worker;
 
 pub use answer::{Answer, Fact};
 pub use device::Device;
-pub use handle::{Fault, WorkerHandle};
+pub use handle::{NoReply, WorkerHandle};
 pub use order::{Care, Order};
 pub use stop::StopFlag;
 pub use timings::Timings;
@@ -80,7 +80,7 @@ impl Client {
     }
 
     /// Starts a worker now, and not at the first order.
-    pub fn start(&mut self) -> Result<(), Fault> {
+    pub fn start(&mut self) -> Result<(), NoReply> {
         self.worker = Some(self.start_worker()?);
         Ok(())
     }
@@ -97,13 +97,13 @@ impl Client {
 
     /// Builds the order's program, unless the worker holds it, and runs the case. A crash or a hang
     /// is a finding. The error means that the run was stopped, or that no worker can start.
-    pub fn run(&mut self, order: &Order) -> Result<Observation, Fault> {
+    pub fn run(&mut self, order: &Order) -> Result<Observation, NoReply> {
         let Answer::Observed(observation) = self.ask::<Infallible>(order)?;
         Ok(*observation)
     }
 
     /// Like [`Self::run`], but it asks a question about the case in place of running it.
-    pub fn ask<T: Fact>(&mut self, order: &Order) -> Result<Answer<T>, Fault> {
+    pub fn ask<T: Fact>(&mut self, order: &Order) -> Result<Answer<T>, NoReply> {
         if let Some(obstacle) = order.obstacle(&self.device.facts) {
             return Ok(obstacle.into());
         }
@@ -121,11 +121,12 @@ impl Client {
                     self.keep_unless_grown(worker);
                     return Ok(told);
                 }
-                Err(lost) if lost.fault.is_from_outside() && outside_kills < MAX_OUTSIDE_KILLS => {
+                Err(lost) if lost.is_from_outside() && outside_kills < MAX_OUTSIDE_KILLS => {
                     outside_kills += 1;
                     continue;
                 }
-                Err(lost) => lost.into_observation()?.into(),
+                Err(NoReply::Worker(failure)) => worker.lost_to(failure).into(),
+                Err(stopped) => return Err(stopped),
             };
             let outcome = &mut observation.outcome;
             let health = outcome.health();
@@ -162,21 +163,18 @@ impl Client {
         }
     }
 
-    fn start_worker(&mut self) -> Result<Worker, Fault> {
+    fn start_worker(&mut self) -> Result<Worker, NoReply> {
         let start = Instant::now();
         let mut failures = 0;
         loop {
-            let fault = match self.device.open_worker(None, &self.stop) {
-                Ok(handle) => {
+            match Worker::open(&self.device, None, &self.stop) {
+                Ok(worker) => {
                     self.timings.workers += 1;
                     self.timings.starting += start.elapsed();
-                    return Ok(Worker::new(handle));
+                    return Ok(worker);
                 }
-                Err(fault) => fault,
-            };
-            failures += 1;
-            if failures == MAX_FAILED_STARTS || matches!(fault, Fault::Stopped) {
-                return Err(fault);
+                Err(NoReply::Worker(_)) if failures + 1 < MAX_FAILED_STARTS => failures += 1,
+                Err(last) => return Err(last),
             }
             std::thread::sleep(PAUSE_AFTER_FAILED_START * failures);
         }

@@ -6,9 +6,9 @@ use super::capture::Printed;
 use crate::common::model::{Finding, LineShortfall, Outcome};
 use crate::common::quirks::oclgrind;
 use crate::parent::judge::Observation;
+use itertools::Itertools;
 use kernlit_parser::{Span, Spanned};
 use kernlit_reports::text;
-use std::collections::HashMap;
 
 const MAX_LOG_BYTES: usize = 16 << 10;
 
@@ -74,10 +74,7 @@ fn missing_line(expected: &[Spanned<String>], printed: &str) -> Option<Finding> 
     for text in expected {
         lines.extend(text.value.split('\n').map(|line| (line.trim(), text.span)));
     }
-    let mut wanted: HashMap<&str, usize> = HashMap::new();
-    for (line, _) in &lines {
-        *wanted.entry(line).or_default() += 1;
-    }
+    let wanted = lines.iter().map(|(line, _)| *line).counts();
     let mut missing = wanted.clone();
     for line in printed.lines() {
         if let Some(count) = missing.get_mut(line.trim()) {

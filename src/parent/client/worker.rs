@@ -1,10 +1,9 @@
 //! One worker with the program that it holds, and one attempt at an order.
 
-use super::capture::Printed;
 use super::printed::{self, with_excerpts};
-use super::{Answer, Care, Device, Fact, Fault, Order, Timings, WorkerHandle};
-use crate::common::model::protocol::{Reply, Request};
-use crate::common::model::{Finding, Instrumenting, ProgramChoice, TestSource};
+use super::{Answer, Care, Device, Fact, NoReply, Order, StopFlag, Timings, WorkerHandle};
+use crate::common::model::protocol::{BuildReport, Reply, Request};
+use crate::common::model::{Finding, Instrumenting, ProgramChoice, TestSource, WorkerFailure};
 use crate::common::quirks::nvidia::WarningMode;
 use crate::common::quirks::oclgrind;
 use crate::parent::judge::Observation;
@@ -33,22 +32,20 @@ struct HeldProgram {
     build: Observation,
 }
 
-/// A request that got no reply, with what the worker printed before that.
-pub(super) struct Unanswered {
-    pub fault: Fault,
-    printed: Printed,
-    is_build: bool,
-}
-
 impl Worker {
-    pub fn new(handle: WorkerHandle) -> Self {
-        Worker {
-            handle,
+    /// It is `spare`, if that fits the device and still lives.
+    pub fn open(
+        device: &Device,
+        spare: Option<WorkerHandle>,
+        stop: &StopFlag,
+    ) -> Result<Self, NoReply> {
+        Ok(Worker {
+            handle: WorkerHandle::open(device, spare, stop)?,
             warning_mode: None,
             test: None,
             held: None,
             has_given_up: false,
-        }
+        })
     }
 
     pub(super) fn is_fresh(&self) -> bool {
@@ -70,7 +67,7 @@ impl Worker {
         order: &Order,
         device: &Device,
         timings: &mut Timings,
-    ) -> Result<Answer<T>, Box<Unanswered>> {
+    ) -> Result<Answer<T>, NoReply> {
         let built = self.build(order, timings)?;
         // A build test has the number 0, and asks nothing more.
         if built.whole_file || order.case.number == 0 {
@@ -82,20 +79,14 @@ impl Worker {
             Care::Hasty(limit) => order.timeout.min(limit),
             Care::Usual | Care::FreshWorker => order.timeout,
         };
-        let reply = self.handle.ask(&request, timeout);
+        let reply: Reply = self.handle.ask(&request, timeout)?;
         let printed = self.handle.take_printed();
-        let Ok(Reply::Ran(mut outcome)) = reply else {
-            let fact = reply.and_then(|reply| T::of(reply).ok_or_else(Fault::senseless_reply));
-            return fact.map(Answer::Told).map_err(|fault| {
-                Box::new(Unanswered {
-                    fault,
-                    printed,
-                    is_build: false,
-                })
-            });
+        let Reply::Ran(mut outcome) = reply else {
+            let fact = T::try_from(reply).map_err(|_| NoReply::senseless_reply())?;
+            return Ok(Answer::Told(fact));
         };
         outcome.warnings.extend(built.outcome.warnings);
-        timings.add_case(&outcome.times);
+        timings.cases += outcome.times;
         let mut observation = Observation {
             build_log: built.build_log,
             ..with_excerpts(*outcome, &printed)
@@ -112,16 +103,9 @@ impl Worker {
     }
 
     /// Has the worker build the order's program, unless it holds that already.
-    fn build(
-        &mut self,
-        order: &Order,
-        timings: &mut Timings,
-    ) -> Result<Observation, Box<Unanswered>> {
+    fn build(&mut self, order: &Order, timings: &mut Timings) -> Result<Observation, NoReply> {
         let (job, choice) = (order.job, order.point.program);
-        let has_test = self
-            .test
-            .as_ref()
-            .is_some_and(|test| Arc::ptr_eq(test, &job.test));
+        let has_test = matches!(&self.test, Some(test) if Arc::ptr_eq(test, &job.test));
         if let Some(held) = self.held.as_ref().filter(|_| has_test)
             && held.choice == choice
             && held.instrumenting == order.instrumenting
@@ -139,22 +123,17 @@ impl Worker {
             program: choice,
             instrumenting: order.instrumenting.clone(),
         };
+        self.held = None;
         let start = Instant::now();
         let reply = self.handle.ask(&request, order.build_timeout);
         timings.building += start.elapsed();
+        let report: Box<BuildReport> = reply?;
         let printed = self.handle.take_printed();
-        let Ok(Reply::Built(report)) = reply else {
-            return Err(Box::new(Unanswered {
-                fault: reply.err().unwrap_or_else(Fault::senseless_reply),
-                printed,
-                is_build: true,
-            }));
-        };
         if let Some(built_at) = order.built_at {
             built_at.get_or_init(Instant::now);
         }
         self.warning_mode = Some(job.warning_mode);
-        (self.test, self.held) = (Some(job.test.clone()), None);
+        self.test = Some(job.test.clone());
         if let Some(finding) = report.finding {
             // Compilers repeat their log on standard error, so that matters only if there is no log.
             let mut failed = match report.log.is_empty() {
@@ -176,16 +155,14 @@ impl Worker {
         });
         Ok(build)
     }
-}
 
-impl Unanswered {
-    pub fn into_observation(self) -> Result<Observation, Fault> {
-        let Fault::Worker(failure) = self.fault else {
-            return Err(self.fault);
-        };
-        Ok(Observation {
-            whole_file: self.is_build,
-            ..with_excerpts(Finding::WorkerFailed(failure).into(), &self.printed)
-        })
+    /// What an order comes to that got no reply, with what the worker printed before that.
+    pub(super) fn lost_to(&mut self, failure: WorkerFailure) -> Observation {
+        let printed = self.handle.take_printed();
+        Observation {
+            // It holds no program while it builds one.
+            whole_file: self.held.is_none(),
+            ..with_excerpts(Finding::WorkerFailed(failure).into(), &printed)
+        }
     }
 }

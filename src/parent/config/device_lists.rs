@@ -17,7 +17,7 @@ pub struct DeviceLists {
 }
 
 /// What the lists say about one device.
-pub struct Verdict {
+pub struct Clearance {
     pub allowed: bool,
     /// Which list or entry decided. It is empty if the device is allowed because none rejects it.
     pub reason: String,
@@ -25,29 +25,15 @@ pub struct Verdict {
 
 impl DeviceLists {
     /// The one place that decides whether a device may be used.
-    pub fn judge(&self, system: &System, facts: &DeviceFacts) -> Verdict {
-        if let Some(entry) = matching_entry(&self.deny, system, facts) {
-            return Verdict {
-                allowed: false,
-                reason: format!("deny {entry}"),
-            };
-        }
-        let Some(allow) = &self.allow else {
-            return Verdict {
-                allowed: true,
-                reason: String::new(),
-            };
+    pub fn judge(&self, system: &System, facts: &DeviceFacts) -> Clearance {
+        let entry_in = |list| matching_entry(list, system, facts);
+        let (allowed, reason) = match (entry_in(&self.deny), self.allow.as_deref().map(entry_in)) {
+            (Some(entry), _) => (false, format!("deny {entry}")),
+            (None, None) => (true, String::new()),
+            (None, Some(Some(entry))) => (true, format!("allow {entry}")),
+            (None, Some(None)) => (false, "no entry of the allow list matches it".into()),
         };
-        match matching_entry(allow, system, facts) {
-            Some(entry) => Verdict {
-                allowed: true,
-                reason: format!("allow {entry}"),
-            },
-            None => Verdict {
-                allowed: false,
-                reason: "no entry of the allow list matches it".into(),
-            },
-        }
+        Clearance { allowed, reason }
     }
 }
 

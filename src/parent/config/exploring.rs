@@ -30,16 +30,11 @@ impl Exploring {
         flags.extend(self.trials.map(|it| format!("--trials {it}")));
         flags.extend(self.seed.map(|it| format!("--seed {it}")));
         if !self.time.is_zero() {
-            flags.push(format!("--explore {}", spelt(self.time)));
+            let time = humantime::format_duration(self.time).to_string();
+            flags.push(format!("--explore {}", time.replace(' ', "")));
         }
         flags
     }
-}
-
-/// A duration as one word of a command line.
-fn spelt(time: Duration) -> String {
-    let words = humantime::format_duration(time).to_string();
-    words.replace(' ', "")
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -66,7 +61,8 @@ impl FromStr for TrialCount {
 }
 
 /// The one value that a varied name is to have.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_more::Display)]
+#[display("{name}={value}")]
 pub struct FixedValue {
     pub name: String,
     pub value: i64,
@@ -84,12 +80,6 @@ impl FromStr for FixedValue {
                 value,
             }),
         }
-    }
-}
-
-impl std::fmt::Display for FixedValue {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{}={}", self.name, self.value)
     }
 }
 

@@ -45,14 +45,11 @@ impl ConfigFile {
     fn read(path: &Path) -> Result<Self, Error> {
         let unreadable = |error| Error::cannot("read", path, error);
         let source = Source::new(files::read_text(path).map_err(unreadable)?);
-        let mut config = match ConfigFile::parse(source.text()) {
-            Ok(config) => config,
-            Err(mistake) => {
-                let message = mistake.render(&path.to_string_lossy(), &source);
-                // Whoever prints the error puts this word in front of it again.
-                return Err(Error::usage(message.trim_start_matches("error: ")));
-            }
-        };
+        let mut config = ConfigFile::parse(source.text()).map_err(|mistake| {
+            let message = mistake.render(&path.to_string_lossy(), &source);
+            // Whoever prints the error puts this word in front of it again.
+            Error::usage(message.trim_start_matches("error: "))
+        })?;
         config.root = files::canonical(files::folder_of(path)).map_err(unreadable)?;
         config.run.anchor(path.parent().unwrap_or(path));
         config.build.anchor(path.parent().unwrap_or(path));
@@ -89,15 +86,11 @@ impl ConfigFile {
     }
 }
 
+/// The file that is `named`, or else the way to the nearest one in or above `working_folder`.
 fn locate(named: Option<&Path>, working_folder: &Path) -> Option<PathBuf> {
-    match named {
-        Some(path) => Some(path.to_owned()),
-        None => find_nearest(working_folder),
+    if let Some(path) = named {
+        return Some(path.into());
     }
-}
-
-/// The way from `working_folder` to the nearest `kernlit.toml` in it or above it.
-fn find_nearest(working_folder: &Path) -> Option<PathBuf> {
     for folder in working_folder.ancestors() {
         let path = folder.join(CONFIG_NAME);
         // A broken link counts as found, so that it is reported and not passed over.
@@ -109,15 +102,9 @@ fn find_nearest(working_folder: &Path) -> Option<PathBuf> {
 }
 
 fn explain(error: &toml::de::Error) -> Diagnostic {
-    let span = match error.span() {
-        Some(range) => Span::new(range.start, range.end),
-        None => Span::default(),
-    };
-    let message = error.message().trim();
-    match unknown_name(span, message) {
-        Some(mistake) => mistake,
-        None => Diagnostic::new(span, in_plain_words(message)),
-    }
+    let range = error.span().unwrap_or_default();
+    let (span, message) = (Span::new(range.start, range.end), error.message().trim());
+    unknown_name(span, message).unwrap_or_else(|| Diagnostic::new(span, in_plain_words(message)))
 }
 
 /// Rewrites serde's message about an unknown key or value, so that it suggests the nearest known

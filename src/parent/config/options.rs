@@ -8,7 +8,7 @@ use super::exploring::{Allowance, FixedData, FixedValue, TrialCount};
 use super::sanitize::SanitizeChoice;
 use super::values::{OclgrindChoice, Timeout, one_or_many, size};
 use super::{AllowedWarning, IdPattern, ShardChoice};
-use crate::common::model::{GivenSize, Rounds, SimulatorChecks};
+use crate::common::model::{GivenSize, Rounds};
 use crate::parent::error::Error;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
@@ -342,8 +342,7 @@ impl ReportOptions {
     pub fn anchor(&mut self, folder: &Path) {
         for path in [&mut self.junit, &mut self.json, &mut self.html] {
             if let Some(path) = path
-                .as_mut()
-                .filter(|it| it.as_os_str() != Self::STANDARD_OUTPUT)
+                && path.as_os_str() != Self::STANDARD_OUTPUT
             {
                 *path = folder.join(&*path);
             }
@@ -371,11 +370,6 @@ impl DeviceOptions {
             DeviceChoice::Named(self.device.clone())
         }
     }
-
-    /// `None` unless the run is to be on Oclgrind.
-    pub fn simulator_checks(&self) -> Option<SimulatorChecks> {
-        self.oclgrind.and_then(|choice| choice.0)
-    }
 }
 
 impl RunOptions {
@@ -391,7 +385,8 @@ impl RunOptions {
     pub fn over(self, mut weaker: Self) -> Self {
         // The ways to pick devices are one choice, which the stronger side makes whole.
         let own = &self.devices;
-        if !own.device.is_empty() || is_on(own.all_devices) || own.simulator_checks().is_some() {
+        let is_simulated = own.oclgrind.is_some_and(|choice| choice.0.is_some());
+        if own.choice() != DeviceChoice::Usual || is_simulated {
             weaker.devices = DeviceOptions {
                 ignore_device_lists: weaker.devices.ignore_device_lists,
                 ..Default::default()

@@ -2,6 +2,7 @@
 
 use super::bad_value::{BadValue, Checker};
 use super::values::switch_or_list;
+use itertools::Itertools;
 use kernlit_parser::{Check, Checks, did_you_mean};
 use serde::{Deserialize, Deserializer};
 use std::str::FromStr;
@@ -16,10 +17,7 @@ impl SanitizeChoice {
         match self.0 {
             checks if checks == Checks::all() => "--sanitize".into(),
             checks if checks.is_empty() => "--sanitize=false".into(),
-            checks => {
-                let names: Vec<&str> = checks.iter().map(Check::name).collect();
-                format!("--sanitize={}", names.join(","))
-            }
+            checks => format!("--sanitize={}", checks.iter().map(Check::name).join(",")),
         }
     }
 }

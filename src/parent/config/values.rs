@@ -113,14 +113,11 @@ where
     D: Deserializer<'de>,
     T: FromStr<Err: std::fmt::Display>,
 {
+    const FORMS: &str = "a size is a number, or a text such as \"16x4\"";
     let size = match toml::Value::deserialize(deserializer)? {
         toml::Value::String(text) => text.parse(),
         toml::Value::Integer(size) => size.to_string().parse(),
-        _ => {
-            return Err(de::Error::custom(
-                "a size is a number, or a text such as \"16x4\"",
-            ));
-        }
+        _ => return Err(de::Error::custom(FORMS)),
     };
     size.map(Some).map_err(de::Error::custom)
 }

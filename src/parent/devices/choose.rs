@@ -7,6 +7,7 @@ use super::{Machine, NoDevice, slower_than_host};
 use crate::common::model::DeviceKind;
 use crate::parent::client::{Device, StopFlag};
 use crate::parent::config::DeviceChoice;
+use itertools::Itertools;
 use kernlit_reports::Device as DeviceReport;
 
 impl Machine {
@@ -18,15 +19,26 @@ impl Machine {
         stop: &StopFlag,
     ) -> Result<(), NoDevice> {
         self.require_a_device()?;
-        let chosen = match choice {
-            DeviceChoice::All => self.all_allowed()?,
+        let mut chosen = Vec::new();
+        match choice {
+            DeviceChoice::All => chosen = self.all_allowed()?,
             DeviceChoice::Usual => {
                 let allowed = self.all_allowed()?;
                 let is_gpu = |index: &&usize| self.devices[**index].facts.kind == DeviceKind::Gpu;
-                vec![*allowed.iter().find(is_gpu).unwrap_or(&allowed[0])]
+                chosen.push(*allowed.iter().find(is_gpu).unwrap_or(&allowed[0]));
             }
-            DeviceChoice::Named(texts) => self.one_for_each(texts, rescore, stop)?,
-        };
+            // Each text gets the first device that it names and that no earlier text took.
+            DeviceChoice::Named(texts) => {
+                for text in texts {
+                    let candidates = if text.eq_ignore_ascii_case("best") {
+                        vec![self.best(rescore, stop)?]
+                    } else {
+                        self.allowed(&self.matching(text)?)?
+                    };
+                    chosen.extend(candidates.into_iter().find(|index| !chosen.contains(index)));
+                }
+            }
+        }
         self.keep(&chosen);
         Ok(())
     }
@@ -57,25 +69,6 @@ impl Machine {
         Ok(())
     }
 
-    /// For each text, the first device that it names and that no earlier text took.
-    fn one_for_each(
-        &mut self,
-        texts: &[String],
-        rescore: bool,
-        stop: &StopFlag,
-    ) -> Result<Vec<usize>, NoDevice> {
-        let mut chosen = Vec::new();
-        for text in texts {
-            let candidates = if text.eq_ignore_ascii_case("best") {
-                vec![self.best(rescore, stop)?]
-            } else {
-                self.allowed(&self.matching(text)?)?
-            };
-            chosen.extend(candidates.into_iter().find(|index| !chosen.contains(index)));
-        }
-        Ok(chosen)
-    }
-
     /// A whole name wins over a part of a name or a platform, and that over a part of a vendor.
     fn matching(&self, text: &str) -> Result<Vec<usize>, NoDevice> {
         let wanted = text.to_lowercase();
@@ -104,8 +97,7 @@ impl Machine {
     }
 
     fn those(&self, test: impl Fn(&Device) -> bool) -> Vec<usize> {
-        let indices = 0..self.devices.len();
-        indices.filter(|&at| test(&self.devices[at])).collect()
+        self.devices.iter().positions(test).collect()
     }
 
     fn all_allowed(&self) -> Result<Vec<usize>, NoDevice> {

@@ -7,7 +7,7 @@ use super::NoDevice;
 use crate::common::model::{DeviceFacts, Inventory, SimulatorChecks, WorkerFailure};
 use crate::common::quirks::oclgrind;
 use crate::common::sys::{self, Environment};
-use crate::parent::client::{Device, Fault, StopFlag, WorkerHandle};
+use crate::parent::client::{Device, NoReply, StopFlag, WorkerHandle};
 use crate::parent::config::DeviceLists;
 
 /// The devices that are there. Choosing among them removes the others.
@@ -36,7 +36,7 @@ impl Machine {
                 machine.add(inventory, &environment, lists);
                 machine.add_each_alone(unloaded, lists, stop);
             }
-            Err(Fault::Worker(
+            Err(NoReply::Worker(
                 failure @ (WorkerFailure::Died { .. } | WorkerFailure::TimedOut { .. }),
             )) => {
                 machine.add_each_alone(sys::driver_libraries(), lists, stop);
@@ -111,14 +111,14 @@ impl Machine {
         self.notes.extend(inventory.notes);
         let system = sys::system();
         for facts in inventory.devices {
-            let verdict = lists.judge(&system, &facts);
+            let clearance = lists.judge(&system, &facts);
             let mut report = kernlit_reports::Device::default();
             report.name = self.unique_name(&facts.name);
             report.platform.clone_from(&facts.platform);
             report.vendor.clone_from(&facts.vendor);
             report.driver_version.clone_from(&facts.driver_version);
-            report.allowed = verdict.allowed;
-            report.reason = verdict.reason;
+            report.allowed = clearance.allowed;
+            report.reason = clearance.reason;
             report.limits = Some(facts.limits());
             self.devices.push(Device {
                 facts: facts.into(),

@@ -3,10 +3,10 @@
 //! The cache only saves time: one that cannot be read or written never stops a run.
 
 use super::Machine;
-use crate::common::model::protocol::{Reply, Request};
+use crate::common::model::protocol::Request;
 use crate::common::model::workload::{self, Measurement};
 use crate::common::sys::{self, files};
-use crate::parent::client::{Device, Fault, StopFlag};
+use crate::parent::client::{Device, NoReply, StopFlag, WorkerHandle};
 use kernlit_reports::Score;
 use serde::{Deserialize, Serialize};
 use std::io;
@@ -80,8 +80,8 @@ impl Cache {
         &mut self,
         key: Key,
         afresh: bool,
-        measure: impl FnOnce() -> Result<Measurement, Fault>,
-    ) -> Result<Measurement, Fault> {
+        measure: impl FnOnce() -> Result<Measurement, NoReply>,
+    ) -> Result<Measurement, NoReply> {
         if !afresh && let Some(entry) = self.scores.iter().find(|entry| entry.key == key) {
             return Ok(entry.measurement);
         }
@@ -126,12 +126,8 @@ impl Machine {
     }
 }
 
-fn measure(device: &Device, stop: &StopFlag) -> Result<Measurement, Fault> {
-    let mut worker = device.open_worker(None, stop)?;
-    match worker.ask(&Request::Score, TIMEOUT)? {
-        Reply::Scored(measurement) => Ok(measurement),
-        _ => Err(Fault::senseless_reply()),
-    }
+fn measure(device: &Device, stop: &StopFlag) -> Result<Measurement, NoReply> {
+    WorkerHandle::open(device, None, stop)?.ask(&Request::Score, TIMEOUT)
 }
 
 /// A warning, if even the best device loses to plain code.
@@ -160,7 +156,7 @@ mod tests {
             driver_version: "1.2".into(),
             workload: 1,
         };
-        let unmeasured = || Err(Fault::Stopped);
+        let unmeasured = || Err(NoReply::Stopped);
         assert_eq!(
             cache.get(key.clone(), false, unmeasured).unwrap(),
             Measurement {

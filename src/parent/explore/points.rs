@@ -5,6 +5,7 @@
 use super::landmarks;
 use crate::common::digest::{GOLDEN_STEP, mix};
 use crate::common::model::{Axis, AxisValues, Space};
+use itertools::Itertools;
 use std::collections::HashSet;
 
 /// So many points are remembered. Memory must not grow with the number of trials.
@@ -149,8 +150,7 @@ fn in_turns(axis: &Axis, local_sizes: &[u64], dice: &mut Dice) -> Vec<i128> {
     while groups.iter().any(|group| !group.is_empty()) {
         order.extend(groups.iter_mut().filter_map(Vec::pop));
     }
-    let mut seen = HashSet::new();
-    order.retain(|&position| seen.insert(position));
+    let mut order = order.into_iter().unique().collect_vec();
     if let AxisValues::Range { .. } = axis.values {
         let mut at = RANDOM_EVERY;
         while at < order.len() {

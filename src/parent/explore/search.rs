@@ -67,15 +67,22 @@ pub fn search<T: Trials>(
 ) -> Result<Searched, T::Halt> {
     let mut points = Points::new(space, Dice(plan.salt));
     let mut seeds = Seeds::new(plan);
-    let mut tally = Tally::new(case, space);
-    while tally.wants_more(plan) {
+    let mut tally = Tally::default();
+    (tally.explored.case, tally.explored.space) = (case, space.clone());
+    let mut slowest = Duration::ZERO;
+    let observation = loop {
+        if !tally.wants_more(plan) {
+            break tally.without_failure();
+        }
         if points.is_exhausted() && !space.seeded.is_empty() {
             points.start_over();
             seeds.start_over();
         }
-        let Some(values) = points.next() else { break };
+        let Some(values) = points.next() else {
+            break tally.without_failure();
+        };
         if tally.is_short(plan) && tally.has_waited(plan.timeout) {
-            return Ok(tally.out_of_time(plan.timeout));
+            break tally.out_of_time(plan.timeout);
         }
         let trial = Trial {
             values,
@@ -86,15 +93,18 @@ pub fn search<T: Trials>(
         let observation = trials.run(&trial, Care::Usual)?;
         let status = judge::status(&observation.outcome);
         if status != Status::Timeout {
-            tally.slowest = tally.slowest.max(start.elapsed());
+            slowest = slowest.max(start.elapsed());
         }
         match status {
             Status::Pass => tally.add_pass(observation),
             Status::Skip => tally.add_skip(observation, &trial.values),
-            _ => return Ok(tally.with_failure(observation, trial)),
+            _ => break tally.with_failure(observation, trial),
         }
-    }
-    Ok(tally.without_failure())
+    };
+    Ok(Searched {
+        observation,
+        slowest,
+    })
 }
 
 /// Chooses the seed of each trial's data. Its lowest three bits pick the pattern of `edges`.
@@ -131,6 +141,7 @@ impl Seeds {
 }
 
 /// What the trials so far have come to.
+#[derive(Default)]
 struct Tally {
     explored: Explored,
     /// The first of each kind.
@@ -143,28 +154,9 @@ struct Tally {
     waiting_since: Option<Instant>,
     warnings: Vec<Warning>,
     rounded_up: bool,
-    slowest: Duration,
 }
 
 impl Tally {
-    fn new(case: u32, space: &Space) -> Self {
-        Tally {
-            explored: Explored {
-                case,
-                space: space.clone(),
-                ..Default::default()
-            },
-            passed: None,
-            skipped: None,
-            refused: None,
-            unsanitized: 0,
-            waiting_since: None,
-            warnings: Vec::new(),
-            rounded_up: false,
-            slowest: Duration::ZERO,
-        }
-    }
-
     fn wants_more(&self, plan: &Plan) -> bool {
         let has_time_left = plan.deadline.is_some_and(|end| Instant::now() < end);
         self.is_short(plan) || (self.explored.ran > 0 && has_time_left)
@@ -224,7 +216,7 @@ impl Tally {
         self.skipped.get_or_insert(observation);
     }
 
-    fn with_failure(mut self, mut observation: Observation, trial: Trial) -> Searched {
+    fn with_failure(mut self, mut observation: Observation, trial: Trial) -> Observation {
         // A new worker may fail to build the program, which is no trial's doing.
         if !observation.whole_file {
             self.explored.ran += 1;
@@ -238,29 +230,20 @@ impl Tally {
             });
             observation.explored = Some(self.explored.into());
         }
-        let slowest = self.slowest;
-        Searched {
-            observation,
-            slowest,
-        }
+        observation
     }
 
     /// Neither a pass nor a skip may depend on the speed of the machine, so this is a timeout.
-    fn out_of_time(mut self, limit: Duration) -> Searched {
+    fn out_of_time(mut self, limit: Duration) -> Observation {
         let phase = Phase::Preparing;
-        let mut observation = Observation::from(Finding::WorkerFailed(WorkerFailure::TimedOut {
-            limit,
-            phase,
-        }));
+        let failure = WorkerFailure::TimedOut { limit, phase };
+        let mut observation = Observation::from(Finding::WorkerFailed(failure));
         self.explored.out_of_time = Some(limit);
         observation.explored = Some(self.explored.into());
-        Searched {
-            observation,
-            slowest: self.slowest,
-        }
+        observation
     }
 
-    fn without_failure(mut self) -> Searched {
+    fn without_failure(mut self) -> Observation {
         self.warnings.extend(self.warning_of_refusals());
         self.warnings.extend(self.warning_of_skips());
         let first = self.passed.or(self.skipped).or(self.refused);
@@ -268,11 +251,7 @@ impl Tally {
         observation.outcome.warnings.extend(self.warnings);
         observation.outcome.rounded_up |= self.rounded_up;
         observation.explored = Some(self.explored.into());
-        let slowest = self.slowest;
-        Searched {
-            observation,
-            slowest,
-        }
+        observation
     }
 
     fn warning_of_refusals(&self) -> Option<Warning> {

@@ -4,6 +4,7 @@
 
 use super::{TestText, Words};
 use crate::common::model::{ConditionFault, SeenValue, UnmetCondition};
+use itertools::Itertools;
 use kernlit_parser::Span;
 use kernlit_reports::text::counted;
 
@@ -17,17 +18,13 @@ pub(super) fn failed_check(unmet: &UnmetCondition, text: &TestText) -> Words {
             format!("the check reads {read}, which was never written")
         }
         Some(ConditionFault::Undefined(why)) => {
-            format!(
-                "the check has no value{place}: {why}{}",
-                values(unmet, "; it read ", text)
-            )
+            let read = values(unmet, "; it read ", text);
+            format!("the check has no value{place}: {why}{read}")
         }
         None => format!("the check fails{place}{}", values(unmet, ": ", text)),
     };
     let detail = format!("check: {}", quoted(unmet.span, text));
-    Words::new(message)
-        .at(unmet.span, text)
-        .with_detail(&detail)
+    Words::new(message).with_detail(&detail)
 }
 
 pub(super) fn unfinished_loop(iterations: u64, until: &UnmetCondition, text: &TestText) -> Words {
@@ -41,18 +38,13 @@ pub(super) fn unfinished_loop(iterations: u64, until: &UnmetCondition, text: &Te
         "until: {}\nif it needs more iterations, raise `max`",
         quoted(until.span, text)
     );
-    Words::new(message)
-        .at(until.span, text)
-        .with_detail(&detail)
+    Words::new(message).with_detail(&detail)
 }
 
 /// Such as " at row = 2, k = 1". It is empty if no counter decided.
 fn counters(unmet: &UnmetCondition) -> String {
-    let each = unmet
-        .counters
-        .iter()
-        .map(|(name, value)| format!("{name} = {value}"));
-    listed(" at ", each.collect())
+    let set = |(name, value): &(String, i128)| format!("{name} = {value}");
+    listed(" at ", unmet.counters.iter().map(set).collect())
 }
 
 fn values(unmet: &UnmetCondition, lead: &str, text: &TestText) -> String {
@@ -72,9 +64,8 @@ fn listed(lead: &str, items: Vec<String>) -> String {
 
 /// The header's text at `span`, on one line.
 fn quoted(span: Span, text: &TestText) -> String {
-    let written = text.source().text().get(span.range()).unwrap_or_default();
-    let words = written.split_whitespace().filter(|word| *word != "\\");
-    let line = Vec::from_iter(words).join(" ");
+    let words = text.at(span).split_whitespace();
+    let line = words.filter(|word| *word != "\\").join(" ");
     match line.char_indices().nth(MAX_QUOTED) {
         Some((cut, _)) => format!("{}...", &line[..cut]),
         None => line,

@@ -39,39 +39,29 @@ pub(super) fn failed_call(call: &DriverCall) -> Words {
 }
 
 pub(super) fn lost_worker(failure: &WorkerFailure) -> Words {
-    let mut words = Words::new(failure);
-    if let WorkerFailure::Died {
-        phase: Phase::Running { .. },
-        is_from_outside: false,
-        ..
-    } = failure
-    {
-        words.add_detail(
+    let advice = match failure {
+        WorkerFailure::Died {
+            phase: Phase::Running { .. },
+            is_from_outside: false,
+            ..
+        } => {
             "an index that is read out of bounds, or from an output without an `arg_in`, is huge \
-             and can cause this; --sanitize finds the access",
-        );
-    }
-    if let WorkerFailure::TimedOut {
-        phase: Phase::Instrumenting | Phase::RunningInstrumented(_),
-        ..
-    } = failure
-    {
-        words.add_detail(
-            "an instrumented kernel takes many times as long to build and to run; raise the \
-             timeout, or choose fewer checks, as with --sanitize=bounds",
-        );
-    }
-    if let WorkerFailure::TimedOut {
-        phase: Phase::Preparing | Phase::NextRound,
-        ..
-    } = failure
-    {
-        words.add_detail(
-            "formulas are worked out at this stage, and a `sum` in each element of a long output \
-             is slow; a `reference` kernel is faster",
-        );
-    }
-    words
+             and can cause this; --sanitize finds the access"
+        }
+        WorkerFailure::TimedOut { phase, .. } => match phase {
+            Phase::Instrumenting | Phase::RunningInstrumented(_) => {
+                "an instrumented kernel takes many times as long to build and to run; raise the \
+                 timeout, or choose fewer checks, as with --sanitize=bounds"
+            }
+            Phase::Preparing | Phase::NextRound => {
+                "formulas are worked out at this stage, and a `sum` in each element of a long \
+                 output is slow; a `reference` kernel is faster"
+            }
+            _ => "",
+        },
+        _ => "",
+    };
+    Words::new(failure).with_detail(advice)
 }
 
 fn refused_launch(range: &Range, cause: Option<&RefusalCause>) -> String {

@@ -233,9 +233,9 @@ pub fn words(finding: &Finding, text: &TestText) -> Words {
         Finding::Unsteady(found) => unsteady::words(found).at(found.span, text),
         Finding::WrongValues(wrong) => values::wrong(wrong).at(wrong.span, text),
         Finding::Overwritten(found) => values::overwritten(found).at(found.span, text),
-        Finding::CheckFailed(unmet) => conditions::failed_check(unmet, text),
+        Finding::CheckFailed(unmet) => conditions::failed_check(unmet, text).at(unmet.span, text),
         Finding::LoopUnfinished { iterations, until } => {
-            conditions::unfinished_loop(*iterations, until, text)
+            conditions::unfinished_loop(*iterations, until, text).at(until.span, text)
         }
         Finding::InIteration { span, iteration } => {
             Words::new(format!("that was in iteration {iteration} of this loop")).at(*span, text)

@@ -19,12 +19,8 @@ pub(super) fn wrong(values: &WrongValues) -> Words {
     let first = lines.first().map_or("", String::as_str);
     let message = match (values.nmse, &values.worst) {
         (Some(error), Some(worst)) => {
-            format!(
-                "{}: its nmse is {}; the worst is {}",
-                values.parameter,
-                amount(error),
-                one_value(worst)
-            )
+            let (parameter, error, worst) = (&values.parameter, amount(error), one_value(worst));
+            format!("{parameter}: its nmse is {error}; the worst is {worst}")
         }
         _ => format!("{}: {}; {first}", values.parameter, how_many(values)),
     };

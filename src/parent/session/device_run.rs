@@ -6,9 +6,7 @@ use super::explore_clock::ExploreClock;
 use super::journal::{Entry, Journal};
 use super::queue::Queue;
 use crate::common::digest::Digest;
-use crate::common::model::WorkerFailure;
-use crate::parent::client::{Client, Device, Fault, StopFlag};
-use crate::parent::error::Error;
+use crate::parent::client::{Client, Device, NoReply, StopFlag};
 use crate::parent::judge::expectations::DeviceExpectations;
 use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
@@ -38,25 +36,6 @@ pub struct DeviceRun<'a> {
     pub start_cost: Duration,
 }
 
-/// Why a supervisor stops before its work is done.
-#[derive(Debug)]
-pub enum Halt {
-    Stopped,
-    /// No worker could open the device, for this reason.
-    NoWorker(WorkerFailure),
-    /// The journal cannot be written.
-    Journal(Error),
-}
-
-impl From<Fault> for Halt {
-    fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::Worker(failure) => Halt::NoWorker(failure),
-            Fault::Stopped => Halt::Stopped,
-        }
-    }
-}
-
 impl DeviceRun<'_> {
     pub fn new_client(&self) -> Client {
         Client::new(self.device, self.settings.worker_memory, self.stop)
@@ -70,11 +49,13 @@ impl DeviceRun<'_> {
         is_limited.then(|| format!("an override of max_local_size on {device}"))
     }
 
-    /// Adds a line to the journal. `entry` is called only if there is a journal.
-    pub fn record(&self, entry: impl FnOnce() -> Entry) -> Result<(), Halt> {
-        match self.journal {
-            Some(journal) => journal.append(&entry()).map_err(Halt::Journal),
-            None => Ok(()),
+    /// Adds a line to the journal, and stops the run if that fails. `entry` is called only if there
+    /// is a journal.
+    pub fn record(&self, entry: impl FnOnce() -> Entry) -> Result<(), NoReply> {
+        if self.journal.is_some_and(|open| !open.append(&entry())) {
+            self.stop.raise();
+            return Err(NoReply::Stopped);
         }
+        Ok(())
     }
 }

@@ -2,11 +2,11 @@
 //!
 //! It never waits for a worker itself, so progress is shown even while every worker hangs.
 
-use super::device_run::{DeviceRun, Halt};
+use super::device_run::DeviceRun;
 use super::gathered::Gathered;
 use super::pool::Pool;
 use super::supervisor::{Event, Reporter, Supervisor};
-use crate::parent::client::{Fault, Worker};
+use crate::parent::client::{NoReply, Worker};
 use kernlit_reports::TestResult;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -18,7 +18,7 @@ const TICK: Duration = Duration::from_millis(10);
 /// Returns when every supervisor has ended. `first_workers` has one entry for each of `runs`.
 pub fn dispatch<'a>(
     runs: &'a [DeviceRun<'a>],
-    first_workers: Vec<Result<Worker, Fault>>,
+    first_workers: Vec<Result<Worker, NoReply>>,
     observe: &mut dyn FnMut(&[TestResult]),
 ) -> Gathered {
     let mut gathered = Gathered::default();
@@ -30,7 +30,7 @@ pub fn dispatch<'a>(
             std::thread::Builder::new()
                 .spawn_scoped(scope, move || Supervisor::serve(run, worker, reporter))
                 .map(drop)
-                .map_err(|error| Fault::unable(error.to_string()))
+                .map_err(|error| NoReply::unable(error.to_string()))
         };
         for (run, worker) in runs.iter().zip(first_workers) {
             let mut pool = Pool::new(run.max_workers, run.start_cost);
@@ -45,14 +45,27 @@ pub fn dispatch<'a>(
         while pools.iter().any(|pool| pool.supervisors > 0) {
             std::thread::park_timeout(TICK);
             for event in events.try_iter() {
-                take_in(event, &mut pools, &mut gathered, observe);
+                match event {
+                    Event::Ready { device } => pools[device].starting -= 1,
+                    Event::Case(case) => {
+                        observe(&case.results);
+                        gathered.cases.push(case);
+                    }
+                    Event::Ended(end) => {
+                        pools[end.device].supervisors -= 1;
+                        gathered.timings += end.timings;
+                        if let Some(NoReply::Worker(_)) = end.halt {
+                            pools[end.device].failure = end.halt;
+                        }
+                        if let Some(worker) = end.spare {
+                            gathered.kept_workers.insert(end.device, worker);
+                        }
+                    }
+                }
             }
             let passed = last_tick.elapsed();
             last_tick += passed;
             for (run, pool) in runs.iter().zip(&mut pools) {
-                if gathered.error.is_some() {
-                    run.stop.raise();
-                }
                 if pool.should_grow(run.queue.backlog(passed))
                     && !run.stop.is_raised()
                     && start_supervisor(run.index, None).is_ok()
@@ -72,33 +85,4 @@ pub fn dispatch<'a>(
         }
     }
     gathered
-}
-
-fn take_in(
-    event: Event,
-    pools: &mut [Pool],
-    gathered: &mut Gathered,
-    observe: &mut dyn FnMut(&[TestResult]),
-) {
-    match event {
-        Event::Ready { device } => pools[device].starting -= 1,
-        Event::Case(case) => {
-            observe(&case.results);
-            gathered.cases.push(case);
-        }
-        Event::Spare { device, worker } => drop(gathered.kept_workers.insert(device, *worker)),
-        Event::Ended {
-            device,
-            timings,
-            halt,
-        } => {
-            pools[device].supervisors -= 1;
-            gathered.timings += timings;
-            match halt {
-                None | Some(Halt::Stopped) => {}
-                Some(Halt::NoWorker(reason)) => pools[device].failure = Some(reason.into()),
-                Some(Halt::Journal(error)) => gathered.error = Some(error),
-            }
-        }
-    }
 }

@@ -15,7 +15,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 /// Where a case's results stand in the reports.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
     pub file: usize,
     pub device: usize,
@@ -35,11 +35,11 @@ impl Place {
 }
 
 /// All that one case gave on one device.
+#[derive(Default)]
 pub struct CaseReport {
     pub place: Place,
-    pub test: Arc<TestSource>,
     pub results: Vec<TestResult>,
-    pub proposals: Vec<Proposal>,
+    pub proposals: Vec<Proposed>,
     /// False for a sweep that was stopped part way.
     pub is_whole: bool,
     /// Whether the filters take any of its results. Blessing runs others too, to compare them.
@@ -48,22 +48,6 @@ pub struct CaseReport {
     pub resumed: usize,
     /// How many of its results in the journal no longer held.
     pub out_of_date: usize,
-}
-
-impl CaseReport {
-    pub fn new(place: Place, test: Arc<TestSource>) -> Self {
-        CaseReport {
-            place,
-            test,
-            // Most cases have one result, and a run keeps thousands of these lists.
-            results: Vec::with_capacity(1),
-            proposals: Vec::new(),
-            is_whole: false,
-            is_selected: false,
-            resumed: 0,
-            out_of_date: 0,
-        }
-    }
 }
 
 /// A proposal for `--bless`, with the file and the case that it is for.
@@ -140,14 +124,7 @@ impl Gathered {
             run.results.extend(report.results);
             resumed += report.resumed;
             out_of_date += report.out_of_date;
-            for proposal in report.proposals {
-                proposals.push(Proposed {
-                    test: report.test.clone(),
-                    case: report.place.case,
-                    is_selected: report.is_selected,
-                    proposal,
-                });
-            }
+            proposals.extend(report.proposals);
         }
         if run.not_run == 0 && !settings.terms.goal.is_blessing() {
             run.errors.extend(sizes_never_met(&run, suite));
@@ -168,10 +145,8 @@ impl Gathered {
         let whole: HashSet<Place> = whole.map(|report| report.place).collect();
         let mut missing = Vec::new();
         for (index, device) in devices.iter().enumerate() {
-            for job in &suite.jobs {
-                let is_missing =
-                    |case: &&CaseOutline| !whole.contains(&Place::of(job, case, index));
-                for case in job.cases.iter().filter(is_missing) {
+            for (job, case) in suite.cases_with_jobs() {
+                if !whole.contains(&Place::of(job, case, index)) {
                     missing.push(NotRun {
                         id: case.id.to_string(),
                         file: job.test.name.clone(),
@@ -213,27 +188,21 @@ fn review_expectations(run: &mut Run, suite: &Suite, devices: &[Device], setting
     if expectations.has_no_entries() {
         return;
     }
-    let mut cases = Vec::new();
-    for case in suite.cases() {
-        cases.push(KnownCase {
-            id: &case.id,
-            is_swept: case.is_swept(),
-        });
-    }
+    let cases = Vec::from_iter(suite.cases().map(|case| KnownCase {
+        id: &case.id,
+        is_swept: case.is_swept(),
+    }));
     // A shard holds whole files.
     let mut selection = settings.terms.selection.clone();
     selection.shard = None;
     let extent = if run.not_run > 0 || !selection.is_everything() || settings.own_command.is_some()
     {
         Extent::SomeCases
-    } else if !suite.is_narrowed && suite::is_everything(settings) {
+    } else if !suite.is_narrowed && run.shard.is_none() && suite::has_all_files(settings) {
         Extent::Everything
     } else {
         Extent::WholeFiles
     };
-    let judges: Vec<_> = devices
-        .iter()
-        .map(|it| expectations.on(&it.facts))
-        .collect();
+    let judges = Vec::from_iter(devices.iter().map(|device| expectations.on(&device.facts)));
     expectations.review(run, &cases, &judges, extent);
 }

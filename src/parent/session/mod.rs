@@ -24,7 +24,7 @@ mod trials;
 
 pub use gathered::{Finished, Proposed};
 
-use super::client::{Client, Device, Fault, StopFlag, Worker, WorkerHandle};
+use super::client::{Client, Device, NoReply, StopFlag, Worker};
 use super::devices::{Machine, NoDevice};
 use super::error::Error;
 use super::settings::Settings;
@@ -43,7 +43,7 @@ pub struct Session {
     /// At least one.
     pub devices: Vec<Device>,
     /// For each device, its worker or why none could start. It is `None` once a run has used it up.
-    workers: Vec<Option<Result<Worker, Fault>>>,
+    workers: Vec<Option<Result<Worker, NoReply>>>,
     keeps_workers: bool,
     /// How long it takes to start one more worker.
     start_cost: Duration,
@@ -93,7 +93,7 @@ impl Session {
         let start = Instant::now();
         let mut workers = Vec::new();
         for device in &machine.devices {
-            workers.push(first_worker(device, machine.spare.take(), stop));
+            workers.push(Worker::open(device, machine.spare.take(), stop));
         }
         if let Err(reason) = &workers[0]
             && workers.iter().all(Result::is_err)
@@ -130,7 +130,7 @@ impl Session {
     /// Starts a worker on each device whose last one is gone.
     pub fn warm_up(&mut self, stop: &StopFlag) {
         for (device, worker) in self.devices.iter().zip(&mut self.workers) {
-            worker.get_or_insert_with(|| first_worker(device, None, stop));
+            worker.get_or_insert_with(|| Worker::open(device, None, stop));
         }
     }
 
@@ -177,14 +177,14 @@ impl Session {
             }
         };
         let mut other_sides = Vec::new();
-        for index in 0..self.devices.len() {
-            let side = self.other_side.as_ref();
-            other_sides.push(side.map(|it| run_on(index, &it.device, &it.suite, &it.settings)));
+        if let Some(side) = &self.other_side {
+            let run_for = |index| run_on(index, &side.device, &side.suite, &side.settings);
+            other_sides.extend((0..self.devices.len()).map(run_for));
         }
         let mut runs = Vec::new();
         for (index, device) in self.devices.iter().enumerate() {
             runs.push(DeviceRun {
-                other_side: other_sides[index].as_ref(),
+                other_side: other_sides.get(index),
                 ..run_on(index, device, suite, settings)
             });
         }
@@ -194,6 +194,7 @@ impl Session {
         for (device, worker) in gathered.kept_workers.drain() {
             self.workers[device] = Some(Ok(worker));
         }
+        gathered.error = journal.as_ref().and_then(Journal::failure);
         gathered.timings.starting += self.start_cost;
         gathered.timings.parsing = suite.time;
         gathered.warnings.splice(..0, self.warnings.clone());
@@ -222,12 +223,4 @@ fn variables_of<'a>(devices: impl Iterator<Item = &'a Device>) -> BTreeSet<Strin
     let variables =
         devices.flat_map(|device| quirks::driver_variables(&device.facts, &device.environment));
     variables.map(|variable| variable.shown()).collect()
-}
-
-fn first_worker(
-    device: &Device,
-    spare: Option<WorkerHandle>,
-    stop: &StopFlag,
-) -> Result<Worker, Fault> {
-    device.open_worker(spare, stop).map(Worker::new)
 }

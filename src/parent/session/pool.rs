@@ -4,7 +4,7 @@
 //! start. Beyond that, the workers on a GPU only slow each other down.
 
 use crate::common::quirks::nvidia::MAX_STARTING_WORKERS;
-use crate::parent::client::Fault;
+use crate::parent::client::NoReply;
 use std::time::Duration;
 
 /// Each worker must be left with work for this many times as long as one takes to start.
@@ -16,7 +16,7 @@ pub struct Pool {
     /// How many of `supervisors` have no worker yet.
     pub starting: usize,
     /// Why a supervisor could get no worker. No more are started then.
-    pub failure: Option<Fault>,
+    pub failure: Option<NoReply>,
     max_workers: usize,
     start_cost: Duration,
 }

@@ -9,6 +9,8 @@ use crate::parent::config::{DeviceChoice, FixedData, FixedValue};
 use crate::parent::judge::Explored;
 use crate::parent::settings::Settings;
 use crate::parent::suite::{CaseOutline, Job, Swept};
+use itertools::Itertools;
+use kernlit_parser::Span;
 use std::num::NonZeroUsize;
 
 pub fn command(task: Task, explored: Option<&Explored>) -> String {
@@ -45,8 +47,7 @@ pub fn command(task: Task, explored: Option<&Explored>) -> String {
     }
     words.extend(explored.and_then(one_trial).unwrap_or_default());
     words.extend_from_slice(&settings.repeat_flags);
-    let quoted: Vec<_> = words.iter().map(|word| sys::shell_quoted(word)).collect();
-    quoted.join(" ")
+    words.iter().map(|word| sys::shell_quoted(word)).join(" ")
 }
 
 /// The flags that run only the trial that failed.
@@ -59,10 +60,8 @@ fn one_trial(explored: &Explored) -> Option<Vec<String>> {
     }
     // The random data of the seed may pass at a point that only simpler data made fail.
     for simplified in &trial.simplified {
-        let index = space
-            .seeded
-            .iter()
-            .position(|span| *span == simplified.span)?;
+        let is_its_place = |span: &Span| *span == simplified.span;
+        let index = space.seeded.iter().position(is_its_place)?;
         let data = FixedData {
             input: NonZeroUsize::MIN.saturating_add(index),
             rest: simplified.rest,

@@ -3,28 +3,21 @@
 //! When in doubt the task runs again, since a result that is replayed is not checked.
 
 use super::fingerprint;
+use super::gathered::CaseReport;
 use super::journal::{Earlier, Stamped};
 use super::task::Task;
 use kernlit_reports::Status;
 
-/// What the journal has for a task.
-pub enum Recalled {
-    Nothing,
-    /// A result that something has changed under.
-    OutOfDate,
-    Valid(Earlier),
-}
-
-pub fn recall(task: Task) -> Recalled {
-    let journal = task.run.journal;
-    let Some(stamped) = journal.and_then(|it| it.take_earlier(&task.journal_key())) else {
-        return Recalled::Nothing;
-    };
-    match stamped.entry {
-        _ if still_holds(task, &stamped) => Recalled::Valid(stamped.entry),
-        Earlier::Finished(_) => Recalled::OutOfDate,
-        Earlier::InFlight | Earlier::Sweep(_) => Recalled::Nothing,
+/// What the journal has for a task. A result that something has changed under is only counted.
+pub fn recall(task: Task, report: &mut CaseReport) -> Option<Earlier> {
+    let stamped = task.run.journal?.take_earlier(&task.journal_key())?;
+    if still_holds(task, &stamped) {
+        return Some(stamped.entry);
     }
+    if let Earlier::Finished(_) = stamped.entry {
+        report.out_of_date += 1;
+    }
+    None
 }
 
 fn still_holds(task: Task, Stamped { entry, fingerprint }: &Stamped<Earlier>) -> bool {

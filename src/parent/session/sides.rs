@@ -20,10 +20,8 @@ pub fn expected_and_use(task: Task) -> (Expected, OutputUse) {
             OutputUse::Saved(saved_outputs(task, comparison)),
         ),
         Goal::Compare(comparison) => {
-            let (file, tolerances) = (
-                saved_outputs(task, comparison),
-                comparison.tolerances.clone(),
-            );
+            let file = saved_outputs(task, comparison);
+            let tolerances = comparison.tolerances.clone();
             (Expected::Saved { file, tolerances }, OutputUse::Checked)
         }
     }

@@ -3,17 +3,17 @@
 //! It speaks to the dispatcher only through events. The journal knows of a case before the worker
 //! does, so that a case which takes the machine down is found on resuming.
 
-use super::device_run::{DeviceRun, Halt};
+use super::device_run::DeviceRun;
 use super::fingerprint;
-use super::gathered::{CaseReport, Place};
+use super::gathered::{CaseReport, Place, Proposed};
 use super::journal::{Earlier, Entry, Stamped, Sweep};
 use super::queue::{ActiveJob, Seniority};
-use super::resume::{self, Recalled};
+use super::resume;
 use super::sweep_clock::SweepClock;
 use super::task::Task;
 use super::trials::{CaseTrials, Clients};
 use crate::common::model::{Change, DeviceKind, Finding, Outcome, Proposal, SweptSize};
-use crate::parent::client::{self, Care, Timings, Worker};
+use crate::parent::client::{self, Care, NoReply, Timings, Worker};
 use crate::parent::judge::{self, Observation, Verdict};
 use crate::parent::suite::CaseOutline;
 use kernlit_reports::{Status, TestId};
@@ -28,17 +28,17 @@ pub enum Event {
         device: usize,
     },
     Case(CaseReport),
-    /// A supervisor has no more use for its worker, which the next run may have.
-    Spare {
-        device: usize,
-        worker: Box<Worker>,
-    },
-    /// A supervisor has nothing more to do, or cannot go on.
-    Ended {
-        device: usize,
-        timings: Timings,
-        halt: Option<Halt>,
-    },
+    Ended(Box<End>),
+}
+
+/// A supervisor has nothing more to do, or cannot go on.
+pub struct End {
+    pub device: usize,
+    pub timings: Timings,
+    /// Why it stopped before its work was done, if it did.
+    pub halt: Option<NoReply>,
+    /// Its worker, if the next run is to have that.
+    pub spare: Option<Worker>,
 }
 
 /// The way to the dispatcher.
@@ -70,8 +70,9 @@ pub struct Supervisor<'a> {
     reporter: Reporter,
 }
 
-/// What a case has come to so far.
-struct CaseProgress<'a> {
+/// One case while it runs, with what it has come to so far.
+struct RunningCase<'a> {
+    clients: &'a mut Clients,
     report: CaseReport,
     clock: SweepClock,
     /// `None` unless the case has trials.
@@ -86,7 +87,7 @@ impl Drop for Supervisor<'_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
             self.run.stop.raise();
-            self.report_end(Some(Halt::Stopped));
+            self.report_end(Some(NoReply::Stopped));
         }
     }
 }
@@ -111,22 +112,20 @@ impl<'a> Supervisor<'a> {
         let halt = supervisor.run_jobs(seniority).err();
         if !run.keeps_workers {
             supervisor.clients.own.dismiss_worker();
-        } else if let Some(worker) = supervisor.clients.own.hand_back_worker() {
-            let (device, worker) = (run.index, worker.into());
-            supervisor.reporter.send(Event::Spare { device, worker });
         }
         supervisor.report_end(halt);
     }
 
-    fn report_end(&self, halt: Option<Halt>) {
-        self.reporter.send(Event::Ended {
+    fn report_end(&mut self, halt: Option<NoReply>) {
+        self.reporter.send(Event::Ended(Box::new(End {
             device: self.run.index,
             timings: self.clients.own.timings,
             halt,
-        });
+            spare: self.clients.own.hand_back_worker(),
+        })));
     }
 
-    fn run_jobs(&mut self, seniority: Seniority) -> Result<(), Halt> {
+    fn run_jobs(&mut self, seniority: Seniority) -> Result<(), NoReply> {
         let run = self.run;
         if seniority == Seniority::Added {
             self.clients.own.start()?;
@@ -140,7 +139,7 @@ impl<'a> Supervisor<'a> {
         Ok(())
     }
 
-    fn run_job(&mut self, active: &ActiveJob) -> Result<(), Halt> {
+    fn run_job(&mut self, active: &ActiveJob) -> Result<(), NoReply> {
         while let Some(case) = active.claim() {
             self.run_case(active, case)?;
         }
@@ -148,11 +147,16 @@ impl<'a> Supervisor<'a> {
     }
 
     /// Reports the case's results, even if it is stopped part way.
-    fn run_case(&mut self, active: &ActiveJob, case: &CaseOutline) -> Result<(), Halt> {
+    fn run_case(&mut self, active: &ActiveJob, case: &CaseOutline) -> Result<(), NoReply> {
         let (run, job) = (self.run, active.job);
-        let place = Place::of(job, case, run.index);
-        let mut progress = CaseProgress {
-            report: CaseReport::new(place, job.test.clone()),
+        let mut running = RunningCase {
+            clients: &mut self.clients,
+            report: CaseReport {
+                place: Place::of(job, case, run.index),
+                // Most cases have one result, and a run keeps thousands of these lists.
+                results: Vec::with_capacity(1),
+                ..Default::default()
+            },
             clock: SweepClock::default(),
             trials: case
                 .has_trials()
@@ -166,8 +170,8 @@ impl<'a> Supervisor<'a> {
             id: &case.id,
             care: Care::Usual,
         };
-        let done = self.run_at_each_size(task, &mut progress);
-        let mut report = progress.report;
+        let done = running.run_at_each_size(task);
+        let mut report = running.report;
         report.is_whole = done.is_ok();
         if run.settings.fail_fast && report.results.iter().any(|it| it.status.is_failure()) {
             run.stop.raise();
@@ -175,20 +179,22 @@ impl<'a> Supervisor<'a> {
         self.reporter.send(Event::Case(report));
         done
     }
+}
 
-    fn run_at_each_size(&mut self, task: Task, progress: &mut CaseProgress) -> Result<(), Halt> {
-        let settings = self.run.settings;
+impl RunningCase<'_> {
+    fn run_at_each_size(&mut self, task: Task) -> Result<(), NoReply> {
+        let settings = task.run.settings;
         let naming = &task.active.job.naming;
         let takes = |id: &TestId| naming.takes_size(id) && settings.terms.selection.takes_size(id);
-        progress.report.is_selected = takes(task.id);
-        let mut sizes = self.run_task(task, progress)?;
+        self.report.is_selected = takes(task.id);
+        let mut sizes = self.run_task(task)?;
         let size_count = sizes.len();
         let is_selected = |size: &SweptSize| takes(&task.id.at_size(&size.name));
-        progress.report.is_selected |= sizes.iter().any(is_selected);
+        self.report.is_selected |= sizes.iter().any(is_selected);
         // All sizes share the case's expectations, so blessing needs the outputs of them all.
         sizes.retain(|size| settings.terms.goal.is_blessing() || is_selected(size));
         for (done, size) in sizes.iter().enumerate() {
-            if let Some(trials) = &mut progress.trials {
+            if let Some(trials) = &mut self.trials {
                 trials.set_sizes(size_count, sizes.len() - done);
             }
             let at_size = Task {
@@ -196,45 +202,33 @@ impl<'a> Supervisor<'a> {
                 id: &task.id.at_size(&size.name),
                 ..task
             };
-            self.run_task(at_size, progress)?;
+            self.run_task(at_size)?;
         }
-        for result in &mut progress.report.results {
+        for result in &mut self.report.results {
             result.partial_sweep = sizes.len() < size_count;
         }
         Ok(())
     }
 
     /// Adds the task's result to the report, or else returns the sizes of its sweep.
-    fn run_task(
-        &mut self,
-        task: Task,
-        progress: &mut CaseProgress,
-    ) -> Result<Vec<SweptSize>, Halt> {
-        let run = self.run;
+    fn run_task(&mut self, task: Task) -> Result<Vec<SweptSize>, NoReply> {
+        let run = task.run;
         if run.stop.is_raised() {
-            return Err(Halt::Stopped);
+            return Err(NoReply::Stopped);
         }
         let start = Instant::now();
-        let earlier = match resume::recall(task) {
-            Recalled::Valid(earlier) => Some(earlier),
-            Recalled::Nothing => None,
-            Recalled::OutOfDate => {
-                progress.report.out_of_date += 1;
-                None
-            }
-        };
-        let answer = match earlier {
+        let answer = match resume::recall(task, &mut self.report) {
             Some(Earlier::Finished(mut result)) => {
                 run.expectations.apply(task.id, &mut result);
-                progress.report.results.push(*result);
-                progress.report.resumed += 1;
+                self.report.results.push(*result);
+                self.report.resumed += 1;
                 return Ok(Vec::new());
             }
             Some(Earlier::Sweep(sizes)) => Answer::Told(sizes),
             Some(Earlier::InFlight) => Observation::from(Finding::InFlight).into(),
-            None => match task.known_beforehand(&progress.clock) {
+            None => match task.known_beforehand(&self.clock) {
                 Some(observation) => observation.into(),
-                None => self.ask_and_record(task, progress)?,
+                None => self.ask_and_record(task)?,
             },
         };
         let mut observation = match answer {
@@ -244,8 +238,14 @@ impl<'a> Supervisor<'a> {
 
         let verdict = task.verdict(&observation);
         for proposal in observation.outcome.proposals.drain(..) {
-            let explained = explained(proposal, &verdict);
-            progress.report.proposals.extend(explained);
+            if let Some(proposal) = explained(proposal, &verdict) {
+                self.report.proposals.push(Proposed {
+                    test: task.active.job.test.clone(),
+                    case: task.case.number,
+                    is_selected: self.report.is_selected,
+                    proposal,
+                });
+            }
         }
         let mut result = task.result(observation, verdict, start.elapsed());
         // The journal holds what was observed, so that a resumed run judges by its own lists.
@@ -254,18 +254,18 @@ impl<'a> Supervisor<'a> {
             Entry::Result(Stamped::new(result.clone().into(), fingerprint))
         });
         run.expectations.apply(task.id, &mut result);
-        progress.report.results.push(result);
+        self.report.results.push(result);
         recorded?;
         Ok(Vec::new())
     }
 
     /// Asks a worker, and tells the journal all but the result.
-    fn ask_and_record(&mut self, task: Task, progress: &mut CaseProgress) -> Result<Answer, Halt> {
-        let run = self.run;
+    fn ask_and_record(&mut self, task: Task) -> Result<Answer, NoReply> {
+        let run = task.run;
         run.record(|| {
             Entry::Started(Stamped::new(task.journal_key(), fingerprint::of_task(task)))
         })?;
-        let answer = self.ask_with_retries(task, progress);
+        let answer = self.ask_with_retries(task);
         match &answer {
             Ok(Answer::Observed(_)) => {}
             Ok(Answer::Told(sizes)) => run.record(|| {
@@ -281,27 +281,23 @@ impl<'a> Supervisor<'a> {
     }
 
     /// The answer is the first one, since that shows the failure. Each retry gets a fresh worker.
-    fn ask_with_retries(
-        &mut self,
-        task: Task,
-        progress: &mut CaseProgress,
-    ) -> Result<Answer, Halt> {
-        let mut first = match self.ask(task, progress, None)? {
+    fn ask_with_retries(&mut self, task: Task) -> Result<Answer, NoReply> {
+        let mut first = match self.ask(task, None)? {
             Answer::Observed(observation) => observation,
             sizes => return Ok(sizes),
         };
         let status = judge::status(&first.outcome);
         if let Some(items) = task.group_items() {
-            note_time(&mut progress.clock, items, status, &first.outcome);
+            note_time(&mut self.clock, items, status, &first.outcome);
         }
         // A mistake in the test is there every time, and an expected failure needs no proof.
         let is_worth_retrying = status.is_failure()
             && status != Status::Error
-            && !self.run.expectations.foresees(task.id, status);
+            && !task.run.expectations.foresees(task.id, status);
         if is_worth_retrying {
-            for retry in 1..=self.run.settings.terms.retries {
+            for retry in 1..=task.run.settings.terms.retries {
                 let (care, earlier) = (Care::FreshWorker, Some(&*first));
-                let again = match self.ask(Task { care, ..task }, progress, earlier)? {
+                let again = match self.ask(Task { care, ..task }, earlier)? {
                     Answer::Observed(observation) => observation,
                     sizes => return Ok(sizes),
                 };
@@ -320,22 +316,17 @@ impl<'a> Supervisor<'a> {
     }
 
     /// For a retry, `earlier` is the observation that failed.
-    fn ask(
-        &mut self,
-        task: Task,
-        progress: &mut CaseProgress,
-        earlier: Option<&Observation>,
-    ) -> Result<Answer, Halt> {
-        let launching_before = self.clients.own.timings.launching;
-        let answer = match &mut progress.trials {
+    fn ask(&mut self, task: Task, earlier: Option<&Observation>) -> Result<Answer, NoReply> {
+        let launching_before = self.clients.own.timings.cases.launching;
+        let answer = match &mut self.trials {
             _ if task.is_for_sizes() => self.clients.own.ask(&task.order())?,
-            Some(trials) => trials.observe(&mut self.clients, task, earlier)?.into(),
+            Some(trials) => trials.observe(self.clients, task, earlier)?.into(),
             None => self.clients.own.run(&task.order())?.into(),
         };
         // Workers take turns on a GPU, so their waits for it only grow with their number.
-        if self.run.device.facts.kind == DeviceKind::Gpu {
-            let launching = self.clients.own.timings.launching - launching_before;
-            self.run.queue.discount(launching);
+        if task.run.device.facts.kind == DeviceKind::Gpu {
+            let launching = self.clients.own.timings.cases.launching - launching_before;
+            task.run.queue.discount(launching);
         }
         Ok(answer)
     }

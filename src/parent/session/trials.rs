@@ -4,7 +4,6 @@
 //! In a comparison, the other side runs each trial just before this side does. So both have the
 //! same ones, also while a failure is shrunk, and only one trial's outputs are ever stored.
 
-use super::device_run::Halt;
 use super::explore_clock::Share;
 use super::queue::ActiveJob;
 use super::sides;
@@ -13,7 +12,7 @@ use crate::common::digest::Digest;
 use crate::common::model::{
     AxisValues, Broken, Finding, RandomInput, SimplifiedInput, Space, Trial,
 };
-use crate::parent::client::{Answer, Care, Client, Order};
+use crate::parent::client::{Answer, Care, Client, NoReply, Order};
 use crate::parent::config::{FixedData, Goal};
 use crate::parent::explore::{self, Plan, Trials};
 use crate::parent::judge::{self, Observation, Shrinking};
@@ -58,7 +57,7 @@ impl<'a> CaseTrials<'a> {
         clients: &mut Clients,
         task: Task,
         earlier: Option<&Observation>,
-    ) -> Result<Observation, Halt> {
+    ) -> Result<Observation, NoReply> {
         let settings = task.run.settings;
         let mut space = match clients.own.ask::<Space>(&task.order())? {
             Answer::Told(space) => space,
@@ -106,10 +105,8 @@ impl<'a> CaseTrials<'a> {
         } else {
             searched.observation
         };
-        if let Some(failure) = observation
-            .explored
-            .as_mut()
-            .and_then(|it| it.failure.as_mut())
+        if let Some(explored) = &mut observation.explored
+            && let Some(failure) = &mut explored.failure
         {
             failure.swept_size = task.size.map(|size| size.name.clone());
             if !plan.data.is_empty() {
@@ -170,7 +167,7 @@ struct OnWorkers<'c, 'a, 'run> {
 
 impl OnWorkers<'_, '_, '_> {
     /// Has the other side save its outputs, if there is one. A finding says why it has none.
-    fn run_other_side(&mut self, trial: &Trial, care: Care) -> Result<Option<Finding>, Halt> {
+    fn run_other_side(&mut self, trial: &Trial, care: Care) -> Result<Option<Finding>, NoReply> {
         let (task, settings) = (self.task, self.task.run.settings);
         let (Some(client), Some(run), Some(comparison)) = (
             &mut self.clients.other_side,
@@ -207,11 +204,11 @@ fn order_for<'a>(task: Task<'a, '_>, trial: &Trial, care: Care) -> Order<'a> {
 }
 
 impl Trials for OnWorkers<'_, '_, '_> {
-    type Halt = Halt;
+    type Halt = NoReply;
 
-    fn run(&mut self, trial: &Trial, care: Care) -> Result<Observation, Halt> {
+    fn run(&mut self, trial: &Trial, care: Care) -> Result<Observation, NoReply> {
         if self.task.run.stop.is_raised() {
-            return Err(Halt::Stopped);
+            return Err(NoReply::Stopped);
         }
         match self.run_other_side(trial, care)? {
             Some(obstacle) => Ok(obstacle.into()),
@@ -219,11 +216,9 @@ impl Trials for OnWorkers<'_, '_, '_> {
         }
     }
 
-    fn random_inputs(&mut self, trial: &Trial) -> Result<Vec<RandomInput>, Halt> {
-        let (order, text) = (
-            order_for(self.task, trial, Care::Usual),
-            &self.task.active.text,
-        );
+    fn random_inputs(&mut self, trial: &Trial) -> Result<Vec<RandomInput>, NoReply> {
+        let order = order_for(self.task, trial, Care::Usual);
+        let text = &self.task.active.text;
         let mut inputs: Vec<RandomInput> = match self.clients.own.ask(&order)? {
             Answer::Told(inputs) => inputs,
             Answer::Observed(_) => Vec::new(),

@@ -71,11 +71,6 @@ pub fn anchored(path: &Path, root: &Path) -> io::Result<PathBuf> {
 
 /// The files that `paths` name, and the test files in the folders that they name, in the order of
 /// reports. It is an error if one of `paths` does not exist.
-pub fn discover(paths: &[PathBuf], root: &Path) -> Result<Vec<Found>, Error> {
-    Ok(search(paths, root)?.files)
-}
-
-/// Like [`discover`], with what was passed over.
 pub fn search(paths: &[PathBuf], root: &Path) -> Result<Search, Error> {
     let mut all = Search::default();
     for (origin, given) in paths.iter().enumerate() {

@@ -22,7 +22,8 @@ use crate::common::sys;
 use crate::parent::config::NamedId;
 use crate::parent::error::Error;
 use crate::parent::settings::Settings;
-use discover::{Found, Search};
+use discover::Found;
+use itertools::Itertools;
 use kernlit_reports::text::{counted, first_few};
 use outline::FileOutline;
 use std::collections::{BTreeMap, HashSet};
@@ -60,13 +61,13 @@ impl Suite {
                 "there is no tests/cl here; name the test files or their folders",
             ));
         }
-        let Search {
-            files, dangling, ..
-        } = discover::search(&settings.paths, &settings.root)?;
-        let origins: Vec<Vec<usize>> = files.iter().map(|it| it.origins.clone()).collect();
-        let files = parallel::map(files.into_iter(), |found| outline::read(found, settings));
+        let search = discover::search(&settings.paths, &settings.root)?;
+        let origins = Vec::from_iter(search.files.iter().map(|found| found.origins.clone()));
+        let files = parallel::map(search.files.into_iter(), |file| {
+            outline::read(file, settings)
+        });
         let mut passed_over = without_tests(&settings.paths, &files, &origins);
-        passed_over.extend(dangling_links(&dangling));
+        passed_over.extend(dangling_links(&search.dangling));
         let mut suite = Suite::of_files(files, settings)?;
         suite.passed_over = passed_over;
         suite.time = start.elapsed();
@@ -75,7 +76,7 @@ impl Suite {
 
     /// Tests that come from no folder. `tests` are in the order of results.
     pub fn of_sources(tests: Vec<TestSource>, settings: &Settings) -> Result<Self, Error> {
-        let outline = |test| outline::of_named_source(test, settings);
+        let outline = |test| outline::of_source(test, true, Arc::default(), settings);
         Suite::of_files(tests.into_iter().map(outline).collect(), settings)
     }
 
@@ -183,6 +184,10 @@ impl Suite {
         self.jobs.iter().flat_map(|job| &job.cases)
     }
 
+    pub fn cases_with_jobs(&self) -> impl Iterator<Item = (&Job, &CaseOutline)> {
+        (self.jobs.iter()).flat_map(|job| job.cases.iter().map(move |case| (job, case)))
+    }
+
     /// Each test file, once.
     pub fn files(&self) -> impl Iterator<Item = &Arc<TestSource>> {
         let by_file = self.jobs.chunk_by(|a, b| a.file_number == b.file_number);
@@ -196,14 +201,11 @@ impl Suite {
     }
 }
 
-/// Whether `settings` select all of the project's tests.
-pub fn is_everything(settings: &Settings) -> bool {
-    if !settings.terms.selection.is_everything() || settings.own_command.is_some() {
-        return false;
-    }
+/// Whether the paths of `settings` lead to all of the project's test files.
+pub fn has_all_files(settings: &Settings) -> bool {
     let names_under = |paths| {
-        let found = discover::discover(paths, &settings.root).unwrap_or_default();
-        found.into_iter().map(|found| found.name)
+        let found = discover::search(paths, &settings.root).unwrap_or_default();
+        found.files.into_iter().map(|found| found.name)
     };
     let taken: HashSet<String> = names_under(&settings.paths).collect();
     names_under(&settings.project_paths).all(|name| taken.contains(&name))
@@ -219,7 +221,8 @@ pub struct UsedFile {
 pub fn all_tests(settings: &Settings, folders: &[PathBuf]) -> Vec<Found> {
     let mut paths = [&settings.paths, &settings.project_paths, folders].concat();
     paths.retain(|path| path.exists());
-    discover::discover(&paths, &settings.root).unwrap_or_default()
+    let search = discover::search(&paths, &settings.root);
+    search.unwrap_or_default().files
 }
 
 /// What the tests among these files depend on.
@@ -258,13 +261,9 @@ fn without_tests(paths: &[PathBuf], files: &[FileOutline], origins: &[Vec<usize>
             with_tests.extend(origins);
         }
     }
-    let mut warnings = Vec::new();
-    for (index, path) in paths.iter().enumerate() {
-        if !with_tests.contains(&index) {
-            warnings.push(format!("the folder {} holds no test", path.display()));
-        }
-    }
-    warnings
+    let empty = (0..paths.len()).filter(|index| !with_tests.contains(index));
+    let warning = |index: usize| format!("the folder {} holds no test", paths[index].display());
+    empty.map(warning).collect()
 }
 
 fn dangling_links(names: &[String]) -> Option<String> {
@@ -274,8 +273,8 @@ fn dangling_links(names: &[String]) -> Option<String> {
 }
 
 fn none_found(paths: &[PathBuf], not_tests: usize) -> Error {
-    let searched: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-    let mut message = format!("no test was found in {}", searched.join(", "));
+    let searched = paths.iter().map(|path| path.display()).join(", ");
+    let mut message = format!("no test was found in {searched}");
     if not_tests > 0 {
         message += &format!(
             ", only {} without a header; `kernlit new FILE` writes a test for one",

@@ -42,13 +42,27 @@ pub fn read(found: Found, settings: &Settings) -> FileOutline {
         Ok(bytes) => test.bytes = bytes,
         Err(problem) => return of_broken(test, Broken::new(problem), naming, settings),
     }
-    match test.parse() {
-        Ok(parsed) if !found.is_named && is_plain_source(&parsed, settings) => {
-            FileOutline::NotATest
-        }
-        Ok(parsed) => of_parsed(test, &parsed, naming, settings),
-        Err(why) => of_broken(test, why, naming, settings),
+    of_source(test, found.is_named, naming, settings)
+}
+
+/// A source that was asked for by name is a test even if it has no header.
+pub fn of_source(
+    test: TestSource,
+    is_named: bool,
+    naming: Arc<Naming>,
+    settings: &Settings,
+) -> FileOutline {
+    let parsed = match test.parse() {
+        Ok(parsed) => parsed,
+        Err(why) => return of_broken(test, why, naming, settings),
+    };
+    if !is_named && is_plain_source(&parsed, settings) {
+        return FileOutline::NotATest;
     }
+    let mentions = Mentions::of(&test, &parsed, &settings.working_folder);
+    let mut jobs = all_jobs(test, &parsed, &naming, &settings.terms);
+    keep_selected(&mut jobs, &naming, settings);
+    FileOutline::Jobs(jobs, mentions)
 }
 
 /// A file without a header has a warning only if it looks like a test. It is then taken for one, so
@@ -58,15 +72,6 @@ fn is_plain_source(parsed: &Parsed, settings: &Settings) -> bool {
         |kind| AllowedWarning::covers(&settings.terms.allowed, &CaseSettings::default(), kind);
     let warnings = parsed.file.variants.iter().flat_map(|it| &it.warnings);
     parsed.file.header.is_none() && warnings.filter_map(|it| it.kind).all(is_accepted)
-}
-
-/// A source that was asked for by name is a test even if it has no header.
-pub fn of_named_source(test: TestSource, settings: &Settings) -> FileOutline {
-    let naming = Arc::default();
-    match test.parse() {
-        Ok(parsed) => of_parsed(test, &parsed, naming, settings),
-        Err(why) => of_broken(test, why, naming, settings),
-    }
 }
 
 fn of_broken(
@@ -95,18 +100,6 @@ fn of_broken(
         cases: vec![CaseOutline::of_whole_file(id, "file")],
     };
     FileOutline::Jobs(vec![job], mentions)
-}
-
-fn of_parsed(
-    test: TestSource,
-    parsed: &Parsed,
-    naming: Arc<Naming>,
-    settings: &Settings,
-) -> FileOutline {
-    let mentions = Mentions::of(&test, parsed, &settings.working_folder);
-    let mut jobs = all_jobs(test, parsed, &naming, &settings.terms);
-    keep_selected(&mut jobs, &naming, settings);
-    FileOutline::Jobs(jobs, mentions)
 }
 
 /// One job for each variant of a test that is in no suite, with all of its cases.
@@ -209,11 +202,11 @@ impl Outliner<'_> {
         let modes = case.launches.iter().flat_map(|it| it.work.non_uniform);
         let mut warnings = self.in_words(shared_warnings, &case.settings);
         warnings.extend(self.in_words(&case.warnings, &case.settings));
-        let names = case
-            .exploration
+        let exploration = &case.exploration;
+        let names = exploration
             .varied
             .iter()
-            .map(|it| it.name.value.clone());
+            .map(|axis| axis.name.value.clone());
         CaseOutline {
             id: variant.with_case(&case.name),
             name: case.name.as_str().into(),
@@ -222,7 +215,7 @@ impl Outliner<'_> {
             settings: case.settings.clone(),
             non_uniform: modes.min_by_key(|mode| *mode != NonUniform::Require),
             swept: self.swept(case),
-            varied_names: case.exploration.has_trials().then(|| names.collect()),
+            varied_names: exploration.has_trials().then(|| names.collect()),
             added_options: None,
             warnings,
         }

@@ -3,6 +3,7 @@
 //! Nothing here loads a driver, so the parent may call it.
 
 use crate::common::sys::Environment;
+use itertools::Itertools;
 use std::env;
 use std::ffi::{CString, OsString};
 use std::path::{Path, PathBuf};
@@ -37,13 +38,8 @@ pub fn only_driver(library: impl Into<OsString>) -> Environment {
 pub fn driver_libraries() -> Vec<String> {
     let named = env::var("OCL_ICD_FILENAMES").unwrap_or_default();
     let named = named.split(':').map(String::from);
-    let mut libraries = Vec::new();
-    for library in named.chain(registered_libraries()) {
-        if !library.is_empty() && !libraries.contains(&library) {
-            libraries.push(library);
-        }
-    }
-    libraries
+    let all = named.chain(registered_libraries());
+    all.filter(|library| !library.is_empty()).unique().collect()
 }
 
 /// Where the loader looks for `.icd` files. The variables are in the order of its own preference.

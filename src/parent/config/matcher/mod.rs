@@ -201,27 +201,16 @@ impl fmt::Display for Matcher {
         if let Some(patterns) = &self.patterns {
             return write!(f, "'{}'", patterns.text);
         }
-        let globs = [
-            ("os", &self.os),
-            ("os_version", &self.os_version),
-            ("vendor", &self.vendor),
-            ("device", &self.device),
+        let fields = [
+            ("os", self.os.as_ref().map(Glob::text)),
+            ("os_version", self.os_version.as_ref().map(Glob::text)),
+            ("vendor", self.vendor.as_ref().map(Glob::text)),
+            ("device", self.device.as_ref().map(Glob::text)),
+            ("driver_min", self.driver_min.as_ref().map(|min| &*min.0)),
+            ("driver_max", self.driver_max.as_ref().map(|max| &*max.0)),
         ];
-        let versions = [
-            ("driver_min", &self.driver_min),
-            ("driver_max", &self.driver_max),
-        ];
-        let mut entries = Vec::new();
-        for (key, glob) in globs {
-            if let Some(glob) = glob {
-                entries.push(format!("{key} = {:?}", glob.text()));
-            }
-        }
-        for (key, version) in versions {
-            if let Some(DriverVersion(text)) = version {
-                entries.push(format!("{key} = {text:?}"));
-            }
-        }
+        let entry = |(key, text): (_, Option<&str>)| Some(format!("{key} = {:?}", text?));
+        let entries = Vec::from_iter(fields.into_iter().filter_map(entry));
         write!(f, "{{ {} }}", entries.join(", "))
     }
 }

@@ -1,6 +1,7 @@
 //! Orders the versions that drivers state.
 
 use super::BadMatcher;
+use itertools::Itertools;
 use std::cmp::Ordering;
 use std::str::FromStr;
 
@@ -44,18 +45,14 @@ fn numbers(text: &str) -> impl Iterator<Item = &str> {
 
 /// Compares number by number. The shorter text goes on with zeros.
 fn compare_numbers(ours: &str, theirs: &str) -> Ordering {
-    let mut ours = numbers(ours);
-    let mut theirs = numbers(theirs);
-    loop {
-        let (a, b) = match (ours.next(), theirs.next()) {
-            (None, None) => return Ordering::Equal,
-            (a, b) => (a.unwrap_or_default(), b.unwrap_or_default()),
-        };
+    for pair in numbers(ours).zip_longest(numbers(theirs)) {
+        let (a, b) = pair.or_default();
         if a != b {
             // Without leading zeros, the number with more digits is the greater.
             return a.len().cmp(&b.len()).then(a.cmp(b));
         }
     }
+    Ordering::Equal
 }
 
 impl FromStr for DriverVersion {

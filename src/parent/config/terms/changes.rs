@@ -8,36 +8,26 @@ use crate::common::{quirks, sys};
 use crate::parent::config::CONFIG_NAME;
 use crate::parent::config::sanitize::SanitizeChoice;
 use crate::parent::config::values::OclgrindChoice;
-use std::fmt;
+use derive_more::{Display, IsVariant};
 
 /// One term that is not the default.
+#[derive(Display)]
+#[display("{text}{origin}")]
 pub struct OutsideChange {
     text: String,
-    origin: Origin,
+    pub origin: Origin,
 }
 
-enum Origin {
+#[derive(Display, IsVariant)]
+pub enum Origin {
     /// A flag, or a driver's variable, which its text names.
+    #[display("")]
     Evident,
+    /// One of kernlit's own.
+    #[display(" (from {_0})")]
     Variable(&'static str),
+    #[display(" (from {CONFIG_NAME})")]
     File,
-}
-
-impl OutsideChange {
-    /// Whether it comes from one of kernlit's own variables.
-    pub fn is_from_variable(&self) -> bool {
-        matches!(self.origin, Origin::Variable(_))
-    }
-}
-
-impl fmt::Display for OutsideChange {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.origin {
-            Origin::Evident => f.write_str(&self.text),
-            Origin::Variable(name) => write!(f, "{} (from {name})", self.text),
-            Origin::File => write!(f, "{} (from {CONFIG_NAME})", self.text),
-        }
-    }
 }
 
 /// A term as a command line would give it.
@@ -115,12 +105,9 @@ impl Terms {
         rest.extend((*retries > 0).then(|| with("--retries", retries)));
         rest.extend(allowed.iter().map(|kind| with("--allow", &kind.name())));
         rest.extend(exploring.flags());
-        rest.extend(
-            build_flags
-                .words()
-                .iter()
-                .map(|word| sys::shell_quoted(word)),
-        );
+        for word in build_flags.words() {
+            rest.push(sys::shell_quoted(&word));
+        }
         rest.extend(goal.is_blessing().then(|| "--bless".into()));
         rest.extend((sizes.unset_local == UnsetLocalSize::Sweep).then(|| "--sweep".into()));
         rest.extend((!sanitize.is_empty()).then(|| SanitizeChoice(*sanitize).flag()));

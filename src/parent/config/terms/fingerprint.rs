@@ -52,13 +52,10 @@ impl Terms {
                 .with(&comparison.other_side)
                 .with(format!("{:?}", comparison.tolerances));
         }
+        let variables = quirks::build_option_variables();
         digest
             .with_set(allowed.iter().map(|kind| kind.name()))
             .with_set(sanitize.iter().map(|check| check.name()))
-            .with_set(
-                quirks::build_option_variables()
-                    .iter()
-                    .map(Variable::assignment),
-            )
+            .with_set(variables.iter().map(Variable::assignment))
     }
 }

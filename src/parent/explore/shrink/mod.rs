@@ -56,9 +56,8 @@ struct Shrinker<'a, T> {
 /// The failure of a search, as simple as it can be made in the time.
 pub fn shrink<T: Trials>(trials: &mut T, searched: Searched, time_limit: Duration) -> Observation {
     let mut found = searched.observation;
-    let (Some(kind), Some(mut explored)) =
-        (FailureKind::of(&found.outcome), found.explored.clone())
-    else {
+    let kind = FailureKind::of(&found.outcome);
+    let (Some(kind), Some(mut explored)) = (kind, found.explored.clone()) else {
         return found;
     };
     let Some(failure) = explored.failure.as_mut() else {

@@ -65,15 +65,11 @@ impl<T: Trials> Shrinker<'_, T> {
 
     fn lower_thoroughly(&mut self, axes: Together) -> Step {
         let axis = &self.space.axes[axes[0]];
-        let (origin, best) = (
-            axis.origin(),
-            axis.position_near(self.best.values[axes[0]].into()),
-        );
+        let origin = axis.origin();
+        let best = axis.position_near(self.best.values[axes[0]].into());
         let simplest = origin - SIMPLEST..origin + SIMPLEST;
-        self.take_simplest(
-            axes,
-            simplest.chain(best - NEAREST..best + NEAREST).collect(),
-        )
+        let nearest = best - NEAREST..best + NEAREST;
+        self.take_simplest(axes, simplest.chain(nearest).collect())
     }
 
     /// Moves to the simplest of these positions that fails, if it is simpler than the best.

@@ -172,6 +172,12 @@ impl Baseline {
         self.of_name(names.piglit_file.as_ref()?)
     }
 
+    /// The test's own line, or else that of its file if the result `is_of_file`.
+    pub(super) fn of_test_or_file(&self, names: &Names, is_of_file: bool) -> Option<Known> {
+        let of_file = || self.of_file(names).filter(|_| is_of_file);
+        self.of_test(names).or_else(of_file)
+    }
+
     pub(super) fn digest(&self) -> Digest {
         let add =
             |digest: Digest, (name, known): (&String, Known)| digest.with(name).with(known.word());

@@ -87,13 +87,11 @@ impl<'a> DeviceExpectations<'a> {
     }
 
     fn expected(&self, id: &TestId, is_of_file: bool) -> Option<Expected> {
-        if let Some(names) = self.names(id) {
-            let baseline = &self.all.baseline;
-            let of_file = || baseline.of_file(&names).filter(|_| is_of_file);
-            if let Some(known) = baseline.of_test(&names).or_else(of_file) {
-                let source = BASELINE.into();
-                return Some(Expected { known, source });
-            }
+        if let Some(names) = self.names(id)
+            && let Some(known) = self.all.baseline.of_test_or_file(&names, is_of_file)
+        {
+            let source = BASELINE.into();
+            return Some(Expected { known, source });
         }
         let entry = self.last(id, |entry| entry.expect.is_some())?;
         Some(Expected {
@@ -167,10 +165,8 @@ impl<'a> DeviceExpectations<'a> {
         let observed = result.status;
         let message = &result.message;
         let is_of_file = is_of_file(observed, result.whole_file);
-        match (
-            self.expected(id, is_of_file),
-            self.flake_source(id, is_of_file),
-        ) {
+        let expected = self.expected(id, is_of_file);
+        match (expected, self.flake_source(id, is_of_file)) {
             (Some(Expected { known, source }), _) if known.foresees(observed) => {
                 let message = format!("expected by {source}; {message}");
                 overrule(result, Status::Xfail, message);

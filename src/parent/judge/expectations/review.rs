@@ -50,11 +50,9 @@ impl Expectations {
             .results
             .chunk_by_mut(|a, b| a.file == b.file && a.device == b.device)
         {
-            let device = run
-                .devices
-                .iter()
-                .position(|it| it.name == results[0].device);
-            let Some(judge) = device.and_then(|device| judges.get(device)) else {
+            let mut pairs = run.devices.iter().zip(judges);
+            let Some((_, judge)) = pairs.find(|(device, _)| device.name == results[0].device)
+            else {
                 continue;
             };
             let mut is_whole = extent != Extent::SomeCases;

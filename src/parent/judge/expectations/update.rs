@@ -8,7 +8,7 @@ use super::known::Known;
 use super::names::Names;
 use super::on_device::{is_of_file, observed};
 use kernlit_reports::{Run, Status};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 /// How one test came out, on the device where it did worst.
 struct Seen {
@@ -65,8 +65,7 @@ impl Baseline {
     }
 
     fn foresees(&self, seen: &Seen) -> bool {
-        let of_file = || self.of_file(&seen.names).filter(|_| seen.is_of_file);
-        let known = self.of_test(&seen.names).or_else(of_file);
+        let known = self.of_test_or_file(&seen.names, seen.is_of_file);
         known.is_some_and(|known| known == Known::Flake || known.foresees(seen.observed))
     }
 
@@ -105,27 +104,24 @@ fn common_failure(tests: &[&Seen]) -> Option<Known> {
 
 /// The tests that passed or failed in `run`, in the order of their ids.
 fn seen_in(run: &Run) -> Vec<Seen> {
-    let mut worst: BTreeMap<String, Seen> = BTreeMap::new();
+    let mut all = Vec::new();
     for result in &run.results {
         let observed = observed(result);
         if result.status == Status::Flaky || matches!(observed, Status::Skip | Status::Flaky) {
             continue;
         }
-        let seen = Seen {
+        all.push(Seen {
             names: Names::of_result(result),
             observed,
             is_of_file: is_of_file(observed, result.whole_file),
             is_xpass: result.status == Status::Xpass,
             is_of_partial_sweep: result.partial_sweep,
-        };
-        if worst
-            .get(&seen.names.id)
-            .is_none_or(|it| it.observed < observed)
-        {
-            worst.insert(seen.names.id.clone(), seen);
-        }
+        });
     }
-    worst.into_values().collect()
+    // The sort is stable, so each id keeps the first of its worst results.
+    all.sort_by(|a, b| (&a.names.id, b.observed).cmp(&(&b.names.id, a.observed)));
+    all.dedup_by(|later, first| later.names.id == first.names.id);
+    all
 }
 
 #[cfg(test)]

@@ -4,8 +4,8 @@ use crate::common::model::SanitizerFault;
 use crate::parent::judge::{TestText, Words};
 use kernlit_reports::text::counted;
 use kernlit_sanitizer::{
-    Access, Actor, Channels, Fault, Location, Object, Problem, Rival, SamplerMisuse, Space,
-    WorkItem,
+    Access, Actor, Channels, Fault, Location, Object, Problem, Rival, SamplerMisuse, SourceLine,
+    Space, WorkItem,
 };
 
 pub fn fault(found: &SanitizerFault, text: &TestText) -> Words {
@@ -87,11 +87,8 @@ fn headline(fault: &Fault) -> String {
             actual,
             assumed,
         } => {
-            let (actual, assumed) = (channels(*actual), channels(*assumed));
-            format!(
-                "{does} the image {} as {assumed}, but it holds {actual}",
-                name(image)
-            )
+            let (image, actual, assumed) = (name(image), channels(*actual), channels(*assumed));
+            format!("{does} the image {image} as {assumed}, but it holds {actual}")
         }
         Problem::Misaligned {
             object,
@@ -115,16 +112,9 @@ fn headline(fault: &Fault) -> String {
                 (true, _) => ("one copy", "another"),
                 (false, _) => ("one work-item", "another"),
             };
-            let too = if verb(other.access) == does {
-                " too"
-            } else {
-                ""
-            };
-            format!(
-                "has a race on {}: {first} {does} it, and {second} {} it{too}",
-                elements(object, *offset as i64, 1),
-                verb(other.access)
-            )
+            let (place, other_does) = (elements(object, *offset as i64, 1), verb(other.access));
+            let too = if other_does == does { " too" } else { "" };
+            format!("has a race on {place}: {first} {does} it, and {second} {other_does} it{too}")
         }
         Problem::Unwritten { object, offset } => format!(
             "{does} local memory that no work-item has written: {}",
@@ -184,16 +174,11 @@ fn explanation(fault: &Fault) -> Option<String> {
 
 /// Who does what where, over the source line and that of any macro.
 fn deed(actor: &str, does: &str, at: &Location) -> String {
-    let line = &at.line;
-    let mut text = format!(
-        "{actor} {does} at {}:{}:\n    {}\n",
-        line.file, line.number, line.text
-    );
+    let quoted =
+        |line: &SourceLine| format!("at {}:{}:\n    {}\n", line.file, line.number, line.text);
+    let mut text = format!("{actor} {does} {}", quoted(&at.line));
     if let Some(line) = &at.in_macro {
-        text += &format!(
-            "in a macro, at {}:{}:\n    {}\n",
-            line.file, line.number, line.text
-        );
+        text += &format!("in a macro, {}", quoted(line));
     }
     text
 }

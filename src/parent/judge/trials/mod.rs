@@ -141,10 +141,8 @@ impl Explored {
         let simpler = "so a simpler failure may exist";
         text += &match failure.shrinking {
             Shrinking::Finished { trials } => {
-                format!(
-                    ", and shrinking it took {}",
-                    counted(trials as usize, "more trial")
-                )
+                let more = counted(trials as usize, "more trial");
+                format!(", and shrinking it took {more}")
             }
             Shrinking::OutOfTrials(limit) => {
                 format!(", and shrinking it used up its budget of {limit} trials, {simpler}")

@@ -25,7 +25,7 @@ struct Writer {
     /// Where the line starts that says of each task in flight that it has begun.
     in_flight: HashMap<Key, u64>,
     /// Why a write failed. No line is added after that.
-    failure: Option<String>,
+    failure: Option<io::Error>,
 }
 
 impl Journal {
@@ -67,18 +67,22 @@ impl Journal {
         self.earlier.lock().ok()?.take(key)
     }
 
-    /// It returns once the line is on the disk.
-    pub fn append(&self, entry: &Entry) -> Result<(), Error> {
+    /// It returns once the line is on the disk, and is false if the journal is lost.
+    pub fn append(&self, entry: &Entry) -> bool {
         let mut writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
         if writer.failure.is_none()
             && let Err(error) = writer.append(entry)
         {
-            writer.give_up(&error);
+            writer.give_up(error);
         }
-        match &writer.failure {
-            Some(failure) => Err(Error::cannot("write the journal", &self.path, failure)),
-            None => Ok(()),
-        }
+        writer.failure.is_none()
+    }
+
+    /// Why the journal is lost, if it is.
+    pub fn failure(&self) -> Option<Error> {
+        let writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
+        let cause = writer.failure.as_ref()?;
+        Some(Error::cannot("write the journal", &self.path, cause))
     }
 }
 
@@ -104,11 +108,11 @@ impl Writer {
 
     /// There is no room to say that the tasks in flight are sound, and a resumed run would call
     /// them crashes. So the journal is cut back to before the first of them began.
-    fn give_up(&mut self, error: &io::Error) {
+    fn give_up(&mut self, error: io::Error) {
         let first_start = self.in_flight.values().min().copied();
         let _ = self.file.set_len(first_start.unwrap_or(self.length));
         let _ = self.file.sync_data();
-        self.failure = Some(error.to_string());
+        self.failure = Some(error);
     }
 }
 

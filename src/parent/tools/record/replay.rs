@@ -4,7 +4,7 @@ use super::obstacle::Obstacle;
 use crate::common::model::{
     Description, Expected, Finding, OutputUse, Rounds, SavedOutputs, TestSource, WorkerFailure,
 };
-use crate::parent::client::{Answer, Client, Fault, Order};
+use crate::parent::client::{Answer, Client, NoReply, Order};
 use crate::parent::config::Terms;
 use crate::parent::judge::{self, TestText};
 use crate::parent::suite::{self, Job};
@@ -100,9 +100,9 @@ impl Replayer {
     }
 }
 
-fn as_finding(fault: Fault) -> Finding {
+fn as_finding(fault: NoReply) -> Finding {
     Finding::WorkerFailed(match fault {
-        Fault::Worker(failure) => failure,
-        Fault::Stopped => WorkerFailure::Unable(fault.to_string()),
+        NoReply::Worker(failure) => failure,
+        NoReply::Stopped => WorkerFailure::Unable(fault.to_string()),
     })
 }
