@@ -6,7 +6,7 @@ use crate::common::dependencies::Scanner;
 use crate::common::digest::Digest;
 use crate::parent::client::StopFlag;
 use crate::parent::settings::Settings;
-use crate::parent::suite::{Seen, Suite, discover};
+use crate::parent::suite::{FileStamp, Suite, discover};
 use kernlit_reports::Run;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -20,11 +20,16 @@ const PAUSE_FACTOR: u32 = 10;
 const MAX_PAUSES_TO_SETTLE: u32 = 10;
 
 /// Some files, as they were at one moment.
-pub struct Snapshot(Vec<Seen>);
+pub struct Snapshot(Vec<FileStamp>);
 
 impl Snapshot {
     pub fn of(paths: impl IntoIterator<Item = PathBuf>) -> Self {
-        Snapshot(paths.into_iter().map(|path| Seen::now(&path)).collect())
+        Snapshot(
+            paths
+                .into_iter()
+                .map(|path| FileStamp::now(&path))
+                .collect(),
+        )
     }
 
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
@@ -32,7 +37,7 @@ impl Snapshot {
     }
 
     pub fn has_changed(&self) -> bool {
-        self.0.iter().any(Seen::has_changed)
+        self.0.iter().any(FileStamp::has_changed)
     }
 
     /// Waits until a file has changed and then keeps still, since an editor saves in several steps.
@@ -68,7 +73,7 @@ pub struct Watched {
 
 struct WatchedTest {
     inputs: Inputs,
-    state: State,
+    standing: Standing,
     /// Whether a macro names an included file, so that `inputs` may lack it.
     is_unsure: bool,
 }
@@ -79,11 +84,11 @@ struct Inputs {
     /// Of the text that was parsed. The file itself may have been saved again since.
     text_digest: u64,
     /// The other files that it uses.
-    files: Vec<Seen>,
+    files: Vec<FileStamp>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum State {
+enum Standing {
     /// Some of its cases have not run, as after `--fail-fast`.
     Unfinished,
     Failing,
@@ -112,23 +117,23 @@ impl Watched {
         for jobs in suite.jobs.chunk_by(|a, b| a.file_number == b.file_number) {
             let test = &jobs[0].test;
             let used = scanner.dependencies(&suite.mentions[jobs[0].file_number]);
-            let files = Vec::from_iter(used.files.iter().map(|it| Seen::now(&it.path)));
+            let files = Vec::from_iter(used.files.iter().map(|it| FileStamp::now(&it.path)));
             self.paths.extend(files.iter().map(|it| it.path.clone()));
             self.paths.extend(used.absent);
             let text_digest = Digest::default().with(&test.bytes).value();
             let inputs = Inputs { text_digest, files };
             let unchanged = earlier.remove(&test.name).filter(|it| it.inputs == inputs);
             has_changes |= unchanged.is_none();
-            let state = unchanged.map_or(State::Unfinished, |it| it.state);
+            let standing = unchanged.map_or(Standing::Unfinished, |it| it.standing);
             let is_unsure = used.may_lack_some;
             let watched = WatchedTest {
                 inputs,
-                state,
+                standing,
                 is_unsure,
             };
             self.tests.insert(test.name.clone(), watched);
         }
-        let is_due = |it: &WatchedTest| it.state == State::Unfinished || it.is_unsure;
+        let is_due = |it: &WatchedTest| it.standing == Standing::Unfinished || it.is_unsure;
         suite.narrow(|test| has_changes && is_due(&self.tests[&test.name]));
     }
 
@@ -140,19 +145,19 @@ impl Watched {
 
     /// Takes note of how each file of `run` came out.
     pub fn note(&mut self, run: &Run) {
-        let mut set = |file: &str, state| {
+        let mut set = |file: &str, standing| {
             if let Some(test) = self.tests.get_mut(file) {
-                test.state = state;
+                test.standing = standing;
             }
         };
         for result in &run.results {
-            set(&result.file, State::Fine);
+            set(&result.file, Standing::Fine);
         }
         for result in run.results.iter().filter(|it| it.status.is_failure()) {
-            set(&result.file, State::Failing);
+            set(&result.file, Standing::Failing);
         }
         for case in &run.not_run_cases {
-            set(&case.file, State::Unfinished);
+            set(&case.file, Standing::Unfinished);
         }
     }
 
@@ -162,7 +167,7 @@ impl Watched {
         let failing = self
             .tests
             .iter()
-            .filter(|(_, it)| it.state == State::Failing);
+            .filter(|(_, it)| it.standing == Standing::Failing);
         let names = failing.map(|(name, _)| name.as_str());
         names.filter(|name| !in_suite.contains(name)).collect()
     }

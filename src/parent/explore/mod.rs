@@ -1,6 +1,6 @@
 //! Searches for a trial with which a case fails, and shrinks it.
 //!
-//! Nothing here speaks to a worker: each trial goes through [`Trials`]. Which trials are tried
+//! Nothing here speaks to a worker: each trial goes through [`TrialRunner`]. Which trials are tried
 //! depends only on the case, its local sizes, the seed and what earlier ones came to. The clock can
 //! only end a search.
 
@@ -12,7 +12,7 @@ mod shrink;
 #[cfg(test)]
 mod tests;
 
-pub use search::{Plan, search, trials_for};
+pub use search::{SearchPlan, search, trials_for};
 pub use shrink::shrink;
 
 use crate::common::model::{RandomInput, Trial};
@@ -20,7 +20,7 @@ use crate::parent::client::Care;
 use crate::parent::judge::Observation;
 
 /// A way to run one case with any trial.
-pub trait Trials {
+pub trait TrialRunner {
     /// Why no more can run.
     type Halt;
 

@@ -5,7 +5,7 @@
 //! the search for a point that can run, as it limits a trial.
 
 use super::points::{Dice, Points};
-use super::{Care, Trials};
+use super::{Care, TrialRunner};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
     AxisValues, Finding, SimplifiedInput, Space, Trial, Warning, WorkerFailure,
@@ -25,7 +25,7 @@ const SKIPS_FOR_EACH_TRIAL: u64 = 10;
 const TOO_MANY_LEFT_OUT: u64 = 9;
 
 /// How much one search is to try.
-pub struct Plan {
+pub struct SearchPlan {
     pub trials: u64,
     /// It goes on with more trials until then.
     pub deadline: Option<Instant>,
@@ -59,11 +59,11 @@ pub fn trials_for(space: &Space, given: Option<u32>, results: usize) -> u64 {
     listed.fold(share, u64::max)
 }
 
-pub fn search<T: Trials>(
+pub fn search<T: TrialRunner>(
     trials: &mut T,
     case: u32,
     space: &Space,
-    plan: &Plan,
+    plan: &SearchPlan,
 ) -> Result<Searched, T::Halt> {
     let mut points = Points::new(space, Dice(plan.salt));
     let mut seeds = Seeds::new(plan);
@@ -117,7 +117,7 @@ struct Seeds {
 }
 
 impl Seeds {
-    fn new(plan: &Plan) -> Self {
+    fn new(plan: &SearchPlan) -> Self {
         Seeds {
             first: Some(plan.seed),
             dice: Dice(!plan.salt),
@@ -157,13 +157,13 @@ struct Tally {
 }
 
 impl Tally {
-    fn wants_more(&self, plan: &Plan) -> bool {
+    fn wants_more(&self, plan: &SearchPlan) -> bool {
         let has_time_left = plan.deadline.is_some_and(|end| Instant::now() < end);
         self.is_short(plan) || (self.explored.ran > 0 && has_time_left)
     }
 
     /// Whether planned trials are left, and the search has not given up on them.
-    fn is_short(&self, plan: &Plan) -> bool {
+    fn is_short(&self, plan: &SearchPlan) -> bool {
         let (explored, scale) = (&self.explored, plan.trials.max(USUAL_TRIALS));
         explored.ran + self.unsanitized < plan.trials
             && explored.refused < scale * REFUSALS_FOR_EACH_TRIAL

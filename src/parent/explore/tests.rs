@@ -20,7 +20,7 @@ struct Rule<F> {
     tried: Vec<Trial>,
 }
 
-impl<F: FnMut(&Trial, Care) -> Observation> Trials for Rule<F> {
+impl<F: FnMut(&Trial, Care) -> Observation> TrialRunner for Rule<F> {
     type Halt = Infallible;
 
     fn run(&mut self, trial: &Trial, care: Care) -> Result<Observation, Infallible> {
@@ -49,8 +49,8 @@ fn space(axes: impl IntoIterator<Item = AxisValues>) -> Space {
     }
 }
 
-fn plan(trials: u64, salt: u64) -> Plan {
-    Plan {
+fn plan(trials: u64, salt: u64) -> SearchPlan {
+    SearchPlan {
         trials,
         deadline: None,
         seed: 0,
@@ -101,7 +101,11 @@ impl Ended {
     }
 }
 
-fn explore(space: &Space, plan: Plan, outcome: impl FnMut(&Trial, Care) -> Observation) -> Ended {
+fn explore(
+    space: &Space,
+    plan: SearchPlan,
+    outcome: impl FnMut(&Trial, Care) -> Observation,
+) -> Ended {
     let tried = Vec::new();
     let mut rule = Rule { outcome, tried };
     let Ok(searched) = search(&mut rule, 1, space, &plan);
@@ -116,7 +120,7 @@ fn failing_where(space: &Space, fails: impl Fn(&[i64]) -> bool) -> Ended {
     })
 }
 
-fn points_of(space: &Space, plan: Plan) -> Vec<Vec<i64>> {
+fn points_of(space: &Space, plan: SearchPlan) -> Vec<Vec<i64>> {
     explore(space, plan, |_, _| Observation::default()).points()
 }
 
@@ -241,7 +245,7 @@ fn a_case_of_which_no_trial_ran_is_a_skip() {
 #[test]
 fn the_timeout_ends_only_a_search_that_waits_for_a_point() {
     let ended_with = |left_out: Finding, last| {
-        let plan = Plan {
+        let plan = SearchPlan {
             timeout: Duration::ZERO,
             ..plan(100, 0)
         };

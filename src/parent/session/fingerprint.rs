@@ -7,7 +7,7 @@ use crate::common::digest::Digest;
 use crate::common::quirks::{self, Variable};
 use crate::parent::client::Device;
 use crate::parent::settings::Settings;
-use crate::parent::suite::{Contents, Suite};
+use crate::parent::suite::{FileDigest, Suite};
 use kernlit_reports::{Fingerprint, Status, TestResult};
 
 /// What all shards of a run must have in common.
@@ -26,7 +26,7 @@ pub fn of_shards(suite: &Suite, devices: &[Device], settings: &Settings) -> Fing
         options = with_driver_variables(options, device);
     }
     let mut files = contents.fold(Digest::default(), Digest::with).to_string();
-    if suite.contents.values().any(Contents::has_changed) {
+    if suite.contents.values().any(FileDigest::has_changed) {
         let index = settings.terms.selection.shard.map_or(0, |it| it.index);
         files = format!("changed while shard {index} ran");
     }

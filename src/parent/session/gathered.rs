@@ -16,16 +16,16 @@ use std::sync::Arc;
 
 /// Where a case's results stand in the reports.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Place {
+pub struct CaseSlot {
     pub file: usize,
     pub device: usize,
     pub case: u32,
     pub variant: usize,
 }
 
-impl Place {
+impl CaseSlot {
     pub fn of(job: &Job, case: &CaseOutline, device: usize) -> Self {
-        Place {
+        CaseSlot {
             file: job.file_number,
             device,
             case: case.number,
@@ -37,7 +37,7 @@ impl Place {
 /// All that one case gave on one device.
 #[derive(Default)]
 pub struct CaseReport {
-    pub place: Place,
+    pub place: CaseSlot,
     pub results: Vec<TestResult>,
     pub proposals: Vec<Proposed>,
     /// False for a sweep that was stopped part way.
@@ -142,11 +142,11 @@ impl Gathered {
 
     fn not_run(&self, suite: &Suite, devices: &[Device]) -> Vec<NotRun> {
         let whole = self.cases.iter().filter(|report| report.is_whole);
-        let whole: HashSet<Place> = whole.map(|report| report.place).collect();
+        let whole: HashSet<CaseSlot> = whole.map(|report| report.place).collect();
         let mut missing = Vec::new();
         for (index, device) in devices.iter().enumerate() {
             for (job, case) in suite.cases_with_jobs() {
-                if !whole.contains(&Place::of(job, case, index)) {
+                if !whole.contains(&CaseSlot::of(job, case, index)) {
                     missing.push(NotRun {
                         id: case.id.to_string(),
                         file: job.test.name.clone(),

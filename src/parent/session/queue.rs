@@ -84,7 +84,7 @@ pub enum JobOrder {
 }
 
 pub struct Queue<'a> {
-    state: Mutex<State<'a>>,
+    board: Mutex<Board<'a>>,
     changed: Condvar,
     total_weight: usize,
 }
@@ -97,7 +97,7 @@ pub enum Seniority {
 }
 
 #[derive(Default)]
-struct State<'a> {
+struct Board<'a> {
     waiting: VecDeque<&'a Job>,
     /// Jobs whose warning mode is not the usual one, if the order is free. Each change of mode
     /// costs a new worker, so an added supervisor begins with these while its worker is fresh.
@@ -119,7 +119,7 @@ fn weight(job: &Job) -> usize {
     BUILD_WEIGHT + job.cases.len()
 }
 
-impl<'a> State<'a> {
+impl<'a> Board<'a> {
     /// A job that nobody has begun, or else the active one that most needs help.
     fn pick(&mut self, seniority: Seniority) -> Option<Arc<ActiveJob<'a>>> {
         let (sooner, later) = match seniority {
@@ -151,7 +151,7 @@ impl<'a> Queue<'a> {
         }
         let total_weight = jobs.iter().map(weight).sum();
         Queue {
-            state: Mutex::new(State {
+            board: Mutex::new(Board {
                 waiting: waiting.into(),
                 set_aside: set_aside.into(),
                 waiting_weight: total_weight,
@@ -162,55 +162,55 @@ impl<'a> Queue<'a> {
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, State<'a>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    fn board(&self) -> MutexGuard<'_, Board<'a>> {
+        self.board.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Waits for a job. `None` means that every case is claimed, or that the run is stopped.
     ///
     /// The caller counts as busy until it calls `leave_job`.
     pub fn next_job(&self, seniority: Seniority, stop: &StopFlag) -> Option<Arc<ActiveJob<'a>>> {
-        let mut state = self.state();
+        let mut board = self.board();
         while !stop.is_raised() {
-            state.active.retain(|job| job.unclaimed() > 0);
-            if let Some(job) = state.pick(seniority) {
-                state.busy += 1;
+            board.active.retain(|job| job.unclaimed() > 0);
+            if let Some(job) = board.pick(seniority) {
+                board.busy += 1;
                 return Some(job);
             }
-            if state.active.is_empty() {
+            if board.active.is_empty() {
                 break;
             }
-            state.idle += 1;
-            let woken = self.changed.wait_timeout(state, IDLE_CHECK);
-            (state, _) = woken.unwrap_or_else(PoisonError::into_inner);
-            state.idle -= 1;
+            board.idle += 1;
+            let woken = self.changed.wait_timeout(board, IDLE_CHECK);
+            (board, _) = woken.unwrap_or_else(PoisonError::into_inner);
+            board.idle -= 1;
         }
         None
     }
 
     pub fn leave_job(&self) {
-        self.state().busy -= 1;
+        self.board().busy -= 1;
         self.changed.notify_all();
     }
 
     /// Leaves out of the pace some time that more workers could not shorten.
     pub fn discount(&self, time: Duration) {
-        self.state().discounted += time;
+        self.board().discounted += time;
     }
 
     /// How long the busy supervisors will need for all that is unclaimed, at their pace so far.
     /// `passed` is the time since the last call.
     pub fn backlog(&self, passed: Duration) -> Duration {
-        let mut state = self.state();
-        let busy = state.busy;
-        state.busy_time += passed * busy;
-        if state.idle > 0 || busy == 0 {
+        let mut board = self.board();
+        let busy = board.busy;
+        board.busy_time += passed * busy;
+        if board.idle > 0 || busy == 0 {
             return Duration::ZERO;
         }
-        let unclaimed: usize = state.active.iter().map(|job| job.unclaimed()).sum();
-        let left = state.waiting_weight + unclaimed;
+        let unclaimed: usize = board.active.iter().map(|job| job.unclaimed()).sum();
+        let left = board.waiting_weight + unclaimed;
         let done = (self.total_weight - left).max(1);
-        let time = state.busy_time.saturating_sub(state.discounted);
+        let time = board.busy_time.saturating_sub(board.discounted);
         time.mul_f64(left as f64 / done as f64) / busy
     }
 }

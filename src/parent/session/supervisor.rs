@@ -5,8 +5,8 @@
 
 use super::device_run::DeviceRun;
 use super::fingerprint;
-use super::gathered::{CaseReport, Place, Proposed};
-use super::journal::{Earlier, Entry, Stamped, Sweep};
+use super::gathered::{CaseReport, CaseSlot, Proposed};
+use super::journal::{CaseSizes, Earlier, Entry, Stamped};
 use super::queue::{ActiveJob, Seniority};
 use super::resume;
 use super::sweep_clock::SweepClock;
@@ -152,7 +152,7 @@ impl<'a> Supervisor<'a> {
         let mut running = RunningCase {
             clients: &mut self.clients,
             report: CaseReport {
-                place: Place::of(job, case, run.index),
+                place: CaseSlot::of(job, case, run.index),
                 // Most cases have one result, and a run keeps thousands of these lists.
                 results: Vec::with_capacity(1),
                 ..Default::default()
@@ -271,7 +271,7 @@ impl RunningCase<'_> {
             Ok(Answer::Told(sizes)) => run.record(|| {
                 let (case, sizes) = (task.journal_key(), sizes.clone());
                 Entry::Sweep(Stamped::new(
-                    Sweep { case, sizes },
+                    CaseSizes { case, sizes },
                     fingerprint::of_task(task),
                 ))
             })?,

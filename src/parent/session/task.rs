@@ -14,7 +14,7 @@ use crate::parent::client::{Care, Order};
 use crate::parent::config::AllowedWarning;
 use crate::parent::judge::warnings::WordedWarning;
 use crate::parent::judge::{self, Observation, Verdict};
-use crate::parent::suite::{CaseOutline, Contents};
+use crate::parent::suite::{CaseOutline, FileDigest};
 use kernlit_reports::{Status, TestId, TestResult, text};
 use std::time::Duration;
 
@@ -42,7 +42,7 @@ impl<'a> Task<'a, '_> {
     }
 
     /// `None` unless the run stores its results for later.
-    pub fn contents(&self) -> Option<&Contents> {
+    pub fn contents(&self) -> Option<&FileDigest> {
         self.run.suite.contents.get(&self.active.job.file_number)
     }
 

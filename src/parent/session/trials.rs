@@ -14,7 +14,7 @@ use crate::common::model::{
 };
 use crate::parent::client::{Answer, Care, Client, NoReply, Order};
 use crate::parent::config::{FixedData, Goal};
-use crate::parent::explore::{self, Plan, Trials};
+use crate::parent::explore::{self, SearchPlan, TrialRunner};
 use crate::parent::judge::{self, Observation, Shrinking};
 use kernlit_reports::Status;
 use kernlit_reports::text::counted;
@@ -119,7 +119,7 @@ impl<'a> CaseTrials<'a> {
         Ok(observation)
     }
 
-    fn plan(&self, task: Task, space: &Space) -> Plan {
+    fn plan(&self, task: Task, space: &Space) -> SearchPlan {
         let (exploring, job) = (&task.run.settings.terms.exploring, task.active.job);
         let seed = exploring.seed.unwrap_or(space.seed);
         let salt = Digest::default()
@@ -127,7 +127,7 @@ impl<'a> CaseTrials<'a> {
             .with((job.variant as u64).to_le_bytes())
             .with(task.size.map_or("", |size| &size.name));
         let results = job.variant_count * self.size_count;
-        Plan {
+        SearchPlan {
             trials: explore::trials_for(space, exploring.trials, results),
             deadline: None,
             seed,
@@ -203,7 +203,7 @@ fn order_for<'a>(task: Task<'a, '_>, trial: &Trial, care: Care) -> Order<'a> {
     order
 }
 
-impl Trials for OnWorkers<'_, '_, '_> {
+impl TrialRunner for OnWorkers<'_, '_, '_> {
     type Halt = NoReply;
 
     fn run(&mut self, trial: &Trial, care: Care) -> Result<Observation, NoReply> {

@@ -1,6 +1,6 @@
 //! Digests of what test files hold and use, which show whether a stored result is still of them.
 
-use super::{Seen, Suite};
+use super::{FileStamp, Suite};
 use crate::common::dependencies::Scanner;
 use crate::common::digest::Digest;
 use crate::common::sys::files;
@@ -12,28 +12,28 @@ use std::path::{Path, PathBuf};
 const PIECE_BYTES: u64 = 1 << 20;
 
 /// One test file, with the sources and data that it uses.
-pub struct Contents {
+pub struct FileDigest {
     /// It is the same on every machine.
     pub digest: Digest,
     /// Whether a macro names an included file, so that `digest` may lack it.
     pub may_lack_some: bool,
     /// The other files that it uses, as they were before they were read for the digest.
-    used: Vec<Seen>,
+    used: Vec<FileStamp>,
 }
 
-impl Contents {
+impl FileDigest {
     pub fn uses_other_files(&self) -> bool {
         !self.used.is_empty()
     }
 
     /// A worker reads the files later, so it may have seen others than the digest is of.
     pub fn has_changed(&self) -> bool {
-        self.used.iter().any(Seen::has_changed)
+        self.used.iter().any(FileStamp::has_changed)
     }
 }
 
 /// The contents of each file that has a job, by the file's number.
-pub fn of_files(suite: &Suite) -> BTreeMap<usize, Contents> {
+pub fn of_files(suite: &Suite) -> BTreeMap<usize, FileDigest> {
     let mut scanner = Scanner::default();
     let mut known = HashMap::new();
     let mut all = BTreeMap::new();
@@ -41,20 +41,20 @@ pub fn of_files(suite: &Suite) -> BTreeMap<usize, Contents> {
         all.entry(job.file_number).or_insert_with(|| {
             let used = scanner.dependencies(&suite.mentions[job.file_number]);
             let mut digest = Digest::default().with(&job.test.bytes);
-            let mut all_seen = Vec::new();
+            let mut stamps = Vec::new();
             for file in &used.files {
                 let entry = known.entry(file.path.clone());
-                let look = |path: &PathBuf| (Seen::now(path), digest_of(path).ok());
-                let (seen, of_file) = entry.or_insert_with_key(look);
+                let look = |path: &PathBuf| (FileStamp::now(path), digest_of(path).ok());
+                let (stamp, of_file) = entry.or_insert_with_key(look);
                 // A file that cannot be read differs from every file that can.
                 let of_file = of_file.map(|it| it.to_string()).unwrap_or_default();
                 digest = digest.with(&file.name).with(of_file);
-                all_seen.push(seen.clone());
+                stamps.push(stamp.clone());
             }
-            Contents {
+            FileDigest {
                 digest,
                 may_lack_some: used.may_lack_some,
-                used: all_seen,
+                used: stamps,
             }
         });
     }

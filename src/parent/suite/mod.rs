@@ -7,12 +7,12 @@ mod contents;
 pub mod discover;
 mod job;
 mod outline;
-mod seen;
+mod stamp;
 
-pub use contents::Contents;
+pub use contents::FileDigest;
 pub use job::{CaseOutline, Job, Swept};
 pub use outline::jobs_of;
-pub use seen::Seen;
+pub use stamp::FileStamp;
 
 use crate::common::dependencies::{Dependency, Mentions, Role, Scanner};
 use crate::common::digest::Digest;
@@ -39,7 +39,7 @@ pub struct Suite {
     pub mentions: Vec<Mentions>,
     /// A digest of each selected file of all shards, by the file's number. It is empty unless the
     /// run is a shard or has a journal, since it takes reading all that the files use.
-    pub contents: BTreeMap<usize, Contents>,
+    pub contents: BTreeMap<usize, FileDigest>,
     /// Warnings of the places where tests may have been meant to be, and none is.
     pub passed_over: Vec<String>,
     /// How many `.cl` files were met in folders and have no header.

@@ -3,7 +3,7 @@
 //! An input becomes one value with a few exceptions, which a header can state. One that needs more
 //! exceptions than that stays random.
 
-use super::super::Trials;
+use super::super::TrialRunner;
 use super::numbers::{self, Domain};
 use super::{Came, Shrinker, Step};
 use crate::common::model::{Component, MAX_EXCEPTIONS, RandomInput, SimplifiedInput, Trial, Value};
@@ -14,7 +14,7 @@ use std::ops::Range;
 /// A formula computes in doubles once any of its values is one, and those hold integers up to this.
 const MAX_EXACT_INTEGER: u128 = 1 << f64::MANTISSA_DIGITS;
 
-impl<T: Trials> Shrinker<'_, T> {
+impl<T: TrialRunner> Shrinker<'_, T> {
     pub(super) fn shrink_data(&mut self) -> Step {
         let mut spans =
             Vec::from_iter(self.inputs_of(&self.best.clone())?.iter().map(|it| it.span));

@@ -10,7 +10,7 @@ mod values;
 
 use super::failure_kind::FailureKind;
 use super::search::{Searched, is_about_weakness};
-use super::{Care, Trials};
+use super::{Care, TrialRunner};
 use crate::common::model::{Finding, Health, Space, Trial};
 use crate::parent::judge::{self, Observation, Shrinking};
 use kernlit_reports::Status;
@@ -54,7 +54,11 @@ struct Shrinker<'a, T> {
 }
 
 /// The failure of a search, as simple as it can be made in the time.
-pub fn shrink<T: Trials>(trials: &mut T, searched: Searched, time_limit: Duration) -> Observation {
+pub fn shrink<T: TrialRunner>(
+    trials: &mut T,
+    searched: Searched,
+    time_limit: Duration,
+) -> Observation {
     let mut found = searched.observation;
     let kind = FailureKind::of(&found.outcome);
     let (Some(kind), Some(mut explored)) = (kind, found.explored.clone()) else {
@@ -100,7 +104,7 @@ fn is_weak(observation: &Observation) -> bool {
     observation.outcome.warnings.iter().any(is_about_weakness)
 }
 
-impl<T: Trials> Shrinker<'_, T> {
+impl<T: TrialRunner> Shrinker<'_, T> {
     fn run(&mut self, found: &Observation) -> Step {
         self.shrink_values()?;
         // What is wrong with the test itself shows best in the data that it asks for.

@@ -4,7 +4,7 @@
 //! multiples of a tile. So candidates are tried from the simplest upwards, which also costs only
 //! one crash for each step.
 
-use super::super::{Care, Trials, landmarks};
+use super::super::{Care, TrialRunner, landmarks};
 use super::numbers::bisect;
 use super::{Came, Shrinker, Step};
 use crate::common::model::Trial;
@@ -26,7 +26,7 @@ fn rank(value: i64) -> (u64, bool) {
 /// The axes that are lowered together. They have the same value, and the first one leads.
 type Together<'a> = &'a [usize];
 
-impl<T: Trials> Shrinker<'_, T> {
+impl<T: TrialRunner> Shrinker<'_, T> {
     pub(super) fn shrink_values(&mut self) -> Step {
         loop {
             // The quick steps leave less for the thorough one to try.

@@ -21,7 +21,7 @@ pub struct DeviceExpectations<'a> {
 }
 
 /// What is expected of a test, and who says so.
-struct Expected {
+struct Foreseen {
     known: Known,
     source: String,
 }
@@ -86,15 +86,15 @@ impl<'a> DeviceExpectations<'a> {
         Some(format!("skipped by {source}"))
     }
 
-    fn expected(&self, id: &TestId, is_of_file: bool) -> Option<Expected> {
+    fn expected(&self, id: &TestId, is_of_file: bool) -> Option<Foreseen> {
         if let Some(names) = self.names(id)
             && let Some(known) = self.all.baseline.of_test_or_file(&names, is_of_file)
         {
             let source = BASELINE.into();
-            return Some(Expected { known, source });
+            return Some(Foreseen { known, source });
         }
         let entry = self.last(id, |entry| entry.expect.is_some())?;
-        Some(Expected {
+        Some(Foreseen {
             known: entry.expect?.known(),
             source: entry.source(),
         })
@@ -152,7 +152,7 @@ impl<'a> DeviceExpectations<'a> {
     }
 
     fn judge_pass(&self, id: &TestId, result: &mut TestResult) {
-        if let Some(Expected { known, source }) = self.expected(id, false)
+        if let Some(Foreseen { known, source }) = self.expected(id, false)
             && known.is_failure()
             && self.flake_source(id, false).is_none()
         {
@@ -167,7 +167,7 @@ impl<'a> DeviceExpectations<'a> {
         let is_of_file = is_of_file(observed, result.whole_file);
         let expected = self.expected(id, is_of_file);
         match (expected, self.flake_source(id, is_of_file)) {
-            (Some(Expected { known, source }), _) if known.foresees(observed) => {
+            (Some(Foreseen { known, source }), _) if known.foresees(observed) => {
                 let message = format!("expected by {source}; {message}");
                 overrule(result, Status::Xfail, message);
             }
@@ -176,7 +176,7 @@ impl<'a> DeviceExpectations<'a> {
                 let message = format!("a flake by {source}; {message}");
                 overrule(result, Status::Flaky, message);
             }
-            (Some(Expected { known, source }), None) if known.is_failure() => {
+            (Some(Foreseen { known, source }), None) if known.is_failure() => {
                 result.message =
                     format!("{message} (`{known}` is expected by {source}, not `{observed}`)");
             }

@@ -11,7 +11,7 @@ use kernlit_reports::{Run, Status};
 use std::collections::HashMap;
 
 /// How one test came out, on the device where it did worst.
-struct Seen {
+struct WorstResult {
     names: Names,
     observed: Status,
     /// Whether piglit would report the failure for the file, and for none of its subtests.
@@ -26,8 +26,8 @@ impl Baseline {
     /// where they are, and new failures come last. A flake is left out, since it may pass next.
     pub fn updated_by(&self, run: &Run) -> Baseline {
         let tests = seen_in(run);
-        let mut by_name: HashMap<&String, Vec<&Seen>> = HashMap::new();
-        let mut by_file: HashMap<&String, Vec<&Seen>> = HashMap::new();
+        let mut by_name: HashMap<&String, Vec<&WorstResult>> = HashMap::new();
+        let mut by_file: HashMap<&String, Vec<&WorstResult>> = HashMap::new();
         for seen in &tests {
             for name in seen.names.own() {
                 by_name.entry(name).or_default().push(seen);
@@ -64,13 +64,13 @@ impl Baseline {
         updated
     }
 
-    fn foresees(&self, seen: &Seen) -> bool {
+    fn foresees(&self, seen: &WorstResult) -> bool {
         let known = self.of_test_or_file(&seen.names, seen.is_of_file);
         known.is_some_and(|known| known == Known::Flake || known.foresees(seen.observed))
     }
 
     /// Whether the line for a whole file is out of date, although `tests` may be only a part of it.
-    fn is_mended(&self, file: &Entry, tests: &[&Seen]) -> bool {
+    fn is_mended(&self, file: &Entry, tests: &[&WorstResult]) -> bool {
         if !file.known.is_failure() || tests.iter().any(|it| it.observed != Status::Pass) {
             return false;
         }
@@ -85,9 +85,9 @@ impl Baseline {
 
 /// Whether `entry` is wrong about any of the `tests` that it names. The line of a swept case is also
 /// about the sizes that were left out, so only a whole sweep can disprove it.
-fn is_disproved(entry: &Entry, tests: &[&Seen]) -> bool {
-    let lacks_sizes = |seen: &&Seen| seen.is_of_partial_sweep && seen.names.id != entry.name;
-    let holds = |seen: &&Seen| match entry.known {
+fn is_disproved(entry: &Entry, tests: &[&WorstResult]) -> bool {
+    let lacks_sizes = |seen: &&WorstResult| seen.is_of_partial_sweep && seen.names.id != entry.name;
+    let holds = |seen: &&WorstResult| match entry.known {
         Known::Flake => true,
         Known::Nothing => seen.observed == Status::Pass,
         known => known.foresees(seen.observed),
@@ -96,21 +96,21 @@ fn is_disproved(entry: &Entry, tests: &[&Seen]) -> bool {
 }
 
 /// The way in which all of `tests` failed, if there is one.
-fn common_failure(tests: &[&Seen]) -> Option<Known> {
+fn common_failure(tests: &[&WorstResult]) -> Option<Known> {
     let failure = Known::of_failure(tests.first()?.observed)?;
     let is_common = tests.iter().all(|seen| failure.foresees(seen.observed));
     is_common.then_some(failure)
 }
 
 /// The tests that passed or failed in `run`, in the order of their ids.
-fn seen_in(run: &Run) -> Vec<Seen> {
+fn seen_in(run: &Run) -> Vec<WorstResult> {
     let mut all = Vec::new();
     for result in &run.results {
         let observed = observed(result);
         if result.status == Status::Flaky || matches!(observed, Status::Skip | Status::Flaky) {
             continue;
         }
-        all.push(Seen {
+        all.push(WorstResult {
             names: Names::of_result(result),
             observed,
             is_of_file: is_of_file(observed, result.whole_file),

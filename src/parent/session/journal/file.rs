@@ -1,6 +1,6 @@
 //! The journal's file while a run writes it.
 
-use super::{Contents, Earlier, Entry, Header, Key, Stamped, check_opening, parse};
+use super::{Earlier, Entry, Header, Key, Stamped, StoredJournal, check_opening, parse};
 use crate::common::sys::files;
 use crate::parent::error::Error;
 use serde::Serialize;
@@ -14,7 +14,7 @@ use std::sync::{Mutex, PoisonError};
 pub struct Journal {
     path: PathBuf,
     writer: Mutex<Writer>,
-    earlier: Mutex<Contents>,
+    earlier: Mutex<StoredJournal>,
     /// Whether the tests, options and devices of its first line are those of this run.
     pub began_with_this_run: bool,
 }
@@ -37,7 +37,7 @@ impl Journal {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).map_err(unusable)?;
         check_opening(&bytes).map_err(refused)?;
-        let mut contents = Contents::default();
+        let mut contents = StoredJournal::default();
         if resume {
             contents = parse(&bytes).map_err(refused)?;
         }

@@ -135,7 +135,7 @@ impl<T> Stamped<T> {
 
 /// The sizes of a swept case.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Sweep {
+pub struct CaseSizes {
     pub case: Key,
     pub sizes: Vec<SweptSize>,
 }
@@ -147,7 +147,7 @@ pub enum Entry {
     Started(Stamped<Key>),
     /// It was stopped in good order, so it is not to blame.
     Abandoned(Key),
-    Sweep(Stamped<Sweep>),
+    Sweep(Stamped<CaseSizes>),
     Result(Stamped<Box<TestResult>>),
 }
 
@@ -171,14 +171,14 @@ pub enum Earlier {
 
 /// What a stored journal says.
 #[derive(Debug, Default)]
-pub struct Contents {
+pub struct StoredJournal {
     header: Option<Header>,
     earlier: HashMap<Key, Stamped<Earlier>>,
     /// The length of all whole lines. A power cut may leave a part of one after them.
     whole_bytes: usize,
 }
 
-impl Contents {
+impl StoredJournal {
     fn add(&mut self, line: Entry) {
         let key = line.key();
         let (entry, fingerprint) = match line {
@@ -237,9 +237,9 @@ fn check_opening(bytes: &[u8]) -> Result<(), LineMistake<BadJournal>> {
     })
 }
 
-pub fn parse(bytes: &[u8]) -> Result<Contents, LineMistake<BadJournal>> {
+pub fn parse(bytes: &[u8]) -> Result<StoredJournal, LineMistake<BadJournal>> {
     check_opening(bytes)?;
-    let mut contents = Contents::default();
+    let mut contents = StoredJournal::default();
     for (text, line) in bytes.split_inclusive(|&byte| byte == b'\n').zip(1..) {
         if !text.ends_with(b"\n") {
             break;

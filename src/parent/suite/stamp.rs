@@ -6,32 +6,32 @@ use std::time::SystemTime;
 
 /// A file or a folder, as it was at one moment.
 #[derive(Clone, PartialEq)]
-pub struct Seen {
+pub struct FileStamp {
     pub path: PathBuf,
     /// `None` if it did not exist.
-    state: Option<State>,
+    marks: Option<Marks>,
 }
 
 #[derive(Clone, PartialEq)]
-struct State {
+struct Marks {
     /// Another file may take its place and bring its own time along.
     id: Option<FileId>,
     bytes: u64,
     changed: Option<SystemTime>,
 }
 
-impl Seen {
+impl FileStamp {
     pub fn now(path: &Path) -> Self {
-        let state = path.metadata().ok().map(|it| State {
+        let marks = path.metadata().ok().map(|it| Marks {
             id: FileId::of(path),
             bytes: it.len(),
             changed: it.modified().ok(),
         });
         let path = path.into();
-        Seen { path, state }
+        FileStamp { path, marks }
     }
 
     pub fn has_changed(&self) -> bool {
-        Seen::now(&self.path) != *self
+        FileStamp::now(&self.path) != *self
     }
 }
