@@ -40,7 +40,7 @@ impl SavedOutputs {
 
     pub fn position(&self, launch: usize, index: usize) -> Option<usize> {
         let mut all = self.0.iter();
-        all.position(|it| it.launch == launch && it.index == index)
+        all.position(|output| output.launch == launch && output.index == index)
     }
 
     pub fn of(&self, launch: usize, index: usize) -> Option<&SavedOutput> {

@@ -29,8 +29,8 @@ impl Signature {
 
     /// A sentence that shows the parameters, for the help under a mistake.
     pub fn declaration(&self) -> String {
-        let declared = |it: &Parameter| {
-            let text = format!("{} {}", it.type_name, it.short_name());
+        let declared = |parameter: &Parameter| {
+            let text = format!("{} {}", parameter.type_name, parameter.short_name());
             text.trim().to_owned()
         };
         let listed: Vec<_> = self.parameters.iter().map(declared).collect();
@@ -135,7 +135,7 @@ impl Parameter {
 
     /// Whether it is an image whose type has a name of the program's own.
     pub fn is_image_typedef(&self) -> bool {
-        self.kind == ParameterKind::Image && !Self::image_types().any(|it| it == self.type_name)
+        self.kind == ParameterKind::Image && !Self::image_types().any(|name| name == self.type_name)
     }
 
     /// What the parameter takes, if that is something that no header can describe.

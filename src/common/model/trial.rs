@@ -127,7 +127,7 @@ impl Axis {
         let position = match self.values {
             AxisValues::Range { first, step, .. } => (value - i128::from(first)) / i128::from(step),
             AxisValues::List(ref list) => {
-                list.partition_point(|&it| i128::from(it) <= value) as i128 - 1
+                list.partition_point(|&item| i128::from(item) <= value) as i128 - 1
             }
         };
         position.clamp(0, self.length() - 1)

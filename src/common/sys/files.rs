@@ -120,8 +120,8 @@ pub fn in_true_case(path: PathBuf) -> PathBuf {
     for typed in path.iter() {
         let entries = spelt.read_dir().into_iter().flatten().flatten();
         let alike = entries
-            .map(|it| it.file_name())
-            .filter(|it| folded(it) == folded(typed));
+            .map(|entry| entry.file_name())
+            .filter(|name| folded(name) == folded(typed));
         // A file system that does mind the case may have several.
         let best = alike.max_by_key(|name| name == typed);
         spelt.push(best.as_deref().unwrap_or(typed));

@@ -17,9 +17,9 @@ use kernlit_reports::text;
 
 #[derive(clap::Args)]
 #[group(skip)]
-#[command(mut_args(|it| match it.get_id().as_str() {
-    "bless" | "watch" | "journal" | "resume" => it.hide(true),
-    _ => it,
+#[command(mut_args(|arg| match arg.get_id().as_str() {
+    "bless" | "watch" | "journal" | "resume" => arg.hide(true),
+    _ => arg,
 }))]
 pub struct Arguments {
     /// Take the other side from this device
@@ -48,11 +48,11 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
             "compare needs another side: --against-device TEXT, or --against-options=OPTIONS",
         ));
     }
-    let tolerances = arguments.tolerance.iter().map(|it| tolerance(it));
+    let tolerances = arguments.tolerance.iter().map(|text| tolerance(text));
     let tolerances = tolerances.collect::<Result<_, _>>()?;
     let mut settings = arguments.run.settings(Settings::for_comparing, stop)?;
     settings.repeat_flags.extend(arguments.own_flags());
-    let shown = arguments.own_flags().map(|it| sys::shell_quoted(&it));
+    let shown = arguments.own_flags().map(|flag| sys::shell_quoted(&flag));
     settings.changes.extend(shown);
     let reported = ReportedRun::new(&settings)?;
     let (mut session, suite) = Session::with_suite(&settings, stop)?;
@@ -99,7 +99,7 @@ fn run_other_side(
     let mut session = Session::start(&settings, stop)?;
 
     let (name, options) = (&session.devices[0].report.name, arguments.options());
-    if options.is_empty() && devices.iter().any(|it| it.report.name == *name) {
+    if options.is_empty() && devices.iter().any(|device| device.report.name == *name) {
         return Err(Error::usage(format!(
             "both sides would be {name} with the same options; have --device name only others"
         )));
@@ -124,7 +124,7 @@ fn run_other_side(
         )));
     }
     let results = finished.run.results.into_iter();
-    comparison.results = results.map(|it| (it.id.clone(), it)).collect();
+    comparison.results = results.map(|result| (result.id.clone(), result)).collect();
     let other_side = OtherSide {
         device: session.devices.remove(0),
         suite,

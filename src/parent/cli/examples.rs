@@ -44,7 +44,7 @@ kernlit man";
 pub fn added_to(command: Command) -> Command {
     let mut text = command
         .get_after_help()
-        .map_or(String::new(), |it| format!("{it}\n\n"));
+        .map_or(String::new(), |help| format!("{help}\n\n"));
     text += "Examples:";
     for (purpose, line) in EXAMPLES.lines().tuples() {
         if line.split(' ').nth(1) == Some(command.get_name()) {

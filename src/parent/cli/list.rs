@@ -97,7 +97,7 @@ fn tests_of(suite: &Suite) -> Vec<ListedTest<'_>> {
             line: case.line,
             tags: &case.settings.tags,
             is_swept: case.is_swept(),
-            error: job.broken.as_ref().map(|it| it.message.as_str()),
+            error: job.broken.as_ref().map(|broken| broken.message.as_str()),
         });
     }
     tests
@@ -110,5 +110,5 @@ fn write_json(tests: Vec<ListedTest>, output: &Output) -> Result<(), Error> {
     };
     let text = serde_json::to_string_pretty(&listing).map_err(Error::usage)? + "\n";
     files::write(&output.path, text.as_bytes())
-        .map_err(|it| Error::cannot("write", &output.path, it))
+        .map_err(|error| Error::cannot("write", &output.path, error))
 }

@@ -116,7 +116,7 @@ pub fn main() -> ExitCode {
     }
     let stop = StopFlag::default();
     let matches = definition().try_get_matches_from(&words);
-    let Cli { command, verbose } = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
+    let Cli { command, verbose } = match matches.and_then(|found| Cli::from_arg_matches(&found)) {
         Ok(cli) => cli,
         Err(mistake) => {
             if mistake.use_stderr() {

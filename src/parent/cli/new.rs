@@ -78,7 +78,7 @@ impl GivenSource {
 }
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
-    let sources = Vec::from_iter(arguments.sources.iter().map(|it| GivenSource::of(it)));
+    let sources = Vec::from_iter(arguments.sources.iter().map(|word| GivenSource::of(word)));
     let mut code = String::new();
     for GivenSource { path, .. } in &sources {
         code += &files::read_text(path).map_err(|error| Error::cannot("read", path, error))?;
@@ -103,7 +103,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     empty_test(&build, &target, &settings)?;
     let client = Session::start(&settings, stop)?.into_client(&settings, stop);
     let described = describe(client, &job, settings.terms.timeout);
-    let description = match described.and_then(|it| with_only(it, &arguments.kernel)) {
+    let description = match described.and_then(|all| with_only(all, &arguments.kernel)) {
         Ok(description) => description,
         Err(fault) => {
             console::error(&format!("{}: {fault}", last.path.display()));
@@ -239,6 +239,6 @@ fn with_only(mut description: Description, wanted: &[String]) -> Result<Descript
     }
     description
         .kernels
-        .retain(|it| wanted.is_empty() || wanted.contains(&it.name));
+        .retain(|kernel| wanted.is_empty() || wanted.contains(&kernel.name));
     Ok(description)
 }

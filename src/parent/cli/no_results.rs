@@ -38,7 +38,7 @@ pub fn report(words: &[OsString], run: &Run) {
     if !is_merge && !asked.is_one_off {
         let configured = ConfigFile::reports_despite_mistakes(asked.config.as_deref());
         let is_named = |output: &Output| asked.outputs.iter().any(|it| it.format == output.format);
-        let unnamed = Vec::from_iter(publish::reports_of(&configured).filter(|it| !is_named(it)));
+        let unnamed = Vec::from_iter(publish::reports_of(&configured).filter(|own| !is_named(own)));
         asked.outputs.extend(unnamed);
     }
     let read = asked.others.iter().chain(&asked.config);
@@ -57,7 +57,7 @@ pub fn report(words: &[OsString], run: &Run) {
 
 /// Whether there is nothing to lose at the output's path.
 fn is_free(output: &Output) -> bool {
-    let is_empty = output.path.metadata().map_or(true, |it| it.len() == 0);
+    let is_empty = output.path.metadata().map_or(true, |file| file.len() == 0);
     output.problem_with_name().is_none()
         && !files::is_stream(&output.path)
         && (is_empty || output.holds_its_format())

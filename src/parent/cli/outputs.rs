@@ -135,7 +135,7 @@ impl Protected<'_> {
                 console::step_aside();
             }
             if output.format != Format::Journal {
-                files::check_writable(path).map_err(|it| Error::cannot("write", path, it))?;
+                files::check_writable(path).map_err(|error| Error::cannot("write", path, error))?;
             }
         }
         Ok(())

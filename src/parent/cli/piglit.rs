@@ -116,7 +116,7 @@ fn read_version(word: OsString) -> Result<Version, Error> {
 
 fn source(call: &Call, settings: &Settings) -> Result<TestSource, Error> {
     let absolute = |path: &Path| settings.working_folder.join(path).into_os_string();
-    let is_binary = call.file.extension().is_some_and(|it| it == "bin");
+    let is_binary = call.file.extension().is_some_and(|ending| ending == "bin");
     let (path, kind) = match (&call.header, discover::kind_of(&call.file)) {
         (Some(header), _) => (header, FileKind::HeaderOnly),
         (None, Some(kind)) => (&call.file, kind),

@@ -133,7 +133,7 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
         &settings,
         &stop,
     );
-    if stop.is_raised() || made.as_ref().map_or(true, |it| it.is_worth_retrying) {
+    if stop.is_raised() || made.as_ref().map_or(true, |made| made.is_worth_retrying) {
         let command = arguments.finishing_command();
         let kept = arguments.output.join(SPOOL);
         console::warning(&format!(
@@ -164,7 +164,7 @@ impl Arguments {
         let request = Request {
             wishes: Wishes {
                 kernels: self.kernel.clone(),
-                launches: self.launch.iter().map(|it| it.get()).collect(),
+                launches: self.launch.iter().map(|number| number.get()).collect(),
                 keep: self.keep.get(),
                 max_bytes: self.max_size.as_u64(),
                 refuses_binaries: self.refuse_binaries,

@@ -17,8 +17,8 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 #[group(skip)]
-#[command(mut_arg("paths", |it| it.hide(true)), mut_arg("bless", |it| it.hide(true)))]
-#[command(mut_arg("watch", |it| it.hide(true)))]
+#[command(mut_arg("paths", |arg| arg.hide(true)), mut_arg("bless", |arg| arg.hide(true)))]
+#[command(mut_arg("watch", |arg| arg.hide(true)))]
 pub struct Arguments {
     /// Also require that the driver's choice for a NULL local size is the kernel's largest group
     #[arg(long)]

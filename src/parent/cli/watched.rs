@@ -33,7 +33,7 @@ impl Snapshot {
     }
 
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.0.iter().map(|it| it.path.clone())
+        self.0.iter().map(|stamp| stamp.path.clone())
     }
 
     pub fn has_changed(&self) -> bool {
@@ -110,21 +110,21 @@ impl Watched {
     pub fn narrow(&mut self, suite: &mut Suite, settings: &Settings) {
         // A file that is no test, or has no selected case, may become one that runs.
         let found = discover::search(&settings.paths, &settings.root).unwrap_or_default();
-        let files = found.files.into_iter().map(|it| it.path);
+        let files = found.files.into_iter().map(|file| file.path);
         self.paths = files.chain(found.folders).collect();
         let mut earlier = std::mem::take(&mut self.tests);
         let (mut scanner, mut has_changes) = (Scanner::default(), false);
         for jobs in suite.jobs.chunk_by(|a, b| a.file_number == b.file_number) {
             let test = &jobs[0].test;
             let used = scanner.dependencies(&suite.mentions[jobs[0].file_number]);
-            let files = Vec::from_iter(used.files.iter().map(|it| FileStamp::now(&it.path)));
+            let files = Vec::from_iter(used.files.iter().map(|file| FileStamp::now(&file.path)));
             self.paths.extend(files.iter().map(|it| it.path.clone()));
             self.paths.extend(used.absent);
             let text_digest = Digest::default().with(&test.bytes).value();
             let inputs = Inputs { text_digest, files };
             let unchanged = earlier.remove(&test.name).filter(|it| it.inputs == inputs);
             has_changes |= unchanged.is_none();
-            let standing = unchanged.map_or(Standing::Unfinished, |it| it.standing);
+            let standing = unchanged.map_or(Standing::Unfinished, |old| old.standing);
             let is_unsure = used.may_lack_some;
             let watched = WatchedTest {
                 inputs,
@@ -133,13 +133,13 @@ impl Watched {
             };
             self.tests.insert(test.name.clone(), watched);
         }
-        let is_due = |it: &WatchedTest| it.standing == Standing::Unfinished || it.is_unsure;
+        let is_due = |test: &WatchedTest| test.standing == Standing::Unfinished || test.is_unsure;
         suite.narrow(|test| has_changes && is_due(&self.tests[&test.name]));
     }
 
     /// The names of the files that may depend on more than is watched.
     pub fn unsure(&self) -> Vec<&str> {
-        let unsure = self.tests.iter().filter(|(_, it)| it.is_unsure);
+        let unsure = self.tests.iter().filter(|(_, test)| test.is_unsure);
         unsure.map(|(name, _)| name.as_str()).collect()
     }
 
@@ -163,11 +163,11 @@ impl Watched {
 
     /// The names of the files that failed when they last ran, apart from those of `suite`.
     pub fn failing_outside(&self, suite: &Suite) -> Vec<&str> {
-        let in_suite: BTreeSet<&str> = suite.files().map(|it| it.name.as_str()).collect();
+        let in_suite: BTreeSet<&str> = suite.files().map(|test| test.name.as_str()).collect();
         let failing = self
             .tests
             .iter()
-            .filter(|(_, it)| it.standing == Standing::Failing);
+            .filter(|(_, test)| test.standing == Standing::Failing);
         let names = failing.map(|(name, _)| name.as_str());
         names.filter(|name| !in_suite.contains(name)).collect()
     }

@@ -25,10 +25,10 @@ pub struct Exploring {
 impl Exploring {
     /// The flags that decide which trials run. Without any, the list is empty.
     pub fn flags(&self) -> Vec<String> {
-        let mut flags = Vec::from_iter(self.fixed.iter().map(|it| format!("--at {it}")));
+        let mut flags = Vec::from_iter(self.fixed.iter().map(|value| format!("--at {value}")));
         flags.extend(self.data.iter().map(|data| format!("--data {data}")));
-        flags.extend(self.trials.map(|it| format!("--trials {it}")));
-        flags.extend(self.seed.map(|it| format!("--seed {it}")));
+        flags.extend(self.trials.map(|count| format!("--trials {count}")));
+        flags.extend(self.seed.map(|seed| format!("--seed {seed}")));
         if !self.time.is_zero() {
             let time = humantime::format_duration(self.time).to_string();
             flags.push(format!("--explore {}", time.replace(' ', "")));

@@ -106,7 +106,7 @@ impl Naming {
     }
 
     pub fn takes_case(&self, case: &TestId, is_swept: bool) -> bool {
-        !self.is_narrow || self.ids.iter().any(|it| it.takes_case(case, is_swept))
+        !self.is_narrow || self.ids.iter().any(|id| id.takes_case(case, is_swept))
     }
 
     /// Whether this very id is taken, which may be that of a swept size.

@@ -104,7 +104,7 @@ mod tests {
             .map(|n| shard_of(&format!("tests/{n}.cl")))
             .collect();
         for index in 1..=4 {
-            assert!((200..300).contains(&shards.iter().filter(|it| **it == index).count()));
+            assert!((200..300).contains(&shards.iter().filter(|shard| **shard == index).count()));
         }
         assert_eq!(shards[..12], [2, 4, 4, 1, 2, 2, 3, 2, 3, 1, 2, 3]);
     }

@@ -50,8 +50,8 @@ impl Machine {
         device: &str,
     ) -> Result<(), NoDevice> {
         self.require_a_device()?;
-        let found = self.those(|it| {
-            it.facts.platform.starts_with(platform) && it.facts.name.starts_with(device)
+        let found = self.those(|Device { facts, .. }| {
+            facts.platform.starts_with(platform) && facts.name.starts_with(device)
         });
         if found.is_empty() {
             return Err(self.no_match(format!("{platform} {device}").trim()));
@@ -74,9 +74,9 @@ impl Machine {
         let wanted = text.to_lowercase();
         let holds = |name: &str| name.to_lowercase().contains(&wanted);
         let best_first = [
-            self.those(|it| it.report.name.to_lowercase() == wanted),
-            self.those(|it| holds(&it.report.name) || holds(&it.report.platform)),
-            self.those(|it| holds(&it.report.vendor)),
+            self.those(|device| device.report.name.to_lowercase() == wanted),
+            self.those(|device| holds(&device.report.name) || holds(&device.report.platform)),
+            self.those(|device| holds(&device.report.vendor)),
         ];
         let found = best_first.into_iter().find(|found| !found.is_empty());
         found.ok_or_else(|| self.no_match(text))
@@ -117,7 +117,7 @@ impl Machine {
     fn no_match(&self, text: &str) -> NoDevice {
         NoDevice::NoMatch {
             text: text.into(),
-            known: self.listed(&self.those(|_| true), |it| &it.platform),
+            known: self.listed(&self.those(|_| true), |report| &report.platform),
         }
     }
 

@@ -46,7 +46,7 @@ impl FailureKind {
     fn of_finding(finding: &Finding) -> Self {
         let span = match finding {
             Finding::WrongValues(wrong) => {
-                let first = wrong.first.first().and_then(|it| it.actual.as_ref());
+                let first = wrong.first.first().and_then(|value| value.actual.as_ref());
                 let is_finite =
                     !matches!(first, Some((_, Distance::Overflow | Distance::Bits { .. })));
                 let span = wrong.span;

@@ -64,7 +64,7 @@ impl<'a> Points<'a> {
             draws: 0,
             size: usize::try_from(size)
                 .ok()
-                .filter(|&it| it <= MAX_REMEMBERED),
+                .filter(|&count| count <= MAX_REMEMBERED),
             tried: HashSet::new(),
         }
     }

@@ -180,9 +180,9 @@ impl Tally {
         let theirs = std::mem::take(&mut observation.outcome.warnings);
         // One trial may check little, as one of zeros does. That matters only if they all do.
         self.warnings
-            .retain(|own| !is_about_weakness(own) || theirs.iter().any(|it| it.is_like(own)));
+            .retain(|own| !is_about_weakness(own) || theirs.iter().any(|their| their.is_like(own)));
         for warning in theirs {
-            let is_known = self.warnings.iter().any(|it| it.is_like(&warning));
+            let is_known = self.warnings.iter().any(|own| own.is_like(&warning));
             if !is_known && (is_first || !is_about_weakness(&warning)) {
                 self.warnings.push(warning);
             }

@@ -172,7 +172,7 @@ fn the_widest_ranges_do_not_overflow() {
     for step in [1, 3, i64::MAX] {
         let mut space = space([range(i64::MIN, i64::MAX, step), range(0, i64::MAX, 1)]);
         space.local_sizes = vec![u64::MAX];
-        let ended = failing_where(&space, |it| it[0] < -5 && it[1] > 5);
+        let ended = failing_where(&space, |point| point[0] < -5 && point[1] > 5);
         assert_eq!(ended.failure().trial.values[1], 6);
         assert_eq!(points_of(&space, plan(500, 0)).len(), 500);
     }
@@ -185,7 +185,7 @@ fn a_small_space_is_tried_again_only_if_its_data_follows_the_seed() {
     space.seeded = vec![HERE];
     let tried = explore(&space, plan(100, 0), |_, _| Observation::default()).tried;
     assert_eq!(
-        BTreeSet::from_iter(tried.iter().map(|it| it.seed)).len(),
+        BTreeSet::from_iter(tried.iter().map(|trial| trial.seed)).len(),
         100
     );
 }
@@ -283,7 +283,7 @@ fn every_limit_is_shrunk_to_exactly() {
     let space = space([range(1, 1_000_000, 1)]);
     for _ in 0..100 {
         let limit = 2 + dice.below(999_990) as i64;
-        let ended = failing_where(&space, |it| it[0] >= limit);
+        let ended = failing_where(&space, |point| point[0] >= limit);
         assert_eq!(ended.failure().trial.values, [limit]);
         assert_eq!(ended.failure().passes_at, [[limit - 1]]);
     }
@@ -302,7 +302,7 @@ fn failures_with_gaps_between_them_are_shrunk_to_the_first() {
     let mut space = space([range(1, 5000, 1)]);
     space.local_sizes = vec![48];
     for fails in rules {
-        let ended = failing_where(&space, |it| fails(it[0]));
+        let ended = failing_where(&space, |point| fails(point[0]));
         let first = (1..).find(|&n| fails(n)).unwrap();
         assert_eq!(ended.failure().trial.values, [first]);
     }
@@ -351,7 +351,7 @@ fn a_smaller_crash_counts_only_if_a_fresh_worker_repeats_it() {
 #[test]
 fn shrinking_ends_with_its_budget_and_keeps_a_true_failure() {
     let space = space(vec![range(1, 5000, 1); 16]);
-    let fails = |values: &[i64]| values.iter().all(|&it| it >= 4000);
+    let fails = |values: &[i64]| values.iter().all(|&value| value >= 4000);
     let ended = failing_where(&space, fails);
     assert!(matches!(
         ended.failure().shrinking,

@@ -127,7 +127,7 @@ pub fn verdict(observation: &Observation, text: &TestText) -> Verdict {
         }
     }
     let explored = observation.explored.as_ref();
-    let trials = explored.map(|it| it.add_to(&mut words, outcome, text));
+    let trials = explored.map(|explored| explored.add_to(&mut words, outcome, text));
     if let Some(retry) = observation.passed_on_retry {
         let first = &words.message;
         words.message = format!("passed on retry {retry}, after a {status}: {first}");

@@ -12,7 +12,7 @@ use kernlit_reports::{Fingerprint, Status, TestResult};
 
 /// What all shards of a run must have in common.
 pub fn of_shards(suite: &Suite, devices: &[Device], settings: &Settings) -> Fingerprint {
-    let contents = suite.contents.values().map(|it| it.digest.to_string());
+    let contents = suite.contents.values().map(|file| file.digest.to_string());
     // These two also choose among the sizes of a sweep, which the digest of the ids cannot show.
     let selection = &settings.terms.selection;
     let mut options = (settings.terms.digest())
@@ -70,7 +70,7 @@ pub fn with_driver_variables(digest: Digest, device: &Device) -> Digest {
 pub fn of_task(task: Task) -> Digest {
     let judge = &task.run.expectations;
     let max_local = judge.max_local_size(&task.case.id).unwrap_or_default();
-    let contents = task.contents().map(|it| it.digest).unwrap_or_default();
+    let contents = task.contents().map(|file| file.digest).unwrap_or_default();
     (task.run.fingerprint)
         .with(contents.to_string())
         .with(max_local.to_le_bytes())

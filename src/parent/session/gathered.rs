@@ -90,9 +90,9 @@ impl Gathered {
         run.not_run_cases = self.not_run(suite, devices);
         run.not_run = run.not_run_cases.len();
         run.not_tests = suite.not_tests;
-        run.shard = settings.terms.selection.shard.map(|it| Shard {
-            index: it.index,
-            count: it.count,
+        run.shard = settings.terms.selection.shard.map(|shard| Shard {
+            index: shard.index,
+            count: shard.count,
             tests: suite.ids.to_string(),
         });
         if run.shard.is_some() {
@@ -171,7 +171,7 @@ fn sizes_never_met(run: &Run, suite: &Suite) -> Vec<String> {
                 continue;
             };
             let either = [named.within(&job.test.name), case.id.to_string()];
-            if !run.results.iter().any(|it| either.contains(&it.id)) {
+            if !run.results.iter().any(|result| either.contains(&result.id)) {
                 errors.push(format!(
                     "the sweep has no size with the id `{}`",
                     named.given

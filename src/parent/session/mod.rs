@@ -156,7 +156,7 @@ impl Session {
         } else {
             JobOrder::AsGiven
         };
-        let with_trials = suite.cases().filter(|it| it.has_trials()).count();
+        let with_trials = suite.cases().filter(|case| case.has_trials()).count();
         let run_on = |index, device, suite, settings| {
             let (device, suite, settings): (&Device, &Suite, &Settings) = (device, suite, settings);
             DeviceRun {

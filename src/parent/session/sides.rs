@@ -30,7 +30,7 @@ pub fn expected_and_use(task: Task) -> (Expected, OutputUse) {
 /// The file that holds the task's outputs. Both sides have the same tests, so they agree on it.
 fn saved_outputs(task: Task, comparison: &Comparison) -> OsString {
     let job = task.active.job;
-    let size = Digest::default().with(task.size.map_or("", |it| &it.name));
+    let size = Digest::default().with(task.size.map_or("", |size| &size.name));
     let mut name = format!(
         "{}-{}-{}-{size}",
         job.file_number, job.variant, task.case.number

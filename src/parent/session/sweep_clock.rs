@@ -66,7 +66,7 @@ impl SweepClock {
     /// The latest sample with no more than about half as many items.
     fn about_half_of(&self, sample: &Sample) -> Option<&Sample> {
         let mut samples = self.samples.iter();
-        samples.rfind(|it| it.items * 1.9 <= sample.items && !it.time.is_zero())
+        samples.rfind(|other| other.items * 1.9 <= sample.items && !other.time.is_zero())
     }
 }
 

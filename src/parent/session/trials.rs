@@ -68,7 +68,7 @@ impl<'a> CaseTrials<'a> {
             return Ok(Observation::default());
         }
         for fixed in &settings.terms.exploring.fixed {
-            if let Some(axis) = space.axes.iter_mut().find(|it| it.name == fixed.name) {
+            if let Some(axis) = space.axes.iter_mut().find(|axis| axis.name == fixed.name) {
                 axis.values = AxisValues::List(vec![fixed.value]);
             }
         }
@@ -83,7 +83,7 @@ impl<'a> CaseTrials<'a> {
 
         let mut trials = OnWorkers { clients, task };
         // `--explore` may have found the failure far beyond the trials that a retry runs.
-        if let Some(failure) = earlier.and_then(|it| it.explored.as_ref()?.failure.as_ref()) {
+        if let Some(failure) = earlier.and_then(|first| first.explored.as_ref()?.failure.as_ref()) {
             for trial in [&failure.trial, &failure.found] {
                 let again = trials.run(trial, Care::Usual)?;
                 if judge::status(&again.outcome) != Status::Pass {

@@ -47,7 +47,7 @@ pub fn of_files(suite: &Suite) -> BTreeMap<usize, FileDigest> {
                 let look = |path: &PathBuf| (FileStamp::now(path), digest_of(path).ok());
                 let (stamp, of_file) = entry.or_insert_with_key(look);
                 // A file that cannot be read differs from every file that can.
-                let of_file = of_file.map(|it| it.to_string()).unwrap_or_default();
+                let of_file = of_file.map(|digest| digest.to_string()).unwrap_or_default();
                 digest = digest.with(&file.name).with(of_file);
                 stamps.push(stamp.clone());
             }

@@ -139,7 +139,7 @@ impl Suite {
     /// A misspelt name would leave the value to chance. A broken file may well have it.
     fn require_varied(&self, name: &str) -> Result<(), Error> {
         let mut all_names = self.cases().filter_map(|case| case.varied_names.as_ref());
-        if all_names.any(|names| names.iter().any(|it| it == name))
+        if all_names.any(|names| names.iter().any(|varied| varied == name))
             || self.jobs.iter().any(|job| job.broken.is_some())
         {
             return Ok(());
@@ -169,8 +169,8 @@ impl Suite {
 
     /// This suite's job for the same variant as `job`, which is of the suite that it was made from.
     pub fn counterpart(&self, job: &Job) -> &Job {
-        let place = |it: &Job| (it.file_number, it.variant);
-        &self.jobs[self.jobs.partition_point(|it| place(it) < place(job))]
+        let place = |other: &Job| (other.file_number, other.variant);
+        &self.jobs[self.jobs.partition_point(|other| place(other) < place(job))]
     }
 
     /// Keeps only the files for which `is_wanted` holds.

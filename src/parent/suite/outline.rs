@@ -71,7 +71,7 @@ fn is_plain_source(parsed: &Parsed, settings: &Settings) -> bool {
     let is_accepted =
         |kind| AllowedWarning::covers(&settings.terms.allowed, &CaseSettings::default(), kind);
     let warnings = parsed.file.variants.iter().flat_map(|it| &it.warnings);
-    parsed.file.header.is_none() && warnings.filter_map(|it| it.kind).all(is_accepted)
+    parsed.file.header.is_none() && warnings.filter_map(|warning| warning.kind).all(is_accepted)
 }
 
 fn of_broken(
@@ -166,9 +166,9 @@ struct Outliner<'a> {
 impl Outliner<'_> {
     fn cases(&self, variant: &Variant) -> Vec<CaseOutline> {
         let values = variant.matrix.iter();
-        let values = values.map(|it| MatrixValue {
-            name: it.name.clone(),
-            value: it.value.clone(),
+        let values = values.map(|entry| MatrixValue {
+            name: entry.name.clone(),
+            value: entry.value.clone(),
         });
         let id = self.file.with_matrix(values);
         if variant.cases.is_empty() {

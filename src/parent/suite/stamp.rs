@@ -22,10 +22,10 @@ struct Marks {
 
 impl FileStamp {
     pub fn now(path: &Path) -> Self {
-        let marks = path.metadata().ok().map(|it| Marks {
+        let marks = path.metadata().ok().map(|metadata| Marks {
             id: FileId::of(path),
-            bytes: it.len(),
-            changed: it.modified().ok(),
+            bytes: metadata.len(),
+            changed: metadata.modified().ok(),
         });
         let path = path.into();
         FileStamp { path, marks }

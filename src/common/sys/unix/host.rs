@@ -74,7 +74,7 @@ pub fn inherited_stream(path: &Path) -> Option<File> {
     // Any other stream counts only if it is asked for, by a link such as `/dev/fd/3`.
     if path.is_symlink() {
         let open = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
-        numbers.extend(open.filter_map(|it| it.file_name().to_str()?.parse::<RawFd>().ok()));
+        numbers.extend(open.filter_map(|entry| entry.file_name().to_str()?.parse::<RawFd>().ok()));
     }
     let mut streams = numbers.into_iter().filter_map(inherited_for_writing);
     streams.find(|it| it.metadata().is_ok_and(|it| identity(it) == wanted))

@@ -95,7 +95,7 @@ pub fn oclgrind_library() -> Option<PathBuf> {
 pub fn with_recorder(library: &Path) -> Environment {
     let in_front = |name: &str| {
         let mut value = library.as_os_str().to_owned();
-        if let Some(others) = env::var_os(name).filter(|it| !it.is_empty()) {
+        if let Some(others) = env::var_os(name).filter(|list| !list.is_empty()) {
             value.extend([":".as_ref(), others.as_os_str()]);
         }
         (name.into(), value)

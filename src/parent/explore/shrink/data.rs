@@ -25,7 +25,7 @@ impl<T: TrialRunner> Shrinker<'_, T> {
             let Some(input) = self.input_at(span, &self.best.clone())? else {
                 continue;
             };
-            let is_simplified = self.best.simplified.iter().any(|it| it.span == span);
+            let is_simplified = self.best.simplified.iter().any(|data| data.span == span);
             if is_simplified || self.make_uniform(&input)? || self.keep_few(&input)? {
                 self.simplify_numbers(&input)?;
                 self.move_exceptions_forward(&input)?;
@@ -41,13 +41,13 @@ impl<T: TrialRunner> Shrinker<'_, T> {
 
     fn input_at(&mut self, span: Span, trial: &Trial) -> Step<Option<RandomInput>> {
         let inputs = self.inputs_of(trial)?;
-        Ok(inputs.into_iter().find(|it| it.span == span))
+        Ok(inputs.into_iter().find(|input| input.span == span))
     }
 
     /// The best trial, with `data` for one input.
     fn with(&self, data: SimplifiedInput) -> Trial {
         let mut trial = self.best.clone();
-        trial.simplified.retain(|it| it.span != data.span);
+        trial.simplified.retain(|old| old.span != data.span);
         trial.simplified.push(data);
         trial
     }
@@ -57,7 +57,7 @@ impl<T: TrialRunner> Shrinker<'_, T> {
         let values = || data.exceptions.iter().map(|it| it.value).chain([data.rest]);
         let is_inexact =
             |it| matches!(it, Value::Integer(it) if it.unsigned_abs() > MAX_EXACT_INTEGER);
-        if values().any(is_inexact) && values().any(|it| matches!(it, Value::Real(_))) {
+        if values().any(is_inexact) && values().any(|value| matches!(value, Value::Real(_))) {
             return Ok(false);
         }
         let trial = self.with(data);
@@ -71,7 +71,7 @@ impl<T: TrialRunner> Shrinker<'_, T> {
         }
         let inputs = self.inputs_of(trial)?;
         Ok(trial.simplified.iter().all(|data| {
-            let input = inputs.iter().find(|it| it.span == data.span);
+            let input = inputs.iter().find(|input| input.span == data.span);
             input.is_some_and(|input| numbers::is_within_range(data, input))
         }))
     }
@@ -177,10 +177,10 @@ impl<T: TrialRunner> Shrinker<'_, T> {
             let scalars = std::slice::from_ref(&input.scalars[index % input.scalars.len()]);
             numbers::simplify(Domain { input, scalars }, value, |value| {
                 let mut data = self.data_of(input);
-                data.exceptions.retain(|it| it.index != index);
+                data.exceptions.retain(|other| other.index != index);
                 if value != data.rest {
                     data.exceptions.push(Component { index, value });
-                    data.exceptions.sort_by_key(|it| it.index);
+                    data.exceptions.sort_by_key(|other| other.index);
                 }
                 self.try_data(data)
             })?;

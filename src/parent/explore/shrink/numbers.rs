@@ -60,7 +60,7 @@ impl Domain<'_> {
             wholes.extend((high < 0).then(|| high.saturating_sub(1)));
         }
         let values = wholes.into_iter().map(Value::Integer);
-        values.filter(|&it| self.admits(it)).take(2).collect()
+        values.filter(|&value| self.admits(value)).take(2).collect()
     }
 }
 

@@ -75,7 +75,7 @@ impl<T: TrialRunner> Shrinker<'_, T> {
     /// Moves to the simplest of these positions that fails, if it is simpler than the best.
     fn take_simplest(&mut self, axes: Together, positions: Vec<i128>) -> Step {
         let (axis, best) = (&self.space.axes[axes[0]], self.best.values[axes[0]]);
-        let mut values = Vec::from_iter(positions.into_iter().filter_map(|it| axis.get(it)));
+        let mut values = Vec::from_iter(positions.into_iter().filter_map(|at| axis.get(at)));
         values.retain(|&value| rank(value) < rank(best));
         values.sort_by_key(|&value| rank(value));
         for value in values {
@@ -149,7 +149,7 @@ impl<T: TrialRunner> Shrinker<'_, T> {
         let mut all = Vec::new();
         for (number, axis) in self.space.axes.iter().enumerate() {
             let position = axis.position_near(self.best.values[number].into());
-            for value in [position - 1, position + 1].map(|it| axis.get(it)) {
+            for value in [position - 1, position + 1].map(|at| axis.get(at)) {
                 let Some(value) = value else { continue };
                 let mut values = self.best.values.clone();
                 values[number] = value;

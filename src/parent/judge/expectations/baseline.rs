@@ -258,7 +258,7 @@ mod tests {
         let mistake = |text| {
             Baseline::parse(text)
                 .map(drop)
-                .map_err(|it| format!("{}: {}", it.line, it.cause))
+                .map_err(|mistake| format!("{}: {}", mistake.line, mistake.cause))
                 .unwrap_err()
         };
         assert_eq!(

@@ -100,7 +100,7 @@ impl List {
         };
         let candidates = self.index.candidates(name).into_iter();
         candidates
-            .map(|it| self.with_pattern[it])
+            .map(|candidate| self.with_pattern[candidate])
             .filter(matches)
             .collect()
     }

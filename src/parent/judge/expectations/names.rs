@@ -108,7 +108,7 @@ pub(super) fn piglit_test(file: &str) -> Option<String> {
         let above = folder.strip_suffix(known);
         above.is_some_and(|above| above.is_empty() || above.ends_with('/'))
     };
-    let (_, group) = PIGLIT_GROUPS.iter().find(|it| is_this_folder(it.0))?;
+    let (_, group) = PIGLIT_GROUPS.iter().find(|entry| is_this_folder(entry.0))?;
     let (stem, _extension) = name.rsplit_once('.')?;
     let stem = on_one_line(stem).to_lowercase().replace(',', "-");
     Some(format!("program@{group}@{stem}"))

@@ -79,7 +79,7 @@ impl<'a> DeviceExpectations<'a> {
     pub fn reason_to_skip(&self, id: &TestId) -> Option<String> {
         let line = self
             .names(id)
-            .and_then(|it| self.all.skips.place_of(&it, true));
+            .and_then(|names| self.all.skips.place_of(&names, true));
         let source = line
             .map(String::from)
             .or_else(|| self.overridden_to(id, Expect::Skip))?;
@@ -249,19 +249,19 @@ mod tests {
     fn only_the_expected_kind_of_failure_is_expected() {
         let observed = [Pass, Skip, Fail, Crash, Timeout];
         assert_eq!(
-            observed.map(|it| verdict("a.cl::one,Fail", "", it)),
+            observed.map(|status| verdict("a.cl::one,Fail", "", status)),
             [Xpass, Skip, Xfail, Crash, Timeout]
         );
         assert_eq!(
-            observed.map(|it| verdict("a.cl::one,Crash", "", it)),
+            observed.map(|status| verdict("a.cl::one,Crash", "", status)),
             [Xpass, Skip, Fail, Xfail, Timeout]
         );
         assert_eq!(
-            observed.map(|it| verdict("", "[[override]]\nexpect = 'fail'", it)),
+            observed.map(|status| verdict("", "[[override]]\nexpect = 'fail'", status)),
             [Xpass, Skip, Xfail, Crash, Timeout]
         );
         assert_eq!(
-            observed.map(|it| verdict("a.cl::other,Fail", "", it)),
+            observed.map(|status| verdict("a.cl::other,Fail", "", status)),
             observed
         );
     }
@@ -280,7 +280,7 @@ mod tests {
         ] {
             let line = format!("a.cl::one,{word},0.5");
             assert_eq!(
-                observed.map(|it| verdict(&line, "", it)),
+                observed.map(|status| verdict(&line, "", status)),
                 verdicts,
                 "{word}"
             );
@@ -313,7 +313,7 @@ mod tests {
     fn a_flake_may_pass_or_fail_but_its_file_must_be_right() {
         let flaky = "[[override]]\nexpect = 'flaky'";
         assert_eq!(
-            [Pass, Fail, Crash, Error].map(|it| verdict("", flaky, it)),
+            [Pass, Fail, Crash, Error].map(|status| verdict("", flaky, status)),
             [Pass, Flaky, Flaky, Error]
         );
         assert_eq!(verdict("a.cl::one,Fail", flaky, Pass), Pass);

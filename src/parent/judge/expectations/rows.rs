@@ -87,7 +87,7 @@ mod tests {
     use super::*;
 
     fn texts(list: &str) -> Vec<String> {
-        list_lines(list).into_iter().map(|it| it.text).collect()
+        list_lines(list).into_iter().map(|line| line.text).collect()
     }
 
     #[test]

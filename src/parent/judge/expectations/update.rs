@@ -49,7 +49,7 @@ impl Baseline {
                 }
             } else if !by_file
                 .get(&entry.name)
-                .is_some_and(|it| self.is_mended(entry, it))
+                .is_some_and(|tests| self.is_mended(entry, tests))
             {
                 updated.push(line.clone());
             }
@@ -71,12 +71,12 @@ impl Baseline {
 
     /// Whether the line for a whole file is out of date, although `tests` may be only a part of it.
     fn is_mended(&self, file: &Entry, tests: &[&WorstResult]) -> bool {
-        if !file.known.is_failure() || tests.iter().any(|it| it.observed != Status::Pass) {
+        if !file.known.is_failure() || tests.iter().any(|test| test.observed != Status::Pass) {
             return false;
         }
         let listed = tests.iter().filter(|it| self.of_test(&it.names).is_some());
         // A pass without a line of its own is unexpected only if the whole file ran.
-        let unexpected = tests.iter().filter(|it| it.is_xpass).count();
+        let unexpected = tests.iter().filter(|test| test.is_xpass).count();
         let listed = listed.count();
         let subtests = self.count_starting_with(&format!("{}@", file.name));
         unexpected > listed || (file.known == Known::Fail && listed > 0 && listed >= subtests)
@@ -180,7 +180,7 @@ mod tests {
 
     #[test]
     fn piglit_s_line_for_a_file_goes_with_the_last_of_its_failures() {
-        let [file, x, y] = ["", "@x", "@y"].map(|it| format!("program@execute@a{it},Fail\n"));
+        let [file, x, y] = ["", "@x", "@y"].map(|end| format!("program@execute@a{end},Fail\n"));
         let all = format!("{file}{x}{y}");
         assert_eq!(updated(&all, &[("x", Fail), ("y", Fail), ("z", Pass)]), all);
         assert_eq!(updated(&all, &[("z", Pass)]), all);

@@ -74,7 +74,7 @@ fn headline(fault: &Fault) -> String {
             coordinate,
             extent,
         } => {
-            let coordinate = tuple(coordinate.iter().map(|it| short_number(*it)));
+            let coordinate = tuple(coordinate.iter().map(|number| short_number(*number)));
             let extent = Vec::from_iter(extent.iter().map(u32::to_string)).join("x");
             let image = name(image);
             format!("{does} outside the image {image}: at {coordinate}, but it is {extent} pixels")

@@ -34,7 +34,7 @@ pub fn advice(
 }
 
 fn has_matrix(case: &WrittenCase) -> bool {
-    case.config.iter().any(|it| it.key == Some("matrix"))
+    case.config.iter().any(|line| line.key == Some("matrix"))
 }
 
 fn is_sweep(line: &WrittenLine) -> bool {
@@ -50,14 +50,14 @@ pub fn section(explored: &Explored, failure: &FailedTrial, text: &TestText) -> O
         case,
     };
     let (start, rest) = case.lines.split_first()?;
-    let own_count = rest.iter().take_while(|it| it.key.is_some()).count();
+    let own_count = rest.iter().take_while(|line| line.key.is_some()).count();
     let (own, later) = rest.split_at(own_count);
 
     let mut header = HeaderWriter::default();
     header.copy(&start.text());
     header.entry(HeaderKey::Name, writer.name(own));
     writer.add_settled_keys(&mut header);
-    let is_own = |key| own.iter().any(|it| it.key == Some(key));
+    let is_own = |key| own.iter().any(|line| line.key == Some(key));
     // `--sweep` sweeps the launches for which no line gives a local size.
     if !is_own("local_size")
         && case.config.iter().all(|it| it.key != Some("local_size"))
@@ -90,8 +90,8 @@ struct FailedCase<'a> {
 impl FailedCase<'_> {
     /// The name of the new case, after the one whose entries are `own`.
     fn name(&self, own: &[WrittenLine]) -> String {
-        let line = own.iter().find(|it| it.key == Some("name"));
-        let name = line.map(WrittenLine::value).filter(|it| !it.is_empty());
+        let line = own.iter().find(|line| line.key == Some("name"));
+        let name = line.map(WrittenLine::value).filter(|name| !name.is_empty());
         let name = name.unwrap_or_else(|| format!("case {}", self.explored.case));
         match self.failure.trial.values.as_slice() {
             [] => format!("{name}, in a trial that failed"),
@@ -105,7 +105,7 @@ impl FailedCase<'_> {
         for (axis, value) in space.axes.iter().zip(&trial.values) {
             header.entry(HeaderKey::Let, format!("{} = {value}", axis.name));
         }
-        let is_simplified = |span| trial.simplified.iter().any(|it| it.span == span);
+        let is_simplified = |span| trial.simplified.iter().any(|data| data.span == span);
         if trial.seed != 0 && !space.seeded.iter().copied().all(is_simplified) {
             header.entry(HeaderKey::Seed, trial.seed);
         }
@@ -134,10 +134,10 @@ impl FailedCase<'_> {
 
     fn data(&self, simplified: &SimplifiedInput) -> String {
         let mut inputs = self.failure.inputs.iter();
-        let input = inputs.find(|it| it.span == simplified.span && !it.is_shared);
+        let input = inputs.find(|input| input.span == simplified.span && !input.is_shared);
         match has_matrix(self.case) {
             true => formula(&simplified.exceptions, simplified.rest),
-            false => data(simplified, input.map(|it| it.component_count)),
+            false => data(simplified, input.map(|input| input.component_count)),
         }
     }
 }
@@ -146,13 +146,13 @@ impl FailedCase<'_> {
 fn data(simplified: &SimplifiedInput, length: Option<usize>) -> String {
     let (mut exceptions, rest) = (simplified.exceptions.clone(), simplified.rest);
     // The buffer may have been shrunk after its data was.
-    exceptions.retain(|it| length.is_none_or(|length| it.index < length));
+    exceptions.retain(|exception| length.is_none_or(|length| exception.index < length));
     match length {
         Some(1) if exceptions.is_empty() => rest.to_string(),
         _ if exceptions.is_empty() => format!("repeat {rest}"),
         Some(length @ ..=MAX_LISTED) => {
             let value_at = |index| {
-                let exception = exceptions.iter().find(|it| it.index == index);
+                let exception = exceptions.iter().find(|exception| exception.index == index);
                 exception.map_or(rest, |it| it.value).to_string()
             };
             Vec::from_iter((0..length).map(value_at)).join(" ")

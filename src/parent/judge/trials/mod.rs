@@ -161,7 +161,7 @@ impl Explored {
             Shrinking::NotWanted => String::new(),
         };
         if !failure.passes_at.is_empty() {
-            let points = failure.passes_at.iter().map(|it| self.point(it));
+            let points = failure.passes_at.iter().map(|values| self.point(values));
             let joint = match self.space.axes.len() {
                 1 => " and at ",
                 _ => "; at ",

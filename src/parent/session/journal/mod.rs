@@ -208,7 +208,7 @@ impl StoredJournal {
     /// In a journal of kernlit 0.1.0, the start of a swept size has only its printed id.
     fn has_start_as_printed(&self, key: &Key) -> bool {
         let found = self.earlier.get(&key.as_printed());
-        found.is_some_and(|it| matches!(it.entry, Earlier::InFlight) && it.fingerprint.is_none())
+        found.is_some_and(|old| matches!(old.entry, Earlier::InFlight) && old.fingerprint.is_none())
     }
 }
 
