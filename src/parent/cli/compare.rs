@@ -7,7 +7,7 @@ use super::run::{self, ReportedRun};
 use super::{Exit, console};
 use crate::common::sys;
 use crate::parent::client::{Device, StopFlag};
-use crate::parent::config::{Comparison, DeviceChoice, Goal};
+use crate::parent::config::{Comparing, DeviceChoice, Goal};
 use crate::parent::error::Error;
 use crate::parent::session::{OtherSide, Session};
 use crate::parent::settings::Settings;
@@ -59,7 +59,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
 
     let folder = tempfile::Builder::new().prefix("kernlit-").tempdir();
     let folder = folder.map_err(|error| Error::cannot("write to", &std::env::temp_dir(), error))?;
-    let comparison = Comparison {
+    let comparison = Comparing {
         folder: folder.path().into(),
         tolerances,
         ..Default::default()
@@ -75,9 +75,9 @@ fn run_other_side(
     arguments: &Arguments,
     suite: &Suite,
     devices: &[Device],
-    mut comparison: Comparison,
+    mut comparison: Comparing,
     stop: &StopFlag,
-) -> Result<(Comparison, OtherSide), Error> {
+) -> Result<(Comparing, OtherSide), Error> {
     let mut settings = arguments.run.settings(Settings::for_comparing, stop)?;
     let device = match (&arguments.against_device, devices) {
         (Some(text), _) => {

@@ -13,9 +13,9 @@ pub enum Goal {
     /// To see only which cases fit the device. No kernel is launched, so no case can pass.
     FindSkips,
     /// To be the other side of a comparison.
-    Save(Comparison),
+    Save(Comparing),
     /// To be the side of a comparison that is reported.
-    Compare(Comparison),
+    Compare(Comparing),
 }
 
 impl Goal {
@@ -27,7 +27,7 @@ impl Goal {
         matches!(self, Goal::Save(_))
     }
 
-    pub fn comparison(&self) -> Option<&Comparison> {
+    pub fn comparison(&self) -> Option<&Comparing> {
         match self {
             Goal::Save(comparison) | Goal::Compare(comparison) => Some(comparison),
             Goal::Check | Goal::Bless | Goal::FindSkips => None,
@@ -37,7 +37,7 @@ impl Goal {
 
 /// The other side runs first and saves its outputs. The side that is reported then expects them.
 #[derive(Clone, Default)]
-pub struct Comparison {
+pub struct Comparing {
     /// Holds one file of outputs for each result.
     pub folder: PathBuf,
     /// How messages name the other side, such as "on cpu-haswell".

@@ -22,7 +22,7 @@ pub use allowed::AllowedWarning;
 pub use device_lists::DeviceLists;
 pub use exploring::{Exploring, FixedData, FixedValue};
 pub use file::{CONFIG_NAME, ConfigFile, working_folder};
-pub use goal::{Comparison, Goal};
+pub use goal::{Comparing, Goal};
 pub use id_form::{ID_START, has_form_of_id};
 pub use id_pattern::{BadRegex, IdPattern};
 pub use matcher::Matcher;

@@ -5,7 +5,7 @@
 use super::task::Task;
 use crate::common::digest::Digest;
 use crate::common::model::{Expected, Finding, OutputUse, SkipReason};
-use crate::parent::config::{Comparison, Goal};
+use crate::parent::config::{Comparing, Goal};
 use kernlit_reports::Status;
 use std::ffi::OsString;
 
@@ -28,7 +28,7 @@ pub fn expected_and_use(task: Task) -> (Expected, OutputUse) {
 }
 
 /// The file that holds the task's outputs. Both sides have the same tests, so they agree on it.
-fn saved_outputs(task: Task, comparison: &Comparison) -> OsString {
+fn saved_outputs(task: Task, comparison: &Comparing) -> OsString {
     let job = task.active.job;
     let size = Digest::default().with(task.size.map_or("", |size| &size.name));
     let mut name = format!(
