@@ -1,7 +1,29 @@
 //! The rules of docs/architecture.md about what may use what.
 
+use crate::support::repository_file;
 use crate::support::source_files::{Place, SourceFile, is_within, source_files};
+use regex::Regex;
 use std::collections::BTreeSet;
+
+const CRATES: [&str; 6] = [
+    "src",
+    "clc/src",
+    "parser/src",
+    "recorder/src",
+    "reports/src",
+    "sanitizer/src",
+];
+
+/// Each line of code outside tests and comments that `pattern` is found in, after its module.
+fn lines_with(pattern: &str, crates: &[&str]) -> Vec<String> {
+    let pattern = Regex::new(pattern).unwrap();
+    let mut found = Vec::new();
+    for file in crates.iter().flat_map(|folder| source_files(folder)) {
+        let lines = file.code.lines().filter(|line| pattern.is_match(line));
+        found.extend(lines.map(|line| format!("{}: {}", file.module, line.trim())));
+    }
+    found
+}
 
 /// The modules in `from` that use anything in `to`.
 fn users(files: &[SourceFile], from: &str, to: &str) -> Vec<Place> {
@@ -53,14 +75,7 @@ fn in_circles(files: &[SourceFile]) -> BTreeSet<Place> {
 
 #[test]
 fn no_folders_use_each_other_in_a_circle() {
-    for folder in [
-        "src",
-        "parser/src",
-        "clc/src",
-        "recorder/src",
-        "reports/src",
-        "sanitizer/src",
-    ] {
+    for folder in CRATES {
         assert_eq!(in_circles(&source_files(folder)), BTreeSet::new());
     }
 }
@@ -155,4 +170,131 @@ fn at_most_three_files_lie_loose_beside_lib_and_main() {
         .iter()
         .filter(|it| !it.is_folder && is_at_top(&it.module));
     assert!(loose.count() <= 3);
+}
+
+#[test]
+fn each_room_of_the_parent_uses_only_those_below_it() {
+    let (files, table) = (source_files("src"), repository_file("docs/architecture.md"));
+    let row = Regex::new(r"(?m)^\| `src/(parent/\w+)").unwrap();
+    let rooms = Vec::from_iter(row.captures_iter(&table).map(|row| row[1].to_owned()));
+    for file in files
+        .iter()
+        .filter(|file| file.is_folder && parent_of(&file.module) == "parent")
+    {
+        assert!(rooms.contains(&file.module), "{} has no row", file.module);
+    }
+    for (at, room) in rooms.iter().enumerate() {
+        for above in &rooms[..at] {
+            assert_eq!(users(&files, room, above), [""; 0], "they use {above}");
+        }
+    }
+}
+
+/// Scoring runs no case, so it may ask a worker by itself.
+#[test]
+fn only_the_client_has_a_worker_build_and_run() {
+    for user in users(&source_files("src"), "parent", "common/model/protocol") {
+        assert!(
+            is_within(&user, "parent/client") || user == "parent/devices/score",
+            "{user}"
+        );
+    }
+}
+
+#[test]
+fn a_room_does_not_name_what_it_must_not_know() {
+    let rules = [
+        // So whatever reaches a worker from an option is among the terms.
+        ("parent/client", "Settings"),
+        ("parent/tools", "clap"),
+        ("parent/tools", "println"),
+        ("parent/session", "Request"),
+        ("worker", "Goal"),
+        ("worker/launch", "OutputUse"),
+        ("worker/launch/resolve", "Pass"),
+        ("worker/case", "kernlit_sanitizer"),
+        ("worker/program", "Lessons"),
+    ];
+    for file in source_files("src") {
+        for (room, word) in rules {
+            let is_astray = is_within(&file.module, room) && file.words.contains(word);
+            assert!(!is_astray, "{} names {word}", file.module);
+        }
+    }
+}
+
+#[test]
+fn the_terms_are_taken_apart_whole_for_the_fingerprint_the_report_and_the_repeat_command() {
+    let whole = Regex::new(r"let (Terms|RunOptions) \{[^.]*\} = ").unwrap();
+    let comment = Regex::new("//.*").unwrap();
+    for name in ["mod", "fingerprint", "changes", "repeat"] {
+        let text = repository_file(&format!("src/parent/config/terms/{name}.rs"));
+        assert!(whole.is_match(&comment.replace_all(&text, "")), "{name}");
+    }
+}
+
+#[test]
+fn clc_uses_no_other_crate_of_ours_and_no_device() {
+    let manifest: toml::Table = repository_file("clc/Cargo.toml").parse().unwrap();
+    for name in manifest["dependencies"].as_table().unwrap().keys() {
+        assert!(
+            !name.contains("kernlit") && !name.contains("opencl"),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn only_clc_reads_directives_comments_and_build_options() {
+    let searched = r"(starts_with|strip_prefix|find|split|split_once|contains|matches|Regex::new)";
+    let of_c = r#"(-[DIU]"|-cl-|-w"|/\*"|//"|\*/"|#\s*(include|define|if)\w* ?"|[^"]*#\\s\*)"#;
+    let others = ["src", "recorder/src", "sanitizer/src"];
+    assert_eq!(
+        lines_with(&format!(r#"{searched}\(r?#?"{of_c}"#), &others),
+        [""; 0]
+    );
+    assert_eq!(lines_with(r"options(\.text)?\.split", &others), [""; 0]);
+}
+
+#[test]
+fn only_the_parser_writes_headers() {
+    let of_header = r#""(/\*!|\[test\]|\[config\]\\n|(arg_in|arg_out|kernel_name|global_size): )"#;
+    assert_eq!(lines_with(of_header, &["src"]), [""; 0]);
+}
+
+#[test]
+fn no_error_is_a_bare_text() {
+    let text = "(String|&'static str)";
+    let error = format!(r"Result<.*, {text}>+ *(\{{|,|;|\)|$)|type Err(or)? = {text}");
+    assert_eq!(lines_with(&error, &CRATES), [""; 0]);
+}
+
+#[test]
+fn each_of_our_words_names_at_most_one_type() {
+    let text = repository_file("CONTRIBUTING.md");
+    let table = text
+        .split("\n## ")
+        .find(|section| section.starts_with("Words"))
+        .unwrap();
+    let row = Regex::new(r"(?m)^\| (\w+) \|").unwrap();
+    let words = Vec::from_iter(row.captures_iter(table).map(|row| row[1].to_owned()));
+    assert!(words.contains(&"Verdict".into()));
+    let types = lines_with(r"\b(struct|enum|trait) ", &CRATES);
+    for word in words
+        .iter()
+        .map(String::as_str)
+        .chain(["Seen", "Place", "Part"])
+    {
+        let named = Regex::new(&format!(r"(struct|enum|trait) {word}\b")).unwrap();
+        let all = Vec::from_iter(types.iter().filter(|line| named.is_match(line)));
+        assert!(all.len() <= 1, "{all:#?}");
+    }
+}
+
+#[test]
+fn the_tool_that_contributing_shows_is_the_one_that_is_run() {
+    let text = repository_file("CONTRIBUTING.md");
+    let (_, example) = text.split_once("```rust\n").unwrap();
+    let (example, _) = example.split_once("```").unwrap();
+    assert!(repository_file("src/parent/tools/tests.rs").contains(example));
 }

@@ -16,6 +16,8 @@ pub struct SourceFile {
     pub uses: BTreeSet<Place>,
     /// Every identifier outside comments and strings.
     pub words: BTreeSet<String>,
+    /// Its lines without its tests, and without those that are comments.
+    pub code: String,
 }
 
 /// Whether `place` is `module` or lies within it.
@@ -43,11 +45,17 @@ impl SourceFile {
     pub fn new(name: &str, text: &str) -> Self {
         let mut module: Vec<String> = name.split(['/', '.']).map(String::from).collect();
         module.retain(|part| !["rs", "mod", "lib", "main"].contains(&part.as_str()));
+        let is_test = module.iter().any(|part| part == "tests");
+        let before_tests = text.split("\n#[cfg(test)]\nmod tests {").next().unwrap();
+        let code = before_tests
+            .lines()
+            .filter(|line| !is_test && !line.trim().starts_with("//"));
         let mut file = SourceFile {
             module: module.join("/"),
             is_folder: name.ends_with("mod.rs"),
             uses: BTreeSet::new(),
             words: BTreeSet::new(),
+            code: code.collect::<Vec<_>>().join("\n"),
         };
         file.scan(text.parse().unwrap(), &module);
         file
