@@ -58,6 +58,10 @@ pub struct Quota {
 }
 
 impl Quota {
+    pub(crate) fn has_granted(&self, id: LaunchId) -> bool {
+        self.claims.contains_key(&id)
+    }
+
     /// Frees the place of a launch that could not be recorded after all.
     pub fn give_back(&mut self, id: LaunchId) {
         let Some(claim) = self.claims.remove(&id) else {

@@ -1,7 +1,7 @@
 //! The hooks that see kernels made, given their arguments and launched.
 
 use super::{list, text};
-use crate::watch::{self, Enqueue, Value, quietly};
+use crate::watch::{self, Enqueue, Turn, Value, quietly};
 use opencl_sys::*;
 use std::ffi::{c_char, c_void};
 
@@ -64,29 +64,29 @@ hooks! {
         global: *const usize, local: *const usize, count: cl_uint, awaited: *const cl_event,
         event: *mut cl_event
     ) -> cl_int,
-    |driver, real| {
+    |driver, real, function| {
         if !(1..=3).contains(&dimensions) || awaited.is_null() != (count == 0) {
             return real();
         }
-        let sizes = [offset, global, local].map(|it| list(it, dimensions as usize));
+        let enqueue = |count, awaited, event| {
+            function(queue, kernel, dimensions, offset, global, local, count, awaited, event)
+        };
+        let sizes = [offset, global, local].map(|size| list(size, dimensions as usize));
         let [offset, global, local] = sizes;
-        let awaited = list(awaited, count as usize);
-        let is_task = false;
-        let call = Enqueue { driver, queue, kernel, offset, global, local, awaited, event, is_task };
-        watch::launch(&call, real)
+        let turn = Turn { driver, queue, awaited: list(awaited, count as usize) };
+        watch::launch(&Enqueue { turn, kernel, offset, global, local, event }, enqueue)
     };
 
     clEnqueueTask(
         queue: cl_command_queue, kernel: cl_kernel, count: cl_uint, awaited: *const cl_event,
         event: *mut cl_event
     ) -> cl_int,
-    |driver, real| {
+    |driver, real, function| {
         if awaited.is_null() != (count == 0) {
             return real();
         }
-        let (offset, global, local, awaited) = (&[], &[1], &[1], list(awaited, count as usize));
-        let is_task = true;
-        let call = Enqueue { driver, queue, kernel, offset, global, local, awaited, event, is_task };
-        watch::launch(&call, real)
+        let turn = Turn { driver, queue, awaited: list(awaited, count as usize) };
+        let call = Enqueue { turn, kernel, offset: &[], global: &[1], local: &[1], event };
+        watch::launch(&call, |count, awaited, event| function(queue, kernel, count, awaited, event))
     };
 }

@@ -2,7 +2,7 @@
 
 use super::objects::made;
 use crate::ledger::Bytes;
-use crate::watch::{ALL, Contents, Kind, Made, NewMemory, Start, quietly};
+use crate::watch::{ALL, Kind, KnownContents, Made, NewMemory, Start, quietly};
 use opencl_sys::*;
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -99,17 +99,17 @@ hooks! {
     };
 }
 
-pub fn contents_of(memory: cl_mem) -> Option<Contents> {
+pub fn contents_of(memory: cl_mem) -> Option<KnownContents> {
     quietly(|recorder| recorder.objects.contents(memory))?
 }
 
 fn made_whole(new: Made) -> cl_mem {
-    made(new.handle, Kind::Memory(Contents::new(new.start)))
+    made(new.handle, Kind::Memory(KnownContents::new(new.start)))
 }
 
 /// For an object that shares these bytes of `whole`.
 fn made_part(handle: cl_mem, whole: cl_mem, bytes: Bytes) -> cl_mem {
-    let whole = contents_of(whole).unwrap_or_else(|| Contents::new(Start::Leftovers));
+    let whole = contents_of(whole).unwrap_or_else(|| KnownContents::new(Start::Leftovers));
     made(handle, Kind::Memory(whole.part(bytes)))
 }
 

@@ -1,9 +1,9 @@
 //! Gets between the application and its drivers.
 //!
 //! A hook hands its call on, and tells [`crate::watch`] what it saw. Only those that make or map
-//! memory, or link a program, change an argument. Each is as unsafe as the function that it stands
-//! for. It reads the application's pointers only once the driver has accepted them, or as far as
-//! the driver would.
+//! memory, link a program or launch a kernel change an argument. Each is as unsafe as the function
+//! that it stands for. It reads the application's pointers only once the driver has accepted them,
+//! or as far as the driver would.
 
 /// Defines each hook, and `install`. A body gets the `driver`, and calls `real` to hand the call
 /// on. One that must change an argument takes the driver's function as a third name.

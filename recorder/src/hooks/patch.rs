@@ -5,8 +5,8 @@
 
 use super::{Below, Dispatch, install};
 use crate::ledger::Entry;
-use crate::watch::Recorder;
-use opencl_sys::{CL_PLATFORM_VERSION, CL_SUCCESS, cl_platform_id};
+use crate::watch::{self, Recorder};
+use opencl_sys::{CL_PLATFORM_VERSION, cl_platform_id};
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::mem::{offset_of, transmute};
 use std::ptr::{null_mut, with_exposed_provenance_mut};
@@ -93,11 +93,8 @@ unsafe fn tables_of(library: &str) -> Vec<Table> {
         if let Some(list) = transmute::<*mut c_void, Option<ListPlatforms>>(list) {
             let mut count = 0;
             list(0, null_mut(), &mut count);
-            list(
-                count.min(MAX_PLATFORMS as u32),
-                platforms.as_mut_ptr(),
-                null_mut(),
-            );
+            let room = count.min(MAX_PLATFORMS as u32);
+            list(room, platforms.as_mut_ptr(), null_mut());
         }
         let found = platforms.into_iter().filter(|it| !it.is_null());
         found.filter_map(|platform| Table::of(platform)).collect()
@@ -107,20 +104,12 @@ unsafe fn tables_of(library: &str) -> Vec<Table> {
 impl Table {
     /// The table of an older driver is shorter, and what follows it must not be touched.
     unsafe fn of(platform: cl_platform_id) -> Option<Self> {
-        let mut version = [0u8; 1024];
         // SAFETY: a platform starts with the address of its table, whose second entry is this.
-        let table = unsafe {
+        let (table, query) = unsafe {
             let table = *platform.cast::<*const Dispatch>();
-            let (info, text) = ((*table).clGetPlatformInfo?, version.as_mut_ptr().cast());
-            let code = info(
-                platform,
-                CL_PLATFORM_VERSION,
-                version.len(),
-                text,
-                null_mut(),
-            );
-            (code == CL_SUCCESS).then_some(table)?
+            (table, (*table).clGetPlatformInfo)
         };
+        let version = watch::driver::text(query, platform, CL_PLATFORM_VERSION);
         let bytes = match version.strip_prefix(b"OpenCL ")? {
             [b'1', b'.', b'0' | b'1', ..] => return None,
             [b'1', ..] => offset_of!(Dispatch, clCreateFromGLTexture),
@@ -146,10 +135,8 @@ impl Table {
         // SAFETY: the pages hold the table, and the caller rules out other threads.
         unsafe {
             let start = self.address - self.address % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-            let (pages, length) = (
-                with_exposed_provenance_mut(start),
-                self.address + self.bytes - start,
-            );
+            let pages = with_exposed_provenance_mut(start);
+            let length = self.address + self.bytes - start;
             if libc::mprotect(pages, length, libc::PROT_READ | libc::PROT_WRITE) == 0 {
                 let table = with_exposed_provenance_mut::<u8>(self.address);
                 std::ptr::copy_nonoverlapping((&raw const *with).cast(), table, self.bytes);

@@ -7,10 +7,10 @@
 
 use super::Driver;
 use super::contents::Start;
-use super::snapshot;
+use super::turn::{Turn, enqueue};
 use opencl_sys::*;
 use std::ffi::c_void;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::time::Duration;
 
 /// A larger buffer for a GPU is filled there, since its driver may keep a copy on the host of all
@@ -116,24 +116,22 @@ fn fill(
 ) -> Option<bool> {
     let table = driver.0;
     let (create_queue, release_queue) = (table.clCreateCommandQueue?, table.clReleaseCommandQueue?);
-    let (enqueue, flush) = (table.clEnqueueFillBuffer?, table.clFlush?);
-    let (zero, mut event) = (0u8, null_mut());
+    let pattern = std::ptr::from_ref(&0u8).cast();
     // SAFETY: the context and the buffer are live, and the driver copies the pattern at once.
     unsafe {
         let queue = create_queue(context, device, 0, null_mut());
         if queue.is_null() {
             return None;
         }
-        let pattern = (&raw const zero).cast();
-        if enqueue(queue, buffer, pattern, 1, 0, bytes, 0, null(), &mut event) != CL_SUCCESS {
-            release_queue(queue);
-            return None;
-        }
-        flush(queue);
-        let is_done = snapshot::all_complete(driver, &[event], PATIENCE_FOR_FILL);
-        snapshot::release(driver, event);
+        let turn = Turn {
+            driver,
+            queue,
+            awaited: &[],
+        };
+        let filling = enqueue!(turn, clEnqueueFillBuffer(buffer, pattern, 1, 0, bytes));
+        let is_done = filling.is_ok_and(|event| turn.completes(event, PATIENCE_FOR_FILL));
         // To release a busy queue may block.
-        if is_done {
+        if is_done || filling.is_err() {
             release_queue(queue);
         }
         Some(is_done)

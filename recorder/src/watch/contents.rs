@@ -26,7 +26,7 @@ pub enum Start {
 
 /// One object's view of some memory. Sub-buffers, and images of a buffer, share that of the buffer.
 #[derive(Clone)]
-pub struct Contents {
+pub struct KnownContents {
     whole: Arc<Mutex<Whole>>,
     /// Where the object lies within the whole.
     place: Bytes,
@@ -38,14 +38,14 @@ struct Whole {
     set: RangeSet<usize>,
 }
 
-impl Contents {
+impl KnownContents {
     pub fn new(start: Start) -> Self {
         let whole = Whole {
             has_added_flag: start == Start::CopiedZeros,
             has_leftovers: start == Start::Leftovers,
             set: RangeSet::from_iter((start == Start::Given).then_some(ALL)),
         };
-        Contents {
+        KnownContents {
             whole: Arc::new(Mutex::new(whole)),
             place: ALL,
         }
@@ -53,7 +53,7 @@ impl Contents {
 
     /// The view of an object that is made from these bytes of this one.
     pub fn part(&self, bytes: Bytes) -> Self {
-        Contents {
+        KnownContents {
             whole: self.whole.clone(),
             place: self.within_whole(bytes),
         }
@@ -95,7 +95,7 @@ impl Contents {
 
 #[test]
 fn a_buffer_and_its_parts_see_each_other_s_writes() {
-    let whole = Contents::new(Start::CopiedZeros);
+    let whole = KnownContents::new(Start::CopiedZeros);
     let (first, second) = (whole.part(0..40), whole.part(40..80));
     whole.note_write(10..20);
     whole.note_write(90..90);
@@ -103,5 +103,5 @@ fn a_buffer_and_its_parts_see_each_other_s_writes() {
     assert_eq!(whole.unset(100), [0..10, 20..40, 80..100]);
     assert_eq!(first.unset(40), [0..10, 20..40]);
     assert_eq!(second.unset(40), []);
-    assert_eq!(Contents::new(Start::Given).part(8..16).unset(8), []);
+    assert_eq!(KnownContents::new(Start::Given).part(8..16).unset(8), []);
 }

@@ -47,7 +47,7 @@ fn number(query: Query, object: *mut c_void, name: u32) -> usize {
 }
 
 /// Without the NUL that ends it.
-fn text(query: Query, object: *mut c_void, name: u32) -> Vec<u8> {
+pub fn text(query: Query, object: *mut c_void, name: u32) -> Vec<u8> {
     let mut text = bytes(query, object, name);
     text.truncate(text.iter().position(|&it| it == 0).unwrap_or(text.len()));
     text
@@ -65,12 +65,8 @@ impl Driver {
 
     pub fn binary_sizes(self, program: cl_program) -> Vec<usize> {
         let sizes = bytes(self.0.clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
-        sizes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|it| usize::from_ne_bytes(*it))
-            .collect()
+        let (words, _) = sizes.as_chunks();
+        words.iter().copied().map(usize::from_ne_bytes).collect()
     }
 
     pub fn kernel_count(self, program: cl_program) -> usize {
@@ -78,12 +74,8 @@ impl Driver {
     }
 
     pub fn kernel_name(self, kernel: cl_kernel) -> String {
-        String::from_utf8_lossy(&text(
-            self.0.clGetKernelInfo,
-            kernel,
-            CL_KERNEL_FUNCTION_NAME,
-        ))
-        .into()
+        let name = text(self.0.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
+        String::from_utf8_lossy(&name).into()
     }
 
     pub fn parameter_count(self, kernel: cl_kernel) -> usize {
@@ -168,13 +160,8 @@ impl Driver {
             _ => (CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH),
         };
         let format = bytes(self.0.clGetImageInfo, handle, CL_IMAGE_FORMAT);
-        let code = |at: usize| {
-            format
-                .as_chunks()
-                .0
-                .get(at)
-                .map_or(0, |it| u32::from_ne_bytes(*it))
-        };
+        let (codes, _) = format.as_chunks();
+        let code = |at: usize| codes.get(at).copied().map_or(0, u32::from_ne_bytes);
         Image {
             handle: handle as usize,
             kind,

@@ -3,38 +3,26 @@
 //! Such a launch is not recorded. Waiting for it could deadlock, reads behind it could outlive the
 //! application's memory, and more commands that wait for the event make PoCL abort if that fails.
 
-use super::snapshot::{self, all_complete};
-use super::{Enqueue, Recorder};
-use opencl_sys::CL_SUCCESS;
-use std::ptr::{null, null_mut};
+use super::Recorder;
+use super::turn::{Turn, enqueue};
+use opencl_sys::{CL_INVALID_OPERATION, CL_SUCCESS};
 use std::time::Duration;
 
 /// Earlier commands that are still running after this long count as held up.
 const PATIENCE: Duration = Duration::from_millis(100);
 
 impl Recorder {
-    pub(super) fn may_be_gated(&self, call: &Enqueue) -> bool {
+    pub(super) fn may_be_gated(&self, turn: Turn) -> bool {
         if self.unset_events.is_empty() {
             return false;
         }
-        !(all_complete(call.driver, call.awaited, PATIENCE) && queue_drains(call))
+        !(turn.driver.all_complete(turn.awaited, PATIENCE) && queue_drains(turn))
     }
 }
 
 /// Whether the commands that are in the launch's queue already come to an end.
-fn queue_drains(call: &Enqueue) -> bool {
-    let (table, mut marker) = (call.driver.0, null_mut());
-    let Some((enqueue, flush)) = table.clEnqueueMarkerWithWaitList.zip(table.clFlush) else {
-        return false;
-    };
+fn queue_drains(turn: Turn) -> bool {
     // SAFETY: the application has just given this queue to the driver.
-    unsafe {
-        if enqueue(call.queue, 0, null(), &mut marker) != CL_SUCCESS {
-            return false;
-        }
-        flush(call.queue);
-    }
-    let has_drained = all_complete(call.driver, &[marker], PATIENCE);
-    snapshot::release(call.driver, marker);
-    has_drained
+    let marker = unsafe { enqueue!(turn.after(&[]), clEnqueueMarkerWithWaitList()) };
+    marker.is_ok_and(|marker| turn.completes(marker, PATIENCE))
 }

@@ -3,13 +3,13 @@
 //! The inputs are on the disk before the kernel starts, unless its queue is long in coming to it.
 
 use super::kernels::{Candidate, Value};
-use super::snapshot::{self, Memory, Snapshot, Taker, Turn};
-use super::{Contents, Driver, Kind, Recorder, new_id, quietly};
+use super::snapshot::{Memory, Snapshot, Taker};
+use super::{Kind, KnownContents, Recorder, Turn, new_id, quietly};
 use crate::ledger::{Argument, Blob, Bytes, Entry, Launch, LaunchId, Object, Range};
 use crate::loss::Loss;
-use crate::quota::{Admission, Claim};
+use crate::quota::Claim;
 use opencl_sys::*;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -23,16 +23,12 @@ const MERE_ROOM: cl_mem_flags = CL_MEM_USE_HOST_PTR | CL_MEM_WRITE_ONLY;
 
 /// The arguments of `clEnqueueNDRangeKernel`. A size that is null is empty.
 pub struct Enqueue<'a> {
-    pub driver: Driver,
-    pub queue: cl_command_queue,
+    pub turn: Turn<'a>,
     pub kernel: cl_kernel,
     pub offset: &'a [usize],
     pub global: &'a [usize],
     pub local: &'a [usize],
-    pub awaited: &'a [cl_event],
     pub event: *mut cl_event,
-    /// Whether the call was `clEnqueueTask`, whose event has a type of its own.
-    pub is_task: bool,
 }
 
 /// A launch whose inputs are being read.
@@ -44,11 +40,19 @@ struct Begun {
     has_inputs: bool,
 }
 
-/// Enqueues the launch, and gives the driver's answer. `as_given` makes the application's own call.
-pub fn launch(call: &Enqueue, as_given: impl FnOnce() -> cl_int) -> cl_int {
+/// Enqueues the launch, and gives the driver's answer. `enqueue` makes the application's call with
+/// these last three arguments.
+pub fn launch(
+    call: &Enqueue,
+    enqueue: impl Fn(cl_uint, *const cl_event, *mut cl_event) -> cl_int,
+) -> cl_int {
+    let enqueue = |turn: Turn, event| {
+        let (count, awaited) = turn.wait_list();
+        enqueue(count, awaited, event)
+    };
     let code = match quietly(|recorder| recorder.begin(call)).flatten() {
-        Some(begun) => record(call, &begun),
-        None => as_given(),
+        Some(begun) => record(call, &begun, enqueue),
+        None => enqueue(call.turn, call.event),
     };
     if code == CL_SUCCESS {
         quietly(|recorder| recorder.note_writes_of(call.kernel));
@@ -56,9 +60,13 @@ pub fn launch(call: &Enqueue, as_given: impl FnOnce() -> cl_int) -> cl_int {
     code
 }
 
-fn record(call: &Enqueue, begun: &Begun) -> cl_int {
+fn record(
+    call: &Enqueue,
+    begun: &Begun,
+    enqueue: impl Fn(Turn, *mut cl_event) -> cl_int,
+) -> cl_int {
     // A queue that is out of order must not let the kernel overtake the reads.
-    let mut awaited = call.awaited.to_vec();
+    let mut awaited = call.turn.awaited.to_vec();
     if !begun.has_inputs {
         awaited.extend(&begun.inputs.events);
     }
@@ -68,7 +76,7 @@ fn record(call: &Enqueue, begun: &Begun) -> cl_int {
     } else {
         call.event
     };
-    let code = call.enqueue(&awaited, event);
+    let code = enqueue(call.turn.after(&awaited), event);
     if code != CL_SUCCESS {
         quietly(|recorder| recorder.give_up(begun.id, &begun.candidate, Loss::Refused(code)));
         return code;
@@ -76,49 +84,12 @@ fn record(call: &Enqueue, begun: &Begun) -> cl_int {
     // SAFETY: the driver has just put the event there.
     quietly(|recorder| recorder.finish(call, begun, unsafe { *event }));
     if !own_event.is_null() {
-        snapshot::release(call.driver, own_event);
+        call.turn.driver.release_event(own_event);
     }
     code
 }
 
 impl Enqueue<'_> {
-    fn turn_after<'a>(&self, awaited: &'a [cl_event]) -> Turn<'a> {
-        let (driver, queue) = (self.driver, self.queue);
-        Turn {
-            driver,
-            queue,
-            awaited,
-        }
-    }
-
-    fn enqueue(&self, awaited: &[cl_event], event: *mut cl_event) -> cl_int {
-        let or_null = |size: &[usize]| {
-            if size.is_empty() {
-                null()
-            } else {
-                size.as_ptr()
-            }
-        };
-        let [offset, global, local] = [self.offset, self.global, self.local].map(or_null);
-        let (count, awaited) = self.turn_after(awaited).wait_list();
-        let (queue, kernel, dimensions) = (self.queue, self.kernel, self.global.len() as cl_uint);
-        let table = self.driver.0;
-        // SAFETY: these are the application's own arguments, and live events.
-        let code = unsafe {
-            match self.is_task {
-                true => table
-                    .clEnqueueTask
-                    .map(|enqueue| enqueue(queue, kernel, count, awaited, event)),
-                false => table.clEnqueueNDRangeKernel.map(|enqueue| {
-                    enqueue(
-                        queue, kernel, dimensions, offset, global, local, count, awaited, event,
-                    )
-                }),
-            }
-        };
-        code.unwrap_or(CL_INVALID_OPERATION)
-    }
-
     fn range(&self) -> Range {
         let is_given = |size: &Vec<usize>| size.iter().any(|&it| it > 0);
         Range {
@@ -150,13 +121,12 @@ impl Recorder {
             kernel: candidate.kernel.clone(),
             program: candidate.program.digest,
             range: candidate.range_digest,
-            bytes: memories.iter().map(|it| room_for(call.driver, it)).sum(),
+            bytes: memories.iter().map(room_for).sum(),
         };
-        if self.claim(claim).ok()? != Some(Admission::Granted) {
+        if !self.claim(claim).ok()? {
             return None;
         }
-        let is_mere_room =
-            |memory: &Memory| call.driver.flags(memory.handle) & MERE_ROOM == MERE_ROOM;
+        let is_mere_room = |memory: &Memory| memory.flags & MERE_ROOM == MERE_ROOM;
         let mere_rooms = Vec::from_iter(memories.iter().map(is_mere_room));
         let taker: Taker = Box::new(move |parts| {
             let inputs = launch.unset.iter_mut().zip(parts.iter().flatten());
@@ -175,7 +145,7 @@ impl Recorder {
                 Err(loss) => self.lose(id, &launch.kernel, loss),
             }
         });
-        let mut inputs = Snapshot::take(call.turn_after(call.awaited), &memories, taker);
+        let mut inputs = Snapshot::take(call.turn, &memories, taker);
         Some(Begun {
             id,
             candidate,
@@ -188,7 +158,7 @@ impl Recorder {
     fn finish(&'static self, call: &Enqueue, begun: &Begun, event: cl_event) {
         let id = begun.id;
         // The application may free its own memory as soon as the kernel has ended.
-        let is_hosts = |it: &Memory| call.driver.flags(it.handle) & CL_MEM_USE_HOST_PTR != 0;
+        let is_hosts = |memory: &Memory| memory.flags & CL_MEM_USE_HOST_PTR != 0;
         if !begun.has_inputs && begun.memories.iter().any(is_hosts) {
             return self.give_up(id, &begun.candidate, Loss::HeldUp);
         }
@@ -196,7 +166,7 @@ impl Recorder {
             let outputs = self.stored(parts, "outputs").map_err(|loss| loss.noted());
             self.note(&Entry::Ended { id, outputs });
         });
-        let mut outputs = Snapshot::take(call.turn_after(&[event]), &begun.memories, taker);
+        let mut outputs = Snapshot::take(call.turn.after(&[event]), &begun.memories, taker);
         outputs.wait(if begun.has_inputs {
             PATIENCE_AFTER
         } else {
@@ -211,38 +181,49 @@ impl Recorder {
         candidate: &Candidate,
         id: LaunchId,
     ) -> Result<(Launch, Vec<Memory>), Loss> {
-        if self.may_be_gated(call) {
+        let Turn { driver, queue, .. } = call.turn;
+        if self.may_be_gated(call.turn) {
             return Err(Loss::Gated);
         }
         let (mut arguments, mut memories, mut unset) = (Vec::new(), Vec::new(), Vec::new());
-        for index in 0..call.driver.parameter_count(call.kernel) {
-            arguments.push(
-                match candidate.arguments.get(index).unwrap_or(&Value::Unset) {
-                    Value::Unset => return Err(Loss::UnsetArgument(index)),
-                    Value::SharedMemory => return Err(Loss::SharedMemory(index)),
-                    Value::Size(bytes) => Argument::Size(*bytes),
-                    Value::Bytes(bytes) => {
-                        let mut object = None;
-                        if let Some((handle, kind)) = self.objects.named_by(bytes) {
-                            let object = *object.insert(call.driver.describe(handle, &kind));
-                            if let Kind::Memory(contents) = kind {
-                                require_cleared(call.driver, handle, &contents, index)?;
-                                unset.push(unset_of(&object, &contents));
-                                memories.push(Memory { handle, object });
-                            }
-                        }
-                        let bytes = bytes.to_vec();
-                        Argument::Bytes { bytes, object }
+        for index in 0..driver.parameter_count(call.kernel) {
+            let bytes = match candidate.arguments.get(index) {
+                None | Some(Value::Unset) => return Err(Loss::UnsetArgument(index)),
+                Some(Value::SharedMemory) => return Err(Loss::SharedMemory(index)),
+                Some(Value::Size(size)) => {
+                    arguments.push(Argument::Size(*size));
+                    continue;
+                }
+                Some(Value::Bytes(bytes)) => bytes.clone(),
+            };
+            let mut object = None;
+            if let Some((handle, kind)) = self.objects.named_by(&bytes) {
+                let object = *object.insert(driver.describe(handle, &kind));
+                if let Kind::Memory(contents) = kind {
+                    // Either may hold bytes that the application never gave to OpenCL.
+                    if driver.is_in_shared_memory(handle) {
+                        return Err(Loss::BufferInSharedMemory(index));
                     }
-                },
-            );
+                    if contents.has_leftovers() {
+                        return Err(Loss::Uncleared(index));
+                    }
+                    unset.push(unset_of(&object, &contents));
+                    let flags = driver.flags(handle);
+                    memories.push(Memory {
+                        handle,
+                        object,
+                        flags,
+                    });
+                }
+            }
+            arguments.push(Argument::Bytes { bytes, object });
         }
         let launch = Launch {
             id,
             kernel: candidate.kernel.clone(),
             number: candidate.number,
-            device: call.driver.device_text(call.queue, CL_DEVICE_NAME),
-            driver_version: call.driver.device_text(call.queue, CL_DRIVER_VERSION),
+            device: driver.device_text(queue, CL_DEVICE_NAME),
+            driver_version: driver.device_text(queue, CL_DRIVER_VERSION),
             program: candidate.program.program.clone()?,
             range: call.range(),
             arguments,
@@ -274,24 +255,8 @@ impl Recorder {
     }
 }
 
-/// Refuses argument `index` if it may hold bytes that the application never gave to OpenCL.
-fn require_cleared(
-    driver: Driver,
-    handle: cl_mem,
-    contents: &Contents,
-    index: usize,
-) -> Result<(), Loss> {
-    if driver.is_in_shared_memory(handle) {
-        return Err(Loss::BufferInSharedMemory(index));
-    }
-    if contents.has_leftovers() {
-        return Err(Loss::Uncleared(index));
-    }
-    Ok(())
-}
-
 /// An image is set either whole or not at all, since its rows need not lie as they are read.
-fn unset_of(object: &Object, contents: &Contents) -> Vec<Bytes> {
+fn unset_of(object: &Object, contents: &KnownContents) -> Vec<Bytes> {
     let length = object.bytes().unwrap_or(0);
     let mut unset = contents.unset(length);
     if matches!(object, Object::Image(_)) {
@@ -301,9 +266,9 @@ fn unset_of(object: &Object, contents: &Contents) -> Vec<Bytes> {
 }
 
 /// What a kernel may write is stored twice.
-fn room_for(driver: Driver, memory: &Memory) -> u64 {
+fn room_for(memory: &Memory) -> u64 {
     let bytes = memory.object.bytes().unwrap_or(0) as u64;
-    match driver.flags(memory.handle) & CL_MEM_READ_ONLY {
+    match memory.flags & CL_MEM_READ_ONLY {
         0 => 2 * bytes,
         _ => bytes,
     }

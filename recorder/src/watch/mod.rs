@@ -4,7 +4,7 @@
 
 mod clearing;
 mod contents;
-mod driver;
+pub mod driver;
 mod gate;
 mod includes;
 mod kernels;
@@ -13,18 +13,20 @@ mod objects;
 mod programs;
 mod snapshot;
 mod tally;
+mod turn;
 
 pub use clearing::{Made, NewMemory};
-pub use contents::{ALL, Contents, Start};
+pub use contents::{ALL, KnownContents, Start};
 pub use driver::Driver;
 pub use kernels::Value;
 pub use launch::{Enqueue, launch};
 pub use objects::Kind;
 pub use programs::KnownProgram;
 pub use snapshot::wait_for_last_reads;
+pub use turn::Turn;
 
 use crate::ledger::{Blob, Entry, LaunchId, Program};
-use crate::quota::{Admission, Claim, Quota};
+use crate::quota::{Claim, Quota};
 use crate::spool::{self, Request, Spool};
 use std::collections::HashMap;
 use std::io;
@@ -108,37 +110,31 @@ impl Recorder {
         let _ = self.spool.append(entry);
     }
 
-    fn claim(&self, claim: Claim) -> io::Result<Option<Admission>> {
+    /// Says whether the claim is granted.
+    fn claim(&self, claim: Claim) -> io::Result<bool> {
         let (id, mut ledger) = (claim.id, lock(&self.ledger));
         self.spool.append(&Entry::Claim(claim))?;
-        self.catch_up(&mut ledger, Some(id))
+        self.catch_up(&mut ledger)?;
+        Ok(ledger.quota.has_granted(id))
     }
 
     /// The program that some process of the application took this binary from, if one did.
     fn origin_of(&self, binary: &Blob) -> io::Result<Option<Program>> {
         let mut ledger = lock(&self.ledger);
-        self.catch_up(&mut ledger, None)?;
+        self.catch_up(&mut ledger)?;
         Ok(ledger.binaries.get(binary).cloned())
     }
 
-    /// Reads the new entries, and gives the answer to the claim `own`.
-    fn catch_up(
-        &self,
-        ledger: &mut LedgerSoFar,
-        own: Option<LaunchId>,
-    ) -> io::Result<Option<Admission>> {
-        let mut own_admission = None;
+    /// Reads the new entries.
+    fn catch_up(&self, ledger: &mut LedgerSoFar) -> io::Result<()> {
         for entry in self.spool.entries(&mut ledger.offset)? {
             match entry {
-                Entry::Claim(claim) => {
-                    let admission = ledger.quota.admit(&claim, &self.request.wishes);
-                    own_admission = own_admission.or((Some(claim.id) == own).then_some(admission));
-                }
+                Entry::Claim(claim) => _ = ledger.quota.admit(&claim, &self.request.wishes),
                 Entry::Binary { binary, program } => drop(ledger.binaries.insert(binary, program)),
                 Entry::Lost { id, .. } => ledger.quota.give_back(id),
                 _ => {}
             }
         }
-        Ok(own_admission)
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 //! An argument is only some bytes. To ask the driver about bytes that are no live handle could
 //! crash.
 
-use super::contents::Contents;
+use super::contents::KnownContents;
 use super::lock;
 use rustc_hash::FxHashMap;
 use std::ffi::c_void;
@@ -11,7 +11,7 @@ use std::sync::Mutex;
 
 #[derive(Clone)]
 pub enum Kind {
-    Memory(Contents),
+    Memory(KnownContents),
     Sampler,
     UserEvent,
 }
@@ -60,7 +60,7 @@ impl Objects {
     }
 
     /// `None` unless `handle` is a buffer or an image that the recorder has seen made.
-    pub fn contents(&self, handle: *mut c_void) -> Option<Contents> {
+    pub fn contents(&self, handle: *mut c_void) -> Option<KnownContents> {
         match &lock(&self.0).get(&(handle as usize))?.kind {
             Kind::Memory(contents) => Some(contents.clone()),
             _ => None,

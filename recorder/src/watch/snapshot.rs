@@ -3,19 +3,19 @@
 //! A driver may need the waiting thread itself to go on, as within a callback. So whoever waits for
 //! a snapshot gives up in time, and the driver's callbacks then finish it.
 
+use super::turn::{POLL, Turn, enqueue};
 use super::{Driver, quietly};
 use crate::ledger::Object;
 use opencl_sys::*;
 use std::ffi::c_void;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 /// How long a process that is ending waits for snapshots that are still under way.
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(2);
-/// How often a wait looks at its events.
-const POLL: Duration = Duration::from_micros(200);
+const ORIGIN: [usize; 3] = [0; 3];
 /// With either flag, only a copy of a buffer can be read.
 const UNREADABLE: cl_mem_flags = CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY;
 
@@ -25,6 +25,7 @@ static UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
 pub struct Memory {
     pub handle: cl_mem,
     pub object: Object,
+    pub flags: cl_mem_flags,
 }
 
 /// It gets the bytes of each memory, or else the driver's error code.
@@ -60,14 +61,6 @@ pub struct Snapshot {
     arriving: Option<Arc<Arriving>>,
 }
 
-/// The queue and the events that the reads must wait for.
-#[derive(Clone, Copy)]
-pub struct Turn<'a> {
-    pub driver: Driver,
-    pub queue: cl_command_queue,
-    pub awaited: &'a [cl_event],
-}
-
 impl Snapshot {
     /// It is whole once the reads and all that they wait for have ended.
     pub fn take(turn: Turn, memories: &[Memory], taker: Taker) -> Self {
@@ -84,11 +77,9 @@ impl Snapshot {
                 Err(code) => *arriving.error.get_mut() = code,
             }
         }
-        let driver = turn.driver;
-        // SAFETY: the application has just given this queue to the driver.
-        driver.0.clFlush.map(|flush| unsafe { flush(turn.queue) });
+        turn.flush();
         Snapshot {
-            driver,
+            driver: turn.driver,
             awaited: [&events, turn.awaited].concat(),
             events,
             arriving: Some(arriving.into()),
@@ -98,10 +89,8 @@ impl Snapshot {
     /// Says whether all arrived within `patience`. If so, the taker has done its work. It must be
     /// called once, while the events of the turn are live.
     pub fn wait(&mut self, patience: Duration) -> bool {
-        let (start, arriving) = (
-            Instant::now(),
-            self.arriving.take().expect("it is called once"),
-        );
+        let start = Instant::now();
+        let arriving = self.arriving.take().expect("it is called once");
         loop {
             let statuses = Vec::from_iter(self.awaited.iter().map(|&it| self.driver.status(it)));
             if statuses.iter().all(|&it| it <= CL_COMPLETE) {
@@ -137,30 +126,9 @@ impl Snapshot {
 impl Drop for Snapshot {
     fn drop(&mut self) {
         for &event in &self.events {
-            release(self.driver, event);
+            self.driver.release_event(event);
         }
     }
-}
-
-/// Whether all events end well within `patience`.
-pub fn all_complete(driver: Driver, events: &[cl_event], patience: Duration) -> bool {
-    let start = Instant::now();
-    for &event in events {
-        while driver.status(event) > CL_COMPLETE && start.elapsed() <= patience {
-            std::thread::sleep(POLL);
-        }
-    }
-    let mut statuses = events.iter().map(|&event| driver.status(event));
-    statuses.all(|status| status == CL_COMPLETE)
-}
-
-/// The event must be the recorder's own.
-pub fn release(driver: Driver, event: cl_event) {
-    // SAFETY: the caller has one reference to it, and gives that up.
-    driver
-        .0
-        .clReleaseEvent
-        .map(|release| unsafe { release(event) });
 }
 
 unsafe extern "C" fn has_ended(_event: cl_event, status: cl_int, share: *mut c_void) {
@@ -179,25 +147,7 @@ pub extern "C" fn wait_for_last_reads() {
     }
 }
 
-/// Calls a function of the driver, and makes its error code a `Result`.
-macro_rules! call {
-    ($turn:expr, $name:ident($($argument:expr),*)) => {
-        match $turn.driver.0.$name.map_or(CL_INVALID_OPERATION, |it| it($($argument),*)) {
-            CL_SUCCESS => Ok(()),
-            code => Err(code),
-        }
-    };
-}
-
 impl Turn<'_> {
-    /// The two arguments that give a list of events.
-    pub fn wait_list(&self) -> (cl_uint, *const cl_event) {
-        match self.awaited {
-            [] => (0, null()),
-            events => (events.len() as cl_uint, events.as_ptr()),
-        }
-    }
-
     /// Adds a part to `parts`, and has the driver fill it.
     fn read(self, memory: &Memory, parts: &mut Vec<Vec<u8>>) -> Result<cl_event, cl_int> {
         let (mut part, bytes) = (Vec::new(), memory.object.bytes().unwrap_or(0));
@@ -206,40 +156,24 @@ impl Turn<'_> {
         part.resize(bytes, 0);
         let place = part.as_mut_ptr().cast();
         parts.push(part);
-        if self.driver.flags(memory.handle) & UNREADABLE != 0 {
+        if memory.flags & UNREADABLE != 0 {
             return self.read_a_copy(memory, bytes, place);
         }
-        let (Turn { queue, .. }, (count, awaited)) = (self, self.wait_list());
-        let (origin, handle, mut event) = ([0; 3], memory.handle, null_mut());
+        let (handle, origin) = (memory.handle, ORIGIN.as_ptr());
         // SAFETY: the memory is live, and the place has room for all of it until the read has
         // ended.
         unsafe {
             match &memory.object {
-                Object::Image(image) => call!(
-                    self,
-                    clEnqueueReadImage(
-                        queue,
-                        handle,
-                        CL_FALSE,
-                        origin.as_ptr(),
-                        image.extent.as_ptr(),
-                        0,
-                        0,
-                        place,
-                        count,
-                        awaited,
-                        &mut event
+                Object::Image(image) => {
+                    let extent = image.extent.as_ptr();
+                    enqueue!(
+                        self,
+                        clEnqueueReadImage(handle, CL_FALSE, origin, extent, 0, 0, place)
                     )
-                )?,
-                _ => call!(
-                    self,
-                    clEnqueueReadBuffer(
-                        queue, handle, CL_FALSE, 0, bytes, place, count, awaited, &mut event
-                    )
-                )?,
+                }
+                _ => enqueue!(self, clEnqueueReadBuffer(handle, CL_FALSE, 0, bytes, place)),
             }
         }
-        Ok(event)
     }
 
     fn read_a_copy(
@@ -248,63 +182,34 @@ impl Turn<'_> {
         bytes: usize,
         place: *mut c_void,
     ) -> Result<cl_event, cl_int> {
-        let (Turn { queue, driver, .. }, (count, awaited)) = (self, self.wait_list());
-        let (origin, handle, mut code) = ([0; 3], memory.handle, CL_INVALID_OPERATION);
-        let (mut copied, mut event) = (null_mut(), null_mut());
+        let (handle, origin, mut code) = (memory.handle, ORIGIN.as_ptr(), CL_INVALID_OPERATION);
+        let create = self.driver.0.clCreateBuffer.ok_or(code)?;
+        let release = self.driver.0.clReleaseMemObject.ok_or(code)?;
+        let context = self.driver.context(self.queue);
         // SAFETY: as in `read`. The driver keeps the copy until the commands on it have ended.
         unsafe {
-            let create = driver.0.clCreateBuffer.ok_or(code)?;
-            let copy = create(
-                driver.context(queue),
-                CL_MEM_READ_WRITE,
-                bytes,
-                null_mut(),
-                &mut code,
-            );
+            let copy = create(context, CL_MEM_READ_WRITE, bytes, null_mut(), &mut code);
             if copy.is_null() {
                 return Err(code);
             }
-            let mut done = match &memory.object {
-                Object::Image(image) => call!(
-                    self,
-                    clEnqueueCopyImageToBuffer(
-                        queue,
-                        handle,
-                        copy,
-                        origin.as_ptr(),
-                        image.extent.as_ptr(),
-                        0,
-                        count,
-                        awaited,
-                        &mut copied
+            let copied = match &memory.object {
+                Object::Image(image) => {
+                    let extent = image.extent.as_ptr();
+                    enqueue!(
+                        self,
+                        clEnqueueCopyImageToBuffer(handle, copy, origin, extent, 0)
                     )
-                ),
-                _ => call!(
-                    self,
-                    clEnqueueCopyBuffer(
-                        queue,
-                        handle,
-                        copy,
-                        0,
-                        0,
-                        bytes,
-                        count,
-                        awaited,
-                        &mut copied
-                    )
-                ),
+                }
+                _ => enqueue!(self, clEnqueueCopyBuffer(handle, copy, 0, 0, bytes)),
             };
-            if done.is_ok() {
-                done = call!(
-                    self,
-                    clEnqueueReadBuffer(
-                        queue, copy, CL_FALSE, 0, bytes, place, 1, &copied, &mut event
-                    )
-                );
-                release(driver, copied);
-            }
-            let _ = call!(self, clReleaseMemObject(copy));
-            done.map(|()| event)
+            let read = copied.and_then(|copied| {
+                let turn = self.after(std::slice::from_ref(&copied));
+                let read = enqueue!(turn, clEnqueueReadBuffer(copy, CL_FALSE, 0, bytes, place));
+                self.driver.release_event(copied);
+                read
+            });
+            release(copy);
+            read
         }
     }
 }
