@@ -66,6 +66,14 @@ static void nested_headers(void) {
     count_with(kernel_of(own, "count_up"));
 }
 
+/* No directive includes either header, and the step is another one without the second. */
+static void implied_headers(void) {
+    const char *texts[] = {"#if __has_include(<wide.h>)\n#define STEP WIDE\n#else\n#define STEP 1\n#endif\n", ADD_STEP};
+    cl_program own = clCreateProgramWithSource(context, 2, texts, NULL, NULL);
+    OK(clBuildProgram(own, 1, &device, "-I headers -include forced.h", NULL, NULL));
+    count_with(kernel_of(own, "count_up"));
+}
+
 /* Values that lie close together, and whole numbers. */
 static void close_values(void) {
     cl_program own = built(from_text(

@@ -39,6 +39,24 @@ fn an_included_file_is_copied_however_the_directive_is_written(headers: Headers)
 }
 
 #[test]
+fn a_file_that_an_option_includes_or_a_condition_finds_is_copied(
+    headers: Headers,
+    rusticl: Rusticl,
+) {
+    // PoCL and Intel's runtime refuse `-include`.
+    let project = with_application(Project::on(&[&rusticl]), &headers);
+    project
+        .write("headers/forced.h", "#define WIDE 7\n")
+        .write("headers/wide.h", "");
+    record(&project, "", "implied_headers");
+    project.shell("rm -r headers").expect(0, "");
+    assert_eq!(passing(&project).len(), 1);
+    assert!(!project.read("t/count_up.cl").contains("not copied"));
+    project.shell("find t -name wide.h -delete").expect(0, "");
+    project.kernlit("run t").expect(1, "elements differ");
+}
+
+#[test]
 fn a_tolerance_keeps_close_values_and_whole_numbers_apart(headers: Headers) {
     let project = with_application(Project::new(), &headers);
     record(&project, "", "close_values");
