@@ -10,7 +10,7 @@ use super::program::{LoadedTest, ReadyVariant, SourceReader};
 use super::score;
 use super::values::expression::STACK_BYTES;
 use crate::common::model::protocol::{self, BuildReport, Inbox, Message, Phase, Reply, Request};
-use crate::common::model::{DeviceFacts, Finding, Point, ProgramChoice, TestSource};
+use crate::common::model::{Finding, Point, ProgramChoice, TestSource};
 use crate::common::sys::{self, Link};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -59,18 +59,15 @@ pub fn serve(link: Link) {
 
 fn answer_all(link: &Link) {
     let mut inbox = Inbox::default();
-    let mut worker = Worker {
+    let mut server = Server {
         home: std::env::current_dir().unwrap_or_default(),
-        device: None,
-        test: None,
-        ready: None,
-        reader: SourceReader::default(),
+        ..Default::default()
     };
     // A message that cannot be sent needs no handling: the parent is gone, and the loop ends.
     let announce = |phase| drop(protocol::send(link, &Message::Entered(phase)));
     while inbox.fill(link) {
         while let Some(Ok(request)) = inbox.take() {
-            let reply = worker.answer(request, &announce);
+            let reply = server.answer(request, &announce);
             let reply = reply.unwrap_or_else(|unable| Reply::Unable(unable.to_string()));
             sys::flush_c_streams();
             let peak_memory = sys::peak_memory();
@@ -78,11 +75,12 @@ fn answer_all(link: &Link) {
         }
     }
     // Releasing a context can hang, and the process is about to end.
-    std::mem::forget(worker);
+    std::mem::forget(server);
 }
 
 /// All that a worker remembers.
-struct Worker {
+#[derive(Default)]
+struct Server {
     /// The user's working directory. A build leaves it for the test's folder.
     home: PathBuf,
     device: Option<Rc<OpenDevice>>,
@@ -91,7 +89,7 @@ struct Worker {
     reader: SourceReader,
 }
 
-impl Worker {
+impl Server {
     fn answer(&mut self, request: Request, announce: &dyn Fn(Phase)) -> Result<Reply, Unable> {
         match request {
             Request::ListDevices => Ok(list_devices()),
@@ -99,7 +97,9 @@ impl Worker {
                 if has_log {
                     log::set_max_level(log::LevelFilter::Debug);
                 }
-                self.open(Arc::unwrap_or_clone(device))
+                let context = Context::open(&device)?;
+                self.device = Some(OpenDevice::new(context, Arc::unwrap_or_clone(device)).into());
+                Ok(Reply::Opened)
             }
             Request::Build {
                 test,
@@ -134,27 +134,17 @@ impl Worker {
                 Ok(Reply::Ran(outcome.into()))
             }
             Request::Describe => {
-                let (test, ready) = self
-                    .test
-                    .as_ref()
-                    .zip(self.ready.as_ref())
-                    .ok_or(Unable::NoProgram)?;
+                let (Some(test), Some(ready)) = (&self.test, &self.ready) else {
+                    return Err(Unable::NoProgram);
+                };
                 Ok(Reply::Described(ready.describe(test, &mut self.reader)))
             }
             Request::Score => {
                 let device = self.device.as_ref().ok_or(Unable::NoDevice)?;
-                Ok(Reply::Scored(score::measure(
-                    &device.context,
-                    &device.facts,
-                )?))
+                let measurement = score::measure(&device.context, &device.facts)?;
+                Ok(Reply::Scored(measurement))
             }
         }
-    }
-
-    fn open(&mut self, facts: DeviceFacts) -> Result<Reply, Unable> {
-        let context = Context::open(&facts)?;
-        self.device = Some(OpenDevice::new(context, facts).into());
-        Ok(Reply::Opened)
     }
 
     fn build(
@@ -187,11 +177,8 @@ impl Worker {
         if ready.choice != point.program {
             return Err(Unable::NoProgram);
         }
-        let case = ready
-            .variant(test)
-            .cases
-            .get(index)
-            .ok_or(Unable::NoProgram)?;
+        let cases = &ready.variant(test).cases;
+        let case = cases.get(index).ok_or(Unable::NoProgram)?;
         let programs = case.launches.iter().map(|launch| ready.program_of(launch));
         Ok(CaseRunner {
             test,

@@ -141,6 +141,7 @@ fn resolving_checking_and_values_need_no_device() {
 fn one_folder_calls_opencl_and_one_knows_the_system() {
     let homes = [
         ("opencl3", "worker/opencl"),
+        ("cl3", "worker/opencl"),
         ("unix", "common/sys"),
         ("libc", "common/sys"),
         ("rustix", "common/sys"),

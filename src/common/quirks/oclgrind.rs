@@ -105,18 +105,15 @@ impl FatalError<'_> {
 }
 
 fn fatal_error(printed: &str) -> Option<FatalError<'_>> {
-    for (start, _) in printed.match_indices(FATAL_ERROR) {
-        // A quoted line of the kernel may hold the same words, but is indented.
-        if start == 0 || printed[..start].ends_with('\n') {
-            let mut lines = printed[start..].lines();
-            return Some(FatalError {
-                start,
-                origin: lines.next().unwrap_or_default(),
-                reason: lines.next().unwrap_or_default(),
-            });
-        }
-    }
-    None
+    // A quoted line of the kernel may hold the same words, but is indented.
+    let mut starts = printed.match_indices(FATAL_ERROR).map(|(start, _)| start);
+    let start = starts.find(|&start| start == 0 || printed[..start].ends_with('\n'))?;
+    let mut lines = printed[start..].lines();
+    Some(FatalError {
+        start,
+        origin: lines.next().unwrap_or_default(),
+        reason: lines.next().unwrap_or_default(),
+    })
 }
 
 /// Reads what it found wrong with the kernel during one case of the test `file`.
@@ -170,12 +167,9 @@ fn one_of_each_kind(mut printed: &str) -> Vec<&str> {
 
 /// Each report starts at the margin, and its other lines are indented.
 fn end_of_report(printed: &str) -> usize {
-    for (at, _) in printed.match_indices('\n') {
-        if printed[at + 1..].starts_with(|c: char| !c.is_whitespace()) {
-            return at;
-        }
-    }
-    printed.len()
+    let mut ends = printed.match_indices('\n').map(|(at, _)| at);
+    let end = ends.find(|at| printed[at + 1..].starts_with(|c: char| !c.is_whitespace()));
+    end.unwrap_or(printed.len())
 }
 
 /// It quotes a line of the main file even where it names a line of an included one.

@@ -14,10 +14,6 @@ const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// itself could keep to. A race with two equally likely results passes once in 4,096 times.
 pub const CONFIRMATIONS: [usize; 12] = [1, 0, 0, 1, 0, 1, 1, 1, 0, 0, 0, 1];
 
-pub fn is_fill(cause: &UnsteadyCause) -> bool {
-    matches!(cause, UnsteadyCause::Fill { .. })
-}
-
 /// Why a search ends early.
 enum Stop {
     OutOfTime,
@@ -99,10 +95,7 @@ impl<'a> Search<'a> {
     }
 
     fn run(&mut self, fills: Fills) -> Result<RunChecks, Stop> {
-        if self
-            .deadline
-            .is_some_and(|deadline| Instant::now() > deadline)
-        {
+        if self.deadline.is_some_and(|end| Instant::now() > end) {
             return Err(Stop::OutOfTime);
         }
         let mut run = self.runs.run(&fills).map_err(Stop::Found)?;
@@ -137,10 +130,8 @@ impl<'a> Search<'a> {
         };
         for which in CONFIRMATIONS {
             let sample = [base, &contrast][which];
-            if !self
-                .run(Fills::everywhere(sample.fill))?
-                .is_like(&sample.run)
-            {
+            let again = self.run(Fills::everywhere(sample.fill))?;
+            if !again.is_like(&sample.run) {
                 return Ok(Some(self.chance()));
             }
         }

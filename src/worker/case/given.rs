@@ -16,22 +16,16 @@ use std::sync::Arc;
 /// for one that held the fill.
 pub struct GivenOutputs(Vec<Option<Arc<Array>>>);
 
-/// One output after the launch.
-struct Left<'a> {
-    bytes: &'a [u8],
-    extent: &'a Extent,
-    expectation: Option<&'a Expectation>,
-}
-
 impl GivenOutputs {
     pub fn of(resolved: &Resolved, plan: &CasePlan) -> Result<Self, Finding> {
-        let outputs = resolved
-            .outputs
-            .iter()
-            .map(|output| Storage::Argument(output.index));
-        let places = outputs.chain(resolved.compared.iter().map(|compared| compared.place));
-        let all = places.map(|place| given_at(place, resolved, plan));
-        all.collect::<Result<_, _>>().map(GivenOutputs)
+        let mut all = Vec::new();
+        for output in &resolved.outputs {
+            all.push(given_at(Storage::Argument(output.index), resolved, plan)?);
+        }
+        for compared in &resolved.compared {
+            all.push(given_at(compared.place, resolved, plan)?);
+        }
+        Ok(GivenOutputs(all))
     }
 
     /// Whether a value that counts is no longer as it was given. In a comparison, it is enough that
@@ -42,62 +36,44 @@ impl GivenOutputs {
         observed: &Observed,
         expected: &Expected,
     ) -> bool {
-        let Observed::Finished {
-            memories, finals, ..
-        } = observed
-        else {
-            return true;
+        let mut all_given = self.0.iter();
+        let mut is_changed = |bytes: &[u8], extent, expectation: Option<&Expectation>| {
+            let given = all_given.next().and_then(Option::as_deref);
+            let differs = |bytes| counts_as_change(bytes, given, extent, expectation);
+            let other_side = expectation.filter(|_| expected.is_saved());
+            differs(bytes) || other_side.is_some_and(|theirs| differs(&theirs.array.bytes))
         };
-        let outputs = resolved.outputs.iter().map(|output| Left {
-            bytes: &memories[output.index].bytes,
-            extent: &output.extent,
+        let mut finals = resolved.compared.iter().zip(&observed.finals);
+        resolved.outputs.iter().any(|output| {
             // A check may read what the expectation leaves out.
-            expectation: output
-                .expectation
-                .as_ref()
-                .filter(|_| resolved.checks.is_empty()),
-        });
-        let finals = resolved
-            .compared
-            .iter()
-            .zip(finals)
-            .map(|(compared, bytes)| Left {
-                bytes,
-                extent: &compared.extent,
-                expectation: compared.expectation.as_ref(),
-            });
-        outputs.chain(finals).zip(&self.0).any(|(left, given)| {
-            let other_side = left.expectation.filter(|_| expected.is_saved());
-            left.counts_as_change(left.bytes, given.as_deref())
-                || other_side.is_some_and(|theirs| {
-                    left.counts_as_change(&theirs.array.bytes, given.as_deref())
-                })
+            let expectation = output.expectation.as_ref();
+            let expectation = expectation.filter(|_| resolved.checks.is_empty());
+            let bytes = &observed.memories[output.index].bytes;
+            is_changed(bytes, &output.extent, expectation)
+        }) || finals.any(|(compared, bytes)| {
+            is_changed(bytes, &compared.extent, compared.expectation.as_ref())
         })
     }
 }
 
-impl Left<'_> {
-    /// Whether these `bytes` differ from what was `given`, other than where a `_` stands.
-    fn counts_as_change(&self, bytes: &[u8], given: Option<&Array>) -> bool {
-        let counts = |index| {
-            !self
-                .expectation
-                .is_some_and(|expected| expected.is_wildcard(index))
-        };
-        let mut components = 0..self.extent.length() * self.extent.layout.width();
-        let Some(given) = given else {
-            return components.any(counts);
-        };
-        if given.bytes == bytes {
-            return false;
-        }
-        // An `arg_out` may give the buffer another type than its `arg_in`.
-        let [before, now] = [&given.bytes, bytes].map(|bytes| Array {
-            layout: self.extent.layout.clone(),
-            bytes: bytes.to_vec(),
-        });
-        components.any(|index| counts(index) && before.get(index) != now.get(index))
+/// Whether these `bytes` differ from what was `given`, other than where a `_` stands.
+fn counts_as_change(
+    bytes: &[u8],
+    given: Option<&Array>,
+    extent: &Extent,
+    expectation: Option<&Expectation>,
+) -> bool {
+    let counts = |index| !expectation.is_some_and(|expected| expected.is_wildcard(index));
+    let mut components = 0..extent.length() * extent.layout.width();
+    let Some(given) = given else {
+        return components.any(counts);
+    };
+    if given.bytes == bytes {
+        return false;
     }
+    // An `arg_out` may give the buffer another type than its `arg_in`.
+    let [before, now] = [&given.bytes, bytes].map(|bytes| extent.array(bytes.to_vec()));
+    components.any(|index| counts(index) && before.get(index) != now.get(index))
 }
 
 fn given_at(

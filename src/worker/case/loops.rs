@@ -8,12 +8,14 @@ use super::runs::{DeviceRuns, Ran, RunState};
 use crate::common::model::{ConditionFault, Finding, InputChange, UnmetCondition};
 use crate::worker::launch::check::{self, OutputCheck};
 use crate::worker::launch::types::Turn;
-use crate::worker::opencl::Context;
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::{Blank, Unwritten};
 use crate::worker::values::expression::{Condition, FinalValues, Storage};
 use kernlit_parser::Loop;
 use std::rc::Rc;
+
+/// A condition, with the values of its finals.
+type Until = (Condition, Vec<Rc<FinalValues>>);
 
 /// One iteration that has run.
 struct Iteration<'a> {
@@ -33,7 +35,7 @@ impl<'a> DeviceRuns<'_, 'a> {
     pub(super) fn run_loop(
         &mut self,
         repeated: &Loop,
-        state: &mut RunState<'_, 'a>,
+        state: &mut RunState<'a>,
     ) -> Result<(), Finding> {
         let most = self.plan.most_iterations(repeated)?;
         state.named.before_loop = Some(state.named.read_all(&self.runner.device.context)?);
@@ -59,7 +61,7 @@ impl<'a> DeviceRuns<'_, 'a> {
                 }
             }
             for launch in ran.launches {
-                self.pass_over(launch);
+                self.keep(launch.resolved, launch.kept_for);
             }
             for swap in &repeated.swaps {
                 state.named.swap(swap.value);
@@ -73,11 +75,7 @@ impl<'a> DeviceRuns<'_, 'a> {
             self.check(launch, state)?;
         }
         let until = self.check_until(repeated, iteration, state)?;
-        let of_last = state
-            .found
-            .launches
-            .last_mut()
-            .expect("a loop has a launch");
+        let of_last = state.found.launches.last_mut().expect("a loop has one");
         of_last.outputs.extend(until);
         of_last.changed_inputs.extend(changed_inputs);
         (self.in_loop, state.named.before_loop) = (None, None);
@@ -89,7 +87,7 @@ impl<'a> DeviceRuns<'_, 'a> {
         repeated: &Loop,
         iteration: u64,
         is_checked: bool,
-        state: &mut RunState<'_, 'a>,
+        state: &mut RunState<'a>,
     ) -> Result<Iteration<'a>, Finding> {
         let (mut launches, mut mistake, mut changed_inputs) = (Vec::new(), None, Vec::new());
         for launch in repeated.launches.clone() {
@@ -116,28 +114,41 @@ impl<'a> DeviceRuns<'_, 'a> {
         })
     }
 
+    /// The loop's `until`, if it has one, and the buffers that this reads. `unwritten` is given each
+    /// one's index and values.
     fn until(
         &self,
         repeated: &Loop,
         iteration: u64,
         state: &RunState,
-    ) -> Result<Option<Condition>, Finding> {
+        mut unwritten: impl FnMut(usize, &Array) -> Unwritten,
+    ) -> Result<Option<Until>, Finding> {
         let read = |buffer: usize| state.named.memories[buffer].read(&self.runner.device.context);
-        self.plan.until(repeated, iteration, &read)
+        let Some(until) = self.plan.until(repeated, iteration, &read)? else {
+            return Ok(None);
+        };
+        let mut finals = Vec::new();
+        for wanted in until.finals() {
+            let Storage::Named(buffer) = wanted.place else {
+                unreachable!("`until` reads only named buffers")
+            };
+            let (layout, bytes) = (wanted.layout.clone(), read(buffer)?);
+            let array = Array { layout, bytes };
+            let unwritten = unwritten(buffer, &array);
+            finals.push(check::final_values(array, unwritten));
+        }
+        Ok(Some((until, finals)))
     }
 
     /// Looks whether the `until` that has ended the loop did so on a value that nothing wrote.
     fn check_until(
-        &mut self,
+        &self,
         repeated: &Loop,
         iteration: u64,
         state: &RunState,
     ) -> Result<Option<OutputCheck>, Finding> {
-        let Some(until) = self.until(repeated, iteration, state)? else {
-            return Ok(None);
-        };
-        let (history, context) = (&mut self.unwritten_at_end, &self.runner.device.context);
-        let finals = finals_of(&until, state, context, |buffer, array| {
+        let mut history = self.unwritten_at_end.borrow_mut();
+        let until = self.until(repeated, iteration, state, |buffer, array| {
             let Some((_, fill)) = state.named.blanks[buffer] else {
                 return Unwritten::default();
             };
@@ -146,7 +157,7 @@ impl<'a> DeviceRuns<'_, 'a> {
             history.insert(key, found.clone());
             found
         })?;
-        Ok(Some(check::check_until(&until, finals)))
+        Ok(until.map(|(until, finals)| check::check_until(&until, finals)))
     }
 
     /// Why the loop's `until` does not hold after this iteration. It is `None` if it has none.
@@ -156,13 +167,8 @@ impl<'a> DeviceRuns<'_, 'a> {
         iteration: u64,
         state: &RunState,
     ) -> Result<Option<UnmetCondition>, Finding> {
-        let Some(until) = self.until(repeated, iteration, state)? else {
-            return Ok(None);
-        };
-        let finals = finals_of(&until, state, &self.runner.device.context, |_, _| {
-            Unwritten::default()
-        })?;
-        match until.evaluate(finals).unmet {
+        let until = self.until(repeated, iteration, state, |_, _| Unwritten::default())?;
+        match until.and_then(|(until, finals)| until.evaluate(finals).unmet) {
             Some(UnmetCondition {
                 fault: Some(ConditionFault::Undefined(why)),
                 span,
@@ -171,30 +177,4 @@ impl<'a> DeviceRuns<'_, 'a> {
             unmet => Ok(unmet),
         }
     }
-}
-
-/// The buffers that `until` reads. `unwritten` is given each one's index and values.
-fn finals_of(
-    until: &Condition,
-    state: &RunState,
-    context: &Context,
-    mut unwritten: impl FnMut(usize, &Array) -> Unwritten,
-) -> Result<Vec<Rc<FinalValues>>, Finding> {
-    let mut finals = Vec::new();
-    for wanted in until.finals() {
-        let Storage::Named(buffer) = wanted.place else {
-            unreachable!("`until` reads only named buffers")
-        };
-        let array = Array {
-            layout: wanted.layout.clone(),
-            bytes: state.named.memories[buffer].read(context)?,
-        };
-        let unwritten = unwritten(buffer, &array);
-        let is_unwritten = Box::new(move |index| unwritten.contains(index));
-        finals.push(Rc::new(FinalValues {
-            array,
-            is_unwritten,
-        }));
-    }
-    Ok(finals)
 }

@@ -85,27 +85,26 @@ impl<'a> CaseRunner<'a> {
         }
         let start = Instant::now();
         let mut times = CaseTimes::default();
-        let mut outcome = match self.run_rounds(&mut times) {
-            Ok(outcome) => outcome,
-            Err(finding) => self.stopped_by(vec![finding]),
-        };
+        let ran = self.run_rounds(&mut times);
+        let mut outcome = ran.unwrap_or_else(|finding| self.stopped_by(vec![finding]));
         for finding in &mut outcome.findings {
             if let Finding::Pending(output) = finding {
                 output.is_of_one_trial = self.case.exploration.has_trials();
             }
         }
-        for warning in self.programs.iter().flat_map(|program| &program.warnings) {
+        for warning in self
+            .programs
+            .iter()
+            .flat_map(|program| &program.built.undefined)
+        {
             // Several launches may have one program, or programs from one source.
             if !outcome.warnings.iter().any(|known| known.is_like(warning)) {
                 outcome.warnings.push(warning.clone());
             }
         }
-        outcome.times = CaseTimes {
-            preparing: start
-                .elapsed()
-                .saturating_sub(times.launching + times.comparing),
-            ..times
-        };
+        let measured = times.launching + times.comparing;
+        times.preparing = start.elapsed().saturating_sub(measured);
+        outcome.times = times;
         outcome
     }
 

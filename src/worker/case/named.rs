@@ -56,14 +56,12 @@ impl NamedBuffers {
             let is_unchanged = output.written.data == Data::Unchanged
                 && expected.follows_header()
                 && self.before_loop.is_some();
-            let has_marks = output
-                .expectation
-                .as_ref()
-                .map(|it| !it.unwritten.is_empty());
-            let Holder::Named(buffer) = resolved.holder(output.index) else {
+            let (Holder::Named(buffer), Some(expectation)) =
+                (resolved.holder(output.index), &output.expectation)
+            else {
                 continue;
             };
-            if !has_marks.is_some_and(|has_marks| has_marks || is_unchanged) {
+            if expectation.unwritten.is_empty() && !is_unchanged {
                 continue;
             }
             let mut bytes = match &self.before_loop {
@@ -76,8 +74,7 @@ impl NamedBuffers {
             if let Some(part) = resolved.part(output.index) {
                 bytes = bytes[part].to_vec();
             }
-            let layout = output.extent.layout.clone();
-            let earlier = Arc::new(Array { layout, bytes });
+            let earlier = Arc::new(output.extent.array(bytes));
             match &mut resolved.outputs[number].expectation {
                 Some(expectation) if is_unchanged => expectation.array = earlier,
                 Some(expectation) => expectation.before = Some(earlier),
@@ -91,14 +88,8 @@ impl NamedBuffers {
 /// What the runs so far have seen of the named buffers before one launch.
 #[derive(Default)]
 pub struct NamedHistory {
-    /// By the buffer's index.
-    seen: RefCell<HashMap<usize, Seen>>,
-}
-
-struct Seen {
-    /// The components that held their fill every time.
-    unwritten: Unwritten,
-    first_fill: Fill,
+    /// By the buffer's index, its first fill and the components that held their fill every time.
+    seen: RefCell<HashMap<usize, (Fill, Unwritten)>>,
 }
 
 impl NamedHistory {
@@ -114,22 +105,15 @@ impl NamedHistory {
             return Ok(bytes);
         };
         let mut array = Array { layout, bytes };
-        let mut all_seen = self.seen.borrow_mut();
-        let earlier = all_seen.remove(&index);
-        let first_fill = earlier.as_ref().map_or(fill, |seen| seen.first_fill);
-        let earlier = earlier.map(|seen| seen.unwritten);
+        let mut seen = self.seen.borrow_mut();
+        let (first_fill, earlier) = seen.remove(&index).unzip();
+        let first_fill = first_fill.unwrap_or(fill);
         let unwritten = Unwritten::find(&array, Blank::Plain(fill), None, earlier.as_ref());
         // One fill alone may equal a value that was written.
         if fill != first_fill && !unwritten.is_empty() {
             array = with_other_values(&array, &unwritten);
         }
-        all_seen.insert(
-            index,
-            Seen {
-                unwritten,
-                first_fill,
-            },
-        );
+        seen.insert(index, (first_fill, unwritten));
         Ok(array.bytes)
     }
 }

@@ -11,7 +11,6 @@ use crate::worker::launch::fills::Fills;
 use crate::worker::launch::resolve::{self, CaseContext};
 use crate::worker::launch::types::{Observed, Output, Resolved};
 use crate::worker::values::array::Array;
-use crate::worker::values::compare::Unwritten;
 use kernlit_parser::Spanned;
 
 /// The second shows what was never written, and arithmetic on a guard.
@@ -19,10 +18,8 @@ const FILLS: [Fill; 2] = [Fill::OtherPoison, Fill::LowestOrNan];
 
 /// A reference kernel that one of the launch's outputs still waits for.
 pub fn next_needed<'a>(resolved: &Resolved<'a>) -> Option<&'a Spanned<String>> {
-    let mut waiting = resolved
-        .outputs
-        .iter()
-        .filter(|it| it.expectation.is_none());
+    let outputs = resolved.outputs.iter();
+    let mut waiting = outputs.filter(|output| output.expectation.is_none());
     waiting.find_map(Output::reference)
 }
 
@@ -35,27 +32,15 @@ pub fn supply(
     mut launch: impl FnMut(&Fills) -> Result<Observed, Finding>,
 ) -> Result<(), Finding> {
     let mut run_with = |fill: Fill| -> Result<Vec<Array>, Finding> {
-        let observed = sys::without_stdout(|| launch(&Fills::everywhere(fill)))?;
-        let produced = check::produced(reference, observed)?;
-        Ok(produced.into_iter().map(|it| it.array).collect())
+        let mut observed = sys::without_stdout(|| launch(&Fills::everywhere(fill)))?;
+        check::require_within_bounds(reference, &observed)?;
+        let outputs = reference.outputs.iter();
+        Ok(outputs.map(|output| observed.take(output)).collect())
     };
     let arrays = run_with(FILLS[0])?;
     let others = run_with(FILLS[1])?;
     for (number, output) in reference.outputs.iter().enumerate() {
-        let mut unwritten = None;
-        for (fill, array) in FILLS.into_iter().zip([&arrays[number], &others[number]]) {
-            let (fills, earlier) = (Fills::everywhere(fill), unwritten.as_ref());
-            unwritten = Some(check::never_written(
-                reference, &fills, output, array, earlier,
-            ));
-        }
-        require_written(
-            reference,
-            output,
-            &arrays[number],
-            &unwritten.unwrap_or_default(),
-            name,
-        )?;
+        require_written(reference, output, [&arrays[number], &others[number]], name)?;
     }
     let results = [digests(&arrays), digests(&others)];
     drop(others);
@@ -71,13 +56,10 @@ pub fn supply(
     for (output, array) in reference.outputs.iter().zip(arrays) {
         let mut all = tested.outputs.iter_mut();
         if let Some(waiting) = all.find(|waiting| waiting.index == output.index) {
-            waiting.expectation = Some(resolve::expectation_from(
-                context,
-                program,
-                array.into(),
-                output.written,
-                output.image,
-            ));
+            let (array, written) = (array.into(), output.written);
+            let expected =
+                resolve::expectation_from(context, program, array, written, output.image);
+            waiting.expectation = Some(expected);
         }
     }
     Ok(())
@@ -103,14 +85,17 @@ fn follows_the_fill(
     Ok(true)
 }
 
-/// A value that the reference never wrote is no expectation.
+/// A value that the reference never wrote is no expectation. It left `arrays` with the `FILLS`.
 fn require_written(
     reference: &Resolved,
     output: &Output,
-    array: &Array,
-    unwritten: &Unwritten,
+    [array, other]: [&Array; 2],
     name: &Spanned<String>,
 ) -> Result<(), Finding> {
+    let blanks = FILLS.map(|fill| reference.blank(output, &Fills::everywhere(fill)));
+    let expectation = output.expectation.as_ref();
+    let earlier = check::still_blank(array, blanks[0], expectation, None);
+    let unwritten = check::still_blank(other, blanks[1], expectation, Some(&earlier));
     let Some(first) = unwritten.first() else {
         return Ok(());
     };

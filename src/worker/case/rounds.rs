@@ -2,7 +2,7 @@
 //!
 //! Every round must meet the expectation, and the expectation must not follow the fill.
 
-use super::cause::{self, Search};
+use super::cause::Search;
 use crate::common::model::{Fill, Finding, Outcome, StrayRead, Unsteady, UnsteadyCause};
 use crate::worker::launch::check::{self, RunChecks};
 use crate::worker::launch::fills::{Fills, Region};
@@ -48,7 +48,8 @@ pub fn check(runs: &mut dyn Runs, case: &Case, count: u32) -> Result<Outcome, Fi
         && last.outputs().all(|check| check.finding.is_none())
     {
         // An earlier launch may rightly leave its results in any order.
-        let cause = search.cause_of_differences(fill)?.filter(cause::is_fill);
+        let cause = search.cause_of_differences(fill)?;
+        let cause = cause.filter(|cause| matches!(cause, UnsteadyCause::Fill { .. }));
         with_cause(case, last, span, cause)
     } else {
         check::conclude(case, last)

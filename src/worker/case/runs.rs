@@ -18,12 +18,13 @@ use crate::worker::launch::check::{
 };
 use crate::worker::launch::fills::{Fills, Holder, Region};
 use crate::worker::launch::resolve::{self, CaseContext, CasePlan};
-use crate::worker::launch::run::{self, Allocator, Launched, Memory, RunKind, Sighting, Target};
-use crate::worker::launch::types::{Observed, Resolved, Turn, Value};
-use crate::worker::program::{Instance, InstrumentedProgram};
+use crate::worker::launch::run::{self, Allocator, Launched, Memory, RunKind, Sighting, Venue};
+use crate::worker::launch::types::{Observed, Output, Resolved, Turn, Value};
+use crate::worker::opencl::Program;
+use crate::worker::program::InstrumentedProgram;
 use crate::worker::values::compare::Unwritten;
 use kernlit_parser::{Data, Direction, Span};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
@@ -67,7 +68,7 @@ pub struct DeviceRuns<'r, 'a> {
     /// this out.
     pub(super) has_changed_an_output: bool,
     /// What no run has written of a buffer that an `until` reads, by the loop and the buffer.
-    pub(super) unwritten_at_end: HashMap<(Span, usize), Unwritten>,
+    pub(super) unwritten_at_end: RefCell<HashMap<(Span, usize), Unwritten>>,
 }
 
 /// What is remembered of one launch from run to run.
@@ -82,10 +83,10 @@ struct LaunchHistory<'a> {
 }
 
 /// What lasts from one launch of a run to the next.
-pub(super) struct RunState<'f, 'a> {
-    fills: &'f Fills,
+pub(super) struct RunState<'a> {
+    fills: Fills,
     /// That of each program that has been launched, by the program's number.
-    instances: HashMap<usize, Instance<'a>>,
+    instances: HashMap<usize, Rc<Program>>,
     pub named: NamedBuffers,
     /// The launches so far, if a reference needs them to set a program's variables.
     to_replay: Vec<Resolved<'a>>,
@@ -96,9 +97,8 @@ pub(super) struct RunState<'f, 'a> {
 pub(super) struct Ran<'a> {
     pub resolved: Resolved<'a>,
     pub observed: Observed,
-    turn: Turn,
-    /// Whether the launch can serve for the same turn again.
-    is_kept: bool,
+    /// Its turn, if the launch can serve for that again.
+    pub kept_for: Option<Turn>,
     /// Whether its expectations may follow what earlier launches left.
     reads_named: bool,
     given: Option<GivenOutputs>,
@@ -139,7 +139,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
     ) -> Self {
         let launches = context.case.launches.iter();
         let mut expected = context.case.contents(Direction::Out);
-        let must_replay = runner.programs.iter().any(|it| it.instances.has_variables)
+        let must_replay = runner.programs.iter().any(|it| it.built.has_variables)
             && expected.any(|contents| matches!(contents.data, Data::Reference(_)));
         DeviceRuns {
             runner,
@@ -158,7 +158,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             saved: SavedOutputs::default(),
             warnings: Vec::new(),
             has_changed_an_output: false,
-            unwritten_at_end: HashMap::new(),
+            unwritten_at_end: RefCell::default(),
         }
     }
 
@@ -169,10 +169,8 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
     ) -> (Result<RunChecks, Finding>, Sighting) {
         self.instrumented = programs;
         self.kind = RunKind::LaterRound;
-        (
-            self.run(&Fills::everywhere(Fill::of_round(0))),
-            self.sighting,
-        )
+        let ran = self.run(&Fills::everywhere(Fill::of_round(0)));
+        (ran, self.sighting)
     }
 
     /// A fault that is accepted may leave wrong values, and the later launches must still be
@@ -184,7 +182,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
     fn run_launches(&mut self, fills: &Fills) -> Result<RunChecks, Finding> {
         let case = self.context.case;
         let mut state = RunState {
-            fills,
+            fills: *fills,
             instances: HashMap::new(),
             named: self.make_named_buffers(fills)?,
             to_replay: Vec::new(),
@@ -214,7 +212,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
     pub(super) fn launch(
         &mut self,
         turn: Turn,
-        state: &mut RunState<'_, 'a>,
+        state: &mut RunState<'a>,
     ) -> Result<Ran<'a>, Finding> {
         let number = turn.launch;
         if number > 0 || turn.iteration > 0 {
@@ -253,11 +251,11 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             (asks_for_changes && turn.is_checked).then(|| GivenOutputs::of(&resolved, self.plan));
         let launched = self.launch_tested(&resolved, state)?;
         let is_used_up = drop_large_in_place_inputs(&mut resolved);
+        let is_kept = !reads_named && !is_used_up && !self.plan.follows_iteration(number);
         Ok(Ran {
             observed: self.observe(launched)?,
             resolved,
-            turn,
-            is_kept: !reads_named && !is_used_up && !self.plan.follows_iteration(number),
+            kept_for: is_kept.then_some(turn),
             reads_named,
             given: given.transpose()?,
         })
@@ -267,53 +265,38 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
     pub(super) fn check(&mut self, ran: Ran<'a>, state: &mut RunState) -> Result<(), Finding> {
         let (resolved, found, start) = (ran.resolved, &mut state.found, Instant::now());
         if ran.reads_named {
-            found.expected.extend(digests_of_expected(&resolved));
+            let digests = resolved.outputs.iter().filter_map(digest_of_expected);
+            found.expected.extend(digests);
         }
         if let Some(given) = ran.given {
             self.has_changed_an_output |=
                 given.are_changed(&resolved, &ran.observed, &self.context.point.expected);
         }
-        let unwritten = &mut self.launches[resolved.launch].unwritten;
-        if let OutputUse::Saved(_) = self.context.point.outputs {
-            saving::add(
-                &mut self.saved,
-                &resolved,
-                state.fills,
-                ran.observed,
-                unwritten,
-            )?;
-            found.launches.push(LaunchCheck::default());
+        let (unwritten, fills) = (&mut self.launches[resolved.launch].unwritten, &state.fills);
+        let checked = if let OutputUse::Saved(_) = self.context.point.outputs {
+            saving::add(&mut self.saved, &resolved, fills, ran.observed, unwritten)?;
+            LaunchCheck::default()
         } else {
-            let checked = check::check(
-                &resolved,
-                state.fills,
-                ran.observed,
-                unwritten,
-                self.blessing,
-            );
-            found.launches.push(checked?);
-        }
-        self.keep(resolved, ran.turn, ran.is_kept);
+            check::check(&resolved, fills, ran.observed, unwritten, self.blessing)?
+        };
+        found.launches.push(checked);
+        self.keep(resolved, ran.kept_for);
         self.times.comparing += start.elapsed();
         Ok(())
     }
 
-    /// For a turn whose outputs are not compared after all.
-    pub(super) fn pass_over(&mut self, ran: Ran<'a>) {
-        self.keep(ran.resolved, ran.turn, ran.is_kept);
-    }
-
-    fn keep(&mut self, resolved: Resolved<'a>, turn: Turn, is_kept: bool) {
-        self.launches[turn.launch].resolved[usize::from(turn.is_checked)] =
-            is_kept.then_some(resolved);
+    /// Keeps a launch that has run, if it can serve for a turn again.
+    pub(super) fn keep(&mut self, resolved: Resolved<'a>, turn: Option<Turn>) {
+        if let Some(turn) = turn {
+            self.launches[turn.launch].resolved[usize::from(turn.is_checked)] = Some(resolved);
+        }
     }
 
     /// An instance of the program of launch `number`.
-    fn new_instance(&self, number: usize) -> Result<Instance<'a>, Finding> {
-        let plain = self.runner.programs[number];
+    fn new_instance(&self, number: usize) -> Result<Rc<Program>, Finding> {
         let made = match self.instrumented.get(number) {
-            Some(program) => program.instances.next(&program.built),
-            None => plain.instances.next(&plain.built),
+            Some(program) => program.built.next_instance(),
+            None => self.runner.programs[number].built.next_instance(),
         };
         made.map_err(|failure| Finding::driver(self.context.case.span, Operation::Rebuild, failure))
     }
@@ -327,13 +310,11 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let mut named = NamedBuffers::default();
         for (index, buffer) in self.context.case.buffers.iter().enumerate() {
             let new = self.plan.named_buffer(index)?;
-            named
-                .memories
-                .push(allocator.named(index, &new, buffer.name.span)?);
+            let memory = allocator.named(index, &new, buffer.name.span)?;
             let fill = fills.of(Region::Contents(Holder::Named(index)));
-            named
-                .blanks
-                .push(new.contents.is_none().then_some((new.extent.layout, fill)));
+            let blank = new.contents.is_none().then_some((new.extent.layout, fill));
+            named.memories.push(memory);
+            named.blanks.push(blank);
         }
         Ok(named)
     }
@@ -371,20 +352,18 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         resolved: &Resolved,
         state: &RunState,
     ) -> Result<Launched, Finding> {
-        let fills = state.fills;
+        let fills = &state.fills;
         if let Some(at) = self.ahead.iter().position(|(theirs, _)| theirs == fills) {
             return Ok(self.ahead.swap_remove(at).1);
         }
-        let (program, rounds) = (
-            self.runner.programs[resolved.launch],
-            self.context.point.rounds.count(),
-        );
+        let program = self.runner.programs[resolved.launch];
+        let rounds = self.context.point.rounds.count();
         let (instance, named) = (&state.instances[&program.number], &state.named.memories);
         let may_run_ahead = self.kind == RunKind::First
             && self.launches.len() == 1
             && self.context.case.loops.is_empty()
             && self.context.case.buffers.is_empty()
-            && !program.instances.has_variables
+            && !program.built.has_variables
             && !program.built.may_print()
             && run::is_small(resolved);
         if !may_run_ahead {
@@ -393,7 +372,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let later = (1..rounds.min(MAX_ROUNDS_AT_ONCE)).map(Fill::of_round);
         let mut all_fills = vec![*fills];
         all_fills.extend(later.map(Fills::everywhere));
-        let launched = run::run_each(resolved, &all_fills, &self.target(instance, named))?;
+        let launched = run::run_each(resolved, &all_fills, &self.venue(instance, named))?;
         self.ahead = all_fills.into_iter().zip(launched).collect();
         Ok(self.ahead.remove(0).1)
     }
@@ -403,27 +382,25 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         &mut self,
         resolved: &Resolved,
         fills: &Fills,
-        instance: &Instance,
+        instance: &Program,
         named: &[Rc<Memory>],
     ) -> Result<Launched, Finding> {
-        let (target, case) = (self.target(instance, named), self.context.case);
+        let (venue, case) = (self.venue(instance, named), self.context.case);
         let Some(program) = self.instrumented.get(resolved.launch) else {
-            return run::run(resolved, fills, &target);
+            return run::run(resolved, fills, &venue);
         };
-        let (launched, sighting) =
-            run::run_watched(resolved, fills, &target, case, &*program.pass)?;
+        let (launched, sighting) = run::run_watched(resolved, fills, &venue, case, &*program.pass)?;
         self.sighting.add(sighting);
-        self.sighting
-            .findings
-            .first()
-            .cloned()
-            .map_or(Ok(launched), Err)
+        match self.sighting.findings.first() {
+            Some(finding) => Err(finding.clone()),
+            None => Ok(launched),
+        }
     }
 
-    fn target<'t>(&'t self, instance: &'t Instance, named: &'t [Rc<Memory>]) -> Target<'t> {
-        Target {
+    fn venue<'t>(&'t self, program: &'t Program, named: &'t [Rc<Memory>]) -> Venue<'t> {
+        Venue {
             device: self.runner.device,
-            program: instance.program(),
+            program,
             named,
             announce: self.runner.announce,
             kind: self.kind,
@@ -433,10 +410,8 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
 
     fn observe(&mut self, launched: Launched) -> Result<Observed, Finding> {
         let observed = launched.observe(self.runner.device)?;
-        if let Observed::Finished { times, .. } = &observed {
-            self.times.launching += times.whole;
-            self.times.on_device += times.on_device;
-        }
+        self.times.launching += observed.times.whole;
+        self.times.on_device += observed.times.on_device;
         Ok(observed)
     }
 }
@@ -447,16 +422,9 @@ fn has_failed(check: &OutputCheck) -> bool {
     check.is_surely_wrong && proposed.is_none_or(|it| it.proposal.is_refused())
 }
 
-fn digests_of_expected(resolved: &Resolved) -> Vec<ExpectedDigest> {
-    let mut digests = Vec::new();
-    for output in &resolved.outputs {
-        let Some(expectation) = &output.expectation else {
-            continue;
-        };
-        let (span, digest) = (output.span, expectation.array.digest());
-        digests.push(ExpectedDigest { span, digest });
-    }
-    digests
+fn digest_of_expected(output: &Output) -> Option<ExpectedDigest> {
+    let (span, digest) = (output.span, output.expectation.as_ref()?.array.digest());
+    Some(ExpectedDigest { span, digest })
 }
 
 /// Says whether it dropped any. The launch cannot run again then.

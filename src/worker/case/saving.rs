@@ -20,10 +20,8 @@ pub fn save(runs: &mut DeviceRuns, context: CaseContext, file: &Path) -> Result<
     }
     let saved = std::mem::take(&mut runs.saved);
     saved.write(file).map_err(|error| {
-        Finding::mistake(
-            context.case.span,
-            format!("cannot save the outputs: {error}"),
-        )
+        let message = format!("cannot save the outputs: {error}");
+        Finding::mistake(context.case.span, message)
     })?;
     Ok(Outcome::default())
 }
@@ -57,17 +55,16 @@ pub fn add(
         note(&mut saved.0[at], &now, &never_written);
         unwritten.push(never_written);
     };
-    let finals = observed.take_finals();
-    for (output, produced) in resolved
-        .outputs
-        .iter()
-        .zip(check::produced(resolved, observed)?)
-    {
-        add_one(output.index, produced.array, resolved.blank(output, fills));
+    for output in &resolved.outputs {
+        add_one(
+            output.index,
+            observed.take(output),
+            resolved.blank(output, fills),
+        );
     }
-    for (compared, bytes) in resolved.compared.iter().zip(finals) {
+    for (compared, bytes) in resolved.compared.iter().zip(observed.finals) {
         let blank = resolved.blank_at(compared.place, fills);
-        add_one(compared.saved_as, compared.array(bytes), blank);
+        add_one(compared.saved_as, compared.extent.array(bytes), blank);
     }
     Ok(())
 }

@@ -32,14 +32,8 @@ pub struct GuardBytes {
 impl GuardBytes {
     /// Each guard has `length` bytes, and continues the buffer's row of elements.
     pub fn new(fills: &Fills, holder: Holder, layout: &Layout, length: usize) -> Self {
-        let side = |region| {
-            elements(
-                fills.of(region),
-                holder,
-                layout,
-                length.div_ceil(layout.size),
-            )
-        };
+        let count = length.div_ceil(layout.size);
+        let side = |region| elements(fills.of(region), holder, layout, count);
         let mut before = side(Region::GuardBefore(holder));
         let mut after = side(Region::GuardAfter(holder));
         before.drain(..before.len() - length);

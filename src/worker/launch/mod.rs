@@ -12,6 +12,7 @@ pub mod check;
 pub mod fills;
 mod guards;
 mod limits;
+mod refusal;
 pub mod resolve;
 pub mod run;
 #[cfg(test)]

@@ -4,9 +4,7 @@
 
 use super::fills::{Fills, Holder, Region};
 use super::limits::GroupLimits;
-use crate::common::model::{
-    DriverFailure, Fill, GuardDamage, Guards, Parameter, Range, Shape, Signature, items,
-};
+use crate::common::model::{Fill, GuardDamage, Guards, Parameter, Range, Shape, Signature, items};
 use crate::common::quirks::nvidia;
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::compare::{Blank, Expectation, ImageView};
@@ -284,6 +282,12 @@ impl Extent {
         }
     }
 
+    /// The elements that these `bytes` hold.
+    pub fn array(&self, bytes: Vec<u8>) -> Array {
+        let layout = self.layout.clone();
+        Array { layout, bytes }
+    }
+
     /// How the elements are arranged, if they are those of an `image`.
     pub fn view<'a>(&self, image: Option<&'a ImageSpec>) -> Option<ImageView<'a>> {
         let extent = self.along;
@@ -333,14 +337,6 @@ pub struct ComparedFinal<'a> {
     pub expectation: Option<Expectation>,
 }
 
-impl ComparedFinal<'_> {
-    /// Its values, from the `bytes` that a launch left.
-    pub fn array(&self, bytes: Vec<u8>) -> Array {
-        let layout = self.extent.layout.clone();
-        Array { layout, bytes }
-    }
-}
-
 /// What an output held before its kernel ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OutputStart {
@@ -367,28 +363,20 @@ impl<'a> Output<'a> {
     }
 }
 
-/// What happened when a launch ran.
-pub enum Observed {
-    /// The driver would not start the kernel.
-    Refused(DriverFailure),
-    /// The device failed while the kernel ran.
-    Failed(DriverFailure),
-    Finished {
-        /// One for each parameter. It is empty for all but buffers and images.
-        memories: Vec<Readback>,
-        /// The bytes of each of the launch's finals.
-        finals: Vec<Vec<u8>>,
-        times: LaunchTimes,
-    },
+/// What a launch that has run to its end has left.
+pub struct Observed {
+    /// One for each parameter. It is empty for all but buffers and images.
+    pub memories: Vec<Readback>,
+    /// The bytes of each of the launch's finals.
+    pub finals: Vec<Vec<u8>>,
+    pub times: LaunchTimes,
 }
 
 impl Observed {
-    /// There are none unless the launch has finished.
-    pub fn take_finals(&mut self) -> Vec<Vec<u8>> {
-        match self {
-            Observed::Finished { finals, .. } => std::mem::take(finals),
-            _ => Vec::new(),
-        }
+    /// Moves the values of one output out of it.
+    pub fn take(&mut self, output: &Output) -> Array {
+        let bytes = std::mem::take(&mut self.memories[output.index].bytes);
+        output.extent.array(bytes)
     }
 }
 

@@ -2,7 +2,9 @@
 //!
 //! The queue is in order, so a command may be queued behind another without waiting for it.
 
-use super::{Answer, DriverError, Handle, Kernel, KernelArgument, Result, devices, named};
+use super::{
+    Answer, DriverError, Handle, Kernel, KernelArgument, NO_EVENTS, Result, devices, named,
+};
 use crate::common::model::{DeviceFacts, Range};
 use opencl3::command_queue::*;
 use opencl3::context::context::{create_context, release_context};
@@ -42,20 +44,11 @@ impl Context {
         let [offset, global, local] = lists
             .each_ref()
             .map(|list| list.as_ref().map_or(ptr::null(), |it| it.as_ptr()));
-        let (queue, dimensions) = (self.queue.raw, range.dimensions as u32);
+        let (queue, kernel, count) = (self.queue.raw, kernel.handle.raw, range.dimensions as u32);
         // SAFETY: each list is null or has three entries. The kernel may do anything, which is why
         // this is a worker.
         let made = unsafe {
-            enqueue_nd_range_kernel(
-                queue,
-                kernel.handle.raw,
-                dimensions,
-                offset,
-                global,
-                local,
-                0,
-                ptr::null(),
-            )
+            enqueue_nd_range_kernel(queue, kernel, count, offset, global, local, 0, NO_EVENTS)
         };
         Handle::new("clEnqueueNDRangeKernel", made, release_event).map(Running)
     }

@@ -48,10 +48,8 @@ pub fn list_devices() -> Inventory {
 }
 
 fn devices_of(platform: *mut c_void) -> Result<Vec<*mut c_void>> {
-    named(
-        "clGetDeviceIDs",
-        get_device_ids(platform, CL_DEVICE_TYPE_ALL),
-    )
+    let devices = get_device_ids(platform, CL_DEVICE_TYPE_ALL);
+    named("clGetDeviceIDs", devices)
 }
 
 /// The device that another worker listed as `wanted`.
@@ -60,17 +58,11 @@ pub(super) fn find(wanted: &DeviceFacts) -> Result<*mut c_void> {
         call: "clGetDeviceIDs",
         code: CL_DEVICE_NOT_FOUND,
     };
-    let platform = *named("clGetPlatformIDs", get_platform_ids())?
-        .get(wanted.address.platform)
-        .ok_or(gone)?;
-    let device = *devices_of(platform)?
-        .get(wanted.address.device)
-        .ok_or(gone)?;
-    if Answer::of(get_device_data(device, CL_DEVICE_NAME)).text() == wanted.name {
-        Ok(device)
-    } else {
-        Err(gone)
-    }
+    let platforms = named("clGetPlatformIDs", get_platform_ids())?;
+    let devices = devices_of(*platforms.get(wanted.address.platform).ok_or(gone)?)?;
+    let device = *devices.get(wanted.address.device).ok_or(gone)?;
+    let name = Answer::of(get_device_data(device, CL_DEVICE_NAME)).text();
+    (name == wanted.name).then_some(device).ok_or(gone)
 }
 
 fn facts(platform: *mut c_void, device: *mut c_void, address: Address) -> DeviceFacts {
@@ -92,6 +84,7 @@ fn facts(platform: *mut c_void, device: *mut c_void, address: Address) -> Device
             Answer(Vec::new())
         }
     };
+    let languages = ask_from(30, CL_DEVICE_OPENCL_C_ALL_VERSIONS);
     DeviceFacts {
         address,
         name: ask(CL_DEVICE_NAME).text(),
@@ -101,11 +94,9 @@ fn facts(platform: *mut c_void, device: *mut c_void, address: Address) -> Device
         kind: kind_of(ask(CL_DEVICE_TYPE).number()),
         version,
         language: version_in(CL_DEVICE_OPENCL_C_VERSION).unwrap_or(Version(10)),
-        all_languages: named_versions(&ask_from(30, CL_DEVICE_OPENCL_C_ALL_VERSIONS))
-            .map(|it| it.version)
-            .collect(),
-        features: named_versions(&ask_from(30, CL_DEVICE_OPENCL_C_FEATURES))
-            .map(|it| it.name)
+        all_languages: entries(&languages).map(version_of).collect(),
+        features: entries(&ask_from(30, CL_DEVICE_OPENCL_C_FEATURES))
+            .map(|entry| Answer(entry[4..].into()).text())
             .collect(),
         extensions: words(ask(CL_DEVICE_EXTENSIONS).text()),
         platform_extensions: words(of_platform(CL_PLATFORM_EXTENSIONS)),
@@ -166,20 +157,13 @@ fn kind_of(type_bits: u64) -> DeviceKind {
     }
 }
 
-struct NamedVersion {
-    name: String,
-    version: Version,
+/// An array of `cl_name_version`, each of which has four bytes of version and 64 of name.
+fn entries(answer: &Answer) -> impl Iterator<Item = &[u8; 68]> {
+    answer.0.as_chunks().0.iter()
 }
 
-/// Reads an array of `cl_name_version`: four bytes of version, and 64 of name.
-fn named_versions(answer: &Answer) -> impl Iterator<Item = NamedVersion> {
-    let (entries, _) = answer.0.as_chunks::<68>();
-    entries.iter().map(|entry| {
-        let packed = Answer(entry[..4].into()).number();
-        let (major, minor) = (packed >> 22, (packed >> 12) % 1024);
-        NamedVersion {
-            name: Answer(entry[4..].into()).text(),
-            version: Version((major * 10 + minor) as u8),
-        }
-    })
+fn version_of(entry: &[u8; 68]) -> Version {
+    let packed = Answer(entry[..4].into()).number();
+    let (major, minor) = (packed >> 22, (packed >> 12) % 1024);
+    Version((major * 10 + minor) as u8)
 }

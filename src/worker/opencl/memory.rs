@@ -2,12 +2,11 @@
 //!
 //! None is made from a host pointer: see `quirks::nvidia`.
 
-use super::{Context, Handle, Result, named};
+use super::{Context, Creation, Handle, Result};
+use cl3::sampler::{create_sampler, release_sampler};
 use kernlit_parser::{ImageKind, ImageSpec};
 use opencl3::memory::*;
 use opencl3::types::{cl_buffer_region, cl_image_desc, cl_image_format};
-use std::mem::ManuallyDrop;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
 /// A buffer or an image.
@@ -23,6 +22,11 @@ struct ImageRegion {
 }
 
 impl MemoryObject {
+    fn new(call: &'static str, made: Creation, image: Option<ImageRegion>) -> Result<Self> {
+        let handle = Handle::new(call, made, release_mem_object)?;
+        Ok(MemoryObject { handle, image })
+    }
+
     pub fn is_image(&self) -> bool {
         self.image.is_some()
     }
@@ -36,22 +40,7 @@ impl MemoryObject {
     }
 }
 
-pub struct Sampler(ManuallyDrop<opencl3::memory::Sampler>);
-
-impl Sampler {
-    pub(super) fn raw(&self) -> *mut std::ffi::c_void {
-        self.0.get()
-    }
-}
-
-impl Drop for Sampler {
-    fn drop(&mut self) {
-        // SAFETY: nothing uses the sampler after this. Its own `drop` panics if the device is lost.
-        let _ = catch_unwind(AssertUnwindSafe(|| unsafe {
-            ManuallyDrop::drop(&mut self.0)
-        }));
-    }
-}
+pub struct Sampler(pub(super) Handle);
 
 fn image_type(kind: ImageKind) -> u32 {
     match kind {
@@ -68,10 +57,7 @@ impl Context {
         // SAFETY: there is no host pointer.
         let made =
             unsafe { create_buffer(self.context.raw, CL_MEM_READ_WRITE, bytes, ptr::null_mut()) };
-        Ok(MemoryObject {
-            handle: Handle::new("clCreateBuffer", made, release_mem_object)?,
-            image: None,
-        })
+        MemoryObject::new("clCreateBuffer", made, None)
     }
 
     pub fn sub_buffer(
@@ -90,10 +76,7 @@ impl Context {
                 (&raw const region).cast(),
             )
         };
-        Ok(MemoryObject {
-            handle: Handle::new("clCreateSubBuffer", made, release_mem_object)?,
-            image: None,
-        })
+        MemoryObject::new("clCreateSubBuffer", made, None)
     }
 
     fn image_flags(is_written: bool) -> u64 {
@@ -131,11 +114,8 @@ impl Context {
     ) -> Result<MemoryObject> {
         let extent = extent.map(|size| size as usize);
         let along = |name| {
-            spec.kind
-                .axes()
-                .iter()
-                .position(|axis| *axis == name)
-                .map_or(0, |axis| extent[axis])
+            let axis = spec.kind.axes().iter().position(|axis| *axis == name);
+            axis.map_or(0, |axis| extent[axis])
         };
         let format = cl_image_format {
             image_channel_order: spec.order.code,
@@ -163,28 +143,15 @@ impl Context {
                 ptr::null_mut(),
             )
         };
-        let image = Some(ImageRegion {
-            extent,
-            bytes: extent.iter().product::<usize>() * spec.pixel_size(),
-        });
-        Ok(MemoryObject {
-            handle: Handle::new("clCreateImage", made, release_mem_object)?,
-            image,
-        })
+        let bytes = extent.iter().product::<usize>() * spec.pixel_size();
+        MemoryObject::new("clCreateImage", made, Some(ImageRegion { extent, bytes }))
     }
 
     pub fn sampler(&self, sampler: &kernlit_parser::Sampler) -> Result<Sampler> {
-        // opencl3 makes samplers only for its own type of context, which must not release ours.
-        let borrowed = ManuallyDrop::new(opencl3::context::Context::new(self.context.raw, &[]));
+        let is_normalized = sampler.normalized_coords.into();
         let (addressing, filter) = (sampler.addressing_mode.code, sampler.filter_mode.code);
         #[allow(deprecated, reason = "its successor is missing from OpenCL 1.2")]
-        let made = opencl3::memory::Sampler::create(
-            &borrowed,
-            sampler.normalized_coords.into(),
-            addressing,
-            filter,
-        );
-        named("clCreateSampler", made.map_err(|error| error.0))
-            .map(|made| Sampler(ManuallyDrop::new(made)))
+        let made = create_sampler(self.context.raw, is_normalized, addressing, filter);
+        Handle::new("clCreateSampler", made, release_sampler).map(Sampler)
     }
 }

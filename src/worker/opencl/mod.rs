@@ -2,7 +2,8 @@
 //!
 //! It gives out handles of its own and plain data, and knows nothing of tests or verdicts.
 //! It calls opencl3's plain functions and owns the handles itself, because opencl3's own
-//! types panic when a failing driver refuses a release.
+//! types panic when a failing driver refuses a release. Those for samplers are only in cl3, on
+//! which opencl3 is built.
 
 mod context;
 mod devices;
@@ -74,6 +75,11 @@ fn named<T>(call: &'static str, result: std::result::Result<T, i32>) -> Result<T
     result.map_err(|code| DriverError { call, code })
 }
 
+/// The queue is in order, so no command has a list of events to wait for.
+const NO_EVENTS: *const *mut c_void = std::ptr::null();
+
+/// A new object, or else an error code.
+type Creation = std::result::Result<*mut c_void, i32>;
 type Release = unsafe fn(*mut c_void) -> std::result::Result<(), i32>;
 
 /// One reference to an OpenCL object.
@@ -83,11 +89,7 @@ struct Handle {
 }
 
 impl Handle {
-    fn new(
-        call: &'static str,
-        made: std::result::Result<*mut c_void, i32>,
-        release: Release,
-    ) -> Result<Self> {
+    fn new(call: &'static str, made: Creation, release: Release) -> Result<Self> {
         named(call, made).map(|raw| Handle { raw, release })
     }
 }
@@ -115,22 +117,16 @@ impl Answer {
 
     /// An integer of 64 or 32 bits.
     fn number(&self) -> u64 {
-        match self.0.first_chunk() {
-            Some(wide) => u64::from_ne_bytes(*wide),
-            None => self
-                .0
-                .first_chunk()
-                .map_or(0, |narrow| u32::from_ne_bytes(*narrow).into()),
+        match (self.0.first_chunk(), self.0.first_chunk()) {
+            (Some(wide), _) => u64::from_ne_bytes(*wide),
+            (_, Some(narrow)) => u32::from_ne_bytes(*narrow).into(),
+            _ => 0,
         }
     }
 
     /// Three `size_t`s. One that is missing reads as zero.
     fn sizes(&self) -> [u64; 3] {
         let (sizes, _) = self.0.as_chunks();
-        std::array::from_fn(|axis| {
-            sizes
-                .get(axis)
-                .map_or(0, |bytes| usize::from_ne_bytes(*bytes) as u64)
-        })
+        [0, 1, 2].map(|axis| sizes.get(axis).copied().map_or(0, usize::from_ne_bytes) as u64)
     }
 }

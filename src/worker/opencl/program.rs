@@ -68,31 +68,31 @@ impl Context {
             device: self.device,
         })
     }
+
+    /// Builds one of kernlit's own kernels.
+    pub fn own_kernel(&self, source: &str, name: &str) -> Result<Kernel> {
+        let program = self.program(&ProgramInput::Source(source.into()))?;
+        program.build("")?;
+        program.kernel(name)
+    }
 }
 
 impl Program {
     pub fn build(&self, options: &str) -> Result<()> {
         log::debug!("calls the compiler with the options `{}`", options.trim());
-        let built = match CString::new(options) {
-            Ok(text) => build_program(
-                self.handle.raw,
-                &[self.device],
-                &text,
-                None,
-                ptr::null_mut(),
-            ),
-            Err(_) => Err(CL_INVALID_BUILD_OPTIONS),
-        };
+        let (program, devices) = (self.handle.raw, &[self.device]);
+        let built = CString::new(options)
+            .map_err(|_| CL_INVALID_BUILD_OPTIONS)
+            .and_then(|text| build_program(program, devices, &text, None, ptr::null_mut()));
         named("clBuildProgram", built).inspect_err(|error| log::debug!("{error}"))
     }
 
+    fn ask_of_build(&self, name: u32) -> Answer {
+        Answer::of(get_program_build_data(self.handle.raw, self.device, name))
+    }
+
     pub fn log(&self) -> String {
-        Answer::of(get_program_build_data(
-            self.handle.raw,
-            self.device,
-            CL_PROGRAM_BUILD_LOG,
-        ))
-        .text()
+        self.ask_of_build(CL_PROGRAM_BUILD_LOG).text()
     }
 
     /// What the driver compiled it to. It is empty if the driver does not tell.
@@ -105,7 +105,7 @@ impl Program {
     /// The bytes of its variables in global memory. It is 0 below OpenCL 2.0, which has none.
     pub fn variable_bytes(&self) -> u64 {
         let name = CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE;
-        Answer::of(get_program_build_data(self.handle.raw, self.device, name)).number()
+        self.ask_of_build(name).number()
     }
 
     pub fn kernel_names(&self) -> Vec<String> {
@@ -194,22 +194,17 @@ impl Kernel {
     }
 
     fn ask(&self, name: u32) -> Answer {
-        Answer::of(get_kernel_work_group_data(
-            self.handle.raw,
-            self.device,
-            name,
-        ))
+        let answer = get_kernel_work_group_data(self.handle.raw, self.device, name);
+        Answer::of(answer)
     }
 
     pub fn limits(&self) -> KernelLimits {
+        let at_least_one = |name| self.ask(name).number().max(1);
+        let required = self.ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).sizes();
         KernelLimits {
-            max_group_size: self.ask(CL_KERNEL_WORK_GROUP_SIZE).number().max(1),
-            preferred_multiple: self
-                .ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)
-                .number()
-                .max(1),
-            required: Some(self.ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).sizes())
-                .filter(|sizes| !sizes.contains(&0)),
+            max_group_size: at_least_one(CL_KERNEL_WORK_GROUP_SIZE),
+            preferred_multiple: at_least_one(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE),
+            required: (!required.contains(&0)).then_some(required),
             own_local_memory: self.local_memory(),
         }
     }
@@ -222,7 +217,7 @@ impl Kernel {
     pub fn set(&self, index: usize, argument: KernelArgument) -> Result<()> {
         let handle = match argument {
             KernelArgument::Memory(object) => object.handle.raw,
-            KernelArgument::Sampler(sampler) => sampler.raw(),
+            KernelArgument::Sampler(sampler) => sampler.0.raw,
             _ => ptr::null_mut(),
         };
         let (size, value) = match argument {

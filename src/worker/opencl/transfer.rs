@@ -2,12 +2,11 @@
 //!
 //! The host's bytes are never freed while the driver may still use them.
 
-use super::{Context, Handle, MemoryObject, Result};
+use super::{Context, Handle, MemoryObject, NO_EVENTS, Result};
 use opencl3::command_queue::*;
 use opencl3::event::release_event;
-use std::ptr;
 
-const ORIGIN: [usize; 3] = [0; 3];
+const ORIGIN: *const usize = [0; 3].as_ptr();
 
 /// A transfer that may still be under way. It keeps the host's bytes alive until it is over.
 pub struct Transfer {
@@ -27,10 +26,8 @@ impl Transfer {
 
 impl Drop for Transfer {
     fn drop(&mut self) {
-        if self
-            .event
-            .as_ref()
-            .is_some_and(|event| event.wait().is_err())
+        if let Some(event) = &self.event
+            && event.wait().is_err()
         {
             std::mem::forget(std::mem::take(&mut self.bytes));
         }
@@ -46,21 +43,11 @@ impl Context {
 
     /// Queues the filling of a buffer's first `bytes` with zeros. It needs OpenCL 1.2.
     pub fn clear(&self, buffer: &MemoryObject, bytes: usize) -> Result<()> {
-        let (queue, zero) = (self.queue.raw, 0u64);
+        let (queue, raw, zero) = (self.queue.raw, buffer.handle.raw, 0u64);
         let (pattern, size) = ((&raw const zero).cast(), size_of_val(&zero));
         // SAFETY: the driver copies the pattern before the call returns.
-        let event = unsafe {
-            enqueue_fill_buffer(
-                queue,
-                buffer.handle.raw,
-                pattern,
-                size,
-                0,
-                bytes,
-                0,
-                ptr::null(),
-            )
-        };
+        let event =
+            unsafe { enqueue_fill_buffer(queue, raw, pattern, size, 0, bytes, 0, NO_EVENTS) };
         Handle::new("clEnqueueFillBuffer", event, release_event).map(drop)
     }
 
@@ -79,37 +66,20 @@ impl Context {
         bytes: &[u8],
         blocks: bool,
     ) -> Result<Handle> {
-        let (queue, raw, from, none) = (
-            self.queue.raw,
-            object.handle.raw,
-            bytes.as_ptr().cast_mut().cast(),
-            ptr::null(),
-        );
+        let (queue, raw, blocks) = (self.queue.raw, object.handle.raw, blocks.into());
+        let (from, length) = (bytes.as_ptr().cast_mut().cast(), bytes.len());
         // SAFETY: the driver reads just the slice, and the caller sees to its life.
         let event = unsafe {
-            match object.image_extent(bytes.len()) {
-                None => enqueue_write_buffer(
-                    queue,
-                    raw,
-                    blocks.into(),
-                    offset,
-                    bytes.len(),
-                    from,
-                    0,
-                    none,
-                ),
-                Some(extent) => enqueue_write_image(
-                    queue,
-                    raw,
-                    blocks.into(),
-                    ORIGIN.as_ptr(),
-                    extent.as_ptr(),
-                    0,
-                    0,
-                    from,
-                    0,
-                    none,
-                ),
+            match &object.image_extent(length) {
+                None => {
+                    enqueue_write_buffer(queue, raw, blocks, offset, length, from, 0, NO_EVENTS)
+                }
+                Some(extent) => {
+                    let extent = extent.as_ptr();
+                    enqueue_write_image(
+                        queue, raw, blocks, ORIGIN, extent, 0, 0, from, 0, NO_EVENTS,
+                    )
+                }
             }
         };
         Handle::new("writing to the device", event, release_event)
@@ -127,37 +97,18 @@ impl Context {
         length: usize,
     ) -> Result<Transfer> {
         let mut bytes = crate::common::sys::zeros(length);
-        let (queue, raw, to, none) = (
-            self.queue.raw,
-            object.handle.raw,
-            bytes.as_mut_ptr().cast(),
-            ptr::null(),
-        );
+        let (queue, raw, to) = (self.queue.raw, object.handle.raw, bytes.as_mut_ptr().cast());
         // SAFETY: the driver writes just the vector, which the transfer keeps.
-        let event = unsafe {
-            match object.image_extent(length) {
-                None => enqueue_read_buffer(queue, raw, 0, offset, length, to, 0, none),
-                Some(extent) => enqueue_read_image(
-                    queue,
-                    raw,
-                    0,
-                    ORIGIN.as_ptr(),
-                    extent.as_ptr(),
-                    0,
-                    0,
-                    to,
-                    0,
-                    none,
-                ),
+        let made = unsafe {
+            match &object.image_extent(length) {
+                None => enqueue_read_buffer(queue, raw, 0, offset, length, to, 0, NO_EVENTS),
+                Some(extent) => {
+                    let extent = extent.as_ptr();
+                    enqueue_read_image(queue, raw, 0, ORIGIN, extent, 0, 0, to, 0, NO_EVENTS)
+                }
             }
         };
-        Ok(Transfer {
-            event: Some(Handle::new(
-                "reading from the device",
-                event,
-                release_event,
-            )?),
-            bytes,
-        })
+        let event = Some(Handle::new("reading from the device", made, release_event)?);
+        Ok(Transfer { event, bytes })
     }
 }

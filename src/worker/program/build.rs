@@ -7,7 +7,7 @@ use super::headless::{self, Cut};
 use super::input::LoadedTest;
 use super::joined::Joined;
 use super::options::BuildOptions;
-use super::{expected, log, undefined};
+use super::{expected, instance, log, undefined};
 use crate::common::digest::Digest;
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{BuildProblem, Finding, Language, ProgramChoice, SkipReason, Warning};
@@ -73,13 +73,6 @@ pub(super) struct Recipe {
     pub cut: Cut,
 }
 
-/// A program that has built as its test expects.
-pub struct AcceptedProgram {
-    pub built: BuiltProgram,
-    /// The undefined behaviour that the compiler has found in it.
-    pub warnings: Vec<Warning>,
-}
-
 /// Builds the chosen program of `test`, with the options that a launch has `added` to the file's.
 /// `home` is the user's working directory.
 pub fn build(
@@ -88,7 +81,7 @@ pub fn build(
     choice: ProgramChoice,
     added: &str,
     home: &Path,
-) -> (BuildReport, Option<AcceptedProgram>) {
+) -> (BuildReport, Option<BuiltProgram>) {
     let variant = &test.parsed.file.variants[choice.variant];
     let mut config = variant.config.clone();
     let for_simulator = oclgrind::option_to_keep_faults(&device.facts, variant);
@@ -132,9 +125,10 @@ pub fn build(
         return (report, None);
     };
     report.warning = build.warning;
-    let built = BuiltProgram::new(device.clone(), build.recipe, program, build.stand_in);
-    let warnings = build.undefined;
-    (report, Some(AcceptedProgram { built, warnings }))
+    let mut built = BuiltProgram::new(device.clone(), build.recipe, program);
+    (built.stand_in, built.undefined) = (build.stand_in, build.undefined);
+    built.has_variables = instance::has_variables(&built);
+    (report, Some(built))
 }
 
 /// A recipe, and what came of it.
@@ -284,7 +278,7 @@ impl Recipe {
         if let ProgramInput::Source(text) = &mut input {
             own_code.clone_from(text);
             if expects_something_of_build(config) {
-                if program == kernlit_parser::Program::WholeFile {
+                if program == Written::WholeFile {
                     *text = test.with_blank_header();
                 }
             } else if let Some(headless) =
@@ -294,13 +288,13 @@ impl Recipe {
             }
         }
         let source_file = match &program {
-            kernlit_parser::Program::SourceFile(file) => Some(file.value.as_str()),
+            Written::SourceFile(file) => Some(file.value.as_str()),
             _ => None,
         };
         let source_name = source_file.unwrap_or(&test.source.name).to_owned();
-        let joined = Joined::read(&config.sources, &test.source, &source_name)?;
+        let joined = Joined::read(&config.sources, &test.source)?;
         let options = if let ProgramInput::Source(text) = &mut input {
-            text.insert_str(0, &joined.text());
+            text.insert_str(0, &joined.text(&source_name));
             let files = config.sources.iter().map(|it| it.path.value.as_str());
             let folders = files
                 .chain(source_file)
@@ -310,7 +304,8 @@ impl Recipe {
             let version = language.filter(|it| !it.is_stated).map(|it| it.version);
             BuildOptions::for_source(config, &device.facts, version, home, &folders)?
         } else {
-            BuildOptions::as_written(config)
+            // A binary or SPIR-V has no use for a language version or an include path.
+            BuildOptions::plain(config.build_options.clone())
         };
         let mut recipe = Recipe {
             input,

@@ -4,21 +4,29 @@
 
 use super::build::Recipe;
 use super::types::{self, KnownTypes};
-use crate::common::model::{Description, DriverFailure, ParameterKind, Signature, TypeFacts};
+use crate::common::model::{
+    Description, DriverFailure, ParameterKind, Signature, TypeFacts, Warning,
+};
 use crate::worker::launch::resolve::{FieldFacts, LocalArgument, ProgramFacts, TypeQuestions};
 use crate::worker::launch::run::OpenDevice;
 use crate::worker::opencl::{KernelArgument, Program};
 use kernlit_parser::ImageSpec;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
 pub struct BuiltProgram {
     pub device: Rc<OpenDevice>,
-    pub program: Program,
+    pub(super) program: Rc<Program>,
+    /// The undefined behaviour that the compiler has found. It goes to the cases that use it.
+    pub undefined: Vec<Warning>,
+    /// Whether it has variables that last from one launch to the next.
+    pub has_variables: bool,
+    /// Whether a run may have changed those.
+    pub(super) has_run: Cell<bool>,
     pub(super) recipe: Recipe,
     /// A program with the same parameters, if `program` could not be built to describe them.
-    stand_in: Option<Program>,
+    pub(super) stand_in: Option<Program>,
     kernel_names: OnceCell<Vec<String>>,
     may_print: OnceCell<bool>,
     may_compute_in_half: OnceCell<bool>,
@@ -27,17 +35,15 @@ pub struct BuiltProgram {
 }
 
 impl BuiltProgram {
-    pub(super) fn new(
-        device: Rc<OpenDevice>,
-        recipe: Recipe,
-        program: Program,
-        stand_in: Option<Program>,
-    ) -> Self {
+    pub(super) fn new(device: Rc<OpenDevice>, recipe: Recipe, program: Program) -> Self {
         BuiltProgram {
             device,
-            program,
+            program: program.into(),
+            undefined: Vec::new(),
+            has_variables: false,
+            has_run: Cell::new(false),
             recipe,
-            stand_in,
+            stand_in: None,
             kernel_names: OnceCell::new(),
             may_print: OnceCell::new(),
             may_compute_in_half: OnceCell::new(),
@@ -57,14 +63,17 @@ impl BuiltProgram {
         known.learn(&self.device, &self.recipe, questions);
     }
 
+    /// The kernels that the driver describes.
+    pub(super) fn kernels(&self) -> impl Iterator<Item = Rc<Signature>> {
+        let names = self.kernel_names().iter();
+        names.filter_map(|name| self.signature(name).ok())
+    }
+
     /// Every kernel, and the typedefs and structs among their parameters.
     pub fn describe(&self) -> Description {
         let mut description = Description::default();
         let mut questions = TypeQuestions::default();
-        for name in self.kernel_names() {
-            let Ok(signature) = self.signature(name) else {
-                continue;
-            };
+        for signature in self.kernels() {
             for parameter in &signature.parameters {
                 use ParameterKind::{Buffer, Local, Value};
                 let name = parameter.element_type_name();

@@ -76,12 +76,9 @@ impl LoadedTest {
     pub(super) fn with_blank_header(&self) -> String {
         let mut text = self.parsed.source.text().to_owned();
         let header = self.parsed.file.header.unwrap_or_default();
-        let blank = |byte| {
-            if matches!(byte, b'\r' | b'\n') {
-                byte as char
-            } else {
-                ' '
-            }
+        let blank = |byte| match byte {
+            b'\r' | b'\n' => byte as char,
+            _ => ' ',
         };
         let blanks: String = text[header.range()].bytes().map(blank).collect();
         text.replace_range(header.range(), &blanks);

@@ -10,58 +10,23 @@ use crate::common::quirks::{nvidia, oclgrind};
 use crate::worker::opencl::{Program, ProgramInput};
 use clc::options::Options;
 use clc::tree::{Unit, Variable};
-use std::cell::Cell;
+use std::rc::Rc;
 
-/// The source of the instances of one built program.
-pub struct Instances {
-    pub has_variables: bool,
-    is_first_taken: Cell<bool>,
-}
-
-/// An *instance* is a program whose variables no earlier run has changed.
-pub enum Instance<'a> {
-    Original(&'a Program),
-    Rebuilt(Program),
-}
-
-impl Instance<'_> {
-    pub fn program(&self) -> &Program {
-        match self {
-            Instance::Original(program) => program,
-            Instance::Rebuilt(program) => program,
+impl BuiltProgram {
+    /// An *instance* is a program whose variables no earlier run has changed.
+    pub fn next_instance(&self) -> Result<Rc<Program>, DriverFailure> {
+        if !self.has_variables || !self.has_run.replace(true) {
+            return Ok(self.program.clone());
         }
-    }
-}
-
-impl Instances {
-    pub fn of(built: &BuiltProgram) -> Self {
-        Instances {
-            has_variables: has_variables(built),
-            is_first_taken: Cell::new(false),
-        }
-    }
-
-    /// Those of the instrumented program. Its parser has told constants from variables.
-    pub(super) fn for_instrumented(&self, declares_variables: bool) -> Self {
-        Instances {
-            has_variables: self.has_variables && declares_variables,
-            is_first_taken: Cell::new(false),
-        }
-    }
-
-    pub fn next<'a>(&self, built: &'a BuiltProgram) -> Result<Instance<'a>, DriverFailure> {
-        if !self.has_variables || !self.is_first_taken.replace(true) {
-            return Ok(Instance::Original(&built.program));
-        }
-        let (device, recipe) = (&built.device, &built.recipe);
+        let (device, recipe) = (&self.device, &self.recipe);
         let quiet = oclgrind::quiet_build_option(&device.facts);
         let options = format!("{}{quiet}", recipe.options.text);
         let rebuilt = attempt(&device.context, &recipe.input, &options).program?;
-        Ok(Instance::Rebuilt(rebuilt))
+        Ok(rebuilt.into())
     }
 }
 
-fn has_variables(built: &BuiltProgram) -> bool {
+pub(super) fn has_variables(built: &BuiltProgram) -> bool {
     let (program, recipe) = (&built.program, &built.recipe);
     if nvidia::hides_variables(&built.device.facts) {
         // Fetching the binary takes time, and OpenCL C 1 allows no such variables.

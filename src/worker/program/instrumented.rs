@@ -5,8 +5,8 @@
 use super::SourceReader;
 use super::build::{Recipe, attempt};
 use super::built::BuiltProgram;
-use super::instance::Instances;
 use super::joined::Joined;
+use super::options::BuildOptions;
 use crate::common::model::{NotSanitized, PassChoice, TestSource};
 use crate::common::quirks::{nvidia, oclgrind};
 use crate::common::sys::files;
@@ -19,7 +19,6 @@ use std::path::Path;
 
 pub struct InstrumentedProgram {
     pub built: BuiltProgram,
-    pub instances: Instances,
     pub pass: Box<dyn Pass>,
 }
 
@@ -30,7 +29,6 @@ impl InstrumentedProgram {
         reader: &mut SourceReader,
         test: &TestSource,
         plain: &BuiltProgram,
-        instances: &Instances,
         choice: PassChoice,
         kept_source: Option<&Path>,
     ) -> io::Result<Result<Self, NotSanitized>> {
@@ -56,7 +54,8 @@ impl InstrumentedProgram {
         let more_options = nvidia::option_for_any_group(&device.facts);
         let recipe = Recipe {
             input: ProgramInput::Source(source),
-            options: original.options.followed_by(more_options),
+            // The plain program lasts as long as this one, and keeps the names of folders alive.
+            options: BuildOptions::plain(original.options.text.clone() + more_options),
             has_non_uniform_groups: original.has_non_uniform_groups,
             source_name: format!("{}.{}", test.name, choice.ending()),
             joined: Joined::default(),
@@ -68,10 +67,9 @@ impl InstrumentedProgram {
             let log = recipe.readable(&tried.log);
             return Ok(Err(NotSanitized::Rejected(log)));
         };
-        Ok(Ok(InstrumentedProgram {
-            built: BuiltProgram::new(device.clone(), recipe, program, None),
-            instances: instances.for_instrumented(has_variables),
-            pass,
-        }))
+        let mut built = BuiltProgram::new(device.clone(), recipe, program);
+        // The parser has told constants from variables.
+        built.has_variables = plain.has_variables && has_variables;
+        Ok(Ok(InstrumentedProgram { built, pass }))
     }
 }

@@ -11,8 +11,6 @@ use std::path::Path;
 #[derive(Default)]
 pub struct Joined {
     pub files: Vec<JoinedFile>,
-    /// What messages call the code that follows them.
-    own_name: String,
 }
 
 pub struct JoinedFile {
@@ -23,40 +21,33 @@ pub struct JoinedFile {
 
 impl Joined {
     /// The working directory must be the test's folder.
-    pub fn read(
-        sources: &[JoinedSource],
-        test: &TestSource,
-        own_name: &str,
-    ) -> Result<Self, Finding> {
+    pub fn read(sources: &[JoinedSource], test: &TestSource) -> Result<Self, Finding> {
         let mut files = Vec::new();
-        for JoinedSource {
-            path, string_name, ..
-        } in sources
-        {
+        for source in sources {
+            let path = &source.path;
             let whole = input::read_source(path)?;
             if FileId::of(Path::new(&path.value)) == FileId::of(test.path()) {
                 let problem = "it is this very test, since paths count from the test's folder";
                 return Err(input::unusable(path, problem));
             }
-            let text = raw_strings::unwrap(whole, string_name.as_deref());
+            let text = raw_strings::unwrap(whole, source.string_name.as_deref());
             files.push(JoinedFile {
                 name: input::name_of(test, Path::new(&path.value)),
                 text: text.map_err(|problem| input::unusable(path, problem))?,
             });
         }
-        let own_name = own_name.into();
-        Ok(Joined { files, own_name })
+        Ok(Joined { files })
     }
 
-    /// What goes before the test's own code. It is empty if there are no files.
-    pub fn text(&self) -> String {
+    /// What goes before the code that messages call `own_name`. It is empty if there are no files.
+    pub fn text(&self, own_name: &str) -> String {
         let mut text = String::new();
         for file in &self.files {
             // The empty line ends one that a backslash at the file's end would continue.
             text += &format!("{}{}\n\n", first_line_of(&file.name), file.text);
         }
         if !self.files.is_empty() {
-            text += &first_line_of(&self.own_name);
+            text += &first_line_of(own_name);
         }
         text
     }

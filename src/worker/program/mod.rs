@@ -22,7 +22,6 @@ mod types;
 mod undefined;
 
 pub use input::LoadedTest;
-pub use instance::Instance;
 pub use instrumented::InstrumentedProgram;
 pub use reader::SourceReader;
 pub use ready::{ReadyProgram, ReadyVariant};

@@ -18,20 +18,10 @@ pub struct BuildOptions {
 }
 
 impl BuildOptions {
-    /// For a binary or SPIR-V, which have no use for a language version or an include path.
-    pub fn as_written(config: &Config) -> Self {
-        BuildOptions {
-            text: config.build_options.clone(),
-            aliases: Vec::new(),
-        }
-    }
-
-    /// These options and `more`. They can be used only as long as these last.
-    pub fn followed_by(&self, more: &str) -> Self {
-        BuildOptions {
-            text: self.text.clone() + more,
-            aliases: Vec::new(),
-        }
+    /// Options that give no folder another name of their own.
+    pub fn plain(text: String) -> Self {
+        let aliases = Vec::new();
+        BuildOptions { text, aliases }
     }
 
     /// `language` is the version to ask for, if any. `home` is the user's directory.

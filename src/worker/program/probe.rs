@@ -36,19 +36,14 @@ pub fn evaluate(
     };
     let quiet = oclgrind::quiet_build_option(&device.facts);
     let options = format!("{}{quiet}", recipe.options.text);
-    let Surroundings {
-        before_source,
-        after_source,
-    } = around;
+    let (before, after) = (&around.before_source, &around.after_source);
     let mut asked: Vec<usize> = (0..expressions.len()).collect();
     for _ in 0..MAX_BUILDS {
         if asked.is_empty() {
             break;
         }
-        let text = format!(
-            "{before_source}#line 1\n{source}\n\n{after_source}{}",
-            probe(expressions, &asked)
-        );
+        let probe = probe(expressions, &asked);
+        let text = format!("{before}#line 1\n{source}\n\n{after}{probe}");
         let tried = attempt(&device.context, &ProgramInput::Source(text), &options);
         if let Ok(program) = &tried.program {
             let written = run(&device.context, program, asked.len()).unwrap_or_default();
@@ -57,9 +52,9 @@ pub fn evaluate(
             }
             break;
         }
-        let (refused, before) = (refused_in(&tried.log), asked.len());
+        let (refused, count) = (refused_in(&tried.log), asked.len());
         asked.retain(|index| !refused.contains(index));
-        if asked.len() == before {
+        if asked.len() == count {
             break;
         }
     }

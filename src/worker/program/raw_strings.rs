@@ -129,12 +129,10 @@ fn line_at(file: &str, offset: usize) -> usize {
 fn literals(file: &str) -> Result<Vec<RawString<'_>>, RawStringError> {
     let (mut scan, mut at) = (Scan::default(), 0);
     while let Some(token) = TOKEN.captures_at(file, at) {
-        let (whole, gap) = (
-            token.get_match().as_str(),
-            &file[at..token.get_match().start()],
-        );
+        let found = token.get_match();
+        let (whole, gap) = (found.as_str(), &file[at..found.start()]);
         let part = |kind| token.name(kind).map(|found| found.as_str());
-        at = token.get_match().end();
+        at = found.end();
         if scan.is_in_definition && gap.contains('\n') {
             scan.end_statement();
             scan.is_in_definition = false;
@@ -201,10 +199,8 @@ impl<'a> Scan<'a> {
         if self.last == Last::RawBeyondCondition {
             self.unread(Unread::Conditional);
         }
-        match (
-            std::mem::replace(&mut self.last, Last::Raw),
-            self.all.last_mut(),
-        ) {
+        let last = std::mem::replace(&mut self.last, Last::Raw);
+        match (last, self.all.last_mut()) {
             (Last::Raw, Some(literal)) => literal.pieces.push(piece),
             (last, _) => self.all.push(RawString {
                 name: self.assigned.unwrap_or(self.word),

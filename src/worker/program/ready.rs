@@ -3,19 +3,18 @@
 //! That takes one program for each set of options that their launches add. If the header takes
 //! types from the source or from an image's file, it is then read again with those.
 
-use super::build::AcceptedProgram;
 use super::built::BuiltProgram;
-use super::instance::Instances;
 use super::{InstrumentedProgram, LoadedTest, SourceReader, barriers, build, source_types};
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{
     Description, Finding, Instrumenting, NotSanitized, ProgramChoice, TypeFacts, Warning,
 };
-use crate::worker::launch::resolve::{ProgramFacts, TypeQuestions, find_kernel, parameter_for};
+use crate::worker::launch::resolve::{TypeQuestions, find_kernel, parameter_for};
 use crate::worker::launch::run::OpenDevice;
 use crate::worker::values::data;
 use kernlit_parser::{
-    Argument, Diagnostic, Direction, ImageFile, LateFacts, Launch, Span, Target, Type, Variant,
+    Argument, Case, Diagnostic, Direction, ImageFile, LateFacts, Launch, Span, Target, Type,
+    Variant,
 };
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -34,11 +33,8 @@ pub struct ReadyProgram {
     pub number: usize,
     added_options: String,
     pub built: BuiltProgram,
-    /// The undefined behaviour that the compiler has found. It goes to the cases that use it.
-    pub warnings: Vec<Warning>,
     /// The kernels that reach a barrier. They are looked for only if a launch has no local size.
     pub kernels_with_barriers: Vec<String>,
-    pub instances: Instances,
     /// One for each pass.
     pub instrumented: Vec<Result<InstrumentedProgram, NotSanitized>>,
 }
@@ -62,13 +58,13 @@ impl ReadyVariant {
         let (mut whole, mut programs) = (BuildReport::default(), Vec::new());
         for (number, added_options) in all_options.into_iter().enumerate() {
             let (report, compiled) = build(&added_options);
-            let Some(AcceptedProgram { built, warnings }) = compiled else {
+            let Some(built) = compiled else {
                 return (report, None);
             };
             whole.log = [whole.log, report.log].join("\n").trim().into();
             whole.warning = whole.warning.or(report.warning);
             if variant.cases.is_empty() {
-                whole.warning = whole.warning.or(warnings.first().cloned());
+                whole.warning = whole.warning.or(built.undefined.first().cloned());
             }
             let mut kernels_with_barriers = Vec::new();
             if barriers::may_matter(variant) {
@@ -76,10 +72,8 @@ impl ReadyVariant {
             }
             programs.push(ReadyProgram {
                 number,
-                warnings,
                 kernels_with_barriers,
                 added_options,
-                instances: Instances::of(&built),
                 built,
                 instrumented: Vec::new(),
             });
@@ -89,18 +83,16 @@ impl ReadyVariant {
             programs,
             completed: None,
         };
-        let checked = ready.check_shared_arguments(variant, |added| Some(build(added).1?.built));
+        let checked = ready.check_shared_arguments(variant, |added| build(added).1);
         if let Err(finding) = checked.and_then(|()| ready.complete(test, reader)) {
             whole.finding = Some(finding);
             return (whole, None);
         }
         whole.warning = whole.warning.or_else(|| ready.unused_output(variant));
         // Asked now, all structs cost one build, and what the compiler prints belongs to no case.
+        let cases = &ready.variant(test).cases;
         for ReadyProgram { built, .. } in &ready.programs {
-            built.learn(TypeQuestions::about_structs(
-                &ready.variant(test).cases,
-                built,
-            ));
+            built.learn(TypeQuestions::about_structs(cases, built));
         }
         (whole, Some(ready))
     }
@@ -145,10 +137,8 @@ impl ReadyVariant {
                     path.push(format!(".{}", pass.ending()));
                     PathBuf::from(path)
                 });
-                let (plain, instances, kept) =
-                    (&program.built, &program.instances, kept.as_deref());
-                let built =
-                    InstrumentedProgram::build(reader, &test.source, plain, instances, pass, kept);
+                let (plain, kept) = (&program.built, kept.as_deref());
+                let built = InstrumentedProgram::build(reader, &test.source, plain, pass, kept);
                 program.instrumented.push(built.map_err(|error| {
                     let message =
                         format!("cannot save the source in the folder of --keep-source: {error}");
@@ -176,11 +166,7 @@ impl ReadyVariant {
         if missing.is_empty() {
             return Ok(());
         }
-        let mut others: BTreeSet<_> = variant
-            .cases
-            .iter()
-            .flat_map(|it| it.added_options())
-            .collect();
+        let mut others = BTreeSet::from_iter(variant.cases.iter().flat_map(Case::added_options));
         others.retain(|added| self.programs.iter().all(|it| it.added_options != *added));
         for program in others.iter().filter_map(|added| build(added)) {
             missing.retain(|argument| !has_parameter_for(&program, argument));
@@ -224,10 +210,7 @@ impl ReadyVariant {
 }
 
 fn has_parameter_for(program: &BuiltProgram, argument: &Argument) -> bool {
-    let mut kernels = program
-        .kernel_names()
-        .iter()
-        .filter_map(|it| program.signature(it).ok());
+    let mut kernels = program.kernels();
     kernels.any(|kernel| parameter_for(argument, &kernel).is_ok())
 }
 
@@ -240,11 +223,7 @@ fn no_kernel_has(argument: &Argument, program: &BuiltProgram) -> Diagnostic {
     let Target::Name(name) = &argument.target else {
         return mistake;
     };
-    let kernels = program
-        .kernel_names()
-        .iter()
-        .filter_map(|it| program.signature(it).ok());
-    let kernels: Vec<_> = kernels.collect();
+    let kernels = Vec::from_iter(program.kernels());
     let parameters = kernels.iter().flat_map(|kernel| &kernel.parameters);
     mistake.suggest(name, parameters.map(|it| it.name.as_str()))
 }

@@ -58,10 +58,8 @@ pub fn find(
     program.learn(questions);
     for (name, outline) in names.iter().zip(&outlines) {
         let ty = type_of(&name.value, outline.as_ref(), program);
-        types.insert(
-            name.value.clone(),
-            ty.map_err(|problem| Finding::mistake(name.span, problem.to_string()))?,
-        );
+        let ty = ty.map_err(|problem| Finding::mistake(name.span, problem.to_string()))?;
+        types.insert(name.value.clone(), ty);
     }
     Ok(types)
 }
@@ -77,10 +75,8 @@ pub fn values_of(
         value: without_tag(type_name).to_owned(),
         span: Span::default(),
     };
-    let ty = find(&[name], test, program, reader)
-        .ok()?
-        .into_values()
-        .next()?;
+    let found = find(&[name], test, program, reader).ok()?;
+    let ty = found.into_values().next()?;
     let value = |index| StructValue {
         path: ty.component_name(index),
         offset: ty.component(index).offset,
@@ -94,14 +90,12 @@ fn unreadable(name: &Spanned<String>, reason: NotSanitized) -> Diagnostic {
         NotSanitized::Obstacle(reason) => reason,
         _ => "the program has no source",
     };
-    let mistake = Diagnostic::new(
-        name.span,
-        format!("cannot find the source's structs: {reason}"),
-    );
-    mistake.help(format!(
+    let message = format!("cannot find the source's structs: {reason}");
+    let help = format!(
         "declare them in the header, as in `[struct {}]`",
         name.value
-    ))
+    );
+    Diagnostic::new(name.span, message).help(help)
 }
 
 /// Asks about each field, and about the first item along each dimension of an array.
@@ -207,16 +201,10 @@ impl Layouts<'_> {
                 with_layout(&outline.name, item.bytes, 1, fields)?
             }
         };
-        let lengths = levels
-            .windows(2)
-            .map(|pair| (pair[0].bytes / pair[1].bytes) as usize);
+        let length = |pair: &[FieldFacts]| (pair[0].bytes / pair[1].bytes) as usize;
+        let lengths = levels.windows(2).map(length).collect();
         let offset = (item.offset - start) as usize;
-        Ok(Some(Field::new(
-            &outline.name,
-            ty,
-            lengths.collect(),
-            offset,
-        )))
+        Ok(Some(Field::new(&outline.name, ty, lengths, offset)))
     }
 }
 

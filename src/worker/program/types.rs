@@ -125,19 +125,10 @@ fn about_fields(
 /// Some compilers allow that without the pragma, so the program is built with the extension off. It
 /// has no such arithmetic if it still builds, and has not turned the extension on again.
 pub fn may_compute_in_half(device: &OpenDevice, recipe: &Recipe) -> bool {
+    let pragma = "pragma OPENCL EXTENSION cl_khr_fp16 : enable".split(' ');
     let enables = |text: &str| {
-        let pragma = [
-            "pragma",
-            "OPENCL",
-            "EXTENSION",
-            "cl_khr_fp16",
-            ":",
-            "enable",
-        ];
-        let directives = clc::scan::directives(text, &["cl_khr_fp16"]);
-        directives
-            .iter()
-            .any(|directive| directive.iter().map(|token| &*token.text).eq(pragma))
+        let mut directives = clc::scan::directives(text, &["cl_khr_fp16"]).into_iter();
+        directives.any(|tokens| tokens.iter().map(|token| &*token.text).eq(pragma.clone()))
     };
     if !matches!(&recipe.input, ProgramInput::Source(text) if !enables(text)) {
         return true;

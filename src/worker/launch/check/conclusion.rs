@@ -96,17 +96,12 @@ pub fn conclude(case: &Case, run: RunChecks) -> Outcome {
 
 /// One warning for each `arg_in` that any run changed.
 pub fn input_warnings(runs: &[RunChecks]) -> Vec<Warning> {
-    let mut changes: Vec<&InputChange> = Vec::new();
     let mut known = HashSet::new();
-    for launch in runs.iter().flat_map(|run| &run.launches) {
-        for change in &launch.changed_inputs {
-            if known.insert(change.span) {
-                changes.push(change);
-            }
-        }
-    }
+    let launches = runs.iter().flat_map(|run| &run.launches);
+    let changes = launches.flat_map(|launch| &launch.changed_inputs);
+    let firsts = changes.filter(|change| known.insert(change.span));
     let warning = |change: &InputChange| Warning::InputChanged(change.clone().into());
-    changes.into_iter().map(warning).collect()
+    firsts.map(warning).collect()
 }
 
 /// What all `runs` agree to propose. The last one knows best what was never written.
@@ -146,16 +141,15 @@ pub fn agreed_proposals(case: &Case, runs: &[RunChecks]) -> Vec<Proposal> {
 /// A failed `check` shows that the kernel is wrong, so none of its values are to be taken. It has
 /// also kept any later launch from running, and their outputs are refused with the rest.
 fn refuse_for_check(case: &Case, proposals: &mut Vec<Proposal>) {
+    let refused = || Change::Refused(CHECK_FAILS.into());
     for proposal in proposals.iter_mut() {
         if proposal.change != Change::None && !proposal.is_refused() {
-            proposal.change = Change::Refused(CHECK_FAILS.into());
+            proposal.change = refused();
         }
     }
     for contents in case.contents(Direction::Out) {
         if proposals.iter().all(|known| known.span != contents.span) {
-            proposals.extend(Proposal::new(contents, || {
-                Change::Refused(CHECK_FAILS.into())
-            }));
+            proposals.extend(Proposal::new(contents, refused));
         }
     }
 }

@@ -3,7 +3,7 @@
 //! A check never holds on the strength of a value that has held its fill in every run. As with an
 //! output, one run leaves that in doubt, and a run with another fill settles it.
 
-use super::OutputCheck;
+use super::{OutputCheck, still_blank};
 use crate::common::digest::Digest;
 use crate::common::model::{ConditionFault, Finding};
 use crate::worker::launch::fills::Fills;
@@ -26,27 +26,27 @@ pub fn check_all(
     for (number, (read, bytes)) in resolved.finals.iter().zip(finals).enumerate() {
         let layout = read.layout.clone();
         let array = Array { layout, bytes };
-        let find = |blank| Unwritten::find(&array, blank, None, earlier.get(number));
-        let found = resolved
-            .blank_at(read.place, fills)
-            .map(find)
-            .unwrap_or_default();
+        let blank = resolved.blank_at(read.place, fills);
+        let found = still_blank(&array, blank, None, earlier.get(number));
         unwritten.push(found.clone());
-        let is_unwritten = Box::new(move |index| found.contains(index));
-        all_values.push(Rc::new(FinalValues {
-            array,
-            is_unwritten,
-        }));
+        all_values.push(final_values(array, found));
     }
     let values_of = |wanted: &Final| {
-        let number = resolved
-            .finals
-            .iter()
-            .position(|it| it.place == wanted.place);
+        let mut finals = resolved.finals.iter();
+        let number = finals.position(|read| read.place == wanted.place);
         all_values[number.expect("the launch has the finals of all its checks")].clone()
     };
     let check = |it: &Rc<Condition>| check_one(it, it.finals().iter().map(values_of).collect());
     resolved.checks.iter().map(check).collect()
+}
+
+/// One final as a condition reads it.
+pub fn final_values(array: Array, unwritten: Unwritten) -> Rc<FinalValues> {
+    let is_unwritten = Box::new(move |index| unwritten.contains(index));
+    Rc::new(FinalValues {
+        array,
+        is_unwritten,
+    })
 }
 
 /// Holds the `until` that has ended a loop to the same rule. It counts as no check of the outputs.

@@ -9,7 +9,7 @@ mod output;
 mod proposal;
 
 pub use conclusion::{ExpectedDigest, RunChecks, agreed_proposals, conclude, input_warnings};
-pub use conditions::check_until;
-pub use launch::{produced, require_sound};
-pub use output::{LaunchCheck, OutputCheck, check, never_written, still_blank};
+pub use conditions::{check_until, final_values};
+pub use launch::{require_sound, require_within_bounds};
+pub use output::{LaunchCheck, OutputCheck, check, still_blank};
 pub use proposal::Blessing;

@@ -4,14 +4,14 @@
 //! written that very value, the check is in doubt, and a run with another fill settles it.
 
 use super::conditions;
-use super::launch::{Produced, produced, require_sound};
+use super::launch::require_sound;
 use super::proposal::{Blessing, Proposed};
-use crate::common::model::{Finding, InputChange, Parameter};
+use crate::common::model::{Finding, InputChange};
 use crate::worker::launch::fills::Fills;
-use crate::worker::launch::types::{ComparedFinal, Observed, Output, Resolved};
+use crate::worker::launch::types::{Observed, Output, Resolved};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::{
-    self, Blank, Comparison, Expectation, ImageView, Nmse, Subject, Unwritten,
+    self, Blank, Comparison, Expectation, Nmse, Subject, Unwritten,
 };
 use kernlit_parser::Span;
 
@@ -52,36 +52,48 @@ pub fn check(
     blessing: Option<&Blessing>,
 ) -> Result<LaunchCheck, Finding> {
     let changed_inputs = require_sound(resolved, &observed)?;
-    let finals = observed.take_finals();
-    let all_produced = produced(resolved, observed)?;
     let earlier = std::mem::take(unwritten);
     let mut outputs = Vec::new();
-    let mut add = |checker: Checker, produced: &Produced| -> Result<(), Finding> {
-        checker.require_unwritten(&produced.array)?;
-        let (check, still_unwritten) = checker.check(produced, earlier.get(outputs.len()));
+    let mut add = |checker: Checker| -> Result<(), Finding> {
+        checker.require_unwritten()?;
+        let (check, still_unwritten) = checker.check(earlier.get(outputs.len()));
         outputs.push(check);
         unwritten.push(still_unwritten);
         Ok(())
     };
-    for (output, produced) in resolved.outputs.iter().zip(all_produced) {
-        add(
-            Checker::of_output(resolved, fills, output, blessing),
-            &produced,
-        )?;
+    for output in &resolved.outputs {
+        add(Checker {
+            subject: Subject {
+                parameter: resolved.parameter(output.index),
+                span: output.span,
+                image: output.view(),
+                actual: &observed.take(output),
+            },
+            expectation: output.expectation.as_ref(),
+            blank: resolved.blank(output, fills),
+            fill_cannot_match: observed.memories[output.index].fill_cannot_match,
+            blessing: blessing.zip(Some(output)),
+        })?;
     }
     if resolved.checks.is_empty() {
-        for (compared, bytes) in resolved.compared.iter().zip(finals) {
-            let produced = Produced {
-                array: compared.array(bytes),
+        for (compared, bytes) in resolved.compared.iter().zip(observed.finals) {
+            add(Checker {
+                subject: Subject {
+                    parameter: &compared.parameter,
+                    span: compared.span,
+                    image: compared.extent.view(compared.image),
+                    actual: &compared.extent.array(bytes),
+                },
+                expectation: compared.expectation.as_ref(),
+                blank: resolved.blank_at(compared.place, fills),
                 fill_cannot_match: false,
-            };
-            add(Checker::of_final(resolved, fills, compared), &produced)?;
+                blessing: None,
+            })?;
         }
     } else {
         let of_finals = earlier.get(outputs.len()..).unwrap_or_default();
-        outputs.extend(conditions::check_all(
-            resolved, fills, finals, of_finals, unwritten,
-        ));
+        let checks = conditions::check_all(resolved, fills, observed.finals, of_finals, unwritten);
+        outputs.extend(checks);
     }
     Ok(LaunchCheck {
         outputs,
@@ -89,19 +101,8 @@ pub fn check(
     })
 }
 
-/// The components of an output that hold their fill now, and did so in all `earlier` runs.
-pub fn never_written(
-    resolved: &Resolved,
-    fills: &Fills,
-    output: &Output,
-    actual: &Array,
-    earlier: Option<&Unwritten>,
-) -> Unwritten {
-    let (blank, expectation) = (resolved.blank(output, fills), output.expectation.as_ref());
-    still_blank(actual, blank, expectation, earlier)
-}
-
-/// The same for any memory. `blank` is how it started, unless the test gave its contents.
+/// The components that hold their fill now, and did so in all `earlier` runs. `blank` is how the
+/// memory started, unless the test gave its contents.
 pub fn still_blank(
     actual: &Array,
     blank: Option<Blank>,
@@ -116,12 +117,12 @@ pub fn still_blank(
 
 /// One output in one run.
 struct Checker<'a> {
-    parameter: &'a Parameter,
-    span: Span,
-    image: Option<ImageView<'a>>,
+    subject: Subject<'a>,
     expectation: Option<&'a Expectation>,
     /// How it started, unless the test gave its contents.
     blank: Option<Blank<'a>>,
+    /// Whether the expectation refuses every value that it started with.
+    fill_cannot_match: bool,
     /// `None` unless it is an `arg_out` that is being blessed.
     blessing: Option<(&'a Blessing<'a>, &'a Output<'a>)>,
 }
@@ -158,37 +159,10 @@ impl Compared {
     }
 }
 
-impl<'a> Checker<'a> {
-    fn of_output(
-        resolved: &'a Resolved,
-        fills: &Fills,
-        output: &'a Output,
-        blessing: Option<&'a Blessing>,
-    ) -> Self {
-        Checker {
-            parameter: resolved.parameter(output.index),
-            span: output.span,
-            image: output.view(),
-            expectation: output.expectation.as_ref(),
-            blank: resolved.blank(output, fills),
-            blessing: blessing.map(|blessing| (blessing, output)),
-        }
-    }
-
-    fn of_final(resolved: &'a Resolved, fills: &Fills, compared: &'a ComparedFinal) -> Self {
-        Checker {
-            parameter: &compared.parameter,
-            span: compared.span,
-            image: compared.extent.view(compared.image),
-            expectation: compared.expectation.as_ref(),
-            blank: resolved.blank_at(compared.place, fills),
-            blessing: None,
-        }
-    }
-
+impl Checker<'_> {
     /// Like a write out of bounds, this ends the case. A fill that equals the written value would
     /// hide it in some rounds, and the search for a cause would take that for a read of the fill.
-    fn require_unwritten(&self, actual: &Array) -> Result<(), Finding> {
+    fn require_unwritten(&self) -> Result<(), Finding> {
         let Some(expectation) = self.expectation else {
             return Ok(());
         };
@@ -197,38 +171,37 @@ impl<'a> Checker<'a> {
             (None, Some(blank)) => blank.bits(index, scalar),
             (None, None) => unreachable!("an output starts with its data or with its fill"),
         };
-        match self.subject(actual).overwritten(expectation, before) {
+        match self.subject.overwritten(expectation, before) {
             Some(overwritten) => Err(Finding::Overwritten(overwritten.into())),
             None => Ok(()),
         }
     }
 
-    fn check(&self, produced: &Produced, earlier: Option<&Unwritten>) -> (OutputCheck, Unwritten) {
-        let (expectation, actual) = (self.expectation, &produced.array);
+    fn check(&self, earlier: Option<&Unwritten>) -> (OutputCheck, Unwritten) {
+        let (expectation, subject, actual) = (self.expectation, &self.subject, self.subject.actual);
         let compare_without =
             |unwritten: &Unwritten| Some(Compared::new(expectation?, actual, unwritten));
         let mut unwritten = Unwritten::default();
         let mut compared = compare_without(&unwritten);
         let is_surely_wrong = compared.as_ref().is_none_or(|it| it.comparison.wrong > 0);
         // An output that matches, where its fill could not, needs no search for the fill.
-        if is_surely_wrong || !produced.fill_cannot_match {
+        if is_surely_wrong || !self.fill_cannot_match {
             unwritten = still_blank(actual, self.blank, expectation, earlier);
             if !unwritten.is_empty() {
                 compared = compare_without(&unwritten);
             }
         }
 
-        let subject = self.subject(actual);
         let finding = match expectation.zip(compared.as_ref()) {
             None => Some(Finding::Pending(subject.pending(&unwritten).into())),
-            Some((expectation, compared)) => compared.finding(&subject, expectation, &unwritten),
+            Some((expectation, compared)) => compared.finding(subject, expectation, &unwritten),
         };
         let never_written = Some(&unwritten).filter(|_| finding.is_some());
         let propose = |(blessing, output): (&Blessing, &Output)| {
-            blessing.propose(output, &subject, is_surely_wrong, never_written)
+            blessing.propose(output, subject, is_surely_wrong, never_written)
         };
         let check = OutputCheck {
-            span: self.span,
+            span: subject.span,
             is_surely_wrong,
             is_in_doubt: !is_surely_wrong && !unwritten.is_empty(),
             fingerprint: compared.map_or(0, |it| it.comparison.fingerprint),
@@ -239,14 +212,5 @@ impl<'a> Checker<'a> {
             finding,
         };
         (check, unwritten)
-    }
-
-    fn subject<'s>(&'s self, actual: &'s Array) -> Subject<'s> {
-        Subject {
-            parameter: self.parameter,
-            span: self.span,
-            image: self.image,
-            actual,
-        }
     }
 }

@@ -3,7 +3,7 @@
 //! On a GPU a transfer costs more than a small kernel. So the buffers lie in a row in one larger
 //! buffer, each between its own guards, and all of that row is written before each use.
 
-use super::OpenDevice;
+use super::device::{Allocation, OpenDevice};
 use super::memory::Memory;
 use crate::worker::launch::guards::GuardBytes;
 use crate::worker::opencl::{self, MemoryObject, Transfer};
@@ -42,43 +42,28 @@ impl<'a> Batch<'a> {
         guards: GuardBytes,
         span: Span,
     ) -> opencl::Result<Memory> {
-        let row = self
-            .row
-            .as_ref()
-            .expect("the batch has room for each buffer");
-        let (offset, guard) = (self.bytes.len(), guards.before.len());
-        let object = self
-            .device
-            .context
-            .sub_buffer(row, offset + guard, contents.len())?;
+        let row = self.row.as_ref().expect("it has room for each buffer");
+        let (offset, guard, bytes) = (self.bytes.len(), guards.before.len(), contents.len());
+        let object = self.device.context.sub_buffer(row, offset + guard, bytes)?;
         for part in [&guards.before, contents, &guards.after] {
             self.bytes.extend_from_slice(part);
         }
-        let room = Batch::room_for(self.device, contents.len(), guard);
+        let room = Batch::room_for(self.device, bytes, guard);
         self.bytes.resize(offset + room, 0);
-        Ok(Memory::in_batch(
-            object,
-            contents.len(),
-            offset,
-            guards,
-            span,
-        ))
+        let mut memory = Memory::new(Allocation::plain(object, bytes), span);
+        (memory.guards, memory.offset_in_batch) = (guards, Some(offset));
+        Ok(memory)
     }
 
     pub fn start_write(&mut self) -> opencl::Result<Option<Transfer>> {
-        let (context, bytes) = (&self.device.context, std::mem::take(&mut self.bytes));
-        self.row
-            .as_ref()
-            .map(|row| context.start_write(row, bytes))
-            .transpose()
+        let bytes = std::mem::take(&mut self.bytes);
+        let start = |row| self.device.context.start_write(row, bytes);
+        self.row.as_deref().map(start).transpose()
     }
 
     /// Queues the read of the whole row behind the kernels.
     pub fn start_read(&self) -> opencl::Result<Option<Transfer>> {
-        let context = &self.device.context;
-        self.row
-            .as_ref()
-            .map(|row| context.start_read(row, 0, self.length))
-            .transpose()
+        let start = |row| self.device.context.start_read(row, 0, self.length);
+        self.row.as_deref().map(start).transpose()
     }
 }

@@ -33,6 +33,17 @@ pub(super) struct Allocation {
     pub bytes: usize,
 }
 
+impl Allocation {
+    /// One that has no larger buffer of its own.
+    pub fn plain(object: MemoryObject, bytes: usize) -> Rc<Self> {
+        Rc::new(Allocation {
+            object,
+            with_guards: None,
+            bytes,
+        })
+    }
+}
+
 impl OpenDevice {
     pub fn new(context: Context, facts: DeviceFacts) -> Self {
         OpenDevice {

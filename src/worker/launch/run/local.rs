@@ -4,11 +4,11 @@
 //! of ours writes it, and the tested kernel finds what that one left. No driver promises this, and
 //! where it fails, a kernel that reads such memory is only less likely to be caught.
 
-use super::{RunKind, Target};
+use super::{RunKind, Venue};
 use crate::common::model::{DeviceFacts, DeviceKind, DriverFailure, Fill, ParameterKind, Range};
 use crate::common::quirks::{oclgrind, pocl};
 use crate::worker::launch::types::Resolved;
-use crate::worker::opencl::{self, Context, Kernel, KernelArgument, MemoryObject, ProgramInput};
+use crate::worker::opencl::{self, Context, Kernel, KernelArgument, MemoryObject};
 use crate::worker::values::fill;
 use kernlit_parser::Scalar;
 use std::cell::Cell;
@@ -57,16 +57,13 @@ pub struct LocalFiller {
 
 impl LocalFiller {
     fn build(context: &Context, facts: &DeviceFacts) -> opencl::Result<Self> {
-        let build_with = |preamble: &str| {
-            let program = context.program(&ProgramInput::Source([preamble, SOURCE].concat()))?;
-            program.build("").map(|()| program)
-        };
-        let program = match pocl::runs_on_host_threads(facts) {
+        let build_with =
+            |preamble: &str| context.own_kernel(&[preamble, SOURCE].concat(), "kernlit_fill");
+        let kernel = match pocl::runs_on_host_threads(facts) {
             // The fill does its job without giving way, only more slowly.
             true => build_with(pocl::GIVE_WAY).or_else(|_| build_with(""))?,
             false => build_with("")?,
         };
-        let kernel = program.kernel("kernlit_fill")?;
         let limits = kernel.limits();
         let arrived = context.buffer(size_of::<u32>())?;
         context.write(&arrived, 0, &0u32.to_le_bytes())?;
@@ -81,8 +78,8 @@ impl LocalFiller {
 }
 
 /// Queues the filling, if the launch uses local memory. The launch itself must come next.
-pub fn fill_for(resolved: &Resolved, fill: Fill, target: &Target) -> opencl::Result<()> {
-    let device = target.device;
+pub fn fill_for(resolved: &Resolved, fill: Fill, venue: &Venue) -> opencl::Result<()> {
+    let device = venue.device;
     let (facts, needed) = (&device.facts, resolved.local_memory());
     // The simulator gives each group new memory, and finds such reads by itself.
     if needed == 0 || oclgrind::simulates(facts) {
@@ -109,7 +106,7 @@ pub fn fill_for(resolved: &Resolved, fill: Fill, target: &Target) -> opencl::Res
     let kernel = &filler.kernel;
     kernel.set(0, KernelArgument::Local(u64::from(words) * 4))?;
     kernel.set(1, KernelArgument::Memory(&filler.arrived))?;
-    let most_tries = match target.kind {
+    let most_tries = match venue.kind {
         RunKind::Search => TRIES_IN_A_SEARCH,
         _ if pocl::runs_on_host_threads(facts) => TRIES_IF_ALL_COME,
         RunKind::First | RunKind::LaterRound => USUAL_TRIES,
@@ -132,12 +129,9 @@ pub fn fill_for(resolved: &Resolved, fill: Fill, target: &Target) -> opencl::Res
 fn likely_type(resolved: &Resolved) -> Scalar {
     let mut parameters = resolved.kernel.parameters.iter();
     let local = parameters.find(|parameter| parameter.kind == ParameterKind::Local);
-    match (
-        local.and_then(|it| it.built_in_type()),
-        resolved.outputs.first(),
-    ) {
-        (Some(ty), _) => ty.component(0).scalar,
-        (None, Some(output)) => output.extent.layout.scalar(0),
-        (None, None) => Scalar::Float,
+    if let Some(ty) = local.and_then(|parameter| parameter.built_in_type()) {
+        return ty.component(0).scalar;
     }
+    let output = resolved.outputs.first();
+    output.map_or(Scalar::Float, |output| output.extent.layout.scalar(0))
 }

@@ -4,9 +4,9 @@
 //! is written and read with its guards in one transfer of its own, which is queued with the kernel.
 
 use super::device::{Allocation, OpenDevice};
-use crate::common::model::{Finding, Operation, Shape};
+use crate::common::model::{Finding, Operation};
 use crate::worker::launch::guards::GuardBytes;
-use crate::worker::launch::types::{ChangedElements, ImageUse, Readback};
+use crate::worker::launch::types::{ChangedElements, Readback};
 use crate::worker::opencl::{self, Context, DriverError, MemoryObject, Transfer};
 use crate::worker::values::array::Array;
 use kernlit_parser::Span;
@@ -21,64 +21,28 @@ const PIECE_BYTES: usize = 1 << 20;
 /// A buffer or an image with its contents.
 pub struct Memory {
     /// The write that fills a small buffer. Only the launch waits for it.
-    _filling: Option<Transfer>,
+    filling: Option<Transfer>,
     allocation: Rc<Allocation>,
-    guards: GuardBytes,
+    pub(super) guards: GuardBytes,
     /// Where its first guard starts in the row of a batch, if it lies in one.
-    offset_in_batch: Option<usize>,
+    pub(super) offset_in_batch: Option<usize>,
     /// The line that asks for it.
     span: Span,
 }
 
 impl Memory {
-    pub(super) fn buffer(
-        device: &OpenDevice,
-        contents: &[u8],
-        guards: Option<GuardBytes>,
-        span: Span,
-    ) -> Result<Self, Finding> {
-        let bytes = contents.len();
-        let made = match guards {
-            Some(guards) => Memory::guarded(device, contents, guards, span),
-            None => Memory::unguarded(device, device.context.buffer(bytes), contents, span),
-        };
-        made.map_err(|error| Finding::driver(span, Operation::MakeBuffer { bytes }, error))
-    }
-
-    pub(super) fn image(
-        device: &OpenDevice,
-        image: ImageUse,
-        extent: Shape,
-        contents: &[u8],
-        span: Span,
-    ) -> Result<Self, Finding> {
-        let object = device.context.image(image.spec, extent, image.is_written);
-        Memory::unguarded(device, object, contents, span)
-            .map_err(|error| Finding::driver(span, Operation::MakeImage, error))
-    }
-
-    pub(super) fn in_batch(
-        object: MemoryObject,
-        bytes: usize,
-        offset: usize,
-        guards: GuardBytes,
-        span: Span,
-    ) -> Self {
-        let allocation = Allocation {
-            object,
-            with_guards: None,
-            bytes,
-        };
+    /// It has no guards yet, and nothing is written to it.
+    pub(super) fn new(allocation: Rc<Allocation>, span: Span) -> Self {
         Memory {
-            _filling: None,
-            allocation: allocation.into(),
-            guards,
-            offset_in_batch: Some(offset),
+            filling: None,
+            allocation,
+            guards: GuardBytes::default(),
+            offset_in_batch: None,
             span,
         }
     }
 
-    fn guarded(
+    pub(super) fn guarded(
         device: &OpenDevice,
         contents: &[u8],
         guards: GuardBytes,
@@ -90,46 +54,28 @@ impl Memory {
         } else {
             device.allocate(bytes, guard)?
         };
-        let whole = allocation.with_guards.as_ref();
-        let whole = whole.unwrap_or(&allocation.object);
-        let mut filling = None;
-        if bytes <= SMALL_BYTES {
+        let mut memory = Memory::new(allocation, span);
+        let (whole, _) = memory.outermost();
+        if memory.is_small() {
             let all = [&guards.before, contents, &guards.after].concat();
-            filling = Some(context.start_write(whole, all)?);
+            memory.filling = Some(context.start_write(whole, all)?);
         } else {
             context.write(whole, 0, &guards.before)?;
             context.write(whole, guard, contents)?;
             context.write(whole, guard + bytes, &guards.after)?;
         }
-        Ok(Memory {
-            _filling: filling,
-            allocation,
-            guards,
-            offset_in_batch: None,
-            span,
-        })
+        memory.guards = guards;
+        Ok(memory)
     }
 
-    fn unguarded(
-        device: &OpenDevice,
-        made: opencl::Result<MemoryObject>,
+    pub(super) fn unguarded(
+        context: &Context,
+        object: MemoryObject,
         contents: &[u8],
         span: Span,
     ) -> opencl::Result<Self> {
-        let object = made?;
-        device.context.write(&object, 0, contents)?;
-        let allocation = Allocation {
-            object,
-            with_guards: None,
-            bytes: contents.len(),
-        };
-        Ok(Memory {
-            _filling: None,
-            allocation: allocation.into(),
-            guards: GuardBytes::default(),
-            offset_in_batch: None,
-            span,
-        })
+        context.write(&object, 0, contents)?;
+        Ok(Memory::new(Allocation::plain(object, contents.len()), span))
     }
 
     pub(super) fn object(&self) -> &MemoryObject {
@@ -262,10 +208,7 @@ pub(super) fn note_changes(
     offset: usize,
     piece: &[u8],
 ) {
-    let (before, size) = (
-        &input.bytes[offset..offset + piece.len()],
-        input.layout.size,
-    );
+    let (before, size) = (&input.bytes[offset..][..piece.len()], input.layout.size);
     if piece == before {
         return;
     }

@@ -16,6 +16,7 @@ pub use prepare::{Allocator, is_small};
 pub use watch::{Pass, Sighting, State, WatchedLaunch, run_watched};
 
 use super::fills::{Fills, Region};
+use super::refusal;
 use super::types::{LaunchTimes, Observed, Readback, Resolved, Value};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{Finding, Operation, Shape};
@@ -29,7 +30,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 /// Where launches run.
-pub struct Target<'a> {
+pub struct Venue<'a> {
     pub device: &'a OpenDevice,
     pub program: &'a Program,
     /// The case's named buffers.
@@ -68,55 +69,45 @@ pub struct Launched {
 
 impl Launched {
     pub fn observe(mut self, device: &OpenDevice) -> Result<Observed, Finding> {
-        if let Observed::Finished { memories, .. } = &mut self.observed {
-            for (index, memory) in self.unread {
-                memories[index].bytes = memory.read(&device.context)?;
-            }
+        for (index, memory) in self.unread {
+            self.observed.memories[index].bytes = memory.read(&device.context)?;
         }
         Ok(self.observed)
     }
 }
 
-impl From<Observed> for Launched {
-    fn from(observed: Observed) -> Self {
-        let unread = Vec::new();
-        Launched { observed, unread }
-    }
-}
-
-/// An error means that the kernel could not be given its arguments, or that they cannot be read.
-pub fn run(resolved: &Resolved, fills: &Fills, target: &Target) -> Result<Launched, Finding> {
-    let mut only = run_each(resolved, std::slice::from_ref(fills), target)?;
+/// An error means that the kernel has not run to its end, or that its arguments cannot be read.
+pub fn run(resolved: &Resolved, fills: &Fills, venue: &Venue) -> Result<Launched, Finding> {
+    let mut only = run_each(resolved, std::slice::from_ref(fills), venue)?;
     Ok(only.swap_remove(0))
 }
 
-/// Runs the launch once with each of `all_fills`, each time on memory of its own. If the driver
-/// refuses or loses any of the launches, that is the only result.
+/// Runs the launch once with each of `all_fills`, each time on memory of its own.
 ///
 /// The kernels are queued back to back. A GPU that several workers share would otherwise turn to
 /// another worker after each, which takes longer than a small kernel does.
 pub fn run_each(
     resolved: &Resolved,
     all_fills: &[Fills],
-    target: &Target,
+    venue: &Venue,
 ) -> Result<Vec<Launched>, Finding> {
     let failed = |operation, error| Finding::driver(resolved.span, operation, error);
-    let (name, context) = (&resolved.kernel.name, &target.device.context);
+    let (name, context) = (&resolved.kernel.name, &venue.device.context);
     // A new kernel object, so that no argument lingers from another case.
-    let kernel = target.program.kernel(name);
+    let kernel = venue.program.kernel(name);
     let kernel = kernel.map_err(|error| failed(Operation::MakeKernel(name.clone()), error))?;
-    let bytes = room_in_batch(resolved, target.device) * all_fills.len();
+    let bytes = room_in_batch(resolved, venue.device) * all_fills.len();
     let no_batch = |error| failed(Operation::MakeBuffer { bytes }, error);
-    let mut batch = Batch::new(target.device, bytes).map_err(no_batch)?;
+    let mut batch = Batch::new(venue.device, bytes).map_err(no_batch)?;
     let mut all_memories = Vec::new();
     for fills in all_fills {
-        all_memories.push(prepare_all(resolved, fills, target, &mut batch)?);
+        all_memories.push(prepare_all(resolved, fills, venue, &mut batch)?);
     }
     let _writing = batch.start_write().map_err(no_batch)?;
 
     let announce_running = |is_first_round| {
         let kernel = name.clone();
-        (target.announce)(match &target.instrumentation {
+        (venue.announce)(match &venue.instrumentation {
             Some(_) => Phase::RunningInstrumented(kernel),
             None => Phase::Running {
                 kernel,
@@ -125,23 +116,21 @@ pub fn run_each(
         })
     };
     let mut range = resolved.range;
-    if let Some(Instrumentation { state, local_size }) = target.instrumentation {
+    if let Some(Instrumentation { state, local_size }) = venue.instrumentation {
         let set = kernel.set(resolved.arguments.len(), KernelArgument::Memory(state));
         set.map_err(|error| failed(Operation::Sanitize, error))?;
         range.local = Some(local_size);
     }
-    announce_running(target.kind == RunKind::First);
+    announce_running(venue.kind == RunKind::First);
     let start = Instant::now();
     let (mut all_running, mut samplers) = (Vec::new(), Vec::new());
     for (fills, memories) in all_fills.iter().zip(&all_memories) {
-        samplers.extend(set_arguments(resolved, target.device, &kernel, memories)?);
-        local::fill_for(resolved, fills.of(Region::Local), target)
+        samplers.extend(set_arguments(resolved, venue.device, &kernel, memories)?);
+        local::fill_for(resolved, fills.of(Region::Local), venue)
             .map_err(|error| failed(Operation::FillLocalMemory, error))?;
         log::debug!("launches `{name}`: {range}");
-        match context.launch(&kernel, &range) {
-            Ok(running) => all_running.push(running),
-            Err(error) => return Ok(vec![Observed::Refused(error.into()).into()]),
-        }
+        let running = context.launch(&kernel, &range);
+        all_running.push(running.map_err(|error| refusal::explain(resolved, error.into()))?);
     }
     let reading = batch.start_read();
     let mut all_reads: Vec<Vec<Option<Transfer>>> = Vec::new();
@@ -154,13 +143,11 @@ pub fn run_each(
     let mut waited = Duration::ZERO;
     for (number, running) in all_running.into_iter().enumerate() {
         if number > 0 && !running.is_over() {
-            (target.announce)(Phase::NextRound);
+            (venue.announce)(Phase::NextRound);
             announce_running(false);
         }
-        let on_device = match running.wait() {
-            Ok(time) => time,
-            Err(error) => return Ok(vec![Observed::Failed(error.into()).into()]),
-        };
+        let on_device = running.wait();
+        let on_device = on_device.map_err(|error| failed(Operation::Run(name.clone()), error))?;
         let whole = start.elapsed() - waited;
         waited += whole;
         let on_device = on_device.min(whole);
@@ -170,14 +157,14 @@ pub fn run_each(
     let row = row.map_err(|error| failed(Operation::ReadBack, error))?;
     let mut launched = Vec::new();
     for ((memories, reads), times) in all_memories.into_iter().zip(all_reads).zip(all_times) {
-        launched.push(inspect_all(resolved, target, memories, reads, &row, times)?);
+        launched.push(inspect_all(resolved, venue, memories, reads, &row, times)?);
     }
     Ok(launched)
 }
 
 fn inspect_all(
     resolved: &Resolved,
-    target: &Target,
+    venue: &Venue,
     memories: Vec<Option<Prepared>>,
     early_reads: Vec<Option<Transfer>>,
     batch: &[u8],
@@ -185,13 +172,13 @@ fn inspect_all(
 ) -> Result<Launched, Finding> {
     // Telling the parent costs more than comparing a small output. A check may take any time.
     if !resolved.checks.is_empty() || memories.iter().flatten().any(|it| !it.memory.is_small()) {
-        (target.announce)(Phase::Comparing);
+        (venue.announce)(Phase::Comparing);
     }
-    let context = &target.device.context;
+    let context = &venue.device.context;
     let mut finals = Vec::new();
     for read in &resolved.finals {
         finals.push(match read.place {
-            Storage::Named(buffer) => target.named[buffer].read(context)?,
+            Storage::Named(buffer) => venue.named[buffer].read(context)?,
             Storage::Argument(index) => {
                 let prepared = memories[index].as_ref();
                 prepared.expect("only memory is final").read(context)?
@@ -212,9 +199,8 @@ fn inspect_all(
         }
         readbacks.push(readback);
     }
-    let memories = readbacks;
-    let observed = Observed::Finished {
-        memories,
+    let observed = Observed {
+        memories: readbacks,
         finals,
         times,
     };
@@ -230,7 +216,7 @@ fn set_arguments(
 ) -> Result<Vec<Sampler>, Finding> {
     let mut samplers = Vec::new();
     for (index, argument) in resolved.arguments.iter().enumerate() {
-        let refused = |error| refusal(resolved, index, error);
+        let refused = |error| refused_argument(resolved, index, error);
         let set = |argument: KernelArgument| kernel.set(index, argument);
         let outcome = match (&argument.value, &memories[index]) {
             (_, Some(prepared)) => set(KernelArgument::Memory(prepared.object())),
@@ -252,7 +238,7 @@ fn set_arguments(
     Ok(samplers)
 }
 
-fn refusal(resolved: &Resolved, index: usize, error: DriverError) -> Finding {
+fn refused_argument(resolved: &Resolved, index: usize, error: DriverError) -> Finding {
     let (argument, parameter) = (&resolved.arguments[index], resolved.parameter(index));
     match &argument.value {
         Value::Plain(array) if error.is_wrong_argument_size() && argument.has_known_size => {

@@ -10,7 +10,7 @@ use crate::worker::opencl::{Context, MemoryObject};
 use crate::worker::values::array::Array;
 use std::ops::Range;
 
-pub(super) struct Part {
+pub(super) struct PassedPart {
     pub object: MemoryObject,
     pub bytes: Range<usize>,
     /// What the whole buffer held before the launch.
@@ -19,7 +19,7 @@ pub(super) struct Part {
     given: Vec<Range<usize>>,
 }
 
-impl Part {
+impl PassedPart {
     /// The part of `whole` that the parameter with this index is given, unless it is given all.
     pub fn of(
         resolved: &Resolved,
@@ -35,7 +35,7 @@ impl Part {
             .filter(|&it| resolved.holder(it) == resolved.holder(index));
         let sharers = sharers.filter(|&it| it == index || !resolved.parameter(it).is_read_only);
         let given = sharers.map(|it| resolved.part(it).unwrap_or(0..before.len()));
-        Ok(Some(Part {
+        Ok(Some(PassedPart {
             object: whole.sub_buffer(context, &bytes)?,
             given: given.collect(),
             bytes,
@@ -51,17 +51,14 @@ impl Part {
         let in_guards = of_whole.damage.iter().flat_map(|it| [it.first, it.last]);
         let strays = changed.map(|at| at as i64).chain(in_guards);
         let strays = strays.filter(|&at| self.is_to_blame_for(at));
+        let ends = strays.clone().min().zip(strays.max());
         let mut readback = Readback {
             bytes: now[self.bytes.clone()].to_vec(),
-            damage: strays
-                .clone()
-                .min()
-                .zip(strays.max())
-                .map(|(first, last)| GuardDamage {
-                    first: first - start,
-                    last: last - start,
-                    is_far: of_whole.damage.is_some_and(|it| it.is_far),
-                }),
+            damage: ends.map(|(first, last)| GuardDamage {
+                first: first - start,
+                last: last - start,
+                is_far: of_whole.damage.is_some_and(|it| it.is_far),
+            }),
             ..Default::default()
         };
         if let Some(input) = input {

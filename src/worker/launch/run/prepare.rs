@@ -4,8 +4,8 @@
 
 use super::batch::Batch;
 use super::memory::{self, Memory};
-use super::part::Part;
-use super::{OpenDevice, Target};
+use super::part::PassedPart;
+use super::{OpenDevice, Venue};
 use crate::common::model::{Finding, Guards, Operation};
 use crate::worker::launch::fills::{Fills, Holder, Region};
 use crate::worker::launch::guards::{self, GuardBytes};
@@ -22,7 +22,7 @@ use std::sync::Arc;
 pub(super) struct Prepared {
     pub memory: Rc<Memory>,
     /// What is passed of it, unless all is.
-    pub part: Option<Rc<Part>>,
+    pub part: Option<Rc<PassedPart>>,
     pub fill_cannot_match: bool,
     /// What it must still hold after the launch, if it is only an input.
     pub input: Option<Arc<Array>>,
@@ -31,19 +31,19 @@ pub(super) struct Prepared {
 impl Prepared {
     /// What the kernel is given.
     pub fn object(&self) -> &MemoryObject {
-        self.part
-            .as_ref()
-            .map_or(self.memory.object(), |part| &part.object)
+        match &self.part {
+            Some(part) => &part.object,
+            None => self.memory.object(),
+        }
     }
 
     /// What it holds now.
     pub fn read(&self, context: &Context) -> Result<Vec<u8>, Finding> {
         let whole = self.memory.read(context)?;
-        Ok(self
-            .part
-            .as_ref()
-            .map(|part| whole[part.bytes.clone()].to_vec())
-            .unwrap_or(whole))
+        Ok(match &self.part {
+            Some(part) => whole[part.bytes.clone()].to_vec(),
+            None => whole,
+        })
     }
 
     /// See [`Memory::inspect`].
@@ -76,9 +76,8 @@ pub struct Allocator<'a> {
 impl Allocator<'_> {
     /// Makes a case's named buffer with this index.
     pub fn named(self, index: usize, new: &NewMemory, span: Span) -> Result<Rc<Memory>, Finding> {
-        Ok(self
-            .prepare(Holder::Named(index), new, None, span, None)?
-            .memory)
+        let prepared = self.prepare(Holder::Named(index), new, None, span, None)?;
+        Ok(prepared.memory)
     }
 
     /// Memory without given contents starts as `blank`, or else with its plain fill.
@@ -98,21 +97,23 @@ impl Allocator<'_> {
             fill_cannot_match = !filled.may_match;
             filled.array.into()
         });
-        let guards = |length| GuardBytes::new(self.fills, holder, &extent.layout, length);
-        let in_batch = batch.zip(guard_in_batch(device, self.guards, new));
-        let memory = match (new.image, in_batch) {
-            (Some(image), _) => Memory::image(device, image, extent.along, &contents.bytes, span)?,
-            (None, Some((batch, length))) => {
-                let operation = Operation::MakeBuffer {
-                    bytes: contents.bytes.len(),
-                };
-                let added = batch.add(&contents.bytes, guards(length), span);
-                added.map_err(|error| Finding::driver(span, operation, error))?
-            }
-            (None, None) => {
-                let length = guards::length_for(&device.facts, self.guards, extent.bytes());
-                Memory::buffer(device, &contents.bytes, length.map(guards), span)?
-            }
+        let (context, contents) = (&device.context, &contents.bytes);
+        let bytes = contents.len();
+        let unguarded = |object| Memory::unguarded(context, object, contents, span);
+        let memory = if let Some(image) = new.image {
+            let object = context.image(image.spec, extent.along, image.is_written);
+            let made = object.and_then(unguarded);
+            made.map_err(|error| Finding::driver(span, Operation::MakeImage, error))?
+        } else {
+            let length = guards::length_for(&device.facts, self.guards, extent.bytes());
+            let guards =
+                length.map(|length| GuardBytes::new(self.fills, holder, &extent.layout, length));
+            let made = match (guards, batch.filter(|_| bytes <= memory::SMALL_BYTES)) {
+                (Some(guards), Some(batch)) => batch.add(contents, guards, span),
+                (Some(guards), None) => Memory::guarded(device, contents, guards, span),
+                (None, _) => context.buffer(bytes).and_then(unguarded),
+            };
+            made.map_err(|error| Finding::driver(span, Operation::MakeBuffer { bytes }, error))?
         };
         Ok(Prepared {
             memory: memory.into(),
@@ -123,23 +124,16 @@ impl Allocator<'_> {
     }
 }
 
-/// The length of each guard, if this is a buffer that goes into a batch.
-fn guard_in_batch(device: &OpenDevice, guards: Guards, new: &NewMemory) -> Option<usize> {
-    let bytes = new.extent.bytes();
-    if new.image.is_some() || bytes > memory::SMALL_BYTES as u128 {
-        return None;
-    }
-    guards::length_for(&device.facts, guards, bytes)
-}
-
-/// The room that one run of the launch needs in a batch.
+/// The room that one run of the launch needs in a batch, which takes its small buffers with guards.
 pub(super) fn room_in_batch(resolved: &Resolved, device: &OpenDevice) -> usize {
     let mut room = 0;
     for argument in &resolved.arguments {
-        if let Value::New(new) = &argument.value
-            && let Some(guard) = guard_in_batch(device, resolved.guards, new)
+        if let Value::New(NewMemory { extent, image, .. }) = &argument.value
+            && image.is_none()
+            && extent.bytes() <= memory::SMALL_BYTES as u128
+            && let Some(guard) = guards::length_for(&device.facts, resolved.guards, extent.bytes())
         {
-            room += Batch::room_for(device, new.extent.bytes() as usize, guard);
+            room += Batch::room_for(device, extent.bytes() as usize, guard);
         }
     }
     room
@@ -147,30 +141,28 @@ pub(super) fn room_in_batch(resolved: &Resolved, device: &OpenDevice) -> usize {
 
 /// Whether all of the launch's memory is its own and small, so that several copies cost little.
 pub fn is_small(resolved: &Resolved) -> bool {
-    resolved
-        .arguments
-        .iter()
-        .all(|argument| match &argument.value {
-            Value::New(new) => new.extent.bytes() <= memory::SMALL_BYTES as u128,
-            Value::Named(_) => false,
-            _ => true,
-        })
+    let mut values = resolved.arguments.iter().map(|argument| &argument.value);
+    values.all(|value| match value {
+        Value::New(new) => new.extent.bytes() <= memory::SMALL_BYTES as u128,
+        Value::Named(_) => false,
+        _ => true,
+    })
 }
 
 /// For each parameter, its buffer or image if it has one.
 pub(super) fn prepare_all(
     resolved: &Resolved,
     fills: &Fills,
-    target: &Target,
+    venue: &Venue,
     batch: &mut Batch,
 ) -> Result<Vec<Option<Prepared>>, Finding> {
-    let (device, guards) = (target.device, resolved.guards);
+    let (device, guards) = (venue.device, resolved.guards);
     let allocator = Allocator {
         device,
         guards,
         fills,
     };
-    for (buffer, memory) in target.named.iter().enumerate() {
+    for (buffer, memory) in venue.named.iter().enumerate() {
         for (offset, data) in resolved.data_for(buffer) {
             memory.write(&device.context, offset, &data.bytes)?;
         }
@@ -181,19 +173,14 @@ pub(super) fn prepare_all(
         memories.push(match &argument.value {
             Value::New(new) => {
                 let blank = output.and_then(|output| resolved.blank(output, fills));
-                let mut prepared = allocator.prepare(
-                    resolved.holder(index),
-                    new,
-                    blank,
-                    argument.span,
-                    Some(batch),
-                )?;
+                let (holder, span) = (resolved.holder(index), argument.span);
+                let mut prepared = allocator.prepare(holder, new, blank, span, Some(batch))?;
                 let is_read_only = output.is_none() && resolved.parameter(index).is_read_only;
                 let must_stay = is_read_only || !resolved.is_looked_at(index);
                 prepared.input = new.contents.clone().filter(|_| must_stay);
                 Some(prepared)
             }
-            Value::Named(named) => Some(prepare_named(resolved, index, named, target)?),
+            Value::Named(named) => Some(prepare_named(resolved, index, named, venue)?),
             Value::SameAs(first) => memories[*first].clone(),
             _ => None,
         });
@@ -206,25 +193,20 @@ fn prepare_named(
     resolved: &Resolved,
     index: usize,
     named: &NamedUse,
-    target: &Target,
+    venue: &Venue,
 ) -> Result<Prepared, Finding> {
-    let (memory, context) = (target.named[named.buffer].clone(), &target.device.context);
+    let (memory, context) = (venue.named[named.buffer].clone(), &venue.device.context);
     // Launches pass a named buffer on by writing it, so only one that is read-only must not change.
     let mut parameters = resolved.kernel.parameters.iter();
-    let mut input = None;
-    if parameters.all(|it| it.is_read_only || !resolved.overlap(it.index, index)) {
-        let (layout, whole) = (named.extent.layout.clone(), memory.read(context)?);
-        let bytes = named
-            .part
-            .clone()
-            .map(|part| whole[part].to_vec())
-            .unwrap_or(whole);
-        input = Some(Arc::new(Array { layout, bytes }));
-    }
-    Ok(Prepared {
-        part: Part::of(resolved, index, &memory, context)?.map(Rc::new),
+    let must_stay = parameters.all(|it| it.is_read_only || !resolved.overlap(it.index, index));
+    let mut prepared = Prepared {
+        part: PassedPart::of(resolved, index, &memory, context)?.map(Rc::new),
         memory,
         fill_cannot_match: false,
-        input,
-    })
+        input: None,
+    };
+    if must_stay {
+        prepared.input = Some(named.extent.array(prepared.read(context)?).into());
+    }
+    Ok(prepared)
 }

@@ -1,12 +1,12 @@
 //! Runs a launch of an instrumented program: it gives the kernel its state, and has the pass read
 //! what the kernel left there.
 
-use super::{Instrumentation, Launched, OpenDevice, Target, run};
+use super::{Instrumentation, Launched, OpenDevice, Venue, run};
 use crate::common::model::{DeviceFacts, Finding, NotSanitized, Operation, Range, Shape};
 use crate::common::sys;
 use crate::worker::launch::fills::Fills;
-use crate::worker::launch::types::{Observed, Resolved};
-use crate::worker::opencl::{self, MemoryObject, ProgramInput};
+use crate::worker::launch::types::Resolved;
+use crate::worker::opencl::{self, MemoryObject};
 use kernlit_parser::{Case, Version};
 use kernlit_sanitizer::Gap;
 
@@ -68,16 +68,16 @@ impl Sighting {
     }
 }
 
-/// Like [`run`], for a `target` whose program `pass` has made.
+/// Like [`run`], for a `venue` whose program `pass` has made.
 pub fn run_watched(
     resolved: &Resolved,
     fills: &Fills,
-    target: &Target,
+    venue: &Venue,
     case: &Case,
     pass: &dyn Pass,
 ) -> Result<(Launched, Sighting), Finding> {
     let failed = |error| Finding::driver(resolved.span, Operation::Sanitize, error);
-    let device = target.device;
+    let device = venue.device;
     let local_size = match resolved.range.local.or(resolved.kernel.limits.required) {
         Some(local) => local,
         None => drivers_choice(device, &resolved.range).map_err(failed)?,
@@ -90,21 +90,14 @@ pub fn run_watched(
     };
     let state = pass.state_for(launch).map_err(Finding::NotSanitized)?;
     let memory = &new_state(device, &state).map_err(failed)?;
-    let instrumentation = Some(Instrumentation {
-        state: memory,
-        local_size,
-    });
-    let launched = run(
-        resolved,
-        fills,
-        &Target {
-            instrumentation,
-            ..*target
-        },
-    )?;
-    let Observed::Finished { .. } = launched.observed else {
-        return Ok((launched, Sighting::default()));
+    let venue = Venue {
+        instrumentation: Some(Instrumentation {
+            state: memory,
+            local_size,
+        }),
+        ..*venue
     };
+    let launched = run(resolved, fills, &venue)?;
     let left = device.context.read(memory, 0, state.bytes_to_read);
     Ok((launched, (state.read)(&left.map_err(failed)?)))
 }
@@ -125,11 +118,8 @@ fn new_state(device: &OpenDevice, wanted: &State) -> opencl::Result<MemoryObject
 /// group, so it must be known before the launch.
 fn drivers_choice(device: &OpenDevice, range: &Range) -> opencl::Result<Shape> {
     let context = &device.context;
-    let kernel = device.group_size_kernel.get_or_init(|| {
-        let program = context.program(&ProgramInput::Source(GROUP_SIZE_SOURCE.into()))?;
-        program.build("")?;
-        program.kernel("kernlit_group_size")
-    });
+    let build = || context.own_kernel(GROUP_SIZE_SOURCE, "kernlit_group_size");
+    let kernel = device.group_size_kernel.get_or_init(build);
     let kernel = kernel.as_ref().map_err(|error| *error)?;
     let bytes = context.output_of(kernel, range, size_of::<[u32; 3]>())?;
     let (words, _) = bytes.as_chunks();

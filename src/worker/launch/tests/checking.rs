@@ -5,6 +5,7 @@ use crate::common::model::{
 };
 use crate::worker::launch::check::{self, Blessing, LaunchCheck, RunChecks};
 use crate::worker::launch::fills::Fills;
+use crate::worker::launch::refusal::explain;
 use crate::worker::launch::types::{ChangedElements, LaunchTimes, Observed, Readback, Resolved};
 use std::path::Path;
 
@@ -19,7 +20,7 @@ fn observe(resolved: &Resolved, fill: Fill, kernel: impl Fn(&mut [i32])) -> Obse
     let as_int = |index| filled.array.get(index).bits as i32;
     let mut values: Vec<i32> = (0..filled.array.component_count()).map(as_int).collect();
     kernel(&mut values);
-    Observed::Finished {
+    Observed {
         memories: vec![Readback {
             bytes: bytes_of(&values),
             fill_cannot_match: !filled.may_match,
@@ -75,11 +76,9 @@ fn counts(outcome: &Outcome) -> (usize, usize) {
     }
 }
 
-/// What checking finds when the driver refuses to launch the case.
+/// What is found when the driver refuses to launch the case.
 fn when_refused(fixture: &Fixture) -> Finding {
-    let observed = Observed::Refused(refusal());
-    let checks = check_once(&fixture.resolved(), observed);
-    checks.err().unwrap()
+    explain(&fixture.resolved(), refusal())
 }
 
 fn cause_of_refusal(fixture: &Fixture) -> Option<RefusalCause> {
@@ -165,12 +164,10 @@ fn a_change_through_const_fails_and_any_other_change_of_an_input_is_noted() {
     let after_a_change = |fixture: &Fixture| {
         let resolved = fixture.resolved();
         let mut observed = observe(&resolved, Fill::Poison, |out| out.fill(1));
-        if let Observed::Finished { memories, .. } = &mut observed {
-            memories.push(Readback {
-                change: Some(ChangedElements { first: 2, count: 1 }),
-                ..Default::default()
-            });
-        }
+        observed.memories.push(Readback {
+            change: Some(ChangedElements { first: 2, count: 1 }),
+            ..Default::default()
+        });
         check_once(&resolved, observed)
     };
     assert_eq!(after_a_change(&fixture).unwrap().changed_inputs[0].first, 2);
@@ -239,14 +236,12 @@ fn damaged_guards_fail_a_case_whose_values_are_right() {
     let resolved = fixture.resolved();
     for (is_far, health) in [(false, Health::Sound), (true, Health::Tainted)] {
         let mut observed = observe(&resolved, Fill::Poison, |out| out.fill(1));
-        if let Observed::Finished { memories, .. } = &mut observed {
-            let (first, last) = (8, 11);
-            memories[0].damage = Some(GuardDamage {
-                first,
-                last,
-                is_far,
-            });
-        }
+        let (first, last) = (8, 11);
+        observed.memories[0].damage = Some(GuardDamage {
+            first,
+            last,
+            is_far,
+        });
         let finding = check_once(&resolved, observed).err().unwrap();
         assert!(matches!(&finding, Finding::OutOfBounds(overrun) if overrun.length == 2));
         assert_eq!(Outcome::from(finding).health(), health);
@@ -256,12 +251,8 @@ fn damaged_guards_fail_a_case_whose_values_are_right() {
 #[test]
 fn a_device_that_fails_during_a_launch_is_not_trusted_again() {
     let fixture = Fixture::new("int* out", "arg_out: out buffer int[1] 1");
-    let observed = Observed::Failed(refusal());
-    let checks = check_once(&fixture.resolved(), observed);
-    assert_eq!(
-        Outcome::from(checks.err().unwrap()).health(),
-        Health::Faulted
-    );
+    let failed = Finding::driver(fixture.case().span, Operation::Run("k".into()), refusal());
+    assert_eq!(Outcome::from(failed).health(), Health::Faulted);
     assert_eq!(
         Outcome::from(when_refused(&fixture)).health(),
         Health::Sound
