@@ -98,7 +98,7 @@ impl Quota {
 }
 
 pub(crate) fn remove_one(ranges: &mut Vec<u64>, range: u64) {
-    if let Some(at) = ranges.iter().position(|it| *it == range) {
+    if let Some(at) = ranges.iter().position(|known| *known == range) {
         ranges.remove(at);
     }
 }

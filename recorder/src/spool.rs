@@ -108,9 +108,9 @@ impl Spool {
         let (mut ledger, mut bytes) = (File::open(self.0.join("ledger"))?, Vec::new());
         ledger.seek(SeekFrom::Start(*offset))?;
         ledger.read_to_end(&mut bytes)?;
-        bytes.truncate(bytes.iter().rposition(|&it| it == b'\n').unwrap_or(0));
+        bytes.truncate(bytes.iter().rposition(|&byte| byte == b'\n').unwrap_or(0));
         *offset += bytes.len() as u64;
-        let lines = bytes.split(|&it| it == b'\n');
+        let lines = bytes.split(|&byte| byte == b'\n');
         Ok(lines.flat_map(serde_json::from_slice).collect())
     }
 

@@ -10,7 +10,7 @@ hooks! {
     |_, real| {
         let kernel = real();
         if !kernel.is_null() {
-            quietly(|it| it.made_kernel(kernel, program, &text(name)));
+            quietly(|recorder| recorder.made_kernel(kernel, program, &text(name)));
         }
         kernel
     };
@@ -21,9 +21,9 @@ hooks! {
     |driver, real| {
         let code = real();
         if code == CL_SUCCESS {
-            quietly(|it| {
+            quietly(|recorder| {
                 for &kernel in list(kernels, driver.kernel_count(program).min(room as usize)) {
-                    it.made_kernel(kernel, program, &driver.kernel_name(kernel));
+                    recorder.made_kernel(kernel, program, &driver.kernel_name(kernel));
                 }
             });
         }
@@ -33,7 +33,7 @@ hooks! {
     clCloneKernel(original: cl_kernel, error: *mut cl_int) -> cl_kernel,
     |_, real| {
         let kernel = real();
-        quietly(|it| it.cloned_kernel(kernel, original));
+        quietly(|recorder| recorder.cloned_kernel(kernel, original));
         kernel
     };
 
@@ -54,7 +54,7 @@ hooks! {
         let code = real();
         if code == CL_SUCCESS {
             let set = |old: &mut Value| *old = Value::SharedMemory;
-            quietly(|it| it.change_argument(kernel, index as usize, set));
+            quietly(|recorder| recorder.change_argument(kernel, index as usize, set));
         }
         code
     };

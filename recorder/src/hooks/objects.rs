@@ -25,7 +25,7 @@ hooks! {
     |_, real| {
         let event = real();
         if !event.is_null() {
-            quietly(|it| it.unset_events.add(event, Kind::UserEvent));
+            quietly(|recorder| recorder.unset_events.add(event, Kind::UserEvent));
         }
         event
     };
@@ -34,38 +34,38 @@ hooks! {
     |_, real| {
         let code = real();
         if code == CL_SUCCESS {
-            quietly(|it| it.unset_events.remove(event));
+            quietly(|recorder| recorder.unset_events.remove(event));
         }
         code
     };
 
     clRetainEvent(event: cl_event) -> cl_int,
     |_, real| {
-        quietly(|it| it.unset_events.retain(event));
+        quietly(|recorder| recorder.unset_events.retain(event));
         real()
     };
 
     clReleaseEvent(event: cl_event) -> cl_int,
     |_, real| {
-        quietly(|it| it.unset_events.release(event));
+        quietly(|recorder| recorder.unset_events.release(event));
         real()
     };
 }
 
 pub fn made(object: *mut c_void, kind: Kind) -> *mut c_void {
     if !object.is_null() {
-        quietly(|it| it.objects.add(object, kind));
+        quietly(|recorder| recorder.objects.add(object, kind));
     }
     object
 }
 
 fn retained(object: *mut c_void, real: impl FnOnce() -> cl_int) -> cl_int {
-    quietly(|it| it.objects.retain(object));
+    quietly(|recorder| recorder.objects.retain(object));
     real()
 }
 
 /// The object is forgotten first, since another thread may get its address at once.
 fn released(object: *mut c_void, real: impl FnOnce() -> cl_int) -> cl_int {
-    quietly(|it| it.objects.release(object));
+    quietly(|recorder| recorder.objects.release(object));
     real()
 }

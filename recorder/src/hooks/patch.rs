@@ -72,7 +72,7 @@ pub unsafe fn below(object: *mut c_void) -> &'static Dispatch {
         .expect("no hook is called before it is put in");
     // SAFETY: an object starts with the address of its table.
     let address = unsafe { object.cast::<usize>().as_ref() };
-    let own = tables.iter().find(|it| Some(&it.address) == address);
+    let own = tables.iter().find(|table| Some(&table.address) == address);
     &own.unwrap_or(&tables[0]).below.0
 }
 
@@ -96,7 +96,7 @@ unsafe fn tables_of(library: &str) -> Vec<Table> {
             let room = count.min(MAX_PLATFORMS as u32);
             list(room, platforms.as_mut_ptr(), null_mut());
         }
-        let found = platforms.into_iter().filter(|it| !it.is_null());
+        let found = platforms.into_iter().filter(|platform| !platform.is_null());
         found.filter_map(|platform| Table::of(platform)).collect()
     }
 }

@@ -16,17 +16,17 @@ hooks! {
         binaries: *mut *const u8, statuses: *mut cl_int, error: *mut cl_int
     ) -> cl_program,
     |_, real| {
-        if quietly(|it| it.request.wishes.refuses_binaries) == Some(true) {
+        if quietly(|recorder| recorder.request.wishes.refuses_binaries) == Some(true) {
             let count = if statuses.is_null() { 0 } else { count as usize };
             let statuses = (0..count).map(|at| statuses.add(at));
-            for code in statuses.chain([error]).filter_map(|it| it.as_mut()) {
+            for code in statuses.chain([error]).filter_map(|place| place.as_mut()) {
                 *code = CL_INVALID_BINARY;
             }
             return null_mut();
         }
         let program = real();
         if !program.is_null() {
-            quietly(|it| it.made_from_binary(program, list(*binaries, *sizes)));
+            quietly(|recorder| recorder.made_from_binary(program, list(*binaries, *sizes)));
         }
         program
     };
@@ -81,9 +81,9 @@ hooks! {
         let code = real();
         if code == CL_SUCCESS && name == CL_PROGRAM_BINARIES && !value.is_null() {
             let places = list(value.cast::<*const u8>(), room / size_of::<usize>());
-            quietly(|it| {
+            quietly(|recorder| {
                 for (&place, size) in places.iter().zip(driver.binary_sizes(program)) {
-                    it.gave_binary(program, list(place, size));
+                    recorder.gave_binary(program, list(place, size));
                 }
             });
         }

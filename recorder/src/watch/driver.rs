@@ -60,7 +60,7 @@ impl Driver {
     }
 
     pub fn spirv(self, program: cl_program) -> Option<Vec<u8>> {
-        Some(bytes(self.0.clGetProgramInfo, program, CL_PROGRAM_IL)).filter(|it| !it.is_empty())
+        Some(bytes(self.0.clGetProgramInfo, program, CL_PROGRAM_IL)).filter(|il| !il.is_empty())
     }
 
     pub fn binary_sizes(self, program: cl_program) -> Vec<usize> {

@@ -55,7 +55,7 @@ pub fn unit(
     unit.folders
         .extend((!headers.is_empty()).then(|| "headers".into()));
     let used = search.folders.iter().filter(|it| search.used.contains(it));
-    unit.folders.extend(used.map(|it| copy_of(it)));
+    unit.folders.extend(used.map(|folder| copy_of(folder)));
     Ok(unit)
 }
 

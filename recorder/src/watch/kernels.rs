@@ -83,7 +83,7 @@ pub struct Counted {
 impl Kernels {
     pub fn new(patterns: &[String]) -> Self {
         Kernels {
-            patterns: patterns.iter().flat_map(|it| Regex::new(it)).collect(),
+            patterns: patterns.iter().flat_map(|text| Regex::new(text)).collect(),
             objects: FxHashMap::default(),
             names: Vec::new(),
             by_name: FxHashMap::default(),

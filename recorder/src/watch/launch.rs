@@ -91,7 +91,7 @@ fn record(
 
 impl Enqueue<'_> {
     fn range(&self) -> Range {
-        let is_given = |size: &Vec<usize>| size.iter().any(|&it| it > 0);
+        let is_given = |size: &Vec<usize>| size.iter().any(|&number| number > 0);
         Range {
             global: self.global.into(),
             local: Some(self.local.into()).filter(is_given),

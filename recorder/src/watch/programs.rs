@@ -85,7 +85,7 @@ impl Recorder {
             let text = |(name, header): &(String, _)| (name.clone(), driver.source(*header));
             let headers = Vec::from_iter(headers.iter().map(text));
             includes::unit(&self.spool, &source, &options, &headers)
-                .map(|it| Code::Source(vec![it]))
+                .map(|unit| Code::Source(vec![unit]))
         } else if let Some(spirv) = driver.spirv(handle) {
             self.spool.store(&spirv).map(Code::Spirv)
         } else {

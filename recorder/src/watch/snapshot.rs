@@ -93,8 +93,8 @@ impl Snapshot {
         let arriving = self.arriving.take().expect("it is called once");
         loop {
             let statuses = Vec::from_iter(self.awaited.iter().map(|&it| self.driver.status(it)));
-            if statuses.iter().all(|&it| it <= CL_COMPLETE) {
-                let failures = statuses.into_iter().filter(|&it| it < 0);
+            if statuses.iter().all(|&status| status <= CL_COMPLETE) {
+                let failures = statuses.into_iter().filter(|&status| status < 0);
                 failures.for_each(|code| arriving.error.store(code, SeqCst));
                 return true;
             }

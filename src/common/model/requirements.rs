@@ -51,7 +51,7 @@ impl Language {
         let options = Options::new(options);
         let stated = options.language();
         // The compiler may ignore a value that names no version, and then builds as 1.x.
-        let stated = stated.map(|it| version_named(it).unwrap_or(chosen.min(Version(12))));
+        let stated = stated.map(|name| version_named(name).unwrap_or(chosen.min(Version(12))));
         let version = stated.unwrap_or(chosen);
         Ok(Language {
             version,
@@ -225,7 +225,7 @@ fn check_feature(facts: &DeviceFacts, language: Version, name: &str) -> Result<(
 
 /// Whether an older language has, on this device, what OpenCL C 3.0 calls the feature `name`.
 fn exists_before_3_0(facts: &DeviceFacts, language: Version, name: &str) -> bool {
-    let has = |extension: &str| facts.extensions.iter().any(|it| it == extension);
+    let has = |extension: &str| facts.extensions.iter().any(|name| name == extension);
     match name {
         "int64" => true,
         "fp16" => has("cl_khr_fp16"),

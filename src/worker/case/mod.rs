@@ -129,7 +129,7 @@ impl<'a> CaseRunner<'a> {
         };
         let expected = self.case.contents(Direction::Out);
         outcome.proposals = expected
-            .filter_map(|it| Proposal::new(it, change))
+            .filter_map(|contents| Proposal::new(contents, change))
             .collect();
         outcome
     }

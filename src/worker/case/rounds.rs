@@ -27,7 +27,7 @@ pub trait Runs {
 pub fn check(runs: &mut dyn Runs, case: &Case, count: u32) -> Result<Outcome, Finding> {
     let mut done: Vec<RunChecks> = Vec::new();
     let mut fill = Fill::of_round(0);
-    while needs_another(&done, count) && !done.last().is_some_and(|it| it.has_failed(case)) {
+    while needs_another(&done, count) && !done.last().is_some_and(|run| run.has_failed(case)) {
         fill = Fill::of_round(done.len() as u32);
         done.push(runs.run(&Fills::everywhere(fill))?);
     }

@@ -191,7 +191,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let mut loops = case.loops.iter().peekable();
         while state.found.launches.len() < case.launches.len() {
             let next = state.found.launches.len();
-            match loops.next_if(|it| it.launches.start == next) {
+            match loops.next_if(|repeated| repeated.launches.start == next) {
                 Some(repeated) => self.run_loop(repeated, &mut state)?,
                 None => {
                     let ran = self.launch(Turn::only(next), &mut state)?;
@@ -201,7 +201,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             // Later launches would work on bad data, and a crash there would bury the cause.
             let mut outputs = state.found.launches[next..]
                 .iter()
-                .flat_map(|it| &it.outputs);
+                .flat_map(|launch| &launch.outputs);
             if !self.may_go_wrong() && outputs.any(has_failed) {
                 break;
             }
@@ -329,7 +329,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let (context, programs) = (self.context, &self.runner.programs);
         let mut resolved = self.plan.resolve(turn, read)?;
         let has_same_program =
-            |it: &&Resolved| programs[it.launch].number == programs[turn.launch].number;
+            |other: &&Resolved| programs[other.launch].number == programs[turn.launch].number;
         let needs_references = turn.is_checked && context.point.expected.follows_header();
         while let Some(name) = reference::next_needed(&resolved).filter(|_| needs_references) {
             let supplier = resolve::reference_launch(context, &resolved, name, read)?;
@@ -419,7 +419,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
 /// An output that is about to be blessed has not failed.
 fn has_failed(check: &OutputCheck) -> bool {
     let proposed = check.proposed.as_ref();
-    check.is_surely_wrong && proposed.is_none_or(|it| it.proposal.is_refused())
+    check.is_surely_wrong && proposed.is_none_or(|proposed| proposed.proposal.is_refused())
 }
 
 fn digest_of_expected(output: &Output) -> Option<ExpectedDigest> {

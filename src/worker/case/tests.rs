@@ -136,7 +136,7 @@ fn two_regions_that_each_spoil_the_result_are_both_named() {
     let kernel = |fills: &Fills, _| {
         wrong_if(
             [OUT, PAST_END]
-                .map(|it| fills.of(it))
+                .map(|region| fills.of(region))
                 .into_iter()
                 .any(is_bad),
         )

@@ -155,7 +155,7 @@ mod tests {
                 float(&after[12..16]),
             ]
         };
-        assert!(nearest(Fill::Poison).iter().all(|it| *it < -1e36));
+        assert!(nearest(Fill::Poison).iter().all(|value| *value < -1e36));
         assert_eq!(nearest(Fill::Highest), [f32::INFINITY; 3]);
         assert!(nearest(Fill::LowestOrNan).iter().all(|it| it.is_nan()));
     }

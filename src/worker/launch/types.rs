@@ -114,8 +114,8 @@ impl<'a> Resolved<'a> {
 
     /// Whether the test says anything of what the parameter with this index holds afterwards.
     pub fn is_looked_at(&self, index: usize) -> bool {
-        let mut places = self.finals.iter().map(|it| it.place);
-        self.output_for(index).is_some() || places.any(|it| it == Storage::Argument(index))
+        let mut places = self.finals.iter().map(|read| read.place);
+        self.output_for(index).is_some() || places.any(|place| place == Storage::Argument(index))
     }
 
     /// How the memory at `place` started, unless the test gave its contents.

@@ -43,7 +43,7 @@ impl Context {
         });
         let [offset, global, local] = lists
             .each_ref()
-            .map(|list| list.as_ref().map_or(ptr::null(), |it| it.as_ptr()));
+            .map(|list| list.as_ref().map_or(ptr::null(), |sizes| sizes.as_ptr()));
         let (queue, kernel, count) = (self.queue.raw, kernel.handle.raw, range.dimensions as u32);
         // SAFETY: each list is null or has three entries. The kernel may do anything, which is why
         // this is a worker.

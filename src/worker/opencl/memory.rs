@@ -102,7 +102,7 @@ impl Context {
         formats
             .unwrap_or_default()
             .iter()
-            .any(|it| (it.image_channel_order, it.image_channel_data_type) == wanted)
+            .any(|format| (format.image_channel_order, format.image_channel_data_type) == wanted)
     }
 
     /// `extent` is along the kind's axes, filled up with ones.

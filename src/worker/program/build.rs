@@ -255,7 +255,7 @@ fn relies_on_later_language(variant: &Variant) -> bool {
     let mut settings = variant.cases.iter().map(|case| &case.settings);
     config.device.clc_version_min > Some(Version(12))
         || !config.defaults.device_features.is_empty()
-        || settings.any(|it| !it.device_features.is_empty())
+        || settings.any(|settings| !settings.device_features.is_empty())
         || launches.any(|launch| launch.work.non_uniform.is_some())
 }
 
@@ -310,7 +310,7 @@ impl Recipe {
         let mut recipe = Recipe {
             input,
             options,
-            has_non_uniform_groups: language.is_some_and(|it| it.non_uniform),
+            has_non_uniform_groups: language.is_some_and(|language| language.non_uniform),
             source_name,
             joined,
             own_code,

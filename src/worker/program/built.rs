@@ -108,7 +108,7 @@ impl BuiltProgram {
         let mut parameters = kernel.parameters()?;
         // In the stand-in, a kernel without parameters has gained one.
         if let Some(stand_in) = &self.stand_in
-            && let Ok(described) = stand_in.kernel(name).and_then(|it| it.parameters())
+            && let Ok(described) = stand_in.kernel(name).and_then(|kernel| kernel.parameters())
             && described.len() == parameters.len()
         {
             parameters = described;

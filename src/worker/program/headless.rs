@@ -98,13 +98,13 @@ impl Cut {
                 None => {
                     if ["error: ", "warning: ", "note: "]
                         .iter()
-                        .any(|it| line.contains(it))
+                        .any(|kind| line.contains(kind))
                     {
                         is_about_file = place.is_match(line);
                     }
                     restored += &place.replace_all(line, |found: &Captures| {
-                        let number = found[3].parse().map(|it| self.real_line(it));
-                        let number = number.map_or(found[3].into(), |it| it.to_string());
+                        let number = found[3].parse().map(|number| self.real_line(number));
+                        let number = number.map_or(found[3].into(), |real| real.to_string());
                         format!("{}{}{number}", &found[1], &found[2])
                     });
                 }

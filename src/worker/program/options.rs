@@ -58,7 +58,7 @@ impl BuildOptions {
     /// The option that adds `folder` to the include path.
     fn include(&mut self, folder: &Path) -> String {
         let path = folder.to_str().map(files::with_slashes);
-        if let Some(path) = path.filter(|it| pocl::can_follow_include_option(it)) {
+        if let Some(path) = path.filter(|path| pocl::can_follow_include_option(path)) {
             return format!("-I {path}");
         }
         // Compilers pass over a folder that does not exist, too.

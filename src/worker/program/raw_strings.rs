@@ -100,7 +100,7 @@ pub fn unwrap(file: String, wanted: Option<&str>) -> Result<String, RawStringErr
         (Some(wanted), _) => {
             let mut called_so = all
                 .iter()
-                .filter(|it| wanted == it.name || wanted == it.delimiter);
+                .filter(|raw| wanted == raw.name || wanted == raw.delimiter);
             match (called_so.next(), called_so.next()) {
                 (Some(only), None) => only,
                 (Some(_), Some(_)) => return Err(RawStringError::Ambiguous(wanted.into())),

@@ -41,7 +41,7 @@ impl SourceReader {
         let program = Program {
             name: &name,
             source: &recipe.own_code,
-            preceding: &Vec::from_iter(joined.map(|it| SourceFile::new(&it.name, &it.text))),
+            preceding: &Vec::from_iter(joined.map(|file| SourceFile::new(&file.name, &file.text))),
             options: &recipe.options.text,
             read_file: &read_file,
         };

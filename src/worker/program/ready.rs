@@ -167,7 +167,7 @@ impl ReadyVariant {
             return Ok(());
         }
         let mut others = BTreeSet::from_iter(variant.cases.iter().flat_map(Case::added_options));
-        others.retain(|added| self.programs.iter().all(|it| it.added_options != *added));
+        others.retain(|added| self.programs.iter().all(|own| own.added_options != *added));
         for program in others.iter().filter_map(|added| build(added)) {
             missing.retain(|argument| !has_parameter_for(&program, argument));
             if missing.is_empty() {
@@ -180,7 +180,7 @@ impl ReadyVariant {
     /// Only the kernels of these programs are known, so a case with other options may use any.
     fn unused_output(&self, variant: &Variant) -> Option<Warning> {
         let shared = variant.cases.first()?.launches[0].shared.iter();
-        let mut outputs = shared.filter(|it| it.direction == Direction::Out);
+        let mut outputs = shared.filter(|argument| argument.direction == Direction::Out);
         let may_use = |launch: &Launch, argument: &Argument| {
             let kernel = self.program_of(launch).and_then(|program| {
                 find_kernel(&program.built, launch.kernel.as_deref(), launch.span).ok()
@@ -225,7 +225,7 @@ fn no_kernel_has(argument: &Argument, program: &BuiltProgram) -> Diagnostic {
     };
     let kernels = Vec::from_iter(program.kernels());
     let parameters = kernels.iter().flat_map(|kernel| &kernel.parameters);
-    mistake.suggest(name, parameters.map(|it| it.name.as_str()))
+    mistake.suggest(name, parameters.map(|parameter| parameter.name.as_str()))
 }
 
 struct LearntFacts<'a> {

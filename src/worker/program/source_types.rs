@@ -41,7 +41,7 @@ pub fn find(
     let Some(first) = names.first() else {
         return Ok(types);
     };
-    let words: Vec<&str> = names.iter().map(|it| it.value.as_str()).collect();
+    let words: Vec<&str> = names.iter().map(|name| name.value.as_str()).collect();
     let outlines = reader.read(test, program, |program, answers| {
         clc::outline_structs(program, answers, &words)
     });
@@ -121,7 +121,7 @@ fn type_of(
     outline: Option<&StructOutline>,
     program: &BuiltProgram,
 ) -> Result<Type, TypeError> {
-    let spelling = outline.map_or(name, |it| &it.spelling);
+    let spelling = outline.map_or(name, |outline| &outline.spelling);
     let unknown = || TypeError::Unknown(name.into());
     match (program.type_facts(spelling), outline) {
         (Some(TypeFacts::Alias(alias)), _) => Type::built_in(&alias).ok_or_else(unknown),
@@ -162,8 +162,8 @@ impl Layouts<'_> {
             let Some(field) = self.field(outer, start, outline)? else {
                 continue;
             };
-            let apart = kept.partition_point(|it| it.end() <= field.offset);
-            let is_covered = kept.last().is_some_and(|it| it.end() >= field.end());
+            let apart = kept.partition_point(|earlier| earlier.end() <= field.offset);
+            let is_covered = kept.last().is_some_and(|last| last.end() >= field.end());
             let would_cut = kept.get(apart).is_some_and(|it| it.offset < field.offset);
             if !is_covered && !would_cut {
                 kept.truncate(apart);

@@ -163,7 +163,7 @@ fn preamble(facts: &DeviceFacts) -> (String, Vec<String>) {
     let mut text = String::new();
     let mut types: Vec<Type> = Type::all_built_in().collect();
     for (scalar, extension) in OPTIONAL {
-        if facts.extensions.iter().any(|it| it == extension) {
+        if facts.extensions.iter().any(|name| name == extension) {
             text += &format!("#pragma OPENCL EXTENSION {extension} : enable\n");
         } else {
             types.retain(|ty| ty.component(0).scalar != scalar);
@@ -176,7 +176,7 @@ fn preamble(facts: &DeviceFacts) -> (String, Vec<String>) {
         choices += &if_same("T", candidate, number);
     }
     // C has three kinds of `char`, and OpenCL C's plain one is signed.
-    let plain_char = candidates.iter().position(|it| it == "char");
+    let plain_char = candidates.iter().position(|name| name == "char");
     choices += &if_same("T", "signed char", plain_char.unwrap_or_default() + 1);
     candidates.push("queue_t".into());
     let queue = if_same("T", "queue_t", candidates.len());

@@ -70,11 +70,11 @@ fn check_one(condition: &Condition, finals: Vec<Rc<FinalValues>>) -> OutputCheck
         span: condition.span,
         is_surely_wrong: evaluation.has_failed,
         is_in_doubt: unmet.is_some() && !evaluation.has_failed,
-        fingerprint: fault.map_or(0, |it| Digest::default().with(it).value() | 1),
+        fingerprint: fault.map_or(0, |fault| Digest::default().with(fault).value() | 1),
         checks_nothing: !evaluation.has_read_final,
         is_idle_check: !evaluation.has_read_final,
         would_take_zeros: false,
         proposed: None,
-        finding: unmet.map(|it| Finding::CheckFailed(it.into())),
+        finding: unmet.map(|unmet| Finding::CheckFailed(unmet.into())),
     }
 }

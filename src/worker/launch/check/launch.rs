@@ -13,7 +13,7 @@ pub fn require_sound(
 ) -> Result<Vec<InputChange>, Finding> {
     require_within_bounds(resolved, observed)?;
     let changes = changed_inputs(resolved, observed);
-    match changes.iter().find(|it| it.parameter.is_read_only) {
+    match changes.iter().find(|change| change.parameter.is_read_only) {
         Some(change) => Err(Finding::ConstInputChanged(change.clone().into())),
         None => Ok(changes),
     }

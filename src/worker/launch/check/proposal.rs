@@ -82,7 +82,7 @@ impl Blessing<'_> {
 
 /// Whether the shortest literal for a value may be too far from that value to accept it.
 fn needs_every_digit(written: &Contents) -> bool {
-    let is_below_half = |it: &Tolerance| matches!(it, Tolerance::SpecUlp(..0.5));
+    let is_below_half = |tolerance: &Tolerance| matches!(tolerance, Tolerance::SpecUlp(..0.5));
     written.needs_unrounded()
         && written.tolerances.iter().all(is_below_half)
         && !matches!(&written.data, Data::File(path) if !data::is_text(Path::new(path)))
@@ -91,7 +91,7 @@ fn needs_every_digit(written: &Contents) -> bool {
 /// `actual`, with the expected value wherever that accepts the actual one.
 fn with_right_values_kept(expectation: Option<&Expectation>, actual: &Array) -> Array {
     let mut values = actual.clone();
-    if let Some(expectation) = expectation.filter(|it| !it.unordered) {
+    if let Some(expectation) = expectation.filter(|expected| !expected.unordered) {
         values.fill(|index, _| match actual.get(index).bits {
             bits if expectation.accepts(index, bits) => expectation.array.get(index).bits,
             bits => bits,

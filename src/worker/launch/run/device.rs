@@ -88,7 +88,7 @@ impl OpenDevice {
     /// The same, but an earlier case's buffer if one of this size is free.
     pub(super) fn reuse(&self, bytes: usize, guard: usize) -> opencl::Result<Rc<Allocation>> {
         let mut kept = self.small_buffers.borrow_mut();
-        let is_free = |it: &Rc<Allocation>| it.bytes == bytes && Rc::strong_count(it) == 1;
+        let is_free = |kept: &Rc<Allocation>| kept.bytes == bytes && Rc::strong_count(kept) == 1;
         let allocation = match kept.iter().position(is_free).and_then(|at| kept.remove(at)) {
             Some(free) => free,
             None => self.allocate(bytes, guard)?,

@@ -32,9 +32,9 @@ impl PassedPart {
         };
         let before = whole.read(context)?;
         let sharers = (0..resolved.arguments.len())
-            .filter(|&it| resolved.holder(it) == resolved.holder(index));
+            .filter(|&other| resolved.holder(other) == resolved.holder(index));
         let sharers = sharers.filter(|&it| it == index || !resolved.parameter(it).is_read_only);
-        let given = sharers.map(|it| resolved.part(it).unwrap_or(0..before.len()));
+        let given = sharers.map(|sharer| resolved.part(sharer).unwrap_or(0..before.len()));
         Ok(Some(PassedPart {
             object: whole.sub_buffer(context, &bytes)?,
             given: given.collect(),
@@ -57,7 +57,7 @@ impl PassedPart {
             damage: ends.map(|(first, last)| GuardDamage {
                 first: first - start,
                 last: last - start,
-                is_far: of_whole.damage.is_some_and(|it| it.is_far),
+                is_far: of_whole.damage.is_some_and(|damage| damage.is_far),
             }),
             ..Default::default()
         };

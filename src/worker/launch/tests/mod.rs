@@ -53,7 +53,7 @@ impl ProgramFacts for FakeProgram {
     }
 
     fn local_memory(&self, _: &str, arguments: &[LocalArgument]) -> Option<u64> {
-        Some(arguments.iter().map(|it| it.bytes as u64).sum())
+        Some(arguments.iter().map(|argument| argument.bytes as u64).sum())
     }
 
     fn supports_image(&self, _: &ImageSpec, _: bool) -> bool {
