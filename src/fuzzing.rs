@@ -5,10 +5,9 @@ use crate::parent::config::Matcher;
 use crate::parent::judge::expectations::Baseline;
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::expression::{
-    Compiled, Components, Condition, FinalValues, Held, Mention, Names, Pixels, Readable, Storage,
-    Value,
+    Compiled, Components, Condition, FinalValues, Held, Names, Pixels, Readable, Storage, Value,
 };
-use kernlit_parser::{Diagnostic, Expr, ExprKind, Moment, Scalar, Span, Type};
+use kernlit_parser::{Diagnostic, Expr, ExprKind, Moment, Read, Scalar, Span, Type};
 use std::rc::Rc;
 
 const PIXELS: Pixels = Pixels {
@@ -38,14 +37,14 @@ impl Names for FewNames {
         false
     }
 
-    fn readable(&self, mention: Mention, _: Span) -> Result<Readable, Diagnostic> {
-        let array = Array::zeros(layout_for(mention.name), 2);
+    fn readable(&self, read: &Read, _: Span) -> Result<Readable, Diagnostic> {
+        let array = Array::zeros(layout_for(&read.name), 2);
         Ok(Readable {
             layout: array.layout.clone(),
             length: 2,
             pixels: Some(PIXELS),
-            held: match mention.moment {
-                Moment::Final => Held::Later(Storage::Named(mention.name.len())),
+            held: match read.moment {
+                Moment::Final => Held::Later(Storage::Named(read.name.len())),
                 _ => Held::Now(array.into()),
             },
         })

@@ -7,6 +7,7 @@ pub use kernlit_parser::Layout;
 
 use crate::common::digest::Digest;
 use crate::common::{parallel, sys};
+use itertools::Itertools;
 use kernlit_parser::{Component, Scalar};
 use std::convert::Infallible;
 use std::ops::Range;
@@ -38,7 +39,8 @@ macro_rules! with_scalar {
 pub(crate) use with_scalar;
 
 /// One scalar value, as its type and the bits that stand for it in that type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+#[display("{}", scalar.format(*bits))]
 pub struct Bits {
     pub scalar: Scalar,
     pub bits: u64,
@@ -54,11 +56,14 @@ impl Bits {
     pub fn real(self) -> f64 {
         self.scalar.real(self.bits)
     }
-}
 
-impl std::fmt::Display for Bits {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&self.scalar.format(self.bits))
+    /// How far it lies above `other`, which has its type. Integers are subtracted exactly.
+    #[inline]
+    pub fn minus(self, other: Bits) -> f64 {
+        match self.scalar.is_float() {
+            true => self.real() - other.real(),
+            false => (self.integer() - other.integer()) as f64,
+        }
     }
 }
 
@@ -131,15 +136,11 @@ impl Array {
     ) -> String {
         let width = self.layout.width();
         let first = element * width;
-        let mut parts = Vec::new();
-        for index in first..first + width.min(most) {
-            if is_blank(index) {
-                parts.push("_".to_owned());
-            } else {
-                parts.push(self.get(index).to_string());
-            }
-        }
-        let text = parts.join(" ");
+        let shown = |index| match is_blank(index) {
+            true => "_".to_owned(),
+            false => self.get(index).to_string(),
+        };
+        let text = (first..first + width.min(most)).map(shown).join(" ");
         if width == 1 {
             text
         } else if width > most {

@@ -6,44 +6,44 @@ use super::binding::Binding;
 use super::built_in::BuiltIn;
 use super::launch::BoundLaunch;
 use crate::common::model::Warning;
-use kernlit_parser::{ArgumentKind, Contents, Data, Expr, NamedBuffer};
+use itertools::chain;
+use kernlit_parser::{Argument, ArgumentKind, Contents, Data, Expr, NamedBuffer};
 
 /// The name of the component's index, which is built in only after `expr`.
 const INDEX: &str = "i";
 
 /// Adds the warnings for the formulas in a launch's sizes and arguments.
 pub fn check_launch(launch: &BoundLaunch, warnings: &mut Vec<Warning>) {
-    for hidden in launch.bindings.iter().filter(|it| is_hidden(it)) {
-        let mut formulas = Formulas::default();
-        for sizes in launch.written.work.size_lists().into_iter().flatten() {
-            formulas.all.extend(sizes.along.iter());
+    let written = launch.written;
+    for hidden in launch.bindings.iter().filter(|binding| is_hidden(binding)) {
+        let bindings = launch.bindings.iter();
+        let lines = bindings.flat_map(|binding| chain([binding.given], binding.output));
+        // The line that gives a parameter its value cannot mean that parameter.
+        let lines = lines.filter(|&line| !std::ptr::eq(line, hidden.given));
+        let definitions = written.definitions.expressions();
+        if hidden.parameter.name == INDEX {
+            let of_lines = lines.filter_map(|line| indexed(line.contents()));
+            check(hidden, definitions.chain(of_lines), warnings);
+        } else {
+            let sizes = written.work.size_lists().into_iter().flatten();
+            let sizes = sizes.flat_map(|sizes| sizes.along.iter());
+            let of_lines = lines.flat_map(Argument::expressions);
+            let all = chain!(sizes, definitions, &written.checks, of_lines);
+            check(hidden, all, warnings);
         }
-        let written = launch.written;
-        formulas
-            .all
-            .extend(written.definitions.expressions().chain(&written.checks));
-        formulas.indexed.extend(written.definitions.expressions());
-        for binding in &launch.bindings {
-            for argument in [Some(binding.given), binding.output].into_iter().flatten() {
-                // The line that gives a parameter its value cannot mean that parameter.
-                if !std::ptr::eq(argument, hidden.given) {
-                    formulas.all.extend(argument.expressions());
-                    formulas.indexed.extend(indexed(argument.contents()));
-                }
-            }
-        }
-        formulas.check(hidden, warnings);
     }
 }
 
 /// Adds the warnings for a named buffer, whose formulas see the parameters of `launch`.
 pub fn check_buffer(launch: &BoundLaunch, buffer: &NamedBuffer, warnings: &mut Vec<Warning>) {
-    for hidden in launch.bindings.iter().filter(|it| is_hidden(it)) {
-        let contents = buffer.contents.as_ref();
-        let mut all = contents.map(Contents::expressions).unwrap_or_default();
-        all.push(&buffer.array.length);
-        let indexed = indexed(contents).into_iter().collect();
-        Formulas { all, indexed }.check(hidden, warnings);
+    let contents = buffer.contents.as_ref();
+    for hidden in launch.bindings.iter().filter(|binding| is_hidden(binding)) {
+        if hidden.parameter.name == INDEX {
+            check(hidden, indexed(contents).into_iter(), warnings);
+        } else {
+            let of_data = contents.into_iter().flat_map(Contents::expressions);
+            check(hidden, of_data.chain([&buffer.array.length]), warnings);
+        }
     }
 }
 
@@ -62,31 +62,21 @@ fn indexed(contents: Option<&Contents>) -> Option<&Expr> {
     }
 }
 
-#[derive(Default)]
-struct Formulas<'a> {
-    all: Vec<&'a Expr>,
-    /// Those of them in which [`INDEX`] is built in.
-    indexed: Vec<&'a Expr>,
-}
-
-impl Formulas<'_> {
-    /// A case gets one warning for each name, at the first formula that has it.
-    fn check(&self, hidden: &Binding, warnings: &mut Vec<Warning>) {
-        let (name, index) = (&hidden.parameter.name, hidden.parameter.index);
-        let is_known = |warning: &Warning| match warning {
-            Warning::AmbiguousName { name: known, .. } => known == name,
-            _ => false,
-        };
-        let formulas = if name == INDEX {
-            &self.indexed
-        } else {
-            &self.all
-        };
-        if let Some(formula) = formulas.iter().find(|it| it.mentions(&|used| used == name))
-            && !warnings.iter().any(is_known)
-        {
-            let (span, name) = (formula.span, name.clone());
-            warnings.push(Warning::AmbiguousName { span, name, index });
-        }
+/// A case gets one warning for each name, at the first of the `formulas` that has it.
+fn check<'a>(
+    hidden: &Binding,
+    mut formulas: impl Iterator<Item = &'a Expr>,
+    warnings: &mut Vec<Warning>,
+) {
+    let (name, index) = (&hidden.parameter.name, hidden.parameter.index);
+    let is_known = |warning: &Warning| match warning {
+        Warning::AmbiguousName { name: known, .. } => known == name,
+        _ => false,
+    };
+    if let Some(formula) = formulas.find(|formula| formula.mentions(&|used| used == name))
+        && !warnings.iter().any(is_known)
+    {
+        let (span, name) = (formula.span, name.clone());
+        warnings.push(Warning::AmbiguousName { span, name, index });
     }
 }

@@ -114,11 +114,8 @@ pub fn input_of(scope: &Scope, binding: &Binding, used_at: Span) -> Result<Array
     match given.contents() {
         Some(contents) if contents.data != Data::Null => {
             let extent = scope.extent(parameter.index, used_at)?;
-            data::expand(
-                contents,
-                &site_of(scope.context, given, parameter.index, &extent),
-                scope,
-            )
+            let site = site_of(scope.context, given, parameter.index, &extent);
+            data::expand(contents, &site, scope)
         }
         None if given.kind == ArgumentKind::Zero && parameter.kind == ParameterKind::Value => {
             zeros_for(scope, binding)
@@ -190,13 +187,13 @@ pub fn value_of<'a>(
     }
     let (index, given) = (binding.parameter.index, binding.given);
     let extent = || scope.extent(index, given.span);
+    let input = || scope.input(index, given.span);
     let image = match &given.kind {
-        ArgumentKind::Value { .. } => return Ok(Value::Plain(scope.input(index, given.span)?)),
         ArgumentKind::Sampler(sampler) => return Ok(Value::Sampler(*sampler)),
         ArgumentKind::Zero if binding.parameter.kind == ParameterKind::Buffer => {
             return Ok(Value::Null);
         }
-        ArgumentKind::Zero => return Ok(Value::Plain(scope.input(index, given.span)?)),
+        ArgumentKind::Value { .. } | ArgumentKind::Zero => return Ok(Value::Plain(input()?)),
         &ArgumentKind::Named { buffer, .. } => {
             return named::use_of(scope, binding, buffer, is_blank(buffer)).map(Value::Named);
         }
@@ -212,11 +209,7 @@ pub fn value_of<'a>(
         }),
         ArgumentKind::Buffer { .. } | ArgumentKind::Local(_) => None,
     };
-    let contents = if binding.has_input() {
-        Some(scope.input(index, given.span)?)
-    } else {
-        None
-    };
+    let contents = binding.has_input().then(input).transpose()?;
     Ok(Value::New(NewMemory {
         extent: extent()?,
         image,

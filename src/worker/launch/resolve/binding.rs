@@ -67,11 +67,15 @@ struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    fn place_for(&mut self, argument: &Argument) -> &mut Option<&'a Argument> {
-        match argument.direction {
+    /// Keeps `argument` unless there is one of its direction, and says whether it did.
+    fn add(&mut self, argument: &'a Argument) -> bool {
+        let place = match argument.direction {
             Direction::In => &mut self.input,
             Direction::Out => &mut self.output,
-        }
+        };
+        let is_first = place.is_none();
+        place.get_or_insert(argument);
+        is_first
     }
 }
 
@@ -113,20 +117,18 @@ pub fn bind<'a>(
 
 fn lines_for<'a>(launch: &'a Launch, kernel: &Signature) -> Result<Vec<Lines<'a>>, Diagnostic> {
     let mut all = vec![Lines::default(); kernel.parameters.len()];
-    for argument in &launch.arguments {
-        put_once(&mut all, parameter_for(argument, kernel)?, argument)?;
-    }
+    add_section(&mut all, &launch.arguments, kernel, |_| false)?;
     // An input that the launches share by name need not suit them all.
     let is_named_input =
-        |it: &Argument| it.direction == Direction::In && matches!(it.target, Target::Name(_));
-    add_outer(&mut all, &launch.inherited, kernel, is_named_input)?;
-    add_outer(&mut all, &launch.shared, kernel, |_| true)?;
+        |line: &Argument| line.direction == Direction::In && matches!(line.target, Target::Name(_));
+    add_section(&mut all, &launch.inherited, kernel, is_named_input)?;
+    add_section(&mut all, &launch.shared, kernel, |_| true)?;
     Ok(all)
 }
 
-/// Adds the `arguments` of an outer section wherever an inner one has given none. One that
-/// `is_optional` is passed over if the kernel lacks its parameter.
-fn add_outer<'a>(
+/// Adds the `arguments` of a section wherever an inner one has given none. One that `is_optional`
+/// is passed over if the kernel lacks its parameter.
+fn add_section<'a>(
     all: &mut [Lines<'a>],
     arguments: &'a [Argument],
     kernel: &Signature,
@@ -139,27 +141,14 @@ fn add_outer<'a>(
             Err(_) if is_optional(argument) => continue,
             Err(mistake) => return Err(mistake),
         };
-        put_once(&mut of_section, parameter, argument)?;
-        all[parameter.index]
-            .place_for(argument)
-            .get_or_insert(argument);
+        // Two lines may name one parameter in different ways, and one of them would then be lost.
+        if !of_section[parameter.index].add(argument) {
+            let message = format!("{parameter} is given twice");
+            return Err(Diagnostic::new(argument.span, message));
+        }
+        all[parameter.index].add(argument);
     }
     Ok(())
-}
-
-/// Two lines may name one parameter in different ways, and one of them would then be lost.
-fn put_once<'a>(
-    all: &mut [Lines<'a>],
-    parameter: &Parameter,
-    argument: &'a Argument,
-) -> Result<(), Diagnostic> {
-    match all[parameter.index].place_for(argument).replace(argument) {
-        Some(_) => Err(Diagnostic::new(
-            argument.span,
-            format!("{parameter} is given twice"),
-        )),
-        None => Ok(()),
-    }
 }
 
 pub fn parameter_for<'k>(

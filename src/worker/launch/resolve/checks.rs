@@ -35,9 +35,8 @@ pub fn compile(scope: &Scope) -> Result<Checks, Finding> {
     for binding in &scope.launch.bindings {
         let place = Storage::Argument(binding.parameter.index);
         if let Some(output) = binding.output
-            && output
-                .contents()
-                .is_some_and(|data| data.span.range().is_empty())
+            && let Some(contents) = output.contents()
+            && contents.span.range().is_empty()
             && !checks.finals.iter().any(|read| read.place == place)
         {
             let name = binding.parameter.short_name();

@@ -9,7 +9,7 @@ use super::{CasePlan, arguments, other_side};
 use crate::common::model::{Finding, Parameter};
 use crate::worker::launch::types::{ComparedFinal, Turn};
 use crate::worker::values::expression::Storage;
-use kernlit_parser::Span;
+use kernlit_parser::{Argument, Span};
 
 impl<'a> CasePlan<'a> {
     /// Takes the conditions out of `checks`, and leaves it one final for each that is returned.
@@ -51,10 +51,8 @@ impl<'a> CasePlan<'a> {
         for sized in self.launches[..=turn.launch].iter().rev() {
             let bindings = sized.launch.bindings.iter();
             let mut users = bindings.filter(|binding| binding.named_buffer() == Some(buffer));
-            if users
-                .clone()
-                .any(|user| is_output(user) && user.has_whole(buffer))
-            {
+            let is_whole_output = |user: &Binding| is_output(user) && user.has_whole(buffer);
+            if users.clone().any(is_whole_output) {
                 return true;
             }
             if users.any(|user| !user.parameter.is_read_only) {
@@ -73,48 +71,40 @@ impl<'a> CasePlan<'a> {
         turn: Turn,
     ) -> Result<Option<ComparedFinal<'a>>, Finding> {
         let (case, bindings) = (self.context.case, &scope.launch.bindings);
-        let mut compared = match place {
-            Storage::Argument(index) => ComparedFinal {
-                place,
-                saved_as: index,
-                parameter: bindings[index].parameter.clone(),
-                span,
-                extent: arguments::extent_of(scope, bindings[index].given)?,
-                image: case.image_of(bindings[index].given),
-                expectation: None,
-            },
+        let (saved_as, parameter, extent, image) = match place {
+            Storage::Argument(index) => {
+                let (parameter, given) = (&bindings[index].parameter, bindings[index].given);
+                let extent = arguments::extent_of(scope, given)?;
+                (index, parameter.clone(), extent, case.image_of(given))
+            }
             Storage::Named(buffer) => {
                 let Some(parameter) = self.parameter_for_buffer(buffer) else {
                     return Ok(None);
                 };
-                ComparedFinal {
-                    place,
-                    saved_as: bindings.len() + buffer,
-                    parameter,
-                    span,
-                    extent: self.named_extents[buffer].clone(),
-                    image: case.buffers[buffer].image.as_deref(),
-                    expectation: None,
-                }
+                let extent = self.named_extents[buffer].clone();
+                let image = case.buffers[buffer].image.as_deref();
+                (bindings.len() + buffer, parameter, extent, image)
             }
         };
-        if let Some(all_saved) = &self.other_side {
-            let saved = all_saved.of(turn.launch, compared.saved_as);
-            let saved = other_side::values(saved, scope, &compared.extent)?;
-            let tolerances = self.context.point.expected.tolerances();
-            compared.expectation = Some(other_side::of_final(&compared, saved, tolerances));
-        }
-        Ok(Some(compared))
+        let tolerances = self.context.point.expected.tolerances();
+        let saved = self.saved(scope, turn, saved_as, &extent)?;
+        Ok(Some(ComparedFinal {
+            place,
+            saved_as,
+            parameter,
+            span,
+            expectation: saved.map(|saved| other_side::of_final(&extent, span, saved, tolerances)),
+            extent,
+            image,
+        }))
     }
 
     /// The last parameter that is given the buffer, perhaps after a swap, under the buffer's name.
     fn parameter_for_buffer(&self, buffer: usize) -> Option<Parameter> {
         let case = self.context.case;
         let last_given = |is_meant: &dyn Fn(usize) -> bool| {
-            let mut bindings = self
-                .launches
-                .iter()
-                .flat_map(|sized| &sized.launch.bindings);
+            let launches = self.launches.iter();
+            let mut bindings = launches.flat_map(|sized| &sized.launch.bindings);
             bindings.rfind(|binding| binding.named_buffer().is_some_and(is_meant))
         };
         let binding = last_given(&|given| given == buffer)
@@ -128,7 +118,5 @@ impl<'a> CasePlan<'a> {
 
 /// A named buffer may be an `arg_out` of which nothing is expected yet, and that does not count.
 fn is_output(binding: &Binding) -> bool {
-    binding
-        .output
-        .is_some_and(|output| output.contents().is_some())
+    binding.output.and_then(Argument::contents).is_some()
 }

@@ -30,12 +30,8 @@ pub fn expectation_of(
         return Ok(None);
     };
     let site = site_of(scope.context, argument, binding.parameter.index, extent);
-    let saved = other_side.map(|saved| Array {
-        layout: extent.layout.clone(),
-        bytes: saved.bytes.clone(),
-    });
-    let array = match (saved, &contents.data) {
-        (Some(saved), _) => saved.into(),
+    let array = match (other_side, &contents.data) {
+        (Some(saved), _) => extent.array(saved.bytes.clone()).into(),
         (_, Data::Pending | Data::Reference(_)) => return Ok(None),
         (_, Data::Unchanged) => before_launch(scope, binding, contents.span, extent)?,
         // Blessing may make the file. If it is there but does not fit, blessing says so.
@@ -91,10 +87,7 @@ fn before_launch(
     if input.layout.ty == extent.layout.ty {
         return Ok(input);
     }
-    Ok(Arc::new(Array {
-        layout: extent.layout.clone(),
-        bytes: input.bytes.clone(),
-    }))
+    Ok(Arc::new(extent.array(input.bytes.clone())))
 }
 
 /// What an `arg_out` expects of a kernel of `program`, once its `values` are known.

@@ -16,16 +16,6 @@ pub fn check_can_be_made(parameter: &Parameter, span: Span) -> Result<(), Diagno
     Err(Diagnostic::new(span, message))
 }
 
-/// Checks all that the parameter's declaration shows.
-pub fn check_declared(
-    case: &Case,
-    parameter: &Parameter,
-    argument: &Argument,
-) -> Result<(), Diagnostic> {
-    check_kind(case, parameter, argument)?;
-    check_built_in_type(case, parameter, argument)
-}
-
 /// A null pointer must not take the place of an output, which would then go unchecked.
 fn check_takes_zero(parameter: &Parameter, span: Span) -> Result<(), Diagnostic> {
     let reason = match parameter.kind {
@@ -86,11 +76,13 @@ fn check_kind(case: &Case, parameter: &Parameter, argument: &Argument) -> Result
     Err(Diagnostic::new(argument.span, message))
 }
 
-fn check_built_in_type(
+/// Checks all that the parameter's declaration shows.
+pub fn check_declared(
     case: &Case,
     parameter: &Parameter,
     argument: &Argument,
 ) -> Result<(), Diagnostic> {
+    check_kind(case, parameter, argument)?;
     let message = match (&argument.kind, case.image_of(argument)) {
         (ArgumentKind::Value { ty, .. }, _) => match parameter.built_in_type() {
             Some(declared) if !differ_at_most_in_sign(ty, &declared) => {

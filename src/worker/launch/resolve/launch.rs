@@ -15,6 +15,7 @@ use std::rc::Rc;
 /// A launch whose arguments fit its kernel. Its sizes are still expressions.
 #[derive(Clone)]
 pub struct BoundLaunch<'a> {
+    pub context: CaseContext<'a>,
     pub written: &'a Launch,
     pub program: &'a dyn ProgramFacts,
     pub kernel: Rc<Signature>,
@@ -44,14 +45,8 @@ impl<'a> BoundLaunch<'a> {
         for (launch, &program) in context.case.launches.iter().zip(context.programs) {
             let kernel = find_kernel(program, launch.kernel.as_deref(), launch.span)?;
             let bindings = binding::bind(context.case, program, launch, &kernel)?;
-            launches.push(Self::new(
-                context,
-                launch,
-                program,
-                kernel,
-                bindings,
-                &launch.work,
-            ));
+            let work = &launch.work;
+            launches.push(Self::new(context, launch, program, kernel, bindings, work));
         }
         refuse_lost_inputs(&launches)?;
         for repeated in &context.case.loops {
@@ -63,7 +58,8 @@ impl<'a> BoundLaunch<'a> {
     }
 
     /// The same launch with the size keys of its `[test]`, if that has a global size.
-    pub fn with_sizes_of_case(&self, context: CaseContext) -> Self {
+    pub fn with_sizes_of_case(&self) -> Self {
+        let context = self.context;
         let of_case = &context.case.work;
         if of_case.global.is_none() {
             return self.clone();
@@ -74,7 +70,7 @@ impl<'a> BoundLaunch<'a> {
     }
 
     fn new(
-        context: CaseContext,
+        context: CaseContext<'a>,
         launch: &'a Launch,
         program: &'a dyn ProgramFacts,
         kernel: Rc<Signature>,
@@ -96,6 +92,7 @@ impl<'a> BoundLaunch<'a> {
         let named_dimensions = written.dimension_count();
         let dimensions = named_dimensions.max(required_dimensions(&kernel, &work));
         BoundLaunch {
+            context,
             written: launch,
             program,
             iteration: None,

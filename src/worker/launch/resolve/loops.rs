@@ -2,11 +2,10 @@
 
 use super::ReadNamed;
 use super::plan::CasePlan;
-use super::scope::Stage;
 use crate::common::model::Finding;
 use crate::worker::launch::types::Turn;
 use crate::worker::values::expression::Condition;
-use kernlit_parser::{Loop, NamedBuffer, Spanned};
+use kernlit_parser::{Loop, Spanned};
 
 /// How often a loop with `until` may run, unless it has a `max`.
 const USUAL_MAX: u64 = 1000;
@@ -17,8 +16,7 @@ impl CasePlan<'_> {
         let Some(count) = &repeated.count else {
             return Ok(USUAL_MAX);
         };
-        let first = &self.launches[repeated.launches.start];
-        let scope = first.scope(self.context, Stage::Planning);
+        let scope = self.launches[repeated.launches.start].planning();
         scope.count(count, "the number of iterations", 1)
     }
 
@@ -48,13 +46,9 @@ impl CasePlan<'_> {
         self.most_iterations(repeated)?;
         for &Spanned { value, span } in &repeated.swaps {
             let [first, second] = value.map(|buffer| {
-                let (NamedBuffer { image, .. }, extent) = (
-                    &self.context.case.buffers[buffer],
-                    &self.named_extents[buffer],
-                );
-                let format = image
-                    .as_ref()
-                    .map(|it| (it.kind, it.order, it.channel_type));
+                let extent = &self.named_extents[buffer];
+                let image = self.context.case.buffers[buffer].image.as_ref();
+                let format = image.map(|spec| (spec.kind, spec.order, spec.channel_type));
                 (&extent.layout.ty, extent.along, format)
             });
             if first != second {

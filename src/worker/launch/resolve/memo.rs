@@ -4,20 +4,18 @@
 
 use crate::common::model::Finding;
 use kernlit_parser::Span;
-use std::cell::RefCell;
+use std::cell::{Cell, OnceCell};
 use std::fmt::Display;
 
-enum Progress<T> {
-    Unknown,
-    Working,
-    Known(T),
+pub struct Memo<T> {
+    value: OnceCell<T>,
+    is_working: Cell<bool>,
 }
-
-pub struct Memo<T>(RefCell<Progress<T>>);
 
 impl<T> Default for Memo<T> {
     fn default() -> Self {
-        Memo(RefCell::new(Progress::Unknown))
+        let (value, is_working) = Default::default();
+        Memo { value, is_working }
     }
 }
 
@@ -29,19 +27,14 @@ impl<T: Clone> Memo<T> {
         what: &dyn Display,
         work_out: impl FnOnce() -> Result<T, Finding>,
     ) -> Result<T, Finding> {
-        match &*self.0.borrow() {
-            Progress::Known(value) => return Ok(value.clone()),
-            Progress::Working => {
-                return Err(Finding::mistake(span, format!("{what} depends on itself")));
-            }
-            Progress::Unknown => {}
+        if let Some(value) = self.value.get() {
+            return Ok(value.clone());
         }
-        self.0.replace(Progress::Working);
+        if self.is_working.replace(true) {
+            return Err(Finding::mistake(span, format!("{what} depends on itself")));
+        }
         let result = work_out();
-        self.0.replace(match &result {
-            Ok(value) => Progress::Known(value.clone()),
-            Err(_) => Progress::Unknown,
-        });
-        result
+        self.is_working.set(false);
+        result.map(|value| self.value.get_or_init(|| value).clone())
     }
 }

@@ -68,14 +68,12 @@ pub fn before_launch(scope: &Scope, buffer: usize, used_at: Span) -> Result<Arra
     let whole = &named.extents[buffer];
     let mut bytes = (named.read)(buffer)?;
     for binding in setters(scope, buffer) {
-        let start = passed(scope, binding.given, whole)?
-            .part
-            .map_or(0, |part| part.start);
+        let part = passed(scope, binding.given, whole)?.part;
+        let start = part.map_or(0, |part| part.start);
         let data = scope.input(binding.parameter.index, used_at)?;
         bytes[start..][..data.bytes.len()].copy_from_slice(&data.bytes);
     }
-    let layout = whole.layout.clone();
-    Ok(Array { layout, bytes })
+    Ok(whole.array(bytes))
 }
 
 /// What a parameter is given that has the named `buffer`.

@@ -4,53 +4,58 @@
 
 use super::binding::Binding;
 use super::scope::Scope;
-use super::{CaseContext, checks};
+use super::{CaseContext, CasePlan, checks};
 use crate::common::model::{Expected, Finding, SavedOutput, SavedOutputs, SkipReason};
-use crate::worker::launch::types::{ComparedFinal, Extent};
-use crate::worker::values::array::Array;
+use crate::worker::launch::types::{Extent, Turn};
 use crate::worker::values::compare::Expectation;
 use crate::worker::values::expression::{Mark, Storage};
-use kernlit_parser::{Contents, Data, Scalar, Tolerance};
+use kernlit_parser::{Contents, Data, Scalar, Span, Tolerance};
 
 /// `None` unless saved outputs are expected.
 pub fn read(context: CaseContext) -> Result<Option<SavedOutputs>, Finding> {
     let Expected::Saved { file, .. } = &context.point.expected else {
         return Ok(None);
     };
-    SavedOutputs::read(file.as_ref())
-        .map(Some)
-        .map_err(|error| {
-            let message = format!("cannot read the other side's outputs: {error}");
-            Finding::mistake(context.case.span, message)
-        })
+    let saved = SavedOutputs::read(file.as_ref()).map_err(|error| {
+        let message = format!("cannot read the other side's outputs: {error}");
+        Finding::mistake(context.case.span, message)
+    })?;
+    Ok(Some(saved))
 }
 
-/// Sizes may follow the device's limits. The two sides then did different work.
-pub fn values<'s>(
-    saved: Option<&'s SavedOutput>,
-    scope: &Scope,
-    extent: &Extent,
-) -> Result<&'s SavedOutput, Finding> {
-    let global = scope.range()?.global;
-    let is_alike =
-        |it: &&SavedOutput| it.global_size == global && it.bytes.len() as u128 == extent.bytes();
-    let reason = "its sizes differ between the two sides, so their outputs cannot be compared";
-    saved
-        .filter(is_alike)
-        .ok_or_else(|| SkipReason(reason.into()).into())
+impl CasePlan<'_> {
+    /// What the other side has saved under this `index`, unless there is no other side.
+    ///
+    /// Sizes may follow the device's limits. The two sides then did different work.
+    pub(super) fn saved(
+        &self,
+        scope: &Scope,
+        turn: Turn,
+        index: usize,
+        extent: &Extent,
+    ) -> Result<Option<&SavedOutput>, Finding> {
+        let Some(all) = &self.other_side else {
+            return Ok(None);
+        };
+        let sizes = (scope.range()?.global, extent.bytes());
+        let saved = all.of(turn.launch, index);
+        let is_alike =
+            saved.is_some_and(|saved| (saved.global_size, saved.bytes.len() as u128) == sizes);
+        let reason = "its sizes differ between the two sides, so their outputs cannot be compared";
+        SkipReason::unless(is_alike, || reason.into())?;
+        Ok(saved)
+    }
 }
 
 /// What a final must hold, if the other side has `saved` this of it.
 pub fn of_final(
-    compared: &ComparedFinal,
+    extent: &Extent,
+    span: Span,
     saved: &SavedOutput,
     tolerances: &[Tolerance],
 ) -> Expectation {
-    let values = Array {
-        layout: compared.extent.layout.clone(),
-        bytes: saved.bytes.clone(),
-    };
-    let contents = Contents::new(Data::Pending, compared.span);
+    let values = extent.array(saved.bytes.clone());
+    let contents = Contents::new(Data::Pending, span);
     let mut expectation = Expectation::new(values.into(), &contents);
     set_marks(&mut expectation, saved, false);
     replace_tolerances(&mut expectation, tolerances);
@@ -86,19 +91,16 @@ fn set_marks(expectation: &mut Expectation, saved: &SavedOutput, keeps_wildcards
     // If the order is open, so are the places that are left out, unless all are.
     let has_fixed_places = !expectation.unordered || !saved.unwritten.contains(&false);
     let mark = |index: usize| {
-        if expectation.unwritten.contains(index) {
+        let is_unwritten = if expectation.unwritten.contains(index) {
             // The other side may have written where the header says that nothing must.
-            let is_as_before = expectation
-                .before
-                .as_ref()
-                .is_some_and(|it| it.get(index) == expectation.array.get(index));
-            if !is_as_before && !saved.unwritten[index] {
-                return 0;
-            }
-            Mark::Unwritten as u8
+            let before = expectation.before.as_ref().map(|before| before.get(index));
+            saved.unwritten[index] || before == Some(expectation.array.get(index))
         } else if keeps_wildcards && expectation.is_wildcard(index) {
-            Mark::NotCompared as u8
-        } else if saved.unwritten[index] && has_fixed_places {
+            return Mark::NotCompared as u8;
+        } else {
+            saved.unwritten[index] && has_fixed_places
+        };
+        if is_unwritten {
             Mark::Unwritten as u8
         } else {
             0
@@ -112,15 +114,11 @@ fn set_marks(expectation: &mut Expectation, saved: &SavedOutput, keeps_wildcards
 /// Takes those of the command line's `tolerances` that suit the type, if any does.
 fn replace_tolerances(expectation: &mut Expectation, tolerances: &[Tolerance]) {
     // A share of a large integer would let a wrong hash pass.
-    let scalars = || expectation.array.layout.scalars();
-    let (has_floats, has_integers) = (
-        scalars().any(Scalar::is_float),
-        !scalars().all(Scalar::is_float),
-    );
-    let suits = |it: &&Tolerance| match it {
+    let layout = &expectation.array.layout;
+    let suits = |tolerance: &&Tolerance| match tolerance {
         Tolerance::Absolute { .. } | Tolerance::Exact => true,
-        Tolerance::SpecUlp(_) => has_floats,
-        _ => !has_integers,
+        Tolerance::SpecUlp(_) => layout.scalars().any(Scalar::is_float),
+        _ => layout.scalars().all(Scalar::is_float),
     };
     let suitable = Vec::from_iter(tolerances.iter().filter(suits).copied());
     if !suitable.is_empty() {

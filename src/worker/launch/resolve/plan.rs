@@ -15,7 +15,8 @@ use crate::worker::launch::types::{
     Argument, Extent, ImageUse, NewMemory, Output, OutputStart, Resolved, Turn,
 };
 use crate::worker::values::data::{self, Site};
-use crate::worker::values::expression::Storage;
+use crate::worker::values::expression::{Final, Storage};
+use itertools::Itertools;
 use kernlit_parser::{Case, Direction};
 use std::rc::Rc;
 
@@ -47,37 +48,29 @@ pub(super) struct SizedLaunch<'a> {
 }
 
 impl<'a> SizedLaunch<'a> {
-    /// For a launch that is to run.
-    fn new(context: CaseContext<'a>, launch: BoundLaunch<'a>) -> Result<Self, Finding> {
-        let group = sizing::chosen_group(context, &launch);
-        sizing::require_within_device(context, &launch, group)?;
-        Self::at(context, launch, group)
-    }
-
-    /// For one that only gives its sizes to a named buffer, so its groups need not fit the device.
-    fn owner(context: CaseContext<'a>, launch: BoundLaunch<'a>) -> Result<Self, Finding> {
-        let group = sizing::chosen_group(context, &launch);
-        Self::at(context, launch, group)
-    }
-
-    fn at(
-        context: CaseContext<'a>,
-        launch: BoundLaunch<'a>,
-        group: Group,
-    ) -> Result<Self, Finding> {
-        sizing::require_dividing(context, &launch, group)?;
+    /// Its groups need not fit the device, since it may only give its sizes to a named buffer.
+    fn new(launch: BoundLaunch<'a>) -> Self {
         let mut expressions = launch.written.expressions();
         let follows_iteration = launch.iteration.is_some()
-            && expressions.any(|it| it.mentions(&built_in::is_iteration));
-        Ok(SizedLaunch {
+            && expressions.any(|expr| expr.mentions(&built_in::is_iteration));
+        SizedLaunch {
+            group: sizing::chosen_group(&launch),
             launch,
-            group,
             follows_iteration,
-        })
+        }
     }
 
-    pub(super) fn scope<'s>(&'s self, context: CaseContext<'a>, stage: Stage<'s>) -> Scope<'s, 'a> {
-        Scope::new(context, &self.launch, self.group, stage)
+    /// For a launch that is to run.
+    fn runnable(launch: BoundLaunch<'a>) -> Result<Self, Finding> {
+        let sized = Self::new(launch);
+        sizing::require_within_device(&sized.planning())?;
+        sizing::require_dividing(&sized.planning())?;
+        Ok(sized)
+    }
+
+    /// The names that its expressions see before the first launch.
+    pub(super) fn planning(&self) -> Scope<'_, 'a> {
+        Scope::new(&self.launch, self.group, Stage::Planning)
     }
 }
 
@@ -85,19 +78,17 @@ impl<'a> CasePlan<'a> {
     /// It gives the reason to skip the case, or its first mistake, if there is one.
     pub fn new(context: CaseContext<'a>) -> Result<Self, Finding> {
         let bound = BoundLaunch::all(context)?;
-        varied::require_assumed(context, &bound[0])?;
-        let mut launches = Vec::new();
-        for launch in bound {
-            launches.push(SizedLaunch::new(context, launch)?);
-        }
+        varied::require_assumed(&bound[0])?;
+        let launches: Vec<_> = bound.into_iter().map(SizedLaunch::runnable).try_collect()?;
         let mut warnings = Vec::new();
         let mut owners = Vec::new();
         let mut named_extents = Vec::new();
         let first_users = first_users(&launches, context.case.buffers.len());
         for (buffer, first_user) in context.case.buffers.iter().zip(&first_users) {
             let owner = &launches[first_user.unwrap_or(0)].launch;
-            let owner = SizedLaunch::owner(context, owner.with_sizes_of_case(context))?;
-            let scope = owner.scope(context, Stage::Planning);
+            let owner = SizedLaunch::new(owner.with_sizes_of_case());
+            let scope = owner.planning();
+            sizing::require_dividing(&scope)?;
             let extent = room::for_named_buffer(&scope, buffer, &mut warnings)?;
             ambiguity::check_buffer(&owner.launch, buffer, &mut warnings);
             named_extents.push(extent);
@@ -105,7 +96,7 @@ impl<'a> CasePlan<'a> {
         }
         let mut rounded_up = false;
         for sized in &launches {
-            let scope = sized.scope(context, Stage::Planning);
+            let scope = sized.planning();
             room::for_launch(&scope, &named_extents, &mut warnings)?;
             ambiguity::check_launch(&sized.launch, &mut warnings);
             rounded_up |= scope.is_rounded_up();
@@ -129,13 +120,10 @@ impl<'a> CasePlan<'a> {
 
     /// What the named buffer with this index is before the first launch.
     pub fn named_buffer(&self, index: usize) -> Result<NewMemory<'a>, Finding> {
-        let (buffer, extent) = (
-            &self.context.case.buffers[index],
-            &self.named_extents[index],
-        );
+        let buffer = &self.context.case.buffers[index];
         let (image, is_written) = (buffer.image.as_deref(), true);
         let mut memory = NewMemory {
-            extent: extent.clone(),
+            extent: self.named_extents[index].clone(),
             image: image.map(|spec| ImageUse { spec, is_written }),
             contents: None,
         };
@@ -151,7 +139,7 @@ impl<'a> CasePlan<'a> {
         let (context, extent) = (self.context, &self.named_extents[index]);
         let image = context.case.buffers[index].image.as_deref();
         let site = arguments::site(context, extent, image, NAMED_STREAMS | index, Direction::In);
-        (site, self.owners[index].scope(context, Stage::Planning))
+        (site, self.owners[index].planning())
     }
 
     /// Whether launch `number` may resolve differently from one iteration to the next, even if it
@@ -172,7 +160,7 @@ impl<'a> CasePlan<'a> {
         read: ReadNamed,
         work: impl FnOnce(Scope<'_, 'a>) -> Result<T, Finding>,
     ) -> Result<T, Finding> {
-        let (context, extents) = (self.context, &self.named_extents);
+        let extents = &self.named_extents;
         let initial = &|buffer| Ok(self.named_buffer(buffer)?.contents);
         let stage = Stage::Launching(NamedBuffers {
             extents,
@@ -181,21 +169,17 @@ impl<'a> CasePlan<'a> {
         });
         let planned = &self.launches[turn.launch];
         if turn.iteration == 0 {
-            return work(planned.scope(context, stage));
+            return work(Scope::new(&planned.launch, planned.group, stage));
         }
         let mut launch = planned.launch.clone();
         launch.iteration = Some(turn.iteration);
         if !planned.follows_iteration {
-            return work(Scope::new(context, &launch, planned.group, stage));
+            return work(Scope::new(&launch, planned.group, stage));
         }
         // The plan has held only the first iteration's sizes against the device.
-        let sized = SizedLaunch::new(context, launch)?;
-        room::for_launch(
-            &sized.scope(context, Stage::Planning),
-            extents,
-            &mut Vec::new(),
-        )?;
-        work(sized.scope(context, stage))
+        let sized = SizedLaunch::runnable(launch)?;
+        room::for_launch(&sized.planning(), extents, &mut Vec::new())?;
+        work(Scope::new(&sized.launch, sized.group, stage))
     }
 
     fn resolved(&self, scope: &Scope<'_, 'a>, turn: Turn) -> Result<Resolved<'a>, Finding> {
@@ -209,11 +193,7 @@ impl<'a> CasePlan<'a> {
             false => Checks::default(),
         };
         for condition in &checks.conditions {
-            if !condition
-                .finals()
-                .iter()
-                .any(|it| self.may_change(it.place))
-            {
+            if !condition.finals().iter().any(|read| self.may_change(read)) {
                 let message = "this check reads only buffers that no launch is given";
                 return Err(Finding::mistake(condition.span, message));
             }
@@ -223,15 +203,13 @@ impl<'a> CasePlan<'a> {
             compared = self.compare_in_place_of(&mut checks, scope, turn)?;
         }
         // In a loop, a launch may follow itself, and may be kept resolved for later iterations.
+        let case = self.context.case;
+        let mut loops = case.loops.iter();
+        let is_before_loops = loops.all(|repeated| repeated.launches.start > turn.launch);
         let is_blank = |buffer: usize| {
-            self.context.case.buffers[buffer].contents.is_none()
+            is_before_loops
+                && case.buffers[buffer].contents.is_none()
                 && self.first_users[buffer].is_none_or(|first| first >= turn.launch)
-                && self
-                    .context
-                    .case
-                    .loops
-                    .iter()
-                    .all(|it| it.launches.start > turn.launch)
         };
         let mut arguments = Vec::new();
         for binding in &launch.bindings {
@@ -257,8 +235,8 @@ impl<'a> CasePlan<'a> {
         })
     }
 
-    fn may_change(&self, place: Storage) -> bool {
-        let Storage::Named(buffer) = place else {
+    fn may_change(&self, read: &Final) -> bool {
+        let Storage::Named(buffer) = read.place else {
             return true;
         };
         self.first_users[buffer].is_some() || self.context.case.is_swapped(buffer)
@@ -287,13 +265,7 @@ impl<'a> CasePlan<'a> {
         };
         let mut expectation = None;
         if turn.is_checked && !matches!(self.context.point.expected, Expected::Nothing) {
-            let saved = self
-                .other_side
-                .as_ref()
-                .map(|it| it.of(turn.launch, binding.parameter.index));
-            let other_side = saved
-                .map(|it| other_side::values(it, scope, &extent))
-                .transpose()?;
+            let other_side = self.saved(scope, turn, binding.parameter.index, &extent)?;
             expectation =
                 expectation::expectation_of(scope, binding, argument, &extent, start, other_side)?;
         }
@@ -322,15 +294,8 @@ fn first_users(launches: &[SizedLaunch], buffer_count: usize) -> Vec<Option<usiz
 
 /// For each named buffer, whether it has no data, or may change places with one that has none.
 fn may_hold_fill(case: &Case) -> Rc<[bool]> {
-    let mut all: Vec<bool> = case
-        .buffers
-        .iter()
-        .map(|it| it.contents.is_none())
-        .collect();
-    while let Some(pair) = case
-        .swaps()
-        .find(|&[first, second]| all[first] != all[second])
-    {
+    let mut all = Vec::from_iter(case.buffers.iter().map(|buffer| buffer.contents.is_none()));
+    while let Some(pair) = case.swaps().find(|&[a, b]| all[a] != all[b]) {
         for buffer in pair {
             all[buffer] = true;
         }

@@ -2,9 +2,9 @@
 //!
 //! Data that cannot be known before the first launch is left out, and so stays as it is.
 
-use super::arguments;
 use super::plan::CasePlan;
-use super::scope::{Scope, Stage};
+use super::scope::Scope;
+use super::{arguments, named};
 use crate::common::model::RandomInput;
 use crate::worker::values::data::{Drawn, Site};
 use kernlit_parser::Contents;
@@ -18,15 +18,12 @@ impl CasePlan<'_> {
             add(&mut all, buffer.contents.as_ref(), &site, &scope);
         }
         for sized in &self.launches {
-            let scope = sized.scope(context, Stage::Planning);
+            let scope = sized.planning();
             for binding in &scope.launch.bindings {
                 let (given, index) = (binding.given, binding.parameter.index);
                 let extent = match binding.named_buffer() {
-                    Some(buffer) => {
-                        let passed =
-                            super::named::passed(&scope, given, &self.named_extents[buffer]);
-                        passed.map(|it| it.extent)
-                    }
+                    Some(buffer) => named::passed(&scope, given, &self.named_extents[buffer])
+                        .map(|passed| passed.extent),
                     None => scope.extent(index, given.span),
                 };
                 if let Ok(extent) = extent {

@@ -9,23 +9,21 @@ use super::{arguments, named};
 use crate::common::model::Finding;
 use crate::worker::launch::types::Extent;
 use crate::worker::values::array::Array;
-use crate::worker::values::expression::{Held, Mention, Readable, Storage};
-use kernlit_parser::{ArgumentKind, Diagnostic, ImageSpec, Moment, Span};
+use crate::worker::values::expression::{Held, Readable, Storage};
+use kernlit_parser::{ArgumentKind, Diagnostic, ImageSpec, Moment, Read, Span};
 use std::sync::Arc;
 
-pub fn find(scope: &Scope, mention: Mention, span: Span) -> Result<Readable, Finding> {
-    let name = mention.name;
+pub fn find(scope: &Scope, read: &Read, span: Span) -> Result<Readable, Finding> {
+    let name = read.name.as_str();
     let mut buffers = scope.context.case.buffers.iter();
     let buffer = buffers.position(|it| it.name.value == name);
     let parameter = scope.launch.kernel.parameter_named(name);
-    let parameter = parameter
-        .filter(|_| !mention.is_named_buffer)
-        .map(|it| it.index);
-    let moment = match mention.moment {
+    let parameter = parameter.filter(|_| !read.is_named_buffer);
+    let moment = match read.moment {
         Moment::Before if scope.is_for_until => Moment::Final,
         moment => moment,
     };
-    match (buffer, parameter) {
+    match (buffer, parameter.map(|parameter| parameter.index)) {
         _ if moment == Moment::Before && BuiltIn::named(name).is_some() => {
             let message =
                 format!("`{name}` is a built-in number; call a parameter of that name `argN`");
@@ -101,17 +99,17 @@ fn of_parameter(
         (Moment::Final, _) => {
             // An `arg_out` may give the buffer another type than its `arg_in`.
             let extent = arguments::extent_of(scope, binding.output.unwrap_or(given))?;
-            return Ok(readable(
-                &extent,
-                image,
-                Held::Later(Storage::Argument(index)),
-            ));
+            let held = Held::Later(Storage::Argument(index));
+            return Ok(readable(&extent, image, held));
         }
         (Moment::Initial, Some(buffer)) => {
             let whole = Arc::unwrap_or_clone(initial(scope, buffer, span)?);
             named::part_of(scope, given, whole)?.into()
         }
-        _ => scope.readable_input(index, span)?,
+        _ => {
+            scope.require_input(index, span)?;
+            scope.input(index, span)?
+        }
     };
     let extent = match image {
         Some(_) => scope.extent(index, span)?,

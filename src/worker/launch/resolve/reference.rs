@@ -5,7 +5,6 @@
 use super::{CaseContext, LocalArgument, ReadNamed, arguments, launch};
 use crate::common::model::{Finding, Parameter, ParameterKind, Signature};
 use crate::worker::launch::types::{Argument, NewMemory, OutputStart, Resolved, Value};
-use crate::worker::values::array::Array;
 use kernlit_parser::{Diagnostic, Spanned};
 use std::sync::Arc;
 
@@ -107,13 +106,10 @@ fn with_named_buffers_copied<'a>(
             for (start, data) in resolved.data_for(named.buffer) {
                 whole[start..][..data.bytes.len()].copy_from_slice(&data.bytes);
             }
-            let layout = named.extent.layout.clone();
-            let bytes = named
-                .part
-                .clone()
-                .map(|part| whole[part].to_vec())
-                .unwrap_or(whole);
-            contents = Some(Arc::new(Array { layout, bytes }));
+            if let Some(part) = named.part.clone() {
+                whole = whole[part].to_vec();
+            }
+            contents = Some(Arc::new(named.extent.array(whole)));
         }
         copy.value = Value::New(NewMemory {
             extent: named.extent.clone(),

@@ -49,31 +49,25 @@ pub fn for_launch(
         });
     }
     limits::check_total_memory(context.device, total)?;
-    check_constant_memory(context, launch, &sizes)?;
+    check_constant_memory(launch, &sizes)?;
 
     let mut local = Vec::new();
     for binding in &launch.bindings {
         local.extend(arguments::local_argument(scope, binding)?);
     }
-    arguments::check_local_memory(context, launch.program, &launch.kernel, &local).map_err(
-        |reason| {
-            // The user asked for this very size, so a skip would hide that it cannot work.
-            if launch.rules.is_forced && sizing::depends_on_local_size(context, launch) {
-                let span = launch.written.span;
-                Finding::ForcedSizeTooLarge { span, reason }
-            } else {
-                reason.into()
-            }
-        },
-    )
+    match arguments::check_local_memory(context, launch.program, &launch.kernel, &local) {
+        // The user asked for this very size, so a skip would hide that it cannot work.
+        Err(reason) if launch.rules.is_forced && sizing::depends_on_local_size(launch) => {
+            let span = launch.written.span;
+            Err(Finding::ForcedSizeTooLarge { span, reason })
+        }
+        checked => Ok(checked?),
+    }
 }
 
 /// Checks the launch's kernel and its references. `sizes` has the bytes of each argument's buffer.
-fn check_constant_memory(
-    context: CaseContext,
-    launch: &BoundLaunch,
-    sizes: &[u128],
-) -> Result<(), SkipReason> {
+fn check_constant_memory(launch: &BoundLaunch, sizes: &[u128]) -> Result<(), SkipReason> {
+    let device = launch.context.device;
     let mut kernels = vec![launch.kernel.clone()];
     for binding in &launch.bindings {
         if let Some(expected) = binding.output.and_then(|output| output.contents())
@@ -87,11 +81,11 @@ fn check_constant_memory(
         let mut count = 0;
         for (parameter, &bytes) in kernel.parameters.iter().zip(sizes) {
             if parameter.is_constant {
-                limits::check_constant_buffer(context.device, bytes)?;
+                limits::check_constant_buffer(device, bytes)?;
                 count += 1;
             }
         }
-        limits::check_constant_arguments(context.device, count)?;
+        limits::check_constant_arguments(device, count)?;
     }
     Ok(())
 }

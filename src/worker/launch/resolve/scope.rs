@@ -10,8 +10,8 @@ use super::{CaseContext, ReadNamed, arguments, readable, sizing};
 use crate::common::model::{Finding, Range, Shape, items};
 use crate::worker::launch::types::Extent;
 use crate::worker::values::array::Array;
-use crate::worker::values::expression::{self, Mention, Names, Readable, Value};
-use kernlit_parser::{ArgumentKind, Diagnostic, Expr, LocalSize, Scalar, Sizes, Span};
+use crate::worker::values::expression::{self, Names, Readable, Value};
+use kernlit_parser::{ArgumentKind, Diagnostic, Expr, LocalSize, Read, Scalar, Sizes, Span};
 use std::sync::Arc;
 
 /// Where a launch's local size comes from.
@@ -49,7 +49,7 @@ pub struct Scope<'s, 'a> {
     stage: Stage<'s>,
     /// Whether it is for a loop's `until`, in which a buffer is read as the iteration left it.
     pub is_for_until: bool,
-    group: Group,
+    pub group: Group,
     /// The value of each varied name. It is empty until a trial has been chosen.
     varied: Vec<Expr>,
     inputs: Vec<Memo<Arc<Array>>>,
@@ -64,12 +64,8 @@ pub struct Scope<'s, 'a> {
 type SizeAlong<S> = fn(&S, usize, Span) -> Result<u64, Finding>;
 
 impl<'s, 'a> Scope<'s, 'a> {
-    pub fn new(
-        context: CaseContext<'a>,
-        launch: &'s BoundLaunch<'a>,
-        group: Group,
-        stage: Stage<'s>,
-    ) -> Self {
+    pub fn new(launch: &'s BoundLaunch<'a>, group: Group, stage: Stage<'s>) -> Self {
+        let context = launch.context;
         let values = context.point.trial.iter().flat_map(|it| &it.values);
         let varied = values.zip(&context.case.exploration.varied);
         Scope {
@@ -270,29 +266,24 @@ impl<'s, 'a> Scope<'s, 'a> {
         let total = self.max_local.get(span, &"`max_local`", || {
             Ok(match self.stage {
                 Stage::Searching => limits.total,
-                _ => sizing::max_local(self.context, self.launch),
+                _ => sizing::max_local(self.launch),
             })
         })?;
         let along = self.launch.kernel.limits.required.unwrap_or(limits.along);
         Ok(axis.map_or(total, |axis| along[axis].min(total)))
     }
 
-    /// `None` if the value is too large for an expression.
-    fn built_in(
-        &self,
-        BuiltIn { size, axis }: BuiltIn,
-        span: Span,
-    ) -> Result<Option<i128>, Finding> {
-        let along: SizeAlong<Self> = match size {
+    fn built_in(&self, built_in: BuiltIn, span: Span) -> Result<u128, Finding> {
+        let along: SizeAlong<Self> = match built_in.size {
             Size::Local => Self::local,
             Size::Global => Self::global,
             Size::Groups => Self::groups,
             Size::Offset => Self::offset,
-            Size::MaxLocal => return Ok(Some(self.max_local(axis, span)?.into())),
+            Size::MaxLocal => return Ok(self.max_local(built_in.axis, span)?.into()),
         };
-        Ok(match axis {
-            Some(axis) => Some(along(self, axis, span)?.into()),
-            None => items(self.shape(along, span)?).try_into().ok(),
+        Ok(match built_in.axis {
+            Some(axis) => along(self, axis, span)?.into(),
+            None => items(self.shape(along, span)?),
         })
     }
 
@@ -304,23 +295,19 @@ impl<'s, 'a> Scope<'s, 'a> {
         if built_in::is_iteration(name) {
             return mistake.help("it has a meaning only within a [loop]").into();
         }
-        let parameters = self.launch.kernel.parameters.iter();
-        let buffers = self.context.case.buffers.iter();
-        let known = parameters.map(|it| it.name.as_str());
-        let known = known.chain(buffers.map(|it| it.name.value.as_str()));
-        let known = known.chain(self.launch.written.definitions.names());
-        let varied = self.context.case.exploration.varied.iter();
-        let known = known.chain(varied.map(|it| it.name.value.as_str()));
-        mistake.suggest(name, known.chain(BuiltIn::names())).into()
+        let (case, launch) = (self.context.case, self.launch);
+        let known = itertools::chain!(
+            launch.kernel.parameters.iter().map(|known| &*known.name),
+            case.buffers.iter().map(|buffer| &*buffer.name.value),
+            launch.written.definitions.names(),
+            case.exploration.varied.iter().map(|axis| &*axis.name.value),
+            BuiltIn::names(),
+        );
+        mistake.suggest(name, known).into()
     }
 
-    /// The same as [`Scope::input`], for an expression that names the parameter.
-    pub fn readable_input(&self, index: usize, span: Span) -> Result<Arc<Array>, Finding> {
-        self.require_input(index, span)?;
-        self.input(index, span)
-    }
-
-    fn require_input(&self, index: usize, span: Span) -> Result<(), Diagnostic> {
+    /// An expression may name only a parameter that holds something before the launch.
+    pub fn require_input(&self, index: usize, span: Span) -> Result<(), Diagnostic> {
         let binding = &self.launch.bindings[index];
         if binding.has_input() {
             return Ok(());
@@ -342,17 +329,16 @@ impl Names for Scope<'_, '_> {
             return Err(Diagnostic::new(span, message).help(help).into());
         }
         if let Some(built_in) = BuiltIn::named(name) {
-            let value = self.built_in(built_in, span)?.ok_or_else(|| {
+            let value = i128::try_from(self.built_in(built_in, span)?).map_err(|_| {
                 let message = format!("overflow: `{name}` leaves the 128 bits that integers have");
                 Finding::mistake(span, message)
             })?;
             return Ok(Value::Integer(value));
         }
         let not_one_number = || {
-            let mistake = Diagnostic::new(span, format!("`{name}` is not one number"));
-            Err(mistake
-                .help(format!("take one of its values, as in `{name}[0]`"))
-                .into())
+            let message = format!("`{name}` is not one number");
+            let help = format!("take one of its values, as in `{name}[0]`");
+            Err(Diagnostic::new(span, message).help(help).into())
         };
         let Some(parameter) = self.launch.kernel.parameter_named(name) else {
             let mut buffers = self.context.case.buffers.iter();
@@ -394,7 +380,7 @@ impl Names for Scope<'_, '_> {
         self.launch.kernel.parameter_named(name).is_some()
     }
 
-    fn readable(&self, mention: Mention, span: Span) -> Result<Readable, Finding> {
-        readable::find(self, mention, span)
+    fn readable(&self, read: &Read, span: Span) -> Result<Readable, Finding> {
+        readable::find(self, read, span)
     }
 }

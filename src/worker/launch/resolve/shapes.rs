@@ -5,6 +5,7 @@
 use crate::common::model::{Shape, items};
 use crate::common::primes::is_prime;
 use crate::worker::launch::limits::GroupLimits;
+use itertools::Itertools;
 
 /// Odd and lopsided groups, at which kernels often break.
 const AWKWARD_LINES: [Shape; 2] = [[3, 1, 1], [7, 1, 1]];
@@ -64,14 +65,11 @@ fn shapes_with(total: u64, dimensions: usize) -> Vec<Shape> {
 }
 
 fn divisors(number: u64) -> Vec<u64> {
-    let mut divisors = Vec::new();
-    for small in (1..=number.isqrt()).filter(|&it| number.is_multiple_of(it)) {
-        divisors.push(small);
-        if small * small != number {
-            divisors.push(number / small);
-        }
-    }
-    divisors
+    let small = (1..=number.isqrt()).filter(|&small| number.is_multiple_of(small));
+    small
+        .flat_map(|small| [small, number / small])
+        .dedup()
+        .collect()
 }
 
 /// The sizes of a sweep, from small to large.

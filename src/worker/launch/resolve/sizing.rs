@@ -11,18 +11,16 @@ use kernlit_parser::{LocalSize, Sweep};
 
 /// Says which local sizes suit one launch.
 struct SizeFilter<'s, 'a> {
-    context: CaseContext<'a>,
     launch: &'s BoundLaunch<'a>,
     /// The global size, if it is the same at every local size.
     fixed_global: Option<Shape>,
 }
 
 impl<'s, 'a> SizeFilter<'s, 'a> {
-    fn new(context: CaseContext<'a>, launch: &'s BoundLaunch<'a>) -> Self {
+    fn new(launch: &'s BoundLaunch<'a>) -> Self {
         // Without a local size, a global size that depends on one cannot be worked out.
-        let range = Scope::new(context, launch, Group::ByDriver, Stage::Planning).range();
+        let range = Scope::new(launch, Group::ByDriver, Stage::Planning).range();
         SizeFilter {
-            context,
             launch,
             fixed_global: match range {
                 Ok(range) if !launch.is_two_groups => Some(range.global),
@@ -42,7 +40,7 @@ impl<'s, 'a> SizeFilter<'s, 'a> {
         {
             return false;
         }
-        let scope = Scope::new(self.context, launch, Group::Chosen(shape), Stage::Searching);
+        let scope = Scope::new(launch, Group::Chosen(shape), Stage::Searching);
         scope.range().map_or(true, |range| suits(range.global)) && fits_local_memory(&scope)
     }
 
@@ -61,19 +59,14 @@ fn fits_local_memory(scope: &Scope) -> bool {
     for binding in &scope.launch.bindings {
         asked.extend(arguments::local_argument(scope, binding).unwrap_or_default());
     }
-    arguments::check_local_memory(
-        scope.context,
-        scope.launch.program,
-        &scope.launch.kernel,
-        &asked,
-    )
-    .is_ok()
+    let launch = scope.launch;
+    arguments::check_local_memory(scope.context, launch.program, &launch.kernel, &asked).is_ok()
 }
 
 /// The value of `max_local`: the most work-items for which there is local memory.
-pub fn max_local<'a>(context: CaseContext<'a>, launch: &BoundLaunch<'a>) -> u64 {
+pub fn max_local(launch: &BoundLaunch) -> u64 {
     let mut fits = |shape| {
-        let scope = Scope::new(context, launch, Group::Chosen(shape), Stage::Searching);
+        let scope = Scope::new(launch, Group::Chosen(shape), Stage::Searching);
         fits_local_memory(&scope)
     };
     let limits = launch.limits();
@@ -90,8 +83,8 @@ pub fn max_local<'a>(context: CaseContext<'a>, launch: &BoundLaunch<'a>) -> u64 
 }
 
 /// The local size of one launch at the context's point, whether or not it suits the global size.
-pub fn chosen_group<'a>(context: CaseContext<'a>, launch: &BoundLaunch<'a>) -> Group {
-    match (&launch.work.local, &context.point.swept) {
+pub fn chosen_group(launch: &BoundLaunch) -> Group {
+    match (&launch.work.local, &launch.context.point.swept) {
         (None | Some(LocalSize::Fixed(_)), _) => Group::AsWritten,
         (Some(LocalSize::Null), _) => Group::ByDriver,
         (Some(LocalSize::Sweep(_)), Some(size)) => {
@@ -99,7 +92,7 @@ pub fn chosen_group<'a>(context: CaseContext<'a>, launch: &BoundLaunch<'a>) -> G
         }
         (Some(LocalSize::Max | LocalSize::Sweep(_)), _) => {
             let required = launch.kernel.limits.required;
-            let largest = required.or_else(|| SizeFilter::new(context, launch).largest());
+            let largest = required.or_else(|| SizeFilter::new(launch).largest());
             // If nothing fits, the smallest group gives the reason.
             Group::Chosen(largest.unwrap_or([1; 3]))
         }
@@ -108,29 +101,21 @@ pub fn chosen_group<'a>(context: CaseContext<'a>, launch: &BoundLaunch<'a>) -> G
 
 /// Skips a local size that exceeds the device. This comes before the global size and the lengths
 /// are worked out, since those may follow it and overflow.
-pub fn require_within_device<'a>(
-    context: CaseContext<'a>,
-    launch: &BoundLaunch<'a>,
-    group: Group,
-) -> Result<(), Finding> {
-    let local = Scope::new(context, launch, group, Stage::Planning).local_size()?;
-    match local {
-        Some(local) if !launch.rules.is_forced => Ok(launch.rules.device.check(local)?),
+pub fn require_within_device(scope: &Scope) -> Result<(), Finding> {
+    let rules = scope.launch.rules;
+    match scope.local_size()? {
+        Some(local) if !rules.is_forced => Ok(rules.device.check(local)?),
         _ => Ok(()),
     }
 }
 
 /// Skips a size of a sweep that does not divide the global size.
-pub fn require_dividing<'a>(
-    context: CaseContext<'a>,
-    launch: &BoundLaunch<'a>,
-    group: Group,
-) -> Result<(), Finding> {
-    let swept = context.point.swept.as_ref();
-    let (Group::Chosen(shape), Some(size)) = (group, launch.sweep().and(swept)) else {
+pub fn require_dividing(scope: &Scope) -> Result<(), Finding> {
+    let (launch, swept) = (scope.launch, scope.context.point.swept.as_ref());
+    let (Group::Chosen(shape), Some(size)) = (scope.group, launch.sweep().and(swept)) else {
         return Ok(());
     };
-    let range = Scope::new(context, launch, group, Stage::Planning).range()?;
+    let range = scope.range()?;
     let suits = launch.work.non_uniform.is_some() || divides(shape, range.global);
     SkipReason::unless(suits, || {
         let (local, global) = (&size.name, shape_name(range.global, range.dimensions));
@@ -151,23 +136,19 @@ pub fn sweep_sizes(context: CaseContext) -> Result<Vec<SweptSize>, Finding> {
     let shapes = match (lead.sweep(), required) {
         (Some(Sweep::Listed(listed)), _) => listed_shapes(lead, listed)?,
         (_, Some(required)) => vec![required],
-        (_, None) => admitted_shapes(context, lead, &swept),
+        (_, None) => admitted_shapes(lead, &swept),
     };
-    let mut sizes = Vec::new();
-    for shape in shapes {
-        sizes.push(SweptSize {
-            shape: Some(shape),
-            name: shape_name(shape, lead.dimensions),
-        });
-    }
+    let size = |shape| SweptSize {
+        shape: Some(shape),
+        name: shape_name(shape, lead.dimensions),
+    };
+    let mut sizes = Vec::from_iter(shapes.into_iter().map(size));
     if lead.sweep() == Some(&Sweep::All)
         && required.is_none()
-        && !swept.iter().any(|it| depends_on_local_size(context, it))
+        && !swept.iter().any(depends_on_local_size)
     {
-        sizes.push(SweptSize {
-            shape: None,
-            name: "NULL".into(),
-        });
+        let name = "NULL".into();
+        sizes.push(SweptSize { shape: None, name });
     }
     Ok(sizes)
 }
@@ -188,13 +169,8 @@ fn listed_shapes(lead: &BoundLaunch, listed: &[Shape]) -> Result<Vec<Shape>, Fin
 }
 
 /// There is always at least one. If no size suits, the run at the smallest gives the reason.
-fn admitted_shapes<'a>(
-    context: CaseContext<'a>,
-    lead: &BoundLaunch,
-    swept: &[BoundLaunch<'a>],
-) -> Vec<Shape> {
-    let filter = |launch| SizeFilter::new(context, launch);
-    let filters: Vec<SizeFilter> = swept.iter().map(filter).collect();
+fn admitted_shapes(lead: &BoundLaunch, swept: &[BoundLaunch]) -> Vec<Shape> {
+    let filters: Vec<SizeFilter> = swept.iter().map(SizeFilter::new).collect();
     let mut admits = |shape| filters.iter().all(|filter| filter.admits(shape));
     if !admits([1; 3]) {
         return vec![[1; 3]];
@@ -209,12 +185,12 @@ fn admitted_shapes<'a>(
 }
 
 /// Whether anything in a launch, or in its case's named buffers, changes with the local size.
-pub fn depends_on_local_size(context: CaseContext, launch: &BoundLaunch) -> bool {
+pub fn depends_on_local_size(launch: &BoundLaunch) -> bool {
     let mut expressions: Vec<_> = launch.written.expressions().collect();
     if let Some(global) = &launch.work.global {
         expressions.extend(global.along.iter());
     }
-    for buffer in &context.case.buffers {
+    for buffer in &launch.context.case.buffers {
         expressions.push(&buffer.array.length);
         expressions.extend(buffer.contents.iter().flat_map(|it| it.expressions()));
     }

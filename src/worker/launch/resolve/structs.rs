@@ -142,10 +142,7 @@ pub fn check(
     parameter: &Parameter,
     argument: &Argument,
 ) -> Result<(), Diagnostic> {
-    let Some(layout) = struct_of(case, argument) else {
-        return Ok(());
-    };
-    let Some(name) = possible_struct(parameter) else {
+    let (Some(layout), Some(name)) = (struct_of(case, argument), possible_struct(parameter)) else {
         return Ok(());
     };
     let Some(TypeFacts::Opaque { bytes, .. }) = program.type_facts(name) else {

@@ -7,6 +7,7 @@ use super::scope::{Scope, Stage};
 use super::{CaseContext, sizing};
 use crate::common::model::{Axis, AxisValues, Finding, Space, items};
 use crate::worker::values::expression;
+use itertools::Itertools;
 use kernlit_parser::{Direction, Expr, Varied, VariedValues};
 
 /// What the case's trials can be chosen from.
@@ -15,20 +16,18 @@ pub fn survey(context: CaseContext) -> Result<Space, Finding> {
     let mut local_sizes = Vec::new();
     for launch in &launches {
         // A local size that is varied itself has no value yet.
-        if let Ok(Some(shape)) = scope_of(context, launch).local_size() {
+        if let Ok(Some(shape)) = scope_of(launch).local_size() {
             local_sizes.extend(shape);
             local_sizes.extend(u64::try_from(items(shape)));
         }
     }
     local_sizes.retain(|&size| size > 1);
-    local_sizes.sort_unstable();
-    local_sizes.dedup();
-    let scope = scope_of(context, &launches[0]);
+    let scope = scope_of(&launches[0]);
     let axes = case.exploration.varied.iter().map(|it| axis(&scope, it));
     let seeded = case.contents(Direction::In).filter(|it| it.follows_trial());
     Ok(Space {
         axes: axes.collect::<Result<_, _>>()?,
-        local_sizes,
+        local_sizes: local_sizes.into_iter().sorted().dedup().collect(),
         seeded: seeded.map(|it| it.span).collect(),
         trials: case.exploration.trials.as_ref().map(|it| it.value),
         seed: case.exploration.seed,
@@ -36,15 +35,12 @@ pub fn survey(context: CaseContext) -> Result<Space, Finding> {
 }
 
 /// It comes before any size is checked, since it may be there to keep the sizes sensible.
-pub fn require_assumed<'a>(
-    context: CaseContext<'a>,
-    first: &BoundLaunch<'a>,
-) -> Result<(), Finding> {
-    let assumptions = &context.case.exploration.assumptions;
+pub fn require_assumed(first: &BoundLaunch) -> Result<(), Finding> {
+    let assumptions = &first.context.case.exploration.assumptions;
     if assumptions.is_empty() {
         return Ok(());
     }
-    let scope = scope_of(context, first);
+    let scope = scope_of(first);
     for assumption in assumptions {
         if expression::evaluate(assumption, &scope)?.real() == 0.0 {
             return Err(Finding::Refused(assumption.span));
@@ -53,9 +49,8 @@ pub fn require_assumed<'a>(
     Ok(())
 }
 
-fn scope_of<'s, 'a>(context: CaseContext<'a>, launch: &'s BoundLaunch<'a>) -> Scope<'s, 'a> {
-    let group = sizing::chosen_group(context, launch);
-    Scope::new(context, launch, group, Stage::Planning)
+fn scope_of<'s, 'a>(launch: &'s BoundLaunch<'a>) -> Scope<'s, 'a> {
+    Scope::new(launch, sizing::chosen_group(launch), Stage::Planning)
 }
 
 fn axis(scope: &Scope, varied: &Varied) -> Result<Axis, Finding> {
@@ -84,10 +79,8 @@ fn axis(scope: &Scope, varied: &Varied) -> Result<Axis, Finding> {
             AxisValues::Range { first, last, step }
         }
         VariedValues::List(written) => {
-            let mut list = written.iter().map(number).collect::<Result<Vec<_>, _>>()?;
-            list.sort_unstable();
-            list.dedup();
-            AxisValues::List(list)
+            let list: Vec<_> = written.iter().map(number).try_collect()?;
+            AxisValues::List(list.into_iter().sorted().dedup().collect())
         }
     };
     let name = varied.name.value.clone();

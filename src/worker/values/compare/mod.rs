@@ -46,11 +46,7 @@ impl Mismatch {
         if let Some(error) = expectation.spec_ulps(self.index, actual) {
             return error;
         }
-        let apart = if actual.scalar.is_float() {
-            (actual.real() - self.expected.real()).abs()
-        } else {
-            actual.integer().abs_diff(self.expected.integer()) as f64
-        };
+        let apart = actual.minus(self.expected).abs();
         if apart.is_nan() { f64::INFINITY } else { apart }
     }
 }

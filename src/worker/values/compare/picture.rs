@@ -56,7 +56,7 @@ pub(super) fn draw(
     };
     let colour = paint_colour(&painter);
 
-    let backgrounds = colour.expected.means.colours.iter().copied().map(dark_grey);
+    let backgrounds = colour.expected.means.colours().map(dark_grey);
     let difference = cells.iter().zip(backgrounds);
     let pictures = Pictures {
         width: grid.columns as u32,

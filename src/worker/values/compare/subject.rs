@@ -222,15 +222,12 @@ fn distance(expected: Bits, exact: f64, actual: Bits) -> Distance {
 fn errors(expectation: &Expectation, index: usize, actual: Bits) -> Vec<(f64, Measure)> {
     let expected = expectation.array.get(index);
     let uses = |is_it: fn(&Tolerance) -> bool| expectation.tolerances.iter().any(is_it);
-    let apart = match distance(expected, expected.real(), actual) {
-        Distance::Integer(apart) => apart as f64,
-        Distance::Real(apart) => apart,
-        Distance::Overflow | Distance::Bits { .. } => f64::NAN,
-    };
+    let apart = actual.minus(expected).abs();
     let mut errors = Vec::new();
     let spec_ulps = expectation.spec_ulps(index, actual);
     errors.extend(spec_ulps.map(|error| (error, Measure::SpecUlp)));
-    if apart.is_nan() || expectation.is_integer_field(expected.scalar) {
+    let has_distance = !actual.scalar.is_float() || (apart.is_finite() && apart > 0.0);
+    if !has_distance || expectation.is_integer_field(expected.scalar) {
         return errors;
     }
     if actual.scalar.is_float()

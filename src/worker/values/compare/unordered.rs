@@ -5,9 +5,10 @@
 
 use super::Expectation;
 use crate::worker::values::array::{Array, Bits};
+use itertools::Itertools;
 use kernlit_parser::Tolerance;
 use std::cmp::{Ordering, Reverse};
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 
 /// The search for a better pairing stops after this many comparisons.
 const SEARCH_BUDGET: usize = 50_000_000;
@@ -89,11 +90,9 @@ fn most_varied_first(expected: &Array) -> Vec<usize> {
 /// How many distinct values the component at `part` has in a sample of the elements.
 fn distinct_in_sample(array: &Array, part: usize) -> usize {
     let step = array.length().div_ceil(SAMPLE_SIZE);
-    let mut values = HashSet::new();
-    for element in (0..array.length()).step_by(step) {
-        values.insert(array.get(element * array.layout.width() + part).bits);
-    }
-    values.len()
+    let sample = (0..array.length()).step_by(step);
+    let values = sample.map(|element| array.get(element * array.layout.width() + part).bits);
+    values.unique().count()
 }
 
 /// The elements of `array` in rising order, so that the order in which they came does not show.
@@ -121,13 +120,16 @@ pub fn pair(
     is_unwritten: impl Fn(usize) -> bool,
 ) -> Leftovers {
     let expected = &*expectation.array;
-    let length = actual.length();
+    let (length, width) = (actual.length(), actual.layout.width());
     let by_bits = expectation.tolerances == [Tolerance::Exact] && expectation.is_plain();
     let order = ElementOrder {
         parts: most_varied_first(expected),
         by_bits,
     };
-    let mut wanted = elements_to_find(expectation, actual);
+    // An element that is all `_` needs no partner, since it fits whatever is left over.
+    let is_open =
+        |element: usize| (0..width).all(|part| expectation.is_wildcard(element * width + part));
+    let mut wanted = Vec::from_iter((0..length).filter(|&element| !is_open(element)));
     order.sort(&mut wanted, expected);
     if expectation.unrounded.is_some() {
         order.refine(&mut wanted, expectation);
@@ -138,7 +140,7 @@ pub fn pair(
     let mut pairing = Pairing {
         expectation,
         actual,
-        width: actual.layout.width(),
+        width,
         is_unwritten,
         candidates,
         partners: vec![None; length],
@@ -163,19 +165,6 @@ pub fn pair(
         actual: surplus,
         gave_up: pairing.budget < length.min(SEARCH_BUDGET),
     }
-}
-
-/// The expected elements that need a partner. One that is all `_` fits whatever is left over.
-fn elements_to_find(expectation: &Expectation, actual: &Array) -> Vec<usize> {
-    let width = actual.layout.width();
-    let mut elements = Vec::new();
-    for element in 0..actual.length() {
-        let mut components = element * width..(element + 1) * width;
-        if !components.all(|index| expectation.is_wildcard(index)) {
-            elements.push(element);
-        }
-    }
-    elements
 }
 
 /// The pairs that have been found so far. Here an *element* is the index of an expected element,

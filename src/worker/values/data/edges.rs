@@ -8,6 +8,7 @@ use super::random::{Random, Spread};
 use crate::common::digest::{GOLDEN_STEP, mix};
 use crate::worker::values::array::Layout;
 use clc::float;
+use itertools::Itertools;
 use kernlit_parser::{Edges, Scalar};
 
 /// Where the edges of one trial lie.
@@ -140,7 +141,8 @@ fn integer_edges(scalar: Scalar, least: i128, greatest: i128) -> Vec<u64> {
         edges.extend([middle, middle + 1]);
     }
     edges.retain(|edge| (least..=greatest).contains(edge));
-    each_once(edges.into_iter().map(|it| scalar.bits_of_integer(it)))
+    let bits = edges.into_iter().map(|edge| scalar.bits_of_integer(edge));
+    bits.sorted().dedup().collect()
 }
 
 /// `least` has the bits of the lowest value in `range`.
@@ -172,7 +174,7 @@ fn real_edges(
     if choice.edges.has_nan {
         edges.push(infinity | float::quiet_bit(scalar));
     }
-    each_once(edges.into_iter())
+    edges.into_iter().sorted().dedup().collect()
 }
 
 /// The bits of the highest value of a floating type that is below `end`.
@@ -184,13 +186,6 @@ fn greatest_below(scalar: Scalar, end: f64) -> u64 {
         // The bits of a negative float rise as its value falls.
         _ => (nearest | float::sign_bit(scalar)) + 1,
     }
-}
-
-fn each_once(edges: impl Iterator<Item = u64>) -> Vec<u64> {
-    let mut edges = Vec::from_iter(edges);
-    edges.sort_unstable();
-    edges.dedup();
-    edges
 }
 
 #[cfg(test)]

@@ -55,10 +55,8 @@ pub fn expand<N: Names>(contents: &Contents, site: &Site, names: &N) -> Result<A
     let span = contents.span;
     contents.check_length(&site.layout.ty, site.length as u128)?;
     if let Data::File(path) = &contents.data {
-        return match read_for(site, path) {
-            Ok(array) => Ok(array),
-            Err(problem) => Err(Diagnostic::new(span, format!("{path}: {problem}")).into()),
-        };
+        let mistake = |problem| Diagnostic::new(span, format!("{path}: {problem}"));
+        return Ok(read_for(site, path).map_err(mistake)?);
     }
     let mut array = Array::zeros(site.layout.clone(), site.length);
     if let Some(drawn) = Drawn::new(contents, site, names)? {

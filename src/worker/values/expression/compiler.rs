@@ -86,10 +86,8 @@ impl<'a, N: Names> Compiler<'a, N> {
     }
 
     fn result_step(&mut self, expr: &'a Expr) -> Result<Typed, N::Error> {
-        let takes_marks = self.components.is_some_and(|it| it.are_expected);
-        let keeps_types = self
-            .components
-            .is_some_and(|components| components.are_mixed);
+        let components = self.components.unwrap_or_default();
+        let (takes_marks, keeps_types) = (components.are_expected, components.are_mixed);
         let number = |number| {
             let term = Term::constant(Value::Integer(number));
             Ok(Typed::declared(term, Scalar::Int))
@@ -171,10 +169,8 @@ impl<'a, N: Names> Compiler<'a, N> {
                 Ok(unsigned::binary(*op, left, right, span)?)
             }
             ExprKind::Call(function, arguments) => {
-                let mut terms = Vec::new();
-                for argument in arguments {
-                    terms.push(self.typed(argument)?);
-                }
+                let terms = arguments.iter().map(|argument| self.typed(argument));
+                let terms = terms.collect::<Result<_, _>>()?;
                 Ok(functions::call(*function, terms, span)?)
             }
             ExprKind::Choice {

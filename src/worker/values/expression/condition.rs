@@ -6,7 +6,7 @@
 
 use super::compiler::Compiler;
 use super::term::{Code, Frame, Term};
-use super::{Final, Held, Mention, Names, Readable, Value};
+use super::{Final, Held, Names, Readable, Value};
 use crate::common::model::{ConditionFault, SeenValue, UnmetCondition};
 use crate::worker::values::array::{Array, Bits};
 use kernlit_parser::{Diagnostic, Expr, Span, Type};
@@ -166,14 +166,9 @@ impl Watchlist {
     }
 
     /// The code that reads the component which `locate` gives, and notes it.
-    pub fn fetch(
-        &mut self,
-        mention: Mention,
-        readable: &Readable,
-        locate: Code<usize>,
-    ) -> Code<Bits> {
+    pub fn fetch(&mut self, name: String, readable: &Readable, locate: Code<usize>) -> Code<Bits> {
         let read = self.reads.len();
-        self.reads.push((mention.to_string(), readable.clone()));
+        self.reads.push((name, readable.clone()));
         let held = readable.held.clone();
         let mut slot = self.finals.len();
         if let Held::Later(place) = held {

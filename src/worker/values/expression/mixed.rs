@@ -17,12 +17,8 @@ pub(super) fn apply(
     }
     // One float makes floats of them all.
     if operands.iter().any(|term| matches!(term, Term::Real(_))) {
-        return compile(
-            operands
-                .into_iter()
-                .map(|term| Term::Real(term.into_real()))
-                .collect(),
-        );
+        let floats = operands.into_iter().map(Term::into_real).map(Term::Real);
+        return compile(floats.collect());
     }
     let on_integers = compile((0..operands.len()).map(integer_operand).collect())?;
     // An operator that takes no floats is a fault only where it meets one.

@@ -21,7 +21,7 @@ mod unsigned;
 pub use crate::common::model::Value;
 pub use compiler::PLAINLY_BUILT_IN;
 pub use condition::{Condition, FinalValues};
-pub use names::{Final, Held, Mention, Names, Pixels, Readable, Storage};
+pub use names::{Final, Held, Names, Pixels, Readable, Storage};
 pub use stack::STACK_BYTES;
 
 use crate::worker::values::array::Layout;

@@ -3,7 +3,7 @@
 use super::Value;
 use crate::common::model::Shape;
 use crate::worker::values::array::{Array, Layout};
-use kernlit_parser::{Diagnostic, Expr, Moment, Scalar, Span};
+use kernlit_parser::{Diagnostic, Expr, Read, Scalar, Span};
 use std::sync::Arc;
 
 /// Gives the names in an expression their meaning.
@@ -25,28 +25,7 @@ pub trait Names {
     }
 
     /// What brackets or fields read from.
-    fn readable(&self, mention: Mention, span: Span) -> Result<Readable, Self::Error>;
-}
-
-/// How an expression names a buffer, an image or a value with several components.
-#[derive(Clone, Copy)]
-pub struct Mention<'a> {
-    pub name: &'a str,
-    pub moment: Moment,
-    /// Whether an `@` rules out a parameter.
-    pub is_named_buffer: bool,
-}
-
-/// Prints it as the header spells it.
-impl std::fmt::Display for Mention<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (sign, name) = (if self.is_named_buffer { "@" } else { "" }, self.name);
-        match self.moment {
-            Moment::Final => write!(f, "final({sign}{name})"),
-            Moment::Initial => write!(f, "initial({sign}{name})"),
-            Moment::Before => write!(f, "{sign}{name}"),
-        }
-    }
+    fn readable(&self, read: &Read, span: Span) -> Result<Readable, Self::Error>;
 }
 
 /// An array that an expression can read.

@@ -25,22 +25,15 @@ pub(super) fn overflow<T: Default>(op: BinaryOp, frame: &mut Frame, span: Span) 
     frame.fail(span, message)
 }
 
-/// Converts `value` to the bits of `scalar` as C does.
+/// Converts `value` to the bits of `scalar` as C does. C leaves the result undefined if a float
+/// does not fit an integer type, so here that is a fault.
 #[inline]
 pub(super) fn convert(value: Value, scalar: Scalar, frame: &mut Frame, span: Span) -> u64 {
-    match value {
-        Value::Integer(value) => scalar.bits_of_integer(value),
-        Value::Real(value) => convert_real(value, scalar, frame, span),
-    }
-}
-
-/// Converts `value` to the bits of `scalar`. C leaves the result undefined if the value does not
-/// fit an integer type, so here that is a fault.
-#[inline]
-fn convert_real(value: f64, scalar: Scalar, frame: &mut Frame, span: Span) -> u64 {
-    if scalar.is_float() {
-        return nan::narrowed(value, scalar);
-    }
+    let value = match value {
+        Value::Integer(value) => return scalar.bits_of_integer(value),
+        Value::Real(value) if scalar.is_float() => return nan::narrowed(value, scalar),
+        Value::Real(value) => value,
+    };
     // The processor converts to 64 bits in one instruction, but needs a routine for 128.
     let whole = if value.abs() < FITS_I64 {
         i128::from(value as i64)

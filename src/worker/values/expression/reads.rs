@@ -6,7 +6,7 @@
 use super::compiler::Compiler;
 use super::term::{Code, Frame, integer, mixed, real};
 use super::unsigned::Typed;
-use super::{Held, Mention, Names, Readable, Value, nan};
+use super::{Held, Names, Readable, Value, nan};
 use crate::worker::values::array::Bits;
 use kernlit_parser::{
     Diagnostic, Expr, IntegerType, Member, Moment, Read, Scalar, Span, Step, Type,
@@ -33,24 +33,18 @@ struct Route<'a> {
 
 impl<'a, N: Names> Compiler<'a, N> {
     pub fn read(&mut self, read: &'a Read, span: Span) -> Result<Typed, N::Error> {
-        let mention = Mention {
-            name: &read.name,
-            moment: read.moment,
-            is_named_buffer: read.is_named_buffer,
-        };
-        let (indices, steps) = (&read.indices[..], &read.steps[..]);
-        let readable = self.names.readable(mention, span)?;
-        let route = match (indices, steps) {
-            ([index], []) => to_component(mention, &readable, index),
-            (_, []) => to_channel(mention, &readable, indices, span)?,
-            _ => to_field(mention, &readable, indices, steps, span)?,
+        let readable = self.names.readable(read, span)?;
+        let route = match (&read.indices[..], &read.steps[..]) {
+            ([index], []) => to_component(read, &readable, index),
+            (_, []) => to_channel(read, &readable, span)?,
+            _ => to_field(read, &readable, span)?,
         };
         let locate = self.locate(route.first, route.axes, span)?;
         let fetch: Code<Bits> = match (&mut self.watched, &readable.held) {
-            (Some(watched), _) => watched.fetch(mention, &readable, locate),
+            (Some(watched), _) => watched.fetch(spelling(read), &readable, locate),
             (None, Held::Now(array)) => {
-                if mention.moment == Moment::Before {
-                    self.bindings.arrays.insert(mention.name, array.clone());
+                if read.moment == Moment::Before {
+                    self.bindings.arrays.insert(&read.name, array.clone());
                 }
                 let array = array.clone();
                 return Ok(as_term(&route.scalars, move |frame| {
@@ -75,12 +69,7 @@ impl<'a, N: Names> Compiler<'a, N> {
         let mut code: Option<Code<usize>> = None;
         for axis in axes {
             let index = self.term(axis.index)?.into_whole(axis.index.span);
-            let Index {
-                length,
-                stride,
-                limit,
-                ..
-            } = axis;
+            let (length, stride, limit) = (axis.length, axis.stride, axis.limit);
             let offset = move |frame: &mut Frame| match index(frame) {
                 at if (0..length as i128).contains(&at) => at as usize * stride,
                 at => frame.fail(span, format!("index {at} is out of range: {limit}")),
@@ -91,6 +80,16 @@ impl<'a, N: Names> Compiler<'a, N> {
             });
         }
         Ok(code.unwrap_or_else(|| Box::new(move |_| first)))
+    }
+}
+
+/// What `read` reads from, as the header spells it.
+fn spelling(read: &Read) -> String {
+    let (sign, name) = (if read.is_named_buffer { "@" } else { "" }, &read.name);
+    match read.moment {
+        Moment::Final => format!("final({sign}{name})"),
+        Moment::Initial => format!("initial({sign}{name})"),
+        Moment::Before => format!("{sign}{name}"),
     }
 }
 
@@ -115,8 +114,8 @@ fn as_term(
 }
 
 /// For `name[index]`, where the index counts scalar components.
-fn to_component<'a>(mention: Mention, readable: &Readable, index: &'a Expr) -> Route<'a> {
-    let layout = &readable.layout;
+fn to_component<'a>(read: &Read, readable: &Readable, index: &'a Expr) -> Route<'a> {
+    let (mention, layout) = (spelling(read), &readable.layout);
     let length = readable.length * layout.width();
     // A struct may have fields of several types, and only a literal index tells which one is meant.
     let scalars = match index.as_integer().and_then(|at| usize::try_from(at).ok()) {
@@ -138,11 +137,11 @@ fn to_component<'a>(mention: Mention, readable: &Readable, index: &'a Expr) -> R
 
 /// For a pixel's coordinates and its channel, which an image with only one may leave out.
 fn to_channel<'a>(
-    mention: Mention,
+    read: &'a Read,
     readable: &Readable,
-    indices: &'a [Expr],
     span: Span,
 ) -> Result<Route<'a>, Diagnostic> {
+    let (mention, indices) = (spelling(read), &read.indices);
     let Some(pixels) = readable.pixels else {
         let message = format!("`{mention}` is no image, so it takes one index");
         return Err(Diagnostic::new(span, message));
@@ -180,15 +179,10 @@ fn to_channel<'a>(
 }
 
 /// For an element, unless there is only one, and the `steps` into it.
-fn to_field<'a>(
-    mention: Mention,
-    readable: &Readable,
-    indices: &'a [Expr],
-    steps: &'a [Step],
-    span: Span,
-) -> Result<Route<'a>, Diagnostic> {
+fn to_field<'a>(read: &'a Read, readable: &Readable, span: Span) -> Result<Route<'a>, Diagnostic> {
+    let mention = spelling(read);
     let (length, mut axes) = (readable.length, Vec::new());
-    match indices {
+    match &read.indices[..] {
         [] if length == 1 => {}
         [index] => axes.push(Index {
             index,
@@ -202,7 +196,7 @@ fn to_field<'a>(
         }
     }
     let mut member = Member::whole(&readable.layout.ty);
-    for step in steps {
+    for step in &read.steps {
         member = match step {
             Step::Field(name) => member.field(name)?,
             Step::Subscript(index) if member.has_subscripts() => {

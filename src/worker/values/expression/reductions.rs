@@ -44,12 +44,8 @@ impl<'a, N: Names> Compiler<'a, N> {
         let whole = if is_condition {
             let label = self.watched.as_mut().map(|it| it.add_counter(name));
             let decides = reduction == Reduction::Any;
-            search(
-                counter,
-                Watchlist::condition(each, term.span)?,
-                decides,
-                label,
-            )
+            let each = Watchlist::condition(each, term.span)?;
+            search(counter, each, decides, label)
         } else {
             fold(counter, each, reduction, span)
         };
@@ -95,10 +91,8 @@ fn search(counter: Counter, term: Code<i128>, decides: bool, label: Option<usize
             frame.set(slot, value);
             if (term(frame) != 0) == decides || frame.fault.is_some() {
                 if let Some(label) = label {
-                    frame
-                        .trace
-                        .notes
-                        .insert(notes, TraceNote::Counter { label, value });
+                    let note = TraceNote::Counter { label, value };
+                    frame.trace.notes.insert(notes, note);
                 }
                 return decides.into();
             }

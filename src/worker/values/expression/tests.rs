@@ -30,11 +30,11 @@ impl Names for Sample {
         false
     }
 
-    fn readable(&self, mention: Mention, _: Span) -> Result<Readable, Diagnostic> {
-        let width = if mention.name == "x" { 3 } else { 4 };
+    fn readable(&self, read: &kernlit_parser::Read, _: Span) -> Result<Readable, Diagnostic> {
+        let width = if read.name == "x" { 3 } else { 4 };
         let mut array = Array::zeros(vector_layout(Scalar::Int, width), 2);
         array.fill(|index, _| index as u64);
-        if mention.name == "s" {
+        if read.name == "s" {
             array = events();
         }
         Ok(Readable {

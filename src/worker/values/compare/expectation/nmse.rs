@@ -73,10 +73,7 @@ impl Expectation {
         let scale = sizes.fold(0.0, f64::max);
         let (mut errors, mut values, mut is_any_unequal) = (0.0, 0.0, false);
         for (wanted, got) in pairs {
-            let apart = match wanted.scalar.is_float() {
-                true => got.real() - wanted.real(),
-                false => (got.integer() - wanted.integer()) as f64,
-            };
+            let apart = got.minus(wanted);
             is_any_unequal |= apart != 0.0;
             errors += (apart / scale).powi(2);
             values += (wanted.real() / scale).powi(2);

@@ -26,19 +26,14 @@ impl Expectation {
     }
 
     fn takes_any_number(&self) -> bool {
-        let mut is_any_compared = false;
-        for index in 0..self.array.component_count() {
-            if self.is_wildcard(index) {
-                continue;
-            }
-            // A tolerance that takes both ends of a type takes all that lies between them.
+        let all = 0..self.array.component_count();
+        let mut compared = all.filter(|&index| !self.is_wildcard(index)).peekable();
+        // A tolerance that takes both ends of a type takes all that lies between them.
+        let takes_ends = |index| {
             let [low, high] = ends(self.array.layout.scalar(index));
-            if !self.tolerates(index, low) || !self.tolerates(index, high) {
-                return false;
-            }
-            is_any_compared = true;
-        }
-        is_any_compared
+            self.tolerates(index, low) && self.tolerates(index, high)
+        };
+        compared.peek().is_some() && compared.all(takes_ends)
     }
 
     fn takes_wrong_zeros(&self) -> bool {

@@ -9,6 +9,7 @@ use super::scale::{Scale, Specimens};
 use super::survey::Miss;
 use crate::common::digest::mix;
 use crate::common::parallel;
+use itertools::Itertools;
 use kernlit_reports::{ExtraChannel, Shading, WorstPixels};
 
 /// Bytes keep their own brightness unless all of them lie closer together than this.
@@ -79,40 +80,31 @@ impl CellMark {
 }
 
 /// The cells of one picture.
-pub struct Cells {
-    pub colours: Vec<Colour>,
-    marks: Vec<CellMark>,
-}
-
-impl FromIterator<(Colour, CellMark)> for Cells {
-    fn from_iter<I: IntoIterator<Item = (Colour, CellMark)>>(cells: I) -> Self {
-        let (colours, marks) = cells.into_iter().unzip();
-        Cells { colours, marks }
-    }
-}
+pub struct Cells(Vec<(Colour, CellMark)>);
 
 impl Cells {
+    pub fn colours(&self) -> impl Iterator<Item = Colour> {
+        self.0.iter().map(|&(colour, _)| colour)
+    }
+
     pub fn in_colour(&self) -> String {
-        hex(self.colours.iter().flatten().copied())
+        hex(self.colours().flatten())
     }
 
     fn in_grey(&self) -> String {
-        hex(self.colours.iter().map(|colour| colour[0]))
+        hex(self.colours().map(|colour| colour[0]))
     }
 
     fn letters(&self) -> String {
-        if self.marks.iter().all(|&mark| mark == CellMark::None) {
+        if self.0.iter().all(|&(_, mark)| mark == CellMark::None) {
             return String::new();
         }
-        self.marks.iter().map(|mark| mark.letter()).collect()
+        self.0.iter().map(|(_, mark)| mark.letter()).collect()
     }
 }
 
 pub fn hex(levels: impl Iterator<Item = u8>) -> String {
-    let digits = levels.flat_map(|level| [level >> 4, level & 15]);
-    digits
-        .filter_map(|digit| char::from_digit(digit.into(), 16))
-        .collect()
+    format!("{:02x}", levels.format(""))
 }
 
 /// The expected or the actual picture.
@@ -234,8 +226,8 @@ impl Painter<'_> {
             None => means[wrong.cell],
         });
         Picture {
-            worst: worst.collect(),
-            means: means.into_iter().collect(),
+            worst: Cells(worst.collect()),
+            means: Cells(means),
         }
     }
 

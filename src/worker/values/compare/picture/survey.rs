@@ -17,17 +17,8 @@ pub struct Miss {
 impl Miss {
     /// Of several that are equally far off, this is the first.
     pub fn worst(misses: impl IntoIterator<Item = Option<Miss>>) -> Option<Miss> {
-        let mut worst = None;
-        for miss in misses.into_iter().flatten() {
-            miss.replace_if_worse(&mut worst);
-        }
-        worst
-    }
-
-    fn replace_if_worse(self, worst: &mut Option<Miss>) {
-        if worst.is_none_or(|worst| self.distance > worst.distance) {
-            *worst = Some(self);
-        }
+        let worse = |a: Miss, b: Miss| if b.distance > a.distance { b } else { a };
+        misses.into_iter().flatten().reduce(worse)
     }
 }
 
@@ -56,9 +47,9 @@ pub fn survey(pixels: &ComparedPixels, grid: &Grid, colour_parts: &[usize]) -> V
                     distance: pixels.distance(pixel, part),
                 };
                 if colour_parts.contains(&part) {
-                    miss.replace_if_worse(&mut in_colour);
+                    in_colour = Miss::worst([in_colour, Some(miss)]);
                 } else {
-                    miss.replace_if_worse(&mut in_rest);
+                    in_rest = Miss::worst([in_rest, Some(miss)]);
                 }
             });
             counts[fault as usize] += 1;

@@ -145,12 +145,8 @@ pub fn image_file(path: &Path) -> ImageFile {
 
 /// Reads the values of `site` from the file that the header calls `name`.
 pub fn read_for(site: &Site, name: &str) -> Result<Array, DataFileError> {
-    read_as(
-        &site.folder.join(name),
-        site.layout.clone(),
-        site.length,
-        site.image,
-    )
+    let path = site.folder.join(name);
+    read_as(&path, site.layout.clone(), site.length, site.image)
 }
 
 fn read_as(

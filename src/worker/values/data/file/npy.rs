@@ -118,17 +118,14 @@ pub fn bytes(
     image: Option<ImageView>,
 ) -> Result<Vec<u8>, DataFileError> {
     let scalar = only_scalar(&array.layout)?;
-    let count = array.component_count();
-    let dtype = match numpy_type(scalar).parse::<npyz::TypeStr>() {
-        Ok(name) => DType::Plain(name),
-        Err(error) => return Err(DataFileError::NotNpy(error.to_string())),
-    };
+    let name = numpy_type(scalar).parse::<npyz::TypeStr>();
+    let name = name.map_err(|error| DataFileError::NotNpy(error.to_string()))?;
     let mut bytes = npyz::WriteOptions::new_header_only()
-        .dtype(dtype)
+        .dtype(DType::Plain(name))
         .shape(&shape_to_write(path, array, image))
         .writer(Vec::new())
         .write_header_only()?;
-    for index in 0..count {
+    for index in 0..array.component_count() {
         let bits = array.get(index).bits;
         bytes.extend(&bits.to_le_bytes()[..scalar.size()]);
     }

@@ -61,59 +61,41 @@ pub fn describe(file: File) -> Result<ImageFile, PngError> {
     })
 }
 
-/// How an image's components stand in a PNG.
-struct Samples {
-    /// For each of a pixel's components, its place among red, green, blue and alpha.
-    places: Vec<usize>,
-    scalar: Scalar,
-    size: [u64; 2],
-}
-
-impl Samples {
-    fn of(layout: &Layout, image: ImageView) -> Result<Self, PngError> {
-        let letters = image.spec.channels().chars();
-        let places: Vec<_> = letters.map(|it| "RGBA".find(it).unwrap_or(0)).collect();
-        let [width, height, depth] = image.extent;
-        match (layout.dense, layout.width()) {
-            (Some(scalar @ (Scalar::UChar | Scalar::UShort)), 1 | 4)
-                if places.len() == layout.width() =>
-            {
-                let size = [width, height * depth];
-                Ok(Samples {
-                    places,
-                    scalar,
-                    size,
-                })
-            }
-            _ => Err(PngError::OtherFormat),
+/// The type of a pixel's components, and the place of each among red, green, blue and alpha.
+fn samples_of(layout: &Layout, image: ImageView) -> Result<(Scalar, Vec<usize>), PngError> {
+    let letters = image.spec.channels().chars();
+    let places = Vec::from_iter(letters.map(|letter| "RGBA".find(letter).unwrap_or(0)));
+    match (layout.dense, layout.width()) {
+        (Some(scalar @ (Scalar::UChar | Scalar::UShort)), width @ (1 | 4))
+            if places.len() == width =>
+        {
+            Ok((scalar, places))
         }
+        _ => Err(PngError::OtherFormat),
     }
 }
 
+/// The width and the height of an image's PNG.
+fn png_size(image: ImageView) -> [u64; 2] {
+    let [width, height, depth] = image.extent;
+    [width, height * depth]
+}
+
 pub fn read(file: File, layout: Layout, image: ImageView) -> Result<Array, PngError> {
-    let Samples {
-        places,
-        scalar,
-        size,
-    } = Samples::of(&layout, image)?;
+    let (scalar, places) = samples_of(&layout, image)?;
     let mut reader = reader(file)?;
     let (width, height) = reader.info().size();
     let (colour, depth) = reader.output_color_type();
-    let found = [width, height].map(u64::from);
-    if found != size {
-        return Err(PngError::WrongSize {
-            found,
-            wanted: size,
-        });
+    let (found, wanted) = ([width, height].map(u64::from), png_size(image));
+    if found != wanted {
+        return Err(PngError::WrongSize { found, wanted });
     }
     let (found, wanted) = (depth as usize, 8 * scalar.size());
     if found != wanted {
         return Err(PngError::WrongDepth { found, wanted });
     }
-    let (pixels, pixel_bytes) = (
-        (size[0] * size[1]) as usize,
-        colour.samples() * scalar.size(),
-    );
+    let pixels = width as usize * height as usize;
+    let pixel_bytes = colour.samples() * scalar.size();
     let mut stored = vec![0; pixels * pixel_bytes];
     reader.next_frame(&mut stored)?;
     let stretch = stretch_of(reader.info());
@@ -147,11 +129,7 @@ pub fn read(file: File, layout: Layout, image: ImageView) -> Result<Array, PngEr
 
 /// The PNG that holds `array`.
 pub fn bytes(array: &Array, image: ImageView) -> Result<Vec<u8>, PngError> {
-    let Samples {
-        places,
-        scalar,
-        size,
-    } = Samples::of(&array.layout, image)?;
+    let (scalar, places) = samples_of(&array.layout, image)?;
     let mut stored = vec![0; array.bytes.len()];
     for index in 0..array.component_count() {
         let place = match places.len() {
@@ -163,7 +141,7 @@ pub fn bytes(array: &Array, image: ImageView) -> Result<Vec<u8>, PngError> {
         stored[place * sample.len()..][..sample.len()].copy_from_slice(sample);
     }
     let mut bytes = Vec::new();
-    let [width, height] = size.map(|it| u32::try_from(it).unwrap_or(u32::MAX));
+    let [width, height] = png_size(image).map(|side| u32::try_from(side).unwrap_or(u32::MAX));
     let mut encoder = Encoder::new(&mut bytes, width, height);
     encoder.set_color(match places.len() {
         1 => ColorType::Grayscale,

@@ -10,12 +10,13 @@ const LINE_ENDS: [char; 2] = ['\r', '\n'];
 
 /// What stands between two values of one line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Separator {
-    Comma,
-    Semicolon,
-    Tab,
+    Comma = b',',
+    Semicolon = b';',
+    Tab = b'\t',
     /// Any number of spaces and tabs.
-    Space,
+    Space = b' ',
 }
 
 impl Separator {
@@ -30,15 +31,6 @@ impl Separator {
             Separator::Tab
         } else {
             Separator::Comma
-        }
-    }
-
-    pub fn byte(self) -> u8 {
-        match self {
-            Separator::Comma => b',',
-            Separator::Semicolon => b';',
-            Separator::Tab => b'\t',
-            Separator::Space => b' ',
         }
     }
 }
@@ -56,7 +48,7 @@ impl Table {
         let mut reader = csv::ReaderBuilder::new()
             .has_headers(false)
             .flexible(true)
-            .delimiter(separator.byte())
+            .delimiter(separator as u8)
             .from_reader(body.as_bytes());
         let mut cells = Vec::new();
         let mut record = csv::StringRecord::new();

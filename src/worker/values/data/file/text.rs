@@ -161,7 +161,7 @@ pub fn new_file(array: &Array, separator: Separator) -> Vec<u8> {
     for index in 0..array.component_count() {
         bytes.extend(array.get(index).to_string().bytes());
         let is_last = (index + 1).is_multiple_of(array.layout.width());
-        bytes.push(if is_last { b'\n' } else { separator.byte() });
+        bytes.push(if is_last { b'\n' } else { separator as u8 });
     }
     bytes
 }
