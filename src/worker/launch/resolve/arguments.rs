@@ -9,7 +9,7 @@ use crate::common::model::{Finding, ParameterKind, Signature, SkipReason, TypeFa
 use crate::worker::launch::limits;
 use crate::worker::launch::types::{Extent, ImageUse, NewMemory, Value};
 use crate::worker::values::array::{Array, Layout};
-use crate::worker::values::data::{self, Site};
+use crate::worker::values::data::{self, DataSite};
 use kernlit_parser::{Argument, ArgumentKind, Data, Direction, ImageSpec, Scalar, Span, Type};
 
 /// What `NULL` gives a local parameter whose declared size is smaller.
@@ -77,7 +77,7 @@ pub fn site_of<'a>(
     argument: &'a Argument,
     index: usize,
     extent: &Extent,
-) -> Site<'a> {
+) -> DataSite<'a> {
     let image = context.case.image_of(argument);
     site(context, extent, image, index, argument.direction)
 }
@@ -89,9 +89,9 @@ pub fn site<'a>(
     image: Option<&'a ImageSpec>,
     stream: usize,
     direction: Direction,
-) -> Site<'a> {
+) -> DataSite<'a> {
     let trial = context.point.trial.as_ref();
-    Site {
+    DataSite {
         trial_seed: trial.map_or(context.case.exploration.seed, |it| it.seed),
         simplified: trial.map_or(&[], |it| &it.simplified),
         layout: extent.layout.clone(),

@@ -14,7 +14,7 @@ use crate::common::model::{Expected, Finding, SavedOutputs, Warning};
 use crate::worker::launch::types::{
     Argument, Extent, ImageUse, NewMemory, Output, OutputStart, Resolved, Turn,
 };
-use crate::worker::values::data::{self, Site};
+use crate::worker::values::data::{self, DataSite};
 use crate::worker::values::expression::{Final, Storage};
 use itertools::Itertools;
 use kernlit_parser::{Case, Direction};
@@ -135,7 +135,7 @@ impl<'a> CasePlan<'a> {
     }
 
     /// Where the data of the named buffer with this index goes, and the names that it sees.
-    pub(super) fn site_of_named(&self, index: usize) -> (Site<'a>, Scope<'_, 'a>) {
+    pub(super) fn site_of_named(&self, index: usize) -> (DataSite<'a>, Scope<'_, 'a>) {
         let (context, extent) = (self.context, &self.named_extents[index]);
         let image = context.case.buffers[index].image.as_deref();
         let site = arguments::site(context, extent, image, NAMED_STREAMS | index, Direction::In);

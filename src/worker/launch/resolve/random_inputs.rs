@@ -6,7 +6,7 @@ use super::plan::CasePlan;
 use super::scope::Scope;
 use super::{arguments, named};
 use crate::common::model::RandomInput;
-use crate::worker::values::data::{Drawn, Site};
+use crate::worker::values::data::{DataSite, Drawn};
 use kernlit_parser::Contents;
 
 impl CasePlan<'_> {
@@ -36,7 +36,7 @@ impl CasePlan<'_> {
     }
 }
 
-fn add(all: &mut Vec<RandomInput>, contents: Option<&Contents>, site: &Site, scope: &Scope) {
+fn add(all: &mut Vec<RandomInput>, contents: Option<&Contents>, site: &DataSite, scope: &Scope) {
     let Some(Ok(Some(drawn))) = contents.map(|it| Drawn::new(it, site, scope)) else {
         return;
     };

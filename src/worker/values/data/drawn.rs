@@ -1,7 +1,7 @@
 //! Fills an array with `random` data as one trial has it: with its seed, its edges, and whatever
 //! shrinking has put in place of it.
 
-use super::Site;
+use super::DataSite;
 use super::edges::{EdgeChoice, EdgeMixer};
 use super::random::Random;
 use crate::common::digest::mix;
@@ -13,7 +13,7 @@ use kernlit_parser::{Contents, Data, Diagnostic, Edges, Scalar, Span};
 /// One `random`, with its expressions worked out.
 pub struct Drawn<'a> {
     span: Span,
-    site: &'a Site<'a>,
+    site: &'a DataSite<'a>,
     random: Random,
     range: Option<[Value; 2]>,
     edges: Option<EdgeChoice>,
@@ -24,7 +24,7 @@ impl<'a> Drawn<'a> {
     /// `None` unless the data is `random`.
     pub fn new<N: Names>(
         contents: &Contents,
-        site: &'a Site,
+        site: &'a DataSite,
         names: &N,
     ) -> Result<Option<Self>, N::Error> {
         let (span, Data::Random { seed, range, edges }) = (contents.span, &contents.data) else {

@@ -21,7 +21,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 /// A *site* is the argument that some data is for, with all that the data itself does not say.
-pub struct Site<'a> {
+pub struct DataSite<'a> {
     pub layout: Layout,
     /// How many elements the argument has.
     pub length: usize,
@@ -38,7 +38,7 @@ pub struct Site<'a> {
     pub direction: Direction,
 }
 
-impl Site<'_> {
+impl DataSite<'_> {
     /// What a formula for this site is evaluated for.
     fn components(&self) -> Components {
         Components {
@@ -51,7 +51,11 @@ impl Site<'_> {
 
 /// The array that `contents` describes. Data that only a run can supply, such as the output of a
 /// reference kernel, comes out as zeros.
-pub fn expand<N: Names>(contents: &Contents, site: &Site, names: &N) -> Result<Array, N::Error> {
+pub fn expand<N: Names>(
+    contents: &Contents,
+    site: &DataSite,
+    names: &N,
+) -> Result<Array, N::Error> {
     let span = contents.span;
     contents.check_length(&site.layout.ty, site.length as u128)?;
     if let Data::File(path) = &contents.data {
@@ -81,7 +85,7 @@ pub fn expand<N: Names>(contents: &Contents, site: &Site, names: &N) -> Result<A
 /// It is `None` unless `contents` is a formula that has marks.
 pub fn marks<N: Names>(
     contents: &Contents,
-    site: &Site,
+    site: &DataSite,
     names: &N,
 ) -> Result<Option<Vec<u8>>, N::Error> {
     let Data::Expr(expr) = &contents.data else {

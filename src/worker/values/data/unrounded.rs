@@ -2,7 +2,7 @@
 //!
 //! Other data, such as a binary file or a reference's output, has no more digits than its type.
 
-use super::Site;
+use super::DataSite;
 use super::file::{is_text, read_file};
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::expression::{self, Compiled, Names};
@@ -19,7 +19,7 @@ const SAMPLE_SIZE: usize = 64;
 pub fn unrounded<N: Names>(
     contents: &Contents,
     rounded: &Array,
-    site: &Site,
+    site: &DataSite,
     names: &N,
 ) -> Result<Option<Array>, N::Error> {
     let mut scalars = rounded.layout.scalars();
@@ -60,7 +60,7 @@ pub fn unrounded<N: Names>(
 pub fn is_rounding_noise<N: Names>(
     contents: &Contents,
     rounded: &Array,
-    site: &Site,
+    site: &DataSite,
     names: &N,
 ) -> bool {
     let count = rounded.component_count();
@@ -86,7 +86,13 @@ pub fn is_rounding_noise<N: Names>(
 }
 
 /// The most that errors of rounding move the components at `indices`, which `expr` gave.
-fn noise<N: Names>(expr: &Expr, indices: &[usize], rounded: &Array, site: &Site, names: &N) -> f64 {
+fn noise<N: Names>(
+    expr: &Expr,
+    indices: &[usize],
+    rounded: &Array,
+    site: &DataSite,
+    names: &N,
+) -> f64 {
     // An integer is a count or an index, and one that is not zero is meant.
     let floats = rounded.layout.scalars().filter(|it| it.is_float());
     let Some(precision) = floats.map(Scalar::precision).min() else {

@@ -11,7 +11,7 @@ mod table;
 mod tests;
 mod text;
 
-use super::Site;
+use super::DataSite;
 use crate::common::sys::files::{self, LFS_POINTER};
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::compare::ImageView;
@@ -144,7 +144,7 @@ pub fn image_file(path: &Path) -> ImageFile {
 }
 
 /// Reads the values of `site` from the file that the header calls `name`.
-pub fn read_for(site: &Site, name: &str) -> Result<Array, DataFileError> {
+pub fn read_for(site: &DataSite, name: &str) -> Result<Array, DataFileError> {
     let path = site.folder.join(name);
     read_as(&path, site.layout.clone(), site.length, site.image)
 }
