@@ -73,7 +73,7 @@ mod tests {
 
     #[test]
     fn three_rounds_give_integers_both_ends_of_their_range() {
-        for scalar in Scalar::ALL.into_iter().filter(|it| !it.is_float()) {
+        for scalar in Scalar::ALL.into_iter().filter(|ty| !ty.is_float()) {
             let [_, high, low] = first_three(scalar).map(|bits| scalar.integer(bits));
             assert_eq!(low..=high, scalar.range());
         }

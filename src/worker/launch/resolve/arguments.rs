@@ -92,8 +92,8 @@ pub fn site<'a>(
 ) -> DataSite<'a> {
     let trial = context.point.trial.as_ref();
     DataSite {
-        trial_seed: trial.map_or(context.case.exploration.seed, |it| it.seed),
-        simplified: trial.map_or(&[], |it| &it.simplified),
+        trial_seed: trial.map_or(context.case.exploration.seed, |trial| trial.seed),
+        simplified: trial.map_or(&[], |trial| &trial.simplified),
         layout: extent.layout.clone(),
         length: extent.length(),
         folder: context.folder,

@@ -164,7 +164,7 @@ pub fn parameter_for<'k>(
     }
     let message = format!("`{}` has no parameter {}", kernel.name, argument.target);
     let mistake = Diagnostic::new(argument.span, message).help(kernel.declaration());
-    let names = kernel.parameters.iter().map(|it| it.name.as_str());
+    let names = kernel.parameters.iter().map(|known| known.name.as_str());
     Err(match &argument.target {
         Target::Name(_) if names.clone().any(str::is_empty) => {
             mistake.help("the driver does not tell this program's parameter names; use indices")

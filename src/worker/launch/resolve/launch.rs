@@ -137,7 +137,7 @@ impl<'a> BoundLaunch<'a> {
 fn refuse_lost_inputs(launches: &[BoundLaunch]) -> Result<(), Diagnostic> {
     let takes_zero = |launch: &&BoundLaunch| {
         let mut bindings = launch.bindings.iter();
-        bindings.any(|it| it.given.kind == ArgumentKind::Zero)
+        bindings.any(|binding| binding.given.kind == ArgumentKind::Zero)
     };
     let Some(filled) = launches.iter().find(takes_zero) else {
         return Ok(());

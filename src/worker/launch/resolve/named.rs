@@ -59,7 +59,7 @@ pub fn part_of(scope: &Scope, argument: &Argument, mut whole: Array) -> Result<A
 /// The parameters whose `arg_in` sets the buffer with this index.
 fn setters<'s, 'a>(scope: &Scope<'s, 'a>, buffer: usize) -> impl Iterator<Item = &'s Binding<'a>> {
     let bindings = scope.launch.bindings.iter();
-    bindings.filter(move |it| it.named_buffer() == Some(buffer) && it.sets_named_buffer())
+    bindings.filter(move |user| user.named_buffer() == Some(buffer) && user.sets_named_buffer())
 }
 
 /// What the whole buffer with this index holds when the kernel starts.

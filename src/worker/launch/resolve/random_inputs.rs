@@ -37,7 +37,7 @@ impl CasePlan<'_> {
 }
 
 fn add(all: &mut Vec<RandomInput>, contents: Option<&Contents>, site: &DataSite, scope: &Scope) {
-    let Some(Ok(Some(drawn))) = contents.map(|it| Drawn::new(it, site, scope)) else {
+    let Some(Ok(Some(drawn))) = contents.map(|data| Drawn::new(data, site, scope)) else {
         return;
     };
     let input = drawn.describe();

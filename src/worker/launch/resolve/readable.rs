@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub fn find(scope: &Scope, read: &Read, span: Span) -> Result<Readable, Finding> {
     let name = read.name.as_str();
     let mut buffers = scope.context.case.buffers.iter();
-    let buffer = buffers.position(|it| it.name.value == name);
+    let buffer = buffers.position(|buffer| buffer.name.value == name);
     let parameter = scope.launch.kernel.parameter_named(name);
     let parameter = parameter.filter(|_| !read.is_named_buffer);
     let moment = match read.moment {

@@ -70,9 +70,9 @@ fn check_same_parameters(
     name: &Spanned<String>,
 ) -> Result<(), Diagnostic> {
     // A buffer may have any element type, but a value is passed as its bytes.
-    let traits = |it: &Parameter| match it.kind {
-        ParameterKind::Value => (it.kind, it.built_in_type()),
-        _ => (it.kind, None),
+    let traits = |parameter: &Parameter| match parameter.kind {
+        ParameterKind::Value => (parameter.kind, parameter.built_in_type()),
+        _ => (parameter.kind, None),
     };
     let [ours, theirs] = [tested, reference].map(|kernel| kernel.parameters.iter().map(traits));
     if ours.eq(theirs) {

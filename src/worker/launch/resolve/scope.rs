@@ -66,11 +66,11 @@ type SizeAlong<S> = fn(&S, usize, Span) -> Result<u64, Finding>;
 impl<'s, 'a> Scope<'s, 'a> {
     pub fn new(launch: &'s BoundLaunch<'a>, group: Group, stage: Stage<'s>) -> Self {
         let context = launch.context;
-        let values = context.point.trial.iter().flat_map(|it| &it.values);
+        let values = context.point.trial.iter().flat_map(|trial| &trial.values);
         let varied = values.zip(&context.case.exploration.varied);
         Scope {
             varied: Vec::from_iter(
-                varied.map(|(&value, it)| Expr::integer(value.into(), it.name.span)),
+                varied.map(|(&value, axis)| Expr::integer(value.into(), axis.name.span)),
             ),
             context,
             launch,
@@ -209,7 +209,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                 let given = self.context.point.sizes.local.as_ref();
                 self.local[axis].get(span, &"the local size", || {
                     self.size_along(Some(sizes), axis, "`local_size`", 1)
-                        .map_err(|finding| self.quoting(given.map(|it| &it.text), finding))
+                        .map_err(|finding| self.quoting(given.map(|size| &size.text), finding))
                 })
             }
             _ => Ok(1),
@@ -230,7 +230,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                 let given = self.context.point.sizes.global.as_ref();
                 return self
                     .size_along(launch.work.global.as_ref(), axis, "`global_size`", 1)
-                    .map_err(|finding| self.quoting(given.map(|it| &it.text), finding));
+                    .map_err(|finding| self.quoting(given.map(|size| &size.text), finding));
             }
             let group = match (self.group, axis) {
                 (Group::ByDriver, 0) => launch.limits().along[0],
@@ -346,7 +346,7 @@ impl Names for Scope<'_, '_> {
                 Some(iteration) if built_in::is_iteration(name) => {
                     Ok(Value::Integer(iteration.into()))
                 }
-                _ if buffers.any(|it| it.name.value == name) => not_one_number(),
+                _ if buffers.any(|buffer| buffer.name.value == name) => not_one_number(),
                 _ => Err(self.unknown_name(name, span)),
             };
         };

@@ -82,7 +82,7 @@ pub fn sweep_shapes(
 ) -> Vec<Shape> {
     let mut admits = |shape: Shape| {
         limits.check(shape).is_ok()
-            && (!only_powers_of_two || shape.iter().all(|it| it.is_power_of_two()))
+            && (!only_powers_of_two || shape.iter().all(|side| side.is_power_of_two()))
             && admits(shape)
     };
     let mut shapes = usual_shapes(limits, dimensions, preferred_multiple);

@@ -192,7 +192,7 @@ pub fn depends_on_local_size(launch: &BoundLaunch) -> bool {
     }
     for buffer in &launch.context.case.buffers {
         expressions.push(&buffer.array.length);
-        expressions.extend(buffer.contents.iter().flat_map(|it| it.expressions()));
+        expressions.extend(buffer.contents.iter().flat_map(|data| data.expressions()));
     }
     let follows = |name: &str| BuiltIn::named(name).is_some_and(BuiltIn::follows_local_size);
     launch.is_two_groups

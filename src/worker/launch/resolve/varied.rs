@@ -23,13 +23,13 @@ pub fn survey(context: CaseContext) -> Result<Space, Finding> {
     }
     local_sizes.retain(|&size| size > 1);
     let scope = scope_of(&launches[0]);
-    let axes = case.exploration.varied.iter().map(|it| axis(&scope, it));
+    let axes = case.exploration.varied.iter().map(|key| axis(&scope, key));
     let seeded = case.contents(Direction::In).filter(|it| it.follows_trial());
     Ok(Space {
         axes: axes.collect::<Result<_, _>>()?,
         local_sizes: local_sizes.into_iter().sorted().dedup().collect(),
-        seeded: seeded.map(|it| it.span).collect(),
-        trials: case.exploration.trials.as_ref().map(|it| it.value),
+        seeded: seeded.map(|data| data.span).collect(),
+        trials: case.exploration.trials.as_ref().map(|count| count.value),
         seed: case.exploration.seed,
     })
 }

@@ -237,7 +237,7 @@ impl Expectation {
                     tolerance::accepts(&self.tolerances, TYPE, wanted, got)
                 }))
             }
-            _ => components.all(|it| self.is_wildcard(it) || self.accepts(it, actual.get(it).bits)),
+            _ => components.all(|at| self.is_wildcard(at) || self.accepts(at, actual.get(at).bits)),
         }
     }
 

@@ -142,7 +142,7 @@ impl Unwritten {
             let value = actual.get(index);
             if earlier.is_none_or(|earlier| earlier.contains(index))
                 && value.bits == blank.bits(index, value.scalar)
-                && !expectation.is_some_and(|it| !it.unordered && it.is_wildcard(index))
+                && !expectation.is_some_and(|wanted| !wanted.unordered && wanted.is_wildcard(index))
             {
                 found.insert(index);
             }

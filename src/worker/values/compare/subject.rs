@@ -231,12 +231,12 @@ fn errors(expectation: &Expectation, index: usize, actual: Bits) -> Vec<(f64, Me
         return errors;
     }
     if actual.scalar.is_float()
-        && (spec_ulps.is_none() || uses(|it| matches!(it, Tolerance::Ulp { .. })))
+        && (spec_ulps.is_none() || uses(|kind| matches!(kind, Tolerance::Ulp { .. })))
     {
         let ulps = apart / tolerance::spacing(expected.scalar, expected.real());
         errors.push((ulps, Measure::Ulp));
     }
-    if expected.real() != 0.0 && uses(|it| matches!(it, Tolerance::Relative(_))) {
+    if expected.real() != 0.0 && uses(|kind| matches!(kind, Tolerance::Relative(_))) {
         errors.push((apart / expected.real().abs(), Measure::Relative));
     }
     errors

@@ -62,7 +62,7 @@ impl<'a> Drawn<'a> {
             random,
             range,
             edges: edges.map(choice),
-            simplified: site.simplified.iter().find(|it| it.span == span),
+            simplified: site.simplified.iter().find(|input| input.span == span),
         }))
     }
 
@@ -92,11 +92,11 @@ impl<'a> Drawn<'a> {
     /// `None` if the component keeps its random value.
     fn simpler_value(&self, index: usize) -> Option<Value> {
         let simplified = self.simplified?;
-        if simplified.kept.iter().any(|it| it.contains(&index)) {
+        if simplified.kept.iter().any(|range| range.contains(&index)) {
             return None;
         }
         let exception = simplified.exceptions.iter().find(|it| it.index == index);
-        Some(exception.map_or(simplified.rest, |it| it.value))
+        Some(exception.map_or(simplified.rest, |known| known.value))
     }
 
     /// What shrinking needs to know of it.
@@ -104,7 +104,7 @@ impl<'a> Drawn<'a> {
         let (layout, bits_at) = (&self.site.layout, self.bits_at());
         let component_count = self.site.length * layout.width();
         let all = 0..component_count;
-        let kept = self.simplified.map(|it| it.kept.as_slice());
+        let kept = self.simplified.map(|input| input.kept.as_slice());
         let indices = kept.unwrap_or(std::slice::from_ref(&all)).iter().cloned();
         let mut drawn = Vec::new();
         for index in indices.flatten().take(MAX_EXCEPTIONS) {

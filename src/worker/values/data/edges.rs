@@ -162,7 +162,7 @@ fn real_edges(
         least_normal,
         infinity - 1,
     ];
-    let mut edges = Vec::from_iter(magnitudes.into_iter().flat_map(|it| [it, it | sign]));
+    let mut edges = Vec::from_iter(magnitudes.into_iter().flat_map(|bits| [bits, bits | sign]));
     if choice.has_range {
         edges.retain(|&bits| range.contains(&scalar.real(bits)));
     }

@@ -70,7 +70,7 @@ pub fn is_rounding_noise<N: Names>(
             // The bits of `_` and of an expression are zero, so only literals can fail this.
             let is_zero =
                 |index: usize| rounded.layout.scalar(index).real(values.bits[index]) == 0.0;
-            let mut computed = values.computed.iter().filter(|it| it.index < count);
+            let mut computed = values.computed.iter().filter(|value| value.index < count);
             (0..count.min(values.bits.len())).all(is_zero)
                 && computed
                     .all(|it| size(it.index) <= noise(&it.expr, &[it.index], rounded, site, names))
@@ -94,7 +94,7 @@ fn noise<N: Names>(
     names: &N,
 ) -> f64 {
     // An integer is a count or an index, and one that is not zero is meant.
-    let floats = rounded.layout.scalars().filter(|it| it.is_float());
+    let floats = rounded.layout.scalars().filter(|scalar| scalar.is_float());
     let Some(precision) = floats.map(Scalar::precision).min() else {
         return 0.0;
     };

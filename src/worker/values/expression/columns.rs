@@ -148,7 +148,7 @@ fn negate(column: Column) -> Option<Column> {
 }
 
 fn call(function: Function, mut arguments: Vec<Column>) -> Option<Column> {
-    let are_whole = arguments.iter().all(|it| matches!(it, Whole(_)));
+    let are_whole = arguments.iter().all(|column| matches!(column, Whole(_)));
     // Doubles could not hold every integer that such a call gives.
     let is_whole =
         functions::gives_integer(function) || (are_whole && functions::keeps_integers(function));

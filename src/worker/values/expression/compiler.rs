@@ -261,7 +261,7 @@ impl<'a, N: Names> Compiler<'a, N> {
         axis: Option<usize>,
         span: Span,
     ) -> Result<Typed, N::Error> {
-        let Some(pixels) = self.components.and_then(|it| it.pixels) else {
+        let Some(pixels) = self.components.and_then(|all| all.pixels) else {
             let message = format!("`{name}` has a meaning only after the `expr` of an image");
             return Err(Diagnostic::new(span, message).into());
         };

@@ -232,7 +232,7 @@ impl Watchlist {
         let (element, part) = (index / layout.width(), index % layout.width());
         match (readable.pixels, &layout.ty) {
             (Some(pixels), _) => {
-                let coordinates = pixels.coordinates(index as u64).map(|it| it.to_string());
+                let coordinates = pixels.coordinates(index as u64).map(|at| at.to_string());
                 format!("{name}[{}, {part}]", coordinates[..pixels.axes].join(", "))
             }
             (None, ty @ Type::Struct(_)) => format!("{name}[{element}]{}", ty.component_name(part)),

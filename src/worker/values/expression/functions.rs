@@ -122,7 +122,7 @@ fn on_terms(function: Function, arguments: Vec<Term>, span: Span) -> Term {
     let are_integers = arguments.iter().all(|it| matches!(it, Term::Integer(_)));
     let is_exact = are_integers && keeps_integers(function);
     let Some(compute) = on_reals(function).filter(|_| !is_exact) else {
-        let arguments = arguments.into_iter().map(|it| it.into_whole(span));
+        let arguments = arguments.into_iter().map(|term| term.into_whole(span));
         return on_integers(function, arguments.collect(), span);
     };
     let all: Vec<Code<f64>> = arguments.into_iter().map(Term::into_real).collect();

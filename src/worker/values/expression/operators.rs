@@ -83,7 +83,7 @@ fn bit_cast(to: Scalar, operand: Term, span: Span) -> Result<Term, Diagnostic> {
         }),
         Term::Real(a) if !to.is_float() => {
             let mut types = Scalar::ALL.into_iter();
-            let Some(from) = types.find(|it| it.is_float() && it.size() == to.size()) else {
+            let Some(from) = types.find(|ty| ty.is_float() && ty.size() == to.size()) else {
                 let message = format!("no float has the size of {}", to.name());
                 return Err(Diagnostic::new(span, message));
             };

@@ -42,7 +42,7 @@ impl<'a, N: Names> Compiler<'a, N> {
         self.variables.pop();
         let is_condition = matches!(reduction, Reduction::All | Reduction::Any);
         let whole = if is_condition {
-            let label = self.watched.as_mut().map(|it| it.add_counter(name));
+            let label = self.watched.as_mut().map(|list| list.add_counter(name));
             let decides = reduction == Reduction::Any;
             let each = Watchlist::condition(each, term.span)?;
             search(counter, each, decides, label)

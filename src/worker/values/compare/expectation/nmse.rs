@@ -29,7 +29,7 @@ impl Nmse {
 
 impl Expectation {
     pub fn nmse_bound(&self) -> Option<f64> {
-        let bounds = self.tolerances.iter().filter_map(|it| match it {
+        let bounds = self.tolerances.iter().filter_map(|kind| match kind {
             Tolerance::Nmse(bound) => Some(*bound),
             _ => None,
         });

@@ -31,8 +31,12 @@ pub(super) fn is_within(bound: f64, scalar: Scalar, exact: f64, actual: f64) -> 
 
 /// An expectation of these values, on a device that may flush any denormal.
 fn expecting_exactly(scalar: Scalar, values: &[f64], contents: &Contents) -> Expectation {
-    let bits_in =
-        |scalar: Scalar| -> Vec<u64> { values.iter().map(|&it| scalar.bits_of_real(it)).collect() };
+    let bits_in = |scalar: Scalar| -> Vec<u64> {
+        values
+            .iter()
+            .map(|&value| scalar.bits_of_real(value))
+            .collect()
+    };
     let rounded = array(scalar, &bits_in(scalar));
     let mut expectation = Expectation::new(rounded.into(), contents);
     if contents.ftz {
@@ -96,7 +100,7 @@ proptest! {
         // These are the smallest denormals, and quarters of the gaps between them.
         let (quarters, actual): (Vec<_>, Vec<_>) = values.into_iter().unzip();
         let quarter = Scalar::Float.real(1) / 4.0;
-        let exact: Vec<f64> = quarters.iter().map(|&it| it as f64 * quarter).collect();
+        let exact: Vec<f64> = quarters.iter().map(|&count| count as f64 * quarter).collect();
         let tolerances = bound.into_iter().map(Tolerance::SpecUlp).collect();
         let contents = Contents { ftz, unordered: true, ..within(tolerances) };
         let mut expectation = expecting_exactly(Scalar::Float, &exact, &contents);

@@ -45,7 +45,7 @@ impl Input {
 
     fn values(self, trial_seed: u64) -> Vec<f64> {
         let bits = self.bits(trial_seed).into_iter();
-        bits.map(|it| self.scalar.real(it)).collect()
+        bits.map(|bits| self.scalar.real(bits)).collect()
     }
 
     /// The values of one trial with each pattern.
@@ -58,7 +58,7 @@ impl Input {
 #[track_caller]
 fn assert_includes(values: &[f64], wanted: &[f64]) {
     for edge in wanted {
-        let is_there = values.iter().any(|it| it.to_bits() == edge.to_bits());
+        let is_there = values.iter().any(|value| value.to_bits() == edge.to_bits());
         assert!(is_there, "{edge:e} never comes");
     }
 }
@@ -72,7 +72,7 @@ fn no_value_leaves_the_range() {
         }
         for (low, high) in ranges {
             let values = Input::of(scalar).within(low, high).all_values();
-            let stray = (values.iter()).find(|it| !(low as f64..high as f64).contains(it));
+            let stray = (values.iter()).find(|value| !(low as f64..high as f64).contains(value));
             assert_eq!(stray, None, "{scalar:?} from {low} to {high}");
         }
     }
@@ -110,7 +110,7 @@ fn infinities_and_nan_come_only_on_request() {
             let values = input.all_values();
             assert_eq!(values.contains(&f64::INFINITY), has_infinities);
             assert_eq!(values.contains(&f64::NEG_INFINITY), has_infinities);
-            assert_eq!(values.iter().any(|it| it.is_nan()), has_nan);
+            assert_eq!(values.iter().any(|value| value.is_nan()), has_nan);
             let positive = input.within(0, 9).all_values();
             assert!(!positive.contains(&f64::NEG_INFINITY));
         }
@@ -138,7 +138,7 @@ fn neighbours_are_sometimes_equal_though_they_are_no_edges() {
     assert!(
         values
             .windows(2)
-            .any(|it| it[0] == it[1] && is_plain(it[0]))
+            .any(|pair| pair[0] == pair[1] && is_plain(pair[0]))
     );
 }
 

@@ -119,7 +119,7 @@ pub fn is_text(path: &Path) -> bool {
 
 fn is_png(path: &Path) -> bool {
     path.extension()
-        .is_some_and(|it| it.eq_ignore_ascii_case("png"))
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
 }
 
 /// The image, if the file at `path` is to be decoded as a PNG for it.
@@ -159,7 +159,7 @@ fn read_as(
         return Ok(png::read(open_data(path)?, layout, image)?);
     }
     // An array whose axes are exchanged has the right number of values.
-    if let Some(image) = image.filter(|it| it.spec.decodes_png)
+    if let Some(image) = image.filter(|image| image.spec.decodes_png)
         && let ImageFile::Holds { extent, .. } = image_file(path)
         && extent.len() == image.spec.kind.axes().len()
         && extent.iter().product::<u64>() == length as u64
@@ -318,7 +318,7 @@ fn has_nothing_to_lose(path: &Path) -> bool {
     match path.symlink_metadata() {
         Ok(_) => path
             .metadata()
-            .is_ok_and(|it| it.is_file() && it.len() == 0),
+            .is_ok_and(|file| file.is_file() && file.len() == 0),
         Err(error) => error.kind() == io::ErrorKind::NotFound,
     }
 }

@@ -13,7 +13,10 @@ fn layout(scalar: Scalar) -> Layout {
 fn floats(values: &[f32]) -> Array {
     Array {
         layout: layout(Float),
-        bytes: values.iter().flat_map(|it| it.to_le_bytes()).collect(),
+        bytes: values
+            .iter()
+            .flat_map(|value| value.to_le_bytes())
+            .collect(),
     }
 }
 
@@ -24,7 +27,7 @@ fn read(name: &str, bytes: impl AsRef<[u8]>, scalar: Scalar, length: usize) -> S
     fs::write(&path, bytes).unwrap();
     match read_file(&path, layout(scalar), length) {
         Ok(array) => {
-            let words: Vec<_> = (0..length).map(|it| array.get(it).to_string()).collect();
+            let words: Vec<_> = (0..length).map(|at| array.get(at).to_string()).collect();
             words.join(" ")
         }
         Err(problem) => problem.to_string(),
