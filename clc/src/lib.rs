@@ -76,7 +76,7 @@ pub use printer::{Printer, Splice};
 pub use program::{Obstacle, Program, Snag, SourceFile};
 pub use scalar::Scalar;
 pub use span::Span;
-pub use token::{Spelt, Token, TokenKind, joined_lines, lines, spelling, tokenize};
+pub use token::{Spelt, Token, TokenKind, comments, joined_lines, lines, spelling, tokenize};
 
 use tree::Unit;
 

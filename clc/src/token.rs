@@ -220,16 +220,40 @@ fn with_continued_lines_joined(source: &str) -> (String, Vec<LineStart>) {
     (text, line_starts)
 }
 
+/// The comments of a text as it is written, each with its marks. They are slices of that text, so
+/// a `//` comment ends with its line even if that is continued.
+pub fn comments(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        loop {
+            rest = &rest[rest.bytes().position(|byte| b"/\"'".contains(&byte))?..];
+            if let Some(length) = length_of_comment(rest) {
+                let comment;
+                (comment, rest) = rest.split_at(length);
+                return Some(comment);
+            }
+            // As for a compiler, a quote that is not closed hides the rest of its line.
+            let (Ok(length) | Err(length)) = length_of_quoted(rest);
+            rest = &rest[length.max(1)..];
+        }
+    })
+}
+
+/// The length of the comment that `text` starts with. One that is never closed takes all of it.
+fn length_of_comment(text: &str) -> Option<usize> {
+    if text.starts_with("//") {
+        let line_end = text.bytes().position(|byte| matches!(byte, b'\r' | b'\n'));
+        return Some(line_end.unwrap_or(text.len()));
+    }
+    let comment = text.strip_prefix("/*")?;
+    Some(comment.find("*/").map_or(text.len(), |end| end + 4))
+}
+
 /// The length of the comment or the white space character that `text` starts with.
 fn length_of_space(text: &str) -> Option<usize> {
-    if text.starts_with("//") {
-        return Some(text.find('\n').unwrap_or(text.len()));
-    }
-    if let Some(comment) = text.strip_prefix("/*") {
-        return Some(comment.find("*/").map_or(text.len(), |end| end + 4));
-    }
-    let first = text.chars().next()?;
-    first.is_whitespace().then_some(first.len_utf8())
+    let space = text.chars().next().filter(|first| first.is_whitespace());
+    space
+        .map(char::len_utf8)
+        .or_else(|| length_of_comment(text))
 }
 
 fn is_in_word(c: char) -> bool {
@@ -253,8 +277,8 @@ fn first_token(text: &str) -> (TokenKind, usize) {
         return (TokenKind::Word, length);
     }
     match (first, length_of_quoted(text)) {
-        ('"', Some(length)) => return (TokenKind::String, length),
-        ('\'', Some(length)) => return (TokenKind::Character, length),
+        ('"', Ok(length)) => return (TokenKind::String, length),
+        ('\'', Ok(length)) => return (TokenKind::Character, length),
         // No long punctuator has any other second character.
         _ if !text[first.len_utf8()..]
             .starts_with(['=', '<', '>', '+', '-', '&', '|', '#', '.']) =>
@@ -282,17 +306,34 @@ fn length_of_number(text: &str) -> usize {
     text.len()
 }
 
-/// It is `None` unless `text` starts with a quote that closes on its own line.
-fn length_of_quoted(text: &str) -> Option<usize> {
+/// Unless `text` starts with a quote that closes on its own line, the error says where the search
+/// has stopped.
+fn length_of_quoted(text: &str) -> Result<usize, usize> {
     let mut bytes = text.bytes().enumerate();
-    let (_, quote) = bytes.next().filter(|(_, it)| matches!(it, b'"' | b'\''))?;
+    let Some((_, quote @ (b'"' | b'\''))) = bytes.next() else {
+        return Err(0);
+    };
     while let Some((at, byte)) = bytes.next() {
         match byte {
-            b'\n' => return None,
+            b'\r' | b'\n' => return Err(at),
             b'\\' => drop(bytes.next()),
-            _ if byte == quote => return Some(at + 1),
+            _ if byte == quote => return Ok(at + 1),
             _ => {}
         }
     }
-    None
+    Err(text.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quotes_hide_comments_and_any_line_end_ends_one() {
+        let source = "a / b \"/*\\\"\" '\"' /* c */ // d\r'e /* f */\n/*/ g";
+        assert_eq!(
+            Vec::from_iter(comments(source)),
+            ["/* c */", "// d", "/*/ g"]
+        );
+    }
 }

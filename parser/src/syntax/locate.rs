@@ -4,7 +4,7 @@
 //! otherwise be passed over in silence. A check in any other comment draws a warning, and so does a
 //! section anywhere else.
 
-use super::cursor::identifier;
+use super::cursor::{identifier, offset_in};
 use super::keys;
 use super::section_line::{SectionKind, section_line};
 use super::slips::unread;
@@ -22,12 +22,25 @@ struct Comment<'a> {
     closed: bool,
 }
 
+/// The comments from the offset `start` on.
+fn comments(text: &str, start: usize) -> impl Iterator<Item = Comment<'_>> {
+    clc::comments(&text[start..]).map(move |written| {
+        let (opening, rest) = written.split_at(2);
+        let is_block = opening == "/*";
+        let inside = rest.strip_suffix("*/").filter(|_| is_block);
+        Comment {
+            start: offset_in(text, written),
+            inside: inside.unwrap_or(rest),
+            is_block,
+            closed: inside.is_some(),
+        }
+    })
+}
+
 /// The text between `/*!` and `!*/` of the first comment that is a header.
 pub(crate) fn header(text: &str, collector: &mut Collector) -> Option<Span> {
     let mut found = None;
-    let mut at = 0;
-    while let Some(comment) = next_comment(text, at) {
-        at = comment.end();
+    for comment in comments(text, 0) {
         match comment.header_body() {
             Some(body) if found.is_none() => found = Some(body),
             Some(_) => {
@@ -49,9 +62,7 @@ pub(crate) fn header(text: &str, collector: &mut Collector) -> Option<Span> {
 
 /// Warns of the checks and the sections in a `[program source]`, which starts at `start`.
 pub(crate) fn warn_of_checks_in_program(text: &str, start: usize, collector: &mut Collector) {
-    let mut at = start;
-    while let Some(comment) = next_comment(text, at) {
-        at = comment.end();
+    for comment in comments(text, start) {
         comment.warn_of_check(collector);
     }
     warn_of_section(text, Span::new(start, text.len()), collector);
@@ -75,16 +86,6 @@ impl Comment<'_> {
     fn closing(&self) -> Span {
         let start = self.start + 2 + self.inside.len();
         Span::new(start, start + 2)
-    }
-
-    /// The offset after the comment.
-    fn end(&self) -> usize {
-        let closing = self.closing();
-        (if self.closed {
-            closing.end
-        } else {
-            closing.start
-        }) as usize
     }
 
     /// What lies between `/*!` and `!*/`, if the comment is a header.
@@ -188,50 +189,4 @@ fn section(line: &str) -> Option<SectionKind> {
 /// Whether the line starts with a key that has a `_`. Others, such as `name:`, occur in prose too.
 fn starts_with_key(line: &str) -> bool {
     keys::starting(line).is_some_and(|key| key.contains('_'))
-}
-
-/// The first comment from `at` on. As for a C compiler, a `/*` in a string does not start one.
-fn next_comment(text: &str, mut at: usize) -> Option<Comment<'_>> {
-    let bytes = text.as_bytes();
-    while at < bytes.len() {
-        match &bytes[at..] {
-            [b'/', b'*', ..] => {
-                let rest = &text[at + 2..];
-                let length = rest.find("*/");
-                return Some(Comment {
-                    start: at,
-                    inside: &rest[..length.unwrap_or(rest.len())],
-                    is_block: true,
-                    closed: length.is_some(),
-                });
-            }
-            [b'/', b'/', ..] => {
-                let rest = &text[at + 2..];
-                return Some(Comment {
-                    start: at,
-                    inside: &rest[..rest.find(['\r', '\n']).unwrap_or(rest.len())],
-                    is_block: false,
-                    closed: false,
-                });
-            }
-            [b'"' | b'\'', ..] => at = end_of_quoted(bytes, at),
-            _ => at += 1,
-        }
-    }
-    None
-}
-
-/// The offset after the literal whose quote is at `start`. An unclosed one ends with its line.
-fn end_of_quoted(bytes: &[u8], start: usize) -> usize {
-    let quote = bytes[start];
-    let mut at = start + 1;
-    while at < bytes.len() {
-        match bytes[at] {
-            b'\r' | b'\n' => break,
-            b'\\' => at += 2,
-            byte if byte == quote => break,
-            _ => at += 1,
-        }
-    }
-    at + 1
 }
