@@ -126,7 +126,7 @@ fn a_value_cannot_end_its_line_or_its_header() {
 
 #[test]
 fn the_reader_knows_every_key_of_the_writer() {
-    for key in HeaderKey::ALL {
-        assert!(key_names().any(|name| name == key.name()), "{}", key.name());
+    for key in <HeaderKey as strum::VariantArray>::VARIANTS {
+        assert!(key_names().any(|name| name == key.to_string()), "{key}");
     }
 }

@@ -3,9 +3,10 @@
 //! Regressions and fixes are judged by what happened, not by what a baseline made of it. A test
 //! that the old run lacks is a regression if it fails and nothing expects that.
 
-use crate::terminal::paint;
-use crate::text::{line, with_short_lines};
+use crate::terminal::{paint, short_line};
+use crate::text::line;
 use crate::{Run, Status, TestResult};
+use itertools::Itertools;
 use std::collections::HashMap;
 
 /// How a test differs between two runs.
@@ -40,26 +41,19 @@ pub fn compare<'a>(old: &'a Run, new: &'a Run) -> Vec<Change<'a>> {
     // compare two drivers.
     let by_device = old.devices.len() > 1 || new.devices.len() > 1;
     let key = |result: &'a TestResult| (result.key(), by_device.then_some(&result.device));
-    let mut unmatched = HashMap::new();
-    for before in &old.results {
-        unmatched.insert(key(before), before);
-    }
+    let old_results = old.results.iter();
+    let mut unmatched: HashMap<_, _> = old_results.map(|before| (key(before), before)).collect();
 
     let mut changes = Vec::new();
     for now in &new.results {
-        let before = unmatched.remove(&key(now));
-        let kind = match before {
+        let old = unmatched.remove(&key(now));
+        let kind = match old {
             Some(before) => kind_of_change(before, now),
             None if now.status >= Status::Fail => Some(Kind::Regression),
             None => Some(Kind::New),
         };
-        if let Some(kind) = kind {
-            changes.push(Change {
-                kind,
-                old: before,
-                new: Some(now),
-            });
-        }
+        let new = Some(now);
+        changes.extend(kind.map(|kind| Change { kind, old, new }));
     }
     for before in &old.results {
         if unmatched.contains_key(&key(before)) {
@@ -104,12 +98,8 @@ pub fn render(changes: &[Change], name_devices: bool) -> String {
     let mut text = String::new();
     let mut totals = Vec::new();
     for (kind, heading) in headings {
-        let mut rows = Vec::new();
-        for change in changes {
-            if change.kind == kind {
-                rows.push(row(change, name_devices));
-            }
-        }
+        let of_kind = changes.iter().filter(|change| change.kind == kind);
+        let rows = Vec::from_iter(of_kind.map(|change| row(change, name_devices)));
         if !rows.is_empty() {
             text += &format!("{heading}:\n{}\n", rows.concat());
         }
@@ -122,16 +112,14 @@ fn row(change: &Change, name_device: bool) -> String {
     let Some(latest) = change.new.or(change.old) else {
         return String::new();
     };
-    let mut statuses = Vec::new();
-    for result in [change.old, change.new].into_iter().flatten() {
-        statuses.push(paint(result.status, result.status));
-    }
+    let both = [change.old, change.new].into_iter().flatten();
+    let mut statuses = both.map(|result| paint(result.status, result.status));
     let mut row = format!("    {}  {}", statuses.join(" -> "), line(&latest.id));
     if name_device {
         row += &format!(" on {}", line(&latest.device));
     }
     if !latest.message.is_empty() {
-        row += &format!(": {}", with_short_lines(&line(&latest.message)));
+        row += &format!(": {}", short_line(&latest.message));
     }
     row + "\n"
 }

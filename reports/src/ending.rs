@@ -39,13 +39,7 @@ impl Ending {
 
     /// Whether the run finished, and nothing failed.
     pub fn is_success(self) -> bool {
-        match self {
-            Ending::Passed
-            | Ending::FailedAsExpected
-            | Ending::AllSkipped
-            | Ending::NothingToRun => true,
-            Ending::Failed(_) | Ending::Unfinished | Ending::Interrupted => false,
-        }
+        !matches!(self, Self::Failed(_) | Self::Unfinished | Self::Interrupted)
     }
 }
 

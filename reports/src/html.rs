@@ -6,6 +6,7 @@
 use crate::notices::{self, Notice, Weight};
 use crate::{Ending, Run, Status, TestResult, disagreement, text};
 use askama::Template;
+use itertools::Itertools;
 use serde::Serialize;
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -119,23 +120,17 @@ fn heading(run: &Run) -> Heading {
 
 /// The weightiest come first, because a page is read from its top.
 fn shown_notices(all: &[Notice]) -> Vec<ShownNotice> {
-    let mut shown = Vec::new();
-    for (weight, label) in [
-        (Weight::Error, "error"),
-        (Weight::Warning, "warning"),
-        (Weight::Note, "note"),
-    ] {
-        for notice in all.iter().filter(|notice| notice.weight == weight) {
-            let text = text::block(notice.text.trim_end());
-            let (first_line, other_lines) = text.split_once('\n').unwrap_or((&text, ""));
-            shown.push(ShownNotice {
-                label,
-                first_line: first_line.into(),
-                other_lines: other_lines.into(),
-            });
+    let shown = |notice: &Notice| {
+        let text = text::block(notice.text.trim_end());
+        let (first_line, other_lines) = text.split_once('\n').unwrap_or((&text, ""));
+        ShownNotice {
+            label: notice.weight.into(),
+            first_line: first_line.into(),
+            other_lines: other_lines.into(),
         }
-    }
-    shown
+    };
+    let sorted = all.iter().sorted_by_key(|notice| Reverse(notice.weight));
+    sorted.map(shown).collect()
 }
 
 /// `run` with only as many pictures as have `most` cells. The worst results keep theirs. An output
@@ -172,13 +167,9 @@ fn with_commas(number: usize) -> String {
 }
 
 fn swept_cases(results: &[TestResult]) -> BTreeMap<usize, &str> {
-    let mut cases = BTreeMap::new();
-    for (place, result) in results.iter().enumerate() {
-        if result.swept_size.is_some() {
-            cases.insert(place, result.case_id());
-        }
-    }
-    cases
+    let all = results.iter().enumerate();
+    let swept = all.filter(|(_, result)| result.swept_size.is_some());
+    BTreeMap::from_iter(swept.map(|(place, result)| (place, result.case_id())))
 }
 
 #[cfg(test)]

@@ -7,9 +7,10 @@ mod names;
 
 use crate::notices::{self, Weight};
 use crate::{Device, NotRun, Run, Status, TestResult, text};
+use itertools::Itertools;
 use junit_report::{Duration, Report, TestCase, TestSuite};
 use names::{DeviceNames, class_name, page_name, unique};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::io;
 
 /// The most text in one element.
@@ -26,7 +27,6 @@ pub struct Options {
 }
 
 /// What one file came to on one device.
-#[derive(Default)]
 struct FileResults<'a> {
     file: &'a str,
     device: &'a str,
@@ -61,30 +61,18 @@ pub fn render(run: &Run, options: Options) -> io::Result<String> {
 }
 
 /// In the order of the results. The groups without any come last.
-fn groups(run: &Run) -> Vec<FileResults<'_>> {
+fn groups<'a>(run: &'a Run) -> Vec<FileResults<'a>> {
     let of_results = run.results.iter().map(|it| (&it.file, &it.device));
     let of_not_run = run.not_run_cases.iter().map(|it| (&it.file, &it.device));
-    let mut groups = Vec::new();
-    let mut places = HashMap::new();
-    for (file, device) in of_results.chain(of_not_run) {
-        places.entry((file, device)).or_insert_with(|| {
-            groups.push(FileResults {
-                file,
-                device,
-                ..Default::default()
-            });
-            groups.len() - 1
-        });
-    }
-    for result in &run.results {
-        let place = places[&(&result.file, &result.device)];
-        groups[place].results.push(result);
-    }
-    for case in &run.not_run_cases {
-        let place = places[&(&case.file, &case.device)];
-        groups[place].not_run.push(case);
-    }
-    groups
+    let mut results = of_results.clone().zip(&run.results).into_group_map();
+    let mut not_run = of_not_run.clone().zip(&run.not_run_cases).into_group_map();
+    let group = |key @ (file, device): (&'a String, &'a String)| FileResults {
+        file,
+        device,
+        results: results.remove(&key).unwrap_or_default(),
+        not_run: not_run.remove(&key).unwrap_or_default(),
+    };
+    of_results.chain(of_not_run).unique().map(group).collect()
 }
 
 /// `device` is what the name of each case is to end in, if anything.
@@ -132,16 +120,12 @@ fn case_not_run(name: &str) -> TestCase {
 
 /// One error that stands for all that the run lacks, since a dashboard shows skips as green.
 fn suite_of_unfinished(run: &Run) -> TestSuite {
-    let mut reasons = Vec::new();
-    for notice in notices::of(run) {
-        if notice.weight == Weight::Error {
-            reasons.push(notice.text);
-        }
-    }
-    if run.interrupted {
-        reasons.push("a signal interrupted the run".into());
-    }
-    let reasons = reasons.join("\n");
+    let notices = notices::of(run).into_iter();
+    let errors = notices.filter(|notice| notice.weight == Weight::Error);
+    let signal = run
+        .interrupted
+        .then(|| "a signal interrupted the run".into());
+    let reasons = errors.map(|notice| notice.text).chain(signal).join("\n");
     let mut case = TestCase::success("the run is whole", Duration::ZERO);
     case.classname = Some("kernlit".into());
     case.result = junit_report::TestResult::Error {
@@ -207,24 +191,17 @@ fn outcome(result: &TestResult) -> junit_report::TestResult {
 /// The full explanation of a result that is no success.
 fn cause(result: &TestResult) -> String {
     let headline = format!("{}: {}", result.place(), result.message);
-    let repeat = if result.repeat.is_empty() {
-        String::new()
-    } else {
-        format!("to repeat: {}", result.repeat)
+    let repeat = match result.repeat.as_str() {
+        "" => String::new(),
+        command => format!("to repeat: {command}"),
     };
     body(&paragraphs(&[&headline, &result.detail, &repeat]))
 }
 
 /// Joins the parts that hold any text, with an empty line between them.
 fn paragraphs(parts: &[&str]) -> String {
-    let mut kept = Vec::new();
-    for part in parts {
-        let part = part.trim_end();
-        if !part.is_empty() {
-            kept.push(part);
-        }
-    }
-    kept.join("\n\n")
+    let trimmed = parts.iter().map(|part| part.trim_end());
+    trimmed.filter(|part| !part.is_empty()).join("\n\n")
 }
 
 /// What a suite's output says about its device and about the run. The run's warnings may be many,

@@ -2,15 +2,30 @@
 //!
 //! Statuses are ordered, so the status of several results together is the greatest of theirs.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use strum::{Display, IntoStaticStr};
 
 /// What became of one test. A later status outweighs an earlier one, and those from
 /// [`Status::Xpass`] on are failures.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Display,
+    IntoStaticStr,
 )]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Status {
     /// The device cannot run the test, or a list says not to run it.
     Skip,
@@ -47,23 +62,7 @@ impl Status {
 
     /// The word that reports use for this status.
     pub fn name(self) -> &'static str {
-        match self {
-            Status::Skip => "skip",
-            Status::Xfail => "xfail",
-            Status::Pass => "pass",
-            Status::Flaky => "flaky",
-            Status::Xpass => "xpass",
-            Status::Fail => "fail",
-            Status::Error => "error",
-            Status::Timeout => "timeout",
-            Status::Crash => "crash",
-        }
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(self.name())
+        self.into()
     }
 }
 
@@ -89,11 +88,7 @@ impl Counts {
 
     /// How many results make the run fail.
     pub fn failures(&self) -> usize {
-        Status::ALL
-            .into_iter()
-            .filter(|status| status.is_failure())
-            .map(|status| self.of(status))
-            .sum()
+        self.0[Status::Xpass as usize..].iter().sum()
     }
 }
 
@@ -110,13 +105,12 @@ impl FromIterator<Status> for Counts {
 /// Prints as `12 pass, 1 fail, 2 skip`. Only the passes are named even if there are none.
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut parts = Vec::new();
-        for status in Status::ALL {
-            let count = self.of(status);
-            if count > 0 || status == Status::Pass {
-                parts.push(format!("{count} {status}"));
-            }
-        }
-        f.write_str(&parts.join(", "))
+        let is_named = |&status: &Status| self.of(status) > 0 || status == Status::Pass;
+        let named = Status::ALL.into_iter().filter(is_named);
+        f.write_str(
+            &named
+                .map(|status| format!("{} {status}", self.of(status)))
+                .join(", "),
+        )
     }
 }

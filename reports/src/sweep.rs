@@ -5,6 +5,7 @@
 
 use crate::text::counted;
 use crate::{Status, TestResult};
+use std::cmp::Reverse;
 
 /// A longer list of sizes keeps only its start and its end.
 const MAX_LISTED: usize = 10;
@@ -20,13 +21,8 @@ pub fn by_case(results: &[TestResult]) -> impl Iterator<Item = &[TestResult]> {
 
 /// The first result with the worst status. `results` must not be empty.
 pub fn worst(results: &[TestResult]) -> &TestResult {
-    let mut worst = &results[0];
-    for result in results {
-        if result.status > worst.status {
-            worst = result;
-        }
-    }
-    worst
+    let worst = results.iter().min_by_key(|result| Reverse(result.status));
+    worst.expect("a case has a result")
 }
 
 /// Says which sizes have each status, as in `passes at 1, 2, 4 ... 4096; fails at 3, 7`.

@@ -8,8 +8,9 @@ use crate::notices::{self, Notice, Weight};
 use crate::text::{block, capped, counted, indented, line, with_short_lines};
 use crate::{Counts, Ending, Run, Status, TestResult, disagreement, sweep};
 use anstyle::{AnsiColor, Style};
+use itertools::Itertools;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::iter::repeat;
 
 /// Lists of ids and reasons stop after this many entries. The report files hold them all.
 const MAX_LISTED: usize = 20;
@@ -19,7 +20,7 @@ const MAX_LISTED_OF_A_KIND: usize = 5;
 const MAX_DETAIL_BYTES: usize = 64 << 10;
 
 /// A message on one line of a length that a console can show.
-fn short_line(message: &str) -> String {
+pub(crate) fn short_line(message: &str) -> String {
     with_short_lines(&line(message)).into_owned()
 }
 
@@ -44,21 +45,22 @@ pub fn warning(text: &str) -> String {
 /// The line that counts warnings by kind, from the most common. `kinds` has the name of each
 /// warning's kind. Without any, the text is empty.
 pub fn warning_counts<'a>(kinds: impl IntoIterator<Item = &'a str>) -> String {
-    let mut by_kind: BTreeMap<&str, usize> = BTreeMap::new();
-    for kind in kinds {
-        *by_kind.entry(kind).or_default() += 1;
-    }
-    if by_kind.is_empty() {
+    let groups = largest_first(kinds.into_iter().map(|kind| (kind, ())));
+    if groups.is_empty() {
         return String::new();
     }
-    let mut counts = Vec::from_iter(by_kind);
-    counts.sort_by_key(|&(_, count)| Reverse(count));
-    let mut entries = Vec::new();
-    for (kind, count) in counts {
-        entries.push(format!("{count} {}", line(kind)));
-    }
+    let mut entries = groups
+        .iter()
+        .map(|(kind, all)| format!("{} {}", all.len(), line(kind)));
     let title = paint(Status::Skip, "warnings by kind:");
     format!("{title} {}\n", entries.join(", "))
+}
+
+/// The items in groups that have one key, from the largest. Equal ones are in the order of the keys.
+fn largest_first<'a, T>(items: impl Iterator<Item = (&'a str, T)>) -> Vec<(&'a str, Vec<T>)> {
+    let mut groups = Vec::from_iter(items.into_group_map());
+    groups.sort_by_key(|(key, group)| (Reverse(group.len()), *key));
+    groups
 }
 
 /// The name of a status, padded so that what follows it forms a column.
@@ -130,14 +132,8 @@ pub fn summary(run: &Run) -> String {
         disagreements(run),
         totals(run),
     ];
-    let mut text = String::new();
-    for part in parts {
-        if !part.is_empty() {
-            text += "\n";
-            text += &part;
-        }
-    }
-    text
+    let shown = parts.iter().filter(|part| !part.is_empty());
+    shown.flat_map(|part| ["\n", part]).collect()
 }
 
 /// Explains each case that failed or was flaky.
@@ -146,11 +142,10 @@ fn failures(run: &Run) -> String {
         .filter(|results| sweep::worst(results).status >= Status::Flaky)
         .collect();
     let name_device = run.devices.len() > 1;
-    let mut entries = Vec::new();
-    for alike in cases.chunk_by(|a, b| have_one_cause(&a[0], &b[0])) {
-        entries.push(failure(alike[0], alike.len() - 1, name_device));
-    }
-    entries.join("\n")
+    cases
+        .chunk_by(|a, b| have_one_cause(&a[0], &b[0]))
+        .map(|alike| failure(alike[0], alike.len() - 1, name_device))
+        .join("\n")
 }
 
 /// Whether both results come from one fault of their whole file, such as a failed build. Such a
@@ -186,15 +181,10 @@ fn failure(results: &[TestResult], others: usize, name_device: bool) -> String {
 
 /// Lists the reasons to skip, from the most common one, each with one test as an example.
 fn skips(run: &Run) -> String {
-    let mut by_reason: BTreeMap<&str, Vec<&TestResult>> = BTreeMap::new();
-    for result in &run.results {
-        if result.status == Status::Skip {
-            by_reason.entry(&result.message).or_default().push(result);
-        }
-    }
-    let mut groups: Vec<Vec<&TestResult>> = by_reason.into_values().collect();
-    groups.sort_by_key(|results| Reverse(results.len()));
-    let entries = groups.iter().map(|results| skip(results));
+    let results = run.results.iter();
+    let skipped = results.filter(|result| result.status == Status::Skip);
+    let groups = largest_first(skipped.map(|result| (&*result.message, result)));
+    let entries = groups.iter().map(|(_, results)| skip(results));
     listed(entries, MAX_LISTED, "more reasons to skip")
 }
 
@@ -215,33 +205,22 @@ fn skip(results: &[&TestResult]) -> String {
 
 /// Lists the distinct warnings of the results by kind, and counts them.
 fn warnings(run: &Run) -> String {
-    let mut seen = HashSet::new();
-    let mut by_kind: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    let mut kinds = Vec::new();
-    for result in &run.results {
-        for (index, message) in result.warnings.iter().enumerate() {
-            if !seen.insert(message) {
-                continue;
-            }
-            // An older report does not name the kinds.
-            let kind = result.warning_kinds.get(index).map_or("", String::as_str);
-            by_kind.entry(kind).or_default().push(message);
-            if !kind.is_empty() {
-                kinds.push(kind);
-            }
-        }
-    }
-    let mut groups = Vec::from_iter(by_kind);
-    groups.sort_by_key(|(_, messages)| Reverse(messages.len()));
+    let all = run.results.iter().flat_map(|result| {
+        // An older report does not name the kinds.
+        let kinds = result.warning_kinds.iter().map(String::as_str);
+        kinds.chain(repeat("")).zip(&result.warnings)
+    });
+    let distinct = Vec::from_iter(all.unique_by(|&(_, message)| message));
     let mut text = String::new();
-    for (kind, messages) in groups {
-        let entries = messages.into_iter().map(warning);
+    for (kind, messages) in largest_first(distinct.iter().copied()) {
+        let entries = messages.into_iter().map(|message| warning(message));
         text += &match kind {
             "" => listed(entries, MAX_LISTED, "more warnings"),
             _ => listed(entries, MAX_LISTED_OF_A_KIND, "more of this kind"),
         };
     }
-    text + &warning_counts(kinds)
+    let kinds = distinct.iter().map(|&(kind, _)| kind);
+    text + &warning_counts(kinds.filter(|kind| !kind.is_empty()))
 }
 
 /// The first `most` entries of a list, and a line that counts the others and calls them `rest`.

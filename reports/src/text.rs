@@ -3,6 +3,7 @@
 //! A character that could do harm is spelt out as an escape and never dropped, so that the reader
 //! still sees that it is there.
 
+use itertools::Itertools;
 use std::borrow::Cow;
 
 /// The longest line of a message or a log that a console gets whole.
@@ -61,9 +62,7 @@ pub fn with_short_lines(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     let shortened = |line| capped(line, MAX_LINE_BYTES).replace('\n', " ");
-    Vec::from_iter(text.split('\n').map(shortened))
-        .join("\n")
-        .into()
+    text.split('\n').map(shortened).join("\n").into()
 }
 
 /// Where the character starts that holds the byte `at`.

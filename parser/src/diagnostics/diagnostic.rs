@@ -6,6 +6,7 @@
 use super::excerpt::Excerpt;
 use super::{Position, Source, Span, WarningKind};
 use miette::{GraphicalReportHandler, GraphicalTheme};
+use serde::{Deserialize, Serialize};
 
 const MAX_MESSAGE_CHARS: usize = 400;
 /// A suggestion compares at most this many bytes of the word.
@@ -14,9 +15,7 @@ const MAX_WORD_BYTES: usize = 100;
 const MAX_CANDIDATES: usize = 1000;
 
 /// A mistake or a warning about one place in a file.
-#[derive(
-    Clone, Debug, PartialEq, Eq, Hash, thiserror::Error, serde::Serialize, serde::Deserialize,
-)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error, Serialize, Deserialize)]
 #[error("{message}")]
 pub struct Diagnostic {
     /// The text that the message is about.
@@ -94,17 +93,10 @@ pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) ->
     // A longer word may hold more typing errors and still be recognised.
     let allowed_edits = (word.len() / 3).clamp(1, 4);
     let word = word.get(..word.len().min(MAX_WORD_BYTES))?.to_lowercase();
-    let mut closest = None;
-    let mut fewest_edits = allowed_edits + 1;
-    for name in known.into_iter().take(MAX_CANDIDATES) {
-        if name.len().abs_diff(word.len()) > allowed_edits {
-            continue;
-        }
-        let edits = strsim::osa_distance(&word, &name.to_lowercase());
-        if edits < fewest_edits {
-            fewest_edits = edits;
-            closest = Some(name);
-        }
-    }
-    closest
+    let candidates = known.into_iter().take(MAX_CANDIDATES);
+    let (closest, edits) = candidates
+        .filter(|name| name.len().abs_diff(word.len()) <= allowed_edits)
+        .map(|name| (name, strsim::osa_distance(&word, &name.to_lowercase())))
+        .min_by_key(|&(_, edits)| edits)?;
+    (edits <= allowed_edits).then_some(closest)
 }

@@ -58,11 +58,8 @@ impl Excerpt {
 
 /// The start of `text`, with spaces for control characters, which would disturb a terminal.
 fn visible_start(text: &str) -> String {
-    let mut visible = String::new();
-    for c in text.chars().take(CONTEXT_CHARS) {
-        visible.push(if c.is_control() { ' ' } else { c });
-    }
-    visible
+    let visible = |c: char| if c.is_control() { ' ' } else { c };
+    text.chars().take(CONTEXT_CHARS).map(visible).collect()
 }
 
 /// The end of `text`, after `...` if anything was left out.

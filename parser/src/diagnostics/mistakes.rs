@@ -3,7 +3,8 @@
 //! A mistake makes a file invalid, and a warning does not. The parser goes on after a mistake, so
 //! that a user sees all of them at once, but it keeps only a limited number.
 
-use super::{Diagnostic, Source, WarningKind};
+use super::{Diagnostic, Source, Span, WarningKind};
+use itertools::Itertools;
 use std::collections::HashSet;
 
 /// Past this many, mistakes are counted but not kept.
@@ -27,14 +28,12 @@ impl Mistakes {
 
     /// Draws each listed mistake above its source line, and ends with the number of the others.
     pub fn render(&self, file: &str, source: &Source) -> String {
-        let mut paragraphs = Vec::new();
-        for mistake in &self.listed {
-            paragraphs.push(mistake.render(file, source));
-        }
-        if self.unlisted > 0 {
-            paragraphs.push(format!("and {} more mistakes", self.unlisted));
-        }
-        paragraphs.join("\n\n")
+        let listed = self
+            .listed
+            .iter()
+            .map(|mistake| mistake.render(file, source));
+        let others = (self.unlisted > 0).then(|| format!("and {} more mistakes", self.unlisted));
+        listed.chain(others).join("\n\n")
     }
 }
 
@@ -57,6 +56,16 @@ impl Collector {
         }
     }
 
+    /// Records a mistake that has no help.
+    pub fn refuse(&mut self, span: Span, message: impl Into<String>) {
+        self.error(Diagnostic::new(span, message));
+    }
+
+    /// Records a warning that has no help.
+    pub fn warn(&mut self, kind: WarningKind, span: Span, message: impl Into<String>) {
+        self.warn_of(kind, Diagnostic::new(span, message));
+    }
+
     pub fn warn_of(&mut self, kind: WarningKind, mut warning: Diagnostic) {
         warning.kind = Some(kind);
         self.warnings.push(warning);
@@ -64,13 +73,7 @@ impl Collector {
 
     /// Returns the value of `result`, or records its mistake and returns `None`.
     pub fn keep<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
-        match result {
-            Ok(value) => Some(value),
-            Err(mistake) => {
-                self.error(mistake);
-                None
-            }
-        }
+        result.map_err(|mistake| self.error(mistake)).ok()
     }
 
     /// Whether there has been no mistake so far. Warnings do not count.

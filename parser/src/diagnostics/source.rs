@@ -88,17 +88,12 @@ impl Source {
     }
 
     fn encode_part(&self, text: &str) -> Vec<u8> {
+        let units = text.encode_utf16();
         match self.encoding {
             Encoding::Utf8 { .. } => text.as_bytes().to_vec(),
             Encoding::Latin1 { .. } => text.chars().map(|c| c as u8).collect(),
-            Encoding::Utf16 { big_endian } => {
-                let bytes = if big_endian {
-                    u16::to_be_bytes
-                } else {
-                    u16::to_le_bytes
-                };
-                text.encode_utf16().flat_map(bytes).collect()
-            }
+            Encoding::Utf16 { big_endian: true } => units.flat_map(u16::to_be_bytes).collect(),
+            Encoding::Utf16 { big_endian: false } => units.flat_map(u16::to_le_bytes).collect(),
         }
     }
 

@@ -3,19 +3,11 @@
 //! A place is kept as byte offsets, which are small and cheap to compare. Lines and columns are
 //! worked out only when a message is shown.
 
+use serde::{Deserialize, Serialize};
+
 /// A range of bytes in a [`Source`](super::Source)'s text.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
 )]
 pub struct Span {
     /// The offset of the first byte.

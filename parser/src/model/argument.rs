@@ -5,7 +5,6 @@
 
 use super::{Contents, Data, Expr, ImageSpec, Sampler, Type};
 use crate::diagnostics::{Diagnostic, Span};
-use std::fmt;
 
 /// Whether data is given to a kernel or expected of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,21 +16,13 @@ pub enum Direction {
 }
 
 /// The parameter that an argument is for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, derive_more::Display)]
 pub enum Target {
     /// The parameter's position in the kernel's signature, from 0.
     Index(u32),
     /// The parameter's name in the kernel's source.
+    #[display("`{_0}`")]
     Name(String),
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Target::Index(index) => write!(f, "{index}"),
-            Target::Name(name) => write!(f, "`{name}`"),
-        }
-    }
 }
 
 /// One `arg_in` or `arg_out` line.
@@ -133,10 +124,7 @@ impl Argument {
 
     /// Every expression on the line.
     pub fn expressions(&self) -> Vec<&Expr> {
-        let mut all = match self.contents() {
-            Some(contents) => contents.expressions(),
-            None => Vec::new(),
-        };
+        let mut all = self.contents().map_or(Vec::new(), Contents::expressions);
         match &self.kind {
             ArgumentKind::Buffer { array, .. } | ArgumentKind::Local(array) => {
                 all.push(&array.length)

@@ -8,7 +8,7 @@ use super::{
     ImageSpec, LocalSize, Loop, WorkSpec,
 };
 use crate::diagnostics::{Diagnostic, Span, Spanned, WarningKind};
-use std::collections::HashSet;
+use itertools::Itertools;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -118,13 +118,9 @@ impl Case {
     /// The different texts that the launches add to the file's build options, in the order in which
     /// they are first needed. Each stands for one program, and there is at least one.
     pub fn added_options(&self) -> Vec<String> {
-        let (mut all, mut seen) = (Vec::new(), HashSet::new());
-        for launch in &self.launches {
-            if seen.insert(&launch.build_options) {
-                all.push(launch.added_options());
-            }
-        }
-        all
+        let launches = self.launches.iter();
+        let different = launches.unique_by(|launch| &launch.build_options);
+        different.map(Launch::added_options).collect()
     }
 }
 

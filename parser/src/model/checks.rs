@@ -1,9 +1,13 @@
 //! The sanitizer's checks. They are here because a header's `allow` key may name them.
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
 
 /// One kind of fault that `kernlit run --sanitize` looks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumString, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Check {
     /// An access outside its object.
     Bounds,
@@ -19,29 +23,11 @@ pub enum Check {
 
 impl Check {
     /// Every check. A fault of an earlier one often causes faults of the later ones.
-    pub const ALL: &[Check] = &[
-        Check::Bounds,
-        Check::Align,
-        Check::Barriers,
-        Check::Races,
-        Check::Uninit,
-    ];
+    pub const ALL: &[Check] = Self::VARIANTS;
 
     /// The name that `--sanitize` and `allow` take.
     pub fn name(self) -> &'static str {
-        match self {
-            Check::Bounds => "bounds",
-            Check::Align => "align",
-            Check::Barriers => "barriers",
-            Check::Races => "races",
-            Check::Uninit => "uninit",
-        }
-    }
-
-    /// The check with this name, in any letter case.
-    pub fn from_name(name: &str) -> Option<Self> {
-        let mut checks = Self::ALL.iter().copied();
-        checks.find(|check| check.name().eq_ignore_ascii_case(name))
+        self.into()
     }
 }
 

@@ -162,12 +162,8 @@ impl Contents {
             }
             Data::Expr(expr) => vec![expr],
             Data::Random { seed, range, .. } => {
-                let mut all = Vec::new();
-                if let Some([low, high]) = range.as_deref() {
-                    all.extend([low, high]);
-                }
-                all.extend(seed.as_deref());
-                all
+                let ends = range.as_deref().into_iter().flatten();
+                ends.chain(seed.as_deref()).collect()
             }
             _ => Vec::new(),
         }

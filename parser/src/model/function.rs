@@ -1,70 +1,46 @@
 //! The functions that an expression may call.
 
-/// Declares each function once, with its name and the number of its arguments. Those after the
-/// semicolon mean what they do in C or in OpenCL C, and need no words of their own.
+/// Declares each function once, with its name and the number of its arguments.
 macro_rules! functions {
-    (
-        $($(#[$doc:meta])* $own:ident = $own_name:literal / $own_count:literal,)*;
-        $($of_c:ident = $name:literal / $count:literal,)*
-    ) => {
-        /// A function that an expression may call.
+    ($($(#[$doc:meta])* $function:ident = $name:literal / $count:literal,)*) => {
+        /// A function that an expression may call. Most mean what they do in C or in OpenCL C.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Function {
-            $($(#[$doc])* $own,)*
-            $(#[doc = concat!("`", $name, "`, as in C or in OpenCL C.")] $of_c,)*
+            $($(#[$doc])* $function,)*
         }
 
         impl Function {
-            /// Every function.
-            pub const ALL: &[Function] = &[$(Function::$own,)* $(Function::$of_c,)*];
+            /// Every function, after the name that an expression calls it by.
+            pub const NAMES: &[(&str, Function)] = &[$(($name, Function::$function),)*];
 
-            /// The name that an expression calls it by.
             pub fn name(self) -> &'static str {
-                match self {
-                    $(Function::$own => $own_name,)*
-                    $(Function::$of_c => $name,)*
-                }
+                Self::NAMES[self as usize].0
             }
 
             /// How many arguments it takes, which is from 1 to 3.
             pub fn argument_count(self) -> usize {
-                match self {
-                    $(Function::$own => $own_count,)*
-                    $(Function::$of_c => $count,)*
-                }
+                [$($count,)*][self as usize]
             }
         }
     };
 }
 
 functions! {
-    /// `min(a, b)` is the smaller of two numbers.
     Min = "min" / 2,
-    /// `max(a, b)` is the larger of two numbers.
     Max = "max" / 2,
-    /// `abs(x)` is the absolute value.
     Abs = "abs" / 1,
-    /// `floor(x)` rounds down to a whole number.
     Floor = "floor" / 1,
-    /// `ceil(x)` rounds up to a whole number.
     Ceil = "ceil" / 1,
-    /// `sqrt(x)` is the square root.
     Sqrt = "sqrt" / 1,
-    /// `exp(x)` is e to the power of `x`.
     Exp = "exp" / 1,
-    /// `log(x)` is the natural logarithm.
     Log = "log" / 1,
-    /// `sin(x)` is the sine of an angle in radians.
     Sin = "sin" / 1,
-    /// `cos(x)` is the cosine of an angle in radians.
     Cos = "cos" / 1,
-    /// `pow(x, y)` is `x` to the power of `y`.
     Pow = "pow" / 2,
     /// `round_up(x, m)` is the least multiple of `m` that is not below `x`.
     RoundUp = "round_up" / 2,
     /// `next_prime(x)` is the least prime above `x`.
     NextPrime = "next_prime" / 1,
-    ;
     Tan = "tan" / 1,
     Asin = "asin" / 1,
     Acos = "acos" / 1,

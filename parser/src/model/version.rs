@@ -2,21 +2,14 @@
 //!
 //! A version is one number, so versions compare in the order of their releases.
 
-use std::fmt;
+use derive_more::Display;
+use serde::{Deserialize, Serialize};
 
 /// An OpenCL or OpenCL C version, as ten times the major number plus the minor.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Default,
-    serde::Serialize,
-    serde::Deserialize,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Default, Serialize, Deserialize, Display,
 )]
+#[display("{}.{}", _0 / 10, _0 % 10)]
 pub struct Version(pub u8);
 
 impl Version {
@@ -29,11 +22,5 @@ impl Version {
             }
             _ => None,
         }
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}.{}", self.0 / 10, self.0 % 10)
     }
 }

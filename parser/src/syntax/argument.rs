@@ -120,12 +120,22 @@ impl ArgumentReader<'_, '_> {
         }))
     }
 
-    /// Reads what follows the name on a `buffer` line.
-    pub fn named_buffer(
-        &mut self,
-        cursor: &mut Cursor,
-        name: Spanned<String>,
-    ) -> Parsed<NamedBuffer> {
+    /// Reads the value of a `buffer` key: `NAME TYPE[LENGTH] [DATA]`.
+    pub fn declare(&mut self, cursor: &mut Cursor, buffers: &mut Buffers) -> Parsed<()> {
+        let name = cursor.identifier("the buffer's name")?;
+        // The name is entered first, so that a mistake on this line does not make its uses unknown.
+        if buffers.by_name.insert(name.into(), None).is_some() {
+            let message = format!("buffer `{name}` is declared twice");
+            return Err(Diagnostic::new(cursor.span_of(name), message));
+        }
+        let buffer = self.named_buffer(cursor, cursor.spanned(name))?;
+        let index = buffers.list.len();
+        buffers.by_name.insert(name.into(), Some(index));
+        buffers.list.push(buffer);
+        Ok(())
+    }
+
+    fn named_buffer(&mut self, cursor: &mut Cursor, name: Spanned<String>) -> Parsed<NamedBuffer> {
         let start = *cursor;
         if cursor.keyword("image") {
             let (image, contents) = self.image(cursor, &start, Direction::In)?;
@@ -239,11 +249,7 @@ impl ArgumentReader<'_, '_> {
             "range",
             "edges",
         ])?;
-        if let Some(length) = length {
-            contents.check_length(ty, length.unsigned_abs())?;
-        }
-        let length = length.map(i128::unsigned_abs);
-        data_slips::check(&contents, ty, length, self.data.collector);
+        data_slips::check(&contents, ty, length, self.data.collector)?;
         Ok(contents)
     }
 }

@@ -7,12 +7,10 @@ use super::argument::{ArgumentReader, Buffers};
 use super::keys::{self, Handler};
 use super::lines::{Entry, Section};
 use super::section_line::SectionKind;
-use super::targets::{ArgumentKeys, CaseKeys, LaunchKeys};
-use super::{exploration, inherit, loops, sizes, slips};
+use super::targets::{CaseKeys, LaunchKeys};
+use super::{exploration, expr, inherit, loops, sizes, slips};
 use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
-use crate::model::{
-    Argument, Case, CaseSettings, Definitions, Direction, Exploration, Expr, Launch,
-};
+use crate::model::{Argument, Case, CaseSettings, Direction, Exploration, Expr, Launch};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -61,7 +59,7 @@ pub(crate) fn read<'a>(
     let (section, later) = (&sections[0], &sections[1..]);
     let span = section.span;
     let mut all_entries = sections.iter().flat_map(|it| &it.entries);
-    reader.has_check = all_entries.any(|entry| entry.key.eq_ignore_ascii_case("check"));
+    reader.has_check = all_entries.any(|entry| entry.is("check"));
     reader.sections.push(section);
     let entries = keys::checked(section, reader.data.collector);
     let buffers = read_declarations(&entries, reader);
@@ -85,13 +83,10 @@ pub(crate) fn read<'a>(
     let (name, mut settings) = case_keys.finish();
     let added = inherit::add_lists(&mut settings, defaults.settings, defaults.copy_budget, span);
     collector.keep(added);
-    let name = match name {
-        Some(name) if !name.is_empty() => name,
-        _ => format!("case {number}"),
-    };
+    let name = name.filter(|name| !name.is_empty());
     let mut case = Case {
         number,
-        name,
+        name: name.unwrap_or_else(|| format!("case {number}")),
         span,
         settings,
         work,
@@ -123,8 +118,8 @@ pub(crate) fn read<'a>(
 fn read_declarations(entries: &[(Handler, &Entry)], reader: &mut ArgumentReader) -> Buffers {
     let mut buffers = Buffers::default();
     for (handler, entry) in entries {
-        if let Handler::Declaration(handle) = handler {
-            let outcome = entry.read(|cursor| handle(&mut buffers, reader, cursor));
+        if let Handler::Declaration = handler {
+            let outcome = entry.read(|cursor| reader.declare(cursor, &mut buffers));
             reader.data.collector.keep(outcome);
         }
     }
@@ -138,7 +133,7 @@ fn read_shared(
     buffers: &Buffers,
     reader: &mut ArgumentReader,
 ) -> Arc<[Argument]> {
-    let mut given = ArgumentKeys::new(buffers);
+    let mut arguments = Vec::new();
     for entry in &defaults.arguments {
         // A value of two bytes of text takes eight in the model, and eight more for its place.
         let bytes = size_of::<Argument>() + 8 * entry.value.len();
@@ -146,12 +141,12 @@ fn read_shared(
         if reader.data.collector.keep(spent).is_none() {
             break;
         }
-        if let Some(Handler::Argument(handle)) = keys::find(entry.key) {
-            let outcome = entry.read(|cursor| handle(&mut given, reader, cursor));
-            reader.data.collector.keep(outcome);
+        if let Some(Handler::Argument(direction)) = keys::find(entry.key) {
+            let outcome = reader.argument(&mut entry.cursor(), direction, buffers);
+            arguments.extend(reader.data.collector.keep(outcome).flatten());
         }
     }
-    checked_arguments(given.arguments, reader.data.collector).into()
+    checked_arguments(arguments, reader.data.collector).into()
 }
 
 /// The launches of `test`, which is one itself unless `later` has any.
@@ -165,7 +160,7 @@ fn read_launches<'a>(
     if !later.iter().any(|it| it.kind == SectionKind::Launch) {
         return vec![test.into_launch(shared, &Arc::default())];
     }
-    let inherited: Arc<[Argument]> = test.arguments.into();
+    let inherited: Arc<[Argument]> = std::mem::take(&mut test.arguments).into();
     let mut launches = Vec::with_capacity(later.len());
     for section in later.iter().filter(|it| it.kind == SectionKind::Launch) {
         let entries = keys::checked(section, reader.data.collector);
@@ -175,12 +170,7 @@ fn read_launches<'a>(
         launches.push(own.into_launch(shared, &inherited));
     }
     if let Some(last) = launches.last_mut() {
-        refuse_hidden_definitions(
-            &test.checks,
-            &test.keys.definitions,
-            last,
-            reader.data.collector,
-        );
+        refuse_hidden_definitions(&test, last, reader.data.collector);
         last.checks.append(&mut test.checks);
     }
     launches
@@ -188,19 +178,15 @@ fn read_launches<'a>(
 
 /// The `checks` of a `[test]` see the names of its `last` launch, which must not mean anything
 /// else.
-fn refuse_hidden_definitions(
-    checks: &[Expr],
-    of_test: &Definitions,
-    last: &Launch,
-    collector: &mut Collector,
-) {
+fn refuse_hidden_definitions(test: &LaunchSection, last: &Launch, collector: &mut Collector) {
+    let of_test = &test.keys.definitions;
     let is_hidden = |name: &str| {
         let both = of_test.get(name).zip(last.definitions.get(name));
         both.is_some_and(|(outer, inner)| outer.span != inner.span)
     };
     let is_used = |name: &str| of_test.get(name).is_some();
     let is_hidden_within = of_test.expressions().any(|it| it.mentions(&is_hidden));
-    for check in checks {
+    for check in &test.checks {
         if check.mentions(&is_hidden) || (is_hidden_within && check.mentions(&is_used)) {
             let message = "the last [launch] has a `let` that would change what this check means";
             collector
@@ -218,19 +204,22 @@ fn read_launch(
     reader: &mut ArgumentReader,
 ) -> LaunchSection {
     let mut keys = outer.clone();
-    let mut given = ArgumentKeys::new(buffers);
+    let mut arguments = Vec::new();
     let mut checks = Vec::new();
     for (handler, entry) in entries {
         let outcome = match handler {
             Handler::Launch(handle) | Handler::Inherited(handle) => {
                 entry.read(|cursor| handle(&mut keys, cursor))
             }
-            Handler::Argument(handle) => entry.read(|cursor| handle(&mut given, reader, cursor)),
-            Handler::Check(read) => entry.read(|cursor| read(cursor).map(|it| checks.push(it))),
-            Handler::Case(_) | Handler::Declaration(_) | Handler::Exploration(_) => continue,
-            Handler::File(_) | Handler::Matrix(_) | Handler::Struct(_) | Handler::Loop(_) => {
-                unreachable!("`keys::checked` leaves out the keys of other sections")
+            Handler::Argument(direction) => {
+                let argument = reader.argument(&mut entry.cursor(), *direction, buffers);
+                argument.map(|argument| arguments.extend(argument))
             }
+            Handler::Check => {
+                entry.read(|cursor| expr::without_chains(cursor).map(|check| checks.push(check)))
+            }
+            // The others hold for the case as a whole.
+            _ => continue,
         };
         reader.data.collector.keep(outcome);
     }
@@ -238,7 +227,7 @@ fn read_launch(
     LaunchSection {
         span,
         keys,
-        arguments: checked_arguments(given.arguments, reader.data.collector),
+        arguments: checked_arguments(arguments, reader.data.collector),
         checks,
     }
 }
@@ -251,7 +240,7 @@ fn checked_arguments(mut arguments: Vec<Argument>, collector: &mut Collector) ->
         let earlier = seen.insert((target, argument.direction), argument);
         if earlier.is_some() {
             let message = format!("argument {target} is given twice");
-            collector.error(Diagnostic::new(argument.span, message));
+            collector.refuse(argument.span, message);
         } else if let Some(input) = seen.get(&(target, Direction::In))
             && let Some(output) = seen.get(&(target, Direction::Out))
         {
@@ -279,12 +268,9 @@ fn report_if_nothing_is_checked(case: &Case, collector: &mut Collector) {
     }
     if case.settings.expect_test_fail {
         let message = "`expect_test_fail` needs an `arg_out` that can mismatch";
-        collector.error(Diagnostic::new(case.span, message));
+        collector.refuse(case.span, message);
     } else if case.settings.expect_stdout.is_empty() {
         let message = "this case checks nothing: it has no `arg_out`, `check` or `expect_stdout`";
-        collector.warn_of(
-            WarningKind::ChecksNothing,
-            Diagnostic::new(case.span, message),
-        );
+        collector.warn(WarningKind::ChecksNothing, case.span, message);
     }
 }

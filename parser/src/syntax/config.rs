@@ -7,7 +7,7 @@ use super::keys::{self, Handler};
 use super::lines::Section;
 use super::patterns::Patterns;
 use super::targets::{CaseKeys, FileKeys, LaunchKeys};
-use crate::diagnostics::{Collector, Diagnostic};
+use crate::diagnostics::Collector;
 use crate::model::Config;
 
 /// Returns the file's configuration, and the launch keys that its cases inherit.
@@ -30,16 +30,10 @@ pub(crate) fn read(
                 entry.read(|cursor| handle(&mut launch, cursor))
             }
             // The matrix was read before the header was expanded.
-            Handler::Matrix(_) => continue,
+            Handler::Matrix => continue,
             // Each case reads these, since they may refer to its buffers and images.
             Handler::Argument(_) => continue,
-            Handler::Check(_)
-            | Handler::Loop(_)
-            | Handler::Declaration(_)
-            | Handler::Exploration(_)
-            | Handler::Struct(_) => {
-                unreachable!("`keys::checked` leaves out the keys of other sections")
-            }
+            _ => unreachable!("`keys::checked` leaves out the keys of other sections"),
         };
         collector.keep(outcome);
     }
@@ -57,7 +51,7 @@ pub(crate) fn read(
         && min > max
     {
         let message = format!("clc_version_min ({min}) is above clc_version_max ({max})");
-        collector.error(Diagnostic::new(section.span, message));
+        collector.refuse(section.span, message);
     }
     (config, launch)
 }

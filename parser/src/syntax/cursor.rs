@@ -5,6 +5,7 @@
 
 use super::header::JOINT;
 use crate::diagnostics::{Diagnostic, Span, Spanned};
+use itertools::Itertools;
 use nom::bytes::complete::{take_till1, take_while};
 use nom::character::complete::satisfy;
 use nom::combinator::recognize;
@@ -26,6 +27,13 @@ pub(crate) fn offset_in(text: &str, part: &str) -> usize {
 pub(crate) fn identifier(input: &str) -> IResult<&str, &str, ()> {
     let first = satisfy(|c| is_xid_start(c) || c == '_');
     recognize((first, take_while(is_xid_continue))).parse(input)
+}
+
+/// The entry of `table` that has this name, in any letter case.
+pub(crate) fn named<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
+    let mut entries = table.iter();
+    let found = entries.find(|(known, _)| known.eq_ignore_ascii_case(name));
+    found.map(|&(_, value)| value)
 }
 
 /// An origin maps offsets in a value to offsets in the file, across any replaced `${NAME}`.
@@ -186,10 +194,8 @@ impl<'a> Cursor<'a> {
     /// Reads one of `choices` by its name, in any letter case.
     pub fn choice<T: Copy>(&mut self, what: &str, choices: &[(&'static str, T)]) -> Parsed<T> {
         let word = self.word().ok_or_else(|| self.expected(what))?;
-        for &(name, value) in choices {
-            if name.eq_ignore_ascii_case(word) {
-                return Ok(value);
-            }
+        if let Some(value) = named(choices, word) {
+            return Ok(value);
         }
         let names: Vec<_> = choices.iter().map(|&(name, _)| name).collect();
         let mistake = Diagnostic::new(self.span_of(word), format!("`{word}` is not {what}"));
@@ -230,9 +236,8 @@ impl<'a> Cursor<'a> {
     pub fn text(&mut self) -> Spanned<String> {
         let all = self.rest;
         self.advance(all.len());
-        let lines: Vec<_> = all.split(JOINT).map(str::trim).collect();
         Spanned {
-            value: lines.join(" "),
+            value: all.split(JOINT).map(str::trim).join(" "),
             span: self.span_of(all),
         }
     }
@@ -253,10 +258,7 @@ impl<'a> Cursor<'a> {
 
     /// The text up to the next white space, which is what a message quotes.
     fn next_word(&self) -> &'a str {
-        self.rest
-            .split(char::is_whitespace)
-            .next()
-            .unwrap_or(self.rest)
+        self.rest.split_whitespace().next().unwrap_or(self.rest)
     }
 
     /// The mistake that `what` should be next, but is not.

@@ -5,7 +5,7 @@
 
 use super::cursor::{Cursor, Parsed, identifier};
 use super::quoted::quoted;
-use super::values::ListReader;
+use super::values::{ListKind, ListReader};
 use super::{expr, image, literal, sizes};
 use crate::diagnostics::{Collector, Diagnostic, Span, WarningKind};
 use crate::model::{Contents, Data, Direction, Edges, Scalar, Tolerance, Type, Values};
@@ -44,14 +44,6 @@ pub(crate) struct DataReader<'a> {
     pub cycle_budget: &'a mut usize,
 }
 
-/// What a list is of, and what is kept of it.
-#[derive(Clone, Copy)]
-struct ListKind<'a> {
-    ty: &'a Type,
-    direction: Direction,
-    keeps_unrounded: bool,
-}
-
 impl DataReader<'_> {
     /// Reads `DATA`, but not the modifiers that follow it.
     pub fn contents(
@@ -62,7 +54,12 @@ impl DataReader<'_> {
     ) -> Parsed<Contents> {
         let start = *cursor;
         let mut budget_before = *self.cycle_budget;
-        let mut data = self.data(cursor, ty, direction, false)?;
+        let mut kind = ListKind {
+            ty,
+            direction,
+            keeps_unrounded: false,
+        };
+        let mut data = self.data(cursor, kind)?;
         let span = cursor.span_since(&start);
         if let Some(reason) = why_misplaced(&data, direction) {
             let keyword = start.peek_word();
@@ -79,26 +76,16 @@ impl DataReader<'_> {
                 cycle_budget: &mut budget_before,
             };
             let mut from_start = start;
-            data = again.data(&mut from_start, ty, direction, true)?;
+            kind.keeps_unrounded = true;
+            data = again.data(&mut from_start, kind)?;
         }
         Ok(Contents::new(data, span))
     }
 
-    fn data(
-        &mut self,
-        cursor: &mut Cursor,
-        ty: &Type,
-        direction: Direction,
-        keeps_unrounded: bool,
-    ) -> Parsed<Data> {
+    fn data(&mut self, cursor: &mut Cursor, kind: ListKind) -> Parsed<Data> {
         if cursor.symbol("?") {
             return Ok(Data::Pending);
         }
-        let kind = ListKind {
-            ty,
-            direction,
-            keeps_unrounded,
-        };
         let data = match cursor.any_keyword(&SOURCES) {
             None => Data::List(self.list(cursor, kind, Values::default())?),
             Some("repeat") => Data::Repeat(self.cycle(cursor, kind)?),
@@ -110,7 +97,7 @@ impl DataReader<'_> {
                 Some(bytes) => Data::Text(bytes),
                 None => return Err(cursor.expected("quoted text with C's escapes")),
             },
-            Some("hex") => hex(cursor, direction)?,
+            Some("hex") => hex(cursor, kind.direction)?,
             Some("unchanged") => Data::Unchanged,
             Some("reference") => {
                 let kernel = cursor.identifier("the name of the reference kernel")?;
@@ -128,9 +115,7 @@ impl DataReader<'_> {
             pass_over_list(cursor)?;
             return Ok(values);
         }
-        ListReader::new(kind.ty, kind.direction, self)
-            .keeping_unrounded(kind.keeps_unrounded)
-            .read(cursor, &mut values)?;
+        ListReader::new(kind, self).read(cursor, &mut values)?;
         if values.bits.is_empty() {
             Err(start.expected("values"))
         } else {
@@ -191,9 +176,10 @@ impl DataReader<'_> {
             return Err(Diagnostic::new(cursor.span_since(&start), message));
         }
         if direction == Direction::In {
-            self.collector.warn_of(
+            self.collector.warn(
                 WarningKind::NoEffect,
-                Diagnostic::new(cursor.span_since(&start), "this has no effect on an input"),
+                cursor.span_since(&start),
+                "this has no effect on an input",
             );
         }
         Ok(true)
@@ -301,7 +287,7 @@ fn tolerance(cursor: &mut Cursor) -> Parsed<Tolerance> {
         Ok(literal) if literal.too_wide_for.is_none() => literal.bits,
         _ => bound as u64,
     };
-    if cursor.keyword("ulp") || cursor.keyword("ulps") {
+    if cursor.any_keyword(&["ulp", "ulps"]).is_some() {
         Ok(Tolerance::Ulp { bound, whole })
     } else if cursor.any_keyword(&SPEC_ULP).is_some() {
         Ok(Tolerance::SpecUlp(bound))

@@ -38,16 +38,15 @@ fn values(cursor: &mut Cursor) -> Parsed<VariedValues> {
         return range(first, cursor);
     }
     let mut list = vec![first];
-    while cursor.symbol(",") || !cursor.is_done() {
-        if cursor.is_done() {
-            break;
-        }
+    cursor.symbol(",");
+    while !cursor.is_done() {
         let next = value(cursor)?;
         if list.len() == MAX_VARIED_LIST {
             let message = format!("a `vary` may list at most {MAX_VARIED_LIST} values");
             return Err(Diagnostic::new(next.span, message));
         }
         list.push(next);
+        cursor.symbol(",");
     }
     Ok(VariedValues::List(list))
 }
@@ -84,16 +83,12 @@ fn value(cursor: &mut Cursor) -> Parsed<Expr> {
         let what = "a whole number, or an expression in parentheses";
         start.expected(what).help(USAGE)
     };
-    let value = expr::number_or_parentheses(cursor, "a value").map_err(|mistake| {
-        match start.rest().starts_with('(') {
-            true => mistake,
-            false => not_a_value(),
-        }
-    })?;
-    let written = &start.rest()[..start.rest().len() - cursor.rest().len()];
-    if written.starts_with('(') {
-        return Ok(value);
+    let value = expr::number_or_parentheses(cursor, "a value");
+    if start.rest().starts_with('(') {
+        return value;
     }
+    let value = value.map_err(|_| not_a_value())?;
+    let written = &start.rest()[..start.rest().len() - cursor.rest().len()];
     // `1-100` and `1 - 100` are meant as ranges, but would be lists of 1 and -100.
     let is_one_word = written.trim_end() == start.peek_word();
     match value.as_integer() {
@@ -143,7 +138,7 @@ pub(crate) fn refuse_clashes(case: &Case, collector: &mut Collector) {
         let mut definitions = launches.filter_map(|it| it.definitions.get(&name.value));
         if let Some(clash) = definitions.find(|it| is_in_case(it.span)) {
             let message = format!("`{}` is varied, so a `let` cannot define it", name.value);
-            collector.error(Diagnostic::new(clash.span, message));
+            collector.refuse(clash.span, message);
         }
     }
 }

@@ -3,7 +3,7 @@
 //! The functions here call each other recursively. Each passes on `nesting`, the depth so far, and
 //! `unary` refuses to go past [`MAX_DEPTH`], so no input can overflow the stack.
 
-use super::cursor::{Cursor, Parsed, identifier};
+use super::cursor::{Cursor, Parsed, identifier, named};
 use super::literal::{self, LiteralError, Number, Suffixed};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::model::{
@@ -53,13 +53,6 @@ const REDUCTIONS: [(&str, Reduction); 5] = [
 ];
 
 const MOMENTS: [(&str, Moment); 2] = [("initial", Moment::Initial), ("final", Moment::Final)];
-
-/// The entry of `table` that has this name, in any letter case.
-fn named<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
-    let mut entries = table.iter();
-    let found = entries.find(|(known, _)| known.eq_ignore_ascii_case(name));
-    found.map(|&(_, value)| value)
-}
 
 /// Reads an expression in which `a < b < c` is a mistake. In C that compares 0 or 1 with `c`, so a
 /// condition that has it would mostly hold whatever the values are.
@@ -159,10 +152,11 @@ fn choice(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
 fn binary(cursor: &mut Cursor, weakest: u8, nesting: usize) -> Parsed<Expr> {
     let start = *cursor;
     let mut left = unary(cursor, nesting)?;
-    while let Some((symbol, op, precedence)) = next_binary_operator(cursor) {
-        if precedence < weakest {
-            break;
-        }
+    while let Some(&(symbol, op, precedence)) = BINARY
+        .iter()
+        .find(|(symbol, ..)| cursor.rest().starts_with(symbol))
+        && precedence >= weakest
+    {
         cursor.advance(symbol.len());
         let right = binary(cursor, precedence + 1, nesting + 1)?;
         left = node(
@@ -187,15 +181,6 @@ fn unary(cursor: &mut Cursor, nesting: usize) -> Parsed<Expr> {
         ExprKind::Unary(op, operand.into()),
         cursor.span_since(&start),
     )
-}
-
-/// The row of [`BINARY`] whose symbol is next. The cursor does not move.
-fn next_binary_operator(cursor: &Cursor) -> Option<(&'static str, BinaryOp, u8)> {
-    let rest = cursor.rest();
-    BINARY
-        .iter()
-        .find(|(symbol, ..)| rest.starts_with(symbol))
-        .copied()
 }
 
 /// Reads a unary operator or a cast, if one is next.
@@ -323,9 +308,8 @@ fn call(cursor: &mut Cursor, name: &str, nesting: usize) -> Parsed<ExprKind> {
         cursor.expect(")")?;
         return Ok(ExprKind::Unary(UnaryOp::BitCast(to), operand.into()));
     }
-    let mut functions = Function::ALL.iter().copied();
-    let Some(function) = functions.find(|it| it.name().eq_ignore_ascii_case(name)) else {
-        let known = Function::ALL.iter().map(|it| it.name());
+    let Some(function) = named(Function::NAMES, name) else {
+        let known = Function::NAMES.iter().map(|&(known, _)| known);
         let known = known.chain(REDUCTIONS.map(|(known, _)| known));
         let known = known.chain(MOMENTS.map(|(known, _)| known));
         let mistake = Diagnostic::new(span, format!("unknown function `{name}`"));

@@ -9,14 +9,13 @@ use super::data::{CYCLE_BUDGET, DataReader};
 use super::file_warnings::FileWarnings;
 use super::header::Header;
 use super::inherit::COPY_BUDGET;
-use super::keys::{self, Handler};
 use super::late::LateFacts;
-use super::lines::{self, Entry, Section};
+use super::lines::{self, Section};
 use super::matrix::Matrix;
 use super::patterns::Patterns;
-use super::section_line::SectionKind;
+use super::section_line::{NAMES, SectionKind};
 use super::structs::Types;
-use super::{case, locate, slips};
+use super::{case, keys, locate, slips};
 use crate::diagnostics::{Collector, Diagnostic, Mistakes, Source, Span};
 use crate::model::{
     Case, Config, FileKind, LocalSize, MAX_RESULTS, Program, Sweep, TestFile, Variant,
@@ -80,8 +79,7 @@ impl<'f> FileReader<'f> {
     /// on.
     fn file(&mut self, text: &str, only: Option<usize>) -> Option<TestFile> {
         if text.trim().is_empty() {
-            let mistake = Diagnostic::new(Span::default(), "the file is empty");
-            self.collector.error(mistake);
+            self.collector.refuse(Span::default(), "the file is empty");
             return None;
         }
         let span = match self.kind {
@@ -102,14 +100,10 @@ impl<'f> FileReader<'f> {
         let sections = self.check_order(sections);
         if !sections.iter().any(|it| it.kind == SectionKind::Test) {
             let mut entries = sections.iter().flat_map(|it| &it.entries);
-            let is_argument =
-                |it: &&Entry| matches!(keys::find(it.key), Some(Handler::Argument(_)));
-            if let Some(entry) = entries.find(is_argument) {
+            if let Some(entry) = entries.find(|entry| keys::is_argument(entry.key)) {
                 let message = "this argument is for every [test], and there is none";
-                self.collector.error(Diagnostic::new(
-                    entry.cursor().span_of(&entry.value),
-                    message,
-                ));
+                let span = entry.cursor().span_of(&entry.value);
+                self.collector.refuse(span, message);
             }
             slips::meaning::check_unused_struct(&sections, &mut self.collector);
             slips::unread::warn_of_disabled_case(text, header.span(), &mut self.collector);
@@ -134,7 +128,7 @@ impl<'f> FileReader<'f> {
                     let message = format!(
                         "this sweep takes the file past the limit of {MAX_RESULTS} results"
                     );
-                    self.collector.error(Diagnostic::new(case.span, message));
+                    self.collector.refuse(case.span, message);
                     return None;
                 }
             }
@@ -160,12 +154,11 @@ impl<'f> FileReader<'f> {
         let start = header.program_start?;
         if self.kind == FileKind::Source {
             let message = "a `.cl` file is its own program; this section is for `.program_test`";
-            self.collector.error(Diagnostic::new(section.span, message));
+            self.collector.refuse(section.span, message);
             return None;
         }
         if start == text.len() {
-            let message = "this section is empty";
-            self.collector.error(Diagnostic::new(section.span, message));
+            self.collector.refuse(section.span, "this section is empty");
             return None;
         }
         if section.kind == SectionKind::ProgramBinary {
@@ -189,11 +182,8 @@ impl<'f> FileReader<'f> {
                     continue;
                 }
             }
-            match section.kind {
-                SectionKind::Config => has_config = true,
-                SectionKind::Test => has_test = true,
-                _ => {}
-            }
+            has_config |= section.kind == SectionKind::Config;
+            has_test |= section.kind == SectionKind::Test;
             readable.push(section);
         }
         readable
@@ -234,9 +224,9 @@ impl<'f> FileReader<'f> {
             },
         };
         let entries = config_section.iter().flat_map(|it| &it.entries);
-        let is_argument = |it: &&Entry| matches!(keys::find(it.key), Some(Handler::Argument(_)));
+        let arguments = entries.filter(|entry| keys::is_argument(entry.key));
         let mut defaults = case::Defaults {
-            arguments: entries.filter(is_argument).collect(),
+            arguments: arguments.collect(),
             settings: &config.defaults,
             launch: &launch,
             copy_budget: &mut self.copy_budget,
@@ -280,7 +270,7 @@ impl<'f> FileReader<'f> {
         if let Some(inline) = inline {
             if names_a_file {
                 let message = "the header names a program file, and has a program too";
-                self.collector.error(Diagnostic::new(span, message));
+                self.collector.refuse(span, message);
             } else {
                 config.program = inline.clone();
             }
@@ -304,7 +294,7 @@ impl<'f> FileReader<'f> {
         let types = config.source_types.first().map(|it| ("structs", it.span));
         for (key, span) in joined.into_iter().chain(types) {
             let message = format!("`{key}` needs a program that is source, and this one is not");
-            self.collector.error(Diagnostic::new(span, message));
+            self.collector.refuse(span, message);
         }
     }
 
@@ -313,13 +303,13 @@ impl<'f> FileReader<'f> {
         if let Some(case) = cases.first() {
             if config.expect_build_fail {
                 let message = "a file with `expect_build_fail` cannot have a [test]";
-                self.collector.error(Diagnostic::new(case.span, message));
+                self.collector.refuse(case.span, message);
             }
         } else if let Some(line) = config.defaults.expect_stdout.first()
             && self.collector.is_clean()
         {
             let message = "without a [test] no kernel runs, so nothing can print this";
-            self.collector.error(Diagnostic::new(line.span, message));
+            self.collector.refuse(line.span, message);
         }
     }
 }
@@ -342,15 +332,7 @@ fn misplaced(section: &Section, has_config: bool, has_test: bool) -> Option<Diag
 }
 
 fn unknown_section(section: &Section) -> Diagnostic {
-    let known = [
-        "config",
-        "test",
-        "launch",
-        "loop",
-        "end",
-        "program source",
-        "program binary",
-    ];
+    let known = NAMES.map(|(name, _)| name);
     let message = format!("unknown section [{}]", section.name);
     Diagnostic::new(section.span, message).suggest(section.name, known)
 }
@@ -388,13 +370,9 @@ fn number_repeats(cases: &mut [Case]) {
         if *count == 1 {
             continue;
         }
-        loop {
-            let numbered = format!("{} ({count})", case.name);
-            if taken.insert(numbered.clone()) {
-                case.name = numbered;
-                break;
-            }
+        while !taken.insert(format!("{} ({count})", case.name)) {
             *count += 1;
         }
+        case.name += &format!(" ({count})");
     }
 }

@@ -128,15 +128,9 @@ impl Header {
 }
 
 /// Whether every line but the first is blank or starts with `*`, as is common in C's comments.
-fn has_star_margin(mut text: &str) -> bool {
-    take_line(&mut text);
-    while let Some(line) = take_line(&mut text) {
-        let line = line.trim_start();
-        if !line.is_empty() && !line.starts_with('*') {
-            return false;
-        }
-    }
-    true
+fn has_star_margin(text: &str) -> bool {
+    let mut lines = clc::lines(text).skip(1).map(str::trim_start);
+    lines.all(|line| line.is_empty() || line.starts_with('*'))
 }
 
 /// Removes the first line from `text`, and returns it with its end, which is LF, CRLF or CR.

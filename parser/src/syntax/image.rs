@@ -128,15 +128,10 @@ fn property(
 pub(crate) struct ImageReader {
     seen: Vec<&'static str>,
     kind: Option<ImageKind>,
-    sizes: Vec<AxisSize>,
+    /// Each size, after the name of the property that gave it, such as `image_width`.
+    sizes: Vec<(&'static str, Expr)>,
     order: Option<Constant>,
     channel_type: Option<Constant>,
-}
-
-/// A size, with the name of the property that gave it, such as `image_width`.
-struct AxisSize {
-    axis: &'static str,
-    size: Expr,
 }
 
 impl ImageReader {
@@ -151,10 +146,10 @@ impl ImageReader {
             Some("image_channel_data_type") => {
                 self.channel_type = Some(constant(cursor, "a channel type", channel_types())?);
             }
-            Some(axis) => self.sizes.push(AxisSize {
-                axis,
-                size: expr::number_or_parentheses(cursor, axis)?,
-            }),
+            Some(axis) => {
+                let size = expr::number_or_parentheses(cursor, axis)?;
+                self.sizes.push((axis, size));
+            }
         }
         Ok(true)
     }
@@ -164,7 +159,7 @@ impl ImageReader {
         let missing = |name: &str| Diagnostic::new(span, format!("this image needs `{name}`"));
         let kind = self.kind.ok_or_else(|| missing("image_type"))?;
         // An axis that the image lacks may still be given as 0 or 1, since that adds no pixels.
-        for AxisSize { axis, size } in &self.sizes {
+        for (axis, size) in &self.sizes {
             if !kind.axes().contains(axis) && !matches!(size.as_integer(), Some(0 | 1)) {
                 return Err(Diagnostic::new(
                     size.span,
@@ -174,14 +169,13 @@ impl ImageReader {
         }
         let mut extent = Vec::with_capacity(kind.axes().len());
         for &axis in kind.axes() {
-            let Some(given) = self.sizes.iter().find(|given| given.axis == axis) else {
-                return Err(missing(axis));
-            };
-            if given.size.as_integer().is_some_and(|size| size < 1) {
+            let given = self.sizes.iter().find(|(name, _)| *name == axis);
+            let (_, size) = given.ok_or_else(|| missing(axis))?;
+            if size.as_integer().is_some_and(|size| size < 1) {
                 let message = format!("`{axis}` must be at least 1");
-                return Err(Diagnostic::new(given.size.span, message));
+                return Err(Diagnostic::new(size.span, message));
             }
-            extent.push(given.size.clone());
+            extent.push(size.clone());
         }
         let spec = ImageSpec {
             kind,

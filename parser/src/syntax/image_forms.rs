@@ -223,11 +223,8 @@ impl<'a> ArgumentReader<'_, 'a> {
         let spec = properties.finish(&pixel, span)?;
         let image = Image { pixel, spec, span };
         if let Some(contents) = &contents {
-            let pixels = image.known_pixel_count().map(i128::unsigned_abs);
-            if let Some(pixels) = pixels {
-                contents.check_length(&image.pixel, pixels)?;
-            }
-            data_slips::check(contents, &image.pixel, pixels, self.data.collector);
+            let pixels = image.known_pixel_count();
+            data_slips::check(contents, &image.pixel, pixels, self.data.collector)?;
         }
         Ok((image, contents))
     }
@@ -280,9 +277,7 @@ impl<'a> ArgumentReader<'_, 'a> {
             false => &["arg_in", "buffer", "arg_out"],
         };
         for key in keys {
-            let is_meant = |entry: &Entry| {
-                entry.key.eq_ignore_ascii_case(key) && entry.cursor().peek_word() == name
-            };
+            let is_meant = |entry: &Entry| entry.is(key) && entry.cursor().peek_word() == name;
             if let Some(entry) = self.find_line(span, is_meant)? {
                 return self.image_on(entry, span, chain);
             }
@@ -321,7 +316,7 @@ impl<'a> ArgumentReader<'_, 'a> {
                 format!("`{name}` is not an image"),
             ));
         }
-        let direction = match entry.key.eq_ignore_ascii_case("arg_out") {
+        let direction = match entry.is("arg_out") {
             true => Direction::Out,
             false => Direction::In,
         };
@@ -361,7 +356,7 @@ fn is_input_from_file_like(entry: &Entry, path: &str) -> bool {
     let extension = |path: &str| Some(Path::new(path).extension()?.to_ascii_lowercase());
     let mut cursor = entry.cursor();
     cursor.word();
-    !entry.key.eq_ignore_ascii_case("arg_out")
+    !entry.is("arg_out")
         && cursor.keyword("image")
         && file_at(cursor).is_ok_and(|own| extension(&own.value) == extension(path))
 }

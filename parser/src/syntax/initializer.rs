@@ -23,7 +23,7 @@ fn is_field_next(cursor: &Cursor) -> bool {
 
 /// One item for each of the element's components. The list has `count` values so far.
 pub(super) fn read(list: &mut ListReader, cursor: &mut Cursor, count: usize) -> Parsed<Vec<Item>> {
-    let (ty, brace) = (list.ty, cursor.span_of(&cursor.rest()[..1]));
+    let (ty, brace) = (list.kind.ty, cursor.span_of(&cursor.rest()[..1]));
     if !count.is_multiple_of(ty.component_count()) {
         let message =
             format!("fields are named from the start of a {ty}, but one is under way here");
@@ -153,7 +153,7 @@ impl Initializer<'_, '_, '_> {
         if self.items[index].replace(item).is_none() {
             return Ok(());
         }
-        let name = self.list.ty.component_name(index);
+        let name = self.list.kind.ty.component_name(index);
         Err(Diagnostic::new(span, format!("`{name}` is set twice")))
     }
 }

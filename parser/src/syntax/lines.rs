@@ -36,6 +36,11 @@ pub(crate) struct Entry<'a> {
 }
 
 impl Entry<'_> {
+    /// Whether it has this key, in any letter case.
+    pub fn is(&self, key: &str) -> bool {
+        self.key.eq_ignore_ascii_case(key)
+    }
+
     pub fn cursor(&self) -> Cursor<'_> {
         Cursor::new(&self.value, &self.origin)
     }
@@ -67,7 +72,7 @@ pub(crate) fn sections<'a>(header: &'a Header, collector: &mut Collector) -> Vec
             }
             if tests > MAX_RESULTS {
                 let message = format!("a file may have at most {MAX_RESULTS} results");
-                collector.error(Diagnostic::new(span, message));
+                collector.refuse(span, message);
                 return Vec::new();
             }
             sections.push(Section {

@@ -45,8 +45,7 @@ pub(crate) fn header(text: &str, collector: &mut Collector) -> Option<Span> {
             Some(body) if found.is_none() => found = Some(body),
             Some(_) => {
                 let message = "only the first header counts; this one is ignored";
-                let warning = Diagnostic::new(comment.opening(), message);
-                collector.warn_of(WarningKind::IgnoredHeader, warning);
+                collector.warn(WarningKind::IgnoredHeader, comment.opening(), message);
             }
             None => match comment.refuse_wrong_marks() {
                 Ok(()) => comment.warn_of_check(collector),
@@ -150,8 +149,7 @@ impl Comment<'_> {
             let starts_with_check = key.is_some_and(|key| keys::is_check(key, line));
             if starts_with_check || (line.starts_with('[') && has_key_after_section(line)) {
                 let message = "this comment is not the header, so what it expects is never checked";
-                let warning = Diagnostic::new(self.opening(), message);
-                collector.warn_of(WarningKind::IgnoredHeader, warning);
+                collector.warn(WarningKind::IgnoredHeader, self.opening(), message);
                 return;
             }
         }

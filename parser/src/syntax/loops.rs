@@ -54,7 +54,7 @@ pub(crate) fn read(
             _ => launches += 1,
         }
         if let Some(message) = problem {
-            collector.error(Diagnostic::new(section.span, message));
+            collector.refuse(section.span, message);
         }
     }
     if let Some(unended) = open {

@@ -4,11 +4,11 @@
 //! points at what the user wrote. The size of the expansion is checked before any of it is made.
 
 use super::cursor::{Cursor, Parsed, Replacement};
-use super::keys::{self, Handler};
 use super::lines::{Entry, Section};
 use super::section_line::SectionKind;
-use crate::diagnostics::{Collector, Diagnostic, MAX_FILE_BYTES, Span, Spanned, WarningKind};
+use crate::diagnostics::{Collector, Diagnostic, MAX_FILE_BYTES, Span, WarningKind};
 use crate::model::{MAX_RESULTS, MatrixValue};
+use itertools::Itertools;
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
@@ -38,15 +38,13 @@ impl<'a> Matrix<'a> {
     /// Reads the axes that `[config]` declares.
     pub fn read(sections: &'a [Section], collector: &mut Collector) -> Self {
         let mut matrix = Matrix::default();
-        for section in sections {
-            if section.kind != SectionKind::Config {
-                continue;
-            }
-            for entry in &section.entries {
-                if let Some(Handler::Matrix(handle)) = keys::find(entry.key) {
-                    collector.keep(entry.read(|cursor| handle(&mut matrix, cursor)));
-                }
-            }
+        let is_config = |section: &&Section| section.kind == SectionKind::Config;
+        let entries = sections
+            .iter()
+            .filter(is_config)
+            .flat_map(|section| &section.entries);
+        for entry in entries.filter(|entry| entry.is("matrix")) {
+            collector.keep(entry.read(|cursor| add_axis(&mut matrix, cursor)));
         }
         matrix.warn_of_unused_axes(sections, collector);
         matrix
@@ -56,10 +54,7 @@ impl<'a> Matrix<'a> {
         let mut used = HashSet::new();
         for entry in all_entries(sections) {
             // These keys only label a case, so they do not make the variants differ.
-            if ["name", "tags"]
-                .iter()
-                .any(|key| entry.key.eq_ignore_ascii_case(key))
-            {
+            if entry.is("name") || entry.is("tags") {
                 continue;
             }
             for after_opening in entry.value.split("${").skip(1) {
@@ -72,7 +67,7 @@ impl<'a> Matrix<'a> {
                 let message = format!(
                     "`${{{name}}}` stands in no key that matters, so each variant is the same test"
                 );
-                collector.warn_of(WarningKind::UnusedMatrix, Diagnostic::new(*span, message));
+                collector.warn(WarningKind::UnusedMatrix, *span, message);
             }
         }
     }
@@ -83,11 +78,8 @@ impl<'a> Matrix<'a> {
             return Ok(1);
         };
         // A file without cases still has one result, which is its build.
-        let results_each = sections
-            .iter()
-            .filter(|section| section.kind == SectionKind::Test)
-            .count()
-            .max(1);
+        let is_test = |section: &&Section| section.kind == SectionKind::Test;
+        let results_each = sections.iter().filter(is_test).count().max(1);
         let mut count = 1usize;
         for axis in &self.axes {
             count = count.saturating_mul(axis.rows.len());
@@ -111,7 +103,7 @@ impl<'a> Matrix<'a> {
         let mut uses = self.by_name.len();
         for entry in all_entries(sections) {
             uses += entry.value.matches("${").count();
-            if is_matrix(entry) {
+            if entry.is("matrix") {
                 copied_bytes -= entry.value.len();
             }
         }
@@ -140,8 +132,8 @@ impl<'a> Matrix<'a> {
     }
 }
 
-/// The handler of `matrix`, whose value is `NAME = VALUE ...` or `(NAME, ...) = (VALUE, ...) ...`.
-pub(crate) fn add_axis<'a>(matrix: &mut Matrix<'a>, cursor: &mut Cursor<'a>) -> Parsed<()> {
+/// Reads the value of `matrix`: `NAME = VALUE ...` or `(NAME, ...) = (VALUE, ...) ...`.
+fn add_axis<'a>(matrix: &mut Matrix<'a>, cursor: &mut Cursor<'a>) -> Parsed<()> {
     let start = *cursor;
     let is_tied = cursor.symbol("(");
     let mut names = vec![cursor.identifier("a name").map_err(with_usage)?];
@@ -157,7 +149,7 @@ pub(crate) fn add_axis<'a>(matrix: &mut Matrix<'a>, cursor: &mut Cursor<'a>) -> 
         let start = *cursor;
         let row = match is_tied {
             true => tied_values(cursor, names.len())?,
-            false => vec![axis_value(cursor)?.value],
+            false => vec![axis_value(cursor)?],
         };
         if rows.len() == MAX_RESULTS {
             return Err(too_many_results(span));
@@ -212,19 +204,16 @@ fn tied_value(cursor: &mut Cursor) -> Parsed<String> {
     };
     let length = rest.find(ends_value).unwrap_or(rest.len());
     cursor.advance(length);
-    let words: Vec<_> = rest[..length].split_whitespace().collect();
-    Ok(words.join(" "))
+    Ok(rest[..length].split_whitespace().join(" "))
 }
 
 /// Reads one word, or any text between quotes.
-fn axis_value(cursor: &mut Cursor) -> Parsed<Spanned<String>> {
+fn axis_value(cursor: &mut Cursor) -> Parsed<String> {
     if cursor.rest().starts_with(['"', '\'']) {
-        return cursor.path();
+        return Ok(cursor.path()?.value);
     }
-    match cursor.word() {
-        Some(word) => Ok(cursor.spanned(word)),
-        None => Err(with_usage(cursor.expected("a value"))),
-    }
+    let word = cursor.word().map(String::from);
+    word.ok_or_else(|| with_usage(cursor.expected("a value")))
 }
 
 fn with_usage(mistake: Diagnostic) -> Diagnostic {
@@ -240,21 +229,14 @@ fn all_entries<'a>(sections: &'a [Section]) -> impl Iterator<Item = &'a Entry<'a
     sections.iter().flat_map(|section| &section.entries)
 }
 
-fn is_matrix(entry: &Entry) -> bool {
-    matches!(keys::find(entry.key), Some(Handler::Matrix(_)))
-}
-
 impl Combination<'_> {
     /// Each name with its value.
     pub fn values(&self) -> Vec<MatrixValue> {
-        let mut values = Vec::with_capacity(self.values.len());
-        for (name, &value) in self.matrix.names().zip(&self.values) {
-            values.push(MatrixValue {
-                name: name.into(),
-                value: value.into(),
-            });
-        }
-        values
+        let pairs = self.matrix.names().zip(&self.values);
+        Vec::from_iter(pairs.map(|(name, &value)| MatrixValue {
+            name: name.into(),
+            value: value.into(),
+        }))
     }
 
     /// The sections with each `${NAME}` replaced. An entry with an unknown name is left out.
@@ -267,10 +249,7 @@ impl Combination<'_> {
         for section in sections {
             let mut entries = Vec::with_capacity(section.entries.len());
             for entry in &section.entries {
-                match self.expand_entry(entry) {
-                    Ok(entry) => entries.push(entry),
-                    Err(mistake) => collector.error(mistake),
-                }
+                entries.extend(collector.keep(self.expand_entry(entry)));
             }
             expanded.push(Section {
                 entries,
@@ -288,14 +267,14 @@ impl Combination<'_> {
             ..*entry
         };
         // The matrix has been read. Its entries stay only so that a misplaced one is reported.
-        if is_matrix(entry) {
+        if entry.is("matrix") {
             expanded.value = Cow::Borrowed("");
         }
         if !expanded.value.contains("${") {
             return Ok(expanded);
         }
         // A name is any text, so without a matrix nothing in it is special.
-        let keeps_unknown = self.values.is_empty() && entry.key.eq_ignore_ascii_case("name");
+        let keeps_unknown = self.values.is_empty() && entry.is("name");
         let cursor = entry.cursor();
         let mut rest = &*entry.value;
         let mut text = String::new();

@@ -7,29 +7,22 @@ use nom::branch::alt;
 use nom::bytes::complete::{take_till1, take_while_m_n};
 use nom::character::complete::{anychar, char};
 use nom::combinator::{map_opt, map_res};
-use nom::sequence::preceded;
+use nom::multi::fold_many0;
+use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
 
 /// Parses a C string literal, which must end on the line on which it starts.
 pub(crate) fn quoted(input: &str) -> IResult<&str, Vec<u8>, ()> {
-    let (mut rest, _) = char('"').parse(input)?;
-    let mut bytes = Vec::new();
-    loop {
-        if let Ok((after, text)) = plain_text(rest) {
-            bytes.extend(text.as_bytes());
-            rest = after;
-        } else if let Ok((after, byte)) = byte_escape(rest) {
-            bytes.push(byte);
-            rest = after;
-        } else if let Ok((after, c)) = unicode_escape(rest) {
-            bytes.extend(c.encode_utf8(&mut [0; 4]).as_bytes());
-            rest = after;
-        } else {
-            break;
-        }
-    }
-    let (rest, _) = char('"').parse(rest)?;
-    Ok((rest, bytes))
+    let piece = alt((
+        plain_text.map(Vec::from),
+        byte_escape.map(|byte| vec![byte]),
+        unicode_escape.map(|c| c.to_string().into_bytes()),
+    ));
+    let bytes = fold_many0(piece, Vec::new, |mut bytes, piece| {
+        bytes.extend(piece);
+        bytes
+    });
+    delimited(char('"'), bytes, char('"')).parse(input)
 }
 
 fn plain_text(input: &str) -> IResult<&str, &str, ()> {

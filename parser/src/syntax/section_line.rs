@@ -17,30 +17,32 @@ pub(crate) enum SectionKind {
     Unknown,
 }
 
+/// The sections whose brackets hold no name of the user's.
+pub(crate) const NAMES: [(&str, SectionKind); 7] = [
+    ("config", SectionKind::Config),
+    ("test", SectionKind::Test),
+    ("launch", SectionKind::Launch),
+    ("loop", SectionKind::Loop),
+    ("end", SectionKind::End),
+    ("program source", SectionKind::ProgramSource),
+    ("program binary", SectionKind::ProgramBinary),
+];
+
 impl SectionKind {
     /// Whether it belongs to the `[test]` above it.
     pub fn is_part_of_case(self) -> bool {
-        matches!(
-            self,
-            SectionKind::Launch | SectionKind::Loop | SectionKind::End
-        )
+        matches!(self, Self::Launch | Self::Loop | Self::End)
     }
 
     /// Whether such a line shows that a test was meant. `[loop]` and `[end]` occur in other
     /// comments too.
     pub fn is_sign_of_test(self) -> bool {
-        !matches!(
-            self,
-            SectionKind::Unknown | SectionKind::Loop | SectionKind::End
-        )
+        !matches!(self, Self::Unknown | Self::Loop | Self::End)
     }
 
     /// Whether the rest of the file after this section's line is the program.
     pub fn is_program(self) -> bool {
-        matches!(
-            self,
-            SectionKind::ProgramSource | SectionKind::ProgramBinary
-        )
+        matches!(self, Self::ProgramSource | Self::ProgramBinary)
     }
 }
 
@@ -67,25 +69,10 @@ pub(crate) fn section_line(line: &str) -> Option<SectionLine<'_>> {
             name: rest,
         });
     }
-    let is = |word: &str, second_word: &str| {
+    let found = NAMES.iter().find(|(name, _)| {
+        let (word, second_word) = name.split_once(' ').unwrap_or((name, ""));
         first.eq_ignore_ascii_case(word) && rest.eq_ignore_ascii_case(second_word)
-    };
-    let kind = if is("config", "") {
-        SectionKind::Config
-    } else if is("test", "") {
-        SectionKind::Test
-    } else if is("launch", "") {
-        SectionKind::Launch
-    } else if is("loop", "") {
-        SectionKind::Loop
-    } else if is("end", "") {
-        SectionKind::End
-    } else if is("program", "source") {
-        SectionKind::ProgramSource
-    } else if is("program", "binary") {
-        SectionKind::ProgramBinary
-    } else {
-        SectionKind::Unknown
-    };
+    });
+    let kind = found.map_or(SectionKind::Unknown, |&(_, kind)| kind);
     Some(SectionLine { kind, name: inside })
 }

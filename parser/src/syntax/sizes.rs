@@ -32,7 +32,7 @@ fn report_zeros(key: &str, sizes: &Sizes, dimensions: usize, collector: &mut Col
         if axis < dimensions && size.as_integer() == Some(0) {
             let axis = ["x", "y", "z"][axis];
             let message = format!("`{key}` is zero along {axis}, so nothing would run");
-            collector.error(Diagnostic::new(size.span, message));
+            collector.refuse(size.span, message);
         }
     }
 }
@@ -49,7 +49,7 @@ fn warn_of_ignored(
         if size.as_integer().is_none_or(|value| value > filler) {
             let message =
                 format!("this part of `{key}` is ignored, because `dimensions` is {dimensions}");
-            collector.warn_of(WarningKind::UnusedSize, Diagnostic::new(size.span, message));
+            collector.warn(WarningKind::UnusedSize, size.span, message);
         }
     }
 }
@@ -77,20 +77,14 @@ pub(crate) fn sizes(cursor: &mut Cursor) -> Parsed<Sizes> {
     while along.is_empty() || !cursor.is_done() {
         let is_plain = !cursor.rest().starts_with('(');
         let size = expr::number_or_parentheses(cursor, "a size")?;
-        let is_in_range = size
-            .as_integer()
-            .is_some_and(|size| u64::try_from(size).is_ok());
-        if is_plain && !is_in_range {
-            return Err(Diagnostic::new(
-                size.span,
-                "a size is a whole number from 0 to 2^64 - 1",
-            ));
+        let fits = |size| u64::try_from(size).is_ok();
+        if is_plain && !size.as_integer().is_some_and(fits) {
+            let message = "a size is a whole number from 0 to 2^64 - 1";
+            return Err(Diagnostic::new(size.span, message));
         }
         if along.len() == 3 {
-            return Err(Diagnostic::new(
-                size.span,
-                "there are at most three dimensions",
-            ));
+            let message = "there are at most three dimensions";
+            return Err(Diagnostic::new(size.span, message));
         }
         along.push(size);
         cursor.symbol(",");
@@ -192,11 +186,9 @@ pub fn parse_global_size(text: &str) -> Result<Sizes, Diagnostic> {
 
 /// Refuses zero along x. That is the only axis that every launch is known to use.
 fn refuse_leading_zero(sizes: &Sizes) -> Parsed<()> {
+    let message = "a size of zero would run nothing";
     match sizes.along[0].as_integer() {
-        Some(0) => Err(Diagnostic::new(
-            sizes.span,
-            "a size of zero would run nothing",
-        )),
+        Some(0) => Err(Diagnostic::new(sizes.span, message)),
         _ => Ok(()),
     }
 }

@@ -4,12 +4,11 @@
 //! needed. A struct with a mistake still gets a type, so that its uses do not report it as unknown.
 
 use super::cursor::{Cursor, Parsed, identifier};
-use super::expr;
-use super::keys::{Handler, KeyChecker};
 use super::late::LateFacts;
-use super::lines::{Entry, Section};
+use super::lines::Section;
 use super::section_line::SectionKind;
 use super::spelling::{is_name, is_reserved};
+use super::{expr, keys};
 use crate::diagnostics::{Collector, Diagnostic, Span, Spanned};
 use crate::model::{MAX_DEPTH, MAX_STRUCT_COMPONENTS, Scalar, StructType, Type};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -148,7 +147,7 @@ impl<'a> Types<'a> {
 
         if section.entries.is_empty() {
             let message = format!("struct `{name}` has no `field`");
-            collector.error(Diagnostic::new(section.span, message));
+            collector.refuse(section.span, message);
         } else if layout.depth > MAX_DEPTH {
             collector.error(too_deep(used_at));
         }
@@ -162,67 +161,44 @@ impl<'a> Types<'a> {
     }
 
     fn read_fields(&mut self, section: &'a Section<'a>, collector: &mut Collector) -> StructType {
-        let mut reader = StructReader {
-            types: self,
-            collector,
-            layout: StructType::new(section.name),
-            field_names: HashSet::new(),
-            keys: KeyChecker::new(SectionKind::Struct),
-        };
-        for entry in &section.entries {
-            let outcome = reader.read_entry(entry);
-            reader.collector.keep(outcome);
+        let (mut layout, mut names) = (StructType::new(section.name), HashSet::new());
+        for (_, entry) in keys::checked(section, collector) {
+            let outcome = self.add_field(&mut entry.cursor(), &mut layout, &mut names, collector);
+            collector.keep(outcome);
         }
-        reader.layout
+        layout
+    }
+
+    /// Reads `NAME TYPE` or `NAME TYPE[LENGTH]`. `names` are those of the lines above it.
+    fn add_field(
+        &mut self,
+        cursor: &mut Cursor<'a>,
+        layout: &mut StructType,
+        names: &mut HashSet<&'a str>,
+        collector: &mut Collector,
+    ) -> Parsed<()> {
+        let name = cursor.identifier("the field's name")?;
+        if !names.insert(name) {
+            let message = format!("field `{name}` is declared twice");
+            return Err(Diagnostic::new(cursor.span_of(name), message));
+        }
+        if let Ok((_, inner)) = identifier(cursor.rest())
+            && self.declared.contains_key(inner)
+        {
+            self.lay_out(inner, cursor.span_of(inner), collector)?;
+        }
+        let ty = self.read(cursor)?;
+        let array_length = array_length(cursor)?;
+        cursor.finish(&[])?;
+        layout.push(name, ty, array_length).ok_or_else(|| {
+            let message = format!("a struct may hold at most {MAX_STRUCT_COMPONENTS} values");
+            Diagnostic::new(cursor.span_of(name), message)
+        })
     }
 }
 
 fn too_deep(span: Span) -> Diagnostic {
     Diagnostic::new(span, format!("structs may nest at most {MAX_DEPTH} deep"))
-}
-
-/// One struct while its fields are read. `'a` is the lifetime of the header's text.
-pub(crate) struct StructReader<'r, 'a> {
-    types: &'r mut Types<'a>,
-    collector: &'r mut Collector,
-    layout: StructType,
-    field_names: HashSet<&'a str>,
-    keys: KeyChecker,
-}
-
-impl<'a> StructReader<'_, 'a> {
-    fn read_entry(&mut self, entry: &'a Entry) -> Parsed<()> {
-        let Handler::Struct(handle) = self.keys.check(entry)? else {
-            unreachable!("the checker refuses the keys of other sections")
-        };
-        entry.read(|cursor| handle(self, cursor))
-    }
-}
-
-/// The handler of `field`, whose value is `NAME TYPE` or `NAME TYPE[LENGTH]`.
-pub(crate) fn add_field<'a>(
-    reader: &mut StructReader<'_, 'a>,
-    cursor: &mut Cursor<'a>,
-) -> Parsed<()> {
-    let name = cursor.identifier("the field's name")?;
-    if !reader.field_names.insert(name) {
-        let message = format!("field `{name}` is declared twice");
-        return Err(Diagnostic::new(cursor.span_of(name), message));
-    }
-    if let Ok((_, inner)) = identifier(cursor.rest())
-        && reader.types.declared.contains_key(inner)
-    {
-        let used_at = cursor.span_of(inner);
-        reader.types.lay_out(inner, used_at, reader.collector)?;
-    }
-    let ty = reader.types.read(cursor)?;
-    let array_length = array_length(cursor)?;
-    // A line with words left over adds no field, so they are looked for before the field is added.
-    cursor.finish(&[])?;
-    reader.layout.push(name, ty, array_length).ok_or_else(|| {
-        let message = format!("a struct may hold at most {MAX_STRUCT_COMPONENTS} values");
-        Diagnostic::new(cursor.span_of(name), message)
-    })
 }
 
 /// Reads a field's `[LENGTH]`, if it has one. The layout depends on it, so it is a plain number.

@@ -3,7 +3,6 @@
 //! Each type holds only what its keys may set. A section inherits by starting from a copy of what
 //! the section above it left: `[test]` from `[config]`, and `[launch]` from `[test]`.
 
-use super::argument::Buffers;
 use super::patterns::Patterns;
 use crate::diagnostics::Spanned;
 use crate::model::{Argument, CaseSettings, Config, Definitions, Expr, WorkSpec};
@@ -70,21 +69,5 @@ impl LaunchKeys {
     pub fn finish(&mut self) {
         let own = std::mem::take(&mut self.own_definitions);
         self.definitions.add_level(own);
-    }
-}
-
-/// The arguments that one section has given.
-pub(crate) struct ArgumentKeys<'a> {
-    pub arguments: Vec<Argument>,
-    /// The named buffers that an argument may refer to.
-    pub buffers: &'a Buffers,
-}
-
-impl<'a> ArgumentKeys<'a> {
-    pub fn new(buffers: &'a Buffers) -> Self {
-        ArgumentKeys {
-            arguments: Vec::new(),
-            buffers,
-        }
     }
 }

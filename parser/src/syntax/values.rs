@@ -20,11 +20,18 @@ struct Brace {
     first: usize,
 }
 
+/// What a list is of, and what is kept of it.
+#[derive(Clone, Copy)]
+pub(super) struct ListKind<'a> {
+    pub ty: &'a Type,
+    pub direction: Direction,
+    /// Whether [`Values::unrounded`] is filled too.
+    pub keeps_unrounded: bool,
+}
+
 /// One list while it is read.
-pub(crate) struct ListReader<'a, 'd> {
-    pub(super) ty: &'a Type,
-    is_expected: bool,
-    keeps_unrounded: bool,
+pub(super) struct ListReader<'a, 'd> {
+    pub kind: ListKind<'a>,
     pub(super) data: &'a mut DataReader<'d>,
     open_braces: Vec<Brace>,
     mistake_count: usize,
@@ -46,11 +53,9 @@ pub(super) enum ItemValue {
 }
 
 impl<'a, 'd> ListReader<'a, 'd> {
-    pub fn new(ty: &'a Type, direction: Direction, data: &'a mut DataReader<'d>) -> Self {
+    pub fn new(kind: ListKind<'a>, data: &'a mut DataReader<'d>) -> Self {
         ListReader {
-            ty,
-            is_expected: direction == Direction::Out,
-            keeps_unrounded: false,
+            kind,
             data,
             open_braces: Vec::new(),
             mistake_count: 0,
@@ -58,14 +63,9 @@ impl<'a, 'd> ListReader<'a, 'd> {
         }
     }
 
-    /// Makes the reader fill [`Values::unrounded`] too, if that `is_wanted`.
-    pub fn keeping_unrounded(mut self, is_wanted: bool) -> Self {
-        self.keeps_unrounded = is_wanted;
-        self
-    }
-
     /// Appends the list at `cursor` to `values`, whose length decides the type of the next value.
     pub fn read(mut self, cursor: &mut Cursor, values: &mut Values) -> Parsed<()> {
+        let ty = self.kind.ty;
         while let Some(next) = cursor.rest().bytes().next() {
             let start = *cursor;
             let index = values.bits.len();
@@ -88,7 +88,7 @@ impl<'a, 'd> ListReader<'a, 'd> {
                 // Most values are numbers, and those need not be compared with the keywords.
                 b'a'..=b'z' | b'A'..=b'Z' if data::at_modifier(cursor) => break,
                 _ => {
-                    let scalar = self.ty.component(index % self.ty.component_count()).scalar;
+                    let scalar = ty.component(index % ty.component_count()).scalar;
                     let item = self.item(cursor, scalar)?;
                     self.push(values, item);
                 }
@@ -113,12 +113,12 @@ impl<'a, 'd> ListReader<'a, 'd> {
         let span = cursor.span_since(&start);
         let value = if word != "_" {
             let bits = self.number(&start, word, span, scalar)?;
-            let unrounded = match self.keeps_unrounded {
+            let unrounded = match self.kind.keeps_unrounded {
                 true => nearest_double(word, scalar, bits),
                 false => 0.0,
             };
             ItemValue::Literal { bits, unrounded }
-        } else if self.is_expected {
+        } else if self.kind.direction == Direction::Out {
             ItemValue::Wildcard
         } else {
             let message = "`_` may stand only among expected values";
@@ -141,10 +141,10 @@ impl<'a, 'd> ListReader<'a, 'd> {
             }
         };
         values.bits.push(bits);
-        if self.is_expected {
+        if self.kind.direction == Direction::Out {
             values.spans.push(item.span);
         }
-        if self.keeps_unrounded {
+        if self.kind.keeps_unrounded {
             values.unrounded.push(unrounded);
         }
     }
@@ -170,7 +170,7 @@ impl<'a, 'd> ListReader<'a, 'd> {
             let message = format!("{word} does not fit in {name}, and becomes {result}");
             self.data
                 .collector
-                .warn_of(WarningKind::LiteralTooWide, Diagnostic::new(span, message));
+                .warn(WarningKind::LiteralTooWide, span, message);
         }
         Ok(literal.bits)
     }
@@ -206,7 +206,7 @@ impl<'a, 'd> ListReader<'a, 'd> {
         let Some(opening) = self.open_braces.pop() else {
             return Err(Diagnostic::new(span, "this `}` closes nothing"));
         };
-        let ty = self.ty;
+        let ty = self.kind.ty;
         let count = next - opening.first;
         if ty.is_whole_part(opening.first, count) {
             return Ok(());

@@ -23,53 +23,34 @@ pub enum HeaderSection<'a> {
     Struct(&'a str),
 }
 
-macro_rules! header_keys {
-    ($($key:ident = $name:literal,)*) => {
-        /// A key that a tool writes.
-        #[derive(Clone, Copy)]
-        pub enum HeaderKey {
-            $(#[doc = concat!("`", $name, "`")] $key,)*
-        }
-
-        impl HeaderKey {
-            /// Every such key.
-            pub const ALL: &[HeaderKey] = &[$(HeaderKey::$key,)*];
-
-            /// The name before the colon.
-            pub fn name(self) -> &'static str {
-                match self {
-                    $(HeaderKey::$key => $name,)*
-                }
-            }
-        }
-    };
-}
-
-header_keys! {
-    Allow = "allow",
-    ArgIn = "arg_in",
-    ArgOut = "arg_out",
-    Buffer = "buffer",
-    BuildOptions = "build_options",
-    Dimensions = "dimensions",
-    ExpectStdout = "expect_stdout",
-    Field = "field",
-    GlobalOffset = "global_offset",
-    GlobalSize = "global_size",
-    IncludeDirs = "include_dirs",
-    KernelName = "kernel_name",
-    Let = "let",
-    LocalSize = "local_size",
-    Name = "name",
-    NeedImageSupport = "need_image_support",
-    NonUniform = "non_uniform",
-    ProgramBinaryFile = "program_binary_file",
-    ProgramIlFile = "program_il_file",
-    ProgramSourceFile = "program_source_file",
-    RequireDeviceExtensions = "require_device_extensions",
-    Seed = "seed",
-    Sources = "sources",
-    Structs = "structs",
+/// A key that a tool writes. It prints as the name before the colon.
+#[derive(Clone, Copy, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum HeaderKey {
+    Allow,
+    ArgIn,
+    ArgOut,
+    Buffer,
+    BuildOptions,
+    Dimensions,
+    ExpectStdout,
+    Field,
+    GlobalOffset,
+    GlobalSize,
+    IncludeDirs,
+    KernelName,
+    Let,
+    LocalSize,
+    Name,
+    NeedImageSupport,
+    NonUniform,
+    ProgramBinaryFile,
+    ProgramIlFile,
+    ProgramSourceFile,
+    RequireDeviceExtensions,
+    Seed,
+    Sources,
+    Structs,
 }
 
 /// Why a header cannot be written.
@@ -142,7 +123,7 @@ impl HeaderWriter {
         } else {
             " "
         };
-        self.add(key.name(), &format!("{}:{gap}{value}", key.name()));
+        self.copy(&format!("{key}:{gap}{value}"));
     }
 
     /// Adds the `arg_in` of the parameter with this name or index.
@@ -156,8 +137,15 @@ impl HeaderWriter {
     }
 
     /// Adds the text of a [`WrittenLine`](super::WrittenLine) from another header.
-    pub fn copy(&mut self, line: &str) {
-        self.add(line.split(':').next().unwrap_or(line).trim(), line);
+    pub fn copy(&mut self, entry: &str) {
+        let key = entry.split(':').next().unwrap_or(entry).trim();
+        let is_read_whole = |line: &str| {
+            without_comment(line, key) == line
+                && !line.contains(['\r', '\0', JOINT])
+                && !line.trim_end().ends_with('\\')
+        };
+        self.require(entry.split('\n').all(is_read_whole), entry);
+        self.lines.push(entry.into());
     }
 
     /// Names a case. A name has no escapes, so what it cannot hold is changed to something like it.
@@ -224,14 +212,10 @@ impl HeaderWriter {
 
     fn text(&mut self, key: HeaderKey, text: &str, is_plain: bool) {
         self.require(!text.contains('\0'), text);
-        self.entry(
-            key,
-            if is_plain {
-                text.into()
-            } else {
-                in_quotes(text)
-            },
-        );
+        match is_plain {
+            true => self.entry(key, text),
+            false => self.entry(key, in_quotes(text)),
+        }
     }
 
     fn list(&mut self, key: HeaderKey, paths: &[String], is_plain: impl Fn(&str) -> bool) {
@@ -251,16 +235,6 @@ impl HeaderWriter {
             });
         }
         self.entry(key, words.join(" "));
-    }
-
-    fn add(&mut self, key: &str, entry: &str) {
-        let is_read_whole = |line: &str| {
-            without_comment(line, key) == line
-                && !line.contains(['\r', '\0', JOINT])
-                && !line.trim_end().ends_with('\\')
-        };
-        self.require(entry.split('\n').all(is_read_whole), entry);
-        self.lines.push(entry.into());
     }
 
     fn require(&mut self, can_be_held: bool, value: &str) {

@@ -7,6 +7,7 @@ use super::section_line::{SectionKind, section_line};
 use super::{keys, locate};
 use crate::diagnostics::{Collector, Source, Span};
 use crate::model::FileKind;
+use itertools::Itertools;
 
 /// The text of one case, and of what it inherits.
 #[derive(Clone, Debug, Default)]
@@ -52,8 +53,7 @@ impl WrittenLine {
 }
 
 fn with_line_breaks(prepared: &str) -> String {
-    let pieces = Vec::from_iter(prepared.split(JOINT).map(str::trim));
-    pieces.join("\n")
+    prepared.split(JOINT).map(str::trim).join("\n")
 }
 
 /// The case with this [number](crate::Case::number), in a file that [`parse`](crate::parse) takes.

@@ -3,6 +3,7 @@
 //! Dashboards key a test's history on them, so they must not change from one run to the next.
 
 use crate::{Device, Run, text};
+use itertools::Itertools;
 use std::collections::{HashMap, HashSet};
 
 /// Jenkins has pages of its own at these names, which hide a package, class or case of that name.
@@ -18,10 +19,7 @@ pub(super) struct DeviceNames<'a> {
 impl<'a> DeviceNames<'a> {
     /// `suites` has the file and the device of each suite.
     pub fn new(run: &'a Run, suites: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        let mut by_file: HashMap<&str, Vec<&str>> = HashMap::new();
-        for (file, device) in suites {
-            by_file.entry(file).or_default().push(device);
-        }
+        let by_file = suites.into_group_map();
         let devices = run.devices.iter().map(|it| (&*it.name, it)).collect();
         DeviceNames { devices, by_file }
     }
@@ -41,10 +39,7 @@ impl<'a> DeviceNames<'a> {
             return name.into();
         };
         let of_file = self.by_file[file].iter();
-        let mut alike: Vec<&Device> = of_file
-            .flat_map(|it| self.devices.get(it))
-            .copied()
-            .collect();
+        let mut alike = Vec::from_iter(of_file.flat_map(|other| self.devices.get(other)));
         alike.retain(|other| other.label == device.label);
         if alike.len() == 1 {
             return label.clone();
@@ -83,12 +78,10 @@ pub(super) fn class_name(file: &str) -> String {
         Some((stem, extension)) if !extension.contains('/') => stem,
         _ => file,
     };
-    let mut parts = Vec::new();
-    for part in stem.split('/') {
-        if !matches!(part, "" | "." | "..") {
-            parts.push(part.replace('.', "_"));
-        }
-    }
+    let names = stem
+        .split('/')
+        .filter(|part| !matches!(*part, "" | "." | ".."));
+    let mut parts = Vec::from_iter(names.map(|part| part.replace('.', "_")));
     let class = page_name(&parts.pop().unwrap_or_default());
     if parts.is_empty() {
         return text::line(&class).into();

@@ -2,7 +2,8 @@
 
 use super::{MergeError, NamedRun};
 use crate::{Device, Run, text};
-use std::collections::{BTreeMap, BTreeSet};
+use itertools::Itertools;
+use std::collections::BTreeMap;
 
 /// What is amiss with shards that can be joined all the same.
 #[derive(Default)]
@@ -147,6 +148,9 @@ fn first_name(shards: &Shards) -> String {
 
 fn device_names(shards: &Shards) -> String {
     let devices = shards.values().flat_map(|part| &part.run.devices);
-    let names: BTreeSet<&str> = devices.map(|device| device.name.as_str()).collect();
-    Vec::from_iter(names).join(", ")
+    devices
+        .map(|device| &device.name)
+        .sorted()
+        .dedup()
+        .join(", ")
 }

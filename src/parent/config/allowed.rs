@@ -26,9 +26,9 @@ impl FromStr for AllowedWarning {
     type Err = BadValue;
 
     fn from_str(name: &str) -> Result<Self, BadValue> {
-        match WarningKind::from_name(name) {
+        match name.parse::<WarningKind>().ok() {
             Some(kind) => Ok(AllowedWarning(kind)),
-            None if Check::from_name(name).is_some() => Err(BadValue::CheckAsWarning(name.into())),
+            None if name.parse::<Check>().is_ok() => Err(BadValue::CheckAsWarning(name.into())),
             None => Err(BadValue::UnknownWarning(name.into())),
         }
     }

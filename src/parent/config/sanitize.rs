@@ -23,7 +23,7 @@ impl SanitizeChoice {
 }
 
 fn check_named(name: &str) -> Result<Check, BadValue> {
-    Check::from_name(name).ok_or_else(|| {
+    name.parse().map_err(|_| {
         match did_you_mean(name, Check::ALL.iter().map(|check| check.name())) {
             _ if name.is_empty() => BadValue::UnnamedCheck(Checker::Sanitizer),
             Some(close) => BadValue::MisspeltCheck {

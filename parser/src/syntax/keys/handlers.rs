@@ -3,57 +3,17 @@
 //! Each reads only the value. Its caller checks the key's section, its repeats and any words left
 //! over.
 
-use crate::diagnostics::{Diagnostic, Spanned, WarningKind, did_you_mean};
+use crate::diagnostics::{Diagnostic, Spanned, WarningKind};
 use crate::model::{
     Argument, ArgumentKind, Check, Direction, JoinedSource, Program, Target, Version,
 };
-use crate::syntax::argument::{ArgumentReader, Buffers};
 use crate::syntax::cursor::{Cursor, Parsed};
 use crate::syntax::expr;
 use crate::syntax::quoted::quoted;
-use crate::syntax::targets::{ArgumentKeys, CaseKeys, FileKeys, LaunchKeys};
+use crate::syntax::targets::{CaseKeys, FileKeys, LaunchKeys};
 use nom::combinator::all_consuming;
 use std::sync::Arc;
 use std::time::Duration;
-
-pub(super) fn arg_in(
-    keys: &mut ArgumentKeys,
-    reader: &mut ArgumentReader,
-    cursor: &mut Cursor,
-) -> Parsed<()> {
-    let argument = reader.argument(cursor, Direction::In, keys.buffers)?;
-    keys.arguments.extend(argument);
-    Ok(())
-}
-
-pub(super) fn arg_out(
-    keys: &mut ArgumentKeys,
-    reader: &mut ArgumentReader,
-    cursor: &mut Cursor,
-) -> Parsed<()> {
-    let argument = reader.argument(cursor, Direction::Out, keys.buffers)?;
-    keys.arguments.extend(argument);
-    Ok(())
-}
-
-/// Declares a named buffer: `NAME TYPE[LENGTH] [DATA]`.
-pub(super) fn buffer(
-    buffers: &mut Buffers,
-    reader: &mut ArgumentReader,
-    cursor: &mut Cursor,
-) -> Parsed<()> {
-    let name = cursor.identifier("the buffer's name")?;
-    // The name is entered first, so that a mistake on this line does not make its uses unknown.
-    if buffers.by_name.insert(name.into(), None).is_some() {
-        let message = format!("buffer `{name}` is declared twice");
-        return Err(Diagnostic::new(cursor.span_of(name), message));
-    }
-    let buffer = reader.named_buffer(cursor, cursor.spanned(name))?;
-    let index = buffers.list.len();
-    buffers.by_name.insert(name.into(), Some(index));
-    buffers.list.push(buffer);
-    Ok(())
-}
 
 /// Adds options for the compiler.
 pub(super) fn build_options(launch: &mut LaunchKeys, cursor: &mut Cursor) -> Parsed<()> {
@@ -97,14 +57,17 @@ pub(super) fn allow(case: &mut CaseKeys, cursor: &mut Cursor) -> Parsed<()> {
         let Some(name) = cursor.word() else {
             return Err(cursor.expected("the name of a warning"));
         };
-        match (WarningKind::from_name(name), Check::from_name(name)) {
+        match (name.parse::<WarningKind>().ok(), name.parse::<Check>().ok()) {
             (Some(kind), _) if kinds.contains(&kind) => {}
             (Some(kind), _) => kinds.push(kind),
             (None, Some(check)) => checks.push(check),
             (None, None) => {
                 let mistake =
                     Diagnostic::new(cursor.span_of(name), format!("unknown warning `{name}`"));
-                return Err(mistake.help(advice_for_allow(name)));
+                let checks = Check::ALL.iter().map(|check| check.name());
+                return Err(mistake
+                    .help(WarningKind::advice_for(name))
+                    .suggest(name, checks));
             }
         }
         cursor.symbol(",");
@@ -112,13 +75,6 @@ pub(super) fn allow(case: &mut CaseKeys, cursor: &mut Cursor) -> Parsed<()> {
     case.settings.allowed_warnings = kinds.into();
     case.settings.allowed_checks = checks.into_iter().collect();
     Ok(())
-}
-
-fn advice_for_allow(word: &str) -> String {
-    match did_you_mean(word, Check::ALL.iter().map(|check| check.name())) {
-        Some(close) => format!("did you mean `{close}`?"),
-        None => WarningKind::advice_for(word),
-    }
 }
 
 /// Adds folders, which are separated by white space and perhaps commas.

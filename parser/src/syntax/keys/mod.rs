@@ -6,24 +6,22 @@
 mod handlers;
 mod table;
 
-use super::argument::{ArgumentReader, Buffers};
 use super::cursor::{Cursor, Parsed, identifier};
 use super::lines::{Entry, Section};
 use super::loops::LoopKeys;
-use super::matrix::Matrix;
 use super::section_line::SectionKind;
-use super::structs::StructReader;
-use super::targets::{ArgumentKeys, CaseKeys, FileKeys, LaunchKeys};
+use super::targets::{CaseKeys, FileKeys, LaunchKeys};
 use crate::diagnostics::{Collector, Diagnostic};
-use crate::model::{Exploration, Expr};
+use crate::model::{Direction, Exploration};
+use itertools::Itertools;
 use table::KEYS;
 
 /// One row of the table of keys.
-pub(crate) struct Key {
+struct Key {
     /// The name in lower case. A header may write it in any case.
     name: &'static str,
     times: Times,
-    pub handler: Handler,
+    handler: Handler,
 }
 
 /// How often a key may stand in one section.
@@ -37,6 +35,7 @@ enum Times {
 ///
 /// Each variant stands for a set of sections, and its function is given only what all of those
 /// sections have. A handler may stop before the end of the value; what it leaves is a mistake.
+/// A variant without a function stands for one key, which the reader of its section knows.
 #[derive(Clone, Copy)]
 pub(crate) enum Handler {
     /// A key of `[config]`, which holds for the whole file.
@@ -48,51 +47,46 @@ pub(crate) enum Handler {
     /// The same, but its value is neither a kernel nor a size, and may matter without a case.
     Inherited(LaunchHandler),
     /// A key of `[config]`, `[test]` or `[launch]`, which gives a kernel's argument.
-    Argument(ArgumentHandler),
+    Argument(Direction),
     /// A key of `[test]` or `[launch]`, which states a property of the outputs.
-    Check(CheckHandler),
+    Check,
     /// A key of `[loop]`.
     Loop(LoopHandler),
     /// A key of `[test]` that is read before the others, because they may refer to it.
-    Declaration(DeclarationHandler),
+    Declaration,
     /// A key of `[test]`, which says what differs from one trial to the next.
     Exploration(ExplorationHandler),
     /// A key of `[config]` that is read once, before any `${NAME}` is replaced.
-    Matrix(MatrixHandler),
+    Matrix,
     /// A key of `[struct]`.
-    Struct(StructHandler),
+    Struct,
 }
 
 type FileHandler = fn(&mut FileKeys, &mut Cursor) -> Parsed<()>;
 type CaseHandler = fn(&mut CaseKeys, &mut Cursor) -> Parsed<()>;
 type LaunchHandler = fn(&mut LaunchKeys, &mut Cursor) -> Parsed<()>;
-type ArgumentHandler = fn(&mut ArgumentKeys, &mut ArgumentReader, &mut Cursor) -> Parsed<()>;
-type CheckHandler = fn(&mut Cursor) -> Parsed<Expr>;
 type LoopHandler = fn(&mut LoopKeys, &mut Cursor) -> Parsed<()>;
-type DeclarationHandler = fn(&mut Buffers, &mut ArgumentReader, &mut Cursor) -> Parsed<()>;
 type ExplorationHandler = fn(&mut Exploration, &mut Cursor) -> Parsed<()>;
-type MatrixHandler = for<'a> fn(&mut Matrix<'a>, &mut Cursor<'a>) -> Parsed<()>;
-type StructHandler = for<'a> fn(&mut StructReader<'_, 'a>, &mut Cursor<'a>) -> Parsed<()>;
 
 impl Handler {
     /// The sections that a key with this handler may stand in.
     fn sections(self) -> &'static [SectionKind] {
         use SectionKind::{Config, Launch, Loop, Struct, Test};
         match self {
-            Handler::File(_) | Handler::Matrix(_) => &[Config],
+            Handler::File(_) | Handler::Matrix => &[Config],
             Handler::Case(_) => &[Config, Test],
             Handler::Launch(_) | Handler::Inherited(_) | Handler::Argument(_) => {
                 &[Config, Test, Launch]
             }
-            Handler::Check(_) => &[Test, Launch],
+            Handler::Check => &[Test, Launch],
             Handler::Loop(_) => &[Loop],
-            Handler::Declaration(_) | Handler::Exploration(_) => &[Test],
-            Handler::Struct(_) => &[Struct],
+            Handler::Declaration | Handler::Exploration(_) => &[Test],
+            Handler::Struct => &[Struct],
         }
     }
 }
 
-/// These make the rows of the table. Each stands for one kind of [`Handler`].
+/// These make the rows of the table.
 impl Key {
     const fn config(name: &'static str, times: Times, handler: FileHandler) -> Key {
         Key::new(name, times, Handler::File(handler))
@@ -114,32 +108,12 @@ impl Key {
         Key::new(name, times, Handler::Inherited(handler))
     }
 
-    const fn argument(name: &'static str, times: Times, handler: ArgumentHandler) -> Key {
-        Key::new(name, times, Handler::Argument(handler))
-    }
-
-    const fn test_or_launch(name: &'static str, times: Times, handler: CheckHandler) -> Key {
-        Key::new(name, times, Handler::Check(handler))
-    }
-
     const fn in_loop(name: &'static str, times: Times, handler: LoopHandler) -> Key {
         Key::new(name, times, Handler::Loop(handler))
     }
 
-    const fn test(name: &'static str, times: Times, handler: DeclarationHandler) -> Key {
-        Key::new(name, times, Handler::Declaration(handler))
-    }
-
     const fn of_trials(name: &'static str, times: Times, handler: ExplorationHandler) -> Key {
         Key::new(name, times, Handler::Exploration(handler))
-    }
-
-    const fn config_unexpanded(name: &'static str, times: Times, handler: MatrixHandler) -> Key {
-        Key::new(name, times, Handler::Matrix(handler))
-    }
-
-    const fn in_struct(name: &'static str, times: Times, handler: StructHandler) -> Key {
-        Key::new(name, times, Handler::Struct(handler))
     }
 
     const fn new(name: &'static str, times: Times, handler: Handler) -> Key {
@@ -174,6 +148,11 @@ pub(crate) fn starting(text: &str) -> Option<&'static str> {
     row_of(word).map(|row| KEYS[row].name)
 }
 
+/// Whether the key with this name is `arg_in` or `arg_out`.
+pub(crate) fn is_argument(name: &str) -> bool {
+    matches!(find(name), Some(Handler::Argument(_)))
+}
+
 /// Whether the key with this name, in lower case, states something that can fail a test. `check` is
 /// a common word, so it counts only if its `line` reads an output.
 pub(crate) fn is_check(name: &str, line: &str) -> bool {
@@ -192,10 +171,10 @@ pub(crate) fn checked<'a>(
     section: &'a Section,
     collector: &mut Collector,
 ) -> Vec<(Handler, &'a Entry<'a>)> {
-    let mut checker = KeyChecker::new(section.kind);
+    let mut seen = [false; KEYS.len()];
     let mut entries = Vec::new();
     for entry in &section.entries {
-        match checker.check(entry) {
+        match check(entry, section.kind, &mut seen) {
             Ok(handler) => entries.push((handler, entry)),
             Err(mistake) => collector.error(mistake),
         }
@@ -203,55 +182,35 @@ pub(crate) fn checked<'a>(
     entries
 }
 
-/// Checks the keys of one section, an entry at a time.
-pub(crate) struct KeyChecker {
-    section: SectionKind,
-    /// For each row of the table, whether the section has had that key.
-    seen: [bool; KEYS.len()],
-}
-
-impl KeyChecker {
-    pub fn new(section: SectionKind) -> Self {
-        KeyChecker {
-            section,
-            seen: [false; KEYS.len()],
-        }
-    }
-
-    /// The entry's handler, unless its key is unknown, misplaced or repeated.
-    pub fn check(&mut self, entry: &Entry) -> Parsed<Handler> {
-        // A struct describes a type and not a test, so neither knows the keys of the other.
-        let in_struct = self.section == SectionKind::Struct;
-        let row = match row_of(entry.key) {
-            Some(row) if is_struct_key(&KEYS[row]) == in_struct => row,
-            _ if in_struct => {
-                let message = "a struct holds only `field: NAME TYPE` lines";
-                return Err(Diagnostic::new(entry.key_span, message));
-            }
-            _ => return Err(unknown_key(entry)),
-        };
-        let key = &KEYS[row];
-        let name = key.name;
-        let homes = key.handler.sections();
-        if !homes.contains(&self.section) {
-            let homes: Vec<_> = homes
-                .iter()
-                .map(|kind| format!("[{kind:?}]").to_lowercase())
-                .collect();
-            let message = format!("`{name}` belongs in {}", homes.join(" or "));
+/// The entry's handler, unless its key is unknown, misplaced or repeated. `seen` says for each row
+/// of the table whether the section has had that key.
+fn check(entry: &Entry, section: SectionKind, seen: &mut [bool]) -> Parsed<Handler> {
+    // A struct describes a type and not a test, so neither knows the keys of the other.
+    let in_struct = section == SectionKind::Struct;
+    let row = match row_of(entry.key) {
+        Some(row) if is_struct_key(&KEYS[row]) == in_struct => row,
+        _ if in_struct => {
+            let message = "a struct holds only `field: NAME TYPE` lines";
             return Err(Diagnostic::new(entry.key_span, message));
         }
-        if self.seen[row] && key.times == Times::Once {
-            let message = format!("`{name}` is repeated: it may be set only once in a section");
-            return Err(Diagnostic::new(entry.key_span, message));
-        }
-        self.seen[row] = true;
-        Ok(key.handler)
-    }
+        _ => return Err(unknown_key(entry)),
+    };
+    let key = &KEYS[row];
+    let (name, homes) = (key.name, key.handler.sections());
+    let message = if !homes.contains(&section) {
+        let homes = homes.iter().map(|kind| format!("[{kind:?}]")).join(" or ");
+        format!("`{name}` belongs in {}", homes.to_lowercase())
+    } else if seen[row] && key.times == Times::Once {
+        format!("`{name}` is repeated: it may be set only once in a section")
+    } else {
+        seen[row] = true;
+        return Ok(key.handler);
+    };
+    Err(Diagnostic::new(entry.key_span, message))
 }
 
 fn is_struct_key(key: &Key) -> bool {
-    matches!(key.handler, Handler::Struct(_))
+    matches!(key.handler, Handler::Struct)
 }
 
 fn unknown_key(entry: &Entry) -> Diagnostic {

@@ -10,33 +10,28 @@
 //! | `Key::config_or_test`        | `case.settings`, a `CaseSettings`                        |
 //! | `Key::config_test_or_launch` | `launch.work`, a `WorkSpec`, or `launch.kernel`          |
 //! | `Key::inherited`             | The rest of what a launch inherits, in the same sections |
-//! | `Key::argument`              | The section's arguments                                  |
-//! | `Key::test_or_launch`        | Nothing: it returns a check                              |
 //! | `Key::in_loop`               | The loop that the section starts                         |
-//! | `Key::test`                  | The case's named buffers                                 |
 //! | `Key::of_trials`             | The case's `Exploration`                                 |
-//! | `Key::config_unexpanded`     | The matrix, before any `${NAME}` is replaced             |
-//! | `Key::in_struct`             | The struct that the section declares                     |
 //!
 //! Inheritance, repeats, words left over and "did you mean" need no code for each key. A new field
 //! of `WorkSpec` also needs a line in `WorkSpec::or`, which the compiler asks for. A new list in
 //! `CaseSettings` needs one in `CaseKeys::inheriting` and in `inherit::add_lists`.
 
 use super::Times::{Many, Once};
-use super::{Key, handlers};
-use crate::model::Program;
+use super::{Handler, Key, handlers};
+use crate::model::{Direction, Program};
 use crate::syntax::patterns::Haystack;
-use crate::syntax::{exploration, expr, loops, matrix, sizes, structs};
+use crate::syntax::{exploration, expr, loops, sizes};
 
 /// Every key. If a misspelt key is equally close to two of them, the earlier one is suggested.
 pub(super) const KEYS: &[Key] = &[
     // The arguments of a kernel.
-    Key::argument("arg_in", Many, handlers::arg_in),
-    Key::argument("arg_out", Many, handlers::arg_out),
+    Key::new("arg_in", Many, Handler::Argument(Direction::In)),
+    Key::new("arg_out", Many, Handler::Argument(Direction::Out)),
     Key::inherited("other_args", Once, handlers::other_args),
     // Parts of formulas, and properties of the outputs.
     Key::inherited("let", Many, handlers::definition),
-    Key::test_or_launch("check", Many, expr::without_chains),
+    Key::new("check", Many, Handler::Check),
     // The name of a file or of a case.
     Key::config_or_test("name", Once, |case, cursor| {
         case.name = Some(cursor.text().value);
@@ -65,7 +60,7 @@ pub(super) const KEYS: &[Key] = &[
         Ok(())
     }),
     // What holds for a case as a whole.
-    Key::test("buffer", Many, handlers::buffer),
+    Key::new("buffer", Many, Handler::Declaration),
     Key::config_or_test("expect_test_fail", Once, |case, cursor| {
         case.settings.expect_test_fail = cursor.boolean()?;
         Ok(())
@@ -162,6 +157,6 @@ pub(super) const KEYS: &[Key] = &[
     Key::in_loop("swap", Many, loops::add_swap),
     // Variants and types.
     Key::config("structs", Many, handlers::source_types),
-    Key::config_unexpanded("matrix", Many, matrix::add_axis),
-    Key::in_struct("field", Many, structs::add_field),
+    Key::new("matrix", Many, Handler::Matrix),
+    Key::new("field", Many, Handler::Struct),
 ];

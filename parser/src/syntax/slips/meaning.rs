@@ -1,7 +1,7 @@
 //! Finds the slips that show once values have been read: checks that are never made, and checks
 //! that cannot fail.
 
-use crate::diagnostics::{Collector, Diagnostic, WarningKind};
+use crate::diagnostics::{Collector, WarningKind};
 use crate::model::{Argument, Case, Config, Direction, Target};
 use crate::syntax::keys::{self, Handler};
 use crate::syntax::lines::Section;
@@ -39,8 +39,7 @@ pub(crate) fn check_replaced_outputs(case: &Case, collector: &mut Collector) {
         } else {
             continue;
         };
-        let warning = Diagnostic::new(argument.span, message);
-        collector.warn_of(WarningKind::ReplacedCheck, warning);
+        collector.warn(WarningKind::ReplacedCheck, argument.span, message);
     }
 }
 
@@ -76,8 +75,7 @@ impl<'a> Replacements<'a> {
 pub(crate) fn check_unused_struct(sections: &[Section], collector: &mut Collector) {
     if let Some(section) = sections.iter().find(|it| it.kind == SectionKind::Struct) {
         let message = "this struct is never checked: without a [test], only the build is tested";
-        let warning = Diagnostic::new(section.span, message);
-        collector.warn_of(WarningKind::NothingRuns, warning);
+        collector.warn(WarningKind::NothingRuns, section.span, message);
     }
 }
 
@@ -93,8 +91,7 @@ pub(crate) fn check_config(
         && ["", "\u{1}"].iter().all(|log| pattern.value.is_match(log))
     {
         let message = "this pattern checks nothing: it matches any log, even an empty one";
-        let warning = Diagnostic::new(pattern.span, message);
-        collector.warn_of(WarningKind::ChecksNothing, warning);
+        collector.warn(WarningKind::ChecksNothing, pattern.span, message);
     }
     if has_cases || config.expect_build_fail {
         return;
@@ -102,18 +99,14 @@ pub(crate) fn check_config(
     for entry in &section.entries {
         let needs_a_case = match keys::find(entry.key) {
             Some(Handler::Launch(_) | Handler::Argument(_)) => true,
-            _ => {
-                config.defaults.expect_test_fail
-                    && entry.key.eq_ignore_ascii_case("expect_test_fail")
-            }
+            _ => config.defaults.expect_test_fail && entry.is("expect_test_fail"),
         };
         if needs_a_case {
             let message = format!(
                 "`{}` has no effect: without a [test], only the build is tested",
                 entry.key
             );
-            let warning = Diagnostic::new(entry.key_span, message);
-            collector.warn_of(WarningKind::NothingRuns, warning);
+            collector.warn(WarningKind::NothingRuns, entry.key_span, message);
             return;
         }
     }

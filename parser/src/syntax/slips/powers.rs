@@ -9,10 +9,10 @@ use crate::syntax::lines::Entry;
 pub(super) fn check(entry: &Entry, collector: &mut Collector) {
     let holds_text = matches!(
         keys::find(entry.key),
-        None | Some(Handler::File(_) | Handler::Case(_) | Handler::Matrix(_))
+        None | Some(Handler::File(_) | Handler::Case(_) | Handler::Matrix)
     );
     let cursor = entry.cursor();
-    if holds_text || entry.key.eq_ignore_ascii_case("build_options") {
+    if holds_text || entry.is("build_options") {
         return;
     }
     let value = without_text(cursor.rest());

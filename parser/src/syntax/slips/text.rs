@@ -21,7 +21,7 @@ pub(crate) fn check(sections: &mut [Section], collector: &mut Collector) {
         });
         for entry in &section.entries {
             match keys::find(entry.key) {
-                Some(Handler::Argument(_) | Handler::Declaration(_) | Handler::Launch(_)) => {}
+                Some(Handler::Argument(_) | Handler::Declaration | Handler::Launch(_)) => {}
                 _ => warn_of_check_within(entry, collector),
             }
             warn_of_impossible_name(entry, collector);
@@ -41,16 +41,11 @@ fn check_continued_lines(entry: &Entry, collector: &mut Collector) -> Result<(),
         // A line may start in the middle of `?:`, with a name such as `max`.
         let above = &entry.value[..offset_in(&entry.value, line)];
         let is_in_choice = above.matches('?').count() > above.matches(':').count();
-        let takes_formulas = matches!(
-            keys::find(entry.key),
-            Some(
-                Handler::Argument(_)
-                    | Handler::Declaration(_)
-                    | Handler::Check(_)
-                    | Handler::Exploration(_)
-                    | Handler::Launch(_)
-            )
-        ) || entry.key.eq_ignore_ascii_case("let");
+        let takes_formulas = match keys::find(entry.key) {
+            Some(Handler::Argument(_) | Handler::Declaration | Handler::Launch(_)) => true,
+            Some(Handler::Check | Handler::Exploration(_)) => true,
+            _ => entry.is("let"),
+        };
         if is_in_choice && takes_formulas && key.is_some_and(|key| !key.contains('_')) {
             continue;
         }
@@ -90,9 +85,10 @@ fn warn_of_check_within(entry: &Entry, collector: &mut Collector) {
 
 /// Warns of a requirement that no device can meet, since no extension or feature has such a name.
 fn warn_of_impossible_name(entry: &Entry, collector: &mut Collector) {
-    let is_key = |key: &str| entry.key.eq_ignore_ascii_case(key);
-    let is_feature = is_key("require_device_features");
-    if !is_feature && !is_key("require_device_extensions") && !is_key("require_platform_extensions")
+    let is_feature = entry.is("require_device_features");
+    if !is_feature
+        && !entry.is("require_device_extensions")
+        && !entry.is("require_platform_extensions")
     {
         return;
     }
@@ -111,8 +107,7 @@ fn warn_of_impossible_name(entry: &Entry, collector: &mut Collector) {
         };
         if !is_name || !is_possible {
             let message = format!("`{name}` is not the name of any {what} so every device skips");
-            let warning = Diagnostic::new(cursor.span_of(name), message);
-            collector.warn_of(WarningKind::AlwaysSkipped, warning);
+            collector.warn(WarningKind::AlwaysSkipped, cursor.span_of(name), message);
             return;
         }
     }

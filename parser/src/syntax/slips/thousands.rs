@@ -15,16 +15,15 @@ const WORDS_BEFORE_DATA: usize = 20;
 /// Refuses the first number of `entry` that is ambiguous, or warns of one that may be.
 pub(super) fn check(entry: &Entry, collector: &mut Collector) -> Parsed<()> {
     let cursor = entry.cursor();
-    let is_key = |key| entry.key.eq_ignore_ascii_case(key);
     let of_any_length = match keys::find(entry.key) {
-        Some(Handler::Matrix(_)) => cursor.rest(),
-        Some(Handler::Argument(_) | Handler::Declaration(_)) => {
+        Some(Handler::Matrix) => cursor.rest(),
+        Some(Handler::Argument(_) | Handler::Declaration) => {
             let numbers = without_text(cursor.rest());
             refuse_in_data(&cursor, numbers)?;
             &numbers[word_offset(numbers, &["repeat"]).unwrap_or(numbers.len())..]
         }
-        Some(Handler::Launch(_)) if is_key("kernel_name") => return Ok(()),
-        handler if matches!(handler, Some(Handler::Launch(_))) || is_key("vary") => {
+        Some(Handler::Launch(_)) if entry.is("kernel_name") => return Ok(()),
+        handler if matches!(handler, Some(Handler::Launch(_))) || entry.is("vary") => {
             refuse_in_sizes(&cursor)?;
             cursor.rest()
         }

@@ -41,8 +41,7 @@ pub(crate) fn warn_of_disabled_case(text: &str, header: Span, collector: &mut Co
     };
     if let Some(line) = lines(&text[header.range()]).find(is_of_case) {
         let message = "this line is a comment: without a [test], only the build is tested";
-        let warning = Diagnostic::new(span_in(text, line), message);
-        collector.warn_of(WarningKind::NothingRuns, warning);
+        collector.warn(WarningKind::NothingRuns, span_in(text, line), message);
     }
 }
 

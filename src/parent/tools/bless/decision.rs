@@ -92,10 +92,8 @@ pub fn decide_all<'a>(proposals: &'a [Proposed], doubts: &Doubts) -> Vec<Decisio
         let alike = by_target.entry(target_of(proposed)).or_default();
         alike.push(proposed);
     }
-    let mut decisions = Vec::new();
-    for alike in by_target.values() {
-        decisions.extend(decide(alike, doubts));
-    }
+    let mut decisions =
+        Vec::from_iter(by_target.values().filter_map(|alike| decide(alike, doubts)));
     decisions.sort_by_key(|it| (&it.proposed.test.name, it.proposed.proposal.span));
     decisions
 }

@@ -5,6 +5,7 @@
 use super::protected::{Protected, Protection};
 use crate::common::model::{Change, Edit, Proposal, TestSource};
 use crate::common::sys::files;
+use itertools::Itertools;
 use kernlit_parser::{Source, Span, continued};
 use kernlit_reports::text::counted;
 use std::path::Path;
@@ -77,15 +78,10 @@ impl<'a> Editor<'a> {
     }
 
     fn describe(&self, edits: &[Edit]) -> String {
-        let mut shown = Vec::new();
-        for edit in edits.iter().take(MAX_SHOWN) {
-            shown.push(format!("{} -> {}", self.text_at(edit.span), edit.text));
-        }
-        if edits.len() > MAX_SHOWN {
-            shown.push("...".into());
-        }
-        let count = counted(edits.len(), "value");
-        format!("changed {count}: {}", shown.join(", "))
+        let change = |edit: &Edit| format!("{} -> {}", self.text_at(edit.span), edit.text);
+        let shown = edits.iter().take(MAX_SHOWN).map(change).join(", ");
+        let others = if edits.len() > MAX_SHOWN { ", ..." } else { "" };
+        format!("changed {}: {shown}{others}", counted(edits.len(), "value"))
     }
 
     /// Writes the edits, or says why it could not.

@@ -8,7 +8,6 @@ mod editor;
 mod protected;
 mod sharers;
 
-use crate::common::model::TestSource;
 use crate::common::sys::{drafts, files};
 use crate::parent::client::Device;
 use crate::parent::session::{Finished, Proposed};
@@ -54,11 +53,7 @@ pub fn apply(
     remove_abandoned_drafts(&finished.proposals);
     let mut notes = Vec::new();
     for of_file in decisions.chunk_by(|a, b| a.proposed.test.name == b.proposed.test.name) {
-        notes.extend(apply_to_file(
-            &of_file[0].proposed.test,
-            of_file,
-            &protected,
-        ));
+        notes.extend(apply_to_file(of_file, &protected));
     }
     notes
 }
@@ -80,14 +75,10 @@ fn remove_abandoned_drafts(proposals: &[Proposed]) {
 
 /// What tests depend on. If a data file is to change, that includes the tests outside this run.
 fn files_in_use(decisions: &[Decision], suite: &Suite, settings: &Settings) -> Vec<UsedFile> {
-    let mut folders = Vec::new();
-    for Decision { proposed, .. } in decisions {
-        if proposed.proposal.file.is_some() {
-            folders.push(proposed.test.folder().to_owned());
-        }
-    }
-    folders.sort();
-    folders.dedup();
+    let all = decisions.iter().map(|decision| decision.proposed);
+    let of_data = all.filter(|proposed| proposed.proposal.file.is_some());
+    let folders = of_data.map(|proposed| proposed.test.folder().to_owned());
+    let folders = Vec::from_iter(BTreeSet::from_iter(folders));
     let mut used = suite::used_by(&suite.mentions);
     if !folders.is_empty() {
         let tests = suite::all_tests(settings, &folders);
@@ -96,7 +87,8 @@ fn files_in_use(decisions: &[Decision], suite: &Suite, settings: &Settings) -> V
     used
 }
 
-fn apply_to_file(test: &TestSource, decisions: &[Decision], protected: &Protected) -> Vec<Note> {
+fn apply_to_file(decisions: &[Decision], protected: &Protected) -> Vec<Note> {
+    let test = &decisions[0].proposed.test;
     let Ok(source) = Source::decode(&test.bytes) else {
         return Vec::new();
     };

@@ -11,12 +11,6 @@ use crate::parent::suite::{Suite, UsedFile};
 use kernlit_parser::{Case, Data, Direction};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-/// A test file that is in the run, with the numbers of its cases that ran.
-struct Taken<'a> {
-    test: &'a TestSource,
-    cases: HashSet<u32>,
-}
-
 /// A case that expects a data file.
 struct Sharer<'a> {
     test: &'a str,
@@ -36,41 +30,37 @@ pub struct Sharers<'a> {
 
 impl<'a> Sharers<'a> {
     pub fn among(used: &[UsedFile], suite: &'a Suite, proposals: &[Proposed]) -> Self {
-        let mut taken = HashMap::new();
-        for test in suite.files() {
-            let cases = HashSet::new();
-            taken.insert(test.name.as_str(), Taken { test, cases });
-        }
-        for proposed in proposals {
-            if let Some(of_test) = taken.get_mut(proposed.test.name.as_str()) {
-                of_test.cases.insert(proposed.case);
-            }
-        }
+        let taken = HashMap::<_, _>::from_iter(suite.files().map(|test| (&test.name, test)));
+        let ran = proposals
+            .iter()
+            .map(|proposed| (&*proposed.test.name, proposed.case));
+        let ran = HashSet::from_iter(ran);
         let mut sharers = Sharers::default();
         let mut inside = BTreeSet::new();
         for UsedFile { file, test } in used.iter().filter(|it| it.file.role == Role::Expected) {
-            if taken.contains_key(test.as_str()) {
-                inside.insert(test.as_str());
+            if taken.contains_key(test) {
+                inside.insert(test);
             } else if let Some(id) = FileId::of(&file.path) {
                 sharers.outside.entry(id).or_insert_with(|| test.clone());
             }
         }
         for name in inside {
-            sharers.add_cases(&taken[name]);
+            sharers.add_cases(taken[name], &ran);
         }
         sharers
     }
 
-    fn add_cases(&mut self, taken: &Taken<'a>) {
-        let Ok(parsed) = taken.test.parse() else {
+    /// `ran` has the file and the number of each case that ran.
+    fn add_cases(&mut self, test: &'a TestSource, ran: &HashSet<(&str, u32)>) {
+        let Ok(parsed) = test.parse() else {
             return;
         };
         for case in parsed.file.variants.iter().flat_map(|it| &it.cases) {
-            for id in expected_files(taken.test, case) {
+            for id in expected_files(test, case) {
                 self.cases.entry(id).or_default().push(Sharer {
-                    test: &taken.test.name,
+                    test: &test.name,
                     case: case.number,
-                    has_run: taken.cases.contains(&case.number),
+                    has_run: ran.contains(&(&test.name, case.number)),
                     is_meant_to_differ: case.settings.expect_test_fail,
                 });
             }

@@ -77,11 +77,8 @@ impl Case {
         }
         let places = Vec::from_iter(memories.iter().map(|it| it.place.clone()));
         for group in memory::overlapping(&places) {
-            case.add_memory(
-                &Vec::from_iter(group.iter().map(|&at| &memories[at])),
-                types,
-                is_exact,
-            )?;
+            let group = Vec::from_iter(group.iter().map(|&at| &memories[at]));
+            case.add_memory(&group, types, is_exact)?;
         }
         Ok(case)
     }
@@ -93,23 +90,15 @@ impl Case {
         types: &Types,
         is_exact: bool,
     ) -> Result<(), Obstacle> {
-        let start = group
-            .iter()
-            .map(|it| it.place.bytes.start)
-            .min()
-            .unwrap_or(0);
         let ends = group
             .iter()
-            .flat_map(|it| [it.place.bytes.start - start, it.place.bytes.end - start]);
-        let (length, step) = (
-            ends.clone().max().unwrap_or(0),
-            ends.fold(0, common_divisor),
-        );
+            .flat_map(|member| [member.place.bytes.start, member.place.bytes.end]);
+        let start = ends.clone().min().unwrap_or(0);
+        let length = ends.clone().max().unwrap_or(0) - start;
+        let step = ends.map(|end| end - start).fold(0, common_divisor);
         // The type of what is written decides the tolerance.
-        let leader = group
-            .iter()
-            .find(|it| !it.parameter.is_read_only)
-            .unwrap_or(&group[0]);
+        let written = group.iter().find(|member| !member.parameter.is_read_only);
+        let leader = written.unwrap_or(&group[0]);
         let image = match &leader.object {
             Object::Image(image) => Some(memory::image_form(image).ok_or_else(|| {
                 let parameter = leader.parameter.to_string();
@@ -172,10 +161,8 @@ impl Case {
             });
         }
         for member in group {
-            let (before, first) = (
-                values(member.data.before.clone()),
-                member.place.bytes.start - start,
-            );
+            let before = values(member.data.before.clone());
+            let first = member.place.bytes.start - start;
             let form = if group.len() == 1 {
                 form_of(&before)
             } else if before.bytes.len() == length {

@@ -54,11 +54,17 @@ pub struct MemoryUse {
 }
 
 impl Case {
-    pub fn memories(&self) -> impl Iterator<Item = &MemoryUse> {
-        self.arguments.iter().filter_map(|it| match &it.given {
-            Given::Memory(memory) => Some(&**memory),
+    /// Each buffer and image, after its target.
+    pub fn named_memories(&self) -> impl Iterator<Item = (&str, &MemoryUse)> {
+        let arguments = self.arguments.iter();
+        arguments.filter_map(|argument| match &argument.given {
+            Given::Memory(memory) => Some((&*argument.target, &**memory)),
             _ => None,
         })
+    }
+
+    pub fn memories(&self) -> impl Iterator<Item = &MemoryUse> {
+        self.named_memories().map(|(_, memory)| memory)
     }
 
     /// Whether a parameter has this name, and so hides the built-in one in a formula.
@@ -87,11 +93,8 @@ impl Case {
 
     /// A note for each output that varies from run to run.
     pub fn notes_on_varying(&self) -> Vec<String> {
-        let note = |argument: &CaseArgument| match &argument.given {
-            Given::Memory(memory) => memory.output.note(&argument.target),
-            _ => None,
-        };
-        self.arguments.iter().filter_map(note).collect()
+        let memories = self.named_memories();
+        Vec::from_iter(memories.filter_map(|(target, memory)| memory.output.note(target)))
     }
 
     /// The type of every argument that has one.

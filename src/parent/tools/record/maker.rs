@@ -118,11 +118,8 @@ impl<'a> Maker<'a> {
         self.made.tests.push(path.clone());
         self.made.files = test.files.into_iter().chain([path]).collect();
         for case in cases {
-            let notes = case
-                .notes
-                .iter()
-                .map(String::as_str)
-                .chain(self.program.caveat);
+            let notes = case.notes.iter().map(String::as_str);
+            let notes = notes.chain(self.program.caveat);
             let remark = |text: &str| Remark {
                 kernel: case.kernel.clone(),
                 text: text.into(),
@@ -194,11 +191,7 @@ impl<'a> Maker<'a> {
         typing: Typing,
     ) -> Result<Result<Case, Obstacle>, Obstacle> {
         let name = &recorded.launch.kernel;
-        let Some(kernel) = description
-            .kernels
-            .iter()
-            .find(|kernel| kernel.name == *name)
-        else {
+        let Some(kernel) = description.kernels.iter().find(|own| own.name == *name) else {
             return Ok(Err(Obstacle::NoKernel));
         };
         let types = Types {

@@ -5,6 +5,8 @@ use super::output::{Output, Treatment};
 use super::tolerance::Slack;
 use super::values::Values;
 use crate::common::model::{SavedOutput, SavedOutputs};
+use itertools::Itertools;
+use std::collections::BTreeSet;
 
 const STRAYS_CLEARED: &str = "the values that came of that memory are 0 in this test, but they may \
     be in the inputs of later launches; mend the kernel and record again before you share the tests";
@@ -25,19 +27,14 @@ pub fn has_doubts(case: &Case) -> bool {
 /// Flips the lowest bit of each input that is in doubt, or flips it back. A replay that leaves the
 /// flipped value in place has not touched the component.
 pub fn toggle_probes(case: &mut Case) {
-    let mut flipped = Vec::new();
+    let mut flipped = BTreeSet::new();
     for argument in &mut case.arguments {
         let Given::Memory(memory) = &mut argument.given else {
             continue;
         };
         let output = &mut memory.output;
-        let is_finite = |at: usize| {
-            output
-                .before
-                .scalar(at)
-                .real(output.before.bits(at) & !1)
-                .is_finite()
-        };
+        let before = &output.before;
+        let is_finite = |at: usize| before.scalar(at).real(before.bits(at) & !1).is_finite();
         let probed = output
             .indices()
             .filter(|&at| memory.is_output && is_in_doubt(output, at) && is_finite(at));
@@ -46,15 +43,11 @@ pub fn toggle_probes(case: &mut Case) {
             for values in [&mut output.before].into_iter().chain(&mut output.after) {
                 values.bytes[offset] ^= 1;
             }
-            flipped.extend(
-                memory
-                    .shared
-                    .map(|(shared, first)| (shared, first + offset)),
-            );
+            if let Some((shared, first)) = memory.shared {
+                flipped.insert((shared, first + offset));
+            }
         }
     }
-    flipped.sort();
-    flipped.dedup();
     for (shared, offset) in flipped {
         case.shared[shared].before.bytes[offset] ^= 1;
     }
@@ -164,11 +157,9 @@ fn mark_one(output: &mut Output, saved: &SavedOutput, recorded: &Values) {
 
 /// Whether `b` is `a` in any order.
 fn has_same_elements(a: &Values, b: &Values) -> bool {
-    let [mut first, mut second] =
-        [a, b].map(|it| Vec::from_iter(it.bytes.chunks(it.element.layout.size)));
-    first.sort_unstable();
-    second.sort_unstable();
-    first == second
+    let size = a.element.layout.size;
+    let [a, b] = [a, b].map(|values| values.bytes.chunks(size).sorted_unstable());
+    a.eq(b)
 }
 
 #[test]

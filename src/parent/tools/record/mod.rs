@@ -33,6 +33,7 @@ use crate::parent::config::DeviceChoice;
 use crate::parent::devices::Machine;
 use crate::parent::error::Error;
 use crate::parent::settings::Settings;
+use itertools::Itertools;
 use kernlit_recorder::spool::Spool;
 use maker::Maker;
 use recording::RecordedLaunch;
@@ -55,14 +56,12 @@ pub fn make_tests(
     stop: &StopFlag,
 ) -> Result<MadeTests, Error> {
     let (store, mut all) = (Store::new(folder.into()), MadeTests::default());
-    let mut by_device: BTreeMap<&str, Vec<&[RecordedLaunch]>> = BTreeMap::new();
-    for launches in recording.programs.iter().filter(|it| !it.is_empty()) {
-        by_device
-            .entry(&launches[0].launch.device)
-            .or_default()
-            .push(launches);
-    }
-    for (name, programs) in by_device {
+    let programs = recording
+        .programs
+        .iter()
+        .filter(|launches| !launches.is_empty());
+    let by_device = programs.into_group_map_by(|launches| &launches[0].launch.device);
+    for (name, programs) in BTreeMap::from_iter(by_device) {
         let device = device_for(name, settings, stop)?;
         let maker = || {
             let client = Client::new(&device, settings.worker_memory, stop);
@@ -89,15 +88,13 @@ fn device_for(name: &str, settings: &Settings, stop: &StopFlag) -> Result<Device
 
 /// Each thread has one maker, and so one worker.
 fn make_side_by_side<'a>(
-    programs: &[&[RecordedLaunch]],
+    programs: &[&Vec<RecordedLaunch>],
     jobs: usize,
     new_maker: impl Fn() -> Maker<'a> + Sync,
     stop: &StopFlag,
 ) -> MadeTests {
-    let (waiting, all) = (
-        Mutex::new(programs.iter()),
-        Mutex::new(MadeTests::default()),
-    );
+    let waiting = Mutex::new(programs.iter());
+    let all = Mutex::new(MadeTests::default());
     let next = || waiting.lock().ok()?.next().filter(|_| !stop.is_raised());
     std::thread::scope(|scope| {
         for _ in 0..jobs.min(programs.len()).min(MAX_WORKERS) {

@@ -92,11 +92,7 @@ impl Output {
                 "the order of `{target}` varies from run to run, so it is `unordered`"
             ));
         }
-        let count = self
-            .marks
-            .iter()
-            .filter(|it| **it == Treatment::Varies)
-            .count();
+        let count = self.treated_as(Treatment::Varies).count();
         (count > 0).then(|| {
             let all = self.marks.len();
             format!(
@@ -115,7 +111,7 @@ impl Output {
             return true;
         };
         let tolerance = self.tolerance(after);
-        let mut compared = self.compared().into_iter();
+        let mut compared = self.treated_as(Treatment::Compared);
         compared.any(|at| !tolerance.hides_change(&self.before, after, at))
     }
 
@@ -130,7 +126,7 @@ impl Output {
             text.data = "?".into();
             return Ok(text);
         };
-        let has = |mark: Treatment| self.indices().any(|index| self.mark(index) == mark);
+        let has = |mark: Treatment| self.marks.contains(&mark);
         if self.is_untouched() && !self.has_data {
             text.data = format!("expr {}", names.unwritten);
             return Ok(text);
@@ -167,10 +163,8 @@ impl Output {
                 compared.clear(at);
             }
             let value = declare("after", &compared)?;
-            format!(
-                "expr {}",
-                self.formula(&value, names, |marks| declare("marks", marks))?
-            )
+            let formula = self.formula(&value, names, |marks| declare("marks", marks))?;
+            format!("expr {formula}")
         };
         text.data += &self.tolerance(after).to_string();
         text.data += if self.is_unordered { " unordered" } else { "" };
@@ -214,14 +208,13 @@ impl Output {
         Ok(String::from_iter(others) + word(last))
     }
 
-    fn compared(&self) -> Vec<usize> {
-        Vec::from_iter(
-            self.indices()
-                .filter(|&it| self.mark(it) == Treatment::Compared),
-        )
+    /// The indices of the components that have this mark.
+    fn treated_as(&self, mark: Treatment) -> impl Iterator<Item = usize> {
+        self.indices().filter(move |&at| self.mark(at) == mark)
     }
 
     fn tolerance(&self, after: &Values) -> Bound {
-        Bound::choose(self.slack, &self.before, after, &self.compared())
+        let compared = Vec::from_iter(self.treated_as(Treatment::Compared));
+        Bound::choose(self.slack, &self.before, after, &compared)
     }
 }

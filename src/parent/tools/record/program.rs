@@ -1,6 +1,7 @@
 //! Writes a recorded program into the folder, and says how a header names it.
 
 use super::store::{NewFile, Store};
+use itertools::Itertools;
 use kernlit_parser::{HeaderKey, HeaderWriter};
 use kernlit_recorder::ledger::{Blob, Code, Program, Unit};
 use kernlit_recorder::spool::Spool;
@@ -26,49 +27,32 @@ pub struct StoredProgram {
 impl StoredProgram {
     /// `name` is for the files that have none of their own.
     pub fn write(program: &Program, name: &str, spool: &Spool, store: &Store) -> io::Result<Self> {
-        let mut stored = match &program.code {
-            Code::Source(units) => StoredProgram::of_sources(units, name, spool, store)?,
-            Code::Spirv(blob) => {
-                StoredProgram::of_file(HeaderKey::ProgramIlFile, ".spv", blob, name, spool, store)?
-            }
-            Code::Binary(blob) => StoredProgram {
-                caveat: Some(
+        let mut stored = StoredProgram::default();
+        let mut add_file = |key: HeaderKey, extension: &str, blob: &Blob| -> io::Result<()> {
+            let path = store.put_file(["sources/", name, extension], &spool.read(blob)?)?;
+            stored.files.push(path);
+            stored.config.paths(key, &stored.files);
+            Ok(())
+        };
+        match &program.code {
+            Code::Source(units) => stored = StoredProgram::of_sources(units, name, spool, store)?,
+            Code::Spirv(blob) => add_file(HeaderKey::ProgramIlFile, ".spv", blob)?,
+            Code::Binary(blob) => {
+                add_file(HeaderKey::ProgramBinaryFile, ".bin", blob)?;
+                stored.caveat = Some(
                     "its program came as a binary, which only this driver takes; if the \
                      application has a cache, empty it or record with --refuse-binaries",
-                ),
-                ..StoredProgram::of_file(
-                    HeaderKey::ProgramBinaryFile,
-                    ".bin",
-                    blob,
-                    name,
-                    spool,
-                    store,
-                )?
-            },
-        };
+                );
+            }
+        }
         stored.config.build_options(&program.options);
         stored.options.clone_from(&program.options);
         Ok(stored)
     }
 
-    fn of_file(
-        key: HeaderKey,
-        extension: &str,
-        blob: &Blob,
-        name: &str,
-        spool: &Spool,
-        store: &Store,
-    ) -> io::Result<Self> {
-        let mut stored = StoredProgram::default();
-        let path = store.put_file(["sources/", name, extension], &spool.read(blob)?)?;
-        stored.files.push(path);
-        stored.config.paths(key, &stored.files);
-        Ok(stored)
-    }
-
     fn of_sources(units: &[Unit], name: &str, spool: &Spool, store: &Store) -> io::Result<Self> {
         let mut stored = StoredProgram::default();
-        let (mut sources, mut folders) = (Vec::new(), Vec::new());
+        let mut sources = Vec::new();
         let mut included: Vec<(&str, Vec<u8>)> = Vec::new();
         for unit in units {
             let text = spool.read(&unit.text)?;
@@ -82,12 +66,6 @@ impl StoredProgram {
                     included.push((&file.path, text));
                 }
             }
-            folders.extend(
-                unit.folders
-                    .iter()
-                    .filter(|it| !folders.contains(it))
-                    .collect::<Vec<_>>(),
-            );
             if unit.may_reach_outside {
                 stored.caveat = Some(
                     "a macro or an absolute path names a file that its program includes, and that \
@@ -102,7 +80,7 @@ impl StoredProgram {
         stored.config.paths(key, &sources);
         stored.files = sources;
         if !included.is_empty() {
-            stored.add_included(&included, &folders, name, store)?;
+            stored.add_included(&included, units, name, store)?;
         }
         Ok(stored)
     }
@@ -110,7 +88,7 @@ impl StoredProgram {
     fn add_included(
         &mut self,
         included: &[(&str, Vec<u8>)],
-        folders: &[&String],
+        units: &[Unit],
         name: &str,
         store: &Store,
     ) -> io::Result<()> {
@@ -124,7 +102,8 @@ impl StoredProgram {
         let name = store.put(name, files_for)?;
         self.files
             .extend(files_for(&name).into_iter().map(|it| it.path));
-        let folders = Vec::from_iter(folders.iter().map(|it| format!("sources/{name}/{it}")));
+        let folders = units.iter().flat_map(|unit| &unit.folders).unique();
+        let folders = Vec::from_iter(folders.map(|folder| format!("sources/{name}/{folder}")));
         self.config.quoted_paths(HeaderKey::IncludeDirs, &folders);
         for folder in folders {
             // A folder may be on the way to a file, as in `../common.h`. Git keeps no empty one.

@@ -3,9 +3,10 @@
 use super::maker::MadeTests;
 use super::recording::{Recording, Remark};
 use crate::common::sys;
+use itertools::Itertools;
 use kernlit_recorder::quota::Wishes;
 use kernlit_reports::text::{self, counted};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 /// `folder` is as the user gave it.
@@ -39,22 +40,16 @@ fn launches(count: u64) -> String {
 
 /// A line for each remark. One that was made several times says how often.
 fn listed(label: &str, remarks: &[Remark]) -> String {
-    let mut counts: BTreeMap<&Remark, u64> = BTreeMap::new();
-    for remark in remarks {
-        *counts.entry(remark).or_default() += 1;
-    }
-    let line = |(remark, count): (&Remark, u64)| {
-        let times = if count > 1 {
-            format!(" ({})", launches(count))
-        } else {
-            String::new()
+    let line = |(count, Remark { kernel, text }): (usize, &Remark)| {
+        let times = match count {
+            1 => String::new(),
+            _ => format!(" ({})", launches(count as u64)),
         };
-        format!(
-            "{label}: {}\n",
-            text::line(&format!("`{}`{times}: {}", remark.kernel, remark.text))
-        )
+        let remark = format!("`{kernel}`{times}: {text}");
+        format!("{label}: {}\n", text::line(&remark))
     };
-    counts.into_iter().map(line).collect()
+    let counted = remarks.iter().sorted().dedup_with_count();
+    counted.map(line).collect()
 }
 
 /// For an application that has crashed, the launches that may be to blame but have no test.

@@ -6,6 +6,7 @@ use super::output::OutputNames;
 use super::program::StoredProgram;
 use super::store::Store;
 use super::values::{TypeOrigin, Values};
+use itertools::Itertools;
 use kernlit_parser::{DataForm, HeaderKey, HeaderSection, HeaderWriter, Scalar, WarningKind};
 use kernlit_recorder::ledger::Range;
 use std::collections::BTreeSet;
@@ -72,7 +73,7 @@ fn add_needs(header: &mut HeaderWriter, cases: &[Case]) {
     let from = |origin| elements().filter(move |element| element.origin == origin);
     let names = BTreeSet::from_iter(from(TypeOrigin::Source).map(ToString::to_string));
     if !names.is_empty() {
-        header.entry(HeaderKey::Structs, Vec::from_iter(names).join(" "));
+        header.entry(HeaderKey::Structs, names.iter().join(" "));
     }
     let of_bytes =
         from(TypeOrigin::Bytes).map(|element| (element.to_string(), element.layout.size));
@@ -179,7 +180,7 @@ fn allowed_warnings(case: &Case) -> Vec<&'static str> {
 }
 
 fn add_sizes(header: &mut HeaderWriter, range: &Range) {
-    let numbers = |size: &Vec<usize>| Vec::from_iter(size.iter().map(usize::to_string)).join(" ");
+    let numbers = |size: &Vec<usize>| size.iter().join(" ");
     if range.global.len() > 1 {
         header.entry(HeaderKey::Dimensions, range.global.len());
     }

@@ -36,23 +36,17 @@ impl Bound {
     /// `compared` are the indices of the components to which it will apply.
     pub fn choose(slack: Slack, before: &Values, after: &Values, compared: &[usize]) -> Self {
         let is_changed = |at: &usize| after.bits(*at) != before.bits(*at);
-        let floats = Vec::from_iter(
-            compared
-                .iter()
-                .copied()
-                .filter(|&at| after.scalar(at).is_float()),
-        );
+        let is_float = |at: &usize| after.scalar(*at).is_float();
+        let floats = Vec::from_iter(compared.iter().copied().filter(is_float));
         let changed = Vec::from_iter(floats.iter().copied().filter(is_changed));
         // Arithmetic gives few kinds of NaN. Any other is most likely packed data.
         if changed.iter().any(|&at| is_odd_nan(after, at)) {
             return Bound::Bits;
         }
-        let narrowest = after
-            .element
-            .layout
-            .scalars()
-            .filter(|it| it.is_float())
-            .min_by_key(|it| it.size());
+        let scalars = after.element.layout.scalars();
+        let narrowest = scalars
+            .filter(|scalar| scalar.is_float())
+            .min_by_key(|scalar| scalar.size());
         let scalar = match (slack, narrowest) {
             (Slack::Levels, _) if spread::is_within_one_level(&spread::lanes(after, compared)) => {
                 return Bound::None;
@@ -132,10 +126,7 @@ fn share_for(scalar: Scalar, before: &Values, after: &Values, changed: &[usize])
         .map(|&at| (1.0 - before.real(at) / after.real(at)).abs());
     let mut changes = Vec::from_iter(changes.filter(|it| !it.is_nan()));
     changes.sort_by(f64::total_cmp);
-    let typical = changes
-        .get(changes.len() / 2)
-        .copied()
-        .unwrap_or(f64::INFINITY);
+    let typical = *changes.get(changes.len() / 2).unwrap_or(&f64::INFINITY);
     usual.min((typical / DIFFERENCE_OVER_BOUND).max(ROUNDING_ULPS * ulp_of_one(scalar)))
 }
 

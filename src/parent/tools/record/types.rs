@@ -38,11 +38,12 @@ impl Types<'_> {
             return Some(Element::built_in(&ty));
         }
         let name = parameter.element_type_name();
+        let can_be_named = header_name(name) == without_tag(name);
         let fields = self
             .description
             .structs
             .get(name)
-            .filter(|_| header_name(name) == without_tag(name))?;
+            .filter(|_| can_be_named)?;
         let size = self.description.size_of(name)? as usize;
         Element::of_struct(&header_name(name), size, fields)
     }
@@ -53,13 +54,11 @@ impl Types<'_> {
             .declared(parameter)
             .filter(|it| it.layout.size == bytes);
         // Of a binary's parameters, nothing may be known.
-        let is_unsigned =
-            |ty: &Type| !ty.component(0).scalar.is_signed() && !ty.component(0).scalar.is_float();
-        let mut plain =
-            Type::all_built_in().filter(|ty| ty.component_count() == 1 && is_unsigned(ty));
-        let plain = plain.find(|ty| ty.size() == bytes && parameter.type_name.is_empty());
+        let mut unsigned = [Scalar::UChar, Scalar::UShort, Scalar::UInt, Scalar::ULong].into_iter();
+        let plain =
+            unsigned.find(|scalar| scalar.size() == bytes && parameter.type_name.is_empty());
         declared
-            .or(plain.as_ref().map(Element::built_in))
+            .or(plain.map(Element::of))
             .or_else(|| Element::of_bytes(bytes))
     }
 
@@ -71,7 +70,7 @@ impl Types<'_> {
         // A buffer of `float4` may end within an element.
         let scalar = parameter
             .built_in_type()
-            .map(|ty| one(ty.component(0).scalar));
+            .map(|ty| Element::of(ty.component(0).scalar));
         let mut choices = [cast, declared, scalar].into_iter().flatten();
         choices
             .find(|it| bytes.is_multiple_of(it.layout.size))
@@ -97,10 +96,6 @@ impl Types<'_> {
         let scalar = scalar_of(casts.first()?).filter(|it| it.is_float())?;
         let is_only_floats = casts.iter().all(|it| scalar_of(it) == Some(scalar))
             && !self.body.writes_directly(&parameter.name);
-        is_only_floats.then(|| one(scalar))
+        is_only_floats.then(|| Element::of(scalar))
     }
-}
-
-fn one(scalar: Scalar) -> Element {
-    Element::built_in(&Type::of(scalar))
 }

@@ -3,7 +3,7 @@
 //! The recorder has cleared such memory, and the first replays have those zeros as inputs. But zeros
 //! are just what a kernel needs that adds into its output, so the finished test has none.
 
-use super::case::{Case, CaseArgument, Given};
+use super::case::{Case, Given, MemoryUse};
 use kernlit_recorder::ledger::Bytes;
 
 /// Stands in each unset byte of a buffer that was set in part. Any number made of it is large.
@@ -16,16 +16,13 @@ pub fn has_any(case: &Case) -> bool {
 
 /// The names of the arguments that have stray bytes, once the zeros are taken away.
 pub fn with_strays(case: &Case) -> Vec<String> {
-    let name = |argument: &CaseArgument| match &argument.given {
-        Given::Memory(memory)
-            if !memory.output.unset.is_empty()
-                && (memory.output.has_data || memory.shared.is_some()) =>
-        {
-            Some(format!("`{}`", argument.target))
-        }
-        _ => None,
+    let has_strays = |memory: &MemoryUse| {
+        !memory.output.unset.is_empty() && (memory.output.has_data || memory.shared.is_some())
     };
-    case.arguments.iter().filter_map(name).collect()
+    let found = case
+        .named_memories()
+        .filter(|(_, memory)| has_strays(memory));
+    found.map(|(target, _)| format!("`{target}`")).collect()
 }
 
 /// Takes the zeros away. Memory that was never set gets no data, and so the fill of each round. A

@@ -5,6 +5,7 @@
 use super::store::Store;
 use crate::common::model::StructValue;
 use crate::parent::tools::skeleton::can_name_all;
+use itertools::Itertools;
 use kernlit_parser::{Field, Layout, Scalar, StructType, Type};
 use std::collections::BTreeSet;
 use std::io;
@@ -18,7 +19,8 @@ const LIST_WIDTH: usize = 97;
 const BEFORE_LIST: usize = 30;
 
 /// The type of a buffer's elements, of a pixel or of a value. It prints as a header names it.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, derive_more::Display)]
+#[display("{}", layout.ty)]
 pub struct Element {
     pub layout: Layout,
     /// The path of each component, such as `.size.x`, if a header can name them all.
@@ -35,12 +37,6 @@ pub enum TypeOrigin {
     Bytes,
 }
 
-impl std::fmt::Display for Element {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.layout.ty.fmt(f)
-    }
-}
-
 impl Element {
     pub fn built_in(ty: &Type) -> Self {
         Element {
@@ -50,8 +46,12 @@ impl Element {
         }
     }
 
+    pub fn of(scalar: Scalar) -> Self {
+        Element::built_in(&Type::of(scalar))
+    }
+
     pub fn byte() -> Self {
-        Element::built_in(&Type::of(Scalar::UChar))
+        Element::of(Scalar::UChar)
     }
 
     /// For a value whose fields are not known. `None` if it is too large for a header.
@@ -68,12 +68,8 @@ impl Element {
     /// For a struct of the source. `None` if a header cannot have it.
     pub fn of_struct(name: &str, size: usize, values: &[StructValue]) -> Option<Self> {
         let field = |value: &StructValue| {
-            Field::new(
-                &value.path,
-                Type::of(value.scalar),
-                Vec::new(),
-                value.offset,
-            )
+            let ty = Type::of(value.scalar);
+            Field::new(&value.path, ty, Vec::new(), value.offset)
         };
         let ty = StructType::with_layout(name, size, 1, values.iter().map(field).collect())?;
         let paths = values.iter().map(|value| value.path.clone());
@@ -171,18 +167,16 @@ impl Values {
 
     /// The `DATA` of an argument. A file that it needs is added to `files`.
     pub fn data(&self, store: &Store, files: &mut BTreeSet<String>) -> io::Result<String> {
-        let (first, width) = (
-            &self.bytes[..self.element.layout.size],
-            self.element.layout.width(),
-        );
-        let is_uniform = self.bytes.chunks(first.len()).all(|it| it == first);
+        let width = self.element.layout.width();
+        let is_uniform = self.bytes.chunks(self.element.layout.size).all_equal();
         if is_uniform && self.length() > 1 && width <= MAX_INLINE {
-            let is_one_value = (0..width).all(|it| self.literal(it) == self.literal(0));
-            let period = if is_one_value { 1 } else { width };
-            return Ok(format!(
-                "repeat {}",
-                wrapped((0..period).map(|it| self.literal(it)))
-            ));
+            let literals = (0..width).map(|index| self.literal(index));
+            let period = if literals.clone().all_equal() {
+                1
+            } else {
+                width
+            };
+            return Ok(format!("repeat {}", wrapped(literals.take(period))));
         }
         if self.component_count() <= MAX_INLINE {
             return Ok(self.list());

@@ -8,6 +8,7 @@ mod families;
 mod shapes;
 
 use families::{FAMILIES, Family, fault_counter};
+use itertools::Itertools;
 use kernlit_parser::{HeaderKey, HeaderSection, HeaderWriter};
 use shapes::{Local, SHAPES, Shape};
 
@@ -52,18 +53,16 @@ pub fn files(strictness: Strictness) -> Vec<File> {
 
 /// Calls a family's `KERNEL` macro once for each kernel that some shape needs.
 fn kernels() -> String {
-    let mut lines = Vec::new();
-    for shape in &SHAPES {
-        let mut line = String::new();
-        if let Local::Required([x, y, z]) = shape.local {
-            line += &format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) ");
-        }
-        line += &format!("KERNEL({})\n", kernel_name(&shape.local));
-        if !lines.contains(&line) {
-            lines.push(line);
-        }
-    }
-    lines.concat()
+    let line = |shape: &Shape| {
+        let attribute = match shape.local {
+            Local::Required([x, y, z]) => {
+                format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) ")
+            }
+            _ => String::new(),
+        };
+        format!("{attribute}KERNEL({})\n", kernel_name(&shape.local))
+    };
+    SHAPES.iter().map(line).unique().collect()
 }
 
 fn kernel_name(local: &Local) -> String {
@@ -123,10 +122,8 @@ fn local_size(local: &Local) -> String {
 
 /// The value of the header's `global_size`.
 fn global_size(shape: &Shape, strictness: Strictness) -> String {
-    let mut sizes = Vec::new();
-    for size in shape.global {
-        sizes.push(format!("({})", spelt_out(size)));
-    }
+    let in_parentheses = |size| format!("({})", spelt_out(size));
+    let mut sizes = Vec::from_iter(shape.global.iter().copied().map(in_parentheses));
     if matches!(shape.local, Local::Null) && strictness == Strictness::WholeGroups {
         sizes[0] = format!("(round_up({}, max_local))", sizes[0]);
     }

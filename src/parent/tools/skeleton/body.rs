@@ -29,11 +29,8 @@ impl Body {
         for token in clc::tokenize(source) {
             // A C++ raw string that ends on its first line looks like a plain one.
             if token.kind == TokenKind::String && all.last().is_some_and(|last| &**last == "R") {
-                all.extend(
-                    clc::tokenize(&token.text[1..])
-                        .into_iter()
-                        .map(|inner| inner.text),
-                );
+                let inside = clc::tokenize(&token.text[1..]);
+                all.extend(inside.into_iter().map(|inner| inner.text));
             } else {
                 all.push(token.text);
             }

@@ -6,6 +6,7 @@ use super::{can_name_all, header_name, target_of};
 use crate::common::model::{
     Description, Parameter, ParameterKind, Shape, Signature, StructValue, shape_name,
 };
+use itertools::Itertools;
 use kernlit_parser::{
     DataForm, FormatSpelling, HeaderKey, HeaderSection, HeaderWriter, ImageKind, Scalar, Type,
 };
@@ -78,13 +79,6 @@ struct ArgumentText {
     output: Option<String>,
 }
 
-impl ArgumentText {
-    fn input(input: String) -> Self {
-        let output = None;
-        ArgumentText { input, output }
-    }
-}
-
 struct ArgumentWriter<'a> {
     body: Body,
     description: &'a Description,
@@ -137,22 +131,21 @@ impl<'a> ArgumentWriter<'a> {
             false => String::new(),
         };
         let (rows, local_rows) = (times(self.side.clamp(4, 16)), times(8));
-        match parameter.kind {
+        let mut output = None;
+        let input = match parameter.kind {
             ParameterKind::Value => {
-                let values = self.values(&parameter.name, built_in, fields);
-                ArgumentText::input(format!("{ty} {values}"))
+                format!("{ty} {}", self.values(&parameter.name, built_in, fields))
             }
-            ParameterKind::Local => ArgumentText::input(format!("local {ty}[local{local_rows}]")),
-            ParameterKind::Sampler => ArgumentText::input(SAMPLER.into()),
-            ParameterKind::Image => self.image(parameter),
+            ParameterKind::Local => format!("local {ty}[local{local_rows}]"),
+            ParameterKind::Sampler => SAMPLER.into(),
+            ParameterKind::Image => return self.image(parameter),
             _ => {
+                output = Some(format!("buffer {ty}[global{rows}] ?"));
                 let data = self.data(parameter.index, built_in, fields);
-                ArgumentText {
-                    input: format!("buffer {ty}[global{rows}] {data}"),
-                    output: Some(format!("buffer {ty}[global{rows}] ?")),
-                }
+                format!("buffer {ty}[global{rows}] {data}")
             }
-        }
+        };
+        ArgumentText { input, output }
     }
 
     /// For a parameter that is passed by value.
@@ -163,8 +156,7 @@ impl<'a> ArgumentWriter<'a> {
         };
         match (ty, fields) {
             (Some(Type::Vector { scalar, width }), _) => {
-                let values = (0..width).map(|_| number(name, scalar));
-                Vec::from_iter(values).join(" ")
+                (0..width).map(|_| number(name, scalar)).join(" ")
             }
             (_, Some(fields)) if fields.len() <= MAX_NAMED_FIELDS && can_name_all(fields) => {
                 let mut named = Vec::new();
