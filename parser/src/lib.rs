@@ -10,7 +10,6 @@
 //! assert_eq!(file.variants[0].cases[0].name, "case 1");
 //! ```
 #![forbid(unsafe_code)]
-#![warn(missing_docs)]
 
 mod diagnostics;
 mod model;

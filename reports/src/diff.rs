@@ -27,11 +27,8 @@ pub enum Kind {
 /// One test that differs between two runs.
 #[derive(Debug)]
 pub struct Change<'a> {
-    /// How the test differs.
     pub kind: Kind,
-    /// Its result in the old run, if that has one.
     pub old: Option<&'a TestResult>,
-    /// Its result in the new run, if that has one.
     pub new: Option<&'a TestResult>,
 }
 

@@ -22,9 +22,7 @@ pub struct TestId {
 /// The value that one `matrix` name has in a test.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MatrixValue {
-    /// The name that the header declares.
     pub name: String,
-    /// One of the values that the header lists for it.
     pub value: String,
 }
 
@@ -32,7 +30,6 @@ impl TestId {
     /// The text before the size in the id of a swept size.
     pub const BEFORE_SIZE: &str = " [local=";
 
-    /// The id of a whole file.
     pub fn of_file(file: &str) -> Self {
         TestId {
             file: file.into(),
@@ -42,7 +39,6 @@ impl TestId {
         }
     }
 
-    /// The id of the case `name` in this file and variant.
     pub fn with_case(&self, name: &str) -> Self {
         TestId {
             case: Some(name.into()),
@@ -50,7 +46,6 @@ impl TestId {
         }
     }
 
-    /// The id of one variant of this file or case.
     pub fn with_matrix(&self, matrix: impl IntoIterator<Item = MatrixValue>) -> Self {
         TestId {
             matrix: matrix.into_iter().collect(),
@@ -58,7 +53,6 @@ impl TestId {
         }
     }
 
-    /// The id of one size in this case's sweep.
     pub fn at_size(&self, size: &str) -> Self {
         TestId {
             swept_size: Some(size.into()),

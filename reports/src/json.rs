@@ -18,9 +18,7 @@ pub enum ReadError {
     Malformed {
         /// The line where reading stopped, counted from 1.
         line: usize,
-        /// The column where reading stopped.
         column: usize,
-        /// What is wrong at that place.
         reason: String,
     },
     /// The report has this version of the format, which is not [`VERSION`].

@@ -3,7 +3,6 @@
 //! This crate knows neither OpenCL nor the test format. Each report is made from a [`Run`] alone,
 //! so a run that was read back from JSON gives the same reports as the run itself.
 #![forbid(unsafe_code)]
-#![warn(missing_docs)]
 
 pub mod diff;
 mod disagreement;
@@ -14,8 +13,10 @@ pub mod json;
 pub mod junit;
 pub mod merge;
 mod mismatch;
+#[warn(missing_docs)]
 mod model;
 mod notices;
+#[warn(missing_docs)]
 mod status;
 mod sweep;
 pub mod terminal;

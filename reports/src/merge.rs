@@ -12,55 +12,40 @@ use std::collections::HashMap;
 pub struct NamedRun {
     /// What a message calls this part, such as the path of its report.
     pub name: String,
-    /// The run that the part holds.
     pub run: Run,
 }
 
 /// Why some parts do not make one whole run.
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 pub enum MergeError {
-    /// No part holds one of the shards.
     #[error("shard {index}/{count} is missing for {devices}")]
     MissingShard {
         /// The first shard that is missing, counted from 1.
         index: u32,
-        /// How many shards the run has.
         count: u32,
         /// The names of the devices that the other shards ran on.
         devices: String,
     },
-    /// Two parts hold the same shard.
     #[error("shard {index}/{count} is repeated: it is in {first} and in {second}")]
     RepeatedShard {
         /// The shard, counted from 1.
         index: u32,
-        /// How many shards the run has.
         count: u32,
-        /// The name of the earlier part.
         first: String,
-        /// The name of the later part.
         second: String,
     },
     /// A part's shard number is not between 1 and the number of shards.
     #[error("{name} calls itself shard {index}/{count}, which cannot be")]
     ImpossibleShard {
-        /// The name of the part.
         name: String,
-        /// The shard that the part claims to be.
         index: u32,
-        /// How many shards the part claims that the run has.
         count: u32,
     },
-    /// One test has two results on one device.
     #[error("`{id}` on {device} is repeated: it has a result in {first} and in {second}")]
     RepeatedResult {
-        /// The test's printed id.
         id: String,
-        /// The name of the device.
         device: String,
-        /// The name of the part with the earlier result.
         first: String,
-        /// The name of the part with the later result.
         second: String,
     },
     /// Two parts ran on the same devices, but they are shards of different runs.
@@ -77,11 +62,8 @@ pub enum MergeError {
     /// Two shards have the same ids, but something else that decides a verdict differs.
     #[error("{first} and {second} differ in {what}, so one is out of date; run it again")]
     OutOfDate {
-        /// The name of one part.
         first: String,
-        /// The name of a part that differs from it.
         second: String,
-        /// What differs, in words.
         what: String,
     },
 }

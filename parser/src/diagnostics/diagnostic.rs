@@ -18,9 +18,7 @@ const MAX_CANDIDATES: usize = 1000;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error, Serialize, Deserialize)]
 #[error("{message}")]
 pub struct Diagnostic {
-    /// The text that the message is about.
     pub span: Span,
-    /// What is wrong there.
     pub message: String,
     /// Advice on how to correct it, which may have several lines.
     pub help: Option<String>,

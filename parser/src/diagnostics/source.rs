@@ -20,7 +20,6 @@ enum Encoding {
 /// Why a file's bytes could not be read as text.
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 pub enum DecodeError {
-    /// The file has more than [`MAX_FILE_BYTES`].
     #[error("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
     TooLarge,
     /// The file has UTF-16's byte order mark, but what follows is not UTF-16.
@@ -124,7 +123,6 @@ impl Source {
             .partition_point(|&start| start as usize <= offset)
     }
 
-    /// The line and column of `offset`.
     pub fn position(&self, offset: usize) -> Position {
         let line = self.line(offset);
         let before = self

@@ -33,7 +33,6 @@ impl Span {
         }
     }
 
-    /// The span as a range, for slicing the text.
     pub fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -42,17 +41,13 @@ impl Span {
 /// A value and where it was written.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spanned<T> {
-    /// What was read.
     pub value: T,
-    /// Where it stands in the file.
     pub span: Span,
 }
 
 /// A line and a column, both from 1. Columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
-    /// The line's number.
     pub line: usize,
-    /// The column's number.
     pub column: usize,
 }

@@ -20,7 +20,6 @@ pub enum Direction {
 pub enum Target {
     /// The parameter's position in the kernel's signature, from 0.
     Index(u32),
-    /// The parameter's name in the kernel's source.
     #[display("`{_0}`")]
     Name(String),
 }
@@ -30,11 +29,8 @@ pub enum Target {
 pub struct Argument {
     /// Where the index or name stands, with the kind and type after it.
     pub span: Span,
-    /// Whether the line is an `arg_in` or an `arg_out`.
     pub direction: Direction,
-    /// The parameter that the line is for.
     pub target: Target,
-    /// What is passed or expected.
     pub kind: ArgumentKind,
 }
 
@@ -42,15 +38,9 @@ pub struct Argument {
 #[derive(Clone, Debug, PartialEq)]
 pub enum ArgumentKind {
     /// `TYPE VALUES`: a scalar, vector or struct that is passed by value.
-    Value {
-        /// The type of the value.
-        ty: Type,
-        /// The value's components.
-        contents: Contents,
-    },
+    Value { ty: Type, contents: Contents },
     /// `buffer TYPE[LENGTH] DATA`: the memory behind a `global` or `constant` pointer.
     Buffer {
-        /// The type and the number of the elements.
         array: Array,
         /// What the buffer holds before the launch, or must hold after it.
         contents: Contents,
@@ -61,7 +51,6 @@ pub enum ArgumentKind {
     Image {
         /// The type of one pixel as the image stores it.
         pixel: Type,
-        /// The image's shape and format.
         spec: Box<ImageSpec>,
         /// What the image holds before the launch, or must hold after it.
         contents: Contents,
@@ -95,9 +84,7 @@ pub struct BufferPart {
 /// The shape of a buffer, which is written `TYPE[LENGTH]`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {
-    /// The type of one element.
     pub ty: Type,
-    /// The number of elements.
     pub length: Expr,
 }
 
@@ -122,7 +109,6 @@ impl Argument {
         }
     }
 
-    /// Every expression on the line.
     pub fn expressions(&self) -> Vec<&Expr> {
         let mut all = self.contents().map_or(Vec::new(), Contents::expressions);
         match &self.kind {

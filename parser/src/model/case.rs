@@ -27,7 +27,6 @@ pub struct CaseSettings {
     pub device_features: Arc<[String]>,
     /// The lines that the kernels must print, in any order.
     pub expect_stdout: Arc<[Spanned<String>]>,
-    /// The words by which a user can select the case.
     pub tags: Arc<[String]>,
     /// The kinds of warning that the case accepts. The parser still lists its warnings of these
     /// kinds, and leaves it to the runner to drop them.
@@ -43,9 +42,7 @@ pub struct Case {
     pub number: u32,
     /// The case's name, which is unique within the variant. It is `case N` if none was given.
     pub name: String,
-    /// Where the `[test]` line stands.
     pub span: Span,
-    /// The keys that hold for all of the case's launches.
     pub settings: CaseSettings,
     /// The size keys of the `[test]` itself, with what it inherits.
     pub work: WorkSpec,
@@ -80,7 +77,6 @@ impl Case {
         of_arguments.chain(of_buffers)
     }
 
-    /// Every expression in the case's sizes, buffers, launches and loops.
     pub fn expressions(&self) -> Vec<&Expr> {
         let size_lists = self.work.size_lists().into_iter().flatten();
         let mut all = Vec::from_iter(size_lists.flat_map(|sizes| sizes.along.iter()));

@@ -36,17 +36,14 @@ impl Check {
 pub struct Checks(u8);
 
 impl Checks {
-    /// Every check.
     pub fn all() -> Self {
         Check::ALL.iter().copied().collect()
     }
 
-    /// Whether it has `check`.
     pub fn contains(self, check: Check) -> bool {
         self.0 & (1 << check as u8) != 0
     }
 
-    /// Whether it has none.
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }

@@ -82,7 +82,6 @@ pub enum Tolerance {
 /// An argument's data, together with the words after it that say how it is compared.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Contents {
-    /// Where the values come from.
     pub data: Data,
     /// Where the data stands, without the words that follow it.
     pub span: Span,
@@ -154,7 +153,6 @@ impl Contents {
         }
     }
 
-    /// Every expression in the data.
     pub fn expressions(&self) -> Vec<&Expr> {
         match &self.data {
             Data::List(values) | Data::Repeat(values) => {
@@ -192,6 +190,5 @@ pub struct Values {
 pub struct Computed {
     /// The value's index in [`Values::bits`].
     pub index: usize,
-    /// The expression that gives the value.
     pub expr: Expr,
 }

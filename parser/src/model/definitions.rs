@@ -12,7 +12,6 @@ pub struct Definitions {
 }
 
 impl Definitions {
-    /// The expression that `name` stands for.
     pub fn get(&self, name: &str) -> Option<&Expr> {
         self.levels.iter().rev().find_map(|level| level.get(name))
     }

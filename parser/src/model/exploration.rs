@@ -31,9 +31,7 @@ impl Exploration {
 /// An integer that has another value in each trial.
 #[derive(Clone, Debug)]
 pub struct Varied {
-    /// The name by which expressions refer to it.
     pub name: Spanned<String>,
-    /// The values that it may have.
     pub values: VariedValues,
 }
 

@@ -9,9 +9,7 @@ use crate::diagnostics::{Span, Spanned};
 /// An expression whose names have no meaning yet. The runner evaluates it when a case runs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
-    /// The outermost operation, with its operands.
     pub kind: ExprKind,
-    /// Where the expression stands.
     pub span: Span,
     /// The number of levels in the tree, which is 1 for a number or a name.
     depth: u8,
@@ -27,48 +25,36 @@ pub enum ExprKind {
     Real(f64),
     /// A name, such as `i`, `local_x` or that of a scalar argument.
     Name(String),
-    /// An operator and the operand that follows it.
     Unary(UnaryOp, Box<Expr>),
-    /// An operator with its left and right operands.
     Binary(BinaryOp, Box<Expr>, Box<Expr>),
     /// `CONDITION ? THEN : OTHERWISE`, as in C.
     Choice {
-        /// The operand that chooses between the other two.
         condition: Box<Expr>,
-        /// The result if the condition is not zero.
         then: Box<Expr>,
-        /// The result if the condition is zero.
         otherwise: Box<Expr>,
     },
     /// A built-in function, with as many arguments as it takes.
     Call(Function, Vec<Expr>),
     /// `sum(COUNTER, FROM, TO, TERM)` or one of its like, which join a term over a range.
     Reduce {
-        /// Which of them it is.
         reduction: Reduction,
         /// The name by which `term` refers to the current integer.
         counter: String,
-        /// The counter's first value.
         from: Box<Expr>,
         /// The end of the range, which is not included.
         to: Box<Expr>,
         /// What is evaluated for each value of the counter.
         term: Box<Expr>,
     },
-    /// One number of an argument or a named buffer.
     Read(Box<Read>),
 }
 
 /// An operator with one operand. Each means what it does in C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UnaryOp {
-    /// `+a`
     Plus,
-    /// `-a`
     Negate,
-    /// `!a`
     Not,
-    /// `~a`
     Complement,
     /// A conversion to a scalar type, such as `(uchar)a`.
     Cast(Scalar),
@@ -79,48 +65,29 @@ pub enum UnaryOp {
 /// An operator with two operands. Each has the meaning and the precedence that it has in C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BinaryOp {
-    /// `a * b`
     Multiply,
-    /// `a / b`
     Divide,
-    /// `a % b`
     Remainder,
-    /// `a + b`
     Add,
-    /// `a - b`
     Subtract,
-    /// `a << b`
     ShiftLeft,
-    /// `a >> b`
     ShiftRight,
-    /// `a < b`
     Less,
-    /// `a <= b`
     LessOrEqual,
-    /// `a > b`
     Greater,
-    /// `a >= b`
     GreaterOrEqual,
-    /// `a == b`
     Equal,
-    /// `a != b`
     NotEqual,
-    /// `a & b`
     BitAnd,
-    /// `a ^ b`
     BitXor,
-    /// `a | b`
     BitOr,
-    /// `a && b`
     And,
-    /// `a || b`
     Or,
 }
 
 /// How the values of a term over a range become one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reduction {
-    /// `sum`: their sum.
     Sum,
     /// `min_of`: the least of them.
     Min,
@@ -135,7 +102,6 @@ pub enum Reduction {
 /// One number of an argument or a named buffer, such as `in[i]` or `final(b)[i].q[1]`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Read {
-    /// When it is read.
     pub moment: Moment,
     /// The name of the parameter or the named buffer, without any `@`.
     pub name: String,
@@ -180,7 +146,6 @@ impl Expr {
         Some(Expr { kind, span, depth })
     }
 
-    /// Makes an integer literal that stands at `span`.
     pub fn integer(value: i128, span: Span) -> Self {
         Expr {
             kind: ExprKind::Integer(value, None),

@@ -48,9 +48,7 @@ pub struct Variant {
 /// The value that one `matrix` name has in a variant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MatrixValue {
-    /// The name that `${NAME}` refers to.
     pub name: String,
-    /// The text that stands in its place.
     pub value: String,
 }
 
@@ -59,7 +57,6 @@ pub struct MatrixValue {
 pub struct Config {
     /// The value of the section's `name` key. Cases do not inherit it.
     pub name: Option<String>,
-    /// Where the program is.
     pub program: Program,
     /// The files whose text goes before that of the program, in order.
     pub sources: Vec<JoinedSource>,
@@ -71,7 +68,6 @@ pub struct Config {
     pub include_dirs: Vec<Spanned<String>>,
     /// Whether the build must fail. If so, the variant has no cases.
     pub expect_build_fail: bool,
-    /// A pattern that the build log must match.
     pub expect_build_log: Option<Spanned<Regex>>,
     /// What a device must offer, or else the file is skipped.
     pub device: DeviceNeeds,
@@ -99,11 +95,8 @@ pub enum Program {
     /// A binary follows a `[program binary]` line. [`Source::bytes_at`](crate::Source::bytes_at)
     /// gives its bytes.
     InlineBinary(Span),
-    /// The source is in the file that `program_source_file` names.
     SourceFile(Spanned<String>),
-    /// A binary is in the file that `program_binary_file` names.
     BinaryFile(Spanned<String>),
-    /// A SPIR-V module is in the file that `program_il_file` names.
     IlFile(Spanned<String>),
 }
 
@@ -128,6 +121,5 @@ pub struct DeviceNeeds {
     pub platform_regex: Option<Regex>,
     /// A pattern that must be found in the device's name.
     pub device_regex: Option<Regex>,
-    /// Whether the device must support images.
     pub image_support: bool,
 }

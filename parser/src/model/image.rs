@@ -126,7 +126,6 @@ impl ImageKind {
 /// The shape and the format of an image.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ImageSpec {
-    /// Which axes the image has.
     pub kind: ImageKind,
     /// One size for each of [`ImageKind::axes`].
     pub extent: Vec<Expr>,
@@ -144,7 +143,6 @@ impl ImageSpec {
         ORDERS[(self.order.code - FIRST_ORDER) as usize].1
     }
 
-    /// The number of bytes that one pixel takes.
     pub fn pixel_size(&self) -> usize {
         let (_, stored) = CHANNEL_TYPES[(self.channel_type.code - FIRST_CHANNEL_TYPE) as usize];
         match stored {

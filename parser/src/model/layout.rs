@@ -9,7 +9,6 @@ use std::sync::Arc;
 /// A type with the place of each of its components worked out.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Layout {
-    /// The type of one element.
     pub ty: Type,
     /// The size of one element, in bytes.
     pub size: usize,
@@ -20,7 +19,6 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The layout of an array of `ty`.
     pub fn new(ty: &Type) -> Self {
         let components: Arc<[Component]> = (0..ty.component_count())
             .map(|index| ty.component(index))

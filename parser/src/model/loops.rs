@@ -7,7 +7,6 @@ use std::ops::Range;
 /// A `[loop]` section, with the launches up to its `[end]`.
 #[derive(Clone, Debug)]
 pub struct Loop {
-    /// Where the `[loop]` line stands.
     pub span: Span,
     /// The indices in [`Case::launches`](super::Case::launches) of its launches, which are at least
     /// one.

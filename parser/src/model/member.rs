@@ -18,7 +18,6 @@ pub struct Member {
 }
 
 impl Member {
-    /// A whole element of the type `ty`.
     pub fn whole(ty: &Type) -> Self {
         Member {
             first: 0,
@@ -27,7 +26,6 @@ impl Member {
         }
     }
 
-    /// How many components it has.
     pub fn component_count(&self) -> usize {
         self.array_shape.iter().product::<usize>() * self.ty.component_count()
     }

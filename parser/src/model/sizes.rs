@@ -12,7 +12,6 @@ use std::sync::Arc;
 pub struct Sizes {
     /// The numbers along x, y and z, as far as they are given.
     pub along: Arc<[Expr]>,
-    /// Where the whole list stands.
     pub span: Span,
 }
 
@@ -57,11 +56,9 @@ pub struct WorkSpec {
     pub dimensions: Option<usize>,
     /// The value of `global_size`, which is the number of work-items along each axis.
     pub global: Option<Sizes>,
-    /// The value of `local_size`.
     pub local: Option<LocalSize>,
     /// The value of `global_offset`. `NULL` is stored as a list without numbers.
     pub offset: Option<Sizes>,
-    /// The value of `non_uniform`.
     pub non_uniform: Option<NonUniform>,
 }
 

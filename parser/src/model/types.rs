@@ -12,7 +12,6 @@ use std::sync::Arc;
 pub enum Type {
     /// A built-in type. A scalar is a vector of width 1.
     Vector {
-        /// The type of each component.
         scalar: Scalar,
         /// The number of components, which is one of [`Scalar::WIDTHS`].
         width: usize,
@@ -24,7 +23,6 @@ pub enum Type {
 /// A struct that a `[struct NAME]` section or the source declares, with its layout in memory.
 #[derive(Debug, PartialEq)]
 pub struct StructType {
-    /// The struct's name in the header.
     pub name: String,
     /// The fields in the order of their declarations. There is at least one.
     pub fields: Vec<Field>,
@@ -57,7 +55,6 @@ pub struct Field {
 pub struct Component {
     /// The distance in bytes from the start of the element.
     pub offset: usize,
-    /// The component's type.
     pub scalar: Scalar,
 }
 

@@ -23,7 +23,6 @@ pub enum ImageFile {
         /// The size along one to three axes, the width first.
         extent: Vec<u64>,
     },
-    /// The file is absent or empty.
     Missing,
     /// It cannot be read as an image, for this reason.
     Unusable(String),

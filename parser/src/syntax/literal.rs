@@ -51,7 +51,6 @@ pub struct Literal {
 /// Why a word is no number of a type. It prints as the end of a sentence about that word.
 #[derive(Debug, thiserror::Error)]
 pub enum LiteralError {
-    /// It does not have the form of any number.
     #[error("is not a number")]
     NotANumber,
     /// It is a NaN whose payload does not suit this type.
@@ -63,13 +62,11 @@ pub enum LiteralError {
     /// It is an integer such as `08`.
     #[error("starts with 0, so it is octal, but has the digit 8 or 9")]
     NotOctal,
-    /// It is an integer that is too large for an expression.
     #[error("overflows the 128 bits that integers have")]
     Overflow,
 }
 
 impl LiteralError {
-    /// The mistake for the `word` at `span`.
     pub(crate) fn at(self, word: &str, span: Span) -> Diagnostic {
         Diagnostic::new(span, format!("`{word}` {self}"))
     }

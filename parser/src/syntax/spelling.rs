@@ -14,9 +14,7 @@ use crate::model::{ImageKind, Scalar, Type};
 pub struct FormatSpelling {
     /// Such as `rgba8`, if the format has such a name.
     pub short_name: Option<String>,
-    /// The value of `image_channel_order`.
     pub order: &'static str,
-    /// The value of `image_channel_data_type`.
     pub channel_type: &'static str,
     /// One pixel as it is stored.
     pub pixel: Type,

@@ -15,11 +15,8 @@ const SPECIAL_TO_C: [&str; 3] = ["*/", "/*", "??/"];
 /// A section that a tool writes.
 #[derive(Clone, Copy)]
 pub enum HeaderSection<'a> {
-    /// `[config]`
     Config,
-    /// `[test]`
     Test,
-    /// `[struct NAME]`
     Struct(&'a str),
 }
 
@@ -59,7 +56,6 @@ pub enum WriteError {
     /// This value would be read as another.
     #[error("`{}` would not be read back as it is", .0.escape_debug())]
     Value(String),
-    /// This line holds the end of a comment.
     #[error("`{}` would end the header's comment", .0.escape_debug())]
     EndsComment(String),
 }
@@ -102,7 +98,6 @@ impl HeaderWriter {
         }
     }
 
-    /// Adds a line that is a comment.
     pub fn comment(&mut self, words: &str) {
         self.lines.push(format!("# {}", as_prose(words)));
     }
@@ -154,7 +149,6 @@ impl HeaderWriter {
         self.entry(HeaderKey::Name, name.trim_start());
     }
 
-    /// Names the kernel.
     pub fn kernel_name(&mut self, name: &str) {
         let is_plain = is_name(name) && !matches!(name, "NULL" | "null");
         self.text(HeaderKey::KernelName, name, is_plain);

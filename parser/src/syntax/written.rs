@@ -25,7 +25,6 @@ pub struct WrittenCase {
 pub struct WrittenLine {
     /// In lower case. It is `None` for a section's line.
     pub key: Option<&'static str>,
-    /// Where it stands.
     pub span: Span,
     /// It is as long as `span`.
     prepared: String,
