@@ -81,7 +81,7 @@ pub fn render(run: &Run) -> io::Result<String> {
         disagreements: disagreement::find(run),
     };
     let shard = run.shard.as_ref();
-    let shard = shard.map(|it| format!("only shard {} of {}", it.index, it.count));
+    let shard = shard.map(|shard| format!("only shard {} of {}", shard.index, shard.count));
     let page = Page {
         heading: heading(run),
         counts: run.counts().to_string(),
@@ -143,7 +143,7 @@ fn with_pictures_up_to(most: u64, run: &Run) -> Cow<'_, Run> {
     for place in places {
         let maps = run.results[place].mismatches.iter();
         let pictures = maps.filter_map(|map| map.pictures.as_ref());
-        let sizes = pictures.map(|it| u64::from(it.width) * u64::from(it.height));
+        let sizes = pictures.map(|pair| u64::from(pair.width) * u64::from(pair.height));
         let needed = sizes.fold(0, u64::saturating_add);
         if needed <= most - cells {
             cells += needed;
@@ -246,7 +246,7 @@ mod tests {
         }
         let widths = |most| -> Vec<u32> {
             let kept = with_pictures_up_to(most, &run);
-            let width = |it: &TestResult| it.mismatches[0].pictures.as_ref().unwrap().width;
+            let width = |result: &TestResult| result.mismatches[0].pictures.as_ref().unwrap().width;
             kept.results.iter().map(width).collect()
         };
         assert_eq!(widths(30), [5, 5, 5]);

@@ -38,7 +38,7 @@ struct FileResults<'a> {
 pub fn render(run: &Run, options: Options) -> io::Result<String> {
     let mut report = Report::new();
     let groups = groups(run);
-    let device_names = DeviceNames::new(run, groups.iter().map(|it| (it.file, it.device)));
+    let device_names = DeviceNames::new(run, groups.iter().map(|group| (group.file, group.device)));
     let mut suite_names = HashSet::new();
     for (index, group) in groups.iter().enumerate() {
         let device = device_names.of(group.file, group.device);

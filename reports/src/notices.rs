@@ -31,7 +31,7 @@ pub(crate) fn of(run: &Run) -> Vec<Notice> {
     }
     for device in &run.devices {
         let on_device = run.results.iter().filter(|it| it.device == device.name);
-        let rounded_up = on_device.filter(|it| it.rounded_up).count();
+        let rounded_up = on_device.filter(|result| result.rounded_up).count();
         if rounded_up > 0 {
             let text = format!(
                 "{} has no non-uniform work-groups, so the global size was rounded up for {}",
@@ -69,7 +69,7 @@ pub(crate) fn of(run: &Run) -> Vec<Notice> {
 /// The sentence that gives what changed the tests from outside their files, if anything did.
 pub(crate) fn options(run: &Run) -> Option<String> {
     let shard = run.shard.as_ref();
-    let shard = shard.map(|it| format!("--shard {}/{}", it.index, it.count));
+    let shard = shard.map(|shard| format!("--shard {}/{}", shard.index, shard.count));
     let all: Vec<String> = run.options.iter().cloned().chain(shard).collect();
     (!all.is_empty()).then(|| format!("run with {}", all.join(", ")))
 }

@@ -70,7 +70,7 @@ impl Case {
             Direction::In => self.buffers.as_slice(),
             Direction::Out => &[],
         };
-        let of_buffers = buffers.iter().filter_map(|it| it.contents.as_ref());
+        let of_buffers = buffers.iter().filter_map(|buffer| buffer.contents.as_ref());
         let of_arguments = arguments
             .filter(move |argument| argument.direction == direction)
             .filter_map(Argument::contents);

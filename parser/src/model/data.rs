@@ -113,7 +113,7 @@ impl Contents {
     /// Whether a tolerance measures from the values as they are before rounding to their type.
     pub fn needs_unrounded(&self) -> bool {
         let mut tolerances = self.tolerances.iter();
-        tolerances.any(|it| matches!(it, Tolerance::SpecUlp(_)))
+        tolerances.any(|tolerance| matches!(tolerance, Tolerance::SpecUlp(_)))
     }
 
     /// Checks that written-out data is as long as `length` elements of `ty`.
@@ -156,7 +156,7 @@ impl Contents {
     pub fn expressions(&self) -> Vec<&Expr> {
         match &self.data {
             Data::List(values) | Data::Repeat(values) => {
-                values.computed.iter().map(|it| &it.expr).collect()
+                values.computed.iter().map(|value| &value.expr).collect()
             }
             Data::Expr(expr) => vec![expr],
             Data::Random { seed, range, .. } => {

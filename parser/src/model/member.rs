@@ -94,7 +94,7 @@ impl Member {
 /// The component of a vector that a name such as `y` or `sa` stands for.
 fn lane_named(name: &str) -> Option<usize> {
     match name.as_bytes() {
-        [letter] => b"xyzw".iter().position(|it| it == letter),
+        [letter] => b"xyzw".iter().position(|known| known == letter),
         [b's' | b'S', digit] => Some(char::from(*digit).to_digit(16)? as usize),
         _ => None,
     }

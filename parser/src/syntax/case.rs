@@ -58,7 +58,7 @@ pub(crate) fn read<'a>(
 ) -> Case {
     let (section, later) = (&sections[0], &sections[1..]);
     let span = section.span;
-    let mut all_entries = sections.iter().flat_map(|it| &it.entries);
+    let mut all_entries = sections.iter().flat_map(|section| &section.entries);
     reader.has_check = all_entries.any(|entry| entry.is("check"));
     reader.sections.push(section);
     let entries = keys::checked(section, reader.data.collector);

@@ -67,7 +67,7 @@ impl Origin {
     fn locate(&self, offset: usize, edge: fn(Span) -> u32) -> usize {
         let before = self
             .replacements
-            .partition_point(|it| (it.in_value.start as usize) < offset);
+            .partition_point(|earlier| (earlier.in_value.start as usize) < offset);
         let Some(nearest) = self.replacements[..before].last() else {
             return self.start + offset;
         };

@@ -169,7 +169,7 @@ impl DataReader<'_> {
         } else {
             return Ok(false);
         }
-        let is_nmse = |it: &Tolerance| matches!(it, Tolerance::Nmse(_));
+        let is_nmse = |tolerance: &Tolerance| matches!(tolerance, Tolerance::Nmse(_));
         if contents.unordered && contents.tolerances.iter().any(is_nmse) {
             let message =
                 "`nmse` compares values in their places, so it cannot go with `unordered`";

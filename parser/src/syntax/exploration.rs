@@ -63,7 +63,7 @@ fn range(first: Expr, cursor: &mut Cursor) -> Parsed<VariedValues> {
     let mut step = None;
     if cursor.keyword("step") {
         let written = value(cursor)?;
-        if written.as_integer().is_some_and(|it| it < 1) {
+        if written.as_integer().is_some_and(|step| step < 1) {
             return Err(Diagnostic::new(written.span, "a step is at least 1"));
         }
         step = Some(written.into());
@@ -135,8 +135,8 @@ pub(crate) fn refuse_clashes(case: &Case, collector: &mut Collector) {
     let is_in_case = |span: Span| span > case.span;
     for Varied { name, .. } in &case.exploration.varied {
         let launches = case.launches.iter();
-        let mut definitions = launches.filter_map(|it| it.definitions.get(&name.value));
-        if let Some(clash) = definitions.find(|it| is_in_case(it.span)) {
+        let mut definitions = launches.filter_map(|launch| launch.definitions.get(&name.value));
+        if let Some(clash) = definitions.find(|meaning| is_in_case(meaning.span)) {
             let message = format!("`{}` is varied, so a `let` cannot define it", name.value);
             collector.refuse(clash.span, message);
         }
@@ -153,7 +153,7 @@ pub(crate) fn warn_if_nothing_varies(case: &Case, collector: &mut Collector) {
     let expressions = case.expressions();
     for Varied { name, .. } in &exploration.varied {
         let is_it = |used: &str| used == name.value;
-        if !expressions.iter().any(|it| it.mentions(&is_it)) {
+        if !expressions.iter().any(|expr| expr.mentions(&is_it)) {
             let message = format!("`{}` is varied, but no expression uses it", name.value);
             let help = format!(
                 "pass it to the kernel as in `arg_in: {0} int ({0})`",

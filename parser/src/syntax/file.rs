@@ -99,7 +99,7 @@ impl<'f> FileReader<'f> {
         let inline = self.take_program(&mut sections, &header, text);
         let sections = self.check_order(sections);
         if !sections.iter().any(|it| it.kind == SectionKind::Test) {
-            let mut entries = sections.iter().flat_map(|it| &it.entries);
+            let mut entries = sections.iter().flat_map(|section| &section.entries);
             if let Some(entry) = entries.find(|entry| keys::is_argument(entry.key)) {
                 let message = "this argument is for every [test], and there is none";
                 let span = entry.cursor().span_of(&entry.value);
@@ -223,7 +223,7 @@ impl<'f> FileReader<'f> {
                 cycle_budget: &mut self.cycle_budget,
             },
         };
-        let entries = config_section.iter().flat_map(|it| &it.entries);
+        let entries = config_section.iter().flat_map(|section| &section.entries);
         let arguments = entries.filter(|entry| keys::is_argument(entry.key));
         let mut defaults = case::Defaults {
             arguments: arguments.collect(),

@@ -87,8 +87,8 @@ impl PixelFormat {
     pub fn named(name: &str) -> Option<Self> {
         let name = name.to_ascii_lowercase();
         let (channels, ending) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
-        let (_, order) = SHORT_ORDERS.iter().find(|it| it.0 == channels)?;
-        let &(_, channel_type, scalar) = SHORT_TYPES.iter().find(|it| it.0 == ending)?;
+        let (_, order) = SHORT_ORDERS.iter().find(|row| row.0 == channels)?;
+        let &(_, channel_type, scalar) = SHORT_TYPES.iter().find(|row| row.0 == ending)?;
         if *order == "sRGBA" && ending != "8" {
             return None;
         }

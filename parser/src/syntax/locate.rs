@@ -142,7 +142,7 @@ impl Comment<'_> {
             // Between a header's marks, the key's name shows what was meant even without its colon.
             let key = match identifier(line) {
                 Ok((_, word)) if is_marked => {
-                    keys::key_names().find(|it| it.eq_ignore_ascii_case(word))
+                    keys::key_names().find(|name| name.eq_ignore_ascii_case(word))
                 }
                 _ => keys::starting(line),
             };

@@ -105,7 +105,7 @@ fn check_ending(keys: &LoopKeys, span: Span) -> Parsed<()> {
         (Some(times), Some(_), _) => (times.span, "with `until`, write `max` in place of `times`"),
         (Some(_), None, Some(max)) => (max.span, "`max` goes with `until`, and not with `times`"),
         _ => match count {
-            Some(count) if count.as_integer().is_some_and(|it| it < 1) => {
+            Some(count) if count.as_integer().is_some_and(|count| count < 1) => {
                 (count.span, "a loop runs at least once")
             }
             _ => return Ok(()),

@@ -35,7 +35,7 @@ impl Patterns {
         let Spanned { value, span } = cursor.text();
         let unquoted = value
             .strip_prefix(QUOTES)
-            .and_then(|it| it.strip_suffix(QUOTES));
+            .and_then(|inside| inside.strip_suffix(QUOTES));
         let text = match unquoted {
             Some(inside) if subject == Haystack::Name => inside,
             _ => &value,

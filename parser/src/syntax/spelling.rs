@@ -28,13 +28,13 @@ fn at_code<T: Copy>(table: &[T], first: u32, code: u32) -> Option<T> {
 pub fn spell_format(order: u32, channel_type: u32) -> Option<FormatSpelling> {
     let (order, channels) = at_code(&ORDERS, FIRST_ORDER, order)?;
     let (channel_type, stored) = at_code(&CHANNEL_TYPES, FIRST_CHANNEL_TYPE, channel_type)?;
-    let short_type = SHORT_TYPES.iter().find(|it| it.1 == channel_type);
+    let short_type = SHORT_TYPES.iter().find(|row| row.1 == channel_type);
     let (scalar, width) = match stored {
         Stored::PerChannel(_) => (short_type?.2, channels.len()),
         Stored::Packed(2) => (Scalar::UShort, 1),
         Stored::Packed(_) => (Scalar::UInt, 1),
     };
-    let short_order = SHORT_ORDERS.iter().find(|it| it.1 == order);
+    let short_order = SHORT_ORDERS.iter().find(|row| row.1 == order);
     let both = short_order.zip(short_type);
     Some(FormatSpelling {
         short_name: both.map(|(start, end)| format!("{}{}", start.0, end.0)),

@@ -33,7 +33,7 @@ pub(crate) fn check(sections: &mut [Section], collector: &mut Collector) {
 /// Reports a section or a key that a `\` has joined to the line above it.
 fn check_continued_lines(entry: &Entry, collector: &mut Collector) -> Result<(), Diagnostic> {
     for line in entry.value.split(JOINT).skip(1).map(str::trim) {
-        let is_section = section_line(line).is_some_and(|it| it.kind != SectionKind::Unknown);
+        let is_section = section_line(line).is_some_and(|start| start.kind != SectionKind::Unknown);
         let key = keys::starting(line);
         if !is_section && key.is_none() {
             continue;

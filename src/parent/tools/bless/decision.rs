@@ -119,23 +119,23 @@ fn target_of(proposed: &Proposed) -> Destination<'_> {
 }
 
 fn decide<'a>(alike: &[&'a Proposed], doubts: &Doubts) -> Option<Decision<'a>> {
-    if !alike.iter().any(|it| it.is_selected) {
+    if !alike.iter().any(|one| one.is_selected) {
         return None;
     }
     let proposed = *alike.iter().find(|it| it.proposal.change != Change::None)?;
-    let refused = alike.iter().find_map(|it| match &it.proposal.change {
+    let refused = alike.iter().find_map(|one| match &one.proposal.change {
         Change::Refused(reason) => Some(reason.as_str()),
         _ => None,
     });
-    let doubt = |it: &&Proposed| doubts.about(&it.test.name, it.case);
+    let doubt = |one: &&Proposed| doubts.about(&one.test.name, one.case);
     let mut refusal = refused.or_else(|| alike.iter().find_map(doubt));
-    let differs = |it: &&Proposed| it.proposal.change != proposed.proposal.change;
+    let differs = |one: &&Proposed| one.proposal.change != proposed.proposal.change;
     if refusal.is_none() && alike.iter().any(differs) {
         refusal = Some("its variants, sizes or devices disagree on the values");
     }
     Some(Decision {
         proposed,
         refusal: refusal.map(String::from),
-        checks_nothing: alike.iter().all(|it| it.proposal.checks_nothing),
+        checks_nothing: alike.iter().all(|one| one.proposal.checks_nothing),
     })
 }

@@ -37,7 +37,7 @@ impl<'a> Sharers<'a> {
         let ran = HashSet::from_iter(ran);
         let mut sharers = Sharers::default();
         let mut inside = BTreeSet::new();
-        for UsedFile { file, test } in used.iter().filter(|it| it.file.role == Role::Expected) {
+        for UsedFile { file, test } in used.iter().filter(|used| used.file.role == Role::Expected) {
             if taken.contains_key(test) {
                 inside.insert(test);
             } else if let Some(id) = FileId::of(&file.path) {

@@ -75,7 +75,7 @@ impl Case {
             let target = target_of(parameter);
             case.arguments.push(CaseArgument { target, given });
         }
-        let places = Vec::from_iter(memories.iter().map(|it| it.place.clone()));
+        let places = Vec::from_iter(memories.iter().map(|member| member.place.clone()));
         for group in memory::overlapping(&places) {
             let group = Vec::from_iter(group.iter().map(|&at| &memories[at]));
             case.add_memory(&group, types, is_exact)?;
@@ -117,8 +117,8 @@ impl Case {
             None => element_for(group, leader, step, types),
         };
         // What one parameter writes as integers must not get the tolerance of another's floats.
-        let agrees_on_floats = |it: &&Recorded| {
-            it.parameter.is_read_only || types.of_memory(it.parameter, step).has_floats()
+        let agrees_on_floats = |member: &&Recorded| {
+            member.parameter.is_read_only || types.of_memory(member.parameter, step).has_floats()
         };
         let slack = match &image {
             _ if is_exact => Slack::None,
@@ -194,7 +194,7 @@ impl Case {
 /// A pointer to a struct takes no buffer of another struct, but any pointer takes bytes.
 fn element_for(group: &[&Recorded], leader: &Recorded, step: usize, types: &Types) -> Element {
     let element = types.of_memory(leader.parameter, step);
-    let agrees = |it: &&Recorded| types.of_memory(it.parameter, step) == element;
+    let agrees = |member: &&Recorded| types.of_memory(member.parameter, step) == element;
     match element.origin == TypeOrigin::BuiltIn || group.iter().all(agrees) {
         true => element,
         false => Element::byte(),

@@ -76,8 +76,8 @@ impl Case {
 
     pub fn outputs(&self) -> impl Iterator<Item = &Output> {
         self.memories()
-            .filter(|it| it.is_output)
-            .map(|it| &it.output)
+            .filter(|memory| memory.is_output)
+            .map(|memory| &memory.output)
     }
 
     /// Each with its parameter's index.
@@ -85,7 +85,7 @@ impl Case {
         self.arguments
             .iter_mut()
             .enumerate()
-            .filter_map(|(index, it)| match &mut it.given {
+            .filter_map(|(index, argument)| match &mut argument.given {
                 Given::Memory(memory) if memory.is_output => Some((index, &mut memory.output)),
                 _ => None,
             })

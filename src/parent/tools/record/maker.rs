@@ -255,7 +255,7 @@ impl<'a> Maker<'a> {
     /// Adds the notes on a case that passes. It is `None` if that pass would mean nothing.
     fn noted(&mut self, mut case: Case) -> Option<Case> {
         let varying = case.notes_on_varying();
-        if !case.outputs().any(|it| it.checks_a_change()) {
+        if !case.outputs().any(|output| output.checks_a_change()) {
             if !varying.is_empty() {
                 self.omit(&case.kernel, "all that it writes varies from run to run");
                 return None;

@@ -61,12 +61,12 @@ pub fn mark_untouched(case: &mut Case, replayed: Option<&SavedOutputs>) {
             continue;
         }
         let left = replayed
-            .and_then(|it| it.of(0, index))
+            .and_then(|saved| saved.of(0, index))
             .map(|saved| values_of(&saved.bytes, output));
         output.set_marks(|output, at| {
             let is_as_given = left
                 .as_ref()
-                .is_none_or(|it| it.bits(at) == output.before.bits(at));
+                .is_none_or(|left| left.bits(at) == output.before.bits(at));
             match output.mark(at) {
                 Treatment::Compared if is_as_given && !output.is_changed(at) => {
                     Treatment::Untouched

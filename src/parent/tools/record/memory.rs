@@ -33,7 +33,7 @@ pub fn image_form(image: &Image) -> Option<ImageForm> {
         pixel: Element::built_in(&format.pixel),
         has_levels: ["NORM_INT8", "NORM_INT16"]
             .iter()
-            .any(|it| format.channel_type.ends_with(it)),
+            .any(|end| format.channel_type.ends_with(end)),
     })
 }
 

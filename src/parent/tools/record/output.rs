@@ -54,7 +54,7 @@ impl Output {
     pub fn is_changed(&self, index: usize) -> bool {
         self.after
             .as_ref()
-            .is_none_or(|it| it.bits(index) != self.before.bits(index))
+            .is_none_or(|after| after.bits(index) != self.before.bits(index))
     }
 
     /// Whether this component has a byte that the application never set.
@@ -80,7 +80,7 @@ impl Output {
 
     pub fn set_marks(&mut self, mark_of: impl Fn(&Self, usize) -> Treatment) {
         self.marks = Vec::from_iter(self.indices().map(|index| mark_of(self, index)));
-        if self.marks.iter().all(|it| *it == Treatment::Compared) {
+        if self.marks.iter().all(|mark| *mark == Treatment::Compared) {
             self.marks.clear();
         }
     }
@@ -198,7 +198,7 @@ impl Output {
                 bytes,
             })?;
             let used = [Treatment::Compared, Treatment::Untouched, Treatment::Varies].into_iter();
-            let used = used.filter(|it| self.marks.contains(it));
+            let used = used.filter(|mark| self.marks.contains(mark));
             choices.extend(used.map(|mark| (format!("{read} == {}", mark as u8), mark)));
         }
         let (_, last) = choices.pop().expect("there is a mark");

@@ -101,7 +101,7 @@ impl StoredProgram {
         };
         let name = store.put(name, files_for)?;
         self.files
-            .extend(files_for(&name).into_iter().map(|it| it.path));
+            .extend(files_for(&name).into_iter().map(|file| file.path));
         let folders = units.iter().flat_map(|unit| &unit.folders).unique();
         let folders = Vec::from_iter(folders.map(|folder| format!("sources/{name}/{folder}")));
         self.config.quoted_paths(HeaderKey::IncludeDirs, &folders);

@@ -151,7 +151,7 @@ impl Recording {
     }
 
     pub fn launch_count(&self) -> u64 {
-        self.tallies.iter().map(|it| it.launches).sum()
+        self.tallies.iter().map(|tally| tally.launches).sum()
     }
 
     /// The kernel and the number of each process's last launch, unless that was recorded.
@@ -159,9 +159,9 @@ impl Recording {
         self.tallies.iter().filter_map(|tally| {
             let mut names = self.kernels.iter().map(String::as_str);
             let kernel = names.find(|&name| spool::digest(name) == tally.last_kernel)?;
-            let mut launches = self.programs.iter().flatten().map(|it| &it.launch);
-            let is_recorded =
-                launches.any(|it| it.kernel == kernel && it.number == tally.last_number);
+            let mut launches = self.programs.iter().flatten().map(|own| &own.launch);
+            let is_recorded = launches
+                .any(|launch| launch.kernel == kernel && launch.number == tally.last_number);
             (!is_recorded).then_some((kernel, tally.last_number))
         })
     }
@@ -210,14 +210,14 @@ fn keep_the_best(launches: &mut Vec<RecordedLaunch>, keep: usize) {
         for &at in &order {
             let own = &launches[at];
             let mut others = Vec::from_iter(chosen.iter().map(|&other| &launches[other]));
-            others.retain(|it| it.launch.kernel == own.launch.kernel);
+            others.retain(|other| other.launch.kernel == own.launch.kernel);
             let room = if own.changes_nothing() { 1 } else { keep };
-            if others.len() < room && !others.iter().any(|it| is_too_alike(own, it)) {
+            if others.len() < room && !others.iter().any(|other| is_too_alike(own, other)) {
                 chosen.push(at);
             }
         }
     }
     let all = std::mem::take(launches).into_iter().enumerate();
-    let kept = all.filter(|(at, it)| it.outputs.is_err() || chosen.contains(at));
-    launches.extend(kept.map(|(_, it)| it));
+    let kept = all.filter(|(at, own)| own.outputs.is_err() || chosen.contains(at));
+    launches.extend(kept.map(|(_, own)| own));
 }

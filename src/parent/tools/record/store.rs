@@ -51,7 +51,7 @@ impl Store {
         let earlier = state.names.get(&digest).cloned();
         let numbered = (2..).map(|number| format!("{wanted}-{number}"));
         let mut names = earlier.into_iter().chain([wanted.into()]).chain(numbered);
-        let name = names.find(|name| files_for(name).iter().all(|it| self.has_room_for(it)));
+        let name = names.find(|name| files_for(name).iter().all(|file| self.has_room_for(file)));
         let name = name.expect("the numbers never end");
         for NewFile { path, bytes } in files_for(&name) {
             let target = self.place_of(&path)?;
@@ -83,7 +83,7 @@ impl Store {
     /// The application chooses some names, and none may lead out of the folder.
     pub fn place_of(&self, path: &str) -> io::Result<PathBuf> {
         let mut parts = Path::new(path).components();
-        match parts.all(|it| matches!(it, Component::Normal(_))) {
+        match parts.all(|part| matches!(part, Component::Normal(_))) {
             true => Ok(self.folder.join(path)),
             false => Err(io::Error::other(format!(
                 "`{path}` is no name for a file of a test"
@@ -101,7 +101,7 @@ impl Store {
         for path in self.state().made.difference(used) {
             let _ = std::fs::remove_file(self.folder.join(path));
             let folders = Path::new(path).ancestors().skip(1);
-            for folder in folders.filter(|it| !it.as_os_str().is_empty()) {
+            for folder in folders.filter(|folder| !folder.as_os_str().is_empty()) {
                 // Only an empty one goes.
                 let _ = std::fs::remove_dir(self.folder.join(folder));
             }

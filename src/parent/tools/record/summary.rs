@@ -18,7 +18,7 @@ pub fn of(recording: &Recording, made: &MadeTests, folder: &Path) -> String {
     }
     let kernels = BTreeSet::from_iter(&made.cases).len();
     let sizes = made.files.iter().flat_map(|it| folder.join(it).metadata());
-    let size = bytesize::ByteSize(sizes.map(|it| it.len()).sum());
+    let size = bytesize::ByteSize(sizes.map(|data| data.len()).sum());
     let folder = folder.to_string_lossy();
     said += &format!(
         "recorded {} of {}, and {kernels} of {}, in {}\n\

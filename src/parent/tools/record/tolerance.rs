@@ -124,7 +124,7 @@ fn share_for(scalar: Scalar, before: &Values, after: &Values, changed: &[usize])
     let changes = changed
         .iter()
         .map(|&at| (1.0 - before.real(at) / after.real(at)).abs());
-    let mut changes = Vec::from_iter(changes.filter(|it| !it.is_nan()));
+    let mut changes = Vec::from_iter(changes.filter(|change| !change.is_nan()));
     changes.sort_by(f64::total_cmp);
     let typical = *changes.get(changes.len() / 2).unwrap_or(&f64::INFINITY);
     usual.min((typical / DIFFERENCE_OVER_BOUND).max(ROUNDING_ULPS * ulp_of_one(scalar)))
@@ -146,7 +146,7 @@ fn small_size(lanes: &[Lane]) -> f64 {
         // One value alone says nothing of what may have cancelled.
         if sizes.len() > 1 {
             quartiles.push(sizes[sizes.len() / 4]);
-        } else if sizes.first().is_some_and(|it| *it > 0.0) {
+        } else if sizes.first().is_some_and(|size| *size > 0.0) {
             quartiles.push(sizes[0].min(1.0));
         }
     }
@@ -162,7 +162,7 @@ mod tests {
     fn chosen(ty: &str, before: f32, after: &[f32]) -> String {
         let values = |all: &[f32]| Values {
             element: Element::built_in(&Type::built_in(ty).unwrap()),
-            bytes: all.iter().flat_map(|it| it.to_le_bytes()).collect(),
+            bytes: all.iter().flat_map(|value| value.to_le_bytes()).collect(),
         };
         let (old, all) = (vec![before; after.len()], Vec::from_iter(0..after.len()));
         Bound::choose(Slack::Floats, &values(&old), &values(after), &all).to_string()

@@ -52,7 +52,7 @@ impl Types<'_> {
     pub fn of_value(&self, parameter: &Parameter, bytes: usize) -> Option<Element> {
         let declared = self
             .declared(parameter)
-            .filter(|it| it.layout.size == bytes);
+            .filter(|element| element.layout.size == bytes);
         // Of a binary's parameters, nothing may be known.
         let mut unsigned = [Scalar::UChar, Scalar::UShort, Scalar::UInt, Scalar::ULong].into_iter();
         let plain =
@@ -73,7 +73,7 @@ impl Types<'_> {
             .map(|ty| Element::of(ty.component(0).scalar));
         let mut choices = [cast, declared, scalar].into_iter().flatten();
         choices
-            .find(|it| bytes.is_multiple_of(it.layout.size))
+            .find(|element| bytes.is_multiple_of(element.layout.size))
             .unwrap_or_else(Element::byte)
     }
 
@@ -91,10 +91,10 @@ impl Types<'_> {
             // define.
             whole = Body::whole(self.source);
             casts = whole.casts_of(&parameter.name);
-            casts.retain(|it| scalar_of(it).is_some());
+            casts.retain(|name| scalar_of(name).is_some());
         }
-        let scalar = scalar_of(casts.first()?).filter(|it| it.is_float())?;
-        let is_only_floats = casts.iter().all(|it| scalar_of(it) == Some(scalar))
+        let scalar = scalar_of(casts.first()?).filter(|scalar| scalar.is_float())?;
+        let is_only_floats = casts.iter().all(|name| scalar_of(name) == Some(scalar))
             && !self.body.writes_directly(&parameter.name);
         is_only_floats.then(|| Element::of(scalar))
     }

@@ -19,7 +19,7 @@ const FIELDS_ON_A_LINE: usize = 5;
 
 pub fn add(header: &mut HeaderWriter, kernel: &Signature, source: &str, description: &Description) {
     let (name, body) = (&kernel.name, Body::of(&kernel.name, source));
-    let resolved = |it| description.without_typedef(it);
+    let resolved = |parameter| description.without_typedef(parameter);
     let parameters: Vec<Parameter> = kernel.parameters.iter().map(resolved).collect();
     let size = kernel
         .limits
@@ -97,16 +97,16 @@ impl<'a> ArgumentWriter<'a> {
         description: &'a Description,
     ) -> Self {
         let side = size.iter().copied().min().unwrap_or(1);
-        let is_extent = |it: &&Parameter| {
-            let is_integer = it.built_in_type().is_some_and(|ty| !is_float(&ty));
-            it.kind == ParameterKind::Value
+        let is_extent = |parameter: &&Parameter| {
+            let is_integer = parameter.built_in_type().is_some_and(|ty| !is_float(&ty));
+            parameter.kind == ParameterKind::Value
                 && is_integer
-                && NumberRole::of(&it.name) != NumberRole::Offset
+                && NumberRole::of(&parameter.name) != NumberRole::Offset
         };
         let extents = parameters.iter().filter(is_extent).count();
         // A kernel that casts its pointers from bytes most likely has its strides in bytes too.
-        let mut untyped = parameters.iter().filter(|it| is_untyped(it));
-        let element = untyped.find_map(|it| body.cast_type(&it.name));
+        let mut untyped = parameters.iter().filter(|parameter| is_untyped(parameter));
+        let element = untyped.find_map(|pointer| body.cast_type(&pointer.name));
         Self {
             numbers: Numbers::new(side, element.map_or(1, |ty| ty.size() as u64)),
             has_rows: body.may_reach_far() || extents > size.len(),
@@ -186,7 +186,7 @@ impl<'a> ArgumentWriter<'a> {
         };
         match (ty, fields) {
             (Some(Type::Vector { scalar, .. }), _) if is_harmless(scalar) => "random".into(),
-            (_, Some(all)) if all.iter().all(|it| is_harmless(it.scalar)) => "random".into(),
+            (_, Some(all)) if all.iter().all(|field| is_harmless(field.scalar)) => "random".into(),
             // Random indices would repeat, and work-items that write to one place race.
             _ => format!("expr ({place} + {}) % {}", index + 1, self.side.max(2)),
         }

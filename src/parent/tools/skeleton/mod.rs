@@ -50,7 +50,7 @@ pub fn write(
     let (mut from_source, mut unknown) = (Vec::new(), Vec::new());
     for (name, facts) in &description.types {
         let mut parameters = description.kernels.iter().flat_map(|it| &it.parameters);
-        let is_used = parameters.any(|it| it.element_type_name() == name);
+        let is_used = parameters.any(|parameter| parameter.element_type_name() == name);
         match facts {
             TypeFacts::Opaque { .. } if is_used && description.structs.contains_key(name) => {
                 from_source.push(header_name(name));
