@@ -54,11 +54,7 @@ pub fn round(ty: Scalar, significand: u128, exponent: i64) -> u64 {
 
 /// The bits of the half that is nearest to `value`. A NaN keeps its sign but not its payload.
 pub fn half_from_double(value: f64) -> u64 {
-    let sign = if value.is_sign_negative() {
-        sign_bit(Scalar::Half)
-    } else {
-        0
-    };
+    let sign = u64::from(value.is_sign_negative()) * sign_bit(Scalar::Half);
     if value.is_nan() {
         return sign | infinity(Scalar::Half) | quiet_bit(Scalar::Half);
     }

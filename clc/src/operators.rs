@@ -69,24 +69,16 @@ impl BinaryOperator {
 }
 
 /// `+`, `-`, `!` or `~` before an operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString)]
 pub enum UnaryOperator {
+    #[strum(serialize = "+")]
     Plus,
+    #[strum(serialize = "-")]
     Minus,
+    #[strum(serialize = "!")]
     Not,
+    #[strum(serialize = "~")]
     Complement,
-}
-
-impl UnaryOperator {
-    pub fn named(text: &str) -> Option<Self> {
-        Some(match text {
-            "+" => Self::Plus,
-            "-" => Self::Minus,
-            "!" => Self::Not,
-            "~" => Self::Complement,
-            _ => return None,
-        })
-    }
 }
 
 /// `++` or `--`.

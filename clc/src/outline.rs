@@ -44,8 +44,7 @@ pub fn outline_structs(
     let mut found: Vec<Option<StructOutline>> = names.iter().map(|_| None).collect();
     for keyword in ["", "struct "] {
         let missing = (0..names.len()).filter(|&index| found[index].is_none());
-        let spelt =
-            Vec::from_iter(missing.map(|index| (index, format!("{keyword}{}", names[index]))));
+        let spelt = Vec::from_iter(missing.map(|index| (index, keyword.to_owned() + names[index])));
         if spelt.is_empty() {
             break;
         }
@@ -84,10 +83,7 @@ fn fields_of(unit: &Unit, ty: &Type, room: &mut usize) -> Result<Vec<FieldOutlin
         *room = room
             .checked_sub(1)
             .ok_or(Obstacle::TooManyFields(MAX_FIELDS))?;
-        let (mut item, mut dimensions) = (&field.ty, 0);
-        while let TypeKind::Array(inner, _) = &item.kind {
-            (item, dimensions) = (inner, dimensions + 1);
-        }
+        let (item, dimensions) = field.ty.innermost();
         all.push(FieldOutline {
             name: field.name.to_string(),
             dimensions,

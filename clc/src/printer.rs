@@ -75,10 +75,8 @@ impl<'a> Printer<'a> {
 
     /// Gives a definition or a prototype one more parameter at its end.
     pub fn add_parameter(&mut self, function: &Function, declaration: &str) {
-        let (list, is_first) = (
-            &function.signature.tokens,
-            function.signature.parameters.is_empty(),
-        );
+        let list = &function.signature.tokens;
+        let is_first = function.signature.parameters.is_empty();
         if is_first {
             self.replace(&(list.start + 1..list.end - 1), "");
         }
@@ -92,12 +90,10 @@ impl<'a> Printer<'a> {
 
     fn add_to_list(&mut self, close: usize, was_empty: bool, code: &str) {
         let added = &mut self.patch(close).before;
-        let comma = if was_empty && added.is_empty() {
-            ""
-        } else {
-            ", "
-        };
-        *added += &format!("{comma}{code}");
+        if !was_empty || !added.is_empty() {
+            *added += ", ";
+        }
+        *added += code;
     }
 
     fn patch(&mut self, token: usize) -> &mut Patch {

@@ -4,9 +4,11 @@
 //! and the payloads of NaNs exact, which a double would not.
 
 use crate::float;
+use serde::{Deserialize, Serialize};
 
 /// One of OpenCL C's scalar types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Scalar {
     /// A signed integer of 8 bits.
     Char,
@@ -78,19 +80,7 @@ impl Scalar {
 
     /// The type's name in OpenCL C, such as `uchar`.
     pub fn name(self) -> &'static str {
-        match self {
-            Char => "char",
-            UChar => "uchar",
-            Short => "short",
-            UShort => "ushort",
-            Int => "int",
-            UInt => "uint",
-            Long => "long",
-            ULong => "ulong",
-            Half => "half",
-            Float => "float",
-            Double => "double",
-        }
+        self.into()
     }
 
     /// The type with this name, in any letter case.

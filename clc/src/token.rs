@@ -107,15 +107,11 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
 
 /// The tokens of one text as it is written: no directive is obeyed, and no macro is expanded.
 pub fn tokenize(source: &str) -> Vec<Token> {
-    tokenize_file(source, 0)
+    tokens(source, 0).collect()
 }
 
-/// `file` is the number of the text among the program's files.
-pub fn tokenize_file(source: &str, file: u32) -> Vec<Token> {
-    tokens(source, file).collect()
-}
-
-/// Makes each token only when it is asked for.
+/// Makes each token only when it is asked for. `file` is the number of the text among the program's
+/// files.
 pub fn tokens(source: &str, file: u32) -> impl Iterator<Item = Token> + use<> {
     let (text, line_starts) = with_continued_lines_joined(source);
     let (mut at, mut line, mut texts) = (0, 0, FxHashSet::default());
@@ -130,28 +126,22 @@ pub fn tokens(source: &str, file: u32) -> impl Iterator<Item = Token> + use<> {
         while line_starts.get(line).is_some_and(|next| next.joined <= at) {
             line += 1;
         }
-        let (kind, length, spelt, token_text) = match digraph(rest) {
-            Some((written, usual)) => (
-                TokenKind::Punctuator,
-                written.len(),
-                Spelt::AsDigraph,
-                usual,
-            ),
-            None => {
-                let (kind, length) = first_token(rest);
-                (kind, length, Spelt::AsWritten, &rest[..length])
-            }
+        let digraph = DIGRAPHS
+            .iter()
+            .find(|(written, _)| rest.starts_with(written));
+        let (kind, length) = match digraph {
+            Some((written, _)) => (TokenKind::Punctuator, written.len()),
+            None => first_token(rest),
         };
+        let token_text = digraph.map_or(&rest[..length], |(_, usual)| usual);
         let later_lines = line_starts[line..].iter();
         let continued = later_lines.take_while(|next| next.joined < at + length);
         let first_line = &line_starts[line - 1];
+        let last_line = continued.last().unwrap_or(first_line);
         let span = Span {
             file,
             start: first_line.in_source(at),
-            end: continued
-                .last()
-                .unwrap_or(first_line)
-                .in_source(at + length),
+            end: last_line.in_source(at + length),
             line: line as u32,
         };
         at += length;
@@ -164,7 +154,7 @@ pub fn tokens(source: &str, file: u32) -> impl Iterator<Item = Token> + use<> {
             },
             used: span,
             written: span,
-            spelt,
+            spelt: digraph.map_or(Spelt::AsWritten, |_| Spelt::AsDigraph),
             follows_space,
             starts_line,
             is_painted: false,
@@ -258,11 +248,6 @@ fn length_of_space(text: &str) -> Option<usize> {
 
 fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '$'
-}
-
-fn digraph(text: &str) -> Option<(&'static str, &'static str)> {
-    let mut all = DIGRAPHS.into_iter();
-    all.find(|(written, _)| text.starts_with(written))
 }
 
 /// The kind and the length of the token that `text` starts with.

@@ -9,10 +9,12 @@ use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
 /// An address space.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Space {
     /// None is written. That is private, or generic for what a pointer points to from 2.0 on.
     #[default]
+    #[strum(disabled)]
     Unstated,
     /// `private`.
     Private,
@@ -25,16 +27,6 @@ pub enum Space {
 }
 
 impl Space {
-    pub(crate) fn named(word: &str) -> Option<Self> {
-        Some(match word.strip_prefix("__").unwrap_or(word) {
-            "private" => Space::Private,
-            "global" => Space::Global,
-            "local" => Space::Local,
-            "constant" => Space::Constant,
-            _ => return None,
-        })
-    }
-
     /// Whether several work-items can write the same memory in it.
     pub fn is_shared(self) -> bool {
         matches!(self, Space::Global | Space::Local)
@@ -191,12 +183,14 @@ impl Type {
         self.target().cloned().unwrap_or_else(Type::plain)
     }
 
-    /// How many subscripts lead to its innermost elements. Those that are pointers end the count.
-    pub fn dimensions(&self) -> usize {
-        match &self.kind {
-            TypeKind::Array(element, _) if element.is_array() => 1 + element.dimensions(),
-            _ => self.target().is_some().into(),
+    /// The innermost elements of an array, and how many subscripts lead to them. Any other type is
+    /// its own element.
+    pub fn innermost(&self) -> (&Type, usize) {
+        let (mut element, mut dimensions) = (self, 0);
+        while let TypeKind::Array(inner, _) = &element.kind {
+            (element, dimensions) = (inner, dimensions + 1);
         }
+        (element, dimensions)
     }
 
     pub fn is_pointer(&self) -> bool {
@@ -226,18 +220,11 @@ impl Type {
             return false;
         };
         let spaces = [own.space, other.space];
+        let shape = |ty: &Type| Some((ty.scalar()?.size(), ty.scalar()?.is_float(), ty.lanes()));
         let differs = match (&own.kind, &other.kind) {
-            (TypeKind::Plain(a), TypeKind::Plain(b)) => {
-                let shape = |plain: &Plain| {
-                    plain
-                        .scalar
-                        .map(|scalar| (scalar.size(), scalar.is_float(), plain.lanes))
-                };
-                shape(a).zip(shape(b)).is_some_and(|(a, b)| a != b)
-            }
             (TypeKind::Plain(_), TypeKind::Record(_))
             | (TypeKind::Record(_), TypeKind::Plain(_)) => true,
-            _ => false,
+            _ => shape(own).zip(shape(other)).is_some_and(|(a, b)| a != b),
         };
         differs || (own.space != other.space && !spaces.contains(&Space::Unstated))
     }

@@ -6,11 +6,8 @@ use kernlit_sanitizer::instrument;
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
     let program = Program {
-        preceding: &[],
-        name: "a.cl",
-        source,
-        options: "",
         read_file: &|_| Some(SourceFile::new("a.h", source)),
+        ..Program::new("a.cl", source)
     };
     let mut answers = Answers::default();
     loop {

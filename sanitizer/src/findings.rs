@@ -5,7 +5,7 @@ use kernlit_parser::Check;
 use serde::{Deserialize, Serialize};
 
 /// One line of one of the program's files.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SourceLine {
     /// The file's name.
     pub file: String,
@@ -16,7 +16,7 @@ pub struct SourceLine {
 }
 
 /// Where something stands in the source as the user wrote it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Location {
     /// For code that comes from a macro, this is where the macro is used.
     pub line: SourceLine,
@@ -77,7 +77,7 @@ pub struct Object {
 }
 
 /// The kind of an image's channels, which decides the function that may read or write it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::FromRepr)]
 pub enum Channels {
     /// Floats, halves, and normalized integers.
     Float = 1,
@@ -199,7 +199,7 @@ impl Problem {
 }
 
 /// A *gap* is something that was not checked.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Gap {
     /// Where it is.
     pub at: Location,
@@ -208,7 +208,7 @@ pub struct Gap {
 }
 
 /// Why something was not checked.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum GapReason {
     /// What the function with this name does with a pointer or an image is not known.
     UnknownFunction(String),

@@ -74,11 +74,6 @@ impl Instrumented {
         &self.rewritten
     }
 
-    /// Whether the program declares a variable in global memory, which lasts from launch to launch.
-    pub fn has_variables(&self) -> bool {
-        self.map.uses.global_variables
-    }
-
     /// How much of the code that its kernels reach is checked.
     pub fn coverage(&self) -> Coverage {
         self.map.coverage

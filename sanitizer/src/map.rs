@@ -2,9 +2,7 @@
 //! lines.
 
 use crate::findings::{Access, GapReason, Location, SourceLine};
-use clc::SourceFile;
-use clc::types::Space;
-use clc::{Span, Token, lines};
+use clc::{SourceFile, Span, Token, lines};
 use kernlit_parser::Checks;
 
 /// A longer line is cut where a finding quotes it.
@@ -106,8 +104,6 @@ pub struct KernelMap {
 pub struct ParameterMap {
     /// Its index in [`ProgramMap::variables`].
     pub variable: usize,
-    /// Where it points.
-    pub space: Space,
     pub smallest_scalar: u8,
 }
 

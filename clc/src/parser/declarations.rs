@@ -30,9 +30,9 @@ impl Parser<'_> {
             self.skip_brackets()?;
             return self.expect(";").map(|()| declared);
         }
-        let specifiers = self.specifiers()?;
+        let (base, specifiers) = self.specifiers()?;
         while !self.accept(";") {
-            let Declarator { name, ty } = self.declarator(specifiers.ty.clone())?;
+            let Declarator { name, ty } = self.declarator(base.clone())?;
             let Some(at) = name else {
                 return Err(self.expected("a name"));
             };
@@ -170,7 +170,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn type_name(&mut self) -> ReadResult<Type> {
-        let base = self.specifiers()?.ty;
+        let (base, _) = self.specifiers()?;
         Ok(self.declarator(base)?.ty)
     }
 
@@ -244,7 +244,7 @@ impl Parser<'_> {
         let mut parameters = Vec::new();
         while !self.accept(")") {
             if !self.accept("...") {
-                let base = self.specifiers()?.ty;
+                let (base, _) = self.specifiers()?;
                 let Declarator { name, ty } = self.declarator(base)?;
                 if !ty.is_void() {
                     parameters.push(self.add_variable(name, ty.as_value(), true));

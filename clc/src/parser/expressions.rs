@@ -1,7 +1,7 @@
 //! Parses the operators of expressions, from the comma down to the prefixes and casts.
 
 use super::{Parser, ReadResult, arithmetic};
-use crate::tree::{BinaryOperator, Expr, ExprKind, StepOperator, UnaryOperator};
+use crate::tree::{BinaryOperator, Expr, ExprKind, StepOperator};
 use crate::types::{Type, TypeKind};
 
 impl Parser<'_> {
@@ -84,23 +84,14 @@ impl Parser<'_> {
 
     fn unary(&mut self) -> ReadResult<Expr> {
         let (start, operator) = (self.at, self.peek());
-        if operator == "(" && self.starts_type(1) {
-            return self.cast();
+        match operator {
+            "(" if self.starts_type(1) => return self.cast(),
+            "sizeof" | "vec_step" | "_Alignof" | "__alignof" | "__alignof__" => {
+                return self.size_of();
+            }
+            "*" | "&" | "++" | "--" | "+" | "-" | "~" | "!" | "__extension__" => self.at += 1,
+            _ => return self.primary().and_then(|primary| self.postfix(primary)),
         }
-        if matches!(
-            operator,
-            "sizeof" | "vec_step" | "_Alignof" | "__alignof" | "__alignof__"
-        ) {
-            return self.size_of();
-        }
-        if !matches!(
-            operator,
-            "*" | "&" | "++" | "--" | "+" | "-" | "~" | "!" | "__extension__"
-        ) {
-            let primary = self.primary()?;
-            return self.postfix(primary);
-        }
-        self.at += 1;
         let operand = Box::new(self.nested(Self::unary)?);
         let (ty, kind) = match operator {
             "*" => (operand.ty.pointee(), ExprKind::Dereference(operand)),
@@ -114,12 +105,12 @@ impl Parser<'_> {
                 (Type::pointer_to(target), ExprKind::AddressOf(operand))
             }
             "++" | "--" => step(operator, operand),
-            _ => match UnaryOperator::named(operator) {
-                Some(unary) => (
+            _ => match operator.parse() {
+                Ok(unary) => (
                     arithmetic::unary(unary, &operand.ty),
                     ExprKind::Unary(unary, operand),
                 ),
-                None => (operand.ty.clone(), ExprKind::Parenthesized(operand)),
+                Err(_) => (operand.ty.clone(), ExprKind::Parenthesized(operand)),
             },
         };
         Ok(self.finish(start, start, kind, ty))

@@ -6,8 +6,9 @@ use crate::scalar::Scalar;
 use crate::token::TokenKind;
 use crate::types::{Field, Plain, Record, Space, Type, TypeKind};
 
+/// What the specifiers say of a name, besides its type.
+#[derive(Default)]
 pub struct Specifiers {
-    pub ty: Type,
     pub is_typedef: bool,
     pub is_kernel: bool,
     /// Whether it has `static` or `extern`.
@@ -56,43 +57,29 @@ enum Keyword {
 }
 
 fn keyword(word: &str) -> Option<Keyword> {
-    Some(match word.trim_matches('_') {
-        "const" | "volatile" | "restrict" | "read_only" | "write_only" | "read_write"
-        | "generic" | "register" | "auto" | "pipe" | "nosvm" => Keyword::Qualifier,
-        "extension" if word == "__extension__" => Keyword::Qualifier,
-        "attribute" | "Alignas" if word.starts_with('_') => Keyword::Attribute,
-        "typedef" => Keyword::Typedef,
-        "static" | "extern" => Keyword::Static,
-        "inline" => Keyword::Inline,
-        "kernel" => Keyword::Kernel,
-        "kernel_exec" => Keyword::KernelMacro,
-        "void" => Keyword::Void,
-        "signed" | "unsigned" | "char" | "short" | "int" | "long" => Keyword::Integer,
-        "Bool" if word == "_Bool" => Keyword::Integer,
-        "struct" | "union" => Keyword::Record,
-        "enum" => Keyword::Enum,
-        "typeof" => Keyword::Typeof,
-        "auto_type" if word == "__auto_type" => Keyword::AutoType,
-        _ => Keyword::Space(Space::named(word)?),
+    // Some keywords may also be spelt as in `__const` and `__const__`.
+    let underscored = word.strip_prefix("__");
+    let bare = underscored.map_or(word, |rest| rest.trim_matches('_'));
+    Some(match (word, bare) {
+        (_, "const" | "volatile" | "restrict" | "register" | "auto") => Keyword::Qualifier,
+        (_, "read_only" | "write_only" | "read_write") => Keyword::Qualifier,
+        (_, "generic" | "pipe" | "nosvm") | ("__extension__", _) => Keyword::Qualifier,
+        (_, "attribute" | "Alignas") if underscored.is_some() => Keyword::Attribute,
+        (_, "inline") => Keyword::Inline,
+        (_, "kernel") => Keyword::Kernel,
+        (_, "kernel_exec") => Keyword::KernelMacro,
+        (_, "typeof") => Keyword::Typeof,
+        ("_Alignas", _) => Keyword::Attribute,
+        ("typedef", _) => Keyword::Typedef,
+        ("static" | "extern", _) => Keyword::Static,
+        ("void", _) => Keyword::Void,
+        ("signed" | "__signed__" | "unsigned", _) => Keyword::Integer,
+        ("char" | "short" | "int" | "long" | "_Bool", _) => Keyword::Integer,
+        ("struct" | "union", _) => Keyword::Record,
+        ("enum", _) => Keyword::Enum,
+        ("__auto_type", _) => Keyword::AutoType,
+        _ => Keyword::Space(underscored.unwrap_or(word).parse().ok()?),
     })
-    .filter(|found| is_spelt_as_keyword(word, *found))
-}
-
-/// Underscores belong to a keyword only as in `__const` and `__const__`.
-fn is_spelt_as_keyword(word: &str, found: Keyword) -> bool {
-    let has_other_forms = matches!(
-        found,
-        Keyword::Qualifier
-            | Keyword::Space(_)
-            | Keyword::Attribute
-            | Keyword::Inline
-            | Keyword::Kernel
-            | Keyword::KernelMacro
-            | Keyword::Typeof
-    );
-    word.trim_matches('_') == word
-        || (has_other_forms && word.starts_with("__"))
-        || matches!(word, "_Bool" | "_Alignas" | "__signed__" | "__auto_type")
 }
 
 /// The type that words such as `unsigned long int` name.
@@ -151,15 +138,8 @@ impl Parser<'_> {
         self.keyword_ahead(count).is_some() || self.type_ahead(count).is_some()
     }
 
-    pub(super) fn specifiers(&mut self) -> ReadResult<Specifiers> {
-        let mut found = Specifiers {
-            ty: Type::plain(),
-            is_typedef: false,
-            is_kernel: false,
-            is_static: false,
-            is_const: false,
-            is_inferred: false,
-        };
+    pub(super) fn specifiers(&mut self) -> ReadResult<(Type, Specifiers)> {
+        let mut found = Specifiers::default();
         let (mut named, mut space, mut vector) = (None, Space::Unstated, None);
         let mut integer_words = Vec::new();
         loop {
@@ -199,11 +179,11 @@ impl Parser<'_> {
                 Keyword::Typeof => named = Some(self.nested(Self::type_of)?),
             }
         }
-        found.ty = named.unwrap_or(found.ty).within(space);
+        let mut ty = named.unwrap_or_else(Type::plain).within(space);
         if let Some(vector) = vector {
-            found.ty = vector.of(found.ty);
+            ty = vector.of(ty);
         }
-        Ok(found)
+        Ok((ty, found))
     }
 
     /// Reads the qualifiers that follow a `*`, and gives the address space among them.
@@ -307,7 +287,7 @@ impl Parser<'_> {
 
     /// Reads one declaration within a struct.
     fn fields(&mut self, fields: &mut Vec<Field>) -> ReadResult<()> {
-        let base = self.specifiers()?.ty;
+        let (base, _) = self.specifiers()?;
         if self.peek() == ";" {
             // The fields of a member without a name are reached as the enclosing type's own.
             if let TypeKind::Record(inner) = base.kind {

@@ -4,7 +4,7 @@
 //! taken as undefined, so that one pass gathers many questions.
 
 use super::driver::Question;
-use super::{Preprocessor, ReadResult, Unreadable, length_of_arguments, rest_of_line};
+use super::{Preprocessor, ReadResult, length_of_arguments};
 use crate::constant;
 use crate::program::Snag;
 use crate::token::{Token, TokenKind, spelling, tokenize};
@@ -19,27 +19,18 @@ pub enum Conditional {
     Over,
 }
 
-impl Conditional {
-    pub fn is_taken(&self) -> bool {
-        *self == Conditional::Taken
-    }
-}
-
 impl<'a> Preprocessor<'a> {
     /// `line` is a directive without its `#`. It says whether that was a conditional.
     pub(super) fn obey_conditional(&mut self, line: &[Token]) -> ReadResult<bool> {
-        let Some((name, rest)) = line.split_first() else {
-            return Ok(false);
-        };
-        let Some(file) = self.open.last_mut() else {
+        let ([name, rest @ ..], Some(file)) = (line, self.open.last_mut()) else {
             return Ok(false);
         };
         let may_be_taken = match &*name.text {
-            "if" | "ifdef" | "ifndef" => file.conditionals.last().is_none_or(|it| it.is_taken()),
+            "if" | "ifdef" | "ifndef" => !file.is_left_out(),
             "elif" | "elifdef" | "elifndef" | "else" | "endif" => match file.conditionals.pop() {
                 Some(_) if name.is("endif") => return Ok(true),
                 Some(before) => before == Conditional::Searching,
-                None => return Err(Unreadable::at(name, Snag::NoIf)),
+                None => return Err(Snag::NoIf.at(name)),
             },
             _ => return Ok(false),
         };
@@ -65,11 +56,8 @@ impl<'a> Preprocessor<'a> {
                 self.is_in_condition = true;
                 let expanded = self.expanded(rest)?;
                 self.is_in_condition = false;
-                let literals = self.with_drivers_macros(&expanded);
-                match constant::evaluate(&literals) {
-                    Some(value) => Ok(value != 0),
-                    None => Err(Unreadable::at(directive, Snag::Condition)),
-                }
+                let value = constant::evaluate(&self.with_drivers_macros(&expanded));
+                Ok(value.ok_or_else(|| Snag::Condition.at(directive))? != 0)
             }
         }
     }
@@ -78,7 +66,7 @@ impl<'a> Preprocessor<'a> {
     pub(super) fn defined_operator(&mut self, operator: &Token) -> ReadResult<Token> {
         let has_parentheses = self.accept_parenthesis()?;
         let Some(name) = self.next_unexpanded()? else {
-            return Err(Unreadable::at(operator, Snag::Defined));
+            return Err(Snag::Defined.at(operator));
         };
         if has_parentheses {
             self.next_unexpanded()?;
@@ -133,10 +121,9 @@ impl<'a> Preprocessor<'a> {
 
     /// Notes the names in all of a file's conditionals, also in those that are left out so far.
     pub(super) fn foresee_questions(&mut self, tokens: &[Token]) {
-        for (at, token) in tokens.iter().enumerate() {
-            if token.starts_line
-                && token.is("#")
-                && let [directive, rest @ ..] = rest_of_line(&tokens[at + 1..])
+        for line in tokens.chunk_by(|_, next| !next.starts_line) {
+            if let [hash, directive, rest @ ..] = line
+                && hash.is("#")
                 && (directive.text.starts_with("if") || directive.text.starts_with("elif"))
             {
                 let words = rest.iter().filter(|it| it.kind == TokenKind::Word);

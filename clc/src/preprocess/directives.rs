@@ -6,7 +6,7 @@ use crate::includes::Include;
 use crate::options::OptionMacro;
 use crate::program::Snag;
 use crate::span::Span;
-use crate::token::{Spelt, Token, TokenKind, spelling, tokenize, tokenize_file};
+use crate::token::{self, Spelt, Token, TokenKind, spelling, tokenize};
 use std::path::{Component, PathBuf};
 use std::rc::Rc;
 
@@ -42,15 +42,13 @@ impl Preprocessor<'_> {
     /// `operands` end `line`, and give the next line a number and perhaps the file a name.
     fn renumber(&mut self, line: &[Token], operands: &[Token]) -> ReadResult<()> {
         let operands = self.expanded(operands)?;
-        let number = operands
-            .first()
-            .and_then(|first| first.text.parse::<u32>().ok());
+        let number: Option<u32> = operands.first().and_then(|first| first.text.parse().ok());
         let (Some(number), [.., last], Some(file)) = (number, line, self.open.last_mut()) else {
             return Err(unknown(&line[0], line));
         };
-        file.presumed.line_shift = number.wrapping_sub(last.written.line + 1);
+        file.line_shift = number.wrapping_sub(last.written.line + 1);
         if let Some(name) = operands.get(1) {
-            file.presumed.name = Some(name.text.clone());
+            file.presumed_name = Some(name.text.clone());
         }
         Ok(())
     }
@@ -100,13 +98,10 @@ impl Preprocessor<'_> {
             _ => rest.to_vec(),
         };
         let Some(path) = self.find_include(&operand) else {
-            return Err(Unreadable::at(
-                directive,
-                Snag::NotFound(spelling(&operand)),
-            ));
+            return Err(Snag::NotFound(spelling(&operand)).at(directive));
         };
         if self.open.len() == MAX_INCLUDE_DEPTH {
-            return Err(Unreadable::at(directive, Snag::DeepIncludes));
+            return Err(Snag::DeepIncludes.at(directive));
         }
         let tokens = self.included[&path].clone();
         let file = tokens.first().map(|first| first.used.file);
@@ -119,11 +114,8 @@ impl Preprocessor<'_> {
 
     /// Reads the file that `"name"` or `<name>` stands for, and gives its key in `included`.
     pub(super) fn find_include(&mut self, operand: &[Token]) -> Option<PathBuf> {
-        let (include, own_folder) = (
-            Include::parse(&spelling(operand))?,
-            &self.open.last()?.folder,
-        );
-        let folders = include.folders(Some(own_folder), &self.include_folders);
+        let include = Include::parse(&spelling(operand))?;
+        let folders = include.folders(Some(&self.open.last()?.folder), &self.include_folders);
         let paths = Vec::from_iter(folders.map(|folder| folder.join(&include.name)));
         paths.into_iter().find_map(|path| self.load(path))
     }
@@ -138,7 +130,7 @@ impl Preprocessor<'_> {
         // A file that is reached by two paths is one file for `#pragma once`.
         let known = self.files.iter().position(|it| *it == found);
         let number = known.unwrap_or(self.files.len());
-        let tokens = tokenize_file(&found.text, number as u32).into();
+        let tokens = token::tokens(&found.text, number as u32).collect();
         if known.is_none() {
             self.files.push(found);
         }
@@ -148,5 +140,5 @@ impl Preprocessor<'_> {
 }
 
 fn unknown(directive: &Token, line: &[Token]) -> Unreadable {
-    Unreadable::at(directive, Snag::Directive(spelling(line)))
+    Snag::Directive(spelling(line)).at(directive)
 }

@@ -5,7 +5,7 @@
 
 use super::macros::Macro;
 use super::substitution::{MacroArgument, MacroCall};
-use super::{Preprocessor, ReadResult, Unreadable};
+use super::{Preprocessor, ReadResult};
 use crate::program::Snag;
 use crate::token::{Token, TokenKind, tokenize};
 use std::rc::Rc;
@@ -28,7 +28,7 @@ impl Preprocessor<'_> {
             if token.kind != TokenKind::Word || token.is_painted {
                 return Ok(Some(token));
             }
-            match self.find_macro(&token) {
+            match self.macros.get(&token.text).cloned().flatten() {
                 Some(found) if found.parameters.is_none() => self.expand(&token, found, &mut [])?,
                 Some(found) if self.accept_parenthesis()? => {
                     let mut arguments = self.arguments(&mut token, &found)?;
@@ -75,7 +75,7 @@ impl Preprocessor<'_> {
     pub(super) fn count_tokens(&mut self, at: &Token, more: usize) -> ReadResult<()> {
         self.tokens_read += more;
         if self.tokens_read > MAX_TOKENS_READ {
-            return Err(Unreadable::at(at, Snag::TooManyTokens(MAX_TOKENS_READ)));
+            return Err(Snag::TooManyTokens(MAX_TOKENS_READ).at(at));
         }
         Ok(())
     }
@@ -83,7 +83,7 @@ impl Preprocessor<'_> {
     /// Expands `tokens` as if nothing came after them.
     pub(super) fn expanded(&mut self, tokens: &[Token]) -> ReadResult<Vec<Token>> {
         if let Some(first) = tokens.first().filter(|_| self.depth == MAX_DEPTH) {
-            return Err(Unreadable::at(first, Snag::DeepMacros));
+            return Err(Snag::DeepMacros.at(first));
         }
         self.depth += 1;
         self.pending.push(Pending::Wall);
@@ -97,10 +97,6 @@ impl Preprocessor<'_> {
         self.pending.pop();
         self.depth -= 1;
         Ok(result)
-    }
-
-    fn find_macro(&self, name: &Token) -> Option<Rc<Macro>> {
-        self.macros.get(&name.text)?.clone()
     }
 
     pub(super) fn accept_parenthesis(&mut self) -> ReadResult<bool> {
@@ -119,7 +115,7 @@ impl Preprocessor<'_> {
         let mut open = 0;
         loop {
             let Some(token) = self.next_unexpanded()? else {
-                return Err(Unreadable::at(name, Snag::OpenArguments));
+                return Err(Snag::OpenArguments.at(name));
             };
             match &*token.text {
                 ")" if open == 0 => {
@@ -144,10 +140,7 @@ impl Preprocessor<'_> {
             arguments.push(MacroArgument::default());
         }
         if arguments.len() != wanted {
-            return Err(Unreadable::at(
-                name,
-                Snag::ArgumentCount(name.text.to_string(), wanted),
-            ));
+            return Err(Snag::ArgumentCount(name.text.to_string(), wanted).at(name));
         }
         Ok(arguments)
     }
@@ -183,16 +176,14 @@ impl Preprocessor<'_> {
 
     /// The value of a macro that every compiler has, or else the token itself.
     fn built_in(&mut self, token: Token) -> Token {
-        let presumed = self.open.last().map(|file| &file.presumed);
+        let file = self.open.last();
         let number = match &*token.text {
-            "__FILE__" => {
-                let name = presumed.and_then(|presumed| presumed.name.as_ref());
-                return name.map_or(token.clone(), |name| {
-                    token.replaced(TokenKind::String, name)
-                });
-            }
+            "__FILE__" => match file.and_then(|file| file.presumed_name.as_ref()) {
+                Some(name) => return token.replaced(TokenKind::String, name),
+                None => return token,
+            },
             "__LINE__" => {
-                let shift = presumed.map_or(0, |presumed| presumed.line_shift);
+                let shift = file.map_or(0, |file| file.line_shift);
                 token.used.line.wrapping_add(shift)
             }
             "__COUNTER__" => {
@@ -215,7 +206,7 @@ impl Preprocessor<'_> {
                 let inside = text.text.trim_matches('"').replace("\\\"", "\"");
                 Ok(self.pragma(operator, &tokenize(&inside)))
             }
-            _ => Err(Unreadable::at(operator, Snag::PragmaOperator)),
+            _ => Err(Snag::PragmaOperator.at(operator)),
         }
     }
 }

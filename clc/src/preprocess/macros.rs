@@ -1,11 +1,12 @@
 //! A macro's definition.
 
-use super::{ReadResult, Unreadable};
+use super::ReadResult;
 use crate::program::Snag;
 use crate::token::Token;
 use std::cell::Cell;
 use std::rc::Rc;
 
+#[derive(Default)]
 pub struct Macro {
     /// `None` unless it is used like a function.
     pub parameters: Option<Vec<Rc<str>>>,
@@ -20,19 +21,14 @@ impl Macro {
     /// `rest` is what follows the macro's name in its `#define`.
     pub fn new(name: &Token, rest: &[Token]) -> ReadResult<Self> {
         let mut made = Macro {
-            parameters: None,
-            is_variadic: false,
             body: rest.to_vec(),
-            is_active: Cell::new(false),
+            ..Macro::default()
         };
-        if !rest
-            .first()
-            .is_some_and(|it| it.is("(") && !it.follows_space)
-        {
+        if !matches!(rest, [open, ..] if open.is("(") && !open.follows_space) {
             return Ok(made);
         }
         let Some(end) = rest.iter().position(|it| it.is(")")) else {
-            return Err(Unreadable::at(name, Snag::OpenParameters));
+            return Err(Snag::OpenParameters.at(name));
         };
         let mut parameters = Vec::new();
         for parameter in rest[1..end].split(|it| it.is(",")) {

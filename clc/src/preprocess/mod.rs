@@ -16,7 +16,7 @@ mod tests;
 use crate::options::{OptionMacro, Options};
 use crate::program::{Obstacle, Program, Snag, SourceFile};
 use crate::span::Span;
-use crate::token::{Token, tokenize, tokenize_file};
+use crate::token::{self, Token, tokenize};
 use conditions::Conditional;
 use driver::{Answers, Question};
 use expansion::Pending;
@@ -33,14 +33,14 @@ pub struct Unreadable {
     pub snag: Snag,
 }
 
-impl Unreadable {
-    pub fn at(token: &Token, snag: Snag) -> Self {
-        Unreadable {
-            span: token.used,
-            snag,
-        }
+impl Snag {
+    pub(crate) fn at(self, token: &Token) -> Unreadable {
+        let span = token.used;
+        Unreadable { span, snag: self }
     }
+}
 
+impl Unreadable {
     pub fn among(self, files: &[SourceFile]) -> Obstacle {
         Obstacle::Unreadable {
             file: files[self.span.file as usize].name.clone(),
@@ -65,6 +65,7 @@ pub struct Preprocessed {
 }
 
 /// A file that is being read.
+#[derive(Default)]
 struct OpenFile {
     tokens: Rc<[Token]>,
     /// The index of the next token.
@@ -72,17 +73,17 @@ struct OpenFile {
     /// Where a quoted `#include` is looked for first.
     folder: PathBuf,
     conditionals: Vec<Conditional>,
-    presumed: Presumed,
+    /// What `#line` adds to a line's number, with wrapping. Only `__LINE__` heeds it, so that a
+    /// message names the line that the user sees.
+    line_shift: u32,
+    /// What `#line` makes of `__FILE__`, with its quotes.
+    presumed_name: Option<Rc<str>>,
 }
 
-/// What `#line` has said. Only `__LINE__` and `__FILE__` heed it, so that a message names the line
-/// that the user sees.
-#[derive(Default)]
-struct Presumed {
-    /// What is added to a line's number, with wrapping.
-    line_shift: u32,
-    /// With its quotes.
-    name: Option<Rc<str>>,
+impl OpenFile {
+    fn is_left_out(&self) -> bool {
+        !matches!(self.conditionals.last(), None | Some(Conditional::Taken))
+    }
 }
 
 struct Preprocessor<'a> {
@@ -163,9 +164,9 @@ impl Preprocessor<'_> {
         self.enter(tokenize(self.program.source).into(), PathBuf::new());
         // The file that is entered last is read first.
         for file in self.program.preceding.iter().rev() {
-            let tokens = tokenize_file(&file.text, self.files.len() as u32);
+            let tokens = token::tokens(&file.text, self.files.len() as u32);
             self.files.push(file.clone());
-            self.enter(tokens.into(), PathBuf::new());
+            self.enter(tokens.collect(), PathBuf::new());
         }
         let (mut tokens, mut outermost) = (Vec::new(), Vec::new());
         while let Some(token) = self.next_expanded()? {
@@ -184,10 +185,8 @@ impl Preprocessor<'_> {
         self.foresee_questions(&tokens);
         self.open.push(OpenFile {
             tokens,
-            at: 0,
             folder,
-            conditionals: Vec::new(),
-            presumed: Presumed::default(),
+            ..OpenFile::default()
         });
     }
 
@@ -201,9 +200,10 @@ impl Preprocessor<'_> {
                 continue;
             };
             file.at += 1;
-            let is_left_out = file.conditionals.last().is_some_and(|it| !it.is_taken());
+            let is_left_out = file.is_left_out();
             if token.starts_line && token.is("#") {
-                let line = rest_of_line(&tokens[start + 1..]);
+                let rest = &tokens[start + 1..];
+                let line = rest.split(|next| next.starts_line).next().unwrap_or(rest);
                 file.at += line.len();
                 self.count_tokens(token, line.len())?;
                 if !self.obey_conditional(line)?
@@ -220,11 +220,6 @@ impl Preprocessor<'_> {
         }
         Ok(None)
     }
-}
-
-fn rest_of_line(tokens: &[Token]) -> &[Token] {
-    let length = tokens.iter().position(|it| it.starts_line);
-    &tokens[..length.unwrap_or(tokens.len())]
 }
 
 /// The length of the parenthesis that `tokens` start with, or 0.

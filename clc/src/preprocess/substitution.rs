@@ -1,7 +1,7 @@
 //! Puts arguments into a macro's body, and obeys `#`, `##` and `__VA_OPT__` (C23 6.10.5).
 
 use super::macros::Macro;
-use super::{Preprocessor, ReadResult, Unreadable, length_of_arguments};
+use super::{Preprocessor, ReadResult, length_of_arguments};
 use crate::program::Snag;
 use crate::token::{Token, TokenKind, spelling, tokenize};
 
@@ -58,9 +58,7 @@ impl Preprocessor<'_> {
             }
             let has_right = result.len() > start;
             if is_pasted && has_left && start > 0 {
-                let is_rest = called
-                    .parameter(token)
-                    .is_some_and(|index| called.is_rest(index));
+                let is_rest = called.parameter(token).is_some_and(|at| called.is_rest(at));
                 match (is_rest && result[start - 1].is(","), has_right) {
                     // In `, ## __VA_ARGS__` the comma goes if there are no such arguments.
                     (true, false) => (_, has_left) = (result.pop(), false),
@@ -97,7 +95,7 @@ impl Preprocessor<'_> {
                     {
                         inside
                     }
-                    _ => return Err(Unreadable::at(call.name, Snag::OptionalArguments)),
+                    _ => return Err(Snag::OptionalArguments.at(call.name)),
                 };
                 if let Some(last) = call.arguments.last_mut()
                     && !self.expanded_once(last)?.is_empty()
@@ -129,7 +127,7 @@ impl Preprocessor<'_> {
             let text = format!("{}{}", left.spelling(), first.spelling());
             *first = match &tokenize(&text)[..] {
                 [one] if text.len() <= MAX_PASTED_BYTES => left.replaced(one.kind, &one.text),
-                _ => return Err(Unreadable::at(left, Snag::Paste)),
+                _ => return Err(Snag::Paste.at(left)),
             };
             first.used = name.used;
             joined.pop();

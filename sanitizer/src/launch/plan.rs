@@ -7,7 +7,7 @@ use crate::Instrumented;
 use crate::findings::{GapReason, WorkItem};
 use crate::map::{KernelMap, TokenLines, Unchecked};
 use crate::runtime::layout::{
-    ARGUMENT_WORDS, GROUP_WORDS, Header, LARGEST_GRAIN, ModeBit, SamplerBit, bits_for,
+    ARGUMENT_WORDS, GROUP_WORDS, HEADER_WORDS, Header, LARGEST_GRAIN, ModeBit, SamplerBit, bits_for,
 };
 use kernlit_parser::{Check, Checks};
 
@@ -164,7 +164,7 @@ impl Plan<'_> {
     }
 
     fn argument(&mut self, index: usize) -> &mut [u64] {
-        &mut self.header[Header::ALL.len() + index * ARGUMENT_WORDS as usize..]
+        &mut self.header[(HEADER_WORDS + index as u64 * ARGUMENT_WORDS) as usize..]
     }
 
     fn leave_unchecked(&mut self, position: TokenLines, reason: GapReason) {
@@ -197,16 +197,14 @@ impl Plan<'_> {
         let actor_mask = low_bits(item_bits) << layout.site_bits;
         // Within a group of one, a copy is ordered with the rest as any access is.
         let copier = Some(grid.items_in_group()).filter(|items| *items > 1);
+        let group_mask = actor_mask & !low_bits(local_bits + layout.site_bits);
         let words = [
             (Header::GroupWidth, size(0)),
             (Header::GroupHeight, size(1)),
             (Header::LocalBits, local_bits.into()),
             (Header::ItemBits, item_bits.into()),
             (Header::ActorMask, actor_mask),
-            (
-                Header::GroupMask,
-                actor_mask & !low_bits(local_bits + layout.site_bits),
-            ),
+            (Header::GroupMask, group_mask),
             (Header::Copier, copier.unwrap_or(0) << layout.site_bits),
             (Header::MostBarriers, low_bits(spare_bits.unwrap_or(0))),
         ];

@@ -5,10 +5,11 @@ use super::plan::{Plan, low_bits};
 use crate::findings::*;
 use crate::map::{CheckSite, TokenLines, Unchecked};
 use crate::runtime::layout::{
-    FIRST_VARIABLE_ID, Facts, Header, LITERAL_ID, Logged, MOST_COUNTED, MOST_REFUSALS,
+    FAULT_KINDS, FIRST_VARIABLE_ID, Facts, Header, LITERAL_ID, Logged, MOST_COUNTED, MOST_REFUSALS,
     RECORD_WORDS, SamplerBit,
 };
 use clc::types::Space;
+use itertools::Itertools;
 use kernlit_parser::Check;
 
 /// A pointer below this that lies in no object is taken for a null one with an offset.
@@ -63,11 +64,10 @@ impl<'a> Plan<'a> {
 
         records.sort_by_key(|it| (it.kind as usize, it.site.position));
         // An unchecked write may have set what seems unset.
-        let hides_writes = |it: &Unchecked| {
+        let hides_writes = unchecked.iter().any(|gap| {
             use GapReason::{Assembly, UnknownFunction, Untraced};
-            matches!(it.reason, Assembly | UnknownFunction(_) | Untraced)
-        };
-        let hides_writes = unchecked.iter().any(hides_writes);
+            matches!(gap.reason, Assembly | UnknownFunction(_) | Untraced)
+        });
         let (mut faults, mut has_accepted_fault) = (Vec::new(), false);
         for record in &records {
             let is_doubtful = match record.kind {
@@ -97,11 +97,11 @@ impl<'a> Plan<'a> {
         let (layout, sites) = (self.program.layout, &self.program.map.sites);
         let record = |number: u64| {
             let field = |index: u64| word(state, layout.log + number * RECORD_WORDS + index);
-            let (slot, kinds) = (field(0), Logged::ALL.len() as u64);
-            let site = sites.get(usize::try_from(slot / kinds).ok()?)?;
+            let slot = field(0);
+            let site = sites.get(usize::try_from(slot / FAULT_KINDS).ok()?)?;
             let counts = word(state, layout.counts + slot / 2);
             Some(FaultRecord {
-                kind: Logged::ALL[(slot % kinds) as usize],
+                kind: Logged::from_repr((slot % FAULT_KINDS) as usize)?,
                 site,
                 count: (counts >> (slot % 2 * 32)) & low_bits(32),
                 item: field(1),
@@ -120,10 +120,8 @@ impl<'a> Plan<'a> {
         let refine = |grain: &mut u32| needed < std::mem::replace(grain, needed.min(*grain));
         match record.kind {
             Logged::NeedsRoom => {
-                let (before, own) = (
-                    local.own_bytes,
-                    first.saturating_sub(self.given_local_bytes),
-                );
+                let before = local.own_bytes;
+                let own = first.saturating_sub(self.given_local_bytes);
                 local.own_bytes = before.max(own);
                 own > before
             }
@@ -153,15 +151,11 @@ impl<'a> Plan<'a> {
     fn gaps(&self, mut unchecked: Vec<Unchecked>) -> Vec<Gap> {
         unchecked.retain(|it| self.counted.iter().any(|check| it.reason.concerns(check)));
         unchecked.sort_by_key(|it| it.position);
-        let mut gaps: Vec<Gap> = Vec::new();
-        for Unchecked { position, reason } in unchecked {
+        let gaps = unchecked.into_iter().map(|Unchecked { position, reason }| {
             let at = self.location(position);
-            let gap = Gap { at, reason };
-            if !gaps.contains(&gap) {
-                gaps.push(gap);
-            }
-        }
-        gaps
+            Gap { at, reason }
+        });
+        gaps.unique().collect()
     }
 
     fn location(&self, position: TokenLines) -> Location {
@@ -169,15 +163,10 @@ impl<'a> Plan<'a> {
     }
 
     fn object(&self, facts: u64) -> Option<Object> {
-        let facts = Facts(facts);
+        let (facts, variables) = (Facts(facts), &self.program.map.variables);
         let named = match facts.id() {
             LITERAL_ID => None,
-            id => Some(
-                self.program
-                    .map
-                    .variables
-                    .get(id.checked_sub(FIRST_VARIABLE_ID)?)?,
-            ),
+            id => Some(variables.get(id.checked_sub(FIRST_VARIABLE_ID)?)?),
         };
         Some(Object {
             name: named.map(|it| it.name.clone()),
@@ -189,9 +178,8 @@ impl<'a> Plan<'a> {
     }
 
     fn fault(&self, record: &FaultRecord) -> Option<Fault> {
-        let problem = self.problem(record)?;
         Some(Fault {
-            problem,
+            problem: self.problem(record)?,
             at: self.location(record.site.position),
             access: record.site.access,
             item: self.grid.item(record.item),
@@ -256,14 +244,10 @@ impl<'a> Plan<'a> {
         })
     }
 
-    fn site_of(&self, mark: u64) -> Option<&'a CheckSite> {
-        let number = (mark & low_bits(self.program.layout.site_bits)).checked_sub(1)?;
-        self.program.map.sites.get(number as usize)
-    }
-
     fn rival(&self, mark: u64) -> Option<Rival> {
-        let site = self.site_of(mark)?;
-        let number = (mark >> self.program.layout.site_bits) & low_bits(self.grid.item_bits);
+        let (sites, site_bits) = (&self.program.map.sites, self.program.layout.site_bits);
+        let site = sites.get((mark & low_bits(site_bits)).checked_sub(1)? as usize)?;
+        let number = (mark >> site_bits) & low_bits(self.grid.item_bits);
         let (item, within) = (self.grid.item(number), self.grid.within_group(number));
         Some(Rival {
             at: self.location(site.position),
@@ -332,10 +316,8 @@ fn subject(problem: &Problem) -> (Check, Option<&str>) {
 
 /// The words hold the coordinate, the sampler's modes, the extent and its number of axes.
 fn outside_image(image: Object, words: [u64; 4]) -> Problem {
-    let halves: Vec<u32> = words
-        .iter()
-        .flat_map(|it| [*it as u32, (it >> 32) as u32])
-        .collect();
+    let halves = words.map(|word| [word as u32, (word >> 32) as u32]);
+    let halves = halves.as_flattened();
     let (modes, axes) = (u64::from(halves[3]), halves[7].min(3) as usize);
     let number = |bits: &u32| match modes & SamplerBit::AtIntegers.mask() {
         0 => f32::from_bits(*bits).into(),
@@ -362,8 +344,5 @@ fn misuse(modes: u64, forbidden: u64) -> SamplerMisuse {
 }
 
 fn channels(number: u64) -> Channels {
-    let mut kinds = [Channels::Signed, Channels::Unsigned].into_iter();
-    kinds
-        .find(|it| *it as u64 == number)
-        .unwrap_or(Channels::Float)
+    Channels::from_repr(number as usize).unwrap_or(Channels::Float)
 }

@@ -2,10 +2,11 @@
 
 use super::origins::target_space;
 use super::paths::{AccessPath, Lanes};
-use super::{Rewriter, ValueType, in_expression};
+use super::{Rewriter, in_expression};
 use crate::findings::Access;
 use clc::tree::Expr;
 use clc::types::Type;
+use itertools::Itertools;
 
 pub const ATOMIC_LOAD: &str = "KERNLIT_ATOMIC | KERNLIT_READ";
 
@@ -32,14 +33,10 @@ impl Touch {
     }
 
     pub fn check(&self, site: usize) -> String {
-        let Touch {
-            origin,
-            address,
-            size,
-            through,
-            mode,
-        } = self;
-        format!("kernlit_access(kernlit, {origin}, {address}, {size}, {through}, {site}, {mode})")
+        format!(
+            "kernlit_access(kernlit, {}, {}, {}, {}, {site}, {})",
+            self.origin, self.address, self.size, self.through, self.mode
+        )
     }
 }
 
@@ -64,7 +61,7 @@ impl Rewriter<'_> {
     pub(super) fn read(&mut self, expr: &Expr) -> String {
         let path = self.path(expr, Access::Read);
         let (check, lvalue) = (self.check(&path, expr, Access::Read), path.lvalue());
-        let value = self.or_zero(&ValueType::of(&lvalue, expr), &check, &lvalue);
+        let value = self.or_zero(expr, &lvalue, &check, &lvalue);
         in_expression(&(path.setup + &value))
     }
 
@@ -106,7 +103,7 @@ impl Rewriter<'_> {
             code = self.followed_by(expr, format!("({recall}, {code})"), |_| remember);
         }
         let check = self.check(&path, target, Access::Update);
-        let value = self.or_zero(&ValueType::of(&lvalue, target), &check, &code);
+        let value = self.or_zero(target, &lvalue, &check, &code);
         in_expression(&(path.setup + &value))
     }
 
@@ -155,17 +152,11 @@ fn touches(path: &AccessPath, place: &Expr, origin: &str, mode: &str) -> Vec<Tou
         }
         Lanes::At(index) => vec![touch(format!(" + ({index}) * {lane}"), lane, "")],
         Lanes::These(lanes) => {
-            let mut lanes = lanes.clone();
-            lanes.sort_unstable();
-            lanes.dedup();
+            let lanes = lanes.iter().copied().sorted().dedup().collect_vec();
             let runs = lanes.chunk_by(|a, b| a + 1 == *b);
             let of_run = |run: &[usize]| {
-                let (offset, size) = (run[0], run.len());
-                touch(
-                    format!(" + {offset} * {lane}"),
-                    format!("{size} * {lane}"),
-                    "",
-                )
+                let offset = format!(" + {} * {lane}", run[0]);
+                touch(offset, format!("{} * {lane}", run.len()), "")
             };
             runs.map(of_run).collect()
         }

@@ -1,6 +1,7 @@
 //! What each of OpenCL's own functions does with memory, going by its name.
 
 use crate::findings::Channels;
+use clc::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BuiltIn {
@@ -29,7 +30,7 @@ pub enum BuiltIn {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct VectorAccess {
     pub is_store: bool,
-    pub lanes: u8,
+    pub lanes: usize,
     /// Whether the address must be a multiple of the whole vector's size.
     pub is_aligned: bool,
 }
@@ -103,9 +104,8 @@ fn vector_access(name: &str) -> Option<VectorAccess> {
     let halves = rest.strip_prefix("_half").or(rest.strip_prefix("a_half"));
     Some(VectorAccess {
         is_store: name.starts_with("vstore"),
-        lanes: match halves.unwrap_or(rest) {
-            "" => 1,
-            count @ ("2" | "3" | "4" | "8" | "16") => count.parse().ok()?,
+        lanes: match Scalar::split_width(halves.unwrap_or(rest))? {
+            ("", lanes) => lanes,
             _ => return None,
         },
         is_aligned: rest.starts_with('a'),

@@ -4,10 +4,11 @@ use super::access::{ATOMIC_LOAD, Touch, mode_of};
 use super::built_ins::{AtomicAccess, BuiltIn, VectorAccess, has_memory_order};
 use super::origins::{NOTHING, Traced, UNKNOWN};
 use super::survey::Callee;
-use super::{Rewriter, ValueType, in_expression};
+use super::{Rewriter, in_expression};
 use crate::findings::{Access, GapReason};
 use clc::tree::{Expr, Function};
 use clc::types::TypeKind;
+use itertools::Itertools;
 use kernlit_parser::Check;
 
 /// A call of a built-in, whose arguments are evaluated before it is checked.
@@ -139,10 +140,10 @@ impl Rewriter<'_> {
         has_result: bool,
     ) -> String {
         self.body.notes.checked += 1;
-        let arguments = Vec::from_iter(prepared.arguments.iter().map(|it| it.code.as_str()));
+        let mut arguments = prepared.arguments.iter().map(|argument| &argument.code);
         let call = format!("{}({})", self.callee_name(expr), arguments.join(", "));
         let statements = match has_result {
-            true => self.or_zero(&ValueType::of(&call, expr), check, &call),
+            true => self.or_zero(expr, &call, check, &call),
             false => format!("if ({check}) {call}; (void)0;"),
         };
         in_expression(&format!("{}{statements}", prepared.setup))
@@ -178,17 +179,16 @@ impl Rewriter<'_> {
         self.map.uses.atomic_loads |= atomic == AtomicAccess::Load;
         let is_used = self.body.dropped != expr.tokens;
         let prepared = self.prepare(arguments);
-        let (access, mode) = match atomic {
-            AtomicAccess::Initialize => (Access::Write, "KERNLIT_WRITE"),
-            AtomicAccess::Load => (Access::Atomic, ATOMIC_LOAD),
-            AtomicAccess::Store => (Access::Atomic, "KERNLIT_ATOMIC | KERNLIT_WRITE"),
-            AtomicAccess::Exchange if !is_used => {
-                (Access::Atomic, "KERNLIT_ATOMIC | KERNLIT_WRITE")
-            }
-            _ => (
-                Access::Atomic,
-                "KERNLIT_ATOMIC | KERNLIT_READ | KERNLIT_WRITE",
-            ),
+        let mode = match atomic {
+            AtomicAccess::Initialize => "KERNLIT_WRITE",
+            AtomicAccess::Load => ATOMIC_LOAD,
+            AtomicAccess::Store => "KERNLIT_ATOMIC | KERNLIT_WRITE",
+            AtomicAccess::Exchange if !is_used => "KERNLIT_ATOMIC | KERNLIT_WRITE",
+            _ => "KERNLIT_ATOMIC | KERNLIT_READ | KERNLIT_WRITE",
+        };
+        let access = match atomic {
+            AtomicAccess::Initialize => Access::Write,
+            _ => Access::Atomic,
         };
         let object = &prepared.arguments[0];
         let mut check =
@@ -200,11 +200,10 @@ impl Rewriter<'_> {
         }
         let has_result = !matches!(atomic, AtomicAccess::Initialize | AtomicAccess::Store);
         if has_result && is_used {
-            let is_relaxed = |it: &Traced| it.code == "memory_order_relaxed";
-            let mut arguments = prepared.arguments.iter();
-            let order = arguments.find(|it| it.code.starts_with("memory_order_"));
-            let has_order =
-                has_memory_order(self.callee_name(expr)) && !order.is_some_and(is_relaxed);
+            let mut arguments = prepared.arguments.iter().map(|argument| &*argument.code);
+            let order = arguments.find(|code| code.starts_with("memory_order_"));
+            let is_relaxed = order == Some("memory_order_relaxed");
+            let has_order = has_memory_order(self.callee_name(expr)) && !is_relaxed;
             check += &format!(" && (kernlit_acquire(kernlit, {has_order}), true)");
         }
         self.call_if(expr, &prepared, &check, has_result)

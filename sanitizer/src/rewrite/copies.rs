@@ -4,7 +4,6 @@
 //! is still going on until the next wait.
 
 use super::access::{Touch, mode_for_padding};
-use super::calls::PreparedCall;
 use super::{Rewriter, in_expression};
 use crate::findings::Access;
 use clc::tree::{Expr, ExprKind};
@@ -14,11 +13,8 @@ impl Rewriter<'_> {
     pub(super) fn async_copy(&mut self, expr: &Expr, arguments: &[Expr]) -> String {
         self.body.notes.checked += 1;
         self.map.uses.async_copies = true;
-        let PreparedCall {
-            setup,
-            arguments: given,
-        } = self.prepare(arguments);
-        let [to, from, count, stride @ .., event] = &given[..] else {
+        let prepared = self.prepare(arguments);
+        let [to, from, count, stride @ .., event] = &prepared.arguments[..] else {
             unreachable!("the caller has counted the arguments");
         };
         let (at, result) = (self.new_name("at"), self.new_name("event"));
@@ -46,7 +42,7 @@ impl Rewriter<'_> {
         let write = Touch::at(&target, &to.origin, "KERNLIT_BY_COPY | KERNLIT_WRITE");
         let read = read.check(self.site(expr.at, Access::Read));
         let write = write.check(self.site(expr.at, Access::Write));
-        let (count, event) = (&count.code, &event.code);
+        let (setup, count, event) = (&prepared.setup, &count.code, &event.code);
         in_expression(&format!(
             "{setup}for (size_t {at} = kernlit_first_to_copy(); \
              KERNLIT_ACTIVE && KERNLIT_GOES_ON && {at} < (size_t)({count}); \
@@ -57,10 +53,8 @@ impl Rewriter<'_> {
 
     pub(super) fn wait(&mut self, expr: &Expr, arguments: &[Expr]) -> String {
         self.body.notes.checked += 1;
-        let effects = arguments
-            .iter()
-            .map(|it| format!("(void)({}), ", self.value(it)));
-        let effects: String = effects.collect();
+        let effect = |argument| format!("(void)({}), ", self.value(argument));
+        let effects: String = arguments.iter().map(effect).collect();
         let site = self.site(expr.at, Access::None);
         format!("({effects}kernlit_wait(kernlit, {site}))")
     }

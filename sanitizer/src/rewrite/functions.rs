@@ -4,7 +4,6 @@
 //! A kernel takes the state as its last argument, so a kernel that is also called gets a twin.
 
 use super::built_ins::BuiltIn;
-use super::lockstep::Lockstep;
 use super::survey::Callee;
 use super::{BodyState, Notes, Rewriter};
 use crate::findings::{Access, GapReason};
@@ -12,8 +11,9 @@ use crate::map::{KernelMap, ParameterMap};
 use clc::Splice;
 use clc::tree::{Function, Stmt, StmtKind, Variable, VariableId};
 use clc::types::Space;
+use itertools::{Itertools, chain};
 use kernlit_parser::Check;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 /// How a function's body is entered.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,13 +22,13 @@ enum BodyEntry {
     Called,
 }
 
-impl<'a> Rewriter<'a> {
+impl Rewriter<'_> {
     pub(super) fn program(&mut self) -> String {
         let (unit, survey) = (self.unit, self.survey);
         self.patch_promises_and_calls();
         self.map.uses.global_variables = unit.variables.iter().any(Variable::is_program_variable);
         let kernels = unit.functions.iter().filter(|it| it.is_kernel);
-        let reached = survey.reached_by(kernels.flat_map(|it| survey.calls_in(&it.tokens)));
+        let reached = survey.reached_from(kernels);
         let called: HashSet<&str> = unit.calls.iter().map(|it| &*it.name).collect();
         for function in unit.functions.iter().filter(|it| !it.is_kernel) {
             self.patch_parameters(function);
@@ -84,18 +84,14 @@ impl<'a> Rewriter<'a> {
 
     /// Hidden arguments for a call that is not evaluated.
     fn stand_in_arguments(&self, function: &Function) -> String {
-        let origins = self.parameters_with_origins(function).count();
+        let origins = self.parameters_with_origins(function).len();
         format!("0{}", ", KERNLIT_NOTHING".repeat(origins))
     }
 
-    fn parameters_with_origins<'f>(
-        &self,
-        function: &'f Function,
-    ) -> impl Iterator<Item = VariableId> + use<'f, 'a> {
-        let (unit, parameters) = (self.unit, function.signature.parameters.iter());
+    fn parameters_with_origins(&self, function: &Function) -> Vec<VariableId> {
+        let mut parameters = function.signature.parameters.clone();
+        parameters.retain(|id| self.unit.variable(*id).ty.has_origin());
         parameters
-            .copied()
-            .filter(move |id| unit.variable(*id).ty.has_origin())
     }
 
     fn hidden_parameters(&self, function: &Function) -> String {
@@ -126,24 +122,20 @@ impl<'a> Rewriter<'a> {
             .then(|| self.printer.text(list.start + 1..list.end - 1));
         let mut code = String::new();
         if is_called {
-            let all = [Some(self.hidden_parameters(kernel)), own.clone()];
-            let all = Vec::from_iter(all.into_iter().flatten()).join(", ");
+            let all = chain([&self.hidden_parameters(kernel)], &own).join(", ");
             let body = self.function_body(kernel, BodyEntry::Called);
             let end = if body.is_empty() { ";" } else { &body };
             code = format!("void {}({all}) {end}\n", called_name(kernel));
         }
-        let all = Vec::from_iter(own.into_iter().chain(["KERNLIT_STATE".into()]));
         let parameters = Splice {
             tokens: list.clone(),
-            code: format!("({})", all.join(", ")),
+            code: format!("({})", chain(own.as_deref(), ["KERNLIT_STATE"]).join(", ")),
         };
         let end = kernel.body.as_ref().map(|body| body.tokens.start);
         let head = kernel.tokens.start..end.unwrap_or(kernel.tokens.end);
         let head = self.printer.spliced(head, vec![parameters]);
-        format!(
-            "{code}{head} {}",
-            self.function_body(kernel, BodyEntry::Launched)
-        )
+        let body = self.function_body(kernel, BodyEntry::Launched);
+        format!("{code}{head} {body}")
     }
 
     /// It is empty for a prototype.
@@ -154,9 +146,11 @@ impl<'a> Rewriter<'a> {
         let survey = self.survey;
         self.body = BodyState {
             has_context: survey.has_context(function),
-            polls: self.polls_in(body),
             ..Default::default()
         };
+        if survey.calls_built_in(function, BuiltIn::compares_and_swaps) {
+            self.body.polls = self.polls_in(body);
+        }
         if let Some(at) = survey.irregularity(function) {
             self.leave_unchecked(at, GapReason::IrregularFlow);
         }
@@ -170,7 +164,7 @@ impl<'a> Rewriter<'a> {
             BodyEntry::Called => String::new(),
         } + &self.remember_parameters(function);
         let code = if survey.is_in_lockstep(function) {
-            self.body.lockstep = Some(Lockstep::new(entry == BodyEntry::Called));
+            self.body.lockstep.get_or_insert_default().may_be_idle = entry == BodyEntry::Called;
             self.lockstep_body(rest, self.result_type(function))
         } else {
             self.statements(rest)
@@ -228,7 +222,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// A parameter whose address is taken is a pointer in memory.
-    fn remember_parameters(&mut self, function: &Function) -> String {
+    fn remember_parameters(&self, function: &Function) -> String {
         let mut code = String::new();
         for id in self.parameters_with_origins(function) {
             let parameter = self.unit.variable(id);
@@ -240,16 +234,11 @@ impl<'a> Rewriter<'a> {
         code
     }
 
-    /// The indices of the functions that `kernel` calls, directly or not.
-    fn reached_from(&self, kernel: &Function) -> BTreeSet<usize> {
-        self.survey.reached_by(self.survey.calls_in(&kernel.tokens))
-    }
-
     fn reaches(&self, kernel: &Function, wanted: BuiltIn) -> bool {
-        let reached = self.reached_from(kernel);
+        let reached = self.survey.reached_from([kernel]);
         let called = reached.iter().map(|index| &self.unit.functions[*index]);
         let mut all = called.chain([kernel]);
-        all.any(|function| self.survey.calls_built_in(function, |it| it == wanted))
+        all.any(|function| self.survey.calls_built_in(function, |own| own == wanted))
     }
 
     fn is_by_sub_group(&self, kernel: &Function) -> bool {
@@ -264,7 +253,7 @@ impl<'a> Rewriter<'a> {
         }
         for (index, function) in self.unit.functions.iter().enumerate() {
             if function.is_kernel && function.body.is_some() {
-                let mut reached = self.reached_from(function);
+                let mut reached = self.survey.reached_from([function]);
                 reached.insert(index);
                 let reached: Vec<&Notes> = reached.iter().filter_map(|it| notes.get(it)).collect();
                 self.map.kernels.push(self.described(function, &reached));
@@ -273,30 +262,29 @@ impl<'a> Rewriter<'a> {
     }
 
     fn described(&self, kernel: &Function, notes: &[&Notes]) -> KernelMap {
+        let mut local_scalars = notes.iter().map(|own| own.local_scalars.clone()).concat();
+        let objects = kernel.signature.parameters.len() + local_scalars.len();
         let mut parameters = Vec::new();
         for &id in &kernel.signature.parameters {
             let target = self.unit.variable(id).ty.target();
+            let smallest_scalar = target.map_or(1, |target| self.unit.smallest_scalar(target));
+            if target.is_some_and(|target| target.space == Space::Local) {
+                local_scalars.push(smallest_scalar);
+            }
             parameters.push(ParameterMap {
                 variable: id.0,
-                space: target.map(|it| it.space).unwrap_or_default(),
-                smallest_scalar: target.map_or(1, |it| self.unit.smallest_scalar(it)),
+                smallest_scalar,
             });
         }
-        let variables: Vec<u8> = notes
-            .iter()
-            .flat_map(|it| it.local_scalars.clone())
-            .collect();
-        let given = parameters.iter().filter(|it| it.space == Space::Local);
-        let scalars = given.map(|it| it.smallest_scalar);
         KernelMap {
             name: kernel.name.to_string(),
             position: self.position(kernel.at),
-            objects: parameters.len() + variables.len(),
-            smallest_local_scalar: scalars.chain(variables).min(),
+            objects,
+            smallest_local_scalar: local_scalars.into_iter().min(),
             parameters,
             has_barriers: self.survey.has_barrier(&kernel.tokens),
             is_by_sub_group: self.is_by_sub_group(kernel),
-            unchecked: notes.iter().flat_map(|it| it.unchecked.clone()).collect(),
+            unchecked: notes.iter().map(|own| own.unchecked.clone()).concat(),
         }
     }
 }

@@ -6,7 +6,7 @@
 use super::built_ins::BuiltIn;
 use super::origins::Traced;
 use super::survey::Callee;
-use super::{Rewriter, ValueType, in_expression};
+use super::{Rewriter, in_expression};
 use clc::tree::BinaryOperator::{And, Comma, Divide, Or, Remainder};
 use clc::tree::{Expr, ExprKind};
 use clc::types::TypeKind;
@@ -108,11 +108,8 @@ impl Rewriter<'_> {
 
     fn keep_ahead(&mut self, expr: &Expr) -> String {
         let ahead = self.hoist(expr);
-        if self
-            .body
-            .hoisted
-            .contains_key(&expr.without_parentheses().tokens)
-        {
+        let inner = expr.without_parentheses();
+        if self.body.hoisted.contains_key(&inner.tokens) {
             return ahead;
         }
         let origin = self.new_origin();
@@ -142,13 +139,9 @@ impl Rewriter<'_> {
         statement
     }
 
-    /// An initializer's value, which is zero for an idle item. `code` rewrites `expr`.
-    pub(super) fn guarded(
-        &mut self,
-        expr: &Expr,
-        code: &dyn Fn(&mut Rewriter) -> String,
-    ) -> String {
-        let (ahead, code) = (self.hoist(expr), code(self));
+    /// An initializer's value, which is zero for an idle item. `ahead` makes the meetings within
+    /// `expr`, and `code` is the rest of it.
+    pub(super) fn guarded(&mut self, expr: &Expr, ahead: String, code: String) -> String {
         if ahead.is_empty() && (!self.lockstep().may_be_idle || self.is_inert(expr)) {
             return code;
         }
@@ -156,8 +149,7 @@ impl Rewriter<'_> {
     }
 
     fn if_active(&mut self, expr: &Expr, code: &str) -> String {
-        let ty = ValueType::of(&self.plain(expr), expr);
-        self.or_zero(&ty, "KERNLIT_ACTIVE", code)
+        self.or_zero(expr, &self.plain(expr), "KERNLIT_ACTIVE", code)
     }
 
     /// Whether an idle item can evaluate `expr` without any effect, and without a fault.

@@ -9,6 +9,7 @@ use super::Rewriter;
 use super::statements::going_on;
 use clc::tree::{Expr, Loop, Stmt, StmtKind};
 
+#[derive(Default)]
 pub struct Lockstep {
     /// It is false only at the start of a kernel, where no statement needs a guard yet.
     pub may_be_idle: bool,
@@ -32,16 +33,6 @@ pub enum JumpTarget {
     },
 }
 
-impl Lockstep {
-    pub fn new(may_be_idle: bool) -> Self {
-        Lockstep {
-            may_be_idle,
-            exits: Vec::new(),
-            end_of_run: None,
-        }
-    }
-}
-
 impl Rewriter<'_> {
     pub(super) fn lockstep(&mut self) -> &mut Lockstep {
         let state = self.body.lockstep.as_mut();
@@ -51,13 +42,8 @@ impl Rewriter<'_> {
     /// `result` is the type that the function returns, if it returns anything.
     pub(super) fn lockstep_body(&mut self, all: &[Stmt], result: Option<String>) -> String {
         let code = self.lockstep_statements(all.iter());
-        let (declaration, end) = match result {
-            Some(ty) => (
-                format!("{ty} kernlit_result;\n"),
-                "return kernlit_result;\n",
-            ),
-            None => (String::new(), ""),
-        };
+        let end = result.as_ref().map_or("", |_| "return kernlit_result;\n");
+        let declaration = result.map_or_else(String::new, |ty| format!("{ty} kernlit_result;\n"));
         format!(
             "bool kernlit_entered = KERNLIT_ACTIVE;\n{declaration}{code}\
              KERNLIT_ACTIVE = kernlit_entered;\n{end}"
@@ -144,9 +130,7 @@ impl Rewriter<'_> {
 
     fn lockstep_statement(&mut self, statement: &Stmt) -> String {
         match &statement.kind {
-            StmtKind::Declaration(all) => {
-                self.declaration(statement, all, |it, value, code| it.guarded(value, code))
-            }
+            StmtKind::Declaration(all) => self.declaration(statement, all, true),
             StmtKind::Block(_) => self.lockstep_block(statement),
             // Nothing jumps to it, since the function has no `goto`.
             StmtKind::Labelled { then, .. } => self.lockstep_statement(then),
@@ -218,9 +202,8 @@ impl Rewriter<'_> {
         let (ahead, value) = (self.hoist(value), self.value(value));
         let (arm, left) = (self.new_name("arm"), self.new_name("left"));
         self.lockstep().may_be_idle = true;
-        self.lockstep()
-            .exits
-            .push(JumpTarget::Switch { left: left.clone() });
+        let exit = JumpTarget::Switch { left: left.clone() };
+        self.lockstep().exits.push(exit);
         let (mut choices, mut code) = (String::new(), String::new());
         let is_labelled = |it: &Stmt| matches!(it.kind, StmtKind::Labelled { .. });
         let arms = body.as_statements().chunk_by(|_, next| !is_labelled(next));

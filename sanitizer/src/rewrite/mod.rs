@@ -82,7 +82,7 @@ pub fn rewrite(unit: &Unit, checks: Checks) -> (String, ProgramMap) {
     let survey = Survey::new(unit, checks);
     let variables = unit.variables.iter().map(|variable| VariableMap {
         name: variable.name.to_string(),
-        dimensions: variable.ty.dimensions(),
+        dimensions: variable.ty.innermost().1 + usize::from(variable.ty.is_pointer()),
         is_image: matches!(variable.ty.kind, TypeKind::Image(_)),
         position: (&tokens[variable.at]).into(),
     });
@@ -172,29 +172,14 @@ impl Rewriter<'_> {
         name
     }
 
-    /// Statements that end in the value of `code` if `condition` holds, and else in zero.
-    fn or_zero(&mut self, ty: &ValueType, condition: &str, code: &str) -> String {
-        let (name, text) = (self.new_name("value"), &ty.text);
+    /// Statements that end in the value of `code` if `condition` holds, and else in zero. That has
+    /// the type of `expr`, which the compiler is to take from the code `sample`.
+    fn or_zero(&mut self, expr: &Expr, sample: &str, condition: &str, code: &str) -> String {
+        let (name, ty) = (self.new_name("value"), format!("KERNLIT_TYPE(({sample}))"));
         // A struct with a `const` field cannot be assigned, and an event cannot stand in `?:`.
-        match ty.is_record {
-            true => format!("{text} {name} = {{}}; {condition} ? ({code}) : {name};"),
-            false => format!("{text} {name} = 0; if ({condition}) {name} = ({code}); {name};"),
-        }
-    }
-}
-
-/// A type as the rewritten source spells it.
-struct ValueType {
-    text: String,
-    is_record: bool,
-}
-
-impl ValueType {
-    /// That of `code`, which has the same type as `expr`.
-    fn of(code: &str, expr: &Expr) -> Self {
-        ValueType {
-            text: format!("KERNLIT_TYPE(({code}))"),
-            is_record: expr.ty.is_record(),
+        match expr.ty.is_record() {
+            true => format!("{ty} {name} = {{}}; {condition} ? ({code}) : {name};"),
+            false => format!("{ty} {name} = 0; if ({condition}) {name} = ({code}); {name};"),
         }
     }
 }

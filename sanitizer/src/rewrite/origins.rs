@@ -109,11 +109,8 @@ impl Rewriter<'_> {
     /// A variable's address, its size and its facts, as arguments.
     pub(super) fn extent_of(&self, id: VariableId) -> String {
         let variable = self.unit.variable(id);
-        let (name, mut ty) = (&variable.name, &variable.ty);
-        let mut element = name.to_string();
-        while let TypeKind::Array(inner, _) = &ty.kind {
-            (element, ty) = (element + "[0]", inner);
-        }
+        let (name, (_, dimensions)) = (&variable.name, variable.ty.innermost());
+        let element = format!("{name}{}", "[0]".repeat(dimensions));
         let (id, space) = (FIRST_VARIABLE_ID + id.0, space_name(variable.space()));
         format!(
             "kernlit_address(&{name}), sizeof({name}), \
@@ -195,10 +192,7 @@ impl Rewriter<'_> {
             }
             ExprKind::Generic(arms) => {
                 let origin = self.new_origin();
-                let parts = arms
-                    .iter()
-                    .map(|arm| (arm, self.bound(arm, &origin)))
-                    .collect();
+                let parts = Vec::from_iter(arms.iter().map(|arm| (arm, self.bound(arm, &origin))));
                 Traced::set_by(self.with_parts(expr, parts), origin)
             }
             ExprKind::Call { site, arguments } => self.call(expr, *site, arguments),
@@ -251,18 +245,15 @@ impl Rewriter<'_> {
     fn literal(&mut self, place: &Expr) -> Traced {
         let (code, plain) = (self.value(place), self.plain(place));
         let space = match place.kind {
-            ExprKind::String => Space::Constant,
-            ExprKind::Compound(_) => Space::Private,
+            ExprKind::String => space_name(Space::Constant),
+            ExprKind::Compound(_) => space_name(Space::Private),
             _ => {
                 self.map.uses.untraced_pointers = true;
                 return Traced::fixed(code, UNKNOWN);
             }
         };
         let (origin, name) = (self.new_origin(), self.new_name("literal"));
-        let facts = format!(
-            "KERNLIT_ABOUT(KERNLIT_LITERAL_ID, {}, 1)",
-            space_name(space)
-        );
+        let facts = format!("KERNLIT_ABOUT(KERNLIT_LITERAL_ID, {space}, 1)");
         let address = in_expression(&format!(
             "__typeof__(&{plain}) {name} = &{code}; \
              {origin} = kernlit_object_at(kernlit_address({name}), sizeof(*{name}), {facts}); \

@@ -6,12 +6,12 @@
 use super::Rewriter;
 use crate::findings::{Access, GapReason};
 use crate::map::FileLine;
-use clc::constant;
 use clc::tree::{Expr, ExprKind};
 use clc::types::{Length, Space, Type, TypeKind, swizzle};
-use clc::{Token, spelling};
+use clc::{Token, constant, spelling};
 
 /// A *path* is an lvalue that has no side effects left, so that it can be written more than once.
+#[derive(Default)]
 pub struct AccessPath {
     /// The statements that evaluate its pointer and its subscripts.
     pub setup: String,
@@ -30,7 +30,9 @@ pub struct AccessPath {
 }
 
 /// Which components of a vector a path takes.
+#[derive(Default)]
 pub enum Lanes {
+    #[default]
     All,
     These(Vec<usize>),
     /// The one with the index that this code gives.
@@ -40,14 +42,9 @@ pub enum Lanes {
 impl AccessPath {
     fn of(whole: String, origin: Option<String>) -> Self {
         AccessPath {
-            setup: String::new(),
             whole,
-            components: String::new(),
-            lanes: Lanes::All,
-            index_checks: Vec::new(),
             origin,
-            pointer: None,
-            needs_object_check: false,
+            ..AccessPath::default()
         }
     }
 
@@ -67,11 +64,8 @@ impl AccessPath {
         };
         let chosen = before.and_then(|before: Vec<usize>| {
             let chosen = swizzle(name, before.len())?.into_iter();
-            Some(
-                chosen
-                    .filter_map(|lane| before.get(lane).copied())
-                    .collect(),
-            )
+            let lanes = chosen.filter_map(|lane| before.get(lane).copied());
+            Some(lanes.collect())
         });
         self.lanes = chosen.map_or(Lanes::All, Lanes::These);
         self.components += &format!(".{name}");
@@ -247,10 +241,8 @@ fn as_written(array: &[Token]) -> String {
     let is_expanded = subscripts
         .iter()
         .any(|token| FileLine::from(token.written) != array[open].written.into());
-    let after = subscripts
-        .rsplit(|it| it.is("]"))
-        .next()
-        .unwrap_or_default();
+    let mut pieces = subscripts.rsplit(|token| token.is("]"));
+    let after = pieces.next().unwrap_or_default();
     match is_expanded {
         true => format!("{}[...]{}", spelling(name), spelling(after)),
         false => spelling(array),

@@ -4,9 +4,8 @@
 //! as atomic. It goes through the swap's pointer or a copy of it, before the swap or in its loop.
 
 use super::Rewriter;
-use super::built_ins::BuiltIn;
 use super::survey::Callee;
-use clc::tree::{Expr, ExprKind, Stmt, StmtKind, VariableId};
+use clc::tree::{Declared, Expr, ExprKind, Stmt, StmtKind, VariableId};
 use std::collections::HashMap;
 
 /// For each variable that leads to swapped memory, the token up to which its reads are polls.
@@ -27,8 +26,20 @@ impl Polls {
 
 impl Rewriter<'_> {
     pub(super) fn polls_in(&self, body: &Stmt) -> Polls {
-        let (mut polls, mut copies) = (Polls::default(), Vec::new());
-        self.find_swaps(body, None, &mut polls, &mut copies);
+        let (mut polls, statements) = (Polls::default(), Vec::from_iter(body.statements()));
+        for expr in body.expressions() {
+            if let Some(variable) = self.swapped_by(expr) {
+                let innermost_loop = statements.iter().rfind(|outer| {
+                    matches!(outer.kind, StmtKind::Loop(_)) && outer.tokens.contains(&expr.at)
+                });
+                let tokens = innermost_loop.map_or(&expr.tokens, |found| &found.tokens);
+                polls.add(variable, tokens.end);
+            }
+        }
+        let declared = statements.into_iter().flat_map(declared_by);
+        let pointers = declared.filter(|own| self.unit.variable(own.variable).ty.is_pointer());
+        let copies = pointers.filter_map(|own| Some([own.variable, root(own.values.first()?)?]));
+        let copies = Vec::from_iter(copies);
         // One pass backwards reaches each original, and one forwards all of its copies.
         for &[copy, original] in copies.iter().rev().chain(&copies) {
             if let Some(&end) = polls.0.get(&copy).max(polls.0.get(&original)) {
@@ -39,49 +50,22 @@ impl Rewriter<'_> {
         polls
     }
 
-    /// `copies` gets each pointer variable with the one that it is initialized from.
-    fn find_swaps(
-        &self,
-        statement: &Stmt,
-        mut end_of_loop: Option<usize>,
-        polls: &mut Polls,
-        copies: &mut Vec<[VariableId; 2]>,
-    ) {
-        match &statement.kind {
-            StmtKind::Loop(_) => end_of_loop = Some(statement.tokens.end),
-            StmtKind::Declaration(all) => {
-                let pointers = all.iter().filter(|it| {
-                    let variable = self.unit.variable(it.variable);
-                    variable.ty.is_pointer()
-                });
-                copies.extend(
-                    pointers.filter_map(|it| Some([it.variable, root(it.values.first()?)?])),
-                );
-            }
-            _ => {}
-        }
-        let (mut expressions, mut statements) = statement.parts();
-        while let Some(expr) = expressions.pop() {
-            if let Some(variable) = self.swapped_by(expr) {
-                polls.add(variable, end_of_loop.unwrap_or(expr.tokens.end));
-            }
-            if let ExprKind::Statements(inner) = &expr.kind {
-                statements.extend(inner);
-            }
-            expressions.extend(expr.operands());
-        }
-        for inner in statements {
-            self.find_swaps(inner, end_of_loop, polls, copies);
-        }
-    }
-
     fn swapped_by(&self, expr: &Expr) -> Option<VariableId> {
         let ExprKind::Call { site, arguments } = &expr.kind else {
             return None;
         };
         let callee = self.survey.callee(&self.unit.calls[*site]);
-        let swaps = matches!(callee, Callee::BuiltIn(it) if BuiltIn::compares_and_swaps(it));
+        let swaps = matches!(callee, Callee::BuiltIn(built_in) if built_in.compares_and_swaps());
         root(arguments.first().filter(|_| swaps)?)
+    }
+}
+
+/// The variables of a declaration, or of the first clause of a `for`.
+fn declared_by(statement: &Stmt) -> &[Declared] {
+    match &statement.kind {
+        StmtKind::Declaration(all) => all,
+        StmtKind::Loop(repeated) => repeated.start.as_ref().map_or(&[], declared_by),
+        _ => &[],
     }
 }
 

@@ -19,7 +19,7 @@ impl Rewriter<'_> {
         match &statement.kind {
             StmtKind::Empty => ";\n".into(),
             StmtKind::Expression(expr) => format!("{};\n", self.effect(expr)),
-            StmtKind::Declaration(all) => self.declaration(statement, all, |it, _, code| code(it)),
+            StmtKind::Declaration(all) => self.declaration(statement, all, false),
             StmtKind::Block(_) => self.block(statement),
             StmtKind::If {
                 condition,
@@ -82,43 +82,41 @@ impl Rewriter<'_> {
             return format!("do {body}while ({condition});\n");
         }
         let start = start.as_deref().unwrap_or(";").trim_end();
-        format!(
-            "for ({start} {condition}; {}) {body}",
-            step.unwrap_or_default()
-        )
+        let step = step.unwrap_or_default();
+        format!("for ({start} {condition}; {step}) {body}")
     }
 
-    /// `guard` makes the code of one initializing value from the function that rewrites it.
+    /// Idle items pass one that `is_guarded` too, and get zeros for its values.
     pub(super) fn declaration(
         &mut self,
         statement: &Stmt,
         all: &[Declared],
-        guard: Guard,
+        is_guarded: bool,
     ) -> String {
         let mut splices = Vec::new();
         // The code that gives local variables their objects, and has not been written yet.
         let mut placings = Vec::new();
-        for Declared {
-            variable: id,
-            values,
-        } in all
-        {
-            let variable = self.unit.variable(*id);
+        for declared in all {
+            let (id, variable) = (declared.variable, self.unit.variable(declared.variable));
             if variable.space() == Space::Local {
                 let scalar = self.unit.smallest_scalar(&variable.ty);
                 self.body.notes.local_scalars.push(scalar);
-                let (origin, site) = (self.object_of(*id), self.site(variable.at, Access::None));
-                let extent = self.extent_of(*id);
+                let (origin, site) = (self.object_of(id), self.site(variable.at, Access::None));
+                let extent = self.extent_of(id);
                 placings.push(format!(
                     "{origin} = kernlit_local(kernlit, {extent}, {site})"
                 ));
                 self.body.origins.insert(origin);
             }
-            for value in values.iter().filter(|_| variable.is_automatic) {
-                let mut code = guard(self, value, &|it| match it.companion_of(*id) {
-                    Some(origin) => it.bound(value, &origin),
-                    None => it.stored(value),
-                });
+            for value in declared.values.iter().filter(|_| variable.is_automatic) {
+                let ahead = is_guarded.then(|| self.hoist(value));
+                let mut code = match self.companion_of(id) {
+                    Some(origin) => self.bound(value, &origin),
+                    None => self.stored(value),
+                };
+                if let Some(ahead) = ahead {
+                    code = self.guarded(value, ahead, code);
+                }
                 if !placings.is_empty() && code != self.plain(value) && !self.is_null(value) {
                     code = format!("({}, {code})", std::mem::take(&mut placings).join(", "));
                 }
@@ -131,9 +129,6 @@ impl Rewriter<'_> {
         format!("{text}\n{placings}")
     }
 }
-
-/// Makes the code for an expression, given a function that rewrites it.
-pub type Guard = fn(&mut Rewriter, &Expr, &dyn Fn(&mut Rewriter) -> String) -> String;
 
 /// A loop's condition, which also ends it for an item that has been refused too often.
 pub fn going_on(condition: Option<String>) -> String {

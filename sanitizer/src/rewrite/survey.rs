@@ -75,7 +75,7 @@ impl<'a> Survey<'a> {
     ) -> HashSet<&'a str> {
         let mut callers: HashMap<&str, Vec<&'a str>> = HashMap::new();
         for function in self.defined() {
-            for call in self.calls_in(&function.tokens) {
+            for call in self.calls_in(function) {
                 callers.entry(&call.name).or_default().push(&function.name);
             }
         }
@@ -110,15 +110,15 @@ impl<'a> Survey<'a> {
 
     /// The calls within a whole function. No call reaches from one function into another, so they
     /// are in order as far as that goes.
-    pub fn calls_in(&self, function: &Tokens) -> &'a [CallSite] {
+    fn calls_in(&self, function: &Function) -> &'a [CallSite] {
         let calls = &self.unit.calls;
-        let first = calls.partition_point(|it| it.at < function.start);
-        let end = calls.partition_point(|it| it.at < function.end);
+        let first = calls.partition_point(|it| it.at < function.tokens.start);
+        let end = calls.partition_point(|it| it.at < function.tokens.end);
         calls.get(first..end).unwrap_or_default()
     }
 
     pub fn calls_built_in(&self, function: &Function, is_meant: impl Fn(BuiltIn) -> bool) -> bool {
-        let mut calls = self.calls_in(&function.tokens).iter();
+        let mut calls = self.calls_in(function).iter();
         calls.any(|call| matches!(self.callee(call), Callee::BuiltIn(it) if is_meant(it)))
     }
 
@@ -147,14 +147,14 @@ impl<'a> Survey<'a> {
         best
     }
 
-    /// The indices of the functions that these calls lead to, directly or not.
-    pub fn reached_by(&self, calls: impl IntoIterator<Item = &'a CallSite>) -> BTreeSet<usize> {
-        let mut waiting: Vec<&CallSite> = calls.into_iter().collect();
+    /// The indices of the functions that these call, directly or not.
+    pub fn reached_from<'f>(&self, all: impl IntoIterator<Item = &'f Function>) -> BTreeSet<usize> {
+        let mut waiting = Vec::from_iter(all.into_iter().flat_map(|own| self.calls_in(own)));
         let mut reached = BTreeSet::new();
         while let Some(call) = waiting.pop() {
             for &index in self.definitions.get(&*call.name).into_iter().flatten() {
                 if reached.insert(index) {
-                    waiting.extend(self.calls_in(&self.unit.functions[index].tokens));
+                    waiting.extend(self.calls_in(&self.unit.functions[index]));
                 }
             }
         }
@@ -209,17 +209,12 @@ impl<'a> Survey<'a> {
         let within = |inner: &Stmt| self.buried_case(inner, is_buried);
         match &statement.kind {
             StmtKind::Labelled { label, .. } if is_buried => Some(label.start),
-            StmtKind::Labelled { then, .. } => within(then),
-            StmtKind::Block(all) => all.iter().find_map(within),
-            StmtKind::Loop(repeated) => within(&repeated.body),
-            StmtKind::If {
-                then, otherwise, ..
-            } => within(then).or_else(|| within(otherwise.as_ref()?)),
             StmtKind::Switch { body, .. } if self.has_barrier(&statement.tokens) => {
                 let mut arms = body.as_statements().iter().map(Stmt::without_labels);
                 arms.find_map(|arm| self.buried_case(arm, true))
             }
-            _ => None,
+            StmtKind::Switch { .. } => None,
+            _ => statement.parts().1.into_iter().find_map(within),
         }
     }
 }

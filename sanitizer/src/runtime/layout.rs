@@ -9,114 +9,98 @@
 use crate::map::ProgramMap;
 use clc::types::Space;
 use kernlit_parser::Check;
+use strum::{FromRepr, VariantNames};
 
-/// Declares an enum whose variants the runtime knows by their numbers.
-macro_rules! numbered {
-    ($(#[$doc:meta])* $name:ident { $($(#[$of:meta])* $variant:ident = $macro:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        #[allow(dead_code, reason = "only the runtime uses some of the numbers")]
-        pub enum $name { $($(#[$of])* $variant,)* }
-
-        impl $name {
-            #[allow(dead_code, reason = "the host goes through only some of the lists")]
-            pub const ALL: &[$name] = &[$($name::$variant,)*];
-
-            fn constants() -> impl Iterator<Item = (&'static str, u64)> {
-                [$($macro,)*].into_iter().zip(0..)
-            }
-        }
-    };
+/// A word of the header.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantNames)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+#[allow(dead_code, reason = "only the runtime uses some of the numbers")]
+pub enum Header {
+    /// How many records the kernel has tried to log.
+    Logged,
+    /// It is 0, which no compiler can know.
+    Zero,
+    GroupWidth,
+    GroupHeight,
+    /// The bits of an item's number that tell it from the others of its group.
+    LocalBits,
+    ItemBits,
+    /// The bits of a mark that tell groups apart.
+    GroupMask,
+    ActorMask,
+    /// What stands in a mark for the actor of an asynchronous copy.
+    Copier,
+    MostBarriers,
+    FirstDoubts,
+    /// Where the groups' words start.
+    Groups,
+    /// The first cell of the first group's local memory.
+    LocalShadow,
+    /// How many cells each group has, and for how many bytes.
+    LocalCells,
+    LocalBytes,
+    LocalGrain,
+    ShadowedGroups,
+    RefusesMisaligned,
+    /// Whether reads of local memory leave no marks, until a phase turns out to be mixed.
+    TrustsPhases,
 }
 
-numbered! {
-    /// A word of the header.
-    Header {
-        /// How many records the kernel has tried to log.
-        Logged = "LOGGED",
-        /// It is 0, which no compiler can know.
-        Zero = "ZERO",
-        GroupWidth = "GROUP_WIDTH",
-        GroupHeight = "GROUP_HEIGHT",
-        /// The bits of an item's number that tell it from the others of its group.
-        LocalBits = "LOCAL_BITS",
-        ItemBits = "ITEM_BITS",
-        /// The bits of a mark that tell groups apart.
-        GroupMask = "GROUP_MASK",
-        ActorMask = "ACTOR_MASK",
-        /// What stands in a mark for the actor of an asynchronous copy.
-        Copier = "COPIER",
-        MostBarriers = "MOST_BARRIERS",
-        FirstDoubts = "FIRST_DOUBTS",
-        /// Where the groups' words start.
-        Groups = "GROUPS",
-        /// The first cell of the first group's local memory.
-        LocalShadow = "LOCAL_SHADOW",
-        /// How many cells each group has, and for how many bytes.
-        LocalCells = "LOCAL_CELLS",
-        LocalBytes = "LOCAL_BYTES",
-        LocalGrain = "LOCAL_GRAIN",
-        ShadowedGroups = "SHADOWED_GROUPS",
-        RefusesMisaligned = "REFUSES_MISALIGNED",
-        /// Whether reads of local memory leave no marks, until a phase turns out to be mixed.
-        TrustsPhases = "TRUSTS_PHASES",
-    }
+/// What a record of the log is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantNames, FromRepr)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum Logged {
+    BadIndex,
+    Outside,
+    OutsideImage,
+    WrongSampler,
+    WrongChannels,
+    Misaligned,
+    Divergent,
+    Race,
+    Unwritten,
+    /// A race, unless atomic operations order it.
+    MayRace,
+    /// A pointer's object is not known.
+    Untraced,
+    TooManyBarriers,
+    /// An access takes a part of a grain.
+    TooCoarse,
+    /// Local memory is larger than its shadow was made for.
+    NeedsRoom,
+    /// A group reads and writes local memory between the same two barriers.
+    MixedPhase,
 }
 
-numbered! {
-    /// What a record of the log is about.
-    Logged {
-        BadIndex = "BAD_INDEX",
-        Outside = "OUTSIDE",
-        OutsideImage = "OUTSIDE_IMAGE",
-        WrongSampler = "WRONG_SAMPLER",
-        WrongChannels = "WRONG_CHANNELS",
-        Misaligned = "MISALIGNED",
-        Divergent = "DIVERGENT",
-        Race = "RACE",
-        Unwritten = "UNWRITTEN",
-        /// A race, unless atomic operations order it.
-        MayRace = "MAY_RACE",
-        /// A pointer's object is not known.
-        Untraced = "UNTRACED",
-        TooManyBarriers = "TOO_MANY_BARRIERS",
-        /// An access takes a part of a grain.
-        TooCoarse = "TOO_COARSE",
-        /// Local memory is larger than its shadow was made for.
-        NeedsRoom = "NEEDS_ROOM",
-        /// A group reads and writes local memory between the same two barriers.
-        MixedPhase = "MIXED_PHASE",
-    }
+/// The number of a bit in the mode of an access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantNames)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+#[allow(dead_code, reason = "only the runtime uses some of the numbers")]
+pub enum ModeBit {
+    Read,
+    Write,
+    Atomic,
+    OfStruct,
+    /// The last quarter is padding, which a read ignores and a write may change.
+    ThreeLanes,
+    ByCopy,
+    /// It is to local memory, in a launch that trusts in phases.
+    InPhase,
+    HasAcquired,
+    /// Marks cannot be compared, so races are not reported.
+    IsBlind,
 }
 
-numbered! {
-    /// The number of a bit in the mode of an access.
-    ModeBit {
-        Read = "READ",
-        Write = "WRITE",
-        Atomic = "ATOMIC",
-        OfStruct = "OF_STRUCT",
-        /// The last quarter is padding, which a read ignores and a write may change.
-        ThreeLanes = "THREE_LANES",
-        ByCopy = "BY_COPY",
-        /// It is to local memory, in a launch that trusts in phases.
-        InPhase = "IN_PHASE",
-        HasAcquired = "HAS_ACQUIRED",
-        /// Marks cannot be compared, so races are not reported.
-        IsBlind = "IS_BLIND",
-    }
-}
-
-numbered! {
-    /// The number of a bit in the modes of a sampler.
-    SamplerBit {
-        Normalized = "NORMALIZED",
-        Linear = "LINEAR",
-        Unaddressed = "UNADDRESSED",
-        Repeating = "REPEATING",
-        /// It is used with integer coordinates.
-        AtIntegers = "AT_INTEGERS",
-    }
+/// The number of a bit in the modes of a sampler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantNames)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum SamplerBit {
+    Normalized,
+    Linear,
+    Unaddressed,
+    Repeating,
+    /// It is used with integer coordinates.
+    AtIntegers,
 }
 
 impl SamplerBit {
@@ -125,6 +109,8 @@ impl SamplerBit {
     }
 }
 
+pub const HEADER_WORDS: u64 = Header::VARIANTS.len() as u64;
+pub const FAULT_KINDS: u64 = Logged::VARIANTS.len() as u64;
 pub const ARGUMENT_WORDS: u64 = 3;
 pub const RECORD_WORDS: u64 = 7;
 pub const GROUP_WORDS: u64 = 4;
@@ -191,20 +177,17 @@ pub struct StateLayout {
 impl StateLayout {
     pub fn new(map: &ProgramMap, has_64_bit_atomics: bool) -> Self {
         let arguments = map.kernels.iter().map(|it| it.parameters.len()).max();
-        let slots = (map.sites.len() * Logged::ALL.len()) as u64;
-        let counts = Header::ALL.len() as u64 + arguments.unwrap_or(0) as u64 * ARGUMENT_WORDS;
+        let slots = map.sites.len() as u64 * FAULT_KINDS;
+        let counts = HEADER_WORDS + arguments.unwrap_or(0) as u64 * ARGUMENT_WORDS;
         let (log, log_room) = (counts + slots.div_ceil(2), slots.min(MOST_RECORDS));
         let has_races = map.checks.contains(Check::Races);
+        let has_wide_cells = has_64_bit_atomics && has_races;
         StateLayout {
             counts,
             log,
             log_room,
             end_of_log: log + log_room * RECORD_WORDS,
-            cell_bits: if has_64_bit_atomics && has_races {
-                64
-            } else {
-                32
-            },
+            cell_bits: if has_wide_cells { 64 } else { 32 },
             cells: match has_races {
                 true if map.uses.atomic_loads => 7,
                 true if map.uses.atomics => 5,
@@ -217,10 +200,10 @@ impl StateLayout {
 
     pub fn constants(&self) -> Vec<(&'static str, u64)> {
         let mut constants = vec![
-            ("ARGUMENTS", Header::ALL.len() as u64),
+            ("ARGUMENTS", HEADER_WORDS),
             ("ARGUMENT_WORDS", ARGUMENT_WORDS),
             ("COUNTS", self.counts),
-            ("FAULT_KINDS", Logged::ALL.len() as u64),
+            ("FAULT_KINDS", FAULT_KINDS),
             ("MOST_COUNTED", MOST_COUNTED),
             ("MOST_REFUSALS", MOST_REFUSALS),
             ("LOG", self.log),
@@ -242,8 +225,9 @@ impl StateLayout {
             ("UNSIGNED_CHANNELS", crate::Channels::Unsigned as u64),
         ];
         constants.extend(SPACES.iter().map(|(name, _)| *name).zip(0..));
-        constants.extend(Header::constants().chain(Logged::constants()));
-        let bits = ModeBit::constants().chain(SamplerBit::constants());
+        let numbered = |names: &'static [&'static str]| names.iter().copied().zip(0..);
+        constants.extend(numbered(Header::VARIANTS).chain(numbered(Logged::VARIANTS)));
+        let bits = numbered(ModeBit::VARIANTS).chain(numbered(SamplerBit::VARIANTS));
         constants.extend(bits.map(|(name, bit)| (name, 1 << bit)));
         constants
     }

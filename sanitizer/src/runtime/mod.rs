@@ -5,7 +5,7 @@
 
 pub mod layout;
 
-use crate::map::ProgramMap;
+use crate::map::{KernelMap, ProgramMap};
 use kernlit_parser::Check;
 use layout::StateLayout;
 
@@ -27,12 +27,9 @@ const MOST_INLINED_SITES: usize = 500;
 /// The runtime for a program, with the constants that fit it.
 pub fn source(map: &ProgramMap, layout: &StateLayout) -> String {
     let (uses, checks) = (&map.uses, map.checks);
-    let objects = map.kernels.iter().map(|it| it.objects).max().unwrap_or(0);
-    let locals = map
-        .kernels
-        .iter()
-        .map(|it| it.objects - it.parameters.len());
-    let locals = locals.max().unwrap_or(0);
+    let most = |count: fn(&KernelMap) -> usize| map.kernels.iter().map(count).max().unwrap_or(0);
+    let objects = most(|kernel| kernel.objects);
+    let locals = most(|kernel| kernel.objects - kernel.parameters.len());
     let switches = [
         ("CHECKS_ALIGN", checks.contains(Check::Align)),
         ("CHECKS_RACES", checks.contains(Check::Races)),
