@@ -4,7 +4,7 @@
 
 pub use crate::operators::{BinaryOperator, StepOperator, UnaryOperator};
 
-use super::types::{Record, Signature, Space, Type, TypeKind};
+use super::types::{AddressSpace, Record, Signature, Type, TypeKind};
 use crate::program::SourceFile;
 use crate::span::Span;
 use crate::token::Token;
@@ -59,17 +59,17 @@ pub struct Variable {
 }
 
 impl Variable {
-    pub fn space(&self) -> Space {
+    pub fn space(&self) -> AddressSpace {
         match self.ty.space {
-            Space::Unstated if self.is_automatic => Space::Private,
-            Space::Unstated => Space::Global,
+            AddressSpace::Unstated if self.is_automatic => AddressSpace::Private,
+            AddressSpace::Unstated => AddressSpace::Global,
             stated => stated,
         }
     }
 
     /// Whether it lies in global memory, as a variable of the program may from OpenCL C 2.0 on.
     pub fn is_program_variable(&self) -> bool {
-        self.space() == Space::Global && !matches!(self.ty.kind, TypeKind::Sampler)
+        self.space() == AddressSpace::Global && !matches!(self.ty.kind, TypeKind::Sampler)
     }
 }
 

@@ -11,7 +11,7 @@ use std::rc::Rc;
 /// An address space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum Space {
+pub enum AddressSpace {
     /// None is written. That is private, or generic for what a pointer points to from 2.0 on.
     #[default]
     #[strum(disabled)]
@@ -26,10 +26,10 @@ pub enum Space {
     Constant,
 }
 
-impl Space {
+impl AddressSpace {
     /// Whether several work-items can write the same memory in it.
     pub fn is_shared(self) -> bool {
-        matches!(self, Space::Global | Space::Local)
+        matches!(self, AddressSpace::Global | AddressSpace::Local)
     }
 }
 
@@ -37,7 +37,7 @@ impl Space {
 pub struct Type {
     pub kind: TypeKind,
     /// Where an object of this type lies.
-    pub space: Space,
+    pub space: AddressSpace,
 }
 
 #[derive(Clone, Debug)]
@@ -129,7 +129,7 @@ pub struct Field {
 
 impl From<TypeKind> for Type {
     fn from(kind: TypeKind) -> Self {
-        let space = Space::Unstated;
+        let space = AddressSpace::Unstated;
         Type { kind, space }
     }
 }
@@ -152,9 +152,9 @@ impl Type {
     }
 
     /// The same type in `space`, unless that is unstated. An array's elements lie where it does.
-    pub fn within(self, space: Space) -> Self {
+    pub fn within(self, space: AddressSpace) -> Self {
         match self.kind {
-            _ if space == Space::Unstated => self,
+            _ if space == AddressSpace::Unstated => self,
             TypeKind::Array(element, length) => {
                 Type::array_of(Rc::unwrap_or_clone(element).within(space), length)
             }
@@ -226,7 +226,7 @@ impl Type {
             | (TypeKind::Record(_), TypeKind::Plain(_)) => true,
             _ => shape(own).zip(shape(other)).is_some_and(|(a, b)| a != b),
         };
-        differs || (own.space != other.space && !spaces.contains(&Space::Unstated))
+        differs || (own.space != other.space && !spaces.contains(&AddressSpace::Unstated))
     }
 
     /// Its own type if it is a scalar, or that of its components, where that is known.

@@ -1,7 +1,7 @@
 //! What the lexer, the preprocessor and the parser make of small sources.
 
 use clc::tree::{Expr, ExprKind, Stmt, Unit};
-use clc::types::{Length, Space, Type, TypeKind};
+use clc::types::{AddressSpace, Length, Type, TypeKind};
 use clc::{
     Answers, Obstacle, Program, Questionnaire, Scalar, SourceFile, Token, spelling, tokenize,
 };
@@ -195,7 +195,7 @@ fn named(ty: &Type) -> String {
         other => format!("{other:?}"),
     };
     match ty.space {
-        Space::Unstated => kind,
+        AddressSpace::Unstated => kind,
         space => format!("{space:?} {kind}"),
     }
 }

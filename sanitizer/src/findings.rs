@@ -1,6 +1,6 @@
 //! What the sanitizer finds, and what it cannot check, as data. Its user gives them words.
 
-use clc::types::Space;
+use clc::types::AddressSpace;
 use kernlit_parser::Check;
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +67,7 @@ pub struct Object {
     /// A buffer has the name of the kernel's parameter. A literal has none.
     pub name: Option<String>,
     /// Where it lies.
-    pub space: Space,
+    pub space: AddressSpace,
     /// The size of its innermost elements, as the kernel declares them.
     pub element_bytes: u64,
     /// How many subscripts lead to such an element.

@@ -21,7 +21,7 @@ mod map;
 mod rewrite;
 mod runtime;
 
-pub use clc::types::Space;
+pub use clc::types::AddressSpace;
 pub use findings::*;
 pub use launch::{Argument, Launch, Lessons, NoRoom, Plan, Reading, SamplerModes};
 pub use map::Coverage;

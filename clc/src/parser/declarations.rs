@@ -5,7 +5,7 @@ use super::{Meaning, Parser, ReadResult};
 use crate::constant;
 use crate::token::TokenKind;
 use crate::tree::{Declared, Expr, Function, Tokens, Typedef, Variable, VariableId};
-use crate::types::{Length, Signature, Space, Type, TypeKind};
+use crate::types::{AddressSpace, Length, Signature, Type, TypeKind};
 use std::rc::Rc;
 
 pub struct Declarator {
@@ -16,7 +16,7 @@ pub struct Declarator {
 
 /// One step from a type to the one that a declarator gives its name.
 enum Derivation {
-    Pointer(Space),
+    Pointer(AddressSpace),
     Array(Length),
     Function(Vec<VariableId>, Tokens),
 }
@@ -101,10 +101,10 @@ impl Parser<'_> {
     fn variable(&mut self, at: usize, ty: Type, specifiers: &Specifiers) -> ReadResult<Declared> {
         let is_automatic = self.scopes.len() > 1
             && !specifiers.is_static
-            && matches!(ty.space, Space::Unstated | Space::Private);
-        let is_fixed = specifiers.is_const || ty.space == Space::Constant;
+            && matches!(ty.space, AddressSpace::Unstated | AddressSpace::Private);
+        let is_fixed = specifiers.is_const || ty.space == AddressSpace::Constant;
         let is_sampler = matches!(ty.kind, TypeKind::Sampler);
-        self.touches_memory |= ty.space == Space::Local;
+        self.touches_memory |= ty.space == AddressSpace::Local;
         let variable = self.add_variable(Some(at), ty, is_automatic);
         let mut values = Vec::new();
         if self.accept("=") {

@@ -3,7 +3,7 @@
 use super::{Parser, ReadResult};
 use crate::program::Snag;
 use crate::tree::{Expr, ExprKind};
-use crate::types::{Space, Type, TypeKind};
+use crate::types::{AddressSpace, Type, TypeKind};
 
 impl Parser<'_> {
     /// Reads from the parenthesis after `_Generic` to the one that closes it.
@@ -56,7 +56,7 @@ fn type_of_any(arms: &[Expr]) -> Option<Type> {
 /// It is `None` where only the compiler can tell.
 fn is_same(one: &Type, other: &Type) -> Option<bool> {
     use TypeKind::*;
-    let is_stated = ![one.space, other.space].contains(&Space::Unstated);
+    let is_stated = ![one.space, other.space].contains(&AddressSpace::Unstated);
     match (&one.kind, &other.kind) {
         _ if is_stated && one.space != other.space => Some(false),
         (Plain(unknown), _) | (_, Plain(unknown)) if unknown.scalar.is_none() => None,

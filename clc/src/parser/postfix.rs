@@ -6,7 +6,7 @@ use crate::program::Snag;
 use crate::scalar::Scalar;
 use crate::token::TokenKind;
 use crate::tree::{CallSite, Expr, ExprKind, StmtKind};
-use crate::types::{Length, Plain, Space, Type, TypeKind, swizzle};
+use crate::types::{AddressSpace, Length, Plain, Type, TypeKind, swizzle};
 
 /// These look like calls, but their arguments are no values.
 const NOT_EVALUATED: [&str; 3] = [
@@ -57,7 +57,7 @@ impl Parser<'_> {
         {
             self.at += 1;
         }
-        let character = Type::from(Plain::of(Some(Scalar::Char))).within(Space::Constant);
+        let character = Type::from(Plain::of(Some(Scalar::Char))).within(AddressSpace::Constant);
         (ExprKind::String, Type::array_of(character, Length::Unknown))
     }
 

@@ -4,7 +4,7 @@ use super::{Meaning, Parser, ReadResult};
 use crate::constant;
 use crate::scalar::Scalar;
 use crate::token::TokenKind;
-use crate::types::{Field, Plain, Record, Space, Type, TypeKind};
+use crate::types::{AddressSpace, Field, Plain, Record, Type, TypeKind};
 
 /// What the specifiers say of a name, besides its type.
 #[derive(Default)]
@@ -39,7 +39,7 @@ impl VectorAttribute {
 enum Keyword {
     /// It changes nothing that instrumenting needs to know.
     Qualifier,
-    Space(Space),
+    Space(AddressSpace),
     Attribute,
     Typedef,
     Static,
@@ -140,7 +140,7 @@ impl Parser<'_> {
 
     pub(super) fn specifiers(&mut self) -> ReadResult<(Type, Specifiers)> {
         let mut found = Specifiers::default();
-        let (mut named, mut space, mut vector) = (None, Space::Unstated, None);
+        let (mut named, mut space, mut vector) = (None, AddressSpace::Unstated, None);
         let mut integer_words = Vec::new();
         loop {
             let Some(keyword) = self.keyword_ahead(0) else {
@@ -187,8 +187,8 @@ impl Parser<'_> {
     }
 
     /// Reads the qualifiers that follow a `*`, and gives the address space among them.
-    pub(super) fn qualifiers(&mut self) -> ReadResult<Space> {
-        let mut space = Space::Unstated;
+    pub(super) fn qualifiers(&mut self) -> ReadResult<AddressSpace> {
+        let mut space = AddressSpace::Unstated;
         loop {
             self.attributes()?;
             match self.keyword_ahead(0) {

@@ -8,7 +8,7 @@ use crate::runtime::layout::{
     FAULT_KINDS, FIRST_VARIABLE_ID, Facts, Header, LITERAL_ID, Logged, MOST_COUNTED, MOST_REFUSALS,
     RECORD_WORDS, SamplerBit,
 };
-use clc::types::Space;
+use clc::types::AddressSpace;
 use itertools::Itertools;
 use kernlit_parser::Check;
 
@@ -126,7 +126,7 @@ impl<'a> Plan<'a> {
                 own > before
             }
             Logged::MixedPhase => !std::mem::replace(&mut local.has_mixed_phases, true),
-            Logged::TooCoarse if facts.space() == Space::Local => {
+            Logged::TooCoarse if facts.space() == AddressSpace::Local => {
                 refine(local.grain.get_or_insert(u32::MAX))
             }
             Logged::TooCoarse => {
@@ -199,7 +199,10 @@ impl<'a> Plan<'a> {
             Logged::Outside => match self.object(a) {
                 Some(object) if d == 0 => Problem::Null(Some(object)),
                 // Local and private memory may well start at 0.
-                Some(object) if e != 0 || matches!(object.space, Space::Local | Space::Private) => {
+                Some(object)
+                    if e != 0
+                        || matches!(object.space, AddressSpace::Local | AddressSpace::Private) =>
+                {
                     Problem::Outside {
                         object,
                         offset: b as i64,

@@ -7,7 +7,7 @@ use super::access::{Touch, mode_for_padding};
 use super::{Rewriter, in_expression};
 use crate::findings::Access;
 use clc::tree::{Expr, ExprKind};
-use clc::types::{Space, Type};
+use clc::types::{AddressSpace, Type};
 
 impl Rewriter<'_> {
     pub(super) fn async_copy(&mut self, expr: &Expr, arguments: &[Expr]) -> String {
@@ -25,7 +25,7 @@ impl Rewriter<'_> {
         };
         let element = arguments[0].ty.pointee();
         let (to_index, from_index) = match element.space {
-            Space::Local => (&at, &strided),
+            AddressSpace::Local => (&at, &strided),
             _ => (&strided, &at),
         };
         let target = format!("{} + {to_index}", to.code);

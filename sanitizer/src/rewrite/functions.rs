@@ -10,7 +10,7 @@ use crate::findings::{Access, GapReason};
 use crate::map::{KernelMap, ParameterMap};
 use clc::Splice;
 use clc::tree::{Function, Stmt, StmtKind, Variable, VariableId};
-use clc::types::Space;
+use clc::types::AddressSpace;
 use itertools::{Itertools, chain};
 use kernlit_parser::Check;
 use std::collections::{HashMap, HashSet};
@@ -209,7 +209,7 @@ impl Rewriter<'_> {
             let facts = self.facts_of_argument(id);
             let object = match parameter.ty.target() {
                 _ if !parameter.ty.has_origin() || parameter.name.is_empty() => continue,
-                Some(target) if target.space == Space::Local => {
+                Some(target) if target.space == AddressSpace::Local => {
                     let site = self.site(parameter.at, Access::None);
                     format!("kernlit_local(kernlit, {start}, {given}, {facts}, {site})")
                 }
@@ -268,7 +268,7 @@ impl Rewriter<'_> {
         for &id in &kernel.signature.parameters {
             let target = self.unit.variable(id).ty.target();
             let smallest_scalar = target.map_or(1, |target| self.unit.smallest_scalar(target));
-            if target.is_some_and(|target| target.space == Space::Local) {
+            if target.is_some_and(|target| target.space == AddressSpace::Local) {
                 local_scalars.push(smallest_scalar);
             }
             parameters.push(ParameterMap {

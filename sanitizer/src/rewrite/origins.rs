@@ -7,7 +7,7 @@
 use super::{Rewriter, in_expression};
 use crate::runtime::layout::FIRST_VARIABLE_ID;
 use clc::tree::{BinaryOperator, Expr, ExprKind, Literal, VariableId};
-use clc::types::{Space, Type, TypeKind};
+use clc::types::{AddressSpace, Type, TypeKind};
 
 /// The origin of what points into no object.
 pub const NOTHING: &str = "KERNLIT_NOTHING";
@@ -42,13 +42,13 @@ impl Traced {
 }
 
 /// The runtime's name for an address space.
-fn space_name(space: Space) -> &'static str {
+fn space_name(space: AddressSpace) -> &'static str {
     match space {
-        Space::Unstated => "KERNLIT_UNSTATED",
-        Space::Private => "KERNLIT_PRIVATE",
-        Space::Global => "KERNLIT_GLOBAL",
-        Space::Local => "KERNLIT_LOCAL",
-        Space::Constant => "KERNLIT_CONSTANT",
+        AddressSpace::Unstated => "KERNLIT_UNSTATED",
+        AddressSpace::Private => "KERNLIT_PRIVATE",
+        AddressSpace::Global => "KERNLIT_GLOBAL",
+        AddressSpace::Local => "KERNLIT_LOCAL",
+        AddressSpace::Constant => "KERNLIT_CONSTANT",
     }
 }
 
@@ -121,7 +121,7 @@ impl Rewriter<'_> {
     /// The origin of a pointer into this variable.
     pub(super) fn object_of(&mut self, id: VariableId) -> String {
         match self.unit.variable(id).space() {
-            Space::Local => self.origin_variable(id) + "_itself",
+            AddressSpace::Local => self.origin_variable(id) + "_itself",
             _ => format!("kernlit_object_at({})", self.extent_of(id)),
         }
     }
@@ -245,8 +245,8 @@ impl Rewriter<'_> {
     fn literal(&mut self, place: &Expr) -> Traced {
         let (code, plain) = (self.value(place), self.plain(place));
         let space = match place.kind {
-            ExprKind::String => space_name(Space::Constant),
-            ExprKind::Compound(_) => space_name(Space::Private),
+            ExprKind::String => space_name(AddressSpace::Constant),
+            ExprKind::Compound(_) => space_name(AddressSpace::Private),
             _ => {
                 self.map.uses.untraced_pointers = true;
                 return Traced::fixed(code, UNKNOWN);

@@ -7,7 +7,7 @@ use super::Rewriter;
 use crate::findings::{Access, GapReason};
 use crate::map::FileLine;
 use clc::tree::{Expr, ExprKind};
-use clc::types::{Length, Space, Type, TypeKind, swizzle};
+use clc::types::{AddressSpace, Length, Type, TypeKind, swizzle};
 use clc::{Token, constant, spelling};
 
 /// A *path* is an lvalue that has no side effects left, so that it can be written more than once.
@@ -77,7 +77,7 @@ impl Rewriter<'_> {
     pub(super) fn needs_check(&self, expr: &Expr) -> bool {
         match &expr.kind {
             ExprKind::Variable(id) => {
-                self.unit.variable(*id).space() == Space::Local && self.has_shadows()
+                self.unit.variable(*id).space() == AddressSpace::Local && self.has_shadows()
             }
             ExprKind::Parenthesized(whole) | ExprKind::Member(whole) => self.needs_check(whole),
             ExprKind::Arrow(_) | ExprKind::Dereference(_) => !expr.ty.is_void(),

@@ -5,7 +5,7 @@ use super::lockstep::JumpTarget;
 use crate::findings::{Access, GapReason};
 use clc::Splice;
 use clc::tree::{Declared, Expr, Loop, Stmt, StmtKind};
-use clc::types::Space;
+use clc::types::AddressSpace;
 
 impl Rewriter<'_> {
     pub(super) fn statements(&mut self, all: &[Stmt]) -> String {
@@ -98,7 +98,7 @@ impl Rewriter<'_> {
         let mut placings = Vec::new();
         for declared in all {
             let (id, variable) = (declared.variable, self.unit.variable(declared.variable));
-            if variable.space() == Space::Local {
+            if variable.space() == AddressSpace::Local {
                 let scalar = self.unit.smallest_scalar(&variable.ty);
                 self.body.notes.local_scalars.push(scalar);
                 let (origin, site) = (self.object_of(id), self.site(variable.at, Access::None));

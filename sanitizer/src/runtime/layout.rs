@@ -7,7 +7,7 @@
 //! ```
 
 use crate::map::ProgramMap;
-use clc::types::Space;
+use clc::types::AddressSpace;
 use kernlit_parser::Check;
 use strum::{FromRepr, VariantNames};
 
@@ -133,12 +133,12 @@ pub const LITERAL_ID: usize = 2;
 pub const FIRST_VARIABLE_ID: usize = 3;
 
 /// The macros for the address spaces, in the order of their numbers.
-const SPACES: [(&str, Space); 5] = [
-    ("ANY_SPACE", Space::Unstated),
-    ("PRIVATE", Space::Private),
-    ("GLOBAL", Space::Global),
-    ("LOCAL", Space::Local),
-    ("CONSTANT", Space::Constant),
+const SPACES: [(&str, AddressSpace); 5] = [
+    ("ANY_SPACE", AddressSpace::Unstated),
+    ("PRIVATE", AddressSpace::Private),
+    ("GLOBAL", AddressSpace::Global),
+    ("LOCAL", AddressSpace::Local),
+    ("CONSTANT", AddressSpace::Constant),
 ];
 
 /// What the runtime says of an object.
@@ -150,9 +150,9 @@ impl Facts {
         (self.0 as u32 >> ID_AT) as usize
     }
 
-    pub fn space(self) -> Space {
+    pub fn space(self) -> AddressSpace {
         let known = SPACES.get((self.0 >> SPACE_AT & 7) as usize);
-        known.map_or(Space::Unstated, |(_, space)| *space)
+        known.map_or(AddressSpace::Unstated, |(_, space)| *space)
     }
 
     pub fn element_bytes(self) -> u64 {

@@ -4,8 +4,8 @@ use crate::common::model::SanitizerFault;
 use crate::parent::judge::{TestText, Words};
 use kernlit_reports::text::counted;
 use kernlit_sanitizer::{
-    Access, Actor, Channels, Fault, Location, Object, Problem, Rival, SamplerMisuse, SourceLine,
-    Space, WorkItem,
+    Access, Actor, AddressSpace, Channels, Fault, Location, Object, Problem, Rival, SamplerMisuse,
+    SourceLine, WorkItem,
 };
 
 pub fn fault(found: &SanitizerFault, text: &TestText) -> Words {
@@ -157,7 +157,7 @@ fn explanation(fault: &Fault) -> Option<String> {
                     "a copy lasts until `wait_group_events`"
                 }
                 _ if object.is_image => "no barrier orders the two",
-                Space::Local => "no barrier with CLK_LOCAL_MEM_FENCE orders the two",
+                AddressSpace::Local => "no barrier with CLK_LOCAL_MEM_FENCE orders the two",
                 _ => "no barrier with CLK_GLOBAL_MEM_FENCE orders the two",
             };
             let mut advice = format!("{cause}\n");
