@@ -38,7 +38,7 @@ impl<'a> Reader<'a> {
     }
 
     fn accept(&mut self, text: &str) -> bool {
-        self.tokens.first().is_some_and(|it| it.is(text)) && self.next().is_some()
+        self.tokens.first().is_some_and(|next| next.is(text)) && self.next().is_some()
     }
 
     fn nested(&mut self, read: fn(&mut Self) -> Option<Integer>) -> Option<Integer> {
@@ -115,9 +115,9 @@ fn apply(operator: BinaryOperator, left: Integer, right: Integer) -> Integer {
     use BinaryOperator::*;
     let is_shift = matches!(operator, ShiftLeft | ShiftRight);
     let is_unsigned = left.is_unsigned || (right.is_unsigned && !is_shift);
-    let widened = |it: Integer| match is_unsigned {
-        true => i128::from(it.bits as u64),
-        false => i128::from(it.bits),
+    let widened = |operand: Integer| match is_unsigned {
+        true => i128::from(operand.bits as u64),
+        false => i128::from(operand.bits),
     };
     let (a, b) = (widened(left), widened(right));
     let truth = |holds: bool| Integer::signed(holds.into());

@@ -226,7 +226,7 @@ impl Expr {
 
     /// Whether `found` holds for it or for an expression within it.
     pub fn contains(&self, found: &dyn Fn(&Expr) -> bool) -> bool {
-        found(self) || self.operands().iter().any(|it| it.contains(found))
+        found(self) || self.operands().iter().any(|part| part.contains(found))
     }
 }
 
@@ -333,7 +333,7 @@ impl Stmt {
         use StmtKind::*;
         match &self.kind {
             Expression(value) | Return(Some(value)) => (vec![value], Vec::new()),
-            Declaration(all) => (all.iter().flat_map(|it| &it.values).collect(), Vec::new()),
+            Declaration(all) => (all.iter().flat_map(|one| &one.values).collect(), Vec::new()),
             Block(all) => (Vec::new(), all.iter().collect()),
             If {
                 condition,
@@ -343,9 +343,9 @@ impl Stmt {
                 let arms = [&**then].into_iter().chain(otherwise.as_deref());
                 (vec![condition], arms.collect())
             }
-            Loop(it) => (
-                it.condition.iter().chain(&it.step).collect(),
-                it.start.iter().chain([&it.body]).collect(),
+            Loop(repeated) => (
+                repeated.condition.iter().chain(&repeated.step).collect(),
+                repeated.start.iter().chain([&repeated.body]).collect(),
             ),
             Switch { value, body } => (vec![value], vec![body]),
             Labelled { then, .. } => (Vec::new(), vec![then]),

@@ -315,7 +315,7 @@ pub fn swizzle(name: &str, lanes: usize) -> Option<Vec<usize>> {
         _ => {
             let numbers = name.strip_prefix(['s', 'S']);
             let lane = |c: char| match numbers {
-                Some(_) => c.to_digit(16).map(|it| it as usize),
+                Some(_) => c.to_digit(16).map(|digit| digit as usize),
                 None => "xyzw".find(c).or("rgba".find(c)),
             };
             let letters = numbers.unwrap_or(name).chars();

@@ -117,7 +117,7 @@ impl Parser<'_> {
         let is_known = matches!(&values[..], [value] if self.unit.is_constant(value));
         self.unit.variables[variable.0].is_constant = is_fixed && is_known;
         // A sampler that is initialized with itself has no value.
-        if is_sampler && values.iter().all(|it| it.variable() != Some(variable)) {
+        if is_sampler && values.iter().all(|own| own.variable() != Some(variable)) {
             self.unit.variables[variable.0].sampler = values.first().cloned();
         }
         Ok(Declared { variable, values })

@@ -89,7 +89,7 @@ impl<'a> Parser<'a> {
     }
 
     fn kind_ahead(&self, count: usize) -> Option<TokenKind> {
-        self.tokens.get(self.at + count).map(|it| it.kind)
+        self.tokens.get(self.at + count).map(|token| token.kind)
     }
 
     fn accept(&mut self, text: &str) -> bool {

@@ -77,7 +77,7 @@ impl Parser<'_> {
     fn parenthesized(&mut self) -> ReadResult<(ExprKind, Type)> {
         let inside = if self.peek() == "{" {
             let statements = self.nested(Self::block)?;
-            let ty = match statements.last().map(|it| &it.kind) {
+            let ty = match statements.last().map(|last| &last.kind) {
                 Some(StmtKind::Expression(last)) => last.ty.as_value(),
                 _ => TypeKind::Void.into(),
             };
@@ -113,7 +113,7 @@ impl Parser<'_> {
             at,
             open,
             close: self.at - 1,
-            arguments: arguments.iter().map(|it| it.ty.clone()).collect(),
+            arguments: arguments.iter().map(|given| given.ty.clone()).collect(),
         });
         Ok(self.finish(start, at, ExprKind::Call { site, arguments }, ty))
     }
@@ -175,13 +175,13 @@ impl Parser<'_> {
         let ty = match whole.kind {
             TypeKind::Record(record) => {
                 let mut fields = self.unit.records[record].fields.iter().flatten();
-                let Some(field) = fields.find(|it| it.name == name) else {
+                let Some(field) = fields.find(|field| field.name == name) else {
                     return Err(self.mistake(Snag::Member(name.to_string())));
                 };
                 field.ty.clone()
             }
             TypeKind::Plain(vector) => {
-                let chosen = vector.lanes.and_then(|it| swizzle(&name, it.into()));
+                let chosen = vector.lanes.and_then(|all| swizzle(&name, all.into()));
                 let lanes = chosen.map(|it| it.len() as u8).filter(|count| *count > 1);
                 Plain { lanes, ..vector }.into()
             }

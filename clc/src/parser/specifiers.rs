@@ -212,8 +212,8 @@ impl Parser<'_> {
                     }
                     "ext_vector_type" => {
                         let count = self.tokens.get(at + 1..at + 4).and_then(constant::evaluate);
-                        let lanes = count.and_then(|it| u8::try_from(it).ok());
-                        vector = Some(VectorAttribute(lanes.filter(|it| *it > 1)));
+                        let lanes = count.and_then(|count| u8::try_from(count).ok());
+                        vector = Some(VectorAttribute(lanes.filter(|lanes| *lanes > 1)));
                     }
                     "vector_size" => vector = Some(VectorAttribute(None)),
                     _ => {}
@@ -258,7 +258,7 @@ impl Parser<'_> {
         // A definition is of a new type, unless its own scope has declared the tag.
         let visible = if is_defined_here { 1 } else { usize::MAX };
         let mut scopes = self.scopes.iter().rev().take(visible);
-        let known = scopes.find_map(|it| it.tags.get(tag.as_ref()?).copied());
+        let known = scopes.find_map(|scope| scope.tags.get(tag.as_ref()?).copied());
         let index = known.unwrap_or(self.unit.records.len());
         if known.is_none() {
             self.unit.records.push(Record {

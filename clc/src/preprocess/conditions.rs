@@ -126,8 +126,8 @@ impl<'a> Preprocessor<'a> {
                 && hash.is("#")
                 && (directive.text.starts_with("if") || directive.text.starts_with("elif"))
             {
-                let words = rest.iter().filter(|it| it.kind == TokenKind::Word);
-                for word in words.filter(|it| !it.is("defined")) {
+                let words = rest.iter().filter(|token| token.kind == TokenKind::Word);
+                for word in words.filter(|word| !word.is("defined")) {
                     let question = Question::new(&word.text, "");
                     if self.answers.get(&question).is_none() {
                         self.foreseen.insert(question);

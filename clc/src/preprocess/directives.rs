@@ -128,7 +128,7 @@ impl Preprocessor<'_> {
         }
         let found = (self.program.read_file)(&path)?;
         // A file that is reached by two paths is one file for `#pragma once`.
-        let known = self.files.iter().position(|it| *it == found);
+        let known = self.files.iter().position(|file| *file == found);
         let number = known.unwrap_or(self.files.len());
         let tokens = token::tokens(&found.text, number as u32).collect();
         if known.is_none() {

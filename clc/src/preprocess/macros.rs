@@ -27,12 +27,12 @@ impl Macro {
         if !matches!(rest, [open, ..] if open.is("(") && !open.follows_space) {
             return Ok(made);
         }
-        let Some(end) = rest.iter().position(|it| it.is(")")) else {
+        let Some(end) = rest.iter().position(|token| token.is(")")) else {
             return Err(Snag::OpenParameters.at(name));
         };
         let mut parameters = Vec::new();
-        for parameter in rest[1..end].split(|it| it.is(",")) {
-            made.is_variadic = parameter.last().is_some_and(|it| it.is("..."));
+        for parameter in rest[1..end].split(|token| token.is(",")) {
+            made.is_variadic = parameter.last().is_some_and(|last| last.is("..."));
             match parameter.first() {
                 Some(dots) if dots.is("...") => parameters.push("__VA_ARGS__".into()),
                 Some(word) => parameters.push(word.text.clone()),
@@ -47,7 +47,7 @@ impl Macro {
     /// The index of the parameter that `token` names.
     pub fn parameter(&self, token: &Token) -> Option<usize> {
         let parameters = self.parameters.as_ref()?;
-        parameters.iter().position(|it| *it == token.text)
+        parameters.iter().position(|name| *name == token.text)
     }
 
     pub fn is_rest(&self, parameter: usize) -> bool {

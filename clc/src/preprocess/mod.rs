@@ -152,7 +152,7 @@ pub fn preprocess(program: &Program, answers: &Answers) -> Result<Preprocessed, 
         tokens,
         outermost,
         files,
-        option_macros: macros.iter().map(|it| it.name().into()).collect(),
+        option_macros: macros.iter().map(|given| given.name().into()).collect(),
     })
 }
 

@@ -40,7 +40,7 @@ fn answer(questionnaire: Questionnaire, answers: &mut Answers) {
     let mut written = String::new();
     for line in questionnaire.source().lines() {
         if let Some(name) = line.strip_prefix("#ifdef ") {
-            let known = DRIVER.iter().find(|(it, _)| *it == name);
+            let known = DRIVER.iter().find(|(own, _)| *own == name);
             written.extend(known.map(|(_, value)| format!("({value})")));
             written.push('\n');
         }
@@ -53,7 +53,7 @@ fn answer(questionnaire: Questionnaire, answers: &mut Answers) {
 fn assert_gives(options: &str, rows: &[(&str, &str)]) {
     for (source, wanted) in rows {
         let tokens = run(source, options).unwrap().tokens;
-        let texts = Vec::from_iter(tokens.iter().map(|it| it.text.trim()));
+        let texts = Vec::from_iter(tokens.iter().map(|token| token.text.trim()));
         assert_eq!(texts.join(" "), *wanted, "{source}");
     }
 }
@@ -149,11 +149,11 @@ fn files_are_included_and_only_some_pragmas_are_kept() {
 fn a_token_keeps_the_line_of_its_use_and_that_of_its_definition() {
     let source = "#define F(x) \\\r\n body x\r\n#line 50\rF(\nargument)\n#include \"lib/outer.h\"";
     let Preprocessed { tokens, files, .. } = run(source, "").unwrap();
-    let places = tokens.iter().map(|it| {
+    let places = tokens.iter().map(|token| {
         (
-            files[it.used.file as usize].name.as_str(),
-            it.used.line,
-            it.written.line,
+            files[token.used.file as usize].name.as_str(),
+            token.used.line,
+            token.written.line,
         )
     });
     assert_eq!(

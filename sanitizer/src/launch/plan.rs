@@ -90,7 +90,7 @@ impl LaunchGrid {
 }
 
 fn product(sizes: &[u64]) -> u64 {
-    sizes.iter().fold(1, |all, it| all.saturating_mul(*it))
+    sizes.iter().fold(1, |all, size| all.saturating_mul(*size))
 }
 
 /// The position of the element with this index in a grid of these sizes.
@@ -104,15 +104,15 @@ fn along(mut index: u64, sizes: &[u64]) -> Vec<u64> {
 }
 
 pub(super) fn low_bits(count: u32) -> u64 {
-    1u64.checked_shl(count).map_or(u64::MAX, |it| it - 1)
+    1u64.checked_shl(count).map_or(u64::MAX, |bit| bit - 1)
 }
 
 impl Instrumented {
     /// Lays out the state for `launch`, with what earlier ones have shown.
     pub fn plan(&self, launch: &Launch, lessons: &Lessons) -> Result<Plan<'_>, NoRoom> {
         let mut kernels = self.map.kernels.iter();
-        let kernel = kernels.find(|it| it.name == launch.kernel);
-        let kernel = kernel.filter(|it| it.parameters.len() == launch.arguments.len());
+        let kernel = kernels.find(|kernel| kernel.name == launch.kernel);
+        let kernel = kernel.filter(|kernel| kernel.parameters.len() == launch.arguments.len());
         let kernel = kernel.ok_or_else(|| NoRoom::UnknownKernel(launch.kernel.into()))?;
         let mut plan = Plan {
             program: self,
@@ -151,7 +151,7 @@ impl Plan<'_> {
 
     /// What the state must start with.
     pub fn header(&self) -> Vec<u8> {
-        self.header.iter().flat_map(|it| it.to_le_bytes()).collect()
+        Vec::from_iter(self.header.iter().flat_map(|word| word.to_le_bytes()))
     }
 
     /// How much of the state [`Plan::read`] needs after the launch.

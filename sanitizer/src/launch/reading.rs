@@ -53,16 +53,16 @@ impl<'a> Plan<'a> {
             return Reading::Again;
         }
         let mut unchecked = self.unchecked.clone();
-        let is_refusal = |it: &&FaultRecord| it.kind as usize <= Logged::Misaligned as usize;
-        let refusals: u64 = records.iter().filter(is_refusal).map(|it| it.count).sum();
-        let has_given_up = refusals >= MOST_REFUSALS;
+        let is_refusal = |one: &&FaultRecord| one.kind as usize <= Logged::Misaligned as usize;
+        let refusals = records.iter().filter(is_refusal);
+        let has_given_up = refusals.map(|record| record.count).sum::<u64>() >= MOST_REFUSALS;
         if has_given_up || word(state, Header::Logged as u64) > self.program.layout.log_room {
             let (position, reason) = (self.kernel.position, GapReason::TooManyFaults);
             unchecked.push(Unchecked { position, reason });
         }
-        unchecked.extend(records.iter().filter_map(|it| self.unchecked_by(it)));
+        unchecked.extend(records.iter().filter_map(|one| self.unchecked_by(one)));
 
-        records.sort_by_key(|it| (it.kind as usize, it.site.position));
+        records.sort_by_key(|record| (record.kind as usize, record.site.position));
         // An unchecked write may have set what seems unset.
         let hides_writes = unchecked.iter().any(|gap| {
             use GapReason::{Assembly, UnknownFunction, Untraced};
@@ -84,7 +84,7 @@ impl<'a> Plan<'a> {
                 false => has_accepted_fault = true,
             }
         }
-        faults.sort_by_key(|it| it.problem.check());
+        faults.sort_by_key(|fault| fault.problem.check());
         Reading::Done {
             faults,
             gaps: self.gaps(unchecked),
@@ -149,8 +149,8 @@ impl<'a> Plan<'a> {
     }
 
     fn gaps(&self, mut unchecked: Vec<Unchecked>) -> Vec<Gap> {
-        unchecked.retain(|it| self.counted.iter().any(|check| it.reason.concerns(check)));
-        unchecked.sort_by_key(|it| it.position);
+        unchecked.retain(|gap| self.counted.iter().any(|check| gap.reason.concerns(check)));
+        unchecked.sort_by_key(|gap| gap.position);
         let gaps = unchecked.into_iter().map(|Unchecked { position, reason }| {
             let at = self.location(position);
             Gap { at, reason }
@@ -169,9 +169,9 @@ impl<'a> Plan<'a> {
             id => Some(variables.get(id.checked_sub(FIRST_VARIABLE_ID)?)?),
         };
         Some(Object {
-            name: named.map(|it| it.name.clone()),
-            dimensions: named.map_or(1, |it| it.dimensions),
-            is_image: named.is_some_and(|it| it.is_image),
+            name: named.map(|variable| variable.name.clone()),
+            dimensions: named.map_or(1, |variable| variable.dimensions),
+            is_image: named.is_some_and(|variable| variable.is_image),
             space: facts.space(),
             element_bytes: facts.element_bytes().max(1),
         })
@@ -269,7 +269,7 @@ impl<'a> Plan<'a> {
 /// It is 0 past the end.
 fn word(state: &[u8], index: u64) -> u64 {
     let (words, _) = state.as_chunks();
-    let found = usize::try_from(index).ok().and_then(|it| words.get(it));
+    let found = usize::try_from(index).ok().and_then(|at| words.get(at));
     found.map_or(0, |bytes| u64::from_le_bytes(*bytes))
 }
 

@@ -92,7 +92,7 @@ impl Rewriter<'_> {
         let mut path = self.path(target, Access::Update);
         let lvalue = path.lvalue();
         let mut parts = vec![(target, lvalue.clone())];
-        parts.extend(operand.map(|it| (it, self.kept_value(&mut path.setup, it))));
+        parts.extend(operand.map(|value| (value, self.kept_value(&mut path.setup, value))));
         let mut code = self.with_parts(expr, parts);
         if moves_stored_pointer {
             self.map.uses.untraced_pointers = true;
@@ -118,7 +118,7 @@ impl Rewriter<'_> {
                 mode = ATOMIC_LOAD;
             }
             let touches = touches(path, place, origin, mode);
-            checks.extend(touches.iter().map(|it| it.check(site)));
+            checks.extend(touches.iter().map(|touch| touch.check(site)));
         }
         self.body.notes.checked += usize::from(!checks.is_empty());
         match checks.is_empty() {

@@ -54,7 +54,7 @@ impl BuiltIn {
     pub fn named(name: &str) -> Self {
         // PoCL's macros rename its functions, which shows where a program pastes such a name.
         let name = name.strip_prefix("_cl_").unwrap_or(name);
-        let is_one_of = |starts: &[&str]| starts.iter().any(|it| name.starts_with(it));
+        let is_one_of = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
         match name {
             "barrier" | "work_group_barrier" => BuiltIn::Barrier,
             "wait_group_events" => BuiltIn::Wait,
@@ -95,7 +95,7 @@ pub fn has_memory_order(name: &str) -> bool {
     let operation = name
         .trim_start_matches("_cl_")
         .trim_start_matches("atomic_");
-    ordered.iter().any(|it| operation.starts_with(it))
+    ordered.iter().any(|start| operation.starts_with(start))
 }
 
 fn vector_access(name: &str) -> Option<VectorAccess> {

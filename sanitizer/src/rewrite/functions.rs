@@ -27,10 +27,10 @@ impl Rewriter<'_> {
         let (unit, survey) = (self.unit, self.survey);
         self.patch_promises_and_calls();
         self.map.uses.global_variables = unit.variables.iter().any(Variable::is_program_variable);
-        let kernels = unit.functions.iter().filter(|it| it.is_kernel);
+        let kernels = unit.functions.iter().filter(|function| function.is_kernel);
         let reached = survey.reached_from(kernels);
-        let called: HashSet<&str> = unit.calls.iter().map(|it| &*it.name).collect();
-        for function in unit.functions.iter().filter(|it| !it.is_kernel) {
+        let called: HashSet<&str> = unit.calls.iter().map(|call| &*call.name).collect();
+        for function in unit.functions.iter().filter(|function| !function.is_kernel) {
             self.patch_parameters(function);
         }
 
@@ -156,7 +156,7 @@ impl Rewriter<'_> {
         }
         // Some pragmas must be the first thing in their block.
         let statements = body.as_statements();
-        let is_pragma = |it: &&Stmt| matches!(it.kind, StmtKind::Pragma);
+        let is_pragma = |inner: &&Stmt| matches!(inner.kind, StmtKind::Pragma);
         let (pragmas, rest) = statements.split_at(statements.iter().take_while(is_pragma).count());
         let pragmas = self.statements(pragmas);
         let start = match entry {
@@ -255,7 +255,7 @@ impl Rewriter<'_> {
             if function.is_kernel && function.body.is_some() {
                 let mut reached = self.survey.reached_from([function]);
                 reached.insert(index);
-                let reached: Vec<&Notes> = reached.iter().filter_map(|it| notes.get(it)).collect();
+                let reached: Vec<&Notes> = reached.iter().filter_map(|at| notes.get(at)).collect();
                 self.map.kernels.push(self.described(function, &reached));
             }
         }

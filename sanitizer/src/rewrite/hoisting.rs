@@ -57,11 +57,11 @@ impl Rewriter<'_> {
                 then,
                 otherwise,
             } => {
-                let mut arms = Vec::from_iter(then.as_deref().map(|it| (it, "!=")));
+                let mut arms = Vec::from_iter(then.as_deref().map(|arm| (arm, "!=")));
                 arms.push((otherwise, "=="));
                 self.hoist_from_arms(condition, &arms)
             }
-            _ => expr.operands().iter().map(|it| self.hoist(it)).collect(),
+            _ => String::from_iter(expr.operands().iter().map(|part| self.hoist(part))),
         }
     }
 
@@ -69,8 +69,8 @@ impl Rewriter<'_> {
     fn hoist_from_arms(&mut self, condition: &Expr, arms: &[(&Expr, &str)]) -> String {
         // With a vector for its condition, an operator evaluates all of its operands.
         if condition.ty.lanes().is_some() {
-            let all = [condition].into_iter().chain(arms.iter().map(|it| it.0));
-            return all.map(|it| self.hoist(it)).collect();
+            let all = [condition].into_iter().chain(arms.iter().map(|arm| arm.0));
+            return all.map(|part| self.hoist(part)).collect();
         }
         // A call in an arm may change what the condition reads.
         let mut code = self.keep_ahead(condition);
@@ -85,7 +85,7 @@ impl Rewriter<'_> {
     }
 
     fn hoist_call(&mut self, expr: &Expr, site: usize, arguments: &[Expr]) -> String {
-        let mut code: String = arguments.iter().map(|it| self.evaluate_ahead(it)).collect();
+        let mut code = String::from_iter(arguments.iter().map(|given| self.evaluate_ahead(given)));
         let gives_nothing = match self.survey.callee(&self.unit.calls[site]) {
             Callee::Own(_) => expr.ty.is_void(),
             Callee::BuiltIn(BuiltIn::Collective | BuiltIn::AsyncCopy) => {

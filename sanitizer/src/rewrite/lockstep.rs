@@ -115,7 +115,7 @@ impl Rewriter<'_> {
             true => "if (KERNLIT_ACTIVE) ",
             false => "",
         };
-        let mut code: String = run.iter().map(|it| self.statement(it)).collect();
+        let mut code: String = run.iter().map(|one| self.statement(one)).collect();
         if let Some(end) = self.lockstep().end_of_run.take() {
             code += &format!("{end}:;\n");
             self.lockstep().may_be_idle = true;
@@ -170,8 +170,8 @@ impl Rewriter<'_> {
         self.lockstep().may_be_idle = true;
         let (left, skips) = (self.new_name("left"), self.new_name("skips"));
         let condition = repeated.condition.as_ref();
-        let ahead: String = condition.iter().map(|it| self.hoist(it)).collect();
-        let condition = going_on(condition.map(|it| self.value(it)));
+        let ahead: String = condition.iter().map(|test| self.hoist(test)).collect();
+        let condition = going_on(condition.map(|test| self.value(test)));
         let test = format!(
             "{ahead}if (KERNLIT_ACTIVE && !({condition})) \
              {{ {left} = true; KERNLIT_ACTIVE = false; }}\n\
@@ -181,7 +181,7 @@ impl Rewriter<'_> {
             left: left.clone(),
             skips: skips.clone(),
         };
-        let body = self.leaving_by(exit, |it| it.lockstep_block(&repeated.body));
+        let body = self.leaving_by(exit, |rewriter| rewriter.lockstep_block(&repeated.body));
         let mut round = format!("bool {skips} = false;\n{body}KERNLIT_ACTIVE |= {skips};\n");
         if let Some(step) = &repeated.step {
             round += &self.hoist(step);
@@ -205,7 +205,7 @@ impl Rewriter<'_> {
         let exit = JumpTarget::Switch { left: left.clone() };
         self.lockstep().exits.push(exit);
         let (mut choices, mut code) = (String::new(), String::new());
-        let is_labelled = |it: &Stmt| matches!(it.kind, StmtKind::Labelled { .. });
+        let is_labelled = |inner: &Stmt| matches!(inner.kind, StmtKind::Labelled { .. });
         let arms = body.as_statements().chunk_by(|_, next| !is_labelled(next));
         for (number, statements) in (1..).zip(arms) {
             let first = &statements[0];

@@ -54,7 +54,7 @@ fn space_name(space: AddressSpace) -> &'static str {
 
 /// The name of the space that a pointer of this type points into.
 pub fn target_space(pointer: &Type) -> &'static str {
-    space_name(pointer.target().map(|it| it.space).unwrap_or_default())
+    space_name(pointer.target().map(|to| to.space).unwrap_or_default())
 }
 
 /// The pointer with this name, in a form that the compiler cannot know to be null.
@@ -96,7 +96,7 @@ impl Rewriter<'_> {
     /// The facts of the memory that a kernel's parameter is given.
     pub(super) fn facts_of_argument(&self, id: VariableId) -> String {
         let parameter = self.unit.variable(id);
-        let element = match parameter.ty.target().map(|it| &it.kind) {
+        let element = match parameter.ty.target().map(|target| &target.kind) {
             Some(TypeKind::Record(record)) if self.unit.records[*record].fields.is_none() => None,
             None | Some(TypeKind::Void) => None,
             Some(_) => Some(format!("sizeof(*{})", parameter.name)),

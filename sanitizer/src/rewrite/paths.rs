@@ -90,8 +90,8 @@ impl Rewriter<'_> {
 
     /// No index stands for 0.
     fn constant_index(&self, index: Option<&Expr>) -> Option<i64> {
-        index.map_or(Some(0), |it| {
-            constant::evaluate(&self.tokens[it.tokens.clone()])
+        index.map_or(Some(0), |index| {
+            constant::evaluate(&self.tokens[index.tokens.clone()])
         })
     }
 
@@ -148,7 +148,7 @@ impl Rewriter<'_> {
             true => self.path(base, access),
             false => self.pointed_to(base),
         };
-        let position = index.map_or("0".into(), |it| self.kept_value(&mut path.setup, it));
+        let position = index.map_or("0".into(), |index| self.kept_value(&mut path.setup, index));
         if base.ty.is_array() && !self.is_surely_inside(base, index) {
             if self.may_be_overrun(base) && path.origin.is_some() {
                 path.needs_object_check = true;
@@ -234,7 +234,7 @@ impl Rewriter<'_> {
 
 /// An array as a finding names it. The user would not know a subscript that a macro has expanded.
 fn as_written(array: &[Token]) -> String {
-    let Some(open) = array.iter().position(|it| it.is("[")) else {
+    let Some(open) = array.iter().position(|token| token.is("[")) else {
         return spelling(array);
     };
     let (name, subscripts) = array.split_at(open);

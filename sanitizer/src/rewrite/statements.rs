@@ -9,7 +9,7 @@ use clc::types::AddressSpace;
 
 impl Rewriter<'_> {
     pub(super) fn statements(&mut self, all: &[Stmt]) -> String {
-        all.iter().map(|it| self.statement(it)).collect()
+        all.iter().map(|one| self.statement(one)).collect()
     }
 
     pub(super) fn statement(&mut self, statement: &Stmt) -> String {
@@ -40,7 +40,7 @@ impl Rewriter<'_> {
             StmtKind::Loop(repeated) => self.plain_loop(statement, repeated),
             StmtKind::Switch { value, body } => {
                 let value = self.value(value);
-                let body = self.leaving_by(JumpTarget::OwnSwitch, |it| it.block(body));
+                let body = self.leaving_by(JumpTarget::OwnSwitch, |this| this.block(body));
                 format!("switch ({value}) {body}")
             }
             StmtKind::Labelled { label, then } => {
@@ -69,15 +69,17 @@ impl Rewriter<'_> {
     }
 
     fn plain_loop(&mut self, statement: &Stmt, repeated: &Loop) -> String {
-        let start = repeated.start.as_ref().map(|it| self.statement(it));
+        let start = repeated.start.as_ref().map(|start| self.statement(start));
         let mut condition = repeated.condition.as_ref().map(|it| self.value(it));
         // If some items left a loop with a barrier, the others would wait for them.
         if self.body.has_context && !self.survey.has_barrier(&statement.tokens) {
             condition = Some(going_on(condition));
         }
         let condition = condition.unwrap_or_default();
-        let step = repeated.step.as_ref().map(|it| self.effect(it));
-        let body = self.leaving_by(JumpTarget::OwnLoop, |it| it.block(&repeated.body));
+        let step = repeated.step.as_ref().map(|step| self.effect(step));
+        let body = self.leaving_by(JumpTarget::OwnLoop, |rewriter| {
+            rewriter.block(&repeated.body)
+        });
         if repeated.tests_last {
             return format!("do {body}while ({condition});\n");
         }
@@ -125,7 +127,7 @@ impl Rewriter<'_> {
             }
         }
         let text = self.printer.spliced(statement.tokens.clone(), splices);
-        let placings = String::from_iter(placings.iter().map(|it| format!("{it};\n")));
+        let placings = String::from_iter(placings.iter().map(|placing| format!("{placing};\n")));
         format!("{text}\n{placings}")
     }
 }

@@ -47,14 +47,14 @@ impl<'a> Survey<'a> {
         }
         let meets = |function: &Function| survey.calls_built_in(function, BuiltIn::is_meeting);
         let needs_context = |function: &Function| survey.needs_context_itself(function);
-        let with_context = survey.with_callers(|it| meets(it) || needs_context(it), |_| true);
+        let with_context = survey.with_callers(|own| meets(own) || needs_context(own), |_| true);
         let with_barriers = survey.with_callers(meets, |_| true);
         survey.barrier_calls = survey.meetings_through(&with_barriers);
         survey.with_context = with_context;
         if checks.contains(Check::Barriers) {
-            let is_irregular = |it: &&Function| survey.irregularity(it).is_some();
+            let is_irregular = |function: &&Function| survey.irregularity(function).is_some();
             let irregular = survey.defined().filter(is_irregular);
-            let irregular: HashSet<&str> = irregular.map(|it| &*it.name).collect();
+            let irregular: HashSet<&str> = irregular.map(|function| &*function.name).collect();
             let meets = |function: &Function| survey.calls_built_in(function, BuiltIn::is_meeting);
             survey.in_lockstep = survey.with_callers(meets, |name| !irregular.contains(name));
             survey.meetings = survey.meetings_through(&survey.in_lockstep);
@@ -63,7 +63,7 @@ impl<'a> Survey<'a> {
     }
 
     fn defined(&self) -> impl Iterator<Item = &'a Function> + use<'a> {
-        self.unit.functions.iter().filter(|it| it.body.is_some())
+        self.unit.functions.iter().filter(|own| own.body.is_some())
     }
 
     /// The names of the functions that are `chosen`, and of those that call them, directly or not.
@@ -79,8 +79,8 @@ impl<'a> Survey<'a> {
                 callers.entry(&call.name).or_default().push(&function.name);
             }
         }
-        let chosen = self.defined().filter(|it| chosen(it));
-        let mut waiting: Vec<&'a str> = chosen.map(|it| &*it.name).collect();
+        let chosen = self.defined().filter(|function| chosen(function));
+        let mut waiting: Vec<&'a str> = chosen.map(|function| &*function.name).collect();
         let mut found = HashSet::new();
         while let Some(name) = waiting.pop() {
             if eligible(name) && found.insert(name) {
@@ -96,14 +96,14 @@ impl<'a> Survey<'a> {
             Callee::BuiltIn(built_in) => built_in.is_meeting(),
         };
         let calls = self.unit.calls.iter();
-        calls.filter(meets).map(|it| it.at).collect()
+        calls.filter(meets).map(|call| call.at).collect()
     }
 
     fn needs_context_itself(&self, function: &Function) -> bool {
         let mut parameters = function.signature.parameters.iter();
         function.is_kernel
             || function.touches_memory
-            || self.calls_built_in(function, |it| it == BuiltIn::SubGroupBarrier)
+            || self.calls_built_in(function, |own| own == BuiltIn::SubGroupBarrier)
             || function.signature.result.has_origin()
             || parameters.any(|id| self.unit.variable(*id).ty.has_origin())
     }
@@ -112,14 +112,14 @@ impl<'a> Survey<'a> {
     /// are in order as far as that goes.
     fn calls_in(&self, function: &Function) -> &'a [CallSite] {
         let calls = &self.unit.calls;
-        let first = calls.partition_point(|it| it.at < function.tokens.start);
-        let end = calls.partition_point(|it| it.at < function.tokens.end);
+        let first = calls.partition_point(|call| call.at < function.tokens.start);
+        let end = calls.partition_point(|call| call.at < function.tokens.end);
         calls.get(first..end).unwrap_or_default()
     }
 
     pub fn calls_built_in(&self, function: &Function, is_meant: impl Fn(BuiltIn) -> bool) -> bool {
         let mut calls = self.calls_in(function).iter();
-        calls.any(|call| matches!(self.callee(call), Callee::BuiltIn(it) if is_meant(it)))
+        calls.any(|call| matches!(self.callee(call), Callee::BuiltIn(own) if is_meant(own)))
     }
 
     /// Among overloads, any will do that has its pointers where the call has. A program may also

@@ -18,7 +18,7 @@ impl Rewriter<'_> {
             kind if kind.is_constant_leaf() => self.plain(expr),
             ExprKind::Parenthesized(_) => self.with_values(expr),
             ExprKind::Compound(values) => {
-                let parts = values.iter().map(|it| (it, self.stored(it))).collect();
+                let parts = values.iter().map(|one| (one, self.stored(one))).collect();
                 self.with_parts(expr, parts)
             }
             _ if expr.ty.is_array() => self.located(expr).code,
@@ -52,7 +52,7 @@ impl Rewriter<'_> {
     /// `expr` with each of its operands rewritten for its value.
     pub(super) fn with_values(&mut self, expr: &Expr) -> String {
         let operands = expr.operands().into_iter();
-        let parts = operands.map(|it| (it, self.value(it))).collect();
+        let parts = operands.map(|part| (part, self.value(part))).collect();
         self.with_parts(expr, parts)
     }
 

@@ -176,7 +176,7 @@ pub struct StateLayout {
 
 impl StateLayout {
     pub fn new(map: &ProgramMap, has_64_bit_atomics: bool) -> Self {
-        let arguments = map.kernels.iter().map(|it| it.parameters.len()).max();
+        let arguments = map.kernels.iter().map(|own| own.parameters.len()).max();
         let slots = map.sites.len() as u64 * FAULT_KINDS;
         let counts = HEADER_WORDS + arguments.unwrap_or(0) as u64 * ARGUMENT_WORDS;
         let (log, log_room) = (counts + slots.div_ceil(2), slots.min(MOST_RECORDS));
