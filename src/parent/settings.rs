@@ -124,8 +124,9 @@ impl Settings {
         let options = flags.clone().over(unflagged.clone());
         let terms_of = |options| Terms::new(options, &file.build.options);
         let mut terms = terms_of(&options);
-        let changes = terms.changes(&terms_of(&flags), &terms_of(&variables));
-        let mut repeat_flags = terms.flags_beyond(&terms_of(&unflagged));
+        let flagged = terms_of(&flags);
+        let changes = terms.changes(&flagged, &terms_of(&variables));
+        let mut repeat_flags = terms.repeat_flags(&flagged, &terms_of(&unflagged));
         if let Some(path) = config_path {
             repeat_flags.extend(["--config".into(), path.to_string_lossy().into()]);
         }

@@ -163,10 +163,10 @@ fn a_wild_write_is_not_carried_out() {
     assert_eq!(ran.workers_started(), 1);
 }
 
-/// A finding gives the line of the file, so only the plain kernel obeys `#line`.
+/// The compiler evaluates this built-in, and the instrumented program has other lines.
 #[test]
 fn only_the_plain_kernel_can_pass_a_case() {
-    let source = "#line 100\nkernel void k(global int *out) { *out = __LINE__ == 100; }";
+    let source = "#line 100\nkernel void k(global int *out) { *out = __builtin_LINE() == 100; }";
     let header = "[test]\narg_out: out buffer int[1] 0\n[test]\narg_out: out buffer int[1] 1";
     Project::new().run(header, source, "--sanitize").expect(&[
         (Fail, "expected 0, got 1"),

@@ -6,8 +6,9 @@ use crate::parent::config::sanitize::SanitizeChoice;
 use crate::parent::config::values::OclgrindChoice;
 
 impl Terms {
-    /// The flags that give these terms, where the file and the variables give the `unflagged` ones.
-    pub fn flags_beyond(&self, unflagged: &Terms) -> Vec<String> {
+    /// The flags that gave these terms. Flags alone give the `flagged` ones, and the file and the
+    /// variables alone give the `unflagged` ones.
+    pub fn repeat_flags(&self, flagged: &Terms, unflagged: &Terms) -> Vec<String> {
         let Terms {
             goal: _,               // It chooses the command.
             selection: _,          // The command selects its one result.
@@ -24,18 +25,22 @@ impl Terms {
             retries: _, // They could only hide the failure.
             allowed: _, // Only a failure is repeated, and a warning makes none.
         } = self;
+        // A flag either sets a term, or takes back what the file sets.
+        let is_flagged = |differ: fn(&Terms, &Terms) -> bool| {
+            differ(flagged, &Terms::default()) || differ(self, unflagged)
+        };
         let switch = |flag: &str, is_on| format!("{flag}{}", if is_on { "" } else { "=false" });
         let mut words = build_flags.words();
-        if *oclgrind != unflagged.oclgrind {
+        if is_flagged(|a, b| a.oclgrind != b.oclgrind) {
             words.push(OclgrindChoice(*oclgrind).flag().into());
         }
-        if *sanitize != unflagged.sanitize {
+        if is_flagged(|a, b| a.sanitize != b.sanitize) {
             words.push(SanitizeChoice(*sanitize).flag());
         }
-        if *ignores_device_lists != unflagged.ignores_device_lists {
+        if is_flagged(|a, b| a.ignores_device_lists != b.ignores_device_lists) {
             words.push(switch("--ignore-device-lists", *ignores_device_lists));
         }
-        if *guards != unflagged.guards {
+        if is_flagged(|a, b| a.guards != b.guards) {
             words.push(switch("--no-guards", *guards == Guards::Off));
         }
         if sizes.unset_local == UnsetLocalSize::One
@@ -43,10 +48,10 @@ impl Terms {
         {
             words.push("--sweep=false".into());
         }
-        if *rounds != unflagged.rounds {
+        if is_flagged(|a, b| a.rounds != b.rounds) {
             words.extend(["--rounds".into(), rounds.count().to_string()]);
         }
-        if *timeout != unflagged.timeout {
+        if is_flagged(|a, b| a.timeout != b.timeout) {
             let limit = humantime::format_duration(*timeout);
             words.extend(["--timeout".into(), limit.to_string()]);
         }
