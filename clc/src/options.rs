@@ -71,6 +71,11 @@ impl<'a> Options<'a> {
         flags.map(|option| option.name)
     }
 
+    /// Those of them that start with `-cl-`.
+    pub fn standard_flags(&self) -> impl Iterator<Item = &'a str> {
+        self.flags().filter(|flag| flag.starts_with("-cl-"))
+    }
+
     pub fn has(&self, wanted: &str) -> bool {
         self.flags().any(|flag| flag == wanted)
     }

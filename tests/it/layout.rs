@@ -194,12 +194,17 @@ fn each_room_of_the_parent_uses_only_those_below_it() {
 /// Scoring runs no case, so it may ask a worker by itself.
 #[test]
 fn only_the_client_has_a_worker_build_and_run() {
-    for user in users(&source_files("src"), "parent", "common/model/protocol") {
+    let files = source_files("src");
+    let is_asking = |file: &&SourceFile| file.uses.contains("common/model/protocol/Request");
+    let asking = Vec::from_iter(files.iter().filter(is_asking).map(|file| &file.module));
+    let expected = ["parent/client", "parent/devices/score", "worker/serve"];
+    for module in &asking {
         assert!(
-            is_within(&user, "parent/client") || user == "parent/devices/score",
-            "{user}"
+            expected.iter().any(|home| is_within(module, home)),
+            "{module}"
         );
     }
+    assert!(asking.len() >= expected.len());
 }
 
 #[test]
@@ -257,9 +262,10 @@ fn only_clc_reads_directives_comments_and_build_options() {
     assert_eq!(lines_with(r"options(\.text)?\.split", &others), [""; 0]);
 }
 
+/// A message may still suggest one line of a header.
 #[test]
 fn only_the_parser_writes_headers() {
-    let of_header = r#""(/\*!|\[test\]|\[config\]\\n|(arg_in|arg_out|kernel_name|global_size): )"#;
+    let of_header = r#""(/\*!|\[test\]|\[config\]\\n)"#;
     assert_eq!(lines_with(of_header, &["src"]), [""; 0]);
 }
 

@@ -124,7 +124,7 @@ fn joined(mut parts: Vec<Program>, link_options: &str) -> Result<Program, Loss> 
     }
     // Of the linker's options, those about mathematics are a compiler's too.
     let link_options = Options::new(link_options);
-    options.extend(link_options.flags().filter(|flag| flag.starts_with("-cl-")));
+    options.extend(link_options.standard_flags());
     Ok(Program {
         code: Code::Source(units),
         options: options.join(" ").trim().into(),

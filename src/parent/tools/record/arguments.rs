@@ -1,6 +1,6 @@
 //! Turns one recorded launch into the arguments of a case.
 
-use super::case::{Case, CaseArgument, Given, MemoryUse, Shared};
+use super::case::{CaseArgument, Given, MemoryUse, RecordedCase, Shared};
 use super::memory::{self, MemoryRange};
 use super::obstacle::Obstacle;
 use super::output::Output;
@@ -21,7 +21,7 @@ struct Recorded<'a> {
     data: RecordedData,
 }
 
-impl Case {
+impl RecordedCase {
     /// The error says why no case can ever be made of it.
     pub fn new(
         recorded: &RecordedLaunch,
@@ -36,7 +36,7 @@ impl Case {
         }
         let plain = |parameter| types.description.without_typedef(parameter);
         let parameters = Vec::from_iter(kernel.parameters.iter().map(plain));
-        let mut case = Case {
+        let mut case = RecordedCase {
             kernel: launch.kernel.clone(),
             number: launch.number,
             range: launch.range.clone(),

@@ -6,7 +6,7 @@ use super::values::{Element, Values};
 use kernlit_parser::DataForm;
 use kernlit_recorder::ledger::Range;
 
-pub struct Case {
+pub struct RecordedCase {
     pub kernel: String,
     pub number: u64,
     pub range: Range,
@@ -53,7 +53,7 @@ pub struct MemoryUse {
     pub output: Output,
 }
 
-impl Case {
+impl RecordedCase {
     /// Each buffer and image, after its target.
     pub fn named_memories(&self) -> impl Iterator<Item = (&str, &MemoryUse)> {
         let arguments = self.arguments.iter();

@@ -3,7 +3,7 @@
 //! A case is kept only if its final text has passed a replay, or if the replay shows a fault of the
 //! kernel's own. A launch that never ended is the exception, since it may take the machine down.
 
-use super::case::Case;
+use super::case::RecordedCase;
 use super::obstacle::Obstacle;
 use super::program::StoredProgram;
 use super::proving::{Fate, Prover};
@@ -131,7 +131,7 @@ impl<'a> Maker<'a> {
     }
 
     /// The cases that are to be kept, in their order.
-    fn cases_of(&mut self, launches: &[RecordedLaunch]) -> Result<Vec<Case>, Obstacle> {
+    fn cases_of(&mut self, launches: &[RecordedLaunch]) -> Result<Vec<RecordedCase>, Obstacle> {
         let description = self.describe()?;
         let (mut finished, mut cases, mut unfinished) = (Vec::new(), Vec::new(), Vec::new());
         for recorded in launches {
@@ -189,7 +189,7 @@ impl<'a> Maker<'a> {
         recorded: &RecordedLaunch,
         description: &Description,
         typing: Typing,
-    ) -> Result<Result<Case, Obstacle>, Obstacle> {
+    ) -> Result<Result<RecordedCase, Obstacle>, Obstacle> {
         let name = &recorded.launch.kernel;
         let Some(kernel) = description.kernels.iter().find(|own| own.name == *name) else {
             return Ok(Err(Obstacle::NoKernel));
@@ -202,7 +202,7 @@ impl<'a> Maker<'a> {
             typing,
         };
         let data = recorded.data(self.spool).map_err(Obstacle::Unreadable)?;
-        let case = match Case::new(recorded, data, kernel, &types, self.is_exact) {
+        let case = match RecordedCase::new(recorded, data, kernel, &types, self.is_exact) {
             Ok(case) => case,
             Err(reason) => return Ok(Err(reason)),
         };
@@ -220,7 +220,7 @@ impl<'a> Maker<'a> {
         description: &Description,
         typing: Typing,
         note: &str,
-    ) -> Result<Option<Case>, Obstacle> {
+    ) -> Result<Option<RecordedCase>, Obstacle> {
         let Ok(mut case) = self.case_of(recorded, description, typing)? else {
             return Ok(None);
         };
@@ -230,7 +230,7 @@ impl<'a> Maker<'a> {
     }
 
     /// The case with its notes, or `None` if it is omitted.
-    fn settled(&mut self, mut case: Case, fate: Fate) -> Option<Case> {
+    fn settled(&mut self, mut case: RecordedCase, fate: Fate) -> Option<RecordedCase> {
         let reason = match fate {
             Fate::Passes => return self.noted(case),
             Fate::Faulty(words) | Fate::ReadsUnset(words) => {
@@ -253,7 +253,7 @@ impl<'a> Maker<'a> {
     }
 
     /// Adds the notes on a case that passes. It is `None` if that pass would mean nothing.
-    fn noted(&mut self, mut case: Case) -> Option<Case> {
+    fn noted(&mut self, mut case: RecordedCase) -> Option<RecordedCase> {
         let varying = case.notes_on_varying();
         if !case.outputs().any(|output| output.checks_a_change()) {
             if !varying.is_empty() {
@@ -288,7 +288,7 @@ impl<'a> Maker<'a> {
 }
 
 /// For a launch that never ended.
-fn not_replayed(mut case: Case) -> Case {
+fn not_replayed(mut case: RecordedCase) -> RecordedCase {
     unset::take_zeros_away(&mut case);
     let note =
         |why| format!("this launch has `?` for its outputs and was not replayed, since {why}");

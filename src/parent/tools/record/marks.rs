@@ -1,6 +1,6 @@
 //! Finds, from replays, which components of an output vary and which the launch did not touch.
 
-use super::case::{Case, Given};
+use super::case::{Given, RecordedCase};
 use super::output::{Output, Treatment};
 use super::tolerance::Slack;
 use super::values::Values;
@@ -19,14 +19,14 @@ fn is_in_doubt(output: &Output, index: usize) -> bool {
     (has_slack || output.is_unset(index)) && !output.is_changed(index)
 }
 
-pub fn has_doubts(case: &Case) -> bool {
+pub fn has_doubts(case: &RecordedCase) -> bool {
     case.outputs()
         .any(|output| output.indices().any(|at| is_in_doubt(output, at)))
 }
 
 /// Flips the lowest bit of each input that is in doubt, or flips it back. A replay that leaves the
 /// flipped value in place has not touched the component.
-pub fn toggle_probes(case: &mut Case) {
+pub fn toggle_probes(case: &mut RecordedCase) {
     let mut flipped = BTreeSet::new();
     for argument in &mut case.arguments {
         let Given::Memory(memory) = &mut argument.given else {
@@ -55,7 +55,7 @@ pub fn toggle_probes(case: &mut Case) {
 
 /// `replayed` is what the case left while its probes were in. Without it, all doubts count as
 /// untouched, which is the stricter reading.
-pub fn mark_untouched(case: &mut Case, replayed: Option<&SavedOutputs>) {
+pub fn mark_untouched(case: &mut RecordedCase, replayed: Option<&SavedOutputs>) {
     for (index, output) in case.outputs_mut() {
         if output.slack == Slack::None && output.unset.is_empty() {
             continue;
@@ -85,7 +85,7 @@ fn values_of(bytes: &[u8], like: &Output) -> Values {
 
 /// Clears each expected value that came of memory outside the test, and notes that. A kernel that
 /// reads out of bounds, or local memory that it never set, may have copied the host's data there.
-pub fn clear_strays(case: &mut Case, replayed: &SavedOutputs) {
+pub fn clear_strays(case: &mut RecordedCase, replayed: &SavedOutputs) {
     let mut has_cleared = false;
     for (index, output) in case.outputs_mut() {
         let Some(saved) = replayed.of(0, index) else {
@@ -107,7 +107,7 @@ pub fn clear_strays(case: &mut Case, replayed: &SavedOutputs) {
 }
 
 /// Marks what differs between the replays, and says whether anything does.
-pub fn mark_varying(case: &mut Case, replayed: &SavedOutputs) -> bool {
+pub fn mark_varying(case: &mut RecordedCase, replayed: &SavedOutputs) -> bool {
     let mut has_varied = false;
     for (index, output) in case.outputs_mut() {
         let saved = replayed.of(0, index).filter(|it| it.varies.contains(&true));

@@ -2,7 +2,7 @@
 //!
 //! The cases share one test, since each new text may cost a build.
 
-use super::case::Case;
+use super::case::RecordedCase;
 use super::obstacle::Obstacle;
 use super::program::StoredProgram;
 use super::replay::Replayer;
@@ -38,7 +38,7 @@ pub struct Prover<'a> {
 
 impl Prover<'_> {
     /// The fate of each case, which is left in its final form.
-    pub fn prove(&mut self, cases: &mut [Case]) -> Result<Vec<Fate>, Obstacle> {
+    pub fn prove(&mut self, cases: &mut [RecordedCase]) -> Result<Vec<Fate>, Obstacle> {
         if cases.is_empty() {
             return Ok(Vec::new());
         }
@@ -56,13 +56,13 @@ impl Prover<'_> {
         Ok(fates)
     }
 
-    pub fn load(&mut self, cases: &[Case]) -> Result<text::WrittenTest, Obstacle> {
+    pub fn load(&mut self, cases: &[RecordedCase]) -> Result<text::WrittenTest, Obstacle> {
         let test = text::write(self.program, self.device, cases, self.store)?;
         self.replayer.load(&test.text)?;
         Ok(test)
     }
 
-    fn find_untouched(&mut self, cases: &mut [Case]) -> Result<(), Obstacle> {
+    fn find_untouched(&mut self, cases: &mut [RecordedCase]) -> Result<(), Obstacle> {
         let doubtful = Vec::from_iter((0..cases.len()).filter(|&at| marks::has_doubts(&cases[at])));
         if doubtful.is_empty() {
             return Ok(());
@@ -78,7 +78,7 @@ impl Prover<'_> {
         Ok(())
     }
 
-    fn replay_with_zeros(&mut self, cases: &mut [Case]) -> Result<Vec<Fate>, Obstacle> {
+    fn replay_with_zeros(&mut self, cases: &mut [RecordedCase]) -> Result<Vec<Fate>, Obstacle> {
         let mut fates = Vec::from_iter(cases.iter().map(|_| None));
         for attempt in 1..=MAX_ATTEMPTS {
             if fates.iter().all(Option::is_some) {
@@ -95,7 +95,7 @@ impl Prover<'_> {
     }
 
     /// `None` if the case has got more marks, and needs another attempt.
-    fn attempt(&mut self, case: &mut Case, at: usize, is_last: bool) -> Option<Fate> {
+    fn attempt(&mut self, case: &mut RecordedCase, at: usize, is_last: bool) -> Option<Fate> {
         let fate = self.judge(at);
         match fate {
             Fate::Faulty(_) => {
@@ -115,7 +115,7 @@ impl Prover<'_> {
     }
 
     /// For a case that has passed with the zeros.
-    fn replay_without_zeros(&mut self, case: &Case, at: usize) -> Fate {
+    fn replay_without_zeros(&mut self, case: &RecordedCase, at: usize) -> Fate {
         match self.judge(at) {
             Fate::Faulty(words) => Fate::ReadsUnset(words),
             Fate::Differs(words) => Fate::ReadsUnset(format!(

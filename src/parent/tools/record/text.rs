@@ -1,6 +1,6 @@
 //! Writes recorded cases as a test file.
 
-use super::case::{Case, CaseArgument, Given, MemoryUse};
+use super::case::{CaseArgument, Given, MemoryUse, RecordedCase};
 use super::obstacle::Obstacle;
 use super::output::OutputNames;
 use super::program::StoredProgram;
@@ -29,7 +29,7 @@ struct Draft<'a> {
 pub fn write(
     program: &StoredProgram,
     device: &str,
-    cases: &[Case],
+    cases: &[RecordedCase],
     store: &Store,
 ) -> Result<WrittenTest, Obstacle> {
     let mut header = HeaderWriter::default();
@@ -49,7 +49,8 @@ pub fn write(
     for (at, case) in cases.iter().enumerate() {
         let mut name = format!("{}, launch {}", case.kernel, case.number);
         // Each process counts its own launches.
-        let is_alike = |other: &&Case| other.kernel == case.kernel && other.number == case.number;
+        let is_alike =
+            |other: &&RecordedCase| other.kernel == case.kernel && other.number == case.number;
         if let earlier @ 1.. = cases[..at].iter().filter(is_alike).count() {
             name += &format!(" of process {}", earlier + 1);
         }
@@ -60,12 +61,12 @@ pub fn write(
 }
 
 /// The rest of `[config]`, and the structs.
-fn add_needs(header: &mut HeaderWriter, cases: &[Case]) {
-    let mut memories = cases.iter().flat_map(Case::memories);
+fn add_needs(header: &mut HeaderWriter, cases: &[RecordedCase]) {
+    let mut memories = cases.iter().flat_map(RecordedCase::memories);
     if memories.any(|memory| memory.is_image) {
         header.entry(HeaderKey::NeedImageSupport, true);
     }
-    let elements = || cases.iter().flat_map(Case::elements);
+    let elements = || cases.iter().flat_map(RecordedCase::elements);
     let mut scalars = elements().flat_map(|element| element.layout.scalars());
     if scalars.any(|scalar| scalar == Scalar::Double) {
         header.entry(HeaderKey::RequireDeviceExtensions, "cl_khr_fp64");
@@ -84,7 +85,7 @@ fn add_needs(header: &mut HeaderWriter, cases: &[Case]) {
 }
 
 impl Draft<'_> {
-    fn add(&mut self, name: &str, case: &Case) -> io::Result<()> {
+    fn add(&mut self, name: &str, case: &RecordedCase) -> io::Result<()> {
         self.header.section(HeaderSection::Test);
         self.header.name(name);
         for note in &case.notes {
@@ -113,7 +114,12 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn add_memory(&mut self, case: &Case, target: &str, memory: &MemoryUse) -> io::Result<()> {
+    fn add_memory(
+        &mut self,
+        case: &RecordedCase,
+        target: &str,
+        memory: &MemoryUse,
+    ) -> io::Result<()> {
         let stem = match target.starts_with(|c: char| c.is_ascii_digit()) {
             true => format!("arg{target}"),
             false => target.into(),
@@ -162,7 +168,7 @@ impl Draft<'_> {
 }
 
 /// The kinds of warning that the case draws for what is meant.
-fn allowed_warnings(case: &Case) -> Vec<&'static str> {
+fn allowed_warnings(case: &RecordedCase) -> Vec<&'static str> {
     let mut kinds = Vec::new();
     // The `i` of a formula is the built-in one.
     if case.has_parameter("i") && case.outputs().any(|output| !output.marks.is_empty()) {

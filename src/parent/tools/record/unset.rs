@@ -3,19 +3,19 @@
 //! The recorder has cleared such memory, and the first replays have those zeros as inputs. But zeros
 //! are just what a kernel needs that adds into its output, so the finished test has none.
 
-use super::case::{Case, Given, MemoryUse};
+use super::case::{Given, MemoryUse, RecordedCase};
 use kernlit_recorder::ledger::Bytes;
 
 /// Stands in each unset byte of a buffer that was set in part. Any number made of it is large.
 const STRAY: u8 = 0x71;
 
-pub fn has_any(case: &Case) -> bool {
+pub fn has_any(case: &RecordedCase) -> bool {
     case.memories()
         .any(|memory| !memory.output.unset.is_empty())
 }
 
 /// The names of the arguments that have stray bytes, once the zeros are taken away.
-pub fn with_strays(case: &Case) -> Vec<String> {
+pub fn with_strays(case: &RecordedCase) -> Vec<String> {
     let has_strays = |memory: &MemoryUse| {
         !memory.output.unset.is_empty() && (memory.output.has_data || memory.shared.is_some())
     };
@@ -27,7 +27,7 @@ pub fn with_strays(case: &Case) -> Vec<String> {
 
 /// Takes the zeros away. Memory that was never set gets no data, and so the fill of each round. A
 /// header cannot leave a part of an input open, so an unset part gets stray bytes.
-pub fn take_zeros_away(case: &mut Case) {
+pub fn take_zeros_away(case: &mut RecordedCase) {
     for shared in &mut case.shared {
         shared.has_data = false;
     }
