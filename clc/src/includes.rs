@@ -4,7 +4,7 @@
 
 use crate::options::Options;
 use crate::scan;
-use crate::token::spelling;
+use crate::token::{joined_lines, spelling};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -53,8 +53,10 @@ impl Include {
 #[derive(Debug, Default)]
 pub struct Includes {
     pub named: BTreeSet<Include>,
-    /// Whether a macro gives a name, as in `#include KERNEL`.
+    /// Whether a macro gives a name, as in `#include KERNEL` or `__has_include(KERNEL)`.
     pub has_computed_name: bool,
+    /// Whether such a file is read, and not only looked for.
+    pub reads_computed_name: bool,
     /// The words with an extension, which a macro may turn into such a name.
     pub guessed: BTreeSet<Include>,
 }
@@ -79,7 +81,10 @@ impl Includes {
                 };
                 match Include::parse(&spelling(operand)) {
                     Some(include) => drop(self.named.insert(include)),
-                    None => self.has_computed_name = true,
+                    None => {
+                        self.has_computed_name = true;
+                        self.reads_computed_name |= at == 0;
+                    }
                 }
             }
         }
@@ -87,6 +92,17 @@ impl Includes {
             for directive in scan::directives(source, &["include", "define"]) {
                 self.add_guesses(&spelling(&directive));
             }
+        }
+    }
+
+    /// Also adds what only looks like an include: in a comment, in a C++ raw string, or behind a
+    /// trigraph. It is for those who lose nothing by a file too many, and much by one too few.
+    pub fn add_source_generously(&mut self, source: &str) {
+        self.add_source(source);
+        if scan::may_hold(source, &DIRECTIVES) {
+            let joined = joined_lines(source).replace("??=", "#").replace("%:", "#");
+            // This ends any comment or string before each `#`.
+            self.add_source(&joined.replace('#', "*/\n#"));
         }
     }
 

@@ -115,9 +115,10 @@ pub fn tokenize(source: &str) -> Vec<Token> {
 pub fn tokens(source: &str, file: u32) -> impl Iterator<Item = Token> + use<> {
     let (text, line_starts) = with_continued_lines_joined(source);
     let (mut at, mut line, mut texts) = (0, 0, FxHashSet::default());
+    let mut message_end = 0;
     std::iter::from_fn(move || {
         let (mut follows_space, mut starts_line) = (false, at == 0);
-        while let Some(length) = length_of_space(&text[at..]) {
+        while let Some(length) = length_of_space(&text[at..], at < message_end) {
             starts_line |= text[at..].starts_with('\n');
             follows_space = true;
             at += length;
@@ -145,6 +146,9 @@ pub fn tokens(source: &str, file: u32) -> impl Iterator<Item = Token> + use<> {
             line: line as u32,
         };
         at += length;
+        if starts_line && token_text == "#" {
+            message_end = at + length_of_message(&text[at..]);
+        }
         Some(Token {
             kind,
             text: match kind {
@@ -239,11 +243,22 @@ fn length_of_comment(text: &str) -> Option<usize> {
 }
 
 /// The length of the comment or the white space character that `text` starts with.
-fn length_of_space(text: &str) -> Option<usize> {
-    let space = text.chars().next().filter(|first| first.is_whitespace());
-    space
-        .map(char::len_utf8)
-        .or_else(|| length_of_comment(text))
+fn length_of_space(text: &str, is_in_message: bool) -> Option<usize> {
+    match text.chars().next()? {
+        space if space.is_whitespace() || space == '\0' => Some(space.len_utf8()),
+        _ if is_in_message => None,
+        _ => length_of_comment(text),
+    }
+}
+
+/// The length of what follows a `#`, if that is a message for people. No comment starts in one.
+fn length_of_message(directive: &str) -> usize {
+    let line = directive.lines().next().unwrap_or_default();
+    let mut words = line.split_whitespace();
+    match (words.next(), words.next()) {
+        (Some("warning" | "error"), _) | (Some("pragma"), Some("mark")) => line.len(),
+        _ => 0,
+    }
 }
 
 fn is_in_word(c: char) -> bool {
@@ -264,6 +279,8 @@ fn first_token(text: &str) -> (TokenKind, usize) {
     match (first, length_of_quoted(text)) {
         ('"', Ok(length)) => return (TokenKind::String, length),
         ('\'', Ok(length)) => return (TokenKind::Character, length),
+        // As for a compiler, a quote that is not closed takes the rest of its line.
+        ('"' | '\'', Err(length)) => return (TokenKind::Punctuator, length),
         // No long punctuator has any other second character.
         _ if !text[first.len_utf8()..]
             .starts_with(['=', '<', '>', '+', '-', '&', '|', '#', '.']) =>

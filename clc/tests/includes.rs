@@ -25,6 +25,10 @@ fn an_include_is_found_however_it_is_written() {
         "#if X && __has_include(\"a b.h\")",
         "%:include \"a b.h\"",
         "#import \"a b.h\"",
+        "#warning see lib/*.h\n#include \"a b.h\"",
+        "# pragma mark lib/*.h\n#include \"a b.h\"",
+        "#if 0\ndon't /* x\n#endif\n#include \"a b.h\"",
+        "\0#include \"a b.h\"",
     ] {
         let includes = Includes::in_source(source);
         assert_eq!(names(&includes.named), ["a b.h"], "{source:?}");
@@ -67,4 +71,26 @@ fn only_a_quoted_name_is_looked_for_beside_the_including_file() {
     };
     assert_eq!(folders("\"a.h\""), [own, &searched[0]]);
     assert_eq!(folders("<a.h>"), [&searched[0]]);
+}
+
+#[test]
+fn a_generous_search_is_misled_by_no_comment_and_no_string() {
+    for source in [
+        "auto a = R\"(\n x/*y\n)\";\nauto b = R\"(\n#define S \"ERROR\"\n#include \"a.h\"\n)\";",
+        "auto b = R\"(#include \"a.h\"\n)\";",
+        "#if 0\n#include <x/*.h>\n#endif\n#include \"a.h\"",
+        "??=include \"a.h\"",
+        "# /* one\n two */ include \"a.h\"",
+    ] {
+        let mut includes = Includes::default();
+        includes.add_source_generously(source);
+        assert!(names(&includes.named).contains(&"a.h"), "{source:?}");
+    }
+}
+
+#[test]
+fn a_macro_that_looks_for_a_file_reads_none() {
+    let includes = Includes::in_source("#define HAS(x) __has_include(x)");
+    assert!(includes.has_computed_name && !includes.reads_computed_name);
+    assert!(Includes::in_source("#include NAME").reads_computed_name);
 }

@@ -274,6 +274,20 @@ fn an_include_counts_however_it_is_reached() {
 }
 
 #[test]
+fn what_looks_like_the_start_of_a_comment_hides_no_include() {
+    let kernel = "#include \"v.h\"\nkernel void k(global int *o) { *o = VALUE; }";
+    let header = "[test]\narg_out: 0 buffer int[1] 1";
+    for before in ["#warning see lib/*.h", "#if 0\ndon't /* x\n#endif"] {
+        let project = Project::new();
+        project.write("a.cl", test_file(header, &format!("{before}\n{kernel}")));
+        for (value, status) in [(1, Pass), (2, Fail)] {
+            project.write("v.h", format!("#define VALUE {value}"));
+            assert_eq!(project.reported(RESUME).statuses(), [status]);
+        }
+    }
+}
+
+#[test]
 fn a_result_is_not_kept_if_a_file_changed_while_the_run_went_on() {
     let project = project_with_an_include();
     project.write("0.cl", moody(&[Hang]));

@@ -71,7 +71,7 @@ struct Search {
 impl Search {
     /// `beside` is the folder of the file that has the `includes`, if a file does.
     fn follow(&mut self, includes: &Includes, beside: Option<&Path>) {
-        self.may_reach_outside |= includes.has_computed_name;
+        self.may_reach_outside |= includes.reads_computed_name;
         for include in &includes.named {
             match include.name.starts_with('/') {
                 true => self.may_reach_outside = true,

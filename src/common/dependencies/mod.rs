@@ -71,7 +71,9 @@ impl Mentions {
                     _ => (test.kind == FileKind::Source).then_some(0),
                 });
         if let Some(start) = own_code {
-            mentions.includes.add_source(&parsed.source.text()[start..]);
+            mentions
+                .includes
+                .add_source_generously(&parsed.source.text()[start..]);
         }
         for variant in &parsed.file.variants {
             mentions.add_build(&variant.config, folder, home);
@@ -104,8 +106,7 @@ impl Mentions {
             search: vec![folder.into()],
             ..Default::default()
         };
-        // What looks like the start of a comment in a broken header must hide nothing.
-        mentions.includes.add_source(&text.replace("/*", ""));
+        mentions.includes.add_source_generously(&text);
         for line in text
             .lines()
             .filter(|line| line.contains("file") || line.contains("sources"))
@@ -210,12 +211,8 @@ impl Scanner {
         let scan = |path: &PathBuf| {
             // A file that cannot be read fails the build, so what it includes does not matter.
             let bytes = files::read(path).unwrap_or_default();
-            let text = text_of(&bytes);
-            let mut includes = Includes::in_source(&text);
-            // The code in a C++ raw string may start in the middle of a line.
-            for string in text.split("R\"").skip(1) {
-                includes.add_source(string.split_once('(').unwrap_or_default().1);
-            }
+            let mut includes = Includes::default();
+            includes.add_source_generously(&text_of(&bytes));
             Rc::new(includes)
         };
         let entry = self.by_real_path.entry(real_path);
