@@ -208,3 +208,17 @@ fn names_and_options_that_mean_something_in_a_header_stay_text() {
         .expect(0, "2 pass");
     assert_contains(&project.read("k_test.cl"), "arg_out: größe buffer uint");
 }
+
+#[test]
+fn a_pointer_to_an_array_gets_a_test_that_can_be_blessed() {
+    let source = "kernel void k(global float (*m)[3], global const short (*n)[2][2], global int *o) \
+        { int i = get_global_id(0); m[i][1] = 1; o[i] = n[i][1][1]; }";
+    let project = Project::new();
+    project
+        .write("a.cl", source)
+        .kernlit("new a.cl")
+        .expect(0, "1 case");
+    project
+        .kernlit("run --sanitize --bless a_test.cl")
+        .expect(0, "1 pass");
+}

@@ -63,6 +63,8 @@ pub struct Maker<'a> {
     replayer: Replayer,
     is_exact: bool,
     program: StoredProgram,
+    /// The tokens of its text.
+    source: Body,
     device: String,
     /// Whether the replays have the application's own device and driver.
     is_at_home: bool,
@@ -71,13 +73,14 @@ pub struct Maker<'a> {
 
 impl<'a> Maker<'a> {
     pub fn new(spool: &'a Spool, store: &'a Store, replayer: Replayer, is_exact: bool) -> Self {
-        let (program, device, is_at_home, made) = Default::default();
+        let (program, source, device, is_at_home, made) = Default::default();
         Maker {
             spool,
             store,
             replayer,
             is_exact,
             program,
+            source,
             device,
             is_at_home,
             made,
@@ -107,6 +110,7 @@ impl<'a> Maker<'a> {
         self.is_at_home = self.replayer.is_device_of(first);
         self.device.clone_from(&first.device);
         self.program = StoredProgram::write(&first.program, &name, self.spool, self.store)?;
+        self.source = Body::whole(&self.program.text);
         let cases = self.cases_of(launches)?;
         if cases.is_empty() {
             return Ok(());
@@ -196,8 +200,8 @@ impl<'a> Maker<'a> {
         };
         let types = Types {
             description,
-            body: Body::of(name, &self.program.text),
-            source: &self.program.text,
+            body: self.source.of(name),
+            source: &self.source,
             options: &self.program.options,
             typing,
         };
@@ -262,8 +266,7 @@ impl<'a> Maker<'a> {
             }
             case.notes.push(CHANGES_NOTHING.into());
         }
-        if varying.is_empty() && Body::of(&case.kernel, &self.program.text).uses_result_of_atomic()
-        {
+        if varying.is_empty() && self.source.of(&case.kernel).uses_result_of_atomic() {
             case.notes.push(MAY_VARY.into());
         }
         case.notes.extend(varying);

@@ -10,7 +10,7 @@ use kernlit_parser::{Scalar, Type};
 pub struct Types<'a> {
     pub description: &'a Description,
     pub body: Body,
-    pub source: &'a str,
+    pub source: &'a Body,
     pub options: &'a str,
     pub typing: Typing,
 }
@@ -84,13 +84,11 @@ impl Types<'_> {
             let ty = Type::built_in(options.value_of_macro(name).unwrap_or(name))?;
             Some(ty.component(0).scalar)
         };
-        let whole;
         let mut casts = self.body.casts_of(&parameter.name);
         if casts.is_empty() {
             // A macro may do it. Those for other builds name types that these options do not
             // define.
-            whole = Body::whole(self.source);
-            casts = whole.casts_of(&parameter.name);
+            casts = self.source.casts_of(&parameter.name);
             casts.retain(|name| scalar_of(name).is_some());
         }
         let scalar = scalar_of(casts.first()?).filter(|scalar| scalar.is_float())?;

@@ -3,32 +3,33 @@
 //! These are guesses, for a person to look over. None of them decides a verdict. They need no tree,
 //! so they also serve a source that only its driver can read.
 
-use clc::TokenKind;
+use itertools::Itertools;
 use kernlit_parser::Type;
 use std::rc::Rc;
 
 /// The tokens between a kernel's braces, with those braces.
+#[derive(Default)]
 pub struct Body(Vec<Rc<str>>);
 
 impl Body {
-    /// It is empty if a macro makes the kernel's name, or another file holds it.
-    pub fn of(kernel: &str, source: &str) -> Self {
-        let whole = Body::whole(source);
-        let bodies = whole.find_all(|rest| {
-            let rest = rest.strip_prefix(&[kernel, "("])?;
-            let body = &rest[rest.iter().position(|text| matches!(*text, ";" | "{"))?..];
-            let tokens = group(body, "{", "}")?.iter();
-            Some(tokens.map(|&text| text.into()).collect())
+    /// The body of `kernel` in this whole source. It is empty if a macro makes the kernel's name,
+    /// or another file holds it.
+    pub fn of(&self, kernel: &str) -> Self {
+        let is_named = |pair: &[Rc<str>]| &*pair[0] == kernel && &*pair[1] == "(";
+        let body = self.0.windows(2).positions(is_named).find_map(|at| {
+            let rest = &self.0[at..];
+            let start = rest.iter().position(|text| matches!(&**text, ";" | "{"))?;
+            group(&rest[start..], "{", "}")
         });
-        Body(bodies.into_iter().next().unwrap_or_default())
+        Body(body.unwrap_or_default().to_vec())
     }
 
     /// All of a source, for what a kernel's macros and functions may do.
     pub fn whole(source: &str) -> Self {
         let mut all: Vec<Rc<str>> = Vec::new();
         for token in clc::tokenize(source) {
-            // A C++ raw string that ends on its first line looks like a plain one.
-            if token.kind == TokenKind::String && all.last().is_some_and(|last| &**last == "R") {
+            // The first line of a C++ raw string looks like a plain string.
+            if token.text.starts_with('"') && all.last().is_some_and(|last| &**last == "R") {
                 let inside = clc::tokenize(&token.text[1..]);
                 all.extend(inside.into_iter().map(|inner| inner.text));
             } else {
@@ -57,7 +58,10 @@ impl Body {
 
     pub fn uses_result_of_atomic(&self) -> bool {
         let is_atomic = |name: &str| name.starts_with("atom_") || name.starts_with("atomic_");
-        self.has(|rest| matches!(rest, [before, name, "(", ..] if before.ends_with(['=', '[', '(']) && is_atomic(name)))
+        self.has(|rest| match rest {
+            [before, name, "(", ..] => before.ends_with(['=', '[', '(']) && is_atomic(name),
+            _ => false,
+        })
     }
 
     /// Whether it assigns to an element of the pointer `name` as that is declared.
@@ -138,15 +142,14 @@ impl Body {
 }
 
 /// The tokens from the `open` that they start with to its `close`, or to their end if it has none.
-fn group<'a, 'b>(tokens: &'a [&'b str], open: &str, close: &str) -> Option<&'a [&'b str]> {
+fn group<'a, T: AsRef<str>>(tokens: &'a [T], open: &str, close: &str) -> Option<&'a [T]> {
     let mut depth = 0;
-    let last = tokens.iter().position(|&text| {
+    let last = tokens.iter().map(T::as_ref).position(|text| {
         depth += i32::from(text == open) - i32::from(text == close);
         depth <= 0
     });
-    tokens
-        .starts_with(&[open])
-        .then(|| last.map_or(tokens, |last| &tokens[..=last]))
+    let is_opened = tokens.first()?.as_ref() == open;
+    is_opened.then(|| last.map_or(tokens, |last| &tokens[..=last]))
 }
 
 /// The type and what follows, if `tokens` start with a cast such as `(global const float *)`.
@@ -169,19 +172,19 @@ mod tests {
         let source = "// k(old) {}\nvoid k(int n); void k(int n) { /* } for */ printf(\"}\");\n\
             *(global int *)p = 1; // (global half *)p\n q[at[n]] = read_imagei(in, 0); }\n\
             void other() { for (;;) get_global_id(1); }";
-        let body = Body::of("k", source);
+        let body = Body::whole(source).of("k");
         assert_eq!(body.casts_of("p"), ["int"]);
         assert!(body.writes_directly("q") && !body.writes_directly("p"));
         assert_eq!(body.image_format("in"), "rgba8i");
         assert!(!body.may_reach_far() && !body.uses_two_dimensions());
-        assert!(Body::of("other", source).may_reach_far());
+        assert!(Body::whole(source).of("other").may_reach_far());
     }
 
     #[test]
     fn a_kernel_is_found_in_a_raw_string() {
         for end in ["", "\n"] {
             let source = format!("auto code = R\"(void k() {{ get_group_id(1); }}{end})\";");
-            assert!(Body::of("k", &source).has_flat_groups());
+            assert!(Body::whole(&source).of("k").has_flat_groups());
         }
     }
 }

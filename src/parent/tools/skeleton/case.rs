@@ -17,8 +17,13 @@ const SAMPLER: &str =
 const MAX_NAMED_FIELDS: usize = 64;
 const FIELDS_ON_A_LINE: usize = 5;
 
-pub fn add(header: &mut HeaderWriter, kernel: &Signature, source: &str, description: &Description) {
-    let (name, body) = (&kernel.name, Body::of(&kernel.name, source));
+pub fn add(
+    header: &mut HeaderWriter,
+    kernel: &Signature,
+    source: &Body,
+    description: &Description,
+) {
+    let (name, body) = (&kernel.name, source.of(&kernel.name));
     let resolved = |parameter| description.without_typedef(parameter);
     let parameters: Vec<Parameter> = kernel.parameters.iter().map(resolved).collect();
     let size = kernel

@@ -65,8 +65,9 @@ pub fn write(
     for (name, bytes) in unknown {
         add_struct(&mut header, name, bytes);
     }
+    let source = body::Body::whole(code);
     for kernel in &description.kernels {
-        case::add(&mut header, kernel, code, &description);
+        case::add(&mut header, kernel, &source, &description);
     }
     header.finish()
 }
@@ -103,7 +104,7 @@ pub fn can_name_all(fields: &[StructValue]) -> bool {
 
 /// What a header calls a struct. A name that the format has a use for gets a suffix.
 pub fn header_name(type_name: &str) -> String {
-    // Compilers allow a `$` in a name, and a header does not.
-    let name = &*without_tag(type_name).replace('$', "_");
+    // A header allows neither the `$` that compilers do, nor the brackets of an array's type.
+    let name = &*without_tag(type_name).replace(['$', '[', ']', ' '], "_");
     format!("{name}{}", if is_reserved(name) { "_struct" } else { "" })
 }
