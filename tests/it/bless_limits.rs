@@ -169,6 +169,23 @@ fn blessing_warns_if_the_kernel_changed_nothing() {
 }
 
 #[test]
+fn the_lines_that_blessing_names_are_those_of_the_file_as_it_is_written() {
+    let case = "[test]\nglobal_size: 200\narg_out: 0 buffer int[200] ?\n";
+    let source = "kernel void k(global int *o) { o[get_global_id(0)] = 1000 + get_global_id(0); }";
+    let project = Project::new();
+    let ran = project.run(&case.repeat(3), source, "--bless");
+    let text = project.read("a.cl");
+    let outputs = (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| line.starts_with("arg_out"));
+    let lines = Vec::from_iter(outputs.map(|(number, _)| number));
+    assert!(lines.len() == 3 && lines[2] > 20, "{text}");
+    for line in lines {
+        assert_contains(&ran.text, &format!("a.cl:{line}: wrote 200"));
+    }
+}
+
+#[test]
 fn a_forgotten_variable_blesses_nothing() {
     let project = Project::new().with_variable("KERNLIT_GWS", "1");
     project.write("a.cl", expecting("2"));

@@ -45,8 +45,8 @@ pub struct Doubts<'a> {
 }
 
 impl<'a> Doubts<'a> {
-    /// `judges` hold the expectations of the run's devices.
-    pub fn of(run: &'a Run, suite: &'a Suite, judges: &[DeviceExpectations]) -> Self {
+    /// `on_devices` hold the expectations of the run's devices.
+    pub fn of(run: &'a Run, suite: &'a Suite, on_devices: &[DeviceExpectations]) -> Self {
         let mut doubts = Doubts::default();
         for result in &run.results {
             let cases = match result.status {
@@ -61,7 +61,10 @@ impl<'a> Doubts<'a> {
         // A case that is known to fail is no more to be trusted when it fails in another way.
         for job in &suite.jobs {
             for outline in &job.cases {
-                if judges.iter().any(|it| it.has_known_failure(&outline.id)) {
+                if on_devices
+                    .iter()
+                    .any(|it| it.has_known_failure(&outline.id))
+                {
                     let (file, case) = (job.test.name.as_str(), outline.number);
                     doubts.known_to_fail.insert(CaseOfFile { file, case });
                 }

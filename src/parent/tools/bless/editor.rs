@@ -84,6 +84,12 @@ impl<'a> Editor<'a> {
         format!("changed {}: {shown}{others}", counted(edits.len(), "value"))
     }
 
+    /// For each line that the edits add, its place in the old text, in rising order.
+    pub fn added_lines(&self) -> Vec<Span> {
+        let added = |edit: &Edit| vec![edit.span; clc::lines(&edit.text).count() - 1];
+        self.edits.iter().flat_map(added).sorted().collect()
+    }
+
     /// Writes the edits, or says why it could not.
     pub fn save(mut self) -> Result<(), EditError> {
         if self.edits.is_empty() {

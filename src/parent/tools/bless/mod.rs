@@ -38,9 +38,9 @@ pub fn apply(
     devices: &[Device],
     settings: &Settings,
 ) -> Vec<Note> {
-    let judge = |device: &Device| settings.expectations.on(&device.facts);
-    let judges: Vec<_> = devices.iter().map(judge).collect();
-    let doubts = Doubts::of(&finished.run, suite, &judges);
+    let on_device = |device: &Device| settings.expectations.on(&device.facts);
+    let on_devices: Vec<_> = devices.iter().map(on_device).collect();
+    let doubts = Doubts::of(&finished.run, suite, &on_devices);
     let mut decisions = decision::decide_all(&finished.proposals, &doubts);
 
     let used = files_in_use(&decisions, suite, settings);
@@ -103,7 +103,8 @@ fn apply_to_file(decisions: &[Decision], protected: &Protected) -> Vec<Note> {
             },
         });
     }
-    let saved = editor.save();
+    let mut added_lines = editor.added_lines();
+    let saved = editor.save().inspect_err(|_| added_lines.clear());
 
     let mut notes = Vec::new();
     for (decision, (mut is_written, mut words)) in decisions.iter().zip(outcomes) {
@@ -114,7 +115,8 @@ fn apply_to_file(decisions: &[Decision], protected: &Protected) -> Vec<Note> {
         {
             (is_written, words) = (false, error.to_string());
         }
-        let line = source.line(proposal.span.start as usize);
+        let moved_by = added_lines.partition_point(|added| added.start < proposal.span.start);
+        let line = source.line(proposal.span.start as usize) + moved_by;
         notes.push(Note {
             is_written,
             text: format!("{}:{line}: {words}", test.name),
