@@ -110,6 +110,7 @@ impl Server {
                 if let (Some(test), Some(ready)) = (&self.test, &mut self.ready)
                     && !instrumenting.passes.is_empty()
                 {
+                    log::debug!("instruments the program");
                     announce(Phase::Instrumenting);
                     report.finding = ready
                         .instrument(test, &instrumenting, &mut self.reader)

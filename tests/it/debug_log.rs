@@ -60,6 +60,23 @@ fn the_variable_turns_it_on_unless_it_says_no_and_standard_output_stays_the_same
 }
 
 #[test]
+fn the_flag_may_stand_anywhere_and_twice() {
+    let project = Project::new();
+    project.write("a.cl", moody(&[Good]));
+    for line in [
+        "-v run a.cl",
+        "run -vv a.cl",
+        "piglit a.cl -v",
+        "piglit -v a.cl -version 1.2",
+    ] {
+        project.kernlit(line).expect(0, "launches `moody`");
+    }
+    project
+        .kernlit("run -v --sanitize a.cl")
+        .expect(0, "launches the instrumented `moody`");
+}
+
+#[test]
 fn the_log_is_no_part_of_a_result_and_holds_no_control_character() {
     let project = Project::new();
     let text = moody(&[Wrong]).replace("[test]", "[test]\nname: red");

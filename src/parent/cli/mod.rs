@@ -42,7 +42,13 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     /// Log each worker's life, each build and each launch to standard error [env: KERNLIT_LOG]
-    #[arg(short, long, global = true, help_heading = "Debugging")]
+    #[arg(
+        short,
+        long,
+        global = true,
+        overrides_with = "verbose",
+        help_heading = "Debugging"
+    )]
     verbose: bool,
 }
 

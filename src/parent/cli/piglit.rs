@@ -8,6 +8,7 @@ use crate::common::model::TestSource;
 use crate::common::sys::files;
 use crate::parent::client::StopFlag;
 use crate::parent::config::RunOptions;
+use crate::parent::debug_log;
 use crate::parent::devices::Machine;
 use crate::parent::error::Error;
 use crate::parent::judge::expectations::UNNAMED_SUBTEST;
@@ -86,6 +87,10 @@ fn read_call(words: Vec<OsString>) -> Result<Call, Error> {
             "-version" => &mut version,
             // piglit's runners pass these to every test.
             "-auto" | "-fbo" => continue,
+            "-v" | "--verbose" => {
+                debug_log::start();
+                continue;
+            }
             other if other.starts_with('-') || file.is_some() => {
                 return Err(Error::usage(format!("unexpected argument `{other}`")));
             }

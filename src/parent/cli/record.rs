@@ -98,6 +98,7 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     let (mut status, mut has_crashed) = (ExitStatus::default(), false);
     if !arguments.finish {
         let stop = signals.next_step();
+        log::debug!("runs the application {:?}", arguments.command);
         let ended = application::run(&arguments.command, &folder.join(SPOOL), &stop);
         status = ended.inspect_err(|_| clear_away(&folder, was_there))?;
         has_crashed = status.code().is_none() && !stop.is_raised();

@@ -48,7 +48,7 @@ impl Fact for Description {
     }
 }
 
-/// Who has a case run is told nothing, and always gets an observation.
+/// Running a case yields no fact, only an observation.
 impl Fact for Infallible {
     fn request(case: usize, point: Point) -> Request {
         Request::Run { case, point }

@@ -21,7 +21,7 @@ pub use stop::StopFlag;
 pub use timings::Timings;
 pub use worker::Worker;
 
-use crate::common::model::{DeviceKind, Finding, Health, Warning};
+use crate::common::model::{Broken, DeviceKind, Finding, Health, Warning};
 use crate::parent::judge::{self, Observation};
 use handle::MAX_OUTSIDE_KILLS;
 use kernlit_reports::TestId;
@@ -98,6 +98,14 @@ impl Client {
     /// Builds the order's program, unless the worker holds it, and runs the case. A crash or a hang
     /// is a finding. The error means that the run was stopped, or that no worker can start.
     pub fn run(&mut self, order: &Order) -> Result<Observation, NoReply> {
+        let (case, point) = (order.case, &order.point);
+        // One size or one trial must not stand for them all by mistake.
+        if (case.is_swept() && point.swept.is_none())
+            || (case.has_trials() && point.trial.is_none())
+        {
+            let mistake = Broken::new("this command has chosen no size or no trial for the case");
+            return Ok(Finding::BrokenFile(mistake).into());
+        }
         let Answer::Observed(observation) = self.ask::<Infallible>(order)?;
         Ok(*observation)
     }

@@ -3,7 +3,9 @@
 use super::printed::{self, with_excerpts};
 use super::{Answer, Care, Device, Fact, NoReply, Order, StopFlag, Timings, WorkerHandle};
 use crate::common::model::protocol::{BuildReport, Reply, Request};
-use crate::common::model::{Finding, Instrumenting, ProgramChoice, TestSource, WorkerFailure};
+use crate::common::model::{
+    Finding, Instrumenting, ProgramChoice, TestSource, Trial, WorkerFailure,
+};
 use crate::common::quirks::nvidia::WarningMode;
 use crate::common::quirks::oclgrind;
 use crate::parent::judge::Observation;
@@ -74,6 +76,12 @@ impl Worker {
             return Ok(built.into());
         }
         debug!("{}: takes {}", self.handle, order.case.id);
+        if let Some(Trial { values, seed, .. }) = &order.point.trial {
+            debug!(
+                "{}: has the varied values {values:?} and the seed {seed}",
+                self.handle
+            );
+        }
         let request = T::request(order.case.number as usize - 1, order.point.clone());
         let timeout = match order.care {
             Care::Hasty(limit) => order.timeout.min(limit),

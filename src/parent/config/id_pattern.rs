@@ -125,7 +125,8 @@ fn rule_out_sizes(automaton: &DFA, start: &str) -> Option<()> {
     Some(())
 }
 
-/// The characters that may follow `last` in a label that ends like `=16x4]` or `=NULL]`.
+/// The characters that may follow `last` in a label that ends like `=16x4]` or `=NULL]`. They
+/// allow a few labels that no size has, which at worst costs a question to the device.
 fn next_in_size(last: u8) -> &'static str {
     match last {
         b'=' => "123456789N",

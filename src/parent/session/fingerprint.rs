@@ -66,15 +66,15 @@ pub fn with_driver_variables(digest: Digest, device: &Device) -> Digest {
 }
 
 /// What decides how a task runs. Baselines and flakes are left out, because the journal holds what
-/// was observed, and a resumed run judges that anew.
+/// was observed, and a resumed run on_devices that anew.
 pub fn of_task(task: Task) -> Digest {
-    let judge = &task.run.expectations;
-    let max_local = judge.max_local_size(&task.case.id).unwrap_or_default();
+    let on_device = &task.run.expectations;
+    let max_local = on_device.max_local_size(&task.case.id).unwrap_or_default();
     let contents = task.contents().map(|file| file.digest).unwrap_or_default();
     (task.run.fingerprint)
         .with(contents.to_string())
         .with(max_local.to_le_bytes())
-        .with(judge.reason_to_skip(task.id).unwrap_or_default())
+        .with(on_device.reason_to_skip(task.id).unwrap_or_default())
 }
 
 /// That, and those limits which could have made `result` another. So a longer timeout runs again

@@ -203,6 +203,6 @@ fn review_expectations(run: &mut Run, suite: &Suite, devices: &[Device], setting
     } else {
         Extent::WholeFiles
     };
-    let judges = Vec::from_iter(devices.iter().map(|device| expectations.on(&device.facts)));
-    expectations.review(run, &cases, &judges, extent);
+    let on_devices = Vec::from_iter(devices.iter().map(|device| expectations.on(&device.facts)));
+    expectations.review(run, &cases, &on_devices, extent);
 }

@@ -29,6 +29,9 @@ arg_out: 0 buffer int[1] 2
 arg_out: 0 buffer int[1] 1
 expect_stdout: never
 [test]
+local_size: sweep
+arg_out: 0 buffer int[1] 1
+[test]
 require_device_extensions: cl_no_such_extension
 arg_out: 0 buffer int[1] 1
 !*/
@@ -49,7 +52,7 @@ fn a_client_runs_each_version_of_a_test_that_is_in_no_file() {
         let jobs = suite::jobs_of(TestSource::of_text("absent.cl", &path, text), &terms);
         statuses(&mut client, &jobs.unwrap()[0], &terms).unwrap()
     };
-    use Status::*;
-    assert_eq!(statuses_with("1"), [Pass, Fail, Fail, Skip]);
-    assert_eq!(statuses_with("2"), [Fail, Pass, Fail, Skip]);
+    use Status::{Error, Fail, Pass, Skip};
+    assert_eq!(statuses_with("1"), [Pass, Fail, Fail, Error, Skip]);
+    assert_eq!(statuses_with("2"), [Fail, Pass, Fail, Error, Skip]);
 }

@@ -75,7 +75,11 @@ impl<'a> DeviceRuns<'_, 'a> {
             self.check(launch, state)?;
         }
         let until = self.check_until(repeated, iteration, state)?;
-        let of_last = state.found.launches.last_mut().expect("a loop has one");
+        let of_last = state
+            .found
+            .launches
+            .last_mut()
+            .expect("a loop has a launch");
         of_last.outputs.extend(until);
         of_last.changed_inputs.extend(changed_inputs);
         (self.in_loop, state.named.before_loop) = (None, None);

@@ -71,6 +71,7 @@ impl Context {
 
     /// Builds one of kernlit's own kernels.
     pub fn own_kernel(&self, source: &str, name: &str) -> Result<Kernel> {
+        log::debug!("builds kernlit's own kernel `{name}`");
         let program = self.program(&ProgramInput::Source(source.into()))?;
         program.build("")?;
         program.kernel(name)

@@ -200,6 +200,7 @@ impl Build {
         if (first.program.is_ok() && is_usable) || has_nothing_added {
             return Build::of(recipe, first);
         }
+        ::log::debug!("tries again without the warnings and the option that kernlit adds");
         let plain = attempt_on(device, &recipe.input, plain_options);
         if plain.program.is_err() {
             return Build::of(recipe, plain);

@@ -296,17 +296,17 @@ mod tests {
             overrides: Overrides::new(ConfigFile::parse(config).unwrap().overrides),
             ..Default::default()
         };
-        let judge = expectations.on(&DeviceFacts::default());
+        let on_device = expectations.on(&DeviceFacts::default());
         let ids = ["slow.cl", "bad.cl"].map(TestId::of_file);
         let [slow, bad] = &ids;
-        assert_eq!(judge.timeout(slow), Some(Duration::from_secs(7)));
+        assert_eq!(on_device.timeout(slow), Some(Duration::from_secs(7)));
         assert_eq!(
-            (judge.timeout(bad), judge.reason_to_skip(slow)),
+            (on_device.timeout(bad), on_device.reason_to_skip(slow)),
             (None, None)
         );
-        assert!(judge.reason_to_skip(bad).unwrap().contains("it hangs"));
-        assert!(judge.foresees(slow, Fail));
-        assert!(!judge.foresees(slow, Crash) && !judge.foresees(bad, Fail));
+        assert!(on_device.reason_to_skip(bad).unwrap().contains("it hangs"));
+        assert!(on_device.foresees(slow, Fail));
+        assert!(!on_device.foresees(slow, Crash) && !on_device.foresees(bad, Fail));
     }
 
     #[test]

@@ -29,13 +29,13 @@ impl Expectations {
         !self.names_tests() && self.overrides.entries.is_empty()
     }
 
-    /// Adds the warnings about the expectations to `run`, and judges the lines for whole files.
-    /// `judges` has one judge for each of the run's devices.
+    /// Adds the warnings about the expectations to `run`, and on_devices the lines for whole files.
+    /// `on_devices` has one judge for each of the run's devices.
     pub fn review(
         &self,
         run: &mut Run,
         cases: &[KnownCase],
-        judges: &[DeviceExpectations],
+        on_devices: &[DeviceExpectations],
         extent: Extent,
     ) {
         let by_id: HashMap<String, &TestId> =
@@ -50,8 +50,8 @@ impl Expectations {
             .results
             .chunk_by_mut(|a, b| a.file == b.file && a.device == b.device)
         {
-            let mut pairs = run.devices.iter().zip(judges);
-            let Some((_, judge)) = pairs.find(|(device, _)| device.name == results[0].device)
+            let mut pairs = run.devices.iter().zip(on_devices);
+            let Some((_, on_device)) = pairs.find(|(device, _)| device.name == results[0].device)
             else {
                 continue;
             };
@@ -60,14 +60,14 @@ impl Expectations {
                 let Some(id) = id_of(result) else {
                     continue;
                 };
-                if judge.reason_to_skip(&id).is_some() {
+                if on_device.reason_to_skip(&id).is_some() {
                     is_whole = false;
-                } else if let Some(source) = judge.expects_failure(&id, result.whole_file) {
+                } else if let Some(source) = on_device.expects_failure(&id, result.whole_file) {
                     now_skipped.push(format!("{id} (expected by {source})"));
                 }
             }
             if is_whole {
-                judge.judge_file(results);
+                on_device.judge_file(results);
             }
         }
         if extent == Extent::Everything {

@@ -42,7 +42,7 @@ impl<'a> Batch<'a> {
         guards: GuardBytes,
         span: Span,
     ) -> opencl::Result<Memory> {
-        let row = self.row.as_ref().expect("it has room for each buffer");
+        let row = self.row.as_ref().expect("a batch with buffers has a row");
         let (offset, guard, bytes) = (self.bytes.len(), guards.before.len(), contents.len());
         let object = self.device.context.sub_buffer(row, offset + guard, bytes)?;
         for part in [&guards.before, contents, &guards.after] {

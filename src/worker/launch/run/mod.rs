@@ -128,7 +128,13 @@ pub fn run_each(
         samplers.extend(set_arguments(resolved, venue.device, &kernel, memories)?);
         local::fill_for(resolved, fills.of(Region::Local), venue)
             .map_err(|error| failed(Operation::FillLocalMemory, error))?;
-        log::debug!("launches `{name}`: {range}");
+        match venue.instrumentation {
+            Some(_) => log::debug!("launches the instrumented `{name}`: {range}"),
+            None => log::debug!(
+                "launches `{name}`: {range}, fill {:?}",
+                fills.of(Region::Local)
+            ),
+        }
         let running = context.launch(&kernel, &range);
         all_running.push(running.map_err(|error| refusal::explain(resolved, error.into()))?);
     }

@@ -50,7 +50,8 @@ pub type ReadState<'a> = Box<dyn FnOnce(&[u8]) -> Sighting + 'a>;
 /// What a pass saw.
 #[derive(Default)]
 pub struct Sighting {
-    /// Any of these ends the case, and keeps the plain kernel from running.
+    /// Any of these ends the case, and keeps the plain kernel from running. The exception is
+    /// [`NotSanitized::MustRepeat`], which ends only this run, and has the case start again.
     pub findings: Vec<Finding>,
     /// What it could not check.
     pub gaps: Vec<Gap>,
@@ -103,7 +104,8 @@ pub fn run_watched(
 }
 
 fn new_state(device: &OpenDevice, wanted: &State) -> opencl::Result<MemoryObject> {
-    let (context, bytes) = (&device.context, wanted.bytes);
+    // `clear` fills whole words of this size.
+    let (context, bytes) = (&device.context, wanted.bytes.max(1).next_multiple_of(8));
     let state = context.buffer(bytes)?;
     if device.facts.version >= Version(12) {
         context.clear(&state, bytes)?;

@@ -127,8 +127,8 @@ impl<'a> EdgeMixer<'a> {
     }
 }
 
-fn draw(seed: u64, decision: Question, index: usize) -> u64 {
-    let origin = mix(seed ^ decision as u64);
+fn draw(seed: u64, question: Question, index: usize) -> u64 {
+    let origin = mix(seed ^ question as u64);
     mix(origin.wrapping_add((index as u64).wrapping_mul(GOLDEN_STEP)))
 }
 
