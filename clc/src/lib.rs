@@ -15,12 +15,7 @@
 //!               kernel void k(global int *out) { set(out); }";
 //! let counted = clc::parse(&Program::new("a.cl", source), &Answers::default(), |unit| {
 //!     let mut printer = Printer::new(unit);
-//!     for function in &unit.functions {
-//!         printer.add_parameter(function, "global uint *count");
-//!     }
-//!     for call in unit.calls.iter().filter(|call| unit.declares(&call.name)) {
-//!         printer.add_argument(call, "count");
-//!     }
+//!     printer.thread_parameter("global uint *count", "count");
 //!     for statement in unit.statements() {
 //!         if !matches!(statement.kind, StmtKind::Block(_) | StmtKind::Labelled { .. }) {
 //!             printer.run_before(statement, "atomic_inc(count);");

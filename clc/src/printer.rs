@@ -1,10 +1,11 @@
 //! Prints a preprocessed program again, with code put before, after or in place of its nodes.
 
 use crate::tree::{CallSite, Function, Stmt, StmtKind, Tokens, Unit};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// Gathers changes to a program's tokens. What is put around a node later lies within what was put
-/// around it earlier, so visit a node before its parts.
+/// around it earlier, so visit a node before its parts. A change to an operand of `_Generic` is
+/// sure to take effect only if the driver builds [`Unit::confirmation`].
 pub struct Printer<'a> {
     unit: &'a Unit,
     /// By the index of their token. They hold wherever it is printed.
@@ -48,7 +49,7 @@ impl<'a> Printer<'a> {
 
     /// Has the statements of `code` run whenever `statement` is about to, and adds the braces that
     /// this needs. In a block they go after its brace, and after a label its colon. A pragma gets
-    /// none.
+    /// none. Nothing can come between a loop and its `#pragma unroll`, which the tree leaves out.
     pub fn run_before(&mut self, statement: &Stmt, code: &str) {
         let node = statement.first_attribute..statement.tokens.end;
         let before = self.unit.tokens[..node.start].last();
@@ -70,6 +71,28 @@ impl<'a> Printer<'a> {
                 self.insert_after(&node, "}");
             }
             _ => self.insert_before(&node, code),
+        }
+    }
+
+    /// Gives each function that the program defines one more parameter, and each call of one the
+    /// `argument`. Where the program overloads a built-in, a call gets it only if it fits one of the
+    /// program's own overloads. A call that is misjudged lacks its function, and so does not build.
+    pub fn thread_parameter(&mut self, declaration: &str, argument: &str) {
+        let unit = self.unit;
+        let mut defined: HashMap<&str, Vec<&Function>> = HashMap::new();
+        for function in unit.functions.iter().filter(|own| own.body.is_some()) {
+            defined.entry(&function.name).or_default().push(function);
+        }
+        for function in &unit.functions {
+            if defined.contains_key(&*function.name) {
+                self.add_parameter(function, declaration);
+            }
+        }
+        for call in &unit.calls {
+            let mut overloads = defined.get(&*call.name).into_iter().flatten();
+            if overloads.any(|own| !own.is_overloadable || unit.may_take(own, call, true)) {
+                self.add_argument(call, argument);
+            }
         }
     }
 
@@ -154,6 +177,30 @@ impl<'a> Printer<'a> {
             at += 1;
         }
         text
+    }
+}
+
+impl Unit {
+    /// A program that builds only if each `_Generic` chooses an operand that the tree has. Build it
+    /// with the program's own options. It is `None` if the tree leaves out no operand.
+    pub fn confirmation(&self) -> Option<String> {
+        let (plain, mut printer) = (Printer::new(self), Printer::new(self));
+        for guess in self.guesses.iter().rev() {
+            let truths = guess.arms.iter().map(|arm| Splice {
+                tokens: arm.clone(),
+                code: u8::from(guess.kept.contains(arm)).to_string(),
+            });
+            let is_right = plain.spliced(guess.tokens.clone(), truths.collect());
+            let place = self.tokens[guess.tokens.start].used;
+            let (file, line) = (&self.files[place.file as usize].name, place.line);
+            let words = format!("kernlit mistakes the choice of the `_Generic` at {file}:{line}");
+            // Unlike a comma, an outer `_Generic` keeps an lvalue or a constant as it is.
+            let check =
+                format!("sizeof(struct {{ _Static_assert({is_right}, {words:?}); int a; }})");
+            printer.insert_before(&guess.tokens, &format!("_Generic({check}, default:"));
+            printer.insert_after(&guess.tokens, ")");
+        }
+        (!self.guesses.is_empty()).then(|| printer.program())
     }
 }
 

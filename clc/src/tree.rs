@@ -38,6 +38,14 @@ pub struct Unit {
     /// The token of each `inline`, and of each `const` or `pure` attribute. Instrumenting removes
     /// them, because a checked function has side effects and may be too large to inline.
     pub promises: Vec<usize>,
+    pub(crate) guesses: Vec<GenericGuess>,
+}
+
+/// A `_Generic` of whose operands the tree has only some.
+pub(crate) struct GenericGuess {
+    pub tokens: Tokens,
+    pub arms: Vec<Tokens>,
+    pub kept: Vec<Tokens>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -89,6 +97,7 @@ pub struct Function {
     pub tokens: Tokens,
     pub signature: Rc<Signature>,
     pub is_kernel: bool,
+    pub is_overloadable: bool,
     pub body: Option<Stmt>,
     /// Whether its body has a pointer, an array, an image or a variable that is not private.
     pub touches_memory: bool,
@@ -133,9 +142,11 @@ pub enum ExprKind {
     TypeName,
     String,
     Variable(VariableId),
-    /// Also `__extension__`, and a `_Generic` whose choice is known, with the chosen operand.
+    /// Also `__extension__`, and a `_Generic` with the operand that it seems to choose. The
+    /// compiler may choose another, unless it builds [`Unit::confirmation`].
     Parenthesized(Box<Expr>),
     /// A `_Generic` whose choice only the compiler knows, with the operands that it may choose.
+    /// [`Unit::confirmation`] vouches for these too.
     Generic(Vec<Expr>),
     /// The base is the pointer, the array or the vector, wherever it stands.
     Subscript {
@@ -291,11 +302,28 @@ impl Unit {
         &self.variables[id.0]
     }
 
-    /// Whether the program has a function of this name, which is then no built-in.
-    pub fn declares(&self, name: &str) -> bool {
-        self.functions
-            .iter()
-            .any(|function| *function.name == *name)
+    /// Whether anything of its own lies in global memory, and so lasts from one launch to the next.
+    /// A compound literal outside the functions does, if something points to it.
+    pub fn has_program_variables(&self) -> bool {
+        let is_literal = |expr: &Expr| {
+            matches!(expr.kind, ExprKind::Compound(_)) && expr.ty.space != AddressSpace::Constant
+        };
+        let mut outside = self.declarations.iter().flat_map(Stmt::expressions);
+        self.variables.iter().any(Variable::is_program_variable)
+            || outside.any(|expr| expr.ty.has_origin() && expr.contains(&is_literal))
+    }
+
+    /// Whether the arguments of `call` may fit `function`. Ask for a `close_fit` where the call
+    /// could also mean a built-in. Among overloads, only the compiler can tell for sure.
+    pub fn may_take(&self, function: &Function, call: &CallSite, close_fit: bool) -> bool {
+        let parameters = &function.signature.parameters;
+        let fits = |(id, given): (&VariableId, &Type)| {
+            let own = &self.variable(*id).ty;
+            let is_other_vector = given.lanes().is_some() && own.lanes() != given.lanes();
+            own.is_record() == given.is_record()
+                && !(close_fit && (is_other_vector || own.points_elsewhere_than(given)))
+        };
+        parameters.len() == call.arguments.len() && parameters.iter().zip(&call.arguments).all(fits)
     }
 
     /// Whether `expr` has nothing but operators, literals and constant variables.

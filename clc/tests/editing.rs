@@ -114,6 +114,57 @@ void f(int n) {
     insta::assert_snapshot!(printed);
 }
 
+#[test]
+fn no_code_comes_between_a_loop_and_its_pragma() {
+    let source =
+        "void f(int n) { if (n)\n#pragma unroll\nwhile (n) _Pragma(\"nounroll\") for (;;) n--; }";
+    let printed = with_tree(source, |unit| {
+        let mut printer = Printer::new(unit);
+        for statement in unit.statements() {
+            printer.run_before(statement, "ran();");
+        }
+        printer.program()
+    });
+    assert!(!printed.contains("unroll"), "{printed}");
+    assert!(
+        printed.contains("{ ran(); while (n) { ran(); for"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn a_pragma_is_not_taken_for_a_body() {
+    let source = "void f(int n) { if (n)\n#pragma OPENCL EXTENSION all : disable\nn++; }";
+    let parsed = clc::parse(&Program::new("a.cl", source), &Answers::default(), |_| ());
+    let message = parsed.unwrap_err().to_string();
+    assert!(
+        message.contains("a.cl:2") && message.contains("a statement"),
+        "{message}"
+    );
+}
+
+#[test]
+fn a_parameter_is_threaded_through_the_program_s_own_functions_alone() {
+    let source = "typedef struct { int a; } S;
+        int own(global int *); int foreign(int);
+        __attribute__((overloadable)) int max(S a, S b) { return own(0); }
+        __attribute__((overloadable)) float dot(float8 a, float8 b) { return dot(a.lo, b.lo); }
+        int own(global int *p) { S s; float8 v; dot(v, v); return max(s, s) + max(1, foreign(2)); }";
+    let printed = with_tree(source, |unit| {
+        let mut printer = Printer::new(unit);
+        printer.thread_parameter("int n", "n");
+        printer.program()
+    });
+    for wanted in [
+        "int own(global int *, int n); int foreign(int);",
+        "max(S a, S b, int n) { return own(0, n); }",
+        "dot(float8 a, float8 b, int n) { return dot(a.lo, b.lo); }",
+        "dot(v, v, n); return max(s, s, n) + max(1, foreign(2));",
+    ] {
+        assert!(printed.contains(wanted), "{printed}");
+    }
+}
+
 /// An expression with macros, comments and continued lines. No macro copies its argument.
 fn expressions() -> impl Strategy<Value = String> {
     let leaves = select(&["a", "N", "1\\\r\n0", "JOIN(a, b)", "/* é */ 2"][..]);

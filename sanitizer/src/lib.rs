@@ -42,7 +42,8 @@ pub struct Instrumented {
     layout: StateLayout,
 }
 
-/// Instruments a program that the driver has accepted as it is.
+/// Instruments a program that the driver has accepted as it is, and whose
+/// [`Unit::confirmation`] it builds.
 ///
 /// Bounds are watched whatever `checks` says, since the other checks rest on them. With 64-bit
 /// atomics, races can be told among far more work-items and barriers.

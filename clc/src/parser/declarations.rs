@@ -68,9 +68,8 @@ impl Parser<'_> {
         let mut result = signature.result.clone();
         // Only the compiler can tell which overload a call means.
         let mut head = self.tokens[start..self.at].iter();
-        if let TypeKind::Plain(plain) = &mut result.kind
-            && head.any(|word| word.text.trim_matches('_') == "overloadable")
-        {
+        let is_overloadable = head.any(|word| word.text.trim_matches('_') == "overloadable");
+        if is_overloadable && let TypeKind::Plain(plain) = &mut result.kind {
             plain.scalar = None;
         }
         self.declare(&name, Meaning::Function(result));
@@ -92,6 +91,7 @@ impl Parser<'_> {
             tokens: self.since(start),
             signature,
             is_kernel,
+            is_overloadable,
             body,
             touches_memory: has_body && self.touches_memory,
         });

@@ -2,12 +2,13 @@
 
 use super::{Parser, ReadResult};
 use crate::program::Snag;
-use crate::tree::{Expr, ExprKind};
+use crate::tree::{Expr, ExprKind, GenericGuess};
 use crate::types::{AddressSpace, Type, TypeKind};
 
 impl Parser<'_> {
     /// Reads from the parenthesis after `_Generic` to the one that closes it.
     pub(super) fn generic(&mut self) -> ReadResult<(ExprKind, Type)> {
+        let (keyword, mut arms) = (self.at - 1, Vec::new());
         self.expect("(")?;
         let control = self.assignment()?.ty.as_value();
         let (mut chosen, mut possible) = (None, Vec::new());
@@ -22,6 +23,7 @@ impl Parser<'_> {
             let is_qualified = words.any(|word| word.is("const") || word.is("volatile"));
             self.expect(":")?;
             let arm = self.assignment()?;
+            arms.push(arm.tokens.clone());
             match fits {
                 Some(true) if !is_qualified => chosen = Some(arm),
                 Some(false) => {}
@@ -29,7 +31,14 @@ impl Parser<'_> {
             }
         }
         self.expect(")")?;
-        if let Some(arm) = chosen.or_else(|| (possible.len() == 1).then(|| possible.remove(0))) {
+        let mut possible = chosen.map_or(possible, |arm| vec![arm]);
+        if possible.len() < arms.len() {
+            let kept = possible.iter().map(|arm| arm.tokens.clone()).collect();
+            let tokens = self.since(keyword);
+            self.unit.guesses.push(GenericGuess { tokens, arms, kept });
+        }
+        if possible.len() == 1 {
+            let arm = possible.remove(0);
             let ty = arm.ty.clone();
             return Ok((ExprKind::Parenthesized(arm.into()), ty));
         }

@@ -17,6 +17,15 @@ impl Parser<'_> {
         Ok(self.finish_statement(before, start, kind))
     }
 
+    /// What an `if`, a loop or a `switch` governs. The compiler would pass over a pragma here, and
+    /// the tree has no place for it.
+    fn body(&mut self) -> ReadResult<Stmt> {
+        match self.kind_ahead(0) {
+            Some(TokenKind::Pragma) => Err(self.expected("a statement")),
+            _ => self.statement(),
+        }
+    }
+
     fn finish_statement(&self, first_attribute: usize, start: usize, kind: StmtKind) -> Stmt {
         Stmt {
             kind,
@@ -68,7 +77,7 @@ impl Parser<'_> {
             "switch" => {
                 self.at += 1;
                 let value = self.in_parentheses()?;
-                let body = self.statement()?.into();
+                let body = self.body()?.into();
                 return Ok(StmtKind::Switch { value, body });
             }
             word if word == "case" || self.ahead(1) == ":" => return self.labelled(),
@@ -116,9 +125,9 @@ impl Parser<'_> {
         self.expect("if")?;
         Ok(StmtKind::If {
             condition: self.in_parentheses()?,
-            then: self.statement()?.into(),
+            then: self.body()?.into(),
             otherwise: match self.accept("else") {
-                true => Some(self.statement()?.into()),
+                true => Some(self.body()?.into()),
                 false => None,
             },
         })
@@ -138,7 +147,7 @@ impl Parser<'_> {
             step = self.expression_before(")")?;
             self.expect(")")?;
         }
-        let body = self.statement()?;
+        let body = self.body()?;
         if tests_last {
             self.expect("while")?;
             condition = Some(self.in_parentheses()?);

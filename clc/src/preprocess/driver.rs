@@ -3,10 +3,12 @@
 //! OpenCL cannot list them. So a small program turns each into a string, and its kernel copies the
 //! strings into a buffer.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-/// A longer answer is taken for none.
+/// The room for an answer, apart from its arguments. A longer answer is taken for none.
 const BYTES_FOR_EACH: usize = 1024;
+/// How often an answer may repeat its arguments.
+const COPIES_OF_ARGUMENTS: usize = 16;
 
 /// What a driver makes of a name that the source has not defined.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,20 +27,32 @@ impl Question {
     }
 
     /// The compiler refuses its own operators, such as `__has_builtin`, without their arguments.
-    fn can_be_spelt(&self) -> bool {
-        let is_operator = self.name.starts_with("__has_") || self.name.starts_with("__is_");
-        !is_operator || !self.arguments.is_empty()
+    pub(crate) fn can_be_spelt(&self) -> bool {
+        let is_operator = |start| self.name.starts_with(start);
+        !["__has_", "__is_", "__building_module"]
+            .into_iter()
+            .any(is_operator)
+            || !self.arguments.is_empty()
     }
 }
 
 /// What one driver has said under one set of build options.
 #[derive(Default)]
-pub struct Answers(HashMap<Question, Option<String>>);
+pub struct Answers {
+    given: HashMap<Question, Option<String>>,
+    pub(crate) refused: HashSet<Question>,
+}
 
 impl Answers {
     /// The inner value is `None` if the driver has no such macro.
     pub(crate) fn get(&self, question: &Question) -> Option<Option<&str>> {
-        self.0.get(question).map(Option::as_deref)
+        self.given.get(question).map(Option::as_deref)
+    }
+
+    /// Notes that the driver cannot answer `question`, and says if that is new. `#` then does
+    /// without the answer, and quotes the macro as it is written.
+    pub fn refuse(&mut self, question: &Question) -> bool {
+        self.refused.insert(question.clone())
     }
 
     /// Takes the answers from what the kernel of `questionnaire` wrote, and says if all were there.
@@ -51,7 +65,8 @@ impl Answers {
         }
         for (question, line) in questionnaire.questions.iter().zip(lines) {
             let spelling = line.strip_prefix('(').and_then(|it| it.strip_suffix(')'));
-            self.0.insert(question.clone(), spelling.map(String::from));
+            self.given
+                .insert(question.clone(), spelling.map(String::from));
         }
         true
     }
@@ -73,7 +88,8 @@ impl Questionnaire {
 
     /// The size of the buffer that its kernel writes.
     pub fn bytes(&self) -> usize {
-        self.questions.len() * BYTES_FOR_EACH
+        let room = |asked: &Question| BYTES_FOR_EACH + COPIES_OF_ARGUMENTS * asked.arguments.len();
+        self.questions.iter().map(room).sum()
     }
 
     /// The program's source.

@@ -1,5 +1,6 @@
 //! Puts arguments into a macro's body, and obeys `#`, `##` and `__VA_OPT__` (C23 6.10.5).
 
+use super::driver::Question;
 use super::macros::Macro;
 use super::{Preprocessor, ReadResult, length_of_arguments};
 use crate::program::Snag;
@@ -19,6 +20,13 @@ pub struct MacroCall<'a> {
     pub name: &'a Token,
     pub called: &'a Macro,
     pub arguments: &'a mut [MacroArgument],
+}
+
+/// What the driver's macros are expanded for.
+#[derive(Clone, Copy)]
+enum Purpose {
+    Quoting,
+    Pasting,
 }
 
 impl Preprocessor<'_> {
@@ -43,7 +51,8 @@ impl Preprocessor<'_> {
                 && let Some(operand) = body.split_off_first()
             {
                 self.push_operand(call, operand, &mut body, true, &mut result)?;
-                let text = quoted(self.as_the_driver_has(&result.split_off(start)));
+                let text =
+                    quoted(self.as_the_driver_has(&result.split_off(start), Purpose::Quoting));
                 self.count_tokens(name, text.len())?;
                 let mut string = token.replaced(TokenKind::String, &text);
                 string.used = name.used;
@@ -61,7 +70,10 @@ impl Preprocessor<'_> {
                 let is_rest = called.parameter(token).is_some_and(|at| called.is_rest(at));
                 match (is_rest && result[start - 1].is(","), has_right) {
                     // In `, ## __VA_ARGS__` the comma goes if there are no such arguments.
-                    (true, false) => (_, has_left) = (result.pop(), false),
+                    (true, false) => {
+                        result.pop();
+                        has_left = false;
+                    }
                     (false, true) => self.paste(name, &mut result, start)?,
                     _ => {}
                 }
@@ -120,8 +132,8 @@ impl Preprocessor<'_> {
 
     /// Makes one token of the two that meet at `seam`.
     fn paste(&mut self, name: &Token, tokens: &mut Vec<Token>, seam: usize) -> ReadResult<()> {
-        let mut joined = self.as_the_driver_has(&tokens[seam - 1..seam]);
-        let answer = self.drivers_expansion(&tokens[seam], &tokens[seam + 1..]);
+        let mut joined = self.as_the_driver_has(&tokens[seam - 1..seam], Purpose::Pasting);
+        let answer = self.drivers_expansion(&tokens[seam], &tokens[seam + 1..], Purpose::Pasting);
         let (mut right, taken) = answer.unwrap_or_else(|| (vec![tokens[seam].clone()], 0));
         if let (Some(left), Some(first)) = (joined.last(), right.first_mut()) {
             let text = format!("{}{}", left.spelling(), first.spelling());
@@ -137,10 +149,10 @@ impl Preprocessor<'_> {
     }
 
     /// `tokens` with the driver's macros expanded where an outer macro has expanded its argument.
-    fn as_the_driver_has(&mut self, mut tokens: &[Token]) -> Vec<Token> {
+    fn as_the_driver_has(&mut self, mut tokens: &[Token], purpose: Purpose) -> Vec<Token> {
         let mut result = Vec::new();
         while let Some(token) = tokens.split_off_first() {
-            let answer = self.drivers_expansion(token, tokens);
+            let answer = self.drivers_expansion(token, tokens, purpose);
             let (expansion, taken) = answer.unwrap_or_else(|| (vec![token.clone()], 0));
             result.extend(expansion);
             tokens = &tokens[taken..];
@@ -150,16 +162,28 @@ impl Preprocessor<'_> {
 
     /// What the driver would have made of `word` by now, if that is a macro of its own, and how
     /// many of the tokens that follow it would have taken with it.
-    fn drivers_expansion(&mut self, word: &Token, after: &[Token]) -> Option<(Vec<Token>, usize)> {
+    fn drivers_expansion(
+        &mut self,
+        word: &Token,
+        after: &[Token],
+        purpose: Purpose,
+    ) -> Option<(Vec<Token>, usize)> {
         if !word.is_scanned || word.kind != TokenKind::Word || self.macros.contains_key(&word.text)
         {
             return None;
         }
+        let mut ask = |arguments: &str| {
+            let question = Question::new(&word.text, arguments);
+            match purpose {
+                Purpose::Quoting if self.answers.refused.contains(&question) => None,
+                _ => self.ask(&word.text, arguments),
+            }
+        };
         // A macro that takes arguments stands for itself without them.
-        let (mut answer, mut taken) = (self.ask(&word.text, "")?, 0);
-        if word.is(answer) {
+        let (mut answer, mut taken) = (ask("")?, 0);
+        if word.is(answer) || !Question::new(&word.text, "").can_be_spelt() {
             taken = length_of_arguments(after);
-            answer = self.ask(&word.text, &spelling(&after[..taken]))?;
+            answer = ask(&spelling(&after[..taken]))?;
         }
         let in_place = |(index, part): (usize, &Token)| Token {
             follows_space: part.follows_space || (index == 0 && word.follows_space),

@@ -9,7 +9,7 @@ use super::{BodyState, Notes, Rewriter};
 use crate::findings::{Access, GapReason};
 use crate::map::{KernelMap, ParameterMap};
 use clc::Splice;
-use clc::tree::{Function, Stmt, StmtKind, Variable, VariableId};
+use clc::tree::{Function, Stmt, StmtKind, VariableId};
 use clc::types::AddressSpace;
 use itertools::{Itertools, chain};
 use kernlit_parser::Check;
@@ -26,7 +26,7 @@ impl Rewriter<'_> {
     pub(super) fn program(&mut self) -> String {
         let (unit, survey) = (self.unit, self.survey);
         self.patch_promises_and_calls();
-        self.map.uses.global_variables = unit.variables.iter().any(Variable::is_program_variable);
+        self.map.uses.global_variables = unit.has_program_variables();
         let kernels = unit.functions.iter().filter(|function| function.is_kernel);
         let reached = survey.reached_from(kernels);
         let called: HashSet<&str> = unit.calls.iter().map(|call| &*call.name).collect();

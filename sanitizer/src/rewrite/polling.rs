@@ -27,13 +27,15 @@ impl Polls {
 impl Rewriter<'_> {
     pub(super) fn polls_in(&self, body: &Stmt) -> Polls {
         let (mut polls, statements) = (Polls::default(), Vec::from_iter(body.statements()));
+        let is_loop = |statement: &&&Stmt| matches!(statement.kind, StmtKind::Loop(_));
+        let loops = Vec::from_iter(statements.iter().filter(is_loop).map(|own| &own.tokens));
         for expr in body.expressions() {
             if let Some(variable) = self.swapped_by(expr) {
-                let innermost_loop = statements.iter().rfind(|outer| {
-                    matches!(outer.kind, StmtKind::Loop(_)) && outer.tokens.contains(&expr.at)
-                });
-                let tokens = innermost_loop.map_or(&expr.tokens, |found| &found.tokens);
-                polls.add(variable, tokens.end);
+                let innermost_loop = loops.iter().rfind(|outer| outer.contains(&expr.at));
+                polls.add(
+                    variable,
+                    innermost_loop.map_or(expr.tokens.end, |found| found.end),
+                );
             }
         }
         let declared = statements.into_iter().flat_map(declared_by);

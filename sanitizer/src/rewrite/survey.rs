@@ -6,7 +6,6 @@
 
 use super::built_ins::BuiltIn;
 use clc::tree::{CallSite, Function, Stmt, StmtKind, Tokens, Unit};
-use clc::types::Type;
 use kernlit_parser::{Check, Checks};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -129,18 +128,17 @@ impl<'a> Survey<'a> {
         let mut best = Callee::BuiltIn(built_in);
         for &index in self.definitions.get(&*call.name).into_iter().flatten() {
             let function = &self.unit.functions[index];
-            let parameters = function.signature.parameters.iter();
-            let types = parameters.map(|id| &self.unit.variable(*id).ty);
-            let pairs = || types.clone().zip(&call.arguments);
-            let cannot_take = |(own, given): (&Type, &Type)| {
-                own.is_record() != given.is_record()
-                    || (built_in != BuiltIn::Other && own.points_elsewhere_than(given))
-            };
-            if types.len() != call.arguments.len() || pairs().any(cannot_take) {
+            if !self
+                .unit
+                .may_take(function, call, built_in != BuiltIn::Other)
+            {
                 continue;
             }
             best = Callee::Own(function);
-            if pairs().all(|(own, given)| own.has_origin() == given.has_origin()) {
+            let mut pairs = function.signature.parameters.iter().zip(&call.arguments);
+            if pairs
+                .all(|(id, given)| self.unit.variable(*id).ty.has_origin() == given.has_origin())
+            {
                 break;
             }
         }

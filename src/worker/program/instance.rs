@@ -9,7 +9,7 @@ use crate::common::model::DriverFailure;
 use crate::common::quirks::{nvidia, oclgrind};
 use crate::worker::opencl::{Program, ProgramInput};
 use clc::options::Options;
-use clc::tree::{Unit, Variable};
+use clc::tree::Unit;
 use std::rc::Rc;
 
 impl BuiltProgram {
@@ -54,7 +54,7 @@ fn may_declare_variables(source: &str, options: &str) -> bool {
     };
     // What looks like a prototype may be a macro from the driver's environment.
     let declares = |unit: &Unit| {
-        unit.variables.iter().any(Variable::is_program_variable)
+        unit.has_program_variables()
             || unit
                 .functions
                 .iter()
@@ -73,7 +73,8 @@ mod tests {
     fn functions_types_and_constants_are_no_variables() {
         let source = format!(
             "/*! a; */ #define N 4\n// int b;\ntypedef struct {{ int a; }} t; struct s {{ t x; }};\n\
-             __constant int table[N] = {{1, 2}}; static int f(void) {{ return ';'; }} {KERNEL}"
+             __constant int table[N] = {{1, 2}}; constant t one = (t){{1}};\n\
+             constant int *constant p = (constant int[]){{3}}; static int f(void) {{ return ';'; }} {KERNEL}"
         );
         assert!(!may_declare_variables(&source, "-I . -DN=4"));
     }
@@ -87,6 +88,9 @@ mod tests {
             "struct { int a; } one;",
             "#ifdef A\nconstant\n#endif\nint n = 1;",
             "constant int *global cursor;",
+            "global int *constant p = (global int[]){3};",
+            "global int *constant p = &(int){3};",
+            "typedef struct { global int *p; } s; constant s one = {(global int[]){3}};",
             "int f() { static global int n; return n++; }",
             "DECLARE(calls);",
             "#define COUNTER \\\n int calls;\nCOUNTER",

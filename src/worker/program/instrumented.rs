@@ -13,7 +13,6 @@ use crate::common::sys::files;
 use crate::worker::launch::run::Pass;
 use crate::worker::opencl::ProgramInput;
 use crate::worker::passes;
-use clc::tree::Variable;
 use std::io;
 use std::path::Path;
 
@@ -38,11 +37,11 @@ impl InstrumentedProgram {
         let facts = &plain.device.facts;
         let applied = reader.read(test, plain, |program, answers| {
             clc::parse(program, answers, |unit| {
-                let has_variables = unit.variables.iter().any(Variable::is_program_variable);
-                (passes::apply(choice, unit, facts), has_variables)
+                let pass = passes::apply(choice, unit, facts);
+                (pass, unit.has_program_variables(), unit.confirmation())
             })
         });
-        let (pass, has_variables) = match applied {
+        let (pass, has_variables, confirmation) = match applied {
             Ok(applied) => applied,
             Err(reason) => return Ok(Err(reason)),
         };
@@ -62,10 +61,16 @@ impl InstrumentedProgram {
             own_code: String::new(),
             cut: Default::default(),
         };
-        let tried = attempt(&device.context, &recipe.input, &recipe.options.text);
-        let Ok(program) = tried.program else {
-            let log = recipe.readable(&tried.log);
-            return Ok(Err(NotSanitized::Rejected(log)));
+        let build = |input: &ProgramInput| {
+            let tried = attempt(&device.context, input, &recipe.options.text);
+            let rejected = |_| NotSanitized::Rejected(recipe.readable(&tried.log));
+            tried.program.map_err(rejected)
+        };
+        // The pass has seen only those operands of each `_Generic` that the tree has.
+        let confirmed = confirmation.map(|source| build(&ProgramInput::Source(source)));
+        let program = match confirmed.transpose().and_then(|_| build(&recipe.input)) {
+            Ok(program) => program,
+            Err(reason) => return Ok(Err(reason)),
         };
         let mut built = BuiltProgram::new(device.clone(), recipe, program);
         // The parser has told constants from variables.

@@ -56,7 +56,8 @@ impl SourceReader {
     }
 }
 
-/// Says whether the driver has answered all of `questions`.
+/// Says whether `answers` have grown. One bad question fails its whole questionnaire, so fewer are
+/// asked until it is found.
 fn ask(plain: &BuiltProgram, questions: &[Question], answers: &mut Answers) -> bool {
     let (context, options) = (&plain.device.context, &plain.recipe.options.text);
     let questionnaire = Questionnaire::new(questions.into());
@@ -68,4 +69,9 @@ fn ask(plain: &BuiltProgram, questions: &[Question], answers: &mut Answers) -> b
             context.output_of(&kernel, &Range::ONE_ITEM, questionnaire.bytes())
         });
     written.is_ok_and(|written| answers.learn(&questionnaire, &written))
+        || match questions {
+            [] => false,
+            [only] => answers.refuse(only),
+            _ => ask(plain, &questions[..questions.len() / 2], answers),
+        }
 }

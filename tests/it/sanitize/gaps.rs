@@ -125,3 +125,77 @@ fn a_variable_of_the_program_starts_afresh_and_has_no_shadow(intel: Intel) {
         .run(&header, source, "--sanitize -j 1")
         .expect(&[(Pass, "races on the program's variable `calls` are not"); 2]);
 }
+
+#[test]
+fn a_compound_literal_of_the_program_starts_afresh(intel: Intel) {
+    let source = "global int *constant calls = (global int[]){3};\n\
+                  kernel void k(global int *out) { *out = (*calls)++; }";
+    let case = "[test]\narg_out: out buffer int[1] 3\n";
+    let header = format!("[config]\nclc_version_min: 20\n{case}{case}");
+    for options in ["-j 1", "-j 1 --sanitize"] {
+        let ran = Project::on(&[&intel]).run(&header, source, options);
+        assert_eq!(ran.statuses(), [Pass; 2], "{}", ran.text);
+    }
+}
+
+/// The compiler takes `in[n]` in each, which is out of bounds in the second case.
+fn assert_mistaken_choices_are_skips(project: &Project) {
+    let case = |n: u32| {
+        format!(
+            "[test]\narg_in: in buffer int[3] repeat 1\narg_in: n int {n}\n\
+             arg_out: out buffer int[1] 1\n"
+        )
+    };
+    let run = |choice: &str| {
+        let source = format!(
+            "typedef const int fixed; enum {{ LARGE = 0x80000000u }};\n\
+             kernel void k(global const int *in, int n, global int *out) {{\n\
+             volatile int seen = {choice}; *out = 1; }}"
+        );
+        project.run(&(case(2) + &case(3)), &source, "--sanitize")
+    };
+    for choice in [
+        "_Generic(n, fixed: 0, default: in[n])",
+        "_Generic(LARGE, int: 0, default: in[n])",
+        "_Generic(n, __typeof__(in[0]): 0, default: in[n])",
+        "*_Generic(n, fixed: out + 1, default: in + n)",
+        "_Generic(LARGE, uint: in[n], const int: 0, default: 0)",
+        "_Generic(n, int: _Generic(n, fixed: 0, default: in[n]), default: 0)",
+    ] {
+        run(choice).expect(&[(Skip, "mistakes the choice of the `_Generic` at a.cl:13"); 2]);
+    }
+    run("_Generic(n, float: 0, default: in[n])").expect(&[(Pass, ""), (Fail, "in[3], but")]);
+}
+
+#[test]
+fn a_mistaken_choice_is_a_skip_on_pocl() {
+    assert_mistaken_choices_are_skips(&Project::new());
+}
+
+#[test]
+fn a_mistaken_choice_is_a_skip_on_intel(intel: Intel) {
+    assert_mistaken_choices_are_skips(&Project::on(&[&intel]));
+}
+
+#[test]
+fn a_quoted_macro_of_the_driver_may_be_long_or_have_no_answer() {
+    let project = Project::new();
+    let header = "[config]\nstructs: pair\n[test]\narg_out: out buffer int[1] 1";
+    let sum = format!("as_int({}1)", "1+".repeat(1000));
+    // Each is a macro, and a condition on the size of its text.
+    for (quoted, condition) in [
+        (&*sum, "> 2000"),
+        ("__has_builtin(absent)", "== 2"),
+        // Only the second expansion, which a question makes, would find too many arguments.
+        ("LATE(as_int)(1, 2)", "> 0"),
+    ] {
+        let source = format!(
+            "#define QUOTE(text) #text\n#define QUOTED(text) QUOTE(text)\n\
+             #define NOTHING\n#define LATE(name) name NOTHING\ntypedef struct {{ int a, b; }} pair;\n\
+             kernel void k(global int *out) {{\n\
+             out[sizeof QUOTED(CHAR_BIT) - 2] = sizeof QUOTED({quoted}) {condition}; }}"
+        );
+        let ran = project.run(header, &source, "--sanitize --deny-warnings");
+        ran.expect(&[(Pass, "")]);
+    }
+}
