@@ -25,12 +25,20 @@ pub struct Exploring {
 impl Exploring {
     /// The flags that decide which trials run. Without any, the list is empty.
     pub fn flags(&self) -> Vec<String> {
-        let mut flags = Vec::from_iter(self.fixed.iter().map(|value| format!("--at {value}")));
-        flags.extend(self.data.iter().map(|data| format!("--data {data}")));
-        flags.extend(self.trials.map(|count| format!("--trials {count}")));
-        flags.extend(self.seed.map(|seed| format!("--seed {seed}")));
-        if !self.time.is_zero() {
-            let time = humantime::format_duration(self.time).to_string();
+        let Exploring {
+            trials,
+            seed,
+            fixed,
+            data,
+            time,
+            shrinking_time: _, // Only a case that has failed is shrunk.
+        } = self;
+        let mut flags = Vec::from_iter(fixed.iter().map(|value| format!("--at {value}")));
+        flags.extend(data.iter().map(|data| format!("--data {data}")));
+        flags.extend(trials.map(|count| format!("--trials {count}")));
+        flags.extend(seed.map(|seed| format!("--seed {seed}")));
+        if !time.is_zero() {
+            let time = humantime::format_duration(*time).to_string();
             flags.push(format!("--explore {}", time.replace(' ', "")));
         }
         flags

@@ -321,16 +321,23 @@ options! {
 impl BuildFlags {
     /// Each flag as one build option.
     pub fn options(&self) -> Vec<String> {
-        let definitions = self.definitions.iter().map(Definition::option);
-        let folders = self.include_folders.iter().map(IncludeFolder::option);
-        definitions.chain(folders).collect()
+        self.spelt(IncludeFolder::option)
     }
 
     /// Each flag as one word of a command line.
     pub fn words(&self) -> Vec<String> {
-        let definitions = self.definitions.iter().map(Definition::option);
-        let folders = self.include_folders.iter().map(|it| format!("-I{}", it.0));
-        definitions.chain(folders).collect()
+        self.spelt(|folder| format!("-I{}", folder.0))
+    }
+
+    fn spelt(&self, spell_folder: fn(&IncludeFolder) -> String) -> Vec<String> {
+        let BuildFlags {
+            definitions,
+            include_folders,
+        } = self;
+        let definitions = definitions.iter().map(Definition::option);
+        definitions
+            .chain(include_folders.iter().map(spell_folder))
+            .collect()
     }
 }
 

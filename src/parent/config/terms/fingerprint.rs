@@ -4,7 +4,7 @@
 
 use super::Terms;
 use crate::common::digest::Digest;
-use crate::common::model::{Guards, UnsetLocalSize};
+use crate::common::model::{Guards, SizeOverrides, UnsetLocalSize};
 use crate::common::quirks::{self, Variable};
 use clc::options::Options;
 
@@ -27,15 +27,21 @@ impl Terms {
             retries: _,
             allowed,
         } = self;
+        let SizeOverrides {
+            local,
+            global,
+            unset_local,
+            max_local: _, // Only an override sets it, and each task adds that.
+        } = sizes;
         let switches = [
-            sizes.unset_local == UnsetLocalSize::Sweep,
+            *unset_local == UnsetLocalSize::Sweep,
             *guards == Guards::Off,
             oclgrind.is_some_and(|checks| checks.races),
             oclgrind.is_some_and(|checks| checks.uninit),
         ];
         let mut digest = Digest::default()
-            .with(sizes.local.as_ref().map_or("", |given| &given.text))
-            .with(sizes.global.as_ref().map_or("", |given| &given.text))
+            .with(local.as_ref().map_or("", |given| &given.text))
+            .with(global.as_ref().map_or("", |given| &given.text))
             .with(switches.map(u8::from))
             .with(rounds.count().to_le_bytes());
         // Folders differ from one machine to the next. What is found in them has a digest of its own.

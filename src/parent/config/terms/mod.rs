@@ -53,30 +53,75 @@ impl Default for Terms {
 impl Terms {
     /// An option that is left out here must change no result, or else be a part of `Expectations`.
     pub fn new(options: &RunOptions, configured_options: &str) -> Self {
-        #[rustfmt::skip]
         let RunOptions {
-            select: SelectOptions { filter, exclude, tag, shard, paths: _ },
-            devices: DeviceOptions {
-                oclgrind, ignore_device_lists,
-                // Each result names its device.
-                device: _, all_devices: _, rescore: _,
-            },
+            select:
+                SelectOptions {
+                    filter,
+                    exclude,
+                    tag,
+                    shard,
+                    paths: _,
+                },
+            devices:
+                DeviceOptions {
+                    oclgrind,
+                    ignore_device_lists,
+                    // Each result names its device.
+                    device: _,
+                    all_devices: _,
+                    rescore: _,
+                },
             build,
-            sizes: SizeOptions { sweep, local_size, global_size },
-            trials: TrialOptions { trials, seed, explore, at, data, shrink },
-            running: RunningOptions {
-                timeout, retries, rounds, sanitize, no_guards, bless,
-                jobs: _, fail_fast: _, worker_memory: _, watch: _,
-                keep_source: _, journal: _, resume: _,
-            },
-            verdicts: VerdictOptions {
-                allow,
-                // These are the expectations, which apply to a result after its verdict.
-                baseline: _, skips: _, flakes: _, deny_warnings: _, fail_on_skip: _,
-                write_baseline: _, skip_exit_code: _,
-            },
+            sizes:
+                SizeOptions {
+                    sweep,
+                    local_size,
+                    global_size,
+                },
+            trials:
+                TrialOptions {
+                    trials,
+                    seed,
+                    explore,
+                    at,
+                    data,
+                    shrink,
+                },
+            running:
+                RunningOptions {
+                    timeout,
+                    retries,
+                    rounds,
+                    sanitize,
+                    no_guards,
+                    bless,
+                    jobs: _,
+                    fail_fast: _,
+                    worker_memory: _,
+                    watch: _,
+                    keep_source: _,
+                    journal: _,
+                    resume: _,
+                },
+            verdicts:
+                VerdictOptions {
+                    allow,
+                    // These are the expectations, which apply to a result after its verdict.
+                    baseline: _,
+                    skips: _,
+                    flakes: _,
+                    deny_warnings: _,
+                    fail_on_skip: _,
+                    write_baseline: _,
+                    skip_exit_code: _,
+                },
             reports: _,
-            extras: ExtraOptions { timings: _, one_off: _, no_reports: _ },
+            extras:
+                ExtraOptions {
+                    timings: _,
+                    one_off: _,
+                    no_reports: _,
+                },
         } = options.clone();
         Terms {
             goal: if is_on(bless) {
