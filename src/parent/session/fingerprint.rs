@@ -66,7 +66,7 @@ pub fn with_driver_variables(digest: Digest, device: &Device) -> Digest {
 }
 
 /// What decides how a task runs. Baselines and flakes are left out, because the journal holds what
-/// was observed, and a resumed run on_devices that anew.
+/// was observed, and a resumed run judges that anew.
 pub fn of_task(task: Task) -> Digest {
     let on_device = &task.run.expectations;
     let max_local = on_device.max_local_size(&task.case.id).unwrap_or_default();

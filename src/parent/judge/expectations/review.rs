@@ -29,8 +29,8 @@ impl Expectations {
         !self.names_tests() && self.overrides.entries.is_empty()
     }
 
-    /// Adds the warnings about the expectations to `run`, and on_devices the lines for whole files.
-    /// `on_devices` has one judge for each of the run's devices.
+    /// Adds the warnings about the expectations to `run`, and judges the lines for whole files.
+    /// `on_devices` has the expectations of each of the run's devices.
     pub fn review(
         &self,
         run: &mut Run,

@@ -45,7 +45,7 @@ pub struct Doubts<'a> {
 }
 
 impl<'a> Doubts<'a> {
-    /// `on_devices` hold the expectations of the run's devices.
+    /// `on_devices` has the expectations of the run's devices.
     pub fn of(run: &'a Run, suite: &'a Suite, on_devices: &[DeviceExpectations]) -> Self {
         let mut doubts = Doubts::default();
         for result in &run.results {
