@@ -209,8 +209,8 @@ enum NoKernels {
 
 /// The kernels of the job's program, of which there is at least one.
 fn describe(mut client: Client, job: &Job, timeout: Duration) -> Result<Description, NoKernels> {
-    let mut order = Order::new(job, &job.cases[0], &client.device, &Terms::default());
-    (order.timeout, order.build_timeout) = (timeout, timeout);
+    let terms = Terms::with_timeout(timeout);
+    let order = Order::new(job, &job.cases[0], &client.device, &terms);
     match client.ask::<Description>(&order)? {
         Answer::Told(description) if description.kernels.is_empty() => Err(NoKernels::NoneAtAll),
         Answer::Told(description) => Ok(description),

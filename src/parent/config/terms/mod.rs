@@ -170,6 +170,14 @@ impl Terms {
         }
     }
 
+    /// The defaults but for the timeout, for a tool whose tests take none of the user's other terms.
+    pub fn with_timeout(timeout: Duration) -> Self {
+        Terms {
+            timeout,
+            ..Terms::default()
+        }
+    }
+
     /// The ways in which each program is instrumented, in the order in which they run.
     pub fn passes(&self) -> Vec<PassChoice> {
         let mut passes = Vec::new();

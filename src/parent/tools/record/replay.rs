@@ -27,11 +27,9 @@ pub struct Replayer {
 impl Replayer {
     /// The paths in its tests count from `folder`, which is absolute.
     pub fn new(client: Client, folder: &Path, timeout: Duration) -> Self {
-        let mut terms = Terms::default();
-        terms.timeout = timeout;
         Replayer {
             client,
-            terms,
+            terms: Terms::with_timeout(timeout),
             path: folder.join("recorded.cl"),
             job: None,
         }
