@@ -96,6 +96,15 @@ impl<'a> Printer<'a> {
         }
     }
 
+    /// Takes away all of [`Unit::promises`].
+    pub fn drop_promises(&mut self) {
+        for &at in &self.unit.promises {
+            // A function that is too large to be inlined must have a definition of its own.
+            let is_inline = self.unit.tokens[at].text.contains("inline");
+            self.replace(&(at..at + 1), if is_inline { "" } else { "unused" });
+        }
+    }
+
     /// Gives a definition or a prototype one more parameter at its end.
     pub fn add_parameter(&mut self, function: &Function, declaration: &str) {
         let list = &function.signature.tokens;

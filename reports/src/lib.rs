@@ -4,6 +4,7 @@
 //! so a run that was read back from JSON gives the same reports as the run itself.
 #![forbid(unsafe_code)]
 
+pub mod coverage;
 pub mod diff;
 mod disagreement;
 mod ending;

@@ -61,11 +61,7 @@ impl Rewriter<'_> {
 
     /// A call is patched for where it is printed as it stands, which is where it is not evaluated.
     fn patch_promises_and_calls(&mut self) {
-        for &at in &self.unit.promises {
-            // A function that is too large to be inlined must have a definition of its own.
-            let is_inline = self.tokens[at].text.contains("inline");
-            self.patch(at, if is_inline { "" } else { "unused" });
-        }
+        self.printer.drop_promises();
         for call in &self.unit.calls {
             if let Callee::Own(function) = self.survey.callee(call)
                 && self.survey.has_context(function)

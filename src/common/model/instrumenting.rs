@@ -17,6 +17,8 @@ pub struct Instrumenting {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum PassChoice {
     Sanitize(Checks),
+    /// It fills [`super::Outcome::coverage`]. A case that it cannot count keeps its status.
+    Count,
 }
 
 impl PassChoice {
@@ -24,6 +26,7 @@ impl PassChoice {
     pub fn ending(self) -> &'static str {
         match self {
             PassChoice::Sanitize(_) => "sanitized",
+            PassChoice::Count => "counted",
         }
     }
 }

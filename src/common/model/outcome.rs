@@ -3,6 +3,7 @@
 //! An outcome without findings is a pass, so whoever stops short of checking must add one.
 
 use super::{BuildProblem, Finding, Operation, Proposal, Warning};
+use kernlit_reports::coverage::Coverage;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
@@ -15,6 +16,9 @@ pub struct Outcome {
     pub rounded_up: bool,
     pub proposals: Vec<Proposal>,
     pub times: CaseTimes,
+    /// What one run of the launches ran, of the functions that their kernels can reach. References
+    /// are left out. It is `None` unless [`super::PassChoice::Count`] has counted such a run.
+    pub coverage: Option<Coverage>,
 }
 
 impl From<Finding> for Outcome {

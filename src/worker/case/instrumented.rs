@@ -5,9 +5,12 @@
 use super::CaseRunner;
 use super::runs::DeviceRuns;
 use crate::common::model::protocol::Phase;
-use crate::common::model::{CaseTimes, Finding, Health, NotSanitized, Outcome, Warning};
+use crate::common::model::{
+    CaseTimes, Finding, Health, NotSanitized, Outcome, PassChoice, Warning,
+};
 use crate::worker::launch::check::Blessing;
 use crate::worker::launch::resolve::{CaseContext, CasePlan};
+use kernlit_reports::coverage::Coverage;
 
 /// What came of the instrumented runs.
 #[derive(Default)]
@@ -18,12 +21,14 @@ pub struct InstrumentedRuns {
     /// What holds only if the plain run has no finding.
     obstacle: Option<NotSanitized>,
     doubt: Option<Warning>,
+    coverage: Option<Coverage>,
 }
 
 impl InstrumentedRuns {
     /// Adds to the outcome of the plain run.
     pub fn add_to(self, outcome: &mut Outcome) {
         outcome.warnings.extend(self.warnings);
+        outcome.coverage = self.coverage;
         if outcome.findings.is_empty() {
             outcome.warnings.extend(self.doubt);
             outcome
@@ -42,13 +47,15 @@ pub fn run<'a>(
     times: &mut CaseTimes,
 ) -> InstrumentedRuns {
     let (mut all, case) = (InstrumentedRuns::default(), runner.case);
-    for pass in 0..runner.programs[0].instrumented.len() {
+    for (pass, (choice, _)) in runner.programs[0].instrumented.iter().enumerate() {
+        let only_counts = *choice == PassChoice::Count;
         let of_pass = runner
             .programs
             .iter()
-            .map(|program| program.instrumented[pass].as_ref());
+            .map(|program| program.instrumented[pass].1.as_ref());
         let programs: Vec<_> = match of_pass.collect() {
             Ok(programs) => programs,
+            Err(_) if only_counts => continue,
             Err(reason) => {
                 all.obstacle = Some(NotSanitized::clone(reason));
                 continue;
@@ -68,6 +75,7 @@ pub fn run<'a>(
         let must_agree = !sighting.has_accepted_fault && blessing.is_none();
         match ran {
             _ if !sighting.findings.is_empty() => all.findings = sighting.findings,
+            Ok(_) if only_counts => all.coverage = sighting.coverage,
             Ok(checks) if must_agree && checks.has_failed(case) => {
                 all.doubt = Some(Warning::InstrumentedDiffers(case.span));
             }
@@ -77,6 +85,7 @@ pub fn run<'a>(
             Err(finding) if Outcome::from(finding.clone()).health() > Health::Sound => {
                 all.findings.push(finding);
             }
+            Err(_) if only_counts => {}
             Err(finding) => all.obstacle = Some(NotSanitized::Stopped(finding.into())),
         }
         if !all.findings.is_empty() {

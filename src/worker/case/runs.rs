@@ -331,6 +331,8 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let has_same_program =
             |other: &&Resolved| programs[other.launch].number == programs[turn.launch].number;
         let needs_references = turn.is_checked && context.point.expected.follows_header();
+        // A reference is a part of the test, so what it runs is not covered.
+        let coverage = self.sighting.coverage.take();
         while let Some(name) = reference::next_needed(&resolved).filter(|_| needs_references) {
             let supplier = resolve::reference_launch(context, &resolved, name, read)?;
             reference::supply(context, &mut resolved, &supplier, name, |fills| {
@@ -343,6 +345,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             })?;
             (self.runner.announce)(Phase::Preparing);
         }
+        self.sighting.coverage = coverage;
         Ok(resolved)
     }
 

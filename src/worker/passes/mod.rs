@@ -3,6 +3,7 @@
 //! Each implements [`Pass`], and gets a program and a run of its own. CONTRIBUTING.md shows how to
 //! add one.
 
+mod count;
 mod sanitize;
 
 use crate::common::model::{DeviceFacts, PassChoice};
@@ -13,5 +14,6 @@ use clc::tree::Unit;
 pub fn apply(choice: PassChoice, unit: &Unit, device: &DeviceFacts) -> Box<dyn Pass> {
     match choice {
         PassChoice::Sanitize(checks) => Box::new(sanitize::Sanitize::new(unit, checks, device)),
+        PassChoice::Count => Box::new(count::Count::new(unit)),
     }
 }

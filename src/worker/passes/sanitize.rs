@@ -79,6 +79,7 @@ impl Pass for Sanitize {
                         findings: findings(watched, faults),
                         gaps,
                         has_accepted_fault,
+                        ..Default::default()
                     },
                 },
             ),

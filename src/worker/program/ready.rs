@@ -7,7 +7,8 @@ use super::built::BuiltProgram;
 use super::{InstrumentedProgram, LoadedTest, SourceReader, barriers, build, source_types};
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{
-    Description, Finding, Instrumenting, NotSanitized, ProgramChoice, TypeFacts, Warning,
+    Description, Finding, Instrumenting, NotSanitized, PassChoice, ProgramChoice, TypeFacts,
+    Warning,
 };
 use crate::worker::launch::resolve::{TypeQuestions, find_kernel, parameter_for};
 use crate::worker::launch::run::OpenDevice;
@@ -36,7 +37,7 @@ pub struct ReadyProgram {
     /// The kernels that reach a barrier. They are looked for only if a launch has no local size.
     pub kernels_with_barriers: Vec<String>,
     /// One for each pass.
-    pub instrumented: Vec<Result<InstrumentedProgram, NotSanitized>>,
+    pub instrumented: Vec<(PassChoice, Result<InstrumentedProgram, NotSanitized>)>,
 }
 
 impl ReadyVariant {
@@ -139,11 +140,12 @@ impl ReadyVariant {
                 });
                 let (plain, kept) = (&program.built, kept.as_deref());
                 let built = InstrumentedProgram::build(reader, &test.source, plain, pass, kept);
-                program.instrumented.push(built.map_err(|error| {
+                let built = built.map_err(|error| {
                     let message =
                         format!("cannot save the source in the folder of --keep-source: {error}");
                     Finding::mistake(Span::default(), message)
-                })?);
+                })?;
+                program.instrumented.push((pass, built));
             }
         }
         Ok(())

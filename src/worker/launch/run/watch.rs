@@ -8,6 +8,7 @@ use crate::worker::launch::fills::Fills;
 use crate::worker::launch::types::Resolved;
 use crate::worker::opencl::{self, MemoryObject};
 use kernlit_parser::{Case, Version};
+use kernlit_reports::coverage::Coverage;
 use kernlit_sanitizer::Gap;
 
 const GROUP_SIZE_SOURCE: &str = "
@@ -57,6 +58,7 @@ pub struct Sighting {
     pub gaps: Vec<Gap>,
     /// Whether there was a fault that does not count. Values may then be wrong.
     pub has_accepted_fault: bool,
+    pub coverage: Option<Coverage>,
 }
 
 impl Sighting {
@@ -66,6 +68,9 @@ impl Sighting {
         self.findings.extend(later.findings);
         self.gaps.extend(later.gaps);
         self.has_accepted_fault |= later.has_accepted_fault;
+        if let Some(coverage) = &later.coverage {
+            self.coverage.get_or_insert_default().add(coverage);
+        }
     }
 }
 
