@@ -81,6 +81,8 @@ pub enum WarningKind {
     CompilerWarning,
     /// A kernel whose work-items cooperate has no `local_size`, so each is alone in its group.
     GroupsOfOne,
+    /// No output of a case that is being blessed follows one of its `random` inputs.
+    UnusedInput,
 }
 
 impl WarningKind {

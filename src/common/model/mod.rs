@@ -22,6 +22,7 @@ mod test_source;
 mod trial;
 mod value;
 mod warning;
+mod weakness;
 pub mod workload;
 
 pub use build_problem::BuildProblem;
@@ -57,3 +58,4 @@ pub use trial::{
 };
 pub use value::Value;
 pub use warning::{Cooperation, Warning};
+pub use weakness::{Draw, Emptiness, InputLine, Redrawn, Weakness};

@@ -2,7 +2,7 @@
 //!
 //! An outcome without findings is a pass, so whoever stops short of checking must add one.
 
-use super::{BuildProblem, Finding, Operation, Proposal, Warning};
+use super::{BuildProblem, Finding, Operation, Proposal, Warning, Weakness};
 use kernlit_reports::coverage::Coverage;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -15,6 +15,8 @@ pub struct Outcome {
     /// Whether a global size was rounded up, for want of non-uniform groups.
     pub rounded_up: bool,
     pub proposals: Vec<Proposal>,
+    /// What the case would not check with the proposals in it.
+    pub weakness: Weakness,
     pub times: CaseTimes,
     /// What one run of the launches ran, of the functions that their kernels can reach. References
     /// are left out. It is `None` unless [`super::PassChoice::Count`] has counted such a run.

@@ -2,7 +2,7 @@
 //!
 //! A new way to run a case is a new way to choose points, not a flag that each step must look at.
 
-use super::{Shape, Trial};
+use super::{Redrawn, Shape, Trial};
 use kernlit_parser::{
     Diagnostic, LocalSize, Sizes, Sweep, Tolerance, parse_global_size, parse_local_size,
 };
@@ -20,6 +20,8 @@ pub struct Point {
     pub swept: Option<SweptSize>,
     /// `None` unless this is one of the trials of a case that has `vary` or `trials`.
     pub trial: Option<Trial>,
+    /// `None` unless this is a run with other inputs, of a case that is being probed.
+    pub redrawn: Option<Redrawn>,
     pub guards: Guards,
     pub rounds: Rounds,
     pub expected: Expected,
@@ -76,6 +78,9 @@ pub enum OutputUse {
     Checked,
     /// They are compared, and proposed as what the header should expect.
     Proposed,
+    /// They are compared with those of runs with other inputs, for the case's
+    /// [`Weakness`](super::Weakness).
+    Probed,
     /// They are written to this file, as [`SavedOutputs`](super::SavedOutputs).
     Saved(OsString),
     /// The case is only held against the device's limits, so it cannot pass.

@@ -12,8 +12,6 @@ pub struct Proposal {
     /// The data file that it names, relative to the test's folder.
     pub file: Option<String>,
     pub change: Change,
-    /// Whether the case would pass with a kernel that does nothing, once it is blessed.
-    pub checks_nothing: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,8 +49,11 @@ impl Proposal {
             span: contents.span,
             file,
             change: change(),
-            checks_nothing: false,
         })
+    }
+
+    pub fn is_to_be_written(&self) -> bool {
+        self.change != Change::None && !self.is_refused()
     }
 
     pub fn is_refused(&self) -> bool {

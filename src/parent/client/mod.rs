@@ -9,6 +9,7 @@ mod device;
 mod handle;
 mod order;
 mod printed;
+mod probing;
 mod stop;
 mod timings;
 mod worker;
@@ -106,7 +107,8 @@ impl Client {
             let mistake = Broken::new("this command has chosen no size or no trial for the case");
             return Ok(Finding::BrokenFile(mistake).into());
         }
-        let Answer::Observed(observation) = self.ask::<Infallible>(order)?;
+        let Answer::Observed(mut observation) = self.ask::<Infallible>(order)?;
+        self.probe(order, &mut observation.outcome)?;
         Ok(*observation)
     }
 

@@ -4,7 +4,7 @@
 //! its results counts as not run.
 
 use super::fingerprint;
-use crate::common::model::{Proposal, TestSource};
+use crate::common::model::{Proposal, TestSource, Weakness};
 use crate::parent::client::{Device, Timings, Worker};
 use crate::parent::error::Error;
 use crate::parent::judge::expectations::{Extent, KnownCase};
@@ -57,6 +57,7 @@ pub struct Proposed {
     /// If not, it can stand in the way of a change, but cannot ask for one.
     pub is_selected: bool,
     pub proposal: Proposal,
+    pub weakness: Weakness,
 }
 
 /// All that came of a run.

@@ -244,6 +244,7 @@ impl RunningCase<'_> {
                     case: task.case.number,
                     is_selected: self.report.is_selected,
                     proposal,
+                    weakness: observation.outcome.weakness.clone(),
                 });
             }
         }

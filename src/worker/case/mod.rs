@@ -9,11 +9,13 @@ mod instrumented;
 mod lone_items;
 mod loops;
 mod named;
+mod probing;
 mod reference;
 mod regions;
 mod rounds;
 mod runs;
 mod saving;
+mod snapshot;
 #[cfg(test)]
 mod tests;
 
@@ -23,8 +25,8 @@ use super::launch::run::OpenDevice;
 use super::program::{LoadedTest, ReadyProgram};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
-    CaseTimes, Change, Expected, Finding, Outcome, OutputUse, Point, Proposal, RandomInput,
-    SkipReason, Space, SweptSize, Warning,
+    CaseTimes, Change, Emptiness, Expected, Finding, Outcome, OutputUse, Point, Proposal,
+    RandomInput, SkipReason, Space, SweptSize, Warning,
 };
 use crate::common::quirks::intel;
 use kernlit_parser::{Case, Direction};
@@ -142,6 +144,12 @@ impl<'a> CaseRunner<'a> {
         if self.point.outputs == OutputUse::NotMade {
             return Err(Finding::NotLaunched);
         }
+        if self.point.outputs == OutputUse::Probed {
+            return Ok(Outcome {
+                weakness: probing::probe(self, context, &plan, times)?,
+                ..Default::default()
+            });
+        }
         let blessing = Blessing {
             folder: context.folder,
             case: self.case.span,
@@ -186,9 +194,9 @@ impl<'a> CaseRunner<'a> {
         if self.point.expected.is_saved() {
             require_something_compared(&outcome, runs.has_changed_an_output)?;
         }
-        for proposal in &mut outcome.proposals {
-            proposal.checks_nothing =
-                !runs.has_changed_an_output && self.case.settings.expect_stdout.is_empty();
+        if is_blessed && !runs.has_changed_an_output && self.case.settings.expect_stdout.is_empty()
+        {
+            outcome.weakness.emptiness = Some(Emptiness::AsGiven);
         }
         outcome.warnings.append(&mut runs.warnings);
         outcome.rounded_up = plan.rounded_up;

@@ -3,6 +3,7 @@
 //! They never see a part that no launch has written as the kernel sees it. Otherwise the two could
 //! agree on it, and where the rest of the buffer varies from run to run, nothing else would tell.
 
+use super::given::GivenBuffer;
 use crate::common::model::{Expected, Fill, Finding};
 use crate::worker::launch::fills::Holder;
 use crate::worker::launch::run::Memory;
@@ -23,6 +24,8 @@ pub struct NamedBuffers {
     pub memories: Vec<Rc<Memory>>,
     /// For each, its layout and its fill, unless the test gave its contents.
     pub blanks: Vec<Option<(Layout, Fill)>>,
+    /// For each, what the test has put into it.
+    pub given: Vec<GivenBuffer>,
     /// What each held when the loop began that is under way, if one is.
     pub before_loop: Option<Vec<Vec<u8>>>,
 }
@@ -32,6 +35,7 @@ impl NamedBuffers {
     pub fn swap(&mut self, [first, second]: [usize; 2]) {
         self.memories.swap(first, second);
         self.blanks.swap(first, second);
+        self.given.swap(first, second);
         if let Some(before) = &mut self.before_loop {
             before.swap(first, second);
         }

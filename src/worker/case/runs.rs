@@ -3,10 +3,11 @@
 //! No run sees anything of an earlier one. Each launch is resolved only after the one before it has
 //! run, since its formulas may read what that one left in a named buffer.
 
-use super::given::GivenOutputs;
+use super::given::{GivenBuffer, GivenOutputs};
 use super::named::{NamedBuffers, NamedHistory};
 use super::regions::Regions;
 use super::rounds::Runs;
+use super::snapshot::Snapshot;
 use super::{CaseRunner, lone_items, reference, saving};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
@@ -62,6 +63,8 @@ pub struct DeviceRuns<'r, 'a> {
     pub(super) in_loop: Option<(Span, u64)>,
     /// The outputs so far, if they are to be saved.
     pub(super) saved: SavedOutputs,
+    /// The outputs so far, if the case is being probed.
+    snapshot: Option<Snapshot>,
     /// Those about the launches that have run.
     pub(super) warnings: Vec<Warning>,
     /// Whether an output has differed from what the test gave it. Only blessing and comparing find
@@ -156,6 +159,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             sighting: Sighting::default(),
             in_loop: None,
             saved: SavedOutputs::default(),
+            snapshot: None,
             warnings: Vec::new(),
             has_changed_an_output: false,
             unwritten_at_end: RefCell::default(),
@@ -171,6 +175,14 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         self.kind = RunKind::LaterRound;
         let ran = self.run(&Fills::everywhere(Fill::of_round(0)));
         (ran, self.sighting)
+    }
+
+    /// One run, whose outputs are kept and not checked. What it prints does not count.
+    pub fn run_for_snapshot(mut self) -> Result<Snapshot, Finding> {
+        self.snapshot = Some(Snapshot::default());
+        self.kind = RunKind::LaterRound;
+        self.run(&Fills::everywhere(Fill::of_round(0)))?;
+        Ok(self.snapshot.unwrap_or_default())
     }
 
     /// A fault that is accepted may leave wrong values, and the later launches must still be
@@ -246,9 +258,16 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
                 .extend(lone_items::warning(self.runner, &resolved));
         }
         let asks_for_changes = self.blessing.is_some()
+            || self.snapshot.is_some()
             || (self.context.point.expected.is_saved() && !self.has_changed_an_output);
-        let given =
-            (asks_for_changes && turn.is_checked).then(|| GivenOutputs::of(&resolved, self.plan));
+        if asks_for_changes {
+            GivenBuffer::note_launch(&mut state.named.given, &resolved);
+        }
+        if let Some(snapshot) = &mut self.snapshot {
+            snapshot.count_launch(&resolved);
+        }
+        let given = (asks_for_changes && turn.is_checked)
+            .then(|| GivenOutputs::of(&resolved, &state.named.given, self.plan));
         let launched = self.launch_tested(&resolved, state)?;
         let is_used_up = drop_large_in_place_inputs(&mut resolved);
         let is_kept = !reads_named && !is_used_up && !self.plan.follows_iteration(number);
@@ -268,13 +287,17 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             let digests = resolved.outputs.iter().filter_map(digest_of_expected);
             found.expected.extend(digests);
         }
-        if let Some(given) = ran.given {
+        if let Some(given) = &ran.given {
             self.has_changed_an_output |=
                 given.are_changed(&resolved, &ran.observed, &self.context.point.expected);
         }
         let (unwritten, fills) = (&mut self.launches[resolved.launch].unwritten, &state.fills);
         let checked = if let OutputUse::Saved(_) = self.context.point.outputs {
             saving::add(&mut self.saved, &resolved, fills, ran.observed, unwritten)?;
+            LaunchCheck::default()
+        } else if let (Some(snapshot), Some(given)) = (&mut self.snapshot, ran.given) {
+            check::require_sound(&resolved, &ran.observed)?;
+            snapshot.add(self.context.case, &resolved, ran.observed, given);
             LaunchCheck::default()
         } else {
             check::check(&resolved, fills, ran.observed, unwritten, self.blessing)?
@@ -315,6 +338,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             let blank = new.contents.is_none().then_some((new.extent.layout, fill));
             named.memories.push(memory);
             named.blanks.push(blank);
+            named.given.push(GivenBuffer::as_declared(index));
         }
         Ok(named)
     }

@@ -3,7 +3,7 @@
 //! A value is written only if all variants, sizes and devices agree on it, and none of them is
 //! known to get it wrong.
 
-use crate::common::model::Change;
+use crate::common::model::{Change, Emptiness};
 use crate::parent::judge::expectations::DeviceExpectations;
 use crate::parent::session::Proposed;
 use crate::parent::suite::Suite;
@@ -139,6 +139,8 @@ fn decide<'a>(alike: &[&'a Proposed], doubts: &Doubts) -> Option<Decision<'a>> {
     Some(Decision {
         proposed,
         refusal: refusal.map(String::from),
-        checks_nothing: alike.iter().all(|one| one.proposal.checks_nothing),
+        checks_nothing: alike
+            .iter()
+            .all(|one| one.weakness.emptiness == Some(Emptiness::AsGiven)),
     })
 }

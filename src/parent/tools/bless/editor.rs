@@ -178,7 +178,6 @@ mod tests {
             span: Span::new(at, at + 1),
             file: None,
             change: Change::List(vec![value.into()]),
-            checks_nothing: false,
         };
         editor.make(&proposal).unwrap();
         (editor.save(), std::fs::read_to_string(path).unwrap())

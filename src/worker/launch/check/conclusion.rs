@@ -143,7 +143,7 @@ pub fn agreed_proposals(case: &Case, runs: &[RunChecks]) -> Vec<Proposal> {
 fn refuse_for_check(case: &Case, proposals: &mut Vec<Proposal>) {
     let refused = || Change::Refused(CHECK_FAILS.into());
     for proposal in proposals.iter_mut() {
-        if proposal.change != Change::None && !proposal.is_refused() {
+        if proposal.is_to_be_written() {
             proposal.change = refused();
         }
     }

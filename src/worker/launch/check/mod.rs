@@ -11,5 +11,5 @@ mod proposal;
 pub use conclusion::{ExpectedDigest, RunChecks, agreed_proposals, conclude, input_warnings};
 pub use conditions::{check_until, final_values};
 pub use launch::{require_sound, require_within_bounds};
-pub use output::{LaunchCheck, OutputCheck, check, still_blank};
+pub use output::{LaunchCheck, OutputCheck, check, is_met, still_blank};
 pub use proposal::Blessing;

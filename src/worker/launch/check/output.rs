@@ -115,6 +115,12 @@ pub fn still_blank(
     }
 }
 
+/// Whether these values would pass, if a kernel had written them all.
+pub fn is_met(expectation: &Expectation, actual: &Array) -> bool {
+    let compared = Compared::new(expectation, actual, &Unwritten::default());
+    compared.comparison.wrong == 0
+}
+
 /// One output in one run.
 struct Checker<'a> {
     subject: Subject<'a>,

@@ -94,6 +94,7 @@ pub fn site<'a>(
     DataSite {
         trial_seed: trial.map_or(context.case.exploration.seed, |trial| trial.seed),
         simplified: trial.map_or(&[], |trial| &trial.simplified),
+        redrawn: context.point.redrawn.as_ref(),
         layout: extent.layout.clone(),
         length: extent.length(),
         folder: context.folder,

@@ -1,11 +1,11 @@
 //! Fills an array with `random` data as one trial has it: with its seed, its edges, and whatever
-//! shrinking has put in place of it.
+//! shrinking or probing has put in place of it.
 
-use super::DataSite;
 use super::edges::{EdgeChoice, EdgeMixer};
 use super::random::Random;
+use super::{DataSite, levels};
 use crate::common::digest::mix;
-use crate::common::model::{Component, MAX_EXCEPTIONS, RandomInput, SimplifiedInput};
+use crate::common::model::{Component, Draw, MAX_EXCEPTIONS, RandomInput, SimplifiedInput};
 use crate::worker::values::array::{Array, Bits};
 use crate::worker::values::expression::{self, Names, Value};
 use kernlit_parser::{Contents, Data, Diagnostic, Edges, Scalar, Span};
@@ -18,6 +18,8 @@ pub struct Drawn<'a> {
     range: Option<[Value; 2]>,
     edges: Option<EdgeChoice>,
     simplified: Option<&'a SimplifiedInput>,
+    /// The [`Draw::Level`] that all components have, if they have one.
+    level: Option<u8>,
 }
 
 impl<'a> Drawn<'a> {
@@ -30,7 +32,7 @@ impl<'a> Drawn<'a> {
         let (span, Data::Random { seed, range, edges }) = (contents.span, &contents.data) else {
             return Ok(None);
         };
-        let (own_seed, trial_seed) = match seed {
+        let (mut own_seed, trial_seed) = match seed {
             Some(seed) => match expression::evaluate(seed, names)? {
                 Value::Integer(seed) => (seed as u64, 0),
                 Value::Real(_) => {
@@ -41,6 +43,13 @@ impl<'a> Drawn<'a> {
             // of 0 leaves it as it is.
             None => (!site.stream ^ mix(site.trial_seed), site.trial_seed),
         };
+        let mut level = None;
+        if let Some(redrawn) = site.redrawn.filter(|other| other.inputs.contains(&span)) {
+            match redrawn.draw {
+                Draw::Seed(seed) => own_seed ^= mix(seed),
+                Draw::Level(chosen) => level = Some(chosen),
+            }
+        }
         let range = match range.as_deref() {
             Some([low, high]) => Some([
                 expression::evaluate(low, names)?,
@@ -63,10 +72,15 @@ impl<'a> Drawn<'a> {
             range,
             edges: edges.map(choice),
             simplified: site.simplified.iter().find(|input| input.span == span),
+            level,
         }))
     }
 
     pub fn fill(&self, array: &mut Array) {
+        if let Some(level) = self.level {
+            array.fill(|_, scalar| levels::bits(self.random.spread(scalar), scalar, level));
+            return;
+        }
         if self.edges.is_some() || self.simplified.is_some() {
             array.fill(self.bits_at());
             return;

@@ -178,7 +178,7 @@ fn real_edges(
 }
 
 /// The bits of the highest value of a floating type that is below `end`.
-fn greatest_below(scalar: Scalar, end: f64) -> u64 {
+pub(super) fn greatest_below(scalar: Scalar, end: f64) -> u64 {
     let nearest = scalar.bits_of_real(end);
     match scalar.real(nearest) {
         value if value < end => nearest,

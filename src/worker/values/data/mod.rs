@@ -5,6 +5,7 @@
 mod drawn;
 mod edges;
 mod file;
+mod levels;
 mod random;
 mod unrounded;
 
@@ -12,7 +13,7 @@ pub use drawn::Drawn;
 pub use file::{file_bytes, image_file, is_text, read_for};
 pub use unrounded::{is_rounding_noise, unrounded};
 
-use crate::common::model::SimplifiedInput;
+use crate::common::model::{Redrawn, SimplifiedInput};
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::compare::ImageView;
 use crate::worker::values::expression::{Compiled, Components, Names};
@@ -33,6 +34,8 @@ pub struct DataSite<'a> {
     pub trial_seed: u64,
     /// What stands in place of `random` data while a failure is shrunk.
     pub simplified: &'a [SimplifiedInput],
+    /// What stands in place of it while a case is probed.
+    pub redrawn: Option<&'a Redrawn>,
     /// `None` unless the argument is an image.
     pub image: Option<ImageView<'a>>,
     pub direction: Direction,
