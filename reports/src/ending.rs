@@ -18,7 +18,8 @@ pub enum Ending {
     NothingToRun,
     /// Something failed. This is the worst status of any result.
     Failed(Status),
-    /// Nothing failed, but some cases did not run, or the run itself has an error.
+    /// Nothing failed, but some cases did not run, or the run itself has an error, such as too
+    /// little coverage.
     Unfinished,
     /// A signal stopped the run.
     Interrupted,
@@ -49,7 +50,8 @@ impl Run {
         if self.interrupted {
             Ending::Interrupted
         } else {
-            Ending::of(&self.results, self.not_run.max(self.errors.len()))
+            let errors = self.errors.len() + usize::from(self.coverage_shortfall().is_some());
+            Ending::of(&self.results, self.not_run.max(errors))
         }
     }
 

@@ -3,8 +3,8 @@
 //! The page's script draws it from the embedded run. The script decides nothing: what it needs to
 //! know beyond the run is worked out here.
 
-use crate::notices::{self, Notice, Weight};
-use crate::{Ending, Run, Status, TestResult, disagreement, text};
+use crate::notices::{self, Notice};
+use crate::{Ending, Run, Status, TestResult, coverage, disagreement, source_view, text};
 use askama::Template;
 use itertools::Itertools;
 use serde::Serialize;
@@ -39,6 +39,7 @@ struct Page<'a> {
     counts: String,
     shard: String,
     notices: Vec<ShownNotice>,
+    coverage: Option<coverage::html::Section>,
     style: &'a str,
     script: &'a str,
     data: String,
@@ -74,9 +75,14 @@ struct ShownNotice {
 /// The whole page.
 pub fn render(run: &Run) -> io::Result<String> {
     let notices = notices::of(run);
+    let mut for_script = with_pictures_up_to(MAX_CELLS, run);
+    // The markup has it already.
+    if run.coverage.is_some() {
+        for_script.to_mut().coverage = None;
+    }
     let data = ScriptData {
-        run: &with_pictures_up_to(MAX_CELLS, run),
-        is_cut_short: run.interrupted || notices.iter().any(|it| it.weight == Weight::Error),
+        run: &for_script,
+        is_cut_short: !run.is_whole(),
         swept_cases: swept_cases(&run.results),
         disagreements: disagreement::find(run),
     };
@@ -87,7 +93,8 @@ pub fn render(run: &Run) -> io::Result<String> {
         counts: run.counts().to_string(),
         shard: shard.unwrap_or_default(),
         notices: shown_notices(&notices),
-        style: include_str!("../templates/report.css"),
+        coverage: run.coverage.as_ref().map(coverage::html::Section::of),
+        style: &[include_str!("../templates/report.css"), source_view::STYLE].concat(),
         script: SCRIPT,
         // Without a `<`, no name or log can end the script element that holds it.
         data: serde_json::to_string(&data)?.replace('<', "\\u003c"),
@@ -113,6 +120,9 @@ fn heading(run: &Run) -> Heading {
             (Status::Fail, format!("interrupted, and {failed}"))
         }
         Ending::Interrupted => (Status::Fail, format!("interrupted, with {results}")),
+        Ending::Unfinished if run.is_whole() => {
+            (Status::Fail, format!("too little coverage, with {results}"))
+        }
         Ending::Unfinished => (Status::Fail, format!("unfinished, with {results}")),
     };
     Heading { tone, text }

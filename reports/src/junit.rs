@@ -50,7 +50,7 @@ pub fn render(run: &Run, options: Options) -> io::Result<String> {
         suite.system_out = Some(body(&suite_facts(device, run, index == 0)));
         report.add_testsuite(suite);
     }
-    if !run.is_whole() {
+    if !run.is_whole() || run.coverage_shortfall().is_some() {
         report.add_testsuite(suite_of_unfinished(run));
     }
     let mut xml = Vec::new();
@@ -126,10 +126,14 @@ fn suite_of_unfinished(run: &Run) -> TestSuite {
         .interrupted
         .then(|| "a signal interrupted the run".into());
     let reasons = errors.map(|notice| notice.text).chain(signal).join("\n");
-    let mut case = TestCase::success("the run is whole", Duration::ZERO);
+    let (name, kind) = match run.is_whole() {
+        true => ("enough is covered", "coverage"),
+        false => ("the run is whole", "unfinished"),
+    };
+    let mut case = TestCase::success(name, Duration::ZERO);
     case.classname = Some("kernlit".into());
     case.result = junit_report::TestResult::Error {
-        type_: "unfinished".into(),
+        type_: kind.into(),
         message: attribute(reasons.lines().next().unwrap_or_default()),
         cause: Some(body(&reasons)),
     };

@@ -17,6 +17,7 @@ mod mismatch;
 #[warn(missing_docs)]
 mod model;
 mod notices;
+pub mod source_view;
 #[warn(missing_docs)]
 mod status;
 mod sweep;

@@ -5,6 +5,7 @@
 
 mod shards;
 
+use crate::coverage::{LeftOut, RunCoverage};
 use crate::{Run, compare_files};
 use std::collections::HashMap;
 
@@ -81,11 +82,13 @@ pub struct Merged {
 pub fn merge(mut parts: Vec<NamedRun>) -> Result<Merged, MergeError> {
     let review = shards::review(&parts)?;
     check_results(&parts)?;
+    check_counted_texts(&parts)?;
 
     parts.sort_by_key(|part| part.run.shard.as_ref().map(|shard| shard.index));
     let mut whole = Run {
         options: options_of_all(&parts),
         warnings: review.warnings,
+        coverage: (parts.iter().any(|part| part.run.coverage.is_some())).then(RunCoverage::default),
         ..Default::default()
     };
     for part in parts {
@@ -116,6 +119,17 @@ fn append(whole: &mut Run, NamedRun { name, run: part }: NamedRun) {
     for error in part.errors {
         whole.errors.push(format!("{name}: {error}"));
     }
+    match (&mut whole.coverage, part.coverage) {
+        (Some(sum), Some(coverage)) => sum.add(coverage),
+        (Some(sum), None) if !part.results.is_empty() => {
+            sum.left_out.insert(LeftOut {
+                file: name,
+                reason: "it was run without --coverage".into(),
+                is_unread: true,
+            });
+        }
+        _ => {}
+    }
     whole.results.extend(part.results);
     whole.interrupted |= part.interrupted;
     whole.not_run = whole.not_run.saturating_add(part.not_run);
@@ -144,6 +158,24 @@ fn add_once(list: &mut Vec<String>, text: String) {
     if !list.contains(&text) {
         list.push(text);
     }
+}
+
+/// The counts of two versions of a file do not add up.
+fn check_counted_texts(parts: &[NamedRun]) -> Result<(), MergeError> {
+    let mut seen = HashMap::new();
+    for NamedRun { name, run } in parts {
+        for (file, text) in run.coverage.iter().flat_map(|coverage| &coverage.texts) {
+            let (first, first_text) = *seen.entry(file).or_insert((name, text));
+            if first_text != text {
+                return Err(MergeError::OutOfDate {
+                    first: first.clone(),
+                    second: name.clone(),
+                    what: format!("the text of {file}, whose coverage both have"),
+                });
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Checks that no test has two results on one device.

@@ -3,6 +3,7 @@
 //! These types are the JSON format, and users keep their reports. So a field may be added, but an
 //! existing field never changes its name or its meaning.
 
+use crate::coverage::RunCoverage;
 use crate::id::{ResultKey, size_label};
 use crate::{Counts, MismatchMap, PictureGuide, Status};
 use serde::{Deserialize, Serialize};
@@ -53,6 +54,9 @@ pub struct Run {
     /// Whether `kernlit report` made it from other reports, so that it can be made again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_merged: bool,
+    /// Which lines and branches ran, if they were counted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub coverage: Option<RunCoverage>,
 }
 
 impl Run {

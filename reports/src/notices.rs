@@ -18,7 +18,7 @@ pub(crate) struct Notice {
 pub(crate) enum Weight {
     Note,
     Warning,
-    /// The run is not whole.
+    /// The run is not whole, or has too little coverage.
     Error,
 }
 
@@ -49,6 +49,15 @@ pub(crate) fn of(run: &Run) -> Vec<Notice> {
     for warning in &run.warnings {
         add(Weight::Warning, warning.clone());
     }
+    if let Some(coverage) = &run.coverage {
+        for warning in coverage.warnings() {
+            add(Weight::Warning, warning);
+        }
+        if let Some(minimum) = coverage.minimum.filter(|_| run.shard.is_some()) {
+            let text = format!("--min-coverage {minimum} is left to the merge of the shards");
+            add(Weight::Note, text);
+        }
+    }
     // A run that stopped early gets this warning too, so only the results are asked.
     if Ending::of(&run.results, 0) == Ending::AllSkipped {
         let text = "every case was skipped, so nothing was checked. \
@@ -62,6 +71,9 @@ pub(crate) fn of(run: &Run) -> Vec<Notice> {
     }
     for error in &run.errors {
         add(Weight::Error, error.clone());
+    }
+    if let Some(text) = run.coverage_shortfall() {
+        add(Weight::Error, text);
     }
     notices
 }

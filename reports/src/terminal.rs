@@ -6,7 +6,7 @@
 
 use crate::notices::{self, Notice, Weight};
 use crate::text::{block, capped, counted, indented, line, with_short_lines};
-use crate::{Counts, Ending, Run, Status, TestResult, disagreement, sweep};
+use crate::{Counts, Ending, Run, Status, TestResult, coverage, disagreement, sweep};
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 use std::cmp::Reverse;
@@ -123,13 +123,14 @@ pub fn explanation(result: &TestResult) -> String {
 }
 
 /// The failures in full, then the skips by reason, the warnings, the tests on which the devices
-/// disagree, and the totals. An empty line comes before each part.
+/// disagree, the coverage, and the totals. An empty line comes before each part.
 pub fn summary(run: &Run) -> String {
     let parts = [
         failures(run),
         skips(run),
         warnings(run),
         disagreements(run),
+        (run.coverage.as_ref()).map_or_else(String::new, coverage::terminal::summary),
         totals(run),
     ];
     let shown = parts.iter().filter(|part| !part.is_empty());

@@ -93,6 +93,7 @@ impl Settings {
             ..Default::default()
         };
         file.build = Default::default();
+        without_coverage(&flags, &mut file)?;
         Settings::over_file(flags, config_path, file)
     }
 
@@ -102,6 +103,7 @@ impl Settings {
         let (running, verdicts) = (&mut file.run.running, &mut file.run.verdicts);
         (running.journal, running.resume) = (None, None);
         (verdicts.baseline, verdicts.write_baseline) = (None, None);
+        without_coverage(&flags, &mut file)?;
         Settings::over_file(flags, config_path, file)
     }
 
@@ -189,6 +191,14 @@ impl Settings {
             working_folder: home,
             root: file.root,
         })
+    }
+}
+
+fn without_coverage(flags: &RunOptions, file: &mut ConfigFile) -> Result<(), Error> {
+    file.run.reports.drop_coverage();
+    match flags.reports.wants_coverage() {
+        true => Err(Error::usage("only `kernlit run` measures coverage")),
+        false => Ok(()),
     }
 }
 

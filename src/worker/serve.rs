@@ -6,12 +6,13 @@
 use super::case::CaseRunner;
 use super::launch::run::OpenDevice;
 use super::opencl::{self, Context, DriverError};
-use super::program::{LoadedTest, ReadyVariant, SourceReader};
+use super::program::{self, LoadedTest, ReadyVariant, SourceReader};
 use super::score;
 use super::values::expression::STACK_BYTES;
 use crate::common::model::protocol::{self, BuildReport, Inbox, Message, Phase, Reply, Request};
-use crate::common::model::{Finding, Point, ProgramChoice, TestSource};
+use crate::common::model::{CaseCounts, Finding, NotCounted, Point, ProgramChoice, TestSource};
 use crate::common::sys::{self, Link};
+use kernlit_reports::coverage::Coverage;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -134,6 +135,20 @@ impl Server {
                 let outcome = self.case(case, &point, announce)?.run();
                 Ok(Reply::Ran(outcome.into()))
             }
+            Request::Count { case, point } => {
+                let counts = self.count(case, &point, announce)?;
+                Ok(Reply::Counted(CaseCounts(counts)))
+            }
+            Request::Load(test) => {
+                (self.ready, self.test) = (None, LoadedTest::parse(test));
+                Ok(Reply::Opened)
+            }
+            Request::Outline(choice) => {
+                let device = self.device.as_ref().ok_or(Unable::NoDevice)?;
+                let test = self.test.as_ref().ok_or(Unable::NoProgram)?;
+                let code = program::outline(device, test, choice, &self.home, &mut self.reader);
+                Ok(Reply::Outlined(code))
+            }
             Request::Describe => {
                 let (Some(test), Some(ready)) = (&self.test, &self.ready) else {
                     return Err(Unable::NoProgram);
@@ -163,6 +178,28 @@ impl Server {
             ReadyVariant::build(device, test, choice, &self.home, &mut self.reader);
         self.ready = ready;
         Ok(report)
+    }
+
+    fn count(
+        &mut self,
+        case: usize,
+        point: &Point,
+        announce: &dyn Fn(Phase),
+    ) -> Result<Result<Coverage, NotCounted>, Unable> {
+        if let (Some(test), Some(ready)) = (&self.test, &mut self.ready) {
+            announce(Phase::Instrumenting);
+            ready.add_counting(test, &mut self.reader);
+            announce(Phase::NextRound);
+        }
+        let runner = self.case(case, point, announce)?;
+        let mut programs = Vec::new();
+        for program in &runner.programs {
+            match program.counting.as_ref().ok_or(Unable::NoProgram)? {
+                Ok(counting) => programs.push(counting),
+                Err(obstacle) => return Ok(Err(NotCounted::Program(obstacle.clone()))),
+            }
+        }
+        Ok(runner.count(&programs))
     }
 
     fn case<'a>(

@@ -47,7 +47,13 @@ pub struct Branch {
     pub count: u64,
 }
 
-/// It prints as the end of a sentence that says that the branch was never taken.
+impl Branch {
+    pub(super) fn is_missed(&self) -> bool {
+        self.reached > 0 && self.count == 0
+    }
+}
+
+/// It prints as a sentence that says that the branch was never taken.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
 )]
@@ -89,12 +95,18 @@ pub struct Share {
 }
 
 impl Share {
-    fn of(counts: impl Iterator<Item = u64>) -> Self {
+    pub(super) fn of(counts: impl Iterator<Item = u64>) -> Self {
         let share_of = |count| Share {
             ran: usize::from(count > 0),
             all: 1,
         };
         counts.map(share_of).sum()
+    }
+
+    /// Whether it is at least this percentage.
+    pub fn reaches(self, percentage: f64) -> bool {
+        // Division rounds as reading a decimal does, so 57 of 100 reach 57.
+        self.all > 0 && (self.ran * 100) as f64 / self.all as f64 >= percentage
     }
 
     /// From 0 to 1. It is `None` if there is nothing to run.
@@ -194,8 +206,13 @@ impl FileCoverage {
 
     /// The branches that were never taken although their decision was reached.
     pub fn missed_branches(&self) -> impl Iterator<Item = &Branch> {
-        let all = self.branches.iter();
-        all.filter(|branch| branch.reached > 0 && branch.count == 0)
+        self.branches.iter().filter(|branch| branch.is_missed())
+    }
+
+    pub(super) fn branches_at(&self, line: u32) -> &[Branch] {
+        let start = self.branches.partition_point(|branch| branch.line < line);
+        let rest = &self.branches[start..];
+        &rest[..rest.partition_point(|branch| branch.line == line)]
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod build_problem;
 mod condition;
+mod counting;
 mod device;
 mod fill;
 mod finding;
@@ -27,6 +28,7 @@ pub mod workload;
 
 pub use build_problem::BuildProblem;
 pub use condition::{ConditionFault, SeenValue, UnmetCondition};
+pub use counting::{CaseCounts, CodeOutline, NotCounted};
 pub use device::{Address, DeviceFacts, DeviceKind, ImageLimits, Inventory};
 pub use fill::{Fill, StrayRead, Unsteady, UnsteadyCause};
 pub use finding::{

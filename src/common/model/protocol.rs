@@ -5,8 +5,8 @@
 
 use super::workload::Measurement;
 use super::{
-    Description, DeviceFacts, Finding, Instrumenting, Inventory, Outcome, Point, ProgramChoice,
-    RandomInput, Space, SweptSize, TestSource, Warning,
+    CaseCounts, CodeOutline, Description, DeviceFacts, Finding, Instrumenting, Inventory, Outcome,
+    Point, ProgramChoice, RandomInput, Space, SweptSize, TestSource, Warning,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -47,6 +47,15 @@ pub enum Request {
         case: usize,
         point: Point,
     },
+    /// Runs the case once with counters. The first such request builds its programs with them.
+    Count {
+        case: usize,
+        point: Point,
+    },
+    /// Takes this file in hand in place of the last build's, and builds nothing.
+    Load(Arc<TestSource>),
+    /// Lists the code of these programs of the file in hand.
+    Outline(ProgramChoice),
     /// Lists the kernels of the last build.
     Describe,
     /// Times the scoring workload.
@@ -57,6 +66,7 @@ pub enum Request {
 #[derive(Debug, Serialize, Deserialize, derive_more::TryInto)]
 pub enum Reply {
     Devices(Inventory),
+    /// It also answers [`Request::Load`].
     Opened,
     Built(Box<BuildReport>),
     Sizes(Vec<SweptSize>),
@@ -64,6 +74,8 @@ pub enum Reply {
     RandomInputs(Vec<RandomInput>),
     /// It also answers any other question about a case that cannot run.
     Ran(Box<Outcome>),
+    Counted(CaseCounts),
+    Outlined(CodeOutline),
     Described(Description),
     Scored(Measurement),
     /// The request cannot be met, for this reason.
@@ -131,7 +143,9 @@ impl Request {
             Request::ListDevices => Phase::Listing,
             Request::Open { .. } => Phase::Opening,
             Request::Build { .. } | Request::Describe => Phase::Building,
+            Request::Load(_) | Request::Outline(_) => Phase::Instrumenting,
             Request::SweepSizes { .. }
+            | Request::Count { .. }
             | Request::Survey { .. }
             | Request::RandomInputs { .. }
             | Request::Run { .. } => Phase::Preparing,

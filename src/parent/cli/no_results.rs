@@ -77,6 +77,8 @@ impl Asked {
                 Ok("json") => Some(Format::Json),
                 Ok("junit") => Some(Format::Junit),
                 Ok("html") => Some(Format::Html),
+                Ok("lcov") => Some(Format::Lcov),
+                Ok("cobertura") => Some(Format::Cobertura),
                 Ok("config") => None,
                 _ => {
                     // `selftest --write` runs nothing.

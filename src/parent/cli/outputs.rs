@@ -10,6 +10,7 @@ use crate::parent::error::Error;
 use crate::parent::session::journal;
 use crate::parent::settings::{InputFile, Settings};
 use crate::parent::suite::{self, discover};
+use kernlit_reports::coverage::lcov;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -21,6 +22,8 @@ pub enum Format {
     Junit,
     Json,
     Html,
+    Lcov,
+    Cobertura,
     Baseline,
     Journal,
 }
@@ -40,6 +43,10 @@ impl Format {
             Some(Format::Junit)
         } else if head.starts_with("<!doctypehtml>") && head.contains("<title>kernlit:") {
             Some(Format::Html)
+        } else if bytes.starts_with(lcov::OPENING.as_bytes()) {
+            Some(Format::Lcov)
+        } else if head.starts_with("<?xml") && head.contains("<coverage") {
+            Some(Format::Cobertura)
         } else {
             None
         }
@@ -58,7 +65,7 @@ pub struct Output {
 impl Output {
     /// `None` without a path.
     pub fn at(path: Option<&Path>, format: Format) -> Option<Self> {
-        let is_report = matches!(format, Format::Junit | Format::Json | Format::Html);
+        let is_report = !matches!(format, Format::Baseline | Format::Journal);
         let owns_standard_output = is_report && path?.as_os_str() == ReportOptions::STANDARD_OUTPUT;
         let path = match owns_standard_output {
             true => "/dev/stdout".into(),

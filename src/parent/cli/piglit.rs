@@ -158,6 +158,7 @@ fn run(call: &Call, stop: &StopFlag) -> Result<Run, Error> {
         ..Settings::resolve(RunOptions::default(), None)?
     };
     (settings.terms.selection, settings.terms.retries) = (Default::default(), 0);
+    settings.terms.coverage = false;
     let suite = Suite::of_sources(vec![source(call, &settings)?], &settings)?;
     let mut machine = Machine::survey(&settings.lists, stop);
     machine.keep_those_starting_with(&call.platform, &call.device)?;

@@ -7,9 +7,10 @@ use super::outputs::{Format, Output, Protected};
 use super::{Exit, console};
 use crate::common::sys::files::{self, Identity};
 use crate::parent::client::StopFlag;
-use crate::parent::config::ReportOptions;
+use crate::parent::config::{Percentage, ReportOptions};
 use crate::parent::error::Error;
 use crate::parent::judge::expectations::Baseline;
+use kernlit_reports::coverage::{cobertura, lcov};
 use kernlit_reports::{Run, html, json, junit};
 use std::io;
 use std::path::Path;
@@ -22,6 +23,7 @@ pub struct Publisher {
     outputs: Vec<Output>,
     junit: junit::Options,
     label: Option<String>,
+    min_coverage: Option<Percentage>,
     /// What the file for the new baseline holds, if the run also reads its baseline from there.
     old_baseline: Baseline,
 }
@@ -59,6 +61,7 @@ impl Publisher {
                 file_attribute: options.junit_file_attribute == Some(true),
             },
             label: options.junit_label.clone(),
+            min_coverage: options.min_coverage,
             old_baseline,
         })
     }
@@ -71,6 +74,9 @@ impl Publisher {
             for device in &mut run.devices {
                 device.label.clone_from(&self.label);
             }
+        }
+        if let Some((coverage, minimum)) = run.coverage.as_mut().zip(self.min_coverage) {
+            coverage.minimum = Some(minimum.0);
         }
         let mut outputs = Vec::from_iter(&self.outputs);
         outputs.sort_by_cached_key(|output| files::is_stream(&output.path));
@@ -124,6 +130,8 @@ pub fn reports_of(options: &ReportOptions) -> impl Iterator<Item = Output> {
         Output::at(options.json.as_deref(), Format::Json),
         Output::at(options.junit.as_deref(), Format::Junit),
         Output::at(options.html.as_deref(), Format::Html),
+        Output::at(options.lcov.as_deref(), Format::Lcov),
+        Output::at(options.cobertura.as_deref(), Format::Cobertura),
     ];
     wanted.into_iter().flatten()
 }
@@ -145,6 +153,8 @@ fn render(format: Format, run: &Run, options: junit::Options) -> io::Result<Vec<
     match format {
         Format::Junit => junit::render(run, options).map(String::into_bytes),
         Format::Html => html::render(run).map(String::into_bytes),
+        Format::Lcov => Ok(lcov::render(run).into_bytes()),
+        Format::Cobertura => cobertura::render(run).map(String::into_bytes),
         Format::Json => {
             let mut bytes = Vec::new();
             json::write(run, &mut bytes)?;

@@ -65,6 +65,10 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     if run.results.is_empty() && run.is_whole() {
         return Err(Error::no_tests("these reports hold no results"));
     }
+    if arguments.reports.wants_coverage() && run.coverage.is_none() && run.is_whole() {
+        let problem = "these reports hold no coverage; give --coverage to `kernlit run`";
+        return Err(Error::usage(problem));
+    }
     // The summary is printed even if a report could not be written.
     let unwritten = publisher.write(run, stop);
     console::print(terminal::summary(run).trim_start_matches('\n'));

@@ -1,7 +1,9 @@
 //! What a worker's reply to an order comes to: a fact about the case, or an observation of it.
 
 use crate::common::model::protocol::{Reply, Request};
-use crate::common::model::{Description, Point, RandomInput, Space, SweptSize};
+use crate::common::model::{
+    CaseCounts, CodeOutline, Description, Point, RandomInput, Space, SweptSize,
+};
 use crate::parent::judge::Observation;
 use std::convert::Infallible;
 
@@ -18,8 +20,11 @@ impl<T> From<Observation> for Answer<T> {
     }
 }
 
-/// What a worker can tell of a case without running it.
+/// What a worker can tell of a case, other than its outcome.
 pub trait Fact: TryFrom<Reply> {
+    /// If not, it can be asked even of a case that the device cannot run.
+    const NEEDS_BUILD: bool = true;
+
     /// Asks for it, of the case with this index.
     fn request(case: usize, point: Point) -> Request;
 }
@@ -39,6 +44,20 @@ impl Fact for Space {
 impl Fact for Vec<RandomInput> {
     fn request(case: usize, point: Point) -> Request {
         Request::RandomInputs { case, point }
+    }
+}
+
+impl Fact for CaseCounts {
+    fn request(case: usize, point: Point) -> Request {
+        Request::Count { case, point }
+    }
+}
+
+impl Fact for CodeOutline {
+    const NEEDS_BUILD: bool = false;
+
+    fn request(_: usize, point: Point) -> Request {
+        Request::Outline(point.program)
     }
 }
 

@@ -114,7 +114,10 @@ impl Client {
 
     /// Like [`Self::run`], but it asks a question about the case in place of running it.
     pub fn ask<T: Fact>(&mut self, order: &Order) -> Result<Answer<T>, NoReply> {
-        if let Some(obstacle) = order.obstacle(&self.device.facts) {
+        if let Some(obstacle) = order
+            .obstacle(&self.device.facts)
+            .filter(|_| T::NEEDS_BUILD)
+        {
             return Ok(obstacle.into());
         }
         self.worker.take_if(|worker| !worker.suits(order));

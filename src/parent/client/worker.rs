@@ -70,6 +70,9 @@ impl Worker {
         device: &Device,
         timings: &mut Timings,
     ) -> Result<Answer<T>, NoReply> {
+        if !T::NEEDS_BUILD {
+            return self.ask_of_source(order).map(Answer::Told);
+        }
         let built = self.build(order, timings)?;
         // A build test has the number 0, and asks nothing more.
         if built.whole_file || order.case.number == 0 {
@@ -110,10 +113,31 @@ impl Worker {
         Ok(observation.into())
     }
 
+    fn ask_of_source<T: Fact>(&mut self, order: &Order) -> Result<T, NoReply> {
+        let (job, limit) = (order.job, order.build_timeout);
+        if !self.has_test_of(order) {
+            self.forget_program();
+            (self.handle).ask::<()>(&Request::Load(job.test.clone()), limit)?;
+            self.test = Some(job.test.clone());
+        }
+        // The driver is asked for its macros by a build with the test's options. The usual mode
+        // leaves nothing behind, so a fresh worker stays fresh.
+        if job.warning_mode != WarningMode::default() {
+            self.warning_mode = Some(job.warning_mode);
+        }
+        let fact = (self.handle).ask(&T::request(0, order.point.clone()), limit)?;
+        self.handle.take_printed();
+        Ok(fact)
+    }
+
+    fn has_test_of(&self, order: &Order) -> bool {
+        matches!(&self.test, Some(test) if Arc::ptr_eq(test, &order.job.test))
+    }
+
     /// Has the worker build the order's program, unless it holds that already.
     fn build(&mut self, order: &Order, timings: &mut Timings) -> Result<Observation, NoReply> {
         let (job, choice) = (order.job, order.point.program);
-        let has_test = matches!(&self.test, Some(test) if Arc::ptr_eq(test, &job.test));
+        let has_test = self.has_test_of(order);
         if let Some(held) = self.held.as_ref().filter(|_| has_test)
             && held.choice == choice
             && held.instrumenting == order.instrumenting

@@ -14,6 +14,8 @@ pub enum BadValue {
     Allowance,
     #[error("a shard is K/N with K from 1 to N, such as 2/8")]
     Shard,
+    #[error("give a percentage from 0 to 100")]
+    Percentage,
     #[error("the number of trials is from 1 to {MAX_TRIALS}")]
     TrialCount,
     #[error("write a varied name and a whole number: n=65")]

@@ -74,6 +74,8 @@ impl ConfigFile {
             junit: report("junit"),
             json: report("json"),
             html: report("html"),
+            lcov: report("lcov"),
+            cobertura: report("cobertura"),
             ..Default::default()
         };
         reports.anchor(files::folder_of(&path));

@@ -13,6 +13,7 @@ mod matcher;
 mod named_ids;
 mod options;
 mod overrides;
+mod percentage;
 mod sanitize;
 mod selection;
 mod terms;
@@ -32,6 +33,7 @@ pub use options::{
     VerdictOptions, is_on,
 };
 pub use overrides::{Expect, Override, TestsPattern};
+pub use percentage::Percentage;
 pub use selection::{Selection, ShardChoice};
 pub use terms::Terms;
 pub use values::Timeout;

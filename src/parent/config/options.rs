@@ -7,7 +7,7 @@ use super::build::{Definition, IncludeFolder};
 use super::exploring::{Allowance, FixedData, FixedValue, TrialCount};
 use super::sanitize::SanitizeChoice;
 use super::values::{OclgrindChoice, Timeout, one_or_many, size};
-use super::{AllowedWarning, IdPattern, ShardChoice};
+use super::{AllowedWarning, IdPattern, Percentage, ShardChoice};
 use crate::common::model::{GivenSize, Rounds};
 use crate::parent::error::Error;
 use clap::Args;
@@ -243,6 +243,7 @@ options! {
         #[arg(long, help_heading = WRITING, num_args = 0, default_missing_value = "true",
             conflicts_with_all = [
                 "bless", "journal", "resume", "shard", "write_baseline", "junit", "json", "html",
+                "lcov", "cobertura", "min_coverage",
             ],
         )]
         #[serde(skip)]
@@ -300,6 +301,18 @@ options! {
         /// Write one self-contained page
         #[arg(long, value_name = "FILE")]
         html: Option<PathBuf>,
+        /// Count the lines and branches that the passing cases run, and list those that never ran
+        #[arg(long, help_heading = "Coverage", switch = true)]
+        coverage: Option<bool>,
+        /// Write the coverage as a tracefile of LCOV
+        #[arg(long, help_heading = "Coverage", value_name = "FILE")]
+        lcov: Option<PathBuf>,
+        /// Write the coverage as Cobertura's XML
+        #[arg(long, help_heading = "Coverage", value_name = "FILE")]
+        cobertura: Option<PathBuf>,
+        /// Fail unless this percentage of the lines ran
+        #[arg(long, help_heading = "Coverage", value_name = "N")]
+        min_coverage: Option<Percentage>,
     }
 
     #[command(next_help_heading = "Reports")]
@@ -311,7 +324,7 @@ options! {
         #[arg(long, switch = true)]
         #[serde(skip)]
         one_off: Option<bool>,
-        /// Ignore the reports, journal and write_baseline of kernlit.toml
+        /// Ignore the reports, coverage, journal and write_baseline of kernlit.toml
         #[arg(long, switch = true)]
         #[serde(skip)]
         no_reports: Option<bool>,
@@ -345,9 +358,27 @@ impl ReportOptions {
     /// Given for a report's file, this stands for standard output.
     pub const STANDARD_OUTPUT: &str = "-";
 
+    /// Each option that needs coverage implies it.
+    pub fn wants_coverage(&self) -> bool {
+        is_on(self.coverage)
+            || self.lcov.is_some()
+            || self.cobertura.is_some()
+            || self.min_coverage.is_some()
+    }
+
+    /// Removes all options of coverage, and says whether they wanted any.
+    pub fn drop_coverage(&mut self) -> bool {
+        let was_wanted = self.wants_coverage();
+        (self.coverage, self.min_coverage) = (None, None);
+        (self.lcov, self.cobertura) = (None, None);
+        was_wanted
+    }
+
     /// Makes the paths count from `folder`.
     pub fn anchor(&mut self, folder: &Path) {
-        for path in [&mut self.junit, &mut self.json, &mut self.html] {
+        let of_results = [&mut self.junit, &mut self.json, &mut self.html];
+        let of_coverage = [&mut self.lcov, &mut self.cobertura];
+        for path in of_results.into_iter().chain(of_coverage) {
             if let Some(path) = path
                 && path.as_os_str() != Self::STANDARD_OUTPUT
             {
@@ -399,6 +430,9 @@ impl RunOptions {
                 ..Default::default()
             };
         }
+        if self.reports.coverage == Some(false) {
+            weaker.reports.drop_coverage();
+        }
         self.filled_from(weaker)
     }
 
@@ -419,7 +453,7 @@ impl RunOptions {
         dropped.contains(&true)
     }
 
-    /// Removes the files that a run writes, and says whether there were any.
+    /// Removes the files that a run writes and its coverage, and says whether there were any.
     pub fn drop_outputs(&mut self) -> bool {
         let dropped = [
             self.verdicts.write_baseline.take().is_some(),
@@ -428,6 +462,7 @@ impl RunOptions {
             self.reports.junit.take().is_some(),
             self.reports.json.take().is_some(),
             self.reports.html.take().is_some(),
+            self.reports.drop_coverage(),
         ];
         dropped.contains(&true)
     }

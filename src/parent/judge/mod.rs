@@ -5,6 +5,7 @@
 
 mod build;
 mod conditions;
+mod counting;
 pub mod expectations;
 mod inputs;
 mod launch;
@@ -19,6 +20,7 @@ mod values;
 mod values_digest;
 pub mod warnings;
 
+pub use counting::not_counted;
 pub use test_text::TestText;
 pub use trials::{Explored, FailedTrial, Shrinking, SkippedPoint};
 

@@ -101,6 +101,8 @@ impl Runner {
             let pattern = text.parse().map_err(Error::usage)?;
             self.options.select.filter.push(pattern);
         }
+        // Nothing here would report it.
+        self.options.reports.coverage = Some(false);
         Ok(Settings {
             journal: None,
             ..Settings::resolve(self.options, self.config.as_deref())?

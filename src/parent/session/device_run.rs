@@ -1,7 +1,9 @@
 //! What the supervisors of one device share.
 //!
-//! Only the queue, the clock and the journal change during a run, and each guards itself.
+//! Only the queue, the clock, the journal and the collector change during a run, and each guards
+//! itself.
 
+use super::coverage::Collector;
 use super::explore_clock::ExploreClock;
 use super::journal::{Entry, Journal};
 use super::queue::Queue;
@@ -27,6 +29,8 @@ pub struct DeviceRun<'a> {
     /// Of the device and the options.
     pub fingerprint: Digest,
     pub journal: Option<&'a Journal>,
+    /// `None` unless the run measures coverage.
+    pub collector: Option<&'a Collector>,
     /// It stops the run on all devices.
     pub stop: &'a StopFlag,
     pub max_workers: usize,

@@ -6,6 +6,7 @@
 //! The *dispatcher* is the thread that calls [`Session::run`]. It starts *supervisors*: threads
 //! that each keep one worker busy with cases from their device's queue.
 
+mod coverage;
 mod device_run;
 mod dispatcher;
 mod explore_clock;
@@ -25,11 +26,13 @@ mod trials;
 pub use gathered::{Finished, Proposed};
 
 use super::client::{Client, Device, NoReply, StopFlag, Worker};
+use super::config::Goal;
 use super::devices::{Machine, NoDevice};
 use super::error::Error;
 use super::settings::Settings;
 use super::suite::Suite;
 use crate::common::quirks;
+use coverage::Collector;
 use device_run::DeviceRun;
 use explore_clock::ExploreClock;
 use journal::{Header, Journal};
@@ -157,6 +160,8 @@ impl Session {
             JobOrder::AsGiven
         };
         let with_trials = suite.cases().filter(|case| case.has_trials()).count();
+        let is_counted = settings.terms.coverage && matches!(settings.terms.goal, Goal::Check);
+        let collector = is_counted.then(|| Collector::new(&settings.root));
         let run_on = |index, device, suite, settings| {
             let (device, suite, settings): (&Device, &Suite, &Settings) = (device, suite, settings);
             DeviceRun {
@@ -170,6 +175,7 @@ impl Session {
                 settings,
                 fingerprint: fingerprint::of_device(device, settings),
                 journal: journal.as_ref(),
+                collector: collector.as_ref(),
                 stop: &stop,
                 max_workers,
                 keeps_workers: self.keeps_workers,
@@ -199,6 +205,7 @@ impl Session {
         gathered.timings.parsing = suite.time;
         gathered.warnings.splice(..0, self.warnings.clone());
         let mut finished = gathered.finish(suite, &self.devices, settings);
+        finished.run.coverage = collector.as_ref().map(Collector::finish);
         let options = &mut finished.run.options;
         let other_device = self.other_side.iter().map(|side| &side.device);
         options.extend(variables_of(self.devices.iter().chain(other_device)));

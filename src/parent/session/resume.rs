@@ -14,7 +14,7 @@ pub fn recall(task: Task, report: &mut CaseReport) -> Option<Earlier> {
     if still_holds(task, &stamped) {
         return Some(stamped.entry);
     }
-    if let Earlier::Finished(_) = stamped.entry {
+    if let Earlier::Finished(..) = stamped.entry {
         report.out_of_date += 1;
     }
     None
@@ -31,13 +31,13 @@ fn still_holds(task: Task, Stamped { entry, fingerprint }: &Stamped<Earlier>) ->
     }
     if let Some(stored) = fingerprint {
         let now = match entry {
-            Earlier::Finished(result) => fingerprint::of_result(task, result),
+            Earlier::Finished(result, _) => fingerprint::of_result(task, result),
             Earlier::InFlight | Earlier::Sweep(_) => fingerprint::of_task(task),
         };
         return *stored == now.to_string();
     }
     // kernlit 0.1.0 has one digest for the run, which knows of no other file and of no list.
-    let is_skip = matches!(entry, Earlier::Finished(result) if result.status == Status::Skip);
+    let is_skip = matches!(entry, Earlier::Finished(result, _) if result.status == Status::Skip);
     let is_unaffected = !contents.uses_other_files()
         && !is_skip
         && task.run.expectations.reason_to_skip(task.id).is_none();
@@ -46,5 +46,5 @@ fn still_holds(task: Task, Stamped { entry, fingerprint }: &Stamped<Earlier>) ->
 }
 
 fn is_crash(entry: &Earlier) -> bool {
-    matches!(entry, Earlier::Finished(result) if result.status == Status::Crash)
+    matches!(entry, Earlier::Finished(result, _) if result.status == Status::Crash)
 }

@@ -3,10 +3,11 @@
 //! It speaks to the dispatcher only through events. The journal knows of a case before the worker
 //! does, so that a case which takes the machine down is found on resuming.
 
+use super::coverage::TaskCounts;
 use super::device_run::DeviceRun;
 use super::fingerprint;
 use super::gathered::{CaseReport, CaseSlot, Proposed};
-use super::journal::{CaseSizes, Earlier, Entry, Stamped};
+use super::journal::{CaseSizes, Earlier, Entry, PackedCounts, Stamped, StoredResult};
 use super::queue::{ActiveJob, Seniority};
 use super::resume;
 use super::sweep_clock::SweepClock;
@@ -16,7 +17,7 @@ use crate::common::model::{Change, DeviceKind, Finding, Outcome, Proposal, Swept
 use crate::parent::client::{self, Care, NoReply, Timings, Worker};
 use crate::parent::judge::{self, Observation, Verdict};
 use crate::parent::suite::CaseOutline;
-use kernlit_reports::{Status, TestId};
+use kernlit_reports::{Status, TestId, TestResult};
 use std::sync::mpsc::Sender;
 use std::thread::Thread;
 use std::time::Instant;
@@ -170,7 +171,7 @@ impl<'a> Supervisor<'a> {
             id: &case.id,
             care: Care::Usual,
         };
-        let done = running.run_at_each_size(task);
+        let done = (running.add_outline(task)).and_then(|()| running.run_at_each_size(task));
         let mut report = running.report;
         report.is_whole = done.is_ok();
         if run.settings.fail_fast && report.results.iter().any(|it| it.status.is_failure()) {
@@ -182,6 +183,27 @@ impl<'a> Supervisor<'a> {
 }
 
 impl RunningCase<'_> {
+    fn add_outline(&mut self, task: Task) -> Result<(), NoReply> {
+        match task.run.collector {
+            Some(collector) => collector.add_outline(&mut self.clients.own, task),
+            None => Ok(()),
+        }
+    }
+
+    /// It is `None` unless the run measures coverage, and the task has passed.
+    fn count(&mut self, task: Task, status: Status) -> Result<Option<TaskCounts>, NoReply> {
+        let trials = self.trials.as_mut();
+        let passed = trials.map(|trials| std::mem::take(&mut trials.passed));
+        let Some(collector) = task.run.collector.filter(|_| status == Status::Pass) else {
+            return Ok(None);
+        };
+        let counted = collector.count(&mut self.clients.own, task, passed);
+        if counted.is_err() {
+            (task.run).record(|| Entry::Abandoned(task.journal_key()))?;
+        }
+        counted.map(Some)
+    }
+
     fn run_at_each_size(&mut self, task: Task) -> Result<(), NoReply> {
         let settings = task.run.settings;
         let naming = &task.active.job.naming;
@@ -218,7 +240,8 @@ impl RunningCase<'_> {
         }
         let start = Instant::now();
         let answer = match resume::recall(task, &mut self.report) {
-            Some(Earlier::Finished(mut result)) => {
+            Some(Earlier::Finished(mut result, counted)) => {
+                task.add_counts(counted);
                 run.expectations.apply(task.id, &mut result);
                 self.report.results.push(*result);
                 self.report.resumed += 1;
@@ -249,11 +272,10 @@ impl RunningCase<'_> {
             }
         }
         let mut result = task.result(observation, verdict, start.elapsed());
+        let counted = self.count(task, result.status)?;
         // The journal holds what was observed, so that a resumed run judges by its own lists.
-        let recorded = run.record(|| {
-            let fingerprint = fingerprint::of_new_result(task, &result);
-            Entry::Result(Stamped::new(result.clone().into(), fingerprint))
-        });
+        let recorded = record_result(task, &result, counted.as_ref());
+        task.add_counts(counted);
         run.expectations.apply(task.id, &mut result);
         self.report.results.push(result);
         recorded?;
@@ -331,6 +353,24 @@ impl RunningCase<'_> {
         }
         Ok(answer)
     }
+}
+
+fn record_result(
+    task: Task,
+    result: &TestResult,
+    counted: Option<&TaskCounts>,
+) -> Result<(), NoReply> {
+    let mut counts = None;
+    if let Some(counted) = counted.filter(|_| task.run.journal.is_some()) {
+        let (packed, shape) = PackedCounts::of(counted);
+        task.run.record(|| Entry::Shape(shape))?;
+        counts = Some(packed);
+    }
+    task.run.record(|| {
+        let fingerprint = fingerprint::of_new_result(task, result);
+        let result = result.clone().into();
+        Entry::Result(Stamped::new(StoredResult { result, counts }, fingerprint))
+    })
 }
 
 /// Tells the clock how long a size took, without what the driver compiled at launch.

@@ -2,6 +2,7 @@
 //!
 //! Nothing here waits for a worker.
 
+use super::coverage::TaskCounts;
 use super::device_run::DeviceRun;
 use super::journal::Key;
 use super::queue::ActiveJob;
@@ -39,6 +40,12 @@ pub struct Task<'a, 'run> {
 impl<'a> Task<'a, '_> {
     pub fn journal_key(&self) -> Key {
         Key::new(self.id, &self.run.device.report.name)
+    }
+
+    pub fn add_counts(&self, counted: Option<TaskCounts>) {
+        if let Some((collector, counted)) = self.run.collector.zip(counted) {
+            collector.add(*self, counted);
+        }
     }
 
     /// `None` unless the run stores its results for later.

@@ -28,6 +28,8 @@ pub struct CaseTrials<'a> {
     sizes_left: usize,
     /// The status of each failure that has been shrunk. A report explains only the first.
     shrunk: Vec<Status>,
+    /// Those that have passed since the last result, if the run is to count them.
+    pub passed: Vec<Trial>,
 }
 
 /// The clients of one supervisor.
@@ -44,6 +46,7 @@ impl<'a> CaseTrials<'a> {
             size_count: 1,
             sizes_left: 1,
             shrunk: Vec::new(),
+            passed: Vec::new(),
         }
     }
 
@@ -81,7 +84,11 @@ impl<'a> CaseTrials<'a> {
         };
         plan.deadline = is_reported.then(|| self.time.deadline(self.sizes_left));
 
-        let mut trials = OnWorkers { clients, task };
+        let mut trials = OnWorkers {
+            clients,
+            task,
+            passed: &mut self.passed,
+        };
         // `--explore` may have found the failure far beyond the trials that a retry runs.
         if let Some(failure) = earlier.and_then(|first| first.explored.as_ref()?.failure.as_ref()) {
             for trial in [&failure.trial, &failure.found] {
@@ -163,6 +170,7 @@ fn given_data(given: &[FixedData], space: &Space) -> Result<Vec<SimplifiedInput>
 struct OnWorkers<'c, 'a, 'run> {
     clients: &'c mut Clients,
     task: Task<'a, 'run>,
+    passed: &'c mut Vec<Trial>,
 }
 
 impl OnWorkers<'_, '_, '_> {
@@ -210,10 +218,14 @@ impl TrialRunner for OnWorkers<'_, '_, '_> {
         if self.task.run.stop.is_raised() {
             return Err(NoReply::Stopped);
         }
-        match self.run_other_side(trial, care)? {
-            Some(obstacle) => Ok(obstacle.into()),
-            None => Ok(self.clients.own.run(&order_for(self.task, trial, care))?),
+        if let Some(obstacle) = self.run_other_side(trial, care)? {
+            return Ok(obstacle.into());
         }
+        let observation = self.clients.own.run(&order_for(self.task, trial, care))?;
+        if self.task.run.collector.is_some() && observation.outcome.findings.is_empty() {
+            self.passed.push(trial.clone());
+        }
+        Ok(observation)
     }
 
     fn random_inputs(&mut self, trial: &Trial) -> Result<Vec<RandomInput>, NoReply> {

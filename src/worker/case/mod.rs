@@ -4,6 +4,7 @@
 //! fills.
 
 mod cause;
+mod counting;
 mod given;
 mod instrumented;
 mod lone_items;

@@ -3,7 +3,7 @@
 //! Each implements [`Pass`], and gets a program and a run of its own. CONTRIBUTING.md shows how to
 //! add one.
 
-mod count;
+pub mod count;
 mod sanitize;
 
 use crate::common::model::{DeviceFacts, PassChoice};

@@ -82,13 +82,7 @@ pub fn build(
     added: &str,
     home: &Path,
 ) -> (BuildReport, Option<BuiltProgram>) {
-    let variant = &test.parsed.file.variants[choice.variant];
-    let mut config = variant.config.clone();
-    let for_simulator = oclgrind::option_to_keep_faults(&device.facts, variant);
-    for more in [for_simulator, added, &test.source.last_options] {
-        config.build_options = options::joined(&config.build_options, more);
-    }
-    let (config, context) = (&config, &device.context);
+    let (config, context) = (&config_of(device, test, choice, added), &device.context);
     let mut report = BuildReport::default();
     let mut build = match Build::of_choice(device, test, choice, config, home) {
         Ok(build) => build,
@@ -129,6 +123,25 @@ pub fn build(
     (built.stand_in, built.undefined) = (build.stand_in, build.undefined);
     built.has_variables = instance::has_variables(&built);
     (report, Some(built))
+}
+
+/// What the launches add to the file's options, for each program of this choice.
+pub(super) fn all_added_options(variant: &Variant, choice: ProgramChoice) -> Vec<String> {
+    match choice.options_of_case {
+        Some(case) => variant.cases[case].added_options(),
+        None => vec![String::new()],
+    }
+}
+
+/// The variant's `[config]`, with all options that go after its own.
+fn config_of(device: &OpenDevice, test: &LoadedTest, choice: ProgramChoice, added: &str) -> Config {
+    let variant = &test.parsed.file.variants[choice.variant];
+    let mut config = variant.config.clone();
+    let for_simulator = oclgrind::option_to_keep_faults(&device.facts, variant);
+    for more in [for_simulator, added, &test.source.last_options] {
+        config.build_options = options::joined(&config.build_options, more);
+    }
+    config
 }
 
 /// A recipe, and what came of it.
@@ -261,6 +274,20 @@ fn relies_on_later_language(variant: &Variant) -> bool {
 }
 
 impl Recipe {
+    /// What [`build`] tries first. If the device lacks the language, the driver chooses one.
+    pub fn of_choice(
+        device: &OpenDevice,
+        test: &LoadedTest,
+        choice: ProgramChoice,
+        added: &str,
+        home: &Path,
+    ) -> Result<Self, Finding> {
+        let config = config_of(device, test, choice, added);
+        let (needs, options) = (&config.device, &config.build_options);
+        let language = Language::choose(&device.facts, needs, options, choice.later_language);
+        Recipe::new(device, test, &config, language.ok(), home)
+    }
+
     /// Without a `language`, the driver chooses one.
     fn new(
         device: &OpenDevice,

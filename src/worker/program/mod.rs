@@ -13,6 +13,7 @@ mod instrumented;
 mod joined;
 mod log;
 mod options;
+mod outline;
 mod probe;
 mod raw_strings;
 mod reader;
@@ -23,5 +24,6 @@ mod undefined;
 
 pub use input::LoadedTest;
 pub use instrumented::InstrumentedProgram;
+pub use outline::outline;
 pub use reader::SourceReader;
 pub use ready::{ReadyProgram, ReadyVariant};

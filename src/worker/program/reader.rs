@@ -2,11 +2,12 @@
 //!
 //! It sees the source as the driver does, because it can ask the driver for its macros.
 
-use super::build::attempt;
+use super::build::{Recipe, attempt};
 use super::built::BuiltProgram;
 use super::input::name_of;
 use crate::common::model::{NotSanitized, Range, TestSource};
 use crate::common::sys::files;
+use crate::worker::launch::run::OpenDevice;
 use crate::worker::opencl::ProgramInput;
 use clc::{Answers, Obstacle, Program, Question, Questionnaire, SourceFile};
 use std::collections::HashMap;
@@ -25,7 +26,17 @@ impl SourceReader {
         plain: &BuiltProgram,
         work: impl Fn(&Program, &Answers) -> Result<T, Obstacle>,
     ) -> Result<T, NotSanitized> {
-        let recipe = &plain.recipe;
+        self.read_recipe(test, &plain.device, &plain.recipe, work)
+    }
+
+    /// The same for a program that need not have been built.
+    pub(super) fn read_recipe<T>(
+        &mut self,
+        test: &TestSource,
+        device: &OpenDevice,
+        recipe: &Recipe,
+        work: impl Fn(&Program, &Answers) -> Result<T, Obstacle>,
+    ) -> Result<T, NotSanitized> {
         let ProgramInput::Source(_) = &recipe.input else {
             return Err(NotSanitized::NoSource);
         };
@@ -49,7 +60,8 @@ impl SourceReader {
         loop {
             match work(&program, answers) {
                 Ok(done) => return Ok(done),
-                Err(Obstacle::Unanswered(questions)) if ask(plain, &questions, answers) => {}
+                Err(Obstacle::Unanswered(questions))
+                    if ask(device, recipe, &questions, answers) => {}
                 Err(obstacle) => return Err(NotSanitized::Obstacle(obstacle.to_string())),
             }
         }
@@ -58,8 +70,13 @@ impl SourceReader {
 
 /// Says whether `answers` have grown. One bad question fails its whole questionnaire, so fewer are
 /// asked until it is found.
-fn ask(plain: &BuiltProgram, questions: &[Question], answers: &mut Answers) -> bool {
-    let (context, options) = (&plain.device.context, &plain.recipe.options.text);
+fn ask(
+    device: &OpenDevice,
+    recipe: &Recipe,
+    questions: &[Question],
+    answers: &mut Answers,
+) -> bool {
+    let (context, options) = (&device.context, &recipe.options.text);
     let questionnaire = Questionnaire::new(questions.into());
     let source = ProgramInput::Source(questionnaire.source());
     let written = attempt(context, &source, options)
@@ -72,6 +89,6 @@ fn ask(plain: &BuiltProgram, questions: &[Question], answers: &mut Answers) -> b
         || match questions {
             [] => false,
             [only] => answers.refuse(only),
-            _ => ask(plain, &questions[..questions.len() / 2], answers),
+            _ => ask(device, recipe, &questions[..questions.len() / 2], answers),
         }
 }

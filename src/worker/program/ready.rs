@@ -38,6 +38,8 @@ pub struct ReadyProgram {
     pub kernels_with_barriers: Vec<String>,
     /// One for each pass.
     pub instrumented: Vec<(PassChoice, Result<InstrumentedProgram, NotSanitized>)>,
+    /// The version that `--coverage` runs, once a case has been counted.
+    pub counting: Option<Result<InstrumentedProgram, NotSanitized>>,
 }
 
 impl ReadyVariant {
@@ -52,10 +54,7 @@ impl ReadyVariant {
     ) -> (BuildReport, Option<Self>) {
         let variant = &test.parsed.file.variants[choice.variant];
         let build = |added: &str| build::build(device, test, choice, added, home);
-        let all_options = match choice.options_of_case {
-            Some(case) => variant.cases[case].added_options(),
-            None => vec![String::new()],
-        };
+        let all_options = build::all_added_options(variant, choice);
         let (mut whole, mut programs) = (BuildReport::default(), Vec::new());
         for (number, added_options) in all_options.into_iter().enumerate() {
             let (report, compiled) = build(&added_options);
@@ -77,6 +76,7 @@ impl ReadyVariant {
                 added_options,
                 built,
                 instrumented: Vec::new(),
+                counting: None,
             });
         }
         let mut ready = ReadyVariant {
@@ -149,6 +149,20 @@ impl ReadyVariant {
             }
         }
         Ok(())
+    }
+
+    /// Gives each program its version with counters, unless it has that.
+    pub fn add_counting(&mut self, test: &LoadedTest, reader: &mut SourceReader) {
+        for program in self
+            .programs
+            .iter_mut()
+            .filter(|own| own.counting.is_none())
+        {
+            let (source, plain) = (&test.source, &program.built);
+            let built = InstrumentedProgram::build(reader, source, plain, PassChoice::Count, None);
+            // Only saving the source can give that error.
+            program.counting = built.ok();
+        }
     }
 
     /// An argument in `[config]` that no kernel has is most likely misspelt, and its check would

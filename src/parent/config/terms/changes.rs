@@ -74,6 +74,7 @@ impl Terms {
             rounds,
             exploring,
             sanitize,
+            coverage,
             oclgrind,
             ignores_device_lists: _, // The report has each device, with what the lists say of it.
             timeout: _,              // A result that it decides names it.
@@ -111,6 +112,7 @@ impl Terms {
         rest.extend(goal.is_blessing().then(|| "--bless".into()));
         rest.extend((sizes.unset_local == UnsetLocalSize::Sweep).then(|| "--sweep".into()));
         rest.extend((!sanitize.is_empty()).then(|| SanitizeChoice(*sanitize).flag()));
+        rest.extend(coverage.then(|| "--coverage".into()));
         rest.extend((*guards == Guards::Off).then(|| "--no-guards".into()));
         rest.extend(oclgrind.map(|_| OclgrindChoice(*oclgrind).flag().into()));
         for text in rest {

@@ -21,6 +21,7 @@ impl Terms {
             rounds,
             exploring,
             sanitize,
+            coverage,
             oclgrind,
             ignores_device_lists: _, // The device has a digest of its own.
             timeout: _, // These two go only with the results that they could have changed.
@@ -52,6 +53,9 @@ impl Terms {
         }
         for flag in exploring.flags() {
             digest = digest.with(flag);
+        }
+        if *coverage {
+            digest = digest.with("--coverage");
         }
         if let Some(comparison) = goal.comparison() {
             digest = digest

@@ -36,6 +36,8 @@ pub struct Terms {
     pub exploring: Exploring,
     /// It is empty unless the sanitizer is on.
     pub sanitize: Checks,
+    /// Whether each case that passes is counted. A stored result then holds its counts.
+    pub coverage: bool,
     /// `None` unless the run is on Oclgrind.
     pub oclgrind: Option<SimulatorChecks>,
     ignores_device_lists: bool,
@@ -115,7 +117,7 @@ impl Terms {
                     write_baseline: _,
                     skip_exit_code: _,
                 },
-            reports: _,
+            reports,
             extras:
                 ExtraOptions {
                     timings: _,
@@ -162,6 +164,7 @@ impl Terms {
                 shrinking_time: shrink.map_or(DEFAULT_SHRINKING_TIME, |time| time.0),
             },
             sanitize: sanitize.map(|choice| choice.0).unwrap_or_default(),
+            coverage: reports.wants_coverage(),
             oclgrind: oclgrind.and_then(|choice| choice.0),
             ignores_device_lists: is_on(ignore_device_lists),
             timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0),

@@ -19,6 +19,7 @@ impl Terms {
             rounds,
             exploring: _, // The command names the one trial that failed.
             sanitize,
+            coverage: _, // It changes no status.
             oclgrind,
             ignores_device_lists,
             timeout,

@@ -10,8 +10,8 @@ use super::{TestText, Words, build, words};
 use crate::common::model::NotSanitized;
 use kernlit_sanitizer::{Gap, GapReason};
 
-pub(super) fn not_sanitized(reason: &NotSanitized, text: &TestText) -> Words {
-    let why = match reason {
+pub(super) fn why_not_instrumented(reason: &NotSanitized, text: &TestText) -> String {
+    match reason {
         NotSanitized::NoSource => "the program is a binary or SPIR-V, and not source".into(),
         NotSanitized::Simulator => "Oclgrind has its own checks; leave --sanitize out".into(),
         NotSanitized::MustRepeat => "its checks did not fit the kernel".into(),
@@ -23,7 +23,11 @@ pub(super) fn not_sanitized(reason: &NotSanitized, text: &TestText) -> Words {
         NotSanitized::Stopped(finding) => {
             format!("in the instrumented run, {}", words(finding, text).message)
         }
-    };
+    }
+}
+
+pub(super) fn not_sanitized(reason: &NotSanitized, text: &TestText) -> Words {
+    let why = why_not_instrumented(reason, text);
     let words = Words::new(format!("it passes as it is, but was not sanitized: {why}"));
     match reason {
         NotSanitized::Rejected(log) => words

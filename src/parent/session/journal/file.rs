@@ -4,7 +4,7 @@ use super::{Earlier, Entry, Header, Key, Stamped, StoredJournal, check_opening, 
 use crate::common::sys::files;
 use crate::parent::error::Error;
 use serde::Serialize;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{File, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -24,6 +24,8 @@ struct Writer {
     length: u64,
     /// Where the line starts that says of each task in flight that it has begun.
     in_flight: HashMap<Key, u64>,
+    /// The digests of the shapes that the file has.
+    shapes: HashSet<String>,
     /// Why a write failed. No line is added after that.
     failure: Option<io::Error>,
 }
@@ -48,6 +50,7 @@ impl Journal {
             file,
             length,
             in_flight: HashMap::new(),
+            shapes: contents.shapes.keys().cloned().collect(),
             failure: None,
         };
         if contents.header.is_none() {
@@ -88,11 +91,16 @@ impl Journal {
 
 impl Writer {
     fn append(&mut self, entry: &Entry) -> io::Result<()> {
+        if let Entry::Shape(shape) = entry
+            && !self.shapes.insert(shape.digest.clone())
+        {
+            return Ok(());
+        }
         let start = self.length;
         self.write_line(entry)?;
-        match entry {
-            Entry::Started(_) => self.in_flight.insert(entry.key(), start),
-            _ => self.in_flight.remove(&entry.key()),
+        match (entry, entry.key()) {
+            (Entry::Started(_), Some(key)) => self.in_flight.insert(key, start),
+            (_, key) => key.and_then(|key| self.in_flight.remove(&key)),
         };
         Ok(())
     }

@@ -2,10 +2,13 @@
 //!
 //! A line counts only once it is whole, and a file that is no journal is never changed.
 
+mod counts;
 mod file;
 
+pub use counts::{CodeShape, PackedCounts};
 pub use file::Journal;
 
+use super::coverage::TaskCounts;
 use super::fingerprint;
 use crate::common::digest::Digest;
 use crate::common::model::{Guards, Rounds, SweptSize, UnsetLocalSize};
@@ -13,6 +16,7 @@ use crate::parent::client::Device;
 use crate::parent::error::LineMistake;
 use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
+use kernlit_reports::coverage::Coverage;
 use kernlit_reports::{TestId, TestResult};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -83,7 +87,7 @@ fn digest_of_tests(suite: &Suite, devices: &[Device], settings: &Settings) -> St
 }
 
 /// Names one result of a run.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Key {
     id: String,
     device: String,
@@ -140,6 +144,15 @@ pub struct CaseSizes {
     pub sizes: Vec<SweptSize>,
 }
 
+/// A result, with its coverage if it was counted.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StoredResult {
+    #[serde(flatten)]
+    pub result: Box<TestResult>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counts: Option<PackedCounts>,
+}
+
 /// Any line but the first.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -148,16 +161,19 @@ pub enum Entry {
     /// It was stopped in good order, so it is not to blame.
     Abandoned(Key),
     Sweep(Stamped<CaseSizes>),
-    Result(Stamped<Box<TestResult>>),
+    Result(Stamped<StoredResult>),
+    /// It comes once, before the first result that has it.
+    Shape(CodeShape),
 }
 
 impl Entry {
-    fn key(&self) -> Key {
-        match self {
+    fn key(&self) -> Option<Key> {
+        Some(match self {
             Entry::Started(Stamped { entry: key, .. }) | Entry::Abandoned(key) => key.clone(),
             Entry::Sweep(sweep) => sweep.entry.case.clone(),
-            Entry::Result(result) => Key::of_result(&result.entry),
-        }
+            Entry::Result(result) => Key::of_result(&result.entry.result),
+            Entry::Shape(_) => return None,
+        })
     }
 }
 
@@ -166,7 +182,7 @@ impl Entry {
 pub enum Earlier {
     InFlight,
     Sweep(Vec<SweptSize>),
-    Finished(Box<TestResult>),
+    Finished(Box<TestResult>, Option<TaskCounts>),
 }
 
 /// What a stored journal says.
@@ -174,14 +190,19 @@ pub enum Earlier {
 pub struct StoredJournal {
     header: Option<Header>,
     earlier: HashMap<Key, Stamped<Earlier>>,
+    /// They stay packed until their result is taken.
+    counts: HashMap<Key, PackedCounts>,
+    shapes: HashMap<String, Coverage>,
     /// The length of all whole lines. A power cut may leave a part of one after them.
     whole_bytes: usize,
 }
 
 impl StoredJournal {
     fn add(&mut self, line: Entry) {
-        let key = line.key();
+        let key = line.key().unwrap_or_default();
+        self.counts.remove(&key);
         let (entry, fingerprint) = match line {
+            Entry::Shape(shape) => return drop(self.shapes.insert(shape.digest, shape.files)),
             Entry::Started(it) => (Earlier::InFlight, it.fingerprint),
             Entry::Abandoned(_) => return drop(self.earlier.remove(&key)),
             Entry::Sweep(it) => (Earlier::Sweep(it.entry.sizes), it.fingerprint),
@@ -189,14 +210,21 @@ impl StoredJournal {
                 if self.has_start_as_printed(&key) {
                     self.earlier.remove(&key.as_printed());
                 }
-                (Earlier::Finished(it.entry), it.fingerprint)
+                let StoredResult { result, counts } = it.entry;
+                (self.counts).extend(counts.map(|counts| (key.clone(), counts)));
+                (Earlier::Finished(result, None), it.fingerprint)
             }
         };
         self.earlier.insert(key, Stamped { entry, fingerprint });
     }
 
     fn take(&mut self, key: &Key) -> Option<Stamped<Earlier>> {
-        if let Some(earlier) = self.earlier.remove(key) {
+        if let Some(mut earlier) = self.earlier.remove(key) {
+            if let Earlier::Finished(_, counted) = &mut earlier.entry
+                && let Some(packed) = self.counts.remove(key)
+            {
+                *counted = Some(packed.unpacked(&self.shapes)?);
+            }
             return Some(earlier);
         }
         self.has_start_as_printed(key).then_some(Stamped {
@@ -288,7 +316,7 @@ mod tests {
         assert!(matches!(earlier(swept.clone()), Some(Earlier::Sweep(sizes)) if sizes.len() == 2));
         assert!(matches!(
             earlier(swept.at_size("1")),
-            Some(Earlier::Finished(result)) if result.status == kernlit_reports::Status::Pass
+            Some(Earlier::Finished(result, None)) if result.status == kernlit_reports::Status::Pass
         ));
         assert!(matches!(
             earlier(swept.at_size("NULL")),

@@ -10,7 +10,8 @@ mod tally;
 
 use crate::common::model::NotSanitized;
 use crate::worker::launch::run::{Pass, Sighting, State, WatchedLaunch};
-use clc::tree::Unit;
+use clc::tree::{Function, Unit};
+use kernlit_reports::coverage::Coverage;
 use map::ProgramMap;
 
 /// A counter is two words of 32 bits, since not every device has wider atomics.
@@ -57,6 +58,20 @@ impl Count {
         }
         sums
     }
+}
+
+/// All code of the program, with counts of 0. What only the `references` reach is a part of the
+/// test, and is left out.
+pub fn outline(unit: &Unit, references: &[&str]) -> Coverage {
+    let (map, _) = rewrite::instrument(unit);
+    let of_references = map.reached_from(references.iter().copied());
+    let is_tested = |function: &&Function| match function.is_kernel {
+        true => !references.contains(&&*function.name),
+        false => !of_references.contains(&*function.name),
+    };
+    let tested = unit.functions.iter().filter(is_tested);
+    let names = map.reached_from(tested.map(|function| &*function.name));
+    map.coverage(&names, &vec![0; map.counters])
 }
 
 impl Pass for Count {
