@@ -78,9 +78,20 @@ impl<'a> Printer<'a> {
     /// `argument`. Where the program overloads a built-in, a call gets it only if it fits one of the
     /// program's own overloads. A call that is misjudged lacks its function, and so does not build.
     pub fn thread_parameter(&mut self, declaration: &str, argument: &str) {
+        self.thread_parameter_through(|_| true, declaration, argument);
+    }
+
+    /// The same for only those definitions that are `wanted`, and for their prototypes and calls.
+    pub fn thread_parameter_through(
+        &mut self,
+        wanted: impl Fn(&Function) -> bool,
+        declaration: &str,
+        argument: &str,
+    ) {
         let unit = self.unit;
         let mut defined: HashMap<&str, Vec<&Function>> = HashMap::new();
-        for function in unit.functions.iter().filter(|own| own.body.is_some()) {
+        let definitions = unit.functions.iter().filter(|own| own.body.is_some());
+        for function in definitions.filter(|own| wanted(own)) {
             defined.entry(&function.name).or_default().push(function);
         }
         for function in &unit.functions {

@@ -14,10 +14,12 @@ fn sample() -> Run {
 
 #[test]
 fn a_report_of_version_1_opens_whole() {
-    let mut written = Vec::new();
-    json::write(&sample(), &mut written).unwrap();
-    let value = |bytes: &[u8]| serde_json::from_slice::<serde_json::Value>(bytes).unwrap();
-    assert_eq!(value(&written), value(VERSION_1.as_bytes()));
+    for stored in [VERSION_1, include_str!("coverage-v1.json")] {
+        let mut written = Vec::new();
+        json::write(&json::read(stored).unwrap(), &mut written).unwrap();
+        let value = |bytes: &[u8]| serde_json::from_slice::<serde_json::Value>(bytes).unwrap();
+        assert_eq!(value(&written), value(stored.as_bytes()));
+    }
 }
 
 #[test]

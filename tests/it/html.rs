@@ -266,3 +266,20 @@ fn a_hundred_thousand_results_are_drawn_a_page_at_a_time(browser: Chromium) {
     page.follow("#open=n77777");
     page.expect("texts('dialog[open] .name')", ["n77777"]);
 }
+
+#[test]
+fn coverage_marks_the_source_which_stays_text(browser: Chromium) {
+    let project = Project::new();
+    let source = "kernel void k(global int *out) { // </td><img src=x>\n\
+                  *out = 1;\nif (*out<0)\n*out = 0;\n}";
+    let flags = "--html report.html --min-coverage 100";
+    project.run("[test]\narg_out: 0 buffer int[1] 1", source, flags);
+    let partly = "71if (*out<0)the condition of `if` was never true";
+    Page::open(&browser, &project)
+        .says("too little coverage, with 1 result")
+        .click("summary", "Coverage: 75% of 4 lines, 50% of 2 branches")
+        .click("#coverage .source summary", "a.cl")
+        .says("</td><img src=x>")
+        .expect("texts('.source .doubt')", json!([partly]))
+        .expect("texts('.source .bad')", json!(["80*out = 0;"]));
+}

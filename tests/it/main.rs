@@ -14,6 +14,7 @@ mod commands;
 mod compare;
 mod conditions;
 mod cookbook;
+mod coverage;
 mod data;
 mod debug_log;
 mod devices;

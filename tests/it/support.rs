@@ -198,7 +198,8 @@ impl Project {
             .iter()
             .filter(|result| !matches!(result.status, Pass | Skip | Xfail | Flaky))
             .count();
-        let is_unfinished = run.not_run > 0 || !run.errors.is_empty();
+        let is_unfinished =
+            run.not_run > 0 || !run.errors.is_empty() || said.text.contains(" is not met: ");
         let has_failed = failures > 0 || is_unfinished;
         assert_eq!(said.code, i32::from(has_failed), "{}", said.text);
         assert_eq!(run.succeeded(), !has_failed, "{}", said.text);

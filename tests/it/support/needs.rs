@@ -65,6 +65,8 @@ needs! {
     Ffmpeg, "ffmpeg", program("ffmpeg");
     /// The headers that `tests/application` needs.
     Headers, "OpenCL's C headers", Some(PathBuf::from("/usr/include/CL/cl.h")).filter(|it| it.is_file());
+    /// LCOV's maker of pages.
+    Genhtml, "LCOV's genhtml", program("genhtml");
     /// Python's test runner.
     Pytest, "pytest", program("pytest");
     /// It keeps a command to some of the cores.

@@ -327,6 +327,21 @@ mod tests {
     }
 
     #[test]
+    fn the_counts_in_a_journal_of_version_1_still_open() {
+        let stored = include_bytes!("../../../../tests/fixtures/journal-v1-coverage.jsonl");
+        let key = Key::new(&TestId::of_file("a.cl").with_case("small"), "Card");
+        let earlier = parse(stored).unwrap().take(&key).unwrap().entry;
+        let Earlier::Finished(_, Some(counted)) = earlier else {
+            panic!("no counts in {earlier:?}");
+        };
+        let file = &counted.counts.files["a.cl"];
+        let branches = file.branches.iter().map(|one| (one.reached, one.count));
+        assert_eq!(file.lines, [(5, 8), (6, 8), (7, 3)].into());
+        assert_eq!(file.functions[0].count, 8);
+        assert_eq!(Vec::from_iter(branches), [(8, 3), (8, 5)]);
+    }
+
+    #[test]
     fn a_journal_cut_at_any_byte_keeps_its_whole_lines() {
         for length in 0..SAMPLE.len() {
             let whole = SAMPLE[..length]

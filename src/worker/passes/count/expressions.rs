@@ -26,8 +26,10 @@ impl Rewriter<'_> {
             }
             return;
         }
-        if let ExprKind::Statements(all) = &expr.kind {
-            self.statements(all, runs.cloned());
+        match &expr.kind {
+            ExprKind::Statements(all) => _ = self.statements(all, runs.cloned()),
+            ExprKind::Call { site, .. } => self.note_call(*site),
+            _ => {}
         }
         let runs = runs.filter(|_| !matches!(expr.kind, ExprKind::Generic(_)));
         for operand in expr.operands() {

@@ -19,8 +19,11 @@ pub struct FunctionMap {
     /// Where its name is.
     pub span: Span,
     pub entries: Tally,
-    /// The names that it calls.
-    pub callees: BTreeSet<String>,
+    pub is_kernel: bool,
+    /// The names that it calls, each with the most loops that lie around such a call.
+    pub callees: BTreeMap<String, usize>,
+    /// Its counters, each with how many loops lie around it.
+    pub counters: BTreeMap<usize, usize>,
     pub code: Vec<(CodePlace, Tally)>,
     pub branches: Vec<BranchMap>,
 }
@@ -52,7 +55,11 @@ impl ProgramMap {
         while let Some(name) = waiting.pop() {
             if reached.insert(name) {
                 let overloads = self.functions.iter().filter(|own| own.name == name);
-                waiting.extend(overloads.flat_map(|own| &own.callees).map(String::as_str));
+                waiting.extend(
+                    overloads
+                        .flat_map(|own| own.callees.keys())
+                        .map(String::as_str),
+                );
             }
         }
         reached

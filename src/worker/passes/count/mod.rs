@@ -6,6 +6,7 @@
 mod expressions;
 mod map;
 mod rewrite;
+mod slots;
 mod tally;
 
 use crate::common::model::NotSanitized;
@@ -36,9 +37,10 @@ impl Count {
         let row_bytes = (map.counters.max(1) * COUNTER_BYTES).next_multiple_of(ROW_ALIGNMENT);
         let rows = 1 << (MAX_BYTES_OF_ROWS / row_bytes).clamp(1, MAX_ROWS).ilog2();
         let source = format!(
-            "#define KERNLIT_ROWS {rows}\n#define KERNLIT_ROW_WORDS {}\n{}\n{program}",
+            "#define KERNLIT_ROWS {rows}\n#define KERNLIT_ROW_WORDS {}\n{}\n{}{program}",
             row_bytes / size_of::<u32>(),
-            include_str!("runtime.cl")
+            include_str!("runtime.cl"),
+            slots::macros(&map)
         );
         Count {
             map,

@@ -16,6 +16,10 @@ pub struct Rewriter<'a> {
     pub uncounted: Printer<'a>,
     counters: usize,
     function: FunctionMap,
+    /// What must run before the function returns, if it is a kernel.
+    last_step: Option<String>,
+    /// How many loops lie around the code in hand.
+    loops: usize,
     /// The innermost comes last.
     switches: Vec<OpenSwitch>,
 }
@@ -33,6 +37,8 @@ pub fn instrument(unit: &Unit) -> (ProgramMap, String) {
     let threaded = || {
         let mut printer = Printer::new(unit);
         printer.thread_parameter("__global uint *kernlit_state", "kernlit_state");
+        let slots = "__private ulong *kernlit_slots";
+        printer.thread_parameter_through(|own| !own.is_kernel, slots, "kernlit_slots");
         printer
     };
     let mut rewriter = Rewriter {
@@ -41,11 +47,15 @@ pub fn instrument(unit: &Unit) -> (ProgramMap, String) {
         uncounted: threaded(),
         counters: 0,
         function: FunctionMap::default(),
+        last_step: None,
+        loops: 0,
         switches: Vec::new(),
     };
     rewriter.printer.drop_promises();
-    let all = unit.functions.iter();
-    let functions = all.filter_map(|own| rewriter.function(own)).collect();
+    let mut functions = Vec::new();
+    for function in &unit.functions {
+        functions.extend(rewriter.function(function, functions.len()));
+    }
     let map = ProgramMap {
         files: unit.files.iter().map(|file| file.name.clone()).collect(),
         functions,
@@ -59,8 +69,14 @@ impl Rewriter<'_> {
     pub fn new_counter(&mut self) -> (Tally, String) {
         let counter = self.counters;
         self.counters += 1;
-        let step = format!("kernlit_count(kernlit_state, {counter})");
-        (Tally::of(counter), step)
+        self.function.counters.insert(counter, self.loops);
+        (Tally::of(counter), format!("KERNLIT_COUNT_{counter}"))
+    }
+
+    pub fn note_call(&mut self, site: usize) {
+        let name = self.unit.calls[site].name.to_string();
+        let deepest = self.function.callees.entry(name).or_default();
+        *deepest = self.loops.max(*deepest);
     }
 
     /// Notes that the token `at` is code which runs so often.
@@ -96,19 +112,25 @@ impl Rewriter<'_> {
         });
     }
 
-    /// It is `None` for a prototype.
-    fn function(&mut self, function: &Function) -> Option<FunctionMap> {
+    /// `number` is its place among the definitions. It is `None` for a prototype.
+    fn function(&mut self, function: &Function, number: usize) -> Option<FunctionMap> {
         let (unit, body) = (self.unit, function.body.as_ref()?);
+        self.last_step = function.is_kernel.then(|| format!("KERNLIT_END_{number}"));
+        if function.is_kernel {
+            (self.printer).run_before(body, &format!("KERNLIT_BEGIN_{number}"));
+        }
         let entries = self.count_before(body);
         self.note_code(function.at, &entries);
         self.statement(body, Some(entries.clone()));
-        let calls = unit.calls.iter();
-        let calls = calls.filter(|call| body.tokens.contains(&call.at));
+        if let Some(step) = &self.last_step {
+            let brace = body.tokens.end - 1..body.tokens.end;
+            self.printer.insert_before(&brace, step);
+        }
         Some(FunctionMap {
             name: function.name.to_string(),
             span: unit.tokens[function.at].used,
             entries,
-            callees: calls.map(|call| call.name.to_string()).collect(),
+            is_kernel: function.is_kernel,
             ..std::mem::take(&mut self.function)
         })
     }
@@ -161,6 +183,7 @@ impl Rewriter<'_> {
             } => return self.if_statement(at, condition, then, otherwise.as_deref(), runs),
             StmtKind::Loop(repeated) => self.loop_statement(at, repeated, &runs),
             StmtKind::Switch { value, body } => self.switch(at, value, body, &runs),
+            StmtKind::Return(_) => self.return_statement(statement, &runs),
             _ => self.values(statement, &runs),
         }
         match statement.kind {
@@ -213,6 +236,16 @@ impl Rewriter<'_> {
         }
     }
 
+    fn return_statement(&mut self, statement: &Stmt, runs: &Tally) {
+        // A kernel may return a call that has no value, which then comes before the last step.
+        if let Some(step) = &self.last_step {
+            let tokens = &statement.tokens;
+            self.printer.replace(&(tokens.start..tokens.start + 1), "{");
+            (self.printer).insert_after(tokens, &format!("{step} return; }}"));
+        }
+        self.values(statement, runs);
+    }
+
     fn if_statement(
         &mut self,
         at: usize,
@@ -242,12 +275,14 @@ impl Rewriter<'_> {
         if let Some(start) = &repeated.start {
             self.values(start, runs);
         }
+        self.loops += 1;
         self.enclose(&repeated.body);
         let rounds = self.count_before(&repeated.body);
         self.statement(&repeated.body, Some(rounds.clone()));
         for part in repeated.condition.iter().chain(&repeated.step) {
             self.expression(part, None);
         }
+        self.loops -= 1;
         match &repeated.condition {
             Some(condition) if self.unit.is_constant(condition) => {}
             Some(_) if repeated.tests_last => {
