@@ -77,7 +77,12 @@ impl std::fmt::Display for UnrunLines<'_> {
         if self.last > self.first {
             write!(f, "-{}", self.last)?;
         }
-        let names = Vec::from_iter(self.functions.iter().map(|name| format!("`{name}`")));
+        let names = Vec::from_iter(
+            self.functions
+                .iter()
+                .unique()
+                .map(|name| format!("`{name}`")),
+        );
         match names.is_empty() {
             true => write!(f, ": never ran"),
             false => write!(f, ": {} never ran", first_few(&names, 3)),

@@ -12,7 +12,7 @@ pub(super) fn failed_call(call: &DriverCall) -> Words {
     let what = match &call.operation {
         Operation::Rebuild => "cannot build the program again, to reset its variables".into(),
         Operation::FillLocalMemory => "cannot fill local memory before the launch".into(),
-        Operation::Sanitize => "cannot set the sanitizer up for this launch".into(),
+        Operation::Sanitize => "cannot set the instrumented kernel up for this launch".into(),
         Operation::MakeKernel(name) => format!("cannot make the kernel `{name}`"),
         Operation::MakeBuffer { bytes } => format!("cannot make a buffer of {bytes} bytes"),
         Operation::MakeImage => "cannot make this image".into(),

@@ -42,11 +42,11 @@ fn counts_add_up_over_cases_variants_sweeps_and_trials_but_not_over_rounds() {
     let project = Project::new();
     let swept = "[test]\nglobal_size: 4\nlocal_size: sweep 1 2\narg_in: value int 1\n\
                  arg_out: out buffer int[4] repeat 1\n";
-    let varied = "[test]\nvary: v 8 10 12\narg_in: value int expr v\n\
+    let varied = "[test]\nvary: v = 8 10 12\narg_in: value int expr v\n\
                   arg_out: out buffer int[1] expr min(v, 9)\n";
     let rows = [
         (case(1, 1) + &case(10, 9), [2, 2, 1, 2]),
-        (format!("[matrix]\nN: 1 2 3\n{}", case(1, 1)), [3, 3, 0, 3]),
+        (format!("matrix: N = 1 2 3\n{}", case(1, 1)), [3, 3, 0, 3]),
         (swept.into(), [8, 8, 0, 8]),
     ];
     project.write("clip.cl", CLIP);

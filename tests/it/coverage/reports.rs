@@ -26,7 +26,7 @@ coverage: 42.8% of 7 lines, 16.6% of 6 branches
     src/a&b.cl: 42.8% of 7 lines, 16.6% of 6 branches
         src/a&b.cl:2: the condition of `if` was never true
         src/a&b.cl:3: never ran
-        src/a&b.cl:6-9: `twice`, `twice` never ran
+        src/a&b.cl:6-9: `twice` never ran
 ";
     let project = project_with_a_weak_test();
     project.kernlit("run a.cl --coverage").expect(0, wanted);

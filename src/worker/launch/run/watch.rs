@@ -117,7 +117,10 @@ fn new_state(device: &OpenDevice, wanted: &State) -> opencl::Result<MemoryObject
     } else {
         context.write(&state, 0, &sys::zeros(bytes))?;
     }
-    context.write(&state, 0, &wanted.header)?;
+    // Some drivers refuse to write no bytes.
+    if !wanted.header.is_empty() {
+        context.write(&state, 0, &wanted.header)?;
+    }
     Ok(state)
 }
 
