@@ -1,7 +1,6 @@
 //! What `--bless` leaves as it is. Each refusal has a twin that is blessed.
 
 use crate::support::*;
-use kernlit::Status::*;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
@@ -149,22 +148,6 @@ fn a_read_only_file_is_kept() {
         assert_kept(&project, test, file, "is read-only");
         set_mode(0o644);
         assert_blessed(&project, test, file, blessed);
-    }
-}
-
-#[test]
-fn blessing_warns_if_the_kernel_changed_nothing() {
-    let project = Project::new();
-    let arguments = "arg_in: at long AT\narg_in: value int 9\n";
-    for header in [
-        format!("[test]\n{arguments}arg_in: out buffer int[2] 1 2\narg_out: out buffer int[2] ?"),
-        format!("[test]\nbuffer: b int[2] 1 2\n[launch]\n{arguments}arg_out: out @b ?"),
-    ] {
-        for (at, is_idle) in [("-1000", true), ("1", false)] {
-            let ran = project.run(&header.replace("AT", at), STORE, "--bless");
-            ran.expect(&[(Pass, "")]);
-            assert_eq!(ran.text.contains("checks nothing"), is_idle, "{}", ran.text);
-        }
     }
 }
 

@@ -8,6 +8,7 @@ extern crate kernlit_test_attribute;
 
 mod arguments;
 mod bless;
+mod bless_empty;
 mod bless_limits;
 mod builds;
 mod commands;

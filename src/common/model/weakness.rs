@@ -11,8 +11,10 @@ use serde::{Deserialize, Serialize};
 pub struct Weakness {
     /// `None` unless the case is empty.
     pub emptiness: Option<Emptiness>,
-    /// The `random` inputs that no output follows.
+    /// The `random` inputs that no output follows. In a case that follows nothing, that is all.
     pub unused_inputs: Vec<InputLine>,
+    /// Whether a run with other inputs has ended the probing, as a crash or a hang does.
+    pub is_cut_short: bool,
 }
 
 /// Why a case is *empty*, which means that it would pass with a kernel that ignores its inputs.

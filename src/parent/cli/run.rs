@@ -66,7 +66,13 @@ fn bless(settings: &Settings, stop: &StopFlag) -> Result<(), Error> {
         console::warning("nothing is blessed, since the run stopped before all variants were seen");
         return Ok(());
     }
-    let notes = bless::apply(&finished, &suite, &devices, settings);
+    let tests = bless::Tests {
+        suite: &suite,
+        devices: &devices,
+        settings,
+        stop,
+    };
+    let notes = bless::apply(&finished, &tests);
     for note in &notes {
         let label = if note.is_written {
             terminal::paint(Status::Pass, "blessed")
@@ -74,7 +80,10 @@ fn bless(settings: &Settings, stop: &StopFlag) -> Result<(), Error> {
             terminal::paint(Status::Fail, "not blessed")
         };
         console::print(&format!("{label} {}\n", text::line(&note.text)));
-        if let Some(warning) = &note.warning {
+        for detail in &note.details {
+            console::print(&format!("    {}\n", text::line(detail)));
+        }
+        for warning in &note.warnings {
             console::warning(warning);
         }
     }

@@ -29,9 +29,10 @@ impl Client {
             probe.care = Care::Hasty(LEAST_LIMIT + taken * MAX_SLOWDOWN);
         }
         let probed = self.run(&probe)?.outcome;
-        match probed.findings.first() {
-            None => outcome.weakness = probed.weakness,
-            Some(finding) => debug!("{}: with other inputs: {finding:?}", order.case.id),
+        outcome.weakness = probed.weakness;
+        if let Some(finding) = probed.findings.first() {
+            debug!("{}: with other inputs: {finding:?}", order.case.id);
+            outcome.weakness.is_cut_short = true;
         }
         Ok(())
     }

@@ -4,7 +4,7 @@
 //! its results counts as not run.
 
 use super::fingerprint;
-use crate::common::model::{Proposal, TestSource, Weakness};
+use crate::common::model::{Point, Proposal, TestSource, Weakness};
 use crate::parent::client::{Device, Timings, Worker};
 use crate::parent::error::Error;
 use crate::parent::judge::expectations::{Extent, KnownCase};
@@ -53,7 +53,9 @@ pub struct CaseReport {
 /// A proposal for `--bless`, with the file and the case that it is for.
 pub struct Proposed {
     pub test: Arc<TestSource>,
-    pub case: u32,
+    pub place: CaseSlot,
+    /// That of the run which made it.
+    pub point: Point,
     /// If not, it can stand in the way of a change, but cannot ask for one.
     pub is_selected: bool,
     pub proposal: Proposal,

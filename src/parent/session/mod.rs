@@ -23,7 +23,7 @@ mod sweep_clock;
 mod task;
 mod trials;
 
-pub use gathered::{Finished, Proposed};
+pub use gathered::{CaseSlot, Finished, Proposed};
 
 use super::client::{Client, Device, NoReply, StopFlag, Worker};
 use super::config::Goal;

@@ -264,7 +264,8 @@ impl RunningCase<'_> {
             if let Some(proposal) = explained(proposal, &verdict) {
                 self.report.proposals.push(Proposed {
                     test: task.active.job.test.clone(),
-                    case: task.case.number,
+                    place: self.report.place,
+                    point: task.order().point,
                     is_selected: self.report.is_selected,
                     proposal,
                     weakness: observation.outcome.weakness.clone(),

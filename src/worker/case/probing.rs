@@ -17,8 +17,8 @@ use kernlit_parser::Span;
 /// move those that seldom change, such as a flag or a saturated value.
 const FIRST_DRAWS: [Draw; 3] = [Draw::Seed(1), Draw::Level(0), Draw::Level(Draw::TOP_LEVEL)];
 
-/// A case whose launches are given more bytes than this in one run gets only the first draws.
-const MAX_SMALL_BYTES: u128 = 1 << 20;
+/// A case whose runs each take more [`Snapshot::effort`] than this gets only the first draws.
+const MAX_SMALL_EFFORT: u128 = 1 << 20;
 
 /// An error is a finding of the case as it stands, or one after which the worker cannot go on.
 pub fn probe<'a>(
@@ -33,7 +33,7 @@ pub fn probe<'a>(
     }
     let usual = DeviceRuns::new(runner, context, plan, None, times).run_for_snapshot()?;
     let mut later_draws = Vec::new();
-    if usual.passed_bytes <= MAX_SMALL_BYTES {
+    if usual.effort <= MAX_SMALL_EFFORT {
         for number in 1..Draw::TOP_LEVEL {
             later_draws.extend([Draw::Seed(u64::from(number) + 1), Draw::Level(number)]);
         }
@@ -144,6 +144,7 @@ impl Prober<'_, '_> {
         Weakness {
             emptiness: is_empty.then_some(Emptiness::FollowsNothing),
             unused_inputs,
+            is_cut_short: false,
         }
     }
 }

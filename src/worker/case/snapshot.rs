@@ -4,6 +4,7 @@
 //! `_` does.
 
 use super::given::GivenOutputs;
+use crate::common::model::items;
 use crate::worker::launch::check;
 use crate::worker::launch::types::{Observed, Resolved};
 use crate::worker::values::array::Array;
@@ -25,8 +26,9 @@ pub enum Effect {
 #[derive(Default)]
 pub struct Snapshot {
     outputs: Vec<KeptOutput>,
-    /// The sizes of the buffers and images of all its launches, added up.
-    pub passed_bytes: u128,
+    /// The work-items of its launches and the bytes that they are given, all added up. Unlike its
+    /// time, this is the same on every machine.
+    pub effort: u128,
 }
 
 struct KeptOutput {
@@ -39,7 +41,8 @@ struct KeptOutput {
 impl Snapshot {
     pub fn count_launch(&mut self, resolved: &Resolved) {
         let extents = (0..resolved.arguments.len()).filter_map(|index| resolved.extent(index));
-        self.passed_bytes += extents.map(|extent| extent.bytes()).sum::<u128>();
+        self.effort += extents.map(|extent| extent.bytes()).sum::<u128>();
+        self.effort += items(resolved.range.global);
     }
 
     /// Adds what one launch of `case` has left.

@@ -3,7 +3,8 @@
 //! A value is written only if all variants, sizes and devices agree on it, and none of them is
 //! known to get it wrong.
 
-use crate::common::model::{Change, Emptiness};
+use super::Remark;
+use crate::common::model::Change;
 use crate::parent::judge::expectations::DeviceExpectations;
 use crate::parent::session::Proposed;
 use crate::parent::suite::Suite;
@@ -23,10 +24,14 @@ enum Destination<'a> {
 pub struct Decision<'a> {
     /// The first that is a change.
     pub proposed: &'a Proposed,
+    /// Those of all cases, variants, sizes and devices that have this expectation.
+    pub alike: Vec<&'a Proposed>,
     /// Why it is not to be made.
     pub refusal: Option<String>,
-    /// Whether a kernel that does nothing would pass every case that has this expectation.
-    pub checks_nothing: bool,
+    /// Further lines to show.
+    pub details: Vec<String>,
+    /// They are shown if it is made.
+    pub warnings: Vec<Remark>,
 }
 
 /// A case, whatever its matrix values.
@@ -130,7 +135,7 @@ fn decide<'a>(alike: &[&'a Proposed], doubts: &Doubts) -> Option<Decision<'a>> {
         Change::Refused(reason) => Some(reason.as_str()),
         _ => None,
     });
-    let doubt = |one: &&Proposed| doubts.about(&one.test.name, one.case);
+    let doubt = |one: &&Proposed| doubts.about(&one.test.name, one.place.case);
     let mut refusal = refused.or_else(|| alike.iter().find_map(doubt));
     let differs = |one: &&Proposed| one.proposal.change != proposed.proposal.change;
     if refusal.is_none() && alike.iter().any(differs) {
@@ -139,8 +144,8 @@ fn decide<'a>(alike: &[&'a Proposed], doubts: &Doubts) -> Option<Decision<'a>> {
     Some(Decision {
         proposed,
         refusal: refusal.map(String::from),
-        checks_nothing: alike
-            .iter()
-            .all(|one| one.weakness.emptiness == Some(Emptiness::AsGiven)),
+        alike: alike.to_vec(),
+        details: Vec::new(),
+        warnings: Vec::new(),
     })
 }

@@ -3,43 +3,54 @@
 //! Blessing replaces only expectations that were read and found wrong. When in doubt, it leaves a
 //! file as it is and says why.
 
+mod counting;
 mod decision;
 mod editor;
 mod protected;
 mod sharers;
+mod weak;
 
 use crate::common::sys::{drafts, files};
-use crate::parent::client::Device;
+use crate::parent::client::{Device, StopFlag};
 use crate::parent::session::{Finished, Proposed};
 use crate::parent::settings::Settings;
 use crate::parent::suite::{self, Suite, UsedFile};
 use decision::{Decision, Doubts};
 use editor::Editor;
-use kernlit_parser::Source;
+use kernlit_parser::{Source, Span};
 use protected::Protected;
 use sharers::Sharers;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-const CHECKS_NOTHING: &str = "the kernel left every output as the test gave it, so the blessed \
-    test checks nothing. Give it inputs and sizes on which it does some work, or write `unchanged`";
-
 /// What was done about one expectation.
 pub struct Note {
     pub is_written: bool,
     pub text: String,
+    /// Further lines, such as what to do about a refusal.
+    pub details: Vec<String>,
     /// Why what was written makes a weak test.
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
 }
 
-pub fn apply(
-    finished: &Finished,
-    suite: &Suite,
-    devices: &[Device],
-    settings: &Settings,
-) -> Vec<Note> {
+/// Words about a place in a test file, whose line is known only once the file has been written.
+pub struct Remark {
+    span: Span,
+    text: String,
+}
+
+/// The tests that have run, with what it takes to run one of them again.
+pub struct Tests<'a> {
+    pub suite: &'a Suite,
+    pub devices: &'a [Device],
+    pub settings: &'a Settings,
+    pub stop: &'a StopFlag,
+}
+
+pub fn apply(finished: &Finished, tests: &Tests) -> Vec<Note> {
+    let (suite, settings) = (tests.suite, tests.settings);
     let on_device = |device: &Device| settings.expectations.on(&device.facts);
-    let on_devices: Vec<_> = devices.iter().map(on_device).collect();
+    let on_devices: Vec<_> = tests.devices.iter().map(on_device).collect();
     let doubts = Doubts::of(&finished.run, suite, &on_devices);
     let mut decisions = decision::decide_all(&finished.proposals, &doubts);
 
@@ -48,6 +59,7 @@ pub fn apply(
     for decision in decisions.iter_mut().filter(|it| it.refusal.is_none()) {
         decision.refusal = sharers.objection(decision.proposed, &doubts);
     }
+    weak::review(&mut decisions, tests);
     let protected = Protected::among(used);
 
     remove_abandoned_drafts(&finished.proposals);
@@ -106,6 +118,11 @@ fn apply_to_file(decisions: &[Decision], protected: &Protected) -> Vec<Note> {
     let mut added_lines = editor.added_lines();
     let saved = editor.save().inspect_err(|_| added_lines.clear());
 
+    let at = |span: Span, words: &str| {
+        let moved_by = added_lines.partition_point(|added| added.start < span.start);
+        let line = source.line(span.start as usize) + moved_by;
+        format!("{}:{line}: {words}", test.name)
+    };
     let mut notes = Vec::new();
     for (decision, (mut is_written, mut words)) in decisions.iter().zip(outcomes) {
         let proposal = &decision.proposed.proposal;
@@ -115,13 +132,12 @@ fn apply_to_file(decisions: &[Decision], protected: &Protected) -> Vec<Note> {
         {
             (is_written, words) = (false, error.to_string());
         }
-        let moved_by = added_lines.partition_point(|added| added.start < proposal.span.start);
-        let line = source.line(proposal.span.start as usize) + moved_by;
+        let warnings = decision.warnings.iter().filter(|_| is_written);
         notes.push(Note {
             is_written,
-            text: format!("{}:{line}: {words}", test.name),
-            warning: (is_written && decision.checks_nothing)
-                .then(|| format!("{}:{line}: {CHECKS_NOTHING}", test.name)),
+            text: at(proposal.span, &words),
+            details: decision.details.clone(),
+            warnings: Vec::from_iter(warnings.map(|remark| at(remark.span, &remark.text))),
         });
     }
     notes

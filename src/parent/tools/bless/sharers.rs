@@ -33,7 +33,7 @@ impl<'a> Sharers<'a> {
         let taken = HashMap::<_, _>::from_iter(suite.files().map(|test| (&test.name, test)));
         let ran = proposals
             .iter()
-            .map(|proposed| (&*proposed.test.name, proposed.case));
+            .map(|proposed| (&*proposed.test.name, proposed.place.case));
         let ran = HashSet::from_iter(ran);
         let mut sharers = Sharers::default();
         let mut inside = BTreeSet::new();
