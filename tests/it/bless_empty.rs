@@ -162,6 +162,25 @@ fn every_kind_of_output_and_every_way_to_an_input_counts() {
 }
 
 #[test]
+fn references_loops_and_printed_lines_count() {
+    let source = "kernel void add(global int *a, global int *sum, global int *one) {
+            *sum += *a;
+            *one = 1;
+        }
+        kernel void same(global int *a, global int *sum, global int *one) { *sum = *a + *sum; }
+        kernel void say(global int *a, global int *one) { printf(\"%d\\n\", *a < 9); *one = 1; }";
+    let common = "arg_in: a buffer int[1] random range 0 9\narg_out: one buffer int[1] ?";
+    let header = format!(
+        "[test]\nkernel_name: add\n{common}\narg_in: sum buffer int[1] 0\n\
+         arg_out: sum buffer int[1] reference same\n\
+         [test]\nkernel_name: add\nbuffer: total int[1] 0\n[loop]\ntimes: 3\n\
+         [launch]\n{common}\narg_out: sum @total ?\n[end]\n\
+         [test]\nkernel_name: say\n{common}\nexpect_stdout: 1"
+    );
+    assert_blessed(&header, source);
+}
+
+#[test]
 fn a_change_that_the_test_would_accept_does_not_count() {
     let unchecked = format!("{OUT}\narg_out: b buffer int[1] _");
     let tolerated = format!("{OUT} tolerance 1000000");
@@ -171,6 +190,11 @@ fn a_change_that_the_test_would_accept_does_not_count() {
     ] {
         assert_refused(&header, RULES, "", "follows the random `a`");
     }
+    // The order of an `unordered` output is no part of it.
+    let shuffle = "kernel void shuffle(int r, global int *o) { o[r & 1] = 1; o[~r & 1] = 2; }";
+    let header = "[test]\narg_in: r int random\narg_out: o buffer int[2] ?";
+    assert_refused(&format!("{header} unordered"), shuffle, "", "random `r`");
+    assert_blessed(header, shuffle);
     // Zero times a negative number is -0.
     let scale = "kernel void scale(global float *x, float by, global float *y) { *y = *x * by; }";
     let header = "[test]\narg_in: x buffer float[1] random\narg_in: by float BY\n\

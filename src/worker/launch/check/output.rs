@@ -117,6 +117,10 @@ pub fn still_blank(
 
 /// Whether these values would pass, if a kernel had written them all.
 pub fn is_met(expectation: &Expectation, actual: &Array) -> bool {
+    // This stops at the first wrong value, where a comparison would count them all.
+    if !expectation.unordered && expectation.nmse_bound().is_none() {
+        return expectation.is_met_by(actual, 0..actual.length());
+    }
     let compared = Compared::new(expectation, actual, &Unwritten::default());
     compared.comparison.wrong == 0
 }

@@ -218,7 +218,7 @@ impl Expectation {
     }
 
     /// Whether these elements of `actual` all match. It is much faster than asking for each.
-    pub(super) fn is_met_by(&self, actual: &Array, elements: Range<usize>) -> bool {
+    pub fn is_met_by(&self, actual: &Array, elements: Range<usize>) -> bool {
         let (size, width) = (actual.layout.size, actual.layout.width());
         let bytes = elements.start * size..elements.end * size;
         // A `spec_ulp` below a half may refuse even the rounded value.
