@@ -48,6 +48,11 @@ impl Unit {
         }
     }
 
+    /// The whole call of the outermost macro that a token came from, or else its own span.
+    pub fn macro_call_of(&self, token: usize) -> Span {
+        self.outermost[token]
+    }
+
     /// The tokens just before and just after a node.
     fn beside(&self, node: &Tokens) -> impl Iterator<Item = usize> {
         let after = Some(node.end).filter(|&end| end < self.tokens.len());

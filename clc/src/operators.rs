@@ -26,7 +26,7 @@ pub enum BinaryOperator {
 
 use BinaryOperator::*;
 
-/// Each with its text, and with how tightly it binds.
+/// In the order of the enum, each with its text and with how tightly it binds.
 const BINARY: [(BinaryOperator, &str, u8); 19] = [
     (Comma, ",", 0),
     (Or, "||", 1),
@@ -57,6 +57,15 @@ impl BinaryOperator {
             .iter()
             .find(|(_, own, _)| own.bytes().eq(text.bytes()));
         found.map(|&(operator, _, precedence)| (operator, precedence))
+    }
+
+    pub fn text(self) -> &'static str {
+        BINARY[self as usize].1
+    }
+
+    /// How tightly it binds.
+    pub fn precedence(self) -> u8 {
+        BINARY[self as usize].2
     }
 
     /// Whether it gives a truth value, as a comparison, `&&` and `||` do.

@@ -20,6 +20,7 @@ struct Patch {
 }
 
 /// Code in place of a range of tokens, for one call of [`Printer::spliced`].
+#[derive(Clone)]
 pub struct Splice {
     pub tokens: Tokens,
     pub code: String,
@@ -45,6 +46,14 @@ impl<'a> Printer<'a> {
         for at in node.clone() {
             self.patch(at).instead = Some(if at == node.start { code } else { "" }.into());
         }
+    }
+
+    /// Takes a node away, with all that was put into it.
+    pub fn remove(&mut self, node: &Tokens) {
+        for at in node.clone() {
+            self.patches.remove(&at);
+        }
+        self.replace(node, "");
     }
 
     /// Has the statements of `code` run whenever `statement` is about to, and adds the braces that
@@ -230,15 +239,19 @@ fn append(text: &mut String, piece: &str, wants_space: bool) {
         *text += piece;
         return;
     };
-    let is_bracket = |c: char| "()[]{},;".contains(c);
-    let is_in_word = |c: char| c.is_alphanumeric() || "_$\"'".contains(c);
-    let could_join = match (last, first) {
-        _ if is_bracket(last) || is_bracket(first) => false,
-        ('e' | 'E' | 'p' | 'P', '+' | '-') | ('0'..='9', '.') => true,
-        _ => is_in_word(last) == is_in_word(first),
-    };
-    if wants_space || could_join {
+    if wants_space || could_join(last, first) {
         text.push(' ');
     }
     *text += piece;
+}
+
+/// Whether a token that ends in `last` may be read as one with a token that starts with `first`.
+pub fn could_join(last: char, first: char) -> bool {
+    let is_bracket = |c: char| "()[]{},;".contains(c);
+    let is_in_word = |c: char| c.is_alphanumeric() || "_$\"'".contains(c);
+    match (last, first) {
+        _ if is_bracket(last) || is_bracket(first) => false,
+        ('e' | 'E' | 'p' | 'P', '+' | '-') | ('0'..='9', '.') => true,
+        _ => is_in_word(last) == is_in_word(first),
+    }
 }

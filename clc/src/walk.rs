@@ -1,6 +1,7 @@
 //! Visits all statements and expressions of a tree, each before those within it.
 
-use crate::tree::{Expr, ExprKind, Stmt, StmtKind, Unit};
+use crate::tree::{CallSite, Expr, ExprKind, Function, Stmt, StmtKind, Unit};
+use std::collections::{BTreeSet, HashMap};
 
 #[derive(Clone, Copy)]
 enum Node<'a> {
@@ -67,6 +68,33 @@ impl Unit {
     /// The expressions of all functions, as [`Stmt::expressions`] gives them.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         self.bodies().flat_map(Stmt::expressions)
+    }
+
+    /// The calls within a whole function. No call reaches from one function into another, so they
+    /// are in order as far as that goes.
+    pub fn calls_in(&self, function: &Function) -> &[CallSite] {
+        let before = |token: usize| self.calls.partition_point(|call| call.at < token);
+        let own = before(function.tokens.start)..before(function.tokens.end);
+        self.calls.get(own).unwrap_or_default()
+    }
+
+    /// These names of functions, and those of all that they may call, directly or not.
+    pub fn reached_from<'a>(
+        &'a self,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> BTreeSet<&'a str> {
+        let mut callees: HashMap<&str, Vec<&str>> = HashMap::new();
+        for function in &self.functions {
+            let called = self.calls_in(function).iter().map(|call| &*call.name);
+            callees.entry(&function.name).or_default().extend(called);
+        }
+        let (mut waiting, mut reached) = (Vec::from_iter(names), BTreeSet::new());
+        while let Some(name) = waiting.pop() {
+            if reached.insert(name) {
+                waiting.extend(callees.get(name).into_iter().flatten());
+            }
+        }
+        reached
     }
 
     fn bodies(&self) -> impl Iterator<Item = &Stmt> {
