@@ -23,9 +23,9 @@ mod runtime;
 
 pub use clc::types::AddressSpace;
 pub use findings::*;
-pub use launch::{Argument, Launch, Lessons, NoRoom, Plan, Reading, SamplerModes};
+pub use launch::{Argument, Launch, Lessons, NoRoom, Plan, Reading, SamplerModes, Steering};
 pub use map::Coverage;
-pub use rewrite::kernels_with_barriers;
+pub use rewrite::{barrier_calls, kernels_with_barriers};
 
 use clc::Printer;
 use clc::tree::Unit;
@@ -42,13 +42,33 @@ pub struct Instrumented {
     layout: StateLayout,
 }
 
+/// Describes a program with mutants. It may call `kernlit_is`, `kernlit_reach` and `kernlit_fill`,
+/// and its loops get a budget.
+#[derive(Clone, Copy, Debug)]
+pub struct Switches {
+    /// How many marks it has.
+    pub marks: usize,
+    /// Whether a bad access is only kept from doing harm, and not reported. That builds much faster.
+    pub only_contains: bool,
+}
+
 /// Instruments a program that the driver has accepted as it is, and whose
 /// [`Unit::confirmation`] it builds.
 ///
 /// Bounds are watched whatever `checks` says, since the other checks rest on them. With 64-bit
 /// atomics, races can be told among far more work-items and barriers.
 pub fn instrument(unit: &Unit, checks: Checks, has_64_bit_atomics: bool) -> Instrumented {
-    let (rewritten, map) = rewrite::rewrite(unit, checks);
+    instrument_with(unit, checks, has_64_bit_atomics, None)
+}
+
+/// Like [`instrument`], for a program that may have `switches`.
+pub fn instrument_with(
+    unit: &Unit,
+    checks: Checks,
+    has_64_bit_atomics: bool,
+    switches: Option<Switches>,
+) -> Instrumented {
+    let (rewritten, map) = rewrite::rewrite(unit, checks, switches);
     let layout = StateLayout::new(&map, has_64_bit_atomics);
     let runtime = Printer::new(unit).preamble() + &runtime::source(&map, &layout);
     Instrumented {

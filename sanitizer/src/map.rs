@@ -1,6 +1,7 @@
 //! What rewriting has learnt of a program. It turns the runtime's numbers back into names and
 //! lines.
 
+use crate::Switches;
 use crate::findings::{Access, GapReason, Location, SourceLine};
 use clc::{SourceFile, Span, Token, lines};
 use kernlit_parser::Checks;
@@ -11,6 +12,8 @@ const MAX_QUOTED_CHARACTERS: usize = 200;
 #[derive(Default)]
 pub struct ProgramMap {
     pub checks: Checks,
+    /// `None` unless the program has mutants.
+    pub switches: Option<Switches>,
     pub files: Vec<SourceFile>,
     pub sites: Vec<CheckSite>,
     /// One for each of the program's variables and parameters.
@@ -114,6 +117,10 @@ pub struct Unchecked {
 }
 
 impl ProgramMap {
+    pub fn only_contains(&self) -> bool {
+        self.switches.is_some_and(|switches| switches.only_contains)
+    }
+
     pub fn location(&self, position: TokenLines) -> Location {
         let TokenLines { used, written } = position;
         Location {

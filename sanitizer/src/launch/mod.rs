@@ -1,8 +1,10 @@
 //! The host's side of a launch: it lays the state out, and reads what the kernel left in it.
 
+mod mutants;
 mod plan;
 mod reading;
 
+pub use mutants::Steering;
 pub use plan::{NoRoom, Plan};
 pub use reading::Reading;
 

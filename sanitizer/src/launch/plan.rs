@@ -159,11 +159,11 @@ impl Plan<'_> {
         self.program.layout.end_of_log * WORD_BYTES
     }
 
-    fn set(&mut self, word: Header, value: u64) {
+    pub(super) fn set(&mut self, word: Header, value: u64) {
         self.header[word as usize] = value;
     }
 
-    fn argument(&mut self, index: usize) -> &mut [u64] {
+    pub(super) fn argument(&mut self, index: usize) -> &mut [u64] {
         &mut self.header[(HEADER_WORDS + index as u64 * ARGUMENT_WORDS) as usize..]
     }
 

@@ -267,7 +267,7 @@ impl<'a> Plan<'a> {
 }
 
 /// It is 0 past the end.
-fn word(state: &[u8], index: u64) -> u64 {
+pub(super) fn word(state: &[u8], index: u64) -> u64 {
     let (words, _) = state.as_chunks();
     let found = usize::try_from(index).ok().and_then(|at| words.get(at));
     found.map_or(0, |bytes| u64::from_le_bytes(*bytes))

@@ -19,6 +19,7 @@ mod statements;
 mod survey;
 mod values;
 
+use crate::Switches;
 use crate::findings::{Access, GapReason};
 use crate::map::{CheckSite, ProgramMap, TokenLines, Unchecked, VariableMap};
 use clc::tree::{Expr, ExprKind, Tokens, Unit};
@@ -76,10 +77,19 @@ pub fn kernels_with_barriers(unit: &Unit) -> Vec<String> {
     found.map(|kernel| kernel.name.to_string()).collect()
 }
 
+/// The tokens of all calls that lead to a barrier, or to another function that all items of a group
+/// must reach.
+pub fn barrier_calls(unit: &Unit) -> BTreeSet<usize> {
+    Survey::new(unit, Checks::default()).barrier_calls
+}
+
 /// The rewritten program, which needs the runtime before it.
-pub fn rewrite(unit: &Unit, checks: Checks) -> (String, ProgramMap) {
+pub fn rewrite(unit: &Unit, checks: Checks, switches: Option<Switches>) -> (String, ProgramMap) {
     let tokens = &unit.tokens;
-    let survey = Survey::new(unit, checks);
+    let mut survey = Survey::new(unit, checks);
+    if switches.is_some() {
+        survey.give_all_a_context();
+    }
     let variables = unit.variables.iter().map(|variable| VariableMap {
         name: variable.name.to_string(),
         dimensions: variable.ty.innermost().1 + usize::from(variable.ty.is_pointer()),
@@ -93,6 +103,7 @@ pub fn rewrite(unit: &Unit, checks: Checks) -> (String, ProgramMap) {
         printer: Printer::new(unit),
         map: ProgramMap {
             checks,
+            switches,
             files: unit.files.clone(),
             variables: variables.collect(),
             ..Default::default()
@@ -173,13 +184,19 @@ impl Rewriter<'_> {
     }
 
     /// Statements that end in the value of `code` if `condition` holds, and else in zero. That has
-    /// the type of `expr`, which the compiler is to take from the code `sample`.
+    /// the type of `expr`, which the compiler is to take from the code `sample`. Where mutants are
+    /// only contained, a number is the fill in place of zero.
     fn or_zero(&mut self, expr: &Expr, sample: &str, condition: &str, code: &str) -> String {
         let (name, ty) = (self.new_name("value"), format!("KERNLIT_TYPE(({sample}))"));
+        let is_number = expr.ty.scalar().is_some() || sample.starts_with("vload");
+        let other = match is_number && self.map.only_contains() {
+            true => "kernlit_fill()",
+            false => "0",
+        };
         // A struct with a `const` field cannot be assigned, and an event cannot stand in `?:`.
         match expr.ty.is_record() {
             true => format!("{ty} {name} = {{}}; {condition} ? ({code}) : {name};"),
-            false => format!("{ty} {name} = 0; if ({condition}) {name} = ({code}); {name};"),
+            false => format!("{ty} {name} = {other}; if ({condition}) {name} = ({code}); {name};"),
         }
     }
 }

@@ -48,6 +48,10 @@ impl Rewriter<'_> {
                 format!("{label};\n{}", self.statement(then))
             }
             StmtKind::Return(Some(value)) => format!("return {};\n", self.returned(value)),
+            StmtKind::Goto if self.map.switches.is_some() => {
+                let jump = self.printer.text(statement.tokens.clone());
+                format!("if (KERNLIT_GOES_ON) {jump}\n")
+            }
             kind => {
                 if matches!(kind, StmtKind::Assembly) {
                     self.leave_unchecked(statement.tokens.start, GapReason::Assembly);
@@ -71,8 +75,10 @@ impl Rewriter<'_> {
     fn plain_loop(&mut self, statement: &Stmt, repeated: &Loop) -> String {
         let start = repeated.start.as_ref().map(|start| self.statement(start));
         let mut condition = repeated.condition.as_ref().map(|it| self.value(it));
-        // If some items left a loop with a barrier, the others would wait for them.
-        if self.body.has_context && !self.survey.has_barrier(&statement.tokens) {
+        // If some items left a loop with a barrier, the others would wait for them. But a mutant
+        // must leave every loop in the end.
+        let may_leave = self.map.switches.is_some() || !self.survey.has_barrier(&statement.tokens);
+        if self.body.has_context && may_leave {
             condition = Some(going_on(condition));
         }
         let condition = condition.unwrap_or_default();

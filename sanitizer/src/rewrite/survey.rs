@@ -17,7 +17,7 @@ pub struct Survey<'a> {
     /// The functions in which all items of a group go the same way, whether they are active or not.
     in_lockstep: HashSet<&'a str>,
     /// The tokens of all calls that lead to a barrier.
-    barrier_calls: BTreeSet<usize>,
+    pub barrier_calls: BTreeSet<usize>,
     /// Those of them that every item makes, where their function is in lockstep.
     meetings: BTreeSet<usize>,
 }
@@ -74,7 +74,7 @@ impl<'a> Survey<'a> {
     ) -> HashSet<&'a str> {
         let mut callers: HashMap<&str, Vec<&'a str>> = HashMap::new();
         for function in self.defined() {
-            for call in self.calls_in(function) {
+            for call in self.unit.calls_in(function) {
                 callers.entry(&call.name).or_default().push(&function.name);
             }
         }
@@ -107,17 +107,8 @@ impl<'a> Survey<'a> {
             || parameters.any(|id| self.unit.variable(*id).ty.has_origin())
     }
 
-    /// The calls within a whole function. No call reaches from one function into another, so they
-    /// are in order as far as that goes.
-    fn calls_in(&self, function: &Function) -> &'a [CallSite] {
-        let calls = &self.unit.calls;
-        let first = calls.partition_point(|call| call.at < function.tokens.start);
-        let end = calls.partition_point(|call| call.at < function.tokens.end);
-        calls.get(first..end).unwrap_or_default()
-    }
-
     pub fn calls_built_in(&self, function: &Function, is_meant: impl Fn(BuiltIn) -> bool) -> bool {
-        let mut calls = self.calls_in(function).iter();
+        let mut calls = self.unit.calls_in(function).iter();
         calls.any(|call| matches!(self.callee(call), Callee::BuiltIn(own) if is_meant(own)))
     }
 
@@ -147,16 +138,15 @@ impl<'a> Survey<'a> {
 
     /// The indices of the functions that these call, directly or not.
     pub fn reached_from<'f>(&self, all: impl IntoIterator<Item = &'f Function>) -> BTreeSet<usize> {
-        let mut waiting = Vec::from_iter(all.into_iter().flat_map(|own| self.calls_in(own)));
-        let mut reached = BTreeSet::new();
-        while let Some(call) = waiting.pop() {
-            for &index in self.definitions.get(&*call.name).into_iter().flatten() {
-                if reached.insert(index) {
-                    waiting.extend(self.calls_in(&self.unit.functions[index]));
-                }
-            }
-        }
-        reached
+        let calls = all.into_iter().flat_map(|own| self.unit.calls_in(own));
+        let names = self.unit.reached_from(calls.map(|call| &*call.name));
+        let overloads = names.iter().filter_map(|name| self.definitions.get(name));
+        overloads.flatten().copied().collect()
+    }
+
+    /// Gives every function a context, as the switches and the budget of mutants need.
+    pub fn give_all_a_context(&mut self) {
+        self.with_context.extend(self.definitions.keys());
     }
 
     pub fn has_context(&self, function: &Function) -> bool {

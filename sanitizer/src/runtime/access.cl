@@ -29,7 +29,7 @@ KERNLIT_CHECK bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong 
             space == KERNLIT_LOCAL || (space == KERNLIT_GLOBAL && KERNLIT_KNOWS_GLOBALS);
         if (entry >= 0) {
             object = vload4(0, kernlit->memo->objects[entry]);
-        } else if (!knows_all) {
+        } else if (!knows_all && !KERNLIT_ONLY_CONTAINS) {
             kernlit_log(kernlit->state, 0, site, KERNLIT_UNTRACED, 0, 0, 0, 0, 0);
             return true;
         }

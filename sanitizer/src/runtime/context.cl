@@ -13,9 +13,6 @@
 // The type of an expression's value. The comma drops its qualifiers and its address space.
 #define KERNLIT_TYPE(value) __typeof__(((void)0, (value)))
 
-// A refused read gives 0, so a loop that waits for another value would never end.
-#define KERNLIT_GOES_ON (kernlit->refusals < KERNLIT_MOST_REFUSALS)
-
 #if KERNLIT_CELL_BITS == 64
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 typedef ulong kernlit_cell;
@@ -86,6 +83,11 @@ typedef struct {
     // barrier.
     uint uses_told;
     bool is_active, has_fences, trusts_phases;
+#if KERNLIT_HAS_MUTANTS
+    long budget;
+    uint chosen;
+    char fill;
+#endif
 } kernlit_context;
 
 // Counts a fault at its site, and logs the first one with up to five numbers that describe it.
@@ -109,8 +111,10 @@ KERNLIT_APART void kernlit_log(KERNLIT_STATE, ulong item, uint site, uint fault,
 // Logs the fault of an access that is not to be carried out.
 KERNLIT_INLINE bool kernlit_refuse(KERNLIT_CONTEXT, uint site, uint fault, ulong a, ulong b,
                                    ulong c, ulong d, ulong e) {
+#if !KERNLIT_ONLY_CONTAINS
     kernlit->refusals++;
     kernlit_log(kernlit->state, kernlit->item, site, fault, a, b, c, d, e);
+#endif
     return false;
 }
 
@@ -147,4 +151,9 @@ KERNLIT_INLINE void kernlit_begin(KERNLIT_CONTEXT, KERNLIT_STATE, __private kern
     kernlit->trusts_phases = kernlit_state[KERNLIT_TRUSTS_PHASES];
     kernlit->is_active = true;
     kernlit->has_fences = has_fences;
+#if KERNLIT_HAS_MUTANTS
+    kernlit->budget = kernlit_state[KERNLIT_BUDGET];
+    kernlit->chosen = kernlit_state[KERNLIT_CHOSEN];
+    kernlit->fill = kernlit_state[KERNLIT_FILL];
+#endif
 }

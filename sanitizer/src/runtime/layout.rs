@@ -3,7 +3,7 @@
 //! The state is an array of 64-bit words, and starts as zeros apart from its header:
 //!
 //! ```text
-//! header | arguments | a count for each site and fault | log | words of each group | shadows
+//! header | arguments | marks | a count for each site and fault | log | words of each group | shadows
 //! ```
 
 use crate::map::ProgramMap;
@@ -44,6 +44,12 @@ pub enum Header {
     RefusesMisaligned,
     /// Whether reads of local memory leave no marks, until a phase turns out to be mixed.
     TrustsPhases,
+    /// These three are as in [`Steering`](crate::Steering).
+    Chosen,
+    Budget,
+    Fill,
+    /// Whether a work-item has used up its budget.
+    RanOut,
 }
 
 /// What a record of the log is about.
@@ -111,7 +117,7 @@ impl SamplerBit {
 
 pub const HEADER_WORDS: u64 = Header::VARIANTS.len() as u64;
 pub const FAULT_KINDS: u64 = Logged::VARIANTS.len() as u64;
-pub const ARGUMENT_WORDS: u64 = 3;
+pub const ARGUMENT_WORDS: u64 = 4;
 pub const RECORD_WORDS: u64 = 7;
 pub const GROUP_WORDS: u64 = 4;
 /// A grain is given as the power of two of its bytes. This is the largest, in bytes.
@@ -163,6 +169,7 @@ impl Facts {
 /// What depends on the program. Places are in words.
 #[derive(Clone, Copy)]
 pub struct StateLayout {
+    pub marks: u64,
     pub counts: u64,
     pub log: u64,
     pub log_room: u64,
@@ -177,12 +184,17 @@ pub struct StateLayout {
 impl StateLayout {
     pub fn new(map: &ProgramMap, has_64_bit_atomics: bool) -> Self {
         let arguments = map.kernels.iter().map(|own| own.parameters.len()).max();
-        let slots = map.sites.len() as u64 * FAULT_KINDS;
-        let counts = HEADER_WORDS + arguments.unwrap_or(0) as u64 * ARGUMENT_WORDS;
+        let slots = match map.only_contains() {
+            true => 0,
+            false => map.sites.len() as u64 * FAULT_KINDS,
+        };
+        let marks = HEADER_WORDS + arguments.unwrap_or(0) as u64 * ARGUMENT_WORDS;
+        let counts = marks + map.switches.map_or(0, |switches| switches.marks as u64);
         let (log, log_room) = (counts + slots.div_ceil(2), slots.min(MOST_RECORDS));
         let has_races = map.checks.contains(Check::Races);
         let has_wide_cells = has_64_bit_atomics && has_races;
         StateLayout {
+            marks,
             counts,
             log,
             log_room,
@@ -202,6 +214,7 @@ impl StateLayout {
         let mut constants = vec![
             ("ARGUMENTS", HEADER_WORDS),
             ("ARGUMENT_WORDS", ARGUMENT_WORDS),
+            ("MARKS", self.marks),
             ("COUNTS", self.counts),
             ("FAULT_KINDS", FAULT_KINDS),
             ("MOST_COUNTED", MOST_COUNTED),

@@ -9,8 +9,9 @@ use crate::map::{KernelMap, ProgramMap};
 use kernlit_parser::Check;
 use layout::StateLayout;
 
-const PARTS: [&str; 5] = [
+const PARTS: [&str; 6] = [
     include_str!("context.cl"),
+    include_str!("mutants.cl"),
     include_str!("objects.cl"),
     include_str!("barriers.cl"),
     include_str!("shadow.cl"),
@@ -30,13 +31,19 @@ pub fn source(map: &ProgramMap, layout: &StateLayout) -> String {
     let most = |count: fn(&KernelMap) -> usize| map.kernels.iter().map(count).max().unwrap_or(0);
     let objects = most(|kernel| kernel.objects);
     let locals = most(|kernel| kernel.objects - kernel.parameters.len());
+    let reports = !map.only_contains();
     let switches = [
         ("CHECKS_ALIGN", checks.contains(Check::Align)),
         ("CHECKS_RACES", checks.contains(Check::Races)),
-        ("CHECKS_BARRIERS", checks.contains(Check::Barriers)),
+        (
+            "CHECKS_BARRIERS",
+            checks.contains(Check::Barriers) && reports,
+        ),
+        ("HAS_MUTANTS", map.switches.is_some()),
+        ("ONLY_CONTAINS", !reports),
         ("CHECKS_UNINIT", checks.contains(Check::Uninit)),
         ("USES_ATOMICS", uses.atomics),
-        ("IS_LARGE", map.sites.len() > MOST_INLINED_SITES),
+        ("IS_LARGE", map.sites.len() > MOST_INLINED_SITES && reports),
         ("HAS_COPIES", uses.async_copies),
         ("LOOKS_UP", uses.untraced_pointers),
         ("HAS_NULLS", uses.null_pointers || uses.untraced_pointers),

@@ -100,6 +100,10 @@ KERNLIT_INLINE kernlit_object kernlit_buffer(KERNLIT_CONTEXT, uint index, ulong 
                                              ulong facts) {
     __global ulong *given = kernlit_argument(kernlit, index);
     kernlit_object object = (kernlit_object)(start, given[0], given[1], facts | (given[2] & 3));
+#if KERNLIT_ONLY_CONTAINS
+    ulong margin = KERNLIT_SPACE(facts) == KERNLIT_GLOBAL ? given[3] : 0;
+    object = kernlit_object_at(start - margin, given[0] + 2 * margin, facts);
+#endif
     kernlit_enter(kernlit, start, object, KERNLIT_MEMO_ROOM);
     return object;
 }
