@@ -16,6 +16,7 @@ pub mod merge;
 mod mismatch;
 #[warn(missing_docs)]
 mod model;
+pub mod mutation;
 mod notices;
 pub mod source_view;
 #[warn(missing_docs)]

@@ -24,13 +24,14 @@ pub enum Tone {
     Bad,
 }
 
-/// It prints as an element that is closed until the reader opens it.
+/// It prints as an element that the reader can open and close.
 #[derive(Template)]
 #[template(path = "source.html")]
 pub struct SourceView {
     name: String,
     caption: String,
     rows: Vec<Row>,
+    is_open: bool,
 }
 
 struct Row {
@@ -53,7 +54,13 @@ impl SourceView {
             name: text::line(name).into(),
             caption: text::line(caption).into(),
             rows,
+            is_open: false,
         }
+    }
+
+    /// Otherwise it starts closed.
+    pub fn opened(self, is_open: bool) -> Self {
+        SourceView { is_open, ..self }
     }
 }
 

@@ -107,6 +107,14 @@ impl Settings {
         Settings::over_file(flags, config_path, file)
     }
 
+    /// For mutants, whose reports must replace none of the project's runs.
+    pub fn for_mutants(flags: RunOptions, config_path: Option<&Path>) -> Result<Self, Error> {
+        let mut file = ConfigFile::load(config_path, &working_folder()?)?;
+        file.run.drop_outputs();
+        without_coverage(&flags, &mut file)?;
+        Settings::over_file(flags, config_path, file)
+    }
+
     fn over_file(
         flags: RunOptions,
         config_path: Option<&Path>,

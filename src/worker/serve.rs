@@ -149,6 +149,12 @@ impl Server {
                 let code = program::outline(device, test, choice, &self.home, &mut self.reader);
                 Ok(Reply::Outlined(code))
             }
+            Request::ListMutants => {
+                let (Some(test), Some(ready)) = (&self.test, &self.ready) else {
+                    return Err(Unable::NoProgram);
+                };
+                Ok(Reply::Mutants(ready.mutants(test, &mut self.reader)))
+            }
             Request::Describe => {
                 let (Some(test), Some(ready)) = (&self.test, &self.ready) else {
                     return Err(Unable::NoProgram);
@@ -169,6 +175,12 @@ impl Server {
         choice: ProgramChoice,
     ) -> Result<BuildReport, Unable> {
         let device = self.device.as_ref().ok_or(Unable::NoDevice)?;
+        // Only the passes differ from those of the last build, and some drivers have no cache.
+        if let Some(ready) = self.ready.as_mut().filter(|_| test.is_none())
+            && ready.choice == choice
+        {
+            return Ok(ready.without_passes());
+        }
         self.ready = None;
         if let Some(test) = test {
             self.test = LoadedTest::parse(test);

@@ -24,6 +24,8 @@ pub enum Finding {
     NotLaunched,
     /// The plain kernel has no other finding, but the sanitizer could not check it.
     NotSanitized(NotSanitized),
+    /// The loops of a program with mutants have used up their budget.
+    RanAway,
 
     /// The file cannot be read or parsed.
     BrokenFile(Broken),

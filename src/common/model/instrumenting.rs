@@ -1,7 +1,8 @@
 //! Which passes the parent asks for, and what a worker says back.
 
+use super::MutantProgram;
 use kernlit_parser::Checks;
-use kernlit_sanitizer::Fault;
+use kernlit_sanitizer::{Fault, GapReason};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 
@@ -14,19 +15,30 @@ pub struct Instrumenting {
 }
 
 /// A *pass* is one way to instrument a program.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum PassChoice {
     Sanitize(Checks),
     /// It fills [`super::Outcome::coverage`]. A case that it cannot count keeps its status.
     Count,
+    /// It must be the only one, and the point must choose a mutant.
+    Mutate(MutantProgram),
 }
 
 impl PassChoice {
+    /// The indices of the cases that its program is for. It is empty if that is for all.
+    pub fn cases(&self) -> &[usize] {
+        match self {
+            PassChoice::Mutate(program) => &program.cases,
+            PassChoice::Sanitize(_) | PassChoice::Count => &[],
+        }
+    }
+
     /// What follows the test's name in the name of the instrumented source.
-    pub fn ending(self) -> &'static str {
+    pub fn ending(&self) -> &'static str {
         match self {
             PassChoice::Sanitize(_) => "sanitized",
             PassChoice::Count => "counted",
+            PassChoice::Mutate(_) => "mutated",
         }
     }
 }
@@ -54,6 +66,8 @@ pub enum NotSanitized {
     MustRepeat,
     /// The source cannot be instrumented, or the launch cannot be checked, for this reason.
     Obstacle(String),
+    /// For this reason, some place of the kernel has no check that would stop a mutant.
+    Unguarded(GapReason),
     /// The driver does not build the instrumented program, and gives this log.
     Rejected(String),
     /// The instrumented run ended so, and the plain one did not.

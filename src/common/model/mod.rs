@@ -10,6 +10,7 @@ mod fill;
 mod finding;
 mod instrumenting;
 mod mismatch;
+mod mutants;
 mod outcome;
 mod point;
 mod proposal;
@@ -38,6 +39,10 @@ pub use finding::{
 pub use instrumenting::{Instrumenting, NotSanitized, PassChoice, SanitizerFault};
 pub use mismatch::{
     Distance, Flushing, Leftovers, Measure, Overwritten, PendingOutput, WrongValue, WrongValues,
+};
+pub use mutants::{
+    LaunchClues, MutantChoice, MutantForm, MutantList, MutantLists, MutantProgram, ProgramFile,
+    Reach,
 };
 pub use outcome::{CaseTimes, Health, Outcome};
 pub use point::{

@@ -2,7 +2,7 @@
 //!
 //! An outcome without findings is a pass, so whoever stops short of checking must add one.
 
-use super::{BuildProblem, Finding, Operation, Proposal, Warning, Weakness};
+use super::{BuildProblem, Finding, Operation, Proposal, Reach, Warning, Weakness};
 use kernlit_reports::coverage::Coverage;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -21,6 +21,8 @@ pub struct Outcome {
     /// What one run of the launches ran, of the functions that their kernels can reach. References
     /// are left out. It is `None` unless [`super::PassChoice::Count`] has counted such a run.
     pub coverage: Option<Coverage>,
+    /// It is empty unless the program has mutants, and none is on.
+    pub reach: Reach,
 }
 
 impl From<Finding> for Outcome {

@@ -2,7 +2,7 @@
 //!
 //! A new way to run a case is a new way to choose points, not a flag that each step must look at.
 
-use super::{Redrawn, Shape, Trial};
+use super::{MutantChoice, Redrawn, Shape, Trial};
 use kernlit_parser::{
     Diagnostic, LocalSize, Sizes, Sweep, Tolerance, parse_global_size, parse_local_size,
 };
@@ -22,6 +22,8 @@ pub struct Point {
     pub trial: Option<Trial>,
     /// `None` unless this is a run with other inputs, of a case that is being probed.
     pub redrawn: Option<Redrawn>,
+    /// `None` unless a program with mutants runs in place of the plain one.
+    pub mutant: Option<MutantChoice>,
     pub guards: Guards,
     pub rounds: Rounds,
     pub expected: Expected,
@@ -95,6 +97,7 @@ pub enum OutputUse {
 pub struct Rounds(u32);
 
 impl Rounds {
+    pub const ONE: Rounds = Rounds(1);
     const MOST: u32 = 1000;
 
     pub fn count(self) -> u32 {

@@ -5,8 +5,8 @@
 
 use super::workload::Measurement;
 use super::{
-    CaseCounts, CodeOutline, Description, DeviceFacts, Finding, Instrumenting, Inventory, Outcome,
-    Point, ProgramChoice, RandomInput, Space, SweptSize, TestSource, Warning,
+    CaseCounts, CodeOutline, Description, DeviceFacts, Finding, Instrumenting, Inventory,
+    MutantLists, Outcome, Point, ProgramChoice, RandomInput, Space, SweptSize, TestSource, Warning,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -56,6 +56,8 @@ pub enum Request {
     Load(Arc<TestSource>),
     /// Lists the code of these programs of the file in hand.
     Outline(ProgramChoice),
+    /// Lists the mutants of the last build.
+    ListMutants,
     /// Lists the kernels of the last build.
     Describe,
     /// Times the scoring workload.
@@ -77,6 +79,7 @@ pub enum Reply {
     Counted(CaseCounts),
     Outlined(CodeOutline),
     Described(Description),
+    Mutants(MutantLists),
     Scored(Measurement),
     /// The request cannot be met, for this reason.
     Unable(String),
@@ -142,7 +145,7 @@ impl Request {
         match self {
             Request::ListDevices => Phase::Listing,
             Request::Open { .. } => Phase::Opening,
-            Request::Build { .. } | Request::Describe => Phase::Building,
+            Request::Build { .. } | Request::ListMutants | Request::Describe => Phase::Building,
             Request::Load(_) | Request::Outline(_) => Phase::Instrumenting,
             Request::SweepSizes { .. }
             | Request::Count { .. }

@@ -23,6 +23,10 @@ kernlit devices --score
 kernlit selftest --device nvidia
 # Start a test for one kernel
 kernlit new src/blur.cl --kernel blur -DRADIUS=2 -o tests/cl
+# Find out what the tests would miss
+kernlit mutate
+# Hold a change to a score
+kernlit mutate --in-diff change.diff --min-score 90
 # Write tests from an application
 kernlit record -o tests/recorded -- ./app input.png
 # Compare the GPU with PoCL

@@ -10,6 +10,7 @@ mod diff;
 mod examples;
 mod list;
 mod manual;
+mod mutate;
 mod new;
 mod no_results;
 mod outputs;
@@ -64,6 +65,8 @@ enum Command {
     Devices(devices::Arguments),
     /// Check a device's work-groups with the built-in suite
     Selftest(selftest::Arguments),
+    /// Make small wrong changes to the kernels, and list those that no test notices
+    Mutate(mutate::Arguments),
     /// Write a test skeleton from a file's kernels
     New(new::Arguments),
     /// Run an application, and write tests from the kernels that it launches
@@ -150,6 +153,7 @@ fn carry_out(command: Command, stop: &StopFlag) -> Result<Exit, Error> {
         Command::List(arguments) => list::main(arguments),
         Command::Devices(arguments) => devices::main(arguments, stop),
         Command::Selftest(arguments) => selftest::main(arguments, on_signal(stop)),
+        Command::Mutate(arguments) => mutate::main(arguments, on_signal(stop)),
         Command::New(arguments) => new::main(arguments, stop),
         Command::Record(arguments) => record::main(arguments),
         Command::Compare(arguments) => compare::main(arguments, on_signal(stop)),

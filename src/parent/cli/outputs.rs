@@ -11,6 +11,7 @@ use crate::parent::session::journal;
 use crate::parent::settings::{InputFile, Settings};
 use crate::parent::suite::{self, discover};
 use kernlit_reports::coverage::lcov;
+use kernlit_reports::mutation;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -24,6 +25,8 @@ pub enum Format {
     Html,
     Lcov,
     Cobertura,
+    /// The JSON of `kernlit mutate`.
+    Mutants,
     Baseline,
     Journal,
 }
@@ -39,6 +42,8 @@ impl Format {
             Some(Format::Journal)
         } else if head.starts_with(r#"{"version":"#) && head.contains(r#","devices":["#) {
             Some(Format::Json)
+        } else if head.starts_with(mutation::JSON_OPENING) {
+            Some(Format::Mutants)
         } else if head.starts_with("<?xml") && head.contains("<testsuites") {
             Some(Format::Junit)
         } else if head.starts_with("<!doctypehtml>") && head.contains("<title>kernlit:") {

@@ -4,6 +4,7 @@
 //! log, gets a line for every case and nothing that is drawn over again.
 
 use super::console;
+use crate::parent::tools::mutate::Step;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use kernlit_reports::{Counts, TestResult, terminal, text};
 use std::io::{self, IsTerminal};
@@ -61,6 +62,38 @@ impl Drop for Progress {
     fn drop(&mut self) {
         if let Some(bar) = self.bar.take() {
             console::in_turn(move || bar.finish_and_clear());
+        }
+    }
+}
+
+/// The display of `kernlit mutate`. Dropping it clears the bar.
+pub struct MutantProgress(Progress);
+
+impl MutantProgress {
+    pub fn start() -> Self {
+        MutantProgress(Progress::new(0, 1))
+    }
+
+    pub fn show(&self, step: Step) {
+        match (self.0.bar.clone(), step) {
+            (Some(bar), Step::Planned(tries)) => {
+                console::in_turn(move || bar.inc_length(tries as u64))
+            }
+            (Some(bar), Step::Done(tries)) => console::in_turn(move || bar.inc(tries as u64)),
+            (
+                None,
+                Step::Tried {
+                    test,
+                    mutants,
+                    caught,
+                },
+            ) => {
+                let (test, mutants) = (text::line(test), text::counted(mutants, "mutant"));
+                console::print(&format!(
+                    "tried   {test}: {mutants}, {caught} caught so far\n"
+                ));
+            }
+            _ => {}
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::parent::judge::expectations::Baseline;
 use kernlit_reports::coverage::{cobertura, lcov};
 use kernlit_reports::{Run, html, json, junit};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const UNFINISHED: &str =
     "kernlit is still running, or was killed before it could write its results";
@@ -103,14 +103,19 @@ impl Publisher {
             Format::Baseline => self.old_baseline.updated_by(run).to_string().into_bytes(),
             format => render(format, run, self.junit)?,
         };
-        if !files::is_stream(&path) {
-            return files::write(&path, &bytes);
-        }
-        // The stream may be the console's own.
-        console::flush(stop);
-        let written = stop.unless_stuck(move || files::write(&path, &bytes));
-        written.unwrap_or_else(|| Err(io::Error::other("nothing read it before the signal came")))
+        deliver(path, bytes, stop)
     }
+}
+
+/// Writes a file, or a stream that may have no reader.
+pub fn deliver(path: PathBuf, bytes: Vec<u8>, stop: &StopFlag) -> io::Result<()> {
+    if !files::is_stream(&path) {
+        return files::write(&path, &bytes);
+    }
+    // The stream may be the console's own.
+    console::flush(stop);
+    let written = stop.unless_stuck(move || files::write(&path, &bytes));
+    written.unwrap_or_else(|| Err(io::Error::other("nothing read it before the signal came")))
 }
 
 /// Prints why some reports were not written, and gives the exit code for that.
@@ -160,6 +165,8 @@ fn render(format: Format, run: &Run, options: junit::Options) -> io::Result<Vec<
             json::write(run, &mut bytes)?;
             Ok(bytes)
         }
-        Format::Baseline | Format::Journal => Err(io::Error::other("it is no report")),
+        Format::Mutants | Format::Baseline | Format::Journal => {
+            Err(io::Error::other("it is no report of a run"))
+        }
     }
 }

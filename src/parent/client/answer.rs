@@ -2,7 +2,7 @@
 
 use crate::common::model::protocol::{Reply, Request};
 use crate::common::model::{
-    CaseCounts, CodeOutline, Description, Point, RandomInput, Space, SweptSize,
+    CaseCounts, CodeOutline, Description, MutantLists, Point, RandomInput, Space, SweptSize,
 };
 use crate::parent::judge::Observation;
 use std::convert::Infallible;
@@ -58,6 +58,12 @@ impl Fact for CodeOutline {
 
     fn request(_: usize, point: Point) -> Request {
         Request::Outline(point.program)
+    }
+}
+
+impl Fact for MutantLists {
+    fn request(_: usize, _: Point) -> Request {
+        Request::ListMutants
     }
 }
 

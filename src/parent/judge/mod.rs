@@ -21,6 +21,7 @@ mod values_digest;
 pub mod warnings;
 
 pub use counting::not_counted;
+pub use sanitizer::why_not_instrumented;
 pub use test_text::TestText;
 pub use trials::{Explored, FailedTrial, Shrinking, SkippedPoint};
 
@@ -187,7 +188,7 @@ fn status_of(finding: &Finding) -> Status {
         | Finding::NotPrinted { .. }
         | Finding::Sanitizer(_)
         | Finding::Simulator(_) => Status::Fail,
-        Finding::WorkerFailed(WorkerFailure::TimedOut { .. }) => Status::Timeout,
+        Finding::WorkerFailed(WorkerFailure::TimedOut { .. }) | Finding::RanAway => Status::Timeout,
         Finding::WorkerFailed(_) | Finding::InFlight => Status::Crash,
     }
 }
@@ -215,6 +216,9 @@ pub fn words(finding: &Finding, text: &TestText) -> Words {
         Finding::Skipped(reason) => Words::new(reason),
         Finding::Refused(span) => Words::new("this `assume` does not hold").at(*span, text),
         Finding::NotLaunched => Words::new("it fits the device, but it was not run"),
+        Finding::RanAway => {
+            Words::new("its loops ran far longer than the original's, and were ended")
+        }
         Finding::BrokenFile(broken) => Words {
             message: broken.message.clone(),
             detail: broken.detail.clone(),

@@ -93,7 +93,7 @@ impl Collector {
         &self,
         client: &mut Client,
         task: Task,
-        trials: Option<Vec<Trial>>,
+        trials: Vec<Option<Trial>>,
     ) -> Result<TaskCounts, NoReply> {
         let mut counted = TaskCounts::default();
         if task.case.number == 0 || task.case.settings.expect_test_fail {
@@ -104,8 +104,7 @@ impl Collector {
             .get(&key)
             .map(|program| program.obstacle.clone());
         counted.left_out = known.flatten();
-        let runs = trials.map_or(vec![None], |all| all.into_iter().map(Some).collect());
-        for trial in runs {
+        for trial in trials {
             if counted.left_out.is_some() {
                 break;
             }

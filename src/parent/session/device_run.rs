@@ -36,6 +36,8 @@ pub struct DeviceRun<'a> {
     pub max_workers: usize,
     /// Whether another run is to follow, so that workers are handed back and not ended.
     pub keeps_workers: bool,
+    /// Whether the run is to say at which points its cases passed.
+    pub keeps_points: bool,
     /// How long it takes to start one more worker.
     pub start_cost: Duration,
 }

@@ -10,9 +10,10 @@ use crate::parent::error::Error;
 use crate::parent::judge::expectations::{Extent, KnownCase};
 use crate::parent::settings::Settings;
 use crate::parent::suite::{self, CaseOutline, Job, Suite};
-use kernlit_reports::{NotRun, Run, Shard, TestResult};
+use kernlit_reports::{NotRun, Run, Shard, TestId, TestResult};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 /// Where a case's results stand in the reports.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,6 +41,7 @@ pub struct CaseReport {
     pub place: CaseSlot,
     pub results: Vec<TestResult>,
     pub proposals: Vec<Proposed>,
+    pub passed: Vec<PassedPoint>,
     /// False for a sweep that was stopped part way.
     pub is_whole: bool,
     /// Whether the filters take any of its results. Blessing runs others too, to compare them.
@@ -62,9 +64,20 @@ pub struct Proposed {
     pub weakness: Weakness,
 }
 
+/// One size or one trial at which a case has passed, or else the case's only point.
+pub struct PassedPoint {
+    pub slot: CaseSlot,
+    /// That of its result.
+    pub id: TestId,
+    pub point: Point,
+    pub timeout: Duration,
+}
+
 /// All that came of a run.
 pub struct Finished {
     pub run: Run,
+    /// It is empty unless the session keeps points.
+    pub passed: Vec<PassedPoint>,
     pub proposals: Vec<Proposed>,
     pub timings: Timings,
     /// How many results come from the journal.
@@ -121,13 +134,14 @@ impl Gathered {
         self.cases.sort_by_key(|case| case.place);
         let count = self.cases.iter().map(|case| case.results.len()).sum();
         run.results.reserve_exact(count);
-        let mut proposals = Vec::new();
+        let (mut proposals, mut passed) = (Vec::new(), Vec::new());
         let (mut resumed, mut out_of_date) = (0, 0);
         for report in self.cases {
             run.results.extend(report.results);
             resumed += report.resumed;
             out_of_date += report.out_of_date;
             proposals.extend(report.proposals);
+            passed.extend(report.passed);
         }
         if run.not_run == 0 && !settings.terms.goal.is_blessing() {
             run.errors.extend(sizes_never_met(&run, suite));
@@ -135,6 +149,7 @@ impl Gathered {
         review_expectations(&mut run, suite, devices, settings);
         Finished {
             run,
+            passed,
             proposals,
             timings: self.timings,
             resumed,

@@ -23,7 +23,7 @@ mod sweep_clock;
 mod task;
 mod trials;
 
-pub use gathered::{CaseSlot, Finished, Proposed};
+pub use gathered::{CaseSlot, Finished, PassedPoint, Proposed};
 
 use super::client::{Client, Device, NoReply, StopFlag, Worker};
 use super::config::Goal;
@@ -48,6 +48,7 @@ pub struct Session {
     /// For each device, its worker or why none could start. It is `None` once a run has used it up.
     workers: Vec<Option<Result<Worker, NoReply>>>,
     keeps_workers: bool,
+    keeps_points: bool,
     /// How long it takes to start one more worker.
     start_cost: Duration,
     warnings: Vec<String>,
@@ -111,23 +112,38 @@ impl Session {
             devices: machine.devices,
             workers: workers.into_iter().map(Some).collect(),
             keeps_workers: false,
+            keeps_points: false,
             warnings: machine.warnings,
             other_side: None,
         })
     }
 
     /// A client on the first device, for a tool that runs cases by itself.
-    pub fn into_client(mut self, settings: &Settings, stop: &StopFlag) -> Client {
-        let mut client = Client::new(&self.devices[0], settings.worker_memory, stop);
-        if let Some(Ok(worker)) = self.workers.swap_remove(0) {
-            client.adopt(worker);
+    pub fn into_client(self, settings: &Settings, stop: &StopFlag) -> Client {
+        self.into_clients(settings, stop).swap_remove(0)
+    }
+
+    /// One for each device.
+    pub fn into_clients(self, settings: &Settings, stop: &StopFlag) -> Vec<Client> {
+        let mut clients = Vec::new();
+        for (device, worker) in self.devices.iter().zip(self.workers) {
+            let mut client = Client::new(device, settings.worker_memory, stop);
+            if let Some(Ok(worker)) = worker {
+                client.adopt(worker);
+            }
+            clients.push(client);
         }
-        client
+        clients
     }
 
     /// Makes each run leave one worker on each device for the next.
     pub fn keep_workers(&mut self) {
         self.keeps_workers = true;
+    }
+
+    /// Makes each run say at which points its cases passed.
+    pub fn keep_points(&mut self) {
+        self.keeps_points = true;
     }
 
     /// Starts a worker on each device whose last one is gone.
@@ -179,6 +195,7 @@ impl Session {
                 stop: &stop,
                 max_workers,
                 keeps_workers: self.keeps_workers,
+                keeps_points: self.keeps_points,
                 start_cost: self.start_cost,
             }
         };

@@ -6,14 +6,14 @@
 use super::coverage::TaskCounts;
 use super::device_run::DeviceRun;
 use super::fingerprint;
-use super::gathered::{CaseReport, CaseSlot, Proposed};
+use super::gathered::{CaseReport, CaseSlot, PassedPoint, Proposed};
 use super::journal::{CaseSizes, Earlier, Entry, PackedCounts, Stamped, StoredResult};
 use super::queue::{ActiveJob, Seniority};
 use super::resume;
 use super::sweep_clock::SweepClock;
 use super::task::Task;
 use super::trials::{CaseTrials, Clients};
-use crate::common::model::{Change, DeviceKind, Finding, Outcome, Proposal, SweptSize};
+use crate::common::model::{Change, DeviceKind, Finding, Outcome, Proposal, SweptSize, Trial};
 use crate::parent::client::{self, Care, NoReply, Timings, Worker};
 use crate::parent::judge::{self, Observation, Verdict};
 use crate::parent::suite::CaseOutline;
@@ -191,9 +191,12 @@ impl RunningCase<'_> {
     }
 
     /// It is `None` unless the run measures coverage, and the task has passed.
-    fn count(&mut self, task: Task, status: Status) -> Result<Option<TaskCounts>, NoReply> {
-        let trials = self.trials.as_mut();
-        let passed = trials.map(|trials| std::mem::take(&mut trials.passed));
+    fn count(
+        &mut self,
+        task: Task,
+        status: Status,
+        passed: Vec<Option<Trial>>,
+    ) -> Result<Option<TaskCounts>, NoReply> {
         let Some(collector) = task.run.collector.filter(|_| status == Status::Pass) else {
             return Ok(None);
         };
@@ -202,6 +205,20 @@ impl RunningCase<'_> {
             (task.run).record(|| Entry::Abandoned(task.journal_key()))?;
         }
         counted.map(Some)
+    }
+
+    /// `trials` has one `None` for a case without any.
+    fn keep_points(&mut self, task: Task, trials: &[Option<Trial>]) {
+        for trial in trials {
+            let mut order = task.order();
+            order.point.trial.clone_from(trial);
+            self.report.passed.push(PassedPoint {
+                slot: self.report.place,
+                id: task.id.clone(),
+                point: order.point,
+                timeout: order.timeout,
+            });
+        }
     }
 
     fn run_at_each_size(&mut self, task: Task) -> Result<(), NoReply> {
@@ -273,7 +290,14 @@ impl RunningCase<'_> {
             }
         }
         let mut result = task.result(observation, verdict, start.elapsed());
-        let counted = self.count(task, result.status)?;
+        let passed = match &mut self.trials {
+            Some(trials) => trials.passed.drain(..).map(Some).collect(),
+            None => vec![None],
+        };
+        if run.keeps_points && result.status == Status::Pass {
+            self.keep_points(task, &passed);
+        }
+        let counted = self.count(task, result.status, passed)?;
         // The journal holds what was observed, so that a resumed run judges by its own lists.
         let recorded = record_result(task, &result, counted.as_ref());
         task.add_counts(counted);

@@ -28,7 +28,7 @@ pub struct CaseTrials<'a> {
     sizes_left: usize,
     /// The status of each failure that has been shrunk. A report explains only the first.
     shrunk: Vec<Status>,
-    /// Those that have passed since the last result, if the run is to count them.
+    /// Those that have passed since the last result, if the run has a use for them.
     pub passed: Vec<Trial>,
 }
 
@@ -222,7 +222,8 @@ impl TrialRunner for OnWorkers<'_, '_, '_> {
             return Ok(obstacle.into());
         }
         let observation = self.clients.own.run(&order_for(self.task, trial, care))?;
-        if self.task.run.collector.is_some() && observation.outcome.findings.is_empty() {
+        let is_wanted = self.task.run.collector.is_some() || self.task.run.keeps_points;
+        if is_wanted && observation.outcome.findings.is_empty() {
             self.passed.push(trial.clone());
         }
         Ok(observation)

@@ -9,6 +9,7 @@ mod given;
 mod instrumented;
 mod lone_items;
 mod loops;
+mod mutant;
 mod named;
 mod probing;
 mod reference;
@@ -144,6 +145,9 @@ impl<'a> CaseRunner<'a> {
         let plan = CasePlan::new(context)?;
         if self.point.outputs == OutputUse::NotMade {
             return Err(Finding::NotLaunched);
+        }
+        if self.point.mutant.is_some() {
+            return mutant::run(self, context, &plan, times);
         }
         if self.point.outputs == OutputUse::Probed {
             return Ok(Outcome {

@@ -177,6 +177,16 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         (ran, self.sighting)
     }
 
+    /// Has all runs launch these `programs`, one for each launch.
+    pub fn instrumented_by(mut self, programs: &'r [&'a InstrumentedProgram]) -> Self {
+        self.instrumented = programs;
+        self
+    }
+
+    pub fn into_sighting(self) -> Sighting {
+        self.sighting
+    }
+
     /// One run, whose outputs are kept and not checked. What it prints does not count.
     pub fn run_for_snapshot(mut self) -> Result<Snapshot, Finding> {
         self.snapshot = Some(Snapshot::default());
@@ -387,6 +397,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let rounds = self.context.point.rounds.count();
         let (instance, named) = (&state.instances[&program.number], &state.named.memories);
         let may_run_ahead = self.kind == RunKind::First
+            && self.instrumented.is_empty()
             && self.launches.len() == 1
             && self.context.case.loops.is_empty()
             && self.context.case.buffers.is_empty()
@@ -416,7 +427,8 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let Some(program) = self.instrumented.get(resolved.launch) else {
             return run::run(resolved, fills, &venue);
         };
-        let (launched, sighting) = run::run_watched(resolved, fills, &venue, case, &*program.pass)?;
+        let (mutant, pass) = (self.context.point.mutant, &*program.pass);
+        let (launched, sighting) = run::run_watched(resolved, fills, &venue, case, mutant, pass)?;
         self.sighting.add(sighting);
         match self.sighting.findings.first() {
             Some(finding) => Err(finding.clone()),

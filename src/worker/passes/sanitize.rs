@@ -6,7 +6,7 @@ use crate::worker::launch::types::{Resolved, Value};
 use clc::tree::Unit;
 use kernlit_parser::{Checks, ImageSpec};
 use kernlit_sanitizer::{
-    Argument, Channels, Fault, Instrumented, Launch, Lessons, Reading, SamplerModes,
+    Argument, Channels, Fault, Instrumented, Launch, Lessons, Plan, Reading, SamplerModes, Switches,
 };
 use std::cell::RefCell;
 
@@ -23,23 +23,22 @@ pub struct Sanitize {
 }
 
 impl Sanitize {
-    pub fn new(unit: &Unit, checks: Checks, device: &DeviceFacts) -> Self {
+    pub fn new(
+        unit: &Unit,
+        checks: Checks,
+        device: &DeviceFacts,
+        switches: Option<Switches>,
+    ) -> Self {
         let mut extensions = device.extensions.iter();
         let has_64_bit_atomics = extensions.any(|name| name == "cl_khr_int64_base_atomics");
         Sanitize {
-            program: kernlit_sanitizer::instrument(unit, checks, has_64_bit_atomics),
+            program: kernlit_sanitizer::instrument_with(unit, checks, has_64_bit_atomics, switches),
             checks,
             lessons: RefCell::default(),
         }
     }
-}
 
-impl Pass for Sanitize {
-    fn source(&self) -> String {
-        self.program.source()
-    }
-
-    fn state_for<'a>(&'a self, watched: WatchedLaunch<'a>) -> Result<State<'a>, NotSanitized> {
+    pub fn plan(&self, watched: WatchedLaunch) -> Result<Plan<'_>, NotSanitized> {
         let (resolved, range, device) = (watched.resolved, watched.resolved.range, watched.device);
         let arguments = (0..resolved.arguments.len()).map(|index| argument(resolved, index));
         let allowed = watched.case.settings.allowed_checks;
@@ -60,30 +59,50 @@ impl Pass for Sanitize {
                 .min(device.global_memory / 4),
         };
         let plan = self.program.plan(&launch, &self.lessons.borrow());
-        let plan = plan.map_err(|no_room| NotSanitized::Obstacle(no_room.to_string()))?;
-        Ok(State {
+        plan.map_err(|no_room| NotSanitized::Obstacle(no_room.to_string()))
+    }
+
+    /// The state that `plan` lays out, and that `read` is given afterwards.
+    pub fn state<'a>(
+        plan: Plan<'a>,
+        read: impl FnOnce(&Plan, &[u8]) -> Sighting + 'a,
+    ) -> State<'a> {
+        State {
             bytes: plan.bytes() as usize,
             header: plan.header(),
             bytes_to_read: plan.bytes_to_read() as usize,
-            read: Box::new(
-                move |state| match plan.read(state, &mut self.lessons.borrow_mut()) {
-                    Reading::Again => Sighting {
-                        findings: vec![Finding::NotSanitized(NotSanitized::MustRepeat)],
-                        ..Default::default()
-                    },
-                    Reading::Done {
-                        faults,
-                        gaps,
-                        has_accepted_fault,
-                    } => Sighting {
-                        findings: findings(watched, faults),
-                        gaps,
-                        has_accepted_fault,
-                        ..Default::default()
-                    },
-                },
-            ),
-        })
+            read: Box::new(move |state| read(&plan, state)),
+        }
+    }
+
+    pub fn sighting(&self, plan: &Plan, watched: WatchedLaunch, state: &[u8]) -> Sighting {
+        match plan.read(state, &mut self.lessons.borrow_mut()) {
+            Reading::Again => Sighting {
+                findings: vec![Finding::NotSanitized(NotSanitized::MustRepeat)],
+                ..Default::default()
+            },
+            Reading::Done {
+                faults,
+                gaps,
+                has_accepted_fault,
+            } => Sighting {
+                findings: findings(watched, faults),
+                gaps,
+                has_accepted_fault,
+                ..Default::default()
+            },
+        }
+    }
+}
+
+impl Pass for Sanitize {
+    fn source(&self) -> String {
+        self.program.source()
+    }
+
+    fn state_for<'a>(&'a self, watched: WatchedLaunch<'a>) -> Result<State<'a>, NotSanitized> {
+        let read = move |plan: &Plan, state: &[u8]| self.sighting(plan, watched, state);
+        Ok(Sanitize::state(self.plan(watched)?, read))
     }
 }
 

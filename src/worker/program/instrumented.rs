@@ -6,6 +6,7 @@ use super::SourceReader;
 use super::build::{Recipe, attempt};
 use super::built::BuiltProgram;
 use super::joined::Joined;
+use super::mutants::used_kernels;
 use super::options::BuildOptions;
 use crate::common::model::{NotSanitized, PassChoice, TestSource};
 use crate::common::quirks::{nvidia, oclgrind};
@@ -13,6 +14,7 @@ use crate::common::sys::files;
 use crate::worker::launch::run::Pass;
 use crate::worker::opencl::ProgramInput;
 use crate::worker::passes;
+use kernlit_parser::Case;
 use std::io;
 use std::path::Path;
 
@@ -27,19 +29,22 @@ impl InstrumentedProgram {
     pub(super) fn build(
         reader: &mut SourceReader,
         test: &TestSource,
+        cases: &[Case],
         plain: &BuiltProgram,
-        choice: PassChoice,
+        choice: &PassChoice,
         kept_source: Option<&Path>,
     ) -> io::Result<Result<Self, NotSanitized>> {
         if oclgrind::simulates(&plain.device.facts) {
             return Ok(Err(NotSanitized::Simulator));
         }
         let facts = &plain.device.facts;
+        let served = choice.cases().iter().filter_map(|index| cases.get(*index));
+        let used = used_kernels(served, plain);
         let applied = reader.read(test, plain, |program, answers| {
             clc::parse(program, answers, |unit| {
-                let pass = passes::apply(choice, unit, facts);
-                (pass, unit.has_program_variables(), unit.confirmation())
-            })
+                let pass = passes::apply(choice, unit, &used, facts)?;
+                Ok((pass, unit.has_program_variables(), unit.confirmation()))
+            })?
         });
         let (pass, has_variables, confirmation) = match applied {
             Ok(applied) => applied,

@@ -12,6 +12,7 @@ mod instance;
 mod instrumented;
 mod joined;
 mod log;
+mod mutants;
 mod options;
 mod outline;
 mod probe;

@@ -4,11 +4,13 @@
 //! types from the source or from an image's file, it is then read again with those.
 
 use super::built::BuiltProgram;
-use super::{InstrumentedProgram, LoadedTest, SourceReader, barriers, build, source_types};
+use super::{
+    InstrumentedProgram, LoadedTest, SourceReader, barriers, build, mutants, source_types,
+};
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{
-    Description, Finding, Instrumenting, NotSanitized, PassChoice, ProgramChoice, TypeFacts,
-    Warning,
+    Description, Finding, Instrumenting, MutantLists, NotSanitized, PassChoice, ProgramChoice,
+    TypeFacts, Warning,
 };
 use crate::worker::launch::resolve::{TypeQuestions, find_kernel, parameter_for};
 use crate::worker::launch::run::OpenDevice;
@@ -27,6 +29,7 @@ pub struct ReadyVariant {
     programs: Vec<ReadyProgram>,
     /// The variant as it reads with all of its types, if it was provisional.
     completed: Option<Variant>,
+    report: BuildReport,
 }
 
 pub struct ReadyProgram {
@@ -83,6 +86,7 @@ impl ReadyVariant {
             choice,
             programs,
             completed: None,
+            report: BuildReport::default(),
         };
         let checked = ready.check_shared_arguments(variant, |added| build(added).1);
         if let Err(finding) = checked.and_then(|()| ready.complete(test, reader)) {
@@ -95,7 +99,16 @@ impl ReadyVariant {
         for ReadyProgram { built, .. } in &ready.programs {
             built.learn(TypeQuestions::about_structs(cases, built));
         }
+        ready.report = whole.clone();
         (whole, Some(ready))
+    }
+
+    /// Makes it as it was just after its build, and gives the report of that.
+    pub fn without_passes(&mut self) -> BuildReport {
+        for program in &mut self.programs {
+            program.instrumented.clear();
+        }
+        self.report.clone()
     }
 
     pub fn variant<'a>(&'a self, test: &'a LoadedTest) -> &'a Variant {
@@ -122,6 +135,13 @@ impl ReadyVariant {
         description
     }
 
+    pub fn mutants(&self, test: &LoadedTest, reader: &mut SourceReader) -> MutantLists {
+        let cases = &self.variant(test).cases;
+        let list =
+            |program: &ReadyProgram| mutants::list(&test.source, cases, &program.built, reader);
+        self.programs.iter().map(list).collect()
+    }
+
     /// Adds each pass's version of each program.
     pub fn instrument(
         &mut self,
@@ -129,8 +149,10 @@ impl ReadyVariant {
         wanted: &Instrumenting,
         reader: &mut SourceReader,
     ) -> Result<(), Finding> {
+        let as_first_read = &test.parsed.file.variants[self.choice.variant];
+        let cases = &self.completed.as_ref().unwrap_or(as_first_read).cases;
         for program in &mut self.programs {
-            for &pass in &wanted.passes {
+            for pass in &wanted.passes {
                 let kept = wanted.kept_source.clone().map(|mut path| {
                     if program.number > 0 {
                         path.push(format!(".program-{}", program.number + 1));
@@ -139,13 +161,14 @@ impl ReadyVariant {
                     PathBuf::from(path)
                 });
                 let (plain, kept) = (&program.built, kept.as_deref());
-                let built = InstrumentedProgram::build(reader, &test.source, plain, pass, kept);
+                let built =
+                    InstrumentedProgram::build(reader, &test.source, cases, plain, pass, kept);
                 let built = built.map_err(|error| {
                     let message =
                         format!("cannot save the source in the folder of --keep-source: {error}");
                     Finding::mistake(Span::default(), message)
                 })?;
-                program.instrumented.push((pass, built));
+                program.instrumented.push((pass.clone(), built));
             }
         }
         Ok(())
@@ -159,7 +182,8 @@ impl ReadyVariant {
             .filter(|own| own.counting.is_none())
         {
             let (source, plain) = (&test.source, &program.built);
-            let built = InstrumentedProgram::build(reader, source, plain, PassChoice::Count, None);
+            let built =
+                InstrumentedProgram::build(reader, source, &[], plain, &PassChoice::Count, None);
             // Only saving the source can give that error.
             program.counting = built.ok();
         }

@@ -10,12 +10,13 @@ use super::{TestText, Words, build, words};
 use crate::common::model::NotSanitized;
 use kernlit_sanitizer::{Gap, GapReason};
 
-pub(super) fn why_not_instrumented(reason: &NotSanitized, text: &TestText) -> String {
+pub fn why_not_instrumented(reason: &NotSanitized, text: &TestText) -> String {
     match reason {
         NotSanitized::NoSource => "the program is a binary or SPIR-V, and not source".into(),
         NotSanitized::Simulator => "Oclgrind has its own checks; leave --sanitize out".into(),
         NotSanitized::MustRepeat => "its checks did not fit the kernel".into(),
         NotSanitized::Obstacle(obstacle) => obstacle.clone(),
+        NotSanitized::Unguarded(reason) => why_unchecked(reason),
         NotSanitized::Rejected(log) => format!(
             "the driver does not build the instrumented program ({})",
             build::first_error(log).unwrap_or("its log names no error")
@@ -38,7 +39,16 @@ pub(super) fn not_sanitized(reason: &NotSanitized, text: &TestText) -> Words {
 }
 
 pub(super) fn gap(Gap { at, reason }: &Gap) -> String {
-    let why = match reason {
+    format!(
+        "{}:{}: {}",
+        at.line.file,
+        at.line.number,
+        why_unchecked(reason)
+    )
+}
+
+fn why_unchecked(reason: &GapReason) -> String {
+    match reason {
         GapReason::UnknownFunction(name) => {
             format!("what `{name}` does with its pointer or its image is not checked")
         }
@@ -80,6 +90,5 @@ pub(super) fn gap(Gap { at, reason }: &Gap) -> String {
         GapReason::TooManyFaults => {
             "so many accesses were faulty that some of the rest may not have been checked".into()
         }
-    };
-    format!("{}:{}: {why}", at.line.file, at.line.number)
+    }
 }

@@ -1,15 +1,19 @@
 //! Runs a launch of an instrumented program: it gives the kernel its state, and has the pass read
 //! what the kernel left there.
 
-use super::{Instrumentation, Launched, OpenDevice, Venue, run};
-use crate::common::model::{DeviceFacts, Finding, NotSanitized, Operation, Range, Shape};
+use super::{Instrumentation, Launched, Memory, OpenDevice, Venue, run};
+use crate::common::model::{
+    DeviceFacts, Fill, Finding, MutantChoice, NotSanitized, Operation, Range, Reach, Shape,
+};
 use crate::common::sys;
-use crate::worker::launch::fills::Fills;
+use crate::worker::launch::fills::{Fills, Holder, Region};
+use crate::worker::launch::guards;
 use crate::worker::launch::types::Resolved;
 use crate::worker::opencl::{self, MemoryObject};
 use kernlit_parser::{Case, Version};
 use kernlit_reports::coverage::Coverage;
 use kernlit_sanitizer::Gap;
+use std::rc::Rc;
 
 const GROUP_SIZE_SOURCE: &str = "
 kernel void kernlit_group_size(global uint *size) {
@@ -34,6 +38,24 @@ pub struct WatchedLaunch<'a> {
     /// It is known even if the test leaves it to the driver.
     pub local_size: Shape,
     pub device: &'a DeviceFacts,
+    /// That of the run.
+    pub fill: Fill,
+    pub mutant: Option<MutantChoice>,
+    named: &'a [Rc<Memory>],
+}
+
+impl WatchedLaunch<'_> {
+    /// The length of each guard of the buffer that the parameter with this index is given, or 0.
+    pub fn guard_bytes(&self, index: usize) -> u64 {
+        let resolved = self.resolved;
+        let length = match (resolved.holder(index), resolved.extent(index)) {
+            _ if resolved.image(index).is_some() => None,
+            (Holder::Named(buffer), _) => self.named.get(buffer).map(|own| own.guards.before.len()),
+            (_, Some(extent)) => guards::length_for(self.device, resolved.guards, extent.bytes()),
+            (_, None) => None,
+        };
+        length.unwrap_or(0) as u64
+    }
 }
 
 /// The *state* is the buffer in which an instrumented kernel leaves what it sees.
@@ -59,6 +81,7 @@ pub struct Sighting {
     /// Whether there was a fault that does not count. Values may then be wrong.
     pub has_accepted_fault: bool,
     pub coverage: Option<Coverage>,
+    pub reach: Reach,
 }
 
 impl Sighting {
@@ -68,6 +91,8 @@ impl Sighting {
         self.findings.extend(later.findings);
         self.gaps.extend(later.gaps);
         self.has_accepted_fault |= later.has_accepted_fault;
+        self.reach.mutants.append(&mut later.reach.mutants);
+        self.reach.launches.append(&mut later.reach.launches);
         if let Some(coverage) = &later.coverage {
             self.coverage.get_or_insert_default().add(coverage);
         }
@@ -80,6 +105,7 @@ pub fn run_watched(
     fills: &Fills,
     venue: &Venue,
     case: &Case,
+    mutant: Option<MutantChoice>,
     pass: &dyn Pass,
 ) -> Result<(Launched, Sighting), Finding> {
     let failed = |error| Finding::driver(resolved.span, Operation::Sanitize, error);
@@ -93,6 +119,9 @@ pub fn run_watched(
         resolved,
         local_size,
         device: &device.facts,
+        fill: fills.of(Region::Local),
+        mutant,
+        named: venue.named,
     };
     let state = pass.state_for(launch).map_err(Finding::NotSanitized)?;
     let memory = &new_state(device, &state).map_err(failed)?;

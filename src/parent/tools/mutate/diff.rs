@@ -1,0 +1,92 @@
+//! Reads which lines a unified diff has changed.
+
+use crate::common::sys::files;
+use crate::parent::error::Error;
+use diffy::Line;
+use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
+use std::collections::{BTreeSet, HashMap};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+/// The lines of each file as it is now, by its path with no link in it.
+pub struct ChangedLines(HashMap<PathBuf, BTreeSet<usize>>);
+
+impl ChangedLines {
+    /// The paths in the diff count from `folder`, or from one above it, such as a repository's top.
+    pub fn read(diff: &Path, folder: &Path) -> Result<Self, Error> {
+        let text = files::read_text(diff).map_err(|error| Error::cannot("read", diff, error))?;
+        let mut all: HashMap<PathBuf, BTreeSet<usize>> = HashMap::new();
+        // A change that touches nothing has an empty diff.
+        if text.trim().is_empty() {
+            return Ok(ChangedLines(all));
+        }
+        let options = match text.lines().any(|line| line.starts_with("diff --git ")) {
+            true => ParseOptions::gitdiff(),
+            false => ParseOptions::unidiff(),
+        };
+        for part in PatchSet::parse(&text, options) {
+            let part = part.map_err(|error| Error::cannot("read the diff", diff, error))?;
+            let (name, patch) = match (part.operation(), part.patch().as_text()) {
+                (FileOperation::Delete(_), _) | (_, None) => continue,
+                (_, Some(patch)) if patch.hunks().is_empty() => continue,
+                (_, Some(patch)) => (patch.modified().unwrap_or_default(), patch),
+            };
+            let misfit = |problem: String| {
+                let problem =
+                    format!("{name}{problem}; is the diff of other files, or an old one?");
+                Error::cannot("use the diff", diff, problem)
+            };
+            let path = find(name, folder).ok_or_else(|| misfit(" is not found".into()))?;
+            let now = files::read_text(&path).unwrap_or_default();
+            let now = Vec::from_iter(now.lines());
+            let changed = all.entry(path).or_default();
+            for hunk in patch.hunks() {
+                // A hunk that leaves no line names the one before it.
+                let mut number =
+                    hunk.new_range().start() + usize::from(hunk.new_range().is_empty());
+                for (at, line) in hunk.lines().iter().enumerate() {
+                    let is_replaced =
+                        || matches!(next_kept(&hunk.lines()[at..]), Some(Line::Insert(_)));
+                    match line {
+                        Line::Delete(_) if is_replaced() => {}
+                        Line::Delete(_) => changed.extend([number.saturating_sub(1), number]),
+                        Line::Context(_) => number += 1,
+                        Line::Insert(new) if !has_line(&now, number, new) => {
+                            return Err(misfit(format!(" has another line {number}")));
+                        }
+                        Line::Insert(_) => {
+                            changed.insert(number);
+                            number += 1;
+                        }
+                    }
+                }
+            }
+        }
+        Ok(ChangedLines(all))
+    }
+
+    pub(super) fn touches(&self, path: &Path, lines: &RangeInclusive<usize>) -> bool {
+        let changed = self.0.get(path);
+        changed.is_some_and(|changed| changed.range(lines.clone()).next().is_some())
+    }
+}
+
+fn next_kept<'a, 'b>(lines: &'a [Line<'b, str>]) -> Option<&'a Line<'b, str>> {
+    lines.iter().find(|line| !matches!(line, Line::Delete(_)))
+}
+
+/// A diff has the byte order mark and the line ends of its file.
+fn has_line(lines: &[&str], number: usize, text: &str) -> bool {
+    let found = number.checked_sub(1).and_then(|index| lines.get(index));
+    found.is_some_and(|line| line.trim_end() == text.trim_start_matches('\u{feff}').trim_end())
+}
+
+/// git puts `b/` before each path, unless it is told not to.
+fn find(name: &str, folder: &Path) -> Option<PathBuf> {
+    let without_prefix = name.split_once('/').map(|(_, rest)| rest);
+    let names = [Some(name), without_prefix].into_iter().flatten();
+    let mut paths = names.flat_map(|name| folder.ancestors().map(move |base| base.join(name)));
+    paths
+        .find(|path| path.is_file())
+        .map(|path| files::resolved(&path))
+}

@@ -1,0 +1,79 @@
+//! Finds the mutants that a suite's tests do not notice.
+//!
+//! It starts from a run in which the tests have passed, and from the points at which they did. It
+//! lists the mutants of each program, tries them in batches that need one build each, and then
+//! gives the survivors to the sanitizer.
+
+mod batch;
+mod crew;
+mod diff;
+mod listing;
+mod roll;
+mod scope;
+mod subject;
+mod survivors;
+
+pub use diff::ChangedLines;
+pub use scope::{Ignored, Scope};
+
+use crate::parent::client::{NoReply, StopFlag};
+use crate::parent::session::{PassedPoint, Session};
+use crate::parent::settings::Settings;
+use crate::parent::suite::Suite;
+use batch::Batch;
+use crew::Crew;
+use kernlit_reports::mutation::MutationReport;
+use roll::Roll;
+use subject::Subject;
+use survivors::FollowUp;
+
+/// How far the work has come. It may be told from any thread.
+pub enum Step<'a> {
+    /// So many more tries of a mutant are to come.
+    Planned(usize),
+    /// So many have ended.
+    Done(usize),
+    /// One build has had its mutants tried.
+    Tried {
+        test: &'a str,
+        mutants: usize,
+        caught: usize,
+    },
+}
+
+type Observer<'a> = &'a (dyn Fn(Step) + Sync);
+
+/// The error means that the run was stopped, or that no worker can start.
+pub fn run(
+    session: Session,
+    suite: &Suite,
+    passed: &[PassedPoint],
+    scope: &Scope,
+    settings: &Settings,
+    stop: &StopFlag,
+    observe: Observer,
+) -> Result<MutationReport, NoReply> {
+    let devices = session.devices.clone();
+    let subjects = Subject::all(suite, passed, &devices, settings);
+    let mut crew = Crew::new(session.into_clients(settings, stop), settings, stop);
+    let lists = crew.each(&subjects, |clients, subject| subject.mutants(clients))?;
+    let mut roll = Roll::default();
+    let mut batches = Vec::new();
+    for (subject, lists) in subjects.iter().zip(lists) {
+        let entrants = listing::enrol(&mut roll, subject, lists, scope);
+        batches.extend(Batch::all(subject, entrants));
+    }
+    observe(Step::Planned(batches.iter().map(Batch::len).sum()));
+    let left = crew.each(&batches, |clients, batch| {
+        batch.run(clients, &roll, observe)
+    })?;
+    let survivors = Vec::from_iter(left.into_iter().flatten());
+    let follow_ups = FollowUp::all(&survivors, &roll);
+    observe(Step::Planned(follow_ups.iter().map(FollowUp::len).sum()));
+    crew.each(&follow_ups, |clients, follow_up| {
+        follow_up.run(clients, &roll)?;
+        observe(Step::Done(follow_up.len()));
+        Ok(())
+    })?;
+    Ok(roll.into_report())
+}

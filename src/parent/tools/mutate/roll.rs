@@ -1,0 +1,144 @@
+//! What is known of each mutant so far. Several programs may hold one mutant, and all tell of it here.
+
+use kernlit_mutator::{Clue, Mutant};
+use kernlit_parser::Check;
+use kernlit_reports::mutation::{Fate, MutantResult, MutatedFile, MutationReport, UnreadProgram};
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard};
+
+/// A mutant's place in the roll.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct RollNumber(usize);
+
+/// Tells a mutant from all others, in the terms of the user's file.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Whereabouts {
+    pub file: String,
+    pub bytes: Range<usize>,
+    pub replacement: String,
+}
+
+#[derive(Default)]
+pub struct Roll {
+    /// The text of each file, by its name. It is `None` if that cannot be read.
+    pub texts: HashMap<String, Option<String>>,
+    pub unread: Vec<UnreadProgram>,
+    numbers: HashMap<Whereabouts, RollNumber>,
+    records: Vec<Mutex<Record>>,
+}
+
+struct Record {
+    result: MutantResult,
+    /// It is dropped once a case reaches the mutant and the clue does not hold there.
+    clue: Option<Clue>,
+    /// The first of the sanitizer's checks that finds it.
+    found_by: Option<Check>,
+}
+
+/// A fate gives way only to a weightier one.
+fn weight(fate: &Fate) -> u8 {
+    match fate {
+        Fate::NotReached => 0,
+        Fate::DoesNotBuild(_) => 1,
+        Fate::Survived(_) => 2,
+        // The case that could not try it might have caught it.
+        Fate::NotTried(_) => 3,
+        Fate::Caught(_) | Fate::RanAway(_) => 4,
+        Fate::Ignored => 5,
+    }
+}
+
+impl Roll {
+    /// Adds a mutant, unless another program has done so.
+    pub fn enter(&mut self, whereabouts: Whereabouts, mutant: &Mutant) -> RollNumber {
+        let entry = self.numbers.entry(whereabouts);
+        *entry.or_insert_with_key(|whereabouts| {
+            let result = MutantResult {
+                bytes: whereabouts.bytes.clone(),
+                replacement: whereabouts.replacement.clone(),
+                kind: mutant.kind.into(),
+                function: mutant.functions[0].clone(),
+                fate: Fate::NotReached,
+            };
+            self.records.push(Mutex::new(Record {
+                result,
+                clue: mutant.clue.clone(),
+                found_by: None,
+            }));
+            RollNumber(self.records.len() - 1)
+        })
+    }
+
+    fn record(&self, number: RollNumber) -> MutexGuard<'_, Record> {
+        let locked = self.records[number.0].lock();
+        locked.unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+
+    pub fn is_caught(&self, number: RollNumber) -> bool {
+        self.record(number).result.fate.is_caught()
+    }
+
+    pub fn note(&self, number: RollNumber, fate: Fate) {
+        let known = &mut self.record(number).result.fate;
+        if weight(&fate) > weight(known) {
+            *known = fate;
+        }
+    }
+
+    /// Drops the mutant's clue unless it `holds` for a case that has reached the mutant.
+    pub fn test_clue(&self, number: RollNumber, holds: impl FnOnce(&Clue) -> bool) {
+        self.record(number).clue.take_if(|clue| !holds(clue));
+    }
+
+    pub fn note_check(&self, number: RollNumber, check: Check) {
+        let found_by = &mut self.record(number).found_by;
+        *found_by = Some(found_by.map_or(check, |earlier| earlier.min(check)));
+    }
+
+    pub fn into_report(mut self) -> MutationReport {
+        let mut by_file: BTreeMap<String, Vec<MutantResult>> = BTreeMap::new();
+        for (whereabouts, number) in &self.numbers {
+            let record = self.record(*number);
+            let mut result = record.result.clone();
+            if let Fate::Survived(reason) = &mut result.fate {
+                let by_sanitizer = record.found_by.map(only_by);
+                *reason = by_sanitizer.or_else(|| record.clue.as_ref().map(words_for));
+            }
+            by_file
+                .entry(whereabouts.file.clone())
+                .or_default()
+                .push(result);
+        }
+        let files = by_file.into_iter().map(|(name, mut mutants)| {
+            mutants.sort_by_cached_key(|own| {
+                (own.bytes.start, own.bytes.end, own.replacement.clone())
+            });
+            let text = self.texts.remove(&name).flatten().unwrap_or_default();
+            (name, MutatedFile { text, mutants })
+        });
+        MutationReport {
+            files: files.collect(),
+            unread: self.unread,
+        }
+    }
+}
+
+fn only_by(check: Check) -> String {
+    format!(
+        "only --sanitize catches this, with its check `{}`",
+        check.name()
+    )
+}
+
+fn words_for(clue: &Clue) -> String {
+    match clue {
+        Clue::Zero(name) => format!("`{name}` is 0 in every case"),
+        Clue::One(name) => format!("`{name}` is 1 in every case"),
+        Clue::Equal(one, other) => format!("`{one}` and `{other}` are always equal"),
+        Clue::OneGroup(axis) => format!("every case has one work-group along dimension {axis}"),
+        Clue::SameSizes(one, other) => {
+            format!("dimensions {one} and {other} always have the same sizes")
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! One program on one device, with the points at which its cases have passed.
+
+use crate::common::model::{
+    Finding, MutantChoice, MutantForm, MutantList, MutantLists, MutantProgram, PassChoice, Reach,
+    Rounds,
+};
+use crate::parent::client::{Answer, Client, Device, NoReply, Order};
+use crate::parent::config::AllowedWarning;
+use crate::parent::judge::expectations::DeviceExpectations;
+use crate::parent::judge::warnings::WordedWarning;
+use crate::parent::judge::{self, Observation, TestText};
+use crate::parent::session::{CaseSlot, PassedPoint};
+use crate::parent::settings::Settings;
+use crate::parent::suite::{CaseOutline, Job, Suite};
+use itertools::Itertools;
+use kernlit_reports::mutation::{Catch, Fate};
+use kernlit_reports::{Status, TestResult};
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+/// A program with mutants takes much longer to build than the test's own timeout allows for, and
+/// some drivers build at the first launch.
+const EXTRA_TIME: Duration = Duration::from_secs(120);
+/// A mutant's loops have this many times a budget that is enough for the original.
+const HEADROOM: u64 = 16;
+/// A budget that is too small for the original grows by this factor.
+const GROWTH: u64 = 4;
+
+pub struct Subject<'a> {
+    pub job: &'a Job,
+    pub settings: &'a Settings,
+    /// Its index among the run's.
+    device: usize,
+    expectations: DeviceExpectations<'a>,
+    /// A case whose program could be listed.
+    any_case: &'a CaseOutline,
+    /// There is none if all of its cases were skipped, or fail as they are expected to.
+    pub probes: Vec<Probe<'a>>,
+}
+
+/// One case at one point where it has passed.
+#[derive(Clone, Copy)]
+pub struct Probe<'a> {
+    pub case: &'a CaseOutline,
+    passed: &'a PassedPoint,
+}
+
+impl PartialEq for Probe<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.passed, other.passed)
+    }
+}
+
+impl Probe<'_> {
+    /// Its place among the cases of its variant.
+    pub fn case_index(self) -> usize {
+        self.case.number as usize - 1
+    }
+}
+
+/// What the original does at a probe, in a program with mutants.
+pub struct Original {
+    pub reach: Reach,
+    /// The budget that its mutants get.
+    pub budget_factor: u64,
+}
+
+impl<'a> Subject<'a> {
+    pub fn all(
+        suite: &'a Suite,
+        passed: &'a [PassedPoint],
+        devices: &[Device],
+        settings: &'a Settings,
+    ) -> Vec<Self> {
+        let by_slot: HashMap<_, _> = passed.iter().into_group_map_by(|point| point.slot);
+        let mut all = Vec::new();
+        for (job, (index, device)) in suite
+            .jobs
+            .iter()
+            .cartesian_product(devices.iter().enumerate())
+        {
+            let program_of = |case| Order::new(job, case, device, &settings.terms).point.program;
+            let cases = job.cases.iter().filter(|case| case.number > 0);
+            for any_case in cases.clone().unique_by(|case| program_of(*case)) {
+                let mut probes = Vec::new();
+                for case in cases
+                    .clone()
+                    .filter(|case| program_of(case) == program_of(any_case))
+                {
+                    let slot = CaseSlot::of(job, case, index);
+                    let points = by_slot.get(&slot).into_iter().flatten();
+                    probes.extend(points.map(|passed| Probe { case, passed }));
+                }
+                all.push(Subject {
+                    job,
+                    settings,
+                    device: index,
+                    expectations: settings.expectations.on(&device.facts),
+                    any_case: probes.first().map_or(any_case, |probe| probe.case),
+                    probes,
+                });
+            }
+        }
+        all
+    }
+
+    pub fn mutants(&self, clients: &mut [Client]) -> Result<Listed, NoReply> {
+        let client = &mut clients[self.device];
+        let mut order = Order::new(
+            self.job,
+            self.any_case,
+            &client.device,
+            &self.settings.terms,
+        );
+        order.instrumenting = Default::default();
+        order.timeout += EXTRA_TIME;
+        Ok(match client.ask::<MutantLists>(&order)? {
+            Answer::Told(Ok(lists)) => Listed::Mutants(lists),
+            Answer::Told(Err(reason)) => {
+                Listed::Unread(self.obstacle(&Finding::NotSanitized(reason).into()))
+            }
+            Answer::Observed(observation) => Listed::Unread(self.obstacle(&observation)),
+        })
+    }
+
+    /// The program in this `form` that has the kernels of `probes`.
+    pub fn program(form: MutantForm, probes: impl IntoIterator<Item = Probe<'a>>) -> MutantProgram {
+        let cases = probes.into_iter().map(Probe::case_index).dedup().collect();
+        MutantProgram { form, cases }
+    }
+
+    pub fn observe(
+        &self,
+        clients: &mut [Client],
+        program: &MutantProgram,
+        probe: Probe,
+        choice: MutantChoice,
+    ) -> Result<Observation, NoReply> {
+        let client = &mut clients[self.device];
+        let mut order = Order::new(self.job, probe.case, &client.device, &self.settings.terms);
+        order.point = probe.passed.point.clone();
+        order.point.mutant = Some(choice);
+        if matches!(program.form, MutantForm::Sanitized(_)) {
+            order.point.rounds = Rounds::ONE;
+        }
+        order.instrumenting.passes = vec![PassChoice::Mutate(program.clone())];
+        order.timeout = probe.passed.timeout + EXTRA_TIME;
+        order.build_timeout += EXTRA_TIME;
+        client.run(&order)
+    }
+
+    /// Runs `program` with no mutant on, and with ever larger budgets until one is enough. The inner
+    /// error is what was observed if the case does not pass so.
+    pub fn original(
+        &self,
+        clients: &mut [Client],
+        program: &MutantProgram,
+        probe: Probe,
+    ) -> Result<Result<Original, Box<Observation>>, NoReply> {
+        let start = Instant::now();
+        let mut choice = MutantChoice {
+            number: 0,
+            budget_factor: 1,
+        };
+        loop {
+            let observation = self.observe(clients, program, probe, choice)?;
+            match observation.outcome.findings.first() {
+                None if self.catch(probe, &observation).is_none() => {
+                    return Ok(Ok(Original {
+                        reach: observation.outcome.reach,
+                        budget_factor: choice.budget_factor * HEADROOM,
+                    }));
+                }
+                Some(Finding::RanAway) if start.elapsed() < probe.passed.timeout => {
+                    choice.budget_factor *= GROWTH;
+                }
+                _ => return Ok(Err(observation.into())),
+            }
+        }
+    }
+
+    /// Runs one mutant, and gives its fate if the user's run would fail for it.
+    pub fn try_mutant(
+        &self,
+        clients: &mut [Client],
+        program: &MutantProgram,
+        probe: Probe,
+        choice: MutantChoice,
+    ) -> Result<Trying, NoReply> {
+        let mut trying = Trying::Passed;
+        for _ in 0..=self.settings.terms.retries {
+            let observation = self.observe(clients, program, probe, choice)?;
+            let mut findings = observation.outcome.findings.iter();
+            if observation.whole_file || findings.any(|own| matches!(own, Finding::NotSanitized(_)))
+            {
+                return Ok(Trying::Hindered(observation.into()));
+            }
+            match self.catch(probe, &observation) {
+                Some(fate) => trying = Trying::Failed(fate),
+                None => return Ok(Trying::Passed),
+            }
+        }
+        Ok(trying)
+    }
+
+    /// The fate of a mutant that came to `observation`, if that fails a run with the user's lists and
+    /// options.
+    pub fn catch(&self, probe: Probe, observation: &Observation) -> Option<Fate> {
+        let (id, text) = (&probe.passed.id, TestText::new(&self.job.test));
+        let verdict = judge::verdict(observation, &text);
+        let mut result = TestResult::default();
+        (result.status, result.message) = (verdict.status, verdict.words.message);
+        let (allowed, settings) = (&self.settings.terms.allowed, &probe.case.settings);
+        for warning in &observation.outcome.warnings {
+            if !AllowedWarning::covers(allowed, settings, warning.kind()) {
+                let worded = WordedWarning::of_run(warning, &probe.case.id, &text);
+                result.add_warning(worded.kind.name(), worded.text);
+            }
+        }
+        self.expectations.apply(id, &mut result);
+        let catch = Catch {
+            file: self.job.test.name.clone(),
+            id: id.to_string(),
+            message: result.message,
+        };
+        match result.status {
+            Status::Timeout => Some(Fate::RanAway(catch)),
+            status => status.is_failure().then_some(Fate::Caught(catch)),
+        }
+    }
+
+    /// Why a program with mutants is of no use, which came to `observation` although none was on.
+    pub fn obstacle(&self, observation: &Observation) -> String {
+        let text = TestText::new(&self.job.test);
+        match judge::leading_finding(&observation.outcome) {
+            Some(Finding::NotSanitized(reason)) => judge::why_not_instrumented(reason, &text),
+            _ => judge::verdict(observation, &text).words.message,
+        }
+    }
+}
+
+pub enum Listed {
+    /// One list for each program that the cases need.
+    Mutants(Vec<MutantList>),
+    Unread(String),
+}
+
+/// What one mutant did at one probe.
+pub enum Trying {
+    Passed,
+    Failed(Fate),
+    /// It did not run, which is no doing of the case's.
+    Hindered(Box<Observation>),
+}

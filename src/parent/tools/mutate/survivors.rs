@@ -1,0 +1,175 @@
+//! Follows up the mutants that their batches have not caught: some need a build of their own, and
+//! all go to the sanitizer.
+
+use super::listing::Entrant;
+use super::roll::Roll;
+use super::subject::{Original, Probe, Subject, Trying};
+use crate::common::model::{Finding, MutantChoice, MutantForm, NotSanitized};
+use crate::parent::client::{Client, NoReply};
+use crate::parent::judge::Observation;
+use itertools::Itertools;
+use kernlit_reports::mutation::Fate;
+
+/// A program with all checks is slow to build, so it has fewer mutants than a batch.
+const MOST_SANITIZED: usize = 200;
+
+/// A mutant that one program has reached, and not caught.
+pub struct Survivor<'a> {
+    subject: &'a Subject<'a>,
+    entrant: &'a Entrant,
+    /// Where the sanitizer is to look at it.
+    reached_at: Vec<Probe<'a>>,
+    /// The probes that are yet to try it in a build of its own, each with its budget.
+    untried_at: Vec<(Probe<'a>, u64)>,
+}
+
+impl<'a> Survivor<'a> {
+    pub fn new(subject: &'a Subject<'a>, entrant: &'a Entrant) -> Self {
+        Survivor {
+            subject,
+            entrant,
+            reached_at: Vec::new(),
+            untried_at: Vec::new(),
+        }
+    }
+
+    /// Unless the user's run has the sanitizer, that only gives a hint. One point of each case is
+    /// then enough, and the last has the largest groups.
+    pub fn is_reached_at(&mut self, probe: Probe<'a>) {
+        if self.subject.settings.terms.sanitize.is_empty() {
+            self.reached_at
+                .retain(|earlier| earlier.case_index() != probe.case_index());
+        }
+        self.reached_at.push(probe);
+    }
+
+    pub fn needs_own_build(&mut self, probe: Probe<'a>, original: &Original) {
+        self.untried_at.push((probe, original.budget_factor));
+    }
+}
+
+/// One more build.
+pub enum FollowUp<'a> {
+    Pasted(&'a Survivor<'a>),
+    /// They have one subject.
+    Sanitized(Vec<&'a Survivor<'a>>),
+}
+
+impl<'a> FollowUp<'a> {
+    /// The slowest come first.
+    pub fn all(survivors: &'a [Survivor<'a>], roll: &Roll) -> Vec<Self> {
+        let left = survivors
+            .iter()
+            .filter(|own| !roll.is_caught(own.entrant.number));
+        let left = Vec::from_iter(left);
+        let mut all = Vec::new();
+        for of_subject in left.chunk_by(|one, next| std::ptr::eq(one.subject, next.subject)) {
+            let chunks = of_subject.chunks(MOST_SANITIZED);
+            all.extend(chunks.map(|chunk| FollowUp::Sanitized(chunk.to_vec())));
+            let untried = of_subject.iter().filter(|own| !own.untried_at.is_empty());
+            all.extend(untried.map(|own| FollowUp::Pasted(own)));
+        }
+        all
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            FollowUp::Pasted(_) => 1,
+            FollowUp::Sanitized(all) => all.len(),
+        }
+    }
+
+    pub fn run(&self, clients: &mut [Client], roll: &Roll) -> Result<(), NoReply> {
+        match self {
+            FollowUp::Pasted(survivor) => run_pasted(survivor, clients, roll),
+            FollowUp::Sanitized(survivors) => run_sanitized(survivors, clients, roll),
+        }
+    }
+}
+
+fn run_pasted(survivor: &Survivor, clients: &mut [Client], roll: &Roll) -> Result<(), NoReply> {
+    let (subject, entrant) = (survivor.subject, survivor.entrant);
+    let probes = survivor.untried_at.iter().map(|(probe, _)| *probe);
+    let program = Subject::program(MutantForm::Pasted(entrant.mutant.key), probes);
+    for &(probe, budget_factor) in &survivor.untried_at {
+        if roll.is_caught(entrant.number) {
+            break;
+        }
+        let choice = MutantChoice {
+            number: 0,
+            budget_factor,
+        };
+        let fate = match subject.try_mutant(clients, &program, probe, choice)? {
+            Trying::Passed => Fate::Survived(None),
+            Trying::Failed(fate) => fate,
+            Trying::Hindered(observation) => {
+                let why = subject.obstacle(&observation);
+                let fate = match observation.outcome.findings[..] {
+                    [Finding::NotSanitized(NotSanitized::Rejected(_))] => Fate::DoesNotBuild(why),
+                    _ => Fate::NotTried(why),
+                };
+                roll.note(entrant.number, fate);
+                break;
+            }
+        };
+        roll.note(entrant.number, fate);
+    }
+    Ok(())
+}
+
+/// A probe at which the original has a fault of its own shows nothing about a mutant.
+fn run_sanitized(all: &[&Survivor], clients: &mut [Client], roll: &Roll) -> Result<(), NoReply> {
+    let subject = all[0].subject;
+    let reaches = |probe: &&Probe| all.iter().any(|own| own.reached_at.contains(probe));
+    let probes = subject.probes.iter().filter(reaches).copied().collect_vec();
+    let keys = all.iter().map(|own| own.entrant.mutant.key).collect();
+    let program = Subject::program(MutantForm::Sanitized(keys), probes.iter().copied());
+    let mut is_found = vec![false; all.len()];
+    for probe in probes {
+        let is_due = |index: &usize| {
+            let own = all[*index];
+            !is_found[*index]
+                && own.reached_at.contains(&probe)
+                && !roll.is_caught(own.entrant.number)
+        };
+        let due = Vec::from_iter((0..all.len()).filter(is_due));
+        if due.is_empty() {
+            continue;
+        }
+        let budget_factor = match subject.original(clients, &program, probe)? {
+            Ok(original) => original.budget_factor,
+            Err(observation) if observation.whole_file => break,
+            Err(_) => continue,
+        };
+        for index in due {
+            let choice = MutantChoice {
+                number: index as u32 + 1,
+                budget_factor,
+            };
+            let observation = subject.observe(clients, &program, probe, choice)?;
+            is_found[index] = note_faults(all[index], probe, observation, roll);
+        }
+    }
+    Ok(())
+}
+
+/// Says whether there is nothing more to learn of the survivor.
+fn note_faults(survivor: &Survivor, probe: Probe, observation: Observation, roll: &Roll) -> bool {
+    let (subject, number) = (survivor.subject, survivor.entrant.number);
+    let users_checks = subject.settings.terms.sanitize;
+    let mut is_found = false;
+    for finding in observation.outcome.findings {
+        let Finding::Sanitizer(found) = &finding else {
+            continue;
+        };
+        let check = found.fault.problem.check();
+        roll.note_check(number, check);
+        is_found = users_checks.is_empty();
+        if users_checks.contains(check)
+            && let Some(fate) = subject.catch(probe, &finding.into())
+        {
+            roll.note(number, fate);
+        }
+    }
+    is_found
+}
