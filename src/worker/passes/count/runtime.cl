@@ -1,7 +1,8 @@
 // What goes before a program that counts. It must build as every version from 1.1 on.
 
 // A counter is a low word and a high word. Whoever makes the low one wrap adds the carry.
-void kernlit_add(__global uint *state, uint counter, ulong amount) {
+// A copy of this at each counter would make the build many times as long.
+__attribute__((noinline)) void kernlit_add(__global uint *state, uint counter, ulong amount) {
     uint group = get_group_id(0) + 5 * get_group_id(1) + 23 * get_group_id(2);
     __global uint *low = state + group % KERNLIT_ROWS * KERNLIT_ROW_WORDS + 2 * counter;
     if (amount == 0)
