@@ -5,7 +5,7 @@ use crate::support::source_files::{Place, SourceFile, is_within, source_files};
 use regex::Regex;
 use std::collections::BTreeSet;
 
-const CRATES: [&str; 6] = [
+const CRATES: [&str; 7] = [
     "src",
     "clc/src",
     "parser/src",
