@@ -22,13 +22,24 @@ impl Integer {
 
 /// It is `None` if the tokens are no such expression.
 pub fn evaluate(tokens: &[Token]) -> Option<i64> {
-    let mut reader = Reader { tokens, depth: 0 };
+    evaluate_with(tokens, &|_| None)
+}
+
+/// The same, where `named` gives the value of each name.
+pub(crate) fn evaluate_with(tokens: &[Token], named: &dyn Fn(&str) -> Option<i64>) -> Option<i64> {
+    let depth = 0;
+    let mut reader = Reader {
+        tokens,
+        named,
+        depth,
+    };
     let value = reader.conditional()?;
     reader.tokens.is_empty().then_some(value.bits)
 }
 
 struct Reader<'a> {
     tokens: &'a [Token],
+    named: &'a dyn Fn(&str) -> Option<i64>,
     depth: usize,
 }
 
@@ -88,6 +99,7 @@ impl<'a> Reader<'a> {
                 return Some(Integer { bits, is_unsigned });
             }
             TokenKind::Character => return character(&token.text).map(Integer::signed),
+            TokenKind::Word => return (self.named)(&token.text).map(Integer::signed),
             _ => {}
         }
         match &*token.text {

@@ -8,6 +8,7 @@ use super::types::{AddressSpace, Record, Signature, Type, TypeKind};
 use crate::program::SourceFile;
 use crate::span::Span;
 use crate::token::Token;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -38,6 +39,10 @@ pub struct Unit {
     /// The token of each `inline`, and of each `const` or `pure` attribute. Instrumenting removes
     /// them, because a checked function has side effects and may be too large to inline.
     pub promises: Vec<usize>,
+    /// The value of each enumerator by its name, where literals and other enumerators give it.
+    pub enumerators: HashMap<Rc<str>, i64>,
+    /// The type that each `sizeof` or the like measures, by its first token.
+    pub measured: HashMap<usize, Type>,
     pub(crate) guesses: Vec<GenericGuess>,
 }
 
@@ -324,6 +329,11 @@ impl Unit {
                 && !(close_fit && (is_other_vector || own.points_elsewhere_than(given)))
         };
         parameters.len() == call.arguments.len() && parameters.iter().zip(&call.arguments).all(fits)
+    }
+
+    /// The value of an expression that has nothing but operators, integers and enumerators.
+    pub fn integer_of(&self, tokens: &[Token]) -> Option<i64> {
+        crate::constant::evaluate_with(tokens, &|name| self.enumerators.get(name).copied())
     }
 
     /// Whether `expr` has nothing but operators, literals and constant variables.

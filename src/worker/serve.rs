@@ -149,17 +149,15 @@ impl Server {
                 let code = program::outline(device, test, choice, &self.home, &mut self.reader);
                 Ok(Reply::Outlined(code))
             }
-            Request::ListMutants => {
+            Request::ListMutants | Request::Describe | Request::Expand => {
                 let (Some(test), Some(ready)) = (&self.test, &self.ready) else {
                     return Err(Unable::NoProgram);
                 };
-                Ok(Reply::Mutants(ready.mutants(test, &mut self.reader)))
-            }
-            Request::Describe => {
-                let (Some(test), Some(ready)) = (&self.test, &self.ready) else {
-                    return Err(Unable::NoProgram);
-                };
-                Ok(Reply::Described(ready.describe(test, &mut self.reader)))
+                Ok(match request {
+                    Request::ListMutants => Reply::Mutants(ready.mutants(test, &mut self.reader)),
+                    Request::Expand => Reply::Expanded(ready.expand(test, &mut self.reader)),
+                    _ => Reply::Described(ready.describe(test, &mut self.reader)),
+                })
             }
             Request::Score => {
                 let device = self.device.as_ref().ok_or(Unable::NoDevice)?;

@@ -5,10 +5,11 @@ use crate::support::source_files::{Place, SourceFile, is_within, source_files};
 use regex::Regex;
 use std::collections::BTreeSet;
 
-const CRATES: [&str; 7] = [
+const CRATES: [&str; 8] = [
     "src",
     "clc/src",
     "parser/src",
+    "planner/src",
     "recorder/src",
     "reports/src",
     "mutator/src",

@@ -2,6 +2,7 @@
 
 use crate::support::*;
 use kernlit::Status::*;
+use regex::Regex;
 
 #[test]
 fn a_skeleton_fills_in_every_kind_of_argument_and_fails_until_it_is_blessed() {
@@ -111,10 +112,7 @@ fn each_chosen_kernel_gets_a_file_of_its_own_with_only_its_structs() {
         &by_struct,
         "sources: \"../../my src/all.cl\"\nstructs: options block\n",
     );
-    assert_contains(
-        &by_struct,
-        "{ .count = 8, .gain = 2.0, .layout.row_stride = 8, .layout.offset = 0 }",
-    );
+    assert_contains(&by_struct, ", .layout.row_stride = ");
     assert!(!project.read("t/cl/all_rows_test.cl").contains("structs"));
     project.reported("run t --bless").expect(&[(Pass, ""); 2]);
 }
@@ -134,7 +132,7 @@ fn the_skeleton_keeps_what_the_source_needs_to_build() {
     project
         .shell("cd tests && kernlit run --bless .")
         .expect(0, "1 pass");
-    assert_contains(&project.read("tests/k_one_test.cl"), "int[global] 42 ");
+    assert_contains(&project.read("tests/k_one_test.cl"), "int[1] 42\n");
 }
 
 #[test]
@@ -167,8 +165,8 @@ fn a_skeleton_for_a_matrix_kernel_stays_within_its_buffers() {
         int x = get_global_id(0), y = get_global_id(1); out[x * n + y] = in[y * n + x]; }",
     );
     project
-        .shell("kernlit new flip.cl && kernlit run --bless flip_test.cl")
-        .expect(0, "wrote 64 elements");
+        .shell("kernlit new flip.cl && kernlit run --sanitize --bless flip_test.cl")
+        .expect(0, "1 pass");
 }
 
 #[test]
@@ -182,10 +180,8 @@ fn a_dimension_that_only_numbers_the_groups_has_one_item_in_each() {
         .write("a.cl", source)
         .kernlit("new a.cl")
         .expect(0, "--sanitize --bless");
-    assert_contains(
-        &project.read("a_test.cl"),
-        "global_size: 4 4\nlocal_size: 4 1\n",
-    );
+    let local = Regex::new(r"\nlocal_size: \d+ 1\n").unwrap();
+    assert!(local.is_match(&project.read("a_test.cl")));
     project
         .kernlit("run --sanitize --bless a_test.cl")
         .expect(0, "1 pass");
@@ -221,4 +217,136 @@ fn a_pointer_to_an_array_gets_a_test_that_can_be_blessed() {
     project
         .kernlit("run --sanitize --bless a_test.cl")
         .expect(0, "1 pass");
+}
+
+/// Each `/*A>B*/` marks a planted bug, which puts B in place of the A that follows.
+const DEMANDING: &str = r#"
+typedef struct { half scale; uchar codes[6]; } pack;
+kernel void packed(global const void *packs, ulong skip, ulong pitch, global const float *x,
+                   global float *out, int length) {
+    int row = get_global_id(0);
+    global const pack *own = (global const pack *)((global const char *)packs /*+ skip>*/+ skip + row * pitch);
+    float sum = 0;
+    for (int b = 0; b < length / 96; b++)
+        sum += vload_half(0, (global const half *)(own + b)) * own[b].codes[b % 6] * x[/*b * 96>0*/b * 96];
+    out[row] = sum;
+}
+kernel void tiled(global const float *in, global float *out, int count, int negate) {
+    local float tile[32];
+    int own = get_local_id(0), at = /*get_global_id>get_local_id*/get_global_id(0);
+    tile[own] = at < count ? in[at] : 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float value = tile[31 - own];
+    if (negate == 40) value = /*-value>value*/-value;
+    else value += /*1>2*/1;
+    if (at /*<><=*/< count) out[at] = value;
+}
+constant sampler_t edge = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+kernel void graded(read_only image2d_t in, write_only image2d_t out, int width, int height,
+                   global const float *table, float4 gain) {
+    int x = get_global_id(0), y = get_global_id(1);
+    if (x >= /*width>height*/width || y >= height) return;
+    float4 pixel = read_imagef(in, edge, (int2)(x, y));
+    pixel.x = table[clamp((int)(pixel.x * 500), 0, 499)] * gain./*y>z*/y;
+    write_imagef(out, (int2)(x, y), pixel);
+}
+"#;
+
+#[test]
+fn the_search_finds_blocks_tiles_tables_and_modes_and_catches_each_planted_bug() {
+    let project = Project::new();
+    project.write("k.clc", DEMANDING);
+    let said = project.shell("kernlit new k.clc -o t && kernlit new k.clc -o u");
+    for kernel in ["packed", "tiled", "graded"] {
+        said.expect(
+            0,
+            &format!("{kernel}: 100% of its lines run, and 100% of its"),
+        );
+    }
+    let test = project.read("t/k_test.cl");
+    assert_eq!(test, project.read("u/k_test.cl"));
+    for part in ["packs buffer pack[", "local_size: 32\n", "name: tiled 2\n"] {
+        assert_contains(&test, part);
+    }
+    project
+        .kernlit("run t --sanitize --bless --deny-warnings")
+        .expect(0, "OK");
+    let bugs = Regex::new(r"/\*(.[^>]*)>(.*?)\*/").unwrap();
+    assert_eq!(bugs.find_iter(DEMANDING).count(), 8);
+    for bug in bugs.captures_iter(DEMANDING) {
+        let right = format!("{}{}", &bug[0], &bug[1]);
+        project.write("k.clc", DEMANDING.replace(&right, &bug[2]));
+        let said = project.kernlit("run t");
+        assert_eq!(said.code, 1, "it misses {right}");
+        assert!(!said.text.contains("build failed"), "{}", said.text);
+    }
+}
+
+#[test]
+fn a_group_holds_whole_sub_groups_of_the_required_size(intel: Intel) {
+    let project = Project::on(&[&intel]);
+    project.write(
+        "k.clc",
+        "__attribute__((intel_reqd_sub_group_size(32))) \
+        kernel void k(global int *out) { out[get_global_id(0)] = get_local_id(0); }",
+    );
+    project.kernlit("new k.clc").expect(0, "100% of its lines");
+    assert_contains(&project.read("k_test.cl"), "local_size: 32\n");
+}
+
+#[test]
+fn a_kernel_without_a_clean_case_is_named_in_the_output_and_in_the_file() {
+    let project = Project::new();
+    project.write(
+        "k.clc",
+        "kernel void endless(global int *out) { for (;;) out[0]++; }
+        kernel void before(global const int *in, global int *out) { out[0] = in[-1]; }
+        kernel void idle(global const int *in, global int *out, uint n) { if (n < 0) *out = *in; }
+        kernel void jumps(global int *out) { again: if (++*out < 9) goto again; }
+        kernel void partly(global int *out, uint n) { *out = n; if (n < 0) *out = 1; }",
+    );
+    let (said, test) = (project.kernlit("new k.clc"), project.read("k_test.cl"));
+    for (kernel, reason) in [
+        ("endless", "it runs too long"),
+        ("before", "reads out of bounds"),
+        ("idle", "it writes nothing that follows"),
+        ("jumps", "it has a `goto`"),
+    ] {
+        said.expect(0, &format!("{kernel}: no clean case was found"));
+        said.expect(0, reason);
+    }
+    said.expect(0, "k.clc:5: the condition of `if` was never true");
+    assert_eq!(test.matches("# no clean case was found").count(), 4);
+}
+
+#[test]
+fn each_source_of_a_folder_gets_a_test_and_a_broken_one_stops_no_other() {
+    let project = Project::new();
+    project
+        .write("src/a.cl", STORE)
+        .write("src/broken.cl", "kernel void k() { wrong; }")
+        .write("src/helpers.cl", "int one(void) { return 1; }")
+        .write("src/in depth/b.clc", STORE)
+        .write("src/kept.cl", STORE)
+        .write("src/notes.txt", STORE)
+        .write("t/kept_test.cl", "mine");
+    let said = project.kernlit("new src -o t");
+    for words in [
+        "broken.cl: the build failed",
+        "passed over src/helpers.cl: it has no kernel",
+        "passed over src/kept.cl: its test exists",
+        "wrote 2 of 5 tests, for 2 kernels",
+    ] {
+        said.expect(1, words);
+    }
+    assert_eq!(project.read("t/kept_test.cl"), "mine");
+    project
+        .shell("kernlit run --bless t/a_test.cl 't/in depth/b_test.cl'")
+        .expect(0, "2 pass");
+    project
+        .kernlit("new src src/a.cl")
+        .expect(2, "a folder cannot be given with a file");
+    project
+        .shell("kernlit new 't/in depth'")
+        .expect(2, "it has no source");
 }

@@ -120,16 +120,18 @@ impl Parser<'_> {
     fn size_of(&mut self) -> ReadResult<Expr> {
         let start = self.at;
         self.at += 1;
-        if self.peek() == "(" && self.starts_type(1) {
+        let measured = if self.peek() == "(" && self.starts_type(1) {
             self.at += 1;
-            self.type_name()?;
+            let named = self.type_name()?;
             self.expect(")")?;
             if self.peek() == "{" {
                 self.skip_brackets()?;
             }
+            named
         } else {
-            self.nested(Self::unary)?;
-        }
+            self.nested(Self::unary)?.ty
+        };
+        self.unit.measured.insert(start, measured);
         Ok(self.finish(start, start, ExprKind::SizeOf, Type::plain()))
     }
 

@@ -237,11 +237,16 @@ impl Parser<'_> {
         self.attributes()?;
         self.accept_word();
         if self.accept("{") {
+            let mut next = Some(0);
             while let Some(name) = self.accept_word() {
                 self.attributes()?;
                 if self.accept("=") {
-                    self.assignment()?;
+                    let given = self.assignment()?;
+                    next = self.unit.integer_of(&self.tokens[given.tokens]);
                 }
+                let known = next.map(|value| (name.clone(), value));
+                self.unit.enumerators.extend(known);
+                next = next.and_then(|value| value.checked_add(1));
                 self.declare(&name, Meaning::Enumerator);
                 self.accept(",");
             }

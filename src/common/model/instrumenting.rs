@@ -43,6 +43,10 @@ impl PassChoice {
     }
 }
 
+/// A program with its includes and macros expanded, which can be parsed without its driver.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Expanded(pub Result<String, NotSanitized>);
+
 /// One faulty place that the sanitizer found.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SanitizerFault {

@@ -36,7 +36,7 @@ pub use finding::{
     DriverCall, DriverFailure, Finding, GuardDamage, InputChange, LineShortfall, Operation,
     Overrun, RefusalCause, SkipReason, WorkerFailure,
 };
-pub use instrumenting::{Instrumenting, NotSanitized, PassChoice, SanitizerFault};
+pub use instrumenting::{Expanded, Instrumenting, NotSanitized, PassChoice, SanitizerFault};
 pub use mismatch::{
     Distance, Flushing, Leftovers, Measure, Overwritten, PendingOutput, WrongValue, WrongValues,
 };

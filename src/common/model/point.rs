@@ -28,6 +28,8 @@ pub struct Point {
     pub rounds: Rounds,
     pub expected: Expected,
     pub outputs: OutputUse,
+    /// Whether the case ends where the sanitizer cannot check it, as one must that a tool made up.
+    pub is_untrusted: bool,
 }
 
 /// Which of a file's programs is meant. It is several if a case's launches differ in their options.

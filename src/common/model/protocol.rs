@@ -5,7 +5,7 @@
 
 use super::workload::Measurement;
 use super::{
-    CaseCounts, CodeOutline, Description, DeviceFacts, Finding, Instrumenting, Inventory,
+    CaseCounts, CodeOutline, Description, DeviceFacts, Expanded, Finding, Instrumenting, Inventory,
     MutantLists, Outcome, Point, ProgramChoice, RandomInput, Space, SweptSize, TestSource, Warning,
 };
 use serde::de::DeserializeOwned;
@@ -60,6 +60,8 @@ pub enum Request {
     ListMutants,
     /// Lists the kernels of the last build.
     Describe,
+    /// Asks for the source of the last build as its compiler sees it.
+    Expand,
     /// Times the scoring workload.
     Score,
 }
@@ -80,6 +82,7 @@ pub enum Reply {
     Outlined(CodeOutline),
     Described(Description),
     Mutants(MutantLists),
+    Expanded(Expanded),
     Scored(Measurement),
     /// The request cannot be met, for this reason.
     Unable(String),
@@ -145,7 +148,9 @@ impl Request {
         match self {
             Request::ListDevices => Phase::Listing,
             Request::Open { .. } => Phase::Opening,
-            Request::Build { .. } | Request::ListMutants | Request::Describe => Phase::Building,
+            Request::Build { .. } | Request::ListMutants | Request::Describe | Request::Expand => {
+                Phase::Building
+            }
             Request::Load(_) | Request::Outline(_) => Phase::Instrumenting,
             Request::SweepSizes { .. }
             | Request::Count { .. }

@@ -1,30 +1,30 @@
 //! `kernlit new`.
 //!
-//! It never overwrites a file, and it launches none of the source's kernels.
+//! It never overwrites a file.
 
 use super::{Exit, console};
-use crate::common::model::{Description, TestSource};
+use crate::common::model::TestSource;
 use crate::common::sys::{self, files};
-use crate::parent::client::{Answer, Client, NoReply, Order, StopFlag};
-use crate::parent::config::{BuildFlags, ConfigChoice, RunOptions, Terms, Timeout};
+use crate::parent::client::{Client, StopFlag};
+use crate::parent::config::{BuildFlags, ConfigChoice, RunOptions, Timeout};
 use crate::parent::error::Error;
-use crate::parent::judge::{self, TestText, Words};
 use crate::parent::session::Session;
 use crate::parent::settings::Settings;
-use crate::parent::suite::{self, Job};
-use crate::parent::tools::skeleton::{self, Build};
-use kernlit_parser::did_you_mean;
+use crate::parent::tools::skeleton::{self, Build, Draft, Drafter, NoKernels};
 use kernlit_reports::text;
 use std::path::{Path, PathBuf, is_separator};
-use std::time::Duration;
+use std::sync::Mutex;
+use walkdir::{DirEntry, WalkDir};
 
-const HIDDEN_KERNELS: &str =
-    "if an #if hides it, give what the application defines, as in --build-options -DNAME";
+/// The endings of the sources that are taken from a folder.
+const SOURCE_ENDINGS: [&str; 3] = ["cl", "clc", "ocl"];
+/// So many places that a kernel's cases miss are printed.
+const MAX_MISSES: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The source whose kernels need a test. Several are joined in order, and FILE::NAME picks a
-    /// raw string of a C++ file
+    /// raw string of a C++ file. Each source in a folder gets a test of its own
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<PathBuf>,
     /// Write a case only for this kernel; repeatable
@@ -42,10 +42,10 @@ pub struct Arguments {
         hide_default_value = true
     )]
     build_options: String,
-    /// Part of the name of the device to build on [env: KERNLIT_DEVICE]
+    /// Part of the name of the device to try the cases on [env: KERNLIT_DEVICE]
     #[arg(long, value_name = "TEXT")]
     device: Option<String>,
-    /// For the build [default: 60s]
+    /// For each build and each launch [default: 60s]
     #[arg(long, value_name = "DURATION")]
     timeout: Option<Timeout>,
     #[command(flatten)]
@@ -77,56 +77,263 @@ impl GivenSource {
     }
 }
 
+/// One test that is to be written.
+struct Wanted {
+    sources: Vec<GivenSource>,
+    target: PathBuf,
+}
+
+/// What came of one source.
+#[derive(Clone, Copy, PartialEq)]
+enum Done {
+    /// With how many kernels, and how many of those have no confirmed case.
+    Written(usize, usize),
+    PassedOver,
+    Failed,
+}
+
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
-    let sources = Vec::from_iter(arguments.sources.iter().map(|word| GivenSource::of(word)));
-    let mut code = String::new();
-    for GivenSource { path, .. } in &sources {
-        code += &files::read_text(path).map_err(|error| Error::cannot("read", path, error))?;
-    }
-    let last = sources.last().expect("a source is required");
-    let target = arguments.target(last);
-    if target.symlink_metadata().is_ok() {
-        let reason = "it exists, and is never overwritten";
-        return Err(Error::cannot("write", &target, reason));
-    }
+    let takes_folders = arguments.sources.iter().any(|path| path.is_dir());
+    let wanted = match takes_folders {
+        true => arguments.tests_of_folders()?,
+        false => vec![arguments.only_test()?],
+    };
     let mut options = RunOptions::default();
     options.devices.device.extend(arguments.device.clone());
     options.running.timeout = arguments.timeout;
     let settings = Settings::resolve(options, arguments.config.config.as_deref())?;
-
-    // The target's folder may not exist yet, and is not made for a source that does not build.
-    let beside = last
-        .path
-        .with_file_name(target.file_name().unwrap_or_default());
-    let job = empty_test(&arguments.build_for(&beside, &sources)?, &beside, &settings)?;
-    let build = arguments.build_for(&target, &sources)?;
-    empty_test(&build, &target, &settings)?;
-    let client = Session::start(&settings, stop)?.into_client(&settings, stop);
-    let described = describe(client, &job, settings.terms.timeout);
-    let description = match described.and_then(|all| with_only(all, &arguments.kernel)) {
-        Ok(description) => description,
-        Err(fault) => {
-            console::error(&format!("{}: {fault}", last.path.display()));
-            return Ok(Exit::FAILURE);
-        }
+    let writer = Writer {
+        arguments: &arguments,
+        settings: &settings,
+        stop,
     };
-    let cases = text::counted(description.kernels.len(), "case");
-    let test = skeleton::write(&build, &code, description).map_err(Error::usage)?;
-    files::write_new(&target, test.as_bytes())
-        .map_err(|error| Error::cannot("write", &target, error))?;
-    let target = target.to_string_lossy();
-    let target = text::line(&target);
-    console::print(&format!(
-        "wrote {target}, with {cases}\n\
-         look over its sizes and inputs, then: kernlit run --sanitize --bless {}\n",
-        sys::shell_quoted(&target)
-    ));
-    Ok(Exit::SUCCESS)
+    let mut client = Session::start(&settings, stop)?.into_client(&settings, stop);
+    let (done, place) = match takes_folders {
+        true => (
+            writer.write_all(client, &wanted),
+            arguments.output.as_ref().unwrap_or(&arguments.sources[0]),
+        ),
+        false => (
+            vec![writer.write(&mut client, &wanted[0], false)?],
+            &wanted[0].target,
+        ),
+    };
+    let written = done.iter().filter_map(|done| match done {
+        Done::Written(kernels, unconfirmed) => Some((kernels, unconfirmed)),
+        _ => None,
+    });
+    let (kernels, unconfirmed): (Vec<usize>, Vec<usize>) = written.unzip();
+    if takes_folders {
+        console::print(&format!(
+            "wrote {} of {}, for {}; {} without a clean case\n",
+            kernels.len(),
+            text::counted(done.len(), "test"),
+            text::counted(kernels.iter().sum(), "kernel"),
+            unconfirmed.iter().sum::<usize>(),
+        ));
+    }
+    if !kernels.is_empty() {
+        let place = sys::shell_quoted(&text::line(&place.to_string_lossy())).to_string();
+        console::print(&format!(
+            "look over the sizes and inputs, then: kernlit run --sanitize --bless {place}\n"
+        ));
+    }
+    Ok(if done.contains(&Done::Failed) {
+        Exit::FAILURE
+    } else {
+        Exit::SUCCESS
+    })
+}
+
+struct Writer<'a> {
+    arguments: &'a Arguments,
+    settings: &'a Settings,
+    stop: &'a StopFlag,
+}
+
+impl Writer<'_> {
+    /// Several clients take the tests in turn. One that fails does not stop the others.
+    fn write_all(&self, first: Client, wanted: &[Wanted]) -> Vec<Done> {
+        let (waiting, done) = (Mutex::new(wanted.iter()), Mutex::new(Vec::new()));
+        let another = |_| Client::new(&first.device, self.settings.worker_memory, self.stop);
+        let others = Vec::from_iter((1..self.settings.jobs.min(wanted.len())).map(another));
+        let next = || waiting.lock().ok()?.next();
+        let work = |mut client: Client| {
+            while let Some(test) = next() {
+                let one = self.write(&mut client, test, true).unwrap_or_else(|error| {
+                    console::error(&error.to_string());
+                    Done::Failed
+                });
+                done.lock().iter_mut().for_each(|done| done.push(one));
+            }
+        };
+        std::thread::scope(|scope| {
+            for client in others {
+                scope.spawn(|| work(client));
+            }
+            work(first);
+        });
+        done.into_inner().unwrap_or_default()
+    }
+
+    fn write(
+        &self,
+        client: &mut Client,
+        wanted: &Wanted,
+        is_in_folder: bool,
+    ) -> Result<Done, Error> {
+        let Wanted { sources, target } = wanted;
+        let source = &sources.last().expect("a source is required").path;
+        let pass_over = |reason: &str| {
+            let source = source.to_string_lossy();
+            console::print(&format!("passed over {}: {reason}\n", text::line(&source)));
+            Ok(Done::PassedOver)
+        };
+        if target.symlink_metadata().is_ok() {
+            return pass_over("its test exists, and is never overwritten");
+        }
+        // The target's folder may not exist yet, and is not made for a source that does not build.
+        let beside = source.with_file_name(target.file_name().unwrap_or_default());
+        let drafter = Drafter {
+            build: &self.arguments.build_for(&beside, sources)?,
+            path: &beside,
+            settings: self.settings,
+        };
+        let build = self.arguments.build_for(target, sources)?;
+        let unfit = |why| Error::usage(format!("the paths cannot stand in a header: {why}"));
+        build.empty_test().map_err(unfit)?;
+        let (description, drafts) = match drafter.draft(client, &self.arguments.kernel) {
+            Ok(drafted) => drafted,
+            Err(NoKernels::NoneAtAll) if is_in_folder => return pass_over("it has no kernel"),
+            Err(fault) => {
+                console::error(&format!("{}: {fault}", source.display()));
+                return Ok(Done::Failed);
+            }
+        };
+        let test = skeleton::write(&build, &description, &drafts).map_err(Error::usage)?;
+        files::write_new(target, test.as_bytes())
+            .map_err(|error| Error::cannot("write", target, error))?;
+        let cases = text::counted(drafts.iter().map(|draft| draft.cases().len()).sum(), "case");
+        let told = String::from_iter(drafts.iter().map(summary));
+        console::print(&format!(
+            "wrote {}, with {cases}\n{told}",
+            text::line(&target.to_string_lossy())
+        ));
+        let unconfirmed = drafts.iter().filter(|draft| !draft.is_confirmed());
+        Ok(Done::Written(drafts.len(), unconfirmed.count()))
+    }
+}
+
+/// What a kernel's cases run of it, and what they miss.
+fn summary(draft: &Draft) -> String {
+    let (mut lines, coverage) = (draft.doubts(), &draft.coverage);
+    let (of_lines, of_branches) = (coverage.line_share(), coverage.branch_share());
+    if of_lines.all > 0 {
+        let mut shares = format!("{of_lines} of its lines run");
+        if of_branches.all > 0 {
+            shares += &format!(", and {of_branches} of its branches");
+        }
+        lines.insert(0, shares);
+    }
+    let misses = coverage.missed_branches();
+    let mut misses = Vec::from_iter(
+        misses.map(|(file, branch)| format!("{file}:{}: {}", branch.line, branch.kind)),
+    );
+    misses.dedup();
+    let more = misses.len().saturating_sub(MAX_MISSES);
+    lines.extend(misses.into_iter().take(MAX_MISSES));
+    lines.extend((more > 0).then(|| format!("... and {more} more")));
+    let lines = Vec::from_iter(lines.iter().map(|line| text::line(line)));
+    let said = if lines.is_empty() {
+        "its lines were not counted".into()
+    } else {
+        lines.join("\n        ")
+    };
+    format!("    {}: {said}\n", text::line(draft.name()))
+}
+
+/// Whether it has the ending of a source, and is no test itself.
+fn is_source(path: &Path) -> bool {
+    let ending = path.extension().unwrap_or_default();
+    let is_test = |bytes| match TestSource::of_text("", path, bytes).parse() {
+        Ok(parsed) => parsed
+            .file
+            .variants
+            .iter()
+            .any(|variant| !variant.cases.is_empty()),
+        Err(_) => path
+            .file_stem()
+            .is_some_and(|stem| stem.to_string_lossy().ends_with("_test")),
+    };
+    SOURCE_ENDINGS
+        .iter()
+        .any(|own| ending.eq_ignore_ascii_case(own))
+        && !files::read(path).is_ok_and(is_test)
 }
 
 impl Arguments {
-    /// The name tells the tests of one source apart.
-    fn target(&self, source: &GivenSource) -> PathBuf {
+    fn only_test(&self) -> Result<Wanted, Error> {
+        let sources = Vec::from_iter(self.sources.iter().map(|word| GivenSource::of(word)));
+        for GivenSource { path, .. } in &sources {
+            files::read_text(path).map_err(|error| Error::cannot("read", path, error))?;
+        }
+        let last = sources.last().expect("a source is required");
+        let target = self.target(last, Path::new(""));
+        if target.symlink_metadata().is_ok() {
+            let reason = "it exists, and is never overwritten";
+            return Err(Error::cannot("write", &target, reason));
+        }
+        Ok(Wanted { sources, target })
+    }
+
+    fn tests_of_folders(&self) -> Result<Vec<Wanted>, Error> {
+        if !self.sources.iter().all(|path| path.is_dir()) || !self.kernel.is_empty() {
+            return Err(Error::usage(
+                "a folder cannot be given with a file, or with --kernel",
+            ));
+        }
+        let is_shown = |entry: &DirEntry| {
+            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        };
+        let mut wanted = Vec::new();
+        for folder in &self.sources {
+            for entry in WalkDir::new(folder)
+                .sort_by_file_name()
+                .into_iter()
+                .filter_entry(is_shown)
+            {
+                let path = entry
+                    .map_err(|error| Error::cannot("read", folder, error))?
+                    .into_path();
+                if path.is_file() && is_source(&path) {
+                    let within = files::folder_of(&path)
+                        .strip_prefix(folder)
+                        .unwrap_or(Path::new(""))
+                        .to_owned();
+                    let source = GivenSource {
+                        path,
+                        suffix: String::new(),
+                    };
+                    let target = self.target(&source, &within);
+                    wanted.push(Wanted {
+                        sources: vec![source],
+                        target,
+                    });
+                }
+            }
+        }
+        if wanted.is_empty() {
+            let reason = format!(
+                "it has no source that ends in .{}",
+                SOURCE_ENDINGS.join(" or .")
+            );
+            return Err(Error::cannot("use", &self.sources[0], reason));
+        }
+        Ok(wanted)
+    }
+
+    /// The name tells the tests of one source apart. It goes to the folder `within` that of `-o`.
+    fn target(&self, source: &GivenSource, within: &Path) -> PathBuf {
         let stem = source.path.file_stem().unwrap_or_default();
         let (stem, string) = (stem.to_string_lossy(), source.suffix.strip_prefix("::"));
         let part = self.kernel.first().map(String::as_str).or(string);
@@ -135,7 +342,7 @@ impl Arguments {
             None => format!("{stem}_test.cl"),
         };
         match &self.output {
-            Some(folder) => folder.join(name),
+            Some(folder) => folder.join(within).join(name),
             None => source.path.with_file_name(name),
         }
     }
@@ -174,71 +381,4 @@ fn way_from(folder: &Path, place: &Path) -> Result<String, Error> {
         Some(way) => Ok(files::with_slashes(way)),
         None => Err(Error::cannot("use", place, unfit)),
     }
-}
-
-/// A test that builds the source as the finished one will.
-fn empty_test(build: &Build, path: &Path, settings: &Settings) -> Result<Job, Error> {
-    let refused = |why: String| Error::usage(format!("the paths cannot stand in a header: {why}"));
-    let text = build.empty_test();
-    let text = text.map_err(|error| refused(error.to_string()))?;
-    let (name, path) = (path.to_string_lossy(), settings.working_folder.join(path));
-    let test = TestSource {
-        run_options: settings.terms.build_options(),
-        ..TestSource::of_text(&name, &path, text)
-    };
-    match suite::jobs_of(test, &Terms::default()) {
-        Ok(mut jobs) => Ok(jobs.swap_remove(0)),
-        Err(broken) => Err(refused(broken.message)),
-    }
-}
-
-/// Why there are no kernels to write cases for.
-#[derive(Debug, thiserror::Error)]
-enum NoKernels {
-    #[error(transparent)]
-    NoWorker(#[from] NoReply),
-    #[error("{}", format!("{}\n{}", .0.message, .0.detail).trim_end())]
-    NotBuilt(Words),
-    #[error("there is no kernel in it; {HIDDEN_KERNELS}")]
-    NoneAtAll,
-    #[error("there is no kernel `{name}`; did you mean `{close}`?")]
-    Misspelt { name: String, close: String },
-    #[error("there is no kernel `{name}`; it has {known}; {HIDDEN_KERNELS}")]
-    Unknown { name: String, known: String },
-}
-
-/// The kernels of the job's program, of which there is at least one.
-fn describe(mut client: Client, job: &Job, timeout: Duration) -> Result<Description, NoKernels> {
-    let terms = Terms::with_timeout(timeout);
-    let order = Order::new(job, &job.cases[0], &client.device, &terms);
-    match client.ask::<Description>(&order)? {
-        Answer::Told(description) if description.kernels.is_empty() => Err(NoKernels::NoneAtAll),
-        Answer::Told(description) => Ok(description),
-        Answer::Observed(obstacle) => {
-            let verdict = judge::verdict(&obstacle, &TestText::new(&job.test));
-            Err(NoKernels::NotBuilt(verdict.words))
-        }
-    }
-}
-
-/// Keeps the kernels that are `wanted`, or all if none is.
-fn with_only(mut description: Description, wanted: &[String]) -> Result<Description, NoKernels> {
-    let names = Vec::from_iter(description.kernels.iter().map(|it| it.name.as_str()));
-    if let Some(missing) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
-        let name = missing.clone();
-        return Err(match did_you_mean(missing, names.iter().copied()) {
-            Some(close) => NoKernels::Misspelt {
-                name,
-                close: close.into(),
-            },
-            None => NoKernels::Unknown {
-                name,
-                known: text::first_few(&names, 20),
-            },
-        });
-    }
-    description
-        .kernels
-        .retain(|kernel| wanted.is_empty() || wanted.contains(&kernel.name));
-    Ok(description)
 }

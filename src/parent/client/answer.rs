@@ -2,7 +2,8 @@
 
 use crate::common::model::protocol::{Reply, Request};
 use crate::common::model::{
-    CaseCounts, CodeOutline, Description, MutantLists, Point, RandomInput, Space, SweptSize,
+    CaseCounts, CodeOutline, Description, Expanded, MutantLists, Point, RandomInput, Space,
+    SweptSize,
 };
 use crate::parent::judge::Observation;
 use std::convert::Infallible;
@@ -70,6 +71,12 @@ impl Fact for MutantLists {
 impl Fact for Description {
     fn request(_: usize, _: Point) -> Request {
         Request::Describe
+    }
+}
+
+impl Fact for Expanded {
+    fn request(_: usize, _: Point) -> Request {
+        Request::Expand
     }
 }
 

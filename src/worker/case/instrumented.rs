@@ -48,6 +48,9 @@ pub fn run<'a>(
 ) -> InstrumentedRuns {
     let (mut all, case) = (InstrumentedRuns::default(), runner.case);
     for (pass, (choice, _)) in runner.programs[0].instrumented.iter().enumerate() {
+        if context.point.is_untrusted && all.obstacle.is_some() {
+            break;
+        }
         let only_counts = *choice == PassChoice::Count;
         let of_pass = runner
             .programs
@@ -92,5 +95,7 @@ pub fn run<'a>(
             break;
         }
     }
+    let obstacle = all.obstacle.take_if(|_| context.point.is_untrusted);
+    all.findings.extend(obstacle.map(Finding::NotSanitized));
     all
 }

@@ -9,8 +9,8 @@ use super::{
 };
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{
-    Description, Finding, Instrumenting, MutantLists, NotSanitized, PassChoice, ProgramChoice,
-    TypeFacts, Warning,
+    Description, Expanded, Finding, Instrumenting, MutantLists, NotSanitized, PassChoice,
+    ProgramChoice, TypeFacts, Warning,
 };
 use crate::worker::launch::resolve::{TypeQuestions, find_kernel, parameter_for};
 use crate::worker::launch::run::OpenDevice;
@@ -140,6 +140,13 @@ impl ReadyVariant {
         let list =
             |program: &ReadyProgram| mutants::list(&test.source, cases, &program.built, reader);
         self.programs.iter().map(list).collect()
+    }
+
+    pub fn expand(&self, test: &LoadedTest, reader: &mut SourceReader) -> Expanded {
+        let plain = &self.programs[0].built;
+        Expanded(reader.read(&test.source, plain, |program, answers| {
+            clc::parse(program, answers, |unit| clc::Printer::new(unit).program())
+        }))
     }
 
     /// Adds each pass's version of each program.

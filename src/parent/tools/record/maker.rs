@@ -3,6 +3,7 @@
 //! A case is kept only if its final text has passed a replay, or if the replay shows a fault of the
 //! kernel's own. A launch that never ended is the exception, since it may take the machine down.
 
+use super::body::Body;
 use super::case::RecordedCase;
 use super::obstacle::Obstacle;
 use super::program::StoredProgram;
@@ -13,7 +14,6 @@ use super::store::Store;
 use super::types::{Types, Typing};
 use super::unset;
 use crate::common::model::Description;
-use crate::parent::tools::skeleton::body::Body;
 use kernlit_parser::{HeaderSection, HeaderWriter};
 use kernlit_recorder::spool::Spool;
 use std::collections::BTreeSet;

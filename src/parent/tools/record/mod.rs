@@ -6,6 +6,7 @@
 
 pub mod application;
 mod arguments;
+mod body;
 mod case;
 mod maker;
 mod marks;

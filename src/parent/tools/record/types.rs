@@ -1,8 +1,9 @@
 //! Finds the type that a header must give to a recorded argument.
 
+use super::body::Body;
 use super::values::Element;
 use crate::common::model::{Description, Parameter, without_tag};
-use crate::parent::tools::skeleton::{body::Body, header_name};
+use crate::parent::tools::skeleton::header_name;
 use clc::options::Options;
 use kernlit_parser::{Scalar, Type};
 

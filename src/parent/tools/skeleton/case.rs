@@ -1,235 +1,281 @@
-//! Writes the `[test]` for one kernel.
+//! Writes one `[test]` from a plan.
 
-use super::body::Body;
-use super::numbers::{NumberRole, Numbers};
+use super::outputs::Expecting;
 use super::{can_name_all, header_name, target_of};
 use crate::common::model::{
-    Description, Parameter, ParameterKind, Shape, Signature, StructValue, shape_name,
+    Description, Parameter, ParameterKind, Signature, StructValue, without_tag,
 };
 use itertools::Itertools;
 use kernlit_parser::{
     DataForm, FormatSpelling, HeaderKey, HeaderSection, HeaderWriter, ImageKind, Scalar, Type,
+    wrapped,
 };
+use kernlit_planner::{Argument, Data, Element, Memory, Number, Plan};
+use std::collections::BTreeMap;
 
 const SAMPLER: &str =
     "sampler normalized_coords false addressing_mode CLAMP_TO_EDGE filter_mode NEAREST";
-/// A larger struct that is passed by value gets one value for all of its fields.
-const MAX_NAMED_FIELDS: usize = 64;
+/// What an output holds beforehand if the kernel does not write all of it.
+const BACKGROUND: &str = "repeat 7";
 const FIELDS_ON_A_LINE: usize = 5;
+const LINE_WIDTH: usize = 100;
+/// About how much of its first line stands before a list.
+const USED_BY_KEY: usize = 40;
+/// The work-items of a guessed case, which is also each of its integers.
+const GUESSED_SIZE: u64 = 8;
 
-pub fn add(
-    header: &mut HeaderWriter,
-    kernel: &Signature,
-    source: &Body,
-    description: &Description,
-) {
-    let (name, body) = (&kernel.name, source.of(&kernel.name));
-    let resolved = |parameter| description.without_typedef(parameter);
-    let parameters: Vec<Parameter> = kernel.parameters.iter().map(resolved).collect();
-    let size = kernel
-        .limits
-        .required
-        .unwrap_or_else(|| work_size(&parameters, &body));
-    let dimensions = size.iter().rposition(|along| *along > 1).unwrap_or(0) + 1;
-
-    header.section(HeaderSection::Test);
-    header.name(name);
-    header.kernel_name(name);
-    if dimensions > 1 {
-        header.entry(HeaderKey::Dimensions, dimensions);
-    }
-    let mut group = size;
-    if kernel.limits.required.is_none() && body.has_flat_groups() {
-        group[1] = 1;
-    }
-    let [global, local] = [size, group].map(|it| shape_name(it, dimensions).replace('x', " "));
-    header.entry(HeaderKey::GlobalSize, global);
-    header.entry(HeaderKey::LocalSize, local);
-
-    let mut writer = ArgumentWriter::new(&parameters, body, &size[..dimensions], description);
-    let mut has_output = false;
-    for parameter in &parameters {
-        let target = target_of(parameter);
-        if let Some(what) = parameter.takes_what_cannot_be_made() {
-            header.comment(&format!("{target} takes {what}, which kernlit cannot make"));
-            continue;
-        }
-        let argument = writer.argument(parameter);
-        header.input(&target, &argument.input);
-        if let Some(output) = argument.output.filter(|_| !parameter.is_read_only) {
-            header.output(&target, &output);
-            has_output = true;
-        }
-    }
-    if !has_output {
-        let advice = "this kernel has no output, so put a line that it prints here";
-        header.entry(HeaderKey::ExpectStdout, advice);
-    }
+#[derive(Clone)]
+pub struct PlannedCase {
+    /// Its parameters are without the typedefs of built-in types.
+    pub kernel: Signature,
+    pub plan: Plan,
+    /// What the device has shown of each output, by its parameter's index.
+    pub outputs: BTreeMap<usize, Expecting>,
 }
 
-/// One small group, with as many dimensions as the kernel seems to use.
-fn work_size(parameters: &[Parameter], body: &Body) -> Shape {
-    let images = parameters.iter().filter_map(Parameter::image_kind);
-    match images.map(|kind| kind.axes().len()).max() {
-        Some(3) => [2, 2, 2],
-        Some(2) => [4, 4, 1],
-        None if body.uses_two_dimensions() => [4, 4, 1],
-        _ => [8, 1, 1],
-    }
-}
-
-/// The text after the parameter's name in its `arg_in`, and in its `arg_out` if it can have one.
-struct ArgumentText {
-    input: String,
-    output: Option<String>,
-}
-
-struct ArgumentWriter<'a> {
-    body: Body,
-    description: &'a Description,
-    numbers: Numbers,
-    /// The shortest side of the range.
-    side: u64,
-    /// Whether a buffer needs a row of elements for each work-item, and not just one.
-    has_rows: bool,
-}
-
-impl<'a> ArgumentWriter<'a> {
-    fn new(
-        parameters: &[Parameter],
-        body: Body,
-        size: &[u64],
-        description: &'a Description,
-    ) -> Self {
-        let side = size.iter().copied().min().unwrap_or(1);
-        let is_extent = |parameter: &&Parameter| {
-            let is_integer = parameter.built_in_type().is_some_and(|ty| !is_float(&ty));
-            parameter.kind == ParameterKind::Value
-                && is_integer
-                && NumberRole::of(&parameter.name) != NumberRole::Offset
-        };
-        let extents = parameters.iter().filter(is_extent).count();
-        // A kernel that casts its pointers from bytes most likely has its strides in bytes too.
-        let mut untyped = parameters.iter().filter(|parameter| is_untyped(parameter));
-        let element = untyped.find_map(|pointer| body.cast_type(&pointer.name));
-        Self {
-            numbers: Numbers::new(side, element.map_or(1, |ty| ty.size() as u64)),
-            has_rows: body.may_reach_far() || extents > size.len(),
-            body,
-            description,
-            side,
+impl PlannedCase {
+    pub fn new(kernel: &Signature, plan: Plan, description: &Description) -> Self {
+        let mut kernel = kernel.clone();
+        for parameter in &mut kernel.parameters {
+            *parameter = description.without_typedef(parameter);
         }
-    }
-
-    fn argument(&mut self, parameter: &Parameter) -> ArgumentText {
-        let declared = parameter.element_type_name();
-        let cast = is_untyped(parameter).then(|| self.body.cast_type(&parameter.name));
-        let built_in = cast.flatten().or_else(|| parameter.built_in_type());
-        let ty = match &built_in {
-            Some(built_in) => built_in.to_string(),
-            None if self.description.types.contains_key(declared) => header_name(declared),
-            None => "uint".into(),
+        let outputs = BTreeMap::new();
+        let mut case = PlannedCase {
+            kernel,
+            plan,
+            outputs,
         };
-        let fields = self.description.structs.get(declared).map(Vec::as_slice);
-        let times = |factor: u64| match self.has_rows {
-            true => format!(" * {factor}"),
-            false => String::new(),
+        let is_refused = |name: &str| {
+            let mut known = description
+                .types
+                .keys()
+                .filter(|own| without_tag(own) == name);
+            header_name(name) != name || known.any(|own| !description.structs.contains_key(own))
         };
-        let (rows, local_rows) = (times(self.side.clamp(4, 16)), times(8));
-        let mut output = None;
-        let input = match parameter.kind {
-            ParameterKind::Value => {
-                format!("{ty} {}", self.values(&parameter.name, built_in, fields))
+        for memory in case.memories() {
+            if memory
+                .as_struct
+                .as_ref()
+                .is_some_and(|own| is_refused(&own.name))
+            {
+                memory.drop_struct();
             }
-            ParameterKind::Local => format!("local {ty}[local{local_rows}]"),
-            ParameterKind::Sampler => SAMPLER.into(),
-            ParameterKind::Image => return self.image(parameter),
-            _ => {
-                output = Some(format!("buffer {ty}[global{rows}] ?"));
-                let data = self.data(parameter.index, built_in, fields);
-                format!("buffer {ty}[global{rows}] {data}")
-            }
-        };
-        ArgumentText { input, output }
-    }
-
-    /// For a parameter that is passed by value.
-    fn values(&mut self, name: &str, ty: Option<Type>, fields: Option<&[StructValue]>) -> String {
-        let mut number = |name: &str, scalar: Scalar| match scalar.is_float() {
-            true => self.numbers.float(name),
-            false => self.numbers.integer(name, scalar.size()),
-        };
-        match (ty, fields) {
-            (Some(Type::Vector { scalar, width }), _) => {
-                (0..width).map(|_| number(name, scalar)).join(" ")
-            }
-            (_, Some(fields)) if fields.len() <= MAX_NAMED_FIELDS && can_name_all(fields) => {
-                let mut named = Vec::new();
-                for StructValue { path, scalar, .. } in fields {
-                    let value = number(path.trim_start_matches('.'), *scalar);
-                    named.push(format!("{path} = {value}"));
-                }
-                let lines = named.chunks(FIELDS_ON_A_LINE).map(|line| line.join(", "));
-                format!("{{ {} }}", Vec::from_iter(lines).join(",\n"))
-            }
-            (_, Some(_)) => "repeat 1".into(),
-            _ => "repeat 0".into(),
         }
+        case
     }
 
-    /// For a buffer. Any wide integer may be an index, so each stays within the shortest side.
-    fn data(&self, index: usize, ty: Option<Type>, fields: Option<&[StructValue]>) -> String {
-        let is_harmless = |scalar: Scalar| scalar.is_float() || scalar.size() == 1;
-        let width = ty
-            .as_ref()
-            .map(Type::component_count)
-            .or(fields.map(<[_]>::len));
-        // `i` counts components, and with eight of them all elements would be alike.
-        let place = match width {
-            Some(width @ 2..) => format!("3 * (i / {width}) + i % {width}"),
-            _ => "3 * i".into(),
-        };
-        match (ty, fields) {
-            (Some(Type::Vector { scalar, .. }), _) if is_harmless(scalar) => "random".into(),
-            (_, Some(all)) if all.iter().all(|field| is_harmless(field.scalar)) => "random".into(),
-            // Random indices would repeat, and work-items that write to one place race.
-            _ => format!("expr ({place} + {}) % {}", index + 1, self.side.max(2)),
-        }
-    }
-
-    /// An image with one pixel for each work-item, unless the kernel requires its own group.
-    fn image(&self, parameter: &Parameter) -> ArgumentText {
-        let kind = parameter.image_kind().unwrap_or(ImageKind::Plane);
-        let extent = vec![self.side as usize; kind.axes().len()];
-        let form = if parameter.is_depth_image() {
-            let format = FormatSpelling {
-                short_name: None,
-                order: "DEPTH",
-                channel_type: "FLOAT",
-                pixel: Type::of(Scalar::Float),
+    /// For a kernel of which only the signature is known.
+    pub fn guessed(kernel: &Signature, description: &Description) -> Self {
+        let argument = |parameter: &Parameter| {
+            let parameter = description.without_typedef(parameter);
+            let ty = parameter.built_in_type().unwrap_or(Type::of(Scalar::UChar));
+            let (scalar, lanes) = (ty.component(0).scalar, ty.component_count());
+            let size = description
+                .size_of(parameter.element_type_name())
+                .unwrap_or(ty.size() as u64);
+            let memory = |element, extent| Memory {
+                element,
+                as_struct: None,
+                extent,
+                data: Some(Data::Any),
+                values: Vec::new(),
+                is_written: !parameter.is_read_only,
             };
-            DataForm::of_any_image(&format, kind, &extent)
-        } else {
-            DataForm::of_image(self.body.image_format(&parameter.name), kind, &extent)
+            let rows = memory(
+                Element { scalar, lanes },
+                vec![size.max(1) * GUESSED_SIZE.pow(2)],
+            );
+            let pixel = Element {
+                scalar: Scalar::Float,
+                lanes: 4,
+            };
+            let number = |lane| Number {
+                offset: lane * scalar.size(),
+                text: GUESSED_SIZE.to_string(),
+            };
+            match parameter.kind {
+                ParameterKind::Value => Argument::Value((0..lanes).map(number).collect()),
+                ParameterKind::Sampler => Argument::Sampler,
+                ParameterKind::Local => Argument::Local(rows),
+                ParameterKind::Image => Argument::Image(memory(pixel, vec![GUESSED_SIZE; 3])),
+                _ => Argument::Buffer(rows),
+            }
         };
-        let data = if parameter.is_read_only {
-            "random"
-        } else {
-            "repeat 0"
+        let size = kernel.limits.required.map_or(vec![GUESSED_SIZE], Vec::from);
+        let plan = Plan {
+            global: size.clone(),
+            local: size,
+            arguments: kernel.parameters.iter().map(argument).collect(),
+            is_coarse: false,
         };
-        ArgumentText {
-            input: form.around(data),
-            output: Some(form.around("?")),
+        PlannedCase::new(kernel, plan, description)
+    }
+
+    pub fn memories(&mut self) -> impl Iterator<Item = &mut Memory> {
+        self.plan
+            .arguments
+            .iter_mut()
+            .filter_map(Argument::memory_mut)
+    }
+
+    /// The structs that its memory holds.
+    pub fn structs(&self) -> impl Iterator<Item = String> {
+        let memories = self.plan.arguments.iter().filter_map(Argument::memory);
+        memories.filter_map(|memory| Some(memory.as_struct.as_ref()?.name.clone()))
+    }
+
+    /// `index` is its place among the cases of its kernel.
+    pub fn add_to(
+        &self,
+        header: &mut HeaderWriter,
+        index: usize,
+        comments: &[String],
+        description: &Description,
+    ) {
+        let (name, plan) = (&self.kernel.name, &self.plan);
+        header.section(HeaderSection::Test);
+        for comment in comments {
+            wrapped(comment.split(' '), 0, LINE_WIDTH)
+                .lines()
+                .for_each(|line| header.comment(line));
+        }
+        match index {
+            0 => header.name(name),
+            _ => header.name(&format!("{name} {}", index + 1)),
+        }
+        header.kernel_name(name);
+        if plan.global.len() > 1 {
+            header.entry(HeaderKey::Dimensions, plan.global.len());
+        }
+        header.entry(HeaderKey::GlobalSize, plan.global.iter().join(" "));
+        header.entry(HeaderKey::LocalSize, plan.local.iter().join(" "));
+        let mut has_output = false;
+        for (parameter, argument) in self.kernel.parameters.iter().zip(&plan.arguments) {
+            let target = target_of(parameter);
+            if let Some(what) = parameter.takes_what_cannot_be_made() {
+                header.comment(&format!("{target} takes {what}, which kernlit cannot make"));
+                continue;
+            }
+            match argument {
+                Argument::Value(numbers) => {
+                    header.input(&target, &value(parameter, numbers, description))
+                }
+                Argument::Sampler => header.input(&target, SAMPLER),
+                Argument::Local(memory) => {
+                    header.input(&target, &format!("local {}", array(memory)))
+                }
+                Argument::Buffer(memory) | Argument::Image(memory) => {
+                    self.add_memory(header, parameter, memory);
+                    has_output |= memory.is_written;
+                }
+            }
+        }
+        if !has_output {
+            let advice = "this kernel has no output, so put a line that it prints here";
+            header.entry(HeaderKey::ExpectStdout, advice);
+        }
+    }
+
+    fn add_memory(&self, header: &mut HeaderWriter, parameter: &Parameter, memory: &Memory) {
+        let form = match parameter.kind {
+            ParameterKind::Image => image_form(parameter, memory),
+            _ => DataForm::starting(format!("buffer {}", array(memory))),
+        };
+        let (target, seen) = (target_of(parameter), self.outputs.get(&parameter.index));
+        let data = match memory.data {
+            _ if !memory.values.is_empty() => {
+                Some(wrapped(&memory.values, USED_BY_KEY, LINE_WIDTH))
+            }
+            Some(Data::Any) => Some("random".into()),
+            Some(Data::Range(low, high)) => Some(format!("random range {low} {high}")),
+            Some(Data::Indices(count)) => Some(format!(
+                "expr ({} * i + {}) % {count}",
+                Data::STEP,
+                Data::START
+            )),
+            None if !memory.is_written => Some("repeat 0".into()),
+            None => seen
+                .is_some_and(|seen| seen.has_gaps)
+                .then(|| BACKGROUND.into()),
+        };
+        if let Some(data) = data {
+            header.input(&target, &form.around(&data));
+        }
+        if memory.is_written {
+            let tolerance = seen.map_or("", |seen| &seen.tolerance);
+            header.output(&target, &(form.around("?") + tolerance));
         }
     }
 }
 
-fn is_float(ty: &Type) -> bool {
-    ty.component(0).scalar.is_float()
+/// Such as `float4[12]`.
+fn array(memory: &Memory) -> String {
+    let Element { scalar, lanes } = memory.element;
+    let (name, bytes) = match &memory.as_struct {
+        Some(own) => (own.name.clone(), own.bytes),
+        None if lanes == 1 => (scalar.name().into(), memory.element.bytes()),
+        None => (format!("{}{lanes}", scalar.name()), memory.element.bytes()),
+    };
+    format!("{name}[{}]", memory.extent[0].div_ceil(bytes))
 }
 
-/// Whether it points to bytes, which may stand for anything.
-fn is_untyped(parameter: &Parameter) -> bool {
-    let is_byte = parameter.built_in_type().is_some_and(|ty| ty.size() == 1);
-    parameter.kind == ParameterKind::Buffer && (is_byte || parameter.element_type_name() == "void")
+/// The type and the values of a parameter that is passed by value.
+fn value(parameter: &Parameter, numbers: &[Number], description: &Description) -> String {
+    let (declared, texts) = (
+        parameter.element_type_name(),
+        numbers.iter().map(|number| &number.text),
+    );
+    if let Some(built_in) = parameter.built_in_type() {
+        return format!("{built_in} {}", texts.format(" "));
+    }
+    let Some(fields) = description.structs.get(declared) else {
+        let ty = if description.types.contains_key(declared) {
+            header_name(declared)
+        } else {
+            "uint".into()
+        };
+        return format!(
+            "{ty} repeat {}",
+            texts.exactly_one().map_or("0", String::as_str)
+        );
+    };
+    let is_named = can_name_all(fields);
+    let field = |StructValue { path, offset, .. }: &StructValue| {
+        let number = numbers.iter().find(|number| number.offset == *offset);
+        match (number, is_named) {
+            (Some(number), true) => Some(format!("{path} = {}", number.text)),
+            (_, false) => Some(number.map_or("0", |number| &number.text).to_owned()),
+            (None, true) => None,
+        }
+    };
+    let all = Vec::from_iter(fields.iter().filter_map(field));
+    let mut lines = all.chunks(FIELDS_ON_A_LINE).map(|line| line.join(", "));
+    format!("{} {{ {} }}", header_name(declared), lines.join(",\n"))
+}
+
+fn image_form(parameter: &Parameter, memory: &Memory) -> DataForm {
+    let kind = parameter.image_kind().unwrap_or(ImageKind::Plane);
+    let extent = Vec::from_iter(
+        memory
+            .extent
+            .iter()
+            .take(kind.axes().len())
+            .map(|&side| side as usize),
+    );
+    if parameter.is_depth_image() {
+        let format = FormatSpelling {
+            short_name: None,
+            order: "DEPTH",
+            channel_type: "FLOAT",
+            pixel: Type::of(Scalar::Float),
+        };
+        return DataForm::of_any_image(&format, kind, &extent);
+    }
+    let format = match memory.element.scalar {
+        Scalar::Int => "rgba32i",
+        Scalar::UInt => "rgba32ui",
+        Scalar::Half => "rgba16f",
+        _ => "rgba32f",
+    };
+    DataForm::of_image(format, kind, &extent)
 }

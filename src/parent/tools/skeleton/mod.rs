@@ -1,12 +1,20 @@
-//! Writes a first test for a program's kernels, from their signatures.
+//! Writes a first test for a program's kernels.
 //!
-//! Every expectation in it is `?`, so it cannot pass until someone has looked at the values.
+//! The planner searches for each kernel's cases on the host, and the device then confirms them.
+//! Every expectation is `?`, so the test cannot pass until someone has looked at the values.
 
-pub mod body;
 mod case;
-mod numbers;
+mod confirming;
+mod drafts;
+mod outputs;
 
-use crate::common::model::{Description, Parameter, StructValue, TypeFacts, without_tag};
+pub use drafts::{Draft, Drafter, NoKernels};
+
+use crate::common::model::{
+    Description, Parameter, ParameterKind, StructValue, TypeFacts, without_tag,
+};
+use case::PlannedCase;
+use itertools::Itertools;
 use kernlit_parser::{HeaderKey, HeaderSection, HeaderWriter, WriteError, is_name, is_reserved};
 
 /// How a test gets its program. The paths count from the test's folder.
@@ -35,41 +43,60 @@ impl Build {
     }
 }
 
-/// `code` is the text of all sources.
 pub fn write(
     build: &Build,
-    code: &str,
-    mut description: Description,
+    description: &Description,
+    drafts: &[Draft],
 ) -> Result<String, WriteError> {
-    let can_be_named = |name: &String| header_name(name) == without_tag(name);
-    description.structs.retain(|name, _| can_be_named(name));
     let mut header = HeaderWriter::default();
-    header.comment("Set the sizes and inputs. Then replace each ? with the right values,");
+    header.comment("Look over the sizes and inputs. Then replace each ? with the right values,");
     header.comment("or check what `kernlit run` shows and accept it with --bless.");
-    build.add_config(&mut header);
+    let cases = Vec::from_iter(drafts.iter().flat_map(Draft::cases));
+    add_start(&mut header, build, description, &cases);
+    for draft in drafts {
+        for (index, case) in draft.cases().iter().enumerate() {
+            let comments = if index == 0 {
+                draft.doubts()
+            } else {
+                Vec::new()
+            };
+            case.add_to(&mut header, index, &comments, description);
+        }
+    }
+    header.finish()
+}
+
+/// Adds all that stands before the `cases`.
+fn add_start(
+    header: &mut HeaderWriter,
+    build: &Build,
+    description: &Description,
+    cases: &[&PlannedCase],
+) {
+    build.add_config(header);
     let (mut from_source, mut unknown) = (Vec::new(), Vec::new());
     for (name, facts) in &description.types {
-        let mut parameters = description.kernels.iter().flat_map(|it| &it.parameters);
-        let is_used = parameters.any(|parameter| parameter.element_type_name() == name);
+        let mut parameters = cases.iter().flat_map(|case| &case.kernel.parameters);
+        let is_passed = |parameter: &Parameter| {
+            parameter.kind == ParameterKind::Value && parameter.element_type_name() == name
+        };
         match facts {
-            TypeFacts::Opaque { .. } if is_used && description.structs.contains_key(name) => {
-                from_source.push(header_name(name));
+            TypeFacts::Opaque { bytes, .. } if parameters.any(is_passed) => {
+                match description.structs.contains_key(name) {
+                    true => from_source.push(header_name(name)),
+                    false => unknown.push((name, *bytes)),
+                }
             }
-            TypeFacts::Opaque { bytes, .. } if is_used => unknown.push((name, *bytes)),
             _ => {}
         }
     }
+    from_source.extend(cases.iter().flat_map(|case| case.structs()));
     if !from_source.is_empty() {
-        header.entry(HeaderKey::Structs, from_source.join(" "));
+        header.entry(HeaderKey::Structs, from_source.iter().unique().join(" "));
     }
     for (name, bytes) in unknown {
-        add_struct(&mut header, name, bytes);
+        add_struct(header, name, bytes);
     }
-    let source = body::Body::whole(code);
-    for kernel in &description.kernels {
-        case::add(&mut header, kernel, &source, &description);
-    }
-    header.finish()
 }
 
 /// A struct of the right size, whose fields the user has yet to write.

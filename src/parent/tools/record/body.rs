@@ -1,10 +1,9 @@
-//! What a kernel's tokens suggest about the arguments that it needs.
+//! What a kernel's tokens suggest about the arguments that it was given.
 //!
 //! These are guesses, for a person to look over. None of them decides a verdict. They need no tree,
 //! so they also serve a source that only its driver can read.
 
 use itertools::Itertools;
-use kernlit_parser::Type;
 use std::rc::Rc;
 
 /// The tokens between a kernel's braces, with those braces.
@@ -51,11 +50,6 @@ impl Body {
             .is_empty()
     }
 
-    /// Whether it calls a function whose name has this `ending`, with this `first` argument.
-    fn calls(&self, ending: &str, first: &str) -> bool {
-        self.has(|rest| rest[0].ends_with(ending) && rest[1..].starts_with(&["(", first]))
-    }
-
     pub fn uses_result_of_atomic(&self) -> bool {
         let is_atomic = |name: &str| name.starts_with("atom_") || name.starts_with("atomic_");
         self.has(|rest| match rest {
@@ -78,48 +72,6 @@ impl Body {
         })
     }
 
-    pub fn uses_two_dimensions(&self) -> bool {
-        self.calls("_id", "1")
-    }
-
-    /// Whether the second dimension only numbers the groups. Items along it would then all do the
-    /// same work, and race.
-    pub fn has_flat_groups(&self) -> bool {
-        self.calls("get_group_id", "1")
-            && !self.calls("local_id", "1")
-            && !self.calls("global_id", "1")
-    }
-
-    /// Whether a work-item may reach past the element that has its own number.
-    pub fn may_reach_far(&self) -> bool {
-        let is_scaled = |pair: &[&str]| match pair {
-            ["+", number] => number.starts_with(|c: char| c.is_ascii_digit()),
-            _ => matches!(pair[0], "*" | "<<"),
-        };
-        self.0.is_empty()
-            || self.has(|rest| match rest {
-                ["for" | "while", ..] => true,
-                ["[", ..] => {
-                    group(rest, "[", "]").is_some_and(|index| index.windows(2).any(is_scaled))
-                }
-                [id, "(", _, ")", "*" | "<<", ..] if id.ends_with("_id") => true,
-                ["*", id, ..] => id.starts_with("get_") && id.ends_with("_id"),
-                _ => rest[0].starts_with("vload") || rest[0].starts_with("vstore"),
-            })
-    }
-
-    /// The type to which the kernel casts the pointer `name`, or else any pointer to global memory.
-    pub fn cast_type(&self, name: &str) -> Option<Type> {
-        let casts = self.find_all(|rest| {
-            let (ty, operand) = cast(rest)?;
-            let wide = Type::built_in(ty).filter(|ty| ty.size() > 1)?;
-            let mut statement = operand.iter().take_while(|text| **text != ";");
-            Some((wide, statement.any(|text| *text == name)))
-        });
-        let of_name = casts.iter().find(|(_, has_name)| *has_name);
-        Some(of_name.or(casts.first())?.0.clone())
-    }
-
     /// The names of the types to which the kernel casts the pointer `name` itself.
     pub fn casts_of(&self, name: &str) -> Vec<&str> {
         self.find_all(|rest| {
@@ -127,17 +79,6 @@ impl Body {
             let pointer = operand.iter().find(|text| !matches!(**text, "(" | "&"))?;
             (*pointer == name).then_some(ty)
         })
-    }
-
-    /// The short name of a format that suits the way in which the image `name` is read or written.
-    pub fn image_format(&self, name: &str) -> &'static str {
-        if self.calls("_imageui", name) {
-            "rgba8ui"
-        } else if self.calls("_imagei", name) {
-            "rgba8i"
-        } else {
-            "rgba32f"
-        }
     }
 }
 
@@ -175,16 +116,14 @@ mod tests {
         let body = Body::whole(source).of("k");
         assert_eq!(body.casts_of("p"), ["int"]);
         assert!(body.writes_directly("q") && !body.writes_directly("p"));
-        assert_eq!(body.image_format("in"), "rgba8i");
-        assert!(!body.may_reach_far() && !body.uses_two_dimensions());
-        assert!(Body::whole(source).of("other").may_reach_far());
+        assert!(Body::whole(source).of("other").casts_of("p").is_empty());
     }
 
     #[test]
     fn a_kernel_is_found_in_a_raw_string() {
         for end in ["", "\n"] {
-            let source = format!("auto code = R\"(void k() {{ get_group_id(1); }}{end})\";");
-            assert!(Body::whole(&source).of("k").has_flat_groups());
+            let source = format!("auto code = R\"(void k() {{ p[0] = 1; }}{end})\";");
+            assert!(Body::whole(&source).of("k").writes_directly("p"));
         }
     }
 }

@@ -1,0 +1,261 @@
+//! Climbs from candidate to candidate, towards a clean one that meets the most goals.
+//!
+//! It first chooses the knobs that steer the kernel, while the strides are *spread* so far that no
+//! two rows can meet. It then packs those, and mends whatever that has broken.
+
+mod merit;
+mod moves;
+mod packing;
+mod roles;
+
+use crate::knobs::{Candidate, Knobs};
+use crate::rehearsal::{Rehearsal, Setup, Subject, goal, rehearse};
+use crate::{Conditions, Found, Plan, Unsupported};
+use merit::{Judged, Met};
+pub use roles::Roles;
+use rustc_hash::FxHashSet;
+
+const MAX_PLANS: usize = 8;
+/// Up to so many plans, one is added even for a condition that only comes out another way.
+const PLANS_FOR_BRANCHES: usize = 2;
+/// The work of rehearsals that one climb may take, for the first plan and for each further one.
+const WORK_FOR_FIRST: u64 = 900_000_000;
+const WORK_FOR_FURTHER: u64 = 200_000_000;
+/// What it costs to set a rehearsal up and to judge it.
+const WORK_OF_TRY: u64 = 30_000;
+/// A climb ends after so many moves for each knob that gain nothing.
+const PATIENCE: usize = 40;
+/// What a fault costs while faulty candidates may still lead somewhere, and afterwards.
+const LENIENT: f64 = 20.0;
+const STRICT: f64 = 1000.0;
+/// A plan that reaches no new statement must meet this share of all goals anew.
+const LEAST_NOVELTY: f64 = 0.04;
+
+/// What a rehearsal is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    /// To choose among candidates whose strides are spread.
+    Compare,
+    /// To learn all that a candidate touches.
+    Measure,
+    /// To learn what one stride moves.
+    Probe,
+}
+
+struct Search<'a> {
+    subject: &'a Subject<'a>,
+    conditions: &'a Conditions,
+    survey: &'a Rehearsal,
+    roles: Roles,
+    must_stop: &'a dyn Fn() -> bool,
+    random: fastrand::Rng,
+    /// What the plans so far have met.
+    met_before: Met,
+    plan_count: usize,
+    work: u64,
+}
+
+pub fn search<'a>(
+    subject: &'a Subject<'a>,
+    conditions: &Conditions,
+    must_stop: &dyn Fn() -> bool,
+) -> Result<Found, Unsupported> {
+    let setup = Setup {
+        candidate: &roles::first_values(subject),
+        survey: None,
+        spread: Knobs::NONE,
+        notes_clusters: false,
+        is_hasty: false,
+    };
+    let survey = &rehearse(subject, setup)?;
+    let roles = Roles::new(subject, survey, conditions);
+    let mut starts = roles.starts(subject, survey, conditions);
+    let mut search = Search {
+        subject,
+        conditions,
+        survey,
+        roles,
+        must_stop,
+        random: fastrand::Rng::with_seed(conditions.refused.len() as u64),
+        met_before: Met::default(),
+        plan_count: 0,
+        work: 0,
+    };
+    let mut plans = Vec::new();
+    while plans.len() < MAX_PLANS {
+        let budget = if plans.is_empty() {
+            WORK_FOR_FIRST
+        } else {
+            WORK_FOR_FURTHER
+        };
+        let chosen = search.climb(starts, true, budget)?;
+        if !plans.is_empty() && !search.is_worth_adding(&chosen) {
+            break;
+        }
+        starts = vec![chosen.candidate.clone()];
+        let packed = search.packed(chosen.candidate)?;
+        let mut last = search.judged(packed, false)?;
+        if !last.faults.is_empty() {
+            last = search.climb(vec![last.candidate], false, budget / 2)?;
+        }
+        if !plans.is_empty() && !search.is_worth_adding(&last) {
+            break;
+        }
+        let ran = search.rehearse(&last.candidate, Knobs::NONE, Purpose::Measure)?;
+        plans.push(Plan::new(subject, &last.candidate, &ran, &search.roles));
+        let (met, all) = (
+            last.novelty(&search.met_before, u8::MAX),
+            search.goal_count(),
+        );
+        log::debug!(
+            "{}: a plan meets {met} more of {all} goals, after {} of work",
+            subject.kernel.name,
+            search.work
+        );
+        if let Some((fault, _)) = last.faults.first() {
+            return Ok(Found {
+                plans,
+                fault: Some(*fault),
+            });
+        }
+        for (at, met) in last.met {
+            *search.met_before.entry(at).or_default() |= met;
+        }
+        search.plan_count += 1;
+        if !search.could_add() {
+            break;
+        }
+    }
+    Ok(Found { plans, fault: None })
+}
+
+impl Search<'_> {
+    fn is_worth_adding(&self, judged: &Judged) -> bool {
+        let added = |goals| judged.novelty(&self.met_before, goals);
+        judged.faults.is_empty()
+            && (added(goal::REACHED) > 0
+                || (self.plan_count < PLANS_FOR_BRANCHES && added(goal::TRUE | goal::FALSE) > 0)
+                || f64::from(added(u8::MAX)) > LEAST_NOVELTY * self.goal_count())
+    }
+
+    /// Whether a plan that met every goal would be worth adding.
+    fn could_add(&self) -> bool {
+        let spots = self.survey.notes.spots.iter();
+        self.is_worth_adding(&Judged {
+            candidate: Candidate(Vec::new()),
+            merit: 0.0,
+            faults: Vec::new(),
+            misses: Vec::new(),
+            met: spots.map(|(at, spot)| (*at, spot.wanted)).collect(),
+        })
+    }
+
+    fn rehearse(
+        &mut self,
+        candidate: &Candidate,
+        spread: Knobs,
+        purpose: Purpose,
+    ) -> Result<Rehearsal, Unsupported> {
+        let setup = Setup {
+            candidate,
+            survey: Some(self.survey),
+            spread,
+            notes_clusters: purpose == Purpose::Probe,
+            is_hasty: purpose == Purpose::Compare,
+        };
+        let ran = rehearse(self.subject, setup)?;
+        self.work += ran.work + WORK_OF_TRY;
+        Ok(ran)
+    }
+
+    fn judged(&mut self, candidate: Candidate, spreads: bool) -> Result<Judged, Unsupported> {
+        let (mut run, mut spread) = (candidate.clone(), Knobs::NONE);
+        let mut random = fastrand::Rng::with_seed(0);
+        for &knob in self.roles.placing.iter().filter(|_| spreads) {
+            // A large offset would hide an index that is negative.
+            run.0[knob] = self.roles.steps[knob];
+            if self.survey.notes.uses.repeated.has(knob) {
+                run.0[knob] *= random.i64(1 << 20..1 << 24);
+                spread |= Knobs::of(knob);
+            }
+        }
+        let ran = self.rehearse(
+            &run,
+            spread,
+            if spreads {
+                Purpose::Compare
+            } else {
+                Purpose::Measure
+            },
+        )?;
+        Ok(self.judge(candidate, ran, spread, spreads))
+    }
+
+    fn movable(&self, spreads: bool) -> Vec<usize> {
+        let placing = if spreads {
+            &[]
+        } else {
+            &self.roles.placing[..]
+        };
+        [&self.roles.free, placing].concat()
+    }
+
+    /// Gives the best clean candidate that it meets, or else the least faulty one.
+    fn climb(
+        &mut self,
+        starts: Vec<Candidate>,
+        spreads: bool,
+        budget: u64,
+    ) -> Result<Judged, Unsupported> {
+        let movable = self.movable(spreads);
+        let (begun, mut seen) = (self.work, FxHashSet::from_iter(starts.iter().cloned()));
+        let mut tried = Vec::new();
+        for start in starts {
+            tried.push(self.judged(start, spreads)?);
+        }
+        let best_at = |strictness| {
+            let scores = tried
+                .iter()
+                .rev()
+                .map(|judged| (judged.score(strictness), judged));
+            scores
+                .max_by(|a, b| a.0.total_cmp(&b.0))
+                .expect("there is a start")
+                .1
+                .clone()
+        };
+        let (mut current, mut best) = (best_at(LENIENT), best_at(STRICT));
+        for (strictness, end) in [(LENIENT, begun + budget * 2 / 3), (STRICT, begun + budget)] {
+            // A move that meets more goals but brings a fault gets a few more to mend that.
+            let (mut idle_moves, mut promising, mut repairs) = (0, None::<Judged>, 0);
+            while idle_moves < PATIENCE * movable.len() && self.work < end && !(self.must_stop)() {
+                idle_moves += 1;
+                let candidate = self.moved(promising.as_ref().unwrap_or(&current), &movable);
+                if !self.roles.allows(self.subject, self.conditions, &candidate)
+                    || !seen.insert(candidate.clone())
+                {
+                    continue;
+                }
+                let next = self.judged(candidate, spreads)?;
+                let gain = next.score(strictness) - current.score(strictness);
+                if next.score(STRICT) > best.score(STRICT) {
+                    best = next.clone();
+                }
+                repairs += 1;
+                if gain > 0.0 {
+                    idle_moves = if gain > 0.1 { 0 } else { idle_moves };
+                    (current, promising) = (next, None);
+                } else if promising.is_none() && next.merit > current.merit + 1.0 {
+                    (promising, repairs) = (Some(next), 0);
+                } else if repairs >= 6 {
+                    promising = None;
+                }
+            }
+            if current.faults.is_empty() && idle_moves >= PATIENCE * movable.len() {
+                break;
+            }
+            current = best.clone();
+        }
+        Ok(best)
+    }
+}
