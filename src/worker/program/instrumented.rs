@@ -9,7 +9,7 @@ use super::joined::Joined;
 use super::mutants::used_kernels;
 use super::options::BuildOptions;
 use crate::common::model::{NotSanitized, PassChoice, TestSource};
-use crate::common::quirks::{nvidia, oclgrind};
+use crate::common::quirks::{intel, nvidia, oclgrind};
 use crate::common::sys::files;
 use crate::worker::launch::run::Pass;
 use crate::worker::opencl::ProgramInput;
@@ -43,10 +43,15 @@ impl InstrumentedProgram {
         let applied = reader.read(test, plain, |program, answers| {
             clc::parse(program, answers, |unit| {
                 let pass = passes::apply(choice, unit, &used, facts)?;
-                Ok((pass, unit.has_program_variables(), unit.confirmation()))
+                Ok((
+                    pass,
+                    unit.has_program_variables(),
+                    unit.confirmation(),
+                    intel::options_against_vectorizer(facts, unit),
+                ))
             })?
         });
-        let (pass, has_variables, confirmation) = match applied {
+        let (pass, has_variables, confirmation, unvectorized) = match applied {
             Ok(applied) => applied,
             Err(reason) => return Ok(Err(reason)),
         };
@@ -59,7 +64,9 @@ impl InstrumentedProgram {
         let recipe = Recipe {
             input: ProgramInput::Source(source),
             // The plain program lasts as long as this one, and keeps the names of folders alive.
-            options: BuildOptions::plain(original.options.text.clone() + more_options),
+            options: BuildOptions::plain(
+                original.options.text.clone() + more_options + unvectorized,
+            ),
             has_non_uniform_groups: original.has_non_uniform_groups,
             source_name: format!("{}.{}", test.name, choice.ending()),
             joined: Joined::default(),
