@@ -67,7 +67,7 @@ pub use edits::{EditError, Edits};
 pub use outline::{FieldOutline, StructOutline, outline_structs};
 pub use preprocess::driver::{Answers, Question, Questionnaire};
 pub use preprocess::{Preprocessed, preprocess};
-pub use printer::{Printer, Splice, could_join};
+pub use printer::{Printer, Splice};
 pub use program::{Obstacle, Program, Snag, SourceFile};
 pub use scalar::Scalar;
 pub use span::Span;

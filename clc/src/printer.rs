@@ -239,19 +239,15 @@ fn append(text: &mut String, piece: &str, wants_space: bool) {
         *text += piece;
         return;
     };
-    if wants_space || could_join(last, first) {
-        text.push(' ');
-    }
-    *text += piece;
-}
-
-/// Whether a token that ends in `last` may be read as one with a token that starts with `first`.
-pub fn could_join(last: char, first: char) -> bool {
     let is_bracket = |c: char| "()[]{},;".contains(c);
     let is_in_word = |c: char| c.is_alphanumeric() || "_$\"'".contains(c);
-    match (last, first) {
+    let could_join = match (last, first) {
         _ if is_bracket(last) || is_bracket(first) => false,
         ('e' | 'E' | 'p' | 'P', '+' | '-') | ('0'..='9', '.') => true,
         _ => is_in_word(last) == is_in_word(first),
+    };
+    if wants_space || could_join {
+        text.push(' ');
     }
+    *text += piece;
 }

@@ -2,7 +2,7 @@
 
 use crate::mutant::{Clue, MutantKind};
 use clc::Printer;
-use clc::tree::{Tokens, VariableId};
+use clc::tree::Tokens;
 
 pub struct Change {
     pub kind: MutantKind,
@@ -23,7 +23,6 @@ pub enum Subject {
     Condition(Tokens, bool),
     /// This statement is dropped.
     Statement(Tokens),
-    Parameters(VariableId, VariableId),
 }
 
 pub enum Edit {
@@ -64,11 +63,8 @@ impl Change {
 impl Subject {
     /// Whether it is `node`, or a part of that.
     pub fn lies_in(&self, node: &Tokens) -> bool {
-        match self {
-            Subject::Expression(own) | Subject::Condition(own, _) | Subject::Statement(own) => {
-                node.start <= own.start && own.end <= node.end
-            }
-            Subject::Parameters(..) => false,
-        }
+        let (Subject::Expression(own) | Subject::Condition(own, _) | Subject::Statement(own)) =
+            self;
+        node.start <= own.start && own.end <= node.end
     }
 }

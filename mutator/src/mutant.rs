@@ -51,8 +51,8 @@ pub enum MutantKind {
     Dimension,
     /// Another kind of id or size.
     Id,
-    /// Two like parameters are exchanged.
-    Parameters,
+    /// A parameter is taken for a like one.
+    Parameter,
     /// An offset is left out.
     Offset,
     /// A barrier is dropped.

@@ -6,7 +6,7 @@
 use crate::change::{Change, Edit};
 use crate::mutant::{Mutant, MutantKey, MutantKind};
 use clc::tree::Unit;
-use clc::{Span, Spelt, TokenKind, could_join};
+use clc::{Span, Spelt, TokenKind, tokenize};
 use itertools::Itertools;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -168,11 +168,15 @@ fn append(text: &mut String, piece: &str) {
     *text += piece;
 }
 
+/// Whether the two would have other tokens if they touched.
 fn needs_space(before: &str, after: &str) -> bool {
-    let ends = before.chars().next_back().zip(after.chars().next());
-    ends.is_some_and(|(last, first)| {
-        !last.is_whitespace() && !first.is_whitespace() && could_join(last, first)
-    })
+    let last = before
+        .rsplit(char::is_whitespace)
+        .next()
+        .unwrap_or_default();
+    let first = after.split(char::is_whitespace).next().unwrap_or_default();
+    let words = |text: &str| Vec::from_iter(tokenize(text).into_iter().map(|token| token.text));
+    words(&format!("{last}{first}")) != [words(last), words(first)].concat()
 }
 
 /// What is deleted takes one space beside it along, so that the line looks as if it was so written.

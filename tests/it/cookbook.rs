@@ -190,7 +190,7 @@ fn an_iteration_that_never_reports_a_change() {
         right,
         wrong,
         "well",
-        "after[0]: expected 3, got 1000",
+        "after[2]: expected 2, got 1000",
     );
 }
 

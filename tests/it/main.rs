@@ -35,6 +35,7 @@ mod junit;
 mod layout;
 mod loops;
 mod manual;
+mod mutate;
 mod needs;
 mod new;
 mod oclgrind;

@@ -112,6 +112,7 @@ impl Finder<'_> {
                 let ty = expr.ty.innermost().0;
                 values.iter().for_each(|value| self.value_for(ty, value));
             }
+            ExprKind::Variable(id) => self.other_parameter(expr, *id),
             ExprKind::AddressOf(object) => self.place(object, None),
             ExprKind::Member(base) if matches!(base.ty.kind, TypeKind::Plain(_)) => {
                 self.component(expr, expr);

@@ -38,7 +38,6 @@ pub fn changes(unit: &Unit) -> Vec<Change> {
             usage: Usage::of(unit, body),
             found: &mut found,
         };
-        finder.exchange_parameters(body);
         finder.statement(body);
     }
     found

@@ -1,77 +1,47 @@
-//! Exchanges two parameters that stand side by side and have the same type.
+//! Takes one parameter for another that stands beside it and has the same type.
+//!
+//! That is done where it is used. To exchange two names in a kernel's head would change nothing,
+//! since a test may give its arguments by name.
 
 use super::Finder;
-use super::usage::variables_in;
-use crate::change::{Edit, Subject};
+use crate::change::Edit;
 use crate::mutant::{Clue, MutantKind};
-use crate::switch::type_of_parameter;
-use clc::tree::{BinaryOperator, Expr, ExprKind, Stmt, VariableId};
+use clc::tree::{Expr, VariableId};
 use clc::types::TypeKind;
-use itertools::Itertools;
 
 impl Finder<'_> {
-    pub(super) fn exchange_parameters(&mut self, body: &Stmt) {
-        let (unit, function) = (self.unit, self.function);
-        for (&first, &second) in function.signature.parameters.iter().tuple_windows() {
-            let types = [first, second].map(|id| {
-                let tokens = type_of_parameter(unit, function, id)?;
-                Some(clc::spelling(&unit.tokens[tokens]))
-            });
-            let (one, other) = (unit.variable(first), unit.variable(second));
-            // A switch could not assign an image or a sampler.
-            let is_value = matches!(one.ty.kind, TypeKind::Plain(_) | TypeKind::Pointer(_));
-            if !is_value || types[0].is_none() || types[0] != types[1] {
-                continue;
-            }
-            if self.uses_in_symmetry(body, first, second) == self.usage.uses(first)
-                && self.usage.uses(first) == self.usage.uses(second)
-            {
-                continue;
-            }
-            let edits = vec![
-                Edit::token(one.at, &*other.name),
-                Edit::token(other.at, &*one.name),
-            ];
-            let clue = Clue::Equal(one.name.to_string(), other.name.to_string());
-            let clue = function.is_kernel.then_some(clue);
-            let subject = Subject::Parameters(first, second);
-            self.add(MutantKind::Parameters, subject, edits, clue);
-        }
-    }
-
-    /// How often `first` stands where it could change places with `second`, as in `a[i] + b[i]`.
-    fn uses_in_symmetry(&self, body: &Stmt, first: VariableId, second: VariableId) -> usize {
-        let [one, other] = [first, second].map(|id| &*self.unit.variable(id).name);
-        let words = |expr: &Expr| expr.tokens.clone().map(|at| self.text(at));
-        let exchanged = |word| match word {
-            _ if word == one => other,
-            _ if word == other => one,
-            _ => word,
+    /// `expr` is the variable `id`.
+    pub(super) fn other_parameter(&mut self, expr: &Expr, id: VariableId) {
+        let parameters = &self.function.signature.parameters;
+        let Some(own) = parameters.iter().position(|parameter| *parameter == id) else {
+            return;
         };
-        let mut used = Vec::new();
-        for expr in body.expressions() {
-            if let Some([left, right]) = self.commuting_operands(expr)
-                && words(left).map(exchanged).eq(words(right))
-            {
-                variables_in(expr, &mut used);
-            }
-        }
-        used.iter().filter(|id| **id == first).count()
+        // A switch could not choose between images or samplers.
+        let is_value = matches!(expr.ty.kind, TypeKind::Plain(_) | TypeKind::Pointer(_));
+        let Some(ty) = self.written_type(id).filter(|_| is_value) else {
+            return;
+        };
+        let is_like = |place: &usize| {
+            let theirs = parameters.get(*place).and_then(|id| self.written_type(*id));
+            theirs.is_some_and(|theirs| theirs == ty)
+        };
+        let Some(other) = [own + 1, own.wrapping_sub(1)].into_iter().find(is_like) else {
+            return;
+        };
+        let name = |place: usize| self.unit.variable(parameters[place]).name.to_string();
+        let edits = vec![Edit::token(expr.at, name(other))];
+        let clue = Clue::Equal(name(own.min(other)), name(own.max(other)));
+        let clue = self.function.is_kernel.then_some(clue);
+        self.change(MutantKind::Parameter, expr, edits, clue);
     }
 
-    fn commuting_operands<'e>(&self, expr: &'e Expr) -> Option<[&'e Expr; 2]> {
-        use BinaryOperator::*;
-        match &expr.kind {
-            ExprKind::Binary(Add | Multiply | BitAnd | BitOr | BitXor | Equal | NotEqual, a, b) => {
-                Some([a, b])
-            }
-            ExprKind::Call { arguments, .. } => match (self.text(expr.at), &arguments[..]) {
-                ("min" | "max" | "fmin" | "fmax" | "dot" | "distance" | "hypot", [a, b]) => {
-                    Some([a, b])
-                }
-                _ => None,
-            },
-            _ => None,
-        }
+    /// What stands before a parameter's name, unless its declaration goes on after that.
+    fn written_type(&self, id: VariableId) -> Option<Vec<&str>> {
+        let (list, variable) = (&self.function.signature.tokens, self.unit.variable(id));
+        let is_whole =
+            [",", ")"].contains(&self.text(variable.at + 1)) && !variable.name.is_empty();
+        let is_boundary = |at: &usize| *at == list.start || self.text(*at) == ",";
+        let start = (list.start..variable.at).rfind(is_boundary)? + 1;
+        is_whole.then(|| (start..variable.at).map(|at| self.text(at)).collect())
     }
 }

@@ -5,20 +5,17 @@
 
 use clc::tree::{Declared, Expr, ExprKind, Stmt, StmtKind, Unit, VariableId};
 use itertools::Itertools;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 pub struct Usage {
-    /// How often each variable stands in code that has some effect.
-    uses: HashMap<VariableId, usize>,
     fixed: HashSet<VariableId>,
 }
 
 impl Usage {
     pub fn of(unit: &Unit, body: &Stmt) -> Self {
-        let mut usage = Usage {
-            uses: body.expressions().filter_map(variable_in).counts(),
-            fixed: HashSet::new(),
-        };
+        // How often each variable stands in code that has some effect.
+        let mut uses = body.expressions().filter_map(variable_in).counts();
+        let mut fixed = HashSet::new();
         let declared = declarations(body);
         let mut needed = names_outside_the_tree(unit, body, &declared);
         // An initializer can use only what was declared before it.
@@ -29,25 +26,18 @@ impl Usage {
             own.values
                 .iter()
                 .for_each(|value| variables_in(value, &mut used));
+            let is_read = uses.get(&own.variable).is_some_and(|count| *count > 0);
             if is_needed || !variable.is_automatic {
-                usage.fixed.insert(own.variable);
+                fixed.insert(own.variable);
                 needed.extend(used.iter().map(|id| &*unit.variable(*id).name));
-            } else if !usage.is_used(own.variable) && !own.values.iter().any(may_have_effect) {
-                usage.fixed.insert(own.variable);
+            } else if !is_read && !own.values.iter().any(may_have_effect) {
+                fixed.insert(own.variable);
                 for id in used {
-                    usage.uses.entry(id).and_modify(|count| *count -= 1);
+                    uses.entry(id).and_modify(|count| *count -= 1);
                 }
             }
         }
-        usage
-    }
-
-    pub fn uses(&self, id: VariableId) -> usize {
-        self.uses.get(&id).copied().unwrap_or(0)
-    }
-
-    pub fn is_used(&self, id: VariableId) -> bool {
-        self.uses(id) > 0
+        Usage { fixed }
     }
 
     pub fn may_change_initializer(&self, id: VariableId) -> bool {
@@ -62,7 +52,7 @@ fn variable_in(expr: &Expr) -> Option<VariableId> {
     }
 }
 
-pub fn variables_in(expr: &Expr, found: &mut Vec<VariableId>) {
+fn variables_in(expr: &Expr, found: &mut Vec<VariableId>) {
     found.extend(variable_in(expr));
     for operand in expr.operands() {
         variables_in(operand, found);

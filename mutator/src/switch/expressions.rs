@@ -31,7 +31,7 @@ enum Evaluation {
 }
 
 /// The type of a value. The comma drops its qualifiers and its address space.
-pub fn type_of(code: &str) -> String {
+fn type_of(code: &str) -> String {
     format!("__typeof__(((void)0, ({code})))")
 }
 

@@ -7,7 +7,7 @@ mod expressions;
 
 use crate::change::{Change, Subject};
 use clc::Printer;
-use clc::tree::{Declared, Expr, Function, Stmt, StmtKind, Tokens, Unit, VariableId};
+use clc::tree::{Declared, Expr, Stmt, StmtKind, Unit};
 use std::collections::{BTreeSet, HashMap};
 
 struct Switcher<'a> {
@@ -53,19 +53,13 @@ pub fn put_in<'a>(
         unmarked: Vec::new(),
         names: 0,
     };
-    for index in changed {
-        switcher.function(&unit.functions[index]);
+    for body in changed
+        .iter()
+        .flat_map(|index| &unit.functions[*index].body)
+    {
+        switcher.statement(body, &mut None);
     }
     (switcher.printer, switcher.marks)
-}
-
-/// The tokens before a parameter's name, unless its declaration goes on after that.
-pub fn type_of_parameter(unit: &Unit, function: &Function, id: VariableId) -> Option<Tokens> {
-    let (list, variable) = (&function.signature.tokens, unit.variable(id));
-    let is_last = [",", ")"].contains(&&*unit.tokens[variable.at + 1].text);
-    let is_boundary = |at: &usize| *at == list.start || unit.tokens[*at].is(",");
-    let start = (list.start..variable.at).rfind(is_boundary)? + 1;
-    (is_last && !variable.name.is_empty()).then_some(start..variable.at)
 }
 
 impl Switcher<'_> {
@@ -80,36 +74,6 @@ impl Switcher<'_> {
     fn new_mark(&mut self, numbers: Vec<u32>) -> String {
         self.marks.push(numbers);
         format!("kernlit_reach({})", self.marks.len() - 1)
-    }
-
-    fn function(&mut self, function: &Function) {
-        let Some(body) = &function.body else {
-            return;
-        };
-        let mut exchanges = String::new();
-        for pair in function.signature.parameters.windows(2) {
-            for number in self.numbers_for(Subject::Parameters(pair[0], pair[1])) {
-                let [one, other] = [pair[0], pair[1]].map(|id| self.made_variable(function, id));
-                let kept = format!("{} kernlit_first = {one};", expressions::type_of(&one));
-                let exchange = format!("{kept} {one} = {other}; {other} = kernlit_first;");
-                exchanges += &format!("if (kernlit_is({number})) {{ {exchange} }}");
-            }
-        }
-        if !exchanges.is_empty() {
-            self.printer.run_before(body, &exchanges);
-        }
-        self.statement(body, &mut None);
-    }
-
-    /// Lets a parameter be assigned, and gives its name.
-    fn made_variable(&mut self, function: &Function, id: VariableId) -> String {
-        let tokens = &self.unit.tokens;
-        let ty = type_of_parameter(self.unit, function, id).unwrap_or_default();
-        let own = ty.rev().take_while(|at| !tokens[*at].is("*"));
-        for at in own.filter(|at| tokens[*at].text.trim_matches('_') == "const") {
-            self.printer.replace(&(at..at + 1), "");
-        }
-        self.unit.variable(id).name.to_string()
     }
 
     fn statement(&mut self, statement: &Stmt, mark: &mut OpenMark) {

@@ -29,11 +29,11 @@ impl Plan<'_> {
         }
     }
 
-    /// Why a mutant could do harm at some place of the kernel, if it could.
-    pub fn unguarded_place(&self) -> Option<GapReason> {
+    /// For each place of the kernel at which a mutant could do harm, why nothing would stop it.
+    pub fn unguarded_places(&self) -> impl Iterator<Item = &GapReason> {
         use GapReason::{Assembly, IrregularFlow, UnknownFunction, UnknownSubscript};
-        let mut reasons = self.unchecked.iter().map(|gap| gap.reason.clone());
-        reasons.find(|reason| {
+        let reasons = self.unchecked.iter().map(|gap| &gap.reason);
+        reasons.filter(|reason| {
             matches!(
                 reason,
                 Assembly | IrregularFlow | UnknownFunction(_) | UnknownSubscript

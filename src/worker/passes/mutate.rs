@@ -12,7 +12,7 @@ use clc::{Answers, Obstacle, Printer, Program};
 use itertools::Itertools;
 use kernlit_mutator::{Clue, MutantKey, Mutants, UsedKernels};
 use kernlit_parser::{Check, Checks};
-use kernlit_sanitizer::{Steering, Switches};
+use kernlit_sanitizer::{GapReason, Steering, Switches};
 
 /// The least budget lets all items of a launch make about this many rounds of loops together.
 const ROUNDS_OF_A_LAUNCH: u128 = 1 << 20;
@@ -42,8 +42,7 @@ impl Mutate {
             MutantForm::Switched(keys) => (mutants.switched(keys, used), containing),
             MutantForm::Sanitized(keys) => (mutants.switched(keys, used), Checks::all()),
             // The check of barriers adds some of its own, which may make up for one that is dropped.
-            // A CPU does without it, since no barrier can hang more than its worker.
-            MutantForm::Pasted(key) if device.kind == DeviceKind::Cpu => {
+            MutantForm::Pasted(key) if !can_hang_at_barriers(device) => {
                 let checks = Checks::from_iter([Bounds, Align]);
                 (mutants.pasted(*key, used), checks)
             }
@@ -74,8 +73,11 @@ impl Pass for Mutate {
             return Err(NotSanitized::Obstacle("no mutant is chosen".into()));
         };
         let mut plan = self.checked.plan(watched)?;
-        if let Some(reason) = plan.unguarded_place() {
-            return Err(NotSanitized::Unguarded(reason));
+        let is_harmless = |reason: &GapReason| {
+            *reason == GapReason::IrregularFlow && !can_hang_at_barriers(watched.device)
+        };
+        if let Some(reason) = plan.unguarded_places().find(|own| !is_harmless(own)) {
+            return Err(NotSanitized::Unguarded(reason.clone()));
         }
         let [least, most] = ROUNDS_OF_AN_ITEM;
         let share = ROUNDS_OF_A_LAUNCH / items(watched.resolved.range.global).max(1);
@@ -105,6 +107,11 @@ impl Pass for Mutate {
             sighting
         }))
     }
+}
+
+/// On a CPU, a barrier that only some items reach can cost no more than the worker.
+fn can_hang_at_barriers(device: &DeviceFacts) -> bool {
+    device.kind != DeviceKind::Cpu
 }
 
 /// What a mutant reads where the plain kernel would have found `fill`, or some other stray value.

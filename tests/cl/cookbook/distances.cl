@@ -2,7 +2,7 @@
 [test]
 name: each cell learns its distance from the nearer well
 global_size: 20
-buffer: old     int[global] expr i == 3 || i == 15 ? 0 : 1000
+buffer: old     int[global] expr i == 0 || i == 19 ? 0 : 1000
 buffer: new     int[global]
 buffer: changed int[1]
 
@@ -14,7 +14,7 @@ swap: old new
 [launch]
 arg_in:  before  @old
 arg_in:  changed @changed 0
-arg_out: after   @new expr min(abs(i - 3), abs(i - 15))
+arg_out: after   @new expr min(i, 19 - i)
 [end]
 !*/
 // One step: a cell is at most one further from a well than its neighbours are.

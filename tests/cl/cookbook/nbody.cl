@@ -8,8 +8,8 @@ field: mass float
 name: two bodies pull on each other
 global_size: 2
 arg_in:  dt     float 0.5
-arg_in:  before buffer body[2] { 0 0 0   0 1 0  4 }  { 2 0 0   0 0 0  8 }
-arg_out: after  buffer body[2] { .5 .5 0  1 1 0  4 }  { 1.75 0 0  -.5 0 0  8 } tolerance 1e-5
+arg_in:  before buffer body[2] { 0 0 0   0 1 0  16 }  { 4 0 0   0 0 0  32 }
+arg_out: after  buffer body[2] { .5 .5 0  1 1 0  16 }  { 3.75 0 0  -.5 0 0  32 } tolerance 1e-5
 !*/
 typedef struct { float3 position, velocity; float mass; } body;
 

@@ -5,12 +5,13 @@ structs: block shape
 [test]
 name: rows of four-bit weights times a vector
 global_size: 5
-arg_in:  size    shape { .blocks_in_row = 3 }
-arg_in:  weights buffer block[5 * 3] random
+arg_in:  size    shape { .first_row = 2, .blocks_in_row = 3 }
+arg_in:  weights buffer block[7 * 3] random
 arg_in:  x       buffer float[3 * 16] random
+arg_in:  y       buffer float[7] repeat 0
 let: b = i * size.blocks_in_row + k / 16
 let: level = weights[b].levels[k % 16 / 2] >> k % 2 * 4 & 15
-arg_out: y buffer float[5] expr sum(k, 0, 3 * 16, weights[b].scale * (level - 8) * x[k]) tolerance 1e-10 nmse
+arg_out: y buffer float[7] expr i < 2 ? 0 : sum(k, 0, 3 * 16, weights[b].scale * (level - 8) * x[k]) tolerance 1e-10 nmse
 !*/
 #define WEIGHTS_IN_BLOCK 16
 

@@ -1,5 +1,5 @@
 /*!
-# The messages and digests are NIST's published examples for SHA-256.
+# The first three cases are NIST's published examples for SHA-256. `sha256sum` gave the last digest.
 
 [test]
 name: one block
@@ -18,6 +18,12 @@ name: the padding spills into a second block
 arg_in:  length  uint 56
 arg_in:  message buffer uchar[64] text "abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnopq"
 arg_out: digest  buffer uchar[32] hex 248d6a61d20638b8e5c026930c3e6039a33ce45964ff2167f6ecedd419db06c1
+
+[test]
+name: the padding just fits
+arg_in:  length  uint 55
+arg_in:  message buffer uchar[64] text "abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnop"
+arg_out: digest  buffer uchar[32] hex aa353e009edbaebfc6e494c8d847696896cb8b398e0173a4b5c1b636292d87c7
 !*/
 constant uint ROUND_CONSTANTS[64] = {
     0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4, 0xab1c5ed5,

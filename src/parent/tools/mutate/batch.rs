@@ -1,11 +1,11 @@
 //! Tries many mutants with one build.
 //!
-//! A probe counts only if it passes in that build with no mutant on. If it does not, the switches
+//! A witness counts only if it passes in that build with no mutant on. If it does not, the switches
 //! are to blame, and the batch is halved until each mutant that is left gets a build of its own.
 
 use super::listing::Entrant;
 use super::roll::{Roll, RollNumber};
-use super::subject::{Original, Probe, Subject, Trying};
+use super::subject::{Original, Subject, Trying, Witness};
 use super::survivors::Survivor;
 use super::{Observer, Step};
 use crate::common::model::{MutantChoice, MutantForm};
@@ -66,7 +66,7 @@ impl<'a> Batch<'a> {
             caught: 0,
         };
         let entrants = Vec::from_iter(&self.entrants);
-        let failed = attempt.switched(&entrants, &subject.probes)?;
+        let failed = attempt.switched(&entrants, &subject.witnesses)?;
         if !failed.is_empty() {
             let usable = attempt.usable(&entrants, &failed)?;
             attempt.halved(&entrants, &Vec::from_iter(&usable))?;
@@ -88,43 +88,44 @@ impl<'a> Batch<'a> {
 }
 
 impl<'a> Attempt<'a, '_> {
-    /// Those of `entrants` that are not caught yet, and that the case of `probe` may reach.
-    fn at_large(&self, entrants: &[&'a Entrant], probe: Option<Probe>) -> Vec<&'a Entrant> {
-        let may_reach = |own: &Entrant| probe.is_none_or(|at| own.cases.contains(&at.case_index()));
+    /// Those of `entrants` that are not caught yet, and that the case of `witness` may reach.
+    fn at_large(&self, entrants: &[&'a Entrant], witness: Option<Witness>) -> Vec<&'a Entrant> {
+        let may_reach =
+            |own: &Entrant| witness.is_none_or(|at| own.cases.contains(&at.case_index()));
         let mut left = entrants.to_vec();
         left.retain(|own| may_reach(own) && !self.roll.is_caught(own.number));
         left
     }
 
-    /// Tries `entrants` in one build, and gives the probes that do not pass in that.
+    /// Tries `entrants` in one build, and gives the witnesses that do not pass in that.
     fn switched(
         &mut self,
         entrants: &[&'a Entrant],
-        probes: &[Probe<'a>],
-    ) -> Result<Vec<Probe<'a>>, NoReply> {
+        witnesses: &[Witness<'a>],
+    ) -> Result<Vec<Witness<'a>>, NoReply> {
         let built = self.at_large(entrants, None);
-        let mut probes = probes.to_vec();
-        probes.retain(|probe| !self.at_large(&built, Some(*probe)).is_empty());
+        let mut witnesses = witnesses.to_vec();
+        witnesses.retain(|witness| !self.at_large(&built, Some(*witness)).is_empty());
         let keys = built.iter().map(|own| own.mutant.key).collect();
-        let program = Subject::program(MutantForm::Switched(keys), probes.iter().copied());
+        let program = Subject::program(MutantForm::Switched(keys), witnesses.iter().copied());
         let mut failed = Vec::new();
-        for (done, &probe) in probes.iter().enumerate() {
-            if self.at_large(&built, Some(probe)).is_empty() {
+        for (done, &witness) in witnesses.iter().enumerate() {
+            if self.at_large(&built, Some(witness)).is_empty() {
                 continue;
             }
-            let original = match self.subject.original(self.clients, &program, probe)? {
+            let original = match self.subject.original(self.clients, &program, witness)? {
                 Ok(original) => original,
                 Err(observation) => {
-                    let (id, why) = (&probe.case.id, self.subject.obstacle(&observation));
+                    let (id, why) = (&witness.case.id, self.subject.obstacle(&observation));
                     debug!(
                         "{id}: fails with the switches of {} mutants: {why}",
                         built.len()
                     );
                     if observation.whole_file {
-                        failed.extend(&probes[done..]);
+                        failed.extend(&witnesses[done..]);
                         break;
                     }
-                    failed.push(probe);
+                    failed.push(witness);
                     continue;
                 }
             };
@@ -135,8 +136,8 @@ impl<'a> Attempt<'a, '_> {
                     continue;
                 }
                 if entrant.mutant.drops_barrier {
-                    self.survives(entrant, probe, &original)
-                        .needs_own_build(probe, &original);
+                    self.survives(entrant, witness, &original)
+                        .needs_own_build(witness, &original);
                     continue;
                 }
                 let budget_factor = original.budget_factor;
@@ -146,11 +147,11 @@ impl<'a> Attempt<'a, '_> {
                 };
                 match self
                     .subject
-                    .try_mutant(self.clients, &program, probe, choice)?
+                    .try_mutant(self.clients, &program, witness, choice)?
                 {
                     Trying::Passed => {
                         self.roll.note(entrant.number, Fate::Survived(None));
-                        self.survives(entrant, probe, &original);
+                        self.survives(entrant, witness, &original);
                     }
                     Trying::Failed(fate) => {
                         self.roll.note(entrant.number, fate);
@@ -167,11 +168,11 @@ impl<'a> Attempt<'a, '_> {
         Ok(failed)
     }
 
-    /// Notes that `entrant` is reached at `probe`, and is still at large.
+    /// Notes that `entrant` is reached at `witness`, and is still at large.
     fn survives(
         &mut self,
         entrant: &'a Entrant,
-        probe: Probe<'a>,
+        witness: Witness<'a>,
         original: &Original,
     ) -> &mut Survivor<'a> {
         let holds = |clue: &Clue| {
@@ -187,25 +188,25 @@ impl<'a> Attempt<'a, '_> {
         self.roll.test_clue(entrant.number, holds);
         let survivor = self.survivors.entry(entrant.number);
         let survivor = survivor.or_insert_with(|| Survivor::new(self.subject, entrant));
-        survivor.is_reached_at(probe);
+        survivor.is_reached_at(witness);
         survivor
     }
 
-    /// Those of `probes` that pass in a build with no switch at all. The others can try no mutant.
+    /// Those of `witnesses` that pass in a build with no switch at all. The others can try no mutant.
     fn usable(
         &mut self,
         entrants: &[&'a Entrant],
-        probes: &[Probe<'a>],
-    ) -> Result<Vec<(Probe<'a>, Original)>, NoReply> {
-        let program = Subject::program(MutantForm::Switched(Vec::new()), probes.iter().copied());
+        witnesses: &[Witness<'a>],
+    ) -> Result<Vec<(Witness<'a>, Original)>, NoReply> {
+        let program = Subject::program(MutantForm::Switched(Vec::new()), witnesses.iter().copied());
         let mut usable = Vec::new();
-        for &probe in probes {
-            match self.subject.original(self.clients, &program, probe)? {
-                Ok(original) => usable.push((probe, original)),
+        for &witness in witnesses {
+            match self.subject.original(self.clients, &program, witness)? {
+                Ok(original) => usable.push((witness, original)),
                 Err(observation) => {
-                    let (id, why) = (&probe.case.id, self.subject.obstacle(&observation));
+                    let (id, why) = (&witness.case.id, self.subject.obstacle(&observation));
                     let why = format!("{id} does not pass with its accesses checked: {why}");
-                    for entrant in self.at_large(entrants, Some(probe)) {
+                    for entrant in self.at_large(entrants, Some(witness)) {
                         self.roll.note(entrant.number, Fate::NotTried(why.clone()));
                     }
                 }
@@ -214,27 +215,27 @@ impl<'a> Attempt<'a, '_> {
         Ok(usable)
     }
 
-    /// Tries `entrants` in smaller builds, at probes that do not pass with all of them in one.
+    /// Tries `entrants` in smaller builds, at witnesses that do not pass with all of them in one.
     fn halved(
         &mut self,
         entrants: &[&'a Entrant],
-        usable: &[&(Probe<'a>, Original)],
+        usable: &[&(Witness<'a>, Original)],
     ) -> Result<(), NoReply> {
         let entrants = self.at_large(entrants, None);
         if let [only] = entrants[..] {
-            for (probe, original) in usable {
-                if only.cases.contains(&probe.case_index()) {
-                    self.survives(only, *probe, original)
-                        .needs_own_build(*probe, original);
+            for (witness, original) in usable {
+                if only.cases.contains(&witness.case_index()) {
+                    self.survives(only, *witness, original)
+                        .needs_own_build(*witness, original);
                 }
             }
             return Ok(());
         }
-        let probes = Vec::from_iter(usable.iter().map(|(probe, _)| *probe));
+        let witnesses = Vec::from_iter(usable.iter().map(|(witness, _)| *witness));
         for half in entrants.chunks(entrants.len().div_ceil(2).max(1)) {
-            let failed = self.switched(half, &probes)?;
+            let failed = self.switched(half, &witnesses)?;
             let mut still = usable.to_vec();
-            still.retain(|(probe, _)| failed.contains(probe));
+            still.retain(|(witness, _)| failed.contains(witness));
             if !still.is_empty() {
                 self.halved(half, &still)?;
             }

@@ -29,7 +29,7 @@ pub fn enrol(roll: &mut Roll, subject: &Subject, listed: Listed, scope: &Scope) 
             return Vec::new();
         }
     };
-    let passing = BTreeSet::from_iter(subject.probes.iter().map(|probe| probe.case_index()));
+    let passing = BTreeSet::from_iter(subject.witnesses.iter().map(|witness| witness.case_index()));
     let mut entrants = Vec::new();
     for list in &lists {
         for (whereabouts, mutant, standing) in placed(roll, subject, list, scope) {

@@ -35,30 +35,30 @@ pub struct Subject<'a> {
     /// A case whose program could be listed.
     any_case: &'a CaseOutline,
     /// There is none if all of its cases were skipped, or fail as they are expected to.
-    pub probes: Vec<Probe<'a>>,
+    pub witnesses: Vec<Witness<'a>>,
 }
 
-/// One case at one point where it has passed.
+/// A *witness* is one case at one point where it has passed, so that it may catch mutants.
 #[derive(Clone, Copy)]
-pub struct Probe<'a> {
+pub struct Witness<'a> {
     pub case: &'a CaseOutline,
     passed: &'a PassedPoint,
 }
 
-impl PartialEq for Probe<'_> {
+impl PartialEq for Witness<'_> {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.passed, other.passed)
     }
 }
 
-impl Probe<'_> {
+impl Witness<'_> {
     /// Its place among the cases of its variant.
     pub fn case_index(self) -> usize {
         self.case.number as usize - 1
     }
 }
 
-/// What the original does at a probe, in a program with mutants.
+/// What the original does at a witness, in a program with mutants.
 pub struct Original {
     pub reach: Reach,
     /// The budget that its mutants get.
@@ -82,22 +82,22 @@ impl<'a> Subject<'a> {
             let program_of = |case| Order::new(job, case, device, &settings.terms).point.program;
             let cases = job.cases.iter().filter(|case| case.number > 0);
             for any_case in cases.clone().unique_by(|case| program_of(*case)) {
-                let mut probes = Vec::new();
+                let mut witnesses = Vec::new();
                 for case in cases
                     .clone()
                     .filter(|case| program_of(case) == program_of(any_case))
                 {
                     let slot = CaseSlot::of(job, case, index);
                     let points = by_slot.get(&slot).into_iter().flatten();
-                    probes.extend(points.map(|passed| Probe { case, passed }));
+                    witnesses.extend(points.map(|passed| Witness { case, passed }));
                 }
                 all.push(Subject {
                     job,
                     settings,
                     device: index,
                     expectations: settings.expectations.on(&device.facts),
-                    any_case: probes.first().map_or(any_case, |probe| probe.case),
-                    probes,
+                    any_case: witnesses.first().map_or(any_case, |witness| witness.case),
+                    witnesses,
                 });
             }
         }
@@ -123,9 +123,16 @@ impl<'a> Subject<'a> {
         })
     }
 
-    /// The program in this `form` that has the kernels of `probes`.
-    pub fn program(form: MutantForm, probes: impl IntoIterator<Item = Probe<'a>>) -> MutantProgram {
-        let cases = probes.into_iter().map(Probe::case_index).dedup().collect();
+    /// The program in this `form` that has the kernels of `witnesses`.
+    pub fn program(
+        form: MutantForm,
+        witnesses: impl IntoIterator<Item = Witness<'a>>,
+    ) -> MutantProgram {
+        let cases = witnesses
+            .into_iter()
+            .map(Witness::case_index)
+            .dedup()
+            .collect();
         MutantProgram { form, cases }
     }
 
@@ -133,18 +140,18 @@ impl<'a> Subject<'a> {
         &self,
         clients: &mut [Client],
         program: &MutantProgram,
-        probe: Probe,
+        witness: Witness,
         choice: MutantChoice,
     ) -> Result<Observation, NoReply> {
         let client = &mut clients[self.device];
-        let mut order = Order::new(self.job, probe.case, &client.device, &self.settings.terms);
-        order.point = probe.passed.point.clone();
+        let mut order = Order::new(self.job, witness.case, &client.device, &self.settings.terms);
+        order.point = witness.passed.point.clone();
         order.point.mutant = Some(choice);
         if matches!(program.form, MutantForm::Sanitized(_)) {
             order.point.rounds = Rounds::ONE;
         }
         order.instrumenting.passes = vec![PassChoice::Mutate(program.clone())];
-        order.timeout = probe.passed.timeout + EXTRA_TIME;
+        order.timeout = witness.passed.timeout + EXTRA_TIME;
         order.build_timeout += EXTRA_TIME;
         client.run(&order)
     }
@@ -155,7 +162,7 @@ impl<'a> Subject<'a> {
         &self,
         clients: &mut [Client],
         program: &MutantProgram,
-        probe: Probe,
+        witness: Witness,
     ) -> Result<Result<Original, Box<Observation>>, NoReply> {
         let start = Instant::now();
         let mut choice = MutantChoice {
@@ -163,15 +170,15 @@ impl<'a> Subject<'a> {
             budget_factor: 1,
         };
         loop {
-            let observation = self.observe(clients, program, probe, choice)?;
+            let observation = self.observe(clients, program, witness, choice)?;
             match observation.outcome.findings.first() {
-                None if self.catch(probe, &observation).is_none() => {
+                None if self.catch(witness, &observation).is_none() => {
                     return Ok(Ok(Original {
                         reach: observation.outcome.reach,
                         budget_factor: choice.budget_factor * HEADROOM,
                     }));
                 }
-                Some(Finding::RanAway) if start.elapsed() < probe.passed.timeout => {
+                Some(Finding::RanAway) if start.elapsed() < witness.passed.timeout => {
                     choice.budget_factor *= GROWTH;
                 }
                 _ => return Ok(Err(observation.into())),
@@ -184,18 +191,18 @@ impl<'a> Subject<'a> {
         &self,
         clients: &mut [Client],
         program: &MutantProgram,
-        probe: Probe,
+        witness: Witness,
         choice: MutantChoice,
     ) -> Result<Trying, NoReply> {
         let mut trying = Trying::Passed;
         for _ in 0..=self.settings.terms.retries {
-            let observation = self.observe(clients, program, probe, choice)?;
+            let observation = self.observe(clients, program, witness, choice)?;
             let mut findings = observation.outcome.findings.iter();
             if observation.whole_file || findings.any(|own| matches!(own, Finding::NotSanitized(_)))
             {
                 return Ok(Trying::Hindered(observation.into()));
             }
-            match self.catch(probe, &observation) {
+            match self.catch(witness, &observation) {
                 Some(fate) => trying = Trying::Failed(fate),
                 None => return Ok(Trying::Passed),
             }
@@ -205,15 +212,15 @@ impl<'a> Subject<'a> {
 
     /// The fate of a mutant that came to `observation`, if that fails a run with the user's lists and
     /// options.
-    pub fn catch(&self, probe: Probe, observation: &Observation) -> Option<Fate> {
-        let (id, text) = (&probe.passed.id, TestText::new(&self.job.test));
+    pub fn catch(&self, witness: Witness, observation: &Observation) -> Option<Fate> {
+        let (id, text) = (&witness.passed.id, TestText::new(&self.job.test));
         let verdict = judge::verdict(observation, &text);
         let mut result = TestResult::default();
         (result.status, result.message) = (verdict.status, verdict.words.message);
-        let (allowed, settings) = (&self.settings.terms.allowed, &probe.case.settings);
+        let (allowed, settings) = (&self.settings.terms.allowed, &witness.case.settings);
         for warning in &observation.outcome.warnings {
             if !AllowedWarning::covers(allowed, settings, warning.kind()) {
-                let worded = WordedWarning::of_run(warning, &probe.case.id, &text);
+                let worded = WordedWarning::of_run(warning, &witness.case.id, &text);
                 result.add_warning(worded.kind.name(), worded.text);
             }
         }
@@ -245,7 +252,7 @@ pub enum Listed {
     Unread(String),
 }
 
-/// What one mutant did at one probe.
+/// What one mutant did at one witness.
 pub enum Trying {
     Passed,
     Failed(Fate),

@@ -3,7 +3,7 @@
 
 use super::listing::Entrant;
 use super::roll::Roll;
-use super::subject::{Original, Probe, Subject, Trying};
+use super::subject::{Original, Subject, Trying, Witness};
 use crate::common::model::{Finding, MutantChoice, MutantForm, NotSanitized};
 use crate::parent::client::{Client, NoReply};
 use crate::parent::judge::Observation;
@@ -18,9 +18,9 @@ pub struct Survivor<'a> {
     subject: &'a Subject<'a>,
     entrant: &'a Entrant,
     /// Where the sanitizer is to look at it.
-    reached_at: Vec<Probe<'a>>,
-    /// The probes that are yet to try it in a build of its own, each with its budget.
-    untried_at: Vec<(Probe<'a>, u64)>,
+    reached_at: Vec<Witness<'a>>,
+    /// The witnesses that are yet to try it in a build of its own, each with its budget.
+    untried_at: Vec<(Witness<'a>, u64)>,
 }
 
 impl<'a> Survivor<'a> {
@@ -35,16 +35,16 @@ impl<'a> Survivor<'a> {
 
     /// Unless the user's run has the sanitizer, that only gives a hint. One point of each case is
     /// then enough, and the last has the largest groups.
-    pub fn is_reached_at(&mut self, probe: Probe<'a>) {
+    pub fn is_reached_at(&mut self, witness: Witness<'a>) {
         if self.subject.settings.terms.sanitize.is_empty() {
             self.reached_at
-                .retain(|earlier| earlier.case_index() != probe.case_index());
+                .retain(|earlier| earlier.case_index() != witness.case_index());
         }
-        self.reached_at.push(probe);
+        self.reached_at.push(witness);
     }
 
-    pub fn needs_own_build(&mut self, probe: Probe<'a>, original: &Original) {
-        self.untried_at.push((probe, original.budget_factor));
+    pub fn needs_own_build(&mut self, witness: Witness<'a>, original: &Original) {
+        self.untried_at.push((witness, original.budget_factor));
     }
 }
 
@@ -89,9 +89,9 @@ impl<'a> FollowUp<'a> {
 
 fn run_pasted(survivor: &Survivor, clients: &mut [Client], roll: &Roll) -> Result<(), NoReply> {
     let (subject, entrant) = (survivor.subject, survivor.entrant);
-    let probes = survivor.untried_at.iter().map(|(probe, _)| *probe);
-    let program = Subject::program(MutantForm::Pasted(entrant.mutant.key), probes);
-    for &(probe, budget_factor) in &survivor.untried_at {
+    let witnesses = survivor.untried_at.iter().map(|(witness, _)| *witness);
+    let program = Subject::program(MutantForm::Pasted(entrant.mutant.key), witnesses);
+    for &(witness, budget_factor) in &survivor.untried_at {
         if roll.is_caught(entrant.number) {
             break;
         }
@@ -99,7 +99,7 @@ fn run_pasted(survivor: &Survivor, clients: &mut [Client], roll: &Roll) -> Resul
             number: 0,
             budget_factor,
         };
-        let fate = match subject.try_mutant(clients, &program, probe, choice)? {
+        let fate = match subject.try_mutant(clients, &program, witness, choice)? {
             Trying::Passed => Fate::Survived(None),
             Trying::Failed(fate) => fate,
             Trying::Hindered(observation) => {
@@ -117,26 +117,31 @@ fn run_pasted(survivor: &Survivor, clients: &mut [Client], roll: &Roll) -> Resul
     Ok(())
 }
 
-/// A probe at which the original has a fault of its own shows nothing about a mutant.
+/// A witness at which the original has a fault of its own shows nothing about a mutant.
 fn run_sanitized(all: &[&Survivor], clients: &mut [Client], roll: &Roll) -> Result<(), NoReply> {
     let subject = all[0].subject;
-    let reaches = |probe: &&Probe| all.iter().any(|own| own.reached_at.contains(probe));
-    let probes = subject.probes.iter().filter(reaches).copied().collect_vec();
+    let reaches = |witness: &&Witness| all.iter().any(|own| own.reached_at.contains(witness));
+    let witnesses = subject
+        .witnesses
+        .iter()
+        .filter(reaches)
+        .copied()
+        .collect_vec();
     let keys = all.iter().map(|own| own.entrant.mutant.key).collect();
-    let program = Subject::program(MutantForm::Sanitized(keys), probes.iter().copied());
+    let program = Subject::program(MutantForm::Sanitized(keys), witnesses.iter().copied());
     let mut is_found = vec![false; all.len()];
-    for probe in probes {
+    for witness in witnesses {
         let is_due = |index: &usize| {
             let own = all[*index];
             !is_found[*index]
-                && own.reached_at.contains(&probe)
+                && own.reached_at.contains(&witness)
                 && !roll.is_caught(own.entrant.number)
         };
         let due = Vec::from_iter((0..all.len()).filter(is_due));
         if due.is_empty() {
             continue;
         }
-        let budget_factor = match subject.original(clients, &program, probe)? {
+        let budget_factor = match subject.original(clients, &program, witness)? {
             Ok(original) => original.budget_factor,
             Err(observation) if observation.whole_file => break,
             Err(_) => continue,
@@ -146,15 +151,20 @@ fn run_sanitized(all: &[&Survivor], clients: &mut [Client], roll: &Roll) -> Resu
                 number: index as u32 + 1,
                 budget_factor,
             };
-            let observation = subject.observe(clients, &program, probe, choice)?;
-            is_found[index] = note_faults(all[index], probe, observation, roll);
+            let observation = subject.observe(clients, &program, witness, choice)?;
+            is_found[index] = note_faults(all[index], witness, observation, roll);
         }
     }
     Ok(())
 }
 
 /// Says whether there is nothing more to learn of the survivor.
-fn note_faults(survivor: &Survivor, probe: Probe, observation: Observation, roll: &Roll) -> bool {
+fn note_faults(
+    survivor: &Survivor,
+    witness: Witness,
+    observation: Observation,
+    roll: &Roll,
+) -> bool {
     let (subject, number) = (survivor.subject, survivor.entrant.number);
     let users_checks = subject.settings.terms.sanitize;
     let mut is_found = false;
@@ -166,7 +176,7 @@ fn note_faults(survivor: &Survivor, probe: Probe, observation: Observation, roll
         roll.note_check(number, check);
         is_found = users_checks.is_empty();
         if users_checks.contains(check)
-            && let Some(fate) = subject.catch(probe, &finding.into())
+            && let Some(fate) = subject.catch(witness, &finding.into())
         {
             roll.note(number, fate);
         }

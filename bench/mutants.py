@@ -1,0 +1,212 @@
+#!/usr/bin/env python3
+"""Measures `kernlit mutate`, `--coverage` and the skeletons of `kernlit new`.
+
+Select one driver through the environment, such as OCL_ICD_VENDORS=pocl.icd.
+
+speed      times `mutate` against a build for each mutant, both with cold caches
+agreement  pastes a sample of mutants into their sources, and compares the plain run's verdicts
+coverage   times a run with and without --coverage
+skeletons  writes and blesses tests for a folder of sources, and counts the mutants that they catch
+
+`agreement` runs mutants with nothing to contain them, so it is only for a CPU. So is `speed`,
+unless it has --builds-only.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+CAUGHT = ("Killed", "Timeout")
+COUNTED = (*CAUGHT, "Survived", "NoCoverage")
+REPEATS = 3
+
+
+@dataclass
+class Mutant:
+    file: str
+    line: int
+    function: str
+    kind: str
+    status: str
+    reason: str
+    # The whole file with the mutant in it is `before + replacement + after`.
+    source: str
+    start: int
+    end: int
+    replacement: str
+
+    def pasted(self) -> str:
+        return self.source[: self.start] + self.replacement + self.source[self.end :]
+
+
+def offset_of(source: str, position: dict[str, int]) -> int:
+    """Columns count the 16-bit units of JavaScript."""
+    lines = source.split("\n")
+    earlier = sum(len(line) + 1 for line in lines[: position["line"] - 1])
+    units = lines[position["line"] - 1].encode("utf-16-le")[: 2 * (position["column"] - 1)]
+    return earlier + len(units.decode("utf-16-le"))
+
+
+def mutants_in(report: dict[str, Any]) -> list[Mutant]:
+    return [
+        Mutant(
+            file=name,
+            line=entry["location"]["start"]["line"],
+            function=entry["description"].removeprefix("in "),
+            kind=entry["mutatorName"],
+            status=entry["status"],
+            reason=entry.get("statusReason", ""),
+            source=file["source"],
+            start=offset_of(file["source"], entry["location"]["start"]),
+            end=offset_of(file["source"], entry["location"]["end"]),
+            replacement=entry["replacement"],
+        )
+        for name, file in report["files"].items()
+        for entry in file["mutants"]
+        if entry["status"] in COUNTED
+    ]
+
+
+@dataclass
+class Ran:
+    seconds: float
+    code: int
+    output: str
+
+
+@dataclass
+class Bench:
+    kernlit: Path
+    scratch: Path
+
+    def run(self, *arguments: str | Path, is_cold: bool = False) -> Ran:
+        with tempfile.TemporaryDirectory() as cache:
+            caches = {"POCL_CACHE_DIR": cache, "CUDA_CACHE_PATH": cache} if is_cold else {}
+            start = time.monotonic()
+            done = subprocess.run(
+                [self.kernlit, *arguments],
+                cwd=self.scratch,
+                env=os.environ | caches,
+                capture_output=True,
+                text=True,
+                check=False,
+            )
+            return Ran(time.monotonic() - start, done.returncode, done.stdout + done.stderr)
+
+    def passing(self, *arguments: str | Path, is_cold: bool = False) -> Ran:
+        ran = self.run(*arguments, is_cold=is_cold)
+        if ran.code != 0:
+            raise SystemExit(ran.output)
+        return ran
+
+    def median_seconds(self, *arguments: str | Path, is_cold: bool) -> float:
+        runs = [self.passing(*arguments, is_cold=is_cold) for _ in range(REPEATS)]
+        return statistics.median(run.seconds for run in runs)
+
+    def report(self, name: str) -> dict[str, Any]:
+        report: dict[str, Any] = json.loads((self.scratch / name).read_text())
+        return report
+
+    def mutants(self, *arguments: str | Path) -> list[Mutant]:
+        self.passing("mutate", *arguments, "--json", "mutants.json")
+        return mutants_in(self.report("mutants.json"))
+
+
+def speed(bench: Bench, test: Path, builds_only: bool) -> None:
+    """The other way is one run of a folder with a file for each mutant, on all cores.
+
+    It leaves out the mutants that would only wait for their timeout, and is scaled up to all.
+    """
+    shutil.copy(test, bench.scratch / "test.cl")
+    bench.passing("run", "test.cl", "--bless")
+    mutants = bench.mutants("test.cl")
+    seconds = bench.median_seconds("mutate", "test.cl", is_cold=True)
+    ending = [mutant for mutant in mutants if mutant.status != "Timeout"]
+    for number, mutant in enumerate(ending):
+        text = mutant.pasted()
+        if builds_only:
+            text = "/*!\n[config]\n!*/" + text.partition("!*/")[2]
+        (bench.scratch / f"pasted-{number}.cl").write_text(text)
+    files = [f"pasted-{number}.cl" for number in range(len(ending))]
+    each = bench.run("run", *files, "--timeout", "5s", "--json", "each.json", is_cold=True).seconds
+    hung = sum(result["status"] == "timeout" for result in bench.report("each.json")["results"])
+    each *= len(mutants) / len(ending)
+    print(f"{len(mutants)} mutants: {seconds:.2f} s, and {each:.1f} s with a build for each")
+    print(f"that is {each / seconds:.1f} times as fast; {hung} pasted mutants timed out")
+
+
+def agreement(bench: Bench, suite: Path, count: int) -> None:
+    """`suite` holds the tests and their sources, and a `mutants.json` if it was mutated before."""
+    shutil.copytree(suite, bench.scratch, dirs_exist_ok=True)
+    if not (bench.scratch / "mutants.json").exists():
+        bench.mutants(".")
+    listed = json.loads(bench.passing("list", ".", "--json", "-").output)
+    users = defaultdict(set)
+    for test in listed["tests"]:
+        for file in [test["file"], *test.get("dependencies", [])]:
+            users[os.path.normpath(file)].add(test["file"])
+    mutants = mutants_in(bench.report("mutants.json"))
+    run = [mutant for mutant in mutants if mutant.status != "NoCoverage"]
+    sample = random.Random(1).sample(run, min(count, len(run)))
+    differing = 0
+    for mutant in sample:
+        path = bench.scratch / mutant.file
+        original = path.read_bytes()
+        path.write_text(mutant.pasted())
+        plain = bench.run("run", *sorted(users[mutant.file]), "--fail-fast", "--timeout", "5s")
+        path.write_bytes(original)
+        if (plain.code != 0) != (mutant.status in CAUGHT):
+            differing += 1
+            line = mutant.pasted().split("\n")[mutant.line - 1].strip()
+            failure = re.search(r"^(fail|crash|timeout|error) .*", plain.output, re.MULTILINE)
+            print(f"{mutant.file}:{mutant.line} [{mutant.kind}] {line}")
+            print(f"    mutate: {mutant.status} {mutant.reason}")
+            print(f"    pasted: {failure[0] if failure else 'pass'}", flush=True)
+    print(f"{len(sample) - differing} of {len(sample)} mutants have the same verdict")
+
+
+def coverage(bench: Bench, tests: Path) -> None:
+    for is_cold in (True, False):
+        bench.passing("run", tests, "--coverage")
+        plain = bench.median_seconds("run", tests, is_cold=is_cold)
+        counted = bench.median_seconds("run", tests, "--coverage", is_cold=is_cold)
+        print(f"{'cold' if is_cold else 'warm'}: {plain:.2f} s, and {counted:.2f} s with --coverage")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("part", choices=["speed", "agreement", "coverage", "skeletons"])
+    parser.add_argument("path", type=Path, nargs="?", help="the test, the suite or the sources")
+    parser.add_argument("--kernlit", type=Path, default=REPOSITORY / "target/release/kernlit")
+    parser.add_argument("--count", type=int, default=300, help="of mutants, for `agreement`")
+    parser.add_argument("--builds-only", action="store_true", help="launch no pasted mutant")
+    options = parser.parse_args()
+    usual = "bench/develop.cl" if options.part == "speed" else "tests/cl/cookbook"
+    path: Path = (options.path or REPOSITORY / usual).resolve()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options.kernlit.resolve(), Path(scratch))
+        match options.part:
+            case "speed":
+                speed(bench, path, options.builds_only)
+            case "agreement":
+                agreement(bench, path, options.count)
+            case "coverage":
+                coverage(bench, path)
+
+
+if __name__ == "__main__":
+    main()

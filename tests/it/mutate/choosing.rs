@@ -1,0 +1,84 @@
+//! Which mutants a run takes: `--ignore`, `--in-diff` and `--shard`.
+
+use super::*;
+
+fn lines_run(mutated: &Mutated) -> BTreeSet<usize> {
+    let run = mutated.mutants.iter().filter(|own| own.status != "Ignored");
+    run.map(|own| own.line).collect()
+}
+
+#[test]
+fn files_functions_and_lines_can_be_ignored() {
+    let project = with_scale(&[case(3, 1)]);
+    for all in ["scale", "sc*e", "src", "./src/scale.cl", "*.cl"] {
+        let mutated = mutate(&project, &format!("a.cl --ignore {all}"));
+        mutated.said.expect(0, "no mutants, 14 ignored");
+    }
+    let some = mutate(
+        &project,
+        "a.cl --ignore scale.cl:1-3 --ignore src/scale.cl:6 --ignore sacle",
+    );
+    assert_eq!(lines_run(&some), [4, 5].into());
+    some.said
+        .expect(0, "warning: --ignore sacle leaves out no mutant");
+    let none = project.kernlit("mutate a.cl --ignore src --min-score 0");
+    none.expect(1, "cannot be met without any mutant");
+    project
+        .kernlit("mutate --ignore a.cl:5-3")
+        .expect(2, "the first comes before the last");
+}
+
+#[test]
+fn a_diff_gives_the_lines_that_it_has_changed_and_those_beside_one_that_it_has_removed() {
+    let project = with_scale(&[case(3, 1)]);
+    let earlier = SCALE
+        .replace("2 *", "3 *")
+        .replace("    y[i]", "    v = v;\n    y[i]");
+    project.write("old/src/scale.cl", earlier);
+    for context in [0, 3] {
+        let diff = project.shell(&format!(
+            "diff -U{context} old/src/scale.cl src/scale.cl > d.diff"
+        ));
+        diff.expect(1, "");
+        assert_eq!(
+            lines_run(&mutate(&project, "a.cl --in-diff d.diff")),
+            [3, 5, 6].into()
+        );
+    }
+    let of_git = "diff --git a/gone.cl b/gone.cl\ndeleted file mode 100644\n--- a/gone.cl\n+++ /dev/null\n\
+        @@ -1 +0,0 @@\n-x\ndiff --git a/src/scale.cl b/src/scale.cl\n--- a/src/scale.cl\n+++ b/src/scale.cl\n\
+        @@ -4 +4 @@ kernel\n-    if (!clip)\n+    if (clip)\n";
+    project.write("d.diff", of_git.replace('\n', "\r\n"));
+    assert_eq!(
+        lines_run(&mutate(&project, "a.cl --in-diff d.diff")),
+        [4].into()
+    );
+
+    project.write("d.diff", "");
+    project
+        .kernlit("mutate a.cl --in-diff d.diff --min-score 100")
+        .expect(0, "no mutants");
+    for (wrong, words) in [
+        (of_git.replace("+4", "+2"), "has another line 2"),
+        (of_git.replace("src/", "lib/"), "is not found"),
+        (SCALE.into(), "cannot read the diff"),
+    ] {
+        project.write("d.diff", wrong);
+        project
+            .kernlit("mutate a.cl --in-diff d.diff")
+            .expect(2, words);
+    }
+}
+
+#[test]
+fn shards_share_out_the_mutants_and_each_has_all_tests() {
+    let project = with_scale(&[case(3, 0)]);
+    project.write("b.cl", test_of("src/scale.cl", &[case(5, 1)]));
+    let mut seen = Vec::new();
+    for shard in 1..=3 {
+        let mutated = mutate(&project, &format!("a.cl b.cl --shard {shard}/3"));
+        assert_eq!(mutated.statuses(), ["Killed"].into());
+        seen.extend(mutated.mutants.into_iter().map(|own| own.pasted));
+    }
+    assert_eq!((seen.len(), BTreeSet::from_iter(&seen).len()), (14, 14));
+}
