@@ -324,3 +324,20 @@ fn mistakes() {
     ];
     insta::assert_snapshot!(table(&sources, parsed));
 }
+
+#[test]
+fn enumerators_have_their_values_and_sizeof_has_its_type() {
+    let source = "enum { A, B = 5, C, D = C * 2, E = sizeof(short), F };";
+    clc::parse(
+        &clc::Program::new("a.cl", source),
+        &clc::Answers::default(),
+        |unit| {
+            let values =
+                ["A", "B", "C", "D", "E", "F"].map(|name| unit.enumerators.get(name).copied());
+            assert_eq!(values, [Some(0), Some(5), Some(6), Some(12), None, None]);
+            let measured = Vec::from_iter(unit.measured.values().map(|ty| ty.scalar()));
+            assert_eq!(measured, [Some(clc::Scalar::Short)]);
+        },
+    )
+    .unwrap();
+}

@@ -179,13 +179,16 @@ impl Server {
         {
             return Ok(ready.without_passes());
         }
-        self.ready = None;
+        let mut earlier = self.ready.take();
+        let keeps_program = (test.as_ref().zip(self.test.as_ref()))
+            .is_some_and(|(new, old)| new.keeps_program && new.path == old.source.path);
+        earlier.take_if(|earlier| !keeps_program || earlier.choice != choice);
         if let Some(test) = test {
             self.test = LoadedTest::parse(test);
         }
         let test = self.test.as_ref().ok_or(Unable::NoProgram)?;
         let (report, ready) =
-            ReadyVariant::build(device, test, choice, &self.home, &mut self.reader);
+            ReadyVariant::build(device, test, choice, earlier, &self.home, &mut self.reader);
         self.ready = ready;
         Ok(report)
     }

@@ -182,7 +182,12 @@ impl Stage<'_> {
                     &private.get(Component { offset, ..*part }).with(from),
                 ),
             }
-            self.work += 10 + if is_whole { 0 } else { items.len() as u64 };
+            self.work += 10
+                + if is_whole {
+                    0
+                } else {
+                    items.len().max(count / 8) as u64
+                };
         }
     }
 

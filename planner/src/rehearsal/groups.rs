@@ -126,7 +126,7 @@ impl Stage<'_> {
         self.barrier(call.at);
         let most = all.iter().map(|&item| count.at(item)).max()?;
         for at in 0..most.min(MAX_COPIED) {
-            let copies = |item: &u32| item % size == 0 && at < count.at(*item);
+            let copies = |item: &u32| item.is_multiple_of(size) && at < count.at(*item);
             self.active = all.iter().copied().filter(copies).collect();
             let (step, bytes) = (
                 Column::same(Scalar::Long, at),

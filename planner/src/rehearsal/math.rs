@@ -52,7 +52,9 @@ pub fn driver_constant(name: &str) -> Column {
     }
 }
 
-fn of_one(name: &str) -> Option<fn(f64) -> f64> {
+type OfOne = fn(f64) -> f64;
+
+fn of_one(name: &str) -> Option<OfOne> {
     Some(match name {
         "exp" => libm::exp,
         "exp2" => libm::exp2,
@@ -169,7 +171,7 @@ impl Stage<'_> {
             ("isnormal", [a]) => tested(a, f64::is_normal),
             ("signbit", [a]) => tested(a, f64::is_sign_negative),
             ("sincos" | "fract" | "modf" | "frexp", [a, pointer]) => {
-                let (first, second): (fn(f64) -> f64, fn(f64) -> f64) = match name {
+                let (first, second): (OfOne, OfOne) = match name {
                     "sincos" => (libm::sin, libm::cos),
                     "frexp" => (|x| libm::frexp(x).0, |x| libm::frexp(x).1.into()),
                     _ => (|x| x - x.floor(), f64::floor),

@@ -213,18 +213,12 @@ impl Search<'_> {
         for start in starts {
             tried.push(self.judged(start, spreads)?);
         }
-        let best_at = |strictness| {
-            let scores = tried
-                .iter()
-                .rev()
-                .map(|judged| (judged.score(strictness), judged));
-            scores
-                .max_by(|a, b| a.0.total_cmp(&b.0))
-                .expect("there is a start")
-                .1
-                .clone()
-        };
-        let (mut current, mut best) = (best_at(LENIENT), best_at(STRICT));
+        if spreads && self.plan_count == 0 {
+            let best = best_of(&tried, LENIENT).candidate;
+            let small = self.roles.with_small_sizes(self.subject, self.survey, best);
+            tried.push(self.judged(small, spreads)?);
+        }
+        let (mut current, mut best) = (best_of(&tried, LENIENT), best_of(&tried, STRICT));
         for (strictness, end) in [(LENIENT, begun + budget * 2 / 3), (STRICT, begun + budget)] {
             // A move that meets more goals but brings a fault gets a few more to mend that.
             let (mut idle_moves, mut promising, mut repairs) = (0, None::<Judged>, 0);
@@ -258,4 +252,10 @@ impl Search<'_> {
         }
         Ok(best)
     }
+}
+
+/// The first among equals. There is at least one.
+fn best_of(all: &[Judged], strictness: f64) -> Judged {
+    let order = |a: &&Judged, b: &&Judged| b.score(strictness).total_cmp(&a.score(strictness));
+    all.iter().min_by(order).expect("there is a start").clone()
 }

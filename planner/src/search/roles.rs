@@ -54,8 +54,8 @@ impl Roles {
         }
         let step = |knob: usize| {
             let is_block = |&&(from, length): &&(Knobs, i64)| {
-                // An id that is divided says nothing of the number beside it, unless that is a stride.
-                let is_own = !from.meets(Knobs::GRID) || placing.contains(&knob);
+                // That a product is divided says nothing of one factor, unless that is a stride.
+                let is_own = from == Knobs::of(knob) || placing.contains(&knob);
                 from.has(knob) && is_own && (2..=LARGEST_BLOCK).contains(&length)
             };
             let lengths = uses
@@ -178,7 +178,9 @@ impl Roles {
                 [16, 8, 1],
                 [16, 16, 1],
                 [32, 2, 1],
+                [32, 1, 1],
                 [64, 2, 1],
+                [64, 1, 1],
             ],
             None => [8, 16, 32, 64, 128, 256].map(|side| [side, 1, 2]).into(),
         };
@@ -197,30 +199,31 @@ impl Roles {
             candidate
         };
         let mut starts = Vec::from_iter(groups.into_iter().map(with_group));
-        // A kernel with many sizes may skip its work until several of them are small at once.
-        let with_small_sizes = |mut candidate: Candidate| {
-            for &knob in &self.free {
-                if matches!(subject.knobs[knob], Knob::Number(ty) if !ty.is_float())
-                    && self.steps[knob] == 1
-                {
-                    let is_compared = uses.compared.has(knob) && !uses.reducing.has(knob);
-                    candidate.0[knob] = if uses.subtracted.has(knob) {
-                        0
-                    } else if is_compared {
-                        7
-                    } else {
-                        2
-                    };
-                }
-            }
-            candidate
-        };
-        starts.extend(starts.clone().into_iter().map(with_small_sizes));
         starts.retain(|candidate| self.allows(subject, conditions, candidate));
         if starts.is_empty() {
             starts.push(with_group([subject.required_sub_group.unwrap_or(1), 1, 1]));
         }
         starts
+    }
+
+    /// A kernel with many sizes may skip its work until several of them are small at once.
+    pub fn with_small_sizes(
+        &self,
+        subject: &Subject,
+        survey: &Rehearsal,
+        mut candidate: Candidate,
+    ) -> Candidate {
+        let uses = &survey.notes.uses;
+        for &knob in &self.free {
+            candidate.0[knob] = match subject.knobs[knob] {
+                Knob::Number(ty) if ty.is_float() || self.steps[knob] > 1 => continue,
+                Knob::Number(_) if uses.subtracted.has(knob) => 0,
+                Knob::Number(_) if uses.compared.has(knob) && !uses.reducing.has(knob) => 7,
+                Knob::Number(_) => 2,
+                _ => continue,
+            };
+        }
+        candidate
     }
 }
 

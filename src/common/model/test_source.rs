@@ -24,6 +24,9 @@ pub struct TestSource {
     pub run_options: String,
     /// Build options that go after all others, for one side of a comparison.
     pub last_options: String,
+    /// Whether only its cases differ from the last test at this path, so that a worker which has
+    /// built that one may keep the program.
+    pub keeps_program: bool,
 }
 
 /// A test file as text, and what it says.
@@ -73,6 +76,7 @@ impl TestSource {
             program: None,
             run_options: String::new(),
             last_options: String::new(),
+            keeps_program: false,
         }
     }
 

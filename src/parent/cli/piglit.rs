@@ -145,6 +145,7 @@ fn source(call: &Call, settings: &Settings) -> Result<TestSource, Error> {
         program: (kind == FileKind::HeaderOnly).then(|| absolute(&call.file)),
         run_options: settings.terms.build_options(),
         last_options: String::new(),
+        keeps_program: false,
     })
 }
 

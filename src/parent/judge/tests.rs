@@ -16,6 +16,7 @@ fn judged(observation: &Observation) -> Verdict {
         program: None,
         run_options: String::new(),
         last_options: String::new(),
+        keeps_program: false,
     };
     verdict(observation, &TestText::new(&test))
 }

@@ -47,20 +47,25 @@ pub struct ReadyProgram {
 
 impl ReadyVariant {
     /// It is `None` if the report has a finding, or if the build failed as the test expects. `home`
-    /// is the user's working directory.
+    /// is the user's working directory. The programs of `earlier` are the same, and are kept.
     pub fn build(
         device: &Rc<OpenDevice>,
         test: &LoadedTest,
         choice: ProgramChoice,
+        earlier: Option<Self>,
         home: &Path,
         reader: &mut SourceReader,
     ) -> (BuildReport, Option<Self>) {
+        let mut kept = earlier.into_iter().flat_map(|earlier| earlier.programs);
         let variant = &test.parsed.file.variants[choice.variant];
         let build = |added: &str| build::build(device, test, choice, added, home);
         let all_options = build::all_added_options(variant, choice);
         let (mut whole, mut programs) = (BuildReport::default(), Vec::new());
         for (number, added_options) in all_options.into_iter().enumerate() {
-            let (report, compiled) = build(&added_options);
+            let (report, compiled) = match kept.next() {
+                Some(program) => (BuildReport::default(), Some(program.built)),
+                None => build(&added_options),
+            };
             let Some(built) = compiled else {
                 return (report, None);
             };

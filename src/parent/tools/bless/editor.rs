@@ -170,6 +170,7 @@ mod tests {
             program: None,
             run_options: String::new(),
             last_options: String::new(),
+            keeps_program: false,
         };
         let (source, protected) = (Source::new(TEST.into()), Protected::default());
         let mut editor = Editor::new(&test, &source, &protected);

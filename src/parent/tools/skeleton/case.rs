@@ -108,7 +108,22 @@ impl PlannedCase {
             arguments: kernel.parameters.iter().map(argument).collect(),
             is_coarse: false,
         };
-        PlannedCase::new(kernel, plan, description)
+        PlannedCase::new(kernel, plan, description).unconfirmed()
+    }
+
+    /// The same without a device's word. All inputs are random, so that blessing sees if it is empty.
+    pub fn unconfirmed(mut self) -> Self {
+        for (index, argument) in self.plan.arguments.iter_mut().enumerate() {
+            match argument.memory_mut() {
+                Some(output) if output.is_written => {
+                    let expecting = Expecting::guessed(output, self.plan.is_coarse);
+                    self.outputs.insert(index, expecting);
+                }
+                Some(input) => _ = input.data.get_or_insert(Data::Any),
+                None => {}
+            }
+        }
+        self
     }
 
     pub fn memories(&mut self) -> impl Iterator<Item = &mut Memory> {

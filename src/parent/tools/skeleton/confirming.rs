@@ -4,13 +4,14 @@ use super::case::PlannedCase;
 use super::outputs::{Expecting, Useless};
 use crate::common::model::{Expected, Finding, OutputUse, PassChoice, SavedOutputs};
 use crate::parent::client::{Care, Client, NoReply, Order};
-use crate::parent::judge::{self, TestText};
+use crate::parent::judge::{self, Observation, TestText};
 use kernlit_parser::Checks;
 use kernlit_planner::Memory;
 use kernlit_reports::coverage::Coverage;
 use kernlit_sanitizer::Problem;
 use std::io;
 use std::path::Path;
+use tempfile::TempDir;
 
 /// A buffer is not grown beyond so many bytes, nor an image beyond so many pixels along a side.
 const MAX_BYTES: u64 = 16 << 20;
@@ -44,60 +45,88 @@ pub enum Objection {
     NotSaved(io::Error),
 }
 
-/// `order` is that of `case`. Its outputs pass through the file `scratch`.
-pub fn confirm(
-    client: &mut Client,
-    mut order: Order,
-    case: &mut PlannedCase,
-    scratch: &Path,
-) -> Result<Reception, NoReply> {
-    order.instrumenting.passes = vec![PassChoice::Sanitize(Checks::all()), PassChoice::Count];
-    (order.care, order.point.is_untrusted) = (Care::Hasty(order.timeout), true);
-    (order.point.expected, order.point.outputs) =
-        (Expected::Nothing, OutputUse::Saved(scratch.into()));
-    let mut observation = client.run(&order)?;
-    // A kernel without outputs has yet to be told what it prints.
-    let findings = &mut observation.outcome.findings;
-    findings.retain(|finding| !matches!(finding, Finding::NotPrinted { .. }));
-    if let Some(first) = observation.outcome.findings.first() {
-        let words = judge::verdict(&observation, &TestText::new(&order.job.test))
-            .words
-            .message;
-        let is_unfit = observation.whole_file || matches!(first, Finding::Mistake(_));
-        let grown = observation
-            .outcome
-            .findings
-            .iter()
-            .filter(|finding| grow(case, finding).is_some());
-        return Ok(if grown.count() > 0 || (is_unfit && drop_structs(case)) {
-            Reception::Mended(Objection::Failed(words))
-        } else if observation.whole_file || matches!(first, Finding::NotSanitized(_)) {
-            Reception::Refused(Objection::Unchecked(words))
-        } else {
-            Reception::Refused(Objection::Failed(words))
-        });
-    }
-    if let Err(objection) = note_outputs(case, scratch) {
-        return Ok(Reception::Refused(objection));
-    }
-    let mut unused_inputs = Vec::new();
-    if !case.outputs.is_empty() {
-        order.point.outputs = OutputUse::Probed;
-        let weakness = client.run(&order)?.outcome.weakness;
-        if weakness.emptiness.is_some() {
-            return Ok(Reception::Refused(Objection::Empty));
-        }
-        unused_inputs.extend(weakness.unused_inputs.into_iter().map(|input| input.name));
-    }
-    let coverage = observation.outcome.coverage.unwrap_or_default();
-    Ok(Reception::Confirmed {
-        coverage,
-        unused_inputs,
-    })
+/// Runs the cases of one header.
+pub struct Confirmer<'a> {
+    client: &'a mut Client,
+    /// The outputs pass through a file in it.
+    scratch: TempDir,
+    /// What has kept the program from being built. It would cost each further case as much time.
+    of_whole_file: Option<Observation>,
 }
 
-fn note_outputs(case: &mut PlannedCase, scratch: &Path) -> Result<(), Objection> {
-    let saved = SavedOutputs::read(scratch).map_err(Objection::NotSaved)?.0;
+impl<'a> Confirmer<'a> {
+    pub fn new(client: &'a mut Client) -> io::Result<Self> {
+        Ok(Confirmer {
+            client,
+            scratch: tempfile::tempdir()?,
+            of_whole_file: None,
+        })
+    }
+
+    /// `order` is that of `case`.
+    pub fn confirm(
+        &mut self,
+        mut order: Order,
+        case: &mut PlannedCase,
+    ) -> Result<Reception, NoReply> {
+        let saved = self.scratch.path().join("outputs");
+        order.instrumenting.passes = vec![PassChoice::Sanitize(Checks::all()), PassChoice::Count];
+        order.care = Care::Hasty(order.timeout);
+        order.point.is_untrusted = true;
+        order.point.expected = Expected::Nothing;
+        order.point.outputs = OutputUse::Saved(saved.clone().into());
+        let mut observation = match &self.of_whole_file {
+            Some(earlier) => earlier.clone(),
+            None => self.client.run(&order)?,
+        };
+        // A kernel without outputs has yet to be told what it prints.
+        let findings = &mut observation.outcome.findings;
+        findings.retain(|finding| !matches!(finding, Finding::NotPrinted { .. }));
+        if !findings.is_empty() {
+            let reception = after_failure(&observation, &order, case);
+            self.of_whole_file = observation.whole_file.then_some(observation);
+            return Ok(reception);
+        }
+        if let Err(objection) = note_outputs(case, &saved) {
+            return Ok(Reception::Refused(objection));
+        }
+        let mut unused_inputs = Vec::new();
+        if !case.outputs.is_empty() {
+            order.point.outputs = OutputUse::Probed;
+            let weakness = self.client.run(&order)?.outcome.weakness;
+            if weakness.emptiness.is_some() {
+                return Ok(Reception::Refused(Objection::Empty));
+            }
+            unused_inputs.extend(weakness.unused_inputs.into_iter().map(|input| input.name));
+        }
+        let coverage = observation.outcome.coverage.unwrap_or_default();
+        Ok(Reception::Confirmed {
+            coverage,
+            unused_inputs,
+        })
+    }
+}
+
+/// Mends the case, if the findings show how.
+fn after_failure(observation: &Observation, order: &Order, case: &mut PlannedCase) -> Reception {
+    let verdict = judge::verdict(observation, &TestText::new(&order.job.test));
+    let (words, findings) = (verdict.words.message, &observation.outcome.findings);
+    let is_unfit = matches!(findings[0], Finding::Mistake(_));
+    let grown = findings.iter().filter_map(|finding| grow(case, finding));
+    if grown.count() > 0 || (is_unfit && drop_structs(case)) {
+        Reception::Mended(Objection::Failed(words))
+    } else if is_unfit && observation.whole_file {
+        // The struct at fault may be that of another case.
+        Reception::Mended(Objection::Unchecked(words))
+    } else if observation.whole_file || matches!(findings[0], Finding::NotSanitized(_)) {
+        Reception::Refused(Objection::Unchecked(words))
+    } else {
+        Reception::Refused(Objection::Failed(words))
+    }
+}
+
+fn note_outputs(case: &mut PlannedCase, file: &Path) -> Result<(), Objection> {
+    let saved = SavedOutputs::read(file).map_err(Objection::NotSaved)?.0;
     if !saved.is_empty() && !saved.iter().any(|output| output.unwritten.contains(&false)) {
         return Err(Objection::Empty);
     }
@@ -153,5 +182,6 @@ fn grow(case: &mut PlannedCase, finding: &Finding) -> Option<()> {
 
 /// Says whether it had any. A header may be unable to take one of them from the source.
 fn drop_structs(case: &mut PlannedCase) -> bool {
-    (case.memories()).fold(false, |had_any, memory| memory.drop_struct() || had_any)
+    let dropped = Vec::from_iter(case.memories().map(Memory::drop_struct));
+    dropped.contains(&true)
 }

@@ -4,7 +4,7 @@
 //! Most programs need one turn.
 
 use super::case::PlannedCase;
-use super::confirming::{Objection, Reception, confirm};
+use super::confirming::{Confirmer, Objection, Reception};
 use super::{Build, add_start, header_name};
 use crate::common::model::{
     Broken, Description, Expanded, NotSanitized, Signature, TestSource, without_tag,
@@ -159,7 +159,7 @@ impl Draft {
                 .map(|plan| PlannedCase::new(&kernel, plan, description)),
         );
         if self.refused.is_empty() {
-            self.stand_in = cases[0].clone();
+            self.stand_in = cases[0].clone().unconfirmed();
         }
         // A rehearsal may be wrong about a fault. But the sanitizer would not find these.
         use FaultKind::{DivisionByZero, Idle, TooLarge, TooLong, UnfitData};
@@ -227,7 +227,7 @@ impl Drafter<'_> {
         client: &mut Client,
         wanted: &[String],
     ) -> Result<(Description, Vec<Draft>), NoKernels> {
-        let empty = self.job(self.build.empty_test()?)?;
+        let empty = self.job(self.build.empty_test()?, false)?;
         let mut description = with_only(self.ask(client, &empty)?, wanted)?;
         description
             .structs
@@ -256,22 +256,21 @@ impl Drafter<'_> {
         drafts: &mut [Draft],
     ) -> Result<(), NoKernels> {
         let waiting = drafts.iter().flat_map(|draft| &draft.waiting);
-        let (cases, mut header) = (
-            waiting.map(|(case, _)| case).collect_vec(),
-            HeaderWriter::default(),
-        );
+        let cases = waiting.map(|(case, _)| case).collect_vec();
+        let mut header = HeaderWriter::default();
         add_start(&mut header, self.build, description, &cases);
         for case in cases {
             case.add_to(&mut header, 0, &[], description);
         }
-        let (job, scratch) = (self.job(header.finish()?)?, tempfile::tempdir()?);
+        let (job, device) = (self.job(header.finish()?, true)?, client.device.clone());
+        let mut confirmer = Confirmer::new(client)?;
         let mut outlines = job.cases.iter();
         for draft in drafts {
             for ((mut case, is_best), outline) in
                 take(&mut draft.waiting).into_iter().zip(&mut outlines)
             {
-                let order = Order::new(&job, outline, &client.device, &self.terms());
-                let reception = confirm(client, order, &mut case, &scratch.path().join("outputs"))?;
+                let order = Order::new(&job, outline, &device, &self.terms());
+                let reception = confirmer.confirm(order, &mut case)?;
                 draft.receive(case, is_best, reception);
             }
         }
@@ -282,13 +281,14 @@ impl Drafter<'_> {
         Terms::with_timeout(self.settings.terms.timeout)
     }
 
-    fn job(&self, text: String) -> Result<Job, NoKernels> {
+    fn job(&self, text: String, keeps_program: bool) -> Result<Job, NoKernels> {
         let (name, path) = (
             self.path.to_string_lossy(),
             self.settings.working_folder.join(self.path),
         );
         let test = TestSource {
             run_options: self.settings.terms.build_options(),
+            keeps_program,
             ..TestSource::of_text(&name, &path, text)
         };
         let mut jobs = suite::jobs_of(test, &Terms::default()).map_err(NoKernels::Unreadable)?;
