@@ -67,8 +67,7 @@ impl<'a> Mutants<'a> {
         listed.cloned().collect()
     }
 
-    /// The program with a switch for each of `keys`, whose numbers count from 1. One that
-    /// [needs a build of its own](Mutant::drops_barrier) has a switch for the sanitizer's sake only.
+    /// The program with a switch for each of `keys`, whose numbers count from 1.
     pub fn switched(&self, keys: &[MutantKey], used: &UsedKernels) -> Mutated {
         let numbers: HashMap<&MutantKey, u32> = keys.iter().zip(1..).collect();
         let numbered = self.all.iter().filter_map(|placed| {

@@ -26,9 +26,6 @@ pub struct Mutant {
     pub clue: Option<Clue>,
     /// Whether a comment asks for no mutants there.
     pub is_unwanted: bool,
-    /// Every item goes to every barrier of a program with switches, so only a build of its own shows
-    /// what such a mutant does.
-    pub drops_barrier: bool,
 }
 
 /// What sort of slip a mutant is. It prints as reports name it.

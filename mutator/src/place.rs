@@ -4,7 +4,7 @@
 //! in each, or else pasting it would give another program than its switch does.
 
 use crate::change::{Change, Edit};
-use crate::mutant::{Mutant, MutantKey, MutantKind};
+use crate::mutant::{Mutant, MutantKey};
 use clc::tree::Unit;
 use clc::{Span, Spelt, TokenKind, tokenize};
 use itertools::Itertools;
@@ -60,7 +60,6 @@ pub fn mutants(unit: &Unit, changes: Vec<Change>) -> Vec<PlacedMutant> {
             functions: changes.iter().map(name_of).unique().collect(),
             clue: first.clue.clone().filter(|_| changes.len() == 1),
             is_unwanted: is_unwanted(span) || is_unwanted(unit.tokens[function.at].used),
-            drops_barrier: first.kind == MutantKind::Barrier,
         };
         all.push(PlacedMutant { mutant, changes });
     }

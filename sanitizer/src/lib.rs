@@ -23,7 +23,9 @@ mod runtime;
 
 pub use clc::types::AddressSpace;
 pub use findings::*;
-pub use launch::{Argument, Launch, Lessons, NoRoom, Plan, Reading, SamplerModes, Steering};
+pub use launch::{
+    Argument, Budget, Launch, Lessons, NoRoom, Plan, Reading, SamplerModes, Steering,
+};
 pub use map::Coverage;
 pub use rewrite::{barrier_calls, kernels_with_barriers};
 
@@ -42,8 +44,8 @@ pub struct Instrumented {
     layout: StateLayout,
 }
 
-/// Describes a program with mutants. It may call `kernlit_is`, `kernlit_reach` and `kernlit_fill`,
-/// and its loops get a budget.
+/// Describes a program with mutants. It may call `kernlit_is` and `kernlit_reach`, and its loops
+/// get a budget.
 #[derive(Clone, Copy, Debug)]
 pub struct Switches {
     /// How many marks it has.

@@ -149,12 +149,18 @@ impl Server {
                 let code = program::outline(device, test, choice, &self.home, &mut self.reader);
                 Ok(Reply::Outlined(code))
             }
-            Request::ListMutants | Request::Describe | Request::Expand => {
+            Request::ListMutants(choice) => {
+                let device = self.device.as_ref().ok_or(Unable::NoDevice)?;
+                let test = self.test.as_ref().ok_or(Unable::NoProgram)?;
+                let lists =
+                    program::list_mutants(device, test, choice, &self.home, &mut self.reader);
+                Ok(Reply::Mutants(lists))
+            }
+            Request::Describe | Request::Expand => {
                 let (Some(test), Some(ready)) = (&self.test, &self.ready) else {
                     return Err(Unable::NoProgram);
                 };
                 Ok(match request {
-                    Request::ListMutants => Reply::Mutants(ready.mutants(test, &mut self.reader)),
                     Request::Expand => Reply::Expanded(ready.expand(test, &mut self.reader)),
                     _ => Reply::Described(ready.describe(test, &mut self.reader)),
                 })

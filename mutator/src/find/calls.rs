@@ -66,7 +66,7 @@ impl Finder<'_> {
                 let numbers = arguments.iter().filter(|given| !unit.is_constant(given));
                 numbers.for_each(|given| self.expression(given, Context::default()));
             }
-            ("barrier" | "work_group_barrier", [fences, ..]) => self.fence(expr, fences),
+            ("barrier" | "work_group_barrier", [fences, ..]) => self.fence(fences),
             (_, [dimension]) if IDS.iter().any(|[own, _]| *own == name) => {
                 self.id(expr, call, dimension);
             }
@@ -99,10 +99,10 @@ impl Finder<'_> {
         }
     }
 
-    fn fence(&mut self, barrier: &Expr, fences: &Expr) {
+    fn fence(&mut self, fences: &Expr) {
         if let (1, Some(other)) = (fences.tokens.len(), partner(&FENCES, self.text(fences.at))) {
             let edits = vec![Edit::token(fences.at, other)];
-            self.change(MutantKind::Fence, barrier, edits, None);
+            self.change(MutantKind::Fence, fences, edits, None);
         }
     }
 

@@ -147,9 +147,13 @@ impl Finder<'_> {
             ExprKind::Member(base) => base.ty.is_record(),
             _ => false,
         };
-        let is_in_address = |term: &Expr| {
-            (context.is_in_index || sum.ty.is_pointer()) && bare(term).variable().is_some()
-        };
+        let is_address = context.is_in_index || sum.ty.is_pointer();
+        let is_in_address = |term: &Expr| is_address && bare(term).variable().is_some();
+        // A switch would give the other term the type of the sum, which the source would not.
+        let types = [left, right].map(|term| term.ty.scalar().map(|own| own.common(own)));
+        if !is_address && types[0] != types[1] {
+            return;
+        }
         let terms = [
             (right, sum.at..sum.tokens.end),
             (left, sum.tokens.start..sum.at + 1),

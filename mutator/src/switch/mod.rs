@@ -1,7 +1,7 @@
 //! Puts many mutants into one program, each behind a switch.
 //!
 //! `kernlit_is(7)` says whether mutant 7 is on. `kernlit_reach(2)` sets the *mark* 2, which tells
-//! the host that the mutants near it were reached. The sanitizer defines both, and `kernlit_fill()`.
+//! the host that the mutants near it were reached. The sanitizer defines both.
 
 mod expressions;
 
@@ -134,7 +134,8 @@ impl Switcher<'_> {
     /// Gives switches to the expressions that stand directly in `statement`.
     fn expressions_of(&mut self, statement: &Stmt) {
         if let StmtKind::Declaration(all) = &statement.kind {
-            all.iter().for_each(|declared| self.fill_if_unset(declared));
+            all.iter()
+                .for_each(|declared| self.clear_if_unset(declared));
         }
         for expr in statement.parts().0 {
             self.whole(expr);
@@ -142,13 +143,13 @@ impl Switcher<'_> {
     }
 
     /// A mutant may drop what sets a variable. The compiler would then take the variable to have the
-    /// value that it has without the mutant.
-    fn fill_if_unset(&mut self, declared: &Declared) {
+    /// value that it has without the mutant. Zero is the value that is likeliest to let it pass.
+    fn clear_if_unset(&mut self, declared: &Declared) {
         let variable = self.unit.variable(declared.variable);
         let is_bare = [",", ";"].contains(&&*self.unit.tokens[variable.at + 1].text);
         if is_bare && variable.is_automatic && variable.ty.scalar().is_some() {
             let name = variable.at..variable.at + 1;
-            self.printer.insert_after(&name, " = kernlit_fill()");
+            self.printer.insert_after(&name, " = 0");
         }
     }
 

@@ -4,7 +4,7 @@ mod mutants;
 mod plan;
 mod reading;
 
-pub use mutants::Steering;
+pub use mutants::{Budget, Steering};
 pub use plan::{NoRoom, Plan};
 pub use reading::Reading;
 

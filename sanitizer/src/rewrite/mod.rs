@@ -190,7 +190,7 @@ impl Rewriter<'_> {
         let (name, ty) = (self.new_name("value"), format!("KERNLIT_TYPE(({sample}))"));
         let is_number = expr.ty.scalar().is_some() || sample.starts_with("vload");
         let other = match is_number && self.map.only_contains() {
-            true => "kernlit_fill()",
+            true => "kernlit->fill",
             false => "0",
         };
         // A struct with a `const` field cannot be assigned, and an event cannot stand in `?:`.

@@ -42,11 +42,11 @@ KERNLIT_INLINE void kernlit_barrier(KERNLIT_CONTEXT, uint fences, uint site) {
     uint meeting = ++kernlit->meetings;
     kernlit_words group = kernlit_words_of_group(kernlit->state, kernlit->item);
     kernlit_words words = group + meeting % 2;
-    if (!KERNLIT_ACTIVE) {
+    if (KERNLIT_CHECKS_BARRIERS && !KERNLIT_ACTIVE) {
         words[KERNLIT_SOME_ARE_IDLE] = meeting;
         words[KERNLIT_AN_IDLE_ITEM] = kernlit->item;
     }
-    if (KERNLIT_USES_ATOMICS && (kernlit->doubts & KERNLIT_HAS_ACQUIRED)) {
+    if (KERNLIT_CHECKS_RACES && KERNLIT_USES_ATOMICS && (kernlit->doubts & KERNLIT_HAS_ACQUIRED)) {
         atomic_cmpxchg(group + KERNLIT_ACQUIRED_SINCE, 0, meeting);
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);

@@ -84,8 +84,9 @@ typedef struct {
     uint uses_told;
     bool is_active, has_fences, trusts_phases;
 #if KERNLIT_HAS_MUTANTS
-    long budget;
-    uint chosen;
+    // The rounds of loops that it has left, and how many chunks of them it has drawn.
+    int rounds;
+    uint chunks, chosen;
     char fill;
 #endif
 } kernlit_context;
@@ -152,7 +153,8 @@ KERNLIT_INLINE void kernlit_begin(KERNLIT_CONTEXT, KERNLIT_STATE, __private kern
     kernlit->is_active = true;
     kernlit->has_fences = has_fences;
 #if KERNLIT_HAS_MUTANTS
-    kernlit->budget = kernlit_state[KERNLIT_BUDGET];
+    kernlit->rounds = kernlit_state[KERNLIT_RAN_OUT] ? 0 : KERNLIT_FREE_ROUNDS;
+    kernlit->chunks = 0;
     kernlit->chosen = kernlit_state[KERNLIT_CHOSEN];
     kernlit->fill = kernlit_state[KERNLIT_FILL];
 #endif

@@ -44,11 +44,15 @@ pub enum Header {
     RefusesMisaligned,
     /// Whether reads of local memory leave no marks, until a phase turns out to be mixed.
     TrustsPhases,
-    /// These three are as in [`Steering`](crate::Steering).
+    /// These four are as in [`Steering`](crate::Steering).
     Chosen,
-    Budget,
     Fill,
-    /// Whether a work-item has used up its budget.
+    ItemBudget,
+    LaunchBudget,
+    /// The most chunks of rounds that one work-item has drawn, and how many all have.
+    ItemSpent,
+    LaunchSpent,
+    /// Whether a work-item has been refused a chunk.
     RanOut,
 }
 
@@ -125,6 +129,9 @@ pub const LARGEST_GRAIN: u64 = 8;
 /// A work-item leaves its loops once it has been refused so often.
 pub const MOST_REFUSALS: u64 = 1 << 16;
 pub const MOST_COUNTED: u64 = 1 << 31;
+/// In a program with mutants, a work-item makes so many rounds of loops before it needs a chunk.
+const FREE_ROUNDS: u64 = 256;
+const CHUNK_ROUNDS: u64 = 1024;
 const MOST_RECORDS: u64 = 4096;
 
 /// Where the parts of an object's facts start. The grain has the lowest bits.
@@ -214,6 +221,8 @@ impl StateLayout {
         let mut constants = vec![
             ("ARGUMENTS", HEADER_WORDS),
             ("ARGUMENT_WORDS", ARGUMENT_WORDS),
+            ("FREE_ROUNDS", FREE_ROUNDS),
+            ("CHUNK_ROUNDS", CHUNK_ROUNDS),
             ("MARKS", self.marks),
             ("COUNTS", self.counts),
             ("FAULT_KINDS", FAULT_KINDS),

@@ -1,19 +1,19 @@
 //! What the parent and a worker say to each other about mutants.
 
-use super::NotSanitized;
+use super::Finding;
 use kernlit_mutator::{Clue, Mutant, MutantKey};
+use kernlit_sanitizer::Budget;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-/// The mutants of each program of the last build.
-pub type MutantLists = Result<Vec<MutantList>, NotSanitized>;
+/// The mutants of each program of one choice, or why those cannot be read.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct MutantLists(pub Result<Vec<MutantList>, Finding>);
 
 /// The mutants of one program.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct MutantList {
-    /// In the program's order.
     pub files: Vec<ProgramFile>,
-    pub mutants: Vec<Mutant>,
     /// For each case of the variant, the functions that the kernels which it launches may call.
     pub functions_of_cases: Vec<BTreeSet<String>>,
 }
@@ -22,9 +22,9 @@ pub struct MutantList {
 pub struct ProgramFile {
     /// As ids would give it.
     pub name: String,
-    /// What the compiler gets of it, with each line where the file has it. It is empty if the file
-    /// has no mutants.
+    /// What the places of its mutants count in. It is empty if it has none.
     pub text: String,
+    pub mutants: Vec<Mutant>,
 }
 
 /// A program with mutants. It takes the place of the plain one.
@@ -48,18 +48,19 @@ pub enum MutantForm {
 /// How a program with mutants is run.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct MutantChoice {
-    /// The mutant that is on, by its place among the program's from 1. With 0 none is.
+    /// The mutant whose switch is on, by its place among the program's from 1. With 0 no switch is.
     pub number: u32,
-    /// How many times the least budget its loops have.
-    pub budget_factor: u64,
+    pub budget: Budget,
 }
 
-/// What a run in which no mutant is on has seen.
+/// What a run in which no switch is on has seen.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reach {
     /// The mutants whose code has run.
     pub mutants: BTreeSet<MutantKey>,
     pub launches: BTreeSet<LaunchClues>,
+    /// The most that any launch has spent.
+    pub spent: Budget,
 }
 
 /// All clues that hold for one launch.

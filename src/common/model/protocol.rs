@@ -56,8 +56,8 @@ pub enum Request {
     Load(Arc<TestSource>),
     /// Lists the code of these programs of the file in hand.
     Outline(ProgramChoice),
-    /// Lists the mutants of the last build.
-    ListMutants,
+    /// Lists the mutants of the test in hand, and builds nothing of it.
+    ListMutants(ProgramChoice),
     /// Lists the kernels of the last build.
     Describe,
     /// Asks for the source of the last build as its compiler sees it.
@@ -148,9 +148,10 @@ impl Request {
         match self {
             Request::ListDevices => Phase::Listing,
             Request::Open { .. } => Phase::Opening,
-            Request::Build { .. } | Request::ListMutants | Request::Describe | Request::Expand => {
-                Phase::Building
-            }
+            Request::Build { .. }
+            | Request::ListMutants(_)
+            | Request::Describe
+            | Request::Expand => Phase::Building,
             Request::Load(_) | Request::Outline(_) => Phase::Instrumenting,
             Request::SweepSizes { .. }
             | Request::Count { .. }

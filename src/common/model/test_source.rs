@@ -3,11 +3,12 @@
 //! A worker parses the bytes that the parent read, so both see the same test even if the file
 //! changes during the run.
 
+use crate::common::sys::files;
 use clc::options::joined;
 use kernlit_parser::{FileKind, Source, TestFile, Variant};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TestSource {
@@ -85,7 +86,14 @@ impl TestSource {
     }
 
     pub fn folder(&self) -> &Path {
-        crate::common::sys::files::folder_of(self.path())
+        files::folder_of(self.path())
+    }
+
+    /// Where a file of its program really is, which has this `name` in ids and messages.
+    pub fn path_of_source(&self, name: &str) -> PathBuf {
+        let named_folder = Path::new(&self.name).parent().unwrap_or(Path::new(""));
+        let from_test = files::relative(Path::new(name), named_folder);
+        files::resolved(&files::resolved(self.folder()).join(from_test))
     }
 
     pub fn parse(&self) -> Result<Parsed, Broken> {

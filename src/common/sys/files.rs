@@ -192,3 +192,8 @@ pub fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub fn relative(path: &Path, base: &Path) -> PathBuf {
     pathdiff::diff_paths(path, base).unwrap_or_else(|| path.into())
 }
+
+/// What reports call the file at `path`, which has no link in it.
+pub fn name_from(root: &Path, path: &Path) -> String {
+    with_slashes(&relative(path, &resolved(root)).to_string_lossy())
+}

@@ -17,7 +17,7 @@ use kernlit_reports::{Ending, Status, terminal};
 use std::io;
 use std::path::PathBuf;
 
-/// The ids of the flags of `run` that are of no use here.
+/// The ids of the flags of `run` that are of no use here. Those that would do something are refused.
 const HIDDEN: [&str; 15] = [
     "bless",
     "watch",
@@ -86,6 +86,12 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     for idle in scope.ignored.iter().filter(|own| !own.has_covered_any()) {
         console::warning(&format!("--ignore {} leaves out no mutant", idle.text));
     }
+    for path in scope.changed.iter().flat_map(ChangedLines::untested) {
+        let name = files::name_from(&settings.root, path);
+        console::warning(&format!(
+            "the diff changes {name}, which no test's program has"
+        ));
+    }
     console::print(&mutation::summary(&report));
     let shortfall = (arguments.min_score).and_then(|least| shortfall(&report, &scope, least.0));
     if let Some(reason) = &shortfall {
@@ -102,16 +108,24 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
 
 fn refuse_flags_of_run(options: &RunOptions) -> Result<(), Error> {
     let running = &options.running;
-    let switches = [running.bless, running.watch, running.resume];
+    let switches = [
+        running.bless,
+        running.watch,
+        running.resume,
+        options.extras.timings,
+    ];
     let files = [
         &running.journal,
         &options.reports.junit,
         &options.verdicts.write_baseline,
     ];
-    match switches.iter().any(Option::is_some) || files.iter().any(|path| path.is_some()) {
+    match switches.iter().any(Option::is_some)
+        || options.devices.oclgrind.is_some()
+        || files.iter().any(|path| path.is_some())
+    {
         true => Err(Error::usage(
-            "mutate takes none of --bless, --watch, --journal, --resume, --junit and \
-             --write-baseline",
+            "mutate takes none of --bless, --watch, --journal, --resume, --timings, --oclgrind, \
+             --junit and --write-baseline",
         )),
         false => Ok(()),
     }

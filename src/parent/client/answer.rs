@@ -63,8 +63,10 @@ impl Fact for CodeOutline {
 }
 
 impl Fact for MutantLists {
-    fn request(_: usize, _: Point) -> Request {
-        Request::ListMutants
+    const NEEDS_BUILD: bool = false;
+
+    fn request(_: usize, point: Point) -> Request {
+        Request::ListMutants(point.program)
     }
 }
 

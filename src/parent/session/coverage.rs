@@ -60,7 +60,7 @@ impl ProgramKey {
 impl Collector {
     pub fn new(root: &Path) -> Self {
         Collector {
-            root: real(root),
+            root: root.into(),
             sum: Mutex::default(),
             programs: Mutex::default(),
         }
@@ -145,11 +145,9 @@ impl Collector {
 
     /// Each file is named by where it really is, so that two ways to it make one file.
     fn add_counts(&self, test: &TestSource, counts: &Coverage) {
-        let folder = real(test.folder());
-        let named_folder = Path::new(&test.name).parent().unwrap_or(Path::new(""));
         for (name, file) in &counts.files {
-            let path = real(&folder.join(files::relative(Path::new(name), named_folder)));
-            let name = files::with_slashes(&files::relative(&path, &self.root).to_string_lossy());
+            let path = test.path_of_source(name);
+            let name = files::name_from(&self.root, &path);
             let mut sum = locked(&self.sum);
             if !sum.counts.files.contains_key(&name)
                 && let Some(Ok(text)) = path.is_file().then(|| files::read_text(&path))
@@ -195,10 +193,6 @@ fn is_of_program(reason: &NotCounted) -> bool {
         ),
         NotCounted::Differs => false,
     }
-}
-
-fn real(path: &Path) -> PathBuf {
-    files::canonical(path).unwrap_or_else(|_| path.into())
 }
 
 fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {

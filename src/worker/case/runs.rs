@@ -431,7 +431,10 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let (launched, sighting) = run::run_watched(resolved, fills, &venue, case, mutant, pass)?;
         self.sighting.add(sighting);
         match self.sighting.findings.first() {
-            Some(finding) => Err(finding.clone()),
+            Some(finding) => {
+                self.times.on_device += launched.time_on_device();
+                Err(finding.clone())
+            }
             None => Ok(launched),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::sanitize::Sanitize;
 use crate::common::model::{
-    DeviceFacts, DeviceKind, Fill, Finding, LaunchClues, MutantForm, NotSanitized, Reach, items,
+    DeviceFacts, DeviceKind, Fill, Finding, LaunchClues, MutantForm, NotSanitized, Reach,
 };
 use crate::worker::launch::run::{Pass, Sighting, State, WatchedLaunch};
 use crate::worker::launch::types::Value;
@@ -13,11 +13,6 @@ use itertools::Itertools;
 use kernlit_mutator::{Clue, MutantKey, Mutants, UsedKernels};
 use kernlit_parser::{Check, Checks};
 use kernlit_sanitizer::{GapReason, Steering, Switches};
-
-/// The least budget lets all items of a launch make about this many rounds of loops together.
-const ROUNDS_OF_A_LAUNCH: u128 = 1 << 20;
-/// But each item gets no fewer and no more rounds than these.
-const ROUNDS_OF_AN_ITEM: [u128; 2] = [1 << 4, 1 << 12];
 
 pub struct Mutate {
     /// It undoes the macros of the build options, which have been expanded already.
@@ -74,16 +69,15 @@ impl Pass for Mutate {
         };
         let mut plan = self.checked.plan(watched)?;
         let is_harmless = |reason: &GapReason| {
-            *reason == GapReason::IrregularFlow && !can_hang_at_barriers(watched.device)
+            matches!(reason, GapReason::IrregularFlow | GapReason::SubGroups)
+                && !can_hang_at_barriers(watched.device)
         };
         if let Some(reason) = plan.unguarded_places().find(|own| !is_harmless(own)) {
             return Err(NotSanitized::Unguarded(reason.clone()));
         }
-        let [least, most] = ROUNDS_OF_AN_ITEM;
-        let share = ROUNDS_OF_A_LAUNCH / items(watched.resolved.range.global).max(1);
         plan.steer(&Steering {
             chosen: choice.number,
-            budget: share.clamp(least, most) as u64 * choice.budget_factor,
+            budget: choice.budget,
             fill: stand_in_for(watched.fill),
             margins: &Vec::from_iter(
                 (0..watched.resolved.arguments.len()).map(|at| watched.guard_bytes(at)),
@@ -102,6 +96,7 @@ impl Pass for Mutate {
                 sighting.reach = Reach {
                     mutants: marks.flat_map(|mark| self.marks[mark].clone()).collect(),
                     launches: [clues_of(watched)].into(),
+                    spent: plan.spent(state),
                 };
             }
             sighting

@@ -38,10 +38,10 @@ impl InstrumentedProgram {
             return Ok(Err(NotSanitized::Simulator));
         }
         let facts = &plain.device.facts;
-        let served = choice.cases().iter().filter_map(|index| cases.get(*index));
-        let used = used_kernels(served, plain);
         let applied = reader.read(test, plain, |program, answers| {
             clc::parse(program, answers, |unit| {
+                let served = choice.cases().iter().filter_map(|index| cases.get(*index));
+                let used = used_kernels(served, unit);
                 let pass = passes::apply(choice, unit, &used, facts)?;
                 Ok((
                     pass,

@@ -2,9 +2,11 @@
 //!
 //! Each keeps its name and its line numbers in whatever the compiler says.
 
-use super::{input, raw_strings};
+use super::input;
+use super::raw_strings::{self, Holder, Unwrapped};
 use crate::common::model::{Finding, TestSource};
 use crate::common::sys::FileId;
+use clc::SourceFile;
 use kernlit_parser::JoinedSource;
 use std::path::Path;
 
@@ -17,6 +19,14 @@ pub struct JoinedFile {
     /// As ids would give it.
     pub name: String,
     pub text: String,
+    /// `None` unless the text is taken out of a C++ file.
+    pub holder: Option<Holder>,
+}
+
+impl JoinedFile {
+    pub fn source_file(&self) -> SourceFile {
+        SourceFile::new(&self.name, &self.text)
+    }
 }
 
 impl Joined {
@@ -30,10 +40,13 @@ impl Joined {
                 let problem = "it is this very test, since paths count from the test's folder";
                 return Err(input::unusable(path, problem));
             }
-            let text = raw_strings::unwrap(whole, source.string_name.as_deref());
+            let unwrapped = raw_strings::unwrap(whole, source.string_name.as_deref());
+            let Unwrapped { text, holder } =
+                unwrapped.map_err(|problem| input::unusable(path, problem))?;
             files.push(JoinedFile {
                 name: input::name_of(test, Path::new(&path.value)),
-                text: text.map_err(|problem| input::unusable(path, problem))?,
+                text,
+                holder,
             });
         }
         Ok(Joined { files })

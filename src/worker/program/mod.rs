@@ -25,6 +25,7 @@ mod undefined;
 
 pub use input::LoadedTest;
 pub use instrumented::InstrumentedProgram;
+pub use mutants::list_mutants;
 pub use outline::outline;
 pub use reader::SourceReader;
 pub use ready::{ReadyProgram, ReadyVariant};

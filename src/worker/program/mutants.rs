@@ -1,23 +1,27 @@
-//! Lists the mutants of a program, and tells which of its kernels some cases use.
+//! Lists the mutants of a variant's programs, and tells which kernels some cases use.
+//!
+//! It builds nothing of the test, so it also serves for one that the device or a list skips.
 
-use super::SourceReader;
-use super::built::BuiltProgram;
-use crate::common::model::{MutantList, NotSanitized, ProgramFile, TestSource};
-use crate::worker::launch::resolve::find_kernel;
+use super::build::{self, Recipe};
+use super::joined::{Joined, JoinedFile};
+use super::{LoadedTest, SourceReader};
+use crate::common::model::{Finding, MutantList, MutantLists, ProgramChoice, ProgramFile};
+use crate::worker::launch::run::OpenDevice;
 use clc::tree::Unit;
+use itertools::Itertools;
 use kernlit_mutator::{Mutants, UsedKernels};
 use kernlit_parser::{Case, Data, Direction};
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
+use std::path::Path;
 
-pub fn used_kernels<'a>(
-    cases: impl IntoIterator<Item = &'a Case>,
-    program: &BuiltProgram,
-) -> UsedKernels {
+pub fn used_kernels<'a>(cases: impl IntoIterator<Item = &'a Case>, unit: &Unit) -> UsedKernels {
+    let kernels = unit.functions.iter().filter(|function| function.is_kernel);
+    let only = kernels.map(|kernel| &*kernel.name).all_equal_value().ok();
     let mut used = UsedKernels::default();
     for case in cases {
         for launch in &case.launches {
-            let kernel = find_kernel(program, launch.kernel.as_deref(), launch.span);
-            used.tested.extend(kernel.ok().map(|own| own.name.clone()));
+            let named = launch.kernel.as_ref().map(|name| name.value.as_str());
+            used.tested.extend(named.or(only).map(String::from));
         }
         for expected in case.contents(Direction::Out) {
             if let Data::Reference(kernel) = &expected.data {
@@ -28,40 +32,63 @@ pub fn used_kernels<'a>(
     used
 }
 
-/// The working directory must be the test's folder.
-pub fn list(
-    test: &TestSource,
-    cases: &[Case],
-    program: &BuiltProgram,
+/// `home` is the user's working directory.
+pub fn list_mutants(
+    device: &OpenDevice,
+    test: &LoadedTest,
+    choice: ProgramChoice,
+    home: &Path,
     reader: &mut SourceReader,
-) -> Result<MutantList, NotSanitized> {
-    let used = used_kernels(cases, program);
-    let of_cases = Vec::from_iter(cases.iter().map(|case| used_kernels([case], program)));
-    let list_in = |unit: &Unit| {
-        let mutants = Mutants::of(unit).list(&used);
-        let with_mutants: HashSet<usize> = mutants.iter().map(|mutant| mutant.file).collect();
-        let files = unit
+) -> MutantLists {
+    let variant = &test.parsed.file.variants[choice.variant];
+    if variant.config.expect_build_fail {
+        return MutantLists(Ok(Vec::new()));
+    }
+    let list_of = |added: &String| {
+        let recipe = Recipe::of_choice(device, test, choice, added, home)?;
+        let list_in = |unit: &Unit| list(unit, &variant.cases, &recipe.joined);
+        let read = reader.read_recipe(&test.source, device, &recipe, |program, answers| {
+            clc::parse(program, answers, list_in)
+        });
+        read.map_err(Finding::NotSanitized)
+    };
+    let all_options = build::all_added_options(variant, choice);
+    MutantLists(all_options.iter().map(list_of).collect())
+}
+
+fn list(unit: &Unit, cases: &[Case], joined: &Joined) -> MutantList {
+    let mut by_file = Mutants::of(unit).list(&used_kernels(cases, unit));
+    let mut files = Vec::new();
+    for (index, file) in unit.files.iter().enumerate() {
+        let mut mutants = Vec::from_iter(by_file.extract_if(.., |mutant| mutant.file == index));
+        let is_same = |other: &&JoinedFile| other.source_file() == *file;
+        let text = match joined
             .files
             .iter()
-            .enumerate()
-            .map(|(index, file)| ProgramFile {
-                name: file.name.clone(),
-                text: match with_mutants.contains(&index) {
-                    true => file.text.clone(),
-                    false => String::new(),
-                },
-            });
-        let functions_of = |used: &UsedKernels| -> BTreeSet<String> {
-            let reached = unit.reached_from(used.tested.iter().map(String::as_str));
-            reached.into_iter().map(String::from).collect()
+            .find(is_same)
+            .and_then(|own| own.holder.as_ref())
+        {
+            _ if mutants.is_empty() => "",
+            Some(holder) => {
+                // No one stretch of the file gives what runs from one raw string into the next.
+                mutants.retain_mut(|own| holder.move_into(&mut own.bytes));
+                &holder.text
+            }
+            None => &file.text,
         };
-        MutantList {
-            files: files.collect(),
-            functions_of_cases: of_cases.iter().map(functions_of).collect(),
+        files.push(ProgramFile {
+            name: file.name.clone(),
+            text: text.into(),
             mutants,
-        }
+        });
+    }
+    let functions_of = |case: &Case| -> BTreeSet<String> {
+        let used = used_kernels([case], unit);
+        let reached = unit.reached_from(used.tested.iter().map(String::as_str));
+        reached.into_iter().map(String::from).collect()
     };
-    reader.read(test, program, |source, answers| {
-        clc::parse(source, answers, list_in)
-    })
+    MutantList {
+        files,
+        functions_of_cases: cases.iter().map(functions_of).collect(),
+    }
 }

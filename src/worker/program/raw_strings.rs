@@ -74,8 +74,41 @@ struct RawString<'a> {
     joined_to: Option<Unread>,
 }
 
+/// The code of a file.
+pub struct Unwrapped {
+    pub text: String,
+    /// `None` if that is the whole file.
+    pub holder: Option<Holder>,
+}
+
+/// A C++ file, and where it has the code that was taken out of it.
+pub struct Holder {
+    pub text: String,
+    /// In the order of the code.
+    stretches: Vec<Stretch>,
+}
+
+/// Where some bytes start that the code and its file have alike.
+struct Stretch {
+    in_code: usize,
+    in_file: usize,
+}
+
+impl Holder {
+    /// Makes some `bytes` of the code those of the file. It is false if they lie apart there.
+    pub fn move_into(&self, bytes: &mut Range<usize>) -> bool {
+        let in_file = |offset: usize| {
+            let mut stretches = self.stretches.iter();
+            let own = stretches.rfind(|stretch| stretch.in_code <= offset);
+            own.map_or(0, |stretch| stretch.in_file + offset - stretch.in_code)
+        };
+        let moved = in_file(bytes.start)..in_file(bytes.end - 1) + 1;
+        std::mem::replace(bytes, moved).len() == bytes.len()
+    }
+}
+
 /// The code in `file`. `wanted` is the name or the delimiter of one of several strings.
-pub fn unwrap(file: String, wanted: Option<&str>) -> Result<String, RawStringError> {
+pub fn unwrap(file: String, wanted: Option<&str>) -> Result<Unwrapped, RawStringError> {
     // Compiling the pattern would cost a short run more than all else here.
     let all = if file.contains("R\"") {
         literals(&file)?
@@ -93,7 +126,10 @@ pub fn unwrap(file: String, wanted: Option<&str>) -> Result<String, RawStringErr
     };
     let listed = || Vec::from_iter(labels()).join(", ");
     let chosen = match (wanted, &all[..]) {
-        (None, []) => return Ok(file),
+        (None, []) => {
+            let (text, holder) = (file, None);
+            return Ok(Unwrapped { text, holder });
+        }
         (Some(wanted), []) => return Err(RawStringError::NoneAtAll(wanted.into())),
         (None, [only]) => only,
         (None, _) => return Err(RawStringError::Several(listed())),
@@ -119,7 +155,12 @@ pub fn unwrap(file: String, wanted: Option<&str>) -> Result<String, RawStringErr
         let line = line_at(&file, chosen.pieces[0].start);
         return Err(RawStringError::Joined(line, unread.clone()));
     }
-    Ok(on_their_lines(&file, &chosen.pieces))
+    let (text, stretches) = on_their_lines(&file, &chosen.pieces);
+    let holder = Some(Holder {
+        text: file,
+        stretches,
+    });
+    Ok(Unwrapped { text, holder })
 }
 
 fn line_at(file: &str, offset: usize) -> usize {
@@ -271,19 +312,23 @@ impl<'a> Scan<'a> {
 
 /// The text of `pieces`, with the line ends that lie before and between them. C++ adds nothing
 /// between two pieces, so those go to the next place where a line ends anyway.
-fn on_their_lines(file: &str, pieces: &[Range<usize>]) -> String {
+fn on_their_lines(file: &str, pieces: &[Range<usize>]) -> (String, Vec<Stretch>) {
+    let mut stretches = Vec::new();
     let (mut text, mut owed, mut end) = (String::new(), 0, 0);
     for piece in pieces {
         owed += file[end..piece.start].matches('\n').count();
-        end = piece.end;
+        end = piece.start;
         for line in file[piece.clone()].split_inclusive('\n') {
             if text.is_empty() || (text.ends_with('\n') && !text.ends_with("\\\n")) {
                 text += &"\n".repeat(std::mem::take(&mut owed));
             }
+            let (in_code, in_file) = (text.len(), end);
+            stretches.push(Stretch { in_code, in_file });
             text += line;
+            end += line.len();
         }
     }
-    text
+    (text, stretches)
 }
 
 #[cfg(test)]
@@ -291,7 +336,7 @@ mod tests {
     use super::*;
 
     fn unwrapped(file: &str, wanted: Option<&str>) -> String {
-        unwrap(file.into(), wanted).unwrap_or_else(|problem| problem.to_string())
+        unwrap(file.into(), wanted).map_or_else(|problem| problem.to_string(), |code| code.text)
     }
 
     #[test]

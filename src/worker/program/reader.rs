@@ -52,7 +52,7 @@ impl SourceReader {
         let program = Program {
             name: &name,
             source: &recipe.own_code,
-            preceding: &Vec::from_iter(joined.map(|file| SourceFile::new(&file.name, &file.text))),
+            preceding: &Vec::from_iter(joined.map(|file| file.source_file())),
             options: &recipe.options.text,
             read_file: &read_file,
         };

@@ -4,13 +4,11 @@
 //! types from the source or from an image's file, it is then read again with those.
 
 use super::built::BuiltProgram;
-use super::{
-    InstrumentedProgram, LoadedTest, SourceReader, barriers, build, mutants, source_types,
-};
+use super::{InstrumentedProgram, LoadedTest, SourceReader, barriers, build, source_types};
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{
-    Description, Expanded, Finding, Instrumenting, MutantLists, NotSanitized, PassChoice,
-    ProgramChoice, TypeFacts, Warning,
+    Description, Expanded, Finding, Instrumenting, NotSanitized, PassChoice, ProgramChoice,
+    TypeFacts, Warning,
 };
 use crate::worker::launch::resolve::{TypeQuestions, find_kernel, parameter_for};
 use crate::worker::launch::run::OpenDevice;
@@ -138,13 +136,6 @@ impl ReadyVariant {
             }
         }
         description
-    }
-
-    pub fn mutants(&self, test: &LoadedTest, reader: &mut SourceReader) -> MutantLists {
-        let cases = &self.variant(test).cases;
-        let list =
-            |program: &ReadyProgram| mutants::list(&test.source, cases, &program.built, reader);
-        self.programs.iter().map(list).collect()
     }
 
     pub fn expand(&self, test: &LoadedTest, reader: &mut SourceReader) -> Expanded {

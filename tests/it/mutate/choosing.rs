@@ -54,6 +54,16 @@ fn a_diff_gives_the_lines_that_it_has_changed_and_those_beside_one_that_it_has_r
         [4].into()
     );
 
+    project.write("src/new.cl", "kernel void k() {}\n");
+    project
+        .shell("diff -u /dev/null src/new.cl > d.diff")
+        .expect(1, "");
+    let untested = project.kernlit("mutate a.cl --in-diff d.diff");
+    untested.expect(
+        0,
+        "the diff changes src/new.cl, which no test's program has",
+    );
+
     project.write("d.diff", "");
     project
         .kernlit("mutate a.cl --in-diff d.diff --min-score 100")

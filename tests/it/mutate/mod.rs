@@ -380,3 +380,56 @@ fn a_later_pocl_has_the_same_verdicts(later: Pocl7) {
 fn rusticl_has_the_verdicts_of_pocl(rusticl: Rusticl) {
     assert_agrees_with_pocl(&rusticl);
 }
+
+#[test]
+fn a_loop_that_is_only_long_is_not_taken_for_an_endless_one() {
+    let header = "[test]\narg_in: n int 100000\narg_out: out buffer int[1] 1";
+    let source = "kernel void k(int n, global int *out) {
+        int value = n;
+        for (int round = 0; round < n; round++) {
+            if (value == 1) break;
+            value = (value + 1) / 2;
+        }
+        *out = value;
+    }";
+    let mutated = mutate_file(header, source, "");
+    assert_eq!(mutated.at("if (false) break;").status, "Survived");
+}
+
+#[test]
+fn the_kernels_of_a_build_test_and_of_a_skipped_file_count_as_not_run() {
+    let project = with_scale(&[case(3, 0), case(5, 1)]);
+    let skipped = "[config]\ndevice_regex: absent\n[test]\narg_out: 0 buffer int[1] 1";
+    for header in ["[config]\nname: it builds", skipped] {
+        project.write(
+            "b.cl",
+            test_file(header, "kernel void k(global int *out) { *out = 1; }"),
+        );
+        let said = project.kernlit("mutate a.cl b.cl --min-score 100");
+        said.expect(1, "14 of 16 mutants caught");
+    }
+}
+
+#[test]
+fn a_source_is_found_from_a_test_in_a_linked_folder() {
+    let project = Project::new();
+    project.write("real/src/scale.cl", SCALE);
+    project.write("real/tests/a.cl", test_of("../src/scale.cl", &[case(0, 0)]));
+    project.shell("ln -s real/tests linked").expect(0, "");
+    let mutated = mutate(&project, "linked/a.cl");
+    assert_eq!(mutated.at("float v = 2 * x[i];").file, "real/src/scale.cl");
+}
+
+#[test]
+fn kernels_with_barriers_in_loops_need_one_build_and_leave_no_file() {
+    let project = Project::new();
+    project.write("a.cl", repository_file("tests/cl/cookbook/sort.cl"));
+    let said = project.kernlit("mutate a.cl -v");
+    assert!(
+        !said
+            .expect(0, "mutants caught")
+            .text
+            .contains("fails with the switches")
+    );
+    assert_eq!(project.shell("ls").text, "a.cl\n");
+}

@@ -5,6 +5,7 @@ use super::*;
 #[test]
 fn a_mutant_has_its_place_in_the_file_as_the_user_saved_it() {
     let one_line = format!("/* \u{1f600} */ {}", SCALE.replace('\n', " "));
+    let one_line = one_line.replace("float v", ")CL\" R\"CL(float v");
     let files = [
         (
             "scale.cl",

@@ -8,9 +8,9 @@ use super::roll::{Roll, RollNumber};
 use super::subject::{Original, Subject, Trying, Witness};
 use super::survivors::Survivor;
 use super::{Observer, Step};
-use crate::common::model::{MutantChoice, MutantForm};
+use crate::common::model::MutantForm;
 use crate::parent::client::{Client, NoReply};
-use kernlit_mutator::Clue;
+use kernlit_mutator::{Clue, MutantKind};
 use kernlit_reports::mutation::Fate;
 use log::debug;
 use std::collections::HashMap;
@@ -31,7 +31,8 @@ struct Attempt<'a, 'w> {
     observe: Observer<'w>,
     /// By their numbers in the roll.
     survivors: HashMap<RollNumber, Survivor<'a>>,
-    caught: usize,
+    /// How many of its mutants it has told the observer of.
+    told: usize,
 }
 
 impl<'a> Batch<'a> {
@@ -63,7 +64,7 @@ impl<'a> Batch<'a> {
             roll,
             observe,
             survivors: HashMap::new(),
-            caught: 0,
+            told: 0,
         };
         let entrants = Vec::from_iter(&self.entrants);
         let failed = attempt.switched(&entrants, &subject.witnesses)?;
@@ -71,7 +72,7 @@ impl<'a> Batch<'a> {
             let usable = attempt.usable(&entrants, &failed)?;
             attempt.halved(&entrants, &Vec::from_iter(&usable))?;
         }
-        observe(Step::Done(self.len() - attempt.caught));
+        observe(Step::Done(self.len() - attempt.told));
         observe(Step::Tried {
             test: &subject.job.test.name,
             mutants: self.len(),
@@ -135,27 +136,21 @@ impl<'a> Attempt<'a, '_> {
                 {
                     continue;
                 }
-                if entrant.mutant.drops_barrier {
+                // Every item goes to every barrier of this program, whichever mutant is on.
+                if entrant.mutant.kind == MutantKind::Barrier {
                     self.survives(entrant, witness, &original)
                         .needs_own_build(witness, &original);
                     continue;
                 }
-                let budget_factor = original.budget_factor;
-                let choice = MutantChoice {
-                    number,
-                    budget_factor,
-                };
-                match self
-                    .subject
-                    .try_mutant(self.clients, &program, witness, choice)?
-                {
+                let (subject, allowance) = (self.subject, original.allowance);
+                match subject.try_mutant(self.clients, &program, witness, number, allowance)? {
                     Trying::Passed => {
                         self.roll.note(entrant.number, Fate::Survived(None));
                         self.survives(entrant, witness, &original);
                     }
                     Trying::Failed(fate) => {
                         self.roll.note(entrant.number, fate);
-                        self.caught += 1;
+                        self.told += 1;
                         (self.observe)(Step::Done(1));
                     }
                     Trying::Hindered(observation) => {

@@ -4,18 +4,25 @@ use crate::common::sys::files;
 use crate::parent::error::Error;
 use diffy::Line;
 use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
-use std::collections::{BTreeSet, HashMap};
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 /// The lines of each file as it is now, by its path with no link in it.
-pub struct ChangedLines(HashMap<PathBuf, BTreeSet<usize>>);
+pub struct ChangedLines(BTreeMap<PathBuf, ChangedFile>);
+
+#[derive(Default)]
+struct ChangedFile {
+    lines: BTreeSet<usize>,
+    is_in_a_program: Cell<bool>,
+}
 
 impl ChangedLines {
     /// The paths in the diff count from `folder`, or from one above it, such as a repository's top.
     pub fn read(diff: &Path, folder: &Path) -> Result<Self, Error> {
         let text = files::read_text(diff).map_err(|error| Error::cannot("read", diff, error))?;
-        let mut all: HashMap<PathBuf, BTreeSet<usize>> = HashMap::new();
+        let mut all: BTreeMap<PathBuf, ChangedFile> = BTreeMap::new();
         // A change that touches nothing has an empty diff.
         if text.trim().is_empty() {
             return Ok(ChangedLines(all));
@@ -39,7 +46,7 @@ impl ChangedLines {
             let path = find(name, folder).ok_or_else(|| misfit(" is not found".into()))?;
             let now = files::read_text(&path).unwrap_or_default();
             let now = Vec::from_iter(now.lines());
-            let changed = all.entry(path).or_default();
+            let changed = &mut all.entry(path).or_default().lines;
             for hunk in patch.hunks() {
                 // A hunk that leaves no line names the one before it.
                 let mut number =
@@ -65,9 +72,25 @@ impl ChangedLines {
         Ok(ChangedLines(all))
     }
 
+    pub(super) fn note_file(&self, path: &Path) {
+        if let Some(file) = self.0.get(path) {
+            file.is_in_a_program.set(true);
+        }
+    }
+
+    /// The changed `.cl` files that no test's program has, and that so have no mutants.
+    pub fn untested(&self) -> impl Iterator<Item = &Path> {
+        let unused = self
+            .0
+            .iter()
+            .filter(|(_, file)| !file.is_in_a_program.get());
+        let paths = unused.map(|(path, _)| path.as_path());
+        paths.filter(|path| path.extension().is_some_and(|ending| ending == "cl"))
+    }
+
     pub(super) fn touches(&self, path: &Path, lines: &RangeInclusive<usize>) -> bool {
         let changed = self.0.get(path);
-        changed.is_some_and(|changed| changed.range(lines.clone()).next().is_some())
+        changed.is_some_and(|changed| changed.lines.range(lines.clone()).next().is_some())
     }
 }
 

@@ -1,13 +1,13 @@
-//! Finds a program's mutants in the user's own files, and enters them in the roll.
+//! Enters a program's mutants in the roll, as places in the user's own files.
 
 use super::roll::{Roll, RollNumber, Whereabouts};
 use super::scope::{Candidate, Scope, Standing};
 use super::subject::{Listed, Subject};
-use crate::common::model::MutantList;
+use crate::common::model::ProgramFile;
 use crate::common::sys::files;
 use itertools::Itertools;
 use kernlit_mutator::Mutant;
-use kernlit_reports::mutation::{Fate, LineIndex, UnreadProgram};
+use kernlit_reports::mutation::{Fate, LineIndex};
 use std::collections::BTreeSet;
 
 /// A mutant that one program is to try.
@@ -22,101 +22,75 @@ pub fn enrol(roll: &mut Roll, subject: &Subject, listed: Listed, scope: &Scope) 
     let lists = match listed {
         Listed::Mutants(lists) => lists,
         Listed::Unread(reason) => {
-            let test = subject.job.test.name.clone();
-            if roll.unread.iter().all(|known| known.test != test) {
-                roll.unread.push(UnreadProgram { test, reason });
-            }
+            roll.note_unread(&subject.job.test.name, reason);
             return Vec::new();
         }
     };
-    let passing = BTreeSet::from_iter(subject.witnesses.iter().map(|witness| witness.case_index()));
+    let passing = subject.witnesses.iter().map(|own| own.case_index());
+    let passing = BTreeSet::from_iter(passing);
     let mut entrants = Vec::new();
     for list in &lists {
-        for (whereabouts, mutant, standing) in placed(roll, subject, list, scope) {
-            let number = roll.enter(whereabouts, mutant);
-            let may_call = |case: &usize| {
-                let called = &list.functions_of_cases[*case];
-                mutant.functions.iter().any(|own| called.contains(own))
-            };
-            let cases = BTreeSet::from_iter(passing.iter().copied().filter(may_call));
-            if standing == Standing::Ignored {
-                roll.note(number, Fate::Ignored);
-            } else if !cases.is_empty() {
-                let mutant = mutant.clone();
+        for file in &list.files {
+            for (number, mutant) in enter_file(roll, subject, file, scope) {
+                let may_call = |case: &usize| {
+                    let called = &list.functions_of_cases[*case];
+                    mutant.functions.iter().any(|own| called.contains(own))
+                };
                 entrants.push(Entrant {
                     number,
-                    mutant,
-                    cases,
+                    mutant: mutant.clone(),
+                    cases: passing.iter().copied().filter(may_call).collect(),
                 });
             }
         }
     }
+    entrants.retain(|own| !own.cases.is_empty());
     entrants.into_iter().unique_by(|own| own.number).collect()
 }
 
-/// The mutants of `list` that are within the scope.
-fn placed<'a>(
+/// Enters the mutants of one file that are within the scope, and gives those that are to be run.
+fn enter_file<'a>(
     roll: &mut Roll,
     subject: &Subject,
-    list: &'a MutantList,
+    file: &'a ProgramFile,
     scope: &Scope,
-) -> Vec<(Whereabouts, &'a Mutant, Standing)> {
-    let mut all = Vec::new();
-    for mutants in list.mutants.chunk_by(|one, next| one.file == next.file) {
-        let compiled = &list.files[mutants[0].file];
-        let path = files::resolved(&subject.settings.root.join(&compiled.name));
-        let known = roll.texts.entry(compiled.name.clone());
-        let Some(text) = known.or_insert_with(|| files::read_text(&path).ok()) else {
-            continue;
-        };
-        let (seen, written) = (Text::of(&compiled.text), Text::of(text));
-        for mutant in mutants {
-            let ends = [mutant.bytes.start, mutant.bytes.end];
-            let [Some(start), Some(end)] = ends.map(|offset| written.offset_for(&seen, offset))
-            else {
-                continue;
-            };
-            // The pieces of a raw string may have been put together in another way.
-            if text.get(start..end) != compiled.text.get(mutant.bytes.clone()) {
-                continue;
-            }
-            let whereabouts = Whereabouts {
-                file: compiled.name.clone(),
-                bytes: start..end,
+) -> Vec<(RollNumber, &'a Mutant)> {
+    let test = &subject.job.test;
+    let path = test.path_of_source(&file.name);
+    scope.note_file(&path);
+    if file.mutants.is_empty() {
+        return Vec::new();
+    }
+    let name = files::name_from(&subject.settings.root, &path);
+    let text = roll.text_of(&name, &path);
+    // The compiler may have been given only the end of a test's file, after empty lines.
+    let code = file.text.trim_start_matches('\n');
+    if !text.ends_with(code) {
+        let reason = format!("{name} has changed during the run, or cannot be read");
+        roll.note_unread(&test.name, reason);
+        return Vec::new();
+    }
+    let in_file = |offset: usize| offset + text.len() - file.text.len();
+    let (lines, mut taken) = (LineIndex::of(&text), Vec::new());
+    for mutant in &file.mutants {
+        let bytes = in_file(mutant.bytes.start)..in_file(mutant.bytes.end);
+        let candidate = Candidate {
+            lines: lines.line_at(bytes.start)..=lines.line_at(bytes.end),
+            whereabouts: Whereabouts {
+                file: name.clone(),
+                bytes,
                 replacement: mutant.replacement.clone(),
-            };
-            let candidate = Candidate {
-                whereabouts: &whereabouts,
-                path: &path,
-                lines: written.lines.line_at(start)..=written.lines.line_at(end),
-                mutant,
-            };
-            if let Some(standing) = scope.standing_of(&candidate) {
-                all.push((whereabouts, mutant, standing));
+            },
+            path: &path,
+            mutant,
+        };
+        if let Some(standing) = scope.standing_of(&candidate) {
+            let number = roll.enter(candidate.whereabouts, mutant);
+            match standing {
+                Standing::Taken => taken.push((number, mutant)),
+                Standing::Ignored => roll.note(number, Fate::Ignored),
             }
         }
     }
-    all
-}
-
-struct Text<'a> {
-    whole: &'a str,
-    lines: LineIndex<'a>,
-}
-
-impl<'a> Text<'a> {
-    fn of(whole: &'a str) -> Self {
-        let lines = LineIndex::of(whole);
-        Text { whole, lines }
-    }
-
-    /// Where this file has the byte at `offset` of what the compiler has `seen` of it. That has the
-    /// same lines, but may lack a part of one, such as the start of a raw string.
-    fn offset_for(&self, seen: &Text, offset: usize) -> Option<usize> {
-        let line = seen.lines.line_at(offset);
-        let (theirs, own) = (seen.lines.bytes_of(line)?, self.lines.bytes_of(line)?);
-        let code = seen.whole[theirs.clone()].trim_start();
-        let start = own.start + self.whole[own].rfind(code)?;
-        (start + offset).checked_sub(theirs.end - code.len())
-    }
+    taken
 }

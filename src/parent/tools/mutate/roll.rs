@@ -1,11 +1,13 @@
 //! What is known of each mutant so far. Several programs may hold one mutant, and all tell of it here.
 
+use crate::common::sys::files;
 use kernlit_mutator::{Clue, Mutant};
 use kernlit_parser::Check;
 use kernlit_reports::mutation::{Fate, MutantResult, MutatedFile, MutationReport, UnreadProgram};
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard};
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// A mutant's place in the roll.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,9 +23,9 @@ pub struct Whereabouts {
 
 #[derive(Default)]
 pub struct Roll {
-    /// The text of each file, by its name. It is `None` if that cannot be read.
-    pub texts: HashMap<String, Option<String>>,
-    pub unread: Vec<UnreadProgram>,
+    /// The text of each file, by its name.
+    texts: HashMap<String, Arc<str>>,
+    unread: Vec<UnreadProgram>,
     numbers: HashMap<Whereabouts, RollNumber>,
     records: Vec<Mutex<Record>>,
 }
@@ -50,6 +52,19 @@ fn weight(fate: &Fate) -> u8 {
 }
 
 impl Roll {
+    /// Each file is read once. One that cannot be read has no text.
+    pub fn text_of(&mut self, name: &str, path: &Path) -> Arc<str> {
+        let read = || files::read_text(path).unwrap_or_default().into();
+        self.texts.entry(name.into()).or_insert_with(read).clone()
+    }
+
+    pub fn note_unread(&mut self, test: &str, reason: String) {
+        if self.unread.iter().all(|known| known.test != test) {
+            let test = test.into();
+            self.unread.push(UnreadProgram { test, reason });
+        }
+    }
+
     /// Adds a mutant, unless another program has done so.
     pub fn enter(&mut self, whereabouts: Whereabouts, mutant: &Mutant) -> RollNumber {
         let entry = self.numbers.entry(whereabouts);
@@ -96,7 +111,7 @@ impl Roll {
         *found_by = Some(found_by.map_or(check, |earlier| earlier.min(check)));
     }
 
-    pub fn into_report(mut self) -> MutationReport {
+    pub fn into_report(self) -> MutationReport {
         let mut by_file: BTreeMap<String, Vec<MutantResult>> = BTreeMap::new();
         for (whereabouts, number) in &self.numbers {
             let record = self.record(*number);
@@ -114,7 +129,7 @@ impl Roll {
             mutants.sort_by_cached_key(|own| {
                 (own.bytes.start, own.bytes.end, own.replacement.clone())
             });
-            let text = self.texts.remove(&name).flatten().unwrap_or_default();
+            let text = self.texts[&name].to_string();
             (name, MutatedFile { text, mutants })
         });
         MutationReport {

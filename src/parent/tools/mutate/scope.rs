@@ -21,7 +21,7 @@ pub struct Scope {
 
 /// A mutant, with all that decides whether it is taken.
 pub struct Candidate<'a> {
-    pub whereabouts: &'a Whereabouts,
+    pub whereabouts: Whereabouts,
     /// That of its file, with no link in it.
     pub path: &'a Path,
     pub lines: RangeInclusive<usize>,
@@ -36,6 +36,11 @@ pub enum Standing {
 }
 
 impl Scope {
+    /// Notes that some program has the file at `path`.
+    pub(super) fn note_file(&self, path: &Path) {
+        self.changed.iter().for_each(|diff| diff.note_file(path));
+    }
+
     /// It is `None` for a mutant that belongs to another shard, or that lies outside the diff.
     pub(super) fn standing_of(&self, candidate: &Candidate) -> Option<Standing> {
         let covering = self.ignored.iter().filter(|own| own.covers(candidate));
@@ -44,7 +49,7 @@ impl Scope {
             file,
             bytes,
             replacement,
-        } = candidate.whereabouts;
+        } = &candidate.whereabouts;
         let name = format!("{file}:{bytes:?}:{replacement}");
         let is_changed = |diff: &ChangedLines| diff.touches(candidate.path, &candidate.lines);
         let is_taken = self.shard.is_none_or(|shard| shard.holds(&name))

@@ -1,8 +1,8 @@
 //! One program on one device, with the points at which its cases have passed.
 
 use crate::common::model::{
-    Finding, MutantChoice, MutantForm, MutantList, MutantLists, MutantProgram, PassChoice, Reach,
-    Rounds,
+    Finding, MutantChoice, MutantForm, MutantList, MutantLists, MutantProgram, Outcome, PassChoice,
+    Reach, Rounds,
 };
 use crate::parent::client::{Answer, Client, Device, NoReply, Order};
 use crate::parent::config::AllowedWarning;
@@ -15,16 +15,25 @@ use crate::parent::suite::{CaseOutline, Job, Suite};
 use itertools::Itertools;
 use kernlit_reports::mutation::{Catch, Fate};
 use kernlit_reports::{Status, TestResult};
+use kernlit_sanitizer::Budget;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 /// A program with mutants takes much longer to build than the test's own timeout allows for, and
 /// some drivers build at the first launch.
 const EXTRA_TIME: Duration = Duration::from_secs(120);
-/// A mutant's loops have this many times a budget that is enough for the original.
-const HEADROOM: u64 = 16;
-/// A budget that is too small for the original grows by this factor.
-const GROWTH: u64 = 4;
+/// A mutant's loops start with this many times what the original has spent, or else the least.
+const HEADROOM: u32 = 16;
+const LEAST_BUDGET: Budget = Budget {
+    item: 16,
+    launch: 1 << 10,
+};
+/// A budget that is too small grows by this factor.
+const GROWTH: u32 = 8;
+/// A mutant's budget grows until it has had the device for this long, and for this many times as
+/// long as the original. So a loop that is only long is not taken for an endless one.
+const LEAST_TIME: Duration = Duration::from_millis(10);
+const LEAST_SLOWDOWN: u32 = 4;
 
 pub struct Subject<'a> {
     pub job: &'a Job,
@@ -32,7 +41,7 @@ pub struct Subject<'a> {
     /// Its index among the run's.
     device: usize,
     expectations: DeviceExpectations<'a>,
-    /// A case whose program could be listed.
+    /// One of the cases that have this program. It may be a build test.
     any_case: &'a CaseOutline,
     /// There is none if all of its cases were skipped, or fail as they are expected to.
     pub witnesses: Vec<Witness<'a>>,
@@ -61,8 +70,16 @@ impl Witness<'_> {
 /// What the original does at a witness, in a program with mutants.
 pub struct Original {
     pub reach: Reach,
-    /// The budget that its mutants get.
-    pub budget_factor: u64,
+    pub allowance: Allowance,
+}
+
+/// How long a mutant may run at one witness.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    /// What it gets at first.
+    pub budget: Budget,
+    /// Once it has used up a budget that took this long on the device, it gets no larger one.
+    time: Duration,
 }
 
 impl<'a> Subject<'a> {
@@ -81,7 +98,7 @@ impl<'a> Subject<'a> {
         {
             let program_of = |case| Order::new(job, case, device, &settings.terms).point.program;
             let cases = job.cases.iter().filter(|case| case.number > 0);
-            for any_case in cases.clone().unique_by(|case| program_of(*case)) {
+            for any_case in job.cases.iter().unique_by(|case| program_of(*case)) {
                 let mut witnesses = Vec::new();
                 for case in cases
                     .clone()
@@ -96,7 +113,7 @@ impl<'a> Subject<'a> {
                     settings,
                     device: index,
                     expectations: settings.expectations.on(&device.facts),
-                    any_case: witnesses.first().map_or(any_case, |witness| witness.case),
+                    any_case,
                     witnesses,
                 });
             }
@@ -106,19 +123,12 @@ impl<'a> Subject<'a> {
 
     pub fn mutants(&self, clients: &mut [Client]) -> Result<Listed, NoReply> {
         let client = &mut clients[self.device];
-        let mut order = Order::new(
-            self.job,
-            self.any_case,
-            &client.device,
-            &self.settings.terms,
-        );
-        order.instrumenting = Default::default();
-        order.timeout += EXTRA_TIME;
-        Ok(match client.ask::<MutantLists>(&order)? {
-            Answer::Told(Ok(lists)) => Listed::Mutants(lists),
-            Answer::Told(Err(reason)) => {
-                Listed::Unread(self.obstacle(&Finding::NotSanitized(reason).into()))
-            }
+        let (job, terms) = (self.job, &self.settings.terms);
+        let mut order = Order::new(job, self.any_case, &client.device, terms);
+        order.build_timeout += EXTRA_TIME;
+        Ok(match client.ask(&order)? {
+            Answer::Told(MutantLists(Ok(lists))) => Listed::Mutants(lists),
+            Answer::Told(MutantLists(Err(why))) => Listed::Unread(self.obstacle(&why.into())),
             Answer::Observed(observation) => Listed::Unread(self.obstacle(&observation)),
         })
     }
@@ -167,19 +177,21 @@ impl<'a> Subject<'a> {
         let start = Instant::now();
         let mut choice = MutantChoice {
             number: 0,
-            budget_factor: 1,
+            budget: LEAST_BUDGET.times(HEADROOM),
         };
         loop {
             let observation = self.observe(clients, program, witness, choice)?;
             match observation.outcome.findings.first() {
                 None if self.catch(witness, &observation).is_none() => {
-                    return Ok(Ok(Original {
-                        reach: observation.outcome.reach,
-                        budget_factor: choice.budget_factor * HEADROOM,
-                    }));
+                    let Outcome { reach, times, .. } = observation.outcome;
+                    let allowance = Allowance {
+                        budget: reach.spent.times(HEADROOM).max(LEAST_BUDGET),
+                        time: LEAST_TIME + times.on_device * LEAST_SLOWDOWN / times.runs.max(1),
+                    };
+                    return Ok(Ok(Original { reach, allowance }));
                 }
                 Some(Finding::RanAway) if start.elapsed() < witness.passed.timeout => {
-                    choice.budget_factor *= GROWTH;
+                    choice.budget = choice.budget.times(GROWTH);
                 }
                 _ => return Ok(Err(observation.into())),
             }
@@ -192,14 +204,21 @@ impl<'a> Subject<'a> {
         clients: &mut [Client],
         program: &MutantProgram,
         witness: Witness,
-        choice: MutantChoice,
+        number: u32,
+        allowance: Allowance,
     ) -> Result<Trying, NoReply> {
         let mut trying = Trying::Passed;
         for _ in 0..=self.settings.terms.retries {
-            let observation = self.observe(clients, program, witness, choice)?;
-            let mut findings = observation.outcome.findings.iter();
-            if observation.whole_file || findings.any(|own| matches!(own, Finding::NotSanitized(_)))
-            {
+            let observation =
+                self.observe_to_its_end(clients, program, witness, number, allowance)?;
+            // A pasted mutant has no run without it that would show whether the compiler can
+            // cope, and some compilers first get to work at the launch.
+            let is_pasted = matches!(program.form, MutantForm::Pasted(_));
+            let hinders = |finding: &Finding| match finding {
+                Finding::WorkerFailed(_) => is_pasted,
+                other => matches!(other, Finding::NotSanitized(_)),
+            };
+            if observation.whole_file || observation.outcome.findings.iter().any(hinders) {
                 return Ok(Trying::Hindered(observation.into()));
             }
             match self.catch(witness, &observation) {
@@ -208,6 +227,30 @@ impl<'a> Subject<'a> {
             }
         }
         Ok(trying)
+    }
+
+    /// Runs one mutant with ever larger budgets, until one is enough or its time is up.
+    fn observe_to_its_end(
+        &self,
+        clients: &mut [Client],
+        program: &MutantProgram,
+        witness: Witness,
+        number: u32,
+        Allowance { mut budget, time }: Allowance,
+    ) -> Result<Observation, NoReply> {
+        loop {
+            let observation =
+                self.observe(clients, program, witness, MutantChoice { number, budget })?;
+            let Outcome {
+                findings, times, ..
+            } = &observation.outcome;
+            let larger = budget.times(GROWTH);
+            let may_grow = times.on_device < time && larger.item > budget.item;
+            if !may_grow || !matches!(findings[..], [Finding::RanAway]) {
+                return Ok(observation);
+            }
+            budget = larger;
+        }
     }
 
     /// The fate of a mutant that came to `observation`, if that fails a run with the user's lists and

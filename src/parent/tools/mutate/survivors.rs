@@ -3,7 +3,7 @@
 
 use super::listing::Entrant;
 use super::roll::Roll;
-use super::subject::{Original, Subject, Trying, Witness};
+use super::subject::{Allowance, Original, Subject, Trying, Witness};
 use crate::common::model::{Finding, MutantChoice, MutantForm, NotSanitized};
 use crate::parent::client::{Client, NoReply};
 use crate::parent::judge::Observation;
@@ -19,8 +19,8 @@ pub struct Survivor<'a> {
     entrant: &'a Entrant,
     /// Where the sanitizer is to look at it.
     reached_at: Vec<Witness<'a>>,
-    /// The witnesses that are yet to try it in a build of its own, each with its budget.
-    untried_at: Vec<(Witness<'a>, u64)>,
+    /// The witnesses that are yet to try it in a build of its own.
+    untried_at: Vec<(Witness<'a>, Allowance)>,
 }
 
 impl<'a> Survivor<'a> {
@@ -44,7 +44,7 @@ impl<'a> Survivor<'a> {
     }
 
     pub fn needs_own_build(&mut self, witness: Witness<'a>, original: &Original) {
-        self.untried_at.push((witness, original.budget_factor));
+        self.untried_at.push((witness, original.allowance));
     }
 }
 
@@ -91,15 +91,11 @@ fn run_pasted(survivor: &Survivor, clients: &mut [Client], roll: &Roll) -> Resul
     let (subject, entrant) = (survivor.subject, survivor.entrant);
     let witnesses = survivor.untried_at.iter().map(|(witness, _)| *witness);
     let program = Subject::program(MutantForm::Pasted(entrant.mutant.key), witnesses);
-    for &(witness, budget_factor) in &survivor.untried_at {
+    for &(witness, allowance) in &survivor.untried_at {
         if roll.is_caught(entrant.number) {
             break;
         }
-        let choice = MutantChoice {
-            number: 0,
-            budget_factor,
-        };
-        let fate = match subject.try_mutant(clients, &program, witness, choice)? {
+        let fate = match subject.try_mutant(clients, &program, witness, 0, allowance)? {
             Trying::Passed => Fate::Survived(None),
             Trying::Failed(fate) => fate,
             Trying::Hindered(observation) => {
@@ -129,11 +125,12 @@ fn run_sanitized(all: &[&Survivor], clients: &mut [Client], roll: &Roll) -> Resu
         .collect_vec();
     let keys = all.iter().map(|own| own.entrant.mutant.key).collect();
     let program = Subject::program(MutantForm::Sanitized(keys), witnesses.iter().copied());
-    let mut is_found = vec![false; all.len()];
+    // Where the sanitizer only gives a hint, one fault is enough.
+    let mut has_hint = vec![false; all.len()];
     for witness in witnesses {
         let is_due = |index: &usize| {
             let own = all[*index];
-            !is_found[*index]
+            !has_hint[*index]
                 && own.reached_at.contains(&witness)
                 && !roll.is_caught(own.entrant.number)
         };
@@ -141,24 +138,25 @@ fn run_sanitized(all: &[&Survivor], clients: &mut [Client], roll: &Roll) -> Resu
         if due.is_empty() {
             continue;
         }
-        let budget_factor = match subject.original(clients, &program, witness)? {
-            Ok(original) => original.budget_factor,
+        let budget = match subject.original(clients, &program, witness)? {
+            Ok(original) => original.allowance.budget,
             Err(observation) if observation.whole_file => break,
             Err(_) => continue,
         };
         for index in due {
             let choice = MutantChoice {
                 number: index as u32 + 1,
-                budget_factor,
+                budget,
             };
             let observation = subject.observe(clients, &program, witness, choice)?;
-            is_found[index] = note_faults(all[index], witness, observation, roll);
+            let has_fault = note_faults(all[index], witness, observation, roll);
+            has_hint[index] = has_fault && subject.settings.terms.sanitize.is_empty();
         }
     }
     Ok(())
 }
 
-/// Says whether there is nothing more to learn of the survivor.
+/// Says whether the sanitizer has found any.
 fn note_faults(
     survivor: &Survivor,
     witness: Witness,
@@ -167,19 +165,19 @@ fn note_faults(
 ) -> bool {
     let (subject, number) = (survivor.subject, survivor.entrant.number);
     let users_checks = subject.settings.terms.sanitize;
-    let mut is_found = false;
+    let mut has_fault = false;
     for finding in observation.outcome.findings {
         let Finding::Sanitizer(found) = &finding else {
             continue;
         };
         let check = found.fault.problem.check();
         roll.note_check(number, check);
-        is_found = users_checks.is_empty();
+        has_fault = true;
         if users_checks.contains(check)
             && let Some(fate) = subject.catch(witness, &finding.into())
         {
             roll.note(number, fate);
         }
     }
-    is_found
+    has_fault
 }

@@ -68,6 +68,10 @@ pub struct Launched {
 }
 
 impl Launched {
+    pub fn time_on_device(&self) -> Duration {
+        self.observed.times.on_device
+    }
+
     pub fn observe(mut self, device: &OpenDevice) -> Result<Observed, Finding> {
         for (index, memory) in self.unread {
             self.observed.memories[index].bytes = memory.read(&device.context)?;

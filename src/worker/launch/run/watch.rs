@@ -91,6 +91,7 @@ impl Sighting {
         self.findings.extend(later.findings);
         self.gaps.extend(later.gaps);
         self.has_accepted_fault |= later.has_accepted_fault;
+        self.reach.spent = self.reach.spent.max(later.reach.spent);
         self.reach.mutants.append(&mut later.reach.mutants);
         self.reach.launches.append(&mut later.reach.launches);
         if let Some(coverage) = &later.coverage {
