@@ -4,7 +4,7 @@
 Select one driver through the environment, such as OCL_ICD_VENDORS=pocl.icd.
 
 speed      times `mutate` against a build for each mutant, both with cold caches
-agreement  pastes a sample of mutants into their sources, and compares the plain run's verdicts
+agreement  pastes mutants into the sources that `skeletons --keep` left, and compares the verdicts
 coverage   times a run with and without --coverage
 skeletons  writes and blesses tests for a folder of sources, and counts the mutants that they catch
 
@@ -22,7 +22,8 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -148,24 +149,22 @@ def speed(bench: Bench, test: Path, builds_only: bool) -> None:
 
 
 def agreement(bench: Bench, suite: Path, count: int) -> None:
-    """`suite` holds the tests and their sources, and a `mutants.json` if it was mutated before."""
+    """`suite` is what `skeletons` has kept."""
     shutil.copytree(suite, bench.scratch, dirs_exist_ok=True)
-    if not (bench.scratch / "mutants.json").exists():
-        bench.mutants(".")
-    listed = json.loads(bench.passing("list", ".", "--json", "-").output)
-    users = defaultdict(set)
-    for test in listed["tests"]:
-        for file in [test["file"], *test.get("dependencies", [])]:
-            users[os.path.normpath(file)].add(test["file"])
+    tests = {path.name: path.read_text() for path in (bench.scratch / "tests").glob("*.cl")}
     mutants = mutants_in(bench.report("mutants.json"))
-    run = [mutant for mutant in mutants if mutant.status != "NoCoverage"]
+    users = {
+        file: [f"tests/{name}" for name, text in tests.items() if f"/{Path(file).name}\n" in text]
+        for file in {mutant.file for mutant in mutants}
+    }
+    run = [mutant for mutant in mutants if mutant.status != "NoCoverage" and users[mutant.file]]
     sample = random.Random(1).sample(run, min(count, len(run)))
     differing = 0
     for mutant in sample:
         path = bench.scratch / mutant.file
         original = path.read_bytes()
         path.write_text(mutant.pasted())
-        plain = bench.run("run", *sorted(users[mutant.file]), "--fail-fast", "--timeout", "5s")
+        plain = bench.run("run", *users[mutant.file], "--skips", "unblessed.txt", "--fail-fast")
         path.write_bytes(original)
         if (plain.code != 0) != (mutant.status in CAUGHT):
             differing += 1
@@ -182,7 +181,54 @@ def coverage(bench: Bench, tests: Path) -> None:
         bench.passing("run", tests, "--coverage")
         plain = bench.median_seconds("run", tests, is_cold=is_cold)
         counted = bench.median_seconds("run", tests, "--coverage", is_cold=is_cold)
-        print(f"{'cold' if is_cold else 'warm'}: {plain:.2f} s, and {counted:.2f} s with --coverage")
+        print(
+            f"{'cold' if is_cold else 'warm'}: {plain:.2f} s, and {counted:.2f} s with --coverage"
+        )
+
+
+def skeletons(bench: Bench, sources: Path, excluded: str) -> None:
+    """Kernels that take an `image1d_buffer_t` are left aside, since no test can give them one.
+
+    A file whose name matches `excluded` gets its test, but no mutants.
+    """
+    shutil.copytree(sources, bench.scratch / "src")
+    patient = ("--timeout", "5m")
+    written = bench.run("new", "src", "-o", "tests", *patient)
+    (bench.scratch / "new.txt").write_text(written.output)
+    aside = set(re.findall(r"^ +(\w+): .*`image1d_buffer_t`", written.output, re.MULTILINE))
+    blessed = bench.run("run", "tests", "--bless", "--json", "blessed.json", *patient)
+    (bench.scratch / "bless.txt").write_text(blessed.output)
+    results = bench.report("blessed.json")["results"]
+    cases = [result for result in results if result["name"].split()[0] not in aside]
+    passing = [result for result in cases if result["status"] == "pass"]
+    empty = len(
+        re.findall(r"^not blessed .*(follow|as the test gave)", blessed.output, re.MULTILINE)
+    )
+    print(f"new: {written.seconds:.0f} s; --bless: {blessed.seconds:.0f} s")
+    print(f"{len(passing)} of {len(cases)} cases are blessed, and {empty} are refused as empty")
+    unblessed = [result["id"] for result in results if result["status"] != "pass"]
+    skips = "".join(re.sub(r"([.\[\]()])", r"\\\1", name) + "$\n" for name in unblessed)
+    (bench.scratch / "unblessed.txt").write_text(skips)
+
+    start = time.monotonic()
+    mutants = bench.mutants("tests", "--skips", "unblessed.txt", "--exclude", excluded, *patient)
+    kernels = {result["name"].split()[0] for result in passing}
+    others = {result["name"].split()[0] for result in results} - kernels
+    own = [mutant for mutant in mutants if mutant.function not in others]
+    caught = sum(mutant.status in CAUGHT for mutant in own)
+    print(f"mutate: {time.monotonic() - start:.0f} s; {caught} of {len(own)} mutants are caught")
+    in_kernels = [mutant for mutant in own if mutant.function in kernels]
+    print_median("kernel", in_kernels, lambda mutant: f"{mutant.file} {mutant.function}")
+    with_tests = {mutant.file for mutant in in_kernels}
+    print_median("file", [one for one in own if one.file in with_tests], lambda mutant: mutant.file)
+
+
+def print_median(noun: str, mutants: list[Mutant], group_of: Callable[[Mutant], str]) -> None:
+    groups = defaultdict(list)
+    for mutant in mutants:
+        groups[group_of(mutant)].append(mutant.status in CAUGHT)
+    median = statistics.median(statistics.mean(group) for group in groups.values())
+    print(f"of {len(groups)} {noun}s, the median has {median:.1%} of its mutants caught")
 
 
 def main() -> None:
@@ -194,11 +240,17 @@ def main() -> None:
     parser.add_argument("--kernlit", type=Path, default=REPOSITORY / "target/release/kernlit")
     parser.add_argument("--count", type=int, default=300, help="of mutants, for `agreement`")
     parser.add_argument("--builds-only", action="store_true", help="launch no pasted mutant")
+    parser.add_argument("--keep", type=Path, help="a new folder for the files that it writes")
+    parser.add_argument(
+        "--exclude", default="^$", help="the tests that `skeletons` does not mutate"
+    )
     options = parser.parse_args()
     usual = "bench/develop.cl" if options.part == "speed" else "tests/cl/cookbook"
     path: Path = (options.path or REPOSITORY / usual).resolve()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.kernlit.resolve(), Path(scratch))
+        folder: Path = options.keep or Path(scratch)
+        folder.mkdir(exist_ok=not options.keep)
+        bench = Bench(options.kernlit.resolve(), folder.resolve())
         match options.part:
             case "speed":
                 speed(bench, path, options.builds_only)
@@ -206,6 +258,8 @@ def main() -> None:
                 agreement(bench, path, options.count)
             case "coverage":
                 coverage(bench, path)
+            case "skeletons":
+                skeletons(bench, path, options.exclude)
 
 
 if __name__ == "__main__":
