@@ -37,8 +37,8 @@ pub struct Function {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Branch {
     pub line: u32,
-    /// What tells its decision from the others of the line: its column, and then its line and
-    /// column in a `#define`, or zeros.
+    /// What tells its decision from the others of the line: its operator's column, counted on past
+    /// the line's end if need be, and then its line and column in a `#define`, or zeros.
     pub decision: [u32; 3],
     pub kind: BranchKind,
     /// How often its decision was reached.

@@ -5,6 +5,7 @@
 
 use super::rewrite::Rewriter;
 use super::tally::Tally;
+use clc::Span;
 use clc::tree::{BinaryOperator, Expr, ExprKind};
 use kernlit_reports::coverage::BranchKind;
 
@@ -105,13 +106,27 @@ impl Rewriter<'_> {
         let taken = self.count_value(counted);
         let rest = reached.minus(&taken).plus(&as_vector);
         self.expression(decision.condition, Some(&reached));
-        self.expression(counted, Some(&taken));
-        if let Some(other) = other {
-            self.expression(other, Some(&rest));
+        for (operand, runs) in [(Some(counted), &taken), (other, &rest)] {
+            if let Some(operand) = operand {
+                self.expression(operand, Some(runs));
+                self.note_code(operand.tokens.start, runs);
+            }
         }
-        self.note_code(expr.at, &reached);
-        self.note_branch(expr.at, kind, &reached, taken);
-        self.note_branch(expr.at, other_kind, &reached, rest);
+        let shown = self.place_of_decision(expr);
+        self.note_place(shown, &self.unit.tokens[expr.at], &reached);
+        self.note_branch_on(shown, expr.at, kind, &reached, taken);
+        self.note_branch_on(shown, expr.at, other_kind, &reached, rest);
+    }
+
+    /// A decision counts where its condition starts, since its operator may share a line with
+    /// nothing but an operand that never runs.
+    fn place_of_decision(&self, expr: &Expr) -> Span {
+        let [start, operator] = [expr.tokens.start, expr.at].map(|at| self.unit.tokens[at].used);
+        // An operator in a macro's body stands at the macro's name, before the arguments.
+        match start.file == operator.file && start.start <= operator.start {
+            true => start,
+            false => operator,
+        }
     }
 
     /// Counts how often `expr` is evaluated.

@@ -20,6 +20,8 @@ pub struct FunctionMap {
     pub span: Span,
     pub entries: Tally,
     pub is_kernel: bool,
+    /// For a kernel, its own name and those of all that it may call, directly or not.
+    pub reached: Vec<String>,
     /// The names that it calls, each with the most loops that lie around such a call.
     pub callees: BTreeMap<String, usize>,
     /// Its counters, each with how many loops lie around it.
@@ -46,23 +48,11 @@ pub struct BranchMap {
 }
 
 impl ProgramMap {
-    /// The names of these kernels, and of all that they may call.
-    pub fn reached_from<'a>(
-        &'a self,
-        kernels: impl IntoIterator<Item = &'a str>,
-    ) -> BTreeSet<&'a str> {
-        let (mut waiting, mut reached) = (Vec::from_iter(kernels), BTreeSet::new());
-        while let Some(name) = waiting.pop() {
-            if reached.insert(name) {
-                let overloads = self.functions.iter().filter(|own| own.name == name);
-                waiting.extend(
-                    overloads
-                        .flat_map(|own| own.callees.keys())
-                        .map(String::as_str),
-                );
-            }
-        }
-        reached
+    /// The names of this kernel, and of all that it may call.
+    pub fn functions_of(&self, kernel: &str) -> BTreeSet<&str> {
+        let named = self.functions.iter().filter(|own| own.name == kernel);
+        let reached = named.flat_map(|own| &own.reached);
+        reached.map(String::as_str).collect()
     }
 
     /// What the `counters` say of the functions with these `names`.

@@ -66,13 +66,13 @@ impl Count {
 /// test, and is left out.
 pub fn outline(unit: &Unit, references: &[&str]) -> Coverage {
     let (map, _) = rewrite::instrument(unit);
-    let of_references = map.reached_from(references.iter().copied());
+    let of_references = unit.reached_from(references.iter().copied());
     let is_tested = |function: &&Function| match function.is_kernel {
         true => !references.contains(&&*function.name),
         false => !of_references.contains(&*function.name),
     };
     let tested = unit.functions.iter().filter(is_tested);
-    let names = map.reached_from(tested.map(|function| &*function.name));
+    let names = unit.reached_from(tested.map(|function| &*function.name));
     map.coverage(&names, &vec![0; map.counters])
 }
 
@@ -84,7 +84,7 @@ impl Pass for Count {
     fn state_for<'a>(&'a self, launch: WatchedLaunch<'a>) -> Result<State<'a>, NotSanitized> {
         let bytes = self.rows * self.row_bytes;
         let read = move |state: &[u8]| {
-            let reached = self.map.reached_from([&*launch.resolved.kernel.name]);
+            let reached = self.map.functions_of(&launch.resolved.kernel.name);
             Sighting {
                 coverage: Some(self.map.coverage(&reached, &self.counters(state))),
                 ..Default::default()

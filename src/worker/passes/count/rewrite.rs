@@ -85,7 +85,7 @@ impl Rewriter<'_> {
         self.note_place(token.used, token, runs);
     }
 
-    fn note_place(&mut self, shown: Span, token: &Token, runs: &Tally) {
+    pub fn note_place(&mut self, shown: Span, token: &Token, runs: &Tally) {
         let written = token.written;
         let place = CodePlace { shown, written };
         self.function.code.push((place, runs.clone()));
@@ -93,6 +93,18 @@ impl Rewriter<'_> {
 
     /// Notes a branch of the decision at the token `at`.
     pub fn note_branch(&mut self, at: usize, kind: BranchKind, reached: &Tally, taken: Tally) {
+        self.note_branch_on(self.unit.tokens[at].used, at, kind, reached, taken);
+    }
+
+    /// The branch counts for the line of `shown`, which does not stand after the token `at`.
+    pub fn note_branch_on(
+        &mut self,
+        shown: Span,
+        at: usize,
+        kind: BranchKind,
+        reached: &Tally,
+        taken: Tally,
+    ) {
         let token = &self.unit.tokens[at];
         let column = |span: Span| {
             let text = self.unit.files[span.file as usize].text.as_bytes();
@@ -103,9 +115,10 @@ impl Rewriter<'_> {
             true => [token.written.line, column(token.written)],
             false => [0, 0],
         };
+        let offset = column(shown) + (token.used.start - shown.start);
         self.function.branches.push(BranchMap {
-            span: token.used,
-            decision: [column(token.used), line, column_in_macro],
+            span: shown,
+            decision: [offset, line, column_in_macro],
             kind,
             reached: reached.clone(),
             taken,
@@ -126,7 +139,13 @@ impl Rewriter<'_> {
             let brace = body.tokens.end - 1..body.tokens.end;
             self.printer.insert_before(&brace, step);
         }
+        let mut reached = Vec::new();
+        if function.is_kernel {
+            let names = unit.reached_from([&*function.name]);
+            reached.extend(names.into_iter().map(String::from));
+        }
         Some(FunctionMap {
+            reached,
             name: function.name.to_string(),
             span: unit.tokens[function.at].used,
             entries,

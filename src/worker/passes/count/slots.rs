@@ -22,7 +22,7 @@ pub fn macros(map: &ProgramMap) -> String {
     for (index, function) in map.functions.iter().enumerate() {
         if function.is_kernel {
             in_slots.insert(index, BTreeMap::new());
-            for name in map.reached_from([&*function.name]) {
+            for name in &function.reached {
                 kernels_reaching.entry(name).or_default().push(index);
             }
         }
