@@ -68,7 +68,7 @@ fn any_float_comes_back_bit_for_bit() {
         })
         .collect();
     Project::new()
-        .run(&header, STORE, "--bless")
+        .run(&header, STORE, "--bless --allow checks-nothing")
         .expect(&[(Pass, ""); 14]);
 }
 

@@ -27,7 +27,6 @@ const RULES: &str = "kernel void rule(int how, global int *a, global int *b, glo
     case 9: b[0] = a[0]; break;
     case 10: while (((global volatile int *)a)[0] == 999999) {} break;
     case 11: out[(long)(a[0] == 999999) << 44] = 0; break;
-    case 12: out[2 * (a[0] == 999999)] = 0; break;
     }
     out[0] = result;
 }";
@@ -218,13 +217,107 @@ fn images_and_structs_are_inputs_too() {
 
 #[test]
 fn a_fault_with_other_values_costs_neither_the_case_nor_the_next() {
-    let cases = [10, 11, 12, 2].map(|how| rule(how, "RANDOM", ZERO, OUT));
+    let cases = [10, 11, 2].map(|how| rule(how, "RANDOM", ZERO, OUT));
     let said = assert_blessed(&cases.concat(), RULES);
     assert_eq!(
         said.matches("went wrong with other values").count(),
         2,
         "{said}"
     );
+}
+
+#[test]
+fn a_stray_write_with_other_values_is_told_and_saves_no_case() {
+    let source = "kernel void k(global const int *a, int gain, int far, global int *out) {
+        *out = (*a == 999999) * gain;
+        if (*a == 0 && far < 0) *(global int *)a = 1;
+        for (int i = 1; *a == 0 && i <= far; i++) out[i] = 0;
+    }";
+    for (far, words) in [
+        (1, "wrote out of the bounds of `out` with other values"),
+        (700, "wrote out of the bounds of `out` with other values"),
+        (-1, "wrote into the read-only `a` with other values"),
+    ] {
+        let header = |gain: u32| {
+            format!(
+                "[test]\narg_in: a buffer int[1] random range 0 1000000\narg_in: gain int {gain}\n\
+                 arg_in: far int {far}\n{OUT}"
+            )
+        };
+        let said = assert_refused(&header(0), source, "", "follows the random `a`");
+        assert_contains(&said, words);
+        // A write that reaches far ends the search before the flag has changed.
+        if far <= 1 {
+            assert_contains(&assert_blessed(&header(1), source), words);
+        }
+    }
+}
+
+/// A case for a kernel that stores `value` in each of the `length` elements of `y`.
+fn stored(value: &str, range: &str, length: usize) -> (String, String) {
+    let header = format!(
+        "[test]\nglobal_size: {length}\narg_in: x buffer float[64] random range {range}\n\
+         arg_out: y buffer float[{length}] ?\n"
+    );
+    let source = format!(
+        "kernel void k(global const float *x, global float *y) {{
+            int i = get_global_id(0);
+            y[i] = {value};
+        }}"
+    );
+    (header, source)
+}
+
+#[test]
+fn outputs_that_only_an_end_of_the_range_changes_are_refused() {
+    for (value, weak, strong) in [
+        ("fmin(x[i], 1)", "0 100000", "0 2"),
+        ("x[i] < 1 ? x[i] + 7 : 0", "0 100000", "0 2"),
+    ] {
+        let (header, source) = stored(value, weak, 8);
+        let said = assert_refused(&header, &source, "", "holds one value throughout");
+        assert_contains(&said, "the likely cause is the range");
+        assert_blessed(&(header + "allow: checks-nothing"), &source);
+        assert_blessed(&stored(value, strong, 8).0, &source);
+    }
+    // A flag has one element, and a value that is handed to all follows random inputs.
+    for (value, length) in [("x[i] < 1", 1), ("x[0]", 8)] {
+        let (header, source) = stored(value, "0 100000", length);
+        assert!(!assert_blessed(&header, &source).contains("throughout"));
+    }
+}
+
+#[test]
+fn outputs_that_are_all_nan_are_refused() {
+    for length in [1, 8] {
+        let (header, source) = stored("sqrt(x[i])", "-100000 1", length);
+        let listed = header.replace("random range -100000 1", "repeat -1");
+        for header in [&header, &listed] {
+            assert_refused(header, &source, "", "every value of its outputs is NaN");
+        }
+        assert_blessed(&(listed + "allow: checks-nothing"), &source);
+        assert_blessed(&header.replace("-100000", "0"), &source);
+    }
+}
+
+#[test]
+fn a_constant_output_beside_one_that_follows_is_named() {
+    let source = "kernel void k(global const int *x, int n, global int *y, global int *z) {
+        int i = get_global_id(0);
+        y[i] = n / 32 * x[i];
+        z[i] = x[i];
+    }";
+    let header = "[test]\nglobal_size: 8\narg_in: x buffer int[8] random range 0 1000\n\
+        arg_in: n int 31\narg_out: y buffer int[8] ?\narg_out: z buffer int[8] ?\n";
+    let said = assert_blessed(header, source);
+    assert_contains(&said, "`y` is 0 throughout");
+    assert_eq!(said.matches("throughout").count(), 1, "{said}");
+    for header in [
+        header.replace("31", "32"),
+        format!("{header}allow: checks-nothing"),
+    ] {
+        assert!(!assert_blessed(&header, source).contains("throughout"));
+    }
 }
 
 #[test]

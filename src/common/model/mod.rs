@@ -65,4 +65,4 @@ pub use trial::{
 };
 pub use value::Value;
 pub use warning::{Cooperation, Warning};
-pub use weakness::{Draw, Emptiness, InputLine, Redrawn, Weakness};
+pub use weakness::{ConstantOutput, Draw, Emptiness, InputLine, Redrawn, StrayWrite, Weakness};

@@ -11,10 +11,15 @@ use serde::{Deserialize, Serialize};
 pub struct Weakness {
     /// `None` unless the case is empty.
     pub emptiness: Option<Emptiness>,
-    /// The `random` inputs that no output follows. In a case that follows nothing, that is all.
+    /// The `random` inputs that no output follows. In a case that follows nothing or is
+    /// constant, that is all.
     pub unused_inputs: Vec<InputLine>,
     /// Whether a run with other inputs has ended the probing, as a crash or a hang does.
     pub is_cut_short: bool,
+    /// The outputs that hold one value throughout, also with other random inputs.
+    pub constant_outputs: Vec<ConstantOutput>,
+    /// The first that a kernel made with other inputs.
+    pub stray_write: Option<StrayWrite>,
 }
 
 /// Why a case is *empty*, which means that it would pass with a kernel that ignores its inputs.
@@ -24,6 +29,27 @@ pub enum Emptiness {
     AsGiven,
     /// It has `random` inputs, and nothing that the kernels wrote follows any of them.
     FollowsNothing,
+    /// Every output holds one value throughout, which only unusual inputs change.
+    Constant,
+    /// Every value of every output is NaN.
+    AllNan,
+}
+
+/// An output whose elements are all alike.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ConstantOutput {
+    /// Where its expected data stands.
+    pub span: Span,
+    pub name: String,
+    /// An element, as a header would write it.
+    pub value: String,
+}
+
+/// A kernel's write to where none may go, with the name of the parameter.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum StrayWrite {
+    OutOfBounds(String),
+    IntoConstInput(String),
 }
 
 /// One line of a header that gives data.

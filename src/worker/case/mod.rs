@@ -150,10 +150,7 @@ impl<'a> CaseRunner<'a> {
             return mutant::run(self, context, &plan, times);
         }
         if self.point.outputs == OutputUse::Probed {
-            return Ok(Outcome {
-                weakness: probing::probe(self, context, &plan, times)?,
-                ..Default::default()
-            });
+            return probing::probe(self, context, &plan, times);
         }
         let blessing = Blessing {
             folder: context.folder,

@@ -4,18 +4,24 @@
 //! `_` does.
 
 use super::given::GivenOutputs;
-use crate::common::model::items;
+use crate::common::model::{ConstantOutput, items};
 use crate::worker::launch::check;
 use crate::worker::launch::types::{Observed, Resolved};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Expectation;
-use kernlit_parser::{Case, Contents, Data};
+use itertools::Itertools;
+use kernlit_parser::{Case, Contents, Data, Span};
 use std::sync::Arc;
+
+/// A message shows at most this many components of an element.
+const MAX_SHOWN: usize = 4;
 
 /// What other inputs do to the outputs. The order is from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
     None,
+    /// A kernel wrote where it must not, so the outputs show nothing.
+    Unknown,
     /// Outputs differ only where they are inputs that the kernels have left as they were.
     Untouched,
     /// Something differs that a kernel wrote.
@@ -25,13 +31,16 @@ pub enum Effect {
 /// All that a case's `arg_out` and `check` keys see of one run.
 #[derive(Default)]
 pub struct Snapshot {
-    outputs: Vec<KeptOutput>,
+    pub outputs: Vec<KeptOutput>,
     /// The work-items of its launches and the bytes that they are given, all added up. Unlike its
     /// time, this is the same on every machine.
     pub effort: u128,
 }
 
-struct KeptOutput {
+pub struct KeptOutput {
+    /// Where its expected data stands, or the `check` that reads it.
+    span: Span,
+    name: String,
     /// Its values, as the test would expect them once they were blessed.
     blessed: Expectation,
     /// `None` if it started with the fill.
@@ -59,29 +68,85 @@ impl Snapshot {
         let mut all = Vec::new();
         for output in &resolved.outputs {
             let written = if has_checks { &whole } else { output.written };
-            all.push(Expectation::new(observed.take(output).into(), written));
+            let blessed = Expectation::new(observed.take(output).into(), written);
+            let name = resolved.parameter(output.index).short_name();
+            all.push((output.written.span, name, blessed));
         }
         for (compared, bytes) in resolved.compared.iter().zip(observed.finals) {
-            let values = compared.extent.array(bytes);
-            all.push(Expectation::new(values.into(), &whole));
+            let blessed = Expectation::new(compared.extent.array(bytes).into(), &whole);
+            all.push((compared.span, compared.parameter.short_name(), blessed));
         }
-        for (blessed, given) in all.into_iter().zip(given.0) {
-            self.outputs.push(KeptOutput { blessed, given });
+        for ((span, name, blessed), given) in all.into_iter().zip(given.0) {
+            self.outputs.push(KeptOutput {
+                span,
+                name,
+                blessed,
+                given,
+            });
         }
     }
 
-    pub fn effect_in(&self, other: &Snapshot) -> Effect {
-        let mut most = Effect::None;
-        for (usual, other) in self.outputs.iter().zip(&other.outputs) {
-            if most < Effect::Worked {
-                most = most.max(usual.effect_in(other));
-            }
-        }
-        most
+    /// One for each output.
+    pub fn effects_in(&self, other: &Snapshot) -> Vec<Effect> {
+        let pairs = self.outputs.iter().zip(&other.outputs);
+        pairs.map(|(usual, other)| usual.effect_in(other)).collect()
+    }
+
+    pub fn is_all_nan(&self) -> bool {
+        let mut checked = self
+            .outputs
+            .iter()
+            .filter(|own| own.is_checked())
+            .peekable();
+        checked.peek().is_some() && checked.all(KeptOutput::is_all_nan)
     }
 }
 
 impl KeptOutput {
+    /// The indices of the components that are not `_`.
+    fn components(&self) -> impl Iterator<Item = usize> {
+        let all = 0..self.blessed.array.component_count();
+        all.filter(|&index| !self.blessed.is_wildcard(index))
+    }
+
+    pub fn is_checked(&self) -> bool {
+        self.components().next().is_some()
+    }
+
+    /// Whether more than one of its elements is checked.
+    pub fn has_several_elements(&self) -> bool {
+        let width = self.blessed.array.layout.width();
+        !self.components().map(|index| index / width).all_equal()
+    }
+
+    pub fn is_all_nan(&self) -> bool {
+        let mut values = self.components().map(|index| self.blessed.array.get(index));
+        values.all(|value| value.scalar.is_float() && value.real().is_nan())
+    }
+
+    /// Whether a kernel that stores one element throughout would pass.
+    pub fn is_uniform(&self) -> bool {
+        let array = &self.blessed.array;
+        let width = array.layout.width();
+        let mut element = vec![None; width];
+        self.components().all(|index| {
+            let bits = array.get(index).bits;
+            let first = *element[index % width].get_or_insert(bits);
+            first == bits || self.blessed.accepts(index, first)
+        })
+    }
+
+    pub fn as_constant(&self) -> ConstantOutput {
+        let array = &self.blessed.array;
+        let first = self.components().next().unwrap_or(0) / array.layout.width();
+        let is_blank = |index| self.blessed.is_wildcard(index);
+        ConstantOutput {
+            span: self.span,
+            name: self.name.clone(),
+            value: array.element_text(first, MAX_SHOWN, is_blank),
+        }
+    }
+
     fn effect_in(&self, other: &KeptOutput) -> Effect {
         let (usual, values) = (&*self.blessed.array, &*other.blessed.array);
         if usual.bytes.len() != values.bytes.len() {

@@ -6,7 +6,7 @@
 use super::counting::Counter;
 use super::decision::Decision;
 use super::{Remark, Tests};
-use crate::common::model::{Emptiness, InputLine};
+use crate::common::model::{Emptiness, InputLine, StrayWrite};
 use crate::parent::config::AllowedWarning;
 use crate::parent::judge::warnings::WordedWarning;
 use crate::parent::session::{CaseSlot, Proposed};
@@ -16,6 +16,8 @@ use kernlit_parser::WarningKind;
 use std::collections::{HashMap, HashSet};
 
 const MORE_WORK: &str = "give it sizes and values with which the kernel does its work";
+const OTHER_RANGE: &str = "the likely cause is the range of its inputs, so give them values for \
+    which the outputs differ";
 const MORE_USE: &str = "give the case sizes and values with which the kernel uses each input, and \
     no `arg_in` for a buffer that is only written";
 const CUT_SHORT: &str = "went wrong with other values for its random inputs, so it is not known \
@@ -71,10 +73,15 @@ impl Reviewer<'_> {
                 decision.refusal =
                     Some(format!("{} is refused, since {}", case.id, refusal.reason));
                 decision.details = self.counter.missed_branches(job, case, first);
+                decision.details.extend(stray_write(&runs, case));
                 decision.details.push(refusal.advice);
                 return true;
             }
+            if !self.allows(case, WarningKind::ChecksNothing) {
+                decision.details.extend(constant_output(&runs, case));
+            }
             if self.warned.insert(first.place) {
+                decision.details.extend(stray_write(&runs, case));
                 let warnings = unused
                     .iter()
                     .map(|input| warning(input, case, decision.proposed, first));
@@ -126,6 +133,15 @@ impl Reviewer<'_> {
                 let reason = format!("nothing that the kernel wrote follows the random {inputs}");
                 (reason, "")
             }
+            Some(Emptiness::Constant) => {
+                let inputs = names(&weakness.unused_inputs);
+                let reason = format!(
+                    "every output holds one value throughout, also with another random {inputs}, \
+                     so a kernel that stores a constant would pass"
+                );
+                (reason, "")
+            }
+            Some(Emptiness::AllNan) => ("every value of its outputs is NaN".into(), ""),
             None if !unused.is_empty() && self.tests.settings.expectations.deny_warnings => {
                 kind = WarningKind::UnusedInput;
                 let inputs = names(unused.iter().copied());
@@ -134,10 +150,42 @@ impl Reviewer<'_> {
             }
             None => return None,
         };
-        let remedy = if is_empty { MORE_WORK } else { MORE_USE };
+        let remedy = match weakness.emptiness {
+            _ if !is_empty => MORE_USE,
+            Some(Emptiness::Constant | Emptiness::AllNan) => OTHER_RANGE,
+            _ => MORE_WORK,
+        };
         let advice = format!("{remedy}; if it is meant so, {other_way}write `allow: {kind}`");
         Some(Refusal { reason, advice })
     }
+}
+
+/// A line about the output that these `runs` expect, if it is constant in each. It is no warning,
+/// since an output such as a status may rightly be so.
+fn constant_output(runs: &[&Proposed], case: &CaseOutline) -> Option<String> {
+    let in_each = runs.iter().map(|run| {
+        let mut outputs = run.weakness.constant_outputs.iter();
+        outputs.find(|output| output.span == run.proposal.span)
+    });
+    let output = *in_each.collect::<Option<Vec<_>>>()?.first()?;
+    Some(format!(
+        "`{}` is {} throughout, also with other random inputs, so {} may not check how it is computed",
+        output.name, output.value, case.id
+    ))
+}
+
+/// A line about the first stray write of any of these `runs`.
+fn stray_write(runs: &[&Proposed], case: &CaseOutline) -> Option<String> {
+    let mut writes = runs.iter().flat_map(|run| &run.weakness.stray_write);
+    let place = match writes.next()? {
+        StrayWrite::OutOfBounds(name) => format!("out of the bounds of `{name}`"),
+        StrayWrite::IntoConstInput(name) => format!("into the read-only `{name}`"),
+    };
+    Some(format!(
+        "{} wrote {place} with other values within the ranges of its random inputs; mend the \
+         kernel, or narrow the `range`",
+        case.id
+    ))
 }
 
 fn names<'a>(inputs: impl IntoIterator<Item = &'a InputLine>) -> String {
