@@ -126,14 +126,13 @@ class Bench:
 
 
 def speed(bench: Bench, test: Path, builds_only: bool) -> None:
-    """The other way is one run of a folder with a file for each mutant, on all cores.
+    """The other way is one run of a folder with a file for each mutant.
 
     It leaves out the mutants that would only wait for their timeout, and is scaled up to all.
     """
     shutil.copy(test, bench.scratch / "test.cl")
     bench.passing("run", "test.cl", "--bless")
     mutants = bench.mutants("test.cl")
-    seconds = bench.median_seconds("mutate", "test.cl", is_cold=True)
     ending = [mutant for mutant in mutants if mutant.status != "Timeout"]
     for number, mutant in enumerate(ending):
         text = mutant.pasted()
@@ -141,11 +140,15 @@ def speed(bench: Bench, test: Path, builds_only: bool) -> None:
             text = "/*!\n[config]\n!*/" + text.partition("!*/")[2]
         (bench.scratch / f"pasted-{number}.cl").write_text(text)
     files = [f"pasted-{number}.cl" for number in range(len(ending))]
-    each = bench.run("run", *files, "--timeout", "5s", "--json", "each.json", is_cold=True).seconds
-    hung = sum(result["status"] == "timeout" for result in bench.report("each.json")["results"])
-    each *= len(mutants) / len(ending)
-    print(f"{len(mutants)} mutants: {seconds:.2f} s, and {each:.1f} s with a build for each")
-    print(f"that is {each / seconds:.1f} times as fast; {hung} pasted mutants timed out")
+    for workers in sorted({1, os.cpu_count() or 1}):
+        jobs = f"-j{workers}"
+        seconds = bench.median_seconds("mutate", "test.cl", jobs, is_cold=True)
+        each = bench.run("run", *files, jobs, "--timeout", "10s", is_cold=True)
+        scaled = each.seconds * len(mutants) / len(ending)
+        print(
+            f"{len(mutants)} mutants, {jobs}: {seconds:.2f} s, and {scaled:.1f} s with a build for "
+            f"each, which is {scaled / seconds:.1f} times as long ({each.output.splitlines()[-1]})"
+        )
 
 
 def agreement(bench: Bench, suite: Path, count: int) -> None:
