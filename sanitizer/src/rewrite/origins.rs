@@ -112,8 +112,9 @@ impl Rewriter<'_> {
         let (name, (_, dimensions)) = (&variable.name, variable.ty.innermost());
         let element = format!("{name}{}", "[0]".repeat(dimensions));
         let (id, space) = (FIRST_VARIABLE_ID + id.0, space_name(variable.space()));
+        let address = address_function(variable.space());
         format!(
-            "kernlit_address(&{name}), sizeof({name}), \
+            "{address}(&{name}), sizeof({name}), \
              KERNLIT_ABOUT({id}, {space}, sizeof({element}))"
         )
     }
@@ -245,18 +246,19 @@ impl Rewriter<'_> {
     fn literal(&mut self, place: &Expr) -> Traced {
         let (code, plain) = (self.value(place), self.plain(place));
         let space = match place.kind {
-            ExprKind::String => space_name(AddressSpace::Constant),
-            ExprKind::Compound(_) => space_name(AddressSpace::Private),
+            ExprKind::String => AddressSpace::Constant,
+            ExprKind::Compound(_) => AddressSpace::Private,
             _ => {
                 self.map.uses.untraced_pointers = true;
                 return Traced::fixed(code, UNKNOWN);
             }
         };
         let (origin, name) = (self.new_origin(), self.new_name("literal"));
+        let (start, space) = (address_function(space), space_name(space));
         let facts = format!("KERNLIT_ABOUT(KERNLIT_LITERAL_ID, {space}, 1)");
         let address = in_expression(&format!(
             "__typeof__(&{plain}) {name} = &{code}; \
-             {origin} = kernlit_object_at(kernlit_address({name}), sizeof(*{name}), {facts}); \
+             {origin} = kernlit_object_at({start}({name}), sizeof(*{name}), {facts}); \
              {name};"
         ));
         Traced::set_by(format!("(*{address})"), origin)
@@ -321,5 +323,13 @@ impl Rewriter<'_> {
             (None, TypeKind::Sampler) => self.declared_origin(id),
             (None, _) => format!("kernlit_sampler({})", variable.name),
         }
+    }
+}
+
+/// What gives the start of an object in `space` as a number.
+fn address_function(space: AddressSpace) -> &'static str {
+    match space {
+        AddressSpace::Private => "KERNLIT_PRIVATE_ADDRESS",
+        _ => "kernlit_address",
     }
 }

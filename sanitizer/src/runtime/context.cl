@@ -53,6 +53,18 @@ KERNLIT_OVERLOAD ulong kernlit_address(const volatile __local void *it) { return
 #endif
 KERNLIT_OVERLOAD ulong kernlit_address(const volatile __constant void *it) { return (size_t)it; }
 
+// Intel's vectorizer takes the address of a private variable before it gives each work-item a copy,
+// unless that is done by a call which has an effect.
+#ifdef KERNLIT_PINS_VARIABLES
+KERNLIT_APART ulong kernlit_pinned(const volatile __private void *it) {
+    volatile ulong address = kernlit_address(it);
+    return address;
+}
+#define KERNLIT_PRIVATE_ADDRESS kernlit_pinned
+#else
+#define KERNLIT_PRIVATE_ADDRESS kernlit_address
+#endif
+
 // The pointers that a work-item has stored in memory, each with its object.
 typedef struct {
     ulong values[KERNLIT_MEMO_ROOM];

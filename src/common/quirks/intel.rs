@@ -14,13 +14,15 @@ pub fn loses_local_fill(facts: &DeviceFacts) -> bool {
 
 /// Its vectorizer crashes on some instrumented loops, and leaves a kernel alone that says it is
 /// written in vectors. Sub-groups are the vectorizer's lanes, so a program with those needs it.
+/// There the sanitizer must take the addresses of private variables in a way that it cannot move.
 pub fn options_against_vectorizer(facts: &DeviceFacts, unit: &Unit) -> &'static str {
     let has_sub_groups = || {
         unit.tokens
             .iter()
             .any(|token| token.text.contains("sub_group"))
     };
-    match is_cpu_runtime(facts) && !has_sub_groups() {
+    match is_cpu_runtime(facts) {
+        true if has_sub_groups() => " -DKERNLIT_PINS_VARIABLES",
         true => " -Dkernel=__kernel -D__kernel=__attribute__((vec_type_hint(float4)))__kernel",
         false => "",
     }

@@ -199,3 +199,23 @@ fn a_quoted_macro_of_the_driver_may_be_long_or_have_no_answer() {
         ran.expect(&[(Pass, "")]);
     }
 }
+
+#[test]
+fn a_private_array_keeps_its_place_in_a_sub_group_s_helper(intel: Intel) {
+    let source =
+        "__attribute__((noinline)) int ends(int *all, int n) { return all[0] + all[n - 1]; }
+        __attribute__((intel_reqd_sub_group_size(16))) kernel void k(int n, global int *out) {
+            int own[4], id = get_sub_group_local_id();
+            for (int at = 0; at < 4; at++) own[at] = id;
+            out[id] = ends(own, 3) + ends(own, n) + ends((int[]){0}, 1);
+        }";
+    let case = |n: u32| {
+        format!(
+            "[test]\nglobal_size: 16\nlocal_size: 16\narg_in: n int {n}\n\
+             arg_out: out buffer int[16] expr 4 * i\n"
+        )
+    };
+    Project::on(&[&intel])
+        .run(&(case(4) + &case(5)), source, "--sanitize")
+        .expect(&[(Pass, ""), (Fail, "own[4], but `own` has 4 elements")]);
+}

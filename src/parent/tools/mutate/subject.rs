@@ -22,8 +22,9 @@ use std::time::{Duration, Instant};
 /// A program with mutants takes much longer to build than the test's own timeout allows for, and
 /// some drivers build at the first launch.
 const EXTRA_TIME: Duration = Duration::from_secs(120);
-/// A mutant's loops start with this many times what the original has spent, or else the least.
-const HEADROOM: u32 = 16;
+/// A mutant's loops start with this many times what the original has spent, or else the least. That
+/// grows at least once.
+const HEADROOM: u32 = 2;
 const LEAST_BUDGET: Budget = Budget {
     item: 16,
     launch: 1 << 10,
@@ -77,7 +78,7 @@ pub struct Original {
 #[derive(Clone, Copy)]
 pub struct Allowance {
     /// What it gets at first.
-    pub budget: Budget,
+    budget: Budget,
     /// Once it has used up a budget that took this long on the device, it gets no larger one.
     time: Duration,
 }
@@ -146,7 +147,7 @@ impl<'a> Subject<'a> {
         MutantProgram { form, cases }
     }
 
-    pub fn observe(
+    fn observe(
         &self,
         clients: &mut [Client],
         program: &MutantProgram,
@@ -177,7 +178,7 @@ impl<'a> Subject<'a> {
         let start = Instant::now();
         let mut choice = MutantChoice {
             number: 0,
-            budget: LEAST_BUDGET.times(HEADROOM),
+            budget: LEAST_BUDGET.times(GROWTH),
         };
         loop {
             let observation = self.observe(clients, program, witness, choice)?;
@@ -229,8 +230,9 @@ impl<'a> Subject<'a> {
         Ok(trying)
     }
 
-    /// Runs one mutant with ever larger budgets, until one is enough or its time is up.
-    fn observe_to_its_end(
+    /// Runs one mutant with ever larger budgets, until one is enough or its time is up. The budget
+    /// before must bear that out, so that one stall of a busy machine decides nothing.
+    pub fn observe_to_its_end(
         &self,
         clients: &mut [Client],
         program: &MutantProgram,
@@ -238,18 +240,19 @@ impl<'a> Subject<'a> {
         number: u32,
         Allowance { mut budget, time }: Allowance,
     ) -> Result<Observation, NoReply> {
+        let mut earlier = Duration::ZERO;
         loop {
             let observation =
                 self.observe(clients, program, witness, MutantChoice { number, budget })?;
-            let Outcome {
-                findings, times, ..
-            } = &observation.outcome;
-            let larger = budget.times(GROWTH);
-            let may_grow = times.on_device < time && larger.item > budget.item;
-            if !may_grow || !matches!(findings[..], [Finding::RanAway]) {
+            let (outcome, larger) = (&observation.outcome, budget.times(GROWTH));
+            let taken = outcome.times.on_device;
+            // The last budget should have taken its share of this one's time. Half of that will do.
+            let is_time_up = taken >= time && earlier * GROWTH * 2 >= time;
+            let has_run_away = matches!(outcome.findings[..], [Finding::RanAway]);
+            if !has_run_away || is_time_up || larger.item == budget.item {
                 return Ok(observation);
             }
-            budget = larger;
+            (budget, earlier) = (larger, taken);
         }
     }
 

@@ -4,7 +4,7 @@
 use super::listing::Entrant;
 use super::roll::Roll;
 use super::subject::{Allowance, Original, Subject, Trying, Witness};
-use crate::common::model::{Finding, MutantChoice, MutantForm, NotSanitized};
+use crate::common::model::{Finding, MutantForm, NotSanitized};
 use crate::parent::client::{Client, NoReply};
 use crate::parent::judge::Observation;
 use itertools::Itertools;
@@ -138,17 +138,15 @@ fn run_sanitized(all: &[&Survivor], clients: &mut [Client], roll: &Roll) -> Resu
         if due.is_empty() {
             continue;
         }
-        let budget = match subject.original(clients, &program, witness)? {
-            Ok(original) => original.allowance.budget,
+        let allowance = match subject.original(clients, &program, witness)? {
+            Ok(original) => original.allowance,
             Err(observation) if observation.whole_file => break,
             Err(_) => continue,
         };
         for index in due {
-            let choice = MutantChoice {
-                number: index as u32 + 1,
-                budget,
-            };
-            let observation = subject.observe(clients, &program, witness, choice)?;
+            let number = index as u32 + 1;
+            let observation =
+                subject.observe_to_its_end(clients, &program, witness, number, allowance)?;
             let has_fault = note_faults(all[index], witness, observation, roll);
             has_hint[index] = has_fault && subject.settings.terms.sanitize.is_empty();
         }
