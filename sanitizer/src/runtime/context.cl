@@ -56,7 +56,7 @@ KERNLIT_OVERLOAD ulong kernlit_address(const volatile __constant void *it) { ret
 // Intel's vectorizer takes the address of a private variable before it gives each work-item a copy,
 // unless that is done by a call which has an effect.
 #ifdef KERNLIT_PINS_VARIABLES
-KERNLIT_APART ulong kernlit_pinned(const volatile __private void *it) {
+KERNLIT_APART ulong kernlit_pinned(const volatile void *it) {
     volatile ulong address = kernlit_address(it);
     return address;
 }
