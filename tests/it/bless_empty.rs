@@ -275,7 +275,7 @@ fn outputs_that_only_an_end_of_the_range_changes_are_refused() {
         ("x[i] < 1 ? x[i] + 7 : 0", "0 100000", "0 2"),
     ] {
         let (header, source) = stored(value, weak, 8);
-        let said = assert_refused(&header, &source, "", "holds one value throughout");
+        let said = assert_refused(&header, &source, "", "gets one value throughout");
         assert_contains(&said, "the likely cause is the range");
         assert_blessed(&(header + "allow: checks-nothing"), &source);
         assert_blessed(&stored(value, strong, 8).0, &source);
@@ -285,6 +285,17 @@ fn outputs_that_only_an_end_of_the_range_changes_are_refused() {
         let (header, source) = stored(value, "0 100000", length);
         assert!(!assert_blessed(&header, &source).contains("throughout"));
     }
+}
+
+#[test]
+fn a_margin_that_the_kernel_leaves_alone_saves_no_constant_output() {
+    let source = "kernel void k(global const float *x, global int *y) {
+        y[get_global_id(0)] = x[get_global_id(0)] > 0.9999f;
+    }";
+    let header = "[test]\nglobal_size: 8\narg_in: x buffer float[8] random\n\
+        arg_in: y buffer int[9] repeat 7\narg_out: y buffer int[9] ?\n";
+    assert_refused(header, source, "", "gets one value throughout");
+    assert_blessed(header, &source.replace("0.9999f", "0.5f"));
 }
 
 #[test]

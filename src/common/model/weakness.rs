@@ -29,7 +29,7 @@ pub enum Emptiness {
     AsGiven,
     /// It has `random` inputs, and nothing that the kernels wrote follows any of them.
     FollowsNothing,
-    /// Every output holds one value throughout, which only unusual inputs change.
+    /// The kernels write one value throughout each output, which only unusual inputs change.
     Constant,
     /// Every value of every output is NaN.
     AllNan,

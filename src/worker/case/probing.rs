@@ -127,7 +127,7 @@ impl Prober<'_, '_> {
         let is_constant = |(output, by): (&KeptOutput, ChangedBy)| match by {
             ChangedBy::Seed => false,
             ChangedBy::Level if !output.has_several_elements() => output.is_all_nan(),
-            _ => output.is_uniform(),
+            _ => output.is_uniform_where_changed(),
         };
         self.outputs().any(|(_, by)| by == ChangedBy::Level) && self.outputs().all(is_constant)
     }

@@ -126,10 +126,26 @@ impl KeptOutput {
 
     /// Whether a kernel that stores one element throughout would pass.
     pub fn is_uniform(&self) -> bool {
+        self.is_uniform_in(self.components())
+    }
+
+    /// The same for a kernel that leaves some elements as the test gave them, such as those of a margin.
+    pub fn is_uniform_where_changed(&self) -> bool {
+        let array = &self.blessed.array;
+        let is_changed = |index: &usize| {
+            let bits = |of: &Array| array.layout.place(*index).bits_in(&of.bytes);
+            self.given
+                .as_ref()
+                .is_none_or(|given| bits(given) != bits(array))
+        };
+        self.is_uniform_in(self.components().filter(is_changed))
+    }
+
+    fn is_uniform_in(&self, mut components: impl Iterator<Item = usize>) -> bool {
         let array = &self.blessed.array;
         let width = array.layout.width();
         let mut element = vec![None; width];
-        self.components().all(|index| {
+        components.all(|index| {
             let bits = array.get(index).bits;
             let first = *element[index % width].get_or_insert(bits);
             first == bits || self.blessed.accepts(index, first)

@@ -136,7 +136,7 @@ impl Reviewer<'_> {
             Some(Emptiness::Constant) => {
                 let inputs = names(&weakness.unused_inputs);
                 let reason = format!(
-                    "every output holds one value throughout, also with another random {inputs}, \
+                    "every output gets one value throughout, also with another random {inputs}, \
                      so a kernel that stores a constant would pass"
                 );
                 (reason, "")
