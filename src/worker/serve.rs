@@ -199,21 +199,35 @@ impl Server {
         Ok(report)
     }
 
+    /// Some optimisers get a kernel wrong only once it has counters, so that is tried without them too.
     fn count(
         &mut self,
         case: usize,
         point: &Point,
         announce: &dyn Fn(Phase),
     ) -> Result<Result<Coverage, NotCounted>, Unable> {
+        match self.count_with("", case, point, announce)? {
+            Err(NotCounted::Differs) => self.count_with(" -cl-opt-disable", case, point, announce),
+            counted => Ok(counted),
+        }
+    }
+
+    fn count_with(
+        &mut self,
+        options: &'static str,
+        case: usize,
+        point: &Point,
+        announce: &dyn Fn(Phase),
+    ) -> Result<Result<Coverage, NotCounted>, Unable> {
         if let (Some(test), Some(ready)) = (&self.test, &mut self.ready) {
             announce(Phase::Instrumenting);
-            ready.add_counting(test, &mut self.reader);
+            ready.add_counting(test, &mut self.reader, options);
             announce(Phase::NextRound);
         }
         let runner = self.case(case, point, announce)?;
         let mut programs = Vec::new();
         for program in &runner.programs {
-            match program.counting.as_ref().ok_or(Unable::NoProgram)? {
+            match program.counting.get(options).ok_or(Unable::NoProgram)? {
                 Ok(counting) => programs.push(counting),
                 Err(obstacle) => return Ok(Err(NotCounted::Program(obstacle.clone()))),
             }

@@ -81,7 +81,7 @@ impl Collector {
         match ask(client, task.order(), |CodeOutline(code)| code)? {
             Ok(code) => self.add_counts(&task.active.job.test, &code),
             Err(reason) => {
-                let reason = judge::not_counted(&reason, &task.active.text);
+                let reason = judge::not_counted(&reason, task.id, &task.active.text);
                 self.leave_out(task, reason, true);
             }
         }
@@ -116,7 +116,8 @@ impl Collector {
             match ask(client, order, |CaseCounts(counts)| counts)? {
                 Ok(counts) => counted.counts.add(&counts),
                 Err(reason) => {
-                    counted.left_out = Some(judge::not_counted(&reason, &task.active.text));
+                    counted.left_out =
+                        Some(judge::not_counted(&reason, task.id, &task.active.text));
                     if is_of_program(&reason)
                         && let Some(program) = locked(&self.programs).get_mut(&key)
                     {

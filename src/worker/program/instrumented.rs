@@ -32,6 +32,7 @@ impl InstrumentedProgram {
         cases: &[Case],
         plain: &BuiltProgram,
         choice: &PassChoice,
+        added_options: &str,
         kept_source: Option<&Path>,
     ) -> io::Result<Result<Self, NotSanitized>> {
         if oclgrind::simulates(&plain.device.facts) {
@@ -65,7 +66,7 @@ impl InstrumentedProgram {
             input: ProgramInput::Source(source),
             // The plain program lasts as long as this one, and keeps the names of folders alive.
             options: BuildOptions::plain(
-                original.options.text.clone() + more_options + unvectorized,
+                original.options.text.clone() + more_options + unvectorized + added_options,
             ),
             has_non_uniform_groups: original.has_non_uniform_groups,
             source_name: format!("{}.{}", test.name, choice.ending()),

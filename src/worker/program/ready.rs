@@ -39,8 +39,8 @@ pub struct ReadyProgram {
     pub kernels_with_barriers: Vec<String>,
     /// One for each pass.
     pub instrumented: Vec<(PassChoice, Result<InstrumentedProgram, NotSanitized>)>,
-    /// The version that `--coverage` runs, once a case has been counted.
-    pub counting: Option<Result<InstrumentedProgram, NotSanitized>>,
+    /// The versions that `--coverage` has run, by their further options.
+    pub counting: HashMap<&'static str, Result<InstrumentedProgram, NotSanitized>>,
 }
 
 impl ReadyVariant {
@@ -82,7 +82,7 @@ impl ReadyVariant {
                 added_options,
                 built,
                 instrumented: Vec::new(),
-                counting: None,
+                counting: HashMap::new(),
             });
         }
         let mut ready = ReadyVariant {
@@ -165,7 +165,7 @@ impl ReadyVariant {
                 });
                 let (plain, kept) = (&program.built, kept.as_deref());
                 let built =
-                    InstrumentedProgram::build(reader, &test.source, cases, plain, pass, kept);
+                    InstrumentedProgram::build(reader, &test.source, cases, plain, pass, "", kept);
                 let built = built.map_err(|error| {
                     let message =
                         format!("cannot save the source in the folder of --keep-source: {error}");
@@ -177,18 +177,28 @@ impl ReadyVariant {
         Ok(())
     }
 
-    /// Gives each program its version with counters, unless it has that.
-    pub fn add_counting(&mut self, test: &LoadedTest, reader: &mut SourceReader) {
-        for program in self
-            .programs
-            .iter_mut()
-            .filter(|own| own.counting.is_none())
-        {
-            let (source, plain) = (&test.source, &program.built);
-            let built =
-                InstrumentedProgram::build(reader, source, &[], plain, &PassChoice::Count, None);
-            // Only saving the source can give that error.
-            program.counting = built.ok();
+    /// Gives each program its version with counters and these further options, unless it has that.
+    pub fn add_counting(
+        &mut self,
+        test: &LoadedTest,
+        reader: &mut SourceReader,
+        options: &'static str,
+    ) {
+        for program in &mut self.programs {
+            if !program.counting.contains_key(options) {
+                let (source, plain) = (&test.source, &program.built);
+                let built = InstrumentedProgram::build(
+                    reader,
+                    source,
+                    &[],
+                    plain,
+                    &PassChoice::Count,
+                    options,
+                    None,
+                );
+                // Only saving the source can give that error.
+                program.counting.extend(built.map(|built| (options, built)));
+            }
         }
     }
 

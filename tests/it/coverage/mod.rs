@@ -284,3 +284,11 @@ fn the_configuration_can_ask_for_coverage_and_a_flag_can_take_that_back() {
         .kernlit("selftest --coverage")
         .expect(2, "only `kernlit run`");
 }
+
+#[test]
+fn a_kernel_that_the_optimiser_gets_wrong_with_counters_is_counted_without_it() {
+    let project = Project::new();
+    project.write("a.cl", include_str!("../mutate/row_sums.cl"));
+    let said = project.kernlit("run a.cl --min-coverage 100");
+    said.expect(0, "coverage: 100% of");
+}
