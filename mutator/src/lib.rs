@@ -84,10 +84,13 @@ impl<'a> Mutants<'a> {
         }
     }
 
-    /// The program as it is with this one mutant in its source.
-    pub fn pasted(&self, key: MutantKey, used: &UsedKernels) -> Mutated {
+    /// The program as it is with this one mutant in its source, or with none.
+    pub fn pasted(&self, key: Option<MutantKey>, used: &UsedKernels) -> Mutated {
         let mut printer = Printer::new(self.unit);
-        let chosen = self.all.iter().filter(|placed| placed.mutant.key == key);
+        let chosen = self
+            .all
+            .iter()
+            .filter(|placed| Some(placed.mutant.key) == key);
         for change in chosen.flat_map(|placed| &placed.changes) {
             change.apply(&mut printer);
         }

@@ -197,7 +197,7 @@ fn a_mutant_in_a_macro_is_the_program_that_its_file_gives() {
     let all = mutants_of(WITH_MACROS);
     for mutant in &all {
         let tried = parsed(WITH_MACROS, |unit| {
-            Mutants::of(unit).pasted(mutant.key, &used()).source
+            Mutants::of(unit).pasted(Some(mutant.key), &used()).source
         });
         let pasted = with(WITH_MACROS, mutant);
         assert_eq!(words(&tried), words(&pasted), "{pasted}");

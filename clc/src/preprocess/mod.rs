@@ -62,6 +62,15 @@ pub struct Preprocessed {
     pub files: Vec<SourceFile>,
     /// The macros that the build options define.
     pub option_macros: Vec<String>,
+    pub(crate) lines: LinesOfCode,
+}
+
+/// The first token of each line that is no directive. A file that is included twice may have a line
+/// in both lists.
+#[derive(Default)]
+pub(crate) struct LinesOfCode {
+    pub taken: Vec<Span>,
+    pub left_out: Vec<Span>,
 }
 
 /// A file that is being read.
@@ -112,6 +121,7 @@ struct Preprocessor<'a> {
     counter: u32,
     /// The last call of a macro that was met outside any other.
     outermost_call: Span,
+    lines: LinesOfCode,
 }
 
 pub fn preprocess(program: &Program, answers: &Answers) -> Result<Preprocessed, Obstacle> {
@@ -140,6 +150,7 @@ pub fn preprocess(program: &Program, answers: &Answers) -> Result<Preprocessed, 
         tokens_read: 0,
         counter: 0,
         outermost_call: Span::default(),
+        lines: LinesOfCode::default(),
     };
     let tokens = preprocessor.run(&macros);
     if !preprocessor.unanswered.is_empty() {
@@ -153,6 +164,7 @@ pub fn preprocess(program: &Program, answers: &Answers) -> Result<Preprocessed, 
         outermost,
         files,
         option_macros: macros.iter().map(|given| given.name().into()).collect(),
+        lines: preprocessor.lines,
     })
 }
 
@@ -201,6 +213,7 @@ impl Preprocessor<'_> {
             };
             file.at += 1;
             let is_left_out = file.is_left_out();
+            let line_start = token.starts_line.then_some(token.written);
             if token.starts_line && token.is("#") {
                 let rest = &tokens[start + 1..];
                 let line = rest.split(|next| next.starts_line).next().unwrap_or(rest);
@@ -214,7 +227,9 @@ impl Preprocessor<'_> {
                 }
             } else if is_left_out {
                 self.count_tokens(token, 1)?;
+                self.lines.left_out.extend(line_start);
             } else {
+                self.lines.taken.extend(line_start);
                 return Ok(Some(token.clone()));
             }
         }

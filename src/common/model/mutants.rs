@@ -25,6 +25,8 @@ pub struct ProgramFile {
     /// What the places of its mutants count in. It is empty if it has none.
     pub text: String,
     pub mutants: Vec<Mutant>,
+    /// The lines of code that a conditional leaves out of this program.
+    pub unbuilt_lines: BTreeSet<usize>,
 }
 
 /// A program with mutants. It takes the place of the plain one.
@@ -41,6 +43,9 @@ pub enum MutantForm {
     Switched(Vec<MutantKey>),
     /// The same, but this one is in the source, and so always on.
     Pasted(MutantKey),
+    /// It is pasted too, if there is one. Where the device cannot hang, the program has none of the
+    /// barriers that the check of barriers adds, since those may make up for one that is dropped.
+    Unpaced(Option<MutantKey>),
     /// These have switches, and the program has all checks of the sanitizer.
     Sanitized(Vec<MutantKey>),
 }

@@ -11,7 +11,7 @@ use crate::parent::config::{Percentage, RunOptions};
 use crate::parent::error::Error;
 use crate::parent::session::Session;
 use crate::parent::settings::{InputFile, Settings};
-use crate::parent::tools::mutate::{self, ChangedLines, Ignored, Scope};
+use crate::parent::tools::mutate::{self, ChangedLines, Ignored, Scope, Tried};
 use kernlit_reports::mutation::{self, MutationReport};
 use kernlit_reports::{Ending, Status, terminal};
 use std::io;
@@ -74,7 +74,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         // Every shard needs all tests, since any of them may catch its mutants.
         shard: settings.terms.selection.shard.take(),
     };
-    let Some(report) = find_survivors(&scope, &settings, stop)? else {
+    let Some(Tried { report, early_end }) = find_survivors(&scope, &settings, stop)? else {
         return Ok(Exit::FAILURE);
     };
     let failures = outputs.iter().filter_map(|output| {
@@ -83,17 +83,20 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         Some(Error::cannot("write", &output.path, written.err()?))
     });
     let unwritten = Vec::from_iter(failures);
+    let untested = scope.untested_changes(&settings.root);
     for idle in scope.ignored.iter().filter(|own| !own.has_covered_any()) {
         console::warning(&format!("--ignore {} leaves out no mutant", idle.text));
     }
-    for path in scope.changed.iter().flat_map(ChangedLines::untested) {
-        let name = files::name_from(&settings.root, path);
-        console::warning(&format!(
-            "the diff changes {name}, which no test's program has"
-        ));
+    for place in &untested {
+        console::warning(&format!("the diff changes {place}, which no test builds"));
     }
     console::print(&mutation::summary(&report));
-    let shortfall = (arguments.min_score).and_then(|least| shortfall(&report, &scope, least.0));
+    if let Some(why) = early_end {
+        publish::show_unwritten(&unwritten, stop);
+        return Err(unfinished(why));
+    }
+    let shortfall =
+        (arguments.min_score).and_then(|least| shortfall(&report, &scope, &untested, least.0));
     if let Some(reason) = &shortfall {
         console::print(&format!(
             "{} {reason}\n",
@@ -157,7 +160,7 @@ fn find_survivors(
     scope: &Scope,
     settings: &Settings,
     stop: &StopFlag,
-) -> Result<Option<MutationReport>, Error> {
+) -> Result<Option<Tried>, Error> {
     let (mut session, suite) = Session::with_suite(settings, stop)?;
     session.keep_workers();
     session.keep_points();
@@ -173,7 +176,7 @@ fn find_survivors(
     }
     let progress = MutantProgress::start();
     let show = |step: mutate::Step| progress.show(step);
-    match mutate::run(
+    let tried = mutate::run(
         session,
         &suite,
         &finished.passed,
@@ -181,12 +184,16 @@ fn find_survivors(
         settings,
         stop,
         &show,
-    ) {
-        Ok(report) => Ok(Some(report)),
-        Err(NoReply::Stopped) => Err(Error::interrupted_at("before all mutants had run")),
-        Err(NoReply::Worker(failure)) => Err(Error::no_device(format!(
+    );
+    tried.map(Some).map_err(unfinished)
+}
+
+fn unfinished(why: NoReply) -> Error {
+    match why {
+        NoReply::Stopped => Error::interrupted_at("before all mutants had run"),
+        NoReply::Worker(failure) => Error::no_device(format!(
             "the mutants were not all tried, since no worker could start: {failure}"
-        ))),
+        )),
     }
 }
 
@@ -198,13 +205,23 @@ fn render(report: &MutationReport, format: Format) -> io::Result<String> {
 }
 
 /// Why the run does not meet `--min-score`. A diff or a shard may well have no mutants.
-fn shortfall(report: &MutationReport, scope: &Scope, least: f64) -> Option<String> {
+fn shortfall(
+    report: &MutationReport,
+    scope: &Scope,
+    untested: &[String],
+    least: f64,
+) -> Option<String> {
     let is_partial = scope.changed.is_some() || scope.shard.is_some();
     match report.score() {
         score if score.is_below(least) => Some(format!("the score is below --min-score {least}")),
         _ if !report.unread.is_empty() => {
             Some("--min-score cannot be met while some programs have no mutants".into())
         }
+        _ if !untested.is_empty() => Some(
+            "--min-score cannot be met while the diff changes code that no test builds; test that, \
+             or leave it out with --ignore"
+                .into(),
+        ),
         score if score.total == 0 && !is_partial => {
             Some("--min-score cannot be met without any mutant".into())
         }

@@ -31,6 +31,10 @@ pub struct Arguments {
 pub fn read(path: &Path) -> Result<Run, Error> {
     // `files::read` will not do, because a large run's report may exceed the limit for test files.
     let bytes = std::fs::read(path).map_err(|error| Error::cannot("read", path, error))?;
+    if Format::found_at(path) == Some(Format::Mutants) {
+        let problem = "it is a report of `kernlit mutate`, and not of a run";
+        return Err(Error::cannot("use", path, problem));
+    }
     let run = match Source::decode(&bytes) {
         Ok(source) => json::read(source.text()),
         Err(_) => json::read(&String::from_utf8_lossy(&bytes)),

@@ -36,12 +36,12 @@ impl Mutate {
         let (mutated, checks) = match form {
             MutantForm::Switched(keys) => (mutants.switched(keys, used), containing),
             MutantForm::Sanitized(keys) => (mutants.switched(keys, used), Checks::all()),
-            // The check of barriers adds some of its own, which may make up for one that is dropped.
-            MutantForm::Pasted(key) if !can_hang_at_barriers(device) => {
+            MutantForm::Pasted(key) => (mutants.pasted(Some(*key), used), containing),
+            MutantForm::Unpaced(key) if !can_hang_at_barriers(device) => {
                 let checks = Checks::from_iter([Bounds, Align]);
                 (mutants.pasted(*key, used), checks)
             }
-            MutantForm::Pasted(key) => (mutants.pasted(*key, used), containing),
+            MutantForm::Unpaced(key) => (mutants.pasted(*key, used), containing),
         };
         let switches = Switches {
             marks: mutated.marks.len(),

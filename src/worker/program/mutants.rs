@@ -80,6 +80,7 @@ fn list(unit: &Unit, cases: &[Case], joined: &Joined) -> MutantList {
             name: file.name.clone(),
             text: text.into(),
             mutants,
+            unbuilt_lines: unit.lines_left_out(index),
         });
     }
     let functions_of = |case: &Case| -> BTreeSet<String> {

@@ -59,10 +59,12 @@ fn a_diff_gives_the_lines_that_it_has_changed_and_those_beside_one_that_it_has_r
         .shell("diff -u /dev/null src/new.cl > d.diff")
         .expect(1, "");
     let untested = project.kernlit("mutate a.cl --in-diff d.diff");
-    untested.expect(
-        0,
-        "the diff changes src/new.cl, which no test's program has",
-    );
+    untested.expect(0, "the diff changes src/new.cl:1, which no test builds");
+    let held = "mutate a.cl --in-diff d.diff --min-score 0";
+    project.kernlit(held).expect(1, "code that no test builds");
+    project
+        .kernlit(&format!("{held} --ignore src/new.cl"))
+        .expect(0, "no mutants");
 
     project.write("d.diff", "");
     project
@@ -72,12 +74,43 @@ fn a_diff_gives_the_lines_that_it_has_changed_and_those_beside_one_that_it_has_r
         (of_git.replace("+4", "+2"), "has another line 2"),
         (of_git.replace("src/", "lib/"), "is not found"),
         (SCALE.into(), "cannot read the diff"),
+        (of_git.replace("-    if (!clip)\n+", " "), "--word-diff"),
+        (format!("\x1b[1m{of_git}"), "--no-color"),
     ] {
         project.write("d.diff", wrong);
         project
             .kernlit("mutate a.cl --in-diff d.diff")
             .expect(2, words);
     }
+}
+
+#[test]
+fn a_changed_line_that_a_conditional_leaves_out_of_every_program_meets_no_minimum() {
+    let guarded = "#ifndef ONCE\n#define ONCE\nint value(void) {\n#ifdef WIDE\nreturn 2;\n#else\n\
+        return 1;\n#endif\n}\n#endif\n";
+    let source = "#include \"value.h\"\n#include \"value.h\"\n\
+        kernel void k(global int *out) { *out = value(); }";
+    let test = |options: &str, value: u32| {
+        let header = format!(
+            "[config]\nbuild_options: -I. {options}\n[test]\narg_out: 0 buffer int[1] {value}"
+        );
+        test_file(&header, source)
+    };
+    let project = Project::new();
+    project.write("value.h", guarded);
+    project.write("a.cl", test("", 1));
+    project
+        .shell("diff -u /dev/null value.h > d.diff")
+        .expect(1, "");
+    let held = "mutate . --in-diff d.diff --min-score 100";
+    project
+        .kernlit(held)
+        .expect(1, "the diff changes value.h:5, which no test builds");
+    project
+        .kernlit(&format!("{held} --ignore value.h:5"))
+        .expect(0, "100.0%");
+    project.write("b.cl", test("-DWIDE", 2));
+    project.kernlit(held).expect(0, "100.0%");
 }
 
 #[test]

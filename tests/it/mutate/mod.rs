@@ -244,6 +244,16 @@ fn a_dropped_barrier_is_really_dropped_and_another_fence_needs_the_sanitizer() {
     );
 }
 
+#[test]
+fn a_barrier_that_does_nothing_survives_although_pocl_gets_its_program_wrong() {
+    let project = Project::new();
+    project.write("a.cl", include_str!("row_sums.cl"));
+    let mutated = mutate(&project, "a.cl");
+    let barriers = mutated.mutants.iter().filter(|own| own.kind == "barrier");
+    let statuses = Vec::from_iter(barriers.map(|own| own.status.as_str()));
+    assert_eq!(statuses[..2], ["Survived", "Survived"]);
+}
+
 const WILD: &str = "kernel void wild(global int *out, long far, long near) {
     int rounds = 0;
 again:

@@ -101,3 +101,28 @@ fn no_report_replaces_a_source_a_diff_or_a_report_of_the_project_s_runs() {
     assert_eq!(project.read("run.json"), results);
     assert_eq!(project.read("src/scale.h"), SCALE);
 }
+
+#[test]
+fn an_interrupted_run_reports_what_it_knows_and_calls_no_other_mutant_a_survivor() {
+    let project = with_scale(&[case(0, 0)]);
+    // The name is that of the parameter which mutants add, and which then hides this array.
+    let endless_with_mutants = "constant char kernlit_state[1] = {0};
+        kernel void k(global volatile int *out) { *out = 1; while (sizeof(kernlit_state) > 1 && *out) {} }";
+    let header = "[config]\ntimeout: 10m\n[test]\narg_out: 0 buffer int[1] 1";
+    project.write("b.cl", test_file(header, endless_with_mutants));
+    let printed = std::fs::File::create(project.path("printed")).unwrap();
+    let mut command = project.command("mutate a.cl b.cl -j1 --json mutants.json");
+    let mut child = command.stdout(printed).spawn().unwrap();
+    wait_until(|| project.read("printed").contains("caught"));
+    assert!(signal("INT", child.id()));
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    let report: Value = serde_json::from_str(&project.read("mutants.json")).unwrap();
+    let all = |file: &str| report["files"][file]["mutants"].as_array().unwrap().iter();
+    assert!(all("src/scale.cl").any(|own| own["status"] == "Killed"));
+    assert!(all("src/scale.cl").any(|own| own["status"] == "Survived"));
+    for mutant in all("b.cl") {
+        assert_contains(mutant["statusReason"].as_str().unwrap(), "ended early");
+    }
+    let merged = project.kernlit("report mutants.json");
+    merged.expect(2, "it is a report of `kernlit mutate`");
+}

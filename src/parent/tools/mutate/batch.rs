@@ -81,10 +81,15 @@ impl<'a> Batch<'a> {
                 .filter(|own| roll.is_caught(own.number))
                 .count(),
         });
-        let in_order = entrants
-            .iter()
-            .map(|own| attempt.survivors.remove(&own.number));
-        Ok(in_order.flatten().collect())
+        let mut survivors = Vec::new();
+        for entrant in entrants {
+            let survivor = attempt.survivors.remove(&entrant.number);
+            if !survivor.as_ref().is_some_and(Survivor::may_be_caught) {
+                roll.note_verdict(entrant.number);
+            }
+            survivors.extend(survivor);
+        }
+        Ok(survivors)
     }
 }
 

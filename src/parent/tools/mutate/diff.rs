@@ -4,10 +4,13 @@ use crate::common::sys::files;
 use crate::parent::error::Error;
 use diffy::Line;
 use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+
+const NO_CHANGE: &str = "it adds and removes no line; make it without --word-diff";
+const COLOURED: &str = "it has the codes of colours; make it with --no-color";
 
 /// The lines of each file as it is now, by its path with no link in it.
 pub struct ChangedLines(BTreeMap<PathBuf, ChangedFile>);
@@ -15,7 +18,8 @@ pub struct ChangedLines(BTreeMap<PathBuf, ChangedFile>);
 #[derive(Default)]
 struct ChangedFile {
     lines: BTreeSet<usize>,
-    is_in_a_program: Cell<bool>,
+    /// Those of them that each program with this file leaves out. It is `None` while none has it.
+    unbuilt: RefCell<Option<BTreeSet<usize>>>,
 }
 
 impl ChangedLines {
@@ -26,6 +30,9 @@ impl ChangedLines {
         // A change that touches nothing has an empty diff.
         if text.trim().is_empty() {
             return Ok(ChangedLines(all));
+        }
+        if text.starts_with('\x1b') {
+            return Err(Error::cannot("use the diff", diff, COLOURED));
         }
         let options = match text.lines().any(|line| line.starts_with("diff --git ")) {
             true => ParseOptions::gitdiff(),
@@ -48,6 +55,13 @@ impl ChangedLines {
             let now = Vec::from_iter(now.lines());
             let changed = &mut all.entry(path).or_default().lines;
             for hunk in patch.hunks() {
+                if hunk
+                    .lines()
+                    .iter()
+                    .all(|line| matches!(line, Line::Context(_)))
+                {
+                    return Err(Error::cannot("use the diff", diff, NO_CHANGE));
+                }
                 // A hunk that leaves no line names the one before it.
                 let mut number =
                     hunk.new_range().start() + usize::from(hunk.new_range().is_empty());
@@ -72,20 +86,24 @@ impl ChangedLines {
         Ok(ChangedLines(all))
     }
 
-    pub(super) fn note_file(&self, path: &Path) {
+    pub(super) fn note_file(&self, path: &Path, left_out: &BTreeSet<usize>) {
         if let Some(file) = self.0.get(path) {
-            file.is_in_a_program.set(true);
+            let mut unbuilt = file.unbuilt.borrow_mut();
+            *unbuilt = Some(unbuilt.as_ref().unwrap_or(&file.lines) & left_out);
         }
     }
 
-    /// The changed `.cl` files that no test's program has, and that so have no mutants.
-    pub fn untested(&self) -> impl Iterator<Item = &Path> {
-        let unused = self
-            .0
-            .iter()
-            .filter(|(_, file)| !file.is_in_a_program.get());
-        let paths = unused.map(|(path, _)| path.as_path());
-        paths.filter(|path| path.extension().is_some_and(|ending| ending == "cl"))
+    /// The changed lines of code that no test builds, and that so have no mutants. Of the files that
+    /// no program has, only their names can show that they hold kernels.
+    pub(super) fn untested(&self) -> impl Iterator<Item = (&Path, BTreeSet<usize>)> {
+        self.0.iter().filter_map(|(path, file)| {
+            let has_kernels = path.extension().is_some_and(|ending| ending == "cl");
+            let unused = || has_kernels.then(|| file.lines.clone());
+            Some((
+                path.as_path(),
+                file.unbuilt.borrow().clone().or_else(unused)?,
+            ))
+        })
     }
 
     pub(super) fn touches(&self, path: &Path, lines: &RangeInclusive<usize>) -> bool {

@@ -26,6 +26,11 @@ pub fn enrol(roll: &mut Roll, subject: &Subject, listed: Listed, scope: &Scope) 
             return Vec::new();
         }
     };
+    // A test that must not build has no program, and is tested all the same.
+    if lists.is_empty() {
+        let test = &subject.job.test;
+        scope.note_file(&test.path_of_source(&test.name), &BTreeSet::new());
+    }
     let passing = subject.witnesses.iter().map(|own| own.case_index());
     let passing = BTreeSet::from_iter(passing);
     let mut entrants = Vec::new();
@@ -45,7 +50,10 @@ pub fn enrol(roll: &mut Roll, subject: &Subject, listed: Listed, scope: &Scope) 
         }
     }
     entrants.retain(|own| !own.cases.is_empty());
-    entrants.into_iter().unique_by(|own| own.number).collect()
+    let entrants = entrants.into_iter().unique_by(|own| own.number);
+    entrants
+        .inspect(|own| roll.await_verdict(own.number))
+        .collect()
 }
 
 /// Enters the mutants of one file that are within the scope, and gives those that are to be run.
@@ -57,7 +65,7 @@ fn enter_file<'a>(
 ) -> Vec<(RollNumber, &'a Mutant)> {
     let test = &subject.job.test;
     let path = test.path_of_source(&file.name);
-    scope.note_file(&path);
+    scope.note_file(&path, &file.unbuilt_lines);
     if file.mutants.is_empty() {
         return Vec::new();
     }

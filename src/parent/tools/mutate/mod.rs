@@ -43,7 +43,14 @@ pub enum Step<'a> {
 
 type Observer<'a> = &'a (dyn Fn(Step) + Sync);
 
-/// The error means that the run was stopped, or that no worker can start.
+pub struct Tried {
+    pub report: MutationReport,
+    /// Why some mutants have not had all their tries.
+    pub early_end: Option<NoReply>,
+}
+
+/// The error means that the run was stopped, or that no worker could start, before all mutants were
+/// listed.
 pub fn run(
     session: Session,
     suite: &Suite,
@@ -52,7 +59,7 @@ pub fn run(
     settings: &Settings,
     stop: &StopFlag,
     observe: Observer,
-) -> Result<MutationReport, NoReply> {
+) -> Result<Tried, NoReply> {
     let devices = session.devices.clone();
     let subjects = Subject::all(suite, passed, &devices, settings);
     let mut crew = Crew::new(session.into_clients(settings, stop), settings, stop);
@@ -63,17 +70,29 @@ pub fn run(
         let entrants = listing::enrol(&mut roll, subject, lists, scope);
         batches.extend(Batch::all(subject, entrants));
     }
+    let early_end = try_all(&mut crew, &batches, &roll, observe).err();
+    if early_end.is_some() {
+        roll.cut_short();
+    }
+    let report = roll.into_report();
+    Ok(Tried { report, early_end })
+}
+
+fn try_all(
+    crew: &mut Crew,
+    batches: &[Batch],
+    roll: &Roll,
+    observe: Observer,
+) -> Result<(), NoReply> {
     observe(Step::Planned(batches.iter().map(Batch::len).sum()));
-    let left = crew.each(&batches, |clients, batch| {
-        batch.run(clients, &roll, observe)
-    })?;
+    let left = crew.each(batches, |clients, batch| batch.run(clients, roll, observe))?;
     let survivors = Vec::from_iter(left.into_iter().flatten());
-    let follow_ups = FollowUp::all(&survivors, &roll);
+    let follow_ups = FollowUp::all(&survivors, roll);
     observe(Step::Planned(follow_ups.iter().map(FollowUp::len).sum()));
     crew.each(&follow_ups, |clients, follow_up| {
-        follow_up.run(clients, &roll)?;
+        follow_up.run(clients, roll)?;
         observe(Step::Done(follow_up.len()));
         Ok(())
     })?;
-    Ok(roll.into_report())
+    Ok(())
 }

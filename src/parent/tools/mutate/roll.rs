@@ -36,6 +36,8 @@ struct Record {
     clue: Option<Clue>,
     /// The first of the sanitizer's checks that finds it.
     found_by: Option<Check>,
+    /// How many programs are yet to give their verdict on it.
+    awaited: usize,
 }
 
 /// A fate gives way only to a weightier one.
@@ -80,6 +82,7 @@ impl Roll {
                 result,
                 clue: mutant.clue.clone(),
                 found_by: None,
+                awaited: 0,
             }));
             RollNumber(self.records.len() - 1)
         })
@@ -98,6 +101,24 @@ impl Roll {
         let known = &mut self.record(number).result.fate;
         if weight(&fate) > weight(known) {
             *known = fate;
+        }
+    }
+
+    /// Notes that one more program is to try the mutant.
+    pub fn await_verdict(&self, number: RollNumber) {
+        self.record(number).awaited += 1;
+    }
+
+    pub fn note_verdict(&self, number: RollNumber) {
+        self.record(number).awaited -= 1;
+    }
+
+    /// Ends a run early. A mutant that has not had all its tries must not be called a survivor.
+    pub fn cut_short(&self) {
+        for &number in self.numbers.values() {
+            if self.record(number).awaited > 0 {
+                self.note(number, Fate::NotTried("the run ended early".into()));
+            }
         }
     }
 

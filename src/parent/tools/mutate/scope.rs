@@ -5,7 +5,9 @@ use super::roll::Whereabouts;
 use crate::common::sys::files;
 use crate::parent::config::ShardChoice;
 use globset::{GlobBuilder, GlobMatcher};
+use itertools::{Itertools, MinMaxResult};
 use kernlit_mutator::Mutant;
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -36,9 +38,32 @@ pub enum Standing {
 }
 
 impl Scope {
-    /// Notes that some program has the file at `path`.
-    pub(super) fn note_file(&self, path: &Path) {
-        self.changed.iter().for_each(|diff| diff.note_file(path));
+    /// Notes that some program has the file at `path`, but for the lines that it leaves out.
+    pub(super) fn note_file(&self, path: &Path, left_out: &BTreeSet<usize>) {
+        self.changed
+            .iter()
+            .for_each(|diff| diff.note_file(path, left_out));
+    }
+
+    /// For each file, the changed lines that no test builds and that are not ignored, from the first
+    /// to the last, as `--ignore` would name them.
+    pub fn untested_changes(&self, root: &Path) -> Vec<String> {
+        let mut places = Vec::new();
+        for (path, mut lines) in self.changed.iter().flat_map(ChangedLines::untested) {
+            let name = files::name_from(root, path);
+            lines.retain(|&line| {
+                !self
+                    .ignored
+                    .iter()
+                    .any(|own| own.covers_line(&name, path, line))
+            });
+            places.extend(match lines.into_iter().minmax() {
+                MinMaxResult::NoElements => None,
+                MinMaxResult::OneElement(line) => Some(format!("{name}:{line}")),
+                MinMaxResult::MinMax(first, last) => Some(format!("{name}:{first}-{last}")),
+            });
+        }
+        places
     }
 
     /// It is `None` for a mutant that belongs to another shard, or that lies outside the diff.
@@ -116,17 +141,20 @@ impl Ignored {
     }
 
     fn covers(&self, candidate: &Candidate) -> bool {
-        let name = Path::new(&candidate.whereabouts.file);
-        let names_file = candidate.path.starts_with(&self.path)
-            || self.pattern.is_match(name)
-            || name
-                .file_name()
-                .is_some_and(|own| self.pattern.is_match(own));
         let mut functions = candidate.mutant.functions.iter();
-        let covers = match &self.lines {
-            Some(lines) => names_file && lines.contains(candidate.lines.start()),
-            None => names_file || functions.all(|own| self.pattern.is_match(own)),
-        };
+        let names_function =
+            self.lines.is_none() && functions.all(|own| self.pattern.is_match(own));
+        self.has_covered.fetch_or(names_function, Ordering::Relaxed);
+        let name = &candidate.whereabouts.file;
+        names_function || self.covers_line(name, candidate.path, *candidate.lines.start())
+    }
+
+    fn covers_line(&self, name: &str, path: &Path, line: usize) -> bool {
+        let last_part = Path::new(name).file_name();
+        let names_file = path.starts_with(&self.path)
+            || self.pattern.is_match(name)
+            || last_part.is_some_and(|own| self.pattern.is_match(own));
+        let covers = names_file && self.lines.as_ref().is_none_or(|own| own.contains(&line));
         self.has_covered.fetch_or(covers, Ordering::Relaxed);
         covers
     }

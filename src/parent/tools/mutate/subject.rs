@@ -214,7 +214,7 @@ impl<'a> Subject<'a> {
                 self.observe_to_its_end(clients, program, witness, number, allowance)?;
             // A pasted mutant has no run without it that would show whether the compiler can
             // cope, and some compilers first get to work at the launch.
-            let is_pasted = matches!(program.form, MutantForm::Pasted(_));
+            let is_pasted = matches!(program.form, MutantForm::Pasted(_) | MutantForm::Unpaced(_));
             let hinders = |finding: &Finding| match finding {
                 Finding::WorkerFailed(_) => is_pasted,
                 other => matches!(other, Finding::NotSanitized(_)),

@@ -8,6 +8,7 @@ use crate::common::model::{Finding, MutantForm, NotSanitized};
 use crate::parent::client::{Client, NoReply};
 use crate::parent::judge::Observation;
 use itertools::Itertools;
+use kernlit_mutator::MutantKind;
 use kernlit_reports::mutation::Fate;
 
 /// A program with all checks is slow to build, so it has fewer mutants than a batch.
@@ -45,6 +46,11 @@ impl<'a> Survivor<'a> {
 
     pub fn needs_own_build(&mut self, witness: Witness<'a>, original: &Original) {
         self.untried_at.push((witness, original.allowance));
+    }
+
+    /// Whether a follow-up may still catch it.
+    pub fn may_be_caught(&self) -> bool {
+        !self.untried_at.is_empty() || !self.subject.settings.terms.sanitize.is_empty()
     }
 }
 
@@ -89,13 +95,11 @@ impl<'a> FollowUp<'a> {
 
 fn run_pasted(survivor: &Survivor, clients: &mut [Client], roll: &Roll) -> Result<(), NoReply> {
     let (subject, entrant) = (survivor.subject, survivor.entrant);
-    let witnesses = survivor.untried_at.iter().map(|(witness, _)| *witness);
-    let program = Subject::program(MutantForm::Pasted(entrant.mutant.key), witnesses);
     for &(witness, allowance) in &survivor.untried_at {
         if roll.is_caught(entrant.number) {
             break;
         }
-        let fate = match subject.try_mutant(clients, &program, witness, 0, allowance)? {
+        let fate = match try_pasted(survivor, clients, witness, allowance)? {
             Trying::Passed => Fate::Survived(None),
             Trying::Failed(fate) => fate,
             Trying::Hindered(observation) => {
@@ -111,6 +115,36 @@ fn run_pasted(survivor: &Survivor, clients: &mut [Client], roll: &Roll) -> Resul
         roll.note(entrant.number, fate);
     }
     Ok(())
+}
+
+/// A dropped barrier is tried in a program that has no others added. Some compilers get that one
+/// wrong, so a failure there counts only if the same program passes with the barrier.
+fn try_pasted(
+    survivor: &Survivor,
+    clients: &mut [Client],
+    witness: Witness,
+    allowance: Allowance,
+) -> Result<Trying, NoReply> {
+    let (subject, mutant) = (survivor.subject, &survivor.entrant.mutant);
+    let mut try_as = |form| {
+        let witnesses = survivor.untried_at.iter().map(|(witness, _)| *witness);
+        subject.try_mutant(
+            clients,
+            &Subject::program(form, witnesses),
+            witness,
+            0,
+            allowance,
+        )
+    };
+    if mutant.kind == MutantKind::Barrier {
+        let trying = try_as(MutantForm::Unpaced(Some(mutant.key)))?;
+        if matches!(trying, Trying::Passed)
+            || matches!(try_as(MutantForm::Unpaced(None))?, Trying::Passed)
+        {
+            return Ok(trying);
+        }
+    }
+    try_as(MutantForm::Pasted(mutant.key))
 }
 
 /// A witness at which the original has a fault of its own shows nothing about a mutant.
