@@ -97,11 +97,15 @@ pub enum Data {
     /// Component `i` is `(STEP * i + START) % n`. Random indices would repeat, and work-items that
     /// write to one place race.
     Indices(i64),
+    /// What a lock or a counter starts as.
+    Zeros,
 }
 
 impl Data {
     pub const STEP: i64 = 7;
     pub const START: i64 = 1;
+
+    pub(crate) const KNOB_OF_ZEROS: i64 = 1;
 
     /// What a knob chooses that is not positive. Beyond these it repeats them with other values.
     pub(crate) const RANDOM: [Data; 10] = [
@@ -120,7 +124,8 @@ impl Data {
 
     pub(crate) fn of_knob(value: i64) -> Self {
         match value {
-            1.. => Data::Indices(value),
+            Self::KNOB_OF_ZEROS => Data::Zeros,
+            2.. => Data::Indices(value),
             _ => Self::RANDOM[value.unsigned_abs() as usize % Self::RANDOM.len()],
         }
     }
@@ -135,6 +140,7 @@ impl Data {
         let bits = fastrand::Rng::with_seed(seed).u64(..);
         let share = (bits >> 11) as i64 as f64 / (1u64 << 53) as f64;
         match (Self::of_knob(value), scalar.is_float()) {
+            (Data::Zeros, _) => 0,
             (Data::Range(low, high), true) => rounded(scalar, low + share * (high - low)),
             (Data::Range(low, high), false) => (low + share * (high - low)).floor() as i64,
             (Data::Indices(count), false) => {
@@ -145,11 +151,15 @@ impl Data {
         }
     }
 
-    /// Whether it gives several values of this type, and no others.
+    pub fn is_random(self) -> bool {
+        matches!(self, Data::Any | Data::Range(..))
+    }
+
+    /// Whether a header can give it for this type.
     pub(crate) fn suits(self, scalar: Scalar) -> bool {
         let holds = |value: f64| scalar.range().contains(&(value.ceil() as i128));
         match self {
-            Data::Any => true,
+            Data::Any | Data::Zeros => true,
             Data::Range(..) if scalar.is_float() => true,
             Data::Range(low, high) => holds(low) && holds(high - 1.0) && high - low > 2.0,
             Data::Indices(count) => !scalar.is_float() && count > 1 && holds(count as f64 - 1.0),

@@ -48,8 +48,8 @@ pub struct Conditions {
 pub struct Found {
     /// Each after the first reaches code that those before it do not. There is at least one.
     pub plans: Vec<Plan>,
-    /// What is wrong with the only plan, if no candidate was clean.
-    pub fault: Option<FaultKind>,
+    /// All that is wrong with the only plan, if no candidate was clean.
+    pub faults: Vec<FaultKind>,
 }
 
 /// Searches for the kernel with this name. The same source always gives the same plans, unless

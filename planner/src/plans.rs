@@ -2,14 +2,16 @@
 
 use crate::knobs::{Candidate, Data, Knob, Knobs, STEPS_IN_ONE};
 use crate::layout::round_up;
-use crate::rehearsal::{Parameter, Rehearsal, Role, Subject, Usage, real};
+use crate::rehearsal::{Parameter, Rehearsal, Role, Subject, Usage, bits_of, pixel_offset, real};
 use crate::search::Roles;
 use clc::Scalar;
 use clc::types::{Type, TypeKind};
-use itertools::Itertools;
+use itertools::iproduct;
 
 /// A table of settings with more values is left to `random`.
-const MAX_LISTED: usize = 128;
+const MAX_SETTINGS: usize = 128;
+/// The most values of a decisive input.
+const MAX_DECISIVE: usize = 1 << 14;
 
 /// One launch of a kernel.
 #[derive(Clone, Debug)]
@@ -20,6 +22,11 @@ pub struct Plan {
     pub arguments: Vec<Argument>,
     /// Whether drivers may differ in its floats as they do in halves.
     pub is_coarse: bool,
+    /// Whether a random input decides a branch or an address, so that other values for it could make
+    /// the kernel do what no one has checked.
+    pub is_steered_by_chance: bool,
+    /// Whether a signed integer that comes from an input overflows, or nearly does.
+    pub may_overflow: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -71,6 +78,14 @@ pub struct Memory {
     /// The values that the rehearsal has drawn for `data`, if it matters which they are.
     pub values: Vec<String>,
     pub is_written: bool,
+    /// Whether a divisor or the end of a loop depends on it. A device must then get the very values
+    /// that were rehearsed.
+    pub is_decisive: bool,
+    /// Whether rehearsals have shown that an output follows it. They are asked only about the random
+    /// inputs of a plan that is steered by chance.
+    pub is_seen_followed: bool,
+    /// A wider absolute tolerance would hide floats in it that are merely small.
+    pub widest_tolerance: Option<f64>,
 }
 
 /// A scalar or a vector.
@@ -116,10 +131,19 @@ impl Plan {
             let Some(usage) = ran.usage(index) else {
                 return value_of(subject, parameter, candidate);
             };
-            let mut memory = Memory::new(subject, parameter, candidate, usage);
+            let mut memory = Memory::new(subject, parameter, candidate, usage, roles);
             let knob = parameter.knobs.start;
-            if parameter.role == Role::Buffer && roles.settings.has(knob) {
-                memory.list_values(knob, candidate.0[knob]);
+            if !memory.takes_its_data() {
+                // Only a faulty plan has such data, but even its header must be valid.
+                memory.data = Some(Data::Any);
+            } else if memory.must_be_listed() && !memory.is_too_long_to_list() {
+                memory.list_values(knob, candidate.0[knob], exact_text);
+            } else if parameter.role == Role::Buffer
+                && roles.settings.has(knob)
+                && memory.is_random()
+                && memory.value_count() <= MAX_SETTINGS
+            {
+                memory.list_values(knob, candidate.0[knob], short_text);
             }
             match parameter.role {
                 Role::Image => Argument::Image(memory),
@@ -127,7 +151,7 @@ impl Plan {
                 _ => Argument::Buffer(memory),
             }
         };
-        Plan {
+        let mut plan = Plan {
             global: global.collect(),
             local: dimensions
                 .map(|along| candidate.group_side(along) as u64)
@@ -139,7 +163,34 @@ impl Plan {
                 .map(argument)
                 .collect(),
             is_coarse: ran.notes.uses.is_coarse,
-        }
+            is_steered_by_chance: false,
+            may_overflow: ran.notes.may_overflow,
+        };
+        let steers = |(index, _): (usize, &Memory)| {
+            let knob = subject.parameters[index].knobs.start;
+            roles.steering_data.has(knob)
+        };
+        let is_steered = plan.random_inputs().any(steers);
+        plan.is_steered_by_chance = is_steered;
+        plan
+    }
+
+    /// Each with the index of its parameter.
+    pub fn random_inputs(&self) -> impl Iterator<Item = (usize, &Memory)> {
+        let arguments = self.arguments.iter().enumerate();
+        let memories = arguments.filter_map(|(index, own)| Some((index, own.memory()?)));
+        memories.filter(|(_, memory)| memory.is_random())
+    }
+}
+
+fn exact_text(scalar: Scalar, cell: i64) -> String {
+    scalar.format(bits_of(scalar, cell))
+}
+
+fn short_text(scalar: Scalar, cell: i64) -> String {
+    match scalar.is_float() {
+        true => format!("{:.3}", real(cell)),
+        false => exact_text(scalar, cell),
     }
 }
 
@@ -165,6 +216,7 @@ impl Memory {
         parameter: &Parameter,
         candidate: &Candidate,
         usage: &Usage,
+        roles: &Roles,
     ) -> Self {
         let target = parameter.ty.pointee();
         let declared = target.innermost().0;
@@ -204,6 +256,9 @@ impl Memory {
                 .then(|| Data::of_knob(candidate.0[parameter.knobs.start])),
             values: Vec::new(),
             is_written: usage.is_written(),
+            is_decisive: parameter.role != Role::Local && roles.decisive.has(parameter.knobs.start),
+            is_seen_followed: false,
+            widest_tolerance: None,
         }
     }
 
@@ -226,19 +281,61 @@ impl Memory {
         had_struct
     }
 
-    /// Lists what the `knob` with this `value` puts into it, unless that is long.
-    fn list_values(&mut self, knob: usize, value: i64) {
+    /// Whether a device would draw values of its own for it.
+    pub fn is_random(&self) -> bool {
+        self.values.is_empty() && self.data.is_some_and(Data::is_random)
+    }
+
+    /// Whether the values that a device would draw could hang it, or make it divide by zero.
+    pub fn must_be_listed(&self) -> bool {
+        // A rehearsal does not number an image's components as a formula does.
+        let has_other_indices =
+            matches!(self.data, Some(Data::Indices(_))) && self.extent.len() > 1;
+        self.is_decisive && (self.is_random() || (has_other_indices && self.values.is_empty()))
+    }
+
+    pub(crate) fn is_too_long_to_list(&self) -> bool {
+        self.value_count() > MAX_DECISIVE
+    }
+
+    /// By what share of a float another right driver may differ. It is `None` without floats.
+    pub fn relative_tolerance(&self, is_coarse: bool) -> Option<f64> {
+        let scalars = self.scalars().0.into_iter().map(|(_, scalar)| scalar);
+        let floats = scalars.filter(|scalar| scalar.is_float());
+        Some(match floats.min_by_key(|scalar| scalar.size())? {
+            _ if is_coarse => 5e-3,
+            Scalar::Half => 2e-3,
+            Scalar::Float => 1e-4,
+            _ => 1e-10,
+        })
+    }
+
+    fn value_count(&self) -> usize {
         let (scalars, bytes) = self.scalars();
-        let starts = (0..self.extent[0] as usize).step_by(bytes);
-        if self.data.is_none() || value > 0 || starts.len() * scalars.len() > MAX_LISTED {
-            return;
-        }
-        for (start, &(offset, scalar)) in starts.cartesian_product(&scalars) {
-            let cell = Data::drawn(knob, value, (start + offset) as i64, scalar);
-            self.values.push(match scalar.is_float() {
-                true => format!("{:.3}", real(cell)),
-                false => scalar.format(cell as u64 & scalar.mask()),
-            });
+        let elements = match self.extent[..] {
+            [length] => length / bytes as u64,
+            _ => self.extent.iter().product(),
+        };
+        (elements as usize).saturating_mul(scalars.len())
+    }
+
+    /// Lists what the `knob` with this `value` puts into it.
+    fn list_values(&mut self, knob: usize, value: i64, text: fn(Scalar, i64) -> String) {
+        let (scalars, bytes) = self.scalars();
+        let starts: Vec<i64> = match self.extent[..] {
+            [width, height, depth] => iproduct!(0..depth, 0..height, 0..width)
+                .map(|(z, y, x)| [x, y, z].into_iter().enumerate())
+                .map(|pixel| {
+                    pixel
+                        .map(|(axis, along)| pixel_offset(axis, along as i64))
+                        .sum()
+                })
+                .collect(),
+            _ => (0..self.extent[0] as i64).step_by(bytes).collect(),
+        };
+        for (start, &(offset, scalar)) in iproduct!(starts, &scalars) {
+            let cell = Data::drawn(knob, value, start + offset as i64, scalar);
+            self.values.push(text(scalar, cell));
         }
     }
 
@@ -246,6 +343,8 @@ impl Memory {
     pub(crate) fn takes_its_data(&self) -> bool {
         match (self.data, &self.as_struct) {
             (None, _) => true,
+            // An input of zeros would hide most mistakes.
+            (Some(Data::Zeros), _) => self.is_written,
             (Some(Data::Indices(_)), Some(_)) => false,
             (Some(data), Some(own)) => own.scalars.iter().all(|&(_, scalar)| data.suits(scalar)),
             (Some(data), None) => data.suits(self.element.scalar),

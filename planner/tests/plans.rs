@@ -15,7 +15,7 @@ fn search(source: &str, conditions: &Conditions) -> Result<Found, Unsupported> {
 
 fn plans(source: &str) -> Vec<Plan> {
     let found = search(source, &Conditions::default()).unwrap();
-    assert_eq!(found.fault, None, "{source}");
+    assert_eq!(found.faults, [], "{source}");
     found.plans
 }
 
@@ -119,7 +119,7 @@ fn a_fault_that_no_size_mends_is_named() {
     ] {
         let source = format!("kernel void k(global int *out, uchar n) {{ {body} }}");
         let found = search(&source, &Conditions::default()).unwrap();
-        assert_eq!(found.fault, Some(fault), "{body}");
+        assert_eq!(found.faults.first(), Some(&fault), "{body}");
     }
 }
 
@@ -151,4 +151,141 @@ fn odd_code_is_followed_or_refused_and_never_a_panic() {
         let found = search(&format!("{start} {body} }}"), &Conditions::default());
         assert_eq!(found.is_ok(), is_followed, "{body}");
     }
+}
+
+#[test]
+fn every_fault_of_a_plan_is_named() {
+    let source = "kernel void k(global int *out, int n) { out[-1] = 1; *out = 1 / (n - n); }";
+    let faults = search(source, &Conditions::default()).unwrap().faults;
+    assert_eq!(faults, [FaultKind::Outside, FaultKind::DivisionByZero]);
+}
+
+#[test]
+fn an_input_that_decides_a_divisor_or_the_end_of_a_loop_is_not_left_to_chance() {
+    for (body, is_decisive) in [
+        ("x = 1000 / in[i];", true),
+        ("int by = 0; if (in[i]) by = 3; x = 1000 / by;", true),
+        ("for (uchar m = in[i]; m < 128; m <<= 1) x++;", true),
+        ("for (;;) if (in[i + x++] > 0) break;", true),
+        (
+            "bool done = false; while (!done) if (in[i + x++] > 0) done = true;",
+            true,
+        ),
+        (
+            "for (int k = 0; k < 9; k++) { if (in[i + k] > 0) break; x++; }",
+            false,
+        ),
+        ("if (in[i] > 0) for (int k = 0; k < 9; k++) x += k;", false),
+    ] {
+        let plan = &plans(&format!(
+            "kernel void k(global const char *in, global int *out) {{
+                int i = get_global_id(0), x = 0; {body} out[i] = x; }}"
+        ))[0];
+        assert_eq!(memory(plan, 0).is_decisive, is_decisive, "{body}");
+        assert!(!memory(plan, 0).must_be_listed(), "{body}");
+        assert_eq!(
+            plan.is_steered_by_chance,
+            memory(plan, 0).is_random(),
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn signed_integers_stay_far_from_overflow() {
+    let plan = &plans(
+        "kernel void k(global const int *a, global const int *b, global int *out) {
+            int i = get_global_id(0);
+            out[i] = a[i] * 1000 / b[i];
+        }",
+    )[0];
+    assert!(!plan.may_overflow && memory(plan, 0).data != Some(Data::Any));
+}
+
+#[test]
+fn constants_and_initializers_have_their_values() {
+    for (start, holds) in [
+        (
+            "",
+            "SHRT_MAX == 32767 && CHAR_BIT == 8 && LONG_MAX > INT_MAX && DBL_DIG",
+        ),
+        (
+            "int w[2][3] = {{1}, {2, 3, 4}};",
+            "w[0][1] == 0 && w[1][2] == 4",
+        ),
+        ("int w[2][2] = {1, 2, 3};", "w[1][0] == 3"),
+        ("int w[] = {[4] = 5, 6, [1] = 2};", "w[5] == 6 && w[1] == 2"),
+        (
+            "pair p[2] = {{.b = {7, 8}}, [1].b[1] = 9};",
+            "p[0].b[0] == 7 && p[1].b[1] == 9",
+        ),
+        (
+            "pair q = {1, 2}, p[2] = {q, 3, {4}};",
+            "p[0].b[0] == 2 && p[1].a + p[1].b[0] == 7",
+        ),
+        (
+            "int4 v = {1, (int2)(2, 3), 4}, w[2] = {v, {5, 6}};",
+            "w[0].w == 4 && w[1].y == 6",
+        ),
+        ("", "((pair){.b[1] = 3}).b[1] == 3"),
+    ] {
+        plans(&format!(
+            "typedef struct {{ int a, b[2]; }} pair;
+            kernel void k(global int *out) {{ {start} *out = 1 / ({holds}); }}"
+        ));
+    }
+}
+
+#[test]
+fn locks_start_as_zeros_and_the_standard_functions_are_followed() {
+    for take in [
+        "atomic_cmpxchg(lock, 0, 1) == 0",
+        "atomic_compare_exchange_strong(lock, &free, 1)",
+        "!atomic_flag_test_and_set(lock)",
+    ] {
+        let plan = &plans(&format!(
+            "kernel void k(global int *lock, global int *sum) {{
+                for (bool done = false; !done;) {{
+                    int free = 0;
+                    if ({take}) {{ atomic_inc(sum); atomic_flag_clear(lock); done = true; }}
+                }}
+            }}"
+        ))[0];
+        assert_eq!(memory(plan, 0).data, Some(Data::Zeros), "{take}");
+    }
+    let plan = &plans(
+        "kernel void k(global const float *in, global float *out, local float *own) {
+            event_t done = async_work_group_strided_copy(own, in, 4, 3, 0);
+            wait_group_events(1, &done);
+            *out = own[3];
+        }",
+    )[0];
+    assert_eq!([0, 2].map(|index| memory(plan, index).extent[0]), [40, 16]);
+}
+
+#[test]
+fn a_copy_that_would_fill_the_host_s_memory_is_not_made() {
+    let source = "typedef struct { float v[16384]; } tile;
+        kernel void k(global const tile *in, global tile *out) { out[get_global_id(0)] = *in; }";
+    let conditions = Conditions {
+        required_group: Some([1024, 1, 1]),
+        ..Default::default()
+    };
+    assert!(
+        search(source, &conditions)
+            .unwrap()
+            .faults
+            .contains(&FaultKind::TooLarge)
+    );
+}
+
+#[test]
+fn a_search_that_must_stop_measures_no_further_stride() {
+    let source = "kernel void k(global int *out, int pitch) {
+        for (int x = 0; x < 50; x++) out[get_global_id(0) * pitch + x] = x;
+    }";
+    assert!(integer(&plans(source)[0], 1) >= 50);
+    let stopped = |unit: &_| plan(unit, "k", &Conditions::default(), &|| true);
+    let found = clc::parse(&Program::new("a.cl", source), &Answers::default(), stopped);
+    assert_eq!(found.unwrap().unwrap().faults, [FaultKind::Race]);
 }

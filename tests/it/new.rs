@@ -302,6 +302,7 @@ fn a_kernel_without_a_clean_case_is_named_in_the_output_and_in_the_file() {
         "kernel void endless(global int *out) { for (;;) out[0]++; }
         kernel void before(global const int *in, global int *out) { out[0] = in[-1]; }
         kernel void idle(global const int *in, global int *out, uint n) { if (n < 0) *out = *in; }
+        kernel void both(global int *out, int n) { out[-1] = 1; *out = 1 / (n - n); }
         kernel void jumps(global int *out) { again: if (++*out < 9) goto again; }
         kernel void partly(global int *out, uint n) { *out = n; if (n < 0) *out = 1; }",
     );
@@ -310,13 +311,14 @@ fn a_kernel_without_a_clean_case_is_named_in_the_output_and_in_the_file() {
         ("endless", "it runs too long"),
         ("before", "reads out of bounds"),
         ("idle", "it writes nothing that follows"),
+        ("both", "it divides by zero"),
         ("jumps", "it has a `goto`"),
     ] {
         said.expect(0, &format!("{kernel}: no clean case was found"));
         said.expect(0, reason);
     }
-    said.expect(0, "k.clc:5: the condition of `if` was never true");
-    assert_eq!(test.matches("# no clean case was found").count(), 4);
+    said.expect(0, "k.clc:6: the condition of `if` was never true");
+    assert_eq!(test.matches("# no clean case was found").count(), 5);
 }
 
 #[test]
@@ -349,4 +351,74 @@ fn each_source_of_a_folder_gets_a_test_and_a_broken_one_stops_no_other() {
     project
         .shell("kernlit new 't/in depth'")
         .expect(2, "it has no source");
+}
+
+#[test]
+fn sources_that_would_share_a_test_get_one_each_also_through_a_link() {
+    let project = Project::new();
+    for path in ["a/k.cl", "a/k.ocl", "a/k_2.cl", "b/k.cl", "apart/far.cl"] {
+        project.write(path, STORE);
+    }
+    project
+        .shell("ln -s ../apart b/linked && kernlit new a b a -o out")
+        .expect(0, "wrote 5 of 5 tests");
+    for (test, source) in [
+        ("k", "a/k.cl"),
+        ("k_2", "a/k_2.cl"),
+        ("k_3", "a/k.ocl"),
+        ("k_4", "b/k.cl"),
+        ("linked/far", "far.cl"),
+    ] {
+        assert_contains(&project.read(&format!("out/{test}_test.cl")), source);
+    }
+}
+
+#[test]
+fn a_tolerance_leaves_room_for_sums_that_cancel_but_hides_no_small_value() {
+    let source = "
+        kernel void mixed(global const float *in, global float *out) {
+            int i = get_global_id(0); out[i] = i % 8 ? in[i] * 1e6f : in[i] * 0.5f; }
+        kernel void masked(global const float *in, global float *out) {
+            int i = get_global_id(0); out[i] = i % 8 ? -MAXFLOAT : 750 + in[i] * 0.5f; }
+        kernel void cancels(global const float *in, global float *out) {
+            int i = get_global_id(0); float x = in[i]; out[i] = i % 8 ? x + 3 : (x + 3) * 7 - 21 - x * 7; }";
+    let project = Project::new();
+    project
+        .write("k.clc", source)
+        .shell("kernlit new k.clc && kernlit run --bless --deny-warnings k_test.cl")
+        .expect(0, "3 pass");
+    let changed = source
+        .replace("0.5f", "0")
+        .replace("(x + 3) * 7 - 21 - x * 7", "0");
+    project
+        .write("k.clc", changed)
+        .reported("run k_test.cl")
+        .expect(&[(Fail, "expected"), (Fail, "expected"), (Pass, "")]);
+}
+
+#[test]
+fn no_data_that_was_not_rehearsed_reaches_a_loop_s_end_or_a_divisor() {
+    let project = Project::new();
+    project.write(
+        "k.clc",
+        "kernel void shifts(global const uint *in, global const uint *mask, global uint *out) {
+            int i = get_global_id(0); volatile uint m = mask[i];
+            while (!(m & 0x80000000u)) m <<= 1;
+            out[i] = in[i] + m; }
+        kernel void ratio(global const char *a, global const char *b, global int *out) {
+            int i = get_global_id(0); if (b[i] == 0) out[-1] = 1; out[i] = a[i] / b[i]; }
+        kernel void ignores(global const float *in, global const float *spare, global float *out) {
+            int i = get_global_id(0); out[i] = in[i] > 0 ? in[i] : spare[i] * 0; }
+        kernel void prints(int x) { printf(\"%d\", x); }",
+    );
+    project
+        .kernlit("new k.clc")
+        .expect(0, "it is not known whether any output follows `spare`")
+        .expect(0, "it has no output, so it fails until `expect_stdout`");
+    let test = project.read("k_test.cl");
+    let drawn = Regex::new(r" (mask|b) buffer \S+ random|no clean case").unwrap();
+    assert!(!drawn.is_match(&test), "{test}");
+    project
+        .kernlit("run --sanitize --bless k_test.cl")
+        .expect(1, "3 pass");
 }

@@ -14,6 +14,10 @@ const MAX_LOCAL_BYTES: i64 = 16 << 10;
 /// What one work-item's access to one scalar costs, with and without the search for races.
 const WORK_OF_WATCHED: u64 = 14;
 const WORK_OF_UNWATCHED: u64 = 5;
+/// These keep a rehearsal within about 200 MB. They count the scalars of one shared object that are
+/// watched, and those of one value or one private object for all work-items.
+const MAX_WATCHED: usize = 1 << 20;
+const MAX_CELLS: usize = 1 << 23;
 
 pub enum Object {
     Private(Private),
@@ -62,7 +66,7 @@ impl Private {
     }
 
     /// `store` is given each column that changes, and what it becomes.
-    fn set(&mut self, offset: i64, new: &Column, store: impl Fn(&mut Column, &Column)) {
+    pub fn set(&mut self, offset: i64, new: &Column, store: impl Fn(&mut Column, &Column)) {
         let scalar = new.scalar;
         for at in self.overlapping(Component { offset, scalar }) {
             let own = self.layout.parts[at];
@@ -113,6 +117,7 @@ impl Stage<'_> {
 
     /// `value` has the types of the place's parts.
     pub(super) fn store(&mut self, place: &Location, mut value: Value) {
+        value.iter_mut().for_each(|part| part.from |= self.control);
         self.access(place, &mut value, true);
     }
 
@@ -120,6 +125,7 @@ impl Stage<'_> {
     fn access(&mut self, place: &Location, value: &mut Value, is_write: bool) {
         let (active, address) = (self.active.clone(), &place.address);
         let mut left = active.to_vec();
+        self.notes.uses.addressing |= address.from;
         while let Some(&first) = left.first() {
             let object = object_of(address.at(first));
             let found = object.and_then(|object| self.objects.get(&object));
@@ -139,11 +145,27 @@ impl Stage<'_> {
             };
             left = rest;
             match object.filter(|_| found.is_some()) {
+                Some(object) if self.has_no_room(object, items.len(), value.len(), is_write) => {
+                    self.is_overfull = true;
+                    let from = address.from | self.loops | Knobs::GRID;
+                    return self.notes.fault(place.at, FaultKind::TooLarge, from);
+                }
                 Some(object) if is_private => {
                     self.access_private(object, place, &items, value, is_write);
                 }
                 Some(object) => self.access_shared(object, place, &items, value, is_write),
                 None => self.notes.fault(place.at, FaultKind::Outside, address.from),
+            }
+        }
+    }
+
+    /// Whether it would take too much memory for so many `items` to access so many `scalars` each.
+    fn has_no_room(&self, object: usize, items: usize, scalars: usize, is_write: bool) -> bool {
+        match &self.objects[&object] {
+            Object::Private(private) => is_write && private.columns.len() * self.count > MAX_CELLS,
+            Object::Shared { memory, .. } => {
+                scalars * self.count > MAX_CELLS
+                    || (memory.is_watched && memory.watched_count() + items * scalars > MAX_WATCHED)
             }
         }
     }

@@ -161,14 +161,18 @@ impl<'a> Stage<'a> {
         let operation = rest
             .trim_start_matches("fetch_")
             .trim_end_matches("_explicit");
-        if operation.starts_with("compare_") || operation.starts_with("flag_") {
-            return None;
-        }
         let mut place = self.place_of(call.scalar(0)?.clone(), call.types[0].target()?, call.at);
         place.is_atomic = true;
         let scalar = place.layout.parts.first()?.scalar;
         let one = Column::same(Scalar::Int, 1);
-        let [first, second] = [1, 2].map(|at| call.scalar(at).unwrap_or(&one).converted(scalar));
+        let [mut first, second] =
+            [1, 2].map(|at| call.scalar(at).unwrap_or(&one).converted(scalar));
+        let mut expected = None;
+        if operation.starts_with("compare_exchange") {
+            let own = self.place_of(call.scalar(1)?.clone(), call.types[1].target()?, call.at);
+            first = self.load(&own).first()?.converted(scalar);
+            expected = Some(own);
+        }
         let (all, mut olds) = (self.active.clone(), Column::same(scalar, 0));
         for &item in all.iter() {
             self.active = [item].into();
@@ -187,7 +191,11 @@ impl<'a> Stage<'a> {
                 "and" => old.operate(BitAnd, &first),
                 "or" => old.operate(BitOr, &first),
                 "xor" => old.operate(BitXor, &first),
-                "cmpxchg" if holds(Equal) => second,
+                "cmpxchg" | "compare_exchange_strong" | "compare_exchange_weak" if holds(Equal) => {
+                    second
+                }
+                "flag_test_and_set" => Column::same(scalar, 1),
+                "flag_clear" => Column::same(scalar, 0),
                 "min" if holds(Greater) => first,
                 "max" if holds(Less) => first,
                 "xchg" | "exchange" => first,
@@ -198,6 +206,10 @@ impl<'a> Stage<'a> {
             self.work += 500;
         }
         self.active = all;
+        if let Some(expected) = expected {
+            self.assign(&expected, std::slice::from_ref(&olds), &Type::plain());
+            return Some(vec![olds.operate(Equal, &first)]);
+        }
         Some(vec![olds])
     }
 

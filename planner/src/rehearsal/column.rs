@@ -6,6 +6,8 @@ use clc::tree::BinaryOperator::{self, *};
 use std::rc::Rc;
 
 const LARGEST_HALF: f64 = 65504.0;
+/// A relative error that is too large to get lost in rounding, and too small to change much else.
+pub const JITTER: f64 = 1e-5;
 
 /// A cell holds an integer with its sign extended, or the bits of a double.
 #[derive(Clone)]
@@ -163,6 +165,14 @@ impl Column {
             },
             _ => self.map(to, |cell| wrapped(to, cell)),
         }
+    }
+
+    /// Each float with an error of up to [`JITTER`], which is the same for equal floats.
+    pub fn jittered(&self) -> Self {
+        self.map(self.scalar, |cell| {
+            let error = JITTER * (2.0 * fastrand::Rng::with_seed(cell as u64).f64() - 1.0);
+            rounded(self.scalar, real(cell) * (1.0 + error))
+        })
     }
 
     /// 1 where it is not zero, and otherwise 0.

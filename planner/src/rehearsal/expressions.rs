@@ -206,7 +206,7 @@ impl<'a> Stage<'a> {
                 return Ok(self.member(place, &whole, expr));
             }
             ExprKind::Compound(values) => {
-                let literal = self.initialized(&expr.ty, values)?;
+                let literal = self.initialized(&expr.ty, expr.tokens.start, values)?;
                 return Ok(self.temporary(literal, at));
             }
             _ => {
@@ -482,7 +482,11 @@ impl<'a> Stage<'a> {
         b: &Column,
         at: usize,
     ) -> Column {
-        let (result, is_float) = (a.operate(operator, b), a.scalar.is_float());
+        let (result, is_float) = (
+            self.rounded_off(a.operate(operator, b)),
+            a.scalar.is_float(),
+        );
+        self.note_overflow(operator, a, b);
         let is_division = matches!(operator, Divide | Remainder);
         self.spend(&result, if is_division { 4 } else { 1 });
         // This asks whether an address or a stride is aligned, which it then had better be.
@@ -500,8 +504,11 @@ impl<'a> Stage<'a> {
         if a.scalar == Scalar::Half && !operator.gives_truth() {
             self.notes.uses.is_coarse = true;
         }
-        if is_division && !is_float && self.telling_items(&[b]).any(|item| b.at(item) == 0) {
-            self.notes.fault(at, FaultKind::DivisionByZero, b.from);
+        if is_division && !is_float {
+            self.notes.uses.decisive |= b.from;
+            if self.telling_items(&[b]).any(|item| b.at(item) == 0) {
+                self.notes.fault(at, FaultKind::DivisionByZero, b.from);
+            }
         }
         if result.from == Knobs::NONE {
             return result;
@@ -529,6 +536,26 @@ impl<'a> Stage<'a> {
             }
         });
         result
+    }
+
+    /// Half of a type's range is too near its end, since a device draws other random values.
+    fn note_overflow(&mut self, operator: BinaryOperator, a: &Column, b: &Column) {
+        let exact: fn(f64, f64) -> f64 = match operator {
+            Add => |x, y| x + y,
+            Subtract => |x, y| x - y,
+            Multiply => |x, y| x * y,
+            _ => return,
+        };
+        let from = a.from | b.from;
+        if matches!(a.scalar, Scalar::Int | Scalar::Long)
+            && from.meets(self.subject.data)
+            && !from.meets(Knobs::SPREAD)
+            && !self.notes.may_overflow
+        {
+            let most = *a.scalar.range().end() as f64 / 2.0;
+            let is_near = |item| exact(a.number(item), b.number(item)).abs() > most;
+            self.notes.may_overflow = self.telling_items(&[a, b]).any(is_near);
+        }
     }
 
     /// A bound on an id should fall beyond the first group, or the later ones have nothing to do.

@@ -5,7 +5,7 @@ use super::column::{Column, Value, knobs_of, real, rounded, wrapped};
 use super::{FaultKind, Stage, goal};
 use crate::knobs::Knobs;
 use clc::Scalar;
-use clc::types::Type;
+use clc::types::{AddressSpace, Type};
 
 /// The most elements of an asynchronous copy that are followed.
 const MAX_COPIED: i64 = 1 << 16;
@@ -28,7 +28,7 @@ impl Stage<'_> {
             "barrier" | "work_group_barrier" => self.barrier(call.at),
             "sub_group_barrier" => self.notes.uses.has_sub_group_barrier = true,
             "wait_group_events" => self.barrier(call.at),
-            "async_work_group_copy" => self.copy(call)?,
+            "async_work_group_copy" | "async_work_group_strided_copy" => self.copy(call)?,
             _ if name.ends_with("_fence") || name == "prefetch" => {}
             _ if call.types.iter().any(Type::has_origin) => return None,
             _ => {
@@ -123,16 +123,24 @@ impl Stage<'_> {
         );
         let (to, from, count) = (call.scalar(0)?, call.scalar(1)?, call.scalar(2)?);
         self.steer(count.from);
+        // A stride is for the side in global memory.
+        let one = Column::same(Scalar::Long, 1);
+        let stride = call
+            .scalar(3)
+            .filter(|_| call.name.contains("strided"))
+            .unwrap_or(&one);
+        let sides = match element.space {
+            AddressSpace::Local => [(to, &one), (from, stride)],
+            _ => [(to, stride), (from, &one)],
+        };
         self.barrier(call.at);
         let most = all.iter().map(|&item| count.at(item)).max()?;
         for at in 0..most.min(MAX_COPIED) {
             let copies = |item: &u32| item.is_multiple_of(size) && at < count.at(*item);
             self.active = all.iter().copied().filter(copies).collect();
-            let (step, bytes) = (
-                Column::same(Scalar::Long, at),
-                self.subject.layouts.size_of(element),
-            );
-            let [to, from] = [to, from].map(|start| {
+            let bytes = self.subject.layouts.size_of(element);
+            let [to, from] = sides.map(|(start, stride)| {
+                let step = stride.map(Scalar::Long, |stride| stride.wrapping_mul(at));
                 let address = self.advance(start, &step, bytes).with(count.from);
                 self.place_of(address, element, call.at)
             });

@@ -20,6 +20,11 @@ const MAX_SIDE: i64 = 256;
 /// For coordinates between 0 and 1.
 const NORMALIZED_SIDES: [f64; 3] = [9.0, 7.0, 5.0];
 
+/// The bytes by which a coordinate along this `axis` moves a pixel.
+pub fn pixel_offset(axis: usize, coordinate: i64) -> i64 {
+    coordinate << (4 + 11 * axis)
+}
+
 impl Stage<'_> {
     pub(super) fn image_function(&mut self, call: &Call) -> Option<Value> {
         let TypeKind::Image(shape) = call.types.first()?.kind else {
@@ -112,7 +117,7 @@ impl Stage<'_> {
                 (last + 1).max(*corner)
             };
             address = address.zip(&along, Scalar::ULong, |start, cell| {
-                moved(start, cell << (4 + 11 * axis))
+                moved(start, pixel_offset(axis, cell))
             });
             self.spend(&along, 8);
         }

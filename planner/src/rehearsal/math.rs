@@ -23,7 +23,7 @@ pub fn float_literal(text: &str) -> f64 {
     bits.map(f64::from_bits).or_else(power).unwrap_or(1.0)
 }
 
-/// The value of a name that the driver defines, or 0.
+/// The value of a name that the driver defines. An unknown one is 1, by which a kernel may divide.
 pub fn driver_constant(name: &str) -> Column {
     let float = |value| Column::float(Scalar::Float, value);
     let int = |value| Column::same(Scalar::Int, value);
@@ -39,16 +39,33 @@ pub fn driver_constant(name: &str) -> Column {
         "M_LN2" => float(consts::LN_2),
         "M_SQRT2" => float(consts::SQRT_2),
         other if other.starts_with("M_") => float(consts::FRAC_1_SQRT_2),
+        "CHAR_BIT" => int(8),
+        "CHAR_MAX" | "SCHAR_MAX" => int(i8::MAX.into()),
+        "CHAR_MIN" | "SCHAR_MIN" => int(i8::MIN.into()),
+        "SHRT_MAX" => int(i16::MAX.into()),
+        "SHRT_MIN" => int(i16::MIN.into()),
+        "LONG_MAX" => Column::same(Scalar::Long, i64::MAX),
+        "LONG_MIN" => Column::same(Scalar::Long, i64::MIN),
+        "ULONG_MAX" => Column::same(Scalar::ULong, -1),
+        "HALF_MAX" => float(65504.0),
+        "HALF_MIN" => float(libm::exp2(-14.0)),
+        "HALF_EPSILON" => float(libm::exp2(-10.0)),
+        "FLT_RADIX" => int(2),
+        "FLT_DIG" => int(f32::DIGITS.into()),
+        "FLT_MANT_DIG" => int(f32::MANTISSA_DIGITS.into()),
+        "FLT_MAX_EXP" => int(f32::MAX_EXP.into()),
+        "FLT_MIN_EXP" => int(f32::MIN_EXP.into()),
         "INT_MAX" => int(i32::MAX.into()),
         "INT_MIN" => int(i32::MIN.into()),
         "UINT_MAX" => Column::same(Scalar::UInt, u32::MAX.into()),
         "USHRT_MAX" => int(u16::MAX.into()),
         "UCHAR_MAX" => int(u8::MAX.into()),
-        "true" => int(1),
+        "false" | "NULL" => int(0),
         "CLK_NORMALIZED_COORDS_TRUE" => int(NORMALIZED),
         "CLK_ADDRESS_NONE" => int(0),
         other if other.starts_with("CLK_ADDRESS_") => int(CLAMP_TO_EDGE),
-        _ => int(0),
+        other if other.starts_with("CLK_") => int(0),
+        _ => int(1),
     }
 }
 
@@ -205,6 +222,7 @@ impl Stage<'_> {
             let result = x.zip(&y, scalar, |x, y| {
                 rounded(scalar, function(real(x), real(y)))
             });
+            let result = self.rounded_off(result);
             self.spend(&result, WORK_OF_FUNCTION);
             self.aim(at, goal::COUNTS, [&x, &y], |item| {
                 let (own, other) = (

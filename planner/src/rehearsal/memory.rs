@@ -118,6 +118,15 @@ impl Shared {
         slots.filter_map(|(&key, slot)| slot.held.map(|(scalar, cell)| (key, scalar, cell)))
     }
 
+    pub fn written_at(&self, offset: i64) -> Option<i64> {
+        Some(self.slots.get(&offset)?.held?.1)
+    }
+
+    /// How many scalars it keeps a record of.
+    pub fn watched_count(&self) -> usize {
+        self.slots.len()
+    }
+
     /// Each group has its own local memory.
     fn key(&self, offset: i64, by: Accessor) -> i64 {
         match self.data {

@@ -8,13 +8,15 @@ mod column;
 mod expressions;
 mod groups;
 mod images;
+mod initializers;
 mod math;
 mod memory;
 mod notes;
 mod statements;
 mod subject;
 
-pub use column::{real, rounded, wrapped};
+pub use column::{JITTER, bits_of, real, rounded, wrapped};
+pub use images::pixel_offset;
 pub use memory::{CLUSTER_BITS, Shared, Usage};
 pub use notes::{Blame, FaultKind, Notes, Spot, goal};
 pub use subject::{Parameter, Role, Subject};
@@ -54,6 +56,8 @@ pub enum Unsupported {
 /// Why a rehearsal ends early.
 enum Halt {
     TooLong,
+    /// Its fault has been noted.
+    Overfull,
     Unsupported(Unsupported),
 }
 
@@ -72,6 +76,10 @@ pub struct Setup<'a> {
     pub notes_clusters: bool,
     /// Whether it may cut long computations short, and so not learn all that they read.
     pub is_hasty: bool,
+    /// Whether each float that is worked out gets an error of up to [`JITTER`].
+    pub jitters: bool,
+    /// Whether what is stored also depends on the knobs of the conditions that it stands under.
+    pub follows_control: bool,
 }
 
 pub struct Rehearsal {
@@ -106,6 +114,10 @@ struct Stage<'a> {
     /// The knobs on which the ends of the present loops depend.
     loops: Knobs,
     is_in_loop: bool,
+    /// The knobs of the conditions since the start of the present loop, if those are followed.
+    control: Knobs,
+    /// Whether an access has been left out for its size, which ends the rehearsal.
+    is_overfull: bool,
     /// How often shared memory has been written.
     effects: u64,
     notes: Notes,
@@ -129,6 +141,8 @@ pub fn rehearse<'a>(subject: &'a Subject<'a>, setup: Setup<'a>) -> Result<Rehear
         depth: 0,
         loops: Knobs::NONE,
         is_in_loop: false,
+        control: Knobs::NONE,
+        is_overfull: false,
         effects: 0,
         notes: Notes::default(),
         writers: Knobs::NONE,
@@ -137,9 +151,9 @@ pub fn rehearse<'a>(subject: &'a Subject<'a>, setup: Setup<'a>) -> Result<Rehear
     let indices = 0..subject.parameters.len();
     let arguments = indices.clone().map(|index| stage.argument(index)).collect();
     match stage.call_function(subject.kernel, arguments) {
-        Ok(_) => {}
         Err(Halt::Unsupported(reason)) => return Err(reason),
-        Err(Halt::TooLong) if stage.is_survey() => return Err(Unsupported::TooLarge),
+        Err(_) if stage.is_survey() => return Err(Unsupported::TooLarge),
+        Ok(_) | Err(Halt::Overfull) => {}
         Err(Halt::TooLong) => (stage.notes).fault(0, FaultKind::TooLong, stage.loops | Knobs::GRID),
     }
     let memory = |index| match stage
@@ -168,14 +182,25 @@ impl Stage<'_> {
 
     fn visit(&mut self) -> Flow<()> {
         self.work += WORK_OF_NODE;
-        match self.work
-            > if self.setup.is_hasty {
-                MAX_HASTY_WORK
-            } else {
-                MAX_WORK
-            } {
-            true => Err(Halt::TooLong),
-            false => Ok(()),
+        let most = if self.setup.is_hasty {
+            MAX_HASTY_WORK
+        } else {
+            MAX_WORK
+        };
+        if self.is_overfull {
+            Err(Halt::Overfull)
+        } else if self.work > most {
+            Err(Halt::TooLong)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Gives a float that has just been worked out its error, if this rehearsal is for that.
+    fn rounded_off(&self, result: Column) -> Column {
+        match self.setup.jitters && result.scalar.is_float() && result.from != Knobs::NONE {
+            true => result.jittered(),
+            false => result,
         }
     }
 

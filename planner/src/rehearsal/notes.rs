@@ -76,6 +76,10 @@ pub struct Uses {
     pub repeated: Knobs,
     /// Those on which the end of a loop depends.
     pub bounds: Knobs,
+    /// Those that could keep a loop from ending, or make an integer divisor 0.
+    pub decisive: Knobs,
+    /// Those on which any address depends.
+    pub addressing: Knobs,
     /// The ids that are asked for, as the sides and the counts that they need to be above 1.
     pub ids: Knobs,
     /// What a value is divided by, if that is a constant.
@@ -99,6 +103,8 @@ pub struct Notes {
     /// By their tokens.
     pub faults: FxHashMap<(usize, FaultKind), Blame>,
     pub uses: Uses,
+    /// Whether a signed integer that comes from an input overflows, or nearly does.
+    pub may_overflow: bool,
 }
 
 impl Notes {

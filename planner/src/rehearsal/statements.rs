@@ -6,7 +6,7 @@ use super::memory::Shared;
 use super::{Flow, Halt, Items, Stage, Unsupported, goal};
 use crate::knobs::Knobs;
 use clc::tree::{Declared, Expr, Function, Loop, Stmt, StmtKind};
-use clc::types::{AddressSpace, Length, Type, TypeKind};
+use clc::types::AddressSpace;
 use itertools::Itertools;
 use std::mem::{replace, take};
 
@@ -22,6 +22,9 @@ pub struct Exits {
     broken: Items,
     continued: Items,
     returned: Value,
+    /// The knobs of the conditions under which the present loop is left, and a round is.
+    leaving: Knobs,
+    skipping: Knobs,
 }
 
 pub fn joined(first: &Items, second: &Items) -> Items {
@@ -73,6 +76,7 @@ impl<'a> Stage<'a> {
         ) {
             self.reach(statement.tokens.start);
         }
+        let outer_control = self.control;
         match &statement.kind {
             StmtKind::Empty | StmtKind::Pragma => {}
             StmtKind::Assembly => return Err(Halt::Unsupported(Unsupported::Assembly)),
@@ -96,18 +100,25 @@ impl<'a> Stage<'a> {
             }
             StmtKind::Loop(repeated) => self.repeat(repeated, statement.tokens.start)?,
             StmtKind::Switch { value, body } => self.switch(value, body)?,
-            StmtKind::Break => self.exits.broken = joined(&self.leave(), &self.exits.broken),
+            StmtKind::Break => {
+                self.exits.leaving |= self.control;
+                self.exits.broken = joined(&self.leave(), &self.exits.broken)
+            }
             StmtKind::Continue => {
+                self.exits.skipping |= self.control;
                 self.exits.continued = joined(&self.leave(), &self.exits.continued)
             }
             StmtKind::Return(value) => {
                 if let Some(value) = value {
-                    let (value, earlier) = (self.value(value)?, take(&mut self.exits.returned));
+                    let (mut value, earlier) = (self.value(value)?, take(&mut self.exits.returned));
+                    value.iter_mut().for_each(|part| part.from |= self.control);
                     self.exits.returned = self.overlaid(earlier, value);
                 }
+                self.exits.leaving |= self.control;
                 self.leave();
             }
         }
+        self.control = outer_control;
         Ok(())
     }
 
@@ -142,6 +153,9 @@ impl<'a> Stage<'a> {
     pub(super) fn split(&mut self, truth: &Column, at: usize) -> Items {
         self.steer(truth.from);
         self.notes.uses.tested |= truth.from;
+        if self.setup.follows_control {
+            self.control |= truth.from;
+        }
         let holds = |item: &u32| truth.at(*item) != 0;
         let side = |item| {
             if holds(&item) {
@@ -166,6 +180,11 @@ impl<'a> Stage<'a> {
     }
 
     fn repeat(&mut self, repeated: &'a Loop, at: usize) -> Flow<()> {
+        self.control = Knobs::NONE;
+        let (leaving, skipping) = (
+            take(&mut self.exits.leaving),
+            take(&mut self.exits.skipping),
+        );
         if let Some(start) = &repeated.start {
             self.run(start)?;
         }
@@ -214,6 +233,17 @@ impl<'a> Stage<'a> {
         let spot = self.notes.spot(at, goal::TWICE | goal::THRICE, bounds);
         spot.met |= [0, 0, goal::TWICE, goal::TWICE | goal::THRICE][rounds.min(3)];
         self.notes.uses.bounds |= bounds;
+        self.notes.uses.decisive |= bounds;
+        // Only a jump ends a loop whose condition stays the same.
+        if !bounds.meets(Knobs::ROUND) {
+            self.notes.uses.decisive |= self.exits.leaving;
+        }
+        // A round that ends early may leave out what would bring the end nearer.
+        if repeated.step.is_none() {
+            self.notes.uses.decisive |= self.exits.skipping;
+        }
+        self.exits.leaving |= leaving;
+        self.exits.skipping = skipping;
         (self.loops, self.is_in_loop) = (outer_loops, was_in_loop);
         self.exits.continued = continued;
         self.active = replace(&mut self.exits.broken, broken);
@@ -273,38 +303,9 @@ impl<'a> Stage<'a> {
             // A variable may stand in its own initializer.
             let empty = Private::zeroed(self.subject.layouts.vector(clc::Scalar::ULong, 1), 0);
             self.objects.insert(id.0, Object::Private(empty));
-            let private = self.initialized(&variable.ty, &declared.values)?;
+            let private = self.initialized(&variable.ty, variable.at, &declared.values)?;
             self.objects.insert(id.0, Object::Private(private));
         }
         Ok(())
-    }
-
-    /// The values fill the scalars in their order, whatever braces and designators say.
-    pub(super) fn initialized(&mut self, ty: &Type, values: &'a [Expr]) -> Flow<Private> {
-        let mut all = Value::new();
-        for value in values {
-            all.extend(self.value(value)?);
-        }
-        let layouts = &self.subject.layouts;
-        let layout = match &ty.kind {
-            TypeKind::Array(element, Length::Open) => {
-                let length = all.len().div_ceil(layouts.of(element).parts.len().max(1));
-                layouts.of(&Type::array_of(
-                    (**element).clone(),
-                    Length::Known(length as i64),
-                ))
-            }
-            _ => layouts.of(ty),
-        };
-        self.work += 5 * layout.parts.len() as u64;
-        let mut private = Private::zeroed(layout, self.active.len());
-        if matches!(ty.kind, TypeKind::Plain(_)) {
-            private.columns = self.converted(&all, ty);
-        } else {
-            for (column, given) in private.columns.iter_mut().zip(all) {
-                *column = self.convert(&given, column.scalar);
-            }
-        }
-        Ok(private)
     }
 }

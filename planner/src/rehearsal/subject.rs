@@ -1,10 +1,11 @@
 //! The kernel that is rehearsed, with its knobs.
 
 use super::Unsupported;
-use crate::knobs::Knob;
+use crate::knobs::{Knob, Knobs};
 use crate::layout::Layouts;
 use clc::tree::{Declared, Function, StmtKind, Unit, VariableId};
 use clc::types::{AddressSpace, Type, TypeKind};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 /// The further scalars of a struct that is passed by value are zero.
@@ -31,6 +32,8 @@ pub struct Subject<'a> {
     pub kernel: &'a Function,
     pub parameters: Vec<Parameter<'a>>,
     pub knobs: Vec<Knob>,
+    /// Those that choose the data of an input.
+    pub data: Knobs,
     pub layouts: Layouts<'a>,
     pub required_sub_group: Option<i64>,
     /// The definitions with each name.
@@ -80,7 +83,9 @@ impl<'a> Subject<'a> {
             let knobs = first..knobs.len();
             parameters.push(Parameter { ty, role, knobs });
         }
+        let data = knobs.iter().positions(|knob| *knob == Knob::Data);
         Ok(Subject {
+            data: data.fold(Knobs::NONE, |all, knob| all | Knobs::of(knob)),
             unit,
             kernel,
             parameters,

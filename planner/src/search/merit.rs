@@ -17,6 +17,8 @@ const FOR_SECOND_ROUND: f64 = 3.0;
 const MET_BEFORE: f64 = 0.4;
 /// A further plan is there for the goals that are left, whatever values they take.
 const MET_ANEW: f64 = 4.0;
+/// What a signed integer gives once it overflows is undefined, so it must not be blessed.
+const OVERFLOW: f64 = 30.0;
 /// With fewer outputs, a mistake that shows only for some data may not show.
 const ENOUGH_OUTPUTS: usize = 100;
 /// Up to these sizes a test costs next to nothing.
@@ -100,8 +102,9 @@ impl Search<'_> {
         }
         let for_goal = LEAST_FOR_GOAL.max(100.0 / self.goal_count());
         let work = doublings(ran.work as f64, FREE_WORK);
-        let flaws =
-            self.flaws_of_grid(&candidate, &ran) + self.flaws_of_numbers(&candidate, spreads);
+        let flaws = self.flaws_of_grid(&candidate, &ran)
+            + self.flaws_of_numbers(&candidate, spreads)
+            + OVERFLOW * f64::from(ran.notes.may_overflow);
         let faults = ran.notes.faults.into_iter().sorted_by_key(|(key, _)| *key);
         Judged {
             merit: goals * for_goal + FOR_SECOND_ROUND * loops + memories - flaws - 0.6 * work,
@@ -130,9 +133,16 @@ impl Search<'_> {
                 continue;
             };
             let (usage, data) = (&shared.usage, Knobs::of(parameter.knobs.start));
-            let memory = Memory::new(self.subject, parameter, candidate, usage);
+            let memory = Memory::new(self.subject, parameter, candidate, usage, &self.roles);
             if !memory.takes_its_data() {
                 ran.notes.fault(0, FaultKind::UnfitData, data);
+            }
+            if memory.must_be_listed()
+                && !usage.placed_by.meets(spread)
+                && memory.is_too_long_to_list()
+            {
+                ran.notes
+                    .fault(0, FaultKind::TooLarge, data | usage.placed_by);
             }
             let scalar_bytes = memory.element.scalar.size() as i64;
             let bytes = match parameter.role {

@@ -3,6 +3,7 @@
 //! It first chooses the knobs that steer the kernel, while the strides are *spread* so far that no
 //! two rows can meet. It then packs those, and mends whatever that has broken.
 
+mod influence;
 mod merit;
 mod moves;
 mod packing;
@@ -11,6 +12,7 @@ mod roles;
 use crate::knobs::{Candidate, Knobs};
 use crate::rehearsal::{Rehearsal, Setup, Subject, goal, rehearse};
 use crate::{Conditions, Found, Plan, Unsupported};
+use itertools::Itertools;
 use merit::{Judged, Met};
 pub use roles::Roles;
 use rustc_hash::FxHashSet;
@@ -40,6 +42,8 @@ enum Purpose {
     Measure,
     /// To learn what one stride moves.
     Probe,
+    /// To learn how far errors of rounding move the outputs.
+    Jitter,
 }
 
 struct Search<'a> {
@@ -66,9 +70,20 @@ pub fn search<'a>(
         spread: Knobs::NONE,
         notes_clusters: false,
         is_hasty: false,
+        jitters: false,
+        follows_control: false,
     };
     let survey = &rehearse(subject, setup)?;
-    let roles = Roles::new(subject, survey, conditions);
+    let with_control = Setup {
+        follows_control: true,
+        ..setup
+    };
+    let roles = Roles::new(
+        subject,
+        survey,
+        &rehearse(subject, with_control)?,
+        conditions,
+    );
     let mut starts = roles.starts(subject, survey, conditions);
     let mut search = Search {
         subject,
@@ -102,31 +117,34 @@ pub fn search<'a>(
             break;
         }
         let ran = search.rehearse(&last.candidate, Knobs::NONE, Purpose::Measure)?;
-        plans.push(Plan::new(subject, &last.candidate, &ran, &search.roles));
+        let mut plan = Plan::new(subject, &last.candidate, &ran, &search.roles);
+        let work = search.work;
+        search.note_influences(&mut plan, &last.candidate, &ran)?;
+        plans.push(plan);
         let (met, all) = (
             last.novelty(&search.met_before, u8::MAX),
             search.goal_count(),
         );
         log::debug!(
-            "{}: a plan meets {met} more of {all} goals, after {} of work",
-            subject.kernel.name,
-            search.work
+            "{}: a plan meets {met} more of {all} goals, after {work} of work",
+            subject.kernel.name
         );
-        if let Some((fault, _)) = last.faults.first() {
-            return Ok(Found {
-                plans,
-                fault: Some(*fault),
-            });
+        if !last.faults.is_empty() {
+            let faults = last.faults.iter().map(|(kind, _)| *kind).unique().collect();
+            return Ok(Found { plans, faults });
         }
         for (at, met) in last.met {
             *search.met_before.entry(at).or_default() |= met;
         }
         search.plan_count += 1;
-        if !search.could_add() {
+        if !search.could_add() || must_stop() {
             break;
         }
     }
-    Ok(Found { plans, fault: None })
+    Ok(Found {
+        plans,
+        faults: Vec::new(),
+    })
 }
 
 impl Search<'_> {
@@ -162,6 +180,8 @@ impl Search<'_> {
             spread,
             notes_clusters: purpose == Purpose::Probe,
             is_hasty: purpose == Purpose::Compare,
+            jitters: purpose == Purpose::Jitter,
+            follows_control: false,
         };
         let ran = rehearse(self.subject, setup)?;
         self.work += ran.work + WORK_OF_TRY;
@@ -212,6 +232,9 @@ impl Search<'_> {
         let mut tried = Vec::new();
         for start in starts {
             tried.push(self.judged(start, spreads)?);
+            if (self.must_stop)() {
+                return Ok(best_of(&tried, STRICT));
+            }
         }
         if spreads && self.plan_count == 0 {
             let best = best_of(&tried, LENIENT).candidate;

@@ -67,6 +67,7 @@ impl Search<'_> {
             }
             Knob::GroupSide(_) => self.pick(&[now * 2, now / 2, 1, 2, 3, 4, 5, 8, 16, 32, 64]),
             Knob::GroupCount(_) => self.pick(&[now + 1, now - 1, now * 2, 1, 2, 3, 5, 7]),
+            Knob::Data if self.roles.updated.has(knob) && self.chance(0.2) => Data::KNOB_OF_ZEROS,
             Knob::Data => {
                 // Only the values of settings are written out, so only those are worth drawing anew.
                 let draws = if self.roles.settings.has(knob) {

@@ -42,6 +42,10 @@ impl Search<'_> {
         while !waiting.is_empty() {
             let mut unfelt = Vec::new();
             for &knob in &waiting {
+                if (self.must_stop)() {
+                    offsets.push(knob);
+                    continue;
+                }
                 let mut probe = candidate.clone();
                 probe.0[knob] = PROBE * self.roles.steps[knob];
                 let with = self.rehearse(&probe, Knobs::of(knob), Purpose::Probe)?;

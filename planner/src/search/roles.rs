@@ -1,9 +1,8 @@
 //! What the survey shows of each knob, and the values that a search starts from.
 
 use crate::Conditions;
-use crate::knobs::{Candidate, GRID_KNOBS, Knob, Knobs};
+use crate::knobs::{Candidate, Data, GRID_KNOBS, Knob, Knobs};
 use crate::rehearsal::{MAX_ITEMS, Rehearsal, Role, Subject, Usage};
-use itertools::Itertools;
 use num_integer::{gcd, lcm};
 
 /// Every device that is in use takes a group of this size.
@@ -27,13 +26,25 @@ pub struct Roles {
     pub data: Knobs,
     /// Those among them whose buffer steers all work-items alike, as a table of settings does.
     pub settings: Knobs,
+    /// Those on which a divisor or the end of a loop depends.
+    pub decisive: Knobs,
+    /// Those on which a branch or an address depends.
+    pub steering_data: Knobs,
+    /// Those whose integers the kernel both reads and writes, as it does a lock or a counter.
+    pub updated: Knobs,
     /// Whether the work-items of a group work together, which most often takes a power of two.
     pub cooperates: bool,
     pub largest_group: i64,
 }
 
 impl Roles {
-    pub fn new(subject: &Subject, survey: &Rehearsal, conditions: &Conditions) -> Self {
+    /// `with_control` is a survey that follows control.
+    pub fn new(
+        subject: &Subject,
+        survey: &Rehearsal,
+        with_control: &Rehearsal,
+        conditions: &Conditions,
+    ) -> Self {
         let uses = &survey.notes.uses;
         let usages = || (0..subject.parameters.len()).filter_map(|index| survey.usage(index));
         let placed = usages().fold(Knobs::NONE, |all, usage| all | usage.placed_by);
@@ -76,10 +87,19 @@ impl Roles {
                     .unwrap_or(all)
             })
         };
-        let data = subject.knobs.iter().positions(|knob| *knob == Knob::Data);
-        let data = data.fold(Knobs::NONE, |all, knob| all | Knobs::of(knob));
-        let mut settings = Knobs::NONE;
+        let data = subject.data;
+        let (mut settings, mut updated) = (Knobs::NONE, Knobs::NONE);
         for memory in survey.memories.iter().flatten() {
+            if let Some((knob, _)) = memory.data
+                && memory.usage.is_read
+                && memory
+                    .usage
+                    .written_as
+                    .iter()
+                    .any(|scalar| !scalar.is_float())
+            {
+                updated |= Knobs::of(knob);
+            }
             if let Some((knob, _)) = memory.data
                 && (uses.tested | placed).has(knob)
                 && !memory.usage.placed_by.meets(Knobs::GRID | data)
@@ -91,6 +111,9 @@ impl Roles {
         Roles {
             data,
             settings,
+            decisive: data & with_control.notes.uses.decisive,
+            steering_data: data & (uses.tested | uses.addressing),
+            updated,
             steps: (0..subject.knobs.len()).map(step).collect(),
             cooperates: uses.has_barrier
                 || uses.has_sub_groups
@@ -157,7 +180,10 @@ impl Roles {
         {
             let knob = subject.parameters[index].knobs.start;
             let is_wide = |scalar: &clc::Scalar| !scalar.is_float() && scalar.size() >= 4;
-            if usage.read_as.iter().all(is_wide) && indices.has(knob) {
+            if (self.updated & self.decisive).has(knob) && !usage.placed_by.meets(Knobs::GRID) {
+                // It is most likely a lock.
+                start.0[knob] = Data::KNOB_OF_ZEROS;
+            } else if usage.read_as.iter().all(is_wide) && indices.has(knob) {
                 start.0[knob] = 5;
             } else if usage
                 .read_as

@@ -10,11 +10,12 @@ use crate::parent::config::{BuildFlags, ConfigChoice, RunOptions, Timeout};
 use crate::parent::error::Error;
 use crate::parent::session::Session;
 use crate::parent::settings::Settings;
+use crate::parent::suite::discover;
 use crate::parent::tools::skeleton::{self, Build, Draft, Drafter, NoKernels};
 use kernlit_reports::text;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::Mutex;
-use walkdir::{DirEntry, WalkDir};
 
 /// The endings of the sources that are taken from a folder.
 const SOURCE_ENDINGS: [&str; 3] = ["cl", "clc", "ocl"];
@@ -252,6 +253,54 @@ fn summary(draft: &Draft) -> String {
     format!("    {}: {said}\n", text::line(draft.name()))
 }
 
+/// The sorted paths from `folder` to the sources in it and below it, but for the hidden ones.
+fn sources_below(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let start = files::resolved(folder);
+    let is_hidden = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b".");
+    let mut all = Vec::new();
+    for searched in discover::search(std::slice::from_ref(&start), &start)?.folders {
+        let within = files::relative(&searched, &start);
+        if within.iter().any(is_hidden) {
+            continue;
+        }
+        let unreadable = |error| Error::cannot("read", &folder.join(&within), error);
+        for entry in searched.read_dir().map_err(unreadable)? {
+            let name = entry.map_err(unreadable)?.file_name();
+            let path = searched.join(&name);
+            if !is_hidden(&name) && path.is_file() && is_source(&path) {
+                all.push(within.join(name));
+            }
+        }
+    }
+    all.sort();
+    Ok(all)
+}
+
+/// Numbers each test whose target an earlier one has, as in `k_2_test.cl`.
+fn name_apart(wanted: &mut [Wanted]) {
+    // Some file systems ignore case.
+    let key = |path: &Path| path.to_string_lossy().to_lowercase();
+    let mut taken: HashSet<String> = wanted.iter().map(|test| key(&test.target)).collect();
+    let mut seen = HashSet::new();
+    for test in wanted
+        .iter_mut()
+        .filter(|test| !seen.insert(key(&test.target)))
+    {
+        let stem = test.sources[0]
+            .path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
+        for number in 2.. {
+            test.target
+                .set_file_name(format!("{stem}_{number}_test.cl"));
+            if taken.insert(key(&test.target)) {
+                break;
+            }
+        }
+    }
+}
+
 /// Whether it has the ending of a source, and is no test itself.
 fn is_source(path: &Path) -> bool {
     let ending = path.extension().unwrap_or_default();
@@ -292,33 +341,17 @@ impl Arguments {
                 "a folder cannot be given with a file, or with --kernel",
             ));
         }
-        let is_shown = |entry: &DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        let mut wanted = Vec::new();
+        let (mut wanted, mut seen) = (Vec::new(), HashSet::new());
         for folder in &self.sources {
-            for entry in WalkDir::new(folder)
-                .sort_by_file_name()
-                .into_iter()
-                .filter_entry(is_shown)
-            {
-                let path = entry
-                    .map_err(|error| Error::cannot("read", folder, error))?
-                    .into_path();
-                if path.is_file() && is_source(&path) {
-                    let within = files::folder_of(&path)
-                        .strip_prefix(folder)
-                        .unwrap_or(Path::new(""))
-                        .to_owned();
-                    let source = GivenSource {
-                        path,
-                        suffix: String::new(),
-                    };
-                    let target = self.target(&source, &within);
-                    wanted.push(Wanted {
-                        sources: vec![source],
-                        target,
-                    });
+            for below in sources_below(folder)? {
+                let source = GivenSource {
+                    path: folder.join(&below),
+                    suffix: String::new(),
+                };
+                if seen.insert(files::resolved(&source.path)) {
+                    let target = self.target(&source, below.parent().unwrap_or(Path::new("")));
+                    let sources = vec![source];
+                    wanted.push(Wanted { sources, target });
                 }
             }
         }
@@ -329,6 +362,7 @@ impl Arguments {
             );
             return Err(Error::cannot("use", &self.sources[0], reason));
         }
+        name_apart(&mut wanted);
         Ok(wanted)
     }
 

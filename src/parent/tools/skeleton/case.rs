@@ -80,6 +80,9 @@ impl PlannedCase {
                 data: Some(Data::Any),
                 values: Vec::new(),
                 is_written: !parameter.is_read_only,
+                is_decisive: false,
+                is_seen_followed: false,
+                widest_tolerance: None,
             };
             let rows = memory(
                 Element { scalar, lanes },
@@ -107,6 +110,8 @@ impl PlannedCase {
             local: size,
             arguments: kernel.parameters.iter().map(argument).collect(),
             is_coarse: false,
+            is_steered_by_chance: true,
+            may_overflow: false,
         };
         PlannedCase::new(kernel, plan, description).unconfirmed()
     }
@@ -131,6 +136,21 @@ impl PlannedCase {
             .arguments
             .iter_mut()
             .filter_map(Argument::memory_mut)
+    }
+
+    pub fn has_output(&self) -> bool {
+        self.plan.arguments.iter().any(|argument| {
+            matches!(argument, Argument::Buffer(own) | Argument::Image(own) if own.is_written)
+        })
+    }
+
+    /// The name of an input that a device must not draw, but that has no list of values.
+    pub fn unlisted_input(&self) -> Option<String> {
+        let (index, _) = self
+            .plan
+            .random_inputs()
+            .find(|(_, input)| input.must_be_listed())?;
+        Some(self.kernel.parameters[index].short_name())
     }
 
     /// The structs that its memory holds.
@@ -164,7 +184,6 @@ impl PlannedCase {
         }
         header.entry(HeaderKey::GlobalSize, plan.global.iter().join(" "));
         header.entry(HeaderKey::LocalSize, plan.local.iter().join(" "));
-        let mut has_output = false;
         for (parameter, argument) in self.kernel.parameters.iter().zip(&plan.arguments) {
             let target = target_of(parameter);
             if let Some(what) = parameter.takes_what_cannot_be_made() {
@@ -181,11 +200,10 @@ impl PlannedCase {
                 }
                 Argument::Buffer(memory) | Argument::Image(memory) => {
                     self.add_memory(header, parameter, memory);
-                    has_output |= memory.is_written;
                 }
             }
         }
-        if !has_output {
+        if !self.has_output() {
             let advice = "this kernel has no output, so put a line that it prints here";
             header.entry(HeaderKey::ExpectStdout, advice);
         }
@@ -208,6 +226,7 @@ impl PlannedCase {
                 Data::STEP,
                 Data::START
             )),
+            Some(Data::Zeros) => Some("repeat 0".into()),
             None if !memory.is_written => Some("repeat 0".into()),
             None => seen
                 .is_some_and(|seen| seen.has_gaps)

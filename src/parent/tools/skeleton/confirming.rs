@@ -1,12 +1,15 @@
-//! Has a device run one case, under the sanitizer before anything else.
+//! Has a device run one case, under the sanitizer before anything else, and asks what it follows.
 
 use super::case::PlannedCase;
 use super::outputs::{Expecting, Useless};
-use crate::common::model::{Expected, Finding, OutputUse, PassChoice, SavedOutputs};
+use crate::common::model::{
+    Emptiness, Expected, Finding, OutputUse, PassChoice, SavedOutputs, Warning,
+};
 use crate::parent::client::{Care, Client, NoReply, Order};
+use crate::parent::judge::warnings::WordedWarning;
 use crate::parent::judge::{self, Observation, TestText};
 use kernlit_parser::Checks;
-use kernlit_planner::Memory;
+use kernlit_planner::{FaultKind, Memory};
 use kernlit_reports::coverage::Coverage;
 use kernlit_sanitizer::Problem;
 use std::io;
@@ -17,15 +20,27 @@ use tempfile::TempDir;
 const MAX_BYTES: u64 = 16 << 20;
 const MAX_SIDE: u64 = 1024;
 
+const DIFFERS: &str = "the kernel gave other values under the sanitizer, which may thus have missed some of what it does";
+
 pub enum Reception {
-    Confirmed {
-        coverage: Coverage,
-        /// The names of the random inputs that no output follows.
-        unused_inputs: Vec<String>,
-    },
+    Clean(Seen),
     /// The case has been changed, and should be tried again.
     Mended(Objection),
     Refused(Objection),
+}
+
+/// What a device has shown of a clean case.
+pub struct Seen {
+    pub coverage: Coverage,
+    /// What the sanitizer has not checked, in the words of its warnings.
+    pub gaps: Vec<String>,
+}
+
+/// A random input that no output has been seen to follow.
+pub struct Unfollowed {
+    pub name: String,
+    /// Whether a device has shown that, and not just a rehearsal.
+    pub is_certain: bool,
 }
 
 /// Why a device does not confirm a case.
@@ -39,8 +54,21 @@ pub enum Objection {
     Unchecked(String),
     #[error("`{0}` {1}")]
     Output(String, Useless),
-    #[error("nothing that it writes follows its inputs")]
-    Empty,
+    #[error("{}", match .0 {
+        Emptiness::AsGiven => "it writes to none of its outputs",
+        Emptiness::FollowsNothing => "nothing that it writes follows its inputs",
+        Emptiness::Constant => "its outputs hold one value throughout, unless its inputs are unusual",
+        Emptiness::AllNan => "all that it writes is NaN",
+    })]
+    Empty(Emptiness),
+    #[error("it is not known whether anything that it writes follows its inputs")]
+    MayBeEmpty,
+    #[error("it fails with other values for its inputs")]
+    Fragile,
+    #[error("a divisor or the end of a loop depends on `{0}`, whose values cannot be listed")]
+    Unlisted(String),
+    #[error("it {0} in a rehearsal, and the sanitizer cannot rule that out: {1}")]
+    Suspect(FaultKind, String),
     #[error("its outputs cannot be read back: {0}")]
     NotSaved(io::Error),
 }
@@ -69,6 +97,9 @@ impl<'a> Confirmer<'a> {
         mut order: Order,
         case: &mut PlannedCase,
     ) -> Result<Reception, NoReply> {
+        if let Some(input) = case.unlisted_input() {
+            return Ok(Reception::Refused(Objection::Unlisted(input)));
+        }
         let saved = self.scratch.path().join("outputs");
         order.instrumenting.passes = vec![PassChoice::Sanitize(Checks::all()), PassChoice::Count];
         order.care = Care::Hasty(order.timeout);
@@ -90,21 +121,67 @@ impl<'a> Confirmer<'a> {
         if let Err(objection) = note_outputs(case, &saved) {
             return Ok(Reception::Refused(objection));
         }
-        let mut unused_inputs = Vec::new();
-        if !case.outputs.is_empty() {
-            order.point.outputs = OutputUse::Probed;
-            let weakness = self.client.run(&order)?.outcome.weakness;
-            if weakness.emptiness.is_some() {
-                return Ok(Reception::Refused(Objection::Empty));
-            }
-            unused_inputs.extend(weakness.unused_inputs.into_iter().map(|input| input.name));
-        }
-        let coverage = observation.outcome.coverage.unwrap_or_default();
-        Ok(Reception::Confirmed {
-            coverage,
-            unused_inputs,
-        })
+        let (outcome, text) = (observation.outcome, TestText::new(&order.job.test));
+        let is_gap = |warning: &&Warning| {
+            matches!(warning, Warning::Gap(_) | Warning::InstrumentedDiffers(_))
+        };
+        let words = |warning| match warning {
+            &Warning::InstrumentedDiffers(_) => DIFFERS.into(),
+            _ => WordedWarning::of_run(warning, &order.case.id, &text).text,
+        };
+        Ok(Reception::Clean(Seen {
+            gaps: outcome.warnings.iter().filter(is_gap).map(words).collect(),
+            coverage: outcome.coverage.unwrap_or_default(),
+        }))
     }
+
+    /// `order` is that of a clean `case`, with the tolerances that it will be written with.
+    ///
+    /// A probe runs the plain kernel with other data, so a device is asked only if no data can lead
+    /// that astray.
+    pub fn unfollowed_inputs(
+        &mut self,
+        mut order: Order,
+        case: &PlannedCase,
+    ) -> Result<Result<Vec<Unfollowed>, Objection>, NoReply> {
+        if !case.has_output() {
+            return Ok(Ok(Vec::new()));
+        } else if case.plan.is_steered_by_chance {
+            return Ok(unfollowed_in_rehearsals(case));
+        }
+        order.care = Care::Hasty(order.timeout);
+        order.point.expected = Expected::Nothing;
+        order.point.outputs = OutputUse::Probed;
+        let outcome = self.client.run(&order)?.outcome;
+        let weakness = outcome.weakness;
+        if !outcome.findings.is_empty() || weakness.is_cut_short || weakness.stray_write.is_some() {
+            return Ok(Err(Objection::Fragile));
+        } else if let Some(emptiness) = weakness.emptiness {
+            return Ok(Err(Objection::Empty(emptiness)));
+        }
+        let names = weakness.unused_inputs.into_iter().map(|input| input.name);
+        Ok(Ok(names
+            .map(|name| Unfollowed {
+                name,
+                is_certain: true,
+            })
+            .collect()))
+    }
+}
+
+fn unfollowed_in_rehearsals(case: &PlannedCase) -> Result<Vec<Unfollowed>, Objection> {
+    let inputs = || case.plan.random_inputs();
+    if !inputs().any(|(_, input)| input.is_seen_followed) {
+        return Err(Objection::MayBeEmpty);
+    }
+    let unfollowed = inputs().filter(|(_, input)| !input.is_seen_followed);
+    let names = unfollowed.map(|(index, _)| case.kernel.parameters[index].short_name());
+    Ok(names
+        .map(|name| Unfollowed {
+            name,
+            is_certain: false,
+        })
+        .collect())
 }
 
 /// Mends the case, if the findings show how.
@@ -128,7 +205,7 @@ fn after_failure(observation: &Observation, order: &Order, case: &mut PlannedCas
 fn note_outputs(case: &mut PlannedCase, file: &Path) -> Result<(), Objection> {
     let saved = SavedOutputs::read(file).map_err(Objection::NotSaved)?.0;
     if !saved.is_empty() && !saved.iter().any(|output| output.unwritten.contains(&false)) {
-        return Err(Objection::Empty);
+        return Err(Objection::Empty(Emptiness::AsGiven));
     }
     for output in saved {
         let (index, plan) = (output.index, &case.plan);

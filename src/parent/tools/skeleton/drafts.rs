@@ -4,7 +4,7 @@
 //! Most programs need one turn.
 
 use super::case::PlannedCase;
-use super::confirming::{Confirmer, Objection, Reception};
+use super::confirming::{Confirmer, Objection, Reception, Seen, Unfollowed};
 use super::{Build, add_start, header_name};
 use crate::common::model::{
     Broken, Description, Expanded, NotSanitized, Signature, TestSource, without_tag,
@@ -28,6 +28,16 @@ use std::time::{Duration, Instant};
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const MAX_TURNS: usize = 4;
 const MAX_SEARCHES: usize = 3;
+
+/// A rehearsal may be wrong about a fault. But the sanitizer would not find these, so a plan with any
+/// of them never reaches a device. Each may be the cause of those after it.
+const HOST_ONLY_FAULTS: [FaultKind; 5] = [
+    FaultKind::TooLarge,
+    FaultKind::TooLong,
+    FaultKind::DivisionByZero,
+    FaultKind::Idle,
+    FaultKind::UnfitData,
+];
 
 const HIDDEN_KERNELS: &str =
     "if an #if hides it, give what the application defines, as in --build-options -DNAME";
@@ -68,6 +78,15 @@ enum Unconfirmed {
     Refused(Objection),
 }
 
+/// A case that a search has given, and that is neither confirmed nor refused yet.
+struct Contender {
+    case: PlannedCase,
+    /// Whether it is the first of a clean search. Another search makes up for its refusal.
+    is_best: bool,
+    /// What its rehearsal has found, which the sanitizer must rule out.
+    suspicion: Option<FaultKind>,
+}
+
 /// All that has been found for one kernel.
 pub struct Draft {
     confirmed: Vec<PlannedCase>,
@@ -77,9 +96,13 @@ pub struct Draft {
     unconfirmed: Option<Unconfirmed>,
     pub coverage: Coverage,
     /// The random inputs that no output of any confirmed case follows.
-    unused_inputs: Option<Vec<String>>,
-    /// The cases that the device has yet to run, each with whether it is the best of its search.
-    waiting: Vec<(PlannedCase, bool)>,
+    unfollowed: Option<Vec<Unfollowed>>,
+    /// What the sanitizer has not checked in the confirmed cases.
+    gaps: Vec<String>,
+    /// The cases that the device has yet to run.
+    waiting: Vec<Contender>,
+    /// Those that it has found clean, but that may still be empty.
+    clean: Vec<(Contender, Seen)>,
     refused: Vec<Plan>,
     needs_search: bool,
     searching: Duration,
@@ -96,7 +119,9 @@ impl Draft {
             unconfirmed: impossible.map(Unconfirmed::Takes),
             stand_in,
             coverage: Coverage::default(),
-            unused_inputs: None,
+            unfollowed: None,
+            gaps: Vec::new(),
+            clean: Vec::new(),
             waiting: Vec::new(),
             refused: Vec::new(),
             searching: Duration::ZERO,
@@ -126,8 +151,22 @@ impl Draft {
                 "no clean case was found, so this one is a guess: {reason}"
             ));
         }
-        for input in self.unused_inputs.iter().flatten() {
-            doubts.push(format!("no output follows `{input}`"));
+        for Unfollowed { name, is_certain } in self.unfollowed.iter().flatten() {
+            doubts.push(match is_certain {
+                true => format!("no output follows `{name}`"),
+                false => format!("it is not known whether any output follows `{name}`"),
+            });
+        }
+        doubts.extend(self.gaps.iter().unique().cloned());
+        if self.confirmed.iter().any(|case| case.plan.may_overflow) {
+            doubts
+                .push("a signed integer may overflow with these inputs, which is undefined".into());
+        }
+        if self.confirmed.iter().any(|case| !case.has_output()) {
+            doubts.push(
+                "it has no output, so it fails until `expect_stdout` has a line that it prints"
+                    .into(),
+            );
         }
         if self.searching >= TIME_LIMIT {
             let seconds = TIME_LIMIT.as_secs();
@@ -161,53 +200,68 @@ impl Draft {
         if self.refused.is_empty() {
             self.stand_in = cases[0].clone().unconfirmed();
         }
-        // A rehearsal may be wrong about a fault. But the sanitizer would not find these.
-        use FaultKind::{DivisionByZero, Idle, TooLarge, TooLong, UnfitData};
-        if let Some(fault @ (DivisionByZero | Idle | TooLarge | TooLong | UnfitData)) = found.fault
+        if let Some(&fault) = HOST_ONLY_FAULTS
+            .iter()
+            .find(|fault| found.faults.contains(fault))
         {
             return self.unconfirmed = Some(Unconfirmed::Faulty(fault));
         }
-        let is_best = |index| index == 0 && found.fault.is_none();
-        self.waiting.extend(
-            cases
-                .into_iter()
-                .enumerate()
-                .map(|(index, case)| (case, is_best(index))),
-        );
+        let suspicion = found.faults.first().copied();
+        for (index, case) in cases.into_iter().enumerate() {
+            let is_best = index == 0 && suspicion.is_none();
+            self.waiting.push(Contender {
+                case,
+                is_best,
+                suspicion,
+            });
+        }
     }
 
-    fn receive(&mut self, case: PlannedCase, is_best: bool, reception: Reception) {
-        let objection = match reception {
-            Reception::Confirmed {
-                coverage,
-                mut unused_inputs,
-            } => {
-                self.coverage.add(&coverage);
-                unused_inputs.retain(|input| {
-                    self.unused_inputs
-                        .as_ref()
-                        .is_none_or(|all| all.contains(input))
-                });
-                self.unused_inputs = Some(unused_inputs);
-                let place = if is_best { 0 } else { self.confirmed.len() };
-                return self.confirmed.insert(place, case);
-            }
-            Reception::Mended(objection) => {
-                self.waiting.push((case, is_best));
-                objection
-            }
-            Reception::Refused(objection) => {
-                if is_best && !matches!(objection, Objection::Unchecked(_)) {
-                    self.refused.push(case.plan);
-                    self.needs_search = self.refused.len() < MAX_SEARCHES;
+    fn receive(&mut self, contender: Contender, reception: Reception) {
+        match reception {
+            Reception::Clean(seen) => match contender.suspicion.zip(seen.gaps.first()) {
+                Some((fault, gap)) => {
+                    self.refuse(contender, Objection::Suspect(fault, gap.clone()))
                 }
-                objection
+                None => self.clean.push((contender, seen)),
+            },
+            Reception::Mended(objection) => {
+                self.waiting.push(contender);
+                self.note(objection);
             }
+            Reception::Refused(objection) => self.refuse(contender, objection),
+        }
+    }
+
+    fn confirm(&mut self, contender: Contender, seen: Seen, mut unfollowed: Vec<Unfollowed>) {
+        self.coverage.add(&seen.coverage);
+        self.gaps.extend(seen.gaps);
+        if let Some(earlier) = &self.unfollowed {
+            unfollowed.retain_mut(|input| {
+                let same = earlier.iter().find(|other| other.name == input.name);
+                input.is_certain &= same.is_some_and(|other| other.is_certain);
+                same.is_some()
+            });
+        }
+        self.unfollowed = Some(unfollowed);
+        let place = if contender.is_best {
+            0
+        } else {
+            self.confirmed.len()
         };
-        log::debug!(
-            "{}: the device does not confirm a case: {objection}",
-            self.name()
-        );
+        self.confirmed.insert(place, contender.case);
+    }
+
+    fn refuse(&mut self, contender: Contender, objection: Objection) {
+        if contender.is_best && !matches!(objection, Objection::Unchecked(_)) {
+            self.refused.push(contender.case.plan);
+            self.needs_search = self.refused.len() < MAX_SEARCHES;
+        }
+        self.note(objection);
+    }
+
+    fn note(&mut self, objection: Objection) {
+        log::debug!("{}: a case is not confirmed: {objection}", self.name());
         self.unconfirmed
             .get_or_insert(Unconfirmed::Refused(objection));
     }
@@ -227,7 +281,7 @@ impl Drafter<'_> {
         client: &mut Client,
         wanted: &[String],
     ) -> Result<(Description, Vec<Draft>), NoKernels> {
-        let empty = self.job(self.build.empty_test()?, false)?;
+        let empty = self.job(self.test(self.build.empty_test()?))?;
         let mut description = with_only(self.ask(client, &empty)?, wanted)?;
         description
             .structs
@@ -245,6 +299,7 @@ impl Drafter<'_> {
                 break;
             }
             self.try_waiting(client, &description, &mut drafts)?;
+            self.probe_clean(client, &description, &mut drafts)?;
         }
         Ok((description, drafts))
     }
@@ -256,22 +311,45 @@ impl Drafter<'_> {
         drafts: &mut [Draft],
     ) -> Result<(), NoKernels> {
         let waiting = drafts.iter().flat_map(|draft| &draft.waiting);
-        let cases = waiting.map(|(case, _)| case).collect_vec();
-        let mut header = HeaderWriter::default();
-        add_start(&mut header, self.build, description, &cases);
-        for case in cases {
-            case.add_to(&mut header, 0, &[], description);
-        }
-        let (job, device) = (self.job(header.finish()?, true)?, client.device.clone());
+        let cases = waiting.map(|contender| &contender.case).collect_vec();
+        let (job, device) = (self.job_of(&cases, description)?, client.device.clone());
         let mut confirmer = Confirmer::new(client)?;
         let mut outlines = job.cases.iter();
         for draft in drafts {
-            for ((mut case, is_best), outline) in
-                take(&mut draft.waiting).into_iter().zip(&mut outlines)
+            for (mut contender, outline) in take(&mut draft.waiting).into_iter().zip(&mut outlines)
             {
                 let order = Order::new(&job, outline, &device, &self.terms());
-                let reception = confirmer.confirm(order, &mut case)?;
-                draft.receive(case, is_best, reception);
+                let reception = confirmer.confirm(order, &mut contender.case)?;
+                draft.receive(contender, reception);
+            }
+        }
+        Ok(())
+    }
+
+    /// This takes a header of its own, since the tolerances are known only now.
+    fn probe_clean(
+        &self,
+        client: &mut Client,
+        description: &Description,
+        drafts: &mut [Draft],
+    ) -> Result<(), NoKernels> {
+        let clean = drafts.iter().flat_map(|draft| &draft.clean);
+        let cases = clean.map(|(contender, _)| &contender.case).collect_vec();
+        if cases.is_empty() {
+            return Ok(());
+        }
+        let (job, device) = (self.job_of(&cases, description)?, client.device.clone());
+        let mut confirmer = Confirmer::new(client)?;
+        let mut outlines = job.cases.iter();
+        for draft in drafts {
+            for ((contender, seen), outline) in
+                take(&mut draft.clean).into_iter().zip(&mut outlines)
+            {
+                let order = Order::new(&job, outline, &device, &self.terms());
+                match confirmer.unfollowed_inputs(order, &contender.case)? {
+                    Ok(unfollowed) => draft.confirm(contender, seen, unfollowed),
+                    Err(objection) => draft.refuse(contender, objection),
+                }
             }
         }
         Ok(())
@@ -281,16 +359,31 @@ impl Drafter<'_> {
         Terms::with_timeout(self.settings.terms.timeout)
     }
 
-    fn job(&self, text: String, keeps_program: bool) -> Result<Job, NoKernels> {
+    /// Has these `cases`, and shares the program of the test before it.
+    fn job_of(&self, cases: &[&PlannedCase], description: &Description) -> Result<Job, NoKernels> {
+        let mut header = HeaderWriter::default();
+        add_start(&mut header, self.build, description, cases);
+        for case in cases {
+            case.add_to(&mut header, 0, &[], description);
+        }
+        self.job(TestSource {
+            keeps_program: true,
+            ..self.test(header.finish()?)
+        })
+    }
+
+    fn test(&self, text: String) -> TestSource {
         let (name, path) = (
             self.path.to_string_lossy(),
             self.settings.working_folder.join(self.path),
         );
-        let test = TestSource {
+        TestSource {
             run_options: self.settings.terms.build_options(),
-            keeps_program,
             ..TestSource::of_text(&name, &path, text)
-        };
+        }
+    }
+
+    fn job(&self, test: TestSource) -> Result<Job, NoKernels> {
         let mut jobs = suite::jobs_of(test, &Terms::default()).map_err(NoKernels::Unreadable)?;
         Ok(jobs.swap_remove(0))
     }

@@ -2,8 +2,10 @@
 
 use crate::common::model::SavedOutput;
 use itertools::Itertools;
-use kernlit_parser::Scalar;
 use kernlit_planner::Memory;
+
+/// A smaller power of ten is below the normal floats.
+const LEAST_EXPONENT: f64 = -37.0;
 
 #[derive(Clone)]
 pub struct Expecting {
@@ -29,25 +31,15 @@ impl Expecting {
         if components.any(|(varies, is_unwritten)| *varies && !is_unwritten) {
             return Err(Useless::Varies);
         }
-        let mut sizes = sizes_of_floats(saved, memory);
+        let sizes = sizes_of_floats(saved, memory);
         if !sizes.is_empty() && !sizes.iter().any(|size| size.is_finite()) {
             return Err(Useless::NotFinite);
         }
         let mut expecting = Self::guessed(memory, is_coarse);
         expecting.has_gaps = saved.unwritten.contains(&true);
-        // Terms may cancel, so a value near zero gets the room of a smaller one among the others.
-        // That would loosen a struct's integers too.
-        sizes.retain(|size| size.is_normal());
-        sizes.sort_by(f64::total_cmp);
-        if let Some((share, small)) = share_for(memory, is_coarse).zip(sizes.get(sizes.len() / 4))
-            && memory
-                .scalars()
-                .0
-                .iter()
-                .all(|(_, scalar)| scalar.is_float())
-        {
-            expecting.tolerance += &format!(" tolerance {:.0e}", power_of_ten_near(share * small));
-        }
+        expecting
+            .tolerance
+            .extend(absolute_tolerance(sizes, memory, is_coarse));
         Ok(expecting)
     }
 
@@ -56,21 +48,34 @@ impl Expecting {
         let words = |share| format!(" tolerance {share:.0e} rel");
         Expecting {
             has_gaps: true,
-            tolerance: share_for(memory, is_coarse).map_or(String::new(), words),
+            tolerance: memory
+                .relative_tolerance(is_coarse)
+                .map_or(String::new(), words),
         }
     }
 }
 
-/// By what share of a float another right driver may differ. It is `None` without floats.
-fn share_for(memory: &Memory, is_coarse: bool) -> Option<f64> {
-    let scalars = memory.scalars().0.into_iter().map(|(_, scalar)| scalar);
-    let floats = scalars.filter(|scalar| scalar.is_float());
-    Some(match floats.min_by_key(|scalar| scalar.size())? {
-        _ if is_coarse => 5e-3,
-        Scalar::Half => 2e-3,
-        Scalar::Float => 1e-4,
-        _ => 1e-10,
-    })
+/// Terms may cancel, so a value near zero gets the room of a smaller one among the `sizes`. But that
+/// room must stay well below each value that is merely small.
+fn absolute_tolerance(mut sizes: Vec<f64>, memory: &Memory, is_coarse: bool) -> Option<String> {
+    // It would loosen a struct's integers too.
+    if !memory
+        .scalars()
+        .0
+        .iter()
+        .all(|(_, scalar)| scalar.is_float())
+    {
+        return None;
+    }
+    sizes.retain(|size| size.is_normal());
+    sizes.sort_by(f64::total_cmp);
+    let for_remnants = memory.relative_tolerance(is_coarse)? * sizes.get(sizes.len() / 4)?;
+    let mut exponent = libm::log10(for_remnants).round();
+    if let Some(widest) = memory.widest_tolerance {
+        exponent = exponent.min(libm::log10(widest).floor());
+    }
+    (exponent >= LEAST_EXPONENT)
+        .then(|| format!(" tolerance 1e{exponent}", exponent = exponent as i32))
 }
 
 /// The absolute value of each float that was written.
@@ -87,8 +92,4 @@ fn sizes_of_floats(saved: &SavedOutput, memory: &Memory) -> Vec<f64> {
         }
     }
     sizes
-}
-
-fn power_of_ten_near(value: f64) -> f64 {
-    libm::exp10(libm::log10(value).round())
 }
