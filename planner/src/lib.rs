@@ -21,13 +21,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod data;
 mod knobs;
 mod layout;
 mod plans;
 mod rehearsal;
 mod search;
 
-pub use knobs::Data;
+pub use data::Data;
 pub use plans::{Argument, Element, Memory, Number, Plan, Struct};
 pub use rehearsal::{FaultKind, Unsupported};
 

@@ -1,6 +1,7 @@
 //! A candidate with all that its rehearsal has shown, from which a test can be written.
 
-use crate::knobs::{Candidate, Data, Knob, Knobs, STEPS_IN_ONE};
+use crate::data::{Data, Filling};
+use crate::knobs::{Candidate, Knob, Knobs, STEPS_IN_ONE};
 use crate::layout::round_up;
 use crate::rehearsal::{Parameter, Rehearsal, Role, Subject, Usage, bits_of, pixel_offset, real};
 use crate::search::Roles;
@@ -137,13 +138,13 @@ impl Plan {
                 // Only a faulty plan has such data, but even its header must be valid.
                 memory.data = Some(Data::Any);
             } else if memory.must_be_listed() && !memory.is_too_long_to_list() {
-                memory.list_values(knob, candidate.0[knob], exact_text);
+                memory.list_values(knob, candidate.filling(knob), exact_text);
             } else if parameter.role == Role::Buffer
                 && roles.settings.has(knob)
                 && memory.is_random()
                 && memory.value_count() <= MAX_SETTINGS
             {
-                memory.list_values(knob, candidate.0[knob], short_text);
+                memory.list_values(knob, candidate.filling(knob), short_text);
             }
             match parameter.role {
                 Role::Image => Argument::Image(memory),
@@ -253,7 +254,7 @@ impl Memory {
             extent,
             data: usage
                 .is_read
-                .then(|| Data::of_knob(candidate.0[parameter.knobs.start])),
+                .then(|| candidate.filling(parameter.knobs.start).data()),
             values: Vec::new(),
             is_written: usage.is_written(),
             is_decisive: parameter.role != Role::Local && roles.decisive.has(parameter.knobs.start),
@@ -319,8 +320,8 @@ impl Memory {
         (elements as usize).saturating_mul(scalars.len())
     }
 
-    /// Lists what the `knob` with this `value` puts into it.
-    fn list_values(&mut self, knob: usize, value: i64, text: fn(Scalar, i64) -> String) {
+    /// Lists what the `knob` with this `filling` puts into it.
+    fn list_values(&mut self, knob: usize, filling: Filling, text: fn(Scalar, i64) -> String) {
         let (scalars, bytes) = self.scalars();
         let starts: Vec<i64> = match self.extent[..] {
             [width, height, depth] => iproduct!(0..depth, 0..height, 0..width)
@@ -334,7 +335,7 @@ impl Memory {
             _ => (0..self.extent[0] as i64).step_by(bytes).collect(),
         };
         for (start, &(offset, scalar)) in iproduct!(starts, &scalars) {
-            let cell = Data::drawn(knob, value, start + offset as i64, scalar);
+            let cell = filling.cell(knob, start + offset as i64, scalar);
             self.values.push(text(scalar, cell));
         }
     }
@@ -354,7 +355,9 @@ impl Memory {
 
 /// Whether random values decide where it is accessed.
 pub(crate) fn follows_chance(subject: &Subject, candidate: &Candidate, usage: &Usage) -> bool {
-    let is_random = |knob: usize| subject.knobs[knob] == Knob::Data && candidate.0[knob] <= 0;
+    let is_random = |knob: usize| {
+        subject.knobs[knob] == Knob::Data && candidate.filling(knob).data().is_random()
+    };
     (0..subject.knobs.len()).any(|knob| usage.placed_by.has(knob) && is_random(knob))
 }
 

@@ -256,7 +256,13 @@ fn clc_uses_no_other_crate_of_ours_and_no_device() {
 fn only_clc_reads_directives_comments_and_build_options() {
     let searched = r"(starts_with|strip_prefix|find|split|split_once|contains|matches|Regex::new)";
     let of_c = r#"(-[DIU]"|-cl-|-w"|/\*"|//"|\*/"|#\s*(include|define|if)\w* ?"|[^"]*#\\s\*)"#;
-    let others = ["src", "mutator/src", "recorder/src", "sanitizer/src"];
+    let others = [
+        "src",
+        "mutator/src",
+        "planner/src",
+        "recorder/src",
+        "sanitizer/src",
+    ];
     assert_eq!(
         lines_with(&format!(r#"{searched}\(r?#?"{of_c}"#), &others),
         [""; 0]

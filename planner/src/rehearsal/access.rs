@@ -2,7 +2,7 @@
 
 use super::column::{Cells, Column, Value, knobs_of, reinterpreted};
 use super::memory::{Accessor, CLUSTER_BITS, Shared, object_of, offset_of};
-use super::{FaultKind, Stage};
+use super::{FaultKind, Purpose, Stage};
 use crate::knobs::{GRID_KNOBS, Knobs};
 use crate::layout::{Component, Layout};
 use clc::Scalar;
@@ -108,6 +108,13 @@ impl Location {
     }
 }
 
+/// The part of an access that goes to one object.
+struct Turn<'t> {
+    place: &'t Location,
+    items: &'t [u32],
+    is_write: bool,
+}
+
 impl Stage<'_> {
     pub(super) fn load(&mut self, place: &Location) -> Value {
         let mut value = Private::zeroed(place.layout.clone(), 0).columns;
@@ -144,16 +151,19 @@ impl Stage<'_> {
                 2 * (items.len() + rest.len()) as u64
             };
             left = rest;
+            let turn = Turn {
+                place,
+                items: &items,
+                is_write,
+            };
             match object.filter(|_| found.is_some()) {
                 Some(object) if self.has_no_room(object, items.len(), value.len(), is_write) => {
                     self.is_overfull = true;
                     let from = address.from | self.loops | Knobs::GRID;
                     return self.notes.fault(place.at, FaultKind::TooLarge, from);
                 }
-                Some(object) if is_private => {
-                    self.access_private(object, place, &items, value, is_write);
-                }
-                Some(object) => self.access_shared(object, place, &items, value, is_write),
+                Some(object) if is_private => self.access_private(object, turn, value),
+                Some(object) => self.access_shared(object, turn, value),
                 None => self.notes.fault(place.at, FaultKind::Outside, address.from),
             }
         }
@@ -170,14 +180,8 @@ impl Stage<'_> {
         }
     }
 
-    fn access_private(
-        &mut self,
-        object: usize,
-        place: &Location,
-        items: &[u32],
-        value: &mut Value,
-        is_write: bool,
-    ) {
+    fn access_private(&mut self, object: usize, turn: Turn, value: &mut Value) {
+        let (place, items, is_write) = (turn.place, turn.items, turn.is_write);
         let (from, count, is_survey) = (place.address.from, self.count, self.is_survey());
         self.steer(from);
         let Some(Object::Private(private)) = self.objects.get_mut(&object) else {
@@ -213,14 +217,8 @@ impl Stage<'_> {
         }
     }
 
-    fn access_shared(
-        &mut self,
-        object: usize,
-        place: &Location,
-        items: &[u32],
-        value: &mut Value,
-        is_write: bool,
-    ) {
+    fn access_shared(&mut self, object: usize, turn: Turn, value: &mut Value) {
+        let (place, items, is_write) = (turn.place, turn.items, turn.is_write);
         let (address, layout) = (&place.address, &*place.layout);
         let shares_sub_group =
             (self.setup.survey).is_some_and(|s| s.notes.uses.has_sub_group_barrier);
@@ -248,7 +246,8 @@ impl Stage<'_> {
             }
             (low, high) = (low.min(start), high.max(start + layout.size));
             let near = Some(((start >> (CLUSTER_BITS - 1)) + 1) >> 1);
-            if self.setup.notes_clusters && std::mem::replace(&mut cluster, near) != near {
+            if self.setup.purpose == Purpose::Probe && std::mem::replace(&mut cluster, near) != near
+            {
                 memory.usage.clusters.extend(near);
             }
             let mut by = Accessor::default();

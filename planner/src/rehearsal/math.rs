@@ -4,8 +4,8 @@
 
 use super::built_ins::Call;
 use super::column::{Column, Value, knobs_of, lane, real, rounded};
-use super::expressions::signed_like;
 use super::images::{CLAMP_TO_EDGE, NORMALIZED};
+use super::operators::signed_like;
 use super::{Stage, goal};
 use clc::Scalar;
 use clc::tree::BinaryOperator::{self, *};

@@ -5,7 +5,8 @@
 
 use super::column::{Column, bits_of, cell_of};
 use super::notes::FaultKind;
-use crate::knobs::{Data, Knobs};
+use crate::data::Filling;
+use crate::knobs::Knobs;
 use clc::Scalar;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -94,8 +95,8 @@ impl Usage {
 }
 
 pub struct Shared {
-    /// The knob that chooses what it starts with, and its value. Local memory has none.
-    pub data: Option<(usize, i64)>,
+    /// The knob that chooses what it starts with, and its choice. Local memory has none.
+    pub data: Option<(usize, Filling)>,
     /// Whether races are looked for, as they need not be where nothing is written.
     pub is_watched: bool,
     pub usage: Usage,
@@ -103,7 +104,7 @@ pub struct Shared {
 }
 
 impl Shared {
-    pub fn new(data: Option<(usize, i64)>, is_watched: bool) -> Self {
+    pub fn new(data: Option<(usize, Filling)>, is_watched: bool) -> Self {
         Shared {
             data,
             is_watched,
@@ -157,9 +158,9 @@ impl Shared {
                 None => {}
             }
         }
-        if let Some((knob, value)) = self.data {
+        if let Some((knob, filling)) = self.data {
             self.usage.is_read = true;
-            return (Data::drawn(knob, value, offset, scalar), fault);
+            return (filling.cell(knob, offset, scalar), fault);
         }
         // It may be a part of a wider scalar.
         let within = |back: i64| {

@@ -6,12 +6,15 @@ mod access;
 mod built_ins;
 mod column;
 mod expressions;
+mod goals;
 mod groups;
 mod images;
 mod initializers;
 mod math;
 mod memory;
 mod notes;
+mod operators;
+mod places;
 mod statements;
 mod subject;
 
@@ -73,13 +76,25 @@ pub struct Setup<'a> {
     pub survey: Option<&'a Rehearsal>,
     /// The knobs whose values are huge, so that what they place cannot overlap.
     pub spread: Knobs,
-    pub notes_clusters: bool,
-    /// Whether it may cut long computations short, and so not learn all that they read.
-    pub is_hasty: bool,
-    /// Whether each float that is worked out gets an error of up to [`JITTER`].
-    pub jitters: bool,
-    /// Whether what is stored also depends on the knobs of the conditions that it stands under.
-    pub follows_control: bool,
+    pub purpose: Purpose,
+}
+
+/// What a rehearsal is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// To choose among candidates whose strides are spread. It may cut long computations short, and
+    /// so not learn all that they read.
+    Compare,
+    /// To learn all that a candidate touches.
+    Measure,
+    /// To learn what one stride moves, from the clusters of the accesses.
+    Probe,
+    /// To learn how far errors of rounding move the outputs. Each float that is worked out gets one
+    /// of up to [`JITTER`].
+    Jitter,
+    /// To learn all that a value could depend on, which includes the conditions that it is stored
+    /// under.
+    FollowControl,
 }
 
 pub struct Rehearsal {
@@ -182,10 +197,9 @@ impl Stage<'_> {
 
     fn visit(&mut self) -> Flow<()> {
         self.work += WORK_OF_NODE;
-        let most = if self.setup.is_hasty {
-            MAX_HASTY_WORK
-        } else {
-            MAX_WORK
+        let most = match self.setup.purpose {
+            Purpose::Compare => MAX_HASTY_WORK,
+            _ => MAX_WORK,
         };
         if self.is_overfull {
             Err(Halt::Overfull)
@@ -198,7 +212,10 @@ impl Stage<'_> {
 
     /// Gives a float that has just been worked out its error, if this rehearsal is for that.
     fn rounded_off(&self, result: Column) -> Column {
-        match self.setup.jitters && result.scalar.is_float() && result.from != Knobs::NONE {
+        match self.setup.purpose == Purpose::Jitter
+            && result.scalar.is_float()
+            && result.from != Knobs::NONE
+        {
             true => result.jittered(),
             false => result,
         }
@@ -225,21 +242,8 @@ impl Stage<'_> {
         (0..active.len().min(most)).map(move |at| active[at])
     }
 
-    /// Notes which of the `wanted` goals any work-item meets with these operands.
-    #[inline]
-    fn aim(&mut self, at: usize, wanted: u8, operands: [&Column; 2], met: impl Fn(u32) -> u8) {
-        let mut items = self.telling_items(&operands);
-        let spot = (self.notes).spot(at, wanted, operands[0].from | operands[1].from);
-        while spot.met & wanted != wanted
-            && let Some(item) = items.next()
-        {
-            spot.met |= met(item) & wanted;
-            self.work += 1;
-        }
-    }
-
     fn argument(&mut self, index: usize) -> Value {
-        let (parameter, values) = (&self.subject.parameters[index], &self.setup.candidate.0);
+        let parameter = &self.subject.parameters[index];
         let first = parameter.knobs.start;
         let data = match parameter.role {
             Role::Sampler => return vec![Column::same(Scalar::ULong, images::CLAMP_TO_EDGE)],
@@ -251,7 +255,7 @@ impl Stage<'_> {
                 return value;
             }
             Role::Local => None,
-            Role::Buffer | Role::Image => Some((first, values[first])),
+            Role::Buffer | Role::Image => Some((first, self.setup.candidate.filling(first))),
         };
         let surveyed = self.setup.survey.and_then(|survey| survey.usage(index));
         let memory = Shared::new(data, surveyed.is_none_or(Usage::is_written)).into();

@@ -3,7 +3,7 @@
 use super::access::{Object, Private};
 use super::column::{Column, Value};
 use super::memory::Shared;
-use super::{Flow, Halt, Items, Stage, Unsupported, goal};
+use super::{Flow, Halt, Items, Purpose, Stage, Unsupported, goal};
 use crate::knobs::Knobs;
 use clc::tree::{Declared, Expr, Function, Loop, Stmt, StmtKind};
 use clc::types::AddressSpace;
@@ -153,7 +153,7 @@ impl<'a> Stage<'a> {
     pub(super) fn split(&mut self, truth: &Column, at: usize) -> Items {
         self.steer(truth.from);
         self.notes.uses.tested |= truth.from;
-        if self.setup.follows_control {
+        if self.setup.purpose == Purpose::FollowControl {
             self.control |= truth.from;
         }
         let holds = |item: &u32| truth.at(*item) != 0;
@@ -213,7 +213,7 @@ impl<'a> Stage<'a> {
                 let (work, effects) = (self.work, self.effects);
                 self.run(&repeated.body)?;
                 let is_costly = self.work - work > COSTLY_ROUND * self.count as u64;
-                is_skipped = self.setup.is_hasty
+                is_skipped = self.setup.purpose == Purpose::Compare
                     && repeated.condition.is_some()
                     && rounds >= HASTY_ROUNDS
                     && is_costly

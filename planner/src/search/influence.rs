@@ -1,8 +1,8 @@
 //! Rehearses a finished plan again with slight changes, to see what its outputs depend on.
 
-use super::{Purpose, Search};
-use crate::knobs::{Candidate, Data, Knobs};
-use crate::rehearsal::{JITTER, Rehearsal, Role, Shared, real};
+use super::Search;
+use crate::knobs::{Candidate, Knobs};
+use crate::rehearsal::{JITTER, Purpose, Rehearsal, Role, Shared, real};
 use crate::{Plan, Unsupported};
 
 /// A float is a remnant of terms that cancel if it changes by more than so many of their errors.
@@ -72,7 +72,7 @@ impl Search<'_> {
             self.subject.parameters[input].knobs.start,
         );
         for _ in 0..REDRAWS {
-            redrawn.0[knob] -= Data::RANDOM.len() as i64;
+            redrawn.fill(knob, redrawn.filling(knob).redrawn());
             let other = self.rehearse(&redrawn, Knobs::NONE, Purpose::Measure)?;
             for (index, usual, other) in self.outputs(ran, &other) {
                 let memory = plan.arguments[index].memory();

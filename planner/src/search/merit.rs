@@ -3,22 +3,14 @@
 //! The merit is in points, of which meeting every goal gives about 100.
 
 use super::Search;
-use crate::knobs::{Candidate, Data, GRID_KNOBS, Knob, Knobs, STEPS_IN_ONE};
+use super::points::{self, cost, factor};
+use crate::data::Data;
+use crate::knobs::{Candidate, GRID_KNOBS, Knob, Knobs, STEPS_IN_ONE};
 use crate::plans::{Memory, follows_chance};
-use crate::rehearsal::{Blame, FaultKind, Rehearsal, Role, Shared, Spot, goal, real};
+use crate::rehearsal::{Blame, FaultKind, Purpose, Rehearsal, Role, Shared, Spot, goal, real};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// In a long kernel, one goal is still worth this much.
-const LEAST_FOR_GOAL: f64 = 0.25;
-/// All that a loop hands on to its next round is unchecked without one.
-const FOR_SECOND_ROUND: f64 = 3.0;
-/// What a goal keeps of its worth if an earlier plan has met it.
-const MET_BEFORE: f64 = 0.4;
-/// A further plan is there for the goals that are left, whatever values they take.
-const MET_ANEW: f64 = 4.0;
-/// What a signed integer gives once it overflows is undefined, so it must not be blessed.
-const OVERFLOW: f64 = 30.0;
 /// With fewer outputs, a mistake that shows only for some data may not show.
 const ENOUGH_OUTPUTS: usize = 100;
 /// Up to these sizes a test costs next to nothing.
@@ -76,38 +68,45 @@ impl Search<'_> {
         candidate: Candidate,
         mut ran: Rehearsal,
         spread: Knobs,
-        spreads: bool,
+        purpose: Purpose,
     ) -> Judged {
         let memories = self.merit_of_memories(&candidate, &mut ran, spread);
         let (mut goals, mut met, mut misses) = (0.0, Met::default(), Vec::new());
         let mut loops = 0.0;
-        let for_new = if self.plan_count == 0 { 1.0 } else { MET_ANEW };
+        let for_new = if self.plan_count == 0 {
+            1.0
+        } else {
+            factor::MET_ANEW
+        };
         for (&at, spot) in ran.notes.spots.iter().sorted_by_key(|(at, _)| **at) {
             let before = self.met_before.get(&at).copied().unwrap_or(0);
-            // These two tell apart only a few more mistakes than the goals before them.
             let worth = |bits: u8| {
                 let lesser = bits & (goal::THRICE | goal::TELLS);
-                f64::from(bits.count_ones()) - 0.5 * f64::from(lesser.count_ones())
+                f64::from(bits.count_ones())
+                    - (1.0 - factor::LESSER) * f64::from(lesser.count_ones())
             };
-            goals += for_new * worth(spot.met & !before) + MET_BEFORE * worth(spot.met & before);
+            goals +=
+                for_new * worth(spot.met & !before) + factor::MET_BEFORE * worth(spot.met & before);
             met.insert(at, spot.met);
             if spot.wanted & goal::TWICE != 0 && spot.from != Knobs::NONE {
                 let is_new = before & goal::TWICE == 0;
-                loops +=
-                    f64::from(spot.met & goal::TWICE != 0) * if is_new { 1.0 } else { MET_BEFORE };
+                loops += f64::from(spot.met & goal::TWICE != 0)
+                    * if is_new { 1.0 } else { factor::MET_BEFORE };
             }
             if spot.wanted & !(spot.met | before) != 0 && spot.from != Knobs::NONE {
                 misses.push(*spot);
             }
         }
-        let for_goal = LEAST_FOR_GOAL.max(100.0 / self.goal_count());
+        let for_goal = points::LEAST_FOR_GOAL.max(points::ALL_GOALS / self.goal_count());
         let work = doublings(ran.work as f64, FREE_WORK);
         let flaws = self.flaws_of_grid(&candidate, &ran)
-            + self.flaws_of_numbers(&candidate, spreads)
-            + OVERFLOW * f64::from(ran.notes.may_overflow);
+            + self.flaws_of_numbers(&candidate, purpose)
+            + cost::OVERFLOW * f64::from(ran.notes.may_overflow);
         let faults = ran.notes.faults.into_iter().sorted_by_key(|(key, _)| *key);
         Judged {
-            merit: goals * for_goal + FOR_SECOND_ROUND * loops + memories - flaws - 0.6 * work,
+            merit: goals * for_goal + points::SECOND_ROUND * loops + memories
+                - flaws
+                - cost::MORE_WORK * work,
             faults: faults.map(|((_, kind), blame)| (kind, blame)).collect(),
             candidate,
             misses,
@@ -158,16 +157,16 @@ impl Search<'_> {
             if usage.is_written() {
                 output_values += bytes / scalar_bytes;
                 let (variety, not_finite) = variety_of(shared);
-                merit -= 8.0 * (1.0 - variety);
+                merit -= cost::MONOTONY * (1.0 - variety);
                 written += shared.written().count();
                 if not_finite > 0.0 && !self.survey.notes.uses.names_infinity {
-                    merit -= 15.0 + 15.0 * not_finite;
+                    merit -= cost::NOT_FINITE + cost::NOT_FINITE * not_finite;
                 }
             }
-            // Whoever draws random indices anew may reach beyond what was rehearsed.
-            merit -= 2.0 * f64::from(follows_chance(self.subject, candidate, usage));
-            // Data of the usual kind is the easiest to read.
-            merit -= 0.3 * f64::from(memory.data.is_some_and(|data| data != Data::Any));
+            merit -=
+                cost::RANDOM_INDICES * f64::from(follows_chance(self.subject, candidate, usage));
+            merit -=
+                cost::UNUSUAL_DATA * f64::from(memory.data.is_some_and(|data| data != Data::Any));
         }
         if output_values > MAX_OUTPUT_VALUES || input_bytes > MAX_INPUT_BYTES {
             ran.notes.fault(0, FaultKind::TooLarge, placed_by);
@@ -183,18 +182,18 @@ impl Search<'_> {
         let has_data = |knobs: Knobs| knobs.meets(self.roles.data);
         // What it reads may still choose which of some constants it writes.
         let ignores_inputs = has_data(could_store) && !has_data(stored_from);
-        merit -= if ignores_inputs { 30.0 } else { 0.0 };
+        merit -= cost::IGNORED_INPUTS * f64::from(ignores_inputs);
         let mut inputs = ran.memories.iter().flatten();
         if could_write
             && (output_values == 0 || (ignores_inputs && !inputs.any(|own| own.usage.is_read)))
         {
             ran.notes.fault(0, FaultKind::Idle, Knobs::NONE);
         }
-        merit += 1.5 * libm::log2(written.clamp(1, ENOUGH_OUTPUTS) as f64);
+        merit += points::MORE_WRITTEN * libm::log2(written.clamp(1, ENOUGH_OUTPUTS) as f64);
         let outputs = doublings(output_values as f64, FREE_OUTPUT_VALUES);
         merit
-            - outputs * (0.6 + 0.12 * outputs)
-            - 0.5 * doublings(input_bytes as f64, FREE_INPUT_BYTES)
+            - outputs * (cost::MORE_OUTPUT + cost::RISE_OF_OUTPUT * outputs)
+            - cost::MORE_INPUT * doublings(input_bytes as f64, FREE_INPUT_BYTES)
     }
 
     /// One id can stand for another unless there are several groups, and the sizes differ.
@@ -220,15 +219,15 @@ impl Search<'_> {
                 .all(|(a, b)| *a as i64 == *b)
         };
         let refusals = self.conditions.refused.iter().filter(is_refused).count();
-        5.0 * used.filter(|&knob| idle(knob)).count() as f64
-            + 0.5 * equal as f64
-            + 20.0 * refusals as f64
+        cost::IDLE_ID * used.filter(|&knob| idle(knob)).count() as f64
+            + cost::EQUAL_SIZES * equal as f64
+            + cost::REFUSED_GROUP * refusals as f64
     }
 
     /// One parameter can stand for another, or be left out, unless all differ and none is 0 or 1.
-    fn flaws_of_numbers(&self, candidate: &Candidate, spreads: bool) -> f64 {
+    fn flaws_of_numbers(&self, candidate: &Candidate, purpose: Purpose) -> f64 {
         let (mut flaws, mut seen) = (0.0, FxHashSet::default());
-        for knob in self.movable(spreads) {
+        for knob in self.movable(purpose) {
             let (Knob::Number(ty), value) = (self.subject.knobs[knob], candidate.0[knob]) else {
                 continue;
             };
@@ -238,18 +237,21 @@ impl Search<'_> {
                 1
             };
             let charges = [
-                (!seen.insert((ty.is_float(), value)), 1.0),
-                (value == 0, 1.0),
-                (value == one, 0.6),
-                (value < 0, 0.2),
-                (!ty.is_float() && value % self.roles.steps[knob] != 0, 0.3),
+                (!seen.insert((ty.is_float(), value)), cost::EQUAL_NUMBER),
+                (value == 0, cost::ZERO),
+                (value == one, cost::ONE),
+                (value < 0, cost::NEGATIVE),
+                (
+                    !ty.is_float() && value % self.roles.steps[knob] != 0,
+                    cost::PARTIAL_BLOCK,
+                ),
             ];
             flaws += charges
                 .iter()
                 .filter(|(holds, _)| *holds)
-                .map(|(_, cost)| cost)
+                .map(|(_, charge)| charge)
                 .sum::<f64>();
-            flaws += 0.02 * libm::log2(value.abs().max(1) as f64 / one as f64).abs();
+            flaws += cost::MAGNITUDE * libm::log2(value.abs().max(1) as f64 / one as f64).abs();
         }
         flaws
     }

@@ -7,10 +7,11 @@ mod influence;
 mod merit;
 mod moves;
 mod packing;
+mod points;
 mod roles;
 
 use crate::knobs::{Candidate, Knobs};
-use crate::rehearsal::{Rehearsal, Setup, Subject, goal, rehearse};
+use crate::rehearsal::{Purpose, Rehearsal, Setup, Subject, goal, rehearse};
 use crate::{Conditions, Found, Plan, Unsupported};
 use itertools::Itertools;
 use merit::{Judged, Met};
@@ -27,24 +28,16 @@ const WORK_FOR_FURTHER: u64 = 200_000_000;
 const WORK_OF_TRY: u64 = 30_000;
 /// A climb ends after so many moves for each knob that gain nothing.
 const PATIENCE: usize = 40;
+/// A smaller gain does not renew that patience.
+const REAL_GAIN: f64 = 0.1;
+/// A move that gains so much merit, but brings a fault, gets so many more to mend that.
+const PROMISING_GAIN: f64 = 1.0;
+const MAX_REPAIRS: usize = 6;
 /// What a fault costs while faulty candidates may still lead somewhere, and afterwards.
 const LENIENT: f64 = 20.0;
 const STRICT: f64 = 1000.0;
 /// A plan that reaches no new statement must meet this share of all goals anew.
 const LEAST_NOVELTY: f64 = 0.04;
-
-/// What a rehearsal is for.
-#[derive(Clone, Copy, PartialEq)]
-enum Purpose {
-    /// To choose among candidates whose strides are spread.
-    Compare,
-    /// To learn all that a candidate touches.
-    Measure,
-    /// To learn what one stride moves.
-    Probe,
-    /// To learn how far errors of rounding move the outputs.
-    Jitter,
-}
 
 struct Search<'a> {
     subject: &'a Subject<'a>,
@@ -68,22 +61,17 @@ pub fn search<'a>(
         candidate: &roles::first_values(subject),
         survey: None,
         spread: Knobs::NONE,
-        notes_clusters: false,
-        is_hasty: false,
-        jitters: false,
-        follows_control: false,
+        purpose: Purpose::Measure,
     };
     let survey = &rehearse(subject, setup)?;
-    let with_control = Setup {
-        follows_control: true,
-        ..setup
-    };
-    let roles = Roles::new(
+    let with_control = rehearse(
         subject,
-        survey,
-        &rehearse(subject, with_control)?,
-        conditions,
-    );
+        Setup {
+            purpose: Purpose::FollowControl,
+            ..setup
+        },
+    )?;
+    let roles = Roles::new(subject, survey, &with_control, conditions);
     let mut starts = roles.starts(subject, survey, conditions);
     let mut search = Search {
         subject,
@@ -103,22 +91,21 @@ pub fn search<'a>(
         } else {
             WORK_FOR_FURTHER
         };
-        let chosen = search.climb(starts, true, budget)?;
+        let chosen = search.climb(starts, Purpose::Compare, budget)?;
         if !plans.is_empty() && !search.is_worth_adding(&chosen) {
             break;
         }
         starts = vec![chosen.candidate.clone()];
         let packed = search.packed(chosen.candidate)?;
-        let mut last = search.judged(packed, false)?;
+        let mut last = search.judged(packed, Purpose::Measure)?;
         if !last.faults.is_empty() {
-            last = search.climb(vec![last.candidate], false, budget / 2)?;
+            last = search.climb(vec![last.candidate], Purpose::Measure, budget / 2)?;
         }
         if !plans.is_empty() && !search.is_worth_adding(&last) {
             break;
         }
         let ran = search.rehearse(&last.candidate, Knobs::NONE, Purpose::Measure)?;
         let mut plan = Plan::new(subject, &last.candidate, &ran, &search.roles);
-        let work = search.work;
         search.note_influences(&mut plan, &last.candidate, &ran)?;
         plans.push(plan);
         let (met, all) = (
@@ -126,8 +113,9 @@ pub fn search<'a>(
             search.goal_count(),
         );
         log::debug!(
-            "{}: a plan meets {met} more of {all} goals, after {work} of work",
-            subject.kernel.name
+            "{}: a plan meets {met} more of {all} goals, after {} of work",
+            subject.kernel.name,
+            search.work
         );
         if !last.faults.is_empty() {
             let faults = last.faults.iter().map(|(kind, _)| *kind).unique().collect();
@@ -178,20 +166,22 @@ impl Search<'_> {
             candidate,
             survey: Some(self.survey),
             spread,
-            notes_clusters: purpose == Purpose::Probe,
-            is_hasty: purpose == Purpose::Compare,
-            jitters: purpose == Purpose::Jitter,
-            follows_control: false,
+            purpose,
         };
         let ran = rehearse(self.subject, setup)?;
         self.work += ran.work + WORK_OF_TRY;
         Ok(ran)
     }
 
-    fn judged(&mut self, candidate: Candidate, spreads: bool) -> Result<Judged, Unsupported> {
+    fn judged(&mut self, candidate: Candidate, purpose: Purpose) -> Result<Judged, Unsupported> {
         let (mut run, mut spread) = (candidate.clone(), Knobs::NONE);
         let mut random = fastrand::Rng::with_seed(0);
-        for &knob in self.roles.placing.iter().filter(|_| spreads) {
+        for &knob in self
+            .roles
+            .placing
+            .iter()
+            .filter(|_| purpose == Purpose::Compare)
+        {
             // A large offset would hide an index that is negative.
             run.0[knob] = self.roles.steps[knob];
             if self.survey.notes.uses.repeated.has(knob) {
@@ -199,51 +189,40 @@ impl Search<'_> {
                 spread |= Knobs::of(knob);
             }
         }
-        let ran = self.rehearse(
-            &run,
-            spread,
-            if spreads {
-                Purpose::Compare
-            } else {
-                Purpose::Measure
-            },
-        )?;
-        Ok(self.judge(candidate, ran, spread, spreads))
+        let ran = self.rehearse(&run, spread, purpose)?;
+        Ok(self.judge(candidate, ran, spread, purpose))
     }
 
-    fn movable(&self, spreads: bool) -> Vec<usize> {
-        let placing = if spreads {
-            &[]
-        } else {
-            &self.roles.placing[..]
-        };
-        [&self.roles.free, placing].concat()
+    fn movable(&self, purpose: Purpose) -> Vec<usize> {
+        match purpose {
+            Purpose::Compare => self.roles.free.clone(),
+            _ => [&self.roles.free[..], &self.roles.placing].concat(),
+        }
     }
 
     /// Gives the best clean candidate that it meets, or else the least faulty one.
     fn climb(
         &mut self,
         starts: Vec<Candidate>,
-        spreads: bool,
+        purpose: Purpose,
         budget: u64,
     ) -> Result<Judged, Unsupported> {
-        let movable = self.movable(spreads);
+        let movable = self.movable(purpose);
         let (begun, mut seen) = (self.work, FxHashSet::from_iter(starts.iter().cloned()));
         let mut tried = Vec::new();
         for start in starts {
-            tried.push(self.judged(start, spreads)?);
+            tried.push(self.judged(start, purpose)?);
             if (self.must_stop)() {
                 return Ok(best_of(&tried, STRICT));
             }
         }
-        if spreads && self.plan_count == 0 {
+        if purpose == Purpose::Compare && self.plan_count == 0 {
             let best = best_of(&tried, LENIENT).candidate;
             let small = self.roles.with_small_sizes(self.subject, self.survey, best);
-            tried.push(self.judged(small, spreads)?);
+            tried.push(self.judged(small, purpose)?);
         }
         let (mut current, mut best) = (best_of(&tried, LENIENT), best_of(&tried, STRICT));
         for (strictness, end) in [(LENIENT, begun + budget * 2 / 3), (STRICT, begun + budget)] {
-            // A move that meets more goals but brings a fault gets a few more to mend that.
             let (mut idle_moves, mut promising, mut repairs) = (0, None::<Judged>, 0);
             while idle_moves < PATIENCE * movable.len() && self.work < end && !(self.must_stop)() {
                 idle_moves += 1;
@@ -253,18 +232,18 @@ impl Search<'_> {
                 {
                     continue;
                 }
-                let next = self.judged(candidate, spreads)?;
+                let next = self.judged(candidate, purpose)?;
                 let gain = next.score(strictness) - current.score(strictness);
                 if next.score(STRICT) > best.score(STRICT) {
                     best = next.clone();
                 }
                 repairs += 1;
                 if gain > 0.0 {
-                    idle_moves = if gain > 0.1 { 0 } else { idle_moves };
+                    idle_moves = if gain > REAL_GAIN { 0 } else { idle_moves };
                     (current, promising) = (next, None);
-                } else if promising.is_none() && next.merit > current.merit + 1.0 {
+                } else if promising.is_none() && next.merit > current.merit + PROMISING_GAIN {
                     (promising, repairs) = (Some(next), 0);
-                } else if repairs >= 6 {
+                } else if repairs >= MAX_REPAIRS {
                     promising = None;
                 }
             }

@@ -5,7 +5,8 @@
 use super::Search;
 use super::merit::Judged;
 use super::roles::FLOATS;
-use crate::knobs::{Candidate, Data, Knob, Knobs, STEPS_IN_ONE};
+use crate::data::Filling;
+use crate::knobs::{Candidate, Knob, Knobs, STEPS_IN_ONE};
 use crate::rehearsal::goal;
 
 impl Search<'_> {
@@ -67,22 +68,29 @@ impl Search<'_> {
             }
             Knob::GroupSide(_) => self.pick(&[now * 2, now / 2, 1, 2, 3, 4, 5, 8, 16, 32, 64]),
             Knob::GroupCount(_) => self.pick(&[now + 1, now - 1, now * 2, 1, 2, 3, 5, 7]),
-            Knob::Data if self.roles.updated.has(knob) && self.chance(0.2) => Data::KNOB_OF_ZEROS,
-            Knob::Data => {
-                // Only the values of settings are written out, so only those are worth drawing anew.
-                let draws = if self.roles.settings.has(knob) {
-                    1000
-                } else {
-                    1
-                };
-                let random = -self.random.i64(0..draws * Data::RANDOM.len() as i64);
-                let items = (0..3).map(|along| candidate.global_size(along)).product();
-                let count = self.pick(&[3, 5, 8, 13, 32, 101, items, now * 2 + 1, now + 1]);
-                self.pick(&[0, random, random, random, count])
-            }
+            Knob::Data => self.filling_for(knob, candidate).as_knob(),
             Knob::Number(ty) if ty.is_float() => self.float_for(knob, now, closest),
             Knob::Number(_) | Knob::ImageSide => self.integer_for(knob, candidate, closest),
         }
+    }
+
+    fn filling_for(&mut self, knob: usize, candidate: &Candidate) -> Filling {
+        if self.roles.updated.has(knob) && self.chance(0.2) {
+            return Filling::Zeros;
+        }
+        // Only the values of settings are written out, so only those are worth drawing anew.
+        let draws = if self.roles.settings.has(knob) {
+            1000
+        } else {
+            1
+        };
+        let random = Filling::nth_random(self.random.i64(0..draws * Filling::RANGE_COUNT));
+        let items = (0..3).map(|along| candidate.global_size(along)).product();
+        // The last two give more indices than now, or else a random filling nearby.
+        let now = candidate.0[knob];
+        let other =
+            Filling::of_knob(self.pick(&[3, 5, 8, 13, 32, 101, items, now * 2 + 1, now + 1]));
+        self.pick(&[Filling::ANY, random, random, random, other])
     }
 
     /// A constant that the knob's value is compared with, perhaps after some arithmetic.

@@ -3,11 +3,11 @@
 //! Each stride becomes just large enough to step over all that those before it span. It is measured,
 //! so it does not matter whether it counts bytes, elements or rows.
 
-use super::{Purpose, Search};
+use super::Search;
 use crate::Unsupported;
 use crate::knobs::{Candidate, Knob, Knobs};
 use crate::layout::round_up;
-use crate::rehearsal::{CLUSTER_BITS, Rehearsal, Role, Usage};
+use crate::rehearsal::{CLUSTER_BITS, Purpose, Rehearsal, Role, Usage};
 use itertools::Itertools;
 
 /// A stride of this many steps parts the accesses into clusters.

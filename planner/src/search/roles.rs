@@ -1,7 +1,8 @@
 //! What the survey shows of each knob, and the values that a search starts from.
 
 use crate::Conditions;
-use crate::knobs::{Candidate, Data, GRID_KNOBS, Knob, Knobs};
+use crate::data::Filling;
+use crate::knobs::{Candidate, GRID_KNOBS, Knob, Knobs};
 use crate::rehearsal::{MAX_ITEMS, Rehearsal, Role, Subject, Usage};
 use num_integer::{gcd, lcm};
 
@@ -182,16 +183,15 @@ impl Roles {
             let is_wide = |scalar: &clc::Scalar| !scalar.is_float() && scalar.size() >= 4;
             if (self.updated & self.decisive).has(knob) && !usage.placed_by.meets(Knobs::GRID) {
                 // It is most likely a lock.
-                start.0[knob] = Data::KNOB_OF_ZEROS;
+                start.fill(knob, Filling::Zeros);
             } else if usage.read_as.iter().all(is_wide) && indices.has(knob) {
-                start.0[knob] = 5;
+                start.fill(knob, Filling::Indices(5));
             } else if usage
                 .read_as
                 .iter()
                 .all(|scalar| is_wide(scalar) && scalar.is_signed())
             {
-                // Sums and products of larger ones would overflow.
-                start.0[knob] = -1;
+                start.fill(knob, Filling::MODERATE);
             }
         }
         let groups = match conditions.required_group {
@@ -262,7 +262,7 @@ pub fn first_values(subject: &Subject) -> Candidate {
         Knob::GroupSide(_) | Knob::GroupCount(_) => Some(1),
         Knob::Number(ty) if ty.is_float() => floats.next(),
         Knob::Number(_) => Some(2),
-        Knob::Data => Some(0),
+        Knob::Data => Some(Filling::ANY.as_knob()),
         Knob::ImageSide => sides.next(),
     };
     Candidate(subject.knobs.iter().filter_map(value).collect())

@@ -5,7 +5,6 @@
 //! gives the survivors to the sanitizer.
 
 mod batch;
-mod crew;
 mod diff;
 mod listing;
 mod roll;
@@ -20,8 +19,8 @@ use crate::parent::client::{NoReply, StopFlag};
 use crate::parent::session::{PassedPoint, Session};
 use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
+use crate::parent::tools::crew::Crew;
 use batch::Batch;
-use crew::Crew;
 use kernlit_reports::mutation::MutationReport;
 use roll::Roll;
 use subject::Subject;
