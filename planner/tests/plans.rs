@@ -289,3 +289,17 @@ fn a_search_that_must_stop_measures_no_further_stride() {
     let found = clc::parse(&Program::new("a.cl", source), &Answers::default(), stopped);
     assert_eq!(found.unwrap().unwrap().faults, [FaultKind::Race]);
 }
+
+#[test]
+fn no_group_waits_for_another() {
+    let plan = &plans(
+        "kernel void k(global int *flag, global int *out) {
+            if (get_group_id(0) == get_num_groups(0) - 1) atomic_xchg(flag, 1);
+            while (atomic_or(flag, 0) != 1);
+            out[get_global_id(0)] = get_global_id(0);
+        }",
+    )[0];
+    let flag = memory(plan, 0);
+    let starts_set = flag.values == ["1"] || matches!(flag.data, Some(Data::Indices(_)));
+    assert!(starts_set || plan.global == plan.local, "{plan:?}");
+}

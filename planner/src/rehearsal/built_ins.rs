@@ -206,6 +206,7 @@ impl<'a> Stage<'a> {
             self.work += 500;
         }
         self.active = all;
+        self.notes.uses.atomic |= olds.from;
         if let Some(expected) = expected {
             self.assign(&expected, std::slice::from_ref(&olds), &Type::plain());
             return Some(vec![olds.operate(Equal, &first)]);

@@ -95,6 +95,9 @@ pub enum Purpose {
     /// To learn all that a value could depend on, which includes the conditions that it is stored
     /// under.
     FollowControl,
+    /// To learn whether a group waits for another. Each ends before the next one starts, as it may on
+    /// a device.
+    TakeTurns { is_backwards: bool },
 }
 
 pub struct Rehearsal {
@@ -164,8 +167,7 @@ pub fn rehearse<'a>(subject: &'a Subject<'a>, setup: Setup<'a>) -> Result<Rehear
         work: 0,
     };
     let indices = 0..subject.parameters.len();
-    let arguments = indices.clone().map(|index| stage.argument(index)).collect();
-    match stage.call_function(subject.kernel, arguments) {
+    match stage.launch() {
         Err(Halt::Unsupported(reason)) => return Err(reason),
         Err(_) if stage.is_survey() => return Err(Unsupported::TooLarge),
         Ok(_) | Err(Halt::Overfull) => {}
@@ -187,6 +189,27 @@ pub fn rehearse<'a>(subject: &'a Subject<'a>, setup: Setup<'a>) -> Result<Rehear
 }
 
 impl Stage<'_> {
+    fn launch(&mut self) -> Flow<()> {
+        let indices = 0..self.subject.parameters.len();
+        let arguments = Vec::from_iter(indices.map(|index| self.argument(index)));
+        let mut turns = vec![self.active.clone()];
+        if let Purpose::TakeTurns { is_backwards } = self.setup.purpose {
+            turns = self
+                .active
+                .chunks(self.group_size as usize)
+                .map(Items::from)
+                .collect();
+            if is_backwards {
+                turns.reverse();
+            }
+        }
+        for items in turns {
+            self.active = items;
+            self.call_function(self.subject.kernel, arguments.clone())?;
+        }
+        Ok(())
+    }
+
     fn is_survey(&self) -> bool {
         self.setup.survey.is_none()
     }

@@ -78,6 +78,8 @@ pub struct Uses {
     pub bounds: Knobs,
     /// Those that could keep a loop from ending, or make an integer divisor 0.
     pub decisive: Knobs,
+    /// Those of all that is read atomically.
+    pub atomic: Knobs,
     /// Those on which any address depends.
     pub addressing: Knobs,
     /// The ids that are asked for, as the sides and the counts that they need to be above 1.

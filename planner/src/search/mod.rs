@@ -11,7 +11,7 @@ mod points;
 mod roles;
 
 use crate::knobs::{Candidate, Knobs};
-use crate::rehearsal::{Purpose, Rehearsal, Setup, Subject, goal, rehearse};
+use crate::rehearsal::{FaultKind, Purpose, Rehearsal, Setup, Subject, goal, rehearse};
 use crate::{Conditions, Found, Plan, Unsupported};
 use itertools::Itertools;
 use merit::{Judged, Met};
@@ -189,8 +189,34 @@ impl Search<'_> {
                 spread |= Knobs::of(knob);
             }
         }
-        let ran = self.rehearse(&run, spread, purpose)?;
+        let mut ran = self.rehearse(&run, spread, purpose)?;
+        if ran.notes.faults.is_empty() && self.has_waiting_group(&run, spread)? {
+            (ran.notes).fault(0, FaultKind::TooLong, self.roles.decisive | Knobs::GRID);
+        }
         Ok(self.judge(candidate, ran, spread, purpose))
+    }
+
+    /// Work-items that run in step can wait for each other, but a device's groups cannot.
+    fn has_waiting_group(
+        &mut self,
+        candidate: &Candidate,
+        spread: Knobs,
+    ) -> Result<bool, Unsupported> {
+        if !self.roles.decisive.meets(self.survey.notes.uses.atomic) {
+            return Ok(false);
+        }
+        for is_backwards in [false, true] {
+            let ran = self.rehearse(candidate, spread, Purpose::TakeTurns { is_backwards })?;
+            if ran
+                .notes
+                .faults
+                .keys()
+                .any(|(_, kind)| *kind == FaultKind::TooLong)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn movable(&self, purpose: Purpose) -> Vec<usize> {
