@@ -28,6 +28,8 @@ pub struct Plan {
     pub is_steered_by_chance: bool,
     /// Whether a signed integer that comes from an input overflows, or nearly does.
     pub may_overflow: bool,
+    /// Whether each group has one work-item, although the kernel tells the items of a group apart.
+    pub has_lone_items: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -166,6 +168,8 @@ impl Plan {
             is_coarse: ran.notes.uses.is_coarse,
             is_steered_by_chance: false,
             may_overflow: ran.notes.may_overflow,
+            has_lone_items: (0..3).all(|along| candidate.group_side(along) == 1)
+                && (0..3).any(|along| roles.ids.meets(Knobs::group_side(along))),
         };
         let steers = |(index, _): (usize, &Memory)| {
             let knob = subject.parameters[index].knobs.start;

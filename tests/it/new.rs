@@ -188,6 +188,40 @@ fn a_dimension_that_only_numbers_the_groups_has_one_item_in_each() {
 }
 
 #[test]
+fn a_kernel_that_is_clean_only_in_groups_of_one_is_named() {
+    let source = "kernel void turn(global const float *in, global float *out) {
+        local float row[64];
+        int item = get_local_id(0);
+        row[item] = in[get_global_id(0)];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_global_id(0)] = row[(item + 1) % get_local_size(0)];
+    }";
+    let project = Project::new();
+    project.write(
+        "racy.cl",
+        source.replace("barrier(CLK_LOCAL_MEM_FENCE);", ""),
+    );
+    project
+        .kernlit("new racy.cl")
+        .expect(0, "each group has one work-item");
+    let said = project.write("right.cl", source).kernlit("new right.cl");
+    said.expect(0, "100% of its lines run");
+    assert!(!said.text.contains("one work-item"), "{}", said.text);
+}
+
+#[test]
+fn a_faulty_kernel_does_not_run_where_the_sanitizer_cannot_guard_it(intel: Intel) {
+    let source = "kernel void k(global const int *in, global int *out) {
+        int before = in[-1];
+        sub_group_barrier(CLK_GLOBAL_MEM_FENCE);
+        out[get_global_id(0)] = before + in[0];
+    }";
+    let project = Project::on(&[&intel]);
+    let said = project.write("k.cl", source).kernlit("new k.cl");
+    said.expect(0, "in a rehearsal, and the sanitizer cannot rule that out");
+}
+
+#[test]
 fn names_and_options_that_mean_something_in_a_header_stay_text() {
     let project = Project::new();
     project.write(

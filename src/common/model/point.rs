@@ -30,6 +30,8 @@ pub struct Point {
     pub outputs: OutputUse,
     /// Whether the case ends where the sanitizer cannot check it, as one must that a tool made up.
     pub is_untrusted: bool,
+    /// Whether the kernel is believed to have a fault, so that it must not run with any place unguarded.
+    pub is_suspect: bool,
 }
 
 /// Which of a file's programs is meant. It is several if a case's launches differ in their options.

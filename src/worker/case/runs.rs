@@ -427,8 +427,8 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let Some(program) = self.instrumented.get(resolved.launch) else {
             return run::run(resolved, fills, &venue);
         };
-        let (mutant, pass) = (self.context.point.mutant, &*program.pass);
-        let (launched, sighting) = run::run_watched(resolved, fills, &venue, case, mutant, pass)?;
+        let (point, pass) = (self.context.point, &*program.pass);
+        let (launched, sighting) = run::run_watched(resolved, fills, &venue, case, point, pass)?;
         self.sighting.add(sighting);
         match self.sighting.findings.first() {
             Some(finding) => {

@@ -64,7 +64,7 @@ impl Pass for Mutate {
     }
 
     fn state_for<'a>(&'a self, watched: WatchedLaunch<'a>) -> Result<State<'a>, NotSanitized> {
-        let Some(choice) = watched.mutant else {
+        let Some(choice) = watched.point.mutant else {
             return Err(NotSanitized::Obstacle("no mutant is chosen".into()));
         };
         let mut plan = self.checked.plan(watched)?;

@@ -102,7 +102,15 @@ impl Pass for Sanitize {
 
     fn state_for<'a>(&'a self, watched: WatchedLaunch<'a>) -> Result<State<'a>, NotSanitized> {
         let read = move |plan: &Plan, state: &[u8]| self.sighting(plan, watched, state);
-        Ok(Sanitize::state(self.plan(watched)?, read))
+        let plan = self.plan(watched)?;
+        if let Some(reason) = plan
+            .unguarded_places()
+            .next()
+            .filter(|_| watched.point.is_suspect)
+        {
+            return Err(NotSanitized::Unguarded(reason.clone()));
+        }
+        Ok(Sanitize::state(plan, read))
     }
 }
 

@@ -111,6 +111,7 @@ impl PlannedCase {
             arguments: kernel.parameters.iter().map(argument).collect(),
             is_coarse: false,
             is_steered_by_chance: true,
+            has_lone_items: false,
             may_overflow: false,
         };
         PlannedCase::new(kernel, plan, description).unconfirmed()

@@ -186,8 +186,15 @@ fn unfollowed_in_rehearsals(case: &PlannedCase) -> Result<Vec<Unfollowed>, Objec
 
 /// Mends the case, if the findings show how.
 fn after_failure(observation: &Observation, order: &Order, case: &mut PlannedCase) -> Reception {
-    let verdict = judge::verdict(observation, &TestText::new(&order.job.test));
-    let (words, findings) = (verdict.words.message, &observation.outcome.findings);
+    let (findings, text) = (
+        &observation.outcome.findings,
+        TestText::new(&order.job.test),
+    );
+    if let Finding::NotSanitized(reason) = &findings[0] {
+        let why = judge::why_not_instrumented(reason, &text);
+        return Reception::Refused(Objection::Unchecked(why));
+    }
+    let words = judge::verdict(observation, &text).words.message;
     let is_unfit = matches!(findings[0], Finding::Mistake(_));
     let grown = findings.iter().filter_map(|finding| grow(case, finding));
     if grown.count() > 0 || (is_unfit && drop_structs(case)) {
@@ -195,7 +202,7 @@ fn after_failure(observation: &Observation, order: &Order, case: &mut PlannedCas
     } else if is_unfit && observation.whole_file {
         // The struct at fault may be that of another case.
         Reception::Mended(Objection::Unchecked(words))
-    } else if observation.whole_file || matches!(findings[0], Finding::NotSanitized(_)) {
+    } else if observation.whole_file {
         Reception::Refused(Objection::Unchecked(words))
     } else {
         Reception::Refused(Objection::Failed(words))

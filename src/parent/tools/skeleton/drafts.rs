@@ -162,6 +162,11 @@ impl Draft {
             doubts
                 .push("a signed integer may overflow with these inputs, which is undefined".into());
         }
+        let has_choice = self.stand_in.kernel.limits.required.is_none();
+        let is_lonely = |case: &PlannedCase| case.plan.has_lone_items;
+        if has_choice && self.is_confirmed() && self.confirmed.iter().all(is_lonely) {
+            doubts.push("each group has one work-item; the kernel may race in larger ones".into());
+        }
         if self.confirmed.iter().any(|case| !case.has_output()) {
             doubts.push(
                 "it has no output, so it fails until `expect_stdout` has a line that it prints"
@@ -218,13 +223,16 @@ impl Draft {
     }
 
     fn receive(&mut self, contender: Contender, reception: Reception) {
+        let gap = match &reception {
+            Reception::Clean(seen) => seen.gaps.first(),
+            Reception::Refused(Objection::Unchecked(why)) => Some(why),
+            _ => None,
+        };
+        if let Some((fault, gap)) = contender.suspicion.zip(gap) {
+            return self.refuse(contender, Objection::Suspect(fault, gap.clone()));
+        }
         match reception {
-            Reception::Clean(seen) => match contender.suspicion.zip(seen.gaps.first()) {
-                Some((fault, gap)) => {
-                    self.refuse(contender, Objection::Suspect(fault, gap.clone()))
-                }
-                None => self.clean.push((contender, seen)),
-            },
+            Reception::Clean(seen) => self.clean.push((contender, seen)),
             Reception::Mended(objection) => {
                 self.waiting.push(contender);
                 self.note(objection);
@@ -318,7 +326,8 @@ impl Drafter<'_> {
         for draft in drafts {
             for (mut contender, outline) in take(&mut draft.waiting).into_iter().zip(&mut outlines)
             {
-                let order = Order::new(&job, outline, &device, &self.terms());
+                let mut order = Order::new(&job, outline, &device, &self.terms());
+                order.point.is_suspect = contender.suspicion.is_some();
                 let reception = confirmer.confirm(order, &mut contender.case)?;
                 draft.receive(contender, reception);
             }

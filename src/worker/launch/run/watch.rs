@@ -3,7 +3,7 @@
 
 use super::{Instrumentation, Launched, Memory, OpenDevice, Venue, run};
 use crate::common::model::{
-    DeviceFacts, Fill, Finding, MutantChoice, NotSanitized, Operation, Range, Reach, Shape,
+    DeviceFacts, Fill, Finding, NotSanitized, Operation, Point, Range, Reach, Shape,
 };
 use crate::common::sys;
 use crate::worker::launch::fills::{Fills, Holder, Region};
@@ -40,7 +40,7 @@ pub struct WatchedLaunch<'a> {
     pub device: &'a DeviceFacts,
     /// That of the run.
     pub fill: Fill,
-    pub mutant: Option<MutantChoice>,
+    pub point: &'a Point,
     named: &'a [Rc<Memory>],
 }
 
@@ -106,7 +106,7 @@ pub fn run_watched(
     fills: &Fills,
     venue: &Venue,
     case: &Case,
-    mutant: Option<MutantChoice>,
+    point: &Point,
     pass: &dyn Pass,
 ) -> Result<(Launched, Sighting), Finding> {
     let failed = |error| Finding::driver(resolved.span, Operation::Sanitize, error);
@@ -121,7 +121,7 @@ pub fn run_watched(
         local_size,
         device: &device.facts,
         fill: fills.of(Region::Local),
-        mutant,
+        point,
         named: venue.named,
     };
     let state = pass.state_for(launch).map_err(Finding::NotSanitized)?;
