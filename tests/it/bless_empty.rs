@@ -296,6 +296,8 @@ fn a_margin_that_the_kernel_leaves_alone_saves_no_constant_output() {
         arg_in: y buffer int[9] repeat 7\narg_out: y buffer int[9] ?\n";
     assert_refused(header, source, "", "gets one value throughout");
     assert_blessed(header, &source.replace("0.9999f", "0.5f"));
+    let one_flag = header.replace("global_size: 8", "global_size: 1");
+    assert_blessed(&one_flag, source);
 }
 
 #[test]

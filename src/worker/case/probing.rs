@@ -94,8 +94,12 @@ impl Prober<'_, '_> {
         self.try_each(FIRST_DRAWS[0])?;
         let all = Vec::from_iter(0..self.inputs.len());
         for draw in ORDINARY_DRAWS {
-            if self.constant_outputs().next().is_some()
-                && self.effect_of(&all, draw)? == Effect::Worked
+            let may_be_constant = |(output, by): (&KeptOutput, ChangedBy)| {
+                by < ChangedBy::Seed
+                    && output.has_several_elements()
+                    && output.is_uniform_where_changed()
+            };
+            if self.outputs().any(may_be_constant) && self.effect_of(&all, draw)? == Effect::Worked
             {
                 self.try_together(draw)?;
             }
@@ -127,6 +131,7 @@ impl Prober<'_, '_> {
         let is_constant = |(output, by): (&KeptOutput, ChangedBy)| match by {
             ChangedBy::Seed => false,
             ChangedBy::Level if !output.has_several_elements() => output.is_all_nan(),
+            ChangedBy::Level if output.has_one_changed_element() => false,
             _ => output.is_uniform_where_changed(),
         };
         self.outputs().any(|(_, by)| by == ChangedBy::Level) && self.outputs().all(is_constant)

@@ -131,14 +131,24 @@ impl KeptOutput {
 
     /// The same for a kernel that leaves some elements as the test gave them, such as those of a margin.
     pub fn is_uniform_where_changed(&self) -> bool {
+        self.is_uniform_in(self.changed_components())
+    }
+
+    /// Whether just one of its checked elements is not as the test gave it.
+    pub fn has_one_changed_element(&self) -> bool {
+        let width = self.blessed.array.layout.width();
+        let elements = self.changed_components().map(|index| index / width);
+        elements.dedup().exactly_one().is_ok()
+    }
+
+    fn changed_components(&self) -> impl Iterator<Item = usize> {
         let array = &self.blessed.array;
-        let is_changed = |index: &usize| {
-            let bits = |of: &Array| array.layout.place(*index).bits_in(&of.bytes);
+        self.components().filter(move |&index| {
+            let bits = |of: &Array| array.layout.place(index).bits_in(&of.bytes);
             self.given
                 .as_ref()
                 .is_none_or(|given| bits(given) != bits(array))
-        };
-        self.is_uniform_in(self.components().filter(is_changed))
+        })
     }
 
     fn is_uniform_in(&self, mut components: impl Iterator<Item = usize>) -> bool {
