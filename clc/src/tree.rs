@@ -3,13 +3,13 @@
 //! Each node has its range of [`Unit::tokens`], and [`Unit::span_of`] gives that in the user's file.
 
 pub use crate::operators::{BinaryOperator, StepOperator, UnaryOperator};
+pub use crate::preprocess::LinesOfCode;
 
 use super::types::{AddressSpace, Record, Signature, Type, TypeKind};
-use crate::preprocess::LinesOfCode;
 use crate::program::SourceFile;
 use crate::span::Span;
 use crate::token::Token;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -45,7 +45,7 @@ pub struct Unit {
     /// The type that each `sizeof` or the like measures, by its first token.
     pub measured: HashMap<usize, Type>,
     pub(crate) guesses: Vec<GenericGuess>,
-    pub(crate) lines: LinesOfCode,
+    pub lines: LinesOfCode,
 }
 
 /// A `_Generic` of whose operands the tree has only some.
@@ -307,15 +307,6 @@ pub struct Declared {
 impl Unit {
     pub fn variable(&self, id: VariableId) -> &Variable {
         &self.variables[id.0]
-    }
-
-    /// The lines of one of its files that hold code, and that conditionals always leave out.
-    pub fn lines_left_out(&self, file: usize) -> BTreeSet<usize> {
-        let numbers = |starts: &[Span]| {
-            let in_file = starts.iter().filter(|start| start.file as usize == file);
-            BTreeSet::from_iter(in_file.map(|start| start.line as usize))
-        };
-        &numbers(&self.lines.left_out) - &numbers(&self.lines.taken)
     }
 
     /// Whether anything of its own lies in global memory, and so lasts from one launch to the next.

@@ -65,12 +65,28 @@ pub struct Preprocessed {
     pub(crate) lines: LinesOfCode,
 }
 
-/// The first token of each line that is no directive. A file that is included twice may have a line
-/// in both lists.
+/// The lines that hold code or a directive other than a conditional, each with its file's index. A
+/// file that is included twice may have a line in both lists.
 #[derive(Default)]
-pub(crate) struct LinesOfCode {
-    pub taken: Vec<Span>,
-    pub left_out: Vec<Span>,
+pub struct LinesOfCode {
+    pub taken: Vec<(u32, u32)>,
+    pub left_out: Vec<(u32, u32)>,
+}
+
+impl LinesOfCode {
+    fn note(&mut self, tokens: &[Token], is_left_out: bool) {
+        let list = if is_left_out {
+            &mut self.left_out
+        } else {
+            &mut self.taken
+        };
+        for Token { written, .. } in tokens {
+            let line = (written.file, written.line);
+            if list.last() != Some(&line) {
+                list.push(line);
+            }
+        }
+    }
 }
 
 /// A file that is being read.
@@ -213,25 +229,25 @@ impl Preprocessor<'_> {
             };
             file.at += 1;
             let is_left_out = file.is_left_out();
-            let line_start = token.starts_line.then_some(token.written);
             if token.starts_line && token.is("#") {
                 let rest = &tokens[start + 1..];
                 let line = rest.split(|next| next.starts_line).next().unwrap_or(rest);
                 file.at += line.len();
                 self.count_tokens(token, line.len())?;
-                if !self.obey_conditional(line)?
-                    && !is_left_out
-                    && let Some(pragma) = self.obey(line)?
-                {
+                if self.obey_conditional(line)? {
+                    continue;
+                }
+                self.lines.note(line, is_left_out);
+                if !is_left_out && let Some(pragma) = self.obey(line)? {
                     return Ok(Some(pragma));
                 }
-            } else if is_left_out {
-                self.count_tokens(token, 1)?;
-                self.lines.left_out.extend(line_start);
-            } else {
-                self.lines.taken.extend(line_start);
+                continue;
+            }
+            self.lines.note(std::slice::from_ref(token), is_left_out);
+            if !is_left_out {
                 return Ok(Some(token.clone()));
             }
+            self.count_tokens(token, 1)?;
         }
         Ok(None)
     }

@@ -21,8 +21,8 @@ struct Page {
 /// The whole page.
 pub fn render(report: &MutationReport) -> io::Result<String> {
     let score = report.score();
-    let is_perfect = score.total > 0 && score.is_whole() && report.unread.is_empty();
-    let warning = |unread: &super::UnreadProgram| text::line(&unread.to_string()).into_owned();
+    let is_perfect = score.total > 0 && score.is_whole() && report.warnings().count() == 0;
+    let warning = |words: String| text::line(&words).into_owned();
     let page = Page {
         score,
         tone: if is_perfect {
@@ -30,7 +30,7 @@ pub fn render(report: &MutationReport) -> io::Result<String> {
         } else {
             Status::Flaky
         },
-        warnings: report.unread.iter().map(warning).collect(),
+        warnings: report.warnings().map(warning).collect(),
         style: [
             include_str!("../../templates/report.css"),
             source_view::STYLE,

@@ -19,6 +19,8 @@ pub struct MutationReport {
     pub files: BTreeMap<String, MutatedFile>,
     /// The tests whose programs have no mutants, since they could not be read.
     pub unread: Vec<UnreadProgram>,
+    /// What else keeps the score from telling the whole truth.
+    pub caveats: Vec<String>,
 }
 
 pub struct MutatedFile {
@@ -126,6 +128,11 @@ impl fmt::Display for Score {
 }
 
 impl MutationReport {
+    fn warnings(&self) -> impl Iterator<Item = String> {
+        let unread = self.unread.iter().map(UnreadProgram::to_string);
+        unread.chain(self.caveats.iter().cloned())
+    }
+
     pub fn mutants(&self) -> impl Iterator<Item = &MutantResult> {
         self.files.values().flat_map(|file| &file.mutants)
     }

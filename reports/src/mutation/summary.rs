@@ -108,8 +108,8 @@ fn ranges(all: &[Escaped]) -> String {
 
 fn scores(report: &MutationReport) -> String {
     let mut text = String::new();
-    for unread in &report.unread {
-        text += &warning(&unread.to_string());
+    for words in report.warnings() {
+        text += &warning(&words);
     }
     if report.files.len() > 1 {
         for (name, file) in &report.files {

@@ -18,15 +18,16 @@ pub struct MutantList {
     pub functions_of_cases: Vec<BTreeSet<String>>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct ProgramFile {
     /// As ids would give it.
     pub name: String,
     /// What the places of its mutants count in. It is empty if it has none.
     pub text: String,
     pub mutants: Vec<Mutant>,
-    /// The lines of code that a conditional leaves out of this program.
-    pub unbuilt_lines: BTreeSet<usize>,
+    pub built_lines: BTreeSet<usize>,
+    /// The lines of code that a conditional leaves out. An include guard may do so to built ones.
+    pub left_out_lines: BTreeSet<usize>,
 }
 
 /// A program with mutants. It takes the place of the plain one.

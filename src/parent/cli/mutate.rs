@@ -74,21 +74,29 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         // Every shard needs all tests, since any of them may catch its mutants.
         shard: settings.terms.selection.shard.take(),
     };
-    let Some(Tried { report, early_end }) = find_survivors(&scope, &settings, stop)? else {
+    let Some(Tried {
+        mut report,
+        early_end,
+    }) = find_survivors(&scope, &settings, stop)?
+    else {
         return Ok(Exit::FAILURE);
     };
+    let untested = scope.untested_changes(&settings.root);
+    let words = |place| format!("the diff changes {place}, which no test of this run builds");
+    report.caveats.extend(untested.iter().map(words));
+    if early_end.is_some() {
+        report
+            .caveats
+            .push("the run ended early, so the score may be too low".into());
+    }
     let failures = outputs.iter().filter_map(|output| {
         let written = render(&report, output.format)
             .and_then(|text| publish::deliver(output.path.clone(), text.into(), stop));
         Some(Error::cannot("write", &output.path, written.err()?))
     });
     let unwritten = Vec::from_iter(failures);
-    let untested = scope.untested_changes(&settings.root);
     for idle in scope.ignored.iter().filter(|own| !own.has_covered_any()) {
         console::warning(&format!("--ignore {} leaves out no mutant", idle.text));
-    }
-    for place in &untested {
-        console::warning(&format!("the diff changes {place}, which no test builds"));
     }
     console::print(&mutation::summary(&report));
     if let Some(why) = early_end {
@@ -219,7 +227,7 @@ fn shortfall(
         }
         _ if !untested.is_empty() => Some(
             "--min-score cannot be met while the diff changes code that no test builds; test that, \
-             or leave it out with --ignore"
+             or leave it out with --ignore FILE:FIRST-LAST"
                 .into(),
         ),
         score if score.total == 0 && !is_partial => {

@@ -49,6 +49,16 @@ pub fn kind_of(path: &Path) -> Option<FileKind> {
     }
 }
 
+/// The endings of files with OpenCL C, be they tests or not.
+pub const SOURCE_ENDINGS: [&str; 3] = ["cl", "clc", "ocl"];
+
+pub fn is_named_as_source(path: &Path) -> bool {
+    let ending = path.extension().unwrap_or_default();
+    SOURCE_ENDINGS
+        .iter()
+        .any(|own| ending.eq_ignore_ascii_case(own))
+}
+
 /// Makes `path` absolute and free of `..`. Symbolic links below `root` stay as they were typed, so
 /// that ids are the same on every machine.
 pub fn anchored(path: &Path, root: &Path) -> io::Result<PathBuf> {

@@ -41,11 +41,11 @@ pub fn list_mutants(
     reader: &mut SourceReader,
 ) -> MutantLists {
     let variant = &test.parsed.file.variants[choice.variant];
-    if variant.config.expect_build_fail {
-        return MutantLists(Ok(Vec::new()));
-    }
     let list_of = |added: &String| {
         let recipe = Recipe::of_choice(device, test, choice, added, home)?;
+        if variant.config.expect_build_fail {
+            return Ok(without_mutants(&test.source.name, &recipe.joined));
+        }
         let list_in = |unit: &Unit| list(unit, &variant.cases, &recipe.joined);
         let read = reader.read_recipe(&test.source, device, &recipe, |program, answers| {
             clc::parse(program, answers, list_in)
@@ -54,6 +54,19 @@ pub fn list_mutants(
     };
     let all_options = build::all_added_options(variant, choice);
     MutantLists(all_options.iter().map(list_of).collect())
+}
+
+/// A program that must not build has no mutants, but its files are tested all the same.
+fn without_mutants(own_name: &str, joined: &Joined) -> MutantList {
+    let names = joined.files.iter().map(|file| file.name.as_str());
+    let named = |name: &str| ProgramFile {
+        name: name.into(),
+        ..ProgramFile::default()
+    };
+    MutantList {
+        files: names.chain([own_name]).map(named).collect(),
+        functions_of_cases: Vec::new(),
+    }
 }
 
 fn list(unit: &Unit, cases: &[Case], joined: &Joined) -> MutantList {
@@ -76,11 +89,16 @@ fn list(unit: &Unit, cases: &[Case], joined: &Joined) -> MutantList {
             }
             None => &file.text,
         };
+        let lines_among = |all: &[(u32, u32)]| {
+            let own = all.iter().filter(|(file, _)| *file as usize == index);
+            own.map(|(_, line)| *line as usize).collect()
+        };
         files.push(ProgramFile {
             name: file.name.clone(),
             text: text.into(),
             mutants,
-            unbuilt_lines: unit.lines_left_out(index),
+            built_lines: lines_among(&unit.lines.taken),
+            left_out_lines: lines_among(&unit.lines.left_out),
         });
     }
     let functions_of = |case: &Case| -> BTreeSet<String> {

@@ -54,16 +54,19 @@ fn a_diff_gives_the_lines_that_it_has_changed_and_those_beside_one_that_it_has_r
         [4].into()
     );
 
-    project.write("src/new.cl", "kernel void k() {}\n");
+    project.write("src/new.ocl", "kernel void k() {}\n");
     project
-        .shell("diff -u /dev/null src/new.cl > d.diff")
+        .shell("diff -u /dev/null src/new.ocl > d.diff")
         .expect(1, "");
     let untested = project.kernlit("mutate a.cl --in-diff d.diff");
-    untested.expect(0, "the diff changes src/new.cl:1, which no test builds");
+    untested.expect(
+        0,
+        "the diff changes src/new.ocl:1, which no test of this run builds",
+    );
     let held = "mutate a.cl --in-diff d.diff --min-score 0";
     project.kernlit(held).expect(1, "code that no test builds");
     project
-        .kernlit(&format!("{held} --ignore src/new.cl"))
+        .kernlit(&format!("{held} --ignore src/new.ocl"))
         .expect(0, "no mutants");
 
     project.write("d.diff", "");
@@ -74,6 +77,10 @@ fn a_diff_gives_the_lines_that_it_has_changed_and_those_beside_one_that_it_has_r
         (of_git.replace("+4", "+2"), "has another line 2"),
         (of_git.replace("src/", "lib/"), "is not found"),
         (SCALE.into(), "cannot read the diff"),
+        (
+            format!("{of_git} x\n@@ -6 +6 @@\n-\n+    y[i] = v;\n"),
+            "more lines than it says",
+        ),
         (of_git.replace("-    if (!clip)\n+", " "), "--word-diff"),
         (format!("\x1b[1m{of_git}"), "--no-color"),
     ] {
@@ -103,14 +110,46 @@ fn a_changed_line_that_a_conditional_leaves_out_of_every_program_meets_no_minimu
         .shell("diff -u /dev/null value.h > d.diff")
         .expect(1, "");
     let held = "mutate . --in-diff d.diff --min-score 100";
-    project
-        .kernlit(held)
-        .expect(1, "the diff changes value.h:5, which no test builds");
+    project.kernlit(held).expect(
+        1,
+        "the diff changes value.h:5, which no test of this run builds",
+    );
     project
         .kernlit(&format!("{held} --ignore value.h:5"))
         .expect(0, "100.0%");
     project.write("b.cl", test("-DWIDE", 2));
     project.kernlit(held).expect(0, "100.0%");
+}
+
+#[test]
+fn a_macro_or_a_raw_string_hides_no_line_that_is_left_out() {
+    let host = "const char *one = R\"(\n#ifdef FAST\n#define TWICE(x) \\\n(x << 1)\n#endif\n)\";\n\
+        const char *two = R\"(\nkernel void k(global int *out) { *out = 1; }\n)\";\n";
+    let project = Project::new();
+    project
+        .write("k.cpp", host)
+        .write("old.cpp", host.replace("<< 1", "<< 3"));
+    let case = "[test]\narg_out: 0 buffer int[1] 1".to_owned();
+    project.write("a.cl", test_of("k.cpp::one k.cpp::two", &[case]));
+    project
+        .shell("diff -u old.cpp k.cpp > d.diff")
+        .expect(1, "");
+    let said = project.kernlit("mutate a.cl --in-diff d.diff --min-score 0 --html m.html");
+    said.expect(1, "the diff changes k.cpp:4, which");
+    assert_contains(&project.read("m.html"), "the diff changes k.cpp:4");
+}
+
+#[test]
+fn a_source_that_must_not_build_is_tested_all_the_same() {
+    let project = Project::new();
+    project.write("src/bad.cl", "kernel void k() { nothing; }\n");
+    project.write("a.cl", test_of("src/bad.cl\nexpect_build_fail: true", &[]));
+    project
+        .shell("diff -u /dev/null src/bad.cl > d.diff; diff -u /dev/null a.cl >> d.diff")
+        .expect(1, "");
+    project
+        .kernlit("mutate a.cl --in-diff d.diff --min-score 100")
+        .expect(0, "no mutants");
 }
 
 #[test]

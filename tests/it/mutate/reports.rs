@@ -116,6 +116,7 @@ fn an_interrupted_run_reports_what_it_knows_and_calls_no_other_mutant_a_survivor
     wait_until(|| project.read("printed").contains("caught"));
     assert!(signal("INT", child.id()));
     assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_contains(&project.read("printed"), "the score may be too low");
     let report: Value = serde_json::from_str(&project.read("mutants.json")).unwrap();
     let all = |file: &str| report["files"][file]["mutants"].as_array().unwrap().iter();
     assert!(all("src/scale.cl").any(|own| own["status"] == "Killed"));

@@ -5,12 +5,10 @@ use crate::common::model::TestSource;
 use crate::common::sys::files;
 use crate::parent::error::Error;
 use crate::parent::suite::discover;
+use crate::parent::suite::discover::{SOURCE_ENDINGS, is_named_as_source};
 use crate::parent::tools::skeleton::Build;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf, is_separator};
-
-/// The endings of the sources that are taken from a folder.
-const SOURCE_ENDINGS: [&str; 3] = ["cl", "clc", "ocl"];
 
 /// One source, as the command line gives it.
 pub struct GivenSource {
@@ -178,7 +176,6 @@ fn name_apart(wanted: &mut [Wanted]) {
 
 /// Whether it has the ending of a source, and is no test itself.
 fn is_source(path: &Path) -> bool {
-    let ending = path.extension().unwrap_or_default();
     let is_test = |bytes| match TestSource::of_text("", path, bytes).parse() {
         Ok(parsed) => parsed
             .file
@@ -189,10 +186,7 @@ fn is_source(path: &Path) -> bool {
             .file_stem()
             .is_some_and(|stem| stem.to_string_lossy().ends_with("_test")),
     };
-    SOURCE_ENDINGS
-        .iter()
-        .any(|own| ending.eq_ignore_ascii_case(own))
-        && !files::read(path).is_ok_and(is_test)
+    is_named_as_source(path) && !files::read(path).is_ok_and(is_test)
 }
 
 /// The path from `folder` to `place`, as a header can hold it.

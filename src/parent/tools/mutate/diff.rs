@@ -1,7 +1,9 @@
 //! Reads which lines a unified diff has changed.
 
+use crate::common::model::ProgramFile;
 use crate::common::sys::files;
 use crate::parent::error::Error;
+use crate::parent::suite::discover;
 use diffy::Line;
 use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
 use std::cell::RefCell;
@@ -10,6 +12,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 const NO_CHANGE: &str = "it adds and removes no line; make it without --word-diff";
+const LONG_HUNK: &str = "a hunk has more lines than it says; is there a stray carriage return?";
 const COLOURED: &str = "it has the codes of colours; make it with --no-color";
 
 /// The lines of each file as it is now, by its path with no link in it.
@@ -18,8 +21,15 @@ pub struct ChangedLines(BTreeMap<PathBuf, ChangedFile>);
 #[derive(Default)]
 struct ChangedFile {
     lines: BTreeSet<usize>,
-    /// Those of them that each program with this file leaves out. It is `None` while none has it.
-    unbuilt: RefCell<Option<BTreeSet<usize>>>,
+    /// It is `None` while no program has the file.
+    in_programs: RefCell<Option<LinesInPrograms>>,
+}
+
+/// Those of a file's changed lines that any program builds, and those that any leaves out.
+#[derive(Default)]
+struct LinesInPrograms {
+    built: BTreeSet<usize>,
+    left_out: BTreeSet<usize>,
 }
 
 impl ChangedLines {
@@ -38,8 +48,15 @@ impl ChangedLines {
             true => ParseOptions::gitdiff(),
             false => ParseOptions::unidiff(),
         };
-        for part in PatchSet::parse(&text, options) {
-            let part = part.map_err(|error| Error::cannot("read the diff", diff, error))?;
+        let parts: Result<Vec<_>, _> = PatchSet::parse(&text, options).collect();
+        let parts = parts.map_err(|error| Error::cannot("read the diff", diff, error))?;
+        // The parser takes all that follows a hunk with too many lines for a remark.
+        let patches = parts.iter().filter_map(|part| part.patch().as_text());
+        let hunks: usize = patches.map(|patch| patch.hunks().len()).sum();
+        if hunks < text.lines().filter(|line| line.starts_with("@@ -")).count() {
+            return Err(Error::cannot("read the diff", diff, LONG_HUNK));
+        }
+        for part in parts {
             let (name, patch) = match (part.operation(), part.patch().as_text()) {
                 (FileOperation::Delete(_), _) | (_, None) => continue,
                 (_, Some(patch)) if patch.hunks().is_empty() => continue,
@@ -70,7 +87,9 @@ impl ChangedLines {
                         || matches!(next_kept(&hunk.lines()[at..]), Some(Line::Insert(_)));
                     match line {
                         Line::Delete(_) if is_replaced() => {}
-                        Line::Delete(_) => changed.extend([number.saturating_sub(1), number]),
+                        Line::Delete(_) => {
+                            changed.extend([number.saturating_sub(1).max(1), number])
+                        }
                         Line::Context(_) => number += 1,
                         Line::Insert(new) if !has_line(&now, number, new) => {
                             return Err(misfit(format!(" has another line {number}")));
@@ -86,10 +105,12 @@ impl ChangedLines {
         Ok(ChangedLines(all))
     }
 
-    pub(super) fn note_file(&self, path: &Path, left_out: &BTreeSet<usize>) {
-        if let Some(file) = self.0.get(path) {
-            let mut unbuilt = file.unbuilt.borrow_mut();
-            *unbuilt = Some(unbuilt.as_ref().unwrap_or(&file.lines) & left_out);
+    pub(super) fn note_file(&self, path: &Path, file: &ProgramFile) {
+        if let Some(changed) = self.0.get(path) {
+            let mut known = changed.in_programs.borrow_mut();
+            let known = known.get_or_insert_default();
+            known.built.extend(&changed.lines & &file.built_lines);
+            known.left_out.extend(&changed.lines & &file.left_out_lines);
         }
     }
 
@@ -97,12 +118,12 @@ impl ChangedLines {
     /// no program has, only their names can show that they hold kernels.
     pub(super) fn untested(&self) -> impl Iterator<Item = (&Path, BTreeSet<usize>)> {
         self.0.iter().filter_map(|(path, file)| {
-            let has_kernels = path.extension().is_some_and(|ending| ending == "cl");
-            let unused = || has_kernels.then(|| file.lines.clone());
-            Some((
-                path.as_path(),
-                file.unbuilt.borrow().clone().or_else(unused)?,
-            ))
+            let lines = match &*file.in_programs.borrow() {
+                Some(known) => &known.left_out - &known.built,
+                None if discover::is_named_as_source(path) => file.lines.clone(),
+                None => return None,
+            };
+            Some((path.as_path(), lines))
         })
     }
 

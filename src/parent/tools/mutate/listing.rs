@@ -26,11 +26,6 @@ pub fn enrol(roll: &mut Roll, subject: &Subject, listed: Listed, scope: &Scope) 
             return Vec::new();
         }
     };
-    // A test that must not build has no program, and is tested all the same.
-    if lists.is_empty() {
-        let test = &subject.job.test;
-        scope.note_file(&test.path_of_source(&test.name), &BTreeSet::new());
-    }
     let passing = subject.witnesses.iter().map(|own| own.case_index());
     let passing = BTreeSet::from_iter(passing);
     let mut entrants = Vec::new();
@@ -65,7 +60,7 @@ fn enter_file<'a>(
 ) -> Vec<(RollNumber, &'a Mutant)> {
     let test = &subject.job.test;
     let path = test.path_of_source(&file.name);
-    scope.note_file(&path, &file.unbuilt_lines);
+    scope.note_file(&path, file);
     if file.mutants.is_empty() {
         return Vec::new();
     }

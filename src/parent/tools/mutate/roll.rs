@@ -156,6 +156,7 @@ impl Roll {
         MutationReport {
             files: files.collect(),
             unread: self.unread,
+            caveats: Vec::new(),
         }
     }
 }

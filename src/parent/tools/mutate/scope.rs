@@ -2,12 +2,12 @@
 
 use super::diff::ChangedLines;
 use super::roll::Whereabouts;
+use crate::common::model::ProgramFile;
 use crate::common::sys::files;
 use crate::parent::config::ShardChoice;
 use globset::{GlobBuilder, GlobMatcher};
 use itertools::{Itertools, MinMaxResult};
 use kernlit_mutator::Mutant;
-use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -38,11 +38,11 @@ pub enum Standing {
 }
 
 impl Scope {
-    /// Notes that some program has the file at `path`, but for the lines that it leaves out.
-    pub(super) fn note_file(&self, path: &Path, left_out: &BTreeSet<usize>) {
+    /// Notes that some program has the file at `path`.
+    pub(super) fn note_file(&self, path: &Path, file: &ProgramFile) {
         self.changed
             .iter()
-            .for_each(|diff| diff.note_file(path, left_out));
+            .for_each(|diff| diff.note_file(path, file));
     }
 
     /// For each file, the changed lines that no test builds and that are not ignored, from the first
