@@ -107,6 +107,10 @@ pub struct Fault {
     pub problem: Problem,
     /// Where it is.
     pub at: Location,
+    /// The function that has that place.
+    pub function: String,
+    /// The calls that led to that function, from the innermost on.
+    pub calls: Vec<Location>,
     /// What the code does there.
     pub access: Access,
     /// Who met it.
@@ -115,6 +119,13 @@ pub struct Fault {
     pub count: u64,
     /// Whether it may have been met more often than was counted.
     pub is_count_cut: bool,
+}
+
+impl Fault {
+    /// The name by which `allow` accepts it: that of its object, or else of its function.
+    pub fn subject(&self) -> &str {
+        self.problem.object().unwrap_or(&self.function)
+    }
 }
 
 /// What is wrong at one place. Offsets are in bytes from the start of the object.
@@ -186,6 +197,42 @@ pub struct Rival {
 }
 
 impl Problem {
+    /// The name of the buffer, the variable or the image that it concerns.
+    pub fn object(&self) -> Option<&str> {
+        match self {
+            Problem::BadIndex { array, .. } => Some(array),
+            Problem::Outside { object, .. }
+            | Problem::Null(Some(object))
+            | Problem::Misaligned { object, .. }
+            | Problem::Race { object, .. }
+            | Problem::Unwritten { object, .. }
+            | Problem::OutsideImage { image: object, .. }
+            | Problem::WrongSampler { image: object, .. }
+            | Problem::WrongChannels { image: object, .. } => object.name.as_deref(),
+            Problem::Null(None) | Problem::Stray | Problem::Divergent { .. } => None,
+        }
+    }
+
+    /// The second place that it concerns, such as the other access of a race.
+    pub fn other_place(&self) -> Option<&Location> {
+        match self {
+            Problem::Race { other, .. } => Some(&other.at),
+            _ => None,
+        }
+    }
+
+    /// The second work-item that it concerns.
+    pub fn other_item(&self) -> Option<&WorkItem> {
+        match self {
+            Problem::Race { other, .. } => match &other.actor {
+                Actor::Item(item) => Some(item),
+                _ => None,
+            },
+            Problem::Divergent { absent } => Some(absent),
+            _ => None,
+        }
+    }
+
     /// The check that finds it.
     pub fn check(&self) -> Check {
         match self {

@@ -24,7 +24,7 @@ mod runtime;
 pub use clc::types::AddressSpace;
 pub use findings::*;
 pub use launch::{
-    Argument, Budget, Launch, Lessons, NoRoom, Plan, Reading, SamplerModes, Steering,
+    Accepted, Argument, Budget, Launch, Lessons, NoRoom, Plan, Reading, SamplerModes, Steering,
 };
 pub use map::Coverage;
 pub use rewrite::{barrier_calls, kernels_with_barriers};

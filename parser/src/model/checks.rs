@@ -17,12 +17,16 @@ pub enum Check {
     Barriers,
     /// Two accesses to one place that nothing orders.
     Races,
-    /// A read of local memory that no item has written.
+    /// A use of a value that nothing has set.
     Uninit,
+    /// A division, a conversion or a 24-bit product that has no defined result.
+    Arith,
+    /// Arithmetic on signed integers whose result does not fit.
+    Overflow,
 }
 
 impl Check {
-    /// Every check. A fault of an earlier one often causes faults of the later ones.
+    /// Every check.
     pub const ALL: &[Check] = Self::VARIANTS;
 
     /// The name that `--sanitize` and `allow` take.

@@ -9,7 +9,7 @@ pub use plan::{NoRoom, Plan};
 pub use reading::Reading;
 
 use crate::findings::Channels;
-use kernlit_parser::Checks;
+use kernlit_parser::{Check, Checks};
 use std::collections::HashMap;
 
 /// One launch of an instrumented kernel.
@@ -28,8 +28,19 @@ pub struct Launch<'a> {
     pub own_local_bytes: u64,
     /// The checks whose faults and gaps count.
     pub counted: Checks,
+    /// The faults that do not count, though their checks do.
+    pub accepted: &'a [Accepted<'a>],
     /// How large the state may be.
     pub room_bytes: u64,
+}
+
+/// The faults of one check that have this [`subject`](crate::Fault::subject).
+#[derive(Clone, Copy, Debug)]
+pub struct Accepted<'a> {
+    /// The check.
+    pub check: Check,
+    /// The name of a variable, a parameter or a function.
+    pub name: &'a str,
 }
 
 /// What a parameter is given.
@@ -41,8 +52,12 @@ pub enum Argument {
     Buffer {
         /// Its size.
         bytes: u64,
-        /// The index of the first parameter that is given this very buffer.
+        /// The index of the first parameter that is given this buffer, or any part of it.
         first_parameter: usize,
+        /// Where this part starts in the whole buffer, in bytes.
+        offset: u64,
+        /// Whether the parameter is declared `restrict`.
+        is_restrict: bool,
         /// Whether this parameter lets the kernel write it.
         is_writable: bool,
     },
@@ -52,6 +67,8 @@ pub enum Argument {
     Image {
         /// The kind of its channels.
         channels: Channels,
+        /// A bit for each of a colour's four components that a pixel keeps.
+        components: u8,
         /// How many pixels it has, if the kernel may write them.
         writable_pixels: Option<u64>,
     },

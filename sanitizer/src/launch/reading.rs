@@ -24,6 +24,8 @@ pub enum Reading {
     Done {
         /// In the order of the checks, and then of the lines.
         faults: Vec<Fault>,
+        /// The races among writes of one value, which do no harm.
+        same_value_races: Vec<Fault>,
         /// What the checks left out.
         gaps: Vec<Gap>,
         /// Whether there was a fault that does not count. Values may then be wrong.
@@ -87,6 +89,7 @@ impl<'a> Plan<'a> {
         faults.sort_by_key(|fault| fault.problem.check());
         Reading::Done {
             faults,
+            same_value_races: Vec::new(),
             gaps: self.gaps(unchecked),
             has_accepted_fault,
         }
@@ -181,6 +184,8 @@ impl<'a> Plan<'a> {
         Some(Fault {
             problem: self.problem(record)?,
             at: self.location(record.site.position),
+            function: self.kernel.name.clone(),
+            calls: Vec::new(),
             access: record.site.access,
             item: self.grid.item(record.item),
             count: record.count,

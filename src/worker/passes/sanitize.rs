@@ -54,6 +54,7 @@ impl Sanitize {
                 .iter()
                 .filter(|check| !allowed.contains(*check))
                 .collect(),
+            accepted: &[],
             room_bytes: MAX_STATE_BYTES
                 .min(device.max_allocation)
                 .min(device.global_memory / 4),
@@ -85,6 +86,7 @@ impl Sanitize {
                 faults,
                 gaps,
                 has_accepted_fault,
+                ..
             } => Sighting {
                 findings: findings(watched, faults),
                 gaps,
@@ -132,6 +134,7 @@ fn argument(resolved: &Resolved, index: usize) -> Argument {
     if let Some((image, extent)) = resolved.image(index).zip(resolved.extent(index)) {
         return Argument::Image {
             channels: channels(image.spec),
+            components: 0b1111,
             writable_pixels: (!resolved.parameter(index).is_read_only)
                 .then(|| extent.along.iter().product()),
         };
@@ -142,6 +145,8 @@ fn argument(resolved: &Resolved, index: usize) -> Argument {
             Argument::Buffer {
                 bytes: extent.bytes() as u64,
                 first_parameter: (0..index).find(is_same).unwrap_or(index),
+                offset: 0,
+                is_restrict: false,
                 is_writable: !resolved.parameter(index).is_read_only,
             }
         }
