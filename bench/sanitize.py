@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
 """Measures the sanitizer: what it costs, and how much of real programs it checks.
 
-Select one driver through the environment, such as OCL_ICD_VENDORS=pocl.icd. The part `oclgrind`
-needs that simulator, and `piglit` needs Debian's piglit. `darktable` and `hashcat` need the kernels
-of Debian's darktable and hashcat-data, which are read where they lie.
+Select one driver through the environment, such as OCL_ICD_VENDORS=pocl.icd. The part `slowdown`
+times six kernels with and without the sanitizer. `cuda` also times them under compute-sanitizer,
+and needs that program, nvcc and NVIDIA's driver. `oclgrind` needs that simulator, and `piglit`
+needs Debian's piglit. `darktable` and `hashcat` need the kernels of Debian's darktable and
+hashcat-data, which are read where they lie.
 """
 
 import argparse
@@ -14,28 +16,17 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from problems import KERNELS, PROBLEMS, Problem, write_problem
+
 REPOSITORY = Path(__file__).resolve().parent.parent
-PRODUCT = """
-kernel void tiled(uint n, global const float *a, global const float *b, global float *c) {
-    local float of_a[16][16], of_b[16][16];
-    uint x = get_global_id(0), y = get_global_id(1);
-    uint column = get_local_id(0), row = get_local_id(1);
-    float sum = 0;
-    for (uint start = 0; start < n; start += 16) {
-        of_a[row][column] = a[y * n + start + column];
-        of_b[row][column] = b[(start + row) * n + x];
-        if (mixes_phases) sum += 0 * of_a[row][column];
-        barrier(CLK_LOCAL_MEM_FENCE);
-        for (uint k = 0; k < 16; k++) sum += of_a[row][k] * of_b[k][column];
-        barrier(CLK_LOCAL_MEM_FENCE);
-    }
-    c[y * n + x] = sum;
-}
-"""
 REPEATS = 5
+# Each flag is compared with the tool of compute-sanitizer that does its job.
+TOOLS = {"--sanitize": "racecheck", "--sanitize=bounds": "memcheck"}
 PIGLIT_FOLDERS = ["tests/cl/program/execute", "generated_tests/cl"]
 # What hashcat defines for one lane on a device of no particular vendor.
 HASHCAT_MACROS = (
@@ -64,10 +55,25 @@ class Result:
 
 
 @dataclass
+class Times:
+    """In seconds."""
+
+    command: float
+    on_device: float
+
+
+@dataclass
 class Ran:
-    seconds: float
-    kernel_seconds: float
+    times: Times
     results: list[Result]
+
+
+def warm(measure: Callable[[], Times]) -> Times:
+    """The medians of several runs, after one that fills the driver's cache."""
+    measure()
+    runs = [measure() for _ in range(REPEATS)]
+    command = statistics.median(run.command for run in runs)
+    return Times(command, statistics.median(run.on_device for run in runs))
 
 
 @dataclass
@@ -75,66 +81,91 @@ class Bench:
     kernlit: Path
     scratch: Path
 
-    def run(self, *arguments: str | Path) -> Ran:
-        report = self.scratch / "run.json"
-        command = [str(self.kernlit), "run", "--timings", "--timeout", "10m", "--json", str(report)]
+    def time(self, *command: str | Path, may_fail: bool = False) -> Times:
+        """Runs a command that says how long its kernels ran."""
         start = time.monotonic()
         done = subprocess.run(
-            [*command, *arguments], cwd=self.scratch, capture_output=True, text=True, check=False
+            command, cwd=self.scratch, capture_output=True, text=True, check=False
         )
         seconds = time.monotonic() - start
-        on_device = re.search(r"which ran for ([\d.]+) s", done.stdout)
-        if not on_device:
+        on_device = re.search(r"ran for ([\d.]+) s", done.stdout)
+        if not on_device or (done.returncode and not may_fail):
             raise SystemExit(done.stdout + done.stderr)
+        return Times(seconds, float(on_device[1]))
+
+    def run(self, *arguments: str | Path) -> Ran:
+        report = self.scratch / "run.json"
+        flags = ["--timings", "--timeout", "10m", "--json", str(report)]
+        times = self.time(self.kernlit, "run", *flags, *arguments, may_fail=True)
         results = []
         for result in json.loads(report.read_text())["results"]:
             gaps = [it for it in result.get("warnings", []) if it.endswith("[not-sanitized]")]
             results.append(Result(result["id"], result["status"], result.get("message", ""), gaps))
-        return Ran(seconds, float(on_device[1]), results)
+        return Ran(times, results)
 
-    def product(self, size: int, *flags: str, mixes_phases: bool = False) -> Ran:
-        """One run of the product, which must pass with nothing left unchecked.
-
-        With `mixes_phases` it reads and writes local memory between the same barriers, which costs
-        the sanitizer more.
-        """
-        (self.scratch / "product.cl").write_text(
-            f"/*!\n[test]\nglobal_size: {size} {size}\nlocal_size: 16 16\narg_in: n uint {size}\n"
-            "arg_in: a buffer float[n * n] expr floor(i / n) % 3\n"
-            "arg_in: b buffer float[n * n] expr i % n % 5\n"
-            "arg_out: c buffer float[n * n] expr n * (floor(i / n) % 3) * (i % n % 5)\n"
-            f"!*/\n#define mixes_phases {int(mixes_phases)}{PRODUCT}"
-        )
-        ran = self.run("product.cl", *flags)
+    def solve(self, problem: Problem, *flags: str) -> Times:
+        """One run, which must pass with nothing left unchecked."""
+        ran = self.run(problem.test, *flags)
         if [(result.status, result.gaps) for result in ran.results] != [("pass", [])]:
-            raise SystemExit(f"the product does not pass with {flags}: {ran.results}")
-        return ran
+            raise SystemExit(f"the {problem.name} does not pass with {flags}: {ran.results}")
+        return ran.times
 
-    def warm_product(self, size: int, *flags: str, mixes_phases: bool = False) -> Ran:
-        """The median of several runs, after one that fills the driver's cache."""
-        self.product(size, *flags, mixes_phases=mixes_phases)
-        runs = [self.product(size, *flags, mixes_phases=mixes_phases) for _ in range(REPEATS)]
-        seconds = statistics.median(run.seconds for run in runs)
-        return Ran(seconds, statistics.median(run.kernel_seconds for run in runs), [])
+    def build_with_cuda(self, problem: Problem) -> list[str]:
+        """Gives the command that runs the problem."""
+        host = str(self.scratch / problem.name)
+        flags = ["-std=c++17", "-O3", "-arch=native", "-lineinfo", "-o", host]
+        macros = [f'-DSOURCE="{problem.source.name}"', f"-DKERNEL={problem.name}"]
+        subprocess.run(["nvcc", *flags, *macros, KERNELS / "host.cu"], check=True)
+        return [host, *problem.host_arguments]
 
 
 def against_oclgrind(bench: Bench) -> None:
     """Times whole commands. Oclgrind gets one round, and the sanitizer its four plain ones too."""
-    sanitized = bench.warm_product(192, "--sanitize").seconds
-    simulated = bench.product(192, "--oclgrind", "--rounds", "1").seconds
+    product = write_problem(bench.scratch, "product", 192)
+    sanitized = warm(partial(bench.solve, product, "--sanitize")).command
+    simulated = bench.solve(product, "--oclgrind", "--rounds", "1").command
     print(f"192x192: {sanitized:.2f} s with --sanitize, and {simulated:.1f} s with --oclgrind")
     print(f"the sanitizer is {simulated / sanitized:.0f} times as fast")
 
 
-def slowdown(bench: Bench, size: int) -> None:
-    """Compares the device's own times. A sanitized run has the plain kernel's too."""
-    plain = bench.warm_product(size, "--rounds", "1").kernel_seconds
-    print(f"{size}x{size}, plain: {plain * 1000:.2f} ms on the device")
-    for flag, mixes in (("--sanitize=bounds", False), ("--sanitize", False), ("--sanitize", True)):
-        ran = bench.warm_product(size, "--rounds", "1", flag, mixes_phases=mixes)
-        checked, kind = ran.kernel_seconds - plain, ", with mixed phases" if mixes else ""
-        print(f"{flag}{kind}: {checked * 1000:.2f} ms, {checked / plain:.1f} times as long")
-    print(f"the whole command with --sanitize: {bench.product(size, '--sanitize').seconds:.2f} s")
+def show(name: str, times: Times, plain: Times) -> None:
+    on_device = f"{times.on_device * 1000:10.3f} ms on the device"
+    slower = f"{times.on_device / plain.on_device:8.1f} times plain"
+    print(f"  {name:18}{on_device},{slower},{times.command:6.2f} s for the command", flush=True)
+
+
+def slowdown(bench: Bench, problem: Problem) -> dict[str, Times]:
+    """Gives the times with each flag, for one round.
+
+    A sanitized run also has the plain launch, which is taken off its time on the device. A launch
+    that the sanitizer repeats counts each time. Clearing the shadows shows only in the command.
+    """
+    print(f"{problem.name}, n = {problem.n}")
+    solve = partial(bench.solve, problem, "--rounds", "1")
+    plain = warm(solve)
+    show("kernlit", plain, plain)
+    sanitized = {}
+    for flag in TOOLS:
+        both = warm(partial(solve, flag))
+        sanitized[flag] = Times(both.command, both.on_device - plain.on_device)
+        show(flag, sanitized[flag], plain)
+    return sanitized
+
+
+def against_cuda(bench: Bench, problem: Problem) -> None:
+    """compute-sanitizer takes seconds, so each of its tools runs once."""
+    sanitized = slowdown(bench, problem)
+    host = bench.build_with_cuda(problem)
+    plain = bench.time(*host)
+    show("CUDA", plain, plain)
+    for flag, tool in TOOLS.items():
+        ours = sanitized[flag]
+        theirs = bench.time("compute-sanitizer", "--tool", tool, "--error-exitcode", "1", *host)
+        show(tool, theirs, plain)
+        print(
+            f"    {flag} is {theirs.on_device / ours.on_device:.0f} times as fast on the device, "
+            f"and {theirs.command / ours.command:.1f} times as a command"
+        )
 
 
 def piglit(bench: Bench, root: Path) -> None:
@@ -184,9 +215,12 @@ def application(bench: Bench, sources: list[Path], macros: str = "") -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["oclgrind", "slowdown", *USUAL_FOLDERS])
+    parser.add_argument("part", choices=["oclgrind", "slowdown", "cuda", *USUAL_FOLDERS])
     parser.add_argument("--kernlit", type=Path, default=REPOSITORY / "target/release/kernlit")
-    parser.add_argument("--size", type=int, default=1024, help="of the product, for `slowdown`")
+    parser.add_argument(
+        "--kernels", nargs="+", choices=PROBLEMS, default=PROBLEMS, help="time only these"
+    )
+    parser.add_argument("--size", type=int, help="the `n` of those kernels, for a slower device")
     parser.add_argument("--folder", type=Path, help="where the package's files lie")
     options = parser.parse_args()
     folder: Path = (options.folder or USUAL_FOLDERS.get(options.part, Path())).resolve()
@@ -195,8 +229,10 @@ def main() -> None:
         match options.part:
             case "oclgrind":
                 against_oclgrind(bench)
-            case "slowdown":
-                slowdown(bench, options.size)
+            case "slowdown" | "cuda":
+                measure = slowdown if options.part == "slowdown" else against_cuda
+                for name in options.kernels:
+                    measure(bench, write_problem(bench.scratch, name, options.size))
             case "piglit":
                 piglit(bench, folder)
             case "darktable":
