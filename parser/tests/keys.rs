@@ -56,6 +56,7 @@ const RELEASED: &[(&str, &str, &[&str])] = &[
 
 /// The keys among `RELEASED` that a section may hold more than once.
 const REPEATABLE: &[&str] = &[
+    "allow",
     "arg_in",
     "arg_out",
     "assume",

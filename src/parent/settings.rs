@@ -147,8 +147,11 @@ impl Settings {
         if is_on(running.resume) && running.journal.is_none() {
             return Err(Error::usage("--resume needs --journal FILE"));
         }
-        if flags.running.keep_source.is_some() && terms.sanitize.is_empty() {
-            return Err(Error::usage("--keep-source needs --sanitize"));
+        if flags.running.keep_source.is_some() && terms.passes().is_empty() {
+            return Err(Error::usage(match terms.sanitize.is_empty() {
+                true => "--keep-source needs --sanitize",
+                false => "--keep-source has nothing to save, since `portable` builds no program",
+            }));
         }
         let home = working_folder()?;
         let is_blessing = terms.goal.is_blessing();

@@ -10,7 +10,9 @@ use super::program::{self, LoadedTest, ReadyVariant, SourceReader};
 use super::score;
 use super::values::expression::STACK_BYTES;
 use crate::common::model::protocol::{self, BuildReport, Inbox, Message, Phase, Reply, Request};
-use crate::common::model::{CaseCounts, Finding, NotCounted, Point, ProgramChoice, TestSource};
+use crate::common::model::{
+    CaseCounts, Finding, Instrumenting, NotCounted, Point, ProgramChoice, TestSource,
+};
 use crate::common::sys::{self, Link};
 use kernlit_reports::coverage::Coverage;
 use std::path::PathBuf;
@@ -109,7 +111,7 @@ impl Server {
             } => {
                 let mut report = self.build(test, program)?;
                 if let (Some(test), Some(ready)) = (&self.test, &mut self.ready)
-                    && !instrumenting.passes.is_empty()
+                    && instrumenting != Instrumenting::default()
                 {
                     log::debug!("instruments the program");
                     announce(Phase::Instrumenting);

@@ -83,6 +83,8 @@ pub enum WarningKind {
     GroupsOfOne,
     /// No output of a case that is being blessed follows one of its `random` inputs.
     UnusedInput,
+    /// Work-items race, but all of them store one value.
+    SameValueRace,
 }
 
 impl WarningKind {

@@ -4,8 +4,8 @@
 //! section above. A file may have 100,000 cases, so inherited lists are shared and not copied.
 
 use super::{
-    Argument, ArgumentKind, Array, Checks, Contents, Definitions, Direction, Exploration, Expr,
-    ImageSpec, LocalSize, Loop, WorkSpec,
+    Acceptance, Argument, ArgumentKind, Array, Check, Checks, Contents, Definitions, Direction,
+    Exploration, Expr, ImageSpec, LocalSize, Loop, WorkSpec,
 };
 use crate::diagnostics::{Diagnostic, Span, Spanned, WarningKind};
 use itertools::Itertools;
@@ -33,6 +33,23 @@ pub struct CaseSettings {
     pub allowed_warnings: Arc<[WarningKind]>,
     /// The sanitizer's checks whose findings the case accepts.
     pub allowed_checks: Checks,
+    /// The names about which it accepts the findings of a check.
+    pub acceptances: Arc<[Acceptance]>,
+}
+
+impl CaseSettings {
+    /// Whether a finding of `check` about `name` is meant.
+    pub fn accepts(&self, check: Check, name: &str) -> bool {
+        let is_named = |own: &Acceptance| own.check == check && own.name.value == name;
+        self.allowed_checks.contains(check) || self.acceptances.iter().any(is_named)
+    }
+
+    /// Whether the case is skipped on a device without `double`.
+    pub fn requires_double(&self) -> bool {
+        let names = ["cl_khr_fp64", "cl_amd_fp64", "__opencl_c_fp64", "fp64"];
+        let mut required = self.device_extensions.iter().chain(&*self.device_features);
+        required.any(|own| names.iter().any(|name| own.eq_ignore_ascii_case(name)))
+    }
 }
 
 /// A case is one `[test]` section together with the `[launch]` sections that follow it.

@@ -1,5 +1,6 @@
 //! The sanitizer's checks. They are here because a header's `allow` key may name them.
 
+use crate::diagnostics::Spanned;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
@@ -23,6 +24,16 @@ pub enum Check {
     Arith,
     /// Arithmetic on signed integers whose result does not fit.
     Overflow,
+    /// A need for more than OpenCL promises of every device. It runs only when it is named.
+    Portable,
+}
+
+/// Accepts the findings of one check about one name, as `allow: races(found)` does.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Acceptance {
+    pub check: Check,
+    /// That of a variable, a parameter or a function.
+    pub name: Spanned<String>,
 }
 
 impl Check {
@@ -40,8 +51,17 @@ impl Check {
 pub struct Checks(u8);
 
 impl Checks {
+    /// What `--sanitize` and the word `all` turn on. That leaves out [`Check::Portable`].
     pub fn all() -> Self {
-        Check::ALL.iter().copied().collect()
+        Checks::from_iter(Check::ALL.iter().copied()).without(Check::Portable)
+    }
+
+    pub fn without(self, check: Check) -> Self {
+        self.iter().filter(|own| *own != check).collect()
+    }
+
+    pub fn union(self, other: Checks) -> Self {
+        Checks(self.0 | other.0)
     }
 
     pub fn contains(self, check: Check) -> bool {

@@ -25,7 +25,7 @@ mod version;
 
 pub use argument::{Argument, ArgumentKind, Array, BufferPart, Direction, Target};
 pub use case::{Case, CaseSettings, Launch, NamedBuffer};
-pub use checks::{Check, Checks};
+pub use checks::{Acceptance, Check, Checks};
 pub use clc::Scalar;
 pub use data::{Computed, Contents, Data, Edges, Tolerance, Values};
 pub use definitions::Definitions;

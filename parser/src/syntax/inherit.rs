@@ -5,7 +5,7 @@
 
 use super::cursor::Parsed;
 use crate::diagnostics::{Diagnostic, MAX_FILE_BYTES, Span};
-use crate::model::CaseSettings;
+use crate::model::{Acceptance, CaseSettings};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -19,8 +19,7 @@ pub(crate) fn add_lists(
     budget: &mut usize,
     span: Span,
 ) -> Parsed<()> {
-    let checks = own.allowed_checks.iter();
-    own.allowed_checks = checks.chain(config.allowed_checks.iter()).collect();
+    own.allowed_checks = own.allowed_checks.union(config.allowed_checks);
     let mut joiner = Joiner { budget, span };
     for (own, inherited) in [
         (&mut own.device_extensions, &config.device_extensions),
@@ -30,6 +29,7 @@ pub(crate) fn add_lists(
     ] {
         joiner.join(own, inherited, String::as_str)?;
     }
+    joiner.append_acceptances(&mut own.acceptances, &config.acceptances)?;
     joiner.join(&mut own.expect_stdout, &config.expect_stdout, |line| {
         &line.value
     })?;
@@ -46,6 +46,22 @@ struct Joiner<'a> {
 }
 
 impl Joiner<'_> {
+    /// All are kept, since one name may be accepted for several checks.
+    fn append_acceptances(
+        &mut self,
+        own: &mut Arc<[Acceptance]>,
+        inherited: &Arc<[Acceptance]>,
+    ) -> Parsed<()> {
+        if own.is_empty() {
+            *own = Arc::clone(inherited);
+            return Ok(());
+        }
+        let bytes = |one: &Acceptance| size_of::<Acceptance>() + one.name.value.len();
+        spend(self.budget, inherited.iter().map(bytes).sum(), self.span)?;
+        *own = [&inherited[..], own].concat().into();
+        Ok(())
+    }
+
     /// An item that both lists have counts once, so a case that restates a line of `expect_stdout`
     /// does not have to print it twice.
     fn join<T: Clone>(

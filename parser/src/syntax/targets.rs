@@ -5,7 +5,7 @@
 
 use super::patterns::Patterns;
 use crate::diagnostics::Spanned;
-use crate::model::{Argument, CaseSettings, Config, Definitions, Expr, WorkSpec};
+use crate::model::{Acceptance, Argument, CaseSettings, Config, Definitions, Expr, WorkSpec};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -23,6 +23,8 @@ pub(crate) struct CaseKeys {
     pub settings: CaseSettings,
     /// The section's own `expect_stdout` lines.
     pub printed_lines: Vec<Spanned<String>>,
+    /// Those of the section's own `allow` lines.
+    pub acceptances: Vec<Acceptance>,
 }
 
 impl CaseKeys {
@@ -37,9 +39,11 @@ impl CaseKeys {
                 expect_stdout: Arc::default(),
                 tags: Arc::default(),
                 allowed_warnings: Arc::default(),
+                acceptances: Arc::default(),
                 ..*settings
             },
             printed_lines: Vec::new(),
+            acceptances: Vec::new(),
         }
     }
 
@@ -47,6 +51,9 @@ impl CaseKeys {
     pub fn finish(mut self) -> (Option<String>, CaseSettings) {
         if !self.printed_lines.is_empty() {
             self.settings.expect_stdout = self.printed_lines.into();
+        }
+        if !self.acceptances.is_empty() {
+            self.settings.acceptances = self.acceptances.into();
         }
         (self.name, self.settings)
     }

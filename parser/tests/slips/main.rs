@@ -245,6 +245,39 @@ fn allow_takes_only_the_names_of_warnings() {
 }
 
 #[test]
+fn allow_takes_names_for_a_check_and_adds_those_of_the_file() {
+    use kernlit_parser::Check::{Arith, Bounds, Races};
+    let lines = "[config]\nallow: races(a)\n[test]\nCHECK\n\
+                 allow: bounds( a,größe ), no-guards RACES (b c)\nallow: arith no-effect\n\
+                 [test]\nCHECK";
+    let file = header(lines).unwrap();
+    let [own, other] = [0, 1].map(|index| &file.variants[0].cases[index].settings);
+    for (check, name) in [(Races, "b"), (Races, "c"), (Bounds, "a"), (Bounds, "größe")] {
+        assert!(own.accepts(check, name) && !other.accepts(check, name));
+    }
+    assert!(own.accepts(Races, "a") && other.accepts(Races, "a"));
+    assert!(own.accepts(Arith, "any") && !own.accepts(Races, "größe"));
+    assert_eq!(own.allowed_warnings[..], [NoGuards, NoEffect]);
+}
+
+#[test]
+fn a_malformed_acceptance_is_refused_at_its_place() {
+    for (slip, words, column) in [
+        ("races()", "expected a name from the program", 14),
+        ("races(a", "or `)`, but the line ends", 15),
+        ("races(a[0])", "expected another name or `)`", 15),
+        ("races(a))", "expected the name of a warning or a check", 16),
+        ("race(a)", "did you mean `races`?", 8),
+        ("everything(a)", "use one of bounds, align", 8),
+        ("same-value-race(a)", "takes no names in brackets", 8),
+    ] {
+        let lines = "[config]\nallow: %";
+        assert_refuses(words, lines, slip, "races(a)");
+        assert_refuses(&format!("a.cl:3:{column}"), lines, slip, "races");
+    }
+}
+
+#[test]
 fn the_global_size_gives_the_dimensions() {
     for (size, dimensions) in [
         ("4", 1),

@@ -6,7 +6,8 @@
 use super::protocol::Phase;
 use super::{
     Broken, BuildProblem, NotSanitized, Overwritten, Parameter, PendingOutput, Range,
-    SanitizerFault, Shape, SimulatorReport, UnmetCondition, Unsteady, WrongValues,
+    SanitizerFault, Shape, SharedImage, SimulatorReport, UnmetCondition, Unportable, Unsteady,
+    WrongValues,
 };
 use kernlit_parser::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
@@ -78,6 +79,8 @@ pub enum Finding {
     },
     Simulator(SimulatorReport),
     Sanitizer(Box<SanitizerFault>),
+    SharedImage(Box<SharedImage>),
+    Unportable(Box<Unportable>),
 
     WorkerFailed(WorkerFailure),
     /// The journal shows that the case had started when an earlier run was killed.

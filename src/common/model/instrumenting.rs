@@ -1,7 +1,7 @@
 //! Which passes the parent asks for, and what a worker says back.
 
 use super::MutantProgram;
-use kernlit_parser::Checks;
+use kernlit_parser::{Checks, Span};
 use kernlit_sanitizer::{Fault, GapReason};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -10,8 +10,19 @@ use std::ffi::OsString;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Instrumenting {
     pub passes: Vec<PassChoice>,
+    /// The checks that the user has turned on. The source is read for what they need to know of it.
+    pub checks: Checks,
     /// The absolute path, without its ending, at which their sources are to be saved.
     pub kept_source: Option<OsString>,
+}
+
+impl From<PassChoice> for Instrumenting {
+    fn from(only: PassChoice) -> Self {
+        Instrumenting {
+            passes: vec![only],
+            ..Default::default()
+        }
+    }
 }
 
 /// A *pass* is one way to instrument a program.
@@ -57,6 +68,18 @@ pub struct SanitizerFault {
     pub fault: Fault,
     /// How many places that come after it are not reported.
     pub places_left_out: usize,
+}
+
+/// One image that a launch gives both to a `read_only` and to a `write_only` parameter.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SharedImage {
+    /// The argument of `writer`.
+    pub span: Span,
+    /// That of `reader`.
+    pub readers_span: Span,
+    pub kernel: String,
+    pub reader: String,
+    pub writer: String,
 }
 
 /// Why a case did not run under the sanitizer.

@@ -13,6 +13,7 @@ mod mismatch;
 mod mutants;
 mod outcome;
 mod point;
+mod portability;
 mod proposal;
 pub mod protocol;
 mod requirements;
@@ -36,7 +37,9 @@ pub use finding::{
     DriverCall, DriverFailure, Finding, GuardDamage, InputChange, LineShortfall, Operation,
     Overrun, RefusalCause, SkipReason, WorkerFailure,
 };
-pub use instrumenting::{Expanded, Instrumenting, NotSanitized, PassChoice, SanitizerFault};
+pub use instrumenting::{
+    Expanded, Instrumenting, NotSanitized, PassChoice, SanitizerFault, SharedImage,
+};
 pub use mismatch::{
     Distance, Flushing, Leftovers, Measure, Overwritten, PendingOutput, WrongValue, WrongValues,
 };
@@ -49,6 +52,7 @@ pub use point::{
     Expected, GivenSize, Guards, OutputUse, Point, ProgramChoice, Rounds, SizeOverrides, SweptSize,
     UnsetLocalSize,
 };
+pub use portability::{DoubleUse, Excess, Unportable};
 pub use proposal::{Change, Edit, Proposal};
 pub use requirements::{Language, check_case, check_file};
 pub use saved::{SavedOutput, SavedOutputs};

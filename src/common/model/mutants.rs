@@ -2,6 +2,7 @@
 
 use super::Finding;
 use kernlit_mutator::{Clue, Mutant, MutantKey};
+use kernlit_parser::Checks;
 use kernlit_sanitizer::Budget;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -47,8 +48,8 @@ pub enum MutantForm {
     /// It is pasted too, if there is one. Where the device cannot hang, the program has none of the
     /// barriers that the check of barriers adds, since those may make up for one that is dropped.
     Unpaced(Option<MutantKey>),
-    /// These have switches, and the program has all checks of the sanitizer.
-    Sanitized(Vec<MutantKey>),
+    /// These have switches, and the program has these checks of the sanitizer.
+    Sanitized(Vec<MutantKey>, Checks),
 }
 
 /// How a program with mutants is run.

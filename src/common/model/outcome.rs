@@ -23,6 +23,10 @@ pub struct Outcome {
     pub coverage: Option<Coverage>,
     /// It is empty unless the program has mutants, and none is on.
     pub reach: Reach,
+    /// Whether the check `races` has seen all of a run, and no race in it.
+    pub is_free_of_races: bool,
+    /// Whether an instrumented kernel has left the device in no state for the plain one.
+    pub has_instrumented_fault: bool,
 }
 
 impl From<Finding> for Outcome {
@@ -50,6 +54,13 @@ pub enum Health {
     Tainted,
     /// The worker or its device failed, perhaps through an earlier case's doing.
     Faulted,
+}
+
+impl Finding {
+    /// What the finding means for the worker that it came from.
+    pub fn health(&self) -> Health {
+        health_after(self)
+    }
 }
 
 fn health_after(finding: &Finding) -> Health {

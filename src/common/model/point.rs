@@ -28,6 +28,8 @@ pub struct Point {
     pub rounds: Rounds,
     pub expected: Expected,
     pub outputs: OutputUse,
+    /// Whether the case fails if it needs more than OpenCL promises of every device.
+    pub must_be_portable: bool,
     /// Whether the case ends where the sanitizer cannot check it, as one must that a tool made up.
     pub is_untrusted: bool,
     /// Whether the kernel is believed to have a fault, so that it must not run with any place unguarded.

@@ -2,7 +2,7 @@
 //!
 //! Like a finding, a warning is data, and the parent's `judge` module gives it words.
 
-use super::{DriverFailure, Finding, InputChange};
+use super::{DriverFailure, Finding, InputChange, SanitizerFault};
 use kernlit_parser::{Span, Version, WarningKind};
 use kernlit_sanitizer::Gap;
 use serde::{Deserialize, Serialize};
@@ -45,6 +45,8 @@ pub enum Warning {
     NotRepeated(Finding),
     /// The sanitizer has left this out.
     Gap(Box<Gap>),
+    /// Work-items race, but all of them store one value.
+    SameValueRace(Box<SanitizerFault>),
     /// The instrumented kernels of this case gave wrong values, and the plain ones did not.
     InstrumentedDiffers(Span),
     /// Of the `points` that were chosen for a case, `assume` refused this many, the first here.
@@ -80,6 +82,7 @@ impl Warning {
             Warning::GroupsOfOne { .. } => WarningKind::GroupsOfOne,
             Warning::NotRepeated(_) => WarningKind::NotRepeated,
             Warning::Gap(_) | Warning::InstrumentedDiffers(_) => WarningKind::NotSanitized,
+            Warning::SameValueRace(_) => WarningKind::SameValueRace,
             Warning::MostlyRefused { .. } => WarningKind::MostlyRefused,
             Warning::MostlySkipped { .. } => WarningKind::MostlySkipped,
         }
@@ -89,6 +92,9 @@ impl Warning {
     pub fn is_like(&self, other: &Warning) -> bool {
         match (self, other) {
             (Warning::Gap(own), Warning::Gap(theirs)) => own.at == theirs.at,
+            (Warning::SameValueRace(own), Warning::SameValueRace(theirs)) => {
+                (&own.fault.at, own.fault.subject()) == (&theirs.fault.at, theirs.fault.subject())
+            }
             (Warning::Undefined { place: own, .. }, Warning::Undefined { place, .. }) => {
                 own == place
             }
@@ -113,6 +119,7 @@ impl Warning {
             | Warning::Undefined { .. }
             | Warning::NotRepeated(_)
             | Warning::Gap(_)
+            | Warning::SameValueRace(_)
             | Warning::MostlySkipped { .. } => None,
         }
     }

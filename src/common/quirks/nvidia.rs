@@ -28,6 +28,11 @@ pub fn without_overhead(reported_bytes: u64) -> u64 {
     }
 }
 
+/// The most by which that figure is too high. The variables follow the one byte at their alignment.
+pub fn most_local_overhead(facts: &DeviceFacts) -> u128 {
+    if is_nvidia(facts) { 16 } else { 0 }
+}
+
 fn is_nvidia(facts: &DeviceFacts) -> bool {
     facts.platform.starts_with("NVIDIA")
 }

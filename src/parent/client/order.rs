@@ -8,6 +8,7 @@ use crate::common::quirks::oclgrind;
 use crate::parent::config::Terms;
 use crate::parent::judge::Observation;
 use crate::parent::suite::{CaseOutline, Job};
+use kernlit_parser::Check;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
@@ -58,16 +59,17 @@ impl<'a> Order<'a> {
                 sizes: terms.sizes.clone(),
                 guards: oclgrind::guards_on(facts, terms.guards),
                 rounds: terms.rounds,
+                must_be_portable: terms.sanitize.contains(Check::Portable),
                 ..Default::default()
             },
-            instrumenting: Instrumenting {
-                // A build test runs nothing that a pass could watch.
-                passes: if case.number > 0 {
-                    terms.passes()
-                } else {
-                    Vec::new()
+            // A build test runs nothing that could be checked.
+            instrumenting: match case.number {
+                0 => Instrumenting::default(),
+                _ => Instrumenting {
+                    passes: terms.passes(),
+                    checks: terms.sanitize,
+                    kept_source: None,
                 },
-                kept_source: None,
             },
             timeout: case.settings.timeout.unwrap_or(terms.timeout),
             build_timeout: job.defaults.timeout.unwrap_or(terms.timeout),

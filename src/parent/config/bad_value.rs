@@ -2,8 +2,8 @@
 
 use kernlit_parser::{MAX_TRIALS, WarningKind};
 
-const SANITIZER_CHECKS: &str =
-    "give true, false, or some of bounds, align, barriers, races and uninit";
+const SANITIZER_CHECKS: &str = "give true, false, or some of all, bounds, align, barriers, races, \
+    uninit, arith, overflow and portable";
 const OCLGRIND_CHECKS: &str = "give true, false, or some of the checks bounds, races and uninit";
 
 #[derive(Debug, thiserror::Error)]

@@ -7,17 +7,19 @@ use kernlit_parser::{Check, Checks, did_you_mean};
 use serde::{Deserialize, Deserializer};
 use std::str::FromStr;
 
-/// It is written as `true`, `false` or a list of checks.
+/// It is written as `true`, `false` or a list of checks, in which `all` stands for those of `true`.
 #[derive(Clone, Copy, Debug)]
 pub struct SanitizeChoice(pub Checks);
 
 impl SanitizeChoice {
     /// The flag that makes this choice.
     pub fn flag(self) -> String {
-        match self.0 {
-            checks if checks == Checks::all() => "--sanitize".into(),
-            checks if checks.is_empty() => "--sanitize=false".into(),
-            checks => format!("--sanitize={}", checks.iter().map(Check::name).join(",")),
+        let (checks, all) = (self.0, Checks::all());
+        match checks {
+            _ if checks == all => "--sanitize".into(),
+            _ if checks.is_empty() => "--sanitize=false".into(),
+            _ if checks.without(Check::Portable) == all => "--sanitize=all,portable".into(),
+            _ => format!("--sanitize={}", checks.iter().map(Check::name).join(",")),
         }
     }
 }
@@ -39,12 +41,20 @@ impl FromStr for SanitizeChoice {
     type Err = BadValue;
 
     fn from_str(text: &str) -> Result<Self, BadValue> {
-        let names = text.split(',').map(str::trim);
-        Ok(SanitizeChoice(match text {
-            "true" | "all" => Checks::all(),
-            "false" => Checks::default(),
-            _ => names.map(check_named).collect::<Result<_, _>>()?,
-        }))
+        let mut checks = Checks::default();
+        match text {
+            "true" => checks = Checks::all(),
+            "false" => {}
+            _ => {
+                for name in text.split(',').map(str::trim) {
+                    checks = checks.union(match name {
+                        "all" => Checks::all(),
+                        _ => Checks::from_iter([check_named(name)?]),
+                    });
+                }
+            }
+        }
+        Ok(SanitizeChoice(checks))
     }
 }
 

@@ -62,6 +62,8 @@ impl FailureKind {
             Finding::Driver(call) => Some(call.span),
             Finding::OutOfBounds(overrun) => Some(overrun.span),
             Finding::ConstInputChanged(change) => Some(change.span),
+            Finding::SharedImage(shared) => Some(shared.span),
+            Finding::Unportable(found) => Some(found.span),
             Finding::Overwritten(found) => Some(found.span),
             Finding::CheckFailed(unmet) | Finding::LoopUnfinished { until: unmet, .. } => {
                 Some(unmet.span)

@@ -9,7 +9,9 @@ mod counting;
 pub mod expectations;
 mod inputs;
 mod launch;
+mod portable;
 mod sanitizer;
+mod shared_image;
 mod simulator;
 mod test_text;
 #[cfg(test)]
@@ -187,6 +189,8 @@ fn status_of(finding: &Finding) -> Status {
         | Finding::UnexpectedMatch(_)
         | Finding::NotPrinted { .. }
         | Finding::Sanitizer(_)
+        | Finding::SharedImage(_)
+        | Finding::Unportable(_)
         | Finding::Simulator(_) => Status::Fail,
         Finding::WorkerFailed(WorkerFailure::TimedOut { .. }) | Finding::RanAway => Status::Timeout,
         Finding::WorkerFailed(_) | Finding::InFlight => Status::Crash,
@@ -262,6 +266,8 @@ pub fn words(finding: &Finding, text: &TestText) -> Words {
         } => not_printed(line, *shortfall).at(*span, text),
         Finding::Simulator(report) => simulator::words(report, text),
         Finding::Sanitizer(found) => sanitizer::fault(found, text),
+        Finding::SharedImage(shared) => shared_image::words(shared).at(shared.span, text),
+        Finding::Unportable(found) => portable::words(found, text),
         Finding::NotSanitized(reason) => sanitizer::not_sanitized(reason, text),
         Finding::WorkerFailed(failure) => launch::lost_worker(failure),
         Finding::OtherSideFailed {

@@ -3,7 +3,7 @@
 //! A warning never changes a status here. `--deny-warnings` does that later.
 
 use super::{TestText, build, inputs, sanitizer, words};
-use crate::common::model::{Cooperation, Warning};
+use crate::common::model::{Cooperation, SanitizerFault, Warning};
 use kernlit_parser::{Diagnostic, Span, WarningKind};
 use kernlit_reports::TestId;
 
@@ -80,11 +80,12 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
             cooperation,
         } => at(*span, &groups_of_one(kernel, *cooperation)),
         Warning::Gap(gap) => sanitizer::gap(gap),
+        Warning::SameValueRace(found) => same_value_race(found),
         Warning::InstrumentedDiffers(span) => at(
             *span,
             "the instrumented kernel gave wrong values and the plain one did not, so the checks \
-             may have missed some of what that does; look for a private variable that is read \
-             before it is set, or for a tolerance that only one compilation meets",
+             may have missed some of what that does; look for undefined behaviour that no check \
+             covers, or for a tolerance that only one compilation meets",
         ),
         Warning::MostlyRefused {
             span,
@@ -106,6 +107,18 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
             words(finding, text).message
         ),
     }
+}
+
+fn same_value_race(found: &SanitizerFault) -> String {
+    let line = &found.fault.at.line;
+    format!(
+        "{}:{}: `{}` has a race on `{}`, but the work-items store the same value, so their order \
+         does not matter",
+        line.file,
+        line.number,
+        found.kernel,
+        found.fault.subject()
+    )
 }
 
 fn groups_of_one(kernel: &str, cooperation: Cooperation) -> String {

@@ -2,14 +2,15 @@
 //!
 //! Such a run can fail a case, but never pass it: instrumenting may hide a compiler's bug.
 
-use super::CaseRunner;
 use super::runs::DeviceRuns;
+use super::{CaseRunner, source_checks};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
     CaseTimes, Finding, Health, NotSanitized, Outcome, PassChoice, Warning,
 };
 use crate::worker::launch::check::Blessing;
 use crate::worker::launch::resolve::{CaseContext, CasePlan};
+use kernlit_parser::Check;
 use kernlit_reports::coverage::Coverage;
 
 /// What came of the instrumented runs.
@@ -22,6 +23,8 @@ pub struct InstrumentedRuns {
     obstacle: Option<NotSanitized>,
     doubt: Option<Warning>,
     coverage: Option<Coverage>,
+    is_free_of_races: bool,
+    has_faulted: bool,
 }
 
 impl InstrumentedRuns {
@@ -29,6 +32,8 @@ impl InstrumentedRuns {
     pub fn add_to(self, outcome: &mut Outcome) {
         outcome.warnings.extend(self.warnings);
         outcome.coverage = self.coverage;
+        outcome.is_free_of_races = self.is_free_of_races;
+        outcome.has_instrumented_fault = self.has_faulted;
         if outcome.findings.is_empty() {
             outcome.warnings.extend(self.doubt);
             outcome
@@ -38,7 +43,7 @@ impl InstrumentedRuns {
     }
 }
 
-/// Runs the passes in turn, up to the first that has a finding.
+/// Runs the passes in turn, up to the first that has a finding, and adds what `portable` finds.
 pub fn run<'a>(
     runner: &CaseRunner<'a>,
     context: CaseContext<'a>,
@@ -72,6 +77,14 @@ pub fn run<'a>(
             }
         };
         (runner.announce)(Phase::NextRound);
+        all.is_free_of_races |= ran.is_ok()
+            && matches!(choice, PassChoice::Sanitize(checks) if checks.contains(Check::Races))
+            && !sighting.has_accepted_fault
+            && !sighting
+                .gaps
+                .iter()
+                .any(|gap| gap.reason.concerns(Check::Races));
+        all.warnings.extend(sighting.warnings);
         let gaps = sighting.gaps.into_iter();
         all.warnings
             .extend(gaps.map(|gap| Warning::Gap(gap.into())));
@@ -85,7 +98,8 @@ pub fn run<'a>(
             Ok(_) => {}
             Err(Finding::NotSanitized(reason)) => all.obstacle = Some(reason),
             // The worker is in no state for the plain run.
-            Err(finding) if Outcome::from(finding.clone()).health() > Health::Sound => {
+            Err(finding) if finding.health() > Health::Sound => {
+                all.has_faulted = finding.health() == Health::Faulted;
                 all.findings.push(finding);
             }
             Err(_) if only_counts => {}
@@ -94,6 +108,10 @@ pub fn run<'a>(
         if !all.findings.is_empty() {
             break;
         }
+    }
+    match source_checks::unportable_code(runner) {
+        Ok(findings) => all.findings.extend(findings),
+        Err(obstacle) => all.obstacle = all.obstacle.or(Some(obstacle)),
     }
     let obstacle = all.obstacle.take_if(|_| context.point.is_untrusted);
     all.findings.extend(obstacle.map(Finding::NotSanitized));

@@ -18,6 +18,7 @@ mod rounds;
 mod runs;
 mod saving;
 mod snapshot;
+mod source_checks;
 #[cfg(test)]
 mod tests;
 
@@ -142,6 +143,7 @@ impl<'a> CaseRunner<'a> {
     fn run_rounds(&self, times: &mut CaseTimes) -> Result<Outcome, Finding> {
         let programs = self.program_facts();
         let context = self.context(&programs);
+        source_checks::require_accepted_names(self)?;
         let plan = CasePlan::new(context)?;
         if self.point.outputs == OutputUse::NotMade {
             return Err(Finding::NotLaunched);

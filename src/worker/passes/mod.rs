@@ -3,6 +3,7 @@
 //! Each implements [`Pass`], and gets a program and a run of its own. CONTRIBUTING.md shows how to
 //! add one.
 
+mod aliases;
 pub mod count;
 mod mutate;
 mod sanitize;

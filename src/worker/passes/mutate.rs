@@ -35,7 +35,7 @@ impl Mutate {
         let containing = Checks::from_iter([Bounds, Align, Barriers]);
         let (mutated, checks) = match form {
             MutantForm::Switched(keys) => (mutants.switched(keys, used), containing),
-            MutantForm::Sanitized(keys) => (mutants.switched(keys, used), Checks::all()),
+            MutantForm::Sanitized(keys, checks) => (mutants.switched(keys, used), *checks),
             MutantForm::Pasted(key) => (mutants.pasted(Some(*key), used), containing),
             MutantForm::Unpaced(key) if !can_hang_at_barriers(device) => {
                 let checks = Checks::from_iter([Bounds, Align]);
@@ -45,7 +45,7 @@ impl Mutate {
         };
         let switches = Switches {
             marks: mutated.marks.len(),
-            only_contains: !matches!(form, MutantForm::Sanitized(_)),
+            only_contains: !matches!(form, MutantForm::Sanitized(..)),
         };
         let program = Program::new("the program with its mutants", &mutated.source);
         let instrument = |unit: &Unit| Sanitize::new(unit, checks, device, Some(switches));

@@ -1,12 +1,14 @@
 //! The sanitizer as a pass: it tells that crate of each launch, and turns its faults into findings.
 
-use crate::common::model::{DeviceFacts, Finding, NotSanitized, SanitizerFault};
+use super::aliases::{self, Restricted};
+use crate::common::model::{DeviceFacts, Finding, NotSanitized, SanitizerFault, Warning};
 use crate::worker::launch::run::{Pass, Sighting, State, WatchedLaunch};
 use crate::worker::launch::types::{Resolved, Value};
 use clc::tree::Unit;
-use kernlit_parser::{Checks, ImageSpec};
+use kernlit_parser::{Check, Checks, ImageSpec};
 use kernlit_sanitizer::{
-    Argument, Channels, Fault, Instrumented, Launch, Lessons, Plan, Reading, SamplerModes, Switches,
+    Accepted, Argument, Channels, Fault, Instrumented, Launch, Lessons, Plan, Reading,
+    SamplerModes, Switches,
 };
 use std::cell::RefCell;
 
@@ -18,6 +20,7 @@ const MAX_PLACES: usize = 20;
 pub struct Sanitize {
     program: Instrumented,
     checks: Checks,
+    restricted: Restricted,
     /// What the launches so far have shown of the shadows that the kernels need.
     lessons: RefCell<Lessons>,
 }
@@ -34,14 +37,19 @@ impl Sanitize {
         Sanitize {
             program: kernlit_sanitizer::instrument_with(unit, checks, has_64_bit_atomics, switches),
             checks,
+            restricted: Restricted::of(unit),
             lessons: RefCell::default(),
         }
     }
 
     pub fn plan(&self, watched: WatchedLaunch) -> Result<Plan<'_>, NotSanitized> {
         let (resolved, range, device) = (watched.resolved, watched.resolved.range, watched.device);
-        let arguments = (0..resolved.arguments.len()).map(|index| argument(resolved, index));
-        let allowed = watched.case.settings.allowed_checks;
+        let arguments = (0..resolved.arguments.len()).map(|index| self.argument(resolved, index));
+        let settings = &watched.case.settings;
+        let accepted = settings.acceptances.iter().map(|acceptance| Accepted {
+            check: acceptance.check,
+            name: &acceptance.name.value,
+        });
         let launch = Launch {
             kernel: &resolved.kernel.name,
             global_size: &range.global[..range.dimensions],
@@ -52,15 +60,46 @@ impl Sanitize {
             counted: self
                 .checks
                 .iter()
-                .filter(|check| !allowed.contains(*check))
+                .filter(|check| !settings.allowed_checks.contains(*check))
                 .collect(),
-            accepted: &[],
+            accepted: &Vec::from_iter(accepted),
             room_bytes: MAX_STATE_BYTES
                 .min(device.max_allocation)
                 .min(device.global_memory / 4),
         };
         let plan = self.program.plan(&launch, &self.lessons.borrow());
         plan.map_err(|no_room| NotSanitized::Obstacle(no_room.to_string()))
+    }
+
+    fn argument(&self, resolved: &Resolved, index: usize) -> Argument {
+        if let Some((image, extent)) = resolved.image(index).zip(resolved.extent(index)) {
+            return Argument::Image {
+                channels: channels(image.spec),
+                components: components(image.spec),
+                writable_pixels: (!resolved.parameter(index).is_read_only)
+                    .then(|| extent.along.iter().product()),
+            };
+        }
+        match (&resolved.arguments[index].value, resolved.extent(index)) {
+            (_, Some(extent)) => {
+                let shares = |other: &usize| resolved.holder(*other) == resolved.holder(index);
+                Argument::Buffer {
+                    bytes: extent.bytes() as u64,
+                    first_parameter: (0..index).find(shares).unwrap_or(index),
+                    offset: resolved.part(index).map_or(0, |part| part.start as u64),
+                    is_restrict: self.restricted.has(&resolved.kernel.name, index),
+                    is_writable: !resolved.parameter(index).is_read_only,
+                }
+            }
+            (Value::Local(bytes) | Value::LocalOrNull(bytes), _) => Argument::Local(*bytes),
+            (Value::Sampler(sampler), _) => Argument::Sampler(SamplerModes {
+                is_normalized: sampler.normalized_coords,
+                is_linear: sampler.filter_mode.name == "LINEAR",
+                is_unaddressed: sampler.addressing_mode.name == "NONE",
+                is_repeating: sampler.addressing_mode.name.ends_with("REPEAT"),
+            }),
+            _ => Argument::Other,
+        }
     }
 
     /// The state that `plan` lays out, and that `read` is given afterwards.
@@ -77,22 +116,35 @@ impl Sanitize {
     }
 
     pub fn sighting(&self, plan: &Plan, watched: WatchedLaunch, state: &[u8]) -> Sighting {
-        match plan.read(state, &mut self.lessons.borrow_mut()) {
-            Reading::Again => Sighting {
+        let Reading::Done {
+            faults,
+            same_value_races,
+            gaps,
+            mut has_accepted_fault,
+            ..
+        } = plan.read(state, &mut self.lessons.borrow_mut())
+        else {
+            return Sighting {
                 findings: vec![Finding::NotSanitized(NotSanitized::MustRepeat)],
                 ..Default::default()
-            },
-            Reading::Done {
-                faults,
-                gaps,
-                has_accepted_fault,
-                ..
-            } => Sighting {
-                findings: findings(watched, faults),
-                gaps,
-                has_accepted_fault,
-                ..Default::default()
-            },
+            };
+        };
+        let mut findings = Vec::from_iter(reported(watched, faults).map(Finding::Sanitizer));
+        for shared in aliases::shared_images(watched.resolved) {
+            let accepts = |name| watched.case.settings.accepts(Check::Races, name);
+            let is_accepted = accepts(&shared.reader) || accepts(&shared.writer);
+            match self.checks.contains(Check::Races) && !is_accepted {
+                true => findings.push(Finding::SharedImage(shared.into())),
+                false => has_accepted_fault = true,
+            }
+        }
+        let harmless = reported(watched, same_value_races);
+        Sighting {
+            findings,
+            gaps,
+            warnings: harmless.map(Warning::SameValueRace).collect(),
+            has_accepted_fault,
+            ..Default::default()
         }
     }
 }
@@ -116,49 +168,33 @@ impl Pass for Sanitize {
     }
 }
 
-fn findings(watched: WatchedLaunch, faults: Vec<Fault>) -> Vec<Finding> {
+/// The first of `faults`, each with its launch.
+fn reported(
+    watched: WatchedLaunch,
+    faults: Vec<Fault>,
+) -> impl Iterator<Item = Box<SanitizerFault>> {
     let left_out = faults.len().saturating_sub(MAX_PLACES);
-    let mut findings = Vec::new();
-    for (number, fault) in (1..=MAX_PLACES).zip(faults) {
-        findings.push(Finding::Sanitizer(Box::new(SanitizerFault {
+    (1..=MAX_PLACES).zip(faults).map(move |(number, fault)| {
+        Box::new(SanitizerFault {
             kernel: watched.resolved.kernel.name.clone(),
             launch: (watched.case.launches.len() > 1).then_some(watched.resolved.launch + 1),
             fault,
             places_left_out: if number == MAX_PLACES { left_out } else { 0 },
-        })));
-    }
-    findings
+        })
+    })
 }
 
-fn argument(resolved: &Resolved, index: usize) -> Argument {
-    if let Some((image, extent)) = resolved.image(index).zip(resolved.extent(index)) {
-        return Argument::Image {
-            channels: channels(image.spec),
-            components: 0b1111,
-            writable_pixels: (!resolved.parameter(index).is_read_only)
-                .then(|| extent.along.iter().product()),
-        };
-    }
-    match (&resolved.arguments[index].value, resolved.extent(index)) {
-        (_, Some(extent)) => {
-            let is_same = |other: &usize| resolved.are_same(*other, index);
-            Argument::Buffer {
-                bytes: extent.bytes() as u64,
-                first_parameter: (0..index).find(is_same).unwrap_or(index),
-                offset: 0,
-                is_restrict: false,
-                is_writable: !resolved.parameter(index).is_read_only,
-            }
-        }
-        (Value::Local(bytes) | Value::LocalOrNull(bytes), _) => Argument::Local(*bytes),
-        (Value::Sampler(sampler), _) => Argument::Sampler(SamplerModes {
-            is_normalized: sampler.normalized_coords,
-            is_linear: sampler.filter_mode.name == "LINEAR",
-            is_unaddressed: sampler.addressing_mode.name == "NONE",
-            is_repeating: sampler.addressing_mode.name.ends_with("REPEAT"),
-        }),
-        _ => Argument::Other,
-    }
+/// A bit for each component of a written colour that the image stores, from 1 for x to 8 for w.
+fn components(image: &ImageSpec) -> u8 {
+    let bit = |channel| match channel {
+        // Intensity, luminance and depth are all taken from x.
+        'R' | 'I' | 'L' | 'D' => 1,
+        'G' => 2,
+        'B' => 4,
+        'A' => 8,
+        _ => 0,
+    };
+    image.channels().chars().map(bit).sum()
 }
 
 fn channels(image: &ImageSpec) -> Channels {

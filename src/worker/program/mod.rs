@@ -2,9 +2,11 @@
 //!
 //! An option that kernlit adds to a build must never change whether it ends as expected.
 
+mod accepted;
 mod barriers;
 mod build;
 mod built;
+mod doubles;
 mod expected;
 mod headless;
 mod input;
@@ -13,6 +15,7 @@ mod instrumented;
 mod joined;
 mod log;
 mod mutants;
+mod needs;
 mod options;
 mod outline;
 mod probe;
@@ -23,9 +26,11 @@ mod source_types;
 mod types;
 mod undefined;
 
+pub use accepted::ProgramNames;
 pub use input::LoadedTest;
 pub use instrumented::InstrumentedProgram;
 pub use mutants::list_mutants;
+pub use needs::KernelNeeds;
 pub use outline::outline;
 pub use reader::SourceReader;
 pub use ready::{ReadyProgram, ReadyVariant};

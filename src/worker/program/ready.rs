@@ -4,7 +4,10 @@
 //! types from the source or from an image's file, it is then read again with those.
 
 use super::built::BuiltProgram;
-use super::{InstrumentedProgram, LoadedTest, SourceReader, barriers, build, source_types};
+use super::needs::{self, ProgramNeeds};
+use super::{
+    InstrumentedProgram, LoadedTest, ProgramNames, SourceReader, barriers, build, source_types,
+};
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{
     Description, Expanded, Finding, Instrumenting, NotSanitized, PassChoice, ProgramChoice,
@@ -14,7 +17,7 @@ use crate::worker::launch::resolve::{TypeQuestions, find_kernel, parameter_for};
 use crate::worker::launch::run::OpenDevice;
 use crate::worker::values::data;
 use kernlit_parser::{
-    Argument, Case, Diagnostic, Direction, ImageFile, LateFacts, Launch, Span, Target, Type,
+    Argument, Case, Check, Diagnostic, Direction, ImageFile, LateFacts, Launch, Span, Target, Type,
     Variant,
 };
 use std::collections::{BTreeSet, HashMap};
@@ -39,6 +42,10 @@ pub struct ReadyProgram {
     pub kernels_with_barriers: Vec<String>,
     /// One for each pass.
     pub instrumented: Vec<(PassChoice, Result<InstrumentedProgram, NotSanitized>)>,
+    /// It is `None` unless an `allow` gives names for a check that is on, and the source can be read.
+    pub names: Option<ProgramNames>,
+    /// It is `None` unless the check `portable` is on.
+    pub needs: Option<Result<ProgramNeeds, NotSanitized>>,
     /// The versions that `--coverage` has run, by their further options.
     pub counting: HashMap<&'static str, Result<InstrumentedProgram, NotSanitized>>,
 }
@@ -82,6 +89,8 @@ impl ReadyVariant {
                 added_options,
                 built,
                 instrumented: Vec::new(),
+                names: None,
+                needs: None,
                 counting: HashMap::new(),
             });
         }
@@ -110,6 +119,7 @@ impl ReadyVariant {
     pub fn without_passes(&mut self) -> BuildReport {
         for program in &mut self.programs {
             program.instrumented.clear();
+            (program.names, program.needs) = (None, None);
         }
         self.report.clone()
     }
@@ -145,7 +155,7 @@ impl ReadyVariant {
         }))
     }
 
-    /// Adds each pass's version of each program.
+    /// Adds each pass's version of each program, and what the checks must know of its source.
     pub fn instrument(
         &mut self,
         test: &LoadedTest,
@@ -154,7 +164,20 @@ impl ReadyVariant {
     ) -> Result<(), Finding> {
         let as_first_read = &test.parsed.file.variants[self.choice.variant];
         let cases = &self.completed.as_ref().unwrap_or(as_first_read).cases;
+        let mut acceptances = cases.iter().flat_map(|case| &*case.settings.acceptances);
+        let has_names = acceptances.any(|acceptance| wanted.checks.contains(acceptance.check));
         for program in &mut self.programs {
+            if has_names {
+                let names = reader.read(&test.source, &program.built, |source, answers| {
+                    clc::parse(source, answers, |unit| {
+                        ProgramNames::of(unit, wanted.checks)
+                    })
+                });
+                program.names = names.ok();
+            }
+            if wanted.checks.contains(Check::Portable) {
+                program.needs = Some(reader.read(&test.source, &program.built, needs::of));
+            }
             for pass in &wanted.passes {
                 let kept = wanted.kept_source.clone().map(|mut path| {
                     if program.number > 0 {

@@ -1,7 +1,9 @@
 //! `--sanitize`: what it finds on each driver, and how it fits the rest of a run.
 
+mod accepting;
 mod gaps;
 mod generated;
 mod images;
 mod planted;
+mod portable;
 mod runs;

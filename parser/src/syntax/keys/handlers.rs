@@ -3,14 +3,12 @@
 //! Each reads only the value. Its caller checks the key's section, its repeats and any words left
 //! over.
 
-use crate::diagnostics::{Diagnostic, Spanned, WarningKind};
-use crate::model::{
-    Argument, ArgumentKind, Check, Direction, JoinedSource, Program, Target, Version,
-};
+use crate::diagnostics::{Diagnostic, Spanned};
+use crate::model::{Argument, ArgumentKind, Direction, JoinedSource, Program, Target, Version};
 use crate::syntax::cursor::{Cursor, Parsed};
 use crate::syntax::expr;
 use crate::syntax::quoted::quoted;
-use crate::syntax::targets::{CaseKeys, FileKeys, LaunchKeys};
+use crate::syntax::targets::{FileKeys, LaunchKeys};
 use nom::combinator::all_consuming;
 use std::sync::Arc;
 use std::time::Duration;
@@ -47,33 +45,6 @@ pub(super) fn kernel_name(launch: &mut LaunchKeys, cursor: &mut Cursor) -> Parse
         "NULL" | "null" => None,
         name => Some(Arc::new(cursor.spanned(name))),
     };
-    Ok(())
-}
-
-/// Reads the names of what a case accepts, which are separated by white space and perhaps commas.
-pub(super) fn allow(case: &mut CaseKeys, cursor: &mut Cursor) -> Parsed<()> {
-    let (mut kinds, mut checks) = (Vec::new(), Vec::new());
-    while (kinds.is_empty() && checks.is_empty()) || !cursor.is_done() {
-        let Some(name) = cursor.word() else {
-            return Err(cursor.expected("the name of a warning"));
-        };
-        match (name.parse::<WarningKind>().ok(), name.parse::<Check>().ok()) {
-            (Some(kind), _) if kinds.contains(&kind) => {}
-            (Some(kind), _) => kinds.push(kind),
-            (None, Some(check)) => checks.push(check),
-            (None, None) => {
-                let mistake =
-                    Diagnostic::new(cursor.span_of(name), format!("unknown warning `{name}`"));
-                let checks = Check::ALL.iter().map(|check| check.name());
-                return Err(mistake
-                    .help(WarningKind::advice_for(name))
-                    .suggest(name, checks));
-            }
-        }
-        cursor.symbol(",");
-    }
-    case.settings.allowed_warnings = kinds.into();
-    case.settings.allowed_checks = checks.into_iter().collect();
     Ok(())
 }
 

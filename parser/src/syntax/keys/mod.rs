@@ -3,6 +3,7 @@
 //! A key is declared once, as a row in `table.rs`. The row's [`Handler`] decides both where the key
 //! may stand and what it may write to, so the two cannot disagree.
 
+mod allow;
 mod handlers;
 mod table;
 

@@ -18,7 +18,7 @@
 //! `CaseSettings` needs one in `CaseKeys::inheriting` and in `inherit::add_lists`.
 
 use super::Times::{Many, Once};
-use super::{Handler, Key, handlers};
+use super::{Handler, Key, allow, handlers};
 use crate::model::{Direction, Program};
 use crate::syntax::patterns::Haystack;
 use crate::syntax::{exploration, expr, loops, sizes};
@@ -77,7 +77,7 @@ pub(super) const KEYS: &[Key] = &[
         case.settings.tags = cursor.words().into();
         Ok(())
     }),
-    Key::config_or_test("allow", Once, handlers::allow),
+    Key::config_or_test("allow", Many, allow::add),
     Key::config_or_test("require_device_extensions", Once, |case, cursor| {
         case.settings.device_extensions = cursor.words().into();
         Ok(())

@@ -18,7 +18,7 @@ use super::{
 use crate::common::model::{
     Guards, PassChoice, Rounds, SimulatorChecks, SizeOverrides, UnsetLocalSize,
 };
-use kernlit_parser::Checks;
+use kernlit_parser::{Check, Checks};
 use std::time::Duration;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -184,8 +184,9 @@ impl Terms {
     /// The ways in which each program is instrumented, in the order in which they run.
     pub fn passes(&self) -> Vec<PassChoice> {
         let mut passes = Vec::new();
-        if !self.sanitize.is_empty() {
-            passes.push(PassChoice::Sanitize(self.sanitize));
+        let built_in = self.sanitize.without(Check::Portable);
+        if !built_in.is_empty() {
+            passes.push(PassChoice::Sanitize(built_in));
         }
         passes
     }

@@ -38,7 +38,7 @@ impl<'a> Counter<'a> {
         let client = &mut self.clients[run.place.device];
         let mut order = Order::new(job, case, &client.device, &self.tests.settings.terms);
         order.point.clone_from(&run.point);
-        order.instrumenting.passes = vec![PassChoice::Count];
+        order.instrumenting = PassChoice::Count.into();
         // Unlike `run`, this does not probe the case again.
         match client.ask::<Infallible>(&order) {
             Ok(Answer::Observed(observation)) => {

@@ -122,6 +122,11 @@ impl<'a> Subject<'a> {
         all
     }
 
+    /// Whether the user's run has checks built into its kernels, so that those may catch a mutant.
+    pub fn is_sanitized(&self) -> bool {
+        !self.settings.terms.passes().is_empty()
+    }
+
     pub fn mutants(&self, clients: &mut [Client]) -> Result<Listed, NoReply> {
         let client = &mut clients[self.device];
         let (job, terms) = (self.job, &self.settings.terms);
@@ -158,10 +163,10 @@ impl<'a> Subject<'a> {
         let mut order = Order::new(self.job, witness.case, &client.device, &self.settings.terms);
         order.point = witness.passed.point.clone();
         order.point.mutant = Some(choice);
-        if matches!(program.form, MutantForm::Sanitized(_)) {
+        if matches!(program.form, MutantForm::Sanitized(..)) {
             order.point.rounds = Rounds::ONE;
         }
-        order.instrumenting.passes = vec![PassChoice::Mutate(program.clone())];
+        order.instrumenting = PassChoice::Mutate(program.clone()).into();
         order.timeout = witness.passed.timeout + EXTRA_TIME;
         order.build_timeout += EXTRA_TIME;
         client.run(&order)

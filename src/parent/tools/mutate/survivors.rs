@@ -9,6 +9,7 @@ use crate::parent::client::{Client, NoReply};
 use crate::parent::judge::Observation;
 use itertools::Itertools;
 use kernlit_mutator::MutantKind;
+use kernlit_parser::{Check, Checks};
 use kernlit_reports::mutation::Fate;
 
 /// A program with all checks is slow to build, so it has fewer mutants than a batch.
@@ -37,7 +38,7 @@ impl<'a> Survivor<'a> {
     /// Unless the user's run has the sanitizer, that only gives a hint. One point of each case is
     /// then enough, and the last has the largest groups.
     pub fn is_reached_at(&mut self, witness: Witness<'a>) {
-        if self.subject.settings.terms.sanitize.is_empty() {
+        if !self.subject.is_sanitized() {
             self.reached_at
                 .retain(|earlier| earlier.case_index() != witness.case_index());
         }
@@ -50,7 +51,7 @@ impl<'a> Survivor<'a> {
 
     /// Whether a follow-up may still catch it.
     pub fn may_be_caught(&self) -> bool {
-        !self.untried_at.is_empty() || !self.subject.settings.terms.sanitize.is_empty()
+        !self.untried_at.is_empty() || self.subject.is_sanitized()
     }
 }
 
@@ -158,7 +159,11 @@ fn run_sanitized(all: &[&Survivor], clients: &mut [Client], roll: &Roll) -> Resu
         .copied()
         .collect_vec();
     let keys = all.iter().map(|own| own.entrant.mutant.key).collect();
-    let program = Subject::program(MutantForm::Sanitized(keys), witnesses.iter().copied());
+    // A hash overflows on purpose, and no other check could then give a hint about it.
+    let for_hints = Checks::all().without(Check::Overflow);
+    let checks = for_hints.union(subject.settings.terms.sanitize.without(Check::Portable));
+    let form = MutantForm::Sanitized(keys, checks);
+    let program = Subject::program(form, witnesses.iter().copied());
     // Where the sanitizer only gives a hint, one fault is enough.
     let mut has_hint = vec![false; all.len()];
     for witness in witnesses {
@@ -182,7 +187,7 @@ fn run_sanitized(all: &[&Survivor], clients: &mut [Client], roll: &Roll) -> Resu
             let observation =
                 subject.observe_to_its_end(clients, &program, witness, number, allowance)?;
             let has_fault = note_faults(all[index], witness, observation, roll);
-            has_hint[index] = has_fault && subject.settings.terms.sanitize.is_empty();
+            has_hint[index] = has_fault && !subject.is_sanitized();
         }
     }
     Ok(())

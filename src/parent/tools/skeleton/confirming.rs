@@ -8,7 +8,7 @@ use crate::common::model::{
 use crate::parent::client::{Care, Client, NoReply, Order};
 use crate::parent::judge::warnings::WordedWarning;
 use crate::parent::judge::{self, Observation, TestText};
-use kernlit_parser::Checks;
+use kernlit_parser::{Check, Checks};
 use kernlit_planner::{FaultKind, Memory};
 use kernlit_reports::coverage::Coverage;
 use kernlit_sanitizer::Problem;
@@ -101,7 +101,9 @@ impl<'a> Confirmer<'a> {
             return Ok(Reception::Refused(Objection::Unlisted(input)));
         }
         let saved = self.scratch.path().join("outputs");
-        order.instrumenting.passes = vec![PassChoice::Sanitize(Checks::all()), PassChoice::Count];
+        // A hash overflows on purpose, whatever its inputs are. Its draft gets a doubt for that.
+        let checks = Checks::all().without(Check::Overflow);
+        order.instrumenting.passes = vec![PassChoice::Sanitize(checks), PassChoice::Count];
         order.care = Care::Hasty(order.timeout);
         order.point.is_untrusted = true;
         order.point.expected = Expected::Nothing;

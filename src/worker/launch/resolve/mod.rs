@@ -18,6 +18,7 @@ mod memo;
 mod named;
 mod other_side;
 mod plan;
+mod portable;
 mod random_inputs;
 mod readable;
 mod reference;

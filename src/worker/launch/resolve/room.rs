@@ -5,7 +5,7 @@
 use super::binding::{Binding, is_null};
 use super::launch::{self, BoundLaunch};
 use super::scope::Scope;
-use super::{CaseContext, arguments, named, sizing};
+use super::{CaseContext, arguments, named, portable, sizing};
 use crate::common::model::{Finding, Guards, SkipReason, Warning};
 use crate::worker::launch::types::Extent;
 use crate::worker::launch::{guards, limits};
@@ -48,6 +48,7 @@ pub fn for_launch(
             None => own,
         });
     }
+    portable::require_promised_memory(scope, &sizes)?;
     limits::check_total_memory(context.device, total)?;
     check_constant_memory(launch, &sizes)?;
 

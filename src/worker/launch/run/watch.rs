@@ -2,8 +2,9 @@
 //! what the kernel left there.
 
 use super::{Instrumentation, Launched, Memory, OpenDevice, Venue, run};
+use crate::common::model::protocol::Phase;
 use crate::common::model::{
-    DeviceFacts, Fill, Finding, NotSanitized, Operation, Point, Range, Reach, Shape,
+    DeviceFacts, Fill, Finding, NotSanitized, Operation, Point, Range, Reach, Shape, Warning,
 };
 use crate::common::sys;
 use crate::worker::launch::fills::{Fills, Holder, Region};
@@ -78,6 +79,8 @@ pub struct Sighting {
     pub findings: Vec<Finding>,
     /// What it could not check.
     pub gaps: Vec<Gap>,
+    /// What it saw that does no harm.
+    pub warnings: Vec<Warning>,
     /// Whether there was a fault that does not count. Values may then be wrong.
     pub has_accepted_fault: bool,
     pub coverage: Option<Coverage>,
@@ -90,6 +93,11 @@ impl Sighting {
         later.gaps.retain(|gap| !self.gaps.contains(gap));
         self.findings.extend(later.findings);
         self.gaps.extend(later.gaps);
+        for warning in later.warnings {
+            if !self.warnings.iter().any(|known| known.is_like(&warning)) {
+                self.warnings.push(warning);
+            }
+        }
         self.has_accepted_fault |= later.has_accepted_fault;
         self.reach.spent = self.reach.spent.max(later.reach.spent);
         self.reach.mutants.append(&mut later.reach.mutants);
@@ -115,6 +123,8 @@ pub fn run_watched(
         Some(local) => local,
         None => drivers_choice(device, &resolved.range).map_err(failed)?,
     };
+    // Some drivers compile a kernel when its object is made.
+    (venue.announce)(Phase::RunningInstrumented(resolved.kernel.name.clone()));
     let launch = WatchedLaunch {
         case,
         resolved,
