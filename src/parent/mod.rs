@@ -12,6 +12,7 @@ pub mod error;
 pub mod explore;
 pub mod judge;
 pub mod library;
+mod locking;
 pub mod session;
 mod settings;
 mod suite;

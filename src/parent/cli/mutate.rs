@@ -17,29 +17,36 @@ use kernlit_reports::{Ending, Status, terminal};
 use std::io;
 use std::path::PathBuf;
 
-/// The ids of the flags of `run` that are of no use here. Those that would do something are refused.
-const HIDDEN: [&str; 15] = [
-    "bless",
-    "watch",
-    "journal",
-    "resume",
-    "junit",
-    "write_baseline",
-    "junit_file_attribute",
-    "junit_label",
-    "skip_exit_code",
-    "timings",
-    "oclgrind",
-    "coverage",
-    "lcov",
-    "cobertura",
-    "min_coverage",
+/// Says whether a flag has been given.
+type IsGiven = fn(&RunOptions) -> bool;
+
+/// The flags of `run` that are of no use here, by their ids. All are hidden. Those that would do
+/// something have a test, and are refused. The settings deal with those for coverage.
+const USELESS: [(&str, Option<IsGiven>); 15] = [
+    ("bless", Some(|all| all.running.bless.is_some())),
+    ("watch", Some(|all| all.running.watch.is_some())),
+    ("journal", Some(|all| all.running.journal.is_some())),
+    ("resume", Some(|all| all.running.resume.is_some())),
+    ("timings", Some(|all| all.extras.timings.is_some())),
+    ("oclgrind", Some(|all| all.devices.oclgrind.is_some())),
+    ("junit", Some(|all| all.reports.junit.is_some())),
+    (
+        "write_baseline",
+        Some(|all| all.verdicts.write_baseline.is_some()),
+    ),
+    ("junit_file_attribute", None),
+    ("junit_label", None),
+    ("skip_exit_code", None),
+    ("coverage", None),
+    ("lcov", None),
+    ("cobertura", None),
+    ("min_coverage", None),
 ];
 
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(mut_args(|arg| match arg.get_id().as_str() {
-    id if HIDDEN.contains(&id) => arg.hide(true),
+    id if USELESS.iter().any(|(useless, _)| *useless == id) => arg.hide(true),
     "shard" => arg.help("Take the K-th of N disjoint parts of the mutants, from 1"),
     "json" => arg.help("Write JSON in the schema of mutation-testing-elements; with `-` it goes to \
         standard output, and all else to standard error"),
@@ -118,28 +125,13 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
 }
 
 fn refuse_flags_of_run(options: &RunOptions) -> Result<(), Error> {
-    let running = &options.running;
-    let switches = [
-        running.bless,
-        running.watch,
-        running.resume,
-        options.extras.timings,
-    ];
-    let files = [
-        &running.journal,
-        &options.reports.junit,
-        &options.verdicts.write_baseline,
-    ];
-    match switches.iter().any(Option::is_some)
-        || options.devices.oclgrind.is_some()
-        || files.iter().any(|path| path.is_some())
-    {
-        true => Err(Error::usage(
-            "mutate takes none of --bless, --watch, --journal, --resume, --timings, --oclgrind, \
-             --junit and --write-baseline",
-        )),
-        false => Ok(()),
+    for (id, is_given) in USELESS {
+        if is_given.is_some_and(|is_given| is_given(options)) {
+            let flag = id.replace('_', "-");
+            return Err(Error::usage(format!("mutate does not take --{flag}")));
+        }
     }
+    Ok(())
 }
 
 /// Checks the reports' paths, and empties earlier reports there, so that none is taken for this

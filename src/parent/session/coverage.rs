@@ -11,11 +11,12 @@ use crate::common::model::{
 use crate::common::sys::files;
 use crate::parent::client::{Answer, Care, Client, Fact, NoReply, Order};
 use crate::parent::judge;
+use crate::parent::locking::locked;
 use kernlit_reports::coverage::{Coverage, LeftOut, RunCoverage};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 /// What one task adds to the coverage. Its files have the names that its test knows them by.
 #[derive(Debug, Default)]
@@ -194,8 +195,4 @@ fn is_of_program(reason: &NotCounted) -> bool {
         ),
         NotCounted::Differs => false,
     }
-}
-
-fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -7,6 +7,7 @@ use crate::common::model::ProgramChoice;
 use crate::common::quirks::nvidia::WarningMode;
 use crate::parent::client::StopFlag;
 use crate::parent::judge::{Observation, TestText};
+use crate::parent::locking::locked;
 use crate::parent::suite::{CaseOutline, Job};
 use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
@@ -50,12 +51,12 @@ impl<'a> ActiveJob<'a> {
     /// Keeps a program's failure to build for its other cases. A compiler that hangs then costs one
     /// timeout, and not one for each case.
     pub fn note_failed_build(&self, program: ProgramChoice, failure: &Observation) {
-        let mut failed = self.failed_builds.lock().unwrap();
+        let mut failed = locked(&self.failed_builds);
         failed.entry(program).or_insert_with(|| failure.clone());
     }
 
     pub fn failed_build(&self, program: ProgramChoice) -> Option<Observation> {
-        self.failed_builds.lock().unwrap().get(&program).cloned()
+        locked(&self.failed_builds).get(&program).cloned()
     }
 
     fn unclaimed(&self) -> usize {
@@ -163,7 +164,7 @@ impl<'a> Queue<'a> {
     }
 
     fn board(&self) -> MutexGuard<'_, Board<'a>> {
-        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.board)
     }
 
     /// Waits for a job. `None` means that every case is claimed, or that the run is stopped.

@@ -94,7 +94,7 @@ fn no_report_replaces_a_source_a_diff_or_a_report_of_the_project_s_runs() {
             "--in-diff d.diff --json d.diff",
             "kernlit reads it as the diff",
         ),
-        ("--bless", "mutate takes none of"),
+        ("--bless", "mutate does not take --bless"),
     ] {
         project.kernlit(&format!("mutate {flags}")).expect(2, words);
     }

@@ -3,12 +3,13 @@
 use super::{Earlier, Entry, Header, Key, Stamped, StoredJournal, check_opening, parse};
 use crate::common::sys::files;
 use crate::parent::error::Error;
+use crate::parent::locking::locked;
 use serde::Serialize;
 use std::collections::{HashMap, HashSet};
 use std::fs::{File, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// A journal that is open for writing, and locked against other runs.
 pub struct Journal {
@@ -67,12 +68,12 @@ impl Journal {
     }
 
     pub fn take_earlier(&self, key: &Key) -> Option<Stamped<Earlier>> {
-        self.earlier.lock().ok()?.take(key)
+        locked(&self.earlier).take(key)
     }
 
     /// It returns once the line is on the disk, and is false if the journal is lost.
     pub fn append(&self, entry: &Entry) -> bool {
-        let mut writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut writer = locked(&self.writer);
         if writer.failure.is_none()
             && let Err(error) = writer.append(entry)
         {
@@ -83,7 +84,7 @@ impl Journal {
 
     /// Why the journal is lost, if it is.
     pub fn failure(&self) -> Option<Error> {
-        let writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
+        let writer = locked(&self.writer);
         let cause = writer.failure.as_ref()?;
         Some(Error::cannot("write the journal", &self.path, cause))
     }

@@ -5,10 +5,11 @@
 
 use crate::common::digest::Digest;
 use crate::common::sys::files;
+use crate::parent::locking::locked;
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 /// A file that is to be written. Its path counts from the folder.
 pub struct NewFile<'a> {
@@ -35,7 +36,7 @@ impl Store {
     }
 
     fn state(&self) -> MutexGuard<'_, Written> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 
     /// Writes the files that `files_for` gives for a name, and returns that name. It is `wanted`,

@@ -5,10 +5,12 @@
 
 mod case;
 mod confirming;
-mod drafts;
+mod draft;
+mod drafter;
 mod outputs;
 
-pub use drafts::{Draft, Drafter, NoKernels};
+pub use draft::Draft;
+pub use drafter::{Drafter, NoKernels};
 
 use crate::common::model::{
     Description, Parameter, ParameterKind, StructValue, TypeFacts, without_tag,

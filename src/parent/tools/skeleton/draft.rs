@@ -1,36 +1,20 @@
-//! Finds the cases for the kernels of one program.
-//!
-//! All cases that wait for the device stand in one header, so each turn costs one set of builds.
-//! Most programs need one turn.
+//! What has been found for one kernel: the cases that searches give, and what becomes of each.
 
 use super::case::PlannedCase;
-use super::confirming::{Confirmer, Objection, Reception, Seen, Unfollowed};
-use super::{Build, add_start, header_name};
-use crate::common::model::{
-    Broken, Description, Expanded, NotSanitized, Signature, TestSource, without_tag,
-};
-use crate::parent::client::{Answer, Client, Fact, NoReply, Order};
-use crate::parent::config::Terms;
-use crate::parent::judge::{self, TestText, Words};
-use crate::parent::settings::Settings;
-use crate::parent::suite::{self, Job};
+use super::confirming::{Objection, Reception, Seen, Unfollowed};
+use crate::common::model::{Description, NotSanitized, Signature};
 use clc::tree::Unit;
 use itertools::Itertools;
-use kernlit_parser::{HeaderWriter, WriteError, did_you_mean};
 use kernlit_planner::{Conditions, FaultKind, Plan, Unsupported};
 use kernlit_reports::coverage::Coverage;
-use kernlit_reports::text;
-use std::mem::take;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// A search ends after a count of steps. This is the backstop for all searches of one kernel.
 const TIME_LIMIT: Duration = Duration::from_secs(60);
-const MAX_TURNS: usize = 4;
 const MAX_SEARCHES: usize = 3;
 
-/// A rehearsal may be wrong about a fault. But the sanitizer would not find these, so a plan with any
-/// of them never reaches a device. Each may be the cause of those after it.
+/// A rehearsal may be wrong about a fault. But the sanitizer would not find all of these, so a plan
+/// with any of them never reaches a device. Each may be the cause of those after it.
 const HOST_ONLY_FAULTS: [FaultKind; 5] = [
     FaultKind::TooLarge,
     FaultKind::TooLong,
@@ -38,30 +22,6 @@ const HOST_ONLY_FAULTS: [FaultKind; 5] = [
     FaultKind::Idle,
     FaultKind::UnfitData,
 ];
-
-const HIDDEN_KERNELS: &str =
-    "if an #if hides it, give what the application defines, as in --build-options -DNAME";
-
-/// Why there are no kernels to write cases for.
-#[derive(Debug, thiserror::Error)]
-pub enum NoKernels {
-    #[error(transparent)]
-    NoWorker(#[from] NoReply),
-    #[error("{}", format!("{}\n{}", .0.message, .0.detail).trim_end())]
-    NotBuilt(Words),
-    #[error("there is no kernel in it; {HIDDEN_KERNELS}")]
-    NoneAtAll,
-    #[error("there is no kernel `{name}`; did you mean `{close}`?")]
-    Misspelt { name: String, close: String },
-    #[error("there is no kernel `{name}`; it has {known}; {HIDDEN_KERNELS}")]
-    Unknown { name: String, known: String },
-    #[error("no header can hold its test: {0}")]
-    Unwritable(#[from] WriteError),
-    #[error("no header can hold its test: {}", .0.message)]
-    Unreadable(Broken),
-    #[error("cannot make a temporary folder: {0}")]
-    NoScratch(#[from] std::io::Error),
-}
 
 /// Why a kernel has no confirmed case.
 #[derive(Debug, thiserror::Error)]
@@ -79,12 +39,12 @@ enum Unconfirmed {
 }
 
 /// A case that a search has given, and that is neither confirmed nor refused yet.
-struct Contender {
-    case: PlannedCase,
+pub(super) struct Contender {
+    pub(super) case: PlannedCase,
     /// Whether it is the first of a clean search. Another search makes up for its refusal.
     is_best: bool,
     /// What its rehearsal has found, which the sanitizer must rule out.
-    suspicion: Option<FaultKind>,
+    pub(super) suspicion: Option<FaultKind>,
 }
 
 /// All that has been found for one kernel.
@@ -100,16 +60,16 @@ pub struct Draft {
     /// What the sanitizer has not checked in the confirmed cases.
     gaps: Vec<String>,
     /// The cases that the device has yet to run.
-    waiting: Vec<Contender>,
+    pub(super) waiting: Vec<Contender>,
     /// Those that it has found clean, but that may still be empty.
-    clean: Vec<(Contender, Seen)>,
+    pub(super) clean: Vec<(Contender, Seen)>,
     refused: Vec<Plan>,
     needs_search: bool,
     searching: Duration,
 }
 
 impl Draft {
-    fn new(kernel: &Signature, description: &Description) -> Self {
+    pub(super) fn new(kernel: &Signature, description: &Description) -> Self {
         let stand_in = PlannedCase::guessed(kernel, description);
         let mut parameters = stand_in.kernel.parameters.iter();
         let impossible = parameters.find_map(|parameter| parameter.takes_what_cannot_be_made());
@@ -222,7 +182,7 @@ impl Draft {
         }
     }
 
-    fn receive(&mut self, contender: Contender, reception: Reception) {
+    pub(super) fn receive(&mut self, contender: Contender, reception: Reception) {
         let gap = match &reception {
             Reception::Clean(seen) => seen.gaps.first(),
             Reception::Refused(Objection::Unchecked(why)) => Some(why),
@@ -241,7 +201,12 @@ impl Draft {
         }
     }
 
-    fn confirm(&mut self, contender: Contender, seen: Seen, mut unfollowed: Vec<Unfollowed>) {
+    pub(super) fn confirm(
+        &mut self,
+        contender: Contender,
+        seen: Seen,
+        mut unfollowed: Vec<Unfollowed>,
+    ) {
         self.coverage.add(&seen.coverage);
         self.gaps.extend(seen.gaps);
         if let Some(earlier) = &self.unfollowed {
@@ -260,7 +225,7 @@ impl Draft {
         self.confirmed.insert(place, contender.case);
     }
 
-    fn refuse(&mut self, contender: Contender, objection: Objection) {
+    pub(super) fn refuse(&mut self, contender: Contender, objection: Objection) {
         if contender.is_best && !matches!(objection, Objection::Unchecked(_)) {
             self.refused.push(contender.case.plan);
             self.needs_search = self.refused.len() < MAX_SEARCHES;
@@ -275,142 +240,12 @@ impl Draft {
     }
 }
 
-pub struct Drafter<'a> {
-    pub build: &'a Build,
-    /// Where a test would lie for which `build` holds. Nothing is written there.
-    pub path: &'a Path,
-    pub settings: &'a Settings,
-}
-
-impl Drafter<'_> {
-    /// Gives one draft for each of the `wanted` kernels, or for all if none is.
-    pub fn draft(
-        &self,
-        client: &mut Client,
-        wanted: &[String],
-    ) -> Result<(Description, Vec<Draft>), NoKernels> {
-        let empty = self.job(self.test(self.build.empty_test()?))?;
-        let mut description = with_only(self.ask(client, &empty)?, wanted)?;
-        description
-            .structs
-            .retain(|name, _| header_name(name) == without_tag(name));
-        let Expanded(source) = self.ask(client, &empty)?;
-        let mut drafts = Vec::from_iter(
-            description
-                .kernels
-                .iter()
-                .map(|kernel| Draft::new(kernel, &description)),
-        );
-        for _ in 0..MAX_TURNS {
-            search(&source, &description, &mut drafts);
-            if drafts.iter().all(|draft| draft.waiting.is_empty()) {
-                break;
-            }
-            self.try_waiting(client, &description, &mut drafts)?;
-            self.probe_clean(client, &description, &mut drafts)?;
-        }
-        Ok((description, drafts))
-    }
-
-    fn try_waiting(
-        &self,
-        client: &mut Client,
-        description: &Description,
-        drafts: &mut [Draft],
-    ) -> Result<(), NoKernels> {
-        let waiting = drafts.iter().flat_map(|draft| &draft.waiting);
-        let cases = waiting.map(|contender| &contender.case).collect_vec();
-        let (job, device) = (self.job_of(&cases, description)?, client.device.clone());
-        let mut confirmer = Confirmer::new(client)?;
-        let mut outlines = job.cases.iter();
-        for draft in drafts {
-            for (mut contender, outline) in take(&mut draft.waiting).into_iter().zip(&mut outlines)
-            {
-                let mut order = Order::new(&job, outline, &device, &self.terms());
-                order.point.is_suspect = contender.suspicion.is_some();
-                let reception = confirmer.confirm(order, &mut contender.case)?;
-                draft.receive(contender, reception);
-            }
-        }
-        Ok(())
-    }
-
-    /// This takes a header of its own, since the tolerances are known only now.
-    fn probe_clean(
-        &self,
-        client: &mut Client,
-        description: &Description,
-        drafts: &mut [Draft],
-    ) -> Result<(), NoKernels> {
-        let clean = drafts.iter().flat_map(|draft| &draft.clean);
-        let cases = clean.map(|(contender, _)| &contender.case).collect_vec();
-        if cases.is_empty() {
-            return Ok(());
-        }
-        let (job, device) = (self.job_of(&cases, description)?, client.device.clone());
-        let mut confirmer = Confirmer::new(client)?;
-        let mut outlines = job.cases.iter();
-        for draft in drafts {
-            for ((contender, seen), outline) in
-                take(&mut draft.clean).into_iter().zip(&mut outlines)
-            {
-                let order = Order::new(&job, outline, &device, &self.terms());
-                match confirmer.unfollowed_inputs(order, &contender.case)? {
-                    Ok(unfollowed) => draft.confirm(contender, seen, unfollowed),
-                    Err(objection) => draft.refuse(contender, objection),
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn terms(&self) -> Terms {
-        Terms::with_timeout(self.settings.terms.timeout)
-    }
-
-    /// Has these `cases`, and shares the program of the test before it.
-    fn job_of(&self, cases: &[&PlannedCase], description: &Description) -> Result<Job, NoKernels> {
-        let mut header = HeaderWriter::default();
-        add_start(&mut header, self.build, description, cases);
-        for case in cases {
-            case.add_to(&mut header, 0, &[], description);
-        }
-        self.job(TestSource {
-            keeps_program: true,
-            ..self.test(header.finish()?)
-        })
-    }
-
-    fn test(&self, text: String) -> TestSource {
-        let (name, path) = (
-            self.path.to_string_lossy(),
-            self.settings.working_folder.join(self.path),
-        );
-        TestSource {
-            run_options: self.settings.terms.build_options(),
-            ..TestSource::of_text(&name, &path, text)
-        }
-    }
-
-    fn job(&self, test: TestSource) -> Result<Job, NoKernels> {
-        let mut jobs = suite::jobs_of(test, &Terms::default()).map_err(NoKernels::Unreadable)?;
-        Ok(jobs.swap_remove(0))
-    }
-
-    fn ask<T: Fact>(&self, client: &mut Client, job: &Job) -> Result<T, NoKernels> {
-        let order = Order::new(job, &job.cases[0], &client.device, &self.terms());
-        match client.ask(&order)? {
-            Answer::Told(fact) => Ok(fact),
-            Answer::Observed(obstacle) => {
-                let verdict = judge::verdict(&obstacle, &TestText::new(&job.test));
-                Err(NoKernels::NotBuilt(verdict.words))
-            }
-        }
-    }
-}
-
 /// Gives new cases to the drafts that need them.
-fn search(source: &Result<String, NotSanitized>, description: &Description, drafts: &mut [Draft]) {
+pub(super) fn search(
+    source: &Result<String, NotSanitized>,
+    description: &Description,
+    drafts: &mut [Draft],
+) {
     let mut needy = Vec::from_iter(drafts.iter_mut().filter(|draft| draft.needs_search));
     needy
         .iter_mut()
@@ -440,33 +275,4 @@ fn search(source: &Result<String, NotSanitized>, description: &Description, draf
             .unconfirmed
             .get_or_insert(Unconfirmed::Unread(unread.clone()));
     }
-}
-
-/// Keeps the kernels that are `wanted`, or all if none is. There is then at least one.
-fn with_only(mut description: Description, wanted: &[String]) -> Result<Description, NoKernels> {
-    let names = Vec::from_iter(
-        description
-            .kernels
-            .iter()
-            .map(|kernel| kernel.name.as_str()),
-    );
-    if names.is_empty() {
-        return Err(NoKernels::NoneAtAll);
-    } else if let Some(missing) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
-        let name = missing.clone();
-        return Err(match did_you_mean(missing, names.iter().copied()) {
-            Some(close) => NoKernels::Misspelt {
-                name,
-                close: close.into(),
-            },
-            None => NoKernels::Unknown {
-                name,
-                known: text::first_few(&names, 20),
-            },
-        });
-    }
-    description
-        .kernels
-        .retain(|kernel| wanted.is_empty() || wanted.contains(&kernel.name));
-    Ok(description)
 }
