@@ -18,6 +18,8 @@ mod mismatch;
 mod model;
 pub mod mutation;
 mod notices;
+#[warn(missing_docs)]
+mod sanitizer;
 pub mod source_view;
 #[warn(missing_docs)]
 mod status;
@@ -29,4 +31,5 @@ pub use ending::Ending;
 pub use id::{MatrixValue, TestId};
 pub use mismatch::*;
 pub use model::*;
+pub use sanitizer::*;
 pub use status::{Counts, Status};

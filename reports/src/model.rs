@@ -5,13 +5,13 @@
 
 use crate::coverage::RunCoverage;
 use crate::id::{ResultKey, size_label};
-use crate::{Counts, MismatchMap, PictureGuide, Status};
+use crate::{Counts, MismatchMap, PictureGuide, SanitizerFinding, Status};
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 /// Lets the JSON leave out a field that has nothing to say.
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -252,6 +252,9 @@ pub struct TestResult {
     /// report has none.
     #[serde(default, skip_serializing_if = "is_default")]
     pub values_digest: Option<String>,
+    /// What the sanitizer has found, with its warnings of races. An older report has none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sanitizer_findings: Vec<SanitizerFinding>,
     /// What was tried, if the case has `vary` or `trials`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub trials: Option<Trials>,

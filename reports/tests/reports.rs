@@ -14,7 +14,11 @@ fn sample() -> Run {
 
 #[test]
 fn a_report_of_version_1_opens_whole() {
-    for stored in [VERSION_1, include_str!("coverage-v1.json")] {
+    for stored in [
+        VERSION_1,
+        include_str!("coverage-v1.json"),
+        include_str!("sanitizer-v1.json"),
+    ] {
         let mut written = Vec::new();
         json::write(&json::read(stored).unwrap(), &mut written).unwrap();
         let value = |bytes: &[u8]| serde_json::from_slice::<serde_json::Value>(bytes).unwrap();

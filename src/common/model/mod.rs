@@ -38,7 +38,7 @@ pub use finding::{
     Overrun, RefusalCause, SkipReason, WorkerFailure,
 };
 pub use instrumenting::{
-    Expanded, Instrumenting, NotSanitized, PassChoice, SanitizerFault, SharedImage,
+    Expanded, Instrumenting, NotSanitized, PassChoice, SanitizerFault, SharedImage, quoted_line,
 };
 pub use mismatch::{
     Distance, Flushing, Leftovers, Measure, Overwritten, PendingOutput, WrongValue, WrongValues,
@@ -47,7 +47,7 @@ pub use mutants::{
     LaunchClues, MutantChoice, MutantForm, MutantList, MutantLists, MutantProgram, ProgramFile,
     Reach,
 };
-pub use outcome::{CaseTimes, Health, Outcome};
+pub use outcome::{CaseTimes, Health, Outcome, health_after};
 pub use point::{
     Expected, GivenSize, Guards, OutputUse, Point, ProgramChoice, Rounds, SizeOverrides, SweptSize,
     UnsetLocalSize,

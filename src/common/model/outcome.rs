@@ -56,14 +56,7 @@ pub enum Health {
     Faulted,
 }
 
-impl Finding {
-    /// What the finding means for the worker that it came from.
-    pub fn health(&self) -> Health {
-        health_after(self)
-    }
-}
-
-fn health_after(finding: &Finding) -> Health {
+pub fn health_after(finding: &Finding) -> Health {
     match finding {
         Finding::OutOfBounds(overrun) if overrun.damage.is_far => Health::Tainted,
         // The simulator stops reporting after so many findings, which would hide later ones.

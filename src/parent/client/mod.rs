@@ -8,6 +8,7 @@ mod capture;
 mod device;
 mod handle;
 mod order;
+mod plain_run;
 mod printed;
 mod probing;
 mod stop;
@@ -27,6 +28,7 @@ use crate::parent::judge::{self, Observation};
 use handle::MAX_OUTSIDE_KILLS;
 use kernlit_reports::TestId;
 use log::debug;
+use plain_run::CrashedBuild;
 use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
@@ -45,6 +47,8 @@ pub struct Client {
     /// The fault that a used worker had with a case, until an observation takes it as a warning.
     /// It outlasts a question about the case, since the answer to that has no warnings.
     unconfirmed: Option<Unconfirmed>,
+    /// The last instrumented program whose build cost a worker. Its other cases need not try it.
+    crashed_build: Option<CrashedBuild>,
     pub timings: Timings,
 }
 
@@ -62,6 +66,7 @@ impl Client {
             max_growth,
             worker: None,
             unconfirmed: None,
+            crashed_build: None,
             timings: Timings::default(),
         }
     }
@@ -120,6 +125,15 @@ impl Client {
         {
             return Ok(obstacle.into());
         }
+        let mut answer = self.ask_despite_sanitizer(order)?;
+        if let Answer::Observed(observation) = &mut answer {
+            observation.checks = order.instrumenting.checks;
+        }
+        Ok(answer)
+    }
+
+    /// A fault counts only once a fresh worker has shown it, unless the order is hasty.
+    fn ask_until_sure<T: Fact>(&mut self, order: &Order) -> Result<Answer<T>, NoReply> {
         self.worker.take_if(|worker| !worker.suits(order));
         let mut outside_kills = 0;
         loop {

@@ -2,13 +2,14 @@
 //!
 //! A driver's error code is always given, but never alone.
 
-use super::Words;
+use super::{Scrutiny, Words};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
     DriverCall, Operation, Overrun, Range, RefusalCause, WorkerFailure, shape_name,
 };
+use kernlit_parser::{Check, Checks};
 
-pub(super) fn failed_call(call: &DriverCall) -> Words {
+pub(super) fn failed_call(call: &DriverCall, scrutiny: Scrutiny) -> Words {
     let what = match &call.operation {
         Operation::Rebuild => "cannot build the program again, to reset its variables".into(),
         Operation::FillLocalMemory => "cannot fill local memory before the launch".into(),
@@ -25,9 +26,10 @@ pub(super) fn failed_call(call: &DriverCall) -> Words {
     };
     let mut words = Words::new(format!("{what}: {}", call.failure));
     match &call.operation {
-        Operation::Run(_) => words.add_detail(
-            "on a GPU this is most often an access far outside a buffer; --sanitize finds those",
-        ),
+        Operation::Run(_) => words.add_detail(&format!(
+            "on a GPU this is most often an access far outside a buffer{}",
+            scrutiny.advice("; ", Check::Bounds, "finds those")
+        )),
         Operation::SetValueOfRightSize { parameter, bytes } => words.add_detail(&format!(
             "the value has {bytes} bytes, and so has `{}` for the driver's own compiler, so this \
              is a fault of the driver",
@@ -38,30 +40,38 @@ pub(super) fn failed_call(call: &DriverCall) -> Words {
     words
 }
 
-pub(super) fn lost_worker(failure: &WorkerFailure) -> Words {
+pub(super) fn lost_worker(failure: &WorkerFailure, scrutiny: Scrutiny) -> Words {
     let advice = match failure {
         WorkerFailure::Died {
             phase: Phase::Running { .. },
             is_from_outside: false,
             ..
-        } => {
+        } => format!(
             "an index that is read out of bounds, or from an output without an `arg_in`, is huge \
-             and can cause this; --sanitize finds the access"
-        }
+             and can cause this{}",
+            scrutiny.advice("; ", Check::Bounds, "finds the access")
+        ),
         WorkerFailure::TimedOut { phase, .. } => match phase {
             Phase::Instrumenting | Phase::RunningInstrumented(_) => {
-                "an instrumented kernel takes many times as long to build and to run; raise the \
-                 timeout, or choose fewer checks, as with --sanitize=bounds"
+                let mut advice = String::from(
+                    "an instrumented kernel takes many times as long to build and to run; raise \
+                     the timeout",
+                );
+                if scrutiny.checks.without(Check::Portable) != Checks::from_iter([Check::Bounds]) {
+                    advice += ", or choose fewer checks, such as `bounds` alone";
+                }
+                advice
             }
             Phase::Preparing | Phase::NextRound => {
                 "formulas are worked out at this stage, and a `sum` in each element of a long \
                  output is slow; a `reference` kernel is faster"
+                    .into()
             }
-            _ => "",
+            _ => String::new(),
         },
-        _ => "",
+        _ => String::new(),
     };
-    Words::new(failure).with_detail(advice)
+    Words::new(failure).with_detail(&advice)
 }
 
 fn refused_launch(range: &Range, cause: Option<&RefusalCause>) -> String {

@@ -11,6 +11,8 @@ mod inputs;
 mod launch;
 mod portable;
 mod sanitizer;
+mod sanitizer_data;
+mod scrutiny;
 mod shared_image;
 mod simulator;
 mod test_text;
@@ -24,17 +26,21 @@ pub mod warnings;
 
 pub use counting::not_counted;
 pub use sanitizer::why_not_instrumented;
+pub use sanitizer_data::warning_as_data;
 pub use test_text::TestText;
 pub use trials::{Explored, FailedTrial, Shrinking, SkippedPoint};
 
 use crate::common::model::{Finding, LineShortfall, Outcome, WorkerFailure};
-use kernlit_parser::Span;
-use kernlit_reports::{MismatchMap, PictureGuide, Status, Trials};
+use kernlit_parser::{Checks, Span};
+use kernlit_reports::{MismatchMap, PictureGuide, SanitizerFinding, Status, Trials};
+use scrutiny::Scrutiny;
 
 /// All that is known of one case after it was tried.
 #[derive(Clone, Debug, Default)]
 pub struct Observation {
     pub outcome: Outcome,
+    /// The sanitizer's checks that were on.
+    pub checks: Checks,
     /// Whether the file as a whole was skipped or failed, before the case could start.
     pub whole_file: bool,
     /// Whether an earlier case met this very failure of the build, and explains it in full.
@@ -67,6 +73,7 @@ pub struct Verdict {
     pub mismatches: Vec<MismatchMap>,
     pub picture_guides: Vec<PictureGuide>,
     pub values_digest: Option<String>,
+    pub sanitizer_findings: Vec<SanitizerFinding>,
     pub trials: Option<Trials>,
 }
 
@@ -121,7 +128,7 @@ pub fn leading_finding(outcome: &Outcome) -> Option<&Finding> {
 pub fn verdict(observation: &Observation, text: &TestText) -> Verdict {
     let outcome = &observation.outcome;
     let mut status = status(outcome);
-    let mut words = words_of_all(&outcome.findings, text);
+    let mut words = words_of_all(&outcome.findings, Scrutiny::of(observation), text);
     let printed = [
         ("the kernel printed", &observation.stdout),
         ("the driver said", &observation.stderr),
@@ -155,6 +162,7 @@ pub fn verdict(observation: &Observation, text: &TestText) -> Verdict {
         mismatches,
         picture_guides,
         values_digest: values_digest::of(&outcome.findings, text),
+        sanitizer_findings: sanitizer_data::of(&outcome.findings, text),
         trials,
     }
 }
@@ -198,14 +206,14 @@ fn status_of(finding: &Finding) -> Status {
 }
 
 /// The words of the leading finding, with each other finding as a paragraph of the detail.
-fn words_of_all(findings: &[Finding], text: &TestText) -> Words {
+fn words_of_all(findings: &[Finding], scrutiny: Scrutiny, text: &TestText) -> Words {
     let Some(lead) = leading(findings) else {
         return Words::default();
     };
-    let mut all = words(&findings[lead], text);
+    let mut all = words_after(&findings[lead], scrutiny, text);
     for (index, finding) in findings.iter().enumerate() {
         if index != lead {
-            let other = words(finding, text);
+            let other = words_after(finding, scrutiny, text);
             let place = other.line.map(|line| format!("{}:{line}: ", text.name()));
             let place = place.unwrap_or_default();
             all.add_detail(&format!("{place}{}\n{}", other.message, other.detail));
@@ -216,6 +224,10 @@ fn words_of_all(findings: &[Finding], text: &TestText) -> Words {
 
 /// What to say of one finding.
 pub fn words(finding: &Finding, text: &TestText) -> Words {
+    words_after(finding, Scrutiny::default(), text)
+}
+
+fn words_after(finding: &Finding, scrutiny: Scrutiny, text: &TestText) -> Words {
     match finding {
         Finding::Skipped(reason) => Words::new(reason),
         Finding::Refused(span) => Words::new("this `assume` does not hold").at(*span, text),
@@ -232,7 +244,7 @@ pub fn words(finding: &Finding, text: &TestText) -> Words {
             .at(mistake.span, text)
             .with_detail(&mistake.render(text.name(), text.source())),
         Finding::Build { problem, log } => build::words(problem, log, text),
-        Finding::Driver(call) => launch::failed_call(call).at(call.span, text),
+        Finding::Driver(call) => launch::failed_call(call, scrutiny).at(call.span, text),
         Finding::ForcedSizeTooLarge { span, reason } => {
             Words::new(format!("at the local size given for the run, {reason}")).at(*span, text)
         }
@@ -240,7 +252,7 @@ pub fn words(finding: &Finding, text: &TestText) -> Words {
         Finding::ConstInputChanged(change) => {
             Words::new(inputs::forbidden(change)).at(change.span, text)
         }
-        Finding::Unsteady(found) => unsteady::words(found).at(found.span, text),
+        Finding::Unsteady(found) => unsteady::words(found, scrutiny).at(found.span, text),
         Finding::WrongValues(wrong) => values::wrong(wrong).at(wrong.span, text),
         Finding::Overwritten(found) => values::overwritten(found).at(found.span, text),
         Finding::CheckFailed(unmet) => conditions::failed_check(unmet, text).at(unmet.span, text),
@@ -269,7 +281,7 @@ pub fn words(finding: &Finding, text: &TestText) -> Words {
         Finding::SharedImage(shared) => shared_image::words(shared).at(shared.span, text),
         Finding::Unportable(found) => portable::words(found, text),
         Finding::NotSanitized(reason) => sanitizer::not_sanitized(reason, text),
-        Finding::WorkerFailed(failure) => launch::lost_worker(failure),
+        Finding::WorkerFailed(failure) => launch::lost_worker(failure, scrutiny),
         Finding::OtherSideFailed {
             message, detail, ..
         } => Words::new(message).with_detail(detail),

@@ -2,26 +2,28 @@
 //!
 //! The message names the cause. The wrong values follow it as findings of their own.
 
-use super::Words;
+use super::{Scrutiny, Words};
 use crate::common::model::{Fill, StrayRead, Unsteady, UnsteadyCause};
+use kernlit_parser::Check;
 
-pub(super) fn words(found: &Unsteady) -> Words {
+pub(super) fn words(found: &Unsteady, scrutiny: Scrutiny) -> Words {
     let mut words = match &found.cause {
-        UnsteadyCause::Fill { reads, fill } => following_the_fill(reads, *fill, found),
+        UnsteadyCause::Fill { reads, fill } => following_the_fill(reads, *fill, found, scrutiny),
         UnsteadyCause::Chance { uses_local_memory } => {
-            let mut advice = String::from("look for a race, such as a missing barrier or atomic");
-            if *uses_local_memory {
-                advice += ", or for local memory that it reads without setting it";
-            }
-            advice += "\n--sanitize names the places of such a fault";
             Words::new("the result varies from run to run, although nothing was changed")
-                .with_detail(&advice)
+                .with_detail(&what_may_vary(*uses_local_memory, scrutiny))
         }
-        UnsteadyCause::Unknown => Words::new(
-            "the result differs between rounds, so the kernel races or reads memory that the test \
-             does not give",
-        )
-        .with_detail("the case is too slow to tell which; a smaller one would name the cause"),
+        UnsteadyCause::Unknown => {
+            let suspect = match scrutiny.is_free_of_races {
+                true => "depends on the order of its atomic operations",
+                false => "races",
+            };
+            Words::new(format!(
+                "the result differs between rounds, so the kernel {suspect} or reads memory that \
+                 the test does not give"
+            ))
+            .with_detail("the case is too slow to tell which; a smaller one would name the cause")
+        }
     };
     if found.is_in_expectation {
         words.add_detail(
@@ -31,7 +33,27 @@ pub(super) fn words(found: &Unsteady) -> Words {
     words
 }
 
-fn following_the_fill(reads: &[StrayRead], fill: Fill, found: &Unsteady) -> Words {
+fn what_may_vary(uses_local_memory: bool, scrutiny: Scrutiny) -> String {
+    let mut advice = String::from(match scrutiny.is_free_of_races {
+        true => "the sanitizer found no race; look for atomic operations whose order matters",
+        false => "look for a race, such as a missing barrier or atomic",
+    });
+    if uses_local_memory {
+        advice += ", or for local memory that it reads without setting it";
+    }
+    let (check, would_do) = match scrutiny.is_free_of_races {
+        true => (Check::Uninit, "finds a value that was never set"),
+        false => (Check::Races, "names the places of such a fault"),
+    };
+    advice + &scrutiny.advice("\n", check, would_do)
+}
+
+fn following_the_fill(
+    reads: &[StrayRead],
+    fill: Fill,
+    found: &Unsteady,
+    scrutiny: Scrutiny,
+) -> Words {
     let mut causes: Vec<String> = reads.iter().map(read).collect();
     if causes.is_empty() {
         causes.push("reads memory that the test does not give".into());
@@ -53,8 +75,10 @@ fn following_the_fill(reads: &[StrayRead], fill: Fill, found: &Unsteady) -> Word
             detail += "; otherwise an earlier launch has left a part of it unwritten";
         }
     }
-    if reads.iter().any(|it| matches!(it, StrayRead::LocalMemory)) {
-        detail += "\nif another work-item sets it, a barrier may be missing; --sanitize finds that";
+    let is_local = |read: &StrayRead| matches!(read, StrayRead::LocalMemory);
+    if reads.iter().any(is_local) && !scrutiny.is_free_of_races {
+        detail += "\nif another work-item sets it, a barrier may be missing";
+        detail += &scrutiny.advice("; ", Check::Races, "finds that");
     }
     words.add_detail(&detail);
     words

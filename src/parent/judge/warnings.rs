@@ -80,7 +80,10 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
             cooperation,
         } => at(*span, &groups_of_one(kernel, *cooperation)),
         Warning::Gap(gap) => sanitizer::gap(gap),
-        Warning::SameValueRace(found) => same_value_race(found),
+        Warning::SameValueRace(found) => {
+            let line = &found.fault.at.line;
+            format!("{}:{}: {}", line.file, line.number, same_value_race(found))
+        }
         Warning::InstrumentedDiffers(span) => at(
             *span,
             "the instrumented kernel gave wrong values and the plain one did not, so the checks \
@@ -109,15 +112,11 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
     }
 }
 
-fn same_value_race(found: &SanitizerFault) -> String {
-    let line = &found.fault.at.line;
+pub(super) fn same_value_race(found: &SanitizerFault) -> String {
+    let (kernel, object) = (&found.kernel, found.fault.subject());
     format!(
-        "{}:{}: `{}` has a race on `{}`, but the work-items store the same value, so their order \
-         does not matter",
-        line.file,
-        line.number,
-        found.kernel,
-        found.fault.subject()
+        "`{kernel}` has a race on `{object}`, but the work-items store the same value, so their \
+         order does not matter"
     )
 }
 

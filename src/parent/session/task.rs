@@ -166,9 +166,12 @@ impl<'a> Task<'a, '_> {
         }
         result.line = verdict.words.line.unwrap_or(case.line);
         let allowed = &self.run.settings.terms.allowed;
-        let of_run = (observation.outcome.warnings.iter())
-            .filter(|warning| !AllowedWarning::covers(allowed, &case.settings, warning.kind()))
-            .map(|warning| WordedWarning::of_run(warning, &case.id, &self.active.text));
+        let shown = (observation.outcome.warnings.iter())
+            .filter(|warning| !AllowedWarning::covers(allowed, &case.settings, warning.kind()));
+        result.sanitizer_findings = verdict.sanitizer_findings;
+        (result.sanitizer_findings).extend(shown.clone().filter_map(judge::warning_as_data));
+        let of_run =
+            shown.map(|warning| WordedWarning::of_run(warning, &case.id, &self.active.text));
         for warning in case.warnings.iter().cloned().chain(of_run) {
             result.add_warning(warning.kind.name(), warning.text);
         }

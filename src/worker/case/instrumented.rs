@@ -6,7 +6,7 @@ use super::runs::DeviceRuns;
 use super::{CaseRunner, source_checks};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
-    CaseTimes, Finding, Health, NotSanitized, Outcome, PassChoice, Warning,
+    CaseTimes, Finding, Health, NotSanitized, Outcome, PassChoice, Warning, health_after,
 };
 use crate::worker::launch::check::Blessing;
 use crate::worker::launch::resolve::{CaseContext, CasePlan};
@@ -98,8 +98,8 @@ pub fn run<'a>(
             Ok(_) => {}
             Err(Finding::NotSanitized(reason)) => all.obstacle = Some(reason),
             // The worker is in no state for the plain run.
-            Err(finding) if finding.health() > Health::Sound => {
-                all.has_faulted = finding.health() == Health::Faulted;
+            Err(finding) if health_after(&finding) > Health::Sound => {
+                all.has_faulted = health_after(&finding) == Health::Faulted;
                 all.findings.push(finding);
             }
             Err(_) if only_counts => {}

@@ -73,3 +73,21 @@ pub fn shared_images(resolved: &Resolved) -> Vec<SharedImage> {
     }
     shared
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use clc::{Answers, Program};
+
+    #[test]
+    fn restrict_is_found_however_it_is_written() {
+        let source = "#define ONLY __restrict__
+            typedef global int *restrict only, *shared;
+            kernel void k(global int *restrict a, global int *b, global int *ONLY c, only d,
+                          shared e, global int f[restrict], global int g[(1, 2)], only h) {}";
+        let program = Program::new("a.cl", source);
+        let restricted = clc::parse(&program, &Answers::default(), Restricted::of).unwrap();
+        let found = (0..9).filter(|index| restricted.has("k", *index));
+        assert_eq!(Vec::from_iter(found), [0, 2, 3, 5, 7]);
+    }
+}

@@ -1,15 +1,13 @@
 //! Reads what each kernel's code needs of a device, for the check `portable`.
 
 use super::doubles;
-use crate::common::model::DoubleUse;
+use crate::common::model::{DoubleUse, quoted_line};
 use clc::options::Options;
 use clc::tree::{Declared, Function, Stmt, StmtKind, Unit};
 use clc::types::{AddressSpace, Length, Type, TypeKind};
 use clc::{Answers, Obstacle, Program, Span};
-use kernlit_sanitizer::{Location, SourceLine};
+use kernlit_sanitizer::Location;
 use std::collections::{HashMap, HashSet};
-
-const MAX_QUOTED_CHARACTERS: usize = 200;
 
 /// By the kernel's name.
 pub type ProgramNeeds = HashMap<String, KernelNeeds>;
@@ -142,13 +140,7 @@ fn stored_lanes(ty: &Type) -> u128 {
 fn location(unit: &Unit, token: usize) -> Location {
     let line = |span: Span| {
         let file = &unit.files[span.file as usize];
-        let text = clc::lines(&file.text).nth((span.line as usize).saturating_sub(1));
-        let characters = text.unwrap_or_default().trim().chars();
-        SourceLine {
-            file: file.name.clone(),
-            number: span.line,
-            text: characters.take(MAX_QUOTED_CHARACTERS).collect(),
-        }
+        quoted_line(&file.name, &file.text, span.line)
     };
     let token = &unit.tokens[token];
     let (used, written) = (line(token.used), line(token.written));

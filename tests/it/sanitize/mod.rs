@@ -1,9 +1,11 @@
 //! `--sanitize`: what it finds on each driver, and how it fits the rest of a run.
 
 mod accepting;
+mod data;
 mod gaps;
 mod generated;
 mod images;
 mod planted;
 mod portable;
 mod runs;
+mod trouble;

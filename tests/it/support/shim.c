@@ -4,7 +4,7 @@
  *   FUNCTION     the function's name, in quotes
  *   FIRST, LAST  the calls to spoil, counted from 1 over all processes
  *   COUNTER      a file that gains a byte with each call
- *   FAULT        refuse(CODE), crash() or babble()
+ *   FAULT        refuse(CODE), crash(), crash_if_instrumented(program) or babble()
  *
  * To offer another function, add a wrapper like those at the end. */
 #define _GNU_SOURCE
@@ -22,6 +22,20 @@ static inline int32_t refuse(int32_t code) { return code; }
 
 static inline int32_t crash(void) { abort(); }
 
+int32_t clGetProgramInfo(void *program, uint32_t name, size_t room, void *value, size_t *size);
+int32_t clGetKernelInfo(void *kernel, uint32_t name, size_t room, void *value, size_t *size);
+
+static inline int32_t crash_if_instrumented(void *program) {
+    const uint32_t program_source = 0x1164;
+    size_t size = 0;
+    if (!program || clGetProgramInfo(program, program_source, 0, NULL, &size) != 0) return 0;
+    char *source = calloc(size + 1, 1);
+    clGetProgramInfo(program, program_source, size, source, NULL);
+    if (strstr(source, "Instrumented by kernlit")) abort();
+    free(source);
+    return 0;
+}
+
 static inline int32_t babble(void) {
     for (;;) puts("the driver babbles");
     return 0;
@@ -36,8 +50,9 @@ static off_t count_call(void) {
     return number;
 }
 
-/* The error code with which this call is to fail, or 0 if it is to reach the driver. */
-static int32_t spoil(const char *function) {
+/* The error code with which this call is to fail, or 0 if it is to reach the driver. `program` is
+ * NULL unless the call is about one. */
+static int32_t spoil(const char *function, void *program) {
     if (strcmp(function, FUNCTION) != 0) return 0;
     off_t number = count_call();
     return FIRST <= number && number <= LAST ? FAULT : 0;
@@ -45,7 +60,7 @@ static int32_t spoil(const char *function) {
 
 void *clCreateContext(const void *properties, uint32_t count, const void *devices, void *notify,
                       void *data, int32_t *error) {
-    int32_t code = spoil(__func__);
+    int32_t code = spoil(__func__, NULL);
     if (code == 0) return REAL(clCreateContext)(properties, count, devices, notify, data, error);
     if (error) *error = code;
     return NULL;
@@ -54,7 +69,10 @@ void *clCreateContext(const void *properties, uint32_t count, const void *device
 int32_t clEnqueueNDRangeKernel(void *queue, void *kernel, uint32_t dimensions, const size_t *offset,
                                const size_t *global, const size_t *local, uint32_t count,
                                const void *awaited, void *event) {
-    int32_t code = spoil(__func__);
+    const uint32_t kernel_program = 0x1194;
+    void *program = NULL;
+    clGetKernelInfo(kernel, kernel_program, sizeof program, &program, NULL);
+    int32_t code = spoil(__func__, program);
     if (code != 0) return code;
     return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local, count,
                                         awaited, event);
@@ -62,9 +80,16 @@ int32_t clEnqueueNDRangeKernel(void *queue, void *kernel, uint32_t dimensions, c
 
 int32_t clBuildProgram(void *program, uint32_t count, const void *devices, const char *options,
                        void *notify, void *data) {
-    int32_t code = spoil(__func__);
+    int32_t code = spoil(__func__, program);
     if (code != 0) return code;
     return REAL(clBuildProgram)(program, count, devices, options, notify, data);
+}
+
+void *clCreateKernel(void *program, const char *name, int32_t *error) {
+    int32_t code = spoil(__func__, program);
+    if (code == 0) return REAL(clCreateKernel)(program, name, error);
+    if (error) *error = code;
+    return NULL;
 }
 
 /* Also keeps each source, with a NUL after it, in a file beside COUNTER. kernlit passes one string. */
@@ -82,7 +107,7 @@ void *clCreateProgramWithSource(void *context, uint32_t count, const char **stri
 int32_t clGetSupportedImageFormats(void *context, uint64_t flags, uint32_t type, uint32_t room,
                                    void *formats, uint32_t *count) {
     const uint64_t kernel_read_and_write = 1 << 12;
-    int32_t code = flags == kernel_read_and_write ? spoil(__func__) : 0;
+    int32_t code = flags == kernel_read_and_write ? spoil(__func__, NULL) : 0;
     if (code != 0) return code;
     return REAL(clGetSupportedImageFormats)(context, flags, type, room, formats, count);
 }

@@ -73,7 +73,7 @@ pub fn run(
     if early_end.is_some() {
         roll.cut_short();
     }
-    let report = roll.into_report();
+    let report = roll.into_report(settings.terms.sanitize);
     Ok(Tried { report, early_end })
 }
 

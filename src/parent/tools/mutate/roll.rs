@@ -1,8 +1,9 @@
 //! What is known of each mutant so far. Several programs may hold one mutant, and all tell of it here.
 
 use crate::common::sys::files;
+use crate::parent::locking::locked;
 use kernlit_mutator::{Clue, Mutant};
-use kernlit_parser::Check;
+use kernlit_parser::{Check, Checks};
 use kernlit_reports::mutation::{Fate, MutantResult, MutatedFile, MutationReport, UnreadProgram};
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
@@ -89,8 +90,7 @@ impl Roll {
     }
 
     fn record(&self, number: RollNumber) -> MutexGuard<'_, Record> {
-        let locked = self.records[number.0].lock();
-        locked.unwrap_or_else(|poisoned| poisoned.into_inner())
+        locked(&self.records[number.0])
     }
 
     pub fn is_caught(&self, number: RollNumber) -> bool {
@@ -132,13 +132,14 @@ impl Roll {
         *found_by = Some(found_by.map_or(check, |earlier| earlier.min(check)));
     }
 
-    pub fn into_report(self) -> MutationReport {
+    /// `checks` are those that the user has turned on.
+    pub fn into_report(self, checks: Checks) -> MutationReport {
         let mut by_file: BTreeMap<String, Vec<MutantResult>> = BTreeMap::new();
         for (whereabouts, number) in &self.numbers {
             let record = self.record(*number);
             let mut result = record.result.clone();
             if let Fate::Survived(reason) = &mut result.fate {
-                let by_sanitizer = record.found_by.map(only_by);
+                let by_sanitizer = record.found_by.map(|check| only_by(check, checks));
                 *reason = by_sanitizer.or_else(|| record.clue.as_ref().map(words_for));
             }
             by_file
@@ -161,11 +162,12 @@ impl Roll {
     }
 }
 
-fn only_by(check: Check) -> String {
-    format!(
-        "only --sanitize catches this, with its check `{}`",
-        check.name()
-    )
+fn only_by(check: Check, turned_on: Checks) -> String {
+    let name = check.name();
+    match turned_on.is_empty() {
+        true => format!("only --sanitize catches this, with its check `{name}`"),
+        false => format!("only the check `{name}` finds this"),
+    }
 }
 
 fn words_for(clue: &Clue) -> String {
