@@ -213,6 +213,24 @@ impl Expr {
         }
     }
 
+    /// The values of a vector literal such as `(int4)(a, b.xy, 1)`, whose commas are no operators.
+    pub fn vector_items(&self) -> Option<Vec<&Expr>> {
+        let (ExprKind::Cast(operand), Some(_)) = (&self.kind, self.ty.lanes()) else {
+            return None;
+        };
+        let ExprKind::Parenthesized(list) = &operand.kind else {
+            return None;
+        };
+        let (mut items, mut rest) = (Vec::new(), &**list);
+        while let ExprKind::Binary(BinaryOperator::Comma, left, last) = &rest.kind {
+            items.push(&**last);
+            rest = left;
+        }
+        items.push(rest);
+        items.reverse();
+        Some(items)
+    }
+
     /// Its operands. Those of `({ ... })` are statements, and not among them.
     pub fn operands(&self) -> Vec<&Expr> {
         use ExprKind::*;
@@ -302,6 +320,8 @@ pub struct Declared {
     pub variable: VariableId,
     /// Its initializer, or the values between the initializer's braces.
     pub values: Vec<Expr>,
+    /// The token of the comma or the semicolon after it.
+    pub end: usize,
 }
 
 impl Unit {

@@ -1,8 +1,12 @@
-//! What the sanitizer finds, and what it cannot check, as data. Its user gives them words.
+//! What the sanitizer finds, as data. Its user gives it words.
 
+use clc::Scalar;
 use clc::types::AddressSpace;
 use kernlit_parser::Check;
 use serde::{Deserialize, Serialize};
+
+/// A longer line is cut where a finding quotes it.
+const MAX_QUOTED_CHARACTERS: usize = 200;
 
 /// One line of one of the program's files.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -13,6 +17,19 @@ pub struct SourceLine {
     pub number: u32,
     /// Without its indentation.
     pub text: String,
+}
+
+impl SourceLine {
+    /// The line with this `number` of a file's `text`, as a finding quotes it.
+    pub fn of(file: &str, text: &str, number: u32) -> Self {
+        let line = clc::lines(text).nth((number as usize).saturating_sub(1));
+        let characters = line.unwrap_or_default().trim().chars();
+        SourceLine {
+            file: file.into(),
+            number,
+            text: characters.take(MAX_QUOTED_CHARACTERS).collect(),
+        }
+    }
 }
 
 /// Where something stands in the source as the user wrote it.
@@ -55,8 +72,6 @@ pub struct WorkItem {
 pub enum Actor {
     /// One work-item.
     Item(WorkItem),
-    /// A work-item of the sub-group with this id, in this group.
-    SubGroup(u64, Vec<u64>),
     /// An asynchronous copy of this group.
     Copy(Vec<u64>),
 }
@@ -132,9 +147,11 @@ impl Fault {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "each variant's text says what its fields are")]
 pub enum Problem {
-    /// A subscript lies outside its array, which is given as it is written.
+    /// A subscript lies outside its array, which is given as it is written. The array is reached
+    /// through `variable`.
     BadIndex {
         array: String,
+        variable: Option<String>,
         index: i64,
         length: u64,
     },
@@ -155,6 +172,8 @@ pub enum Problem {
         coordinate: Vec<f64>,
         extent: Vec<u32>,
     },
+    /// A coordinate is infinite or NaN.
+    NotFinite { image: Object, is_nan: bool },
     /// The sampler cannot be used so.
     WrongSampler {
         image: Object,
@@ -172,17 +191,125 @@ pub enum Problem {
         offset: i64,
         alignment: u64,
     },
-    /// This item of the same group does not reach the barrier.
-    Divergent { absent: WorkItem },
+    /// This item of the same group or sub-group does not reach the call.
+    Divergent { meeting: Meeting, absent: WorkItem },
+    /// Another item gives the call another value for the argument that is described.
+    Different {
+        meeting: Meeting,
+        argument: Uniform,
+        own: u64,
+        other: u64,
+    },
+    /// A broadcast names an item that the group or the sub-group does not have.
+    NoSuchItem {
+        meeting: Meeting,
+        id: u64,
+        count: u64,
+    },
+    /// The kernel ends, and nothing has waited for this copy.
+    NotAwaited,
     /// Nothing orders the access, which may be a part of an asynchronous copy, with an earlier one.
     Race {
         object: Object,
         offset: u64,
         is_by_copy: bool,
         other: Box<Rival>,
+        kind: RaceKind,
     },
-    /// No item has written this local memory.
-    Unwritten { object: Object, offset: u64 },
+    /// What is written is accessed through this parameter and through `other`, and one of the two is
+    /// `restrict`.
+    Aliased {
+        object: Object,
+        offset: u64,
+        other: String,
+    },
+    /// An item reads the pixel that it has written at `write`, with no fence for images since.
+    Unfenced {
+        image: Object,
+        pixel: u64,
+        write: Box<Location>,
+    },
+    /// A value that nothing has set is used. It has no source in a program with too many sites.
+    Unset {
+        usage: Usage,
+        source: Option<Box<Source>>,
+    },
+    /// An integer is divided by zero, or the least one by -1.
+    BadDivision(Operation),
+    /// An integer type cannot hold a float, which is given by its bits.
+    BadConversion { bits: u64, from: Scalar, to: Scalar },
+    /// A factor of `mul24` or `mad24` does not fit in 24 bits.
+    WideFactor(Operation),
+    /// A signed integer cannot hold the result.
+    Overflow(Operation),
+}
+
+/// A call of a built-in that all items of a group, or of a sub-group, must make alike.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Meeting {
+    /// The built-in's name.
+    pub function: String,
+    /// Whether it concerns only a sub-group.
+    pub is_of_sub_group: bool,
+}
+
+/// An argument that must be the same in all items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "they are named as the arguments are")]
+pub enum Uniform {
+    Flags,
+    Id,
+    Destination,
+    Source,
+    Count,
+    Stride,
+    Events,
+}
+
+/// What more is known of a race.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RaceKind {
+    /// Nothing.
+    Plain,
+    /// The kernel has a barrier whose scope is narrower than its group.
+    BesideNarrowBarriers,
+    /// Both accesses are atomic, and the scope of one does not hold the other.
+    NarrowScope,
+    /// All racing writes store one value, and no read could tell them apart.
+    SameValue,
+}
+
+/// What an unset value must not reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Usage {
+    /// A buffer or an image.
+    Store,
+    /// The condition of a statement.
+    Branch,
+    /// A pointer or a subscript that is used, or an image's coordinate.
+    Address,
+}
+
+/// Where an unset value came from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    /// A private variable, or an object in local memory.
+    pub object: Object,
+    /// The variable's declaration, or the read of local memory.
+    pub at: Location,
+    /// The first unwritten byte that any item read there.
+    pub offset: u64,
+}
+
+/// Arithmetic on two integers, which may be components of vectors.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Operation {
+    /// An operator, or the name of a function.
+    pub operator: String,
+    /// The type of both operands.
+    pub scalar: Scalar,
+    /// Their bits, with the sign of a signed one extended.
+    pub operands: [u64; 2],
 }
 
 /// The earlier access of a race.
@@ -200,16 +327,19 @@ impl Problem {
     /// The name of the buffer, the variable or the image that it concerns.
     pub fn object(&self) -> Option<&str> {
         match self {
-            Problem::BadIndex { array, .. } => Some(array),
+            Problem::BadIndex { variable, .. } => variable.as_deref(),
+            Problem::Unset { source, .. } => source.as_ref()?.object.name.as_deref(),
             Problem::Outside { object, .. }
             | Problem::Null(Some(object))
             | Problem::Misaligned { object, .. }
             | Problem::Race { object, .. }
-            | Problem::Unwritten { object, .. }
+            | Problem::Aliased { object, .. }
+            | Problem::Unfenced { image: object, .. }
+            | Problem::NotFinite { image: object, .. }
             | Problem::OutsideImage { image: object, .. }
             | Problem::WrongSampler { image: object, .. }
             | Problem::WrongChannels { image: object, .. } => object.name.as_deref(),
-            Problem::Null(None) | Problem::Stray | Problem::Divergent { .. } => None,
+            _ => None,
         }
     }
 
@@ -217,6 +347,8 @@ impl Problem {
     pub fn other_place(&self) -> Option<&Location> {
         match self {
             Problem::Race { other, .. } => Some(&other.at),
+            Problem::Unfenced { write, .. } => Some(write),
+            Problem::Unset { source, .. } => Some(&source.as_ref()?.at),
             _ => None,
         }
     }
@@ -228,76 +360,24 @@ impl Problem {
                 Actor::Item(item) => Some(item),
                 _ => None,
             },
-            Problem::Divergent { absent } => Some(absent),
+            Problem::Divergent { absent, .. } => Some(absent),
             _ => None,
         }
     }
 
     /// The check that finds it.
     pub fn check(&self) -> Check {
+        use Problem::*;
         match self {
-            Problem::Misaligned { .. } => Check::Align,
-            Problem::Divergent { .. } => Check::Barriers,
-            Problem::Race { .. } => Check::Races,
-            Problem::Unwritten { .. } => Check::Uninit,
-            _ => Check::Bounds,
-        }
-    }
-}
-
-/// A *gap* is something that was not checked.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Gap {
-    /// Where it is.
-    pub at: Location,
-    /// What was left out, and why.
-    pub reason: GapReason,
-}
-
-/// Why something was not checked.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum GapReason {
-    /// What the function with this name does with a pointer or an image is not known.
-    UnknownFunction(String),
-    /// Inline assembly.
-    Assembly,
-    /// A subscript of something that is neither an array nor a vector of a known length.
-    UnknownSubscript,
-    /// A pointer came from memory or from an integer, and its object was not found.
-    Untraced,
-    /// A function with barriers has a `goto`, or a jump that is as hard to follow.
-    IrregularFlow,
-    /// Sub-group barriers order some accesses, so nothing is checked between the items of a
-    /// sub-group.
-    SubGroups,
-    /// The program's variable with this name has no shadow.
-    ProgramVariable(String),
-    /// Two accesses to the object with this name race, unless atomic operations order them.
-    MayRace(String),
-    /// A mark has no room to count this barrier.
-    TooManyBarriers,
-    /// A mark has no room to tell the launch's work-items apart.
-    TooManyItems,
-    /// There is no room for the shadow of the buffer with this name.
-    NoRoomForBuffer(String),
-    /// There is room for the shadow of local memory in only so many groups.
-    NoRoomForGroups(u64),
-    /// So much went wrong that loops were left, or that the log was full.
-    TooManyFaults,
-}
-
-impl GapReason {
-    /// Whether `check` misses something for this reason.
-    pub fn concerns(&self, check: Check) -> bool {
-        use GapReason::*;
-        match self {
-            UnknownFunction(_) | UnknownSubscript | Untraced => check != Check::Barriers,
-            Assembly | TooManyFaults => true,
-            IrregularFlow => check == Check::Barriers,
-            NoRoomForGroups(_) => matches!(check, Check::Races | Check::Uninit),
-            SubGroups => matches!(check, Check::Races | Check::Barriers),
-            ProgramVariable(_) | MayRace(_) | TooManyBarriers | TooManyItems
-            | NoRoomForBuffer(_) => check == Check::Races,
+            BadIndex { .. } | Outside { .. } | Null(_) | Stray => Check::Bounds,
+            OutsideImage { .. } | NotFinite { .. } => Check::Bounds,
+            WrongSampler { .. } | WrongChannels { .. } => Check::Bounds,
+            Misaligned { .. } => Check::Align,
+            Divergent { .. } | Different { .. } | NoSuchItem { .. } | NotAwaited => Check::Barriers,
+            Race { .. } | Aliased { .. } | Unfenced { .. } => Check::Races,
+            Unset { .. } => Check::Uninit,
+            BadDivision(_) | BadConversion { .. } | WideFactor(_) => Check::Arith,
+            Overflow(_) => Check::Overflow,
         }
     }
 }

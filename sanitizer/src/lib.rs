@@ -1,4 +1,4 @@
-//! Rewrites an OpenCL C program so that it finds its own memory errors and races on any driver.
+//! Rewrites an OpenCL C program so that it finds its own undefined behaviour on any driver.
 //!
 //! This crate is a part of kernlit, and its interface may change with any release. It needs no
 //! device. Its user builds the source, gives each launch a buffer for its state, and hands that
@@ -16,6 +16,7 @@
 #![warn(missing_docs)]
 
 mod findings;
+mod gaps;
 mod launch;
 mod map;
 mod rewrite;
@@ -23,6 +24,7 @@ mod runtime;
 
 pub use clc::types::AddressSpace;
 pub use findings::*;
+pub use gaps::{Gap, GapReason};
 pub use launch::{
     Accepted, Argument, Budget, Launch, Lessons, NoRoom, Plan, Reading, SamplerModes, Steering,
 };

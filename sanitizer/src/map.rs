@@ -2,12 +2,11 @@
 //! lines.
 
 use crate::Switches;
-use crate::findings::{Access, GapReason, Location, SourceLine};
-use clc::{SourceFile, Span, Token, lines};
+use crate::findings::{Access, Location, Meeting, SourceLine, Uniform, Usage};
+use crate::gaps::GapReason;
+use clc::{SourceFile, Span, Token};
 use kernlit_parser::Checks;
-
-/// A longer line is cut where a finding quotes it.
-const MAX_QUOTED_CHARACTERS: usize = 200;
+use std::collections::HashMap;
 
 #[derive(Default)]
 pub struct ProgramMap {
@@ -16,6 +15,8 @@ pub struct ProgramMap {
     pub switches: Option<Switches>,
     pub files: Vec<SourceFile>,
     pub sites: Vec<CheckSite>,
+    /// The calls of each function, by its name. A site counts them from 1.
+    pub calls: HashMap<String, Vec<CallMap>>,
     /// One for each of the program's variables and parameters.
     pub variables: Vec<VariableMap>,
     pub kernels: Vec<KernelMap>,
@@ -38,12 +39,29 @@ pub struct Coverage {
 pub struct Uses {
     pub atomics: bool,
     pub atomic_loads: bool,
+    /// The narrowest scope that an atomic operation may have.
+    pub narrowest_scope: Scope,
     pub async_copies: bool,
+    pub sub_groups: bool,
+    /// Whether sub-groups decide what races.
+    pub sub_group_order: bool,
+    /// Whether private variables have shadows.
+    pub private_taints: bool,
+    pub half: bool,
+    pub long_long: bool,
     pub images: bool,
     /// Pointers that come from memory or from an integer.
     pub untraced_pointers: bool,
     pub null_pointers: bool,
     pub global_variables: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    #[default]
+    Device,
+    Group,
+    SubGroup,
 }
 
 /// A line of one of the program's files. Findings on one line count as one.
@@ -78,9 +96,35 @@ impl From<&Token> for TokenLines {
 /// A *site* is one check in the rewritten source.
 pub struct CheckSite {
     pub position: TokenLines,
+    pub function: String,
     pub access: Access,
-    /// The array as it is written, if the check is of an index.
-    pub array: String,
+    pub subject: Subject,
+}
+
+/// What a site is about, beyond what the runtime logs.
+#[derive(Default)]
+pub enum Subject {
+    #[default]
+    Access,
+    /// An access by an asynchronous copy.
+    Copy,
+    /// A subscript of this array, as it is written, which is reached through this variable.
+    Index {
+        array: String,
+        variable: Option<usize>,
+    },
+    /// With the arguments that its items compare.
+    Meeting(Meeting, Vec<Uniform>),
+    /// The declaration of the variable with this index.
+    Declaration(usize),
+    Use(Usage),
+    /// An operator, or the name of a function.
+    Operator(String),
+}
+
+pub struct CallMap {
+    pub position: TokenLines,
+    pub caller: String,
 }
 
 pub struct VariableMap {
@@ -99,8 +143,8 @@ pub struct KernelMap {
     /// The size of the smallest scalar in its local memory, if it has any.
     pub smallest_local_scalar: Option<u8>,
     pub has_barriers: bool,
-    /// Whether races are told only between its sub-groups.
-    pub is_by_sub_group: bool,
+    pub has_sub_group_barriers: bool,
+    pub has_narrow_barriers: bool,
     pub unchecked: Vec<Unchecked>,
 }
 
@@ -131,12 +175,6 @@ impl ProgramMap {
 
     fn line(&self, place: FileLine) -> SourceLine {
         let file = &self.files[place.file as usize];
-        let text = lines(&file.text).nth((place.line as usize).saturating_sub(1));
-        let characters = text.unwrap_or_default().trim().chars();
-        SourceLine {
-            file: file.name.clone(),
-            number: place.line,
-            text: characters.take(MAX_QUOTED_CHARACTERS).collect(),
-        }
+        SourceLine::of(&file.name, &file.text, place.line)
     }
 }

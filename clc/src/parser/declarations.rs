@@ -120,7 +120,11 @@ impl Parser<'_> {
         if is_sampler && values.iter().all(|own| own.variable() != Some(variable)) {
             self.unit.variables[variable.0].sampler = values.first().cloned();
         }
-        Ok(Declared { variable, values })
+        Ok(Declared {
+            variable,
+            values,
+            end: self.at,
+        })
     }
 
     fn add_variable(&mut self, at: Option<usize>, ty: Type, is_automatic: bool) -> VariableId {

@@ -1,8 +1,12 @@
 //! The host's side of a launch: it lays the state out, and reads what the kernel left in it.
 
+mod accepted;
+mod faults;
+mod grid;
 mod mutants;
 mod plan;
 mod reading;
+mod shadows;
 
 pub use mutants::{Budget, Steering};
 pub use plan::{NoRoom, Plan};
@@ -10,7 +14,7 @@ pub use reading::Reading;
 
 use crate::findings::Channels;
 use kernlit_parser::{Check, Checks};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// One launch of an instrumented kernel.
 pub struct Launch<'a> {
@@ -96,6 +100,8 @@ pub struct Lessons {
     buffer_grains: HashMap<usize, u32>,
     /// By the kernel's name.
     local: HashMap<String, LocalLesson>,
+    /// The kernels whose writes have raced, so that their values must be compared.
+    with_racing_stores: HashSet<String>,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -2,7 +2,7 @@
 
 use super::plan::Plan;
 use super::reading::word;
-use crate::findings::GapReason;
+use crate::gaps::GapReason;
 use crate::runtime::layout::Header;
 use serde::{Deserialize, Serialize};
 
@@ -66,7 +66,7 @@ impl Plan<'_> {
         reasons.filter(|reason| {
             matches!(
                 reason,
-                Assembly | IrregularFlow | SubGroups | UnknownFunction(_) | UnknownSubscript
+                Assembly | IrregularFlow | UnknownFunction(_) | UnknownSubscript
             )
         })
     }

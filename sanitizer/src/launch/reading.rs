@@ -1,23 +1,21 @@
 //! Turns the log of a launch into faults and gaps, with each place once.
 
 use super::Lessons;
-use super::plan::{Plan, low_bits};
-use crate::findings::*;
-use crate::map::{CheckSite, TokenLines, Unchecked};
+use super::grid::low_bits;
+use super::plan::Plan;
+use crate::findings::{Fault, Object, Problem, RaceKind};
+use crate::gaps::{Gap, GapReason};
+use crate::map::{CheckSite, Unchecked};
 use crate::runtime::layout::{
-    FAULT_KINDS, FIRST_VARIABLE_ID, Facts, Header, LITERAL_ID, Logged, MOST_COUNTED, MOST_REFUSALS,
-    RECORD_WORDS, SamplerBit,
+    CALLS_AT, FAULT_KINDS, FIRST_VARIABLE_ID, Facts, Header, Logged, RECORD_WORDS,
 };
 use clc::types::AddressSpace;
 use itertools::Itertools;
 use kernlit_parser::Check;
 
-/// A pointer below this that lies in no object is taken for a null one with an offset.
-const NEAR_NULL: u64 = 4096;
-
 /// What came of a launch.
 pub enum Reading {
-    /// Its shadows were too coarse, too small, or not kept for readers. The lessons now say so, and
+    /// Its shadows were too coarse, too small, or kept too little. The lessons now say so, and
     /// it must run again.
     Again,
     /// It has been checked.
@@ -34,62 +32,80 @@ pub enum Reading {
 }
 
 /// One record of the log.
-struct FaultRecord<'a> {
-    kind: Logged,
-    site: &'a CheckSite,
-    count: u64,
-    item: u64,
+pub(super) struct FaultRecord<'a> {
+    pub kind: Logged,
+    pub site: &'a CheckSite,
+    /// The numbers of the calls that led to the site, with the innermost in the lowest bits.
+    pub calls: u64,
+    pub count: u64,
+    pub item: u64,
     /// What the runtime logged with this kind.
-    numbers: [u64; 5],
+    pub numbers: [u64; 5],
 }
 
 impl<'a> Plan<'a> {
     /// `state` is the first [`Plan::bytes_to_read`] of the state after the launch.
     pub fn read(&self, state: &[u8], lessons: &mut Lessons) -> Reading {
-        let mut records = self.records(state);
+        let mut log = self.records(state);
         let mut has_learnt = false;
-        for record in &records {
+        for record in &log {
             has_learnt |= self.learn(record, lessons);
         }
         if has_learnt {
             return Reading::Again;
         }
+        log.sort_by_key(|record| (record.kind as usize, record.site.position));
+        let has_given_up = word(state, Header::GaveUp as u64) != 0;
+        let is_log_full = word(state, Header::Logged as u64) > self.program.layout.log_room;
         let mut unchecked = self.unchecked.clone();
-        let is_refusal = |one: &&FaultRecord| one.kind as usize <= Logged::Misaligned as usize;
-        let refusals = records.iter().filter(is_refusal);
-        let has_given_up = refusals.map(|record| record.count).sum::<u64>() >= MOST_REFUSALS;
-        if has_given_up || word(state, Header::Logged as u64) > self.program.layout.log_room {
+        if has_given_up || is_log_full {
             let (position, reason) = (self.kernel.position, GapReason::TooManyFaults);
             unchecked.push(Unchecked { position, reason });
         }
-        unchecked.extend(records.iter().filter_map(|one| self.unchecked_by(one)));
-
-        records.sort_by_key(|record| (record.kind as usize, record.site.position));
+        unchecked.extend(log.iter().filter_map(|one| self.unchecked_by(one)));
         // An unchecked write may have set what seems unset.
         let hides_writes = unchecked.iter().any(|gap| {
             use GapReason::{Assembly, UnknownFunction, Untraced};
             matches!(gap.reason, Assembly | UnknownFunction(_) | Untraced)
         });
-        let (mut faults, mut has_accepted_fault) = (Vec::new(), false);
-        for record in &records {
-            let is_doubtful = match record.kind {
-                Logged::Unwritten => hides_writes,
-                Logged::Divergent => has_given_up,
-                _ => false,
-            };
-            let Some(mut fault) = self.fault(record).filter(|_| !is_doubtful) else {
+        let accepted = self.accepted_faults(state);
+        let raced = self.objects_with_racing_reads(&log, &accepted);
+        let (mut faults, mut same_value_races) = (Vec::new(), Vec::new());
+        let mut has_accepted_fault = self.acceptances.has_unset_values() || !accepted.is_empty();
+        for record in &log {
+            let Some(mut fault) = self.fault(record, &log) else {
                 continue;
             };
             fault.is_count_cut |= has_given_up;
-            match self.counted.contains(fault.problem.check()) {
-                true => add_once(&mut faults, fault),
-                false => has_accepted_fault = true,
+            let is_doubtful = match &fault.problem {
+                Problem::Unset { source, .. } => {
+                    let local = source
+                        .iter()
+                        .filter(|own| own.object.space == AddressSpace::Local);
+                    let mut names = local.flat_map(|source| &source.object.name);
+                    hides_writes || names.any(|name| raced.contains(name))
+                }
+                Problem::Divergent { .. } | Problem::NotAwaited => has_given_up,
+                _ => false,
+            };
+            if is_doubtful {
+                continue;
+            } else if !self.acceptances.counts(&fault) {
+                has_accepted_fault = true;
+            } else if let Problem::Race { kind, .. } = &mut fault.problem
+                && !is_log_full
+                && self.stores_agree(record, &log)
+            {
+                *kind = RaceKind::SameValue;
+                add_once(&mut same_value_races, fault);
+            } else {
+                add_once(&mut faults, fault);
             }
         }
-        faults.sort_by_key(|fault| fault.problem.check());
+        faults.sort_by_key(|fault| rank(&fault.problem));
         Reading::Done {
             faults,
-            same_value_races: Vec::new(),
+            same_value_races,
             gaps: self.gaps(unchecked),
             has_accepted_fault,
         }
@@ -100,19 +116,62 @@ impl<'a> Plan<'a> {
         let (layout, sites) = (self.program.layout, &self.program.map.sites);
         let record = |number: u64| {
             let field = |index: u64| word(state, layout.log + number * RECORD_WORDS + index);
-            let slot = field(0);
-            let site = sites.get(usize::try_from(slot / FAULT_KINDS).ok()?)?;
+            let site = field(0) & low_bits(CALLS_AT as u32);
+            let kind = Logged::from_repr(usize::try_from(field(1)).ok()?)?;
+            let slot = site * FAULT_KINDS + kind as u64;
             let counts = word(state, layout.counts + slot / 2);
             Some(FaultRecord {
-                kind: Logged::from_repr((slot % FAULT_KINDS) as usize)?,
-                site,
+                kind,
+                site: sites.get(site as usize)?,
+                calls: field(0) >> CALLS_AT,
                 count: (counts >> (slot % 2 * 32)) & low_bits(32),
-                item: field(1),
-                numbers: [2, 3, 4, 5, 6].map(field),
+                item: field(2),
+                numbers: [3, 4, 5, 6, 7].map(field),
             })
         };
         let logged = word(state, Header::Logged as u64).min(layout.log_room);
         (0..logged).filter_map(record).collect()
+    }
+
+    /// The id of each object with accepted faults that were met, and a bit for each of their kinds.
+    fn accepted_faults(&self, state: &[u8]) -> Vec<(usize, u64)> {
+        let start = self.program.layout.end_of_log;
+        let met = |id: usize| (id, word(state, start + id as u64) >> 32);
+        let all = (0..self.acceptances.table.len()).map(met);
+        all.filter(|(_, kinds)| *kinds != 0).collect()
+    }
+
+    /// Whether a racing read finds nothing written depends on which access came first.
+    fn objects_with_racing_reads(
+        &self,
+        log: &[FaultRecord],
+        accepted: &[(usize, u64)],
+    ) -> Vec<String> {
+        let is_race = |kinds: u64| kinds & (Logged::Race.mask() | Logged::MayRace.mask()) != 0;
+        let logged = log
+            .iter()
+            .map(|own| (Facts(own.numbers[0]).id(), own.kind.mask()));
+        let raced = logged
+            .chain(accepted.iter().copied())
+            .filter(|(_, kinds)| is_race(*kinds));
+        let variables = &self.program.map.variables;
+        let named = raced.filter_map(|(id, _)| variables.get(id.checked_sub(FIRST_VARIABLE_ID)?));
+        named.map(|variable| variable.name.clone()).collect()
+    }
+
+    /// Whether the record is of two writes, and no racing writes to its object differ.
+    fn stores_agree(&self, record: &FaultRecord, log: &[FaultRecord]) -> bool {
+        let variable = |own: &FaultRecord| Facts(own.numbers[0]).variable();
+        let sharers = variable(record).map(|own| self.acceptances.sharers_of(own));
+        let mut differing = log.iter().filter(|own| own.kind == Logged::ValuesDiffer);
+        record.kind == Logged::StoresRace
+            && self.keeps_values
+            && !differing.any(|own| {
+                sharers
+                    .iter()
+                    .flatten()
+                    .any(|one| Some(*one) == variable(own))
+            })
     }
 
     /// Says whether the record asks for other shadows than the lessons did so far.
@@ -128,12 +187,15 @@ impl<'a> Plan<'a> {
                 local.own_bytes = before.max(own);
                 own > before
             }
+            Logged::StoresRace if self.acceptances.counted.contains(Check::Races) => {
+                lessons.with_racing_stores.insert(self.kernel.name.clone())
+            }
             Logged::MixedPhase => !std::mem::replace(&mut local.has_mixed_phases, true),
             Logged::TooCoarse if facts.space() == AddressSpace::Local => {
                 refine(local.grain.get_or_insert(u32::MAX))
             }
             Logged::TooCoarse => {
-                let variable = facts.id().saturating_sub(FIRST_VARIABLE_ID);
+                let variable = facts.variable().unwrap_or(0);
                 refine(lessons.buffer_grains.entry(variable).or_insert(u32::MAX))
             }
             _ => false,
@@ -143,6 +205,8 @@ impl<'a> Plan<'a> {
     fn unchecked_by(&self, record: &FaultRecord) -> Option<Unchecked> {
         let reason = match record.kind {
             Logged::Untraced | Logged::TooCoarse | Logged::NeedsRoom => GapReason::Untraced,
+            Logged::LostTaint => GapReason::LostTaint,
+            Logged::TooManyEvents => GapReason::TooManyEvents,
             Logged::TooManyBarriers => GapReason::TooManyBarriers,
             Logged::MayRace => GapReason::MayRace(self.object(record.numbers[0])?.name?),
             _ => return None,
@@ -152,122 +216,18 @@ impl<'a> Plan<'a> {
     }
 
     fn gaps(&self, mut unchecked: Vec<Unchecked>) -> Vec<Gap> {
-        unchecked.retain(|gap| self.counted.iter().any(|check| gap.reason.concerns(check)));
+        unchecked.retain(|gap| {
+            self.acceptances
+                .counted
+                .iter()
+                .any(|check| gap.reason.concerns(check))
+        });
         unchecked.sort_by_key(|gap| gap.position);
         let gaps = unchecked.into_iter().map(|Unchecked { position, reason }| {
             let at = self.location(position);
             Gap { at, reason }
         });
         gaps.unique().collect()
-    }
-
-    fn location(&self, position: TokenLines) -> Location {
-        self.program.map.location(position)
-    }
-
-    fn object(&self, facts: u64) -> Option<Object> {
-        let (facts, variables) = (Facts(facts), &self.program.map.variables);
-        let named = match facts.id() {
-            LITERAL_ID => None,
-            id => Some(variables.get(id.checked_sub(FIRST_VARIABLE_ID)?)?),
-        };
-        Some(Object {
-            name: named.map(|variable| variable.name.clone()),
-            dimensions: named.map_or(1, |variable| variable.dimensions),
-            is_image: named.is_some_and(|variable| variable.is_image),
-            space: facts.space(),
-            element_bytes: facts.element_bytes().max(1),
-        })
-    }
-
-    fn fault(&self, record: &FaultRecord) -> Option<Fault> {
-        Some(Fault {
-            problem: self.problem(record)?,
-            at: self.location(record.site.position),
-            function: self.kernel.name.clone(),
-            calls: Vec::new(),
-            access: record.site.access,
-            item: self.grid.item(record.item),
-            count: record.count,
-            is_count_cut: record.count >= MOST_COUNTED,
-        })
-    }
-
-    fn problem(&self, record: &FaultRecord) -> Option<Problem> {
-        let [a, b, c, d, e] = record.numbers;
-        Some(match record.kind {
-            Logged::BadIndex => Problem::BadIndex {
-                array: record.site.array.clone(),
-                index: a as i64,
-                length: b,
-            },
-            Logged::Outside => match self.object(a) {
-                Some(object) if d == 0 => Problem::Null(Some(object)),
-                // Local and private memory may well start at 0.
-                Some(object)
-                    if e != 0
-                        || matches!(object.space, AddressSpace::Local | AddressSpace::Private) =>
-                {
-                    Problem::Outside {
-                        object,
-                        offset: b as i64,
-                        size: c,
-                        object_bytes: d,
-                    }
-                }
-                _ if e < NEAR_NULL => Problem::Null(None),
-                _ => Problem::Stray,
-            },
-            Logged::OutsideImage => outside_image(self.object(a)?, [b, c, d, e]),
-            Logged::WrongSampler => Problem::WrongSampler {
-                image: self.object(a)?,
-                misuse: misuse(b, c),
-            },
-            Logged::WrongChannels => Problem::WrongChannels {
-                image: self.object(a)?,
-                actual: channels(b),
-                assumed: channels(c),
-            },
-            Logged::Misaligned => Problem::Misaligned {
-                object: self.object(a)?,
-                offset: b as i64,
-                alignment: c,
-            },
-            Logged::Divergent => {
-                let group = record.item & !low_bits(self.grid.local_bits);
-                let absent = self.grid.item(group | self.grid.within_group(a));
-                Problem::Divergent { absent }
-            }
-            Logged::Race => Problem::Race {
-                object: self.object(a)?,
-                offset: b,
-                is_by_copy: matches!(self.rival(d)?.actor, Actor::Copy(_)),
-                other: self.rival(c)?.into(),
-            },
-            Logged::Unwritten => Problem::Unwritten {
-                object: self.object(a)?,
-                offset: b,
-            },
-            _ => return None,
-        })
-    }
-
-    fn rival(&self, mark: u64) -> Option<Rival> {
-        let (sites, site_bits) = (&self.program.map.sites, self.program.layout.site_bits);
-        let site = sites.get((mark & low_bits(site_bits)).checked_sub(1)? as usize)?;
-        let number = (mark >> site_bits) & low_bits(self.grid.item_bits);
-        let (item, within) = (self.grid.item(number), self.grid.within_group(number));
-        Some(Rival {
-            at: self.location(site.position),
-            access: site.access,
-            actor: if within == self.grid.items_in_group() {
-                Actor::Copy(item.group)
-            } else if self.kernel.is_by_sub_group {
-                Actor::SubGroup(within, item.group)
-            } else {
-                Actor::Item(item)
-            },
-        })
     }
 }
 
@@ -278,79 +238,40 @@ pub(super) fn word(state: &[u8], index: u64) -> u64 {
     found.map_or(0, |bytes| u64::from_le_bytes(*bytes))
 }
 
-/// A line often has several sites for one mistake, and each of two accesses may see their race.
-fn add_once(faults: &mut Vec<Fault>, new: Fault) {
-    let is_same = |old: &Fault| match (&old.problem, &new.problem) {
+/// A fault of an earlier rank often causes faults of the later ones.
+fn rank(problem: &Problem) -> u8 {
+    let is_local = |object: &Object| object.space == AddressSpace::Local;
+    match (problem, problem.check()) {
         (
-            Problem::Race { object, other, .. },
-            Problem::Race {
-                object: theirs,
-                other: rival,
+            Problem::Unset {
+                source: Some(source),
                 ..
             },
-        ) => {
-            let (pair, new_pair) = ([&old.at, &other.at], [&new.at, &rival.at]);
-            object == theirs && (pair == new_pair || pair == [new_pair[1], new_pair[0]])
-        }
-        // Whether a racing read also finds nothing written depends on which access came first.
-        (Problem::Race { object, other, .. }, Problem::Unwritten { object: theirs, .. }) => {
-            object == theirs && (old.at == new.at || other.at == new.at)
-        }
-        (problem, other) => old.at == new.at && subject(problem) == subject(other),
+            _,
+        ) if is_local(&source.object) => 7,
+        (_, Check::Overflow) => 0,
+        (_, Check::Bounds) => 1,
+        (_, Check::Align) => 2,
+        (_, Check::Barriers) => 3,
+        (_, Check::Uninit) => 4,
+        (_, Check::Arith) => 5,
+        _ => 6,
+    }
+}
+
+/// A line often has several sites for one mistake, and each of two accesses may see their race.
+fn add_once(faults: &mut Vec<Fault>, new: Fault) {
+    let is_same = |old: &Fault| {
+        let (own, theirs) = (&old.problem, &new.problem);
+        let is_swapped = matches!(own, Problem::Race { .. })
+            && own.other_place() == Some(&new.at)
+            && theirs.other_place() == Some(&old.at);
+        let is_at_same_places = old.at == new.at && own.other_place() == theirs.other_place();
+        (own.check(), old.subject()) == (theirs.check(), new.subject())
+            && (is_at_same_places || is_swapped)
     };
     match faults.iter_mut().find(|old| is_same(old)) {
-        Some(old) if old.problem.check() == new.problem.check() => old.count += new.count,
-        Some(_) => {}
+        Some(old) => old.count += new.count,
         None => faults.push(new),
     }
-}
-
-/// What tells two faults of one line apart.
-fn subject(problem: &Problem) -> (Check, Option<&str>) {
-    let name = match problem {
-        Problem::BadIndex { array, .. } => Some(array.as_str()),
-        Problem::Outside { object, .. }
-        | Problem::Null(Some(object))
-        | Problem::Misaligned { object, .. }
-        | Problem::Race { object, .. }
-        | Problem::Unwritten { object, .. }
-        | Problem::OutsideImage { image: object, .. }
-        | Problem::WrongSampler { image: object, .. }
-        | Problem::WrongChannels { image: object, .. } => object.name.as_deref(),
-        Problem::Null(None) | Problem::Stray | Problem::Divergent { .. } => None,
-    };
-    (problem.check(), name)
-}
-
-/// The words hold the coordinate, the sampler's modes, the extent and its number of axes.
-fn outside_image(image: Object, words: [u64; 4]) -> Problem {
-    let halves = words.map(|word| [word as u32, (word >> 32) as u32]);
-    let halves = halves.as_flattened();
-    let (modes, axes) = (u64::from(halves[3]), halves[7].min(3) as usize);
-    let number = |bits: &u32| match modes & SamplerBit::AtIntegers.mask() {
-        0 => f32::from_bits(*bits).into(),
-        _ => (*bits as i32).into(),
-    };
-    Problem::OutsideImage {
-        image,
-        coordinate: halves[..axes].iter().map(number).collect(),
-        extent: halves[4..][..axes].into(),
-    }
-}
-
-fn misuse(modes: u64, forbidden: u64) -> SamplerMisuse {
-    let has = |bits: u64, bit: SamplerBit| bits & bit.mask() != 0;
-    if has(modes & forbidden, SamplerBit::Normalized) {
-        SamplerMisuse::NormalizedIntegers
-    } else if !has(modes & forbidden, SamplerBit::Linear) {
-        SamplerMisuse::RepeatingUnnormalized
-    } else if has(modes, SamplerBit::AtIntegers) {
-        SamplerMisuse::LinearAtIntegers
-    } else {
-        SamplerMisuse::LinearOfIntegers
-    }
-}
-
-fn channels(number: u64) -> Channels {
-    Channels::from_repr(number as usize).unwrap_or(Channels::Float)
 }

@@ -1,11 +1,14 @@
-//! Rewrites calls: of the program's own functions, and of the built-ins that touch memory.
+//! Rewrites the calls of the program's own functions, and picks what rewrites that of a built-in.
 
-use super::access::{ATOMIC_LOAD, Touch, mode_of};
-use super::built_ins::{AtomicAccess, BuiltIn, VectorAccess, has_memory_order};
+use super::built_ins::BuiltIn;
+use super::conversions::Destination;
 use super::origins::{NOTHING, Traced, UNKNOWN};
 use super::survey::Callee;
 use super::{Rewriter, in_expression};
-use crate::findings::{Access, GapReason};
+use crate::findings::Access;
+use crate::gaps::GapReason;
+use crate::map::CallMap;
+use crate::runtime::layout::CALL_BITS;
 use clc::tree::{Expr, Function};
 use clc::types::TypeKind;
 use itertools::Itertools;
@@ -32,11 +35,17 @@ impl Rewriter<'_> {
             BuiltIn::Conversion if is_pointer(0) => {
                 return self.traced_through(expr, &arguments[0]);
             }
-            BuiltIn::Barrier if !arguments.is_empty() && self.watches_barriers() => {
-                let fences = self.value(&arguments[0]);
-                Some(self.barrier(expr, &fences))
+            _ if arguments.is_empty() => None,
+            BuiltIn::Barrier | BuiltIn::SubGroupBarrier if self.watches_barriers() => {
+                Some(self.barrier_call(expr, arguments, built_in == BuiltIn::SubGroupBarrier))
             }
-            BuiltIn::Wait => Some(self.wait(expr, arguments)),
+            BuiltIn::Collective(collective) => Some(self.collective(expr, arguments, collective)),
+            BuiltIn::Fence
+                if self.checks(Check::Races) && self.survey.mentions("CLK_IMAGE_MEM_FENCE") =>
+            {
+                Some(self.fence(expr, arguments))
+            }
+            BuiltIn::Wait if is_pointer(1) => Some(self.wait(expr, arguments)),
             BuiltIn::Vector(access) if last > 0 && is_pointer(last) => {
                 Some(self.vector_call(expr, arguments, access))
             }
@@ -51,13 +60,15 @@ impl Rewriter<'_> {
             BuiltIn::WriteImage(channels) => {
                 self.image_call(expr, arguments, channels, Access::Write)
             }
+            BuiltIn::NarrowProduct if self.checks(Check::Arith) => {
+                self.narrow_product(expr, arguments)
+            }
+            BuiltIn::Other => (self.conversion_call(expr, arguments))
+                .or_else(|| self.noting_call(expr, arguments)),
             _ => None,
         };
         let code = code.unwrap_or_else(|| {
-            if built_in == BuiltIn::SubGroupBarrier {
-                self.leave_unchecked(expr.at, GapReason::SubGroups);
-            } else if built_in != BuiltIn::Harmless && arguments.iter().any(|it| it.ty.has_origin())
-            {
+            if built_in != BuiltIn::Harmless && arguments.iter().any(|it| it.ty.has_origin()) {
                 self.leave_unchecked(expr.at, GapReason::UnknownFunction(call.name.to_string()));
             }
             self.with_values(expr)
@@ -71,28 +82,44 @@ impl Rewriter<'_> {
             return Traced::fixed(self.with_values(expr), NOTHING);
         }
         let mut setup = String::new();
-        let (mut hidden, mut own) = (vec!["kernlit".to_owned()], Vec::new());
-        for (&id, argument) in function.signature.parameters.iter().zip(arguments) {
+        let mut hidden = vec!["kernlit".to_owned(), self.calls_through(expr, function)];
+        let (mut taints, mut own) = (Vec::new(), Vec::new());
+        let parameters = function.signature.parameters.iter();
+        for (index, (&id, argument)) in parameters.zip(arguments).enumerate() {
             let ty = &self.unit.variable(id).ty;
-            if matches!(ty.kind, TypeKind::Sampler) {
-                hidden.push(self.sampler_origin(argument));
+            let mut traced = match ty.kind {
+                TypeKind::Sampler => {
+                    Traced::fixed(self.value(argument), self.sampler_origin(argument))
+                }
+                _ if ty.has_origin() => self.traced(argument),
+                _ => Traced::fixed(self.value(argument), NOTHING),
+            };
+            hidden.extend(ty.has_origin().then_some(traced.origin));
+            // Only the compiler knows which overload's parameter it is.
+            if !function.is_overloadable {
+                traced.code = self.converted(Destination::of(ty), argument, traced.code);
             }
-            if matches!(ty.kind, TypeKind::Sampler) || !ty.has_origin() {
-                own.push(self.value(argument));
-                continue;
-            }
-            let traced = self.traced(argument);
-            hidden.push(traced.origin);
             // Arguments are evaluated in any order.
-            own.push(match traced.is_set_by_code {
-                true => self.kept(&mut setup, argument, traced.code),
-                false => traced.code,
-            });
+            own.push(
+                match traced.is_set_by_code || self.flow.may_be_unset(argument) {
+                    true => self.kept(&mut setup, argument, traced.code),
+                    false => traced.code,
+                },
+            );
+            if self.flow.takes_taint(function, index) {
+                taints.push(self.taint_or_set(argument));
+            }
         }
         let name = self.printer.text(expr.at..expr.at + 1);
-        let mut code = format!("{name}({})", [hidden, own].concat().join(", "));
+        let mut code = format!("{name}({})", [hidden, taints, own].concat().join(", "));
         if !setup.is_empty() {
             code = in_expression(&format!("{setup}{code};"));
+        }
+        if self.flow.is_source(expr) {
+            let note = self.note("taint", expr);
+            code = self.followed_by(expr, code, |_| {
+                format!("{note} = kernlit_take_returned(kernlit)")
+            });
         }
         if !expr.ty.is_pointer() {
             return Traced::fixed(code, NOTHING);
@@ -102,14 +129,19 @@ impl Rewriter<'_> {
         Traced::set_by(code, origin)
     }
 
-    fn watches_barriers(&self) -> bool {
-        self.has_shadows() || self.checks(Check::Barriers)
-    }
-
-    pub(super) fn barrier(&mut self, expr: &Expr, fences: &str) -> String {
-        self.body.notes.checked += 1;
-        let site = self.site(expr.at, Access::None);
-        format!("kernlit_barrier(kernlit, {fences}, {site})")
+    /// Code for the calls that lead to `function`, if `expr` is the last.
+    fn calls_through(&mut self, expr: &Expr, function: &Function) -> String {
+        let call = CallMap {
+            position: self.position(expr.at),
+            caller: self.body.function.clone(),
+        };
+        let calls = self.map.calls.entry(function.name.to_string()).or_default();
+        calls.push(call);
+        match calls.len() {
+            number if number >> CALL_BITS != 0 => "0".into(),
+            number if self.body.is_called => format!("KERNLIT_CALL(kernlit_calls, {number})"),
+            number => format!("KERNLIT_CALL(0, {number})"),
+        }
     }
 
     pub(super) fn prepare(&mut self, arguments: &[Expr]) -> PreparedCall {
@@ -131,89 +163,39 @@ impl Rewriter<'_> {
         }
     }
 
-    /// The call, made only if `check` holds. Without `has_result`, it is of a `void` function.
+    /// The call without its setup.
+    pub(super) fn bare_call(&self, expr: &Expr, prepared: &PreparedCall) -> String {
+        let mut arguments = prepared.arguments.iter().map(|argument| &argument.code);
+        format!("{}({})", self.callee_name(expr), arguments.join(", "))
+    }
+
+    pub(super) fn prepared_call(&self, expr: &Expr, prepared: &PreparedCall) -> String {
+        in_expression(&format!(
+            "{}{};",
+            prepared.setup,
+            self.bare_call(expr, prepared)
+        ))
+    }
+
+    /// The call, made only if all `checks` hold. Without `has_result`, it is of a `void` function.
     pub(super) fn call_if(
         &mut self,
         expr: &Expr,
         prepared: &PreparedCall,
-        check: &str,
+        checks: &[String],
         has_result: bool,
     ) -> String {
         self.body.notes.checked += 1;
-        let mut arguments = prepared.arguments.iter().map(|argument| &argument.code);
-        let call = format!("{}({})", self.callee_name(expr), arguments.join(", "));
+        let (call, check) = (self.bare_call(expr, prepared), checks.join(" && "));
         let statements = match has_result {
-            true => self.or_zero(expr, &call, check, &call),
+            true => self.or_zero(expr, &call, &check, &call),
             false => format!("if ({check}) {call}; (void)0;"),
         };
         in_expression(&format!("{}{statements}", prepared.setup))
     }
+}
 
-    fn vector_call(&mut self, expr: &Expr, arguments: &[Expr], vector: VectorAccess) -> String {
-        let prepared = self.prepare(arguments);
-        let [.., offset, pointer] = &prepared.arguments[..] else {
-            unreachable!("the caller has counted the arguments");
-        };
-        let access = match vector.is_store {
-            true => Access::Write,
-            false => Access::Read,
-        };
-        let (base, lanes) = (&pointer.code, vector.lanes);
-        let mut touch = Touch::at(base, &pointer.origin, mode_of(access));
-        let mut stride = lanes;
-        if vector.is_aligned {
-            stride = lanes.next_power_of_two();
-            touch.through = format!("{}, {stride} * {}", touch.address, touch.size);
-        }
-        touch.address = format!(
-            "kernlit_address({base} + (size_t)({}) * {stride})",
-            offset.code
-        );
-        touch.size = format!("{lanes} * {}", touch.size);
-        let check = touch.check(self.site(expr.at, access));
-        self.call_if(expr, &prepared, &check, !vector.is_store)
-    }
-
-    fn atomic(&mut self, expr: &Expr, arguments: &[Expr], atomic: AtomicAccess) -> String {
-        self.map.uses.atomics = true;
-        self.map.uses.atomic_loads |= atomic == AtomicAccess::Load;
-        let is_used = self.body.dropped != expr.tokens;
-        let prepared = self.prepare(arguments);
-        let mode = match atomic {
-            AtomicAccess::Initialize => "KERNLIT_WRITE",
-            AtomicAccess::Load => ATOMIC_LOAD,
-            AtomicAccess::Store => "KERNLIT_ATOMIC | KERNLIT_WRITE",
-            AtomicAccess::Exchange if !is_used => "KERNLIT_ATOMIC | KERNLIT_WRITE",
-            _ => "KERNLIT_ATOMIC | KERNLIT_READ | KERNLIT_WRITE",
-        };
-        let access = match atomic {
-            AtomicAccess::Initialize => Access::Write,
-            _ => Access::Atomic,
-        };
-        let object = &prepared.arguments[0];
-        let mut check =
-            Touch::at(&object.code, &object.origin, mode).check(self.site(expr.at, access));
-        if let (AtomicAccess::CompareExchange, Some(expected)) = (atomic, prepared.arguments.get(1))
-        {
-            let touch = Touch::at(&expected.code, &expected.origin, mode_of(Access::Update));
-            check += &format!(" && {}", touch.check(self.site(expr.at, Access::Update)));
-        }
-        let has_result = !matches!(atomic, AtomicAccess::Initialize | AtomicAccess::Store);
-        if has_result && is_used {
-            let mut arguments = prepared.arguments.iter().map(|argument| &*argument.code);
-            let order = arguments.find(|code| code.starts_with("memory_order_"));
-            let is_relaxed = order == Some("memory_order_relaxed");
-            let has_order = has_memory_order(self.callee_name(expr)) && !is_relaxed;
-            check += &format!(" && (kernlit_acquire(kernlit, {has_order}), true)");
-        }
-        self.call_if(expr, &prepared, &check, has_result)
-    }
-
-    fn second_result(&mut self, expr: &Expr, arguments: &[Expr]) -> String {
-        let prepared = self.prepare(arguments);
-        let pointer = &prepared.arguments[arguments.len() - 1];
-        let touch = Touch::at(&pointer.code, &pointer.origin, mode_of(Access::Write));
-        let check = touch.check(self.site(expr.at, Access::Write));
-        self.call_if(expr, &prepared, &check, true)
-    }
+/// A check that only carries `code` out.
+pub fn in_passing(code: String) -> String {
+    format!("({code}, true)")
 }

@@ -1,23 +1,42 @@
 //! Rewrites asynchronous copies, and the waits for them.
 //!
 //! The group's items make a copy at once, one checked element after another. Its marks say that it
-//! is still going on until the next wait.
+//! is still going on until something waits for its event.
 
-use super::access::{Touch, mode_for_padding};
+use super::access::{Touch, mode_for_padding, mode_of};
+use super::flow::Holder;
+use super::meetings::Compared;
 use super::{Rewriter, in_expression};
-use crate::findings::Access;
+use crate::findings::{Access, Uniform, Usage};
+use crate::map::Subject;
 use clc::tree::{Expr, ExprKind};
 use clc::types::{AddressSpace, Type};
 
 impl Rewriter<'_> {
     pub(super) fn async_copy(&mut self, expr: &Expr, arguments: &[Expr]) -> String {
         self.body.notes.checked += 1;
-        self.map.uses.async_copies = true;
         let prepared = self.prepare(arguments);
-        let [to, from, count, stride @ .., event] = &prepared.arguments[..] else {
+        let [to, from, count, stride @ .., given] = &prepared.arguments[..] else {
             unreachable!("the caller has counted the arguments");
         };
-        let (at, result) = (self.new_name("at"), self.new_name("event"));
+        let mut setup = prepared.setup.clone();
+        if self.body.lockstep.is_some() {
+            let mut compared = vec![
+                Compared(
+                    Uniform::Destination,
+                    format!("kernlit_address({})", to.code),
+                ),
+                Compared(Uniform::Source, format!("kernlit_address({})", from.code)),
+                Compared(Uniform::Count, count.code.clone()),
+            ];
+            compared.extend(
+                stride
+                    .iter()
+                    .map(|own| Compared(Uniform::Stride, own.code.clone())),
+            );
+            setup += &format!("{}; ", self.barrier(expr, "0", &compared));
+        }
+        let (at, event) = (self.new_name("at"), self.new_name("event"));
         // The stride is that of the side in global memory.
         let strided = match stride.first() {
             Some(stride) => format!("{at} * ({})", stride.code),
@@ -30,33 +49,66 @@ impl Rewriter<'_> {
         };
         let target = format!("{} + {to_index}", to.code);
         let source = format!("{} + {from_index}", from.code);
-        // Structs are copied through a cast, and a mode without a read lets their padding be unset.
-        let mode = match points_to_structs(&arguments[1]) {
-            true => "KERNLIT_BY_COPY".into(),
-            false => format!(
-                "KERNLIT_BY_COPY | KERNLIT_READ{}",
-                mode_for_padding(&element)
-            ),
-        };
+        let mode = format!(
+            "KERNLIT_BY_COPY | KERNLIT_READ{}",
+            mode_for_padding(&element)
+        );
         let read = Touch::at(&source, &from.origin, &mode);
         let write = Touch::at(&target, &to.origin, "KERNLIT_BY_COPY | KERNLIT_WRITE");
-        let read = read.check(self.site(expr.at, Access::Read));
-        let write = write.check(self.site(expr.at, Access::Write));
-        let (setup, count, event) = (&prepared.setup, &count.code, &event.code);
+        let [read, write] =
+            [(read, Access::Read), (write, Access::Write)].map(|(touch, access)| {
+                let value = event.clone();
+                Touch { value, ..touch }.check(&self.site_about(expr.at, access, Subject::Copy))
+            });
+        let [loaded, stored] = [(1, &source), (0, &target)].map(|(side, pointer)| {
+            let holder = Holder::Object(arguments[side].ty.pointee().space);
+            let origin = &prepared.arguments[side].origin;
+            self.spot_of_whole(holder, &format!("(*({pointer}))"), origin, &element)
+        });
+        // Structs are copied through a cast, and their padding may be unset.
+        let taint = match points_to_structs(&arguments[1]) {
+            true => None,
+            false => self.load_at(expr.at, &loaded),
+        };
+        let store = self
+            .store_at(expr.at, &stored, taint.as_deref())
+            .unwrap_or_default();
+        let is_set = self.use_as_address(expr.at, &Vec::from_iter(arguments));
+        let (is_set, site) = (
+            is_set.unwrap_or("true".into()),
+            self.site(expr.at, Access::None),
+        );
+        let (count, given) = (&count.code, &given.code);
         in_expression(&format!(
-            "{setup}for (size_t {at} = kernlit_first_to_copy(); \
+            "{setup}event_t {event} = kernlit_start_copy(kernlit, {given}, {site}); \
+             if ({is_set}) for (size_t {at} = kernlit_first_to_copy(); \
              KERNLIT_ACTIVE && KERNLIT_GOES_ON && {at} < (size_t)({count}); \
-             {at} += kernlit_copiers()) if ({read} && {write}) *({target}) = *({source}); \
-             event_t {result} = {event}; {result};"
+             {at} += kernlit_copiers()) if ({read} && {write}) {{ *({target}) = *({source}); {store}; }} \
+             {event};"
         ))
     }
 
     pub(super) fn wait(&mut self, expr: &Expr, arguments: &[Expr]) -> String {
         self.body.notes.checked += 1;
-        let effect = |argument| format!("(void)({}), ", self.value(argument));
-        let effects: String = arguments.iter().map(effect).collect();
-        let site = self.site(expr.at, Access::None);
-        format!("({effects}kernlit_wait(kernlit, {site}))")
+        let prepared = self.prepare(arguments);
+        let (count, list) = (&prepared.arguments[0].code, &prepared.arguments[1]);
+        let at = self.new_name("at");
+        let pointer = format!("{} + {at}", list.code);
+        let touch = Touch::at(&pointer, &list.origin, mode_of(Access::Read));
+        let mut checks = Vec::from_iter(self.use_as_address(expr.at, &Vec::from_iter(arguments)));
+        checks.push(touch.check(&self.site(expr.at, Access::Read)));
+        let (event, ty) = (format!("(*({pointer}))"), arguments[1].ty.pointee());
+        let spot = self.spot_of_whole(Holder::Object(ty.space), &event, &list.origin, &ty);
+        if let Some(taint) = self.load_at(expr.at, &spot) {
+            checks.push(self.use_of(expr.at, &taint, Usage::Branch));
+        }
+        let compared = Compared(Uniform::Events, "kernlit->pending".into());
+        let (checks, barrier) = (checks.join(" && "), self.barrier(expr, "0", &[compared]));
+        in_expression(&format!(
+            "{}for (int {at} = 0; KERNLIT_ACTIVE && KERNLIT_GOES_ON && {at} < (int)({count}); {at}++) \
+             if ({checks}) kernlit_wait_for(kernlit, {event}); {barrier};",
+            prepared.setup
+        ))
     }
 }
 

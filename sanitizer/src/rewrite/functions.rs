@@ -1,12 +1,13 @@
 //! Gives functions their hidden parameters, and kernels their first steps.
 //!
-//! A function with a context takes that first, and then the origin of each parameter that has one.
-//! A kernel takes the state as its last argument, so a kernel that is also called gets a twin.
+//! A function with a context takes that first, then the calls that led to it, the origin of each
+//! parameter that has one, and the taint of each that may be unset. A kernel takes the state as its last argument, so a kernel that is also called gets a twin.
 
 use super::built_ins::BuiltIn;
 use super::survey::Callee;
 use super::{BodyState, Notes, Rewriter};
-use crate::findings::{Access, GapReason};
+use crate::findings::Access;
+use crate::gaps::GapReason;
 use crate::map::{KernelMap, ParameterMap};
 use clc::Splice;
 use clc::tree::{Function, Stmt, StmtKind, VariableId};
@@ -26,7 +27,6 @@ impl Rewriter<'_> {
     pub(super) fn program(&mut self) -> String {
         let (unit, survey) = (self.unit, self.survey);
         self.patch_promises_and_calls();
-        self.map.uses.global_variables = unit.has_program_variables();
         let kernels = unit.functions.iter().filter(|function| function.is_kernel);
         let reached = survey.reached_from(kernels);
         let called: HashSet<&str> = unit.calls.iter().map(|call| &*call.name).collect();
@@ -70,6 +70,13 @@ impl Rewriter<'_> {
                 let hidden = self.stand_in_arguments(function);
                 self.patch(call.open, &format!("({hidden}{comma}"));
                 self.patch(call.at, &called_name(function));
+            } else if matches!(
+                self.survey.callee(call),
+                Callee::BuiltIn(BuiltIn::AsyncCopy)
+            ) {
+                // Its event has the runtime's type.
+                self.patch(call.at, "((event_t)sizeof");
+                self.patch(call.close, "))");
             }
         }
     }
@@ -81,7 +88,15 @@ impl Rewriter<'_> {
     /// Hidden arguments for a call that is not evaluated.
     fn stand_in_arguments(&self, function: &Function) -> String {
         let origins = self.parameters_with_origins(function).len();
-        format!("0{}", ", KERNLIT_NOTHING".repeat(origins))
+        let taints = ", 0".repeat(self.tainted_parameters(function).len());
+        format!("0, 0{}{taints}", ", KERNLIT_NOTHING".repeat(origins))
+    }
+
+    /// The indices of the parameters whose taints it is given.
+    fn tainted_parameters(&self, function: &Function) -> Vec<usize> {
+        let all = 0..function.signature.parameters.len();
+        all.filter(|index| self.flow.takes_taint(function, *index))
+            .collect()
     }
 
     fn parameters_with_origins(&self, function: &Function) -> Vec<VariableId> {
@@ -91,9 +106,12 @@ impl Rewriter<'_> {
     }
 
     fn hidden_parameters(&self, function: &Function) -> String {
-        let mut hidden = String::from("KERNLIT_CONTEXT");
+        let mut hidden = String::from("KERNLIT_CONTEXT, ulong kernlit_calls");
         for id in self.parameters_with_origins(function) {
             hidden += &format!(", kernlit_object {}", self.origin_variable(id));
+        }
+        for index in self.tainted_parameters(function) {
+            hidden += &format!(", uint kernlit_given{index}");
         }
         hidden
     }
@@ -141,6 +159,9 @@ impl Rewriter<'_> {
         };
         let survey = self.survey;
         self.body = BodyState {
+            function: function.name.to_string(),
+            result: Some(function.signature.result.clone()),
+            is_called: entry == BodyEntry::Called,
             has_context: survey.has_context(function),
             ..Default::default()
         };
@@ -158,13 +179,18 @@ impl Rewriter<'_> {
         let start = match entry {
             BodyEntry::Launched => self.first_steps(function),
             BodyEntry::Called => String::new(),
-        } + &self.remember_parameters(function);
-        let code = if survey.is_in_lockstep(function) {
+        } + &self.remember_parameters(function)
+            + &self.take_taints(function, entry);
+        let mut code = if survey.is_in_lockstep(function) {
             self.body.lockstep.get_or_insert_default().may_be_idle = entry == BodyEntry::Called;
             self.lockstep_body(rest, self.result_type(function))
         } else {
             self.statements(rest)
         };
+        let has_copies = entry == BodyEntry::Launched && self.reaches(function, BuiltIn::AsyncCopy);
+        if has_copies && survey.is_in_lockstep(function) {
+            code += "kernlit_end(kernlit);\n";
+        }
         let mut origins = std::mem::take(&mut self.body.origins);
         if entry == BodyEntry::Called {
             for id in self.parameters_with_origins(function) {
@@ -173,7 +199,19 @@ impl Rewriter<'_> {
         }
         let declare = |name| format!("kernlit_object {name} = KERNLIT_NOTHING;\n");
         let origins: String = origins.into_iter().map(declare).collect();
-        format!("{{\n{pragmas}{origins}{start}{code}}}")
+        let declare = |name| format!("uint {name} = 0;\n");
+        let taints: String = self.body.taints.iter().map(declare).collect();
+        format!("{{\n{pragmas}{origins}{taints}{start}{code}}}")
+    }
+
+    fn take_taints(&mut self, function: &Function, entry: BodyEntry) -> String {
+        let mut code = String::new();
+        for (index, &id) in function.signature.parameters.iter().enumerate() {
+            let is_given = entry == BodyEntry::Called && self.flow.takes_taint(function, index);
+            let given = is_given.then(|| format!("kernlit_given{index}"));
+            code += &self.taking_taint(id, given.as_deref());
+        }
+        code
     }
 
     /// It is `None` for `void`.
@@ -189,15 +227,14 @@ impl Rewriter<'_> {
     /// Makes a kernel's context, and the objects of its arguments.
     fn first_steps(&mut self, kernel: &Function) -> String {
         let has_fences = self.reaches(kernel, BuiltIn::Fence);
-        let sub_group = match self.is_by_sub_group(kernel) {
-            true => "get_sub_group_id()",
-            false => "-1",
-        };
         let mut code = format!(
             "kernlit_context kernlit_own;\nkernlit_memo kernlit_own_memo;\n\
              KERNLIT_CONTEXT = &kernlit_own;\n\
-             kernlit_begin(kernlit, kernlit_state, &kernlit_own_memo, {has_fences}, {sub_group});\n"
+             kernlit_begin(kernlit, kernlit_state, &kernlit_own_memo, {has_fences});\n"
         );
+        if self.is_ordered_by_sub_groups(kernel) {
+            code += "KERNLIT_FIND_SUB_GROUP;\n";
+        }
         for (index, &id) in kernel.signature.parameters.iter().enumerate() {
             let parameter = self.unit.variable(id);
             let given = format!("kernlit_argument(kernlit, {index})[0]");
@@ -230,15 +267,28 @@ impl Rewriter<'_> {
         code
     }
 
-    fn reaches(&self, kernel: &Function, wanted: BuiltIn) -> bool {
+    /// Whether `is_meant` holds for the kernel, or for a function that it calls.
+    fn reaches_function(&self, kernel: &Function, is_meant: impl Fn(&Function) -> bool) -> bool {
         let reached = self.survey.reached_from([kernel]);
         let called = reached.iter().map(|index| &self.unit.functions[*index]);
-        let mut all = called.chain([kernel]);
-        all.any(|function| self.survey.calls_built_in(function, |own| own == wanted))
+        called.chain([kernel]).any(is_meant)
     }
 
-    fn is_by_sub_group(&self, kernel: &Function) -> bool {
-        self.checks(Check::Races) && self.reaches(kernel, BuiltIn::SubGroupBarrier)
+    fn reaches(&self, kernel: &Function, wanted: BuiltIn) -> bool {
+        self.reaches_function(kernel, |own| {
+            self.survey.calls_built_in(own, |called| called == wanted)
+        })
+    }
+
+    fn is_ordered_by_sub_groups(&self, kernel: &Function) -> bool {
+        let has_scope = |function: &Function| {
+            let mut words = self.tokens[function.tokens.clone()].iter();
+            words.any(|word| word.is("memory_scope_sub_group"))
+        };
+        self.checks(Check::Races)
+            && self.map.uses.sub_group_order
+            && (self.reaches(kernel, BuiltIn::SubGroupBarrier)
+                || self.reaches_function(kernel, has_scope))
     }
 
     /// `notes` are by the index of their function.
@@ -279,7 +329,8 @@ impl Rewriter<'_> {
             smallest_local_scalar: local_scalars.into_iter().min(),
             parameters,
             has_barriers: self.survey.has_barrier(&kernel.tokens),
-            is_by_sub_group: self.is_by_sub_group(kernel),
+            has_sub_group_barriers: self.is_ordered_by_sub_groups(kernel),
+            has_narrow_barriers: notes.iter().any(|own| own.has_narrow_barriers),
             unchecked: notes.iter().map(|own| own.unchecked.clone()).concat(),
         }
     }

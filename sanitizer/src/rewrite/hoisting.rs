@@ -31,17 +31,9 @@ impl Rewriter<'_> {
             ExprKind::Call { site, arguments } if self.is_one_meeting(expr) => {
                 self.hoist_call(expr, *site, arguments)
             }
-            // The commas of a vector literal are no operators.
-            ExprKind::Cast(values) if expr.ty.lanes().is_some() => {
-                let (mut code, mut rest) = (String::new(), &**values);
-                if let ExprKind::Parenthesized(inner) = &rest.kind {
-                    rest = inner;
-                }
-                while let ExprKind::Binary(Comma, left, last) = &rest.kind {
-                    code.insert_str(0, &self.hoist(last));
-                    rest = left;
-                }
-                self.hoist(rest) + &code
+            ExprKind::Cast(operand) => {
+                let items = expr.vector_items().unwrap_or(vec![operand]);
+                items.into_iter().map(|item| self.hoist(item)).collect()
             }
             ExprKind::Binary(Comma, left, right) if has_meeting(right) => {
                 self.evaluate_ahead(left) + &self.hoist(right)
@@ -85,13 +77,10 @@ impl Rewriter<'_> {
     }
 
     fn hoist_call(&mut self, expr: &Expr, site: usize, arguments: &[Expr]) -> String {
-        let mut code = String::from_iter(arguments.iter().map(|given| self.evaluate_ahead(given)));
+        let code = String::from_iter(arguments.iter().map(|given| self.evaluate_ahead(given)));
         let gives_nothing = match self.survey.callee(&self.unit.calls[site]) {
             Callee::Own(_) => expr.ty.is_void(),
-            Callee::BuiltIn(BuiltIn::Collective | BuiltIn::AsyncCopy) => {
-                code += &format!("{};\n", self.barrier(expr, "0"));
-                false
-            }
+            Callee::BuiltIn(BuiltIn::Collective(_) | BuiltIn::AsyncCopy) => false,
             Callee::BuiltIn(_) => true,
         };
         let call = self.call(expr, site, arguments);

@@ -1,8 +1,9 @@
 //! Rewrites the reads and writes of images.
 
 use super::Rewriter;
-use super::access::mode_of;
-use crate::findings::{Access, Channels};
+use super::access::{Touch, mode_of};
+use super::calls::in_passing;
+use crate::findings::{Access, Channels, Usage};
 use clc::tree::Expr;
 use clc::types::{ImageShape, TypeKind};
 
@@ -26,24 +27,46 @@ impl Rewriter<'_> {
         self.map.uses.images = true;
         let prepared = self.prepare(arguments);
         let image = &prepared.arguments[0];
+        let (at, axes) = (
+            1 + usize::from(sampler.is_some()),
+            shape.dimensions + usize::from(shape.has_layers),
+        );
         let coordinate = match sampler {
-            Some(_) => prepared.arguments[2].code.clone(),
+            Some(_) => prepared.arguments[at].code.clone(),
             None => {
-                let axes = shape.dimensions + usize::from(shape.has_layers);
                 let ty = ["int", "int2", "int4", "int4"][axes - 1];
-                format!("({ty})({})", prepared.arguments[1].code)
+                format!("({ty})({})", prepared.arguments[at].code)
             }
         };
-        let check = format!(
-            "kernlit_pixel(kernlit, {}, {}, kernlit_widen({coordinate}), {}, {}, {}, {})",
+        let mut checks = Vec::new();
+        if let Some(taint) = self.taint(&arguments[at]) {
+            let taint = format!("kernlit_among({taint}, KERNLIT_FIRST_LANES({axes}))");
+            checks.push(self.use_of(expr.at, &taint, Usage::Address));
+        }
+        let mut touch = Touch::at(&image.code, &image.origin, mode_of(access));
+        if access == Access::Write {
+            self.give_value(&mut touch, &prepared.arguments[2].code, false);
+        }
+        checks.push(format!(
+            "kernlit_pixel(kernlit, {}, {}, kernlit_widen({coordinate}), {}, {}, {}, {}, {})",
             image.origin,
             sampler.as_deref().unwrap_or("KERNLIT_NO_SAMPLER"),
             extent(&image.code, shape, access),
             channels as u8,
             self.site(expr.at, access),
-            mode_of(access)
-        );
-        Some(self.call_if(expr, &prepared, &check, access == Access::Read))
+            touch.mode,
+            touch.value,
+        ));
+        if access == Access::Write
+            && let Some(taint) = self.taint(&arguments[2])
+        {
+            let kept = format!(
+                "kernlit_among({taint}, KERNLIT_COMPONENTS({}))",
+                image.origin
+            );
+            checks.push(in_passing(self.use_of(expr.at, &kept, Usage::Store)));
+        }
+        Some(self.call_if(expr, &prepared, &checks, access == Access::Read))
     }
 }
 

@@ -3,7 +3,8 @@
 //! A barrier that only some items reach may hang a device, or be miscompiled. So no item ever takes
 //! a branch around one. An item that would have done so becomes *idle* instead: it skips all other
 //! statements until its way joins the others' again, and says at each barrier that it is idle. A
-//! loop with a barrier goes on while any item of the group is active.
+//! loop with a barrier goes on while any item of the group is active. The functions that all items
+//! of a sub-group must reach are treated alike.
 
 use super::Rewriter;
 use super::statements::going_on;
@@ -144,7 +145,7 @@ impl Rewriter<'_> {
                 then,
                 otherwise,
             } => self.lockstep_if(condition, then, otherwise.as_deref()),
-            StmtKind::Loop(repeated) => self.lockstep_loop(repeated),
+            StmtKind::Loop(repeated) => self.lockstep_loop(statement, repeated),
             StmtKind::Switch { value, body } => self.lockstep_switch(value, body),
             _ => self.statement(statement),
         }
@@ -152,7 +153,7 @@ impl Rewriter<'_> {
 
     /// All items go through both arms, and each is active in one at most.
     fn lockstep_if(&mut self, condition: &Expr, then: &Stmt, otherwise: Option<&Stmt>) -> String {
-        let (ahead, condition) = (self.hoist(condition), self.value(condition));
+        let (ahead, condition) = (self.hoist(condition), self.condition(condition));
         let (first, second) = (self.new_name("first"), self.new_name("second"));
         self.lockstep().may_be_idle = true;
         let then = self.lockstep_block(then);
@@ -165,17 +166,21 @@ impl Rewriter<'_> {
         )
     }
 
-    fn lockstep_loop(&mut self, repeated: &Loop) -> String {
+    fn lockstep_loop(&mut self, statement: &Stmt, repeated: &Loop) -> String {
         let start = self.lockstep_statements(repeated.start.iter());
         self.lockstep().may_be_idle = true;
         let (left, skips) = (self.new_name("left"), self.new_name("skips"));
         let condition = repeated.condition.as_ref();
         let ahead: String = condition.iter().map(|test| self.hoist(test)).collect();
-        let condition = going_on(condition.map(|test| self.value(test)));
+        let condition = going_on(condition.map(|test| self.condition(test)));
+        let is_any_active = match self.survey.has_barrier(&statement.tokens) {
+            true => "kernlit_any(kernlit)",
+            false => "KERNLIT_ANY_OF_SUB_GROUP",
+        };
         let test = format!(
             "{ahead}if (KERNLIT_ACTIVE && !({condition})) \
              {{ {left} = true; KERNLIT_ACTIVE = false; }}\n\
-             if (!kernlit_any(kernlit)) break;\n"
+             if (!{is_any_active}) break;\n"
         );
         let exit = JumpTarget::Loop {
             left: left.clone(),
@@ -199,7 +204,7 @@ impl Rewriter<'_> {
 
     /// The `switch` only picks the number of a label, and an item becomes active there.
     fn lockstep_switch(&mut self, value: &Expr, body: &Stmt) -> String {
-        let (ahead, value) = (self.hoist(value), self.value(value));
+        let (ahead, value) = (self.hoist(value), self.condition(value));
         let (arm, left) = (self.new_name("arm"), self.new_name("left"));
         self.lockstep().may_be_idle = true;
         let exit = JumpTarget::Switch { left: left.clone() };

@@ -5,26 +5,36 @@
 //! and its address space. And what gets no check is noted, so that its user is told.
 
 mod access;
+mod arithmetic;
 mod built_ins;
 mod calls;
+mod conversions;
 mod copies;
+mod declarations;
+mod flow;
 mod functions;
 mod hoisting;
+mod holders;
 mod images;
 mod lockstep;
+mod meetings;
 mod origins;
 mod paths;
+mod pointer_calls;
 mod polling;
 mod statements;
 mod survey;
+mod taints;
 mod values;
 
 use crate::Switches;
-use crate::findings::{Access, GapReason};
-use crate::map::{CheckSite, ProgramMap, TokenLines, Unchecked, VariableMap};
+use crate::findings::Access;
+use crate::gaps::GapReason;
+use crate::map::{CheckSite, ProgramMap, Scope, Subject, TokenLines, Unchecked, Uses, VariableMap};
 use clc::tree::{Expr, ExprKind, Tokens, Unit};
-use clc::types::TypeKind;
+use clc::types::{Type, TypeKind};
 use clc::{Printer, Token};
+use flow::Flow;
 use kernlit_parser::{Check, Checks};
 use lockstep::Lockstep;
 use origins::{Traced, veiled};
@@ -36,6 +46,7 @@ struct Rewriter<'a> {
     unit: &'a Unit,
     tokens: &'a [Token],
     survey: &'a Survey<'a>,
+    flow: &'a Flow<'a>,
     printer: Printer<'a>,
     map: ProgramMap,
     /// What is known of the function that is being written.
@@ -44,11 +55,17 @@ struct Rewriter<'a> {
 
 #[derive(Default)]
 struct BodyState {
+    function: String,
+    result: Option<Type>,
+    /// Whether another function calls it, and not the host.
+    is_called: bool,
     /// Whether it has a context. One without has nothing to check.
     has_context: bool,
     polls: Polls,
     /// The variables that hold origins. They are declared at its start.
     origins: BTreeSet<String>,
+    /// The same for taints and their notes.
+    taints: BTreeSet<String>,
     /// How many names have been made up.
     names: usize,
     /// The expressions that have been evaluated ahead of their statement, by their tokens.
@@ -67,6 +84,7 @@ struct Notes {
     unchecked: Vec<Unchecked>,
     /// The size of the smallest scalar in each of its local variables.
     local_scalars: Vec<u8>,
+    has_narrow_barriers: bool,
 }
 
 /// The names of the kernels that reach a barrier, directly or not.
@@ -87,9 +105,14 @@ pub fn barrier_calls(unit: &Unit) -> BTreeSet<usize> {
 pub fn rewrite(unit: &Unit, checks: Checks, switches: Option<Switches>) -> (String, ProgramMap) {
     let tokens = &unit.tokens;
     let mut survey = Survey::new(unit, checks);
-    if switches.is_some() {
+    let of_values = [Check::Uninit, Check::Arith, Check::Overflow];
+    if switches.is_some() || of_values.into_iter().any(|check| checks.contains(check)) {
         survey.give_all_a_context();
     }
+    let flow = match checks.contains(Check::Uninit) {
+        true => Flow::through(unit, &survey, &survey.kernels_and_callees()),
+        false => Flow::none(unit, &survey),
+    };
     let variables = unit.variables.iter().map(|variable| VariableMap {
         name: variable.name.to_string(),
         dimensions: variable.ty.innermost().1 + usize::from(variable.ty.is_pointer()),
@@ -100,18 +123,50 @@ pub fn rewrite(unit: &Unit, checks: Checks, switches: Option<Switches>) -> (Stri
         unit,
         tokens,
         survey: &survey,
+        flow: &flow,
         printer: Printer::new(unit),
         map: ProgramMap {
             checks,
             switches,
             files: unit.files.clone(),
             variables: variables.collect(),
+            uses: first_uses(unit, &survey, &flow),
             ..Default::default()
         },
         body: BodyState::default(),
     };
     let text = rewriter.program();
     (indented(&text), rewriter.map)
+}
+
+/// What the program's words tell of its needs. Rewriting adds the rest.
+fn first_uses(unit: &Unit, survey: &Survey, flow: &Flow) -> Uses {
+    let has_one_of = |words: &[&str]| words.iter().any(|word| survey.mentions(word));
+    let has_part = |part: &str| survey.words().any(|word| word.contains(part));
+    let has_long_literal = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_digit()) && word.to_lowercase().contains("ll")
+    };
+    let mut pairs = unit.tokens.windows(2);
+    let sub_group_order =
+        has_part("sub_group_barrier") || survey.mentions("memory_scope_sub_group");
+    Uses {
+        narrowest_scope: if has_one_of(&["memory_scope_sub_group", "memory_scope_work_item"]) {
+            Scope::SubGroup
+        } else if survey.mentions("memory_scope_work_group") {
+            Scope::Group
+        } else {
+            Scope::Device
+        },
+        async_copies: has_part("async_work_group_") || has_part("wait_group_events"),
+        sub_groups: sub_group_order,
+        sub_group_order,
+        private_taints: flow.has_private_shadows(),
+        half: has_part("cl_khr_fp16"),
+        long_long: survey.words().any(has_long_literal)
+            || pairs.any(|pair| pair[0].is("long") && pair[1].is("long")),
+        global_variables: unit.has_program_variables(),
+        ..Uses::default()
+    }
 }
 
 impl Rewriter<'_> {
@@ -132,14 +187,23 @@ impl Rewriter<'_> {
         &self.tokens[expr.at].text
     }
 
-    /// The number of a new site at this token.
-    fn site(&mut self, token: usize, access: Access) -> usize {
+    /// Code for a new site at this token.
+    fn site(&mut self, token: usize, access: Access) -> String {
+        self.site_about(token, access, Subject::Access)
+    }
+
+    fn site_about(&mut self, token: usize, access: Access, subject: Subject) -> String {
+        let number = self.map.sites.len();
         self.map.sites.push(CheckSite {
             position: self.position(token),
+            function: self.body.function.clone(),
             access,
-            array: String::new(),
+            subject,
         });
-        self.map.sites.len() - 1
+        match self.body.is_called {
+            true => format!("(kernlit_calls | {number})"),
+            false => number.to_string(),
+        }
     }
 
     /// Notes that something at this token has no check, if a chosen one would have seen to it.
@@ -164,7 +228,7 @@ impl Rewriter<'_> {
 
     /// The type of an expression's value.
     fn type_of(&self, expr: &Expr) -> String {
-        format!("KERNLIT_TYPE(({}))", self.plain(expr))
+        type_of_sample(expr, &self.plain(expr))
     }
 
     /// Adds to `setup` what evaluates `code`, which stands for `expr`, and gives a name for its
@@ -187,7 +251,7 @@ impl Rewriter<'_> {
     /// the type of `expr`, which the compiler is to take from the code `sample`. Where mutants are
     /// only contained, a number is the fill in place of zero.
     fn or_zero(&mut self, expr: &Expr, sample: &str, condition: &str, code: &str) -> String {
-        let (name, ty) = (self.new_name("value"), format!("KERNLIT_TYPE(({sample}))"));
+        let (name, ty) = (self.new_name("value"), type_of_sample(expr, sample));
         let is_number = expr.ty.scalar().is_some() || sample.starts_with("vload");
         let other = match is_number && self.map.only_contains() {
             true => "kernlit->fill",
@@ -198,6 +262,16 @@ impl Rewriter<'_> {
             true => format!("{ty} {name} = {{}}; {condition} ? ({code}) : {name};"),
             false => format!("{ty} {name} = {other}; if ({condition}) {name} = ({code}); {name};"),
         }
+    }
+}
+
+/// The type of `expr`, for which `sample` stands. A swizzle such as `xxy` is no lvalue, so nothing
+/// would take its qualifiers and its address space away.
+fn type_of_sample(expr: &Expr, sample: &str) -> String {
+    let is_swizzle = matches!(&expr.without_parentheses().kind, ExprKind::Member(whole) if !whole.ty.is_record());
+    match expr.ty.scalar().zip(expr.ty.lanes()) {
+        Some((scalar, lanes)) if is_swizzle => format!("{}{lanes}", scalar.name()),
+        _ => format!("KERNLIT_TYPE(({sample}))"),
     }
 }
 

@@ -4,6 +4,7 @@
 //! its origin in a second variable. A pointer that is stored in memory is remembered by its value,
 //! and recalled when it is loaded. Images and samplers have origins too, which say what they are.
 
+use super::flow::Holder;
 use super::{Rewriter, in_expression};
 use crate::runtime::layout::FIRST_VARIABLE_ID;
 use clc::tree::{BinaryOperator, Expr, ExprKind, Literal, VariableId};
@@ -42,7 +43,7 @@ impl Traced {
 }
 
 /// The runtime's name for an address space.
-fn space_name(space: AddressSpace) -> &'static str {
+pub fn space_name(space: AddressSpace) -> &'static str {
     match space {
         AddressSpace::Unstated => "KERNLIT_UNSTATED",
         AddressSpace::Private => "KERNLIT_PRIVATE",
@@ -123,6 +124,13 @@ impl Rewriter<'_> {
     pub(super) fn object_of(&mut self, id: VariableId) -> String {
         match self.unit.variable(id).space() {
             AddressSpace::Local => self.origin_variable(id) + "_itself",
+            _ if self.flow.holder_of_variable(id) == Holder::Shadowed(id) => format!(
+                "kernlit_shadowed(kernlit_object_at({}), \
+                 KERNLIT_PRIVATE_NUMBER(KERNLIT_PRIVATE_SHADOW({})), {})",
+                self.extent_of(id),
+                self.shadow_name(id),
+                self.grain_of(id)
+            ),
             _ => format!("kernlit_object_at({})", self.extent_of(id)),
         }
     }
@@ -184,7 +192,10 @@ impl Rewriter<'_> {
             } => {
                 let origin = self.new_origin();
                 let parts = vec![
-                    (&**condition, self.value(condition)),
+                    (
+                        &**condition,
+                        self.deciding(expr, condition, &[then, otherwise]),
+                    ),
                     (&**then, self.bound(then, &origin)),
                     (&**otherwise, self.bound(otherwise, &origin)),
                 ];
@@ -275,16 +286,19 @@ impl Rewriter<'_> {
         Traced::set_by(code, origin)
     }
 
-    /// `code`, which stands for the pointer `expr`, and then a statement that may use a name for
-    /// it.
+    /// `code`, which stands for `expr`, and then a statement that may use a name for its value.
     pub(super) fn followed_by(
         &mut self,
         expr: &Expr,
         code: String,
         statement: impl FnOnce(&str) -> String,
     ) -> String {
-        let (ty, name) = (self.type_of(expr), self.new_name("pointer"));
-        let (statement, value) = (statement(&name), veiled(&name));
+        let (ty, name) = (self.type_of(expr), self.new_name("result"));
+        let statement = statement(&name);
+        let value = match expr.ty.target() {
+            Some(_) => veiled(&name),
+            None => name.clone(),
+        };
         in_expression(&format!("{ty} {name} = {code}; {statement}; {value};"))
     }
 

@@ -4,9 +4,12 @@
 //! the whole object that the pointer was made from.
 
 use super::Rewriter;
-use crate::findings::{Access, GapReason};
-use crate::map::FileLine;
-use clc::tree::{Expr, ExprKind};
+use super::flow::Holder;
+use super::polling::root;
+use crate::findings::Access;
+use crate::gaps::GapReason;
+use crate::map::{FileLine, Subject};
+use clc::tree::{Expr, ExprKind, VariableId};
 use clc::types::{AddressSpace, Length, Type, TypeKind, swizzle};
 use clc::{Token, constant, spelling};
 
@@ -37,6 +40,24 @@ pub enum Lanes {
     These(Vec<usize>),
     /// The one with the index that this code gives.
     At(String),
+}
+
+impl Lanes {
+    /// Code with a bit for each, unless it takes all.
+    pub fn mask(&self) -> Option<String> {
+        match self {
+            Lanes::All => None,
+            Lanes::These(lanes) => Some(format!(
+                "{:#x}",
+                lanes.iter().fold(0, |all, lane| all | 1 << lane)
+            )),
+            Lanes::At(index) => Some(format!("(1u << (uint)({index}) % 16)")),
+        }
+    }
+
+    pub fn are_in_order(&self) -> bool {
+        !matches!(self, Lanes::These(lanes) if !lanes.is_sorted())
+    }
 }
 
 impl AccessPath {
@@ -77,7 +98,7 @@ impl Rewriter<'_> {
     pub(super) fn needs_check(&self, expr: &Expr) -> bool {
         match &expr.kind {
             ExprKind::Variable(id) => {
-                self.unit.variable(*id).space() == AddressSpace::Local && self.has_shadows()
+                self.is_watched_local(*id) || self.flow.holder(expr) == Holder::Shadowed(*id)
             }
             ExprKind::Parenthesized(whole) | ExprKind::Member(whole) => self.needs_check(whole),
             ExprKind::Arrow(_) | ExprKind::Dereference(_) => !expr.ty.is_void(),
@@ -88,8 +109,12 @@ impl Rewriter<'_> {
         }
     }
 
+    fn is_watched_local(&self, id: VariableId) -> bool {
+        self.unit.variable(id).space() == AddressSpace::Local && self.has_shadows()
+    }
+
     /// No index stands for 0.
-    fn constant_index(&self, index: Option<&Expr>) -> Option<i64> {
+    pub(super) fn constant_index(&self, index: Option<&Expr>) -> Option<i64> {
         index.map_or(Some(0), |index| {
             constant::evaluate(&self.tokens[index.tokens.clone()])
         })
@@ -113,7 +138,7 @@ impl Rewriter<'_> {
             ExprKind::Variable(id) => {
                 self.note_use(*id, expr.at);
                 let mut path = AccessPath::of(self.plain(expr), Some(self.object_of(*id)));
-                path.needs_object_check = self.needs_check(expr);
+                path.needs_object_check = self.is_watched_local(*id);
                 path
             }
             ExprKind::Member(whole) => {
@@ -149,6 +174,12 @@ impl Rewriter<'_> {
             false => self.pointed_to(base),
         };
         let position = index.map_or("0".into(), |index| self.kept_value(&mut path.setup, index));
+        let pointer = Some(base).filter(|_| !base.ty.is_array());
+        self.require_set(
+            &mut path,
+            expr,
+            &Vec::from_iter(pointer.into_iter().chain(index)),
+        );
         if base.ty.is_array() && !self.is_surely_inside(base, index) {
             if self.may_be_overrun(base) && path.origin.is_some() {
                 path.needs_object_check = true;
@@ -160,6 +191,15 @@ impl Rewriter<'_> {
         }
         path.whole += &format!("[{position}]");
         path
+    }
+
+    /// Adds the check that the pointer and the subscript of `expr` are set.
+    fn require_set(&mut self, path: &mut AccessPath, expr: &Expr, operands: &[&Expr]) {
+        if let Some(check) = self.use_as_address(expr.at, operands) {
+            let name = self.new_name("is_set");
+            path.setup += &format!("bool {name} = {check}; ");
+            path.index_checks.push(name);
+        }
     }
 
     fn pointed_to(&mut self, pointer: &Expr) -> AccessPath {
@@ -197,6 +237,11 @@ impl Rewriter<'_> {
     ) -> AccessPath {
         let mut path = self.path(vector, access);
         let position = self.kept_value(&mut path.setup, index);
+        self.require_set(&mut path, expr, &[index]);
+        if self.flow.may_be_unset(vector) && self.constant_lane(index).is_none() {
+            let lane = Lanes::At(position.clone()).mask().unwrap_or_default();
+            path.setup += &format!("{} = {lane}; ", self.note("lane", expr));
+        }
         match vector.ty.lanes() {
             Some(_) if self.is_surely_inside(vector, Some(index)) => {}
             Some(lanes) => {
@@ -220,9 +265,11 @@ impl Rewriter<'_> {
         length: &str,
         access: Access,
     ) -> String {
-        let site = self.site(expr.at, access);
-        let written = &self.tokens[array.without_parentheses().tokens.clone()];
-        self.map.sites[site].array = as_written(written);
+        let subject = Subject::Index {
+            array: as_written(&self.tokens[array.without_parentheses().tokens.clone()]),
+            variable: root(array).map(|id| id.0),
+        };
+        let site = self.site_about(expr.at, access, subject);
         format!("kernlit_index(kernlit, {index}, {length}, {site})")
     }
 

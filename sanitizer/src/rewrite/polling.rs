@@ -4,8 +4,9 @@
 //! as atomic. It goes through the swap's pointer or a copy of it, before the swap or in its loop.
 
 use super::Rewriter;
+use super::flow::declarations;
 use super::survey::Callee;
-use clc::tree::{Declared, Expr, ExprKind, Stmt, StmtKind, VariableId};
+use clc::tree::{Expr, ExprKind, Stmt, StmtKind, VariableId};
 use std::collections::HashMap;
 
 /// For each variable that leads to swapped memory, the token up to which its reads are polls.
@@ -38,7 +39,7 @@ impl Rewriter<'_> {
                 );
             }
         }
-        let declared = statements.into_iter().flat_map(declared_by);
+        let declared = declarations(body).map(|(_, declared)| declared);
         let pointers = declared.filter(|own| self.unit.variable(own.variable).ty.is_pointer());
         let copies = pointers.filter_map(|own| Some([own.variable, root(own.values.first()?)?]));
         let copies = Vec::from_iter(copies);
@@ -62,17 +63,8 @@ impl Rewriter<'_> {
     }
 }
 
-/// The variables of a declaration, or of the first clause of a `for`.
-fn declared_by(statement: &Stmt) -> &[Declared] {
-    match &statement.kind {
-        StmtKind::Declaration(all) => all,
-        StmtKind::Loop(repeated) => repeated.start.as_ref().map_or(&[], declared_by),
-        _ => &[],
-    }
-}
-
 /// The variable that a pointer or an lvalue starts from.
-fn root(expr: &Expr) -> Option<VariableId> {
+pub fn root(expr: &Expr) -> Option<VariableId> {
     use ExprKind::*;
     match &expr.kind {
         Variable(id) => Some(*id),

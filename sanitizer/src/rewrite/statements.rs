@@ -1,11 +1,11 @@
 //! Rewrites statements, and keeps their flow of control. Each result ends in a line end.
 
 use super::Rewriter;
+use super::conversions::Destination;
 use super::lockstep::JumpTarget;
-use crate::findings::{Access, GapReason};
-use clc::Splice;
-use clc::tree::{Declared, Expr, Loop, Stmt, StmtKind};
-use clc::types::AddressSpace;
+use crate::findings::Usage;
+use crate::gaps::GapReason;
+use clc::tree::{Expr, Loop, Stmt, StmtKind};
 
 impl Rewriter<'_> {
     pub(super) fn statements(&mut self, all: &[Stmt]) -> String {
@@ -26,7 +26,7 @@ impl Rewriter<'_> {
                 then,
                 otherwise,
             } => {
-                let mut code = format!("if ({}) {}", self.value(condition), self.block(then));
+                let mut code = format!("if ({}) {}", self.condition(condition), self.block(then));
                 match otherwise.as_deref() {
                     // Braces would make a long chain as deep as it is long.
                     Some(next) if matches!(next.kind, StmtKind::If { .. }) => {
@@ -39,7 +39,7 @@ impl Rewriter<'_> {
             }
             StmtKind::Loop(repeated) => self.plain_loop(statement, repeated),
             StmtKind::Switch { value, body } => {
-                let value = self.value(value);
+                let value = self.condition(value);
                 let body = self.leaving_by(JumpTarget::OwnSwitch, |this| this.block(body));
                 format!("switch ({value}) {body}")
             }
@@ -66,18 +66,32 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn returned(&mut self, value: &Expr) -> String {
-        match value.ty.target() {
+        let mut code = match value.ty.target() {
             Some(_) => self.bound(value, "kernlit->returned"),
             None => self.value(value),
+        };
+        if let Some(result) = self.body.result.clone() {
+            code = self.converted(Destination::of(&result), value, code);
         }
+        match self.taint(value) {
+            Some(taint) => self.followed_by(value, code, |_| {
+                format!("kernlit->returned_taint = {taint}")
+            }),
+            None => code,
+        }
+    }
+
+    /// What decides the way of a statement.
+    pub(super) fn condition(&mut self, expr: &Expr) -> String {
+        self.used(expr, Usage::Branch)
     }
 
     fn plain_loop(&mut self, statement: &Stmt, repeated: &Loop) -> String {
         let start = repeated.start.as_ref().map(|start| self.statement(start));
-        let mut condition = repeated.condition.as_ref().map(|it| self.value(it));
+        let mut condition = repeated.condition.as_ref().map(|test| self.condition(test));
         // If some items left a loop with a barrier, the others would wait for them. But a mutant
         // must leave every loop in the end.
-        let may_leave = self.map.switches.is_some() || !self.survey.has_barrier(&statement.tokens);
+        let may_leave = self.map.switches.is_some() || !self.survey.has_waiting(&statement.tokens);
         if self.body.has_context && may_leave {
             condition = Some(going_on(condition));
         }
@@ -92,49 +106,6 @@ impl Rewriter<'_> {
         let start = start.as_deref().unwrap_or(";").trim_end();
         let step = step.unwrap_or_default();
         format!("for ({start} {condition}; {step}) {body}")
-    }
-
-    /// Idle items pass one that `is_guarded` too, and get zeros for its values.
-    pub(super) fn declaration(
-        &mut self,
-        statement: &Stmt,
-        all: &[Declared],
-        is_guarded: bool,
-    ) -> String {
-        let mut splices = Vec::new();
-        // The code that gives local variables their objects, and has not been written yet.
-        let mut placings = Vec::new();
-        for declared in all {
-            let (id, variable) = (declared.variable, self.unit.variable(declared.variable));
-            if variable.space() == AddressSpace::Local {
-                let scalar = self.unit.smallest_scalar(&variable.ty);
-                self.body.notes.local_scalars.push(scalar);
-                let (origin, site) = (self.object_of(id), self.site(variable.at, Access::None));
-                let extent = self.extent_of(id);
-                placings.push(format!(
-                    "{origin} = kernlit_local(kernlit, {extent}, {site})"
-                ));
-                self.body.origins.insert(origin);
-            }
-            for value in declared.values.iter().filter(|_| variable.is_automatic) {
-                let ahead = is_guarded.then(|| self.hoist(value));
-                let mut code = match self.companion_of(id) {
-                    Some(origin) => self.bound(value, &origin),
-                    None => self.stored(value),
-                };
-                if let Some(ahead) = ahead {
-                    code = self.guarded(value, ahead, code);
-                }
-                if !placings.is_empty() && code != self.plain(value) && !self.is_null(value) {
-                    code = format!("({}, {code})", std::mem::take(&mut placings).join(", "));
-                }
-                let tokens = value.tokens.clone();
-                splices.push(Splice { tokens, code });
-            }
-        }
-        let text = self.printer.spliced(statement.tokens.clone(), splices);
-        let placings = String::from_iter(placings.iter().map(|placing| format!("{placing};\n")));
-        format!("{text}\n{placings}")
     }
 }
 

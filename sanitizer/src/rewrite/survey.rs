@@ -16,10 +16,13 @@ pub struct Survey<'a> {
     with_context: HashSet<&'a str>,
     /// The functions in which all items of a group go the same way, whether they are active or not.
     in_lockstep: HashSet<&'a str>,
-    /// The tokens of all calls that lead to a barrier.
+    /// The tokens of all calls that lead to a meeting of a whole group.
     pub barrier_calls: BTreeSet<usize>,
+    /// The same for a meeting of a group or of a sub-group.
+    waiting_calls: BTreeSet<usize>,
     /// Those of them that every item makes, where their function is in lockstep.
     meetings: BTreeSet<usize>,
+    words: HashSet<&'a str>,
 }
 
 /// What a call calls.
@@ -36,7 +39,9 @@ impl<'a> Survey<'a> {
             with_context: HashSet::new(),
             in_lockstep: HashSet::new(),
             barrier_calls: BTreeSet::new(),
+            waiting_calls: BTreeSet::new(),
             meetings: BTreeSet::new(),
+            words: unit.tokens.iter().map(|token| &*token.text).collect(),
         };
         for (index, function) in unit.functions.iter().enumerate() {
             if function.body.is_some() {
@@ -44,21 +49,28 @@ impl<'a> Survey<'a> {
                 overloads.push(index);
             }
         }
-        let meets = |function: &Function| survey.calls_built_in(function, BuiltIn::is_meeting);
-        let needs_context = |function: &Function| survey.needs_context_itself(function);
-        let with_context = survey.with_callers(|own| meets(own) || needs_context(own), |_| true);
-        let with_barriers = survey.with_callers(meets, |_| true);
-        survey.barrier_calls = survey.meetings_through(&with_barriers);
-        survey.with_context = with_context;
+        survey.with_context = survey.with_callers(|own| survey.needs_context_itself(own), |_| true);
+        survey.barrier_calls = survey
+            .calls_leading_to(BuiltIn::is_meeting_of_group, |_| true)
+            .1;
+        survey.waiting_calls = survey.calls_leading_to(BuiltIn::is_meeting, |_| true).1;
         if checks.contains(Check::Barriers) {
             let is_irregular = |function: &&Function| survey.irregularity(function).is_some();
             let irregular = survey.defined().filter(is_irregular);
             let irregular: HashSet<&str> = irregular.map(|function| &*function.name).collect();
-            let meets = |function: &Function| survey.calls_built_in(function, BuiltIn::is_meeting);
-            survey.in_lockstep = survey.with_callers(meets, |name| !irregular.contains(name));
-            survey.meetings = survey.meetings_through(&survey.in_lockstep);
+            (survey.in_lockstep, survey.meetings) =
+                survey.calls_leading_to(BuiltIn::is_meeting, |name| !irregular.contains(name));
         }
         survey
+    }
+
+    /// Whether the program has this token.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.words.contains(word)
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &'a str> {
+        self.words.iter().copied()
     }
 
     fn defined(&self) -> impl Iterator<Item = &'a Function> + use<'a> {
@@ -89,20 +101,28 @@ impl<'a> Survey<'a> {
         found
     }
 
-    fn meetings_through(&self, functions: &HashSet<&str>) -> BTreeSet<usize> {
-        let meets = |call: &&CallSite| match self.callee(call) {
+    /// The `eligible` functions that call such a built-in, directly or not, and the tokens of all
+    /// calls of either.
+    fn calls_leading_to(
+        &self,
+        is_meant: fn(BuiltIn) -> bool,
+        eligible: impl Fn(&str) -> bool,
+    ) -> (HashSet<&'a str>, BTreeSet<usize>) {
+        let functions = self.with_callers(|own| self.calls_built_in(own, is_meant), eligible);
+        let leads_there = |call: &&CallSite| match self.callee(call) {
             Callee::Own(function) => functions.contains(&*function.name),
-            Callee::BuiltIn(built_in) => built_in.is_meeting(),
+            Callee::BuiltIn(built_in) => is_meant(built_in),
         };
-        let calls = self.unit.calls.iter();
-        calls.filter(meets).map(|call| call.at).collect()
+        let calls = self.unit.calls.iter().filter(leads_there);
+        let tokens = calls.map(|call| call.at).collect();
+        (functions, tokens)
     }
 
     fn needs_context_itself(&self, function: &Function) -> bool {
         let mut parameters = function.signature.parameters.iter();
         function.is_kernel
             || function.touches_memory
-            || self.calls_built_in(function, |own| own == BuiltIn::SubGroupBarrier)
+            || self.calls_built_in(function, |own| own.is_meeting() || own == BuiltIn::Fence)
             || function.signature.result.has_origin()
             || parameters.any(|id| self.unit.variable(*id).ty.has_origin())
     }
@@ -144,7 +164,15 @@ impl<'a> Survey<'a> {
         overloads.flatten().copied().collect()
     }
 
-    /// Gives every function a context, as the switches and the budget of mutants need.
+    pub fn kernels_and_callees(&self) -> Vec<&'a Function> {
+        let functions = &self.unit.functions;
+        let reached = self.reached_from(functions.iter().filter(|own| own.is_kernel));
+        let used =
+            (0..functions.len()).filter(|at| functions[*at].is_kernel || reached.contains(at));
+        used.map(|at| &functions[at]).collect()
+    }
+
+    /// Gives every function a context, as mutants and the checks of values need.
     pub fn give_all_a_context(&mut self) {
         self.with_context.extend(self.definitions.keys());
     }
@@ -161,6 +189,11 @@ impl<'a> Survey<'a> {
         self.barrier_calls.range(tokens.clone()).next().is_some()
     }
 
+    /// Whether items wait for one another within these tokens.
+    pub fn has_waiting(&self, tokens: &Tokens) -> bool {
+        self.waiting_calls.range(tokens.clone()).next().is_some()
+    }
+
     pub fn has_meeting(&self, tokens: &Tokens) -> bool {
         self.meetings.range(tokens.clone()).next().is_some()
     }
@@ -171,7 +204,7 @@ impl<'a> Survey<'a> {
 
     /// The token that keeps a function with barriers from running in lockstep, if one does.
     pub fn irregularity(&self, function: &Function) -> Option<usize> {
-        if !self.has_barrier(&function.tokens) {
+        if !self.has_waiting(&function.tokens) {
             return None;
         }
         let tokens = &self.unit.tokens;
@@ -185,7 +218,7 @@ impl<'a> Survey<'a> {
                 "}" | ")" => drop(open.pop()),
                 "goto" => return Some(at),
                 "return" | "break" | "continue" if is_in_expression => return Some(at),
-                _ if is_in_expression && self.barrier_calls.contains(&at) => return Some(at),
+                _ if is_in_expression && self.waiting_calls.contains(&at) => return Some(at),
                 _ => {}
             }
         }
@@ -197,7 +230,7 @@ impl<'a> Survey<'a> {
         let within = |inner: &Stmt| self.buried_case(inner, is_buried);
         match &statement.kind {
             StmtKind::Labelled { label, .. } if is_buried => Some(label.start),
-            StmtKind::Switch { body, .. } if self.has_barrier(&statement.tokens) => {
+            StmtKind::Switch { body, .. } if self.has_waiting(&statement.tokens) => {
                 let mut arms = body.as_statements().iter().map(Stmt::without_labels);
                 arms.find_map(|arm| self.buried_case(arm, true))
             }

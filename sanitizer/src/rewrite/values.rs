@@ -1,9 +1,10 @@
 //! Rewrites an expression for its value.
 
+use super::conversions::Destination;
 use super::{Rewriter, in_expression};
-use crate::findings::GapReason;
+use crate::gaps::GapReason;
 use clc::Splice;
-use clc::tree::{Expr, ExprKind, Stmt, StmtKind, VariableId};
+use clc::tree::{BinaryOperator, Expr, ExprKind, Stmt, StmtKind, UnaryOperator, VariableId};
 
 impl Rewriter<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> String {
@@ -18,7 +19,12 @@ impl Rewriter<'_> {
             kind if kind.is_constant_leaf() => self.plain(expr),
             ExprKind::Parenthesized(_) => self.with_values(expr),
             ExprKind::Compound(values) => {
-                let parts = values.iter().map(|one| (one, self.stored(one))).collect();
+                let mut parts = Vec::new();
+                for value in values {
+                    let code = self.stored(value);
+                    let code = self.converted(Destination::of(expr.ty.innermost().0), value, code);
+                    parts.push((value, self.losing_taint(value, code)));
+                }
                 self.with_parts(expr, parts)
             }
             _ if expr.ty.is_array() => self.located(expr).code,
@@ -34,16 +40,27 @@ impl Rewriter<'_> {
             ExprKind::Step(_, target) => self.update(expr, target, None),
             ExprKind::Call { site, arguments } => self.call(expr, *site, arguments).code,
             ExprKind::Statements(statements) => self.statement_expression(statements, None),
-            // The integer may become a pointer again.
             ExprKind::Cast(operand) if !expr.ty.has_origin() && !expr.ty.is_void() => {
-                let code = self.stored(operand);
-                self.with_parts(expr, vec![(operand, code)])
+                self.cast(expr, operand)
             }
+            ExprKind::Conditional { .. }
+            | ExprKind::Binary(BinaryOperator::And | BinaryOperator::Or, ..) => self.choice(expr),
+            ExprKind::Binary(operator, left, right) => self.binary(expr, *operator, left, right),
+            ExprKind::Unary(UnaryOperator::Minus, operand) => self.negation(expr, operand),
             _ => self.with_values(expr),
         }
     }
 
-    /// The same, for an expression whose value nothing uses.
+    /// The first operand of `expr` decides which of the others are evaluated.
+    fn choice(&mut self, expr: &Expr) -> String {
+        let operands = expr.operands();
+        let (condition, arms) = (operands[0], &operands[1..]);
+        let mut parts = vec![(condition, self.deciding(expr, condition, arms))];
+        parts.extend(arms.iter().map(|arm| (*arm, self.value(arm))));
+        self.with_parts(expr, parts)
+    }
+
+    /// The same as [`Self::value`], for an expression whose value nothing uses.
     pub(super) fn effect(&mut self, expr: &Expr) -> String {
         self.body.dropped = expr.without_parentheses().tokens.clone();
         self.value(expr)

@@ -6,20 +6,15 @@
 
 #define KERNLIT_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
-#if KERNLIT_IS_LARGE
-#define KERNLIT_CHECK KERNLIT_APART
-#else
-#define KERNLIT_CHECK KERNLIT_INLINE
-#endif
-
-KERNLIT_CHECK bool kernlit_index(KERNLIT_CONTEXT, long index, ulong count, uint site) {
+KERNLIT_CHECK bool kernlit_index(KERNLIT_CONTEXT, long index, ulong count, ulong site) {
     if ((ulong)index < count) return true;
     return kernlit_refuse(kernlit, site, KERNLIT_BAD_INDEX, index, count, 0, 0, 0);
 }
 
+// `value` is as for `kernlit_track`.
 KERNLIT_CHECK bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong address,
-                                  ulong size, ulong pointer, ulong alignment, uint site,
-                                  uint mode) {
+                                  ulong size, ulong pointer, ulong alignment, ulong site,
+                                  uint mode, ulong value) {
 #if KERNLIT_LOOKS_UP
     if (KERNLIT_ID(KERNLIT_FACTS(object)) == KERNLIT_UNKNOWN_ID) {
         uint space = KERNLIT_SPACE(KERNLIT_FACTS(object));
@@ -42,14 +37,16 @@ KERNLIT_CHECK bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong 
                               KERNLIT_SIZE(object), pointer);
     }
     if (KERNLIT_CHECKS_ALIGN && (pointer & (alignment - 1)) != 0 &&
-        kernlit->state[KERNLIT_REFUSES_MISALIGNED]) {
+        kernlit->state[KERNLIT_REFUSES_MISALIGNED] &&
+        !kernlit_accepts(kernlit->state, KERNLIT_ID(facts), KERNLIT_MISALIGNED)) {
         return kernlit_refuse(kernlit, site, KERNLIT_MISALIGNED, facts,
                               pointer - KERNLIT_START(object), alignment, 0, 0);
     }
-#if KERNLIT_CELLS
-    if (KERNLIT_SHADOW(object) != 0) {
+#if KERNLIT_CHECKS_RACES
+    if (KERNLIT_SHADOW(object) != 0 && KERNLIT_SPACE(facts) != KERNLIT_PRIVATE) {
         bool is_local = KERNLIT_SPACE(facts) == KERNLIT_LOCAL;
-        kernlit_cell own = (is_local ? kernlit->local_mark : kernlit->global_mark) | (site + 1);
+        kernlit_cell own = is_local ? kernlit->local_mark : kernlit->global_mark;
+        own |= KERNLIT_NUMBER(site) + 1;
         uint use = mode & KERNLIT_WRITE ? KERNLIT_WRITE : KERNLIT_READ;
         uint in_phase = is_local && kernlit->trusts_phases ? KERNLIT_IN_PHASE : 0;
         if (in_phase && !(kernlit->uses_told & use)) {
@@ -57,20 +54,10 @@ KERNLIT_CHECK bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong 
             kernlit_tell_use(kernlit->state, kernlit->item, own, use);
         }
         if (mode != KERNLIT_READ || !kernlit_needs_no_mark(kernlit, object, offset, size, own)) {
-            kernlit_track(kernlit->state, kernlit->item, KERNLIT_SHADOW(object), facts, offset,
-                          size, own, mode | in_phase | kernlit->doubts, kernlit->waits);
+            kernlit_track(KERNLIT_TRACKER, KERNLIT_SHADOW(object), facts, offset, size, own,
+                          mode | in_phase | kernlit->doubts, value, site);
         }
     }
 #endif
     return true;
-}
-
-// The work-items of a group share an asynchronous copy out among themselves.
-KERNLIT_INLINE size_t kernlit_first_to_copy(void) {
-    size_t row = get_local_id(1) + get_local_size(1) * get_local_id(2);
-    return get_local_id(0) + get_local_size(0) * row;
-}
-
-KERNLIT_INLINE size_t kernlit_copiers(void) {
-    return get_local_size(0) * get_local_size(1) * get_local_size(2);
 }

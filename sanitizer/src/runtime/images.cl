@@ -1,7 +1,10 @@
 // Finds the image accesses that OpenCL leaves undefined.
 //
-// An image's object has the number of its pixels for a start, and the kind of its channels for a
-// size. A sampler's has its modes for a size.
+// An image's object has the number of its pixels for a start. For a size it has the kind of its
+// channels, and above that the components that its pixels keep. A sampler's has its modes for a size.
+
+#define KERNLIT_CHANNELS(image) (KERNLIT_SIZE(image) & 0xff)
+#define KERNLIT_COMPONENTS(image) (KERNLIT_SIZE(image) >> KERNLIT_COMPONENTS_AT)
 
 #define KERNLIT_ADDRESSING \
     (CLK_ADDRESS_NONE | CLK_ADDRESS_CLAMP | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_REPEAT | \
@@ -32,10 +35,10 @@ KERNLIT_OVERLOAD float4 kernlit_widen(float4 at) { return at; }
 // `extent` has the sizes along the axes that count, and then their number. `at` is as the kernel
 // gave it, and `is_inside` says whether it lies in the image along each axis.
 KERNLIT_INLINE bool kernlit_sample(KERNLIT_CONTEXT, kernlit_object image, uint modes, uint4 at,
-                                   int4 is_inside, int4 extent, uint channels, uint site) {
+                                   int4 is_inside, int4 extent, uint channels, ulong site) {
     ulong facts = KERNLIT_FACTS(image);
-    if (KERNLIT_SIZE(image) != 0 && KERNLIT_SIZE(image) != channels) {
-        return kernlit_refuse(kernlit, site, KERNLIT_WRONG_CHANNELS, facts, KERNLIT_SIZE(image),
+    if (KERNLIT_CHANNELS(image) != 0 && KERNLIT_CHANNELS(image) != channels) {
+        return kernlit_refuse(kernlit, site, KERNLIT_WRONG_CHANNELS, facts, KERNLIT_CHANNELS(image),
                               channels, 0, 0);
     }
     uint forbidden = modes & KERNLIT_NORMALIZED ? 0 : KERNLIT_REPEATING;
@@ -54,8 +57,29 @@ KERNLIT_INLINE bool kernlit_sample(KERNLIT_CONTEXT, kernlit_object image, uint m
                           upsample(sizes.w, sizes.z));
 }
 
+#if KERNLIT_CHECKS_RACES
+// A work-item sees its own write only after a fence for images. So each pixel has one more cell,
+// after the marks of all: the mark of its last write, with such fences in place of barriers.
+KERNLIT_INLINE void kernlit_check_own_write(KERNLIT_CONTEXT, kernlit_object image, ulong pixel,
+                                            uint mode, ulong site) {
+    kernlit_cells last = (kernlit_cells)kernlit->state + KERNLIT_SHADOW(image);
+    last += KERNLIT_START(image) * KERNLIT_CELLS + pixel;
+    kernlit_cell own = kernlit_mark(kernlit, kernlit->image_fences);
+    if (mode & KERNLIT_WRITE) {
+        *last = own | (KERNLIT_NUMBER(site) + 1);
+        return;
+    }
+    kernlit_cell found = *last;
+    if (found != 0 && (found & ~KERNLIT_SITE_MASK) == own) {
+        kernlit_log(kernlit->state, kernlit->item, site, KERNLIT_UNFENCED, KERNLIT_FACTS(image),
+                    pixel, found, 0, 0);
+    }
+}
+#endif
+
 KERNLIT_OVERLOAD bool kernlit_pixel(KERNLIT_CONTEXT, kernlit_object image, kernlit_object sampler,
-                                    int4 at, int4 extent, uint channels, uint site, uint mode) {
+                                    int4 at, int4 extent, uint channels, ulong site, uint mode,
+                                    ulong value) {
     uint modes = KERNLIT_SIZE(sampler) | KERNLIT_AT_INTEGERS;
     int4 is_inside = as_uint4(at) < as_uint4(extent);
     if (!kernlit_sample(kernlit, image, modes, as_uint4(at), is_inside, extent, channels, site)) {
@@ -65,16 +89,25 @@ KERNLIT_OVERLOAD bool kernlit_pixel(KERNLIT_CONTEXT, kernlit_object image, kernl
     // An image that can be written has no sampler, and each of its pixels is a grain.
     ulong pixel = at.x + extent.x * (at.y + (long)extent.y * at.z);
     if (KERNLIT_SHADOW(image) != 0 && pixel < KERNLIT_START(image)) {
-        kernlit_track(kernlit->state, kernlit->item, KERNLIT_SHADOW(image), KERNLIT_FACTS(image),
-                      pixel, 1, kernlit->global_mark | (site + 1), mode | kernlit->doubts,
-                      kernlit->waits);
+        kernlit_check_own_write(kernlit, image, pixel, mode, site);
+        kernlit_track(KERNLIT_TRACKER, KERNLIT_SHADOW(image), KERNLIT_FACTS(image), pixel, 1,
+                      kernlit->global_mark | (KERNLIT_NUMBER(site) + 1), mode | kernlit->doubts,
+                      value, site);
     }
 #endif
     return true;
 }
 
 KERNLIT_OVERLOAD bool kernlit_pixel(KERNLIT_CONTEXT, kernlit_object image, kernlit_object sampler,
-                                    float4 at, int4 extent, uint channels, uint site, uint mode) {
+                                    float4 at, int4 extent, uint channels, ulong site, uint mode,
+                                    ulong value) {
+    // Fast math lets a compiler assume that no float is NaN, so the bits decide that.
+    uint4 bits = as_uint4(at) ^ (uint)kernlit->zero;
+    int4 is_wild = (bits & 0x7f800000u) == 0x7f800000u;
+    if (is_wild.x || (extent.w > 1 && is_wild.y) || (extent.w > 2 && is_wild.z)) {
+        uint wild = is_wild.x ? bits.x : is_wild.y ? bits.y : bits.z;
+        return kernlit_refuse(kernlit, site, KERNLIT_NOT_FINITE, KERNLIT_FACTS(image), wild, 0, 0, 0);
+    }
     uint modes = KERNLIT_SIZE(sampler);
     float4 end = modes & KERNLIT_NORMALIZED ? (float4)(1.0f) : convert_float4(extent);
     int4 is_inside = (at >= 0.0f) & (at < end);

@@ -3,13 +3,14 @@
 //! The state is an array of 64-bit words, and starts as zeros apart from its header:
 //!
 //! ```text
-//! header | arguments | marks | a count for each site and fault | log | words of each group | shadows
+//! header | arguments | marks | a count for each site and fault | log | accepted faults
+//!        | words of each group | shadows | their extras | taints of local memory
 //! ```
 
 use crate::map::ProgramMap;
 use clc::types::AddressSpace;
 use kernlit_parser::Check;
-use strum::{FromRepr, VariantNames};
+use strum::{FromRepr, VariantArray, VariantNames};
 
 /// A word of the header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, VariantNames)]
@@ -24,7 +25,10 @@ pub enum Header {
     GroupHeight,
     /// The bits of an item's number that tell it from the others of its group.
     LocalBits,
-    ItemBits,
+    /// Where a mark's count of barriers starts.
+    BarriersAt,
+    /// The bits of a mark that count the barriers of a sub-group.
+    StepMask,
     /// The bits of a mark that tell groups apart.
     GroupMask,
     ActorMask,
@@ -41,6 +45,17 @@ pub enum Header {
     LocalBytes,
     LocalGrain,
     ShadowedGroups,
+    /// Where the taints of local memory start.
+    LocalTaints,
+    /// How many cells after a grain's marks its extra cells lie.
+    Extras,
+    /// Where each item notes its last writes, or 0.
+    OwnWrites,
+    /// Where a table with a word for each object's id starts, or 0. The word has a bit for each
+    /// kind of fault that is accepted, and in its high half for each of those that was met.
+    Accepted,
+    /// Whether a work-item has been refused so often that it has left its loops.
+    GaveUp,
     RefusesMisaligned,
     /// Whether reads of local memory leave no marks, until a phase turns out to be mixed.
     TrustsPhases,
@@ -57,7 +72,7 @@ pub enum Header {
 }
 
 /// What a record of the log is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantNames, FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantNames, VariantArray, FromRepr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Logged {
     BadIndex,
@@ -65,10 +80,29 @@ pub enum Logged {
     OutsideImage,
     WrongSampler,
     WrongChannels,
+    NotFinite,
     Misaligned,
     Divergent,
+    Different,
+    NoSuchItem,
+    NotAwaited,
+    Unset,
+    BadDivision,
+    BadConversion,
+    WideFactor,
+    Overflow,
+    Aliased,
+    Unfenced,
     Race,
+    /// A race of two writes, which may store the same value.
+    StoresRace,
+    /// The racing writes to a grain do not all store the same value. From here on, the kinds are
+    /// *notes*, which are no faults by themselves and are not counted.
+    ValuesDiffer,
+    /// Local memory that nobody has written is read, which taints the value.
     Unwritten,
+    LostTaint,
+    TooManyEvents,
     /// A race, unless atomic operations order it.
     MayRace,
     /// A pointer's object is not known.
@@ -82,6 +116,39 @@ pub enum Logged {
     MixedPhase,
 }
 
+impl Logged {
+    /// Its check, if the first number of its record has the facts of an object.
+    fn check_of_object(self) -> Option<Check> {
+        use Logged::*;
+        match self {
+            Outside | OutsideImage | WrongSampler | WrongChannels | NotFinite => {
+                Some(Check::Bounds)
+            }
+            Misaligned => Some(Check::Align),
+            Aliased | Unfenced | Race | StoresRace | ValuesDiffer | MayRace => Some(Check::Races),
+            _ => None,
+        }
+    }
+
+    pub fn mask(self) -> u64 {
+        1 << self as u64
+    }
+
+    /// The kinds that an acceptance of `check` for an object stands for.
+    pub fn accepted_by(check: Check) -> u64 {
+        match check {
+            // Such an object gives no taint in the first place.
+            Check::Uninit => Logged::Unset.mask(),
+            _ => Logged::mask_of(|kind| kind.check_of_object() == Some(check)),
+        }
+    }
+
+    fn mask_of(is_meant: impl Fn(Logged) -> bool) -> u64 {
+        let all = <Logged as VariantArray>::VARIANTS.iter().copied();
+        all.filter(|kind| is_meant(*kind)).map(Logged::mask).sum()
+    }
+}
+
 /// The number of a bit in the mode of an access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, VariantNames)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
@@ -90,7 +157,13 @@ pub enum ModeBit {
     Read,
     Write,
     Atomic,
-    OfStruct,
+    /// The scope of an atomic operation, if that is narrower than the device.
+    GroupScope,
+    SubGroupScope,
+    /// It is a plain write, and the hash of its value is given.
+    HasValue,
+    /// The launch compares the values of racing writes.
+    KeepsValues,
     /// The last quarter is padding, which a read ignores and a write may change.
     ThreeLanes,
     ByCopy,
@@ -120,14 +193,28 @@ impl SamplerBit {
 }
 
 pub const HEADER_WORDS: u64 = Header::VARIANTS.len() as u64;
-pub const FAULT_KINDS: u64 = Logged::VARIANTS.len() as u64;
+pub const FAULT_KINDS: u64 = <Logged as VariantNames>::VARIANTS.len() as u64;
+const _: () = assert!(FAULT_KINDS <= 32, "half a word has a bit for each");
 pub const ARGUMENT_WORDS: u64 = 4;
-pub const RECORD_WORDS: u64 = 7;
-pub const GROUP_WORDS: u64 = 4;
+pub const RECORD_WORDS: u64 = 8;
+/// Where a group's words have the arguments that its items compare, and the sites of its events.
+const AGREED_AT: u64 = 4;
+const EVENTS_AT: u64 = 12;
+const MOST_EVENTS: u64 = 64;
+/// A site's number lies below the calls that led to it, which have so many bits each.
+pub const CALLS_AT: u64 = 20;
+pub const CALL_BITS: u64 = 11;
+/// A taint has the number of its site plus this.
+pub const FIRST_SOURCE: u64 = 2;
+/// How many of its last writes a work-item notes, in a launch that compares values.
+pub const WRITES_KEPT: u64 = 8;
+/// The parameters that a grain was accessed through have one of so many bits each, by their ids.
+pub const USER_BITS: u64 = 30;
+pub const COMPONENTS_AT: u64 = 8;
 /// A grain is given as the power of two of its bytes. This is the largest, in bytes.
 pub const LARGEST_GRAIN: u64 = 8;
 /// A work-item leaves its loops once it has been refused so often.
-pub const MOST_REFUSALS: u64 = 1 << 16;
+const MOST_REFUSALS: u64 = 1 << 16;
 pub const MOST_COUNTED: u64 = 1 << 31;
 /// In a program with mutants, a work-item makes so many rounds of loops before it needs a chunk.
 const FREE_ROUNDS: u64 = 256;
@@ -137,6 +224,9 @@ const MOST_RECORDS: u64 = 4096;
 /// Where the parts of an object's facts start. The grain has the lowest bits.
 const SPACE_AT: u64 = 2;
 const IS_AMBIGUOUS: u64 = 1 << 5;
+/// The object overlaps another parameter's, and one of the two is `restrict`.
+pub const IS_ALIAS: u64 = 1 << 6;
+pub const IS_RESTRICT: u64 = 1 << 7;
 const ID_AT: u64 = 8;
 const ELEMENT_AT: u64 = 32;
 
@@ -159,6 +249,16 @@ const SPACES: [(&str, AddressSpace); 5] = [
 pub struct Facts(pub u64);
 
 impl Facts {
+    /// Those of the private variable with this index, without the size of its elements.
+    pub fn of_private(variable: usize) -> Self {
+        Facts(((FIRST_VARIABLE_ID + variable) as u64) << ID_AT | 1 << SPACE_AT)
+    }
+
+    /// The index of its variable.
+    pub fn variable(self) -> Option<usize> {
+        self.id().checked_sub(FIRST_VARIABLE_ID)
+    }
+
     pub fn id(self) -> usize {
         (self.0 as u32 >> ID_AT) as usize
     }
@@ -183,8 +283,12 @@ pub struct StateLayout {
     /// Where the parts start whose sizes depend on the launch.
     pub end_of_log: u64,
     pub cell_bits: u32,
-    /// How many cells a grain has. It is 0 if no check needs a shadow.
+    /// How many cells a grain has. It is 0 unless races are checked.
     pub cells: u64,
+    /// How many scopes, and how many kinds, of atomic operations have cells of their own.
+    atomic_scopes: u64,
+    atomic_kinds: u64,
+    pub group_words: u64,
     pub site_bits: u32,
 }
 
@@ -200,6 +304,9 @@ impl StateLayout {
         let (log, log_room) = (counts + slots.div_ceil(2), slots.min(MOST_RECORDS));
         let has_races = map.checks.contains(Check::Races);
         let has_wide_cells = has_64_bit_atomics && has_races;
+        let uses = &map.uses;
+        let atomic_scopes = u64::from(uses.atomics) * (1 + uses.narrowest_scope as u64);
+        let atomic_kinds = 1 + u64::from(uses.atomic_loads);
         StateLayout {
             marks,
             counts,
@@ -207,14 +314,17 @@ impl StateLayout {
             log_room,
             end_of_log: log + log_room * RECORD_WORDS,
             cell_bits: if has_wide_cells { 64 } else { 32 },
-            cells: match has_races {
-                true if map.uses.atomic_loads => 7,
-                true if map.uses.atomics => 5,
-                true => 3,
-                false => map.checks.contains(Check::Uninit).into(),
-            },
+            cells: u64::from(has_races) * (3 + 2 * atomic_scopes * atomic_kinds),
+            atomic_scopes,
+            atomic_kinds,
+            group_words: EVENTS_AT + u64::from(uses.async_copies) * MOST_EVENTS,
             site_bits: bits_for(map.sites.len() as u64),
         }
+    }
+
+    /// How far apart the shadows of two grains are, even if they have no cells.
+    pub fn cells_of_grain(&self) -> u64 {
+        self.cells.max(1)
     }
 
     pub fn constants(&self) -> Vec<(&'static str, u64)> {
@@ -231,7 +341,26 @@ impl StateLayout {
             ("LOG", self.log),
             ("LOG_ROOM", self.log_room),
             ("RECORD_WORDS", RECORD_WORDS),
-            ("GROUP_WORDS", GROUP_WORDS),
+            ("FIRST_NOTE", Logged::ValuesDiffer as u64),
+            (
+                "OF_OBJECTS",
+                Logged::mask_of(|kind| kind.check_of_object().is_some()),
+            ),
+            ("GROUP_WORDS", self.group_words),
+            ("AGREED_AT", AGREED_AT),
+            ("EVENTS_AT", EVENTS_AT),
+            ("MOST_EVENTS", MOST_EVENTS),
+            ("CALLS_AT", CALLS_AT),
+            ("CALL_BITS", CALL_BITS),
+            ("FIRST_SOURCE", FIRST_SOURCE),
+            ("WRITES_KEPT", WRITES_KEPT),
+            ("USER_BITS", USER_BITS),
+            ("COMPONENTS_AT", COMPONENTS_AT),
+            ("ATOMIC_SCOPES", self.atomic_scopes),
+            ("ATOMIC_KINDS", self.atomic_kinds),
+            ("CELLS_OF_GRAIN", self.cells_of_grain()),
+            ("IS_ALIAS", IS_ALIAS),
+            ("IS_RESTRICT", IS_RESTRICT),
             ("CELL_BITS", self.cell_bits.into()),
             ("CELLS", self.cells),
             ("SITE_BITS", self.site_bits.into()),
@@ -248,7 +377,8 @@ impl StateLayout {
         ];
         constants.extend(SPACES.iter().map(|(name, _)| *name).zip(0..));
         let numbered = |names: &'static [&'static str]| names.iter().copied().zip(0..);
-        constants.extend(numbered(Header::VARIANTS).chain(numbered(Logged::VARIANTS)));
+        constants.extend(numbered(Header::VARIANTS));
+        constants.extend(numbered(<Logged as VariantNames>::VARIANTS));
         let bits = numbered(ModeBit::VARIANTS).chain(numbered(SamplerBit::VARIANTS));
         constants.extend(bits.map(|(name, bit)| (name, 1 << bit)));
         constants

@@ -5,25 +5,18 @@
 
 pub mod layout;
 
+use crate::findings::Access;
 use crate::map::{KernelMap, ProgramMap};
 use kernlit_parser::Check;
 use layout::StateLayout;
-
-const PARTS: [&str; 6] = [
-    include_str!("context.cl"),
-    include_str!("mutants.cl"),
-    include_str!("objects.cl"),
-    include_str!("barriers.cl"),
-    include_str!("shadow.cl"),
-    include_str!("access.cl"),
-];
-const IMAGES: &str = include_str!("images.cl");
 
 /// How many stored pointers a work-item remembers, besides its kernel's buffers and local objects.
 const STORED_POINTERS: usize = 32;
 
 /// Inlined checks run faster, but with more than these a build takes too long.
-const MOST_INLINED_SITES: usize = 500;
+const MOST_INLINED_ACCESSES: usize = 500;
+/// So many checks of a value are about as much code as that of one access.
+const VALUES_PER_ACCESS: usize = 4;
 
 /// The runtime for a program, with the constants that fit it.
 pub fn source(map: &ProgramMap, layout: &StateLayout) -> String {
@@ -32,6 +25,9 @@ pub fn source(map: &ProgramMap, layout: &StateLayout) -> String {
     let objects = most(|kernel| kernel.objects);
     let locals = most(|kernel| kernel.objects - kernel.parameters.len());
     let reports = !map.only_contains();
+    let accesses = map.sites.iter().filter(|site| site.access != Access::None);
+    let accesses = accesses.count();
+    let weight = accesses + (map.sites.len() - accesses) / VALUES_PER_ACCESS;
     let switches = [
         ("CHECKS_ALIGN", checks.contains(Check::Align)),
         ("CHECKS_RACES", checks.contains(Check::Races)),
@@ -43,8 +39,12 @@ pub fn source(map: &ProgramMap, layout: &StateLayout) -> String {
         ("ONLY_CONTAINS", !reports),
         ("CHECKS_UNINIT", checks.contains(Check::Uninit)),
         ("USES_ATOMICS", uses.atomics),
-        ("IS_LARGE", map.sites.len() > MOST_INLINED_SITES && reports),
+        ("IS_LARGE", weight > MOST_INLINED_ACCESSES && reports),
         ("HAS_COPIES", uses.async_copies),
+        ("HAS_SUB_GROUPS", uses.sub_group_order),
+        ("TAINTS_PRIVATE", uses.private_taints),
+        ("USES_HALF", uses.half),
+        ("USES_LONG_LONG", uses.long_long),
         ("LOOKS_UP", uses.untraced_pointers),
         ("HAS_NULLS", uses.null_pointers || uses.untraced_pointers),
         ("KNOWS_GLOBALS", !uses.global_variables),
@@ -62,7 +62,25 @@ pub fn source(map: &ProgramMap, layout: &StateLayout) -> String {
     for (name, value) in constants {
         source += &format!("#define KERNLIT_{name} {value}\n");
     }
-    for part in PARTS.into_iter().chain(uses.images.then_some(IMAGES)) {
+    let has_taints = checks.contains(Check::Uninit);
+    let has_arithmetic = checks.contains(Check::Arith) || checks.contains(Check::Overflow);
+    let parts = [
+        (include_str!("context.cl"), true),
+        (include_str!("mutants.cl"), true),
+        (include_str!("objects.cl"), true),
+        (include_str!("barriers.cl"), true),
+        (include_str!("sub_groups.cl"), uses.sub_groups),
+        (include_str!("copies.cl"), uses.async_copies),
+        (include_str!("marks.cl"), true),
+        (include_str!("extras.cl"), true),
+        (include_str!("shadow.cl"), true),
+        (include_str!("access.cl"), true),
+        (include_str!("images.cl"), uses.images),
+        (include_str!("lanes.cl"), has_taints || has_arithmetic),
+        (include_str!("taints.cl"), has_taints),
+        (include_str!("arithmetic.cl"), has_arithmetic),
+    ];
+    for (part, _) in parts.into_iter().filter(|(_, is_needed)| *is_needed) {
         source += "\n";
         source += part;
     }

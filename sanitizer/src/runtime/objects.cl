@@ -31,6 +31,8 @@ KERNLIT_APART void kernlit_note(__private kernlit_memo *memo, ulong value, ulong
         __private ulong *other = memo->objects[at];
         if (memo->values[at] != value) continue;
         if (other[0] == start && other[1] == size && KERNLIT_ID(other[3]) == KERNLIT_ID(facts)) {
+            // A function's variable has another shadow in each call.
+            other[2] = shadow;
             is_known = true;
         } else {
             other[3] |= KERNLIT_IS_AMBIGUOUS;
@@ -99,7 +101,7 @@ KERNLIT_INLINE __global ulong *kernlit_argument(KERNLIT_CONTEXT, uint index) {
 KERNLIT_INLINE kernlit_object kernlit_buffer(KERNLIT_CONTEXT, uint index, ulong start,
                                              ulong facts) {
     __global ulong *given = kernlit_argument(kernlit, index);
-    kernlit_object object = (kernlit_object)(start, given[0], given[1], facts | (given[2] & 3));
+    kernlit_object object = (kernlit_object)(start, given[0], given[1], facts | given[2]);
 #if KERNLIT_ONLY_CONTAINS
     ulong margin = KERNLIT_SPACE(facts) == KERNLIT_GLOBAL ? given[3] : 0;
     object = kernlit_object_at(start - margin, given[0] + 2 * margin, facts);
@@ -117,14 +119,15 @@ KERNLIT_INLINE kernlit_object kernlit_opaque(KERNLIT_CONTEXT, uint index, ulong 
 // Only the compiler knows the sizes of local variables. So each work-item hands out its group's
 // shadow, in the same order as all the others, and tells the host if that is too small.
 KERNLIT_INLINE kernlit_object kernlit_local(KERNLIT_CONTEXT, ulong start, ulong size, ulong facts,
-                                            uint site) {
+                                            ulong site) {
     // PoCL moves local variables, and misses an address that has become a part of a constant
     // vector.
     start += kernlit->zero;
     kernlit_object object = kernlit_object_at(start, size, facts);
-#if KERNLIT_CELLS
+#if KERNLIT_CHECKS_RACES || KERNLIT_CHECKS_UNINIT
     uint grain = KERNLIT_GRAIN(kernlit->state[KERNLIT_LOCAL_GRAIN]);
-    ulong first_cell = kernlit->local_shadow + (kernlit->local_bytes >> grain) * KERNLIT_CELLS;
+    ulong first_cell =
+        kernlit->local_shadow + (kernlit->local_bytes >> grain) * KERNLIT_CELLS_OF_GRAIN;
     kernlit->local_bytes += (size + KERNLIT_LARGEST_GRAIN - 1) & -KERNLIT_LARGEST_GRAIN;
     if (kernlit->local_bytes > kernlit->state[KERNLIT_LOCAL_BYTES]) {
         kernlit_log(kernlit->state, 0, site, KERNLIT_NEEDS_ROOM, kernlit->local_bytes, 0, 0, 0, 0);

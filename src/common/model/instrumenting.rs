@@ -2,12 +2,9 @@
 
 use super::MutantProgram;
 use kernlit_parser::{Checks, Span};
-use kernlit_sanitizer::{Fault, GapReason, SourceLine};
+use kernlit_sanitizer::{Fault, GapReason};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
-
-/// A longer line is cut where a finding quotes it.
-const MAX_QUOTED_CHARACTERS: usize = 200;
 
 /// Asks for one instrumented program for each pass, beside the plain one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -102,15 +99,4 @@ pub enum NotSanitized {
     Rejected(String),
     /// The instrumented run ended so, and the plain one did not.
     Stopped(Box<super::Finding>),
-}
-
-/// The line with this `number` of a file's `text`, as a finding quotes it.
-pub fn quoted_line(file: &str, text: &str, number: u32) -> SourceLine {
-    let line = clc::lines(text).nth((number as usize).saturating_sub(1));
-    let characters = line.unwrap_or_default().trim().chars();
-    SourceLine {
-        file: file.into(),
-        number,
-        text: characters.take(MAX_QUOTED_CHARACTERS).collect(),
-    }
 }

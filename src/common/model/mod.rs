@@ -38,7 +38,7 @@ pub use finding::{
     Overrun, RefusalCause, SkipReason, WorkerFailure,
 };
 pub use instrumenting::{
-    Expanded, Instrumenting, NotSanitized, PassChoice, SanitizerFault, SharedImage, quoted_line,
+    Expanded, Instrumenting, NotSanitized, PassChoice, SanitizerFault, SharedImage,
 };
 pub use mismatch::{
     Distance, Flushing, Leftovers, Measure, Overwritten, PendingOutput, WrongValue, WrongValues,

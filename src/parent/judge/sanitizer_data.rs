@@ -1,9 +1,7 @@
 //! Gives the sanitizer's findings as the data that a result holds.
 
 use super::{TestText, portable, sanitizer, shared_image, warnings};
-use crate::common::model::{
-    Excess, Finding, SanitizerFault, SharedImage, Unportable, Warning, quoted_line,
-};
+use crate::common::model::{Excess, Finding, SanitizerFault, SharedImage, Unportable, Warning};
 use kernlit_parser::{Check, Span};
 use kernlit_reports::{FindingPlace, ItemIds, PlaceRole, QuotedLine, SanitizerFinding};
 use kernlit_sanitizer::{Location, SourceLine, WorkItem};
@@ -105,7 +103,7 @@ fn in_source(role: PlaceRole, at: &Location) -> FindingPlace {
 }
 
 fn in_header(role: PlaceRole, span: Span, text: &TestText) -> FindingPlace {
-    let line = quoted_line(text.name(), text.source().text(), text.line(span));
+    let line = SourceLine::of(text.name(), text.source().text(), text.line(span));
     let in_macro = None;
     in_source(role, &Location { line, in_macro })
 }

@@ -69,8 +69,7 @@ impl Pass for Mutate {
         };
         let mut plan = self.checked.plan(watched)?;
         let is_harmless = |reason: &GapReason| {
-            matches!(reason, GapReason::IrregularFlow | GapReason::SubGroups)
-                && !can_hang_at_barriers(watched.device)
+            *reason == GapReason::IrregularFlow && !can_hang_at_barriers(watched.device)
         };
         if let Some(reason) = plan.unguarded_places().find(|own| !is_harmless(own)) {
             return Err(NotSanitized::Unguarded(reason.clone()));

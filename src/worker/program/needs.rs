@@ -1,12 +1,13 @@
 //! Reads what each kernel's code needs of a device, for the check `portable`.
 
 use super::doubles;
-use crate::common::model::{DoubleUse, quoted_line};
+use crate::common::model::DoubleUse;
 use clc::options::Options;
 use clc::tree::{Declared, Function, Stmt, StmtKind, Unit};
 use clc::types::{AddressSpace, Length, Type, TypeKind};
 use clc::{Answers, Obstacle, Program, Span};
 use kernlit_sanitizer::Location;
+use kernlit_sanitizer::SourceLine;
 use std::collections::{HashMap, HashSet};
 
 /// By the kernel's name.
@@ -140,7 +141,7 @@ fn stored_lanes(ty: &Type) -> u128 {
 fn location(unit: &Unit, token: usize) -> Location {
     let line = |span: Span| {
         let file = &unit.files[span.file as usize];
-        quoted_line(&file.name, &file.text, span.line)
+        SourceLine::of(&file.name, &file.text, span.line)
     };
     let token = &unit.tokens[token];
     let (used, written) = (line(token.used), line(token.written));

@@ -3,6 +3,11 @@
 //! A fault's detail quotes its source line, since that may lie in an included file or a macro.
 
 mod faults;
+mod meetings;
+mod memory;
+mod names;
+mod races;
+mod values;
 
 pub(super) use faults::fault;
 
@@ -62,11 +67,12 @@ fn why_unchecked(reason: &GapReason) -> String {
         GapReason::IrregularFlow => "this jump or barrier keeps its function from being checked \
             for barriers that only some work-items reach"
             .into(),
-        GapReason::SubGroups => {
-            "races within a sub-group are not checked because of this sub-group barrier, nor is \
-             whether all of its items reach it"
-                .into()
+        GapReason::LostTaint => {
+            "an unset value goes into an object here, and what becomes of it is not checked".into()
         }
+        GapReason::TooManyEvents => "an earlier copy is taken to have ended, since 64 more events \
+            were made before anything waited for it"
+            .into(),
         GapReason::ProgramVariable(name) => {
             format!("races on the program's variable `{name}` are not checked")
         }
@@ -84,7 +90,7 @@ fn why_unchecked(reason: &GapReason) -> String {
             format!("races on `{name}` are not checked, since its shadow does not fit the device")
         }
         GapReason::NoRoomForGroups(groups) => format!(
-            "races and unset reads in local memory are checked in only the first {groups} \
+            "races and unset values in local memory are checked in only the first {groups} \
              work-groups, since a larger shadow does not fit the device"
         ),
         GapReason::TooManyFaults => {
