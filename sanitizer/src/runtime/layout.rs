@@ -96,10 +96,11 @@ pub enum Logged {
     Race,
     /// A race of two writes, which may store the same value.
     StoresRace,
-    /// The racing writes to a grain do not all store the same value. From here on, the kinds are
-    /// *notes*, which are no faults by themselves and are not counted.
+    /// Racing writes have stored one value, and a write that is ordered with only the last of them
+    /// stores another.
     ValuesDiffer,
-    /// Local memory that nobody has written is read, which taints the value.
+    /// Local memory that nobody has written is read, which taints the value. From here on, the kinds
+    /// are *notes*, which are no faults by themselves and are not counted.
     Unwritten,
     LostTaint,
     TooManyEvents,
@@ -341,7 +342,7 @@ impl StateLayout {
             ("LOG", self.log),
             ("LOG_ROOM", self.log_room),
             ("RECORD_WORDS", RECORD_WORDS),
-            ("FIRST_NOTE", Logged::ValuesDiffer as u64),
+            ("FIRST_NOTE", Logged::Unwritten as u64),
             (
                 "OF_OBJECTS",
                 Logged::mask_of(|kind| kind.check_of_object().is_some()),

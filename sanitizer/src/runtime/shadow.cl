@@ -55,19 +55,24 @@ KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item KERNLIT_ORDER, ulong 
             continue;
         }
         kernlit_cell writer, rival = kernlit_visit(cells, mode, mark, view, &writer);
-        if (keeps_values && writes && !(mode & KERNLIT_ATOMIC)) {
+        bool may_agree = (mode & KERNLIT_HAS_VALUE) && !kernlit_is_copying(writer, view);
+        if (keeps_values && writes) {
             ulong hash = kernlit_hash(kernlit_hash(at - offset, size << 32), value);
             kernlit_cells extra = cells + kernlit_state[KERNLIT_EXTRAS];
-            if (kernlit_do_values_differ(extra, mode, hash, writer, view)) {
-                kernlit_log(kernlit_state, item, site, KERNLIT_VALUES_DIFFER, facts, 0, 0, 0, 0);
+            bool differs = kernlit_do_values_differ(extra, mode, hash, writer, view);
+            may_agree &= !differs;
+            if (differs && rival == 0 && writer == 0 && !has_raced) {
+                uint kind = race == KERNLIT_RACE ? KERNLIT_VALUES_DIFFER : race;
+                kernlit_log(kernlit_state, item, site, kind, facts, at, 0, 0, 0);
+                has_raced = true;
             }
         }
-        bool may_agree = (mode & KERNLIT_HAS_VALUE) && !kernlit_is_copying(writer, view);
         if (rival == 0 && !may_agree) rival = writer;
         if (rival != 0 && !has_raced) {
             kernlit_log(kernlit_state, item, site, race, facts, at, rival, 0, 0);
             has_raced = true;
-        } else if (rival == 0 && writer != 0 && !has_met_store) {
+        }
+        if (may_agree && writer != 0 && !has_met_store) {
             uint kind = race == KERNLIT_RACE ? KERNLIT_STORES_RACE : race;
             kernlit_log(kernlit_state, item, site, kind, facts, at, writer, 0, 0);
             has_met_store = true;

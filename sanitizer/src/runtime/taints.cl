@@ -47,8 +47,8 @@ KERNLIT_INLINE uint kernlit_regrouped(uint taint, uint from, uint to) {
     KERNLIT_IN_LANES(condition) kernlit_x = {condition}; \
     uint kernlit_choice = 0; \
     KERNLIT_EACH_LANE(condition) { \
-        kernlit_choice |= (long)kernlit_x.lanes[kernlit_lane] < 0 ? 1u << kernlit_lane \
-                                                                  : 0x10000u << kernlit_lane; \
+        bool kernlit_sign = kernlit_x.lanes[kernlit_lane] >> (KERNLIT_LANE_BITS(condition) - 1); \
+        kernlit_choice |= (kernlit_sign ? 1u : 0x10000u) << kernlit_lane; \
     } \
     KERNLIT_WIDTH(condition) == 1 ? KERNLIT_SCALAR_CHOICE(kernlit_x.lanes[0] != 0) \
                                   : kernlit_choice; })
@@ -161,10 +161,11 @@ KERNLIT_DEFINE_SHADOW(__global, kernlit_load_local, kernlit_store_local)
 #define KERNLIT_OFFSET(part, whole) (uint)((__private char *)&(part) - (__private char *)&(whole))
 
 // More declarators for the declaration of `variable`. They give it a shadow, and then run `start`.
-// No statement could stand between two declarators, or in the first clause of a `for`.
+// No statement could stand between two declarators, or in the first clause of a `for`. The shadow
+// is an array of pointers, which suits any specifiers.
 #define KERNLIT_WITH_SHADOW(variable, name, grain, start) \
     *name##_unit, \
-    name[2 * KERNLIT_GRAINS(variable, grain) / sizeof(*name##_unit) + 1] __attribute__((aligned(2))), \
+    *name[2 * KERNLIT_GRAINS(variable, grain) / sizeof(name##_unit) + 1], \
     *name##_started = (start, (__typeof__(name##_unit))0)
 
 KERNLIT_CHECK void kernlit_fill(__private ushort *shadow, uint grains, uint taint) {
