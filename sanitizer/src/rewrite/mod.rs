@@ -268,9 +268,13 @@ impl Rewriter<'_> {
 /// The type of `expr`, for which `sample` stands. A swizzle such as `xxy` is no lvalue, so nothing
 /// would take its qualifiers and its address space away.
 fn type_of_sample(expr: &Expr, sample: &str) -> String {
-    let is_swizzle = matches!(&expr.without_parentheses().kind, ExprKind::Member(whole) if !whole.ty.is_record());
-    match expr.ty.scalar().zip(expr.ty.lanes()) {
-        Some((scalar, lanes)) if is_swizzle => format!("{}{lanes}", scalar.name()),
+    let is_of_vector = match &expr.without_parentheses().kind {
+        ExprKind::Member(base) | ExprKind::Subscript { base, .. } => base.ty.lanes().is_some(),
+        _ => false,
+    };
+    match (expr.ty.scalar(), expr.ty.lanes()) {
+        (Some(scalar), Some(lanes)) if is_of_vector => format!("{}{lanes}", scalar.name()),
+        (Some(scalar), None) if is_of_vector => scalar.name().into(),
         _ => format!("KERNLIT_TYPE(({sample}))"),
     }
 }
