@@ -268,13 +268,15 @@ impl Rewriter<'_> {
 /// The type of `expr`, for which `sample` stands. A swizzle such as `xxy` is no lvalue, so nothing
 /// would take its qualifiers and its address space away.
 fn type_of_sample(expr: &Expr, sample: &str) -> String {
-    let is_of_vector = match &expr.without_parentheses().kind {
+    let is_of_vector = |part: &Expr| match &part.without_parentheses().kind {
         ExprKind::Member(base) | ExprKind::Subscript { base, .. } => base.ty.lanes().is_some(),
         _ => false,
     };
     match (expr.ty.scalar(), expr.ty.lanes()) {
-        (Some(scalar), Some(lanes)) if is_of_vector => format!("{}{lanes}", scalar.name()),
-        (Some(scalar), None) if is_of_vector => scalar.name().into(),
+        (Some(scalar), Some(lanes)) if expr.contains(&is_of_vector) => {
+            format!("{}{lanes}", scalar.name())
+        }
+        (Some(scalar), None) if is_of_vector(expr) => scalar.name().into(),
         _ => format!("KERNLIT_TYPE(({sample}))"),
     }
 }
