@@ -125,6 +125,8 @@ pub struct Field {
     /// The token of its name.
     pub at: usize,
     pub ty: Type,
+    /// Whether it lies in a union without a name, and so shares its bytes with other fields.
+    pub overlaps: bool,
 }
 
 impl From<TypeKind> for Type {

@@ -296,7 +296,11 @@ impl Parser<'_> {
         if self.peek() == ";" {
             // The fields of a member without a name are reached as the enclosing type's own.
             if let TypeKind::Record(inner) = base.kind {
-                fields.extend(self.unit.records[inner].fields.iter().flatten().cloned());
+                let inner = &self.unit.records[inner];
+                fields.extend(inner.fields.iter().flatten().map(|field| Field {
+                    overlaps: field.overlaps || inner.is_union,
+                    ..field.clone()
+                }));
             }
             return Ok(());
         }
@@ -309,6 +313,7 @@ impl Parser<'_> {
                 name: self.tokens[at].text.clone(),
                 at,
                 ty: declarator.ty,
+                overlaps: false,
             });
             if !self.accept(",") {
                 return Ok(());

@@ -126,7 +126,8 @@ impl Rewriter<'_> {
         let destination = Destination::named(&target.ty, lvalue);
         if value.is_some_and(|value| self.checks_conversion(&destination, value)) {
             let site = self.arithmetic_site(expr, "=", &operands);
-            code = self.convertible(&destination, &plain, &code, &site);
+            let from = format!("KERNLIT_TYPE({plain})");
+            code = self.convertible(&destination, &from, &code, &site);
         }
         let is_postfix = value.is_none() && expr.at != expr.tokens.start;
         let result = if is_postfix {

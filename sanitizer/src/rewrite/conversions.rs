@@ -8,6 +8,17 @@ use clc::tree::{BinaryOperator, Expr, ExprKind, UnaryOperator};
 use clc::types::{Plain, Type, TypeKind};
 use kernlit_parser::Check;
 
+/// The drivers' macros for floats that no integer type holds.
+const LARGE_FLOATS: [&str; 7] = [
+    "INFINITY",
+    "NAN",
+    "MAXFLOAT",
+    "FLT_MAX",
+    "DBL_MAX",
+    "HUGE_VALF",
+    "HUGE_VAL",
+];
+
 /// The type that a value is converted to.
 pub struct Destination<'a> {
     ty: &'a Type,
@@ -49,6 +60,7 @@ impl Rewriter<'_> {
         match &expr.kind {
             _ if plain.scalar.is_some() => plain.scalar.map(Scalar::is_float),
             Literal(literal) => Some(*literal == clc::tree::Literal::Float),
+            Name if LARGE_FLOATS.contains(&&*self.tokens[expr.at].text) => Some(true),
             SizeOf | Unary(UnaryOperator::Not, _) => Some(false),
             Binary(operator, ..) if operator.gives_truth() => Some(false),
             Binary(BinaryOperator::Comma, _, last) => self.has_floats(last),
@@ -104,18 +116,19 @@ impl Rewriter<'_> {
 
     /// `code` stands for `value`, which is about to be converted.
     pub(super) fn converted(&mut self, to: Destination, value: &Expr, code: String) -> String {
-        if !self.checks_conversion(&to, value) || self.is_literal(value) {
+        let is_integer_constant = self.is_literal(value) && !self.is_float(value);
+        if !self.checks_conversion(&to, value) || is_integer_constant {
             return code;
         }
         let site = self.arithmetic_site(value.without_parentheses(), "=", &[value]);
-        self.convertible(&to, &self.plain(value), &code, &site)
+        self.convertible(&to, &self.type_of(value), &code, &site)
     }
 
-    /// `code` has the type of `sample`.
+    /// `code` has the type `from`.
     pub(super) fn convertible(
         &mut self,
         to: &Destination,
-        sample: &str,
+        from: &str,
         code: &str,
         site: &str,
     ) -> String {
@@ -127,8 +140,7 @@ impl Rewriter<'_> {
         };
         let (name, rounding) = (self.new_name("real"), to.rounding);
         in_expression(&format!(
-            "KERNLIT_TYPE(({sample})) {name} = {code}; \
-             KERNLIT_CONVERTIBLE({name}, '{rounding}', {integer}, {site});"
+            "{from} {name} = {code}; KERNLIT_CONVERTIBLE({name}, '{rounding}', {integer}, {site});"
         ))
     }
 

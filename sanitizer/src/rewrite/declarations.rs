@@ -5,19 +5,29 @@
 
 use super::Rewriter;
 use super::conversions::Destination;
-use super::flow::{Holder, has_initializer, has_specifier};
+use super::flow::{Holder, has_initializer, has_specifier, names_itself};
 use super::taints::SET;
 use crate::findings::Access;
 use crate::map::Subject;
 use crate::runtime::layout::FIRST_VARIABLE_ID;
 use clc::Splice;
 use clc::tree::{Declared, Expr, Stmt, VariableId};
-use clc::types::{AddressSpace, Type, TypeKind};
+use clc::types::{AddressSpace, Field, Length, Type, TypeKind};
 
 /// The part of a variable that one value of its initializer goes into.
 struct Slot {
     lvalue: String,
     ty: Type,
+}
+
+impl Slot {
+    /// A value for only a part of its slot would shift all later ones.
+    fn is_filled_by(&self, value: &Type) -> bool {
+        let may_be_vector = value.scalar().is_none() && value.lanes().is_none();
+        !self.ty.is_array()
+            && self.ty.is_record() == value.is_record()
+            && (self.ty.lanes() == value.lanes() || may_be_vector)
+    }
 }
 
 impl Rewriter<'_> {
@@ -56,7 +66,11 @@ impl Rewriter<'_> {
                 if !is_inferred {
                     code = self.converted(destination, value, code);
                 }
-                code = self.with_first_taint(declared, value, slot.is_some(), code);
+                code = match self.flow.holder_of_variable(id) {
+                    Holder::Plain(_) => self.initializing(declared, value, code, is_inferred),
+                    Holder::Shadowed(_) if slot.is_some() => code,
+                    _ => self.losing_taint(value, code),
+                };
                 if let Some(ahead) = ahead {
                     code = self.guarded(value, ahead, code);
                 }
@@ -66,7 +80,12 @@ impl Rewriter<'_> {
                 let tokens = value.tokens.clone();
                 splices.push(Splice { tokens, code });
             }
-            let (end, more) = (declared.end, self.after_declarator(declared, &slots));
+            let more = match self.flow.holder_of_variable(id) {
+                Holder::Plain(_) if !is_inferred => self.first_taint(declared),
+                Holder::Shadowed(_) => self.first_shadow(declared, &slots),
+                _ => String::new(),
+            };
+            let end = declared.end;
             splices.push(Splice {
                 tokens: end..end + 1,
                 code: format!("{more}{}", self.tokens[end].text),
@@ -97,134 +116,122 @@ impl Rewriter<'_> {
             lvalue: format!("{}{part}", variable.name),
             ty: ty.clone(),
         };
-        let Some(first) = values.first() else {
-            return Vec::new();
-        };
-        let word_before = |value: &Expr, back: usize| &*self.tokens[value.tokens.start - back].text;
-        if values.len() == 1 && first.tokens.end == declared.end {
-            let is_string = variable.ty.is_array();
-            return Vec::from_iter((!is_string).then(|| slot(String::new(), &variable.ty)));
+        let has_braces = !matches!(&values[..], [only] if only.tokens.end == declared.end);
+        if !has_braces && !variable.ty.is_array() {
+            return vec![slot(String::new(), &variable.ty)];
         }
-        let is_flat = word_before(first, 2) == "="
-            && word_before(first, 1) == "{"
-            && values[1..].iter().all(|value| word_before(value, 1) == ",");
-        let parts = match &variable.ty.kind {
-            TypeKind::Array(element, _) if is_flat => {
-                Vec::from_iter((0..values.len()).map(|at| slot(format!("[{at}]"), element)))
+        let is_list = self.is_plain_list(values);
+        let slots: Vec<Slot> = match &variable.ty.kind {
+            TypeKind::Array(element, length) if is_list => {
+                let room = match length {
+                    Length::Known(length) => *length as usize,
+                    _ => values.len(),
+                };
+                let all = (0..room).map(|at| slot(format!("[{at}]"), element));
+                all.take(values.len()).collect()
             }
             TypeKind::Record(record) => {
-                let fields = Vec::from_iter(self.unit.records[*record].fields.iter().flatten());
-                let field_of = |(index, value): (usize, &Expr)| match is_flat {
-                    true => fields.get(index).copied(),
-                    false => {
-                        let is_named = matches!(
-                            [4, 3, 1].map(|back| word_before(value, back)),
-                            ["{" | ",", ".", "="]
-                        );
-                        let name = word_before(value, 2);
-                        fields
-                            .iter()
-                            .copied()
-                            .find(|field| is_named && *field.name == *name)
-                    }
+                let fields = self.unit.records[*record].fields.as_deref();
+                let fields = fields.unwrap_or_default();
+                let field_of = |(index, value)| match is_list {
+                    true => fields.get(index).filter(|field: &&Field| !field.overlaps),
+                    false => self.designated(fields, value),
                 };
                 let found = values.iter().enumerate().map_while(field_of);
-                found
-                    .map(|field| slot(format!(".{}", field.name), &field.ty))
-                    .collect()
+                let of_field = |field: &Field| slot(format!(".{}", field.name), &field.ty);
+                found.map(of_field).collect()
             }
             _ => Vec::new(),
         };
-        // A value for only a part of its slot would shift all later ones.
-        let fills = |(slot, value): (&Slot, &Expr)| {
-            !slot.ty.is_array()
-                && slot.ty.is_record() == value.ty.is_record()
-                && slot.ty.lanes()
-                    == value
-                        .ty
-                        .lanes()
-                        .or(slot.ty.lanes().filter(|_| value.ty.scalar().is_none()))
-        };
-        let is_sure = parts.len() == values.len() && parts.iter().zip(values).all(fills);
-        if is_sure { parts } else { Vec::new() }
+        let mut pairs = slots.iter().zip(values);
+        match slots.len() == values.len() && pairs.all(|(slot, value)| slot.is_filled_by(&value.ty))
+        {
+            true => slots,
+            false => Vec::new(),
+        }
     }
 
-    /// `code` stands for one value of an initializer.
-    fn with_first_taint(
+    /// The words of so many tokens that stand just before `value`.
+    fn words_before<const COUNT: usize>(&self, value: &Expr) -> [&str; COUNT] {
+        std::array::from_fn(|at| &*self.tokens[value.tokens.start - COUNT + at].text)
+    }
+
+    /// Whether the values stand in one pair of braces, with nothing but commas between them.
+    fn is_plain_list(&self, values: &[Expr]) -> bool {
+        let opens = |first: &Expr| self.words_before(first) == ["=", "{"];
+        let are_neighbours = |pair: &[Expr]| pair[0].tokens.end + 1 == pair[1].tokens.start;
+        values.first().is_some_and(opens) && values.windows(2).all(are_neighbours)
+    }
+
+    /// The field that is named before `value`, as in `{.count = 1}`.
+    fn designated<'f>(&self, fields: &'f [Field], value: &Expr) -> Option<&'f Field> {
+        let ["{" | ",", ".", name, "="] = self.words_before(value) else {
+            return None;
+        };
+        fields.iter().find(|field| *field.name == *name)
+    }
+
+    /// Code for the taint of this variable before anything sets it.
+    fn unset(&mut self, id: VariableId) -> String {
+        let at = self.unit.variable(id).at;
+        let site = self.site_about(at, Access::None, Subject::Declaration(id.0));
+        let id = FIRST_VARIABLE_ID + id.0;
+        format!("kernlit_unset(kernlit->state, {id}, {site})")
+    }
+
+    /// `code` stands for a value in the initializer of a plain variable. One whose type
+    /// `is_inferred` gets its taint here, since no second declarator may follow it.
+    fn initializing(
         &mut self,
         declared: &Declared,
         value: &Expr,
-        has_slot: bool,
         code: String,
+        is_inferred: bool,
     ) -> String {
-        match self.flow.holder_of_variable(declared.variable) {
-            Holder::Shadowed(_) if has_slot => code,
-            // The values of a vector in braces are all there is to it, so the last sees to them.
-            Holder::Plain(id) => {
-                let is_last = declared
-                    .values
-                    .last()
-                    .is_some_and(|last| last.tokens == value.tokens);
-                let taint = match &declared.values[..] {
-                    _ if !is_last => return code,
-                    [only] => self.taint(only),
-                    all => self.of_items(&Vec::from_iter(all)),
-                };
-                let own = self.taint_variable(id);
-                match taint {
-                    Some(taint) => self.followed_by(value, code, |_| format!("{own} = {taint}")),
-                    None if self.is_null(value) && self.unit.variable(id).ty.is_pointer() => {
-                        format!(
-                            "({own} = {SET}, (KERNLIT_TYPE({})){code})",
-                            self.unit.variable(id).name
-                        )
-                    }
-                    None => format!("({own} = {SET}, {code})"),
-                }
-            }
-            _ => self.losing_taint(value, code),
+        let own = self.taint_variable(declared.variable);
+        if is_inferred {
+            let taint = self.taint_or_set(value);
+            self.followed_by(value, code, |_| format!("{own} = {taint}"))
+        } else if names_itself(declared) {
+            format!("({own} = {}, {code})", self.unset(declared.variable))
+        } else {
+            code
         }
     }
 
-    /// What follows a variable's declarator and its initializer.
-    fn after_declarator(&mut self, declared: &Declared, slots: &[Slot]) -> String {
+    /// What follows the declarator and the initializer of a plain variable. Only another declarator
+    /// can run code there.
+    fn first_taint(&mut self, declared: &Declared) -> String {
+        let own = self.taint_variable(declared.variable);
+        let (zeros, taint) = match &declared.values[..] {
+            _ if !has_initializer(self.unit, declared) => {
+                (" = 0", Some(self.unset(declared.variable)))
+            }
+            [only] => ("", self.taint(only)),
+            lanes => ("", self.of_items(&Vec::from_iter(lanes))),
+        };
+        let (name, taint) = (self.new_name("started"), taint.unwrap_or(SET.into()));
+        format!("{zeros}, *{name} = ({own} = {taint}, (__typeof__({name}))0)")
+    }
+
+    /// The same for a variable with a shadow.
+    fn first_shadow(&mut self, declared: &Declared, slots: &[Slot]) -> String {
         let (id, variable) = (declared.variable, self.unit.variable(declared.variable));
-        let holder = self.flow.holder_of_variable(id);
-        let unset =
-            (holder != Holder::Nothing && !has_initializer(self.unit, declared)).then(|| {
-                let site = self.site_about(variable.at, Access::None, Subject::Declaration(id.0));
-                format!(
-                    "kernlit_unset(kernlit->state, {}, {site})",
-                    FIRST_VARIABLE_ID + id.0
-                )
-            });
-        match (holder, unset) {
-            (Holder::Plain(_), Some(unset)) => {
-                let (own, name) = (self.taint_variable(id), &variable.name);
-                format!(" = ({own} = {unset}, (KERNLIT_TYPE({name}))0)")
+        let (zeros, taint) = match variable.ty.kind {
+            _ if has_initializer(self.unit, declared) => ("", SET.into()),
+            TypeKind::Array(..) | TypeKind::Record(_) => (" = {}", self.unset(id)),
+            _ => (" = 0", self.unset(id)),
+        };
+        let mut steps = vec![self.filling(id, &taint)];
+        for (slot, value) in slots.iter().zip(&declared.values) {
+            if let Some(taint) = self.taint(value) {
+                let spot = self.spot_of_whole(Holder::Shadowed(id), &slot.lvalue, "", &slot.ty);
+                steps.extend(self.store_at(value.at, &spot, Some(&taint)));
             }
-            (Holder::Shadowed(_), unset) => {
-                let zeros = match variable.ty.kind {
-                    _ if unset.is_none() => "",
-                    TypeKind::Plain(_) => " = 0",
-                    _ => " = {}",
-                };
-                let mut start = vec![self.filling(id, unset.as_deref().unwrap_or(SET))];
-                for (slot, value) in slots.iter().zip(&declared.values) {
-                    if let Some(taint) = self.taint(value) {
-                        let spot = self.spot_of_whole(holder, &slot.lvalue, "", &slot.ty);
-                        start.extend(self.store_at(value.at, &spot, Some(&taint)));
-                    }
-                }
-                let (name, shadow, grain) =
-                    (&variable.name, self.shadow_name(id), self.grain_of(id));
-                format!(
-                    "{zeros}, KERNLIT_WITH_SHADOW({name}, {shadow}, {grain}, ({}))",
-                    start.join(", ")
-                )
-            }
-            _ => String::new(),
         }
+        let (name, shadow, grain) = (&variable.name, self.shadow_name(id), self.grain_of(id));
+        let steps = steps.join(", ");
+        format!("{zeros}, KERNLIT_WITH_SHADOW({name}, {shadow}, {grain}, ({steps}))")
     }
 
     fn filling(&self, id: VariableId, taint: &str) -> String {

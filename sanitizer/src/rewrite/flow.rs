@@ -95,7 +95,7 @@ impl<'a> Flow<'a> {
             _ if !variable.is_automatic || variable.is_constant => Holder::Nothing,
             _ if variable.name.is_empty() => Holder::Nothing,
             TypeKind::Plain(_) | TypeKind::Pointer(_) if !is_in_memory => Holder::Plain(id),
-            TypeKind::Plain(_) | TypeKind::Record(_) => Holder::Shadowed(id),
+            TypeKind::Plain(_) | TypeKind::Pointer(_) | TypeKind::Record(_) => Holder::Shadowed(id),
             _ => Holder::Nothing,
         };
         self.holders.insert(id, holder);
@@ -105,10 +105,9 @@ impl<'a> Flow<'a> {
     /// A shadow is declared right after its variable. A table of constants needs none.
     fn can_have_shadow(&self, statement: &Stmt, declared: &Declared) -> bool {
         let (unit, values) = (self.unit, &declared.values);
-        let is_itself = |part: &Expr| part.variable() == Some(declared.variable);
         let is_table = !values.is_empty() && values.iter().all(|value| unit.is_constant(value));
         !(has_specifier(unit, statement, "__auto_type")
-            || values.iter().any(|value| value.contains(&is_itself))
+            || names_itself(declared)
             || (is_table && has_specifier(unit, statement, "const")))
     }
 
@@ -123,7 +122,9 @@ impl<'a> Flow<'a> {
             found.extend(of_variable(id).filter(|_| self.takes_taint(function, index)));
         }
         for (_, declared) in declarations(body) {
+            let is_plain = matches!(self.holders.get(&declared.variable), Some(Holder::Plain(_)));
             let is_unset = !has_initializer(self.unit, declared)
+                || (is_plain && names_itself(declared))
                 || declared.values.iter().any(|value| self.may_be_unset(value));
             found.extend(of_variable(declared.variable).filter(|_| is_unset));
         }
@@ -339,4 +340,11 @@ pub fn has_specifier(unit: &Unit, statement: &Stmt, word: &str) -> bool {
 /// Empty braces are one, though they have no values.
 pub fn has_initializer(unit: &Unit, declared: &Declared) -> bool {
     !declared.values.is_empty() || unit.tokens[declared.end - 1].is("}")
+}
+
+/// Whether a variable stands in its own initializer.
+pub fn names_itself(declared: &Declared) -> bool {
+    let is_itself = |part: &Expr| part.variable() == Some(declared.variable);
+    let mut values = declared.values.iter();
+    values.any(|value| value.contains(&is_itself))
 }

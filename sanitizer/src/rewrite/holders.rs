@@ -137,7 +137,12 @@ impl Rewriter<'_> {
             _ if all.len() >= MOST_FIELDS => {}
             Some(record) if !record.is_union => {
                 let first = designator + &"[0]".repeat(dimensions);
-                for field in record.fields.iter().flatten() {
+                for field in record
+                    .fields
+                    .iter()
+                    .flatten()
+                    .filter(|field| !field.overlaps)
+                {
                     self.add_fields(&field.ty, format!("{first}.{}", field.name), all);
                 }
             }

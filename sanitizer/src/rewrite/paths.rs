@@ -250,7 +250,11 @@ impl Rewriter<'_> {
             }
             None => self.leave_unchecked(expr.at, GapReason::UnknownSubscript),
         }
-        if path.components.is_empty() && vector.ty.lanes().is_some() {
+        if let Lanes::These(lanes) = &path.lanes {
+            // Each hexadecimal digit is the lane that one index means.
+            let digits = lanes.iter().rfold(0, |all, lane| all << 4 | *lane as u64);
+            path.lanes = Lanes::At(format!("{digits:#x}ul >> 4 * ({position}) & 15"));
+        } else if path.components.is_empty() && vector.ty.lanes().is_some() {
             path.lanes = Lanes::At(position.clone());
         }
         path.components += &format!("[{position}]");

@@ -31,10 +31,9 @@ impl Rewriter<'_> {
             });
         }
         match &expr.kind {
-            _ if expr.ty.has_origin() && !matches!(expr.kind, ExprKind::Conditional { .. }) => {
-                self.of_inputs(expr)
-            }
-            ExprKind::Member(whole) => self.of_member(expr, whole),
+            _ if expr.ty.is_array() => self.of_inputs(expr),
+            ExprKind::Member(whole) if whole.ty.is_record() => self.of_field(expr, whole),
+            ExprKind::Member(whole) => self.of_swizzle(expr, whole),
             ExprKind::Subscript { base, index } => {
                 let all = self.taint(base)?;
                 Some(match self.constant_lane(index) {
@@ -44,6 +43,12 @@ impl Rewriter<'_> {
                         self.note("lane", expr)
                     ),
                 })
+            }
+            // The taint of the value may be made of the target's, which has changed by now.
+            ExprKind::Assignment(_, target, _)
+                if matches!(self.flow.holder(target), Holder::Plain(_)) =>
+            {
+                self.taint(target)
             }
             ExprKind::Cast(_) => match expr.vector_items() {
                 Some(items) if items.len() > 1 => self.of_items(&items),
@@ -106,28 +111,31 @@ impl Rewriter<'_> {
         self.taint_of_all(self.flow.inputs(expr))
     }
 
-    /// `whole` is a vector or a struct that is in no memory.
-    fn of_member(&mut self, expr: &Expr, whole: &Expr) -> Option<String> {
+    /// `whole` is a struct that is in no memory, such as what a function returns.
+    fn of_field(&mut self, expr: &Expr, whole: &Expr) -> Option<String> {
         let (all, name) = (self.taint(whole)?, &*self.tokens[expr.at + 1].text);
-        if whole.ty.is_record() {
-            let (ty, field) = (self.type_of(whole), format!("sizeof({})", self.plain(expr)));
-            let slice = self.slice_of(&whole.ty, &ty);
-            let (lane, count) = match expr.ty.lanes() {
-                _ if expr.ty.is_record() => {
-                    let own = self.slice_of(&expr.ty, &self.type_of(expr));
-                    (own.clone(), format!("{field} / {own}"))
-                }
-                Some(lanes) => (
-                    format!("{field} / {}", lanes.next_power_of_two()),
-                    lanes.to_string(),
-                ),
-                None => (field, "1".into()),
-            };
-            let offset = format!("__builtin_offsetof({ty}, {name})");
-            return Some(format!(
-                "kernlit_field({all}, {offset}, {lane}, {count}, {slice})"
-            ));
-        }
+        let (ty, size) = (self.type_of(whole), format!("sizeof({})", self.plain(expr)));
+        let (lane_size, count) = match expr.ty.lanes() {
+            _ if expr.ty.is_record() => {
+                let own = self.slice_of(&expr.ty, &self.type_of(expr));
+                (own.clone(), format!("{size} / {own}"))
+            }
+            Some(lanes) => {
+                let with_padding = lanes.next_power_of_two();
+                (format!("{size} / {with_padding}"), lanes.to_string())
+            }
+            None => (size, "1".into()),
+        };
+        let offset = format!("__builtin_offsetof({ty}, {name})");
+        let slice = self.slice_of(&whole.ty, &ty);
+        Some(format!(
+            "kernlit_field({all}, {offset}, {lane_size}, {count}, {slice})"
+        ))
+    }
+
+    /// `whole` is a vector that is in no memory.
+    fn of_swizzle(&mut self, expr: &Expr, whole: &Expr) -> Option<String> {
+        let (all, name) = (self.taint(whole)?, &*self.tokens[expr.at + 1].text);
         if let Some(lanes) = whole.ty.lanes() {
             return Some(gathered(&all, &swizzle(name, lanes.into())?));
         }
@@ -191,15 +199,16 @@ impl Rewriter<'_> {
             (LaneRule::Reinterpret, [value, ..]) => {
                 let [from, to] = [value, expr].map(|own| self.plain(own));
                 let own = self.taint(value)?;
-                Some(format!(
-                    "kernlit_regrouped({own}, vec_step({from}), vec_step({to}))"
-                ))
+                let all = format!("kernlit_regrouped({own}, vec_step({from}), vec_step({to}))");
+                Some(match expr.ty.lanes() {
+                    Some(3) => first_three(&all),
+                    _ => all,
+                })
             }
             (LaneRule::Mixed, _) => Some(format!("kernlit_spread({})", self.of_inputs(expr)?)),
             (LaneRule::Cross, _) => {
-                let first_three = |taint: String| format!("kernlit_among({taint}, 7)");
-                let inputs = first_three(self.of_inputs(expr)?);
-                Some(first_three(format!("kernlit_spread({inputs})")))
+                let inputs = first_three(&self.of_inputs(expr)?);
+                Some(first_three(&format!("kernlit_spread({inputs})")))
             }
             _ => self.of_inputs(expr),
         }
@@ -310,6 +319,10 @@ fn is_scalar(ty: &Type) -> bool {
     ty.has_origin() || (ty.scalar().is_some() && ty.lanes().is_none())
 }
 
+fn first_three(taint: &str) -> String {
+    format!("kernlit_among({taint}, 7)")
+}
+
 pub fn either(taints: impl IntoIterator<Item = String>) -> Option<String> {
     let both = |a, b| format!("kernlit_either({a}, {b})");
     taints.into_iter().tree_reduce(both)
@@ -317,7 +330,8 @@ pub fn either(taints: impl IntoIterator<Item = String>) -> Option<String> {
 
 /// The taint of these lanes of a vector.
 pub fn gathered(taint: &str, lanes: &[usize]) -> String {
-    let moved = rearranged(taint, lanes, |own, other| [other, own]);
+    let moves = runs(lanes).map(|run| (run.in_vector, run.count, run.in_value));
+    let moved = rearranged(taint, moves.collect());
     match lanes.len() {
         1 => format!("kernlit_spread({moved})"),
         _ => moved,
@@ -326,17 +340,33 @@ pub fn gathered(taint: &str, lanes: &[usize]) -> String {
 
 /// The taint of a vector that gets a value in these lanes.
 pub fn scattered(taint: &str, lanes: &[usize]) -> String {
-    rearranged(taint, lanes, |own, other| [own, other])
+    let moves = runs(lanes).map(|run| (run.in_value, run.count, run.in_vector));
+    rearranged(taint, moves.collect())
 }
 
-/// `ends` makes the old and the new place of a lane from its index in `lanes` and its entry there.
-fn rearranged(taint: &str, lanes: &[usize], ends: fn(usize, usize) -> [usize; 2]) -> String {
-    let (mut own, mut moves) = (0, Vec::new());
-    for run in lanes.chunk_by(|a, b| a + 1 == *b) {
-        let [from, to] = ends(own, run[0]);
-        moves.push((from, run.len(), to));
-        own += run.len();
-    }
+/// Lanes that are neighbours both in a vector and in the value of its swizzle.
+struct Run {
+    /// Where it starts in each.
+    in_vector: usize,
+    in_value: usize,
+    count: usize,
+}
+
+fn runs(lanes: &[usize]) -> impl Iterator<Item = Run> {
+    let mut taken = 0;
+    lanes.chunk_by(|a, b| a + 1 == *b).map(move |run| {
+        let in_value = taken;
+        taken += run.len();
+        Run {
+            in_vector: run[0],
+            in_value,
+            count: run.len(),
+        }
+    })
+}
+
+/// Each of `moves` has the last three arguments of `kernlit_moved`.
+fn rearranged(taint: &str, moves: Vec<(usize, usize, usize)>) -> String {
     let moved = |name: &str| {
         let mut all = moves
             .iter()
