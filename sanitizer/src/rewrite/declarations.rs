@@ -1,7 +1,7 @@
 //! Rewrites declarations, and gives their variables objects, taints and shadows.
 //!
-//! A variable that may be used unset starts as zeros. A compiler could otherwise take any path on
-//! which it is read for one that never runs, and drop the check with it.
+//! Where values are checked, every variable starts as zeros. A compiler could otherwise give an
+//! unset one another value at each use, or drop a check along with the path on which it is read.
 
 use super::Rewriter;
 use super::conversions::Destination;
@@ -13,6 +13,7 @@ use crate::runtime::layout::FIRST_VARIABLE_ID;
 use clc::Splice;
 use clc::tree::{Declared, Expr, Stmt, VariableId};
 use clc::types::{AddressSpace, Field, Length, Type, TypeKind};
+use kernlit_parser::Check;
 
 /// The part of a variable that one value of its initializer goes into.
 struct Slot {
@@ -85,10 +86,10 @@ impl Rewriter<'_> {
                 Holder::Shadowed(_) => self.first_shadow(declared, &slots),
                 _ => String::new(),
             };
-            let end = declared.end;
+            let (end, zeros) = (declared.end, self.zeros(declared));
             splices.push(Splice {
                 tokens: end..end + 1,
-                code: format!("{more}{}", self.tokens[end].text),
+                code: format!("{zeros}{more}{}", self.tokens[end].text),
             });
         }
         let text = self.printer.spliced(statement.tokens.clone(), splices);
@@ -171,6 +172,18 @@ impl Rewriter<'_> {
         fields.iter().find(|field| *field.name == *name)
     }
 
+    /// The initializer for a variable that has none.
+    fn zeros(&self, declared: &Declared) -> &'static str {
+        let of_values = [Check::Uninit, Check::Arith, Check::Overflow];
+        let is_checked = of_values.into_iter().any(|check| self.checks(check));
+        match self.unit.variable(declared.variable).ty.kind {
+            _ if !is_checked || has_initializer(self.unit, declared) => "",
+            TypeKind::Array(..) | TypeKind::Record(_) => " = {}",
+            TypeKind::Plain(_) | TypeKind::Pointer(_) => " = 0",
+            _ => "",
+        }
+    }
+
     /// Code for the taint of this variable before anything sets it.
     fn unset(&mut self, id: VariableId) -> String {
         let at = self.unit.variable(id).at;
@@ -203,24 +216,21 @@ impl Rewriter<'_> {
     /// can run code there.
     fn first_taint(&mut self, declared: &Declared) -> String {
         let own = self.taint_variable(declared.variable);
-        let (zeros, taint) = match &declared.values[..] {
-            _ if !has_initializer(self.unit, declared) => {
-                (" = 0", Some(self.unset(declared.variable)))
-            }
-            [only] => ("", self.taint(only)),
-            lanes => ("", self.of_items(&Vec::from_iter(lanes))),
+        let taint = match &declared.values[..] {
+            _ if !has_initializer(self.unit, declared) => Some(self.unset(declared.variable)),
+            [only] => self.taint(only),
+            lanes => self.of_items(&Vec::from_iter(lanes)),
         };
         let (name, taint) = (self.new_name("started"), taint.unwrap_or(SET.into()));
-        format!("{zeros}, *{name} = ({own} = {taint}, (__typeof__({name}))0)")
+        format!(", *{name} = ({own} = {taint}, (__typeof__({name}))0)")
     }
 
     /// The same for a variable with a shadow.
     fn first_shadow(&mut self, declared: &Declared, slots: &[Slot]) -> String {
         let (id, variable) = (declared.variable, self.unit.variable(declared.variable));
-        let (zeros, taint) = match variable.ty.kind {
-            _ if has_initializer(self.unit, declared) => ("", SET.into()),
-            TypeKind::Array(..) | TypeKind::Record(_) => (" = {}", self.unset(id)),
-            _ => (" = 0", self.unset(id)),
+        let taint = match has_initializer(self.unit, declared) {
+            true => SET.into(),
+            false => self.unset(id),
         };
         let mut steps = vec![self.filling(id, &taint)];
         for (slot, value) in slots.iter().zip(&declared.values) {
@@ -231,7 +241,7 @@ impl Rewriter<'_> {
         }
         let (name, shadow, grain) = (&variable.name, self.shadow_name(id), self.grain_of(id));
         let steps = steps.join(", ");
-        format!("{zeros}, KERNLIT_WITH_SHADOW({name}, {shadow}, {grain}, ({steps}))")
+        format!(", KERNLIT_WITH_SHADOW({name}, {shadow}, {grain}, ({steps}))")
     }
 
     fn filling(&self, id: VariableId, taint: &str) -> String {

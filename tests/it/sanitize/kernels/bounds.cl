@@ -125,7 +125,7 @@ KERNEL(null_in_a_struct) {
 KERNEL(unset_pointer) {
     global const int *from;
     if (!BUG || ID != 3) from = in;
-    // finds unset_pointer: reads through a
+    // finds unset_pointer: uses an unset value as an address
     out[ID] = from[1];
 }
 

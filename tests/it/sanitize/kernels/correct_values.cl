@@ -69,7 +69,7 @@ KERNEL(padding_in_global_memory) {
 }
 
 KERNEL(dropped_values) {
-    int unset, few[2], loaded = scratch[LOCAL_ID], dropped = few[1] / unset + (int)(float)unset;
+    int unset, few[2], loaded = scratch[LOCAL_ID], dropped = few[1] / n + (int)(float)unset;
     out[ID] = (n > 0 ? 1 : loaded) + (n < 0 && unset) + (n > 0 || dropped) + first_of(1, unset);
     out[ID] += sizeof(unset) + (unset, 1);
     dropped = 2;

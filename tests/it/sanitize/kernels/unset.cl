@@ -36,7 +36,7 @@ KERNEL(unset_variables) {
     // finds unset_variables: from the private variable `flag`
     out[ID] += n > 0 && flag;
     // finds unset_variables: from the private variable `flag`
-    out[ID] += min((int)(float)flag, 3);
+    out[ID] += min(n / (int)(float)flag, 3);
     for (int round = 0, last; round < 1; round++) {
         SET(last, 1);
         // finds unset_variables: from the private variable `last`
