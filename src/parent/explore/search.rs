@@ -144,7 +144,7 @@ impl Seeds {
 #[derive(Default)]
 struct Tally {
     explored: Explored,
-    /// The first of each kind.
+    /// The first of each kind. A trial that was not sanitized comes before any other skip.
     passed: Option<Observation>,
     skipped: Option<Observation>,
     refused: Option<Observation>,
@@ -195,7 +195,8 @@ impl Tally {
 
     fn add_skip(&mut self, observation: Observation, values: &[i64]) {
         let finding = &observation.outcome.findings[0];
-        if let Finding::NotSanitized(_) = finding {
+        let is_unsanitized = matches!(finding, Finding::NotSanitized(_));
+        if is_unsanitized {
             self.unsanitized += 1;
             self.waiting_since = None;
         } else {
@@ -207,13 +208,13 @@ impl Tally {
             return;
         }
         self.explored.skipped += 1;
-        self.explored
-            .first_skip
-            .get_or_insert_with(|| SkippedPoint {
+        if self.skipped.is_none() || (is_unsanitized && self.unsanitized == 1) {
+            self.explored.first_skip = Some(SkippedPoint {
                 values: values.to_vec(),
                 reason: finding.clone(),
             });
-        self.skipped.get_or_insert(observation);
+            self.skipped = Some(observation);
+        }
     }
 
     fn with_failure(mut self, mut observation: Observation, trial: Trial) -> Observation {
@@ -246,7 +247,9 @@ impl Tally {
     fn without_failure(mut self) -> Observation {
         self.warnings.extend(self.warning_of_refusals());
         self.warnings.extend(self.warning_of_skips());
-        let first = self.passed.or(self.skipped).or(self.refused);
+        // A point that can run was not checked, so the case is a skip however many others pass.
+        let passed = self.passed.filter(|_| self.unsanitized == 0);
+        let first = passed.or(self.skipped).or(self.refused);
         let mut observation = first.expect("a search tries at least one point");
         observation.outcome.warnings.extend(self.warnings);
         observation.outcome.rounded_up |= self.rounded_up;
@@ -268,11 +271,11 @@ impl Tally {
         })
     }
 
-    /// A case of which nothing ran is a skip, which needs no warning.
+    /// A case that is a skip itself needs no warning.
     fn warning_of_skips(&self) -> Option<Warning> {
         let Explored { ran, skipped, .. } = self.explored;
         let points = ran + skipped;
-        (ran > 0 && skipped >= ran * TOO_MANY_LEFT_OUT)
+        (ran > 0 && self.unsanitized == 0 && skipped >= ran * TOO_MANY_LEFT_OUT)
             .then_some(Warning::MostlySkipped { skipped, points })
     }
 }

@@ -1,7 +1,9 @@
 //! Searches and shrinks over rules that stand in for kernels.
 
 use super::*;
-use crate::common::model::{Axis, AxisValues, Finding, SkipReason, Space, Warning, WorkerFailure};
+use crate::common::model::{
+    Axis, AxisValues, Finding, NotSanitized, SkipReason, Space, Warning, WorkerFailure,
+};
 use crate::parent::judge::{self, Explored, FailedTrial, Shrinking};
 use kernlit_parser::{Span, WarningKind};
 use kernlit_reports::Status;
@@ -240,6 +242,21 @@ fn a_case_of_which_no_trial_ran_is_a_skip() {
             assert_eq!((ended.status(), ended.explored().ran), (Status::Skip, 0));
         }
     }
+}
+
+#[test]
+fn one_trial_that_was_not_sanitized_makes_its_case_a_skip() {
+    let unchecked = Finding::NotSanitized(NotSanitized::Obstacle("no room".into()));
+    let ended = explore(
+        &space([range(1, 9, 1)]),
+        plan(100, 0),
+        |trial, _| match trial.values[0] {
+            5 => unchecked.clone().into(),
+            size => when(size % 2 == 1, SkipReason("odd".into()).into()),
+        },
+    );
+    assert_eq!((ended.status(), ended.explored().ran), (Status::Skip, 4));
+    assert_eq!(ended.explored().first_skip.as_ref().unwrap().values, [5]);
 }
 
 #[test]
