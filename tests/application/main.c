@@ -417,7 +417,7 @@ static const struct {
     SCENE(close_values),  SCENE(doubles),         SCENE(unset_output),  SCENE(half_set),
     SCENE(past_set_half), SCENE(adds_into_unset), SCENE(adds_into_set), SCENE(pooled),
     SCENE(padded),        SCENE(unset_images),    SCENE(recast),        SCENE(lent_and_ragged),
-    SCENE(nested_headers), SCENE(implied_headers),
+    SCENE(nested_headers), SCENE(implied_headers), SCENE(copies_zeros),
 };
 
 int main(int count, char **words) {

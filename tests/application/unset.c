@@ -70,6 +70,17 @@ static void half_set(void) { double_first(LENGTH / 2); }
 /* Its bug: it reads the half that is not set. */
 static void past_set_half(void) { double_first(LENGTH); }
 
+/* The zeros that it copies look like those that the recorder has put into the new buffer. */
+static void copies_zeros(void) {
+    cl_kernel kernel = kernel_of(built(from_text(
+        "kernel void copy(global float *in, global float *out) { out[get_global_id(0)] = *in; }")), "copy");
+    cl_mem in = buffer(0, LENGTH, calloc(LENGTH, sizeof(float))), out = unset_buffer(LENGTH * sizeof(float));
+    SET(kernel, 0, in);
+    SET(kernel, 1, out);
+    launch(queue, kernel, LENGTH / 2);
+    OK(clFinish(queue));
+}
+
 /* Its bug: it adds into a buffer that is not set. */
 static void adds_into_unset(void) { on_one_buffer("add_into", unset_buffer(LENGTH * sizeof(int)), LENGTH); }
 

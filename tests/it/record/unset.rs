@@ -94,6 +94,13 @@ fn each_way_to_set_a_buffer_to_zeros_counts(headers: Headers) {
 }
 
 #[test]
+fn a_zero_that_is_copied_into_new_memory_counts_as_written(headers: Headers) {
+    let project = with_application(Project::new(), &headers);
+    record(&project, "", "copies_zeros");
+    assert_eq!(passing(&project).len(), 1);
+}
+
+#[test]
 fn other_drivers_clear_their_memory_too(headers: Headers, intel: Intel, rusticl: Rusticl) {
     for driver in [&intel as &dyn Driver, &rusticl] {
         let project = with_application(Project::on(&[driver]), &headers);

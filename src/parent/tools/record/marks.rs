@@ -6,7 +6,7 @@ use super::tolerance::Slack;
 use super::values::Values;
 use crate::common::model::{SavedOutput, SavedOutputs};
 use itertools::Itertools;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 const STRAYS_CLEARED: &str = "the values that came of that memory are 0 in this test, but they may \
     be in the inputs of later launches; mend the kernel and record again before you share the tests";
@@ -24,10 +24,11 @@ pub fn has_doubts(case: &RecordedCase) -> bool {
         .any(|output| output.indices().any(|at| is_in_doubt(output, at)))
 }
 
-/// Flips the lowest bit of each input that is in doubt, or flips it back. A replay that leaves the
-/// flipped value in place has not touched the component.
+/// Flips a low bit of each input that is in doubt, or flips it back. A replay that leaves the flipped
+/// value in place has not touched the component. An unset one has another bit, or it would seem
+/// untouched when a flipped zero is copied there.
 pub fn toggle_probes(case: &mut RecordedCase) {
-    let mut flipped = BTreeSet::new();
+    let mut flipped = BTreeMap::new();
     for argument in &mut case.arguments {
         let Given::Memory(memory) = &mut argument.given else {
             continue;
@@ -38,18 +39,19 @@ pub fn toggle_probes(case: &mut RecordedCase) {
         let probed = output
             .indices()
             .filter(|&at| memory.is_output && is_in_doubt(output, at) && is_finite(at));
-        for offset in Vec::from_iter(probed.map(|at| output.before.offset(at))) {
+        let probe = |at: usize| (before.offset(at), 1 << u8::from(output.is_unset(at)));
+        for (offset, bit) in Vec::from_iter(probed.map(probe)) {
             // What is expected flips too, so that the component stays in doubt.
             for values in [&mut output.before].into_iter().chain(&mut output.after) {
-                values.bytes[offset] ^= 1;
+                values.bytes[offset] ^= bit;
             }
             if let Some((shared, first)) = memory.shared {
-                flipped.insert((shared, first + offset));
+                flipped.insert((shared, first + offset), bit);
             }
         }
     }
-    for (shared, offset) in flipped {
-        case.shared[shared].before.bytes[offset] ^= 1;
+    for ((shared, offset), bit) in flipped {
+        case.shared[shared].before.bytes[offset] ^= bit;
     }
 }
 
