@@ -216,6 +216,9 @@ pub enum Problem {
         other: Box<Rival>,
         kind: RaceKind,
     },
+    /// Several items have written one value in any order, and this write stores another. Only its
+    /// order with the last of those is known.
+    LateWrite { object: Object, offset: u64 },
     /// What is written is accessed through this parameter and through `other`, and one of the two is
     /// `restrict`.
     Aliased {
@@ -275,7 +278,7 @@ pub enum RaceKind {
     BesideNarrowBarriers,
     /// Both accesses are atomic, and the scope of one does not hold the other.
     NarrowScope,
-    /// All racing writes store one value, and no read could tell them apart.
+    /// Both accesses are writes, and store one value.
     SameValue,
 }
 
@@ -333,6 +336,7 @@ impl Problem {
             | Problem::Null(Some(object))
             | Problem::Misaligned { object, .. }
             | Problem::Race { object, .. }
+            | Problem::LateWrite { object, .. }
             | Problem::Aliased { object, .. }
             | Problem::Unfenced { image: object, .. }
             | Problem::NotFinite { image: object, .. }
@@ -374,7 +378,7 @@ impl Problem {
             WrongSampler { .. } | WrongChannels { .. } => Check::Bounds,
             Misaligned { .. } => Check::Align,
             Divergent { .. } | Different { .. } | NoSuchItem { .. } | NotAwaited => Check::Barriers,
-            Race { .. } | Aliased { .. } | Unfenced { .. } => Check::Races,
+            Race { .. } | LateWrite { .. } | Aliased { .. } | Unfenced { .. } => Check::Races,
             Unset { .. } => Check::Uninit,
             BadDivision(_) | BadConversion { .. } | WideFactor(_) => Check::Arith,
             Overflow(_) => Check::Overflow,

@@ -213,7 +213,7 @@ fn a_kernel_that_is_clean_only_in_groups_of_one_is_named() {
 fn a_faulty_kernel_does_not_run_where_the_sanitizer_cannot_guard_it(intel: Intel) {
     let source = "kernel void k(global const int *in, global int *out) {
         int before = in[-1];
-        sub_group_barrier(CLK_GLOBAL_MEM_FENCE);
+        ({ barrier(CLK_GLOBAL_MEM_FENCE); });
         out[get_global_id(0)] = before + in[0];
     }";
     let project = Project::on(&[&intel]);

@@ -133,6 +133,10 @@ impl Plan<'_> {
             },
             Logged::NotAwaited => Problem::NotAwaited,
             Logged::Race | Logged::StoresRace => self.race(record)?,
+            Logged::ValuesDiffer => Problem::LateWrite {
+                object: self.object(a)?,
+                offset: b,
+            },
             Logged::Aliased => Problem::Aliased {
                 object: self.object(a)?,
                 offset: b,
@@ -173,7 +177,9 @@ impl Plan<'_> {
             object: self.object(facts)?,
             offset,
             is_by_copy: matches!(record.site.subject, Subject::Copy),
-            kind: if [record.site.access, other.access] == [Access::Atomic; 2] {
+            kind: if record.kind == Logged::StoresRace && self.keeps_values {
+                RaceKind::SameValue
+            } else if [record.site.access, other.access] == [Access::Atomic; 2] {
                 RaceKind::NarrowScope
             } else if self.kernel.has_narrow_barriers {
                 RaceKind::BesideNarrowBarriers

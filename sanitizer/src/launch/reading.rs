@@ -6,9 +6,7 @@ use super::plan::Plan;
 use crate::findings::{Fault, Object, Problem, RaceKind};
 use crate::gaps::{Gap, GapReason};
 use crate::map::{CheckSite, Unchecked};
-use crate::runtime::layout::{
-    CALLS_AT, FAULT_KINDS, FIRST_VARIABLE_ID, Facts, Header, Logged, RECORD_WORDS,
-};
+use crate::runtime::layout::{CALLS_AT, FAULT_KINDS, Facts, Header, Logged, RECORD_WORDS};
 use clc::types::AddressSpace;
 use itertools::Itertools;
 use kernlit_parser::Check;
@@ -68,38 +66,29 @@ impl<'a> Plan<'a> {
             use GapReason::{Assembly, UnknownFunction, Untraced};
             matches!(gap.reason, Assembly | UnknownFunction(_) | Untraced)
         });
-        let accepted = self.accepted_faults(state);
-        let raced = self.objects_with_racing_reads(&log, &accepted);
+        let found = log.iter().filter_map(|record| self.fault(record, &log));
+        let (counted, accepted): (Vec<_>, Vec<_>) =
+            found.partition(|fault| self.acceptances.counts(fault));
+        let has_accepted_fault = !accepted.is_empty()
+            || self.acceptances.has_unset_values()
+            || self.has_met_accepted_object(state);
+        let raced = objects_with_races(&counted);
         let (mut faults, mut same_value_races) = (Vec::new(), Vec::new());
-        let mut has_accepted_fault = self.acceptances.has_unset_values() || !accepted.is_empty();
-        for record in &log {
-            let Some(mut fault) = self.fault(record, &log) else {
-                continue;
-            };
+        for mut fault in counted {
             fault.is_count_cut |= has_given_up;
-            let is_doubtful = match &fault.problem {
+            let has_race = raced.iter().any(|name| name == fault.subject());
+            let is_left_out = match &fault.problem {
+                // Whether a racing read finds nothing written depends on which access came first.
                 Problem::Unset { source, .. } => {
-                    let local = source
-                        .iter()
-                        .filter(|own| own.object.space == AddressSpace::Local);
-                    let mut names = local.flat_map(|source| &source.object.name);
-                    hides_writes || names.any(|name| raced.contains(name))
+                    hides_writes || (has_race && source.iter().any(|own| is_local(&own.object)))
                 }
                 Problem::Divergent { .. } | Problem::NotAwaited => has_given_up,
-                _ => false,
+                problem => is_of_same_values(problem) && has_race,
             };
-            if is_doubtful {
-                continue;
-            } else if !self.acceptances.counts(&fault) {
-                has_accepted_fault = true;
-            } else if let Problem::Race { kind, .. } = &mut fault.problem
-                && !is_log_full
-                && self.stores_agree(record, &log)
-            {
-                *kind = RaceKind::SameValue;
-                add_once(&mut same_value_races, fault);
-            } else {
-                add_once(&mut faults, fault);
+            match is_of_same_values(&fault.problem) {
+                _ if is_left_out => {}
+                true => add_once(&mut same_value_races, fault),
+                false => add_once(&mut faults, fault),
             }
         }
         faults.sort_by_key(|fault| rank(&fault.problem));
@@ -133,45 +122,10 @@ impl<'a> Plan<'a> {
         (0..logged).filter_map(record).collect()
     }
 
-    /// The id of each object with accepted faults that were met, and a bit for each of their kinds.
-    fn accepted_faults(&self, state: &[u8]) -> Vec<(usize, u64)> {
-        let start = self.program.layout.end_of_log;
-        let met = |id: usize| (id, word(state, start + id as u64) >> 32);
-        let all = (0..self.acceptances.table.len()).map(met);
-        all.filter(|(_, kinds)| *kinds != 0).collect()
-    }
-
-    /// Whether a racing read finds nothing written depends on which access came first.
-    fn objects_with_racing_reads(
-        &self,
-        log: &[FaultRecord],
-        accepted: &[(usize, u64)],
-    ) -> Vec<String> {
-        let is_race = |kinds: u64| kinds & (Logged::Race.mask() | Logged::MayRace.mask()) != 0;
-        let logged = log
-            .iter()
-            .map(|own| (Facts(own.numbers[0]).id(), own.kind.mask()));
-        let raced = logged
-            .chain(accepted.iter().copied())
-            .filter(|(_, kinds)| is_race(*kinds));
-        let variables = &self.program.map.variables;
-        let named = raced.filter_map(|(id, _)| variables.get(id.checked_sub(FIRST_VARIABLE_ID)?));
-        named.map(|variable| variable.name.clone()).collect()
-    }
-
-    /// Whether the record is of two writes, and no racing writes to its object differ.
-    fn stores_agree(&self, record: &FaultRecord, log: &[FaultRecord]) -> bool {
-        let variable = |own: &FaultRecord| Facts(own.numbers[0]).variable();
-        let sharers = variable(record).map(|own| self.acceptances.sharers_of(own));
-        let mut differing = log.iter().filter(|own| own.kind == Logged::ValuesDiffer);
-        record.kind == Logged::StoresRace
-            && self.keeps_values
-            && !differing.any(|own| {
-                sharers
-                    .iter()
-                    .flatten()
-                    .any(|one| Some(*one) == variable(own))
-            })
+    /// Whether the runtime has left out a fault, since its object is accepted.
+    fn has_met_accepted_object(&self, state: &[u8]) -> bool {
+        let mut ids = 0..self.acceptances.table.len() as u64;
+        ids.any(|id| word(state, self.program.layout.end_of_log + id) >> 32 != 0)
     }
 
     /// Says whether the record asks for other shadows than the lessons did so far.
@@ -187,8 +141,10 @@ impl<'a> Plan<'a> {
                 local.own_bytes = before.max(own);
                 own > before
             }
-            Logged::StoresRace if self.acceptances.counted.contains(Check::Races) => {
-                lessons.with_racing_stores.insert(self.kernel.name.clone())
+            // Values take as much room as the marks. Without that room, the race is a plain one.
+            Logged::StoresRace if self.words <= self.room / 2 => {
+                self.acceptances.counted.contains(Check::Races)
+                    && lessons.with_racing_stores.insert(self.kernel.name.clone())
             }
             Logged::MixedPhase => !std::mem::replace(&mut local.has_mixed_phases, true),
             Logged::TooCoarse if facts.space() == AddressSpace::Local => {
@@ -238,9 +194,25 @@ pub(super) fn word(state: &[u8], index: u64) -> u64 {
     found.map_or(0, |bytes| u64::from_le_bytes(*bytes))
 }
 
+fn is_local(object: &Object) -> bool {
+    object.space == AddressSpace::Local
+}
+
+fn is_of_same_values(problem: &Problem) -> bool {
+    matches!(problem, Problem::Race { kind, .. } if *kind == RaceKind::SameValue)
+}
+
+/// Their names, without those whose races do no harm.
+fn objects_with_races(faults: &[Fault]) -> Vec<String> {
+    let is_harmful = |fault: &&Fault| {
+        fault.problem.check() == Check::Races && !is_of_same_values(&fault.problem)
+    };
+    let races = faults.iter().filter(is_harmful);
+    races.map(|fault| fault.subject().into()).collect()
+}
+
 /// A fault of an earlier rank often causes faults of the later ones.
 fn rank(problem: &Problem) -> u8 {
-    let is_local = |object: &Object| object.space == AddressSpace::Local;
     match (problem, problem.check()) {
         (
             Problem::Unset {

@@ -1,6 +1,7 @@
 //! Rewrites barriers, and the other functions that the items of a group or a sub-group call together.
 
 use super::built_ins::{Collective, CollectiveKind, taint_function};
+use super::calls::PreparedCall;
 use super::taints::either;
 use super::{Rewriter, in_expression};
 use crate::findings::{Access, Meeting, Uniform};
@@ -86,10 +87,10 @@ impl Rewriter<'_> {
                 is_narrow += &format!(" || {is_sub_group}");
             }
             fences = format!("kernlit_scoped(kernlit, {flags}, {is_narrow})");
-            let narrow = ["memory_scope_work_item", "memory_scope_sub_group"];
-            let mut written = self.tokens[arguments[1].tokens.clone()].iter();
-            self.body.notes.has_narrow_barriers |= written
-                .any(|word| narrow[..2 - usize::from(is_of_sub_group)].contains(&&*word.text));
+            let written = &self.tokens[arguments[1].tokens.clone()];
+            let names = |scope: &str| written.iter().any(|word| word.is(scope));
+            self.body.notes.has_narrow_barriers |= names("memory_scope_work_item")
+                || (!is_of_sub_group && names("memory_scope_sub_group"));
         }
         if is_of_sub_group {
             code += &self.sub_group_meeting(expr, varying.as_slice());
@@ -120,58 +121,66 @@ impl Rewriter<'_> {
         let mut prepared = self.prepare(arguments);
         if collective.needs_all {
             self.body.notes.checked += 1;
-            let is_of_sub_group = collective.is_of_sub_group;
-            let ids = (1..arguments.len()).filter(|_| collective.kind == CollectiveKind::Broadcast);
-            let varying = ids
-                .clone()
-                .filter(|at| !self.unit.is_constant(&arguments[*at]));
-            let compared = Vec::from_iter(
-                varying.map(|at| Compared(Uniform::Id, prepared.arguments[at].code.clone())),
-            );
-            if is_of_sub_group {
+            let ids = match collective.kind {
+                CollectiveKind::Broadcast => 1..arguments.len(),
+                _ => 0..0,
+            };
+            let is_varying = |at: &usize| !self.unit.is_constant(&arguments[*at]);
+            let compared = |at: usize| Compared(Uniform::Id, prepared.arguments[at].code.clone());
+            let compared = Vec::from_iter(ids.clone().filter(is_varying).map(compared));
+            if collective.is_of_sub_group {
                 prepared.setup += &self.sub_group_meeting(expr, &compared);
             } else if self.body.lockstep.is_some() {
                 prepared.setup += &format!("{}; ", self.barrier(expr, "0", &compared));
             }
             for at in ids {
-                let count = match is_of_sub_group {
-                    true => "get_sub_group_size()".into(),
-                    false => format!("get_local_size({})", at - 1),
-                };
-                let (name, site) = (
-                    self.new_name("id"),
-                    self.meeting_site(expr, is_of_sub_group, &[]),
-                );
-                let id = std::mem::replace(&mut prepared.arguments[at].code, name.clone());
-                prepared.setup += &format!(
-                    "KERNLIT_TYPE({id}) {name} = kernlit_member(kernlit, {id}, {count}, {site}); "
-                );
+                self.confine_id(expr, &mut prepared, at, collective.is_of_sub_group);
             }
         }
-        // Taints travel between the items as their values do.
         if self.flow.may_be_unset(expr) {
-            let (values, others) = arguments.split_at(collective.values.min(arguments.len()));
-            let mut given = Vec::from_iter(
-                values
-                    .iter()
-                    .map(|own| format!("(uint)({})", self.taint_or_set(own))),
-            );
-            given.extend(
-                prepared.arguments[values.len()..]
-                    .iter()
-                    .map(|own| own.code.clone()),
-            );
-            let moved = format!(
-                "{}({})",
-                taint_function(self.callee_name(expr)),
-                given.join(", ")
-            );
-            let own = self
-                .taint_of_all(others)
-                .map(|own| format!("kernlit_spread({own})"));
-            let taint = either(own.into_iter().chain([moved])).unwrap_or_default();
+            let taint = self.passed_taint(expr, arguments, &prepared, collective.values);
             prepared.setup += &format!("{} = {taint}; ", self.note("taint", expr));
         }
         self.prepared_call(expr, &prepared)
+    }
+
+    /// Replaces a broadcast's argument with this index by an id that some item has.
+    fn confine_id(
+        &mut self,
+        expr: &Expr,
+        prepared: &mut PreparedCall,
+        index: usize,
+        is_of_sub_group: bool,
+    ) {
+        let count = match is_of_sub_group {
+            true => "get_sub_group_size()".into(),
+            false => format!("get_local_size({})", index - 1),
+        };
+        let name = self.new_name("id");
+        let site = self.meeting_site(expr, is_of_sub_group, &[]);
+        let id = std::mem::replace(&mut prepared.arguments[index].code, name.clone());
+        prepared.setup += &format!(
+            "KERNLIT_TYPE({id}) {name} = kernlit_member(kernlit, {id}, {count}, {site}); "
+        );
+    }
+
+    /// The taint of a collective's result. Those of its first `values` travel as the values do.
+    fn passed_taint(
+        &mut self,
+        expr: &Expr,
+        arguments: &[Expr],
+        prepared: &PreparedCall,
+        values: usize,
+    ) -> String {
+        let (values, others) = arguments.split_at(values.min(arguments.len()));
+        let taint_of = |value| format!("(uint)({})", self.taint_or_set(value));
+        let mut given = Vec::from_iter(values.iter().map(taint_of));
+        let rest = &prepared.arguments[values.len()..];
+        given.extend(rest.iter().map(|argument| argument.code.clone()));
+        let function = taint_function(self.callee_name(expr));
+        let moved = format!("{function}({})", given.join(", "));
+        let own = self.taint_of_all(others);
+        let own = own.map(|taint| format!("kernlit_spread({taint})"));
+        either(own.into_iter().chain([moved])).unwrap_or_default()
     }
 }

@@ -21,7 +21,12 @@ KERNLIT_INLINE ulong kernlit_hash(ulong before, ulong more) {
     return product ^ product >> 29;
 }
 
-// Adds a store to a cell of values. It says whether the stores of this period both race and differ.
+KERNLIT_INLINE bool kernlit_is_harmful(kernlit_cell values) {
+    return (values & KERNLIT_IS_MIXED) && (values & KERNLIT_IS_CONTESTED);
+}
+
+// Adds a store to a cell of values. It says whether the stores of this period both race and differ,
+// but of a store that races with none only if that is the first to make them differ.
 KERNLIT_INLINE bool kernlit_add_value(kernlit_cells cell, kernlit_cell period, ulong hash,
                                       uint flags) {
     kernlit_cell stored = (kernlit_cell)(hash >> (64 - KERNLIT_HASH_BITS)) << 3 | KERNLIT_IS_STORED;
@@ -31,7 +36,8 @@ KERNLIT_INLINE bool kernlit_add_value(kernlit_cells cell, kernlit_cell period, u
         kernlit_cell after = (is_first ? own : before) | flags;
         if ((after ^ own) >> 3 != 0) after |= KERNLIT_IS_MIXED;
         kernlit_cell found = after == before ? before : KERNLIT_COMPARE_AND_SWAP(cell, before, after);
-        if (found == before) return (after & KERNLIT_IS_MIXED) && (after & KERNLIT_IS_CONTESTED);
+        bool is_news = (flags & KERNLIT_IS_CONTESTED) || is_first || !kernlit_is_harmful(before);
+        if (found == before) return is_news && kernlit_is_harmful(after);
         before = found;
     }
 }

@@ -104,7 +104,7 @@ KERNLIT_OVERLOAD bool kernlit_pixel(KERNLIT_CONTEXT, kernlit_object image, kernl
     // Fast math lets a compiler assume that no float is NaN, so the bits decide that.
     uint4 bits = as_uint4(at) ^ (uint)kernlit->zero;
     int4 is_wild = (bits & 0x7f800000u) == 0x7f800000u;
-    if (is_wild.x || (extent.w > 1 && is_wild.y) || (extent.w > 2 && is_wild.z)) {
+    if (any(is_wild.xyz)) {
         uint wild = is_wild.x ? bits.x : is_wild.y ? bits.y : bits.z;
         return kernlit_refuse(kernlit, site, KERNLIT_NOT_FINITE, KERNLIT_FACTS(image), wild, 0, 0, 0);
     }

@@ -82,3 +82,63 @@ fn one_image_is_not_both_read_and_written() {
     let ran = project.run(&header, source, "--sanitize=bounds");
     assert_eq!(ran.statuses(), [Pass; 5]);
 }
+
+/// Each kernel has two harmless faults of one check, at one site where that has objects.
+const TWO_FAULTS: &str = "#define KERNEL(name) \\
+    kernel void name(global int *first, global int *second, int zero)
+#define ID ((int)get_global_id(0))
+void peek(global int *at) { int dropped = *at; }
+KERNEL(bounds) { peek(first + 2); peek(second + 2); }
+KERNEL(align) {
+    for (int at = 0; at < 2; at++) peek((global int *)((global char *)(at ? second : first) + 1));
+}
+void mark(global int *flag) { *flag |= 1; }
+KERNEL(races) { mark(first); mark(second); }
+void test(int value) { if (value == 1) value = 2; }
+KERNEL(uninit) { int one, other; test(one); test(other); }
+void share(int by) { int dropped = 1 / by; }
+KERNEL(arith) { share(zero); int dropped = 2 / zero; }
+void grow(int by) { int dropped = INT_MAX + by; }
+KERNEL(overflow) { grow(zero + 1); int dropped = INT_MAX + (zero + 2); }
+void meet(void) { barrier(ID ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE); }
+KERNEL(barriers) { meet(); barrier(ID ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE); }";
+
+#[test]
+fn the_line_that_a_finding_offers_accepts_it_and_nothing_else() {
+    let rows = [
+        ("bounds", ["first", "second"]),
+        ("align", ["first", "second"]),
+        ("races", ["first", "second"]),
+        ("uninit", ["one", "other"]),
+        ("arith", ["share", "arith"]),
+        ("overflow", ["grow", "overflow"]),
+        ("barriers", ["meet", "barriers"]),
+    ];
+    let (mut header, mut wanted) = (String::new(), Vec::new());
+    for (check, names) in rows {
+        let [one, other] = names.map(|name| format!("allow: {check}({name})"));
+        let both = format!("{one}\n{other}");
+        for (lines, status, offered) in [
+            (&one, Fail, format!("`{other}`")),
+            (&other, Fail, format!("`{one}`")),
+            (&both, Pass, String::new()),
+        ] {
+            header += &format!(
+                "[test]\nkernel_name: {check}\nglobal_size: 2\nlocal_size: 2\narg_in: zero int 0\n\
+                 arg_in: first buffer int[2] 1 1\narg_out: first buffer int[2] 1 1\n\
+                 arg_in: second buffer int[2] 1 1\n{lines}\n"
+            );
+            wanted.push((status, offered));
+        }
+    }
+    let ran = Project::new().run(&header, TWO_FAULTS, "--sanitize");
+    ran.expect(&Vec::from_iter(
+        wanted.iter().map(|(status, line)| (*status, &**line)),
+    ));
+    let mut results = ran.run.results.iter();
+    assert!(
+        results.all(|result| result.sanitizer_findings.len() <= 1),
+        "{}",
+        ran.text
+    );
+}

@@ -109,11 +109,8 @@ fn sub_groups_and_half_are_checked(intel: Intel) {
         )
     };
     Project::on(&[&intel])
-        .run(&(case(3) + &case(4)), source, "--sanitize")
-        .expect(&[
-            (Pass, "races within a sub-group are not checked"),
-            (Fail, "in[3], but `in` has 3 elements"),
-        ]);
+        .run(&(case(3) + &case(4)), source, "--sanitize --deny-warnings")
+        .expect(&[(Pass, ""), (Fail, "in[3], but `in` has 3 elements")]);
 }
 
 #[test]

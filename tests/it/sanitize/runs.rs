@@ -3,17 +3,17 @@
 use crate::support::*;
 use kernlit::Status::{Fail, Pass};
 
-/// Reads `in[at]` and drops it. With several items, they race on `out`.
+/// Reads `in[at]` and drops it. With several items, they race on `out` whichever comes first.
 const PEEK: &str = "kernel void peek(global const int *in, int at, global int *out) {
     int unused = in[at];
-    *out = 1;
+    *out |= 1;
 }";
 
 /// A case of `PEEK`, whose `in` has two elements.
 fn peek(at: &str, items: u32, more: &str) -> String {
     format!(
         "[test]\nglobal_size: {items}\narg_in: in buffer int[2] 1 2\narg_in: at int {at}\n\
-         arg_out: out buffer int[1] 1\n{more}\n"
+         arg_in: out buffer int[1] 0\narg_out: out buffer int[1] 1\n{more}\n"
     )
 }
 
@@ -29,7 +29,7 @@ fn a_finding_fails_a_case_whose_outputs_are_right() {
     ran.expect(&[(Pass, ""), (Fail, message)]);
     assert_contains(
         &ran.text,
-        "work-item 0 (item 0 of group 0) reads at a.cl:15:",
+        "work-item 0 (item 0 of group 0) reads at a.cl:17:",
     );
     assert_contains(&ran.text, "run a.cl --filter '::case 2$' --sanitize");
     for report in [&ran.text, &ran.junit, &project.read("a.html")] {
@@ -69,7 +69,7 @@ fn the_advice_for_a_racing_counter_names_atomics_before_allow() {
         let source = format!("kernel void count(global int *n) {{ {step}; }}");
         project.run(header, &source, "--sanitize")
     };
-    let advice = "such as `atomic_add`\nif either order will do, add `allow: races`";
+    let advice = "such as `atomic_add`\nif either order will do, add `allow: races(n)`";
     run("*n = *n + 1").expect(&[(Fail, advice)]);
     run("atomic_add(n, 1)").expect(&[(Pass, "")]);
 }
@@ -121,10 +121,11 @@ fn a_header_accepts_only_the_checks_that_it_names() {
 
 #[test]
 fn an_accepted_fault_hides_no_other() {
-    let source = "kernel void unset(local int *sum) { *sum += 1; }\n\
-                  kernel void askew(global char *all) { *(global int *)(all + 1) = 1; }";
+    let source = "kernel void unset(local int *sum, global int *out) { *out = *sum += 1; }\n\
+                  kernel void askew(global char *all) { *(global int *)(all + 1) += 1; }";
     let header = "[config]\nglobal_size: 2\nlocal_size: 2\n\
-                  [test]\nkernel_name: unset\narg_in: sum local int[1]\nallow: races\n\
+                  [test]\nkernel_name: unset\narg_in: sum local int[1]\n\
+                  arg_out: out buffer int[1] _\nallow: races\n\
                   [test]\nkernel_name: askew\narg_out: all buffer char[8] repeat _\nallow: align";
     Project::new()
         .run(header, source, "--sanitize")

@@ -138,6 +138,7 @@ fn account(fault: &Fault) -> Account {
             other,
             kind,
         } => races::race(fault, object, *offset, *is_by_copy, other, *kind),
+        LateWrite { object, offset } => races::late_write(object, *offset),
         Aliased {
             object,
             offset,

@@ -63,10 +63,23 @@ pub fn race(
     }
 }
 
+pub fn late_write(object: &Object, offset: u64) -> Account {
+    let place = elements(object, offset as i64, 1);
+    Account::new(format!(
+        "has a race on {place}: several work-items write one value to it, and one then changes it"
+    ))
+    .and("no barrier orders this access with the writes of the others")
+}
+
 pub fn aliased(object: &Object, offset: u64, other: &str) -> Account {
     let (place, own) = (elements(object, offset as i64, 1), name(object));
-    Account::new(format!("breaks the promise of `restrict`: {place} is also accessed through `{other}`, and is written"))
-        .and(format!("give {own} and `{other}` buffers of their own, or take `restrict` away"))
+    Account::new(format!(
+        "breaks the promise of `restrict`: {place} is also accessed through `{other}`, and is \
+         written"
+    ))
+    .and(format!(
+        "give {own} and `{other}` buffers of their own, or take `restrict` away"
+    ))
 }
 
 pub fn unfenced(image: &Object, pixel: u64, write: &Location) -> Account {

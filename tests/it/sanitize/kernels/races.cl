@@ -66,7 +66,7 @@ KERNEL(read_beside_atomics) {
 
 KERNEL(neighbouring_bytes) {
     // finds neighbouring_bytes: has a race on out[
-    ((global char *)out)[ID / (1 + BUG)] = 1;
+    ((global char *)out)[ID / (1 + BUG)] = ID;
 }
 
 KERNEL(overlapping_vectors) {
@@ -158,28 +158,29 @@ KERNEL(unset_field_of_a_copied_struct) {
 KERNEL(unset_argument) {
     if (LOCAL_ID < 4 - BUG) scratch[LOCAL_ID] = ID;
     LOCAL_BARRIER;
-    // finds unset_argument: reads local memory that no work-item has written: scratch[3] [uninit]
-    out[ID] = scratch[3 - LOCAL_ID] * 0;
+    // finds unset_argument: scratch[3] was read there before it was written
+    out[ID] = scratch[3 - LOCAL_ID];
 }
 
 KERNEL(unset_counter) {
     local int count;
     if (LOCAL_ID == 0 && !BUG) count = 0;
     LOCAL_BARRIER;
-    // finds unset_counter: that no work-item has written: `count`
     atomic_inc(&count);
-    out[ID] = 1;
+    LOCAL_BARRIER;
+    // finds unset_counter: `count` that no work-item has written
+    out[ID] = count;
 }
 
 KERNEL(set_by_the_other_group) {
     if (ID < 4 || !BUG) scratch[LOCAL_ID] = 1;
-    // finds set_by_the_other_group: of group 1) reads
+    // finds set_by_the_other_group: of group 1) uses it
     out[ID] = scratch[LOCAL_ID];
 }
 
 KERNEL(unset_component) {
     local int2 pairs[4];
     pairs[LOCAL_ID].x = ID;
-    // finds unset_component: that no work-item has written: pairs[
+    // finds unset_component: `pairs` that no work-item has written
     out[ID] = BUG ? pairs[LOCAL_ID].y : pairs[LOCAL_ID].x;
 }
