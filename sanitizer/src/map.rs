@@ -4,7 +4,8 @@
 use crate::Switches;
 use crate::findings::{Access, Location, Meeting, SourceLine, Uniform, Usage};
 use crate::gaps::GapReason;
-use clc::{SourceFile, Span, Token};
+use clc::types::AddressSpace;
+use clc::{Scalar, SourceFile, Span, Token};
 use kernlit_parser::Checks;
 use std::collections::HashMap;
 
@@ -13,6 +14,8 @@ pub struct ProgramMap {
     pub checks: Checks,
     /// `None` unless the program has mutants.
     pub switches: Option<Switches>,
+    /// Whether its checks are called, and not inlined.
+    pub is_large: bool,
     pub files: Vec<SourceFile>,
     pub sites: Vec<CheckSite>,
     /// The calls of each function, by its name. A site counts them from 1.
@@ -54,6 +57,36 @@ pub struct Uses {
     pub untraced_pointers: bool,
     pub null_pointers: bool,
     pub global_variables: bool,
+    pub accessors: Vec<Accessor>,
+}
+
+/// The pair of functions by which a large program reads and writes one type in one address space.
+#[derive(PartialEq)]
+pub struct Accessor {
+    pub space: AddressSpace,
+    pub scalar: Scalar,
+    pub lanes: Option<u8>,
+}
+
+impl Accessor {
+    pub fn type_name(&self) -> String {
+        let lanes = self.lanes.map(|count| count.to_string());
+        format!("{}{}", self.scalar.name(), lanes.unwrap_or_default())
+    }
+
+    pub fn qualifier(&self) -> &'static str {
+        match self.space {
+            AddressSpace::Global => "__global",
+            AddressSpace::Local => "__local",
+            AddressSpace::Constant => "__constant",
+            AddressSpace::Private | AddressSpace::Unstated => "",
+        }
+    }
+
+    /// What the names of both functions end in.
+    pub fn name(&self) -> String {
+        self.type_name() + self.qualifier()
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

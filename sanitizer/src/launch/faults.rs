@@ -75,7 +75,7 @@ impl Plan<'_> {
                     length: b,
                 }
             }
-            Logged::Outside => match self.object(a) {
+            Logged::Outside | Logged::Stray => match self.object(a) {
                 Some(object) if d == 0 => Problem::Null(Some(object)),
                 // Local and private memory may well start at 0.
                 Some(object)

@@ -69,6 +69,8 @@ pub enum Argument {
     Local(u64),
     /// An image.
     Image {
+        /// The index of the first parameter that is given it.
+        first_parameter: usize,
         /// The kind of its channels.
         channels: Channels,
         /// A bit for each of a colour's four components that a pixel keeps.

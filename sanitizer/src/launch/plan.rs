@@ -11,7 +11,7 @@ use crate::runtime::layout::{
 };
 use kernlit_parser::Check;
 
-const WORD_BYTES: u64 = 8;
+pub(super) const WORD_BYTES: u64 = 8;
 
 /// Why a launch cannot be checked at all.
 #[derive(Debug, thiserror::Error)]

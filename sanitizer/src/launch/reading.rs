@@ -10,6 +10,7 @@ use crate::runtime::layout::{CALLS_AT, FAULT_KINDS, Facts, Header, Logged, RECOR
 use clc::types::AddressSpace;
 use itertools::Itertools;
 use kernlit_parser::Check;
+use std::mem::discriminant;
 
 /// What came of a launch.
 pub enum Reading {
@@ -239,7 +240,9 @@ fn add_once(faults: &mut Vec<Fault>, new: Fault) {
             && own.other_place() == Some(&new.at)
             && theirs.other_place() == Some(&old.at);
         let is_at_same_places = old.at == new.at && own.other_place() == theirs.other_place();
+        let is_alike = discriminant(own) == discriminant(theirs) || own.check() == Check::Bounds;
         (own.check(), old.subject()) == (theirs.check(), new.subject())
+            && is_alike
             && (is_at_same_places || is_swapped)
     };
     match faults.iter_mut().find(|old| is_same(old)) {

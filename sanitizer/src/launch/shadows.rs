@@ -2,15 +2,37 @@
 //!
 //! A shadow that does not fit is left out, and the launch runs with a gap in its checks.
 
-use super::plan::Plan;
+use super::plan::{Plan, WORD_BYTES};
 use super::{Argument, Launch, Lessons};
 use crate::gaps::GapReason;
 use crate::runtime::layout::{Header, IS_ALIAS, IS_RESTRICT, LARGEST_GRAIN, ModeBit, WRITES_KEPT};
 use itertools::Itertools;
 use kernlit_parser::Check;
+use std::collections::HashMap;
 use std::ops::Range;
 
-const TAINTS_IN_WORD: u64 = 4;
+const TAINT_BYTES: u64 = 2;
+/// A GPU moves the cells of about so many grains at once, so no two groups should share those.
+const GRAINS_TOGETHER: u64 = 16;
+
+/// The grains of all shadows of a launch. Each has one cell in each plane.
+struct Grains {
+    /// That of the first plane.
+    first_cell: u64,
+    count: u64,
+    bytes_of_each: u64,
+    /// In bytes.
+    room: u64,
+}
+
+impl Grains {
+    /// The first cell of so many more, which must fit.
+    fn take(&mut self, count: u64) -> u64 {
+        self.room -= count * self.bytes_of_each;
+        self.count += count;
+        self.first_cell + self.count - count
+    }
+}
 
 /// What one parameter is given of a buffer.
 pub struct Portion {
@@ -65,25 +87,40 @@ impl Plan<'_> {
         let has_races = has_marks && self.program.map.checks.contains(Check::Races);
         self.keeps_values = has_races && lessons.with_racing_stores.contains(&self.kernel.name);
         let has_aliases = buffers.iter().any(|portions| are_aliases(portions));
-        let has_extras = self.keeps_values || (has_races && has_aliases);
-        // Extra cells take as much room as the marks.
-        let (start, room) = (self.words, self.room);
-        if has_extras {
-            self.room = start + room.saturating_sub(start) / 2;
-        }
+        let has_images = launch.arguments.iter().any(|own| {
+            matches!(
+                own,
+                Argument::Image {
+                    writable_pixels: Some(_),
+                    ..
+                }
+            )
+        });
+        let planes = match self.keeps_values {
+            _ if self.program.layout.cells == 0 => 0,
+            true => self.program.layout.cells + 3,
+            false => self.program.layout.cells + u64::from(has_aliases || has_images),
+        };
+        let cell_bytes = u64::from(self.program.layout.cell_bits / 8);
+        let mut grains = Grains {
+            first_cell: self.words * WORD_BYTES / cell_bytes,
+            count: 0,
+            bytes_of_each: planes * cell_bytes,
+            room: self.room.saturating_sub(self.words + 2) * WORD_BYTES,
+        };
         if has_races {
             for portions in &buffers {
-                self.shadow_buffer(portions, lessons);
+                self.shadow_buffer(&mut grains, portions, lessons);
             }
-            self.shadow_images(launch);
+            self.shadow_images(&mut grains, launch);
         }
-        self.shadow_local_memory(launch, lessons);
-        self.room = room;
-        if has_extras {
-            let words = self.words - start;
-            self.words += words;
-            self.set(Header::Extras, words * self.cells_in_word());
-        }
+        let first_local = grains.first_cell + grains.count;
+        let taints = self.shadow_local_memory(&mut grains, launch, lessons, has_races);
+        self.set(Header::Plane, grains.count);
+        self.words += (grains.count * grains.bytes_of_each).div_ceil(WORD_BYTES);
+        let first_taint = self.words * WORD_BYTES / TAINT_BYTES;
+        self.set(Header::LocalTaints, first_taint.wrapping_sub(first_local));
+        self.words += (taints * TAINT_BYTES).div_ceil(WORD_BYTES);
         if self.keeps_values {
             self.set(Header::FirstDoubts, 1 << ModeBit::KeepsValues as u64);
             let items = self.grid.groups() << self.grid.local_bits;
@@ -92,19 +129,9 @@ impl Plan<'_> {
         }
     }
 
-    fn cells_in_word(&self) -> u64 {
-        (u64::BITS / self.program.layout.cell_bits).into()
-    }
-
-    /// The index of the first of so many more cells, if they fit.
-    fn allocate_cells(&mut self, cells: u64) -> Option<u64> {
-        let start = self.allocate(cells.div_ceil(self.cells_in_word()))?;
-        Some(start * self.cells_in_word())
-    }
-
     /// The `portions` overlap, and so have one shadow.
-    fn shadow_buffer(&mut self, portions: &[Portion], lessons: &Lessons) {
-        let (start, cells) = (portions[0].bytes.start, self.program.layout.cells);
+    fn shadow_buffer(&mut self, grains: &mut Grains, portions: &[Portion], lessons: &Lessons) {
+        let start = portions[0].bytes.start;
         let (mut end, mut grain) = (start, u32::MAX);
         for portion in portions {
             let parameter = &self.kernel.parameters[portion.parameter];
@@ -113,27 +140,30 @@ impl Plan<'_> {
             grain = grain.min((portion.bytes.start - start).trailing_zeros());
             end = end.max(portion.bytes.end);
         }
-        let grains = (end - start).div_ceil(1 << grain);
-        let Some(first_cell) = self.allocate_shadow(portions[0].parameter, grains * cells) else {
+        let count = (end - start).div_ceil(1 << grain);
+        let Some(first_cell) = self.take_for(portions[0].parameter, grains, count) else {
             return;
         };
         for portion in portions {
-            let own_cell = first_cell + ((portion.bytes.start - start) >> grain) * cells;
+            let own_cell = first_cell + ((portion.bytes.start - start) >> grain);
             let alias = u64::from(are_aliases(portions)) * IS_ALIAS;
             let facts = u64::from(grain) | alias | (u64::from(portion.is_restrict) * IS_RESTRICT);
             self.argument(portion.parameter)[1..3].copy_from_slice(&[own_cell, facts]);
         }
     }
 
-    /// Each pixel has one more cell, for the fences of its writer.
-    fn shadow_images(&mut self, launch: &Launch) {
-        let cells = self.program.layout.cells + 1;
+    /// An image that two parameters may write has one shadow.
+    fn shadow_images(&mut self, grains: &mut Grains, launch: &Launch) {
+        let mut first_cells = HashMap::new();
         for (index, argument) in launch.arguments.iter().enumerate() {
             if let Argument::Image {
+                first_parameter,
                 writable_pixels: Some(pixels),
                 ..
             } = *argument
-                && let Some(first_cell) = self.allocate_shadow(index, pixels * cells)
+                && let Some(first_cell) = *first_cells
+                    .entry(first_parameter)
+                    .or_insert_with(|| self.take_for(index, grains, pixels))
             {
                 self.argument(index)[1..3].copy_from_slice(&[first_cell, pixels]);
             }
@@ -141,47 +171,49 @@ impl Plan<'_> {
     }
 
     /// The first cell of a shadow for what this parameter is given. If none fits, that is a gap.
-    fn allocate_shadow(&mut self, parameter: usize, cells: u64) -> Option<u64> {
-        let first_cell = self.allocate_cells(cells);
-        if first_cell.is_none() {
-            let named = &self.program.map.variables[self.kernel.parameters[parameter].variable];
-            let reason = GapReason::NoRoomForBuffer(named.name.clone());
-            self.leave_unchecked(named.position, reason);
+    fn take_for(&mut self, parameter: usize, grains: &mut Grains, count: u64) -> Option<u64> {
+        if count.saturating_mul(grains.bytes_of_each) <= grains.room {
+            return Some(grains.take(count));
         }
-        first_cell
+        let named = &self.program.map.variables[self.kernel.parameters[parameter].variable];
+        let reason = GapReason::NoRoomForBuffer(named.name.clone());
+        self.leave_unchecked(named.position, reason);
+        None
     }
 
-    fn shadow_local_memory(&mut self, launch: &Launch, lessons: &Lessons) {
-        let (kernel, map, layout) = (self.kernel, &self.program.map, self.program.layout);
-        let has_races = map.checks.contains(Check::Races);
+    /// Gives the number of taints that it needs room for.
+    fn shadow_local_memory(
+        &mut self,
+        grains: &mut Grains,
+        launch: &Launch,
+        lessons: &Lessons,
+        has_races: bool,
+    ) -> u64 {
+        let (kernel, map) = (self.kernel, &self.program.map);
         let has_taints = map.checks.contains(Check::Uninit);
         let Some(scalar) = (kernel.smallest_local_scalar).filter(|_| has_races || has_taints)
         else {
-            return;
+            return 0;
         };
         let learnt = lessons.local.get(&kernel.name).copied().unwrap_or_default();
         let grain = learnt.grain.unwrap_or(scalar.ilog2());
         let guess = launch.own_local_bytes + kernel.objects as u64 * LARGEST_GRAIN;
         let bytes = self.given_local_bytes + guess.max(learnt.own_bytes);
-        let grains = bytes >> grain;
-        let mark_words = (grains * layout.cells).div_ceil(self.cells_in_word());
-        let taint_words = u64::from(has_taints) * grains.div_ceil(TAINTS_IN_WORD);
-        let room = self.room.saturating_sub(self.words);
-        let shadowed = (self.grid.groups()).min(room / (mark_words + taint_words).max(1));
+        let each = (bytes >> grain).next_multiple_of(GRAINS_TOGETHER);
+        let bytes_of_group = each * (grains.bytes_of_each + u64::from(has_taints) * TAINT_BYTES);
+        let shadowed = self.grid.groups().min(grains.room / bytes_of_group.max(1));
         if shadowed < self.grid.groups() {
             self.leave_unchecked(kernel.position, GapReason::NoRoomForGroups(shadowed));
         }
-        let marks = self.allocate(mark_words * shadowed).unwrap_or_default();
-        let taints = self.allocate(taint_words * shadowed).unwrap_or_default();
-        self.set(Header::LocalShadow, marks * self.cells_in_word());
-        self.set(Header::LocalTaints, taints);
-        self.set(Header::LocalCells, grains * layout.cells_of_grain());
+        self.set(Header::LocalShadow, grains.take(each * shadowed));
+        self.set(Header::LocalCells, each);
         self.set(Header::LocalBytes, bytes);
         self.set(Header::LocalGrain, grain.into());
         self.set(Header::ShadowedGroups, shadowed);
-        // A copy may last beyond its phase, and a sub-group's barrier orders within one.
+        // A copy may last beyond its phase, and a sub-group has an order within one.
         let has_other_order = map.uses.async_copies || kernel.has_sub_group_barriers;
         let has_phases = kernel.has_barriers && !learnt.has_mixed_phases && !has_other_order;
         self.set(Header::TrustsPhases, (has_phases && has_races).into());
+        u64::from(has_taints) * each * shadowed
     }
 }

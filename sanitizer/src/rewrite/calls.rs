@@ -10,7 +10,7 @@ use crate::gaps::GapReason;
 use crate::map::CallMap;
 use crate::runtime::layout::CALL_BITS;
 use clc::tree::{Expr, Function};
-use clc::types::TypeKind;
+use clc::types::{AddressSpace, TypeKind};
 use itertools::Itertools;
 use kernlit_parser::Check;
 
@@ -94,6 +94,14 @@ impl Rewriter<'_> {
                 _ if ty.has_origin() => self.traced(argument),
                 _ => Traced::fixed(self.value(argument), NOTHING),
             };
+            // PoCL moves local variables, and misses one that has become a constant in a helper.
+            if ty
+                .target()
+                .is_some_and(|target| target.space == AddressSpace::Local)
+                && !self.is_null(argument)
+            {
+                traced.code = format!("({}) + kernlit->zero", traced.code);
+            }
             hidden.extend(ty.has_origin().then_some(traced.origin));
             // Only the compiler knows which overload's parameter it is.
             if !function.is_overloadable {

@@ -3,8 +3,8 @@
 //! The group's items make a copy at once, one checked element after another. Its marks say that it
 //! is still going on until something waits for its event.
 
-use super::access::{Touch, mode_for_padding, mode_of};
 use super::flow::Holder;
+use super::guards::{Touch, mode_for_padding, mode_of};
 use super::meetings::Compared;
 use super::{Rewriter, in_expression};
 use crate::findings::{Access, Uniform, Usage};

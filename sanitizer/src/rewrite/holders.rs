@@ -105,6 +105,15 @@ impl Rewriter<'_> {
             spot.shape = format!("sizeof({whole}), sizeof({whole}.s0), {lanes}, false");
             spot.used = lanes;
         }
+        if let Some(gate) = &path.gate {
+            let lanes = first_lanes(place.ty.lanes().unwrap_or(1).into());
+            let lane = match place.ty.lanes() {
+                Some(_) => format!("sizeof({whole}.s0)"),
+                None => format!("sizeof({whole})"),
+            };
+            spot.used = format!("({gate} ? {lanes} : 0)");
+            spot.shape = format!("sizeof({whole}), {lane}, {}, false", spot.used);
+        }
         spot
     }
 

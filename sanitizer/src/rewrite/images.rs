@@ -1,8 +1,8 @@
 //! Rewrites the reads and writes of images.
 
 use super::Rewriter;
-use super::access::{Touch, mode_of};
 use super::calls::in_passing;
+use super::guards::{Touch, mode_of};
 use crate::findings::{Access, Channels, Usage};
 use clc::tree::Expr;
 use clc::types::{ImageShape, TypeKind};

@@ -13,6 +13,7 @@ mod copies;
 mod declarations;
 mod flow;
 mod functions;
+mod guards;
 mod hoisting;
 mod holders;
 mod images;
@@ -119,24 +120,42 @@ pub fn rewrite(unit: &Unit, checks: Checks, switches: Option<Switches>) -> (Stri
         is_image: matches!(variable.ty.kind, TypeKind::Image(_)),
         position: (&tokens[variable.at]).into(),
     });
-    let mut rewriter = Rewriter {
-        unit,
-        tokens,
-        survey: &survey,
-        flow: &flow,
-        printer: Printer::new(unit),
-        map: ProgramMap {
-            checks,
-            switches,
-            files: unit.files.clone(),
-            variables: variables.collect(),
-            uses: first_uses(unit, &survey, &flow),
-            ..Default::default()
-        },
-        body: BodyState::default(),
+    let rewritten = |is_large| {
+        let mut rewriter = Rewriter {
+            unit,
+            tokens,
+            survey: &survey,
+            flow: &flow,
+            printer: Printer::new(unit),
+            map: ProgramMap {
+                checks,
+                switches,
+                is_large,
+                files: unit.files.clone(),
+                variables: variables.clone().collect(),
+                uses: first_uses(unit, &survey, &flow),
+                ..Default::default()
+            },
+            body: BodyState::default(),
+        };
+        let text = rewriter.program();
+        (indented(&text), rewriter.map)
     };
-    let text = rewriter.program();
-    (indented(&text), rewriter.map)
+    match rewritten(false) {
+        (_, map) if has_too_much_to_inline(&map) => rewritten(true),
+        small => small,
+    }
+}
+
+/// Inlined checks run faster, but many of them take too long to build.
+fn has_too_much_to_inline(map: &ProgramMap) -> bool {
+    const MOST_ACCESSES: usize = 200;
+    /// So many checks of a value are about as much code as that of one access.
+    const VALUES_PER_ACCESS: usize = 4;
+    let is_access = |site: &&CheckSite| site.access != Access::None;
+    let accesses = map.sites.iter().filter(is_access).count();
+    let weight = accesses + (map.sites.len() - accesses) / VALUES_PER_ACCESS;
+    weight > MOST_ACCESSES && !map.only_contains()
 }
 
 /// What the program's words tell of its needs. Rewriting adds the rest.

@@ -30,6 +30,8 @@ pub struct AccessPath {
     pub pointer: Option<String>,
     /// Whether its subscripts alone do not keep it within its object, or the object has a shadow.
     pub needs_object_check: bool,
+    /// The variable that says whether the access is allowed, if no branch stands around it.
+    pub gate: Option<String>,
 }
 
 /// Which components of a vector a path takes.

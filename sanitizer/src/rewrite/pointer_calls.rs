@@ -1,10 +1,10 @@
 //! Rewrites the calls of the built-ins that touch memory through a pointer.
 
 use super::Rewriter;
-use super::access::{ATOMIC_LOAD, Touch, mode_of};
 use super::built_ins::{AtomicAccess, VectorAccess, arguments_before_scope, has_memory_order};
 use super::calls::{PreparedCall, in_passing};
 use super::flow::Holder;
+use super::guards::{ATOMIC_LOAD, Touch, mode_of};
 use super::holders::Spot;
 use super::taints::SET;
 use crate::findings::Access;

@@ -6,6 +6,20 @@
 
 #define KERNLIT_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
+// The mode of an access that an earlier check has refused.
+#define KERNLIT_IS_REFUSED 0
+
+// A large program makes its accesses through such functions. They cannot know of a packed struct.
+#define KERNLIT_DEFINE_READ(name, space, type) \
+    typedef type __attribute__((aligned(1))) kernlit_loose_##name; \
+    KERNLIT_APART type kernlit_read_##name(bool is_allowed, const volatile space void *from) { \
+        return is_allowed ? *(const volatile space kernlit_loose_##name *)from : (type)0; \
+    }
+#define KERNLIT_DEFINE_WRITE(name, space, type) \
+    KERNLIT_APART void kernlit_write_##name(bool is_allowed, volatile space void *to, type value) { \
+        if (is_allowed) *(volatile space kernlit_loose_##name *)to = value; \
+    }
+
 KERNLIT_CHECK bool kernlit_index(KERNLIT_CONTEXT, long index, ulong count, ulong site) {
     if ((ulong)index < count) return true;
     return kernlit_refuse(kernlit, site, KERNLIT_BAD_INDEX, index, count, 0, 0, 0);
@@ -15,6 +29,7 @@ KERNLIT_CHECK bool kernlit_index(KERNLIT_CONTEXT, long index, ulong count, ulong
 KERNLIT_CHECK bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong address,
                                   ulong size, ulong pointer, ulong alignment, ulong site,
                                   uint mode, ulong value) {
+    if (mode == KERNLIT_IS_REFUSED) return false;
 #if KERNLIT_LOOKS_UP
     if (KERNLIT_ID(KERNLIT_FACTS(object)) == KERNLIT_UNKNOWN_ID) {
         uint space = KERNLIT_SPACE(KERNLIT_FACTS(object));
@@ -33,8 +48,9 @@ KERNLIT_CHECK bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong 
     ulong offset = address - KERNLIT_START(object), facts = KERNLIT_FACTS(object);
     ulong offsets = size <= KERNLIT_SIZE(object) ? KERNLIT_SIZE(object) - size + 1 : 0;
     if (offset >= offsets) {
-        return kernlit_refuse(kernlit, site, KERNLIT_OUTSIDE, facts, offset, size,
-                              KERNLIT_SIZE(object), pointer);
+        bool is_named = KERNLIT_ID(facts) > KERNLIT_LITERAL_ID;
+        return kernlit_refuse(kernlit, site, is_named ? KERNLIT_OUTSIDE : KERNLIT_STRAY, facts,
+                              offset, size, KERNLIT_SIZE(object), pointer);
     }
     if (KERNLIT_CHECKS_ALIGN && (pointer & (alignment - 1)) != 0 &&
         kernlit->state[KERNLIT_REFUSES_MISALIGNED] &&
@@ -44,19 +60,7 @@ KERNLIT_CHECK bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong 
     }
 #if KERNLIT_CHECKS_RACES
     if (KERNLIT_SHADOW(object) != 0 && KERNLIT_SPACE(facts) != KERNLIT_PRIVATE) {
-        bool is_local = KERNLIT_SPACE(facts) == KERNLIT_LOCAL;
-        kernlit_cell own = is_local ? kernlit->local_mark : kernlit->global_mark;
-        own |= KERNLIT_NUMBER(site) + 1;
-        uint use = mode & KERNLIT_WRITE ? KERNLIT_WRITE : KERNLIT_READ;
-        uint in_phase = is_local && kernlit->trusts_phases ? KERNLIT_IN_PHASE : 0;
-        if (in_phase && !(kernlit->uses_told & use)) {
-            kernlit->uses_told |= use;
-            kernlit_tell_use(kernlit->state, kernlit->item, own, use);
-        }
-        if (mode != KERNLIT_READ || !kernlit_needs_no_mark(kernlit, object, offset, size, own)) {
-            kernlit_track(KERNLIT_TRACKER, KERNLIT_SHADOW(object), facts, offset, size, own,
-                          mode | in_phase | kernlit->doubts, value, site);
-        }
+        kernlit_watch(kernlit, object, offset, size, mode, value, site);
     }
 #endif
     return true;

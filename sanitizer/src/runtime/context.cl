@@ -10,7 +10,6 @@
 #define KERNLIT_CONTEXT __private kernlit_context *kernlit
 #define KERNLIT_ACTIVE (kernlit->is_active)
 
-// Inlined checks run faster, but many of them take too long to build.
 #if KERNLIT_IS_LARGE
 #define KERNLIT_CHECK KERNLIT_APART
 #else
@@ -24,6 +23,10 @@
 
 // The type of an expression's value. The comma drops its qualifiers and its address space.
 #define KERNLIT_TYPE(value) __typeof__(((void)0, (value)))
+
+#if defined(cl_khr_fp64)
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
 
 #if KERNLIT_CELL_BITS == 64
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
@@ -140,14 +143,10 @@ KERNLIT_INLINE bool kernlit_accepts(KERNLIT_STATE, uint id, uint fault) {
     return table != 0 && (kernlit_state[table + id] >> fault & 1);
 }
 
-#define KERNLIT_IS_LAST_REFUSAL 0x100
-
 // Counts a fault at its site, and logs the first one with up to five numbers that describe it. An
 // accepted fault is only noted with its object, so that it hides no other at the same site.
 KERNLIT_APART void kernlit_log(KERNLIT_STATE, ulong item, ulong site, uint fault, ulong a, ulong b,
                                ulong c, ulong d, ulong e) {
-    if (fault & KERNLIT_IS_LAST_REFUSAL) kernlit_state[KERNLIT_GAVE_UP] = 1;
-    fault &= ~KERNLIT_IS_LAST_REFUSAL;
     if ((KERNLIT_OF_OBJECTS >> fault & 1) && kernlit_accepts(kernlit_state, KERNLIT_ID(a), fault)) {
         __global ulong *entry = kernlit_state + kernlit_state[KERNLIT_ACCEPTED] + KERNLIT_ID(a);
         volatile __global uint *met = (__global uint *)entry + 1;
@@ -175,7 +174,7 @@ KERNLIT_APART void kernlit_log(KERNLIT_STATE, ulong item, ulong site, uint fault
 KERNLIT_INLINE bool kernlit_refuse(KERNLIT_CONTEXT, ulong site, uint fault, ulong a, ulong b,
                                    ulong c, ulong d, ulong e) {
 #if !KERNLIT_ONLY_CONTAINS
-    if (++kernlit->refusals == KERNLIT_MOST_REFUSALS) fault |= KERNLIT_IS_LAST_REFUSAL;
+    kernlit->refusals++;
     kernlit_log(kernlit->state, kernlit->item, site, fault, a, b, c, d, e);
 #endif
     return false;
@@ -189,10 +188,11 @@ KERNLIT_INLINE kernlit_cell kernlit_mark(KERNLIT_CONTEXT, ulong barriers) {
 // A kernel's first step.
 KERNLIT_INLINE void kernlit_begin(KERNLIT_CONTEXT, KERNLIT_STATE, __private kernlit_memo *memo,
                                   bool has_fences) {
-    ulong row = get_local_id(1) + kernlit_state[KERNLIT_GROUP_HEIGHT] * get_local_id(2);
-    ulong own = get_local_id(0) + kernlit_state[KERNLIT_GROUP_WIDTH] * row;
-    ulong group_row = get_group_id(1) + (ulong)get_num_groups(1) * get_group_id(2);
-    ulong group = get_group_id(0) + get_num_groups(0) * group_row;
+    // Products of 32 bits are much cheaper on a GPU.
+    uint row = get_local_id(1) + kernlit_state[KERNLIT_GROUP_HEIGHT] * get_local_id(2);
+    uint own = get_local_id(0) + kernlit_state[KERNLIT_GROUP_WIDTH] * row;
+    uint group_row = get_group_id(1) + get_num_groups(1) * get_group_id(2);
+    ulong group = (uint)get_group_id(0) + (ulong)(uint)get_num_groups(0) * group_row;
     ulong group_bits = group << kernlit_state[KERNLIT_LOCAL_BITS];
     ulong shadow = kernlit_state[KERNLIT_LOCAL_SHADOW] + group * kernlit_state[KERNLIT_LOCAL_CELLS];
     kernlit->returned = KERNLIT_NOTHING;

@@ -1,14 +1,15 @@
-// What only some launches need of a grain. Its *extra* cells lie at a fixed distance from its marks.
+// What only some launches need of a grain. Its *extra* cells lie in planes after its marks.
 //
 // A launch that has met two racing stores runs again, and then keeps the values that are stored. A
 // launch that is given one buffer for a `restrict` parameter and for another notes which are used.
 
 #if KERNLIT_CHECKS_RACES
 
+// The parameters that a buffer's grain was used through. A pixel has its last writer there.
+#define KERNLIT_USERS KERNLIT_CELLS
 // The values that were stored between the last two barriers, and those that ever were.
-#define KERNLIT_RECENT_VALUES 0
-#define KERNLIT_ALL_VALUES 1
-#define KERNLIT_USERS 2
+#define KERNLIT_RECENT_VALUES (KERNLIT_CELLS + 1)
+#define KERNLIT_ALL_VALUES (KERNLIT_CELLS + 2)
 
 // Such a cell has these bits, above them a hash of the first value, and at the top a period.
 #define KERNLIT_IS_STORED 1
@@ -43,15 +44,16 @@ KERNLIT_INLINE bool kernlit_add_value(kernlit_cells cell, kernlit_cell period, u
 }
 
 // Says whether the stores to a grain both race and differ. `writer` is the one that this races with.
-KERNLIT_INLINE bool kernlit_do_values_differ(kernlit_cells extra, uint mode, ulong hash,
+KERNLIT_INLINE bool kernlit_do_values_differ(kernlit_cells cells, uint mode, ulong hash,
                                              kernlit_cell writer, kernlit_view view) {
     uint own = mode & KERNLIT_HAS_VALUE ? 0 : KERNLIT_IS_MIXED;
     uint contested = own | KERNLIT_IS_CONTESTED;
     bool is_across_groups = writer != 0 && ((writer ^ view.own) & view.group) != 0;
-    bool in_period = kernlit_add_value(extra + KERNLIT_RECENT_VALUES, view.own >> view.barriers_at,
-                                       hash, writer != 0 && !is_across_groups ? contested : own);
-    bool ever =
-        kernlit_add_value(extra + KERNLIT_ALL_VALUES, 0, hash, is_across_groups ? contested : own);
+    bool in_period =
+        kernlit_add_value(KERNLIT_CELL(cells, KERNLIT_RECENT_VALUES), view.own >> view.barriers_at,
+                          hash, writer != 0 && !is_across_groups ? contested : own);
+    bool ever = kernlit_add_value(KERNLIT_CELL(cells, KERNLIT_ALL_VALUES), 0, hash,
+                                  is_across_groups ? contested : own);
     return in_period || ever;
 }
 
@@ -61,7 +63,7 @@ KERNLIT_INLINE bool kernlit_has_written(KERNLIT_STATE, ulong item, ulong cell, b
                                         kernlit_view view) {
     if (kernlit_state[KERNLIT_OWN_WRITES] == 0) return false;
     __global ulong *own = kernlit_state + kernlit_state[KERNLIT_OWN_WRITES];
-    own += item * KERNLIT_WRITES_KEPT + cell / KERNLIT_CELLS % KERNLIT_WRITES_KEPT;
+    own += item * KERNLIT_WRITES_KEPT + cell % KERNLIT_WRITES_KEPT;
     ulong key = kernlit_hash(kernlit_hash(1, cell), view.own & ~KERNLIT_SITE_MASK);
     if (writes) *own = key;
     return *own == key;
@@ -72,11 +74,11 @@ KERNLIT_INLINE bool kernlit_has_written(KERNLIT_STATE, ulong item, ulong cell, b
 
 // Notes that a grain is accessed through the parameter with these facts. If that breaks a promise
 // of `restrict`, it gives a bit for each other parameter that was used, and else 0.
-KERNLIT_INLINE uint kernlit_other_users(kernlit_cells extra, ulong facts, bool writes) {
+KERNLIT_INLINE uint kernlit_other_users(kernlit_cells users, ulong facts, bool writes) {
     uint bit = 1u << KERNLIT_ID(facts) % KERNLIT_USER_BITS;
     uint own = bit | (facts & KERNLIT_IS_RESTRICT ? KERNLIT_BY_RESTRICT : 0);
     own |= writes ? KERNLIT_WRITTEN : 0;
-    uint all = atomic_or((volatile __global uint *)(extra + KERNLIT_USERS), own) | own;
+    uint all = atomic_or((volatile __global uint *)users, own) | own;
     bool has_promise = (all & KERNLIT_BY_RESTRICT) && (all & KERNLIT_WRITTEN);
     return has_promise ? all & (KERNLIT_BY_RESTRICT - 1) & ~bit : 0;
 }

@@ -58,12 +58,12 @@ KERNLIT_INLINE bool kernlit_sample(KERNLIT_CONTEXT, kernlit_object image, uint m
 }
 
 #if KERNLIT_CHECKS_RACES
-// A work-item sees its own write only after a fence for images. So each pixel has one more cell,
-// after the marks of all: the mark of its last write, with such fences in place of barriers.
+// A work-item sees its own write only after a fence for images. So each pixel has one more cell:
+// the mark of its last write, with such fences in place of barriers.
 KERNLIT_INLINE void kernlit_check_own_write(KERNLIT_CONTEXT, kernlit_object image, ulong pixel,
                                             uint mode, ulong site) {
     kernlit_cells last = (kernlit_cells)kernlit->state + KERNLIT_SHADOW(image);
-    last += KERNLIT_START(image) * KERNLIT_CELLS + pixel;
+    last += KERNLIT_USERS * kernlit->state[KERNLIT_PLANE] + pixel;
     kernlit_cell own = kernlit_mark(kernlit, kernlit->image_fences);
     if (mode & KERNLIT_WRITE) {
         *last = own | (KERNLIT_NUMBER(site) + 1);

@@ -1,8 +1,5 @@
 // Takes apart a number whose type only the compiler knows. A scalar is a vector of one *lane*.
 
-#if defined(cl_khr_fp64)
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
 #if defined(cl_khr_fp16) || KERNLIT_USES_HALF
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #endif

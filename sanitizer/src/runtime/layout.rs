@@ -4,7 +4,7 @@
 //!
 //! ```text
 //! header | arguments | marks | a count for each site and fault | log | accepted faults
-//!        | words of each group | shadows | their extras | taints of local memory
+//!        | words of each group | planes of cells | taints of local memory
 //! ```
 
 use crate::map::ProgramMap;
@@ -40,15 +40,15 @@ pub enum Header {
     Groups,
     /// The first cell of the first group's local memory.
     LocalShadow,
-    /// How many cells each group has, and for how many bytes.
+    /// How many grains each group has, and for how many bytes.
     LocalCells,
     LocalBytes,
     LocalGrain,
     ShadowedGroups,
-    /// Where the taints of local memory start.
+    /// What leads from the first cell of a local grain to the index of its taint.
     LocalTaints,
-    /// How many cells after a grain's marks its extra cells lie.
-    Extras,
+    /// How far apart the cells of one grain lie.
+    Plane,
     /// Where each item notes its last writes, or 0.
     OwnWrites,
     /// Where a table with a word for each object's id starts, or 0. The word has a bit for each
@@ -77,6 +77,8 @@ pub enum Header {
 pub enum Logged {
     BadIndex,
     Outside,
+    /// The same, through a pointer that has no object with a name.
+    Stray,
     OutsideImage,
     WrongSampler,
     WrongChannels,
@@ -323,11 +325,6 @@ impl StateLayout {
         }
     }
 
-    /// How far apart the shadows of two grains are, even if they have no cells.
-    pub fn cells_of_grain(&self) -> u64 {
-        self.cells.max(1)
-    }
-
     pub fn constants(&self) -> Vec<(&'static str, u64)> {
         let mut constants = vec![
             ("ARGUMENTS", HEADER_WORDS),
@@ -359,7 +356,6 @@ impl StateLayout {
             ("COMPONENTS_AT", COMPONENTS_AT),
             ("ATOMIC_SCOPES", self.atomic_scopes),
             ("ATOMIC_KINDS", self.atomic_kinds),
-            ("CELLS_OF_GRAIN", self.cells_of_grain()),
             ("IS_ALIAS", IS_ALIAS),
             ("IS_RESTRICT", IS_RESTRICT),
             ("CELL_BITS", self.cell_bits.into()),

@@ -6,6 +6,9 @@
 // sub-group's since then, the group, the actor within it, and the site plus 1. An asynchronous copy
 // has an actor of its own, and its event in place of the barriers, downwards from the highest number.
 //
+// The cells of one kind lie together in a *plane*, so that neighbouring items touch neighbouring
+// words.
+//
 // An access first leaves its mark, and then looks at those that it conflicts with. Of two accesses
 // at least one therefore sees the other, whichever comes first.
 
@@ -31,8 +34,11 @@ typedef struct {
     kernlit_cell group, actor, steps;
     // These are as in the context and in the header.
     uint sub_group, events, barriers_at;
-    ulong pending, most_barriers;
+    ulong pending, most_barriers, plane;
 } kernlit_view;
+
+// The cell with this number of the grain whose first cell is at `cells`.
+#define KERNLIT_CELL(cells, number) ((cells) + (number) * view.plane)
 
 KERNLIT_INLINE bool kernlit_is_in_sub_group(kernlit_cell other, kernlit_view view) {
     uint number = (other & view.actor & ~view.group) >> KERNLIT_SITE_BITS;
@@ -69,7 +75,7 @@ KERNLIT_INLINE bool kernlit_is_rival(kernlit_cell other, uint scope, kernlit_vie
 }
 
 KERNLIT_INLINE kernlit_cell kernlit_rival_in(kernlit_cells pair, uint scope, kernlit_view view) {
-    kernlit_cell first = pair[0], second = pair[1];
+    kernlit_cell first = *pair, second = *KERNLIT_CELL(pair, 1);
     if (kernlit_is_rival(first, scope, view)) return first;
     return kernlit_is_rival(second, scope, view) ? second : 0;
 }
@@ -91,17 +97,17 @@ KERNLIT_INLINE bool kernlit_outdoes(kernlit_cell first, kernlit_cell second, boo
 // that is farthest from the first, in another group or another sub-group if there is one.
 KERNLIT_INLINE void kernlit_join(kernlit_cells pair, kernlit_cell mark, bool is_copy,
                                  kernlit_view view) {
-    kernlit_cell first = pair[0];
+    kernlit_cell first = *pair;
     while (first == 0 || kernlit_precedes(first, view)) {
         kernlit_cell found = KERNLIT_COMPARE_AND_SWAP(pair, first, mark);
         if (found == first) return;
         first = found;
     }
     if (((first ^ mark) & ~KERNLIT_SITE_MASK) == 0) return;
-    kernlit_cell second = pair[1];
+    kernlit_cell second = *KERNLIT_CELL(pair, 1);
     while (second == 0 || kernlit_precedes(second, view) ||
            kernlit_outdoes(first, second, is_copy, view)) {
-        kernlit_cell found = KERNLIT_COMPARE_AND_SWAP(pair + 1, second, mark);
+        kernlit_cell found = KERNLIT_COMPARE_AND_SWAP(KERNLIT_CELL(pair, 1), second, mark);
         if (found == second) return;
         second = found;
     }
@@ -118,23 +124,23 @@ KERNLIT_INLINE kernlit_cell kernlit_visit(kernlit_cells cells, uint mode, kernli
                                                   : KERNLIT_DEVICE;
     kernlit_cell last;
     if (writes && !is_atomic) {
-        last = KERNLIT_SWAP(cells + KERNLIT_WRITER, mark);
+        last = KERNLIT_SWAP(KERNLIT_CELL(cells, KERNLIT_WRITER), mark);
     } else {
         uint pair = is_atomic ? KERNLIT_ATOMICS(scope, !writes) : KERNLIT_READERS;
-        kernlit_join(cells + pair, mark, KERNLIT_HAS_COPIES && (mode & KERNLIT_BY_COPY), view);
-        last = cells[KERNLIT_WRITER];
+        bool is_copy = KERNLIT_HAS_COPIES && (mode & KERNLIT_BY_COPY);
+        kernlit_join(KERNLIT_CELL(cells, pair), mark, is_copy, view);
+        last = *KERNLIT_CELL(cells, KERNLIT_WRITER);
     }
     *writer = kernlit_is_rival(last, KERNLIT_ITEM, view) ? last : 0;
+    if (mode & KERNLIT_IN_PHASE) return 0;
     kernlit_cell rival = 0;
-    if (writes && !(mode & KERNLIT_IN_PHASE)) {
-        rival = kernlit_rival_in(cells + KERNLIT_READERS, KERNLIT_ITEM, view);
-    }
+    if (writes) rival = kernlit_rival_in(KERNLIT_CELL(cells, KERNLIT_READERS), KERNLIT_ITEM, view);
     for (uint other = 0; other < KERNLIT_ATOMIC_SCOPES; other++) {
         uint narrower = other > scope ? other : scope;
         if (narrower == KERNLIT_DEVICE) continue;
-        if (rival == 0) rival = kernlit_rival_in(cells + KERNLIT_ATOMICS(other, 0), narrower, view);
-        if (rival == 0 && KERNLIT_ATOMIC_KINDS > 1 && writes) {
-            rival = kernlit_rival_in(cells + KERNLIT_ATOMICS(other, 1), narrower, view);
+        for (uint is_load = 0; is_load < (writes ? KERNLIT_ATOMIC_KINDS : 1); is_load++) {
+            kernlit_cells pair = KERNLIT_CELL(cells, KERNLIT_ATOMICS(other, is_load));
+            if (rival == 0) rival = kernlit_rival_in(pair, narrower, view);
         }
     }
     return rival;

@@ -5,18 +5,13 @@
 
 pub mod layout;
 
-use crate::findings::Access;
 use crate::map::{KernelMap, ProgramMap};
+use clc::types::AddressSpace;
 use kernlit_parser::Check;
 use layout::StateLayout;
 
 /// How many stored pointers a work-item remembers, besides its kernel's buffers and local objects.
 const STORED_POINTERS: usize = 32;
-
-/// Inlined checks run faster, but with more than these a build takes too long.
-const MOST_INLINED_ACCESSES: usize = 500;
-/// So many checks of a value are about as much code as that of one access.
-const VALUES_PER_ACCESS: usize = 4;
 
 /// The runtime for a program, with the constants that fit it.
 pub fn source(map: &ProgramMap, layout: &StateLayout) -> String {
@@ -25,9 +20,6 @@ pub fn source(map: &ProgramMap, layout: &StateLayout) -> String {
     let objects = most(|kernel| kernel.objects);
     let locals = most(|kernel| kernel.objects - kernel.parameters.len());
     let reports = !map.only_contains();
-    let accesses = map.sites.iter().filter(|site| site.access != Access::None);
-    let accesses = accesses.count();
-    let weight = accesses + (map.sites.len() - accesses) / VALUES_PER_ACCESS;
     let switches = [
         ("CHECKS_ALIGN", checks.contains(Check::Align)),
         ("CHECKS_RACES", checks.contains(Check::Races)),
@@ -39,7 +31,7 @@ pub fn source(map: &ProgramMap, layout: &StateLayout) -> String {
         ("ONLY_CONTAINS", !reports),
         ("CHECKS_UNINIT", checks.contains(Check::Uninit)),
         ("USES_ATOMICS", uses.atomics),
-        ("IS_LARGE", weight > MOST_INLINED_ACCESSES && reports),
+        ("IS_LARGE", map.is_large),
         ("HAS_COPIES", uses.async_copies),
         ("HAS_SUB_GROUPS", uses.sub_group_order),
         ("TAINTS_PRIVATE", uses.private_taints),
@@ -83,6 +75,14 @@ pub fn source(map: &ProgramMap, layout: &StateLayout) -> String {
     for (part, _) in parts.into_iter().filter(|(_, is_needed)| *is_needed) {
         source += "\n";
         source += part;
+    }
+    for accessor in &uses.accessors {
+        let (name, ty) = (accessor.name(), accessor.type_name());
+        let space = accessor.qualifier();
+        source += &format!("KERNLIT_DEFINE_READ({name}, {space}, {ty})\n");
+        if accessor.space != AddressSpace::Constant {
+            source += &format!("KERNLIT_DEFINE_WRITE({name}, {space}, {ty})\n");
+        }
     }
     source
 }

@@ -101,10 +101,11 @@ KERNLIT_INLINE __global ulong *kernlit_argument(KERNLIT_CONTEXT, uint index) {
 KERNLIT_INLINE kernlit_object kernlit_buffer(KERNLIT_CONTEXT, uint index, ulong start,
                                              ulong facts) {
     __global ulong *given = kernlit_argument(kernlit, index);
+#if KERNLIT_CHECKS_RACES
     kernlit_object object = (kernlit_object)(start, given[0], given[1], facts | given[2]);
-#if KERNLIT_ONLY_CONTAINS
-    ulong margin = KERNLIT_SPACE(facts) == KERNLIT_GLOBAL ? given[3] : 0;
-    object = kernlit_object_at(start - margin, given[0] + 2 * margin, facts);
+#else
+    ulong margin = KERNLIT_ONLY_CONTAINS && KERNLIT_SPACE(facts) == KERNLIT_GLOBAL ? given[3] : 0;
+    kernlit_object object = kernlit_object_at(start - margin, given[0] + 2 * margin, facts);
 #endif
     kernlit_enter(kernlit, start, object, KERNLIT_MEMO_ROOM);
     return object;
@@ -126,8 +127,7 @@ KERNLIT_INLINE kernlit_object kernlit_local(KERNLIT_CONTEXT, ulong start, ulong 
     kernlit_object object = kernlit_object_at(start, size, facts);
 #if KERNLIT_CHECKS_RACES || KERNLIT_CHECKS_UNINIT
     uint grain = KERNLIT_GRAIN(kernlit->state[KERNLIT_LOCAL_GRAIN]);
-    ulong first_cell =
-        kernlit->local_shadow + (kernlit->local_bytes >> grain) * KERNLIT_CELLS_OF_GRAIN;
+    ulong first_cell = kernlit->local_shadow + (kernlit->local_bytes >> grain);
     kernlit->local_bytes += (size + KERNLIT_LARGEST_GRAIN - 1) & -KERNLIT_LARGEST_GRAIN;
     if (kernlit->local_bytes > kernlit->state[KERNLIT_LOCAL_BYTES]) {
         kernlit_log(kernlit->state, 0, site, KERNLIT_NEEDS_ROOM, kernlit->local_bytes, 0, 0, 0, 0);

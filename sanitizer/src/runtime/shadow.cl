@@ -24,6 +24,7 @@ KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item KERNLIT_ORDER, ulong 
     }
     kernlit_view view = {own, kernlit_state[KERNLIT_GROUP_MASK], kernlit_state[KERNLIT_ACTOR_MASK]};
     view.barriers_at = kernlit_state[KERNLIT_BARRIERS_AT];
+    view.plane = kernlit_state[KERNLIT_PLANE];
 #if KERNLIT_HAS_COPIES || KERNLIT_HAS_SUB_GROUPS
     view.steps = kernlit_state[KERNLIT_STEP_MASK];
     view.most_barriers = kernlit_state[KERNLIT_MOST_BARRIERS];
@@ -41,12 +42,12 @@ KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item KERNLIT_ORDER, ulong 
     }
     bool is_plain = !(mode & (KERNLIT_ATOMIC | KERNLIT_BY_COPY)), writes = mode & KERNLIT_WRITE;
     uint race = mode & KERNLIT_HAS_ACQUIRED ? KERNLIT_MAY_RACE : KERNLIT_RACE;
-    ulong cell = shadow + (offset >> grain) * KERNLIT_CELLS;
+    ulong cell = shadow + (offset >> grain);
     bool has_raced = mode & KERNLIT_IS_BLIND, has_met_store = has_raced;
-    for (ulong at = offset; at < offset + size; at += 1 << grain, cell += KERNLIT_CELLS) {
+    for (ulong at = offset; at < offset + size; at += 1 << grain, cell++) {
         kernlit_cells cells = (kernlit_cells)kernlit_state + cell;
         if (facts & KERNLIT_IS_ALIAS) {
-            uint others = kernlit_other_users(cells + kernlit_state[KERNLIT_EXTRAS], facts, writes);
+            uint others = kernlit_other_users(KERNLIT_CELL(cells, KERNLIT_USERS), facts, writes);
             if (others) kernlit_log(kernlit_state, item, site, KERNLIT_ALIASED, facts, at, others, 0, 0);
         }
         bool keeps_values = mode & KERNLIT_KEEPS_VALUES;
@@ -58,8 +59,7 @@ KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item KERNLIT_ORDER, ulong 
         bool may_agree = (mode & KERNLIT_HAS_VALUE) && !kernlit_is_copying(writer, view);
         if (keeps_values && writes) {
             ulong hash = kernlit_hash(kernlit_hash(at - offset, size << 32), value);
-            kernlit_cells extra = cells + kernlit_state[KERNLIT_EXTRAS];
-            bool differs = kernlit_do_values_differ(extra, mode, hash, writer, view);
+            bool differs = kernlit_do_values_differ(cells, mode, hash, writer, view);
             may_agree &= !differs;
             if (differs && rival == 0 && writer == 0 && !has_raced) {
                 uint kind = race == KERNLIT_RACE ? KERNLIT_VALUES_DIFFER : race;
@@ -80,16 +80,19 @@ KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item KERNLIT_ORDER, ulong 
     }
 }
 
-// Many kernels use local memory in *phases*: between two barriers a group only writes it, or only
-// reads it. No read can then race, so none needs a mark. A launch trusts in that until a group
-// mixes the two, and the host then repeats it with all marks.
+// Many kernels use local memory in *phases*: between two barriers a group only writes it, only
+// reads it, or only has atomic operations on it. Then only the writes can race, so nothing else
+// needs a mark. A launch trusts in that until a group mixes them, and the host then repeats it with
+// all marks.
 KERNLIT_APART void kernlit_tell_use(KERNLIT_STATE, ulong item, kernlit_cell own, uint use) {
     uint barriers = own >> kernlit_state[KERNLIT_BARRIERS_AT];
-    uint phase = 2 * (barriers + 1) + (use == KERNLIT_WRITE), site = (own & KERNLIT_SITE_MASK) - 1;
+    uint phase = 4 * (barriers + 1) + use / 2, site = (own & KERNLIT_SITE_MASK) - 1;
     kernlit_words word = kernlit_words_of_group(kernlit_state, item) + KERNLIT_LOCAL_USE;
     if (*word == phase) return;
     uint before = atomic_xchg(word, phase);
-    if (before != phase && before / 2 >= phase / 2) {
+    if (before != phase && before / 4 >= phase / 4) {
+        // The groups that have not started need no shadow, since nothing of this launch will count.
+        kernlit_state[KERNLIT_SHADOWED_GROUPS] = 0;
         kernlit_log(kernlit_state, 0, site, KERNLIT_MIXED_PHASE, 0, 0, 0, 0, 0);
     }
 }
@@ -99,16 +102,36 @@ KERNLIT_APART void kernlit_tell_use(KERNLIT_STATE, ulong item, kernlit_cell own,
 KERNLIT_INLINE bool kernlit_needs_no_mark(KERNLIT_CONTEXT, kernlit_object object, ulong offset,
                                           ulong size, kernlit_cell own) {
     uint grain = KERNLIT_GRAIN(KERNLIT_FACTS(object));
-    bool is_local = KERNLIT_SPACE(KERNLIT_FACTS(object)) == KERNLIT_LOCAL;
-    if (is_local && kernlit->trusts_phases) return true;
     if (size > 1 << grain || (offset | size) & ((1 << grain) - 1)) return false;
     if (KERNLIT_FACTS(object) & KERNLIT_IS_ALIAS) return false;
-    __global kernlit_cell *cells = (__global kernlit_cell *)kernlit->state + KERNLIT_SHADOW(object);
-    cells += (offset >> grain) * KERNLIT_CELLS;
-    kernlit_cell second = cells[KERNLIT_READERS + 1];
+    ulong plane = kernlit->state[KERNLIT_PLANE];
+    __global kernlit_cell *first = (__global kernlit_cell *)kernlit->state + KERNLIT_SHADOW(object);
+    first += KERNLIT_READERS * plane + (offset >> grain);
+    kernlit_cell second = first[plane];
     if (second == 0) return false;
     if (!KERNLIT_HAS_SUB_GROUPS && ((second ^ own) & kernlit->period_bits) == 0) return true;
-    return !is_local && ((second ^ cells[KERNLIT_READERS]) & kernlit->state[KERNLIT_GROUP_MASK]);
+    return KERNLIT_SPACE(KERNLIT_FACTS(object)) != KERNLIT_LOCAL &&
+           ((second ^ *first) & kernlit->state[KERNLIT_GROUP_MASK]);
+}
+
+// Leaves what marks an access to a shared object needs.
+KERNLIT_INLINE void kernlit_watch(KERNLIT_CONTEXT, kernlit_object object, ulong offset, ulong size,
+                                  uint mode, ulong value, ulong site) {
+    bool is_local = KERNLIT_SPACE(KERNLIT_FACTS(object)) == KERNLIT_LOCAL;
+    kernlit_cell own = is_local ? kernlit->local_mark : kernlit->global_mark;
+    own |= KERNLIT_NUMBER(site) + 1;
+    if (is_local && kernlit->trusts_phases) {
+        uint use = mode & KERNLIT_ATOMIC  ? KERNLIT_ATOMIC
+                   : mode & KERNLIT_WRITE ? KERNLIT_WRITE
+                                          : KERNLIT_READ;
+        if (!(kernlit->uses_told & use)) kernlit_tell_use(kernlit->state, kernlit->item, own, use);
+        kernlit->uses_told |= use;
+        if (use != KERNLIT_WRITE) return;
+        mode |= KERNLIT_IN_PHASE;
+    }
+    if (mode == KERNLIT_READ && kernlit_needs_no_mark(kernlit, object, offset, size, own)) return;
+    kernlit_track(KERNLIT_TRACKER, KERNLIT_SHADOW(object), KERNLIT_FACTS(object), offset, size, own,
+                  mode | kernlit->doubts, value, site);
 }
 
 #endif

@@ -126,8 +126,8 @@ KERNLIT_CHECK void kernlit_lose(KERNLIT_CONTEXT, uint taint, ulong site) {
          step++, at++)
 
 // A grain counts as set once a part of it is.
-#define KERNLIT_DEFINE_SHADOW(space, load, store) \
-    KERNLIT_CHECK uint load(space ushort *shadow, uint grain, uint offset, KERNLIT_SHAPE) { \
+#define KERNLIT_DEFINE_SHADOW(manner, space, load, store) \
+    manner uint load(space ushort *shadow, uint grain, uint offset, KERNLIT_SHAPE) { \
         uint taint = 0; \
         KERNLIT_EACH_MEANT_LANE { \
             uint source = 0; \
@@ -144,7 +144,7 @@ KERNLIT_CHECK void kernlit_lose(KERNLIT_CONTEXT, uint taint, ulong site) {
         } \
         return size == lane_size ? kernlit_spread(taint) : taint; \
     } \
-    KERNLIT_CHECK void store(space ushort *shadow, uint grain, uint offset, KERNLIT_SHAPE, \
+    manner void store(space ushort *shadow, uint grain, uint offset, KERNLIT_SHAPE, \
                              uint taint) { \
         KERNLIT_EACH_MEANT_LANE { \
             bool is_unset = taint >> lane & 1; \
@@ -153,8 +153,8 @@ KERNLIT_CHECK void kernlit_lose(KERNLIT_CONTEXT, uint taint, ulong site) {
         } \
     }
 
-KERNLIT_DEFINE_SHADOW(__private, kernlit_load_private, kernlit_store_private)
-KERNLIT_DEFINE_SHADOW(__global, kernlit_load_local, kernlit_store_local)
+KERNLIT_DEFINE_SHADOW(KERNLIT_CHECK, __private, kernlit_load_private, kernlit_store_private)
+KERNLIT_DEFINE_SHADOW(KERNLIT_APART, __global, kernlit_load_local, kernlit_store_local)
 
 #define KERNLIT_GRAINS(variable, grain) ((sizeof(variable) + (1 << (grain)) - 1) >> (grain))
 #define KERNLIT_PRIVATE_SHADOW(name) ((__private ushort *)name)
@@ -182,20 +182,29 @@ KERNLIT_INLINE __private ushort *kernlit_private_shadow(kernlit_object object) {
 }
 
 KERNLIT_INLINE __global ushort *kernlit_local_shadow(KERNLIT_STATE, kernlit_object object) {
-    ulong cell = KERNLIT_SHADOW(object) - kernlit_state[KERNLIT_LOCAL_SHADOW];
-    __global ushort *all = (__global ushort *)(kernlit_state + kernlit_state[KERNLIT_LOCAL_TAINTS]);
-    return all + cell / KERNLIT_CELLS_OF_GRAIN;
+    ulong first = KERNLIT_SHADOW(object) + kernlit_state[KERNLIT_LOCAL_TAINTS];
+    return (__global ushort *)kernlit_state + first;
 }
 
-// Gives a source to the lanes of local memory that nobody has written.
-KERNLIT_APART uint kernlit_unwritten(KERNLIT_STATE, ulong item, ulong facts, uint offset,
-                                     uint lane_size, uint lanes, ulong site) {
-    uint first = 31 - clz(lanes & -lanes);
-    uint taint = kernlit_among(kernlit_unset(kernlit_state, KERNLIT_ID(facts), site), lanes);
-    if (taint == 0) return 0;
-    kernlit_log(kernlit_state, item, site, KERNLIT_UNWRITTEN, facts, offset + first * lane_size, 0,
-                0, 0);
+// Most accesses to local memory have lanes that are grains, and all of them set. Only that case is
+// inlined, since the general one takes long to build.
+KERNLIT_APART uint kernlit_load_any_local(KERNLIT_STATE, ulong item, __global ushort *shadow,
+                                          ulong facts, uint offset, KERNLIT_SHAPE, ulong site) {
+    uint taint = kernlit_load_local(shadow, KERNLIT_GRAIN(facts), offset, KERNLIT_SAME_SHAPE);
+    if (taint == 0 || taint >> 16 != KERNLIT_NEVER_WRITTEN) return taint;
+    offset += (31 - clz(taint & -taint)) * lane_size;
+    taint = kernlit_among(kernlit_unset(kernlit_state, KERNLIT_ID(facts), site), taint);
+    if (taint) kernlit_log(kernlit_state, item, site, KERNLIT_UNWRITTEN, facts, offset, 0, 0, 0);
     return taint;
+}
+
+KERNLIT_APART void kernlit_store_any_local(KERNLIT_STATE, __global ushort *shadow, ulong facts,
+                                           uint offset, KERNLIT_SHAPE, uint taint, ulong site) {
+    uint grain = KERNLIT_GRAIN(facts), parts = offset | (is_struct ? size : lane_size);
+    if (lanes != 0 && parts & ((1 << grain) - 1)) {
+        kernlit_log(kernlit_state, 0, site, KERNLIT_TOO_COARSE, facts, parts, 0, 0, 0);
+    }
+    kernlit_store_local(shadow, grain, offset, KERNLIT_SAME_SHAPE, taint);
 }
 
 // The object that holds an address. A private one may be gone by now, so it gets no shadow.
@@ -228,9 +237,11 @@ KERNLIT_CHECK uint kernlit_load(KERNLIT_CONTEXT, uint space, kernlit_object obje
     }
     if (space != KERNLIT_LOCAL) return 0;
     __global ushort *shadow = kernlit_local_shadow(kernlit->state, object);
-    uint taint = kernlit_load_local(shadow, grain, offset, KERNLIT_SAME_SHAPE);
-    if (taint == 0 || taint >> 16 != KERNLIT_NEVER_WRITTEN) return taint;
-    return kernlit_unwritten(kernlit->state, kernlit->item, facts, offset, lane_size, taint, site);
+    bool is_set = lane_size == 1 << grain;
+    if (is_set) KERNLIT_EACH_MEANT_LANE is_set &= shadow[offset / lane_size + lane] == KERNLIT_SET;
+    if (is_set) return 0;
+    return kernlit_load_any_local(kernlit->state, kernlit->item, shadow, facts, offset,
+                                  KERNLIT_SAME_SHAPE, site);
 }
 
 // In global memory, the lanes that are `used` must be set.
@@ -244,12 +255,13 @@ KERNLIT_CHECK void kernlit_store(KERNLIT_CONTEXT, uint space, kernlit_object obj
         kernlit_use(kernlit, kernlit_among(taint, used), site);
     } else if (space == KERNLIT_LOCAL) {
         if (KERNLIT_SHADOW(object) == 0) return;
-        if (!KERNLIT_CHECKS_RACES && ((offset | lane_size) & ((1 << grain) - 1))) {
-            kernlit_log(kernlit->state, 0, site, KERNLIT_TOO_COARSE, facts, offset | lane_size, 0,
-                        0, 0);
+        __global ushort *shadow = kernlit_local_shadow(kernlit->state, object);
+        if (taint == 0 && lane_size == 1 << grain && offset % lane_size == 0) {
+            KERNLIT_EACH_MEANT_LANE shadow[offset / lane_size + lane] = KERNLIT_SET;
+        } else {
+            kernlit_store_any_local(kernlit->state, shadow, facts, offset, KERNLIT_SAME_SHAPE, taint,
+                                    site);
         }
-        kernlit_store_local(kernlit_local_shadow(kernlit->state, object), grain, offset,
-                            KERNLIT_SAME_SHAPE, taint);
     } else if (KERNLIT_TAINTS_PRIVATE && KERNLIT_SHADOW(object) != 0) {
         kernlit_store_private(kernlit_private_shadow(object), grain, offset, KERNLIT_SAME_SHAPE,
                               taint);

@@ -9,7 +9,7 @@ const EXAMPLES: &str = "\
 kernlit run
 # Run one file again whenever it is saved
 kernlit run tests/cl/sum.cl --watch
-# Look for races and memory errors
+# Look for races and undefined behaviour
 kernlit run --sanitize
 # Write a report for CI
 kernlit run --deny-warnings --junit junit.xml

@@ -6,8 +6,8 @@ use crate::common::model::SharedImage;
 pub(super) fn words(shared: &SharedImage) -> Words {
     let (kernel, reader, writer) = (&shared.kernel, &shared.reader, &shared.writer);
     let message = format!(
-        "`{kernel}` is given the same image as the read_only `{reader}` and as the write_only \
-         `{writer}` [races]"
+        "`{kernel}` is given the same image as the read_only `{reader}` and as `{writer}`, \
+         which it may write [races]"
     );
     Words::new(message).with_detail(&format!(
         "a device may cache what it reads, so what `{reader}` holds is undefined once `{writer}` \

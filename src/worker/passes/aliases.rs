@@ -57,7 +57,7 @@ fn between_commas(tokens: &[Token]) -> Vec<&[Token]> {
 pub fn shared_images(resolved: &Resolved) -> Vec<SharedImage> {
     let parameters = resolved.kernel.parameters.iter();
     let (readers, writers): (Vec<_>, Vec<_>) = parameters
-        .filter(|own| resolved.image(own.index).is_some() && !own.is_read_write)
+        .filter(|own| resolved.image(own.index).is_some())
         .partition(|own| own.is_read_only);
     let mut shared = Vec::new();
     for (reader, writer) in readers.iter().cartesian_product(&writers) {

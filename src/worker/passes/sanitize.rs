@@ -72,8 +72,11 @@ impl Sanitize {
     }
 
     fn argument(&self, resolved: &Resolved, index: usize) -> Argument {
+        let shares = |other: &usize| resolved.holder(*other) == resolved.holder(index);
+        let first_parameter = (0..index).find(shares).unwrap_or(index);
         if let Some((image, extent)) = resolved.image(index).zip(resolved.extent(index)) {
             return Argument::Image {
+                first_parameter,
                 channels: channels(image.spec),
                 components: components(image.spec),
                 writable_pixels: (!resolved.parameter(index).is_read_only)
@@ -81,16 +84,13 @@ impl Sanitize {
             };
         }
         match (&resolved.arguments[index].value, resolved.extent(index)) {
-            (_, Some(extent)) => {
-                let shares = |other: &usize| resolved.holder(*other) == resolved.holder(index);
-                Argument::Buffer {
-                    bytes: extent.bytes() as u64,
-                    first_parameter: (0..index).find(shares).unwrap_or(index),
-                    offset: resolved.part(index).map_or(0, |part| part.start as u64),
-                    is_restrict: self.restricted.has(&resolved.kernel.name, index),
-                    is_writable: !resolved.parameter(index).is_read_only,
-                }
-            }
+            (_, Some(extent)) => Argument::Buffer {
+                bytes: extent.bytes() as u64,
+                first_parameter,
+                offset: resolved.part(index).map_or(0, |part| part.start as u64),
+                is_restrict: self.restricted.has(&resolved.kernel.name, index),
+                is_writable: !resolved.parameter(index).is_read_only,
+            },
             (Value::Local(bytes) | Value::LocalOrNull(bytes), _) => Argument::Local(*bytes),
             (Value::Sampler(sampler), _) => Argument::Sampler(SamplerModes {
                 is_normalized: sampler.normalized_coords,
@@ -121,7 +121,6 @@ impl Sanitize {
             same_value_races,
             gaps,
             mut has_accepted_fault,
-            ..
         } = plan.read(state, &mut self.lessons.borrow_mut())
         else {
             return Sighting {
