@@ -1,5 +1,6 @@
 //! Runs the examples in the docs. The words after a code block's language say what to do with it:
-//! `file=NAME` writes it, and `from=PATH` finds it in that file. A `console` block is replayed.
+//! `file=NAME` writes it, and `from=PATH` finds it in that file. A `console` block is replayed,
+//! on Intel's runtime if it says `driver=intel`.
 
 use crate::support::*;
 use regex::Regex;
@@ -101,15 +102,17 @@ fn an_example_must_show_every_line_whole() {
 }
 
 #[test]
-fn every_example_does_what_its_page_says(headers: Headers) {
+fn every_example_does_what_its_page_says(headers: Headers, intel: Intel) {
     for path in pages() {
         let (page, project) = (fs::read_to_string(&path).unwrap(), Project::new());
+        let on_intel = Project::on(&[&intel]);
         if page.contains("$ kernlit record") {
             project.add_application(&headers);
         }
         for block in blocks(&page) {
             if let Some(name) = block.setting("file") {
                 project.write(name, format!("{}\n", block.body));
+                on_intel.write(name, format!("{}\n", block.body));
             } else if let Some(source) = block.setting("from") {
                 assert!(
                     fs::read_to_string(Path::new(REPOSITORY).join(source))
@@ -119,6 +122,8 @@ fn every_example_does_what_its_page_says(headers: Headers) {
                 );
             } else if block.info == "console" {
                 replay(&project, block.body);
+            } else if block.info == "console driver=intel" {
+                replay(&on_intel, block.body);
             } else {
                 assert!(
                     !["c", "rust"].contains(&block.info),
