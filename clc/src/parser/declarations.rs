@@ -102,7 +102,9 @@ impl Parser<'_> {
         let is_automatic = self.scopes.len() > 1
             && !specifiers.is_static
             && matches!(ty.space, AddressSpace::Unstated | AddressSpace::Private);
-        let is_fixed = specifiers.is_const || ty.space == AddressSpace::Constant;
+        // Before a pointer, `const` is about what it points to.
+        let is_const = specifiers.is_const && !ty.innermost().0.is_pointer();
+        let is_fixed = is_const || ty.space == AddressSpace::Constant;
         let is_sampler = matches!(ty.kind, TypeKind::Sampler);
         self.touches_memory |= ty.space == AddressSpace::Local;
         let variable = self.add_variable(Some(at), ty, is_automatic);

@@ -7,6 +7,7 @@ use super::built::BuiltProgram;
 use super::needs::{self, ProgramNeeds};
 use super::{
     InstrumentedProgram, LoadedTest, ProgramNames, SourceReader, barriers, build, source_types,
+    undefined,
 };
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{
@@ -71,9 +72,10 @@ impl ReadyVariant {
                 Some(program) => (BuildReport::default(), Some(program.built)),
                 None => build(&added_options),
             };
-            let Some(built) = compiled else {
+            let Some(mut built) = compiled else {
                 return (report, None);
             };
+            undefined::sift(&mut built, &test.source, reader);
             whole.log = [whole.log, report.log].join("\n").trim().into();
             whole.warning = whole.warning.or(report.warning);
             if variant.cases.is_empty() {

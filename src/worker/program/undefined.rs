@@ -5,7 +5,10 @@
 //! the chosen warnings into errors. Nearly every program passes that, and is then not built again.
 //! One that does not is built as it is written, and if that works, the errors were those warnings.
 
-use crate::common::model::Warning;
+use super::SourceReader;
+use super::built::BuiltProgram;
+use crate::common::model::{TestSource, Warning};
+use clc::types::AddressSpace;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -45,7 +48,49 @@ pub fn warnings_in(log: &str, ordinary: &str) -> Vec<Warning> {
     let known = Vec::from_iter(ordinary.lines().filter_map(error_on));
     let errors = log.lines().filter_map(error_on);
     let warnings = errors.filter(|error| !known.iter().any(|other| other.is_like(error)));
-    warnings.take(MAX_WARNINGS).collect()
+    warnings.collect()
+}
+
+/// Keeps the warnings that are worth showing.
+pub(super) fn sift(program: &mut BuiltProgram, test: &TestSource, reader: &mut SourceReader) {
+    excuse_local_variables(program, test, reader);
+    program.undefined.truncate(MAX_WARNINGS);
+}
+
+/// The compiler does not know that another work-item may set a `local` variable.
+fn excuse_local_variables(
+    program: &mut BuiltProgram,
+    test: &TestSource,
+    reader: &mut SourceReader,
+) {
+    if !program
+        .undefined
+        .iter()
+        .any(|warning| unset_variable(warning).is_some())
+    {
+        return;
+    }
+    let shared = reader.read(test, program, |source, answers| {
+        clc::parse(source, answers, |unit| {
+            let all = unit.variables.iter();
+            let (local, other): (Vec<_>, Vec<_>) =
+                all.partition(|own| own.space() == AddressSpace::Local);
+            let only_local = local
+                .iter()
+                .filter(|own| !other.iter().any(|twin| twin.name == own.name));
+            Vec::from_iter(only_local.map(|own| own.name.to_string()))
+        })
+    });
+    let is_local = |name: &str| shared.iter().flatten().any(|own| own == name);
+    (program.undefined).retain(|warning| !unset_variable(warning).is_some_and(is_local));
+}
+
+fn unset_variable(warning: &Warning) -> Option<&str> {
+    let Warning::Undefined { message, .. } = warning else {
+        return None;
+    };
+    let (name, rest) = message.strip_prefix("variable '")?.split_once('\'')?;
+    rest.contains("uninitialized").then_some(name)
 }
 
 fn error_on(line: &str) -> Option<Warning> {

@@ -133,3 +133,17 @@ fn the_search_for_it_changes_no_verdict_and_can_be_declined() {
     ]);
     assert_contains(&ran.text, "by kind: 1 compiler-warning\n");
 }
+
+#[test]
+fn a_local_variable_that_another_item_sets_draws_none() {
+    let source = "kernel void k(global int *out, int v) {
+        local int size;
+        if (get_local_id(0) == 0) size = v + 6;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        *out = size;
+    }";
+    let ran = Project::new()
+        .write("a.cl", test_file(CASE, source))
+        .reported("run a.cl --deny-warnings");
+    ran.expect(&[(Pass, "")]);
+}

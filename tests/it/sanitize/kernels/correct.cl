@@ -230,3 +230,10 @@ KERNEL(macros_of_the_driver) {
     out[ID] += sizeof(double);
 #endif
 }
+
+KERNEL(pointer_to_constants_that_starts_as_null) {
+    const global int *base = 0;
+    if (n > 0) base = in;
+    const global int *copy = (base);
+    out[ID] = copy[ID];
+}
