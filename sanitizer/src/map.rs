@@ -176,7 +176,7 @@ pub struct KernelMap {
     /// The size of the smallest scalar in its local memory, if it has any.
     pub smallest_local_scalar: Option<u8>,
     pub has_barriers: bool,
-    pub has_sub_group_barriers: bool,
+    pub is_ordered_by_sub_groups: bool,
     pub has_narrow_barriers: bool,
     pub unchecked: Vec<Unchecked>,
 }

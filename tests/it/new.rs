@@ -222,6 +222,18 @@ fn a_faulty_kernel_does_not_run_where_the_sanitizer_cannot_guard_it(intel: Intel
 }
 
 #[test]
+fn inputs_are_narrowed_until_their_conversion_is_defined() {
+    let source = "kernel void k(global const float *in, global uchar *out) {
+        out[get_global_id(0)] = in[get_global_id(0)] * 255.0f;
+    }";
+    let project = Project::new();
+    let said = project.write("k.cl", source).kernlit("new k.cl");
+    said.expect(0, "100% of its lines run");
+    let blessed = project.kernlit("run --sanitize --bless k_test.cl");
+    blessed.expect(0, "");
+}
+
+#[test]
 fn names_and_options_that_mean_something_in_a_header_stay_text() {
     let project = Project::new();
     project.write(

@@ -128,7 +128,7 @@ impl Plan<'_> {
         let (local_bits, item_bits) = (grid.local_bits, grid.item_bits);
         let size = |axis: usize| grid.local_size.get(axis).copied().unwrap_or(1);
         let spare_bits = layout.cell_bits.checked_sub(item_bits + layout.site_bits);
-        let step_bits = match self.kernel.has_sub_group_barriers {
+        let step_bits = match self.kernel.is_ordered_by_sub_groups {
             true => spare_bits.unwrap_or(0) / 2,
             false => 0,
         };

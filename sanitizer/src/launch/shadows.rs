@@ -211,7 +211,7 @@ impl Plan<'_> {
         self.set(Header::LocalGrain, grain.into());
         self.set(Header::ShadowedGroups, shadowed);
         // A copy may last beyond its phase, and a sub-group has an order within one.
-        let has_other_order = map.uses.async_copies || kernel.has_sub_group_barriers;
+        let has_other_order = map.uses.async_copies || kernel.is_ordered_by_sub_groups;
         let has_phases = kernel.has_barriers && !learnt.has_mixed_phases && !has_other_order;
         self.set(Header::TrustsPhases, (has_phases && has_races).into());
         u64::from(has_taints) * each * shadowed

@@ -158,7 +158,8 @@ impl Rewriter<'_> {
         )))
     }
 
-    /// A site that reports nothing while one of `operands` is unset. They must have been evaluated.
+    /// A site that reports nothing for a lane in which one of `operands` is unset. They must have been
+    /// evaluated.
     pub(super) fn arithmetic_site(
         &mut self,
         expr: &Expr,
@@ -166,8 +167,12 @@ impl Rewriter<'_> {
         operands: &[&Expr],
     ) -> String {
         let site = self.site_about(expr.at, Access::None, Subject::Operator(operator.into()));
-        match self.taint_of_all(operands.iter().copied()) {
-            Some(taint) => format!("({taint} ? KERNLIT_NO_SITE : {site})"),
+        // A division by zero is one whatever is divided.
+        let deciding = operands
+            .iter()
+            .skip(usize::from(matches!(operator, "/" | "%")));
+        match self.taint_of_all(deciding.copied()) {
+            Some(taint) => format!("KERNLIT_UNLESS_UNSET({taint}, {site})"),
             None => site,
         }
     }

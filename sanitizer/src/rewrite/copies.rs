@@ -5,12 +5,14 @@
 
 use super::flow::Holder;
 use super::guards::{Touch, mode_for_padding, mode_of};
+use super::holders::Spot;
 use super::meetings::Compared;
 use super::{Rewriter, in_expression};
 use crate::findings::{Access, Uniform, Usage};
 use crate::map::Subject;
 use clc::tree::{Expr, ExprKind};
 use clc::types::{AddressSpace, Type};
+use itertools::Itertools;
 
 impl Rewriter<'_> {
     pub(super) fn async_copy(&mut self, expr: &Expr, arguments: &[Expr]) -> String {
@@ -66,11 +68,24 @@ impl Rewriter<'_> {
             let origin = &prepared.arguments[side].origin;
             self.spot_of_whole(holder, &format!("(*({pointer}))"), origin, &element)
         });
+        let mut taint = self.load_at(expr.at, &loaded);
         // Structs are copied through a cast, and their padding may be unset.
-        let taint = match points_to_structs(&arguments[1]) {
-            true => None,
-            false => self.load_at(expr.at, &loaded),
-        };
+        if let Some(structs) = pointer_to_structs(&arguments[1])
+            && taint.is_some()
+        {
+            let (ty, size) = (structs.ty.pointee(), format!("sizeof(*({source}))"));
+            let name = format!("KERNLIT_TYPE(*({}))", self.plain(structs));
+            let own = format!("({from_index}) * {size} % sizeof({name}), {size}");
+            let fields = self.extents_of_fields(&ty, &name).into_iter();
+            let starts = fields.chain(["0, 1".into()]);
+            let is_field = starts
+                .map(|field| format!("kernlit_overlap({own}, {field})"))
+                .join(" || ");
+            // An element may hold both a field and padding, so it is unset only if all of it is.
+            let shape = format!("{size}, {size}, 1, true");
+            let whole = self.load_at(expr.at, &Spot { shape, ..loaded });
+            taint = whole.map(|whole| format!("({is_field} ? {whole} : 0)"));
+        }
         let store = self
             .store_at(expr.at, &stored, taint.as_deref())
             .unwrap_or_default();
@@ -113,10 +128,10 @@ impl Rewriter<'_> {
     }
 }
 
-/// Whether `pointer` does so, or did before a cast.
-fn points_to_structs(pointer: &Expr) -> bool {
+/// `pointer` without its casts, if it then points to structs.
+fn pointer_to_structs(pointer: &Expr) -> Option<&Expr> {
     match &pointer.kind {
-        ExprKind::Cast(inner) | ExprKind::Parenthesized(inner) => points_to_structs(inner),
-        _ => pointer.ty.target().is_some_and(Type::is_record),
+        ExprKind::Cast(inner) | ExprKind::Parenthesized(inner) => pointer_to_structs(inner),
+        _ => Some(pointer).filter(|own| own.ty.target().is_some_and(Type::is_record)),
     }
 }

@@ -329,7 +329,7 @@ impl Rewriter<'_> {
             smallest_local_scalar: local_scalars.into_iter().min(),
             parameters,
             has_barriers: self.survey.has_barrier(&kernel.tokens),
-            has_sub_group_barriers: self.is_ordered_by_sub_groups(kernel),
+            is_ordered_by_sub_groups: self.is_ordered_by_sub_groups(kernel),
             has_narrow_barriers: notes.iter().any(|own| own.has_narrow_barriers),
             unchecked: notes.iter().map(|own| own.unchecked.clone()).concat(),
         }

@@ -122,17 +122,24 @@ impl Rewriter<'_> {
         if !ty.is_record() {
             return "KERNLIT_ALL_LANES".into();
         }
+        let slice = self.slice_of(ty, name);
+        let fields = self.extents_of_fields(ty, name).into_iter();
+        let slices = fields.map(|extent| format!("kernlit_slices({extent}, {slice})"));
+        format!("({})", slices.chain(["1".into()]).join(" | "))
+    }
+
+    /// The offset and the size of each innermost field of a struct, as two arguments.
+    pub(super) fn extents_of_fields(&self, ty: &Type, name: &str) -> Vec<String> {
         let mut fields = Vec::new();
         self.add_fields(ty, String::new(), &mut fields);
-        let slice = self.slice_of(ty, name);
-        let slices = fields.iter().map(|(field, has_padding)| {
+        let extent = |(field, has_padding)| {
             let size = match has_padding {
                 true => "1".into(),
                 false => format!("sizeof((({name} *)0)->{field})"),
             };
-            format!("kernlit_slices(__builtin_offsetof({name}, {field}), {size}, {slice})")
-        });
-        format!("({})", slices.chain(["1".into()]).join(" | "))
+            format!("__builtin_offsetof({name}, {field}), {size}")
+        };
+        fields.into_iter().map(extent).collect()
     }
 
     /// Adds the designator of each innermost field, and whether only its start is sure to be used.

@@ -160,7 +160,6 @@ fn has_too_much_to_inline(map: &ProgramMap) -> bool {
 
 /// What the program's words tell of its needs. Rewriting adds the rest.
 fn first_uses(unit: &Unit, survey: &Survey, flow: &Flow) -> Uses {
-    let has_one_of = |words: &[&str]| words.iter().any(|word| survey.mentions(word));
     let has_part = |part: &str| survey.words().any(|word| word.contains(part));
     let has_long_literal = |word: &str| {
         word.starts_with(|c: char| c.is_ascii_digit()) && word.to_lowercase().contains("ll")
@@ -169,7 +168,7 @@ fn first_uses(unit: &Unit, survey: &Survey, flow: &Flow) -> Uses {
     let sub_group_order =
         has_part("sub_group_barrier") || survey.mentions("memory_scope_sub_group");
     Uses {
-        narrowest_scope: if has_one_of(&["memory_scope_sub_group", "memory_scope_work_item"]) {
+        narrowest_scope: if survey.mentions("memory_scope_sub_group") {
             Scope::SubGroup
         } else if survey.mentions("memory_scope_work_group") {
             Scope::Group

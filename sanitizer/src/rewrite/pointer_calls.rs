@@ -7,7 +7,7 @@ use super::flow::Holder;
 use super::guards::{ATOMIC_LOAD, Touch, mode_of};
 use super::holders::Spot;
 use super::taints::SET;
-use crate::findings::Access;
+use crate::findings::{Access, Usage};
 use clc::tree::Expr;
 
 impl Rewriter<'_> {
@@ -37,7 +37,10 @@ impl Rewriter<'_> {
         let spot = Spot::of_elements(&place[1].ty, &start, &pointer.origin, lanes);
         let taints = match data.first() {
             Some(value) => {
-                self.give_value(&mut touch, &prepared.arguments[0].code, lanes == 3);
+                // Another rounding may store another half for the same float.
+                if !self.callee_name(expr).contains("_rt") {
+                    self.give_value(&mut touch, &prepared.arguments[0].code, lanes == 3);
+                }
                 let taint = self.taint(value);
                 self.store_at(expr.at, &spot, taint.as_deref())
             }
@@ -84,7 +87,7 @@ impl Rewriter<'_> {
             Load => (ATOMIC_LOAD, Access::Atomic),
             _ => ("KERNLIT_ATOMIC | KERNLIT_WRITE", Access::Atomic),
         };
-        let mode = format!("{mode}{}", self.mode_for_scope(expr, &prepared));
+        let mode = self.scoped_mode(mode, expr, &prepared);
         let object = &prepared.arguments[0];
         let mut checks = Vec::from_iter(self.use_as_address(expr.at, &[&arguments[0]]));
         checks.push(
@@ -94,6 +97,10 @@ impl Rewriter<'_> {
             let expected = &prepared.arguments[1];
             let touch = Touch::at(&expected.code, &expected.origin, mode_of(Access::Update));
             checks.push(touch.check(&self.site(expr.at, Access::Update)));
+            let spot = self.spot_of_argument(arguments, &prepared, 1);
+            if let Some(taint) = self.load_at(expr.at, &spot) {
+                checks.push(in_passing(self.use_of(expr.at, &taint, Usage::Branch)));
+            }
         }
         let has_result = !matches!(atomic, Initialize | Store);
         let spot = self.spot_of_argument(arguments, &prepared, 0);
@@ -120,23 +127,23 @@ impl Rewriter<'_> {
         self.call_if(expr, &prepared, &checks, has_result)
     }
 
-    /// What is added to the mode of an atomic operation for its last argument, if that is a scope.
-    fn mode_for_scope(&self, expr: &Expr, prepared: &PreparedCall) -> String {
+    /// The `mode` of an atomic operation with its last argument, if that is a scope. With the scope
+    /// of one work-item, it is not atomic at all.
+    fn scoped_mode(&self, mode: &str, expr: &Expr, prepared: &PreparedCall) -> String {
         let before = arguments_before_scope(self.callee_name(expr));
         let Some(scope) = before.and_then(|index| prepared.arguments.get(index)) else {
-            return String::new();
+            return mode.into();
         };
-        let modes = [
+        let changes = [
             ("memory_scope_work_group", "KERNLIT_GROUP_SCOPE"),
             ("memory_scope_sub_group", "KERNLIT_SUB_GROUP_SCOPE"),
-            ("memory_scope_work_item", "KERNLIT_SUB_GROUP_SCOPE"),
+            ("memory_scope_work_item", "KERNLIT_ATOMIC"),
         ];
-        let possible = modes
+        let possible = changes
             .into_iter()
             .filter(|(name, _)| self.survey.mentions(name));
-        possible
-            .map(|(name, mode)| format!(" | ({} == {name} ? {mode} : 0)", scope.code))
-            .collect()
+        let flip = |(name, bit)| format!(" ^ ({} == {name} ? {bit} : 0)", scope.code);
+        format!("({mode}){}", String::from_iter(possible.map(flip)))
     }
 
     pub(super) fn second_result(&mut self, expr: &Expr, arguments: &[Expr]) -> String {

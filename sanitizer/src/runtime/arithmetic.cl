@@ -1,10 +1,14 @@
-// Finds the arithmetic that has no defined result, and gives it one.
+// Finds the arithmetic that has no defined result.
 //
 // Integers of every type are passed as `long`, with the number of their bits. The macros take names
 // or literals, which may be of any scalar or vector type.
 
 // It stands for the site where an operand is unset, so that its value means nothing.
 #define KERNLIT_NO_SITE (~0ul)
+
+// A site for the current lane. Outside a loop over lanes, the number is a scalar.
+enum { kernlit_lane = 0 };
+#define KERNLIT_UNLESS_UNSET(taint, site) ((taint) >> kernlit_lane & 1 ? KERNLIT_NO_SITE : (site))
 
 KERNLIT_INLINE void kernlit_undefined(KERNLIT_CONTEXT, ulong site, uint fault, ulong a, ulong b,
                                       uint bits, bool is_signed) {
@@ -95,10 +99,10 @@ KERNLIT_CHECK void kernlit_check_24_bits(KERNLIT_CONTEXT, long a, long b, bool i
     } \
     call; })
 
-// Whether an integer type holds `value`. `rounding` is the last letter of a suffix such as `_rte`.
+// Checks that an integer type holds `value`. `rounding` is the last letter of a suffix such as `_rte`.
 // Fast math lets a compiler assume that no float is NaN, so the bits decide that.
 #define KERNLIT_DEFINE_HOLDS(real, word, exponent) \
-    KERNLIT_CHECK __attribute__((overloadable)) bool kernlit_holds( \
+    KERNLIT_CHECK __attribute__((overloadable)) void kernlit_check_holds( \
         KERNLIT_CONTEXT, real value, char rounding, uint bits, bool is_signed, ulong site) { \
         real rounded = rounding == 'e'   ? rint(value) \
                        : rounding == 'p' ? ceil(value) \
@@ -107,9 +111,9 @@ KERNLIT_CHECK void kernlit_check_24_bits(KERNLIT_CONTEXT, long a, long b, bool i
         word pattern = as_##word(value) ^ (word)kernlit->zero; \
         real half_range = 1ul << (bits - 1), least = is_signed ? -half_range : 0; \
         bool is_finite = (pattern & exponent) != exponent; \
-        if (is_finite && rounded >= least && rounded < least + 2 * half_range) return true; \
-        kernlit_undefined(kernlit, site, KERNLIT_BAD_CONVERSION, pattern, sizeof(real), bits, is_signed); \
-        return false; \
+        if (is_finite && rounded >= least && rounded < least + 2 * half_range) return; \
+        kernlit_undefined(kernlit, site, KERNLIT_BAD_CONVERSION, pattern, sizeof(real), bits, \
+                          is_signed); \
     }
 
 KERNLIT_DEFINE_HOLDS(float, uint, 0x7f800000u)
@@ -117,14 +121,12 @@ KERNLIT_DEFINE_HOLDS(float, uint, 0x7f800000u)
 KERNLIT_DEFINE_HOLDS(double, ulong, 0x7ff0000000000000ul)
 #endif
 
-// `value` on its way to an integer type, with 0 for each float that this cannot hold. The product
-// makes a `float` of every lane but a `double`.
+// `value` on its way to an integer type. The device still converts it, so that later checks see what
+// the plain kernel does. The product makes a `float` of every lane but a `double`.
 #define KERNLIT_CONVERTIBLE(value, rounding, to_integer, bits, is_signed, site) ({ \
     KERNLIT_IN_LANES(value) kernlit_x = {value}; \
     if (!KERNLIT_IS_INTEGER(value) && (to_integer) && (bits) <= 64) KERNLIT_EACH_LANE(value) { \
         KERNLIT_TYPE(kernlit_x.lanes[0] * 1.0f) kernlit_real = kernlit_x.lanes[kernlit_lane]; \
-        if (!kernlit_holds(kernlit, kernlit_real, rounding, bits, is_signed, site)) { \
-            kernlit_x.lanes[kernlit_lane] = 0; \
-        } \
+        kernlit_check_holds(kernlit, kernlit_real, rounding, bits, is_signed, site); \
     } \
-    kernlit_x.whole; })
+    value; })

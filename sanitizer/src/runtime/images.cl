@@ -91,7 +91,7 @@ KERNLIT_OVERLOAD bool kernlit_pixel(KERNLIT_CONTEXT, kernlit_object image, kernl
     if (KERNLIT_SHADOW(image) != 0 && pixel < KERNLIT_START(image)) {
         kernlit_check_own_write(kernlit, image, pixel, mode, site);
         kernlit_track(KERNLIT_TRACKER, KERNLIT_SHADOW(image), KERNLIT_FACTS(image), pixel, 1,
-                      kernlit->global_mark | (KERNLIT_NUMBER(site) + 1), mode | kernlit->doubts,
+                      kernlit->global_mark | (KERNLIT_NUMBER(site) + 1), mode, kernlit->doubts,
                       value, site);
     }
 #endif

@@ -34,7 +34,7 @@ typedef struct {
     kernlit_cell group, actor, steps;
     // These are as in the context and in the header.
     uint sub_group, events, barriers_at;
-    ulong pending, most_barriers, plane;
+    ulong pending, most_barriers, plane, zero;
 } kernlit_view;
 
 // The cell with this number of the grain whose first cell is at `cells`.
@@ -116,7 +116,8 @@ KERNLIT_INLINE void kernlit_join(kernlit_cells pair, kernlit_cell mark, bool is_
 // Records an access to one grain with `mark`. It gives the marks of two accesses that race with it,
 // or 0: that of the last plain write in `writer`, and another as its result.
 KERNLIT_INLINE kernlit_cell kernlit_visit(kernlit_cells cells, uint mode, kernlit_cell mark,
-                                          kernlit_view view, __private kernlit_cell *writer) {
+                                          bool is_in_phase, kernlit_view view,
+                                          __private kernlit_cell *writer) {
     bool is_atomic = KERNLIT_USES_ATOMICS && (mode & KERNLIT_ATOMIC), writes = mode & KERNLIT_WRITE;
     uint scope = !is_atomic                        ? KERNLIT_ITEM
                  : mode & KERNLIT_SUB_GROUP_SCOPE ? KERNLIT_SUB_GROUP
@@ -125,6 +126,8 @@ KERNLIT_INLINE kernlit_cell kernlit_visit(kernlit_cells cells, uint mode, kernli
     kernlit_cell last;
     if (writes && !is_atomic) {
         last = KERNLIT_SWAP(KERNLIT_CELL(cells, KERNLIT_WRITER), mark);
+        // A GPU must not load the other marks before it has left this one.
+        cells += last & view.zero;
     } else {
         uint pair = is_atomic ? KERNLIT_ATOMICS(scope, !writes) : KERNLIT_READERS;
         bool is_copy = KERNLIT_HAS_COPIES && (mode & KERNLIT_BY_COPY);
@@ -132,7 +135,7 @@ KERNLIT_INLINE kernlit_cell kernlit_visit(kernlit_cells cells, uint mode, kernli
         last = *KERNLIT_CELL(cells, KERNLIT_WRITER);
     }
     *writer = kernlit_is_rival(last, KERNLIT_ITEM, view) ? last : 0;
-    if (mode & KERNLIT_IN_PHASE) return 0;
+    if (is_in_phase) return 0;
     kernlit_cell rival = 0;
     if (writes) rival = kernlit_rival_in(KERNLIT_CELL(cells, KERNLIT_READERS), KERNLIT_ITEM, view);
     for (uint other = 0; other < KERNLIT_ATOMIC_SCOPES; other++) {

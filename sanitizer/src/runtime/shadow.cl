@@ -12,10 +12,11 @@
 #define KERNLIT_ORDER
 #endif
 
-// `value` is the hash of what a store writes, or the event of a copy.
+// `value` is the hash of what a store writes, or the event of a copy. `doubts` are the bits of the
+// mode that are no constants. A compiler that inlines this can thus leave most of it out.
 KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item KERNLIT_ORDER, ulong shadow, ulong facts,
-                                 ulong offset, ulong size, kernlit_cell own, uint mode, ulong value,
-                                 ulong site) {
+                                 ulong offset, ulong size, kernlit_cell own, uint mode, uint doubts,
+                                 ulong value, ulong site) {
     uint grain = KERNLIT_GRAIN(facts);
     if ((mode & KERNLIT_THREE_LANES) && (mode & KERNLIT_READ)) size = size / 4 * 3;
     if ((offset | size) & ((1 << grain) - 1)) {
@@ -24,6 +25,7 @@ KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item KERNLIT_ORDER, ulong 
     }
     kernlit_view view = {own, kernlit_state[KERNLIT_GROUP_MASK], kernlit_state[KERNLIT_ACTOR_MASK]};
     view.barriers_at = kernlit_state[KERNLIT_BARRIERS_AT];
+    view.zero = kernlit_state[KERNLIT_ZERO];
     view.plane = kernlit_state[KERNLIT_PLANE];
 #if KERNLIT_HAS_COPIES || KERNLIT_HAS_SUB_GROUPS
     view.steps = kernlit_state[KERNLIT_STEP_MASK];
@@ -41,21 +43,22 @@ KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item KERNLIT_ORDER, ulong 
         mark |= view.own & (view.actor | KERNLIT_SITE_MASK);
     }
     bool is_plain = !(mode & (KERNLIT_ATOMIC | KERNLIT_BY_COPY)), writes = mode & KERNLIT_WRITE;
-    uint race = mode & KERNLIT_HAS_ACQUIRED ? KERNLIT_MAY_RACE : KERNLIT_RACE;
+    uint race = doubts & KERNLIT_HAS_ACQUIRED ? KERNLIT_MAY_RACE : KERNLIT_RACE;
     ulong cell = shadow + (offset >> grain);
-    bool has_raced = mode & KERNLIT_IS_BLIND, has_met_store = has_raced;
+    bool has_raced = doubts & KERNLIT_IS_BLIND, has_met_store = has_raced;
     for (ulong at = offset; at < offset + size; at += 1 << grain, cell++) {
         kernlit_cells cells = (kernlit_cells)kernlit_state + cell;
         if (facts & KERNLIT_IS_ALIAS) {
             uint others = kernlit_other_users(KERNLIT_CELL(cells, KERNLIT_USERS), facts, writes);
             if (others) kernlit_log(kernlit_state, item, site, KERNLIT_ALIASED, facts, at, others, 0, 0);
         }
-        bool keeps_values = mode & KERNLIT_KEEPS_VALUES;
+        bool keeps_values = doubts & KERNLIT_KEEPS_VALUES;
         if (keeps_values && is_plain &&
             kernlit_has_written(kernlit_state, item, cell, writes, view) && !writes) {
             continue;
         }
-        kernlit_cell writer, rival = kernlit_visit(cells, mode, mark, view, &writer);
+        kernlit_cell writer;
+        kernlit_cell rival = kernlit_visit(cells, mode, mark, doubts & KERNLIT_IN_PHASE, view, &writer);
         bool may_agree = (mode & KERNLIT_HAS_VALUE) && !kernlit_is_copying(writer, view);
         if (keeps_values && writes) {
             ulong hash = kernlit_hash(kernlit_hash(at - offset, size << 32), value);
@@ -120,6 +123,7 @@ KERNLIT_INLINE void kernlit_watch(KERNLIT_CONTEXT, kernlit_object object, ulong 
     bool is_local = KERNLIT_SPACE(KERNLIT_FACTS(object)) == KERNLIT_LOCAL;
     kernlit_cell own = is_local ? kernlit->local_mark : kernlit->global_mark;
     own |= KERNLIT_NUMBER(site) + 1;
+    uint doubts = kernlit->doubts;
     if (is_local && kernlit->trusts_phases) {
         uint use = mode & KERNLIT_ATOMIC  ? KERNLIT_ATOMIC
                    : mode & KERNLIT_WRITE ? KERNLIT_WRITE
@@ -127,11 +131,11 @@ KERNLIT_INLINE void kernlit_watch(KERNLIT_CONTEXT, kernlit_object object, ulong 
         if (!(kernlit->uses_told & use)) kernlit_tell_use(kernlit->state, kernlit->item, own, use);
         kernlit->uses_told |= use;
         if (use != KERNLIT_WRITE) return;
-        mode |= KERNLIT_IN_PHASE;
+        doubts |= KERNLIT_IN_PHASE;
     }
     if (mode == KERNLIT_READ && kernlit_needs_no_mark(kernlit, object, offset, size, own)) return;
     kernlit_track(KERNLIT_TRACKER, KERNLIT_SHADOW(object), KERNLIT_FACTS(object), offset, size, own,
-                  mode | kernlit->doubts, value, site);
+                  mode, doubts, value, site);
 }
 
 #endif

@@ -76,6 +76,10 @@ KERNLIT_INLINE uint kernlit_slices(uint offset, uint size, uint slice) {
     return KERNLIT_FIRST_LANES((offset + size + slice - 1) / slice) & ~0u << offset / slice;
 }
 
+KERNLIT_INLINE bool kernlit_overlap(uint start, uint size, uint other_start, uint other_size) {
+    return start < other_start + other_size && other_start < start + size;
+}
+
 // The taint of a field with `count` lanes, from that of its struct.
 KERNLIT_INLINE uint kernlit_field(uint taint, uint offset, uint lane_size, uint count, uint slice) {
     uint result = 0;

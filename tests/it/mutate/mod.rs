@@ -245,6 +245,24 @@ fn a_dropped_barrier_is_really_dropped_and_another_fence_needs_the_sanitizer() {
 }
 
 #[test]
+fn a_fault_that_only_another_check_finds_costs_the_chosen_ones_no_catch() {
+    let header = "[test]\nglobal_size: 2\nlocal_size: 2\narg_in: real float -3\n\
+                  arg_out: out buffer int[2] 1 0";
+    let source = "kernel void k(float real, global int *out) {
+        local int all[2];
+        uint dropped = real, i = get_local_id(0);
+        all[i] = i;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[i] = all[i ^ 1];
+    }";
+    let mutated = mutate_file(header, source, "--sanitize=races");
+    assert_eq!(
+        mutated.at("barrier(CLK_GLOBAL_MEM_FENCE);").status,
+        "Killed"
+    );
+}
+
+#[test]
 fn a_barrier_that_does_nothing_survives_although_pocl_gets_its_program_wrong() {
     let project = Project::new();
     project.write("a.cl", include_str!("row_sums.cl"));

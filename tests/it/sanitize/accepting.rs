@@ -142,3 +142,16 @@ fn the_line_that_a_finding_offers_accepts_it_and_nothing_else() {
         ran.text
     );
 }
+
+#[test]
+fn an_accepted_conversion_gives_later_checks_the_value_of_the_device() {
+    let header = "[test]\nallow: arith(k)\narg_in: real float 300\n\
+                  arg_in: in buffer int[4] repeat 1\narg_out: out buffer int[1] 1";
+    let source = "kernel void k(float real, global const int *in, global int *out) {
+        uchar at = real;
+        *out = in[at];
+    }";
+    Project::new()
+        .run(header, source, "--sanitize")
+        .expect(&[(Fail, "reads out of bounds")]);
+}

@@ -43,7 +43,7 @@ pub fn race(
             return account.and("in two work-groups, both need `memory_scope_device`");
         }
         (RaceKind::NarrowScope, _) => {
-            return account.and("in two sub-groups, both need `memory_scope_work_group`");
+            return account.and("within one work-group, both need `memory_scope_work_group`");
         }
         _ if is_across_groups => "no barrier can order two work-groups",
         _ if is_with_copy => "a copy lasts until `wait_group_events` is given its event",

@@ -158,10 +158,27 @@ fn run_sanitized(all: &[&Survivor], clients: &mut [Client], roll: &Roll) -> Resu
         .filter(reaches)
         .copied()
         .collect_vec();
-    let keys = all.iter().map(|own| own.entrant.mutant.key).collect();
     // A hash overflows on purpose, and no other check could then give a hint about it.
     let for_hints = Checks::all().without(Check::Overflow);
-    let checks = for_hints.union(subject.settings.terms.sanitize.without(Check::Portable));
+    let users = subject.settings.terms.sanitize.without(Check::Portable);
+    let faulty = look_for_faults(all, witnesses, for_hints.union(users), clients, roll)?;
+    // A check that only gives hints must not keep the user's own from catching a mutant.
+    if subject.is_sanitized() && !faulty.is_empty() {
+        look_for_faults(all, faulty, users, clients, roll)?;
+    }
+    Ok(())
+}
+
+/// Gives the witnesses that fail these checks even without a mutant.
+fn look_for_faults<'a>(
+    all: &[&Survivor<'a>],
+    witnesses: Vec<Witness<'a>>,
+    checks: Checks,
+    clients: &mut [Client],
+    roll: &Roll,
+) -> Result<Vec<Witness<'a>>, NoReply> {
+    let (subject, mut faulty) = (all[0].subject, Vec::new());
+    let keys = all.iter().map(|own| own.entrant.mutant.key).collect();
     let form = MutantForm::Sanitized(keys, checks);
     let program = Subject::program(form, witnesses.iter().copied());
     // Where the sanitizer only gives a hint, one fault is enough.
@@ -180,7 +197,10 @@ fn run_sanitized(all: &[&Survivor], clients: &mut [Client], roll: &Roll) -> Resu
         let allowance = match subject.original(clients, &program, witness)? {
             Ok(original) => original.allowance,
             Err(observation) if observation.whole_file => break,
-            Err(_) => continue,
+            Err(_) => {
+                faulty.push(witness);
+                continue;
+            }
         };
         for index in due {
             let number = index as u32 + 1;
@@ -190,7 +210,7 @@ fn run_sanitized(all: &[&Survivor], clients: &mut [Client], roll: &Roll) -> Resu
             has_hint[index] = has_fault && !subject.is_sanitized();
         }
     }
-    Ok(())
+    Ok(faulty)
 }
 
 /// Says whether the sanitizer has found any.

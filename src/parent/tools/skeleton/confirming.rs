@@ -9,7 +9,7 @@ use crate::parent::client::{Care, Client, NoReply, Order};
 use crate::parent::judge::warnings::WordedWarning;
 use crate::parent::judge::{self, Observation, TestText};
 use kernlit_parser::{Check, Checks};
-use kernlit_planner::{FaultKind, Memory};
+use kernlit_planner::{Data, FaultKind, Memory};
 use kernlit_reports::coverage::Coverage;
 use kernlit_sanitizer::Problem;
 use std::io;
@@ -199,7 +199,10 @@ fn after_failure(observation: &Observation, order: &Order, case: &mut PlannedCas
     let words = judge::verdict(observation, &text).words.message;
     let is_unfit = matches!(findings[0], Finding::Mistake(_));
     let grown = findings.iter().filter_map(|finding| grow(case, finding));
-    if grown.count() > 0 || (is_unfit && drop_structs(case)) {
+    if grown.count() > 0
+        || (is_unfit && drop_structs(case))
+        || (findings.iter().any(is_beyond_range) && narrow_inputs(case))
+    {
         Reception::Mended(Objection::Failed(words))
     } else if is_unfit && observation.whole_file {
         // The struct at fault may be that of another case.
@@ -264,6 +267,36 @@ fn grow(case: &mut PlannedCase, finding: &Finding) -> Option<()> {
     short
         .map(|(side, end)| *side = (2 * end as u64).min(most))
         .last()
+}
+
+fn is_beyond_range(finding: &Finding) -> bool {
+    use Problem::{BadConversion, WideFactor};
+    matches!(finding, Finding::Sanitizer(found) if matches!(found.fault.problem, BadConversion { .. } | WideFactor(_)))
+}
+
+/// Makes the random inputs small and positive, as colours and counts are. It says whether any was
+/// not so already.
+fn narrow_inputs(case: &mut PlannedCase) -> bool {
+    let mut has_changed = false;
+    for memory in case
+        .memories()
+        .filter(|own| own.values.is_empty() && own.as_struct.is_none())
+    {
+        let end = if memory.element.scalar.is_float() {
+            1.0
+        } else {
+            100.0
+        };
+        let is_wider = match memory.data {
+            Some(Data::Any) => true,
+            Some(Data::Range(low, high)) => low < 0.0 || high > end,
+            _ => false,
+        };
+        if is_wider {
+            (memory.data, has_changed) = (Some(Data::Range(0.0, end)), true);
+        }
+    }
+    has_changed
 }
 
 /// Says whether it had any. A header may be unable to take one of them from the source.

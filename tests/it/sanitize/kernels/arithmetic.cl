@@ -108,3 +108,14 @@ KERNEL(overflows) {
     out[ID] += convert_int_sat(most) + as_int(1u) > 0;
     out[ID] += (rising > 0) + (falling < 0) + (few[0] > 0);
 }
+
+KERNEL(beside_an_unset_component) {
+    float4 colour;
+    int4 whole;
+    colour.xyz = BUG ? 1e19f * n : n;
+    whole.xy = BUG ? 70000 : n;
+    // finds beside_an_unset_component: converts 8e19 to `int`
+    out[ID] = convert_int4(colour).x;
+    // finds beside_an_unset_component: 70000 * 70000
+    out[ID] += (whole * whole).x;
+}

@@ -85,3 +85,14 @@ KERNEL(events_differ) {
     wait_group_events(1, events + !first);
     out[ID] = scratch[LOCAL_ID];
 }
+
+// finds structs_with_an_unset_field: from a part of the local `all`
+KERNEL(structs_with_an_unset_field) {
+    local struct { char tag; int value; } all[2];
+    if (LOCAL_ID < 2) all[LOCAL_ID].tag = 1;
+    if (LOCAL_ID < 2 - BUG) all[LOCAL_ID].value = ID;
+    LOCAL_BARRIER;
+    event_t done = async_work_group_copy(out + 4 * get_group_id(0), (local int *)all, 4, 0);
+    wait_group_events(1, &done);
+    if (LOCAL_ID % 2 == 0) out[ID] = 0;
+}

@@ -157,7 +157,7 @@ KERNEL(copies_in_two_buffers) {
 
 KERNEL(copy_of_padded_structs) {
     local padded all[2];
-    if (LOCAL_ID < 2) all[LOCAL_ID].value = ID;
+    if (LOCAL_ID < 2) all[LOCAL_ID].tag = all[LOCAL_ID].value = ID;
     LOCAL_BARRIER;
     event_t done = async_work_group_copy(out + 4 * get_group_id(0), (local int *)all, 4, 0);
     wait_group_events(1, &done);

@@ -94,3 +94,9 @@ KERNEL(two_objects_at_one_site) {
     if (WRITES_IN_GROUP) put(scratch, ID);
     out[ID] = *same;
 }
+
+// finds halves_that_are_rounded_apart: has a race on out[0]
+KERNEL(halves_that_are_rounded_apart) {
+    if (ID == 0) vstore_half_rtp(0.1f, 0, (global half *)out);
+    if (ID == 1) vstore_half_rtn(0.1f, !BUG, (global half *)out);
+}

@@ -48,3 +48,20 @@ KERNEL(unset_in_a_vote) {
     // finds unset_in_a_vote: `part`
     if (LOCAL_ID == 0) out[ID] = is_any;
 }
+
+// finds scope_of_one_item: the scope of an atomic operation is too narrow
+KERNEL(scope_of_one_item) {
+    local atomic_int count;
+    if (LOCAL_ID == 0) atomic_init(&count, 0);
+    LOCAL_BARRIER;
+    memory_scope scope = BUG ? memory_scope_work_item : memory_scope_work_group;
+    atomic_fetch_add_explicit(&count, 1, memory_order_relaxed, scope);
+    out[ID] = 1;
+}
+
+// finds unset_expected_value: from the private variable `expected`
+KERNEL(unset_expected_value) {
+    int expected;
+    if (n > 8 || !BUG) expected = 0;
+    atomic_compare_exchange_strong((global atomic_int *)out + ID, &expected, 1);
+}

@@ -1,12 +1,8 @@
-// What only some launches need of a grain. Its *extra* cells lie in planes after its marks.
-//
-// A launch that has met two racing stores runs again, and then keeps the values that are stored. A
-// launch that is given one buffer for a `restrict` parameter and for another notes which are used.
+// Compares the values of racing writes. A launch that has met two runs again, and then has two more
+// planes of cells for that.
 
 #if KERNLIT_CHECKS_RACES
 
-// The parameters that a buffer's grain was used through. A pixel has its last writer there.
-#define KERNLIT_USERS KERNLIT_CELLS
 // The values that were stored between the last two barriers, and those that ever were.
 #define KERNLIT_RECENT_VALUES (KERNLIT_CELLS + 1)
 #define KERNLIT_ALL_VALUES (KERNLIT_CELLS + 2)
@@ -67,20 +63,6 @@ KERNLIT_INLINE bool kernlit_has_written(KERNLIT_STATE, ulong item, ulong cell, b
     ulong key = kernlit_hash(kernlit_hash(1, cell), view.own & ~KERNLIT_SITE_MASK);
     if (writes) *own = key;
     return *own == key;
-}
-
-#define KERNLIT_BY_RESTRICT (1u << KERNLIT_USER_BITS)
-#define KERNLIT_WRITTEN (2u << KERNLIT_USER_BITS)
-
-// Notes that a grain is accessed through the parameter with these facts. If that breaks a promise
-// of `restrict`, it gives a bit for each other parameter that was used, and else 0.
-KERNLIT_INLINE uint kernlit_other_users(kernlit_cells users, ulong facts, bool writes) {
-    uint bit = 1u << KERNLIT_ID(facts) % KERNLIT_USER_BITS;
-    uint own = bit | (facts & KERNLIT_IS_RESTRICT ? KERNLIT_BY_RESTRICT : 0);
-    own |= writes ? KERNLIT_WRITTEN : 0;
-    uint all = atomic_or((volatile __global uint *)users, own) | own;
-    bool has_promise = (all & KERNLIT_BY_RESTRICT) && (all & KERNLIT_WRITTEN);
-    return has_promise ? all & (KERNLIT_BY_RESTRICT - 1) & ~bit : 0;
 }
 
 // A hash of the bits of a scalar or a vector, which must have no padding.
