@@ -233,8 +233,10 @@ pub enum Problem {
         write: Box<Location>,
     },
     /// A value that nothing has set is used. It has no source in a program with too many sites.
+    /// `lanes` has a bit for each component of a pixel that is unset.
     Unset {
         usage: Usage,
+        lanes: u16,
         source: Option<Box<Source>>,
     },
     /// An integer is divided by zero, or the least one by -1.
@@ -276,6 +278,8 @@ pub enum RaceKind {
     Plain,
     /// The kernel has a barrier whose scope is narrower than its group.
     BesideNarrowBarriers,
+    /// The kernel has barriers of sub-groups.
+    BesideSubGroupBarriers,
     /// Both accesses are atomic, and the scope of one does not hold the other.
     NarrowScope,
     /// Both accesses are writes, and store one value.
@@ -285,8 +289,10 @@ pub enum RaceKind {
 /// What an unset value must not reach.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Usage {
-    /// A buffer or an image.
+    /// A buffer.
     Store,
+    /// An image.
+    Pixel,
     /// The condition of a statement.
     Branch,
     /// A pointer or a subscript that is used, or an image's coordinate.

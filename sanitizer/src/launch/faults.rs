@@ -152,6 +152,7 @@ impl Plan<'_> {
                     Subject::Use(usage) => usage,
                     _ => Usage::Store,
                 },
+                lanes: b as u16,
                 source: self.source(a, log).map(Box::new),
             },
             Logged::BadDivision => Problem::BadDivision(operation(record)?),
@@ -183,6 +184,8 @@ impl Plan<'_> {
                 RaceKind::NarrowScope
             } else if self.kernel.has_narrow_barriers {
                 RaceKind::BesideNarrowBarriers
+            } else if self.kernel.is_ordered_by_sub_groups {
+                RaceKind::BesideSubGroupBarriers
             } else {
                 RaceKind::Plain
             },

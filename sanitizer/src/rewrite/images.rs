@@ -64,7 +64,7 @@ impl Rewriter<'_> {
                 "kernlit_among({taint}, KERNLIT_COMPONENTS({}))",
                 image.origin
             );
-            checks.push(in_passing(self.use_of(expr.at, &kept, Usage::Store)));
+            checks.push(in_passing(self.use_of(expr.at, &kept, Usage::Pixel)));
         }
         Some(self.call_if(expr, &prepared, &checks, access == Access::Read))
     }

@@ -100,9 +100,10 @@ KERNLIT_CHECK void kernlit_check_24_bits(KERNLIT_CONTEXT, long a, long b, bool i
     call; })
 
 // Checks that an integer type holds `value`. `rounding` is the last letter of a suffix such as `_rte`.
-// Fast math lets a compiler assume that no float is NaN, so the bits decide that.
-#define KERNLIT_DEFINE_HOLDS(real, word, exponent) \
-    KERNLIT_CHECK __attribute__((overloadable)) void kernlit_check_holds( \
+// Fast math lets a compiler assume that no float is NaN, so the bits decide that. The value comes
+// back veiled, since a compiler that sees an undefined conversion may drop the code around it.
+#define KERNLIT_DEFINE_CHECKED(real, word, exponent) \
+    KERNLIT_CHECK __attribute__((overloadable)) real kernlit_checked_real( \
         KERNLIT_CONTEXT, real value, char rounding, uint bits, bool is_signed, ulong site) { \
         real rounded = rounding == 'e'   ? rint(value) \
                        : rounding == 'p' ? ceil(value) \
@@ -111,14 +112,16 @@ KERNLIT_CHECK void kernlit_check_24_bits(KERNLIT_CONTEXT, long a, long b, bool i
         word pattern = as_##word(value) ^ (word)kernlit->zero; \
         real half_range = 1ul << (bits - 1), least = is_signed ? -half_range : 0; \
         bool is_finite = (pattern & exponent) != exponent; \
-        if (is_finite && rounded >= least && rounded < least + 2 * half_range) return; \
-        kernlit_undefined(kernlit, site, KERNLIT_BAD_CONVERSION, pattern, sizeof(real), bits, \
-                          is_signed); \
+        if (!(is_finite && rounded >= least && rounded < least + 2 * half_range)) { \
+            kernlit_undefined(kernlit, site, KERNLIT_BAD_CONVERSION, pattern, sizeof(real), bits, \
+                              is_signed); \
+        } \
+        return as_##real(pattern); \
     }
 
-KERNLIT_DEFINE_HOLDS(float, uint, 0x7f800000u)
+KERNLIT_DEFINE_CHECKED(float, uint, 0x7f800000u)
 #if defined(cl_khr_fp64)
-KERNLIT_DEFINE_HOLDS(double, ulong, 0x7ff0000000000000ul)
+KERNLIT_DEFINE_CHECKED(double, ulong, 0x7ff0000000000000ul)
 #endif
 
 // `value` on its way to an integer type. The device still converts it, so that later checks see what
@@ -127,6 +130,7 @@ KERNLIT_DEFINE_HOLDS(double, ulong, 0x7ff0000000000000ul)
     KERNLIT_IN_LANES(value) kernlit_x = {value}; \
     if (!KERNLIT_IS_INTEGER(value) && (to_integer) && (bits) <= 64) KERNLIT_EACH_LANE(value) { \
         KERNLIT_TYPE(kernlit_x.lanes[0] * 1.0f) kernlit_real = kernlit_x.lanes[kernlit_lane]; \
-        kernlit_check_holds(kernlit, kernlit_real, rounding, bits, is_signed, site); \
+        kernlit_x.lanes[kernlit_lane] = \
+            kernlit_checked_real(kernlit, kernlit_real, rounding, bits, is_signed, site); \
     } \
-    value; })
+    kernlit_x.whole; })

@@ -108,7 +108,7 @@ KERNLIT_INLINE uint kernlit_take_returned(KERNLIT_CONTEXT) {
 // Says whether a value may be used.
 KERNLIT_CHECK bool kernlit_use(KERNLIT_CONTEXT, uint taint, ulong site) {
     if (taint == 0 || !KERNLIT_ACTIVE) return true;
-    return kernlit_refuse(kernlit, site, KERNLIT_UNSET, taint >> 16, 0, 0, 0, 0);
+    return kernlit_refuse(kernlit, site, KERNLIT_UNSET, taint >> 16, taint & 0xffff, 0, 0, 0);
 }
 
 // A value goes where its taint cannot follow.

@@ -149,7 +149,11 @@ fn account(fault: &Fault) -> Account {
             pixel,
             write,
         } => races::unfenced(image, *pixel, write),
-        Unset { usage, source } => values::unset(*usage, source.as_deref()),
+        Unset {
+            usage,
+            lanes,
+            source,
+        } => values::unset(*usage, *lanes, source.as_deref()),
         BadDivision(operation) => values::bad_division(operation),
         BadConversion { bits, from, to } => values::bad_conversion(*bits, *from, *to),
         WideFactor(operation) => values::wide_factor(operation),

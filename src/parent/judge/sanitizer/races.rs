@@ -2,7 +2,9 @@
 
 use super::faults::Account;
 use super::names::{copy, elements, item, name, placed, verb};
-use kernlit_sanitizer::{Actor, AddressSpace, Fault, Location, Object, RaceKind, Rival, WorkItem};
+use kernlit_sanitizer::{
+    Access, Actor, AddressSpace, Fault, Location, Object, RaceKind, Rival, WorkItem,
+};
 
 pub fn race(
     fault: &Fault,
@@ -54,21 +56,23 @@ pub fn race(
         _ if object.is_image => "no barrier orders the two",
         _ => "no barrier with CLK_GLOBAL_MEM_FENCE orders the two",
     };
+    let mut account = account.and(cause);
+    if kind == RaceKind::BesideSubGroupBarriers && !is_across_groups {
+        account = account.and("`sub_group_barrier` orders only the items of one sub-group");
+    }
+    let accesses = [fault.access, other.access];
+    let is_on_one_line = fault.at == other.at && accesses.contains(&Access::Read);
+    let may_be_sum = is_on_one_line
+        || accesses
+            .iter()
+            .any(|own| matches!(own, Access::Update | Access::Atomic));
     // Neither an image nor a copy has atomic operations.
-    match object.is_image || is_by_copy || is_with_copy {
-        true => account.and(cause),
-        false => account.and(cause).and(
+    match may_be_sum && !(object.is_image || is_by_copy || is_with_copy) {
+        true => account.and(
             "if it is a counter or a sum, update it with an atomic operation, such as `atomic_add`",
         ),
+        false => account,
     }
-}
-
-pub fn late_write(object: &Object, offset: u64) -> Account {
-    let place = elements(object, offset as i64, 1);
-    Account::new(format!(
-        "has a race on {place}: several work-items write one value to it, and one then changes it"
-    ))
-    .and("no barrier orders this access with the writes of the others")
 }
 
 pub fn aliased(object: &Object, offset: u64, other: &str) -> Account {
@@ -87,4 +91,12 @@ pub fn unfenced(image: &Object, pixel: u64, write: &Location) -> Account {
     Account::new(format!("reads its own write to {place} without a fence"))
         .and(placed("it has written the pixel", write))
         .and("put `atomic_work_item_fence` or a barrier with CLK_IMAGE_MEM_FENCE between the two")
+}
+
+pub fn late_write(object: &Object, offset: u64) -> Account {
+    let place = elements(object, offset as i64, 1);
+    Account::new(format!(
+        "has a race on {place}: several work-items write one value to it, and one then changes it"
+    ))
+    .and("no barrier orders this access with the writes of the others")
 }

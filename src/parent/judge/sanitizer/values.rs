@@ -5,9 +5,13 @@ use super::names::{elements, name, placed};
 use clc::Scalar;
 use kernlit_sanitizer::{AddressSpace, Operation, Source, Usage};
 
-pub fn unset(usage: Usage, source: Option<&Source>) -> Account {
+pub fn unset(usage: Usage, lanes: u16, source: Option<&Source>) -> Account {
     let uses = match usage {
         Usage::Store => "writes an unset value to global memory",
+        Usage::Pixel => &format!(
+            "writes a colour whose `.{}` is unset to an image",
+            components(lanes)
+        ),
         Usage::Branch => "branches on an unset value",
         Usage::Address => "uses an unset value as an address",
     };
@@ -28,6 +32,15 @@ pub fn unset(usage: Usage, source: Option<&Source>) -> Account {
         }
     };
     account.doing("uses it")
+}
+
+/// As in `yzw`.
+fn components(lanes: u16) -> String {
+    let unset = "xyzw"
+        .chars()
+        .enumerate()
+        .filter(|(lane, _)| lanes >> lane & 1 == 1);
+    unset.map(|(_, letter)| letter).collect()
 }
 
 /// The operands as numbers.
