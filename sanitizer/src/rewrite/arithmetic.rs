@@ -158,8 +158,8 @@ impl Rewriter<'_> {
         )))
     }
 
-    /// A site that reports nothing for a lane in which one of `operands` is unset. They must have been
-    /// evaluated.
+    /// A site that reports nothing for a lane in which one of `operands` is unset. They must have
+    /// been evaluated.
     pub(super) fn arithmetic_site(
         &mut self,
         expr: &Expr,

@@ -22,7 +22,8 @@ impl Rewriter<'_> {
             unreachable!("the caller has counted the arguments");
         };
         let mut setup = prepared.setup.clone();
-        // Only after a barrier do all items know the copy's event, and so tell its marks from old ones.
+        // Only after a barrier do all items know the copy's event, and so tell its marks from old
+        // ones.
         if self.watches_barriers() {
             let mut compared = vec![
                 Compared(

@@ -1,7 +1,8 @@
 //! Gives functions their hidden parameters, and kernels their first steps.
 //!
 //! A function with a context takes that first, then the calls that led to it, the origin of each
-//! parameter that has one, and the taint of each that may be unset. A kernel takes the state as its last argument, so a kernel that is also called gets a twin.
+//! parameter that has one, and the taint of each that may be unset. A kernel takes the state as its
+//! last argument, so a kernel that is also called gets a twin.
 
 use super::built_ins::BuiltIn;
 use super::survey::Callee;

@@ -1,4 +1,5 @@
-//! Rewrites barriers, and the other functions that the items of a group or a sub-group call together.
+//! Rewrites barriers, and the other functions that the items of a group or a sub-group call
+//! together.
 
 use super::built_ins::{Collective, CollectiveKind, taint_function};
 use super::calls::PreparedCall;

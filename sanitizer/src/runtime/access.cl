@@ -16,7 +16,8 @@
         return is_allowed ? *(const volatile space kernlit_loose_##name *)from : (type)0; \
     }
 #define KERNLIT_DEFINE_WRITE(name, space, type) \
-    KERNLIT_APART void kernlit_write_##name(bool is_allowed, volatile space void *to, type value) { \
+    KERNLIT_APART void kernlit_write_##name(bool is_allowed, volatile space void *to, \
+                                            type value) { \
         if (is_allowed) *(volatile space kernlit_loose_##name *)to = value; \
     }
 

@@ -99,9 +99,10 @@ KERNLIT_CHECK void kernlit_check_24_bits(KERNLIT_CONTEXT, long a, long b, bool i
     } \
     call; })
 
-// Checks that an integer type holds `value`. `rounding` is the last letter of a suffix such as `_rte`.
-// Fast math lets a compiler assume that no float is NaN, so the bits decide that. The value comes
-// back veiled, since a compiler that sees an undefined conversion may drop the code around it.
+// Checks that an integer type holds `value`. `rounding` is the last letter of a suffix such as
+// `_rte`. Fast math lets a compiler assume that no float is NaN, so the bits decide that. The value
+// comes back veiled, since a compiler that sees an undefined conversion may drop the code around
+// it.
 #define KERNLIT_DEFINE_CHECKED(real, word, exponent) \
     KERNLIT_CHECK __attribute__((overloadable)) real kernlit_checked_real( \
         KERNLIT_CONTEXT, real value, char rounding, uint bits, bool is_signed, ulong site) { \
@@ -124,8 +125,8 @@ KERNLIT_DEFINE_CHECKED(float, uint, 0x7f800000u)
 KERNLIT_DEFINE_CHECKED(double, ulong, 0x7ff0000000000000ul)
 #endif
 
-// `value` on its way to an integer type. The device still converts it, so that later checks see what
-// the plain kernel does. The product makes a `float` of every lane but a `double`.
+// `value` on its way to an integer type. The device still converts it, so that later checks see
+// what the plain kernel does. The product makes a `float` of every lane but a `double`.
 #define KERNLIT_CONVERTIBLE(value, rounding, to_integer, bits, is_signed, site) ({ \
     KERNLIT_IN_LANES(value) kernlit_x = {value}; \
     if (!KERNLIT_IS_INTEGER(value) && (to_integer) && (bits) <= 64) KERNLIT_EACH_LANE(value) { \

@@ -1,7 +1,8 @@
 // Finds the image accesses that OpenCL leaves undefined.
 //
 // An image's object has the number of its pixels for a start. For a size it has the kind of its
-// channels, and above that the components that its pixels keep. A sampler's has its modes for a size.
+// channels, and above that the components that its pixels keep. A sampler's has its modes for a
+// size.
 
 #define KERNLIT_CHANNELS(image) (KERNLIT_SIZE(image) & 0xff)
 #define KERNLIT_COMPONENTS(image) (KERNLIT_SIZE(image) >> KERNLIT_COMPONENTS_AT)
@@ -106,7 +107,8 @@ KERNLIT_OVERLOAD bool kernlit_pixel(KERNLIT_CONTEXT, kernlit_object image, kernl
     int4 is_wild = (bits & 0x7f800000u) == 0x7f800000u;
     if (any(is_wild.xyz)) {
         uint wild = is_wild.x ? bits.x : is_wild.y ? bits.y : bits.z;
-        return kernlit_refuse(kernlit, site, KERNLIT_NOT_FINITE, KERNLIT_FACTS(image), wild, 0, 0, 0);
+        return kernlit_refuse(kernlit, site, KERNLIT_NOT_FINITE, KERNLIT_FACTS(image), wild, 0, 0,
+                              0);
     }
     uint modes = KERNLIT_SIZE(sampler);
     float4 end = modes & KERNLIT_NORMALIZED ? (float4)(1.0f) : convert_float4(extent);

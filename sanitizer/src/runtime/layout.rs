@@ -101,8 +101,8 @@ pub enum Logged {
     /// Racing writes have stored one value, and a write that is ordered with only the last of them
     /// stores another.
     ValuesDiffer,
-    /// Local memory that nobody has written is read, which taints the value. From here on, the kinds
-    /// are *notes*, which are no faults by themselves and are not counted.
+    /// Local memory that nobody has written is read, which taints the value. From here on, the
+    /// kinds are *notes*, which are no faults by themselves and are not counted.
     Unwritten,
     LostTaint,
     TooManyEvents,

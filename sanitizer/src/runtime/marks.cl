@@ -4,7 +4,8 @@
 // for its readers, and a pair for each kind and scope of atomic operation that the program has. A
 // cell holds a *mark*. From the top, that is the number of the group's barriers so far, that of the
 // sub-group's since then, the group, the actor within it, and the site plus 1. An asynchronous copy
-// has an actor of its own, and its event in place of the barriers, downwards from the highest number.
+// has an actor of its own, and its event in place of the barriers, downwards from the highest
+// number.
 //
 // The cells of one kind lie together in a *plane*, so that neighbouring items touch neighbouring
 // words.

@@ -32,14 +32,16 @@ KERNLIT_INLINE bool kernlit_add_value(kernlit_cells cell, kernlit_cell period, u
         bool is_first = before == 0 || (before ^ own) >> (KERNLIT_HASH_BITS + 3) != 0;
         kernlit_cell after = (is_first ? own : before) | flags;
         if ((after ^ own) >> 3 != 0) after |= KERNLIT_IS_MIXED;
-        kernlit_cell found = after == before ? before : KERNLIT_COMPARE_AND_SWAP(cell, before, after);
+        kernlit_cell found =
+            after == before ? before : KERNLIT_COMPARE_AND_SWAP(cell, before, after);
         bool is_news = (flags & KERNLIT_IS_CONTESTED) || is_first || !kernlit_is_harmful(before);
         if (found == before) return is_news && kernlit_is_harmful(after);
         before = found;
     }
 }
 
-// Says whether the stores to a grain both race and differ. `writer` is the one that this races with.
+// Says whether the stores to a grain both race and differ. `writer` is the one that this races
+// with.
 KERNLIT_INLINE bool kernlit_do_values_differ(kernlit_cells cells, uint mode, ulong hash,
                                              kernlit_cell writer, kernlit_view view) {
     uint own = mode & KERNLIT_HAS_VALUE ? 0 : KERNLIT_IS_MIXED;

@@ -50,7 +50,9 @@ KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item KERNLIT_ORDER, ulong 
         kernlit_cells cells = (kernlit_cells)kernlit_state + cell;
         if (facts & KERNLIT_IS_ALIAS) {
             uint others = kernlit_other_users(KERNLIT_CELL(cells, KERNLIT_USERS), facts, writes);
-            if (others) kernlit_log(kernlit_state, item, site, KERNLIT_ALIASED, facts, at, others, 0, 0);
+            if (others != 0) {
+                kernlit_log(kernlit_state, item, site, KERNLIT_ALIASED, facts, at, others, 0, 0);
+            }
         }
         bool keeps_values = doubts & KERNLIT_KEEPS_VALUES;
         if (keeps_values && is_plain &&
@@ -58,7 +60,8 @@ KERNLIT_APART void kernlit_track(KERNLIT_STATE, ulong item KERNLIT_ORDER, ulong 
             continue;
         }
         kernlit_cell writer;
-        kernlit_cell rival = kernlit_visit(cells, mode, mark, doubts & KERNLIT_IN_PHASE, view, &writer);
+        kernlit_cell rival =
+            kernlit_visit(cells, mode, mark, doubts & KERNLIT_IN_PHASE, view, &writer);
         bool may_agree = (mode & KERNLIT_HAS_VALUE) && !kernlit_is_copying(writer, view);
         if (keeps_values && writes) {
             ulong hash = kernlit_hash(kernlit_hash(at - offset, size << 32), value);

@@ -1,8 +1,8 @@
 // Follows the values that nothing has set, up to where they are used.
 //
 // A value's *taint* is 0 if all of it is set. Otherwise its low half has a bit for each unset lane,
-// and its high half says at which site the value came from. An unset scalar has all 16 bits, so that
-// it can meet a vector. The lanes of a struct are up to 16 equal *slices* of its bytes.
+// and its high half says at which site the value came from. An unset scalar has all 16 bits, so
+// that it can meet a vector. The lanes of a struct are up to 16 equal *slices* of its bytes.
 //
 // A plain variable keeps its taint in a second one. Other private variables and local memory have a
 // shadow with one `ushort` for each grain: the high half of its taint, or one of these two numbers.
@@ -64,7 +64,8 @@ KERNLIT_INLINE uint kernlit_chosen(uint choice, uint then, uint otherwise) {
     KERNLIT_EACH_LANE(mask) { \
         uint kernlit_from = kernlit_x.lanes[kernlit_lane]; \
         kernlit_taint = kernlit_either(kernlit_taint, kernlit_moved( \
-            kernlit_from & (width) ? (second) : (first), kernlit_from % (width), 1, kernlit_lane)); \
+            kernlit_from & (width) ? (second) : (first), kernlit_from % (width), 1, \
+            kernlit_lane)); \
     } \
     kernlit_taint; })
 
@@ -124,10 +125,11 @@ KERNLIT_CHECK void kernlit_lose(KERNLIT_CONTEXT, uint taint, ulong site) {
 #define KERNLIT_EACH_MEANT_LANE \
     for (uint lane = 0; lane * lane_size < size; lane++) if (lanes >> lane & 1)
 #define KERNLIT_LANE_START (offset + lane * lane_size)
-#define KERNLIT_LANE_SIZE (size - lane * lane_size < lane_size ? size - lane * lane_size : lane_size)
+#define KERNLIT_LANE_SIZE \
+    (size - lane * lane_size < lane_size ? size - lane * lane_size : lane_size)
 #define KERNLIT_EACH_GRAIN \
-    for (uint step = 0, at = KERNLIT_LANE_START >> grain; step <= (KERNLIT_LANE_SIZE - 1) >> grain; \
-         step++, at++)
+    for (uint step = 0, at = KERNLIT_LANE_START >> grain; \
+         step <= (KERNLIT_LANE_SIZE - 1) >> grain; step++, at++)
 
 // A grain counts as set once a part of it is.
 #define KERNLIT_DEFINE_SHADOW(manner, space, load, store) \
@@ -263,8 +265,8 @@ KERNLIT_CHECK void kernlit_store(KERNLIT_CONTEXT, uint space, kernlit_object obj
         if (taint == 0 && lane_size == 1 << grain && offset % lane_size == 0) {
             KERNLIT_EACH_MEANT_LANE shadow[offset / lane_size + lane] = KERNLIT_SET;
         } else {
-            kernlit_store_any_local(kernlit->state, shadow, facts, offset, KERNLIT_SAME_SHAPE, taint,
-                                    site);
+            kernlit_store_any_local(kernlit->state, shadow, facts, offset, KERNLIT_SAME_SHAPE,
+                                    taint, site);
         }
     } else if (KERNLIT_TAINTS_PRIVATE && KERNLIT_SHADOW(object) != 0) {
         kernlit_store_private(kernlit_private_shadow(object), grain, offset, KERNLIT_SAME_SHAPE,
