@@ -44,6 +44,7 @@ pub struct Uses {
     pub atomic_loads: bool,
     /// The narrowest scope that an atomic operation may have.
     pub narrowest_scope: Scope,
+    pub loops: bool,
     pub async_copies: bool,
     pub sub_groups: bool,
     /// Whether sub-groups decide what races.

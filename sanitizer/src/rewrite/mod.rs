@@ -175,6 +175,7 @@ fn first_uses(unit: &Unit, survey: &Survey, flow: &Flow) -> Uses {
         } else {
             Scope::Device
         },
+        loops: survey.mentions("for") || survey.mentions("while"),
         async_copies: has_part("async_work_group_") || has_part("wait_group_events"),
         sub_groups: sub_group_order,
         sub_group_order,

@@ -174,7 +174,9 @@ KERNLIT_APART void kernlit_log(KERNLIT_STATE, ulong item, ulong site, uint fault
 KERNLIT_INLINE bool kernlit_refuse(KERNLIT_CONTEXT, ulong site, uint fault, ulong a, ulong b,
                                    ulong c, ulong d, ulong e) {
 #if !KERNLIT_ONLY_CONTAINS
-    kernlit->refusals++;
+    if (KERNLIT_HAS_LOOPS && ++kernlit->refusals == KERNLIT_MOST_REFUSALS) {
+        kernlit->state[KERNLIT_GAVE_UP] = 1;
+    }
     kernlit_log(kernlit->state, kernlit->item, site, fault, a, b, c, d, e);
 #endif
     return false;

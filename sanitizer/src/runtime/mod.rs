@@ -32,6 +32,7 @@ pub fn source(map: &ProgramMap, layout: &StateLayout) -> String {
         ("CHECKS_UNINIT", checks.contains(Check::Uninit)),
         ("USES_ATOMICS", uses.atomics),
         ("IS_LARGE", map.is_large),
+        ("HAS_LOOPS", uses.loops || uses.async_copies),
         ("HAS_COPIES", uses.async_copies),
         ("HAS_SUB_GROUPS", uses.sub_group_order),
         ("TAINTS_PRIVATE", uses.private_taints),

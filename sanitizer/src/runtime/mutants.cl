@@ -34,7 +34,6 @@ KERNLIT_INLINE bool kernlit_spend(KERNLIT_CONTEXT) {
 #else
 
 // A refused read gives 0, so a loop that waits for another value would never end.
-#define KERNLIT_GOES_ON \
-    (kernlit->refusals < KERNLIT_MOST_REFUSALS || (kernlit->state[KERNLIT_GAVE_UP] = 1, false))
+#define KERNLIT_GOES_ON (kernlit->refusals < KERNLIT_MOST_REFUSALS)
 
 #endif

@@ -27,7 +27,7 @@ KERNEL(read_by_its_writers) {
 
 KERNEL(local_read_by_its_writers) {
     // warns local_read_by_its_writers: race on `scratch`, but
-    if (WRITES_IN_GROUP) *(local int2 *)scratch = (int2)(n, 2);
+    if (WRITES_IN_GROUP) vstore2((int2)(n, 2), 0, scratch);
     if (!BUG) LOCAL_BARRIER;
     out[ID] = scratch[0] + scratch[1];
 }
