@@ -143,10 +143,15 @@ KERNLIT_INLINE bool kernlit_accepts(KERNLIT_STATE, uint id, uint fault) {
     return table != 0 && (kernlit_state[table + id] >> fault & 1);
 }
 
+// It is added to the kind of the fault after which a work-item leaves its loops.
+#define KERNLIT_IS_LAST_REFUSAL 0x100
+
 // Counts a fault at its site, and logs the first one with up to five numbers that describe it. An
 // accepted fault is only noted with its object, so that it hides no other at the same site.
 KERNLIT_APART void kernlit_log(KERNLIT_STATE, ulong item, ulong site, uint fault, ulong a, ulong b,
                                ulong c, ulong d, ulong e) {
+    if (fault & KERNLIT_IS_LAST_REFUSAL) kernlit_state[KERNLIT_GAVE_UP] = 1;
+    fault &= ~KERNLIT_IS_LAST_REFUSAL;
     if ((KERNLIT_OF_OBJECTS >> fault & 1) && kernlit_accepts(kernlit_state, KERNLIT_ID(a), fault)) {
         __global ulong *entry = kernlit_state + kernlit_state[KERNLIT_ACCEPTED] + KERNLIT_ID(a);
         volatile __global uint *met = (__global uint *)entry + 1;
@@ -175,7 +180,7 @@ KERNLIT_INLINE bool kernlit_refuse(KERNLIT_CONTEXT, ulong site, uint fault, ulon
                                    ulong c, ulong d, ulong e) {
 #if !KERNLIT_ONLY_CONTAINS
     if (KERNLIT_HAS_LOOPS && ++kernlit->refusals == KERNLIT_MOST_REFUSALS) {
-        kernlit->state[KERNLIT_GAVE_UP] = 1;
+        fault |= KERNLIT_IS_LAST_REFUSAL;
     }
     kernlit_log(kernlit->state, kernlit->item, site, fault, a, b, c, d, e);
 #endif

@@ -48,8 +48,9 @@ KERNEL(conversions) {
     uint whole = below;
     // finds conversions: converts -1.5 to `uint`
     whole = fmin(below, 0);
+    uint sum = 0;
     // finds conversions: converts -1.5 to `uint`
-    whole += below;
+    sum += below;
     // finds conversions: converts 256.5 to `uchar`
     out[ID] += given(edge) + truncated(edge);
     // finds conversions: converts 256.5 to `uchar`
@@ -57,7 +58,7 @@ KERNEL(conversions) {
     // finds conversions: converts 256.5 to `uchar`
     struct { float real; uchar small; } fields = {edge, edge};
     // finds conversions: converts 256.5 to `uchar`
-    out[ID] += ((uchar2)(1, edge)).x + few[0] + fields.small + whole;
+    out[ID] += ((uchar2)(1, edge)).x + few[0] + fields.small + (whole ^ sum);
     // finds conversions: converts 256.5 to `uchar`
     out[ID] += convert_uchar4((float4)(1, 2, edge, 3)).x;
     // finds conversions: converts 255.5 to `uchar`
