@@ -19,7 +19,7 @@ pub enum Reading {
     Again,
     /// It has been checked.
     Done {
-        /// In the order of the checks, and then of the lines.
+        /// Those that often cause others come first.
         faults: Vec<Fault>,
         /// The races among writes of one value, which do no harm.
         same_value_races: Vec<Fault>,

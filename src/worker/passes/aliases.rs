@@ -53,7 +53,7 @@ fn between_commas(tokens: &[Token]) -> Vec<&[Token]> {
     tokens.split(is_separator).collect()
 }
 
-/// Each pair of a `read_only` and a `write_only` parameter that are given one image.
+/// Each pair of a `read_only` parameter and one that may write, which are given one image.
 pub fn shared_images(resolved: &Resolved) -> Vec<SharedImage> {
     let parameters = resolved.kernel.parameters.iter();
     let (readers, writers): (Vec<_>, Vec<_>) = parameters
