@@ -9,7 +9,7 @@ use crate::parent::client::StopFlag;
 use crate::parent::config::{ConfigChoice, RunOptions, Timeout};
 use crate::parent::error::Error;
 use crate::parent::settings::Settings;
-use crate::parent::tools::record::{self, Recording, application, summary};
+use crate::parent::tools::record::{self, Recording, SPOOL, application, summary};
 use bytesize::ByteSize;
 use kernlit_recorder::quota::{self, Wishes};
 use kernlit_recorder::spool::{Request, Spool};
@@ -22,9 +22,6 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::{Arc, Mutex};
-
-/// The spool's name within the folder of the tests.
-const SPOOL: &str = ".kernlit-recording";
 
 /// Headings of the help.
 const KEPT: &str = "Which launches are kept";

@@ -6,7 +6,7 @@
 use super::body::Body;
 use super::case::RecordedCase;
 use super::obstacle::Obstacle;
-use super::program::StoredProgram;
+use super::program::{ProgramWriter, StoredProgram};
 use super::proving::{Fate, Prover};
 use super::recording::{RecordedLaunch, Remark};
 use super::replay::Replayer;
@@ -32,11 +32,14 @@ const READS_PADDING: &str = "the kernel reads bytes that its parameters' types l
 const WRITES_PARTS: &str = "the kernel writes only a part of some values, so this test has its \
     new buffers as bytes";
 
-/// What has come of one program, or of all.
+/// What has come of one program.
 #[derive(Default)]
-pub struct MadeTests {
-    /// The paths of the tests, and of all files that they need.
-    pub tests: Vec<String>,
+pub struct Draft {
+    /// What its test should be called, without an extension.
+    pub name: String,
+    /// The test. It is empty if there are no cases.
+    pub text: String,
+    /// The paths of the files that the test needs.
     pub files: BTreeSet<String>,
     /// The kernel of each case.
     pub cases: Vec<String>,
@@ -46,19 +49,9 @@ pub struct MadeTests {
     pub is_worth_retrying: bool,
 }
 
-impl MadeTests {
-    pub fn add(&mut self, other: MadeTests) {
-        self.tests.extend(other.tests);
-        self.files.extend(other.files);
-        self.cases.extend(other.cases);
-        self.notes.extend(other.notes);
-        self.omissions.extend(other.omissions);
-        self.is_worth_retrying |= other.is_worth_retrying;
-    }
-}
-
 pub struct Maker<'a> {
     spool: &'a Spool,
+    programs: &'a ProgramWriter<'a>,
     store: &'a Store,
     replayer: Replayer,
     is_exact: bool,
@@ -68,14 +61,21 @@ pub struct Maker<'a> {
     device: String,
     /// Whether the replays have the application's own device and driver.
     is_at_home: bool,
-    made: MadeTests,
+    made: Draft,
 }
 
 impl<'a> Maker<'a> {
-    pub fn new(spool: &'a Spool, store: &'a Store, replayer: Replayer, is_exact: bool) -> Self {
+    pub fn new(
+        spool: &'a Spool,
+        programs: &'a ProgramWriter,
+        store: &'a Store,
+        replayer: Replayer,
+        is_exact: bool,
+    ) -> Self {
         let (program, source, device, is_at_home, made) = Default::default();
         Maker {
             spool,
+            programs,
             store,
             replayer,
             is_exact,
@@ -88,7 +88,7 @@ impl<'a> Maker<'a> {
     }
 
     /// `launches` have one program and one device, and there is at least one.
-    pub fn make(&mut self, launches: &[RecordedLaunch]) -> MadeTests {
+    pub fn make(&mut self, launches: &[RecordedLaunch]) -> Draft {
         if let Err(reason) = self.make_file(launches) {
             self.made.omissions.clear();
             self.made.is_worth_retrying = true;
@@ -109,18 +109,14 @@ impl<'a> Maker<'a> {
         }
         self.is_at_home = self.replayer.is_device_of(first);
         self.device.clone_from(&first.device);
-        self.program = StoredProgram::write(&first.program, &name, self.spool, self.store)?;
+        self.program = self.programs.write(&first.program, &name, self.store)?;
         self.source = Body::whole(&self.program.text);
         let cases = self.cases_of(launches)?;
         if cases.is_empty() {
             return Ok(());
         }
         let test = self.prover().load(&cases)?;
-        let path = self
-            .store
-            .put_file(["", &name, ".cl"], test.text.as_bytes())?;
-        self.made.tests.push(path.clone());
-        self.made.files = test.files.into_iter().chain([path]).collect();
+        (self.made.name, self.made.text, self.made.files) = (name, test.text, test.files);
         for case in cases {
             let notes = case.notes.iter().map(String::as_str);
             let notes = notes.chain(self.program.caveat);

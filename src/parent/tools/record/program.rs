@@ -24,6 +24,16 @@ pub struct StoredProgram {
     pub caveat: Option<&'static str>,
 }
 
+pub struct ProgramWriter<'a> {
+    pub spool: &'a Spool,
+}
+
+impl ProgramWriter<'_> {
+    pub fn write(&self, program: &Program, name: &str, store: &Store) -> io::Result<StoredProgram> {
+        StoredProgram::write(program, name, self.spool, store)
+    }
+}
+
 impl StoredProgram {
     /// `name` is for the files that have none of their own.
     pub fn write(program: &Program, name: &str, spool: &Spool, store: &Store) -> io::Result<Self> {

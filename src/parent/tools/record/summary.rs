@@ -1,6 +1,6 @@
 //! Says what a recording holds, what it lacks, and why.
 
-use super::maker::MadeTests;
+use super::install::MadeTests;
 use super::recording::{Recording, Remark};
 use crate::common::sys;
 use itertools::Itertools;
