@@ -2,6 +2,7 @@
 //!
 //! Nothing here imports `parent` or `worker`, and nothing here calls OpenCL.
 
+pub mod content_name;
 pub mod dependencies;
 pub mod digest;
 pub mod model;

@@ -10,6 +10,7 @@ mod arguments;
 mod bless;
 mod bless_empty;
 mod bless_limits;
+mod bless_recorded;
 mod builds;
 mod commands;
 mod compare;

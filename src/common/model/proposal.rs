@@ -2,8 +2,10 @@
 //!
 //! A worker only proposes. The parent writes, once all variants, sizes and devices agree.
 
+use crate::common::content_name;
 use kernlit_parser::{Contents, Data, Span};
 use serde::{Deserialize, Serialize};
+use std::path::Path;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Proposal {
@@ -20,8 +22,12 @@ pub enum Change {
     None,
     /// New text for the values of a list that are wrong.
     Values(Vec<Edit>),
-    /// Elements to stand in place of a `?`.
+    /// The words of a list, to stand in place of the data.
     List(Vec<String>),
+    /// The same for the values of a `repeat`.
+    Repeat(Vec<String>),
+    /// The same for the contents of a new file, which is to be named after them.
+    NewFile(#[serde(with = "serde_bytes")] Vec<u8>),
     /// The new contents of the data file.
     File(#[serde(with = "serde_bytes")] Vec<u8>),
     /// The output is not to be trusted, or cannot be written down, for this reason.
@@ -38,18 +44,25 @@ pub struct Edit {
 }
 
 impl Proposal {
-    /// `None` for data that is not written out, such as a formula, and so cannot be blessed.
-    pub fn new(contents: &Contents, change: impl FnOnce() -> Change) -> Option<Self> {
+    pub fn new(contents: &Contents, change: Change) -> Self {
         let file = match &contents.data {
             Data::File(path) => Some(path.clone()),
-            Data::List(_) | Data::Pending => None,
-            _ => return None,
+            _ => None,
         };
-        Some(Proposal {
-            span: contents.span,
-            file,
-            change: change(),
-        })
+        let span = contents.span;
+        Proposal { span, file, change }
+    }
+
+    /// The data file, if the change is to that file and not to the header.
+    pub fn file_to_change(&self) -> Option<&str> {
+        let file = self.file.as_deref();
+        file.filter(|_| self.recorded_file().is_none())
+    }
+
+    /// The data file, if it is named by its content. The header then gets other data in its place.
+    pub fn recorded_file(&self) -> Option<&str> {
+        let file = self.file.as_deref();
+        file.filter(|file| content_name::has_form(Path::new(file)))
     }
 
     pub fn is_to_be_written(&self) -> bool {

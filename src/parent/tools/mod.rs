@@ -1,7 +1,6 @@
 //! What kernlit does with tests besides running them once. A tool reads no flags and prints nothing.
 
 pub mod bless;
-pub mod content_name;
 pub mod crew;
 pub mod mutate;
 pub mod record;

@@ -22,17 +22,17 @@ mod source_checks;
 #[cfg(test)]
 mod tests;
 
-use super::launch::check::Blessing;
+use super::launch::check::{self, Blessing};
 use super::launch::resolve::{self, CaseContext, CasePlan, ProgramFacts};
 use super::launch::run::OpenDevice;
 use super::program::{LoadedTest, ReadyProgram};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
-    CaseTimes, Change, Emptiness, Expected, Finding, Outcome, OutputUse, Point, Proposal,
-    RandomInput, SkipReason, Space, SweptSize, Warning,
+    CaseTimes, Change, Emptiness, Expected, Finding, Outcome, OutputUse, Point, RandomInput,
+    SkipReason, Space, SweptSize, Warning,
 };
 use crate::common::quirks::intel;
-use kernlit_parser::{Case, Direction};
+use kernlit_parser::Case;
 use rounds::Runs;
 use runs::DeviceRuns;
 use std::time::Instant;
@@ -127,15 +127,12 @@ impl<'a> CaseRunner<'a> {
             ..*self
         }
         .run();
-        let change = || match outcome.findings.first() {
+        let change = match outcome.findings.first() {
             None => Change::None,
             Some(Finding::Skipped(_) | Finding::Refused(_)) => Change::NoOutput,
             Some(_) => Change::Refused(VARIED.into()),
         };
-        let expected = self.case.contents(Direction::Out);
-        outcome.proposals = expected
-            .filter_map(|contents| Proposal::new(contents, change))
-            .collect();
+        outcome.proposals = check::proposals_for(self.case, change);
         outcome
     }
 
@@ -156,7 +153,8 @@ impl<'a> CaseRunner<'a> {
         }
         let blessing = Blessing {
             folder: context.folder,
-            case: self.case.span,
+            case: self.case,
+            given: &[],
         };
         let is_blessed = self.is_proposing() && !self.case.settings.expect_test_fail;
         let blessing = is_blessed.then_some(&blessing);
@@ -215,10 +213,10 @@ impl<'a> CaseRunner<'a> {
             ..Default::default()
         };
         if self.is_proposing() {
-            for contents in self.case.contents(Direction::Out) {
-                let proposal = Proposal::new(contents, || Change::NoOutput);
-                outcome.proposals.extend(proposal);
-            }
+            outcome.proposals = match outcome.findings.first() {
+                Some(Finding::Overwritten(found)) => check::refusals_for(self.case, found),
+                _ => check::proposals_for(self.case, Change::NoOutput),
+            };
         }
         outcome
     }

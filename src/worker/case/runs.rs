@@ -305,12 +305,14 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let checked = if let OutputUse::Saved(_) = self.context.point.outputs {
             saving::add(&mut self.saved, &resolved, fills, ran.observed, unwritten)?;
             LaunchCheck::default()
-        } else if let (Some(snapshot), Some(given)) = (&mut self.snapshot, ran.given) {
+        } else if let (Some(snapshot), Some(given)) = (&mut self.snapshot, &ran.given) {
             check::require_sound(&resolved, &ran.observed)?;
             snapshot.add(self.context.case, &resolved, ran.observed, given);
             LaunchCheck::default()
         } else {
-            check::check(&resolved, fills, ran.observed, unwritten, self.blessing)?
+            let given = ran.given.as_ref().map_or(&[][..], |given| &given.0);
+            let blessing = self.blessing.map(|case| Blessing { given, ..*case });
+            check::check(&resolved, fills, ran.observed, unwritten, blessing.as_ref())?
         };
         found.launches.push(checked);
         self.keep(resolved, ran.kept_for);

@@ -60,7 +60,7 @@ impl Snapshot {
         case: &Case,
         resolved: &Resolved,
         mut observed: Observed,
-        given: GivenOutputs,
+        given: &GivenOutputs,
     ) {
         // A check may read what an `arg_out` leaves out, and hold it to any bound.
         let has_checks = case.launches.iter().any(|launch| !launch.checks.is_empty());
@@ -76,7 +76,7 @@ impl Snapshot {
             let blessed = Expectation::new(compared.extent.array(bytes).into(), &whole);
             all.push((compared.span, compared.parameter.short_name(), blessed));
         }
-        for ((span, name, blessed), given) in all.into_iter().zip(given.0) {
+        for ((span, name, blessed), given) in all.into_iter().zip(given.0.clone()) {
             self.outputs.push(KeptOutput {
                 span,
                 name,

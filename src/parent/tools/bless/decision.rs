@@ -114,7 +114,7 @@ fn gave_no_values(result: &TestResult) -> bool {
 
 fn target_of(proposed: &Proposed) -> Destination<'_> {
     let Proposed { test, proposal, .. } = proposed;
-    match &proposal.file {
+    match proposal.file_to_change() {
         Some(file) => {
             let path = test.folder().join(file);
             Destination::DataFile(crate::common::sys::files::canonical(&path).unwrap_or(path))

@@ -1,8 +1,10 @@
 //! Makes the changes that belong to one test file.
 //!
-//! A test that changed during the run is left alone, and so is one that would no longer parse.
+//! A test that changed during the run is left alone, and so is one that would no longer parse. A
+//! new data file is on the disk before the test names it, so a kill leaves the test whole.
 
 use super::protected::{Protected, Protection};
+use crate::common::content_name;
 use crate::common::model::{Change, Edit, Proposal, TestSource};
 use crate::common::sys::files;
 use itertools::Itertools;
@@ -24,6 +26,10 @@ pub enum EditError {
     Unwritable { file: String, cause: std::io::Error },
     #[error("a value that is wrong comes from the matrix")]
     FromMatrix,
+    #[error("its data would be written anew, and the comment within that would be lost")]
+    HasComment,
+    #[error("{0} is there already with other bytes than its name says; move it away")]
+    NameTaken(String),
     #[error("two expectations share one list")]
     SharedList,
     #[error("the file changed during the run")]
@@ -38,6 +44,8 @@ pub struct Editor<'a> {
     source: &'a Source,
     protected: &'a Protected,
     edits: Vec<Edit>,
+    /// The data files that the edits name, each with its path from the test.
+    new_files: Vec<(String, &'a [u8])>,
 }
 
 impl<'a> Editor<'a> {
@@ -47,6 +55,7 @@ impl<'a> Editor<'a> {
             source,
             protected,
             edits: Vec::new(),
+            new_files: Vec::new(),
         }
     }
 
@@ -55,7 +64,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Writes a data file, or notes edits. It says what it did, or why it could not.
-    pub fn make(&mut self, proposal: &Proposal) -> Result<String, EditError> {
+    pub fn make(&mut self, proposal: &'a Proposal) -> Result<String, EditError> {
         let span = proposal.span;
         let is_from_matrix = |edit: &Edit| self.text_at(edit.span).contains("${");
         match (&proposal.change, &proposal.file) {
@@ -64,17 +73,61 @@ impl<'a> Editor<'a> {
                 write(&path, bytes, file, self.protected.check_data(&path))?;
                 Ok(format!("wrote {file}, {}", counted(bytes.len(), "byte")))
             }
-            (Change::List(elements), _) if self.text_at(span) == "?" => {
-                let text = wrapped(elements, self.source, span);
-                self.edits.push(Edit { span, text });
-                Ok(format!("wrote {}", counted(elements.len(), "element")))
+            (Change::List(words), _) => {
+                let noun = if self.text_at(span) == "?" {
+                    "element"
+                } else {
+                    "value"
+                };
+                self.replace(proposal, wrapped(words, self.source, span))?;
+                Ok(format!("wrote {}", counted(words.len(), noun)))
             }
+            (Change::Repeat(values), _) => {
+                let words = [&["repeat".into()], &values[..]].concat();
+                self.replace(proposal, wrapped(&words, self.source, span))?;
+                Ok(format!(
+                    "wrote a `repeat` of {}",
+                    counted(values.len(), "value")
+                ))
+            }
+            (Change::NewFile(bytes), _) => self.add_file(proposal, bytes),
             (Change::Values(edits), _) if !edits.iter().any(is_from_matrix) => {
                 self.edits.extend_from_slice(edits);
                 Ok(self.describe(edits))
             }
             _ => Err(EditError::FromMatrix),
         }
+    }
+
+    /// Notes `text` for the place of all the data.
+    fn replace(&mut self, proposal: &Proposal, text: String) -> Result<(), EditError> {
+        let (span, old) = (proposal.span, self.text_at(proposal.span));
+        if old.contains("${") {
+            return Err(EditError::FromMatrix);
+        }
+        if old.contains('#') && proposal.file.is_none() {
+            return Err(EditError::HasComment);
+        }
+        self.edits.push(Edit { span, text });
+        Ok(())
+    }
+
+    fn add_file(&mut self, proposal: &Proposal, bytes: &'a [u8]) -> Result<String, EditError> {
+        let file = new_path(proposal, bytes);
+        let path = self.test.folder().join(&file);
+        let is_there = path.symlink_metadata().is_ok();
+        if is_there && !std::fs::read(&path).is_ok_and(|held| held == bytes) {
+            return Err(EditError::NameTaken(file));
+        }
+        let text = match &proposal.file {
+            // Any quotes stay.
+            Some(old) => self.text_at(proposal.span).replace(old, &file),
+            None => format!("file {file}"),
+        };
+        self.replace(proposal, text)?;
+        let done = format!("now expects {file}, {}", counted(bytes.len(), "byte"));
+        self.new_files.extend((!is_there).then_some((file, bytes)));
+        Ok(done)
     }
 
     fn describe(&self, edits: &[Edit]) -> String {
@@ -84,10 +137,17 @@ impl<'a> Editor<'a> {
         format!("changed {}: {shown}{others}", counted(edits.len(), "value"))
     }
 
-    /// For each line that the edits add, its place in the old text, in rising order.
-    pub fn added_lines(&self) -> Vec<Span> {
-        let added = |edit: &Edit| vec![edit.span; clc::lines(&edit.text).count() - 1];
-        self.edits.iter().flat_map(added).sorted().collect()
+    /// The place in the old text of each edit that adds or removes lines, and how many it adds.
+    pub fn added_lines(&self) -> Vec<(Span, isize)> {
+        let lines = |text: &str| clc::lines(text).count() as isize;
+        let added = |edit: &Edit| {
+            (
+                edit.span,
+                lines(&edit.text) - lines(self.text_at(edit.span)),
+            )
+        };
+        let all = self.edits.iter().map(added);
+        all.filter(|&(_, count)| count != 0).collect()
     }
 
     /// Writes the edits, or says why it could not.
@@ -120,7 +180,20 @@ impl<'a> Editor<'a> {
             });
         }
         let allowed = self.protected.check_test(path);
+        for (file, bytes) in self.new_files.iter().filter(|_| allowed.is_ok()) {
+            write(&self.test.folder().join(file), bytes, file, Ok(()))?;
+        }
         write(path, &blessed.bytes, "the file", allowed)
+    }
+}
+
+/// The path, from the test, of the file that is to hold `bytes`. It lies beside any old one.
+pub fn new_path(proposal: &Proposal, bytes: &[u8]) -> String {
+    let name = content_name::for_bytes(bytes);
+    match proposal.recorded_file() {
+        // All such names have one length.
+        Some(old) => [&old[..old.len() - name.len()], &name].concat(),
+        None => format!("{}/{name}", content_name::FOLDER),
     }
 }
 
@@ -173,13 +246,13 @@ mod tests {
             keeps_program: false,
         };
         let (source, protected) = (Source::new(TEST.into()), Protected::default());
-        let mut editor = Editor::new(&test, &source, &protected);
         let at = TEST.find('?').unwrap();
         let proposal = Proposal {
             span: Span::new(at, at + 1),
             file: None,
             change: Change::List(vec![value.into()]),
         };
+        let mut editor = Editor::new(&test, &source, &protected);
         editor.make(&proposal).unwrap();
         (editor.save(), std::fs::read_to_string(path).unwrap())
     }

@@ -6,10 +6,12 @@
 mod counting;
 mod decision;
 mod editor;
+mod leftovers;
 mod protected;
 mod sharers;
 mod weak;
 
+use crate::common::model::Change;
 use crate::common::sys::{drafts, files};
 use crate::parent::client::{Device, StopFlag};
 use crate::parent::session::{Finished, Proposed};
@@ -67,6 +69,7 @@ pub fn apply(finished: &Finished, tests: &Tests) -> Vec<Note> {
     for of_file in decisions.chunk_by(|a, b| a.proposed.test.name == b.proposed.test.name) {
         notes.extend(apply_to_file(of_file, &protected));
     }
+    leftovers::remove(&decisions, settings);
     notes
 }
 
@@ -74,10 +77,13 @@ pub fn apply(finished: &Finished, tests: &Tests) -> Vec<Note> {
 fn remove_abandoned_drafts(proposals: &[Proposed]) {
     let mut written = BTreeSet::new();
     for Proposed { test, proposal, .. } in proposals {
-        written.insert(match &proposal.file {
-            Some(file) => test.folder().join(file),
-            None => test.path().to_owned(),
-        });
+        written.extend(proposal.file.as_ref().map(|file| test.folder().join(file)));
+        if proposal.file_to_change().is_none() {
+            written.insert(test.path().to_owned());
+        }
+        if let Change::NewFile(bytes) = &proposal.change {
+            written.insert(test.folder().join(editor::new_path(proposal, bytes)));
+        }
     }
     let folder = |path: &PathBuf| files::folder_of(&files::target_of(path)).to_owned();
     for folder in BTreeSet::from_iter(written.iter().map(folder)) {
@@ -88,7 +94,7 @@ fn remove_abandoned_drafts(proposals: &[Proposed]) {
 /// What tests depend on. If a data file is to change, that includes the tests outside this run.
 fn files_in_use(decisions: &[Decision], suite: &Suite, settings: &Settings) -> Vec<UsedFile> {
     let all = decisions.iter().map(|decision| decision.proposed);
-    let of_data = all.filter(|proposed| proposed.proposal.file.is_some());
+    let of_data = all.filter(|proposed| proposed.proposal.file_to_change().is_some());
     let folders = of_data.map(|proposed| proposed.test.folder().to_owned());
     let folders = Vec::from_iter(BTreeSet::from_iter(folders));
     let mut used = suite::used_by(&suite.mentions);
@@ -119,15 +125,20 @@ fn apply_to_file(decisions: &[Decision], protected: &Protected) -> Vec<Note> {
     let saved = editor.save().inspect_err(|_| added_lines.clear());
 
     let at = |span: Span, words: &str| {
-        let moved_by = added_lines.partition_point(|added| added.start < span.start);
-        let line = source.line(span.start as usize) + moved_by;
+        let above = added_lines
+            .iter()
+            .filter(|(edit, _)| edit.start < span.start);
+        let moved_by = above.map(|(_, count)| count).sum();
+        let line = source
+            .line(span.start as usize)
+            .saturating_add_signed(moved_by);
         format!("{}:{line}: {words}", test.name)
     };
     let mut notes = Vec::new();
     for (decision, (mut is_written, mut words)) in decisions.iter().zip(outcomes) {
         let proposal = &decision.proposed.proposal;
         if is_written
-            && proposal.file.is_none()
+            && proposal.file_to_change().is_none()
             && let Err(error) = &saved
         {
             (is_written, words) = (false, error.to_string());

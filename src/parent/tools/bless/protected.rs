@@ -62,7 +62,7 @@ impl Protected {
 }
 
 /// A file is replaced through its folder, so its own permissions would not stop the write.
-fn is_read_only(path: &Path) -> bool {
+pub fn is_read_only(path: &Path) -> bool {
     let Ok(metadata) = path.metadata() else {
         return false;
     };

@@ -70,7 +70,7 @@ impl<'a> Sharers<'a> {
     /// Why the data file of `proposed` must stay as it is, for the sake of another case.
     pub fn objection(&self, proposed: &Proposed, doubts: &Doubts) -> Option<String> {
         const NOT_RUN: &str = "it was skipped or left out; bless them together";
-        let file = proposed.proposal.file.as_ref()?;
+        let file = proposed.proposal.file_to_change()?;
         let id = FileId::of(&proposed.test.folder().join(file))?;
         if let Some(test) = self.outside.get(&id) {
             return Some(format!("{test} expects {file} too, and {NOT_RUN}"));

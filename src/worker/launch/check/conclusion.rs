@@ -2,7 +2,7 @@
 //!
 //! A kernel that is right with only some of the fills is not right.
 
-use super::{LaunchCheck, OutputCheck};
+use super::{LaunchCheck, OutputCheck, proposals_for};
 use crate::common::model::{Change, Finding, InputChange, Outcome, Proposal, Warning};
 use kernlit_parser::{Case, Direction, Span};
 use std::collections::HashSet;
@@ -147,9 +147,9 @@ fn refuse_for_check(case: &Case, proposals: &mut Vec<Proposal>) {
             proposal.change = refused();
         }
     }
-    for contents in case.contents(Direction::Out) {
-        if proposals.iter().all(|known| known.span != contents.span) {
-            proposals.extend(Proposal::new(contents, refused));
+    for proposal in proposals_for(case, refused()) {
+        if proposals.iter().all(|known| known.span != proposal.span) {
+            proposals.push(proposal);
         }
     }
 }

@@ -5,11 +5,13 @@
 mod conclusion;
 mod conditions;
 mod launch;
+mod literals;
 mod output;
 mod proposal;
+mod rewriting;
 
 pub use conclusion::{ExpectedDigest, RunChecks, agreed_proposals, conclude, input_warnings};
 pub use conditions::{check_until, final_values};
 pub use launch::{require_sound, require_within_bounds};
 pub use output::{LaunchCheck, OutputCheck, check, is_met, still_blank};
-pub use proposal::Blessing;
+pub use proposal::{Blessing, proposals_for, refusals_for};

@@ -5,10 +5,10 @@
 
 use super::conditions;
 use super::launch::require_sound;
-use super::proposal::{Blessing, Proposed};
+use super::proposal::{Blessing, Proposed, Proposer};
 use crate::common::model::{Finding, InputChange};
 use crate::worker::launch::fills::Fills;
-use crate::worker::launch::types::{Observed, Output, Resolved};
+use crate::worker::launch::types::{Observed, Resolved};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::{
     self, Blank, Comparison, Expectation, Nmse, Subject, Unwritten,
@@ -61,7 +61,7 @@ pub fn check(
         unwritten.push(still_unwritten);
         Ok(())
     };
-    for output in &resolved.outputs {
+    for (number, output) in resolved.outputs.iter().enumerate() {
         add(Checker {
             subject: Subject {
                 parameter: resolved.parameter(output.index),
@@ -72,7 +72,7 @@ pub fn check(
             expectation: output.expectation.as_ref(),
             blank: resolved.blank(output, fills),
             fill_cannot_match: observed.memories[output.index].fill_cannot_match,
-            blessing: blessing.zip(Some(output)),
+            proposer: blessing.map(|blessing| blessing.of(number, output)),
         })?;
     }
     if resolved.checks.is_empty() {
@@ -87,7 +87,7 @@ pub fn check(
                 expectation: compared.expectation.as_ref(),
                 blank: resolved.blank_at(compared.place, fills),
                 fill_cannot_match: false,
-                blessing: None,
+                proposer: None,
             })?;
         }
     } else {
@@ -134,7 +134,7 @@ struct Checker<'a> {
     /// Whether the expectation refuses every value that it started with.
     fill_cannot_match: bool,
     /// `None` unless it is an `arg_out` that is being blessed.
-    blessing: Option<(&'a Blessing<'a>, &'a Output<'a>)>,
+    proposer: Option<Proposer<'a>>,
 }
 
 /// A comparison, with what `nmse` made of the output beforehand.
@@ -207,9 +207,8 @@ impl Checker<'_> {
             Some((expectation, compared)) => compared.finding(subject, expectation, &unwritten),
         };
         let never_written = Some(&unwritten).filter(|_| finding.is_some());
-        let propose = |(blessing, output): (&Blessing, &Output)| {
-            blessing.propose(output, subject, is_surely_wrong, never_written)
-        };
+        let propose =
+            |proposer: Proposer| proposer.propose(subject, is_surely_wrong, never_written);
         let check = OutputCheck {
             span: subject.span,
             is_surely_wrong,
@@ -218,7 +217,7 @@ impl Checker<'_> {
             checks_nothing: expectation.is_some_and(|expected| expected.checks_nothing()),
             is_idle_check: expectation.is_some_and(|expected| expected.is_only_unwritten()),
             would_take_zeros: expectation.is_some_and(|expected| expected.would_take_zeros()),
-            proposed: self.blessing.and_then(propose),
+            proposed: self.proposer.and_then(propose),
             finding,
         };
         (check, unwritten)

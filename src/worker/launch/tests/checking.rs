@@ -42,7 +42,8 @@ fn outcome_after(rounds: u32, case: &str, kernel: impl Fn(&mut [i32])) -> Outcom
     let fixture = Fixture::new("int* out", case);
     let blessing = Blessing {
         folder: Path::new("."),
-        case: fixture.case().span,
+        case: fixture.case(),
+        given: &[],
     };
     let (resolved, mut unwritten) = (fixture.resolved(), Vec::new());
     let mut runs: Vec<RunChecks> = Vec::new();

@@ -3,6 +3,7 @@
 //! Every question of whether a value is right is answered here.
 
 mod nmse;
+mod outgrown;
 mod too_wide;
 
 pub use nmse::Nmse;

@@ -10,7 +10,7 @@ mod random;
 mod unrounded;
 
 pub use drawn::Drawn;
-pub use file::{file_bytes, image_file, is_text, read_for};
+pub use file::{file_bytes, image_file, is_text, raw_bytes, read_file, read_for};
 pub use unrounded::{is_rounding_noise, unrounded};
 
 use crate::common::model::{Redrawn, SimplifiedInput};

@@ -323,7 +323,11 @@ fn has_nothing_to_lose(path: &Path) -> bool {
     }
 }
 
-fn raw_bytes(array: &Array) -> Vec<u8> {
+/// What a raw file holds for `array`.
+pub fn raw_bytes(array: &Array) -> Vec<u8> {
+    if array.layout.dense.is_some() {
+        return array.bytes.clone();
+    }
     // Padding holds whatever the kernel left there, which would make equal results differ.
     let mut clean = Array::zeros(array.layout.clone(), array.length());
     clean.fill(|index, _| array.get(index).bits);
