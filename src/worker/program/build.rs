@@ -214,22 +214,22 @@ impl Build {
             return Build::of(recipe, first);
         }
         ::log::debug!("tries again without the warnings and the option that kernlit adds");
-        let plain = attempt_on(device, &recipe.input, plain_options);
-        if plain.program.is_err() {
-            return Build::of(recipe, plain);
-        }
         let described = (has_arguments && strict.is_some())
             .then(|| attempt_on(device, &recipe.input, &options));
+        let described_log = described.as_ref().map(|tried| tried.log.clone());
+        let described = described.filter(|tried| tried.program.is_ok());
+        let needs_stand_in = has_arguments && described.is_none();
+        let tried = described.unwrap_or_else(|| attempt_on(device, &recipe.input, plain_options));
+        if tried.program.is_err() {
+            return Build::of(recipe, tried);
+        }
         let mut undefined = Vec::new();
         if strict.is_some() {
-            let ordinary = recipe.readable(&described.as_ref().unwrap_or(&plain).log);
+            let ordinary = recipe.readable(described_log.as_ref().unwrap_or(&tried.log));
             undefined = undefined::warnings_in(&recipe.readable(&first.log), &ordinary);
         }
-        let (tried, stand_in) = match described {
-            Some(described) if described.program.is_ok() => (described, None),
-            _ if has_arguments => (plain, stand_in_for(context, &recipe.input, &options)),
-            _ => (plain, None),
-        };
+        let stand_in = needs_stand_in.then(|| stand_in_for(context, &recipe.input, &options));
+        let stand_in = stand_in.flatten();
         Build {
             stand_in,
             undefined,

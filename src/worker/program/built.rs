@@ -10,6 +10,7 @@ use crate::common::model::{
 use crate::worker::launch::resolve::{FieldFacts, LocalArgument, ProgramFacts, TypeQuestions};
 use crate::worker::launch::run::OpenDevice;
 use crate::worker::opencl::{KernelArgument, Program};
+use clc::StructOutline;
 use kernlit_parser::ImageSpec;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
@@ -27,6 +28,9 @@ pub struct BuiltProgram {
     pub(super) recipe: Recipe,
     /// A program with the same parameters, if `program` could not be built to describe them.
     pub(super) stand_in: Option<Program>,
+    /// What `clc` has found under each name that may be a struct's.
+    pub(super) outlines: RefCell<HashMap<String, Option<StructOutline>>>,
+    pub(super) kernels_with_barriers: OnceCell<Vec<String>>,
     kernel_names: OnceCell<Vec<String>>,
     may_print: OnceCell<bool>,
     may_compute_in_half: OnceCell<bool>,
@@ -44,6 +48,8 @@ impl BuiltProgram {
             has_run: Cell::new(false),
             recipe,
             stand_in: None,
+            outlines: RefCell::default(),
+            kernels_with_barriers: OnceCell::new(),
             kernel_names: OnceCell::new(),
             may_print: OnceCell::new(),
             may_compute_in_half: OnceCell::new(),

@@ -1,6 +1,6 @@
 //! Has the compiler work out expressions about a program's types.
 //!
-//! The program is built again with one more kernel, the *probe*, which writes the values into a
+//! The source is read again with one more kernel, the *probe*, which writes the values into a
 //! buffer. An expression that the compiler refuses has no value, and costs one more build.
 
 use super::build::{Recipe, attempt};
@@ -15,7 +15,14 @@ const FIRST_LINE: usize = 100_000_000;
 const LINES_EACH: usize = 1000;
 
 /// A compiler may stop before it has listed every error, so a second try can fail as well.
-const MAX_BUILDS: usize = 4;
+const MAX_BUILDS: usize = 5;
+
+/// Clang makes no code for a function that is internal and that nothing calls. Between these lines,
+/// a source that takes minutes to build takes only the time to read it.
+const UNUSED: [&str; 2] = [
+    "#pragma clang attribute push (__attribute__((internal_linkage)), apply_to = function)\n",
+    "#pragma clang attribute pop\n",
+];
 
 /// What a probe's program has on each side of the source.
 pub struct Surroundings {
@@ -38,12 +45,14 @@ pub fn evaluate(
     let options = format!("{}{quiet}", recipe.options.text);
     let (before, after) = (&around.before_source, &around.after_source);
     let mut asked: Vec<usize> = (0..expressions.len()).collect();
+    let mut unused = Some(UNUSED);
     for _ in 0..MAX_BUILDS {
         if asked.is_empty() {
             break;
         }
         let probe = probe(expressions, &asked);
-        let text = format!("{before}#line 1\n{source}\n\n{after}{probe}");
+        let [start, end] = unused.unwrap_or_default();
+        let text = format!("{before}{start}#line 1\n{source}\n\n{end}{after}{probe}");
         let tried = attempt(&device.context, &ProgramInput::Source(text), &options);
         if let Ok(program) = &tried.program {
             let written = run(&device.context, program, asked.len()).unwrap_or_default();
@@ -54,7 +63,8 @@ pub fn evaluate(
         }
         let (refused, count) = (refused_in(&tried.log), asked.len());
         asked.retain(|index| !refused.contains(index));
-        if asked.len() == count {
+        // The compiler may lack the pragma, or the source may declare a built-in function again.
+        if asked.len() == count && unused.take().is_none() {
             break;
         }
     }

@@ -68,14 +68,16 @@ impl ReadyVariant {
         let all_options = build::all_added_options(variant, choice);
         let (mut whole, mut programs) = (BuildReport::default(), Vec::new());
         for (number, added_options) in all_options.into_iter().enumerate() {
-            let (report, compiled) = match kept.next() {
-                Some(program) => (BuildReport::default(), Some(program.built)),
-                None => build(&added_options),
+            let (report, built) = match kept.next() {
+                Some(program) => (BuildReport::default(), program.built),
+                None => match build(&added_options) {
+                    (report, None) => return (report, None),
+                    (report, Some(mut built)) => {
+                        undefined::sift(&mut built, &test.source, reader);
+                        (report, built)
+                    }
+                },
             };
-            let Some(mut built) = compiled else {
-                return (report, None);
-            };
-            undefined::sift(&mut built, &test.source, reader);
             whole.log = [whole.log, report.log].join("\n").trim().into();
             whole.warning = whole.warning.or(report.warning);
             if variant.cases.is_empty() {
@@ -83,7 +85,8 @@ impl ReadyVariant {
             }
             let mut kernels_with_barriers = Vec::new();
             if barriers::may_matter(variant) {
-                kernels_with_barriers = barriers::kernels_in(test, &built, home, reader);
+                let find = || barriers::kernels_in(test, &built, home, reader);
+                kernels_with_barriers.clone_from(built.kernels_with_barriers.get_or_init(find));
             }
             programs.push(ReadyProgram {
                 number,
@@ -140,13 +143,10 @@ impl ReadyVariant {
     pub fn describe(&self, test: &LoadedTest, reader: &mut SourceReader) -> Description {
         let program = &self.programs[0].built;
         let mut description = program.describe();
-        for (name, facts) in &description.types {
-            if let TypeFacts::Opaque { .. } = facts
-                && let Some(values) = source_types::values_of(name, &test.source, program, reader)
-            {
-                description.structs.insert(name.clone(), values);
-            }
-        }
+        let types = description.types.iter();
+        let opaque = types.filter(|(_, facts)| matches!(facts, TypeFacts::Opaque { .. }));
+        let names = Vec::from_iter(opaque.map(|(name, _)| name.as_str()));
+        description.structs = source_types::values_of(&names, &test.source, program, reader);
         description
     }
 

@@ -10,10 +10,8 @@ use crate::common::model::{
 };
 use crate::worker::launch::resolve::{FieldFacts, ProgramFacts, TypeQuestions};
 use clc::{FieldOutline, StructOutline};
-use kernlit_parser::{
-    Diagnostic, Field, MAX_STRUCT_COMPONENTS, Scalar, Span, Spanned, StructType, Type,
-};
-use std::collections::HashMap;
+use kernlit_parser::{Diagnostic, Field, MAX_STRUCT_COMPONENTS, Scalar, Spanned, StructType, Type};
+use std::collections::{BTreeMap, HashMap};
 
 /// Why a name in `structs` gives no type.
 #[derive(Debug, thiserror::Error)]
@@ -42,47 +40,67 @@ pub fn find(
         return Ok(types);
     };
     let words: Vec<&str> = names.iter().map(|name| name.value.as_str()).collect();
-    let outlines = reader.read(test, program, |program, answers| {
-        clc::outline_structs(program, answers, &words)
-    });
-    let outlines = outlines.map_err(|reason| unreadable(first, reason))?;
-    let mut questions = TypeQuestions::default();
-    for (word, outline) in words.iter().zip(&outlines) {
-        let Some(StructOutline { spelling, fields }) = outline else {
-            questions.types.insert(word.to_string());
-            continue;
-        };
-        questions.types.insert(spelling.clone());
-        add_questions(spelling, "", fields, &mut questions);
-    }
-    program.learn(questions);
-    for (name, outline) in names.iter().zip(&outlines) {
-        let ty = type_of(&name.value, outline.as_ref(), program);
+    learn(&words, test, program, reader).map_err(|reason| unreadable(first, reason))?;
+    for name in names {
+        let ty = type_of(&name.value, program);
         let ty = ty.map_err(|problem| Finding::mistake(name.span, problem.to_string()))?;
         types.insert(name.value.clone(), ty);
     }
     Ok(types)
 }
 
-/// The scalars of the struct with this name, unless `structs` could not take it.
+/// The scalars of each struct with one of these names, unless `structs` could not take it.
 pub fn values_of(
-    type_name: &str,
+    type_names: &[&str],
     test: &TestSource,
     program: &BuiltProgram,
     reader: &mut SourceReader,
-) -> Option<Vec<StructValue>> {
-    let name = Spanned {
-        value: without_tag(type_name).to_owned(),
-        span: Span::default(),
+) -> BTreeMap<String, Vec<StructValue>> {
+    let words = Vec::from_iter(type_names.iter().map(|name| without_tag(name)));
+    // All together cost one build. If one struct spoils that, the others are still learnt below.
+    let _ = learn(&words, test, program, reader);
+    let values_of_one = |(name, word): (&&str, &str)| {
+        learn(&[word], test, program, reader).ok()?;
+        let ty = type_of(word, program).ok()?;
+        let value = |index| StructValue {
+            path: ty.component_name(index),
+            offset: ty.component(index).offset,
+            scalar: ty.component(index).scalar,
+        };
+        let values = (0..ty.component_count()).map(value);
+        Some((name.to_string(), values.collect()))
     };
-    let found = find(&[name], test, program, reader).ok()?;
-    let ty = found.into_values().next()?;
-    let value = |index| StructValue {
-        path: ty.component_name(index),
-        offset: ty.component(index).offset,
-        scalar: ty.component(index).scalar,
-    };
-    Some((0..ty.component_count()).map(value).collect())
+    (type_names.iter().zip(words).filter_map(values_of_one)).collect()
+}
+
+/// Has `clc` and then the compiler tell what they know of the names that are new to `program`.
+fn learn(
+    words: &[&str],
+    test: &TestSource,
+    program: &BuiltProgram,
+    reader: &mut SourceReader,
+) -> Result<(), NotSanitized> {
+    let mut known = program.outlines.borrow_mut();
+    let mut words = words.to_vec();
+    words.retain(|word| !known.contains_key(*word));
+    if words.is_empty() {
+        return Ok(());
+    }
+    let outlines = reader.read(test, program, |program, answers| {
+        clc::outline_structs(program, answers, &words)
+    })?;
+    let mut questions = TypeQuestions::default();
+    for (word, outline) in words.into_iter().zip(outlines) {
+        if let Some(StructOutline { spelling, fields }) = &outline {
+            questions.types.insert(spelling.clone());
+            add_questions(spelling, "", fields, &mut questions);
+        } else {
+            questions.types.insert(word.into());
+        }
+        known.insert(word.into(), outline);
+    }
+    program.learn(questions);
+    Ok(())
 }
 
 fn unreadable(name: &Spanned<String>, reason: NotSanitized) -> Diagnostic {
@@ -116,11 +134,10 @@ fn paths_of(outer: &str, field: &FieldOutline) -> Vec<String> {
     (0..=field.dimensions).map(path).collect()
 }
 
-fn type_of(
-    name: &str,
-    outline: Option<&StructOutline>,
-    program: &BuiltProgram,
-) -> Result<Type, TypeError> {
+/// `program` must have learnt the name.
+fn type_of(name: &str, program: &BuiltProgram) -> Result<Type, TypeError> {
+    let outlines = program.outlines.borrow();
+    let outline = outlines.get(name).and_then(Option::as_ref);
     let spelling = outline.map_or(name, |outline| &outline.spelling);
     let unknown = || TypeError::Unknown(name.into());
     match (program.type_facts(spelling), outline) {
