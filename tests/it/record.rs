@@ -1,6 +1,7 @@
 //! `kernlit record`, on the application in `tests/application` and on a real one.
 
 mod awkward;
+mod large;
 mod unset;
 
 use crate::support::*;

@@ -5,12 +5,19 @@
 
 use super::console;
 use crate::parent::tools::mutate::Step;
+use crate::parent::tools::record::{ReplayStep, ReplayWork};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use itertools::Itertools;
 use kernlit_reports::{Counts, TestResult, terminal, text};
 use std::io::{self, IsTerminal};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 const BAR_TEMPLATE: &str = "{elapsed:>4} [{bar:30}] {pos}/{len}  {wide_msg}";
+
+/// After so long without a line, a log is told what a replay is still doing.
+const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 
 /// The display of one run. Dropping it clears the bar.
 pub struct Progress {
@@ -98,6 +105,97 @@ impl MutantProgress {
     }
 }
 
+/// The display of the replay of `kernlit record`. Dropping it clears the bar.
+pub struct ReplayProgress {
+    steps: Option<Sender<ReplayStep>>,
+    display: Option<JoinHandle<()>>,
+}
+
+impl ReplayProgress {
+    pub fn start() -> Self {
+        let (sender, steps) = mpsc::channel();
+        ReplayProgress {
+            steps: Some(sender),
+            display: Some(std::thread::spawn(move || show_replay(steps))),
+        }
+    }
+
+    pub fn show(&self, step: ReplayStep) {
+        // The display ends only when this is dropped.
+        let _ = self.steps.as_ref().map(|steps| steps.send(step));
+    }
+}
+
+impl Drop for ReplayProgress {
+    fn drop(&mut self) {
+        self.steps = None;
+        let _ = self.display.take().map(JoinHandle::join);
+    }
+}
+
+fn show_replay(steps: Receiver<ReplayStep>) {
+    let (progress, mut state) = (Progress::new(0, 1), ReplayState::default());
+    loop {
+        let line = match steps.recv_timeout(LONGEST_SILENCE) {
+            Ok(step) => state.line_for(step),
+            Err(RecvTimeoutError::Timeout) => state.reminder(),
+            Err(RecvTimeoutError::Disconnected) => return,
+        };
+        if let Some(bar) = progress.bar.clone() {
+            let (done, planned, doing) = (state.done, state.planned, state.doing());
+            console::in_turn(move || {
+                bar.set_length(planned as u64);
+                bar.set_position(done as u64);
+                bar.set_message(text::line(&doing).to_string());
+            });
+        } else if let Some(line) = line {
+            console::print(&format!("{}\n", text::line(&line)));
+        }
+    }
+}
+
+/// The counts are of launches.
+#[derive(Default)]
+struct ReplayState {
+    planned: usize,
+    done: usize,
+    under_way: Vec<ReplayWork>,
+}
+
+impl ReplayState {
+    /// Takes the step, and gives the line that a log gets for it.
+    fn line_for(&mut self, step: ReplayStep) -> Option<String> {
+        match step {
+            ReplayStep::Planned(launches) => self.planned += launches,
+            ReplayStep::Dropped(launches) => self.planned -= launches,
+            ReplayStep::Reused(kernel) => {
+                return Some(format!("the program of `{kernel}` was replayed before"));
+            }
+            ReplayStep::Began(work) => {
+                self.under_way.push(work.clone());
+                return matches!(work, ReplayWork::Build(_)).then(|| work.to_string());
+            }
+            ReplayStep::Ended(work) => {
+                let at = self.under_way.iter().position(|own| *own == work)?;
+                if let ReplayWork::Launch { kernel, number } = self.under_way.remove(at) {
+                    self.done += 1;
+                    let count = format!("{} of {}", self.done, self.planned);
+                    return Some(format!("replayed `{kernel}`, launch {number} ({count})"));
+                }
+            }
+        }
+        None
+    }
+
+    fn doing(&self) -> String {
+        self.under_way.iter().join("; ")
+    }
+
+    fn reminder(&self) -> Option<String> {
+        (!self.under_way.is_empty()).then(|| format!("still {}", self.doing()))
+    }
+}
+
 /// Starts a bar of `steps` steps, if the console is a terminal that can show one.
 fn start_bar(steps: usize) -> Option<ProgressBar> {
     let target = match console::is_aside() {
@@ -118,4 +216,21 @@ fn start_bar(steps: usize) -> Option<ProgressBar> {
     let ticking = bar.clone();
     console::in_turn(move || ticking.enable_steady_tick(Duration::from_millis(250)));
     Some(bar)
+}
+
+#[test]
+fn a_silent_log_is_told_what_the_replay_is_still_doing() {
+    let (mut state, kernel) = (ReplayState::default(), String::from("blur"));
+    let build = ReplayWork::Build("sum".into());
+    state.line_for(ReplayStep::Began(build.clone()));
+    state.line_for(ReplayStep::Began(ReplayWork::Launch { kernel, number: 2 }));
+    assert_eq!(
+        state.reminder().unwrap(),
+        "still building the program of `sum`; replaying `blur`, launch 2"
+    );
+    state.line_for(ReplayStep::Ended(build));
+    assert_eq!(
+        state.reminder().unwrap(),
+        "still replaying `blur`, launch 2"
+    );
 }

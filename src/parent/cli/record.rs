@@ -3,6 +3,7 @@
 //! Standard output and the exit code are the application's own. All that kernlit says goes to
 //! standard error.
 
+use super::progress::ReplayProgress;
 use super::{Exit, console};
 use crate::common::sys;
 use crate::parent::client::StopFlag;
@@ -56,7 +57,7 @@ pub struct Arguments {
     /// Replay on this device [env: KERNLIT_DEVICE] [default: the application's]
     #[arg(long, value_name = "TEXT", help_heading = REPLAY)]
     device: Option<String>,
-    /// For each build and each replay [default: 60s]
+    /// For each replay; a build gets ten times as long [default: 60s]
     #[arg(long, value_name = "DURATION", help_heading = REPLAY)]
     timeout: Option<Timeout>,
     /// The most workers at once [default: the number of cores]
@@ -123,6 +124,7 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     }
 
     let stop = signals.next_step();
+    let progress = ReplayProgress::start();
     let made = record::make_tests(
         &recording,
         &spool,
@@ -130,7 +132,9 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
         is_exact || arguments.exact,
         &settings,
         &stop,
+        &|step| progress.show(step),
     );
+    drop(progress);
     if stop.is_raised() || made.as_ref().map_or(true, |made| made.is_worth_retrying) {
         let command = arguments.finishing_command();
         let kept = arguments.output.join(SPOOL);

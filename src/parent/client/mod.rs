@@ -19,7 +19,7 @@ pub use answer::{Answer, Fact};
 pub use device::Device;
 pub use handle::{NoReply, WorkerHandle};
 pub use order::{Care, Order};
-pub use stop::StopFlag;
+pub use stop::{STOP_CHECK, StopFlag};
 pub use timings::Timings;
 pub use worker::Worker;
 

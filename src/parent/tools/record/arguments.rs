@@ -184,6 +184,7 @@ impl RecordedCase {
                     slack,
                     marks: Vec::new(),
                     is_unordered: false,
+                    bound: Default::default(),
                 },
             }));
         }

@@ -6,6 +6,7 @@ use super::values::{Element, Values};
 use kernlit_parser::DataForm;
 use kernlit_recorder::ledger::Range;
 
+#[derive(Clone)]
 pub struct RecordedCase {
     pub kernel: String,
     pub number: u64,
@@ -22,6 +23,7 @@ pub struct RecordedCase {
 }
 
 /// Memory that several arguments have, which becomes a named buffer.
+#[derive(Clone)]
 pub struct Shared {
     pub name: String,
     pub form: DataForm,
@@ -30,12 +32,14 @@ pub struct Shared {
     pub has_data: bool,
 }
 
+#[derive(Clone)]
 pub struct CaseArgument {
     /// The parameter's name, or else its index, as a header spells it.
     pub target: String,
     pub given: Given,
 }
 
+#[derive(Clone)]
 pub enum Given {
     /// All that follows the target, for an argument that has no data.
     Words(String, Option<Element>),
@@ -43,6 +47,7 @@ pub enum Given {
     Memory(Box<MemoryUse>),
 }
 
+#[derive(Clone)]
 pub struct MemoryUse {
     pub form: DataForm,
     /// Its index among the case's shared memories, and its first byte there.

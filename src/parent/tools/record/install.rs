@@ -1,6 +1,6 @@
 //! Writes the drafts into the user's folder.
 
-use super::maker::Draft;
+use super::draft::Draft;
 use super::recording::Remark;
 use super::store::Store;
 use std::collections::{BTreeMap, BTreeSet};

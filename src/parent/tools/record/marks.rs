@@ -6,7 +6,6 @@ use super::tolerance::Slack;
 use super::values::Values;
 use crate::common::model::{SavedOutput, SavedOutputs};
 use itertools::Itertools;
-use std::collections::BTreeMap;
 
 const STRAYS_CLEARED: &str = "the values that came of that memory are 0 in this test, but they may \
     be in the inputs of later launches; mend the kernel and record again before you share the tests";
@@ -16,66 +15,72 @@ const STRAYS_CLEARED: &str = "the values that came of that memory are 0 in this 
 fn is_in_doubt(output: &Output, index: usize) -> bool {
     let has_slack = output.slack == Slack::Levels
         || (output.slack == Slack::Floats && output.before.scalar(index).is_float());
-    (has_slack || output.is_unset(index)) && !output.is_changed(index)
+    !output.is_changed(index) && (has_slack || output.is_unset(index))
+}
+
+fn may_have_doubts(output: &Output) -> bool {
+    output.slack != Slack::None || !output.unset.is_empty()
 }
 
 pub fn has_doubts(case: &RecordedCase) -> bool {
-    case.outputs()
-        .any(|output| output.indices().any(|at| is_in_doubt(output, at)))
+    let mut outputs = case.outputs().filter(|output| may_have_doubts(output));
+    outputs.any(|output| output.indices().any(|at| is_in_doubt(output, at)))
 }
 
-/// Flips a low bit of each input that is in doubt, or flips it back. A replay that leaves the flipped
-/// value in place has not touched the component. An unset one has another bit, or it would seem
-/// untouched when a flipped zero is copied there.
-pub fn toggle_probes(case: &mut RecordedCase) {
-    let mut flipped = BTreeMap::new();
-    for argument in &mut case.arguments {
-        let Given::Memory(memory) = &mut argument.given else {
+/// The case with a low bit flipped in each input that is in doubt, and with nothing expected. A
+/// replay that leaves the flipped value in place has not touched the component. An unset one has
+/// another bit, or it would seem untouched when a flipped zero is copied there.
+pub fn with_probes(case: &RecordedCase) -> RecordedCase {
+    let mut probed = case.clone();
+    for (argument, original) in probed.arguments.iter_mut().zip(&case.arguments) {
+        let (Given::Memory(memory), Given::Memory(original)) =
+            (&mut argument.given, &original.given)
+        else {
             continue;
         };
-        let output = &mut memory.output;
-        let before = &output.before;
-        let is_finite = |at: usize| before.scalar(at).real(before.bits(at) & !1).is_finite();
-        let probed = output
-            .indices()
-            .filter(|&at| memory.is_output && is_in_doubt(output, at) && is_finite(at));
-        let probe = |at: usize| (before.offset(at), 1 << u8::from(output.is_unset(at)));
-        for (offset, bit) in Vec::from_iter(probed.map(probe)) {
-            // What is expected flips too, so that the component stays in doubt.
-            for values in [&mut output.before].into_iter().chain(&mut output.after) {
-                values.bytes[offset] ^= bit;
-            }
+        memory.output.after = None;
+        let (output, before) = (&original.output, &original.output.before);
+        let is_finite = |at: usize| {
+            let scalar = before.scalar(at);
+            !scalar.is_float() || scalar.real(before.bits(at) & !1).is_finite()
+        };
+        if !original.is_output || !may_have_doubts(output) {
+            continue;
+        }
+        for at in (output.indices()).filter(|&at| is_in_doubt(output, at) && is_finite(at)) {
+            let offset = before.offset(at);
+            let flipped = before.bytes[offset] ^ (1 << u8::from(output.is_unset(at)));
+            memory.output.before.bytes[offset] = flipped;
             if let Some((shared, first)) = memory.shared {
-                flipped.insert((shared, first + offset), bit);
+                probed.shared[shared].before.bytes[first + offset] = flipped;
             }
         }
     }
-    for ((shared, offset), bit) in flipped {
-        case.shared[shared].before.bytes[offset] ^= bit;
-    }
+    probed
 }
 
-/// `replayed` is what the case left while its probes were in. Without it, all doubts count as
-/// untouched, which is the stricter reading.
-pub fn mark_untouched(case: &mut RecordedCase, replayed: Option<&SavedOutputs>) {
-    for (index, output) in case.outputs_mut() {
-        if output.slack == Slack::None && output.unset.is_empty() {
+/// `replayed` is what the `probed` case left. Without it, all doubts count as untouched, which is
+/// the stricter reading.
+pub fn mark_untouched(
+    case: &mut RecordedCase,
+    probed: &RecordedCase,
+    replayed: Option<&SavedOutputs>,
+) {
+    for ((index, output), probed) in case.outputs_mut().zip(probed.outputs()) {
+        if !may_have_doubts(output) {
             continue;
         }
         let left = replayed
             .and_then(|saved| saved.of(0, index))
             .map(|saved| values_of(&saved.bytes, output));
-        output.set_marks(|output, at| {
-            let is_as_given = left
-                .as_ref()
-                .is_none_or(|left| left.bits(at) == output.before.bits(at));
-            match output.mark(at) {
-                Treatment::Compared if is_as_given && !output.is_changed(at) => {
-                    Treatment::Untouched
-                }
-                mark => mark,
-            }
-        });
+        let is_as_given =
+            |at: usize| (left.as_ref()).is_none_or(|left| left.bits(at) == probed.before.bits(at));
+        output.set_marks(
+            |output, at| match !output.is_changed(at) && is_as_given(at) {
+                true => Treatment::Untouched,
+                false => Treatment::Compared,
+            },
+        );
     }
 }
 
@@ -94,6 +99,7 @@ pub fn clear_strays(case: &mut RecordedCase, replayed: &SavedOutputs) {
             continue;
         };
         let again = values_of(&saved.bytes, output);
+        output.forget_bound();
         let Some(after) = &mut output.after else {
             continue;
         };
@@ -112,7 +118,9 @@ pub fn clear_strays(case: &mut RecordedCase, replayed: &SavedOutputs) {
 pub fn mark_varying(case: &mut RecordedCase, replayed: &SavedOutputs) -> bool {
     let mut has_varied = false;
     for (index, output) in case.outputs_mut() {
-        let saved = replayed.of(0, index).filter(|it| it.varies.contains(&true));
+        let saved = replayed
+            .of(0, index)
+            .filter(|saved| saved.varies.contains(&true));
         if let Some((saved, recorded)) = saved.zip(output.after.clone()) {
             mark_one(output, saved, &recorded);
             has_varied = true;
@@ -180,6 +188,7 @@ fn an_order_that_varies_is_found_even_if_the_first_replay_has_the_application_s(
             slack: Slack::None,
             marks: Vec::new(),
             is_unordered: false,
+            bound: Default::default(),
         };
         let saved = SavedOutput {
             launch: 0,

@@ -8,6 +8,7 @@ pub mod application;
 mod arguments;
 mod body;
 mod case;
+mod draft;
 mod drafting;
 mod install;
 mod maker;
@@ -19,6 +20,8 @@ mod program;
 mod proving;
 mod recording;
 mod replay;
+mod saved_draft;
+mod schedule;
 mod spread;
 mod store;
 pub mod summary;
@@ -28,13 +31,14 @@ mod types;
 mod unset;
 mod values;
 
+pub use drafting::{ReplayStep, ReplayWork};
 pub use install::MadeTests;
 pub use recording::Recording;
 
 use crate::parent::client::StopFlag;
 use crate::parent::error::Error;
 use crate::parent::settings::Settings;
-use drafting::Drafting;
+use drafting::{Drafting, ReplayObserver};
 use kernlit_recorder::spool::Spool;
 use program::ProgramWriter;
 use std::path::Path;
@@ -51,6 +55,7 @@ pub fn make_tests(
     is_exact: bool,
     settings: &Settings,
     stop: &StopFlag,
+    observe: ReplayObserver,
 ) -> Result<MadeTests, Error> {
     let staging = folder.join(SPOOL).join("drafts");
     let unwritable = |error| Error::cannot("write to", folder, error);
@@ -63,6 +68,7 @@ pub fn make_tests(
         is_exact,
         settings,
         stop,
+        observe,
     };
     install::all(drafting.make_all()?, &staging, folder).map_err(unwritable)
 }

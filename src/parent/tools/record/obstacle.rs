@@ -17,6 +17,14 @@ pub enum Obstacle {
     Invalid(String),
     #[error("its program does not build again: {words}")]
     NoBuild { words: String },
+    #[error("it has no buffer or image that it may write, so there is nothing to check")]
+    NoOutput,
+    #[error("it does not replay: {words}")]
+    NoReplay { words: String },
+    #[error("its replay gives other values than the application got: {words}")]
+    Differs { words: String },
+    #[error("all that it writes varies from run to run")]
+    AllVaries,
     #[error("its program lacks it when it is built again")]
     NoKernel,
     #[error("its program has another kernel of that name when it is built again")]
@@ -34,4 +42,15 @@ pub enum Obstacle {
          extension such as sharing with OpenGL"
     )]
     UnknownObject { parameter: String },
+}
+
+impl Obstacle {
+    /// Whether it may be gone at another try on the same device.
+    pub fn may_pass(&self) -> bool {
+        use Obstacle::{NoBuild, NoReplay, Unreadable, Unwritable};
+        matches!(
+            self,
+            Unwritable(_) | Unreadable(_) | NoBuild { .. } | NoReplay { .. }
+        )
+    }
 }

@@ -4,6 +4,7 @@ use super::store::Store;
 use super::tolerance::{Bound, Slack};
 use super::values::{Element, MAX_INLINE, Values, wrapped};
 use kernlit_recorder::ledger::Bytes;
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::io;
 
@@ -19,6 +20,7 @@ pub enum Treatment {
     Varies = 2,
 }
 
+#[derive(Clone)]
 pub struct Output {
     pub before: Values,
     /// The stretches of `before` that the application never set, in order.
@@ -31,6 +33,8 @@ pub struct Output {
     /// One for each component, or none.
     pub marks: Vec<Treatment>,
     pub is_unordered: bool,
+    /// Choosing it sorts all values, so it is kept until they or the marks change.
+    pub bound: OnceCell<Bound>,
 }
 
 /// The names that an output's text may use.
@@ -81,8 +85,14 @@ impl Output {
     pub fn set_marks(&mut self, mark_of: impl Fn(&Self, usize) -> Treatment) {
         self.marks = Vec::from_iter(self.indices().map(|index| mark_of(self, index)));
         if self.marks.iter().all(|mark| *mark == Treatment::Compared) {
-            self.marks.clear();
+            self.marks = Vec::new();
         }
+        self.forget_bound();
+    }
+
+    /// It must follow any change to `before` or `after`.
+    pub fn forget_bound(&mut self) {
+        self.bound.take();
     }
 
     /// What a user should know, if replays have shown that it varies.
@@ -92,7 +102,8 @@ impl Output {
                 "the order of `{target}` varies from run to run, so it is `unordered`"
             ));
         }
-        let count = self.treated_as(Treatment::Varies).count();
+        let varying = self.marks.iter().filter(|mark| **mark == Treatment::Varies);
+        let count = varying.count();
         (count > 0).then(|| {
             let all = self.marks.len();
             format!(
@@ -110,6 +121,9 @@ impl Output {
         let Some(after) = &self.after else {
             return true;
         };
+        if after.bytes == self.before.bytes {
+            return false;
+        }
         let tolerance = self.tolerance(after);
         let mut compared = self.treated_as(Treatment::Compared);
         compared.any(|at| !tolerance.hides_change(&self.before, after, at))
@@ -209,12 +223,12 @@ impl Output {
     }
 
     /// The indices of the components that have this mark.
-    fn treated_as(&self, mark: Treatment) -> impl Iterator<Item = usize> {
+    fn treated_as(&self, mark: Treatment) -> impl Iterator<Item = usize> + Clone {
         self.indices().filter(move |&at| self.mark(at) == mark)
     }
 
     fn tolerance(&self, after: &Values) -> Bound {
-        let compared = Vec::from_iter(self.treated_as(Treatment::Compared));
-        Bound::choose(self.slack, &self.before, after, &compared)
+        let compared = self.treated_as(Treatment::Compared);
+        *(self.bound).get_or_init(|| Bound::choose(self.slack, &self.before, after, compared))
     }
 }

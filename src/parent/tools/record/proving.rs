@@ -1,13 +1,10 @@
-//! Replays the cases of one program, and adds the marks that they need in order to pass.
-//!
-//! The cases share one test, since each new text may cost a build.
+//! Replays one case, and adds the marks that it needs in order to pass.
 
 use super::case::RecordedCase;
+use super::draft::RecordedProgram;
 use super::obstacle::Obstacle;
-use super::program::StoredProgram;
 use super::replay::Replayer;
-use super::store::Store;
-use super::{marks, text, unset};
+use super::{marks, unset};
 use crate::common::model::{Finding, UnsteadyCause};
 
 /// How often a case may be given more marks before it counts as not replaying.
@@ -27,115 +24,74 @@ pub enum Fate {
     Undecided(String),
 }
 
-/// Each error of its methods holds for all cases.
 pub struct Prover<'a> {
     pub replayer: &'a mut Replayer,
-    pub program: &'a StoredProgram,
-    pub store: &'a Store,
-    /// The one on which the application ran.
-    pub device: &'a str,
+    pub program: &'a RecordedProgram<'a>,
 }
 
 impl Prover<'_> {
-    /// The fate of each case, which is left in its final form.
-    pub fn prove(&mut self, cases: &mut [RecordedCase]) -> Result<Vec<Fate>, Obstacle> {
-        if cases.is_empty() {
-            return Ok(Vec::new());
+    /// The fate of the case, which is left in its final form.
+    pub fn prove(&mut self, case: &mut RecordedCase) -> Result<Fate, Obstacle> {
+        if marks::has_doubts(case) {
+            let probed = marks::with_probes(case);
+            self.load(&probed)?;
+            marks::mark_untouched(case, &probed, self.replayer.outputs(false).as_ref());
         }
-        self.find_untouched(cases)?;
-        let mut fates = self.replay_with_zeros(cases)?;
-        cases.iter_mut().for_each(unset::take_zeros_away);
-        if cases.iter().any(unset::has_any) {
-            self.load(cases)?;
+        if !unset::has_any(case) {
+            let (fate, _) = self.replay_and_mark(case)?;
+            unset::take_zeros_away(case);
+            return Ok(fate);
         }
-        for (at, (case, fate)) in cases.iter().zip(&mut fates).enumerate() {
-            if matches!(fate, Fate::Passes) && unset::has_any(case) {
-                *fate = self.replay_without_zeros(case, at);
-            }
+        // Most cases pass in their final form. The zeros only tell why one does not.
+        let mut with_zeros = case.clone();
+        unset::take_zeros_away(case);
+        let mut without_zeros = self.judge(case)?;
+        if let Fate::Passes = without_zeros {
+            return Ok(Fate::Passes);
         }
-        Ok(fates)
+        let (fate, has_new_marks) = self.replay_and_mark(&mut with_zeros)?;
+        *case = with_zeros;
+        unset::take_zeros_away(case);
+        let Fate::Passes = fate else {
+            return Ok(fate);
+        };
+        if has_new_marks {
+            without_zeros = self.judge(case)?;
+        }
+        Ok(blaming_unset_memory(without_zeros, case))
     }
 
-    pub fn load(&mut self, cases: &[RecordedCase]) -> Result<text::WrittenTest, Obstacle> {
-        let test = text::write(self.program, self.device, cases, self.store)?;
-        self.replayer.load(&test.text)?;
-        Ok(test)
+    pub fn load(&mut self, case: &RecordedCase) -> Result<(), Obstacle> {
+        let test = self.program.test_of(std::slice::from_ref(case))?;
+        self.replayer.load(&test.text)
     }
 
-    fn find_untouched(&mut self, cases: &mut [RecordedCase]) -> Result<(), Obstacle> {
-        let doubtful = Vec::from_iter((0..cases.len()).filter(|&at| marks::has_doubts(&cases[at])));
-        if doubtful.is_empty() {
-            return Ok(());
+    /// The fate of the case with the inputs that it has, and whether it has got more marks.
+    fn replay_and_mark(&mut self, case: &mut RecordedCase) -> Result<(Fate, bool), Obstacle> {
+        let (mut fate, mut attempts) = (self.judge(case)?, 1);
+        while matches!(fate, Fate::Differs(_) | Fate::Varies(_))
+            && attempts < MAX_ATTEMPTS
+            && let Some(replayed) = self.replayer.outputs(true)
+            && marks::mark_varying(case, &replayed)
+        {
+            (fate, attempts) = (self.judge(case)?, attempts + 1);
         }
-        for &at in &doubtful {
-            marks::toggle_probes(&mut cases[at]);
+        if let Fate::Faulty(_) = fate
+            && let Some(replayed) = self.replayer.outputs(true)
+        {
+            marks::clear_strays(case, &replayed);
         }
-        self.load(cases)?;
-        for at in doubtful {
-            marks::mark_untouched(&mut cases[at], self.replayer.outputs(at, false).as_ref());
-            marks::toggle_probes(&mut cases[at]);
-        }
-        Ok(())
+        Ok((fate, attempts > 1))
     }
 
-    fn replay_with_zeros(&mut self, cases: &mut [RecordedCase]) -> Result<Vec<Fate>, Obstacle> {
-        let mut fates = Vec::from_iter(cases.iter().map(|_| None));
-        for attempt in 1..=MAX_ATTEMPTS {
-            if fates.iter().all(Option::is_some) {
-                break;
-            }
-            self.load(cases)?;
-            for (at, (case, fate)) in cases.iter_mut().zip(&mut fates).enumerate() {
-                if fate.is_none() {
-                    *fate = self.attempt(case, at, attempt == MAX_ATTEMPTS);
-                }
-            }
-        }
-        Ok(fates.into_iter().flatten().collect())
-    }
-
-    /// `None` if the case has got more marks, and needs another attempt.
-    fn attempt(&mut self, case: &mut RecordedCase, at: usize, is_last: bool) -> Option<Fate> {
-        let fate = self.judge(at);
-        match fate {
-            Fate::Faulty(_) => {
-                if let Some(replayed) = self.replayer.outputs(at, true) {
-                    marks::clear_strays(case, &replayed);
-                }
-            }
-            Fate::Differs(_) | Fate::Varies(_) if !is_last => {
-                let replayed = self.replayer.outputs(at, true);
-                if replayed.is_some_and(|replayed| marks::mark_varying(case, &replayed)) {
-                    return None;
-                }
-            }
-            _ => {}
-        }
-        Some(fate)
-    }
-
-    /// For a case that has passed with the zeros.
-    fn replay_without_zeros(&mut self, case: &RecordedCase, at: usize) -> Fate {
-        match self.judge(at) {
-            Fate::Faulty(words) => Fate::ReadsUnset(words),
-            Fate::Differs(words) => Fate::ReadsUnset(format!(
-                "the kernel reads a part of {} that the application never set ({words})",
-                unset::with_strays(case).join(" or ")
-            )),
-            Fate::Varies(words) | Fate::Undecided(words) => Fate::Undecided(format!(
-                "{words}, once the memory that the application never set holds no zeros"
-            )),
-            fate => fate,
-        }
-    }
-
-    fn judge(&mut self, at: usize) -> Fate {
-        let findings = self.replayer.check(at);
+    fn judge(&mut self, case: &RecordedCase) -> Result<Fate, Obstacle> {
+        self.load(case)?;
+        let findings = self.replayer.check();
         let Some(first) = findings.first() else {
-            return Fate::Passes;
+            return Ok(Fate::Passes);
         };
         let words = self.replayer.words(first);
-        match first {
+        Ok(match first {
             Finding::OutOfBounds(_) | Finding::ConstInputChanged(_) => Fate::Faulty(words),
             Finding::Unsteady(unsteady) => match unsteady.cause {
                 UnsteadyCause::Fill { .. } => Fate::Faulty(words),
@@ -143,6 +99,21 @@ impl Prover<'_> {
             },
             Finding::WrongValues(_) | Finding::Overwritten(_) => Fate::Differs(words),
             _ => Fate::Undecided(words),
-        }
+        })
+    }
+}
+
+/// What a `fate` without the zeros means for a case that passes with them.
+fn blaming_unset_memory(fate: Fate, case: &RecordedCase) -> Fate {
+    match fate {
+        Fate::Faulty(words) => Fate::ReadsUnset(words),
+        Fate::Differs(words) => Fate::ReadsUnset(format!(
+            "the kernel reads a part of {} that the application never set ({words})",
+            unset::with_strays(case).join(" or ")
+        )),
+        Fate::Varies(words) | Fate::Undecided(words) => Fate::Undecided(format!(
+            "{words}, once the memory that the application never set holds no zeros"
+        )),
+        fate => fate,
     }
 }

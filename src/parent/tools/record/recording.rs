@@ -7,6 +7,7 @@ use kernlit_recorder::ledger::{Blob, Bytes, Entry, Launch, LaunchId};
 use kernlit_recorder::loss::NotedLoss;
 use kernlit_recorder::quota::{Admission, Claim, MAX_PROGRAMS, Quota, Wishes};
 use kernlit_recorder::spool::{self, Spool, Tally};
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 
@@ -36,10 +37,17 @@ pub struct RecordedData {
 }
 
 /// Something to tell the user about one kernel.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Remark {
     pub kernel: String,
     pub text: String,
+}
+
+impl Remark {
+    pub fn new(kernel: &str, text: impl ToString) -> Self {
+        let (kernel, text) = (kernel.into(), text.to_string());
+        Remark { kernel, text }
+    }
 }
 
 #[derive(Default)]
@@ -135,8 +143,7 @@ impl Recording {
     }
 
     fn omit(&mut self, kernel: &str, reason: &str) {
-        let (kernel, text) = (kernel.into(), reason.into());
-        self.omissions.push(Remark { kernel, text });
+        self.omissions.push(Remark::new(kernel, reason));
     }
 
     fn add(&mut self, new: RecordedLaunch) {

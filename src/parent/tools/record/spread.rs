@@ -26,21 +26,21 @@ pub struct Lane {
 }
 
 /// The lanes of the components with these indices.
-pub fn lanes(values: &Values, indices: &[usize]) -> Vec<Lane> {
+pub fn lanes(values: &Values, indices: impl Iterator<Item = usize>) -> Vec<Lane> {
     let empty = |scalar| Lane {
         scalar,
         values: Vec::new(),
     };
     let mut lanes = Vec::from_iter(values.element.layout.scalars().map(empty));
     let width = lanes.len();
-    for &at in indices {
+    for at in indices {
         let value = values.real(at);
         lanes[at % width]
             .values
             .extend(value.is_finite().then_some(value));
     }
     for lane in &mut lanes {
-        lane.values.sort_by(f64::total_cmp);
+        lane.values.sort_unstable_by(f64::total_cmp);
         lane.values.dedup();
     }
     lanes
@@ -76,11 +76,19 @@ pub fn widest_share(lanes: &[Lane], share: f64) -> f64 {
 }
 
 /// Whether one constant would come within a level of all values of an image, although they differ.
-pub fn is_within_one_level(lanes: &[Lane]) -> bool {
-    let ranges = lanes
-        .iter()
-        .filter_map(|lane| Some(lane.values.last()? - lane.values.first()?));
-    (1.0..=2.0).contains(&ranges.fold(0.0, f64::max))
+pub fn is_within_one_level(values: &Values, indices: impl Iterator<Item = usize>) -> bool {
+    let width = values.element.layout.width();
+    let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); width];
+    let mut widest: f64 = 0.0;
+    for at in indices {
+        let (value, (low, high)) = (values.real(at), &mut ranges[at % width]);
+        (*low, *high) = (low.min(value), high.max(value));
+        widest = widest.max(*high - *low);
+        if widest > 2.0 {
+            return false;
+        }
+    }
+    widest >= 1.0
 }
 
 impl Lane {

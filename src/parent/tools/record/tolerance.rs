@@ -34,13 +34,18 @@ pub enum Bound {
 
 impl Bound {
     /// `compared` are the indices of the components to which it will apply.
-    pub fn choose(slack: Slack, before: &Values, after: &Values, compared: &[usize]) -> Self {
+    pub fn choose(
+        slack: Slack,
+        before: &Values,
+        after: &Values,
+        compared: impl Iterator<Item = usize> + Clone,
+    ) -> Self {
         let is_changed = |at: &usize| after.bits(*at) != before.bits(*at);
         let is_float = |at: &usize| after.scalar(*at).is_float();
-        let floats = Vec::from_iter(compared.iter().copied().filter(is_float));
-        let changed = Vec::from_iter(floats.iter().copied().filter(is_changed));
+        let floats = compared.clone().filter(is_float);
+        let changed = floats.clone().filter(is_changed);
         // Arithmetic gives few kinds of NaN. Any other is most likely packed data.
-        if changed.iter().any(|&at| is_odd_nan(after, at)) {
+        if after.element.has_floats() && changed.clone().any(|at| is_odd_nan(after, at)) {
             return Bound::Bits;
         }
         let scalars = after.element.layout.scalars();
@@ -48,15 +53,15 @@ impl Bound {
             .filter(|scalar| scalar.is_float())
             .min_by_key(|scalar| scalar.size());
         let scalar = match (slack, narrowest) {
-            (Slack::Levels, _) if spread::is_within_one_level(&spread::lanes(after, compared)) => {
+            (Slack::Levels, _) if spread::is_within_one_level(after, compared) => {
                 return Bound::None;
             }
             (Slack::Levels, _) => return Bound::OneLevel,
             (Slack::None, _) | (_, None) => return Bound::None,
             (Slack::Floats, Some(scalar)) => scalar,
         };
-        let lanes = spread::lanes(after, &floats);
-        let share = share_for(scalar, before, after, &changed);
+        let lanes = spread::lanes(after, floats);
+        let share = share_for(scalar, before, after, changed);
         let share = in_one_digit(share, spread::widest_share(&lanes, share));
         if !after.element.layout.scalars().all(Scalar::is_float) {
             return Bound::SpecUlps((share / ulp_of_one(scalar)).floor());
@@ -115,18 +120,23 @@ fn is_odd_nan(values: &Values, at: usize) -> bool {
 }
 
 /// A step of a simulation changes its values by little, and a test must still see that.
-fn share_for(scalar: Scalar, before: &Values, after: &Values, changed: &[usize]) -> f64 {
+fn share_for(
+    scalar: Scalar,
+    before: &Values,
+    after: &Values,
+    changed: impl Iterator<Item = usize>,
+) -> f64 {
     let usual: f64 = match scalar {
         Scalar::Half => 1e-2,
         Scalar::Float => 1e-4,
         _ => 1e-10,
     };
-    let changes = changed
-        .iter()
-        .map(|&at| (1.0 - before.real(at) / after.real(at)).abs());
+    let changes = changed.map(|at| (1.0 - before.real(at) / after.real(at)).abs());
     let mut changes = Vec::from_iter(changes.filter(|change| !change.is_nan()));
-    changes.sort_by(f64::total_cmp);
-    let typical = *changes.get(changes.len() / 2).unwrap_or(&f64::INFINITY);
+    let typical = match changes.len() {
+        0 => f64::INFINITY,
+        count => *changes.select_nth_unstable_by(count / 2, f64::total_cmp).1,
+    };
     usual.min((typical / DIFFERENCE_OVER_BOUND).max(ROUNDING_ULPS * ulp_of_one(scalar)))
 }
 
@@ -164,8 +174,8 @@ mod tests {
             element: Element::built_in(&Type::built_in(ty).unwrap()),
             bytes: all.iter().flat_map(|value| value.to_le_bytes()).collect(),
         };
-        let (old, all) = (vec![before; after.len()], Vec::from_iter(0..after.len()));
-        Bound::choose(Slack::Floats, &values(&old), &values(after), &all).to_string()
+        let (old, all) = (vec![before; after.len()], 0..after.len());
+        Bound::choose(Slack::Floats, &values(&old), &values(after), all).to_string()
     }
 
     #[test]
@@ -233,7 +243,7 @@ mod tests {
                 element: Element::byte(),
                 bytes: bytes.into(),
             };
-            Bound::choose(Slack::Levels, &values, &values, &[0, 1, 2]).to_string()
+            Bound::choose(Slack::Levels, &values, &values, 0..3).to_string()
         };
         assert_eq!(chosen([0, 1, 1]), "");
         assert_eq!(chosen([0, 1, 9]), " tolerance 1");

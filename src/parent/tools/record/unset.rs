@@ -1,6 +1,6 @@
 //! Keeps a test from relying on memory that the application never set.
 //!
-//! The recorder has cleared such memory, and the first replays have those zeros as inputs. But zeros
+//! The recorder has cleared such memory, and so the application ran with zeros there. But zeros
 //! are just what a kernel needs that adds into its output, so the finished test has none.
 
 use super::case::{Given, MemoryUse, RecordedCase};
@@ -38,7 +38,10 @@ pub fn take_zeros_away(case: &mut RecordedCase) {
         let output = &mut memory.output;
         let length = output.before.bytes.len();
         output.has_data = output.unset.iter().map(Bytes::len).sum::<usize>() < length;
-        fill(&mut output.before.bytes, &output.unset);
+        if !output.unset.is_empty() {
+            fill(&mut output.before.bytes, &output.unset);
+            output.forget_bound();
+        }
         if let Some((shared, first)) = memory.shared {
             let shared = &mut case.shared[shared];
             shared.has_data |= output.has_data;

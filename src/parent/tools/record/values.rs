@@ -9,7 +9,7 @@ use itertools::Itertools;
 use kernlit_parser::{Field, Layout, Scalar, StructType, Type};
 use std::collections::BTreeSet;
 use std::io;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Data with more components goes into a file.
 pub const MAX_INLINE: usize = 64;
@@ -24,7 +24,7 @@ const BEFORE_LIST: usize = 30;
 pub struct Element {
     pub layout: Layout,
     /// The path of each component, such as `.size.x`, if a header can name them all.
-    paths: Option<Rc<[String]>>,
+    paths: Option<Arc<[String]>>,
     pub origin: TypeOrigin,
 }
 
