@@ -7,6 +7,8 @@ use crate::common::digest::Digest;
 use crate::common::sys::files;
 use std::path::Path;
 
+/// Data with more components goes into such a file, unless it repeats.
+pub const MAX_INLINE: usize = 64;
 /// The folder, beside the tests, that holds such files.
 pub const FOLDER: &str = "data";
 const ENDING: &str = ".bin";

@@ -202,9 +202,12 @@ impl Checker<'_> {
             }
         }
 
+        // The run that blesses reports nothing, and drawing a large image would take most of its time.
+        let image = subject.image.filter(|_| self.proposer.is_none());
+        let shown = &Subject { image, ..*subject };
         let finding = match expectation.zip(compared.as_ref()) {
             None => Some(Finding::Pending(subject.pending(&unwritten).into())),
-            Some((expectation, compared)) => compared.finding(subject, expectation, &unwritten),
+            Some((expectation, compared)) => compared.finding(shown, expectation, &unwritten),
         };
         let never_written = Some(&unwritten).filter(|_| finding.is_some());
         let propose =

@@ -15,7 +15,7 @@ use kernlit_parser::{Case, Contents, Data, Direction, NamedBuffer, Tolerance, Va
 use std::path::Path;
 use std::sync::Arc;
 
-const RECORD_AGAIN: &str = "or, if the test was recorded, run `kernlit record --update`";
+const RECORD_AGAIN: &str = ", or renew a recorded test with `kernlit record --update`";
 
 /// The case that is being blessed.
 #[derive(Clone, Copy)]
@@ -55,7 +55,7 @@ pub fn proposals_for(case: &Case, change: Change) -> Vec<Proposal> {
 pub fn refusals_for(case: &Case, overwritten: &Overwritten) -> Vec<Proposal> {
     let change = Change::Refused(format!(
         "the kernel wrote to a part of `{}` that must stay `unwritten`; if that is meant, change \
-         the formula {RECORD_AGAIN}",
+         the formula{RECORD_AGAIN}",
         overwritten.parameter.short_name()
     ));
     let mut proposals = proposals_for(case, change.clone());
@@ -93,8 +93,8 @@ impl Proposer<'_> {
             Some(literals) => literals.proposal(Change::None),
             None if is_wrong && written.data == Data::Unchanged => {
                 let reason = format!(
-                    "the kernel changed what must stay `unchanged`; if that is meant, write `?` \
-                     {RECORD_AGAIN}"
+                    "the kernel changed what must stay `unchanged`; if that is meant, write \
+                     `?`{RECORD_AGAIN}"
                 );
                 Proposal::new(written, Change::Refused(reason))
             }
@@ -119,7 +119,7 @@ impl Proposer<'_> {
         let mut reason =
             format!("{count} of its values were never written, the first being {first}");
         if self.output.expectation.is_some() {
-            reason += &format!("; if that is meant, expect them `unwritten` {RECORD_AGAIN}");
+            reason += &format!("; if that is meant, expect them `unwritten`{RECORD_AGAIN}");
         }
         Some(reason)
     }
@@ -144,7 +144,7 @@ impl Proposer<'_> {
                 None => {
                     return refused(&format!(
                         "with `_` in an unordered list, no value has a place of its own; write the \
-                         values by hand {RECORD_AGAIN}"
+                         values by hand{RECORD_AGAIN}"
                     ));
                 }
             },
@@ -154,7 +154,7 @@ impl Proposer<'_> {
         {
             return refused(&format!(
                 "its tolerance is too wide for the new values, so it would hardly catch a kernel \
-                 that {kernel}; narrow it {RECORD_AGAIN}"
+                 that {kernel}; narrow it{RECORD_AGAIN}"
             ));
         }
         let values = Arc::unwrap_or_clone(values);

@@ -1,15 +1,13 @@
 //! Chooses the form of data that blessing writes anew.
 //!
-//! It is the form that a recording gives the same values, so that a later one finds nothing to change.
+//! It is the form that a recording gives the same values, so that a later one finds the same files.
 
+use crate::common::content_name::MAX_INLINE;
 use crate::common::model::Change;
 use crate::worker::values::array::Array;
 use crate::worker::values::data;
 use itertools::Itertools;
 use kernlit_parser::Values;
-
-/// Data with more components goes into a file.
-const MAX_INLINE: usize = 64;
 
 /// `repeated` is the old list, if the data was a `repeat`. Its `_` marks stay, and so does its length
 /// if the `values` allow that.
