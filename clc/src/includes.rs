@@ -6,7 +6,7 @@ use crate::options::Options;
 use crate::scan;
 use crate::token::{joined_lines, spelling};
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 /// The directives that read a file.
 const DIRECTIVES: [&str; 4] = ["include", "include_next", "import", "embed"];
@@ -47,6 +47,19 @@ impl Include {
             .into_iter()
             .chain(searched.iter().map(PathBuf::as_path))
     }
+}
+
+/// `path` without `.` and `..`, whatever links it may lead through.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(plain.pop()),
+            Component::CurDir => {}
+            _ => plain.push(part),
+        }
+    }
+    plain
 }
 
 /// What some texts and their build options include, without what those files include in turn.

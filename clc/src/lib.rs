@@ -71,7 +71,9 @@ pub use printer::{Printer, Splice};
 pub use program::{Obstacle, Program, Snag, SourceFile};
 pub use scalar::Scalar;
 pub use span::Span;
-pub use token::{Spelt, Token, TokenKind, comments, joined_lines, lines, spelling, tokenize};
+pub use token::{
+    Spelt, Token, TokenKind, comments, joined_lines, lines, spelling, tokenize, tokens,
+};
 
 use tree::Unit;
 

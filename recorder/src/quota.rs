@@ -23,6 +23,24 @@ pub struct Wishes {
     pub refuses_binaries: bool,
 }
 
+/// [`Wishes::kernels`], ready for use.
+pub struct KernelFilter(Vec<regex_lite::Regex>);
+
+impl KernelFilter {
+    pub fn new(patterns: &[String]) -> Self {
+        KernelFilter(
+            patterns
+                .iter()
+                .flat_map(|text| regex_lite::Regex::new(text))
+                .collect(),
+        )
+    }
+
+    pub fn takes(&self, kernel: &str) -> bool {
+        self.0.is_empty() || self.0.iter().any(|pattern| pattern.is_match(kernel))
+    }
+}
+
 /// `text`, if it can be one of [`Wishes::kernels`].
 pub fn kernel_pattern(text: &str) -> Result<String, regex_lite::Error> {
     regex_lite::Regex::new(text).map(|_| text.into())

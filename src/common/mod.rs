@@ -9,4 +9,5 @@ pub mod model;
 pub mod parallel;
 pub mod primes;
 pub mod quirks;
+pub mod raw_strings;
 pub mod sys;

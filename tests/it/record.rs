@@ -2,7 +2,10 @@
 
 mod awkward;
 mod large;
+mod own_sources;
+mod pipeline;
 mod unset;
+mod update;
 
 use crate::support::*;
 use kernlit::Status::*;
@@ -315,7 +318,7 @@ fn no_file_is_replaced_and_the_same_recording_adds_none(headers: Headers) {
     }
     record(&project, "", "floats");
     let files = project.shell("find t | sort").text;
-    record(&project, "", "floats");
+    record(&project, "--update", "floats");
     assert_eq!(project.shell("find t | sort").text, files);
     assert_eq!(own.map(|path| project.read(path)), ["// mine"; 3]);
     assert_contains(&project.read("t/amplify-2.cl"), "sources/amplify-2.clc");

@@ -4,7 +4,7 @@
 //! inside a word, as the macro `-DNAME(x)=#x` does.
 
 /// The part of `line` before its comment. `key` is the key whose value the line holds, if any.
-pub(crate) fn without_comment<'a>(line: &'a str, key: &str) -> &'a str {
+pub fn without_comment<'a>(line: &'a str, key: &str) -> &'a str {
     if !line.contains('#') {
         return line;
     }

@@ -43,14 +43,16 @@ mod values;
 mod writer;
 mod written;
 
+pub use comments::without_comment;
 pub use data::parse_tolerance;
 pub use file::{complete, parse};
 pub use keys::key_names;
 pub use late::{ImageFile, LateFacts};
 pub use literal::{Literal, LiteralError, parse as parse_number};
 pub use patterns::regex_mistake;
+pub use section_line::SectionKind;
 pub use sizes::{parse_global_size, parse_local_size};
 pub use spelling::{DataForm, FormatSpelling, is_name, is_reserved, spell_format, spell_sampler};
 pub use thousands::could_be_thousands;
 pub use writer::{HeaderKey, HeaderSection, HeaderWriter, WriteError, continued, wrapped};
-pub use written::{WrittenCase, WrittenLine, written_case};
+pub use written::{WrittenCase, WrittenHeader, WrittenLine, written_case, written_header};

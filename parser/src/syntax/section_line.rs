@@ -5,7 +5,7 @@
 
 /// What a section is for, as its line says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SectionKind {
+pub enum SectionKind {
     Config,
     Test,
     Launch,
@@ -30,18 +30,18 @@ pub(crate) const NAMES: [(&str, SectionKind); 7] = [
 
 impl SectionKind {
     /// Whether it belongs to the `[test]` above it.
-    pub fn is_part_of_case(self) -> bool {
+    pub(crate) fn is_part_of_case(self) -> bool {
         matches!(self, Self::Launch | Self::Loop | Self::End)
     }
 
     /// Whether such a line shows that a test was meant. `[loop]` and `[end]` occur in other
     /// comments too.
-    pub fn is_sign_of_test(self) -> bool {
+    pub(crate) fn is_sign_of_test(self) -> bool {
         !matches!(self, Self::Unknown | Self::Loop | Self::End)
     }
 
     /// Whether the rest of the file after this section's line is the program.
-    pub fn is_program(self) -> bool {
+    pub(crate) fn is_program(self) -> bool {
         matches!(self, Self::ProgramSource | Self::ProgramBinary)
     }
 }

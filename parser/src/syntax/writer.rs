@@ -21,7 +21,7 @@ pub enum HeaderSection<'a> {
 }
 
 /// A key that a tool writes. It prints as the name before the colon.
-#[derive(Clone, Copy, strum::Display, strum::VariantArray)]
+#[derive(Clone, Copy, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum HeaderKey {
     Allow,

@@ -1,4 +1,4 @@
-//! Gives the lines of one case as they were written, so that a changed copy can be made of it.
+//! Gives the lines of a header as they were written, so that a changed copy can be made of it.
 //!
 //! Comments and margins are left out, and each `${NAME}` stays as it is.
 
@@ -36,6 +36,11 @@ impl WrittenLine {
         with_line_breaks(&self.prepared)
     }
 
+    /// What it starts, if it is a section's line.
+    pub fn section(&self) -> Option<SectionKind> {
+        section_line(&self.prepared).map(|line| line.kind)
+    }
+
     /// The text after the colon.
     pub fn value(&self) -> String {
         let (_, value) = self.prepared.split_once(':').unwrap_or_default();
@@ -55,35 +60,53 @@ fn with_line_breaks(prepared: &str) -> String {
     prepared.split(JOINT).map(str::trim).join("\n")
 }
 
-/// The case with this [number](crate::Case::number), in a file that [`parse`](crate::parse) takes.
-pub fn written_case(source: &Source, kind: FileKind, number: u32) -> WrittenCase {
+/// All lines of a header.
+pub struct WrittenHeader {
+    /// Where it stands in its file, without its marks and without any program.
+    pub span: Span,
+    pub lines: Vec<WrittenLine>,
+    /// Whether each line starts with a `*`.
+    pub has_margin: bool,
+}
+
+/// The header of a file that [`parse`](crate::parse) takes.
+pub fn written_header(source: &Source, kind: FileKind) -> WrittenHeader {
     let (text, collector) = (source.text(), &mut Collector::default());
     let span = match kind {
         FileKind::Source => locate::header(text, collector).unwrap_or_default(),
         _ => Span::new(0, text.len()),
     };
     let header = Header::new(text, span, collector);
+    let written = |line: &str| WrittenLine {
+        key: keys::starting(line),
+        span: header.span_of(line),
+        prepared: line.into(),
+    };
+    WrittenHeader {
+        span: header.span(),
+        lines: header.lines().map(written).collect(),
+        has_margin: header.has_margin,
+    }
+}
+
+/// The case with this [number](crate::Case::number), in a file that [`parse`](crate::parse) takes.
+pub fn written_case(source: &Source, kind: FileKind, number: u32) -> WrittenCase {
+    let header = written_header(source, kind);
     let mut case = WrittenCase {
         has_margin: header.has_margin,
         ..Default::default()
     };
     let (mut section, mut tests) = (SectionKind::Unknown, 0);
-    for line in header.lines() {
-        let key = keys::starting(line);
-        if let Some(started) = section_line(line) {
-            section = started.kind;
+    for line in header.lines {
+        if let Some(started) = line.section() {
+            section = started;
             tests += u32::from(section == SectionKind::Test);
         }
-        let home = match section {
-            SectionKind::Config if key.is_some() => &mut case.config,
-            _ if tests == number && !section.is_program() => &mut case.lines,
-            _ => continue,
-        };
-        home.push(WrittenLine {
-            key,
-            span: header.span_of(line),
-            prepared: line.into(),
-        });
+        match section {
+            SectionKind::Config if line.key.is_some() => case.config.push(line),
+            _ if tests == number && !section.is_program() => case.lines.push(line),
+            _ => {}
+        }
     }
     case
 }

@@ -5,10 +5,10 @@
 
 use crate::ledger::{IncludedFile, Unit};
 use crate::spool::Spool;
-use clc::includes::{Include, Includes};
+use clc::includes::{Include, Includes, without_dots};
 use clc::options::Options;
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 /// `headers` are given as texts with names, and come before any folder.
@@ -105,16 +105,4 @@ impl Search {
         }
         common
     }
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(part);
-        }
-    }
-    plain
 }

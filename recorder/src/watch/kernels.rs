@@ -5,10 +5,9 @@
 
 use super::programs::KnownProgram;
 use super::{ALL, Enqueue, Kind, Recorder, lock};
-use crate::quota::{self, Wishes};
+use crate::quota::{self, KernelFilter, Wishes};
 use crate::spool;
 use opencl_sys::{cl_kernel, cl_program};
-use regex_lite::Regex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -37,7 +36,7 @@ impl Value {
 }
 
 pub struct Kernels {
-    patterns: Vec<Regex>,
+    filter: KernelFilter,
     /// By the handle. A new kernel replaces the one that had its address.
     objects: FxHashMap<usize, KernelObject>,
     names: Vec<Name>,
@@ -83,7 +82,7 @@ pub struct Counted {
 impl Kernels {
     pub fn new(patterns: &[String]) -> Self {
         Kernels {
-            patterns: patterns.iter().flat_map(|text| Regex::new(text)).collect(),
+            filter: KernelFilter::new(patterns),
             objects: FxHashMap::default(),
             names: Vec::new(),
             by_name: FxHashMap::default(),
@@ -98,7 +97,7 @@ impl Kernels {
         self.names.push(Name {
             text: name.into(),
             digest: spool::digest(name),
-            is_wanted: self.patterns.is_empty() || self.patterns.iter().any(|it| it.is_match(name)),
+            is_wanted: self.filter.takes(name),
             launches: 0,
             setbacks: 0,
             claimed: FxHashMap::default(),

@@ -188,6 +188,12 @@ pub fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Draft::beside(path, |mut file| file.write_all(bytes))?.become_new(path)
 }
 
+/// Whether `path` is only names, and so leads nowhere but below the folder from which it counts.
+pub fn stays_below(path: &Path) -> bool {
+    let mut parts = path.components();
+    parts.all(|part| matches!(part, Component::Normal(_)))
+}
+
 /// The way from the folder `base` to `path`. Both are absolute and have no `..`.
 pub fn relative(path: &Path, base: &Path) -> PathBuf {
     pathdiff::diff_paths(path, base).unwrap_or_else(|| path.into())

@@ -5,16 +5,17 @@
 
 use super::progress::ReplayProgress;
 use super::{Exit, console};
-use crate::common::sys;
+use crate::common::digest::Digest;
+use crate::common::sys::{self, files};
 use crate::parent::client::StopFlag;
 use crate::parent::config::{ConfigChoice, RunOptions, Timeout};
 use crate::parent::error::Error;
 use crate::parent::settings::Settings;
-use crate::parent::tools::record::{self, Recording, SPOOL, application, summary};
+use crate::parent::tools::record::{Earlier, Intent, Job, Recording, SPOOL, application, summary};
 use bytesize::ByteSize;
 use kernlit_recorder::quota::{self, Wishes};
 use kernlit_recorder::spool::{Request, Spool};
-use kernlit_reports::text::{self, counted};
+use kernlit_reports::text::{self, counted, first_few};
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
@@ -30,9 +31,15 @@ const REPLAY: &str = "Replaying";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Where to write the tests; no file in it is replaced
+    /// Where to write the tests
     #[arg(short, long, value_name = "FOLDER", default_value = "tests/recorded")]
     output: PathBuf,
+    /// Have the tests use the application's own files in this folder; repeatable
+    #[arg(long, value_name = "FOLDER")]
+    source_root: Vec<PathBuf>,
+    /// Record again into an earlier folder, and keep your edits
+    #[arg(long)]
+    update: bool,
     /// Record only kernels whose name matches; repeatable
     #[arg(long, value_name = "REGEX", value_parser = quota::kernel_pattern, help_heading = KEPT)]
     kernel: Vec<String>,
@@ -86,103 +93,251 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     (options.running.timeout, options.running.jobs) = (arguments.timeout, arguments.jobs);
     let settings = Settings::resolve(options, arguments.config.config.as_deref())?;
     let folder = settings.working_folder.join(&arguments.output);
-    let was_there = folder.exists();
-
-    let signals = Signals::new();
-    if !arguments.finish {
-        arguments.make_spool(&folder)?;
+    let earlier = Earlier::read(&folder)?;
+    let mut intent = arguments.intent(&folder, &earlier)?;
+    if intent.is_update {
+        earlier.check(&folder)?;
     }
-    let _lock = arguments.lock_spool(&folder)?;
-    let (mut status, mut has_crashed) = (ExitStatus::default(), false);
-    if !arguments.finish {
-        let stop = signals.next_step();
-        log::debug!("runs the application {:?}", arguments.command);
-        let ended = application::run(&arguments.command, &folder.join(SPOOL), &stop);
-        status = ended.inspect_err(|_| clear_away(&folder, was_there))?;
-        has_crashed = status.code().is_none() && !stop.is_raised();
+    let steps = Steps {
+        was_there: folder.exists(),
+        is_exact: arguments.exact || (intent.is_update && earlier.manifest.is_exact),
+        signals: Signals::new(),
+        arguments,
+        folder,
+    };
+    if steps.arguments.finish {
+        let _lock = steps.lock_spool()?;
+        return steps.write_tests(intent, &earlier, End::default(), &settings);
     }
-    if !status.success() {
-        console::print(&format!("\nkernlit: the application ended with {status}\n"));
-    }
-    let spool = Spool::at(&folder.join(SPOOL));
-    let unreadable = |error| Error::cannot("read the recording in", &arguments.output, error);
-    let Request {
-        wishes, is_exact, ..
-    } = spool.request().map_err(unreadable)?;
-    if spool.may_hold_leftovers().map_err(unreadable)? {
-        console::warning(
-            "kernlit 0.2.0 made this recording, so a buffer that the application never set may \
-             hold its freed memory; record again before you share the tests",
-        );
-    }
-    let recording = Recording::read(&spool, &wishes).map_err(unreadable)?;
-    if !recording.programs.is_empty() {
-        let programs = counted(recording.programs.len(), "program");
-        console::print(&format!(
-            "\nkernlit: replaying the launches of {programs}\n"
-        ));
-    }
-
-    let stop = signals.next_step();
-    let progress = ReplayProgress::start();
-    let made = record::make_tests(
-        &recording,
-        &spool,
-        &folder,
-        is_exact || arguments.exact,
-        &settings,
-        &stop,
-        &|step| progress.show(step),
-    );
-    drop(progress);
-    if stop.is_raised() || made.as_ref().map_or(true, |made| made.is_worth_retrying) {
-        let command = arguments.finishing_command();
-        let kept = arguments.output.join(SPOOL);
+    steps.make_spool()?;
+    let _lock = steps.lock_spool()?;
+    let end = steps.run_application(&mut intent)?;
+    if intent.is_update && !intent.is_whole && !earlier.tests.is_empty() {
         console::warning(&format!(
-            "some launches have no test yet, so the recording is kept in {} until you delete it; \
-             to try again: {command}",
-            text::line(&kept.to_string_lossy())
+            "the application did not succeed, so the tests stay as they were; to update them from \
+             what it did launch: {}",
+            steps.finishing_command()
         ));
-    } else {
-        clear_away(&folder, was_there);
+        return Ok(if end.is_stopped {
+            Exit::INTERRUPTED
+        } else {
+            Exit(sys::exit_code(end.status))
+        });
     }
-    if stop.is_raised() {
-        return Ok(Exit::INTERRUPTED);
-    }
-    let made = made?;
-    if has_crashed {
-        console::print(&summary::after_crash(&recording));
-    }
-    console::print(&summary::of(&recording, &made, &arguments.output));
-    if made.cases.is_empty() {
-        let cause = summary::cause_of_nothing(&recording, &made, &wishes);
-        return Err(Error::no_tests(format!("nothing was recorded: {cause}")));
-    }
-    Ok(Exit(sys::exit_code(status)))
+    steps.write_tests(intent, &earlier, end, &settings)
 }
 
 impl Arguments {
-    fn make_spool(&self, folder: &Path) -> Result<(), Error> {
+    /// What the flags ask for, on top of what the spool and the folder remember.
+    fn intent(&self, folder: &Path, earlier: &Earlier) -> Result<Intent, Error> {
+        let mut intent = match self.finish {
+            true => Intent::load(folder).map_err(|error| self.unreadable(error))?,
+            false => Intent {
+                command: self
+                    .command
+                    .iter()
+                    .fold(Digest::default(), |digest, word| {
+                        digest.with(word.as_encoded_bytes())
+                    })
+                    .to_string(),
+                ..Default::default()
+            },
+        };
+        intent.is_update |= self.update;
+        if !self.source_root.is_empty() {
+            let from_folder = |root: &PathBuf| {
+                let root = files::canonical(root)
+                    .map_err(|error| Error::cannot("find the source root", root, error))?;
+                Ok(files::name_from(folder, &root))
+            };
+            intent.source_roots = self
+                .source_root
+                .iter()
+                .map(from_folder)
+                .collect::<Result<_, Error>>()?;
+        } else if intent.is_update && intent.source_roots.is_empty() {
+            intent
+                .source_roots
+                .clone_from(&earlier.manifest.source_roots);
+        }
+        let lost = intent.roots_from(folder).find(|root| !root.is_dir());
+        match lost {
+            Some(root) => Err(Error::cannot(
+                "search",
+                &root,
+                "it is no folder; give another --source-root",
+            )),
+            None => Ok(intent),
+        }
+    }
+
+    fn unreadable(&self, cause: impl Display) -> Error {
+        Error::cannot("read the recording in", &self.output, cause)
+    }
+
+    fn unwritable(&self, error: io::Error) -> Error {
+        Error::cannot("write to", &self.output, error)
+    }
+}
+
+/// How the application ended.
+#[derive(Default)]
+struct End {
+    status: ExitStatus,
+    /// Whether a signal came to kernlit meanwhile.
+    is_stopped: bool,
+}
+
+/// What the steps of one recording share.
+struct Steps {
+    arguments: Arguments,
+    /// Absolute.
+    folder: PathBuf,
+    was_there: bool,
+    is_exact: bool,
+    signals: Signals,
+}
+
+impl Steps {
+    fn run_application(&self, intent: &mut Intent) -> Result<End, Error> {
+        let (stop, command) = (self.signals.next_step(), &self.arguments.command);
+        log::debug!("runs the application {command:?}");
+        let ended = self
+            .save(intent)
+            .and_then(|()| application::run(command, &self.folder.join(SPOOL), &stop));
+        let (status, is_stopped) = (ended.inspect_err(|_| self.clear_away())?, stop.is_raised());
+        if !status.success() {
+            console::print(&format!("\nkernlit: the application ended with {status}\n"));
+        }
+        intent.is_whole = status.success() && !is_stopped;
+        Ok(End { status, is_stopped })
+    }
+
+    fn write_tests(
+        &self,
+        mut intent: Intent,
+        earlier: &Earlier,
+        end: End,
+        settings: &Settings,
+    ) -> Result<Exit, Error> {
+        let spool = Spool::at(&self.folder.join(SPOOL));
+        let unreadable = |error| self.arguments.unreadable(error);
+        let request = spool.request().map_err(unreadable)?;
+        if spool.may_hold_leftovers().map_err(unreadable)? {
+            console::warning(
+                "kernlit 0.2.0 made this recording, so a buffer that the application never set may \
+                 hold its freed memory; record again before you share the tests",
+            );
+        }
+        let recording = Recording::read(&spool, &request.wishes).map_err(unreadable)?;
+        self.admit(&recording, earlier, &mut intent)?;
+        if !recording.programs.is_empty() {
+            let programs = counted(recording.programs.len(), "program");
+            console::print(&format!(
+                "\nkernlit: replaying the launches of {programs}\n"
+            ));
+        }
+
+        let stop = self.signals.next_step();
+        let job = Job {
+            recording: &recording,
+            spool: &spool,
+            wishes: &request.wishes,
+            intent: &intent,
+            folder: &self.folder,
+            is_exact: request.is_exact || self.is_exact,
+            settings,
+        };
+        let progress = ReplayProgress::start();
+        let made = job.make_tests(&stop, &|step| progress.show(step));
+        drop(progress);
+        if stop.is_raised() || made.as_ref().map_or(true, |made| made.is_worth_retrying()) {
+            console::warning(&format!(
+                "some launches have no test yet, so the recording is kept in {} until you delete it; \
+                 to try again: {}",
+                text::line(&self.arguments.output.join(SPOOL).to_string_lossy()),
+                self.finishing_command()
+            ));
+        } else {
+            self.clear_away();
+        }
+        if stop.is_raised() {
+            return Ok(Exit::INTERRUPTED);
+        }
+        let made = made?;
+        if end.status.code().is_none() && !end.is_stopped {
+            console::print(&summary::after_crash(&recording));
+        }
+        console::print(&summary::of(&job, &made, &self.arguments.output));
+        if made.cases().next().is_none() {
+            let cause = summary::cause_of_nothing(&recording, &made, &request.wishes);
+            return Err(Error::no_tests(format!("nothing was recorded: {cause}")));
+        }
+        Ok(Exit(sys::exit_code(end.status)))
+    }
+
+    /// Refuses a recording that would add twins to the tests of an earlier one.
+    fn admit(
+        &self,
+        recording: &Recording,
+        earlier: &Earlier,
+        intent: &mut Intent,
+    ) -> Result<(), Error> {
+        let launches = || recording.programs.iter().flatten();
+        let mut known = Vec::from_iter(earlier.kernels());
+        known.retain(|kernel| launches().any(|own| own.launch.kernel == *kernel));
+        if known.is_empty() || intent.is_update || intent.is_admitted {
+            intent.is_admitted = true;
+            return self.save(intent);
+        }
+        if !self.arguments.finish {
+            self.clear_away();
+        }
+        let known = Vec::from_iter(
+            known
+                .iter()
+                .map(|kernel| format!("`{}`", text::line(kernel))),
+        );
+        Err(Error::usage(format!(
+            "{} already holds an earlier recording of {}; add --update to record over it and keep \
+             your edits, or choose another folder",
+            text::line(&self.arguments.output.to_string_lossy()),
+            first_few(&known, 5)
+        )))
+    }
+
+    fn save(&self, intent: &Intent) -> Result<(), Error> {
+        intent
+            .save(&self.folder)
+            .map_err(|error| self.arguments.unwritable(error))
+    }
+
+    fn make_spool(&self) -> Result<(), Error> {
+        let (arguments, place) = (&self.arguments, self.folder.join(SPOOL));
         let request = Request {
             wishes: Wishes {
-                kernels: self.kernel.clone(),
-                launches: self.launch.iter().map(|number| number.get()).collect(),
-                keep: self.keep.get(),
-                max_bytes: self.max_size.as_u64(),
-                refuses_binaries: self.refuse_binaries,
+                kernels: arguments.kernel.clone(),
+                launches: arguments.launch.iter().map(|number| number.get()).collect(),
+                keep: arguments.keep.get(),
+                max_bytes: arguments.max_size.as_u64(),
+                refuses_binaries: arguments.refuse_binaries,
             },
             drivers: sys::driver_libraries(),
-            is_exact: self.exact,
+            is_exact: self.is_exact,
         };
-        let unwritable = |error| Error::cannot("write to", &self.output, error);
-        fs::create_dir_all(folder).map_err(unwritable)?;
-        match Spool::create(&folder.join(SPOOL), &request) {
+        let unwritable = |error| arguments.unwritable(error);
+        fs::create_dir_all(&self.folder).map_err(unwritable)?;
+        // An update takes the place of whatever an earlier try has left.
+        if arguments.update && place.exists() && self.lock_spool().is_ok() {
+            fs::remove_dir_all(&place).map_err(unwritable)?;
+        }
+        match Spool::create(&place, &request) {
             Ok(_) => Ok(()),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 Err(Error::usage(format!(
                     "{} is another recording, which is under way or was cut short; delete it, \
-                 or write its tests with: {}",
-                    self.output.join(SPOOL).display(),
+                     or write its tests with: {}",
+                    arguments.output.join(SPOOL).display(),
                     self.finishing_command()
                 )))
             }
@@ -190,30 +345,31 @@ impl Arguments {
         }
     }
 
-    /// Keeps `--finish` away from a recording that is under way, for as long as the file is open.
-    fn lock_spool(&self, folder: &Path) -> Result<File, Error> {
-        let refusal =
-            |cause: &dyn Display| Error::cannot("read the recording in", &self.output, cause);
-        let file = File::open(folder.join(SPOOL)).map_err(|error| refusal(&error))?;
+    /// Keeps other commands away from a recording that is under way, while the file is open.
+    fn lock_spool(&self) -> Result<File, Error> {
+        let file = File::open(self.folder.join(SPOOL))
+            .map_err(|error| self.arguments.unreadable(error))?;
         match file.try_lock() {
-            Err(TryLockError::WouldBlock) => Err(refusal(&"it is still under way")),
+            Err(TryLockError::WouldBlock) => {
+                Err(self.arguments.unreadable("it is still under way"))
+            }
             // Some network file systems have no locks, which is no reason to refuse them.
             _ => Ok(file),
         }
     }
 
     fn finishing_command(&self) -> String {
-        let folder = sys::shell_quoted(&self.output.to_string_lossy());
-        let exact = if self.exact { " --exact" } else { "" };
+        let folder = sys::shell_quoted(&self.arguments.output.to_string_lossy());
+        let exact = if self.arguments.exact { " --exact" } else { "" };
         format!("kernlit record --finish -o {folder}{exact}")
     }
-}
 
-/// Removes the spool, and the folder too if it is new and has nothing else.
-fn clear_away(folder: &Path, was_there: bool) {
-    let _ = fs::remove_dir_all(folder.join(SPOOL));
-    if !was_there {
-        let _ = fs::remove_dir(folder);
+    /// Removes the spool, and the folder too if it is new and has nothing else.
+    fn clear_away(&self) {
+        let _ = fs::remove_dir_all(self.folder.join(SPOOL));
+        if !self.was_there {
+            let _ = fs::remove_dir(&self.folder);
+        }
     }
 }
 

@@ -3,8 +3,8 @@
 //! Each keeps its name and its line numbers in whatever the compiler says.
 
 use super::input;
-use super::raw_strings::{self, Holder, Unwrapped};
 use crate::common::model::{Finding, TestSource};
+use crate::common::raw_strings::{self, Holder, Unwrapped};
 use crate::common::sys::FileId;
 use clc::SourceFile;
 use kernlit_parser::JoinedSource;

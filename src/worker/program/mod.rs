@@ -19,7 +19,6 @@ mod needs;
 mod options;
 mod outline;
 mod probe;
-mod raw_strings;
 mod reader;
 mod ready;
 mod source_types;

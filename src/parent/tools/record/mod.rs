@@ -2,16 +2,21 @@
 //!
 //! The recorder, which is a crate of its own, leaves the launches in a *spool* within the folder.
 //! When the application has ended, each program is built again, its launches become cases, and each
-//! case is replayed.
+//! case is replayed. The drafts that come of that are then written into the folder, or merged into
+//! the tests that it holds.
 
 pub mod application;
 mod arguments;
 mod body;
 mod case;
+mod clearing;
 mod draft;
 mod drafting;
+mod earlier;
 mod install;
+mod intent;
 mod maker;
+mod manifest;
 mod marks;
 mod memory;
 mod obstacle;
@@ -22,6 +27,7 @@ mod recording;
 mod replay;
 mod saved_draft;
 mod schedule;
+mod sources;
 mod spread;
 mod store;
 pub mod summary;
@@ -29,46 +35,111 @@ mod text;
 mod tolerance;
 mod types;
 mod unset;
+mod update;
 mod values;
+mod versioned;
 
 pub use drafting::{ReplayStep, ReplayWork};
-pub use install::MadeTests;
+pub use earlier::Earlier;
+pub use intent::Intent;
 pub use recording::Recording;
 
 use crate::parent::client::StopFlag;
 use crate::parent::error::Error;
 use crate::parent::settings::Settings;
+use draft::Draft;
 use drafting::{Drafting, ReplayObserver};
+use install::{Installed, Installer};
+use itertools::Itertools;
+use kernlit_recorder::quota::Wishes;
 use kernlit_recorder::spool::Spool;
 use program::ProgramWriter;
+use sources::SourceRoots;
+use std::io;
 use std::path::Path;
 use store::Store;
 
 /// The spool's name within the folder of the tests.
 pub const SPOOL: &str = ".kernlit-recording";
 
-/// Writes the tests into `folder`, which is absolute.
-pub fn make_tests(
-    recording: &Recording,
-    spool: &Spool,
-    folder: &Path,
-    is_exact: bool,
-    settings: &Settings,
-    stop: &StopFlag,
-    observe: ReplayObserver,
-) -> Result<MadeTests, Error> {
-    let staging = folder.join(SPOOL).join("drafts");
-    let unwritable = |error| Error::cannot("write to", folder, error);
-    std::fs::create_dir_all(&staging).map_err(unwritable)?;
-    let drafting = Drafting {
-        recording,
-        spool,
-        programs: &ProgramWriter { spool },
-        store: &Store::new(staging.clone()),
-        is_exact,
-        settings,
-        stop,
-        observe,
-    };
-    install::all(drafting.make_all()?, &staging, folder).map_err(unwritable)
+/// A recording whose application has ended, and what is to become of it.
+pub struct Job<'a> {
+    pub recording: &'a Recording,
+    pub spool: &'a Spool,
+    pub wishes: &'a Wishes,
+    pub intent: &'a Intent,
+    /// Where the tests go. It is absolute.
+    pub folder: &'a Path,
+    pub is_exact: bool,
+    pub settings: &'a Settings,
+}
+
+#[derive(Default)]
+pub struct MadeTests {
+    pub drafts: Vec<Draft>,
+    pub installed: Installed,
+}
+
+impl MadeTests {
+    /// The kernel of each case.
+    pub fn cases(&self) -> impl Iterator<Item = &String> {
+        self.drafts.iter().flat_map(|draft| &draft.cases)
+    }
+
+    pub fn is_worth_retrying(&self) -> bool {
+        self.drafts.iter().any(|draft| draft.is_worth_retrying)
+    }
+}
+
+impl Job<'_> {
+    pub fn make_tests(&self, stop: &StopFlag, observe: ReplayObserver) -> Result<MadeTests, Error> {
+        let staging = self.folder.join(SPOOL).join("drafts");
+        std::fs::create_dir_all(&staging)
+            .map_err(|error| Error::cannot("write to", self.folder, error))?;
+        let programs = ProgramWriter {
+            spool: self.spool,
+            roots: self
+                .source_roots()
+                .map_err(|error| Error::cannot("read the recording in", self.folder, error))?,
+        };
+        let drafting = Drafting {
+            recording: self.recording,
+            spool: self.spool,
+            programs: &programs,
+            store: &Store::new(staging.clone()),
+            is_exact: self.is_exact,
+            settings: self.settings,
+            stop,
+            observe,
+        };
+        let drafts = drafting.make_all()?;
+        let installer = Installer {
+            job: self,
+            staging: &staging,
+            drafts: &drafts,
+            programs: &programs,
+        };
+        // Half an update would leave a suite that is neither the earlier one nor the new.
+        let is_half = stop.is_raised() && self.intent.is_update;
+        let installed = match is_half || drafts.values().all(|draft| draft.cases.is_empty()) {
+            true => Installed::default(),
+            false => installer.install()?,
+        };
+        let drafts = drafts.into_values().collect();
+        Ok(MadeTests { drafts, installed })
+    }
+
+    fn source_roots(&self) -> io::Result<SourceRoots> {
+        let roots = Vec::from_iter(self.intent.roots_from(self.folder));
+        if roots.is_empty() {
+            return Ok(SourceRoots::default());
+        }
+        let blobs = program::units_of(self.recording)
+            .map(|unit| &unit.text)
+            .unique();
+        let text_of =
+            |blob| Ok::<_, io::Error>(String::from_utf8_lossy(&self.spool.read(blob)?).into());
+        let texts: Vec<String> = blobs.map(text_of).try_collect()?;
+        Ok(SourceRoots::search(&roots, &texts, earlier::is_stored_copy))
+    }
 }

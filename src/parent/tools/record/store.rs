@@ -3,12 +3,14 @@
 //! No file is ever replaced. One that is there already with the same bytes is used as it is, and
 //! otherwise the new one gets another name.
 
+use super::clearing;
+use crate::common::content_name;
 use crate::common::digest::Digest;
 use crate::common::sys::files;
 use crate::parent::locking::locked;
 use std::collections::{BTreeSet, HashMap};
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
 /// A file that is to be written. Its path counts from the folder.
@@ -57,7 +59,8 @@ impl Store {
         for NewFile { path, bytes } in files_for(&name) {
             let target = self.place_of(&path)?;
             if !target.exists() {
-                files::write_new(&target, bytes)?;
+                let with_name = |error| io::Error::other(format!("{path}: {error}"));
+                files::write_new(&target, bytes).map_err(with_name)?;
                 state.made.insert(path);
             }
         }
@@ -77,14 +80,14 @@ impl Store {
 
     /// The path of a data file that holds `bytes`.
     pub fn put_data(&self, bytes: &[u8]) -> io::Result<String> {
-        let name = Digest::default().with(bytes).to_string();
-        self.put_file(["data/", &name, ".bin"], bytes)
+        let name = content_name::for_bytes(bytes);
+        let start = format!("{}/", content_name::FOLDER);
+        self.put_file([&start, name.trim_end_matches(".bin"), ".bin"], bytes)
     }
 
     /// The application chooses some names, and none may lead out of the folder.
     pub fn place_of(&self, path: &str) -> io::Result<PathBuf> {
-        let mut parts = Path::new(path).components();
-        match parts.all(|part| matches!(part, Component::Normal(_))) {
+        match files::stays_below(Path::new(path)) {
             true => Ok(self.folder.join(path)),
             false => Err(io::Error::other(format!(
                 "`{path}` is no name for a file of a test"
@@ -97,15 +100,15 @@ impl Store {
         path.symlink_metadata().is_err() || std::fs::read(path).is_ok_and(|it| it == file.bytes)
     }
 
-    /// Removes the files that this store made, and that are not `used`.
-    pub fn remove_unused(&self, used: &BTreeSet<String>) {
-        for path in self.state().made.difference(used) {
-            let _ = std::fs::remove_file(self.folder.join(path));
-            let folders = Path::new(path).ancestors().skip(1);
-            for folder in folders.filter(|folder| !folder.as_os_str().is_empty()) {
-                // Only an empty one goes.
-                let _ = std::fs::remove_dir(self.folder.join(folder));
-            }
+    /// The paths of the files that were not there before.
+    pub fn made(&self) -> BTreeSet<String> {
+        self.state().made.clone()
+    }
+
+    /// Removes those files.
+    pub fn undo(&self) {
+        for path in self.made() {
+            clearing::remove(&self.folder, &path);
         }
     }
 }

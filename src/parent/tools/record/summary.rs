@@ -1,37 +1,104 @@
 //! Says what a recording holds, what it lacks, and why.
 
-use super::install::MadeTests;
+use super::install::Installed;
+use super::program::Origin;
 use super::recording::{Recording, Remark};
-use crate::common::sys;
+use super::sources::Twins;
+use super::{Job, MadeTests};
+use crate::common::sys::{self, files};
 use itertools::Itertools;
 use kernlit_recorder::quota::Wishes;
 use kernlit_reports::text::{self, counted};
-use std::collections::BTreeSet;
 use std::path::Path;
 
 /// `folder` is as the user gave it.
-pub fn of(recording: &Recording, made: &MadeTests, folder: &Path) -> String {
-    let omissions = [&recording.omissions[..], &made.omissions].concat();
-    let mut said = listed("not recorded", &omissions) + &listed("note", &made.notes);
-    if made.cases.is_empty() {
+pub fn of(job: &Job, made: &MadeTests, folder: &Path) -> String {
+    let (recording, installed) = (job.recording, &made.installed);
+    let notes = made.drafts.iter().flat_map(|draft| &draft.notes);
+    let mut said = listed("not recorded", omissions(recording, made)) + &listed("note", notes);
+    if made.cases().next().is_none() {
         return said;
     }
-    let kernels = BTreeSet::from_iter(&made.cases).len();
-    let sizes = made.files.iter().flat_map(|it| folder.join(it).metadata());
+    for Twins { taken, other } in &installed.twins {
+        let [taken, other] =
+            [taken, other].map(|path| files::name_from(&job.settings.working_folder, path));
+        let note = format!(
+            "the tests use {taken}, but {other} has the same code; if that is the one that you \
+             edit, give a --source-root that holds only it"
+        );
+        said += &format!("note: {}\n", text::line(&note));
+    }
+    said += &format!(
+        "recorded {} of {}, and {} of {}, in {}\n",
+        made.cases().count(),
+        launches(recording.launch_count()),
+        made.cases().unique().count(),
+        counted(recording.kernels.len(), "kernel"),
+        counted(installed.tests.len(), "test file"),
+    );
+    said += &origins(installed, !job.intent.source_roots.is_empty());
+    if job.intent.is_update {
+        said += &installed.changes.summary();
+    }
+    let sizes = installed
+        .files
+        .iter()
+        .flat_map(|path| folder.join(path).metadata());
     let size = bytesize::ByteSize(sizes.map(|data| data.len()).sum());
     let folder = folder.to_string_lossy();
     said += &format!(
-        "recorded {} of {}, and {kernels} of {}, in {}\n\
-         {} holds {size} of the application's own data and source; look at it before you share it\n\
+        "{} holds {size} of the application's own data and source; look at it before you share it\n\
          to run the tests: kernlit run {}\n",
-        made.cases.len(),
-        launches(recording.launch_count()),
-        counted(recording.kernels.len(), "kernel"),
-        counted(made.tests.len(), "test file"),
         text::line(&folder),
         sys::shell_quoted(&folder)
     );
     said
+}
+
+/// Says which tests will not notice a change to the application's source.
+fn origins(installed: &Installed, has_roots: bool) -> String {
+    let with = |origin: Origin| {
+        let tests = installed.tests.iter().filter(|(_, own)| **own == origin);
+        Vec::from_iter(tests.map(|(file, _)| text::line(file)))
+    };
+    let (frozen, partly_frozen) = (with(Origin::Frozen), with(Origin::PartlyFrozen));
+    if !has_roots && frozen.len() == installed.tests.len() {
+        return "all programs are frozen copies; to test your own files as they change, pass --source-root FOLDER\n".into();
+    }
+    if frozen.is_empty() && partly_frozen.is_empty() {
+        return "all programs are built from your own files\n".into();
+    }
+    let cause = if has_roots {
+        "no file under --source-root has their code"
+    } else {
+        "there is no --source-root"
+    };
+    let labelled = [
+        (format!("frozen copies, since {cause}"), frozen),
+        (
+            "partly frozen, since some of their code is stored in sources/".into(),
+            partly_frozen,
+        ),
+    ];
+    let lines = labelled.iter().filter(|(_, tests)| !tests.is_empty());
+    lines
+        .map(|(label, tests)| {
+            format!(
+                "{label} ({} of {}): {}\n",
+                tests.len(),
+                installed.tests.len(),
+                tests.join(", ")
+            )
+        })
+        .collect()
+}
+
+fn omissions<'a>(
+    recording: &'a Recording,
+    made: &'a MadeTests,
+) -> impl Iterator<Item = &'a Remark> {
+    let of_drafts = made.drafts.iter().flat_map(|draft| &draft.omissions);
+    recording.omissions.iter().chain(of_drafts)
 }
 
 fn launches(count: u64) -> String {
@@ -39,7 +106,7 @@ fn launches(count: u64) -> String {
 }
 
 /// A line for each remark. One that was made several times says how often.
-fn listed(label: &str, remarks: &[Remark]) -> String {
+fn listed<'a>(label: &str, remarks: impl Iterator<Item = &'a Remark>) -> String {
     let line = |(count, Remark { kernel, text }): (usize, &Remark)| {
         let times = match count {
             1 => String::new(),
@@ -48,7 +115,7 @@ fn listed(label: &str, remarks: &[Remark]) -> String {
         let remark = format!("`{kernel}`{times}: {text}");
         format!("{label}: {}\n", text::line(&remark))
     };
-    let counted = remarks.iter().sorted().dedup_with_count();
+    let counted = remarks.sorted().dedup_with_count();
     counted.map(line).collect()
 }
 
@@ -57,8 +124,8 @@ pub fn after_crash(recording: &Recording) -> String {
     let line = |(kernel, number): (&str, u64)| {
         let kernel = text::line(kernel);
         format!(
-            "note: a process's last launch was not recorded; to get it, record again with \
-             --kernel '^{kernel}$' --launch {number}\n"
+            "note: a process's last launch was not recorded; to get it, record into another \
+             folder with --kernel '^{kernel}$' --launch {number}\n"
         )
     };
     recording.unrecorded_last_launches().map(line).collect()
@@ -67,7 +134,7 @@ pub fn after_crash(recording: &Recording) -> String {
 /// The likeliest reason why there is no test.
 pub fn cause_of_nothing(recording: &Recording, made: &MadeTests, wishes: &Wishes) -> String {
     let names = Vec::from_iter(&recording.kernels);
-    if !recording.omissions.is_empty() || !made.omissions.is_empty() {
+    if omissions(recording, made).next().is_some() {
         "the lines above say why".into()
     } else if !recording.was_loaded {
         "no process loaded the recorder. The application may not use OpenCL unless it is told \

@@ -3,7 +3,7 @@
 //! OpenCL C has no such strings, so a file that has one is never source itself. The code keeps the
 //! lines that it has in the file.
 
-use kernlit_parser::did_you_mean;
+use kernlit_parser::{did_you_mean, is_name};
 use regex::Regex;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -74,6 +74,19 @@ struct RawString<'a> {
     joined_to: Option<Unread>,
 }
 
+impl RawString<'_> {
+    fn is_called(&self, wanted: &str) -> bool {
+        wanted == self.name || wanted == self.delimiter
+    }
+}
+
+/// One text that a test can take from a file.
+pub struct Code {
+    /// What picks it, if anything must.
+    pub name: Option<String>,
+    pub text: String,
+}
+
 /// The code of a file.
 pub struct Unwrapped {
     pub text: String,
@@ -109,12 +122,7 @@ impl Holder {
 
 /// The code in `file`. `wanted` is the name or the delimiter of one of several strings.
 pub fn unwrap(file: String, wanted: Option<&str>) -> Result<Unwrapped, RawStringError> {
-    // Compiling the pattern would cost a short run more than all else here.
-    let all = if file.contains("R\"") {
-        literals(&file)?
-    } else {
-        Vec::new()
-    };
+    let all = literals(&file)?;
     let labels = || {
         all.iter().map(|it| {
             if it.name.is_empty() {
@@ -134,9 +142,7 @@ pub fn unwrap(file: String, wanted: Option<&str>) -> Result<Unwrapped, RawString
         (None, [only]) => only,
         (None, _) => return Err(RawStringError::Several(listed())),
         (Some(wanted), _) => {
-            let mut called_so = all
-                .iter()
-                .filter(|raw| wanted == raw.name || wanted == raw.delimiter);
+            let mut called_so = all.iter().filter(|raw| raw.is_called(wanted));
             match (called_so.next(), called_so.next()) {
                 (Some(only), None) => only,
                 (Some(_), Some(_)) => return Err(RawStringError::Ambiguous(wanted.into())),
@@ -163,11 +169,39 @@ pub fn unwrap(file: String, wanted: Option<&str>) -> Result<Unwrapped, RawString
     Ok(Unwrapped { text, holder })
 }
 
+/// Each text that [`unwrap`] can take from `file`.
+pub fn all_code(file: String) -> Vec<Code> {
+    let Ok(all) = literals(&file) else {
+        return Vec::new();
+    };
+    if all.is_empty() {
+        let (name, text) = (None, file);
+        return vec![Code { name, text }];
+    }
+    let picks_one = |name: &&str| {
+        let is_apt = is_name(name) && !KEYWORDS.contains(name);
+        is_apt && all.iter().filter(|raw| raw.is_called(name)).count() == 1
+    };
+    let code_of = |raw: &RawString| {
+        // With a name, the test still works once the file gets a second string.
+        let name = [raw.name, raw.delimiter].into_iter().find(picks_one);
+        (raw.joined_to.is_none() && (name.is_some() || all.len() == 1)).then(|| Code {
+            name: name.map(String::from),
+            text: on_their_lines(&file, &raw.pieces).0,
+        })
+    };
+    all.iter().filter_map(code_of).collect()
+}
+
 fn line_at(file: &str, offset: usize) -> usize {
     file[..offset].matches('\n').count() + 1
 }
 
 fn literals(file: &str) -> Result<Vec<RawString<'_>>, RawStringError> {
+    // Compiling the pattern would cost a short run more than all else here.
+    if !file.contains("R\"") {
+        return Ok(Vec::new());
+    }
     let (mut scan, mut at) = (Scan::default(), 0);
     while let Some(token) = TOKEN.captures_at(file, at) {
         let found = token.get_match();
