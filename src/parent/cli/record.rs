@@ -11,7 +11,9 @@ use crate::parent::client::StopFlag;
 use crate::parent::config::{ConfigChoice, RunOptions, Timeout};
 use crate::parent::error::Error;
 use crate::parent::settings::Settings;
-use crate::parent::tools::record::{Earlier, Intent, Job, Recording, SPOOL, application, summary};
+use crate::parent::tools::record::{
+    Earlier, Intent, RecordJob, Recording, SPOOL, application, summary,
+};
 use bytesize::ByteSize;
 use kernlit_recorder::quota::{self, Wishes};
 use kernlit_recorder::spool::{Request, Spool};
@@ -239,7 +241,7 @@ impl Steps {
         }
 
         let stop = self.signals.next_step();
-        let job = Job {
+        let job = RecordJob {
             recording: &recording,
             spool: &spool,
             wishes: &request.wishes,

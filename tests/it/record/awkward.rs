@@ -90,7 +90,9 @@ fn finishing_on_another_driver_keeps_the_recording_and_its_exact(
     project
         .kernlit("record --exact -o t ./app doubles close_values")
         .expect(3, "is kept");
-    project.shell("rm t/sources").expect(0, "");
+    project
+        .shell("rm -r t/sources t/.kernlit-recording/drafts")
+        .expect(0, "");
 
     // This driver has no doubles.
     let other = Project::on(&[&rusticl]);
@@ -113,7 +115,9 @@ fn a_bug_that_only_another_driver_has_seen_keeps_the_recording(headers: Headers,
     project
         .kernlit("record -o t ./app buggy")
         .expect(3, "is kept");
-    project.shell("rm t/sources").expect(0, "");
+    project
+        .shell("rm -r t/sources t/.kernlit-recording/drafts")
+        .expect(0, "");
     let finish = format!("record --finish -o {}", project.path("t").display());
     let said = Project::on(&[&intel]).kernlit(&finish);
     said.expect(0, "found a bug")

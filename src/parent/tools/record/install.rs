@@ -11,7 +11,7 @@ use super::sources::Twins;
 use super::store::Store;
 use super::update::{Changes, Merging, Reason, Sheet, is_edited};
 use super::versioned::Format;
-use super::{Job, clearing};
+use super::{RecordJob, clearing};
 use crate::common::content_name;
 use crate::common::sys::{drafts, files};
 use crate::parent::error::Error;
@@ -23,7 +23,7 @@ use std::io;
 use std::path::Path;
 
 pub struct Installer<'a> {
-    pub job: &'a Job<'a>,
+    pub job: &'a RecordJob<'a>,
     /// Where the files of the drafts are.
     pub staging: &'a Path,
     pub drafts: &'a BTreeMap<usize, Draft>,

@@ -63,7 +63,7 @@ use store::Store;
 pub const SPOOL: &str = ".kernlit-recording";
 
 /// A recording whose application has ended, and what is to become of it.
-pub struct Job<'a> {
+pub struct RecordJob<'a> {
     pub recording: &'a Recording,
     pub spool: &'a Spool,
     pub wishes: &'a Wishes,
@@ -91,7 +91,7 @@ impl MadeTests {
     }
 }
 
-impl Job<'_> {
+impl RecordJob<'_> {
     pub fn make_tests(&self, stop: &StopFlag, observe: ReplayObserver) -> Result<MadeTests, Error> {
         let staging = self.folder.join(SPOOL).join("drafts");
         std::fs::create_dir_all(&staging)

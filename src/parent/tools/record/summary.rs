@@ -4,7 +4,7 @@ use super::install::Installed;
 use super::program::Origin;
 use super::recording::{Recording, Remark};
 use super::sources::Twins;
-use super::{Job, MadeTests};
+use super::{MadeTests, RecordJob};
 use crate::common::sys::{self, files};
 use itertools::Itertools;
 use kernlit_recorder::quota::Wishes;
@@ -12,7 +12,7 @@ use kernlit_reports::text::{self, counted};
 use std::path::Path;
 
 /// `folder` is as the user gave it.
-pub fn of(job: &Job, made: &MadeTests, folder: &Path) -> String {
+pub fn of(job: &RecordJob, made: &MadeTests, folder: &Path) -> String {
     let (recording, installed) = (job.recording, &made.installed);
     let notes = made.drafts.iter().flat_map(|draft| &draft.notes);
     let mut said = listed("not recorded", omissions(recording, made)) + &listed("note", notes);

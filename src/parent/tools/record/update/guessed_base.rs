@@ -60,7 +60,7 @@ pub fn guess_base(edited: &Sheet, new: Option<&Sheet>) -> Sheet {
         CaseText::all_of(edited),
         new.map(CaseText::all_of).unwrap_or_default(),
     );
-    let mut base = edited.without_code();
+    let mut base = edited.clone();
     base.blocks = vec![recorded_lines(edited.config(), None)];
     for (case, successor) in cases.iter().zip(cases::successors(&cases, &later)) {
         // A case that the user has named is known only by its inputs.

@@ -117,15 +117,6 @@ impl Sheet {
         code(self) == code(other)
     }
 
-    /// Its header alone.
-    pub fn without_code(&self) -> Sheet {
-        Sheet {
-            before: "/*!".into(),
-            after: "!*/\n".into(),
-            ..self.clone()
-        }
-    }
-
     pub fn config(&self) -> &Block {
         &self.blocks[0]
     }
