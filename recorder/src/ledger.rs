@@ -104,6 +104,17 @@ pub struct Launch {
     /// unless the memory is the host's own.
     #[serde(default)]
     pub unset: Vec<Vec<Bytes>>,
+    /// For each of `inputs`, what its flags let a kernel do. It is empty before version 3.
+    #[serde(default)]
+    pub permissions: Vec<Permission>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Permission {
+    #[default]
+    ReadWrite,
+    ReadOnly,
+    WriteOnly,
 }
 
 /// Each size has one number for each dimension.
@@ -153,6 +164,28 @@ pub struct Image {
     pub pixel_bytes: usize,
     /// The layers of an array lie along the axis after its last.
     pub extent: [usize; 3],
+    /// It is `None` unless the image is made from a buffer, and always before version 3.
+    #[serde(default)]
+    pub backing: Option<Backing>,
+}
+
+/// Where the pixels of an image lie in a buffer. The spool has them without the gaps between rows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Backing {
+    /// These two are as for a sub-buffer.
+    pub whole: usize,
+    pub offset: usize,
+    /// From the start of one row to that of the next.
+    pub row_bytes: usize,
+}
+
+impl Image {
+    /// The bytes of each row, counted from the start of the first where the driver keeps them.
+    pub fn rows(&self) -> impl Iterator<Item = Bytes> + use<> {
+        let length = self.pixel_bytes * self.extent[0];
+        let pitch = self.backing.map_or(length, |backing| backing.row_bytes);
+        (0..self.extent[1] * self.extent[2]).map(move |row| row * pitch..row * pitch + length)
+    }
 }
 
 impl Argument {

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 /// Gives the recorder the spool's absolute path.
 pub const VARIABLE: &str = "KERNLIT_RECORDING";
 /// It changes with any change to the ledger's entries or to the request.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 /// The first version whose recorder cleared new memory.
 const CLEARING_VERSION: u32 = 2;
 

@@ -2,7 +2,7 @@
 
 use clc::Scalar;
 use clc::types::AddressSpace;
-use kernlit_parser::Check;
+use kernlit_parser::{Check, MemoryFlag};
 use serde::{Deserialize, Serialize};
 
 /// A longer line is cut where a finding quotes it.
@@ -191,6 +191,12 @@ pub enum Problem {
         offset: i64,
         alignment: u64,
     },
+    /// The object's flag does not let the kernel do this.
+    Forbidden {
+        object: Object,
+        offset: i64,
+        flag: MemoryFlag,
+    },
     /// This item of the same group or sub-group does not reach the call.
     Divergent { meeting: Meeting, absent: WorkItem },
     /// Another item gives the call another value for the argument that is described.
@@ -220,11 +226,12 @@ pub enum Problem {
     /// order with the last of those is known.
     LateWrite { object: Object, offset: u64 },
     /// What is written is accessed through this parameter and through `other`, and one of the two is
-    /// `restrict`.
+    /// `restrict`, or else an image that is made from a buffer.
     Aliased {
         object: Object,
         offset: u64,
         other: String,
+        is_of_image: bool,
     },
     /// An item reads the pixel that it has written at `write`, with no fence for images since.
     Unfenced {
@@ -341,6 +348,7 @@ impl Problem {
             Problem::Outside { object, .. }
             | Problem::Null(Some(object))
             | Problem::Misaligned { object, .. }
+            | Problem::Forbidden { object, .. }
             | Problem::Race { object, .. }
             | Problem::LateWrite { object, .. }
             | Problem::Aliased { object, .. }
@@ -383,6 +391,7 @@ impl Problem {
             OutsideImage { .. } | NotFinite { .. } => Check::Bounds,
             WrongSampler { .. } | WrongChannels { .. } => Check::Bounds,
             Misaligned { .. } => Check::Align,
+            Forbidden { .. } => Check::Flags,
             Divergent { .. } | Different { .. } | NoSuchItem { .. } | NotAwaited => Check::Barriers,
             Race { .. } | LateWrite { .. } | Aliased { .. } | Unfenced { .. } => Check::Races,
             Unset { .. } => Check::Uninit,

@@ -54,7 +54,7 @@ impl GapReason {
             UnknownFunction(_) | UnknownSubscript | Untraced => {
                 matches!(
                     check,
-                    Check::Bounds | Check::Align | Check::Races | Check::Uninit
+                    Check::Bounds | Check::Align | Check::Races | Check::Uninit | Check::Flags
                 )
             }
             LostTaint => check == Check::Uninit,

@@ -26,7 +26,8 @@ pub use clc::types::AddressSpace;
 pub use findings::*;
 pub use gaps::{Gap, GapReason};
 pub use launch::{
-    Accepted, Argument, Budget, Launch, Lessons, NoRoom, Plan, Reading, SamplerModes, Steering,
+    Accepted, Argument, Budget, Launch, Lessons, NoRoom, Plan, Reading, Rows, SamplerModes,
+    Steering,
 };
 pub use map::Coverage;
 pub use rewrite::{barrier_calls, kernels_with_barriers};

@@ -402,6 +402,7 @@ static void wait(void) {
 
 #include "awkward.c"
 #include "unset.c"
+#include "memory.c"
 
 #define SCENE(name) {#name, name}
 static const struct {
@@ -418,6 +419,8 @@ static const struct {
     SCENE(past_set_half), SCENE(adds_into_unset), SCENE(adds_into_set), SCENE(pooled),
     SCENE(padded),        SCENE(unset_images),    SCENE(recast),        SCENE(lent_and_ragged),
     SCENE(nested_headers), SCENE(implied_headers), SCENE(copies_zeros),
+    SCENE(buffer_images), SCENE(past_set_image), SCENE(pitched_images), SCENE(kept_flags),
+    SCENE(broken_flags),
 };
 
 int main(int count, char **words) {

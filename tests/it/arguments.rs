@@ -103,9 +103,7 @@ fn images_and_samplers_are_checked_behind_a_typedef_too() {
         kernel void of_plane(plane a) {}
         kernel void of_how(how a) {}
         kernel void of_count(count a) {}
-        kernel void of_texels(texels a) {}
-        kernel void of_buffer(image1d_buffer_t a) {}";
-    let cannot = "takes an `image1d_buffer_t`, which kernlit cannot make";
+        kernel void of_texels(texels a) {}";
     assert_cases(
         &Project::new(),
         "",
@@ -115,8 +113,8 @@ fn images_and_samplers_are_checked_behind_a_typedef_too() {
             (&giving("of_plane", LINE), Error, "is given a 1d image"),
             (&giving("of_how", "long 1"), Error, "takes a sampler"),
             (&giving("of_count", SAMPLER), Error, "is given a sampler"),
-            (&giving("of_texels", LINE), Error, cannot),
-            (&giving("of_buffer", LINE), Error, cannot),
+            (&giving("of_texels", LINE), Pass, ""),
+            (&giving("of_texels", PLANE), Error, "is given a 2d image"),
         ],
     );
 }

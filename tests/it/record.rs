@@ -2,6 +2,7 @@
 
 mod awkward;
 mod large;
+mod memory;
 mod own_sources;
 mod pipeline;
 mod unset;

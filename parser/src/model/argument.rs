@@ -5,6 +5,7 @@
 
 use super::{Contents, Data, Expr, ImageSpec, Sampler, Type};
 use crate::diagnostics::{Diagnostic, Span};
+use serde::{Deserialize, Serialize};
 
 /// Whether data is given to a kernel or expected of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,7 +32,16 @@ pub struct Argument {
     pub span: Span,
     pub direction: Direction,
     pub target: Target,
+    pub flag: Option<MemoryFlag>,
     pub kind: ArgumentKind,
+}
+
+/// What a kernel may do with a buffer or an image, as the application has told OpenCL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum MemoryFlag {
+    ReadOnly,
+    WriteOnly,
 }
 
 /// What an argument passes to its parameter. Only buffers and images can be outputs.
@@ -65,6 +75,8 @@ pub enum ArgumentKind {
         contents: Option<Contents>,
         /// The elements that are passed, unless the whole buffer is. The data is only of those.
         part: Option<Box<BufferPart>>,
+        /// The image that the kernel gets in place of those elements, if the line has one.
+        overlay: Option<Box<OverlaySpec>>,
     },
     /// What `other_args: zero` gives: a value of zeros, or a null pointer.
     Zero,
@@ -78,6 +90,16 @@ pub struct BufferPart {
     /// The element after the last. `None` is the buffer's end.
     pub to: Option<Expr>,
     /// Where the brackets stand.
+    pub span: Span,
+}
+
+/// The `image FORMAT SIZE` after a named buffer: an image whose pixels are that buffer's bytes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OverlaySpec {
+    /// It has one or two axes.
+    pub image: ImageSpec,
+    /// The pixels from the start of one row to that of the next. `None` is the width.
+    pub pitch: Option<Expr>,
     pub span: Span,
 }
 
@@ -109,6 +131,13 @@ impl Argument {
         }
     }
 
+    pub fn overlay(&self) -> Option<&OverlaySpec> {
+        match &self.kind {
+            ArgumentKind::Named { overlay, .. } => overlay.as_deref(),
+            _ => None,
+        }
+    }
+
     pub fn expressions(&self) -> Vec<&Expr> {
         let mut all = self.contents().map_or(Vec::new(), Contents::expressions);
         match &self.kind {
@@ -121,6 +150,9 @@ impl Argument {
             } => all.extend(part.from.iter().chain(&part.to)),
             _ => {}
         }
+        if let Some(overlay) = self.overlay() {
+            all.extend(overlay.image.extent.iter().chain(&overlay.pitch));
+        }
         all
     }
 
@@ -128,6 +160,12 @@ impl Argument {
     /// image. A length that is not a plain number passes, because it is not known yet.
     pub fn check_same_memory(&self, output: &Argument) -> Result<(), Diagnostic> {
         use ArgumentKind::{Buffer, Image, Named};
+        if let (Some(before), Some(after)) = (self.flag, output.flag)
+            && before != after
+        {
+            let message = format!("this `arg_out` is `{after}`, but its `arg_in` is `{before}`");
+            return Err(Diagnostic::new(output.span, message));
+        }
         let is_same = match (&self.kind, &output.kind) {
             (Buffer { contents, .. }, _) if contents.data == Data::Null => {
                 let message = "a NULL input cannot also be an output";

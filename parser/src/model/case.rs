@@ -5,7 +5,7 @@
 
 use super::{
     Acceptance, Argument, ArgumentKind, Array, Check, Checks, Contents, Definitions, Direction,
-    Exploration, Expr, ImageSpec, LocalSize, Loop, WorkSpec,
+    Exploration, Expr, ImageSpec, LocalSize, Loop, MemoryFlag, WorkSpec,
 };
 use crate::diagnostics::{Diagnostic, Span, Spanned, WarningKind};
 use itertools::Itertools;
@@ -144,6 +144,8 @@ pub struct NamedBuffer {
     pub name: Spanned<String>,
     /// The type and the number of the elements, which in an image are the pixels.
     pub array: Array,
+    /// It holds for every parameter that is given the buffer.
+    pub flag: Option<MemoryFlag>,
     /// The shape and the format, if it is an image.
     pub image: Option<Box<ImageSpec>>,
     /// What the buffer holds at first. For `None` the runner fills it with poison: values by which

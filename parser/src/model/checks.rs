@@ -26,6 +26,8 @@ pub enum Check {
     Overflow,
     /// A need for more than OpenCL promises of every device. It runs only when it is named.
     Portable,
+    /// A write to memory that is read-only, or a read of memory that is write-only.
+    Flags,
 }
 
 /// Accepts the findings of one check about one name, as `allow: races(found)` does.
@@ -48,7 +50,7 @@ impl Check {
 
 /// A set of checks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Checks(u8);
+pub struct Checks(u16);
 
 impl Checks {
     /// What `--sanitize` and the word `all` turn on. That leaves out [`Check::Portable`].

@@ -23,7 +23,9 @@ mod sizes;
 mod types;
 mod version;
 
-pub use argument::{Argument, ArgumentKind, Array, BufferPart, Direction, Target};
+pub use argument::{
+    Argument, ArgumentKind, Array, BufferPart, Direction, MemoryFlag, OverlaySpec, Target,
+};
 pub use case::{Case, CaseSettings, Launch, NamedBuffer};
 pub use checks::{Acceptance, Check, Checks};
 pub use clc::Scalar;

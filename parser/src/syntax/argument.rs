@@ -3,22 +3,28 @@
 //! Only what the line itself shows is checked here. A length that is an expression, and the fit of
 //! an argument to its parameter, are left to the runner.
 
-use super::cursor::{Cursor, Parsed, identifier};
+use super::cursor::{Cursor, Parsed, identifier, named};
 use super::data::DataReader;
+use super::image_forms::overlay;
 use super::late::LateFacts;
 use super::lines::Section;
 use super::structs::Types;
 use super::{data_slips, expr, image};
 use crate::diagnostics::{Diagnostic, Span, Spanned};
 use crate::model::{
-    Argument, ArgumentKind, Array, BufferPart, Contents, Data, Direction, Expr, NamedBuffer,
-    Target, Type, Values,
+    Argument, ArgumentKind, Array, BufferPart, Contents, Data, Direction, Expr, MemoryFlag,
+    NamedBuffer, Target, Type, Values,
 };
 use nom::branch::alt;
 use nom::character::complete::{char, multispace1, u32};
 use nom::combinator::{eof, peek};
 use nom::sequence::{preceded, terminated};
 use std::collections::HashMap;
+
+pub(super) const FLAGS: [(&str, MemoryFlag); 2] = [
+    ("read_only", MemoryFlag::ReadOnly),
+    ("write_only", MemoryFlag::WriteOnly),
+];
 
 /// The named buffers of one case.
 #[derive(Default)]
@@ -55,6 +61,7 @@ impl ArgumentReader<'_, '_> {
     ) -> Parsed<Option<Argument>> {
         let start = *cursor;
         let target = target(cursor)?;
+        let flag = self.flag(cursor);
         let span;
         let kind = if cursor.keyword("buffer") {
             let array = self.array(cursor)?;
@@ -89,6 +96,13 @@ impl ArgumentReader<'_, '_> {
                 cursor.advance(cursor.rest().len());
                 return Ok(None);
             };
+            if let (Some(own), Some(declared)) = (flag, buffers.list[buffer].flag)
+                && own != declared
+            {
+                let message =
+                    format!("`@{name}` is declared `{declared}`, so it cannot be `{own}`");
+                return Err(Diagnostic::new(span, message));
+            }
             self.named(cursor, buffer, &buffers.list[buffer], direction)?
         } else {
             let ty = self.types.read(cursor)?;
@@ -112,15 +126,28 @@ impl ArgumentReader<'_, '_> {
                 "only a buffer or an image can be an `arg_out`",
             ));
         }
+        if let Some(flag) = flag.filter(|_| !is_readable) {
+            let message = format!("only a buffer or an image can be `{flag}`");
+            return Err(Diagnostic::new(span, message));
+        }
         Ok(Some(Argument {
             span,
             direction,
             target,
+            flag,
             kind,
         }))
     }
 
-    /// Reads the value of a `buffer` key: `NAME TYPE[LENGTH] [DATA]`.
+    /// Reads `read_only` or `write_only` if one is next, and is not the name of a struct.
+    pub(super) fn flag(&self, cursor: &mut Cursor) -> Option<MemoryFlag> {
+        let word = cursor.peek_word();
+        let flag = named(&FLAGS, word).filter(|_| self.types.named(word).is_none())?;
+        cursor.advance(word.len());
+        Some(flag)
+    }
+
+    /// Reads the value of a `buffer` key: `NAME [FLAG] TYPE[LENGTH] [DATA]`.
     pub fn declare(&mut self, cursor: &mut Cursor, buffers: &mut Buffers) -> Parsed<()> {
         let name = cursor.identifier("the buffer's name")?;
         // The name is entered first, so that a mistake on this line does not make its uses unknown.
@@ -136,12 +163,14 @@ impl ArgumentReader<'_, '_> {
     }
 
     fn named_buffer(&mut self, cursor: &mut Cursor, name: Spanned<String>) -> Parsed<NamedBuffer> {
+        let flag = self.flag(cursor);
         let start = *cursor;
         if cursor.keyword("image") {
             let (image, contents) = self.image(cursor, &start, Direction::In)?;
             return Ok(NamedBuffer {
                 name,
                 array: image.pixels()?,
+                flag,
                 image: Some(image.spec.into()),
                 contents,
             });
@@ -157,6 +186,7 @@ impl ArgumentReader<'_, '_> {
         Ok(NamedBuffer {
             name,
             array,
+            flag,
             image: None,
             contents,
         })
@@ -187,6 +217,11 @@ impl ArgumentReader<'_, '_> {
                 );
             }
         }
+        let overlay = overlay(cursor)?;
+        if let Some(overlay) = overlay.as_ref().filter(|_| buffer.image.is_some()) {
+            let message = "an image can be made only from a buffer, and this is an image";
+            return Err(Diagnostic::new(overlay.span, message));
+        }
         let mut contents = None;
         if !cursor.is_done() {
             let read = self.checked_contents(cursor, &buffer.array.ty, direction, length)?;
@@ -197,11 +232,17 @@ impl ArgumentReader<'_, '_> {
             buffer: index,
             contents,
             part: part.map(Box::new),
+            overlay: overlay.map(Box::new),
         })
     }
 
     /// Reads `TYPE[LENGTH]`.
     fn array(&self, cursor: &mut Cursor) -> Parsed<Array> {
+        let start = *cursor;
+        if let Some(flag) = self.flag(cursor) {
+            let mistake = Diagnostic::new(cursor.span_since(&start), "expected a type");
+            return Err(mistake.help(format!("write `{flag}` once, straight after the name")));
+        }
         let ty = self.types.read(cursor)?;
         if let Err(mistake) = cursor.expect("[") {
             return Err(mistake.help(format!("give the length, as in `{ty}[4]`")));

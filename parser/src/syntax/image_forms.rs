@@ -3,7 +3,7 @@
 //! A short form may take its format and its size from a file or from another image. That other
 //! image's line is then read again, so the order of the lines does not matter.
 
-use super::argument::{ArgumentReader, refuse_null};
+use super::argument::{ArgumentReader, FLAGS, refuse_null};
 use super::cursor::{Cursor, Parsed, identifier};
 use super::data::{DataReader, MODIFIERS, at_modifier};
 use super::image::{ImageReader, PixelFormat};
@@ -12,7 +12,7 @@ use super::lines::Entry;
 use super::{data_slips, expr};
 use crate::diagnostics::{Collector, Diagnostic, Span, Spanned};
 use crate::model::{
-    Array, BinaryOp, Contents, Direction, Expr, ExprKind, ImageKind, ImageSpec, Type,
+    Array, BinaryOp, Contents, Direction, Expr, ExprKind, ImageKind, ImageSpec, OverlaySpec, Type,
 };
 use nom::character::complete::{one_of, u64};
 use std::path::Path;
@@ -307,6 +307,7 @@ impl<'a> ArgumentReader<'_, 'a> {
         let line = entry.cursor();
         let mut cursor = line;
         let name = cursor.word().unwrap_or_default();
+        self.flag(&mut cursor);
         if cursor.rest().starts_with('@') {
             return self.image_named(&mut cursor, chain + 1);
         }
@@ -343,6 +344,33 @@ impl<'a> ArgumentReader<'_, 'a> {
     }
 }
 
+/// Reads `image FORMAT SIZE [pitch PIXELS]` after a named buffer, if that is next.
+pub(super) fn overlay(cursor: &mut Cursor) -> Parsed<Option<OverlaySpec>> {
+    let start = *cursor;
+    if !cursor.keyword("image") {
+        return Ok(None);
+    }
+    let word = cursor.peek_word();
+    let format = PixelFormat::named(word);
+    let format = format.ok_or_else(|| cursor.expected("a format such as `rgba8`"))?;
+    cursor.advance(word.len());
+    let size = Size::read(cursor)?;
+    let pitch = cursor
+        .keyword("pitch")
+        .then(|| expr::number_or_parentheses(cursor, "the pitch"))
+        .transpose()?;
+    let span = cursor.span_since(&start);
+    let refusal = match size.kind {
+        ImageKind::Line if pitch.is_some() => "an image of one row has no `pitch`",
+        ImageKind::Line | ImageKind::Plane => {
+            let image = Image::new(format, size, span).spec;
+            return Ok(Some(OverlaySpec { image, pitch, span }));
+        }
+        _ => "only a 1d or a 2d image can be made from a buffer",
+    };
+    Err(Diagnostic::new(span, refusal))
+}
+
 /// The path of the `file PATH` at `cursor`.
 fn file_at(mut cursor: Cursor) -> Parsed<Spanned<String>> {
     match cursor.keyword("file") {
@@ -356,6 +384,7 @@ fn is_input_from_file_like(entry: &Entry, path: &str) -> bool {
     let extension = |path: &str| Some(Path::new(path).extension()?.to_ascii_lowercase());
     let mut cursor = entry.cursor();
     cursor.word();
+    cursor.any_keyword(&FLAGS.map(|(word, _)| word));
     !entry.is("arg_out")
         && cursor.keyword("image")
         && file_at(cursor).is_ok_and(|own| extension(&own.value) == extension(path))

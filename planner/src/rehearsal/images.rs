@@ -17,6 +17,8 @@ pub const CLAMP_TO_EDGE: i64 = 2;
 
 /// A read that is clamped grows an image only so far, and any other only four times as far.
 const MAX_SIDE: i64 = 256;
+/// Every device takes a row of so many pixels, which is how a buffer is read as an image.
+const MAX_ROW: i64 = 8192;
 /// For coordinates between 0 and 1.
 const NORMALIZED_SIDES: [f64; 3] = [9.0, 7.0, 5.0];
 
@@ -74,6 +76,7 @@ impl Stage<'_> {
             self.steer(given.from);
             let (limit, scale) = match is_measured {
                 true => (sides[axis].at(0), sides[axis].number(0)),
+                false if axes == 1 && !is_clamped => (MAX_ROW, NORMALIZED_SIDES[axis]),
                 false => (
                     MAX_SIDE * if is_clamped { 1 } else { 4 },
                     NORMALIZED_SIDES[axis],

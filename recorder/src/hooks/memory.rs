@@ -2,10 +2,9 @@
 
 use super::objects::made;
 use crate::ledger::Bytes;
-use crate::watch::{ALL, Kind, KnownContents, Made, NewMemory, Start, quietly};
+use crate::watch::{ALL, Driver, Kind, KnownContents, Made, NewMemory, Start, quietly};
 use opencl_sys::*;
 use std::ffi::c_void;
-use std::ptr::null_mut;
 
 hooks! {
     clCreateBuffer(
@@ -37,16 +36,16 @@ hooks! {
             return handle;
         }
         let cl_buffer_region { origin, size } = *part.cast();
-        made_part(handle, whole, origin..origin + size)
+        made(handle, Kind::Memory(part_of(whole, origin..origin + size)))
     };
 
     clCreateImage(
         context: cl_context, flags: cl_mem_flags, format: *const cl_image_format,
         shape: *const cl_image_desc, host: *mut c_void, error: *mut cl_int
     ) -> cl_mem,
-    |_, _, function| {
+    |driver, _, function| {
         let create = &|flags, host| function(context, flags, format, shape, host, error);
-        made_image(NewMemory { flags, host, has_properties: false, create }, shape.as_ref())
+        made_image(driver, NewMemory { flags, host, has_properties: false, create }, shape.as_ref())
     };
 
     clCreateImageWithProperties(
@@ -54,11 +53,11 @@ hooks! {
         format: *const cl_image_format, shape: *const cl_image_desc, host: *mut c_void,
         error: *mut cl_int
     ) -> cl_mem,
-    |_, _, function| {
+    |driver, _, function| {
         let create =
             &|flags, host| function(context, properties, flags, format, shape, host, error);
         let has_properties = has_any(properties);
-        made_image(NewMemory { flags, host, has_properties, create }, shape.as_ref())
+        made_image(driver, NewMemory { flags, host, has_properties, create }, shape.as_ref())
     };
 
     clCreateImage2D(
@@ -108,16 +107,33 @@ fn made_whole(new: Made) -> cl_mem {
 }
 
 /// For an object that shares these bytes of `whole`.
-fn made_part(handle: cl_mem, whole: cl_mem, bytes: Bytes) -> cl_mem {
+fn part_of(whole: cl_mem, bytes: Bytes) -> KnownContents {
     let whole = contents_of(whole).unwrap_or_else(|| KnownContents::new(Start::Leftovers));
-    made(handle, Kind::Memory(whole.part(bytes)))
+    whole.part(bytes)
 }
 
-fn made_image(new: NewMemory, shape: Option<&cl_image_desc>) -> cl_mem {
-    let whole = shape.map_or(null_mut(), |shape| shape.buffer);
-    let Some(shape) = shape.filter(|_| whole.is_null()) else {
-        return made_part((new.create)(new.flags, new.host), whole, ALL);
+/// An image that is made from a buffer or from another image has its bytes, so it is never cleared.
+fn made_from_memory(driver: Driver, new: NewMemory, shape: &cl_image_desc) -> cl_mem {
+    let (handle, source) = ((new.create)(new.flags, new.host), shape.buffer);
+    if handle.is_null() {
+        return handle;
+    }
+    let mut contents = part_of(source, ALL);
+    if let Some((backing, bytes)) = driver.backing(handle, source, shape.image_row_pitch) {
+        contents = contents.part(0..bytes);
+        contents.backing = Some(backing);
+    }
+    made(handle, Kind::Memory(contents))
+}
+
+fn made_image(driver: Driver, new: NewMemory, shape: Option<&cl_image_desc>) -> cl_mem {
+    let Some(shape) = shape else {
+        let (handle, start) = ((new.create)(new.flags, new.host), Start::Leftovers);
+        return made_whole(Made { handle, start });
     };
+    if !shape.buffer.is_null() {
+        return made_from_memory(driver, new, shape);
+    }
     // A field that this type of image has no use for may hold anything.
     let (second, third) = match shape.image_type {
         CL_MEM_OBJECT_IMAGE1D_ARRAY => (1, shape.image_array_size),

@@ -4,7 +4,7 @@
 //! spool is that new memory is cleared, so a write that goes unseen here does no harm.
 
 use super::lock;
-use crate::ledger::Bytes;
+use crate::ledger::{Backing, Bytes};
 use rangemap::RangeSet;
 use std::sync::{Arc, Mutex};
 
@@ -30,6 +30,8 @@ pub struct KnownContents {
     whole: Arc<Mutex<Whole>>,
     /// Where the object lies within the whole.
     place: Bytes,
+    /// It is noted when an image is made, since the application may then release the buffer.
+    pub backing: Option<Backing>,
 }
 
 struct Whole {
@@ -48,6 +50,7 @@ impl KnownContents {
         KnownContents {
             whole: Arc::new(Mutex::new(whole)),
             place: ALL,
+            backing: None,
         }
     }
 
@@ -56,6 +59,7 @@ impl KnownContents {
         KnownContents {
             whole: self.whole.clone(),
             place: self.within_whole(bytes),
+            backing: self.backing,
         }
     }
 

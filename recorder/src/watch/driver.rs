@@ -3,7 +3,7 @@
 //! Each handle here is one that the application has just given to that driver, or still holds.
 
 use super::Kind;
-use crate::ledger::{Image, Object};
+use crate::ledger::{Backing, Image, Object};
 use opencl_sys::cl_icd::cl_icd_dispatch as Dispatch;
 use opencl_sys::*;
 use std::ffi::c_void;
@@ -130,25 +130,53 @@ impl Driver {
     /// `handle` is that of a sampler, a buffer or an image.
     pub fn describe(self, handle: *mut c_void, kind: &Kind) -> Object {
         let of_sampler = |name| number(self.0.clGetSamplerInfo, handle, name) as u32;
-        let of_memory = |name| number(self.0.clGetMemObjectInfo, handle, name);
-        match kind {
-            Kind::Sampler => Object::Sampler {
+        if let Kind::Sampler = kind {
+            return Object::Sampler {
                 is_normalized: of_sampler(CL_SAMPLER_NORMALIZED_COORDS) != 0,
                 addressing: of_sampler(CL_SAMPLER_ADDRESSING_MODE),
                 filter: of_sampler(CL_SAMPLER_FILTER_MODE),
-            },
-            _ => match of_memory(CL_MEM_TYPE) as u32 {
-                CL_MEM_OBJECT_BUFFER => Object::Buffer {
-                    whole: match of_memory(CL_MEM_ASSOCIATED_MEMOBJECT) {
-                        0 => handle as usize,
-                        whole => whole,
-                    },
-                    offset: of_memory(CL_MEM_OFFSET),
-                    bytes: of_memory(CL_MEM_SIZE),
-                },
-                kind => Object::Image(self.image(handle, kind)),
-            },
+            };
         }
+        let mut object = self.memory(handle);
+        if let (Object::Image(image), Kind::Memory(contents)) = (&mut object, kind) {
+            image.backing = contents.backing;
+        }
+        object
+    }
+
+    fn memory(self, handle: cl_mem) -> Object {
+        let of_memory = |name| number(self.0.clGetMemObjectInfo, handle, name);
+        match of_memory(CL_MEM_TYPE) as u32 {
+            CL_MEM_OBJECT_BUFFER => Object::Buffer {
+                whole: match of_memory(CL_MEM_ASSOCIATED_MEMOBJECT) {
+                    0 => handle as usize,
+                    whole => whole,
+                },
+                offset: of_memory(CL_MEM_OFFSET),
+                bytes: of_memory(CL_MEM_SIZE),
+            },
+            kind => Object::Image(self.image(handle, kind)),
+        }
+    }
+
+    /// Where the new `image` lies and how many bytes it takes, if it is made from the buffer
+    /// `source`. A `pitch` of 0 leaves no gaps.
+    pub fn backing(self, image: cl_mem, source: cl_mem, pitch: usize) -> Option<(Backing, usize)> {
+        let (Object::Buffer { whole, offset, .. }, Object::Image(image)) =
+            (self.memory(source), self.memory(image))
+        else {
+            return None;
+        };
+        let row_bytes = match image.kind {
+            CL_MEM_OBJECT_IMAGE2D if pitch > 0 => pitch,
+            _ => image.pixel_bytes * image.extent[0],
+        };
+        let backing = Backing {
+            whole,
+            offset,
+            row_bytes,
+        };
+        Some((backing, row_bytes * image.extent[1]))
     }
 
     fn image(self, handle: cl_mem, kind: u32) -> Image {
@@ -169,6 +197,7 @@ impl Driver {
             channel_type: code(1),
             pixel_bytes: of_image(CL_IMAGE_ELEMENT_SIZE),
             extent: [along(CL_IMAGE_WIDTH), along(second), along(third)],
+            backing: None,
         }
     }
 }

@@ -5,7 +5,7 @@
 use super::kernels::{Candidate, Value};
 use super::snapshot::{Memory, Snapshot, Taker};
 use super::{Kind, KnownContents, Recorder, Turn, new_id, quietly};
-use crate::ledger::{Argument, Blob, Bytes, Entry, Launch, LaunchId, Object, Range};
+use crate::ledger::{Argument, Blob, Bytes, Entry, Launch, LaunchId, Object, Permission, Range};
 use crate::loss::Loss;
 use crate::quota::Claim;
 use opencl_sys::*;
@@ -229,6 +229,7 @@ impl Recorder {
             arguments,
             inputs: Vec::new(),
             unset,
+            permissions: memories.iter().map(permission_of).collect(),
         };
         Ok((launch, memories))
     }
@@ -255,14 +256,40 @@ impl Recorder {
     }
 }
 
-/// An image is set either whole or not at all, since its rows need not lie as they are read.
+/// Counted in the bytes that the spool has of the object.
 fn unset_of(object: &Object, contents: &KnownContents) -> Vec<Bytes> {
     let length = object.bytes().unwrap_or(0);
-    let mut unset = contents.unset(length);
-    if matches!(object, Object::Image(_)) {
+    let Object::Image(image) = object else {
+        return contents.unset(length);
+    };
+    let mut unset: Vec<Bytes> = Vec::new();
+    if image.backing.is_none() {
+        // It is set either whole or not at all, since its rows need not lie as they are read.
+        unset = contents.unset(length);
         unset.retain(|bytes| bytes.len() == length);
+        return unset;
+    }
+    for (number, row) in image.rows().enumerate() {
+        let (start, length) = (number * row.len(), row.len());
+        for gap in contents.part(row).unset(length) {
+            match unset
+                .last_mut()
+                .filter(|last| last.end == start + gap.start)
+            {
+                Some(last) => last.end = start + gap.end,
+                None => unset.push(start + gap.start..start + gap.end),
+            }
+        }
     }
     unset
+}
+
+fn permission_of(memory: &Memory) -> Permission {
+    match memory.flags & (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY) {
+        CL_MEM_READ_ONLY => Permission::ReadOnly,
+        CL_MEM_WRITE_ONLY => Permission::WriteOnly,
+        _ => Permission::ReadWrite,
+    }
 }
 
 /// What a kernel may write is stored twice.

@@ -4,13 +4,14 @@ use super::grid::low_bits;
 use super::plan::Plan;
 use super::reading::FaultRecord;
 use crate::findings::*;
-use crate::map::{CheckSite, Subject, TokenLines};
+use crate::map::{CheckSite, Subject, TokenLines, VariableMap};
 use crate::runtime::layout::{
-    CALL_BITS, FIRST_SOURCE, FIRST_VARIABLE_ID, Facts, LITERAL_ID, Logged, MOST_COUNTED,
-    SamplerBit, USER_BITS,
+    CALL_BITS, FIRST_SOURCE, FIRST_VARIABLE_ID, Facts, IS_READ_ONLY, LITERAL_ID, Logged,
+    MOST_COUNTED, SamplerBit, USER_BITS,
 };
 use clc::Scalar;
 use clc::types::AddressSpace;
+use kernlit_parser::MemoryFlag;
 
 /// A pointer below this that lies in no object is taken for a null one with an offset.
 const NEAR_NULL: u64 = 4096;
@@ -111,6 +112,14 @@ impl Plan<'_> {
                 offset: b as i64,
                 alignment: c,
             },
+            Logged::Forbidden => Problem::Forbidden {
+                object: self.object(a)?,
+                offset: b as i64,
+                flag: match a & IS_READ_ONLY {
+                    0 => MemoryFlag::WriteOnly,
+                    _ => MemoryFlag::ReadOnly,
+                },
+            },
             Logged::Divergent => {
                 let group = record.item & !low_bits(self.grid.local_bits);
                 let absent = self.grid.item(group | self.grid.within_group(a));
@@ -137,11 +146,15 @@ impl Plan<'_> {
                 object: self.object(a)?,
                 offset: b,
             },
-            Logged::Aliased => Problem::Aliased {
-                object: self.object(a)?,
-                offset: b,
-                other: self.other_user(Facts(a), c)?,
-            },
+            Logged::Aliased => {
+                let (object, other) = (self.object(a)?, self.other_user(Facts(a), c)?);
+                Problem::Aliased {
+                    is_of_image: object.is_image || other.is_image,
+                    object,
+                    offset: b,
+                    other: other.name.clone(),
+                }
+            }
             Logged::Unfenced => Problem::Unfenced {
                 image: self.object(a)?,
                 pixel: b,
@@ -207,14 +220,14 @@ impl Plan<'_> {
         })
     }
 
-    /// The name of a parameter that has one of these bits, and shares memory with `own`.
-    fn other_user(&self, own: Facts, users: u64) -> Option<String> {
+    /// A parameter that has one of these bits, and shares memory with `own`.
+    fn other_user(&self, own: Facts, users: u64) -> Option<&VariableMap> {
         let sharers = self.acceptances.sharers_of(own.variable()?);
         let has_bit = |variable: &usize| {
             users >> ((FIRST_VARIABLE_ID + variable) as u64 % USER_BITS) & 1 == 1
         };
         let other = sharers.into_iter().find(has_bit)?;
-        Some(self.program.map.variables[other].name.clone())
+        Some(&self.program.map.variables[other])
     }
 
     /// `number` is the high half of a taint.

@@ -13,7 +13,7 @@ pub use plan::{NoRoom, Plan};
 pub use reading::Reading;
 
 use crate::findings::Channels;
-use kernlit_parser::{Check, Checks};
+use kernlit_parser::{Check, Checks, MemoryFlag};
 use std::collections::{HashMap, HashSet};
 
 /// One launch of an instrumented kernel.
@@ -64,6 +64,8 @@ pub enum Argument {
         is_restrict: bool,
         /// Whether this parameter lets the kernel write it.
         is_writable: bool,
+        /// The flag that the kernel is held to.
+        flag: Option<MemoryFlag>,
     },
     /// So many bytes of local memory.
     Local(u64),
@@ -77,9 +79,24 @@ pub enum Argument {
         components: u8,
         /// How many pixels it has, if the kernel may write them.
         writable_pixels: Option<u64>,
+        /// The pixels from the start of one row to that of the next.
+        pitch: u64,
+        /// Where its pixels lie, if it is made from a buffer.
+        rows: Option<Rows>,
     },
     /// A sampler.
     Sampler(SamplerModes),
+}
+
+/// The bytes of a buffer that an image is made from.
+#[derive(Clone, Copy, Debug)]
+pub struct Rows {
+    /// Where they start in the whole buffer.
+    pub offset: u64,
+    /// How many there are.
+    pub bytes: u64,
+    /// The size of one pixel.
+    pub pixel_bytes: u64,
 }
 
 /// What decides where a sampler may read.

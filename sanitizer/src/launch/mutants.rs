@@ -55,7 +55,8 @@ impl Plan<'_> {
         self.set(Header::LaunchBudget, steering.budget.launch.into());
         self.set(Header::Fill, steering.fill as u64);
         for (index, margin) in steering.margins.iter().enumerate() {
-            self.argument(index)[3] = *margin;
+            // An image has no margin, and another use for this word.
+            self.argument(index)[3] += *margin;
         }
     }
 

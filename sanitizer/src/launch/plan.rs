@@ -7,9 +7,10 @@ use crate::Instrumented;
 use crate::gaps::GapReason;
 use crate::map::{KernelMap, TokenLines, Unchecked};
 use crate::runtime::layout::{
-    ARGUMENT_WORDS, COMPONENTS_AT, HEADER_WORDS, Header, LARGEST_GRAIN, ModeBit, SamplerBit,
+    ARGUMENT_WORDS, COMPONENTS_AT, HEADER_WORDS, Header, IS_READ_ONLY, IS_WRITE_ONLY,
+    LARGEST_GRAIN, ModeBit, PITCH_AT, SamplerBit,
 };
-use kernlit_parser::Check;
+use kernlit_parser::{Check, MemoryFlag};
 
 pub(super) const WORD_BYTES: u64 = 8;
 
@@ -173,10 +174,20 @@ impl Plan<'_> {
                 Argument::Image {
                     channels,
                     components,
+                    pitch,
                     ..
-                } => channels as u64 | u64::from(components) << COMPONENTS_AT,
+                } => channels as u64 | u64::from(components) << COMPONENTS_AT | pitch << PITCH_AT,
                 Argument::Sampler(modes) => bits_of(modes),
             };
+            if let Argument::Buffer {
+                flag: Some(flag), ..
+            } = argument
+            {
+                self.argument(index)[2] = match flag {
+                    MemoryFlag::ReadOnly => IS_READ_ONLY,
+                    MemoryFlag::WriteOnly => IS_WRITE_ONLY,
+                };
+            }
         }
     }
 }

@@ -224,7 +224,7 @@ fn rank(problem: &Problem) -> u8 {
         ) if is_local(&source.object) => 7,
         (_, Check::Overflow) => 0,
         (_, Check::Bounds) => 1,
-        (_, Check::Align) => 2,
+        (_, Check::Align | Check::Flags) => 2,
         (_, Check::Barriers) => 3,
         (_, Check::Uninit) => 4,
         (_, Check::Arith) => 5,

@@ -5,7 +5,9 @@
 use super::plan::{Plan, WORD_BYTES};
 use super::{Argument, Launch, Lessons};
 use crate::gaps::GapReason;
-use crate::runtime::layout::{Header, IS_ALIAS, IS_RESTRICT, LARGEST_GRAIN, ModeBit, WRITES_KEPT};
+use crate::runtime::layout::{
+    ELEMENT_AT, Header, IS_ALIAS, IS_RESTRICT, LARGEST_GRAIN, ModeBit, WRITES_KEPT,
+};
 use itertools::Itertools;
 use kernlit_parser::Check;
 use std::collections::HashMap;
@@ -41,6 +43,8 @@ pub struct Portion {
     bytes: Range<u64>,
     is_writable: bool,
     is_restrict: bool,
+    /// It is `None` unless the parameter is an image.
+    pixel_bytes: Option<u64>,
 }
 
 /// The portions of a launch. Those that overlap, directly or not, are together.
@@ -53,12 +57,27 @@ pub fn overlapping_portions(launch: &Launch) -> Vec<Vec<Portion>> {
             offset,
             is_restrict,
             is_writable,
+            ..
         } => Some(Portion {
             parameter,
             buffer: first_parameter,
             bytes: offset..offset + bytes,
             is_writable,
             is_restrict,
+            pixel_bytes: None,
+        }),
+        Argument::Image {
+            first_parameter,
+            writable_pixels,
+            rows: Some(rows),
+            ..
+        } => Some(Portion {
+            parameter,
+            buffer: first_parameter,
+            bytes: rows.offset..rows.offset + rows.bytes,
+            is_writable: writable_pixels.is_some(),
+            is_restrict: true,
+            pixel_bytes: Some(rows.pixel_bytes),
         }),
         _ => None,
     });
@@ -71,6 +90,8 @@ pub fn overlapping_portions(launch: &Launch) -> Vec<Vec<Portion>> {
             None => all.push(vec![next]),
         }
     }
+    // An image that has its bytes to itself is like any other.
+    all.retain(|portions| portions.len() > 1 || portions[0].pixel_bytes.is_none());
     all
 }
 
@@ -112,7 +133,7 @@ impl Plan<'_> {
             for portions in &buffers {
                 self.shadow_buffer(&mut grains, portions, lessons);
             }
-            self.shadow_images(&mut grains, launch);
+            self.shadow_images(&mut grains, launch, &buffers);
         }
         let first_local = grains.first_cell + grains.count;
         let taints = self.shadow_local_memory(&mut grains, launch, lessons, has_races);
@@ -136,7 +157,10 @@ impl Plan<'_> {
         for portion in portions {
             let parameter = &self.kernel.parameters[portion.parameter];
             let learnt = lessons.buffer_grains.get(&parameter.variable).copied();
-            grain = grain.min(learnt.unwrap_or(parameter.smallest_scalar.ilog2()));
+            let smallest = portion
+                .pixel_bytes
+                .unwrap_or(parameter.smallest_scalar.into());
+            grain = grain.min(learnt.unwrap_or(smallest.min(LARGEST_GRAIN).ilog2()));
             grain = grain.min((portion.bytes.start - start).trailing_zeros());
             end = end.max(portion.bytes.end);
         }
@@ -148,24 +172,31 @@ impl Plan<'_> {
             let own_cell = first_cell + ((portion.bytes.start - start) >> grain);
             let alias = u64::from(are_aliases(portions)) * IS_ALIAS;
             let facts = u64::from(grain) | alias | (u64::from(portion.is_restrict) * IS_RESTRICT);
-            self.argument(portion.parameter)[1..3].copy_from_slice(&[own_cell, facts]);
+            let words = self.argument(portion.parameter);
+            words[1] = own_cell;
+            words[2] |= facts | portion.pixel_bytes.unwrap_or(0) << ELEMENT_AT;
         }
     }
 
-    /// An image that two parameters may write has one shadow.
-    fn shadow_images(&mut self, grains: &mut Grains, launch: &Launch) {
+    /// An image that two parameters may write has one shadow. One among the `buffers` has theirs.
+    fn shadow_images(&mut self, grains: &mut Grains, launch: &Launch, buffers: &[Vec<Portion>]) {
         let mut first_cells = HashMap::new();
         for (index, argument) in launch.arguments.iter().enumerate() {
             if let Argument::Image {
                 first_parameter,
                 writable_pixels: Some(pixels),
+                rows,
                 ..
             } = *argument
+                && buffers
+                    .iter()
+                    .flatten()
+                    .all(|portion| portion.parameter != index)
                 && let Some(first_cell) = *first_cells
-                    .entry(first_parameter)
+                    .entry((first_parameter, rows.map(|rows| rows.offset)))
                     .or_insert_with(|| self.take_for(index, grains, pixels))
             {
-                self.argument(index)[1..3].copy_from_slice(&[first_cell, pixels]);
+                self.argument(index)[1..4].copy_from_slice(&[first_cell, 0, pixels]);
             }
         }
     }

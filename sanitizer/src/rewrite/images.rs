@@ -3,6 +3,7 @@
 use super::Rewriter;
 use super::calls::in_passing;
 use super::guards::{Touch, mode_of};
+use super::origins::Traced;
 use crate::findings::{Access, Channels, Usage};
 use clc::tree::Expr;
 use clc::types::{ImageShape, TypeKind};
@@ -51,7 +52,7 @@ impl Rewriter<'_> {
             "kernlit_pixel(kernlit, {}, {}, kernlit_widen({coordinate}), {}, {}, {}, {}, {})",
             image.origin,
             sampler.as_deref().unwrap_or("KERNLIT_NO_SAMPLER"),
-            extent(&image.code, shape, access),
+            extent(image, shape, access),
             channels as u8,
             self.site(expr.at, access),
             touch.mode,
@@ -71,14 +72,18 @@ impl Rewriter<'_> {
 }
 
 /// The sizes along the axes that a coordinate must lie in, and their number.
-fn extent(image: &str, shape: ImageShape, access: Access) -> String {
+fn extent(image: &Traced, shape: ImageShape, access: Access) -> String {
     let mut queries = ["width", "height", "depth"][..shape.dimensions].to_vec();
     // A read takes the nearest layer that there is.
     if shape.has_layers && access == Access::Write {
         queries.push("array_size");
     }
     let size = |axis: usize| match queries.get(axis) {
-        Some(query) => format!("(int)get_image_{query}({image})"),
+        // PoCL 3 has no `get_image_width` for an `image1d_buffer_t`.
+        Some(_) if shape.dimensions == 1 && !shape.has_layers => {
+            format!("(int)KERNLIT_PITCH({})", image.origin)
+        }
+        Some(query) => format!("(int)get_image_{query}({})", image.code),
         None => "1".into(),
     };
     let sizes = [size(0), size(1), size(2)].join(", ");

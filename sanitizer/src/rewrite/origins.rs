@@ -99,6 +99,8 @@ impl Rewriter<'_> {
         let parameter = self.unit.variable(id);
         let element = match parameter.ty.target().map(|target| &target.kind) {
             Some(TypeKind::Record(record)) if self.unit.records[*record].fields.is_none() => None,
+            // The host gives the size of a pixel, where that is needed.
+            None if matches!(parameter.ty.kind, TypeKind::Image(_)) => Some("0".into()),
             None | Some(TypeKind::Void) => None,
             Some(_) => Some(format!("sizeof(*{})", parameter.name)),
         };

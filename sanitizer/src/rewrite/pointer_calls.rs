@@ -85,6 +85,10 @@ impl Rewriter<'_> {
         let (mode, access) = match atomic {
             Initialize => ("KERNLIT_WRITE", Access::Write),
             Load => (ATOMIC_LOAD, Access::Atomic),
+            _ if atomic == Store || (atomic == Exchange && !is_used) => (
+                "KERNLIT_ATOMIC | KERNLIT_WRITE | KERNLIT_ONLY_STORES",
+                Access::Atomic,
+            ),
             _ => ("KERNLIT_ATOMIC | KERNLIT_WRITE", Access::Atomic),
         };
         let mode = self.scoped_mode(mode, expr, &prepared);

@@ -26,6 +26,12 @@ KERNLIT_CHECK bool kernlit_index(KERNLIT_CONTEXT, long index, ulong count, ulong
     return kernlit_refuse(kernlit, site, KERNLIT_BAD_INDEX, index, count, 0, 0, 0);
 }
 
+// The flags of an object that forbid an access with this mode.
+KERNLIT_INLINE uint kernlit_forbidding(uint mode) {
+    bool reads = (mode & KERNLIT_READ) || ((mode & KERNLIT_ATOMIC) && !(mode & KERNLIT_ONLY_STORES));
+    return (reads ? KERNLIT_IS_WRITE_ONLY : 0) | (mode & KERNLIT_WRITE ? KERNLIT_IS_READ_ONLY : 0);
+}
+
 // `value` is as for `kernlit_track`.
 KERNLIT_CHECK bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong address,
                                   ulong size, ulong pointer, ulong alignment, ulong site,
@@ -48,9 +54,11 @@ KERNLIT_CHECK bool kernlit_access(KERNLIT_CONTEXT, kernlit_object object, ulong 
 #endif
     ulong offset = address - KERNLIT_START(object), facts = KERNLIT_FACTS(object);
     ulong offsets = size <= KERNLIT_SIZE(object) ? KERNLIT_SIZE(object) - size + 1 : 0;
-    if (offset >= offsets) {
-        bool is_named = KERNLIT_ID(facts) > KERNLIT_LITERAL_ID;
-        return kernlit_refuse(kernlit, site, is_named ? KERNLIT_OUTSIDE : KERNLIT_STRAY, facts,
+    // One branch serves both checks, since each adds to the time of the build.
+    bool is_forbidden = KERNLIT_CHECKS_FLAGS && (facts & kernlit_forbidding(mode));
+    if (offset >= (is_forbidden ? 0 : offsets)) {
+        uint fault = KERNLIT_ID(facts) > KERNLIT_LITERAL_ID ? KERNLIT_OUTSIDE : KERNLIT_STRAY;
+        return kernlit_refuse(kernlit, site, offset < offsets ? KERNLIT_FORBIDDEN : fault, facts,
                               offset, size, KERNLIT_SIZE(object), pointer);
     }
     if (KERNLIT_CHECKS_ALIGN && (pointer & (alignment - 1)) != 0 &&

@@ -1,5 +1,6 @@
 // Finds a broken promise of `restrict`. A launch that is given one buffer for such a parameter and
-// for another has one more plane of cells for that.
+// for another has one more plane of cells for that. An image that is made from a buffer counts as
+// `restrict`.
 
 #if KERNLIT_CHECKS_RACES
 

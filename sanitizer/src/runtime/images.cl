@@ -1,11 +1,13 @@
 // Finds the image accesses that OpenCL leaves undefined.
 //
 // An image's object has the number of its pixels for a start. For a size it has the kind of its
-// channels, and above that the components that its pixels keep. A sampler's has its modes for a
-// size.
+// channels, above that the components that its pixels keep, and then its pitch. A sampler's has its
+// modes for a size. An image that shares its bytes with another parameter is an alias, and has the
+// shadow of a buffer whose elements are its pixels.
 
 #define KERNLIT_CHANNELS(image) (KERNLIT_SIZE(image) & 0xff)
-#define KERNLIT_COMPONENTS(image) (KERNLIT_SIZE(image) >> KERNLIT_COMPONENTS_AT)
+#define KERNLIT_COMPONENTS(image) (KERNLIT_SIZE(image) >> KERNLIT_COMPONENTS_AT & 0xf)
+#define KERNLIT_PITCH(image) (KERNLIT_SIZE(image) >> KERNLIT_PITCH_AT)
 
 #define KERNLIT_ADDRESSING \
     (CLK_ADDRESS_NONE | CLK_ADDRESS_CLAMP | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_REPEAT | \
@@ -76,6 +78,26 @@ KERNLIT_INLINE void kernlit_check_own_write(KERNLIT_CONTEXT, kernlit_object imag
                     pixel, found, 0, 0);
     }
 }
+
+// Leaves the marks of an access to a pixel, if the image has a shadow. `at` may lie outside it.
+KERNLIT_INLINE void kernlit_watch_pixel(KERNLIT_CONTEXT, kernlit_object image, int4 at, int4 extent,
+                                        uint mode, ulong value, ulong site) {
+    if (KERNLIT_SHADOW(image) == 0) return;
+    ulong pixel = at.x + extent.x * (at.y + (long)extent.y * at.z), offset = pixel, size = 1;
+    if (KERNLIT_FACTS(image) & KERNLIT_IS_ALIAS) {
+        if (any(as_uint2(at.xy) >= as_uint2(extent.xy))) return;
+        size = KERNLIT_FACTS(image) >> KERNLIT_ELEMENT_AT;
+        offset = (at.x + KERNLIT_PITCH(image) * at.y) * size;
+    } else if (pixel < KERNLIT_START(image)) {
+        // An image that can be written has no sampler, and each of its pixels is a grain.
+        kernlit_check_own_write(kernlit, image, pixel, mode, site);
+    } else {
+        return;
+    }
+    kernlit_track(KERNLIT_TRACKER, KERNLIT_SHADOW(image), KERNLIT_FACTS(image), offset, size,
+                  kernlit->global_mark | (KERNLIT_NUMBER(site) + 1), mode, kernlit->doubts, value,
+                  site);
+}
 #endif
 
 KERNLIT_OVERLOAD bool kernlit_pixel(KERNLIT_CONTEXT, kernlit_object image, kernlit_object sampler,
@@ -87,14 +109,7 @@ KERNLIT_OVERLOAD bool kernlit_pixel(KERNLIT_CONTEXT, kernlit_object image, kernl
         return false;
     }
 #if KERNLIT_CHECKS_RACES
-    // An image that can be written has no sampler, and each of its pixels is a grain.
-    ulong pixel = at.x + extent.x * (at.y + (long)extent.y * at.z);
-    if (KERNLIT_SHADOW(image) != 0 && pixel < KERNLIT_START(image)) {
-        kernlit_check_own_write(kernlit, image, pixel, mode, site);
-        kernlit_track(KERNLIT_TRACKER, KERNLIT_SHADOW(image), KERNLIT_FACTS(image), pixel, 1,
-                      kernlit->global_mark | (KERNLIT_NUMBER(site) + 1), mode, kernlit->doubts,
-                      value, site);
-    }
+    kernlit_watch_pixel(kernlit, image, at, extent, mode, value, site);
 #endif
     return true;
 }
@@ -113,5 +128,12 @@ KERNLIT_OVERLOAD bool kernlit_pixel(KERNLIT_CONTEXT, kernlit_object image, kernl
     uint modes = KERNLIT_SIZE(sampler);
     float4 end = modes & KERNLIT_NORMALIZED ? (float4)(1.0f) : convert_float4(extent);
     int4 is_inside = (at >= 0.0f) & (at < end);
-    return kernlit_sample(kernlit, image, modes, as_uint4(at), is_inside, extent, channels, site);
+    if (!kernlit_sample(kernlit, image, modes, as_uint4(at), is_inside, extent, channels, site)) {
+        return false;
+    }
+#if KERNLIT_CHECKS_RACES
+    float4 in_pixels = modes & KERNLIT_NORMALIZED ? at * convert_float4(extent) : at;
+    kernlit_watch_pixel(kernlit, image, convert_int4_sat_rtn(in_pixels), extent, mode, value, site);
+#endif
+    return true;
 }

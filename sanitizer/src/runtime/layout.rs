@@ -84,6 +84,8 @@ pub enum Logged {
     WrongChannels,
     NotFinite,
     Misaligned,
+    /// The object's flag forbids the access.
+    Forbidden,
     Divergent,
     Different,
     NoSuchItem,
@@ -128,6 +130,7 @@ impl Logged {
                 Some(Check::Bounds)
             }
             Misaligned => Some(Check::Align),
+            Forbidden => Some(Check::Flags),
             Aliased | Unfenced | Race | StoresRace | ValuesDiffer | MayRace => Some(Check::Races),
             _ => None,
         }
@@ -175,6 +178,8 @@ pub enum ModeBit {
     HasAcquired,
     /// Marks cannot be compared, so races are not reported.
     IsBlind,
+    /// It is an atomic operation that does not use the old value.
+    OnlyStores,
 }
 
 /// The number of a bit in the modes of a sampler.
@@ -198,6 +203,8 @@ impl SamplerBit {
 pub const HEADER_WORDS: u64 = Header::VARIANTS.len() as u64;
 pub const FAULT_KINDS: u64 = <Logged as VariantNames>::VARIANTS.len() as u64;
 const _: () = assert!(FAULT_KINDS <= 32, "half a word has a bit for each");
+/// An argument has its size or its kind, the first cell of its shadow, its facts, and then a buffer's
+/// margin or an image's pixels.
 pub const ARGUMENT_WORDS: u64 = 4;
 pub const RECORD_WORDS: u64 = 8;
 /// Where a group's words have the arguments that its items compare, and the sites of its events.
@@ -214,6 +221,7 @@ pub const WRITES_KEPT: u64 = 8;
 /// The parameters that a grain was accessed through have one of so many bits each, by their ids.
 pub const USER_BITS: u64 = 30;
 pub const COMPONENTS_AT: u64 = 8;
+pub const PITCH_AT: u64 = 16;
 /// A grain is given as the power of two of its bytes. This is the largest, in bytes.
 pub const LARGEST_GRAIN: u64 = 8;
 /// A work-item leaves its loops once it has been refused so often.
@@ -230,8 +238,10 @@ const IS_AMBIGUOUS: u64 = 1 << 5;
 /// The object overlaps another parameter's, and one of the two is `restrict`.
 pub const IS_ALIAS: u64 = 1 << 6;
 pub const IS_RESTRICT: u64 = 1 << 7;
-const ID_AT: u64 = 8;
-const ELEMENT_AT: u64 = 32;
+pub const IS_READ_ONLY: u64 = 1 << 8;
+pub const IS_WRITE_ONLY: u64 = 1 << 9;
+const ID_AT: u64 = 10;
+pub const ELEMENT_AT: u64 = 32;
 
 /// The ids below that of the first variable. A pointer that was never set has the object 0.
 pub const UNKNOWN_ID: usize = 1;
@@ -358,6 +368,9 @@ impl StateLayout {
             ("ATOMIC_KINDS", self.atomic_kinds),
             ("IS_ALIAS", IS_ALIAS),
             ("IS_RESTRICT", IS_RESTRICT),
+            ("IS_READ_ONLY", IS_READ_ONLY),
+            ("IS_WRITE_ONLY", IS_WRITE_ONLY),
+            ("PITCH_AT", PITCH_AT),
             ("CELL_BITS", self.cell_bits.into()),
             ("CELLS", self.cells),
             ("SITE_BITS", self.site_bits.into()),

@@ -22,6 +22,7 @@ pub fn source(map: &ProgramMap, layout: &StateLayout) -> String {
     let reports = !map.only_contains();
     let switches = [
         ("CHECKS_ALIGN", checks.contains(Check::Align)),
+        ("CHECKS_FLAGS", checks.contains(Check::Flags)),
         ("CHECKS_RACES", checks.contains(Check::Races)),
         (
             "CHECKS_BARRIERS",

@@ -105,7 +105,7 @@ KERNLIT_INLINE kernlit_object kernlit_buffer(KERNLIT_CONTEXT, uint index, ulong 
     kernlit_object object = (kernlit_object)(start, given[0], given[1], facts | given[2]);
 #else
     ulong margin = KERNLIT_ONLY_CONTAINS && KERNLIT_SPACE(facts) == KERNLIT_GLOBAL ? given[3] : 0;
-    kernlit_object object = kernlit_object_at(start - margin, given[0] + 2 * margin, facts);
+    kernlit_object object = kernlit_object_at(start - margin, given[0] + 2 * margin, facts | given[2]);
 #endif
     kernlit_enter(kernlit, start, object, KERNLIT_MEMO_ROOM);
     return object;
@@ -114,7 +114,7 @@ KERNLIT_INLINE kernlit_object kernlit_buffer(KERNLIT_CONTEXT, uint index, ulong 
 // An image or a sampler. `images.cl` says what the fields mean.
 KERNLIT_INLINE kernlit_object kernlit_opaque(KERNLIT_CONTEXT, uint index, ulong facts) {
     __global ulong *given = kernlit_argument(kernlit, index);
-    return (kernlit_object)(given[2], given[0], given[1], facts);
+    return (kernlit_object)(given[3], given[0], given[1], facts | given[2]);
 }
 
 // Only the compiler knows the sizes of local variables. So each work-item hands out its group's

@@ -32,6 +32,13 @@ pub struct ImageLimits {
     pub plane: [u64; 2],
     pub volume: [u64; 3],
     pub layers: u64,
+    /// The width of an `image1d_buffer_t`.
+    pub of_buffer: u64,
+    /// What the pitch of a 2-D image over a buffer must be a multiple of. It is 0 if the device
+    /// makes no such image.
+    pub pitch_alignment: u64,
+    /// The same for its start.
+    pub start_alignment: u64,
 }
 
 /// Sizes of memory are in bytes.

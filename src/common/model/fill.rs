@@ -63,6 +63,8 @@ pub enum UnsteadyCause {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum StrayRead {
     Unwritten(String),
+    /// The same, of memory that is write-only.
+    WriteOnly(String),
     BeforeStart(String),
     PastEnd(String),
     LocalMemory,

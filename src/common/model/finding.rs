@@ -5,7 +5,7 @@
 
 use super::protocol::Phase;
 use super::{
-    Broken, BuildProblem, NotSanitized, Overwritten, Parameter, PendingOutput, Range,
+    Broken, BrokenFlag, BuildProblem, NotSanitized, Overwritten, Parameter, PendingOutput, Range,
     SanitizerFault, Shape, SharedImage, SimulatorReport, UnmetCondition, Unportable, Unsteady,
     WrongValues,
 };
@@ -50,6 +50,7 @@ pub enum Finding {
     OutOfBounds(Box<Overrun>),
     /// A kernel changed an input through a `const` or `constant` parameter.
     ConstInputChanged(Box<InputChange>),
+    BrokenFlag(Box<BrokenFlag>),
     Unsteady(Box<Unsteady>),
     WrongValues(Box<WrongValues>),
     /// A kernel wrote where a formula says `unwritten`.

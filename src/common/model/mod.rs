@@ -8,6 +8,7 @@ mod counting;
 mod device;
 mod fill;
 mod finding;
+mod flags;
 mod instrumenting;
 mod mismatch;
 mod mutants;
@@ -37,6 +38,7 @@ pub use finding::{
     DriverCall, DriverFailure, Finding, GuardDamage, InputChange, LineShortfall, Operation,
     Overrun, RefusalCause, SkipReason, WorkerFailure,
 };
+pub use flags::{Breach, BrokenFlag};
 pub use instrumenting::{
     Expanded, Instrumenting, NotSanitized, PassChoice, SanitizerFault, SharedImage,
 };

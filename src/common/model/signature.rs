@@ -92,6 +92,8 @@ pub struct Parameter {
     pub is_constant: bool,
 }
 
+const BUFFER_IMAGE: &str = "image1d_buffer_t";
+
 /// OpenCL C's image types, each with the kind of image that kernlit makes for it, if any.
 const IMAGE_TYPES: [(&str, Option<ImageKind>); 12] = [
     ("image1d_t", Some(ImageKind::Line)),
@@ -101,7 +103,7 @@ const IMAGE_TYPES: [(&str, Option<ImageKind>); 12] = [
     ("image2d_array_t", Some(ImageKind::PlaneArray)),
     ("image2d_depth_t", Some(ImageKind::Plane)),
     ("image2d_array_depth_t", Some(ImageKind::PlaneArray)),
-    ("image1d_buffer_t", None),
+    (BUFFER_IMAGE, Some(ImageKind::Line)),
     ("image2d_msaa_t", None),
     ("image2d_array_msaa_t", None),
     ("image2d_msaa_depth_t", None),
@@ -127,6 +129,11 @@ impl Parameter {
     pub fn image_kind(&self) -> Option<ImageKind> {
         let found = IMAGE_TYPES.iter().find(|(name, _)| *name == self.type_name);
         found?.1
+    }
+
+    /// Whether its image must be made from a buffer.
+    pub fn is_buffer_image(&self) -> bool {
+        self.type_name == BUFFER_IMAGE
     }
 
     pub fn is_depth_image(&self) -> bool {

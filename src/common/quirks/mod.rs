@@ -7,6 +7,7 @@ pub mod intel;
 pub mod nvidia;
 pub mod oclgrind;
 pub mod pocl;
+pub mod rusticl;
 mod variables;
 
 pub use variables::{Variable, added_build_options, build_option_variables, driver_variables};

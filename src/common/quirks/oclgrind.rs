@@ -56,7 +56,7 @@ pub fn guards_on(facts: &DeviceFacts, wanted: Guards) -> Guards {
 pub fn option_to_keep_faults(facts: &DeviceFacts, variant: &Variant) -> &'static str {
     let has_image = |case: &Case| {
         let mut arguments = case.launches.iter().flat_map(Launch::all_arguments);
-        arguments.any(|argument| case.image_of(argument).is_some())
+        arguments.any(|argument| case.image_of(argument).is_some() || argument.overlay().is_some())
     };
     if simulates(facts) && !variant.cases.iter().any(has_image) {
         "-cl-opt-disable"

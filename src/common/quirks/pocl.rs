@@ -43,6 +43,13 @@ pub fn option_to_keep_images(facts: &DeviceFacts, language: Version) -> Option<&
     is_needed.then_some("-D__opencl_c_images=1")
 }
 
+/// PoCL 3 crashes when it launches a kernel that may write an `image1d_buffer_t`, and PoCL 7 does
+/// not. It takes a plain 1-D image for such a parameter, which a kernel cannot tell apart.
+pub fn cannot_write_buffer_images(facts: &DeviceFacts) -> bool {
+    let major = facts.driver_version.split('.').next().unwrap_or_default();
+    facts.platform == PLATFORM && major.parse().is_ok_and(|major: u32| major < 7)
+}
+
 /// Whether it is the default device, whose kernels are the host's own code and whose threads all
 /// join every launch. That is `pthread` in PoCL 3, and `cpu` later. TBB's threads need not join.
 pub fn runs_on_host_threads(facts: &DeviceFacts) -> bool {

@@ -3,7 +3,7 @@
 use kernlit_parser::{MAX_TRIALS, WarningKind};
 
 const SANITIZER_CHECKS: &str = "give true, false, or some of all, bounds, align, barriers, races, \
-    uninit, arith, overflow and portable";
+    uninit, arith, overflow, flags and portable";
 const OCLGRIND_CHECKS: &str = "give true, false, or some of the checks bounds, races and uninit";
 
 #[derive(Debug, thiserror::Error)]

@@ -215,8 +215,8 @@ options! {
         #[arg(long, help_heading = "Checks", value_name = "N")]
         rounds: Option<Rounds>,
         /// First run each kernel with checks built in, which find undefined behaviour; a list
-        /// chooses among bounds, align, barriers, races, uninit, arith and overflow, which `all`
-        /// stands for, and portable [default list: all]
+        /// chooses among bounds, align, barriers, races, uninit, arith, overflow and flags, which
+        /// `all` stands for, and portable [default list: all]
         #[arg(long, help_heading = "Checks", switch = true, value_name = "CHECKS")]
         sanitize: Option<SanitizeChoice>,
         /// Save the sources that --sanitize builds in this folder

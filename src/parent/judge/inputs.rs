@@ -24,7 +24,7 @@ pub(super) fn forbidden(change: &InputChange) -> String {
     format!("{}, which is declared read-only", what_changed(change))
 }
 
-fn what_changed(change: &InputChange) -> String {
+pub(super) fn what_changed(change: &InputChange) -> String {
     let noun = if change.is_image { "pixel" } else { "element" };
     format!(
         "`{}` changed {} of {}, from index {} on, in {}",

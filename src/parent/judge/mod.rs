@@ -7,6 +7,7 @@ mod build;
 mod conditions;
 mod counting;
 pub mod expectations;
+mod flags;
 mod inputs;
 mod launch;
 mod portable;
@@ -186,6 +187,7 @@ fn status_of(finding: &Finding) -> Status {
         | Finding::ForcedSizeTooLarge { .. }
         | Finding::OutOfBounds(_)
         | Finding::ConstInputChanged(_)
+        | Finding::BrokenFlag(_)
         | Finding::Unsteady(_)
         | Finding::WrongValues(_)
         | Finding::Overwritten(_)
@@ -252,6 +254,7 @@ fn words_after(finding: &Finding, scrutiny: Scrutiny, text: &TestText) -> Words 
         Finding::ConstInputChanged(change) => {
             Words::new(inputs::forbidden(change)).at(change.span, text)
         }
+        Finding::BrokenFlag(broken) => flags::words(broken, scrutiny).at(broken.span, text),
         Finding::Unsteady(found) => unsteady::words(found, scrutiny).at(found.span, text),
         Finding::WrongValues(wrong) => values::wrong(wrong).at(wrong.span, text),
         Finding::Overwritten(found) => values::overwritten(found).at(found.span, text),

@@ -2,9 +2,9 @@
 //!
 //! The message names the cause. The wrong values follow it as findings of their own.
 
-use super::{Scrutiny, Words};
+use super::{Scrutiny, Words, flags};
 use crate::common::model::{Fill, StrayRead, Unsteady, UnsteadyCause};
-use kernlit_parser::Check;
+use kernlit_parser::{Check, MemoryFlag};
 
 pub(super) fn words(found: &Unsteady, scrutiny: Scrutiny) -> Words {
     let mut words = match &found.cause {
@@ -87,6 +87,10 @@ fn following_the_fill(
 fn read(read: &StrayRead) -> String {
     match read {
         StrayRead::Unwritten(name) => format!("reads `{name}` before writing it"),
+        StrayRead::WriteOnly(name) => {
+            let flag = flags::name(MemoryFlag::WriteOnly);
+            format!("reads `{name}`, which is {flag}, before writing it")
+        }
         StrayRead::BeforeStart(name) => format!("reads out of bounds before the start of `{name}`"),
         StrayRead::PastEnd(name) => format!("reads past the end of `{name}`"),
         StrayRead::LocalMemory => "reads local memory that it did not set".into(),

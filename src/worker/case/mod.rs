@@ -21,6 +21,7 @@ mod snapshot;
 mod source_checks;
 #[cfg(test)]
 mod tests;
+mod write_only;
 
 use super::launch::check::{self, Blessing};
 use super::launch::resolve::{self, CaseContext, CasePlan, ProgramFacts};
@@ -181,6 +182,12 @@ impl<'a> CaseRunner<'a> {
                 return Ok(self.stopped_by(findings.collect()));
             }
         };
+        // They come last and end no run, so that it is known what else the case must mend.
+        let broken_flags = runs.take_broken_flags();
+        if is_blessed && !broken_flags.is_empty() {
+            return Ok(self.stopped_by(broken_flags));
+        }
+        outcome.findings.extend(broken_flags);
         if let Some(Finding::WrongValues(_) | Finding::CheckFailed(_)) = outcome.findings.first()
             && runs.uses_local_memory()
             && intel::loses_local_fill(context.device)

@@ -64,6 +64,7 @@ pub fn run<'a>(
         let runs = DeviceRuns::new(runner, context, plan, None, times);
         let mut runs = UntilFailure(runs.instrumented_by(&programs));
         let ran = rounds::check(&mut runs, runner.case, context.point.rounds.count());
+        let broken_flags = runs.0.take_broken_flags();
         let sighting = runs.0.into_sighting();
         let mut outcome = match ran {
             Err(Finding::NotSanitized(NotSanitized::MustRepeat)) => continue,
@@ -74,6 +75,7 @@ pub fn run<'a>(
             Err(finding) => finding.into(),
             Ok(outcome) => outcome,
         };
+        outcome.findings.extend(broken_flags);
         for finding in &mut outcome.findings {
             // No write has gone beyond the guards, so the worker is sound.
             if let Finding::OutOfBounds(overrun) = finding {

@@ -3,7 +3,7 @@
 use crate::common::model::{Guards, StrayRead};
 use crate::worker::launch::fills::{Holder, Region};
 use crate::worker::launch::types::{Resolved, Value};
-use kernlit_parser::Case;
+use kernlit_parser::{Case, MemoryFlag};
 use std::collections::HashSet;
 
 #[derive(Default)]
@@ -35,7 +35,16 @@ impl Regions {
                 _ => continue,
             };
             if is_blank {
-                add(Region::Contents(holder), StrayRead::Unwritten(name.clone()));
+                // Another launch may be given a named buffer with another flag.
+                let holds_for_all = match holder {
+                    Holder::Named(buffer) => case.buffers[buffer].flag.is_some(),
+                    Holder::Argument { .. } => true,
+                };
+                let read = match argument.flag {
+                    Some(MemoryFlag::WriteOnly) if holds_for_all => StrayRead::WriteOnly,
+                    _ => StrayRead::Unwritten,
+                };
+                add(Region::Contents(holder), read(name.clone()));
             }
             if resolved.guards == Guards::On && resolved.image(index).is_none() {
                 add(Region::GuardAfter(holder), StrayRead::PastEnd(name.clone()));

@@ -8,10 +8,10 @@ use super::named::{NamedBuffers, NamedHistory};
 use super::regions::Regions;
 use super::rounds::Runs;
 use super::snapshot::Snapshot;
-use super::{CaseRunner, lone_items, reference, saving};
+use super::{CaseRunner, lone_items, reference, saving, write_only};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{
-    CaseTimes, Fill, Finding, Operation, OutputUse, SavedOutputs, StrayRead, Warning,
+    BrokenFlag, CaseTimes, Fill, Finding, Operation, OutputUse, SavedOutputs, StrayRead, Warning,
 };
 use crate::common::sys;
 use crate::worker::launch::check::{
@@ -67,6 +67,8 @@ pub struct DeviceRuns<'r, 'a> {
     snapshot: Option<Snapshot>,
     /// Those about the launches that have run.
     pub(super) warnings: Vec<Warning>,
+    /// Each once, in the order in which they were found.
+    broken_flags: Vec<BrokenFlag>,
     /// Whether an output has differed from what the test gave it. Only blessing and comparing find
     /// this out.
     pub(super) has_changed_an_output: bool,
@@ -161,6 +163,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             saved: SavedOutputs::default(),
             snapshot: None,
             warnings: Vec::new(),
+            broken_flags: Vec::new(),
             has_changed_an_output: false,
             unwritten_at_end: RefCell::default(),
         }
@@ -185,6 +188,11 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
 
     pub fn into_sighting(self) -> Sighting {
         self.sighting
+    }
+
+    pub fn take_broken_flags(&mut self) -> Vec<Finding> {
+        let all = self.broken_flags.drain(..).map(Box::new);
+        all.map(Finding::BrokenFlag).collect()
     }
 
     /// One run, whose outputs are kept and not checked. What it prints does not count.
@@ -262,7 +270,14 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         if self.must_replay {
             state.to_replay.push(resolve::on_copies(&resolved, &read)?);
         }
+        let (mut suspects, mut copy) = (Vec::new(), None);
         if !std::mem::replace(&mut self.launches[number].has_run, true) {
+            if self.can_try_other_data(number) {
+                suspects = write_only::suspects(&resolved);
+            }
+            if !suspects.is_empty() {
+                copy = Some(resolve::on_copies(&resolved, &read)?);
+            }
             self.regions.add_those_of(&resolved, self.context.case);
             self.warnings
                 .extend(lone_items::warning(self.runner, &resolved));
@@ -281,13 +296,59 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let launched = self.launch_tested(&resolved, state)?;
         let is_used_up = drop_large_in_place_inputs(&mut resolved);
         let is_kept = !reads_named && !is_used_up && !self.plan.follows_iteration(number);
+        let observed = self.observe(launched)?;
+        self.note_flags(check::broken_flags(&resolved, &observed));
+        if let Some(copy) = copy
+            && check::require_within_bounds(&resolved, &observed).is_ok()
+        {
+            let launch = |copy: &Resolved| self.launch_aside(copy, &state.fills);
+            let broken = write_only::broken_flags(&resolved, copy, &suspects, launch)?;
+            self.note_flags(broken);
+        }
         Ok(Ran {
-            observed: self.observe(launched)?,
+            observed,
             resolved,
             kept_for: is_kept.then_some(turn),
             reads_named,
             given: given.transpose()?,
         })
+    }
+
+    /// A run that only saves its outputs is not held to the flags.
+    fn checks_flags(&self) -> bool {
+        !matches!(self.context.point.outputs, OutputUse::Saved(_))
+    }
+
+    fn note_flags(&mut self, found: Vec<BrokenFlag>) {
+        for broken in found {
+            let mut known = self.broken_flags.iter();
+            let is_known =
+                known.any(|own| (own.span, &own.kernel) == (broken.span, &broken.kernel));
+            if self.checks_flags() && !is_known {
+                self.broken_flags.push(broken);
+            }
+        }
+    }
+
+    /// Whether launch `number` is to run on copies too. A new instance of its program would lack
+    /// what earlier launches have left in the program's variables.
+    fn can_try_other_data(&self, number: usize) -> bool {
+        self.kind == RunKind::First
+            && self.instrumented.is_empty()
+            && self.checks_flags()
+            && (number == 0 || !self.runner.programs[number].built.has_variables)
+    }
+
+    /// Runs a launch that is on copies, and gives its finals. What it prints does not count.
+    fn launch_aside(&mut self, copy: &Resolved, fills: &Fills) -> Result<Vec<Vec<u8>>, Finding> {
+        (self.runner.announce)(Phase::NextRound);
+        let instance = self.new_instance(copy.launch)?;
+        let venue = Venue {
+            kind: RunKind::LaterRound,
+            ..self.venue(&instance, &[])
+        };
+        let launched = sys::without_stdout(|| run::run(copy, fills, &venue))?;
+        Ok(self.observe(launched)?.finals)
     }
 
     /// Compares the outputs of a turn that is checked, and adds what it finds to the run.

@@ -3,7 +3,8 @@
 //! Each reason to skip gives both figures: what the case asks for, and the limit. A size that
 //! no device could take is a mistake in the test, since a skip would hide it everywhere.
 
-use crate::common::model::{DeviceFacts, Finding, Range, Shape, SkipReason, items};
+use crate::common::model::{DeviceFacts, Finding, ImageLimits, Range, Shape, SkipReason, items};
+use crate::common::quirks::pocl;
 use kernlit_parser::{ImageKind, Span};
 
 /// The largest groups.
@@ -138,10 +139,46 @@ pub fn check_local_memory(facts: &DeviceFacts, bytes: u128) -> Result<(), SkipRe
     })
 }
 
+fn image_limits(facts: &DeviceFacts) -> Result<ImageLimits, SkipReason> {
+    let none = || SkipReason("the device has no image support".into());
+    facts.images.ok_or_else(none)
+}
+
+/// For an `image1d_buffer_t`.
+pub fn check_buffer_image(
+    facts: &DeviceFacts,
+    width: u64,
+    is_written: bool,
+) -> Result<(), SkipReason> {
+    let images = image_limits(facts)?;
+    let (limit, verb) = match is_written && pocl::cannot_write_buffer_images(facts) {
+        true => (images.plane[0], "written through"),
+        false => (images.of_buffer, "given to"),
+    };
+    SkipReason::unless(width <= limit, || {
+        format!(
+            "{width} pixels exceed the device's limit of {limit} for an image that is {verb} an \
+             `image1d_buffer_t`"
+        )
+    })
+}
+
+/// For a 2-D image over a buffer. `pitch` is in pixels.
+pub fn check_pitch(facts: &DeviceFacts, pitch: u64) -> Result<(), SkipReason> {
+    let alignment = image_limits(facts)?.pitch_alignment;
+    SkipReason::unless(alignment > 0, || {
+        "the device makes no 2d image from a buffer: it lacks cl_khr_image2d_from_buffer".into()
+    })?;
+    SkipReason::unless(pitch.is_multiple_of(alignment), || {
+        format!(
+            "an image has a `pitch` of {pitch} pixels, and the device needs a multiple of \
+             {alignment}"
+        )
+    })
+}
+
 pub fn check_image(facts: &DeviceFacts, kind: ImageKind, extent: Shape) -> Result<(), SkipReason> {
-    let images = facts
-        .images
-        .ok_or_else(|| SkipReason("the device has no image support".into()))?;
+    let images = image_limits(facts)?;
     let [width, height] = images.plane;
     let limits = match kind {
         ImageKind::Line | ImageKind::Plane | ImageKind::PlaneArray => {
@@ -163,7 +200,6 @@ pub fn check_image(facts: &DeviceFacts, kind: ImageKind, extent: Shape) -> Resul
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::common::model::ImageLimits;
 
     fn gpu() -> DeviceFacts {
         DeviceFacts {
@@ -178,6 +214,8 @@ mod tests {
                 plane: [80, 70],
                 volume: [30, 20, 10],
                 layers: 5,
+                of_buffer: 900,
+                ..Default::default()
             }),
             ..Default::default()
         }
@@ -271,6 +309,7 @@ mod tests {
         assert_boundary(5, |size| {
             check_image(&gpu(), ImageKind::PlaneArray, [1, 1, size])
         });
+        assert_boundary(900, |size| check_buffer_image(&gpu(), size, true));
         assert!(check_image(&DeviceFacts::default(), ImageKind::Plane, [1; 3]).is_err());
     }
 }

@@ -9,7 +9,7 @@ use crate::common::quirks::nvidia;
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::compare::{Blank, Expectation, ImageView};
 use crate::worker::values::expression::{Condition, Final, Storage};
-use kernlit_parser::{Contents, Data, ImageSpec, Sampler, Span, Spanned, Type};
+use kernlit_parser::{Contents, Data, ImageSpec, MemoryFlag, Sampler, Span, Spanned, Type};
 use std::ops;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -71,13 +71,18 @@ impl<'a> Resolved<'a> {
         }
     }
 
-    /// The image that the parameter with this index is given, if it is given one.
+    /// The image that the parameter with this index is given, unless that is made from a buffer.
     pub fn image(&self, index: usize) -> Option<ImageUse<'a>> {
         match &self.arguments[index].value {
             Value::New(NewMemory { image, .. }) | Value::Named(NamedUse { image, .. }) => *image,
             Value::SameAs(first) => self.image(*first),
             _ => None,
         }
+    }
+
+    /// Whether the parameter with this index gets an image of any kind.
+    pub fn gets_image(&self, index: usize) -> bool {
+        self.image(index).is_some() || self.arguments[index].overlay.is_some()
     }
 
     /// Which bytes of its holder the parameter with this index is given. It is `None` for all.
@@ -110,6 +115,22 @@ impl<'a> Resolved<'a> {
         let parts = self.part(a).zip(self.part(b));
         self.holder(a) == self.holder(b)
             && parts.is_none_or(|(a, b)| a.start < b.end && b.start < a.end)
+    }
+
+    /// The indices of the parameters that overlap the one with this index, which is among them.
+    pub fn sharers(&self, index: usize) -> impl Iterator<Item = usize> {
+        (0..self.arguments.len()).filter(move |&other| self.overlap(other, index))
+    }
+
+    pub fn has_overlay(&self) -> bool {
+        let mut arguments = self.arguments.iter();
+        arguments.any(|argument| argument.overlay.is_some())
+    }
+
+    /// Whether nothing but its flag keeps the kernel from writing the argument with this index.
+    pub fn is_read_only_by_flag(&self, index: usize) -> bool {
+        self.arguments[index].flag == Some(MemoryFlag::ReadOnly)
+            && !self.parameter(index).is_read_only
     }
 
     /// Whether the test says anything of what the parameter with this index holds afterwards.
@@ -182,6 +203,31 @@ pub struct Argument<'a> {
     pub value: Value<'a>,
     /// Whether it is a value with the size that the compiler gives its parameter.
     pub has_known_size: bool,
+    /// It is `None` too if the case accepts that the flag is broken.
+    pub flag: Option<MemoryFlag>,
+    /// The image that the kernel gets in place of `value`, if it gets one.
+    pub overlay: Option<Overlay<'a>>,
+}
+
+/// An *overlay* is an image whose pixels are the first bytes of a buffer, or of a part of one.
+#[derive(Clone, Copy)]
+pub struct Overlay<'a> {
+    pub spec: &'a ImageSpec,
+    pub along: Shape,
+    /// The pixels from the start of one row to that of the next.
+    pub pitch: u64,
+    pub is_written: bool,
+}
+
+impl Overlay<'_> {
+    pub fn row_bytes(&self) -> u128 {
+        u128::from(self.pitch) * self.spec.pixel_size() as u128
+    }
+
+    /// OpenCL wants the last row to be as long as the others.
+    pub fn bytes(&self) -> u128 {
+        self.row_bytes().saturating_mul(self.along[1].into())
+    }
 }
 
 #[derive(Clone)]

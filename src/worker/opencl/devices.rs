@@ -123,6 +123,9 @@ fn facts(platform: *mut c_void, device: *mut c_void, address: Address) -> Device
             ]
             .map(|name| ask(name).number()),
             layers: ask(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE).number(),
+            of_buffer: ask(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE).number(),
+            pitch_alignment: ask(CL_DEVICE_IMAGE_PITCH_ALIGNMENT).number(),
+            start_alignment: ask(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT).number(),
         }),
         // OpenCL 2 requires them, and 3 makes them optional.
         non_uniform_groups: (20..30).contains(&version.0)

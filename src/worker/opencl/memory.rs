@@ -112,6 +112,33 @@ impl Context {
         extent: [u64; 3],
         is_written: bool,
     ) -> Result<MemoryObject> {
+        self.new_image(spec, extent, is_written, None)
+    }
+
+    /// An image whose pixels are the bytes of `buffer`, with rows that start `row_bytes` apart.
+    pub fn image_over(
+        &self,
+        buffer: &MemoryObject,
+        row_bytes: usize,
+        spec: &ImageSpec,
+        extent: [u64; 3],
+        is_written: bool,
+    ) -> Result<MemoryObject> {
+        self.new_image(spec, extent, is_written, Some((buffer, row_bytes)))
+    }
+
+    fn new_image(
+        &self,
+        spec: &ImageSpec,
+        extent: [u64; 3],
+        is_written: bool,
+        over: Option<(&MemoryObject, usize)>,
+    ) -> Result<MemoryObject> {
+        let (image_type, image_row_pitch) = match (over, spec.kind) {
+            (Some(_), ImageKind::Line) => (CL_MEM_OBJECT_IMAGE1D_BUFFER, 0),
+            (Some((_, row_bytes)), kind) => (image_type(kind), row_bytes),
+            (None, kind) => (image_type(kind), 0),
+        };
         let extent = extent.map(|size| size as usize);
         let along = |name| {
             let axis = spec.kind.axes().iter().position(|axis| *axis == name);
@@ -122,16 +149,16 @@ impl Context {
             image_channel_data_type: spec.channel_type.code,
         };
         let description = cl_image_desc {
-            image_type: image_type(spec.kind),
+            image_type,
             image_width: along("image_width"),
             image_height: along("image_height"),
             image_depth: along("image_depth"),
             image_array_size: along("image_array_size"),
-            image_row_pitch: 0,
+            image_row_pitch,
             image_slice_pitch: 0,
             num_mip_levels: 0,
             num_samples: 0,
-            buffer: ptr::null_mut(),
+            buffer: over.map_or(ptr::null_mut(), |(buffer, _)| buffer.handle.raw),
         };
         // SAFETY: both pointers are to live values, and there is no host pointer.
         let made = unsafe {

@@ -1,13 +1,13 @@
 //! The sanitizer as a pass: it tells that crate of each launch, and turns its faults into findings.
 
 use super::aliases::{self, Restricted};
-use crate::common::model::{DeviceFacts, Finding, NotSanitized, SanitizerFault, Warning};
+use crate::common::model::{DeviceFacts, Finding, NotSanitized, SanitizerFault, Shape, Warning};
 use crate::worker::launch::run::{Pass, Sighting, State, WatchedLaunch};
 use crate::worker::launch::types::{Resolved, Value};
 use clc::tree::Unit;
 use kernlit_parser::{Check, Checks, ImageSpec};
 use kernlit_sanitizer::{
-    Accepted, Argument, Channels, Fault, Instrumented, Launch, Lessons, Plan, Reading,
+    Accepted, Argument, Channels, Fault, Instrumented, Launch, Lessons, Plan, Reading, Rows,
     SamplerModes, Switches,
 };
 use std::cell::RefCell;
@@ -74,22 +74,38 @@ impl Sanitize {
     fn argument(&self, resolved: &Resolved, index: usize) -> Argument {
         let shares = |other: &usize| resolved.holder(*other) == resolved.holder(index);
         let first_parameter = (0..index).find(shares).unwrap_or(index);
-        if let Some((image, extent)) = resolved.image(index).zip(resolved.extent(index)) {
-            return Argument::Image {
-                first_parameter,
-                channels: channels(image.spec),
-                components: components(image.spec),
-                writable_pixels: (!resolved.parameter(index).is_read_only)
-                    .then(|| extent.along.iter().product()),
-            };
+        let (given, is_writable) = (
+            &resolved.arguments[index],
+            !resolved.parameter(index).is_read_only,
+        );
+        let offset = resolved.part(index).map_or(0, |part| part.start as u64);
+        let image = |spec, along: Shape, pitch, rows| Argument::Image {
+            first_parameter,
+            channels: channels(spec),
+            components: components(spec),
+            writable_pixels: is_writable.then(|| along.iter().product()),
+            pitch,
+            rows,
+        };
+        if let Some((own, extent)) = resolved.image(index).zip(resolved.extent(index)) {
+            return image(own.spec, extent.along, extent.along[0], None);
         }
-        match (&resolved.arguments[index].value, resolved.extent(index)) {
+        if let Some(overlay) = given.overlay {
+            let rows = Rows {
+                offset,
+                bytes: overlay.bytes() as u64,
+                pixel_bytes: overlay.spec.pixel_size() as u64,
+            };
+            return image(overlay.spec, overlay.along, overlay.pitch, Some(rows));
+        }
+        match (&given.value, resolved.extent(index)) {
             (_, Some(extent)) => Argument::Buffer {
                 bytes: extent.bytes() as u64,
                 first_parameter,
-                offset: resolved.part(index).map_or(0, |part| part.start as u64),
+                offset,
                 is_restrict: self.restricted.has(&resolved.kernel.name, index),
-                is_writable: !resolved.parameter(index).is_read_only,
+                is_writable,
+                flag: given.flag,
             },
             (Value::Local(bytes) | Value::LocalOrNull(bytes), _) => Argument::Local(*bytes),
             (Value::Sampler(sampler), _) => Argument::Sampler(SamplerModes {

@@ -45,6 +45,7 @@ impl ProgramNames {
             return Ok(());
         }
         let kind = match check {
+            Check::Flags => "kernel's parameter",
             Check::Races => "kernel's parameter or shared variable",
             Check::Align | Check::Uninit => "variable or parameter",
             Check::Bounds => "variable, parameter or function",
@@ -63,7 +64,7 @@ impl ProgramNames {
 
     fn fitting(&self, check: Check) -> Vec<&BTreeSet<String>> {
         match check {
-            Check::Races => vec![&self.shared],
+            Check::Races | Check::Flags => vec![&self.shared],
             Check::Align | Check::Uninit => vec![&self.variables],
             Check::Bounds => vec![&self.variables, &self.functions],
             Check::Barriers | Check::Arith | Check::Overflow | Check::Portable => {

@@ -107,6 +107,7 @@ pub(super) fn other_args(launch: &mut LaunchKeys, cursor: &mut Cursor) -> Parsed
             span: cursor.span_since(&start),
             direction: Direction::In,
             target: Target::Index(0),
+            flag: None,
             kind: ArgumentKind::Zero,
         })
     });

@@ -122,6 +122,11 @@ fn account(fault: &Fault) -> Account {
             offset,
             alignment,
         } => memory::misaligned(does, object, *offset, *alignment),
+        Forbidden {
+            object,
+            offset,
+            flag,
+        } => memory::forbidden(does, object, *offset, *flag),
         Divergent { meeting, absent } => meetings::divergent(meeting, absent),
         Different {
             meeting,
@@ -143,7 +148,8 @@ fn account(fault: &Fault) -> Account {
             object,
             offset,
             other,
-        } => races::aliased(object, *offset, other),
+            is_of_image,
+        } => races::aliased(object, *offset, other, *is_of_image),
         Unfenced {
             image,
             pixel,

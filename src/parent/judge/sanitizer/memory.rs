@@ -2,6 +2,8 @@
 
 use super::faults::Account;
 use super::names::{elements, name, tuple};
+use crate::parent::judge::flags;
+use kernlit_parser::MemoryFlag;
 use kernlit_reports::text::counted;
 use kernlit_sanitizer::{Channels, Object, SamplerMisuse};
 
@@ -88,6 +90,11 @@ pub fn misaligned(does: &str, object: &Object, offset: i64, alignment: u64) -> A
         name(object)
     );
     Account::new(headline).and(advice)
+}
+
+pub fn forbidden(does: &str, object: &Object, offset: i64, flag: MemoryFlag) -> Account {
+    let (place, own, flag) = (elements(object, offset, 1), name(object), flags::name(flag));
+    Account::new(format!("{does} {place}, but {own} is {flag}")).and(flags::ADVICE)
 }
 
 /// A coordinate was an `int` or a `float`.

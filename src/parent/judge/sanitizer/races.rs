@@ -75,8 +75,15 @@ pub fn race(
     }
 }
 
-pub fn aliased(object: &Object, offset: u64, other: &str) -> Account {
+pub fn aliased(object: &Object, offset: u64, other: &str, is_of_image: bool) -> Account {
     let (place, own) = (elements(object, offset as i64, 1), name(object));
+    if is_of_image {
+        return Account::new(format!(
+            "uses an image and its buffer at once: {place} is also accessed through `{other}`, \
+             and is written"
+        ))
+        .and("a device may cache an image, so write in one launch and read in the next");
+    }
     Account::new(format!(
         "breaks the promise of `restrict`: {place} is also accessed through `{other}`, and is \
          written"

@@ -1,7 +1,7 @@
 //! Turns one recorded launch into the arguments of a case.
 
 use super::case::{CaseArgument, Given, MemoryUse, RecordedCase, Shared};
-use super::memory::{self, MemoryRange};
+use super::memory::{self, ImageForm, MemoryRange};
 use super::obstacle::Obstacle;
 use super::output::Output;
 use super::recording::{RecordedData, RecordedLaunch};
@@ -10,8 +10,8 @@ use super::types::{Types, Typing};
 use super::values::{Element, TypeOrigin, Values};
 use crate::common::model::{Parameter, ParameterKind, Signature};
 use crate::parent::tools::skeleton::target_of;
-use kernlit_parser::{DataForm, spell_sampler};
-use kernlit_recorder::ledger::{Argument, Object};
+use kernlit_parser::{DataForm, MemoryFlag, spell_sampler};
+use kernlit_recorder::ledger::{Argument, Object, Permission};
 
 /// One memory argument as the spool has it.
 struct Recorded<'a> {
@@ -19,6 +19,25 @@ struct Recorded<'a> {
     object: Object,
     place: MemoryRange,
     data: RecordedData,
+    flag: Option<MemoryFlag>,
+    /// `None` for a buffer.
+    image: Option<ImageForm>,
+}
+
+impl Recorded<'_> {
+    fn odd_image(&self) -> Obstacle {
+        let parameter = self.parameter.to_string();
+        Obstacle::OddImage { parameter }
+    }
+
+    /// The type of its elements, in memory whose parts all start and end at multiples of `step`.
+    fn element(&self, step: usize, types: &Types) -> Element {
+        match &self.image {
+            Some(image) if step.is_multiple_of(image.pixel.layout.size) => image.pixel.clone(),
+            Some(_) => Element::byte(),
+            None => types.of_memory(self.parameter, step),
+        }
+    }
 }
 
 impl RecordedCase {
@@ -46,7 +65,7 @@ impl RecordedCase {
             has_lost_padding: false,
             notes: Vec::new(),
         };
-        let (mut memories, mut data) = (Vec::new(), data.into_iter());
+        let (mut memories, mut data) = (Vec::new(), data.into_iter().enumerate());
         for (parameter, argument) in parameters.iter().zip(&launch.arguments) {
             if let Some(what) = parameter.takes_what_cannot_be_made() {
                 let parameter = parameter.to_string();
@@ -55,15 +74,21 @@ impl RecordedCase {
             let place = argument.object().as_ref().and_then(MemoryRange::of);
             let own_data = place.as_ref().and_then(|_| data.next());
             let mut given = match (argument.object(), place, own_data) {
-                (Some(object), Some(place), Some(data))
+                (Some(object), Some(place), Some((number, data)))
                     if parameter.kind != ParameterKind::Value =>
                 {
-                    memories.push(Recorded {
+                    let mut member = Recorded {
                         parameter,
                         object,
                         place,
                         data,
-                    });
+                        flag: launch.permissions.get(number).and_then(flag_of),
+                        image: None,
+                    };
+                    if let Object::Image(image) = &object {
+                        member.image = Some(memory::image_form(image).ok_or(member.odd_image())?);
+                    }
+                    memories.push(member);
                     // It is filled in below, once all that it may overlap is known.
                     Given::Words(String::new(), None)
                 }
@@ -93,20 +118,20 @@ impl RecordedCase {
         let ends = group
             .iter()
             .flat_map(|member| [member.place.bytes.start, member.place.bytes.end]);
-        let start = ends.clone().min().unwrap_or(0);
-        let length = ends.clone().max().unwrap_or(0) - start;
-        let step = ends.map(|end| end - start).fold(0, common_divisor);
+        let span = ends.clone().min().unwrap_or(0)..ends.clone().max().unwrap_or(0);
+        let step = ends.map(|end| end - span.start).fold(0, common_divisor);
         // The type of what is written decides the tolerance.
-        let written = group.iter().find(|member| !member.parameter.is_read_only);
-        let leader = written.unwrap_or(&group[0]);
-        let image = match &leader.object {
-            Object::Image(image) => Some(memory::image_form(image).ok_or_else(|| {
-                let parameter = leader.parameter.to_string();
-                Obstacle::OddImage { parameter }
-            })?),
-            _ => None,
-        };
-        let element = match &image {
+        let writers = || group.iter().filter(|member| !member.parameter.is_read_only);
+        let leader = writers().next().unwrap_or(&group[0]);
+        // Without a signature, only an overlay says that an image is made from a buffer.
+        let is_named = group.len() > 1
+            || (memory::is_buffer_image(&leader.object)
+                && leader.parameter.kind == ParameterKind::Unknown);
+        let has_backing = |member: &&Recorded| matches!(member.object, Object::Image(image) if image.backing.is_some());
+        let has_overlays = is_named && group.iter().any(has_backing);
+        // The image that the memory is declared as.
+        let image = leader.image.as_ref().filter(|_| !has_overlays);
+        let element = match image {
             Some(image) => image.pixel.clone(),
             None if types.typing == Typing::UnsetAsBytes
                 && !leader.parameter.is_read_only
@@ -117,15 +142,24 @@ impl RecordedCase {
             None => element_for(group, leader, step, types),
         };
         // What one parameter writes as integers must not get the tolerance of another's floats.
-        let agrees_on_floats = |member: &&Recorded| {
-            member.parameter.is_read_only || types.of_memory(member.parameter, step).has_floats()
+        let has_levels = |member: &&Recorded| {
+            member
+                .image
+                .as_ref()
+                .is_some_and(|own| own.has_levels && own.pixel == element)
         };
-        let slack = match &image {
-            _ if is_exact => Slack::None,
-            Some(image) if image.has_levels => Slack::Levels,
-            Some(_) if element.has_floats() => Slack::Floats,
-            None if element.has_floats() && group.iter().all(agrees_on_floats) => Slack::Floats,
-            _ => Slack::None,
+        let has_floats = |member: &&Recorded| match &member.image {
+            Some(image) => image.pixel.has_floats(),
+            None => types.of_memory(member.parameter, step).has_floats(),
+        };
+        let slack = if is_exact {
+            Slack::None
+        } else if has_levels(leader) && writers().all(has_levels) {
+            Slack::Levels
+        } else if element.has_floats() && writers().all(has_floats) {
+            Slack::Floats
+        } else {
+            Slack::None
         };
         // Padding holds whatever the host's memory did. A buffer that ends within a struct has it
         // too, although the header gives that buffer as bytes.
@@ -140,47 +174,51 @@ impl RecordedCase {
             let element = element.clone();
             Values { element, bytes }
         };
-        let form_of = |values: &Values| match &image {
+        let form_of = |values: &Values| match image {
             Some(image) => image.form.clone(),
             None => DataForm::starting(format!("buffer {}", values.declaration())),
         };
 
         let name = format!("shared_{}", self.shared.len() + 1);
-        if group.len() > 1 {
-            let mut whole = vec![0; length];
-            for member in group {
-                whole[member.place.bytes.start - start..][..member.data.before.len()]
-                    .copy_from_slice(&member.data.before);
-            }
-            let whole = values(whole);
+        let members = Vec::from_iter(group.iter().map(|member| (&member.place, &member.data)));
+        let whole = is_named.then(|| memory::joined(&members, &span));
+        if let Some(whole) = &whole {
+            let before = values(whole.before.clone());
             self.shared.push(Shared {
                 name: name.clone(),
-                form: form_of(&whole),
-                before: whole,
+                form: form_of(&before),
+                before,
                 has_data: true,
             });
         }
         for member in group {
-            let before = values(member.data.before.clone());
-            let first = member.place.bytes.start - start;
-            let form = if group.len() == 1 {
+            let bytes = &member.place.bytes;
+            let part = bytes.start - span.start..bytes.end - span.start;
+            let of_whole = whole.as_ref().map(|whole| memory::part_of(whole, &part));
+            let data = of_whole.as_ref().unwrap_or(&member.data);
+            let before = values(data.before.clone());
+            let mut form = if !is_named {
                 form_of(&before)
-            } else if before.bytes.len() == length {
+            } else if part.len() == span.len() {
                 DataForm::starting(format!("@{name}"))
             } else {
-                let from = first / element.layout.size;
+                let from = part.start / element.layout.size;
                 DataForm::starting(format!("@{name}[{from}:{}]", from + before.length()))
             };
+            if let Some(own) = member.image.as_ref().filter(|_| has_overlays) {
+                form.start += &format!(" {}", own.overlay.as_ref().ok_or(member.odd_image())?);
+            }
             self.arguments[member.parameter.index].given = Given::Memory(Box::new(MemoryUse {
+                flag: member.flag,
                 form,
-                shared: (group.len() > 1).then(|| (self.shared.len() - 1, first)),
-                is_image: image.is_some(),
+                shared: is_named.then(|| (self.shared.len() - 1, part.start)),
+                is_image: member.image.is_some(),
                 is_output: !member.parameter.is_read_only,
                 output: Output {
                     before,
-                    unset: member.data.unset.clone(),
+                    unset: data.unset.clone(),
                     has_data: true,
-                    after: member.data.after.clone().map(&mut values),
+                    after: data.after.clone().map(&mut values),
                     slack,
                     marks: Vec::new(),
                     is_unordered: false,
@@ -192,10 +230,18 @@ impl RecordedCase {
     }
 }
 
+fn flag_of(permission: &Permission) -> Option<MemoryFlag> {
+    match permission {
+        Permission::ReadWrite => None,
+        Permission::ReadOnly => Some(MemoryFlag::ReadOnly),
+        Permission::WriteOnly => Some(MemoryFlag::WriteOnly),
+    }
+}
+
 /// A pointer to a struct takes no buffer of another struct, but any pointer takes bytes.
 fn element_for(group: &[&Recorded], leader: &Recorded, step: usize, types: &Types) -> Element {
-    let element = types.of_memory(leader.parameter, step);
-    let agrees = |member: &&Recorded| types.of_memory(member.parameter, step) == element;
+    let element = leader.element(step, types);
+    let agrees = |member: &&Recorded| member.element(step, types) == element;
     match element.origin == TypeOrigin::BuiltIn || group.iter().all(agrees) {
         true => element,
         false => Element::byte(),

@@ -3,7 +3,7 @@
 use super::output::Output;
 use super::recording::Unfinished;
 use super::values::{Element, Values};
-use kernlit_parser::DataForm;
+use kernlit_parser::{DataForm, MemoryFlag};
 use kernlit_recorder::ledger::Range;
 
 #[derive(Clone)]
@@ -49,6 +49,7 @@ pub enum Given {
 
 #[derive(Clone)]
 pub struct MemoryUse {
+    pub flag: Option<MemoryFlag>,
     pub form: DataForm,
     /// Its index among the case's shared memories, and its first byte there.
     pub shared: Option<(usize, usize)>,

@@ -129,6 +129,10 @@ impl Draft<'_> {
             false => name.into(),
         };
         let form = &memory.form;
+        let target = &match memory.flag {
+            Some(flag) => format!("{target} {flag}"),
+            None => target.into(),
+        };
         if memory.shared.is_some() {
             self.header.input(target, &form.start);
         } else if memory.output.has_data {

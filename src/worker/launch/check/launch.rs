@@ -3,6 +3,7 @@
 //! If it did not, its outputs mean nothing and are not compared.
 
 use crate::common::model::{Finding, GuardDamage, InputChange, Overrun};
+use crate::worker::launch::fills::Holder;
 use crate::worker::launch::types::{Observed, Resolved};
 use kernlit_parser::Type;
 
@@ -54,23 +55,29 @@ fn out_of_bounds(resolved: &Resolved, index: usize, damage: GuardDamage) -> Find
     }))
 }
 
-/// The inputs that the kernel changed.
+/// The inputs that the kernel changed, but for those in which that breaks a flag.
 fn changed_inputs(resolved: &Resolved, observed: &Observed) -> Vec<InputChange> {
-    let mut changes = Vec::new();
-    for (index, memory) in observed.memories.iter().enumerate() {
-        let (Some(elements), Some(extent)) = (memory.change, resolved.extent(index)) else {
-            continue;
-        };
-        changes.push(InputChange {
-            span: resolved.arguments[index].span,
-            kernel: resolved.kernel.name.clone(),
-            parameter: resolved.parameter(index).clone(),
-            is_image: resolved.image(index).is_some(),
-            element_type: extent.layout.ty.to_string(),
-            length: extent.length(),
-            changed: elements.count,
-            first: elements.first,
-        });
-    }
-    changes
+    let indices = (0..observed.memories.len()).filter(|&at| !resolved.is_read_only_by_flag(at));
+    Vec::from_iter(indices.filter_map(|index| change_in(resolved, observed, index)))
+}
+
+/// How the argument with this index has changed, if it has and should not.
+pub(super) fn change_in(
+    resolved: &Resolved,
+    observed: &Observed,
+    index: usize,
+) -> Option<InputChange> {
+    let (elements, extent) = (observed.memories[index].change?, resolved.extent(index)?);
+    let argument = &resolved.arguments[index];
+    let is_own = matches!(resolved.holder(index), Holder::Argument { .. });
+    Some(InputChange {
+        span: argument.span,
+        kernel: resolved.kernel.name.clone(),
+        parameter: resolved.parameter(index).clone(),
+        is_image: resolved.image(index).is_some() || (is_own && argument.overlay.is_some()),
+        element_type: extent.layout.ty.to_string(),
+        length: extent.length(),
+        changed: elements.count,
+        first: elements.first,
+    })
 }

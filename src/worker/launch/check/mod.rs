@@ -4,6 +4,7 @@
 
 mod conclusion;
 mod conditions;
+mod flags;
 mod launch;
 mod literals;
 mod output;
@@ -12,6 +13,7 @@ mod rewriting;
 
 pub use conclusion::{ExpectedDigest, RunChecks, agreed_proposals, conclude, input_warnings};
 pub use conditions::{check_until, final_values};
+pub use flags::{broken_flag, broken_flags};
 pub use launch::{require_sound, require_within_bounds};
 pub use output::{LaunchCheck, OutputCheck, check, is_met, still_blank};
 pub use proposal::{Blessing, proposals_for, refusals_for};

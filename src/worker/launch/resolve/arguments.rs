@@ -5,7 +5,7 @@
 use super::binding::{Binding, is_null};
 use super::scope::Scope;
 use super::{CaseContext, LocalArgument, ProgramFacts, named};
-use crate::common::model::{Finding, ParameterKind, Signature, SkipReason, TypeFacts};
+use crate::common::model::{Finding, ParameterKind, Shape, Signature, SkipReason, TypeFacts};
 use crate::worker::launch::limits;
 use crate::worker::launch::types::{Extent, ImageUse, NewMemory, Value};
 use crate::worker::values::array::{Array, Layout};
@@ -32,26 +32,40 @@ pub fn extent_of(scope: &Scope, argument: &Argument) -> Result<Extent, Finding> 
             argument.span,
             "this argument holds no values",
         )),
-        ArgumentKind::Image { pixel, spec, .. } => image_extent(scope, pixel, spec, argument.span),
+        ArgumentKind::Image { pixel, spec, .. } => {
+            let is_in_buffer = scope.launch.bindings.iter().any(|binding| {
+                let mut lines = binding.output.into_iter().chain([binding.given]);
+                binding.is_buffer_image && lines.any(|line| std::ptr::eq(line, argument))
+            });
+            image_extent(scope, pixel, spec, is_in_buffer, argument.span)
+        }
     }
 }
 
+/// An image that `is_in_buffer` has the limits of its overlay, which are checked with that.
 pub fn image_extent(
     scope: &Scope,
     pixel: &Type,
     spec: &ImageSpec,
+    is_in_buffer: bool,
     span: Span,
 ) -> Result<Extent, Finding> {
+    let (layout, along) = (Layout::new(pixel), image_size(scope, spec)?);
+    let extent = Extent { layout, along };
+    limits::check_overflow(extent.bytes(), SIZE_IN_BYTES, span)?;
+    if !is_in_buffer {
+        limits::check_image(scope.context.device, spec.kind, along)?;
+    }
+    limits::check_allocation(scope.context.device, extent.bytes())?;
+    Ok(extent)
+}
+
+pub fn image_size(scope: &Scope, spec: &ImageSpec) -> Result<Shape, Finding> {
     let mut along = [1; 3];
     for (axis, name) in spec.kind.axes().iter().enumerate() {
         along[axis] = scope.count(&spec.extent[axis], name, 1)?;
     }
-    let layout = Layout::new(pixel);
-    let extent = Extent { layout, along };
-    limits::check_overflow(extent.bytes(), SIZE_IN_BYTES, span)?;
-    limits::check_image(scope.context.device, spec.kind, along)?;
-    limits::check_allocation(scope.context.device, extent.bytes())?;
-    Ok(extent)
+    Ok(along)
 }
 
 /// `least` is the shortest length that is no mistake.
@@ -177,11 +191,13 @@ pub fn check_local_memory(
     Ok(())
 }
 
-/// What the kernel is given for a parameter. `is_blank` says which named buffers are untouched.
+/// What the kernel is given for a parameter. `is_blank` says which named buffers are untouched, and
+/// `images` has the image of each that is held as one.
 pub fn value_of<'a>(
     scope: &Scope<'_, 'a>,
     binding: &Binding<'a>,
     is_blank: &dyn Fn(usize) -> bool,
+    images: &[Option<ImageUse<'a>>],
 ) -> Result<Value<'a>, Finding> {
     if let Some(local) = local_argument(scope, binding)? {
         return Ok(Value::Local(local.bytes as u64));
@@ -196,7 +212,8 @@ pub fn value_of<'a>(
         }
         ArgumentKind::Value { .. } | ArgumentKind::Zero => return Ok(Value::Plain(input()?)),
         &ArgumentKind::Named { buffer, .. } => {
-            return named::use_of(scope, binding, buffer, is_blank(buffer)).map(Value::Named);
+            let named = named::use_of(scope, binding, buffer, is_blank(buffer), images[buffer]);
+            return named.map(Value::Named);
         }
         _ if is_null(given) && binding.parameter.kind == ParameterKind::Unknown => {
             let most = scope.context.device.local_memory.into();
@@ -204,11 +221,11 @@ pub fn value_of<'a>(
             return Ok(Value::LocalOrNull(bytes as u64));
         }
         _ if is_null(given) => return Ok(Value::Null),
-        ArgumentKind::Image { spec, .. } => Some(ImageUse {
+        ArgumentKind::Image { spec, .. } if !binding.is_buffer_image => Some(ImageUse {
             spec,
             is_written: binding.is_written(),
         }),
-        ArgumentKind::Buffer { .. } | ArgumentKind::Local(_) => None,
+        ArgumentKind::Buffer { .. } | ArgumentKind::Image { .. } | ArgumentKind::Local(_) => None,
     };
     let contents = binding.has_input().then(input).transpose()?;
     Ok(Value::New(NewMemory {

@@ -5,7 +5,9 @@
 
 use super::{ProgramFacts, fit, structs};
 use crate::common::model::{Parameter, Signature};
-use kernlit_parser::{Argument, ArgumentKind, Case, Data, Diagnostic, Direction, Launch, Target};
+use kernlit_parser::{
+    Argument, ArgumentKind, Case, Check, Data, Diagnostic, Direction, Launch, MemoryFlag, Target,
+};
 
 /// A *binding* is one parameter with the lines of the header that are about it.
 #[derive(Clone)]
@@ -14,9 +16,24 @@ pub struct Binding<'a> {
     /// The `arg_in`, or else the `arg_out`, or else what `other_args` gives.
     pub given: &'a Argument,
     pub output: Option<&'a Argument>,
+    /// Whether the parameter is an `image1d_buffer_t`, perhaps behind a typedef.
+    pub is_buffer_image: bool,
 }
 
 impl Binding<'_> {
+    /// The flag of its lines or of its named buffer, unless the case accepts that it is broken.
+    pub fn flag(&self, case: &Case) -> Option<MemoryFlag> {
+        let of_named = self
+            .named_buffer()
+            .and_then(|buffer| case.buffers[buffer].flag);
+        let of_output = self.output.and_then(|output| output.flag);
+        let flag = self.given.flag.or(of_output).or(of_named)?;
+        let is_accepted = case
+            .settings
+            .accepts(Check::Flags, &self.parameter.short_name());
+        (self.is_given_memory() && !is_accepted).then_some(flag)
+    }
+
     /// The index of the named buffer that the parameter is given, if it is given one.
     pub fn named_buffer(&self) -> Option<usize> {
         match self.given.kind {
@@ -103,11 +120,18 @@ pub fn bind<'a>(
             parameter: parameter.clone(),
             given,
             output: lines.output,
+            is_buffer_image: parameter.is_buffer_image(),
         });
     }
     // This comes last, because it may cost a build.
-    for binding in &bindings {
-        fit::check_named_type(case, &binding.parameter, binding.given, program)?;
+    for binding in &mut bindings {
+        let parameter = &binding.parameter;
+        fit::check_named_type(case, parameter, binding.given, program)?;
+        if parameter.is_image_typedef()
+            && let Some(meaning) = program.image_type(&parameter.type_name)
+        {
+            binding.is_buffer_image = parameter.with_type(&meaning).is_buffer_image();
+        }
         for argument in [Some(binding.given), binding.output].into_iter().flatten() {
             structs::check(case, program, &binding.parameter, argument)?;
         }

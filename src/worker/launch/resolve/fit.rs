@@ -5,7 +5,7 @@
 use super::ProgramFacts;
 use super::binding::is_null;
 use crate::common::model::{Parameter, ParameterKind, TypeFacts};
-use kernlit_parser::{Argument, ArgumentKind, Case, Diagnostic, Span, Type};
+use kernlit_parser::{Argument, ArgumentKind, Case, Diagnostic, ImageKind, ImageSpec, Span, Type};
 
 /// Refuses a parameter that no argument can fit.
 pub fn check_can_be_made(parameter: &Parameter, span: Span) -> Result<(), Diagnostic> {
@@ -38,11 +38,17 @@ fn check_takes_zero(parameter: &Parameter, span: Span) -> Result<(), Diagnostic>
     })
 }
 
+/// The image that the kernel would get.
+pub fn image_given<'a>(case: &'a Case, argument: &'a Argument) -> Option<&'a ImageSpec> {
+    let overlay = argument.overlay().map(|overlay| &overlay.image);
+    overlay.or(case.image_of(argument))
+}
+
 fn check_kind(case: &Case, parameter: &Parameter, argument: &Argument) -> Result<(), Diagnostic> {
     use ParameterKind::*;
     let given = match &argument.kind {
         ArgumentKind::Zero => return check_takes_zero(parameter, argument.span),
-        ArgumentKind::Named { .. } if case.image_of(argument).is_some() => Image,
+        ArgumentKind::Named { .. } if image_given(case, argument).is_some() => Image,
         // piglit's way to give local memory.
         ArgumentKind::Buffer { .. } if is_null(argument) && parameter.kind == Local => Local,
         ArgumentKind::Buffer { .. } | ArgumentKind::Named { .. } => Buffer,
@@ -73,7 +79,13 @@ fn check_kind(case: &Case, parameter: &Parameter, argument: &Argument) -> Result
         words(parameter.kind),
         words(given)
     );
-    Err(Diagnostic::new(argument.span, message))
+    let mistake = Diagnostic::new(argument.span, message);
+    Err(match (&argument.kind, parameter.kind) {
+        (ArgumentKind::Named { .. }, Image) => {
+            mistake.help("to make an image from it, write `@NAME image FORMAT SIZE`")
+        }
+        _ => mistake,
+    })
 }
 
 /// Checks all that the parameter's declaration shows.
@@ -83,7 +95,7 @@ pub fn check_declared(
     argument: &Argument,
 ) -> Result<(), Diagnostic> {
     check_kind(case, parameter, argument)?;
-    let message = match (&argument.kind, case.image_of(argument)) {
+    let message = match (&argument.kind, image_given(case, argument)) {
         (ArgumentKind::Value { ty, .. }, _) => match parameter.built_in_type() {
             Some(declared) if !differ_at_most_in_sign(ty, &declared) => {
                 format!("{parameter} is `{declared}`, but is given a value of type {ty}")
@@ -93,6 +105,15 @@ pub fn check_declared(
         (_, Some(spec)) if parameter.image_kind().is_some_and(|kind| kind != spec.kind) => {
             let (declared, given) = (&parameter.type_name, spec.kind.name());
             format!("{parameter} is `{declared}`, but is given a {given} image")
+        }
+        _ if argument.overlay().is_some()
+            && parameter.image_kind() == Some(ImageKind::Line)
+            && !parameter.is_buffer_image() =>
+        {
+            format!(
+                "{parameter} is `{}`, but a 1d image of a buffer is an `image1d_buffer_t`",
+                parameter.type_name
+            )
         }
         (_, Some(spec)) if parameter.is_depth_image() && !spec.order.name.starts_with("DEPTH") => {
             let (declared, given) = (&parameter.type_name, spec.order.name);

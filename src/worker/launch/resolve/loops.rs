@@ -47,12 +47,13 @@ impl CasePlan<'_> {
         for &Spanned { value, span } in &repeated.swaps {
             let [first, second] = value.map(|buffer| {
                 let extent = &self.named_extents[buffer];
-                let image = self.context.case.buffers[buffer].image.as_ref();
+                let declared = &self.context.case.buffers[buffer];
+                let image = declared.image.as_ref();
                 let format = image.map(|spec| (spec.kind, spec.order, spec.channel_type));
-                (&extent.layout.ty, extent.along, format)
+                (&extent.layout.ty, extent.along, format, declared.flag)
             });
             if first != second {
-                let message = "buffers that change places must have the same type and size";
+                let message = "buffers that change places must have the same type and size, and the same flag";
                 return Err(Finding::mistake(span, message));
             }
         }

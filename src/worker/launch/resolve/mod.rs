@@ -17,6 +17,7 @@ mod loops;
 mod memo;
 mod named;
 mod other_side;
+mod overlay;
 mod plan;
 mod portable;
 mod random_inputs;

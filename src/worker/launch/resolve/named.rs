@@ -82,6 +82,7 @@ pub fn use_of<'a>(
     binding: &Binding<'a>,
     buffer: usize,
     is_blank: bool,
+    image: Option<ImageUse<'a>>,
 ) -> Result<NamedUse<'a>, Finding> {
     let given = binding.given;
     let whole = &scope.named_buffers(given.span)?.extents[buffer];
@@ -90,13 +91,11 @@ pub fn use_of<'a>(
     if binding.sets_named_buffer() {
         contents = Some(scope.input(binding.parameter.index, given.span)?);
     }
-    let is_written = true;
-    let image = scope.context.case.image_of(given);
     Ok(NamedUse {
         buffer,
         extent,
         part,
-        image: image.map(|spec| ImageUse { spec, is_written }),
+        image,
         is_blank: is_blank && setters(scope, buffer).next().is_none(),
         contents,
     })

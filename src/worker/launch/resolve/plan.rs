@@ -7,8 +7,8 @@ use super::checks::{self, Checks};
 use super::launch::BoundLaunch;
 use super::scope::{Group, NamedBuffers, Scope, Stage};
 use super::{
-    CaseContext, ReadNamed, ambiguity, arguments, built_in, expectation, other_side, room, sizing,
-    varied,
+    CaseContext, ReadNamed, ambiguity, arguments, built_in, expectation, other_side, overlay, room,
+    sizing, varied,
 };
 use crate::common::model::{Expected, Finding, SavedOutputs, Warning};
 use crate::worker::launch::types::{
@@ -29,6 +29,8 @@ pub struct CasePlan<'a> {
     /// For each named buffer, the launch whose sizes and arguments its expressions see.
     owners: Vec<SizedLaunch<'a>>,
     pub(super) named_extents: Vec<Extent>,
+    /// For each named buffer, its image if the device holds it as one.
+    named_images: Vec<Option<ImageUse<'a>>>,
     may_hold_fill: Rc<[bool]>,
     /// For each named buffer, the number of the first launch that is given it.
     first_users: Vec<Option<usize>>,
@@ -82,14 +84,19 @@ impl<'a> CasePlan<'a> {
         let launches: Vec<_> = bound.into_iter().map(SizedLaunch::runnable).try_collect()?;
         let mut warnings = Vec::new();
         let mut owners = Vec::new();
-        let mut named_extents = Vec::new();
+        let (mut named_extents, mut named_images) = (Vec::new(), Vec::new());
         let first_users = first_users(&launches, context.case.buffers.len());
-        for (buffer, first_user) in context.case.buffers.iter().zip(&first_users) {
-            let owner = &launches[first_user.unwrap_or(0)].launch;
+        for (index, buffer) in context.case.buffers.iter().enumerate() {
+            let bindings = launches.iter().flat_map(|sized| &sized.launch.bindings);
+            let is_in_buffer =
+                buffer.image.is_some() && overlay::holds_named(context.case, bindings, index);
+            let (image, is_written) = (buffer.image.as_deref().filter(|_| !is_in_buffer), true);
+            named_images.push(image.map(|spec| ImageUse { spec, is_written }));
+            let owner = &launches[first_users[index].unwrap_or(0)].launch;
             let owner = SizedLaunch::new(owner.with_sizes_of_case());
             let scope = owner.planning();
             sizing::require_dividing(&scope)?;
-            let extent = room::for_named_buffer(&scope, buffer, &mut warnings)?;
+            let extent = room::for_named_buffer(&scope, buffer, is_in_buffer, &mut warnings)?;
             ambiguity::check_buffer(&owner.launch, buffer, &mut warnings);
             named_extents.push(extent);
             owners.push(owner);
@@ -106,6 +113,7 @@ impl<'a> CasePlan<'a> {
             launches,
             owners,
             named_extents,
+            named_images,
             may_hold_fill: may_hold_fill(context.case),
             first_users,
             other_side: other_side::read(context)?,
@@ -121,10 +129,9 @@ impl<'a> CasePlan<'a> {
     /// What the named buffer with this index is before the first launch.
     pub fn named_buffer(&self, index: usize) -> Result<NewMemory<'a>, Finding> {
         let buffer = &self.context.case.buffers[index];
-        let (image, is_written) = (buffer.image.as_deref(), true);
         let mut memory = NewMemory {
             extent: self.named_extents[index].clone(),
-            image: image.map(|spec| ImageUse { spec, is_written }),
+            image: self.named_images[index],
             contents: None,
         };
         if let Some(contents) = &buffer.contents {
@@ -215,7 +222,9 @@ impl<'a> CasePlan<'a> {
         for binding in &launch.bindings {
             arguments.push(Argument {
                 span: binding.given.span,
-                value: arguments::value_of(scope, binding, &is_blank)?,
+                value: arguments::value_of(scope, binding, &is_blank, &self.named_images)?,
+                flag: binding.flag(case),
+                overlay: overlay::of(scope, binding)?,
                 has_known_size: launch.has_value_of_known_size(&binding.parameter),
             });
         }

@@ -92,6 +92,8 @@ fn with_named_buffers_copied<'a>(
 ) -> Result<Vec<Argument<'a>>, Finding> {
     let mut copies = resolved.arguments.clone();
     for (index, copy) in copies.iter_mut().enumerate() {
+        // A flag is about the kernel that the application launches.
+        copy.flag = None;
         let Value::Named(named) = &resolved.arguments[index].value else {
             continue;
         };

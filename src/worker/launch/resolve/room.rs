@@ -5,7 +5,7 @@
 use super::binding::{Binding, is_null};
 use super::launch::{self, BoundLaunch};
 use super::scope::Scope;
-use super::{CaseContext, arguments, named, portable, sizing};
+use super::{CaseContext, arguments, fit, named, overlay, portable, sizing};
 use crate::common::model::{Finding, Guards, SkipReason, Warning};
 use crate::worker::launch::types::Extent;
 use crate::worker::launch::{guards, limits};
@@ -15,6 +15,7 @@ use kernlit_parser::{ArgumentKind, Data, ImageSpec, NamedBuffer, Span};
 pub fn for_named_buffer(
     scope: &Scope,
     buffer: &NamedBuffer,
+    is_in_buffer: bool,
     warnings: &mut Vec<Warning>,
 ) -> Result<Extent, Finding> {
     let span = buffer.name.span;
@@ -23,8 +24,10 @@ pub fn for_named_buffer(
         warnings.extend(missing_guards(scope.context, &extent, span));
         return Ok(extent);
     };
-    let extent = arguments::image_extent(scope, &buffer.array.ty, spec, span)?;
-    check_format(scope, spec, true)?;
+    let extent = arguments::image_extent(scope, &buffer.array.ty, spec, is_in_buffer, span)?;
+    if !is_in_buffer {
+        check_format(scope, spec, true)?;
+    }
     Ok(extent)
 }
 
@@ -43,10 +46,16 @@ pub fn for_launch(
         check_read_write_format(scope, binding)?;
         let own = check_memory(scope, binding, warnings)?;
         total += own;
-        sizes.push(match binding.named_buffer() {
+        let bytes = match binding.named_buffer() {
             Some(buffer) => check_part(scope, binding, &named[buffer])?,
             None => own,
-        });
+        };
+        if let Some(overlay) = overlay::check(scope, binding, bytes)? {
+            check_format(scope, overlay.spec, overlay.is_written)?;
+            // It may need a copy.
+            total += overlay.bytes();
+        }
+        sizes.push(bytes);
     }
     portable::require_promised_memory(scope, &sizes)?;
     limits::check_total_memory(context.device, total)?;
@@ -100,7 +109,7 @@ fn check_memory(
     let given = binding.given;
     let image = match &given.kind {
         ArgumentKind::Buffer { .. } if !is_null(given) => None,
-        ArgumentKind::Image { spec, .. } => Some(spec),
+        ArgumentKind::Image { spec, .. } => Some(spec).filter(|_| !binding.is_buffer_image),
         _ => return Ok(0),
     };
     let extent = scope.extent(binding.parameter.index, given.span)?;
@@ -137,7 +146,7 @@ fn check_format(scope: &Scope, spec: &ImageSpec, is_written: bool) -> Result<(),
 
 /// Checks the image of a `read_write` parameter, be it the launch's own or a named one.
 fn check_read_write_format(scope: &Scope, binding: &Binding) -> Result<(), SkipReason> {
-    let image = scope.context.case.image_of(binding.given);
+    let image = fit::image_given(scope.context.case, binding.given);
     let Some(spec) = image.filter(|_| binding.parameter.is_read_write) else {
         return Ok(());
     };

@@ -94,7 +94,7 @@ impl Memory {
         }
     }
 
-    /// Sets the contents of a named buffer from `offset` on.
+    /// Sets its contents from `offset` on. It must not lie in a batch.
     pub(super) fn write(
         &self,
         context: &Context,
@@ -124,6 +124,19 @@ impl Memory {
     /// What it holds now, without its guards.
     pub fn read(&self, context: &Context) -> Result<Vec<u8>, Finding> {
         let read = context.read(self.object(), 0, self.allocation.bytes);
+        read.map_err(|error| self.unreadable(error))
+    }
+
+    /// At most `length` of the bytes from `offset` on, which may reach into the guard behind it.
+    pub(super) fn read_on(
+        &self,
+        context: &Context,
+        offset: usize,
+        length: usize,
+    ) -> Result<Vec<u8>, Finding> {
+        let (object, start) = self.outermost();
+        let rest = self.allocation.bytes + self.guards.after.len() - offset;
+        let read = context.read(object, start + offset, length.min(rest));
         read.map_err(|error| self.unreadable(error))
     }
 

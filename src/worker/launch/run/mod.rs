@@ -6,6 +6,7 @@ mod batch;
 mod device;
 mod local;
 mod memory;
+mod overlay;
 mod part;
 mod prepare;
 mod watch;
@@ -142,10 +143,14 @@ pub fn run_each(
         let running = context.launch(&kernel, &range);
         all_running.push(running.map_err(|error| refusal::explain(resolved, error.into()))?);
     }
-    let reading = batch.start_read();
+    let (reading, has_overlay) = (batch.start_read(), resolved.has_overlay());
     let mut all_reads: Vec<Vec<Option<Transfer>>> = Vec::new();
     for memories in &all_memories {
-        let read_early = |it: &Option<Prepared>| it.as_ref()?.memory.read_early(context);
+        // What is written through an overlay may not be in its buffer yet.
+        let read_early = |prepared: &Option<Prepared>| {
+            let prepared = prepared.as_ref().filter(|_| !has_overlay)?;
+            prepared.memory.read_early(context)
+        };
         all_reads.push(memories.iter().map(read_early).collect());
     }
 
@@ -185,6 +190,11 @@ fn inspect_all(
         (venue.announce)(Phase::Comparing);
     }
     let context = &venue.device.context;
+    for prepared in memories.iter().flatten() {
+        if let Some(image) = &prepared.image {
+            image.copy_back(&prepared.memory, context)?;
+        }
+    }
     let mut finals = Vec::new();
     for read in &resolved.finals {
         finals.push(match read.place {

@@ -4,6 +4,7 @@
 
 use super::batch::Batch;
 use super::memory::{self, Memory};
+use super::overlay::PassedImage;
 use super::part::PassedPart;
 use super::{OpenDevice, Venue};
 use crate::common::model::{Finding, Guards, Operation};
@@ -23,17 +24,20 @@ pub(super) struct Prepared {
     pub memory: Rc<Memory>,
     /// What is passed of it, unless all is.
     pub part: Option<Rc<PassedPart>>,
+    /// What is passed in its place, if it has an overlay.
+    pub image: Option<Rc<PassedImage>>,
     pub fill_cannot_match: bool,
-    /// What it must still hold after the launch, if it is only an input.
+    /// What it must still hold after the launch, if it must not change.
     pub input: Option<Arc<Array>>,
 }
 
 impl Prepared {
     /// What the kernel is given.
     pub fn object(&self) -> &MemoryObject {
-        match &self.part {
-            Some(part) => &part.object,
-            None => self.memory.object(),
+        match (&self.image, &self.part) {
+            (Some(image), _) => &image.object,
+            (_, Some(part)) => &part.object,
+            _ => self.memory.object(),
         }
     }
 
@@ -80,7 +84,8 @@ impl Allocator<'_> {
         Ok(prepared.memory)
     }
 
-    /// Memory without given contents starts as `blank`, or else with its plain fill.
+    /// Memory without given contents starts as `blank`, or else with its plain fill. Its `input` is
+    /// what it starts with.
     fn prepare(
         self,
         holder: Holder,
@@ -91,13 +96,13 @@ impl Allocator<'_> {
     ) -> Result<Prepared, Finding> {
         let (device, extent) = (self.device, &new.extent);
         let mut fill_cannot_match = false;
-        let contents = new.contents.clone().unwrap_or_else(|| {
+        let input = new.contents.clone().unwrap_or_else(|| {
             let blank = blank.unwrap_or(Blank::Plain(self.fills.of(Region::Contents(holder))));
             let filled = blank.array(extent.layout.clone(), extent.length());
             fill_cannot_match = !filled.may_match;
             filled.array.into()
         });
-        let (context, contents) = (&device.context, &contents.bytes);
+        let (context, contents) = (&device.context, &input.bytes);
         let bytes = contents.len();
         let unguarded = |object| Memory::unguarded(context, object, contents, span);
         let memory = if let Some(image) = new.image {
@@ -118,14 +123,19 @@ impl Allocator<'_> {
         Ok(Prepared {
             memory: memory.into(),
             part: None,
+            image: None,
             fill_cannot_match,
-            input: None,
+            input: Some(input),
         })
     }
 }
 
 /// The room that one run of the launch needs in a batch, which takes its small buffers with guards.
+/// A launch with an overlay uses none, since its bytes must be there when that is made.
 pub(super) fn room_in_batch(resolved: &Resolved, device: &OpenDevice) -> usize {
+    if resolved.has_overlay() {
+        return 0;
+    }
     let mut room = 0;
     for argument in &resolved.arguments {
         if let Value::New(NewMemory { extent, image, .. }) = &argument.value
@@ -174,16 +184,25 @@ pub(super) fn prepare_all(
             Value::New(new) => {
                 let blank = output.and_then(|output| resolved.blank(output, fills));
                 let (holder, span) = (resolved.holder(index), argument.span);
-                let mut prepared = allocator.prepare(holder, new, blank, span, Some(batch))?;
+                let batch = Some(&mut *batch).filter(|_| !resolved.has_overlay());
+                let mut prepared = allocator.prepare(holder, new, blank, span, batch)?;
                 let is_read_only = output.is_none() && resolved.parameter(index).is_read_only;
                 let must_stay = is_read_only || !resolved.is_looked_at(index);
-                prepared.input = new.contents.clone().filter(|_| must_stay);
+                if !(must_stay && new.contents.is_some() || resolved.is_read_only_by_flag(index)) {
+                    prepared.input = None;
+                }
                 Some(prepared)
             }
             Value::Named(named) => Some(prepare_named(resolved, index, named, venue)?),
             Value::SameAs(first) => memories[*first].clone(),
             _ => None,
         });
+    }
+    for (index, prepared) in memories.iter_mut().enumerate() {
+        if let Some(prepared) = prepared {
+            let image = PassedImage::of(resolved, index, &prepared.memory, device)?;
+            prepared.image = image.map(Rc::new);
+        }
     }
     Ok(memories)
 }
@@ -197,11 +216,15 @@ fn prepare_named(
 ) -> Result<Prepared, Finding> {
     let (memory, context) = (venue.named[named.buffer].clone(), &venue.device.context);
     // Launches pass a named buffer on by writing it, so only one that is read-only must not change.
-    let mut parameters = resolved.kernel.parameters.iter();
-    let must_stay = parameters.all(|it| it.is_read_only || !resolved.overlap(it.index, index));
+    let is_flagged = resolved.is_read_only_by_flag(index);
+    let must_stay = resolved.sharers(index).all(|sharer| {
+        resolved.parameter(sharer).is_read_only
+            || (is_flagged && resolved.is_read_only_by_flag(sharer))
+    });
     let mut prepared = Prepared {
         part: PassedPart::of(resolved, index, &memory, context)?.map(Rc::new),
         memory,
+        image: None,
         fill_cannot_match: false,
         input: None,
     };

@@ -50,7 +50,7 @@ impl WatchedLaunch<'_> {
     pub fn guard_bytes(&self, index: usize) -> u64 {
         let resolved = self.resolved;
         let length = match (resolved.holder(index), resolved.extent(index)) {
-            _ if resolved.image(index).is_some() => None,
+            _ if resolved.gets_image(index) => None,
             (Holder::Named(buffer), _) => self.named.get(buffer).map(|own| own.guards.before.len()),
             (_, Some(extent)) => guards::length_for(self.device, resolved.guards, extent.bytes()),
             (_, None) => None,
