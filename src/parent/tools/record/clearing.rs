@@ -2,48 +2,47 @@
 
 use super::earlier::Earlier;
 use super::manifest::Manifest;
+use super::program::SOURCES;
 use super::update::is_named_as_stored;
 use crate::common::content_name;
 use crate::common::digest::Digest;
-use crate::common::sys::{FileId, files};
+use crate::common::sys::{FileId, drafts, files};
 use crate::parent::settings::Settings;
 use crate::parent::suite;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
+use walkdir::WalkDir;
 
 /// Keeps a folder that would be empty.
 pub const KEEP: &str = ".keep";
 
-pub fn digest_of(path: &Path) -> Option<String> {
-    files::read(path)
-        .ok()
-        .map(|bytes| Digest::default().with(bytes).to_string())
+fn digest_of(path: &Path) -> Option<String> {
+    let bytes = files::read(path).ok()?;
+    Some(Digest::default().with(bytes).to_string())
 }
 
-/// What [`Manifest::files`] would have for the tests that it does not know.
-pub fn unlisted_files(
-    earlier: &Earlier,
-    folder: &Path,
-    settings: &Settings,
-) -> BTreeMap<String, String> {
-    let unknown = earlier.tests.iter().filter(|test| test.recorded.is_none());
-    let unknown =
-        HashSet::<_>::from_iter(unknown.filter_map(|test| FileId::of(&folder.join(&test.file))));
-    if unknown.is_empty() {
-        return BTreeMap::new();
+/// Notes that kernlit has written the files with these paths, as they are now.
+pub fn list_files(manifest: &mut Manifest, folder: &Path, paths: BTreeSet<String>) {
+    for path in paths {
+        let place = folder.join(&path);
+        if !content_name::is_named_by_content(&place) {
+            manifest
+                .files
+                .extend(digest_of(&place).map(|digest| (path, digest)));
+        }
     }
+}
+
+/// The paths of the stored files of the tests that the manifest does not know.
+pub fn unlisted_files(earlier: &Earlier, folder: &Path, settings: &Settings) -> BTreeSet<String> {
+    let unknown = earlier.tests.iter().filter(|test| test.recorded.is_none());
+    let ids =
+        HashSet::<_>::from_iter(unknown.filter_map(|test| FileId::of(&folder.join(&test.file))));
     let mut tests = suite::all_tests(settings, &[folder.into()]);
-    tests.retain(|found| FileId::of(&found.path).is_some_and(|id| unknown.contains(&id)));
-    let listed = |used: suite::UsedFile| {
-        let path = files::name_from(folder, &files::canonical(&used.file.path).ok()?);
-        let is_stored =
-            is_named_as_stored(&path) && !content_name::is_named_by_content(&used.file.path);
-        is_stored.then(|| Some((path, digest_of(&used.file.path)?)))?
-    };
-    suite::used_by_found(tests, settings)
-        .into_iter()
-        .filter_map(listed)
-        .collect()
+    tests.retain(|found| FileId::of(&found.path).is_some_and(|id| ids.contains(&id)));
+    let used = suite::used_by_found(tests, settings).into_iter();
+    let paths = used.map(|used| files::name_from(folder, &files::resolved(&used.file.path)));
+    paths.filter(|path| is_named_as_stored(path)).collect()
 }
 
 /// Gives the paths of the files that it has removed. One that the user has changed stays.
@@ -83,6 +82,14 @@ pub fn remove_unused(manifest: &mut Manifest, folder: &Path, settings: &Settings
             unused.push(path);
         }
     }
+    let inner = [SOURCES, content_name::FOLDER].map(|name| WalkDir::new(folder.join(name)));
+    let folders = inner
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| entry.file_type().is_dir());
+    folders.for_each(|entry| drafts::remove_abandoned(entry.path()));
+    drafts::remove_abandoned(folder);
     unused.retain(|path| remove(folder, path));
     unused
 }

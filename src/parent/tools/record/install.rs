@@ -12,8 +12,7 @@ use super::store::Store;
 use super::update::{Changes, Merging, Reason, Sheet, is_edited};
 use super::versioned::Format;
 use super::{RecordJob, clearing};
-use crate::common::content_name;
-use crate::common::sys::{drafts, files};
+use crate::common::sys::files;
 use crate::parent::error::Error;
 use kernlit_parser::{HeaderSection, HeaderWriter};
 use kernlit_recorder::ledger::Program;
@@ -110,45 +109,45 @@ impl Installer<'_> {
 
     /// It also gives the paths of the stored files that it has removed.
     fn write(&self, new: &[NewTest], store: &Store) -> Result<(Installed, Vec<String>), Error> {
-        let planned =
-            Earlier::read(self.job.folder).and_then(|earlier| self.plan(new, earlier, store));
+        let folder = self.job.folder;
+        let earlier = Earlier::read(folder).inspect_err(|_| store.undo())?;
         let Plan {
             tests,
             mut manifest,
             mut installed,
-        } = planned.inspect_err(|_| store.undo())?;
-        for path in store.made() {
-            let place = self.job.folder.join(&path);
-            if !content_name::is_named_by_content(&place) {
-                manifest
-                    .files
-                    .extend(clearing::digest_of(&place).map(|digest| (path, digest)));
-            }
-        }
-        drafts::remove_abandoned(self.job.folder);
+        } = self
+            .plan(new, &earlier, store)
+            .inspect_err(|_| store.undo())?;
+        clearing::list_files(&mut manifest, folder, store.made());
+        // The new files are listed first, or a kill could leave them there for good.
+        let files = manifest.files.clone();
+        self.save(&Manifest {
+            files,
+            ..earlier.manifest
+        })?;
         for (file, bytes) in &tests {
             let written = match bytes {
-                Some(bytes) => files::write(&self.job.folder.join(file), bytes),
-                None => std::fs::remove_file(self.job.folder.join(file)),
+                Some(bytes) => files::write(&folder.join(file), bytes),
+                None => std::fs::remove_file(folder.join(file)),
             };
             written.map_err(|error| self.unwritable(error))?;
         }
         installed.changes.files = tests.len();
-        let save = |manifest: &Manifest| {
-            manifest
-                .write(&self.job.folder.join(manifest::FILE))
-                .map_err(|error| self.unwritable(error))
-        };
-        save(&manifest)?;
+        self.save(&manifest)?;
         let mut removed = Vec::new();
         if self.job.intent.is_update {
-            removed = clearing::remove_unused(&mut manifest, self.job.folder, self.job.settings);
-            save(&manifest)?;
+            removed = clearing::remove_unused(&mut manifest, folder, self.job.settings);
+            self.save(&manifest)?;
         }
         Ok((installed, removed))
     }
 
-    fn plan(&self, new: &[NewTest], earlier: Earlier, store: &Store) -> Result<Plan, Error> {
+    fn save(&self, manifest: &Manifest) -> Result<(), Error> {
+        let saved = manifest.write(&self.job.folder.join(manifest::FILE));
+        saved.map_err(|error| self.unwritable(error))
+    }
+
+    fn plan(&self, new: &[NewTest], earlier: &Earlier, store: &Store) -> Result<Plan, Error> {
         let mut plan = Plan::default();
         plan.manifest = Manifest {
             source_roots: self.job.intent.source_roots.clone(),
@@ -157,11 +156,8 @@ impl Installer<'_> {
             tests: BTreeMap::new(),
         };
         if self.job.intent.is_update {
-            plan.manifest.files.extend(clearing::unlisted_files(
-                &earlier,
-                self.job.folder,
-                self.job.settings,
-            ));
+            let unlisted = clearing::unlisted_files(earlier, self.job.folder, self.job.settings);
+            clearing::list_files(&mut plan.manifest, self.job.folder, unlisted);
         } else if plan.manifest.source_roots.is_empty() {
             plan.manifest
                 .source_roots

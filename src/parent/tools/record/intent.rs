@@ -44,3 +44,10 @@ impl Intent {
             .map(move |root| files::resolved(&folder.join(root)))
     }
 }
+
+#[test]
+fn a_stored_intent_opens() {
+    let intent = Intent::read(Path::new("tests/fixtures/intent-v1.json")).unwrap();
+    assert_eq!(intent.source_roots, ["../src"]);
+    assert!(intent.is_update && intent.is_admitted && !intent.is_whole);
+}

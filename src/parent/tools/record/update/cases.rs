@@ -1,6 +1,7 @@
 //! Merges a whole test: finds which cases correspond, and decides which of them stay.
 
 use super::changes::{Changes, Reason};
+use super::is_named_as_stored;
 use super::lines::{self, has_same_place};
 use super::pairing::partners;
 use super::sheet::{Block, Line, Sheet};
@@ -179,10 +180,10 @@ impl Merging<'_> {
                 .filter(|line| line.names_program() && !line.is(HeaderKey::IncludeDirs));
             Vec::from_iter(lines.flat_map(|line| line.words.clone()))
         };
+        // An update that was cut short may have named other copies than the base has.
         let recorded = sources(self.base);
-        !sources(self.edited)
-            .iter()
-            .any(|path| recorded.contains(path))
+        let is_recorded = |path: &String| recorded.contains(path) || is_named_as_stored(path);
+        !sources(self.edited).iter().any(is_recorded)
     }
 
     /// Without the types that some case still uses and the recording lacks, so that those stay.

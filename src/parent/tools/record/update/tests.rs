@@ -264,6 +264,10 @@ fn the_program_follows_the_recording_unless_the_user_has_named_another() {
     let (base, source) = (one_case(""), "program_source_file: sources/k.clc");
     for (edited, wanted) in [
         (
+            "program_source_file: sources/k-3.clc",
+            "# was: program_source_file: sources/k-3.clc\nprogram_source_file: sources/k-2.clc",
+        ),
+        (
             "sources: sources/k.clc helper.cl",
             "sources: sources/k-2.clc helper.cl",
         ),
