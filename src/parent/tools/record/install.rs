@@ -64,10 +64,11 @@ impl Installer<'_> {
             .new_tests(&store, &mut data)
             .map_err(|error| self.unwritable(error));
         let new = new.inspect_err(|_| store.undo())?;
-        let (mut installed, removed) = self.write(&new, &store)?;
+        let (mut installed, mut has_freed_names) = self.write(&new, &store)?;
         // A changed source had to take another name, and can now have its own again.
-        if removed.iter().any(|path| path.starts_with(SOURCES)) {
-            let (again, _) = self.write(&new, &Store::new(self.job.folder.into()))?;
+        while has_freed_names {
+            let (again, has_freed_more) = self.write(&new, &Store::new(self.job.folder.into()))?;
+            has_freed_names = has_freed_more && again.changes.files > 0;
             installed.files = again.files;
         }
         installed.files.extend(data);
@@ -107,8 +108,8 @@ impl Installer<'_> {
         Ok(all)
     }
 
-    /// It also gives the paths of the stored files that it has removed.
-    fn write(&self, new: &[NewTest], store: &Store) -> Result<(Installed, Vec<String>), Error> {
+    /// It also says whether it has removed a stored source.
+    fn write(&self, new: &[NewTest], store: &Store) -> Result<(Installed, bool), Error> {
         let folder = self.job.folder;
         let earlier = Earlier::read(folder).inspect_err(|_| store.undo())?;
         let Plan {
@@ -139,7 +140,10 @@ impl Installer<'_> {
             removed = clearing::remove_unused(&mut manifest, folder, self.job.settings);
             self.save(&manifest)?;
         }
-        Ok((installed, removed))
+        Ok((
+            installed,
+            removed.iter().any(|path| path.starts_with(SOURCES)),
+        ))
     }
 
     fn save(&self, manifest: &Manifest) -> Result<(), Error> {
@@ -297,6 +301,7 @@ impl Installer<'_> {
             changes.vanished_kernels.extend(kernels);
         } else {
             changes.removed_cases += kernels.len();
+            changes.note(Reason::Removed, test.file.clone());
             changes.vanished_kernels.extend(kernels);
             plan.tests.insert(test.file.clone(), None);
             return;

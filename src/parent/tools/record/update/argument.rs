@@ -109,15 +109,13 @@ impl Argument {
             .is_some_and(|first| words.contains(&&*first.to_lowercase()))
     }
 
-    /// Its largest absolute tolerance, or 0.
-    fn absolute_bound(&self) -> f64 {
+    /// Its largest tolerance with this unit, or 0. An absolute one has none.
+    pub fn bound(&self, unit: Option<&str>) -> f64 {
         let clauses = self
             .bounds
             .split(|word| word.eq_ignore_ascii_case("tolerance"));
-        let numbers = clauses.filter_map(|clause| match clause {
-            [number] => number.parse().ok(),
-            _ => None,
-        });
+        let with_unit = clauses.filter(|clause| clause.get(1).map(String::as_str) == unit);
+        let numbers = with_unit.filter_map(|clause| clause.first()?.parse().ok());
         numbers.fold(0.0, f64::max)
     }
 
@@ -135,8 +133,8 @@ impl Argument {
             new.data.clone()
         };
         let has_own_bounds = edited.bounds != base.bounds;
-        let has_shrunk = base.absolute_bound() > OTHER_SCALE * new.absolute_bound();
-        if has_own_bounds && has_shrunk && edited.absolute_bound() > 0.0 {
+        let has_shrunk = base.bound(None) > OTHER_SCALE * new.bound(None);
+        if has_own_bounds && has_shrunk && edited.bound(None) > 0.0 {
             return None;
         }
         let keeps_bounds = has_own_bounds || (is_authored && new.bounds.is_empty());

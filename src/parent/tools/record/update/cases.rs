@@ -106,7 +106,7 @@ pub fn likeness(earlier: &Sheet, later: &Sheet) -> Option<[usize; 4]> {
         [
             has_same_options.into(),
             same_launches,
-            count(&|a, b| a.starts_like(b)),
+            count(&|a, b| a.starts_like(b)) + count(&|a, b| a.has_name_of(b)),
             of_same_kernel,
         ]
     })
@@ -295,6 +295,7 @@ impl Merging<'_> {
             None if lines::is_edited(base.block, edited.block) => Reason::GoneButEdited,
             None => {
                 changes.removed_cases += 1;
+                changes.note(Reason::Removed, id);
                 return None;
             }
             Some(new) => {

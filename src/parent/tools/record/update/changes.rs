@@ -23,6 +23,8 @@ pub enum Reason {
     HasOwnInputs,
     #[display("not updated, since this run did not record it")]
     NotRecorded,
+    #[display("no longer launched, and removed")]
+    Removed,
     #[display("no longer launched, but kept since you edited it")]
     GoneButEdited,
     #[display("not written, since you deleted it")]

@@ -134,7 +134,11 @@ fn recorded_argument(
         argument.form.clone_from(&new.form);
     }
     if is_expectation {
-        if argument.data == new.data || !BOUNDS.is_match(&argument.bounds.join(" ")) {
+        // 0.2.0 chose a wider share for some outputs. With the same share and the same values, it
+        // chose the same bounds.
+        let [share, new_share] = [&argument, &new].map(|own| own.bound(Some("rel")));
+        let is_explained = share > new_share || (share == new_share && argument.data != new.data);
+        if !is_explained || !BOUNDS.is_match(&argument.bounds.join(" ")) {
             argument.bounds = new.bounds;
         }
         if !argument.has_plain_values() && !FORMULA.is_match(&argument.data.join(" ")) {

@@ -206,6 +206,16 @@ fn without_a_base_all_that_the_recorder_would_not_write_is_kept() {
     for [edited, new, wanted] in [
         [
             output("OLD", recorded),
+            output("OLD", "2e-6 rel"),
+            output("OLD", "2e-6 rel"),
+        ],
+        [
+            output("OLD", "1e-6 rel"),
+            output("NEW", later),
+            output("NEW", "1e-6 rel"),
+        ],
+        [
+            output("OLD", recorded),
             output("NEW", later),
             output("NEW", later),
         ],
