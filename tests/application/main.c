@@ -420,7 +420,7 @@ static const struct {
     SCENE(padded),        SCENE(unset_images),    SCENE(recast),        SCENE(lent_and_ragged),
     SCENE(nested_headers), SCENE(implied_headers), SCENE(copies_zeros),
     SCENE(buffer_images), SCENE(past_set_image), SCENE(pitched_images), SCENE(kept_flags),
-    SCENE(broken_flags),
+    SCENE(broken_flags),  SCENE(hidden_image),
 };
 
 int main(int count, char **words) {

@@ -76,3 +76,10 @@ static void broken_flags(void) {
     on_two("accumulate", buffer(0, 8, numbers()), buffer(CL_MEM_WRITE_ONLY, 8, numbers()), 4);
     on_two("drain", buffer(CL_MEM_READ_ONLY, 8, numbers()), unset_buffer(32), 4);
 }
+
+/* An image of a buffer that the host cannot read, and that it has released. */
+static void hidden_image(void) {
+    cl_mem hidden = buffer(CL_MEM_HOST_NO_ACCESS, LENGTH, numbers()), image = image_of(hidden, 4, 0, 0);
+    OK(clReleaseMemObject(hidden));
+    on_two("fetch", image, unset_buffer(16), 4);
+}

@@ -119,6 +119,29 @@ fn the_type_may_be_behind_a_typedef(intel: Intel) {
 }
 
 #[test]
+fn a_write_past_the_end_meets_the_guard_and_one_launch_shares_the_bytes(intel: Intel) {
+    let source = format!(
+        "{ROWS}
+        kernel void both(read_only image1d_buffer_t in, global int *out) {{
+            out[0] = 9; barrier(CLK_GLOBAL_MEM_FENCE); out[1] = read_imagei(in, 0).x; }}"
+    );
+    let rows = [
+        (
+            "kernel_name: ramp\narg_out: out image rgba32i 1 repeat 1",
+            Fail,
+            "wrote out of bounds: at out[1]",
+        ),
+        (
+            "kernel_name: both\nglobal_size: 1\nbuffer: v int[2] 1 2\narg_in: in @v image r32i 2
+             arg_out: out @v 9 9",
+            Pass,
+            "",
+        ),
+    ];
+    assert_rows(&Project::on(&[&intel]), &source, "", &rows);
+}
+
+#[test]
 fn an_image_must_fit_its_buffer_its_parameter_and_the_device() {
     let giving = |kernel: &str, argument: &str| {
         format!(

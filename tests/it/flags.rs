@@ -120,6 +120,30 @@ fn no_result_may_depend_on_what_a_write_only_buffer_held() {
 }
 
 #[test]
+fn a_kernel_that_finds_its_way_by_a_write_only_buffer_is_told_of_the_flag() {
+    let source = "
+        kernel void gather(global const int *x, global int *y) { y[0] = x[1] ? 5 : x[x[0] + 4]; }
+        kernel void leap(global const int *x, global int *y) { y[(long)(3 - x[0]) << 44] = 1; }";
+    let giving = |kernel: &str, x: &str, y: u8| {
+        let lines = format!("arg_in: x write_only buffer {x}\narg_out: y buffer int[1] {y}");
+        case(kernel, &lines)
+    };
+    let rows = [
+        (
+            &*giving("gather", "int[5] 0 0 0 0 0", 0),
+            Fail,
+            "(`x`), which is write-only",
+        ),
+        (
+            &giving("leap", "int[1] 3", 1),
+            Crash,
+            "add `allow: flags(x)`",
+        ),
+    ];
+    assert_cases(&Project::new(), "", source, &rows);
+}
+
+#[test]
 fn the_other_data_prints_nothing_and_a_broken_flag_is_not_blessed() {
     let project = Project::new();
     let header = "[test]\narg_in: y write_only buffer int[1] 5\narg_out: y buffer int[1] ?";

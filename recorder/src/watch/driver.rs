@@ -159,6 +159,12 @@ impl Driver {
         }
     }
 
+    /// The buffer that an image is made from.
+    pub fn buffer_of(self, image: cl_mem) -> Option<cl_mem> {
+        let buffer = number(self.0.clGetImageInfo, image, CL_IMAGE_BUFFER) as cl_mem;
+        (!buffer.is_null()).then_some(buffer)
+    }
+
     /// Where the new `image` lies and how many bytes it takes, if it is made from the buffer
     /// `source`. A `pitch` of 0 leaves no gaps.
     pub fn backing(self, image: cl_mem, source: cl_mem, pitch: usize) -> Option<(Backing, usize)> {

@@ -192,15 +192,22 @@ impl Turn<'_> {
             if copy.is_null() {
                 return Err(code);
             }
+            let of_buffer = |from| enqueue!(self, clEnqueueCopyBuffer(from, copy, 0, 0, bytes));
             let copied = match &memory.object {
                 Object::Image(image) => {
                     let extent = image.extent.as_ptr();
-                    enqueue!(
-                        self,
-                        clEnqueueCopyImageToBuffer(handle, copy, origin, extent, 0)
-                    )
+                    // PoCL 3 crashes when it copies such an image. Another driver may refuse the
+                    // buffer, once the application has released it.
+                    let is_row = image.kind == CL_MEM_OBJECT_IMAGE1D_BUFFER;
+                    let buffer = is_row.then(|| self.driver.buffer_of(handle)).flatten();
+                    buffer.ok_or(code).and_then(of_buffer).or_else(|_| {
+                        enqueue!(
+                            self,
+                            clEnqueueCopyImageToBuffer(handle, copy, origin, extent, 0)
+                        )
+                    })
                 }
-                _ => enqueue!(self, clEnqueueCopyBuffer(handle, copy, 0, 0, bytes)),
+                _ => of_buffer(handle),
             };
             let read = copied.and_then(|copied| {
                 let turn = self.after(std::slice::from_ref(&copied));

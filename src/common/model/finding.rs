@@ -222,6 +222,22 @@ pub enum WorkerFailure {
 }
 
 impl Finding {
+    /// Whether it shows that a kernel breaks a flag. One that reads a write-only buffer may crash
+    /// or hang on other data there.
+    pub fn is_about_flag(&self) -> bool {
+        match self {
+            Finding::WorkerFailed(
+                WorkerFailure::Died {
+                    phase,
+                    is_from_outside: false,
+                    ..
+                }
+                | WorkerFailure::TimedOut { phase, .. },
+            ) => matches!(phase, Phase::RunningOnOtherData { .. }),
+            _ => matches!(self, Finding::BrokenFlag(_)),
+        }
+    }
+
     pub fn mistake(span: Span, message: impl Into<String>) -> Self {
         Finding::Mistake(Diagnostic::new(span, message))
     }

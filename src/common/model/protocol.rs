@@ -134,6 +134,12 @@ pub enum Phase {
         kernel: String,
         is_first_round: bool,
     },
+    /// The kernel has just run well with the data that the test gives `parameter`.
+    #[display(
+        "running the kernel `{kernel}` again with other data in `{parameter}`, which is write-only \
+         (CL_MEM_WRITE_ONLY); if it may read that, add `allow: flags({parameter})`"
+    )]
+    RunningOnOtherData { kernel: String, parameter: String },
     #[display("running the instrumented kernel `{_0}`")]
     RunningInstrumented(String),
     #[display("comparing the outputs")]

@@ -301,7 +301,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         if let Some(copy) = copy
             && check::require_within_bounds(&resolved, &observed).is_ok()
         {
-            let launch = |copy: &Resolved| self.launch_aside(copy, &state.fills);
+            let launch = |copy: &Resolved, kind| self.launch_aside(copy, kind);
             let broken = write_only::broken_flags(&resolved, copy, &suspects, launch)?;
             self.note_flags(broken);
         }
@@ -339,15 +339,17 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             && (number == 0 || !self.runner.programs[number].built.has_variables)
     }
 
-    /// Runs a launch that is on copies, and gives its finals. What it prints does not count.
-    fn launch_aside(&mut self, copy: &Resolved, fills: &Fills) -> Result<Vec<Vec<u8>>, Finding> {
+    /// Runs a launch that is on copies, and gives its finals. What it prints does not count. The
+    /// fill is zeros, with which a kernel that strays into a guard goes no further astray.
+    fn launch_aside(&mut self, copy: &Resolved, kind: RunKind) -> Result<Vec<Vec<u8>>, Finding> {
         (self.runner.announce)(Phase::NextRound);
         let instance = self.new_instance(copy.launch)?;
         let venue = Venue {
-            kind: RunKind::LaterRound,
+            kind,
             ..self.venue(&instance, &[])
         };
-        let launched = sys::without_stdout(|| run::run(copy, fills, &venue))?;
+        let fills = Fills::everywhere(Fill::Zero);
+        let launched = sys::without_stdout(|| run::run(copy, &fills, &venue))?;
         Ok(self.observe(launched)?.finals)
     }
 

@@ -8,12 +8,13 @@ use kernlit::Status::*;
 fn an_image_of_a_buffer_keeps_its_data_and_shares_it(headers: Headers, intel: Intel) {
     for project in [Project::new(), Project::on(&[&intel])] {
         let project = with_application(project, &headers);
-        record(&project, "", "buffer_images");
+        record(&project, "", "buffer_images hidden_image");
         let text = project.read("t/fetch.cl");
         assert_contains(&text, "in image rgba32i 256 file");
         assert_contains(&text, "in @shared_1 image rgba32i 256\n");
         assert_contains(&text, "out @shared_1[512:520]");
-        assert_eq!(passing(&project).len(), 2);
+        assert_contains(&text, "in image rgba32i 4 1 4 7 10 ");
+        assert_eq!(passing(&project).len(), 3);
     }
 }
 

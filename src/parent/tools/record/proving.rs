@@ -92,9 +92,8 @@ impl Prover<'_> {
         };
         let words = self.replayer.words(first);
         Ok(match first {
-            Finding::OutOfBounds(_) | Finding::ConstInputChanged(_) | Finding::BrokenFlag(_) => {
-                Fate::Faulty(words)
-            }
+            Finding::OutOfBounds(_) | Finding::ConstInputChanged(_) => Fate::Faulty(words),
+            _ if first.is_about_flag() => Fate::Faulty(words),
             Finding::Unsteady(unsteady) => match unsteady.cause {
                 UnsteadyCause::Fill { .. } => Fate::Faulty(words),
                 _ => Fate::Varies(words),

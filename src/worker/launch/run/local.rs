@@ -109,7 +109,7 @@ pub fn fill_for(resolved: &Resolved, fill: Fill, venue: &Venue) -> opencl::Resul
     let most_tries = match venue.kind {
         RunKind::Search => TRIES_IN_A_SEARCH,
         _ if pocl::runs_on_host_threads(facts) => TRIES_IF_ALL_COME,
-        RunKind::First | RunKind::LaterRound => USUAL_TRIES,
+        RunKind::First | RunKind::LaterRound | RunKind::OnOtherData(_) => USUAL_TRIES,
     };
     let (even, odd) = (pattern as u32, (pattern >> 32) as u32);
     let numbers = [words, even, odd, before, threads, most_tries];

@@ -58,6 +58,8 @@ pub enum RunKind {
     LaterRound,
     /// The case has failed, and runs again to show why.
     Search,
+    /// The write-only buffer of the parameter with this index holds other data than the test's.
+    OnOtherData(usize),
 }
 
 /// A launch that has run, and whose large outputs are still on the device. Its caller can free
@@ -112,9 +114,13 @@ pub fn run_each(
 
     let announce_running = |is_first_round| {
         let kernel = name.clone();
-        (venue.announce)(match &venue.instrumentation {
-            Some(_) => Phase::RunningInstrumented(kernel),
-            None => Phase::Running {
+        (venue.announce)(match (&venue.instrumentation, venue.kind) {
+            (Some(_), _) => Phase::RunningInstrumented(kernel),
+            (None, RunKind::OnOtherData(index)) => {
+                let parameter = resolved.parameter(index).short_name();
+                Phase::RunningOnOtherData { kernel, parameter }
+            }
+            (None, _) => Phase::Running {
                 kernel,
                 is_first_round,
             },
