@@ -7,7 +7,7 @@ use super::headless::{self, Cut};
 use super::input::LoadedTest;
 use super::joined::Joined;
 use super::options::BuildOptions;
-use super::{expected, instance, log, undefined};
+use super::{expected, log, undefined};
 use crate::common::digest::Digest;
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{BuildProblem, Finding, Language, ProgramChoice, SkipReason, Warning};
@@ -121,7 +121,6 @@ pub fn build(
     report.warning = build.warning;
     let mut built = BuiltProgram::new(device.clone(), build.recipe, program);
     (built.stand_in, built.undefined) = (build.stand_in, build.undefined);
-    built.has_variables = instance::has_variables(&built);
     (report, Some(built))
 }
 

@@ -3,13 +3,14 @@
 //! From OpenCL C 2.0 on, a program may have variables that last from one launch to the next, and
 //! only a new build resets them. A program without any is built once.
 
+use super::SourceReader;
 use super::build::attempt;
 use super::built::BuiltProgram;
-use crate::common::model::DriverFailure;
+use crate::common::model::{DriverFailure, TestSource};
 use crate::common::quirks::{nvidia, oclgrind};
-use crate::worker::opencl::{Program, ProgramInput};
+use crate::worker::opencl::Program;
 use clc::options::Options;
-use clc::tree::Unit;
+use clc::{Answers, Obstacle};
 use std::rc::Rc;
 
 impl BuiltProgram {
@@ -26,7 +27,11 @@ impl BuiltProgram {
     }
 }
 
-pub(super) fn has_variables(built: &BuiltProgram) -> bool {
+pub(super) fn has_variables(
+    built: &BuiltProgram,
+    test: &TestSource,
+    reader: &mut SourceReader,
+) -> bool {
     let (program, recipe) = (&built.program, &built.recipe);
     if nvidia::hides_variables(&built.device.facts) {
         // Fetching the binary takes time, and OpenCL C 1 allows no such variables.
@@ -36,31 +41,15 @@ pub(super) fn has_variables(built: &BuiltProgram) -> bool {
     }
     // Some drivers count constants too, which the source tells apart.
     program.variable_bytes() > 0
-        && match &recipe.input {
-            ProgramInput::Source(text) => may_declare_variables(text, &recipe.options.text),
-            _ => true,
-        }
+        && (reader.read(test, built, may_declare_variables)).unwrap_or(true)
 }
 
-/// It is true of a source that cannot be read without its included files or its driver's macros,
-/// since finding those out would cost about as much as another build.
-fn may_declare_variables(source: &str, options: &str) -> bool {
-    let program = clc::Program {
-        name: "",
-        source,
-        preceding: &[],
-        options,
-        read_file: &|_| None,
-    };
-    // What looks like a prototype may be a macro from the driver's environment.
-    let declares = |unit: &Unit| {
-        unit.has_program_variables()
-            || unit
-                .functions
-                .iter()
-                .any(|function| function.body.is_none())
-    };
-    clc::parse(&program, &clc::Answers::default(), declares).unwrap_or(true)
+fn may_declare_variables(program: &clc::Program, answers: &Answers) -> Result<bool, Obstacle> {
+    clc::parse(program, answers, |unit| {
+        // What looks like a prototype may be a macro from the driver's environment.
+        let mut functions = unit.functions.iter();
+        unit.has_program_variables() || functions.any(|function| function.body.is_none())
+    })
 }
 
 #[cfg(test)]
@@ -68,6 +57,18 @@ mod tests {
     use super::*;
 
     const KERNEL: &str = "kernel void k(global int *o) { int n = 1; printf(\"static;}\"); }";
+
+    /// It is true of a source that cannot be read alone.
+    fn may_declare_variables(source: &str, options: &str) -> bool {
+        let program = clc::Program {
+            name: "",
+            source,
+            preceding: &[],
+            options,
+            read_file: &|_| None,
+        };
+        super::may_declare_variables(&program, &Answers::default()).unwrap_or(true)
+    }
 
     #[test]
     fn functions_types_and_constants_are_no_variables() {

@@ -6,8 +6,8 @@
 use super::built::BuiltProgram;
 use super::needs::{self, ProgramNeeds};
 use super::{
-    InstrumentedProgram, LoadedTest, ProgramNames, SourceReader, barriers, build, source_types,
-    undefined,
+    InstrumentedProgram, LoadedTest, ProgramNames, SourceReader, barriers, build, instance,
+    source_types, undefined,
 };
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{
@@ -74,6 +74,7 @@ impl ReadyVariant {
                     (report, None) => return (report, None),
                     (report, Some(mut built)) => {
                         undefined::sift(&mut built, &test.source, reader);
+                        built.has_variables = instance::has_variables(&built, &test.source, reader);
                         (report, built)
                     }
                 },

@@ -122,3 +122,19 @@ fn finishing_replays_only_the_programs_that_have_no_draft(headers: Headers) {
         assert_eq!(passing(&project).len(), 2);
     }
 }
+
+#[test]
+fn only_a_variable_in_an_included_file_costs_a_build_for_each_round(intel: Intel) {
+    for (space, builds) in [("constant", 1), ("global", 4)] {
+        let project = Project::on(&[&intel]).with_source_log();
+        project.write("table.h", format!("{space} int table[2] = {{3, 4}};\n"));
+        project.write(
+            "a.cl",
+            "/*!\n[test]\nglobal_size: 2\narg_out: out buffer int[2] 3 4\n!*/\n\
+             #include \"table.h\"\n\
+             kernel void k(global int *out) { out[get_global_id(0)] = table[get_global_id(0)]; }",
+        );
+        project.reported("run a.cl").expect(&[(Pass, "")]);
+        assert_eq!(builds_of(&project, "kernel void k("), (builds, 0));
+    }
+}
