@@ -119,7 +119,8 @@ impl Drafting<'_> {
                 {
                     let draft =
                         made.unwrap_or_else(|why| Draft::of_obstacle(program.launches, &why));
-                    saved_draft::save(&self.file_of(program), &self.basis_of(program), &draft);
+                    let draft =
+                        saved_draft::save(&self.file_of(program), self.basis_of(program), draft);
                     locked(&drafts).push((program.index, draft));
                 }
             }

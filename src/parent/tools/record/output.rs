@@ -4,6 +4,7 @@ use super::store::Store;
 use super::tolerance::{Bound, Slack};
 use super::values::{Element, MAX_INLINE, Values, wrapped};
 use kernlit_recorder::ledger::Bytes;
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::io;
@@ -55,6 +56,7 @@ pub struct OutputText {
 }
 
 impl Output {
+    #[inline]
     pub fn is_changed(&self, index: usize) -> bool {
         self.after
             .as_ref()
@@ -62,6 +64,7 @@ impl Output {
     }
 
     /// Whether this component has a byte that the application never set.
+    #[inline]
     pub fn is_unset(&self, index: usize) -> bool {
         let start = self.before.offset(index);
         let end = start + self.before.scalar(index).size();
@@ -69,6 +72,7 @@ impl Output {
         self.unset.get(next).is_some_and(|bytes| bytes.start < end)
     }
 
+    #[inline]
     pub fn mark(&self, index: usize) -> Treatment {
         self.marks
             .get(index)
@@ -172,9 +176,9 @@ impl Output {
                 Treatment::Untouched => self.is_unset(at),
                 Treatment::Varies => true,
             };
-            let mut compared = after.clone();
-            for at in self.indices().filter(is_stray) {
-                compared.clear(at);
+            let mut compared = Cow::Borrowed(after);
+            for at in (self.indices()).filter(|at| is_stray(at) && after.bits(*at) != 0) {
+                compared.to_mut().clear(at);
             }
             let value = declare("after", &compared)?;
             let formula = self.formula(&value, names, |marks| declare("marks", marks))?;

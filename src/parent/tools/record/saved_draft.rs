@@ -1,17 +1,15 @@
 //! Keeps each finished draft in a file, so that `--finish` need not replay its program again.
 
 use super::draft::Draft;
+use super::versioned::Format;
 use crate::common::content_name;
 use crate::common::sys::files;
 use kernlit_recorder::ledger::LaunchId;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
-/// It changes with any change to the file's form.
-const VERSION: u32 = 1;
-
 /// What a draft was made from. It is of no use to a command that has another basis.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Basis {
     pub launches: Vec<LaunchId>,
     /// The lines of `[config]` that name the program.
@@ -19,39 +17,37 @@ pub struct Basis {
     pub is_exact: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-struct SavedDraft<B, D> {
-    version: u32,
-    basis: B,
-    draft: D,
+#[derive(Default, Serialize, Deserialize)]
+struct SavedDraft {
+    basis: Basis,
+    draft: Draft,
 }
 
-/// A draft that cannot be saved is only made again, so that is no error.
-pub fn save(file: &Path, basis: &Basis, draft: &Draft) {
-    let saved = SavedDraft {
-        version: VERSION,
-        basis,
-        draft,
-    };
-    let bytes = serde_json::to_vec_pretty(&saved).map_err(Into::into);
-    if let Err(error) = bytes.and_then(|bytes| files::write(file, &bytes)) {
+impl Format for SavedDraft {
+    const VERSION: u32 = 1;
+}
+
+/// Gives the draft back. One that cannot be saved is only made again, so that is no error.
+pub fn save(file: &Path, basis: Basis, draft: Draft) -> Draft {
+    let saved = SavedDraft { basis, draft };
+    if let Err(error) = saved.write(file) {
         log::debug!("cannot save {}: {error}", file.display());
     }
+    saved.draft
 }
 
 /// The draft in `file`, unless it must be made again. Its paths count from the file's folder.
 pub fn load(file: &Path, basis: &Basis) -> Option<Draft> {
-    let saved: SavedDraft<Basis, Draft> = serde_json::from_slice(&files::read(file).ok()?).ok()?;
+    let saved = SavedDraft::read(file).ok()?;
     // A machine that goes down may lose the bytes of a file that was just written.
     let is_whole = |path: &String| {
         let place = files::folder_of(file).join(path);
-        match path.starts_with("data/") {
+        match Path::new(path).starts_with(content_name::FOLDER) {
             true => content_name::is_named_by_content(&place),
             false => place.is_file(),
         }
     };
-    let is_usable = saved.version == VERSION
-        && saved.basis == *basis
+    let is_usable = saved.basis == *basis
         && !saved.draft.is_worth_retrying
         && saved.draft.files.iter().all(is_whole);
     is_usable.then_some(saved.draft)

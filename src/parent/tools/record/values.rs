@@ -126,19 +126,23 @@ impl Values {
         self.length() * self.element.layout.width()
     }
 
+    #[inline(always)]
     pub fn scalar(&self, index: usize) -> Scalar {
         self.element.layout.scalar(index)
     }
 
     /// Where the component's lowest byte is.
+    #[inline(always)]
     pub fn offset(&self, index: usize) -> usize {
         self.element.layout.place(index).offset
     }
 
+    #[inline(always)]
     pub fn bits(&self, index: usize) -> u64 {
         self.element.layout.place(index).bits_in(&self.bytes)
     }
 
+    #[inline(always)]
     pub fn real(&self, index: usize) -> f64 {
         self.scalar(index).real(self.bits(index))
     }
