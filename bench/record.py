@@ -95,6 +95,10 @@ def replay_once(kernlit: str, application: str, scratch: Path) -> dict[str, floa
     own_seconds = sum(60 * int(minutes) + float(seconds) for minutes, seconds in own_times)
     replay = recorded.end - ended.stat().st_mtime
 
+    # hashcat writes to buffers that it has made read-only, so some of its tests fail until this.
+    for test in (folder / "tests").glob("*.cl"):
+        if "allow: flags(" in (text := test.read_text()):
+            test.write_text(text.replace("[config]", "[config]\nallow: flags"))
     ran = run_cold([kernlit, "run", "--timings", "tests"], folder)
     in_driver = ran.number(r"^building +(\S+)") + ran.number(r"^launching +(\S+)")
     floor = in_driver / ran.number(r"^start-up .* (\d+) workers?,")

@@ -107,7 +107,7 @@ impl<'a> Maker<'a> {
         match (retyped, fate) {
             (Some(case), _) => Ok((self.noted(case)?, false)),
             (None, Fate::Passes) => Ok((self.noted(case)?, false)),
-            (None, Fate::Faulty(words) | Fate::ReadsUnset(words)) => {
+            (None, Fate::Faulty(words) | Fate::BreaksFlag(words) | Fate::ReadsUnset(words)) => {
                 let note = format!("this test fails, since the replay found a bug: {words}");
                 case.notes.insert(0, note);
                 Ok((case, true))

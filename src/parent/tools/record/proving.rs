@@ -15,6 +15,8 @@ pub enum Fate {
     Passes,
     /// The kernel has a fault of its own.
     Faulty(String),
+    /// Its outputs are right, but it breaks the flag of a buffer or an image.
+    BreaksFlag(String),
     /// It passes only with zeros in the memory that the application never set.
     ReadsUnset(String),
     Differs(String),
@@ -46,8 +48,8 @@ impl Prover<'_> {
         let mut with_zeros = case.clone();
         unset::take_zeros_away(case);
         let mut without_zeros = self.judge(case)?;
-        if let Fate::Passes = without_zeros {
-            return Ok(Fate::Passes);
+        if let Fate::Passes | Fate::BreaksFlag(_) = without_zeros {
+            return Ok(without_zeros);
         }
         let (fate, has_new_marks) = self.replay_and_mark(&mut with_zeros)?;
         *case = with_zeros;
@@ -93,6 +95,8 @@ impl Prover<'_> {
         let words = self.replayer.words(first);
         Ok(match first {
             Finding::OutOfBounds(_) | Finding::ConstInputChanged(_) => Fate::Faulty(words),
+            // It is the first finding only if there is no other kind.
+            Finding::BrokenFlag(_) => Fate::BreaksFlag(words),
             _ if first.is_about_flag() => Fate::Faulty(words),
             Finding::Unsteady(unsteady) => match unsteady.cause {
                 UnsteadyCause::Fill { .. } => Fate::Faulty(words),
