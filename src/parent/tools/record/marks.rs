@@ -75,12 +75,14 @@ pub fn mark_untouched(
             .map(|saved| values_of(&saved.bytes, output));
         let is_as_given =
             |at: usize| (left.as_ref()).is_none_or(|left| left.bits(at) == probed.before.bits(at));
-        output.set_marks(
-            |output, at| match !output.is_changed(at) && is_as_given(at) {
+        output.set_marks(|output, at| {
+            // A given value that is compared exactly had no probe, and may have been written again.
+            let needs_mark = output.slack != Slack::None || output.is_unset(at);
+            match needs_mark && !output.is_changed(at) && is_as_given(at) {
                 true => Treatment::Untouched,
                 false => Treatment::Compared,
-            },
-        );
+            }
+        });
     }
 }
 
