@@ -190,25 +190,20 @@ def coverage(bench: Bench, tests: Path) -> None:
 
 
 def skeletons(bench: Bench, sources: Path, excluded: str) -> None:
-    """Kernels that take an `image1d_buffer_t` are left aside, since no test can give them one.
-
-    A file whose name matches `excluded` gets its test, but no mutants.
-    """
+    """A file whose name matches `excluded` gets its test, but no mutants."""
     shutil.copytree(sources, bench.scratch / "src")
     patient = ("--timeout", "5m")
     written = bench.run("new", "src", "-o", "tests", *patient)
     (bench.scratch / "new.txt").write_text(written.output)
-    aside = set(re.findall(r"^ +(\w+): .*`image1d_buffer_t`", written.output, re.MULTILINE))
     blessed = bench.run("run", "tests", "--bless", "--json", "blessed.json", *patient)
     (bench.scratch / "bless.txt").write_text(blessed.output)
     results = bench.report("blessed.json")["results"]
-    cases = [result for result in results if result["name"].split()[0] not in aside]
-    passing = [result for result in cases if result["status"] == "pass"]
+    passing = [result for result in results if result["status"] == "pass"]
     empty = len(
         re.findall(r"^not blessed .*(follow|as the test gave)", blessed.output, re.MULTILINE)
     )
     print(f"new: {written.seconds:.0f} s; --bless: {blessed.seconds:.0f} s")
-    print(f"{len(passing)} of {len(cases)} cases are blessed, and {empty} are refused as empty")
+    print(f"{len(passing)} of {len(results)} cases are blessed, and {empty} are refused as empty")
     unblessed = [result["id"] for result in results if result["status"] != "pass"]
     skips = "".join(re.sub(r"([.\[\]()])", r"\\\1", name) + "$\n" for name in unblessed)
     (bench.scratch / "unblessed.txt").write_text(skips)

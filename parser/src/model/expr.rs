@@ -177,7 +177,8 @@ impl Expr {
 }
 
 impl ExprKind {
-    pub(crate) fn operands(&self) -> Vec<&Expr> {
+    /// The expressions directly within this one.
+    pub fn operands(&self) -> Vec<&Expr> {
         match self {
             ExprKind::Integer(..) | ExprKind::Real(_) | ExprKind::Name(_) => vec![],
             ExprKind::Unary(_, only) => vec![only],

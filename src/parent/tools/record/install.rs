@@ -152,12 +152,15 @@ impl Installer<'_> {
     }
 
     fn plan(&self, new: &[NewTest], earlier: &Earlier, store: &Store) -> Result<Plan, Error> {
-        let mut plan = Plan::default();
-        plan.manifest = Manifest {
+        let manifest = Manifest {
             source_roots: self.job.intent.source_roots.clone(),
             is_exact: self.job.is_exact,
             files: earlier.manifest.files.clone(),
             tests: BTreeMap::new(),
+        };
+        let mut plan = Plan {
+            manifest,
+            ..Default::default()
         };
         if self.job.intent.is_update {
             let unlisted = clearing::unlisted_files(earlier, self.job.folder, self.job.settings);

@@ -2,7 +2,8 @@
 
 use super::store::Store;
 use super::tolerance::{Bound, Slack};
-use super::values::{Element, MAX_INLINE, Values, wrapped};
+use super::values::{Element, Values, wrapped};
+use crate::common::content_name::MAX_INLINE;
 use kernlit_recorder::ledger::Bytes;
 use std::borrow::Cow;
 use std::cell::OnceCell;

@@ -82,6 +82,10 @@ impl Store {
     pub fn put_data(&self, bytes: &[u8]) -> io::Result<String> {
         let name = content_name::for_bytes(bytes);
         let start = format!("{}/", content_name::FOLDER);
+        // Each text of a case asks for its data again, and that may be hundreds of megabytes.
+        if let Some(path) = self.state().made.get(&format!("{start}{name}")) {
+            return Ok(path.clone());
+        }
         self.put_file([&start, name.trim_end_matches(".bin"), ".bin"], bytes)
     }
 

@@ -3,6 +3,7 @@
 //! A *component* is one scalar, counted as formulas count it.
 
 use super::store::Store;
+use crate::common::content_name::MAX_INLINE;
 use crate::common::model::StructValue;
 use crate::parent::tools::skeleton::can_name_all;
 use itertools::Itertools;
@@ -11,8 +12,6 @@ use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
-/// Data with more components goes into a file.
-pub const MAX_INLINE: usize = 64;
 /// The most characters of a list on one line.
 const LIST_WIDTH: usize = 97;
 /// About so many stand before a list on its first line, for its key and its type.

@@ -7,7 +7,7 @@ use crate::common::model::{Change, Proposal};
 use crate::worker::values::expression::PLAINLY_BUILT_IN;
 use itertools::Itertools;
 use kernlit_parser::{
-    ArgumentKind, Case, Contents, Data, Expr, ExprKind, Launch, Moment, NamedBuffer, Step,
+    ArgumentKind, Case, Contents, Data, Expr, ExprKind, Launch, Moment, NamedBuffer,
 };
 
 /// The values that blessing may replace.
@@ -97,23 +97,7 @@ fn picked_from(expr: &Expr) -> Option<&str> {
 
 /// Whether any part of `expr` reads the buffer with this name.
 fn reads(expr: &Expr, name: &str) -> bool {
-    let any = |parts: &[&Expr]| parts.iter().any(|part| reads(part, name));
-    match &expr.kind {
-        ExprKind::Integer(..) | ExprKind::Real(_) | ExprKind::Name(_) => false,
-        ExprKind::Unary(_, only) => any(&[only]),
-        ExprKind::Binary(_, left, right) => any(&[left, right]),
-        ExprKind::Choice {
-            condition,
-            then,
-            otherwise,
-        } => any(&[condition, then, otherwise]),
-        ExprKind::Call(_, arguments) => any(&Vec::from_iter(arguments)),
-        ExprKind::Reduce { from, to, term, .. } => any(&[from, to, term]),
-        ExprKind::Read(read) => {
-            let in_step = |step: &Step| matches!(step, Step::Subscript(index) if any(&[index]));
-            read.name == name
-                || any(&Vec::from_iter(&read.indices))
-                || read.steps.iter().any(in_step)
-        }
-    }
+    let mut operands = expr.kind.operands().into_iter();
+    matches!(&expr.kind, ExprKind::Read(read) if read.name == name)
+        || operands.any(|operand| reads(operand, name))
 }
