@@ -21,6 +21,7 @@ mod marks;
 mod memory;
 mod obstacle;
 mod output;
+mod plan;
 mod program;
 mod proving;
 mod recording;
@@ -49,12 +50,14 @@ use crate::parent::error::Error;
 use crate::parent::settings::Settings;
 use draft::Draft;
 use drafting::{Drafting, ReplayObserver};
-use install::{Installed, Installer};
+use install::Installer;
 use itertools::Itertools;
 use kernlit_recorder::quota::Wishes;
 use kernlit_recorder::spool::Spool;
+use plan::Installed;
 use program::ProgramWriter;
 use sources::SourceRoots;
+use std::fmt::Display;
 use std::io;
 use std::path::Path;
 use store::Store;
@@ -94,8 +97,7 @@ impl MadeTests {
 impl RecordJob<'_> {
     pub fn make_tests(&self, stop: &StopFlag, observe: ReplayObserver) -> Result<MadeTests, Error> {
         let staging = self.folder.join(SPOOL).join("drafts");
-        std::fs::create_dir_all(&staging)
-            .map_err(|error| Error::cannot("write to", self.folder, error))?;
+        std::fs::create_dir_all(&staging).map_err(|error| unwritable(self.folder, error))?;
         let programs = ProgramWriter {
             spool: self.spool,
             roots: self
@@ -142,4 +144,9 @@ impl RecordJob<'_> {
         let texts: Vec<String> = blobs.map(text_of).try_collect()?;
         Ok(SourceRoots::search(&roots, &texts, earlier::is_stored_copy))
     }
+}
+
+/// It counts as a recording that has given no test.
+fn unwritable(folder: &Path, cause: impl Display) -> Error {
+    Error::no_tests(format!("cannot write to {}: {cause}", folder.display()))
 }

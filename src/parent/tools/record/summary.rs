@@ -1,6 +1,6 @@
 //! Says what a recording holds, what it lacks, and why.
 
-use super::install::Installed;
+use super::plan::Installed;
 use super::program::Origin;
 use super::recording::{Recording, Remark};
 use super::sources::Twins;

@@ -1,10 +1,9 @@
-//! Merges a whole test: finds which cases correspond, and decides which of them stay.
+//! Finds which cases of two tests are of the same launch.
 
-use super::changes::{Changes, Reason};
-use super::is_named_as_stored;
-use super::lines::{self, has_same_place};
+use super::line::Line;
 use super::pairing::partners;
-use super::sheet::{Block, Line, Sheet};
+use super::section::has_same_place;
+use super::sheet::{Block, Sheet};
 use kernlit_parser::HeaderKey;
 
 /// A case, with the kernel that it launches.
@@ -56,7 +55,7 @@ impl<'a> CaseText<'a> {
     }
 
     /// It may have further inputs.
-    fn has_inputs_of(&self, other: &CaseText) -> bool {
+    pub fn has_inputs_of(&self, other: &CaseText) -> bool {
         self.kernel == other.kernel && other.inputs.iter().all(|input| self.has(input))
     }
 
@@ -70,7 +69,7 @@ impl<'a> CaseText<'a> {
     }
 
     /// Whether the user has made another test of it, for which the recorded outputs do not hold.
-    fn has_own_inputs(&self, base: &CaseText, new: Option<&CaseText>) -> bool {
+    pub fn has_own_inputs(&self, base: &CaseText, new: Option<&CaseText>) -> bool {
         let is_own = |input: &Input| {
             base.input_like(input).is_some()
                 && !base.has(input)
@@ -110,212 +109,4 @@ pub fn likeness(earlier: &Sheet, later: &Sheet) -> Option<[usize; 4]> {
             of_same_kernel,
         ]
     })
-}
-
-/// Whether the user has done more to a test than to bless it.
-pub fn is_edited(base: &Sheet, edited: &Sheet) -> bool {
-    let mut pairs = base.blocks.iter().zip(&edited.blocks);
-    !base.has_code_of(edited)
-        || base.blocks.len() != edited.blocks.len()
-        || pairs.any(|(base, edited)| lines::is_edited(base, edited))
-}
-
-pub struct Merging<'a> {
-    /// The test's name in the summary.
-    pub file: &'a str,
-    pub base: &'a Sheet,
-    pub edited: &'a Sheet,
-    pub new: &'a Sheet,
-    /// Whether the new test has only a copy of its source.
-    pub is_frozen: bool,
-    /// Whether the recording shows that a case of this kernel is gone, if the new test lacks it.
-    pub may_remove: &'a dyn Fn(&str) -> bool,
-}
-
-pub struct Merged {
-    pub sheet: Sheet,
-    /// The base for the next time.
-    pub base: Sheet,
-    /// Whether the user has pointed it at a source by hand.
-    pub has_users_source: bool,
-}
-
-/// A section of the result, and the index of the new case that it stands for.
-struct Placed {
-    block: Block,
-    new: Option<usize>,
-}
-
-impl Merging<'_> {
-    pub fn merge(&self, changes: &mut Changes) -> Merged {
-        let (mut sheet, mut next_base) = (self.edited.clone(), self.new.clone());
-        let has_users_source = self.is_frozen && self.has_users_source();
-        if has_users_source {
-            next_base.set_program(self.base.config());
-        }
-        let cases = self.merged_cases(&mut next_base, changes);
-        let is_used = |name: &str| cases.iter().any(|case| case.uses(name));
-        let config = lines::merge(
-            &self.base_config(&is_used),
-            self.edited.config(),
-            next_base.config(),
-        );
-        if config.has_former_line {
-            changes.note(Reason::HasFormerLine, self.file.into());
-        }
-        sheet.blocks = [vec![config.block], self.merged_structs(&is_used), cases].concat();
-        Merged {
-            sheet,
-            base: next_base,
-            has_users_source,
-        }
-    }
-
-    fn has_users_source(&self) -> bool {
-        let sources = |sheet: &Sheet| {
-            let lines = sheet
-                .config()
-                .lines
-                .iter()
-                .filter(|line| line.names_program() && !line.is(HeaderKey::IncludeDirs));
-            Vec::from_iter(lines.flat_map(|line| line.words.clone()))
-        };
-        // An update that was cut short may have named other copies than the base has.
-        let recorded = sources(self.base);
-        let is_recorded = |path: &String| recorded.contains(path) || is_named_as_stored(path);
-        !sources(self.edited).iter().any(is_recorded)
-    }
-
-    /// Without the types that some case still uses and the recording lacks, so that those stay.
-    fn base_config(&self, is_used: &dyn Fn(&str) -> bool) -> Block {
-        let recorded = self.new.config().entry(HeaderKey::Structs);
-        let stays =
-            |name: &String| is_used(name) && recorded.is_none_or(|line| !line.words.contains(name));
-        let mut config = self.base.config().clone();
-        for line in config
-            .lines
-            .iter_mut()
-            .filter(|line| line.is(HeaderKey::Structs))
-        {
-            line.words.retain(|name| !stays(name));
-        }
-        config
-    }
-
-    fn merged_structs(&self, is_used: &dyn Fn(&str) -> bool) -> Vec<Block> {
-        let name_of = |block: &Block| {
-            let last = block.sections().next().and_then(|line| line.words.last());
-            last.map_or(String::new(), |word| word.trim_end_matches(']').into())
-        };
-        let [base, mut edited, new] = [self.base, self.edited, self.new].map(|sheet| {
-            Vec::from_iter(
-                sheet.blocks[1..]
-                    .iter()
-                    .filter(|block| !block.is_case())
-                    .cloned(),
-            )
-        });
-        let is_among =
-            |block: &Block, all: &[Block]| all.iter().any(|other| name_of(other) == name_of(block));
-        edited.retain(|block| is_used(&name_of(block)) || !is_among(block, &base));
-        let added = Vec::from_iter(
-            new.into_iter()
-                .filter(|block| is_used(&name_of(block)) && !is_among(block, &edited)),
-        );
-        [edited, added].concat()
-    }
-
-    fn merged_cases(&self, next_base: &mut Sheet, changes: &mut Changes) -> Vec<Block> {
-        let [base, edited, new] = [self.base, self.edited, self.new].map(CaseText::all_of);
-        let is_same = |a: &CaseText, b: &CaseText| a.has_name_of(b) && a.has_inputs_of(b);
-        let bases = partners(
-            &edited,
-            &base,
-            &[&is_same, &CaseText::has_inputs_of, &CaseText::has_name_of],
-        );
-        let successors = successors(&base, &new);
-        let mut placed = Vec::new();
-        for (case, earlier) in edited.iter().zip(bases.iter().copied()) {
-            let successor = match earlier {
-                Some(earlier) => successors[earlier],
-                // An update that was cut short may have written it already.
-                None => new.iter().position(|later| is_same(case, later)),
-            };
-            let block = match earlier {
-                Some(earlier) => {
-                    let later = successor.map(|at| &new[at]);
-                    self.merged_case(&base[earlier], case, later, changes)
-                }
-                None => Some(case.block.clone()),
-            };
-            placed.extend(block.map(|block| Placed {
-                block,
-                new: successor,
-            }));
-        }
-        for (at, (case, successor)) in base.iter().zip(&successors).enumerate() {
-            match successor {
-                None if !(self.may_remove)(&case.kernel) => {
-                    next_base.blocks.push(case.block.clone())
-                }
-                Some(later) if !bases.contains(&Some(at)) => {
-                    changes.note(Reason::StaysDeleted, self.id_of(&new[*later]))
-                }
-                _ => {}
-            }
-        }
-        for (at, case) in new.iter().enumerate() {
-            if !successors.contains(&Some(at)) && placed.iter().all(|own| own.new != Some(at)) {
-                let previous = placed
-                    .iter()
-                    .rposition(|own| own.new.is_some_and(|new| new < at));
-                let (block, new) = (case.block.clone(), Some(at));
-                placed.insert(
-                    previous.map_or(0, |previous| previous + 1),
-                    Placed { block, new },
-                );
-                changes.added_cases += 1;
-            }
-        }
-        placed.into_iter().map(|own| own.block).collect()
-    }
-
-    /// `None` if the case goes.
-    fn merged_case(
-        &self,
-        base: &CaseText,
-        edited: &CaseText,
-        new: Option<&CaseText>,
-        changes: &mut Changes,
-    ) -> Option<Block> {
-        let id = self.id_of(edited);
-        let reason = match new {
-            _ if edited.has_own_inputs(base, new) => Reason::HasOwnInputs,
-            None if !(self.may_remove)(&base.kernel) => Reason::NotRecorded,
-            None if lines::is_edited(base.block, edited.block) => Reason::GoneButEdited,
-            None => {
-                changes.removed_cases += 1;
-                changes.note(Reason::Removed, id);
-                return None;
-            }
-            Some(new) => {
-                let merged = lines::merge(base.block, edited.block, new.block);
-                if merged.has_former_line {
-                    changes.note(Reason::HasFormerLine, id.clone());
-                }
-                changes.compare_parameters(&new.kernel, base.block, new.block);
-                match base.starts_like(new) {
-                    true => changes.compare_outputs(id, edited.block, &merged.block),
-                    false => changes.note(Reason::HasOtherInputs, id),
-                }
-                return Some(merged.block);
-            }
-        };
-        changes.note(reason, id);
-        Some(edited.block.clone())
-    }
-
-    fn id_of(&self, case: &CaseText) -> String {
-        format!("{}::{}", self.file, case.name())
-    }
 }

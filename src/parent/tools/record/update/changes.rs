@@ -1,7 +1,8 @@
 //! Gathers what an update has changed, and says it.
 
-use super::lines::has_same_place;
-use super::sheet::{Block, Line};
+use super::line::Line;
+use super::section::has_same_place;
+use super::sheet::Block;
 use itertools::Itertools;
 use kernlit_parser::HeaderKey;
 use kernlit_reports::text::{self, counted, first_few};

@@ -4,8 +4,9 @@
 
 use super::argument::Argument;
 use super::cases::{self, CaseText};
-use super::lines::has_same_place;
-use super::sheet::{Block, Line, LineKind, Sheet};
+use super::line::{Line, LineKind};
+use super::section::has_same_place;
+use super::sheet::{Block, Sheet};
 use kernlit_parser::HeaderKey;
 use regex::Regex;
 use std::sync::LazyLock;

@@ -8,13 +8,16 @@ mod argument;
 mod cases;
 mod changes;
 mod guessed_base;
-mod lines;
+mod line;
+mod merging;
 mod pairing;
+mod section;
 mod sheet;
 
-pub use cases::{Merging, is_edited, likeness};
+pub use cases::likeness;
 pub use changes::{Changes, Reason};
 pub use guessed_base::{guess_base, is_named_as_stored};
+pub use merging::{Merged, Merging, is_edited};
 pub use sheet::Sheet;
 
 #[cfg(test)]

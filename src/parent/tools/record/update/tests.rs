@@ -25,7 +25,7 @@ fn merged(base: Option<&str>, edited: &str, new: &str) -> (String, String) {
         edited: &edited,
         new: &new,
         is_frozen: true,
-        may_remove: &|_| true,
+        settled_kernels: &["k".into()].into(),
     };
     (merging.merge(&mut changes).sheet.text(), changes.summary())
 }

@@ -1,8 +1,9 @@
 //! Merges the lines of one section.
 
 use super::argument::Argument;
+use super::line::{Line, LineKind};
 use super::pairing::{merged_set, merged_words, partners};
-use super::sheet::{Block, Line, LineKind};
+use super::sheet::Block;
 use kernlit_parser::HeaderKey;
 
 /// The keys whose value is a list in any order.
