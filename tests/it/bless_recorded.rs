@@ -257,6 +257,14 @@ fn values_that_their_tolerance_would_not_check_are_refused() {
         assert_contains(&ran.expect(&[(Fail, "")]).text, words);
         assert_contains(&ran.text, "`kernlit record --update`");
     }
+    // Old values that are all the same have chosen nothing against a constant.
+    let header =
+        "[test]\nglobal_size: 4\narg_out: out buffer float[4] repeat 500.5 tolerance 1e-4 rel";
+    let source = "kernel void k(global float *out) { out[get_global_id(0)] = 1000 + get_global_id(0) * 1e-3f; }";
+    assert_contains(
+        &Project::new().run(header, source, "--bless").text,
+        "stores one value",
+    );
     for value in ["x * 0.1f", "x * 1e6f", "7", "1000 + x"] {
         with("0", value).expect(&[(Pass, "")]);
     }

@@ -17,6 +17,9 @@ kernel void swap(global int *x, global int *y) { atomic_xchg(y + get_global_id(0
 kernel void tally(global int *x, global int *y) { atomic_add(y + get_global_id(0), x[0]); }
 kernel void blend(float beta, global float *y) {
     int i = get_global_id(0); y[i] = beta == 0 ? 3 : 3 + beta * y[i]; }
+kernel void always_blend(float beta, global float *y) { y[get_global_id(0)] = 3 + beta * y[get_global_id(0)]; }
+kernel void cast(global const int *x, global int *y) {
+    int i = get_global_id(0); y[i] = x[i]; ((global int *)x)[i] = 0; }
 kernel void look(read_only image2d_t x, write_only image2d_t y) {
     int2 at = (int2)(get_global_id(0), 0); write_imagei(y, at, read_imagei(x, at)); }";
 
@@ -39,6 +42,7 @@ fn a_read_only_buffer_must_not_change() {
     let rows = [
         (&*case("copy", copied), Pass, ""),
         (&case("take", copied), Fail, READ_ONLY),
+        (&case("cast", &emptied), Fail, READ_ONLY),
         (&case("take", &emptied), Fail, "add `allow: flags(x)`"),
         (
             &case("take", &format!("allow: flags(x)\n{emptied}")),
@@ -90,6 +94,11 @@ fn no_result_may_depend_on_what_a_write_only_buffer_held() {
         (&case("add", &added), Fail, WRITE_ONLY),
         (&case("add", &format!("allow: flags\n{added}")), Pass, ""),
         (&blending(0), Pass, ""),
+        (
+            &blending(0).replace("blend", "always_blend"),
+            Fail,
+            WRITE_ONLY,
+        ),
         (&blending(1), Fail, WRITE_ONLY),
         (&later("copy", "1 2"), Pass, ""),
         (&later("add", "2 4"), Fail, WRITE_ONLY),

@@ -1,8 +1,8 @@
 //! Finds out whether what a launch leaves depends on what a write-only buffer held.
 //!
-//! The rounds show that for a buffer without data. For one with data, the launch runs on copies: with
-//! that data, and with other data. An index or a count may come of that, so integers grow only if
-//! making them smaller has shown nothing.
+//! The rounds show that for a buffer without data. For one with data, the launch runs on copies:
+//! with that data, and with other data. An index or a count may come of that, so integers grow only
+//! if making them smaller has shown nothing.
 
 use super::cause::CONFIRMATIONS;
 use crate::common::model::{Breach, BrokenFlag, Finding};
@@ -51,7 +51,7 @@ pub fn broken_flags(
     let usual = Attempt::of(copy, RunKind::LaterRound, &mut launch)?;
     let mut broken = Vec::new();
     for &suspect in suspects {
-        for change in [made_smaller, without_zero] {
+        for change in [made_smaller, made_special] {
             let Some(changed) = with_other_data(&usual.launch, suspect, change) else {
                 continue;
             };
@@ -94,9 +94,10 @@ fn made_smaller(value: Bits) -> u64 {
     }
 }
 
-fn without_zero(value: Bits) -> u64 {
+/// A NaN shows even if it is multiplied by zero.
+fn made_special(value: Bits) -> u64 {
     match value.scalar.is_float() {
-        true => value.bits,
+        true => value.scalar.bits_of_real(f64::NAN),
         false => value.bits.max(1),
     }
 }

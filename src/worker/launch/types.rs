@@ -127,10 +127,11 @@ impl<'a> Resolved<'a> {
         arguments.any(|argument| argument.overlay.is_some())
     }
 
-    /// Whether nothing but its flag keeps the kernel from writing the argument with this index.
+    /// Whether nothing but its flag keeps the kernel from writing the argument with this index. A
+    /// `const` does not if the test gives the argument an `arg_out`.
     pub fn is_read_only_by_flag(&self, index: usize) -> bool {
         self.arguments[index].flag == Some(MemoryFlag::ReadOnly)
-            && !self.parameter(index).is_read_only
+            && (!self.parameter(index).is_read_only || self.output_for(index).is_some())
     }
 
     /// Whether the test says anything of what the parameter with this index holds afterwards.

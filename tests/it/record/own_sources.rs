@@ -144,3 +144,22 @@ fn the_summary_names_the_flag_and_a_second_file_with_the_same_code(headers: Head
     assert!(!project.path("t/sources").exists());
     assert_follows(&project, "src/main.cl");
 }
+
+#[test]
+fn a_second_header_with_the_same_code_and_a_stored_macro_are_named(headers: Headers) {
+    let project = pipeline::project(&headers);
+    project.write(
+        "src/main.cl",
+        "#include \"gain.h\"\n".to_owned() + &kernel("k", "TWICE(gain(x[i]))"),
+    );
+    project
+        .write("src/gain.h", GAIN)
+        .write("include/gain.h", GAIN);
+    let script = "(echo '#define TWICE(v) (2 * (v))'; cat src/main.cl) | ./pipeline '-I include' k";
+    record(&project, "--source-root .", script)
+        .expect(
+            0,
+            "the tests use src/gain.h, but include/gain.h has the same code",
+        )
+        .expect(0, "partly frozen");
+}

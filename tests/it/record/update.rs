@@ -95,7 +95,7 @@ fn what_an_update_does_not_record_stays(headers: Headers) {
     replace(&project, "main.cl", "3 * x", "5 * x");
     record(&project, "--update --kernel first", BOTH).expect(
         0,
-        "since this run did not record it:\n    other.cl\n    first.cl::second, launch 1\n",
+        "did not record it:\n    first.cl::second, launch 1\nnot updated: 1 test file that other commands",
     );
     assert_contains(&project.read("t/sources/first.clc"), "3 * x");
     assert_eq!(passing(&project).len(), 4);
@@ -187,11 +187,98 @@ fn a_folder_of_each_version_is_updated(headers: Headers) {
         let text = project.read("t/amplify.cl");
         assert_contains(&text, "name: louder # a remark");
         assert_contains(&text, "tolerance 1e-3 rel");
-        assert_contains(&project.read("t/sources/amplify.clc"), "how.gain - BIAS");
         assert!(!project.path("t/data/cd47adfef9f6e54f.bin").exists());
         assert_eq!(passing(&project).len(), 7);
         let before = contents(&project);
         super::record(&project, "--update", super::PORTABLE);
         assert_eq!(contents(&project), before);
     }
+}
+
+#[test]
+fn a_copy_of_a_test_and_a_source_that_the_user_may_have_edited_stay(headers: Headers) {
+    let project = recorded(&headers, "");
+    project.shell("cp t/first.cl t/a-copy.cl").expect(0, "");
+    record(&project, "--update", BOTH).expect(0, "nothing has changed");
+
+    // Without a manifest, an edit to the copy cannot be told from a change to the application.
+    project
+        .shell("rm t/a-copy.cl t/.kernlit-recorded.json; echo '// work' >> t/sources/first.clc")
+        .expect(0, "");
+    record(&project, "--update", BOTH).expect(0, "may hold your edits:\n    sources/first.clc\n");
+    assert_contains(&project.read("t/sources/first.clc"), "// work");
+    assert_eq!(passing(&project).len(), 2);
+}
+
+#[test]
+fn an_application_that_was_not_rebuilt_freezes_no_test(headers: Headers) {
+    let project = recorded(&headers, "--source-root .");
+    project.shell("cp main.cl .built").expect(0, "");
+    replace(&project, "main.cl", "3 * x", "5 * x");
+    let before = contents(&project);
+    record(&project, "--update", "./pipeline '' first second < .built").expect(0, "rebuild it");
+    assert_eq!(contents(&project), before);
+    project.kernlit("run t").expect(1, "y[0]: expected 3");
+}
+
+#[test]
+fn edits_follow_a_program_among_others_of_one_name_and_a_kernel_that_is_renamed(headers: Headers) {
+    let project = pipeline::project(&headers);
+    for factor in ["2", "3", "4"] {
+        project.write(factor, kernel("k", &format!("{factor} * x[i]")));
+    }
+    let script = |files: &str| {
+        format!(
+            "for f in {files}; do ./pipeline '' $(grep -o -m 1 'k[0-9]*(' $f | tr -d '(') < $f; done"
+        )
+    };
+    record(&project, "", &script("2 3 4")).expect(0, "in 3 test files");
+    replace(&project, "t/k-3.cl", "[test]", "[test]\ntags: four");
+    record(&project, "--update", &script("3 4")).expect(0, "and removed:\n    k.cl\n");
+    assert_contains(&project.read("t/sources/k-3.clc"), "4 * x");
+
+    replace(&project, "4", "void k(", "void k4(");
+    record(&project, "--update", &script("3 4")).expect(0, "0 cases added, 0 removed");
+    assert_contains(
+        &project.read("t/k-3.cl"),
+        "tags: four\nname: k4, launch 1\nkernel_name: k4\n",
+    );
+    assert_eq!(passing(&project).len(), 2);
+}
+
+#[test]
+fn each_command_keeps_its_own_tests_and_flags(headers: Headers) {
+    let project = pipeline::project(&headers);
+    for (place, factor) in [("one", 2), ("two", 3)] {
+        project.write(
+            &format!("{place}/main.cl"),
+            kernel("k", &format!("{factor} * x[i]")) + &kernel(place, "x[i] + 1"),
+        );
+        project.write(
+            &format!("{place}/run"),
+            format!("../pipeline '' k {place} < main.cl"),
+        );
+    }
+    let update = |place: &str, flags: &str| {
+        project.shell(&format!(
+            "cd {place} && kernlit record -o ../t --update {flags} sh run"
+        ))
+    };
+    update("one", "--source-root . --exact").expect(0, "2 cases added");
+    update("two", "--source-root .").expect(0, "2 cases added");
+    for place in ["one", "two"] {
+        update(place, "").expect(0, "nothing has changed");
+    }
+    assert_eq!(passing(&project).len(), 4);
+}
+
+#[test]
+fn a_checkout_with_other_line_ends_does_not_change(headers: Headers) {
+    let project = recorded(&headers, "");
+    project
+        .shell(r"sed -i 's/$/\r/' t/*.cl t/sources/* t/.kernlit-recorded.json")
+        .expect(0, "");
+    let before = contents(&project);
+    record(&project, "--update", BOTH).expect(0, "nothing has changed");
+    assert_eq!(contents(&project), before);
 }

@@ -13,6 +13,7 @@ use crate::parent::error::Error;
 use crate::parent::settings::Settings;
 use crate::parent::tools::record::{Earlier, Intent};
 use bytesize::ByteSize;
+use itertools::Itertools;
 use kernlit_recorder::quota;
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -89,7 +90,7 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
     let settings = Settings::resolve(options, arguments.config.config.as_deref())?;
     let folder = settings.working_folder.join(&arguments.output);
     let earlier = Earlier::read(&folder)?;
-    let intent = arguments.intent(&folder, &earlier)?;
+    let intent = arguments.intent(&folder, &earlier, &settings)?;
     if intent.is_update {
         earlier.check(&folder)?;
     }
@@ -98,17 +99,16 @@ pub fn main(arguments: Arguments) -> Result<Exit, Error> {
 
 impl Arguments {
     /// What the flags ask for, on top of what the spool and the folder remember.
-    fn intent(&self, folder: &Path, earlier: &Earlier) -> Result<Intent, Error> {
+    fn intent(
+        &self,
+        folder: &Path,
+        earlier: &Earlier,
+        settings: &Settings,
+    ) -> Result<Intent, Error> {
         let mut intent = match self.finish {
             true => Intent::load(folder).map_err(|error| self.unreadable(error))?,
             false => Intent {
-                command: self
-                    .command
-                    .iter()
-                    .fold(Digest::default(), |digest, word| {
-                        digest.with(word.as_encoded_bytes())
-                    })
-                    .to_string(),
+                command: self.command_digest(folder, settings),
                 ..Default::default()
             },
         };
@@ -125,9 +125,11 @@ impl Arguments {
                 .map(from_folder)
                 .collect::<Result<_, Error>>()?;
         } else if intent.is_update && intent.source_roots.is_empty() {
-            intent
-                .source_roots
-                .clone_from(&earlier.manifest.source_roots);
+            let tests = earlier.manifest.precedents(&intent.command).into_iter();
+            intent.source_roots = tests
+                .flat_map(|test| test.source_roots.clone())
+                .unique()
+                .collect();
         }
         let lost = intent.roots_from(folder).find(|root| !root.is_dir());
         match lost {
@@ -138,6 +140,15 @@ impl Arguments {
             )),
             None => Ok(intent),
         }
+    }
+
+    /// The same words are another command in another folder, as `make test` is.
+    fn command_digest(&self, folder: &Path, settings: &Settings) -> String {
+        let place = files::name_from(folder, &files::resolved(&settings.working_folder));
+        let words = self.command.iter().map(|word| word.as_encoded_bytes());
+        words
+            .fold(Digest::default().with(place), Digest::with)
+            .to_string()
     }
 
     fn unreadable(&self, cause: impl Display) -> Error {

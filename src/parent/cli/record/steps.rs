@@ -27,9 +27,11 @@ pub fn take(
     mut intent: Intent,
     settings: &Settings,
 ) -> Result<Exit, Error> {
+    let precedents = earlier.manifest.precedents(&intent.command);
     let steps = Steps {
         was_there: folder.exists(),
-        is_exact: arguments.exact || (intent.is_update && earlier.manifest.is_exact),
+        is_exact: arguments.exact
+            || (intent.is_update && precedents.iter().any(|test| test.is_exact)),
         signals: Signals::new(),
         arguments,
         folder,

@@ -2,14 +2,13 @@
 
 use super::manifest::{self, Manifest, RecordedTest};
 use super::program::SOURCES;
-use super::update::{Sheet, guess_base, is_named_as_stored, likeness};
+use super::update::{Profile, Sheet, best_pairs, is_named_as_stored};
 use super::versioned::Format;
 use crate::common::model::TestSource;
 use crate::common::sys::files;
 use crate::parent::error::Error;
 use itertools::Itertools;
 use kernlit_parser::Source;
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -20,6 +19,8 @@ pub struct Earlier {
     pub manifest: Manifest,
     /// In the order of their names.
     pub tests: Vec<EarlierTest>,
+    /// What copies of sources may be called, without their numbers.
+    stems: BTreeSet<String>,
 }
 
 pub struct EarlierTest {
@@ -31,24 +32,19 @@ pub struct EarlierTest {
 }
 
 impl EarlierTest {
-    /// What was recorded of it. `new` is the recording of its program, if there is one.
-    pub fn base(&self, new: Option<&Sheet>) -> Sheet {
-        match &self.recorded {
-            Some(recorded) => Sheet::of_text(&recorded.lines.join("\n")),
-            None => guess_base(&self.sheet, new),
-        }
+    /// What the manifest says was recorded of it, or else the test as it is.
+    pub fn as_recorded(&self) -> Sheet {
+        (self.recorded.as_ref()).map_or_else(|| self.sheet.clone(), RecordedTest::sheet)
+    }
+
+    /// It is `None` if the manifest does not know it.
+    pub fn command(&self) -> Option<&str> {
+        self.recorded.as_ref().map(|recorded| &*recorded.command)
     }
 
     /// The kernel of each case that is recorded, or may be.
     pub fn kernels(&self) -> Vec<String> {
-        self.known_cases().kernels()
-    }
-
-    fn known_cases(&self) -> Sheet {
-        match self.recorded {
-            Some(_) => self.base(None),
-            None => self.sheet.clone(),
-        }
+        self.as_recorded().kernels()
     }
 }
 
@@ -83,31 +79,45 @@ impl Earlier {
                 _ => {}
             }
         }
-        let mut earlier = Earlier { manifest, tests };
-        earlier.follow_renames();
+        let names_of = |test: &EarlierTest| [test.kernels(), vec![stem_of(&test.file)]].concat();
+        let stems = tests
+            .iter()
+            .flat_map(names_of)
+            .map(|name| unnumbered(&name).into())
+            .collect();
+        let mut earlier = Earlier {
+            manifest,
+            tests,
+            stems,
+        };
+        earlier.follow_renames(folder);
         Ok(earlier)
     }
 
     /// Gives a test that the user has renamed what the manifest has under its old name.
-    fn follow_renames(&mut self) {
+    fn follow_renames(&mut self, folder: &Path) {
         let is_missing = |file: &String| self.tests.iter().all(|test| test.file != *file);
+        let listed = self.manifest.tests.iter();
         let missing = Vec::from_iter(
-            self.manifest
-                .tests
-                .iter()
+            listed
                 .filter(|(file, _)| is_missing(file))
                 .map(|(_, test)| test),
         );
-        let bases = Vec::from_iter(
-            missing
+        if missing.is_empty() {
+            return;
+        }
+        let sheets = Vec::from_iter(missing.iter().map(|test| test.sheet()));
+        let profile = |sheet| Profile::of(sheet, sheet, folder);
+        let bases = Vec::from_iter(sheets.iter().map(profile));
+        let unknown = Vec::from_iter(
+            self.tests
                 .iter()
-                .map(|test| Sheet::of_text(&test.lines.join("\n"))),
+                .map(|test| test.recorded.is_none().then(|| profile(&test.sheet))),
         );
-        let mut unknown =
-            Vec::from_iter(self.tests.iter_mut().filter(|test| test.recorded.is_none()));
-        let sheets = Vec::from_iter(unknown.iter().map(|test| test.sheet.clone()));
-        for (test, base) in unknown.iter_mut().zip(best_pairs(&sheets, &bases)) {
-            test.recorded = base.map(|at| missing[at].clone());
+        let rank = |test: usize, base: usize| bases[base].likeness(unknown[test].as_ref()?);
+        let pairs = best_pairs(unknown.len(), bases.len(), rank);
+        for (test, base) in self.tests.iter_mut().zip(pairs) {
+            test.recorded = test.recorded.take().or(base.map(|at| missing[at].clone()));
         }
     }
 
@@ -115,12 +125,10 @@ impl Earlier {
         self.tests.iter().flat_map(EarlierTest::kernels).collect()
     }
 
-    /// For each of the `new` tests, the index of the earlier one of its program.
-    pub fn predecessors(&self, new: &[Sheet]) -> Vec<Option<usize>> {
-        best_pairs(
-            new,
-            &Vec::from_iter(self.tests.iter().map(EarlierTest::known_cases)),
-        )
+    /// Whether a recording of these tests could have given a copy or its folder this path.
+    pub fn is_copy(&self, path: &str) -> bool {
+        let name = path.trim_matches('"').strip_prefix(SOURCES).unwrap_or("");
+        is_named_as_stored(path) && self.stems.contains(unnumbered(name))
     }
 
     /// An update would only make a broken test harder to mend.
@@ -161,20 +169,17 @@ pub fn check_test(folder: &Path, file: &str, text: &str, fault: &str) -> Result<
     parsed.map(drop).map_err(|broken| refusal(broken.detail))
 }
 
-/// For each of `left`, the index of the most alike in `right` that no other is more alike to.
-fn best_pairs(left: &[Sheet], right: &[Sheet]) -> Vec<Option<usize>> {
-    let [left_kernels, right_kernels] = [left, right]
-        .map(|all| Vec::from_iter(all.iter().map(|sheet| BTreeSet::from_iter(sheet.kernels()))));
-    let pairs = (0..left.len()).cartesian_product(0..right.len());
-    let related =
-        pairs.filter(|&(one, other)| !left_kernels[one].is_disjoint(&right_kernels[other]));
-    let mut partners = vec![None; left.len()];
-    for (one, other) in
-        related.sorted_by_cached_key(|&(one, other)| Reverse(likeness(&right[other], &left[one])))
-    {
-        if partners[one].is_none() && !partners.contains(&Some(other)) {
-            partners[one] = Some(other);
-        }
-    }
-    partners
+/// A name up to its number, its extension or its end.
+fn unnumbered(name: &str) -> &str {
+    name.split(['-', '.', '/']).next().unwrap_or(name)
+}
+
+/// The name for a test's stored sources. The user may have called the test anything.
+pub fn stem_of(file: &str) -> String {
+    let stem = file.strip_suffix(".cl").unwrap_or(file);
+    let kernel = stem
+        .trim_end_matches(|c: char| c.is_ascii_digit())
+        .strip_suffix('-')
+        .unwrap_or(stem);
+    kernel.replace(|c: char| !c.is_alphanumeric(), "_") + &stem[kernel.len()..]
 }

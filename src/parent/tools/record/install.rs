@@ -3,15 +3,16 @@
 //! Every test stays whole whenever this is killed. New files come first, under names that are free.
 //! Then each test is replaced in one step, and only then does anything go.
 
+use super::clearing::{self, Cleared};
 use super::draft::Draft;
 use super::earlier::Earlier;
 use super::manifest::{self, Manifest};
 use super::plan::{Installed, NewTest, Plan, Planner};
 use super::program::{ProgramWriter, SOURCES};
 use super::store::Store;
-use super::update::Sheet;
+use super::update::{Reason, Sheet};
 use super::versioned::Format;
-use super::{RecordJob, clearing, unwritable};
+use super::{RecordJob, unwritable};
 use crate::common::sys::files;
 use crate::parent::error::Error;
 use std::collections::{BTreeMap, BTreeSet};
@@ -29,7 +30,7 @@ pub struct Installer<'a> {
 /// What one pass over the folder has done.
 struct Written {
     installed: Installed,
-    /// Whether it has removed a stored source.
+    /// Whether it has changed a test, and removed a stored source.
     has_freed_name: bool,
 }
 
@@ -48,7 +49,7 @@ impl Installer<'_> {
         // A changed source had to take another name, and can now have its own again.
         while has_freed_name {
             let again = self.write(&new, &Store::new(folder.into()))?;
-            has_freed_name = again.has_freed_name && again.installed.changes.files > 0;
+            has_freed_name = again.has_freed_name;
             installed.files = again.installed.files;
         }
         installed.files.extend(data);
@@ -91,10 +92,14 @@ impl Installer<'_> {
             .inspect_err(|_| store.undo())?;
         let mut manifest = earlier.manifest.clone();
         clearing::list_files(&mut manifest, folder, store.made());
-        if intent.is_update {
-            let unlisted = clearing::unlisted_files(&earlier, folder, settings);
+        if intent.is_update && earlier.tests.iter().any(|test| test.recorded.is_none()) {
+            let texts = self.programs.texts_of(self.job.recording);
+            let unlisted = clearing::unlisted_copies(&earlier, folder, &texts);
             clearing::list_files(&mut manifest, folder, unlisted);
         }
+        let used_before = intent
+            .is_update
+            .then(|| clearing::files_in_use(folder, settings));
         // The new files are listed first, or a kill could leave them there for good.
         self.save(&manifest)?;
         for (file, bytes) in &plan.writes {
@@ -104,19 +109,23 @@ impl Installer<'_> {
             };
             written.map_err(|error| unwritable(folder, error))?;
         }
-        (manifest.tests, manifest.is_exact) = (plan.recorded, self.job.is_exact);
-        if !intent.source_roots.is_empty() {
-            manifest.source_roots.clone_from(&intent.source_roots);
-        }
+        manifest.tests = plan.recorded;
         self.save(&manifest)?;
-        let mut removed = Vec::new();
-        if intent.is_update {
-            removed = clearing::remove_unused(&mut manifest, folder, settings);
-            self.save(&manifest)?;
+        let clear =
+            |used_before| clearing::remove_unused(&mut manifest, folder, &used_before, settings);
+        let Cleared { removed, kept } = used_before.map(clear).unwrap_or_default();
+        self.save(&manifest)?;
+        let mut installed = plan.installed;
+        // The manifest alone may have changed, as after the user has renamed a test.
+        let has_changed = manifest != earlier.manifest || !removed.is_subset(&store.made());
+        installed.changes.files = plan.writes.len().max(has_changed.into());
+        for path in kept {
+            installed.changes.note(Reason::UnusedButKept, path);
         }
         Ok(Written {
-            installed: plan.installed,
-            has_freed_name: removed.iter().any(|path| path.starts_with(SOURCES)),
+            installed,
+            has_freed_name: !plan.writes.is_empty()
+                && removed.iter().any(|path| path.starts_with(SOURCES)),
         })
     }
 
@@ -127,10 +136,12 @@ impl Installer<'_> {
             job: self.job,
             programs: self.programs,
             store,
+            earlier,
+            staging: self.staging,
             omitted_kernels: &omissions.map(|remark| &*remark.kernel).collect(),
             plan: Plan::default(),
         };
-        planner.plan(new, earlier)
+        planner.plan(new)
     }
 
     fn save(&self, manifest: &Manifest) -> Result<(), Error> {

@@ -13,7 +13,7 @@ const FILE: &str = "intent.json";
 pub struct Intent {
     /// They count from the folder of the tests.
     pub source_roots: Vec<String>,
-    /// A digest of the application's command line.
+    /// A digest of the application's command line, and of the folder in which it ran.
     pub command: String,
     pub is_update: bool,
     /// Whether the application ran to its end, and succeeded.

@@ -108,7 +108,8 @@ impl<'a> Maker<'a> {
             (Some(case), _) => Ok((self.noted(case)?, false)),
             (None, Fate::Passes) => Ok((self.noted(case)?, false)),
             (None, Fate::Faulty(words) | Fate::BreaksFlag(words) | Fate::ReadsUnset(words)) => {
-                let note = format!("this test fails, since the replay found a bug: {words}");
+                let note =
+                    format!("as recorded, this test fails, since the replay found a bug: {words}");
                 case.notes.insert(0, note);
                 Ok((case, true))
             }

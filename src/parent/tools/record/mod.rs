@@ -22,6 +22,7 @@ mod memory;
 mod obstacle;
 mod output;
 mod plan;
+mod predecessors;
 mod program;
 mod proving;
 mod recording;

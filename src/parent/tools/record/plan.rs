@@ -2,15 +2,19 @@
 //! draft, and which go. It changes no test yet.
 
 use super::draft::Draft;
-use super::earlier::{Earlier, EarlierTest, check_test};
+use super::earlier::{Earlier, EarlierTest, check_test, stem_of};
 use super::manifest::RecordedTest;
+use super::predecessors::Predecessors;
 use super::program::{Origin, ProgramWriter, StoredProgram, units_of};
 use super::sources::Twins;
 use super::store::Store;
-use super::update::{Changes, Merged, Merging, Reason, Sheet, is_edited};
+use super::update::{
+    Changes, Merged, Merging, Profile, Reason, Sheet, guess_base, is_edited, is_named_as_stored,
+};
 use super::{RecordJob, unwritable};
 use crate::parent::error::Error;
-use kernlit_parser::{HeaderSection, HeaderWriter};
+use itertools::Itertools;
+use kernlit_parser::{HeaderKey, HeaderSection, HeaderWriter};
 use kernlit_recorder::ledger::Program;
 use kernlit_recorder::quota::KernelFilter;
 use std::collections::{BTreeMap, BTreeSet};
@@ -48,18 +52,28 @@ pub struct Planner<'a> {
     pub programs: &'a ProgramWriter<'a>,
     /// Takes the programs' files, which replace nothing.
     pub store: &'a Store,
+    pub earlier: &'a Earlier,
+    /// Where the files of the drafts are.
+    pub staging: &'a Path,
     /// Those that have a launch without a test.
     pub omitted_kernels: &'a BTreeSet<&'a str>,
     pub plan: Plan,
 }
 
 impl Planner<'_> {
-    pub fn plan(mut self, new: &[NewTest], earlier: &Earlier) -> Result<Plan, Error> {
-        let sheets = Vec::from_iter(new.iter().map(|test| test.sheet.clone()));
-        let predecessors = earlier.predecessors(&sheets);
+    pub fn plan(mut self, new: &[NewTest]) -> Result<Plan, Error> {
+        let earlier = self.earlier;
+        let profiles = Vec::from_iter(
+            new.iter()
+                .map(|test| Profile::of(&test.sheet, &test.sheet, self.staging)),
+        );
+        let Predecessors {
+            of_new: predecessors,
+            is_related,
+        } = Predecessors::find(&profiles, earlier, self.job);
         for (at, test) in earlier.tests.iter().enumerate() {
             if !predecessors.contains(&Some(at)) {
-                self.keep_or_remove(test);
+                self.keep_or_remove(test, is_related[at]);
             }
         }
         for (test, predecessor) in new.iter().zip(predecessors) {
@@ -72,7 +86,6 @@ impl Planner<'_> {
         let recorded = new.iter().flat_map(|test| test.draft.cases.clone());
         changes.new_kernels = &recorded.collect() - &earlier.kernels();
         changes.vanished_kernels = &changes.vanished_kernels - &self.job.recording.kernels;
-        changes.files = self.plan.writes.len();
         Ok(self.plan)
     }
 
@@ -83,28 +96,52 @@ impl Planner<'_> {
         self.plan
             .writes
             .insert(file.clone(), Some(sheet.text().into()));
-        self.note_test(file, &sheet, program, None);
+        self.note_test(file, self.recorded(&sheet), program);
         Ok(())
     }
 
     fn update(&mut self, test: &NewTest, earlier: &EarlierTest) -> Result<(), Error> {
         let file = &earlier.file;
         let (new, mut program) = self.with_program(test, file)?;
-        let base = earlier.base(Some(&new));
-        // Other launches of a kernel may be omitted for good, which is no reason to keep old cases.
+        if program.origin != Origin::Own && self.would_lose_own_file(earlier, &new) {
+            self.plan
+                .installed
+                .changes
+                .note(Reason::IsStale, file.clone());
+            self.plan.installed.tests.insert(file.clone(), Origin::Own);
+            self.leave(earlier);
+            return Ok(());
+        }
+        let is_copy = &|path: &str| self.earlier.is_copy(path);
+        let base = match &earlier.recorded {
+            Some(recorded) => recorded.sheet(),
+            None => guess_base(&earlier.sheet, Some(&new), is_copy),
+        };
+        // Another command may launch any kernel that the program still has.
+        let tokens = clc::tokenize(&program.text);
+        let is_anothers = |kernel: &String| {
+            !self.is_of_this_command(earlier)
+                && !test.draft.cases.contains(kernel)
+                && tokens.iter().any(|token| token.is(kernel))
+        };
         let is_settled = |kernel: &String| {
-            let has_case = test.draft.cases.contains(kernel);
+            // Some launches may be omitted for good, which is no reason to keep old cases.
+            let is_omitted =
+                self.omitted_kernels.contains(&**kernel) && !test.draft.cases.contains(kernel);
             !test.draft.is_worth_retrying
                 && self.has_all_launches(kernel)
-                && (has_case || !self.omitted_kernels.contains(&**kernel))
+                && !is_omitted
+                && !is_anothers(kernel)
         };
         let settled = BTreeSet::from_iter(base.kernels().into_iter().filter(is_settled));
+        let is_shared = base.kernels().iter().any(is_anothers);
         let merging = Merging {
             file,
             base: &base,
             edited: &earlier.sheet,
             new: &new,
             is_frozen: program.origin == Origin::Frozen,
+            is_copy,
             settled_kernels: &settled,
         };
         let changes = &mut self.plan.installed.changes;
@@ -123,24 +160,49 @@ impl Planner<'_> {
                 .insert(file.clone(), Some(earlier.source.encode(&text)));
         }
         if has_users_source {
-            program.origin = Origin::Own;
+            let folders = sheet.config().entry(HeaderKey::IncludeDirs);
+            let has_copies =
+                folders.is_some_and(|line| line.words.iter().any(|path| is_named_as_stored(path)));
+            program.origin = if has_copies {
+                Origin::PartlyFrozen
+            } else {
+                Origin::Own
+            };
         }
-        self.note_test(file.clone(), &base, program, earlier.recorded.as_ref());
+        let mut recorded = self.recorded(&base);
+        match &earlier.recorded {
+            // A command may name a temporary file, or choose some kernels. That alone must change
+            // nothing.
+            Some(before)
+                if before
+                    .lines
+                    .iter()
+                    .sorted()
+                    .eq(recorded.lines.iter().sorted()) =>
+            {
+                (recorded.command, recorded.lines) = (before.command.clone(), before.lines.clone());
+            }
+            _ if is_shared => recorded.command.clear(),
+            _ => {}
+        }
+        self.note_test(file.clone(), recorded, program);
         Ok(())
     }
 
     /// For an earlier test of a program that this recording lacks. Another command may have
     /// recorded it into the same folder, so it goes only if it came of this one.
-    fn keep_or_remove(&mut self, test: &EarlierTest) {
+    fn keep_or_remove(&mut self, test: &EarlierTest, is_related: bool) {
+        if !is_related {
+            self.plan.installed.changes.tests_of_others += 1;
+            return self.leave(test);
+        }
         let (kernels, file) = (test.kernels(), test.file.clone());
-        let command = test.recorded.as_ref().map(|recorded| &recorded.command);
         let is_settled = |kernel: &String| {
             self.has_all_launches(kernel) && !self.omitted_kernels.contains(&**kernel)
         };
-        let reason = if command != Some(&self.job.intent.command) || !kernels.iter().all(is_settled)
-        {
+        let reason = if !self.is_of_this_command(test) || !kernels.iter().all(is_settled) {
             Reason::NotRecorded
-        } else if is_edited(&test.base(None), &test.sheet) {
+        } else if is_edited(&test.as_recorded(), &test.sheet) {
             Reason::GoneButEdited
         } else {
             Reason::Removed
@@ -150,12 +212,32 @@ impl Planner<'_> {
         if reason == Reason::Removed {
             changes.removed_cases += kernels.len();
             self.plan.writes.insert(file, None);
-        } else if let Some(recorded) = &test.recorded {
-            self.plan.recorded.insert(file, recorded.clone());
         }
         if reason != Reason::NotRecorded {
             changes.vanished_kernels.extend(kernels);
         }
+        if reason != Reason::Removed {
+            self.leave(test);
+        }
+    }
+
+    fn leave(&mut self, test: &EarlierTest) {
+        let recorded = test.recorded.clone();
+        self.plan
+            .recorded
+            .extend(recorded.map(|recorded| (test.file.clone(), recorded)));
+    }
+
+    fn is_of_this_command(&self, test: &EarlierTest) -> bool {
+        test.command() == Some(&self.job.intent.command)
+    }
+
+    /// Whether a copy would take the place of a file that is still there. The application was then
+    /// most likely built before that file's last change, which the test would never see.
+    fn would_lose_own_file(&self, earlier: &EarlierTest, new: &Sheet) -> bool {
+        let named = &own_paths(&earlier.as_recorded()) & &own_paths(&earlier.sheet);
+        let lost = &named - &own_paths(new);
+        earlier.recorded.is_some() && lost.iter().any(|path| self.job.folder.join(path).exists())
     }
 
     /// Stores the program for the test `file`, and gives the draft with the lines that name it.
@@ -174,22 +256,17 @@ impl Planner<'_> {
         Ok((sheet, program))
     }
 
-    fn note_test(
-        &mut self,
-        file: String,
-        base: &Sheet,
-        program: StoredProgram,
-        earlier: Option<&RecordedTest>,
-    ) {
-        let lines = Vec::from_iter(base.text().split('\n').map(String::from));
-        // A command may name a temporary file, which alone must change nothing.
-        let command = match earlier {
-            Some(earlier) if earlier.lines == lines => earlier.command.clone(),
-            _ => self.job.intent.command.clone(),
-        };
-        self.plan
-            .recorded
-            .insert(file.clone(), RecordedTest { command, lines });
+    fn recorded(&self, base: &Sheet) -> RecordedTest {
+        RecordedTest {
+            command: self.job.intent.command.clone(),
+            source_roots: self.job.intent.source_roots.clone(),
+            is_exact: self.job.is_exact,
+            lines: base.text().split('\n').map(String::from).collect(),
+        }
+    }
+
+    fn note_test(&mut self, file: String, recorded: RecordedTest, program: StoredProgram) {
+        self.plan.recorded.insert(file.clone(), recorded);
         let installed = &mut self.plan.installed;
         installed.files.extend(program.files);
         installed.files.insert(file.clone());
@@ -223,12 +300,9 @@ impl Planner<'_> {
     }
 }
 
-/// The name for a test's stored sources. The user may have called the test anything.
-fn stem_of(file: &str) -> String {
-    let stem = file.strip_suffix(".cl").unwrap_or(file);
-    let kernel = stem
-        .trim_end_matches(|c: char| c.is_ascii_digit())
-        .strip_suffix('-')
-        .unwrap_or(stem);
-    kernel.replace(|c: char| !c.is_alphanumeric(), "_") + &stem[kernel.len()..]
+/// The application's own files and folders that a test names.
+fn own_paths(sheet: &Sheet) -> BTreeSet<String> {
+    let paths = sheet.program_paths();
+    let all = paths.sources.into_iter().chain(paths.folders);
+    all.filter(|path| !is_named_as_stored(path)).collect()
 }

@@ -8,6 +8,7 @@ use crate::common::sys::files;
 use kernlit_parser::{HeaderKey, HeaderWriter};
 use kernlit_recorder::ledger::{Blob, Code, Program, Unit};
 use kernlit_recorder::spool::Spool;
+use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
@@ -45,6 +46,22 @@ pub struct ProgramWriter<'a> {
 }
 
 impl ProgramWriter<'_> {
+    /// The bytes of each source, header and binary of the recording that can be read.
+    pub fn texts_of(&self, recording: &Recording) -> HashSet<Vec<u8>> {
+        let blobs = codes_of(recording).flat_map(|code| match code {
+            Code::Spirv(blob) | Code::Binary(blob) => vec![blob],
+            Code::Source(units) => {
+                let headers = units.iter().flat_map(|unit| &unit.included);
+                units
+                    .iter()
+                    .map(|unit| &unit.text)
+                    .chain(headers.map(|file| &file.text))
+                    .collect()
+            }
+        });
+        blobs.flat_map(|blob| self.spool.read(blob)).collect()
+    }
+
     /// `name` is for the files that have none of their own.
     pub fn write(&self, program: &Program, name: &str, store: &Store) -> io::Result<StoredProgram> {
         let mut stored = StoredProgram {
@@ -160,13 +177,17 @@ impl StoredProgram {
     }
 }
 
-/// The sources of all programs of the recording.
-pub fn units_of(recording: &Recording) -> impl Iterator<Item = &Unit> {
+fn codes_of(recording: &Recording) -> impl Iterator<Item = &Code> {
     let firsts = recording
         .programs
         .iter()
         .filter_map(|launches| launches.first());
-    firsts.flat_map(|first| match &first.launch.program.code {
+    firsts.map(|first| &first.launch.program.code)
+}
+
+/// The sources of all programs of the recording.
+pub fn units_of(recording: &Recording) -> impl Iterator<Item = &Unit> {
+    codes_of(recording).flat_map(|code| match code {
         Code::Source(units) => &units[..],
         Code::Spirv(_) | Code::Binary(_) => &[],
     })

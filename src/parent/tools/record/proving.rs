@@ -6,6 +6,7 @@ use super::obstacle::Obstacle;
 use super::replay::Replayer;
 use super::{marks, unset};
 use crate::common::model::{Finding, UnsteadyCause};
+use itertools::Itertools;
 
 /// How often a case may be given more marks before it counts as not replaying.
 const MAX_ATTEMPTS: usize = 3;
@@ -96,7 +97,10 @@ impl Prover<'_> {
         Ok(match first {
             Finding::OutOfBounds(_) | Finding::ConstInputChanged(_) => Fate::Faulty(words),
             // It is the first finding only if there is no other kind.
-            Finding::BrokenFlag(_) => Fate::BreaksFlag(words),
+            Finding::BrokenFlag(_) => {
+                let mut all = findings.iter().map(|finding| self.replayer.words(finding));
+                Fate::BreaksFlag(all.join(". "))
+            }
             _ if first.is_about_flag() => Fate::Faulty(words),
             Finding::Unsteady(unsteady) => match unsteady.cause {
                 UnsteadyCause::Fill { .. } => Fate::Faulty(words),

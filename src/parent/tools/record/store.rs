@@ -8,6 +8,7 @@ use crate::common::content_name;
 use crate::common::digest::Digest;
 use crate::common::sys::files;
 use crate::parent::locking::locked;
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -101,7 +102,9 @@ impl Store {
 
     fn has_room_for(&self, file: &NewFile) -> bool {
         let path = self.folder.join(&file.path);
-        path.symlink_metadata().is_err() || std::fs::read(path).is_ok_and(|it| it == file.bytes)
+        let is_same =
+            |bytes: Vec<u8>| contents(&file.path, &bytes) == contents(&file.path, file.bytes);
+        path.symlink_metadata().is_err() || std::fs::read(path).is_ok_and(is_same)
     }
 
     /// The paths of the files that were not there before.
@@ -114,5 +117,13 @@ impl Store {
         for path in self.made() {
             clearing::remove(&self.folder, &path);
         }
+    }
+}
+
+/// What counts of the stored file at `path`. Git may have given a text other line ends.
+pub fn contents<'a>(path: &str, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+    match path.ends_with(".bin") || path.ends_with(".spv") {
+        true => bytes.into(),
+        false => Vec::from_iter(bytes.iter().copied().filter(|&byte| byte != b'\r')).into(),
     }
 }

@@ -24,7 +24,7 @@ pub fn of(job: &RecordJob, made: &MadeTests, folder: &Path) -> String {
             [taken, other].map(|path| files::name_from(&job.settings.working_folder, path));
         let note = format!(
             "the tests use {taken}, but {other} has the same code; if that is the one that you \
-             edit, give a --source-root that holds only it"
+             edit, remove the copy, or give a --source-root that leaves it out"
         );
         said += &format!("note: {}\n", text::line(&note));
     }

@@ -25,6 +25,8 @@ pub enum Role {
     If,
     EndIf,
     Define,
+    /// A macro with parameters.
+    DefineFunction,
     OtherDirective,
 }
 
@@ -43,6 +45,14 @@ pub fn of(text: &str) -> impl Iterator<Item = Atom> + use<> {
                     .map_or(Role::OtherDirective, Role::Include),
                 "if" | "ifdef" | "ifndef" => Role::If,
                 "endif" => Role::EndIf,
+                // `#define F(x)` has a parameter, and `#define F (x)` has none.
+                "define"
+                    if group
+                        .get(3)
+                        .is_some_and(|next| next.is("(") && !next.follows_space) =>
+                {
+                    Role::DefineFunction
+                }
                 "define" => Role::Define,
                 _ => Role::OtherDirective,
             };
@@ -53,10 +63,7 @@ pub fn of(text: &str) -> impl Iterator<Item = Atom> + use<> {
 
 /// `tokens` is not empty.
 fn atom(tokens: &[Token], role: Role) -> Atom {
-    // `#define F(x)` has a parameter, and `#define F (x)` has none.
-    let is_after_name = |token: &Token| token.is("(") && !token.follows_space;
-    let has_parameters = role == Role::Define && tokens.get(3).is_some_and(is_after_name);
-    let start = Digest::default().with([u8::from(has_parameters)]);
+    let start = Digest::default().with([u8::from(role == Role::DefineFunction)]);
     let digest = tokens
         .iter()
         .fold(start, |digest, token| digest.with(&*token.text));
@@ -70,6 +77,11 @@ fn atom(tokens: &[Token], role: Role) -> Atom {
 
 pub fn digests(text: &str) -> Vec<u64> {
     of(text).map(|atom| atom.digest).collect()
+}
+
+/// Whether it has a macro with parameters, or a body in braces.
+pub fn has_function(text: &str) -> bool {
+    of(text).any(|atom| atom.role == Role::DefineFunction || text[atom.bytes].ends_with('{'))
 }
 
 /// Whether all of `text` stands within one conditional that starts with a `#define`, as is usual

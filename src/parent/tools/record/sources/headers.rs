@@ -110,7 +110,11 @@ impl<'a> HeaderSearch<'a> {
                 Some(path) => Some(path),
                 None => self.add_folder_for(include, header),
             };
-            if own.as_ref().is_some_and(|path| self.roots.holds(path)) {
+            let own = own.filter(|path| self.roots.holds(path));
+            if let Some(path) = &own {
+                self.makeup
+                    .twins
+                    .extend(self.twins_of(path, include, header));
                 self.makeup.has_own_file = true;
             } else {
                 // An ignored file may be found first, but the test must also work without it.
@@ -120,10 +124,7 @@ impl<'a> HeaderSearch<'a> {
             if self.followed.insert(&header.path) {
                 let beside = Beside {
                     recorded: Path::new(&header.path).parent(),
-                    own: own
-                        .as_deref()
-                        .filter(|path| self.roots.holds(path))
-                        .and_then(Path::parent),
+                    own: own.as_deref().and_then(Path::parent),
                 };
                 let includes = Includes::in_source(&String::from_utf8_lossy(&header.bytes));
                 self.follow(unit, &includes, beside)?;
@@ -142,24 +143,39 @@ impl<'a> HeaderSearch<'a> {
             .map(|path| clc::includes::without_dots(&path))
     }
 
-    /// Has the test search a folder in which `include` is a file like `header`, and gives that file.
+    /// Has the test search a folder in which `include` is a file like `header`, and gives that
+    /// file.
     fn add_folder_for(&mut self, include: &Include, header: &StoredHeader) -> Option<PathBuf> {
-        let name = Path::new(include.name.trim_start_matches("./"));
-        let alike = self.roots.files_called(name.file_name()?).iter();
-        let mut alike =
-            alike.filter(|path| path.ends_with(name) && self.can_stand_for(path, header));
-        let taken = alike.next()?.clone();
-        let other = alike
-            .find(|other| FileId::of(other) != FileId::of(&taken))
-            .cloned();
-        self.makeup.twins.extend(other.map(|other| Twins {
-            taken: taken.clone(),
-            other,
-        }));
+        let name = plain_name(include);
+        let taken = self.files_like(include, header).next()?.clone();
         let folder = taken.ancestors().nth(name.components().count())?;
         self.searched.push(folder.into());
         self.makeup.search_in(Folder::Own(folder.into()));
         Some(taken)
+    }
+
+    /// The application's files that have the name of `include` and the code of `header`.
+    fn files_like(
+        &self,
+        include: &Include,
+        header: &StoredHeader,
+    ) -> impl Iterator<Item = &PathBuf> {
+        let name = plain_name(include);
+        let alike = self
+            .roots
+            .files_called(name.file_name().unwrap_or_default());
+        alike
+            .iter()
+            .filter(move |path| path.ends_with(name) && self.can_stand_for(path, header))
+    }
+
+    fn twins_of(&self, taken: &Path, include: &Include, header: &StoredHeader) -> Option<Twins> {
+        let mut alike = self.files_like(include, header);
+        let other = alike
+            .find(|other| FileId::of(other) != FileId::of(taken))?
+            .clone();
+        let taken = taken.into();
+        Some(Twins { taken, other })
     }
 
     fn search_stored(&mut self, folder: &Path) {
@@ -204,4 +220,8 @@ impl<'a> HeaderSearch<'a> {
             .any(|candidate| candidate.code.path == path && atoms::has_guard(&candidate.text))
             .then_some(())
     }
+}
+
+fn plain_name(include: &Include) -> &Path {
+    Path::new(include.name.trim_start_matches("./"))
 }

@@ -19,7 +19,7 @@ use std::path::PathBuf;
 
 /// Sources that were compiled apart are now one, so a header that two of them include would define
 /// everything twice. At the end, this moves no line.
-const ONLY_ONCE: &[u8] = b"\n#pragma once\n";
+pub const ONLY_ONCE: &[u8] = b"\n#pragma once\n";
 
 /// One of the texts that a test joins.
 pub enum Piece {
@@ -148,10 +148,13 @@ impl Makeup {
         }
     }
 
-    /// Whether some of its code is a copy. A few generated macros do not count as that.
+    /// Whether some of its code is a copy. Generated constants do not count as that.
     pub fn has_copied_code(&self) -> bool {
-        let has_body = |piece: &Piece| matches!(piece, Piece::Stored(text) if text.contains(&b'{'));
-        self.pieces.iter().any(has_body)
+        let has_code = |piece: &Piece| match piece {
+            Piece::Stored(text) => atoms::has_function(&String::from_utf8_lossy(text)),
+            Piece::Own(_) => false,
+        };
+        self.pieces.iter().any(has_code)
             || self.headers.iter().any(|header| !header.bytes.is_empty())
     }
 }

@@ -20,8 +20,8 @@ const DATA_WORDS: [&str; 12] = [
     "nan",
 ];
 
-/// An absolute tolerance was meant for other values if the recorded one has shrunk so many times.
-const OTHER_SCALE: f64 = 100.0;
+/// A user's tolerance was meant for other values if the recorded one has shrunk so many times.
+const OTHER_SCALE: f64 = 10.0;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Argument {
@@ -48,6 +48,12 @@ impl Argument {
     pub fn split(words: &[String]) -> Self {
         let mut argument = Argument::default();
         for (at, word) in words.iter().enumerate() {
+            if let Some(open) = argument.form.last_mut()
+                && open.matches('[').count() > open.matches(']').count()
+            {
+                *open += word;
+                continue;
+            }
             let lower = word.to_lowercase();
             let starts_data = || {
                 let is_size = words[at - 1] == "pitch"
@@ -103,7 +109,17 @@ impl Argument {
         }
     }
 
-    fn starts_with(&self, words: &[&str]) -> bool {
+    /// Whether it is `base`, perhaps with other values that blessing has written.
+    pub fn is_blessed_from(&self, base: &Self) -> bool {
+        let data = base.data.clone();
+        self.has_plain_values()
+            && Argument {
+                data,
+                ..self.clone()
+            } == *base
+    }
+
+    pub fn starts_with(&self, words: &[&str]) -> bool {
         self.data
             .first()
             .is_some_and(|first| words.contains(&&*first.to_lowercase()))
@@ -122,7 +138,10 @@ impl Argument {
     /// `None` if the user's changes do not fit the new line.
     pub fn merged(base: &Self, edited: &Self, new: &Self, is_expectation: bool) -> Option<Self> {
         let is_retyped = edited.element() != base.element() && edited.element() != new.element();
-        let is_blessed = is_expectation && !is_retyped && edited.has_plain_values();
+        // Values in the header may as well be a correction by hand, which stands until the
+        // recording changes.
+        let is_outdated = new.data != base.data || edited.starts_with(&["file"]);
+        let is_blessed = is_expectation && !is_retyped && edited.has_plain_values() && is_outdated;
         let is_authored = edited.data != base.data && !is_blessed;
         let data = if is_authored {
             edited.authored_data(base, new)?
@@ -133,8 +152,10 @@ impl Argument {
             new.data.clone()
         };
         let has_own_bounds = edited.bounds != base.bounds;
-        let has_shrunk = base.bound(None) > OTHER_SCALE * new.bound(None);
-        if has_own_bounds && has_shrunk && edited.bound(None) > 0.0 {
+        let is_outgrown = |unit| {
+            base.bound(unit) > OTHER_SCALE * new.bound(unit) && edited.bound(unit) > new.bound(unit)
+        };
+        if has_own_bounds && [None, Some("rel")].into_iter().any(is_outgrown) {
             return None;
         }
         let keeps_bounds = has_own_bounds || (is_authored && new.bounds.is_empty());
@@ -149,6 +170,10 @@ impl Argument {
 
     /// The user's own data, as far as it still applies.
     fn authored_data(&self, base: &Self, new: &Self) -> Option<Vec<String>> {
+        // A formula that picks from a recorded table holds only for the parts that were recorded.
+        if self.data.iter().any(|word| word.contains("_after)")) {
+            return merged_words(&base.data, &self.data, &new.data);
+        }
         let fits_any_size =
             self.data.is_empty() || self.starts_with(&["expr", "repeat", "reference"]);
         if fits_any_size || new.data == base.data {

@@ -61,7 +61,35 @@ impl<'a> CaseText<'a> {
 
     /// Whether the two have the same inputs, apart from parameters that only one of them has.
     pub fn starts_like(&self, other: &CaseText) -> bool {
-        self.has_inputs_of(other) || other.has_inputs_of(self)
+        self.has_inputs_of(other)
+            || other.has_inputs_of(self)
+            || (self.kernel == other.kernel && self.has_values_of(other))
+    }
+
+    /// Whether the two have the same inputs, whatever the kernel and its parameters are called.
+    pub fn has_values_of(&self, other: &CaseText) -> bool {
+        let mut pairs = self.inputs.iter().zip(&other.inputs);
+        self.inputs.len() == other.inputs.len() && pairs.all(|(a, b)| a.value == b.value)
+    }
+
+    /// Whether the two have the same parameters and inputs, and different kernels.
+    pub fn is_renamed_to(&self, other: &CaseText) -> bool {
+        let has_argument = self
+            .inputs
+            .iter()
+            .any(|input| input.line.target().is_some());
+        self.kernel != other.kernel
+            && has_argument
+            && self.has_values_of(other)
+            && other.inputs.iter().all(|input| self.has(input))
+    }
+
+    fn has_kernel_among(&self, all: &[CaseText]) -> bool {
+        all.iter().any(|other| other.kernel == self.kernel)
+    }
+
+    pub fn is_copy_of(&self, other: &CaseText) -> bool {
+        self.has_name_of(other) && self.has_inputs_of(other)
     }
 
     pub fn has_name_of(&self, other: &CaseText) -> bool {
@@ -82,31 +110,34 @@ impl<'a> CaseText<'a> {
 /// For each of `earlier`, the index of the case of `later` that has the same launch.
 pub fn successors<'a>(earlier: &[CaseText<'a>], later: &[CaseText<'a>]) -> Vec<Option<usize>> {
     let is_same = |a: &CaseText, b: &CaseText| a.has_name_of(b) && a.starts_like(b);
+    let is_renamed = |a: &CaseText, b: &CaseText| {
+        a.is_renamed_to(b) && !a.has_kernel_among(later) && !b.has_kernel_among(earlier)
+    };
     partners(
         earlier,
         later,
-        &[&is_same, &CaseText::starts_like, &CaseText::has_name_of],
+        &[
+            &is_same,
+            &CaseText::starts_like,
+            &CaseText::has_name_of,
+            &is_renamed,
+        ],
     )
 }
 
-/// How surely two recorded tests are of one program. More is surer, and `None` means not at all.
-pub fn likeness(earlier: &Sheet, later: &Sheet) -> Option<[usize; 4]> {
-    let [old, new] = [earlier, later].map(CaseText::all_of);
-    let count = |is_alike: &dyn Fn(&CaseText, &CaseText) -> bool| {
-        old.iter()
-            .filter(|case| new.iter().any(|other| is_alike(case, other)))
-            .count()
+/// For each of the user's cases, the index of the recorded one that it comes from.
+pub fn origins<'a>(edited: &[CaseText<'a>], base: &[CaseText<'a>]) -> Vec<Option<usize>> {
+    let is_renamed = |own: &CaseText, base_case: &CaseText| {
+        base_case.is_renamed_to(own) && !own.has_kernel_among(base)
     };
-    let options = |sheet: &Sheet| sheet.config().value(HeaderKey::BuildOptions);
-    let of_same_kernel = count(&|a, b| a.kernel == b.kernel);
-    (of_same_kernel > 0).then(|| {
-        let has_same_options = options(earlier) == options(later);
-        let same_launches = count(&|a, b| a.has_name_of(b) && a.starts_like(b));
-        [
-            has_same_options.into(),
-            same_launches,
-            count(&|a, b| a.starts_like(b)) + count(&|a, b| a.has_name_of(b)),
-            of_same_kernel,
-        ]
-    })
+    partners(
+        edited,
+        base,
+        &[
+            &CaseText::is_copy_of,
+            &CaseText::has_inputs_of,
+            &CaseText::has_name_of,
+            &is_renamed,
+        ],
+    )
 }

@@ -18,18 +18,28 @@ pub enum Reason {
     HasOtherOutputs,
     #[display("other inputs or sizes")]
     HasOtherInputs,
+    #[display("recorded on another device than before")]
+    HasOtherDevice,
+    #[display("another source, or other options, flags or names")]
+    HasOtherLines,
     #[display("a line of yours no longer fits, and is now a comment that starts with `was:`")]
     HasFormerLine,
     #[display("not updated, since you gave it other inputs")]
     HasOwnInputs,
     #[display("not updated, since this run did not record it")]
     NotRecorded,
-    #[display("no longer launched, and removed")]
+    #[display(
+        "not updated, since the application was not built from its files as they are now; rebuild it, or delete the test"
+    )]
+    IsStale,
+    #[display("no longer recorded, and removed")]
     Removed,
-    #[display("no longer launched, but kept since you edited it")]
+    #[display("no longer recorded, but kept since you edited it; delete it if its kernel is gone")]
     GoneButEdited,
     #[display("not written, since you deleted it")]
     StaysDeleted,
+    #[display("no longer used, but kept since it may hold your edits")]
+    UnusedButKept,
 }
 
 #[derive(Default)]
@@ -40,6 +50,8 @@ pub struct Changes {
     pub removed_cases: usize,
     /// The files that were written or removed.
     pub files: usize,
+    /// The tests that other commands have recorded into the folder.
+    pub tests_of_others: usize,
     differing_outputs: usize,
     /// By the kernel.
     parameters: BTreeMap<String, BTreeSet<ParameterChange>>,
@@ -59,6 +71,11 @@ enum ParameterChange {
 impl Changes {
     pub fn note(&mut self, reason: Reason, id: String) {
         self.named.entry(reason).or_default().push(id);
+    }
+
+    /// It grows with all that is said of a case or a file.
+    pub(super) fn remark_count(&self) -> usize {
+        self.added_cases + self.named.values().map(Vec::len).sum::<usize>()
     }
 
     pub(super) fn compare_parameters(&mut self, kernel: &str, earlier: &Block, later: &Block) {
@@ -129,6 +146,12 @@ impl Changes {
             lines.extend(
                 (ids.len() > MAX_NAMED).then(|| format!("    and {} more", ids.len() - MAX_NAMED)),
             );
+        }
+        if self.tests_of_others > 0 {
+            lines.push(format!(
+                "not updated: {} that other commands have recorded",
+                counted(self.tests_of_others, "test file")
+            ));
         }
         lines.push(match self.files {
             0 => "nothing has changed".into(),

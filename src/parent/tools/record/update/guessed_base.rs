@@ -5,11 +5,15 @@
 use super::argument::Argument;
 use super::cases::{self, CaseText};
 use super::line::{Line, LineKind};
+use super::program_lines::IsCopy;
 use super::section::has_same_place;
 use super::sheet::{Block, Sheet};
 use kernlit_parser::HeaderKey;
 use regex::Regex;
 use std::sync::LazyLock;
+
+/// Stands for what was recorded where the user has surely written something else.
+const UNKNOWN: &str = "?";
 
 fn pattern(alternatives: &[&str]) -> Regex {
     Regex::new(&format!("^(?:{})", alternatives.join("|"))).unwrap()
@@ -56,41 +60,49 @@ pub fn is_named_as_stored(path: &str) -> bool {
 }
 
 /// `new` is the recording of the same program, if there is one.
-pub fn guess_base(edited: &Sheet, new: Option<&Sheet>) -> Sheet {
+pub fn guess_base(edited: &Sheet, new: Option<&Sheet>, is_copy: IsCopy) -> Sheet {
     let (cases, later) = (
         CaseText::all_of(edited),
         new.map(CaseText::all_of).unwrap_or_default(),
     );
     let mut base = edited.clone();
-    base.blocks = vec![recorded_lines(edited.config(), None)];
+    base.blocks = vec![recorded_lines(
+        edited.config(),
+        new.map(Sheet::config),
+        is_copy,
+    )];
     for (case, successor) in cases.iter().zip(cases::successors(&cases, &later)) {
         // A case that the user has named is known only by its inputs.
         let successor = successor.map(|at| later[at].block);
         if NAME.is_match(&case.name()) || successor.is_some() {
-            base.blocks.push(recorded_lines(case.block, successor));
+            base.blocks
+                .push(recorded_lines(case.block, successor, is_copy));
         }
     }
     base
 }
 
-fn recorded_lines(edited: &Block, new: Option<&Block>) -> Block {
+fn recorded_lines(edited: &Block, new: Option<&Block>, is_copy: IsCopy) -> Block {
     let recorded = |line: &Line| {
         let successor =
             new.and_then(|new| new.lines.iter().find(|later| has_same_place(later, line)));
-        recorded_line(line, successor)
+        recorded_line(line, successor, is_copy)
     };
     Block {
         lines: edited.lines.iter().filter_map(recorded).collect(),
     }
 }
 
-fn recorded_line(line: &Line, new: Option<&Line>) -> Option<Line> {
+fn recorded_line(line: &Line, new: Option<&Line>, is_copy: IsCopy) -> Option<Line> {
     use HeaderKey::*;
     let text = line.words.join(" ");
     let is_any = |keys: &[HeaderKey]| keys.iter().any(|key| line.is(*key));
     let words = match (line.kind, line.argument()) {
         (LineKind::Section(_), _) => return Some(line.clone()),
         (LineKind::Comment, _) => return COMMENT.is_match(&text).then(|| line.clone()),
+        // Either side may have changed this, so the user's line must not be lost.
+        (_, Some(argument)) if is_other_value(&argument, new) => return None,
+        _ if line.is(BuildOptions) && new.is_none() => vec![UNKNOWN.into()],
         (_, Some(argument)) => recorded_argument(
             argument,
             new.and_then(Line::argument),
@@ -99,7 +111,7 @@ fn recorded_line(line: &Line, new: Option<&Line>) -> Option<Line> {
         _ if line.names_program() => line
             .words
             .iter()
-            .filter(|path| is_named_as_stored(path))
+            .filter(|path| is_copy(path))
             .cloned()
             .collect(),
         _ if line.is(Name) && !NAME.is_match(&text) => new?.words.clone(),
@@ -124,6 +136,15 @@ fn recorded_line(line: &Line, new: Option<&Line>) -> Option<Line> {
     (!recorded.words.is_empty()).then_some(recorded)
 }
 
+/// Whether it is passed by value, and the new line gives another.
+fn is_other_value(argument: &Argument, new: Option<&Line>) -> bool {
+    let is_value = argument.form.len() == 2 && !argument.form[1].contains(['[', '@']);
+    is_value
+        && new
+            .and_then(Line::argument)
+            .is_some_and(|new| new.data != argument.data)
+}
+
 fn recorded_argument(
     mut argument: Argument,
     new: Option<Argument>,
@@ -143,9 +164,13 @@ fn recorded_argument(
             argument.bounds = new.bounds;
         }
         if !argument.has_plain_values() && !FORMULA.is_match(&argument.data.join(" ")) {
-            argument.data = vec!["?".into()];
+            argument.data = vec![UNKNOWN.into()];
         }
         argument.marks.clear();
+    } else if !argument.has_plain_values()
+        && argument.starts_with(&["random", "expr", "text", "hex", "file"])
+    {
+        argument.data = vec![UNKNOWN.into()];
     }
     argument.words()
 }

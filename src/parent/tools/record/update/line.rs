@@ -7,8 +7,8 @@ use kernlit_parser::{
     HeaderKey, HeaderWriter, SectionKind, WrittenLine, continued, without_comment,
 };
 
-/// An argument with more words is a list, which gets several lines.
-const MAX_UNWRAPPED: usize = 24;
+/// A list with more characters gets several lines.
+const MAX_UNWRAPPED: usize = 60;
 
 /// One line, with those that continue it.
 #[derive(Clone)]
@@ -110,7 +110,10 @@ impl Line {
 
     /// This entry with another value.
     pub fn with_words(&self, words: Vec<String>) -> Line {
-        let value = match self.target().is_some() && words.len() > MAX_UNWRAPPED {
+        let is_long_list = |argument: Argument| {
+            argument.has_plain_values() && argument.data.join(" ").len() > MAX_UNWRAPPED
+        };
+        let value = match self.target().is_some() && is_long_list(Argument::split(&words)) {
             true => continued(
                 &values::wrapped(words.iter().cloned()),
                 "

@@ -1,10 +1,11 @@
 //! Merges a whole test, and decides which of its cases stay.
 
-use super::cases::{CaseText, successors};
+use super::cases::{CaseText, origins, successors};
 use super::changes::{Changes, Reason};
-use super::pairing::partners;
+use super::line::LineKind;
+use super::program_lines::{IsCopy, keeping_users_source};
+use super::section;
 use super::sheet::{Block, Sheet};
-use super::{is_named_as_stored, section};
 use kernlit_parser::HeaderKey;
 use std::collections::BTreeSet;
 
@@ -24,6 +25,7 @@ pub struct Merging<'a> {
     pub new: &'a Sheet,
     /// Whether the new test has only a copy of its source.
     pub is_frozen: bool,
+    pub is_copy: IsCopy<'a>,
     /// A case of one of these is gone if the new test lacks it. Others may only be unrecorded.
     pub settled_kernels: &'a BTreeSet<String>,
 }
@@ -45,10 +47,12 @@ struct Placed {
 impl Merging<'_> {
     pub fn merge(&self, changes: &mut Changes) -> Merged {
         let (mut sheet, mut next_base) = (self.edited.clone(), self.new.clone());
-        let has_users_source = self.is_frozen && self.has_users_source();
-        if has_users_source {
-            next_base.set_program(self.base.config());
+        let users_source = keeping_users_source(self.base, self.edited, self.new, self.is_copy);
+        let users_source = users_source.filter(|_| self.is_frozen);
+        if let Some(lines) = &users_source {
+            next_base.set_program(lines);
         }
+        let remarks = changes.remark_count();
         let cases = self.merged_cases(&mut next_base, changes);
         let is_used = |name: &str| cases.iter().any(|case| case.uses(name));
         let config = section::merge(
@@ -60,26 +64,21 @@ impl Merging<'_> {
             changes.note(Reason::HasFormerLine, self.file.into());
         }
         sheet.blocks = [vec![config.block], self.merged_structs(&is_used), cases].concat();
+        let devices = [self.base, self.new].map(|sheet| sheet.config().statements().next());
+        if let [Some(old), Some(new)] = devices
+            && old.kind == LineKind::Comment
+            && !old.is_like(new)
+        {
+            changes.note(Reason::HasOtherDevice, self.file.into());
+        }
+        if changes.remark_count() == remarks && sheet.text() != self.edited.text() {
+            changes.note(Reason::HasOtherLines, self.file.into());
+        }
         Merged {
             sheet,
             base: next_base,
-            has_users_source,
+            has_users_source: users_source.is_some(),
         }
-    }
-
-    fn has_users_source(&self) -> bool {
-        let sources = |sheet: &Sheet| {
-            let lines = sheet
-                .config()
-                .lines
-                .iter()
-                .filter(|line| line.names_program() && !line.is(HeaderKey::IncludeDirs));
-            Vec::from_iter(lines.flat_map(|line| line.words.clone()))
-        };
-        // An update that was cut short may have named other copies than the base has.
-        let recorded = sources(self.base);
-        let is_recorded = |path: &String| recorded.contains(path) || is_named_as_stored(path);
-        !sources(self.edited).iter().any(is_recorded)
     }
 
     /// Without the types that some case still uses and the recording lacks, so that those stay.
@@ -123,19 +122,14 @@ impl Merging<'_> {
 
     fn merged_cases(&self, next_base: &mut Sheet, changes: &mut Changes) -> Vec<Block> {
         let [base, edited, new] = [self.base, self.edited, self.new].map(CaseText::all_of);
-        let is_same = |a: &CaseText, b: &CaseText| a.has_name_of(b) && a.has_inputs_of(b);
-        let bases = partners(
-            &edited,
-            &base,
-            &[&is_same, &CaseText::has_inputs_of, &CaseText::has_name_of],
-        );
+        let bases = origins(&edited, &base);
         let successors = successors(&base, &new);
         let mut placed = Vec::new();
         for (case, earlier) in edited.iter().zip(bases.iter().copied()) {
             let successor = match earlier {
                 Some(earlier) => successors[earlier],
                 // An update that was cut short may have written it already.
-                None => new.iter().position(|later| is_same(case, later)),
+                None => new.iter().position(|later| case.is_copy_of(later)),
             };
             let block = match earlier {
                 Some(earlier) => {
@@ -200,7 +194,7 @@ impl Merging<'_> {
                     changes.note(Reason::HasFormerLine, id.clone());
                 }
                 changes.compare_parameters(&new.kernel, base.block, new.block);
-                match base.starts_like(new) {
+                match base.starts_like(new) || base.has_values_of(new) {
                     true => changes.compare_outputs(id, edited.block, &merged.block),
                     false => changes.note(Reason::HasOtherInputs, id),
                 }

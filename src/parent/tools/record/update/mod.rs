@@ -9,14 +9,16 @@ mod cases;
 mod changes;
 mod guessed_base;
 mod line;
+mod matching;
 mod merging;
 mod pairing;
+mod program_lines;
 mod section;
 mod sheet;
 
-pub use cases::likeness;
 pub use changes::{Changes, Reason};
 pub use guessed_base::{guess_base, is_named_as_stored};
+pub use matching::{Profile, best_pairs};
 pub use merging::{Merged, Merging, is_edited};
 pub use sheet::Sheet;
 

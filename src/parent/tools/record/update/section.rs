@@ -122,11 +122,7 @@ fn merged_line(base: Option<&Line>, edited: &Line, new: Option<&Line>) -> Option
         _ if SETS.iter().any(|key| edited.is(*key)) => {
             merged_set(&words(base), &edited.words, &words(new))
         }
-        (Some(base), None) => {
-            let is_unedited =
-                merged_value(base, edited, base)? == base.words && edited.remark.is_empty();
-            return is_unedited.then(Vec::new);
-        }
+        (Some(base), None) => return is_as_recorded(edited, base).then(Vec::new),
         (None, Some(new)) => (edited.words == new.words).then(|| new.words.clone())?,
         (Some(base), Some(new)) => merged_value(base, edited, new)?,
     };
@@ -160,14 +156,17 @@ fn merged_value(base: &Line, edited: &Line, new: &Line) -> Option<Vec<String>> {
     }
 }
 
+/// Whether the user has done nothing to a line but bless it.
+fn is_as_recorded(edited: &Line, base: &Line) -> bool {
+    let arguments = edited.argument().zip(base.argument());
+    let is_blessed =
+        base.is_expectation() && arguments.is_some_and(|(own, base)| own.is_blessed_from(&base));
+    edited.remark.is_empty() && (edited.is_like(base) || is_blessed)
+}
+
 /// Whether the user has done more to a section than to bless it.
 pub fn is_edited(base: &Block, edited: &Block) -> bool {
-    let undone = merge(base, edited, base).block;
-    let is_as_recorded =
-        |(own, recorded): (&Line, &Line)| own.is_like(recorded) && own.remark.is_empty();
-    undone.statements().count() != base.statements().count()
-        || !undone
-            .statements()
-            .zip(base.statements())
-            .all(is_as_recorded)
+    let mut pairs = edited.statements().zip(base.statements());
+    edited.statements().count() != base.statements().count()
+        || !pairs.all(|(own, base)| is_as_recorded(own, base))
 }

@@ -2,7 +2,9 @@
 
 use super::line::{Line, LineKind, words_of};
 use itertools::Itertools;
-use kernlit_parser::{FileKind, HeaderKey, SectionKind, Source, written_header};
+use kernlit_parser::{
+    FileKind, HeaderKey, Program, SectionKind, Source, Variant, parse, written_header,
+};
 
 #[derive(Clone)]
 pub struct Sheet {
@@ -20,6 +22,13 @@ pub struct Sheet {
 #[derive(Clone, Default)]
 pub struct Block {
     pub lines: Vec<Line>,
+}
+
+/// What a test names for its build, as it spells that.
+#[derive(Default)]
+pub struct ProgramPaths {
+    pub sources: Vec<String>,
+    pub folders: Vec<String>,
 }
 
 impl Sheet {
@@ -105,6 +114,24 @@ impl Sheet {
     /// That of each case.
     pub fn kernels(&self) -> Vec<String> {
         self.cases().map(|case| self.kernel_of(case)).collect()
+    }
+
+    /// It has none if the test does not parse.
+    pub fn program_paths(&self) -> ProgramPaths {
+        let parsed = parse(&Source::new(self.text()), FileKind::Source).into_iter();
+        let mut paths = ProgramPaths::default();
+        for Variant { config, .. } in parsed.flat_map(|file| file.variants) {
+            if let Program::SourceFile(file) = config.program {
+                paths.sources.push(file.value);
+            }
+            paths
+                .sources
+                .extend(config.sources.into_iter().map(|source| source.path.value));
+            paths
+                .folders
+                .extend(config.include_dirs.into_iter().map(|folder| folder.value));
+        }
+        paths
     }
 
     /// Gives it the program that the lines of `config` name.

@@ -21,10 +21,14 @@ fn merged(base: Option<&str>, edited: &str, new: &str) -> (String, String) {
     );
     let merging = Merging {
         file: "k.cl",
-        base: &base.map_or_else(|| guess_base(&edited, Some(&new)), Sheet::of_text),
+        base: &base.map_or_else(
+            || guess_base(&edited, Some(&new), &is_named_as_stored),
+            Sheet::of_text,
+        ),
         edited: &edited,
         new: &new,
         is_frozen: true,
+        is_copy: &is_named_as_stored,
         settled_kernels: &["k".into()].into(),
     };
     (merging.merge(&mut changes).sheet.text(), changes.summary())
@@ -54,7 +58,43 @@ fn each_part_of_a_line_comes_from_the_side_that_changed_it() {
             "Y int[2] 1 2",
             "Y int[2] 5 6",
             "Y int[2] 1 2",
+            "Y int[2] 5 6",
+        ],
+        [
             "Y int[2] 1 2",
+            "Y int[2] 5 6",
+            "Y int[2] 3 4",
+            "Y int[2] 3 4",
+        ],
+        [
+            "Y int[99] OLD",
+            "Y int[99] NEW",
+            "Y int[99] OLD",
+            "Y int[99] OLD",
+        ],
+        [
+            "Y int[99] OLD",
+            "Y int[ 99 ] OLD",
+            "Y int[99] NEW",
+            "Y int[99] NEW",
+        ],
+        [
+            "Y float[99] OLD tolerance 1e-4 rel",
+            "Y float[99] OLD tolerance 1e-3 rel",
+            "Y float[99] NEW tolerance 4e-6 rel",
+            "# was: Y float[99] OLD tolerance 1e-3 rel\nY float[99] NEW tolerance 4e-6 rel",
+        ],
+        [
+            table,
+            &table.replace("unwritten", "_"),
+            &table.replace("< 9", "< 20"),
+            &table.replace("< 9", "< 20").replace("unwritten", "_"),
+        ],
+        [
+            table,
+            &table.replace("unwritten", "_"),
+            "Y float[99] NEW",
+            "# was: Y float[99] expr i < 9 ? initial(y_after)[i] : _\nY float[99] NEW",
         ],
         [
             "Y int[2] 1 2",
@@ -191,7 +231,7 @@ fn a_case_is_known_by_its_inputs_and_then_by_its_name() {
     );
     for words in [
         "since you gave it other inputs:\n    k.cl::k, launch 2\n",
-        "kept since you edited it:\n    k.cl::k, launch 4\n",
+        "delete it if its kernel is gone:\n    k.cl::k, launch 4\n",
         "since you deleted it:\n    k.cl::k, launch 4\n",
     ] {
         assert!(summary.contains(words), "{summary}");
@@ -204,6 +244,19 @@ fn without_a_base_all_that_the_recorder_would_not_write_is_kept() {
         |data: &str, bounds: &str| format!("arg_out: y buffer float[99] {data} tolerance {bounds}");
     let (recorded, later) = ("1e-4 rel tolerance 5e-3", "1e-4 rel tolerance 7e-3");
     for [edited, new, wanted] in [
+        [
+            "arg_in: g float 9.0",
+            "arg_in: g float 2.0",
+            "# was: arg_in: g float 9.0\narg_in: g float 2.0",
+        ]
+        .map(String::from),
+        [
+            "arg_in: x buffer int[1] random",
+            "arg_in: x buffer int[1] 2",
+            "arg_in: x buffer int[1] random",
+        ]
+        .map(String::from),
+        ["build_options: -DG=2", "", "# was: build_options: -DG=2"].map(String::from),
         [
             output("OLD", recorded),
             output("OLD", "2e-6 rel"),

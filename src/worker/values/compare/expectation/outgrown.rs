@@ -33,8 +33,8 @@ pub enum WrongKernel<'a> {
 }
 
 impl Expectation {
-    /// A kernel that this catches, and that would mostly pass once `values` were expected. `given` is
-    /// what the output starts with.
+    /// A kernel that this catches, and that would mostly pass once `values` were expected. `given`
+    /// is what the output starts with.
     pub fn lost_with<'a>(
         &self,
         values: Arc<Array>,
@@ -58,8 +58,11 @@ impl Expectation {
         let idle = given.filter(|_| !self.unordered).map(WrongKernel::Idle);
         let all = [Some(WrongKernel::Zeros), idle, Some(WrongKernel::Constant)];
         all.into_iter().chain([inexact]).flatten().find(|&kernel| {
-            let shares = self.share_caught(kernel).zip(blessed.share_caught(kernel));
-            shares.is_some_and(|(old, new)| new * MAX_FALL < old)
+            // A kernel that gave the old values was no wrong one, so nothing was chosen against it.
+            let old = self.share_caught(kernel).unwrap_or(1.0);
+            blessed
+                .share_caught(kernel)
+                .is_some_and(|new| new * MAX_FALL < old)
         })
     }
 
