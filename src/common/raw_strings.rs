@@ -8,6 +8,9 @@ use regex::Regex;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+/// The most characters between `R"` and `(`.
+const MAX_DELIMITER: usize = 16;
+
 /// One piece of C++. Anything else lies between these and does not matter.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = [
@@ -199,7 +202,11 @@ fn line_at(file: &str, offset: usize) -> usize {
 
 fn literals(file: &str) -> Result<Vec<RawString<'_>>, RawStringError> {
     // Compiling the pattern would cost a short run more than all else here.
-    if !file.contains("R\"") {
+    let opens_one = |(at, _): (usize, &str)| {
+        let mut delimiter = file[at + 2..].bytes().take(MAX_DELIMITER + 1);
+        delimiter.find(|byte| b"( \n".contains(byte)) == Some(b'(')
+    };
+    if !file.match_indices("R\"").any(opens_one) {
         return Ok(Vec::new());
     }
     let (mut scan, mut at) = (Scan::default(), 0);

@@ -1,18 +1,23 @@
 //! Searches the folders of `--source-root` for files that a recorded program may be made of.
 
 use super::OwnCode;
-use super::atoms::{self, Role};
+use super::atoms::{self, Atom, Role};
 use crate::common::sys::files;
 use crate::common::{parallel, raw_strings};
 use clc::includes::Include;
 use ignore::{DirEntry, WalkBuilder};
 use itertools::Itertools;
+use kernlit_parser::Source;
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 /// A larger file is taken for data.
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
+
+/// Most files show within so many bytes that they are no source, which spares work on the rest.
+const START_BYTES: usize = 4096;
 
 /// Code of the application that has only atoms which the recorded programs have too.
 pub struct Candidate {
@@ -83,24 +88,45 @@ impl SourceRoots {
     }
 }
 
+/// Whether the start of a file shows that it is no text.
+fn is_binary(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read =
+        files::open(path).and_then(|file| file.take(START_BYTES as u64).read_to_end(&mut start));
+    read.is_err() || Source::decode(&start).is_ok_and(|start| start.text().contains('\0'))
+}
+
+/// The atoms of `text`, unless it has one that no recorded program has. Any include will do.
+fn known_atoms(text: &str, known: &HashSet<u64>) -> Option<Vec<Atom>> {
+    let is_possible =
+        |atom: &Atom| known.contains(&atom.digest) || matches!(atom.role, Role::Include(_));
+    let mut line_ends = text.match_indices('\n').map(|(at, _)| at);
+    let end = line_ends.find(|&at| at > START_BYTES).unwrap_or(text.len());
+    // The last atom of the start may go on in a continued line.
+    let mut of_start = atoms::of(&text[..end]);
+    if of_start.find(|atom| !is_possible(atom)).is_some() && of_start.next().is_some() {
+        return None;
+    }
+    atoms::of(text)
+        .map(|atom| is_possible(&atom).then_some(atom))
+        .collect()
+}
+
 fn candidates_in(path: &Path, known: &HashSet<u64>) -> Vec<Candidate> {
+    if is_binary(path) {
+        return Vec::new();
+    }
     let texts = files::read_text(path).map(raw_strings::all_code);
     let mut candidates = Vec::new();
     for raw_strings::Code { name, text } in texts.unwrap_or_default() {
-        let is_possible = |atom: atoms::Atom| {
-            (known.contains(&atom.digest) || matches!(atom.role, Role::Include(_))).then_some(atom)
-        };
-        let Some(mut atoms) = atoms::of(&text)
-            .map(is_possible)
-            .collect::<Option<Vec<_>>>()
-        else {
+        let Some(mut atoms) = known_atoms(&text, known) else {
             continue;
         };
         // A lone word or number would be found in any program.
-        let is_code = |atom: &atoms::Atom| {
+        let is_code = |atom: &Atom| {
             atom.role != Role::Token || text[atom.bytes.clone()].ends_with([';', '{', ')'])
         };
-        let mut add = |atoms: &[atoms::Atom], dropped| {
+        let mut add = |atoms: &[Atom], dropped| {
             if atoms.iter().any(is_code) {
                 candidates.push(Candidate {
                     code: OwnCode {

@@ -75,7 +75,7 @@ impl Changes {
 
     /// It grows with all that is said of a case or a file.
     pub(super) fn remark_count(&self) -> usize {
-        self.added_cases + self.named.values().map(Vec::len).sum::<usize>()
+        self.added_cases + self.parameters.len() + self.named.values().map(Vec::len).sum::<usize>()
     }
 
     pub(super) fn compare_parameters(&mut self, kernel: &str, earlier: &Block, later: &Block) {
