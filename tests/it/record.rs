@@ -283,6 +283,9 @@ fn a_cached_binary_gives_its_source_where_that_can_be_had(headers: Headers) {
     };
     let within_one = recorded("a", "sh -c './app cached && ./app cached'");
     assert_contains(&within_one, "program_source_file");
+    let updated = recorded("a", "--update ./app cached");
+    assert_contains(&updated, "took a binary from its cache");
+    assert_contains(&updated, "program_source_file");
     let from_before = recorded("b", "./app cached");
     assert_contains(&from_before, "program_binary_file");
     assert_contains(&from_before, "record with --refuse-binaries");

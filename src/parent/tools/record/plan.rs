@@ -103,12 +103,15 @@ impl Planner<'_> {
     fn update(&mut self, test: &NewTest, earlier: &EarlierTest) -> Result<(), Error> {
         let file = &earlier.file;
         let (new, mut program) = self.with_program(test, file)?;
-        if program.origin != Origin::Own && self.would_lose_own_file(earlier, &new) {
-            self.plan
-                .installed
-                .changes
-                .note(Reason::IsStale, file.clone());
-            self.plan.installed.tests.insert(file.clone(), Origin::Own);
+        if let Some(reason) = self.reason_to_leave(earlier, &new, &program) {
+            let has_own_files = !own_paths(&earlier.sheet).is_empty();
+            let origin = if has_own_files {
+                Origin::Own
+            } else {
+                Origin::Frozen
+            };
+            self.plan.installed.tests.insert(file.clone(), origin);
+            self.plan.installed.changes.note(reason, file.clone());
             self.leave(earlier);
             return Ok(());
         }
@@ -230,6 +233,22 @@ impl Planner<'_> {
 
     fn is_of_this_command(&self, test: &EarlierTest) -> bool {
         test.command() == Some(&self.job.intent.command)
+    }
+
+    /// Why the `new` test would be a worse one, if it would.
+    fn reason_to_leave(
+        &self,
+        earlier: &EarlierTest,
+        new: &Sheet,
+        program: &StoredProgram,
+    ) -> Option<Reason> {
+        let is_binary =
+            |sheet: &Sheet| sheet.config().entry(HeaderKey::ProgramBinaryFile).is_some();
+        if is_binary(new) && !is_binary(&earlier.sheet) {
+            return Some(Reason::CameAsBinary);
+        }
+        (program.origin != Origin::Own && self.would_lose_own_file(earlier, new))
+            .then_some(Reason::IsStale)
     }
 
     /// Whether a copy would take the place of a file that is still there. The application was then

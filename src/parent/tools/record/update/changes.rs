@@ -32,6 +32,10 @@ pub enum Reason {
         "not updated, since the application was not built from its files as they are now; rebuild it, or delete the test"
     )]
     IsStale,
+    #[display(
+        "not updated, since the application took a binary from its cache; empty that, or pass --refuse-binaries"
+    )]
+    CameAsBinary,
     #[display("no longer recorded, and removed")]
     Removed,
     #[display("no longer recorded, but kept since you edited it; delete it if its kernel is gone")]
