@@ -3,6 +3,8 @@
 //! No run sees anything of an earlier one. Each launch is resolved only after the one before it has
 //! run, since its formulas may read what that one left in a named buffer.
 
+mod flags;
+
 use super::given::{GivenBuffer, GivenOutputs};
 use super::named::{NamedBuffers, NamedHistory};
 use super::regions::Regions;
@@ -312,45 +314,6 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             reads_named,
             given: given.transpose()?,
         })
-    }
-
-    /// A run that only saves its outputs is not held to the flags.
-    fn checks_flags(&self) -> bool {
-        !matches!(self.context.point.outputs, OutputUse::Saved(_))
-    }
-
-    fn note_flags(&mut self, found: Vec<BrokenFlag>) {
-        for broken in found {
-            let mut known = self.broken_flags.iter();
-            let is_known =
-                known.any(|own| (own.span, &own.kernel) == (broken.span, &broken.kernel));
-            if self.checks_flags() && !is_known {
-                self.broken_flags.push(broken);
-            }
-        }
-    }
-
-    /// Whether launch `number` is to run on copies too. A new instance of its program would lack
-    /// what earlier launches have left in the program's variables.
-    fn can_try_other_data(&self, number: usize) -> bool {
-        self.kind == RunKind::First
-            && self.instrumented.is_empty()
-            && self.checks_flags()
-            && (number == 0 || !self.runner.programs[number].built.has_variables)
-    }
-
-    /// Runs a launch that is on copies, and gives its finals. What it prints does not count. The
-    /// fill is zeros, with which a kernel that strays into a guard goes no further astray.
-    fn launch_aside(&mut self, copy: &Resolved, kind: RunKind) -> Result<Vec<Vec<u8>>, Finding> {
-        (self.runner.announce)(Phase::NextRound);
-        let instance = self.new_instance(copy.launch)?;
-        let venue = Venue {
-            kind,
-            ..self.venue(&instance, &[])
-        };
-        let fills = Fills::everywhere(Fill::Zero);
-        let launched = sys::without_stdout(|| run::run(copy, &fills, &venue))?;
-        Ok(self.observe(launched)?.finals)
     }
 
     /// Compares the outputs of a turn that is checked, and adds what it finds to the run.
