@@ -1,7 +1,8 @@
 //! What the sanitizer finds, as data. Its user gives it words.
 
-use clc::Scalar;
+use clc::tree::Unit;
 use clc::types::AddressSpace;
+use clc::{Scalar, Span, Token};
 use kernlit_parser::{Check, MemoryFlag};
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +40,22 @@ pub struct Location {
     pub line: SourceLine,
     /// Where a macro's definition has that code.
     pub in_macro: Option<SourceLine>,
+}
+
+impl Location {
+    /// That of one of the program's tokens.
+    pub fn of(unit: &Unit, token: usize) -> Self {
+        let Token { used, written, .. } = unit.tokens[token];
+        let line_of = |span: Span| {
+            let file = &unit.files[span.file as usize];
+            SourceLine::of(&file.name, &file.text, span.line)
+        };
+        let is_elsewhere = (written.file, written.line) != (used.file, used.line);
+        Location {
+            line: line_of(used),
+            in_macro: (is_elsewhere && written.line > 0).then(|| line_of(written)),
+        }
+    }
 }
 
 /// What a piece of code does with memory.

@@ -11,10 +11,12 @@
 //! ```
 //!
 //! Each pointer is traced to the object that it was made from, so an access is held to that object
-//! however far it strays. Whatever cannot be checked is given as a [`Gap`].
+//! however far it strays. Whatever cannot be checked is given as a [`Gap`], and
+//! [`blind_spots`] lists the undefined behaviour that no check looks for.
 
 #![warn(missing_docs)]
 
+mod blind_spots;
 mod findings;
 mod gaps;
 mod launch;
@@ -22,6 +24,7 @@ mod map;
 mod rewrite;
 mod runtime;
 
+pub use blind_spots::{BlindSpot, BlindSpotKind, blind_spots, blind_spots_of};
 pub use clc::types::AddressSpace;
 pub use findings::*;
 pub use gaps::{Gap, GapReason};

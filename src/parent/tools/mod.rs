@@ -5,6 +5,7 @@ pub mod crew;
 pub mod mutate;
 pub mod record;
 pub mod selftest;
+pub mod sides;
 pub mod skeleton;
 #[cfg(test)]
 mod tests;

@@ -1,0 +1,134 @@
+//! Finds the places that may be undefined although no check can tell.
+//!
+//! It reads only the tree, so it errs on the side of naming a place that does no harm.
+
+mod exits;
+mod lifetimes;
+mod pointers;
+mod punning;
+mod sequence;
+
+use crate::findings::Location;
+use clc::tree::{ExprKind, Function, Literal, Stmt, Unit};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+/// A *blind spot* is code that no check covers, and that a compiler may take as a promise.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct BlindSpot {
+    /// Where it is.
+    pub at: Location,
+    /// The function that has that place.
+    pub function: String,
+    /// What may be wrong there.
+    pub kind: BlindSpotKind,
+}
+
+/// What may be wrong at a blind spot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum BlindSpotKind {
+    /// A pointer is converted so that one object may be accessed as two types.
+    Punning,
+    /// A function with a `restrict` parameter is given one object twice.
+    Restrict,
+    /// A function is declared `const` or `pure`, or has an assumption such as
+    /// `__builtin_unreachable`.
+    Promise,
+    /// A function with a result may end without a `return`.
+    MissingReturn,
+    /// A jump may pass by a declaration, and leave its variable unset.
+    SkippedDeclaration,
+    /// An expression changes an object and also uses it, in no defined order.
+    Unsequenced,
+    /// A pointer to a private variable may outlive it.
+    Dangling,
+    /// A subscript of a table's first row is only held to the whole table.
+    FirstRow,
+    /// A function may call itself.
+    Recursion,
+}
+
+impl BlindSpotKind {
+    /// Whether it can only do harm through an optimiser.
+    pub fn needs_optimiser(self) -> bool {
+        use BlindSpotKind::*;
+        matches!(self, Punning | Restrict | FirstRow)
+    }
+}
+
+/// The blind spots of all functions that a kernel reaches, in the order of the source. A line has
+/// at most one of each kind.
+pub fn blind_spots(unit: &Unit) -> Vec<BlindSpot> {
+    let kernels = unit.functions.iter().filter(|own| own.is_kernel);
+    blind_spots_of(unit, kernels.map(|kernel| &*kernel.name))
+}
+
+/// The same for only these kernels.
+pub fn blind_spots_of<'a>(
+    unit: &'a Unit,
+    kernels: impl IntoIterator<Item = &'a str>,
+) -> Vec<BlindSpot> {
+    use BlindSpotKind::*;
+    let reached = unit.reached_from(kernels);
+    let functions = unit.functions.iter();
+    let functions = Vec::from_iter(functions.filter(|own| reached.contains(&*own.name)));
+    let writers = sequence::writers(unit);
+    let mut found = Vec::new();
+    let mut add = |kind, tokens: Vec<usize>| found.extend(tokens.iter().map(|&at| (at, kind)));
+    add(Punning, punning::conversions(unit, &functions));
+    for function in &functions {
+        add(Promise, promises(unit, function));
+        let Some(body) = &function.body else { continue };
+        add(Restrict, pointers::given_twice(unit, body));
+        add(MissingReturn, exits::missing_return(unit, function, body));
+        add(SkippedDeclaration, exits::skipped_declarations(body));
+        add(Unsequenced, sequence::conflicts(unit, body, &writers));
+        add(Dangling, lifetimes::escapes(unit, function, body));
+        add(FirstRow, first_rows(body));
+        add(Recursion, recursion(unit, function));
+    }
+    let spot = |(at, kind): (usize, BlindSpotKind)| {
+        let function = functions.iter().find(|own| own.tokens.contains(&at))?;
+        Some(BlindSpot {
+            at: Location::of(unit, at),
+            function: function.name.to_string(),
+            kind,
+        })
+    };
+    let spots = found.into_iter().sorted().filter_map(spot);
+    spots.unique().collect()
+}
+
+fn promises(unit: &Unit, function: &Function) -> Vec<usize> {
+    let is_attribute = |at: &usize| !unit.tokens[*at].text.contains("inline");
+    let attributes = unit.promises.iter().copied().filter(is_attribute);
+    let assumptions = unit.calls_in(function).iter().filter(|call| {
+        call.name.starts_with("__builtin_assume") || &*call.name == "__builtin_unreachable"
+    });
+    let all = attributes.chain(assumptions.map(|call| call.at));
+    all.filter(|at| function.tokens.contains(at)).collect()
+}
+
+/// Each `table[0][i]`.
+fn first_rows(body: &Stmt) -> Vec<usize> {
+    let mut found = Vec::new();
+    for expr in body.expressions() {
+        if let ExprKind::Subscript { base: row, index } = &expr.kind
+            && row.ty.is_array()
+            && let ExprKind::Subscript { index: number, .. } = &row.without_parentheses().kind
+            && let ExprKind::Literal(Literal::Integer(0)) = number.without_parentheses().kind
+            && !matches!(index.kind, ExprKind::Literal(Literal::Integer(0)))
+        {
+            found.push(expr.at);
+        }
+    }
+    found
+}
+
+/// One overload may call another, so those are left out.
+fn recursion(unit: &Unit, function: &Function) -> Vec<usize> {
+    let called = unit.calls_in(function).iter().map(|call| &*call.name);
+    let is_recursive =
+        !function.is_overloadable && unit.reached_from(called).contains(&*function.name);
+    Vec::from_iter(is_recursive.then_some(function.at))
+}
