@@ -70,6 +70,7 @@ fn answer_all(link: &Link) {
     let announce = |phase| drop(protocol::send(link, &Message::Entered(phase)));
     while inbox.fill(link) {
         while let Some(Ok(request)) = inbox.take() {
+            sys::watch_for_crashes();
             let reply = server.answer(request, &announce);
             let reply = reply.unwrap_or_else(|unable| Reply::Unable(unable.to_string()));
             sys::flush_c_streams();

@@ -5,9 +5,9 @@
 
 use super::protocol::Phase;
 use super::{
-    Broken, BrokenFlag, BuildProblem, NotSanitized, Overwritten, Parameter, PendingOutput, Range,
-    SanitizerFault, Shape, SharedImage, SimulatorReport, UnmetCondition, Unportable, Unsteady,
-    WrongValues,
+    Broken, BrokenFlag, BuildProblem, CrashSite, NotSanitized, Overwritten, Parameter,
+    PendingOutput, Range, SanitizerFault, Shape, SharedImage, SimulatorReport, UnmetCondition,
+    Unportable, Unsteady, WrongValues,
 };
 use kernlit_parser::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
@@ -206,13 +206,14 @@ pub struct LineShortfall {
 /// Why a worker gave no answer to a request.
 #[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
 pub enum WorkerFailure {
-    #[error("the worker {how} while {phase}")]
+    #[error("the worker {how} while {phase}{site}")]
     Died {
         /// Such as "died of SIGSEGV".
         how: String,
         /// Whether a person or the system killed it, so that the test is not to blame.
         is_from_outside: bool,
         phase: Phase,
+        site: Box<CrashSite>,
     },
     #[error("no answer in {} while {phase}", humantime::format_duration(*limit))]
     TimedOut { limit: Duration, phase: Phase },

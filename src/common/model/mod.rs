@@ -5,6 +5,7 @@
 mod build_problem;
 mod condition;
 mod counting;
+mod crash;
 mod device;
 mod fill;
 mod finding;
@@ -32,6 +33,7 @@ pub mod workload;
 pub use build_problem::BuildProblem;
 pub use condition::{ConditionFault, SeenValue, UnmetCondition};
 pub use counting::{CaseCounts, CodeOutline, NotCounted};
+pub use crash::{CodeOwner, Complaint, CrashPlace, CrashSite, Frame};
 pub use device::{Address, DeviceFacts, DeviceKind, ImageLimits, Inventory};
 pub use fill::{Fill, StrayRead, Unsteady, UnsteadyCause};
 pub use finding::{

@@ -9,6 +9,7 @@
 
 use crate::common::model::DeviceFacts;
 use kernlit_parser::Version;
+use std::path::Path;
 
 const PLATFORM: &str = "Portable Computing Language";
 
@@ -83,4 +84,11 @@ pub fn gives_no_reason(log: &str) -> bool {
 pub fn can_follow_include_option(path: &str) -> bool {
     let needs_quotes = |c: char| c.is_whitespace() || "\"'\\".contains(c);
     !path.contains(needs_quotes)
+}
+
+/// Whether this library is one that it has made from a kernel, as `CACHE/.../NAME/SIZE/NAME.so`.
+pub fn is_compiled_kernel(library: &Path, symbol: Option<&str>) -> bool {
+    let kernel = library.ancestors().nth(2).and_then(Path::file_name);
+    symbol.is_some_and(|name| name.starts_with("_pocl_kernel_"))
+        || (kernel.is_some() && kernel == library.file_stem())
 }

@@ -9,6 +9,7 @@ pub mod files;
 mod muting;
 #[cfg(any(windows, test))]
 mod powershell;
+mod stack;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -25,13 +26,14 @@ pub use native::host::{
 };
 pub use native::inside_worker::{
     Link, STANDARD_ERROR_PATH, exit_at_once, flush_c_streams, is_worker, link_to_parent,
-    peak_memory, without_stdout,
+    peak_memory, watch_for_crashes, without_stdout,
 };
 pub use native::loader::{
     HOW_TO_INSTALL_A_DRIVER, HOW_TO_INSTALL_OCLGRIND, driver_libraries, is_loaded,
     oclgrind_library, only_driver, with_recorder,
 };
 pub use native::process::WorkerProcess;
+pub use stack::{LoadedFrame, take_stack};
 
 /// Only Linux has loaders that the recorder knows its way into.
 pub const CAN_RECORD: bool = cfg!(target_os = "linux");

@@ -2,6 +2,7 @@
 //!
 //! A kernel may print without end, so only the start is kept, and the rest is counted.
 
+use crate::common::sys::{self, LoadedFrame};
 use kernlit_reports::text;
 use std::io::Read;
 
@@ -35,6 +36,11 @@ impl Capture {
         self.kept.extend_from_slice(&chunk[..room]);
         self.dropped += (length - room) as u64;
         length > 0
+    }
+
+    /// Removes the stack that a crash has written, if one has.
+    pub fn take_stack(&mut self) -> Vec<LoadedFrame> {
+        sys::take_stack(&mut self.kept)
     }
 
     pub fn text(&self) -> std::borrow::Cow<'_, str> {

@@ -2,9 +2,9 @@
 //!
 //! No wait here is without a time limit, and nothing that a worker sends or prints is trusted.
 
-use super::Device;
 use super::capture::{self, Printed};
 use super::stop::{STOP_CHECK, StopFlag};
+use super::{Device, crash_site};
 use crate::common::model::protocol::{self, Inbox, Message, Phase, Reply, Request};
 use crate::common::model::{Inventory, WorkerFailure};
 use crate::common::quirks::nvidia;
@@ -152,6 +152,8 @@ impl WorkerHandle {
 
     /// What the worker has printed since the last call.
     pub fn take_printed(&mut self) -> Printed {
+        // A driver may have recovered from a crash.
+        self.printed.stderr.take_stack();
         std::mem::take(&mut self.printed)
     }
 
@@ -241,7 +243,9 @@ impl WorkerHandle {
         let end = self.process.end();
         debug!("{self}: {end} while {phase}");
         self.drain_pipes();
+        let stack = self.printed.stderr.take_stack();
         NoReply::Worker(WorkerFailure::Died {
+            site: crash_site::locate(&stack, &self.printed.stderr.text()).into(),
             how: end.to_string(),
             is_from_outside: end.is_from_outside(),
             phase,

@@ -5,6 +5,7 @@
 
 mod answer;
 mod capture;
+mod crash_site;
 mod device;
 mod handle;
 mod order;

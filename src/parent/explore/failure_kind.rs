@@ -3,7 +3,7 @@
 //! Shrinking must not slip from the failure that was found to another, which may be far less
 //! interesting. So a kind has the check that failed and its place, but none of its figures.
 
-use crate::common::model::{Distance, Finding, Outcome, UnsteadyCause, WorkerFailure};
+use crate::common::model::{CrashPlace, Distance, Finding, Outcome, UnsteadyCause, WorkerFailure};
 use crate::parent::judge;
 use kernlit_parser::{Check, Span};
 use kernlit_sanitizer::Location;
@@ -22,6 +22,7 @@ pub enum FailureKind {
     /// The simulator's report names this line.
     Simulator(Option<u32>),
     Timeout,
+    Crash(CrashPlace),
     /// Any other finding, with its place if it has one.
     Other(Discriminant<Finding>, Option<Span>),
 }
@@ -58,6 +59,9 @@ impl FailureKind {
             }
             Finding::Simulator(report) => return FailureKind::Simulator(report.line),
             Finding::WorkerFailed(WorkerFailure::TimedOut { .. }) => return FailureKind::Timeout,
+            Finding::WorkerFailed(WorkerFailure::Died { site, .. }) => {
+                return FailureKind::Crash(site.place());
+            }
             Finding::Mistake(mistake) => Some(mistake.span),
             Finding::Driver(call) => Some(call.span),
             Finding::OutOfBounds(overrun) => Some(overrun.span),

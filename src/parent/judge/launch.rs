@@ -3,11 +3,8 @@
 //! A driver's error code is always given, but never alone.
 
 use super::{Scrutiny, Words};
-use crate::common::model::protocol::Phase;
-use crate::common::model::{
-    DriverCall, Operation, Overrun, Range, RefusalCause, WorkerFailure, shape_name,
-};
-use kernlit_parser::{Check, Checks};
+use crate::common::model::{DriverCall, Operation, Overrun, Range, RefusalCause, shape_name};
+use kernlit_parser::Check;
 
 pub(super) fn failed_call(call: &DriverCall, scrutiny: Scrutiny) -> Words {
     let what = match &call.operation {
@@ -38,40 +35,6 @@ pub(super) fn failed_call(call: &DriverCall, scrutiny: Scrutiny) -> Words {
         _ => {}
     }
     words
-}
-
-pub(super) fn lost_worker(failure: &WorkerFailure, scrutiny: Scrutiny) -> Words {
-    let advice = match failure {
-        WorkerFailure::Died {
-            phase: Phase::Running { .. },
-            is_from_outside: false,
-            ..
-        } => format!(
-            "an index that is read out of bounds, or from an output without an `arg_in`, is huge \
-             and can cause this{}",
-            scrutiny.advice("; ", Check::Bounds, "finds the access")
-        ),
-        WorkerFailure::TimedOut { phase, .. } => match phase {
-            Phase::Instrumenting | Phase::RunningInstrumented(_) => {
-                let mut advice = String::from(
-                    "an instrumented kernel takes many times as long to build and to run; raise \
-                     the timeout",
-                );
-                if scrutiny.checks.without(Check::Portable) != Checks::from_iter([Check::Bounds]) {
-                    advice += ", or choose fewer checks, such as `bounds` alone";
-                }
-                advice
-            }
-            Phase::Preparing | Phase::NextRound => {
-                "formulas are worked out at this stage, and a `sum` in each element of a long \
-                 output is slow; a `reference` kernel is faster"
-                    .into()
-            }
-            _ => String::new(),
-        },
-        _ => String::new(),
-    };
-    Words::new(failure).with_detail(&advice)
 }
 
 fn refused_launch(range: &Range, cause: Option<&RefusalCause>) -> String {

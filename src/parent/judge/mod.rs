@@ -10,6 +10,7 @@ pub mod expectations;
 mod flags;
 mod inputs;
 mod launch;
+mod lost_worker;
 mod portable;
 mod sanitizer;
 mod sanitizer_data;
@@ -284,7 +285,7 @@ fn words_after(finding: &Finding, scrutiny: Scrutiny, text: &TestText) -> Words 
         Finding::SharedImage(shared) => shared_image::words(shared).at(shared.span, text),
         Finding::Unportable(found) => portable::words(found, text),
         Finding::NotSanitized(reason) => sanitizer::not_sanitized(reason, text),
-        Finding::WorkerFailed(failure) => launch::lost_worker(failure, scrutiny),
+        Finding::WorkerFailed(failure) => lost_worker::words(failure, scrutiny),
         Finding::OtherSideFailed {
             message, detail, ..
         } => Words::new(message).with_detail(detail),

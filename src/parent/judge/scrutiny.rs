@@ -19,6 +19,11 @@ impl Scrutiny {
         }
     }
 
+    /// Whether `check` has seen all of a run, and found nothing.
+    pub fn has_cleared(self, check: Check) -> bool {
+        check == Check::Races && self.is_free_of_races
+    }
+
     /// Says after `separator` what `check` would do, as in "finds the access". It is empty if that
     /// check is on.
     pub fn advice(self, separator: &str, check: Check, would_do: &str) -> String {

@@ -73,6 +73,15 @@ fn wait_for_hang_up(socket: &UnixStream) {
     }
 }
 
+/// From now on a crash writes its stack to standard error, where the system can give one.
+pub fn watch_for_crashes() {
+    #[cfg(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ))]
+    super::crash_handler::install();
+}
+
 /// Ends the process without running the drivers' exit handlers, which can hang.
 pub fn exit_at_once() -> ! {
     // SAFETY: the call takes no pointer, and does not return.

@@ -77,6 +77,9 @@ unsafe extern "system" fn die_of(exception: *const EXCEPTION_POINTERS) -> i32 {
     }
 }
 
+/// A crash gives no stack here, so only what the driver prints says where it was.
+pub fn watch_for_crashes() {}
+
 /// Ends the process without running the drivers' exit handlers, which can hang.
 pub fn exit_at_once() -> ! {
     // SAFETY: the handle is that of this very process.
