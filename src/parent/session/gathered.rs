@@ -42,6 +42,7 @@ pub struct CaseReport {
     pub results: Vec<TestResult>,
     pub proposals: Vec<Proposed>,
     pub passed: Vec<PassedPoint>,
+    pub failed: Vec<FailedPoint>,
     /// False for a sweep that was stopped part way.
     pub is_whole: bool,
     /// Whether the filters take any of its results. Blessing runs others too, to compare them.
@@ -73,11 +74,20 @@ pub struct PassedPoint {
     pub timeout: Duration,
 }
 
+/// The point of a result that has failed. Its trial is the shrunk one.
+pub struct FailedPoint {
+    pub slot: CaseSlot,
+    pub id: TestId,
+    pub point: Point,
+}
+
 /// All that came of a run.
 pub struct Finished {
     pub run: Run,
     /// It is empty unless the session keeps points.
     pub passed: Vec<PassedPoint>,
+    /// So is this. No baseline or list applies to it.
+    pub failed: Vec<FailedPoint>,
     pub proposals: Vec<Proposed>,
     pub timings: Timings,
     /// How many results come from the journal.
@@ -134,7 +144,7 @@ impl Gathered {
         self.cases.sort_by_key(|case| case.place);
         let count = self.cases.iter().map(|case| case.results.len()).sum();
         run.results.reserve_exact(count);
-        let (mut proposals, mut passed) = (Vec::new(), Vec::new());
+        let (mut proposals, mut passed, mut failed) = (Vec::new(), Vec::new(), Vec::new());
         let (mut resumed, mut out_of_date) = (0, 0);
         for report in self.cases {
             run.results.extend(report.results);
@@ -142,6 +152,7 @@ impl Gathered {
             out_of_date += report.out_of_date;
             proposals.extend(report.proposals);
             passed.extend(report.passed);
+            failed.extend(report.failed);
         }
         if run.not_run == 0 && !settings.terms.goal.is_blessing() {
             run.errors.extend(sizes_never_met(&run, suite));
@@ -150,6 +161,7 @@ impl Gathered {
         Finished {
             run,
             passed,
+            failed,
             proposals,
             timings: self.timings,
             resumed,

@@ -6,7 +6,7 @@
 use super::coverage::TaskCounts;
 use super::device_run::DeviceRun;
 use super::fingerprint;
-use super::gathered::{CaseReport, CaseSlot, PassedPoint, Proposed};
+use super::gathered::{CaseReport, CaseSlot, FailedPoint, PassedPoint, Proposed};
 use super::journal::{CaseSizes, Earlier, Entry, PackedCounts, Stamped, StoredResult};
 use super::queue::{ActiveJob, Seniority};
 use super::resume;
@@ -221,6 +221,13 @@ impl RunningCase<'_> {
         }
     }
 
+    fn keep_failed_point(&mut self, task: Task, observation: &Observation) {
+        let failure = (observation.explored.as_ref()).and_then(|all| all.failure.as_ref());
+        let (slot, id, mut point) = (self.report.place, task.id.clone(), task.order().point);
+        point.trial = failure.map(|failure| failure.trial.clone());
+        self.report.failed.push(FailedPoint { slot, id, point });
+    }
+
     fn run_at_each_size(&mut self, task: Task) -> Result<(), NoReply> {
         let settings = task.run.settings;
         let naming = &task.active.job.naming;
@@ -288,6 +295,9 @@ impl RunningCase<'_> {
                     weakness: observation.outcome.weakness.clone(),
                 });
             }
+        }
+        if run.keeps_points && verdict.status.is_failure() {
+            self.keep_failed_point(task, &observation);
         }
         let mut result = task.result(observation, verdict, start.elapsed());
         let passed = match &mut self.trials {

@@ -1,6 +1,7 @@
 //! What kernlit does with tests besides running them once. A tool reads no flags and prints nothing.
 
 pub mod bless;
+pub mod chosen;
 pub mod crew;
 pub mod mutate;
 pub mod record;
