@@ -10,6 +10,7 @@ mod passes;
 mod program;
 mod score;
 mod serve;
+mod transcribe;
 pub mod values;
 
 use crate::common::sys;

@@ -7,8 +7,8 @@ use super::case::CaseRunner;
 use super::launch::run::OpenDevice;
 use super::opencl::{self, Context, DriverError};
 use super::program::{self, LoadedTest, ReadyVariant, SourceReader};
-use super::score;
 use super::values::expression::STACK_BYTES;
+use super::{score, transcribe};
 use crate::common::model::protocol::{self, BuildReport, Inbox, Message, Phase, Reply, Request};
 use crate::common::model::{
     CaseCounts, Finding, Instrumenting, NotCounted, Point, ProgramChoice, TestSource,
@@ -133,6 +133,11 @@ impl Server {
             Request::RandomInputs { case, point } => {
                 let inputs = self.case(case, &point, announce)?.random_inputs();
                 Ok(inputs.map_or_else(cannot_run, Reply::RandomInputs))
+            }
+            Request::Transcribe { case, point } => {
+                let runner = self.case(case, &point, announce)?;
+                let transcript = transcribe::on_device(&runner, &self.home);
+                Ok(transcript.map_or_else(cannot_run, Reply::Transcribed))
             }
             Request::Run { case, point } => {
                 let outcome = self.case(case, &point, announce)?.run();

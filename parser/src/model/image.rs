@@ -82,7 +82,7 @@ pub(crate) const FILTER_MODES: [&str; 2] = ["NEAREST", "LINEAR"];
 pub(crate) const FIRST_FILTER_MODE: u32 = 0x1140;
 
 /// The value of `image_type`, which decides the axes that an image has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum ImageKind {
     /// `1d`: a row of pixels.
     Line,

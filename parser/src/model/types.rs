@@ -4,11 +4,12 @@
 //! include it. [`Type::component`] leads from the first count to the second.
 
 use super::{MAX_STRUCT_COMPONENTS, Scalar};
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Arc;
 
 /// The type of one element of a buffer, of a pixel, or of an argument that is passed by value.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Type {
     /// A built-in type. A scalar is a vector of width 1.
     Vector {
@@ -21,7 +22,7 @@ pub enum Type {
 }
 
 /// A struct that a `[struct NAME]` section or the source declares, with its layout in memory.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct StructType {
     pub name: String,
     /// The fields in the order of their declarations. There is at least one.
@@ -36,7 +37,7 @@ pub struct StructType {
 }
 
 /// One field of a struct.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Field {
     /// The field's name, which is unique within the struct.
     pub name: String,

@@ -24,6 +24,7 @@ mod shape;
 mod signature;
 mod simulator;
 mod test_source;
+pub mod transcript;
 mod trial;
 mod value;
 mod warning;

@@ -3,6 +3,7 @@
 //! The parent asks, and the worker answers each request with one reply. Both are the same
 //! executable, so the messages need no version.
 
+use super::transcript::Transcript;
 use super::workload::Measurement;
 use super::{
     CaseCounts, CodeOutline, Description, DeviceFacts, Expanded, Finding, Instrumenting, Inventory,
@@ -47,6 +48,11 @@ pub enum Request {
         case: usize,
         point: Point,
     },
+    /// Asks for the case's transcript. Only launches that it depends on are run.
+    Transcribe {
+        case: usize,
+        point: Point,
+    },
     /// Runs the case once with counters. The first such request builds its programs with them.
     Count {
         case: usize,
@@ -78,6 +84,7 @@ pub enum Reply {
     RandomInputs(Vec<RandomInput>),
     /// It also answers any other question about a case that cannot run.
     Ran(Box<Outcome>),
+    Transcribed(Transcript),
     Counted(CaseCounts),
     Outlined(CodeOutline),
     Described(Description),
@@ -163,6 +170,7 @@ impl Request {
             | Request::Count { .. }
             | Request::Survey { .. }
             | Request::RandomInputs { .. }
+            | Request::Transcribe { .. }
             | Request::Run { .. } => Phase::Preparing,
             Request::Score => Phase::Scoring,
         }

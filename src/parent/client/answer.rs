@@ -1,6 +1,7 @@
 //! What a worker's reply to an order comes to: a fact about the case, or an observation of it.
 
 use crate::common::model::protocol::{Reply, Request};
+use crate::common::model::transcript::Transcript;
 use crate::common::model::{
     CaseCounts, CodeOutline, Description, Expanded, MutantLists, Point, RandomInput, Space,
     SweptSize,
@@ -45,6 +46,12 @@ impl Fact for Space {
 impl Fact for Vec<RandomInput> {
     fn request(case: usize, point: Point) -> Request {
         Request::RandomInputs { case, point }
+    }
+}
+
+impl Fact for Transcript {
+    fn request(case: usize, point: Point) -> Request {
+        Request::Transcribe { case, point }
     }
 }
 

@@ -23,6 +23,8 @@ mod source_checks;
 mod tests;
 mod write_only;
 
+pub use write_only::suspects as write_only_suspects;
+
 use super::launch::check::{self, Blessing};
 use super::launch::resolve::{self, CaseContext, CasePlan, ProgramFacts};
 use super::launch::run::OpenDevice;
@@ -53,11 +55,11 @@ pub struct CaseRunner<'a> {
 }
 
 impl<'a> CaseRunner<'a> {
-    fn program_facts(&self) -> Vec<&'a dyn ProgramFacts> {
+    pub fn program_facts(&self) -> Vec<&'a dyn ProgramFacts> {
         self.programs.iter().map(|it| &it.built as _).collect()
     }
 
-    fn context<'c>(&'c self, programs: &'c [&dyn ProgramFacts]) -> CaseContext<'c> {
+    pub fn context<'c>(&'c self, programs: &'c [&dyn ProgramFacts]) -> CaseContext<'c> {
         CaseContext {
             case: self.case,
             point: self.point,

@@ -10,7 +10,9 @@ use super::options::BuildOptions;
 use super::{expected, log, undefined};
 use crate::common::digest::Digest;
 use crate::common::model::protocol::BuildReport;
-use crate::common::model::{BuildProblem, Finding, Language, ProgramChoice, SkipReason, Warning};
+use crate::common::model::{
+    BuildProblem, DeviceFacts, Finding, Language, ProgramChoice, SkipReason, Warning,
+};
 use crate::common::quirks::{nvidia, oclgrind};
 use crate::worker::launch::run::OpenDevice;
 use crate::worker::opencl::{Context, DriverError, Program, ProgramInput};
@@ -82,7 +84,10 @@ pub fn build(
     added: &str,
     home: &Path,
 ) -> (BuildReport, Option<BuiltProgram>) {
-    let (config, context) = (&config_of(device, test, choice, added), &device.context);
+    let (config, context) = (
+        &config_of(&device.facts, test, choice, added),
+        &device.context,
+    );
     let mut report = BuildReport::default();
     let mut build = match Build::of_choice(device, test, choice, config, home) {
         Ok(build) => build,
@@ -133,10 +138,15 @@ pub(super) fn all_added_options(variant: &Variant, choice: ProgramChoice) -> Vec
 }
 
 /// The variant's `[config]`, with all options that go after its own.
-fn config_of(device: &OpenDevice, test: &LoadedTest, choice: ProgramChoice, added: &str) -> Config {
+pub(super) fn config_of(
+    facts: &DeviceFacts,
+    test: &LoadedTest,
+    choice: ProgramChoice,
+    added: &str,
+) -> Config {
     let variant = &test.parsed.file.variants[choice.variant];
     let mut config = variant.config.clone();
-    let for_simulator = oclgrind::option_to_keep_faults(&device.facts, variant);
+    let for_simulator = oclgrind::option_to_keep_faults(facts, variant);
     for more in [for_simulator, added, &test.source.last_options] {
         config.build_options = options::joined(&config.build_options, more);
     }
@@ -172,7 +182,7 @@ impl Build {
         let (needs, options) = (&config.device, &config.build_options);
         let language = Language::choose(&device.facts, needs, options, choice.later_language)?;
         let build_as = |language| -> Result<Self, Finding> {
-            let recipe = Recipe::new(device, test, config, language, home)?;
+            let recipe = Recipe::new(&device.facts, test, config, language, home)?;
             Ok(Build::new(device, variant, recipe))
         };
         let first = build_as(Some(language))?;
@@ -281,15 +291,15 @@ impl Recipe {
         added: &str,
         home: &Path,
     ) -> Result<Self, Finding> {
-        let config = config_of(device, test, choice, added);
+        let config = config_of(&device.facts, test, choice, added);
         let (needs, options) = (&config.device, &config.build_options);
         let language = Language::choose(&device.facts, needs, options, choice.later_language);
-        Recipe::new(device, test, &config, language.ok(), home)
+        Recipe::new(&device.facts, test, &config, language.ok(), home)
     }
 
     /// Without a `language`, the driver chooses one.
-    fn new(
-        device: &OpenDevice,
+    pub(super) fn new(
+        facts: &DeviceFacts,
         test: &LoadedTest,
         config: &Config,
         language: Option<Language>,
@@ -308,9 +318,7 @@ impl Recipe {
                 if program == Written::WholeFile {
                     *text = test.with_blank_header();
                 }
-            } else if let Some(headless) =
-                headless::without_header(test, &program, &device.facts, home)
-            {
+            } else if let Some(headless) = headless::without_header(test, &program, facts, home) {
                 (*text, cut) = headless;
             }
         }
@@ -329,7 +337,7 @@ impl Recipe {
             let mut folders: Vec<_> = folders.filter(|it| !it.as_os_str().is_empty()).collect();
             folders.dedup();
             let version = language.filter(|it| !it.is_stated).map(|it| it.version);
-            BuildOptions::for_source(config, &device.facts, version, home, &folders)?
+            BuildOptions::for_source(config, facts, version, home, &folders)?
         } else {
             // A binary or SPIR-V has no use for a language version or an include path.
             BuildOptions::plain(config.build_options.clone())

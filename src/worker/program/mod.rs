@@ -22,6 +22,7 @@ mod probe;
 mod reader;
 mod ready;
 mod source_types;
+mod transcribed;
 mod types;
 mod undefined;
 
@@ -33,3 +34,4 @@ pub use needs::KernelNeeds;
 pub use outline::outline;
 pub use reader::SourceReader;
 pub use ready::{ReadyProgram, ReadyVariant};
+pub use transcribed::transcribed;

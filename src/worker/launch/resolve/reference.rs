@@ -6,15 +6,15 @@ use super::{CaseContext, LocalArgument, ReadNamed, arguments, launch};
 use crate::common::model::{Finding, Parameter, ParameterKind, Signature};
 use crate::worker::launch::types::{Argument, NewMemory, OutputStart, Resolved, Value};
 use kernlit_parser::{Diagnostic, Spanned};
+use std::rc::Rc;
 use std::sync::Arc;
 
-/// `tested` with the kernel `name` in its place. Its outputs are those that name this reference.
-pub fn reference_launch<'a>(
-    context: CaseContext<'a>,
-    tested: &Resolved<'a>,
+/// The kernel `name`, if it can take the place of that of `tested`.
+pub fn reference_kernel(
+    context: CaseContext,
+    tested: &Resolved,
     name: &Spanned<String>,
-    read: ReadNamed,
-) -> Result<Resolved<'a>, Finding> {
+) -> Result<Rc<Signature>, Finding> {
     if name.value == tested.kernel.name {
         let message = "a kernel cannot be its own reference: that would check nothing";
         return Err(Finding::mistake(name.span, message));
@@ -30,7 +30,17 @@ pub fn reference_launch<'a>(
         }
     }
     arguments::check_local_memory(context, program, &kernel, &local)?;
+    Ok(kernel)
+}
 
+/// `tested` with the kernel `name` in its place. Its outputs are those that name this reference.
+pub fn reference_launch<'a>(
+    context: CaseContext<'a>,
+    tested: &Resolved<'a>,
+    name: &Spanned<String>,
+    read: ReadNamed,
+) -> Result<Resolved<'a>, Finding> {
+    let kernel = reference_kernel(context, tested, name)?;
     let mut outputs = tested.outputs.clone();
     outputs.retain(|output| output.reference().is_some_and(|it| it.value == name.value));
     for output in &mut outputs {

@@ -17,7 +17,7 @@ use std::cell::Cell;
 /// the others wake. So the first groups wait until `threads` have come, but only for `most_tries`.
 /// A thread that has a core comes within a few microseconds. A later one may need the waiting
 /// thread's core, so from then on the waiting thread gives way, where it can.
-const SOURCE: &str = "
+pub const SOURCE: &str = "
 #ifndef GIVE_WAY
 #define GIVE_WAY()
 #endif
@@ -126,7 +126,7 @@ pub fn fill_for(resolved: &Resolved, fill: Fill, venue: &Venue) -> opencl::Resul
 }
 
 /// The type of the first `local` parameter, or else of the first output.
-fn likely_type(resolved: &Resolved) -> Scalar {
+pub fn likely_type(resolved: &Resolved) -> Scalar {
     let mut parameters = resolved.kernel.parameters.iter();
     let local = parameters.find(|parameter| parameter.kind == ParameterKind::Local);
     if let Some(ty) = local.and_then(|parameter| parameter.built_in_type()) {

@@ -12,7 +12,9 @@ mod prepare;
 mod watch;
 
 pub use device::OpenDevice;
+pub use local::{SOURCE as LOCAL_FILLER, likely_type};
 pub use memory::Memory;
+pub use overlay::is_reached_otherwise;
 pub use prepare::{Allocator, is_small};
 pub use watch::{Pass, Sighting, State, WatchedLaunch, run_watched};
 

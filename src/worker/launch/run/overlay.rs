@@ -109,7 +109,7 @@ fn image_over(
 }
 
 /// Whether another parameter has some of the same bytes, and the kernel may write them.
-fn is_reached_otherwise(resolved: &Resolved, index: usize) -> bool {
+pub fn is_reached_otherwise(resolved: &Resolved, index: usize) -> bool {
     let may_write = |sharer| !resolved.parameter(sharer).is_read_only;
     resolved.sharers(index).count() > 1 && resolved.sharers(index).any(may_write)
 }

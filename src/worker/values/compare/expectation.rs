@@ -2,6 +2,7 @@
 //!
 //! Every question of whether a value is right is answered here.
 
+mod bounds;
 mod nmse;
 mod outgrown;
 mod too_wide;

@@ -115,7 +115,7 @@ impl<'a, N: Names> Compiler<'a, N> {
         Ok(self.typed(expr)?.term)
     }
 
-    fn typed(&mut self, expr: &'a Expr) -> Result<Typed, N::Error> {
+    pub fn typed(&mut self, expr: &'a Expr) -> Result<Typed, N::Error> {
         let mut typed = self.one_deeper(expr, Self::step)?;
         if let Some(share) = self.error_share {
             typed.term = typed

@@ -8,6 +8,7 @@ mod columns;
 mod compiler;
 mod condition;
 mod functions;
+mod in_c;
 mod mixed;
 mod names;
 mod nan;
@@ -21,6 +22,7 @@ mod unsigned;
 pub use crate::common::model::Value;
 pub use compiler::PLAINLY_BUILT_IN;
 pub use condition::{Condition, FinalValues};
+pub use in_c::condition_in_c;
 pub use names::{Final, Held, Names, Pixels, Readable, Storage};
 pub use stack::STACK_BYTES;
 

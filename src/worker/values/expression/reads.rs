@@ -13,20 +13,20 @@ use kernlit_parser::{
 };
 
 /// One index, and what it does to the number of the component.
-struct Index<'a> {
-    index: &'a Expr,
+pub(super) struct Index<'a> {
+    pub index: &'a Expr,
     /// How many values it may have.
-    length: usize,
-    stride: usize,
+    pub length: usize,
+    pub stride: usize,
     /// Ends the sentence that says why an index is out of range.
     limit: String,
 }
 
 /// The way to a component.
-struct Route<'a> {
+pub(super) struct Route<'a> {
     /// The component at which all indices are zero.
-    first: usize,
-    axes: Vec<Index<'a>>,
+    pub first: usize,
+    pub axes: Vec<Index<'a>>,
     /// The types that the component may have.
     scalars: Vec<Scalar>,
 }
@@ -34,11 +34,7 @@ struct Route<'a> {
 impl<'a, N: Names> Compiler<'a, N> {
     pub fn read(&mut self, read: &'a Read, span: Span) -> Result<Typed, N::Error> {
         let readable = self.names.readable(read, span)?;
-        let route = match (&read.indices[..], &read.steps[..]) {
-            ([index], []) => to_component(read, &readable, index),
-            (_, []) => to_channel(read, &readable, span)?,
-            _ => to_field(read, &readable, span)?,
-        };
+        let route = route(read, &readable, span)?;
         let locate = self.locate(route.first, route.axes, span)?;
         let fetch: Code<Bits> = match (&mut self.watched, &readable.held) {
             (Some(watched), _) => watched.fetch(spelling(read), &readable, locate),
@@ -80,6 +76,18 @@ impl<'a, N: Names> Compiler<'a, N> {
             });
         }
         Ok(code.unwrap_or_else(|| Box::new(move |_| first)))
+    }
+}
+
+pub(super) fn route<'a>(
+    read: &'a Read,
+    readable: &Readable,
+    span: Span,
+) -> Result<Route<'a>, Diagnostic> {
+    match (&read.indices[..], &read.steps[..]) {
+        ([index], []) => Ok(to_component(read, readable, index)),
+        (_, []) => to_channel(read, readable, span),
+        _ => to_field(read, readable, span),
     }
 }
 
