@@ -1,7 +1,7 @@
 """The drivers on which the benchmarks' failures show, and environments that hold only some.
 
-Intel's runtime and PoCL 7.1 are looked for where .ci/run installs them. INTEL_ICD and POCL7_ICD
-may name other folders with their .icd files.
+Intel's runtime and PoCL 7.1 are looked for where .ci/run installs them. INTEL_ICD, POCL7_ICD
+and POCL_ICD may name other folders with a driver's .icd file.
 """
 
 import os
@@ -33,7 +33,7 @@ def conda_library(variable: str, prefix: str) -> str:
 
 
 INTEL = Driver("intel", "intel(r) opencl", conda_library("INTEL_ICD", "intel-opencl"))
-POCL = Driver("pocl", "portable", library_in(SYSTEM, "pocl.icd"))
+POCL = Driver("pocl", "portable", library_in(Path(os.environ.get("POCL_ICD", SYSTEM)), "pocl.icd"))
 POCL7 = Driver("pocl7", "portable", conda_library("POCL7_ICD", "pocl-7"))
 RUSTICL = Driver("rusticl", "rusticl", library_in(SYSTEM, "rusticl.icd"))
 # CUDA's containers have the library but no .icd file, so only a run shows whether it is there.
