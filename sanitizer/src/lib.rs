@@ -20,6 +20,7 @@ mod blind_spots;
 mod findings;
 mod gaps;
 mod launch;
+mod liberties;
 mod map;
 mod rewrite;
 mod runtime;
@@ -32,6 +33,7 @@ pub use launch::{
     Accepted, Argument, Budget, Launch, Lessons, NoRoom, Plan, Reading, Rows, SamplerModes,
     Steering,
 };
+pub use liberties::{Liberties, Liberty, LibertyKind, Rounding, liberties};
 pub use map::Coverage;
 pub use rewrite::{barrier_calls, kernels_with_barriers};
 

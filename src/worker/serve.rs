@@ -147,6 +147,13 @@ impl Server {
                 let counts = self.count(case, &point, announce)?;
                 Ok(Reply::Counted(CaseCounts(counts)))
             }
+            Request::Inspect { case, point } => {
+                let mut reader = std::mem::take(&mut self.reader);
+                let runner = self.case(case, &point, announce);
+                let found = runner.map(|runner| runner.inspect(&mut reader));
+                self.reader = reader;
+                Ok(found?.map_or_else(cannot_run, Reply::Inspected))
+            }
             Request::Load(test) => {
                 (self.ready, self.test) = (None, LoadedTest::parse(test));
                 Ok(Reply::Opened)

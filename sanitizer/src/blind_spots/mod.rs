@@ -8,6 +8,9 @@ mod pointers;
 mod punning;
 mod sequence;
 
+pub(crate) use lifetimes::with_loop_starts;
+pub(crate) use pointers::{callees, origins_of_object};
+
 use crate::findings::Location;
 use clc::tree::{ExprKind, Function, Literal, Stmt, Unit};
 use itertools::Itertools;

@@ -10,6 +10,7 @@ mod device;
 mod fill;
 mod finding;
 mod flags;
+mod inspection;
 mod instrumenting;
 mod mismatch;
 mod mutants;
@@ -42,6 +43,7 @@ pub use finding::{
     Overrun, RefusalCause, SkipReason, WorkerFailure,
 };
 pub use flags::{Breach, BrokenFlag};
+pub use inspection::{InputSurvey, Inspection, ProgramSurvey, Slack};
 pub use instrumenting::{
     Expanded, Instrumenting, NotSanitized, PassChoice, SanitizerFault, SharedImage,
 };

@@ -2,7 +2,7 @@
 //!
 //! A new way to run a case is a new way to choose points, not a flag that each step must look at.
 
-use super::{MutantChoice, Redrawn, Shape, Trial};
+use super::{MutantChoice, Redrawn, Shape, Slack, Trial};
 use kernlit_parser::{
     Diagnostic, LocalSize, Sizes, Sweep, Tolerance, parse_global_size, parse_local_size,
 };
@@ -27,6 +27,8 @@ pub struct Point {
     pub guards: Guards,
     pub rounds: Rounds,
     pub expected: Expected,
+    /// `None` unless floats get more room than the header gives them.
+    pub slack: Option<Slack>,
     pub outputs: OutputUse,
     /// Whether the case fails if it needs more than OpenCL promises of every device.
     pub must_be_portable: bool,
@@ -91,6 +93,9 @@ pub enum OutputUse {
     Probed,
     /// They are written to this file, as [`SavedOutputs`](super::SavedOutputs).
     Saved(OsString),
+    /// Only the instrumented programs run, and the header's `allow` hides nothing that they find.
+    /// An outcome without findings is then no pass.
+    OnlyWatched,
     /// The case is only held against the device's limits, so it cannot pass.
     NotMade,
 }

@@ -6,8 +6,9 @@
 use super::transcript::Transcript;
 use super::workload::Measurement;
 use super::{
-    CaseCounts, CodeOutline, Description, DeviceFacts, Expanded, Finding, Instrumenting, Inventory,
-    MutantLists, Outcome, Point, ProgramChoice, RandomInput, Space, SweptSize, TestSource, Warning,
+    CaseCounts, CodeOutline, Description, DeviceFacts, Expanded, Finding, Inspection,
+    Instrumenting, Inventory, MutantLists, Outcome, Point, ProgramChoice, RandomInput, Space,
+    SweptSize, TestSource, Warning,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -53,6 +54,11 @@ pub enum Request {
         case: usize,
         point: Point,
     },
+    /// Asks for the case's sizes, inputs and code at this point. Nothing is launched.
+    Inspect {
+        case: usize,
+        point: Point,
+    },
     /// Runs the case once with counters. The first such request builds its programs with them.
     Count {
         case: usize,
@@ -86,6 +92,7 @@ pub enum Reply {
     Ran(Box<Outcome>),
     Transcribed(Transcript),
     Counted(CaseCounts),
+    Inspected(Inspection),
     Outlined(CodeOutline),
     Described(Description),
     Mutants(MutantLists),
@@ -168,6 +175,7 @@ impl Request {
             Request::Load(_) | Request::Outline(_) => Phase::Instrumenting,
             Request::SweepSizes { .. }
             | Request::Count { .. }
+            | Request::Inspect { .. }
             | Request::Survey { .. }
             | Request::RandomInputs { .. }
             | Request::Transcribe { .. }

@@ -120,6 +120,11 @@ impl ReportedRun {
         stop: &StopFlag,
     ) -> Result<Exit, Error> {
         let mut finished = run_with_progress(suite, session, settings, stop)?;
+        Ok(self.report(&mut finished, settings, stop))
+    }
+
+    /// Writes the reports, and prints the summary.
+    pub fn report(self, finished: &mut Finished, settings: &Settings, stop: &StopFlag) -> Exit {
         let run = &mut finished.run;
         let unwritten = self.publisher.write(run, stop);
         if finished.out_of_date > 0 {
@@ -141,12 +146,12 @@ impl ReportedRun {
             console::print(&format!("\n{table}"));
         }
         let has_no_verdict = run.ending().is_success() && run.ending() != Ending::Passed;
-        Ok(match settings.skip_exit_code {
+        match settings.skip_exit_code {
             _ if !unwritten.is_empty() => publish::show_unwritten(&unwritten, stop),
             _ if finished.has_lost_journal => Exit::USAGE,
             Some(code) if has_no_verdict => Exit(code),
             _ => Exit::of(run),
-        })
+        }
     }
 }
 

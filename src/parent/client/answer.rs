@@ -3,8 +3,8 @@
 use crate::common::model::protocol::{Reply, Request};
 use crate::common::model::transcript::Transcript;
 use crate::common::model::{
-    CaseCounts, CodeOutline, Description, Expanded, MutantLists, Point, RandomInput, Space,
-    SweptSize,
+    CaseCounts, CodeOutline, Description, Expanded, Inspection, MutantLists, Point, RandomInput,
+    Space, SweptSize,
 };
 use crate::parent::judge::Observation;
 use std::convert::Infallible;
@@ -58,6 +58,12 @@ impl Fact for Transcript {
 impl Fact for CaseCounts {
     fn request(case: usize, point: Point) -> Request {
         Request::Count { case, point }
+    }
+}
+
+impl Fact for Inspection {
+    fn request(case: usize, point: Point) -> Request {
+        Request::Inspect { case, point }
     }
 }
 

@@ -4,7 +4,7 @@
 //! its results counts as not run.
 
 use super::fingerprint;
-use crate::common::model::{Point, Proposal, TestSource, Weakness};
+use crate::common::model::{Outcome, Point, Proposal, TestSource, Weakness};
 use crate::parent::client::{Device, Timings, Worker};
 use crate::parent::error::Error;
 use crate::parent::judge::expectations::{Extent, KnownCase};
@@ -79,6 +79,10 @@ pub struct FailedPoint {
     pub slot: CaseSlot,
     pub id: TestId,
     pub point: Point,
+    pub timeout: Duration,
+    pub build_timeout: Duration,
+    /// `None` if it only repeats the failure of an earlier case's build.
+    pub outcome: Option<Outcome>,
 }
 
 /// All that came of a run.
@@ -86,7 +90,7 @@ pub struct Finished {
     pub run: Run,
     /// It is empty unless the session keeps points.
     pub passed: Vec<PassedPoint>,
-    /// So is this. No baseline or list applies to it.
+    /// No baseline or list applies to it, and it lacks the results from the journal.
     pub failed: Vec<FailedPoint>,
     pub proposals: Vec<Proposed>,
     pub timings: Timings,

@@ -141,7 +141,7 @@ impl Session {
         self.keeps_workers = true;
     }
 
-    /// Makes each run say at which points its cases passed and failed.
+    /// Makes each run say at which points its cases passed.
     pub fn keep_points(&mut self) {
         self.keeps_points = true;
     }

@@ -223,9 +223,16 @@ impl RunningCase<'_> {
 
     fn keep_failed_point(&mut self, task: Task, observation: &Observation) {
         let failure = (observation.explored.as_ref()).and_then(|all| all.failure.as_ref());
-        let (slot, id, mut point) = (self.report.place, task.id.clone(), task.order().point);
-        point.trial = failure.map(|failure| failure.trial.clone());
-        self.report.failed.push(FailedPoint { slot, id, point });
+        let mut order = task.order();
+        order.point.trial = failure.map(|failure| failure.trial.clone());
+        self.report.failed.push(FailedPoint {
+            slot: self.report.place,
+            id: task.id.clone(),
+            point: order.point,
+            timeout: order.timeout,
+            build_timeout: order.build_timeout,
+            outcome: (!observation.is_repeat).then(|| observation.outcome.clone()),
+        });
     }
 
     fn run_at_each_size(&mut self, task: Task) -> Result<(), NoReply> {
@@ -296,7 +303,7 @@ impl RunningCase<'_> {
                 });
             }
         }
-        if run.keeps_points && verdict.status.is_failure() {
+        if verdict.status.is_failure() {
             self.keep_failed_point(task, &observation);
         }
         let mut result = task.result(observation, verdict, start.elapsed());

@@ -12,8 +12,17 @@ pub struct Crew {
 impl Crew {
     /// `first` has a client for each device.
     pub fn new(first: Vec<Client>, settings: &Settings, stop: &StopFlag) -> Self {
-        let like = |client: &Client| Client::new(&client.device, settings.worker_memory, stop);
         let threads = (settings.jobs / first.len()).max(1);
+        Crew::of_threads(threads, first, settings, stop)
+    }
+
+    pub fn of_threads(
+        threads: usize,
+        first: Vec<Client>,
+        settings: &Settings,
+        stop: &StopFlag,
+    ) -> Self {
+        let like = |client: &Client| Client::new(&client.device, settings.worker_memory, stop);
         let mut hands = Vec::from_iter((1..threads).map(|_| first.iter().map(like).collect()));
         hands.insert(0, first);
         Crew { hands }

@@ -6,6 +6,7 @@
 mod cause;
 mod counting;
 mod given;
+mod inspecting;
 mod instrumented;
 mod lone_items;
 mod loops;
@@ -162,7 +163,7 @@ impl<'a> CaseRunner<'a> {
         let is_blessed = self.is_proposing() && !self.case.settings.expect_test_fail;
         let blessing = is_blessed.then_some(&blessing);
         let mut instrumented = instrumented::run(self, context, &plan, blessing, times);
-        if !instrumented.findings.is_empty() {
+        if !instrumented.findings.is_empty() || self.point.outputs == OutputUse::OnlyWatched {
             let mut outcome = self.stopped_by(std::mem::take(&mut instrumented.findings));
             instrumented.add_to(&mut outcome);
             return Ok(outcome);

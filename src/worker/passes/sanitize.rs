@@ -1,11 +1,13 @@
 //! The sanitizer as a pass: it tells that crate of each launch, and turns its faults into findings.
 
 use super::aliases::{self, Restricted};
-use crate::common::model::{DeviceFacts, Finding, NotSanitized, SanitizerFault, Shape, Warning};
+use crate::common::model::{
+    DeviceFacts, Finding, NotSanitized, OutputUse, SanitizerFault, Shape, Warning,
+};
 use crate::worker::launch::run::{Pass, Sighting, State, WatchedLaunch};
 use crate::worker::launch::types::{Resolved, Value};
 use clc::tree::Unit;
-use kernlit_parser::{Check, Checks, ImageSpec};
+use kernlit_parser::{CaseSettings, Check, Checks, ImageSpec};
 use kernlit_sanitizer::{
     Accepted, Argument, Channels, Fault, Instrumented, Launch, Lessons, Plan, Reading, Rows,
     SamplerModes, Switches,
@@ -45,7 +47,7 @@ impl Sanitize {
     pub fn plan(&self, watched: WatchedLaunch) -> Result<Plan<'_>, NotSanitized> {
         let (resolved, range, device) = (watched.resolved, watched.resolved.range, watched.device);
         let arguments = (0..resolved.arguments.len()).map(|index| self.argument(resolved, index));
-        let settings = &watched.case.settings;
+        let settings = settings_for(watched);
         let accepted = settings.acceptances.iter().map(|acceptance| Accepted {
             check: acceptance.check,
             name: &acceptance.name.value,
@@ -146,7 +148,7 @@ impl Sanitize {
         };
         let mut findings = Vec::from_iter(reported(watched, faults).map(Finding::Sanitizer));
         for shared in aliases::shared_images(watched.resolved) {
-            let accepts = |name| watched.case.settings.accepts(Check::Races, name);
+            let accepts = |name| settings_for(watched).accepts(Check::Races, name);
             let is_accepted = accepts(&shared.reader) || accepts(&shared.writer);
             match self.checks.contains(Check::Races) && !is_accepted {
                 true => findings.push(Finding::SharedImage(shared.into())),
@@ -180,6 +182,14 @@ impl Pass for Sanitize {
             return Err(NotSanitized::Unguarded(reason.clone()));
         }
         Ok(Sanitize::state(plan, read))
+    }
+}
+
+/// Those that say which findings are accepted.
+fn settings_for(watched: WatchedLaunch) -> CaseSettings {
+    match watched.point.outputs {
+        OutputUse::OnlyWatched => CaseSettings::default(),
+        _ => watched.case.settings.clone(),
     }
 }
 

@@ -3,6 +3,7 @@
 //! A formula sees the inputs as they are before the launch.
 
 mod flushing;
+mod widening;
 
 use super::arguments::site_of;
 use super::binding::Binding;
@@ -98,7 +99,10 @@ pub fn expectation_from(
     contents: &Contents,
     image: Option<&ImageSpec>,
 ) -> Expectation {
-    let expectation = Expectation::new(values, contents);
+    let mut expectation = Expectation::new(values, contents);
+    if let Some(slack) = context.point.slack {
+        widening::widen(&mut expectation, slack, image);
+    }
     if !contents.ftz {
         return expectation;
     }

@@ -13,6 +13,7 @@ mod context;
 mod expectation;
 mod fit;
 mod in_c;
+mod input_survey;
 mod launch;
 mod loops;
 mod memo;
