@@ -139,6 +139,11 @@ impl Server {
                 let transcript = transcribe::on_device(&runner, &self.home);
                 Ok(transcript.map_or_else(cannot_run, Reply::Transcribed))
             }
+            Request::TranscribeAlone { test, case, point } => {
+                let test = LoadedTest::parse(test).ok_or(Unable::NoProgram)?;
+                let transcript = transcribe::alone(&test, case, &point, &self.home);
+                Ok(transcript.map_or_else(cannot_run, Reply::Transcribed))
+            }
             Request::Run { case, point } => {
                 let outcome = self.case(case, &point, announce)?.run();
                 Ok(Reply::Ran(outcome.into()))

@@ -59,6 +59,12 @@ pub enum Request {
         case: usize,
         point: Point,
     },
+    /// The same of a worker without a device. A build test has no `case`.
+    TranscribeAlone {
+        test: Arc<TestSource>,
+        case: Option<usize>,
+        point: Point,
+    },
     /// Runs the case once with counters. The first such request builds its programs with them.
     Count {
         case: usize,
@@ -179,6 +185,7 @@ impl Request {
             | Request::Survey { .. }
             | Request::RandomInputs { .. }
             | Request::Transcribe { .. }
+            | Request::TranscribeAlone { .. }
             | Request::Run { .. } => Phase::Preparing,
             Request::Score => Phase::Scoring,
         }

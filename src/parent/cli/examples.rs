@@ -33,6 +33,8 @@ kernlit record -o tests/recorded -- ./app input.png
 kernlit compare tests/recorded --against-device portable
 # Look for a bug in the optimiser
 kernlit compare --against-options=-cl-opt-disable
+# Write a failing case as a C program for a driver's vendor
+kernlit export tests/cl/sum.cl -o bug
 # Merge two shards
 kernlit report shard-1.json shard-2.json --junit junit.xml
 # See what a new driver has changed

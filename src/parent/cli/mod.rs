@@ -8,6 +8,7 @@ mod console;
 mod devices;
 mod diff;
 mod examples;
+mod export;
 mod list;
 mod manual;
 mod mutate;
@@ -73,6 +74,8 @@ enum Command {
     Record(record::Arguments),
     /// Run each case on two devices or with two sets of options, and compare the outputs
     Compare(compare::Arguments),
+    /// Write one case as a C program that needs no kernlit
+    Export(export::Arguments),
     /// Merge JSON reports, and exit as the whole run would
     Report(report::Arguments),
     /// Compare two JSON reports; exits 1 on a regression
@@ -157,6 +160,7 @@ fn carry_out(command: Command, stop: &StopFlag) -> Result<Exit, Error> {
         Command::New(arguments) => new::main(arguments, stop),
         Command::Record(arguments) => record::main(arguments),
         Command::Compare(arguments) => compare::main(arguments, on_signal(stop)),
+        Command::Export(arguments) => export::main(arguments, on_signal(stop)),
         Command::Report(arguments) => report::main(arguments, stop),
         Command::Diff(arguments) => diff::main(arguments),
         Command::Piglit(arguments) => Ok(piglit::main(arguments, stop)),

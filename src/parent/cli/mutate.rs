@@ -46,7 +46,7 @@ const USELESS: [(&str, Option<IsGiven>); 15] = [
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(mut_args(|arg| match arg.get_id().as_str() {
-    id if USELESS.iter().any(|(useless, _)| *useless == id) => arg.hide(true),
+    id if is_useless(id) => arg.hide(true),
     "shard" => arg.help("Take the K-th of N disjoint parts of the mutants, from 1"),
     "json" => arg.help("Write JSON in the schema of mutation-testing-elements; with `-` it goes to \
         standard output, and all else to standard error"),
@@ -69,7 +69,7 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
-    refuse_flags_of_run(&arguments.run.options)?;
+    refuse_flags_of_run("mutate", &arguments.run.options)?;
     let mut settings = arguments.run.settings(Settings::for_mutants, stop)?;
     let diff = arguments.in_diff.as_deref();
     (settings.inputs).extend(diff.map(|path| InputFile::new(path, "the diff")));
@@ -124,11 +124,15 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     })
 }
 
-fn refuse_flags_of_run(options: &RunOptions) -> Result<(), Error> {
+pub fn is_useless(id: &str) -> bool {
+    USELESS.iter().any(|(useless, _)| *useless == id)
+}
+
+pub fn refuse_flags_of_run(command: &str, options: &RunOptions) -> Result<(), Error> {
     for (id, is_given) in USELESS {
         if is_given.is_some_and(|is_given| is_given(options)) {
             let flag = id.replace('_', "-");
-            return Err(Error::usage(format!("mutate does not take --{flag}")));
+            return Err(Error::usage(format!("{command} does not take --{flag}")));
         }
     }
     Ok(())

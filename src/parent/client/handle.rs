@@ -87,7 +87,7 @@ enum Received {
 }
 
 impl WorkerHandle {
-    fn spawn(environment: &Environment, stop: &StopFlag) -> Result<Self, NoReply> {
+    pub(super) fn spawn(environment: &Environment, stop: &StopFlag) -> Result<Self, NoReply> {
         let (name, value) = nvidia::ONE_CONNECTION;
         let mut whole = environment.clone();
         if std::env::var_os(name).is_none() {

@@ -3,6 +3,7 @@
 //! A fault lands only on the case that caused it: one that shows in a worker which has run other
 //! cases is tried again in a fresh worker, and fails the case only if it shows there too.
 
+mod alone;
 mod answer;
 mod capture;
 mod crash_site;
@@ -16,6 +17,7 @@ mod stop;
 mod timings;
 mod worker;
 
+pub use alone::transcribe_alone;
 pub use answer::{Answer, Fact};
 pub use device::Device;
 pub use handle::{NoReply, WorkerHandle};

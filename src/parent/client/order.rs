@@ -42,7 +42,15 @@ impl<'a> Order<'a> {
     /// The case as its header and the `terms` have it, to be checked. A case that is swept or has
     /// trials still needs its size or its trial in `point`.
     pub fn new(job: &'a Job, case: &'a CaseOutline, device: &Device, terms: &Terms) -> Self {
-        let facts = &device.facts;
+        Order::for_facts(job, case, &device.facts, terms)
+    }
+
+    /// The same, for a question that needs no device.
+    pub fn without_device(job: &'a Job, case: &'a CaseOutline, terms: &Terms) -> Self {
+        Order::for_facts(job, case, &DeviceFacts::default(), terms)
+    }
+
+    fn for_facts(job: &'a Job, case: &'a CaseOutline, facts: &DeviceFacts, terms: &Terms) -> Self {
         let is_later = |options: &String| {
             Language::is_later_for(facts, &job.needs, options, &case.settings, case.non_uniform)
         };

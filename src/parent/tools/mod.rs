@@ -3,6 +3,7 @@
 pub mod bless;
 pub mod chosen;
 pub mod crew;
+pub mod export;
 pub mod mutate;
 pub mod record;
 pub mod selftest;

@@ -2,9 +2,13 @@
 //!
 //! A kernel is launched only where a formula or an `until` needs what it leaves.
 
+mod alone;
+mod declared;
 mod launch;
 mod named;
 mod walk;
+
+pub use alone::alone;
 
 use super::case::CaseRunner;
 use super::launch::resolve::{CaseContext, CasePlan};
@@ -15,7 +19,7 @@ use crate::common::model::transcript::{
     Omission, Premise, TranscribedProgram, TranscribedStage, Transcript, marks,
 };
 use crate::common::model::{Fill, Finding, Rounds, protocol};
-use kernlit_parser::{Layout, Scalar};
+use kernlit_parser::{Case, Launch, Layout, Scalar};
 use std::path::Path;
 use walk::Walk;
 
@@ -46,6 +50,13 @@ fn of_case(
     transcript.local_filler = run::LOCAL_FILLER.into();
     transcript.programs = programs;
     Ok(transcript)
+}
+
+/// Which of the case's programs the launch has.
+fn program_number(case: &Case, launch: &Launch) -> usize {
+    let added = launch.added_options();
+    let number = case.added_options().iter().position(|own| *own == added);
+    number.expect("a case has the options of each of its launches")
 }
 
 fn usual_fills() -> impl Iterator<Item = Fill> {

@@ -224,9 +224,7 @@ impl<'r, 'a> Walk<'r, 'a> {
             self.named.borrow_mut().read(buffer)
         };
         let resolved = self.plan.resolve(turn, &read)?;
-        let added = written.added_options();
-        let program = case.added_options().iter().position(|own| *own == added);
-        let program = program.expect("a case has the options of each of its launches");
+        let program = super::program_number(case, written);
         let has_variables = self.programs[program].has_variables;
         let mut omissions = launch::omissions(self.context, &resolved, has_variables)?;
         let mut transcribed = launch::of(&resolved, program, turn.is_checked);

@@ -51,6 +51,10 @@ pub fn is_iteration(name: &str) -> bool {
     name.strip_prefix(PLAINLY_BUILT_IN).unwrap_or(name) == ITERATION
 }
 
+pub fn is_max_local(name: &str) -> bool {
+    BuiltIn::named(name).is_some_and(|built_in| built_in.size == Size::MaxLocal)
+}
+
 impl BuiltIn {
     pub fn named(name: &str) -> Option<Self> {
         let name = name.strip_prefix(PLAINLY_BUILT_IN).unwrap_or(name);

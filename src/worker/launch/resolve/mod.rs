@@ -33,7 +33,7 @@ mod structs;
 mod varied;
 
 pub use binding::parameter_for;
-pub use built_in::is_iteration;
+pub use built_in::{is_iteration, is_max_local};
 pub use context::{CaseContext, FieldFacts, LocalArgument, ProgramFacts, ReadNamed};
 pub use expectation::expectation_from;
 pub use launch::find_kernel;

@@ -265,7 +265,7 @@ fn binary(op: BinaryOp, left: Written, right: Written) -> String {
         (Multiply, _) if ty.wraps() => format!("(whole)((uint64_t){a} * (uint64_t){b})"),
         (Multiply, _) => format!("multiply({a}, {b})"),
         (Divide, _) => format!("divide({a}, {b})"),
-        (Remainder, _) => format!("rest({a}, {b})"),
+        (Remainder, _) => format!("modulo({a}, {b})"),
         (ShiftLeft, _) => format!("shift_left({a}, {b})"),
         (ShiftRight, _) => format!("shift_right({a}, {b})"),
         (BitAnd, _) => format!("({a} & {b})"),
