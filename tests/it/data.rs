@@ -133,8 +133,8 @@ fn a_reference_that_shares_a_kernel_s_bad_read_does_not_vouch_for_it() {
         &(kernel("tested") + &kernel("twin")),
         &[
             (&case(0, 0), Pass, ""),
-            (&case(0, 1), Error, "the reference `twin` reads memory"),
-            (&case(1, 0), Error, "the reference `twin` reads memory"),
+            (&case(0, 1), Error, "the reference `twin` depends on memory"),
+            (&case(1, 0), Error, "the reference `twin` depends on memory"),
         ],
     );
 }

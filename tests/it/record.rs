@@ -211,7 +211,7 @@ fn what_varies_is_marked_and_what_does_not_replay_is_listed(headers: Headers) {
 #[test]
 fn a_bug_that_the_replay_finds_keeps_its_test(headers: Headers) {
     let project = with_application(Project::new(), &headers);
-    let words = "the kernel reads past the end of `in`";
+    let words = "the result depends on memory past the end of `in`";
     assert_contains(
         &record(&project, "", "buggy"),
         &format!("found a bug: {words}"),

@@ -252,8 +252,8 @@ fn a_faulty_reference_is_named_and_the_kernel_is_not_blamed() {
     }
     project.run(&header, source, "").expect(&[
         (Pass, ""),
-        (Error, "the reference `adds` reads memory"),
-        (Error, "the reference `past` reads memory"),
+        (Error, "the reference `adds` depends on memory"),
+        (Error, "the reference `past` depends on memory"),
         (Fail, "`overruns` wrote out of bounds"),
     ]);
 }

@@ -3,6 +3,7 @@
 //! An outcome without findings is a pass, so whoever stops short of checking must add one.
 
 use super::{BuildProblem, Finding, Operation, Proposal, Reach, Warning, Weakness};
+use kernlit_parser::Checks;
 use kernlit_reports::coverage::Coverage;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -23,8 +24,8 @@ pub struct Outcome {
     pub coverage: Option<Coverage>,
     /// It is empty unless the program has mutants, and none is on.
     pub reach: Reach,
-    /// Whether the check `races` has seen all of a run, and no race in it.
-    pub is_free_of_races: bool,
+    /// The sanitizer's checks that have seen all of a run, and no fault in it.
+    pub cleared: Checks,
     /// Whether an instrumented kernel has left the device in no state for the plain one.
     pub has_instrumented_fault: bool,
 }

@@ -115,6 +115,8 @@ pub struct BuildReport {
     pub log: String,
     /// It goes to every case of the program.
     pub warning: Option<Warning>,
+    /// It is false if the source plainly has no `printf`.
+    pub may_print: bool,
 }
 
 /// What a worker sends.

@@ -23,11 +23,16 @@ pub fn whole_log(log: &str, printed: &Printed) -> String {
     parts.join("\n")
 }
 
-pub fn with_excerpts(outcome: Outcome, printed: &Printed) -> Observation {
+/// Unless a kernel `may_print`, standard output is the driver's too.
+pub fn with_excerpts(outcome: Outcome, printed: &Printed, may_print: bool) -> Observation {
+    let (stdout, stderr) = match may_print {
+        true => (printed.stdout.excerpt(), printed.stderr.excerpt()),
+        false => (String::new(), whole_log("", printed)),
+    };
     Observation {
         outcome,
-        stdout: printed.stdout.excerpt(),
-        stderr: printed.stderr.excerpt(),
+        stdout,
+        stderr,
         ..Default::default()
     }
 }

@@ -32,6 +32,7 @@ struct HeldProgram {
     instrumenting: Instrumenting,
     /// The build's log and its warning.
     build: Observation,
+    may_print: bool,
 }
 
 impl Worker {
@@ -100,7 +101,7 @@ impl Worker {
         timings.cases += outcome.times;
         let mut observation = Observation {
             build_log: built.build_log,
-            ..with_excerpts(*outcome, &printed)
+            ..with_excerpts(*outcome, &printed, self.may_print())
         };
         if oclgrind::simulates(&device.facts) {
             let file = &order.job.test.name;
@@ -128,6 +129,10 @@ impl Worker {
         let fact = (self.handle).ask(&T::request(0, order.point.clone()), limit)?;
         self.handle.take_printed();
         Ok(fact)
+    }
+
+    fn may_print(&self) -> bool {
+        self.held.as_ref().is_some_and(|held| held.may_print)
     }
 
     fn has_test_of(&self, order: &Order) -> bool {
@@ -169,7 +174,7 @@ impl Worker {
         if let Some(finding) = report.finding {
             // Compilers repeat their log on standard error, so that matters only if there is no log.
             let mut failed = match report.log.is_empty() {
-                true => with_excerpts(finding.into(), &printed),
+                true => with_excerpts(finding.into(), &printed, false),
                 false => Observation::from(finding),
             };
             failed.whole_file = true;
@@ -184,6 +189,7 @@ impl Worker {
             choice,
             instrumenting: order.instrumenting.clone(),
             build: build.clone(),
+            may_print: report.may_print,
         });
         Ok(build)
     }
@@ -194,7 +200,11 @@ impl Worker {
         Observation {
             // It holds no program while it builds one.
             whole_file: self.held.is_none(),
-            ..with_excerpts(Finding::WorkerFailed(failure).into(), &printed)
+            ..with_excerpts(
+                Finding::WorkerFailed(failure).into(),
+                &printed,
+                self.may_print(),
+            )
         }
     }
 }

@@ -24,7 +24,7 @@ pub(super) fn words(broken: &BrokenFlag, scrutiny: Scrutiny) -> Words {
         Breach::Changed(change) => format!("{}, which is {flag}", inputs::what_changed(change)),
         Breach::Followed { by, element } => {
             detail = format!("{by}[{element}] changes with what it held before the launch\n");
-            format!("`{kernel}` reads {parameter}, which is {flag}")
+            format!("the result of `{kernel}` depends on {parameter}, which is {flag}")
         }
         Breach::Qualifier => {
             let qualifier = match (parameter.is_read_only, parameter.is_read_write) {
@@ -35,9 +35,13 @@ pub(super) fn words(broken: &BrokenFlag, scrutiny: Scrutiny) -> Words {
             format!("`{kernel}` takes {parameter} as `{qualifier}`, but its image is {flag}")
         }
     };
-    detail += ADVICE;
-    if !matches!(broken.breach, Breach::Qualifier) {
-        detail += &scrutiny.advice("\n", Check::Flags, "finds the line");
+    match broken.breach {
+        Breach::Qualifier => detail += ADVICE,
+        _ if scrutiny.has_cleared(Check::Flags) => detail += &Scrutiny::not_in_source("access"),
+        _ => {
+            detail += ADVICE;
+            detail += &scrutiny.advice("\n", Check::Flags, "finds the line");
+        }
     }
     let accepted = parameter.short_name();
     Words::new(format!(

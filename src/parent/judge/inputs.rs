@@ -27,7 +27,7 @@ pub(super) fn forbidden(change: &InputChange) -> String {
 pub(super) fn what_changed(change: &InputChange) -> String {
     let noun = if change.is_image { "pixel" } else { "element" };
     format!(
-        "`{}` changed {} of {}, from index {} on, in {}",
+        "the launch of `{}` changed {} of {}, from index {} on, in {}",
         change.kernel,
         change.changed,
         counted(change.length, noun),

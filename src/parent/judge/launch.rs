@@ -23,9 +23,9 @@ pub(super) fn failed_call(call: &DriverCall, scrutiny: Scrutiny) -> Words {
     };
     let mut words = Words::new(format!("{what}: {}", call.failure));
     match &call.operation {
-        Operation::Run(_) => words.add_detail(&format!(
-            "on a GPU this is most often an access far outside a buffer{}",
-            scrutiny.advice("; ", Check::Bounds, "finds those")
+        Operation::Run(_) if !scrutiny.has_cleared(Check::Bounds) => words.add_detail(&format!(
+            "on a GPU, an access far outside a buffer can cause this{}",
+            scrutiny.advice("; ", Check::Bounds, "looks for one")
         )),
         Operation::SetValueOfRightSize { parameter, bytes } => words.add_detail(&format!(
             "the value has {bytes} bytes, and so has `{}` for the driver's own compiler, so this \
@@ -56,7 +56,7 @@ fn refused_launch(range: &Range, cause: Option<&RefusalCause>) -> String {
     }
 }
 
-pub(super) fn out_of_bounds(overrun: &Overrun) -> Words {
+pub(super) fn out_of_bounds(overrun: &Overrun, scrutiny: Scrutiny) -> Words {
     let (parameter, damage) = (&overrun.parameter, overrun.damage);
     let element_at = |offset: i64| {
         let index = offset.div_euclid(overrun.element_bytes as i64);
@@ -69,17 +69,20 @@ pub(super) fn out_of_bounds(overrun: &Overrun) -> Words {
         format!("from {first} to {last}")
     };
     let message = format!(
-        "`{}` wrote out of bounds: {place}, but {parameter} is {}[{}]",
+        "the launch of `{}` wrote out of bounds: {place}, but {parameter} is {}[{}]",
         overrun.kernel, overrun.element_type, overrun.length
     );
     let mut detail = format!(
-        "the buffer has {} bytes, and the kernel changed bytes between offsets {} and {}",
+        "the buffer has {} bytes, and bytes between offsets {} and {} have changed",
         overrun.length * overrun.element_bytes,
         damage.first,
         damage.last
     );
     if let Some(layout) = &overrun.layout {
         detail += &format!("\n{layout}");
+    }
+    if scrutiny.has_cleared(Check::Bounds) {
+        detail += &format!("\n{}", Scrutiny::not_in_source("write"));
     }
     Words::new(message).with_detail(&detail)
 }

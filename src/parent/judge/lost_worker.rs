@@ -34,15 +34,14 @@ pub(super) fn words(failure: &WorkerFailure, scrutiny: Scrutiny) -> Words {
 fn causes_in_launch(site: &CrashSite, scrutiny: Scrutiny) -> String {
     let cause = match site.owner {
         Some(CodeOwner::Compiler) => {
-            return "this driver compiles a kernel when it is launched, and its compiler crashed"
-                .into();
+            return "this driver compiles a kernel when it is launched".into();
         }
         // The assertion says more than a guess could.
         _ if (site.complaint.as_ref()).is_some_and(|it| it.source_line.is_some()) => {
             return String::new();
         }
-        _ if scrutiny.has_cleared(Check::Bounds) => {
-            return "the sanitizer found no access out of bounds, so the driver may be at fault"
+        _ if scrutiny.checks.contains(Check::Bounds) => {
+            return "the check `bounds` reported nothing before this, so the driver may be at fault"
                 .into();
         }
         Some(CodeOwner::Kernel) | None => {

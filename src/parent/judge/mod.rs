@@ -32,7 +32,7 @@ pub use sanitizer_data::warning_as_data;
 pub use test_text::TestText;
 pub use trials::{Explored, FailedTrial, Shrinking, SkippedPoint};
 
-use crate::common::model::{Finding, LineShortfall, Outcome, WorkerFailure};
+use crate::common::model::{CodeOwner, Finding, LineShortfall, Outcome, WorkerFailure};
 use kernlit_parser::{Checks, Span};
 use kernlit_reports::{MismatchMap, PictureGuide, SanitizerFinding, Status, Trials};
 use scrutiny::Scrutiny;
@@ -132,7 +132,7 @@ pub fn verdict(observation: &Observation, text: &TestText) -> Verdict {
     let mut status = status(outcome);
     let mut words = words_of_all(&outcome.findings, Scrutiny::of(observation), text);
     let printed = [
-        ("the kernel printed", &observation.stdout),
+        (title_of_stdout(outcome), &observation.stdout),
         ("the driver said", &observation.stderr),
     ];
     for (title, excerpt) in printed {
@@ -166,6 +166,18 @@ pub fn verdict(observation: &Observation, text: &TestText) -> Verdict {
         values_digest: values_digest::of(&outcome.findings, text),
         sanitizer_findings: sanitizer_data::of(&outcome.findings, text),
         trials,
+    }
+}
+
+/// A driver's compiler may print to standard output as it gives up.
+fn title_of_stdout(outcome: &Outcome) -> &'static str {
+    match leading_finding(outcome) {
+        Some(Finding::WorkerFailed(WorkerFailure::Died { site, .. }))
+            if site.owner != Some(CodeOwner::Kernel) =>
+        {
+            "the kernel or the driver printed"
+        }
+        _ => "the kernel printed",
     }
 }
 
@@ -251,7 +263,9 @@ fn words_after(finding: &Finding, scrutiny: Scrutiny, text: &TestText) -> Words 
         Finding::ForcedSizeTooLarge { span, reason } => {
             Words::new(format!("at the local size given for the run, {reason}")).at(*span, text)
         }
-        Finding::OutOfBounds(overrun) => launch::out_of_bounds(overrun).at(overrun.span, text),
+        Finding::OutOfBounds(overrun) => {
+            launch::out_of_bounds(overrun, scrutiny).at(overrun.span, text)
+        }
         Finding::ConstInputChanged(change) => {
             Words::new(inputs::forbidden(change)).at(change.span, text)
         }
@@ -268,7 +282,7 @@ fn words_after(finding: &Finding, scrutiny: Scrutiny, text: &TestText) -> Words 
         }
         Finding::LocalMemoryInDoubt => Words::new(
             "this driver overwrites a part of local memory by itself, so kernlit cannot tell \
-             whether the kernel reads local memory that it did not set; Oclgrind or PoCL can",
+             whether the result depends on what local memory held; --sanitize looks for that",
         ),
         Finding::Pending(output) => values::pending(output).at(output.span, text),
         Finding::UnexpectedMatch(span) => {

@@ -7,24 +7,29 @@ use kernlit_parser::{Check, Checks};
 pub(super) struct Scrutiny {
     /// Those that are on.
     pub checks: Checks,
-    /// Whether `races` has seen all of a run, and no race in it.
-    pub is_free_of_races: bool,
+    /// Those that have seen all of a run, and no fault in it.
+    cleared: Checks,
 }
 
 impl Scrutiny {
     pub fn of(observation: &Observation) -> Self {
         Scrutiny {
             checks: observation.checks,
-            is_free_of_races: observation.outcome.is_free_of_races,
+            cleared: observation.outcome.cleared,
         }
     }
 
     /// Whether `check` has seen all of a run, and found nothing.
     pub fn has_cleared(self, check: Check) -> bool {
-        check == Check::Races && self.is_free_of_races
+        self.cleared.contains(check)
     }
 
-    /// Says after `separator` what `check` would do, as in "finds the access". It is empty if that
+    /// For an `access` that the plain program seems to make, and that its check has cleared.
+    pub fn not_in_source(access: &str) -> String {
+        format!("the sanitizer found no such {access}, so the driver's compiler may be at fault")
+    }
+
+    /// Says after `separator` what `check` would do, as in "looks for a race". It is empty if that
     /// check is on.
     pub fn advice(self, separator: &str, check: Check, would_do: &str) -> String {
         if self.checks.contains(check) {

@@ -1,10 +1,14 @@
 //! The words for a case whose runs do not all come out the same.
 //!
-//! The message names the cause. The wrong values follow it as findings of their own.
+//! The message says what the result follows, which is all that the runs have shown. A wrong compiler
+//! can cause any of that, so the detail gives the kernel's likely bug as only one of two causes.
 
 use super::{Scrutiny, Words, flags};
 use crate::common::model::{Fill, StrayRead, Unsteady, UnsteadyCause};
+use itertools::Itertools;
 use kernlit_parser::{Check, MemoryFlag};
+
+const NOT_GIVEN: &str = "memory that the test does not give";
 
 pub(super) fn words(found: &Unsteady, scrutiny: Scrutiny) -> Words {
     let mut words = match &found.cause {
@@ -14,15 +18,10 @@ pub(super) fn words(found: &Unsteady, scrutiny: Scrutiny) -> Words {
                 .with_detail(&what_may_vary(*uses_local_memory, scrutiny))
         }
         UnsteadyCause::Unknown => {
-            let suspect = match scrutiny.is_free_of_races {
-                true => "depends on the order of its atomic operations",
-                false => "races",
-            };
-            Words::new(format!(
-                "the result differs between rounds, so the kernel {suspect} or reads memory that \
-                 the test does not give"
+            Words::new("the result differs between rounds").with_detail(&format!(
+                "the case is too slow to tell whether it varies by itself or follows {NOT_GIVEN}; a \
+                 smaller one would show that"
             ))
-            .with_detail("the case is too slow to tell which; a smaller one would name the cause")
         }
     };
     if found.is_in_expectation {
@@ -34,16 +33,18 @@ pub(super) fn words(found: &Unsteady, scrutiny: Scrutiny) -> Words {
 }
 
 fn what_may_vary(uses_local_memory: bool, scrutiny: Scrutiny) -> String {
-    let mut advice = String::from(match scrutiny.is_free_of_races {
+    let is_free_of_races = scrutiny.has_cleared(Check::Races);
+    let mut advice = String::from(match is_free_of_races {
         true => "the sanitizer found no race; look for atomic operations whose order matters",
         false => "look for a race, such as a missing barrier or atomic",
     });
-    if uses_local_memory {
-        advice += ", or for local memory that it reads without setting it";
+    if uses_local_memory && !scrutiny.has_cleared(Check::Uninit) {
+        advice += ", or for local memory that is read before it is set";
     }
-    let (check, would_do) = match scrutiny.is_free_of_races {
-        true => (Check::Uninit, "finds a value that was never set"),
-        false => (Check::Races, "names the places of such a fault"),
+    advice += "; a wrong compiler can cause this too";
+    let (check, would_do) = match is_free_of_races {
+        true => (Check::Uninit, "looks for a value that was never set"),
+        false => (Check::Races, "looks for a race"),
     };
     advice + &scrutiny.advice("\n", check, would_do)
 }
@@ -54,37 +55,77 @@ fn following_the_fill(
     found: &Unsteady,
     scrutiny: Scrutiny,
 ) -> Words {
-    let mut causes: Vec<String> = reads.iter().map(read).collect();
-    if causes.is_empty() {
-        causes.push("reads memory that the test does not give".into());
-    }
-    // A launch whose own output is not checked may be the one at fault.
-    let subject = if found.launches > 1 {
-        "one of the launches"
-    } else {
-        "the kernel"
+    let followed = match reads {
+        [] => NOT_GIVEN.into(),
+        _ => reads.iter().map(memory).join(", and on "),
     };
-    let mut words = Words::new(format!("{subject} {}", causes.join(", and ")));
-    let mut detail = String::from("the result changes with what that memory holds");
+    let mut lines = causes(reads, found.launches, scrutiny);
     if !found.is_in_expectation {
-        detail += &format!("; the values below came with {}", name_of(fill));
+        lines.push(format!(
+            "the values below came with {} there",
+            name_of(fill)
+        ));
     }
-    if reads.iter().any(|it| matches!(it, StrayRead::Unwritten(_))) {
-        detail += "\nif the application sets it before the launch, give it those values here too";
-        if found.launches > 1 {
-            detail += "; otherwise an earlier launch has left a part of it unwritten";
-        }
-    }
-    let is_local = |read: &StrayRead| matches!(read, StrayRead::LocalMemory);
-    if reads.iter().any(is_local) && !scrutiny.is_free_of_races {
-        detail += "\nif another work-item sets it, a barrier may be missing";
-        detail += &scrutiny.advice("; ", Check::Races, "finds that");
-    }
-    words.add_detail(&detail);
-    words
+    Words::new(format!("the result depends on {followed}")).with_detail(&lines.join("\n"))
 }
 
-fn read(read: &StrayRead) -> String {
+fn causes(reads: &[StrayRead], launches: usize, scrutiny: Scrutiny) -> Vec<String> {
+    let is_cleared = |read: &&StrayRead| check_for(read).is_some_and(|it| scrutiny.has_cleared(it));
+    let open = Vec::from_iter(reads.iter().filter(|read| !is_cleared(read)));
+    if open.is_empty() && !reads.is_empty() {
+        return vec![Scrutiny::not_in_source("read")];
+    }
+    // A launch whose own output is not checked may be the one at fault.
+    let subject = match launches {
+        1 => "the kernel",
+        _ => "one of the launches",
+    };
+    let deeds = match open[..] {
+        [] => "reads such memory".into(),
+        _ => open.iter().copied().map(deed).join(", and "),
+    };
+    let mut either = format!("either {subject} {deeds}, or the driver has compiled it wrongly");
+    if let Some(check) = open.iter().find_map(|read| check_for(read)) {
+        either += &scrutiny.advice("; ", check, "looks for such a read");
+    }
+    let mut lines = vec![either];
+    if open.iter().any(|it| matches!(it, StrayRead::Unwritten(_))) {
+        let mut line = String::from(
+            "if the application sets it before the launch, give it those values here too",
+        );
+        if launches > 1 {
+            line += "; or an earlier launch may have left a part of it unwritten";
+        }
+        lines.push(line);
+    }
+    if open.contains(&&StrayRead::LocalMemory) && !scrutiny.has_cleared(Check::Races) {
+        lines.push("if another work-item sets it, a barrier may be missing".into());
+    }
+    lines
+}
+
+/// The check that finds such a read in the source, if one does.
+fn check_for(read: &StrayRead) -> Option<Check> {
+    match read {
+        StrayRead::Unwritten(_) => None,
+        StrayRead::WriteOnly(_) => Some(Check::Flags),
+        StrayRead::BeforeStart(_) | StrayRead::PastEnd(_) => Some(Check::Bounds),
+        StrayRead::LocalMemory => Some(Check::Uninit),
+    }
+}
+
+fn memory(read: &StrayRead) -> String {
+    match read {
+        StrayRead::Unwritten(name) | StrayRead::WriteOnly(name) => {
+            format!("what `{name}` held before it was written")
+        }
+        StrayRead::BeforeStart(name) => format!("memory before the start of `{name}`"),
+        StrayRead::PastEnd(name) => format!("memory past the end of `{name}`"),
+        StrayRead::LocalMemory => "what local memory held before the launch".into(),
+    }
+}
+
+fn deed(read: &StrayRead) -> String {
     match read {
         StrayRead::Unwritten(name) => format!("reads `{name}` before writing it"),
         StrayRead::WriteOnly(name) => {
@@ -99,10 +140,10 @@ fn read(read: &StrayRead) -> String {
 
 fn name_of(fill: Fill) -> &'static str {
     match fill {
-        Fill::Poison | Fill::OtherPoison => "arbitrary large values in it",
-        Fill::Highest => "infinity or the highest integer in it",
-        Fill::LowestOrNan => "NaN or the lowest integer in it",
-        Fill::Zero => "zeros in it",
-        Fill::Random(_) => "random bits in it",
+        Fill::Poison | Fill::OtherPoison => "arbitrary large values",
+        Fill::Highest => "infinity or the highest integer",
+        Fill::LowestOrNan => "NaN or the lowest integer",
+        Fill::Zero => "zeros",
+        Fill::Random(_) => "random bits",
     }
 }

@@ -58,7 +58,7 @@ pub(super) fn overwritten(found: &Overwritten) -> Words {
     let line = |(place, value): &(String, String)| format!("{place} is now {value}");
     let mut lines: Vec<String> = found.first.iter().map(line).collect();
     let message = format!(
-        "{}: the kernel wrote {} that must stay `unwritten`; {}",
+        "{}: the launch wrote {} that must stay `unwritten`; {}",
         found.parameter,
         counted(found.count, "value"),
         lines[0]

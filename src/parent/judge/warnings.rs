@@ -88,7 +88,7 @@ fn in_words(warning: &Warning, id: &TestId, text: &TestText) -> String {
             *span,
             "the instrumented kernel gave wrong values and the plain one did not, so the checks \
              may have missed some of what that does; look for undefined behaviour that no check \
-             covers, or for a tolerance that only one compilation meets",
+             covers, a tolerance that only one compilation meets, or a wrong compiler",
         ),
         Warning::MostlyRefused {
             span,

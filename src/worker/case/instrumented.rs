@@ -10,7 +10,7 @@ use crate::common::model::{
 };
 use crate::worker::launch::check::Blessing;
 use crate::worker::launch::resolve::{CaseContext, CasePlan};
-use kernlit_parser::Check;
+use kernlit_parser::{Check, Checks};
 use kernlit_reports::coverage::Coverage;
 
 /// What came of the instrumented runs.
@@ -23,7 +23,8 @@ pub struct InstrumentedRuns {
     obstacle: Option<NotSanitized>,
     doubt: Option<Warning>,
     coverage: Option<Coverage>,
-    is_free_of_races: bool,
+    /// The checks that have seen all of a run, and no fault in it.
+    pub cleared: Checks,
     has_faulted: bool,
 }
 
@@ -32,7 +33,7 @@ impl InstrumentedRuns {
     pub fn add_to(self, outcome: &mut Outcome) {
         outcome.warnings.extend(self.warnings);
         outcome.coverage = self.coverage;
-        outcome.is_free_of_races = self.is_free_of_races;
+        outcome.cleared = self.cleared;
         outcome.has_instrumented_fault = self.has_faulted;
         if outcome.findings.is_empty() {
             outcome.warnings.extend(self.doubt);
@@ -77,13 +78,12 @@ pub fn run<'a>(
             }
         };
         (runner.announce)(Phase::NextRound);
-        all.is_free_of_races |= ran.is_ok()
-            && matches!(choice, PassChoice::Sanitize(checks) if checks.contains(Check::Races))
+        if let (PassChoice::Sanitize(checks), Ok(_)) = (choice, &ran)
             && !sighting.has_accepted_fault
-            && !sighting
-                .gaps
-                .iter()
-                .any(|gap| gap.reason.concerns(Check::Races));
+        {
+            let has_gap = |check: &Check| sighting.gaps.iter().any(|it| it.reason.concerns(*check));
+            all.cleared = checks.iter().filter(|check| !has_gap(check)).collect();
+        }
         all.warnings.extend(sighting.warnings);
         let gaps = sighting.gaps.into_iter();
         all.warnings

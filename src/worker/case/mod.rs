@@ -36,7 +36,7 @@ use crate::common::model::{
     SkipReason, Space, SweptSize, Warning,
 };
 use crate::common::quirks::intel;
-use kernlit_parser::Case;
+use kernlit_parser::{Case, Check};
 use rounds::Runs;
 use runs::DeviceRuns;
 use std::time::Instant;
@@ -182,7 +182,10 @@ impl<'a> CaseRunner<'a> {
             Err(skip @ Finding::Skipped(_)) => return Err(skip),
             Err(finding) => {
                 let findings = [finding].into_iter().chain(runs.unfinished_loop());
-                return Ok(self.stopped_by(findings.collect()));
+                return Ok(Outcome {
+                    cleared: instrumented.cleared,
+                    ..self.stopped_by(findings.collect())
+                });
             }
         };
         // They come last and end no run, so that it is known what else the case must mend.
@@ -193,6 +196,7 @@ impl<'a> CaseRunner<'a> {
         outcome.findings.extend(broken_flags);
         if let Some(Finding::WrongValues(_) | Finding::CheckFailed(_)) = outcome.findings.first()
             && runs.uses_local_memory()
+            && !instrumented.cleared.contains(Check::Uninit)
             && intel::loses_local_fill(context.device)
         {
             outcome.findings.push(Finding::LocalMemoryInDoubt);

@@ -46,8 +46,8 @@ pub fn supply(
     drop(others);
     if follows_the_fill(&results, run_with)? {
         let message = format!(
-            "the reference `{}` reads memory that the test does not give, such as an output before \
-             writing it; test it as a kernel of its own to see which",
+            "the reference `{}` depends on memory that the test does not give, such as what an \
+             output held before; test it as a kernel of its own to see which",
             name.value
         );
         return Err(Finding::mistake(name.span, message));

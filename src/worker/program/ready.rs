@@ -81,6 +81,7 @@ impl ReadyVariant {
             };
             whole.log = [whole.log, report.log].join("\n").trim().into();
             whole.warning = whole.warning.or(report.warning);
+            whole.may_print |= built.may_print();
             if variant.cases.is_empty() {
                 whole.warning = whole.warning.or(built.undefined.first().cloned());
             }

@@ -48,19 +48,15 @@ fn a_device_that_fails_only_with_the_instrumented_kernel_is_a_skip() {
 
 #[test]
 fn a_crash_of_the_plain_program_stands_and_advises_only_a_check_that_is_off() {
-    for (flags, ending) in [
-        ("", "can cause this; --sanitize finds the access"),
-        (
-            "--sanitize=portable",
-            "; the check `bounds` finds the access",
-        ),
-        ("--sanitize", "can cause this"),
+    for (flags, advice) in [
+        ("", "; --sanitize looks for such an access"),
+        ("--sanitize=portable", "; the check `bounds` looks for"),
+        ("--sanitize", "the check `bounds` reported nothing"),
     ] {
         let project = Project::new().with_fault("clEnqueueNDRangeKernel", .., Fault::Crash);
         let ran = project.run(RIGHT, ONE, flags);
         ran.expect(&[(Crash, "while running the kernel `one`")]);
-        let detail = &ran.run.results[0].detail;
-        assert!(detail.ends_with(ending), "{detail}");
+        assert_contains(&ran.run.results[0].detail, advice);
     }
 }
 
@@ -83,5 +79,5 @@ fn no_race_is_blamed_once_none_was_found() {
     let detail = &ran.run.results[0].detail;
     assert!(!detail.contains("look for a race") && !detail.contains("--sanitize"));
     let ran = project.run(header, source, "--sanitize=bounds");
-    ran.expect(&[(Fail, "or atomic\nthe check `races` names the places")]);
+    ran.expect(&[(Fail, "too\nthe check `races` looks for a race")]);
 }

@@ -8,8 +8,8 @@ use kernlit_parser::{Case, Direction, Span};
 use std::collections::HashSet;
 
 const UNSTEADY: &str = "two runs give different values. \
-    Does the kernel read an output that has no `arg_in` or local memory that it did \
-    not set, read out of bounds, or race? With values in place of `?`, a run says which";
+    They may follow an output that has no `arg_in`, local memory or memory out of bounds, or vary \
+    by themselves. With values in place of `?`, a run says which";
 const CHECK_FAILS: &str =
     "a `check` of its case fails, so the kernel's values are not to be trusted";
 

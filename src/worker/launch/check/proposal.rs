@@ -54,7 +54,7 @@ pub fn proposals_for(case: &Case, change: Change) -> Vec<Proposal> {
 /// For a case that has ended with a write to what must stay `unwritten`. There is at least one.
 pub fn refusals_for(case: &Case, overwritten: &Overwritten) -> Vec<Proposal> {
     let change = Change::Refused(format!(
-        "the kernel wrote to a part of `{}` that must stay `unwritten`; if that is meant, change \
+        "the launch wrote to a part of `{}` that must stay `unwritten`; if that is meant, change \
          the formula{RECORD_AGAIN}",
         overwritten.parameter.short_name()
     ));
@@ -93,7 +93,7 @@ impl Proposer<'_> {
             Some(literals) => literals.proposal(Change::None),
             None if is_wrong && written.data == Data::Unchanged => {
                 let reason = format!(
-                    "the kernel changed what must stay `unchanged`; if that is meant, write \
+                    "the launch changed what must stay `unchanged`; if that is meant, write \
                      `?`{RECORD_AGAIN}"
                 );
                 Proposal::new(written, Change::Refused(reason))
