@@ -139,7 +139,7 @@ fn a_side_that_did_not_run_is_never_agreement() {
         .expect(&[
             (Pass, ""),
             (Fail, "SIGSEGV"),
-            (Fail, "with -DOTHER: `k` wrote out of bounds"),
+            (Fail, "with -DOTHER: the launch of `k` wrote out of bounds"),
             (Skip, "nothing to compare"),
             (Skip, "cl_example_absent"),
             (Skip, "nothing to compare"),

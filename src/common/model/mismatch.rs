@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WrongValues {
     pub span: Span,
+    /// Its launch's place among those of the case, from 0.
+    pub launch: usize,
     pub parameter: Parameter,
     pub is_image: bool,
     pub wrong: usize,
@@ -50,11 +52,31 @@ pub enum Flushing {
 pub struct WrongValue {
     /// Such as `out[3].position.y`.
     pub place: String,
+    /// Its index among the output's components.
+    pub component: usize,
     pub expected: String,
+    pub expected_bits: u64,
+    /// It is empty unless a formula gave the expected value.
+    pub inputs: InputsRead,
     /// The value, and how far off it is. `None` if it was never written.
     pub actual: Option<(String, Distance)>,
     /// The error in each measure that the test uses and that gives a number for it.
     pub errors: Vec<(f64, Measure)>,
+}
+
+/// What a formula has read for one component.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct InputsRead {
+    pub shown: Vec<InputRead>,
+    pub has_more: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, derive_more::Display)]
+#[display("{place} = {value}")]
+pub struct InputRead {
+    /// As a formula would name it, such as `x[9]`.
+    pub place: String,
+    pub value: String,
 }
 
 /// The unit of a tolerance that scales with the expected value.

@@ -48,7 +48,8 @@ pub use instrumenting::{
     Expanded, Instrumenting, NotSanitized, PassChoice, SanitizerFault, SharedImage,
 };
 pub use mismatch::{
-    Distance, Flushing, Leftovers, Measure, Overwritten, PendingOutput, WrongValue, WrongValues,
+    Distance, Flushing, InputRead, InputsRead, Leftovers, Measure, Overwritten, PendingOutput,
+    WrongValue, WrongValues,
 };
 pub use mutants::{
     LaunchClues, MutantChoice, MutantForm, MutantList, MutantLists, MutantProgram, ProgramFile,

@@ -70,7 +70,10 @@ fn following_the_fill(
 }
 
 fn causes(reads: &[StrayRead], launches: usize, scrutiny: Scrutiny) -> Vec<String> {
-    let is_cleared = |read: &&StrayRead| check_for(read).is_some_and(|it| scrutiny.has_cleared(it));
+    let is_cleared = |read: &&StrayRead| {
+        check_for(read).is_some_and(|check| scrutiny.has_cleared(check))
+            && (**read != StrayRead::LocalMemory || scrutiny.has_cleared(Check::Races))
+    };
     let open = Vec::from_iter(reads.iter().filter(|read| !is_cleared(read)));
     if open.is_empty() && !reads.is_empty() {
         return vec![Scrutiny::not_in_source("read")];

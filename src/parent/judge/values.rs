@@ -6,6 +6,7 @@ use super::Words;
 use crate::common::model::{
     Distance, Flushing, Leftovers, Measure, Overwritten, PendingOutput, WrongValue, WrongValues,
 };
+use itertools::Itertools;
 use kernlit_parser::Tolerance;
 use kernlit_reports::text::counted;
 
@@ -103,7 +104,15 @@ fn one_value(value: &WrongValue) -> String {
         Some((actual, distance)) => format!("got {actual} ({})", how_far(*distance, &value.errors)),
         None => "never written".into(),
     };
-    format!("{}: expected {}, {found}", value.place, value.expected)
+    let inputs = match (value.inputs.shown.iter().join(", "), value.inputs.has_more) {
+        (none, _) if none.is_empty() => none,
+        (all, false) => format!(" ({all})"),
+        (first, true) => format!(" ({first}, ...)"),
+    };
+    format!(
+        "{}{inputs}: expected {}, {found}",
+        value.place, value.expected
+    )
 }
 
 fn unpaired(leftovers: &Leftovers, name: &str) -> Vec<String> {

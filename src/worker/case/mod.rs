@@ -188,6 +188,9 @@ impl<'a> CaseRunner<'a> {
                 });
             }
         };
+        if !is_blessed {
+            runs.add_inputs_read(&mut outcome.findings);
+        }
         // They come last and end no run, so that it is known what else the case must mend.
         let broken_flags = runs.take_broken_flags();
         if is_blessed && !broken_flags.is_empty() {

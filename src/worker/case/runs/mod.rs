@@ -4,6 +4,7 @@
 //! run, since its formulas may read what that one left in a named buffer.
 
 mod flags;
+mod inputs_read;
 
 use super::given::{GivenBuffer, GivenOutputs};
 use super::named::{NamedBuffers, NamedHistory};
@@ -87,6 +88,9 @@ struct LaunchHistory<'a> {
     unwritten: Vec<Unwritten>,
     named: Rc<NamedHistory>,
     has_run: bool,
+    last_checked: Option<Turn>,
+    /// What that turn's expressions read of the named buffers. Only a case that has failed keeps it.
+    named_in_search: HashMap<usize, Vec<u8>>,
 }
 
 /// What lasts from one launch of a run to the next.
@@ -256,9 +260,14 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         }
         let (context, reads_named) = (&self.runner.device.context, Cell::new(false));
         let seen = self.launches[number].named.clone();
+        let (keeps_named, kept_named) = (self.kind == RunKind::Search, RefCell::default());
         let read = |buffer: usize| {
             reads_named.set(true);
-            seen.read(&state.named, buffer, context)
+            let bytes = seen.read(&state.named, buffer, context)?;
+            if keeps_named {
+                HashMap::insert(&mut kept_named.borrow_mut(), buffer, bytes.clone());
+            }
+            Ok(bytes)
         };
         let mut resolved = match self.launches[number].resolved[usize::from(turn.is_checked)].take()
         {
@@ -266,6 +275,10 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
             None => self.resolve(turn, &read, &state.to_replay)?,
         };
         let reads_named = reads_named.get();
+        if turn.is_checked {
+            let history = &mut self.launches[number];
+            (history.last_checked, history.named_in_search) = (Some(turn), kept_named.take());
+        }
         state
             .named
             .supply_earlier_values(&mut resolved, &self.context.point.expected, context)?;

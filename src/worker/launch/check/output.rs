@@ -56,7 +56,10 @@ pub fn check(
     let mut outputs = Vec::new();
     let mut add = |checker: Checker| -> Result<(), Finding> {
         checker.require_unwritten()?;
-        let (check, still_unwritten) = checker.check(earlier.get(outputs.len()));
+        let (mut check, still_unwritten) = checker.check(earlier.get(outputs.len()));
+        if let Some(Finding::WrongValues(wrong)) = &mut check.finding {
+            wrong.launch = resolved.launch;
+        }
         outputs.push(check);
         unwritten.push(still_unwritten);
         Ok(())

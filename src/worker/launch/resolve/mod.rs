@@ -14,6 +14,7 @@ mod expectation;
 mod fit;
 mod in_c;
 mod input_survey;
+mod inputs_read;
 mod launch;
 mod loops;
 mod memo;

@@ -53,7 +53,7 @@ impl Subject<'_> {
     }
 
     /// Call this only if the comparison, which was given `unwritten`, found something wrong. The
-    /// caller adds what `nmse` has found.
+    /// caller adds the launch, and what `nmse` has found.
     pub fn wrong_values(
         &self,
         expectation: &Expectation,
@@ -71,6 +71,7 @@ impl Subject<'_> {
         let leftovers = comparison.leftovers.as_ref();
         WrongValues {
             span: self.span,
+            launch: 0,
             parameter: self.parameter.clone(),
             is_image: self.image.is_some(),
             wrong: comparison.wrong,
@@ -151,7 +152,10 @@ impl Subject<'_> {
         };
         let mut wrong = WrongValue {
             place: self.place(index),
+            component: index,
             expected: text(expected, exact),
+            expected_bits: expected.bits,
+            inputs: Default::default(),
             actual: None,
             errors: Vec::new(),
         };

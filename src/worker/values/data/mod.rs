@@ -43,7 +43,7 @@ pub struct DataSite<'a> {
 
 impl DataSite<'_> {
     /// What a formula for this site is evaluated for.
-    fn components(&self) -> Components {
+    pub fn components(&self) -> Components {
         Components {
             pixels: self.image.map(|image| image.pixels(&self.layout)),
             are_expected: self.direction == Direction::Out,

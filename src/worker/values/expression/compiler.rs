@@ -51,7 +51,7 @@ pub(super) struct Compiler<'a, N> {
     /// Whether a mark gives its number, and every value gives zero.
     pub gives_only_marks: bool,
     pub has_marks: bool,
-    /// `None` unless the expression is a condition, which notes what it reads.
+    /// `None` unless the expression is to note what it reads, as a condition does.
     pub watched: Option<Watchlist>,
 }
 

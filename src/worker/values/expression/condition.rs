@@ -5,6 +5,7 @@
 //! those remain that explain the result.
 
 use super::compiler::Compiler;
+use super::inputs::MAX_WHOLE;
 use super::term::{Code, Frame, Term};
 use super::{Final, Held, Names, Readable, Value};
 use crate::common::model::{ConditionFault, SeenValue, UnmetCondition};
@@ -52,6 +53,8 @@ pub(super) struct Watchlist {
 pub(super) struct Trace {
     finals: Vec<Rc<FinalValues>>,
     pub notes: Vec<TraceNote>,
+    /// The first few components that were read, each once, if those are asked for.
+    pub first_reads: Option<Vec<(ReadAt, Bits)>>,
     first_unwritten: Option<ReadAt>,
     has_read_final: bool,
 }
@@ -68,7 +71,7 @@ pub(super) enum TraceNote {
 }
 
 /// One component of the read with this number.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct ReadAt {
     read: usize,
     index: usize,
@@ -167,8 +170,11 @@ impl Watchlist {
 
     /// The code that reads the component which `locate` gives, and notes it.
     pub fn fetch(&mut self, name: String, readable: &Readable, locate: Code<usize>) -> Code<Bits> {
-        let read = self.reads.len();
-        self.reads.push((name, readable.clone()));
+        let known = self.reads.iter().position(|(known, _)| *known == name);
+        let read = known.unwrap_or(self.reads.len());
+        if known.is_none() {
+            self.reads.push((name, readable.clone()));
+        }
         let held = readable.held.clone();
         let mut slot = self.finals.len();
         if let Held::Later(place) = held {
@@ -191,6 +197,12 @@ impl Watchlist {
             // After a fault the index is a mere stand-in.
             if frame.fault.is_none() {
                 trace.notes.push(TraceNote::Read(component, bits));
+                if let Some(reads) = &mut trace.first_reads
+                    && reads.len() <= MAX_WHOLE
+                    && !reads.contains(&(component, bits))
+                {
+                    reads.push((component, bits));
+                }
                 if let Held::Later(_) = held {
                     trace.has_read_final = true;
                     if (trace.finals[slot].is_unwritten)(index) {
@@ -226,7 +238,7 @@ impl Watchlist {
     }
 
     /// How a formula would name the component.
-    fn name_of(&self, ReadAt { read, index }: ReadAt) -> String {
+    pub fn name_of(&self, ReadAt { read, index }: ReadAt) -> String {
         let (name, readable) = &self.reads[read];
         let layout = &readable.layout;
         let (element, part) = (index / layout.width(), index % layout.width());

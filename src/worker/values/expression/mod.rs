@@ -9,6 +9,7 @@ mod compiler;
 mod condition;
 mod functions;
 mod in_c;
+mod inputs;
 mod mixed;
 mod names;
 mod nan;
@@ -23,6 +24,7 @@ pub use crate::common::model::Value;
 pub use compiler::PLAINLY_BUILT_IN;
 pub use condition::{Condition, FinalValues};
 pub use in_c::condition_in_c;
+pub use inputs::WatchedFormula;
 pub use names::{Final, Held, Names, Pixels, Readable, Storage};
 pub use stack::STACK_BYTES;
 
