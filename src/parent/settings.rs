@@ -52,8 +52,10 @@ pub struct Settings {
     pub devices: DeviceChoice,
     pub lists: DeviceLists,
     pub rescore: bool,
-    /// An absolute path.
+    /// These three are absolute paths.
     pub keep_source: Option<PathBuf>,
+    pub keep_binary: Option<PathBuf>,
+    pub dump: Option<PathBuf>,
     pub jobs: usize,
     pub fail_fast: bool,
     /// In bytes.
@@ -186,6 +188,8 @@ impl Settings {
             },
             rescore: is_on(options.devices.rescore),
             keep_source: running.keep_source.map(|folder| home.join(folder)),
+            keep_binary: options.evidence.keep_binary.map(|folder| home.join(folder)),
+            dump: options.evidence.dump.map(|folder| home.join(folder)),
             jobs: running.jobs.map_or_else(parallel::cores, usize::from),
             fail_fast: is_on(running.fail_fast),
             worker_memory: worker_mib.saturating_mul(1 << 20),

@@ -185,6 +185,10 @@ impl Server {
                     _ => Reply::Described(ready.describe(test, &mut self.reader)),
                 })
             }
+            Request::Binaries => {
+                let binaries = self.ready.as_ref().map(ReadyVariant::binaries);
+                Ok(Reply::Binaries(binaries.unwrap_or_default()))
+            }
             Request::Score => {
                 let device = self.device.as_ref().ok_or(Unable::NoDevice)?;
                 let measurement = score::measure(&device.context, &device.facts)?;

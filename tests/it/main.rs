@@ -7,6 +7,7 @@
 extern crate kernlit_test_attribute;
 
 mod arguments;
+mod blame;
 mod bless;
 mod bless_empty;
 mod bless_limits;
@@ -20,6 +21,7 @@ mod cookbook;
 mod coverage;
 mod data;
 mod debug_log;
+mod debugging;
 mod devices;
 mod docs;
 mod expectations;

@@ -63,7 +63,7 @@ pub use point::{
 pub use portability::{DoubleUse, Excess, Unportable};
 pub use proposal::{Change, Edit, Proposal};
 pub use requirements::{Language, check_case, check_file};
-pub use saved::{SavedOutput, SavedOutputs};
+pub use saved::{Binaries, SavedOutput, SavedOutputs};
 pub use shape::{Range, Shape, divides, items, shape_name};
 pub use signature::{
     Description, KernelLimits, Parameter, ParameterKind, Signature, StructValue, TypeFacts,

@@ -6,7 +6,7 @@
 use super::transcript::Transcript;
 use super::workload::Measurement;
 use super::{
-    CaseCounts, CodeOutline, Description, DeviceFacts, Expanded, Finding, Inspection,
+    Binaries, CaseCounts, CodeOutline, Description, DeviceFacts, Expanded, Finding, Inspection,
     Instrumenting, Inventory, MutantLists, Outcome, Point, ProgramChoice, RandomInput, Space,
     SweptSize, TestSource, Warning,
 };
@@ -80,6 +80,8 @@ pub enum Request {
     Describe,
     /// Asks for the source of the last build as its compiler sees it.
     Expand,
+    /// Asks for what the driver has compiled the last build to.
+    Binaries,
     /// Times the scoring workload.
     Score,
 }
@@ -103,6 +105,7 @@ pub enum Reply {
     Described(Description),
     Mutants(MutantLists),
     Expanded(Expanded),
+    Binaries(Binaries),
     Scored(Measurement),
     /// The request cannot be met, for this reason.
     Unable(String),
@@ -144,6 +147,8 @@ pub enum Phase {
     /// The timeout starts afresh.
     #[display("building the instrumented program")]
     Instrumenting,
+    #[display("asking the driver for the binary")]
+    FetchingBinary,
     #[display("running the workload")]
     Scoring,
     #[display("preparing the arguments")]
@@ -189,6 +194,7 @@ impl Request {
             | Request::Transcribe { .. }
             | Request::TranscribeAlone { .. }
             | Request::Run { .. } => Phase::Preparing,
+            Request::Binaries => Phase::FetchingBinary,
             Request::Score => Phase::Scoring,
         }
     }

@@ -47,3 +47,7 @@ impl SavedOutputs {
         Some(&self.0[self.position(launch, index)?])
     }
 }
+
+/// What the driver has compiled each program of a build to. One is empty if it does not tell.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Binaries(pub Vec<serde_bytes::ByteBuf>);

@@ -177,6 +177,16 @@ pub fn driver_variables(facts: &DeviceFacts, overridden: &Environment) -> Vec<Va
     read_by(facts, variables)
 }
 
+/// Whether the name is like those that the device's driver or the loader reads.
+pub fn is_known_to_driver(facts: &DeviceFacts, name: &str) -> bool {
+    let (name, value) = (name.into(), String::new());
+    let variable = Variable { name, value };
+    let mut families = families_of(facts).into_iter();
+    families.any(|family| variable.is_in(family.variables))
+        || variable.is_in(&[LAYERS, "OCL_ICD_*", "LD_*", "DYLD_*"])
+        || variable.is_in_camel_case()
+}
+
 fn read_by(facts: &DeviceFacts, mut variables: Vec<Variable>) -> Vec<Variable> {
     let families = families_of(facts);
     let is_read = |variable: &Variable| {

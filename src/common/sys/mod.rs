@@ -21,6 +21,7 @@ use unix as native;
 use windows as native;
 
 pub use files::FileId;
+pub use native::debugger::Debugger;
 pub use native::host::{
     FolderAlias, ask_to_end, cache_folder, exit_code, on_termination, shell_quoted, system, zeros,
 };

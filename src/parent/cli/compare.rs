@@ -5,8 +5,8 @@
 
 use super::run::{self, ReportedRun};
 use super::{Exit, console};
-use crate::common::sys;
-use crate::parent::client::{Device, StopFlag};
+use crate::common::{quirks, sys};
+use crate::parent::client::StopFlag;
 use crate::parent::config::{Comparing, DeviceChoice, Goal};
 use crate::parent::error::Error;
 use crate::parent::session::{OtherSide, Session};
@@ -14,6 +14,8 @@ use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
 use kernlit_parser::{Tolerance, parse_tolerance};
 use kernlit_reports::text;
+use std::path::Path;
+use std::str::FromStr;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -28,11 +30,37 @@ pub struct Arguments {
     /// Build the other side with these options too, as in --against-options=-cl-opt-disable
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
     against_options: Option<String>,
+    /// Set this variable for the other side's driver, as in POCL_WORK_GROUP_METHOD=cbs; repeatable
+    #[arg(long, value_name = "NAME=VALUE")]
+    against_env: Vec<Assignment>,
     /// In place of the tests' own, such as 1 or "1e-5 rel"; repeatable
     #[arg(long, value_name = "BOUND")]
     tolerance: Vec<String>,
     #[command(flatten)]
     run: run::Arguments,
+}
+
+/// The value of one `--against-env`.
+#[derive(Clone, derive_more::Display)]
+#[display("{name}={value}")]
+struct Assignment {
+    name: String,
+    value: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("a variable is given as NAME=VALUE")]
+struct BadAssignment;
+
+impl FromStr for Assignment {
+    type Err = BadAssignment;
+
+    fn from_str(text: &str) -> Result<Self, BadAssignment> {
+        let parts = text.split_once('=').filter(|(name, _)| !name.is_empty());
+        let (name, value) = parts.ok_or(BadAssignment)?;
+        let (name, value) = (name.into(), value.into());
+        Ok(Assignment { name, value })
+    }
 }
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
@@ -43,9 +71,10 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
             "compare takes none of --bless, --watch, --journal and --resume",
         ));
     }
-    if arguments.against_device.is_none() && arguments.options().is_empty() {
+    if arguments.against_device.is_none() && arguments.differences().is_empty() {
         return Err(Error::usage(
-            "compare needs another side: --against-device TEXT, or --against-options=OPTIONS",
+            "compare needs another side: --against-device TEXT, --against-options=OPTIONS, or \
+             --against-env NAME=VALUE",
         ));
     }
     let tolerances = arguments.tolerance.iter().map(|text| tolerance(text));
@@ -59,27 +88,32 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
 
     let folder = tempfile::Builder::new().prefix("kernlit-").tempdir();
     let folder = folder.map_err(|error| Error::cannot("write to", &std::env::temp_dir(), error))?;
+    if !arguments.against_env.is_empty() {
+        // The usual cache may hold what an earlier run has compiled with those very variables.
+        session.add_variables(&empty_caches(folder.path(), "own")?, stop)?;
+    }
     let comparison = Comparing {
         folder: folder.path().into(),
         tolerances,
         ..Default::default()
     };
     let (comparison, other_side) =
-        run_other_side(&arguments, &suite, &session.devices, comparison, stop)?;
+        run_other_side(&arguments, &suite, &mut session, comparison, stop)?;
     (settings.terms.goal, session.other_side) = (Goal::Compare(comparison), Some(other_side));
     reported.run(&suite, &mut session, &settings, stop)
 }
 
-/// Fills in the rest of `comparison`. `devices` are those of the side that is reported.
+/// Fills in the rest of `comparison`. `own` is the session of the side that is reported.
 fn run_other_side(
     arguments: &Arguments,
     suite: &Suite,
-    devices: &[Device],
+    own: &mut Session,
     mut comparison: Comparing,
     stop: &StopFlag,
 ) -> Result<(Comparing, OtherSide), Error> {
     let mut settings = arguments.run.settings(Settings::for_comparing, stop)?;
-    let device = match (&arguments.against_device, devices) {
+    let devices = own.devices.clone();
+    let device = match (&arguments.against_device, &devices[..]) {
         (Some(text), _) => {
             settings.terms.oclgrind = None;
             text
@@ -98,22 +132,42 @@ fn run_other_side(
     settings.terms.selection.shard = None;
     let mut session = Session::start(&settings, stop)?;
 
-    let (name, options) = (&session.devices[0].report.name, arguments.options());
-    if options.is_empty() && devices.iter().any(|device| device.report.name == *name) {
-        return Err(Error::usage(format!(
-            "both sides would be {name} with the same options; have --device name only others"
-        )));
+    let name = &session.devices[0].report.name;
+    let differences = arguments.differences();
+    let has_same_device = devices.iter().any(|device| device.report.name == *name);
+    let is_set = |it: &Assignment| std::env::var_os(&it.name).is_some_and(|set| set == *it.value);
+    if has_same_device && arguments.options().is_empty() && arguments.against_env.iter().all(is_set)
+    {
+        return Err(Error::usage(match arguments.against_env.is_empty() {
+            true => format!(
+                "both sides would be {name} with the same options; have --device name only others"
+            ),
+            false => format!("both sides would have {differences}, since that is set already"),
+        }));
     }
-    comparison.other_side = match options {
+    if !arguments.against_env.is_empty() {
+        let mut variables = empty_caches(&comparison.folder, "other")?;
+        for Assignment { name, value } in &arguments.against_env {
+            if !quirks::is_known_to_driver(&session.devices[0].facts, name) {
+                own.warn(format!(
+                    "the driver is not known to read {name}, so it may change nothing"
+                ));
+            }
+            variables.push((name.into(), value.into()));
+        }
+        session.add_variables(&variables, stop)?;
+    }
+    let name = &session.devices[0].report.name;
+    comparison.other_side = match differences.as_str() {
         "" => format!("on {name}"),
-        _ => format!("on {name} with {options}"),
+        _ => format!("on {name} with {differences}"),
     };
     let cases = text::counted(suite.cases().count(), "case");
     console::print(&format!(
         "first, {cases} {}\n",
         text::line(&comparison.other_side)
     ));
-    let suite = suite.with_last_options(options);
+    let suite = suite.with_last_options(arguments.options());
     let finished =
         run::run_for_values(&suite, &mut session, &settings, stop, "nothing is compared")?;
     if finished.run.not_run > 0 {
@@ -133,7 +187,22 @@ fn run_other_side(
     Ok((comparison, other_side))
 }
 
+/// The variables that give one `side` caches of its own, within `folder`.
+fn empty_caches(folder: &Path, side: &str) -> Result<sys::Environment, Error> {
+    let folder = folder.join(format!("{side}-cache"));
+    std::fs::create_dir(&folder).map_err(|error| Error::cannot("make", &folder, error))?;
+    Ok(quirks::caches_in(&folder))
+}
+
 impl Arguments {
+    /// The variables and the options of the other side.
+    fn differences(&self) -> String {
+        let variables = self.against_env.iter().map(|it| format!("{it} "));
+        (variables.collect::<String>() + self.options())
+            .trim()
+            .into()
+    }
+
     fn options(&self) -> &str {
         self.against_options.as_deref().unwrap_or_default().trim()
     }
@@ -145,8 +214,10 @@ impl Arguments {
             ("--against-options", self.against_options.as_slice()),
             ("--tolerance", &self.tolerance),
         ];
+        let variables = self.against_env.iter();
         (flags.into_iter())
             .flat_map(|(flag, values)| values.iter().map(move |value| format!("{flag}={value}")))
+            .chain(variables.map(|variable| format!("--against-env={variable}")))
     }
 }
 

@@ -5,6 +5,7 @@
 mod check;
 mod compare;
 mod console;
+mod debugger;
 mod devices;
 mod diff;
 mod examples;
@@ -57,7 +58,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run test files and folders
-    Run(run::Arguments),
+    Run(run::OwnArguments),
     /// Parse and validate tests; needs no driver
     Check(check::Arguments),
     /// Print each test's id; needs no driver
@@ -148,10 +149,13 @@ pub fn main() -> ExitCode {
 /// An error means that the command has written none of its reports.
 fn carry_out(command: Command, stop: &StopFlag) -> Result<Exit, Error> {
     match command {
-        Command::Run(arguments) if arguments.options.running.watch == Some(true) => {
-            watch::main(arguments, on_signal(stop))
-        }
-        Command::Run(arguments) => run::main(arguments, on_signal(stop)),
+        Command::Run(run::OwnArguments { shared, debugger }) => match debugger {
+            Some(command) => debugger::main(&command, shared, stop),
+            None if shared.options.running.watch == Some(true) => {
+                watch::main(shared, on_signal(stop))
+            }
+            None => run::main(shared, on_signal(stop)),
+        },
         Command::Check(arguments) => check::main(arguments),
         Command::List(arguments) => list::main(arguments),
         Command::Devices(arguments) => devices::main(arguments, stop),

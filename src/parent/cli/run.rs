@@ -26,6 +26,22 @@ pub struct Arguments {
     pub options: RunOptions,
 }
 
+/// Those, and the flag that no other command takes.
+#[derive(clap::Args)]
+pub struct OwnArguments {
+    #[command(flatten)]
+    pub shared: Arguments,
+    /// Run one case's worker under this command, such as gdb or lldb, with the terminal and no
+    /// timeout
+    #[arg(long, value_name = "COMMAND", help_heading = "Debugging",
+        conflicts_with_all = [
+            "bless", "watch", "journal", "resume", "write_baseline", "junit", "json", "html",
+            "coverage", "lcov", "cobertura", "min_coverage", "dump", "keep_binary",
+        ],
+    )]
+    pub debugger: Option<String>,
+}
+
 impl Arguments {
     /// The configuration or a list may be a pipe, so reading them may block until a signal comes.
     pub fn settings(

@@ -3,8 +3,8 @@
 use crate::common::model::protocol::{Reply, Request};
 use crate::common::model::transcript::Transcript;
 use crate::common::model::{
-    CaseCounts, CodeOutline, Description, Expanded, Inspection, MutantLists, Point, RandomInput,
-    Space, SweptSize,
+    Binaries, CaseCounts, CodeOutline, Description, Expanded, Inspection, MutantLists, Point,
+    RandomInput, Space, SweptSize,
 };
 use crate::parent::judge::Observation;
 use std::convert::Infallible;
@@ -26,6 +26,8 @@ impl<T> From<Observation> for Answer<T> {
 pub trait Fact: TryFrom<Reply> {
     /// If not, it can be asked even of a case that the device cannot run.
     const NEEDS_BUILD: bool = true;
+    /// If not, it can be asked even of a build test.
+    const NEEDS_CASE: bool = true;
 
     /// Asks for it, of the case with this index.
     fn request(case: usize, point: Point) -> Request;
@@ -80,6 +82,14 @@ impl Fact for MutantLists {
 
     fn request(_: usize, point: Point) -> Request {
         Request::ListMutants(point.program)
+    }
+}
+
+impl Fact for Binaries {
+    const NEEDS_CASE: bool = false;
+
+    fn request(_: usize, _: Point) -> Request {
+        Request::Binaries
     }
 }
 

@@ -70,6 +70,8 @@ pub struct WorkerHandle {
     process: WorkerProcess,
     /// The process id.
     id: u32,
+    /// If so, it has no time limit, and prints to the terminal.
+    pub(super) is_debugged: bool,
     environment: Environment,
     inbox: Inbox,
     stop: StopFlag,
@@ -95,8 +97,13 @@ impl WorkerHandle {
         }
         let process = WorkerProcess::spawn(&whole)
             .map_err(|error| NoReply::unable(format!("cannot start a worker: {error}")))?;
+        Ok(WorkerHandle::new(process, environment, stop))
+    }
+
+    pub(super) fn new(process: WorkerProcess, environment: &Environment, stop: &StopFlag) -> Self {
         let worker = WorkerHandle {
             id: process.id(),
+            is_debugged: false,
             process,
             environment: environment.clone(),
             inbox: Inbox::default(),
@@ -106,7 +113,7 @@ impl WorkerHandle {
             peak_memory: 0,
         };
         debug!("{worker}: starts");
-        Ok(worker)
+        worker
     }
 
     /// Starts a worker and has it list the devices. It can then open one of them.
@@ -168,6 +175,11 @@ impl WorkerHandle {
     where
         T: TryFrom<Reply>,
     {
+        let limit = if self.is_debugged {
+            Duration::MAX
+        } else {
+            limit
+        };
         let mut start = Instant::now();
         let mut phase = request.first_phase();
         self.send(request, limit)?;
@@ -246,7 +258,10 @@ impl WorkerHandle {
         let stack = self.printed.stderr.take_stack();
         NoReply::Worker(WorkerFailure::Died {
             site: crash_site::locate(&stack, &self.printed.stderr.text()).into(),
-            how: end.to_string(),
+            how: match self.is_debugged {
+                true => "ended under the debugger".into(),
+                false => end.to_string(),
+            },
             is_from_outside: end.is_from_outside(),
             phase,
         })

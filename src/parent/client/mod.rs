@@ -144,7 +144,8 @@ impl Client {
                 Some(worker) => worker,
                 None => self.start_worker()?,
             };
-            let was_fresh = worker.is_fresh();
+            // What the user has watched in a debugger is not tried again unseen.
+            let was_fresh = worker.is_fresh() || worker.handle.is_debugged;
             let mut observation = match worker.ask(order, &self.device, &mut self.timings) {
                 Ok(Answer::Observed(observation)) => observation,
                 Ok(told) => {

@@ -4,10 +4,11 @@ use super::printed::{self, with_excerpts};
 use super::{Answer, Care, Device, Fact, NoReply, Order, StopFlag, Timings, WorkerHandle};
 use crate::common::model::protocol::{BuildReport, Reply, Request};
 use crate::common::model::{
-    Finding, Instrumenting, ProgramChoice, TestSource, Trial, WorkerFailure,
+    Finding, Instrumenting, ProgramChoice, SkipReason, TestSource, Trial, WorkerFailure,
 };
 use crate::common::quirks::nvidia::WarningMode;
 use crate::common::quirks::oclgrind;
+use crate::common::sys::WorkerProcess;
 use crate::parent::judge::Observation;
 use log::debug;
 use std::sync::Arc;
@@ -51,6 +52,17 @@ impl Worker {
         })
     }
 
+    /// One that a debugger has started with the device's variables.
+    pub fn under_debugger(
+        process: WorkerProcess,
+        device: &Device,
+        stop: &StopFlag,
+    ) -> Result<Self, NoReply> {
+        let mut handle = WorkerHandle::new(process, &device.environment, stop);
+        handle.is_debugged = true;
+        Worker::open(device, Some(handle), stop)
+    }
+
     pub(super) fn is_fresh(&self) -> bool {
         self.warning_mode.is_none()
     }
@@ -76,7 +88,7 @@ impl Worker {
         }
         let built = self.build(order, timings)?;
         // A build test has the number 0, and asks nothing more.
-        if built.whole_file || order.case.number == 0 {
+        if built.whole_file || (order.case.number == 0 && T::NEEDS_CASE) {
             return Ok(built.into());
         }
         debug!("{}: takes {}", self.handle, order.case.id);
@@ -86,7 +98,8 @@ impl Worker {
                 self.handle
             );
         }
-        let request = T::request(order.case.number as usize - 1, order.point.clone());
+        let index = order.case.number.saturating_sub(1) as usize;
+        let request = T::request(index, order.point.clone());
         let timeout = match order.care {
             Care::Hasty(limit) => order.timeout.min(limit),
             Care::Usual | Care::FreshWorker => order.timeout,
@@ -103,12 +116,17 @@ impl Worker {
             build_log: built.build_log,
             ..with_excerpts(*outcome, &printed, self.may_print())
         };
+        let expected = &order.case.settings.expect_stdout;
+        if self.handle.is_debugged && (!expected.is_empty() || oclgrind::simulates(&device.facts)) {
+            let reason = "what it prints is not checked under a debugger";
+            (observation.outcome.findings).push(SkipReason(reason.into()).into());
+            return Ok(observation.into());
+        }
         if oclgrind::simulates(&device.facts) {
             let file = &order.job.test.name;
             self.has_given_up = printed::add_simulator_findings(&mut observation, &printed, file);
         }
         if order.point.expected.follows_header() {
-            let expected = &order.case.settings.expect_stdout;
             printed::add_missing_line(&mut observation.outcome, &printed, expected);
         }
         Ok(observation.into())

@@ -24,6 +24,8 @@ pub enum BadValue {
     FixedData,
     #[error("drivers split build options at spaces; write /**/ in place of each")]
     SpaceInMacro,
+    #[error("{0} needs a value")]
+    UnfinishedOption(String),
     #[error("a macro is given as NAME or NAME=VALUE")]
     Macro,
     #[error("the folder's name is missing")]

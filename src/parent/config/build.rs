@@ -1,4 +1,4 @@
-//! The build options of a whole run: `-D` and `-I`, and the `[build]` table of `kernlit.toml`.
+//! The build options of a whole run: its flags, and the `[build]` table of `kernlit.toml`.
 //!
 //! They go before each test's own, so that where both define a macro the test has the last word.
 
@@ -17,12 +17,33 @@ pub struct BuildTable {
     pub options: String,
 }
 
-/// An option that lacks its value would take the first of the test's own for that.
 fn whole_options<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
-    let options = String::deserialize(input)?;
-    match Options::new(&options).unfinished() {
-        Some(last) => Err(de::Error::custom(format!("{last} needs a value"))),
-        None => Ok(options),
+    let options: GivenOptions = (String::deserialize(input)?.parse()).map_err(de::Error::custom)?;
+    Ok(options.0)
+}
+
+/// The value of one `--build-options`, on one line.
+#[derive(Clone, Debug)]
+pub struct GivenOptions(pub String);
+
+impl GivenOptions {
+    /// As one word of a command line.
+    pub fn flag(&self) -> String {
+        format!("--build-options={}", self.0)
+    }
+}
+
+impl FromStr for GivenOptions {
+    type Err = BadValue;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        // An option that lacks its value would take the first of the test's own for that.
+        match Options::new(text).unfinished() {
+            Some(last) => Err(BadValue::UnfinishedOption(last.to_string())),
+            None => Ok(GivenOptions(
+                text.replace(['\r', '\n', '\t'], " ").trim().into(),
+            )),
+        }
     }
 }
 
@@ -32,8 +53,7 @@ impl BuildTable {
         let anchored = Options::new(&self.options).with_folders_replaced(|named| {
             IncludeFolder(folder.join(named).to_string_lossy().into()).option()
         });
-        // A long list may be written over several lines.
-        self.options = anchored.replace(['\r', '\n', '\t'], " ").trim().into();
+        self.options = anchored.trim().into();
     }
 }
 

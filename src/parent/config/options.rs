@@ -3,7 +3,7 @@
 //! Each is declared once, and is then a flag and, unless it concerns one run only, a key under
 //! `[run]`. A flag wins over a variable, and a variable over the file.
 
-use super::build::{Definition, IncludeFolder};
+use super::build::{Definition, GivenOptions, IncludeFolder};
 use super::exploring::{Allowance, FixedData, FixedValue, TrialCount};
 use super::sanitize::SanitizeChoice;
 use super::values::{OclgrindChoice, Timeout, one_or_many, size};
@@ -154,6 +154,15 @@ options! {
         #[arg(short = 'I', value_name = "FOLDER")]
         #[serde(skip)]
         include_folders: Vec<IncludeFolder>,
+    }
+
+    #[command(next_help_heading = "Building")]
+    compiler: CompilerOptions {
+        /// Build every program from source with these options too, as in
+        /// --build-options=-cl-opt-disable; repeatable
+        #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
+        #[serde(skip)]
+        build_options: Vec<GivenOptions>,
     }
 
     #[command(next_help_heading = "Work sizes")]
@@ -329,6 +338,18 @@ options! {
         #[arg(long, switch = true)]
         #[serde(skip)]
         no_reports: Option<bool>,
+    }
+
+    #[command(next_help_heading = "Debugging")]
+    evidence: EvidenceOptions {
+        /// Write each failing case's inputs, expected and actual values in this folder, as .npy
+        #[arg(long, value_name = "FOLDER")]
+        #[serde(skip)]
+        dump: Option<PathBuf>,
+        /// Save the driver's binary of each program in this folder
+        #[arg(long, value_name = "FOLDER")]
+        #[serde(skip)]
+        keep_binary: Option<PathBuf>,
     }
 }
 

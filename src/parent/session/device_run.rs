@@ -1,9 +1,10 @@
 //! What the supervisors of one device share.
 //!
-//! Only the queue, the clock, the journal and the collector change during a run, and each guards
-//! itself.
+//! Only the queue, the clock, the binaries, the journal and the collector change during a run, and
+//! each guards itself.
 
 use super::coverage::Collector;
+use super::evidence::KeptBinaries;
 use super::explore_clock::ExploreClock;
 use super::journal::{Entry, Journal};
 use super::queue::Queue;
@@ -21,6 +22,7 @@ pub struct DeviceRun<'a> {
     pub device: &'a Device,
     pub queue: Queue<'a>,
     pub explore_clock: ExploreClock,
+    pub binaries: KeptBinaries,
     /// What runs trials for the other side, if this is the reported side of a comparison.
     pub other_side: Option<&'a DeviceRun<'a>>,
     pub expectations: DeviceExpectations<'a>,

@@ -9,6 +9,7 @@
 mod coverage;
 mod device_run;
 mod dispatcher;
+mod evidence;
 mod explore_clock;
 mod fingerprint;
 mod gathered;
@@ -22,6 +23,7 @@ mod supervisor;
 mod sweep_clock;
 mod task;
 mod trials;
+mod variables;
 
 pub use gathered::{CaseSlot, Finished, PassedPoint, Proposed};
 
@@ -146,6 +148,16 @@ impl Session {
         self.keeps_points = true;
     }
 
+    /// Has the next run start with this worker on the first device.
+    pub fn replace_worker(&mut self, worker: Worker) {
+        self.workers[0] = Some(Ok(worker));
+    }
+
+    /// Adds a warning to each run.
+    pub fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
+    }
+
     /// Starts a worker on each device whose last one is gone.
     pub fn warm_up(&mut self, stop: &StopFlag) {
         for (device, worker) in self.devices.iter().zip(&mut self.workers) {
@@ -161,6 +173,7 @@ impl Session {
         interrupt: &StopFlag,
         observe: &mut dyn FnMut(&[TestResult]),
     ) -> Result<Finished, Error> {
+        evidence::check_folders(settings)?;
         self.warm_up(interrupt);
         let mut journal = None;
         if let Some(path) = &settings.journal {
@@ -185,6 +198,7 @@ impl Session {
                 device,
                 queue: Queue::new(&suite.jobs, order),
                 explore_clock: ExploreClock::new(settings.terms.exploring.time, with_trials),
+                binaries: Default::default(),
                 other_side: None,
                 expectations: settings.expectations.on(&device.facts),
                 suite,
@@ -221,6 +235,8 @@ impl Session {
         gathered.timings.starting += self.start_cost;
         gathered.timings.parsing = suite.time;
         gathered.warnings.splice(..0, self.warnings.clone());
+        let of_binaries = runs.iter().flat_map(|run| run.binaries.take_warnings());
+        gathered.warnings.extend(of_binaries);
         let mut finished = gathered.finish(suite, &self.devices, settings);
         finished.run.coverage = collector.as_ref().map(Collector::finish);
         let options = &mut finished.run.options;

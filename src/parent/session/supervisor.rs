@@ -5,14 +5,13 @@
 
 use super::coverage::TaskCounts;
 use super::device_run::DeviceRun;
-use super::fingerprint;
 use super::gathered::{CaseReport, CaseSlot, FailedPoint, PassedPoint, Proposed};
 use super::journal::{CaseSizes, Earlier, Entry, PackedCounts, Stamped, StoredResult};
 use super::queue::{ActiveJob, Seniority};
-use super::resume;
 use super::sweep_clock::SweepClock;
-use super::task::Task;
+use super::task::{self, Task};
 use super::trials::{CaseTrials, Clients};
+use super::{evidence, fingerprint, resume};
 use crate::common::model::{Change, DeviceKind, Finding, Outcome, Proposal, SweptSize, Trial};
 use crate::parent::client::{self, Care, NoReply, Timings, Worker};
 use crate::parent::judge::{self, Observation, Verdict};
@@ -170,6 +169,7 @@ impl<'a> Supervisor<'a> {
             size: None,
             id: &case.id,
             care: Care::Usual,
+            dump: None,
         };
         let done = (running.add_outline(task)).and_then(|()| running.run_at_each_size(task));
         let mut report = running.report;
@@ -270,6 +270,7 @@ impl RunningCase<'_> {
             return Err(NoReply::Stopped);
         }
         let start = Instant::now();
+        let mut has_run = false;
         let answer = match resume::recall(task, &mut self.report) {
             Some(Earlier::Finished(mut result, counted)) => {
                 task.add_counts(counted);
@@ -282,7 +283,10 @@ impl RunningCase<'_> {
             Some(Earlier::InFlight) => Observation::from(Finding::InFlight).into(),
             None => match task.known_beforehand(&self.clock) {
                 Some(observation) => observation.into(),
-                None => self.ask_and_record(task)?,
+                None => {
+                    has_run = true;
+                    self.ask_and_record(task)?
+                }
             },
         };
         let mut observation = match answer {
@@ -306,7 +310,13 @@ impl RunningCase<'_> {
         if verdict.status.is_failure() {
             self.keep_failed_point(task, &observation);
         }
-        let mut result = task.result(observation, verdict, start.elapsed());
+        let time = start.elapsed();
+        // A run that is stopped meanwhile still has this result.
+        let saved = has_run.then(|| self.save_evidence(task, &observation));
+        let mut result = task.result(observation, verdict, time);
+        if let Some(Ok(Some(note))) = saved {
+            task::add_note(&mut result, &note, task.case.has_trials());
+        }
         let passed = match &mut self.trials {
             Some(trials) => trials.passed.drain(..).map(Some).collect(),
             None => vec![None],
@@ -322,6 +332,12 @@ impl RunningCase<'_> {
         self.report.results.push(result);
         recorded?;
         Ok(Vec::new())
+    }
+
+    /// Gives a line for the result, if it has written the task's arrays.
+    fn save_evidence(&mut self, task: Task, seen: &Observation) -> Result<Option<String>, NoReply> {
+        task.run.binaries.keep(&mut self.clients.own, task, seen)?;
+        evidence::dump(self.clients, task, seen)
     }
 
     /// Asks a worker, and tells the journal all but the result.

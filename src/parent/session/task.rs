@@ -17,6 +17,7 @@ use crate::parent::judge::warnings::WordedWarning;
 use crate::parent::judge::{self, Observation, Verdict};
 use crate::parent::suite::{CaseOutline, FileDigest};
 use kernlit_reports::{Status, TestId, TestResult, text};
+use std::path::Path;
 use std::time::Duration;
 
 /// What all cases of a job have in common, such as its build log, is given in full once. The other
@@ -35,6 +36,8 @@ pub struct Task<'a, 'run> {
     pub id: &'a TestId,
     /// A retry has [`Care::FreshWorker`].
     pub care: Care,
+    /// The folder for its arrays, if it runs again for those.
+    pub dump: Option<&'a Path>,
 }
 
 impl<'a> Task<'a, '_> {
@@ -70,6 +73,7 @@ impl<'a> Task<'a, '_> {
         order.point.sizes.max_local = run.expectations.max_local_size(&self.case.id);
         order.point.swept = self.size.cloned();
         (order.point.expected, order.point.outputs) = sides::expected_and_use(*self);
+        order.point.dump = self.dump.map(Into::into);
         // An override wins over the header.
         if let Some(timeout) = run.expectations.timeout(self.id) {
             (order.timeout, order.build_timeout) = (timeout, timeout);
@@ -85,7 +89,7 @@ impl<'a> Task<'a, '_> {
     }
 
     /// A relative path that no other program of the run has. Each pass adds its own ending.
-    fn kept_name(&self, program: ProgramChoice) -> String {
+    pub fn kept_name(&self, program: ProgramChoice) -> String {
         let test = &self.active.job.test.name;
         let mut name = test.trim_start_matches('/').replace("../", "_/");
         if program.variant > 0 {
@@ -158,11 +162,7 @@ impl<'a> Task<'a, '_> {
         result.message = verdict.words.message;
         result.detail = verdict.words.detail;
         if let Some(note) = sides::note_on_values(*self, &observation.outcome.findings) {
-            // The detail of a trial ends with a test to paste, which the note must not join.
-            result.detail = match verdict.trials {
-                Some(_) => format!("{note}\n{}", result.detail),
-                None => format!("{}\n{note}", result.detail),
-            };
+            add_note(&mut result, &note, verdict.trials.is_some());
         }
         result.line = verdict.words.line.unwrap_or(case.line);
         let allowed = &self.run.settings.terms.allowed;
@@ -202,6 +202,15 @@ impl<'a> Task<'a, '_> {
         self.case.number == self.active.job.cases[0].number
             && (self.size.is_none() || self.group_items() == Some(1))
     }
+}
+
+/// The detail of a result that `has_trials` ends with a test to paste, which the note must not join.
+pub fn add_note(result: &mut TestResult, note: &str, has_trials: bool) {
+    result.detail = match has_trials {
+        _ if result.detail.is_empty() => note.into(),
+        true => format!("{note}\n{}", result.detail),
+        false => format!("{}\n{note}", result.detail),
+    };
 }
 
 /// The crash, hang or device error that a used worker had, and a fresh one did not.

@@ -166,6 +166,22 @@ fn given_data(given: &[FixedData], space: &Space) -> Result<Vec<SimplifiedInput>
     Ok(all)
 }
 
+/// Runs one trial by itself.
+pub fn run_one(
+    clients: &mut Clients,
+    task: Task,
+    trial: &Trial,
+    care: Care,
+) -> Result<Observation, NoReply> {
+    let passed = &mut Vec::new();
+    OnWorkers {
+        clients,
+        task,
+        passed,
+    }
+    .run(trial, care)
+}
+
 /// Runs one task's trials.
 struct OnWorkers<'c, 'a, 'run> {
     clients: &'c mut Clients,
@@ -188,6 +204,7 @@ impl OnWorkers<'_, '_, '_> {
         let theirs = Task {
             run,
             active,
+            dump: None,
             ..task
         };
         let observation = client.run(&order_for(theirs, trial, care))?;

@@ -174,6 +174,8 @@ impl<'a> CaseRunner<'a> {
             rounds::bless(&mut runs, self.case, count)
         } else if let OutputUse::Saved(file) = &self.point.outputs {
             saving::save(&mut runs, context, file.as_ref())
+        } else if self.point.dump.is_some() {
+            rounds::check_without_search(&mut runs, self.case, count)
         } else {
             rounds::check(&mut runs, self.case, count)
         };

@@ -23,14 +23,37 @@ pub trait Runs {
     }
 }
 
-/// The outcome of `count` rounds.
-pub fn check(runs: &mut dyn Runs, case: &Case, count: u32) -> Result<Outcome, Finding> {
+/// The rounds up to the first that fails, and the fill of the last.
+fn until_failure(
+    runs: &mut dyn Runs,
+    case: &Case,
+    count: u32,
+) -> Result<(Vec<RunChecks>, Fill), Finding> {
     let mut done: Vec<RunChecks> = Vec::new();
     let mut fill = Fill::of_round(0);
     while needs_another(&done, count) && !done.last().is_some_and(|run| run.has_failed(case)) {
         fill = Fill::of_round(done.len() as u32);
         done.push(runs.run(&Fills::everywhere(fill))?);
     }
+    Ok((done, fill))
+}
+
+/// Like [`check`], but it looks for no cause, so that the run which has failed is the last.
+pub fn check_without_search(
+    runs: &mut dyn Runs,
+    case: &Case,
+    count: u32,
+) -> Result<Outcome, Finding> {
+    let last = until_failure(runs, case, count)?.0.pop();
+    Ok(check::conclude(
+        case,
+        last.expect("there is at least one round"),
+    ))
+}
+
+/// The outcome of `count` rounds.
+pub fn check(runs: &mut dyn Runs, case: &Case, count: u32) -> Result<Outcome, Finding> {
+    let (mut done, fill) = until_failure(runs, case, count)?;
     let input_warnings = check::input_warnings(&done);
     let last = done.pop().expect("there is at least one round");
     let has_failed = last.has_failed(case);

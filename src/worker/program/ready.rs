@@ -11,8 +11,8 @@ use super::{
 };
 use crate::common::model::protocol::BuildReport;
 use crate::common::model::{
-    Description, Expanded, Finding, Instrumenting, NotSanitized, PassChoice, ProgramChoice,
-    TypeFacts, Warning,
+    Binaries, Description, Expanded, Finding, Instrumenting, NotSanitized, PassChoice,
+    ProgramChoice, TypeFacts, Warning,
 };
 use crate::worker::launch::resolve::{TypeQuestions, find_kernel, parameter_for};
 use crate::worker::launch::run::OpenDevice;
@@ -150,6 +150,11 @@ impl ReadyVariant {
         let names = Vec::from_iter(opaque.map(|(name, _)| name.as_str()));
         description.structs = source_types::values_of(&names, &test.source, program, reader);
         description
+    }
+
+    pub fn binaries(&self) -> Binaries {
+        let each = self.programs.iter().map(|it| it.built.program.binary());
+        Binaries(each.map(Into::into).collect())
     }
 
     pub fn expand(&self, test: &LoadedTest, reader: &mut SourceReader) -> Expanded {

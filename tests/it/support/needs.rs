@@ -67,6 +67,10 @@ needs! {
     Headers, "OpenCL's C headers", Some(PathBuf::from("/usr/include/CL/cl.h")).filter(|it| it.is_file());
     /// LCOV's maker of pages.
     Genhtml, "LCOV's genhtml", program("genhtml");
+    /// The system's Python, if it has NumPy.
+    NumPy, "Python with NumPy", Some(PathBuf::from("/usr/bin/python3")).filter(|_| Path::new("/usr/lib/python3/dist-packages/numpy").is_dir());
+    /// GNU's debugger.
+    Gdb, "gdb", program("gdb");
     /// Python's test runner.
     Pytest, "pytest", program("pytest");
     /// It keeps a command to some of the cores.

@@ -4,10 +4,11 @@
  *   FUNCTION     the function's name, in quotes
  *   FIRST, LAST  the calls to spoil, counted from 1 over all processes
  *   COUNTER      a file that gains a byte with each call
- *   FAULT        refuse(CODE), crash(), crash_if_instrumented(program) or babble()
+ *   FAULT        refuse(CODE), crash(), fail_assertion(0), crash_if_instrumented(program) or babble()
  *
  * To offer another function, add a wrapper like those at the end. */
 #define _GNU_SOURCE
+#include <assert.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdint.h>
@@ -21,6 +22,13 @@
 static inline int32_t refuse(int32_t code) { return code; }
 
 static inline int32_t crash(void) { abort(); }
+
+static inline int32_t fail_assertion(int blocks) {
+    puts("the driver's last words");
+    fflush(stdout);
+    assert(blocks > 0);
+    return 0;
+}
 
 int32_t clGetProgramInfo(void *program, uint32_t name, size_t room, void *value, size_t *size);
 int32_t clGetKernelInfo(void *kernel, uint32_t name, size_t room, void *value, size_t *size);

@@ -11,6 +11,8 @@ pub enum Fault {
     Refuse(i32),
     /// Aborts the process.
     Crash,
+    /// Prints to standard output, and then fails an assertion.
+    Assert,
     /// Aborts the process if the call is about a program that the sanitizer has instrumented.
     CrashIfInstrumented,
     /// Prints `the driver babbles` over and over, and never returns.
@@ -44,6 +46,7 @@ impl Project {
         let fault = match fault {
             Fault::Refuse(code) => format!("refuse({code})"),
             Fault::Crash => "crash()".into(),
+            Fault::Assert => "fail_assertion(0)".into(),
             Fault::CrashIfInstrumented => "crash_if_instrumented(program)".into(),
             Fault::Babble => "babble()".into(),
         };

@@ -4,6 +4,7 @@
 
 pub use super::process::Link;
 
+use super::debugger;
 use crate::common::sys::{WORKER_ARGUMENT, WORKER_MARK};
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process_group, setrlimit};
@@ -12,6 +13,7 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 /// A path that a driver can open to write to the worker's standard error.
@@ -28,10 +30,16 @@ pub fn is_worker() -> bool {
     let arguments: Vec<_> = std::env::args_os().collect();
     match &arguments[..] {
         // Some C libraries, such as musl, give no arguments before `main`.
-        [] => standard_input_as_socket().is_ok(),
+        [] => is_debugged() || standard_input_as_socket().is_ok(),
         [_, only] => only == WORKER_ARGUMENT,
         _ => false,
     }
+}
+
+fn is_debugged() -> bool {
+    static IS_DEBUGGED: LazyLock<bool> =
+        LazyLock::new(|| std::env::var_os(debugger::SOCKET).is_some());
+    *IS_DEBUGGED
 }
 
 /// This fails unless standard input is a connected socket.
@@ -43,6 +51,10 @@ fn standard_input_as_socket() -> io::Result<UnixStream> {
 
 /// Takes over the link that the parent passed, and ends the process when the parent hangs up.
 pub fn link_to_parent() -> io::Result<Link> {
+    if let Some(path) = std::env::var_os(debugger::SOCKET) {
+        let socket = UnixStream::connect(path)?;
+        return link_until_hang_up(socket, || exit_at_once());
+    }
     let socket = standard_input_as_socket()?;
     dup2_stdin(File::open(NOWHERE)?)?;
     // Core files would litter the folders of the tests.
@@ -51,11 +63,17 @@ pub fn link_to_parent() -> io::Result<Link> {
         maximum: Some(0),
     };
     let _ = setrlimit(Resource::Core, none);
+    // The group is this worker and the tools that its driver started.
+    link_until_hang_up(socket, || {
+        let _ = kill_process_group(getpid(), Signal::KILL);
+    })
+}
+
+fn link_until_hang_up(socket: UnixStream, end: fn()) -> io::Result<Link> {
     let watched = socket.try_clone()?;
     std::thread::Builder::new().spawn(move || {
         wait_for_hang_up(&watched);
-        // The group is this worker and the tools that its driver started.
-        let _ = kill_process_group(getpid(), Signal::KILL);
+        end();
     })?;
     Ok(Link(socket))
 }
@@ -79,13 +97,16 @@ pub fn watch_for_crashes() {
         target_os = "linux",
         any(target_arch = "x86_64", target_arch = "aarch64")
     ))]
-    super::crash_handler::install();
+    if !is_debugged() {
+        super::crash_handler::install();
+    }
 }
 
 /// Ends the process without running the drivers' exit handlers, which can hang.
 pub fn exit_at_once() -> ! {
+    // A debugger shows the status, and 1 would look like a fault.
     // SAFETY: the call takes no pointer, and does not return.
-    unsafe { libc::_exit(1) }
+    unsafe { libc::_exit(i32::from(!is_debugged())) }
 }
 
 /// Some drivers leave a kernel's `printf` in the C library's buffer.

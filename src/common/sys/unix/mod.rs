@@ -7,6 +7,7 @@
     any(target_arch = "x86_64", target_arch = "aarch64")
 ))]
 mod crash_handler;
+pub mod debugger;
 pub mod host;
 pub mod inside_worker;
 pub mod loader;

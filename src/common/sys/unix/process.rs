@@ -6,7 +6,7 @@
 use crate::common::sys::{Environment, LONGEST_DEATH, Readable, WORKER_ARGUMENT, WORKER_MARK};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Signal, kill_process_group};
-use std::io::{self, PipeReader, Read, Write};
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -45,12 +45,14 @@ impl Write for &Link {
 
 /// A worker as its parent sees it. Dropping it ends the worker and all that the worker started.
 pub struct WorkerProcess {
-    /// `None` once it is killed.
+    /// `None` once it is killed, and for a debugger's child.
     child: Option<Child>,
     ending: ProcessEnd,
     pub link: Link,
     pub stdout: PipeReader,
     pub stderr: PipeReader,
+    /// It keeps the two pipes open if the worker prints elsewhere.
+    _unused_end: Option<PipeWriter>,
 }
 
 impl WorkerProcess {
@@ -74,10 +76,24 @@ impl WorkerProcess {
             link: Link(link),
             stdout,
             stderr,
+            _unused_end: None,
         })
     }
 
-    /// The process id, or 0 once the worker is killed.
+    /// A worker that prints to the terminal, and that ends by itself when `link` closes.
+    pub(super) fn under_debugger(link: Link) -> io::Result<Self> {
+        let (stdout, unused_end) = io::pipe()?;
+        Ok(WorkerProcess {
+            child: None,
+            ending: ProcessEnd(None),
+            link,
+            stderr: stdout.try_clone()?,
+            stdout,
+            _unused_end: Some(unused_end),
+        })
+    }
+
+    /// The process id, or 0 if the worker is no child.
     pub fn id(&self) -> u32 {
         self.child.as_ref().map_or(0, Child::id)
     }
@@ -132,7 +148,7 @@ impl Drop for WorkerProcess {
     }
 }
 
-fn own_executable() -> io::Result<PathBuf> {
+pub(super) fn own_executable() -> io::Result<PathBuf> {
     let named = std::env::current_exe()?;
     // A rebuild may replace the executable during a run, and Linux can still start the old one.
     Ok(if named.exists() {

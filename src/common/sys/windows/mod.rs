@@ -2,6 +2,7 @@
 //!
 //! Calls go through the standard library where it has them, and through windows-sys otherwise.
 
+pub mod debugger;
 pub mod host;
 pub mod inside_worker;
 pub mod loader;

@@ -69,6 +69,7 @@ impl Terms {
             selection,
             configured_options: _, // No flag gives them, so `changes` adds them.
             build_flags,
+            given_options,
             sizes,
             guards,
             rounds,
@@ -106,6 +107,9 @@ impl Terms {
         rest.extend((*retries > 0).then(|| with("--retries", retries)));
         rest.extend(allowed.iter().map(|kind| with("--allow", &kind.name())));
         rest.extend(exploring.flags());
+        for options in given_options {
+            rest.push(format!("--build-options={}", sys::shell_quoted(&options.0)));
+        }
         for word in build_flags.words() {
             rest.push(sys::shell_quoted(&word));
         }

@@ -14,8 +14,9 @@ impl Terms {
         let Terms {
             goal,
             selection: _, // It changes no result. Shards add it, since they must agree on it.
-            configured_options: _, // Both are in `build_options`.
+            configured_options: _, // These three are in `build_options`.
             build_flags: _,
+            given_options: _,
             sizes,
             guards,
             rounds,

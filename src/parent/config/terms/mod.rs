@@ -9,8 +9,10 @@ mod changes;
 mod fingerprint;
 mod repeat;
 
+use super::build::GivenOptions;
 use super::options::{
-    DeviceOptions, ExtraOptions, RunningOptions, SizeOptions, TrialOptions, VerdictOptions,
+    CompilerOptions, DeviceOptions, EvidenceOptions, ExtraOptions, RunningOptions, SizeOptions,
+    TrialOptions, VerdictOptions,
 };
 use super::{
     AllowedWarning, BuildFlags, Exploring, Goal, RunOptions, SelectOptions, Selection, is_on,
@@ -30,6 +32,7 @@ pub struct Terms {
     /// The `[build]` options of `kernlit.toml`.
     configured_options: String,
     build_flags: BuildFlags,
+    given_options: Vec<GivenOptions>,
     pub sizes: SizeOverrides,
     pub guards: Guards,
     pub rounds: Rounds,
@@ -74,6 +77,7 @@ impl Terms {
                     rescore: _,
                 },
             build,
+            compiler: CompilerOptions { build_options },
             sizes:
                 SizeOptions {
                     sweep,
@@ -124,6 +128,12 @@ impl Terms {
                     one_off: _,
                     no_reports: _,
                 },
+            // Both are saved after a result has its verdict.
+            evidence:
+                EvidenceOptions {
+                    dump: _,
+                    keep_binary: _,
+                },
         } = options.clone();
         Terms {
             goal: if is_on(bless) {
@@ -140,6 +150,7 @@ impl Terms {
             },
             configured_options: configured_options.into(),
             build_flags: build,
+            given_options: build_options,
             sizes: SizeOverrides {
                 local: local_size,
                 global: global_size,
@@ -193,9 +204,8 @@ impl Terms {
 
     /// What goes before the options of each program that is built from source.
     pub fn build_options(&self) -> String {
-        clc::options::joined(
-            &self.configured_options,
-            &self.build_flags.options().join(" "),
-        )
+        let mut flagged = Vec::from_iter(self.given_options.iter().map(|it| it.0.clone()));
+        flagged.extend(self.build_flags.options());
+        clc::options::joined(&self.configured_options, &flagged.join(" "))
     }
 }

@@ -14,6 +14,7 @@ impl Terms {
             selection: _,          // The command selects its one result.
             configured_options: _, // The file gives them again.
             build_flags,
+            given_options,
             sizes, // The command names the sizes that its result had.
             guards,
             rounds,
@@ -32,6 +33,7 @@ impl Terms {
         };
         let switch = |flag: &str, is_on| format!("{flag}{}", if is_on { "" } else { "=false" });
         let mut words = build_flags.words();
+        words.extend(given_options.iter().map(|options| options.flag()));
         if is_flagged(|a, b| a.oclgrind != b.oclgrind) {
             words.push(OclgrindChoice(*oclgrind).flag().into());
         }

@@ -3,6 +3,7 @@
 //! No run sees anything of an earlier one. Each launch is resolved only after the one before it has
 //! run, since its formulas may read what that one left in a named buffer.
 
+mod dump;
 mod flags;
 mod inputs_read;
 
@@ -216,6 +217,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
     }
 
     fn run_launches(&mut self, fills: &Fills) -> Result<RunChecks, Finding> {
+        self.clear_dump()?;
         let case = self.context.case;
         let mut state = RunState {
             fills: *fills,
@@ -308,10 +310,12 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         }
         let given = (asks_for_changes && turn.is_checked)
             .then(|| GivenOutputs::of(&resolved, &state.named.given, self.plan));
+        self.dump_before(turn, &resolved, state)?;
         let launched = self.launch_tested(&resolved, state)?;
         let is_used_up = drop_large_in_place_inputs(&mut resolved);
         let is_kept = !reads_named && !is_used_up && !self.plan.follows_iteration(number);
         let observed = self.observe(launched)?;
+        self.dump_after(turn, &resolved, &observed)?;
         self.note_flags(check::broken_flags(&resolved, &observed));
         if let Some(copy) = copy
             && check::require_within_bounds(&resolved, &observed).is_ok()
@@ -439,6 +443,7 @@ impl<'r, 'a> DeviceRuns<'r, 'a> {
         let (instance, named) = (&state.instances[&program.number], &state.named.memories);
         let may_run_ahead = self.kind == RunKind::First
             && self.instrumented.is_empty()
+            && self.context.point.dump.is_none()
             && self.launches.len() == 1
             && self.context.case.loops.is_empty()
             && self.context.case.buffers.is_empty()

@@ -10,7 +10,10 @@ mod random;
 mod unrounded;
 
 pub use drawn::Drawn;
-pub use file::{file_bytes, image_file, is_text, raw_bytes, read_file, read_for};
+pub use file::{
+    file_bytes, image_file, is_text, numpy_array, numpy_mask, numpy_value, raw_bytes, read_file,
+    read_for,
+};
 pub use unrounded::{is_rounding_noise, unrounded};
 
 use crate::common::model::{Redrawn, SimplifiedInput};

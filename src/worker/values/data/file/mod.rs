@@ -5,11 +5,14 @@
 
 mod npy;
 mod number;
+mod numpy;
 mod png;
 mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+
+pub use numpy::{numpy_array, numpy_mask, numpy_value};
 
 use super::DataSite;
 use crate::common::sys::files::{self, LFS_POINTER};

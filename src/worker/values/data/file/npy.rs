@@ -105,7 +105,7 @@ fn numpy_letter(scalar: Scalar) -> TypeChar {
 }
 
 /// NumPy's name for `scalar` in little-endian order, such as `<f4`.
-fn numpy_type(scalar: Scalar) -> String {
+pub fn numpy_type(scalar: Scalar) -> String {
     let size = scalar.size();
     let byte_order = if size == 1 { '|' } else { '<' };
     format!("{byte_order}{}{size}", numpy_letter(scalar).to_str())
@@ -142,9 +142,11 @@ fn shape_to_write(path: &Path, array: &Array, image: Option<ImageView>) -> Vec<u
     {
         return old.shape().to_vec();
     }
-    let Some(pixels) = image.map(|image| image.pixels(&array.layout)) else {
-        return vec![count];
-    };
+    image.map_or(vec![count], |image| image_shape(image, &array.layout))
+}
+
+pub fn image_shape(image: ImageView, layout: &Layout) -> Vec<u64> {
+    let pixels = image.pixels(layout);
     let slowest_first = pixels.extent[..pixels.axes].iter().rev().copied();
     // Of two axes, the second would be read as a width.
     let channels = (pixels.axes > 1 || pixels.channels > 1).then_some(pixels.channels as u64);
