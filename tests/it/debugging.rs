@@ -131,6 +131,7 @@ fn gdb_stops_at_a_crash_with_no_timeout_and_can_run_the_case_again(_: Gdb) {
     assert_eq!(said.text.matches("received signal SIGSEGV").count(), 2);
     let verdict = "ended under the debugger while running the kernel `moody`";
     assert_eq!(said.text.matches(verdict).count(), 2, "{}", said.text);
+    assert!(!said.text.contains("out of bounds"), "{}", said.text);
 }
 
 const VALUE: &str = "#ifndef VALUE\n#define VALUE 1\n#endif

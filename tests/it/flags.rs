@@ -25,7 +25,7 @@ kernel void look(read_only image2d_t x, write_only image2d_t y) {
 
 const CONFIG: &str = "[config]\nglobal_size: 2\narg_in: x read_only buffer int[2] 1 2";
 const READ_ONLY: &str = "argument 0 (`x`), which is read-only (CL_MEM_READ_ONLY)";
-const WRITE_ONLY: &str = "reads argument 1 (`y`), which is write-only (CL_MEM_WRITE_ONLY)";
+const WRITE_ONLY: &str = "depends on argument 1 (`y`), which is write-only (CL_MEM_WRITE_ONLY)";
 
 fn case(kernel: &str, lines: &str) -> String {
     format!("kernel_name: {kernel}\n{lines}")

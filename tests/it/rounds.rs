@@ -291,7 +291,7 @@ fn a_result_that_varies_by_itself_is_reported_as_that_and_may_pass() {
         (
             "arg_out: out buffer ulong[1] 0",
             Fail,
-            "--sanitize names the places",
+            "--sanitize looks for a race",
         ),
         (
             "arg_out: out buffer ulong[1] 0x2000000000000000 tolerance 0x1fffffffffffffff",

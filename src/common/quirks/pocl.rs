@@ -9,6 +9,7 @@
 
 use crate::common::model::DeviceFacts;
 use kernlit_parser::Version;
+use std::ffi::OsStr;
 use std::path::Path;
 
 const PLATFORM: &str = "Portable Computing Language";
@@ -86,9 +87,11 @@ pub fn can_follow_include_option(path: &str) -> bool {
     !path.contains(needs_quotes)
 }
 
-/// Whether this library is one that it has made from a kernel, as `CACHE/.../NAME/SIZE/NAME.so`.
+/// Whether this library is one that it has made from a kernel, as `CACHE/.../NAME/4-1-1/NAME.so`.
 pub fn is_compiled_kernel(library: &Path, symbol: Option<&str>) -> bool {
-    let kernel = library.ancestors().nth(2).and_then(Path::file_name);
+    let name_at = |height| library.ancestors().nth(height)?.file_name();
+    let is_size = |name: &str| name.starts_with(|c: char| c.is_ascii_digit()) && name.contains('-');
+    let has_size = name_at(1).and_then(OsStr::to_str).is_some_and(is_size);
     symbol.is_some_and(|name| name.starts_with("_pocl_kernel_"))
-        || (kernel.is_some() && kernel == library.file_stem())
+        || (has_size && name_at(2) == library.file_stem())
 }

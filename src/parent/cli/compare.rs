@@ -177,6 +177,9 @@ fn run_other_side(
             comparison.other_side
         )));
     }
+    for warning in finished.run.warnings {
+        own.warn(warning);
+    }
     let results = finished.run.results.into_iter();
     comparison.results = results.map(|result| (result.id.clone(), result)).collect();
     let other_side = OtherSide {

@@ -13,8 +13,8 @@ kernlit run tests/cl/sum.cl --watch
 kernlit run --sanitize
 # Write a report for CI
 kernlit run --deny-warnings --junit junit.xml
-# Stop in gdb where a case crashes
-kernlit run 'tests/cl/sum.cl::small' --debugger 'gdb -ex run'
+# Run one case in gdb
+kernlit run 'tests/cl/sum.cl::small' --debugger gdb
 # Find the mistakes in all headers
 kernlit check tests/cl
 # List the cases that have a tag

@@ -6,6 +6,7 @@ use crate::common::sys::LoadedFrame;
 use cpp_demangle::{DemangleOptions, Symbol};
 use regex::Regex;
 use std::path::Path;
+use std::sync::LazyLock;
 
 /// A fault in one of these libraries is its caller's. Each is the start of a file's name.
 const RUNTIMES: [&str; 7] = [
@@ -135,13 +136,11 @@ fn owner(backtrace: &[Frame], complaint: Option<&Complaint>) -> Option<CodeOwner
 
 /// The earliest one, since the others follow from it.
 fn complaint(stderr: &str) -> Option<Complaint> {
-    if stderr.is_empty() {
-        return None;
-    }
-    let forms = COMPLAINTS.map(|form| Regex::new(form).unwrap());
+    static FORMS: LazyLock<[Regex; COMPLAINTS.len()]> =
+        LazyLock::new(|| COMPLAINTS.map(|form| Regex::new(form).unwrap()));
     let last_lines = stderr.lines().rev().take(LAST_LINES);
     let found = last_lines
-        .filter_map(|line| forms.iter().find_map(|form| form.captures(line)))
+        .filter_map(|line| FORMS.iter().find_map(|form| form.captures(line)))
         .last()?;
     let place = found.name("file").zip(found.name("line"));
     Some(Complaint {
@@ -214,6 +213,7 @@ mod tests {
         assert_eq!(unnamed, stopped(at("/b/libdriver.so", "", 9)));
         assert_ne!(unnamed, stopped(at("/a/libdriver.so", "", 10)));
         assert_ne!(unnamed, in_memory);
+        assert_ne!(in_memory, stopped(at("/opt/k/lib/k.so", "", 9)));
     }
 
     #[test]

@@ -213,7 +213,14 @@ impl Worker {
     }
 
     /// What an order comes to that got no reply, with what the worker printed before that.
-    pub(super) fn lost_to(&mut self, failure: WorkerFailure) -> Observation {
+    pub(super) fn lost_to(&mut self, mut failure: WorkerFailure) -> Observation {
+        // The user may have ended it, and only the debugger knows.
+        if let WorkerFailure::Died {
+            is_from_outside, ..
+        } = &mut failure
+        {
+            *is_from_outside |= self.handle.is_debugged;
+        }
         let printed = self.handle.take_printed();
         Observation {
             // It holds no program while it builds one.

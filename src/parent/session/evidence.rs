@@ -133,13 +133,16 @@ impl KeptBinaries {
             return Ok(());
         }
         let name = task.kept_name(program);
-        let warn = |why: &str| locked(&self.warnings).push(format!("no binary of {name}: {why}"));
+        let warn = |why: &str| {
+            let warning = format!("{name}{} is not saved: {why}", ending(task, 0));
+            locked(&self.warnings).push(warning);
+        };
         match client.ask(&order)? {
             Answer::Told(Binaries(all)) => {
                 for (number, bytes) in all.iter().enumerate() {
                     let path = folder.join(format!("{name}{}", ending(task, number)));
                     if bytes.is_empty() {
-                        warn("the driver gives none");
+                        warn("the driver gives no binary");
                     } else if let Err(error) = files::write(&path, bytes) {
                         warn(&format!("cannot write {}: {error}", path.display()));
                     }

@@ -153,9 +153,11 @@ impl Session {
         self.workers[0] = Some(Ok(worker));
     }
 
-    /// Adds a warning to each run.
+    /// Adds a warning to each run, unless it has that.
     pub fn warn(&mut self, warning: String) {
-        self.warnings.push(warning);
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
     }
 
     /// Starts a worker on each device whose last one is gone.

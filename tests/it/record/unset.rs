@@ -71,7 +71,7 @@ fn a_kernel_that_reads_what_was_never_set_gets_a_test_that_fails(headers: Header
     for (scene, cause, words) in [
         (
             "adds_into_unset",
-            "reads `sum` before writing it",
+            "depends on what `sum` held before it was written",
             "before writing it",
         ),
         (
