@@ -26,6 +26,8 @@ mod status;
 mod sweep;
 pub mod terminal;
 pub mod text;
+#[warn(missing_docs)]
+mod triage;
 
 pub use ending::Ending;
 pub use id::{MatrixValue, TestId};
@@ -33,3 +35,4 @@ pub use mismatch::*;
 pub use model::*;
 pub use sanitizer::*;
 pub use status::{Counts, Status};
+pub use triage::{Suspect, Triage, TriageExperiment};

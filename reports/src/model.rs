@@ -5,7 +5,7 @@
 
 use crate::coverage::RunCoverage;
 use crate::id::{ResultKey, size_label};
-use crate::{Counts, MismatchMap, PictureGuide, SanitizerFinding, Status};
+use crate::{Counts, MismatchMap, PictureGuide, SanitizerFinding, Status, Suspect, Triage};
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
@@ -258,6 +258,12 @@ pub struct TestResult {
     /// What was tried, if the case has `vary` or `trials`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub trials: Option<Trials>,
+    /// Whose fault the failure seems to be, if `kernlit triage` has run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub suspect: Option<Suspect>,
+    /// How it came by its `suspect`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub triage: Option<Triage>,
 }
 
 /// The trials of one result. Those that only served to shrink a failure are not counted.

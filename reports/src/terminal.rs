@@ -269,6 +269,15 @@ fn totals(run: &Run) -> String {
             text += &format!("{}: {counts}\n", line(&device.name));
         }
     }
+    let suspects = run
+        .results
+        .iter()
+        .filter_map(|result| result.suspect)
+        .counts();
+    if !suspects.is_empty() {
+        let mut entries = (suspects.iter().sorted()).map(|(name, count)| format!("{count} {name}"));
+        text += &format!("suspects: {}\n", entries.join(", "));
+    }
     text.extend(notices::of(run).iter().map(notice));
     let counts = run.counts();
     let results = counted(counts.total(), "result");

@@ -157,7 +157,7 @@ pub enum Guards {
 }
 
 /// One local size of a sweep. Journals store it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SweptSize {
     /// `None` is the driver's choice.
     pub shape: Option<Shape>,

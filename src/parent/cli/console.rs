@@ -103,7 +103,7 @@ pub fn warning(message: &str) {
     print_aside(terminal::warning(message));
 }
 
-/// If this fails, there is nowhere left to say so.
-fn print_aside(text: String) {
+/// Prints `text` to standard error. If that fails, there is nowhere left to say so.
+pub fn print_aside(text: String) {
     in_turn(move || drop(write!(anstream::stderr(), "{text}")));
 }

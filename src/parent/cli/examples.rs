@@ -37,6 +37,8 @@ kernlit compare tests/recorded --against-device portable
 kernlit compare --against-options=-cl-opt-disable
 # Write a failing case as a C program for a driver's vendor
 kernlit export tests/cl/sum.cl -o bug
+# Find out whose fault a failure is
+kernlit triage tests/cl/sum.cl --device nvidia
 # Merge two shards
 kernlit report shard-1.json shard-2.json --junit junit.xml
 # See what a new driver has changed

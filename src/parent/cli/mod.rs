@@ -23,6 +23,7 @@ mod record;
 mod report;
 mod run;
 mod selftest;
+mod triage;
 mod watch;
 mod watched;
 
@@ -77,6 +78,8 @@ enum Command {
     Compare(compare::Arguments),
     /// Write one case as a C program that needs no kernlit
     Export(export::Arguments),
+    /// Run tests, and find out whether the kernel, the test or the driver is at fault for each failure
+    Triage(triage::Arguments),
     /// Merge JSON reports, and exit as the whole run would
     Report(report::Arguments),
     /// Compare two JSON reports; exits 1 on a regression
@@ -165,6 +168,7 @@ fn carry_out(command: Command, stop: &StopFlag) -> Result<Exit, Error> {
         Command::Record(arguments) => record::main(arguments),
         Command::Compare(arguments) => compare::main(arguments, on_signal(stop)),
         Command::Export(arguments) => export::main(arguments, on_signal(stop)),
+        Command::Triage(arguments) => triage::main(arguments, on_signal(stop)),
         Command::Report(arguments) => report::main(arguments, stop),
         Command::Diff(arguments) => diff::main(arguments),
         Command::Piglit(arguments) => Ok(piglit::main(arguments, stop)),

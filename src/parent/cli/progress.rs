@@ -6,6 +6,7 @@
 use super::console;
 use crate::parent::tools::mutate::Step;
 use crate::parent::tools::record::{ReplayStep, ReplayWork};
+use crate::parent::tools::triage::TriageStep;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use itertools::Itertools;
 use kernlit_reports::{Counts, TestResult, terminal, text};
@@ -99,6 +100,33 @@ impl MutantProgress {
                 console::print(&format!(
                     "tried   {test}: {mutants}, {caught} caught so far\n"
                 ));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The display of the experiments of `kernlit triage`. Dropping it clears the bar.
+pub struct TriageProgress(Progress);
+
+impl TriageProgress {
+    pub fn start(devices: usize) -> Self {
+        TriageProgress(Progress::new(0, devices))
+    }
+
+    pub fn show(&self, step: TriageStep) {
+        match (self.0.bar.clone(), step) {
+            (Some(bar), TriageStep::Planned(count)) => console::in_turn(move || {
+                bar.set_message("experiments");
+                bar.inc_length(count as u64);
+            }),
+            (Some(bar), TriageStep::Done) => console::in_turn(move || bar.inc(1)),
+            (None, TriageStep::Concluded(result, suspect)) => {
+                let mut line = format!("triaged {}", result.id);
+                if self.0.names_devices {
+                    line += &format!(" on {}", result.device);
+                }
+                console::print(&format!("{}: {suspect}\n", text::line(&line)));
             }
             _ => {}
         }

@@ -71,7 +71,10 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         ));
     }
     let (mut session, suite) = started?;
-    reported.run(&suite, &mut session, &settings, stop)
+    let mut finished = run_with_progress(&suite, &mut session, &settings, stop)?;
+    let exit = reported.report(&mut finished, &settings, stop);
+    super::triage::offer(&finished, &suite, &settings);
+    Ok(exit)
 }
 
 fn bless(settings: &Settings, stop: &StopFlag) -> Result<(), Error> {

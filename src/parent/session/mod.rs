@@ -25,7 +25,7 @@ mod task;
 mod trials;
 mod variables;
 
-pub use gathered::{CaseSlot, Finished, PassedPoint, Proposed};
+pub use gathered::{CaseSlot, FailedPoint, Finished, PassedPoint, Proposed};
 
 use super::client::{Client, Device, NoReply, StopFlag, Worker};
 use super::config::Goal;

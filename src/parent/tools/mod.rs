@@ -11,3 +11,4 @@ pub mod sides;
 pub mod skeleton;
 #[cfg(test)]
 mod tests;
+pub mod triage;

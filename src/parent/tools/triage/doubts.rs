@@ -1,0 +1,225 @@
+//! Lists the ways in which a kernel could be at fault although it passes elsewhere.
+//!
+//! Only a failure without any such doubt is put down to the driver.
+
+use super::experiment::{Experiment, OWN, UNOPTIMISED};
+use super::inquiry::{Inquiry, knows_groups, programs_of};
+use super::symptom::Symptom;
+use crate::common::model::{Finding, Inspection, Range, Warning};
+use crate::parent::judge::{self, warnings::WordedWarning};
+use itertools::Itertools;
+use kernlit_sanitizer::{BlindSpot, BlindSpotKind, Liberty, LibertyKind, Location};
+
+/// A hang counts as one if a like device needs less than this share of the timeout.
+const SLOWER_ON_LIKE_DEVICE: u32 = 100;
+const SLOWER_ON_OTHER_DEVICE: u32 = 10_000;
+const SLOWER_COMPILER: u32 = 20;
+
+impl Inquiry<'_> {
+    /// How the work of two plain runs differed. A program that does not build has done none.
+    pub fn differences(&self, ours: &Experiment, theirs: &Experiment) -> Vec<String> {
+        let (Some(first), Some(second)) = (&ours.inspection, &theirs.inspection) else {
+            let is_explained = ours.symptom.is_of_compiler();
+            return Vec::from_iter((!is_explained).then(|| "the case cannot be inspected".into()));
+        };
+        let (side, mut found) = (&self.sides[theirs.plan.side].name, Vec::new());
+        let digests = |own| Vec::from_iter(programs_of(own).iter().map(|own| own.digest));
+        if digests(first) != digests(second) {
+            found.push(format!("the driver's macros choose other code {side}"));
+        }
+        let is_same = |(a, b): (&Range, &Range)| {
+            let has_same_groups = a.local.is_some() && a.local == b.local;
+            (a.global, a.offset) == (b.global, b.offset)
+                && (has_same_groups || !knows_groups(first))
+        };
+        if !first.ranges.iter().zip(&second.ranges).all(is_same) {
+            found.push(format!(
+                "the work sizes may differ {side}, and the kernel can tell; fix them with --lws and --gws"
+            ));
+        }
+        let bits = |run: &Experiment| self.sides[run.plan.side].side.device.facts.address_bits;
+        if bits(ours) != bits(theirs) {
+            found.push(format!("`size_t` has another width {side}"));
+        }
+        found
+    }
+
+    /// All that speaks against the driver's fault, given that `witness` passes.
+    pub fn doubts(&self, witness: &Experiment) -> Vec<String> {
+        let mut doubts = Vec::new();
+        if let Some(Err(reason)) = self.inspection().map(|own| &own.programs) {
+            let why = judge::why_not_instrumented(reason, &self.text());
+            doubts.push(format!("the source cannot be read: {why}"));
+        }
+        doubts.extend(self.slowness(witness));
+        if self.symptom.is_of_compiler() {
+            // A compiler must get through a valid program, whatever that does when it runs.
+            let spots = self
+                .blind_spots()
+                .filter(|own| own.kind == BlindSpotKind::Recursion);
+            doubts.extend(spots.map(spot_in_words));
+            let long_arrays = self.liberties().filter(|own| own.kind == LibertyKind::Room);
+            doubts.extend(long_arrays.map(liberty_in_words));
+            return doubts;
+        }
+        doubts.extend(self.gaps());
+        let unoptimised = self.others().find(|run| run.plan.side == UNOPTIMISED);
+        let needs_no_optimiser = unoptimised.is_some_and(|run| self.is_alike(run));
+        let matters = |spot: &&BlindSpot| !(needs_no_optimiser && spot.kind.needs_optimiser());
+        doubts.extend(self.blind_spots().filter(matters).map(spot_in_words));
+        doubts.extend(self.punned_buffer().filter(|_| !needs_no_optimiser));
+        let matters = |liberty: &&Liberty| match liberty.kind {
+            LibertyKind::Room => self.symptom == Symptom::Crash,
+            LibertyKind::Accuracy => self.symptom == Symptom::Values,
+            _ => true,
+        };
+        doubts.extend(self.liberties().filter(matters).map(liberty_in_words));
+        doubts.extend(
+            self.inspection()
+                .into_iter()
+                .flat_map(|own| self.of_floats(own, witness)),
+        );
+        if let Some(Finding::NotPrinted { .. }) = judge::leading_finding(self.outcome) {
+            doubts.push("each driver prints some values in its own way".into());
+        }
+        let platform = |side: usize| &self.sides[side].side.device.facts.platform;
+        for run in self.others().filter(|run| self.is_alike(run)) {
+            if platform(run.plan.side) != platform(OWN) {
+                let side = &self.sides[run.plan.side].name;
+                doubts.push(format!(
+                    "it fails in the same way {side}, with an unrelated driver"
+                ));
+            }
+        }
+        doubts
+    }
+
+    fn of_floats(&self, inspection: &Inspection, witness: &Experiment) -> Vec<String> {
+        let (inputs, mut doubts) = (&inspection.inputs, Vec::new());
+        if let Some(option) = self.relaxing_option() {
+            doubts.push(format!(
+                "`{option}` lets a compiler change results; try without it"
+            ));
+        }
+        if inputs.has_tiny && (self.may_flush(OWN) || self.may_flush(witness.plan.side)) {
+            doubts.push("a side may flush denormals, and an input is small enough for that".into());
+        }
+        if inputs.has_special && self.programs().iter().any(|own| own.has_extremes) {
+            doubts.push("`min`, `max` and `clamp` are undefined for an infinity or a NaN".into());
+        }
+        if inputs.has_linear_filter {
+            doubts.push("OpenCL sets no bound on the error of a linear filter".into());
+        }
+        if let Some(bounds) = self.bounds() {
+            let findings = self.widened(bounds.widest).map(|run| &run.outcome.findings);
+            let is_beyond =
+                |own: &Finding| matches!(own, Finding::WrongValues(_) | Finding::Overwritten(_));
+            if !findings.is_some_and(|all| all.iter().any(is_beyond)) {
+                doubts.push("rounding may explain it; try an `arg_out` with a tolerance".into());
+            }
+        }
+        doubts
+    }
+
+    /// Says so if what looks like a hang may only be slow.
+    fn slowness(&self, witness: &Experiment) -> Option<String> {
+        let kind = |side: usize| self.sides[side].side.device.facts.kind;
+        let times = witness.outcome.times;
+        let each_run = times.on_device / times.runs.max(1);
+        let (time, factor, limit) = match self.symptom {
+            Symptom::CompilerHang => (witness.time, SLOWER_COMPILER, self.failed.build_timeout),
+            Symptom::Hang if kind(witness.plan.side) == kind(OWN) => {
+                (each_run, SLOWER_ON_LIKE_DEVICE, self.failed.timeout)
+            }
+            Symptom::Hang => (each_run, SLOWER_ON_OTHER_DEVICE, self.failed.timeout),
+            _ => return None,
+        };
+        let words =
+            format!("it takes {time:.1?} there, so it may only be slow; try a longer --timeout");
+        (time * factor > limit).then_some(words)
+    }
+
+    fn liberties(&self) -> impl Iterator<Item = &Liberty> {
+        self.programs().iter().flat_map(|own| &own.liberties.places)
+    }
+
+    pub fn has_liberty(&self, kind: LibertyKind) -> bool {
+        self.liberties().any(|own| own.kind == kind)
+    }
+
+    /// Whether right drivers may take different paths through the kernel.
+    pub fn has_liberties(&self) -> bool {
+        self.liberties().any(|own| own.kind != LibertyKind::Room)
+            || self.relaxing_option().is_some()
+    }
+
+    pub fn liberties_in_words(&self) -> Vec<String> {
+        let others = self.liberties().filter(|own| own.kind != LibertyKind::Room);
+        others.map(liberty_in_words).collect()
+    }
+
+    fn blind_spots(&self) -> impl Iterator<Item = &BlindSpot> {
+        self.programs().iter().flat_map(|own| &own.blind_spots)
+    }
+
+    fn punned_buffer(&self) -> Option<String> {
+        let name = self.inspection()?.inputs.punned_buffer.as_ref()?;
+        Some(format!(
+            "`@{name}` goes to parameters of different types, which must not alias"
+        ))
+    }
+
+    fn gaps(&self) -> Vec<String> {
+        let warnings = self.scans().flat_map(|run| &run.outcome.warnings);
+        let gaps = warnings.filter(|warning| matches!(warning, Warning::Gap(_)));
+        let in_words = |gap| WordedWarning::of_run(gap, &self.case.id, &self.text()).text;
+        gaps.map(in_words).unique().collect()
+    }
+
+    /// All that the sanitizer could not check.
+    pub fn unchecked(&self) -> Vec<String> {
+        let spots = self.blind_spots().map(spot_in_words);
+        let all = self
+            .gaps()
+            .into_iter()
+            .chain(spots)
+            .chain(self.punned_buffer());
+        all.unique().collect()
+    }
+}
+
+fn at(location: &Location, words: &str) -> String {
+    format!("{}:{}: {words}", location.line.file, location.line.number)
+}
+
+fn spot_in_words(spot: &BlindSpot) -> String {
+    let words = match spot.kind {
+        BlindSpotKind::Punning => "aliasing through a cast may access one object as two types",
+        BlindSpotKind::Restrict => "a function with a `restrict` parameter gets one object twice",
+        BlindSpotKind::Promise => "the compiler takes this promise on trust",
+        BlindSpotKind::MissingReturn => "the function may end without a `return`",
+        BlindSpotKind::SkippedDeclaration => "a jump may pass by this declaration",
+        BlindSpotKind::Unsequenced => "the result may depend on the order of these operands",
+        BlindSpotKind::Dangling => "this pointer may outlive its variable",
+        BlindSpotKind::FirstRow => "this subscript may leave the table's first row",
+        BlindSpotKind::Recursion => "OpenCL C has no recursion",
+    };
+    at(&spot.at, words)
+}
+
+fn liberty_in_words(liberty: &Liberty) -> String {
+    let words = match liberty.kind {
+        LibertyKind::AtomicOrder => "the result may depend on the order of atomic operations",
+        LibertyKind::SubGroups => "the result may depend on the size of a sub-group",
+        LibertyKind::Accuracy => "OpenCL sets no bound on the error here",
+        LibertyKind::Sensitive => "a difference in rounding can become a large one here",
+        LibertyKind::Domain => {
+            "this function is undefined for some arguments, which is not checked"
+        }
+        LibertyKind::Address => "the result may depend on an address",
+        LibertyKind::Vendor => "each compiler may give this name its own meaning",
+        LibertyKind::Padding => "this reads the undefined fourth component of a vector of three",
+        LibertyKind::Room => "this array may be too long for the device",
+    };
+    at(&liberty.at, words)
+}
