@@ -10,7 +10,10 @@ fn output_and_log(project: &Project, line: &str) -> (String, Vec<String>) {
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     let without_time = |line: &str| line.split_once("] ").unwrap().1.to_owned();
-    (stdout, stderr.lines().map(without_time).collect())
+    let log = stderr
+        .lines()
+        .filter(|line| !line.starts_with(OFFER_OF_TRIAGE));
+    (stdout, log.map(without_time).collect())
 }
 
 #[test]

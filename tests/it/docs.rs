@@ -63,6 +63,10 @@ fn replay(project: &Project, block: &str) {
         let (command, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
         // One stream keeps the order that a reader would see.
         let Said { code, text } = project.shell(&format!("exec 2>&1; {command}"));
+        // Nearly every failed run ends with this line, and only its own page shows it.
+        let is_kept =
+            |line: &&str| !line.starts_with(OFFER_OF_TRIAGE) || shown.contains(OFFER_OF_TRIAGE);
+        let text = String::from_iter(text.split_inclusive('\n').filter(is_kept));
         assert!(
             shows(shown, &text),
             "the docs show, for `{command}`:\n{shown}\n\nbut it prints:\n{text}"

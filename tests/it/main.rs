@@ -65,6 +65,7 @@ mod specification;
 mod structs;
 mod support;
 mod tolerances;
+mod triage;
 mod unfinished;
 mod verdicts;
 mod warnings;

@@ -19,6 +19,8 @@ use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_kernlit");
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
+/// The start of the last line of a failed run.
+pub const OFFER_OF_TRIAGE: &str = "to see whose fault that is: ";
 /// Names Oclgrind's library. If it is empty, kernlit searches `PATH`.
 const OCLGRIND_VARIABLE: &str = "KERNLIT_OCLGRIND";
 /// Its value for every test that has not declared Oclgrind.

@@ -3,6 +3,7 @@
 //! It reads only the tree, so it errs on the side of naming a place that makes no difference.
 
 mod accuracy;
+mod floats;
 mod rounding;
 
 pub use rounding::Rounding;
@@ -183,18 +184,19 @@ fn is_fixed(unit: &Unit, expr: &Expr) -> bool {
     unit.is_constant(expr) && !expr.contains(&|part| part.variable().is_some())
 }
 
+/// Its value, if it is a plain number with or without a sign.
+fn number_of(unit: &Unit, expr: &Expr) -> Option<f64> {
+    let tokens = &unit.tokens[expr.without_parentheses().tokens.clone()];
+    let text = tokens.iter().map(|own| &own.text).join("");
+    text.trim_end_matches(['f', 'F', 'u', 'U', 'l', 'L'])
+        .parse()
+        .ok()
+}
+
 /// Whether two bounds are plain numbers, and the first is the greater.
 fn are_crossed(unit: &Unit, bounds: &[Expr]) -> bool {
-    let number = |bound: &Expr| {
-        let text = unit.tokens[bound.tokens.clone()]
-            .iter()
-            .map(|own| &own.text)
-            .join("");
-        text.trim_end_matches(['f', 'F', 'u', 'U', 'l', 'L'])
-            .parse::<f64>()
-            .ok()
-    };
-    matches!(Vec::from_iter(bounds.iter().filter_map(number))[..], [low, high] if low > high)
+    let numbers = Vec::from_iter(bounds.iter().filter_map(|bound| number_of(unit, bound)));
+    matches!(numbers[..], [low, high] if low > high)
 }
 
 /// How many components it has, if it is an array.

@@ -6,3 +6,8 @@ use crate::common::model::DeviceFacts;
 pub fn fails_on_images_of_sub_buffers(facts: &DeviceFacts) -> bool {
     facts.platform == "rusticl"
 }
+
+/// On the CPU it leaves a loop after 65,535 rounds, so an endless one seems to end.
+pub fn ends_long_loops(facts: &DeviceFacts) -> bool {
+    facts.platform == "rusticl" && facts.name.starts_with("llvmpipe")
+}

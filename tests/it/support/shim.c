@@ -4,7 +4,7 @@
  *   FUNCTION     the function's name, in quotes
  *   FIRST, LAST  the calls to spoil, counted from 1 over all processes
  *   COUNTER      a file that gains a byte with each call
- *   FAULT        refuse(CODE), crash(), fail_assertion(0), crash_if_instrumented(program) or babble()
+ *   FAULT        a call of one of the functions below, such as refuse(CODE) or crash()
  *
  * To offer another function, add a wrapper like those at the end. */
 #define _GNU_SOURCE
@@ -41,6 +41,16 @@ static inline int32_t crash_if_instrumented(void *program) {
     clGetProgramInfo(program, program_source, size, source, NULL);
     if (strstr(source, "Instrumented by kernlit")) abort();
     free(source);
+    return 0;
+}
+
+/* Of the build that is under way. */
+static _Thread_local int is_optimised, is_miscompiled;
+
+static inline int32_t crash_if_optimised(void) { return is_optimised ? crash() : 0; }
+
+static inline int32_t miscompile(void) {
+    is_miscompiled = is_optimised;
     return 0;
 }
 
@@ -88,9 +98,15 @@ int32_t clEnqueueNDRangeKernel(void *queue, void *kernel, uint32_t dimensions, c
 
 int32_t clBuildProgram(void *program, uint32_t count, const void *devices, const char *options,
                        void *notify, void *data) {
+    is_optimised = options && !strstr(options, "-cl-opt-disable");
+    is_miscompiled = 0;
     int32_t code = spoil(__func__, program);
     if (code != 0) return code;
-    return REAL(clBuildProgram)(program, count, devices, options, notify, data);
+    char *spoilt = NULL;
+    if (is_miscompiled && asprintf(&spoilt, "%s -Dcontinue=break", options) < 0) abort();
+    code = REAL(clBuildProgram)(program, count, devices, spoilt ? spoilt : options, notify, data);
+    free(spoilt);
+    return code;
 }
 
 void *clCreateKernel(void *program, const char *name, int32_t *error) {

@@ -15,6 +15,10 @@ pub enum Fault {
     Assert,
     /// Aborts the process if the call is about a program that the sanitizer has instrumented.
     CrashIfInstrumented,
+    /// Aborts the process in a build without `-cl-opt-disable`.
+    CrashIfOptimised,
+    /// Has such a build take `continue` for `break`.
+    Miscompile,
     /// Prints `the driver babbles` over and over, and never returns.
     Babble,
 }
@@ -48,6 +52,8 @@ impl Project {
             Fault::Crash => "crash()".into(),
             Fault::Assert => "fail_assertion(0)".into(),
             Fault::CrashIfInstrumented => "crash_if_instrumented(program)".into(),
+            Fault::CrashIfOptimised => "crash_if_optimised()".into(),
+            Fault::Miscompile => "miscompile()".into(),
             Fault::Babble => "babble()".into(),
         };
         let mut compiler = self.command_for("cc");

@@ -39,7 +39,7 @@ impl Conclusion {
 impl Inquiry<'_> {
     pub fn conclusion(&self) -> Conclusion {
         let Some(again) = self.again() else {
-            return Conclusion::unknown("no experiment can tell more than the message does");
+            return Conclusion::unknown(super::NOTHING_TO_TRY);
         };
         let rules = [
             |inquiry: &Self| inquiry.of_finding(false),
@@ -112,7 +112,8 @@ impl Inquiry<'_> {
     fn of_likely_rounding(&self) -> Option<Conclusion> {
         let slack = self.bounds()?.likely;
         let reason = format!(
-            "the values are off by no more than OpenCL allows its operations, which is about `{}`",
+            "the values are off by no more than OpenCL allows for this code, so the tolerance is too \
+             narrow; try `{}`",
             rounding::in_words(slack)
         );
         (self.passes_with(slack)).then(|| Conclusion::new(Suspect::Precision, reason))
@@ -199,17 +200,19 @@ impl Inquiry<'_> {
         let bounds = self
             .bounds()
             .filter(|bounds| self.passes_with(bounds.widest))?;
-        Some(match self.do_sides_differ() && !bounds.has_loops {
-            true => Conclusion::new(
-                Suspect::Precision,
-                "the sides differ by no more than rounding can cause where terms cancel, or where \
+        Some(
+            match !bounds.has_loops && (self.do_sides_differ() || self.is_off_by_little()) {
+                true => Conclusion::new(
+                    Suspect::Precision,
+                    "the values are off by no more than rounding can cause where terms cancel, or where \
                  a float becomes an integer",
-            ),
-            false => Conclusion::unknown(
-                "the error is large for rounding, but within its worst case; a run with inputs \
+                ),
+                false => Conclusion::unknown(
+                    "the error is large for rounding, but within its worst case; a run with inputs \
                  that need no rounding is missing",
-            ),
-        })
+                ),
+            },
+        )
     }
 
     fn of_passes(&self) -> Option<Conclusion> {
@@ -238,7 +241,7 @@ impl Inquiry<'_> {
             false => Conclusion {
                 doubts,
                 ..Conclusion::unknown(format!(
-                    "it passes {side}, but a run without the following is missing"
+                    "it passes {side}, but no experiment rules these out:"
                 ))
             },
         })
@@ -261,7 +264,7 @@ impl Inquiry<'_> {
             let mut finished = self.others().filter(|run| run.symptom.has_finished());
             let sides = match finished.all(|run| self.is_alike(run)) {
                 true => "every side gives",
-                false => "no side passes, and several devices give",
+                false => "several devices give",
             };
             let reason = format!(
                 "it is clean, and {sides} the same values, so the kernel or the test is wrong"

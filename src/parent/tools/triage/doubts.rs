@@ -5,10 +5,10 @@
 use super::experiment::{Experiment, OWN, UNOPTIMISED};
 use super::inquiry::{Inquiry, knows_groups, programs_of};
 use super::symptom::Symptom;
-use crate::common::model::{Finding, Inspection, Range, Warning};
-use crate::parent::judge::{self, warnings::WordedWarning};
-use itertools::Itertools;
-use kernlit_sanitizer::{BlindSpot, BlindSpotKind, Liberty, LibertyKind, Location};
+use super::unchecked::{liberty_in_words, spot_in_words};
+use crate::common::model::{Finding, Inspection, Range};
+use crate::parent::judge;
+use kernlit_sanitizer::{BlindSpot, BlindSpotKind, Liberty, LibertyKind};
 
 /// A hang counts as one if a like device needs less than this share of the timeout.
 const SLOWER_ON_LIKE_DEVICE: u32 = 100;
@@ -61,6 +61,9 @@ impl Inquiry<'_> {
             let long_arrays = self.liberties().filter(|own| own.kind == LibertyKind::Room);
             doubts.extend(long_arrays.map(liberty_in_words));
             return doubts;
+        }
+        if self.symptom == Symptom::Hang && self.sides[witness.plan.side].side.is_optimised {
+            doubts.push("an optimiser may drop a loop that never ends".into());
         }
         doubts.extend(self.gaps());
         let unoptimised = self.others().find(|run| run.plan.side == UNOPTIMISED);
@@ -138,88 +141,4 @@ impl Inquiry<'_> {
             format!("it takes {time:.1?} there, so it may only be slow; try a longer --timeout");
         (time * factor > limit).then_some(words)
     }
-
-    fn liberties(&self) -> impl Iterator<Item = &Liberty> {
-        self.programs().iter().flat_map(|own| &own.liberties.places)
-    }
-
-    pub fn has_liberty(&self, kind: LibertyKind) -> bool {
-        self.liberties().any(|own| own.kind == kind)
-    }
-
-    /// Whether right drivers may take different paths through the kernel.
-    pub fn has_liberties(&self) -> bool {
-        self.liberties().any(|own| own.kind != LibertyKind::Room)
-            || self.relaxing_option().is_some()
-    }
-
-    pub fn liberties_in_words(&self) -> Vec<String> {
-        let others = self.liberties().filter(|own| own.kind != LibertyKind::Room);
-        others.map(liberty_in_words).collect()
-    }
-
-    fn blind_spots(&self) -> impl Iterator<Item = &BlindSpot> {
-        self.programs().iter().flat_map(|own| &own.blind_spots)
-    }
-
-    fn punned_buffer(&self) -> Option<String> {
-        let name = self.inspection()?.inputs.punned_buffer.as_ref()?;
-        Some(format!(
-            "`@{name}` goes to parameters of different types, which must not alias"
-        ))
-    }
-
-    fn gaps(&self) -> Vec<String> {
-        let warnings = self.scans().flat_map(|run| &run.outcome.warnings);
-        let gaps = warnings.filter(|warning| matches!(warning, Warning::Gap(_)));
-        let in_words = |gap| WordedWarning::of_run(gap, &self.case.id, &self.text()).text;
-        gaps.map(in_words).unique().collect()
-    }
-
-    /// All that the sanitizer could not check.
-    pub fn unchecked(&self) -> Vec<String> {
-        let spots = self.blind_spots().map(spot_in_words);
-        let all = self
-            .gaps()
-            .into_iter()
-            .chain(spots)
-            .chain(self.punned_buffer());
-        all.unique().collect()
-    }
-}
-
-fn at(location: &Location, words: &str) -> String {
-    format!("{}:{}: {words}", location.line.file, location.line.number)
-}
-
-fn spot_in_words(spot: &BlindSpot) -> String {
-    let words = match spot.kind {
-        BlindSpotKind::Punning => "aliasing through a cast may access one object as two types",
-        BlindSpotKind::Restrict => "a function with a `restrict` parameter gets one object twice",
-        BlindSpotKind::Promise => "the compiler takes this promise on trust",
-        BlindSpotKind::MissingReturn => "the function may end without a `return`",
-        BlindSpotKind::SkippedDeclaration => "a jump may pass by this declaration",
-        BlindSpotKind::Unsequenced => "the result may depend on the order of these operands",
-        BlindSpotKind::Dangling => "this pointer may outlive its variable",
-        BlindSpotKind::FirstRow => "this subscript may leave the table's first row",
-        BlindSpotKind::Recursion => "OpenCL C has no recursion",
-    };
-    at(&spot.at, words)
-}
-
-fn liberty_in_words(liberty: &Liberty) -> String {
-    let words = match liberty.kind {
-        LibertyKind::AtomicOrder => "the result may depend on the order of atomic operations",
-        LibertyKind::SubGroups => "the result may depend on the size of a sub-group",
-        LibertyKind::Accuracy => "OpenCL sets no bound on the error here",
-        LibertyKind::Sensitive => "a difference in rounding can become a large one here",
-        LibertyKind::Domain => {
-            "this function is undefined for some arguments, which is not checked"
-        }
-        LibertyKind::Address => "the result may depend on an address",
-        LibertyKind::Vendor => "each compiler may give this name its own meaning",
-        LibertyKind::Padding => "this reads the undefined fourth component of a vector of three",
-        LibertyKind::Room => "this array may be too long for the device",
-    };
-    at(&liberty.at, words)
 }

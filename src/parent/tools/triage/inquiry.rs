@@ -1,8 +1,9 @@
 //! One failure, with the experiments that have been made on it so far.
 
-use super::experiment::{Experiment, Method, OWN, Plan};
+use super::experiment::{Experiment, Method, OWN, Plan, UNOPTIMISED};
 use super::symptom::Symptom;
 use crate::common::model::{Finding, Inspection, Outcome, ProgramSurvey, SweptSize, WrongValue};
+use crate::common::quirks::rusticl;
 use crate::parent::config::Terms;
 use crate::parent::judge::TestText;
 use crate::parent::session::FailedPoint;
@@ -27,9 +28,12 @@ pub struct Inquiry<'a> {
     pub symptom: Symptom,
     /// How long the failure took.
     pub seconds: f64,
+    /// That of the values with which it failed.
+    pub first_digest: Option<String>,
     pub case: &'a CaseOutline,
     pub terms: &'a Terms,
-    /// The one that has failed, the same without optimisation, and then the other devices.
+    /// The one that has failed, the same without optimisation, the other devices, and then
+    /// those without optimisation.
     pub sides: &'a [Way],
     pub done: Vec<Experiment>,
 }
@@ -83,9 +87,24 @@ impl Inquiry<'_> {
         self.find(&self.plan(OWN, Method::Plain))
     }
 
+    /// The indices of the sides that can say something of this failure.
+    pub fn usable_sides(&self) -> impl Iterator<Item = usize> {
+        (0..self.sides.len()).filter(|&index| {
+            let Side {
+                device,
+                is_optimised,
+            } = &self.sides[index].side;
+            match self.symptom {
+                Symptom::Hang => index == OWN || !rusticl::ends_long_loops(&device.facts),
+                _ => *is_optimised || index == UNOPTIMISED,
+            }
+        })
+    }
+
     /// The plain run of each other side.
     pub fn others(&self) -> impl Iterator<Item = &Experiment> {
-        (OWN + 1..self.sides.len()).filter_map(|side| self.find(&self.plan(side, Method::Plain)))
+        let sides = self.usable_sides().skip(1);
+        sides.filter_map(|side| self.find(&self.plan(side, Method::Plain)))
     }
 
     /// The plain runs that pass, and that should therefore have failed too if the kernel is wrong.
@@ -144,14 +163,16 @@ pub fn knows_groups(inspection: &Inspection) -> bool {
     inspection.programs.is_err() || all.any(|own| own.liberties.knows_groups)
 }
 
+/// Those that the outcome names.
+pub fn wrong_values(outcome: &Outcome) -> impl Iterator<Item = &WrongValue> {
+    outcome.findings.iter().flat_map(|finding| match finding {
+        Finding::WrongValues(wrong) => Vec::from_iter(wrong.first.iter().chain(&wrong.worst)),
+        _ => Vec::new(),
+    })
+}
+
 /// Whether both have nearly the same value at each wrong place that both name.
 fn are_near(first: &Outcome, second: &Outcome) -> bool {
-    fn samples(outcome: &Outcome) -> impl Iterator<Item = &WrongValue> {
-        outcome.findings.iter().flat_map(|finding| match finding {
-            Finding::WrongValues(wrong) => Vec::from_iter(wrong.first.iter().chain(&wrong.worst)),
-            _ => Vec::new(),
-        })
-    }
     let is_near = |ours: &WrongValue, theirs: &WrongValue| {
         let texts = [ours, theirs].map(|own| own.actual.as_ref().map(|(text, _)| text));
         match texts.map(|text| text?.parse::<f64>().ok()) {
@@ -159,8 +180,8 @@ fn are_near(first: &Outcome, second: &Outcome) -> bool {
             _ => texts[0] == texts[1],
         }
     };
-    let pairs = samples(first).filter_map(|ours| {
-        let theirs = samples(second).find(|theirs| theirs.place == ours.place)?;
+    let pairs = wrong_values(first).filter_map(|ours| {
+        let theirs = wrong_values(second).find(|theirs| theirs.place == ours.place)?;
         Some(is_near(ours, theirs))
     });
     pairs.reduce(|all, next| all && next).unwrap_or(false)

@@ -31,7 +31,7 @@ impl Inquiry<'_> {
     }
 
     fn on_each_side(&self) -> Vec<Plan> {
-        let sides = 0..self.sides.len();
+        let sides = self.usable_sides();
         let mut plans = Vec::from_iter(sides.map(|side| self.plan(side, Method::Plain)));
         if self.case.number > 0 && !self.symptom.is_of_compiler() {
             plans.push(self.plan(OWN, Method::Sanitized));

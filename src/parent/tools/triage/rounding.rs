@@ -4,9 +4,9 @@
 //! be repeated. Whether a failure lies within it is found out by running the case with it.
 
 use super::experiment::{Experiment, Method, OWN};
-use super::inquiry::Inquiry;
+use super::inquiry::{Inquiry, wrong_values};
 use super::symptom::Symptom;
-use crate::common::model::{Slack, items};
+use crate::common::model::{Distance, Slack, WrongValue, items};
 use clc::options::Options;
 use kernlit_parser::Scalar;
 use kernlit_sanitizer::LibertyKind;
@@ -125,6 +125,17 @@ impl Inquiry<'_> {
         finished.any(|run| Some(&run.verdict.values_digest) != digest)
     }
 
+    /// Whether each wrong value that the failure names has its first digits right.
+    pub fn is_off_by_little(&self) -> bool {
+        let is_little = |wrong: &WrongValue| match (&wrong.actual, wrong.expected.parse::<f64>()) {
+            (Some((_, Distance::Real(apart))), Ok(expected)) => {
+                *apart <= MOST_SHARE * expected.abs()
+            }
+            _ => false,
+        };
+        wrong_values(self.outcome).all(is_little)
+    }
+
     pub fn widened(&self, slack: Slack) -> Option<&Experiment> {
         self.find(&self.plan(OWN, Method::Widened(slack)))
     }
@@ -135,7 +146,7 @@ impl Inquiry<'_> {
     }
 }
 
-/// The slack as a header would have it.
+/// The tolerances that come nearest to the slack.
 pub fn in_words(slack: Slack) -> String {
     let mut words = format!("tolerance {:.1e} rel", slack.share);
     if slack.least > 0.0 {

@@ -136,8 +136,12 @@ impl Inquiry<'_> {
     /// The runs that pass, and have done the same work as the one that fails.
     pub fn witnesses(&self) -> impl Iterator<Item = &Experiment> {
         let own = self.again();
-        (self.passes())
-            .filter(move |run| own.is_some_and(|own| self.differences(own, run).is_empty()))
+        let did_the_same =
+            move |run: &&Experiment| own.is_some_and(|own| self.differences(own, run).is_empty());
+        let all = Vec::from_iter(self.passes().filter(did_the_same));
+        // An optimiser may drop an endless loop, so a side without one is the better witness.
+        let is_optimised = |run: &&Experiment| self.sides[run.plan.side].side.is_optimised;
+        all.into_iter().sorted_by_key(is_optimised)
     }
 }
 

@@ -6,7 +6,7 @@ use super::rounding;
 use super::sanitizing::{Scan, Standing};
 use super::symptom::Symptom;
 use crate::common::model::Finding;
-use crate::parent::judge::{self, Observation};
+use crate::parent::judge;
 use itertools::Itertools;
 use kernlit_reports::{Status, Suspect, Triage, TriageExperiment};
 
@@ -30,7 +30,7 @@ impl Inquiry<'_> {
         };
         match self.standing() {
             Standing::Faulty(scan) if conclusion.suspect == Suspect::Kernel => {
-                if self.symptom != Symptom::Checked {
+                if self.symptom != Symptom::Checked && !self.is_accepted(scan) {
                     triage.evidence.clone_from(&scan.verdict.words.detail);
                 }
             }
@@ -71,15 +71,14 @@ impl Inquiry<'_> {
             }
         } else if run.symptom == Symptom::Values && run.plan.method == Method::Plain {
             let is_first = run.plan == self.plan(OWN, Method::Plain);
-            let first = Observation {
-                outcome: self.outcome.clone(),
-                ..Default::default()
+            let digest = match self.again().filter(|_| !is_first) {
+                Some(again) => again.verdict.values_digest.clone(),
+                None => self.first_digest.clone(),
             };
-            let digest = judge::verdict(&first, &self.text()).values_digest;
             if digest.is_some() && digest == run.verdict.values_digest {
                 message = "the same values".into();
             } else if !is_first && self.is_alike(run) {
-                message = format!("nearly the same values: {message}");
+                message = "nearly the same values".into();
             }
         }
         TriageExperiment {
