@@ -30,7 +30,7 @@ pub struct Point {
     /// `None` unless floats get more room than the header gives them.
     pub slack: Option<Slack>,
     pub outputs: OutputUse,
-    /// An empty folder for the arrays of the last run. With it, the first round that fails is the last.
+    /// An empty folder for the last run's arrays. With it, no run follows a round that fails.
     pub dump: Option<OsString>,
     /// Whether the case fails if it needs more than OpenCL promises of every device.
     pub must_be_portable: bool,

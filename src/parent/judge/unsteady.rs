@@ -1,7 +1,7 @@
 //! The words for a case whose runs do not all come out the same.
 //!
-//! The message says what the result follows, which is all that the runs have shown. A wrong compiler
-//! can cause any of that, so the detail gives the kernel's likely bug as only one of two causes.
+//! The message says what the result follows, which is all that the runs have shown. A wrong
+//! compiler can cause any of that, so the detail gives the kernel's bug as only one of two causes.
 
 use super::{Scrutiny, Words, flags};
 use crate::common::model::{Fill, StrayRead, Unsteady, UnsteadyCause};

@@ -204,7 +204,7 @@ impl<'a> Task<'a, '_> {
     }
 }
 
-/// The detail of a result that `has_trials` ends with a test to paste, which the note must not join.
+/// If the result `has_trials`, its detail ends with a test to paste, which the note must not join.
 pub fn add_note(result: &mut TestResult, note: &str, has_trials: bool) {
     result.detail = match has_trials {
         _ if result.detail.is_empty() => note.into(),

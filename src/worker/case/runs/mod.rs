@@ -90,7 +90,7 @@ struct LaunchHistory<'a> {
     named: Rc<NamedHistory>,
     has_run: bool,
     last_checked: Option<Turn>,
-    /// What that turn's expressions read of the named buffers. Only a case that has failed keeps it.
+    /// What that turn read of the named buffers. Only a case that has failed keeps it.
     named_in_search: HashMap<usize, Vec<u8>>,
 }
 

@@ -46,6 +46,8 @@ pub(super) struct Watchlist {
     /// Each read, with its name as the header spells it.
     reads: Vec<(String, Readable)>,
     counters: Vec<String>,
+    /// Whether it reads anything as it is just before the launch.
+    pub reads_inputs: bool,
 }
 
 /// What one evaluation has to read from, and what it has seen.

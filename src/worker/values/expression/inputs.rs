@@ -56,6 +56,10 @@ impl WatchedFormula {
         let value = self.term.value(&mut frame);
         let bits = operators::convert(value, scalar, &mut frame, self.span);
         let mut reads = frame.trace.first_reads.unwrap_or_default();
+        // A recorded test keeps its expected values in a buffer, and only looks them up there.
+        if !self.watched.reads_inputs && matches!(reads[..], [(_, only)] if only.bits == bits) {
+            return (bits, InputsRead::default());
+        }
         let has_more = reads.len() > MAX_WHOLE;
         if has_more {
             reads.truncate(FIRST_FEW);

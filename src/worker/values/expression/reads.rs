@@ -37,7 +37,10 @@ impl<'a, N: Names> Compiler<'a, N> {
         let route = route(read, &readable, span)?;
         let locate = self.locate(route.first, route.axes, span)?;
         let fetch: Code<Bits> = match (&mut self.watched, &readable.held) {
-            (Some(watched), _) => watched.fetch(spelling(read), &readable, locate),
+            (Some(watched), _) => {
+                watched.reads_inputs |= read.moment == Moment::Before;
+                watched.fetch(spelling(read), &readable, locate)
+            }
             (None, Held::Now(array)) => {
                 if read.moment == Moment::Before {
                     self.bindings.arrays.insert(&read.name, array.clone());
