@@ -93,7 +93,7 @@ fn includes_are_found_from_any_folder_and_with_spaces() {
         .expect(&[(Error, "no folder `absent`")]);
 }
 
-fn compiled_by_pocl(source: &str) -> Vec<u8> {
+pub fn compiled_by_pocl(source: &str) -> Vec<u8> {
     use opencl3::{context::Context, device, platform, program::Program};
     let mut platforms = platform::get_platforms().unwrap().into_iter();
     let pocl = platforms

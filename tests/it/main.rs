@@ -26,6 +26,7 @@ mod devices;
 mod docs;
 mod expectations;
 mod explore;
+mod export;
 mod farm;
 mod faults;
 mod files;

@@ -76,7 +76,7 @@ impl ParameterKind {
 }
 
 /// One parameter of a kernel. It prints as ``argument 0 (`out`)``.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameter {
     pub index: usize,
     /// Empty if the driver does not tell.

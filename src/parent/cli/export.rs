@@ -69,7 +69,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
         case: source.order.case,
         id: &source.id,
         point: &source.order.point,
-        device: source.device.as_ref().map(|device| &device.report),
+        device: source.device.as_ref().map(|device| &*device.facts),
         home: &settings.working_folder,
     };
     let exported = export::export(&original, &source.transcript)?;

@@ -12,11 +12,14 @@ use crate::common::sys::files;
 use crate::worker::launch::resolve::{FieldFacts, LocalArgument, ProgramFacts};
 use clc::tree::{Function, Unit, Variable};
 use clc::types::{AddressSpace, Type, TypeKind};
-use clc::{Answers, SourceFile, Token};
+use clc::{Answers, Obstacle, Questionnaire, SourceFile, Token};
 use itertools::Itertools;
 use kernlit_parser::{Case, Data, ImageSpec, Launch, NonUniform, Target};
 use std::path::Path;
 use std::rc::Rc;
+
+/// Each answer may lead to further questions.
+const MOST_QUESTIONNAIRES: usize = 100;
 
 pub struct DeclaredProgram {
     names: Vec<String>,
@@ -99,7 +102,7 @@ fn from_header(launch: &Launch) -> Option<Vec<Signature>> {
 }
 
 /// The kernels, and whether the program has variables. It is `None` if the source cannot be read,
-/// or depends on a macro of the driver.
+/// or if a kernel's parameters depend on whether the driver defines some macro.
 fn from_source(program: &TranscribedProgram) -> Option<(Vec<Signature>, bool)> {
     let ProgramCode::Source(source) = &program.code else {
         return None;
@@ -119,15 +122,36 @@ fn from_source(program: &TranscribedProgram) -> Option<(Vec<Signature>, bool)> {
         options: &(String::from_iter(folders) + &program.options),
         read_file: &read_file,
     };
-    let read = clc::parse(&program, &Answers::default(), |unit| {
-        let kernels = unit
-            .functions
-            .iter()
-            .filter(|it| it.is_kernel && it.body.is_some());
-        let kernels = kernels.map(|kernel| signature_of(unit, kernel));
-        (kernels.collect(), unit.has_program_variables())
-    });
-    read.ok()
+    let (mut kernels, mut has_variables) = read_assuming(&program, "\n")?;
+    let (others, has_other_variables) = read_assuming(&program, "(1)\n")?;
+    has_variables |= has_other_variables;
+    for other in others {
+        match kernels.iter().find(|own| own.name == other.name) {
+            Some(own) if own.parameters != other.parameters => return None,
+            Some(_) => {}
+            None => kernels.push(other),
+        }
+    }
+    Some((kernels, has_variables))
+}
+
+/// `answer` is the line that a driver is taken to write for each macro that it is asked about.
+fn read_assuming(program: &clc::Program, answer: &str) -> Option<(Vec<Signature>, bool)> {
+    let mut answers = Answers::default();
+    for _ in 0..MOST_QUESTIONNAIRES {
+        let read = clc::parse(program, &answers, |unit| {
+            let functions = unit.functions.iter();
+            let kernels = functions.filter(|it| it.is_kernel && it.body.is_some());
+            let kernels = kernels.map(|kernel| signature_of(unit, kernel));
+            (kernels.collect(), unit.has_program_variables())
+        });
+        let Err(Obstacle::Unanswered(questions)) = read else {
+            return read.ok();
+        };
+        let written = answer.repeat(questions.len()) + "\0";
+        answers.learn(&Questionnaire::new(questions), written.as_bytes());
+    }
+    None
 }
 
 fn signature_of(unit: &Unit, kernel: &Function) -> Signature {

@@ -17,11 +17,11 @@ mod writer;
 
 pub use folder::{ExportedFile, require_room, write};
 
-use crate::common::model::Point;
 use crate::common::model::transcript::Transcript;
+use crate::common::model::{DeviceFacts, Point};
 use crate::parent::error::Error;
 use crate::parent::suite::{CaseOutline, Job};
-use kernlit_reports::{Device, TestId};
+use kernlit_reports::TestId;
 use std::path::Path;
 use writer::CWriter;
 
@@ -33,7 +33,7 @@ pub struct Original<'a> {
     pub id: &'a TestId,
     pub point: &'a Point,
     /// `None` if no device has had a part in the transcript.
-    pub device: Option<&'a Device>,
+    pub device: Option<&'a DeviceFacts>,
     /// The user's working folder.
     pub home: &'a Path,
 }
