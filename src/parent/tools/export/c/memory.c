@@ -138,7 +138,7 @@ static struct allocation allocate(const struct memory *memory, size_t seed)
         made.object = make_image(memory->image, NULL, 0);
 //-
     if (!made.object) {
-        made.guard = GUARD_BYTES && alignment > GUARD_BYTES ? alignment : GUARD_BYTES;
+        made.guard = GUARD_BYTES > 0 && alignment > GUARD_BYTES ? alignment : GUARD_BYTES;
         made.object = made.with_guards = make_buffer(size_with_guards(&made));
     }
     made.bytes = zeros(size_with_guards(&made));
