@@ -81,7 +81,7 @@ fn require_settled_sizes(case: &Case, point: &Point) -> Result<(), SkipReason> {
         .iter()
         .any(|it| it.mentions(&resolve::is_max_local));
     SkipReason::unless(!has_max && !sizes.any(is_open), || {
-        "its sizes depend on the device".into()
+        "its sizes depend on the device; --lws fixes the local size".into()
     })
 }
 

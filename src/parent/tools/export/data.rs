@@ -19,7 +19,9 @@ impl CWriter<'_> {
         let bytes = &bytes[..periods.find(repeats).unwrap_or(bytes.len())];
         let layout = Layout::new(ty);
         let mut scalar = layout.scalar(0);
-        if layout.scalars().any(|other| other != scalar) || layout.size % scalar.size() != 0 {
+        if layout.scalars().any(|other| other != scalar)
+            || !layout.size.is_multiple_of(scalar.size())
+        {
             scalar = Scalar::UChar;
         }
         if bytes.len() / scalar.size() <= MOST_VALUES_IN_TEXT {

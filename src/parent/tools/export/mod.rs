@@ -55,3 +55,6 @@ pub fn export(original: &Original, transcript: &Transcript) -> Result<Exported, 
     writer.add_demands();
     Ok(writer.finish())
 }
+
+#[cfg(test)]
+mod tests;

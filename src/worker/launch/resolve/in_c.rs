@@ -24,13 +24,8 @@ impl CasePlan<'_> {
         iteration: u64,
         read: ReadNamed,
     ) -> Result<Option<ConditionInC>, Finding> {
-        let turn = Turn {
-            iteration,
-            ..Turn::only(repeated.launches.end - 1)
-        };
-        self.in_scope(turn, read, |mut scope| {
-            scope.is_for_until = true;
-            Ok((repeated.until.as_ref()).and_then(|until| condition_in_c(until, &scope)))
+        self.with_until(repeated, iteration, read, |until, scope| {
+            Ok(condition_in_c(until, scope))
         })
     }
 }

@@ -2,10 +2,11 @@
 
 use super::ReadNamed;
 use super::plan::CasePlan;
+use super::scope::Scope;
 use crate::common::model::Finding;
 use crate::worker::launch::types::Turn;
 use crate::worker::values::expression::Condition;
-use kernlit_parser::{Loop, Spanned};
+use kernlit_parser::{Expr, Loop, Spanned};
 
 /// How often a loop with `until` may run, unless it has a `max`.
 const USUAL_MAX: u64 = 1000;
@@ -28,6 +29,19 @@ impl CasePlan<'_> {
         iteration: u64,
         read: ReadNamed,
     ) -> Result<Option<Condition>, Finding> {
+        self.with_until(repeated, iteration, read, |until, scope| {
+            Condition::new(until, scope).map(Some)
+        })
+    }
+
+    /// Does `work` with the loop's `until` and the names that it sees, if the loop has one.
+    pub(super) fn with_until<T>(
+        &self,
+        repeated: &Loop,
+        iteration: u64,
+        read: ReadNamed,
+        work: impl FnOnce(&Expr, &Scope) -> Result<Option<T>, Finding>,
+    ) -> Result<Option<T>, Finding> {
         let Some(until) = &repeated.until else {
             return Ok(None);
         };
@@ -37,7 +51,7 @@ impl CasePlan<'_> {
         };
         self.in_scope(turn, read, |mut scope| {
             scope.is_for_until = true;
-            Condition::new(until, &scope).map(Some)
+            work(until, &scope)
         })
     }
 

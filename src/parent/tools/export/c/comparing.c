@@ -89,7 +89,8 @@ static int accepts(const struct comparison *comparison, size_t index, uint64_t a
     if (marks & ANY)
         return 1;
 //+ flushing
-    int is_denormal = is_float(scalar) && wanted != 0 && fabs(wanted) < ldexp(1, least_exponent(scalar));
+    int is_denormal =
+        is_float(scalar) && wanted != 0 && fabs(wanted) < ldexp(1, least_exponent(scalar));
     if (got == 0 && (marks & OR_FLUSHED || is_denormal) && may_flush(comparison->output, scalar))
         return 1;
 //-
@@ -101,9 +102,11 @@ static int accepts(const struct comparison *comparison, size_t index, uint64_t a
 //+ bounds
     if (comparison->lowest && isnan(got))
         return marks & OR_NAN || actual == expected;
-    if (comparison->lowest)
-        return rank_of(scalar, actual) >= rank_of(scalar, bits_at(type, comparison->lowest, index))
-            && rank_of(scalar, actual) <= rank_of(scalar, bits_at(type, comparison->highest, index));
+    if (comparison->lowest) {
+        uint64_t rank = rank_of(scalar, actual);
+        return rank >= rank_of(scalar, bits_at(type, comparison->lowest, index))
+            && rank <= rank_of(scalar, bits_at(type, comparison->highest, index));
+    }
 //-
 //+ tolerances
     for (size_t at = 0; at < comparison->output->tolerance_count; at++) {
@@ -177,7 +180,8 @@ static size_t count_wrong_in_order(const struct comparison *comparison, const ch
     for (size_t at = 0; at < comparison->count; at++) {
         int is_unwritten = !(marks_at(comparison, at) & ANY)
             && is_never_written(&comparison->output->history, at);
-        if (!is_unwritten && accepts(comparison, at, bits_at(comparison->type, comparison->actual, at)))
+        uint64_t actual = bits_at(comparison->type, comparison->actual, at);
+        if (!is_unwritten && accepts(comparison, at, actual))
             continue;
         if (wrong++ < MOST_SHOWN && name)
             print_mismatch(comparison, name, at);

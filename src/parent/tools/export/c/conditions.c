@@ -175,7 +175,8 @@ static uint64_t read_bits(size_t number, size_t index)
 
 static whole read_whole(size_t number, size_t index)
 {
-    return whole_of_bits(scalar_at(evaluated->inputs[number].type, index), read_bits(number, index));
+    enum scalar scalar = scalar_at(evaluated->inputs[number].type, index);
+    return whole_of_bits(scalar, read_bits(number, index));
 }
 
 static double read_real(size_t number, size_t index)
@@ -243,8 +244,10 @@ static int evaluate(const struct condition *condition, const struct passed *argu
         size_t number = input->number;
         if (input->kind == GIVEN)
             input_views[at] = (struct view){expanded(&input->data, number), number, 0};
+        else if (input->kind == FINAL_NAMED)
+            input_views[at] = buffers[number];
         else
-            input_views[at] = input->kind == FINAL_NAMED ? buffers[number] : arguments[number].after;
+            input_views[at] = arguments[number].after;
         if (input->kind != GIVEN && is_final)
             add_round_to(&input->history, input->type, input_views[at]);
     }

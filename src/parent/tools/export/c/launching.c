@@ -54,7 +54,8 @@ static void fill_local_memory(cl_ulong needed, uint64_t fill)
         bytes = needed + 8192;
     /* On a CPU, the first groups wait a while for each other, so that each thread gets one. */
     cl_uint threads = is_cpu ? units : 0, tries = is_pocl() ? 1 << 26 : 1 << 22;
-    cl_uint values[] = {(cl_uint)(bytes / 4), (cl_uint)fill, (cl_uint)(fill >> 32), 0, threads, tries};
+    cl_uint even = (cl_uint)fill, odd = (cl_uint)(fill >> 32);
+    cl_uint values[] = {(cl_uint)(bytes / 4), even, odd, none_yet, threads, tries};
     cl_mem arrived = make_buffer(sizeof none_yet);
     transfer_buffer(arrived, &none_yet, sizeof none_yet, 1);
     clSetKernelArg(filler, 0, (size_t)bytes / 4 * 4, NULL);

@@ -25,7 +25,8 @@ static size_t count_wrong(struct comparison comparison, const char *name)
 }
 
 /* What an argument held before the launch. In a loop, a named buffer's is that before the loop. */
-static const unsigned char *earlier_bytes(const struct argument *argument, const struct passed *passed)
+static const unsigned char *earlier_bytes(const struct argument *argument,
+                                          const struct passed *passed)
 {
 //+ named_in_loop
     if (argument->kind == NAMED_MEMORY && !argument->value.size && passed->allocation->before_stage)
@@ -39,7 +40,8 @@ static const unsigned char *earlier_bytes(const struct argument *argument, const
 
 //+ references
 /* A reference that reads the fill would agree with a kernel that does so too. */
-static void require_steady_reference(struct comparison comparison, struct output *output, size_t size)
+static void require_steady_reference(struct comparison comparison, struct output *output,
+                                     size_t size)
 {
     if (!output->first_reference)
         output->first_reference = memcpy(zeros(size), comparison.expected, size);
@@ -57,10 +59,11 @@ static void check_output(const struct launch *launch, size_t number, struct resu
     const struct type *type = output->type;
     size_t size = passed->after.size, count = components_in(type, passed->after);
     const unsigned char *earlier = earlier_bytes(argument, passed);
+    const unsigned char *given = expanded(&output->expected, size);
     struct comparison comparison = {
         .output = output,
         .type = type,
-        .expected = output->expected.size ? expanded(&output->expected, size) : result.expected[number],
+        .expected = given ? given : result.expected[number],
         .actual = passed->after.bytes,
         .lowest = expanded(&output->lowest, size),
         .highest = expanded(&output->highest, size),
@@ -216,7 +219,8 @@ static void run_stage(const struct stage *stage)
     for (size_t at = 0; at < COUNT(named); at++) {
         struct allocation *buffer = &named[at];
         free(buffer->before_stage);
-        buffer->before_stage = memcpy(zeros(buffer->size), buffer->bytes + buffer->guard, buffer->size);
+        buffer->before_stage = zeros(buffer->size);
+        memcpy(buffer->before_stage, buffer->bytes + buffer->guard, buffer->size);
     }
 //-
     for (size_t at = 0; at < stage->iteration_count; at++) {

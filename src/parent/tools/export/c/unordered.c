@@ -46,8 +46,8 @@ static struct element *sorted(const struct type *type, const unsigned char *byte
 }
 
 /* Finds a partner for the expected element `first`, even if others must change theirs for that. */
-static int find_partner(const struct comparison *comparison, size_t first, size_t *partner_of_expected,
-                        size_t *partner_of_actual)
+static int find_partner(const struct comparison *comparison, size_t first,
+                        size_t *partner_of_expected, size_t *partner_of_actual)
 {
     size_t length = comparison->count / comparison->type->width, waiting = 0, found = NONE;
     size_t *line = zeros((length + 1) * sizeof *line), *suitor = zeros(length * sizeof *suitor);
