@@ -47,6 +47,41 @@ fn a_statement_is_told_from_its_twin() {
             "*(global int *)(ulong)i = 1;",
             "p = (global int *)0;",
         ),
+        (
+            InnerOverrun,
+            "struct { int a[2], b; } s; int *r = s.a;",
+            "struct { int a[2], b; } s; s.a[i] = 1;",
+        ),
+        (
+            InnerOverrun,
+            "local int t[2][2]; vload2(0, &t[i][1]);",
+            "local int t[2][2]; atomic_inc(&t[i][1]);",
+        ),
+        (
+            PartlySet,
+            "int v; *(char *)&v = 1;",
+            "int v = 0; *(char *)&v = 1;",
+        ),
+        (
+            PartlySet,
+            "union { char c; int n; } u;",
+            "union { float f; int n; } u;",
+        ),
+        (
+            UnrelatedPointers,
+            "*p = p < q;",
+            "global int *end = p + i; *p = p < end;",
+        ),
+        (
+            Promise,
+            "const int c = 1; *(int *)&c = i;",
+            "int c = 1; *(int *)&c = i;",
+        ),
+        (
+            Punning,
+            "*p = *(global bool *)b;",
+            "*p = *(global char *)b;",
+        ),
         (Restrict, "add(p, p + i);", "add(p, q + i);"),
         (Promise, "__builtin_assume(i);", "abs(i);"),
         (Unsequenced, "p[i] = i++;", "p[i] = p[i + 1] = *q++;"),
@@ -72,7 +107,7 @@ fn a_statement_is_told_from_its_twin() {
             "int *r; int x; r = &x;",
         ),
         (
-            FirstRow,
+            InnerOverrun,
             "int t[2][2]; t[0][i] = 1;",
             "int t[2][2]; t[i][0] = 1;",
         ),

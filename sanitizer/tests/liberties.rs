@@ -40,6 +40,7 @@ fn a_liberty_is_told_from_its_twin() {
             "while (n--) x = 3.0f * x - y; *f = x;",
             "while (n--) x += y * p[n]; *f = x / 2;",
         ),
+        (Sensitive, "*f = max(sqrt(x), y);", "*f = fmax(sqrt(x), y);"),
         (Domain, "*p = clamp(*p, 5, 1);", "*p = clamp(*p, 0, n - 1);"),
         (Address, "*p = (int)p;", "*p = *(global uint *)p;"),
         (Vendor, "*p = __OPENCL_VERSION__;", "*p = INT_MAX;"),

@@ -225,6 +225,9 @@ fn other_devices_are_asked_though_one_is_chosen(pocl: Pocl, rusticl: Rusticl) {
         "macros choose other code",
     );
 
+    let by_literal = kernel("*out = 2 + (n / 40 + 0.1f == 0.1);");
+    assert_suspect(&on_pocl(ONE_INT, &by_literal), Unknown, "has another type");
+
     let header = "[test]\nglobal_size: 8\nlocal_size: NULL\narg_in: n int 0\n\
         arg_out: out buffer int[8] repeat 3";
     let by_size = kernel("out[get_global_id(0)] = get_local_size(0);");

@@ -4,6 +4,7 @@
 
 mod exits;
 mod lifetimes;
+mod parts;
 mod pointers;
 mod punning;
 mod sequence;
@@ -12,7 +13,7 @@ pub(crate) use lifetimes::with_loop_starts;
 pub(crate) use pointers::{callees, origins_of_object};
 
 use crate::findings::Location;
-use clc::tree::{ExprKind, Function, Literal, Stmt, Unit};
+use clc::tree::{Function, Unit};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +36,7 @@ pub enum BlindSpotKind {
     /// A function with a `restrict` parameter is given one object twice.
     Restrict,
     /// A function is declared `const` or `pure`, or has an assumption such as
-    /// `__builtin_unreachable`.
+    /// `__builtin_unreachable`, or casts the address of a constant.
     Promise,
     /// A function with a result may end without a `return`.
     MissingReturn,
@@ -45,8 +46,12 @@ pub enum BlindSpotKind {
     Unsequenced,
     /// A pointer to a private variable may outlive it.
     Dangling,
-    /// A subscript of a table's first row is only held to the whole table.
-    FirstRow,
+    /// An access may leave its field or its row, and is only held to the whole object.
+    InnerOverrun,
+    /// A private scalar may be read when only some of its bytes are set.
+    PartlySet,
+    /// Pointers that may lie in different objects are put in order, or subtracted.
+    UnrelatedPointers,
     /// A function may call itself.
     Recursion,
 }
@@ -55,7 +60,7 @@ impl BlindSpotKind {
     /// Whether it can only do harm through an optimiser.
     pub fn needs_optimiser(self) -> bool {
         use BlindSpotKind::*;
-        matches!(self, Punning | Restrict | FirstRow)
+        matches!(self, Punning | Restrict | InnerOverrun)
     }
 }
 
@@ -78,7 +83,9 @@ pub fn blind_spots_of<'a>(
     let writers = sequence::writers(unit);
     let mut found = Vec::new();
     let mut add = |kind, tokens: Vec<usize>| found.extend(tokens.iter().map(|&at| (at, kind)));
-    add(Punning, punning::conversions(unit, &functions));
+    let classes = punning::Classes::of(unit, &functions);
+    add(Punning, classes.puns());
+    add(UnrelatedPointers, classes.unrelated());
     for function in &functions {
         add(Promise, promises(unit, function));
         let Some(body) = &function.body else { continue };
@@ -87,7 +94,9 @@ pub fn blind_spots_of<'a>(
         add(SkippedDeclaration, exits::skipped_declarations(body));
         add(Unsequenced, sequence::conflicts(unit, body, &writers));
         add(Dangling, lifetimes::escapes(unit, function, body));
-        add(FirstRow, first_rows(body));
+        add(InnerOverrun, parts::overruns(unit, body));
+        add(PartlySet, parts::partly_set(unit, body));
+        add(Promise, parts::casts_of_constants(unit, body));
         add(Recursion, recursion(unit, function));
     }
     let spot = |(at, kind): (usize, BlindSpotKind)| {
@@ -110,22 +119,6 @@ fn promises(unit: &Unit, function: &Function) -> Vec<usize> {
     });
     let all = attributes.chain(assumptions.map(|call| call.at));
     all.filter(|at| function.tokens.contains(at)).collect()
-}
-
-/// Each `table[0][i]`.
-fn first_rows(body: &Stmt) -> Vec<usize> {
-    let mut found = Vec::new();
-    for expr in body.expressions() {
-        if let ExprKind::Subscript { base: row, index } = &expr.kind
-            && row.ty.is_array()
-            && let ExprKind::Subscript { index: number, .. } = &row.without_parentheses().kind
-            && let ExprKind::Literal(Literal::Integer(0)) = number.without_parentheses().kind
-            && !matches!(index.kind, ExprKind::Literal(Literal::Integer(0)))
-        {
-            found.push(expr.at);
-        }
-    }
-    found
 }
 
 /// One overload may call another, so those are left out.

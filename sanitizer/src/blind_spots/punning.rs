@@ -4,8 +4,11 @@
 //! seen as two types, so a buffer of bytes that is only ever read as `float` does not.
 
 use super::pointers::{callees, origins};
+use clc::Scalar;
+use clc::tree::BinaryOperator::{AtLeast, AtMost, Greater, Less, Subtract};
 use clc::tree::{Expr, ExprKind, Function, Stmt, StmtKind, Unit, VariableId};
 use clc::types::{Type, TypeKind};
+use itertools::Itertools;
 use std::collections::{HashMap, HashSet};
 
 /// What holds a pointer, or is the object that it points to.
@@ -51,41 +54,63 @@ struct Conversion<'a> {
     to: Option<View>,
 }
 
-struct Classes<'a> {
+pub struct Classes<'a> {
     unit: &'a Unit,
     /// Leads from each holder towards the one that stands for its class.
     parents: HashMap<Holder<'a>, Holder<'a>>,
     conversions: Vec<Conversion<'a>>,
-    /// The casts of integers to pointers, whose objects are not known.
-    from_integers: Vec<usize>,
-}
-
-/// The token of each such conversion in these functions.
-pub fn conversions(unit: &Unit, functions: &[&Function]) -> Vec<usize> {
-    let mut classes = Classes {
-        unit,
-        parents: HashMap::new(),
-        conversions: Vec::new(),
-        from_integers: Vec::new(),
-    };
-    for function in functions {
-        let Some(body) = &function.body else { continue };
-        for statement in super::lifetimes::with_loop_starts(body) {
-            classes.follow_statement(function, statement);
-        }
-        body.expressions().for_each(|expr| classes.follow(expr));
-    }
-    let mut views: HashMap<Holder, HashSet<View>> = HashMap::new();
-    for own in &classes.conversions {
-        let of_class = views.entry(classes.root(own.holder)).or_default();
-        of_class.extend(own.from.into_iter().chain(own.to));
-    }
-    let is_pun = |own: &&Conversion| own.to.is_some() && views[&classes.root(own.holder)].len() > 1;
-    let puns = classes.conversions.iter().filter(is_pun).map(|own| own.at);
-    puns.chain(classes.from_integers.iter().copied()).collect()
+    /// The casts of integers to pointers, whose objects are not known, and those to `bool`, which
+    /// must be 0 or 1.
+    unfounded: Vec<usize>,
+    /// The operators that need both of their pointers in one object.
+    comparisons: Vec<&'a Expr>,
 }
 
 impl<'a> Classes<'a> {
+    pub fn of(unit: &'a Unit, functions: &[&'a Function]) -> Self {
+        let mut classes = Classes {
+            unit,
+            parents: HashMap::new(),
+            conversions: Vec::new(),
+            unfounded: Vec::new(),
+            comparisons: Vec::new(),
+        };
+        for function in functions {
+            let Some(body) = &function.body else { continue };
+            for statement in super::lifetimes::with_loop_starts(body) {
+                classes.follow_statement(function, statement);
+            }
+            body.expressions().for_each(|expr| classes.follow(expr));
+        }
+        classes
+    }
+
+    /// The token of each conversion that counts.
+    pub fn puns(&self) -> Vec<usize> {
+        let mut views: HashMap<Holder, HashSet<View>> = HashMap::new();
+        for own in &self.conversions {
+            let of_class = views.entry(self.root(own.holder)).or_default();
+            of_class.extend(own.from.into_iter().chain(own.to));
+        }
+        let is_pun =
+            |own: &&Conversion| own.to.is_some() && views[&self.root(own.holder)].len() > 1;
+        let puns = self.conversions.iter().filter(is_pun).map(|own| own.at);
+        puns.chain(self.unfounded.iter().copied()).collect()
+    }
+
+    /// The operators that order or subtract pointers of different classes.
+    pub fn unrelated(&self) -> Vec<usize> {
+        let is_unrelated = |expr: &&&Expr| {
+            let sources = expr.operands().into_iter().flat_map(origins);
+            !sources.map(|own| self.root(self.holder(own))).all_equal()
+        };
+        self.comparisons
+            .iter()
+            .filter(is_unrelated)
+            .map(|expr| expr.at)
+            .collect()
+    }
+
     fn follow_statement(&mut self, function: &'a Function, statement: &'a Stmt) {
         match &statement.kind {
             StmtKind::Return(Some(value)) => {
@@ -107,8 +132,16 @@ impl<'a> Classes<'a> {
         match &expr.kind {
             ExprKind::Cast(value) if expr.ty.is_pointer() && value.ty.target().is_none() => {
                 if !self.unit.is_constant(value) && View::behind(&expr.ty).is_some() {
-                    self.from_integers.push(expr.at);
+                    self.unfounded.push(expr.at);
                 }
+            }
+            ExprKind::Cast(value) if is_bool_behind(&expr.ty) && !is_bool_behind(&value.ty) => {
+                self.unfounded.push(expr.at);
+            }
+            ExprKind::Binary(Less | Greater | AtMost | AtLeast | Subtract, _, right)
+                if right.ty.target().is_some() =>
+            {
+                self.comparisons.push(expr);
             }
             ExprKind::Cast(value) => self.flow(value, &expr.ty, None, expr.at),
             ExprKind::Assignment(None, target, value) => {
@@ -179,4 +212,8 @@ impl<'a> Classes<'a> {
         }
         holder
     }
+}
+
+fn is_bool_behind(pointer: &Type) -> bool {
+    matches!(pointer.pointee().kind, TypeKind::Plain(own) if own.is_lookalike && own.scalar == Some(Scalar::UChar))
 }

@@ -191,7 +191,19 @@ impl<'a> Floats<'a> {
             _ if self.built_in(expr).is_some_and(accuracy::is_sensitive) => &operands,
             _ => &[],
         };
-        exposed.iter().any(|own| self.is_loose(own)) || self.scales_a_sum(expr)
+        exposed.iter().any(|own| self.is_loose(own))
+            || self.scales_a_sum(expr)
+            || self.may_show_nan(expr)
+    }
+
+    /// Whether it may get a NaN that arithmetic has made, whose bits and whose order are open.
+    fn may_show_nan(&self, expr: &Expr) -> bool {
+        let mut all = expr.operands().into_iter().map(|own| self.agreement(own));
+        match self.built_in(expr) {
+            Some("min" | "max" | "clamp") => all.any(|own| own == Agreement::Loose),
+            Some(name) => name.starts_with("as_") && all.any(|own| own > Agreement::Exact),
+            None => false,
+        }
     }
 
     /// Whether it may multiply the error of a loose sum by much.

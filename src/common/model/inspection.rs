@@ -21,7 +21,7 @@ pub struct InputSurvey {
     pub longest: u64,
     /// The greatest size of a finite float.
     pub largest: f64,
-    /// Whether a float is so small that its square is a denormal.
+    /// Whether a float is so small that its fourth power is a denormal.
     pub has_tiny: bool,
     /// Whether a float is an infinity or a NaN.
     pub has_special: bool,
@@ -44,6 +44,8 @@ pub struct ProgramSurvey {
     /// The functions that it calls and declares, but that no compiler has to link: those without a
     /// body, and those that are only `inline`.
     pub unlinked: Vec<String>,
+    /// Whether it computes with a `double`, or with a literal that is one where the device has those.
+    pub may_use_double: bool,
     /// Whether it calls `min`, `max` or `clamp`, which are undefined for an infinity or a NaN.
     pub has_extremes: bool,
 }

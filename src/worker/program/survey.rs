@@ -82,6 +82,7 @@ fn of_unit(unit: &Unit, kernels: &[&str], are_chained: bool) -> ProgramSurvey {
         digest: digest.value(),
         extensions,
         unlinked: unlinked.map(|name| name.to_string()).collect(),
+        may_use_double: (functions.iter()).any(|own| doubles::first_in(unit, own, false).is_some()),
         has_extremes: ["min", "max", "clamp"]
             .iter()
             .any(|name| reached.contains(name)),

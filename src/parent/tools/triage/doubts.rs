@@ -37,6 +37,15 @@ impl Inquiry<'_> {
                 "the work sizes may differ {side}, and the kernel can tell; fix them with --lws and --gws"
             ));
         }
+        let has_double = |run: &Experiment| {
+            let extensions = &self.sides[run.plan.side].side.device.facts.extensions;
+            extensions.iter().any(|name| name == "cl_khr_fp64")
+        };
+        if has_double(ours) != has_double(theirs)
+            && programs_of(first).iter().any(|own| own.may_use_double)
+        {
+            found.push(format!("a literal without `f` has another type {side}"));
+        }
         let bits = |run: &Experiment| self.sides[run.plan.side].side.device.facts.address_bits;
         if bits(ours) != bits(theirs) {
             found.push(format!("`size_t` has another width {side}"));

@@ -69,7 +69,9 @@ pub fn spot_in_words(spot: &BlindSpot) -> String {
         BlindSpotKind::SkippedDeclaration => "a jump may pass by this declaration",
         BlindSpotKind::Unsequenced => "the result may depend on the order of these operands",
         BlindSpotKind::Dangling => "this pointer may outlive its variable",
-        BlindSpotKind::FirstRow => "this subscript may leave the table's first row",
+        BlindSpotKind::InnerOverrun => "an access may leave this field or row",
+        BlindSpotKind::PartlySet => "only some bytes of this variable may be set",
+        BlindSpotKind::UnrelatedPointers => "these pointers may lie in different objects",
         BlindSpotKind::Recursion => "OpenCL C has no recursion",
     };
     at(&spot.at, words)

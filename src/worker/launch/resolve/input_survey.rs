@@ -67,7 +67,7 @@ fn add_floats(survey: &mut InputSurvey, input: &Array) {
         let size = float.real().abs();
         if size.is_finite() {
             survey.largest = survey.largest.max(size);
-            survey.has_tiny |= size > 0.0 && size < 2f64.powi(float.scalar.min_exponent() / 2);
+            survey.has_tiny |= size > 0.0 && size < 2f64.powi(float.scalar.min_exponent() / 4);
         } else {
             survey.has_special = true;
         }
