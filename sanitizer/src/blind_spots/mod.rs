@@ -56,14 +56,6 @@ pub enum BlindSpotKind {
     Recursion,
 }
 
-impl BlindSpotKind {
-    /// Whether it can only do harm through an optimiser.
-    pub fn needs_optimiser(self) -> bool {
-        use BlindSpotKind::*;
-        matches!(self, Punning | Restrict | InnerOverrun)
-    }
-}
-
 /// The blind spots of all functions that a kernel reaches, in the order of the source. A line has
 /// at most one of each kind.
 pub fn blind_spots(unit: &Unit) -> Vec<BlindSpot> {

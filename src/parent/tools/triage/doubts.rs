@@ -2,13 +2,13 @@
 //!
 //! Only a failure without any such doubt is put down to the driver.
 
-use super::experiment::{Experiment, OWN, UNOPTIMISED};
+use super::experiment::{Experiment, OWN};
 use super::inquiry::{Inquiry, knows_groups, programs_of};
 use super::symptom::Symptom;
 use super::unchecked::{liberty_in_words, spot_in_words};
 use crate::common::model::{Finding, Inspection, Range};
 use crate::parent::judge;
-use kernlit_sanitizer::{BlindSpot, BlindSpotKind, Liberty, LibertyKind};
+use kernlit_sanitizer::{BlindSpotKind, Liberty, LibertyKind};
 
 /// A hang counts as one if a like device needs less than this share of the timeout.
 const SLOWER_ON_LIKE_DEVICE: u32 = 100;
@@ -74,12 +74,8 @@ impl Inquiry<'_> {
         if self.symptom == Symptom::Hang && self.sides[witness.plan.side].side.is_optimised {
             doubts.push("an optimiser may drop a loop that never ends".into());
         }
-        doubts.extend(self.gaps());
-        let unoptimised = self.others().find(|run| run.plan.side == UNOPTIMISED);
-        let needs_no_optimiser = unoptimised.is_some_and(|run| self.is_alike(run));
-        let matters = |spot: &&BlindSpot| !(needs_no_optimiser && spot.kind.needs_optimiser());
-        doubts.extend(self.blind_spots().filter(matters).map(spot_in_words));
-        doubts.extend(self.punned_buffer().filter(|_| !needs_no_optimiser));
+        // Either side may be the one that exploits such a place, so none can rule it out.
+        doubts.extend(self.unchecked());
         let matters = |liberty: &&Liberty| match liberty.kind {
             LibertyKind::Room => self.symptom == Symptom::Crash,
             LibertyKind::Accuracy => self.symptom == Symptom::Values,

@@ -30,14 +30,14 @@ impl Inquiry<'_> {
         self.programs().iter().flat_map(|own| &own.blind_spots)
     }
 
-    pub fn punned_buffer(&self) -> Option<String> {
+    fn punned_buffer(&self) -> Option<String> {
         let name = self.inspection()?.inputs.punned_buffer.as_ref()?;
         Some(format!(
             "`@{name}` goes to parameters of different types, which must not alias"
         ))
     }
 
-    pub fn gaps(&self) -> Vec<String> {
+    fn gaps(&self) -> Vec<String> {
         let warnings = self.scans().flat_map(|run| &run.outcome.warnings);
         let gaps = warnings.filter(|warning| matches!(warning, Warning::Gap(_)));
         let in_words = |gap| WordedWarning::of_run(gap, &self.case.id, &self.text()).text;
