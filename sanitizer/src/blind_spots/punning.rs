@@ -131,9 +131,8 @@ impl<'a> Classes<'a> {
     fn follow(&mut self, expr: &'a Expr) {
         match &expr.kind {
             ExprKind::Cast(value) if expr.ty.is_pointer() && value.ty.target().is_none() => {
-                if !self.unit.is_constant(value) && View::behind(&expr.ty).is_some() {
-                    self.unfounded.push(expr.at);
-                }
+                let is_typed = !self.unit.is_constant(value) && View::behind(&expr.ty).is_some();
+                self.unfounded.extend(is_typed.then_some(expr.at));
             }
             ExprKind::Cast(value) if is_bool_behind(&expr.ty) && !is_bool_behind(&value.ty) => {
                 self.unfounded.push(expr.at);

@@ -1,6 +1,6 @@
 //! How far OpenCL lets each built-in function be from the exact result.
 
-/// The bound of the `half_` and `fast_` functions. It stands in for `native_` ones, which have none.
+/// The bound of the `half_` and `fast_` functions. It also stands in for `native_` ones.
 const HALF_ULPS: f64 = 8192.0;
 
 /// The bounds for `float` in the full profile. Where the specification gives a formula, the figure

@@ -44,7 +44,7 @@ pub struct ProgramSurvey {
     /// The functions that it calls and declares, but that no compiler has to link: those without a
     /// body, and those that are only `inline`.
     pub unlinked: Vec<String>,
-    /// Whether it computes with a `double`, or with a literal that is one where the device has those.
+    /// Whether it computes with a `double`, or with a literal that is one on some devices.
     pub may_use_double: bool,
     /// Whether it calls `min`, `max` or `clamp`, which are undefined for an infinity or a NaN.
     pub has_extremes: bool,

@@ -78,7 +78,7 @@ enum Command {
     Compare(compare::Arguments),
     /// Write one case as a C program that needs no kernlit
     Export(export::Arguments),
-    /// Run tests, and find out whether the kernel, the test or the driver is at fault for each failure
+    /// Run tests, and say whether each failure is the kernel's, the test's or the driver's
     Triage(triage::Arguments),
     /// Merge JSON reports, and exit as the whole run would
     Report(report::Arguments),
