@@ -5,7 +5,7 @@ use crate::support::source_files::{Place, SourceFile, is_within, source_files};
 use regex::Regex;
 use std::collections::BTreeSet;
 
-const CRATES: [&str; 8] = [
+const CRATES: [&str; 9] = [
     "src",
     "clc/src",
     "parser/src",
@@ -13,6 +13,7 @@ const CRATES: [&str; 8] = [
     "recorder/src",
     "reports/src",
     "mutator/src",
+    "reducer/src",
     "sanitizer/src",
 ];
 
@@ -259,6 +260,7 @@ fn only_clc_reads_directives_comments_and_build_options() {
     let others = [
         "src",
         "mutator/src",
+        "reducer/src",
         "planner/src",
         "recorder/src",
         "sanitizer/src",
