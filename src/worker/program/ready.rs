@@ -43,12 +43,25 @@ pub struct ReadyProgram {
     pub kernels_with_barriers: Vec<String>,
     /// One for each pass.
     pub instrumented: Vec<(PassChoice, Result<InstrumentedProgram, NotSanitized>)>,
+    /// Those that it had before. Its source is the same, so a pass that comes again needs no build.
+    earlier_passes: Vec<(PassChoice, Result<InstrumentedProgram, NotSanitized>)>,
     /// It is `None` unless an `allow` gives names for a check that is on, and the source can be read.
     pub names: Option<ProgramNames>,
     /// It is `None` unless the check `portable` is on.
     pub needs: Option<Result<ProgramNeeds, NotSanitized>>,
     /// The versions that `--coverage` has run, by their further options.
     pub counting: HashMap<&'static str, Result<InstrumentedProgram, NotSanitized>>,
+}
+
+impl ReadyProgram {
+    /// Only the sanitizer's program is kept, since that alone does not depend on the cases.
+    fn set_passes_aside(&mut self) {
+        let all = std::mem::take(&mut self.instrumented);
+        let is_sanitizer = |(pass, _): &(PassChoice, _)| matches!(pass, PassChoice::Sanitize(_));
+        if let Some(sanitized) = all.into_iter().find(is_sanitizer) {
+            self.earlier_passes = vec![sanitized];
+        }
+    }
 }
 
 impl ReadyVariant {
@@ -68,8 +81,13 @@ impl ReadyVariant {
         let all_options = build::all_added_options(variant, choice);
         let (mut whole, mut programs) = (BuildReport::default(), Vec::new());
         for (number, added_options) in all_options.into_iter().enumerate() {
+            let mut earlier_passes = Vec::new();
             let (report, built) = match kept.next() {
-                Some(program) => (BuildReport::default(), program.built),
+                Some(mut program) => {
+                    program.set_passes_aside();
+                    earlier_passes = program.earlier_passes;
+                    (BuildReport::default(), program.built)
+                }
                 None => match build(&added_options) {
                     (report, None) => return (report, None),
                     (report, Some(mut built)) => {
@@ -96,6 +114,7 @@ impl ReadyVariant {
                 added_options,
                 built,
                 instrumented: Vec::new(),
+                earlier_passes,
                 names: None,
                 needs: None,
                 counting: HashMap::new(),
@@ -125,7 +144,7 @@ impl ReadyVariant {
     /// Makes it as it was just after its build, and gives the report of that.
     pub fn without_passes(&mut self) -> BuildReport {
         for program in &mut self.programs {
-            program.instrumented.clear();
+            program.set_passes_aside();
             (program.names, program.needs) = (None, None);
         }
         self.report.clone()
@@ -188,6 +207,15 @@ impl ReadyVariant {
                 program.needs = Some(reader.read(&test.source, &program.built, needs::of));
             }
             for pass in &wanted.passes {
+                let mut earlier = program.earlier_passes.iter();
+                if let Some(at) = earlier.position(|(own, _)| own == pass)
+                    && wanted.kept_source.is_none()
+                {
+                    program
+                        .instrumented
+                        .push(program.earlier_passes.swap_remove(at));
+                    continue;
+                }
                 let kept = wanted.kept_source.clone().map(|mut path| {
                     if program.number > 0 {
                         path.push(format!(".program-{}", program.number + 1));
