@@ -19,7 +19,7 @@ pub fn mix(mut bits: u64) -> u64 {
 /// A *digest* is a 64-bit hash of a series of byte strings. It tells inputs apart that differ by
 /// accident, but it does not resist an attacker. It prints as the 16 hex digits that reports and
 /// journals store.
-#[derive(Clone, Copy, Debug, Default, derive_more::Display)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, derive_more::Display)]
 #[display("{_0:016x}")]
 pub struct Digest(u64);
 

@@ -169,6 +169,12 @@ impl Server {
                 let code = program::outline(device, test, choice, &self.home, &mut self.reader);
                 Ok(Reply::Outlined(code))
             }
+            Request::Flatten(choice) => {
+                let device = self.device.as_ref().ok_or(Unable::NoDevice)?;
+                let test = self.test.as_ref().ok_or(Unable::NoProgram)?;
+                let all = program::flattened(device, test, choice, &self.home, &mut self.reader);
+                Ok(Reply::Flattened(all))
+            }
             Request::ListMutants(choice) => {
                 let device = self.device.as_ref().ok_or(Unable::NoDevice)?;
                 let test = self.test.as_ref().ok_or(Unable::NoProgram)?;

@@ -1,6 +1,6 @@
 //! Runs the examples in the docs. The words after a code block's language say what to do with it:
 //! `file=NAME` writes it, and `from=PATH` finds it in that file. A `console` block is replayed,
-//! on Intel's runtime if it says `driver=intel`.
+//! on Intel's runtime if it says `driver=intel`. With `driver=miscompiling`, that gets a bug.
 
 use crate::support::*;
 use regex::Regex;
@@ -110,13 +110,21 @@ fn every_example_does_what_its_page_says(headers: Headers, intel: Intel) {
     for path in pages() {
         let (page, project) = (fs::read_to_string(&path).unwrap(), Project::new());
         let on_intel = Project::on(&[&intel]);
+        let mut miscompiling = Project::on(&[&intel]);
+        if page.contains("driver=miscompiling") {
+            miscompiling = miscompiling.with_fault("clBuildProgram", .., Fault::Miscompile);
+            // An exported program links the loader by itself.
+            let shim = miscompiling.aside("shim.so");
+            miscompiling = miscompiling.with_variable("LD_PRELOAD", shim);
+        }
         if page.contains("$ kernlit record") {
             project.add_application(&headers);
         }
         for block in blocks(&page) {
             if let Some(name) = block.setting("file") {
-                project.write(name, format!("{}\n", block.body));
-                on_intel.write(name, format!("{}\n", block.body));
+                for each in [&project, &on_intel, &miscompiling] {
+                    each.write(name, format!("{}\n", block.body));
+                }
             } else if let Some(source) = block.setting("from") {
                 assert!(
                     fs::read_to_string(Path::new(REPOSITORY).join(source))
@@ -128,6 +136,8 @@ fn every_example_does_what_its_page_says(headers: Headers, intel: Intel) {
                 replay(&project, block.body);
             } else if block.info == "console driver=intel" {
                 replay(&on_intel, block.body);
+            } else if block.info == "console driver=miscompiling" {
+                replay(&miscompiling, block.body);
             } else {
                 assert!(
                     !["c", "rust"].contains(&block.info),

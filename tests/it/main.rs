@@ -49,6 +49,7 @@ mod outputs;
 mod parts;
 mod piglit;
 mod record;
+mod reduce;
 mod release;
 mod repeat;
 mod resume;

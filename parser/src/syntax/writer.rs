@@ -17,6 +17,7 @@ const SPECIAL_TO_C: [&str; 3] = ["*/", "/*", "??/"];
 pub enum HeaderSection<'a> {
     Config,
     Test,
+    Launch,
     Struct(&'a str),
 }
 
@@ -29,6 +30,8 @@ pub enum HeaderKey {
     ArgOut,
     Buffer,
     BuildOptions,
+    ClcVersionMax,
+    ClcVersionMin,
     Dimensions,
     ExpectStdout,
     Field,
@@ -45,9 +48,11 @@ pub enum HeaderKey {
     ProgramIlFile,
     ProgramSourceFile,
     RequireDeviceExtensions,
+    RequireDeviceFeatures,
     Seed,
     Sources,
     Structs,
+    Timeout,
 }
 
 /// Why a header cannot be written.
@@ -83,12 +88,17 @@ impl HeaderWriter {
         let line = match section {
             HeaderSection::Config => "[config]".into(),
             HeaderSection::Test => "[test]".into(),
+            HeaderSection::Launch => "[launch]".into(),
             HeaderSection::Struct(name) => {
                 self.require(is_name(name), name);
                 format!("[struct {name}]")
             }
         };
         self.lines.push(line);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty()
     }
 
     /// Adds an empty line, unless it would be the first.
@@ -166,6 +176,11 @@ impl HeaderWriter {
         if !options.is_empty() {
             self.text(HeaderKey::BuildOptions, options, is_plain);
         }
+    }
+
+    /// Adds a line that the kernels must print.
+    pub fn expect_stdout(&mut self, line: &str) {
+        self.text(HeaderKey::ExpectStdout, line, false);
     }
 
     /// Adds an entry that lists paths, each in quotes if it needs them.

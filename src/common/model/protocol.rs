@@ -3,7 +3,7 @@
 //! The parent asks, and the worker answers each request with one reply. Both are the same
 //! executable, so the messages need no version.
 
-use super::transcript::Transcript;
+use super::transcript::{Flattened, Transcript};
 use super::workload::Measurement;
 use super::{
     Binaries, CaseCounts, CodeOutline, Description, DeviceFacts, Expanded, Finding, Inspection,
@@ -74,6 +74,8 @@ pub enum Request {
     Load(Arc<TestSource>),
     /// Lists the code of these programs of the file in hand.
     Outline(ProgramChoice),
+    /// Asks for these programs of the file in hand, without their macros and includes.
+    Flatten(ProgramChoice),
     /// Lists the mutants of the test in hand, and builds nothing of it.
     ListMutants(ProgramChoice),
     /// Lists the kernels of the last build.
@@ -104,6 +106,7 @@ pub enum Reply {
     Outlined(CodeOutline),
     Described(Description),
     Mutants(MutantLists),
+    Flattened(Flattened),
     Expanded(Expanded),
     Binaries(Binaries),
     Scored(Measurement),
@@ -183,6 +186,7 @@ impl Request {
             Request::Open { .. } => Phase::Opening,
             Request::Build { .. }
             | Request::ListMutants(_)
+            | Request::Flatten(_)
             | Request::Describe
             | Request::Expand => Phase::Building,
             Request::Load(_) | Request::Outline(_) => Phase::Instrumenting,

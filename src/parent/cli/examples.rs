@@ -35,6 +35,8 @@ kernlit record -o tests/recorded -- ./app input.png
 kernlit compare tests/recorded --against-device portable
 # Look for a bug in the optimiser
 kernlit compare --against-options=-cl-opt-disable
+# Shrink a kernel that one driver gets wrong
+kernlit reduce tests/cl/sum.cl --device intel -o small.cl
 # Write a failing case as a C program for a driver's vendor
 kernlit export tests/cl/sum.cl -o bug
 # Find out whose fault a failure is

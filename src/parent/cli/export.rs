@@ -3,7 +3,7 @@
 //! A device tells the most about a case. Where there is none, or the case does not build or run on
 //! it, the header and the source may still say enough.
 
-use super::{Exit, console, mutate, run};
+use super::{Exit, console, one_case};
 use crate::common::model::transcript::Transcript;
 use crate::common::model::{Finding, Instrumenting};
 use crate::common::sys;
@@ -22,16 +22,12 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 #[group(skip)]
-#[command(mut_args(|arg| match arg.get_id().as_str() {
-    id if mutate::is_useless(id) || ["json", "html"].contains(&id) => arg.hide(true),
-    _ => arg,
-}))]
 pub struct Arguments {
     /// Write main.c, the source and the data to this folder
     #[arg(short, long, value_name = "FOLDER")]
     output: PathBuf,
     #[command(flatten)]
-    run: run::Arguments,
+    case: one_case::Arguments,
 }
 
 /// A case at one point, as it is to be written.
@@ -43,22 +39,9 @@ struct Source<'s> {
 }
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
-    let (options, folder) = (&arguments.run.options, &arguments.output);
-    mutate::refuse_flags_of_run("export", options)?;
-    if options.reports.json.is_some() || options.reports.html.is_some() {
-        return Err(Error::usage("export writes no report"));
-    }
-    let settings = arguments.run.settings(Settings::for_mutants, stop)?;
+    let folder = &arguments.output;
+    let (settings, suite) = arguments.case.load("export", stop)?;
     export::require_room(folder, Path::new("main.c"))?;
-    let suite = Suite::load(&settings)?;
-    if let Some(job) = suite.jobs.iter().find(|job| job.broken.is_some()) {
-        let why = job
-            .broken
-            .iter()
-            .map(|it| it.explanation(&job.test.name))
-            .join("");
-        return Err(Error::usage(why.trim_start_matches("error: ")));
-    }
     let source = match Session::start(&settings, stop) {
         Ok(session) => with_device(session, &suite, &settings, stop)?,
         Err(missing @ NoDevice::NoneAtAll(_)) => without_device(&suite, &settings, &missing, stop)?,

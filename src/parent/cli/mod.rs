@@ -15,11 +15,13 @@ mod manual;
 mod mutate;
 mod new;
 mod no_results;
+mod one_case;
 mod outputs;
 mod piglit;
 mod progress;
 mod publish;
 mod record;
+mod reduce;
 mod report;
 mod run;
 mod selftest;
@@ -76,6 +78,8 @@ enum Command {
     Record(record::Arguments),
     /// Run each case on two devices or with two sets of options, and compare the outputs
     Compare(compare::Arguments),
+    /// Shrink a failing case to a small test that fails in the same way
+    Reduce(reduce::Arguments),
     /// Write one case as a C program that needs no kernlit
     Export(export::Arguments),
     /// Run tests, and say whether each failure is the kernel's, the test's or the driver's
@@ -167,6 +171,7 @@ fn carry_out(command: Command, stop: &StopFlag) -> Result<Exit, Error> {
         Command::New(arguments) => new::main(arguments, stop),
         Command::Record(arguments) => record::main(arguments),
         Command::Compare(arguments) => compare::main(arguments, on_signal(stop)),
+        Command::Reduce(arguments) => reduce::main(arguments, on_signal(stop)),
         Command::Export(arguments) => export::main(arguments, on_signal(stop)),
         Command::Triage(arguments) => triage::main(arguments, on_signal(stop)),
         Command::Report(arguments) => report::main(arguments, stop),

@@ -133,6 +133,44 @@ impl TriageProgress {
     }
 }
 
+/// The display of `kernlit reduce`. Its bar fills as tokens go. Dropping it clears the bar.
+pub struct ReductionProgress(Progress);
+
+impl ReductionProgress {
+    pub fn start() -> Self {
+        ReductionProgress(Progress::new(0, 1))
+    }
+
+    pub fn say(&self, words: &str) {
+        let line = format!("{}\n", text::line(words));
+        match self.0.bar.clone() {
+            Some(bar) => console::in_turn(move || bar.suspend(|| console::print_at_once(&line))),
+            None => console::print(&line),
+        }
+    }
+
+    pub fn show_tries(&self, tries: usize, tokens: usize) {
+        if let Some(bar) = self.0.bar.clone() {
+            console::in_turn(move || bar.set_message(Self::state(tokens, tries)));
+        }
+    }
+
+    pub fn show_size(&self, tokens: usize, at_first: usize, tries: usize) {
+        match self.0.bar.clone() {
+            Some(bar) => console::in_turn(move || {
+                bar.set_length(at_first as u64);
+                bar.set_position(at_first.saturating_sub(tokens) as u64);
+            }),
+            None => self.say(&Self::state(tokens, tries)),
+        }
+    }
+
+    fn state(tokens: usize, tries: usize) -> String {
+        let (tokens, steps) = (text::counted(tokens, "token"), text::counted(tries, "step"));
+        format!("{tokens} after {steps}")
+    }
+}
+
 /// The display of the replay of `kernlit record`. Dropping it clears the bar.
 pub struct ReplayProgress {
     steps: Option<Sender<ReplayStep>>,

@@ -1,7 +1,7 @@
 //! What a worker's reply to an order comes to: a fact about the case, or an observation of it.
 
 use crate::common::model::protocol::{Reply, Request};
-use crate::common::model::transcript::Transcript;
+use crate::common::model::transcript::{Flattened, Transcript};
 use crate::common::model::{
     Binaries, CaseCounts, CodeOutline, Description, Expanded, Inspection, MutantLists, Point,
     RandomInput, Space, SweptSize,
@@ -74,6 +74,14 @@ impl Fact for CodeOutline {
 
     fn request(_: usize, point: Point) -> Request {
         Request::Outline(point.program)
+    }
+}
+
+impl Fact for Flattened {
+    const NEEDS_BUILD: bool = false;
+
+    fn request(_: usize, point: Point) -> Request {
+        Request::Flatten(point.program)
     }
 }
 

@@ -74,7 +74,7 @@ fn rejected(failure: &DriverFailure, log: &str, file: &str) -> Words {
 }
 
 /// The first line of a build log that reports an error, or else the first that speaks of one.
-pub(super) fn first_error(log: &str) -> Option<&str> {
+pub fn first_error(log: &str) -> Option<&str> {
     let line_with = |word: &str| {
         let mut lines = log.lines().map(str::trim);
         lines.find(|line| line.to_lowercase().contains(word))

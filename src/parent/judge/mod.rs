@@ -26,11 +26,13 @@ mod values;
 mod values_digest;
 pub mod warnings;
 
+pub use build::first_error;
 pub use counting::not_counted;
 pub use sanitizer::why_not_instrumented;
 pub use sanitizer_data::warning_as_data;
 pub use test_text::TestText;
 pub use trials::{Explored, FailedTrial, Shrinking, SkippedPoint};
+pub use values::tolerance;
 
 use crate::common::model::{CodeOwner, Finding, LineShortfall, Outcome, WorkerFailure};
 use kernlit_parser::{Checks, Span};

@@ -156,7 +156,7 @@ fn amount(value: f64) -> String {
     }
 }
 
-fn tolerance(tolerance: &Tolerance) -> String {
+pub fn tolerance(tolerance: &Tolerance) -> String {
     match tolerance {
         Tolerance::Absolute { bound, .. } => format!("{bound:?}"),
         Tolerance::Ulp { bound, .. } => format!("{bound} ulp"),

@@ -6,6 +6,7 @@ pub mod crew;
 pub mod export;
 pub mod mutate;
 pub mod record;
+pub mod reduce;
 pub mod selftest;
 pub mod sides;
 pub mod skeleton;

@@ -8,6 +8,7 @@ mod build;
 mod built;
 mod doubles;
 mod expected;
+mod flat;
 mod headless;
 mod input;
 mod instance;
@@ -28,6 +29,7 @@ mod types;
 mod undefined;
 
 pub use accepted::ProgramNames;
+pub use flat::flattened;
 pub use input::LoadedTest;
 pub use instrumented::InstrumentedProgram;
 pub use mutants::list_mutants;

@@ -15,7 +15,7 @@ pub use launch::{
     ImageFormat, NamedCode, Passed, TranscribedArgument, TranscribedBuffer, TranscribedLaunch,
     TranscribedMemory, TranscribedOverlay, TranscribedSampler,
 };
-pub use program::{ProgramCode, TranscribedProgram};
+pub use program::{FlatProgram, Flattened, ProgramCode, TranscribedProgram};
 pub use serde_bytes::ByteBuf as Bytes;
 
 use kernlit_parser::{Scalar, Span};

@@ -1,6 +1,7 @@
 //! A program of a transcript.
 
 use super::Bytes;
+use crate::common::model::Finding;
 use kernlit_parser::Version;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -25,4 +26,15 @@ pub enum ProgramCode {
     Binary(Bytes),
     /// SPIR-V.
     Il(Bytes),
+}
+
+/// The programs of one case, which need not build.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Flattened(pub Result<Vec<FlatProgram>, Finding>);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FlatProgram {
+    pub written: TranscribedProgram,
+    /// What the device's preprocessor makes of it. It is `None` if kernlit cannot follow that.
+    pub expanded: Option<String>,
 }

@@ -2,7 +2,7 @@
 
 use super::channels::Channels;
 use super::grid::Grid;
-use super::pixels::{ComparedPixels, Shown, Side};
+use super::pixels::{ComparedPixels, Panel, Shown};
 use super::scale::Scale;
 use super::shading::{Painter, Palette};
 use super::survey::{self, Miss};
@@ -22,8 +22,8 @@ pub fn draw(pixels: &ComparedPixels, whole: &Grid, channel: &Channels, miss: Mis
     };
     let specimens = painter.specimens();
     let mut scale = specimens.range(specimens.limit());
-    if let Shown::Value(expected) = pixels.sample(Side::Expected, miss.pixel, miss.part)
-        && let Shown::Value(actual) = pixels.sample(Side::Actual, miss.pixel, miss.part)
+    if let Shown::Value(expected) = pixels.sample(Panel::Expected, miss.pixel, miss.part)
+        && let Shown::Value(actual) = pixels.sample(Panel::Actual, miss.pixel, miss.part)
         && miss.distance.is_finite()
         && miss.distance > 0.0
     {

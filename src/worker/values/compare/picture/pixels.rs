@@ -49,7 +49,7 @@ pub enum Shown {
 
 /// One of the two images.
 #[derive(Clone, Copy)]
-pub enum Side {
+pub enum Panel {
     Expected,
     Actual,
 }
@@ -101,11 +101,11 @@ impl ComparedPixels<'_> {
     /// How far off a wrong component is. What is no number is furthest off. If the order does not
     /// matter, there is no value to measure a number from.
     pub fn distance(&self, pixel: usize, part: usize) -> f64 {
-        let actual = match self.sample(Side::Actual, pixel, part) {
+        let actual = match self.sample(Panel::Actual, pixel, part) {
             Shown::Value(actual) if actual.is_finite() => actual,
             _ => return f64::INFINITY,
         };
-        match self.sample(Side::Expected, pixel, part) {
+        match self.sample(Panel::Expected, pixel, part) {
             _ if self.comparer.expectation.unordered => 0.0,
             Shown::Value(expected) if expected.is_finite() => (actual - expected).abs(),
             _ => f64::INFINITY,
@@ -113,7 +113,7 @@ impl ComparedPixels<'_> {
     }
 
     /// The component at `part` of a pixel.
-    pub fn sample(&self, side: Side, pixel: usize, part: usize) -> Shown {
+    pub fn sample(&self, side: Panel, pixel: usize, part: usize) -> Shown {
         let Comparer {
             expectation,
             actual,
@@ -124,13 +124,13 @@ impl ComparedPixels<'_> {
         // A value that found a partner was taken as written, even if it equals its fill.
         let is_unpaired = || self.comparison.unpaired.binary_search(&pixel).is_ok();
         match side {
-            Side::Expected if expectation.is_wildcard(index) => Shown::NotCompared,
-            Side::Expected => Shown::Value(expectation.array.get(index).real()),
-            Side::Actual if in_order && expectation.is_wildcard(index) => Shown::NotCompared,
-            Side::Actual if unwritten.contains(index) && (in_order || is_unpaired()) => {
+            Panel::Expected if expectation.is_wildcard(index) => Shown::NotCompared,
+            Panel::Expected => Shown::Value(expectation.array.get(index).real()),
+            Panel::Actual if in_order && expectation.is_wildcard(index) => Shown::NotCompared,
+            Panel::Actual if unwritten.contains(index) && (in_order || is_unpaired()) => {
                 Shown::Unwritten
             }
-            Side::Actual => Shown::Value(actual.get(index).real()),
+            Panel::Actual => Shown::Value(actual.get(index).real()),
         }
     }
 }

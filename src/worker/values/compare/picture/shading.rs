@@ -4,7 +4,7 @@
 
 use super::channels::Channels;
 use super::grid::Grid;
-use super::pixels::{ComparedPixels, Shown, Side};
+use super::pixels::{ComparedPixels, Panel, Shown};
 use super::scale::{Scale, Specimens};
 use super::survey::Miss;
 use crate::common::digest::mix;
@@ -175,8 +175,8 @@ impl Painter<'_> {
         let mut specimens = Specimens::default();
         for pixel in scattered.chain(worst) {
             let finite = |side| self.values(side, pixel).filter(|value| value.is_finite());
-            specimens.expected.extend(finite(Side::Expected));
-            specimens.actual.extend(finite(Side::Actual));
+            specimens.expected.extend(finite(Panel::Expected));
+            specimens.actual.extend(finite(Panel::Actual));
         }
         specimens
     }
@@ -200,7 +200,7 @@ impl Painter<'_> {
         }
     }
 
-    fn values(&self, side: Side, pixel: usize) -> impl Iterator<Item = f64> {
+    fn values(&self, side: Panel, pixel: usize) -> impl Iterator<Item = f64> {
         let parts = self.channels.parts.iter();
         parts.filter_map(move |&part| match self.pixels.sample(side, pixel, part) {
             Shown::Value(value) => Some(value),
@@ -210,14 +210,14 @@ impl Painter<'_> {
 
     pub fn paint(&self, palette: Palette) -> Shaded {
         Shaded {
-            expected: self.paint_side(Side::Expected, palette),
-            actual: self.paint_side(Side::Actual, palette),
+            expected: self.paint_side(Panel::Expected, palette),
+            actual: self.paint_side(Panel::Actual, palette),
             names: self.channels.names(),
             scale: palette.scale,
         }
     }
 
-    fn paint_side(&self, side: Side, palette: Palette) -> Picture {
+    fn paint_side(&self, side: Panel, palette: Palette) -> Picture {
         let cells = 0..self.grid.cell_count();
         let means = parallel::map(cells, |cell| self.paint_cell(side, palette, cell));
         let misses = self.misses.iter().filter(|_| self.grid.is_scaled());
@@ -232,7 +232,7 @@ impl Painter<'_> {
     }
 
     /// The mean colour of the pixels that have one, and the most common mark.
-    fn paint_cell(&self, side: Side, palette: Palette, cell: usize) -> (Colour, CellMark) {
+    fn paint_cell(&self, side: Panel, palette: Palette, cell: usize) -> (Colour, CellMark) {
         let mut counts = [0usize; CellMark::ALL.len()];
         let mut sums = [0usize; 3];
         let mut coloured = 0;
@@ -256,7 +256,7 @@ impl Painter<'_> {
         (mean, commonest.unwrap_or(CellMark::None))
     }
 
-    fn paint_pixel(&self, side: Side, palette: Palette, pixel: usize) -> (Colour, CellMark) {
+    fn paint_pixel(&self, side: Panel, palette: Palette, pixel: usize) -> (Colour, CellMark) {
         let mut colour = [0; 3];
         let mut mark = CellMark::None;
         let mut has_value = false;
