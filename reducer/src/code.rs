@@ -89,6 +89,11 @@ impl Code {
         self.words.len()
     }
 
+    /// Without one, it is only cut at its brackets and semicolons.
+    pub fn has_tree(&self) -> bool {
+        self.read(|_| ()).is_some()
+    }
+
     pub fn mentions(&self, name: &str) -> bool {
         self.words.iter().any(|word| word.is(name))
     }

@@ -46,7 +46,12 @@ pub struct Roots {
     pub entries: Vec<Entry>,
     /// The types that must stay as they are, by their typedefs or their tags.
     pub types: Vec<String>,
-    /// Whether the failure shows in an output, so that code without one is not worth a build.
+    /// Whether the failure is a difference between two sides.
+    pub compares_values: bool,
+    /// Whether a kernel may read what another launch has written.
+    pub is_chained: bool,
+    /// Whether the failure shows in an output of these kernels, so that code without one is not
+    /// worth a build.
     pub needs_output: bool,
     /// Whether a loop that never ends may be the very failure.
     pub may_hang: bool,

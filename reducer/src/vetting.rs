@@ -3,8 +3,9 @@
 use crate::Roots;
 use crate::effects::{Effect, Effects};
 use clc::tree::{BinaryOperator, Expr, ExprKind, Literal, Loop, Stmt, StmtKind, Unit};
+use itertools::Itertools;
 use kernlit_sanitizer::{BlindSpotKind, LibertyKind, blind_spots, liberties};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 /// What may be wrong with a program. No step may add to it.
 pub struct Hazards {
@@ -13,7 +14,8 @@ pub struct Hazards {
     stuck_loops: usize,
     /// The names that it uses and does not declare. A new one is a variable outside its scope.
     foreign_names: BTreeSet<String>,
-    blind_spots: BTreeSet<BlindSpotKind>,
+    /// How many there are of each kind.
+    blind_spots: HashMap<BlindSpotKind, usize>,
     /// Two right drivers may disagree on these, which would pass for the failure.
     liberties: BTreeSet<LibertyKind>,
 }
@@ -28,14 +30,18 @@ impl Hazards {
         let names = unit
             .expressions()
             .filter(|expr| matches!(expr.kind, ExprKind::Name));
-        let compared = roots.entries.iter().filter(|_| roots.needs_output);
-        let left_open = liberties(unit, compared.map(|entry| entry.name.as_str()), false);
+        let compared = roots.entries.iter().filter(|_| roots.compares_values);
+        let left_open = liberties(
+            unit,
+            compared.map(|entry| entry.name.as_str()),
+            roots.is_chained,
+        );
         Hazards {
             stuck_loops: unit.statements().filter(is_stuck).count(),
             foreign_names: names
                 .map(|expr| unit.tokens[expr.at].text.to_string())
                 .collect(),
-            blind_spots: blind_spots(unit).iter().map(|spot| spot.kind).collect(),
+            blind_spots: blind_spots(unit).iter().counts_by(|spot| spot.kind),
             liberties: left_open.places.iter().map(|place| place.kind).collect(),
         }
     }
@@ -43,7 +49,10 @@ impl Hazards {
     pub fn are_within(&self, known: &Hazards) -> bool {
         self.stuck_loops <= known.stuck_loops
             && self.foreign_names.is_subset(&known.foreign_names)
-            && self.blind_spots.is_subset(&known.blind_spots)
+            && self
+                .blind_spots
+                .iter()
+                .all(|(kind, count)| known.blind_spots.get(kind) >= Some(count))
             && self.liberties.is_subset(&known.liberties)
     }
 }

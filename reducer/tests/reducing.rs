@@ -13,6 +13,7 @@ fn roots() -> Roots {
     };
     Roots {
         entries: vec![entry],
+        compares_values: true,
         needs_output: true,
         ..Default::default()
     }

@@ -274,3 +274,35 @@ fn it_refuses_what_it_cannot_keep_and_writes_nothing(intel: Intel) {
         .expect(2, "a.cl exists, and is never overwritten");
     assert_eq!(project.read("a.cl"), before);
 }
+
+#[test]
+fn an_accepted_check_hides_no_new_fault(intel: Intel) {
+    let project = miscompiling(&intel);
+    let source = format!(
+        "kernel void k(global int *out, global int *last) {{ {LOOP} *last = get_global_id(0);
+         if (!get_global_id(0)) *out = count + get_global_id(0); }}"
+    );
+    let header = "[test]\nglobal_size: 2\nallow: races\narg_out: out buffer int[1] 1
+        arg_out: last buffer int[1] _";
+    project.write("a.cl", test_file(header, &source));
+    let said = project.kernlit("reduce a.cl -j1 -o small.cl -v");
+    said.expect(0, "a step is not kept: IsInvalid");
+    assert!(!project.read("small.cl").contains("allow"));
+}
+
+#[test]
+fn floats_stay_far_off_and_keep_a_wider_tolerance(intel: Intel) {
+    let project = miscompiling(&intel);
+    let source =
+        format!("kernel void k(global float *out, float x) {{ {LOOP} *out = count * x + x; }}");
+    let header = "[config]\nbuild_options: -w -cl-fast-relaxed-math\n[test]\narg_in: x float 3
+        arg_out: out buffer float[1] 6 tolerance 0.05 rel";
+    project.write("a.cl", test_file(header, &source));
+    let small = reduce(&project, "");
+    assert_contains(&small, "tolerance 0.05 rel tolerance 0.01 rel");
+    assert!(
+        !small.contains("build_options") && !small.contains("#pragma"),
+        "{small}"
+    );
+    assert_runs(&project, &small, "", Fail, "differ");
+}

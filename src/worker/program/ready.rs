@@ -43,8 +43,8 @@ pub struct ReadyProgram {
     pub kernels_with_barriers: Vec<String>,
     /// One for each pass.
     pub instrumented: Vec<(PassChoice, Result<InstrumentedProgram, NotSanitized>)>,
-    /// Those that it had before. Its source is the same, so a pass that comes again needs no build.
-    earlier_passes: Vec<(PassChoice, Result<InstrumentedProgram, NotSanitized>)>,
+    /// The sanitizer's that it had last. The source is the same, so that needs no new build.
+    last_sanitized: Option<(PassChoice, Result<InstrumentedProgram, NotSanitized>)>,
     /// It is `None` unless an `allow` gives names for a check that is on, and the source can be read.
     pub names: Option<ProgramNames>,
     /// It is `None` unless the check `portable` is on.
@@ -58,9 +58,10 @@ impl ReadyProgram {
     fn set_passes_aside(&mut self) {
         let all = std::mem::take(&mut self.instrumented);
         let is_sanitizer = |(pass, _): &(PassChoice, _)| matches!(pass, PassChoice::Sanitize(_));
-        if let Some(sanitized) = all.into_iter().find(is_sanitizer) {
-            self.earlier_passes = vec![sanitized];
-        }
+        self.last_sanitized = all
+            .into_iter()
+            .find(is_sanitizer)
+            .or(self.last_sanitized.take());
     }
 }
 
@@ -81,11 +82,11 @@ impl ReadyVariant {
         let all_options = build::all_added_options(variant, choice);
         let (mut whole, mut programs) = (BuildReport::default(), Vec::new());
         for (number, added_options) in all_options.into_iter().enumerate() {
-            let mut earlier_passes = Vec::new();
+            let mut last_sanitized = None;
             let (report, built) = match kept.next() {
                 Some(mut program) => {
                     program.set_passes_aside();
-                    earlier_passes = program.earlier_passes;
+                    last_sanitized = program.last_sanitized;
                     (BuildReport::default(), program.built)
                 }
                 None => match build(&added_options) {
@@ -114,7 +115,7 @@ impl ReadyVariant {
                 added_options,
                 built,
                 instrumented: Vec::new(),
-                earlier_passes,
+                last_sanitized,
                 names: None,
                 needs: None,
                 counting: HashMap::new(),
@@ -207,13 +208,10 @@ impl ReadyVariant {
                 program.needs = Some(reader.read(&test.source, &program.built, needs::of));
             }
             for pass in &wanted.passes {
-                let mut earlier = program.earlier_passes.iter();
-                if let Some(at) = earlier.position(|(own, _)| own == pass)
-                    && wanted.kept_source.is_none()
-                {
-                    program
-                        .instrumented
-                        .push(program.earlier_passes.swap_remove(at));
+                let is_reusable =
+                    |(own, _): &mut (PassChoice, _)| own == pass && wanted.kept_source.is_none();
+                if let Some(built) = program.last_sanitized.take_if(is_reusable) {
+                    program.instrumented.push(built);
                     continue;
                 }
                 let kept = wanted.kept_source.clone().map(|mut path| {

@@ -85,7 +85,7 @@ pub fn comparison(
             let sizes = places.map(|at| at.scalar.real(at.bits_in(&right.bytes)).abs());
             let largest = sizes.filter(|size| size.is_finite()).fold(0.0, f64::max);
             // A sum may cancel, so that its error is large beside it, but not beside the others.
-            bounds = vec![format!("{GROSS_ERROR} rel")];
+            bounds.push(format!("{GROSS_ERROR} rel"));
             bounds.extend((largest > 0.0).then(|| format!("{:.0e}", largest * GROSS_ERROR / 10.0)));
         }
         // An image's levels are rounded from floats.

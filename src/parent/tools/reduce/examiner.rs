@@ -1,12 +1,14 @@
 //! Decides whether a specimen still has the failure, and nothing else wrong with it.
 
-use super::specimen::Specimen;
+use super::blemishes::{self, Blemishes};
+use super::specimen::{Accepted, Specimen};
 use super::station::{Manner, Station, Written};
-use super::symptom::{Blemishes, Symptom};
+use super::symptom::Symptom;
 use super::text::Frame;
 use crate::common::model::{Finding, SavedOutputs};
 use crate::parent::client::{Care, NoReply};
 use crate::parent::judge::{self, Observation};
+use itertools::Itertools;
 use kernlit_parser::Checks;
 use kernlit_reducer::StepResult;
 use std::time::Duration;
@@ -85,6 +87,7 @@ impl Rules {
 /// What the runs of one specimen have shown so far.
 struct Examination<'a> {
     rules: &'a Rules,
+    specimen: &'a Specimen,
     blemishes: Blemishes,
     slowest_run: Duration,
 }
@@ -107,18 +110,12 @@ impl Examination<'_> {
         })
     }
 
-    fn require_no_new(
-        &mut self,
-        blemishes: Blemishes,
-        observation: Observation,
-    ) -> Result<(), Rejection> {
+    /// For a run with the sanitizer.
+    fn require_no_new(&mut self, observation: Observation) -> Result<(), Rejection> {
         self.time(&observation);
-        self.blemishes = blemishes;
-        match self
-            .rules
-            .blemishes
-            .is_none_or(|known| blemishes.are_within(&known))
-        {
+        self.blemishes.add_run(self.specimen, &observation.outcome);
+        let known = self.rules.blemishes;
+        match known.is_none_or(|known| self.blemishes.are_within(&known)) {
             true => Ok(()),
             false => Err(invalid(observation)),
         }
@@ -130,7 +127,7 @@ impl Examination<'_> {
         if !findings.all(|own| matches!(own, Finding::Sanitizer(_) | Finding::NotSanitized(_))) {
             return Err(invalid(observation));
         }
-        self.require_no_new(Blemishes::of(&observation.outcome), observation)
+        self.require_no_new(observation)
     }
 }
 
@@ -144,6 +141,7 @@ impl Examiner {
     ) -> Result<Kept, Rejection> {
         let mut seen = Examination {
             rules,
+            specimen: &specimen,
             blemishes: Blemishes::default(),
             slowest_run: Duration::ZERO,
         };
@@ -155,13 +153,13 @@ impl Examiner {
         let mut written = rules.write(&specimen, None)?;
         if let Symptom::Sanitizer(_) = rules.symptom {
             let observation = seen.require_failure(self.failing.check(&written, rules.manner)?)?;
-            seen.require_no_new(Blemishes::of(&observation.outcome), observation)?;
+            seen.require_no_new(observation)?;
         } else {
             if sanitizes_first {
                 self.sanitize(&written, &mut seen)?;
             }
             if let Some(right) = &mut self.right {
-                let outputs = outputs_on(right, &specimen, &written, &mut seen)?;
+                let outputs = outputs_on(right, &written, &mut seen)?;
                 written = rules.write(&specimen, Some(&outputs))?;
             }
             seen.require_failure(self.failing.check(&written, rules.plainly())?)?;
@@ -180,10 +178,10 @@ impl Examiner {
             return Err(Rejection::Because(StepResult::IsInvalid, None));
         }
         Ok(Kept {
-            specimen,
             text: written.text,
             blemishes: seen.blemishes,
             slowest_run: seen.slowest_run,
+            specimen,
         })
     }
 
@@ -191,13 +189,9 @@ impl Examiner {
     fn sanitize(&mut self, written: &Written, seen: &mut Examination) -> Result<(), Rejection> {
         let station = self.right.as_mut().unwrap_or(&mut self.failing);
         let observation = station.watch(written, seen.rules.manner)?;
-        let mut blemishes = Blemishes::of(&observation.outcome);
-        blemishes.is_unchecked |= observation
-            .outcome
-            .findings
-            .iter()
-            .any(|own| !matches!(own, Finding::Sanitizer(_)));
-        seen.require_no_new(blemishes, observation)
+        let mut findings = observation.outcome.findings.iter();
+        seen.blemishes.is_unchecked |= findings.any(|own| !matches!(own, Finding::Sanitizer(_)));
+        seen.require_no_new(observation)
     }
 
     /// Whether a fresh worker fails it too, and no other side that has passed the test does. So the
@@ -231,21 +225,45 @@ impl Examiner {
         Ok(true)
     }
 
-    /// A run in which the sanitizer has found something, if it does.
+    /// The sanitizer's first finding, and the run that has it.
     pub fn first_fault(
         &mut self,
         specimen: &Specimen,
         rules: &Rules,
-    ) -> Result<Option<Observation>, NoReply> {
+    ) -> Result<Option<(Symptom, Observation)>, NoReply> {
         let Ok(written) = Written::new(specimen, &rules.frame, None) else {
             return Ok(None);
         };
         let observation = self.failing.check(&written, rules.manner)?;
-        Ok(matches!(
-            Symptom::of(&observation.outcome),
-            Some(Symptom::Sanitizer(_))
-        )
-        .then_some(observation))
+        let symptom =
+            Symptom::of(&observation.outcome).filter(|own| matches!(own, Symptom::Sanitizer(_)));
+        Ok(symptom.map(|symptom| (symptom, observation)))
+    }
+
+    /// An `allow` of a whole check would hide any new fault of that kind. So it is narrowed to the
+    /// objects that have one now, if the sanitizer can list them all.
+    pub fn narrow_acceptances(
+        &mut self,
+        specimen: &mut Specimen,
+        rules: &Rules,
+    ) -> Result<(), NoReply> {
+        let is_whole = |own: &Accepted| own.name.is_none();
+        let written = Written::new(specimen, &rules.frame, None).ok();
+        let Some(written) = written.filter(|_| specimen.acceptances.iter().any(is_whole)) else {
+            return Ok(());
+        };
+        let station = self.right.as_mut().unwrap_or(&mut self.failing);
+        let outcome = station.watch(&written, rules.manner)?.outcome;
+        let is_listed =
+            |own: &Finding| matches!(own, Finding::Sanitizer(found) if found.places_left_out == 0);
+        if outcome.findings.iter().all(is_listed) {
+            let (whole, mut named): (Vec<_>, Vec<_>) =
+                specimen.acceptances.drain(..).partition(is_whole);
+            let found = blemishes::faults_in(&outcome).map(Accepted::of);
+            named.extend(found.filter(|own| whole.iter().any(|wide| wide.check == own.check)));
+            specimen.acceptances = named.into_iter().unique().collect();
+        }
+        Ok(())
     }
 
     /// What the specimen leaves in its outputs, on the side that is right if there is one.
@@ -264,7 +282,6 @@ impl Examiner {
 
 fn outputs_on(
     right: &mut Station,
-    specimen: &Specimen,
     written: &Written,
     seen: &mut Examination,
 ) -> Result<SavedOutputs, Rejection> {
@@ -273,10 +290,11 @@ fn outputs_on(
     let is_written =
         |outputs: &SavedOutputs| outputs.0.iter().any(|own| own.unwritten.contains(&false));
     match outputs {
-        _ if specimen.launches.is_empty() && observation.outcome.findings.is_empty() => {
+        _ if seen.specimen.launches.is_empty() && observation.outcome.findings.is_empty() => {
             Ok(SavedOutputs::default())
         }
         Some(outputs) if seen.rules.symptom != Symptom::Values || is_written(&outputs) => {
+            seen.blemishes.add_outputs(seen.specimen, &outputs);
             Ok(outputs)
         }
         Some(_) => Err(Rejection::Because(StepResult::LosesFailure, None)),

@@ -4,6 +4,7 @@
 //! new for the sanitizer. Where another side passes the test, that side gives each version its
 //! expected values.
 
+mod blemishes;
 mod changes;
 mod data;
 mod examiner;
@@ -58,6 +59,10 @@ pub enum Refusal {
     Unchecked,
     #[error("it does not fail in the same way once it is written out: {0}")]
     NotRepeated(String),
+    #[error(
+        "it does not fail every time, or another device fails it too, so the result proves little"
+    )]
+    Unconfirmed,
     #[error("{0}")]
     NoReply(NoReply),
     #[error("{0}")]

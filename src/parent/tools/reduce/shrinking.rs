@@ -8,6 +8,7 @@ use super::symptom::Symptom;
 use super::{Refusal, Watcher};
 use crate::common::digest::Digest;
 use crate::common::model::Outcome;
+use crate::parent::client::NoReply;
 use crate::parent::locking::locked;
 use kernlit_reducer::{Roots, Search, Step, StepResult};
 use std::collections::{HashMap, HashSet};
@@ -114,9 +115,9 @@ fn digest_of(specimen: &Specimen, rules: &Rules) -> Digest {
 }
 
 impl Shrinking<'_> {
-    /// Says whether the result is confirmed. If one is not, the search goes back to the last that
-    /// is, and confirms each step from there.
-    pub fn run(&mut self) -> Result<bool, Refusal> {
+    /// If the result is not confirmed, the search goes back to the last that is, and confirms each
+    /// step from there.
+    pub fn run(&mut self) -> Result<(), Refusal> {
         self.shrink_header(Stage::Early)?;
         loop {
             while self.shrink_sources()? | self.shrink_header(Stage::Late)? {}
@@ -126,12 +127,12 @@ impl Shrinking<'_> {
                 self.try_alone(fused)?;
             }
             if self.rules.is_careful {
-                return Ok(true);
+                return Ok(());
             }
             let history = locked(&self.record.history).clone();
             match self.last_confirmed(&history)? {
-                None => return Ok(false),
-                Some(index) if index + 1 == history.len() => return Ok(true),
+                None => return Err(Refusal::Unconfirmed),
+                Some(index) if index + 1 == history.len() => return Ok(()),
                 Some(index) => self.record.keep(history[index].clone())?,
             }
             self.rules.is_careful = true;
@@ -195,6 +196,7 @@ impl Shrinking<'_> {
         for program in 0..self.record.best().specimen.programs.len() {
             let start = self.record.best().specimen;
             let roots = Roots {
+                compares_values: self.rules.symptom == Symptom::Values,
                 needs_output: self.rules.symptom == Symptom::Values
                     && start
                         .launches
@@ -215,6 +217,7 @@ impl Shrinking<'_> {
             };
             let (record, rules) = (&self.record, &self.rules);
             let work = |examiner: &mut Examiner| {
+                let _leaving = Leaving(&shared);
                 while let Some(step) = shared.take_step() {
                     let is_overtaken = || locked(&shared.state).search.has_overtaken(&step);
                     let examined = record.examine(
@@ -234,6 +237,18 @@ impl Shrinking<'_> {
             locked(&shared.state).failure.take().map_or(Ok(()), Err)?;
         }
         Ok(locked(&self.record.history).len() > before)
+    }
+}
+
+/// Keeps the other threads from waiting for the step of one that has panicked.
+struct Leaving<'a>(&'a SharedSearch);
+
+impl Drop for Leaving<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            locked(&self.0.state).failure = Some(Refusal::NoReply(NoReply::Stopped));
+            self.0.news.notify_all();
+        }
     }
 }
 

@@ -240,6 +240,7 @@ impl Specimen {
         }
         Roots {
             entries,
+            is_chained: self.launches.len() > 1,
             types: self
                 .struct_types()
                 .iter()

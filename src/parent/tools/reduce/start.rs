@@ -6,6 +6,7 @@ use super::symptom::Symptom;
 use super::text::Frame;
 use crate::common::model::transcript::{FlatProgram, Flattened, ProgramCode, Transcript};
 use crate::common::model::{Expected, Finding, Instrumenting};
+use crate::common::parallel;
 use crate::common::sys::files;
 use crate::parent::client::{Answer, Care, Client, NoReply, Order, StopFlag};
 use crate::parent::judge::{self, Observation, TestText};
@@ -70,14 +71,7 @@ impl Original<'_> {
             let status = observed.map_or(Status::Error, |own| judge::status(&own.outcome));
             Opinion { side, status }
         };
-        std::thread::scope(|scope| {
-            let all = Side::all_but(&failing.device, &devices).into_iter();
-            let threads = Vec::from_iter(all.map(|side| scope.spawn(move || ask(side))));
-            threads
-                .into_iter()
-                .filter_map(|thread| thread.join().ok())
-                .collect()
-        })
+        parallel::map(Side::all_but(&failing.device, &devices).into_iter(), ask)
     }
 
     /// The first has its macros expanded. The second is as it was written, for a failure that
@@ -184,14 +178,12 @@ impl Original<'_> {
         for (key, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
             needs.entry(key, names.iter().join(" "));
         }
-        if let Some(Symptom::Hang { .. }) = Symptom::of(&failure.outcome) {
-            needs.entry(
-                HeaderKey::Timeout,
-                format!("{}ms", self.order.timeout.as_millis()),
-            );
-        }
         if let Some(Finding::NotPrinted { line, .. }) = judge::leading_finding(&failure.outcome) {
-            conditions.expect_stdout(line);
+            let all = settings
+                .expect_stdout
+                .iter()
+                .filter(|own| own.value == *line);
+            all.for_each(|_| conditions.expect_stdout(line));
         }
         let variant = job
             .test

@@ -1,6 +1,6 @@
 //! Runs the text of a specimen on one side.
 
-use super::specimen::Specimen;
+use super::specimen::{Program, Specimen};
 use super::text::{self, Frame};
 use crate::common::model::{
     Broken, DeviceKind, Expected, Finding, Guards, Instrumenting, OutputUse, PassChoice, Rounds,
@@ -41,11 +41,15 @@ impl Written {
         Ok(Written {
             text: text::header_of(specimen, frame, right)? + &source,
             program: match &specimen.programs[..] {
-                [only] => Some(format!(
-                    "{} {}\n{source}",
-                    specimen.launches.is_empty(),
-                    only.options
-                )),
+                [only] => {
+                    let (
+                        is_build_test,
+                        Program {
+                            options, folders, ..
+                        },
+                    ) = (specimen.launches.is_empty(), only);
+                    Some(format!("{is_build_test} {options} {folders:?}\n{source}"))
+                }
                 _ => None,
             },
         })

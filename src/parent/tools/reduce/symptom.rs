@@ -1,10 +1,9 @@
 //! What makes two failures the same one, although their programs differ.
 
 use crate::common::model::protocol::Phase;
-use crate::common::model::{BuildProblem, CrashPlace, Finding, Outcome, Warning, WorkerFailure};
+use crate::common::model::{BuildProblem, CrashPlace, Finding, Outcome, WorkerFailure};
 use crate::parent::judge;
 use itertools::Itertools;
-use kernlit_parser::Checks;
 use kernlit_sanitizer::Problem;
 use std::mem::{Discriminant, discriminant};
 
@@ -69,7 +68,11 @@ impl Symptom {
             Build {
                 problem: BuildProblem::Rejected(_),
                 log,
-            } => Symptom::Rejection(without_places(judge::first_error(log).unwrap_or_default())),
+            } => Symptom::Rejection(without_places(
+                judge::first_error(log)
+                    .or(log.lines().next())
+                    .unwrap_or_default(),
+            )),
             Build {
                 problem: BuildProblem::DriverFailed(failure),
                 ..
@@ -93,46 +96,6 @@ fn without_places(error: &str) -> String {
         .split(": ")
         .filter(|part| !is_place(part) && *part != "error");
     parts.join(": ")
-}
-
-/// What is amiss with a program, apart from its failure. No step may add to it.
-#[derive(Clone, Copy, Default)]
-pub struct Blemishes {
-    /// The checks that have findings.
-    pub faults: Checks,
-    /// Whether the sanitizer could not run it at all.
-    pub is_unchecked: bool,
-    has_gaps: bool,
-    has_compiler_warnings: bool,
-    has_same_value_race: bool,
-}
-
-impl Blemishes {
-    /// `outcome` is that of a run with the sanitizer.
-    pub fn of(outcome: &Outcome) -> Self {
-        let faults = outcome.findings.iter().filter_map(|finding| match finding {
-            Finding::Sanitizer(found) => Some(found.fault.problem.check()),
-            _ => None,
-        });
-        let has = |is_meant: fn(&Warning) -> bool| outcome.warnings.iter().any(is_meant);
-        Blemishes {
-            faults: faults.collect(),
-            is_unchecked: outcome
-                .findings
-                .iter()
-                .any(|own| matches!(own, Finding::NotSanitized(_))),
-            has_gaps: has(|own| matches!(own, Warning::Gap(_) | Warning::InstrumentedDiffers(_))),
-            has_same_value_race: has(|own| matches!(own, Warning::SameValueRace(_))),
-            has_compiler_warnings: has(|own| matches!(own, Warning::Undefined { .. })),
-        }
-    }
-
-    pub fn are_within(&self, known: &Blemishes) -> bool {
-        self.faults.union(known.faults) == known.faults
-            && (known.is_unchecked || !self.is_unchecked && self.has_gaps <= known.has_gaps)
-            && self.has_same_value_race <= known.has_same_value_race
-            && self.has_compiler_warnings <= known.has_compiler_warnings
-    }
 }
 
 #[test]

@@ -7,11 +7,12 @@ use super::start::{Opinion, Original};
 use super::station::{Manner, Station};
 use super::symptom::Symptom;
 use super::{Refusal, Watcher};
+use crate::common::parallel;
 use crate::parent::client::Care;
 use crate::parent::judge::Observation;
 use crate::parent::tools::sides::Side;
 use itertools::Itertools;
-use kernlit_parser::{Check, Checks};
+use kernlit_parser::{Check, Checks, HeaderKey};
 use kernlit_reports::Status;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -69,8 +70,12 @@ impl<'a> Workshop<'a> {
             care: Care::Usual,
             checks: Checks::all().without(Check::Portable).union(terms.sanitize),
         };
-        if let Symptom::Hang { is_in_build: false } = symptom {
-            manner.timeout = order.timeout.min(LEAST_TIMEOUT * PATIENCE);
+        if let Symptom::Hang { is_in_build } = symptom {
+            if !is_in_build {
+                manner.timeout = order.timeout.min(LEAST_TIMEOUT * PATIENCE);
+            }
+            let timeout = format!("{}ms", manner.timeout.as_millis());
+            frame.needs.entry(HeaderKey::Timeout, timeout);
         }
         Rules {
             frame,
@@ -78,7 +83,7 @@ impl<'a> Workshop<'a> {
             blemishes: None,
             manner,
             is_careful: false,
-            patience: order.timeout,
+            patience: manner.timeout,
         }
     }
 
@@ -139,17 +144,16 @@ impl<'a> Workshop<'a> {
     /// values mean nothing, and the sanitizer's finding is the failure to keep.
     pub fn begin(
         &self,
-        specimen: Specimen,
+        mut specimen: Specimen,
         rules: &Rules,
         opinions: &[Opinion],
         watcher: &dyn Watcher,
     ) -> Result<Beginning, Refusal> {
         let passing = opinions.iter().filter(|own| own.status == Status::Pass);
-        let examine = |own: &Opinion| self.examine_first(&specimen, rules.clone(), Some(&own.side));
-        let tried = std::thread::scope(|scope| {
-            let threads = Vec::from_iter(passing.map(|own| scope.spawn(move || examine(own))));
-            Vec::from_iter(threads.into_iter().filter_map(|thread| thread.join().ok()))
-        });
+        let passing = Vec::from_iter(passing.map(|own| &own.side));
+        (self.examiner(passing.first().copied())).narrow_acceptances(&mut specimen, rules)?;
+        let examine = |side| self.examine_first(&specimen, rules.clone(), Some(side));
+        let tried = parallel::map(passing.into_iter(), examine);
         let (begun, mut refusals): (Vec<_>, Vec<_>) = tried.into_iter().partition_result();
         let has_faults = begun
             .iter()
@@ -167,12 +171,11 @@ impl<'a> Workshop<'a> {
                 self.examine_first(&specimen, rules.clone(), None)
             }
             None => match self.examiner(None).first_fault(&specimen, rules)? {
-                Some(observation) => {
+                Some((symptom, observation)) => {
                     let message = self.original.message_of(&observation);
                     watcher.note(&format!(
                         "the kernel has a fault of its own, which is kept instead: {message}"
                     ));
-                    let symptom = Symptom::of(&observation.outcome).unwrap_or(Symptom::Values);
                     self.examine_first(
                         &specimen,
                         Rules {
@@ -182,6 +185,7 @@ impl<'a> Workshop<'a> {
                         None,
                     )
                 }
+                None if has_faults => Err(Refusal::Unchecked),
                 None => Err(refusals.pop().unwrap_or_else(|| {
                     let words = |own: &Opinion| {
                         format!("{} {}", own.status, own.side.name(&self.failing.device))
@@ -214,6 +218,15 @@ impl<'a> Workshop<'a> {
                 "the sanitizer cannot run it, so the steps are not checked for undefined behaviour",
             );
         }
+        if !first.specimen.launches.is_empty()
+            && first
+                .specimen
+                .programs
+                .iter()
+                .any(|own| !own.code.has_tree())
+        {
+            watcher.note("its macros must stay, so the steps are not checked for what the sanitizer cannot see");
+        }
         rules.blemishes = Some(first.blemishes);
         let limit = LEAST_TIMEOUT.max(first.slowest_run * SLOWDOWN);
         rules.manner.timeout = rules.manner.timeout.min(limit);
@@ -245,10 +258,7 @@ impl<'a> Workshop<'a> {
             examiners,
             record,
         };
-        if !shrinking.run()? {
-            watcher
-                .note("the failure does not show every time, or the other sides disagree about it");
-        }
+        shrinking.run()?;
         let best = shrinking.record.best().specimen;
         if best.programs.iter().any(|own| !own.folders.is_empty()) {
             watcher.note("the result still needs a file that it includes");

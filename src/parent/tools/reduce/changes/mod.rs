@@ -6,10 +6,12 @@ mod sizes;
 
 pub use launches::{prefix_of, with_state};
 
+use super::blemishes::FINITE_ONLY;
 use super::specimen::{Argument, Specimen};
 use crate::common::model::items;
 use crate::common::model::transcript::{Passed, TranscribedMemory};
 use clc::options::Options;
+use itertools::Itertools;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// A test with more work-items or bytes than these makes each step slow.
@@ -130,6 +132,9 @@ impl Owner {
 /// Two right sides may round floats differently, and an edit may make much of that difference. If
 /// the failure does not need that, it is ruled out.
 fn add_against_rounding(specimen: &Specimen, all: &mut Changes) {
+    let allows_liberties =
+        |flag: &str| FINITE_ONLY.contains(&flag) || flag == "-cl-unsafe-math-optimizations";
+    add_for_flags(specimen, allows_liberties, all);
     all.edit("lenient", |specimen| specimen.is_lenient = true);
     let has_floats = |text: String| {
         ["float", "double", "half"]
@@ -145,14 +150,30 @@ fn add_against_rounding(specimen: &Specimen, all: &mut Changes) {
     }
 }
 
-fn add_for_options(specimen: &Specimen, all: &mut Changes) {
+/// Removes each flag for which `is_meant` holds.
+fn add_for_flags(specimen: &Specimen, is_meant: impl Fn(&str) -> bool, all: &mut Changes) {
     for (index, program) in specimen.programs.iter().enumerate() {
-        for flag in Options::new(&program.options).flags().map(String::from) {
+        for flag in Options::new(&program.options)
+            .flags()
+            .filter(|own| is_meant(own))
+            .map(String::from)
+        {
             all.edit(("option", index, flag.clone()), move |specimen| {
                 let options = &mut specimen.programs[index].options;
-                *options = options.replacen(&flag, "", 1).trim().into();
+                *options = options.split(' ').filter(|word| *word != flag).join(" ");
             });
         }
+    }
+}
+
+fn add_for_options(specimen: &Specimen, all: &mut Changes) {
+    // Without this one, a division or a root may be less exact.
+    add_for_flags(
+        specimen,
+        |flag| flag != "-cl-fp32-correctly-rounded-divide-sqrt",
+        all,
+    );
+    for index in 0..specimen.programs.len() {
         all.edit(("folders", index), move |specimen| {
             specimen.programs[index].folders.clear()
         });

@@ -37,7 +37,7 @@ pub fn add(specimen: &Specimen, stage: Stage, all: &mut Changes) {
     for launch in &specimen.launches {
         if !ranges.contains(&launch.range) {
             ranges.push(launch.range);
-            add_for_range(launch.range, stage, all);
+            add_for_range(launch.number, launch.range, stage, all);
         }
     }
     for (owner, memory) in memories(specimen) {
@@ -60,7 +60,8 @@ pub fn add(specimen: &Specimen, stage: Stage, all: &mut Changes) {
     }
 }
 
-fn add_for_range(range: Range, stage: Stage, all: &mut Changes) {
+/// `first` is the number of the first launch that has `range`.
+fn add_for_range(first: usize, range: Range, stage: Stage, all: &mut Changes) {
     let each = move |specimen: &mut Specimen, change: &dyn Fn(&mut Range)| {
         let alike = specimen
             .launches
@@ -88,19 +89,19 @@ fn add_for_range(range: Range, stage: Stage, all: &mut Changes) {
             // The wrong item may be in either half, and takes its data along.
             for kept in [0..count, size - count..size] {
                 let window = Window { axis, kept };
-                all.edit(("window", size, window.clone()), move |specimen| {
+                all.edit(("window", first, size, window.clone()), move |specimen| {
                     follow_items(specimen, range, &window);
                     each(specimen, &shrink);
                 });
             }
-            all.edit(("items", axis, size, count), move |specimen| {
+            all.edit(("items", first, axis, size, count), move |specimen| {
                 each(specimen, &shrink)
             });
         }
         for count in smaller_than(group, stage)
             .filter(|own| stage == Stage::Late && size.is_multiple_of(*own))
         {
-            all.edit(("group", axis, count), move |specimen| {
+            all.edit(("group", first, axis, count), move |specimen| {
                 each(specimen, &|own| {
                     own.local.iter_mut().for_each(|local| local[axis] = count)
                 });
@@ -108,12 +109,12 @@ fn add_for_range(range: Range, stage: Stage, all: &mut Changes) {
         }
     }
     if range.offset.is_some() {
-        all.edit("offset", move |specimen| {
+        all.edit(("offset", first), move |specimen| {
             each(specimen, &|own| own.offset = None)
         });
     }
     if range.dimensions > 1 && range.global[range.dimensions - 1] == 1 {
-        all.edit(("axes", range.dimensions), move |specimen| {
+        all.edit(("axes", first, range.dimensions), move |specimen| {
             each(specimen, &|own| own.dimensions -= 1)
         });
     }
