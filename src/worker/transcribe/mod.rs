@@ -12,7 +12,7 @@ pub use alone::alone;
 
 use super::case::CaseRunner;
 use super::launch::resolve::{CaseContext, CasePlan};
-use super::launch::run;
+use super::launch::{check, run};
 use super::program;
 use super::values::fill;
 use crate::common::model::transcript::{
@@ -41,6 +41,11 @@ fn of_case(
     let plan = CasePlan::new(context)?;
     let walk = |fill| Walk::through(context, &plan, &programs, runner, fill);
     let (mut transcript, has_read_device) = walk(Fill::Poison)?;
+    if context.case.settings.expect_test_fail
+        && transcript.launches().all(|it| it.outputs.is_empty())
+    {
+        return Err(check::nothing_to_differ(context.case));
+    }
     if has_read_device {
         let (other, _) = walk(Fill::OtherPoison)?;
         keep_what_is_steady(&mut transcript, other);
@@ -64,17 +69,18 @@ fn usual_fills() -> impl Iterator<Item = Fill> {
 }
 
 /// `other` was made with another fill. If it gives and expects the same, then no formula depends
-/// on a component that differs between the two.
+/// on a component that differs between the two. Otherwise its values hold only for just these bytes.
 fn keep_what_is_steady(transcript: &mut Transcript, mut other: Transcript) {
     let (mut ours, theirs) = (
         take_premises(&mut transcript.stages),
         take_premises(&mut other.stages),
     );
-    if protocol::frame(&transcript.stages) != protocol::frame(&other.stages) {
+    let is_steady = protocol::frame(&transcript.stages) == protocol::frame(&other.stages);
+    if !is_steady {
         transcript.omissions.push(Omission::Unsteady);
     }
     for (premise, other) in ours.iter_mut().flatten().zip(theirs.iter().flatten()) {
-        if premise.buffer == other.buffer && premise.bytes != other.bytes {
+        if is_steady && premise.buffer == other.buffer && premise.bytes != other.bytes {
             let layout = Layout::new(&transcript.buffers[premise.buffer].memory.ty);
             let count = premise.bytes.len() / layout.size * layout.width();
             let places = (0..count).map(|index| layout.place(index));

@@ -119,15 +119,11 @@ impl<'r, 'a> Walk<'r, 'a> {
             }
             let repeats = iteration.repeats;
             stage.iterations.push(iteration);
-            if !has_until {
-                self.named
-                    .get_mut()
-                    .add_repeats(&resolved, &stage.swaps, repeats - 1);
-            } else if is_alike && !self.named.get_mut().has_device() {
-                self.named
-                    .get_mut()
-                    .add_repeats(&resolved, &stage.swaps, repeats - 1);
-                stage.count = None;
+            let named = self.named.get_mut();
+            if !has_until || (is_alike && !named.has_device()) {
+                named.add_repeats(&resolved, &stage.swaps, repeats - 1);
+                // Without a device, nothing tells when `until` holds.
+                stage.count = (!has_until).then_some(most);
             } else {
                 for done in number + 1..=number + repeats {
                     if self.holds_until(repeated, done - 1)? {

@@ -36,10 +36,88 @@ fn a_failure_is_taken_at_its_size_and_its_shrunk_point(headers: Headers) {
 }
 
 #[test]
+fn main_c_holds_only_the_case_and_the_runner_only_what_that_needs(headers: Headers) {
+    let project = Project::new();
+    let add = format!("{REPOSITORY}/tests/cl/basics/add.cl");
+    export(&project, &add, "", &headers);
+    let main = project.read("out/main.c");
+    assert!(main.lines().count() <= 60, "{main}");
+    assert_contains(&main, "11, 12, 13, 14");
+    let runner = project.read("out/kernlit_runner.h");
+    assert!(!runner.contains("11, 12") && !runner.contains("clCreateImage"));
+}
+
+#[test]
+fn the_original_device_is_found_by_its_whole_name(headers: Headers, intel: Intel) {
+    let project = Project::on(&[&intel]);
+    project.write("a.cl", expecting(&[5]));
+    export(&project, "a.cl", "", &headers);
+    assert!(!run_exported(&project).text.contains("is not here"));
+    // PoCL's name for a CPU has Intel's in it.
+    let on_pocl = Project::new()
+        .command_for(project.path("out/test"))
+        .output();
+    Said::from(on_pocl.unwrap()).expect(0, "(Intel(R) OpenCL), which is not here");
+}
+
+#[test]
+fn a_case_that_must_differ_needs_an_output() {
+    let project = Project::new();
+    let header = "[config]\narg_out: other buffer int[1] 2
+        [test]\nkernel_name: k\nexpect_test_fail: true\narg_in: out buffer int[1] 0";
+    let source = format!("{FIVE} kernel void j(global int *other) {{}}");
+    project.write("a.cl", test_file(header, &source));
+    let said = project.kernlit("export a.cl -o out");
+    said.expect(2, "needs an `arg_out` that this kernel has");
+}
+
+#[test]
+fn a_log_is_not_searched_for_what_it_may_quote(headers: Headers) {
+    let project = Project::new();
+    project.write("b.h", "int broken = ; // in the header");
+    for pattern in ["in the header", "AMONG_OPTIONS"] {
+        let header = format!(
+            "[config]\nbuild_options: -DAMONG_OPTIONS
+             expect_build_fail: true\nexpect_build_log: {pattern}"
+        );
+        project.write("a.cl", test_file(&header, "#include \"b.h\""));
+        export(&project, "a.cl", "", &headers).expect(0, "never exits with 0");
+        run_exported(&project).expect(3, "`expect_build_log`");
+    }
+}
+
+#[test]
+fn values_that_follow_an_unsteady_buffer_are_not_called_wrong(headers: Headers) {
+    let project = Project::new();
+    let header = "[test]\nbuffer: v int[1]
+        [launch]\narg_in: a @v\narg_out: b buffer int[1] expr a[0]";
+    let source = "kernel void k(global const int *a, global int *b) { *b = *a; }";
+    project.write("a.cl", test_file(header, source));
+    export(&project, "a.cl", "", &headers);
+    run_exported(&project).expect(3, "when the case was exported");
+}
+
+#[test]
+fn the_compiler_s_options_do_not_change_the_verdict(headers: Headers) {
+    let project = Project::new();
+    // The square is not exact, so a fused sum would leave its error.
+    let header = "[test]\narg_out: y buffer double[2] 0.1 (0.1 * 0.1)
+        check: final(y)[0] * final(y)[0] - final(y)[1] == 0";
+    let source = "kernel void k(global double *y) { y[0] = 0.1; y[1] = 0.1 * 0.1; }";
+    project.write("a.cl", test_file(header, source));
+    export(&project, "a.cl", "", &headers);
+    for flags in ["-O2 -march=native -ffp-contract=fast", "-fsanitize=leak"] {
+        let build = format!("cc {flags} out/main.c -o out/test -l:libOpenCL.so.1 -lm");
+        project.shell(&build).expect(0, "");
+        run_exported(&project).expect(0, "OK");
+    }
+}
+
+#[test]
 fn no_file_is_replaced() {
     let project = Project::new();
     project.write("a.cl", expecting(&[5]));
-    for name in ["main.c", "program.cl"] {
+    for name in ["main.c", "kernlit_runner.h", "program.cl"] {
         let path = format!("{name}-folder/{name}");
         let said = project
             .write(&path, "mine")

@@ -92,6 +92,22 @@ fn values_that_must_or_must_not_be_written(headers: Headers) {
     assert_twins(&headers, gap, source, "y[1], which must stay unwritten");
     let checked = "arg_out: y buffer float[2]\ncheck: final(y)[0] != 5";
     assert_twins(&headers, checked, source, "never written");
+    assert_twins(
+        &headers,
+        "arg_out: y buffer uchar[1] 1 unordered tolerance 255",
+        "kernel void k(global uchar *y) { if (!BUG) *y = 1; }",
+        "no element of y is left",
+    );
+}
+
+#[test]
+fn a_case_that_must_differ_does_so_in_every_round(headers: Headers) {
+    assert_twins(
+        &headers,
+        "expect_test_fail: true\narg_out: y buffer int[2] 1 _",
+        "kernel void k(global int *y) { y[0] = BUG && y[1] < 0; }",
+        "y matches, but the test expects it to differ (round 1)",
+    );
 }
 
 #[test]
@@ -120,6 +136,7 @@ fn checks_compute_as_formulas_do(headers: Headers) {
          check: max_of(k, 0, 3, x[k]) + min_of(k, 0, 3, sum(j, 0, k + 1, x[j])) < final(y)[0]
          check: any_of(k, 0, 3, as_uint(x[k]) >> 31 << 2 == round_up(last > 9 ? 9 : 1, 4))
          check: clamp(abs(-last), 0, 2) + popcount(5) + lround(x[1]) + (int)x[0] + sign(x[1]) == 1
+         check: all_of(k, 0, 2, k == k && (k | 4) != 0 && (k & 4) != 8 && (k < 1) != 2 && last)
          check: all_of(k, 2, 3, last == sqrt(x[k]))",
         source,
         "at k = 2\nFAILED: `all_of(k, 2, 3, last == sqrt(x[k]))` does not hold",

@@ -52,24 +52,27 @@ pub fn list(items: &[String]) -> String {
     if whole.len() <= LINE_WIDTH / 2 {
         return whole;
     }
+    format!("\n    {}", filled(items, LINE_WIDTH - 20, "    "))
+}
+
+/// The `items` with commas between them, in lines of this `width`. `indent` starts each new line.
+fn filled(items: &[String], width: usize, indent: &str) -> String {
     let mut lines: Vec<String> = Vec::new();
     for item in items {
         match lines.last_mut() {
-            Some(line) if line.len() + item.len() < LINE_WIDTH - 20 => {
-                *line += &format!(" {item},")
+            Some(line) if line.len() + item.len() + 2 <= width && !item.contains('\n') => {
+                *line += &format!(", {item}")
             }
-            _ => lines.push(format!("\n    {item},")),
+            _ => lines.push(item.clone()),
         }
     }
-    let mut text = lines.concat();
-    text.pop();
-    text
+    lines.join(",\n").replace('\n', &format!("\n{indent}"))
 }
 
 /// The `items` between braces, on one line if they are short, and else each on its own.
 pub fn braces(items: &[String]) -> String {
     let whole = items.join(", ");
-    if whole.len() <= LINE_WIDTH - 20 && !whole.contains('\n') {
+    if whole.len() <= LINE_WIDTH / 2 && !whole.contains('\n') {
         return format!("{{{whole}}}");
     }
     let indented = |item: &String| format!("    {},\n", item.replace('\n', "\n    "));
@@ -95,13 +98,18 @@ impl Fields {
     }
 
     /// Sets a pointer and the count that follows it, if there is an `array`.
-    pub fn list(&mut self, name: &str, count: &str, array: Option<String>) -> &mut Self {
-        let length = array.as_ref().map(|array| format!("COUNT({array})"));
-        self.maybe(name, array).maybe(count, length)
+    pub fn list(&mut self, name: &str, array: Option<String>) -> &mut Self {
+        self.maybe(name, array.map(|array| format!("ALL({array})")))
     }
 
+    /// For a struct within an array or within another struct.
     pub fn text(&self) -> String {
-        braces(&self.0)
+        format!("{{{}}}", filled(&self.0, LINE_WIDTH - 10, " "))
+    }
+
+    /// For a struct that has a definition of its own.
+    pub fn block(&self) -> String {
+        format!("{{\n    {},\n}}", filled(&self.0, LINE_WIDTH - 5, "    "))
     }
 }
 

@@ -4,7 +4,7 @@ use super::c_text::{self, braces};
 use super::fixed::Need;
 use super::writer::CWriter;
 use crate::common::model::Guards;
-use crate::common::model::transcript::{Omission, ProgramCode};
+use crate::common::model::transcript::Omission;
 use itertools::Itertools;
 use regex_syntax::hir::literal::Extractor;
 use regex_syntax::hir::{Hir, HirKind};
@@ -65,10 +65,14 @@ impl CWriter<'_> {
     pub fn add_demands(&mut self) {
         let (original, config) = (self.original, self.config());
         let settings = &original.case.settings;
-        let device = original.device.map_or("0", |device| &device.name);
-        self.tables.push('\n');
-        self.define("const char test_name[]", &c_text::string(&self.title()));
-        self.define("const char usual_device[]", &c_text::string(device));
+        self.case.set("name", c_text::string(&self.title()));
+        if let Some(device) = original.device {
+            self.case.set("device", c_text::string(device.name.trim()));
+            self.case
+                .set("platform", c_text::string(device.platform.trim()));
+            self.case
+                .set("driver", c_text::string(device.driver_version.trim()));
+        }
         let has_images = self.needs.contains(&Need::Images);
         self.need(
             Need::ImageSupport,
@@ -93,7 +97,7 @@ impl CWriter<'_> {
                 name.trim_start_matches(FEATURE_PREFIX)
             )
         });
-        self.strings(Need::Features, "features_needed", &Vec::from_iter(features));
+        self.strings(Need::Features, "features", &Vec::from_iter(features));
         if !self.transcript.stages.is_empty() {
             let lines = settings
                 .expect_stdout
@@ -118,18 +122,19 @@ impl CWriter<'_> {
         // One round cannot tell the fill from a value that equals it.
         let rounds = point.rounds.count().max(2);
         let guard = GUARD_BYTES * usize::from(point.guards == Guards::On);
-        self.tables += &format!("enum {{ ROUNDS = {rounds}, GUARD_BYTES = {guard} }};\n");
+        self.runner_tables += &format!("enum {{ ROUNDS = {rounds}, GUARD_BYTES = {guard} }};\n");
         if self.needs.contains(&Need::Conditions) {
-            self.tables += &format!("enum {{ MOST_COUNTERS = {} }};\n", self.counters.max(1));
+            self.runner_tables +=
+                &format!("enum {{ MOST_COUNTERS = {} }};\n", self.counters.max(1));
         }
         let row = |(scalar, fills): &(kernlit_parser::Scalar, Vec<u64>)| {
             let fills = fills.iter().map(|bits| format!("{bits:#x}")).join(", ");
             format!("[{}] = {{{fills}}}", scalar.name().to_uppercase())
         };
         let rows = Vec::from_iter(self.transcript.fills.iter().map(row));
-        self.tables +=
+        self.runner_tables +=
             "/* What memory starts with in each round, if the test gives it no values. */\n";
-        self.define("const uint64_t fills[][4]", &braces(&rows));
+        self.define_in_runner("const uint64_t fills[][4]", &braces(&rows));
         if self.needs.contains(&Need::LocalMemory) {
             let lines = self
                 .transcript
@@ -139,7 +144,7 @@ impl CWriter<'_> {
             let text = lines
                 .map(|line| format!("\n    {}", c_text::string(line)))
                 .join("");
-            self.tables += &format!("static const char local_filler[] ={text};\n");
+            self.runner_tables += &format!("static const char local_filler[] ={text};\n");
         }
     }
 
@@ -147,15 +152,22 @@ impl CWriter<'_> {
         let Some(pattern) = &self.config().expect_build_log else {
             return;
         };
-        // A log quotes the source, which then meets the expectation by itself.
-        let is_in_source = |text: &String| {
-            let mut codes = self.transcript.programs.iter().map(|program| &program.code);
-            codes.any(|code| matches!(code, ProgramCode::Source(source) if source.contains(text)))
-        };
+        // A log may quote the sources and the options, which would meet the expectation by itself.
+        let files = self
+            .files
+            .iter()
+            .map(|it| String::from_utf8_lossy(&it.bytes));
+        let options = self
+            .transcript
+            .programs
+            .iter()
+            .map(|it| (&it.options).into());
+        let quotable = Vec::from_iter(files.chain(options));
+        let is_in_source = |text: &String| quotable.iter().any(|own| own.contains(text));
         match plain_texts(pattern.value.as_str()).filter(|all| !all.iter().any(is_in_source)) {
             Some(texts) => self.strings(Need::ExpectedLog, "expected_log", &texts),
             None => self.omissions.push(format!(
-                "the `expect_build_log` at {}, which is no plain text or is also in the source",
+                "the `expect_build_log` at {}, which is no plain text or is also in the sources or the options",
                 self.place(pattern.span)
             )),
         }

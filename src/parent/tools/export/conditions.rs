@@ -24,15 +24,15 @@ impl CWriter<'_> {
         fields.set("text", c_text::string(&text));
         fields.set("holds", self.add_functions(condition, &text));
         let inputs = self.array("struct condition_input", "inputs", &inputs);
-        fields.list("inputs", "input_count", inputs);
+        fields.list("inputs", inputs);
         let counters = self.array("const char *const", "counters", &counters);
-        fields.list("counters", "counter_count", counters);
-        self.constant("struct condition", "condition", &fields.text())
+        fields.list("counters", counters);
+        self.constant("struct condition", "condition", &fields.block())
     }
 
     /// Gives the name of the one that is the whole condition.
     fn add_functions(&mut self, condition: &ConditionInC, text: &str) -> String {
-        self.functions += &format!("\n/* The parts of `{}`. */\n", c_text::comment(text));
+        self.tables += &format!("/* The parts of `{}`. */\n", c_text::comment(text));
         let mut names: Vec<String> = Vec::new();
         for function in &condition.functions {
             let mut body = function.body.clone();
@@ -44,12 +44,10 @@ impl CWriter<'_> {
                 if function.is_real { "double" } else { "whole" },
                 self.new_name("term"),
             );
-            self.functions += &format!("static {ty} {name}(void)\n{{\n    {body}\n}}\n");
+            self.tables += &format!("static {ty} {name}(void)\n{{\n    {body}\n}}\n");
             names.push(name);
         }
-        let whole = names.pop().expect("the condition itself is a function");
-        self.tables += &format!("static whole {whole}(void);\n");
-        whole
+        names.pop().expect("the condition itself is a function")
     }
 
     fn condition_input(&mut self, ty: &Type, input: &ConditionInput) -> String {

@@ -1,4 +1,4 @@
-//! The C code that is the same for every case, without what one case does not need.
+//! The runner: the C code that is the same for every case, without what one case does not need.
 //!
 //! The lines from `//+ NAME` to `//-` are kept if the case has that [`Need`], and those after
 //! `//+ !NAME` if it does not. A function is then kept only if something names it.
@@ -59,15 +59,17 @@ pub enum Need {
     Variables,
 }
 
-pub fn declarations(needs: &HashSet<Need>) -> String {
-    with_only(needs, DECLARATIONS)
+/// The header for the code `main`. `tables` come between its declarations and its functions.
+pub fn runner(needs: &HashSet<Need>, tables: &str, main: &str) -> String {
+    let declarations = with_only(needs, DECLARATIONS);
+    let functions = without_unused(&with_only(needs, &CODE.concat()), main);
+    format!("{declarations}{tables}\n{functions}")
 }
 
-/// The fixed code, and then the `own` functions of the case, which may call it.
-pub fn code(needs: &HashSet<Need>, own: &str) -> String {
+/// Leaves out each function of `whole` that neither `main` nor any other that stays names.
+fn without_unused(whole: &str, main: &str) -> String {
     let words_of = |text: &str| Vec::from_iter(clc::tokenize(text).into_iter().map(|it| it.text));
-    let whole = with_only(needs, &CODE.concat());
-    let mut named = HashSet::<_>::from_iter(words_of(own));
+    let mut named = HashSet::<_>::from_iter(words_of(main));
     let mut kept = Vec::new();
     // No function holds an empty line.
     for paragraph in whole.rsplit("\n\n") {
@@ -81,7 +83,7 @@ pub fn code(needs: &HashSet<Need>, own: &str) -> String {
         }
     }
     kept.reverse();
-    kept.join("\n\n") + own
+    kept.join("\n\n")
 }
 
 fn with_only(needs: &HashSet<Need>, text: &str) -> String {

@@ -20,12 +20,15 @@ impl CWriter<'_> {
         if self.need(Need::Named, !transcript.buffers.is_empty()) {
             self.tables += "\n/* The buffers that the launches share. */\n";
             let all = transcript.buffers.iter();
-            let all = Vec::from_iter(all.map(|buffer| self.memory(&buffer.name, &buffer.memory)));
-            self.define("const struct memory named_buffers[]", &braces(&all));
+            let all = Vec::from_iter(all.map(|buffer| {
+                let mut fields = Fields::default();
+                fields.set("name", c_text::string(&buffer.name));
+                self.memory(fields, &buffer.name, &buffer.memory)
+            }));
+            self.add_to_case("const struct memory", "buffers", &all);
         }
         let stages = Vec::from_iter(transcript.stages.iter().map(|stage| self.stage(stage)));
-        self.tables += "\n/* All that one round runs, in order. */\n";
-        self.define("const struct stage stages[]", &braces(&stages));
+        self.add_to_case("const struct stage", "stages", &stages);
     }
 
     fn stage(&mut self, stage: &TranscribedStage) -> String {
@@ -37,7 +40,7 @@ impl CWriter<'_> {
         let iterations = self.array("const struct iteration", "iterations", &iterations);
         let mut fields = Fields::default();
         fields.set("most_iterations", format!("{}u", stage.most));
-        fields.list("iterations", "iteration_count", iterations);
+        fields.list("iterations", iterations);
         if self.need(Need::Swaps, !stage.swaps.is_empty()) {
             let pairs = stage.swaps.iter().map(|[a, b]| format!("{{{a}, {b}}}"));
             let name = self.new_name("swaps");
@@ -45,17 +48,18 @@ impl CWriter<'_> {
                 &format!("const size_t {name}[][2]"),
                 &braces(&pairs.collect_vec()),
             );
-            fields.list("swaps", "swap_count", Some(name));
+            fields.list("swaps", Some(name));
         }
         fields.text()
     }
 
     fn iteration(&mut self, iteration: &TranscribedIteration) -> String {
         let launches = Vec::from_iter(iteration.launches.iter().map(|it| self.launch(it)));
+        self.tables.push('\n');
         let launches = self.array("const struct launch *const", "launches", &launches);
         let mut fields = Fields::default();
         fields.set("repeats", format!("{}u", iteration.repeats));
-        fields.list("launches", "launch_count", launches);
+        fields.list("launches", launches);
         if let Some(until) = &iteration.until {
             self.needs.insert(Need::Until);
             fields.set("until", self.condition(until));
@@ -87,19 +91,19 @@ impl CWriter<'_> {
         fields.maybe("offset", range.offset.map(shape));
         fields.maybe("has_offset", range.offset.map(|_| 1));
         for (ty, name, items) in [
-            ("const struct argument", "argument", arguments),
-            ("struct output", "output", outputs),
-            ("const struct condition *const", "check", checks),
-            ("const struct premise", "premise", premises),
+            ("const struct argument", "arguments", arguments),
+            ("struct output", "outputs", outputs),
+            ("const struct condition *const", "checks", checks),
+            ("const struct premise", "premises", premises),
         ] {
-            let array = self.array(ty, &format!("{name}s"), &items);
-            fields.list(&format!("{name}s"), &format!("{name}_count"), array);
+            let array = self.array(ty, name, &items);
+            fields.list(name, array);
         }
         if self.need(Need::LocalMemory, self.may_use_local_memory(launch)) {
             let fills = launch.local_fills.iter().map(|bits| format!("{bits:#x}"));
             fields.set("local_fills", braces(&fills.collect_vec()));
         }
-        self.constant("struct launch", "launch", &fields.text())
+        self.constant("struct launch", "launch", &fields.block())
     }
 
     /// Only the driver can tell for sure, so the program asks it.
@@ -139,9 +143,8 @@ impl CWriter<'_> {
             Passed::Local(bytes) => fields.set("kind", "LOCAL").set("size", bytes),
             Passed::LocalOrNull(bytes) => fields.set("kind", "LOCAL_OR_NULL").set("size", bytes),
             Passed::Null => fields.set("kind", "NULL_POINTER"),
-            Passed::Own(memory) => {
-                (fields.set("kind", "OWN_MEMORY")).set("memory", self.memory(&name, memory))
-            }
+            Passed::Own(memory) => (fields.set("kind", "OWN_MEMORY"))
+                .set("memory", self.memory(Fields::default(), &name, memory)),
             Passed::Named {
                 buffer: index,
                 part,

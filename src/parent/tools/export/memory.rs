@@ -35,17 +35,21 @@ impl CWriter<'_> {
             components.len().to_string(),
             u8::from(matches!(ty, Type::Struct(_))).to_string(),
         ];
-        let address = self.constant("struct type", &stem, &braces(&fields));
+        let address = match ty {
+            Type::Struct(_) => self.constant("struct type", &stem, &braces(&fields)),
+            _ => {
+                self.define_in_runner(&format!("const struct type {stem}"), &braces(&fields));
+                format!("&{stem}")
+            }
+        };
         self.types.push((ty.clone(), address.clone()));
         address
     }
 
-    /// A `struct memory`.
-    pub fn memory(&mut self, name: &str, memory: &TranscribedMemory) -> String {
+    /// A `struct memory` that starts with these `fields`.
+    pub fn memory(&mut self, mut fields: Fields, name: &str, memory: &TranscribedMemory) -> String {
         let contents = (memory.contents.as_ref()).map(|bytes| self.data(name, &memory.ty, bytes));
         let image = (memory.image.as_ref()).map(|format| self.image(format, memory.along, None));
-        let mut fields = Fields::default();
-        fields.set("name", c_text::string(name));
         fields.set("type", self.type_of(&memory.ty));
         fields.set("length", memory.length());
         fields
@@ -84,7 +88,7 @@ impl CWriter<'_> {
             "row_bytes",
             row_bytes.filter(|_| format.kind != ImageKind::Line),
         );
-        self.constant("struct image", "image", &fields.text())
+        self.constant("struct image", "image", &fields.block())
     }
 }
 

@@ -109,7 +109,7 @@ impl CWriter<'_> {
         }));
         self.need(Need::Tolerances, !items.is_empty());
         let array = self.array("const struct tolerance", "tolerances", &items);
-        fields.list("tolerances", "tolerance_count", array);
+        fields.list("tolerances", array);
     }
 
     fn is_image_of_floats(&self, value: &Passed) -> bool {

@@ -3,7 +3,7 @@
 //! The copies lie towards each other as the originals do, so that `#include "../a.h"` still works.
 
 use super::ExportedFile;
-use super::c_text::{self, Fields, braces};
+use super::c_text::{self, Fields};
 use super::fixed::Need;
 use super::writer::CWriter;
 use crate::common::dependencies::{Dependency, Mentions, Role, Scanner};
@@ -69,7 +69,7 @@ impl CWriter<'_> {
         let programs = self.transcript.programs.iter().enumerate();
         let programs =
             Vec::from_iter(programs.map(|(number, it)| self.program(number, it, &included)));
-        self.define("struct program programs[]", &braces(&programs));
+        self.add_to_case("struct program", "programs", &programs);
         Ok(())
     }
 

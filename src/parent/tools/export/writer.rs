@@ -1,6 +1,6 @@
 //! Gathers the pieces of `main.c` and the files beside it.
 
-use super::c_text::{self, braces};
+use super::c_text::{self, Fields, braces};
 use super::fixed::{self, Need};
 use super::{Exported, ExportedFile, Original};
 use crate::common::model::Parsed;
@@ -8,17 +8,27 @@ use crate::common::model::transcript::Transcript;
 use kernlit_parser::{Config, Span, Type};
 use std::collections::{HashMap, HashSet};
 
-const RULE: &str = "--------------------";
+/// A driver may search the folder for includes, so no kernel must have a header of this name.
+const RUNNER: &str = "kernlit_runner.h";
+
+const MAIN: &str = "\
+int main(int argc, char **argv)
+{
+    return run_case(&this_case, argc, argv);
+}
+";
 
 pub struct CWriter<'a> {
     pub original: &'a Original<'a>,
     pub transcript: &'a Transcript,
     pub parsed: &'a Parsed,
     pub needs: HashSet<Need>,
-    /// The case's tables. Each comes after those that it names.
+    /// The case's tables and conditions. Each comes after those that it names.
     pub tables: String,
-    /// The functions of its conditions.
-    pub functions: String,
+    /// Those of its `struct test_case`.
+    pub case: Fields,
+    /// The runner's definitions that are not in `c/`, such as the fills.
+    pub runner_tables: String,
     /// Those that have a table, each with its name.
     pub types: Vec<(Type, String)>,
     /// The most counters that one condition has.
@@ -39,7 +49,8 @@ impl<'a> CWriter<'a> {
             parsed,
             needs: HashSet::new(),
             tables: String::new(),
-            functions: String::new(),
+            case: Fields::default(),
+            runner_tables: String::new(),
             types: Vec::new(),
             counters: 0,
             files: Vec::new(),
@@ -90,26 +101,34 @@ impl<'a> CWriter<'a> {
         Some(name)
     }
 
-    /// Defines an array of strings that the fixed code knows by this name, unless it is empty.
+    pub fn define_in_runner(&mut self, declaration: &str, value: &str) {
+        self.runner_tables += &format!("static {declaration} = {value};\n");
+    }
+
+    /// Defines an array, and sets the case's field of the same `name` to it.
+    pub fn add_to_case(&mut self, ty: &str, name: &str, items: &[String]) {
+        self.define(&format!("{ty} {name}[]"), &braces(items));
+        self.case.list(name, Some(name.into()));
+    }
+
+    /// The same for an array of strings, unless it is empty.
     pub fn strings(&mut self, need: Need, name: &str, texts: &[impl AsRef<str>]) {
         if self.need(need, !texts.is_empty()) {
             let items = Vec::from_iter(texts.iter().map(|text| c_text::string(text.as_ref())));
-            self.define(&format!("const char *const {name}[]"), &braces(&items));
+            self.add_to_case("const char *const", name, &items);
         }
     }
 
     pub fn finish(mut self) -> Exported {
-        let text = format!(
-            "{}{}/* {RULE} The case {RULE} */\n\n{}\n/* {RULE} The code that runs it {RULE} */\n\n{}",
-            self.heading(),
-            fixed::declarations(&self.needs),
-            self.tables,
-            fixed::code(&self.needs, &self.functions)
-        );
-        self.files.push(ExportedFile {
-            name: "main.c".into(),
-            bytes: text.into(),
-        });
+        self.tables.push('\n');
+        self.define("const struct test_case this_case", &self.case.block());
+        let code = format!("{}\n{MAIN}", self.tables);
+        let runner = fixed::runner(&self.needs, &self.runner_tables, &code);
+        let main = format!("{}#include \"{RUNNER}\"\n\n{code}", self.heading());
+        for (name, text) in [(RUNNER, runner), ("main.c", main)] {
+            let (name, bytes) = (name.into(), text.into());
+            self.files.push(ExportedFile { name, bytes });
+        }
         for omission in self.omissions {
             let warning =
                 format!("the program never exits with 0, since it cannot check {omission}");

@@ -77,8 +77,7 @@ pub fn conclude(case: &Case, run: RunChecks) -> Outcome {
         let finding = matching.map(|check| Finding::UnexpectedMatch(check.span));
         outcome.findings.extend(finding);
         if checks.is_empty() {
-            let message = "`expect_test_fail` needs an `arg_out` that this kernel has";
-            outcome.findings.push(Finding::mistake(case.span, message));
+            outcome.findings.push(nothing_to_differ(case));
         }
         return outcome;
     }
@@ -92,6 +91,12 @@ pub fn conclude(case: &Case, run: RunChecks) -> Outcome {
         outcome.findings.extend(check.finding);
     }
     outcome
+}
+
+/// The mistake of a case with `expect_test_fail` whose launches have no output.
+pub fn nothing_to_differ(case: &Case) -> Finding {
+    let message = "`expect_test_fail` needs an `arg_out` that this kernel has";
+    Finding::mistake(case.span, message)
 }
 
 /// One warning for each `arg_in` that any run changed.

@@ -11,7 +11,9 @@ mod output;
 mod proposal;
 mod rewriting;
 
-pub use conclusion::{ExpectedDigest, RunChecks, agreed_proposals, conclude, input_warnings};
+pub use conclusion::{
+    ExpectedDigest, RunChecks, agreed_proposals, conclude, input_warnings, nothing_to_differ,
+};
 pub use conditions::{check_until, final_values};
 pub use flags::{broken_flag, broken_flags};
 pub use launch::{require_sound, require_within_bounds};

@@ -258,7 +258,7 @@ fn binary(op: BinaryOp, left: Written, right: Written) -> String {
         (NotEqual, _) => return compared("!="),
         (Add, true) => return format!("({a} + {b})"),
         (Subtract, true) => return format!("({a} - {b})"),
-        (Multiply, true) => return format!("({a} * {b})"),
+        (Multiply, true) => return format!("multiply_reals({a}, {b})"),
         (_, true) => return format!("divide_reals({a}, {b})"),
         (Add, _) => format!("add({a}, {b})"),
         (Subtract, _) => format!("subtract({a}, {b})"),

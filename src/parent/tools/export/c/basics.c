@@ -1,3 +1,4 @@
+static const struct test_case *test;
 static cl_platform_id platform;
 static cl_device_id device;
 static cl_context context;
@@ -17,6 +18,12 @@ static void refuse_foreign_exit(void)
     printf("CANNOT RUN: the driver has ended the process\n");
     fflush(NULL);
     _Exit(EXIT_CANNOT_RUN);
+}
+
+/* Drivers leak memory, for which -fsanitize=address would change the exit code. */
+int __lsan_is_turned_off(void)
+{
+    return 1;
 }
 
 static void cannot_run(const char *format, ...)
@@ -92,9 +99,9 @@ static int enter_folder_of(const char *path)
     size_t length = strlen(path);
     while (length > 0 && path[length - 1] != '/' && path[length - 1] != '\\')
         length--;
-    char *name = zeros(length + strlen(programs[0].file) + 1);
+    char *name = zeros(length + strlen(test->programs[0].file) + 1);
     memcpy(name, path, length);
-    strcpy(name + length, programs[0].file);
+    strcpy(name + length, test->programs[0].file);
     FILE *file = fopen(name, "rb");
     strcpy(name + length, ".");
     int is_entered = file && fclose(file) == 0 && chdir(name) == 0;
@@ -112,6 +119,7 @@ static void enter_own_folder(const char *executable)
 #endif
     if (!enter_folder_of(*resolved ? resolved : executable) && !enter_folder_of(__FILE__)
         && !enter_folder_of(""))
-        cannot_run("cannot find %s; start this program in the folder of main.c", programs[0].file);
+        cannot_run("cannot find %s; start this program in the folder of main.c",
+                   test->programs[0].file);
 }
 

@@ -76,8 +76,8 @@ static char *build_log(const struct program *program)
 //+ expected_log
 static int is_expected_log(const char *log)
 {
-    for (size_t at = 0; at < COUNT(expected_log); at++)
-        if (strstr(log, expected_log[at]))
+    for (size_t at = 0; at < test->expected_log_count; at++)
+        if (strstr(log, test->expected_log[at]))
             return 1;
     return 0;
 }
@@ -120,7 +120,7 @@ static void build(struct program *program)
 //-
 //+ expected_log
     if (!is_expected_log(build_log(program)))
-        fail("the build's log lacks `%s`", expected_log[0]);
+        fail("the build's log lacks `%s`", test->expected_log[0]);
 //-
 }
 

@@ -6,6 +6,8 @@ struct comparison {
     const struct output *output;
     const struct type *type;
     const unsigned char *expected, *actual, *lowest, *highest, *marks, *ignored_bits;
+    /* For each component of `actual`, whether it counts as never written. */
+    const unsigned char *is_unwritten;
     /* In components. */
     size_t count;
     int is_within_nmse;
@@ -74,12 +76,13 @@ static int may_flush(const struct output *output, enum scalar scalar)
 }
 
 //-
-/* Whether the bits `actual` are right for the component `index`. */
-static int accepts(const struct comparison *comparison, size_t index, uint64_t actual)
+/* Whether the actual component `place` is right for the expected component `index`. */
+static int accepts(const struct comparison *comparison, size_t index, size_t place)
 {
     const struct type *type = comparison->type;
     enum scalar scalar = scalar_at(type, index);
     uint64_t expected = bits_at(type, comparison->expected, index);
+    uint64_t actual = bits_at(type, comparison->actual, place);
     int marks = marks_at(comparison, index);
 //+ ignored_bits
     if (comparison->ignored_bits)
@@ -88,6 +91,8 @@ static int accepts(const struct comparison *comparison, size_t index, uint64_t a
     double wanted = real_of(scalar, expected), got = real_of(scalar, actual);
     if (marks & ANY)
         return 1;
+    if (comparison->is_unwritten && comparison->is_unwritten[place])
+        return 0;
 //+ flushing
     int is_denormal =
         is_float(scalar) && wanted != 0 && fabs(wanted) < ldexp(1, least_exponent(scalar));
@@ -165,10 +170,12 @@ static void print_mismatch(const struct comparison *comparison, const char *name
     if (comparison->output->history.is_fill[index])
         printf(", which is the fill that it started with");
 //+ bounds
-    if (comparison->lowest)
-        printf("; the tolerance allows %.9g to %.9g",
-               real_of(scalar, bits_at(type, comparison->lowest, index)),
-               real_of(scalar, bits_at(type, comparison->highest, index)));
+    if (comparison->lowest) {
+        printf("; the tolerance allows ");
+        print_value(scalar, bits_at(type, comparison->lowest, index));
+        printf(" to ");
+        print_value(scalar, bits_at(type, comparison->highest, index));
+    }
 //-
     printf("\n");
 }
@@ -177,15 +184,9 @@ static void print_mismatch(const struct comparison *comparison, const char *name
 static size_t count_wrong_in_order(const struct comparison *comparison, const char *name)
 {
     size_t wrong = 0;
-    for (size_t at = 0; at < comparison->count; at++) {
-        int is_unwritten = !(marks_at(comparison, at) & ANY)
-            && is_never_written(&comparison->output->history, at);
-        uint64_t actual = bits_at(comparison->type, comparison->actual, at);
-        if (!is_unwritten && accepts(comparison, at, actual))
-            continue;
-        if (wrong++ < MOST_SHOWN && name)
+    for (size_t at = 0; at < comparison->count; at++)
+        if (!accepts(comparison, at, at) && wrong++ < MOST_SHOWN && name)
             print_mismatch(comparison, name, at);
-    }
     return wrong;
 }
 

@@ -1,4 +1,9 @@
 //+ conditions
+/* A condition is written as the test has it, even where a part of it always holds. */
+#ifdef __GNUC__
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#endif
+
 /* The state of the condition that is being evaluated. After a fault, its value means nothing. */
 static const struct condition *evaluated;
 static struct view *input_views;
@@ -81,6 +86,13 @@ static whole modulo(whole a, whole b)
     return b == 0 ? note_fault("division by zero") : a % b;
 }
 
+/* A compiler must not fuse the product with a sum, which would round it differently. */
+static double multiply_reals(double a, double b)
+{
+    volatile double product = a * b;
+    return product;
+}
+
 static double divide_reals(double a, double b)
 {
     return b == 0 ? (double)note_fault("division by zero") : a / b;
@@ -152,7 +164,7 @@ static double real_clamp(double value, double low, double high)
 
 static double real_mix(double a, double b, double share)
 {
-    return a + (b - a) * share;
+    return a + multiply_reals(b - a, share);
 }
 
 static double real_ldexp(double value, double exponent)
@@ -168,7 +180,7 @@ static size_t within(whole index, whole length)
 static uint64_t read_bits(size_t number, size_t index)
 {
     const struct condition_input *input = &evaluated->inputs[number];
-    if (is_held_to_history && is_never_written(&input->history, index))
+    if (is_held_to_history && is_settled(&input->history) && input->history.is_fill[index])
         note_fault("it reads a value that is never written");
     return bits_at(input->type, input_views[number].bytes, index);
 }

@@ -1,3 +1,4 @@
+/* The code that runs the case of main.c. kernlit has left out what that case does not need. */
 #define _POSIX_C_SOURCE 200809L
 #define _DARWIN_C_SOURCE
 #define _CRT_SECURE_NO_WARNINGS
@@ -25,6 +26,8 @@
 enum { EXIT_RIGHT, EXIT_WRONG, EXIT_CANNOT_RUN, EXIT_NOT_ALL_CHECKED };
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+/* Sets a pointer, and the count that follows it. */
+#define ALL(array) array, COUNT(array)
 
 struct program {
     const char *file, *options;
@@ -74,7 +77,9 @@ struct image {
 //-
 /* A buffer or an image. Without contents it starts with a fill, which differs in each round. */
 struct memory {
+//+ named
     const char *name;
+//-
     const struct type *type;
     size_t length;
     struct data contents;
@@ -245,3 +250,45 @@ struct stage {
 };
 
 //-
+struct test_case {
+    const char *name;
+    /* The device that it was exported with, if any. */
+    const char *device, *platform, *driver;
+    struct program *programs;
+    size_t program_count;
+//+ named
+    const struct memory *buffers;
+    size_t buffer_count;
+//-
+//+ launches
+    const struct stage *stages;
+    size_t stage_count;
+//-
+//+ printing
+    const char *const *expected_lines;
+    size_t expected_line_count;
+//-
+//+ expected_log
+    /* The build's log must have one of these. */
+    const char *const *expected_log;
+    size_t expected_log_count;
+//-
+//+ device_extensions
+    const char *const *device_extensions;
+    size_t device_extension_count;
+//-
+//+ platform_extensions
+    const char *const *platform_extensions;
+    size_t platform_extension_count;
+//-
+//+ features
+    const char *const *features;
+    size_t feature_count;
+//-
+//+ omissions
+    /* What the test checks, and this program cannot. */
+    const char *const *omissions;
+    size_t omission_count;
+//-
+};
+

@@ -1,10 +1,19 @@
+/* Some drivers put spaces around a name. */
+static char *trimmed(char *text)
+{
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        text[--length] = '\0';
+    return text + strspn(text, " \t");
+}
+
 static char *platform_text(cl_platform_info name)
 {
     size_t size = 0;
     clGetPlatformInfo(platform, name, 0, NULL, &size);
     char *text = zeros(size);
     clGetPlatformInfo(platform, name, size, text, NULL);
-    return text;
+    return trimmed(text);
 }
 
 static char *device_text(cl_device_info name)
@@ -13,7 +22,7 @@ static char *device_text(cl_device_info name)
     clGetDeviceInfo(device, name, 0, NULL, &size);
     char *text = zeros(size);
     clGetDeviceInfo(device, name, size, text, NULL);
-    return text;
+    return trimmed(text);
 }
 
 /* It is 0 if the device does not tell. */
@@ -94,6 +103,17 @@ static int find_device(const char *wanted)
     return 0;
 }
 
+/* Only whole names count, since one driver's name for a device may be a part of another's. */
+static int find_original_device(int with_same_driver)
+{
+    for (cl_uint number = 0; select_device(number); number++)
+        if (strcmp(device_text(CL_DEVICE_NAME), test->device) == 0
+            && strcmp(platform_text(CL_PLATFORM_NAME), test->platform) == 0
+            && (!with_same_driver || strcmp(device_text(CL_DRIVER_VERSION), test->driver) == 0))
+            return 1;
+    return 0;
+}
+
 static void choose_device(int argc, char **argv)
 {
     int lists = argc == 2 && strcmp(argv[1], "--list") == 0;
@@ -111,8 +131,11 @@ static void choose_device(int argc, char **argv)
     }
     if (names && !find_device(argv[2]))
         cannot_run("no device matches `%s`; --list shows them all", argv[2]);
-    if (!names && !find_device(usual_device))
+    if (!names && test->device && !find_original_device(1) && !find_original_device(0)) {
+        printf("the case was exported with %s (%s), which is not here\n", test->device,
+               test->platform);
         select_device(0);
+    }
     printf("device: ");
     print_device();
 }

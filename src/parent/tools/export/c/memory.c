@@ -13,7 +13,8 @@ struct allocation {
 };
 
 //+ named
-static struct allocation named[COUNT(named_buffers)];
+/* One for each of the case's buffers. */
+static struct allocation *named;
 
 //-
 static size_t size_with_guards(const struct allocation *allocation)

@@ -25,8 +25,9 @@ static void restore_stdout(void)
 /* Work-items print in any order, so only the lines and their number count. */
 static void check_printed_lines(void)
 {
-    size_t size = 0;
-    char *text = read_stream(printed, &size), is_found[COUNT(expected_lines)] = {0};
+    const char *const *expected_lines = test->expected_lines;
+    size_t size = 0, count = test->expected_line_count;
+    char *text = read_stream(printed, &size), *is_found = zeros(count);
     if (!text)
         cannot_run("cannot read what the kernels have printed");
     printf("%s", text);
@@ -39,12 +40,12 @@ static void check_printed_lines(void)
         while (isspace((unsigned char)*line))
             line++;
         size_t at = 0;
-        while (at < COUNT(expected_lines) && (is_found[at] || strcmp(line, expected_lines[at])))
+        while (at < count && (is_found[at] || strcmp(line, expected_lines[at])))
             at++;
-        if (at < COUNT(expected_lines))
+        if (at < count)
             is_found[at] = 1;
     }
-    for (size_t at = 0; at < COUNT(expected_lines); at++)
+    for (size_t at = 0; at < count; at++)
         if (!is_found[at])
             fail("the line `%s` is not printed as often as expected", expected_lines[at]);
 }

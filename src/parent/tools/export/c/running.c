@@ -88,6 +88,7 @@ static void check_output(const struct launch *launch, size_t number, struct resu
         require_steady_reference(comparison, output, size);
 //-
 //+ !failing_case
+    comparison.is_unwritten = is_settled(&output->history) ? output->history.is_fill : NULL;
     if (!count_wrong(comparison, NULL))
         return;
     size_t wrong = count_wrong(comparison, argument->name);
@@ -100,9 +101,9 @@ static void check_output(const struct launch *launch, size_t number, struct resu
          (double)count, argument->name, this_round + 1);
 //-
 //+ failing_case
-    /* A value that equals the fill may be unwritten, which only the last round tells. */
-    int is_in_doubt = this_round < ROUNDS - 1 && memchr(output->history.is_fill, 1, count);
-    if (!count_wrong(comparison, NULL) && !is_in_doubt)
+    /* A value that has equalled each fill so far may be unwritten, and so differs. */
+    comparison.is_unwritten = output->history.is_fill;
+    if (!count_wrong(comparison, NULL))
         fail("%s matches, but the test expects it to differ (round %d)", argument->name,
              this_round + 1);
 //-
@@ -122,8 +123,8 @@ static void check_launch(const struct launch *launch, struct result result)
 static struct view *views_of_named(void)
 {
     const struct argument all_of_it = {.size = 0};
-    struct view *views = scratch(COUNT(named) * sizeof *views);
-    for (size_t at = 0; at < COUNT(named); at++)
+    struct view *views = scratch(test->buffer_count * sizeof *views);
+    for (size_t at = 0; at < test->buffer_count; at++)
         views[at] = view_of(&all_of_it, &named[at]);
     return views;
 }
@@ -141,7 +142,7 @@ static void require_premise(const struct premise *premise)
         uint64_t bits = bits_at(type, buffer->bytes + buffer->guard, at);
         if ((marks && marks[at] & ANY) || bits == bits_at(type, wanted, at))
             continue;
-        print_place(named_buffers[premise->buffer].name, type, at);
+        print_place(test->buffers[premise->buffer].name, type, at);
         print_value(scalar_at(type, at), bits);
         printf(" here, and ");
         print_value(scalar_at(type, at), bits_at(type, wanted, at));
@@ -161,7 +162,7 @@ static const unsigned char *run_reference(const struct launch *launch, const str
 //-
     const struct passed *all = execute(launch, output->reference);
 //+ named
-    for (size_t at = 0; at < COUNT(named); at++) {
+    for (size_t at = 0; at < test->buffer_count; at++) {
         memcpy(named[at].bytes + named[at].guard, kept[at].bytes, kept[at].size);
         transfer(&named[at], named[at].bytes, 1);
     }
@@ -216,7 +217,7 @@ static void run_stage(const struct stage *stage)
 {
     uint64_t done = 0;
 //+ named_in_loop
-    for (size_t at = 0; at < COUNT(named); at++) {
+    for (size_t at = 0; at < test->buffer_count; at++) {
         struct allocation *buffer = &named[at];
         free(buffer->before_stage);
         buffer->before_stage = zeros(buffer->size);
@@ -246,20 +247,23 @@ static void run_rounds(void)
     cl_int error;
     queue = clCreateCommandQueue(context, device, 0, &error);
     require_success(error, "clCreateCommandQueue");
+//+ named
+    named = zeros(test->buffer_count * sizeof *named);
+//-
     for (this_round = 0; this_round < ROUNDS; this_round++) {
 //+ variables
         /* Only a new build resets a program's variables. */
-        for (size_t at = 0; this_round > 0 && at < COUNT(programs); at++)
-            build(&programs[at]);
+        for (size_t at = 0; this_round > 0 && at < test->program_count; at++)
+            build(&test->programs[at]);
 //-
 //+ named
-        for (size_t at = 0; at < COUNT(named); at++)
-            named[at] = allocate(&named_buffers[at], 31 - at % 32);
+        for (size_t at = 0; at < test->buffer_count; at++)
+            named[at] = allocate(&test->buffers[at], 31 - at % 32);
 //-
-        for (size_t at = 0; at < COUNT(stages); at++)
-            run_stage(&stages[at]);
+        for (size_t at = 0; at < test->stage_count; at++)
+            run_stage(&test->stages[at]);
 //+ named
-        for (size_t at = 0; at < COUNT(named); at++)
+        for (size_t at = 0; at < test->buffer_count; at++)
             release(&named[at]);
 //-
     }
@@ -269,14 +273,16 @@ static void run_rounds(void)
 }
 
 //-
-int main(int argc, char **argv)
+/* Gives the exit code, unless it has ended the process. */
+static int run_case(const struct test_case *given, int argc, char **argv)
 {
     const uint16_t one = 1;
     cl_int error;
+    test = given;
     setvbuf(stdout, NULL, _IONBF, 0);
     atexit(refuse_foreign_exit);
     choose_device(argc, argv);
-    printf("test: %s\n", test_name);
+    printf("test: %s\n", test->name);
     enter_own_folder(argv[0]);
     if (!*(const char *)&one || !device_number(CL_DEVICE_ENDIAN_LITTLE))
         cannot_run("the data is little-endian, and this machine or this device is not");
@@ -285,29 +291,29 @@ int main(int argc, char **argv)
         cannot_run("the device has no images");
 //-
 //+ device_extensions
-    for (size_t at = 0; at < COUNT(device_extensions); at++)
-        require_extension(device_text(CL_DEVICE_EXTENSIONS), device_extensions[at]);
+    for (size_t at = 0; at < test->device_extension_count; at++)
+        require_extension(device_text(CL_DEVICE_EXTENSIONS), test->device_extensions[at]);
 //-
 //+ platform_extensions
-    for (size_t at = 0; at < COUNT(platform_extensions); at++)
-        require_extension(platform_text(CL_PLATFORM_EXTENSIONS), platform_extensions[at]);
+    for (size_t at = 0; at < test->platform_extension_count; at++)
+        require_extension(platform_text(CL_PLATFORM_EXTENSIONS), test->platform_extensions[at]);
 //-
 //+ features
-    for (size_t at = 0; at < COUNT(features_needed); at++)
-        require_feature(features_needed[at]);
+    for (size_t at = 0; at < test->feature_count; at++)
+        require_feature(test->features[at]);
 //-
     context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
     require_success(error, "clCreateContext");
-    for (size_t at = 0; at < COUNT(programs); at++)
-        build(&programs[at]);
+    for (size_t at = 0; at < test->program_count; at++)
+        build(&test->programs[at]);
 //+ launches
     run_rounds();
 //-
 //+ omissions
-    for (size_t at = 0; at < COUNT(omissions); at++)
-        cannot_check(omissions[at]);
+    for (size_t at = 0; at < test->omission_count; at++)
+        cannot_check(test->omissions[at]);
 //-
     printf(has_gap ? "INCOMPLETE: nothing is wrong, but not all is checked\n" : "OK\n");
-    end_with(has_gap ? EXIT_NOT_ALL_CHECKED : EXIT_RIGHT);
-    return EXIT_CANNOT_RUN;
+    has_verdict = 1;
+    return has_gap ? EXIT_NOT_ALL_CHECKED : EXIT_RIGHT;
 }

@@ -3,12 +3,10 @@
 
 static int pairs_with(const struct comparison *comparison, size_t expected, size_t actual)
 {
-    const struct type *type = comparison->type;
-    for (size_t part = 0; part < type->width; part++) {
-        uint64_t bits = bits_at(type, comparison->actual, actual * type->width + part);
-        if (!accepts(comparison, expected * type->width + part, bits))
+    size_t width = comparison->type->width;
+    for (size_t part = 0; part < width; part++)
+        if (!accepts(comparison, expected * width + part, actual * width + part))
             return 0;
-    }
     return 1;
 }
 

@@ -172,9 +172,9 @@ static void add_round_to(struct history *history, const struct type *type, struc
 }
 
 /* A kernel may write a value that equals one fill, but none that equals them all. */
-static int is_never_written(const struct history *history, size_t index)
+static int is_settled(const struct history *history)
 {
-    return this_round == ROUNDS - 1 && history->rounds > 1 && history->is_fill[index];
+    return this_round == ROUNDS - 1 && history->rounds > 1;
 }
 
 //-
