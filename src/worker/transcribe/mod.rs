@@ -69,7 +69,7 @@ fn usual_fills() -> impl Iterator<Item = Fill> {
 }
 
 /// `other` was made with another fill. If it gives and expects the same, then no formula depends
-/// on a component that differs between the two. Otherwise its values hold only for just these bytes.
+/// on a component that differs between the two. Otherwise its values need just these bytes.
 fn keep_what_is_steady(transcript: &mut Transcript, mut other: Transcript) {
     let (mut ours, theirs) = (
         take_premises(&mut transcript.stages),

@@ -111,7 +111,7 @@ impl<'r, 'a> NamedContents<'r, 'a> {
         self.wait(Vec::new(), swaps, 1);
     }
 
-    /// Notes that these launches, which have just run, run so many more times, each after the swaps.
+    /// Notes that the launches that have just run do so `repeats` more times, after the swaps.
     pub fn add_repeats(&mut self, launches: &[Resolved<'a>], swaps: &[[usize; 2]], repeats: u64) {
         if repeats > 0 {
             for &buffer in swaps.iter().flatten() {

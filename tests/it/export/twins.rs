@@ -136,7 +136,8 @@ fn checks_compute_as_formulas_do(headers: Headers) {
          check: max_of(k, 0, 3, x[k]) + min_of(k, 0, 3, sum(j, 0, k + 1, x[j])) < final(y)[0]
          check: any_of(k, 0, 3, as_uint(x[k]) >> 31 << 2 == round_up(last > 9 ? 9 : 1, 4))
          check: clamp(abs(-last), 0, 2) + popcount(5) + lround(x[1]) + (int)x[0] + sign(x[1]) == 1
-         check: all_of(k, 0, 2, k == k && (k | 4) != 0 && (k & 4) != 8 && (k < 1) != 2 && last)
+         check: all_of(k, 0, 2, k == k && (k | 4) != 0 && (k & 4) != 8 && (k < 1) != 2 && ~(k < last))
+         check: (float)last != 0.1
          check: all_of(k, 2, 3, last == sqrt(x[k]))",
         source,
         "at k = 2\nFAILED: `all_of(k, 2, 3, last == sqrt(x[k]))` does not hold",

@@ -1,7 +1,7 @@
 //! Writes one case as a C program that needs nothing but OpenCL.
 //!
-//! `main.c` describes the case in tables, which come from its transcript. The *runner* is the header
-//! beside it, with the code that runs those tables. That is put together from `c/`.
+//! `main.c` describes the case in tables, which come from its transcript. The *runner* is the
+//! header beside it, with the code that runs those tables. That is put together from `c/`.
 
 mod c_text;
 mod case;

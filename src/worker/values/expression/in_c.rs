@@ -212,7 +212,7 @@ fn unary(op: UnaryOp, operand: Written) -> Option<String> {
     let name = |scalar: kernlit_parser::Scalar| scalar.name().to_uppercase();
     Some(match (op, operand.is_real) {
         (UnaryOp::Plus, _) => operand.operand(operand.is_real, ty),
-        (UnaryOp::Not, _) => format!("(whole)({text} == 0)"),
+        (UnaryOp::Not, _) => format!("truth({text} == 0)"),
         (UnaryOp::Negate, true) => format!("(-{text})"),
         (UnaryOp::Negate, false) => wrapped(format!("subtract(0, {text})"), ty),
         (UnaryOp::Complement, _) => wrapped(format!("(~{text})"), ty),
@@ -225,7 +225,7 @@ fn unary(op: UnaryOp, operand: Written) -> Option<String> {
         },
         (UnaryOp::Cast(to) | UnaryOp::BitCast(to), is_real) => match (to.is_float(), to.size()) {
             (true, 8) => operand.real(),
-            (true, 4) => format!("(double)(float){text}"),
+            (true, 4) => format!("widened((float){text})"),
             (true, _) => return None,
             _ if is_real => format!("truncated({}, {text})", name(to)),
             _ => format!("cast({}, {text})", name(to)),
@@ -237,7 +237,7 @@ fn binary(op: BinaryOp, left: Written, right: Written) -> String {
     use BinaryOp::*;
     if matches!(op, And | Or) {
         let sign = if op == And { "&&" } else { "||" };
-        return format!("(whole)({} != 0 {sign} {} != 0)", left.text, right.text);
+        return format!("truth({} != 0 {sign} {} != 0)", left.text, right.text);
     }
     let (is_real, mut ty) = (left.is_real || right.is_real, left.ty.common(right.ty));
     let is_shift = matches!(op, ShiftLeft | ShiftRight);
@@ -248,7 +248,7 @@ fn binary(op: BinaryOp, left: Written, right: Written) -> String {
     if is_shift && ty.wraps() {
         b = format!("{b} % {}", 8 * ty.scalar.size());
     }
-    let compared = |sign| format!("(whole)({a} {sign} {b})");
+    let compared = |sign| format!("truth({a} {sign} {b})");
     let exact = match (op, is_real) {
         (Less, _) => return compared("<"),
         (LessOrEqual, _) => return compared("<="),
@@ -292,7 +292,7 @@ fn call(function: Function, arguments: &[Written], ty: IntegerType) -> Option<St
             let all = arguments.iter().map(Written::whole).join(", ");
             return Some(format!("whole_{name}({all})"));
         }
-        Isnan | Isinf | Isfinite | Signbit => return Some(format!("(whole)({name}({all}) != 0)")),
+        Isnan | Isinf | Isfinite | Signbit => return Some(format!("truth({name}({all}) != 0)")),
         Min | Max | Abs => format!("f{name}({all})"),
         Lround | Lrint | Ilogb => format!("{}({all})", &name[1..]),
         Exp10 => format!("pow(10.0, {all})"),

@@ -35,6 +35,17 @@ static whole whole_of_bits(enum scalar scalar, uint64_t bits)
     return is_signed(scalar) ? (whole)signed_of(scalar, bits) : (whole)bits;
 }
 
+/* A cast in place of this function or the next would draw warnings about some conditions. */
+static whole truth(int holds)
+{
+    return holds;
+}
+
+static double widened(float value)
+{
+    return value;
+}
+
 static whole cast(enum scalar scalar, whole value)
 {
     return whole_of_bits(scalar, (uint64_t)value & all_bits(scalar));
