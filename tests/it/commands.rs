@@ -145,7 +145,9 @@ fn a_closed_pipe_changes_no_exit_code_and_draws_no_complaint() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let said = Said::from(project.command(line).stdout(writer).output().unwrap());
-        assert_eq!((said.code, said.text.as_str()), (code, ""), "{line}");
+        let mut lines = said.text.lines();
+        let complaint = lines.find(|line| !line.starts_with(OFFER_OF_TRIAGE));
+        assert_eq!((said.code, complaint), (code, None), "{line}");
     }
 }
 
