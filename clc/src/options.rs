@@ -76,6 +76,13 @@ impl<'a> Options<'a> {
         self.flags().filter(|flag| flag.starts_with("-cl-"))
     }
 
+    /// Whether these would change nothing after the `earlier` ones. It knows that only of switches
+    /// such as `-cl-opt-disable`, which no other option takes back.
+    pub fn only_repeats(&self, earlier: &Options) -> bool {
+        let switches = self.standard_flags().filter(|flag| !flag.contains('='));
+        switches.filter(|flag| earlier.has(flag)).count() == self.all.len()
+    }
+
     pub fn has(&self, wanted: &str) -> bool {
         self.flags().any(|flag| flag == wanted)
     }

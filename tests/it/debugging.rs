@@ -176,3 +176,18 @@ fn only_the_other_side_gets_a_variable_and_neither_uses_the_usual_cache() {
     let lost = project.kernlit("compare a.cl --against-env POCL_DEVICES=none");
     lost.expect(3, "is not found");
 }
+
+#[test]
+fn a_comparison_is_refused_if_its_own_side_has_all_that_the_other_gets() {
+    let project = Project::new();
+    project.write("a.cl", test_file(EXPECTS_ONE, VALUE));
+    let against = "kernlit compare a.cl --against-options=-cl-opt-disable";
+    for line in [
+        &format!("{against} --build-options=-cl-opt-disable"),
+        &format!("POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable {against}"),
+        "POCL_A=2 kernlit compare a.cl --against-env POCL_A=1 --against-env POCL_A=2",
+    ] {
+        project.shell(line).expect(2, "that is set already");
+    }
+    (project.shell(&format!("{against} --build-options=-cl-mad-enable"))).expect(0, "1 pass");
+}

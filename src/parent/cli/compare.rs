@@ -12,6 +12,8 @@ use crate::parent::error::Error;
 use crate::parent::session::{OtherSide, Session};
 use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
+use clc::options::{self, Options};
+use itertools::Itertools;
 use kernlit_parser::{Tolerance, parse_tolerance};
 use kernlit_reports::text;
 use std::path::Path;
@@ -135,10 +137,8 @@ fn run_other_side(
     let name = &session.devices[0].report.name;
     let differences = arguments.differences();
     let has_same_device = devices.iter().any(|device| device.report.name == *name);
-    let is_set = |it: &Assignment| std::env::var_os(&it.name).is_some_and(|set| set == *it.value);
-    if has_same_device && arguments.options().is_empty() && arguments.against_env.iter().all(is_set)
-    {
-        return Err(Error::usage(match arguments.against_env.is_empty() {
+    if has_same_device && arguments.changes_nothing(suite) {
+        return Err(Error::usage(match differences.is_empty() {
             true => format!(
                 "both sides would be {name} with the same options; have --device name only others"
             ),
@@ -204,6 +204,21 @@ impl Arguments {
         (variables.collect::<String>() + self.options())
             .trim()
             .into()
+    }
+
+    /// Whether the side that is reported has all of those already.
+    fn changes_nothing(&self, suite: &Suite) -> bool {
+        let is_set =
+            |it: &Assignment| std::env::var_os(&it.name).is_some_and(|set| set == *it.value);
+        let mut variables = self.against_env.iter().rev().unique_by(|it| &it.name);
+        let mut all = (suite.cases_with_jobs()).flat_map(|(job, case)| job.options_for(case));
+        let is_repeated = |own: String| {
+            let own = options::joined(&own, &quirks::added_build_options());
+            Options::new(self.options()).only_repeats(&Options::new(&own))
+        };
+        variables.all(is_set)
+            && (self.options().is_empty()
+                || (all.all(is_repeated) && suite.cases().next().is_some()))
     }
 
     fn options(&self) -> &str {

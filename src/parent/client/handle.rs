@@ -93,7 +93,8 @@ impl WorkerHandle {
         let (name, value) = nvidia::ONE_CONNECTION;
         let mut whole = environment.clone();
         if std::env::var_os(name).is_none() {
-            whole.push((name.into(), value.into()));
+            // The last value of a variable counts, and `environment` may have one.
+            whole.insert(0, (name.into(), value.into()));
         }
         let process = WorkerProcess::spawn(&whole)
             .map_err(|error| NoReply::unable(format!("cannot start a worker: {error}")))?;
