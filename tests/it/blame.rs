@@ -157,3 +157,16 @@ fn an_input_is_shown_as_it_was_before_the_launch_that_failed() {
         (Fail, "v[0] (v[0] = 4): expected 4, got 8"),
     ]);
 }
+
+#[test]
+fn what_pocl_writes_as_it_crashes_stays_out_of_the_tests_folder() {
+    let project = Project::new().with_fault("clEnqueueNDRangeKernel", .., Fault::Litter);
+    let temporary = project.aside("litter");
+    std::fs::create_dir(&temporary).unwrap();
+    let project = project.with_variable("TMPDIR", &temporary);
+    project.run(RIGHT, ONE, "").expect(&[(Crash, "SIGABRT")]);
+    assert!(temporary.join("litter.dot").exists() && !project.path("litter.dot").exists());
+
+    let project = Project::new().with_variable("POCL_CACHE_DIR", "cache");
+    project.run(RIGHT, ONE, "").expect(&[(Pass, "")]);
+}

@@ -95,3 +95,11 @@ pub fn is_compiled_kernel(library: &Path, symbol: Option<&str>) -> bool {
     symbol.is_some_and(|name| name.starts_with("_pocl_kernel_"))
         || (has_size && name_at(2) == library.file_stem())
 }
+
+/// It compiles at a launch, and leaves `KERNEL.dot` in the working folder if an assertion fails.
+/// But it needs the folder of the build if its cache has a relative path.
+pub fn is_better_launched_elsewhere(facts: &DeviceFacts) -> bool {
+    let paths = ["POCL_CACHE_DIR", "XDG_CACHE_HOME", "HOME"].into_iter();
+    let mut paths = paths.filter_map(std::env::var_os);
+    facts.platform == PLATFORM && paths.all(|path| Path::new(&path).is_absolute())
+}

@@ -10,8 +10,6 @@ use crate::worker::launch::check::{self, RunChecks};
 use crate::worker::launch::fills::{Fills, Region};
 use crate::worker::launch::resolve::{CaseContext, CasePlan};
 use crate::worker::program::{InstrumentedProgram, ReadyProgram};
-use std::env;
-use std::path::Path;
 
 /// Ends a case at its first failure, since nobody will read why a mutant fails.
 struct UntilFailure<'r, 'a>(DeviceRuns<'r, 'a>);
@@ -31,26 +29,6 @@ impl Runs for UntilFailure<'_, '_> {
     }
 }
 
-/// PoCL leaves graphs in the working directory when its compiler aborts, which mutants provoke. So
-/// the worker is in a temporary folder for as long as this lasts.
-struct Elsewhere<'a> {
-    home: &'a Path,
-}
-
-impl<'a> Elsewhere<'a> {
-    fn than(home: &'a Path) -> Self {
-        // No run depends on the working directory, so it goes on either way.
-        let _ = env::set_current_dir(env::temp_dir());
-        Elsewhere { home }
-    }
-}
-
-impl Drop for Elsewhere<'_> {
-    fn drop(&mut self) {
-        let _ = env::set_current_dir(self.home);
-    }
-}
-
 pub fn run<'a>(
     runner: &CaseRunner<'a>,
     context: CaseContext<'a>,
@@ -59,7 +37,6 @@ pub fn run<'a>(
 ) -> Result<Outcome, Finding> {
     let programs = runner.programs.iter().map(|own| with_mutants(own));
     let programs: Vec<_> = programs.collect::<Result<_, _>>()?;
-    let _elsewhere = Elsewhere::than(runner.test.source.folder());
     loop {
         let runs = DeviceRuns::new(runner, context, plan, None, times);
         let mut runs = UntilFailure(runs.instrumented_by(&programs));

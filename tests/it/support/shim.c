@@ -33,21 +33,35 @@ static inline int32_t fail_assertion(int blocks) {
 int32_t clGetProgramInfo(void *program, uint32_t name, size_t room, void *value, size_t *size);
 int32_t clGetKernelInfo(void *kernel, uint32_t name, size_t room, void *value, size_t *size);
 
-static inline int32_t crash_if_instrumented(void *program) {
+static inline int32_t crash_if_source_has(void *program, const char *words) {
     const uint32_t program_source = 0x1164;
     size_t size = 0;
     if (!program || clGetProgramInfo(program, program_source, 0, NULL, &size) != 0) return 0;
     char *source = calloc(size + 1, 1);
     clGetProgramInfo(program, program_source, size, source, NULL);
-    if (strstr(source, "Instrumented by kernlit")) abort();
+    if (strstr(source, words)) abort();
     free(source);
     return 0;
+}
+
+static inline int32_t crash_if_instrumented(void *program) {
+    return crash_if_source_has(program, "Instrumented by kernlit");
 }
 
 /* Of the build that is under way. */
 static _Thread_local int is_optimised, is_miscompiled;
 
 static inline int32_t crash_if_optimised(void) { return is_optimised ? crash() : 0; }
+
+static inline int32_t crash_if_optimising_continue(void *program) {
+    return is_optimised ? crash_if_source_has(program, "continue;") : 0;
+}
+
+/* As PoCL does when its compiler fails an assertion. */
+static inline int32_t litter_and_crash(void) {
+    close(open("litter.dot", O_WRONLY | O_CREAT, 0600));
+    abort();
+}
 
 static inline int32_t miscompile(void) {
     is_miscompiled = is_optimised;

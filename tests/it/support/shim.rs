@@ -17,8 +17,12 @@ pub enum Fault {
     CrashIfInstrumented,
     /// Aborts the process in a build without `-cl-opt-disable`.
     CrashIfOptimised,
+    /// The same, if the source has a `continue`.
+    CrashIfOptimisingContinue,
     /// Has such a build take `continue` for `break`.
     Miscompile,
+    /// Makes `litter.dot` in the working folder, and then aborts the process.
+    Litter,
     /// Prints `the driver babbles` over and over, and never returns.
     Babble,
 }
@@ -53,6 +57,8 @@ impl Project {
             Fault::Assert => "fail_assertion(0)".into(),
             Fault::CrashIfInstrumented => "crash_if_instrumented(program)".into(),
             Fault::CrashIfOptimised => "crash_if_optimised()".into(),
+            Fault::CrashIfOptimisingContinue => "crash_if_optimising_continue(program)".into(),
+            Fault::Litter => "litter_and_crash()".into(),
             Fault::Miscompile => "miscompile()".into(),
             Fault::Babble => "babble()".into(),
         };

@@ -4,6 +4,7 @@
 
 mod batch;
 mod device;
+mod elsewhere;
 mod local;
 mod memory;
 mod overlay;
@@ -23,11 +24,13 @@ use super::refusal;
 use super::types::{LaunchTimes, Observed, Readback, Resolved, Value};
 use crate::common::model::protocol::Phase;
 use crate::common::model::{Finding, Operation, Shape};
+use crate::common::quirks::pocl;
 use crate::worker::opencl::{
     DriverError, Kernel, KernelArgument, MemoryObject, Program, Sampler, Transfer,
 };
 use crate::worker::values::expression::Storage;
 use batch::Batch;
+use elsewhere::Elsewhere;
 use prepare::{Prepared, prepare_all, room_in_batch};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -135,6 +138,7 @@ pub fn run_each(
         range.local = Some(local_size);
     }
     announce_running(venue.kind == RunKind::First);
+    let _elsewhere = pocl::is_better_launched_elsewhere(&venue.device.facts).then(Elsewhere::go);
     let start = Instant::now();
     let (mut all_running, mut samplers) = (Vec::new(), Vec::new());
     for (fills, memories) in all_fills.iter().zip(&all_memories) {
