@@ -45,7 +45,11 @@ pub struct Location {
 impl Location {
     /// That of one of the program's tokens.
     pub fn of(unit: &Unit, token: usize) -> Self {
-        let Token { used, written, .. } = unit.tokens[token];
+        Location::of_token(unit, &unit.tokens[token])
+    }
+
+    pub(crate) fn of_token(unit: &Unit, token: &Token) -> Self {
+        let Token { used, written, .. } = *token;
         let line_of = |span: Span| {
             let file = &unit.files[span.file as usize];
             SourceLine::of(&file.name, &file.text, span.line)
@@ -269,6 +273,8 @@ pub enum Problem {
     BadConversion { bits: u64, from: Scalar, to: Scalar },
     /// A factor of `mul24` or `mad24` does not fit in 24 bits.
     WideFactor(Operation),
+    /// The lower bound of `clamp` is above the upper one.
+    CrossedBounds,
     /// A signed integer cannot hold the result.
     Overflow(Operation),
 }
@@ -412,7 +418,7 @@ impl Problem {
             Divergent { .. } | Different { .. } | NoSuchItem { .. } | NotAwaited => Check::Barriers,
             Race { .. } | LateWrite { .. } | Aliased { .. } | Unfenced { .. } => Check::Races,
             Unset { .. } => Check::Uninit,
-            BadDivision(_) | BadConversion { .. } | WideFactor(_) => Check::Arith,
+            BadDivision(_) | BadConversion { .. } | WideFactor(_) | CrossedBounds => Check::Arith,
             Overflow(_) => Check::Overflow,
         }
     }

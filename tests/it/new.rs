@@ -468,3 +468,16 @@ fn no_data_that_was_not_rehearsed_reaches_a_loop_s_end_or_a_divisor() {
         .kernlit("run --sanitize --bless k_test.cl")
         .expect(1, "3 pass");
 }
+
+#[test]
+fn the_bounds_of_clamp_are_not_crossed() {
+    let project = Project::new();
+    let source = "kernel void k(global const int *x, global int *y, int high, int low) {
+        y[get_global_id(0)] = clamp(x[get_global_id(0)], low, high); }";
+    project.write("k.cl", source);
+    project.kernlit("new k.cl").expect(0, "of its lines run");
+    project.kernlit("run --sanitize --bless k_test.cl");
+    project
+        .kernlit("run --sanitize k_test.cl")
+        .expect(0, "1 pass");
+}

@@ -6,7 +6,7 @@ use super::built_ins::Call;
 use super::column::{Column, Value, knobs_of, lane, real, rounded};
 use super::images::{CLAMP_TO_EDGE, NORMALIZED};
 use super::operators::signed_like;
-use super::{Stage, goal};
+use super::{FaultKind, Stage, goal};
 use clc::Scalar;
 use clc::tree::BinaryOperator::{self, *};
 use clc::types::Type;
@@ -163,6 +163,7 @@ impl Stage<'_> {
             ("min" | "fmin", [a, b]) => self.extreme(Less, a, b, at),
             ("max" | "fmax", [a, b]) => self.extreme(Greater, a, b, at),
             ("clamp", [value, low, high]) => {
+                self.note_crossing(low, high, at);
                 let raised = self.extreme(Greater, value, low, at);
                 self.extreme(Less, &raised, high, at + 1)
             }
@@ -234,6 +235,15 @@ impl Stage<'_> {
             result
         };
         (0..a.len().max(b.len())).map(one).collect()
+    }
+
+    fn note_crossing(&mut self, low: &[Column], high: &[Column], at: usize) {
+        for index in 0..low.len().max(high.len()) {
+            let [low, high] = [low, high].map(|bound| lane(bound, index));
+            if (self.telling_items(&[low, high])).any(|item| low.number(item) > high.number(item)) {
+                (self.notes).fault(at, FaultKind::CrossedBounds, low.from | high.from);
+            }
+        }
     }
 
     /// Each component of `b` that lies `beyond` that of `a`, and otherwise that of `a`.

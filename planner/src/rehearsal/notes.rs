@@ -44,6 +44,8 @@ pub enum FaultKind {
     Divergent,
     #[display("divides by zero")]
     DivisionByZero,
+    #[display("gives `clamp` a lower bound above the upper one")]
+    CrossedBounds,
     #[display("runs too long")]
     TooLong,
     #[display("needs too much memory")]

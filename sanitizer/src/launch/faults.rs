@@ -169,7 +169,10 @@ impl Plan<'_> {
                 source: self.source(a, log).map(Box::new),
             },
             Logged::BadDivision => Problem::BadDivision(operation(record)?),
-            Logged::WideFactor => Problem::WideFactor(operation(record)?),
+            Logged::BadArguments => match operation(record)? {
+                call if &*call.operator == "clamp" => Problem::CrossedBounds,
+                call => Problem::WideFactor(call),
+            },
             Logged::Overflow => Problem::Overflow(operation(record)?),
             Logged::BadConversion => Problem::BadConversion {
                 bits: a,

@@ -142,20 +142,31 @@ impl Rewriter<'_> {
 
     /// A call of `mul24` or `mad24`.
     pub(super) fn narrow_product(&mut self, expr: &Expr, arguments: &[Expr]) -> Option<String> {
-        let [left, right, ..] = arguments else {
-            return None;
-        };
+        (arguments.len() > 1).then(|| self.call_within("KERNLIT_OF_24_BITS", expr, arguments, 0))
+    }
+
+    /// A call of `clamp`. Bounds that are both constant are not worth a check.
+    pub(super) fn clamp(&mut self, expr: &Expr, arguments: &[Expr]) -> Option<String> {
+        let is_open = |bound: &Expr| !self.unit.is_constant(bound);
+        matches!(arguments, [_, low, high] if is_open(low) || is_open(high))
+            .then(|| self.call_within("KERNLIT_CLAMPED", expr, arguments, 1))
+    }
+
+    /// The call within the runtime's macro `check`, which looks at two arguments from `first` on.
+    fn call_within(
+        &mut self,
+        check: &str,
+        expr: &Expr,
+        arguments: &[Expr],
+        first: usize,
+    ) -> String {
         let prepared = self.prepare(arguments);
         let function = self.callee_name(expr).trim_start_matches("_cl_").to_owned();
-        let site = self.arithmetic_site(expr, &function, &[left, right]);
-        let (call, [a, b]) = (
-            self.bare_call(expr, &prepared),
-            [0, 1].map(|at| &prepared.arguments[at].code),
-        );
-        let setup = &prepared.setup;
-        Some(in_expression(&format!(
-            "{setup}KERNLIT_OF_24_BITS({call}, {a}, {b}, {site});"
-        )))
+        let checked = [first, first + 1];
+        let site = self.arithmetic_site(expr, &function, &checked.map(|at| &arguments[at]));
+        let [a, b] = checked.map(|at| &prepared.arguments[at].code);
+        let (setup, call) = (&prepared.setup, self.bare_call(expr, &prepared));
+        in_expression(&format!("{setup}{check}({call}, {a}, {b}, {site});"))
     }
 
     /// A site that reports nothing for a lane in which one of `operands` is unset. They must have

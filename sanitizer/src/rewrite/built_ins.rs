@@ -21,6 +21,7 @@ pub enum BuiltIn {
     WriteImage(Channels),
     /// `mul24` and `mad24`.
     NarrowProduct,
+    Clamp,
     /// It gives its argument back in another address space.
     Conversion,
     /// It takes a pointer or an image, and touches no memory through it.
@@ -107,6 +108,7 @@ impl BuiltIn {
             "barrier" | "work_group_barrier" => BuiltIn::Barrier,
             "wait_group_events" => BuiltIn::Wait,
             "mul24" | "mad24" => BuiltIn::NarrowProduct,
+            "clamp" => BuiltIn::Clamp,
             "sub_group_barrier" => BuiltIn::SubGroupBarrier,
             "mem_fence" | "read_mem_fence" | "write_mem_fence" | "atomic_work_item_fence" => {
                 BuiltIn::Fence

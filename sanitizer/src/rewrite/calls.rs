@@ -63,6 +63,7 @@ impl Rewriter<'_> {
             BuiltIn::NarrowProduct if self.checks(Check::Arith) => {
                 self.narrow_product(expr, arguments)
             }
+            BuiltIn::Clamp if self.checks(Check::Arith) => self.clamp(expr, arguments),
             BuiltIn::Other => (self.conversion_call(expr, arguments))
                 .or_else(|| self.noting_call(expr, arguments)),
             _ => None,

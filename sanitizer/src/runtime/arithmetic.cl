@@ -86,7 +86,7 @@ KERNLIT_CHECK bool kernlit_divides(KERNLIT_CONTEXT, long a, long b, uint bits, b
 KERNLIT_CHECK void kernlit_check_24_bits(KERNLIT_CONTEXT, long a, long b, bool is_signed,
                                          ulong site) {
     bool both_fit = is_signed ? kernlit_fits(a, 24) && kernlit_fits(b, 24) : (a | b) >> 24 == 0;
-    if (!both_fit) kernlit_undefined(kernlit, site, KERNLIT_WIDE_FACTOR, a, b, 32, is_signed);
+    if (!both_fit) kernlit_undefined(kernlit, site, KERNLIT_BAD_ARGUMENTS, a, b, 32, is_signed);
 }
 
 // `call` is of `mul24` or `mad24`, with these factors.
@@ -96,6 +96,17 @@ KERNLIT_CHECK void kernlit_check_24_bits(KERNLIT_CONTEXT, long a, long b, bool i
     KERNLIT_EACH_LANE(kernlit_a) { \
         kernlit_check_24_bits(kernlit, kernlit_x.lanes[kernlit_lane], \
             kernlit_y.lanes[kernlit_lane], KERNLIT_IS_SIGNED(kernlit_a), site); \
+    } \
+    call; })
+
+// `call` is of `clamp`, with these bounds.
+#define KERNLIT_CLAMPED(call, low, high, site) ({ \
+    KERNLIT_TYPE(call) kernlit_a = low, kernlit_b = high; \
+    KERNLIT_IN_LANES(kernlit_a) kernlit_x = {kernlit_a}, kernlit_y = {kernlit_b}; \
+    KERNLIT_EACH_LANE(kernlit_a) { \
+        if (kernlit_x.lanes[kernlit_lane] > kernlit_y.lanes[kernlit_lane]) { \
+            kernlit_undefined(kernlit, site, KERNLIT_BAD_ARGUMENTS, 0, 0, 32, false); \
+        } \
     } \
     call; })
 

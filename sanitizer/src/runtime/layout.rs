@@ -93,7 +93,8 @@ pub enum Logged {
     Unset,
     BadDivision,
     BadConversion,
-    WideFactor,
+    /// Those of `mul24`, `mad24` or `clamp`.
+    BadArguments,
     Overflow,
     Aliased,
     Unfenced,

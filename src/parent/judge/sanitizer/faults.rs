@@ -162,6 +162,7 @@ fn account(fault: &Fault) -> Account {
         } => values::unset(*usage, *lanes, source.as_deref()),
         BadDivision(operation) => values::bad_division(operation),
         BadConversion { bits, from, to } => values::bad_conversion(*bits, *from, *to),
+        CrossedBounds => values::crossed_bounds(),
         WideFactor(operation) => values::wide_factor(operation),
         Overflow(operation) => values::overflow(operation),
     }

@@ -98,6 +98,12 @@ pub fn wide_factor(operation: &Operation) -> Account {
     ))
 }
 
+pub fn crossed_bounds() -> Account {
+    Account::new("gives `clamp` a lower bound that is above the upper one")
+        .doing("calls it")
+        .and("each device gives its own result for that; `min(max(x, low), high)` is defined")
+}
+
 pub fn overflow(operation: &Operation) -> Account {
     let [left, right] = operands(operation);
     let exact = match &*operation.operator {

@@ -34,6 +34,12 @@ KERNEL(divisions) {
     out[ID] += mad24((uint2)2, (uint2)(1, 16777215 + STEP), (uint2)0).x;
     // finds divisions: gives `mul24` a factor beyond 24 bits: 1 * -8388609
     out[ID] += mul24(ONE, -8388608 - STEP);
+    // finds divisions: gives `clamp` a lower bound that is above the upper one
+    out[ID] += clamp(n, 0, -STEP);
+    // finds divisions: gives `clamp` a lower bound
+    out[ID] += clamp((float3)n, (float3)(0, 0, STEP), (float3)0).x;
+    // finds divisions: gives `clamp` a lower bound
+    out[ID] += clamp((uchar2)n, (uchar)(200 + STEP), (uchar)200).x;
 }
 
 // finds conversions: converts 256.5 to `uchar`
