@@ -27,6 +27,8 @@ pub struct Unit {
     pub files: Vec<SourceFile>,
     /// The macros that the build options define.
     pub option_macros: Vec<String>,
+    /// Those that are not among the tokens, such as `unroll`.
+    pub dropped_pragmas: Vec<Token>,
     /// Definitions and prototypes, in the order in which they end.
     pub functions: Vec<Function>,
     pub variables: Vec<Variable>,

@@ -69,8 +69,40 @@ fn a_statement_is_told_from_its_twin() {
         ),
         (
             UnrelatedPointers,
-            "*p = p < q;",
-            "global int *end = p + i; *p = p < end;",
+            "*p = p - q;",
+            "global int *end = p + i; *p = end - p;",
+        ),
+        (UnrelatedPointers, "*p = p + i < p;", "*p = p + i == p;"),
+        (
+            Promise,
+            "const int c = 1; next(&c);",
+            "int c = 1; next(&c);",
+        ),
+        (
+            Punning,
+            "union { global int *n; global float *f; } u = {p}; *u.f = 1;",
+            "struct { global int *n; global float *f; } u = {p}; *u.n = 1;",
+        ),
+        (Punning, "**(global float **)&p = 1;", "**&p = 1;"),
+        (
+            Restrict,
+            "global int *r = p + i; add(p, r);",
+            "global int *r = q + i; add(p, r);",
+        ),
+        (
+            Restrict,
+            "global int *kept[1] = {p}; add(p, q);",
+            "int kept[1] = {*p}; add(p, q);",
+        ),
+        (
+            Dangling,
+            "int *r; { int x; int *s = &x; r = s; }",
+            "int *r; int x; { int *s = &x; r = s; }",
+        ),
+        (
+            Dangling,
+            "int *r; { r = (int[]){i}; }",
+            "int *r; r = (int[]){i};",
         ),
         (
             Promise,
@@ -149,6 +181,21 @@ fn a_function_is_told_from_its_twin() {
             Promise,
             "__attribute__((const)) int f(int i) { return i; }",
             "inline int f(int i) { return i; }",
+        ),
+        (
+            Promise,
+            "__attribute__((noreturn)) void f(int i) {}",
+            "__attribute__((noinline)) void f(int i) {}",
+        ),
+        (
+            Dangling,
+            "int *same(int *r) { return r; } int *f(int i) { return same(&i); }",
+            "int *same(int *r) { return r; } int f(int i) { return *same(&i); }",
+        ),
+        (
+            Restrict,
+            "typedef int *restrict P; void g(P a, P b) {} void f(int i) { g(&i, &i); }",
+            "typedef int *P; void g(P a, P b) {} void f(int i) { g(&i, &i); }",
         ),
         (
             Recursion,

@@ -7,6 +7,7 @@ use kernlit_sanitizer::{Liberties, LibertyKind, liberties};
 fn of(body: &str) -> Liberties {
     let source = format!(
         "float twice(float x) {{ return x + x; }}
+         size_t whole(size_t value) {{ return value; }}
          kernel void k(global int *p, global float *f, float x, float y, int n) {{ {body} }}"
     );
     let program = Program::new("a.cl", &source);
@@ -42,6 +43,25 @@ fn a_liberty_is_told_from_its_twin() {
         ),
         (Sensitive, "*f = max(sqrt(x), y);", "*f = fmax(sqrt(x), y);"),
         (Domain, "*p = clamp(*p, 5, 1);", "*p = clamp(*p, 0, n - 1);"),
+        (Domain, "*p = whole(x);", "*p = whole(n);"),
+        (Domain, "atomic_add(p, x);", "atomic_add(p, (int)x);"),
+        (
+            Vendor,
+            "\n#pragma clang loop vectorize(assume_safety)\nwhile (n--) p[n] = 1;",
+            "\n#pragma unroll 4\nwhile (n--) p[n] = 1;",
+        ),
+        (Sensitive, "*p = as_int(fmax(x, y));", "*p = as_int(x);"),
+        (Padding, "*(global int3 *)p = n;", "*(global int4 *)p = n;"),
+        (
+            Padding,
+            "struct { char c; int i; } s = {1}; *p = ((char *)&s)[1];",
+            "int s = 1; *p = ((char *)&s)[1];",
+        ),
+        (
+            Padding,
+            "union { int3 v; int a[4]; } u = {0}; *p = u.a[3];",
+            "union { int4 v; int a[4]; } u = {0}; *p = u.a[3];",
+        ),
         (Address, "*p = (int)p;", "*p = *(global uint *)p;"),
         (Vendor, "*p = __OPENCL_VERSION__;", "*p = INT_MAX;"),
         (

@@ -90,8 +90,8 @@ fn what_no_check_rules_out_keeps_the_driver_from_being_suspected() {
         ),
         ("count += (size_t)out % 2;", "depend on an address"),
         (
-            "count = clamp(count, -n, n);",
-            "undefined for some arguments",
+            "count += mix(0.0f, 0.0f, (float)n) > 1;",
+            "undefined for some values",
         ),
         ("__asm__(\"\");", "inline assembly is not checked"),
     ] {
@@ -146,7 +146,7 @@ fn undefined_behaviour_is_the_kernels_fault_however_it_shows() {
 
 #[test]
 fn a_compilers_crash_is_the_drivers_only_if_the_kernel_is_clean() {
-    let project = Project::new().with_fault("clBuildProgram", .., Fault::CrashIfOptimised);
+    let project = Project::new().with_fault("clBuildProgram", .., Fault::CrashIfOptimisingContinue);
     let ran = triage(
         &project,
         &format!("{ONE_INT}\n{ONE_INT}"),
@@ -161,6 +161,47 @@ fn a_compilers_crash_is_the_drivers_only_if_the_kernel_is_clean() {
     );
     let ran = triage(&project, ONE_INT, &counting("count += out[n] * 0;"), "");
     assert_suspect(&ran, Kernel, "reads out of bounds");
+}
+
+#[test]
+fn a_driver_that_fails_on_an_empty_kernel_says_nothing_of_this_one() {
+    for (function, fault) in [
+        ("clBuildProgram", Fault::CrashIfOptimised),
+        ("clEnqueueNDRangeKernel", Fault::Crash),
+    ] {
+        let project = Project::new().with_fault(function, .., fault);
+        let ran = triage(&project, ONE_INT, &counting(""), "--sweep");
+        assert_suspect(&ran, Unknown, "even an empty kernel fails so");
+    }
+}
+
+#[test]
+fn a_run_settles_whether_the_bounds_of_clamp_are_crossed() {
+    let project = miscompiling(Project::new());
+    let with_bounds = |bounds| counting(&format!("count = clamp(count, {bounds});"));
+    let ran = triage(&project, ONE_INT, &with_bounds("-n, n"), "");
+    assert_suspect(&ran, Driver, "passes without optimisation");
+    let ran = triage(&project, ONE_INT, &with_bounds("0, -n"), "");
+    assert_suspect(&ran, Kernel, "gives `clamp` a lower bound");
+}
+
+/// The compiler is right to keep `*a`, and the sanitizer does not follow `restrict` into a helper.
+#[test]
+fn one_buffer_for_two_restrict_parameters_is_not_the_drivers_fault() {
+    let header =
+        "[test]\nbuffer: v int[1] 0\narg_in: p @v\narg_in: q @v\narg_out: out buffer int[1] 2";
+    let source = "int two(global int *restrict a, global int *b) { *a = 1; *b = 2; return *a; }
+        kernel void k(global int *p, global int *q, global int *out) { *out = two(p, q); }";
+    let ran = triage(&Project::new(), header, source, "");
+    assert_suspect(&ran, Unknown, "`@v` goes to two parameters");
+}
+
+#[test]
+fn a_relaxing_option_counts_if_a_variable_gives_it() {
+    let project = miscompiling(Project::new())
+        .with_variable("POCL_EXTRA_BUILD_FLAGS", "-cl-finite-math-only");
+    let ran = triage(&project, ONE_INT, &counting(""), "");
+    assert_suspect(&ran, Unknown, "`-cl-finite-math-only` lets a compiler");
 }
 
 #[test]

@@ -74,6 +74,7 @@ pub fn parse(source: Preprocessed) -> Result<Unit, Obstacle> {
         outermost: source.outermost,
         files: source.files,
         option_macros: source.option_macros,
+        dropped_pragmas: source.dropped_pragmas,
         lines: source.lines,
         ..unit
     })

@@ -88,8 +88,12 @@ impl Preprocessor<'_> {
             self.only_once.insert(at.used.file);
         }
         let line = format!("\n#pragma {}\n", spelling(words));
-        let is_kept = KEPT_PRAGMAS.contains(&&*first.text);
-        is_kept.then(|| at.replaced(TokenKind::Pragma, &line))
+        let pragma = at.replaced(TokenKind::Pragma, &line);
+        if KEPT_PRAGMAS.contains(&&*first.text) {
+            return Some(pragma);
+        }
+        self.dropped_pragmas.push(pragma);
+        None
     }
 
     fn include(&mut self, directive: &Token, rest: &[Token]) -> ReadResult<()> {

@@ -62,6 +62,7 @@ pub struct Preprocessed {
     pub files: Vec<SourceFile>,
     /// The macros that the build options define.
     pub option_macros: Vec<String>,
+    pub(crate) dropped_pragmas: Vec<Token>,
     pub(crate) lines: LinesOfCode,
 }
 
@@ -119,6 +120,7 @@ struct Preprocessor<'a> {
     included: FxHashMap<PathBuf, Rc<[Token]>>,
     /// The files that have said `#pragma once`, by their numbers.
     only_once: HashSet<u32>,
+    dropped_pragmas: Vec<Token>,
     /// The innermost comes last.
     open: Vec<OpenFile>,
     /// What comes before the next token of a file. The next comes last.
@@ -155,6 +157,7 @@ pub fn preprocess(program: &Program, answers: &Answers) -> Result<Preprocessed, 
         files: vec![SourceFile::new(program.name, program.source)],
         included: FxHashMap::default(),
         only_once: HashSet::new(),
+        dropped_pragmas: Vec::new(),
         open: Vec::new(),
         pending: Vec::new(),
         macros: FxHashMap::default(),
@@ -179,6 +182,7 @@ pub fn preprocess(program: &Program, answers: &Answers) -> Result<Preprocessed, 
         tokens,
         outermost,
         files,
+        dropped_pragmas: preprocessor.dropped_pragmas,
         option_macros: macros.iter().map(|given| given.name().into()).collect(),
         lines: preprocessor.lines,
     })

@@ -48,15 +48,43 @@ struct Lifetimes<'a> {
 }
 
 impl Lifetimes<'_> {
-    /// The token at which the private variable ends that `pointer` is the address of.
+    /// The first token at which a private object ends that `pointer` may be the address of. It
+    /// follows the function's own pointers, and takes a call to return any of its arguments.
     fn end_of_target(&self, pointer: &Expr) -> Option<usize> {
-        let is_private_object = |id: &VariableId| {
-            let variable = self.unit.variable(*id);
-            !variable.ty.is_pointer() && variable.space() == AddressSpace::Private
-        };
-        let variables = origins(pointer).into_iter().filter_map(Expr::variable);
-        let objects = variables.filter(is_private_object);
-        objects.map(|id| self.end_of(id)).min()
+        let (mut open, mut followed, mut ends) = (origins(pointer), Vec::new(), Vec::new());
+        while let Some(origin) = open.pop() {
+            match &origin.kind {
+                ExprKind::Variable(id) if origin.ty.is_pointer() && !followed.contains(id) => {
+                    followed.push(*id);
+                    open.extend(self.values_of(*id).into_iter().flat_map(origins));
+                }
+                ExprKind::Variable(_) if origin.ty.is_pointer() => {}
+                ExprKind::Variable(id)
+                    if self.unit.variable(*id).space() == AddressSpace::Private =>
+                {
+                    ends.push(self.end_of(*id));
+                }
+                ExprKind::Call { arguments, .. } => open.extend(arguments.iter().flat_map(origins)),
+                ExprKind::Compound(_) => ends.push(self.end_of_scope(origin.at)),
+                _ => {}
+            }
+        }
+        ends.into_iter().min()
+    }
+
+    /// All that the function initializes it with, or assigns to it.
+    fn values_of(&self, id: VariableId) -> Vec<&Expr> {
+        let mut values = Vec::new();
+        for statement in with_loop_starts(self.body) {
+            if let StmtKind::Declaration(all) = &statement.kind {
+                let own = all.iter().filter(|declared| declared.variable == id);
+                values.extend(own.flat_map(|declared| &declared.values));
+            }
+        }
+        values.extend(self.body.expressions().filter(|expr| {
+            matches!(&expr.kind, ExprKind::Assignment(None, target, _) if target.variable() == Some(id))
+        }));
+        values
     }
 
     fn outlives(&self, target: &Expr, end: usize) -> bool {
@@ -69,9 +97,12 @@ impl Lifetimes<'_> {
         (origins.filter_map(Expr::variable)).any(|id| is_callers(id) || self.end_of(id) > end)
     }
 
-    /// The end of the innermost block or loop that declares it.
     fn end_of(&self, id: VariableId) -> usize {
-        let at = self.unit.variable(id).at;
+        self.end_of_scope(self.unit.variable(id).at)
+    }
+
+    /// The end of the innermost block or loop around this token.
+    fn end_of_scope(&self, at: usize) -> usize {
         let scopes = self.body.statements().filter(|own| {
             matches!(own.kind, StmtKind::Block(_) | StmtKind::Loop(_)) && own.tokens.contains(&at)
         });

@@ -7,15 +7,30 @@ mod lifetimes;
 mod parts;
 mod pointers;
 mod punning;
+mod restrict;
 mod sequence;
 
 pub(crate) use lifetimes::with_loop_starts;
+pub(crate) use parts::overlapped;
 pub(crate) use pointers::{callees, origins_of_object};
 
 use crate::findings::Location;
 use clc::tree::{Function, Unit};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+
+/// A compiler relies on these attributes, as it does on [`Unit::promises`].
+const PROMISING: [&str; 9] = [
+    "align_value",
+    "alloc_size",
+    "assume_aligned",
+    "malloc",
+    "noescape",
+    "nonnull",
+    "noreturn",
+    "Noreturn",
+    "returns_nonnull",
+];
 
 /// A *blind spot* is code that no check covers, and that a compiler may take as a promise.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -33,10 +48,10 @@ pub struct BlindSpot {
 pub enum BlindSpotKind {
     /// A pointer is converted so that one object may be accessed as two types.
     Punning,
-    /// A function with a `restrict` parameter is given one object twice.
+    /// A function with a `restrict` parameter may be given one object twice.
     Restrict,
-    /// A function is declared `const` or `pure`, or has an assumption such as
-    /// `__builtin_unreachable`, or casts the address of a constant.
+    /// A function has an attribute such as `const` or `nonnull`, or an assumption such as
+    /// `__builtin_unreachable`, or takes the address of a constant.
     Promise,
     /// A function with a result may end without a `return`.
     MissingReturn,
@@ -50,7 +65,7 @@ pub enum BlindSpotKind {
     InnerOverrun,
     /// A private scalar may be read when only some of its bytes are set.
     PartlySet,
-    /// Pointers that may lie in different objects are put in order, or subtracted.
+    /// Pointers that may not lie within one object are put in order, or subtracted.
     UnrelatedPointers,
     /// A function may call itself.
     Recursion,
@@ -81,14 +96,14 @@ pub fn blind_spots_of<'a>(
     for function in &functions {
         add(Promise, promises(unit, function));
         let Some(body) = &function.body else { continue };
-        add(Restrict, pointers::given_twice(unit, body));
+        add(Restrict, restrict::given_twice(unit, body, &classes));
         add(MissingReturn, exits::missing_return(unit, function, body));
         add(SkippedDeclaration, exits::skipped_declarations(body));
         add(Unsequenced, sequence::conflicts(unit, body, &writers));
         add(Dangling, lifetimes::escapes(unit, function, body));
         add(InnerOverrun, parts::overruns(unit, body));
         add(PartlySet, parts::partly_set(unit, body));
-        add(Promise, parts::casts_of_constants(unit, body));
+        add(Promise, parts::addresses_of_constants(unit, body));
         add(Recursion, recursion(unit, function));
     }
     let spot = |(at, kind): (usize, BlindSpotKind)| {
@@ -109,7 +124,9 @@ fn promises(unit: &Unit, function: &Function) -> Vec<usize> {
     let assumptions = unit.calls_in(function).iter().filter(|call| {
         call.name.starts_with("__builtin_assume") || &*call.name == "__builtin_unreachable"
     });
-    let all = attributes.chain(assumptions.map(|call| call.at));
+    let is_promising = |at: &usize| PROMISING.contains(&unit.tokens[*at].text.trim_matches('_'));
+    let all = (attributes.chain(function.tokens.clone().filter(is_promising)))
+        .chain(assumptions.map(|call| call.at));
     all.filter(|at| function.tokens.contains(at)).collect()
 }
 

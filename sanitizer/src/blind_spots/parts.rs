@@ -82,14 +82,16 @@ pub fn partly_set(unit: &Unit, body: &Stmt) -> Vec<usize> {
     found
 }
 
-/// The casts through which a private constant could be written.
-pub fn casts_of_constants(unit: &Unit, body: &Stmt) -> Vec<usize> {
+/// The addresses through which a private constant could be written, here or in a callee.
+pub fn addresses_of_constants(unit: &Unit, body: &Stmt) -> Vec<usize> {
     let is_constant = |id: VariableId| {
         let variable = unit.variable(id);
         variable.is_constant && variable.space() == AddressSpace::Private
     };
-    let casts = casts_of_variables(unit, body).filter(|(_, id)| is_constant(*id));
-    casts.map(|(cast, _)| cast.at).collect()
+    let addresses = body.expressions().filter(|expr| {
+        matches!(&expr.kind, ExprKind::AddressOf(object) if object.variable().is_some_and(is_constant))
+    });
+    addresses.map(|expr| expr.at).collect()
 }
 
 /// Each cast of a variable's address, with that variable.
@@ -105,6 +107,24 @@ fn casts_of_variables<'a>(
         let objects = variables.filter(move |id| !unit.variable(*id).ty.is_pointer());
         objects.map(move |id| (cast, id))
     })
+}
+
+/// The types of the fields that share their bytes with the one that `expr` names, with its own.
+pub fn overlapped<'a>(unit: &'a Unit, expr: &Expr) -> Vec<&'a Type> {
+    let whole = match &expr.kind {
+        ExprKind::Member(whole) => whole.ty.clone(),
+        ExprKind::Arrow(pointer) => pointer.ty.pointee(),
+        _ => return Vec::new(),
+    };
+    let TypeKind::Record(record) = whole.kind else {
+        return Vec::new();
+    };
+    let record = &unit.records[record];
+    let fields = record.fields.iter().flatten();
+    let shared = Vec::from_iter(fields.filter(|field| record.is_union || field.overlaps));
+    let is_named = (shared.iter()).any(|field| unit.tokens[expr.at + 1].is(&field.name));
+    let shared = shared.into_iter().filter(|_| is_named);
+    shared.map(|field| &field.ty).collect()
 }
 
 fn is_uneven_union(unit: &Unit, ty: &Type) -> bool {

@@ -1,7 +1,6 @@
 //! Follows a pointer back to the variable that it is written in terms of.
 
-use clc::tree::{BinaryOperator, Expr, ExprKind, Function, Stmt, Unit, VariableId};
-use itertools::Itertools;
+use clc::tree::{BinaryOperator, Expr, ExprKind, Function, Unit, VariableId};
 
 /// The expressions that a pointer may have its value from. Each is a variable, which holds the
 /// pointer or is the object, or else a call or a read of memory.
@@ -61,21 +60,4 @@ pub fn callees<'a>(unit: &'a Unit, call: &Expr) -> Vec<&'a Function> {
         own.name == site.name && own.body.is_some() && unit.may_take(own, site, false)
     };
     unit.functions.iter().filter(fits).collect()
-}
-
-/// The calls that give two pointers into one object to a function with a `restrict` parameter.
-pub fn given_twice(unit: &Unit, body: &Stmt) -> Vec<usize> {
-    let has_restrict = |function: &&Function| {
-        let mut tokens = unit.tokens[function.signature.tokens.clone()].iter();
-        tokens.any(|token| token.text.trim_matches('_') == "restrict")
-    };
-    let is_meant = |call: &&Expr| {
-        let variables_of = |given| origins(given).into_iter().filter_map(Expr::variable);
-        callees(unit, call).iter().any(has_restrict)
-            && !(call.operands().into_iter())
-                .flat_map(|given| variables_of(given).unique())
-                .all_unique()
-    };
-    let calls = body.expressions().filter(is_meant);
-    calls.map(|call| call.at).collect()
 }

@@ -3,6 +3,7 @@
 //! Pointers that are assigned to each other form a class. A conversion counts if its class is
 //! seen as two types, so a buffer of bytes that is only ever read as `float` does not.
 
+use super::parts::overlapped;
 use super::pointers::{callees, origins};
 use clc::Scalar;
 use clc::tree::BinaryOperator::{AtLeast, AtMost, Greater, Less, Subtract};
@@ -59,8 +60,8 @@ pub struct Classes<'a> {
     /// Leads from each holder towards the one that stands for its class.
     parents: HashMap<Holder<'a>, Holder<'a>>,
     conversions: Vec<Conversion<'a>>,
-    /// The casts of integers to pointers, whose objects are not known, and those to `bool`, which
-    /// must be 0 or 1.
+    /// The pointers whose objects are not known, since they come from an integer, a union or a cast
+    /// of their own address. Also the casts to `bool`, which must be 0 or 1.
     unfounded: Vec<usize>,
     /// The operators that need both of their pointers in one object.
     comparisons: Vec<&'a Expr>,
@@ -98,17 +99,32 @@ impl<'a> Classes<'a> {
         puns.chain(self.unfounded.iter().copied()).collect()
     }
 
-    /// The operators that order or subtract pointers of different classes.
+    /// The operators that subtract pointers of different classes, and all that order two. No check
+    /// looks at a pointer that only strays, and a compiler assumes that none wraps around.
     pub fn unrelated(&self) -> Vec<usize> {
         let is_unrelated = |expr: &&&Expr| {
-            let sources = expr.operands().into_iter().flat_map(origins);
-            !sources.map(|own| self.root(self.holder(own))).all_equal()
+            !matches!(expr.kind, ExprKind::Binary(Subtract, ..))
+                || !self.roots(&expr.operands()).into_iter().all_equal()
         };
-        self.comparisons
-            .iter()
-            .filter(is_unrelated)
-            .map(|expr| expr.at)
-            .collect()
+        let found = self.comparisons.iter().filter(is_unrelated);
+        found.map(|expr| expr.at).collect()
+    }
+
+    /// Whether a function with these `arguments` may reach one object in two ways.
+    pub fn may_overlap(&self, arguments: &[&Expr]) -> bool {
+        let variables = self.unit.variables.iter().enumerate();
+        let of_program = variables.filter(|(_, own)| own.is_program_variable());
+        let holders = of_program.map(|(index, _)| Holder::Variable(VariableId(index)));
+        let everywhere = holders.chain([Holder::Memory]).map(|own| self.root(own));
+        let given = arguments.iter().flat_map(|own| self.roots(&[own]));
+        !given.chain(everywhere.unique()).all_unique()
+    }
+
+    /// The classes that these pointers may belong to.
+    fn roots(&self, pointers: &[&Expr]) -> Vec<Holder<'a>> {
+        let sources = pointers.iter().flat_map(|own| origins(own));
+        let roots = sources.map(|own| self.root(self.holder(own)));
+        roots.unique().collect()
     }
 
     fn follow_statement(&mut self, function: &'a Function, statement: &'a Stmt) {
@@ -135,6 +151,16 @@ impl<'a> Classes<'a> {
                 self.unfounded.extend(is_typed.then_some(expr.at));
             }
             ExprKind::Cast(value) if is_bool_behind(&expr.ty) && !is_bool_behind(&value.ty) => {
+                self.unfounded.push(expr.at);
+            }
+            ExprKind::Cast(value)
+                if expr.ty.pointee().is_pointer() && !self.unit.is_constant(value) =>
+            {
+                self.unfounded.push(expr.at);
+            }
+            ExprKind::Member(_) | ExprKind::Arrow(_)
+                if expr.ty.is_pointer() && !overlapped(self.unit, expr).is_empty() =>
+            {
                 self.unfounded.push(expr.at);
             }
             ExprKind::Binary(Less | Greater | AtMost | AtLeast | Subtract, _, right)

@@ -206,6 +206,18 @@ impl<'a> Floats<'a> {
         }
     }
 
+    /// Whether it gives a NaN, or either of two zeros, whose bits each driver may choose.
+    pub fn has_open_bits(&self, expr: &Expr) -> bool {
+        self.unit.tokens[expr.at].is("NAN")
+            || matches!(self.built_in(expr), Some("nan" | "fmin" | "fmax"))
+    }
+
+    pub fn shows_bits(&self, expr: &Expr) -> bool {
+        let shows = |name: &str| name.starts_with("as_") || matches!(name, "signbit" | "copysign");
+        self.built_in(expr).is_some_and(shows)
+            && (expr.operands().iter()).any(|own| self.may_be_float(own) || self.has_open_bits(own))
+    }
+
     /// Whether it may multiply the error of a loose sum by much.
     fn scales_a_sum(&self, expr: &Expr) -> bool {
         let [left, right, ..] = expr.operands()[..] else {

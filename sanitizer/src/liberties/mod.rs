@@ -8,14 +8,26 @@ mod rounding;
 
 pub use rounding::Rounding;
 
+use crate::blind_spots::overlapped;
 use crate::findings::Location;
 use clc::tree::{Expr, ExprKind, Function, Stmt, StmtKind, Unit};
 use clc::types::{AddressSpace, Length, Type, TypeKind};
+use floats::{Keeper, is_float, is_integer};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 /// A work-item's stack, or a group's local memory, may have no room for an array of this length.
 const LONG_ARRAY: i64 = 4096;
+
+/// A pragma with one of these words changes no result.
+const HARMLESS_PRAGMAS: [&str; 6] = [
+    "unroll",
+    "nounroll",
+    "unroll_count",
+    "once",
+    "diagnostic",
+    "message",
+];
 
 /// A *liberty* is a place whose result OpenCL lets a driver choose.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,13 +49,13 @@ pub enum LibertyKind {
     Accuracy,
     /// A value that drivers may round differently goes where that can grow without a bound.
     Sensitive,
-    /// The result of a built-in function for some arguments, as of `clamp` with crossed bounds.
+    /// The result for some values that no check looks for, as of `mix` with a share above 1.
     Domain,
     /// An address as a number.
     Address,
-    /// A macro or a function of one compiler.
+    /// A macro, a function or a pragma of one compiler.
     Vendor,
-    /// The fourth component of a vector of three.
+    /// The fourth component of a vector of three, or the padding of a struct.
     Padding,
     /// Whether there is room for a long array.
     Room,
@@ -80,6 +92,9 @@ pub fn liberties<'a>(
             found.extend(liberty_of(unit, expr, is_used).map(|kind| (kind, expr.at)));
         }
     }
+    let flows = functions.iter().flat_map(|own| floats::flows_in(unit, own));
+    let unchecked = flows.filter(|(keeper, value)| is_unchecked_conversion(unit, *keeper, value));
+    found.extend(unchecked.map(|(_, value)| (LibertyKind::Domain, value.at)));
     let filter = (unit.tokens.iter()).position(|token| token.is("CLK_FILTER_LINEAR"));
     let reads_images = reached.iter().any(|name| name.starts_with("read_image"));
     found.extend((filter.filter(|_| reads_images)).map(|at| (LibertyKind::Accuracy, at)));
@@ -98,16 +113,50 @@ pub fn liberties<'a>(
         parts.iter().any(|part| name.contains(part))
     };
     rounding.is_repeated |= reached.iter().any(|name| name.contains("group_reduce"));
-    let first = found.into_iter().sorted().unique_by(|(kind, _)| *kind);
+    let tokens = (found.into_iter().sorted()).map(|(kind, at)| (kind, &unit.tokens[at]));
+    let pragmas = (unit.dropped_pragmas.iter()).filter(|own| !is_harmless(&own.text));
+    let all = tokens.chain(pragmas.map(|own| (LibertyKind::Vendor, own)));
     let place = |(kind, token)| Liberty {
-        at: Location::of(unit, token),
+        at: Location::of_token(unit, token),
         kind,
     };
     Liberties {
-        places: first.map(place).collect(),
+        places: all.unique_by(|(kind, _)| *kind).map(place).collect(),
         rounding,
         knows_groups: has_local_memory || reached.iter().any(names_groups),
     }
+}
+
+fn is_harmless(pragma: &str) -> bool {
+    let mut words = pragma.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.any(|word| HARMLESS_PRAGMAS.contains(&word)) && !pragma.contains("assume")
+}
+
+/// Whether a float becomes a parameter or a result whose type only the compiler knows, such as
+/// `size_t`. The sanitizer does not check that it fits.
+fn is_unchecked_conversion(unit: &Unit, keeper: Keeper, value: &Expr) -> bool {
+    let kept = unit.functions.iter().find_map(|own| match keeper {
+        Keeper::ResultOf(name) => (*own.name == *name).then_some(&own.signature.result),
+        Keeper::Variable(id) => {
+            (own.signature.parameters.contains(&id)).then(|| &unit.variable(id).ty)
+        }
+    });
+    let is_unknown = |ty: &Type| matches!(ty.kind, TypeKind::Plain(own) if own.scalar.is_none());
+    is_float(&value.ty) && kept.is_some_and(is_unknown)
+}
+
+/// Whether it may have bytes that belong to none of its values.
+fn may_have_padding(ty: &Type) -> bool {
+    let element = ty.innermost().0;
+    element.is_record() || element.lanes() == Some(3)
+}
+
+/// Whether a cast lets those bytes be accessed as values. `void` has none.
+fn shows_padding(from: &Type, to: &Type) -> bool {
+    let [from, to] = [from, to].map(Type::pointee);
+    let has_three = |ty: &Type| ty.innermost().0.lanes() == Some(3);
+    let is_taken_apart = may_have_padding(&from) && !may_have_padding(&to) && !to.is_void();
+    is_taken_apart || (has_three(&to) && !has_three(&from))
 }
 
 /// The operator of the expression that `statement` is.
@@ -130,6 +179,10 @@ fn liberty_of(unit: &Unit, expr: &Expr, is_used: bool) -> Option<LibertyKind> {
         ExprKind::Cast(value) if value.ty.target().is_some() && !expr.ty.is_pointer() => {
             (!expr.ty.is_void()).then_some(LibertyKind::Address)
         }
+        ExprKind::Cast(value) if value.ty.target().is_some() => {
+            shows_padding(&value.ty, &expr.ty).then_some(LibertyKind::Padding)
+        }
+        _ if overlapped(unit, expr).into_iter().any(may_have_padding) => Some(LibertyKind::Padding),
         ExprKind::Member(vector) if vector.ty.lanes() == Some(3) => {
             matches!(word(expr.at + 1), "hi" | "odd").then_some(LibertyKind::Padding)
         }
@@ -152,16 +205,23 @@ fn liberty_of_call(
     match (name, arguments) {
         _ if name.contains("sub_group") => Some(LibertyKind::SubGroups),
         ("atomic_work_item_fence" | "atomic_init", _) => None,
+        // The sanitizer does not check a conversion in such an argument.
+        _ if starts(&["atom_", "atomic_", "vstore"])
+            && arguments.iter().any(|own| is_integer(&own.ty.pointee()))
+            && arguments.iter().any(|own| is_float(&own.ty)) =>
+        {
+            Some(LibertyKind::Domain)
+        }
         (_, [target, ..]) if starts(&["atom_", "atomic_"]) => {
             let stores = ["xchg", "exchange", "store", "flag"];
-            let is_float = (target.ty.pointee().scalar()).is_some_and(|own| own.is_float());
-            let commutes = !is_float && !stores.iter().any(|part| name.contains(part));
+            let commutes =
+                !is_float(&target.ty.pointee()) && !stores.iter().any(|part| name.contains(part));
             (is_used || !commutes).then_some(LibertyKind::AtomicOrder)
         }
         _ if starts(&["native_"]) => Some(LibertyKind::Accuracy),
         _ if starts(&["__", "amd_", "arm_", "intel_"]) => Some(LibertyKind::Vendor),
-        // That is how an index is held within an array, whose length is positive.
-        ("clamp", [_, low, high]) if is_zero(unit, low) && !is_fixed(unit, high) => None,
+        // The sanitizer checks such bounds.
+        ("clamp", [_, bounds @ ..]) if bounds.iter().any(|own| !unit.is_constant(own)) => None,
         ("clamp", [_, bounds @ ..]) | ("smoothstep", [bounds @ .., _]) => {
             let is_ordered = !are_open(bounds) && !are_crossed(unit, bounds);
             (!is_ordered).then_some(LibertyKind::Domain)
@@ -174,10 +234,6 @@ fn liberty_of_call(
         }
         _ => None,
     }
-}
-
-fn is_zero(unit: &Unit, expr: &Expr) -> bool {
-    unit.integer_of(&unit.tokens[expr.tokens.clone()]) == Some(0)
 }
 
 fn is_fixed(unit: &Unit, expr: &Expr) -> bool {

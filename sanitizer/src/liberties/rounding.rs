@@ -47,7 +47,9 @@ pub fn of(unit: &Unit, functions: &[&Function], are_chained: bool) -> (Rounding,
 
     let mut rounding = Rounding::default();
     expressions().for_each(|expr| floats.count(expr, &mut rounding));
-    let sensitive = expressions().filter(|expr| floats.is_sensitive(expr));
+    let has_open_bits = expressions().any(|expr| floats.has_open_bits(expr));
+    let sensitive = expressions()
+        .filter(|expr| floats.is_sensitive(expr) || (has_open_bits && floats.shows_bits(expr)));
     let truncated = flows.iter().filter(|(keeper, value)| {
         matches!(keeper, Keeper::Variable(id) if is_integer(&unit.variable(*id).ty))
             && floats.is_loose(value)

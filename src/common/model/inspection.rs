@@ -26,10 +26,17 @@ pub struct InputSurvey {
     /// Whether a float is an infinity or a NaN.
     pub has_special: bool,
     pub has_linear_filter: bool,
-    /// The name of a buffer that one launch gives to parameters of different types.
-    pub punned_buffer: Option<String>,
+    pub shared_buffers: Vec<SharedBuffer>,
     /// The name and the value of each parameter that is one integer.
     pub counts: Vec<(String, u64)>,
+}
+
+/// A named buffer that one launch gives to two parameters.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SharedBuffer {
+    pub name: String,
+    /// Whether their types differ.
+    pub is_punned: bool,
 }
 
 /// The code that a case's kernels reach in one program.
@@ -48,6 +55,7 @@ pub struct ProgramSurvey {
     pub may_use_double: bool,
     /// Whether it calls `min`, `max` or `clamp`, which are undefined for an infinity or a NaN.
     pub has_extremes: bool,
+    pub has_restrict: bool,
 }
 
 /// More room for a case's floats than its tolerances give.

@@ -43,7 +43,7 @@ pub use finding::{
     Overrun, RefusalCause, SkipReason, WorkerFailure,
 };
 pub use flags::{Breach, BrokenFlag};
-pub use inspection::{InputSurvey, Inspection, ProgramSurvey, Slack};
+pub use inspection::{InputSurvey, Inspection, ProgramSurvey, SharedBuffer, Slack};
 pub use instrumenting::{
     Expanded, Instrumenting, NotSanitized, PassChoice, SanitizerFault, SharedImage,
 };

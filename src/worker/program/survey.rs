@@ -83,6 +83,7 @@ fn of_unit(unit: &Unit, kernels: &[&str], are_chained: bool) -> ProgramSurvey {
         extensions,
         unlinked: unlinked.map(|name| name.to_string()).collect(),
         may_use_double: (functions.iter()).any(|own| doubles::first_in(unit, own, false).is_some()),
+        has_restrict: (unit.tokens.iter()).any(|own| own.text.trim_matches('_') == "restrict"),
         has_extremes: ["min", "max", "clamp"]
             .iter()
             .any(|name| reached.contains(name)),

@@ -3,7 +3,7 @@
 use super::conclusion::Conclusion;
 use super::experiment::{OWN, UNOPTIMISED};
 use super::inquiry::Inquiry;
-use super::symptom::Symptom;
+use super::run_end::RunEnd;
 use crate::common::model::Finding;
 use crate::parent::judge;
 use kernlit_reports::Suspect;
@@ -14,9 +14,8 @@ use std::sync::LazyLock;
 impl Inquiry<'_> {
     /// It is `None` if nothing in the program explains the refusal, so that it is like a crash.
     pub fn of_rejection(&self) -> Option<Conclusion> {
-        let builds =
-            |symptom: Symptom| !symptom.is_of_compiler() && symptom != Symptom::Inconclusive;
-        let Some(built) = self.others().find(|run| builds(run.symptom)) else {
+        let builds = |end: RunEnd| !end.is_of_compiler() && end != RunEnd::Inconclusive;
+        let Some(built) = self.others().find(|run| builds(run.end)) else {
             return Some(self.of_rejection_everywhere());
         };
         if built.plan.side == UNOPTIMISED {
@@ -47,7 +46,7 @@ impl Inquiry<'_> {
             }
             None if self.programs().is_empty() => "its source was not read".into(),
             None if self.has_liberty(LibertyKind::Vendor) => {
-                "it uses a name of one compiler".into()
+                "it uses a name or a pragma of one compiler".into()
             }
             None => return None,
         };
@@ -58,7 +57,7 @@ impl Inquiry<'_> {
 
     fn of_rejection_everywhere(&self) -> Conclusion {
         let mut others = self.others().filter(|run| !self.is_on_own_device(run));
-        if others.any(|run| run.symptom == Symptom::Rejected) {
+        if others.any(|run| run.end == RunEnd::Rejected) {
             return Conclusion::new(Suspect::Kernel, "no compiler builds it");
         }
         match self.has_error_in_source() {

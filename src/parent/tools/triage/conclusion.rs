@@ -1,13 +1,13 @@
 //! Names the suspect, once all experiments are made.
 //!
-//! The rules are tried in order. Those that find the kernel at fault come first, and the driver is
+//! The rules are tried in order. Those that find the kernel at fault come early, and the driver is
 //! suspected only if no doubt is left.
 
-use super::experiment::Experiment;
+use super::experiment::{Experiment, Method};
 use super::inquiry::Inquiry;
 use super::rounding;
+use super::run_end::RunEnd;
 use super::sanitizing::Standing;
-use super::symptom::Symptom;
 use crate::common::model::{Finding, Warning};
 use crate::parent::judge;
 use kernlit_reports::Suspect;
@@ -42,15 +42,14 @@ impl Inquiry<'_> {
             return Conclusion::unknown(super::NOTHING_TO_TRY);
         };
         let rules = [
+            Self::of_broken_driver,
             |inquiry: &Self| inquiry.of_finding(false),
             Self::of_earlier_check,
             Self::of_repetition,
             Self::of_likely_rounding,
             |inquiry: &Self| inquiry.of_finding(true),
             Self::of_compiler_warning,
-            |inquiry: &Self| {
-                (inquiry.symptom == Symptom::Rejected).then(|| inquiry.of_rejection())?
-            },
+            |inquiry: &Self| (inquiry.end == RunEnd::Rejected).then(|| inquiry.of_rejection())?,
             Self::of_failure_everywhere,
             Self::of_missing_check,
             Self::of_possible_rounding,
@@ -68,6 +67,19 @@ impl Inquiry<'_> {
         })
     }
 
+    fn of_broken_driver(&self) -> Option<Conclusion> {
+        let empty = self
+            .done
+            .iter()
+            .find(|run| run.plan.method == Method::Empty)?;
+        (empty.end == self.end).then(|| {
+            Conclusion::unknown(
+                "even an empty kernel fails so on this device, so the driver does not work as it \
+                 is set up; try it with no other driver installed",
+            )
+        })
+    }
+
     fn of_finding(&self, is_accepted: bool) -> Option<Conclusion> {
         let Standing::Faulty(scan) = self.standing() else {
             return None;
@@ -81,8 +93,7 @@ impl Inquiry<'_> {
 
     /// The run itself had the sanitizer or the simulator on.
     fn of_earlier_check(&self) -> Option<Conclusion> {
-        let lead =
-            judge::leading_finding(self.outcome).filter(|_| self.symptom == Symptom::Checked);
+        let lead = judge::leading_finding(self.outcome).filter(|_| self.end == RunEnd::Checked);
         Some(match lead? {
             Finding::Simulator(_) | Finding::Unportable(_) => Conclusion::new(
                 Suspect::Kernel,
@@ -96,14 +107,14 @@ impl Inquiry<'_> {
     }
 
     fn of_repetition(&self) -> Option<Conclusion> {
-        let symptom = self.again()?.symptom;
+        let end = self.again()?.end;
         // Whether wrong values follow a fill may be chance, and so may what a stray write hits.
         let is_at_run_time =
-            |own: Symptom| matches!(own, Symptom::Values | Symptom::StrayAccess | Symptom::Crash);
-        if symptom == self.symptom || (is_at_run_time(symptom) && is_at_run_time(self.symptom)) {
+            |own: RunEnd| matches!(own, RunEnd::Values | RunEnd::StrayAccess | RunEnd::Crash);
+        if end == self.end || (is_at_run_time(end) && is_at_run_time(self.end)) {
             return None;
         }
-        Some(Conclusion::unknown(match self.symptom.is_hang() {
+        Some(Conclusion::unknown(match self.end.is_hang() {
             true => "it ends when it gets more time; try a longer --timeout",
             false => "the failure did not come again; try more --rounds",
         }))
@@ -133,23 +144,22 @@ impl Inquiry<'_> {
 
     /// Some failures need no sanitizer, or leave it no chance.
     fn of_failure_everywhere(&self) -> Option<Conclusion> {
-        let (suspect, reason) = match self.symptom {
-            Symptom::StrayAccess => (
+        let (suspect, reason) = match self.end {
+            RunEnd::StrayAccess => (
                 Suspect::Kernel,
                 "on every side it uses memory that the test does not give it",
             ),
-            Symptom::Hang => (
+            RunEnd::Hang => (
                 Suspect::Logic,
                 "it ends on no side, so a loop is endless or the timeout is too short",
             ),
-            Symptom::Refused => (Suspect::Logic, "every side refuses what the test asks for"),
+            RunEnd::Refused => (Suspect::Logic, "every side refuses what the test asks for"),
             _ => return None,
         };
-        let has_other_end =
-            |run: &Experiment| run.symptom.has_finished() && run.symptom != self.symptom;
+        let has_other_end = |run: &Experiment| run.end.has_finished() && run.end != self.end;
         let is_everywhere = self.is_confirmed()
             && self.passes().next().is_none()
-            && (self.symptom == Symptom::StrayAccess || !self.others().any(has_other_end));
+            && (self.end == RunEnd::StrayAccess || !self.others().any(has_other_end));
         is_everywhere.then(|| Conclusion::new(suspect, self.with_caveat(reason)))
     }
 
@@ -161,8 +171,7 @@ impl Inquiry<'_> {
     }
 
     fn has_other_device(&self) -> bool {
-        let has_answered =
-            |run: &Experiment| run.symptom.has_finished() || run.symptom == self.symptom;
+        let has_answered = |run: &Experiment| run.end.has_finished() || run.end == self.end;
         (self.others()).any(|run| !self.is_on_own_device(run) && has_answered(run))
     }
 
@@ -229,7 +238,7 @@ impl Inquiry<'_> {
                 }
                 (first, doubts)
             });
-        if self.symptom == Symptom::Refused {
+        if self.end == RunEnd::Refused {
             doubts.push("a driver may refuse what its device cannot do".into());
         }
         let side = self.name_of(&witness.plan);
@@ -250,8 +259,8 @@ impl Inquiry<'_> {
     fn without_passes(&self, again: &Experiment) -> Conclusion {
         let clean = self
             .others()
-            .find(|run| self.scan_of(run).is_some() && run.symptom.has_finished());
-        if let Some(run) = clean.filter(|_| self.symptom == Symptom::CompilerCrash)
+            .find(|run| self.scan_of(run).is_some() && run.end.has_finished());
+        if let Some(run) = clean.filter(|_| self.end == RunEnd::CompilerCrash)
             && self.doubts(run).is_empty()
         {
             let side = &self.sides[run.plan.side].name;
@@ -259,9 +268,9 @@ impl Inquiry<'_> {
             return Conclusion::new(Suspect::Driver, reason);
         }
         let is_steady = (self.others().filter(|run| self.is_on_own_device(run)))
-            .all(|run| self.is_alike(run) || !run.symptom.has_finished());
-        if again.symptom == Symptom::Values && self.is_confirmed() && is_steady {
-            let mut finished = self.others().filter(|run| run.symptom.has_finished());
+            .all(|run| self.is_alike(run) || !run.end.has_finished());
+        if again.end == RunEnd::Values && self.is_confirmed() && is_steady {
+            let mut finished = self.others().filter(|run| run.end.has_finished());
             let sides = match finished.all(|run| self.is_alike(run)) {
                 true => "every side gives",
                 false => "several devices give",

@@ -4,7 +4,7 @@
 
 use super::experiment::{Experiment, OWN};
 use super::inquiry::{Inquiry, knows_groups, programs_of};
-use super::symptom::Symptom;
+use super::run_end::RunEnd;
 use super::unchecked::{liberty_in_words, spot_in_words};
 use crate::common::model::{Finding, Inspection, Range};
 use crate::parent::judge;
@@ -19,7 +19,7 @@ impl Inquiry<'_> {
     /// How the work of two plain runs differed. A program that does not build has done none.
     pub fn differences(&self, ours: &Experiment, theirs: &Experiment) -> Vec<String> {
         let (Some(first), Some(second)) = (&ours.inspection, &theirs.inspection) else {
-            let is_explained = ours.symptom.is_of_compiler();
+            let is_explained = ours.end.is_of_compiler();
             return Vec::from_iter((!is_explained).then(|| "the case cannot be inspected".into()));
         };
         let (side, mut found) = (&self.sides[theirs.plan.side].name, Vec::new());
@@ -61,7 +61,7 @@ impl Inquiry<'_> {
             doubts.push(format!("the source cannot be read: {why}"));
         }
         doubts.extend(self.slowness(witness));
-        if self.symptom.is_of_compiler() {
+        if self.end.is_of_compiler() {
             // A compiler must get through a valid program, whatever that does when it runs.
             let spots = self
                 .blind_spots()
@@ -71,14 +71,14 @@ impl Inquiry<'_> {
             doubts.extend(long_arrays.map(liberty_in_words));
             return doubts;
         }
-        if self.symptom == Symptom::Hang && self.sides[witness.plan.side].side.is_optimised {
+        if self.end == RunEnd::Hang && self.sides[witness.plan.side].side.is_optimised {
             doubts.push("an optimiser may drop a loop that never ends".into());
         }
         // Either side may be the one that exploits such a place, so none can rule it out.
         doubts.extend(self.unchecked());
         let matters = |liberty: &&Liberty| match liberty.kind {
-            LibertyKind::Room => self.symptom == Symptom::Crash,
-            LibertyKind::Accuracy => self.symptom == Symptom::Values,
+            LibertyKind::Room => self.end == RunEnd::Crash,
+            LibertyKind::Accuracy => self.end == RunEnd::Values,
             _ => true,
         };
         doubts.extend(self.liberties().filter(matters).map(liberty_in_words));
@@ -134,12 +134,12 @@ impl Inquiry<'_> {
         let kind = |side: usize| self.sides[side].side.device.facts.kind;
         let times = witness.outcome.times;
         let each_run = times.on_device / times.runs.max(1);
-        let (time, factor, limit) = match self.symptom {
-            Symptom::CompilerHang => (witness.time, SLOWER_COMPILER, self.failed.build_timeout),
-            Symptom::Hang if kind(witness.plan.side) == kind(OWN) => {
+        let (time, factor, limit) = match self.end {
+            RunEnd::CompilerHang => (witness.time, SLOWER_COMPILER, self.failed.build_timeout),
+            RunEnd::Hang if kind(witness.plan.side) == kind(OWN) => {
                 (each_run, SLOWER_ON_LIKE_DEVICE, self.failed.timeout)
             }
-            Symptom::Hang => (each_run, SLOWER_ON_OTHER_DEVICE, self.failed.timeout),
+            RunEnd::Hang => (each_run, SLOWER_ON_OTHER_DEVICE, self.failed.timeout),
             _ => return None,
         };
         let words =

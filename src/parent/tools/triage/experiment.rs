@@ -1,13 +1,15 @@
 //! One more run of a case that has failed, with something changed.
 
 use super::inquiry::Inquiry;
-use super::symptom::Symptom;
+use super::run_end::RunEnd;
 use crate::common::model::{
     Finding, Inspection, Instrumenting, Outcome, OutputUse, PassChoice, Slack, SweptSize,
+    TestSource,
 };
 use crate::parent::client::{Answer, Care, Client, NoReply, Order};
 use crate::parent::judge::{self, Observation, TestText, Verdict};
-use kernlit_parser::Checks;
+use crate::parent::suite::{self, CaseOutline, Job, Swept};
+use kernlit_parser::{Checks, HeaderSection, HeaderWriter};
 use std::time::{Duration, Instant};
 
 /// An experiment waits this long for a case that has hung, and at least this long for any other.
@@ -16,6 +18,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const SLOWDOWN: f64 = 20.0;
 /// A case that has hung gets so many times its timeout, within the patience.
 const SECOND_CHANCE: u32 = 3;
+
+const EMPTY_NAME: &str = "empty.cl";
 
 /// The index of the side that has failed, among an inquiry's.
 pub const OWN: usize = 0;
@@ -29,6 +33,8 @@ pub enum Method {
     Widened(Slack),
     /// It only asks which local sizes the case can have.
     ListSizes,
+    /// It runs a kernel that does nothing, in place of the case.
+    Empty,
 }
 
 /// An experiment that is to be made.
@@ -43,7 +49,7 @@ pub struct Plan {
 pub struct Experiment {
     pub plan: Plan,
     pub outcome: Outcome,
-    pub symptom: Symptom,
+    pub end: RunEnd,
     pub verdict: Verdict,
     /// Only a plain run has one, and only if its program builds.
     pub inspection: Option<Inspection>,
@@ -56,7 +62,13 @@ impl Inquiry<'_> {
     /// The error means that the run was stopped. `clients` has one for each device.
     pub fn carry_out(&self, plan: &Plan, clients: &mut [Client]) -> Result<Experiment, NoReply> {
         let client = &mut clients[self.sides[plan.side].client];
-        let (order, start) = (self.order(plan), Instant::now());
+        let empty = (plan.method == Method::Empty).then(|| self.empty_job());
+        let mut order = match &empty {
+            Some(job) => self.base_order(job, &job.cases[0], plan),
+            None => self.order(plan),
+        };
+        self.set_limits(&mut order, plan);
+        let start = Instant::now();
         let (mut inspection, mut sizes) = (None, Vec::new());
         let mut ask = || {
             if plan.method == Method::ListSizes {
@@ -84,7 +96,7 @@ impl Inquiry<'_> {
         };
         Ok(Experiment {
             plan: plan.clone(),
-            symptom: Symptom::of(&observation.outcome),
+            end: RunEnd::of(&observation.outcome),
             verdict: judge::verdict(&observation, &TestText::new(&order.job.test)),
             outcome: observation.outcome,
             inspection,
@@ -93,12 +105,32 @@ impl Inquiry<'_> {
         })
     }
 
-    fn order(&self, plan: &Plan) -> Order<'_> {
-        let (way, failed) = (&self.sides[plan.side], self.failed);
-        let mut order = Order::new(&way.job, self.case, &way.side.device, self.terms);
+    /// It has nothing of the failed test but its folder.
+    fn empty_job(&self) -> Job {
+        let mut header = HeaderWriter::default();
+        header.section(HeaderSection::Test);
+        header.input("out", "buffer int[1] 0");
+        header.output("out", "buffer int[1] 0");
+        let text = header.finish().expect("it is fixed") + "kernel void empty(global int *out) {}";
+        let path = self.sides[OWN].job.test.path().with_file_name(EMPTY_NAME);
+        let jobs = suite::jobs_of(TestSource::of_text(EMPTY_NAME, &path, text), self.terms);
+        let mut job = jobs.expect("it is fixed").swap_remove(0);
+        job.cases[0].swept = Swept::None;
+        job
+    }
+
+    /// One without the checks and the sizes that the run has asked for.
+    fn base_order<'j>(&self, job: &'j Job, case: &'j CaseOutline, plan: &Plan) -> Order<'j> {
+        let mut order = Order::new(job, case, &self.sides[plan.side].side.device, self.terms);
         order.instrumenting = Instrumenting::default();
+        (order.point.must_be_portable, order.point.sizes) = (false, Default::default());
+        order
+    }
+
+    fn order(&self, plan: &Plan) -> Order<'_> {
+        let failed = self.failed;
+        let mut order = self.base_order(&self.sides[plan.side].job, self.case, plan);
         let point = &mut order.point;
-        point.must_be_portable = false;
         point.sizes = failed.point.sizes.clone();
         point.swept = plan.size.clone().or(failed.point.swept.clone());
         point.trial = failed.point.trial.clone();
@@ -111,9 +143,8 @@ impl Inquiry<'_> {
                 order.instrumenting = PassChoice::Sanitize(Checks::all()).into();
             }
             Method::Widened(slack) => point.slack = Some(slack),
-            Method::Plain | Method::ListSizes => {}
+            Method::Plain | Method::ListSizes | Method::Empty => {}
         }
-        self.set_limits(&mut order, plan);
         order
     }
 
@@ -122,20 +153,20 @@ impl Inquiry<'_> {
         let failed = self.failed;
         (order.timeout, order.build_timeout) = (failed.timeout, failed.build_timeout);
         // A short timeout is for the plain kernel, and an instrumented one takes long to build.
-        if plan.method == Method::Sanitized || self.symptom == Symptom::Hang {
+        if plan.method == Method::Sanitized || self.end == RunEnd::Hang {
             order.build_timeout = order.build_timeout.max(PATIENCE * SECOND_CHANCE);
         }
-        let has_hung = |run: &Experiment| run.symptom.is_hang();
+        let has_hung = |run: &Experiment| run.end.is_hang();
         let plain = self.plain(plan.side, plan.size.as_ref());
-        if plain.map_or(self.symptom.is_hang(), has_hung) {
+        if plain.map_or(self.end.is_hang(), has_hung) {
             let limit = (failed.timeout.saturating_mul(SECOND_CHANCE)).min(PATIENCE);
             (order.timeout, order.care) = (limit, Care::Hasty(limit));
-            if self.symptom == Symptom::CompilerHang {
+            if self.end == RunEnd::CompilerHang {
                 order.build_timeout = limit;
             }
         } else if plan.method == Method::Sanitized {
             order.timeout = order.timeout.max(PATIENCE * SECOND_CHANCE);
-        } else if !self.symptom.is_hang() {
+        } else if !self.end.is_hang() {
             let ample = Duration::from_secs_f64(self.seconds * SLOWDOWN).max(PATIENCE);
             order.timeout = order.timeout.min(ample);
         }

@@ -1,7 +1,7 @@
 //! One failure, with the experiments that have been made on it so far.
 
 use super::experiment::{Experiment, Method, OWN, Plan, UNOPTIMISED};
-use super::symptom::Symptom;
+use super::run_end::RunEnd;
 use crate::common::model::{Finding, Inspection, Outcome, ProgramSurvey, SweptSize, WrongValue};
 use crate::common::quirks::rusticl;
 use crate::parent::config::Terms;
@@ -25,7 +25,7 @@ pub struct Way {
 pub struct Inquiry<'a> {
     pub failed: &'a FailedPoint,
     pub outcome: &'a Outcome,
-    pub symptom: Symptom,
+    pub end: RunEnd,
     /// How long the failure took.
     pub seconds: f64,
     /// That of the values with which it failed.
@@ -64,9 +64,7 @@ impl Inquiry<'_> {
         if !(first.ranges.iter().any(|range| range.local.is_none()) && knows_groups(first)) {
             return None;
         }
-        let mut failing = self
-            .at_other_sizes()
-            .filter(|run| run.symptom == self.symptom);
+        let mut failing = self.at_other_sizes().filter(|run| run.end == self.end);
         failing.next()?.plan.size.as_ref()
     }
 
@@ -94,8 +92,8 @@ impl Inquiry<'_> {
                 device,
                 is_optimised,
             } = &self.sides[index].side;
-            match self.symptom {
-                Symptom::Hang => index == OWN || !rusticl::ends_long_loops(&device.facts),
+            match self.end {
+                RunEnd::Hang => index == OWN || !rusticl::ends_long_loops(&device.facts),
                 _ => *is_optimised || index == UNOPTIMISED,
             }
         })
@@ -117,7 +115,7 @@ impl Inquiry<'_> {
         let all = self
             .others()
             .chain(self.at_other_sizes().filter(is_unaware));
-        all.filter(|run| run.symptom == Symptom::Pass)
+        all.filter(|run| run.end == RunEnd::Pass)
     }
 
     pub fn is_on_own_device(&self, run: &Experiment) -> bool {
@@ -137,14 +135,14 @@ impl Inquiry<'_> {
 
     /// Whether `run` fails as the case does on its own side.
     pub fn is_alike(&self, run: &Experiment) -> bool {
-        let Some(own) = self.again().filter(|own| own.symptom == run.symptom) else {
+        let Some(own) = self.again().filter(|own| own.end == run.end) else {
             return false;
         };
         let (ours, theirs) = (&own.verdict, &run.verdict);
         let has_floats = (self.programs().iter()).any(|own| own.liberties.rounding.operations > 0);
-        match (run.symptom, &ours.values_digest) {
-            (Symptom::Values, None) => ours.words.message == theirs.words.message,
-            (Symptom::Values, digest) => {
+        match (run.end, &ours.values_digest) {
+            (RunEnd::Values, None) => ours.words.message == theirs.words.message,
+            (RunEnd::Values, digest) => {
                 *digest == theirs.values_digest
                     || (has_floats && are_near(&own.outcome, &run.outcome))
             }

@@ -9,8 +9,8 @@ mod experiment;
 mod inquiry;
 mod planning;
 mod rounding;
+mod run_end;
 mod sanitizing;
-mod symptom;
 mod table;
 mod unchecked;
 mod workbench;
@@ -21,8 +21,8 @@ use crate::parent::settings::Settings;
 use crate::parent::suite::Suite;
 use itertools::Itertools;
 use kernlit_reports::{Run, Suspect, TestResult, Triage};
+use run_end::RunEnd;
 use std::collections::HashMap;
-use symptom::Symptom;
 use workbench::{Workbench, of_build};
 
 const NOTHING_TO_TRY: &str = "no experiment can tell more than the message does";
@@ -53,7 +53,7 @@ fn failures<'a>(run: &Run, points: &'a [FailedPoint]) -> Vec<Failure<'a>> {
 
 /// The results of which triage may tell more than their messages do.
 pub fn open_failures(finished: &Finished) -> Vec<&TestResult> {
-    let is_open = |(_, point): &Failure| point.outcome.iter().any(|own| Symptom::of(own).is_open());
+    let is_open = |(_, point): &Failure| point.outcome.iter().any(|own| RunEnd::of(own).is_open());
     let open = failures(&finished.run, &finished.failed)
         .into_iter()
         .filter(is_open);

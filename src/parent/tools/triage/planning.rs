@@ -2,14 +2,14 @@
 
 use super::experiment::{Method, OWN, Plan};
 use super::inquiry::{Inquiry, knows_groups};
+use super::run_end::RunEnd;
 use super::sanitizing::Standing;
-use super::symptom::Symptom;
 use itertools::Itertools;
 
 impl Inquiry<'_> {
     /// They do not depend on each other. There are none once the inquiry is over.
     pub fn next_plans(&self) -> Vec<Plan> {
-        if self.symptom == Symptom::Inconclusive {
+        if self.end == RunEnd::Inconclusive {
             return Vec::new();
         }
         let stages = [
@@ -33,15 +33,18 @@ impl Inquiry<'_> {
     fn on_each_side(&self) -> Vec<Plan> {
         let sides = self.usable_sides();
         let mut plans = Vec::from_iter(sides.map(|side| self.plan(side, Method::Plain)));
-        if self.case.number > 0 && !self.symptom.is_of_compiler() {
+        if self.case.number > 0 && !self.end.is_of_compiler() {
             plans.push(self.plan(OWN, Method::Sanitized));
+        }
+        if !self.end.has_finished() && !matches!(self.end, RunEnd::Hang | RunEnd::Checked) {
+            plans.push(self.plan(OWN, Method::Empty));
         }
         plans
     }
 
     fn is_settled(&self) -> bool {
         matches!(self.standing(), Standing::Faulty(_))
-            || self.again().is_none_or(|run| run.symptom != self.symptom)
+            || self.again().is_none_or(|run| run.end != self.end)
     }
 
     /// The smallest size, one in the middle and the largest, if the test leaves the size open or
@@ -54,7 +57,7 @@ impl Inquiry<'_> {
             return Vec::new();
         };
         let is_open = !knows_groups(own) || own.ranges.iter().all(|range| range.local.is_none());
-        if !is_open || self.is_settled() || self.symptom.is_hang() {
+        if !is_open || self.is_settled() || self.end.is_hang() {
             return Vec::new();
         }
         let plan = |size, method| Plan {
@@ -79,13 +82,13 @@ impl Inquiry<'_> {
     }
 
     fn with_slack(&self) -> Vec<Plan> {
-        let is_needless = self.again().is_none_or(|run| run.symptom != self.symptom)
+        let is_needless = self.again().is_none_or(|run| run.end != self.end)
             || matches!(self.standing(), Standing::Faulty(run) if !self.is_accepted(run));
         let Some(bounds) = self.bounds().filter(|_| !is_needless) else {
             return Vec::new();
         };
         let slack = match self.widened(bounds.likely) {
-            Some(run) if run.symptom != Symptom::Pass => bounds.widest,
+            Some(run) if run.end != RunEnd::Pass => bounds.widest,
             _ => bounds.likely,
         };
         vec![self.plan(OWN, Method::Widened(slack))]

@@ -5,8 +5,9 @@
 
 use super::experiment::{Experiment, Method, OWN};
 use super::inquiry::{Inquiry, wrong_values};
-use super::symptom::Symptom;
+use super::run_end::RunEnd;
 use crate::common::model::{Distance, Slack, WrongValue, items};
+use crate::common::quirks;
 use clc::options::Options;
 use kernlit_parser::Scalar;
 use kernlit_sanitizer::LibertyKind;
@@ -39,7 +40,8 @@ pub struct Bounds {
 
 impl Inquiry<'_> {
     fn has_option(&self, wanted: &str) -> bool {
-        let all = self.sides[OWN].job.options_for(self.case);
+        let mut all = self.sides[OWN].job.options_for(self.case);
+        all.push(quirks::added_build_options());
         all.iter().any(|options| Options::new(options).has(wanted))
     }
 
@@ -54,9 +56,7 @@ impl Inquiry<'_> {
 
     /// `None` unless values are wrong, and the program rounds.
     pub fn bounds(&self) -> Option<Bounds> {
-        let inspection = self
-            .inspection()
-            .filter(|_| self.symptom == Symptom::Values)?;
+        let inspection = self.inspection().filter(|_| self.end == RunEnd::Values)?;
         let all = || self.programs().iter().map(|own| &own.liberties.rounding);
         let operations: usize = all().map(|own| own.operations).sum();
         if operations == 0 {
@@ -121,7 +121,7 @@ impl Inquiry<'_> {
 
     pub fn do_sides_differ(&self) -> bool {
         let digest = self.again().map(|own| &own.verdict.values_digest);
-        let mut finished = self.others().filter(|run| run.symptom.has_finished());
+        let mut finished = self.others().filter(|run| run.end.has_finished());
         finished.any(|run| Some(&run.verdict.values_digest) != digest)
     }
 
@@ -142,7 +142,7 @@ impl Inquiry<'_> {
 
     pub fn passes_with(&self, slack: Slack) -> bool {
         self.widened(slack)
-            .is_some_and(|run| run.symptom == Symptom::Pass)
+            .is_some_and(|run| run.end == RunEnd::Pass)
     }
 }
 

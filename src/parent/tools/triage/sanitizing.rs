@@ -5,7 +5,7 @@
 
 use super::experiment::{Experiment, Method, OWN, Plan, UNOPTIMISED};
 use super::inquiry::Inquiry;
-use super::symptom::Symptom;
+use super::run_end::RunEnd;
 use crate::common::model::{Finding, NotSanitized, Warning};
 use itertools::Itertools;
 use kernlit_parser::Check;
@@ -107,7 +107,7 @@ impl Inquiry<'_> {
 
     /// One more side for the sanitizer, if another could change what is known.
     pub fn next_scan(&self) -> Option<Plan> {
-        let finished = self.others().filter(|run| run.symptom.has_finished());
+        let finished = self.others().filter(|run| run.end.has_finished());
         // Another device is the better second opinion.
         let finished = finished.sorted_by_key(|run| self.is_on_own_device(run));
         let has_ended = |run: &&Experiment| Scan::of(run) != Scan::Unfinished;
@@ -125,7 +125,7 @@ impl Inquiry<'_> {
             }
             Standing::Clean => return None,
             Standing::Unchecked => {
-                let crashed = self.others().filter(|run| run.symptom == Symptom::Crash);
+                let crashed = self.others().filter(|run| run.end == RunEnd::Crash);
                 Vec::from_iter(finished.chain(crashed))
             }
         };

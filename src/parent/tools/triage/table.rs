@@ -3,8 +3,8 @@
 use super::experiment::{Experiment, Method, OWN, Plan};
 use super::inquiry::Inquiry;
 use super::rounding;
+use super::run_end::RunEnd;
 use super::sanitizing::{Scan, Standing};
-use super::symptom::Symptom;
 use crate::common::model::Finding;
 use crate::parent::judge;
 use itertools::Itertools;
@@ -30,7 +30,7 @@ impl Inquiry<'_> {
         };
         match self.standing() {
             Standing::Faulty(scan) if conclusion.suspect == Suspect::Kernel => {
-                if self.symptom != Symptom::Checked && !self.is_accepted(scan) {
+                if self.end != RunEnd::Checked && !self.is_accepted(scan) {
                     triage.evidence.clone_from(&scan.verdict.words.detail);
                 }
             }
@@ -44,6 +44,7 @@ impl Inquiry<'_> {
         let method = match plan.method {
             Method::Sanitized => Some("under the sanitizer".into()),
             Method::Widened(slack) => Some(format!("with {}", rounding::in_words(slack))),
+            Method::Empty => Some("an empty kernel".into()),
             Method::Plain | Method::ListSizes => None,
         };
         let side = (plan.side != OWN).then(|| self.sides[plan.side].name.clone());
@@ -69,7 +70,7 @@ impl Inquiry<'_> {
                 }
                 _ => {}
             }
-        } else if run.symptom == Symptom::Values && run.plan.method == Method::Plain {
+        } else if run.end == RunEnd::Values && run.plan.method == Method::Plain {
             let is_first = run.plan == self.plan(OWN, Method::Plain);
             let digest = match self.again().filter(|_| !is_first) {
                 Some(again) => again.verdict.values_digest.clone(),

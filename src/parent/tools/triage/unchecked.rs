@@ -1,7 +1,7 @@
 //! Names what the sanitizer could not check, and what OpenCL leaves to a driver.
 
 use super::inquiry::Inquiry;
-use crate::common::model::Warning;
+use crate::common::model::{SharedBuffer, Warning};
 use crate::parent::judge::warnings::WordedWarning;
 use itertools::Itertools;
 use kernlit_sanitizer::{BlindSpot, BlindSpotKind, Liberty, LibertyKind, Location};
@@ -30,11 +30,17 @@ impl Inquiry<'_> {
         self.programs().iter().flat_map(|own| &own.blind_spots)
     }
 
-    fn punned_buffer(&self) -> Option<String> {
-        let name = self.inspection()?.inputs.punned_buffer.as_ref()?;
-        Some(format!(
-            "`@{name}` goes to parameters of different types, which must not alias"
-        ))
+    fn shared_buffers(&self) -> impl Iterator<Item = String> {
+        let has_restrict = self.programs().iter().any(|own| own.has_restrict);
+        let all = (self.inspection().into_iter()).flat_map(|own| &own.inputs.shared_buffers);
+        all.filter_map(move |SharedBuffer { name, is_punned }| match is_punned {
+            true => Some(format!(
+                "`@{name}` goes to parameters of different types, which must not alias"
+            )),
+            false => has_restrict.then(|| {
+                format!("`@{name}` goes to two parameters, and the program has `restrict`")
+            }),
+        })
     }
 
     fn gaps(&self) -> Vec<String> {
@@ -51,7 +57,7 @@ impl Inquiry<'_> {
             .gaps()
             .into_iter()
             .chain(spots)
-            .chain(self.punned_buffer());
+            .chain(self.shared_buffers());
         all.unique().collect()
     }
 }
@@ -63,7 +69,9 @@ fn at(location: &Location, words: &str) -> String {
 pub fn spot_in_words(spot: &BlindSpot) -> String {
     let words = match spot.kind {
         BlindSpotKind::Punning => "aliasing through a cast may access one object as two types",
-        BlindSpotKind::Restrict => "a function with a `restrict` parameter gets one object twice",
+        BlindSpotKind::Restrict => {
+            "a function with a `restrict` parameter may get one object twice"
+        }
         BlindSpotKind::Promise => "the compiler takes this promise on trust",
         BlindSpotKind::MissingReturn => "the function may end without a `return`",
         BlindSpotKind::SkippedDeclaration => "a jump may pass by this declaration",
@@ -71,7 +79,7 @@ pub fn spot_in_words(spot: &BlindSpot) -> String {
         BlindSpotKind::Dangling => "this pointer may outlive its variable",
         BlindSpotKind::InnerOverrun => "an access may leave this field or row",
         BlindSpotKind::PartlySet => "only some bytes of this variable may be set",
-        BlindSpotKind::UnrelatedPointers => "these pointers may lie in different objects",
+        BlindSpotKind::UnrelatedPointers => "these pointers may not lie within one object",
         BlindSpotKind::Recursion => "OpenCL C has no recursion",
     };
     at(&spot.at, words)
@@ -83,12 +91,10 @@ pub fn liberty_in_words(liberty: &Liberty) -> String {
         LibertyKind::SubGroups => "the result may depend on the size of a sub-group",
         LibertyKind::Accuracy => "OpenCL sets no bound on the error here",
         LibertyKind::Sensitive => "a difference in rounding can become a large one here",
-        LibertyKind::Domain => {
-            "this function is undefined for some arguments, which is not checked"
-        }
+        LibertyKind::Domain => "this is undefined for some values, which is not checked",
         LibertyKind::Address => "the result may depend on an address",
-        LibertyKind::Vendor => "each compiler may give this name its own meaning",
-        LibertyKind::Padding => "this reads the undefined fourth component of a vector of three",
+        LibertyKind::Vendor => "each compiler may give this its own meaning",
+        LibertyKind::Padding => "this may use the padding of a struct, or of a vector of three",
         LibertyKind::Room => "this array may be too long for the device",
     };
     at(&liberty.at, words)

@@ -2,7 +2,7 @@
 
 use super::experiment::Method;
 use super::inquiry::{Inquiry, Way};
-use super::symptom::Symptom;
+use super::run_end::RunEnd;
 use super::{Failure, TriageStep};
 use crate::parent::client::{Client, Device, StopFlag};
 use crate::parent::session::{CaseSlot, Session};
@@ -76,7 +76,7 @@ impl<'a> Workbench<'a> {
             let inquiry = Inquiry {
                 failed,
                 outcome,
-                symptom: Symptom::of(outcome),
+                end: RunEnd::of(outcome),
                 seconds: results[index].seconds,
                 first_digest: results[index].values_digest.clone(),
                 case: self.cases[&failed.slot],

@@ -1,7 +1,7 @@
 //! Sums up a plan's sizes and inputs, for whoever must know what rounding can do to them.
 
 use super::plan::CasePlan;
-use crate::common::model::{Finding, InputSurvey, Range};
+use crate::common::model::{Finding, InputSurvey, Range, SharedBuffer};
 use crate::worker::values::array::Array;
 use itertools::Itertools;
 use kernlit_parser::ArgumentKind;
@@ -28,12 +28,12 @@ impl CasePlan<'_> {
                 let buffer = first
                     .named_buffer()
                     .filter(|_| first.named_buffer() == second.named_buffer());
-                if let Some(buffer) = buffer
-                    && first.parameter.type_name != second.parameter.type_name
-                {
-                    survey.punned_buffer =
-                        Some(self.context.case.buffers[buffer].name.value.clone());
-                }
+                survey
+                    .shared_buffers
+                    .extend(buffer.map(|buffer| SharedBuffer {
+                        name: self.context.case.buffers[buffer].name.value.clone(),
+                        is_punned: first.parameter.type_name != second.parameter.type_name,
+                    }));
             }
             for binding in &scope.launch.bindings {
                 if let ArgumentKind::Sampler(sampler) = &binding.given.kind {

@@ -6,9 +6,9 @@ use crate::common::model::{
 };
 use crate::parent::judge;
 
-/// A *symptom* is how a run ended, without its places and figures.
+/// How a run has ended, without its places and figures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Symptom {
+pub enum RunEnd {
     Pass,
     /// An output, a `check` or a printed line is wrong.
     Values,
@@ -29,35 +29,35 @@ pub enum Symptom {
     Inconclusive,
 }
 
-impl Symptom {
+impl RunEnd {
     pub fn of(outcome: &Outcome) -> Self {
-        judge::leading_finding(outcome).map_or(Symptom::Pass, Symptom::of_finding)
+        judge::leading_finding(outcome).map_or(RunEnd::Pass, RunEnd::of_finding)
     }
 
     fn of_finding(finding: &Finding) -> Self {
         use Finding::*;
         match finding {
             Unsteady(found) if matches!(found.cause, UnsteadyCause::Fill { .. }) => {
-                Symptom::StrayAccess
+                RunEnd::StrayAccess
             }
-            OutOfBounds(_) | ConstInputChanged(_) | BrokenFlag(_) => Symptom::StrayAccess,
-            _ if finding.is_about_flag() => Symptom::StrayAccess,
+            OutOfBounds(_) | ConstInputChanged(_) | BrokenFlag(_) => RunEnd::StrayAccess,
+            _ if finding.is_about_flag() => RunEnd::StrayAccess,
             Unsteady(_)
             | WrongValues(_)
             | Overwritten(_)
             | CheckFailed(_)
             | LoopUnfinished { .. }
-            | NotPrinted { .. } => Symptom::Values,
-            Sanitizer(_) | SharedImage(_) | Simulator(_) | Unportable(_) => Symptom::Checked,
+            | NotPrinted { .. } => RunEnd::Values,
+            Sanitizer(_) | SharedImage(_) | Simulator(_) | Unportable(_) => RunEnd::Checked,
             Build {
                 problem: BuildProblem::Rejected(_),
                 ..
-            } => Symptom::Rejected,
+            } => RunEnd::Rejected,
             // That is how a GPU's driver reports a fault in a kernel.
-            Driver(call) if matches!(call.operation, Operation::Run(_)) => Symptom::Crash,
-            Driver(_) => Symptom::Refused,
-            WorkerFailed(failure) => Symptom::of_lost_worker(failure),
-            _ => Symptom::Inconclusive,
+            Driver(call) if matches!(call.operation, Operation::Run(_)) => RunEnd::Crash,
+            Driver(_) => RunEnd::Refused,
+            WorkerFailed(failure) => RunEnd::of_lost_worker(failure),
+            _ => RunEnd::Inconclusive,
         }
     }
 
@@ -69,41 +69,38 @@ impl Symptom {
                 site,
                 ..
             } => match (phase, site.owner) {
-                (_, Some(CodeOwner::Compiler)) => Symptom::CompilerCrash,
-                (Phase::Building, None | Some(CodeOwner::Driver)) => Symptom::CompilerCrash,
-                (Phase::Building | Phase::Instrumenting, _) => Symptom::Inconclusive,
-                _ => Symptom::Crash,
+                (_, Some(CodeOwner::Compiler)) => RunEnd::CompilerCrash,
+                (Phase::Building, None | Some(CodeOwner::Driver)) => RunEnd::CompilerCrash,
+                (Phase::Building | Phase::Instrumenting, _) => RunEnd::Inconclusive,
+                _ => RunEnd::Crash,
             },
             WorkerFailure::TimedOut { phase, .. } => match phase {
-                Phase::Building => Symptom::CompilerHang,
-                Phase::Running { .. } => Symptom::Hang,
-                _ => Symptom::Inconclusive,
+                Phase::Building => RunEnd::CompilerHang,
+                Phase::Running { .. } => RunEnd::Hang,
+                _ => RunEnd::Inconclusive,
             },
-            _ => Symptom::Inconclusive,
+            _ => RunEnd::Inconclusive,
         }
     }
 
     /// Whether experiments may tell more of such a failure than its message does.
     pub fn is_open(self) -> bool {
-        !matches!(
-            self,
-            Symptom::Pass | Symptom::Checked | Symptom::Inconclusive
-        )
+        !matches!(self, RunEnd::Pass | RunEnd::Checked | RunEnd::Inconclusive)
     }
 
     pub fn is_hang(self) -> bool {
-        matches!(self, Symptom::Hang | Symptom::CompilerHang)
+        matches!(self, RunEnd::Hang | RunEnd::CompilerHang)
     }
 
     pub fn is_of_compiler(self) -> bool {
         matches!(
             self,
-            Symptom::CompilerCrash | Symptom::CompilerHang | Symptom::Rejected
+            RunEnd::CompilerCrash | RunEnd::CompilerHang | RunEnd::Rejected
         )
     }
 
     /// Whether the kernel has run to its end.
     pub fn has_finished(self) -> bool {
-        matches!(self, Symptom::Pass | Symptom::Values | Symptom::StrayAccess)
+        matches!(self, RunEnd::Pass | RunEnd::Values | RunEnd::StrayAccess)
     }
 }
