@@ -9,6 +9,7 @@ use crate::slicing::Slicer;
 use crate::vetting::Hazards;
 use clc::tree::Tokens;
 use rustc_hash::FxHashSet;
+use std::cmp::Reverse;
 
 /// Weighing an edit takes about one unit for each word of the program. This many take about as long
 /// as a small build.
@@ -103,9 +104,13 @@ impl Proposals {
         proposals
     }
 
-    fn weigh(&mut self, edits: Vec<Edit>, effort: usize) {
+    fn weigh(&mut self, mut edits: Vec<Edit>, effort: usize) {
         let most = effort / self.code.words.len().max(1) + 1;
         self.is_partial = edits.len() > most;
+        if self.is_partial {
+            let words = |edit: &Edit| edit.cuts.iter().map(|cut| cut.range.len()).sum::<usize>();
+            edits.sort_by_cached_key(|edit| Reverse(words(edit)));
+        }
         let mut seen = FxHashSet::default();
         for edit in edits.into_iter().take(most) {
             let key = edit.key(&self.code.words);

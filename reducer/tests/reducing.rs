@@ -192,3 +192,32 @@ kernel void k(global item *out, int n) {
         tidy
     );
 }
+
+#[test]
+fn a_chain_of_hundreds_of_helpers_takes_few_steps() {
+    let helper = |n| {
+        format!(
+            "uint h{n}(uint a, uint b) {{ uint t = a * {n} + b; if (t & 4) t ^= b; else t += a;
+                 for (uint i = 0; i < (b & 1); i++) t = t * 3 + i; return t; }}"
+        )
+    };
+    let call = |n| {
+        format!(
+            "h = h{n}(h, s); s += h >> 3; {}",
+            if n == 170 { "h ^= clz(n);" } else { "" }
+        )
+    };
+    let (helpers, calls) = (
+        String::from_iter((0..250).map(helper)),
+        String::from_iter((0..250).map(call)),
+    );
+    let source = format!(
+        "{helpers} kernel void k(global uint *out, uint n) {{ uint h = n, s = 1; {calls} *out = h + s; }}"
+    );
+    let seen = search(&source, &roots(), |text| text.contains("clz(n)"));
+    assert_eq!(
+        seen.last().unwrap(),
+        "kernel void k(global uint *out, uint n) { *out = clz(n); }"
+    );
+    assert!(seen.len() < 60, "{}", seen.len());
+}

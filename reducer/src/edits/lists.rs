@@ -14,7 +14,7 @@ pub fn depth_of(text: &str) -> isize {
 /// What stands between the commas within these brackets.
 pub fn items_in(unit: &Unit, brackets: &Tokens) -> Vec<Tokens> {
     let (mut items, mut start, mut depth) = (Vec::new(), brackets.start + 1, 0);
-    for at in start..brackets.end {
+    for at in brackets.start + 1..brackets.end {
         depth += depth_of(&unit.tokens[at].text);
         if depth < 0 || depth == 0 && unit.tokens[at].is(",") {
             items.extend((start < at).then_some(start..at));

@@ -35,7 +35,6 @@ impl<'a> Material<'a> {
         }
     }
 
-    /// Those that tend to remove the most come first.
     pub fn edits(&self) -> Vec<Edit> {
         let mut all = Vec::new();
         statements::add(self, &mut all);

@@ -198,12 +198,13 @@ fn add_for_statement(
             // Without its braces, an `if` within it could take the `else` that follows.
             StmtKind::Block(within) => match &within[..] {
                 [only] => {
-                    !matches!(only.kind, StmtKind::Declaration(_) | StmtKind::Pragma)
-                        && !(has_else
-                            && material.text(inner.tokens.end) == "else"
-                            && only
-                                .statements()
-                                .any(|own| matches!(own.kind, StmtKind::If { .. })))
+                    let mut inside = only.statements();
+                    let would_take_else = has_else
+                        && material.text(inner.tokens.end) == "else"
+                        && inside.any(|own| matches!(own.kind, StmtKind::If { .. }));
+                    let needs_block =
+                        matches!(only.kind, StmtKind::Declaration(_) | StmtKind::Pragma);
+                    !(would_take_else || needs_block)
                 }
                 _ => false,
             },

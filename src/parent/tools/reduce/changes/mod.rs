@@ -58,19 +58,18 @@ impl Changes {
 /// The most promising come first.
 pub fn of(specimen: &Specimen, stage: Stage, compares_values: bool) -> Vec<Change> {
     let mut all = Changes::default();
+    let bytes = memories(specimen).map(|(_, own)| own.length() as usize * own.ty.size());
+    let is_large = bytes.sum::<usize>() > MANY_BYTES
+        || (specimen.launches.iter()).any(|own| items(own.range.global) > MANY_ITEMS);
+    if stage == Stage::Early && is_large {
+        sizes::add(specimen, stage, &mut all);
+    }
     launches::add(specimen, compares_values, &mut all);
     if stage == Stage::Early && compares_values {
         add_against_rounding(specimen, &mut all);
     }
-    let bytes = memories(specimen).map(|(_, own)| own.length() as usize * own.ty.size());
-    let mut launches = specimen.launches.iter();
-    if stage == Stage::Late
-        || bytes.sum::<usize>() > MANY_BYTES
-        || launches.any(|own| items(own.range.global) > MANY_ITEMS)
-    {
-        sizes::add(specimen, stage, &mut all);
-    }
     if stage == Stage::Late {
+        sizes::add(specimen, stage, &mut all);
         data::add(specimen, &mut all);
         add_for_options(specimen, &mut all);
     }

@@ -11,6 +11,9 @@ use std::ops;
 /// A size of at most this is also tried with one less.
 const FEW: u64 = 8;
 
+/// A large size is first tried at this, since each step with much data is slow.
+const HANDY: u64 = 64;
+
 /// The part of one axis that stays.
 #[derive(Clone, Hash)]
 struct Window {
@@ -21,7 +24,7 @@ struct Window {
 fn smaller_than(size: u64, stage: Stage) -> impl Iterator<Item = u64> {
     let is_late = stage == Stage::Late;
     let all = [
-        is_late.then_some(1),
+        Some(if is_late { 1 } else { HANDY }),
         Some(size.div_ceil(2)),
         (is_late && size <= FEW).then(|| size - 1),
     ];
