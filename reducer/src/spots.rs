@@ -36,7 +36,7 @@ pub struct Spot<'a> {
     pub binding: u8,
     pub demand: Demand,
     pub function: &'a Function,
-    /// If a result leaves its function here, the variables that are in scope.
+    /// The variables in scope, if a result leaves its function here or if this asks for an id.
     pub alternatives: Vec<VariableId>,
 }
 
@@ -293,6 +293,9 @@ impl<'a> Walk<'a, '_> {
             }
             ExprKind::Call { site, arguments } => {
                 let name = &self.unit.calls[*site].name;
+                if let Some(own) = self.spots.last_mut().filter(|_| name.ends_with("_id")) {
+                    own.alternatives.clone_from(&self.visible);
+                }
                 let mut functions = self.unit.functions.iter();
                 let converts = name.starts_with("get_")
                     || functions.any(|own| own.name == *name && !own.is_overloadable);
