@@ -28,11 +28,11 @@ pub struct Edit {
 #[derive(Clone, Debug)]
 pub struct Cut {
     pub range: Tokens,
-    pub parts: Vec<Part>,
+    pub parts: Vec<Filling>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Part {
+pub enum Filling {
     /// Words of the program, with the cuts that lie within them.
     Copy(Tokens),
     New(Vec<Word>),
@@ -48,9 +48,9 @@ pub enum Run<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct EditKey(u64);
 
-impl Part {
+impl Filling {
     pub fn text(text: &str) -> Self {
-        Part::New(words_of(text))
+        Filling::New(words_of(text))
     }
 }
 
@@ -61,14 +61,14 @@ impl Cut {
     }
 
     pub fn to_text(range: Tokens, text: &str) -> Self {
-        let parts = vec![Part::text(text)];
+        let parts = vec![Filling::text(text)];
         Cut { range, parts }
     }
 
     pub fn copies(&self) -> impl Iterator<Item = &Tokens> {
         self.parts.iter().filter_map(|part| match part {
-            Part::Copy(range) => Some(range),
-            Part::New(_) => None,
+            Filling::Copy(range) => Some(range),
+            Filling::New(_) => None,
         })
     }
 }
@@ -100,8 +100,8 @@ impl Edit {
             ids(&cut.range).hash(&mut hasher);
             for part in &cut.parts {
                 match part {
-                    Part::Copy(range) => ids(range).hash(&mut hasher),
-                    Part::New(new) => new.iter().for_each(|word| word.text.hash(&mut hasher)),
+                    Filling::Copy(range) => ids(range).hash(&mut hasher),
+                    Filling::New(new) => new.iter().for_each(|word| word.text.hash(&mut hasher)),
                 }
             }
         }
@@ -152,8 +152,8 @@ impl<'a> Cuts<'a> {
             runs.push(Run::Old(range.start..cut.range.start));
             waiting.push(Run::Old(cut.range.end..range.end));
             waiting.extend(cut.parts.iter().rev().map(|part| match part {
-                Part::Copy(range) => Run::Old(range.clone()),
-                Part::New(words) => Run::New(words),
+                Filling::Copy(range) => Run::Old(range.clone()),
+                Filling::New(words) => Run::New(words),
             }));
         }
         Some(runs)

@@ -1,6 +1,6 @@
 //! Lists the expressions of a program, each with what its place asks of any that replaces it.
 
-use crate::edit::{Cut, Part};
+use crate::edit::{Cut, Filling};
 use crate::numbers::NumberType;
 use clc::Scalar;
 use clc::tree::{BinaryOperator, Expr, ExprKind, Function, Stmt, StmtKind, Unit, VariableId};
@@ -43,7 +43,7 @@ pub struct Spot<'a> {
 /// An expression that is to stand somewhere else.
 #[derive(Clone)]
 pub struct Phrase {
-    pub parts: Vec<Part>,
+    pub parts: Vec<Filling>,
     pub binding: u8,
     /// `None` unless it is a number.
     pub ty: Option<NumberType>,
@@ -71,7 +71,7 @@ impl Phrase {
     pub fn of(unit: &Unit, expr: &Expr) -> Self {
         let expr = expr.without_parentheses();
         Phrase {
-            parts: vec![Part::Copy(expr.tokens.clone())],
+            parts: vec![Filling::Copy(expr.tokens.clone())],
             binding: binding_of(expr),
             ty: NumberType::of(unit, expr),
         }
@@ -80,7 +80,7 @@ impl Phrase {
     /// A name, or a literal with any sign.
     pub fn word(text: &str, ty: Option<NumberType>) -> Self {
         Phrase {
-            parts: vec![Part::text(text)],
+            parts: vec![Filling::text(text)],
             binding: match text.starts_with('-') {
                 true => binding::UNARY,
                 false => binding::POSTFIX,
@@ -103,10 +103,10 @@ impl Phrase {
     }
 
     /// Its parts, with parentheses unless it binds at least so tightly.
-    pub fn bound(mut self, binding: u8) -> Vec<Part> {
+    pub fn bound(mut self, binding: u8) -> Vec<Filling> {
         if self.binding < binding {
-            self.parts.insert(0, Part::text("("));
-            self.parts.push(Part::text(")"));
+            self.parts.insert(0, Filling::text("("));
+            self.parts.push(Filling::text(")"));
         }
         self.parts
     }
@@ -117,7 +117,7 @@ impl Phrase {
             return self;
         };
         let mut parts = self.bound(binding::UNARY);
-        parts.insert(0, Part::text(&format!("({wanted})")));
+        parts.insert(0, Filling::text(&format!("({wanted})")));
         let binding = binding::UNARY;
         Phrase { parts, binding, ty }
     }

@@ -1,7 +1,7 @@
 //! Puts something shorter in the place of an expression: a part of it, a variable or a digit.
 
 use super::Material;
-use crate::edit::{Edit, Part};
+use crate::edit::{Edit, Filling};
 use crate::effects::Effect;
 use crate::numbers::NumberType;
 use crate::spots::{Demand, Phrase, Spot, binding};
@@ -74,7 +74,7 @@ fn add_variables(material: &Material, spot: &Spot, phrases: &mut Vec<Phrase>) {
         let variable = material.unit.variable(*id);
         if !variable.name.is_empty() && can_stand_for(&variable.ty, &spot.expr.ty) {
             phrases.push(Phrase {
-                parts: vec![Part::Copy(variable.at..variable.at + 1)],
+                parts: vec![Filling::Copy(variable.at..variable.at + 1)],
                 binding: binding::POSTFIX,
                 ty: NumberType::declared(&variable.ty),
             });

@@ -2,7 +2,7 @@
 
 use super::Material;
 use super::lists::items_in;
-use crate::edit::{Cut, Edit, Nature, Part};
+use crate::edit::{Cut, Edit, Filling, Nature};
 use crate::numbers::NumberType;
 use crate::spots::{Demand, Phrase, Spot, binding};
 use clc::tree::{Expr, ExprKind, Function, Stmt, StmtKind, Tokens, VariableId};
@@ -70,8 +70,8 @@ impl Inlining<'_> {
             if !self.substitute(id, argument, &mut cuts) {
                 self.rename(id, &mut cuts);
                 let value = Phrase::of(unit, argument).bound(binding::ASSIGNMENT);
-                before.extend([Part::Copy(declaration), Part::text("=")]);
-                before.extend(value.into_iter().chain([Part::text(";")]));
+                before.extend([Filling::Copy(declaration), Filling::text("=")]);
+                before.extend(value.into_iter().chain([Filling::text(";")]));
             }
         }
         if let Some((first, last)) = steps.first().zip(steps.last()) {
@@ -80,7 +80,7 @@ impl Inlining<'_> {
             for id in own.filter(|id| range.contains(&unit.variable(*id).at)) {
                 self.rename(id, &mut cuts);
             }
-            before.push(Part::Copy(range));
+            before.push(Filling::Copy(range));
         }
         let ty = NumberType::declared(&function.signature.result);
         let value = result.map(|value| self.call.filled_with(Phrase::of(unit, value).cast(ty)));
@@ -135,23 +135,23 @@ impl Inlining<'_> {
     }
 
     /// Puts `before` before the statement with the call, and `value` in the place of the call.
-    fn with_statements(&self, mut before: Vec<Part>, value: Option<Cut>) -> Option<Cut> {
+    fn with_statements(&self, mut before: Vec<Filling>, value: Option<Cut>) -> Option<Cut> {
         let call = &self.call.expr.tokens;
         let all = self.call.function.body.iter().flat_map(Stmt::statements);
         let statement = all.filter(|own| own.tokens.contains(&call.start)).last()?;
         let range = statement.first_attribute..statement.tokens.end;
         match value {
             Some(value) => {
-                before.push(Part::Copy(range.start..call.start));
+                before.push(Filling::Copy(range.start..call.start));
                 before.extend(value.parts);
-                before.push(Part::Copy(call.end..range.end));
+                before.push(Filling::Copy(call.end..range.end));
             }
             None if range != (call.start..call.end + 1) => return None,
             None => {}
         }
         if !matches!(self.material.text(range.start - 1), ";" | "{" | "}") {
-            before.insert(0, Part::text("{"));
-            before.push(Part::text("}"));
+            before.insert(0, Filling::text("{"));
+            before.push(Filling::text("}"));
         }
         Some(Cut {
             range,

@@ -3,7 +3,7 @@
 use super::Material;
 use super::lists::{declarators, end_of_brackets, halvings};
 use crate::code::UNDERSCORED;
-use crate::edit::{Cut, Edit, Part, contains};
+use crate::edit::{Cut, Edit, Filling, contains};
 use crate::numbers::NumberType;
 use crate::spots::{Phrase, Spot, binding, binding_of};
 use clc::tree::{ExprKind, Function, Literal, Stmt, StmtKind, Tokens};
@@ -84,7 +84,7 @@ fn add_for_typedefs(material: &Material, all: &mut Vec<Edit>) {
                 all.push(Edit::harmless(cuts.collect()));
             }
             (TypeKind::Record(_), _, [only]) if !is_in_signature(only) => {
-                let parts = vec![Part::Copy(typedef.tokens.start + 1..typedef.at)];
+                let parts = vec![Filling::Copy(typedef.tokens.start + 1..typedef.at)];
                 let range = *only..only + 1;
                 all.push(Edit::harmless(vec![Cut { range, parts }]));
             }
@@ -128,7 +128,7 @@ fn first_element(spot: &Spot) -> Option<Vec<Cut>> {
     };
     let (range, parts) = (
         spot.expr.tokens.clone(),
-        vec![Part::text("*"), Part::Copy(base.tokens.clone())],
+        vec![Filling::text("*"), Filling::Copy(base.tokens.clone())],
     );
     (base.ty.target().is_some() && spot.binding <= binding::UNARY)
         .then(|| vec![Cut { range, parts }])
@@ -165,7 +165,10 @@ fn shorter(material: &Material, spot: &Spot) -> Option<Vec<Cut>> {
             };
             let mut parts = Phrase::of(unit, object).bound(binding::POSTFIX);
             if let ExprKind::Arrow(_) = expr.kind {
-                parts.extend([Part::text("."), Part::Copy(expr.at + 1..expr.tokens.end)]);
+                parts.extend([
+                    Filling::text("."),
+                    Filling::Copy(expr.at + 1..expr.tokens.end),
+                ]);
             }
             let range = expr.tokens.clone();
             Some(vec![Cut { range, parts }])

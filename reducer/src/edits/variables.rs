@@ -1,7 +1,7 @@
 //! Does away with a variable, by putting its value or a digit wherever it is read.
 
 use super::Material;
-use crate::edit::{Cut, Edit, Nature, Part};
+use crate::edit::{Cut, Edit, Filling, Nature};
 use crate::effects::Effect;
 use crate::numbers::NumberType;
 use crate::spots::{Demand, Phrase, Spot, binding_of_operator};
@@ -159,7 +159,7 @@ fn forwarding(material: &Material, id: VariableId, life: &Life, keeps_width: boo
             let left = values.last()?.clone().bound(binding);
             let parts = [
                 left,
-                vec![Part::text(operator.text())],
+                vec![Filling::text(operator.text())],
                 value.bound(binding + 1),
             ];
             value = Phrase {
@@ -233,15 +233,15 @@ fn moving_up(material: &Material, life: &Life) -> Option<Edit> {
         matches!(own.kind, StmtKind::Expression(_)) && own.tokens.contains(&read.expr.at)
     };
     let reader = &material.unit.statements().find(is_reader)?.tokens;
-    let mut parts = vec![Part::Copy(reader.start..read.expr.tokens.start)];
+    let mut parts = vec![Filling::Copy(reader.start..read.expr.tokens.start)];
     parts.extend(
         read.fitted_with(material.unit, Phrase::of(material.unit, value))?
             .parts,
     );
-    parts.push(Part::Copy(read.expr.tokens.end..reader.end));
+    parts.push(Filling::Copy(read.expr.tokens.end..reader.end));
     // The whole of a declaration would be swept away with its variable.
     let before = declaration.tokens.start - 1..declaration.tokens.start;
-    parts.insert(0, Part::text(material.text(before.start)));
+    parts.insert(0, Filling::text(material.text(before.start)));
     Some(Edit::risky(vec![
         Cut {
             range: before,
