@@ -193,6 +193,7 @@ fn a_write_into_a_guard_stays_one(intel: Intel) {
     with_noise(&project, "out[id] = 1; out[id + 4] = 1;");
     let small = reduce(&project, "");
     assert!(!small.contains("noise"), "{small}");
+    assert_contains(&small, "# That kernel has a fault of its own");
     assert_runs(&project, &small, "", Fail, "wrote out of bounds");
 }
 
@@ -305,4 +306,17 @@ fn floats_stay_far_off_and_keep_a_wider_tolerance(intel: Intel) {
         "{small}"
     );
     assert_runs(&project, &small, "", Fail, "differ");
+}
+
+/// The product alone would still differ, but only in a round that leaves an infinity in `cell`.
+#[test]
+fn a_failure_of_the_first_round_never_comes_to_need_a_later_one(intel: Intel) {
+    let project = miscompiling(&intel);
+    let source = "kernel void k(global float *out, local float *cell) {
+        for (int i = 0; i < 2; i++) { if (!i) continue; *cell = 1; }
+        *out = *cell * 0 + (*cell == 1);
+    }";
+    let header = "[test]\narg_in: cell local float[1]\narg_out: out buffer float[1] 1";
+    project.write("a.cl", test_file(header, source));
+    assert_runs(&project, &reduce(&project, ""), "--rounds 1", Fail, "");
 }

@@ -119,7 +119,10 @@ fn with_device<'s>(
         }),
         Answer::Observed(obstacle) => {
             let (status, why) = in_words(&obstacle, &order);
-            let message = format!("cannot export {id}: {why}");
+            let mut message = format!("cannot export {id}: {why}");
+            if let [Finding::Build { .. }] = obstacle.outcome.findings[..] {
+                message += "\n`kernlit reduce` makes a build test of it, which can be exported";
+            }
             Err(match status {
                 Status::Skip => Error::no_device(message),
                 _ => Error::usage(message),

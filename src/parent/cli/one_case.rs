@@ -9,7 +9,7 @@ use crate::parent::suite::Suite;
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(mut_args(|arg| match arg.get_id().as_str() {
-    id if mutate::is_useless(id) || ["json", "html"].contains(&id) => arg.hide(true),
+    id if mutate::is_useless(id) || ["json", "html", "dump", "keep_binary"].contains(&id) => arg.hide(true),
     _ => arg,
 }))]
 pub struct Arguments {
@@ -24,6 +24,11 @@ impl Arguments {
         mutate::refuse_flags_of_run(command, options)?;
         if options.reports.json.is_some() || options.reports.html.is_some() {
             return Err(Error::usage(format!("{command} writes no report")));
+        }
+        if options.evidence.dump.is_some() || options.evidence.keep_binary.is_some() {
+            return Err(Error::usage(format!(
+                "{command} takes neither --dump nor --keep-binary; give them to run"
+            )));
         }
         let settings = self.run.settings(Settings::for_mutants, stop)?;
         let suite = Suite::load(&settings)?;

@@ -5,7 +5,7 @@ use super::specimen::{Accepted, Specimen};
 use super::station::{Manner, Station, Written};
 use super::symptom::Symptom;
 use super::text::Frame;
-use crate::common::model::{Finding, SavedOutputs};
+use crate::common::model::{Finding, Rounds, SavedOutputs};
 use crate::parent::client::{Care, NoReply};
 use crate::parent::judge::{self, Observation};
 use itertools::Itertools;
@@ -22,6 +22,8 @@ pub struct Rules {
     pub blemishes: Option<Blemishes>,
     /// With all the checks that a specimen must be clean under.
     pub manner: Manner,
+    /// Within how many rounds the failure must show. One that needs a later round's fill is weaker.
+    pub failing_rounds: Rounds,
     /// Whether each specimen is confirmed too, and not only the last.
     pub is_careful: bool,
     /// The timeout of a run that confirms.
@@ -70,6 +72,13 @@ impl Rules {
         Manner {
             checks: Checks::default(),
             ..self.manner
+        }
+    }
+
+    fn for_failing_side(&self) -> Manner {
+        Manner {
+            rounds: self.failing_rounds,
+            ..self.plainly()
         }
     }
 
@@ -162,7 +171,7 @@ impl Examiner {
                 let outputs = outputs_on(right, &written, &mut seen)?;
                 written = rules.write(&specimen, Some(&outputs))?;
             }
-            seen.require_failure(self.failing.check(&written, rules.plainly())?)?;
+            seen.require_failure(self.failing.check(&written, rules.for_failing_side())?)?;
             if is_overtaken() {
                 return Err(Rejection::Because(StepResult::Overtaken, None));
             }
@@ -223,6 +232,15 @@ impl Examiner {
             }
         }
         Ok(true)
+    }
+
+    pub fn fails_in_one_round(&mut self, kept: &Kept, rules: &Rules) -> Result<bool, NoReply> {
+        let manner = Manner {
+            rounds: Rounds::ONE,
+            ..rules.plainly()
+        };
+        let observation = self.failing.check(&Written::of_text(&kept.text), manner)?;
+        Ok(rules.symptom.shows_in(&observation.outcome))
     }
 
     /// The sanitizer's first finding, and the run that has it.

@@ -7,6 +7,7 @@ use super::start::{Opinion, Original};
 use super::station::{Manner, Station};
 use super::symptom::Symptom;
 use super::{Refusal, Watcher};
+use crate::common::model::Rounds;
 use crate::common::parallel;
 use crate::parent::client::Care;
 use crate::parent::judge::Observation;
@@ -82,6 +83,7 @@ impl<'a> Workshop<'a> {
             symptom,
             blemishes: None,
             manner,
+            failing_rounds: terms.rounds,
             is_careful: false,
             patience: manner.timeout,
         }
@@ -167,23 +169,15 @@ impl<'a> Workshop<'a> {
                 Err(Refusal::Unchecked)
             }
             Some(best) => Ok(best),
-            None if !rules.symptom.needs_right_side() => {
+            None if matches!(rules.symptom, Symptom::Sanitizer(_)) => {
                 self.examine_first(&specimen, rules.clone(), None)
             }
             None => match self.examiner(None).first_fault(&specimen, rules)? {
-                Some((symptom, observation)) => {
-                    let message = self.original.message_of(&observation);
-                    watcher.note(&format!(
-                        "the kernel has a fault of its own, which is kept instead: {message}"
-                    ));
-                    self.examine_first(
-                        &specimen,
-                        Rules {
-                            symptom,
-                            ..rules.clone()
-                        },
-                        None,
-                    )
+                Some((fault, observation)) => {
+                    self.begin_with_fault(&specimen, rules.clone(), fault, &observation, watcher)
+                }
+                None if !rules.symptom.needs_right_side() => {
+                    self.examine_first(&specimen, rules.clone(), None)
                 }
                 None if has_faults => Err(Refusal::Unchecked),
                 None => Err(refusals.pop().unwrap_or_else(|| {
@@ -196,6 +190,29 @@ impl<'a> Workshop<'a> {
         }
     }
 
+    /// The result must not pass for a driver's bug.
+    fn begin_with_fault(
+        &self,
+        specimen: &Specimen,
+        mut rules: Rules,
+        fault: Symptom,
+        observation: &Observation,
+        watcher: &dyn Watcher,
+    ) -> Result<Beginning, Refusal> {
+        let mut words = String::from("the kernel has a fault of its own");
+        if rules.symptom.needs_right_side() {
+            rules.symptom = fault;
+            words += ", which is kept instead";
+        }
+        watcher.note(&format!(
+            "{words}: {}",
+            self.original.message_of(observation)
+        ));
+        let warning = "That kernel has a fault of its own, so the driver may well be right.";
+        rules.frame.introduction.insert(1, warning.into());
+        self.examine_first(specimen, rules, None)
+    }
+
     pub fn finish(
         &self,
         beginning: Beginning,
@@ -203,7 +220,7 @@ impl<'a> Workshop<'a> {
         watcher: &dyn Watcher,
     ) -> Result<(), Refusal> {
         let Beginning {
-            examiner,
+            mut examiner,
             mut rules,
             first,
             time,
@@ -226,6 +243,9 @@ impl<'a> Workshop<'a> {
                 .any(|own| !own.code.has_tree())
         {
             watcher.note("its macros must stay, so the steps are not checked for what the sanitizer cannot see");
+        }
+        if rules.symptom == Symptom::Values && examiner.fails_in_one_round(&first, &rules)? {
+            rules.failing_rounds = Rounds::ONE;
         }
         rules.blemishes = Some(first.blemishes);
         let limit = LEAST_TIMEOUT.max(first.slowest_run * SLOWDOWN);

@@ -250,7 +250,7 @@ impl Inquiry<'_> {
             false => Conclusion {
                 doubts,
                 ..Conclusion::unknown(format!(
-                    "it passes {side}, but no experiment rules these out:"
+                    "it passes {side}, but no experiment rules these out, though `kernlit reduce` may remove them:"
                 ))
             },
         })
