@@ -131,6 +131,21 @@ impl<'a> Options<'a> {
         }
     }
 
+    /// The text without the first option that is this flag.
+    pub fn without_flag(&self, flag: &str) -> String {
+        match self
+            .all
+            .iter()
+            .find(|own| own.value.is_none() && own.name == flag)
+        {
+            Some(own) => joined(
+                self.text[..own.bytes.start].trim_end(),
+                self.text[own.bytes.end..].trim_start(),
+            ),
+            None => self.text.into(),
+        }
+    }
+
     /// The text with what `replacement` makes of its folder in place of each `-I`. All else stays
     /// as it was typed.
     pub fn with_folders_replaced(&self, mut replacement: impl FnMut(&str) -> String) -> String {

@@ -66,3 +66,12 @@ proptest! {
         prop_assert_eq!(rewritten.matches('@').count(), folders(&text).len());
     }
 }
+
+#[test]
+fn a_flag_is_removed_whole_and_not_from_within_another_option() {
+    let options = Options::new(r#"-cl-uniform-work-group-size -DA="x -w y" -w -g"#);
+    assert_eq!(
+        options.without_flag("-w"),
+        r#"-cl-uniform-work-group-size -DA="x -w y" -g"#
+    );
+}

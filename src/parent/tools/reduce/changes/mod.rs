@@ -11,7 +11,6 @@ use super::specimen::{Argument, Specimen};
 use crate::common::model::items;
 use crate::common::model::transcript::{Passed, TranscribedMemory};
 use clc::options::Options;
-use itertools::Itertools;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// A test with more work-items or bytes than these makes each step slow.
@@ -159,7 +158,7 @@ fn add_for_flags(specimen: &Specimen, is_meant: impl Fn(&str) -> bool, all: &mut
         {
             all.edit(("option", index, flag.clone()), move |specimen| {
                 let options = &mut specimen.programs[index].options;
-                *options = options.split(' ').filter(|word| *word != flag).join(" ");
+                *options = Options::new(options).without_flag(&flag);
             });
         }
     }
