@@ -21,10 +21,7 @@ use std::str::FromStr;
 
 #[derive(clap::Args)]
 #[group(skip)]
-#[command(mut_args(|arg| match arg.get_id().as_str() {
-    "bless" | "watch" | "journal" | "resume" => arg.hide(true),
-    _ => arg,
-}))]
+#[command(mut_args(run::for_single_run))]
 pub struct Arguments {
     /// Take the other side from this device
     #[arg(long, value_name = "TEXT")]
@@ -66,13 +63,7 @@ impl FromStr for Assignment {
 }
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
-    let running = &arguments.run.options.running;
-    let switches = [running.bless, running.watch, running.resume];
-    if running.journal.is_some() || switches.iter().any(Option::is_some) {
-        return Err(Error::usage(
-            "compare takes none of --bless, --watch, --journal and --resume",
-        ));
-    }
+    arguments.run.require_single_run("compare")?;
     if arguments.against_device.is_none() && arguments.differences().is_empty() {
         return Err(Error::usage(
             "compare needs another side: --against-device TEXT, --against-options=OPTIONS, or \
@@ -88,8 +79,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let reported = ReportedRun::new(&settings)?;
     let (mut session, suite) = Session::with_suite(&settings, stop)?;
 
-    let folder = tempfile::Builder::new().prefix("kernlit-").tempdir();
-    let folder = folder.map_err(|error| Error::cannot("write to", &std::env::temp_dir(), error))?;
+    let folder = run::temporary_folder()?;
     if !arguments.against_env.is_empty() {
         // The usual cache may hold what an earlier run has compiled with those very variables.
         session.add_variables(&empty_caches(folder.path(), "own")?, stop)?;

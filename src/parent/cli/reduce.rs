@@ -3,7 +3,7 @@
 //! It never overwrites a file but the one that it has just made, and replaces that in one step.
 
 use super::progress::ReductionProgress;
-use super::{Exit, console, one_case};
+use super::{Exit, console, one_case, run};
 use crate::common::sys::{self, files};
 use crate::parent::client::{NoReply, StopFlag};
 use crate::parent::error::Error;
@@ -73,8 +73,7 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     let client = session
         .into_clients(settings, stop)
         .swap_remove(chosen.device);
-    let folder = tempfile::Builder::new().prefix("kernlit-").tempdir();
-    let folder = folder.map_err(|error| Error::cannot("write to", &std::env::temp_dir(), error))?;
+    let folder = run::temporary_folder()?;
     let keeper = Keeper {
         path,
         progress: ReductionProgress::start(),

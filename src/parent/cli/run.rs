@@ -43,6 +43,18 @@ pub struct OwnArguments {
 }
 
 impl Arguments {
+    /// Refuses the flags that would have `command` run again, or take results from an earlier run.
+    pub fn require_single_run(&self, command: &str) -> Result<(), Error> {
+        let running = &self.options.running;
+        let switches = [running.bless, running.watch, running.resume];
+        if running.journal.is_some() || switches.iter().any(Option::is_some) {
+            return Err(Error::usage(format!(
+                "{command} takes none of --bless, --watch, --journal and --resume"
+            )));
+        }
+        Ok(())
+    }
+
     /// The configuration or a list may be a pipe, so reading them may block until a signal comes.
     pub fn settings(
         &self,
@@ -53,6 +65,20 @@ impl Arguments {
         let read = move || resolve(options, config.config.as_deref());
         stop.unless_stuck(read).ok_or_else(Error::interrupted)?
     }
+}
+
+/// Hides the flags that [`Arguments::require_single_run`] refuses.
+pub fn for_single_run(arg: clap::Arg) -> clap::Arg {
+    match arg.get_id().as_str() {
+        "bless" | "watch" | "journal" | "resume" => arg.hide(true),
+        _ => arg,
+    }
+}
+
+/// A folder for a command's temporary files. Dropping it removes them.
+pub fn temporary_folder() -> Result<tempfile::TempDir, Error> {
+    let folder = tempfile::Builder::new().prefix("kernlit-").tempdir();
+    folder.map_err(|error| Error::cannot("write to", &std::env::temp_dir(), error))
 }
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {

@@ -21,23 +21,14 @@ const MAX_NAMED_FILES: usize = 5;
 
 #[derive(clap::Args)]
 #[group(skip)]
-#[command(mut_args(|arg| match arg.get_id().as_str() {
-    "bless" | "watch" | "journal" | "resume" => arg.hide(true),
-    _ => arg,
-}))]
+#[command(mut_args(run::for_single_run))]
 pub struct Arguments {
     #[command(flatten)]
     run: run::Arguments,
 }
 
 pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
-    let running = &arguments.run.options.running;
-    let switches = [running.bless, running.watch, running.resume];
-    if running.journal.is_some() || switches.iter().any(Option::is_some) {
-        return Err(Error::usage(
-            "triage takes none of --bless, --watch, --journal and --resume",
-        ));
-    }
+    arguments.run.require_single_run("triage")?;
     let mut settings = arguments.run.settings(Settings::resolve, stop)?;
     // A result from the project's journal has no point at which to repeat it.
     (settings.journal, settings.resume) = (None, false);
