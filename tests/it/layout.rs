@@ -5,8 +5,9 @@ use crate::support::source_files::{Place, SourceFile, is_within, source_files};
 use regex::Regex;
 use std::collections::BTreeSet;
 
-const CRATES: [&str; 9] = [
+const CRATES: [&str; 10] = [
     "src",
+    "builtins/src",
     "clc/src",
     "parser/src",
     "planner/src",
