@@ -5,6 +5,15 @@
 
 use std::ops::Range;
 
+/// The options that let a compiler change results. The first two also widen the built-ins' bounds.
+pub const RELAXING: [&str; 5] = [
+    "-cl-fast-relaxed-math",
+    "-cl-unsafe-math-optimizations",
+    "-cl-finite-math-only",
+    "-cl-no-signed-zeros",
+    "-cl-mad-enable",
+];
+
 /// The options that take a value, which is either attached or the next word.
 const WITH_VALUE: [&str; 4] = ["-D", "-U", "-I", "-include"];
 
@@ -85,6 +94,15 @@ impl<'a> Options<'a> {
 
     pub fn has(&self, wanted: &str) -> bool {
         self.flags().any(|flag| flag == wanted)
+    }
+
+    /// The first option under which a program may give other results than OpenCL C prescribes.
+    pub fn changing_results(&self) -> Option<&'static str> {
+        let others = ["-cl-denorms-are-zero", "-cl-single-precision-constant"];
+        RELAXING
+            .into_iter()
+            .chain(others)
+            .find(|flag| self.has(flag))
     }
 
     /// The value of the last `-cl-std`.

@@ -117,6 +117,19 @@ impl Settings {
         Settings::over_file(flags, config_path, file)
     }
 
+    /// For fuzzing. The file only says which devices and how many workers there are.
+    pub fn for_fuzzing(flags: RunOptions, config_path: Option<&Path>) -> Result<Self, Error> {
+        let mut file = ConfigFile::load(config_path, &working_folder()?)?;
+        let of_project = std::mem::take(&mut file.run);
+        file.run.select.paths = of_project.select.paths;
+        file.run.devices = of_project.devices;
+        file.run.running.jobs = of_project.running.jobs;
+        file.run.running.worker_memory = of_project.running.worker_memory;
+        file.build = Default::default();
+        without_coverage(&flags, &mut file)?;
+        Settings::over_file(flags, config_path, file)
+    }
+
     fn over_file(
         flags: RunOptions,
         config_path: Option<&Path>,

@@ -5,7 +5,7 @@ use crate::support::source_files::{Place, SourceFile, is_within, source_files};
 use regex::Regex;
 use std::collections::BTreeSet;
 
-const CRATES: [&str; 10] = [
+const CRATES: [&str; 11] = [
     "src",
     "builtins/src",
     "clc/src",
@@ -13,6 +13,7 @@ const CRATES: [&str; 10] = [
     "planner/src",
     "recorder/src",
     "reports/src",
+    "generator/src",
     "mutator/src",
     "reducer/src",
     "sanitizer/src",
@@ -260,6 +261,7 @@ fn only_clc_reads_directives_comments_and_build_options() {
     let of_c = r#"(-[DIU]"|-cl-|-w"|/\*"|//"|\*/"|#\s*(include|define|if)\w* ?"|[^"]*#\\s\*)"#;
     let others = [
         "src",
+        "generator/src",
         "mutator/src",
         "reducer/src",
         "planner/src",

@@ -30,6 +30,7 @@ pub enum HeaderKey {
     ArgOut,
     Buffer,
     BuildOptions,
+    Check,
     ClcVersionMax,
     ClcVersionMin,
     Dimensions,
@@ -52,6 +53,7 @@ pub enum HeaderKey {
     Seed,
     Sources,
     Structs,
+    Tags,
     Timeout,
 }
 

@@ -52,6 +52,8 @@ pub struct DeviceFacts {
     pub driver_version: String,
     pub kind: DeviceKind,
     pub version: Version,
+    /// Whether it has only the embedded profile.
+    pub is_embedded: bool,
     /// `CL_DEVICE_OPENCL_C_VERSION`.
     pub language: Version,
     /// Empty below OpenCL 3.0, as are `features`.

@@ -23,3 +23,12 @@ const FOLDERS: [&str; 9] = [
 pub fn caches_in(folder: &Path) -> Environment {
     Vec::from_iter(FOLDERS.map(|name| (name.into(), folder.into())))
 }
+
+/// The same, and those that turn off each cache which holds only the programs of a run. Mesa's also
+/// holds its library of built-ins, and limits its own size.
+pub fn fewest_caches(folder: &Path) -> Environment {
+    let switches = [("POCL_KERNEL_CACHE", "0"), ("CUDA_CACHE_DISABLE", "1")];
+    let mut variables = caches_in(folder);
+    variables.extend(switches.map(|(name, value)| (name.into(), value.into())));
+    variables
+}

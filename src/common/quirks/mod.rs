@@ -11,7 +11,7 @@ pub mod pocl;
 pub mod rusticl;
 mod variables;
 
-pub use caches::caches_in;
+pub use caches::{caches_in, fewest_caches};
 pub use variables::{
     Variable, added_build_options, build_option_variables, driver_variables, is_known_to_driver,
 };

@@ -23,6 +23,10 @@ kernlit list --tag quick
 kernlit devices --score
 # Check the work-groups of one driver
 kernlit selftest --device nvidia
+# Look for bugs in a driver's compiler for ten minutes
+kernlit fuzz --for 10m -o found
+# Try the same programs with barriers on every device
+kernlit fuzz --family barriers --programs 100 --seed 1 --all-devices
 # Start a test for one kernel
 kernlit new src/blur.cl --kernel blur -DRADIUS=2 -o tests/cl
 # Find out what the tests would miss

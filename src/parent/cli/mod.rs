@@ -10,6 +10,7 @@ mod devices;
 mod diff;
 mod examples;
 mod export;
+mod fuzz;
 mod list;
 mod manual;
 mod mutate;
@@ -70,6 +71,8 @@ enum Command {
     Devices(devices::Arguments),
     /// Check a device's work-groups with the built-in suite
     Selftest(selftest::Arguments),
+    /// Run random programs that know their results, and keep a small test of each bug of the driver
+    Fuzz(fuzz::Arguments),
     /// Make small wrong changes to the kernels, and list those that no test notices
     Mutate(mutate::Arguments),
     /// Write a test skeleton from a file's kernels
@@ -167,6 +170,7 @@ fn carry_out(command: Command, stop: &StopFlag) -> Result<Exit, Error> {
         Command::List(arguments) => list::main(arguments),
         Command::Devices(arguments) => devices::main(arguments, stop),
         Command::Selftest(arguments) => selftest::main(arguments, on_signal(stop)),
+        Command::Fuzz(arguments) => fuzz::main(arguments, on_signal(stop)),
         Command::Mutate(arguments) => mutate::main(arguments, on_signal(stop)),
         Command::New(arguments) => new::main(arguments, stop),
         Command::Record(arguments) => record::main(arguments),

@@ -31,11 +31,12 @@ pub fn report(words: &[OsString], run: &Run) {
     };
     let (command, arguments) = (&words[at + 1], &words[1..]);
     let is_merge = command == "report";
-    if !(is_merge || command == "run" || command == "compare" || command == "selftest") {
+    let has_configured_reports = command == "run" || command == "compare" || command == "selftest";
+    if !(is_merge || has_configured_reports || command == "fuzz") {
         return;
     }
     let mut asked = Asked::by(arguments);
-    if !is_merge && !asked.is_one_off {
+    if has_configured_reports && !asked.is_one_off {
         let configured = ConfigFile::reports_despite_mistakes(asked.config.as_deref());
         let is_named = |output: &Output| asked.outputs.iter().any(|it| it.format == output.format);
         let unnamed = Vec::from_iter(publish::reports_of(&configured).filter(|own| !is_named(own)));

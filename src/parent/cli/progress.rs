@@ -4,6 +4,7 @@
 //! log, gets a line for every case and nothing that is drawn over again.
 
 use super::console;
+use crate::parent::tools::fuzz::FuzzEvent;
 use crate::parent::tools::mutate::Step;
 use crate::parent::tools::record::{ReplayStep, ReplayWork};
 use crate::parent::tools::triage::TriageStep;
@@ -33,6 +34,14 @@ impl Progress {
             bar: start_bar(cases * devices),
             counts: Counts::default(),
             names_devices: devices > 1,
+        }
+    }
+
+    /// Prints whole lines above the bar.
+    fn print(&self, lines: String) {
+        match self.bar.clone() {
+            Some(bar) => console::in_turn(move || bar.suspend(|| console::print_at_once(&lines))),
+            None => console::print(&lines),
         }
     }
 
@@ -106,6 +115,50 @@ impl MutantProgress {
     }
 }
 
+/// The display of `kernlit fuzz`, whose bar only counts. Dropping it clears the bar.
+pub struct FuzzProgress(Progress);
+
+impl FuzzProgress {
+    pub fn start(devices: usize) -> Self {
+        let progress = Progress::new(0, devices);
+        if let Some(bar) = &progress.bar
+            && let Ok(style) = ProgressStyle::with_template("{elapsed:>4}  {pos} programs")
+        {
+            bar.set_style(style);
+        }
+        FuzzProgress(progress)
+    }
+
+    pub fn show(&self, event: FuzzEvent) {
+        match event {
+            FuzzEvent::Ran => {
+                if let Some(bar) = self.0.bar.clone() {
+                    console::in_turn(move || bar.inc(1));
+                }
+            }
+            FuzzEvent::Earlier {
+                file,
+                device,
+                still_fails,
+            } => {
+                let mut line = match still_fails {
+                    true => format!("known   {file} still fails"),
+                    false => format!("passes  {file}"),
+                };
+                if self.0.names_devices {
+                    line += &format!(" on {device}");
+                }
+                self.0.print(format!("{}\n", text::line(&line)));
+            }
+            FuzzEvent::Found(result) => {
+                let results = std::slice::from_ref(result);
+                self.0
+                    .print(terminal::case_line(results, self.0.names_devices));
+            }
+        }
+    }
+}
+
 /// The display of the experiments of `kernlit triage`. Dropping it clears the bar.
 pub struct TriageProgress(Progress);
 
@@ -142,11 +195,7 @@ impl ReductionProgress {
     }
 
     pub fn say(&self, words: &str) {
-        let line = format!("{}\n", text::line(words));
-        match self.0.bar.clone() {
-            Some(bar) => console::in_turn(move || bar.suspend(|| console::print_at_once(&line))),
-            None => console::print(&line),
-        }
+        self.0.print(format!("{}\n", text::line(words)));
     }
 
     pub fn show_tries(&self, tries: usize, tokens: usize) {

@@ -227,6 +227,12 @@ pub fn run_for_values(
     Ok(finished)
 }
 
+/// A device with its platform and its driver, for a heading.
+pub fn described(device: &kernlit_reports::Device) -> String {
+    let (platform, version) = (&device.platform, &device.driver_version);
+    format!("{} ({platform}, driver {version})", device.name)
+}
+
 /// Names the devices, and shows each case as it ends.
 pub fn run_with_progress(
     suite: &Suite,
@@ -236,13 +242,7 @@ pub fn run_with_progress(
 ) -> Result<Finished, Error> {
     let cases = suite.cases().count();
     for device in session.devices.iter().map(|device| &device.report) {
-        let heading = format!(
-            "{} on {} ({}, driver {})",
-            text::counted(cases, "case"),
-            device.name,
-            device.platform,
-            device.driver_version
-        );
+        let heading = format!("{} on {}", text::counted(cases, "case"), described(device));
         console::print(&format!("{}\n", text::line(&heading)));
     }
     let mut progress = Progress::new(cases, session.devices.len());

@@ -21,7 +21,7 @@ mod values;
 
 pub use allowed::AllowedWarning;
 pub use device_lists::DeviceLists;
-pub use exploring::{Exploring, FixedData, FixedValue};
+pub use exploring::{Allowance, Exploring, FixedData, FixedValue};
 pub use file::{CONFIG_NAME, ConfigFile, working_folder};
 pub use goal::{Comparing, Goal};
 pub use id_form::{ID_START, has_form_of_id};
@@ -29,8 +29,8 @@ pub use id_pattern::{BadRegex, IdPattern};
 pub use matcher::Matcher;
 pub use named_ids::{NamedId, Naming, Wanted, split_id};
 pub use options::{
-    BuildFlags, ConfigChoice, DeviceChoice, ReportOptions, RunOptions, SelectOptions,
-    VerdictOptions, is_on,
+    BuildFlags, CompilerOptions, ConfigChoice, DeviceChoice, DeviceOptions, ReportOptions,
+    RunOptions, SelectOptions, VerdictOptions, is_on,
 };
 pub use overrides::{Expect, Override, TestsPattern};
 pub use percentage::Percentage;

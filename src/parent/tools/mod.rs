@@ -4,12 +4,14 @@ pub mod bless;
 pub mod chosen;
 pub mod crew;
 pub mod export;
+pub mod fuzz;
 pub mod mutate;
 pub mod record;
 pub mod reduce;
 pub mod selftest;
 pub mod sides;
 pub mod skeleton;
+mod symptom;
 #[cfg(test)]
 mod tests;
 pub mod triage;

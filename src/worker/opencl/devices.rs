@@ -93,6 +93,7 @@ fn facts(platform: *mut c_void, device: *mut c_void, address: Address) -> Device
         driver_version: ask(CL_DRIVER_VERSION).text(),
         kind: kind_of(ask(CL_DEVICE_TYPE).number()),
         version,
+        is_embedded: ask(CL_DEVICE_PROFILE).text().starts_with("EMBEDDED"),
         language: version_in(CL_DEVICE_OPENCL_C_VERSION).unwrap_or(Version(10)),
         all_languages: entries(&languages).map(version_of).collect(),
         features: entries(&ask_from(30, CL_DEVICE_OPENCL_C_FEATURES))

@@ -3,11 +3,11 @@
 use super::blemishes::{self, Blemishes};
 use super::specimen::{Accepted, Specimen};
 use super::station::{Manner, Station, Written};
-use super::symptom::Symptom;
 use super::text::Frame;
 use crate::common::model::{Finding, Rounds, SavedOutputs};
 use crate::parent::client::{Care, NoReply};
 use crate::parent::judge::{self, Observation};
+use crate::parent::tools::symptom::Symptom;
 use itertools::Itertools;
 use kernlit_parser::Checks;
 use kernlit_reducer::StepResult;

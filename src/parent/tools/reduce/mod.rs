@@ -12,19 +12,18 @@ mod shrinking;
 mod specimen;
 mod start;
 mod station;
-mod symptom;
 mod text;
 mod workshop;
 
 pub use start::Original;
 
 use super::sides::Side;
+use super::symptom::Symptom;
 use crate::parent::client::{Client, NoReply};
 use crate::parent::error::Error;
 use crate::parent::judge;
 use kernlit_reports::Status;
 use std::path::Path;
-use symptom::Symptom;
 use workshop::Workshop;
 
 /// Is told how the reduction goes.

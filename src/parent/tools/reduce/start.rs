@@ -2,7 +2,6 @@
 
 use super::Refusal;
 use super::specimen::{Accepted, Program, Specimen};
-use super::symptom::Symptom;
 use super::text::Frame;
 use crate::common::model::transcript::{FlatProgram, Flattened, ProgramCode, Transcript};
 use crate::common::model::{Expected, Finding, Instrumenting};
@@ -12,6 +11,7 @@ use crate::parent::client::{Answer, Care, Client, NoReply, Order, StopFlag};
 use crate::parent::judge::{self, Observation, TestText};
 use crate::parent::settings::Settings;
 use crate::parent::tools::sides::{self, Side};
+use crate::parent::tools::symptom::Symptom;
 use clc::options::Options;
 use itertools::Itertools;
 use kernlit_parser::{HeaderKey, HeaderWriter};

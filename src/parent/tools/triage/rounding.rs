@@ -9,6 +9,7 @@ use super::run_end::RunEnd;
 use crate::common::model::{Distance, Slack, WrongValue, items};
 use crate::common::quirks;
 use clc::options::Options;
+use clc::options::RELAXING;
 use kernlit_parser::Scalar;
 use kernlit_sanitizer::LibertyKind;
 
@@ -20,15 +21,6 @@ const MOST_ROUNDS: u64 = 1 << 20;
 const MOST_SHARE: f64 = 2e-3;
 /// What an operation may lose with relaxed mathematics.
 const RELAXED_ULPS: f64 = 8192.0;
-
-/// The build options that let a compiler change results.
-const RELAXING: [&str; 5] = [
-    "-cl-fast-relaxed-math",
-    "-cl-unsafe-math-optimizations",
-    "-cl-finite-math-only",
-    "-cl-no-signed-zeros",
-    "-cl-mad-enable",
-];
 
 pub struct Bounds {
     /// A failure within it comes of rounding.

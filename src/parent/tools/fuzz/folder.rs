@@ -1,0 +1,103 @@
+//! The folder of what was found. Each test names its cause in a tag, and there is no other record.
+//!
+//! So a user may move tests in and out, and the folders of several shards can be copied together.
+
+use crate::common::digest::Digest;
+use crate::common::model::TestSource;
+use crate::common::sys::files;
+use crate::parent::config::Terms;
+use crate::parent::error::Error;
+use crate::parent::suite::{self, Job, discover};
+use itertools::Itertools;
+use kernlit_generator::Cause;
+use std::path::{Path, PathBuf};
+
+/// A file's name has no more of its cause's ingredients than this.
+const MOST_WORDS: usize = 5;
+
+pub struct Folder {
+    /// As it was given.
+    pub path: PathBuf,
+    root: PathBuf,
+    pub(super) earlier: Vec<EarlierTest>,
+}
+
+pub struct EarlierTest {
+    pub cause: Cause,
+    pub job: Job,
+}
+
+/// Where a new test is to be.
+pub struct NewFile {
+    pub path: PathBuf,
+    /// As ids give it.
+    pub name: String,
+}
+
+impl Folder {
+    /// It need not exist, and is only made for the first test. Ids count from `root`.
+    pub fn open(path: &Path, root: &Path) -> Result<Self, Error> {
+        let mut folder = Folder {
+            path: path.into(),
+            root: root.into(),
+            earlier: Vec::new(),
+        };
+        if path.exists() && !path.is_dir() {
+            return Err(Error::usage(format!("{} is no folder", path.display())));
+        }
+        files::check_writable(&path.join("test.cl"))
+            .map_err(|error| Error::cannot("write to", path, error))?;
+        if path.exists() {
+            for found in discover::search(&[path.into()], root)?.files {
+                folder.earlier.extend(read(&found)?);
+            }
+        }
+        Ok(folder)
+    }
+
+    /// The name ends in a digest of the text, so no other test has it, whichever run wrote that.
+    pub(super) fn file_for(&self, cause: &Cause, text: &str) -> NewFile {
+        let words = cause.ingredients().take(MOST_WORDS);
+        let words = words.map(|word| format!("-{word}")).join("");
+        let digest = Digest::default().with(text).value() >> 40;
+        let path = self
+            .path
+            .join(format!("{}{words}-{digest:06x}.cl", cause.family));
+        let whole = std::path::absolute(&path).unwrap_or_else(|_| path.clone());
+        let name = files::name_from(&self.root, &files::resolved(&whole));
+        NewFile { path, name }
+    }
+}
+
+impl NewFile {
+    /// It never replaces a file. One with the same text may be there, if its bug comes and goes.
+    pub fn save(&self, text: &str) -> Result<(), Error> {
+        if files::read(&self.path).is_ok_and(|old| old == text.as_bytes()) {
+            return Ok(());
+        }
+        files::write_new(&self.path, text.as_bytes())
+            .map_err(|error| Error::cannot("write", &self.path, error))
+    }
+}
+
+/// It is `None` for a test of the user's own. One that cannot be read is an error, since its cause
+/// would be reported as new.
+fn read(found: &discover::Found) -> Result<Option<EarlierTest>, Error> {
+    let cannot_read = |why: &dyn std::fmt::Display| Error::cannot("read", &found.path, why);
+    if found.path.extension().is_none_or(|ending| ending != "cl") {
+        return Ok(None);
+    }
+    let bytes = files::read(&found.path).map_err(|error| cannot_read(&error))?;
+    let test = TestSource::of_text(&found.name, &found.path, bytes);
+    let jobs = suite::jobs_of(test, &Terms::default());
+    let job = jobs
+        .map_err(|broken| cannot_read(&broken.message))?
+        .swap_remove(0);
+    let cause = job
+        .defaults
+        .tags
+        .iter()
+        .find_map(|tag| Cause::from_tag(tag));
+    let cause = cause.transpose().map_err(|error| cannot_read(&error))?;
+    Ok(cause.map(|cause| EarlierTest { cause, job }))
+}

@@ -1,0 +1,240 @@
+//! Runs random programs on devices, and keeps one small test for each cause of failure.
+//!
+//! The crate `generator` draws the programs and shrinks them. An exercise that has all the
+//! ingredients of a known cause is left out of its program, so that cause takes no more time.
+
+mod folder;
+mod ledger;
+mod pursuit;
+mod results;
+mod series;
+mod tester;
+
+pub use folder::Folder;
+pub use ledger::Tally;
+pub use series::Plan;
+
+use crate::common::model::{self, DeviceFacts};
+use crate::parent::client::{Client, NoReply, StopFlag};
+use crate::parent::error::Error;
+use crate::parent::settings::Settings;
+use clc::Scalar;
+use itertools::Itertools;
+use kernlit_generator::{Need, Program, Target};
+use kernlit_parser::CaseSettings;
+use kernlit_reports::{Run, TestResult};
+use ledger::Ledger;
+use series::{Series, Ticket};
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard};
+use tester::{CaseEnd, Manner, Tester};
+
+/// What the user is told while the run goes on.
+pub enum FuzzEvent<'a> {
+    /// One more program has run.
+    Ran,
+    /// A test of the folder has run on a device.
+    Earlier {
+        file: &'a str,
+        device: &'a str,
+        still_fails: bool,
+    },
+    /// A new test has been written.
+    Found(&'a TestResult),
+}
+
+/// All that a run has come to.
+pub struct Fuzzed {
+    pub run: Run,
+    /// Of all families and devices.
+    pub total: Tally,
+}
+
+/// What all threads of a run share.
+pub struct Fuzzing<'a> {
+    pub plan: &'a Plan,
+    pub folder: &'a Folder,
+    /// An empty folder, where the programs are taken to be.
+    pub scratch: &'a Path,
+    pub settings: &'a Settings,
+    /// It is raised if a test cannot be saved, so it must not be the one for signals.
+    pub stop: &'a StopFlag,
+    pub show: &'a (dyn Fn(FuzzEvent) + Sync),
+}
+
+/// Why a thread ends early.
+#[derive(derive_more::From)]
+enum Halt {
+    NoReply(NoReply),
+    Unsaved(Error),
+}
+
+/// The search on one device.
+struct Campaign<'a> {
+    fuzzing: &'a Fuzzing<'a>,
+    series: Series<'a>,
+    ledger: Mutex<Ledger>,
+}
+
+impl Fuzzing<'_> {
+    /// `clients` has one for each device. Each device has its own threads, so none waits for a
+    /// slower one.
+    pub fn run(&self, clients: Vec<Client>) -> Fuzzed {
+        let threads = (self.settings.jobs / clients.len()).max(1);
+        let devices = Vec::from_iter(clients.iter().map(|client| client.device.clone()));
+        let ledgers = on_threads(clients, |client| {
+            let campaign = Campaign {
+                fuzzing: self,
+                series: Series::new(self.plan),
+                ledger: Mutex::default(),
+            };
+            campaign.run(client, threads);
+            campaign.ledger.into_inner().expect("a panic ends the run")
+        });
+        results::gather(self, &devices, ledgers)
+    }
+}
+
+/// Gives each piece a thread, and the results in the pieces' order.
+fn on_threads<P: Send, T: Send>(pieces: Vec<P>, work: impl Fn(P) -> T + Sync) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let threads = pieces.into_iter().map(|piece| scope.spawn(|| work(piece)));
+        let ended = threads
+            .collect_vec()
+            .into_iter()
+            .map(|thread| thread.join());
+        let results = ended.map(|own| own.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        results.collect()
+    })
+}
+
+impl Campaign<'_> {
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().expect("a panic ends the run")
+    }
+
+    fn run(&self, first: Client, threads: usize) {
+        let Fuzzing { settings, stop, .. } = self.fuzzing;
+        let another = |_| Client::new(&first.device, settings.worker_memory, stop);
+        let mut clients = Vec::from_iter((1..threads).map(another));
+        clients.insert(0, first);
+        let testers = clients
+            .into_iter()
+            .map(|own| Tester::new(own, self.fuzzing));
+        let mut testers = Vec::from_iter(testers);
+        match self.learn_earlier_causes(&mut testers[0]) {
+            Ok(()) => drop(on_threads(testers, |tester| self.search(tester))),
+            Err(halt) => self.note_halt(halt),
+        }
+    }
+
+    /// A cause is known only while its test fails here, so the search resumes where a bug is mended.
+    fn learn_earlier_causes(&self, tester: &mut Tester) -> Result<(), Halt> {
+        let Fuzzing { plan, folder, .. } = self.fuzzing;
+        let is_wanted = |test: &&folder::EarlierTest| plan.families.contains(&test.cause.family);
+        for test in folder.earlier.iter().filter(is_wanted) {
+            let still_fails = match tester.run_job(&test.job, Manner::Search)?.swap_remove(0) {
+                CaseEnd::Skipped => continue,
+                CaseEnd::Failed(failure) => {
+                    self.ledger().learn(test.cause.clone(), &failure.symptom);
+                    self.ledger().tally(test.cause.family).known += 1;
+                    true
+                }
+                CaseEnd::Passed => false,
+                CaseEnd::Mistaken(message) => {
+                    let warning = format!("{} does not run: {message}", test.job.test.name);
+                    self.ledger().warnings.push(warning);
+                    continue;
+                }
+            };
+            (self.fuzzing.show)(FuzzEvent::Earlier {
+                file: &test.job.test.name,
+                device: &tester.device().report.name,
+                still_fails,
+            });
+        }
+        Ok(())
+    }
+
+    fn search(&self, mut tester: Tester) {
+        while let Some(ticket) = self.series.next(self.fuzzing.stop) {
+            if let Err(halt) = self.try_program(&mut tester, ticket) {
+                return self.note_halt(halt);
+            }
+        }
+    }
+
+    fn try_program(&self, tester: &mut Tester, ticket: Ticket) -> Result<(), Halt> {
+        let (family, facts) = (ticket.family, tester.device().facts.clone());
+        let seed = self.fuzzing.plan.seed;
+        let mut program = Program::draw(family, seed, ticket.number, &target_of(&facts));
+        let mut tally = Tally::default();
+        let is_met = |need: &Need| has(&facts, *need);
+        tally.unsupported = program.retain(|_, own| own.needs().iter().all(is_met));
+        tally.avoided = self.ledger().leave_out_known(&mut program);
+        let mut failures = Vec::new();
+        if !program.is_empty() {
+            let ends = tester.run(&program, Manner::Search)?;
+            for (end, exercises) in ends.into_iter().zip(program.kernel_lengths()) {
+                match end {
+                    CaseEnd::Passed => tally.passed += exercises,
+                    CaseEnd::Skipped => tally.unsupported += exercises,
+                    CaseEnd::Failed(failure) => failures.push(failure),
+                    CaseEnd::Mistaken(message) => self.note_mistake(ticket, &message),
+                }
+            }
+        }
+        let has_run = tally.passed > 0 || !failures.is_empty();
+        tally.programs = usize::from(has_run);
+        self.series.note(family, has_run);
+        *self.ledger().tally(family) += tally;
+        if has_run {
+            (self.fuzzing.show)(FuzzEvent::Ran);
+        }
+        let mut failures = failures.iter();
+        failures.try_for_each(|failure| self.pursue(tester, ticket, &program, failure))
+    }
+
+    fn note_mistake(&self, ticket: Ticket, message: &str) {
+        let mut ledger = self.ledger();
+        let tally = ledger.tally(ticket.family);
+        tally.mistaken += 1;
+        if tally.mistaken == 1 {
+            let repeat = self.fuzzing.plan.flags_for(ticket);
+            let error = format!("a program could not be run: {message} ({repeat})");
+            ledger.errors.push(error);
+        }
+    }
+
+    fn note_halt(&self, halt: Halt) {
+        let error = match halt {
+            Halt::NoReply(NoReply::Stopped) => return,
+            Halt::NoReply(why) => format!("no worker can start: {why}"),
+            Halt::Unsaved(error) => {
+                self.fuzzing.stop.raise();
+                error.to_string()
+            }
+        };
+        self.ledger().errors.push(error);
+    }
+}
+
+fn target_of(facts: &DeviceFacts) -> Target {
+    let floats = Scalar::ALL.into_iter().filter(|scalar| scalar.is_float());
+    Target {
+        flushed: Vec::from_iter(floats.filter(|scalar| !facts.denormals.contains(scalar))),
+    }
+}
+
+/// It judges as the header's requirements are judged.
+fn has(facts: &DeviceFacts, need: Need) -> bool {
+    let mut case = CaseSettings::default();
+    match need {
+        Need::FullProfile => return !facts.is_embedded,
+        Need::Feature(name) => case.device_features = [name.to_owned()].into(),
+        Need::Extension(name) | Need::EnabledExtension(name) => {
+            case.device_extensions = [name.to_owned()].into()
+        }
+    }
+    model::check_case(facts, &Default::default(), "", &case, None).is_ok()
+}

@@ -1,0 +1,181 @@
+//! Follows one failure up: it is confirmed, shrunk, checked by the sanitizer, and saved if it is new.
+
+use super::series::Ticket;
+use super::tester::{Failure, Manner, Scrutinised, Tester, first_failure};
+use super::{Campaign, FuzzEvent, Halt, results};
+use crate::common::model::{CrashPlace, Frame as StackFrame};
+use crate::parent::client::NoReply;
+use crate::parent::error::Error;
+use crate::parent::tools::symptom::Symptom;
+use kernlit_generator::{Frame, Program, shrink};
+use std::time::Instant;
+
+/// A step of shrinking has this part of the time that a kernel may take.
+const PARTS_OF_PATIENCE: u32 = 5;
+/// Unless it hangs, it may also take so many times as long as the first version did.
+const SLOWDOWN: u32 = 3;
+/// Only so many doubts of a family get a warning, so that a run of any length has few.
+const MOST_DOUBTS_TOLD: usize = 5;
+
+/// Why shrinking ends early.
+enum Interruption {
+    /// Another thread has found the cause meanwhile.
+    Known,
+    NoReply(NoReply),
+}
+
+impl Campaign<'_> {
+    /// `failure` is that of one kernel of the `program`, or of its build.
+    pub(super) fn pursue(
+        &self,
+        tester: &mut Tester,
+        ticket: Ticket,
+        program: &Program,
+        failure: &Failure,
+    ) -> Result<(), Halt> {
+        let mut is_settled = !failure.suspects.is_empty();
+        for suspect in &failure.suspects {
+            let alone = program.only(|place| place == *suspect);
+            is_settled &= self.settle(tester, ticket, alone)?;
+        }
+        // The compiler may need the code around an exercise to go wrong.
+        if let Some(kernel) = failure.kernel.filter(|_| !is_settled) {
+            let alone = program.only(|place| place.kernel == kernel);
+            is_settled = self.settle(tester, ticket, alone)?;
+        }
+        if !is_settled && (failure.kernel.is_none() || program.kernel_lengths().count() > 1) {
+            is_settled = self.settle(tester, ticket, program.clone())?;
+        }
+        // A kernel that ends after all has only been slow to compile.
+        if is_settled || !matches!(failure.symptom, Symptom::Hang { .. }) {
+            self.ledger().tally(ticket.family).failures += failure.suspects.len().max(1);
+        }
+        if !is_settled && !matches!(failure.symptom, Symptom::Hang { .. }) {
+            let message = &failure.verdict.words.message;
+            self.doubt(ticket, &format!("it passed in a fresh worker: {message}"));
+        }
+        Ok(())
+    }
+
+    /// Deals with the program's failure. It gives `false` if there is none.
+    fn settle(&self, tester: &mut Tester, ticket: Ticket, program: Program) -> Result<bool, Halt> {
+        if self.is_explained(&program) {
+            return Ok(true);
+        }
+        let start = Instant::now();
+        let Some(failure) = first_failure(tester.run(&program, Manner::Confirm)?) else {
+            return Ok(false);
+        };
+        let mut limit = tester.patience() / PARTS_OF_PATIENCE;
+        if !matches!(failure.symptom, Symptom::Hang { .. }) {
+            limit = limit.max(start.elapsed() * SLOWDOWN);
+        }
+        let mut symptom = failure.symptom.clone();
+        let shrunk = shrink(program.clone(), |smaller| {
+            if self.is_explained(smaller) {
+                return Err(Interruption::Known);
+            }
+            let ends = tester.run(smaller, Manner::Step(limit));
+            let failure = first_failure(ends.map_err(Interruption::NoReply)?);
+            let kept = failure.filter(|new| may_become(&symptom, &new.symptom));
+            Ok(kept.map(|new| symptom = new.symptom).is_some())
+        });
+        let is_kept = match shrunk {
+            Ok(small) => self.keep(tester, ticket, &small, &symptom)?,
+            Err(Interruption::Known) => true,
+            Err(Interruption::NoReply(why)) => return Err(why.into()),
+        };
+        // A large program is better than none, but one that is slow to compile is no hang.
+        let is_hang = matches!(failure.symptom, Symptom::Hang { .. });
+        if !is_kept && (is_hang || !self.keep(tester, ticket, &program, &failure.symptom)?) {
+            let message = &failure.verdict.words.message;
+            self.doubt(ticket, &format!("it does not fail every time: {message}"));
+        }
+        Ok(true)
+    }
+
+    /// Several exercises may together have a cause's ingredients, and yet fail for another.
+    fn is_explained(&self, program: &Program) -> bool {
+        program.exercises().count() == 1 && self.ledger().explains(&program.cause())
+    }
+
+    /// Saves the program as a test, unless its cause is known or it is not sound. It gives `false`
+    /// if the very text of that test does not fail in a fresh worker.
+    fn keep(
+        &self,
+        tester: &mut Tester,
+        ticket: Ticket,
+        program: &Program,
+        symptom: &Symptom,
+    ) -> Result<bool, Halt> {
+        let (cause, device) = (program.cause(), tester.device().clone());
+        let (seed, facts) = (self.fuzzing.plan.seed, &device.facts);
+        let mut frame = Frame {
+            comments: vec![
+                format!("From program {} of the seed {seed}.", ticket.number + 1),
+                format!(
+                    "It fails on {}, with the driver {}.",
+                    facts.name, facts.driver_version
+                ),
+            ],
+            timeout: matches!(symptom, Symptom::Hang { is_in_build: false })
+                .then(|| tester.patience()),
+            is_tagged: true,
+            ..tester.frame.clone()
+        };
+        let write = |frame: &Frame| program.write(frame).map_err(Error::usage);
+        let scrutinised = tester.scrutinise(&write(&frame)?)?;
+        if let Scrutinised::Unchecked(why) = &scrutinised {
+            (frame.comments).push(format!("The sanitizer could not check it there: {why}"));
+        }
+        let written = write(&frame)?;
+        let file = self.fuzzing.folder.file_for(&cause, &written.text);
+        let ends = tester.run_written(&file.name, &written, Manner::Confirm)?;
+        let Some(failure) = first_failure(ends) else {
+            return Ok(false);
+        };
+        if let Scrutinised::Faulty(fault) = scrutinised {
+            log::debug!("the sanitizer refuses this test:\n{}", written.text);
+            self.ledger().avoid(cause);
+            self.doubt(
+                ticket,
+                &format!("the sanitizer finds a fault in it: {fault}"),
+            );
+            return Ok(true);
+        }
+        let mut ledger = self.ledger();
+        if ledger.learn(cause.clone(), &failure.symptom) {
+            file.save(&written.text)?;
+            let result = results::of_test(self.fuzzing, &device, &file, &written, *failure);
+            (self.fuzzing.show)(FuzzEvent::Found(&result));
+            ledger.found.push(result);
+            ledger.tally(ticket.family).distinct += 1;
+        }
+        Ok(true)
+    }
+
+    fn doubt(&self, ticket: Ticket, reason: &str) {
+        let mut ledger = self.ledger();
+        let tally = ledger.tally(ticket.family);
+        tally.doubtful += 1;
+        if tally.doubtful <= MOST_DOUBTS_TOLD {
+            let flags = self.fuzzing.plan.flags_for(ticket);
+            (ledger.warnings).push(format!("a failure got no test ({flags}), since {reason}"));
+        }
+    }
+}
+
+/// Wrong code shows in many ways, so one of those may turn into another, though not into a hang,
+/// which is slow to try. A compiler's own failure must stay what it is.
+fn may_become(old: &Symptom, new: &Symptom) -> bool {
+    let is_of_wrong_code = |symptom: &Symptom| {
+        matches!(
+            symptom,
+            Symptom::Values
+                | Symptom::Other(_)
+                | Symptom::Crash(CrashPlace::Frame(StackFrame::Kernel))
+        )
+    };
+    let hangs = *old == Symptom::Hang { is_in_build: false };
+    old == new || ((hangs || is_of_wrong_code(old)) && is_of_wrong_code(new))
+}
