@@ -210,6 +210,48 @@ fn a_function_is_told_from_its_twin() {
 }
 
 #[test]
+fn a_pointer_is_followed_through_parameters_and_structs() {
+    let helpers = "typedef struct { int *to; int all[2]; } Box;
+        void keep(int **slot, int *what) { *slot = what; }
+        void fill(Box *box, int *what) { Box *same = box; same->to = what; }
+        Box boxed(int *what) { Box box = {what}; return box; }
+        Box leaked(int i) { return (Box){&i}; }
+        void own(int **slot) { int x = 1, **same = slot; *same = &x; }
+        int *at(int *all, int i) { return all + i; }
+        int first(int i) { int *r = at(&i, 0); return *r; }";
+    let dangles = |body: &str| kinds(helpers, body).contains(&Dangling);
+    for store in [
+        "keep(&r, &x);",
+        "fill(&s, &x);",
+        "s = boxed(&x);",
+        "r = boxed(&x).to;",
+        "Box t = {&x}; s = t;",
+        "Box t; t.to = &x; r = t.to;",
+        "int *few[1] = {&x}; r = few[0];",
+        "int **slot = &r; *slot = &x;",
+        "r = at(&x, first(i));",
+    ] {
+        assert!(
+            dangles(&format!("int *r; Box s; {{ int x; {store} }}")),
+            "{store}"
+        );
+        assert!(
+            !dangles(&format!("int *r; Box s; int x; {{ {store} }}")),
+            "{store}"
+        );
+    }
+    for body in [
+        "int *r; own(&r);",
+        "*p = *leaked(i).to;",
+        "int *r = boxed(&i).all;",
+        "*p = *({ int x = 1; &x; });",
+        "int *r; if (i) r = (int[]){1};",
+    ] {
+        assert!(dangles(body), "{body}");
+    }
+}
+
+#[test]
 fn a_spot_has_its_function_and_its_lines() {
     let [spot] = &spots("#define BITS(x) *(float *)&x", "*p = BITS(i);")[..] else {
         panic!("there is one");

@@ -93,6 +93,7 @@ pub fn blind_spots_of<'a>(
     let classes = punning::Classes::of(unit, &functions);
     add(Punning, classes.puns());
     add(UnrelatedPointers, classes.unrelated());
+    add(Dangling, lifetimes::escapes(unit, &functions));
     for function in &functions {
         add(Promise, promises(unit, function));
         let Some(body) = &function.body else { continue };
@@ -100,7 +101,6 @@ pub fn blind_spots_of<'a>(
         add(MissingReturn, exits::missing_return(unit, function, body));
         add(SkippedDeclaration, exits::skipped_declarations(body));
         add(Unsequenced, sequence::conflicts(unit, body, &writers));
-        add(Dangling, lifetimes::escapes(unit, function, body));
         add(InnerOverrun, parts::overruns(unit, body));
         add(PartlySet, parts::partly_set(unit, body));
         add(Promise, parts::addresses_of_constants(unit, body));
