@@ -140,33 +140,58 @@ impl Rewriter<'_> {
         ))
     }
 
-    /// A call of `mul24` or `mad24`.
-    pub(super) fn narrow_product(&mut self, expr: &Expr, arguments: &[Expr]) -> Option<String> {
-        (arguments.len() > 1).then(|| self.call_within("KERNLIT_OF_24_BITS", expr, arguments, 0))
+    /// A call of `mul24` or `mad24` if it `is_narrow`, and else of `mad_hi`. The specification does
+    /// not say that their signed products and sums wrap, and drivers write them with `*` and `+`.
+    pub(super) fn product_call(
+        &mut self,
+        expr: &Expr,
+        arguments: &[Expr],
+        is_narrow: bool,
+    ) -> Option<String> {
+        let checks_width = is_narrow && self.checks(Check::Arith);
+        let checks_overflow = self.checks(Check::Overflow);
+        if arguments.len() < 2 || !(checks_width || checks_overflow) {
+            return None;
+        }
+        let prepared = self.prepare(arguments);
+        let call = self.bare_call(expr, &prepared);
+        let [a, b] = [0, 1].map(|at| &prepared.arguments[at].code);
+        let (factors, mut code) = ([&arguments[0], &arguments[1]], prepared.setup.clone());
+        if checks_width {
+            let function = self.callee_name(expr).trim_start_matches("_cl_").to_owned();
+            let site = self.arithmetic_site(expr, &function, &factors);
+            code += &format!(
+                "KERNLIT_CHECK_FACTORS({call}, {a}, {b}, kernlit_check_24_bits, {site}); "
+            );
+        }
+        if checks_overflow && is_narrow {
+            let site = self.arithmetic_site(expr, "*", &factors);
+            code += &format!(
+                "KERNLIT_CHECK_FACTORS({call}, {a}, {b}, kernlit_check_product, {site}); "
+            );
+        }
+        if checks_overflow && let Some(addend) = prepared.arguments.get(2) {
+            let site = self.arithmetic_site(expr, "+", &Vec::from_iter(arguments));
+            let (product, c) = (if is_narrow { "mul24" } else { "mul_hi" }, &addend.code);
+            code += &format!("KERNLIT_CHECK_SUM({call}, {product}, {a}, {b}, {c}, {site}); ");
+        }
+        Some(in_expression(&format!("{code}{call};")))
     }
 
     /// A call of `clamp`. Bounds that are both constant are not worth a check.
     pub(super) fn clamp(&mut self, expr: &Expr, arguments: &[Expr]) -> Option<String> {
-        let is_open = |bound: &Expr| !self.unit.is_constant(bound);
-        matches!(arguments, [_, low, high] if is_open(low) || is_open(high))
-            .then(|| self.call_within("KERNLIT_CLAMPED", expr, arguments, 1))
-    }
-
-    /// The call within the runtime's macro `check`, which looks at two arguments from `first` on.
-    fn call_within(
-        &mut self,
-        check: &str,
-        expr: &Expr,
-        arguments: &[Expr],
-        first: usize,
-    ) -> String {
+        let [_, low, high] = arguments else {
+            return None;
+        };
+        if self.unit.is_constant(low) && self.unit.is_constant(high) {
+            return None;
+        }
         let prepared = self.prepare(arguments);
-        let function = self.callee_name(expr).trim_start_matches("_cl_").to_owned();
-        let checked = [first, first + 1];
-        let site = self.arithmetic_site(expr, &function, &checked.map(|at| &arguments[at]));
-        let [a, b] = checked.map(|at| &prepared.arguments[at].code);
+        let site = self.arithmetic_site(expr, "clamp", &[low, high]);
+        let [a, b] = [1, 2].map(|at| &prepared.arguments[at].code);
         let (setup, call) = (&prepared.setup, self.bare_call(expr, &prepared));
-        in_expression(&format!("{setup}{check}({call}, {a}, {b}, {site});"))
+        let code = format!("{setup}KERNLIT_CLAMPED({call}, {a}, {b}, {site});");
+        Some(in_expression(&code))
     }
 
     /// A site that reports nothing for a lane in which one of `operands` is unset. They must have

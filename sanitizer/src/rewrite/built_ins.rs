@@ -21,6 +21,8 @@ pub enum BuiltIn {
     WriteImage(Channels),
     /// `mul24` and `mad24`.
     NarrowProduct,
+    /// `mad_hi`.
+    HighProductSum,
     Clamp,
     /// It gives its argument back in another address space.
     Conversion,
@@ -108,6 +110,7 @@ impl BuiltIn {
             "barrier" | "work_group_barrier" => BuiltIn::Barrier,
             "wait_group_events" => BuiltIn::Wait,
             "mul24" | "mad24" => BuiltIn::NarrowProduct,
+            "mad_hi" => BuiltIn::HighProductSum,
             "clamp" => BuiltIn::Clamp,
             "sub_group_barrier" => BuiltIn::SubGroupBarrier,
             "mem_fence" | "read_mem_fence" | "write_mem_fence" | "atomic_work_item_fence" => {

@@ -60,9 +60,8 @@ impl Rewriter<'_> {
             BuiltIn::WriteImage(channels) => {
                 self.image_call(expr, arguments, channels, Access::Write)
             }
-            BuiltIn::NarrowProduct if self.checks(Check::Arith) => {
-                self.narrow_product(expr, arguments)
-            }
+            BuiltIn::NarrowProduct => self.product_call(expr, arguments, true),
+            BuiltIn::HighProductSum => self.product_call(expr, arguments, false),
             BuiltIn::Clamp if self.checks(Check::Arith) => self.clamp(expr, arguments),
             BuiltIn::Other => (self.conversion_call(expr, arguments))
                 .or_else(|| self.noting_call(expr, arguments)),

@@ -278,6 +278,7 @@ impl<'a> Flow<'a> {
                 Callee::BuiltIn(
                     BuiltIn::Other
                     | BuiltIn::NarrowProduct
+                    | BuiltIn::HighProductSum
                     | BuiltIn::Clamp
                     | BuiltIn::SecondResult
                     | BuiltIn::Collective(_),

@@ -89,15 +89,28 @@ KERNLIT_CHECK void kernlit_check_24_bits(KERNLIT_CONTEXT, long a, long b, bool i
     if (!both_fit) kernlit_undefined(kernlit, site, KERNLIT_BAD_ARGUMENTS, a, b, 32, is_signed);
 }
 
-// `call` is of `mul24` or `mad24`, with these factors.
-#define KERNLIT_OF_24_BITS(call, a, b, site) ({ \
+// A factor that is too wide is a finding of its own.
+KERNLIT_CHECK void kernlit_check_product(KERNLIT_CONTEXT, long a, long b, bool is_signed,
+                                         ulong site) {
+    if (is_signed && kernlit_fits(a, 24) && kernlit_fits(b, 24)) {
+        kernlit_multiply(kernlit, a, b, 32, site);
+    }
+}
+
+// `call` is of `mul24` or `mad24`, with these factors. `check` is one of the two functions above.
+#define KERNLIT_CHECK_FACTORS(call, a, b, check, site) ({ \
     KERNLIT_TYPE(call) kernlit_a = a, kernlit_b = b; \
     KERNLIT_IN_LANES(kernlit_a) kernlit_x = {kernlit_a}, kernlit_y = {kernlit_b}; \
     KERNLIT_EACH_LANE(kernlit_a) { \
-        kernlit_check_24_bits(kernlit, kernlit_x.lanes[kernlit_lane], \
-            kernlit_y.lanes[kernlit_lane], KERNLIT_IS_SIGNED(kernlit_a), site); \
-    } \
-    call; })
+        check(kernlit, kernlit_x.lanes[kernlit_lane], kernlit_y.lanes[kernlit_lane], \
+            KERNLIT_IS_SIGNED(kernlit_a), site); \
+    } })
+
+// `call` is of `mad24` or `mad_hi`, which gives `product(a, b) + c`.
+#define KERNLIT_CHECK_SUM(call, product, a, b, c, site) ({ \
+    KERNLIT_TYPE(call) kernlit_left = a, kernlit_right = b, kernlit_addend = c; \
+    kernlit_left = product(kernlit_left, kernlit_right); \
+    (void)KERNLIT_WRAPPED(kernlit_left, +, kernlit_addend, kernlit_add, site); })
 
 // `call` is of `clamp`, with these bounds.
 #define KERNLIT_CLAMPED(call, low, high, site) ({ \

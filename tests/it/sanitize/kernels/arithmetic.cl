@@ -113,6 +113,20 @@ KERNEL(overflows) {
     out[ID] += max(most, 0) + min(n, 1) > 0;
     // finds overflows: 2147483647 + 1
     out[ID] += convert_int_sat(most) + as_int(1u) > 0;
+    // finds overflows: 1 + 2147483647 is 2147483648
+    out[ID] += mad24(ONE, 1, most) > 0;
+    // finds overflows: -1 + (-2147483648) is -2147483649
+    out[ID] += mad24((int2)(0, -1), (int2)1, (int2)least).x < 0;
+    // finds overflows: 65536 * 32768 is 2147483648
+    out[ID] += mul24(65536, 32767 + STEP) > 0;
+    // finds overflows: 65536 * 32768 is 2147483648
+    out[ID] += mad24(65536, 32767 + STEP, 0) > 0;
+    // finds overflows: 1 + 2147483647 is 2147483648
+    out[ID] += mad_hi(65536, 65536, most) > 0;
+    // finds overflows: 1 + 9223372036854775807
+    out[ID] += mad_hi((long3)(1L << 32), (long3)(1L << 32), (long3)(0, 0, LONG_MAX - 1 + STEP)).x > 0;
+    out[ID] += mad24(65536u, 65536u * ONE, UINT_MAX) % 2 + mad_hi(UINT_MAX, UINT_MAX, (uint)most) % 2;
+    out[ID] += mad_hi((char)127, (char)127, (char)(120 + n - ONE)) != 0;
     out[ID] += (rising > 0) + (falling < 0) + (few[0] > 0);
 }
 
