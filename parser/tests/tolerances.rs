@@ -15,7 +15,9 @@ fn parsed(line: &str) -> Result<(Contents, usize), String> {
 
 fn unrounded(expected: &str) -> Vec<f64> {
     match parsed(&format!("arg_out: 0 {expected}")).unwrap().0.data {
-        Data::List(values) | Data::Repeat(values) => values.unrounded,
+        Data::List(values) | Data::Repeat(values) => {
+            values.unrounded.iter().map(|own| own.near).collect()
+        }
         other => panic!("{other:?}"),
     }
 }
@@ -81,5 +83,43 @@ fn a_misuse_is_a_mistake_with_its_place() {
     ] {
         let mistake = parsed(&format!("arg_out: 0 buffer {expected}")).unwrap_err();
         assert!(mistake.contains(words), "{mistake}");
+    }
+}
+
+#[test]
+fn a_long_literal_keeps_what_a_double_leaves_out() {
+    for (word, near, rest) in [
+        ("0x1.00000000000004p0", 1.0, 0.25),
+        ("-0x1.0000000000000cp0", -1.0 - f64::EPSILON, 0.25),
+        ("0x.4p-1074", 0.0, 0.25),
+        ("0x1p1024", f64::MAX, 1.0),
+        ("0.100000000000000000000000", 0.1, -0.4),
+        ("0.99999999999999997224442438437", 1.0, -0.125),
+        ("1.2351641146031163604414e-324", 0.0, 0.25),
+        ("-1.7976931348623159077293e308", f64::MIN, -1.0),
+        ("1.0000000000000000000001e-999", 0.0, 0.0),
+        // These only name a double.
+        ("0.1", 0.1, 0.0),
+        ("0.84147098480789651", 0.8414709848078965, 0.0),
+        ("1.000000000000000056e-01", 0.1, 0.0),
+        ("0.100000000000000000000000f", 0.1f32.into(), 0.0),
+        ("1.0000000000000000000001e999", f64::INFINITY, 0.0),
+        ("0x0p99999", 0.0, 0.0),
+    ] {
+        let read = kernlit_parser::parse_unrounded(word).unwrap();
+        assert!(
+            read.near == near && (read.rest - rest).abs() < 1e-5,
+            "{word}: {read:?}"
+        );
+    }
+    for word in [
+        "0.841470984807896506653",
+        "-123.456789012345678901",
+        "0.000123456789012345678901",
+        "1.23456789012345678901e300",
+        "9.99999999999999999000e-301",
+    ] {
+        let shown = kernlit_parser::parse_unrounded(word).unwrap().to_string();
+        assert_eq!(shown[..21], word[..21]);
     }
 }

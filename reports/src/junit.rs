@@ -152,9 +152,11 @@ fn test_case(result: &TestResult, name: &str) -> TestCase {
     for warning in &result.warnings {
         warnings += &format!("warning: {warning}\n");
     }
+    let error = result.largest_error.as_ref().map(ToString::to_string);
+    let error = error.unwrap_or_default();
     // A success has no element of its own that could hold its message and detail.
     let output = if case.is_success() {
-        paragraphs(&[&result.message, &result.detail, &warnings])
+        paragraphs(&[&result.message, &result.detail, &error, &warnings])
     } else {
         paragraphs(&[&warnings])
     };

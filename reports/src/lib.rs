@@ -4,6 +4,8 @@
 //! so a run that was read back from JSON gives the same reports as the run itself.
 #![forbid(unsafe_code)]
 
+#[warn(missing_docs)]
+mod accuracy;
 pub mod coverage;
 pub mod diff;
 mod disagreement;
@@ -29,6 +31,7 @@ pub mod text;
 #[warn(missing_docs)]
 mod triage;
 
+pub use accuracy::LargestError;
 pub use ending::Ending;
 pub use id::{MatrixValue, TestId};
 pub use mismatch::*;

@@ -5,7 +5,9 @@
 
 use crate::coverage::RunCoverage;
 use crate::id::{ResultKey, size_label};
-use crate::{Counts, MismatchMap, PictureGuide, SanitizerFinding, Status, Suspect, Triage};
+use crate::{
+    Counts, LargestError, MismatchMap, PictureGuide, SanitizerFinding, Status, Suspect, Triage,
+};
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
@@ -252,6 +254,9 @@ pub struct TestResult {
     /// report has none.
     #[serde(default, skip_serializing_if = "is_default")]
     pub values_digest: Option<String>,
+    /// The largest error that a `spec_ulp` has measured. An older report has none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub largest_error: Option<LargestError>,
     /// What the sanitizer has found, with its warnings of races. An older report has none.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sanitizer_findings: Vec<SanitizerFinding>,

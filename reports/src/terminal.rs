@@ -6,7 +6,7 @@
 
 use crate::notices::{self, Notice, Weight};
 use crate::text::{block, capped, counted, indented, line, with_short_lines};
-use crate::{Counts, Ending, Run, Status, TestResult, coverage, disagreement, sweep};
+use crate::{Counts, Ending, LargestError, Run, Status, TestResult, coverage, disagreement, sweep};
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 use std::cmp::Reverse;
@@ -90,6 +90,14 @@ pub fn case_line(results: &[TestResult], name_device: bool) -> String {
     let mut text = title(results, name_device);
     if !message.is_empty() {
         text += &format!(": {}", short_line(&message));
+    }
+    // A failure has its own words for what is wrong.
+    let errors = results.iter().filter_map(|own| own.largest_error.clone());
+    if sweep::worst(results).status == Status::Pass
+        && let Some(error) = LargestError::among(errors)
+    {
+        text += if message.is_empty() { ": " } else { "; " };
+        text += &error.briefly();
     }
     text + "\n"
 }

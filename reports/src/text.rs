@@ -104,3 +104,15 @@ pub fn first_few(all: &[impl ToString], most: usize) -> String {
         more => format!("{} and {more} more", named.join(", ")),
     }
 }
+
+/// A distance, to about three digits.
+pub fn amount(value: f64) -> String {
+    if value.fract() == 0.0 && value < 1e9 {
+        format!("{value}")
+    } else if (0.01..1e6).contains(&value) {
+        let fixed = format!("{value:.3}");
+        fixed.trim_end_matches('0').trim_end_matches('.').into()
+    } else {
+        format!("{value:.2e}")
+    }
+}

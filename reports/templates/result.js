@@ -70,6 +70,12 @@ function detailSections({ detail, trials }) {
   return [section("Detail", before), copiableSection("The failing test", test)];
 }
 
+function errorSection({ largest_error: error }) {
+  if (!error) return [];
+  const size = `${Number(error.spec_ulp.toPrecision(3))} spec_ulp at ${error.place}`;
+  return section("Largest error", `${size}: expected ${error.expected}, got ${error.actual}`);
+}
+
 function body(result) {
   const guideOf = (index) => result.picture_guides?.find((guide) => guide.mismatch === index);
   return element(
@@ -79,6 +85,7 @@ function body(result) {
     isSwept(result) && sizeStrip(sweeps.get(sweepKey(result)), result),
     result.disagreement && deviceStrip(result),
     detailSections(result),
+    errorSection(result),
     linkToWholeLog(result),
     result.mismatches?.map((map, index) => mismatch(map, guideOf(index))),
     hasWarnings(result) && element("h3", {}, "Warnings"),

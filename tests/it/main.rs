@@ -24,6 +24,7 @@ mod debug_log;
 mod debugging;
 mod devices;
 mod docs;
+mod doubles;
 mod expectations;
 mod explore;
 mod export;

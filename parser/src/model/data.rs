@@ -3,7 +3,7 @@
 //! Data stays in the form in which it was written. Nothing here reads a file, repeats a list or
 //! draws a random number, so the model's size does not depend on the length of a buffer.
 
-use super::{Expr, Type};
+use super::{Expr, Type, Unrounded};
 use crate::diagnostics::{Diagnostic, Span, Spanned};
 
 /// Where the values of an input or an expectation come from. The manual calls this `DATA`.
@@ -116,6 +116,13 @@ impl Contents {
         tolerances.any(|tolerance| matches!(tolerance, Tolerance::SpecUlp(_)))
     }
 
+    /// Whether that holds for doubles too. No double is within `0 spec_ulp` of a value that needs
+    /// rounding, so that bound asks for the very double that a literal or a formula gives.
+    pub fn needs_more_than_doubles(&self) -> bool {
+        let mut tolerances = self.tolerances.iter();
+        tolerances.any(|tolerance| matches!(tolerance, Tolerance::SpecUlp(bound) if *bound > 0.0))
+    }
+
     /// Checks that written-out data is as long as `length` elements of `ty`.
     pub fn check_length(&self, ty: &Type, length: u128) -> Result<(), Diagnostic> {
         let values = length.saturating_mul(ty.component_count() as u128);
@@ -173,9 +180,9 @@ impl Contents {
 pub struct Values {
     /// The bits of each value in its component's [`Scalar`](super::Scalar) type.
     pub bits: Vec<u64>,
-    /// The double that is nearest to each literal as it was written, with zero for `_` and for an
-    /// expression. This is empty unless the list is expected with a `spec_ulp` tolerance.
-    pub unrounded: Vec<f64>,
+    /// Each literal as it was written, with zero for `_` and for an expression. This is empty
+    /// unless the list is expected with a `spec_ulp` tolerance.
+    pub unrounded: Vec<Unrounded>,
     /// The indices, ascending, of the values that were written as `_` and are not compared.
     pub wildcards: Vec<u32>,
     /// The values that were written as `(EXPRESSION)`. Their `bits` are zero.

@@ -21,6 +21,7 @@ mod loops;
 mod member;
 mod sizes;
 mod types;
+mod unrounded;
 mod version;
 
 pub use argument::{
@@ -47,4 +48,5 @@ pub use loops::Loop;
 pub use member::Member;
 pub use sizes::{LocalSize, NonUniform, Sizes, Sweep, WorkSpec};
 pub use types::{Component, Field, StructType, Type};
+pub use unrounded::Unrounded;
 pub use version::Version;

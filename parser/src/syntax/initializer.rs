@@ -45,7 +45,7 @@ pub(super) fn read(list: &mut ListReader, cursor: &mut Cursor, count: usize) -> 
 
 /// A value that has no text of its own.
 fn implied(bits: u64, near: Span) -> Item {
-    let unrounded = 0.0;
+    let unrounded = Default::default();
     Item {
         value: ItemValue::Literal { bits, unrounded },
         span: Span {

@@ -4,7 +4,7 @@
 //! One with a suffix first gets the value that it has in C: `0.1f` is a float's, and `-1u` wraps.
 
 use crate::diagnostics::{Diagnostic, Span};
-use crate::model::{IntegerType, Scalar};
+use crate::model::{IntegerType, Scalar, Unrounded};
 use clc::float;
 use nom::branch::alt;
 use nom::bytes::complete::{tag_no_case, take_while, take_while_m_n};
@@ -151,11 +151,26 @@ fn special(input: &str) -> IResult<&str, Suffixed<'_>, ()> {
     Ok((rest, Suffixed { number, suffix: "" }))
 }
 
-/// Reads a whole word as a value of `ty`.
-pub fn parse(word: &str, ty: Scalar) -> Result<Literal, LiteralError> {
+/// Whether a whole word has a minus sign, and its number.
+fn signed(word: &str) -> Result<(bool, Suffixed<'_>), LiteralError> {
     let mut whole = all_consuming((opt(one_of("+-")), alt((number, special))));
     let (_, (sign, number)) = whole.parse(word).map_err(|_| LiteralError::NotANumber)?;
-    let negative = sign == Some('-');
+    Ok((sign == Some('-'), number))
+}
+
+/// Reads a whole word as a number that may have more digits than a double holds.
+pub fn unrounded(word: &str) -> Result<Unrounded, LiteralError> {
+    let rounded = f64::from_bits(parse(word, Scalar::Double)?.bits);
+    Ok(match signed(word)? {
+        (false, number) => number.unrounded(rounded),
+        (true, number) if number.negated_if_unsigned().is_some() => rounded.into(),
+        (true, number) => -number.unrounded(-rounded),
+    })
+}
+
+/// Reads a whole word as a value of `ty`.
+pub fn parse(word: &str, ty: Scalar) -> Result<Literal, LiteralError> {
+    let (negative, number) = signed(word)?;
     if let Some(wrapped) = number.negated_if_unsigned().filter(|_| negative) {
         return parse(&wrapped.to_string(), ty);
     }
@@ -223,6 +238,20 @@ impl Suffixed<'_> {
         }
     }
 
+    /// The value with all of its digits. `rounded` is the nearest double.
+    pub fn unrounded(self, rounded: f64) -> Unrounded {
+        match (self.number.binary(), self.number) {
+            _ if self.float_type().is_some() => rounded.into(),
+            (Some((significand, exponent)), _) => {
+                Unrounded::of_binary(significand, exponent, rounded)
+            }
+            (_, Number::Integer { digits: text, .. } | Number::Decimal(text)) => {
+                Unrounded::of_decimal(text, rounded)
+            }
+            _ => rounded.into(),
+        }
+    }
+
     /// The value of an integer, unless it leaves 128 bits.
     pub fn integer(self) -> Option<i128> {
         match self.number {
@@ -250,17 +279,14 @@ impl Suffixed<'_> {
 }
 
 impl Number<'_> {
-    /// The nearest value of the floating type `ty`, or `None` if a NaN's payload does not suit it.
-    fn float_bits(self, ty: Scalar) -> Option<u64> {
+    /// The significand and the exponent of a number in hex or in octal.
+    fn binary(self) -> Option<(u128, i64)> {
         match self {
             Number::Integer { digits, radix: 16 } => {
-                Some(from_binary_digits(ty, digits.chars(), 16, 0))
+                Some(from_binary_digits(digits.chars(), 16, 0))
             }
             Number::Integer { digits, radix: 8 } if !digits.contains(['8', '9']) => {
-                Some(from_binary_digits(ty, digits.chars(), 8, 0))
-            }
-            Number::Integer { digits: text, .. } | Number::Decimal(text) => {
-                float::from_decimal(ty, text)
+                Some(from_binary_digits(digits.chars(), 8, 0))
             }
             Number::HexFloat {
                 whole,
@@ -275,7 +301,23 @@ impl Number<'_> {
                 };
                 let exponent = i64::from(written) - 4 * fraction.len() as i64;
                 let digits = whole.chars().chain(fraction.chars());
-                Some(from_binary_digits(ty, digits, 16, exponent))
+                Some(from_binary_digits(digits, 16, exponent))
+            }
+            _ => None,
+        }
+    }
+
+    /// The nearest value of the floating type `ty`, or `None` if a NaN's payload does not suit it.
+    fn float_bits(self, ty: Scalar) -> Option<u64> {
+        match self {
+            Number::Integer { digits: text, .. } | Number::Decimal(text)
+                if self.binary().is_none() =>
+            {
+                float::from_decimal(ty, text)
+            }
+            Number::Integer { .. } | Number::Decimal(_) | Number::HexFloat { .. } => {
+                let (significand, exponent) = self.binary()?;
+                Some(float::round(ty, significand, exponent))
             }
             Number::Infinity => Some(float::infinity(ty)),
             Number::NaN { payload } => {
@@ -293,13 +335,12 @@ impl Number<'_> {
     }
 }
 
-/// The bits nearest to `digits * 2^exponent`. The radix must be a power of two.
+/// `digits * 2^exponent` as a significand and an exponent. The radix must be a power of two.
 fn from_binary_digits(
-    ty: Scalar,
     digits: impl Iterator<Item = char>,
     radix: u32,
     mut exponent: i64,
-) -> u64 {
+) -> (u128, i64) {
     let mut significand = 0u128;
     for digit in digits.filter_map(|c| c.to_digit(radix)) {
         if significand < 1 << 120 {
@@ -310,5 +351,5 @@ fn from_binary_digits(
             exponent += i64::from(radix.ilog2());
         }
     }
-    float::round(ty, significand, exponent)
+    (significand, exponent)
 }

@@ -48,7 +48,7 @@ pub use data::parse_tolerance;
 pub use file::{complete, parse};
 pub use keys::key_names;
 pub use late::{ImageFile, LateFacts};
-pub use literal::{Literal, LiteralError, parse as parse_number};
+pub use literal::{Literal, LiteralError, parse as parse_number, unrounded as parse_unrounded};
 pub use patterns::regex_mistake;
 pub use section_line::SectionKind;
 pub use sizes::{parse_global_size, parse_local_size};

@@ -7,7 +7,7 @@ use super::cursor::{Cursor, Parsed, identifier};
 use super::data::{self, DataReader};
 use super::{expr, initializer, literal};
 use crate::diagnostics::{Diagnostic, Span, WarningKind};
-use crate::model::{Computed, Direction, Expr, Scalar, Type, Values};
+use crate::model::{Computed, Direction, Expr, Scalar, Type, Unrounded, Values};
 use nom::bytes::complete::take_till1;
 
 /// One list reports at most this many warnings, and goes on after at most this many mistakes.
@@ -47,7 +47,7 @@ pub(super) struct Item {
 
 #[derive(Clone)]
 pub(super) enum ItemValue {
-    Literal { bits: u64, unrounded: f64 },
+    Literal { bits: u64, unrounded: Unrounded },
     Wildcard,
     Computed(Box<Expr>),
 }
@@ -114,8 +114,8 @@ impl<'a, 'd> ListReader<'a, 'd> {
         let value = if word != "_" {
             let bits = self.number(&start, word, span, scalar)?;
             let unrounded = match self.kind.keeps_unrounded {
-                true => nearest_double(word, scalar, bits),
-                false => 0.0,
+                true => as_written(word, scalar, bits),
+                false => Unrounded::default(),
             };
             ItemValue::Literal { bits, unrounded }
         } else if self.kind.direction == Direction::Out {
@@ -133,11 +133,11 @@ impl<'a, 'd> ListReader<'a, 'd> {
             ItemValue::Literal { bits, unrounded } => (bits, unrounded),
             ItemValue::Wildcard => {
                 values.wildcards.push(index as u32);
-                (0, 0.0)
+                (0, Unrounded::default())
             }
             ItemValue::Computed(expr) => {
                 values.computed.push(Computed { index, expr: *expr });
-                (0, 0.0)
+                (0, Unrounded::default())
             }
         };
         values.bits.push(bits);
@@ -218,12 +218,18 @@ impl<'a, 'd> ListReader<'a, 'd> {
     }
 }
 
-/// The double that is nearest to `word`, which has these `bits` in the type `scalar`.
-fn nearest_double(word: &str, scalar: Scalar, bits: u64) -> f64 {
-    match literal::parse(word, Scalar::Double) {
-        Ok(literal) if scalar.is_float() => f64::from_bits(literal.bits),
-        _ => scalar.real(bits),
-    }
+/// The value of `word`, which has these `bits` in the type `scalar`. A double has enough digits
+/// for the narrower types.
+fn as_written(word: &str, scalar: Scalar, bits: u64) -> Unrounded {
+    let value = match scalar {
+        Scalar::Double => literal::unrounded(word).ok(),
+        Scalar::Half | Scalar::Float => {
+            let double = literal::parse(word, Scalar::Double).ok();
+            double.map(|literal| f64::from_bits(literal.bits).into())
+        }
+        _ => None,
+    };
+    value.unwrap_or(scalar.real(bits).into())
 }
 
 fn ends_value(c: char) -> bool {

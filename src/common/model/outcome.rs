@@ -4,6 +4,7 @@
 
 use super::{BuildProblem, Finding, Operation, Proposal, Reach, Warning, Weakness};
 use kernlit_parser::Checks;
+use kernlit_reports::LargestError;
 use kernlit_reports::coverage::Coverage;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -15,6 +16,8 @@ pub struct Outcome {
     pub warnings: Vec<Warning>,
     /// Whether a global size was rounded up, for want of non-uniform groups.
     pub rounded_up: bool,
+    /// The largest of all rounds, if an output has a `spec_ulp`.
+    pub largest_error: Option<LargestError>,
     pub proposals: Vec<Proposal>,
     /// What the case would not check with the proposals in it.
     pub weakness: Weakness,
@@ -40,6 +43,11 @@ impl From<Finding> for Outcome {
 }
 
 impl Outcome {
+    pub fn add_error(&mut self, error: Option<LargestError>) {
+        let both = self.largest_error.take().into_iter().chain(error);
+        self.largest_error = LargestError::among(both);
+    }
+
     /// What the outcome means for the worker that it came from.
     pub fn health(&self) -> Health {
         let each = self.findings.iter().map(health_after);

@@ -190,7 +190,8 @@ impl Tally {
         self.explored.ran += 1;
         self.waiting_since = None;
         self.rounded_up |= observation.outcome.rounded_up;
-        self.passed.get_or_insert(observation);
+        let error = observation.outcome.largest_error.take();
+        (self.passed.get_or_insert(observation).outcome).add_error(error);
     }
 
     fn add_skip(&mut self, observation: Observation, values: &[i64]) {

@@ -8,6 +8,7 @@ use crate::common::model::{
 };
 use itertools::Itertools;
 use kernlit_parser::Tolerance;
+use kernlit_reports::text::amount;
 use kernlit_reports::text::counted;
 
 pub(super) fn wrong(values: &WrongValues) -> Words {
@@ -142,18 +143,6 @@ fn how_far(distance: Distance, errors: &[(f64, Measure)]) -> String {
         };
     }
     text
-}
-
-/// A distance, to about three digits.
-fn amount(value: f64) -> String {
-    if value.fract() == 0.0 && value < 1e9 {
-        format!("{value}")
-    } else if (0.01..1e6).contains(&value) {
-        let fixed = format!("{value:.3}");
-        fixed.trim_end_matches('0').trim_end_matches('.').into()
-    } else {
-        format!("{value:.2e}")
-    }
 }
 
 pub fn tolerance(tolerance: &Tolerance) -> String {

@@ -181,6 +181,7 @@ impl<'a> Task<'a, '_> {
         result.trials = verdict.trials;
         result.whole_file = observation.whole_file;
         result.rounded_up = observation.outcome.rounded_up;
+        result.largest_error = observation.outcome.largest_error;
         let went_wrong = result.status >= Status::Flaky;
         let excerpt = |text: &str| text::capped(text, MAX_REPEATED_BYTES).into_owned();
         if self.is_first_of_job() {

@@ -77,6 +77,11 @@ pub fn check(runs: &mut dyn Runs, case: &Case, count: u32) -> Result<Outcome, Fi
     } else {
         check::conclude(case, last)
     };
+    if outcome.largest_error.is_some() {
+        for check in done.iter().flat_map(RunChecks::outputs) {
+            outcome.add_error(check.largest_error.clone());
+        }
+    }
     outcome.warnings.extend(input_warnings);
     Ok(outcome)
 }

@@ -42,6 +42,7 @@ impl<F: Fn(&Fills, u64) -> Came> Runs for FakeRuns<F> {
             checks_nothing: false,
             is_idle_check: false,
             would_take_zeros: false,
+            largest_error: None,
             proposed: None,
         };
         Ok(RunChecks {

@@ -7,3 +7,4 @@ pub mod compare;
 pub mod data;
 pub mod expression;
 pub mod fill;
+pub mod unrounded;

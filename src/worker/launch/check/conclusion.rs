@@ -88,6 +88,7 @@ pub fn conclude(case: &Case, run: RunChecks) -> Outcome {
         if check.is_idle_check && !checks_nothing {
             outcome.warnings.push(Warning::IdleCheck(check.span));
         }
+        outcome.add_error(check.largest_error);
         outcome.findings.extend(check.finding);
     }
     outcome

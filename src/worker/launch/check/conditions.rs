@@ -74,6 +74,7 @@ fn check_one(condition: &Condition, finals: Vec<Rc<FinalValues>>) -> OutputCheck
         checks_nothing: !evaluation.has_read_final,
         is_idle_check: !evaluation.has_read_final,
         would_take_zeros: false,
+        largest_error: None,
         proposed: None,
         finding: unmet.map(|unmet| Finding::CheckFailed(unmet.into())),
     }

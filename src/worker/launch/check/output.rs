@@ -14,6 +14,7 @@ use crate::worker::values::compare::{
     self, Blank, Comparison, Expectation, Nmse, Subject, Unwritten,
 };
 use kernlit_parser::Span;
+use kernlit_reports::LargestError;
 
 /// What one run found in one launch.
 #[derive(Default)]
@@ -39,6 +40,7 @@ pub struct OutputCheck {
     /// Whether it is a `check` that read nothing, or an output that must be `unwritten` throughout.
     pub is_idle_check: bool,
     pub would_take_zeros: bool,
+    pub largest_error: Option<LargestError>,
     pub proposed: Option<Proposed>,
 }
 
@@ -217,6 +219,8 @@ impl Checker<'_> {
             |proposer: Proposer| proposer.propose(subject, is_surely_wrong, never_written);
         let check = OutputCheck {
             span: subject.span,
+            largest_error: (expectation.zip(compared.as_ref()))
+                .and_then(|(expected, found)| subject.largest_error(expected, &found.comparison)),
             is_surely_wrong,
             is_in_doubt: !is_surely_wrong && !unwritten.is_empty(),
             fingerprint: compared.map_or(0, |compared| compared.comparison.fingerprint),

@@ -13,7 +13,8 @@ use super::{Unwritten, tolerance};
 use crate::common::model::Flushing;
 use crate::worker::values::array::{Array, Bits, with_scalar};
 use crate::worker::values::expression::Mark;
-use kernlit_parser::{Contents, Data, Scalar, Tolerance, Type};
+use crate::worker::values::unrounded::UnroundedValues;
+use kernlit_parser::{Contents, Data, Scalar, Tolerance, Type, Unrounded};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -32,9 +33,9 @@ pub struct Expectation {
     pub unwritten: Unwritten,
     /// What the output starts with, if `unwritten` needs that and it is not the fill.
     pub before: Option<Arc<Array>>,
-    /// The components as doubles, before they were rounded to their type, over one period of a
-    /// `repeat`. It is `None` unless `spec_ulp` needs them and the data has more digits to give.
-    pub unrounded: Option<Arc<Array>>,
+    /// The components before they were rounded to their type. It is `None` unless `spec_ulp` needs
+    /// them and the data has more digits to give.
+    pub unrounded: Option<Arc<UnroundedValues>>,
     /// Whether the values come of a formula whose true result is zero, but for its rounding.
     pub is_rounding_noise: bool,
     /// What `ftz` does for the output as a whole.
@@ -124,14 +125,33 @@ impl Expectation {
     }
 
     /// Component `index` as exactly as it is known.
-    pub(super) fn exact(&self, index: usize) -> f64 {
+    #[inline]
+    pub(super) fn exact(&self, index: usize) -> Unrounded {
         match &self.unrounded {
-            Some(doubles) => {
-                let period = doubles.bytes.len() / Scalar::Double.size();
-                doubles.get_dense(index % period, Scalar::Double).real()
-            }
-            None => self.array.get(index).real(),
+            Some(values) => values.get(index),
+            None => self.array.get(index).real().into(),
         }
+    }
+
+    /// The widest bound in `spec_ulp`, if the test uses that measure.
+    pub(super) fn spec_ulp_bound(&self) -> Option<f64> {
+        let bounds = self.tolerances.iter().filter_map(|own| match own {
+            Tolerance::SpecUlp(bound) => Some(*bound),
+            _ => None,
+        });
+        bounds.reduce(f64::max)
+    }
+
+    /// Whether all bits of component `index` are compared.
+    #[inline]
+    pub(super) fn compares_whole(&self, index: usize) -> bool {
+        !self.is_wildcard(index) && !self.ignored_bits.contains_key(&index)
+    }
+
+    /// Whether these elements of `actual` have no error at all, as their bytes show.
+    pub(super) fn is_copied(&self, actual: &Array, elements: &Range<usize>) -> bool {
+        let bytes = elements.start * actual.layout.size..elements.end * actual.layout.size;
+        self.unrounded.is_none() && actual.bytes[bytes.clone()] == self.array.bytes[bytes]
     }
 
     /// The error of `actual` at `index` in `spec_ulp`, if the test uses that measure and the error
@@ -196,10 +216,11 @@ impl Expectation {
             return false;
         }
         let (exact, normal) = (self.exact(index), tolerance::smallest_normal(scalar));
-        if exact.abs() < normal {
-            return exact != 0.0;
+        let size = if exact.near < 0.0 { -exact } else { exact };
+        if size < normal.into() {
+            return size != 0.0.into();
         }
-        let nearest_denormal = scalar.bits_of_real(normal.copysign(exact)) - 1;
+        let nearest_denormal = scalar.bits_of_real(normal.copysign(exact.near)) - 1;
         self.tolerates(index, nearest_denormal)
     }
 
@@ -221,10 +242,8 @@ impl Expectation {
 
     /// Whether these elements of `actual` all match. It is much faster than asking for each.
     pub fn is_met_by(&self, actual: &Array, elements: Range<usize>) -> bool {
-        let (size, width) = (actual.layout.size, actual.layout.width());
-        let bytes = elements.start * size..elements.end * size;
-        // A `spec_ulp` below a half may refuse even the rounded value.
-        if self.unrounded.is_none() && actual.bytes[bytes.clone()] == self.array.bytes[bytes] {
+        let width = actual.layout.width();
+        if self.is_copied(actual, &elements) {
             return true;
         }
         let mut components = elements.start * width..elements.end * width;

@@ -4,6 +4,7 @@
 //! kernel wrote it, and its value is within a tolerance or is not compared.
 
 mod expectation;
+mod measuring;
 mod picture;
 mod poison;
 mod subject;
@@ -59,6 +60,8 @@ pub struct Comparison {
     pub unwritten: usize,
     first: Vec<Mismatch>,
     worst: Option<Mismatch>,
+    /// It is `None` unless the test has a `spec_ulp`, and each value has a place of its own.
+    largest_error: Option<measuring::MeasuredError>,
     leftovers: Option<unordered::Leftovers>,
     /// All elements without a partner, in rising order, if the order does not matter. The first
     /// `wrong` of them count as wrong, and the others stand for a `_`.
@@ -143,11 +146,19 @@ impl Comparer<'_> {
         let length = self.actual.length();
         let step = STRETCH.div_ceil(self.actual.layout.width());
         // Most often all is well, and that is found out on all cores.
-        let faulty_stretches = parallel::map((0..length).step_by(step), |start| {
+        let bound = self.expectation.spec_ulp_bound();
+        let stretches = parallel::map((0..length).step_by(step), |start| {
             let elements = start..length.min(start + step);
-            (!self.are_all_right(elements.clone())).then_some(elements)
+            let (are_all_right, error) = match bound {
+                Some(bound) => self.measure(elements.clone(), bound),
+                None => (self.are_all_right(elements.clone()), None),
+            };
+            ((!are_all_right).then_some(elements), error)
         });
-        for elements in faulty_stretches.into_iter().flatten() {
+        for error in stretches.iter().filter_map(|(_, error)| *error) {
+            comparison.largest_error = Some(error.or_larger(comparison.largest_error));
+        }
+        for elements in stretches.into_iter().filter_map(|(faulty, _)| faulty) {
             for element in elements {
                 self.compare_element(element, comparison);
             }

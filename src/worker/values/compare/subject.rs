@@ -2,6 +2,7 @@
 //!
 //! The result is data for a finding. The parent puts it into sentences.
 
+use super::measuring::MeasuredError;
 use super::{
     Comparer, Comparison, Expectation, MAX_LISTED, Mismatch, Unwritten, picture, tolerance,
     unordered,
@@ -12,8 +13,8 @@ use crate::common::model::{
 };
 use crate::worker::values::array::{Array, Bits, Layout};
 use crate::worker::values::expression::Pixels;
-use kernlit_parser::{ImageKind, ImageSpec, Scalar, Span, Tolerance};
-use kernlit_reports::MismatchMap;
+use kernlit_parser::{ImageKind, ImageSpec, Scalar, Span, Tolerance, Unrounded};
+use kernlit_reports::{LargestError, MismatchMap};
 
 /// How many components of one element, and how many elements of a pending output, are shown.
 const MAX_SHOWN: usize = 16;
@@ -122,6 +123,22 @@ impl Subject<'_> {
         })
     }
 
+    /// It is `None` unless the comparison has measured a value in `spec_ulp`.
+    pub fn largest_error(
+        &self,
+        expectation: &Expectation,
+        comparison: &Comparison,
+    ) -> Option<LargestError> {
+        let MeasuredError { index, spec_ulps } = comparison.largest_error?;
+        let (expected, actual) = (expectation.array.get(index), self.actual.get(index));
+        Some(LargestError {
+            spec_ulp: spec_ulps,
+            place: self.place(index),
+            expected: spelt(expectation, index, expected, expectation.exact(index)),
+            actual: spelt(expectation, index, actual, actual.real().into()),
+        })
+    }
+
     /// For an output whose expectation is still `?`.
     pub fn pending(&self, unwritten: &Unwritten) -> PendingOutput {
         let length = self.actual.length();
@@ -140,16 +157,7 @@ impl Subject<'_> {
     fn wrong_value(&self, expectation: &Expectation, mismatch: &Mismatch) -> WrongValue {
         let (index, expected) = (mismatch.index, mismatch.expected);
         let exact = expectation.exact(index);
-        // An error of a fraction of an ulp shows only in more digits than the type needs.
-        let is_unrounded =
-            expected.scalar.is_float() && !exact.is_nan() && exact != expected.real();
-        let text = |value: Bits, real: f64| {
-            if is_unrounded && real.is_finite() {
-                format!("{real:?}")
-            } else {
-                value.to_string()
-            }
-        };
+        let text = |value: Bits, real| spelt(expectation, index, value, real);
         let mut wrong = WrongValue {
             place: self.place(index),
             component: index,
@@ -166,7 +174,7 @@ impl Subject<'_> {
             } else {
                 distance(expected, exact, actual)
             };
-            wrong.actual = Some((text(actual, actual.real()), distance));
+            wrong.actual = Some((text(actual, actual.real().into()), distance));
         }
         wrong
     }
@@ -205,12 +213,32 @@ impl ImageView<'_> {
     }
 }
 
+/// The text of a `value` at `index`, which is `real` with all of its digits.
+fn spelt(expectation: &Expectation, index: usize, value: Bits, real: Unrounded) -> String {
+    let (rounded, exact) = (expectation.array.get(index), expectation.exact(index));
+    // An error of a fraction of an ulp shows only in more digits than the type needs.
+    match value.scalar {
+        Scalar::Double if real.rest != 0.0 => real.to_string(),
+        Scalar::Half | Scalar::Float
+            if real.near.is_finite() && !exact.near.is_nan() && exact.near != rounded.real() =>
+        {
+            format!("{:?}", real.near)
+        }
+        _ => value.to_string(),
+    }
+}
+
 /// `exact` is the expected value as exactly as it is known.
-fn distance(expected: Bits, exact: f64, actual: Bits) -> Distance {
+fn distance(expected: Bits, exact: Unrounded, actual: Bits) -> Distance {
     if !expected.scalar.is_float() {
         return Distance::Integer(actual.integer().abs_diff(expected.integer()));
     }
-    let apart = (actual.real() - exact).abs();
+    let rest = if exact.rest == 0.0 {
+        0.0
+    } else {
+        exact.rest * exact.gap()
+    };
+    let apart = (actual.real() - exact.near - rest).abs();
     if apart.is_finite() && apart > 0.0 {
         Distance::Real(apart)
     } else {

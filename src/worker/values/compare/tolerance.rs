@@ -3,7 +3,7 @@
 //! Each answer is the one that exact arithmetic would give. Where a double must round, the part
 //! that it loses is kept and compared too.
 
-use kernlit_parser::{Scalar, Tolerance};
+use kernlit_parser::{Scalar, Tolerance, Unrounded};
 
 /// What applies if a test gives no tolerance. Unlike `Exact`, it lets 0 match -0, and a NaN match
 /// any other NaN.
@@ -44,7 +44,7 @@ pub fn accepts_unrounded(
     tolerances: &[Tolerance],
     scalar: Scalar,
     expected: u64,
-    unrounded: f64,
+    unrounded: Unrounded,
     actual: u64,
 ) -> bool {
     tolerances.iter().any(|&tolerance| match tolerance {
@@ -111,7 +111,7 @@ fn share_of(share: f64, magnitude: u128) -> u128 {
 fn allows_real(tolerance: Tolerance, scalar: Scalar, expected: f64, actual: f64) -> bool {
     match tolerance {
         Tolerance::Exact => false,
-        Tolerance::SpecUlp(bound) => is_within_spec_ulps(bound, scalar, expected, actual),
+        Tolerance::SpecUlp(bound) => is_within_spec_ulps(bound, scalar, expected.into(), actual),
         _ if expected == actual || is_any_value(tolerance, scalar) => true,
         // No bound reaches from a number to an infinity or a NaN.
         _ if !expected.is_finite() || !actual.is_finite() => expected.is_nan() && actual.is_nan(),
@@ -132,36 +132,40 @@ fn is_within_bound(bound: f64, scalar: Scalar, expected: f64, actual: f64) -> bo
     } else {
         bound
     };
-    distance(expected, actual) <= Unrounded::of(bound)
+    distance(expected, actual) <= TwoParts::of(bound)
 }
 
 #[inline(always)]
 fn is_within_ulps(bound: f64, scalar: Scalar, expected: f64, actual: f64) -> bool {
     let apart = distance(expected, actual);
     // The rest is compared with zero, so only its sign matters and it need not be divided.
-    let ulps = Unrounded {
+    let ulps = TwoParts {
         rounded: apart.rounded / spacing(scalar, expected),
         rest: apart.rest,
     };
-    ulps <= Unrounded::of(bound)
+    ulps <= TwoParts::of(bound)
 }
 
 /// This stays out of line, so that the loops for the other tolerances stay small.
 #[inline(never)]
-fn is_within_spec_ulps(bound: f64, scalar: Scalar, exact: f64, actual: f64) -> bool {
-    spec_error(scalar, exact, actual).is_some_and(|error| error <= Unrounded::of(bound))
+fn is_within_spec_ulps(bound: f64, scalar: Scalar, exact: Unrounded, actual: f64) -> bool {
+    spec_error(scalar, exact, actual).is_some_and(|error| error <= TwoParts::of(bound))
 }
 
 /// The error of `actual` in the ulps of the OpenCL specification, or `None` if no bound covers it.
-pub fn spec_ulps(scalar: Scalar, exact: f64, actual: f64) -> Option<f64> {
+pub fn spec_ulps(scalar: Scalar, exact: Unrounded, actual: f64) -> Option<f64> {
     spec_error(scalar, exact, actual).map(|error| error.rounded)
 }
 
 /// As with [`is_within_ulps`], only the sign of the result's rest has a meaning.
-fn spec_error(scalar: Scalar, exact: f64, actual: f64) -> Option<Unrounded> {
+fn spec_error(scalar: Scalar, exact: Unrounded, actual: f64) -> Option<TwoParts> {
+    if exact.rest != 0.0 && scalar == Scalar::Double {
+        return error_between_doubles(exact, actual);
+    }
+    let exact = exact.near;
     if !exact.is_finite() || actual.is_nan() {
         let is_same = exact == actual || (exact.is_nan() && actual.is_nan());
-        return is_same.then_some(Unrounded::of(0.0));
+        return is_same.then_some(TwoParts::of(0.0));
     }
     // A step towards zero leaves a power of two on the side of its smaller gap, and changes the gap
     // of no other value. Past the largest value, the last gap goes on.
@@ -182,10 +186,29 @@ fn spec_error(scalar: Scalar, exact: f64, actual: f64) -> Option<Unrounded> {
         apart = distance(exact / 2.0, half_of_actual);
         scale = 2.0;
     }
-    Some(Unrounded {
+    Some(TwoParts {
         rounded: apart.rounded / gap * scale,
         rest: apart.rest,
     })
+}
+
+/// The same for a double, whose `exact` value is no double. All is counted in the gaps at that value.
+fn error_between_doubles(exact: Unrounded, actual: f64) -> Option<TwoParts> {
+    let (gap, size) = (exact.gap(), exact.near.abs());
+    let outwards = exact.rest * exact.near.signum();
+    let mut apart = if actual.is_finite() {
+        distance(actual / gap - exact.near / gap, exact.rest)
+    } else if size > 0.0 && exact.near.signum() == actual.signum() {
+        let to_overflow = (power_of_two(1023) / gap - size / gap / 2.0) * 2.0;
+        distance(to_overflow.max(outwards), outwards)
+    } else {
+        return None;
+    };
+    if outwards < 0.0 {
+        // Below a power of two, the gaps are half as wide.
+        apart.rounded *= gap / spacing(Scalar::Double, size.next_down());
+    }
+    Some(apart)
 }
 
 #[inline(always)]
@@ -215,15 +238,15 @@ fn is_within_share(share: f64, expected: f64, actual: f64) -> bool {
 /// A real number as its nearest double, and the rest that rounding left out. The derived order
 /// compares the fields in turn, which is the order of the real numbers.
 #[derive(PartialEq, PartialOrd)]
-struct Unrounded {
+struct TwoParts {
     rounded: f64,
     rest: f64,
 }
 
-impl Unrounded {
+impl TwoParts {
     #[inline]
     fn of(value: f64) -> Self {
-        Unrounded {
+        TwoParts {
             rounded: value,
             rest: 0.0,
         }
@@ -232,11 +255,11 @@ impl Unrounded {
 
 /// The exact value of `|a - b|`, by Dekker's method for the rounding error of a sum.
 #[inline]
-fn distance(a: f64, b: f64) -> Unrounded {
+fn distance(a: f64, b: f64) -> TwoParts {
     let (large, small) = if a.abs() >= b.abs() { (a, -b) } else { (b, -a) };
     let sum = large + small;
     let lost = small - (sum - large);
-    Unrounded {
+    TwoParts {
         rounded: sum.abs(),
         rest: lost * sum.signum(),
     }

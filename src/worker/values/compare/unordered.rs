@@ -74,7 +74,10 @@ impl ElementOrder {
         let exact = |element: usize| expectation.exact(element * self.parts.len() + self.parts[0]);
         for alike in elements.chunk_by_mut(|&a, &b| self.compare(expected, a, expected, b).is_eq())
         {
-            alike.sort_by(|&a, &b| exact(a).total_cmp(&exact(b)));
+            alike.sort_by(|&a, &b| {
+                let (a, b) = (exact(a), exact(b));
+                a.near.total_cmp(&b.near).then(a.rest.total_cmp(&b.rest))
+            });
         }
     }
 }

@@ -3,9 +3,10 @@
 //! Other data, such as a binary file or a reference's output, has no more digits than its type.
 
 use super::DataSite;
-use super::file::{is_text, read_file};
+use super::file::{is_text, read_file, read_unrounded};
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::expression::{self, Compiled, Names};
+use crate::worker::values::unrounded::UnroundedValues;
 use kernlit_parser::{Contents, Data, Diagnostic, Expr, Scalar, Type};
 use std::path::Path;
 
@@ -14,9 +15,44 @@ const ROUNDINGS: f64 = 16.0;
 /// About this many components of a formula are tried in that way.
 const SAMPLE_SIZE: usize = 64;
 
-/// The components of `rounded`, which is the expansion of `contents`, as doubles. A `repeat` gives
-/// only one period. It is `None` if doubles would hold no more than `rounded` does.
+/// The components of `rounded`, which is the expansion of `contents`, with more digits. It is `None`
+/// if the data has no more than `rounded` holds.
 pub fn unrounded<N: Names>(
+    contents: &Contents,
+    rounded: &Array,
+    site: &DataSite,
+    names: &N,
+) -> Result<Option<UnroundedValues>, N::Error> {
+    let has_doubles = rounded.layout.scalars().any(|own| own == Scalar::Double);
+    if has_doubles && contents.needs_more_than_doubles() {
+        return beyond_doubles(contents, rounded, site, names);
+    }
+    Ok(as_doubles(contents, rounded, site, names)?.map(UnroundedValues::from))
+}
+
+fn beyond_doubles<N: Names>(
+    contents: &Contents,
+    rounded: &Array,
+    site: &DataSite,
+    names: &N,
+) -> Result<Option<UnroundedValues>, N::Error> {
+    match &contents.data {
+        Data::List(values) | Data::Repeat(values) if !values.unrounded.is_empty() => {
+            let mut list = values.unrounded.clone();
+            for computed in &values.computed {
+                list[computed.index] = expression::evaluate(&computed.expr, names)?.real().into();
+            }
+            let part =
+                |indices: std::ops::Range<usize>| Ok::<_, Diagnostic>(Vec::from(&list[indices]));
+            Ok(Some(UnroundedValues::try_new(list.len(), part)?))
+        }
+        Data::File(path) => Ok(read_unrounded(&site.folder.join(path))
+            .map_err(|problem| Diagnostic::new(contents.span, format!("{path}: {problem}")))?),
+        _ => Ok(as_doubles(contents, rounded, site, names)?.map(UnroundedValues::from)),
+    }
+}
+
+fn as_doubles<N: Names>(
     contents: &Contents,
     rounded: &Array,
     site: &DataSite,
@@ -29,7 +65,7 @@ pub fn unrounded<N: Names>(
     let layout = Layout::new(&Type::of(Scalar::Double));
     match &contents.data {
         Data::List(values) | Data::Repeat(values) if !values.unrounded.is_empty() => {
-            let mut list = values.unrounded.clone();
+            let mut list = Vec::from_iter(values.unrounded.iter().map(|own| own.rounded()));
             for computed in &values.computed {
                 list[computed.index] = expression::evaluate(&computed.expr, names)?.real();
             }

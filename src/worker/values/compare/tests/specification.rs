@@ -42,7 +42,9 @@ fn expecting_exactly(scalar: Scalar, values: &[f64], contents: &Contents) -> Exp
     if contents.ftz {
         expectation = expectation.with_ftz(|_| Flushing::Allowed);
     }
-    expectation.unrounded = Some(Arc::new(array(Scalar::Double, &bits_in(Scalar::Double))));
+    expectation.unrounded = Some(Arc::new(
+        array(Scalar::Double, &bits_in(Scalar::Double)).into(),
+    ));
     expectation
 }
 
@@ -129,4 +131,31 @@ fn only_a_type_without_denormals_may_be_flushed() {
     // Neither a zero nor the smallest normal number is a denormal.
     assert!(!on_device(0, &[]).accepts(0, negative_zero));
     assert!(!on_device(1 << 23, &[]).accepts(0, 0));
+}
+
+proptest! {
+    #![proptest_config(seeded(10_000, 5))]
+
+    #[test]
+    fn a_double_is_measured_from_a_value_between_doubles(
+        near in awkward_bits(Scalar::Double).prop_map(f64::from_bits),
+        eighths in -2..=2i32,
+        steps in -5..=5i64,
+        bound in bounds(),
+    ) {
+        let actual = f64::from_bits(near.to_bits().wrapping_add_signed(steps));
+        if !near.is_finite() || !actual.is_finite() || eighths == 0 {
+            return Ok(());
+        }
+        let exact = kernlit_parser::Unrounded { near, rest: f64::from(eighths) / 8.0 };
+        let eightfold = exactly(near) * 8 + exactly(exact.gap()) * eighths;
+        let is_outwards = near == 0.0 || (eighths > 0) == (near > 0.0);
+        let above = if is_outwards { near.abs().next_up().min(f64::MAX) } else { near.abs() };
+        let apart: BigInt = eightfold - exactly(actual) * 8;
+        let apart = BigInt::from(apart.magnitude().clone());
+        let wanted = apart << SCALE <= exactly(bound) * gap(Scalar::Double, above) * 8;
+        let (tolerances, bits) = ([Tolerance::SpecUlp(bound)], [near, actual].map(f64::to_bits));
+        let got = tolerance::accepts_unrounded(&tolerances, Scalar::Double, bits[0], exact, bits[1]);
+        prop_assert_eq!(got, wanted);
+    }
 }

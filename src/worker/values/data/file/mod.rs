@@ -18,6 +18,7 @@ use super::DataSite;
 use crate::common::sys::files::{self, LFS_POINTER};
 use crate::worker::values::array::{Array, Layout};
 use crate::worker::values::compare::ImageView;
+use crate::worker::values::unrounded::UnroundedValues;
 use kernlit_parser::ImageFile;
 use kernlit_reports::text::counted;
 use std::fs::File;
@@ -200,6 +201,19 @@ pub fn read_file(path: &Path, layout: Layout, length: usize) -> Result<Array, Da
         }
         FileFormat::Text(usual) => read_text(files::read(path)?, usual, layout, length),
     }
+}
+
+/// The numbers of a text file with all of their digits. It is `None` for any other file.
+pub fn read_unrounded(path: &Path) -> Result<Option<UnroundedValues>, DataFileError> {
+    let FileFormat::Text(usual) = FileFormat::of(path) else {
+        return Ok(None);
+    };
+    let text = TextFile::parse(&files::read(path)?, usual)?;
+    let read = |indices: std::ops::Range<usize>| indices.map(|at| text.unrounded(at)).collect();
+    Ok(Some(UnroundedValues::try_new::<TextError>(
+        text.count(),
+        read,
+    )?))
 }
 
 fn shape_of(layout: &Layout, length: usize) -> String {

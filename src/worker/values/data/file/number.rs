@@ -4,7 +4,7 @@
 //! another number of its file shows what the mark means.
 
 use crate::worker::values::array::Bits;
-use kernlit_parser::{Scalar, could_be_thousands, parse_number};
+use kernlit_parser::{Scalar, Unrounded, could_be_thousands, parse_number, parse_unrounded};
 
 /// The character between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +57,23 @@ impl Notation {
 
     /// The bits that `word` has in the type `scalar`.
     pub fn read(self, word: &str, scalar: Scalar) -> Result<u64, NumberError> {
+        let literal = self.as_literal(word, scalar)?;
+        match parse_number(&literal, scalar) {
+            Ok(number) if number.too_wide_for.is_some() => Err(NumberError::TooWide(scalar)),
+            Ok(number) => Ok(number.bits),
+            Err(_) if !scalar.is_float() && is_real(&literal) => Err(NumberError::NotWhole(scalar)),
+            Err(_) => Err(NumberError::NotANumber),
+        }
+    }
+
+    /// The value of `word` with all of its digits.
+    pub fn read_unrounded(self, word: &str) -> Result<Unrounded, NumberError> {
+        let literal = self.as_literal(word, Scalar::Double)?;
+        parse_unrounded(&literal).map_err(|_| NumberError::NotANumber)
+    }
+
+    /// How a header would spell `word`.
+    fn as_literal(self, word: &str, scalar: Scalar) -> Result<String, NumberError> {
         if is_grouped(word) {
             return Err(NumberError::Grouped);
         }
@@ -76,13 +93,7 @@ impl Notation {
             .then(|| whole_digits(unsigned))
             .flatten();
         let digits = without_leading_zeros(whole.as_deref().unwrap_or(unsigned));
-        let literal = format!("{sign}{digits}");
-        match parse_number(&literal, scalar) {
-            Ok(number) if number.too_wide_for.is_some() => Err(NumberError::TooWide(scalar)),
-            Ok(number) => Ok(number.bits),
-            Err(_) if !scalar.is_float() && is_real(&literal) => Err(NumberError::NotWhole(scalar)),
-            Err(_) => Err(NumberError::NotANumber),
-        }
+        Ok(format!("{sign}{digits}"))
     }
 
     /// The shortest word that reads back as `value`, whatever else the file holds.

@@ -6,7 +6,7 @@
 use super::number::{Notation, NumberError};
 use super::table::{Separator, Table};
 use crate::worker::values::array::{Array, Layout};
-use kernlit_parser::{DecodeError, Scalar, Source, Span};
+use kernlit_parser::{DecodeError, Scalar, Source, Span, Unrounded};
 use kernlit_reports::text::counted;
 
 /// A message shows this many characters of a word.
@@ -84,6 +84,10 @@ impl TextFile {
         Ok(array)
     }
 
+    pub fn count(&self) -> usize {
+        self.table.cells.len()
+    }
+
     /// How many values the file has, if each is a number of some type.
     pub fn count_if_all_numbers(&self) -> Option<usize> {
         let cells = &self.table.cells;
@@ -94,11 +98,23 @@ impl TextFile {
         cells.iter().all(is_number).then_some(cells.len())
     }
 
+    /// The number at `index` with all of its digits.
+    pub fn unrounded(&self, index: usize) -> Result<Unrounded, TextError> {
+        self.read(index, |word| self.notation.read_unrounded(word))
+    }
+
     fn value(&self, index: usize, layout: &Layout) -> Result<u64, TextError> {
+        self.read(index, |word| self.notation.read(word, layout.scalar(index)))
+    }
+
+    fn read<T>(
+        &self,
+        index: usize,
+        read: impl Fn(&str) -> Result<T, NumberError>,
+    ) -> Result<T, TextError> {
         let cell = self.table.cells[index];
         let word = &self.source.text()[cell.range()];
-        let bits = self.notation.read(word, layout.scalar(index));
-        bits.map_err(|problem| TextError::BadValue {
+        read(word).map_err(|problem| TextError::BadValue {
             line: self.line_of(cell),
             word: shown(word),
             problem,

@@ -1,0 +1,40 @@
+//! Holds expected values as they were before they were rounded to their type.
+
+use super::array::{Array, Layout};
+use kernlit_parser::{Scalar, Type, Unrounded};
+use std::ops::Range;
+
+/// One value for each component, or for one period of a `repeat`.
+///
+/// Each element of the array is a double, or else the two parts of an [`Unrounded`].
+#[derive(derive_more::From)]
+pub struct UnroundedValues(Array);
+
+impl UnroundedValues {
+    /// Asks `values_at` for `count` values on all cores, a block at a time.
+    pub fn try_new<E: Send>(
+        count: usize,
+        values_at: impl Fn(Range<usize>) -> Result<Vec<Unrounded>, E> + Sync,
+    ) -> Result<Self, E> {
+        let scalar = Scalar::Double;
+        let mut pairs = Array::zeros(Layout::new(&Type::Vector { scalar, width: 2 }), count);
+        pairs.try_fill(|parts| {
+            let values = values_at(parts.start / 2..parts.end / 2)?.into_iter();
+            let parts = values.flat_map(|value| [value.near, value.rest]);
+            Ok(parts.map(f64::to_bits).collect())
+        })?;
+        Ok(UnroundedValues(pairs))
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> Unrounded {
+        let part = |at| self.0.get_dense(at, Scalar::Double).real();
+        let parts = self.0.bytes.len() / Scalar::Double.size();
+        if self.0.layout.size == Scalar::Double.size() {
+            return part(index % parts).into();
+        }
+        let at = 2 * index % parts;
+        let (near, rest) = (part(at), part(at + 1));
+        Unrounded { near, rest }
+    }
+}
