@@ -105,7 +105,7 @@ pub fn remove_unused(
     folders.for_each(|entry| drafts::remove_abandoned(entry.path()));
     drafts::remove_abandoned(folder);
     let (used, mut cleared) = (files_in_use(folder, settings), Cleared::default());
-    for path in &stored_files(folder).collect() - &used {
+    for path in &BTreeSet::from_iter(stored_files(folder)) - &used {
         let place = folder.join(&path);
         let is_as_written = match manifest.files.get(&path) {
             Some(digest) => digest_of(&place).as_ref() == Some(digest),

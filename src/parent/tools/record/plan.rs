@@ -84,7 +84,7 @@ impl Planner<'_> {
         }
         let changes = &mut self.plan.installed.changes;
         let recorded = new.iter().flat_map(|test| test.draft.cases.clone());
-        changes.new_kernels = &recorded.collect() - &earlier.kernels();
+        changes.new_kernels = &BTreeSet::from_iter(recorded) - &earlier.kernels();
         changes.vanished_kernels = &changes.vanished_kernels - &self.job.recording.kernels;
         Ok(self.plan)
     }
