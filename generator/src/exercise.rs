@@ -41,12 +41,16 @@ pub struct Exercise {
     pub(crate) target: Target,
     /// Its lines for the `[test]` section.
     pub(crate) header: HeaderWriter,
+    /// Its `[struct]` sections.
+    pub(crate) structs: HeaderWriter,
     /// The lines of code before the kernel, such as types and functions.
     pub(crate) declarations: Vec<String>,
     pub(crate) parameters: Vec<String>,
     pub(crate) parameter_bytes: usize,
     /// The declarations that must stand in the kernel's outermost block, as `local` ones must.
     pub(crate) outermost: Vec<String>,
+    /// What those take of local memory.
+    pub(crate) local_bytes: usize,
     /// The lines of its own block.
     pub(crate) body: Vec<String>,
     pub(crate) uses_index: bool,
@@ -65,10 +69,12 @@ impl Exercise {
             grid,
             target: target.clone(),
             header: HeaderWriter::default(),
+            structs: HeaderWriter::default(),
             declarations: Vec::new(),
             parameters: Vec::new(),
             parameter_bytes: 0,
             outermost: Vec::new(),
+            local_bytes: 0,
             body: Vec::new(),
             uses_index: false,
             needs: BTreeSet::new(),

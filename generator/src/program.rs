@@ -9,8 +9,10 @@ use std::collections::BTreeSet;
 
 /// Every device of the full profile takes 1,024 bytes of parameters, and the sanitizer adds one.
 const PARAMETER_BYTES: usize = 960;
-/// Every such device takes this many `constant` parameters.
+/// Every such device takes this many `constant` parameters. A `constant` variable may count as one.
 const CONSTANT_PARAMETERS: usize = 8;
+/// Every such device has 32 KiB of local memory, of which a driver may take some.
+const LOCAL_BYTES: usize = 24 * 1024;
 
 #[derive(Clone)]
 pub struct Program {
@@ -147,23 +149,27 @@ fn retain_pairs<T>(
     }
 }
 
-/// How much of the limits on a kernel's parameters is used.
+/// How much of the limits on a kernel's parameters and memory is used.
 #[derive(Default)]
 struct Room {
     bytes: usize,
     constants: usize,
+    local_bytes: usize,
 }
 
 impl Room {
     /// Counts the exercise in, if it fits.
     fn takes(&mut self, exercise: &Exercise) -> bool {
-        let parameters = exercise.parameters.iter();
-        let constants = parameters.filter(|own| own.starts_with("constant "));
+        let declared = exercise.parameters.iter().chain(&exercise.declarations);
+        let constants = declared.filter(|own| own.starts_with("constant "));
         let with_it = Room {
             bytes: self.bytes + exercise.parameter_bytes,
             constants: self.constants + constants.count(),
+            local_bytes: self.local_bytes + exercise.local_bytes,
         };
-        let fits = with_it.bytes <= PARAMETER_BYTES && with_it.constants <= CONSTANT_PARAMETERS;
+        let fits = with_it.bytes <= PARAMETER_BYTES
+            && with_it.constants <= CONSTANT_PARAMETERS
+            && with_it.local_bytes <= LOCAL_BYTES;
         if fits {
             *self = with_it;
         }

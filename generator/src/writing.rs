@@ -58,6 +58,9 @@ impl Program {
         require(&needs, &mut header, &mut source);
         let config = header.clone().into_lines("")?;
 
+        for own in self.exercises() {
+            header.append(&own.structs);
+        }
         let mut places = Vec::new();
         for (index, kernel) in self.kernels.iter().enumerate() {
             let name = match self.kernels.len() {
