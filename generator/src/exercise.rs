@@ -28,6 +28,8 @@ pub enum Need {
     /// A feature of OpenCL C 3.0, without `__opencl_c_`. The program is then built as a language
     /// that has it.
     Feature(&'static str),
+    /// OpenCL C 3.0, which most devices have in place of 2.0.
+    Language3,
     /// The full profile. The embedded one has wider bounds, and may lack infinities and NaN.
     FullProfile,
 }

@@ -105,6 +105,9 @@ fn require(needs: &BTreeSet<Need>, header: &mut HeaderWriter, source: &mut Strin
                 *source += &format!("#pragma OPENCL EXTENSION {name} : enable\n");
             }
             Need::Feature(name) => features.push(name),
+            Need::Language3 => {
+                header.entry(HeaderKey::ClcVersionMin, 30);
+            }
             Need::FullProfile => {}
         }
     }

@@ -1,6 +1,10 @@
 //! The kinds of exercise.
 
+mod calls;
 mod control;
+mod conversions;
+mod integers;
+mod math;
 
 use crate::choices::Choices;
 use crate::exercise::Exercise;
@@ -24,17 +28,15 @@ use crate::grid::Grid;
 pub enum Family {
     Barriers,
     Flow,
-    // integers
+    Integers,
 
     // vectors
-
-    // conversions
+    Conversions,
 
     // structs
 
     // atomics, groups
-
-    // math
+    Math,
 }
 
 /// How the programs of a family are made.
@@ -53,6 +55,9 @@ impl Family {
         match self {
             Family::Barriers => control::BARRIERS,
             Family::Flow => control::FLOW,
+            Family::Integers => integers::INTEGERS,
+            Family::Conversions => conversions::CONVERSIONS,
+            Family::Math => math::MATH,
         }
     }
 }

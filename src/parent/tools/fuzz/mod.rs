@@ -21,7 +21,7 @@ use crate::parent::settings::Settings;
 use clc::Scalar;
 use itertools::Itertools;
 use kernlit_generator::{Need, Program, Target};
-use kernlit_parser::CaseSettings;
+use kernlit_parser::{CaseSettings, DeviceNeeds, Version};
 use kernlit_reports::{Run, TestResult};
 use ledger::Ledger;
 use series::{Series, Ticket};
@@ -228,13 +228,14 @@ fn target_of(facts: &DeviceFacts) -> Target {
 
 /// It judges as the header's requirements are judged.
 fn has(facts: &DeviceFacts, need: Need) -> bool {
-    let mut case = CaseSettings::default();
+    let (mut needs, mut case) = (DeviceNeeds::default(), CaseSettings::default());
     match need {
         Need::FullProfile => return !facts.is_embedded,
+        Need::Language3 => needs.clc_version_min = Some(Version(30)),
         Need::Feature(name) => case.device_features = [name.to_owned()].into(),
         Need::Extension(name) | Need::EnabledExtension(name) => {
             case.device_extensions = [name.to_owned()].into()
         }
     }
-    model::check_case(facts, &Default::default(), "", &case, None).is_ok()
+    model::check_case(facts, &needs, "", &case, None).is_ok()
 }
