@@ -4,13 +4,18 @@ use super::Recipe;
 use super::calls::numbers::{
     self, draw_integer, draw_integer_type, draw_real, draw_real_type, is_denormal, nudged,
 };
-use super::calls::{self, Allowed, Answer, Call, Mixing, Operand, Shape, Strictness};
+use super::calls::{self, Allowed, Answer, Call, Mixing, Operand, Rows, Shape, Strictness};
 use crate::choices::Choices;
 use crate::exercise::Exercise;
 use clc::{Scalar, float};
 use kernlit_builtins::{Bound, Conversion, Demand, FLOATS, Rounding, integer_of_size};
 
-pub const CONVERSIONS: Recipe = calls::recipe(draw);
+pub const CONVERSIONS: Recipe = Recipe {
+    kernels: 2,
+    exercises: 16,
+    grid: |choices| Rows::Few.draw_grid(choices),
+    exercise: draw,
+};
 
 fn draw(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
     match choices.chance("as", 7) {
@@ -31,7 +36,7 @@ fn conversion(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
         true => draw_real_type(choices),
         false => draw_integer_type(choices),
     });
-    let width = calls::draw_width(choices, exercise);
+    let width = calls::draw_width(choices, 6);
     let saturates = choices.chance("saturates", 60) && !to.is_float();
     let roundings = [None].into_iter().chain(Rounding::ALL.map(Some));
     let rounding = choices.pick("rounding", &Vec::from_iter(roundings));
@@ -152,7 +157,7 @@ fn reinterpretation(choices: &mut Choices, exercise: &mut Exercise) -> Option<()
     let mut types = vec![integer_of_size(size, true), integer_of_size(size, false)];
     types.extend(FLOATS.iter().filter(|real| real.size() == size));
     let (from, to) = (choices.pick("from", &types), choices.pick("to", &types));
-    let width = calls::draw_width(choices, exercise);
+    let width = calls::draw_width(choices, 6);
     let drops_one = choices.chance("from four", 50) && width == 3;
     let own_width = width + usize::from(drops_one);
     exercise.contains("as");

@@ -11,7 +11,6 @@ mod results;
 pub use allowed::{Allowed, Strictness};
 pub use operands::{Mixing, Operand, Shape};
 
-use super::Recipe;
 use crate::choices::{Choices, Label};
 use crate::exercise::Exercise;
 use crate::grid::Grid;
@@ -22,36 +21,42 @@ use operands::Source;
 /// The rows are the leaves of a tree with these levels. A list would be shrunk before anything
 /// else, and its last row may fail only for the type that it was drawn for. This way the types are
 /// made simpler while all rows are there, so one bug ends with the same ingredients each time.
-const LEVELS: [Label; 5] = ["16 rows", "8 rows", "4 rows", "2 rows", "row"];
+const LEVELS: [Label; 7] = ["64", "32", "16", "8", "4", "2", "row"];
 
-pub const fn recipe(exercise: fn(&mut Choices, &mut Exercise) -> Option<()>) -> Recipe {
-    Recipe {
-        kernels: 2,
-        exercises: 16,
-        grid,
-        exercise,
+/// How many rows an exercise has.
+#[derive(Clone, Copy)]
+pub enum Rows {
+    Few = 32,
+    /// For an operation that takes long to compile.
+    Many = 128,
+}
+
+impl Rows {
+    /// There is an item for each row. Groups of one run a kernel's scalar form, and large groups
+    /// run its vectorised form.
+    pub fn draw_grid(self, choices: &mut Choices) -> Grid {
+        let count = self as u32;
+        let sizes = [
+            (0, (1, 1)),
+            (0, (1, 2)),
+            (1, (1, count)),
+            (0, (4, 1)),
+            (0, (16, 1)),
+            (2, (35, count / 32)),
+        ];
+        let (local, groups) = choices.weighted("items", &sizes);
+        Grid::line(local, groups)
+    }
+
+    fn levels(self) -> &'static [Label] {
+        &LEVELS[LEVELS.len() - (self as u32).ilog2() as usize..]
     }
 }
 
-/// There is an item for each row. Groups of one run a kernel's scalar form, and the large group
-/// runs its vectorised form.
-fn grid(choices: &mut Choices) -> Grid {
-    let sizes = [
-        (0, (1, 1)),
-        (0, (1, 2)),
-        (1, (1, 32)),
-        (0, (4, 1)),
-        (0, (16, 1)),
-        (2, (35, 1)),
-    ];
-    let (local, groups) = choices.weighted("items", &sizes);
-    Grid::line(local, groups)
-}
-
-pub fn draw_width(choices: &mut Choices, exercise: &mut Exercise) -> usize {
-    let width = choices.weighted("width", &[(6, 1), (2, 2), (2, 3), (2, 4), (1, 8), (1, 16)]);
-    exercise.contains_if(width > 1, "vector");
-    width
+/// `scalar_weight` is that of a scalar, where all vectors together have 8.
+pub fn draw_width(choices: &mut Choices, scalar_weight: u32) -> usize {
+    let vectors = [(scalar_weight, 1), (2, 2), (2, 3), (2, 4), (1, 8), (1, 16)];
+    choices.weighted("width", &vectors)
 }
 
 /// Needs what the type takes, and names it among the ingredients unless it has 32 bits.
@@ -93,6 +98,7 @@ pub struct Call {
     pub results: Vec<Shape>,
     /// How many rows one item takes. That is the width, or 1 if a row holds whole vectors.
     pub lanes: usize,
+    pub rows: Rows,
     /// That of the floating results.
     pub bound: Bound,
     /// Whether floating results must have the same bits.
@@ -122,6 +128,7 @@ impl Call {
             operands,
             results: vec![result],
             lanes: result.width,
+            rows: Rows::Few,
             bound: Bound::Exact,
             is_exact: false,
         }
@@ -143,7 +150,7 @@ impl Call {
         let held_rows = self.held_rows(choices, &sources, &mut draw_row);
         let mut rows = Vec::new();
         if sources.contains(&Source::Varying) {
-            draw_rows(choices, &LEVELS, &mut draw_row, &mut rows);
+            draw_rows(choices, self.rows.levels(), &mut draw_row, &mut rows);
         } else {
             rows.push(held_rows[0].clone());
         }
@@ -215,6 +222,10 @@ impl Call {
         for ingredient in answers().flat_map(|answer| &answer.ingredients) {
             exercise.contains(*ingredient);
         }
+        // A vectoriser calls the vector form of a function, so that has the same bugs either way.
+        let has_vector = self.operands.iter().any(|operand| operand.shape.width > 1);
+        let is_vectorised = exercise.ingredients.remove("items");
+        exercise.contains_if(has_vector || self.lanes > 1 || is_vectorised, "vector");
         let (mut operands, mut start) = (Vec::new(), 0);
         for ((operand, source), stem) in self.operands.iter().zip(sources).zip(["a", "b", "c"]) {
             let share = self.share(operand.shape);

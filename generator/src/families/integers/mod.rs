@@ -4,13 +4,18 @@ mod operators;
 
 use super::Recipe;
 use super::calls::numbers::{at_times_alike, draw_integer, draw_integer_type, draw_short_integer};
-use super::calls::{self, Answer, Call, Mixing, Operand, Shape};
+use super::calls::{self, Answer, Call, Mixing, Operand, Rows, Shape};
 use crate::choices::Choices;
 use crate::exercise::{Exercise, Need};
 use clc::Scalar;
 use kernlit_builtins::{IntegerFunction, integer_of_size};
 
-pub const INTEGERS: Recipe = calls::recipe(draw);
+pub const INTEGERS: Recipe = Recipe {
+    kernels: 2,
+    exercises: 16,
+    grid: |choices| Rows::Few.draw_grid(choices),
+    exercise: draw,
+};
 
 type Draw = fn(&mut Choices, &mut Exercise, Shape) -> Option<()>;
 
@@ -26,7 +31,7 @@ fn draw(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
     ];
     let draw = choices.weighted("operation", &options);
     let scalar = draw_integer_type(choices);
-    let width = calls::draw_width(choices, exercise);
+    let width = calls::draw_width(choices, 6);
     draw(choices, exercise, Shape::new(scalar, width))
 }
 

@@ -22,7 +22,6 @@ pub fn draw(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
         Geometry::Distance => "length",
         _ => function.name.trim_start_matches("fast_"),
     });
-    exercise.contains_if(width > 1, "vector");
     calls::use_type(exercise, scalar);
     let bound = match function.bound(scalar, width) {
         Bound::OfLargestSquare(share) => Bound::Absolute(share * LIMIT * LIMIT),

@@ -8,13 +8,19 @@ use super::calls::numbers::{
     at_times_alike, draw_fraction, draw_integer, draw_real, draw_real_type, is_denormal,
     smallest_normal,
 };
-use super::calls::{self, Allowed, Answer, Call, Mixing, Shape, Spelling, Strictness};
+use super::calls::{self, Allowed, Answer, Call, Mixing, Rows, Shape, Spelling, Strictness};
 use crate::choices::Choices;
 use crate::exercise::{Exercise, Need};
 use clc::Scalar;
 use kernlit_builtins::{Bound, Chapter, Demand, RealFunction, Role};
 
-pub const MATH: Recipe = calls::recipe(draw);
+/// These functions are long, and some compilers take far longer for a large kernel.
+pub const MATH: Recipe = Recipe {
+    kernels: 3,
+    exercises: 6,
+    grid: |choices| Rows::Many.draw_grid(choices),
+    exercise: draw,
+};
 
 /// Drivers make the functions of each row from the same code, so they share an ingredient, which is
 /// the first name.
@@ -56,7 +62,8 @@ fn draw(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
     if !function.types.contains(&scalar) || matches!(function.name, "mix" | "smoothstep") {
         scalar = Scalar::Float;
     }
-    let width = calls::draw_width(choices, exercise);
+    let is_long = matches!(function.bound(scalar), Bound::Ulps(_) | Bound::Unlimited);
+    let width = calls::draw_width(choices, if is_long { 24 } else { 6 });
     calls::use_type(exercise, scalar);
     exercise.contains(ingredient(function));
     exercise.contains_if(function.chapter == Chapter::Half, "coarse");
@@ -76,6 +83,7 @@ fn draw(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
         operands: mixing.operands(function.parameters, scalar, width),
         results,
         lanes: width,
+        rows: Rows::Many,
         bound: function.bound(scalar),
         is_exact: strictness.is_exact,
     };
