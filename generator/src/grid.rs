@@ -26,14 +26,32 @@ impl Grid {
 
     /// One group in one dimension. It mostly fills a vectoriser's widest vector, and leaves a rest.
     pub fn draw_line(choices: &mut Choices) -> Self {
-        let sizes = [(1, 1), (0, 2), (0, 4), (0, 8), (1, 16), (3, 19)];
+        let sizes = [
+            (1, 1),
+            (0, 2),
+            (0, 4),
+            (0, 8),
+            (0, 16),
+            (1, 19),
+            (0, 32),
+            (4, 67),
+        ];
         Grid::line(choices.weighted("items", &sizes), 1)
     }
 
     /// A few groups, of odd sizes too, in up to three dimensions.
     pub fn draw_any(choices: &mut Choices) -> Self {
         let dimensions = choices.weighted("dimensions", &[(4, 1), (1, 2), (1, 3)]);
-        let widths = [(1, 1), (2, 2), (2, 4), (3, 7), (2, 16), (2, 19), (2, 33)];
+        let widths = [
+            (1, 1),
+            (2, 2),
+            (2, 4),
+            (3, 7),
+            (1, 16),
+            (2, 19),
+            (3, 32),
+            (3, 67),
+        ];
         let mut grid = Grid {
             dimensions,
             ..Grid::line(choices.weighted("width", &widths), 1)
@@ -111,7 +129,10 @@ impl Grid {
     fn index(&self, function: &str, [width, height, _]: [u32; 3]) -> String {
         let mut text = format!("{function}(0)");
         for (dimension, step) in (1..self.dimensions).zip([width, width * height]) {
-            text += &format!(" + {step} * {function}({dimension})");
+            text += &match step {
+                1 => format!(" + {function}({dimension})"),
+                _ => format!(" + {step} * {function}({dimension})"),
+            };
         }
         text
     }

@@ -96,6 +96,11 @@ impl Program {
         self.kernels.iter().map(|kernel| kernel.exercises.len())
     }
 
+    /// Whether any of its kernels has several exercises.
+    pub fn shares_kernels(&self) -> bool {
+        self.kernel_lengths().any(|length| length > 1)
+    }
+
     /// All of its ingredients. That is the cause of its failure once it is shrunk.
     pub fn cause(&self) -> Cause {
         let all = self.exercises().flat_map(|own| own.ingredients.clone());

@@ -68,6 +68,32 @@ static inline int32_t miscompile(void) {
     return 0;
 }
 
+/* What the source of the program that is being made is to have in place of what. */
+static _Thread_local const char *misread_words, *misread_as;
+
+static inline int32_t misread(const char *words, const char *as) {
+    misread_words = words;
+    misread_as = as;
+    return 0;
+}
+
+/* A copy of the source. The sanitizer's programs are spared, since their checks must stay right. */
+static char *as_misread(const char *source, size_t length) {
+    char *whole = strndup(source, length), *copy = NULL, *rest = whole, *found;
+    size_t size;
+    FILE *stream = open_memstream(&copy, &size);
+    if (!whole || !stream) abort();
+    int is_spared = !misread_words || strstr(whole, "Instrumented by kernlit");
+    while (!is_spared && (found = strstr(rest, misread_words))) {
+        fprintf(stream, "%.*s%s", (int)(found - rest), rest, misread_as);
+        rest = found + strlen(misread_words);
+    }
+    fputs(rest, stream);
+    fclose(stream);
+    free(whole);
+    return copy;
+}
+
 static inline int32_t babble(void) {
     for (;;) puts("the driver babbles");
     return 0;
@@ -135,10 +161,16 @@ void *clCreateProgramWithSource(void *context, uint32_t count, const char **stri
                                 const size_t *lengths, int32_t *error) {
     FILE *kept = fopen(COUNTER ".sources", "a");
     if (!kept) abort();
-    fwrite(strings[0], 1, lengths ? lengths[0] : strlen(strings[0]), kept);
+    size_t length = lengths ? lengths[0] : strlen(strings[0]);
+    fwrite(strings[0], 1, length, kept);
     fputc(0, kept);
     fclose(kept);
-    return REAL(clCreateProgramWithSource)(context, count, strings, lengths, error);
+    misread_words = NULL;
+    spoil(__func__, NULL);
+    char *source = as_misread(strings[0], length);
+    void *program = REAL(clCreateProgramWithSource)(context, count, (const char **)&source, NULL, error);
+    free(source);
+    return program;
 }
 
 /* Only the calls that ask for the formats of `read_write` images count. */

@@ -21,6 +21,8 @@ pub enum Fault {
     CrashIfOptimisingContinue,
     /// Has such a build take `continue` for `break`.
     Miscompile,
+    /// Has `clCreateProgramWithSource` take these words for those, but not for the sanitizer.
+    Misread(&'static str, &'static str),
     /// Makes `litter.dot` in the working folder, and then aborts the process.
     Litter,
     /// Prints `the driver babbles` over and over, and never returns.
@@ -60,6 +62,7 @@ impl Project {
             Fault::CrashIfOptimisingContinue => "crash_if_optimising_continue(program)".into(),
             Fault::Litter => "litter_and_crash()".into(),
             Fault::Miscompile => "miscompile()".into(),
+            Fault::Misread(words, as_those) => format!("misread({words:?}, {as_those:?})"),
             Fault::Babble => "babble()".into(),
         };
         let mut compiler = self.command_for("cc");

@@ -69,6 +69,7 @@ pub enum Expression {
     },
     Element(Memory, Box<Expression>),
     Binary(Operator, Box<[Expression; 2]>),
+    Complement(Box<Expression>),
     /// The lowest 8 bits, by a cast.
     Narrowed(Box<Expression>),
     Select(Box<Condition>, Box<[Expression; 2]>),

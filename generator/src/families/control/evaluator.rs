@@ -276,6 +276,7 @@ impl Group<'_> {
                 let left = self.value(&two[0], item)?;
                 apply(*operator, left, self.value(&two[1], item)?)
             }
+            Expression::Complement(inner) => !self.value(inner, item)?,
             Expression::Narrowed(inner) => self.value(inner, item)? & 0xff,
             Expression::Select(condition, two) => {
                 let chosen = usize::from(!self.holds(condition, item)?);

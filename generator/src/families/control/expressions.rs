@@ -22,6 +22,8 @@ enum Form {
     Leaf,
     Operation,
     WithLiteral,
+    /// A multiple of an id, which a vectoriser follows as a stride.
+    Stride,
     Load,
     ArrayElement,
     Narrowed,
@@ -49,8 +51,9 @@ impl Drawer<'_> {
                 (3, Form::Leaf),
                 (5, Form::Operation),
                 (4, Form::WithLiteral),
+                (5 * rare, Form::Stride),
                 (2, Form::Load),
-                (2 * rare, Form::ArrayElement),
+                (1 + rare, Form::ArrayElement),
                 (rare, Form::Narrowed),
                 (rare, Form::Select),
             ];
@@ -79,6 +82,7 @@ impl Drawer<'_> {
                 let literal = choices.any_in("literal", 2..=13);
                 self.expression(choices, depth).with(operator, literal)
             }
+            Form::Stride => self.stride(choices, depth + 1),
             Form::Load => {
                 self.note_in_flow(true, "load");
                 let is_wide = choices.chance("wide", 50);
@@ -97,6 +101,29 @@ impl Drawer<'_> {
                 Expression::Select(condition.into(), two.into())
             }
         }
+    }
+
+    /// Sums and differences of ids and their multiples, which may wrap.
+    fn stride(&mut self, choices: &mut Choices, depth: u32) -> Expression {
+        choices.part("stride", |choices| {
+            match choices.amount("stride form", 0..=if depth == 0 { 0 } else { 4 }) {
+                0 => {
+                    let kind = choices.pick("id", &[IdKind::Global, IdKind::Local]);
+                    self.id(choices, kind, false)
+                }
+                1 => {
+                    let operator = choices.pick("operator", &[Multiply, Add, Subtract, ShiftLeft]);
+                    let literal = choices.any_in("literal", 1..=13);
+                    self.stride(choices, depth - 1).with(operator, literal)
+                }
+                2 => Expression::Complement(self.stride(choices, depth - 1).into()),
+                _ => {
+                    let operator = choices.pick("operator", &[Add, Subtract]);
+                    let left = self.stride(choices, depth - 1);
+                    Expression::binary(operator, left, self.stride(choices, depth - 1))
+                }
+            }
+        })
     }
 
     pub fn array_element(&mut self, choices: &mut Choices, depth: u32) -> Expression {

@@ -292,6 +292,7 @@ impl Printer<'_> {
                 let (left, sign) = (self.unsigned(&two[0]), spelling(*operator));
                 format!("{left} {sign} {}", self.operand(&two[1]))
             }
+            Expression::Complement(inner) => format!("~{}", self.unsigned(inner)),
             Expression::Narrowed(inner) => format!("(uint)(uchar){}", self.operand(inner)),
             Expression::Select(condition, two) => {
                 let arms = two.iter().map(|own| self.unsigned(own)).join(" : ");

@@ -71,7 +71,7 @@ impl Drawer<'_> {
             Subject::Flow => (1, 3),
             Subject::Barriers => (0, 1),
         };
-        let target = match choices.kind("target", &[(5, 0), (2, 1), (2, 2), (3 * is_flow, 3)]) {
+        let target = match choices.kind("target", &[(5, 0), (2, 1), (2, 2), (1 + 2 * is_flow, 3)]) {
             0 => Expression::Variable(Variable::X),
             1 => Expression::own_output(),
             2 => Expression::Variable(Variable::Y),

@@ -29,8 +29,10 @@ pub struct Tally {
 
 #[derive(Default)]
 pub struct Ledger {
+    /// Those that only their ingredients tell apart.
     causes: Vec<Cause>,
-    crash_places: Vec<CrashPlace>,
+    /// The crashes in the driver's own code. All at one place are one bug.
+    crashes: Vec<(CrashPlace, Cause)>,
     pub tallies: BTreeMap<Family, Tally>,
     /// One for each new test.
     pub found: Vec<TestResult>,
@@ -47,11 +49,19 @@ impl Ledger {
         self.causes.iter().any(|known| known.explains(cause))
     }
 
-    /// Gives the number of the exercises that it has taken out.
+    pub fn knows_place_of(&self, symptom: &Symptom) -> bool {
+        let place = place_in_driver(symptom);
+        self.crashes.iter().any(|(known, _)| Some(known) == place)
+    }
+
+    /// Gives the number of the exercises that it has taken out. A known crash is told by its place,
+    /// so it is only avoided where it would cost other exercises their kernel.
     pub fn leave_out_known(&self, program: &mut Program) -> usize {
-        let family = program.family();
-        let causes = self.causes.iter().filter(|cause| cause.family == family);
-        program.retain(|_, exercise| !causes.clone().any(|cause| cause.is_in(exercise)))
+        let crashes = self.crashes.iter().map(|(_, cause)| cause);
+        let crashes = crashes.filter(|_| program.shares_kernels());
+        let mut causes = Vec::from_iter(self.causes.iter().chain(crashes));
+        causes.retain(|cause| cause.family == program.family());
+        program.retain(|_, exercise| !causes.iter().any(|cause| cause.is_in(exercise)))
     }
 
     /// Has the run avoid a cause from now on.
@@ -59,20 +69,23 @@ impl Ledger {
         self.causes.push(cause);
     }
 
-    /// The same for a confirmed one, and says whether it is new. Two crashes at one place of the
-    /// driver are one bug, whatever their ingredients are.
+    /// The same for a confirmed one, and says whether it is new.
     pub fn learn(&mut self, cause: Cause, symptom: &Symptom) -> bool {
-        let mut is_new = !self.explains(&cause);
-        if let Symptom::Crash(place) = symptom
-            && !matches!(
-                place,
-                CrashPlace::Unknown | CrashPlace::Frame(Frame::Kernel)
-            )
-        {
-            is_new &= !self.crash_places.contains(place);
-            self.crash_places.push(place.clone());
-        }
-        self.avoid(cause);
+        let Some(place) = place_in_driver(symptom) else {
+            let is_new = !self.explains(&cause);
+            self.avoid(cause);
+            return is_new;
+        };
+        let is_new = !self.knows_place_of(symptom);
+        self.crashes.push((place.clone(), cause));
         is_new
+    }
+}
+
+fn place_in_driver(symptom: &Symptom) -> Option<&CrashPlace> {
+    match symptom {
+        Symptom::Crash(CrashPlace::Unknown | CrashPlace::Frame(Frame::Kernel)) => None,
+        Symptom::Crash(place) => Some(place),
+        _ => None,
     }
 }

@@ -33,28 +33,40 @@ impl Campaign<'_> {
         program: &Program,
         failure: &Failure,
     ) -> Result<(), Halt> {
-        let mut is_settled = !failure.suspects.is_empty();
-        for suspect in &failure.suspects {
-            let alone = program.only(|place| place == *suspect);
-            is_settled &= self.settle(tester, ticket, alone)?;
-        }
-        // The compiler may need the code around an exercise to go wrong.
-        if let Some(kernel) = failure.kernel.filter(|_| !is_settled) {
-            let alone = program.only(|place| place.kernel == kernel);
-            is_settled = self.settle(tester, ticket, alone)?;
-        }
-        if !is_settled && (failure.kernel.is_none() || program.kernel_lengths().count() > 1) {
-            is_settled = self.settle(tester, ticket, program.clone())?;
-        }
+        let is_known = !program.shares_kernels() && self.ledger().knows_place_of(&failure.symptom);
+        let is_settled = is_known || self.settle_least_part(tester, ticket, program, failure)?;
         // A kernel that ends after all has only been slow to compile.
-        if is_settled || !matches!(failure.symptom, Symptom::Hang { .. }) {
-            self.ledger().tally(ticket.family).failures += failure.suspects.len().max(1);
+        if !is_settled && matches!(failure.symptom, Symptom::Hang { .. }) {
+            return Ok(());
         }
-        if !is_settled && !matches!(failure.symptom, Symptom::Hang { .. }) {
+        self.ledger().tally(ticket.family).failures += failure.suspects.len().max(1);
+        if !is_settled {
             let message = &failure.verdict.words.message;
             self.doubt(ticket, &format!("it passed in a fresh worker: {message}"));
         }
         Ok(())
+    }
+
+    /// A compiler may need the code around an exercise to go wrong. So it tries each suspect alone,
+    /// then their kernel, and then the program. It gives `false` if none of those fails.
+    fn settle_least_part(
+        &self,
+        tester: &mut Tester,
+        ticket: Ticket,
+        program: &Program,
+        failure: &Failure,
+    ) -> Result<bool, Halt> {
+        let mut is_settled = false;
+        for suspect in &failure.suspects {
+            is_settled |= self.settle(tester, ticket, program.only(|place| place == *suspect))?;
+        }
+        if let Some(kernel) = failure.kernel.filter(|_| !is_settled) {
+            is_settled = self.settle(tester, ticket, program.only(|own| own.kernel == kernel))?;
+        }
+        if !is_settled && (failure.kernel.is_none() || program.kernel_lengths().count() > 1) {
+            is_settled = self.settle(tester, ticket, program.clone())?;
+        }
+        Ok(is_settled)
     }
 
     /// Deals with the program's failure. It gives `false` if there is none.
