@@ -7,6 +7,8 @@ use crate::choices::Choices;
 /// The argument `limit` is this, which no index reaches.
 pub const LIMIT: u32 = 100_000;
 
+const IDS: [(u32, IdKind); 3] = [(3, IdKind::Global), (3, IdKind::Local), (1, IdKind::Group)];
+
 /// How the items of a group take a condition.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Agreement {
@@ -108,7 +110,7 @@ impl Drawer<'_> {
         choices.part("stride", |choices| {
             match choices.amount("stride form", 0..=if depth == 0 { 0 } else { 4 }) {
                 0 => {
-                    let kind = choices.pick("id", &[IdKind::Global, IdKind::Local]);
+                    let kind = choices.kind("id", &IDS);
                     self.id(choices, kind, false)
                 }
                 1 => {
@@ -171,7 +173,7 @@ impl Drawer<'_> {
             (of_flow, Leaf::Id(IdKind::Local)),
             (1, Leaf::Id(IdKind::Group)),
         ];
-        match choices.weighted("leaf", &leaves) {
+        match choices.kind("leaf", &leaves) {
             Leaf::Literal => Literal(choices.any_in("literal", 1..=40)),
             Leaf::Variable(own) => {
                 self.note_in_flow(own == Variable::LocalIndex, "local-id");
@@ -221,8 +223,7 @@ impl Drawer<'_> {
             let step = |choices: &mut Choices| choices.any_in("literal", 2..=7);
             match choices.amount("index form", 0..=if depth == 0 { 1 } else { 5 }) {
                 0 => {
-                    let kinds = [(3, IdKind::Global), (2, IdKind::Local), (1, IdKind::Group)];
-                    let kind = choices.weighted("id", &kinds);
+                    let kind = choices.kind("id", &IDS);
                     self.id(choices, kind, is_wide)
                 }
                 1 => self.counter(choices),
