@@ -92,13 +92,14 @@ static TABLE: &[IntegerFunction] = &[
     row("max", &[Same, SameOrScalar], |_, x| x[0].max(x[1])),
     row("min", &[Same, SameOrScalar], |_, x| x[0].min(x[1])),
     row("mul_hi", TWO, high_half),
-    row("mad_hi", THREE, |ty, x| high_half(ty, x) + x[2]),
+    row("mad_hi", THREE, |ty, x| high_half(ty, x) + x[2])
+        .defined_if(|ty, x| !overflows(ty, high_half(ty, x) + x[2])),
     row("mad_sat", THREE, |ty, x| saturated(ty, x[0].saturating_mul(x[1]).saturating_add(x[2]))),
     row("rotate", TWO, rotate),
     row("upsample", &[Same, Unsigned], |ty, x| (x[0] << bits(ty)) | x[1])
         .giving(Wider).only_for(INTEGERS.split_at(6).0),
-    row("mul24", TWO, |_, x| x[0] * x[1]).only_for(INTS).defined_if(have_24_bits),
-    row("mad24", THREE, |_, x| x[0] * x[1] + x[2]).only_for(INTS).defined_if(have_24_bits),
+    row("mul24", TWO, |_, x| x[0] * x[1]).only_for(INTS).defined_if(suit_24_bits),
+    row("mad24", THREE, |_, x| x[0] * x[1] + x[2]).only_for(INTS).defined_if(suit_24_bits),
     row("bitselect", THREE, |_, x| (x[0] & !x[2]) | (x[1] & x[2])),
 ];
 
@@ -122,12 +123,21 @@ fn rotate(scalar: Scalar, arguments: &[i128]) -> i128 {
     (value << places) | (value >> (bits(scalar) - places))
 }
 
-fn have_24_bits(scalar: Scalar, arguments: &[i128]) -> bool {
+fn suit_24_bits(scalar: Scalar, arguments: &[i128]) -> bool {
     let range = match scalar.is_signed() {
         true => -(1 << 23)..1 << 23,
         false => 0..1 << 24,
     };
-    arguments[..2].iter().all(|factor| range.contains(factor))
+    let (factors, addend) = arguments.split_at(2);
+    factors.iter().all(|factor| range.contains(factor)) && {
+        let product = factors[0] * factors[1];
+        !overflows(scalar, product) && !overflows(scalar, product + addend.iter().sum::<i128>())
+    }
+}
+
+/// The specification does not say that a signed product or sum within a function wraps.
+fn overflows(scalar: Scalar, value: i128) -> bool {
+    scalar.is_signed() && !scalar.range().contains(&value)
 }
 
 fn has_top_bit(scalar: Scalar, bits: u64) -> bool {

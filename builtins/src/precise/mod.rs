@@ -198,6 +198,12 @@ fn signed(sign: Sign, magnitude: f64) -> f64 {
     }
 }
 
+impl Default for Precise {
+    fn default() -> Self {
+        Precise(Special(0.0))
+    }
+}
+
 impl From<f64> for Precise {
     fn from(value: f64) -> Self {
         if value == 0.0 || !value.is_finite() {

@@ -95,6 +95,14 @@ impl RealFunction {
         }
     }
 
+    /// Whether the least change of an argument can move the result by a whole step.
+    pub fn jumps(&self) -> bool {
+        let mut names = "ceil floor fmod fract frexp logb modf remainder remquo rint round sign \
+            step trunc"
+            .split(' ');
+        self.result != Role::Same || names.any(|name| name == self.name)
+    }
+
     /// Whether OpenCL defines the result for these arguments.
     pub fn is_defined(&self, arguments: &[f64]) -> bool {
         (self.is_defined)(arguments)
