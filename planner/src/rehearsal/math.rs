@@ -1,15 +1,16 @@
 //! The built-in functions and the constants that compute, as far as they can steer a kernel.
 //!
-//! They come from `libm`, so that every host finds the same plans.
+//! They come from the table of built-ins, so that every host finds the same plans.
 
 use super::built_ins::Call;
-use super::column::{Column, Value, knobs_of, lane, real, rounded};
+use super::column::{Cells, Column, Value, knobs_of, lane, real, rounded};
 use super::images::{CLAMP_TO_EDGE, NORMALIZED};
 use super::operators::signed_like;
 use super::{FaultKind, Stage, goal};
 use clc::Scalar;
 use clc::tree::BinaryOperator::{self, *};
 use clc::types::Type;
+use kernlit_builtins::{IntegerFunction, RealFunction, Role};
 use std::f64::consts;
 
 /// What one call of a function such as `exp` costs.
@@ -69,59 +70,6 @@ pub fn driver_constant(name: &str) -> Column {
     }
 }
 
-type OfOne = fn(f64) -> f64;
-
-fn of_one(name: &str) -> Option<OfOne> {
-    Some(match name {
-        "exp" => libm::exp,
-        "exp2" => libm::exp2,
-        "exp10" => libm::exp10,
-        "expm1" => libm::expm1,
-        "log" => libm::log,
-        "log2" => libm::log2,
-        "log10" => libm::log10,
-        "log1p" => libm::log1p,
-        "sqrt" => f64::sqrt,
-        "rsqrt" => |x| x.sqrt().recip(),
-        "recip" => f64::recip,
-        "cbrt" => libm::cbrt,
-        "sin" => libm::sin,
-        "cos" => libm::cos,
-        "tan" => libm::tan,
-        "asin" => libm::asin,
-        "acos" => libm::acos,
-        "atan" => libm::atan,
-        "sinh" => libm::sinh,
-        "cosh" => libm::cosh,
-        "tanh" => libm::tanh,
-        "erf" => libm::erf,
-        "fabs" => f64::abs,
-        "floor" => f64::floor,
-        "ceil" => f64::ceil,
-        "trunc" => f64::trunc,
-        "round" => f64::round,
-        "rint" => f64::round_ties_even,
-        "sign" => f64::signum,
-        _ => return None,
-    })
-}
-
-fn of_two(name: &str) -> Option<fn(f64, f64) -> f64> {
-    Some(match name {
-        "pow" | "pown" => libm::pow,
-        "powr" => |x, y| if x < 0.0 { f64::NAN } else { libm::pow(x, y) },
-        "rootn" => |x, n| libm::pow(x, n.recip()),
-        "atan2" => libm::atan2,
-        "hypot" => libm::hypot,
-        "fmod" => libm::fmod,
-        "copysign" => f64::copysign,
-        "ldexp" => |x, n| x * libm::exp2(n),
-        "fdim" => libm::fdim,
-        "step" => |edge, x| f64::from(x >= edge),
-        _ => return None,
-    })
-}
-
 impl Stage<'_> {
     pub(super) fn math(&mut self, call: &Call) -> Option<Value> {
         let name = ["native_", "half_", "fast_"]
@@ -168,40 +116,31 @@ impl Stage<'_> {
                 self.extreme(Less, &raised, high, at + 1)
             }
             ("select", [a, b, choice]) => self.select(&[a, b, choice].map(Vec::clone)),
-            ("abs", [a]) => a
-                .iter()
-                .map(|x| x.map(x.scalar, i64::wrapping_abs))
-                .collect(),
-            ("mul_hi", [a, b]) => {
-                let (bits, lanes) = (8 * a[0].scalar.size(), a.iter().zip(b));
-                let high = |x: i64, y: i64| ((i128::from(x) * i128::from(y)) >> bits) as i64;
-                lanes.map(|(x, y)| x.zip(y, x.scalar, high)).collect()
-            }
             ("any" | "all", [a]) => {
                 let signs = a
                     .iter()
                     .map(|x| x.map(Scalar::Int, |cell| (cell < 0).into()));
                 vec![signs.reduce(|x, y| x.operate(if name == "any" { Or } else { And }, &y))?]
             }
-            ("isnan", [a]) => tested(a, f64::is_nan),
-            ("isinf", [a]) => tested(a, f64::is_infinite),
-            ("isfinite", [a]) => tested(a, f64::is_finite),
-            ("isnormal", [a]) => tested(a, f64::is_normal),
-            ("signbit", [a]) => tested(a, f64::is_sign_negative),
-            ("sincos" | "fract" | "modf" | "frexp", [a, pointer]) => {
-                let (first, second): (OfOne, OfOne) = match name {
-                    "sincos" => (libm::sin, libm::cos),
-                    "frexp" => (|x| libm::frexp(x).0, |x| libm::frexp(x).1.into()),
-                    _ => (|x| x - x.floor(), f64::floor),
-                };
-                let place = self.place_of(pointer[0].clone(), call.types[1].target()?, at);
-                let stored = self.apply(a, a, at, |x, _| second(x));
-                self.assign(&place, &stored, &plain);
-                self.apply(a, a, at, |x, _| first(x))
-            }
-            (_, [a]) => of_one(name).map(|function| self.apply(a, a, at, |x, _| function(x)))?,
-            (_, [a, b]) => self.apply(a, b, at, of_two(name)?),
-            _ => return None,
+            _ => match IntegerFunction::named(name) {
+                Some(function) => on_integers(function, &call.given)?,
+                None => self.on_reals(RealFunction::named(call.name)?, call)?,
+            },
+        })
+    }
+
+    fn on_reals(&mut self, function: &RealFunction, call: &Call) -> Option<Value> {
+        let (at, count) = (call.at, function.parameters.len());
+        let (given, rest) = call.given.split_at_checked(count).filter(|_| count < 3)?;
+        let (a, b) = (&given[0], &given[count - 1]);
+        if let (Some(second), [pointer]) = (function.stored, rest) {
+            let place = self.place_of(pointer[0].clone(), call.types[count].target()?, at);
+            let stored = self.apply(a, b, at, |x, y| second.fast.apply(&[x, y]));
+            self.assign(&place, &stored, &Type::plain());
+        }
+        Some(match function.result {
+            Role::Truth => tested(a, b, function),
+            _ => self.apply(a, b, at, |x, y| function.fast.apply(&[x, y])),
         })
     }
 
@@ -284,13 +223,47 @@ fn length(value: &[Column]) -> Column {
     })
 }
 
-fn tested(value: &[Column], test: fn(f64) -> bool) -> Value {
-    let (scalar, yes) = match value {
+/// A function of one argument ignores `b`.
+fn tested(a: &[Column], b: &[Column], function: &RealFunction) -> Value {
+    let (scalar, yes) = match a {
         [_] => (Scalar::Int, 1),
-        _ => (signed_like(value[0].scalar), -1),
+        _ => (signed_like(a[0].scalar), -1),
     };
-    value
-        .iter()
-        .map(|x| x.map(scalar, |cell| yes * i64::from(test(real(cell)))))
+    let test = |x, y| yes * function.fast.apply(&[real(x), real(y)]) as i64;
+    (a.iter().zip(b))
+        .map(|(x, y)| x.zip(y, scalar, test))
         .collect()
+}
+
+/// A result that OpenCL leaves open is zero.
+fn on_integers(function: &IntegerFunction, given: &[Value]) -> Option<Value> {
+    let scalar = given.first()?.first()?.scalar;
+    if !function.types.contains(&scalar) || given.len() != function.parameters.len() {
+        return None;
+    }
+    let one = |index| {
+        let columns = Vec::from_iter(given.iter().map(|value| lane(value, index).clone()));
+        let cell = |item| {
+            let mut arguments = [0; 3];
+            for ((argument, column), role) in
+                arguments.iter_mut().zip(&columns).zip(function.parameters)
+            {
+                let ty = role.scalar(scalar, 1);
+                *argument = ty.integer(column.at(item) as u64 & ty.mask());
+            }
+            function
+                .apply(scalar, &arguments[..columns.len()])
+                .unwrap_or(0) as i64
+        };
+        let count = columns.iter().find_map(|column| match &column.cells {
+            Cells::Same(_) => None,
+            Cells::Each(cells) => Some(cells.len() as u32),
+        });
+        let (result, from) = (function.result.scalar(scalar, 1), knobs_of(&columns));
+        match count {
+            None => Column::same(result, cell(0)).with(from),
+            Some(count) => Column::each(result, Vec::from_iter((0..count).map(cell)), from),
+        }
+    };
+    Some((0..given[0].len()).map(one).collect())
 }
