@@ -117,7 +117,7 @@ fn a_long_literal_keeps_what_a_double_leaves_out() {
         "-123.456789012345678901",
         "0.000123456789012345678901",
         "1.23456789012345678901e300",
-        "9.99999999999999999000e-301",
+        "9.99999999999999999123e-301",
     ] {
         let shown = kernlit_parser::parse_unrounded(word).unwrap().to_string();
         assert_eq!(shown[..21], word[..21]);

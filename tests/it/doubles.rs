@@ -19,6 +19,8 @@ fn each_kind_of_data_keeps_more_digits_than_a_double() {
         "0x1.80000000000004p0",
         "repeat 1.50000000000000005551115123",
         "file value.csv",
+        "(1.5 + 0x1p-54)",
+        "expr i < 0 ? _ : sum(k, 0, 3, 0.5) + pow(2, -54)",
     ] {
         let case = |stored, bound| copying(stored, &format!("{data} tolerance {bound} spec_ulp"));
         let header = [
@@ -66,6 +68,38 @@ fn the_ends_of_the_range_are_measured_too() {
     ];
     let ran = Project::new().run(&header.concat(), COPY, "");
     assert_eq!(ran.statuses(), [Pass, Fail].repeat(3));
+}
+
+#[test]
+fn a_formula_tells_a_division_from_a_rounded_reciprocal() {
+    let header = "[test]\nglobal_size: 3000\narg_in: x buffer double[3000] random range 1 9\n\
+        arg_out: y buffer double[3000] expr x[i] / 3 tolerance 0.5 spec_ulp";
+    let project = Project::new();
+    let run = |third: &str| {
+        let source = format!(
+            "kernel void k(global const double *x, global double *y) {{ \
+            int i = get_global_id(0); y[i] = x[i] {third}; }}"
+        );
+        project.run(header, &source, "--deny-warnings")
+    };
+    run("* (1.0 / 3)").expect(&[(Fail, "0.667 spec_ulp")]);
+    let ran = run("/ 3");
+    let error = ran.expect(&[(Pass, "")]).run.results[0]
+        .largest_error
+        .clone();
+    assert!((error.unwrap().spec_ulp - 1.0 / 3.0).abs() < 1e-9);
+}
+
+#[test]
+fn the_other_tolerances_and_the_message_have_the_nearest_double() {
+    // In doubles, the formula gives zero.
+    let expected = "expr 1 + x * 0x1p-60 - 1 tolerance 1 spec_ulp tolerance 1e-30";
+    let (source, case) = (COPY.replace("= x", "= x * 0x1p-60 * (x < 2)"), |x| {
+        copying(x, expected)
+    });
+    let wrong = "(x = 2.0): expected 1.734723475976807e-18, got 0.0";
+    let ran = Project::new().run(&(case("1") + &case("2")), &source, "");
+    ran.expect(&[(Pass, ""), (Fail, wrong)]);
 }
 
 #[test]

@@ -33,6 +33,7 @@ mod faults;
 mod files;
 mod flags;
 mod formulas;
+mod functions;
 mod fuzz;
 mod harness;
 mod headers;

@@ -3,8 +3,9 @@
 //! The parser makes no tree that nests deeper than [`MAX_DEPTH`], so code may walk a tree by
 //! recursion without overflowing the stack.
 
-use super::{Function, IntegerType, MAX_DEPTH, Scalar};
+use super::{Function, IntegerType, MAX_DEPTH, Scalar, Unrounded};
 use crate::diagnostics::{Span, Spanned};
+use kernlit_builtins::Conversion;
 
 /// An expression whose names have no meaning yet. The runner evaluates it when a case runs.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,8 +22,8 @@ pub enum ExprKind {
     /// An integer literal, and the type that C gives it unless it is beyond 64 bits. A minus sign
     /// before it is a separate [`UnaryOp::Negate`].
     Integer(i128, Option<IntegerType>),
-    /// A floating literal, rounded to the type of its suffix, or else to a double.
-    Real(f64),
+    /// A floating literal, rounded to the type of its suffix if it has one.
+    Real(Unrounded),
     /// A name, such as `i`, `local_x` or that of a scalar argument.
     Name(String),
     Unary(UnaryOp, Box<Expr>),
@@ -60,6 +61,8 @@ pub enum UnaryOp {
     Cast(Scalar),
     /// The same bits in another type, such as `as_uint(a)`.
     BitCast(Scalar),
+    /// A function such as `convert_uchar_sat_rte(a)`.
+    Convert(Conversion),
 }
 
 /// An operator with two operands. Each has the meaning and the precedence that it has in C.

@@ -1,95 +1,93 @@
 //! The functions that an expression may call.
+//!
+//! All but a few are rows of the table of OpenCL's built-ins. A name means a function only before a
+//! `(`, so it hides no parameter and no `let`.
 
-/// Declares each function once, with its name and the number of its arguments.
-macro_rules! functions {
-    ($($(#[$doc:meta])* $function:ident = $name:literal / $count:literal,)*) => {
-        /// A function that an expression may call. Most mean what they do in C or in OpenCL C.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Function {
-            $($(#[$doc])* $function,)*
-        }
+use kernlit_builtins::{Chapter, IntegerFunction, RealFunction};
+use std::fmt;
 
-        impl Function {
-            /// Every function, after the name that an expression calls it by.
-            pub const NAMES: &[(&str, Function)] = &[$(($name, Function::$function),)*];
+/// The names that C has for a row of the table.
+const ALIASES: [(&str, &str); 5] = [
+    ("abs", "fabs"),
+    ("lrint", "rint"),
+    ("lround", "round"),
+    ("nearbyint", "rint"),
+    ("scalbn", "ldexp"),
+];
 
-            pub fn name(self) -> &'static str {
-                Self::NAMES[self as usize].0
-            }
+const OF_WHOLE_NUMBERS: [(&str, FunctionKind); 3] = [
+    ("round_up", FunctionKind::RoundUp),
+    ("next_prime", FunctionKind::NextPrime),
+    ("popcount", FunctionKind::Popcount),
+];
 
-            /// How many arguments it takes, which is from 1 to 3.
-            pub fn argument_count(self) -> usize {
-                [$($count,)*][self as usize]
-            }
-        }
-    };
+/// A function that an expression may call. Most mean what they do in C or in OpenCL C.
+#[derive(Clone, Copy)]
+pub struct Function {
+    pub name: &'static str,
+    pub kind: FunctionKind,
 }
 
-functions! {
-    Min = "min" / 2,
-    Max = "max" / 2,
-    Abs = "abs" / 1,
-    Floor = "floor" / 1,
-    Ceil = "ceil" / 1,
-    Sqrt = "sqrt" / 1,
-    Exp = "exp" / 1,
-    Log = "log" / 1,
-    Sin = "sin" / 1,
-    Cos = "cos" / 1,
-    Pow = "pow" / 2,
+#[derive(Clone, Copy)]
+pub enum FunctionKind {
+    Real(&'static RealFunction),
+    /// Its result depends on the type of its arguments.
+    Integer(&'static IntegerFunction),
     /// `round_up(x, m)` is the least multiple of `m` that is not below `x`.
-    RoundUp = "round_up" / 2,
+    RoundUp,
     /// `next_prime(x)` is the least prime above `x`.
-    NextPrime = "next_prime" / 1,
-    Tan = "tan" / 1,
-    Asin = "asin" / 1,
-    Acos = "acos" / 1,
-    Atan = "atan" / 1,
-    Sinh = "sinh" / 1,
-    Cosh = "cosh" / 1,
-    Tanh = "tanh" / 1,
-    Asinh = "asinh" / 1,
-    Acosh = "acosh" / 1,
-    Atanh = "atanh" / 1,
-    Exp2 = "exp2" / 1,
-    Exp10 = "exp10" / 1,
-    Expm1 = "expm1" / 1,
-    Log2 = "log2" / 1,
-    Log10 = "log10" / 1,
-    Log1p = "log1p" / 1,
-    Logb = "logb" / 1,
-    Ilogb = "ilogb" / 1,
-    Cbrt = "cbrt" / 1,
-    Rsqrt = "rsqrt" / 1,
-    Erf = "erf" / 1,
-    Erfc = "erfc" / 1,
-    Tgamma = "tgamma" / 1,
-    Lgamma = "lgamma" / 1,
-    Trunc = "trunc" / 1,
-    Round = "round" / 1,
-    Rint = "rint" / 1,
-    Nearbyint = "nearbyint" / 1,
-    Lround = "lround" / 1,
-    Lrint = "lrint" / 1,
-    Fabs = "fabs" / 1,
-    Sign = "sign" / 1,
-    Isnan = "isnan" / 1,
-    Isinf = "isinf" / 1,
-    Isfinite = "isfinite" / 1,
-    Signbit = "signbit" / 1,
-    Popcount = "popcount" / 1,
-    Atan2 = "atan2" / 2,
-    Hypot = "hypot" / 2,
-    Fmod = "fmod" / 2,
-    Remainder = "remainder" / 2,
-    Copysign = "copysign" / 2,
-    Fdim = "fdim" / 2,
-    Fmin = "fmin" / 2,
-    Fmax = "fmax" / 2,
-    Nextafter = "nextafter" / 2,
-    Ldexp = "ldexp" / 2,
-    Scalbn = "scalbn" / 2,
-    Fma = "fma" / 3,
-    Clamp = "clamp" / 3,
-    Mix = "mix" / 3,
+    NextPrime,
+    /// It needs no type, since it takes no negative number.
+    Popcount,
+}
+
+impl Function {
+    /// Of two with one name, the first counts.
+    pub fn all() -> impl Iterator<Item = Function> {
+        let reals = RealFunction::all().iter().filter(|row| suits_formulas(row));
+        let reals = reals.map(|row| (row.name, FunctionKind::Real(row)));
+        let aliases = ALIASES.into_iter().filter_map(|(alias, name)| {
+            Some((alias, FunctionKind::Real(RealFunction::named(name)?)))
+        });
+        let integers = IntegerFunction::all().iter();
+        let integers = integers.map(|row| (row.name, FunctionKind::Integer(row)));
+        let all = (OF_WHOLE_NUMBERS.into_iter().chain(reals)).chain(aliases.chain(integers));
+        all.map(|(name, kind)| Function { name, kind })
+    }
+
+    pub fn named(name: &str) -> Option<Function> {
+        Self::all().find(|function| function.name == name)
+    }
+
+    /// It is from 1 to 3.
+    pub fn argument_count(self) -> usize {
+        match self.kind {
+            FunctionKind::Real(row) => row.parameters.len(),
+            FunctionKind::Integer(row) => row.parameters.len(),
+            FunctionKind::RoundUp => 2,
+            FunctionKind::NextPrime | FunctionKind::Popcount => 1,
+        }
+    }
+}
+
+/// A formula has no pointers and no coarse results, and its floats have no type that `isnormal`
+/// could ask about.
+fn suits_formulas(row: &RealFunction) -> bool {
+    let is_plain = matches!(
+        row.chapter,
+        Chapter::Math | Chapter::Common | Chapter::Relational
+    );
+    is_plain && row.stored.is_none() && !matches!(row.name, "nan" | "isnormal")
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)
+    }
 }

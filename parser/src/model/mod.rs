@@ -37,9 +37,9 @@ pub use expr::{BinaryOp, Expr, ExprKind, Moment, Read, Reduction, Step, UnaryOp}
 pub use file::{
     Config, DeviceNeeds, FileKind, JoinedSource, MatrixValue, Program, TestFile, Variant,
 };
-pub use function::Function;
+pub use function::{Function, FunctionKind};
 pub use image::{Constant, ImageKind, ImageSpec, Sampler};
-pub use integer_type::IntegerType;
+pub use integer_type::{Declared, IntegerType};
 pub use layout::Layout;
 pub use limits::{
     MAX_DEPTH, MAX_RESULTS, MAX_STRUCT_COMPONENTS, MAX_TRIALS, MAX_VARIED_LIST, MAX_VARIED_NAMES,

@@ -9,6 +9,7 @@ use crate::diagnostics::{Diagnostic, Span};
 use crate::model::{
     BinaryOp, Expr, ExprKind, Function, MAX_DEPTH, Moment, Read, Reduction, Scalar, Step, UnaryOp,
 };
+use kernlit_builtins::Conversion;
 use nom::character::complete::{char, multispace0, one_of};
 use nom::combinator::{consumed, map_opt};
 use nom::sequence::{delimited, preceded};
@@ -289,7 +290,7 @@ fn constant(number: Suffixed) -> Result<ExprKind, LiteralError> {
         _ => {
             let bits = number.float_bits(Scalar::Double);
             let bits = bits.ok_or(LiteralError::NotANumber)?;
-            Ok(ExprKind::Real(f64::from_bits(bits)))
+            Ok(ExprKind::Real(number.unrounded(f64::from_bits(bits))))
         }
     }
 }
@@ -303,13 +304,17 @@ fn call(cursor: &mut Cursor, name: &str, nesting: usize) -> Parsed<ExprKind> {
     if let Some(moment) = named(&MOMENTS, name) {
         return read_at(cursor, name, moment, nesting);
     }
-    if let Some(to) = name.strip_prefix("as_").and_then(Scalar::from_name) {
+    let bit_cast = name.strip_prefix("as_").and_then(Scalar::from_name);
+    let conversion = Conversion::named(name).map(|(conversion, _)| UnaryOp::Convert(conversion));
+    if let Some(op) = bit_cast.map(UnaryOp::BitCast).or(conversion) {
         let operand = choice(cursor, nesting)?;
         cursor.expect(")")?;
-        return Ok(ExprKind::Unary(UnaryOp::BitCast(to), operand.into()));
+        return Ok(ExprKind::Unary(op, operand.into()));
     }
-    let Some(function) = named(Function::NAMES, name) else {
-        let known = Function::NAMES.iter().map(|&(known, _)| known);
+    let Some(function) = Function::named(name) else {
+        let conversions = Vec::from_iter(Conversion::all().map(|own| own.name(1)));
+        let known = Function::all().map(|known| -> &str { known.name });
+        let known = known.chain(conversions.iter().map(String::as_str));
         let known = known.chain(REDUCTIONS.map(|(known, _)| known));
         let known = known.chain(MOMENTS.map(|(known, _)| known));
         let mistake = Diagnostic::new(span, format!("unknown function `{name}`"));

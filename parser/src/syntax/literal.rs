@@ -4,14 +4,20 @@
 //! One with a suffix first gets the value that it has in C: `0.1f` is a float's, and `-1u` wraps.
 
 use crate::diagnostics::{Diagnostic, Span};
-use crate::model::{IntegerType, Scalar, Unrounded};
+use crate::model::{Declared, IntegerType, Scalar, Unrounded};
 use clc::float;
+use kernlit_builtins::Precise;
 use nom::branch::alt;
 use nom::bytes::complete::{tag_no_case, take_while, take_while_m_n};
 use nom::character::complete::{char, digit1, hex_digit1, one_of};
 use nom::combinator::{all_consuming, opt, recognize, value};
 use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
+
+/// A decimal with no more digits is taken as the name of a double, since each has such a name.
+const DIGITS_OF_A_DOUBLE: usize = 17;
+/// A precise number holds fewer digits than this.
+const MAX_DIGITS: usize = 40;
 
 /// A number as it was written, without its sign and its suffix.
 #[derive(Clone, Copy, Debug)]
@@ -243,10 +249,13 @@ impl Suffixed<'_> {
         match (self.number.binary(), self.number) {
             _ if self.float_type().is_some() => rounded.into(),
             (Some((significand, exponent)), _) => {
-                Unrounded::of_binary(significand, exponent, rounded)
+                let exponent = exponent.clamp(i32::MIN.into(), i32::MAX.into());
+                Precise::from(significand as i128)
+                    .scaled(exponent as i32)
+                    .into()
             }
             (_, Number::Integer { digits: text, .. } | Number::Decimal(text)) => {
-                Unrounded::of_decimal(text, rounded)
+                long_decimal(text, rounded).map_or(rounded.into(), Unrounded::from)
             }
             _ => rounded.into(),
         }
@@ -268,6 +277,10 @@ impl Suffixed<'_> {
         Some(IntegerType {
             scalar,
             has_suffix: !self.suffix.is_empty(),
+            declared: match self.suffix {
+                "" => Declared::Literal,
+                _ => Declared::As(scalar),
+            },
         })
     }
 
@@ -333,6 +346,21 @@ impl Number<'_> {
             }
         }
     }
+}
+
+/// The value of a decimal, unless it only names the double that it is `rounded` to. It does if it
+/// is short, or if it is that double printed with more digits.
+fn long_decimal(text: &str, rounded: f64) -> Option<Precise> {
+    let significand = text
+        .split(['e', 'E'])
+        .next()?
+        .trim_start_matches(['0', '.']);
+    let count = significand.bytes().filter(u8::is_ascii_digit).count();
+    if count <= DIGITS_OF_A_DOUBLE {
+        return None;
+    }
+    let printed = Precise::parse(&format!("{rounded:.*e}", count.min(MAX_DIGITS) - 1));
+    Precise::parse(text).filter(|&value| Some(value) != printed)
 }
 
 /// `digits * 2^exponent` as a significand and an exponent. The radix must be a power of two.

@@ -172,8 +172,24 @@ impl Array {
         &mut self,
         bits_at: impl Fn(Range<usize>) -> Result<Vec<u64>, E> + Sync,
     ) -> Result<(), E> {
+        self.try_fill_by(PIECE, bits_at)
+    }
+
+    /// The same for components that are slow to make, so that even a few use all cores.
+    pub fn try_fill_slowly<E: Send>(
+        &mut self,
+        bits_at: impl Fn(Range<usize>) -> Result<Vec<u64>, E> + Sync,
+    ) -> Result<(), E> {
+        self.try_fill_by(BLOCK, bits_at)
+    }
+
+    fn try_fill_by<E: Send>(
+        &mut self,
+        piece: usize,
+        bits_at: impl Fn(Range<usize>) -> Result<Vec<u64>, E> + Sync,
+    ) -> Result<(), E> {
         let layout = &self.layout;
-        let elements_per_piece = PIECE.div_ceil(layout.width());
+        let elements_per_piece = piece.div_ceil(layout.width());
         let pieces = self.bytes.chunks_mut(elements_per_piece * layout.size);
         let outcomes = parallel::map(pieces.enumerate(), |(number, piece)| {
             let first_index = number * elements_per_piece * layout.width();

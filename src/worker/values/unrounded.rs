@@ -18,12 +18,22 @@ impl UnroundedValues {
     ) -> Result<Self, E> {
         let scalar = Scalar::Double;
         let mut pairs = Array::zeros(Layout::new(&Type::Vector { scalar, width: 2 }), count);
-        pairs.try_fill(|parts| {
+        pairs.try_fill_slowly(|parts| {
             let values = values_at(parts.start / 2..parts.end / 2)?.into_iter();
             let parts = values.flat_map(|value| [value.near, value.rest]);
             Ok(parts.map(f64::to_bits).collect())
         })?;
         Ok(UnroundedValues(pairs))
+    }
+
+    /// `array`, with each double replaced by the nearest one to these values. A NaN keeps its bits.
+    pub fn rounded_into(&self, array: &Array) -> Array {
+        let mut rounded = array.clone();
+        rounded.fill(|index, scalar| match self.get(index) {
+            value if scalar == Scalar::Double && !value.near.is_nan() => value.rounded().to_bits(),
+            _ => array.get(index).bits,
+        });
+        rounded
     }
 
     #[inline]

@@ -101,6 +101,16 @@ fn values_that_must_or_must_not_be_written(headers: Headers) {
 }
 
 #[test]
+fn a_double_is_held_to_its_unrounded_value(headers: Headers) {
+    assert_twins(
+        &headers,
+        "arg_out: y buffer double[1] expr 1.5 + 0x1p-54 tolerance 1 spec_ulp",
+        "kernel void k(global double *y) { *y = BUG ? 0x1.7ffffffffffffp0 : 0x1.8000000000001p0; }",
+        "expected 1.5",
+    );
+}
+
+#[test]
 fn a_case_that_must_differ_does_so_in_every_round(headers: Headers) {
     assert_twins(
         &headers,

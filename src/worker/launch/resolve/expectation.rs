@@ -14,7 +14,7 @@ use crate::worker::launch::types::{Extent, OutputStart};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Expectation;
 use crate::worker::values::data;
-use kernlit_parser::{Argument, Contents, Data, ImageSpec, Span};
+use kernlit_parser::{Argument, Contents, Data, ImageSpec, Scalar, Span};
 use std::sync::Arc;
 
 /// What an `arg_out` expects, as far as the header and its files say, or else the `other_side` of
@@ -63,6 +63,13 @@ pub fn expectation_of(
     }
     if contents.needs_unrounded() {
         let unrounded = data::unrounded(contents, &expectation.array, &site, scope)?;
+        // A formula has rounded each of its steps, and may have missed the nearest double.
+        if let Some(values) = &unrounded
+            && !contents.expressions().is_empty()
+            && site.layout.scalars().any(|own| own == Scalar::Double)
+        {
+            expectation.array = values.rounded_into(&expectation.array).into();
+        }
         expectation.unrounded = unrounded.map(Arc::new);
     }
     // Few expectations come this far, so the others do not pay for a second look at the formula.

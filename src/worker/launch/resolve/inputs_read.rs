@@ -6,8 +6,8 @@ use super::scope::Scope;
 use super::{CasePlan, ReadNamed, arguments};
 use crate::common::model::{Finding, WrongValues};
 use crate::worker::launch::types::Turn;
-use crate::worker::values::expression::WatchedFormula;
-use kernlit_parser::Data;
+use crate::worker::values::expression::{PreciseFormula, WatchedFormula};
+use kernlit_parser::{Data, Scalar};
 
 impl CasePlan<'_> {
     /// `turn` is the one that gave the `wrong` values, and `read` gives the named buffers as they
@@ -32,7 +32,12 @@ fn add(scope: &Scope, wrong: &mut WrongValues) -> Result<(), Finding> {
         let scalar = extent.layout.scalar(value.component);
         let (bits, inputs) = formula.evaluate(value.component, scalar);
         // A named buffer may have held something else in the run that is reported.
-        if bits == value.expected_bits {
+        let is_precisely_expected = || {
+            let formula = PreciseFormula::new(expr, scope, Some(site.components()));
+            let (at, expected) = (value.component, value.expected_bits);
+            formula.is_ok_and(|own| own.values(at..at + 1).all(|it| it.bits(scalar) == expected))
+        };
+        if bits == value.expected_bits || (scalar == Scalar::Double && is_precisely_expected()) {
             value.inputs = inputs;
         }
     }

@@ -5,9 +5,10 @@
 use super::DataSite;
 use super::file::{is_text, read_file, read_unrounded};
 use crate::worker::values::array::{Array, Layout};
-use crate::worker::values::expression::{self, Compiled, Names};
+use crate::worker::values::expression::{self, Compiled, Names, PreciseFormula};
 use crate::worker::values::unrounded::UnroundedValues;
-use kernlit_parser::{Contents, Data, Diagnostic, Expr, Scalar, Type};
+use kernlit_parser::{Contents, Data, Diagnostic, Expr, Scalar, Type, Unrounded};
+use std::ops::Range;
 use std::path::Path;
 
 /// To see whether a formula's result is noise, its steps are made this many roundings wrong.
@@ -40,16 +41,38 @@ fn beyond_doubles<N: Names>(
         Data::List(values) | Data::Repeat(values) if !values.unrounded.is_empty() => {
             let mut list = values.unrounded.clone();
             for computed in &values.computed {
-                list[computed.index] = expression::evaluate(&computed.expr, names)?.real().into();
+                let (index, formula) = (
+                    computed.index,
+                    PreciseFormula::new(&computed.expr, names, None)?,
+                );
+                list[index] = values_of(&formula, index..index + 1, rounded)[0];
             }
-            let part =
-                |indices: std::ops::Range<usize>| Ok::<_, Diagnostic>(Vec::from(&list[indices]));
+            let part = |indices: Range<usize>| Ok::<_, Diagnostic>(Vec::from(&list[indices]));
             Ok(Some(UnroundedValues::try_new(list.len(), part)?))
         }
         Data::File(path) => Ok(read_unrounded(&site.folder.join(path))
             .map_err(|problem| Diagnostic::new(contents.span, format!("{path}: {problem}")))?),
-        _ => Ok(as_doubles(contents, rounded, site, names)?.map(UnroundedValues::from)),
+        Data::Expr(expr) => {
+            let formula = PreciseFormula::new(expr, names, Some(site.components()))?;
+            let part = |indices| Ok::<_, Diagnostic>(values_of(&formula, indices, rounded));
+            Ok(Some(UnroundedValues::try_new(
+                rounded.component_count(),
+                part,
+            )?))
+        }
+        _ => Ok(None),
     }
+}
+
+/// More digits may take an argument just out of a function's domain, as in `acos(0.1 * 10)`. The
+/// result in doubles, which `rounded` has, then stands.
+fn values_of(formula: &PreciseFormula, indices: Range<usize>, rounded: &Array) -> Vec<Unrounded> {
+    let values = formula.values(indices.clone()).zip(indices);
+    let settled = values.map(|(value, index)| match value.is_nan() {
+        true if index < rounded.component_count() => rounded.get(index).real().into(),
+        _ => value.into(),
+    });
+    settled.collect()
 }
 
 fn as_doubles<N: Names>(

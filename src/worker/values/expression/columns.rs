@@ -6,9 +6,10 @@
 
 use super::Value;
 use super::compiler::Bindings;
-use super::functions::{self, OnReals};
+use super::functions;
 use super::operators::FITS_I64;
 use crate::worker::values::array::{Array, with_scalar};
+use kernlit_builtins::Meaning;
 use kernlit_parser::{BinaryOp, Expr, ExprKind, Function, Moment, Scalar, UnaryOp};
 use std::ops::Range;
 
@@ -75,7 +76,7 @@ pub(super) fn evaluate<'a>(
         // What a suffix does to arithmetic is left to the exact evaluator.
         ExprKind::Integer(_, Some(ty)) if ty.has_suffix => None,
         ExprKind::Integer(value, _) => Column::constant(Value::Integer(*value), indices.len()),
-        ExprKind::Real(value) => Column::constant(Value::Real(*value), indices.len()),
+        ExprKind::Real(value) => Column::constant(Value::Real(value.rounded()), indices.len()),
         ExprKind::Name(name) if name == "i" => {
             Some(Whole(indices.clone().map(|index| index as i64).collect()))
         }
@@ -152,20 +153,16 @@ fn call(function: Function, mut arguments: Vec<Column>) -> Option<Column> {
     // Doubles could not hold every integer that such a call gives.
     let is_whole =
         functions::gives_integer(function) || (are_whole && functions::keeps_integers(function));
-    match (function, arguments.remove(0), arguments.pop()) {
-        (Function::Min, Whole(a), Some(Whole(b))) => {
-            pairwise(a, &b, |a, b| Some(a.min(b))).map(Whole)
-        }
-        (Function::Max, Whole(a), Some(Whole(b))) => {
-            pairwise(a, &b, |a, b| Some(a.max(b))).map(Whole)
-        }
-        _ if is_whole => None,
+    match (function.name, arguments.remove(0), arguments.pop()) {
+        ("min", Whole(a), Some(Whole(b))) => pairwise(a, &b, |a, b| Some(a.min(b))).map(Whole),
+        ("max", Whole(a), Some(Whole(b))) => pairwise(a, &b, |a, b| Some(a.max(b))).map(Whole),
+        _ if is_whole || functions::has_domain(function) => None,
         (_, a, b) => match functions::on_reals(function)? {
-            OnReals::One(compute) => Some(Real(a.reals().into_iter().map(compute).collect())),
-            OnReals::Two(compute) => {
+            Meaning::One(compute) => Some(Real(a.reals().into_iter().map(compute).collect())),
+            Meaning::Two(compute) => {
                 pairwise(a.reals(), &b?.reals(), |a, b| Some(compute(a, b))).map(Real)
             }
-            OnReals::Three(_) => None,
+            Meaning::Three(_) => None,
         },
     }
 }

@@ -42,7 +42,7 @@ pub(super) struct Compiler<'a, N> {
     pub reductions: usize,
     /// The definitions that are being compiled, the outermost first.
     open_definitions: Vec<&'a str>,
-    defined_steps: usize,
+    pub defined_steps: usize,
     depth: usize,
     /// The names that have been looked up so far.
     pub bindings: Bindings<'a>,
@@ -55,7 +55,8 @@ pub(super) struct Compiler<'a, N> {
     pub watched: Option<Watchlist>,
 }
 
-type Compile<'a, N> = fn(&mut Compiler<'a, N>, &'a Expr) -> Result<Typed, <N as Names>::Error>;
+pub(super) type Compile<'a, N> =
+    fn(&mut Compiler<'a, N>, &'a Expr) -> Result<Typed, <N as Names>::Error>;
 
 impl<'a, N: Names> Compiler<'a, N> {
     /// Without `components`, `i` has no meaning.
@@ -156,7 +157,9 @@ impl<'a, N: Names> Compiler<'a, N> {
                 literal.ty = ty.unwrap_or(literal.ty);
                 Ok(literal)
             }
-            ExprKind::Real(value) => Ok(Typed::undeclared(Term::constant(Value::Real(*value)))),
+            ExprKind::Real(value) => Ok(Typed::undeclared(Term::constant(Value::Real(
+                value.rounded(),
+            )))),
             ExprKind::Name(name) => self.name(name, span),
             ExprKind::Read(read) => self.read(read, span),
             ExprKind::Unary(op, operand) => Ok(unsigned::unary(*op, self.typed(operand)?, span)?),
@@ -220,7 +223,7 @@ impl<'a, N: Names> Compiler<'a, N> {
     }
 
     /// The built-in name that `name` may be, unless a parameter has it.
-    fn built_in(&self, name: &'a str) -> Option<&'a str> {
+    pub fn built_in(&self, name: &'a str) -> Option<&'a str> {
         let plain = name.strip_prefix(PLAINLY_BUILT_IN).unwrap_or(name);
         (!self.names.is_parameter(name)).then_some(plain)
     }
@@ -324,7 +327,7 @@ fn with_error(value: f64, share: f64) -> f64 {
 }
 
 /// Evaluates only the branch that is chosen, so that a fault in the other one does not count.
-fn choose<T: 'static>(holds: Code<i128>, then: Code<T>, otherwise: Code<T>) -> Code<T> {
+pub(super) fn choose<T: 'static>(holds: Code<i128>, then: Code<T>, otherwise: Code<T>) -> Code<T> {
     Box::new(move |frame| {
         if holds(frame) != 0 {
             then(frame)

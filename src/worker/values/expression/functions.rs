@@ -3,98 +3,52 @@
 //! A function works on doubles, unless it has an exact meaning for integers and is given only
 //! those.
 
-use super::mixed;
 use super::operators::{DIVISION_BY_ZERO, overflow};
-use super::term::{Code, Frame, Term, integer, real};
+use super::term::{Code, Frame, MAX_OPERANDS, Term, integer, real};
 use super::unsigned::{self, Typed};
+use super::{integers, mixed};
 use crate::common::primes;
-use kernlit_parser::{BinaryOp, Diagnostic, Function, IntegerType, Scalar, Span};
-
-/// What a function makes of doubles, by the number of its arguments.
-pub(super) enum OnReals {
-    One(fn(f64) -> f64),
-    Two(fn(f64, f64) -> f64),
-    Three(fn(f64, f64, f64) -> f64),
-}
+use itertools::Itertools;
+use kernlit_builtins::{Meaning, RealFunction, Role};
+use kernlit_parser::{
+    BinaryOp, Declared, Diagnostic, Function, FunctionKind, IntegerType, Scalar, Span,
+};
 
 /// `None` for a function that takes only whole numbers.
-pub(super) fn on_reals(function: Function) -> Option<OnReals> {
-    use Function::*;
-    use OnReals::{One, Three, Two};
-    Some(match function {
-        Abs | Fabs => One(f64::abs),
-        Floor => One(f64::floor),
-        Ceil => One(f64::ceil),
-        Sqrt => One(f64::sqrt),
-        Exp => One(f64::exp),
-        Log => One(f64::ln),
-        Sin => One(f64::sin),
-        Cos => One(f64::cos),
-        Tan => One(libm::tan),
-        Asin => One(libm::asin),
-        Acos => One(libm::acos),
-        Atan => One(libm::atan),
-        Sinh => One(libm::sinh),
-        Cosh => One(libm::cosh),
-        Tanh => One(libm::tanh),
-        Asinh => One(libm::asinh),
-        Acosh => One(libm::acosh),
-        Atanh => One(libm::atanh),
-        Exp2 => One(libm::exp2),
-        Exp10 => One(libm::exp10),
-        Expm1 => One(libm::expm1),
-        Log2 => One(libm::log2),
-        Log10 => One(libm::log10),
-        Log1p => One(libm::log1p),
-        Cbrt => One(libm::cbrt),
-        Erf => One(libm::erf),
-        Erfc => One(libm::erfc),
-        Tgamma => One(libm::tgamma),
-        Lgamma => One(libm::lgamma),
-        Trunc => One(libm::trunc),
-        Round | Lround => One(libm::round),
-        Rint | Nearbyint | Lrint => One(libm::rint),
-        Logb | Ilogb => One(logb),
-        Rsqrt => One(|x| 1.0 / x.sqrt()),
-        Sign => One(sign),
-        Isnan => One(|x| x.is_nan().into()),
-        Isinf => One(|x| x.is_infinite().into()),
-        Isfinite => One(|x| x.is_finite().into()),
-        Signbit => One(|x| x.is_sign_negative().into()),
-        Min | Fmin => Two(f64::min),
-        Max | Fmax => Two(f64::max),
-        Pow => Two(f64::powf),
-        Atan2 => Two(libm::atan2),
-        Hypot => Two(libm::hypot),
-        Fmod => Two(libm::fmod),
-        Remainder => Two(libm::remainder),
-        Copysign => Two(libm::copysign),
-        Fdim => Two(libm::fdim),
-        Nextafter => Two(libm::nextafter),
-        Ldexp | Scalbn => Two(|x, exponent| libm::scalbn(x, exponent as i32)),
-        Fma => Three(libm::fma),
-        Clamp => Three(|x, low, high| x.max(low).min(high)),
-        Mix => Three(|x, y, share| x + (y - x) * share),
-        RoundUp | NextPrime | Popcount => return None,
+pub(super) fn on_reals(function: Function) -> Option<Meaning<f64>> {
+    let FunctionKind::Real(row) = function.kind else {
+        return None;
+    };
+    // The host has these faster than the table, and blessed outputs follow inputs made with them.
+    Some(match row.name {
+        "exp" => Meaning::One(f64::exp),
+        "log" => Meaning::One(f64::ln),
+        "sin" => Meaning::One(f64::sin),
+        "cos" => Meaning::One(f64::cos),
+        "pow" => Meaning::Two(f64::powf),
+        _ => row.fast,
     })
 }
 
 /// Whether the result is an integer even for doubles, as it is in C.
 pub(super) fn gives_integer(function: Function) -> bool {
-    use Function::*;
-    matches!(
-        function,
-        Ilogb | Lround | Lrint | Isnan | Isinf | Isfinite | Signbit
-    )
+    matches!(function.name, "lround" | "lrint")
+        || matches!(function.kind, FunctionKind::Real(row) if row.result != Role::Same)
 }
 
 /// Whether the result is an integer if all of the arguments are.
 pub(super) fn keeps_integers(function: Function) -> bool {
-    use Function::*;
-    matches!(
-        function,
-        Min | Max | Clamp | Abs | Sign | Floor | Ceil | Trunc | Round | Rint | Nearbyint
-    )
+    let rounds = matches!(
+        function.name,
+        "floor" | "ceil" | "trunc" | "round" | "rint" | "nearbyint"
+    );
+    rounds || matches!(function.name, "min" | "max" | "clamp" | "abs" | "sign")
+}
+
+/// Whether some floats are a fault as its arguments. `mix` and `clamp` have a plain value even where
+/// OpenCL leaves them open.
+pub(super) fn has_domain(function: Function) -> bool {
+    matches!(function.name, "smoothstep" | "pown" | "rootn")
 }
 
 /// Compiles a call. The parser has checked that `function` takes this many arguments.
@@ -103,19 +57,40 @@ pub(super) fn call(
     arguments: Vec<Typed>,
     span: Span,
 ) -> Result<Typed, Diagnostic> {
-    let types = arguments.iter().map(|argument| argument.ty);
-    let ty = types.fold(IntegerType::of(Scalar::Int), IntegerType::common);
+    if let FunctionKind::Integer(row) = function.kind {
+        return integers::call(row, arguments, span);
+    }
+    let ty = type_of_result(function, &arguments);
     let terms = arguments.into_iter().map(|argument| argument.term);
     if !keeps_integers(function) {
         let term = on_terms(function, terms.collect(), span);
-        return Ok(match function {
-            Function::Popcount => Typed { term, ty },
+        return Ok(match function.kind {
+            FunctionKind::Popcount => Typed { term, ty },
             _ => Typed::undeclared(term),
         });
     }
     let terms = terms.map(|term| unsigned::converted(term, ty)).collect();
     let term = mixed::apply(terms, |plain| Ok(on_terms(function, plain, span)))?;
     Ok(Typed { term, ty })
+}
+
+/// Unlike an operator, a function of OpenCL does not promote its arguments.
+fn type_of_result(function: Function, arguments: &[Typed]) -> IntegerType {
+    let types = arguments.iter().map(|argument| argument.ty);
+    let common = types.clone().reduce(IntegerType::common);
+    let mut ty = common.unwrap_or(IntegerType::of(Scalar::Int));
+    let shared = types
+        .filter_map(|own| own.declared.scalar())
+        .all_equal_value();
+    if let (Declared::As(_), Ok(scalar)) = (ty.declared, shared) {
+        let role = if function.name == "abs" {
+            Role::Unsigned
+        } else {
+            Role::Same
+        };
+        ty.declared = Declared::As(role.scalar(scalar, 1));
+    }
+    ty
 }
 
 fn on_terms(function: Function, arguments: Vec<Term>, span: Span) -> Term {
@@ -126,10 +101,11 @@ fn on_terms(function: Function, arguments: Vec<Term>, span: Span) -> Term {
         return on_integers(function, arguments.collect(), span);
     };
     let all: Vec<Code<f64>> = arguments.into_iter().map(Term::into_real).collect();
-    let term = match compute {
-        OnReals::One(compute) => real(move |frame| compute(all[0](frame))),
-        OnReals::Two(compute) => real(move |frame| compute(all[0](frame), all[1](frame))),
-        OnReals::Three(compute) => {
+    let term = match (compute, function.kind) {
+        (_, FunctionKind::Real(row)) if has_domain(function) => within_domain(row, all, span),
+        (Meaning::One(compute), _) => real(move |frame| compute(all[0](frame))),
+        (Meaning::Two(compute), _) => real(move |frame| compute(all[0](frame), all[1](frame))),
+        (Meaning::Three(compute), _) => {
             real(move |frame| compute(all[0](frame), all[1](frame), all[2](frame)))
         }
     };
@@ -139,30 +115,48 @@ fn on_terms(function: Function, arguments: Vec<Term>, span: Span) -> Term {
     }
 }
 
+fn within_domain(row: &'static RealFunction, all: Vec<Code<f64>>, span: Span) -> Term {
+    real(move |frame| {
+        let mut values = [0.0; MAX_OPERANDS];
+        for (value, argument) in values.iter_mut().zip(&all) {
+            *value = argument(frame);
+        }
+        let values = &values[..all.len()];
+        let mut pairs = values.iter().zip(row.parameters);
+        if row.is_defined(values) && pairs.all(|(x, role)| *role != Role::Int || x.fract() == 0.0) {
+            return row.fast.apply(values);
+        }
+        let (name, values) = (row.name, values.iter().format(", "));
+        frame.fail(span, format!("OpenCL does not define `{name}({values:?})`"))
+    })
+}
+
 fn on_integers(function: Function, mut all: Vec<Code<i128>>, span: Span) -> Term {
     let first = all.remove(0);
-    match function {
-        Function::Min => integer(move |frame| first(frame).min(all[0](frame))),
-        Function::Max => integer(move |frame| first(frame).max(all[0](frame))),
-        Function::Clamp => integer(move |frame| first(frame).max(all[0](frame)).min(all[1](frame))),
-        Function::RoundUp => {
+    match (function.kind, function.name) {
+        (FunctionKind::RoundUp, _) => {
             integer(move |frame| round_up(first(frame), all[0](frame), frame, span))
         }
-        Function::Sign => integer(move |frame| first(frame).signum()),
-        Function::Abs => integer(move |frame| match first(frame).checked_abs() {
-            Some(magnitude) => magnitude,
-            None => overflow(BinaryOp::Subtract, frame, span),
-        }),
-        Function::NextPrime => integer(move |frame| match primes::next_prime(first(frame)) {
-            Some(prime) => prime,
-            None => frame.fail(span, "overflow: `next_prime` works below 2^64"),
-        }),
-        Function::Popcount => integer(move |frame| match first(frame) {
+        (FunctionKind::NextPrime, _) => {
+            integer(move |frame| match primes::next_prime(first(frame)) {
+                Some(prime) => prime,
+                None => frame.fail(span, "overflow: `next_prime` works below 2^64"),
+            })
+        }
+        (FunctionKind::Popcount, _) => integer(move |frame| match first(frame) {
             ..0 => frame.fail(
                 span,
                 "a negative number has no width; cast it, as in `(uint)x`",
             ),
             bits => bits.count_ones().into(),
+        }),
+        (_, "min") => integer(move |frame| first(frame).min(all[0](frame))),
+        (_, "max") => integer(move |frame| first(frame).max(all[0](frame))),
+        (_, "clamp") => integer(move |frame| first(frame).max(all[0](frame)).min(all[1](frame))),
+        (_, "sign") => integer(move |frame| first(frame).signum()),
+        (_, "abs") => integer(move |frame| match first(frame).checked_abs() {
+            Some(magnitude) => magnitude,
+            None => overflow(BinaryOp::Subtract, frame, span),
         }),
         // The others round, and an integer is round already.
         _ => Term::Integer(first),
@@ -182,22 +176,5 @@ fn round_up(value: i128, multiple: i128, frame: &mut Frame, span: Span) -> i128 
     match value.checked_add(missing) {
         Some(rounded) => rounded,
         None => overflow(BinaryOp::Add, frame, span),
-    }
-}
-
-fn logb(x: f64) -> f64 {
-    match x.abs() {
-        0.0 => f64::NEG_INFINITY,
-        size if size.is_finite() => libm::ilogb(x).into(),
-        size => size,
-    }
-}
-
-/// As OpenCL C has it: a zero keeps its sign, and a NaN gives zero.
-fn sign(x: f64) -> f64 {
-    match x {
-        _ if x.is_nan() => 0.0,
-        0.0 => x,
-        _ => x.signum(),
     }
 }

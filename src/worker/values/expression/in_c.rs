@@ -14,6 +14,11 @@ use kernlit_parser::{
     BinaryOp, Expr, ExprKind, Function, IntegerType, Read, Reduction, Span, UnaryOp,
 };
 
+/// The functions that C's library has under the same names.
+const IN_LIBRARY: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf \
+    erfc exp exp2 expm1 fabs fdim floor fma fmax fmin fmod hypot lgamma log log10 log1p log2 logb \
+    nearbyint nextafter pow remainder rint round sin sinh sqrt tan tanh tgamma trunc";
+
 /// It is `None` if a part of `expr` has no form in C. `expr` must compile as a condition.
 pub fn condition_in_c<N: Names>(expr: &Expr, names: &N) -> Option<ConditionInC> {
     let mut compiler = Compiler::new(names, None);
@@ -211,6 +216,7 @@ fn unary(op: UnaryOp, operand: Written) -> Option<String> {
     let (text, ty) = (&operand.text, operand.ty);
     let name = |scalar: kernlit_parser::Scalar| scalar.name().to_uppercase();
     Some(match (op, operand.is_real) {
+        (UnaryOp::Convert(_), _) => return None,
         (UnaryOp::Plus, _) => operand.operand(operand.is_real, ty),
         (UnaryOp::Not, _) => format!("truth({text} == 0)"),
         (UnaryOp::Negate, true) => format!("(-{text})"),
@@ -276,30 +282,31 @@ fn binary(op: BinaryOp, left: Written, right: Written) -> String {
 }
 
 fn call(function: Function, arguments: &[Written], ty: IntegerType) -> Option<String> {
-    use Function::*;
-    let name = function.name();
+    let name = function.name;
     if functions::keeps_integers(function) && !arguments.iter().any(|it| it.is_real) {
         let all = arguments.iter().map(|it| it.operand(false, ty)).join(", ");
-        return Some(match function {
-            Min | Max | Clamp | Abs | Sign => format!("whole_{name}({all})"),
+        return Some(match name {
+            "min" | "max" | "clamp" | "abs" | "sign" => format!("whole_{name}({all})"),
             _ => all,
         });
     }
     let all = arguments.iter().map(Written::real).join(", ");
-    let real = match function {
-        NextPrime => return None,
-        RoundUp | Popcount => {
+    let real = match name {
+        "round_up" | "popcount" => {
             let all = arguments.iter().map(Written::whole).join(", ");
             return Some(format!("whole_{name}({all})"));
         }
-        Isnan | Isinf | Isfinite | Signbit => return Some(format!("truth({name}({all}) != 0)")),
-        Min | Max | Abs => format!("f{name}({all})"),
-        Lround | Lrint | Ilogb => format!("{}({all})", &name[1..]),
-        Exp10 => format!("pow(10.0, {all})"),
-        Rsqrt => format!("(1.0 / sqrt({all}))"),
-        Ldexp | Scalbn => format!("real_ldexp({all})"),
-        Sign | Clamp | Mix => format!("real_{name}({all})"),
-        _ => format!("{name}({all})"),
+        "isnan" | "isinf" | "isfinite" | "signbit" => {
+            return Some(format!("truth({name}({all}) != 0)"));
+        }
+        "min" | "max" | "abs" => format!("f{name}({all})"),
+        "lround" | "lrint" | "ilogb" => format!("{}({all})", &name[1..]),
+        "exp10" => format!("pow(10.0, {all})"),
+        "rsqrt" => format!("(1.0 / sqrt({all}))"),
+        "ldexp" | "scalbn" => format!("real_ldexp({all})"),
+        "sign" | "clamp" | "mix" => format!("real_{name}({all})"),
+        _ if IN_LIBRARY.split(' ').contains(&name) => format!("{name}({all})"),
+        _ => return None,
     };
     Some(match functions::gives_integer(function) {
         true => format!("whole_of({real})"),

@@ -2,7 +2,8 @@
 //!
 //! There are two evaluators. The *exact* one, which `compiler` builds from closures, computes
 //! integers in 128 bits, and defines every result and every fault. The one in `columns` is a
-//! shortcut for common expressions, and it either gives the same result or gives up.
+//! shortcut for common expressions, and it either gives the same result or gives up. `precise`
+//! redoes some steps of the exact one with more digits.
 
 mod columns;
 mod compiler;
@@ -10,10 +11,12 @@ mod condition;
 mod functions;
 mod in_c;
 mod inputs;
+mod integers;
 mod mixed;
 mod names;
 mod nan;
 mod operators;
+mod precise;
 mod reads;
 mod reductions;
 mod stack;
@@ -26,6 +29,7 @@ pub use condition::{Condition, FinalValues};
 pub use in_c::condition_in_c;
 pub use inputs::WatchedFormula;
 pub use names::{Final, Held, Names, Pixels, Readable, Storage};
+pub use precise::PreciseFormula;
 pub use stack::STACK_BYTES;
 
 use crate::worker::values::array::Layout;

@@ -4,7 +4,7 @@
 //! overflow or a division by zero is a fault that points at its place in the expression.
 
 use super::term::{Code, Frame, Term, integer, real};
-use super::{Value, mixed, nan};
+use super::{Value, integers, mixed, nan};
 use crate::worker::values::array::Bits;
 use kernlit_parser::{BinaryOp, Diagnostic, Scalar, Span, UnaryOp};
 
@@ -56,6 +56,7 @@ pub(super) fn unary(op: UnaryOp, operand: Term, span: Span) -> Result<Term, Diag
     Ok(match (op, operand) {
         (UnaryOp::Plus, operand) => operand,
         (UnaryOp::Cast(to), operand) => cast(to, operand, span),
+        (UnaryOp::Convert(conversion), operand) => integers::convert(conversion, operand, span),
         (_, operand @ Term::Mixed(_)) => {
             mixed::apply(vec![operand], |mut plain| unary(op, plain.remove(0), span))?
         }

@@ -8,8 +8,9 @@ use super::term::{Code, Frame, integer, mixed, real};
 use super::unsigned::Typed;
 use super::{Held, Names, Readable, Value, nan};
 use crate::worker::values::array::Bits;
+use itertools::Itertools;
 use kernlit_parser::{
-    Diagnostic, Expr, IntegerType, Member, Moment, Read, Scalar, Span, Step, Type,
+    Declared, Diagnostic, Expr, IntegerType, Member, Moment, Read, Scalar, Span, Step, Type,
 };
 
 /// One index, and what it does to the number of the component.
@@ -120,7 +121,9 @@ fn as_term(
         integer(move |frame| fetch(frame).integer())
     };
     let types = scalars.iter().copied().map(IntegerType::of);
-    let ty = types.fold(IntegerType::of(Scalar::Int), IntegerType::common);
+    let mut ty = types.fold(IntegerType::of(Scalar::Int), IntegerType::common);
+    let mut integers = scalars.iter().copied().filter(|scalar| !scalar.is_float());
+    ty.declared = (integers.all_equal_value()).map_or(Declared::Nowhere, Declared::As);
     Typed { term, ty }
 }
 

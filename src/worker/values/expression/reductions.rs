@@ -8,7 +8,10 @@ use super::condition::{TraceNote, Watchlist};
 use super::term::{Code, Frame, LastResult, MAX_VARIABLES, Term, integer, mixed, real};
 use super::unsigned::Typed;
 use super::{Names, Value, operators};
+use kernlit_builtins::Precise;
 use kernlit_parser::{BinaryOp, Diagnostic, Expr, Reduction, Span};
+use std::cmp::Ordering;
+use std::ops::Add;
 
 /// The variable of a reduction, which counts from `from` up to just below `to`.
 struct Counter {
@@ -18,16 +21,69 @@ struct Counter {
     to: Code<i128>,
 }
 
+/// Where the last result of a reduction is kept.
+#[derive(Clone, Copy)]
+struct Memo {
+    /// The reduction's place among the frame's results.
+    number: usize,
+    /// The innermost variable that it depends on.
+    slot: Option<usize>,
+}
+
 impl<'a, N: Names> Compiler<'a, N> {
-    /// Only `term` can see the counter.
     pub fn reduce(
         &mut self,
         reduction: Reduction,
         name: &'a str,
-        [from, to]: [&'a Expr; 2],
+        ends: [&'a Expr; 2],
         term: &'a Expr,
         span: Span,
     ) -> Result<Typed, N::Error> {
+        let (counter, each, memo) = self.counted(name, ends, span, |own| own.term(term))?;
+        let is_condition = matches!(reduction, Reduction::All | Reduction::Any);
+        let whole = if is_condition {
+            let label = self.watched.as_mut().map(|list| list.add_counter(name));
+            let decides = reduction == Reduction::Any;
+            let each = Watchlist::condition(each, term.span)?;
+            search(counter, each, decides, label)
+        } else {
+            fold(counter, each, reduction, span)
+        };
+        let whole = whole.wrapped(move |term, frame| {
+            memo.last_or(frame, |frame| &mut frame.results, |frame| term.value(frame))
+        });
+        Ok(Typed::undeclared(match self.watched {
+            Some(_) if !is_condition => Watchlist::noted_as_a_whole(whole, span),
+            _ => whole,
+        }))
+    }
+
+    /// The same for a sum, a minimum or a maximum with more digits than a double has.
+    pub fn reduce_precisely(
+        &mut self,
+        reduction: Reduction,
+        name: &'a str,
+        ends: [&'a Expr; 2],
+        term: &'a Expr,
+        span: Span,
+    ) -> Result<Code<Precise>, N::Error> {
+        let compile = |own: &mut Self| own.precise(term, Self::typed);
+        let (counter, each, memo) = self.counted(name, ends, span, compile)?;
+        let join = move |a, b| Some(joined(reduction, a, b));
+        let whole = combine(counter, each, reduction == Reduction::Sum, join, span);
+        Ok(Box::new(move |frame| {
+            memo.last_or(frame, |frame| &mut frame.precise_results, &whole)
+        }))
+    }
+
+    /// Only what `compile` compiles can see the counter.
+    fn counted<T>(
+        &mut self,
+        name: &'a str,
+        [from, to]: [&'a Expr; 2],
+        span: Span,
+        compile: impl FnOnce(&mut Self) -> Result<T, N::Error>,
+    ) -> Result<(Counter, T, Memo), N::Error> {
         let (slot, uses_before) = (self.variables.len(), self.used_slots.len());
         if slot == MAX_VARIABLES {
             return Err(Diagnostic::new(span, "too many counters stand within each other").into());
@@ -38,46 +94,41 @@ impl<'a, N: Names> Compiler<'a, N> {
             to: self.term(to)?.into_whole(to.span),
         };
         self.variables.push(name);
-        let each = self.term(term)?;
+        let each = compile(self)?;
         self.variables.pop();
-        let is_condition = matches!(reduction, Reduction::All | Reduction::Any);
-        let whole = if is_condition {
-            let label = self.watched.as_mut().map(|list| list.add_counter(name));
-            let decides = reduction == Reduction::Any;
-            let each = Watchlist::condition(each, term.span)?;
-            search(counter, each, decides, label)
-        } else {
-            fold(counter, each, reduction, span)
-        };
         // An inner variable is set anew whenever an outer one has been, so the innermost decides.
         let used = self.used_slots[uses_before..].iter().copied();
-        let innermost = used.filter(|&used| used < slot).max();
+        let memo = Memo {
+            number: self.reductions,
+            slot: used.filter(|&used| used < slot).max(),
+        };
         self.reductions += 1;
-        let whole = with_last_result(whole, self.reductions - 1, innermost);
-        Ok(Typed::undeclared(match self.watched {
-            Some(_) if !is_condition => Watchlist::noted_as_a_whole(whole, span),
-            _ => whole,
-        }))
+        Ok((counter, each, memo))
     }
 }
 
-/// `term` as the reduction with this number, which depends on the variable in `slot` and those
-/// outside it.
-fn with_last_result(term: Term, number: usize, slot: Option<usize>) -> Term {
-    term.wrapped(move |term, frame| {
-        let set_at = slot.map_or(0, |slot| frame.set_at(slot));
-        if frame.results.len() <= number {
-            frame.results.resize(number + 1, None);
+impl Memo {
+    /// The result in `kept` if it still holds, and else the one that `compute` gives.
+    #[inline]
+    fn last_or<T: Copy>(
+        self,
+        frame: &mut Frame,
+        kept: impl Fn(&mut Frame) -> &mut Vec<Option<LastResult<T>>>,
+        compute: impl Fn(&mut Frame) -> T,
+    ) -> T {
+        let set_at = self.slot.map_or(0, |slot| frame.set_at(slot));
+        if kept(frame).len() <= self.number {
+            kept(frame).resize(self.number + 1, None);
         }
-        match frame.results[number] {
+        match kept(frame)[self.number] {
             Some(last) if last.set_at == set_at => last.value,
             _ => {
-                let value = term.value(frame);
-                frame.results[number] = Some(LastResult { set_at, value });
+                let value = compute(frame);
+                kept(frame)[self.number] = Some(LastResult { set_at, value });
                 value
             }
         }
-    })
+    }
 }
 
 /// Gives `decides` if the truth of any term is that, and otherwise the opposite. The counter is
@@ -102,8 +153,21 @@ fn search(counter: Counter, term: Code<i128>, decides: bool, label: Option<usize
     })
 }
 
-/// A sum, a minimum or a maximum. Unlike `min` and `max`, these never pass over a NaN, since a
-/// check on the worst error would then pass over it too.
+/// Unlike `min` and `max`, this never passes over a NaN, since a check on the worst error would then
+/// pass over it too.
+#[inline]
+fn joined<T: Copy + PartialOrd + Add<Output = T>>(reduction: Reduction, a: T, b: T) -> T {
+    if reduction == Reduction::Sum {
+        return a + b;
+    }
+    match (reduction, a.partial_cmp(&b)) {
+        (_, None) => a + b,
+        (Reduction::Min, Some(Ordering::Greater)) | (Reduction::Max, Some(Ordering::Less)) => b,
+        _ => a,
+    }
+}
+
+/// A sum, a minimum or a maximum.
 fn fold(counter: Counter, term: Term, reduction: Reduction, span: Span) -> Term {
     let is_sum = reduction == Reduction::Sum;
     let integers = move |a: i128, b: i128| match reduction {
@@ -111,12 +175,7 @@ fn fold(counter: Counter, term: Term, reduction: Reduction, span: Span) -> Term 
         Reduction::Min => Some(a.min(b)),
         _ => Some(a.max(b)),
     };
-    let reals = move |a: f64, b: f64| match reduction {
-        Reduction::Sum => Some(a + b),
-        _ if a.is_nan() || b.is_nan() => Some(a + b),
-        Reduction::Min => Some(a.min(b)),
-        _ => Some(a.max(b)),
-    };
+    let reals = move |a: f64, b: f64| Some(joined(reduction, a, b));
     let values = move |a: Value, b: Value| match (a, b) {
         (Value::Integer(a), Value::Integer(b)) => integers(a, b).map(Value::Integer),
         _ => reals(a.real(), b.real()).map(Value::Real),

@@ -5,6 +5,7 @@
 
 use super::Value;
 use super::condition::Trace;
+use kernlit_builtins::Precise;
 use kernlit_parser::{Diagnostic, MAX_DEPTH, Scalar, Span};
 
 /// The place of `i` among a frame's variables.
@@ -24,9 +25,9 @@ struct Variable {
 
 /// A result that holds for as long as the variable that it depends on is not set again.
 #[derive(Clone, Copy)]
-pub(super) struct LastResult {
+pub(super) struct LastResult<T> {
     pub set_at: u64,
-    pub value: Value,
+    pub value: T,
 }
 
 /// A *frame* is the state of one evaluation.
@@ -36,7 +37,8 @@ pub(super) struct Frame {
     /// How often any of them has been set.
     clock: u64,
     /// The last result of each `sum` or its like.
-    pub results: Vec<Option<LastResult>>,
+    pub results: Vec<Option<LastResult<Value>>>,
+    pub precise_results: Vec<Option<LastResult<Precise>>>,
     /// The operands of the operation on a mixed term that is under way.
     pub operands: [Value; MAX_OPERANDS],
     /// What a condition reads and has seen. It is empty for any other expression.
@@ -51,6 +53,7 @@ impl Default for Frame {
             variables: [Variable::default(); MAX_VARIABLES],
             clock: 0,
             results: Vec::new(),
+            precise_results: Vec::new(),
             operands: [Value::default(); MAX_OPERANDS],
             trace: Trace::default(),
             fault: None,

@@ -118,6 +118,106 @@ fn integers_follow_c_and_are_exact() {
 }
 
 #[test]
+fn an_integer_function_takes_its_type_from_its_arguments() {
+    for (text, value) in [
+        ("clz(x[1]) + clz((uchar)1) + clz(1ul)", 31 + 7 + 63),
+        (
+            "clz((uchar)1 + 1) + clz(min((uchar)1, 2)) + clz(-(char)-1)",
+            30 + 7 + 31,
+        ),
+        (
+            "add_sat((uchar)200, 100) + sub_sat((char)-100, n * 20)",
+            255 - 128,
+        ),
+        ("mul_hi(0x80000000u, 6) + mul_hi(-1, x[1])", 2),
+        ("rotate((ushort)0x8001, n - 4) + ctz((short)0)", 3 + 16),
+        (
+            "clz(upsample((uchar)1, 2)) + upsample((char)-1, (uchar)255)",
+            6,
+        ),
+        ("clz((uint)0 - 1) + add_sat(abs((char)-128), 100)", 228),
+        ("hadd(x[3], 4) + rhadd(x[3], 4) + abs_diff(x[3], 5)", 9),
+        (
+            "bitselect(0xf0u, 0x0f, 0x3c) + mad24(x[2], 3, 4)",
+            0xcc + 10,
+        ),
+        ("clz(s[1].time) + clz(s[n - 5])", 6),
+        (
+            "convert_uchar_sat(300.5) + convert_int_rtn(-0.5) + convert_int_sat(nan)",
+            254,
+        ),
+        ("clz(convert_short_rte(2.5)) + convert_uchar(-1)", 14 + 255),
+        (
+            "convert_float_rtp(16777217) - convert_float_rtz(16777217) == 2",
+            1,
+        ),
+        (
+            "sinpi(0.5) + pown(-2, 3) + rootn(-27, 3) + step(1, 2) == -9",
+            1,
+        ),
+        (
+            "maxmag(-3, 2) + smoothstep(0, 2, 1) + isless(1, 2) == -1.5",
+            1,
+        ),
+    ] {
+        assert_eq!(value_of(text), Ok(Value::Integer(value)), "{text}");
+    }
+    for (text, words) in [
+        ("1 + clz(n)", "clz(n): `clz` needs the type of its argument"),
+        ("clz(x[0] + n)", "needs the type"),
+        ("clz(1.5)", "takes integers"),
+        (
+            "hadd(x[0], 1u)",
+            "takes one type, but is given int and uint",
+        ),
+        ("mul24(1l, 2)", "`mul24` takes no long"),
+        ("add_sat((uchar)1, 256)", "is given 256, which is no uchar"),
+        (
+            "mul24(1 << 23, x[1])",
+            "not define `mul24(8388608, 1)` for int",
+        ),
+        ("mad24(x[1], 1, 2147483647)", "does not define"),
+        (
+            "smoothstep(1, 1, 0)",
+            "not define `smoothstep(1.0, 1.0, 0.0)`",
+        ),
+        ("pown(2, 0.5)", "does not define"),
+        ("convert_uchar_rtp(255.5)", "255.5 does not fit in uchar"),
+    ] {
+        let fault = value_of(text).unwrap_err();
+        assert!(fault.contains(words), "{text}: {fault}");
+    }
+}
+
+#[test]
+fn a_precise_formula_rounds_late_but_decides_as_doubles_do() {
+    for (text, value) in [
+        ("1.0 / 3", "0.3333333333333333333333333"),
+        ("7 / 2 + sqrt(2)", "4.414213562373095048801689"),
+        ("-pi", "-3.141592653589793238462643"),
+        ("0.10000000000000000000001 * 10", "1.0000000000000000000001"),
+        (
+            "sum(k, 1, 4, 1.0 / max_of(j, 0, k, j + 1.0))",
+            "1.833333333333333333333333",
+        ),
+        (
+            "s[n - 4] / 3 + s[n - 5] / 2 % 2",
+            "0.8333333333333333333333333",
+        ),
+        ("(double)(1.0 / 3)", "0.3333333333333333148296163"),
+        (
+            "floor(10 * 0.7) + x[10 * 0.1] + (10 * 0.7 < 7 ? 1.0 : 0)",
+            "8.0",
+        ),
+    ] {
+        let sizes = parse_global_size(&format!("({text})")).unwrap();
+        let formula = PreciseFormula::new(&sizes.along[0], &Sample, None).unwrap();
+        let got = formula.values(0..1).next().unwrap();
+        assert_eq!(got.to_string(), value, "{text}");
+    }
+}
+
+#[test]
 fn anything_with_a_float_is_a_double() {
     let cases = [
         ("7 / 2.0", 3.5),

@@ -5,7 +5,8 @@
 
 use super::term::{Term, integer};
 use super::{mixed, operators};
-use kernlit_parser::{BinaryOp, Diagnostic, IntegerType, Scalar, Span, UnaryOp};
+use kernlit_builtins::Conversion;
+use kernlit_parser::{BinaryOp, Declared, Diagnostic, IntegerType, Scalar, Span, UnaryOp};
 
 /// A term, with the type that C gives it where it is an integer.
 pub(super) struct Typed {
@@ -17,7 +18,9 @@ impl Typed {
     /// For what is declared nowhere, such as `i` or a sum. It counts as a `long`, so that the
     /// suffix `u` does not narrow it.
     pub fn undeclared(term: Term) -> Self {
-        Typed::declared(term, Scalar::Long)
+        let mut typed = Typed::declared(term, Scalar::Long);
+        typed.ty.declared = Declared::Nowhere;
+        typed
     }
 
     pub fn declared(term: Term, scalar: Scalar) -> Self {
@@ -39,14 +42,14 @@ pub(super) fn unary(op: UnaryOp, operand: Typed, span: Span) -> Result<Typed, Di
     let term = operators::unary(op, operand.term, span)?;
     Ok(match op {
         UnaryOp::Not => Typed::declared(term, Scalar::Int),
-        UnaryOp::Cast(to) | UnaryOp::BitCast(to) => {
+        UnaryOp::Cast(to) | UnaryOp::BitCast(to) | UnaryOp::Convert(Conversion { to, .. }) => {
             let mut cast = Typed::declared(term, to);
             cast.ty.has_suffix = operand.ty.has_suffix;
             cast
         }
         UnaryOp::Plus | UnaryOp::Negate | UnaryOp::Complement => Typed {
             term: converted(term, operand.ty),
-            ty: operand.ty,
+            ty: operand.ty.promoted(),
         },
     })
 }
@@ -64,7 +67,10 @@ pub(super) fn binary(
     }
     let mut ty = left.ty.common(right.ty);
     if matches!(op, ShiftLeft | ShiftRight) {
-        ty.scalar = left.ty.scalar;
+        ty = IntegerType {
+            has_suffix: ty.has_suffix,
+            ..left.ty.promoted()
+        };
     }
     let term = mixed::apply(vec![left.term, right.term], |mut plain| {
         match (plain.remove(0), plain.remove(0)) {
