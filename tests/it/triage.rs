@@ -111,6 +111,37 @@ fn what_no_check_rules_out_keeps_the_driver_from_being_suspected() {
 }
 
 #[test]
+fn a_kernels_bug_within_a_call_is_not_the_drivers() {
+    let project = miscompiling(Project::new());
+    let keep = "void keep(int **slot, int *what) { *slot = what; }";
+    for (more, suspect, words) in [
+        (
+            "count += mad24(n, 1, INT_MAX) == 0;",
+            Kernel,
+            "a signed overflow",
+        ),
+        (
+            "count += mad24(n, 1, INT_MAX - 4) == 0;",
+            Driver,
+            "it is clean",
+        ),
+        (
+            "int *r; { int x = 0; keep(&r, &x); } count += *r * 0;",
+            Unknown,
+            "may outlive",
+        ),
+        (
+            "int *r, x = 0; { keep(&r, &x); } count += *r * 0;",
+            Driver,
+            "it is clean",
+        ),
+    ] {
+        let source = format!("{keep}\n{}", counting(more));
+        assert_suspect(&triage(&project, ONE_INT, &source, ""), suspect, words);
+    }
+}
+
+#[test]
 fn a_finding_that_only_the_miscompiled_sanitizer_has_does_not_count() {
     let source = kernel(&format!("{COUNT} out[3 - count] = 3;"));
     let ran = triage(&miscompiling(Project::new()), ONE_INT, &source, "");
