@@ -175,6 +175,14 @@ impl Exercise {
         self.header.entry(HeaderKey::Check, condition);
     }
 
+    /// Names a part of its formulas, and gives that name.
+    pub(crate) fn define(&mut self, stem: &str, formula: &str) -> String {
+        let name = self.name(stem);
+        self.header
+            .entry(HeaderKey::Let, format!("{name} = {formula}"));
+        name
+    }
+
     pub(crate) fn need(&mut self, need: Need) {
         self.needs.insert(need);
     }
