@@ -5,6 +5,7 @@ mod control;
 mod conversions;
 mod integers;
 mod math;
+mod together;
 
 use crate::choices::Choices;
 use crate::exercise::Exercise;
@@ -34,8 +35,8 @@ pub enum Family {
     Conversions,
 
     // structs
-
-    // atomics, groups
+    Atomics,
+    Groups,
     Math,
 }
 
@@ -58,6 +59,8 @@ impl Family {
             Family::Integers => integers::INTEGERS,
             Family::Conversions => conversions::CONVERSIONS,
             Family::Math => math::MATH,
+            Family::Atomics => together::ATOMICS,
+            Family::Groups => together::GROUPS,
         }
     }
 }
