@@ -80,25 +80,12 @@ fn function(choices: &mut Choices, exercise: &mut Exercise, shape: Shape) -> Opt
     let answer = |row: &[u64]| {
         let values = values_of(&types, row);
         let value = function.apply(scalar, &values)?;
-        let is_sound = !overflows(function.name, scalar, &values);
-        is_sound.then(|| Answer::bits(result.bits_of_integer(value)))
+        Some(Answer::bits(result.bits_of_integer(value)))
     };
     let call = Call::new(operands, Shape::new(result, width));
     let spelling = call.fill(choices, exercise, draw_row, answer)?;
     exercise.line(spelling.store(&spelling.call(function.name)));
     Some(())
-}
-
-/// The specification defines these by `*` and `+`, which are undefined if a signed result overflows.
-fn overflows(name: &str, scalar: Scalar, values: &[i128]) -> bool {
-    let product = match name {
-        _ if !scalar.is_signed() => return false,
-        "mul24" | "mad24" => values[0] * values[1],
-        "mad_hi" => (values[0] * values[1]) >> (8 * scalar.size()),
-        _ => return false,
-    };
-    let sum = product + values.get(2).unwrap_or(&0);
-    !scalar.range().contains(&product) || !scalar.range().contains(&sum)
 }
 
 /// OpenCL C 3.0 deprecates these for scalars.
@@ -169,6 +156,10 @@ fn fill(
 #[test]
 fn a_signed_sum_that_overflows_is_left_out() {
     let most = i32::MAX.into();
+    let overflows = |name, scalar, values: &[i128]| {
+        let function = IntegerFunction::named(name).unwrap();
+        function.apply(scalar, values).is_none()
+    };
     assert!(overflows("mad_hi", Scalar::Int, &[most, most, most]));
     assert!(!overflows("mad_hi", Scalar::UInt, &[most, most, most]));
     assert!(overflows("mad24", Scalar::Int, &[1 << 16, 1 << 15, -1]));
