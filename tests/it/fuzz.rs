@@ -146,7 +146,7 @@ fn a_failure_that_does_not_come_again_gets_no_test_and_no_pass(intel: Intel) {
     assert_eq!(ran.statuses(), [Flaky], "{}", ran.text);
     assert_contains(&ran.text, "it passed in a fresh worker");
     assert_contains(&ran.text, "--family flow --seed 1 --programs 1 --shard 1/1");
-    assert!(!once.path("found").exists());
+    assert_eq!(found(&once), []);
 }
 
 #[test]
@@ -166,7 +166,7 @@ fn shards_have_the_programs_of_the_whole_and_merge(intel: Intel) {
     let (project, parts) = sources(&["--shard 1/2 --json 1.json", "--shard 2/2 --json 2.json"]);
     assert_eq!((whole.len(), &whole), (4, &parts));
     project.kernlit("report 1.json 2.json").expect(0, "4 pass");
-    project.kernlit("report 1.json").expect(1, "2/2 is missing");
+    project.kernlit("report 1.json").expect(2, "2/2 is missing");
 }
 
 #[test]

@@ -35,7 +35,7 @@ pub struct NewFile {
 }
 
 impl Folder {
-    /// It need not exist, and is only made for the first test. Ids count from `root`.
+    /// It is made if it does not exist. Ids count from `root`.
     pub fn open(path: &Path, root: &Path) -> Result<Self, Error> {
         let mut folder = Folder {
             path: path.into(),
@@ -47,10 +47,8 @@ impl Folder {
         }
         files::check_writable(&path.join("test.cl"))
             .map_err(|error| Error::cannot("write to", path, error))?;
-        if path.exists() {
-            for found in discover::search(&[path.into()], root)?.files {
-                folder.earlier.extend(read(&found)?);
-            }
+        for found in discover::search(&[path.into()], root)?.files {
+            folder.earlier.extend(read(&found)?);
         }
         Ok(folder)
     }
