@@ -5,7 +5,10 @@ mod control;
 mod conversions;
 mod integers;
 mod math;
+mod storage;
+mod structs;
 mod together;
+mod vectors;
 
 use crate::choices::Choices;
 use crate::exercise::Exercise;
@@ -30,11 +33,9 @@ pub enum Family {
     Barriers,
     Flow,
     Integers,
-
-    // vectors
+    Vectors,
     Conversions,
-
-    // structs
+    Structs,
     Atomics,
     Groups,
     Math,
@@ -57,7 +58,9 @@ impl Family {
             Family::Barriers => control::BARRIERS,
             Family::Flow => control::FLOW,
             Family::Integers => integers::INTEGERS,
+            Family::Vectors => vectors::VECTORS,
             Family::Conversions => conversions::CONVERSIONS,
+            Family::Structs => structs::STRUCTS,
             Family::Math => math::MATH,
             Family::Atomics => together::ATOMICS,
             Family::Groups => together::GROUPS,

@@ -9,7 +9,7 @@ mod operands;
 mod results;
 
 pub use allowed::{Allowed, Strictness};
-pub use operands::{Mixing, Operand, Shape};
+pub use operands::{Mixing, Operand, Shape, literal};
 
 use crate::choices::{Choices, Label};
 use crate::exercise::Exercise;
@@ -263,7 +263,7 @@ fn draw_rows(
 }
 
 /// The place of an item's element in a buffer.
-fn element(exercise: &mut Exercise, buffer: &str) -> String {
+pub fn element(exercise: &mut Exercise, buffer: &str) -> String {
     match exercise.grid.item_count() {
         1 => format!("{buffer}[0]"),
         _ => format!("{buffer}[{}]", exercise.index()),

@@ -145,7 +145,7 @@ impl Source {
 }
 
 /// An expression of exactly this type and value, which may stand beside any operator.
-fn literal(scalar: Scalar, bits: u64) -> String {
+pub fn literal(scalar: Scalar, bits: u64) -> String {
     if scalar.is_float() {
         return real_literal(scalar, bits);
     }
