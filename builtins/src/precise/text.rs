@@ -1,6 +1,7 @@
 //! Reads and prints precise numbers.
 
 use super::{Big, CONTEXT, MAX_EXPONENT, Precise};
+use dashu_int::ops::UnsignedAbs;
 use dashu_int::{IBig, UBig};
 use std::fmt;
 
@@ -57,18 +58,32 @@ fn from_decimal(digits: UBig, exponent: isize) -> Precise {
     Precise::from_computed(CONTEXT.div_int(&above.into(), &below))
 }
 
+/// The digits of the whole number nearest to the magnitude of `number * 10^places`. The crate's own
+/// change of base takes a hundred times as long.
+fn whole_digits(number: &Big, places: isize) -> String {
+    let power = |tens: isize, twos: isize| {
+        UBig::from(10u8).pow(tens.max(0) as usize) << twos.max(0) as usize
+    };
+    let above = number.significand().unsigned_abs() * power(places, number.exponent());
+    let below = power(-places, -number.exponent());
+    ((above + (&below >> 1)) / below).to_string()
+}
+
 /// It prints 25 significant digits, or as many as the format's precision asks for, without the
 /// zeros at their end. The style is that of `{:?}` for a `double`.
 impl fmt::Display for Precise {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Some(big) = self.abs().big().filter(|_| self.binade().is_some()) else {
+        let (Some(big), Some(binade)) = (self.big(), self.binade()) else {
             return write!(out, "{:?}", self.nearest());
         };
         let count = out.precision().unwrap_or(DIGITS).max(1);
-        let decimal = dashu_float::FBig::new(big, CONTEXT).with_base_and_precision::<10>(count);
-        let (digits, exponent) = decimal.value().into_repr().into_parts();
-        let digits = digits.to_string();
-        let exponent = exponent + digits.len() as isize - 1;
+        // The exponent of ten is this one or the next.
+        let mut exponent = (f64::from(binade) * std::f64::consts::LOG10_2).floor() as isize;
+        let mut digits = whole_digits(&big, count as isize - 1 - exponent);
+        if digits.len() > count {
+            exponent += 1;
+            digits = whole_digits(&big, count as isize - 1 - exponent);
+        }
         let digits = digits.trim_end_matches('0');
         let sign = if self.is_sign_negative() { "-" } else { "" };
         match exponent {

@@ -109,6 +109,8 @@ pub struct Call {
 pub struct Spelling {
     pub operands: Vec<String>,
     pub results: Vec<String>,
+    /// Whether all operands are literals, so that the compiler can work out the result.
+    pub is_folded: bool,
 }
 
 impl Spelling {
@@ -153,6 +155,10 @@ impl Call {
             draw_rows(choices, self.rows.levels(), &mut draw_row, &mut rows);
         } else {
             rows.push(held_rows[0].clone());
+        }
+        // Each of these needs a precise reference, which would take as long as the compiler does.
+        if self.results[0].scalar == Scalar::Double && matches!(self.bound, Bound::Ulps(_)) {
+            rows.truncate(Rows::Few as usize / held_rows.len().min(4));
         }
         for held in &held_rows {
             let merged = rows.iter().map(|row| self.merged(&sources, row, held));
@@ -243,7 +249,11 @@ impl Call {
             results.push(results::write(exercise, stem, *shape, &own, self));
             start += share;
         }
-        Some(Spelling { operands, results })
+        Some(Spelling {
+            operands,
+            results,
+            is_folded: sources.iter().all(|source| *source == Source::Literal),
+        })
     }
 }
 

@@ -65,7 +65,6 @@ fn draw(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
     let is_long = matches!(function.bound(scalar), Bound::Ulps(_) | Bound::Unlimited);
     let width = calls::draw_width(choices, if is_long { 24 } else { 6 });
     calls::use_type(exercise, scalar);
-    exercise.contains(ingredient(function));
     exercise.contains_if(function.chapter == Chapter::Half, "coarse");
     let may_mix = function.parameters.iter().any(|role| role.may_be_scalar());
     let mixing = match may_mix {
@@ -95,6 +94,11 @@ fn draw(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
     };
     let draw_row = |choices: &mut Choices| subject.draw_row(choices);
     let spelling = call.fill(choices, exercise, draw_row, |row| subject.answer(row))?;
+    // One slip, such as a NaN that is cast to an integer, breaks the folding of many functions.
+    exercise.contains(match spelling.is_folded {
+        true => "folded",
+        false => ingredient(function),
+    });
     write(choices, exercise, function, &call, &spelling);
     Some(())
 }
