@@ -44,7 +44,8 @@ pub fn draw(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
     let copy = Transfer {
         length,
         stride: choices.weighted("stride", &strides),
-        is_to_global: choices.chance("outwards", 50),
+        // A copy takes the padding of a vector of three along, which no item has set.
+        is_to_global: width != 3 && choices.chance("outwards", 55),
         pieces: choices.weighted("pieces", &pieces[..if length > 1 { 3 } else { 1 }]),
     };
     exercise.contains("copy");
@@ -152,4 +153,16 @@ impl Transfer {
             ],
         }
     }
+}
+
+#[test]
+fn no_unset_padding_is_copied_to_global_memory() {
+    let of_threes = (0..200).filter_map(|seed| {
+        let mut exercise = Exercise::new(0, crate::grid::Grid::line(4, 1), &Default::default());
+        draw(&mut Choices::from_seed(seed), &mut exercise)?;
+        (exercise.outermost[0].contains("3 tile")).then_some(exercise.ingredients)
+    });
+    let of_threes = Vec::from_iter(of_threes);
+    assert!(!of_threes.is_empty());
+    assert!(of_threes.iter().all(|own| !own.contains("outwards")));
 }

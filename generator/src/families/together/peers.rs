@@ -1,6 +1,6 @@
 //! Formulas about the *peers* of the slot `i`: the slots `k` that take part in the same call.
 //!
-//! The driver decides which items make a sub-group, so the kernel writes that down for the formulas.
+//! The driver decides which items make a sub-group, so the kernel writes that down.
 
 use super::operands;
 use super::slots::{Slots, under};
@@ -160,7 +160,7 @@ impl<'a> Peers<'a> {
         }
     }
 
-    /// The same for a `statement` that works on clusters, which it gives back. It keeps the statement
+    /// The same for a `statement` that works on clusters, which it gives back. It keeps that
     /// from running if a cluster is larger than every sub-group, since that is undefined.
     pub fn checked_in_clusters(&mut self, size: u32, statement: String, condition: &str) -> String {
         if size == 1 {
@@ -172,7 +172,7 @@ impl<'a> Peers<'a> {
         format!("if (get_max_sub_group_size() >= {size}) {statement}")
     }
 
-    /// Checks that the lanes of each sub-group count its items, and that the ids count the sub-groups.
+    /// Checks that the lanes count the items of each sub-group, and the ids count the sub-groups.
     pub fn check_mapping(&mut self) {
         let [id, lane, size, largest, count] = [
             Fact::Id,

@@ -72,7 +72,9 @@ impl Slots {
     pub fn active(&self) -> impl Iterator<Item = u32> {
         (0..self.count()).filter(|slot| match self.branch {
             Branch::None | Branch::Always => true,
-            Branch::EvenTurns | Branch::EvenTurnsBySlot => slot / self.grid.group_size() % 2 == 0,
+            Branch::EvenTurns | Branch::EvenTurnsBySlot => {
+                (slot / self.grid.group_size()).is_multiple_of(2)
+            }
             Branch::Divergent { period, least } => slot % period >= least,
         })
     }
