@@ -191,6 +191,10 @@ fn draw_record(choices: &mut Choices, exercise: &mut Exercise, scope: Scope) -> 
         });
         let name = exercise.name(&format!("T{}", exercise.declarations.len()));
         let record = Record::laid_out(name, is_union, attributes, members);
+        let members = || record.members.iter();
+        exercise.contains_if(members().any(|own| own.length.is_some()), "array");
+        let is_padded = members().all(|own| own.offset + own.size() < record.size);
+        exercise.contains_if(is_padded, "tail-padding");
         exercise.declarations.push(format!(
             "typedef {}{attributes} {{ {} }} {};",
             if is_union { "union" } else { "struct" },

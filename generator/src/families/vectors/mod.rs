@@ -1,5 +1,6 @@
 //! The family `vectors`: chains of operations that move components without computing with them.
 
+mod access;
 mod assignments;
 mod halves;
 mod masks;

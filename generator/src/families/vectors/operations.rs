@@ -137,7 +137,6 @@ impl Drawer<'_> {
         let mut inputs = vec![first.clone()];
         self.exercise.contains("shuffle");
         if choices.chance("has two", 50) {
-            self.exercise.contains("shuffle2");
             inputs.push(self.second(choices, &first, first.shape.width));
         }
         let count = (inputs.len() * first.shape.width) as u64;
