@@ -77,36 +77,41 @@ impl Access {
         }
     }
 
-    /// Without `cl_khr_fp16`, halves can only be declared and copied as integers.
-    pub fn declared(&self) -> &'static str {
-        if self.converts {
-            "ushort"
-        } else {
-            self.scalar.name()
+    /// The type in which an array is filled and copied, and how many of it make an element. Halves
+    /// are no numbers without `cl_khr_fp16`, and of the other types only bytes may alias them.
+    pub fn unit(&self) -> (&'static str, usize) {
+        match self.converts {
+            true => ("uchar", Scalar::Half.size()),
+            false => (self.scalar.name(), 1),
         }
     }
 
-    /// `array` as a pointer that the function takes.
-    pub fn cast(&self, array: &str) -> String {
+    /// The unit at `k` of an array.
+    pub fn unit_of(&self, array: &str) -> String {
         match self.converts {
-            true => format!("({} half *){array}", self.space.keyword()),
-            false => array.into(),
+            true => format!("(({} uchar *){array})[k]", self.space.keyword()),
+            false => format!("{array}[k]"),
         }
+    }
+}
+
+#[cfg(test)]
+fn halves(is_aligned: bool) -> Access {
+    Access {
+        space: Space::Local,
+        scalar: Scalar::Half,
+        converts: true,
+        is_aligned,
+        width: 3,
+        skew: 0,
+        offset: Offset::Constant(1),
     }
 }
 
 #[test]
 fn only_an_aligned_store_of_three_may_write_a_fourth_element() {
     let stored = |is_aligned| {
-        let access = Access {
-            space: Space::Global,
-            scalar: Scalar::Half,
-            converts: true,
-            is_aligned,
-            width: 3,
-            skew: 0,
-            offset: Offset::Constant(1),
-        };
+        let access = halves(is_aligned);
         let mut array = vec![Some(0); access.length(1)];
         access.write(&mut array, 0, &[1, 2, 3]);
         array
@@ -116,4 +121,11 @@ fn only_an_aligned_store_of_three_may_write_a_fourth_element() {
         stored(true)[4..9],
         [Some(1), Some(2), Some(3), None, Some(0)]
     );
+}
+
+#[test]
+fn halves_are_copied_only_as_bytes() {
+    let access = halves(false);
+    assert_eq!(access.unit(), ("uchar", 2));
+    assert_eq!(access.unit_of("t"), "((local uchar *)t)[k]");
 }

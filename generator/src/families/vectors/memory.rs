@@ -5,9 +5,13 @@ use super::halves::Halves;
 use super::operands::draw_number;
 use super::{Drawer, Value};
 use crate::choices::Choices;
+use crate::families::calls::Shape;
 use crate::families::storage::{PERIOD, Space, data, expected, for_each};
-use clc::Scalar::{Float, Half};
+use clc::Scalar::{Float, Half, UShort};
 use kernlit_builtins::Rounding;
+
+/// What an array holds before a store, in each element or in each byte of a half.
+const NEIGHBOUR: u8 = 77;
 
 impl Drawer<'_> {
     pub(super) fn load(&mut self, choices: &mut Choices, width: usize, converts: bool) -> Value {
@@ -38,10 +42,10 @@ impl Drawer<'_> {
                     .readable(&stem, access.space, scalar.name(), &buffer)
             }
             Space::Local | Space::Private => {
-                let input =
-                    self.exercise
-                        .readable(&stem, Space::Global, access.declared(), &buffer);
-                access.cast(&self.own_array(&access, length, &format!("{input}[k]")))
+                let input = self
+                    .exercise
+                    .readable(&stem, Space::Global, access.unit().0, &buffer);
+                self.own_array(&access, length, &format!("{input}[k]"))
             }
         };
         let code = format!(
@@ -93,51 +97,43 @@ impl Drawer<'_> {
         } else {
             rows.len()
         };
-        let before = scalar.bits_of_integer(77);
+        let before = match converts {
+            true => u16::from_le_bytes([NEIGHBOUR; 2]).into(),
+            false => scalar.bits_of_integer(NEIGHBOUR.into()),
+        };
         let mut arrays = vec![vec![Some(before); length]; count];
         for (item, row) in rows.iter().enumerate() {
             access.write(&mut arrays[item % count], item, row);
         }
         let (total, after) = (count * length, expected(scalar, &arrays.concat()));
         let is_direct = access.space == Space::Global;
-        let pointee = if is_direct {
-            scalar.name()
+        let (unit, units) = if is_direct {
+            (scalar.name(), 1)
         } else {
-            access.declared()
+            access.unit()
         };
-        let out = self
-            .exercise
-            .parameter("out", &format!("global {pointee} *"), size_of::<u64>());
+        let start = format!("global {unit} *");
+        let out = self.exercise.parameter("out", &start, size_of::<u64>());
         let buffer = format!("buffer {}[{total}]", scalar.name());
-        if is_direct {
-            self.exercise.give(&out, &format!("{buffer} repeat 77"));
-        }
-        self.exercise.expect(&out, &format!("{buffer} {after}"));
         let own_start = match count {
             1 => String::new(),
-            _ => format!("{} * {length} + ", self.exercise.index()),
+            _ => format!("{} * {} + ", self.exercise.index(), length * units),
         };
-        let array = match is_direct {
-            true => format!("{own_start}{out}"),
-            false => self.own_array(
-                &access,
-                length,
-                &if converts { before } else { 77 }.to_string(),
-            ),
-        };
-        let pointer = if is_direct {
-            array.clone()
+        let array = if is_direct {
+            let before = scalar.format(before);
+            self.exercise
+                .give(&out, &format!("{buffer} repeat {before}"));
+            format!("{own_start}{out}")
         } else {
-            access.cast(&array)
+            self.own_array(&access, length, &NEIGHBOUR.to_string())
         };
-        let address = self.address(&access, &pointer);
+        self.exercise.expect(&out, &format!("{buffer} {after}"));
+        let address = self.address(&access, &array);
         self.exercise
             .line(format!("{function}({}, {address});", value.code));
         if !is_direct {
-            self.exercise.line(for_each(
-                length,
-                &format!("{out}[{own_start}k] = {array}[k]"),
-            ));
+            let copy = format!("{out}[{own_start}k] = {}", access.unit_of(&array));
+            self.exercise.line(for_each(length * units, &copy));
         }
     }
 
@@ -195,22 +191,52 @@ impl Drawer<'_> {
         }
     }
 
-    /// An array that only this item uses. `element` is the first value of the one at `k`.
-    fn own_array(&mut self, access: &Access, length: usize, element: &str) -> String {
-        let (ty, size) = (access.declared(), access.scalar.size());
-        let mut rest = format!("[{length}]");
-        if access.is_aligned {
-            rest += &format!(" __attribute__((aligned({})))", size * access.stride());
-        }
+    /// An array that only this item uses. `unit` is the first value of the one at `k`.
+    fn own_array(&mut self, access: &Access, length: usize, unit: &str) -> String {
+        let (ty, size) = (access.scalar.name(), access.scalar.size());
         let mut array = self.stem("t");
-        if access.space == Space::Local {
-            array = self.exercise.own_local(&array, ty, &rest, size * length);
-        } else {
+        if access.space == Space::Private {
+            let alignment = match access.is_aligned {
+                true => format!(" __attribute__((aligned({})))", size * access.stride()),
+                false => String::new(),
+            };
+            self.exercise.computes_in(access.scalar);
             self.exercise.contains("private");
-            self.exercise.line(format!("{ty} {array}{rest};"));
+            self.exercise
+                .line(format!("{ty} {array}[{length}]{alignment};"));
+        } else if access.converts {
+            self.share_of_local_halves(access, &array, length);
+        } else {
+            array = self
+                .exercise
+                .own_local(&array, ty, &format!("[{length}]"), size * length);
         }
+        let fill = format!("{} = {unit}", access.unit_of(&array));
         self.exercise
-            .line(for_each(length, &format!("{array}[k] = {element}")));
+            .line(for_each(length * access.unit().1, &fill));
         array
+    }
+
+    /// Declares `pointer`. The memory is an argument's, which has no type of its own, so it can
+    /// hold halves without `cl_khr_fp16`. The parameter's type only sets its alignment.
+    fn share_of_local_halves(&mut self, access: &Access, pointer: &str, length: usize) {
+        let width = if access.is_aligned {
+            access.stride()
+        } else {
+            1
+        };
+        let (ty, stem) = (Shape::new(UShort, width), self.stem("halves"));
+        let exercise = &mut *self.exercise;
+        let name = exercise.parameter(&stem, &format!("local {ty} *"), size_of::<u64>());
+        exercise.give(
+            &name,
+            &format!("local {ty}[{}]", exercise.items() * length / width),
+        );
+        exercise.local_bytes += (exercise.items() + 1) * length * Half.size();
+        exercise.contains("local");
+        let index = exercise.index();
+        exercise.line(format!(
+            "local half *{pointer} = (local half *){name} + {index} * {length};"
+        ));
     }
 }

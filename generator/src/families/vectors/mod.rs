@@ -10,13 +10,14 @@ mod operations;
 mod selection;
 
 use super::Recipe;
-use super::calls::{Shape, element, use_type};
+use super::calls::{Shape, element};
 use super::storage::expected;
 use crate::choices::Choices;
 use crate::exercise::Exercise;
 use crate::grid::Grid;
 use clc::Scalar::{self, *};
 use halves::Halves;
+use kernlit_builtins::integer_of_size;
 
 pub const VECTORS: Recipe = Recipe {
     kernels: 2,
@@ -78,7 +79,11 @@ fn draw(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
         (Ending::StoreHalves, _) => Float,
         (_, scalar) => scalar,
     };
-    use_type(exercise, scalar);
+    exercise.computes_in(scalar);
+    // Its masks have this type. So shrinking may also put it in the place of a floating one.
+    exercise.computes_in(integer_of_size(scalar.size(), false));
+    exercise.contains_if(scalar.size() < 4, "narrow");
+    exercise.contains_if(scalar.size() > 4, "64-bit");
     exercise.contains_if(scalar.is_float(), "float");
     let mut drawer = Drawer {
         halves: (ending == Ending::StoreHalves).then(|| Halves::draw(choices, exercise)),
