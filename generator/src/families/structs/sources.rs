@@ -91,6 +91,7 @@ impl Drawer<'_> {
             &format!("{section} {}", rows[0].iter().flatten().join(" ")),
         );
         exercise.contains("by-value");
+        exercise.contains("copy");
         Object::new(name, ty, Space::Private, &rows)
     }
 
