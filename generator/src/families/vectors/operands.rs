@@ -48,7 +48,7 @@ impl Drawer<'_> {
         let rows = Vec::from_iter((0..period).map(|_| row(&mut filler)));
         let mut value = self.value(String::new(), shape, |item| rows[item % period].clone());
         let (stem, exercise) = (self.stem("a"), &mut *self.exercise);
-        exercise.contains_if(source == Source::Uniform, "uniform");
+        exercise.contains_if(source != Source::PerItem, "uniform");
         exercise.contains_if(source == Source::Constant, "constant");
         let size = shape.scalar.size() * shape.width.next_power_of_two();
         value.code = match source {
