@@ -133,7 +133,7 @@ fn a_program_that_does_not_build_is_a_failure(intel: Intel) {
 fn a_hang_is_kept_with_its_timeout(pocl: Pocl) {
     let endless = Fault::Misread("uint i = ", "for (volatile int z = 1; z;) {} uint i = ");
     let hanging = planted(&pocl, endless);
-    let ran = hanging.reported("fuzz --family flow --seed 1 --programs 2 -j1 --timeout 12s");
+    let ran = hanging.reported("fuzz --family barriers --seed 1 --programs 2 -j1 --timeout 12s");
     assert_eq!(ran.statuses(), [Timeout, Fail], "{}", ran.text);
     assert_contains(&found(&hanging)[0].1, "timeout: 2000ms");
 }

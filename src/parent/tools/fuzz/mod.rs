@@ -130,10 +130,19 @@ impl Campaign<'_> {
 
     /// A cause is known only while its test fails here, so the search resumes where a bug is mended.
     fn learn_earlier_causes(&self, tester: &mut Tester) -> Result<(), Halt> {
-        let Fuzzing { plan, folder, .. } = self.fuzzing;
+        let Fuzzing {
+            plan,
+            folder,
+            settings,
+            ..
+        } = self.fuzzing;
         let is_wanted = |test: &&folder::EarlierTest| plan.families.contains(&test.cause.family);
         for test in folder.earlier.iter().filter(is_wanted) {
-            let still_fails = match tester.run_job(&test.job, Manner::Search)?.swap_remove(0) {
+            let limit = test.job.defaults.timeout.unwrap_or(settings.terms.timeout);
+            let still_fails = match tester
+                .run_job(&test.job, Manner::Careful(limit))?
+                .swap_remove(0)
+            {
                 CaseEnd::Skipped => continue,
                 CaseEnd::Failed(failure) => {
                     self.ledger().learn(test.cause.clone(), &failure.symptom);
@@ -174,7 +183,7 @@ impl Campaign<'_> {
         tally.avoided = self.ledger().leave_out_known(&mut program);
         let mut failures = Vec::new();
         if !program.is_empty() {
-            let ends = tester.run(&program, Manner::Search)?;
+            let ends = tester.run(&program, Manner::Hasty(tester.patience_with(&program)))?;
             for (end, exercises) in ends.into_iter().zip(program.kernel_lengths()) {
                 match end {
                     CaseEnd::Passed => tally.passed += exercises,

@@ -75,7 +75,8 @@ impl Campaign<'_> {
             return Ok(true);
         }
         let start = Instant::now();
-        let Some(failure) = first_failure(tester.run(&program, Manner::Confirm)?) else {
+        let manner = Manner::Careful(tester.patience_with(&program));
+        let Some(failure) = first_failure(tester.run(&program, manner)?) else {
             return Ok(false);
         };
         let mut limit = tester.patience() / PARTS_OF_PATIENCE;
@@ -87,7 +88,7 @@ impl Campaign<'_> {
             if self.is_explained(smaller) {
                 return Err(Interruption::Known);
             }
-            let ends = tester.run(smaller, Manner::Step(limit));
+            let ends = tester.run(smaller, Manner::Hasty(limit));
             let failure = first_failure(ends.map_err(Interruption::NoReply)?);
             let kept = failure.filter(|new| may_become(&symptom, &new.symptom));
             Ok(kept.map(|new| symptom = new.symptom).is_some())
@@ -97,9 +98,8 @@ impl Campaign<'_> {
             Err(Interruption::Known) => true,
             Err(Interruption::NoReply(why)) => return Err(why.into()),
         };
-        // A large program is better than none, but one that is slow to compile is no hang.
-        let is_hang = matches!(failure.symptom, Symptom::Hang { .. });
-        if !is_kept && (is_hang || !self.keep(tester, ticket, &program, &failure.symptom)?) {
+        // A large test is better than none.
+        if !is_kept && !self.keep(tester, ticket, &program, &failure.symptom)? {
             let message = &failure.verdict.words.message;
             self.doubt(ticket, &format!("it does not fail every time: {message}"));
         }
@@ -122,6 +122,7 @@ impl Campaign<'_> {
     ) -> Result<bool, Halt> {
         let (cause, device) = (program.cause(), tester.device().clone());
         let (seed, facts) = (self.fuzzing.plan.seed, &device.facts);
+        let limit = tester.patience_with(program);
         let mut frame = Frame {
             comments: vec![
                 format!("From program {} of the seed {seed}.", ticket.number + 1),
@@ -130,8 +131,7 @@ impl Campaign<'_> {
                     facts.name, facts.driver_version
                 ),
             ],
-            timeout: matches!(symptom, Symptom::Hang { is_in_build: false })
-                .then(|| tester.patience()),
+            timeout: matches!(symptom, Symptom::Hang { is_in_build: false }).then_some(limit),
             is_tagged: true,
             ..tester.frame.clone()
         };
@@ -142,7 +142,7 @@ impl Campaign<'_> {
         }
         let written = write(&frame)?;
         let file = self.fuzzing.folder.file_for(&cause, &written.text);
-        let ends = tester.run_written(&file.name, &written, Manner::Confirm)?;
+        let ends = tester.run_written(&file.name, &written, Manner::Careful(limit))?;
         let Some(failure) = first_failure(ends) else {
             return Ok(false);
         };

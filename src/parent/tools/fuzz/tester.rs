@@ -19,19 +19,17 @@ use std::time::Duration;
 /// What messages call a program that is in no file.
 const NAME: &str = "generated.cl";
 
-/// The kernels need microseconds, but some drivers compile at a launch. So a kernel hangs once it
-/// has taken this part of the timeout.
+/// The kernels need microseconds, but some drivers compile at a launch. A kernel with one exercise
+/// does that quickly, so it hangs once it has taken this part of the timeout.
 const PARTS_OF_TIMEOUT: u32 = 6;
 
-/// How carefully a program is run.
+/// How carefully a program is run, and how long each of its kernels may take.
 #[derive(Clone, Copy)]
 pub enum Manner {
     /// In one round. A crash counts at once.
-    Search,
-    /// The same, with this much time.
-    Step(Duration),
+    Hasty(Duration),
     /// In a fresh worker, and in all rounds, as `kernlit run` would.
-    Confirm,
+    Careful(Duration),
 }
 
 /// What became of one kernel.
@@ -91,12 +89,20 @@ impl Tester {
         &self.client.device
     }
 
-    /// How long a kernel may take.
+    /// How long a small kernel may take.
     pub fn patience(&self) -> Duration {
         self.build_timeout / PARTS_OF_TIMEOUT
     }
 
-    /// Gives an end for each kernel, or only one if the program does not build.
+    /// How long each kernel of this program may take.
+    pub fn patience_with(&self, program: &Program) -> Duration {
+        match program.shares_kernels() {
+            true => self.build_timeout,
+            false => self.patience(),
+        }
+    }
+
+    /// Gives an end for each kernel, but none after a build that fails or a hang.
     pub fn run(&mut self, program: &Program, manner: Manner) -> Result<Vec<CaseEnd>, NoReply> {
         match program.write(&self.frame) {
             Ok(written) => self.run_written(NAME, &written, manner),
@@ -141,7 +147,7 @@ impl Tester {
         for kernel in 0..job.cases.len() {
             let observation = self.client.run(&self.order(job, kernel, manner))?;
             ends.push(end_of(&observation, job, kernel));
-            if observation.whole_file {
+            if observation.whole_file || judge::status(&observation.outcome) == Status::Timeout {
                 break;
             }
         }
@@ -171,7 +177,7 @@ impl Tester {
     fn scrutinise_job(&mut self, job: &Job) -> Result<Scrutinised, NoReply> {
         let checks = Checks::all().without(Check::Portable);
         for kernel in 0..job.cases.len() {
-            let mut order = self.order(job, kernel, Manner::Search);
+            let mut order = self.order(job, kernel, Manner::Hasty(self.patience()));
             order.instrumenting = Instrumenting {
                 checks,
                 ..PassChoice::Sanitize(checks).into()
@@ -194,11 +200,10 @@ impl Tester {
 
     fn order<'a>(&self, job: &'a Job, kernel: usize, manner: Manner) -> Order<'a> {
         let mut order = Order::new(job, &job.cases[kernel], self.device(), &Terms::default());
-        (order.timeout, order.build_timeout) = (self.patience(), self.build_timeout);
-        (order.care, order.point.rounds) = match manner {
-            Manner::Search => (Care::Hasty(self.patience()), Rounds::ONE),
-            Manner::Step(limit) => (Care::Hasty(limit), Rounds::ONE),
-            Manner::Confirm => (Care::FreshWorker, Rounds::default()),
+        order.build_timeout = self.build_timeout;
+        (order.timeout, order.care, order.point.rounds) = match manner {
+            Manner::Hasty(limit) => (limit, Care::Hasty(limit), Rounds::ONE),
+            Manner::Careful(limit) => (limit, Care::FreshWorker, Rounds::default()),
         };
         order
     }
