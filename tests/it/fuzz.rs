@@ -61,6 +61,46 @@ fn flow_finds_a_continue_that_breaks(intel: Intel) {
 }
 
 #[test]
+fn integers_find_a_sum_that_does_not_saturate(intel: Intel) {
+    assert_finds(&intel, "integers --programs 3", "add_sat(", "hadd(");
+}
+
+#[test]
+fn vectors_find_the_wrong_half_of_a_vector(intel: Intel) {
+    assert_finds(&intel, "vectors --programs 2", ".lo", ".hi");
+}
+
+#[test]
+fn conversions_find_a_wrong_rounding(intel: Intel) {
+    assert_finds(&intel, "conversions --programs 2", "_rtp(", "_rtn(");
+}
+
+#[test]
+fn structs_find_a_struct_that_is_not_packed(intel: Intel) {
+    assert_finds(&intel, "structs --programs 2", "(packed)", "(unused)");
+}
+
+#[test]
+fn atomics_find_a_maximum_that_is_a_minimum(intel: Intel) {
+    assert_finds(&intel, "atomics --programs 2", "_max", "_min");
+}
+
+#[test]
+fn groups_find_a_scan_that_leaves_its_own_item_out(intel: Intel) {
+    assert_finds(
+        &intel,
+        "groups --programs 2",
+        "scan_inclusive",
+        "scan_exclusive",
+    );
+}
+
+#[test]
+fn math_finds_a_function_that_forgets_pi(intel: Intel) {
+    assert_finds(&intel, "math --programs 2", "pi(", "(");
+}
+
+#[test]
 fn a_cause_is_known_while_its_test_fails_and_no_file_is_replaced(intel: Intel) {
     let buggy = planted(&intel, CONTINUE);
     buggy.write("found/notes.txt", "mine");

@@ -48,7 +48,7 @@ pub(crate) struct Recipe {
     /// How many are drawn for each kernel. Those whose parameters do not fit are left out.
     pub exercises: u32,
     pub grid: fn(&mut Choices) -> Grid,
-    /// Fills in an empty exercise. It gives `None` if what was drawn has undefined behaviour.
+    /// Fills in an empty exercise. It gives `None` if what was drawn is unfit, as undefined code is.
     pub exercise: fn(&mut Choices, &mut Exercise) -> Option<()>,
 }
 

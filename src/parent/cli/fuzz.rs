@@ -56,7 +56,7 @@ pub struct Arguments {
     /// The most workers at once [default: the number of cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// For each build; a small kernel hangs once it has taken a sixth of that [default: 60s]
+    /// For each build and each kernel; a failure is shrunk for at most twice as long [default: 60s]
     #[arg(long, value_name = "DURATION")]
     timeout: Option<Timeout>,
     #[command(flatten)]

@@ -13,6 +13,10 @@ use crate::grid::Grid;
 use code::Code;
 use printer::TileSpace;
 
+/// The time that PoCL takes to compile a kernel can double with each conditional barrier, and the
+/// bugs that are known need no more than a few.
+const MOST_BARRIERS: usize = 14;
+
 /// An exercise may return early, so each has a kernel of its own.
 pub const BARRIERS: Recipe = Recipe {
     kernels: 6,
@@ -55,6 +59,7 @@ struct Drawer<'a> {
     exercise: &'a mut Exercise,
     scope: Scope,
     loop_count: usize,
+    barrier_count: usize,
     /// Whether any statement so far writes to the tile.
     has_tile: bool,
 }
@@ -67,6 +72,7 @@ fn draw(subject: Subject, choices: &mut Choices, exercise: &mut Exercise) -> Opt
         exercise,
         scope: Scope::default(),
         loop_count: 0,
+        barrier_count: 0,
         has_tile: false,
     };
     let code = Code {
@@ -76,6 +82,9 @@ fn draw(subject: Subject, choices: &mut Choices, exercise: &mut Exercise) -> Opt
         statements: drawer.statements(choices),
         loop_count: drawer.loop_count,
     };
+    if drawer.barrier_count > MOST_BARRIERS {
+        return None;
+    }
     let space = choices.weighted("tile", &[(3, TileSpace::Local), (1, TileSpace::Global)]);
     let results = evaluator::evaluate(&code, &grid)?;
     printer::print(&code, &results, space, exercise);

@@ -90,6 +90,7 @@ impl Drawer<'_> {
     }
 
     fn barrier(&mut self) -> Statement {
+        self.barrier_count += 1;
         self.exercise.contains("barrier");
         let is_in_loop = self.scope.is_repeated;
         self.exercise.contains_if(is_in_loop, "barrier-in-loop");

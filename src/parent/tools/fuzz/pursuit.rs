@@ -8,12 +8,14 @@ use crate::parent::client::NoReply;
 use crate::parent::error::Error;
 use crate::parent::tools::symptom::Symptom;
 use kernlit_generator::{Frame, Program, shrink};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// A step of shrinking has this part of the time that a kernel may take.
 const PARTS_OF_PATIENCE: u32 = 5;
 /// Unless it hangs, it may also take so many times as long as the first version did.
 const SLOWDOWN: u32 = 3;
+/// Shrinking ends after so many timeouts, since each step that hangs takes long.
+const TIMEOUTS_TO_SHRINK: u32 = 2;
 /// Only so many doubts of a family get a warning, so that a run of any length has few.
 const MOST_DOUBTS_TOLD: usize = 5;
 
@@ -75,7 +77,7 @@ impl Campaign<'_> {
             return Ok(true);
         }
         let start = Instant::now();
-        let manner = Manner::Careful(tester.patience_with(&program));
+        let manner = Manner::Careful(tester.timeout);
         let Some(failure) = first_failure(tester.run(&program, manner)?) else {
             return Ok(false);
         };
@@ -84,9 +86,13 @@ impl Campaign<'_> {
             limit = limit.max(start.elapsed() * SLOWDOWN);
         }
         let mut symptom = failure.symptom.clone();
+        let (start, allowance) = (Instant::now(), tester.timeout * TIMEOUTS_TO_SHRINK);
         let shrunk = shrink(program.clone(), |smaller| {
             if self.is_explained(smaller) {
                 return Err(Interruption::Known);
+            }
+            if start.elapsed() > allowance {
+                return Ok(false);
             }
             let ends = tester.run(smaller, Manner::Hasty(limit));
             let failure = first_failure(ends.map_err(Interruption::NoReply)?);
@@ -94,12 +100,18 @@ impl Campaign<'_> {
             Ok(kept.map(|new| symptom = new.symptom).is_some())
         });
         let is_kept = match shrunk {
-            Ok(small) => self.keep(tester, ticket, &small, &symptom)?,
+            Ok(small) => self.keep(
+                tester,
+                ticket,
+                &small,
+                &symptom,
+                tester.patience_with(&small),
+            )?,
             Err(Interruption::Known) => true,
             Err(Interruption::NoReply(why)) => return Err(why.into()),
         };
         // A large test is better than none.
-        if !is_kept && !self.keep(tester, ticket, &program, &failure.symptom)? {
+        if !is_kept && !self.keep(tester, ticket, &program, &failure.symptom, tester.timeout)? {
             let message = &failure.verdict.words.message;
             self.doubt(ticket, &format!("it does not fail every time: {message}"));
         }
@@ -112,17 +124,17 @@ impl Campaign<'_> {
     }
 
     /// Saves the program as a test, unless its cause is known or it is not sound. It gives `false`
-    /// if the very text of that test does not fail in a fresh worker.
+    /// if the very text of that test does not fail in a fresh worker. A kernel may take the `limit`.
     fn keep(
         &self,
         tester: &mut Tester,
         ticket: Ticket,
         program: &Program,
         symptom: &Symptom,
+        limit: Duration,
     ) -> Result<bool, Halt> {
         let (cause, device) = (program.cause(), tester.device().clone());
         let (seed, facts) = (self.fuzzing.plan.seed, &device.facts);
-        let limit = tester.patience_with(program);
         let mut frame = Frame {
             comments: vec![
                 format!("From program {} of the seed {seed}.", ticket.number + 1),

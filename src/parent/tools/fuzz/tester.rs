@@ -20,7 +20,7 @@ use std::time::Duration;
 const NAME: &str = "generated.cl";
 
 /// The kernels need microseconds, but some drivers compile at a launch. A kernel with one exercise
-/// does that quickly, so it hangs once it has taken this part of the timeout.
+/// mostly does that quickly, so it is taken to hang once it has used this part of the timeout.
 const PARTS_OF_TIMEOUT: u32 = 6;
 
 /// How carefully a program is run, and how long each of its kernels may take.
@@ -65,7 +65,8 @@ pub struct Tester {
     /// No file is there, so no program finds one of the user's.
     path: PathBuf,
     pub frame: Frame,
-    build_timeout: Duration,
+    /// The run's, for a build or a kernel.
+    pub timeout: Duration,
     /// What its worker has built last.
     built: String,
 }
@@ -80,7 +81,7 @@ impl Tester {
                 build_options: terms.build_options(),
                 ..Default::default()
             },
-            build_timeout: terms.timeout,
+            timeout: terms.timeout,
             built: String::new(),
         }
     }
@@ -91,13 +92,13 @@ impl Tester {
 
     /// How long a small kernel may take.
     pub fn patience(&self) -> Duration {
-        self.build_timeout / PARTS_OF_TIMEOUT
+        self.timeout / PARTS_OF_TIMEOUT
     }
 
     /// How long each kernel of this program may take.
     pub fn patience_with(&self, program: &Program) -> Duration {
         match program.shares_kernels() {
-            true => self.build_timeout,
+            true => self.timeout,
             false => self.patience(),
         }
     }
@@ -200,7 +201,7 @@ impl Tester {
 
     fn order<'a>(&self, job: &'a Job, kernel: usize, manner: Manner) -> Order<'a> {
         let mut order = Order::new(job, &job.cases[kernel], self.device(), &Terms::default());
-        order.build_timeout = self.build_timeout;
+        order.build_timeout = self.timeout;
         (order.timeout, order.care, order.point.rounds) = match manner {
             Manner::Hasty(limit) => (limit, Care::Hasty(limit), Rounds::ONE),
             Manner::Careful(limit) => (limit, Care::FreshWorker, Rounds::default()),
