@@ -67,7 +67,7 @@ fn integers_find_a_sum_that_does_not_saturate(intel: Intel) {
 
 #[test]
 fn vectors_find_the_wrong_half_of_a_vector(intel: Intel) {
-    assert_finds(&intel, "vectors --programs 2", ".lo", ".hi");
+    assert_finds(&intel, "vectors --programs 4", ".even", ".odd");
 }
 
 #[test]

@@ -190,7 +190,8 @@ impl Campaign<'_> {
 }
 
 /// Wrong code shows in many ways, so one of those may turn into another, though not into a hang,
-/// which is slow to try. A compiler's own failure must stay what it is.
+/// which is slow to try. Every version is valid, so any refusal will do for another, and a linker's
+/// lists all that it misses. A compiler's crash must stay what it is.
 fn may_become(old: &Symptom, new: &Symptom) -> bool {
     let is_of_wrong_code = |symptom: &Symptom| {
         matches!(
@@ -201,5 +202,6 @@ fn may_become(old: &Symptom, new: &Symptom) -> bool {
         )
     };
     let hangs = *old == Symptom::Hang { is_in_build: false };
-    old == new || ((hangs || is_of_wrong_code(old)) && is_of_wrong_code(new))
+    let are_refusals = matches!((old, new), (Symptom::Rejection(_), Symptom::Rejection(_)));
+    old == new || are_refusals || ((hangs || is_of_wrong_code(old)) && is_of_wrong_code(new))
 }
