@@ -58,6 +58,8 @@ pub struct Exercise {
     pub(crate) uses_index: bool,
     pub(crate) needs: BTreeSet<Need>,
     pub(crate) ingredients: BTreeSet<String>,
+    /// Those of the ingredients that alone make its cause. If it is empty, all do.
+    pub(crate) gist: BTreeSet<String>,
 }
 
 impl Exercise {
@@ -81,6 +83,7 @@ impl Exercise {
             uses_index: false,
             needs: BTreeSet::new(),
             ingredients: grid.ingredients(),
+            gist: BTreeSet::new(),
         }
     }
 
@@ -204,6 +207,13 @@ impl Exercise {
     /// thing should have the same, and each should be missing from a good share of the exercises.
     pub(crate) fn contains(&mut self, ingredient: impl Into<String>) {
         self.ingredients.insert(ingredient.into());
+    }
+
+    /// Names ingredients that tell a bug by themselves, if shrinking cannot drop them. The others
+    /// are then only one of many ways to reach it, and are no part of its cause.
+    pub(crate) fn is_told_by(&mut self, gist: impl IntoIterator<Item = impl Into<String>>) {
+        self.gist.extend(gist.into_iter().map(Into::into));
+        self.ingredients.extend(self.gist.clone());
     }
 
     pub(crate) fn contains_if(&mut self, is_present: bool, ingredient: &str) {

@@ -101,9 +101,16 @@ impl Program {
         self.kernel_lengths().any(|length| length > 1)
     }
 
-    /// All of its ingredients. That is the cause of its failure once it is shrunk.
+    pub(crate) fn ingredients(&self) -> BTreeSet<&String> {
+        self.exercises().flat_map(|own| &own.ingredients).collect()
+    }
+
+    /// The cause of its failure, once it is shrunk.
     pub fn cause(&self) -> Cause {
-        let all = self.exercises().flat_map(|own| own.ingredients.clone());
+        let all = self.exercises().flat_map(|own| match own.gist.is_empty() {
+            true => own.ingredients.clone(),
+            false => own.gist.clone(),
+        });
         Cause {
             family: self.family,
             ingredients: all.collect(),

@@ -73,7 +73,7 @@ impl<E, F: FnMut(&Program) -> Result<bool, E>> Search<F> {
         let candidate = self.best.replayed(record);
         if candidate.is_empty()
             || Complexity::of(&candidate.record) >= Complexity::of(&self.best.record)
-            || !candidate.cause().explains(&self.best.cause())
+            || !candidate.ingredients().is_subset(&self.best.ingredients())
             || !needs_no_more(&candidate, &self.best)
         {
             return Ok(false);
