@@ -6,7 +6,7 @@ use super::calls::numbers::{
 };
 use super::calls::{self, Allowed, Answer, Call, Mixing, Operand, Rows, Shape, Strictness};
 use crate::choices::Choices;
-use crate::exercise::Exercise;
+use crate::exercise::{Exercise, Need};
 use clc::{Scalar, float};
 use kernlit_builtins::{Bound, Conversion, Demand, FLOATS, Rounding, integer_of_size};
 
@@ -51,7 +51,7 @@ fn conversion(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
     exercise.contains_if(rounding.is_some(), "rounding");
     exercise.contains_if(is_cast, "cast");
     for scalar in [from, to] {
-        calls::use_type(exercise, scalar);
+        use_type(exercise, scalar);
         exercise.contains_if(!scalar.is_signed(), "unsigned");
     }
     // A cast to a vector type takes only a scalar.
@@ -74,6 +74,14 @@ fn conversion(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
     };
     exercise.line(spelling.store(&spelling.call(&function)));
     Some(())
+}
+
+/// The embedded profile may round toward zero, and may lack infinities and NaN.
+fn use_type(exercise: &mut Exercise, scalar: Scalar) {
+    calls::use_type(exercise, scalar);
+    if scalar.is_float() {
+        exercise.need(Need::FullProfile);
+    }
 }
 
 fn answer(
@@ -162,8 +170,8 @@ fn reinterpretation(choices: &mut Choices, exercise: &mut Exercise) -> Option<()
     let own_width = width + usize::from(drops_one);
     exercise.contains("as");
     exercise.contains_if(drops_one, "four-to-three");
-    calls::use_type(exercise, from);
-    calls::use_type(exercise, to);
+    use_type(exercise, from);
+    use_type(exercise, to);
     let result = Shape::new(to, width);
     let call = Call {
         lanes: if drops_one { 1 } else { width },

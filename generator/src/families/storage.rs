@@ -21,6 +21,11 @@ pub enum Space {
 }
 
 impl Space {
+    /// Whether the host provides its memory.
+    pub fn is_buffer(self) -> bool {
+        matches!(self, Space::Global | Space::Constant)
+    }
+
     /// The qualifier of a pointer into it.
     pub fn keyword(self) -> &'static str {
         ["global", "constant", "local", "private"][self as usize]

@@ -95,10 +95,11 @@ fn draw(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
     let draw_row = |choices: &mut Choices| subject.draw_row(choices);
     let spelling = call.fill(choices, exercise, draw_row, |row| subject.answer(row))?;
     // One slip, such as a NaN that is cast to an integer, breaks the folding of many functions.
-    exercise.contains(match spelling.is_folded {
-        true => "folded",
-        false => ingredient(function),
-    });
+    if spelling.is_folded {
+        exercise.contains("folded");
+        exercise.is_told_by(exercise.ingredients.clone());
+    }
+    exercise.contains(ingredient(function));
     write(choices, exercise, function, &call, &spelling);
     Some(())
 }

@@ -39,6 +39,18 @@ impl Type {
         kept
     }
 
+    /// Whether it is a union in which the padding of one member is a part of another's value.
+    pub fn overlays_padding(&self) -> bool {
+        let full = vec![Some(0); self.size()];
+        let used = self.without_padding(&full);
+        let is_overlaid = |member: &Member| {
+            let mut own = vec![None; self.size()];
+            member.copy(&full, &mut own);
+            own[..member.size()] != used[..member.size()]
+        };
+        self.is_union() && self.members().iter().any(is_overlaid)
+    }
+
     /// One member is enough for a union.
     fn has_value(&self, bytes: &[Byte]) -> bool {
         let is_set = |own: &Member| own.offsets().all(|at| own.ty.has_value(&bytes[at..]));

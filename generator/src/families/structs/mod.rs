@@ -18,7 +18,7 @@ use crate::exercise::Exercise;
 use crate::grid::Grid;
 use bytes::{Byte, components};
 use paths::{Goal, Path};
-use types::Type;
+use types::{OVERLAID_PADDING, Type};
 
 pub const STRUCTS: Recipe = Recipe {
     kernels: 2,
@@ -99,6 +99,14 @@ fn draw(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
         };
         drawer.check_count += usize::from(drawer.check(choices, object).is_some());
     });
+    // A compiler may copy a union as one of its members, whatever makes that one's padding.
+    let gist = ["copy", "union", OVERLAID_PADDING];
+    if gist
+        .iter()
+        .all(|name| drawer.exercise.ingredients.contains(*name))
+    {
+        drawer.exercise.is_told_by(gist);
+    }
     (drawer.check_count > 0).then_some(())
 }
 

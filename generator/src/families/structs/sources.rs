@@ -34,11 +34,13 @@ impl Drawer<'_> {
             (3, Source::Initialiser),
             (2, Source::ProgramScope),
         ];
+        // OpenCL C 1.2 lets no parameter of a kernel hold a `half`.
+        let may_be_parameter = ty.size() <= LARGEST_PARAMETER && !ty.has_half();
         choices.part("source", |choices| {
             match choices.weighted("kind", &sources) {
                 Source::ChangedBuffer => self.writable_buffer(choices, ty),
                 Source::ConstantBuffer => self.buffer(choices, ty, Space::Constant),
-                Source::Parameter if ty.size() <= LARGEST_PARAMETER => self.parameter(choices, ty),
+                Source::Parameter if may_be_parameter => self.parameter(choices, ty),
                 Source::Initialiser => self.initialised(choices, ty),
                 Source::ProgramScope => self.program_scope(choices, ty),
                 Source::Buffer | Source::Parameter => self.buffer(choices, ty, Space::Global),
@@ -126,6 +128,7 @@ impl Drawer<'_> {
         });
         if count > 1 {
             name += &format!("[({} + 1) % 2]", self.exercise.index());
+            self.exercise.contains("subscript");
         }
         self.exercise.contains("program-scope");
         let rows = (1..=self.exercise.items()).map(|turn| tables[turn % count].clone());

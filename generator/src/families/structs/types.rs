@@ -10,6 +10,9 @@ use std::rc::Rc;
 
 const DEEPEST: u32 = 2;
 
+/// The ingredient of a union for which [`Type::overlays_padding`] holds.
+pub const OVERLAID_PADDING: &str = "overlaid-padding";
+
 #[derive(Clone)]
 pub enum Type {
     Number(Shape),
@@ -75,6 +78,13 @@ impl Type {
 
     pub fn is_union(&self) -> bool {
         matches!(self, Type::Record(record) if record.is_union)
+    }
+
+    pub fn has_half(&self) -> bool {
+        match self {
+            Type::Number(shape) => shape.scalar == Half,
+            Type::Record(record) => record.members.iter().any(|member| member.ty.has_half()),
+        }
     }
 
     /// Declares a struct or a union, with the types of its members.
@@ -201,7 +211,9 @@ fn draw_record(choices: &mut Choices, exercise: &mut Exercise, scope: Scope) -> 
             record.members.iter().map(Member::declaration).join(" "),
             record.name,
         ));
-        Type::Record(Rc::new(record))
+        let ty = Type::Record(Rc::new(record));
+        exercise.contains_if(ty.overlays_padding(), OVERLAID_PADDING);
+        ty
     })
 }
 

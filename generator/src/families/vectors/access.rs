@@ -53,6 +53,12 @@ impl Access {
         last.unwrap_or(0) + self.stride() + if self.is_aligned { self.stride() } else { 1 }
     }
 
+    /// Whether a vector may lie where a variable of its type could not. An item's own array is only
+    /// aligned for its elements.
+    pub fn may_be_misaligned(&self, has_own_arrays: bool) -> bool {
+        !self.is_aligned && self.width > 1 && (has_own_arrays || self.skew > 0)
+    }
+
     /// `start` is `vload` or `vstore`.
     pub fn function(&self, start: &str) -> String {
         let middle = match (self.converts, self.is_aligned) {

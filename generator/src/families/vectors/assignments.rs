@@ -69,8 +69,9 @@ impl Drawer<'_> {
             }
         }
         self.exercise.contains("assignment");
-        self.exercise
-            .contains_if(selection.skirts_padding, "half-of-3");
+        if selection.skirts_padding {
+            self.exercise.is_told_by(["assignment", "half-of-3"]);
+        }
         let operator = if is_compound { "^=" } else { "=" };
         (selection.suffix, format!("{operator} {}", new.code))
     }

@@ -22,8 +22,7 @@ impl Drawer<'_> {
             (2, Space::Constant),
         ];
         let access = self.access(choices, &spaces, width, converts);
-        self.exercise
-            .contains(if converts { "vload_half" } else { "vload" });
+        self.note_access(&access, "vload", !access.space.is_buffer());
         let halves = converts.then(|| Halves::draw(choices, self.exercise));
         let (mut filler, scalar) = (self.filler(choices), access.scalar);
         let number = |_| match halves {
@@ -75,8 +74,6 @@ impl Drawer<'_> {
         }
         let spaces = [(4, Space::Global), (2, Space::Private), (2, Space::Local)];
         let access = self.access(choices, &spaces, value.shape.width, converts);
-        self.exercise
-            .contains(if converts { "vstore_half" } else { "vstore" });
         let (mut function, mut rows) = (access.function("vstore"), value.rows.clone());
         if converts {
             let named = Rounding::ALL.map(Some);
@@ -97,6 +94,7 @@ impl Drawer<'_> {
         } else {
             rows.len()
         };
+        self.note_access(&access, "vstore", count > 1 || !access.space.is_buffer());
         let before = match converts {
             true => u16::from_le_bytes([NEIGHBOUR; 2]).into(),
             false => scalar.bits_of_integer(NEIGHBOUR.into()),
@@ -154,7 +152,6 @@ impl Drawer<'_> {
             (2, Offset::Uniform(amount)),
             (2, Offset::Alternating),
         ];
-        let is_shared = matches!(space, Space::Global | Space::Constant);
         Access {
             space,
             scalar: if converts { Half } else { self.scalar },
@@ -167,9 +164,24 @@ impl Drawer<'_> {
                 choices.amount("skew", 0..=3) as usize
             },
             offset: match choices.weighted("offset's kind", &offsets) {
-                Offset::Index if !is_shared => Offset::Alternating,
+                Offset::Index if !space.is_buffer() => Offset::Alternating,
                 offset => offset,
             },
+        }
+    }
+
+    /// Names the ingredients of an access. `start` is `vload` or `vstore`.
+    fn note_access(&mut self, access: &Access, start: &str, has_own_arrays: bool) {
+        if !access.converts {
+            return self.exercise.contains(start);
+        }
+        let function = format!("{start}_half");
+        self.exercise.contains(&function);
+        // If a driver takes halves to be aligned, the code around the call decides what shows.
+        if access.may_be_misaligned(has_own_arrays) {
+            self.exercise.is_told_by([&function, "misaligned"]);
+            self.exercise
+                .is_told_by((access.width > 4).then_some("wide"));
         }
     }
 

@@ -87,8 +87,9 @@ impl Drawer<'_> {
 
     fn swizzle(&mut self, vector: &Value, selection: &Selection) -> Value {
         self.exercise.contains("swizzle");
-        self.exercise
-            .contains_if(selection.skirts_padding, "half-of-3");
+        if selection.skirts_padding {
+            self.exercise.is_told_by(["swizzle", "half-of-3"]);
+        }
         let code = format!("{}{}", vector.code, selection.suffix);
         let shape = self.shape(selection.lanes.len());
         self.value(code, shape, |item| selection.of(&vector.rows[item]))
