@@ -62,15 +62,6 @@ pub struct Conversion {
 }
 
 impl Conversion {
-    /// What a cast does.
-    pub fn cast(to: Scalar) -> Self {
-        Conversion {
-            to,
-            saturates: false,
-            rounding: None,
-        }
-    }
-
     /// Every conversion that OpenCL C has.
     pub fn all() -> impl Iterator<Item = Conversion> {
         let mut all = Vec::new();

@@ -23,6 +23,11 @@ pub fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
+/// `value` after a conversion to an integer type.
+pub fn wrapped(scalar: Scalar, value: i128) -> i128 {
+    scalar.integer(scalar.bits_of_integer(value))
+}
+
 /// An integer type. The simplest is `int`.
 pub fn draw_integer_type(choices: &mut Choices) -> Scalar {
     choices.part("type", |choices| {

@@ -3,7 +3,7 @@
 use super::{fill, use_type};
 use crate::choices::Choices;
 use crate::exercise::Exercise;
-use crate::families::calls::numbers::draw_integer_type;
+use crate::families::calls::numbers::{draw_integer_type, wrapped};
 use crate::families::calls::{Call, Mixing, Operand, Shape};
 use clc::Scalar;
 use clc::tree::BinaryOperator::{self, *};
@@ -183,10 +183,6 @@ fn evaluate(operator: BinaryOperator, shape: Shape, left: i128, right: i128) -> 
 
 fn truth(holds: bool, width: usize) -> i128 {
     i128::from(holds) * if width == 1 { 1 } else { -1 }
-}
-
-fn wrapped(scalar: Scalar, value: i128) -> i128 {
-    scalar.integer(scalar.bits_of_integer(value))
 }
 
 /// An unsigned type wraps. What a signed one does with a value beyond its range is not defined.

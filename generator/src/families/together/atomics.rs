@@ -1,11 +1,12 @@
 //! An exercise in which items apply one atomic operation to a few cells, in any order.
 
-use super::operands::{self, PERIOD, Types, wrapped};
+use super::operands::{self, PERIOD, Types};
 use super::slots::{Slots, offset};
 use super::spelling::Operation::{self, *};
 use super::spelling::{Call, Spelling};
 use crate::choices::Choices;
 use crate::exercise::{Exercise, listed};
+use crate::families::calls::{literal, numbers::wrapped};
 use clc::Scalar;
 
 const OPERATIONS: [Operation; 12] = [
@@ -231,16 +232,6 @@ impl Atomics {
     }
 
     fn literal(&self, value: i128) -> String {
-        let suffix = match self.scalar {
-            Scalar::UInt => "u",
-            Scalar::Long => "L",
-            Scalar::ULong => "UL",
-            _ => "",
-        };
-        // The least value's magnitude does not fit its type.
-        match value < 0 && value == *self.scalar.range().start() {
-            true => format!("({}{suffix} - 1)", value + 1),
-            false => format!("{value}{suffix}"),
-        }
+        literal(self.scalar, self.scalar.bits_of_integer(value))
     }
 }

@@ -1,8 +1,9 @@
 //! Reductions and scans, of work-groups, sub-groups and clusters.
 
-use super::operands::{self, Types, wrapped};
+use super::operands::{self, Types};
 use super::peers::{CLUSTER_SIZES, Peers};
 use crate::choices::Choices;
+use crate::families::calls::numbers::wrapped;
 use clc::Scalar;
 use itertools::Itertools;
 

@@ -2,6 +2,7 @@
 
 use crate::choices::Choices;
 use crate::exercise::{Exercise, listed};
+use crate::families::calls::Shape;
 use clc::Scalar;
 use kernlit_builtins::integer_of_size;
 
@@ -49,10 +50,7 @@ pub fn width(choices: &mut Choices, exercise: &mut Exercise) -> u32 {
 }
 
 pub fn type_name(scalar: Scalar, width: u32) -> String {
-    match width {
-        1 => scalar.name().into(),
-        _ => format!("{}{width}", scalar.name()),
-    }
+    Shape::new(scalar, width as usize).to_string()
 }
 
 /// [`PERIOD`] values. Any sum of `terms` of them is exact, unless it is unsigned and wraps.
@@ -89,11 +87,6 @@ pub fn predicates(choices: &mut Choices) -> Vec<i128> {
 /// What a header gives for `count` values that repeat those of `period`.
 pub fn data(period: &[i128], count: u32) -> String {
     listed(&Vec::from_iter(period.iter().cycle().take(count as usize)))
-}
-
-/// `value` after a conversion to an integer type.
-pub fn wrapped(scalar: Scalar, value: i128) -> i128 {
-    scalar.integer(scalar.bits_of_integer(value))
 }
 
 #[test]

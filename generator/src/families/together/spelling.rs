@@ -1,8 +1,8 @@
 //! The atomic operations, and the three ways in which OpenCL C spells them.
 
-use super::operands::wrapped;
 use crate::choices::Choices;
 use crate::exercise::{Exercise, Need};
+use crate::families::calls::numbers::wrapped;
 use clc::Scalar;
 use kernlit_builtins::integer_of_size;
 
