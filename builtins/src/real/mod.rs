@@ -62,8 +62,6 @@ pub struct RealFunction {
     pub stored: Option<&'static RealFunction>,
     /// The types that it may be called for.
     pub types: &'static [Scalar],
-    /// The first version of OpenCL C that has it, as in `__OPENCL_C_VERSION__`.
-    pub since: u32,
     /// The function of doubles. It is mostly within an ulp of `double`, so it can judge `half` and
     /// `float`. Its special values are the prescribed ones.
     pub fast: Meaning<f64>,

@@ -56,7 +56,6 @@ fn row(
         result: Role::Same,
         stored: None,
         types: FLOATS,
-        since: 100,
         fast,
         precise,
         for_type: None,
@@ -97,10 +96,6 @@ impl RealFunction {
     pub(super) fn storing(mut self, stored: RealFunction) -> Self {
         self.stored = Some(Box::leak(Box::new(stored)));
         self
-    }
-
-    pub(super) fn since(self, since: u32) -> Self {
-        Self { since, ..self }
     }
 
     pub(super) fn for_type(mut self, function: ForType) -> Self {

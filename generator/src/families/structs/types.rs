@@ -267,24 +267,39 @@ fn draw_shape(choices: &mut Choices, exercise: &mut Exercise) -> Shape {
     Shape { scalar, width }
 }
 
+#[cfg(test)]
+fn record_of(is_union: bool, attributes: Attributes, shapes: &[(clc::Scalar, usize)]) -> Record {
+    let member = |&(scalar, width)| Member {
+        name: 'a',
+        ty: Type::Number(Shape { scalar, width }),
+        length: None,
+        offset: 0,
+        is_packed: false,
+        key: 0,
+        attributes: Attributes::default(),
+    };
+    let members = shapes.iter().map(member).collect();
+    Record::laid_out(String::new(), is_union, attributes, members)
+}
+
+#[test]
+fn only_padding_within_a_member_is_overlaid() {
+    let overlays = |is_union, shapes: &[_]| {
+        Type::Record(record_of(is_union, Attributes::default(), shapes).into()).overlays_padding()
+    };
+    assert!(overlays(true, &[(UChar, 3), (UInt, 1)]));
+    assert!(!overlays(true, &[(UChar, 3), (UShort, 1)]));
+    assert!(!overlays(false, &[(UChar, 3), (UInt, 1)]));
+}
+
 #[test]
 fn members_lie_where_their_alignments_put_them() {
     let layout = |is_union, is_packed, least_alignment| {
-        let member = |(scalar, width)| Member {
-            name: 'a',
-            ty: Type::Number(Shape { scalar, width }),
-            length: None,
-            offset: 0,
-            is_packed: false,
-            key: 0,
-            attributes: Attributes::default(),
-        };
-        let members = [(Char, 1), (Short, 3), (Char, 2)].map(member).into();
         let attributes = Attributes {
             is_packed,
             least_alignment,
         };
-        let record = Record::laid_out(String::new(), is_union, attributes, members);
+        let record = record_of(is_union, attributes, &[(Char, 1), (Short, 3), (Char, 2)]);
         (
             Vec::from_iter(record.members.iter().map(|own| own.offset)),
             record.size,
