@@ -18,8 +18,7 @@ pub struct Frame {
     pub comments: Vec<String>,
     pub build_options: String,
     pub timeout: Option<Duration>,
-    /// Whether the file gets the tag of its cause.
-    pub is_tagged: bool,
+    pub tags: Vec<String>,
 }
 
 pub struct Written {
@@ -47,8 +46,8 @@ impl Program {
             header.comment(comment);
         }
         header.section(HeaderSection::Config);
-        if frame.is_tagged {
-            header.entry(HeaderKey::Tags, self.cause().tag());
+        if !frame.tags.is_empty() {
+            header.entry(HeaderKey::Tags, frame.tags.join(" "));
         }
         if let Some(timeout) = frame.timeout {
             header.entry(HeaderKey::Timeout, format!("{}ms", timeout.as_millis()));

@@ -144,6 +144,79 @@ fn a_test_that_an_earlier_release_has_kept_is_known(intel: Intel) {
 }
 
 #[test]
+fn a_test_is_known_by_any_of_its_cases(intel: Intel) {
+    let test = repository_file("tests/fixtures/found-v1.cl");
+    let start = test.find("[test]").unwrap();
+    let case = &test[start..test.find("!*/").unwrap()];
+    let idle = "[test]\nkernel_name: idle\narg_out: out buffer int[1] 1\n\n";
+    let test = test.replace(case, &format!("{idle}{case}kernel_name: test\n"))
+        + "kernel void idle(global int *out) { *out = 1; }\n";
+    let ran = planted(&intel, CONTINUE)
+        .write("found/a.cl", test)
+        .reported(FLOW);
+    assert_contains(&ran.text, "known   found/a.cl still fails");
+}
+
+#[test]
+fn a_test_that_fails_in_another_way_hides_nothing(intel: Intel) {
+    let buggy = planted(&intel, CONTINUE);
+    buggy.reported(FLOW);
+    let fault = Fault::CrashIfOptimisingContinue;
+    let crashing = Project::on(&[&intel]).with_fault("clBuildProgram", .., fault);
+    for (name, text) in found(&buggy) {
+        crashing.write(&name, text);
+    }
+    let ran = crashing.reported(FLOW);
+    assert_contains(&ran.text, "fails in another way than it did");
+    assert!(ran.statuses().contains(&Crash), "{}", ran.text);
+    assert_eq!(crashing.reported(FLOW).statuses(), [Xfail]);
+}
+
+#[test]
+fn a_run_whose_known_causes_leave_nothing_to_try_is_no_success(intel: Intel) {
+    let refusing = planted(&intel, Fault::Misread("kernel void", "kernel avoid"));
+    refusing.kernlit(FLOW).expect(1, "1 distinct");
+    for flags in ["", "--shard 1/2"] {
+        let said = refusing.kernlit(&format!("{FLOW} {flags}"));
+        said.expect(3, "known causes have left nothing of flow to try");
+    }
+}
+
+#[test]
+fn a_wrong_output_is_not_lost_behind_one_that_fails_alone(intel: Intel) {
+    // Only the whole program and its first suspect are misread.
+    let fault = Fault::Misread("_rtp(", "_rtn(");
+    let twice = Project::on(&[&intel]).with_fault("clCreateProgramWithSource", ..=2, fault);
+    let ran = twice.reported("fuzz --family conversions --seed 1 --programs 1 -j1 --timeout 20s");
+    assert_contains(&ran.text, "failed only beside another failure");
+}
+
+#[test]
+fn a_hang_that_does_not_come_again_is_no_pass(intel: Intel) {
+    let endless = Fault::Misread("uint i = ", "for (volatile int z = 1; z;) {} uint i = ");
+    let once = Project::on(&[&intel]).with_fault("clCreateProgramWithSource", ..=1, endless);
+    let ran = once.reported("fuzz --family flow --seed 1 --programs 1 -j1 --timeout 60s");
+    assert_eq!(ran.statuses(), [Flaky], "{}", ran.text);
+}
+
+#[test]
+fn a_failure_is_told_if_a_signal_comes_while_it_is_followed_up(intel: Intel) {
+    let buggy = planted(&intel, Fault::Misread("] = x", "] = 1 + x"));
+    let mut command = buggy.command("fuzz --family flow --seed 1 --programs 1 -j1");
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let child = child.spawn().unwrap();
+    // The second program is the one that confirms the failure.
+    wait_until(|| {
+        let sources = fs::read(buggy.aside("calls.sources")).unwrap_or_default();
+        let sources = String::from_utf8_lossy(&sources);
+        let programs = sources.split('\0');
+        programs.filter(|own| own.contains("void test")).count() > 1
+    });
+    signal("INT", child.id());
+    Said::from(child.wait_with_output().unwrap()).expect(130, "since the run ended first");
+}
+
+#[test]
 fn crashes_at_one_place_are_one_test_and_cost_no_other_program(intel: Intel) {
     let fault = Fault::CrashIfOptimisingContinue;
     let crashing = Project::on(&[&intel]).with_fault("clBuildProgram", .., fault);

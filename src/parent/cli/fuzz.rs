@@ -19,8 +19,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clc::options::Options;
 use itertools::Itertools;
 use kernlit_generator::Family;
+use kernlit_reports::terminal;
 use kernlit_reports::text::{self, counted};
-use kernlit_reports::{Ending, terminal};
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
@@ -105,15 +105,19 @@ pub fn main(arguments: Arguments, stop: &StopFlag) -> Result<Exit, Error> {
     fuzzed.run.interrupted = stop.is_raised();
     let unwritten = publisher.write(&mut fuzzed.run, stop);
     print_summary(&fuzzed, &folder.path);
-    Ok(match fuzzed.run.ending() {
-        _ if !unwritten.is_empty() => publish::show_unwritten(&unwritten, stop),
-        // A shard may well have no programs.
-        Ending::AllSkipped if plan.shard.is_none() => {
-            console::error("no program ran");
-            Exit::NOTHING_TO_RUN
-        }
-        _ => Exit::of(&fuzzed.run),
-    })
+    if !unwritten.is_empty() {
+        return Ok(publish::show_unwritten(&unwritten, stop));
+    }
+    // A shard may well have drawn no programs.
+    let is_idle = match plan.shard {
+        Some(_) => fuzzed.total.programs == 0 && fuzzed.total.left_out() > 0,
+        None => fuzzed.total.programs == 0,
+    };
+    if is_idle && fuzzed.run.succeeded() {
+        console::error("no program ran");
+        return Ok(Exit::NOTHING_TO_RUN);
+    }
+    Ok(Exit::of(&fuzzed.run))
 }
 
 impl Arguments {

@@ -2,6 +2,7 @@
 //!
 //! So a user may move tests in and out, and the folders of several shards can be copied together.
 
+use super::effect::Effect;
 use crate::common::digest::Digest;
 use crate::common::model::TestSource;
 use crate::common::sys::files;
@@ -24,6 +25,8 @@ pub struct Folder {
 
 pub struct EarlierTest {
     pub cause: Cause,
+    /// Without its tag, any failure counts.
+    pub effect: Option<Effect>,
     pub job: Job,
 }
 
@@ -68,13 +71,13 @@ impl Folder {
 }
 
 impl NewFile {
-    /// It never replaces a file. One with the same text may be there, if its bug comes and goes.
+    /// It never replaces a file. One with the same text may be there, if its bug comes and goes or
+    /// two devices are alike.
     pub fn save(&self, text: &str) -> Result<(), Error> {
-        if files::read(&self.path).is_ok_and(|old| old == text.as_bytes()) {
-            return Ok(());
+        match files::write_new(&self.path, text.as_bytes()) {
+            Err(_) if files::read(&self.path).is_ok_and(|old| old == text.as_bytes()) => Ok(()),
+            written => written.map_err(|error| Error::cannot("write", &self.path, error)),
         }
-        files::write_new(&self.path, text.as_bytes())
-            .map_err(|error| Error::cannot("write", &self.path, error))
     }
 }
 
@@ -97,5 +100,6 @@ fn read(found: &discover::Found) -> Result<Option<EarlierTest>, Error> {
         .iter()
         .find_map(|tag| Cause::from_tag(tag));
     let cause = cause.transpose().map_err(|error| cannot_read(&error))?;
-    Ok(cause.map(|cause| EarlierTest { cause, job }))
+    let effect = job.defaults.tags.iter().find_map(|tag| tag.parse().ok());
+    Ok(cause.map(|cause| EarlierTest { cause, effect, job }))
 }

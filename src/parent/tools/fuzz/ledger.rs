@@ -1,6 +1,7 @@
 //! What a run has learnt about one device. It grows with the causes, and not with the programs.
 
-use crate::common::model::{CrashPlace, Frame};
+use super::effect::place_in_driver;
+use crate::common::model::CrashPlace;
 use crate::parent::tools::symptom::Symptom;
 use kernlit_generator::{Cause, Family, Program};
 use kernlit_reports::TestResult;
@@ -25,6 +26,13 @@ pub struct Tally {
     pub doubtful: usize,
     /// The programs that kernlit itself would not run.
     pub mistaken: usize,
+}
+
+impl Tally {
+    /// The exercises that were drawn, and did not run.
+    pub fn left_out(&self) -> usize {
+        self.unsupported + self.avoided
+    }
 }
 
 #[derive(Default)]
@@ -66,7 +74,9 @@ impl Ledger {
 
     /// Has the run avoid a cause from now on.
     pub fn avoid(&mut self, cause: Cause) {
-        self.causes.push(cause);
+        if !self.explains(&cause) {
+            self.causes.push(cause);
+        }
     }
 
     /// The same for a confirmed one, and says whether it is new.
@@ -77,15 +87,10 @@ impl Ledger {
             return is_new;
         };
         let is_new = !self.knows_place_of(symptom);
-        self.crashes.push((place.clone(), cause));
+        let mut crashes = self.crashes.iter();
+        if !crashes.any(|(at, known)| at == place && known.explains(&cause)) {
+            self.crashes.push((place.clone(), cause));
+        }
         is_new
-    }
-}
-
-fn place_in_driver(symptom: &Symptom) -> Option<&CrashPlace> {
-    match symptom {
-        Symptom::Crash(CrashPlace::Unknown | CrashPlace::Frame(Frame::Kernel)) => None,
-        Symptom::Crash(place) => Some(place),
-        _ => None,
     }
 }

@@ -3,7 +3,9 @@
 //! The crate `generator` draws the programs and shrinks them. An exercise that has all the
 //! ingredients of a known cause is left out of its program, so that cause takes no more time.
 
+mod effect;
 mod folder;
+mod isolating;
 mod ledger;
 mod pursuit;
 mod results;
@@ -19,6 +21,8 @@ use crate::parent::client::{Client, NoReply, StopFlag};
 use crate::parent::error::Error;
 use crate::parent::settings::Settings;
 use clc::Scalar;
+use effect::Effect;
+use folder::EarlierTest;
 use itertools::Itertools;
 use kernlit_generator::{Need, Program, Target};
 use kernlit_parser::{CaseSettings, DeviceNeeds, Version};
@@ -27,7 +31,7 @@ use ledger::Ledger;
 use series::{Series, Ticket};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard};
-use tester::{CaseEnd, Manner, Tester};
+use tester::{CaseEnd, Manner, Tester, first_failure};
 
 /// What the user is told while the run goes on.
 pub enum FuzzEvent<'a> {
@@ -130,39 +134,47 @@ impl Campaign<'_> {
 
     /// A cause is known only while its test fails here, so the search resumes where a bug is mended.
     fn learn_earlier_causes(&self, tester: &mut Tester) -> Result<(), Halt> {
-        let Fuzzing {
-            plan,
-            folder,
-            settings,
-            ..
-        } = self.fuzzing;
-        let is_wanted = |test: &&folder::EarlierTest| plan.families.contains(&test.cause.family);
+        let Fuzzing { plan, folder, .. } = self.fuzzing;
+        let is_wanted = |test: &&EarlierTest| plan.families.contains(&test.cause.family);
         for test in folder.earlier.iter().filter(is_wanted) {
-            let limit = test.job.defaults.timeout.unwrap_or(settings.terms.timeout);
-            let still_fails = match tester
-                .run_job(&test.job, Manner::Careful(limit))?
-                .swap_remove(0)
-            {
-                CaseEnd::Skipped => continue,
-                CaseEnd::Failed(failure) => {
-                    self.ledger().learn(test.cause.clone(), &failure.symptom);
-                    self.ledger().tally(test.cause.family).known += 1;
-                    true
-                }
-                CaseEnd::Passed => false,
-                CaseEnd::Mistaken(message) => {
-                    let warning = format!("{} does not run: {message}", test.job.test.name);
-                    self.ledger().warnings.push(warning);
-                    continue;
-                }
-            };
-            (self.fuzzing.show)(FuzzEvent::Earlier {
-                file: &test.job.test.name,
-                device: &tester.device().report.name,
-                still_fails,
-            });
+            let limit = test.job.defaults.timeout.unwrap_or(tester.timeout);
+            let ends = tester.run_job(&test.job, Manner::Careful(limit))?;
+            if let Some(still_fails) = self.learn_from(test, ends) {
+                (self.fuzzing.show)(FuzzEvent::Earlier {
+                    file: &test.job.test.name,
+                    device: &tester.device().report.name,
+                    still_fails,
+                });
+            }
         }
         Ok(())
+    }
+
+    /// Says whether the test still fails. It is `None` if the `ends` of its cases do not tell.
+    fn learn_from(&self, test: &EarlierTest, ends: Vec<CaseEnd>) -> Option<bool> {
+        let (name, mut ledger) = (&test.job.test.name, self.ledger());
+        for end in &ends {
+            if let CaseEnd::Mistaken(message) = end {
+                (ledger.warnings).push(format!("{name} does not run: {message}"));
+            }
+        }
+        let passes = ends.iter().all(|end| matches!(end, CaseEnd::Passed));
+        let Some(failure) = first_failure(ends) else {
+            return passes.then_some(false);
+        };
+        if test
+            .effect
+            .is_some_and(|old| old != Effect::of(&failure.symptom))
+        {
+            let message = &failure.verdict.words.message;
+            (ledger.warnings).push(format!(
+                "{name} fails in another way than it did, so its cause is not known: {message}"
+            ));
+            return None;
+        }
+        ledger.learn(test.cause.clone(), &failure.symptom);
+        ledger.tally(test.cause.family).known += 1;
+        Some(true)
     }
 
     fn search(&self, mut tester: Tester) {
@@ -188,7 +200,7 @@ impl Campaign<'_> {
                 match end {
                     CaseEnd::Passed => tally.passed += exercises,
                     CaseEnd::Skipped => tally.unsupported += exercises,
-                    CaseEnd::Failed(failure) => failures.push(failure),
+                    CaseEnd::Failed(failure) => failures.push(*failure),
                     CaseEnd::Mistaken(message) => self.note_mistake(ticket, &message),
                 }
             }
@@ -200,8 +212,7 @@ impl Campaign<'_> {
         if has_run {
             (self.fuzzing.show)(FuzzEvent::Ran);
         }
-        let mut failures = failures.iter();
-        failures.try_for_each(|failure| self.pursue(tester, ticket, &program, failure))
+        self.pursue_all(tester, ticket, &program, &failures)
     }
 
     fn note_mistake(&self, ticket: Ticket, message: &str) {

@@ -1,7 +1,8 @@
-//! Follows one failure up: it is confirmed, shrunk, checked by the sanitizer, and saved if it is new.
+//! Settles one failure: it is confirmed, shrunk, checked by the sanitizer, and saved if it is new.
 
+use super::effect::Effect;
 use super::series::Ticket;
-use super::tester::{Failure, Manner, Scrutinised, Tester, first_failure};
+use super::tester::{Manner, Scrutinised, Tester, first_failure};
 use super::{Campaign, FuzzEvent, Halt, results};
 use crate::common::model::{CrashPlace, Frame as StackFrame};
 use crate::parent::client::NoReply;
@@ -21,58 +22,19 @@ const MOST_DOUBTS_TOLD: usize = 5;
 
 /// Why shrinking ends early.
 enum Interruption {
-    /// Another thread has found the cause meanwhile.
+    /// Its cause has been found meanwhile.
     Known,
     NoReply(NoReply),
 }
 
 impl Campaign<'_> {
-    /// `failure` is that of one kernel of the `program`, or of its build.
-    pub(super) fn pursue(
-        &self,
-        tester: &mut Tester,
-        ticket: Ticket,
-        program: &Program,
-        failure: &Failure,
-    ) -> Result<(), Halt> {
-        let is_known = !program.shares_kernels() && self.ledger().knows_place_of(&failure.symptom);
-        let is_settled = is_known || self.settle_least_part(tester, ticket, program, failure)?;
-        // A kernel that ends after all has only been slow to compile.
-        if !is_settled && matches!(failure.symptom, Symptom::Hang { .. }) {
-            return Ok(());
-        }
-        self.ledger().tally(ticket.family).failures += failure.suspects.len().max(1);
-        if !is_settled {
-            let message = &failure.verdict.words.message;
-            self.doubt(ticket, &format!("it passed in a fresh worker: {message}"));
-        }
-        Ok(())
-    }
-
-    /// A compiler may need the code around an exercise to go wrong. So it tries each suspect alone,
-    /// then their kernel, and then the program. It gives `false` if none of those fails.
-    fn settle_least_part(
-        &self,
-        tester: &mut Tester,
-        ticket: Ticket,
-        program: &Program,
-        failure: &Failure,
-    ) -> Result<bool, Halt> {
-        let mut is_settled = false;
-        for suspect in &failure.suspects {
-            is_settled |= self.settle(tester, ticket, program.only(|place| place == *suspect))?;
-        }
-        if let Some(kernel) = failure.kernel.filter(|_| !is_settled) {
-            is_settled = self.settle(tester, ticket, program.only(|own| own.kernel == kernel))?;
-        }
-        if !is_settled && (failure.kernel.is_none() || program.kernel_lengths().count() > 1) {
-            is_settled = self.settle(tester, ticket, program.clone())?;
-        }
-        Ok(is_settled)
-    }
-
     /// Deals with the program's failure. It gives `false` if there is none.
-    fn settle(&self, tester: &mut Tester, ticket: Ticket, program: Program) -> Result<bool, Halt> {
+    pub(super) fn settle(
+        &self,
+        tester: &mut Tester,
+        ticket: Ticket,
+        program: Program,
+    ) -> Result<bool, Halt> {
         if self.is_explained(&program) {
             return Ok(true);
         }
@@ -86,17 +48,20 @@ impl Campaign<'_> {
             limit = limit.max(start.elapsed() * SLOWDOWN);
         }
         let mut symptom = failure.symptom.clone();
-        let (start, allowance) = (Instant::now(), tester.timeout * TIMEOUTS_TO_SHRINK);
+        let (start, allowance) = (
+            Instant::now(),
+            tester.timeout.saturating_mul(TIMEOUTS_TO_SHRINK),
+        );
         let shrunk = shrink(program.clone(), |smaller| {
-            if self.is_explained(smaller) {
-                return Err(Interruption::Known);
-            }
             if start.elapsed() > allowance {
                 return Ok(false);
             }
             let ends = tester.run(smaller, Manner::Hasty(limit));
             let failure = first_failure(ends.map_err(Interruption::NoReply)?);
             let kept = failure.filter(|new| may_become(&symptom, &new.symptom));
+            if kept.is_some() && self.is_explained(smaller) {
+                return Err(Interruption::Known);
+            }
             Ok(kept.map(|new| symptom = new.symptom).is_some())
         });
         let is_kept = match shrunk {
@@ -144,7 +109,7 @@ impl Campaign<'_> {
                 ),
             ],
             timeout: matches!(symptom, Symptom::Hang { is_in_build: false }).then_some(limit),
-            is_tagged: true,
+            tags: vec![cause.tag(), Effect::of(symptom).to_string()],
             ..tester.frame.clone()
         };
         let write = |frame: &Frame| program.write(frame).map_err(Error::usage);
@@ -178,7 +143,8 @@ impl Campaign<'_> {
         Ok(true)
     }
 
-    fn doubt(&self, ticket: Ticket, reason: &str) {
+    /// Tells the user of a failure that gets no test.
+    pub(super) fn doubt(&self, ticket: Ticket, reason: &str) {
         let mut ledger = self.ledger();
         let tally = ledger.tally(ticket.family);
         tally.doubtful += 1;

@@ -24,6 +24,10 @@ pub fn gather(fuzzing: &Fuzzing, devices: &[Device], ledgers: Vec<Ledger>) -> Fu
             let tally = *ledger.tally(*family);
             total += tally;
             run.results.push(of_family(fuzzing, device, *family, tally));
+            if tally.programs == 0 && tally.avoided > 0 {
+                let warning = format!("known causes have left nothing of {family} to try");
+                ledger.warnings.push(warning);
+            }
         }
         let name = &device.report.name;
         let on_device = |words: String| match devices.len() {
