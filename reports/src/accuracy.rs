@@ -9,6 +9,8 @@ use std::fmt;
 pub struct LargestError {
     /// The error in the ulps of the OpenCL specification. It is finite.
     pub spec_ulp: f64,
+    /// Whether it is a double's, and its formula was too much work for more digits than that has.
+    pub approximate: bool,
     /// The component that has it, such as `out[3].y`.
     pub place: String,
     /// The expected value before it is rounded.
@@ -25,7 +27,11 @@ impl LargestError {
     }
 
     pub(crate) fn briefly(&self) -> String {
-        format!("largest error {} spec_ulp", amount(self.spec_ulp))
+        let size = format!("largest error {} spec_ulp", amount(self.spec_ulp));
+        match self.approximate {
+            true => format!("{size} (approximate, from a formula in double precision)"),
+            false => size,
+        }
     }
 }
 

@@ -72,8 +72,9 @@ function detailSections({ detail, trials }) {
 
 function errorSection({ largest_error: error }) {
   if (!error) return [];
+  const title = error.approximate ? "Largest error, approximate" : "Largest error";
   const size = `${Number(error.spec_ulp.toPrecision(3))} spec_ulp at ${error.place}`;
-  return section("Largest error", `${size}: expected ${error.expected}, got ${error.actual}`);
+  return section(title, `${size}: expected ${error.expected}, got ${error.actual}`);
 }
 
 function body(result) {

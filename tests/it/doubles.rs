@@ -130,3 +130,30 @@ fn the_largest_error_is_that_of_all_trials() {
         .as_ref();
     assert_eq!(error.unwrap().spec_ulp, 2.0);
 }
+
+#[test]
+fn a_formula_that_is_too_much_work_for_more_digits_stays_in_doubles_and_says_so() {
+    let case = |stored: &str, length: u32, formula: &str| {
+        format!(
+            "[test]\nglobal_size: {length}\narg_in: x double {stored}\n\
+            arg_out: out buffer double[{length}] {formula} tolerance 1 spec_ulp\n"
+        )
+    };
+    // Each lies a quarter of a gap above 1.5.
+    let (each, sum) = (
+        "expr 1.5 + 0x1p-54 * cos(i * 0.0)",
+        "(1.5 + 0x1p-74 * sum(k, 0, 1 << 20, cos(k * 0.0)))",
+    );
+    let header = [
+        case("1.5", 19_000, each),
+        case("1.5", 21_000, each),
+        case("1.5", 1, sum),
+        case("0x1.8000000000002p0", 21_000, each),
+    ];
+    let ran = Project::new().run(&header.concat(), COPY, "--deny-warnings");
+    assert_eq!(ran.statuses(), [Pass, Pass, Pass, Fail], "{}", ran.text);
+    let errors = ran.run.results[..3].iter();
+    let errors = errors.flat_map(|own| &own.largest_error);
+    let errors = Vec::from_iter(errors.map(|own| (own.spec_ulp, own.approximate)));
+    assert_eq!(errors, [(0.25, false), (0.0, true), (0.0, true)]);
+}

@@ -16,7 +16,7 @@ use std::ops::Range;
 const PIECE: usize = 1 << 16;
 /// A *block* is the part of a piece that is computed in one go. With about this many components it
 /// stays in the cache.
-const BLOCK: usize = 1 << 10;
+pub(super) const BLOCK: usize = 1 << 10;
 
 /// Compiles `$body` once for each scalar type, with `$name` as a constant for that type. A loop in
 /// the body then has no branches on the type.

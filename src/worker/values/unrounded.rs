@@ -1,6 +1,6 @@
 //! Holds expected values as they were before they were rounded to their type.
 
-use super::array::{Array, Layout};
+use super::array::{Array, BLOCK, Layout};
 use kernlit_parser::{Scalar, Type, Unrounded};
 use std::ops::Range;
 
@@ -11,6 +11,13 @@ use std::ops::Range;
 pub struct UnroundedValues(Array);
 
 impl UnroundedValues {
+    /// The indices of `count` values, as [`Self::try_new`] asks for them.
+    pub fn blocks(count: usize) -> impl Iterator<Item = Range<usize>> {
+        let length = BLOCK / 2;
+        let starts = (0..count).step_by(length);
+        starts.map(move |start| start..count.min(start + length))
+    }
+
     /// Asks `values_at` for `count` values on all cores, a block at a time.
     pub fn try_new<E: Send>(
         count: usize,
@@ -36,11 +43,17 @@ impl UnroundedValues {
         rounded
     }
 
+    /// Whether it has more digits than doubles hold.
+    #[inline]
+    pub fn is_precise(&self) -> bool {
+        self.0.layout.size > Scalar::Double.size()
+    }
+
     #[inline]
     pub fn get(&self, index: usize) -> Unrounded {
         let part = |at| self.0.get_dense(at, Scalar::Double).real();
         let parts = self.0.bytes.len() / Scalar::Double.size();
-        if self.0.layout.size == Scalar::Double.size() {
+        if !self.is_precise() {
             return part(index % parts).into();
         }
         let at = 2 * index % parts;

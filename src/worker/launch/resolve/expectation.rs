@@ -14,7 +14,7 @@ use crate::worker::launch::types::{Extent, OutputStart};
 use crate::worker::values::array::Array;
 use crate::worker::values::compare::Expectation;
 use crate::worker::values::data;
-use kernlit_parser::{Argument, Contents, Data, ImageSpec, Scalar, Span};
+use kernlit_parser::{Argument, Contents, Data, ImageSpec, Span};
 use std::sync::Arc;
 
 /// What an `arg_out` expects, as far as the header and its files say, or else the `other_side` of
@@ -63,12 +63,13 @@ pub fn expectation_of(
     }
     if contents.needs_unrounded() {
         let unrounded = data::unrounded(contents, &expectation.array, &site, scope)?;
-        // A formula has rounded each of its steps, and may have missed the nearest double.
-        if let Some(values) = &unrounded
-            && !contents.expressions().is_empty()
-            && site.layout.scalars().any(|own| own == Scalar::Double)
-        {
-            expectation.array = values.rounded_into(&expectation.array).into();
+        let is_random = matches!(contents.data, Data::Random { .. });
+        if contents.needs_more_than_doubles() && !is_random && !contents.expressions().is_empty() {
+            match unrounded.as_ref().filter(|values| values.is_precise()) {
+                // A formula has rounded each of its steps, and may have missed the nearest double.
+                Some(values) => expectation.array = values.rounded_into(&expectation.array).into(),
+                None => expectation.has_rough_doubles = true,
+            }
         }
         expectation.unrounded = unrounded.map(Arc::new);
     }

@@ -36,6 +36,8 @@ pub struct Expectation {
     /// The components before they were rounded to their type. It is `None` unless `spec_ulp` needs
     /// them and the data has more digits to give.
     pub unrounded: Option<Arc<UnroundedValues>>,
+    /// Whether any doubles come of a formula that was too much work for more digits.
+    pub has_rough_doubles: bool,
     /// Whether the values come of a formula whose true result is zero, but for its rounding.
     pub is_rounding_noise: bool,
     /// What `ftz` does for the output as a whole.
@@ -64,6 +66,7 @@ impl Expectation {
             tolerances: contents.tolerances.clone(),
             wildcards,
             unrounded: None,
+            has_rough_doubles: false,
             is_rounding_noise: false,
             flushing: Flushing::NotAsked,
             flushed: Vec::new(),

@@ -133,6 +133,7 @@ impl Subject<'_> {
         let (expected, actual) = (expectation.array.get(index), self.actual.get(index));
         Some(LargestError {
             spec_ulp: spec_ulps,
+            approximate: expectation.has_rough_doubles && expected.scalar == Scalar::Double,
             place: self.place(index),
             expected: spelt(expectation, index, expected, expectation.exact(index)),
             actual: spelt(expectation, index, actual, actual.real().into()),

@@ -25,12 +25,16 @@ pub fn unrounded<N: Names>(
     names: &N,
 ) -> Result<Option<UnroundedValues>, N::Error> {
     let has_doubles = rounded.layout.scalars().any(|own| own == Scalar::Double);
-    if has_doubles && contents.needs_more_than_doubles() {
-        return beyond_doubles(contents, rounded, site, names);
+    if has_doubles
+        && contents.needs_more_than_doubles()
+        && let Some(values) = beyond_doubles(contents, rounded, site, names)?
+    {
+        return Ok(Some(values));
     }
     Ok(as_doubles(contents, rounded, site, names)?.map(UnroundedValues::from))
 }
 
+/// It is also `None` if a formula would take too long in that way.
 fn beyond_doubles<N: Names>(
     contents: &Contents,
     rounded: &Array,
@@ -41,11 +45,12 @@ fn beyond_doubles<N: Names>(
         Data::List(values) | Data::Repeat(values) if !values.unrounded.is_empty() => {
             let mut list = values.unrounded.clone();
             for computed in &values.computed {
-                let (index, formula) = (
-                    computed.index,
-                    PreciseFormula::new(&computed.expr, names, None)?,
-                );
-                list[index] = values_of(&formula, index..index + 1, rounded)[0];
+                let formula = PreciseFormula::new(&computed.expr, names, None)?;
+                let alone = computed.index..computed.index + 1;
+                if !formula.is_affordable(std::iter::once(alone.clone())) {
+                    return Ok(None);
+                }
+                list[computed.index] = values_of(&formula, alone, rounded)[0];
             }
             let part = |indices: Range<usize>| Ok::<_, Diagnostic>(Vec::from(&list[indices]));
             Ok(Some(UnroundedValues::try_new(list.len(), part)?))
@@ -54,11 +59,12 @@ fn beyond_doubles<N: Names>(
             .map_err(|problem| Diagnostic::new(contents.span, format!("{path}: {problem}")))?),
         Data::Expr(expr) => {
             let formula = PreciseFormula::new(expr, names, Some(site.components()))?;
+            let count = rounded.component_count();
+            if !formula.is_affordable(UnroundedValues::blocks(count)) {
+                return Ok(None);
+            }
             let part = |indices| Ok::<_, Diagnostic>(values_of(&formula, indices, rounded));
-            Ok(Some(UnroundedValues::try_new(
-                rounded.component_count(),
-                part,
-            )?))
+            Ok(Some(UnroundedValues::try_new(count, part)?))
         }
         _ => Ok(None),
     }

@@ -11,6 +11,19 @@ use kernlit_parser::{BinaryOp, Expr, ExprKind, FunctionKind, UnaryOp};
 use std::ops::Range;
 use std::sync::OnceLock;
 
+/// The most work that a formula may take for one output, which is about a second's. It is counted in
+/// operands, and not in time, so that a verdict is the same on every machine.
+const MOST_WORK: u64 = 5_000_000;
+/// What a function such as `sin` takes.
+const WORK_OF_SERIES: u64 = 250;
+/// What one of the [`PLAIN_FUNCTIONS`] takes.
+const WORK_OF_PLAIN_FUNCTION: u64 = 2;
+/// Those that need only a few steps of arithmetic.
+const PLAIN_FUNCTIONS: [&str; 14] = [
+    "clamp", "copysign", "fabs", "fdim", "fma", "fmax", "fmin", "hypot", "mad", "max", "min",
+    "mix", "rsqrt", "sqrt",
+];
+
 /// It reports no fault, so the formula must have been evaluated in doubles first.
 pub struct PreciseFormula(Code<Precise>);
 
@@ -32,10 +45,38 @@ impl PreciseFormula {
             self.0(&mut frame)
         })
     }
+
+    /// Whether it is quick enough to ask for the [values](Self::values) of all these `blocks`.
+    pub fn is_affordable(&self, mut blocks: impl Iterator<Item = Range<usize>>) -> bool {
+        let mut work = Some(0);
+        blocks.all(|mut indices| {
+            let mut frame = Frame::default();
+            frame.precise_work = work;
+            indices.all(|index| {
+                frame.set(INDEX_SLOT, index as i128);
+                self.0(&mut frame);
+                work = frame.precise_work;
+                work <= Some(MOST_WORK)
+            })
+        })
+    }
+}
+
+/// While work is only counted, it gives a NaN, with which all arithmetic is quick.
+fn counted(frame: &mut Frame, work: u64, compute: impl FnOnce(&mut Frame) -> Precise) -> Precise {
+    let Some(total) = &mut frame.precise_work else {
+        return compute(frame);
+    };
+    *total += work;
+    Precise::NAN
+}
+
+fn operand(compute: impl Fn(&mut Frame) -> Precise + Send + Sync + 'static) -> Code<Precise> {
+    Box::new(move |frame| counted(frame, 1, &compute))
 }
 
 fn widened(term: Term) -> Code<Precise> {
-    Box::new(move |frame| match term.value(frame) {
+    operand(move |frame| match term.value(frame) {
         Value::Integer(value) => value.into(),
         Value::Real(value) => value.into(),
     })
@@ -65,7 +106,7 @@ impl<'a, N: Names> Compiler<'a, N> {
             }),
             (Some(refined), _) if is_constant => {
                 let value = OnceLock::new();
-                Box::new(move |frame| *value.get_or_init(|| refined(frame)))
+                operand(move |frame| *value.get_or_init(|| refined(frame)))
             }
             (Some(refined), _) => refined,
         })
@@ -142,12 +183,16 @@ impl<'a, N: Names> Compiler<'a, N> {
                 _ => widened(self.term(argument)?),
             });
         }
+        let work = match PLAIN_FUNCTIONS.contains(&row.name) {
+            true => WORK_OF_PLAIN_FUNCTION,
+            false => WORK_OF_SERIES,
+        };
         Ok(Box::new(move |frame| {
             let mut values = [Precise::NAN; MAX_OPERANDS];
             for (value, argument) in values.iter_mut().zip(&all) {
                 *value = argument(frame);
             }
-            row.precise(&values[..all.len()])
+            counted(frame, work, |_| row.precise(&values[..all.len()]))
         }))
     }
 }

@@ -39,6 +39,8 @@ pub(super) struct Frame {
     /// The last result of each `sum` or its like.
     pub results: Vec<Option<LastResult<Value>>>,
     pub precise_results: Vec<Option<LastResult<Precise>>>,
+    /// While it is `Some`, a precise formula only adds up the work that it would take.
+    pub precise_work: Option<u64>,
     /// The operands of the operation on a mixed term that is under way.
     pub operands: [Value; MAX_OPERANDS],
     /// What a condition reads and has seen. It is empty for any other expression.
@@ -54,6 +56,7 @@ impl Default for Frame {
             clock: 0,
             results: Vec::new(),
             precise_results: Vec::new(),
+            precise_work: None,
             operands: [Value::default(); MAX_OPERANDS],
             trace: Trace::default(),
             fault: None,
