@@ -9,6 +9,7 @@ use std::process::Stdio;
 /// A few programs of it have a `continue` that matters.
 const FLOW: &str = "fuzz --family flow --seed 1 --programs 6 -j1";
 const CONTINUE: Fault = Fault::Misread("continue;", "break;");
+const ENDLESS: Fault = Fault::Misread("uint i = ", "for (volatile int z = 1; z;) {} uint i = ");
 
 fn planted(driver: &dyn Driver, fault: Fault) -> Project {
     Project::on(&[driver]).with_fault("clCreateProgramWithSource", .., fault)
@@ -144,6 +145,38 @@ fn a_test_that_an_earlier_release_has_kept_is_known(intel: Intel) {
 }
 
 #[test]
+fn a_test_that_has_lost_its_tags_is_left_alone_and_found_again(intel: Intel) {
+    let buggy = planted(&intel, CONTINUE);
+    buggy.reported(FLOW);
+    let (name, text) = found(&buggy).swap_remove(0);
+    let edited = text.replace("tags:", "# tags:");
+    buggy.write(&name, &edited).reported(FLOW);
+    assert_eq!(buggy.read(&name), edited);
+    assert!(found(&buggy).iter().any(|own| own.1 == text));
+}
+
+#[test]
+fn build_options_make_no_false_report_and_hide_no_cause(intel: Intel) {
+    let project = Project::on(&[&intel]);
+    let said = project.kernlit(&format!("{FLOW} --build-options=-bogus"));
+    said.expect(1, "no kernel builds with these options");
+    assert_eq!(found(&project), []);
+
+    project
+        .kernlit(&format!("{FLOW} --build-options=-Dcontinue=break"))
+        .expect(1, "distinct");
+    assert!(!project.kernlit(FLOW).text.contains("known"));
+
+    let old = Project::on(&[&intel]).with_source_log();
+    old.kernlit("fuzz --family integers --seed 1 --programs 3 --build-options=-cl-std=CL1.2");
+    assert!(
+        old.sources_compiled()
+            .iter()
+            .all(|own| !own.contains("ctz("))
+    );
+}
+
+#[test]
 fn a_test_is_known_by_any_of_its_cases(intel: Intel) {
     let test = repository_file("tests/fixtures/found-v1.cl");
     let start = test.find("[test]").unwrap();
@@ -193,19 +226,19 @@ fn a_wrong_output_is_not_lost_behind_one_that_fails_alone(intel: Intel) {
 
 #[test]
 fn a_hang_that_does_not_come_again_is_no_pass(intel: Intel) {
-    let endless = Fault::Misread("uint i = ", "for (volatile int z = 1; z;) {} uint i = ");
-    let once = Project::on(&[&intel]).with_fault("clCreateProgramWithSource", ..=1, endless);
-    let ran = once.reported("fuzz --family flow --seed 1 --programs 1 -j1 --timeout 60s");
+    let once = Project::on(&[&intel]).with_fault("clCreateProgramWithSource", ..=1, ENDLESS);
+    let ran = once.reported("fuzz --family flow --seed 1 --programs 1 -j1 --timeout 20s");
     assert_eq!(ran.statuses(), [Flaky], "{}", ran.text);
 }
 
 #[test]
 fn a_failure_is_told_if_a_signal_comes_while_it_is_followed_up(intel: Intel) {
-    let buggy = planted(&intel, Fault::Misread("] = x", "] = 1 + x"));
-    let mut command = buggy.command("fuzz --family flow --seed 1 --programs 1 -j1");
+    let buggy = planted(&intel, ENDLESS);
+    let mut command =
+        buggy.command("fuzz --family barriers --seed 1 --programs 1 -j1 --timeout 24s");
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let child = child.spawn().unwrap();
-    // The second program is the one that confirms the failure.
+    // The second program is the one that confirms the hang, which takes the whole timeout.
     wait_until(|| {
         let sources = fs::read(buggy.aside("calls.sources")).unwrap_or_default();
         let sources = String::from_utf8_lossy(&sources);
@@ -244,8 +277,7 @@ fn a_program_that_does_not_build_is_a_failure(intel: Intel) {
 
 #[test]
 fn a_hang_is_kept_with_its_timeout(pocl: Pocl) {
-    let endless = Fault::Misread("uint i = ", "for (volatile int z = 1; z;) {} uint i = ");
-    let hanging = planted(&pocl, endless);
+    let hanging = planted(&pocl, ENDLESS);
     let ran = hanging.reported("fuzz --family barriers --seed 1 --programs 2 -j1 --timeout 12s");
     assert_eq!(ran.statuses(), [Timeout, Fail], "{}", ran.text);
     assert_contains(&found(&hanging)[0].1, "timeout: 2000ms");
@@ -315,6 +347,7 @@ fn what_would_spoil_the_verdicts_is_refused() {
     let refuses =
         |flags: &str, words| _ = project.kernlit(&format!("fuzz {flags}")).expect(2, words);
     refuses("--family barrier", "barriers");
+    refuses("--shard 1/2", "--seed");
     refuses(
         "--build-options=-cl-fast-relaxed-math",
         "cannot say which results are right",

@@ -13,17 +13,17 @@ use std::fmt;
 pub const PERIOD: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Space {
+pub enum AddressSpace {
     Global,
     Constant,
     Local,
     Private,
 }
 
-impl Space {
+impl AddressSpace {
     /// Whether the host provides its memory.
     pub fn is_buffer(self) -> bool {
-        matches!(self, Space::Global | Space::Constant)
+        matches!(self, AddressSpace::Global | AddressSpace::Constant)
     }
 
     /// The qualifier of a pointer into it.
@@ -119,15 +119,15 @@ impl Exercise {
     pub(super) fn readable(
         &mut self,
         stem: &str,
-        space: Space,
+        space: AddressSpace,
         pointee: &str,
         buffer: &str,
     ) -> String {
         let start = match space {
-            Space::Constant => format!("constant {pointee} *"),
+            AddressSpace::Constant => format!("constant {pointee} *"),
             _ => format!("global const {pointee} *"),
         };
-        self.contains_if(space == Space::Constant, "constant-memory");
+        self.contains_if(space == AddressSpace::Constant, "constant-memory");
         let name = self.parameter(stem, &start, size_of::<u64>());
         self.give(&name, &format!("buffer {buffer}"));
         name

@@ -51,7 +51,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Take the K-th of N disjoint parts of the seed's programs, from 1
-    #[arg(long, value_name = "K/N")]
+    #[arg(long, value_name = "K/N", requires = "seed")]
     shard: Option<ShardChoice>,
     /// The most workers at once [default: the number of cores]
     #[arg(short, long, value_name = "N")]

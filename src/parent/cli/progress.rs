@@ -122,7 +122,7 @@ impl FuzzProgress {
     pub fn start(devices: usize) -> Self {
         let progress = Progress::new(0, devices);
         if let Some(bar) = &progress.bar
-            && let Ok(style) = ProgressStyle::with_template("{elapsed:>4}  {pos} programs")
+            && let Ok(style) = ProgressStyle::with_template("{elapsed:>4}  programs: {pos}")
         {
             bar.set_style(style);
         }

@@ -12,7 +12,7 @@ mod types;
 
 use super::Recipe;
 use super::calls::element;
-use super::storage::{Space, expected};
+use super::storage::{AddressSpace, expected};
 use crate::choices::Choices;
 use crate::exercise::Exercise;
 use crate::grid::Grid;
@@ -34,7 +34,7 @@ const LARGEST: usize = 256;
 struct Object {
     code: String,
     ty: Type,
-    space: Space,
+    space: AddressSpace,
     /// Its bytes, for each item.
     rows: Vec<Vec<Byte>>,
     /// The parameter, if it is an element of a buffer that the kernel may write.
@@ -42,7 +42,7 @@ struct Object {
 }
 
 impl Object {
-    fn new(code: String, ty: &Type, space: Space, rows: &[Vec<Byte>]) -> Self {
+    fn new(code: String, ty: &Type, space: AddressSpace, rows: &[Vec<Byte>]) -> Self {
         let rows = rows.iter().map(|row| ty.without_padding(row)).collect();
         Object {
             code,
@@ -194,7 +194,7 @@ impl Drawer<'_> {
     fn variable(&mut self, ty: &Type, value: &str, rows: &[Vec<Byte>]) -> Object {
         let name = self.stem("s");
         self.exercise.line(format!("{ty} {name} = {value};"));
-        Object::new(name, ty, Space::Private, rows)
+        Object::new(name, ty, AddressSpace::Private, rows)
     }
 
     /// A stem that the exercise has not used.

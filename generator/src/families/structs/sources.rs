@@ -6,7 +6,7 @@ use super::types::Type;
 use super::{Drawer, Object};
 use crate::choices::Choices;
 use crate::families::calls::element;
-use crate::families::storage::{Filler, PERIOD, Space, data};
+use crate::families::storage::{AddressSpace, Filler, PERIOD, data};
 use clc::Scalar::UChar;
 use itertools::Itertools;
 use kernlit_parser::{HeaderKey, HeaderSection};
@@ -39,16 +39,18 @@ impl Drawer<'_> {
         choices.part("source", |choices| {
             match choices.weighted("kind", &sources) {
                 Source::ChangedBuffer => self.writable_buffer(choices, ty),
-                Source::ConstantBuffer => self.buffer(choices, ty, Space::Constant),
+                Source::ConstantBuffer => self.buffer(choices, ty, AddressSpace::Constant),
                 Source::Parameter if may_be_parameter => self.parameter(choices, ty),
                 Source::Initialiser => self.initialised(choices, ty),
                 Source::ProgramScope => self.program_scope(choices, ty),
-                Source::Buffer | Source::Parameter => self.buffer(choices, ty, Space::Global),
+                Source::Buffer | Source::Parameter => {
+                    self.buffer(choices, ty, AddressSpace::Global)
+                }
             }
         })
     }
 
-    fn buffer(&mut self, choices: &mut Choices, ty: &Type, space: Space) -> Object {
+    fn buffer(&mut self, choices: &mut Choices, ty: &Type, space: AddressSpace) -> Object {
         let (rows, stem) = (self.rows(choices, ty, PERIOD), self.stem("in"));
         let name = self
             .exercise
@@ -73,7 +75,12 @@ impl Drawer<'_> {
             .parameter(&stem, &format!("global {ty} *"), size_of::<u64>());
         Object {
             buffer: Some(name.clone()),
-            ..Object::new(element(self.exercise, &name), ty, Space::Global, rows)
+            ..Object::new(
+                element(self.exercise, &name),
+                ty,
+                AddressSpace::Global,
+                rows,
+            )
         }
     }
 
@@ -94,7 +101,7 @@ impl Drawer<'_> {
         );
         exercise.contains("by-value");
         exercise.contains("copy");
-        Object::new(name, ty, Space::Private, &rows)
+        Object::new(name, ty, AddressSpace::Private, &rows)
     }
 
     fn initialised(&mut self, choices: &mut Choices, ty: &Type) -> Object {
@@ -132,7 +139,7 @@ impl Drawer<'_> {
         }
         self.exercise.contains("program-scope");
         let rows = (1..=self.exercise.items()).map(|turn| tables[turn % count].clone());
-        Object::new(name, ty, Space::Constant, &Vec::from_iter(rows))
+        Object::new(name, ty, AddressSpace::Constant, &Vec::from_iter(rows))
     }
 
     /// Bytes for each item, which repeat after `period` items.

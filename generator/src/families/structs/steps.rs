@@ -6,7 +6,7 @@ use super::paths::{Goal, Path};
 use super::types::{Member, Type};
 use super::{Drawer, Object};
 use crate::choices::Choices;
-use crate::families::storage::{Space, for_each};
+use crate::families::storage::{AddressSpace, for_each};
 
 #[derive(Clone, Copy)]
 enum Step {
@@ -53,9 +53,9 @@ impl Drawer<'_> {
         }
     }
 
-    fn copy(&mut self, object: &Object, space: Space) -> Option<Object> {
+    fn copy(&mut self, object: &Object, space: AddressSpace) -> Option<Object> {
         let rows = self.whole(object)?;
-        if space == Space::Private {
+        if space == AddressSpace::Private {
             return Some(self.variable(&object.ty, &object.code, &rows));
         }
         let copy = self.declare(&object.ty, space, &rows);
@@ -211,14 +211,16 @@ impl Drawer<'_> {
     /// The object itself, or a private copy if it must not be changed.
     fn writable(&mut self, object: Object) -> Option<Object> {
         match (object.space, &object.buffer) {
-            (Space::Constant, _) | (Space::Global, None) => self.copy(&object, Space::Private),
+            (AddressSpace::Constant, _) | (AddressSpace::Global, None) => {
+                self.copy(&object, AddressSpace::Private)
+            }
             _ => Some(object),
         }
     }
 
     /// An object that the caller must give these bytes.
-    fn declare(&mut self, ty: &Type, space: Space, rows: &[Vec<Byte>]) -> Object {
-        if space == Space::Global {
+    fn declare(&mut self, ty: &Type, space: AddressSpace, rows: &[Vec<Byte>]) -> Object {
+        if space == AddressSpace::Global {
             let object = self.in_new_buffer("b", ty, rows);
             let name = object.buffer.as_deref().expect("it is in one");
             self.exercise.give(
@@ -229,7 +231,7 @@ impl Drawer<'_> {
         }
         let mut code = self.stem("s");
         match space {
-            Space::Local => {
+            AddressSpace::Local => {
                 code = self
                     .exercise
                     .own_local(&code, &ty.to_string(), "", ty.size())
@@ -248,9 +250,13 @@ struct Helper {
     takes_index: bool,
 }
 
-fn draw_space(choices: &mut Choices) -> Space {
+fn draw_space(choices: &mut Choices) -> AddressSpace {
     choices.weighted(
         "space",
-        &[(3, Space::Private), (2, Space::Global), (2, Space::Local)],
+        &[
+            (3, AddressSpace::Private),
+            (2, AddressSpace::Global),
+            (2, AddressSpace::Local),
+        ],
     )
 }

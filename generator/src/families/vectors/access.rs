@@ -1,6 +1,6 @@
 //! The elements that a load or a store reaches.
 
-use crate::families::storage::Space;
+use crate::families::storage::AddressSpace;
 use clc::Scalar;
 
 /// The first argument of a load, and the second of a store.
@@ -16,7 +16,7 @@ pub enum Offset {
 
 /// Where the items' vectors lie in memory.
 pub struct Access {
-    pub space: Space,
+    pub space: AddressSpace,
     /// The type of the elements.
     pub scalar: Scalar,
     /// Whether they are halves that the function converts.
@@ -104,7 +104,7 @@ impl Access {
 #[cfg(test)]
 fn halves(is_aligned: bool) -> Access {
     Access {
-        space: Space::Local,
+        space: AddressSpace::Local,
         scalar: Scalar::Half,
         converts: true,
         is_aligned,

@@ -5,15 +5,15 @@ use super::selection::{Selection, Usage};
 use super::{Drawer, Value};
 use crate::choices::Choices;
 use crate::families::calls::element;
-use crate::families::storage::{Space, data, expected};
+use crate::families::storage::{AddressSpace, data, expected};
 
 impl Drawer<'_> {
     /// Changes some components of a copy. The new ones never come from that copy, since C does not
     /// define an assignment between objects that overlap in part.
     pub(super) fn assign(&mut self, choices: &mut Choices, first: Value) -> Value {
-        let spaces = [(4, Space::Private), (1, Space::Local)];
+        let spaces = [(4, AddressSpace::Private), (1, AddressSpace::Local)];
         let mut target = first.clone();
-        if choices.weighted("space", &spaces) == Space::Local {
+        if choices.weighted("space", &spaces) == AddressSpace::Local {
             let (stem, ty) = (self.stem("t"), first.shape.to_string());
             let size = self.scalar.size() * first.shape.width.next_power_of_two();
             target.code = self.exercise.own_local(&stem, &ty, "", size);

@@ -6,7 +6,7 @@ use super::operands::draw_number;
 use super::{Drawer, Value};
 use crate::choices::Choices;
 use crate::families::calls::Shape;
-use crate::families::storage::{PERIOD, Space, data, expected, for_each};
+use crate::families::storage::{AddressSpace, PERIOD, data, expected, for_each};
 use clc::Scalar::{Float, Half, UShort};
 use kernlit_builtins::Rounding;
 
@@ -16,10 +16,10 @@ const NEIGHBOUR: u8 = 77;
 impl Drawer<'_> {
     pub(super) fn load(&mut self, choices: &mut Choices, width: usize, converts: bool) -> Value {
         let spaces = [
-            (3, Space::Global),
-            (2, Space::Private),
-            (2, Space::Local),
-            (2, Space::Constant),
+            (3, AddressSpace::Global),
+            (2, AddressSpace::Private),
+            (2, AddressSpace::Local),
+            (2, AddressSpace::Constant),
         ];
         let access = self.access(choices, &spaces, width, converts);
         self.note_access(&access, "vload", !access.space.is_buffer());
@@ -36,14 +36,14 @@ impl Drawer<'_> {
         let buffer = format!("{}[{length}] {}", scalar.name(), data(scalar, &array));
         let stem = self.stem("p");
         let pointer = match access.space {
-            Space::Global | Space::Constant => {
+            AddressSpace::Global | AddressSpace::Constant => {
                 self.exercise
                     .readable(&stem, access.space, scalar.name(), &buffer)
             }
-            Space::Local | Space::Private => {
-                let input = self
-                    .exercise
-                    .readable(&stem, Space::Global, access.unit().0, &buffer);
+            AddressSpace::Local | AddressSpace::Private => {
+                let input =
+                    self.exercise
+                        .readable(&stem, AddressSpace::Global, access.unit().0, &buffer);
                 self.own_array(&access, length, &format!("{input}[k]"))
             }
         };
@@ -72,7 +72,11 @@ impl Drawer<'_> {
         if value.shape.width == 1 && !converts {
             return self.assign_result(value);
         }
-        let spaces = [(4, Space::Global), (2, Space::Private), (2, Space::Local)];
+        let spaces = [
+            (4, AddressSpace::Global),
+            (2, AddressSpace::Private),
+            (2, AddressSpace::Local),
+        ];
         let access = self.access(choices, &spaces, value.shape.width, converts);
         let (mut function, mut rows) = (access.function("vstore"), value.rows.clone());
         if converts {
@@ -104,7 +108,7 @@ impl Drawer<'_> {
             access.write(&mut arrays[item % count], item, row);
         }
         let (total, after) = (count * length, expected(scalar, &arrays.concat()));
-        let is_direct = access.space == Space::Global;
+        let is_direct = access.space == AddressSpace::Global;
         let (unit, units) = if is_direct {
             (scalar.name(), 1)
         } else {
@@ -138,7 +142,7 @@ impl Drawer<'_> {
     fn access(
         &mut self,
         choices: &mut Choices,
-        spaces: &[(u32, Space)],
+        spaces: &[(u32, AddressSpace)],
         width: usize,
         converts: bool,
     ) -> Access {
@@ -207,7 +211,7 @@ impl Drawer<'_> {
     fn own_array(&mut self, access: &Access, length: usize, unit: &str) -> String {
         let (ty, size) = (access.scalar.name(), access.scalar.size());
         let mut array = self.stem("t");
-        if access.space == Space::Private {
+        if access.space == AddressSpace::Private {
             let alignment = match access.is_aligned {
                 true => format!(" __attribute__((aligned({})))", size * access.stride()),
                 false => String::new(),

@@ -56,14 +56,20 @@ impl Folder {
         Ok(folder)
     }
 
-    /// The name ends in a digest of the text, so no other test has it, whichever run wrote that.
+    /// The name ends in a digest of the text, so the tests of other runs have other names. A test
+    /// that the user has edited may have it all the same.
     pub(super) fn file_for(&self, cause: &Cause, text: &str) -> NewFile {
         let words = cause.ingredients().take(MOST_WORDS);
         let words = words.map(|word| format!("-{word}")).join("");
-        let digest = Digest::default().with(text).value() >> 40;
-        let path = self
-            .path
-            .join(format!("{}{words}-{digest:06x}.cl", cause.family));
+        let mut digest = Digest::default();
+        let path = loop {
+            digest = digest.with(text);
+            let name = format!("{}{words}-{:06x}.cl", cause.family, digest.value() >> 40);
+            let path = self.path.join(name);
+            if path.symlink_metadata().is_err() || holds(&path, text) {
+                break path;
+            }
+        };
         let whole = std::path::absolute(&path).unwrap_or_else(|_| path.clone());
         let name = files::name_from(&self.root, &files::resolved(&whole));
         NewFile { path, name }
@@ -75,10 +81,14 @@ impl NewFile {
     /// two devices are alike.
     pub fn save(&self, text: &str) -> Result<(), Error> {
         match files::write_new(&self.path, text.as_bytes()) {
-            Err(_) if files::read(&self.path).is_ok_and(|old| old == text.as_bytes()) => Ok(()),
+            Err(_) if holds(&self.path, text) => Ok(()),
             written => written.map_err(|error| Error::cannot("write", &self.path, error)),
         }
     }
+}
+
+fn holds(path: &Path, text: &str) -> bool {
+    files::read(path).is_ok_and(|bytes| bytes == text.as_bytes())
 }
 
 /// It is `None` for a test of the user's own. One that cannot be read is an error, since its cause
@@ -92,7 +102,13 @@ fn read(found: &discover::Found) -> Result<Option<EarlierTest>, Error> {
     let test = TestSource::of_text(&found.name, &found.path, bytes);
     let jobs = suite::jobs_of(test, &Terms::default());
     let job = jobs
-        .map_err(|broken| cannot_read(&broken.message))?
+        .map_err(|broken| {
+            Error::usage(
+                broken
+                    .explanation(&found.name)
+                    .trim_start_matches("error: "),
+            )
+        })?
         .swap_remove(0);
     let cause = job
         .defaults

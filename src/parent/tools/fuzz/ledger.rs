@@ -42,6 +42,8 @@ pub struct Ledger {
     /// The crashes in the driver's own code. All at one place are one bug.
     crashes: Vec<(CrashPlace, Cause)>,
     pub tallies: BTreeMap<Family, Tally>,
+    /// The names of the earlier tests that still fail.
+    pub known_tests: BTreeMap<Family, Vec<String>>,
     /// One for each new test.
     pub found: Vec<TestResult>,
     pub warnings: Vec<String>,

@@ -16,7 +16,7 @@ pub use folder::Folder;
 pub use ledger::Tally;
 pub use series::Plan;
 
-use crate::common::model::{self, DeviceFacts};
+use crate::common::model::{self, DeviceFacts, Language};
 use crate::parent::client::{Client, NoReply, StopFlag};
 use crate::parent::error::Error;
 use crate::parent::settings::Settings;
@@ -71,6 +71,9 @@ pub struct Fuzzing<'a> {
 enum Halt {
     NoReply(NoReply),
     Unsaved(Error),
+    /// With what the driver has said of the run's build options.
+    #[from(skip)]
+    BadOptions(String),
 }
 
 /// The search on one device.
@@ -126,16 +129,28 @@ impl Campaign<'_> {
             .into_iter()
             .map(|own| Tester::new(own, self.fuzzing));
         let mut testers = Vec::from_iter(testers);
-        match self.learn_earlier_causes(&mut testers[0]) {
+        match self.prepare(&mut testers[0]) {
             Ok(()) => drop(on_threads(testers, |tester| self.search(tester))),
             Err(halt) => self.note_halt(halt),
+        }
+    }
+
+    fn prepare(&self, tester: &mut Tester) -> Result<(), Halt> {
+        match tester.objection_to_options()? {
+            Some(why) => Err(Halt::BadOptions(why)),
+            None => self.learn_earlier_causes(tester),
         }
     }
 
     /// A cause is known only while its test fails here, so the search resumes where a bug is mended.
     fn learn_earlier_causes(&self, tester: &mut Tester) -> Result<(), Halt> {
         let Fuzzing { plan, folder, .. } = self.fuzzing;
-        let is_wanted = |test: &&EarlierTest| plan.families.contains(&test.cause.family);
+        let options = tester.frame.build_options.clone();
+        // A bug that needs other options says nothing about this run's programs.
+        let is_wanted = |test: &&EarlierTest| {
+            plan.families.contains(&test.cause.family)
+                && ["", options.trim()].contains(&test.job.build_options.trim())
+        };
         for test in folder.earlier.iter().filter(is_wanted) {
             let limit = test.job.defaults.timeout.unwrap_or(tester.timeout);
             let ends = tester.run_job(&test.job, Manner::Careful(limit))?;
@@ -174,6 +189,7 @@ impl Campaign<'_> {
         }
         ledger.learn(test.cause.clone(), &failure.symptom);
         ledger.tally(test.cause.family).known += 1;
+        (ledger.known_tests.entry(test.cause.family).or_default()).push(name.clone());
         Some(true)
     }
 
@@ -190,7 +206,7 @@ impl Campaign<'_> {
         let seed = self.fuzzing.plan.seed;
         let mut program = Program::draw(family, seed, ticket.number, &target_of(&facts));
         let mut tally = Tally::default();
-        let is_met = |need: &Need| has(&facts, *need);
+        let is_met = |need: &Need| has(&facts, &tester.frame.build_options, *need);
         tally.unsupported = program.retain(|_, own| own.needs().iter().all(is_met));
         tally.avoided = self.ledger().leave_out_known(&mut program);
         let mut failures = Vec::new();
@@ -230,6 +246,7 @@ impl Campaign<'_> {
         let error = match halt {
             Halt::NoReply(NoReply::Stopped) => return,
             Halt::NoReply(why) => format!("no worker can start: {why}"),
+            Halt::BadOptions(why) => format!("no kernel builds with these options: {why}"),
             Halt::Unsaved(error) => {
                 self.fuzzing.stop.raise();
                 error.to_string()
@@ -247,7 +264,7 @@ fn target_of(facts: &DeviceFacts) -> Target {
 }
 
 /// It judges as the header's requirements are judged.
-fn has(facts: &DeviceFacts, need: Need) -> bool {
+fn has(facts: &DeviceFacts, options: &str, need: Need) -> bool {
     let (mut needs, mut case) = (DeviceNeeds::default(), CaseSettings::default());
     match need {
         Need::FullProfile => return !facts.is_embedded,
@@ -257,5 +274,8 @@ fn has(facts: &DeviceFacts, need: Need) -> bool {
             case.device_extensions = [name.to_owned()].into()
         }
     }
-    model::check_case(facts, &needs, "", &case, None).is_ok()
+    // The run's own `-cl-std` wins over the header's least version.
+    let is_late_enough = |language: Language| Some(language.version) >= needs.clc_version_min;
+    model::check_case(facts, &needs, options, &case, None).is_ok()
+        && Language::choose(facts, &needs, options, false).is_ok_and(is_late_enough)
 }

@@ -27,6 +27,16 @@ enum Interruption {
     NoReply(NoReply),
 }
 
+/// A version of a failing program that is to become a test.
+struct Finalist<'a> {
+    program: &'a Program,
+    symptom: &'a Symptom,
+    /// How long its kernel may take.
+    limit: Duration,
+    /// Why it is larger than it need be, if it is.
+    excuse: Option<&'static str>,
+}
+
 impl Campaign<'_> {
     /// Deals with the program's failure. It gives `false` if there is none.
     pub(super) fn settle(
@@ -43,17 +53,16 @@ impl Campaign<'_> {
         let Some(failure) = first_failure(tester.run(&program, manner)?) else {
             return Ok(false);
         };
+        let deadline =
+            Instant::now().checked_add(tester.timeout.saturating_mul(TIMEOUTS_TO_SHRINK));
+        let is_late = || deadline.is_some_and(|end| Instant::now() > end);
         let mut limit = tester.patience() / PARTS_OF_PATIENCE;
         if !matches!(failure.symptom, Symptom::Hang { .. }) {
             limit = limit.max(start.elapsed() * SLOWDOWN);
         }
         let mut symptom = failure.symptom.clone();
-        let (start, allowance) = (
-            Instant::now(),
-            tester.timeout.saturating_mul(TIMEOUTS_TO_SHRINK),
-        );
         let shrunk = shrink(program.clone(), |smaller| {
-            if start.elapsed() > allowance {
+            if is_late() {
                 return Ok(false);
             }
             let ends = tester.run(smaller, Manner::Hasty(limit));
@@ -64,19 +73,25 @@ impl Campaign<'_> {
             }
             Ok(kept.map(|new| symptom = new.symptom).is_some())
         });
-        let is_kept = match shrunk {
-            Ok(small) => self.keep(
-                tester,
-                ticket,
-                &small,
-                &symptom,
-                tester.patience_with(&small),
-            )?,
-            Err(Interruption::Known) => true,
+        let small = match shrunk {
+            Ok(small) => small,
+            Err(Interruption::Known) => return Ok(true),
             Err(Interruption::NoReply(why)) => return Err(why.into()),
         };
+        let shrunk = Finalist {
+            program: &small,
+            symptom: &symptom,
+            limit: tester.patience_with(&small),
+            excuse: is_late().then_some("Shrinking ran out of time; `kernlit reduce` can go on."),
+        };
         // A large test is better than none.
-        if !is_kept && !self.keep(tester, ticket, &program, &failure.symptom, tester.timeout)? {
+        let whole = Finalist {
+            program: &program,
+            symptom: &failure.symptom,
+            limit: tester.timeout,
+            excuse: Some("It is not shrunk, since the smallest version did not fail again."),
+        };
+        if !self.keep(tester, ticket, shrunk)? && !self.keep(tester, ticket, whole)? {
             let message = &failure.verdict.words.message;
             self.doubt(ticket, &format!("it does not fail every time: {message}"));
         }
@@ -89,15 +104,14 @@ impl Campaign<'_> {
     }
 
     /// Saves the program as a test, unless its cause is known or it is not sound. It gives `false`
-    /// if the very text of that test does not fail in a fresh worker. A kernel may take the `limit`.
-    fn keep(
-        &self,
-        tester: &mut Tester,
-        ticket: Ticket,
-        program: &Program,
-        symptom: &Symptom,
-        limit: Duration,
-    ) -> Result<bool, Halt> {
+    /// if the very text of that test does not fail in a fresh worker.
+    fn keep(&self, tester: &mut Tester, ticket: Ticket, finalist: Finalist) -> Result<bool, Halt> {
+        let Finalist {
+            program,
+            symptom,
+            limit,
+            excuse,
+        } = finalist;
         let (cause, device) = (program.cause(), tester.device().clone());
         let (seed, facts) = (self.fuzzing.plan.seed, &device.facts);
         let mut frame = Frame {
@@ -112,6 +126,7 @@ impl Campaign<'_> {
             tags: vec![cause.tag(), Effect::of(symptom).to_string()],
             ..tester.frame.clone()
         };
+        frame.comments.extend(excuse.map(String::from));
         let write = |frame: &Frame| program.write(frame).map_err(Error::usage);
         let scrutinised = tester.scrutinise(&write(&frame)?)?;
         if let Scrutinised::Unchecked(why) = &scrutinised {

@@ -23,7 +23,10 @@ pub fn gather(fuzzing: &Fuzzing, devices: &[Device], ledgers: Vec<Ledger>) -> Fu
         for family in &plan.families {
             let tally = *ledger.tally(*family);
             total += tally;
-            run.results.push(of_family(fuzzing, device, *family, tally));
+            let mut result = of_family(fuzzing, device, *family, tally);
+            let known = ledger.known_tests.get(family).into_iter().flatten();
+            result.detail = known.map(|name| format!("{name} still fails")).join("\n");
+            run.results.push(result);
             if tally.programs == 0 && tally.avoided > 0 {
                 let warning = format!("known causes have left nothing of {family} to try");
                 ledger.warnings.push(warning);
@@ -48,6 +51,7 @@ pub fn gather(fuzzing: &Fuzzing, devices: &[Device], ledgers: Vec<Ledger>) -> Fu
         count: shard.count,
         tests: Digest::default()
             .with(plan.families.iter().join(","))
+            .with(plan.seed.to_le_bytes())
             .to_string(),
     });
     Fuzzed { run, total }

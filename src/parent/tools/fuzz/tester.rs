@@ -155,6 +155,22 @@ impl Tester {
         Ok(ends)
     }
 
+    /// Why even an empty kernel does not build with the run's options, if it has any.
+    pub fn objection_to_options(&mut self) -> Result<Option<String>, NoReply> {
+        let test = TestSource {
+            run_options: self.frame.build_options.clone(),
+            ..TestSource::of_text(NAME, &self.path, "kernel void empty(global int *out) {}\n")
+        };
+        if test.run_options.is_empty() {
+            return Ok(None);
+        }
+        Ok(match suite::jobs_of(test, &Terms::default()) {
+            Ok(jobs) => first_failure(self.run_job(&jobs[0], Manner::Hasty(self.timeout))?)
+                .map(|failure| failure.verdict.words.message),
+            Err(broken) => Some(broken.message),
+        })
+    }
+
     /// A driver that miscompiles the program may miscompile its checks too, so it is clean if they
     /// find nothing with the optimiser, or nothing without it.
     pub fn scrutinise(&mut self, written: &Written) -> Result<Scrutinised, NoReply> {
@@ -187,7 +203,11 @@ impl Tester {
                 (Expected::Nothing, OutputUse::OnlyWatched);
             order.point.is_untrusted = true;
             let findings = self.client.run(&order)?.outcome.findings;
-            let words = |finding| judge::words(finding, &TestText::new(&job.test)).message;
+            let text = TestText::new(&job.test);
+            let words = |finding: &Finding| match finding {
+                Finding::NotSanitized(obstacle) => judge::why_not_instrumented(obstacle, &text),
+                other => judge::words(other, &text).message,
+            };
             let mut all = findings.iter();
             if let Some(fault) = all.find(|own| matches!(own, Finding::Sanitizer(_))) {
                 return Ok(Scrutinised::Faulty(words(fault)));
