@@ -216,6 +216,14 @@ impl Exercise {
         self.ingredients.extend(self.gist.clone());
     }
 
+    /// The same for the first of these gists that it has whole, unless it has a gist already.
+    pub(crate) fn is_told_by_first_of(&mut self, gists: &[&[&str]]) {
+        let is_whole = |gist: &&&[&str]| gist.iter().all(|name| self.ingredients.contains(*name));
+        if let Some(gist) = gists.iter().find(is_whole).filter(|_| self.gist.is_empty()) {
+            self.is_told_by(gist.iter().copied());
+        }
+    }
+
     pub(crate) fn contains_if(&mut self, is_present: bool, ingredient: &str) {
         if is_present {
             self.contains(ingredient);

@@ -32,7 +32,15 @@ fn draw(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
     let draw = choices.weighted("operation", &options);
     let scalar = draw_integer_type(choices);
     let width = calls::draw_width(choices, 6);
-    draw(choices, exercise, Shape::new(scalar, width))
+    draw(choices, exercise, Shape::new(scalar, width))?;
+    // One piece of a compiler folds an operation for all types.
+    if exercise.ingredients.contains("literal") {
+        let of_types = ["signed", "unsigned", "narrow", "long", "vector"];
+        let mut gist = exercise.ingredients.clone();
+        gist.retain(|name| !of_types.contains(&name.as_str()));
+        exercise.is_told_by(gist);
+    }
+    Some(())
 }
 
 /// Shrinking ends here if a bug needs no operation at all.

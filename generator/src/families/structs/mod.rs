@@ -99,14 +99,16 @@ fn draw(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
         };
         drawer.check_count += usize::from(drawer.check(choices, object).is_some());
     });
-    // A compiler may copy a union as one of its members, whatever makes that one's padding.
-    let gist = ["copy", "union", OVERLAID_PADDING];
-    if gist
-        .iter()
-        .all(|name| drawer.exercise.ingredients.contains(*name))
-    {
-        drawer.exercise.is_told_by(gist);
-    }
+    drawer.exercise.is_told_by_first_of(&[
+        // A compiler may copy a union as one of its members, whatever makes that one's padding.
+        &["copy", "union", OVERLAID_PADDING],
+        // A wrong layout shows wherever the struct lies, and however it gets there.
+        &["initialiser", "vector"],
+        &["packed"],
+        &["by-value", "tail-padding"],
+        // A helper must work on a copy.
+        &["helper", "write"],
+    ]);
     (drawer.check_count > 0).then_some(())
 }
 

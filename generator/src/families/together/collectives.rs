@@ -181,7 +181,10 @@ pub fn draw_for_sub_groups(choices: &mut Choices, exercise: &mut Exercise) -> Op
         choices,
         Peers::of_sub_group(exercise, slots, skips_sub_groups),
         chapter,
-    )
+    )?;
+    // A driver that loses track of the active items gets every function wrong.
+    exercise.is_told_by_first_of(&[&["branch", "collective", "sub_group"]]);
+    Some(())
 }
 
 fn write_calls(choices: &mut Choices, mut peers: Peers, chapter: Chapter) -> Option<()> {

@@ -97,6 +97,8 @@ fn draw(choices: &mut Choices, exercise: &mut Exercise) -> Option<()> {
         Ending::Store => drawer.store(choices, &value, false),
         Ending::StoreHalves => drawer.store(choices, &value, true),
     }
+    // If the items share a private array, loads and stores show it alike.
+    exercise.is_told_by_first_of(&[&["items", "private"]]);
     Some(())
 }
 
