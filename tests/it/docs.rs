@@ -56,7 +56,8 @@ fn shows(shown: &str, printed: &str) -> bool {
 }
 
 /// Runs each `$ ` line of a `console` block, and checks its output against the lines that follow.
-/// A command must exit with 1 if those lines say `FAILED`, and otherwise with 0.
+/// A command must exit with 1 if those lines say `FAILED` or that `fuzz` has written a test, and
+/// otherwise with 0.
 fn replay(project: &Project, block: &str) {
     assert!(block.starts_with("$ "), "no command starts:\n{block}");
     for exchange in format!("\n{block}").split("\n$ ").skip(1) {
@@ -71,7 +72,7 @@ fn replay(project: &Project, block: &str) {
             shows(shown, &text),
             "the docs show, for `{command}`:\n{shown}\n\nbut it prints:\n{text}"
         );
-        let wanted = i32::from(shown.contains("FAILED"));
+        let wanted = i32::from(shown.contains("FAILED") || shown.contains("each is a test in"));
         assert_eq!(code, wanted, "{command}\n{text}");
     }
 }
