@@ -5,6 +5,7 @@
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::panic::resume_unwind;
 use std::sync::LazyLock;
 
 /// The threads need large stacks, because parsing and evaluating recurse as deep as a test's
@@ -35,4 +36,17 @@ pub fn map<P: Send, T: Send>(
         return pool.install(|| pieces.into_par_iter().map(&work).collect());
     }
     pieces.map(work).collect()
+}
+
+/// The same, but each piece has a thread of its own, for work that mostly waits on a worker.
+pub fn on_own_threads<P: Send, T: Send>(
+    pieces: impl IntoIterator<Item = P>,
+    work: impl Fn(P) -> T + Sync,
+) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let start = |piece| scope.spawn(|| work(piece));
+        let threads = Vec::from_iter(pieces.into_iter().map(start));
+        let ended = threads.into_iter().map(|thread| thread.join());
+        Vec::from_iter(ended.map(|own| own.unwrap_or_else(|panic| resume_unwind(panic))))
+    })
 }

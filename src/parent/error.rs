@@ -2,6 +2,7 @@
 //!
 //! A failing test is a result, and never an error.
 
+use crate::common::model::Broken;
 use std::fmt::Display;
 use std::path::Path;
 
@@ -72,6 +73,11 @@ impl Error {
 
     pub(crate) fn cannot(verb: &str, path: &Path, cause: impl Display) -> Self {
         Error::usage(format!("cannot {verb} {}: {cause}", path.display()))
+    }
+
+    /// For a command that cannot go on without the test in `file`.
+    pub(crate) fn broken_test(broken: &Broken, file: &str) -> Self {
+        Error::usage(broken.explanation(file).trim_start_matches("error: "))
     }
 
     pub(crate) fn in_file(path: &Path, mistake: LineMistake<impl Display>) -> Self {

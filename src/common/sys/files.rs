@@ -156,6 +156,14 @@ pub fn is_stream(path: &Path) -> bool {
         || inherited_stream(path).is_some()
 }
 
+/// `path` spelt so that a command cannot take it for a flag.
+pub fn as_argument(path: &str) -> String {
+    match path.is_empty() || path.starts_with('-') {
+        true => format!("./{path}"),
+        false => path.into(),
+    }
+}
+
 /// Finds out ahead of time whether [`write()`] can work.
 pub fn check_writable(path: &Path) -> io::Result<()> {
     if !is_stream(path) {

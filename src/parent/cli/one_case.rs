@@ -34,8 +34,7 @@ impl Arguments {
         let suite = Suite::load(&settings)?;
         for job in &suite.jobs {
             if let Some(broken) = &job.broken {
-                let why = broken.explanation(&job.test.name);
-                return Err(Error::usage(why.trim_start_matches("error: ")));
+                return Err(Error::broken_test(broken, &job.test.name));
             }
         }
         Ok((settings, suite))

@@ -101,8 +101,5 @@ fn command_for(results: &[&TestResult], suite: &Suite, settings: &Settings) -> S
 fn as_word(path: &Path, settings: &Settings) -> String {
     let home = &settings.working_folder;
     let path = files::with_slashes(&files::relative(&home.join(path), home).to_string_lossy());
-    match path.is_empty() || path.starts_with('-') {
-        true => format!("./{path}"),
-        false => path,
-    }
+    files::as_argument(&path)
 }

@@ -79,12 +79,7 @@ fn one_trial(explored: &Explored) -> Option<Vec<String>> {
 /// The test's path, spelt so that it cannot be taken for a flag.
 fn path_of(job: &Job, settings: &Settings) -> String {
     let path = files::relative(job.test.path(), &settings.working_folder);
-    let path = files::with_slashes(&path.to_string_lossy());
-    if path.starts_with('-') {
-        format!("./{path}")
-    } else {
-        path
-    }
+    files::as_argument(&files::with_slashes(&path.to_string_lossy()))
 }
 
 /// A pattern for the case's id. Where the command names the file, the rest of the id is enough.

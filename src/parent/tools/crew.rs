@@ -1,5 +1,6 @@
 //! Shares pieces of work out among workers, which it keeps from one stage to the next.
 
+use crate::common::parallel::on_own_threads;
 use crate::parent::client::{Client, NoReply, StopFlag};
 use crate::parent::settings::Settings;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -48,18 +49,9 @@ impl Crew {
             }
             done
         };
-        let mut all = Vec::new();
-        std::thread::scope(|scope| {
-            let hands = self.hands.iter_mut().take(pieces.len()).enumerate();
-            let serve = &serve;
-            let threads = hands.map(|(index, clients)| scope.spawn(move || serve(index, clients)));
-            for thread in threads.collect::<Vec<_>>() {
-                match thread.join() {
-                    Ok(done) => all.extend(done),
-                    Err(panic) => std::panic::resume_unwind(panic),
-                }
-            }
-        });
+        let hands = self.hands.iter_mut().take(pieces.len()).enumerate();
+        let done = on_own_threads(hands, |(index, clients)| serve(index, clients));
+        let mut all = Vec::from_iter(done.into_iter().flatten());
         all.sort_by_key(|(index, _)| *index);
         all.into_iter().map(|(_, result)| result).collect()
     }

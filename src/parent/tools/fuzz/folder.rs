@@ -102,13 +102,7 @@ fn read(found: &discover::Found) -> Result<Option<EarlierTest>, Error> {
     let test = TestSource::of_text(&found.name, &found.path, bytes);
     let jobs = suite::jobs_of(test, &Terms::default());
     let job = jobs
-        .map_err(|broken| {
-            Error::usage(
-                broken
-                    .explanation(&found.name)
-                    .trim_start_matches("error: "),
-            )
-        })?
+        .map_err(|broken| Error::broken_test(&broken, &found.name))?
         .swap_remove(0);
     let cause = job
         .defaults

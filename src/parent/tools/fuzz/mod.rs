@@ -17,13 +17,13 @@ pub use ledger::Tally;
 pub use series::Plan;
 
 use crate::common::model::{self, DeviceFacts, Language};
+use crate::common::parallel::on_own_threads;
 use crate::parent::client::{Client, NoReply, StopFlag};
 use crate::parent::error::Error;
 use crate::parent::settings::Settings;
 use clc::Scalar;
 use effect::Effect;
 use folder::EarlierTest;
-use itertools::Itertools;
 use kernlit_generator::{Need, Program, Target};
 use kernlit_parser::{CaseSettings, DeviceNeeds, Version};
 use kernlit_reports::{Run, TestResult};
@@ -89,7 +89,7 @@ impl Fuzzing<'_> {
     pub fn run(&self, clients: Vec<Client>) -> Fuzzed {
         let threads = (self.settings.jobs / clients.len()).max(1);
         let devices = Vec::from_iter(clients.iter().map(|client| client.device.clone()));
-        let ledgers = on_threads(clients, |client| {
+        let ledgers = on_own_threads(clients, |client| {
             let campaign = Campaign {
                 fuzzing: self,
                 series: Series::new(self.plan),
@@ -100,19 +100,6 @@ impl Fuzzing<'_> {
         });
         results::gather(self, &devices, ledgers)
     }
-}
-
-/// Gives each piece a thread, and the results in the pieces' order.
-fn on_threads<P: Send, T: Send>(pieces: Vec<P>, work: impl Fn(P) -> T + Sync) -> Vec<T> {
-    std::thread::scope(|scope| {
-        let threads = pieces.into_iter().map(|piece| scope.spawn(|| work(piece)));
-        let ended = threads
-            .collect_vec()
-            .into_iter()
-            .map(|thread| thread.join());
-        let results = ended.map(|own| own.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        results.collect()
-    })
 }
 
 impl Campaign<'_> {
@@ -130,7 +117,7 @@ impl Campaign<'_> {
             .map(|own| Tester::new(own, self.fuzzing));
         let mut testers = Vec::from_iter(testers);
         match self.prepare(&mut testers[0]) {
-            Ok(()) => drop(on_threads(testers, |tester| self.search(tester))),
+            Ok(()) => drop(on_own_threads(testers, |tester| self.search(tester))),
             Err(halt) => self.note_halt(halt),
         }
     }

@@ -126,9 +126,8 @@ pub fn of_test(
     result.line = verdict.words.line.unwrap_or(0);
     result.mismatches = verdict.mismatches;
     result.values_digest = verdict.values_digest;
-    let path = file.path.to_string_lossy();
-    let start = if path.starts_with('-') { "./" } else { "" };
-    let mut words = vec!["kernlit".into(), "run".into(), format!("{start}{path}")];
+    let path = sys::files::as_argument(&file.path.to_string_lossy());
+    let mut words = vec!["kernlit".into(), "run".into(), path];
     if fuzzing.settings.devices != DeviceChoice::Usual {
         words.extend(["--device".into(), result.device.clone()]);
     }
